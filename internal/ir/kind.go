@@ -1,0 +1,168 @@
+package ir
+
+// A Kind is one of the comparable structs of this package. It holds an op's
+// attributes, and its comment is the op's contract. "Wide" dtypes are those
+// that [Wide] returns; "..." stands for leading axes, the same in every operand.
+type Kind interface {
+	// Name returns the kind's name in lower case.
+	Name() string
+}
+
+// Map sets each element of Out[0] to Expr of the inputs' elements. All
+// operands have one shape, and there may be no inputs.
+type Map struct{}
+
+// Reduce folds Expr of the inputs over their last Axes axes, which may be
+// none. The inputs have one shape, and Out[0] has their leading axes. Expr has
+// a wide dtype, and so has the output; it is I32 for the Arg folds, which
+// count in row-major order. A float sum keeps its error near that of pairwise
+// summation, however long it is.
+type Reduce struct {
+	Fold Fold
+	Axes int
+}
+
+// A Fold combines many values into one.
+type Fold uint8
+
+// The folds. NaN beats every number in both directions, and the Arg folds take
+// the first of equals.
+const (
+	FoldSum Fold = iota
+	FoldProd
+	FoldMax
+	FoldMin
+	FoldArgMax
+	FoldArgMin
+)
+
+// Scan writes the running sum of In[0] along its last axis to Out[0], of the
+// same shape and wide dtype.
+type Scan struct{}
+
+// Sort writes to Out[0] [..., K], of I32, the positions of the first K ≤ N
+// entries of In[0] [..., N], of a wide dtype, in sorted order. Equal entries
+// keep their order in both directions, -0 equals 0, and NaN is the largest.
+type Sort struct {
+	Descending bool
+}
+
+// Gemm multiplies In[0] [..., M, K] by In[1] [..., K, N] into Out[0]
+// [..., M, N]. The factors may differ in dtype but have the same Wide dtype, in
+// which their products are summed. The output is Expr, whose Acc node is that
+// sum; its inputs are In[2:], each of the output's shape.
+type Gemm struct{}
+
+// MatVecs multiplies each of the one to three matrices In[1+i] [Nᵢ, K] by the
+// vector In[0] [K] into Out[i] [Nᵢ]. Inputs are floats of the same Wide dtype,
+// which is the outputs' dtype; the matrices have one dtype.
+type MatVecs struct{}
+
+// Conv correlates In[0] [N, G, C, H, W] with In[1] [G, O, C, KH, KW] into
+// Out[0] [N, G, O, OH, OW], where G counts groups. Output row y and tap k read
+// input row y·Stride + k·Dilation − Pad, and columns likewise; whatever is
+// outside the input counts as 0. Inputs are floats; the sum, Expr and In[2:]
+// are as in Gemm.
+type Conv struct {
+	Window
+}
+
+// A Window says how a filter steps over the last two axes of its input. Pad
+// may be negative; padding at the far end follows from the output's size.
+type Window struct {
+	Stride, Dilation, Pad [2]int
+}
+
+// Pool folds windows of In[0] [..., H, W] into Out[0] [..., OH, OW], of the
+// same wide dtype. Taps lie as in Conv, and those outside the input are left
+// out. Fold is FoldSum or FoldMax; a window of no taps gives 0 or the lowest
+// value of the dtype (-Inf for floats).
+type Pool struct {
+	Window
+	Size [2]int
+	Fold Fold
+}
+
+// Gather sets Out[0][..., j] = In[0][..., In[1][..., j]], moving the bits of any
+// dtype. In[1] is I32, of the output's shape. Each index is in range or is
+// negative, which leaves that element of the output arbitrary.
+type Gather struct{}
+
+// Scatter sets Out[0][..., In[1][..., j]] = In[0][..., j] and keeps the rest of
+// the output, moving the bits of any dtype. In[1] is I32, of In[0]'s shape.
+// Each index is in range or is negative, which writes nothing. Of the elements
+// that share an index, any one wins whole. With Add the dtype is wide, and all
+// of them are added to the output.
+type Scatter struct {
+	Add bool
+}
+
+// Softmax writes the softmax, or its logarithm, of In[0] along its last axis
+// to Out[0], of the same shape and wide float dtype. A row with a NaN or +Inf,
+// or of nothing but -Inf, gives NaN.
+type Softmax struct {
+	Log bool
+}
+
+// Norm writes (x − mean) / sqrt(variance + Eps) · weight + bias along the last
+// axis of x = In[0] to Out[0]. Without Center the mean counts as 0, which is
+// RMS norm. Weight and bias follow x in In, each only if its flag is set. All
+// operands have one shape and one wide float dtype. A large mean must not cost
+// the variance its accuracy.
+type Norm struct {
+	Center       bool
+	Weight, Bias bool
+	Eps          float64
+}
+
+// Attention writes softmax(Scale·Q·Kᵀ + mask)·V to Out[0] [..., Lq, Dv], for
+// Q = In[0] [..., Lq, D], K = In[1] [..., Lk, D] and V = In[2] [..., Lk, Dv] of
+// one wide float dtype, in memory linear in Lq and Lk. Two more inputs follow,
+// each only if its flag is set. The mask [..., Lq, Lk] has that dtype, or is
+// Bool, where false hides a key. The limit [..., Lq], of I32, hides from each
+// query the keys at or past it; it may lie outside [0, Lk]. Keys and values at
+// or past every limit may hold anything, NaN included, and should cost no time.
+// A query whose keys are all hidden or at -Inf gives zeros.
+type Attention struct {
+	Scale       float64
+	Mask, Limit bool
+}
+
+// Name implements Kind.
+func (Map) Name() string { return "map" }
+
+// Name implements Kind.
+func (Reduce) Name() string { return "reduce" }
+
+// Name implements Kind.
+func (Scan) Name() string { return "scan" }
+
+// Name implements Kind.
+func (Sort) Name() string { return "sort" }
+
+// Name implements Kind.
+func (Gemm) Name() string { return "gemm" }
+
+// Name implements Kind.
+func (MatVecs) Name() string { return "matvecs" }
+
+// Name implements Kind.
+func (Conv) Name() string { return "conv" }
+
+// Name implements Kind.
+func (Pool) Name() string { return "pool" }
+
+// Name implements Kind.
+func (Gather) Name() string { return "gather" }
+
+// Name implements Kind.
+func (Scatter) Name() string { return "scatter" }
+
+// Name implements Kind.
+func (Softmax) Name() string { return "softmax" }
+
+// Name implements Kind.
+func (Norm) Name() string { return "norm" }
+
+// Name implements Kind.
+func (Attention) Name() string { return "attention" }
