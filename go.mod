@@ -33,3 +33,5 @@ require (
 	gonum.org/v1/plot v0.17.0 // indirect
 	pgregory.net/rapid v1.3.0 // indirect
 )
+
+tool github.com/weftgpu/weft/internal/cmd/wasmexec

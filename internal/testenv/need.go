@@ -1,0 +1,22 @@
+// Package testenv gives tests the devices at hand, and decides what becomes
+// of a test when something that it needs is missing.
+package testenv
+
+import (
+	"os"
+	"testing"
+)
+
+// Need ends the test unless missing is nil. On a user's machine the test is
+// skipped, with missing as the reason. Under CI=true it fails, so that nothing
+// goes untested without anyone noticing.
+func Need(t testing.TB, missing error) {
+	t.Helper()
+	if missing == nil {
+		return
+	}
+	if os.Getenv("CI") == "true" {
+		t.Fatalf("CI must run this test: %v", missing)
+	}
+	t.Skip(missing)
+}
