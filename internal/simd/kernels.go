@@ -1,0 +1,47 @@
+package simd
+
+import "unsafe"
+
+// Float is the set of types that the element-wise kernels compute in.
+type Float interface{ float32 | float64 }
+
+// kernels is one implementation of each function over T. A kernel may assume
+// that its slices are equally long.
+type kernels[T Float] struct {
+	add, sub, mul, div, min, max func(dst, a, b []T)
+
+	addScalar, mulScalar, divScalar, minScalar, maxScalar, scalarSub, scalarDiv func(dst, a []T, s T)
+
+	addScaled         func(dst, a, b []T, s T)
+	mulAdd            func(dst, a, b, c []T)
+	affine, normalize func(dst, a []T, s, t T)
+	fill              func(dst []T, s T)
+
+	neg, abs, sqrt, relu, exp, tanh, erf, sigmoid, silu, gelu, geluTanh func(dst, a []T)
+
+	sum, maxOf, minOf func(a []T) T
+	dot               func(a, b []T) T
+	squaredDistance   func(a []T, s T) T
+	expSum            func(dst, a []T, s T) T
+}
+
+// The kernels in use. An architecture's init replaces those that it has.
+var (
+	kernels32 = portable[float32]()
+	kernels64 = portable[float64]()
+
+	instructionSet = "portable"
+)
+
+// InstructionSet names the kernels in use: "avx2", "neon" or "portable".
+func InstructionSet() string { return instructionSet }
+
+func of[T Float]() *kernels[T] {
+	if unsafe.Sizeof(T(0)) == 4 {
+		return (*kernels[T])(unsafe.Pointer(&kernels32))
+	}
+	return (*kernels[T])(unsafe.Pointer(&kernels64))
+}
+
+// fit cuts s to n elements. Unlike s[:n], it panics if s is shorter.
+func fit[T any](s []T, n int) []T { return s[:n:len(s)] }

@@ -1,0 +1,47 @@
+package simd
+
+// sumBlock is how many elements a kernel adds up, spread over its lanes, before
+// the sums are combined pairwise. Larger saves calls; smaller is more accurate.
+const sumBlock = 2048
+
+// Sum returns Σ a. Like the other sums here it adds blocks pairwise, so its
+// error grows with the logarithm of the length.
+func Sum[T Float](a []T) T {
+	if h := half(len(a)); h > 0 {
+		return Sum(a[:h]) + Sum(a[h:])
+	}
+	return of[T]().sum(a)
+}
+
+// Dot returns Σ a·b.
+func Dot[T Float](a, b []T) T {
+	if h := half(len(a)); h > 0 {
+		return Dot(a[:h], b) + Dot(a[h:], b[h:])
+	}
+	return of[T]().dot(a, fit(b, len(a)))
+}
+
+// SquaredDistance returns Σ (a − center)². A center of 0 gives the squared norm.
+func SquaredDistance[T Float](a []T, center T) T {
+	if h := half(len(a)); h > 0 {
+		return SquaredDistance(a[:h], center) + SquaredDistance(a[h:], center)
+	}
+	return of[T]().squaredDistance(a, center)
+}
+
+// ExpSum sets dst = exp(a − shift) and returns Σ dst: the heart of a softmax.
+func ExpSum[T Float](dst, a []T, shift T) T {
+	if h := half(len(dst)); h > 0 {
+		return ExpSum(dst[:h], a, shift) + ExpSum(dst[h:], a[h:], shift)
+	}
+	return of[T]().expSum(dst, fit(a, len(dst)), shift)
+}
+
+// MaxOf returns the largest element: NaN if there is one, −Inf if a is empty.
+func MaxOf[T Float](a []T) T { return of[T]().maxOf(a) }
+
+// MinOf returns the smallest element: NaN if there is one, +Inf if a is empty.
+func MinOf[T Float](a []T) T { return of[T]().minOf(a) }
+
+// half returns where to split a sum of n terms, or 0 if it is one block.
+func half(n int) int { return (n + sumBlock - 1) / sumBlock / 2 * sumBlock }
