@@ -26,6 +26,9 @@ type Product[T Number] struct {
 	// Epilogue, if not nil, sees each element of the result once, while it is in cache.
 	Epilogue Epilogue[T]
 
+	// Workers, if positive, bounds the threads of the Run that this product is in.
+	Workers int
+
 	// Blocking overrides the default block sizes, if it is not nil.
 	Blocking *Blocking
 }
@@ -51,6 +54,10 @@ type Tile[T Number] struct {
 	Row, Col, Rows, Cols int
 	Data                 []T
 	Stride               int
+
+	// Worker is as in [parallel.Job]: it can index scratch memory, and is less
+	// than the Product's Workers if that is set.
+	Worker int
 }
 
 // An Epilogue finishes the tiles of a result. It is called concurrently.

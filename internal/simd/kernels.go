@@ -17,7 +17,7 @@ type kernels[T Float] struct {
 	affine, normalize func(dst, a []T, s, t T)
 	fill              func(dst []T, s T)
 
-	neg, abs, sqrt, relu, exp, tanh, erf, sigmoid, silu, gelu, geluTanh func(dst, a []T)
+	neg, abs, sqrt, relu, exp, log, tanh, erf, sigmoid, silu, gelu, geluTanh func(dst, a []T)
 
 	sum, maxOf, minOf func(a []T) T
 	dot               func(a, b []T) T

@@ -28,6 +28,7 @@ func portable[T Float]() kernels[T] {
 		sqrt:            sqrtGo[T],
 		relu:            reluGo[T],
 		exp:             mapped[T](math.Exp),
+		log:             mapped[T](math.Log),
 		tanh:            mapped[T](math.Tanh),
 		erf:             mapped[T](math.Erf),
 		sigmoid:         mapped[T](sigmoid),

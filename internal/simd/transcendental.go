@@ -3,6 +3,9 @@ package simd
 // Exp sets dst = eᵃ.
 func Exp[T Float](dst, a []T) { of[T]().exp(dst, fit(a, len(dst))) }
 
+// Log sets dst = ln(a).
+func Log[T Float](dst, a []T) { of[T]().log(dst, fit(a, len(dst))) }
+
 // Tanh sets dst = tanh(a).
 func Tanh[T Float](dst, a []T) { of[T]().tanh(dst, fit(a, len(dst))) }
 
