@@ -18,6 +18,11 @@ type Scalar struct {
 	// node's type. Cast, Where and Random have neither.
 	Float func(a, b float64) float64
 	Int   func(a, b int64) int64
+
+	// WGSL is the function in a shader, on the arguments A, B and C of type T.
+	// It may call whatever is under shaders/lib. Cast and Index have none, since
+	// they depend on two types.
+	WGSL string
 }
 
 // A Class is a set of dtypes.
@@ -49,66 +54,66 @@ var table = [NumFuncs]Scalar{
 	Acc:   {Name: "acc"},
 	Cast:  {Name: "cast", Arity: 1, Accepts: Any},
 
-	Neg:      unary("neg", neg[float64], neg[int64]),
-	Abs:      unary("abs", math.Abs, func(a int64) int64 { return max(a, -a) }),
-	Sign:     unary("sign", sign[float64], sign[int64]),
-	Floor:    unary("floor", math.Floor, same),
-	Ceil:     unary("ceil", math.Ceil, same),
-	Round:    unary("round", math.RoundToEven, same),
-	Trunc:    unary("trunc", math.Trunc, same),
-	Sqrt:     unary("sqrt", math.Sqrt, nil),
-	Rsqrt:    unary("rsqrt", func(a float64) float64 { return 1 / math.Sqrt(a) }, nil),
-	Exp:      unary("exp", math.Exp, nil),
-	Expm1:    unary("expm1", math.Expm1, nil),
-	Log:      unary("log", math.Log, nil),
-	Log1p:    unary("log1p", math.Log1p, nil),
-	Sin:      unary("sin", math.Sin, nil),
-	Cos:      unary("cos", math.Cos, nil),
-	Tan:      unary("tan", math.Tan, nil),
-	Asin:     unary("asin", math.Asin, nil),
-	Acos:     unary("acos", math.Acos, nil),
-	Atan:     unary("atan", math.Atan, nil),
-	Sinh:     unary("sinh", math.Sinh, nil),
-	Cosh:     unary("cosh", math.Cosh, nil),
-	Tanh:     unary("tanh", math.Tanh, nil),
-	Erf:      unary("erf", math.Erf, nil),
-	Sigmoid:  unary("sigmoid", sigmoid, nil),
-	ReLU:     unary("relu", relu[float64], relu[int64]),
-	GELU:     unary("gelu", gelu, nil),
-	GELUTanh: unary("gelu_tanh", geluTanh, nil),
-	SiLU:     unary("silu", func(a float64) float64 { return a * sigmoid(a) }, nil),
-	IsNaN:    predicate(unary("is_nan", func(a float64) float64 { return truth[float64](math.IsNaN(a)) }, nil)),
-	IsInf:    predicate(unary("is_inf", func(a float64) float64 { return truth[float64](math.IsInf(a, 0)) }, nil)),
-	Not:      onBools(unary("not", nil, func(a int64) int64 { return ^a })),
+	Neg:      unary("neg", "neg_T(A)", neg[float64], neg[int64]),
+	Abs:      unary("abs", "abs_T(A)", math.Abs, func(a int64) int64 { return max(a, -a) }),
+	Sign:     unary("sign", "sign_T(A)", sign[float64], sign[int64]),
+	Floor:    unary("floor", "floor_T(A)", math.Floor, same),
+	Ceil:     unary("ceil", "ceil_T(A)", math.Ceil, same),
+	Round:    unary("round", "round_T(A)", math.RoundToEven, same),
+	Trunc:    unary("trunc", "trunc_T(A)", math.Trunc, same),
+	Sqrt:     unary("sqrt", "sqrt_T(A)", math.Sqrt, nil),
+	Rsqrt:    unary("rsqrt", "rsqrt_T(A)", func(a float64) float64 { return 1 / math.Sqrt(a) }, nil),
+	Exp:      unary("exp", "exp_T(A)", math.Exp, nil),
+	Expm1:    unary("expm1", "expm1_T(A)", math.Expm1, nil),
+	Log:      unary("log", "log_T(A)", math.Log, nil),
+	Log1p:    unary("log1p", "log1p_T(A)", math.Log1p, nil),
+	Sin:      unary("sin", "sin_T(A)", math.Sin, nil),
+	Cos:      unary("cos", "cos_T(A)", math.Cos, nil),
+	Tan:      unary("tan", "tan_T(A)", math.Tan, nil),
+	Asin:     unary("asin", "asin_T(A)", math.Asin, nil),
+	Acos:     unary("acos", "acos_T(A)", math.Acos, nil),
+	Atan:     unary("atan", "atan_T(A)", math.Atan, nil),
+	Sinh:     unary("sinh", "sinh_T(A)", math.Sinh, nil),
+	Cosh:     unary("cosh", "cosh_T(A)", math.Cosh, nil),
+	Tanh:     unary("tanh", "tanh_T(A)", math.Tanh, nil),
+	Erf:      unary("erf", "erf_T(A)", math.Erf, nil),
+	Sigmoid:  unary("sigmoid", "sigmoid_T(A)", sigmoid, nil),
+	ReLU:     unary("relu", "relu_T(A)", relu[float64], relu[int64]),
+	GELU:     unary("gelu", "gelu_T(A)", gelu, nil),
+	GELUTanh: unary("gelu_tanh", "gelu_tanh_T(A)", geluTanh, nil),
+	SiLU:     unary("silu", "silu_T(A)", func(a float64) float64 { return a * sigmoid(a) }, nil),
+	IsNaN:    predicate(unary("is_nan", "is_nan_T(A)", func(a float64) float64 { return truth[float64](math.IsNaN(a)) }, nil)),
+	IsInf:    predicate(unary("is_inf", "is_inf_T(A)", func(a float64) float64 { return truth[float64](math.IsInf(a, 0)) }, nil)),
+	Not:      onBools(unary("not", "~A", nil, func(a int64) int64 { return ^a })),
 
-	Add:        binary("add", add[float64], add[int64]),
-	Sub:        binary("sub", sub[float64], sub[int64]),
-	Mul:        binary("mul", mul[float64], mul[int64]),
-	Div:        binary("div", func(a, b float64) float64 { return a / b }, divInt),
-	Rem:        binary("rem", math.Mod, remInt),
-	FloorDiv:   binary("floor_div", floorDiv, floorDivInt),
-	Mod:        binary("mod", mod, modInt),
-	Pow:        binary("pow", math.Pow, powInt),
-	Atan2:      binary("atan2", math.Atan2, nil),
-	Min:        onBools(binary("min", lesser[float64], lesser[int64])),
-	Max:        onBools(binary("max", greater[float64], greater[int64])),
-	Equal:      predicate(onBools(binary("equal", equal[float64], equal[int64]))),
-	NotEqual:   predicate(onBools(binary("not_equal", notEqual[float64], notEqual[int64]))),
-	Less:       predicate(onBools(binary("less", less[float64], less[int64]))),
-	LessEqual:  predicate(onBools(binary("less_equal", lessEqual[float64], lessEqual[int64]))),
-	And:        onBools(binary("and", nil, func(a, b int64) int64 { return a & b })),
-	Or:         onBools(binary("or", nil, func(a, b int64) int64 { return a | b })),
-	Xor:        onBools(binary("xor", nil, func(a, b int64) int64 { return a ^ b })),
-	ShiftLeft:  binary("shift_left", nil, func(a, b int64) int64 { return a << uint64(b) }),
-	ShiftRight: binary("shift_right", nil, func(a, b int64) int64 { return a >> uint64(b) }),
+	Add:        binary("add", "A + B", add[float64], add[int64]),
+	Sub:        binary("sub", "A - B", sub[float64], sub[int64]),
+	Mul:        binary("mul", "A * B", mul[float64], mul[int64]),
+	Div:        binary("div", "div_T(A, B)", func(a, b float64) float64 { return a / b }, divInt),
+	Rem:        binary("rem", "rem_T(A, B)", math.Mod, remInt),
+	FloorDiv:   binary("floor_div", "floor_div_T(A, B)", floorDiv, floorDivInt),
+	Mod:        binary("mod", "mod_T(A, B)", mod, modInt),
+	Pow:        binary("pow", "pow_T(A, B)", math.Pow, powInt),
+	Atan2:      binary("atan2", "atan2_T(A, B)", math.Atan2, nil),
+	Min:        onBools(binary("min", "min_T(A, B)", lesser[float64], lesser[int64])),
+	Max:        onBools(binary("max", "max_T(A, B)", greater[float64], greater[int64])),
+	Equal:      predicate(onBools(binary("equal", "equal_T(A, B)", equal[float64], equal[int64]))),
+	NotEqual:   predicate(onBools(binary("not_equal", "not_equal_T(A, B)", notEqual[float64], notEqual[int64]))),
+	Less:       predicate(onBools(binary("less", "less_T(A, B)", less[float64], less[int64]))),
+	LessEqual:  predicate(onBools(binary("less_equal", "less_equal_T(A, B)", lessEqual[float64], lessEqual[int64]))),
+	And:        onBools(binary("and", "A & B", nil, func(a, b int64) int64 { return a & b })),
+	Or:         onBools(binary("or", "A | B", nil, func(a, b int64) int64 { return a | b })),
+	Xor:        onBools(binary("xor", "A ^ B", nil, func(a, b int64) int64 { return a ^ b })),
+	ShiftLeft:  binary("shift_left", "shift_left_T(A, B)", nil, func(a, b int64) int64 { return a << uint64(b) }),
+	ShiftRight: binary("shift_right", "shift_right_T(A, B)", nil, func(a, b int64) int64 { return a >> uint64(b) }),
 
 	Index:  {Name: "index", Arity: 2, Accepts: Integers, Result: dtype.I32, Int: index},
-	Where:  {Name: "where", Arity: 3, Accepts: Any},
-	Random: {Name: "random", Arity: 3, Accepts: Integers},
+	Where:  {Name: "where", Arity: 3, Accepts: Any, WGSL: "select(C, B, A != 0u)"},
+	Random: {Name: "random", Arity: 3, Accepts: Integers, WGSL: "threefry(A, B, C)"},
 }
 
-func unary(name string, onFloat func(float64) float64, onInt func(int64) int64) Scalar {
-	row := binary(name, ignoreSecond(onFloat), ignoreSecond(onInt))
+func unary(name, wgsl string, onFloat func(float64) float64, onInt func(int64) int64) Scalar {
+	row := binary(name, wgsl, ignoreSecond(onFloat), ignoreSecond(onInt))
 	row.Arity = 1
 	return row
 }
@@ -120,8 +125,8 @@ func ignoreSecond[T any](f func(T) T) func(a, b T) T {
 	return func(a, _ T) T { return f(a) }
 }
 
-func binary(name string, onFloat func(a, b float64) float64, onInt func(a, b int64) int64) Scalar {
-	row := Scalar{Name: name, Arity: 2, Float: onFloat, Int: onInt}
+func binary(name, wgsl string, onFloat func(a, b float64) float64, onInt func(a, b int64) int64) Scalar {
+	row := Scalar{Name: name, Arity: 2, WGSL: wgsl, Float: onFloat, Int: onInt}
 	if onFloat != nil {
 		row.Accepts |= Floats
 	}

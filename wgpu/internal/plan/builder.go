@@ -1,0 +1,77 @@
+package plan
+
+import (
+	"fmt"
+
+	"github.com/weftgpu/weft/dtype"
+	"github.com/weftgpu/weft/internal/backend"
+	"github.com/weftgpu/weft/internal/ir"
+	"github.com/weftgpu/weft/internal/layout"
+)
+
+// maxLoop bounds the loop iterations of one invocation, over all its loops.
+// Lavapipe 22 silently leaves every loop once they add up to 65,535.
+const maxLoop = 1 << 14
+
+// A builder collects the plan of one op. Its first error sticks, so the code
+// that lowers a kind need not check for one.
+type builder struct {
+	caps    Caps
+	op      *ir.Op
+	in, out []view
+	plan    Plan
+	err     error
+}
+
+func newBuilder(op *ir.Op, caps Caps) *builder {
+	views := make([]view, 0, len(op.In)+len(op.Out))
+	for _, operands := range [...][]ir.Operand{op.In, op.Out} {
+		for _, o := range operands {
+			views = append(views, view{Operand: o, buffer: len(views)})
+		}
+	}
+	return &builder{caps: caps, op: op, in: views[:len(op.In):len(op.In)], out: views[len(op.In):]}
+}
+
+func (b *builder) fail(err error) {
+	if b.err == nil {
+		b.err = err
+	}
+}
+
+// scratch returns a dense view of a new temporary buffer.
+func (b *builder) scratch(d dtype.DType, shape ...int) view {
+	v := view{buffer: len(b.in) + len(b.out) + len(b.plan.Scratch)}
+	v.Layout, v.DType = layout.Dense(shape...), d
+	b.plan.Scratch = append(b.plan.Scratch, roundUp(v.Len()*d.Size(), 16))
+	return v
+}
+
+// software reports whether the adapter is emulated on the CPU. There a barrier
+// costs as much as hundreds of loads, and starting a thread as much as several.
+func (c *Caps) software() bool { return c.Class == backend.Software }
+
+// computes reports whether shaders can do arithmetic on a dtype. The bits of an
+// f64 can be reached only through a 64-bit integer, so it takes both features.
+func (c *Caps) computes(d dtype.DType) bool {
+	return d.Size() < 8 || c.I64 && (d == dtype.I64 || c.F64)
+}
+
+// typeOf returns the WGSL type of a dtype's values: its wide type, or its two
+// words where the adapter has no such type.
+func (c *Caps) typeOf(d dtype.DType) string {
+	if !c.computes(d) {
+		return "vec2<u32>"
+	}
+	return ir.Wide(d).String()
+}
+
+// needArithmetic fails the plan unless shaders can compute in a dtype.
+func (b *builder) needArithmetic(d dtype.DType) {
+	if !b.caps.computes(d) {
+		b.fail(fmt.Errorf("%v arithmetic is %w: cast to a 32-bit dtype, or use the CPU", d, backend.ErrUnsupported))
+	}
+}
+
+func ceilDiv(a, b int) int { return (a + b - 1) / b }
+func roundUp(a, b int) int { return ceilDiv(a, b) * b }

@@ -1,0 +1,122 @@
+package plan
+
+import (
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/weftgpu/weft/dtype"
+	"github.com/weftgpu/weft/internal/ir"
+	"github.com/weftgpu/weft/internal/wgsl"
+)
+
+// A formula is an ir.Expr on its way into a shader.
+type formula struct {
+	name   string
+	expr   ir.Expr
+	coords []coord
+	leaves []string // by node: the operand that an Input reads, or a Const's WGSL
+}
+
+// fuse gives the shader name(coords), which is e of the inputs at those
+// coordinates, and name4(coords), which is the same for four neighbours. If e
+// has an Acc, both take that first. The result is in the wide type of e's
+// dtype, for put to round. An output must be declared before InPlace inputs.
+func (k *kernel) fuse(name string, e ir.Expr, inputs []view, lanes int, coords ...coord) {
+	f := formula{name: name, expr: e, coords: coords, leaves: make([]string, len(e))}
+	for i, n := range e {
+		switch n.Func {
+		case ir.Input:
+			operand := name + "_in" + strconv.Itoa(int(n.Args[0]))
+			if v := inputs[n.Args[0]]; v.InPlace {
+				operand = k.result
+			} else if !slices.Contains(f.leaves, operand) {
+				k.input(operand, v, lanes, coords...)
+			}
+			f.leaves[i] = operand
+		case ir.Const:
+			f.leaves[i] = k.constant(name+"_const"+strconv.Itoa(i), n.DType, n.Bits)
+		case ir.Acc, ir.Cast, ir.Where, ir.Index:
+		default:
+			k.needArithmetic(e[n.Args[0]].DType)
+		}
+	}
+	k.source.formulas = append(k.source.formulas, f)
+}
+
+// vectorizes reports whether name4 exists for e: WGSL has no vectors of vectors.
+func (c *Caps) vectorizes(e ir.Expr) bool {
+	return !slices.ContainsFunc(e, func(n ir.Node) bool { return !c.computes(n.DType) })
+}
+
+func (f *formula) appendKey(key []byte, caps *Caps) []byte {
+	key = append(append(key, f.name...), coordList(f.coords, "")...)
+	for i, n := range f.expr {
+		key = append(key, byte(n.Func), byte(n.DType), n.Args[0], n.Args[1], n.Args[2])
+		key = append(append(key, caps.typeOf(n.DType)...), f.leaves[i]...)
+	}
+	return append(key, '\n')
+}
+
+// write emits the expression once, on scalars, and two functions that feed it.
+// Every GPU of today, and both software adapters, would split vector arithmetic
+// into scalars anyway: only loads and stores gain from vectors.
+func (f *formula) write(w *strings.Builder, caps *Caps) {
+	result := caps.typeOf(f.expr.DType())
+	coords, at := coordList(f.coords, ": u32"), "("+coordList(f.coords, "")+")"
+	var formals, scalars, vectors []string
+	var acc, acc4, loads, body string
+	for i, n := range f.expr {
+		v, t := nodeName(i), caps.typeOf(n.DType)
+		switch n.Func {
+		case ir.Acc:
+			acc, acc4 = "acc: "+t+", ", "acc: vec4<"+t+">, "
+			scalars, vectors = append(scalars, "acc"), append(vectors, "acc.C")
+		case ir.Input:
+			scalars, vectors = append(scalars, "get_"+f.leaves[i]+at), append(vectors, v+".C")
+			loads += "  let " + v + " = get4_" + f.leaves[i] + at + ";\n"
+		default:
+			body += "  let " + v + " = " + f.value(i, caps) + ";\n"
+			continue
+		}
+		formals = append(formals, v+": "+t)
+	}
+	fmt.Fprintf(w, "fn %s_of(%s) -> %s {\n%s  return %s;\n}\n", f.name, strings.Join(formals, ", "), result, body, nodeName(len(f.expr)-1))
+	fmt.Fprintf(w, "fn %s(%s) -> %s {\n  return %[1]s_of(%[4]s);\n}\n", f.name, acc+coords, result, strings.Join(scalars, ", "))
+	var calls []string
+	for _, component := range "xyzw" {
+		calls = append(calls, f.name+"_of("+strings.ReplaceAll(strings.Join(vectors, ", "), "C", string(component))+")")
+	}
+	fmt.Fprintf(w, "fn %s4(%s) -> vec4<%s> {\n%s  return vec4(%s);\n}\n", f.name, acc4+coords, result, loads, strings.Join(calls, ", "))
+}
+
+func nodeName(i int) string { return "v" + strconv.Itoa(i) }
+
+// value returns WGSL for a node that is neither an Input nor Acc.
+func (f *formula) value(i int, caps *Caps) string {
+	n := f.expr[i]
+	if n.Func == ir.Const {
+		return f.leaves[i]
+	}
+	from := f.expr[n.Args[0]].DType
+	a, b := nodeName(int(n.Args[0])), nodeName(int(n.Args[1]))
+	var text string
+	switch n.Func {
+	case ir.Cast:
+		text = caps.cast(a, from, n.DType)
+	case ir.Index:
+		text = "index_of(" + caps.cast64(a, from) + ", " + caps.cast64(b, f.expr[n.Args[1]].DType) + ".x)"
+	default:
+		vars := wgsl.Vars{{Name: "A", Value: a}, {Name: "B", Value: b}, {Name: "C", Value: nodeName(int(n.Args[2]))}}
+		vars.Set("T", caps.typeOf(from))
+		text = vars.Substitute(n.Func.Row().WGSL)
+	}
+	if n.Func.Row().Result == dtype.Bool {
+		return "u32(" + text + ")"
+	}
+	if n.DType.Size() < 4 && i < len(f.expr)-1 {
+		return "round_" + n.DType.String() + "(" + text + ")"
+	}
+	return text
+}

@@ -1,0 +1,64 @@
+package plan
+
+import (
+	"github.com/weftgpu/weft/dtype"
+	"github.com/weftgpu/weft/internal/ir"
+)
+
+// minBulk is the shortest row that is worth a second dispatch for its ragged
+// end, so that the rest can move in vectors.
+const minBulk = 1 << 12
+
+// mapTo sets out to e of the inputs, which have out's shape.
+func (b *builder) mapTo(out view, e ir.Expr, inputs ...view) {
+	views := append([]view{out}, inputs...)
+	if e.IsLeaf(ir.Input) && !views[1+e[0].Args[0]].Iota {
+		views = []view{out.bits(), inputs[e[0].Args[0]].bits()}
+		e = identity(views[0].valueType())
+	}
+	sortAxes(0, out.Rank, views, 0)
+	merge(0, out.Rank, views)
+	for _, part := range peel(views) {
+		b.mapViews(part, e)
+	}
+}
+
+// copyTo moves the bits of src to out.
+func (b *builder) copyTo(out, src view) { b.mapTo(out, identity(src.DType), src) }
+
+// identity returns the expression that is its first input.
+func identity(d dtype.DType) ir.Expr { return ir.Expr{{Func: ir.Input, DType: d}} }
+
+// peel cuts off the ends of long rows that keep views[0] from being whole,
+// aligned vectors.
+func peel(views []view) [][]view {
+	cols, head := views[0].Dim(-1), -views[0].Offset&3
+	bulk := (cols - head) &^ 3
+	if v := views[0].cut(-1, head, bulk); cols < minBulk || !v.aligned() {
+		return [][]view{views}
+	}
+	var parts [][]view
+	for _, r := range [...][2]int{{0, head}, {head, bulk}, {head + bulk, cols - head - bulk}} {
+		if r[1] > 0 {
+			part := make([]view, len(views))
+			for i, v := range views {
+				part[i] = v.cut(-1, r[0], r[1])
+			}
+			parts = append(parts, part)
+		}
+	}
+	return parts
+}
+
+func (b *builder) mapViews(views []view, e ir.Expr) {
+	s := b.sweep(&views[0], b.caps.vectorizes(e))
+	demandOf := func(x box) demand { return s.demand(x.size, x.ofAll(views), len(e)) }
+	for _, x := range b.mustSplit(space{views[0].Shape(), s.grain(), demandOf}) {
+		d := demandOf(x)
+		k := b.kernel("map", "map")
+		coords := s.declare(k, x.size)
+		k.output("out", d.views[0], s.lanes, coords...)
+		k.fuse("value", e, d.views[1:], s.lanes, coords...)
+		k.run(d.groups, d.work)
+	}
+}
