@@ -98,7 +98,7 @@ var table = [NumFuncs]Scalar{
 	Min:        onBools(binary("min", "min_T(A, B)", lesser[float64], lesser[int64])),
 	Max:        onBools(binary("max", "max_T(A, B)", greater[float64], greater[int64])),
 	Equal:      predicate(onBools(binary("equal", "equal_T(A, B)", equal[float64], equal[int64]))),
-	NotEqual:   predicate(onBools(binary("not_equal", "not_equal_T(A, B)", notEqual[float64], notEqual[int64]))),
+	NotEqual:   predicate(onBools(binary("not_equal", "!equal_T(A, B)", notEqual[float64], notEqual[int64]))),
 	Less:       predicate(onBools(binary("less", "less_T(A, B)", less[float64], less[int64]))),
 	LessEqual:  predicate(onBools(binary("less_equal", "less_equal_T(A, B)", lessEqual[float64], lessEqual[int64]))),
 	And:        onBools(binary("and", "A & B", nil, func(a, b int64) int64 { return a & b })),
