@@ -38,6 +38,10 @@ fn lowest_T() -> T {
   return from_bits_T(infinity_bits_T | sign_bit_T);
 }
 
+fn highest_T() -> T {
+  return infinity_T();
+}
+
 fn nan_T() -> T {
   return from_bits_T(infinity_bits_T | (infinity_bits_T >> 1u));
 }
@@ -108,7 +112,11 @@ fn order_T(x: T) -> signed_T {
   return bitcast<signed_T>(select(to_bits_T(x), ~magnitude_T(x), has_sign_T(x)));
 }
 
-// Likewise, but the zeros are equal.
+fn from_order_T(order: signed_T) -> T {
+  return bitcast<T>(order_T(bitcast<T>(order)));
+}
+
+// Like order, but the zeros are equal.
 fn rank_T(x: T) -> signed_T {
   return order_T(x) + signed_T(has_sign_T(x));
 }

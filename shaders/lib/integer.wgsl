@@ -20,6 +20,10 @@ fn lowest_i64() -> i64 {
 //#for I, T in i32 u32 i64
 //#let WIDTH = I / 2 + 1 * 32
 
+fn highest_T() -> T {
+  return ~lowest_T();
+}
+
 fn neg_T(x: T) -> T {
   return bitcast<T>(bits_T(0) - bitcast<bits_T>(x));
 }

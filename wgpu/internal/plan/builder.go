@@ -2,6 +2,7 @@ package plan
 
 import (
 	"fmt"
+	"slices"
 
 	"github.com/weftgpu/weft/dtype"
 	"github.com/weftgpu/weft/internal/backend"
@@ -20,6 +21,7 @@ type builder struct {
 	op      *ir.Op
 	in, out []view
 	plan    Plan
+	inUse   int // how many of the scratch buffers
 	err     error
 }
 
@@ -41,11 +43,33 @@ func (b *builder) fail(err error) {
 
 // scratch returns a dense view of a new temporary buffer.
 func (b *builder) scratch(d dtype.DType, shape ...int) view {
-	v := view{buffer: len(b.in) + len(b.out) + len(b.plan.Scratch)}
+	v := view{buffer: len(b.in) + len(b.out) + b.inUse}
 	v.Layout, v.DType = layout.Dense(shape...), d
-	b.plan.Scratch = append(b.plan.Scratch, roundUp(v.Len()*d.Size(), 16))
+	if b.inUse == len(b.plan.Scratch) {
+		b.plan.Scratch = append(b.plan.Scratch, 0)
+	}
+	b.plan.Scratch[b.inUse] = max(b.plan.Scratch[b.inUse], roundUp(v.Len()*d.Size(), 16))
+	b.inUse++
 	return v
 }
+
+// scratchLike returns scratch of v's dtype and shape, with its axes in the same
+// order in memory.
+func (b *builder) scratchLike(v view) view {
+	s, stride := b.scratch(v.DType, v.Shape()...), 1
+	for _, a := range slices.Backward(axisOrder(&v, 0, v.Rank)[:v.Rank]) {
+		s.Strides[a] = stride
+		stride *= v.Dims[a]
+	}
+	return s
+}
+
+// reuseScratch lets later dispatches reuse the buffers taken since b.inUse was n.
+func (b *builder) reuseScratch(n int) { b.inUse = n }
+
+// reshaped returns a dense view, with the last axis n long, of v's buffer,
+// which must be scratch and large enough.
+func (v view) reshaped(n int) view { return v.with(layout.Dense(v.rowsOf(n)...)) }
 
 // software reports whether the adapter is emulated on the CPU. There a barrier
 // costs as much as hundreds of loads, and starting a thread as much as several.

@@ -50,6 +50,24 @@ func (c *Caps) vectorizes(e ir.Expr) bool {
 	return !slices.ContainsFunc(e, func(n ir.Node) bool { return !c.computes(n.DType) })
 }
 
+// loopsOf bounds the loop iterations in one evaluation of e: those of a long
+// division over the whole range of exponents, or of a power by squaring.
+func loopsOf(e ir.Expr) int {
+	loops := 0
+	for _, n := range e {
+		divides := n.DType.IsFloat() && (n.Func == ir.Rem || n.Func == ir.Mod || n.Func == ir.FloorDiv)
+		switch {
+		case divides && n.DType == dtype.F64:
+			loops += 260
+		case divides:
+			loops += 34
+		case n.Func == ir.Pow:
+			loops += 8*n.DType.Size() + 25
+		}
+	}
+	return loops
+}
+
 func (f *formula) appendKey(key []byte, caps *Caps) []byte {
 	key = append(append(key, f.name...), coordList(f.coords, "")...)
 	for i, n := range f.expr {

@@ -22,6 +22,22 @@ func (b *builder) lower() {
 	switch kind := b.op.Kind.(type) {
 	case ir.Map:
 		b.mapTo(b.out[0], b.op.Expr, b.in...)
+	case ir.Reduce:
+		b.reduceTo(b.out[0], kind.Fold, kind.Axes, b.op.Expr, b.in...)
+	case ir.Scan:
+		b.scanTo(b.out[0], b.in[0])
+	case ir.Sort:
+		b.sortTo(b.out[0], b.in[0], kind.Descending)
+	case ir.Gather:
+		b.gatherTo(b.out[0], b.in[0], b.in[1])
+	case ir.Scatter:
+		b.scatterTo(b.out[0], b.in[0], b.in[1], kind.Add)
+	case ir.Pool:
+		b.pool(kind)
+	case ir.Softmax:
+		b.softmax(kind)
+	case ir.Norm:
+		b.norm(kind)
 	default:
 		b.fail(fmt.Errorf("%s: %w", kind.Name(), backend.ErrUnsupported))
 	}

@@ -40,18 +40,18 @@ func peel(views []view) [][]view {
 	var parts [][]view
 	for _, r := range [...][2]int{{0, head}, {head, bulk}, {head + bulk, cols - head - bulk}} {
 		if r[1] > 0 {
-			part := make([]view, len(views))
-			for i, v := range views {
-				part[i] = v.cut(-1, r[0], r[1])
-			}
-			parts = append(parts, part)
+			parts = append(parts, cutAll(views, -1, r[0], r[1]))
 		}
 	}
 	return parts
 }
 
 func (b *builder) mapViews(views []view, e ir.Expr) {
-	s := b.sweep(&views[0], b.caps.vectorizes(e))
+	lanes := b.lanes(-1, views...)
+	if !b.caps.vectorizes(e) {
+		lanes = 1
+	}
+	s := b.sweep(views[0].Rank, lanes, lanes*loopsOf(e))
 	demandOf := func(x box) demand { return s.demand(x.size, x.ofAll(views), len(e)) }
 	for _, x := range b.mustSplit(space{views[0].Shape(), s.grain(), demandOf}) {
 		d := demandOf(x)

@@ -22,6 +22,9 @@ func (x box) of(v view) view {
 	return v
 }
 
+// rowsOf cuts all but the last axis of v to the box.
+func (x box) rowsOf(v view) view { return box{x.start[:v.Rank-1], x.size[:v.Rank-1]}.of(v) }
+
 // ofAll cuts the leading axes of each view to the box.
 func (x box) ofAll(views []view) []view {
 	parts := make([]view, len(views))
@@ -49,6 +52,9 @@ type space struct {
 
 	demand func(box) demand
 }
+
+// rowGrain allows any cut between rows, and cuts of the last axis at multiples of n.
+func rowGrain(rank, n int) []int { return append(ones(rank-1), n) }
 
 // split covers a space with a grid of boxes, in row-major order, each of which
 // fits one dispatch. It returns nil if there is no such grid.
@@ -124,9 +130,22 @@ func (b *builder) excess(d demand) float64 {
 
 // window returns the least binding that shows all of v in whole vectors.
 func (b *builder) window(v *view) Binding {
-	lo, hi := v.Bytes()
+	lo, hi := v.Span()
+	lo, hi = (lo-v.beyond[0])*v.DType.Size(), (hi+v.beyond[1])*v.DType.Size()
 	lo -= lo % max(b.caps.BindingAlign, 16)
 	return Binding{Buffer: v.buffer, Offset: lo, Size: roundUp(hi, 16) - lo}
+}
+
+// reach returns how many neighbours along an axis of each view fit one binding,
+// wherever they start.
+func (b *builder) reach(axis int, views ...view) int {
+	n, room := math.MaxInt32, b.caps.MaxBinding&^15-max(b.caps.BindingAlign, 16)
+	for i := range views {
+		if v := &views[i]; !v.Iota && v.Stride(axis) != 0 {
+			n = min(n, 1+room/v.DType.Size()/abs(v.Stride(axis)))
+		}
+	}
+	return n
 }
 
 func (s space) grid(tile []int) []box {

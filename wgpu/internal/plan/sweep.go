@@ -15,17 +15,21 @@ type sweep struct {
 // so that neighbouring threads touch neighbouring memory.
 const softwareRun = 64
 
-// sweep plans a visit to the elements of v, in vectors if they are allowed and fit.
-func (b *builder) sweep(v *view, vectors bool) sweep {
-	s := sweep{rank: v.Rank, lanes: 1, threads: b.threads()}
-	if vectors && v.Dim(-1)%4 == 0 {
-		s.lanes = 4
-	}
-	s.run = s.lanes
+// sweep plans a visit to a shape, given the loop iterations within one step.
+func (b *builder) sweep(rank, lanes, loops int) sweep {
+	s := sweep{rank: rank, lanes: lanes, run: lanes, threads: b.threads()}
 	if b.caps.software() {
-		s.run = softwareRun
+		s.run *= max(1, min(softwareRun/lanes, maxLoop/(loops+1)))
 	}
 	return s
+}
+
+// lanes returns 4 if the views can be taken in vectors along an axis, else 1.
+func (b *builder) lanes(axis int, views ...view) int {
+	if views[0].Dim(axis)%4 == 0 && views[0].DType.Size() < 8 && b.reach(axis, views...) >= 4 {
+		return 4
+	}
+	return 1
 }
 
 // threads returns the size of a workgroup that has no other preference.
@@ -41,11 +45,7 @@ func (b *builder) threads() int {
 }
 
 // grain keeps cuts between vectors.
-func (s sweep) grain() []int {
-	grain := ones(s.rank)
-	grain[s.rank-1] = s.lanes
-	return grain
-}
+func (s sweep) grain() []int { return rowGrain(s.rank, s.lanes) }
 
 // demand returns what a sweep of a shape asks for, at a given cost an element.
 func (s sweep) demand(shape []int, views []view, cost int) demand {

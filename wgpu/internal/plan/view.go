@@ -14,6 +14,10 @@ type view struct {
 	ir.Operand
 	buffer int  // an index into backend.Command.Buffers
 	raw    bool // its values are its elements' bits, as u32
+
+	// beyond is how far before and after its layout a shader may reach, in
+	// elements, by adding offsets of its own to a position.
+	beyond [2]int
 }
 
 // positions returns a view with no buffer, whose values are a layout's positions.
@@ -29,6 +33,30 @@ func (v view) with(l layout.Layout) view {
 
 // cut returns v with an axis cut to [start, start+length).
 func (v view) cut(axis, start, length int) view { return v.with(v.Window(axis, start, length)) }
+
+// cutAll cuts the same axis of each view.
+func cutAll(views []view, axis, start, length int) []view {
+	parts := make([]view, len(views))
+	for i, v := range views {
+		parts[i] = v.cut(axis, start, length)
+	}
+	return parts
+}
+
+// like returns v broadcast to the shape of other.
+func (v view) like(other view) view {
+	l, _ := v.BroadcastTo(other.Shape()...)
+	return v.with(l)
+}
+
+// rowsOf returns v's shape with the last axis n long.
+func (v *view) rowsOf(n int) []int { return append(slices.Clone(v.Dims[:v.Rank-1]), n) }
+
+// rows returns the number of rows along the last axis.
+func (v *view) rows() int { return product(v.Dims[:v.Rank-1]) }
+
+// rowCoords returns the coords of a view that is rows along its last axis.
+func (v *view) rowCoords() []coord { return []coord{{"row", v.Rank - 1}, {"col", 1}} }
 
 // bits returns a view that moves v's elements untouched, NaN payloads included.
 func (v view) bits() view {
@@ -58,6 +86,12 @@ func (v *view) aligned() bool {
 	return true
 }
 
+// mergeRows orders and merges all but the last axis of some views.
+func mergeRows(views []view) {
+	sortAxes(0, views[0].Rank-1, views, 0)
+	merge(0, views[0].Rank-1, views)
+}
+
 // merge is layout.Merge on views, except that it leaves at least one axis in
 // the range if there is room for one.
 func merge(from, to int, views []view) int {
@@ -81,15 +115,21 @@ func merge(from, to int, views []view) int {
 // sortAxes reorders the axes in [from, to) of all views so that those of
 // views[lead] run through memory in order, with its broadcast axes outermost.
 func sortAxes(from, to int, views []view, lead int) {
-	order := [layout.MaxRank]int{0, 1, 2, 3, 4, 5, 6, 7}
-	distance := func(a int) uint { return uint(abs(views[lead].Strides[a]) - 1) }
-	slices.SortStableFunc(order[from:to], func(a, b int) int { return cmp.Compare(distance(b), distance(a)) })
+	order := axisOrder(&views[lead], from, to)
 	for i := range views {
 		old := views[i].Layout
 		for a := from; a < to; a++ {
 			views[i].Dims[a], views[i].Strides[a] = old.Dims[order[a]], old.Strides[order[a]]
 		}
 	}
+}
+
+// axisOrder lists all possible axes, with those in [from, to) sorted as in sortAxes.
+func axisOrder(v *view, from, to int) []int {
+	order := []int{0, 1, 2, 3, 4, 5, 6, 7}
+	distance := func(a int) uint { return uint(abs(v.Strides[a]) - 1) }
+	slices.SortStableFunc(order[from:to], func(a, b int) int { return cmp.Compare(distance(b), distance(a)) })
+	return order
 }
 
 func abs(i int) int { return max(i, -i) }

@@ -1,0 +1,131 @@
+// Folds each part of each row into one element of out. A team's members take
+// turns through the part's columns, LANES at a time, or with ORDER across, one
+// thread takes a column at a time of LANES neighbouring rows. Steps are folded
+// in blocks, which keeps the error of a sum close to that of a tree.
+
+//#if FOLD == argmax || FOLD == argmin
+// Keys are integers that are largest for the best value, so that later passes
+// are an argmax of integers.
+struct Partial {
+  key: KEY,
+  index: i32,
+}
+
+fn partial(x: T, index: i32) -> Partial {
+  //#if FLOAT && FOLD == argmax
+  return Partial(select(rank_T(x), highest_KEY(), is_nan_T(x)), index);
+  //#elif FLOAT
+  return Partial(select(~rank_T(x), highest_KEY(), is_nan_T(x)), index);
+  //#elif FOLD == argmax
+  return Partial(x, index);
+  //#else
+  return Partial(~x, index);
+  //#end
+}
+
+fn nothing() -> Partial {
+  return Partial(lowest_KEY(), highest_i32());
+}
+
+fn combine(a: Partial, b: Partial) -> Partial {
+  let wins = (b.key > a.key) | ((b.key == a.key) & (b.index < a.index));
+  return Partial(select(a.key, b.key, wins), select(a.index, b.index, wins));
+}
+//#else
+alias Partial = T;
+
+fn nothing() -> T {
+  //#if FOLD == sum
+  return T(0);
+  //#elif FOLD == prod
+  return T(1);
+  //#elif FOLD == max
+  return lowest_T();
+  //#else
+  return highest_T();
+  //#end
+}
+
+fn combine(a: T, b: T) -> T {
+  //#if FOLD == sum
+  return a + b;
+  //#elif FOLD == prod
+  return a * b;
+  //#else
+  return FOLD_T(a, b);
+  //#end
+}
+//#end
+
+fn element(row: u32, col: u32) -> Partial {
+  //#if INDEXED
+  return partial(value(WHERE), get_index(WHERE));
+  //#else
+  return value(WHERE);
+  //#end
+}
+
+fn finish(row: u32, part: u32, p: Partial) {
+  //#if INDEXED
+  put_out(row, part, p.index);
+  //#if !LAST
+  put_keys(row, part, p.key);
+  //#end
+  //#else
+  put_out(row, part, p);
+  //#end
+}
+
+@compute @workgroup_size(THREADS)
+fn main(
+  @builtin(workgroup_id) group: vec3<u32>,
+  @builtin(num_workgroups) groups: vec3<u32>,
+  @builtin(local_invocation_index) local: u32,
+) {
+  let place = place_ORDER(group_index(group, groups) * u32(THREADS) + local);
+  let row = place.row * u32(ROWS);
+  let stride = params.team * u32(COLS);
+  let end = place.end & ~(u32(COLS) - 1u);
+  //#for I in LANES
+  var total_I = nothing();
+  //#end
+  for (var start = place.first + place.member * u32(COLS); start < end; start += stride * u32(BLOCK)) {
+    //#for I in LANES
+    var block_I = nothing();
+    //#end
+    let stop = min(start + stride * u32(BLOCK), end);
+    for (var col = start; col < stop; col += stride) {
+      //#if LANES == 1
+      block_0 = combine(block_0, element(row, col));
+      //#elif INDEXED
+      let x = value4(WHERE);
+      let index = get4_index(WHERE);
+      //#for I, C in x y z w
+      block_I = combine(block_I, partial(x.C, index.C));
+      //#end
+      //#else
+      let x = value4(WHERE);
+      //#for I, C in x y z w
+      block_I = combine(block_I, x.C);
+      //#end
+      //#end
+    }
+    //#for I in LANES
+    total_I = combine(total_I, block_I);
+    //#end
+  }
+  //#if RAGGED
+  for (var col = end + place.member; col < place.end; col += params.team) {
+    total_0 = combine(total_0, element(row, col));
+  }
+  //#end
+  //#if COLS == 4
+  total_0 = combine(combine(total_0, total_1), combine(total_2, total_3));
+  //#end
+  total_0 = team_combine(total_0, local);
+  if place.member == 0u && place.end > 0u {
+    //#for I in ROWS
+    finish(row + u32(I), place.part, total_I);
+    //#end
+  }
+}

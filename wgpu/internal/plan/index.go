@@ -1,0 +1,130 @@
+package plan
+
+import (
+	"slices"
+
+	"github.com/weftgpu/weft/dtype"
+	"github.com/weftgpu/weft/internal/ir"
+)
+
+// The ways in which shaders/index.wgsl moves elements between a list and a table.
+const (
+	moveGather  = "gather"
+	moveScatter = "scatter"
+	moveAdd     = "add"
+)
+
+// gatherTo sets out[..., j] = table[..., index[..., j]].
+func (b *builder) gatherTo(out, table, index view) {
+	b.move(moveGather, out.bits(), index, table.bits())
+}
+
+// scatterTo sets, or adds to, out[..., index[..., j]] from src[..., j].
+//
+// Threads that write one whole word can race, since any may win. Otherwise the
+// elements are sorted by index, and the last of each group writes for them all.
+// Unlike atomics, that serves every dtype and always adds in the same order.
+func (b *builder) scatterTo(out, src, index view, add bool) {
+	if add {
+		b.needArithmetic(out.DType)
+	}
+	if src.Dim(-1) > 1 && (add || out.DType.Size() != 4) {
+		src, index = b.sortByIndex(src, index)
+		if add {
+			src = b.sumGroups(src, index)
+		}
+		index = b.lastOfGroups(index).like(src)
+	}
+	if add {
+		b.move(moveAdd, src, index, out)
+	} else {
+		b.move(moveScatter, src.bits(), index, out.bits())
+	}
+}
+
+// sortByIndex returns copies of both in the order of index. Rows that share
+// their indices still do so.
+func (b *builder) sortByIndex(src, index view) (sortedSrc, sortedIndex view) {
+	distinct := index.with(index.Unbroadcast())
+	distinct.Dims[index.Rank-1] = index.Dim(-1)
+	order, sortedIndex := b.scratch(dtype.I32, distinct.Shape()...), b.scratch(dtype.I32, distinct.Shape()...)
+	b.sortTo(order, distinct, false)
+	b.gatherTo(sortedIndex, distinct, order)
+	sortedSrc = b.scratchLike(src)
+	b.gatherTo(sortedSrc, src, order.like(src))
+	return sortedSrc, sortedIndex
+}
+
+// sumGroups returns the running sum of x within each group of equal indices. It
+// doubles the distance that has been summed in each pass, and overwrites x.
+func (b *builder) sumGroups(x, index view) view {
+	t, n := x.DType, x.Dim(-1)
+	addIfSame := ir.Expr{
+		{Func: ir.Input, DType: t, Args: [3]uint8{0}},
+		{Func: ir.Input, DType: t, Args: [3]uint8{1}},
+		{Func: ir.Input, DType: dtype.I32, Args: [3]uint8{2}},
+		{Func: ir.Input, DType: dtype.I32, Args: [3]uint8{3}},
+		{Func: ir.Equal, DType: dtype.Bool, Args: [3]uint8{2, 3}},
+		{Func: ir.Add, DType: t, Args: [3]uint8{0, 1}},
+		{Func: ir.Where, DType: t, Args: [3]uint8{4, 5, 0}},
+	}
+	index, next := index.like(x), b.scratchLike(x)
+	for d := 1; d < n; d *= 2 {
+		b.copyTo(next.cut(-1, 0, d), x.cut(-1, 0, d))
+		b.mapTo(next.cut(-1, d, n-d), addIfSame, x.cut(-1, d, n-d), x.cut(-1, 0, n-d), index.cut(-1, d, n-d), index.cut(-1, 0, n-d))
+		x, next = next, x
+	}
+	return x
+}
+
+// lastOfGroups returns a copy of sorted indices with -1 for each that the next equals.
+func (b *builder) lastOfGroups(index view) view {
+	unlessSame := ir.Expr{
+		{Func: ir.Input, DType: dtype.I32, Args: [3]uint8{0}},
+		{Func: ir.Input, DType: dtype.I32, Args: [3]uint8{1}},
+		{Func: ir.Equal, DType: dtype.Bool, Args: [3]uint8{0, 1}},
+		{Func: ir.Const, DType: dtype.I32, Bits: ^uint64(0)},
+		{Func: ir.Where, DType: dtype.I32, Args: [3]uint8{2, 3, 0}},
+	}
+	last, n := b.scratchLike(index), index.Dim(-1)-1
+	b.mapTo(last.cut(-1, 0, n), unlessSame, index.cut(-1, 0, n), index.cut(-1, 1, n))
+	b.copyTo(last.cut(-1, n, 1), index.cut(-1, n, 1))
+	return last
+}
+
+// move sweeps over list and index. The table's last axis is one more axis of
+// the space, so a table larger than a binding takes a dispatch for each window.
+func (b *builder) move(how string, list, index, table view) {
+	entries, stride := table.Dim(-1), table.Stride(-1)
+	table.Dims[table.Rank-1], table.Strides[table.Rank-1] = list.Dim(-1), 0
+	views := []view{list, index, table}
+	sortAxes(0, list.Rank, views, 0)
+	rank, lanes := merge(0, list.Rank, views), 1
+	if views[1].Stride(-1) == 0 && stride%4 == 0 {
+		lanes = b.lanes(-1, views...)
+	}
+	sweep := b.sweep(rank, lanes, 0)
+	s := space{append(slices.Clone(views[0].Shape()), entries), append(sweep.grain(), 1), func(x box) demand {
+		parts, reach := x.ofAll(views), (x.size[rank]-1)*stride
+		parts[2].Offset += x.start[rank] * stride
+		parts[2].beyond = [2]int{max(-reach, 0), max(reach, 0)}
+		return sweep.demand(x.size[:rank], parts, 1)
+	}}
+	for _, x := range b.mustSplit(s) {
+		d, k := s.demand(x), b.kernel(b.op.Kind.Name(), "index")
+		k.set("MOVE", how)
+		k.param("first", x.start[rank])
+		k.param("entries", x.size[rank])
+		k.param("entry_stride", stride)
+		coords := sweep.declare(k, x.size[:rank])
+		k.input("index", d.views[1], 1, coords...)
+		if how == moveGather {
+			k.input("table", d.views[2], lanes, coords...)
+			k.output("list", d.views[0], lanes, coords...)
+		} else {
+			k.input("list", d.views[0], lanes, coords...)
+			k.output("table", d.views[2], lanes, coords...)
+		}
+		k.run(d.groups, d.work)
+	}
+}

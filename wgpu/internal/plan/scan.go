@@ -1,0 +1,91 @@
+package plan
+
+// The columns that one thread of a scan takes. On hardware neighbouring threads
+// should stay within a few cache lines; a lone thread trades the rounding error
+// of a long run against another level of carries.
+const (
+	teamScanRun = 8
+	loneScanRun = 64
+)
+
+// scanTo writes the running sum of x along its last axis. A row of several
+// parts takes three steps: the parts' totals, their running sum, and the parts
+// again, each starting from that.
+func (b *builder) scanTo(out, x view) {
+	b.needArithmetic(x.DType)
+	views := []view{x, out}
+	mergeRows(views)
+	x, out = views[0], views[1]
+	cols, lanes := x.Dim(-1), b.lanes(-1, views...)
+	c := b.crew(ceilDiv(cols, 2), lieAcross(&x, 1))
+	if c.span = c.team * teamScanRun; c.team == 1 {
+		c.span = loneScanRun
+	}
+	if reach := b.reach(-1, views...); reach < min(c.span, cols) {
+		c.team, c.span = 1, min(reach/lanes*lanes, loneScanRun)
+	}
+	if cols <= c.span {
+		b.scanParts(c, lanes, x, out, nil)
+		return
+	}
+	defer b.reuseScratch(b.inUse)
+	shape := x.rowsOf(ceilDiv(cols, c.span) - 1) // nothing follows the last part
+	totals, carries := b.scratch(x.DType, shape...), b.scratch(x.DType, shape...)
+	b.scanTotals(c, lanes, x.cut(-1, 0, totals.Dim(-1)*c.span), totals)
+	b.scanTo(carries, totals)
+	b.scanParts(c, lanes, x, out, &carries)
+}
+
+func (b *builder) scanTotals(c crew, lanes int, x, totals view) {
+	s := scanSpace(c, x, func(part box, first, n int) []view {
+		return []view{part.rowsOf(totals).cut(-1, first, n)}
+	})
+	for _, part := range b.mustSplit(s) {
+		d := s.demand(part)
+		k := b.scanKernel(c, lanes, d.views[0])
+		k.set("TOTALS", true)
+		k.output("out", d.views[1], 1, totals.rowCoords()...)
+		k.run(d.groups, d.work)
+	}
+}
+
+// scanParts scans each part of x. Part i+1 starts from carries[..., i], if given.
+func (b *builder) scanParts(c crew, lanes int, x, out view, carries *view) {
+	s := scanSpace(c, x, func(part box, first, n int) []view {
+		if from := max(first-1, 0); carries != nil && first+n > 1 {
+			return []view{part.of(out), part.rowsOf(*carries).cut(-1, from, first+n-1-from)}
+		}
+		return []view{part.of(out)}
+	})
+	for _, part := range b.mustSplit(s) {
+		d := s.demand(part)
+		k := b.scanKernel(c, lanes, d.views[0])
+		k.set("TOTALS", false)
+		k.set("CARRY", len(d.views) > 2)
+		k.output("out", d.views[1], lanes, out.rowCoords()...)
+		if len(d.views) > 2 {
+			k.param("uncarried", 1-min(part.start[x.Rank-1], 1))
+			k.input("carry", d.views[2], 1, out.rowCoords()...)
+		}
+		k.run(d.groups, d.work)
+	}
+}
+
+// scanSpace cuts x between parts. Others returns the views besides x that a box
+// needs, given which parts it holds.
+func scanSpace(c crew, x view, others func(part box, first, n int) []view) space {
+	return space{x.Shape(), rowGrain(x.Rank, c.span), func(part box) demand {
+		in := part.of(x)
+		views := append([]view{in}, others(part, part.start[x.Rank-1]/c.span, ceilDiv(in.Dim(-1), c.span))...)
+		return demand{views: views, work: int64(in.Len()), groups: c.groups(in.rows(), in.Dim(-1))}
+	}}
+}
+
+func (b *builder) scanKernel(c crew, lanes int, x view) *kernel {
+	k := b.kernel("scan", "scan")
+	k.set("T", b.caps.typeOf(x.DType))
+	k.set("LANES", lanes)
+	c.declare(k, x.rows(), x.Dim(-1))
+	k.input("x", x, lanes, x.rowCoords()...)
+	return k
+}
