@@ -1,0 +1,203 @@
+package cpu
+
+import (
+	"math"
+	"slices"
+
+	"github.com/weftgpu/weft/dtype"
+	"github.com/weftgpu/weft/internal/gemm"
+	"github.com/weftgpu/weft/internal/ir"
+	"github.com/weftgpu/weft/internal/layout"
+	"github.com/weftgpu/weft/internal/simd"
+)
+
+// An attention takes a block of queries through the keys a block at a time.
+// For each query it keeps the largest score so far, and the sums of the weights
+// and of the weighted values relative to that, rescaling them when it grows.
+// So the scores exist only a block at a time, in the cache.
+type attention[T simd.Float] struct {
+	ir.Attention
+	operands           []operand       // each of the batch axes and two more
+	batches            []layout.Layout // their batch axes
+	queries, keys      int
+	depth, width       int // of a key and of a value
+	queryBlock, keyRun int
+
+	scores, weighted, peaks, totals area[T]
+	limits                          area[int32]
+	maskRow                         area[T]
+}
+
+// The places of the operands that are always there. Mask and limit come next.
+const (
+	queryOperand = iota
+	keyOperand
+	valueOperand
+	maskOperand
+)
+
+const (
+	// maxQueryBlock trades the reuse of each key against the work wasted above
+	// a causal diagonal, and the number of tasks.
+	maxQueryBlock = 132
+
+	// scoreBlock is the most scores at a time: a part of the second-level cache.
+	scoreBlock = 32 << 10
+)
+
+func (floats[T]) planAttention(k *kernel, kind ir.Attention) {
+	a := &attention[T]{Attention: kind, operands: shareKeys(k.operands, kind)}
+	q, v := &a.operands[queryOperand], &a.operands[valueOperand]
+	a.queries, a.depth, a.keys, a.width = q.Dim(-2), q.Dim(-1), v.Dim(-2), v.Dim(-1)
+	for i := range a.operands {
+		a.batches = append(a.batches, a.operands[i].Axes(0, a.operands[i].Rank-2))
+	}
+	heads := a.batches[0].Len()
+	blocks := max(ceilDiv(a.queries, maxQueryBlock), min(ceilDiv(k.threads, heads), a.queries/24))
+	a.queryBlock = min(roundUp(ceilDiv(a.queries, blocks), tileRows), a.queries)
+	a.keyRun = min(scoreBlock/a.queryBlock&^15, a.keys)
+	blocks = ceilDiv(a.queries, a.queryBlock)
+
+	a.scores, a.weighted = reserve[T](k, a.queryBlock*a.keyRun), reserve[T](k, a.queryBlock*a.width)
+	a.peaks, a.totals, a.limits = reserve[T](k, a.queryBlock), reserve[T](k, a.queryBlock), reserve[int32](k, a.queryBlock)
+	a.maskRow = reserve[T](k, a.keyRun)
+	k.addPhase(heads*blocks, (a.queryBlock+3)*a.keys*(a.depth+a.width)/2+1, func(w *worker, from, to int) {
+		for i := from; i < to; i++ {
+			// Later queries see more keys under a causal limit, so they start first.
+			a.attend(w, i/blocks, (blocks-1-i%blocks)*a.queryBlock)
+		}
+	})
+}
+
+// shareKeys gives the limit two axes like the other operands. If there is one
+// query and neighbouring heads share their keys and values, as when decoding
+// with grouped heads, it makes those heads the queries, to read the keys once.
+func shareKeys(operands []operand, kind ir.Attention) []operand {
+	operands = slices.Clone(operands)
+	if kind.Limit {
+		operands[len(operands)-2].Push(1, 0)
+	}
+	head := operands[queryOperand].Rank - 3
+	if head < 0 || operands[queryOperand].Dim(-2) > 1 || operands[keyOperand].Strides[head] != 0 || operands[valueOperand].Strides[head] != 0 {
+		return operands
+	}
+	for i := range operands {
+		if i == keyOperand || i == valueOperand {
+			operands[i].Dims[head] = 1
+		} else {
+			operands[i].Layout, _ = operands[i].Transpose(head, head+1) // both axes exist
+		}
+	}
+	return operands
+}
+
+// grid returns an operand's matrix for one head, from a row on.
+func (a *attention[T]) grid(w *worker, operand, head, row int) grid {
+	g := a.operands[operand].matrix(w.launch)
+	g.position = a.batches[operand].Position(head)
+	return g.from(row, 0)
+}
+
+func (a *attention[T]) factor(w *worker, operand int, g grid) gemm.Operand[T] {
+	return gemm.Dense(gemm.Matrix[T]{Data: whole[T](w.launch, &a.operands[operand]), Offset: g.position, RowStride: g.rowStride, ColStride: g.colStride})
+}
+
+// attend computes the output of the block of queries that starts at first.
+func (a *attention[T]) attend(w *worker, head, first int) {
+	rows := min(a.queryBlock, a.queries-first)
+	limits := a.loadLimits(w, head, first, rows)
+	visible := int(slices.Max(limits))
+	scores, weighted := a.scores.in(w), a.weighted.in(w)
+	fill(a.peaks.in(w), T(math.Inf(-1)))
+	clear(a.totals.in(w))
+	queries := a.factor(w, queryOperand, a.grid(w, queryOperand, head, first))
+	for key := 0; key < visible; key += a.keyRun {
+		n, keys := min(a.keyRun, visible-key), a.grid(w, keyOperand, head, key)
+		s := gemm.Matrix[T]{Data: scores, RowStride: n, ColStride: 1}
+		score := gemm.Product[T]{M: rows, N: n, K: a.depth, A: queries, B: a.factor(w, keyOperand, keys.transposed()), C: s, Alpha: T(a.Scale)}
+		if gemm.Run(w.ctx, nil, score) != nil {
+			return
+		}
+		for row, limit := range limits {
+			seen := max(min(int(limit)-key, n), 0)
+			if a.Mask {
+				mask := a.grid(w, maskOperand, head, first+row)
+				a.applyMask(w, scores[row*n:][:seen], mask.from(0, key))
+			}
+			a.weigh(w, row, scores[row*n:][:seen])
+			clear(scores[row*n:][seen:n])
+		}
+		mix := gemm.Product[T]{
+			M: rows, N: a.width, K: n, A: gemm.Dense(s), B: a.factor(w, valueOperand, a.grid(w, valueOperand, head, key)),
+			C: gemm.Matrix[T]{Data: weighted, RowStride: a.width, ColStride: 1}, Alpha: 1, Beta: T(min(key, 1)),
+		}
+		if gemm.Run(w.ctx, nil, mix) != nil {
+			return
+		}
+	}
+	a.store(w, a.grid(w, len(a.operands)-1, head, first), rows)
+}
+
+// loadLimits returns how many keys each query of a block may see.
+func (a *attention[T]) loadLimits(w *worker, head, first, rows int) []int32 {
+	limits := a.limits.in(w)[:rows]
+	if !a.Limit {
+		fill(limits, int32(a.keys))
+		return limits
+	}
+	g := a.grid(w, len(a.operands)-2, head, first)
+	for row := range limits {
+		limits[row] = min(*(*int32)(g.at(row, 0)), int32(a.keys))
+	}
+	return limits
+}
+
+func (a *attention[T]) applyMask(w *worker, scores []T, mask grid) {
+	if len(scores) == 0 {
+		return
+	}
+	if mask.colStride != 1 {
+		stage(&mask, a.maskRow.base(w), 1, len(scores), true)
+	}
+	if a.operands[maskOperand].DType != dtype.Bool {
+		simd.Add(scores, scores, elements[T](mask.at(0, 0), len(scores)))
+		return
+	}
+	hidden := T(math.Inf(-1))
+	for i, shown := range elements[uint8](mask.at(0, 0), len(scores)) {
+		if shown == 0 {
+			scores[i] = hidden
+		}
+	}
+}
+
+// weigh turns a query's next scores into weights, and brings its sums so far
+// to the same scale.
+func (a *attention[T]) weigh(w *worker, row int, scores []T) {
+	peak, total := &a.peaks.in(w)[row], &a.totals.in(w)[row]
+	next := max(*peak, simd.MaxOf(scores))
+	if math.IsInf(float64(next), -1) {
+		clear(scores)
+		return
+	}
+	if next != *peak && *total != 0 {
+		shrink, weighted := T(math.Exp(float64(*peak-next))), a.weighted.in(w)[row*a.width:][:a.width]
+		simd.MulScalar(weighted, weighted, shrink)
+		*total *= shrink
+	}
+	*peak = next
+	*total += simd.ExpSum(scores, scores, next)
+}
+
+func (a *attention[T]) store(w *worker, out grid, rows int) {
+	weighted := a.weighted.in(w)
+	for row, total := range a.totals.in(w)[:rows] {
+		if values := weighted[row*a.width:][:a.width]; total == 0 {
+			clear(values)
+		} else {
+			simd.MulScalar(values, values, 1/total)
+		}
+	}
+	src := gridOf(weighted, a.width)
+	copyGrid(&out, &src, rows, a.width)
+}

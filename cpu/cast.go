@@ -1,0 +1,168 @@
+package cpu
+
+import (
+	"math"
+	"math/bits"
+	"sync"
+	"unsafe"
+
+	"github.com/weftgpu/weft/dtype"
+	"github.com/weftgpu/weft/internal/ir"
+	"github.com/weftgpu/weft/internal/simd"
+)
+
+// widenLoop converts a narrow dtype to its wide one, which is exact.
+func widenLoop(from dtype.DType) loop {
+	switch from {
+	case dtype.F16:
+		return unary(simd.FromF16)
+	case dtype.BF16:
+		return unary(simd.FromBF16)
+	case dtype.F8E4M3FN:
+		return widenE4M3()
+	case dtype.F8E5M2:
+		return widenE5M2()
+	case dtype.I8:
+		return unary(convert[int8, int32])
+	case dtype.U8:
+		return unary(convert[uint8, uint32])
+	default:
+		return unary(func(dst []uint32, a []uint8) {
+			for i := range dst {
+				dst[i] = uint32(truth(a[i]))
+			}
+		})
+	}
+}
+
+var (
+	widenE4M3 = sync.OnceValue(func() loop { return lookUp(dtype.Float8E4M3FN.Float32) })
+	widenE5M2 = sync.OnceValue(func() loop { return lookUp(dtype.Float8E5M2.Float32) })
+)
+
+func lookUp[T ~uint8](decode func(T) float32) loop {
+	var table [256]float32
+	for i := range table {
+		table[i] = decode(T(i))
+	}
+	return unary(func(dst []float32, a []uint8) {
+		for i := range dst {
+			dst[i] = table[a[i]]
+		}
+	})
+}
+
+// castLoop converts a wide dtype to any other, as ir.Cast does. From I64
+// to a float shorter than F64 it could round twice: see roundToOdd.
+func castLoop(from, to dtype.DType) loop {
+	switch {
+	case from == dtype.F32 && to == dtype.F16:
+		return unary(simd.ToF16)
+	case from == dtype.F32 && to == dtype.BF16:
+		return unary(simd.ToBF16)
+	case from == dtype.F32:
+		return castFrom[float32](to)
+	case from == dtype.F64:
+		return castFrom[float64](to)
+	case from == dtype.I32:
+		return castFrom[int32](to)
+	case from == dtype.U32:
+		return castFrom[uint32](to)
+	default:
+		return castFrom[int64](to)
+	}
+}
+
+func castFrom[T number](to dtype.DType) loop {
+	switch to {
+	case dtype.F32:
+		return unary(convert[T, float32])
+	case dtype.F64:
+		return unary(convert[T, float64])
+	case dtype.F16:
+		return encode[T](dtype.NewFloat16)
+	case dtype.BF16:
+		return encode[T](dtype.NewBFloat16)
+	case dtype.F8E4M3FN:
+		return encode[T](dtype.NewFloat8E4M3FN)
+	case dtype.F8E5M2:
+		return encode[T](dtype.NewFloat8E5M2)
+	case dtype.I8:
+		return toInteger[T, int8](math.MinInt8, math.MaxInt8)
+	case dtype.U8:
+		return toInteger[T, uint8](0, math.MaxUint8)
+	case dtype.I32:
+		return toInteger[T, int32](math.MinInt32, math.MaxInt32)
+	case dtype.U32:
+		return toInteger[T, uint32](0, math.MaxUint32)
+	case dtype.I64:
+		return toInteger[T, int64](math.MinInt64, math.MaxInt64)
+	default:
+		return unary(func(dst []bool, a []T) {
+			for i := range dst {
+				dst[i] = a[i] != 0
+			}
+		})
+	}
+}
+
+func convert[T, R number | int8 | uint8](dst []R, a []T) {
+	for i := range dst {
+		dst[i] = R(a[i])
+	}
+}
+
+func encode[T number, R any](round func(float64) R) loop {
+	return unary(func(dst []R, a []T) {
+		for i := range dst {
+			dst[i] = round(float64(a[i]))
+		}
+	})
+}
+
+// toInteger wraps an integer and saturates a float. Go leaves the conversion
+// of a float outside the range to the processor.
+func toInteger[T number, R integer | int8 | uint8](lowest, highest R) loop {
+	if dtype.Of[T]().IsInteger() {
+		return unary(convert[T, R])
+	}
+	below, above := float64(lowest), float64(highest)
+	return unary(func(dst []R, a []T) {
+		for i := range dst {
+			switch v := float64(a[i]); {
+			case v > below && v < above:
+				dst[i] = R(v)
+			case v >= above:
+				dst[i] = highest
+			case v <= below:
+				dst[i] = lowest
+			default:
+				dst[i] = 0
+			}
+		}
+	})
+}
+
+// roundToOdd converts to float64 with the last bit set if any were lost, so
+// that rounding to a shorter float gives what rounding the integer would.
+func roundToOdd(dst []float64, a []int64) {
+	for i, v := range a {
+		magnitude := uint64(max(v, -v))
+		if lost := bits.Len64(magnitude) - 53; lost > 0 {
+			mask := uint64(1)<<lost - 1
+			magnitude = (magnitude | (magnitude&mask + mask)) &^ mask
+		}
+		dst[i] = math.Copysign(float64(magnitude), float64(v))
+	}
+}
+
+// storedBits returns the bits with which a Const's dtype stores it.
+func storedBits(node ir.Node) uint64 {
+	if !node.DType.IsFloat() || node.DType == dtype.F64 {
+		return node.Bits
+	}
+	stored := new([2]uint64)
+	stored[1] = node.Bits
+	castLoop(dtype.F64, node.DType)(unsafe.Pointer(&stored[0]), unsafe.Pointer(&stored[1]), nil, nil, 1)
+	return stored[0]
+}

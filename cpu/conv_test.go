@@ -1,0 +1,79 @@
+package cpu
+
+import (
+	"math"
+	"testing"
+
+	"github.com/weftgpu/weft/dtype"
+	"github.com/weftgpu/weft/internal/ir"
+)
+
+// A window is a filter's geometry over planes of given sizes.
+type window struct {
+	ir.Window
+	in, size, out [2]int
+}
+
+func (f *fixture) window(limit int) (w window) {
+	pointwise := f.IntN(4) == 0
+	for i, size := range f.shape(2, limit) {
+		w.in[i], w.size[i], w.Stride[i], w.Dilation[i] = size, 1, pick(f, 1, 1, 2, 3), pick(f, 1, 1, 2, 40)
+		if !pointwise {
+			w.size[i], w.Pad[i] = pick(f, 1, 2, 3, 3, 5), pick(f, 0, 1, 1, 2, 5, -1)
+		}
+		room := size + 2*w.Pad[i] - (w.size[i]-1)*w.Dilation[i] - 1
+		w.out[i] = max(room/w.Stride[i]+pick(f, 1, 1, 1, 2), 1)
+	}
+	return w
+}
+
+// eachTap calls f with each tap of an output pixel that lies inside the input.
+func (w *window) eachTap(pixel int, f func(tap, input int)) {
+	for tap := range w.size[0] * w.size[1] {
+		y := pixel/w.out[1]*w.Stride[0] + tap/w.size[1]*w.Dilation[0] - w.Pad[0]
+		x := pixel%w.out[1]*w.Stride[1] + tap%w.size[1]*w.Dilation[1] - w.Pad[1]
+		if y >= 0 && y < w.in[0] && x >= 0 && x < w.in[1] {
+			f(tap, y*w.in[1]+x)
+		}
+	}
+}
+
+func TestConvAnyGeometry(t *testing.T) {
+	fuzz(t, 250, func(f *fixture) {
+		d, images, groups, sizes := pick(f, dtype.F32, dtype.F32, dtype.F16, dtype.F64), pick(f, 1, 1, 2), pick(f, 1, 1, 2), f.shape(2, 150)
+		channels, filters := sizes[0], sizes[1]
+		w := f.window(min(6000/channels/filters, 2500))
+		x := f.input(d, -3, 3, images, groups, channels, w.in[0], w.in[1])
+		weights := f.input(d, -3, 3, groups, filters, channels, w.size[0], w.size[1])
+		xs, ws, pixels := x.values(), weights.values(), w.out[0]*w.out[1]
+		sums := make([]float64, images*groups*filters*pixels)
+		for i := range sums {
+			plane, filter := i/pixels/filters, i/pixels%(groups*filters)
+			w.eachTap(i%pixels, func(tap, input int) {
+				for c := range channels {
+					sums[i] += xs[(plane*channels+c)*w.in[0]*w.in[1]+input] * ws[(filter*channels+c)*w.size[0]*w.size[1]+tap]
+				}
+			})
+		}
+		f.expectSums(sums, ir.Conv{Window: w.Window}, x, weights, []int{images, groups, filters, w.out[0], w.out[1]})
+	})
+}
+
+func TestPoolAnyGeometry(t *testing.T) {
+	fuzz(t, 300, func(f *fixture) {
+		d, planes, w := pick(f, dtype.F32, dtype.F64), 1+f.IntN(3), f.window(3000)
+		kind := ir.Pool{Window: w.Window, Size: w.size, Fold: pick(f, ir.FoldSum, ir.FoldMax)}
+		x, pixels := f.input(d, -99, 99, planes, w.in[0], w.in[1]), w.out[0]*w.out[1]
+		x.set(f.IntN(x.Len()), math.NaN())
+		xs, want := x.values(), make([]float64, planes*pixels)
+		for i := range want {
+			taps := []float64{0}
+			if kind.Fold == ir.FoldMax {
+				taps[0] = math.Inf(-1)
+			}
+			w.eachTap(i%pixels, func(_, input int) { taps = append(taps, xs[i/pixels*w.in[0]*w.in[1]+input]) })
+			want[i] = plainReduce(kind.Fold, taps)
+		}
+		f.expect(want, 0, &ir.Op{Kind: kind}, x, f.output(d, planes, w.out[0], w.out[1]))
+	})
+}

@@ -1,0 +1,48 @@
+package cpu
+
+import (
+	"slices"
+
+	"github.com/weftgpu/weft/internal/ir"
+)
+
+// An epilogue turns the sums of a product or a convolution into its output.
+type epilogue struct {
+	program  *program
+	operands []operand // the expression's inputs, then the output
+	block    int
+}
+
+// newEpilogue takes the operands that follow the two factors.
+func newEpilogue(expr ir.Expr, operands []operand) *epilogue {
+	expr = slices.Clone(expr)
+	for i := range expr {
+		if expr[i].Func == ir.Input {
+			expr[i].Args[0] -= 2
+		}
+	}
+	p := compile(expr, operands)
+	return &epilogue{p, slices.Clone(operands), min(p.block(), operands[len(operands)-1].Len())}
+}
+
+// finish runs on rows×cols sums. For each operand, at holds the grid that
+// starts at the first of them.
+func (e *epilogue) finish(w *worker, sums *grid, at *[maxGrids]grid, rows, cols int) {
+	w.machine.bind(e.program, e.block)
+	t, out := &w.tile, len(e.operands)-1
+	height, width := 1, min(cols, e.block)
+	if cols < minDirectRow || at[out].colStride != 1 {
+		width = min(width, minDirectRow)
+		height = e.block / width
+	}
+	for row := 0; row < rows; row += height {
+		for col := 0; col < cols; col += width {
+			t.rows, t.cols = min(height, rows-row), min(width, cols-col)
+			for i := range e.operands {
+				t.grids[i] = at[i].from(row, col)
+			}
+			t.grids[accGrid] = sums.from(row, col)
+			w.machine.store(t, &t.grids[out])
+		}
+	}
+}

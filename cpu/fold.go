@@ -1,0 +1,96 @@
+package cpu
+
+import (
+	"math"
+	"slices"
+	"unsafe"
+
+	"github.com/weftgpu/weft/dtype"
+	"github.com/weftgpu/weft/internal/ir"
+	"github.com/weftgpu/weft/internal/simd"
+)
+
+// A folder holds the two ways to apply an ir.Fold to values. For an Arg fold
+// they work on the values alone.
+type folder[T number] struct {
+	all  func(a []T) T // folds a non-empty slice
+	pair loop          // folds two slices element by element
+}
+
+func folderOf[T number](fold ir.Fold) folder[T] {
+	f := [...]ir.Func{
+		ir.FoldSum: ir.Add, ir.FoldProd: ir.Mul,
+		ir.FoldMax: ir.Max, ir.FoldMin: ir.Min,
+		ir.FoldArgMax: ir.Max, ir.FoldArgMin: ir.Min,
+	}[fold]
+	pair, _ := functionLoop(f, dtype.Of[T]())
+	for _, vector := range []any{vectorFold[float32](f), vectorFold[float64](f)} {
+		if all, _ := vector.(func([]T) T); all != nil {
+			return folder[T]{all, pair}
+		}
+	}
+	return folder[T]{plainFold[T](f), pair}
+}
+
+// into folds src into dst.
+func (f *folder[T]) into(dst []T, src unsafe.Pointer) {
+	p := unsafe.Pointer(unsafe.SliceData(dst))
+	f.pair(p, p, src, nil, len(dst))
+}
+
+func vectorFold[T simd.Float](f ir.Func) func([]T) T {
+	switch f {
+	case ir.Add:
+		return simd.Sum[T]
+	case ir.Max:
+		return simd.MaxOf[T]
+	case ir.Min:
+		return simd.MinOf[T]
+	default:
+		return nil
+	}
+}
+
+func plainFold[T number](f ir.Func) func([]T) T {
+	switch f {
+	case ir.Add:
+		return sumOf[T]
+	case ir.Mul:
+		return productOf[T]
+	case ir.Max:
+		return slices.Max[[]T]
+	default:
+		return slices.Min[[]T]
+	}
+}
+
+func sumOf[T number](a []T) (sum T) {
+	for _, v := range a {
+		sum += v
+	}
+	return sum
+}
+
+func productOf[T number](a []T) T {
+	product := T(1)
+	for _, v := range a {
+		product *= v
+	}
+	return product
+}
+
+// lowest returns the value that every other beats in a maximum.
+func lowest[T number]() T {
+	var bound int64
+	switch dtype.Of[T]() {
+	case dtype.I32:
+		bound = math.MinInt32
+	case dtype.I64:
+		bound = math.MinInt64
+	case dtype.F32, dtype.F64:
+		return T(math.Inf(-1))
+	}
+	return T(bound)
+}
+
+func isNaN[T number](v T) bool { return v != v } //nolint:gocritic,staticcheck // math.IsNaN would convert first

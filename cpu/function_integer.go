@@ -1,0 +1,138 @@
+package cpu
+
+import (
+	"math/bits"
+	"unsafe"
+
+	"github.com/weftgpu/weft/internal/ir"
+)
+
+func integerLoop[T integer](f ir.Func) (l loop, cost int) {
+	switch f {
+	case ir.Add:
+		return binary(addIntegers[T]), plainCost
+	case ir.Sub:
+		return binary(subtractIntegers[T]), plainCost
+	case ir.Mul:
+		return binary(multiplyIntegers[T]), plainCost
+	case ir.Min:
+		return binary(lesserIntegers[T]), plainCost
+	case ir.Max:
+		return binary(greaterIntegers[T]), plainCost
+	}
+	if l := predicateLoop[T](f); l != nil {
+		return l, plainCost
+	}
+	define := f.Row().Int
+	return binary(func(dst, a, b []T) {
+		for i := range dst {
+			dst[i] = T(define(int64(a[i]), int64(b[i])))
+		}
+	}), 4 * plainCost
+}
+
+func addIntegers[T integer](dst, a, b []T) {
+	for i := range dst {
+		dst[i] = a[i] + b[i]
+	}
+}
+
+func subtractIntegers[T integer](dst, a, b []T) {
+	for i := range dst {
+		dst[i] = a[i] - b[i]
+	}
+}
+
+func multiplyIntegers[T integer](dst, a, b []T) {
+	for i := range dst {
+		dst[i] = a[i] * b[i]
+	}
+}
+
+func lesserIntegers[T integer](dst, a, b []T) {
+	for i := range dst {
+		dst[i] = min(a[i], b[i])
+	}
+}
+
+func greaterIntegers[T integer](dst, a, b []T) {
+	for i := range dst {
+		dst[i] = max(a[i], b[i])
+	}
+}
+
+// boolLoop runs a function of stored Bools from its truth table. Any byte but
+// 0 is true, since a file may hold such bytes.
+func boolLoop(row *ir.Scalar) loop {
+	var table [4]uint8
+	for i := range table {
+		table[i] = uint8(row.Int(int64(i>>1), int64(i&1)) & 1)
+	}
+	return binary(func(dst, a, b []uint8) {
+		for i := range dst {
+			dst[i] = table[(truth(a[i])<<1|truth(b[i]))&3]
+		}
+	})
+}
+
+// truth returns 1 for any byte but 0, without a branch.
+func truth(b uint8) uint8 { return uint8((uint32(b) + 255) >> 8) }
+
+// whereLoop selects between elements of the given size, as bits.
+func whereLoop(size int) loop {
+	switch size {
+	case 1:
+		return where[uint8]
+	case 2:
+		return where[uint16]
+	case 4:
+		return where[uint32]
+	default:
+		return where[uint64]
+	}
+}
+
+func where[T uint8 | uint16 | uint32 | uint64](dst, condition, a, b unsafe.Pointer, n int) {
+	out, ifTrue, ifFalse := elements[T](dst, n), elements[T](a, n), elements[T](b, n)
+	for i, c := range elements[uint8](condition, n) {
+		mask := -T(truth(c))
+		out[i] = ifTrue[i]&mask | ifFalse[i]&^mask
+	}
+}
+
+func indexLoop(dst, index, size, _ unsafe.Pointer, n int) {
+	out, sizes, define := elements[int32](dst, n), elements[int64](size, n), ir.Index.Row().Int
+	for i, v := range elements[int64](index, n) {
+		out[i] = int32(define(v, sizes[i]))
+	}
+}
+
+func randomLoop(dst, counter, key0, key1 unsafe.Pointer, n int) {
+	out, k0, k1 := elements[uint32](dst, n), elements[uint32](key0, n), elements[uint32](key1, n)
+	for i, c := range elements[uint32](counter, n) {
+		out[i] = threefry(c, k0[i], k1[i])
+	}
+}
+
+// threefry returns the first word of Threefry-2x32-20 on the counter (c, 0):
+// five groups of four rounds, each followed by a turn of the key schedule.
+func threefry(c, k0, k1 uint32) uint32 {
+	k2 := k0 ^ k1 ^ 0x1bd11bda
+	x, y := fourRounds(c+k0, k1, 13, 15, 26, 6)
+	x, y = fourRounds(x+k1, y+k2+1, 17, 29, 16, 24)
+	x, y = fourRounds(x+k2, y+k0+2, 13, 15, 26, 6)
+	x, y = fourRounds(x+k0, y+k1+3, 17, 29, 16, 24)
+	x, _ = fourRounds(x+k1, y+k2+4, 13, 15, 26, 6)
+	return x + k2
+}
+
+func fourRounds(x, y uint32, r0, r1, r2, r3 int) (uint32, uint32) {
+	x += y
+	y = bits.RotateLeft32(y, r0) ^ x
+	x += y
+	y = bits.RotateLeft32(y, r1) ^ x
+	x += y
+	y = bits.RotateLeft32(y, r2) ^ x
+	x += y
+	return x, bits.RotateLeft32(y, r3) ^ x
+}

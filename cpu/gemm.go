@@ -1,0 +1,141 @@
+package cpu
+
+import (
+	"slices"
+
+	"github.com/weftgpu/weft/dtype"
+	"github.com/weftgpu/weft/internal/gemm"
+	"github.com/weftgpu/weft/internal/ir"
+	"github.com/weftgpu/weft/internal/layout"
+)
+
+// A product is a batch of matrix products with an epilogue. The operands have
+// the same merged batch axes, and then their own two.
+type product struct {
+	m, n, k  int
+	a, b     operand
+	epilogue *epilogue
+	batches  []layout.Layout // the batch axes of a, b and the epilogue's operands
+
+	// viaSums says that results replace the sums, which gemm then stores.
+	viaSums bool
+}
+
+// planGemm multiplies the first two operands into the last. Those between are
+// the epilogue's inputs.
+func (k *kernel) planGemm(expr ir.Expr, operands []operand, algorithm string) {
+	k.product = newProduct(expr, operands)
+	switch ir.Wide(operands[0].DType) {
+	case dtype.F32:
+		planProduct[float32](k, expr, algorithm)
+	case dtype.F64:
+		planProduct[float64](k, expr, algorithm)
+	case dtype.I64:
+		planProduct[int64](k, expr, algorithm)
+	default:
+		planProduct[int32](k, expr, algorithm)
+	}
+}
+
+func newProduct(expr ir.Expr, operands []operand) *product {
+	operands = mergeBatch(operands)
+	p := &product{a: operands[0], b: operands[1], epilogue: newEpilogue(expr, operands[2:])}
+	p.m, p.n, p.k = p.a.Dim(-2), p.b.Dim(-1), p.a.Dim(-1)
+	for i := range operands {
+		p.batches = append(p.batches, operands[i].Axes(0, operands[i].Rank-2))
+	}
+	return p
+}
+
+// mergeBatch merges the batch axes, and folds the last of them into M where
+// its entries share B, so that B is packed once and tiles stay whole.
+func mergeBatch(operands []operand) []operand {
+	rank := operands[0].Rank
+	axes := axesOf(operands, 0, rank-1)
+	axes[rank-2].strides[1] = 0 // B has K where the others have M
+	axes = merged(axes)
+	if axes[len(axes)-1].strides[1] != 0 {
+		axes = append(axes, axis{size: 1})
+	}
+	batch, rows := axes[:len(axes)-1], axes[len(axes)-1]
+	result := slices.Clone(operands)
+	for i := range result {
+		old, l := &operands[i], layout.Layout{Offset: operands[i].Offset}
+		for a := range batch {
+			l.Push(batch[a].size, batch[a].strides[i])
+		}
+		if i == 1 {
+			l.Push(old.Dim(-2), old.Stride(-2))
+		} else {
+			l.Push(rows.size, rows.strides[i])
+		}
+		l.Push(old.Dim(-1), old.Stride(-1))
+		result[i].Layout = l
+	}
+	return result
+}
+
+// finish runs the epilogue on a block of sums.
+func (p *product) finish(w *worker, sums *grid, batch, row, col, rows, cols int) {
+	var at [maxGrids]grid
+	for i := range p.epilogue.operands {
+		whole := p.epilogue.operands[i].matrix(w.launch)
+		whole.position = p.batches[2+i].Position(batch)
+		at[i] = whole.from(row, col)
+	}
+	if p.viaSums {
+		at[len(p.epilogue.operands)-1] = *sums
+	}
+	p.epilogue.finish(w, sums, &at, rows, cols)
+}
+
+// A finisher is the gemm.Epilogue of a launch. Being one pointer, it becomes
+// an interface without an allocation.
+type finisher[T gemm.Number] struct{ *launch }
+
+// Finish implements gemm.Epilogue.
+func (f finisher[T]) Finish(t gemm.Tile[T]) {
+	if w := f.worker(t.Worker); w != nil {
+		sums := gridOf(t.Data, t.Stride)
+		f.kernel.product.finish(w, &sums, t.Batch, t.Row, t.Col, t.Rows, t.Cols)
+	}
+}
+
+func planProduct[T gemm.Number](k *kernel, expr ir.Expr, algorithm string) {
+	p := k.product
+	if algorithm == ir.Naive || algorithm == ir.Tiled {
+		planPlainProduct[T](k, p, algorithm == ir.Tiled)
+		return
+	}
+	rest := p.epilogue.operands
+	out := &rest[len(rest)-1]
+	// Sums may gather in the output unless it is of another type, or still to be read.
+	p.viaSums = out.DType == ir.Wide(p.a.DType) && !slices.ContainsFunc(rest, func(o operand) bool { return o.InPlace })
+	template := gemm.Product[T]{M: p.m, N: p.n, K: p.k, Alpha: 1, Blocking: blockingNamed(algorithm)}
+	for a := range p.a.Rank - 2 {
+		template.Batch = append(template.Batch, gemm.Axis{Size: p.a.Dims[a], A: p.a.Strides[a], B: p.b.Strides[a], C: out.Strides[a]})
+	}
+	k.phases = append(k.phases, func(l *launch) error {
+		job := template
+		job.A, job.B, job.Workers = factor[T](l, &p.a), factor[T](l, &p.b), len(l.workers)
+		if p.viaSums {
+			job.C = matrixOf[T](l, out)
+		}
+		if !p.viaSums || !expr.IsLeaf(ir.Acc) {
+			job.Epilogue = finisher[T]{l}
+		}
+		if err := gemm.Run(l.ctx, l.device.pool, job); err != nil {
+			return err
+		}
+		return l.err()
+	})
+}
+
+// matrixOf returns the last two axes of an operand, in a buffer seen as of T.
+func matrixOf[T any](l *launch, o *operand) gemm.Matrix[T] {
+	return gemm.Matrix[T]{Data: whole[T](l, o), Offset: o.Offset, RowStride: o.Stride(-2), ColStride: o.Stride(-1)}
+}
+
+func factor[T gemm.Number](l *launch, o *operand) gemm.Operand[T] {
+	return gemm.Stored[T](o.DType, matrixOf[byte](l, o))
+}

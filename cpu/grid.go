@@ -1,0 +1,129 @@
+package cpu
+
+import (
+	"unsafe"
+
+	"github.com/weftgpu/weft/internal/simd"
+)
+
+// elements returns the n values that start at p.
+func elements[T any](p unsafe.Pointer, n int) []T { return unsafe.Slice((*T)(p), n) }
+
+func sizeOf[T any]() int { return int(unsafe.Sizeof(*new(T))) }
+
+func ceilDiv(a, b int) int { return (a + b - 1) / b }
+
+func roundUp(a, multiple int) int { return ceilDiv(a, multiple) * multiple }
+
+// A grid is rows and columns of elements in memory. Its position and strides
+// count elements.
+type grid struct {
+	base                 unsafe.Pointer
+	size                 int // of an element, in bytes
+	position             int
+	rowStride, colStride int
+}
+
+// gridOf returns the grid that fills s, with rows that start stride apart.
+func gridOf[T any](s []T, stride int) grid {
+	return denseGrid(unsafe.Pointer(unsafe.SliceData(s)), sizeOf[T](), stride)
+}
+
+func denseGrid(base unsafe.Pointer, size, cols int) grid {
+	return grid{base: base, size: size, rowStride: cols, colStride: 1}
+}
+
+// at returns the address of an element, which must exist.
+func (g *grid) at(row, col int) unsafe.Pointer {
+	return unsafe.Add(g.base, (g.position+row*g.rowStride+col*g.colStride)*g.size)
+}
+
+// from returns the part of g that starts at an element.
+func (g *grid) from(row, col int) grid {
+	part := *g
+	part.position += row*g.rowStride + col*g.colStride
+	return part
+}
+
+func (g *grid) transposed() grid {
+	return grid{g.base, g.size, g.position, g.colStride, g.rowStride}
+}
+
+// isDense reports whether the first rows and columns are one unbroken run.
+func (g *grid) isDense(rows, cols int) bool {
+	return (cols == 1 || g.colStride == 1) && (rows == 1 || g.rowStride == cols)
+}
+
+// copyGrid moves the bits of rows×cols elements between grids that are apart.
+func copyGrid(dst, src *grid, rows, cols int) {
+	switch dst.size {
+	case 1:
+		copyElements[uint8](dst, src, rows, cols)
+	case 2:
+		copyElements[uint16](dst, src, rows, cols)
+	case 4:
+		copyElements[uint32](dst, src, rows, cols)
+	default:
+		copyElements[uint64](dst, src, rows, cols)
+	}
+}
+
+// minRun is the fewest elements worth a call to a vector routine.
+const minRun = 8
+
+func copyElements[T any](dst, src *grid, rows, cols int) {
+	switch {
+	case dst.isDense(rows, cols) && src.isDense(rows, cols):
+		copy(elements[T](dst.at(0, 0), rows*cols), elements[T](src.at(0, 0), rows*cols))
+	case rows > cols && (cols < minRun/2 || dst.colStride != 1), dst.colStride != 1 && dst.rowStride == 1 && rows >= minRun:
+		d, s := dst.transposed(), src.transposed()
+		copyRows[T](&d, &s, cols, rows)
+	default:
+		copyRows[T](dst, src, rows, cols)
+	}
+}
+
+func copyRows[T any](dst, src *grid, rows, cols int) {
+	if dst.colStride == 1 && src.rowStride == 1 && src.colStride > 1 && dst.rowStride > 0 && min(rows, cols) >= minRun {
+		d := elements[T](dst.at(0, 0), (rows-1)*dst.rowStride+cols)
+		s := elements[T](src.at(0, 0), (cols-1)*src.colStride+rows)
+		simd.Transpose(d, dst.rowStride, s, src.colStride, cols, rows)
+		return
+	}
+	for r := range rows {
+		d, s := dst.at(r, 0), src.at(r, 0)
+		switch {
+		case dst.colStride == 1 && src.colStride == 1:
+			copy(elements[T](d, cols), elements[T](s, cols))
+		case dst.colStride == 1 && src.colStride == 0:
+			fill(elements[T](d, cols), *(*T)(s))
+		case dst.colStride == 1 && src.colStride == 2 && sizeOf[T]() == 4:
+			simd.Evens(elements[float32](d, cols), elements[float32](s, 2*cols-1))
+		default:
+			copyStrided[T](d, dst.colStride, s, src.colStride, cols)
+		}
+	}
+}
+
+func copyStrided[T any](dst unsafe.Pointer, dstStride int, src unsafe.Pointer, srcStride, n int) {
+	dstStride *= sizeOf[T]()
+	srcStride *= sizeOf[T]()
+	for d, s := 0, 0; n > 0; n, d, s = n-1, d+dstStride, s+srcStride {
+		*(*T)(unsafe.Add(dst, d)) = *(*T)(unsafe.Add(src, s))
+	}
+}
+
+func fill[T any](dst []T, v T) {
+	p := unsafe.Pointer(unsafe.SliceData(dst))
+	if sizeOf[T]() == 4 {
+		simd.Fill(elements[float32](p, len(dst)), *(*float32)(unsafe.Pointer(&v)))
+		return
+	}
+	const run = 16 // set one by one, then doubled
+	for i := range dst[:min(run, len(dst))] {
+		dst[i] = v
+	}
+	for done := run; done < len(dst); done *= 2 {
+		copy(dst[done:], dst[:done])
+	}
+}

@@ -1,0 +1,136 @@
+package cpu
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+	"unsafe"
+
+	"github.com/weftgpu/weft/dtype"
+	"github.com/weftgpu/weft/internal/backend"
+	"github.com/weftgpu/weft/internal/ir"
+	"github.com/weftgpu/weft/internal/layout"
+)
+
+// A kernel is an op, planned as phases that run one after another. Planning
+// makes every choice and every closure, so that a launch allocates nothing.
+type kernel struct {
+	name     string
+	threads  int       // how many to plan for
+	operands []operand // the op's inputs, then its outputs
+	reach    []int     // bytes that each buffer of a command must have
+	local    int       // bytes of memory that each worker needs for itself
+	phases   []func(*launch) error
+	product  *product // the one matrix product that a kernel may have
+}
+
+// An operand is a view of one of a command's buffers.
+type operand struct {
+	ir.Operand
+	buffer int
+}
+
+// matrix returns the last two axes of o as a grid.
+func (o *operand) matrix(l *launch) grid {
+	return grid{l.bases[o.buffer], o.DType.Size(), o.Offset, o.Stride(-2), o.Stride(-1)}
+}
+
+// Prepare implements backend.Backend.
+func (d *device) Prepare(_ context.Context, op *ir.Op) (backend.Kernel, error) {
+	algorithm, err := choose(op)
+	if err != nil {
+		return nil, err
+	}
+	k, err := d.plan(op, algorithm)
+	if err != nil {
+		return nil, err
+	}
+	return k, nil
+}
+
+func (d *device) plan(op *ir.Op, algorithm string) (*kernel, error) {
+	k := &kernel{name: strings.TrimSpace(op.Kind.Name() + " " + algorithm), threads: d.pool.Threads()}
+	for i, o := range slices.Concat(op.In, op.Out) {
+		_, reach := o.Bytes()
+		if o.Iota {
+			reach = 0
+		}
+		k.operands, k.reach = append(k.operands, operand{o, i}), append(k.reach, reach)
+	}
+	return k, k.plan(op, algorithm)
+}
+
+func (k *kernel) plan(op *ir.Op, algorithm string) error {
+	switch kind := op.Kind.(type) {
+	case ir.Map:
+		k.planMap(op.Expr, k.operands)
+	case ir.Gather:
+		k.planGather()
+	case ir.Scatter:
+		k.planScatter(kind)
+	case ir.Gemm:
+		k.planGemm(op.Expr, k.operands, algorithm)
+	case ir.Reduce:
+		numbersOf(op.Expr.DType()).planReduce(k, kind, op.Expr)
+	case ir.Scan:
+		numbersOf(op.In[0].DType).planScan(k)
+	case ir.Sort:
+		k.planSort(kind)
+	case ir.Pool:
+		numbersOf(op.In[0].DType).planPool(k, kind)
+	case ir.MatVecs:
+		floatsOf(op.In[0].DType).planMatVecs(k, algorithm)
+	case ir.Conv:
+		floatsOf(op.In[0].DType).planConv(k, kind, op.Expr, algorithm)
+	case ir.Softmax:
+		floatsOf(op.In[0].DType).planSoftmax(k, kind)
+	case ir.Norm:
+		floatsOf(op.In[0].DType).planNorm(k, kind)
+	case ir.Attention:
+		floatsOf(op.In[0].DType).planAttention(k, kind)
+	default:
+		return fmt.Errorf("a %s kernel needs a WebGPU device: %w", op.Kind.Name(), backend.ErrUnsupported)
+	}
+	return nil
+}
+
+// Scratch implements backend.Kernel.
+func (k *kernel) Scratch() []int { return k.reach[len(k.operands):] }
+
+// Release implements backend.Kernel.
+func (*kernel) Release() {}
+
+// temporary returns a dense operand in a new scratch buffer.
+func (k *kernel) temporary(d dtype.DType, shape ...int) operand {
+	o := operand{ir.Operand{Layout: layout.Dense(shape...), DType: d}, len(k.reach)}
+	k.reach = append(k.reach, o.Len()*d.Size())
+	return o
+}
+
+// An area is a part of each worker's own memory. Its contents are arbitrary
+// when a task starts.
+type area[T any] struct{ offset, length int }
+
+func reserve[T any](k *kernel, length int) area[T] {
+	a := area[T]{k.local, length}
+	k.local += roundUp(max(length, 1)*sizeOf[T](), alignment)
+	return a
+}
+
+func (a area[T]) base(w *worker) unsafe.Pointer { return unsafe.Pointer(&w.local.bytes[a.offset]) }
+func (a area[T]) in(w *worker) []T              { return elements[T](a.base(w), a.length) }
+
+// taskCost is the work in a task, roughly in additions of single elements: a
+// few microseconds. Less would not repay the threads' traffic, and more would
+// leave them idle in small ops.
+const taskCost = 1 << 15
+
+// addPhase appends a parallel loop over count items of about the given cost
+// each. The body gets them in ranges, between which cancellation is noticed.
+func (k *kernel) addPhase(count, cost int, body func(w *worker, from, to int)) {
+	// Large ops take longer ranges, which keep the prefetchers on their streams.
+	grain := max(taskCost/cost, min(count/(8*k.threads), 32*taskCost/cost), 1)
+	p := &phase{count: count, grain: grain, body: body}
+	k.phases = append(k.phases, p.run)
+}

@@ -1,0 +1,116 @@
+package cpu
+
+import "unsafe"
+
+// A machine is one worker's registers for running programs.
+type machine struct {
+	program *program // whose constants are loaded, or nil
+	block   int      // elements in a register
+	memory  []byte
+	stride  int              // bytes from register to register
+	values  []unsafe.Pointer // by register: its own memory, or an operand's
+	loaded  [maxGrids]region // by grid: the broadcast part that its register holds
+}
+
+type region struct {
+	grid
+	rows, cols int
+}
+
+// bind readies m to run p on tiles of up to block elements. Within a launch,
+// only the first call does anything.
+func (m *machine) bind(p *program, block int) {
+	if m.program == p {
+		return
+	}
+	m.program, m.block, m.loaded = p, block, [maxGrids]region{}
+	// The odd cache line keeps loads from one register from being taken for
+	// recent stores to another that lies a multiple of 4 KiB away.
+	m.stride = roundUp(block*p.widest, alignment) + alignment
+	if need := p.registers * m.stride; len(m.memory) < need {
+		m.memory = alignedBytes(need)
+	}
+	m.values = m.values[:0]
+	for r := range p.registers {
+		m.values = append(m.values, m.register(r))
+	}
+	for i := range p.constants {
+		c := &p.constants[i]
+		dst, src := denseGrid(m.values[c.register], c.size, block), grid{base: unsafe.Pointer(&c.bits), size: c.size}
+		copyGrid(&dst, &src, 1, block)
+	}
+}
+
+func (m *machine) register(r int) unsafe.Pointer { return unsafe.Pointer(&m.memory[r*m.stride]) }
+
+// eval runs the program on a tile, and returns where the results lie in
+// row-major order. That is dst if it is not nil and the program has steps.
+func (m *machine) eval(t *tile, dst unsafe.Pointer) unsafe.Pointer {
+	p, values := m.program, m.values
+	for _, s := range p.sources {
+		values[s.register] = m.load(s, t)
+	}
+	result := values[p.result]
+	for i := range p.steps {
+		s := &p.steps[i]
+		result = values[s.dst]
+		if dst != nil && i == len(p.steps)-1 {
+			result = dst
+		}
+		s.loop(result, values[s.args[0]], values[s.args[1]], values[s.args[2]], t.rows*t.cols)
+	}
+	return result
+}
+
+// load returns where a source's part of a tile lies in row-major order.
+func (m *machine) load(s source, t *tile) unsafe.Pointer {
+	g := &t.grids[s.grid]
+	if !s.iota && g.isDense(t.rows, t.cols) {
+		return g.at(0, 0)
+	}
+	register := m.register(s.register)
+	if s.iota {
+		positions(elements[uint32](register, t.rows*t.cols), g, t.cols)
+		return register
+	}
+	if g.rowStride == 0 || g.colStride == 0 {
+		wanted := region{*g, t.rows, t.cols}
+		if m.loaded[s.grid] == wanted {
+			return register
+		}
+		m.loaded[s.grid] = wanted
+	}
+	dst := denseGrid(register, g.size, t.cols)
+	copyGrid(&dst, g, t.rows, t.cols)
+	return register
+}
+
+// positions fills rows of cols elements with their own positions in g.
+func positions(dst []uint32, g *grid, cols int) {
+	for start := g.position; len(dst) > 0; dst, start = dst[cols:], start+g.rowStride {
+		position, stride := uint32(start), uint32(g.colStride)
+		for i := range dst[:cols] {
+			dst[i] = position
+			position += stride
+		}
+	}
+}
+
+// store runs the program on a tile, and writes the results to out.
+func (m *machine) store(t *tile, out *grid) {
+	p := m.program
+	if len(p.steps) == 0 && len(p.sources) == 1 && !p.sources[0].iota {
+		if src := &t.grids[p.sources[0].grid]; src.at(0, 0) != out.at(0, 0) {
+			copyGrid(out, src, t.rows, t.cols)
+		}
+		return
+	}
+	var direct unsafe.Pointer
+	if out.isDense(t.rows, t.cols) {
+		direct = out.at(0, 0)
+	}
+	if result := m.eval(t, direct); result != direct {
+		src := denseGrid(result, p.size, t.cols)
+		copyGrid(out, &src, t.rows, t.cols)
+	}
+}

@@ -1,0 +1,217 @@
+package cpu
+
+import (
+	"slices"
+	"unsafe"
+
+	"github.com/weftgpu/weft/dtype"
+	"github.com/weftgpu/weft/internal/ir"
+)
+
+// A loop applies one function to n elements. It ignores the arguments that
+// the function lacks. The result may be the very memory of an argument of the
+// same size.
+type loop func(dst, a, b, c unsafe.Pointer, n int)
+
+// A program is an expression compiled to loops over registers, each of which
+// holds one tile of values. Tiles stay in the first-level cache, so a chain of
+// ops crosses main memory once, and interpreting a step is paid once a tile.
+type program struct {
+	sources   []source
+	constants []constant
+	steps     []step
+	registers int
+	result    int // the register, which the last step writes if there are steps
+	size      int // bytes in an element of the result
+	widest    int // bytes in the largest element of any register
+	cost      int // of an element, roughly in additions
+}
+
+// A source brings one of a tile's grids into a register.
+type source struct {
+	register, grid int
+	iota           bool
+}
+
+type constant struct {
+	register int
+	size     int
+	bits     uint64 // as stored, in the low bytes
+}
+
+type step struct {
+	loop loop
+	dst  int
+	args [3]int
+}
+
+// accGrid is the grid of a tile that an Acc node reads.
+const accGrid = maxGrids - 1
+
+// A compiler tracks each node in the two forms that it may take: as its dtype
+// stores it, and widened for arithmetic. Either is made when first needed.
+type compiler struct {
+	program
+	expr         ir.Expr
+	inputs       []operand
+	stored, wide []int // registers, by node
+}
+
+// noRegister is register 0, which stands for a missing argument or form.
+const noRegister = 0
+
+// compile translates an expression. Input i reads grid i of each tile.
+func compile(expr ir.Expr, inputs []operand) *program {
+	c := compiler{expr: expr, inputs: inputs, stored: make([]int, len(expr)), wide: make([]int, len(expr))}
+	c.registers, c.cost = 1, 1
+	for i, node := range expr {
+		c.widest = max(c.widest, ir.Wide(node.DType).Size())
+		c.stored[i] = c.node(node)
+	}
+	c.result, c.size = c.stored[len(expr)-1], expr.DType().Size()
+	c.shareRegisters()
+	return &c.program
+}
+
+func (c *compiler) newRegister() int {
+	c.registers++
+	return c.registers - 1
+}
+
+func (c *compiler) emit(l loop, args ...int) int {
+	s := step{loop: l, dst: c.newRegister()}
+	copy(s.args[:], args)
+	c.steps = append(c.steps, s)
+	c.cost++
+	return s.dst
+}
+
+// node emits the steps for a node, and returns the register of its stored form.
+func (c *compiler) node(node ir.Node) int {
+	a, b, third := int(node.Args[0]), int(node.Args[1]), int(node.Args[2])
+	switch node.Func {
+	case ir.Input:
+		return c.source(a, c.inputs[a].Iota)
+	case ir.Acc:
+		return c.source(accGrid, false)
+	case ir.Const:
+		c.constants = append(c.constants, constant{c.newRegister(), node.DType.Size(), storedBits(node)})
+		return c.registers - 1
+	case ir.Cast:
+		return c.cast(a, node.DType)
+	case ir.Where:
+		return c.emit(whereLoop(node.DType.Size()), c.cast(a, dtype.Bool), c.stored[b], c.stored[third])
+	case ir.Random:
+		c.cost += scalarCost
+		return c.emit(randomLoop, c.stored[a], c.stored[b], c.stored[third])
+	case ir.Index:
+		c.widest = dtype.I64.Size()
+		return c.emit(indexLoop, c.cast(a, dtype.I64), c.cast(b, dtype.I64))
+	default:
+		return c.function(node)
+	}
+}
+
+func (c *compiler) source(grid int, iota bool) int {
+	for _, s := range c.sources {
+		if s.grid == grid {
+			return s.register
+		}
+	}
+	c.sources = append(c.sources, source{c.newRegister(), grid, iota})
+	return c.registers - 1
+}
+
+// function emits a row of the table of scalar functions.
+func (c *compiler) function(node ir.Node) int {
+	row := node.Func.Row()
+	a, b := int(node.Args[0]), int(node.Args[row.Arity-1])
+	if c.expr[a].DType == dtype.Bool {
+		return c.emit(boolLoop(row), c.stored[a], c.stored[b])
+	}
+	wide := ir.Wide(c.expr[a].DType)
+	l, cost := functionLoop(node.Func, wide)
+	c.cost += cost
+	result := c.emit(l, c.widened(a), c.widened(b))
+	if node.DType == wide || node.DType == dtype.Bool {
+		return result
+	}
+	return c.emit(castLoop(wide, node.DType), result)
+}
+
+func (c *compiler) widened(node int) int {
+	if d := c.expr[node].DType; d == ir.Wide(d) {
+		return c.stored[node]
+	} else if c.wide[node] == noRegister {
+		c.wide[node] = c.emit(widenLoop(d), c.stored[node])
+	}
+	return c.wide[node]
+}
+
+func (c *compiler) cast(node int, to dtype.DType) int {
+	switch from := c.expr[node].DType; {
+	case to == from:
+		return c.stored[node]
+	case to == ir.Wide(from):
+		return c.widened(node)
+	case from == dtype.I64 && ir.Wide(to) == dtype.F32:
+		return c.emit(castLoop(dtype.F64, to), c.emit(unary(roundToOdd), c.stored[node]))
+	default:
+		return c.emit(castLoop(ir.Wide(from), to), c.widened(node))
+	}
+}
+
+// shareRegisters lets a step write a register whose last reader has run, so
+// that a long chain touches as little cache as a short one. Sources and
+// constants keep theirs, since they may outlive a tile.
+func (p *program) shareRegisters() {
+	lastRead := make([]int, p.registers)
+	renamed := make([]int, p.registers)
+	temporary := make([]bool, p.registers)
+	for i, s := range p.steps {
+		temporary[s.dst] = true
+		for _, arg := range s.args {
+			lastRead[arg] = i
+		}
+	}
+	p.registers = 0
+	for r := range renamed {
+		if !temporary[r] {
+			renamed[r] = p.registers
+			p.registers++
+		}
+	}
+	var free []int
+	for i := range p.steps {
+		s := &p.steps[i]
+		if len(free) == 0 {
+			free = append(free, p.registers)
+			p.registers++
+		}
+		renamed[s.dst], free = free[len(free)-1], free[:len(free)-1]
+		s.dst = renamed[s.dst]
+		for j, arg := range s.args {
+			s.args[j] = renamed[arg]
+			if temporary[arg] && lastRead[arg] == i && !slices.Contains(free, renamed[arg]) {
+				free = append(free, renamed[arg])
+			}
+		}
+	}
+	p.result = renamed[p.result]
+	for i := range p.sources {
+		p.sources[i].register = renamed[p.sources[i].register]
+	}
+	for i := range p.constants {
+		p.constants[i].register = renamed[p.constants[i].register]
+	}
+}
+
+// block returns how many elements a tile should hold. Longer tiles spread the
+// cost of interpretation; shorter ones leave room for more registers in the
+// cache, and let memory traffic overlap arithmetic.
+func (p *program) block() int {
+	if len(p.steps) <= 1 {
+		return 8192 / p.widest
+	}
+	return 4096 / p.widest
+}

@@ -1,0 +1,271 @@
+package cpu
+
+import (
+	"math/bits"
+	"slices"
+	"unsafe"
+
+	"github.com/weftgpu/weft/dtype"
+	"github.com/weftgpu/weft/internal/ir"
+)
+
+// A reduction folds tiles of an expression's values, pairwise.
+//
+// The tiles fall into groups, each of which yields some neighbouring outputs.
+// If memory runs along a reduced axis, a tile lies in the reduced axes and a
+// group has one output. If it runs along a kept axis, that gives the tile's
+// columns, a group has an output for each, and tiles are folded as vectors.
+// Where groups are too few to occupy the threads they are cut into parts. The
+// cuts depend on the shape alone, so the number of threads changes no result.
+type reduction[T number] struct {
+	folder[T]
+	fold      ir.Fold
+	program   *program
+	tiles     *tiling
+	out       int // the output's grid; an Arg fold's positions are the next
+	byColumns bool
+	width     int // the most outputs in a group
+	group     int // tiles in a group
+	parts     int // of a group
+	run       int // the most tiles that are folded one after another
+
+	// Each level of the pairwise recursion, and each part, has its own tally.
+	values                  area[T]
+	indices                 area[int32]
+	partValues, partIndices operand
+}
+
+// A tally is what some tiles of a group fold to.
+type tally[T number] struct {
+	values  []T
+	indices []int32 // of an Arg fold
+}
+
+const (
+	// minRowFold is the length from which a row is better folded by itself than
+	// transposed and folded along with its neighbours.
+	minRowFold = 48
+
+	// columnRun is how many tiles are added in sequence before pairing begins:
+	// no more than a vector lane of a row's sum takes.
+	columnRun = 16
+
+	// minReduceTasks is how many pieces a large reduction is cut into at least.
+	minReduceTasks = 64
+)
+
+func (numbers[T]) planReduce(k *kernel, kind ir.Reduce, expr ir.Expr) {
+	r := &reduction[T]{folder: folderOf[T](kind.Fold), fold: kind.Fold, out: len(k.operands) - 1}
+	r.program = compile(expr, k.operands)
+	r.planTiles(k.operands, kind.Axes)
+	groups, cost := r.tiles.count/r.group, r.group*(r.tiles.area()*r.program.cost+minDirectRow)
+	r.parts = max(min(ceilDiv(minReduceTasks, groups), cost/taskCost, r.group/r.run), 1)
+	levels := bits.Len(uint(r.group)) + 1
+	r.values = reserve[T](k, levels*r.width+r.tiles.area())
+	r.indices = reserve[int32](k, levels*r.width)
+	k.addPhase(groups*r.parts, cost/r.parts, r.foldParts)
+	if r.parts > 1 {
+		r.partValues = k.temporary(dtype.Of[T](), groups, r.parts, r.width)
+		r.partIndices = k.temporary(dtype.I32, groups, r.parts, r.width)
+		k.addPhase(groups, r.parts*r.width, r.joinParts)
+	}
+}
+
+func (r *reduction[T]) isArg() bool { return r.fold == ir.FoldArgMax || r.fold == ir.FoldArgMin }
+
+func (r *reduction[T]) planTiles(operands []operand, reducedAxes int) {
+	lead := largestInput(operands[:r.out])
+	keptAxes := operands[r.out].Rank
+	kept := inMemoryOrder(axesOf(operands, 0, keptAxes), lead)
+	reduced := axesOf(operands[:r.out], keptAxes, keptAxes+reducedAxes)
+	if r.isArg() {
+		// A grid with no memory counts positions in row-major order.
+		for a := range reduced {
+			reduced[a].strides[r.out+1] = volume(reduced[a+1:])
+		}
+		operands = append(slices.Clone(operands), operand{})
+		reduced = merged(reduced)
+	} else {
+		reduced = inMemoryOrder(reduced, lead)
+	}
+	across, along := &kept[len(kept)-1], &reduced[len(reduced)-1]
+	acrossStep, alongStep := abs(across.strides[lead]), abs(along.strides[lead])
+	r.byColumns = across.size > 1 && (acrossStep != 0 && acrossStep < alongStep || volume(reduced) < minRowFold)
+	axes := slices.Concat(kept, []axis{{size: 1}}, reduced)
+	last, block := len(axes)-1, r.program.block()
+	if r.byColumns {
+		cols, rows := min(across.size, block), 1
+		if acrossStep > 1 {
+			cols = min(cols, max(block/along.size, transposeWidth))
+		}
+		if acrossStep > 1 || cols < minDirectRow {
+			rows = block / cols
+		}
+		r.tiles, r.width, r.run = newTiling(operands, axes, last, rows, len(kept)-1, cols), cols, columnRun
+	} else {
+		rows := 1
+		if along.size < minDirectRow {
+			rows = block / along.size
+		}
+		r.tiles, r.width, r.run = newTiling(operands, axes, last-1, rows, last, block), 1, 1
+	}
+	r.group = volume(r.tiles.steps[len(kept):])
+}
+
+// largestInput returns the input whose order in memory matters most.
+func largestInput(inputs []operand) int {
+	largest, most := 0, 0
+	for i := range inputs {
+		distinct := inputs[i].Unbroadcast()
+		if n := distinct.Len(); n > most && !inputs[i].Iota {
+			largest, most = i, n
+		}
+	}
+	return largest
+}
+
+func (r *reduction[T]) level(w *worker, depth int) tally[T] {
+	return tally[T]{r.values.in(w)[depth*r.width:][:r.width], r.indices.in(w)[depth*r.width:][:r.width]}
+}
+
+func (r *reduction[T]) part(w *worker, i int) tally[T] {
+	return tally[T]{
+		whole[T](w.launch, &r.partValues)[i*r.width:][:r.width],
+		whole[int32](w.launch, &r.partIndices)[i*r.width:][:r.width],
+	}
+}
+
+func (r *reduction[T]) foldParts(w *worker, from, to int) {
+	w.machine.bind(r.program, r.tiles.area())
+	if r.parts == 1 {
+		total := r.level(w, 0)
+		for group := from; group < to; group++ {
+			r.foldTiles(w, total, 1, group*r.group, (group+1)*r.group)
+			r.store(&w.tile, total)
+		}
+		return
+	}
+	for i := from; i < to; i++ {
+		first, part := i/r.parts*r.group, i%r.parts
+		r.foldTiles(w, r.part(w, i), 0, first+part*r.group/r.parts, first+(part+1)*r.group/r.parts)
+	}
+}
+
+func (r *reduction[T]) joinParts(w *worker, from, to int) {
+	for group := from; group < to; group++ {
+		t, first := r.tiles.locate(w, group*r.group), group*r.parts
+		for gap := 1; gap < r.parts; gap *= 2 {
+			for i := 0; i+gap < r.parts; i += 2 * gap {
+				r.merge(r.part(w, first+i), r.part(w, first+i+gap), r.outputs(t))
+			}
+		}
+		r.store(t, r.part(w, first))
+	}
+}
+
+// outputs returns how many outputs the group of a tile has.
+func (r *reduction[T]) outputs(t *tile) int { return min(t.cols, r.width) }
+
+func (r *reduction[T]) store(t *tile, total tally[T]) {
+	src := gridOf(total.values, 0)
+	if r.isArg() {
+		src = gridOf(total.indices, 0)
+	}
+	copyGrid(&t.grids[r.out], &src, 1, r.outputs(t))
+}
+
+// foldTiles sets dst to the fold of tiles [from, to), with the levels from
+// depth on as scratch. It leaves one of those tiles in w.tile.
+func (r *reduction[T]) foldTiles(w *worker, dst tally[T], depth, from, to int) {
+	const checkEvery = 1024 // tiles: about a millisecond
+	switch {
+	case to-from > r.run:
+		middle, rest := (from+to)/2, r.level(w, depth)
+		r.foldTiles(w, dst, depth, from, middle)
+		if to-from < checkEvery || w.err() == nil {
+			r.foldTiles(w, rest, depth+1, middle, to)
+			r.merge(dst, rest, r.outputs(&w.tile))
+		}
+	case !r.byColumns:
+		r.foldTile(w, dst, from)
+	case r.isArg():
+		r.rankColumns(w, dst, from, to)
+	default:
+		r.foldColumns(w, dst, from, to)
+	}
+}
+
+// merge folds into dst the first n outputs of later tiles.
+func (r *reduction[T]) merge(dst, later tally[T], n int) {
+	if !r.isArg() {
+		r.into(dst.values[:n], unsafe.Pointer(&later.values[0]))
+		return
+	}
+	for i, v := range later.values[:n] {
+		if r.beats(v, dst.values[i]) {
+			dst.values[i], dst.indices[i] = v, later.indices[i]
+		}
+	}
+}
+
+// beats reports whether v takes the place of an earlier best in an Arg fold.
+func (r *reduction[T]) beats(v, best T) bool {
+	if r.fold == ir.FoldArgMax {
+		return !(v <= best) && !isNaN(best)
+	}
+	return !(v >= best) && !isNaN(best)
+}
+
+func (r *reduction[T]) eval(w *worker, i int) (*tile, []T) {
+	t := r.tiles.locate(w, i)
+	return t, elements[T](w.machine.eval(t, nil), t.rows*t.cols)
+}
+
+func (r *reduction[T]) foldTile(w *worker, dst tally[T], i int) {
+	t, values := r.eval(w, i)
+	best := r.all(values)
+	dst.values[0] = best
+	if !r.isArg() {
+		return
+	}
+	at := slices.Index(values, best)
+	if at < 0 {
+		at = slices.IndexFunc(values, isNaN)
+	}
+	dst.indices[0] = int32(t.grids[r.out+1].position + at)
+}
+
+// foldColumns folds whole tiles onto each other, and then the rows of the result.
+func (r *reduction[T]) foldColumns(w *worker, dst tally[T], from, to int) {
+	scratch := r.values.in(w)
+	sum := scratch[len(scratch)-r.tiles.area():][:0]
+	for i := from; i < to; i++ {
+		_, values := r.eval(w, i)
+		shared := min(len(sum), len(values))
+		r.into(sum[:shared], unsafe.Pointer(&values[0]))
+		sum = append(sum, values[shared:]...)
+	}
+	cols := w.tile.cols
+	for rows := len(sum) / cols; rows > 1; rows -= rows / 2 {
+		r.into(sum[:rows/2*cols], unsafe.Pointer(&sum[(rows-rows/2)*cols]))
+	}
+	copy(dst.values, sum[:cols])
+}
+
+func (r *reduction[T]) rankColumns(w *worker, dst tally[T], from, to int) {
+	for i := from; i < to; i++ {
+		t, values := r.eval(w, i)
+		first := int32(t.grids[r.out+1].position)
+		if i == from {
+			copy(dst.values, values[:t.cols])
+			fill(dst.indices[:t.cols], first)
+		}
+		for row := range t.rows {
+			for col, v := range values[row*t.cols:][:t.cols] {
+				if r.beats(v, dst.values[col]) {
+					dst.values[col], dst.indices[col] = v, first+int32(row)
+				}
+			}
+		}
+	}
+}

@@ -1,0 +1,25 @@
+package cpu
+
+import (
+	"math"
+	"unsafe"
+
+	"github.com/weftgpu/weft/internal/ir"
+	"github.com/weftgpu/weft/internal/simd"
+)
+
+func (floats[T]) planSoftmax(k *kernel, kind ir.Softmax) {
+	n := k.operands[0].Dim(-1)
+	k.planRows(polynomialCost+2, func(_ *worker, rows *[maxGrids]unsafe.Pointer) {
+		x, out := elements[T](rows[0], n), elements[T](rows[1], n)
+		// A peak that is not finite makes the sum NaN, and with it the row.
+		peak := simd.MaxOf(x)
+		sum := simd.ExpSum(out, x, peak)
+		if kind.Log {
+			simd.SubScalar(out, x, peak)
+			simd.SubScalar(out, out, T(math.Log(float64(sum))))
+		} else {
+			simd.MulScalar(out, out, 1/sum)
+		}
+	})
+}

@@ -1,0 +1,196 @@
+package cpu
+
+import (
+	"math"
+	"unsafe"
+
+	"github.com/weftgpu/weft/dtype"
+	"github.com/weftgpu/weft/internal/ir"
+)
+
+// An entry is an element's position and a key whose unsigned order is the
+// order wanted.
+type entry struct {
+	key   uint64
+	index int32
+}
+
+func (e entry) before(other entry) bool {
+	return e.key < other.key || e.key == other.key && e.index < other.index
+}
+
+const (
+	// maxInsertion is the longest row that insertion sorts faster than a radix
+	// sort can clear and sum its counters.
+	maxInsertion = 48
+
+	// selectRatio is how many times longer than the result a row must be for a
+	// heap of the best so far to beat sorting all of it.
+	selectRatio = 16
+
+	// keyBlock is how many keys are made at a time while selecting.
+	keyBlock = 512
+)
+
+// A sorter orders rows of one dtype in one direction.
+type sorter struct {
+	keys loop // from values to entries' keys, ascending
+	size int
+	flip uint64 // inverts a key's bits for a descending sort
+}
+
+func (k *kernel) planSort(kind ir.Sort) {
+	d, n, kept := k.operands[0].DType, k.operands[0].Dim(-1), k.operands[1].Dim(-1)
+	s := sorter{keys: keyLoop(d), size: d.Size()}
+	if kind.Descending {
+		s.flip = math.MaxUint64 >> (64 - 8*s.size)
+	}
+	if kept*selectRatio <= n {
+		best, block := reserve[entry](k, kept), reserve[entry](k, keyBlock)
+		k.planRows(2*plainCost, func(w *worker, rows *[maxGrids]unsafe.Pointer) {
+			s.selectFirst(best.in(w), block.in(w), rows[0], n)
+			storeIndices(elements[int32](rows[1], kept), best.in(w))
+		})
+		return
+	}
+	entries, spare := reserve[entry](k, n), reserve[entry](k, n)
+	k.planRows(scalarCost, func(w *worker, rows *[maxGrids]unsafe.Pointer) {
+		s.load(entries.in(w), rows[0], 0)
+		storeIndices(elements[int32](rows[1], kept), s.sort(w, entries.in(w), spare.in(w)))
+	})
+}
+
+func storeIndices(dst []int32, entries []entry) {
+	for i := range dst {
+		dst[i] = entries[i].index
+	}
+}
+
+func keyLoop(d dtype.DType) loop {
+	switch d {
+	case dtype.F32:
+		return unary(floatKeys[uint32](1<<31, math.Float32bits(float32(math.Inf(1)))))
+	case dtype.F64:
+		return unary(floatKeys[uint64](1<<63, math.Float64bits(math.Inf(1))))
+	case dtype.I32:
+		return unary(integerKeys[uint32](1 << 31))
+	case dtype.U32:
+		return unary(integerKeys[uint32](0))
+	default:
+		return unary(integerKeys[uint64](1 << 63))
+	}
+}
+
+// floatKeys turns sign and magnitude into an offset from the middle of the
+// range, where both zeros meet. Every NaN has the one key above infinity's.
+func floatKeys[T uint32 | uint64](sign, infinity T) func([]entry, []T) {
+	return func(dst []entry, values []T) {
+		for i, v := range values {
+			magnitude, negative := v&^sign, -(v >> (8*unsafe.Sizeof(v) - 1))
+			key := sign + (magnitude ^ negative - negative)
+			if magnitude > infinity {
+				key = sign + infinity + 1
+			}
+			dst[i].key = uint64(key)
+		}
+	}
+}
+
+func integerKeys[T uint32 | uint64](sign T) func([]entry, []T) {
+	return func(dst []entry, values []T) {
+		for i, v := range values {
+			dst[i].key = uint64(v ^ sign)
+		}
+	}
+}
+
+// load fills dst with the entries of a row from a position on.
+func (s *sorter) load(dst []entry, row unsafe.Pointer, from int) {
+	s.keys(unsafe.Pointer(&dst[0]), unsafe.Add(row, from*s.size), nil, nil, len(dst))
+	for i := range dst {
+		dst[i].key ^= s.flip
+		dst[i].index = int32(from + i)
+	}
+}
+
+// sort orders entries stably, and returns whichever slice then holds them.
+func (s *sorter) sort(w *worker, entries, spare []entry) []entry {
+	if len(entries) <= maxInsertion {
+		insertionSort(entries)
+		return entries
+	}
+	for shift := 0; shift < 8*s.size && w.err() == nil; shift += 8 {
+		if distribute(spare, entries, uint(shift)) {
+			entries, spare = spare, entries
+		}
+	}
+	return entries
+}
+
+func insertionSort(entries []entry) {
+	for i, e := range entries {
+		for ; i > 0 && e.key < entries[i-1].key; i-- {
+			entries[i] = entries[i-1]
+		}
+		entries[i] = e
+	}
+}
+
+// distribute is one pass of a radix sort, on the byte at shift. It reports
+// false, and moves nothing, if all keys share that byte.
+func distribute(dst, src []entry, shift uint) bool {
+	var next [256]int32
+	shift &= 63
+	for _, e := range src {
+		next[uint8(e.key>>shift)]++
+	}
+	if int(next[uint8(src[0].key>>shift)]) == len(src) {
+		return false
+	}
+	start := int32(0)
+	for digit, count := range next {
+		next[digit] = start
+		start += count
+	}
+	for _, e := range src {
+		digit := uint8(e.key >> shift)
+		dst[next[digit]] = e
+		next[digit]++
+	}
+	return true
+}
+
+// selectFirst fills best with the first entries of a row of n, in order. It
+// keeps them in a heap with the worst on top, which most entries fail to beat.
+func (s *sorter) selectFirst(best, block []entry, row unsafe.Pointer, n int) {
+	s.load(best, row, 0)
+	for i := len(best)/2 - 1; i >= 0; i-- {
+		siftDown(best, i)
+	}
+	for from := len(best); from < n; from += len(block) {
+		block = block[:min(len(block), n-from)]
+		s.load(block, row, from)
+		for _, e := range block {
+			if e.key < best[0].key {
+				best[0] = e
+				siftDown(best, 0)
+			}
+		}
+	}
+	for end := len(best) - 1; end > 0; end-- {
+		best[0], best[end] = best[end], best[0]
+		siftDown(best[:end], 0)
+	}
+}
+
+func siftDown(heap []entry, i int) {
+	for child := 2*i + 1; child < len(heap); i, child = child, 2*child+1 {
+		if child+1 < len(heap) && heap[child].before(heap[child+1]) {
+			child++
+		}
+		if !heap[i].before(heap[child]) {
+			return
+		}
+		heap[i], heap[child] = heap[child], heap[i]
+	}
+}
