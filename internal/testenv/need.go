@@ -20,3 +20,12 @@ func Need(t testing.TB, missing error) {
 	}
 	t.Skip(missing)
 }
+
+// Slow skips a test that takes minutes with a cold cache, unless scripts/test
+// or CI is running it.
+func Slow(t testing.TB) {
+	t.Helper()
+	if testing.Short() || os.Getenv("WEFT_TEST_SLOW") == "" && os.Getenv("CI") != "true" {
+		t.Skip("slow: set WEFT_TEST_SLOW=1, or run scripts/test")
+	}
+}
