@@ -1,0 +1,162 @@
+package engine
+
+import (
+	"context"
+	"errors"
+)
+
+// A Scope owns tensors, and runs ops under one context. Its fields stay
+// unexported, since package ops defines its public type from this one.
+type Scope struct {
+	ctx    context.Context
+	device *Device
+	parent *Scope
+	trace  *trace // if set, ops are recorded and not run
+
+	// Guarded by the device's mutex: releases come from any goroutine, and a
+	// child may belong to another one.
+	leases   []*lease
+	children map[*Scope]struct{}
+	refusal  error // why it runs no more ops
+	err      error
+
+	op    string   // the outermost op in progress
+	depth int      // how many ops are in progress
+	temps []*lease // what they have made
+}
+
+// NewScope returns an outermost scope.
+func NewScope(ctx context.Context, d *Device) *Scope {
+	switch {
+	case !d.valid():
+		return brokenScope(errNilDevice)
+	case ctx == nil:
+		return brokenScope(errNilContext)
+	default:
+		return &Scope{ctx: ctx, device: d}
+	}
+}
+
+func brokenScope(err error) *Scope {
+	return &Scope{ctx: context.Background(), device: new(Device), refusal: err, err: err}
+}
+
+// OrBroken returns s, or for a nil or zero Scope one in which every op fails.
+func (s *Scope) OrBroken() *Scope {
+	if s == nil || s.device == nil {
+		return brokenScope(Errorf(ErrArgument, "scope is nil"))
+	}
+	return s
+}
+
+// Context returns the context that bounds the scope's waits.
+func (s *Scope) Context() context.Context { return s.ctx }
+
+// Device returns the scope's device.
+func (s *Scope) Device() *Device { return s.device }
+
+// Child returns a scope that is closed with s at the latest.
+func (s *Scope) Child() *Scope {
+	s.device.mu.Lock()
+	defer s.device.mu.Unlock()
+	child := &Scope{ctx: s.ctx, device: s.device, parent: s, trace: s.trace, refusal: s.refusal}
+	if s.children == nil {
+		s.children = map[*Scope]struct{}{}
+	}
+	s.children[child] = struct{}{}
+	return child
+}
+
+// Err returns the first failure of an op in s or its children.
+func (s *Scope) Err() error {
+	s.device.mu.Lock()
+	defer s.device.mu.Unlock()
+	return s.err
+}
+
+func (s *Scope) record(err error) {
+	s.device.mu.Lock()
+	defer s.device.mu.Unlock()
+	for ; s != nil && s.err == nil; s = s.parent {
+		s.err = err
+	}
+}
+
+// Keep returns an owner of what t views that belongs to the parent scope, or
+// to no scope. That is t itself if it was s's to give.
+func (s *Scope) Keep(t *Tensor) *Tensor {
+	if t.failure() != nil || t.lease == nil {
+		return t.As(*t.Layout())
+	}
+	s.device.mu.Lock()
+	err := s.admit(t)
+	if err == nil {
+		if !t.owner || t.lease.scope != s {
+			t = t.retain()
+		}
+		t.lease.moveTo(s.parent)
+	}
+	s.device.mu.Unlock()
+	if err != nil {
+		err = Blame("Keep", err, t)
+		s.record(err)
+		return Failed(err)
+	}
+	return t
+}
+
+// admit reports why s cannot use t, whatever t now holds. The caller holds the
+// mutex of s's device.
+func (s *Scope) admit(t *Tensor) error {
+	switch {
+	case t.failure() != nil:
+		return t.failure()
+	case s.refusal != nil:
+		return s.refusal
+	case t.device != s.device:
+		return ErrWrongDevice
+	case t.lease != nil && t.lease.storage.trace != nil && t.lease.storage.trace != s.trace:
+		return errTraced
+	default:
+		return t.gone()
+	}
+}
+
+// Close releases all that s and its children own.
+func (s *Scope) Close() {
+	s.device.mu.Lock()
+	defer s.device.mu.Unlock()
+	s.close()
+}
+
+func (s *Scope) close() {
+	for child := range s.children {
+		child.close()
+	}
+	// Newest first, so that the pool hands the blocks out again in the same
+	// order, and a loop meets its cached bind groups.
+	for len(s.leases) > 0 {
+		s.device.release(s.leases[len(s.leases)-1])
+	}
+	if s.parent != nil {
+		delete(s.parent.children, s)
+	}
+	if !errors.Is(s.refusal, ErrArgument) {
+		s.refusal = errScopeClosed
+	}
+}
+
+// moveTo hands l to a scope, or to none. The caller holds the device's mutex.
+func (l *lease) moveTo(to *Scope) {
+	if from := l.scope; from != nil {
+		last := len(from.leases) - 1
+		from.leases[l.slot] = from.leases[last]
+		from.leases[l.slot].slot = l.slot
+		from.leases[last] = nil
+		from.leases = from.leases[:last]
+	}
+	if l.scope = to; to != nil {
+		l.slot = len(to.leases)
+		to.leases = append(to.leases, l)
+	}
+}
