@@ -187,3 +187,8 @@ func (t *Tensor) operand() operand {
 	}
 	return operand{t.view, t.lease.storage}
 }
+
+// Aliases reports whether t and other are views of one storage.
+func (t *Tensor) Aliases(other *Tensor) bool {
+	return t.lease != nil && other.lease != nil && t.lease.storage == other.lease.storage
+}

@@ -1,0 +1,179 @@
+package ops
+
+import (
+	"cmp"
+	"errors"
+	"math"
+	"slices"
+
+	"github.com/weftgpu/weft/dtype"
+	"github.com/weftgpu/weft/internal/backend"
+	"github.com/weftgpu/weft/internal/engine"
+	"github.com/weftgpu/weft/internal/ir"
+	"github.com/weftgpu/weft/internal/layout"
+	"github.com/weftgpu/weft/tensor"
+)
+
+// AttentionOptions say which keys each query sees. They may be combined.
+type AttentionOptions struct {
+	// Scale multiplies the scores. It is 1/√D if nil.
+	Scale *float64
+
+	// Causal hides from each query the keys after its own. The last query is
+	// that of the last valid key, as when the earlier keys come from a cache.
+	Causal bool
+
+	// Mask broadcasts to [..., H, Lq, Lk]. If it is bool, false hides a key;
+	// if it is a float, it is added to the scores.
+	Mask *tensor.Tensor
+
+	// KeyLength says how many of the keys are valid, in a cache or a padded
+	// batch. It holds one integer in [0, Lk], or one for each entry of the axes
+	// before H. Whatever lies past it has no effect, NaN included.
+	KeyLength *tensor.Tensor
+}
+
+// Attention returns softmax(q·kᵀ·Scale + Mask)·v for queries [..., H, Lq, D],
+// keys [..., Hkv, Lk, D] and values [..., Hkv, Lk, Dv], in memory that is linear
+// in the lengths. Each of the Hkv heads serves H/Hkv consecutive query heads.
+// Leading axes broadcast, and may be left out along with the heads. A query
+// that sees no key gives zeros.
+func (s *Scope) Attention(q, k, v *tensor.Tensor, opts AttentionOptions) *tensor.Tensor {
+	operands := append([]*tensor.Tensor{q, k, v}, given(opts.Mask, opts.KeyLength)...)
+	return s.op("Attention", operands...).result(func() *tensor.Tensor {
+		a, err := newAttention(q, k, v, &opts)
+		if err != nil {
+			return fail(err)
+		}
+		shape := a.shape(q.Dim(-2), v.Dim(-1))
+		if k.Dim(-2) == 0 || slices.Contains(shape, 0) {
+			return s.Zeros(q.DType(), shape...)
+		}
+		out := s.empty(ir.Wide(q.DType()), shape...)
+		return s.as(unless(s.attend(out, q, k, v, &a, &opts), out), q.DType())
+	})
+}
+
+// An attention is the shape of a checked call.
+type attention struct {
+	heads   []int // the axes before Lq, of which the last counts query heads
+	sharing int   // query heads to each head of keys
+	scale   float64
+}
+
+func newAttention(q, k, v *tensor.Tensor, opts *AttentionOptions) (a attention, err error) {
+	if err := cmp.Or(summable(ir.Floats, q, k), summable(ir.Floats, q, v)); err != nil {
+		return a, err
+	}
+	mismatch := func() error {
+		return shapeError("needs q [... H Lq D], k [... Hkv Lk D] and v [... Hkv Lk Dv], not %v, %v and %v", q.Shape(), k.Shape(), v.Shape())
+	}
+	if min(q.Rank(), k.Rank(), v.Rank()) < 2 || q.Dim(-1) != k.Dim(-1) || q.Dim(-1) == 0 || k.Dim(-2) != v.Dim(-2) {
+		return a, mismatch()
+	}
+	keyHeads, err := layout.Broadcast(leading(k, 2), leading(v, 2))
+	if err != nil {
+		return a, mismatch()
+	}
+	a.sharing = 1
+	if last := keyHeads.Rank - 1; last >= 0 {
+		if h, hkv := q.Dim(-3), keyHeads.Dims[last]; hkv > 1 && h > hkv && h%hkv == 0 {
+			a.sharing, keyHeads.Dims[last] = h/hkv, h
+		}
+	}
+	heads, err := layout.Broadcast(leading(q, 2), keyHeads.Shape())
+	if err != nil {
+		return a, mismatch()
+	}
+	a.heads, a.scale = heads.Shape(), 1/math.Sqrt(float64(q.Dim(-1)))
+	if opts.Scale != nil {
+		a.scale = *opts.Scale
+	}
+	if math.IsNaN(a.scale) {
+		return a, argumentError("Scale is NaN")
+	}
+	if mask := opts.Mask; mask != nil && mask.DType() != dtype.Bool {
+		return a, summable(ir.Floats, q, mask)
+	}
+	return a, nil
+}
+
+func (a *attention) shape(trailing ...int) []int { return slices.Concat(a.heads, trailing) }
+
+// perQuery broadcasts t to the query heads and some trailing axes, and sets
+// the heads that share keys on an axis of their own.
+func (a *attention) perQuery(t *tensor.Tensor, trailing ...int) *tensor.Tensor {
+	t = t.BroadcastTo(a.shape(trailing...)...)
+	if a.sharing == 1 {
+		return t
+	}
+	axis := len(a.heads) - 1
+	return split(t, axis, a.heads[axis]/a.sharing)
+}
+
+// perKey broadcasts keys or values to the leading axes of queries from perQuery.
+func (a *attention) perKey(t, queries *tensor.Tensor) *tensor.Tensor {
+	if a.sharing > 1 {
+		t = t.Unsqueeze(-3)
+	}
+	return batched(t, leading(queries, 2), 2)
+}
+
+func (s *Scope) attend(dst, q, k, v *tensor.Tensor, a *attention, opts *AttentionOptions) error {
+	queries, keys := q.Dim(-2), k.Dim(-2)
+	q = a.perQuery(s.widened(q), queries, q.Dim(-1))
+	k, v = a.perKey(s.widened(k), q), a.perKey(s.widened(v), q)
+	dst = a.perQuery(dst, queries, dst.Dim(-1))
+	mask := opts.Mask
+	if mask != nil {
+		if mask.DType() != dtype.Bool {
+			mask = s.widened(mask)
+		}
+		mask = a.perQuery(mask, queries, keys)
+	}
+	limit, flag := s.keyLimit(queries, keys, opts)
+	if limit != nil {
+		limit = a.perQuery(limit, queries)
+	}
+	kind := ir.Attention{Scale: a.scale, Mask: mask != nil, Limit: limit != nil}
+	err := s.core().Submit(engine.Call{Kind: kind, In: cores(given(q, k, v, mask, limit)...), Out: cores(dst), After: core(flag)})
+	if errors.Is(err, backend.ErrDecompose) {
+		return s.attendInSteps(dst, q, k, v, mask, limit, flag, a.scale)
+	}
+	return err
+}
+
+// keyLimit returns the first key that each query may not see, if there is one,
+// and a flag for a key length that is out of range.
+func (s *Scope) keyLimit(queries, keys int, opts *AttentionOptions) (limit, flag *tensor.Tensor) {
+	length := opts.KeyLength
+	if length == nil && !opts.Causal {
+		return nil, nil
+	}
+	var f formula
+	var end term
+	if length == nil {
+		end = f.constant(dtype.I32, float64(keys))
+	} else {
+		length = s.integers(length)
+		if err := failure(length); err != nil {
+			return fail(err), nil
+		}
+		flag = s.watch(length, func(n term) term {
+			n = n.cast(dtype.F32)
+			return n.less(n.of(0)).apply(ir.Or, n.of(float64(keys)).less(n))
+		}, "a key length of %.0f is out of range for %d keys", keys)
+		if length.Len() == 1 {
+			length = length.Squeeze()
+		} else {
+			length = length.Unsqueeze(-2, -1)
+		}
+		end = f.load(length).cast(dtype.I32)
+	}
+	if opts.Causal {
+		behind := layout.Dense(queries)
+		behind.Offset = 1 - queries
+		end = end.add(f.load(s.iota(dtype.I32, behind)))
+	}
+	return s.evaluate(end), flag
+}

@@ -1,0 +1,113 @@
+package ops
+
+import (
+	"github.com/weftgpu/weft/internal/ir"
+	"github.com/weftgpu/weft/tensor"
+)
+
+func (s *Scope) binary(name string, fn ir.Func, a, b *tensor.Tensor) *tensor.Tensor {
+	return s.op(name, a, b).result(func() *tensor.Tensor {
+		var f formula
+		dt := commonDType(a, b)
+		return s.evaluate(f.loadAs(a, dt).apply(fn, f.loadAs(b, dt)))
+	})
+}
+
+// Add returns a + b. Like every op on two tensors, it broadcasts them.
+func (s *Scope) Add(a, b *tensor.Tensor) *tensor.Tensor { return s.binary("Add", ir.Add, a, b) }
+
+// Sub returns a − b.
+func (s *Scope) Sub(a, b *tensor.Tensor) *tensor.Tensor { return s.binary("Sub", ir.Sub, a, b) }
+
+// Mul returns a · b, element by element.
+func (s *Scope) Mul(a, b *tensor.Tensor) *tensor.Tensor { return s.binary("Mul", ir.Mul, a, b) }
+
+// Div returns a / b. On integers it truncates, and a zero divisor gives 0.
+func (s *Scope) Div(a, b *tensor.Tensor) *tensor.Tensor { return s.binary("Div", ir.Div, a, b) }
+
+// Rem returns the remainder that has a's sign, as Go's % does.
+func (s *Scope) Rem(a, b *tensor.Tensor) *tensor.Tensor { return s.binary("Rem", ir.Rem, a, b) }
+
+// FloorDiv returns a / b rounded down, as Python's // does.
+func (s *Scope) FloorDiv(a, b *tensor.Tensor) *tensor.Tensor {
+	return s.binary("FloorDiv", ir.FloorDiv, a, b)
+}
+
+// Mod returns the remainder that has b's sign, as Python's % does.
+func (s *Scope) Mod(a, b *tensor.Tensor) *tensor.Tensor { return s.binary("Mod", ir.Mod, a, b) }
+
+// Pow returns a to the power b. On integers, a negative power truncates as Div does.
+func (s *Scope) Pow(a, b *tensor.Tensor) *tensor.Tensor { return s.binary("Pow", ir.Pow, a, b) }
+
+// Atan2 returns the angle of the point whose y is a and whose x is b.
+func (s *Scope) Atan2(a, b *tensor.Tensor) *tensor.Tensor { return s.binary("Atan2", ir.Atan2, a, b) }
+
+// Minimum returns the lesser of a and b, or NaN if either is.
+func (s *Scope) Minimum(a, b *tensor.Tensor) *tensor.Tensor { return s.binary("Minimum", ir.Min, a, b) }
+
+// Maximum returns the greater of a and b, or NaN if either is.
+func (s *Scope) Maximum(a, b *tensor.Tensor) *tensor.Tensor { return s.binary("Maximum", ir.Max, a, b) }
+
+// Equal returns a == b, as bools.
+func (s *Scope) Equal(a, b *tensor.Tensor) *tensor.Tensor { return s.binary("Equal", ir.Equal, a, b) }
+
+// NotEqual returns a != b, as bools.
+func (s *Scope) NotEqual(a, b *tensor.Tensor) *tensor.Tensor {
+	return s.binary("NotEqual", ir.NotEqual, a, b)
+}
+
+// Less returns a < b, as bools.
+func (s *Scope) Less(a, b *tensor.Tensor) *tensor.Tensor { return s.binary("Less", ir.Less, a, b) }
+
+// LessEqual returns a <= b, as bools.
+func (s *Scope) LessEqual(a, b *tensor.Tensor) *tensor.Tensor {
+	return s.binary("LessEqual", ir.LessEqual, a, b)
+}
+
+// Greater returns a > b, as bools.
+func (s *Scope) Greater(a, b *tensor.Tensor) *tensor.Tensor {
+	return s.binary("Greater", ir.Less, b, a)
+}
+
+// GreaterEqual returns a >= b, as bools.
+func (s *Scope) GreaterEqual(a, b *tensor.Tensor) *tensor.Tensor {
+	return s.binary("GreaterEqual", ir.LessEqual, b, a)
+}
+
+// And returns a && b of bools, or a & b of integers.
+func (s *Scope) And(a, b *tensor.Tensor) *tensor.Tensor { return s.binary("And", ir.And, a, b) }
+
+// Or returns a || b of bools, or a | b of integers.
+func (s *Scope) Or(a, b *tensor.Tensor) *tensor.Tensor { return s.binary("Or", ir.Or, a, b) }
+
+// Xor returns a != b of bools, or a ^ b of integers.
+func (s *Scope) Xor(a, b *tensor.Tensor) *tensor.Tensor { return s.binary("Xor", ir.Xor, a, b) }
+
+// ShiftLeft returns a << b. A negative b shifts everything out.
+func (s *Scope) ShiftLeft(a, b *tensor.Tensor) *tensor.Tensor {
+	return s.binary("ShiftLeft", ir.ShiftLeft, a, b)
+}
+
+// ShiftRight returns a >> b, keeping the sign. A negative b shifts everything out.
+func (s *Scope) ShiftRight(a, b *tensor.Tensor) *tensor.Tensor {
+	return s.binary("ShiftRight", ir.ShiftRight, a, b)
+}
+
+// Clamp returns x held between lo and hi, or hi where lo is above it.
+func (s *Scope) Clamp(x, lo, hi *tensor.Tensor) *tensor.Tensor {
+	return s.op("Clamp", x, lo, hi).result(func() *tensor.Tensor {
+		var f formula
+		dt := commonDType(x, lo, hi)
+		return s.evaluate(f.loadAs(x, dt).apply(ir.Max, f.loadAs(lo, dt)).apply(ir.Min, f.loadAs(hi, dt)))
+	})
+}
+
+// Where returns a where the bool tensor condition holds, and b elsewhere.
+func (s *Scope) Where(condition, a, b *tensor.Tensor) *tensor.Tensor {
+	return s.op("Where", condition, a, b).result(func() *tensor.Tensor {
+		var f formula
+		f.check(accepts(ir.Bools, condition.DType()))
+		dt := commonDType(a, b)
+		return s.evaluate(f.load(condition).choose(f.loadAs(a, dt), f.loadAs(b, dt)))
+	})
+}

@@ -1,0 +1,52 @@
+package ops
+
+import (
+	"github.com/weftgpu/weft/internal/engine"
+	"github.com/weftgpu/weft/tensor"
+)
+
+// A Program is a compiled function. It is safe to share between goroutines and
+// devices, as far as the tensors that it writes to are.
+type Program struct {
+	program *engine.Program
+}
+
+// Compile returns a faster form of f. The first run for each combination of
+// input shapes and dtypes calls f to record its ops; later runs replay them.
+// Element-wise ops are fused into each other, into the products before them and
+// into the reductions after them, needless copies and unused results are
+// dropped, and each temporary's memory is reused once it has been read.
+//
+// So f must call the same ops whenever its inputs have the same shapes, and
+// cannot read or [tensor.Write] the tensors that it computes. Go values that it
+// uses are fixed at recording: pass what changes, such as a token's position, as
+// an input tensor. A [Scope.Scalar] input is recorded anew for each value.
+//
+// f may use tensors from outside, such as weights, and may write to them and
+// to its inputs. The program sees their values as they are at each run, and
+// keeps their memory until it is closed.
+func Compile(f func(s *Scope, inputs ...*tensor.Tensor) []*tensor.Tensor) *Program {
+	if f == nil {
+		return &Program{}
+	}
+	return &Program{engine.NewProgram(func(s *engine.Scope, inputs []*engine.Tensor) []*engine.Tensor {
+		return cores(f((*Scope)(s), convert(inputs, public)...)...)
+	})}
+}
+
+// Run returns what the function would for these inputs, failures included, as
+// new tensors of s.
+func (p *Program) Run(s *Scope, inputs ...*tensor.Tensor) []*tensor.Tensor {
+	if p == nil || p.program == nil {
+		return s.op("Run").results(1, func() ([]*tensor.Tensor, error) { return nil, argumentError("there is no function") })
+	}
+	return convert(p.program.Run(s.core(), cores(inputs...)), public)
+}
+
+// Close frees the program's recordings. It may still be run, at the speed of
+// the plain function.
+func (p *Program) Close() {
+	if p != nil && p.program != nil {
+		p.program.Close()
+	}
+}

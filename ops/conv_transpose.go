@@ -1,0 +1,103 @@
+package ops
+
+import (
+	"math"
+
+	"github.com/weftgpu/weft/internal/ir"
+	"github.com/weftgpu/weft/tensor"
+)
+
+// ConvTransposeOptions describe the convolution that is to be transposed, as
+// [ConvOptions] do. So Padding crops the result.
+type ConvTransposeOptions struct {
+	Stride, Dilation [2]int
+	Padding          [2][2]int
+	Groups           int
+
+	// OutputPadding lengthens the far end of the result, to choose among the
+	// sizes that a strided convolution maps to the same one.
+	OutputPadding [2]int
+
+	Alpha      *float64
+	Bias       *tensor.Tensor
+	Activation Activation
+}
+
+// ConvTranspose2D spreads each pixel of x [N, C, H, W] through the filters w
+// [C, O/Groups, KH, KW], as PyTorch's conv_transpose2d does.
+func (s *Scope) ConvTranspose2D(x, w *tensor.Tensor, opts ConvTransposeOptions) *tensor.Tensor {
+	return s.op("ConvTranspose2D", append(given(opts.Bias), x, w)...).result(func() *tensor.Tensor {
+		c, win, err := newTransposedConv(x, w, &opts)
+		if err != nil {
+			return fail(err)
+		}
+		// Outputs a stride apart see the same taps, so each such phase is an
+		// ordinary convolution, and nothing is multiplied by inserted zeros.
+		out := s.empty(productDType(x, w), c.shape...)
+		for row := range min(win.stride[0], out.Dim(-2)) {
+			for column := range min(win.stride[1], out.Dim(-1)) {
+				phase, dst := c, out
+				for a, r := range [2]int{row, column} {
+					dst = dst.Slice(a-2, r, math.MaxInt, win.stride[a])
+					phase.keepPhase(&win, a, r)
+				}
+				if err := s.submit(phase.call(dst)); err != nil {
+					return fail(err)
+				}
+			}
+		}
+		return out
+	})
+}
+
+func newTransposedConv(x, w *tensor.Tensor, opts *ConvTransposeOptions) (conv, window, error) {
+	plain := ConvOptions{
+		Stride: opts.Stride, Dilation: opts.Dilation, Padding: opts.Padding, Groups: opts.Groups,
+		Alpha: opts.Alpha, Bias: opts.Bias, Activation: opts.Activation,
+	}
+	groups, win, err := checkConv(x, w, &plain)
+	if err != nil {
+		return conv{}, win, err
+	}
+	if x.Dim(-3) != w.Dim(0) {
+		return conv{}, win, channelMismatch(x, w, groups)
+	}
+	var size [2]int
+	for a, n := range plane(x) {
+		if !inRange(0, opts.OutputPadding[a], n) {
+			return conv{}, win, argumentError("the output padding %v is negative, or it or the image is too large", opts.OutputPadding)
+		}
+		size[a] = (n-1)*win.stride[a] + win.span(a) + opts.OutputPadding[a] - win.padding[a][0] - win.padding[a][1]
+		if n == 0 || size[a] < 1 {
+			return conv{}, win, shapeError("padding %v leaves nothing of images %v under filters %v", win.padding, x.Shape(), w.Shape())
+		}
+	}
+	c := conv{w: split(w, 0, groups).Transpose(1, 2), groups: groups, window: ir.Window{Stride: [2]int{1, 1}}}
+	return c, win, c.finish(x, groups*w.Dim(1), size, &plain)
+}
+
+// keepPhase narrows c to the outputs r, r+stride, ... of an axis. Output o
+// takes input i through tap k where o + pad = i·stride + k·dilation; going
+// down through the taps that allow it, i goes up by equal steps.
+func (c *conv) keepPhase(win *window, axis, r int) {
+	stride, dilation, reach := win.stride[axis], win.dilation[axis], r+win.padding[axis][0]
+	tap := win.size[axis] - 1
+	for tap >= 0 && (tap*dilation-reach)%stride != 0 {
+		tap--
+	}
+	if tap < 0 {
+		c.w = c.w.Narrow(axis-2, 0, 0)
+		return
+	}
+	common := gcd(stride, dilation)
+	c.w = c.w.Slice(axis-2, tap, math.MinInt, -stride/common)
+	c.window.Dilation[axis] = dilation / common
+	c.window.Pad[axis] = (tap*dilation - reach) / stride
+}
+
+func gcd(a, b int) int {
+	for b != 0 {
+		a, b = b, a%b
+	}
+	return a
+}

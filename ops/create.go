@@ -1,0 +1,128 @@
+package ops
+
+import (
+	"io"
+	"math"
+
+	"github.com/weftgpu/weft/dtype"
+	"github.com/weftgpu/weft/internal/element"
+	"github.com/weftgpu/weft/internal/engine"
+	"github.com/weftgpu/weft/internal/ir"
+	"github.com/weftgpu/weft/internal/layout"
+	"github.com/weftgpu/weft/tensor"
+)
+
+// FromSlice copies data, in row-major order, to a new tensor of s. No shape
+// means a vector.
+func FromSlice[T dtype.Element](s *Scope, data []T, shape ...int) *tensor.Tensor {
+	if len(shape) == 0 {
+		shape = []int{len(data)}
+	}
+	return s.op("FromSlice").result(func() *tensor.Tensor {
+		c := s.core()
+		return public(c.Adopt(engine.FromBytes(c.Context(), c.Device(), dtype.Of[T](), shape, element.Bytes(data))))
+	})
+}
+
+// Scalar returns a constant that costs no memory. In an element-wise op it
+// takes its partner's dtype, which must be able to hold it: 0.5 is no partner
+// for integers. Anywhere else it is a float32 tensor of rank 0.
+func (s *Scope) Scalar(v float64) *tensor.Tensor {
+	return s.op("Scalar").result(func() *tensor.Tensor { return public(s.core().Device().Constant(v)) })
+}
+
+// Zeros returns a tensor of zeros. No shape means rank 0, here and below.
+func (s *Scope) Zeros(dt dtype.DType, shape ...int) *tensor.Tensor {
+	return s.full("Zeros", dt, 0, shape)
+}
+
+// Ones returns a tensor of ones.
+func (s *Scope) Ones(dt dtype.DType, shape ...int) *tensor.Tensor {
+	return s.full("Ones", dt, 1, shape)
+}
+
+// Full returns a tensor whose elements are all v, which dt must be able to hold.
+func (s *Scope) Full(dt dtype.DType, v float64, shape ...int) *tensor.Tensor {
+	return s.full("Full", dt, v, shape)
+}
+
+func (s *Scope) full(name string, dt dtype.DType, v float64, shape []int) *tensor.Tensor {
+	return s.op(name).result(func() *tensor.Tensor {
+		var f formula
+		out := s.empty(dt, shape...)
+		return unless(s.store(out, f.constant(dt, v)), out)
+	})
+}
+
+// Eye returns a matrix with ones on its diagonal and zeros elsewhere.
+func (s *Scope) Eye(dt dtype.DType, rows, columns int) *tensor.Tensor {
+	return s.op("Eye").result(func() *tensor.Tensor {
+		var f formula
+		out := s.empty(dt, rows, columns)
+		diagonal := f.load(s.diagonals(rows, columns))
+		return unless(s.store(out, diagonal.apply(ir.Equal, diagonal.of(0)).choose(f.constant(dt, 1), f.constant(dt, 0))), out)
+	})
+}
+
+// diagonals returns the iota that numbers a matrix's diagonals: column − row.
+func (s *Scope) diagonals(rows, columns int) *tensor.Tensor {
+	var l layout.Layout
+	l.Push(rows, -1)
+	l.Push(columns, 1)
+	return s.iota(dtype.I32, l)
+}
+
+// Arange returns the vector start, start+step, and so on up to but not
+// including stop.
+func (s *Scope) Arange(dt dtype.DType, start, stop, step float64) *tensor.Tensor {
+	return s.op("Arange").result(func() *tensor.Tensor {
+		n := math.Ceil((stop - start) / step)
+		if step == 0 || math.IsInf(step, 0) || !(math.Abs(n) < 0x1p53) {
+			return fail(argumentError("cannot count from %v to %v in steps of %v", start, stop, step))
+		}
+		return s.sequence(dt, int(max(n, 0)), func(i int) float64 { return start + float64(float64(i)*step) })
+	})
+}
+
+// Linspace returns n evenly spaced values from start to stop, both included.
+func (s *Scope) Linspace(dt dtype.DType, start, stop float64, n int) *tensor.Tensor {
+	return s.op("Linspace").result(func() *tensor.Tensor {
+		step := (stop - start) / float64(max(n-1, 1))
+		return s.sequence(dt, n, func(i int) float64 {
+			if i > 0 && i == n-1 {
+				return stop
+			}
+			return start + float64(float64(i)*step) // the conversion forbids a fused multiply-add
+		})
+	})
+}
+
+// sequence returns a vector that is worked out on the host in float64, and so
+// is the same on every device to the last bit.
+func (s *Scope) sequence(dt dtype.DType, n int, at func(i int) float64) *tensor.Tensor {
+	c := s.core()
+	return public(c.Adopt(engine.Upload(c.Context(), c.Device(), dt, []int{n}, &sequenceReader{dt: dt, at: at})))
+}
+
+// A sequenceReader yields a sequence's bytes, to a reader of whole elements.
+type sequenceReader struct {
+	dt   dtype.DType
+	at   func(i int) float64
+	next int
+}
+
+func (r *sequenceReader) Read(p []byte) (n int, err error) {
+	size := r.dt.Size()
+	if len(p) < size {
+		return 0, io.ErrShortBuffer
+	}
+	for ; n+size <= len(p); n += size {
+		v := r.at(r.next)
+		if !element.Holds(r.dt, v) {
+			return 0, dtypeError("%v cannot hold the value %v", r.dt, v)
+		}
+		element.Put(r.dt, p[n:], v)
+		r.next++
+	}
+	return n, nil
+}

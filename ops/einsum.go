@@ -1,0 +1,123 @@
+package ops
+
+import (
+	"slices"
+
+	"github.com/weftgpu/weft/internal/ir"
+	"github.com/weftgpu/weft/internal/layout"
+	"github.com/weftgpu/weft/tensor"
+)
+
+// Einsum sums products of its operands' elements as a specification in NumPy's
+// notation says: "ij,jk->ik" is a matrix product, "ii" a trace, and "...ij->...ji"
+// a transpose of a batch. The operands have one dtype, and the result has that of
+// their [Scope.Sum]. They are multiplied in pairs, smallest product first.
+func (s *Scope) Einsum(spec string, operands ...*tensor.Tensor) *tensor.Tensor {
+	return s.op("Einsum", operands...).result(func() *tensor.Tensor {
+		e, err := parseEinsum(spec, convert(operands, shapeOf))
+		if err != nil {
+			return fail(err)
+		}
+		dt := commonDType(operands...)
+		if err := accepts(ir.Numbers, dt); err != nil {
+			return fail(err)
+		}
+		factors := make([]factor, len(operands))
+		for i, t := range operands {
+			factors[i] = e.factor(s.widened(s.partner(t, dt)), e.inputs[i])
+		}
+		for len(factors) > 1 {
+			factors = s.contractCheapest(e, factors)
+		}
+		result := s.sumOut(factors[0], e.output).arranged(e.output)
+		return s.Cast(result, totalDType(dt))
+	})
+}
+
+// A factor is a tensor with a distinct label for each axis.
+type factor struct {
+	*tensor.Tensor
+	labels []label
+}
+
+// factor takes the diagonals that repeated labels ask for, and broadcasts.
+func (e *einsum) factor(t *tensor.Tensor, labels []label) factor {
+	from := layoutOf(t)
+	to := layout.Layout{Offset: from.Offset}
+	var distinct []label
+	for a, l := range labels {
+		if !slices.Contains(distinct, l) {
+			distinct = append(distinct, l)
+			to.Push(e.sizes[l], 0)
+		}
+		if from.Dims[a] > 1 {
+			to.Strides[slices.Index(distinct, l)] += from.Strides[a]
+		}
+	}
+	return factor{unless(layout.Check(to.Shape()), view(t, to)), distinct}
+}
+
+// arranged returns f's tensor with its axes in the order of some labels.
+func (f factor) arranged(labels []label) *tensor.Tensor {
+	return f.Permute(convert(labels, func(l label) int { return slices.Index(f.labels, l) })...)
+}
+
+// sumOut sums f over the labels that are not needed.
+func (s *Scope) sumOut(f factor, needed []label) factor {
+	spare := without(f.labels, needed)
+	if len(spare) == 0 {
+		return f
+	}
+	axes := convert(spare, func(l label) int { return slices.Index(f.labels, l) })
+	return factor{s.Sum(f.Tensor, axes...), within(f.labels, needed)}
+}
+
+// contractCheapest replaces the two factors whose product is smallest by it.
+func (s *Scope) contractCheapest(e *einsum, factors []factor) []factor {
+	var best struct {
+		i, j   int
+		needed []label
+		size   float64
+	}
+	for j := range factors {
+		for i := range j {
+			needed := slices.Clone(e.output)
+			for other, f := range factors {
+				if other != i && other != j {
+					needed = append(needed, f.labels...)
+				}
+			}
+			size := 1.0
+			for _, l := range within(slices.Concat(factors[i].labels, without(factors[j].labels, factors[i].labels)), needed) {
+				size *= float64(e.sizes[l])
+			}
+			if best.j == 0 || size < best.size {
+				best.i, best.j, best.needed, best.size = i, j, needed, size
+			}
+		}
+	}
+	factors[best.i] = s.contract(e, factors[best.i], factors[best.j], best.needed)
+	return slices.Delete(factors, best.j, best.j+1)
+}
+
+// contract multiplies a by b as batches of matrices, keeping the needed labels.
+func (s *Scope) contract(e *einsum, a, b factor, needed []label) factor {
+	a, b = s.sumOut(a, slices.Concat(needed, b.labels)), s.sumOut(b, slices.Concat(needed, a.labels))
+	shared := within(a.labels, b.labels)
+	batch, inner := within(shared, needed), without(shared, needed)
+	rows, columns := without(a.labels, shared), without(b.labels, shared)
+	matrices := func(f factor, rows, columns []label) *tensor.Tensor {
+		shape := convert([][]label{batch, rows, columns}, func(ls []label) int { return product(e.shape(ls)) })
+		return s.reshaped(f.arranged(slices.Concat(batch, rows, columns)), shape...)
+	}
+	labels := slices.Concat(batch, rows, columns)
+	return factor{s.MatMul(matrices(a, rows, inner), matrices(b, inner, columns)).View(e.shape(labels)...), labels}
+}
+
+func within(labels, set []label) []label {
+	return slices.DeleteFunc(slices.Clone(labels), func(l label) bool { return !slices.Contains(set, l) })
+}
+
+func without(labels, set []label) []label {
+	return slices.DeleteFunc(slices.Clone(labels), func(l label) bool { return slices.Contains(set, l) })
+}

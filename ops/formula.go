@@ -1,0 +1,168 @@
+package ops
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/weftgpu/weft/dtype"
+	"github.com/weftgpu/weft/internal/element"
+	"github.com/weftgpu/weft/internal/engine"
+	"github.com/weftgpu/weft/internal/ir"
+	"github.com/weftgpu/weft/internal/layout"
+	"github.com/weftgpu/weft/tensor"
+)
+
+// A formula is an element-wise expression over tensors that broadcast
+// together, which becomes one kernel. Its first error sticks.
+type formula struct {
+	builder ir.Builder
+	inputs  []*tensor.Tensor
+	first   int // the index in its op of inputs[0]
+	shape   layout.Layout
+	err     error
+}
+
+// A term is a value within a formula.
+type term struct {
+	f    *formula
+	node uint8
+}
+
+func (f *formula) check(err error) {
+	if f.err == nil {
+		f.err = err
+	}
+}
+
+// spread makes the formula's shape at least the given one.
+func (f *formula) spread(shape []int) {
+	var err error
+	f.shape, err = layout.Broadcast(f.shape.Shape(), shape)
+	f.check(err)
+}
+
+// load returns an element of t.
+func (f *formula) load(t *tensor.Tensor) term {
+	f.check(failure(t))
+	f.spread(shapeOf(t))
+	i := slices.Index(f.inputs, t)
+	if i < 0 {
+		i, f.inputs = len(f.inputs), append(f.inputs, t)
+	}
+	return term{f, f.builder.Input(f.first+i, t.DType())}
+}
+
+// wide returns an element of t in the type that it is computed in.
+func (f *formula) wide(t *tensor.Tensor) term { return f.load(t).cast(ir.Wide(t.DType())) }
+
+// loadAs returns an element of t, which must have dtype dt or be a Scalar.
+func (f *formula) loadAs(t *tensor.Tensor, dt dtype.DType) term {
+	if v, ok := core(t).Constant(); ok {
+		f.spread(shapeOf(t))
+		return f.constant(dt, v)
+	}
+	x := f.load(t)
+	if t.DType() != dt {
+		f.check(dtypeError("dtypes differ: %v and %v", dt, t.DType()))
+	}
+	return x
+}
+
+func (f *formula) constant(dt dtype.DType, v float64) term {
+	if !element.Holds(dt, v) {
+		f.check(dtypeError("%v cannot hold the value %v", dt, v))
+	}
+	return term{f, f.builder.Const(dt, v)}
+}
+
+// commonDType returns the dtype of the first of ts that is not a Scalar.
+func commonDType(ts ...*tensor.Tensor) dtype.DType {
+	for _, t := range ts {
+		if _, scalar := core(t).Constant(); !scalar {
+			return t.DType()
+		}
+	}
+	return dtype.F32
+}
+
+func (x term) dtype() dtype.DType { return x.f.builder.DType(x.node) }
+
+func (x term) cast(dt dtype.DType) term { return term{x.f, x.f.builder.Cast(x.node, dt)} }
+
+// of returns a constant of x's type.
+func (x term) of(v float64) term { return x.f.constant(x.dtype(), v) }
+
+// apply calls a scalar function with x as its first argument.
+func (x term) apply(fn ir.Func, rest ...term) term {
+	x.f.check(accepts(fn.Row().Accepts, x.dtype()))
+	args := [3]uint8{x.node}
+	for i, y := range rest {
+		args[i+1] = y.node
+	}
+	return term{x.f, x.f.builder.Apply(fn, args[:1+len(rest)]...)}
+}
+
+func (x term) add(y term) term  { return x.apply(ir.Add, y) }
+func (x term) sub(y term) term  { return x.apply(ir.Sub, y) }
+func (x term) mul(y term) term  { return x.apply(ir.Mul, y) }
+func (x term) div(y term) term  { return x.apply(ir.Div, y) }
+func (x term) less(y term) term { return x.apply(ir.Less, y) }
+func (x term) squared() term    { return x.mul(x) }
+
+// choose returns a where the condition x holds, else b.
+func (x term) choose(a, b term) term { return x.apply(ir.Where, a, b) }
+
+// accepts returns the error for a dtype that is not in a class.
+func accepts(class ir.Class, dt dtype.DType) error {
+	if class.Has(dt) {
+		return nil
+	}
+	wanted := map[ir.Class]string{
+		ir.Floats: "a float dtype", ir.Integers: "an integer dtype", ir.Bools: "bool",
+		ir.Numbers: "a float or integer dtype", ir.Bits: "an integer dtype or bool", ir.Any: "a dtype",
+	}
+	return dtypeError("needs %s, not %v", wanted[class], dt)
+}
+
+// call returns the op with expression x, on its inputs broadcast to a shape.
+func (x term) call(kind ir.Kind, shape []int, out *tensor.Tensor) engine.Call {
+	in := make([]*engine.Tensor, len(x.f.inputs))
+	for i, t := range x.f.inputs {
+		if !slices.Equal(shapeOf(t), shape) {
+			t = t.BroadcastTo(shape...)
+		}
+		in[i] = core(t)
+	}
+	return engine.Call{Kind: kind, Expr: x.f.builder.Expr(x.node), In: in, Out: cores(out)}
+}
+
+// evaluate returns x for each element of its formula's shape.
+func (s *Scope) evaluate(x term) *tensor.Tensor {
+	if x.f.err != nil {
+		return fail(x.f.err)
+	}
+	out := s.empty(x.dtype(), x.f.shape.Shape()...)
+	return unless(s.store(out, x), out)
+}
+
+// store sets each element of dst, which has x's type, to x.
+func (s *Scope) store(dst *tensor.Tensor, x term) error {
+	if err := cmp.Or(failure(dst), x.f.err); err != nil {
+		return err
+	}
+	if _, err := x.f.shape.BroadcastTo(shapeOf(dst)...); err != nil {
+		return err
+	}
+	return s.core().Submit(x.call(ir.Map{}, shapeOf(dst), dst))
+}
+
+// as returns x in dtype dt: x itself if it has that type, and so no new tensor.
+func (s *Scope) as(x *tensor.Tensor, dt dtype.DType) *tensor.Tensor {
+	if x.DType() == dt {
+		return x
+	}
+	return s.Cast(x, dt)
+}
+
+// widened returns x in the type that kernels compute in.
+func (s *Scope) widened(x *tensor.Tensor) *tensor.Tensor { return s.as(x, ir.Wide(x.DType())) }

@@ -1,0 +1,184 @@
+package ops
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/weftgpu/weft/dtype"
+	"github.com/weftgpu/weft/internal/engine"
+	"github.com/weftgpu/weft/internal/ir"
+	"github.com/weftgpu/weft/internal/layout"
+	"github.com/weftgpu/weft/tensor"
+)
+
+// A Kernel names a GEMM kernel that every device has.
+type Kernel int
+
+// The kernels. All but KernelAuto are there to compare against.
+const (
+	KernelAuto  Kernel = iota // the tuned choice if there is one, else the best guess
+	KernelNaive               // one dot product for each output
+	KernelTiled               // 64×64 tiles
+)
+
+var kernels = [...]string{KernelNaive: ir.Naive, KernelTiled: ir.Tiled}
+
+// GemmOptions turn a product into
+//
+//	Activation(Alpha·ScaleA·ScaleB·(A·B) + Beta·C + Bias)
+//
+// in one pass. The tensors are optional, and broadcast to the result.
+type GemmOptions struct {
+	// Alpha is 1 if nil. If it is 0, A and B are not read.
+	Alpha *float64
+
+	// Beta multiplies C. If it is 0, C is not read.
+	Beta float64
+	C    *tensor.Tensor
+
+	// Bias is usually a vector, with an element for each column.
+	Bias       *tensor.Tensor
+	Activation Activation
+
+	// ScaleA and ScaleB undo the quantisation of fp8 or i8 factors, and stay on
+	// the device. Each is usually a single float32.
+	ScaleA, ScaleB *tensor.Tensor
+
+	// DType is the result's. By default it is that of the factors, except that
+	// i8 gives i32, u8 gives u32, and floats of different dtypes give f32.
+	DType dtype.DType
+
+	// Kernel forces a kernel. Algorithm forces one of [GemmPlan.Algorithms].
+	Kernel    Kernel
+	Algorithm string
+}
+
+// MatMul returns the matrix product of a and b, which have one dtype. As in
+// NumPy, leading axes are batches and broadcast, and a vector counts as a row
+// on the left and as a column on the right. Views cost nothing: use a.T() for
+// a transpose and Narrow for a leading dimension.
+func (s *Scope) MatMul(a, b *tensor.Tensor) *tensor.Tensor {
+	return s.op("MatMul", a, b).result(func() *tensor.Tensor {
+		if a.DType() != b.DType() {
+			return fail(dtypeError("dtypes differ: %v and %v", a.DType(), b.DType()))
+		}
+		return s.gemm(a, b, &GemmOptions{})
+	})
+}
+
+// Gemm is [Scope.MatMul] with a fused epilogue. Its factors may differ in dtype
+// if they are summed alike: any floats up to f32 mix, as do i8 and i32.
+func (s *Scope) Gemm(a, b *tensor.Tensor, opts GemmOptions) *tensor.Tensor {
+	return s.op("Gemm", opts.operands(a, b)...).result(func() *tensor.Tensor { return s.gemm(a, b, &opts) })
+}
+
+func (s *Scope) gemm(a, b *tensor.Tensor, opts *GemmOptions) *tensor.Tensor {
+	m, err := newMatmul(a, b)
+	if err != nil {
+		return fail(err)
+	}
+	out := s.empty(cmp.Or(opts.DType, productDType(a, b)), m.shape...)
+	return unless(s.submit(m.call(out, opts)), out)
+}
+
+// submit runs a call unless describing it failed.
+func (s *Scope) submit(call engine.Call, err error) error {
+	if err != nil {
+		return err
+	}
+	return s.core().Submit(call)
+}
+
+func (o *GemmOptions) operands(a, b *tensor.Tensor) []*tensor.Tensor {
+	operands := append([]*tensor.Tensor{a, b}, given(o.Bias, o.ScaleA, o.ScaleB)...)
+	if o.Beta != 0 {
+		operands = append(operands, given(o.C)...)
+	}
+	return operands
+}
+
+func (o *GemmOptions) algorithm() (string, error) {
+	switch {
+	case o.Kernel < 0 || int(o.Kernel) >= len(kernels):
+		return "", argumentError("there is no kernel %d", o.Kernel)
+	case o.Kernel != KernelAuto && o.Algorithm != "":
+		return "", argumentError("Kernel and Algorithm are both set")
+	default:
+		return cmp.Or(o.Algorithm, kernels[o.Kernel]), nil
+	}
+}
+
+// A matmul is a product whose factors have been made batches of matrices.
+type matmul struct {
+	a, b    *tensor.Tensor
+	shape   []int // of the result, as the user sees it
+	missing []int // the axes that it lacks because a factor is a vector
+}
+
+func newMatmul(a, b *tensor.Tensor) (matmul, error) {
+	if err := summable(ir.Numbers, a, b); err != nil {
+		return matmul{}, err
+	}
+	if a.Rank() == 0 || b.Rank() == 0 {
+		return matmul{}, shapeError("a factor has no axes: %v and %v", a.Shape(), b.Shape())
+	}
+	m := matmul{a: a, b: b}
+	if a.Rank() == 1 {
+		m.a, m.missing = a.Unsqueeze(0), append(m.missing, -2)
+	}
+	if b.Rank() == 1 {
+		m.b, m.missing = b.Unsqueeze(1), append(m.missing, -1)
+	}
+	if m.a.Dim(-1) != m.b.Dim(-2) {
+		return matmul{}, shapeError("inner sizes differ: %v and %v", a.Shape(), b.Shape())
+	}
+	batch, err := layout.Broadcast(leading(m.a, 2), leading(m.b, 2))
+	if err != nil {
+		return matmul{}, shapeError("batches do not broadcast: %v and %v", a.Shape(), b.Shape())
+	}
+	m.a, m.b = batched(m.a, batch.Shape(), 2), batched(m.b, batch.Shape(), 2)
+	m.shape = slices.Clone(batch.Shape())
+	if a.Rank() > 1 {
+		m.shape = append(m.shape, a.Dim(-2))
+	}
+	if b.Rank() > 1 {
+		m.shape = append(m.shape, b.Dim(-1))
+	}
+	return m, nil
+}
+
+// leading returns t's shape less its last n axes.
+func leading(t *tensor.Tensor, n int) []int { return shapeOf(t)[:max(t.Rank()-n, 0)] }
+
+// batched broadcasts all but the last n axes of t.
+func batched(t *tensor.Tensor, batch []int, n int) *tensor.Tensor {
+	if own := leading(t, n); !slices.Equal(own, batch) {
+		return t.BroadcastTo(slices.Concat(batch, shapeOf(t)[len(own):])...)
+	}
+	return t
+}
+
+// call returns the op that writes the product to dst, which has its shape.
+func (m *matmul) call(dst *tensor.Tensor, opts *GemmOptions) (engine.Call, error) {
+	algorithm, err := opts.algorithm()
+	if err := cmp.Or(err, failure(dst, m.a, m.b)); err != nil {
+		return engine.Call{}, err
+	}
+	if opts.Beta != 0 && opts.C == nil {
+		return engine.Call{}, argumentError("Beta is %v and there is no C", opts.Beta)
+	}
+	e := epilogue{
+		alpha: opts.Alpha, scales: given(opts.ScaleA, opts.ScaleB), beta: opts.Beta,
+		c: opts.C, bias: opts.Bias, activation: opts.Activation,
+	}
+	call, err := e.call(ir.Gemm{}, dst, m.a, m.b, func(t *tensor.Tensor) *tensor.Tensor { return t.Unsqueeze(m.missing...) })
+	return forced(call, algorithm), err
+}
+
+// forced returns call with an algorithm, unless it is a map, which has none.
+func forced(call engine.Call, algorithm string) engine.Call {
+	if _, isMap := call.Kind.(ir.Map); !isMap {
+		call.Algorithm = algorithm
+	}
+	return call
+}

@@ -1,0 +1,121 @@
+package ops
+
+import (
+	"slices"
+
+	"github.com/weftgpu/weft/dtype"
+	"github.com/weftgpu/weft/internal/engine"
+	"github.com/weftgpu/weft/internal/ir"
+	"github.com/weftgpu/weft/internal/layout"
+	"github.com/weftgpu/weft/tensor"
+)
+
+// Gather picks elements along an axis, as NumPy's take_along_axis does: for
+// axis 1, result[i][j] = x[i][index[i][j]]. The index has x's rank, and the two
+// broadcast on the other axes.
+//
+// Here and in the other ops that take one, an index has any integer dtype, and
+// counts from the end if negative. One out of range gives [tensor.ErrIndex], at
+// the latest when something that depends on it is read.
+func (s *Scope) Gather(x *tensor.Tensor, axis int, index *tensor.Tensor) *tensor.Tensor {
+	return s.op("Gather", x, index).along(x, axis, func(axis int) *tensor.Tensor {
+		others, err := layout.Broadcast(resized(x, axis, 1), resized(index, axis, 1))
+		if err != nil || index.Rank() != x.Rank() {
+			return fail(indexMismatch(x, axis, index))
+		}
+		others.Dims[axis] = x.Dim(axis)
+		x := x.BroadcastTo(others.Shape()...)
+		return s.gather(x, axis, s.resolve(index, x.Dim(axis)))
+	})
+}
+
+// IndexSelect picks whole entries of an axis, as NumPy's take does. The index's
+// axes take that axis's place: on axis 0 this is an embedding look-up.
+func (s *Scope) IndexSelect(x *tensor.Tensor, axis int, index *tensor.Tensor) *tensor.Tensor {
+	return s.op("IndexSelect", x, index).along(x, axis, func(axis int) *tensor.Tensor {
+		shape := slices.Replace(x.Shape(), axis, axis+1, shapeOf(index)...)
+		if err := layout.Check(shape); err != nil {
+			return fail(err)
+		}
+		return s.gather(x, axis, s.resolve(index, x.Dim(axis)).laidAlong(axis, x.Rank())).View(shape...)
+	})
+}
+
+// Scatter returns x with elements of src put at positions along an axis: for
+// axis 1, result[i][index[i][j]] = src[i][j]. The index has x's rank and
+// broadcasts to x on the other axes; src broadcasts to that shape. Where
+// several elements have one position, any of them may win.
+func (s *Scope) Scatter(x *tensor.Tensor, axis int, index, src *tensor.Tensor) *tensor.Tensor {
+	return s.scatterInto("Scatter", ir.Scatter{}, x, axis, index, src)
+}
+
+// ScatterAdd is [Scope.Scatter] that adds every element of src to x. On a GPU
+// the order of the additions, and so their rounding, may vary between runs.
+func (s *Scope) ScatterAdd(x *tensor.Tensor, axis int, index, src *tensor.Tensor) *tensor.Tensor {
+	return s.scatterInto("ScatterAdd", ir.Scatter{Add: true}, x, axis, index, src)
+}
+
+func (s *Scope) scatterInto(name string, kind ir.Scatter, x *tensor.Tensor, axis int, index, src *tensor.Tensor) *tensor.Tensor {
+	return s.op(name, x, index, src).along(x, axis, func(axis int) *tensor.Tensor {
+		if _, err := layoutOf(index).BroadcastTo(resized(x, axis, index.Dim(axis))...); err != nil || index.Rank() != x.Rank() {
+			return fail(indexMismatch(x, axis, index))
+		}
+		dt := x.DType()
+		if kind.Add {
+			if err := accepts(ir.Numbers, dt); err != nil {
+				return fail(err)
+			}
+			dt = ir.Wide(dt)
+		}
+		out, src := s.Cast(x, dt), s.as(s.partner(src, x.DType()), dt)
+		return s.as(unless(s.scatter(kind, out, axis, s.resolve(index, x.Dim(axis)), src), out), x.DType())
+	})
+}
+
+// IndexAssign sets the entries of dst that a vector of indices names along an
+// axis to those of src, which broadcasts. It is how a compiled function fills
+// a cache at a position that changes from run to run.
+func (s *Scope) IndexAssign(dst *tensor.Tensor, axis int, index, src *tensor.Tensor) error {
+	return s.op("IndexAssign", index, src).write(dst, func() error {
+		axis, err := layout.Axis(axis, dst.Rank())
+		if err != nil {
+			return err
+		}
+		if index.Rank() > 1 {
+			return shapeError("the index must be a vector, not of shape %v", index.Shape())
+		}
+		at := s.resolve(index, dst.Dim(axis)).laidAlong(axis, dst.Rank())
+		return s.scatter(ir.Scatter{}, dst, axis, at, s.partner(src, dst.DType()))
+	})
+}
+
+func indexMismatch(x *tensor.Tensor, axis int, index *tensor.Tensor) error {
+	return shapeError("an index of shape %v does not fit axis %d of shape %v", index.Shape(), axis, x.Shape())
+}
+
+// partner returns t, which must have dtype dt, or a Scalar in that dtype.
+func (s *Scope) partner(t *tensor.Tensor, dt dtype.DType) *tensor.Tensor {
+	var f formula
+	if x := f.loadAs(t, dt); len(f.inputs) == 0 {
+		return s.evaluate(x)
+	}
+	return unless(f.err, t)
+}
+
+// gather picks from x at positions that broadcast to it on the other axes.
+func (s *Scope) gather(x *tensor.Tensor, axis int, p positions) *tensor.Tensor {
+	out := s.empty(x.DType(), resized(x, axis, p.at.Dim(axis))...)
+	in := cores(last(x, axis), last(p.at.BroadcastTo(shapeOf(out)...), axis))
+	return unless(s.core().Submit(engine.Call{Kind: ir.Gather{}, In: in, Out: cores(last(out, axis)), After: core(p.flag)}), out)
+}
+
+// scatter writes to dst at positions that broadcast to it on the other axes.
+func (s *Scope) scatter(kind ir.Scatter, dst *tensor.Tensor, axis int, p positions, src *tensor.Tensor) error {
+	shape := resized(dst, axis, p.at.Dim(axis))
+	at, src := p.at.BroadcastTo(shape...), src.BroadcastTo(shape...)
+	if err := failure(at, src, dst); err != nil || src.Len() == 0 {
+		return err
+	}
+	in := cores(last(src, axis), last(at, axis))
+	return s.core().Submit(engine.Call{Kind: kind, In: in, Out: cores(last(dst, axis)), After: core(p.flag)})
+}

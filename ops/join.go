@@ -1,0 +1,93 @@
+package ops
+
+import (
+	"slices"
+
+	"github.com/weftgpu/weft/internal/layout"
+	"github.com/weftgpu/weft/tensor"
+)
+
+// Concat joins tensors along an axis. They must agree on the others.
+func (s *Scope) Concat(axis int, xs ...*tensor.Tensor) *tensor.Tensor {
+	return s.op("Concat", xs...).result(func() *tensor.Tensor {
+		if len(xs) == 0 {
+			return fail(argumentError("there is nothing to join"))
+		}
+		axis, err := layout.Axis(axis, xs[0].Rank())
+		if err != nil {
+			return fail(err)
+		}
+		total := 0
+		for _, x := range xs {
+			if !slices.Equal(shapeOf(x), resized(xs[0], axis, x.Dim(axis))) {
+				return fail(shapeError("shapes %v and %v do not join along axis %d", xs[0].Shape(), x.Shape(), axis))
+			}
+			total += x.Dim(axis)
+		}
+		out, start := s.empty(commonDType(xs...), resized(xs[0], axis, total)...), 0
+		for _, x := range xs {
+			if err := s.Assign(out.Narrow(axis, start, x.Dim(axis)), x); err != nil {
+				return fail(err)
+			}
+			start += x.Dim(axis)
+		}
+		return out
+	})
+}
+
+// Stack joins tensors of one shape along a new axis.
+func (s *Scope) Stack(axis int, xs ...*tensor.Tensor) *tensor.Tensor {
+	return s.op("Stack", xs...).result(func() *tensor.Tensor {
+		layers := make([]*tensor.Tensor, len(xs))
+		for i, x := range xs {
+			if !slices.Equal(shapeOf(x), shapeOf(xs[0])) {
+				return fail(shapeError("shapes differ: %v and %v", xs[0].Shape(), x.Shape()))
+			}
+			layers[i] = x.Unsqueeze(axis)
+		}
+		return s.Concat(axis, layers...)
+	})
+}
+
+// Split cuts x along an axis into copies of the given sizes, which must add up
+// to the axis. [tensor.Tensor.Narrow] gives such a piece without a copy.
+func (s *Scope) Split(x *tensor.Tensor, axis int, sizes ...int) []*tensor.Tensor {
+	return s.op("Split", x).results(len(sizes), func() ([]*tensor.Tensor, error) {
+		if _, err := layout.Axis(axis, x.Rank()); err != nil {
+			return nil, err
+		}
+		pieces, start := make([]*tensor.Tensor, len(sizes)), 0
+		for i, size := range sizes {
+			pieces[i] = s.clone(x.Narrow(axis, start, size))
+			start += size
+		}
+		if start != x.Dim(axis) {
+			return nil, shapeError("sizes %v do not add up to axis %d of shape %v", sizes, axis, x.Shape())
+		}
+		return pieces, nil
+	})
+}
+
+// Pad surrounds x with a value. Each width gives the entries to add before and
+// after one of x's last axes, in order; the last width is for the last axis.
+func (s *Scope) Pad(x *tensor.Tensor, value float64, widths ...[2]int) *tensor.Tensor {
+	return s.op("Pad", x).result(func() *tensor.Tensor {
+		first := x.Rank() - len(widths)
+		if first < 0 {
+			return fail(shapeError("%d widths are too many for shape %v", len(widths), x.Shape()))
+		}
+		shape := x.Shape()
+		for i, width := range widths {
+			if !inRange(0, width[0], width[1]) {
+				return fail(argumentError("the widths %v are negative or too large", width))
+			}
+			shape[first+i] += width[0] + width[1]
+		}
+		out := s.Full(x.DType(), value, shape...)
+		inner := out
+		for i, width := range widths {
+			inner = inner.Narrow(first+i, width[0], x.Dim(first+i))
+		}
+		return unless(s.Assign(inner, x), out)
+	})
+}

@@ -1,0 +1,210 @@
+package ops
+
+import (
+	"context"
+	"slices"
+	"sync/atomic"
+
+	"github.com/weftgpu/weft/internal/backend"
+	"github.com/weftgpu/weft/internal/engine"
+	"github.com/weftgpu/weft/internal/ir"
+	"github.com/weftgpu/weft/tensor"
+)
+
+// PlanOptions limit a plan's algorithms, and say how they are timed.
+type PlanOptions struct {
+	// MaxAlgorithms keeps only the most promising ones. 0 keeps all.
+	MaxAlgorithms int
+
+	// MaxWorkspace, if not nil, leaves out those that need more scratch bytes.
+	MaxWorkspace *int
+
+	// Warmup counts the untimed runs of each algorithm after the one that
+	// checks it, and Repeats the timed ones. If Repeats is 0, an algorithm runs
+	// for about a tenth of a second, or once if it is plainly beaten.
+	Warmup, Repeats int
+
+	// Progress, if not nil, hears from Tune after each algorithm.
+	Progress func(done, total int)
+}
+
+// An Algorithm is one way for a device to run a plan.
+type Algorithm struct {
+	Name      string
+	Workspace int // bytes of scratch memory, which the device provides
+}
+
+// A GemmPlan is a [Scope.Gemm] that writes to an existing tensor, and can look
+// for the fastest way to do so. Like the other plans it borrows its tensors,
+// holds no memory of its own, and is safe to share between goroutines.
+type GemmPlan struct{ *plan }
+
+// NewGemmPlan plans d = Gemm(a, b, gemm). The destination may be any view of
+// the result's shape, and decides its dtype. For the GEMM of BLAS, give d as C.
+func NewGemmPlan(d, a, b *tensor.Tensor, gemm GemmOptions, opts PlanOptions) (*GemmPlan, error) {
+	p := &plan{name: "GemmPlan", dsts: []*tensor.Tensor{d}, operands: gemm.operands(a, b), opts: opts}
+	err := p.init(func() (engine.Call, error) {
+		m, err := newMatmul(a, b)
+		if err != nil {
+			return engine.Call{}, err
+		}
+		if gemm.DType != 0 && gemm.DType != d.DType() {
+			return engine.Call{}, dtypeError("DType is %v and the destination %v", gemm.DType, d.DType())
+		}
+		if err := fits(d, m.shape); err != nil {
+			return engine.Call{}, err
+		}
+		p.flop = 2 * float64(d.Len()) * float64(a.Dim(-1))
+		return m.call(d, &gemm)
+	})
+	if err != nil {
+		return nil, err
+	}
+	return &GemmPlan{p}, nil
+}
+
+// A ConvPlan is to [Scope.Conv2D] what a [GemmPlan] is to Gemm.
+type ConvPlan struct{ *plan }
+
+// NewConvPlan plans y = Conv2D(x, w, conv).
+func NewConvPlan(y, x, w *tensor.Tensor, conv ConvOptions, opts PlanOptions) (*ConvPlan, error) {
+	p := &plan{name: "ConvPlan", dsts: []*tensor.Tensor{y}, operands: append(given(conv.Bias), x, w), opts: opts}
+	err := p.init(func() (engine.Call, error) {
+		c, err := newConv(x, w, &conv)
+		if err != nil {
+			return engine.Call{}, err
+		}
+		if err := fits(y, c.shape); err != nil {
+			return engine.Call{}, err
+		}
+		p.flop = 2 * float64(y.Len()) * float64(product(shapeOf(w)[1:]))
+		return c.call(y)
+	})
+	if err != nil {
+		return nil, err
+	}
+	return &ConvPlan{p}, nil
+}
+
+// A MatVecsPlan is to [Scope.MatVecs] what a [GemmPlan] is to Gemm.
+type MatVecsPlan struct{ *plan }
+
+// NewMatVecsPlan plans ys = MatVecs(x, matrices...), for one to three matrices.
+// The results are separate tensors of f32, or of f64 for f64 operands.
+func NewMatVecsPlan(ys []*tensor.Tensor, x *tensor.Tensor, matrices []*tensor.Tensor, opts PlanOptions) (*MatVecsPlan, error) {
+	ys, matrices = slices.Clone(ys), slices.Clone(matrices)
+	p := &plan{name: "MatVecsPlan", dsts: ys, operands: append([]*tensor.Tensor{x}, matrices...), opts: opts}
+	p.run = func(s *Scope, algorithm string) error { return s.matVecs(ys, x, matrices, algorithm) }
+	err := p.init(func() (engine.Call, error) {
+		if n := len(matrices); n < 1 || n > matricesPerPass || len(ys) != n {
+			return engine.Call{}, argumentError("needs one to three matrices and as many results, not %d and %d", n, len(ys))
+		}
+		if err := checkMatVecs(x, matrices); err != nil {
+			return engine.Call{}, err
+		}
+		for i, y := range ys {
+			if err := fits(y, leading(matrices[i], 1)); err != nil {
+				return engine.Call{}, err
+			}
+			if y.DType() != ir.Wide(x.DType()) {
+				return engine.Call{}, dtypeError("a result must be %v, not %v", ir.Wide(x.DType()), y.DType())
+			}
+			if slices.ContainsFunc(ys[:i], func(other *tensor.Tensor) bool { return core(y).Aliases(core(other)) }) {
+				return engine.Call{}, argumentError("two results are views of one tensor")
+			}
+			p.flop += 2 * float64(matrices[i].Len())
+		}
+		return matVecsCall(ys, x, matrices), nil
+	})
+	if err != nil {
+		return nil, err
+	}
+	return &MatVecsPlan{p}, nil
+}
+
+func fits(dst *tensor.Tensor, shape []int) error {
+	if !slices.Equal(shapeOf(dst), shape) {
+		return shapeError("the destination is %v and the result %v", dst.Shape(), shape)
+	}
+	if layoutOf(dst).IsBroadcast() {
+		return shapeError("the destination %v is broadcast", dst.Shape())
+	}
+	return nil
+}
+
+// A plan is a checked call, and the choice of an algorithm for it.
+type plan struct {
+	name           string
+	dsts, operands []*tensor.Tensor
+	opts           PlanOptions
+	call           engine.Call
+	run            func(s *Scope, algorithm string) error
+	flop           float64
+	candidates     atomic.Pointer[[]Algorithm] // the choice first
+}
+
+func (p *plan) device() *tensor.Device { return p.operands[0].Device() }
+
+// init checks the plan's tensors as an op would, and lists its algorithms.
+func (p *plan) init(describe func() (engine.Call, error)) error {
+	all := slices.Concat(p.operands, p.dsts)
+	if err := failure(all...); err != nil {
+		return err
+	}
+	s := NewScope(context.Background(), p.device())
+	defer s.Close()
+	return s.op("New"+p.name, all...).Write(func() (err error) {
+		if o := p.opts; min(o.MaxAlgorithms, o.Warmup, o.Repeats) < 0 {
+			return argumentError("a count in PlanOptions is negative")
+		}
+		if p.call, err = describe(); err != nil {
+			return err
+		}
+		if p.run == nil {
+			p.run = func(s *Scope, algorithm string) error { return s.core().Submit(forced(p.call, algorithm)) }
+		}
+		return p.listAlgorithms()
+	})
+}
+
+func (p *plan) listAlgorithms() error {
+	p.candidates.Store(new([]Algorithm))
+	if p.flop == 0 {
+		return nil
+	}
+	offered, err := (*engine.Device)(p.device()).Algorithms(p.call)
+	if err != nil || len(offered) == 0 {
+		return err
+	}
+	offered = slices.DeleteFunc(offered, func(a backend.Algorithm) bool {
+		return p.opts.MaxWorkspace != nil && a.Workspace > *p.opts.MaxWorkspace ||
+			p.call.Algorithm != "" && a.Name != p.call.Algorithm
+	})
+	if len(offered) == 0 {
+		return argumentError("no algorithm of this device meets the options")
+	}
+	if p.opts.MaxAlgorithms > 0 {
+		offered = offered[:min(len(offered), p.opts.MaxAlgorithms)]
+	}
+	p.candidates.Store(new(convert(offered, func(a backend.Algorithm) Algorithm { return Algorithm(a) })))
+	return nil
+}
+
+// Algorithms lists the plan's candidates, starting with the one that Run uses:
+// the winner of this or an earlier tuning, or else the best guess. A plan with
+// nothing to multiply has none.
+func (p *plan) Algorithms() []Algorithm { return slices.Clone(*p.candidates.Load()) }
+
+// Run writes the result to the plan's destination, from the values that its
+// tensors have now.
+func (p *plan) Run(s *Scope) error {
+	if candidates := *p.candidates.Load(); len(candidates) > 0 {
+		return p.RunAlgorithm(s, candidates[0].Name)
+	}
+	return p.RunAlgorithm(s, "")
+}
+
+// RunAlgorithm is Run with the algorithm of a given name.
+func (p *plan) RunAlgorithm(s *Scope, name string) error {
+	return s.op(p.name, p.operands...).Write(func() error { return p.run(s, name) }, cores(p.dsts...)...)
+}

@@ -1,0 +1,152 @@
+package ops
+
+import (
+	"math"
+	"slices"
+
+	"github.com/weftgpu/weft/dtype"
+	"github.com/weftgpu/weft/internal/element"
+	"github.com/weftgpu/weft/internal/ir"
+	"github.com/weftgpu/weft/internal/layout"
+	"github.com/weftgpu/weft/tensor"
+)
+
+// Cast converts x to another dtype. Floats round to nearest, ties to even. A
+// float becomes an integer by truncation, saturating at the integer's limits,
+// with NaN as 0. An integer wraps into a narrower one, and is true unless 0.
+func (s *Scope) Cast(x *tensor.Tensor, dt dtype.DType) *tensor.Tensor {
+	return s.op("Cast", x).result(func() *tensor.Tensor {
+		if x.DType() == dt {
+			return s.clone(x)
+		}
+		var f formula
+		f.check(accepts(ir.Any, dt))
+		if v, ok := core(x).Constant(); ok && (dt.IsFloat() || element.Holds(dt, v)) {
+			return s.evaluate(f.loadAs(x, dt))
+		}
+		return s.evaluate(f.load(x).cast(dt))
+	})
+}
+
+// Contiguous returns a copy of x whose elements lie in row-major order.
+func (s *Scope) Contiguous(x *tensor.Tensor) *tensor.Tensor {
+	return s.op("Contiguous", x).result(func() *tensor.Tensor { return s.clone(x) })
+}
+
+// Reshape returns x's elements under another shape, in which one size may be
+// -1 for whatever is left. The result acts as a copy; if x is already in
+// row-major order, the copying is put off until one of the two is written.
+func (s *Scope) Reshape(x *tensor.Tensor, shape ...int) *tensor.Tensor {
+	return s.op("Reshape", x).result(func() *tensor.Tensor {
+		l, err := layoutOf(x).Infer(shape)
+		if err != nil {
+			return fail(err)
+		}
+		return view(s.clone(x), l)
+	})
+}
+
+// reshaped is Reshape for an op's own use: it returns a view of x if it can.
+func (s *Scope) reshaped(x *tensor.Tensor, shape ...int) *tensor.Tensor {
+	if l, ok := layoutOf(x).Reshape(shape...); ok {
+		return view(x, l)
+	}
+	return s.Reshape(x, shape...)
+}
+
+// Flip reverses the given axes of x, or all if none is given.
+func (s *Scope) Flip(x *tensor.Tensor, axes ...int) *tensor.Tensor {
+	return s.op("Flip", x).result(func() *tensor.Tensor {
+		set, err := chosenAxes(x.Rank(), axes)
+		if err != nil {
+			return fail(err)
+		}
+		for a := range x.Rank() {
+			if set[a] {
+				x = reversed(x, a)
+			}
+		}
+		return s.clone(x)
+	})
+}
+
+func reversed(x *tensor.Tensor, axis int) *tensor.Tensor { return x.Slice(axis, -1, math.MinInt, -1) }
+
+// chosenAxes checks a list of axes, in which none stands for all.
+func chosenAxes(rank int, axes []int) (layout.AxisSet, error) {
+	set, err := layout.SetOf(axes, rank)
+	for a := range rank {
+		set[a] = set[a] || len(axes) == 0
+	}
+	return set, err
+}
+
+// Repeat lays copies of x end to end, counts[i] along axis i, as NumPy's tile
+// does. If there are fewer counts than axes they apply to the last ones, and if
+// there are more, x gains leading axes.
+func (s *Scope) Repeat(x *tensor.Tensor, counts ...int) *tensor.Tensor {
+	return s.op("Repeat", x).result(func() *tensor.Tensor {
+		for range len(counts) - x.Rank() {
+			x = x.Unsqueeze(0)
+		}
+		x = s.clone(x)
+		for i, count := range slices.Backward(counts) {
+			if axis := x.Rank() - len(counts) + i; count != 1 && axis >= 0 {
+				x = s.repeat(x, axis, axis, count)
+			}
+		}
+		return x
+	})
+}
+
+// RepeatInterleave repeats each entry along an axis count times before the
+// next, as NumPy's repeat does.
+func (s *Scope) RepeatInterleave(x *tensor.Tensor, axis, count int) *tensor.Tensor {
+	return s.op("RepeatInterleave", x).along(x, axis, func(axis int) *tensor.Tensor {
+		return s.repeat(x, axis, axis+1, count)
+	})
+}
+
+// repeat lengthens an axis by repeating each block that the axes from the
+// given one onwards make up.
+func (s *Scope) repeat(x *tensor.Tensor, axis, from, count int) *tensor.Tensor {
+	if count < 0 {
+		return fail(argumentError("the count %d is negative", count))
+	}
+	outer, inner := product(shapeOf(x)[:from]), product(shapeOf(x)[from:])
+	copies := s.clone(s.reshaped(x, outer, 1, inner).BroadcastTo(outer, count, inner))
+	return copies.View(resized(x, axis, x.Dim(axis)*count)...)
+}
+
+func product(sizes []int) int {
+	n := 1
+	for _, size := range sizes {
+		n *= size
+	}
+	return n
+}
+
+// Tril keeps the lower triangle of x's last two axes and zeroes the rest. It
+// reaches up to the main diagonal if diagonal is 0, further if that is positive.
+func (s *Scope) Tril(x *tensor.Tensor, diagonal int) *tensor.Tensor {
+	return s.triangle("Tril", x, diagonal, func(here, edge term) term { return here.apply(ir.LessEqual, edge) })
+}
+
+// Triu keeps the upper triangle of x's last two axes and zeroes the rest. It
+// reaches down to the main diagonal if diagonal is 0, further if that is negative.
+func (s *Scope) Triu(x *tensor.Tensor, diagonal int) *tensor.Tensor {
+	return s.triangle("Triu", x, diagonal, func(here, edge term) term { return edge.apply(ir.LessEqual, here) })
+}
+
+func (s *Scope) triangle(name string, x *tensor.Tensor, diagonal int, keeps func(here, edge term) term) *tensor.Tensor {
+	return s.op(name, x).result(func() *tensor.Tensor {
+		if x.Rank() < 2 {
+			return fail(shapeError("needs two axes or more, not shape %v", x.Shape()))
+		}
+		var f formula
+		rows, columns := x.Dim(-2), x.Dim(-1)
+		here, value := f.load(s.diagonals(rows, columns)), f.load(x)
+		edge := here.of(float64(max(-rows, min(diagonal, columns))))
+		return s.evaluate(keeps(here, edge).choose(value, value.of(0)))
+	})
+}

@@ -1,0 +1,67 @@
+package ops
+
+import (
+	"cmp"
+
+	"github.com/weftgpu/weft/internal/ir"
+)
+
+// maxExtent bounds strides, dilations and paddings, so that no size overflows.
+const maxExtent = 1 << 30
+
+func inRange(least int, values ...int) bool {
+	for _, v := range values {
+		if v < least || v > maxExtent {
+			return false
+		}
+	}
+	return true
+}
+
+// A window is how a filter of some size steps over the two axes of an image.
+type window struct {
+	size, stride, dilation [2]int
+	padding                [2][2]int
+}
+
+// newWindow checks its arguments. A stride or dilation of 0 stands for 1.
+func newWindow(size, stride, dilation [2]int, padding [2][2]int) (window, error) {
+	w := window{size: size, padding: padding}
+	for a := range 2 {
+		w.stride[a], w.dilation[a] = cmp.Or(stride[a], 1), cmp.Or(dilation[a], 1)
+		if !inRange(1, size[a]) {
+			return w, shapeError("the window %v is empty or too large", size)
+		}
+		if !inRange(0, stride[a], dilation[a], padding[a][0], padding[a][1]) {
+			return w, argumentError("stride %v, dilation %v or padding %v is negative or too large", stride, dilation, padding)
+		}
+	}
+	return w, nil
+}
+
+// span returns how many entries of an axis lie under the filter, gaps included.
+func (w *window) span(axis int) int { return (w.size[axis]-1)*w.dilation[axis] + 1 }
+
+// steps returns the size of the output for an image. With partial, a last
+// window may hang over the padded end, if it starts before the padding.
+func (w *window) steps(image [2]int, partial bool) (out [2]int, err error) {
+	for a, size := range image {
+		room := size + w.padding[a][0] + w.padding[a][1] - w.span(a)
+		if partial {
+			room += w.stride[a] - 1
+		}
+		if room < 0 {
+			return out, shapeError("a window of %v does not fit an image of %v with padding %v",
+				[2]int{w.span(0), w.span(1)}, image, w.padding)
+		}
+		out[a] = room/w.stride[a] + 1
+		if partial && (out[a]-1)*w.stride[a] >= size+w.padding[a][0] {
+			out[a]--
+		}
+	}
+	return out, nil
+}
+
+func (w *window) record() ir.Window {
+	return ir.Window{Stride: w.stride, Dilation: w.dilation, Pad: [2]int{w.padding[0][0], w.padding[1][0]}}
+}
