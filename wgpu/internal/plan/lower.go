@@ -38,6 +38,14 @@ func (b *builder) lower() {
 		b.softmax(kind)
 	case ir.Norm:
 		b.norm(kind)
+	case ir.Gemm:
+		b.gemm()
+	case ir.MatVecs:
+		b.matVecs()
+	case ir.Conv:
+		b.conv(kind.Window)
+	case ir.Attention:
+		b.attention(kind)
 	default:
 		b.fail(fmt.Errorf("%s: %w", kind.Name(), backend.ErrUnsupported))
 	}
@@ -46,5 +54,39 @@ func (b *builder) lower() {
 // Algorithms lists the ways to run an op, best guess first. It is empty for
 // kinds that have no choice.
 func Algorithms(op *ir.Op, caps Caps) []backend.Algorithm {
-	return nil
+	var algorithms []backend.Algorithm
+	forced := *op
+	for _, forced.Algorithm = range newBuilder(op, caps).candidates() {
+		p, err := Lower(&forced, caps)
+		if err != nil {
+			continue
+		}
+		a := backend.Algorithm{Name: forced.Algorithm}
+		for _, size := range p.Scratch {
+			a.Workspace += size
+		}
+		algorithms = append(algorithms, a)
+	}
+	return algorithms
+}
+
+// candidates names the algorithms that are worth trying on the op, best first.
+func (b *builder) candidates() (names []string) {
+	var ranked []algorithm
+	switch kind := b.op.Kind.(type) {
+	case ir.Gemm:
+		ranked = rank(gemmContraction(b.out[0], b.op.Expr, b.in...).problem(), &b.caps)
+	case ir.MatVecs:
+		_, p := b.matVecsParts()
+		ranked = rank(p, &b.caps, matvecFamilies...)
+	case ir.Conv:
+		if b.depthwiseBoxes() != nil {
+			names = append(names, depthwise)
+		}
+		ranked = rank(b.convContraction(kind.Window).problem(), &b.caps)
+	}
+	for _, a := range ranked {
+		names = append(names, a.String())
+	}
+	return names
 }

@@ -1,0 +1,127 @@
+// Access to one factor X of a product: a batch of matrices, each a set of lines
+// (the rows of A, or the columns of B) that run along the summed depth.
+//
+// An element's place is the place of its line plus the offset of its step, so a
+// kernel finds its lines once, and its loop only adds. Lines past the last hold
+// arbitrary values, whose products are never stored.
+
+//#if PADDED
+// A position, and the row and column in the image, which wrap below zero.
+alias Place_X = vec3<u32>;
+//#else
+alias Place_X = u32;
+//#end
+
+alias Places_X = array<Place_X, 4>;
+
+fn place_X(X_batch: u32, X_line: u32, k: u32) -> Place_X {
+  // The depth of a convolution has up to three axes. Their sizes are constants
+  // here, since GPUs have no instruction that divides.
+  //#if DEPTH_AXES == 3
+  let X_outer = k / u32(INNER) / u32(MIDDLE);
+  let X_middle = k / u32(INNER) % u32(MIDDLE);
+  let X_inner = k % u32(INNER);
+  //#elif DEPTH_AXES == 2
+  let X_middle = k / u32(INNER);
+  let X_inner = k % u32(INNER);
+  //#else
+  let X_inner = k;
+  //#end
+  return Place_X(PLACE);
+}
+
+fn lines_X(batch: u32, first: u32) -> Places_X {
+  return Places_X(
+    //#for I in 4
+    place_X(batch, first + u32(I), 0u),
+    //#end
+  );
+}
+
+fn steps_X(first: u32) -> Places_X {
+  let origin = place_X(0u, 0u, 0u);
+  return Places_X(
+    //#for I in 4
+    place_X(0u, 0u, first + u32(I)) - origin,
+    //#end
+  );
+}
+
+//#if PADDED
+fn inside_X(place: Place_X) -> bool {
+  return all(place.yz < vec2(params.X_height, params.X_width));
+}
+//#end
+
+fn fetch_X(place: Place_X) -> T {
+  //#if PADDED
+  return select(T(), load_X(place.x), inside_X(place));
+  //#else
+  return load_X(place);
+  //#end
+}
+
+fn fetch4_X(place: Place_X) -> vec4<T> {
+  //#if PADDED
+  return select(vec4<T>(), load4_X(place.x), inside_X(place));
+  //#else
+  return load4_X(place);
+  //#end
+}
+
+// Returns four steps of one line. Those from the left'th on are zero.
+fn run_X(start: Place_X, steps: Places_X, left: u32) -> vec4<T> {
+  //#if VECTOR && DEEP
+  let run = fetch4_X(start + steps[0]);
+  //#else
+  let run = vec4(
+    //#for K in 4
+    fetch_X(start + steps[K]),
+    //#end
+  );
+  //#end
+  //#if RAGGED
+  return select(vec4<T>(), run, vec4(0u, 1u, 2u, 3u) < vec4(left));
+  //#else
+  return run;
+  //#end
+}
+
+// Returns four steps of four lines: row k of the block is step k of each line.
+fn block_X(lines: Places_X, steps: Places_X, left: u32) -> Block {
+  //#if VECTOR && !DEEP
+  return Block(
+    //#for K in 4
+    //#if RAGGED && K > 0
+    select(vec4<T>(), fetch4_X(lines[0] + steps[K]), u32(K) < left),
+    //#else
+    fetch4_X(lines[0] + steps[K]),
+    //#end
+    //#end
+  );
+  //#else
+  return transposed(Block(
+    //#for I in 4
+    run_X(lines[I], steps, left),
+    //#end
+  ));
+  //#end
+}
+
+// Returns the block at depth k, with zeros from depth end on.
+fn block_within_X(lines: Places_X, k: u32, end: u32) -> Block {
+  if (k >= end) {
+    return Block();
+  }
+  return block_X(lines, steps_X(k), end - k);
+}
+
+// Shares a tile of wide×deep blocks among threads, so that neighbours read
+// neighbouring memory. It returns the block's place across and along the lines.
+fn share_X(thread: u32, wide: u32, deep: u32) -> vec2<u32> {
+  //#if DEEP
+  return vec2(thread / deep, thread % deep);
+  //#else
+  return vec2(thread % wide, thread / wide);
+  //#end
+}

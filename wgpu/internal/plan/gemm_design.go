@@ -1,0 +1,146 @@
+package plan
+
+import (
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/weftgpu/weft/internal/backend"
+	"github.com/weftgpu/weft/internal/ir"
+)
+
+// A family is a template of matrix kernels, named by its file.
+type family string
+
+const (
+	naiveFamily    family = "gemm_naive"
+	tiledFamily    family = "gemm_tiled"
+	sharedFamily   family = "gemm_shared"
+	registerFamily family = "gemm_register"
+	matvecFamily   family = "matvec"
+)
+
+// A design is one member of a family.
+type design struct {
+	name   string // kept for good: tuning caches store it
+	family family
+
+	rows, cols   int // outputs of one thread
+	down, across int // threads that work together, along the rows and the columns
+	lanes        int // and along the depth
+}
+
+// designs lists every matrix kernel. A shared tile needs as many threads as its
+// rows and columns add up to, since each thread fetches one block.
+var designs = []design{
+	{"shared-128x128", sharedFamily, 8, 8, 16, 16, 1},
+	{"shared-64x64", sharedFamily, 8, 4, 8, 16, 1},
+	{"shared-32x32", sharedFamily, 4, 4, 8, 8, 1},
+
+	{"register-16x16", registerFamily, 16, 16, 1, 1, 1},
+	{"register-8x8", registerFamily, 8, 8, 1, 1, 1},
+	{"register-4x16", registerFamily, 4, 16, 1, 1, 1},
+	{"register-16x4", registerFamily, 16, 4, 1, 1, 1},
+	{"register-4x4", registerFamily, 4, 4, 1, 1, 1},
+
+	// These are named for the rows and columns of the matrix that one step reads.
+	{"matvec-4x1024", matvecFamily, 1, 4, 1, 1, 256},
+	{"matvec-4x256", matvecFamily, 1, 4, 1, 1, 64},
+	{"matvec-16x64", matvecFamily, 1, 4, 1, 4, 16},
+	{"matvec-32x128", matvecFamily, 1, 4, 1, 8, 32},
+	{"matvec-16x4", matvecFamily, 1, 16, 1, 1, 1},
+	{"matvec-4x4", matvecFamily, 1, 4, 1, 1, 1},
+
+	{ir.Tiled, tiledFamily, 4, 4, 16, 16, 1},
+	{ir.Naive, naiveFamily, 1, 1, 1, 1, 1},
+}
+
+// stageDepth is how many steps the shared and tiled kernels stage at a time.
+const stageDepth = 16
+
+func (d *design) tileRows() int { return d.rows * d.down }
+func (d *design) tileCols() int { return d.cols * d.across }
+
+// team returns how many threads work on one tile.
+func (d *design) team() int { return d.down * d.across * d.lanes }
+
+// step returns how much of the depth one turn of a team's main loop takes.
+func (d *design) step() int {
+	switch d.family {
+	case naiveFamily:
+		return 1
+	case tiledFamily, sharedFamily:
+		return stageDepth
+	default:
+		return 4 * d.lanes
+	}
+}
+
+// loop returns how many loop iterations a thread needs for some depth.
+func (d *design) loop(depth int) int {
+	turns := ceilDiv(depth, d.step())
+	switch d.family {
+	case tiledFamily:
+		return turns * (stageDepth + 7)
+	case sharedFamily:
+		return turns * (stageDepth/4 + 2)
+	default:
+		return turns
+	}
+}
+
+// threads returns the size of a workgroup. Where threads work alone, small
+// groups let a software adapter spread even a small product over its cores.
+func (d *design) threads(caps *Caps) int {
+	switch {
+	case d.team() > 1:
+		return d.team()
+	case caps.software() && d.rows*d.cols >= 16:
+		return 8
+	default:
+		return min(64, caps.MaxInvocations)
+	}
+}
+
+// fits reports whether an adapter can run d, on sums of the given size in bytes.
+func (d *design) fits(caps *Caps, size int) bool {
+	shared := 0
+	switch {
+	case d.family == tiledFamily || d.family == sharedFamily:
+		shared = (d.tileRows()+d.tileCols())*stageDepth + 32
+	case d.lanes > 1:
+		shared = d.team()*d.cols + 8
+	}
+	return d.threads(caps) <= caps.MaxInvocations && shared*size <= caps.MaxSharedMemory
+}
+
+// An algorithm is a design, run on some slices of the depth side by side.
+type algorithm struct {
+	*design
+	slices int
+}
+
+const (
+	splitMark = "-split"
+	maxSlices = 64
+)
+
+func (a algorithm) String() string {
+	if a.slices == 1 {
+		return a.name
+	}
+	return a.name + splitMark + strconv.Itoa(a.slices)
+}
+
+// parseAlgorithm is the inverse of String.
+func parseAlgorithm(text string) (algorithm, error) {
+	name, count, _ := strings.Cut(text, splitMark)
+	if i := slices.IndexFunc(designs, func(d design) bool { return d.name == name }); i >= 0 {
+		n, _ := strconv.Atoi(count)
+		if a := (algorithm{&designs[i], min(max(n, 1), maxSlices)}); a.String() == text {
+			return a, nil
+		}
+	}
+	return algorithm{}, fmt.Errorf("algorithm %q is %w", text, backend.ErrUnsupported)
+}
