@@ -1,0 +1,165 @@
+package npy
+
+import (
+	"archive/zip"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"maps"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/weftgpu/weft/internal/tensorio"
+	"github.com/weftgpu/weft/tensor"
+)
+
+const suffix = ".npy"
+
+// LoadArchive reads every array of a .npz archive of the given size, plain or
+// compressed, onto dev. The caller releases the tensors.
+func LoadArchive(ctx context.Context, dev *tensor.Device, r io.ReaderAt, size int64) (map[string]*tensor.Tensor, error) {
+	tensors := map[string]*tensor.Tensor{}
+	err := eachMember(r, size, func(name string, s *tensorio.Stream) error {
+		t, err := load(ctx, dev, s)
+		if err != nil {
+			return err
+		}
+		tensors[name] = t
+		return checkEnd(s)
+	})
+	if err != nil {
+		tensorio.Release(tensors)
+		return nil, wrap(err)
+	}
+	return tensors, nil
+}
+
+// StatArchive describes the arrays of a .npz archive, in their stored order.
+func StatArchive(ctx context.Context, r io.ReaderAt, size int64) ([]Info, error) {
+	var infos []Info
+	err := eachMember(r, size, func(name string, s *tensorio.Stream) error {
+		info, err := stat(ctx, s)
+		info.Name = name
+		infos = append(infos, info)
+		if err != nil || info.DType == 0 {
+			return err
+		}
+		return checkEnd(s)
+	})
+	if err != nil {
+		return nil, wrap(err)
+	}
+	return infos, nil
+}
+
+// checkEnd reads a member's end, which is when package zip compares checksums.
+func checkEnd(s *tensorio.Stream) error {
+	n, err := io.CopyN(io.Discard, s, 1)
+	switch {
+	case n > 0:
+		return errors.New("it holds more data than its shape accounts for")
+	case errors.Is(err, io.EOF):
+		return nil
+	}
+	return fmt.Errorf("its data is corrupt: %w", err)
+}
+
+func eachMember(r io.ReaderAt, size int64, visit func(name string, s *tensorio.Stream) error) error {
+	members, err := openArchive(r, size)
+	if err != nil {
+		return err
+	}
+	seen := map[string]bool{}
+	for _, f := range members {
+		name := strings.TrimSuffix(f.Name, suffix)
+		if seen[name] {
+			return fmt.Errorf("array %q appears twice", name)
+		}
+		seen[name] = true
+		if err := visitMember(f, func(s *tensorio.Stream) error { return visit(name, s) }); err != nil {
+			return fmt.Errorf("array %q: %w", name, err)
+		}
+	}
+	return nil
+}
+
+func visitMember(f *zip.File, visit func(*tensorio.Stream) error) error {
+	r, err := f.Open()
+	if err != nil {
+		return err
+	}
+	defer r.Close()
+	size := int64(-1) // what a compressed member claims to hold proves nothing
+	if f.Method == zip.Store {
+		size = int64(f.CompressedSize64)
+	}
+	return visit(tensorio.SizedStream(r, size))
+}
+
+// openArchive returns the members that hold arrays.
+func openArchive(r io.ReaderAt, size int64) ([]*zip.File, error) {
+	if r == nil {
+		return nil, errors.New("the reader is nil")
+	}
+	prefix, err := tensorio.Prefix(io.NewSectionReader(r, 0, size), tensorio.PrefixSize)
+	if err != nil {
+		return nil, err
+	}
+	if format := tensorio.Identify(prefix); format != tensorio.NPZ && format != tensorio.Zip {
+		return nil, format.InsteadOf(tensorio.NPZ)
+	}
+	archive, err := zip.NewReader(r, size)
+	if err != nil && !errors.Is(err, zip.ErrInsecurePath) { // names never become paths here
+		return nil, fmt.Errorf("the archive is truncated or corrupt: %w", err)
+	}
+	return arrayMembers(archive.File, uint64(size))
+}
+
+func arrayMembers(files []*zip.File, room uint64) ([]*zip.File, error) {
+	var arrays []*zip.File
+	for _, f := range files {
+		// Members that overlap would multiply a small file's data.
+		if f.CompressedSize64 > room {
+			return nil, errors.New("the archive is corrupt: its members claim more bytes than it has")
+		}
+		room -= f.CompressedSize64
+		switch {
+		case strings.HasSuffix(f.Name, "data.pkl"):
+			return nil, tensorio.TorchZip.InsteadOf(tensorio.NPZ)
+		case strings.HasSuffix(f.Name, suffix) && !strings.HasPrefix(f.Name, "__MACOSX/"):
+			arrays = append(arrays, f)
+		}
+	}
+	if len(arrays) == 0 && len(files) > 0 {
+		return nil, errors.New("this zip archive holds no .npy files")
+	}
+	return arrays, nil
+}
+
+// ArchiveOptions configures [SaveArchive].
+type ArchiveOptions struct {
+	Compress bool // as numpy.savez_compressed does
+}
+
+// SaveArchive writes the tensors to w as a .npz archive, in order of name.
+func SaveArchive(ctx context.Context, w io.Writer, tensors map[string]*tensor.Tensor, opts ArchiveOptions) error {
+	method := zip.Store
+	if opts.Compress {
+		method = zip.Deflate
+	}
+	// Zip's earliest date makes the same tensors give the same bytes.
+	epoch := time.Date(1980, time.January, 1, 0, 0, 0, 0, time.UTC)
+	archive := zip.NewWriter(w)
+	for _, name := range slices.Sorted(maps.Keys(tensors)) {
+		member, err := archive.CreateHeader(&zip.FileHeader{Name: name + suffix, Method: method, Modified: epoch})
+		if err == nil {
+			err = save(ctx, member, tensors[name])
+		}
+		if err != nil {
+			return wrap(fmt.Errorf("array %q: %w", name, err))
+		}
+	}
+	return wrap(archive.Close())
+}
