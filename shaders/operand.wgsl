@@ -1,7 +1,7 @@
 // Access to one operand X, whose elements have dtype D and values type T.
 // Kernels address it by coordinates (get, put) or by position (load, store).
 // The forms that end in 4 take four neighbours along the last axis, from a
-// multiple of four.
+// multiple of four. A HALF is an input that is bound as the adapter's own f16.
 
 fn at_X(COORDS) -> u32 {
   return POSITION;
@@ -30,6 +30,10 @@ fn put4_X(COORDS, value: vec4<T>) {
 fn load_X(p: u32) -> T {
   //#if IOTA
   return bitcast<T>(p);
+  //#elif HALF && VECTOR
+  return f32(buffer_X[p >> 2u][p & 3u]);
+  //#elif HALF
+  return f32(buffer_X[p]);
   //#elif SIZE >= 4 && VECTOR
   return buffer_X[p >> 2u][p & 3u];
   //#elif SIZE >= 4
@@ -58,6 +62,8 @@ fn load4_X(p: u32) -> vec4<T> {
   return vec4(load_X(p), load_X(p + STEP), load_X(p + 2u * STEP), load_X(p + 3u * STEP));
   //#elif SIZE == 4
   return buffer_X[p >> 2u];
+  //#elif HALF
+  return vec4<f32>(buffer_X[p >> 2u]);
   //#elif D == f16
   let w = buffer_X[p >> 2u];
   return vec4(unpack2x16float(w.x), unpack2x16float(w.y));

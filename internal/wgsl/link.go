@@ -1,6 +1,9 @@
 package wgsl
 
-import "strings"
+import (
+	"cmp"
+	"strings"
+)
 
 // A Library holds module-scope declarations by name.
 type Library map[string]string
@@ -14,53 +17,56 @@ func NewLibrary(source string) Library {
 	return library
 }
 
-// Link returns the declarations of expanded source that its entry point needs,
-// then those that they need from the library: drivers spend time even on dead
-// code. Directives, bindings and Params always stay, and a name in source hides
-// the same name in the library.
+// Link returns the declarations, of expanded source and of the library, that the
+// entry point needs: drivers spend time even on dead code. Directives, bindings
+// and Params always stay, and a name in source hides the same in the library.
+//
+// Each declaration comes before its uses, and aliases are spelled out. WGSL asks
+// for neither, but some translators do.
 func (l Library) Link(source string) string {
-	own := declarations(source)
 	k := linker{library: l, own: Library{}, used: map[string]bool{}}
-	for _, text := range own {
-		k.own[declaredName(text)] = text
-	}
-	for _, text := range own {
-		if name := declaredName(text); name == "Params" || text[0] == '@' {
-			k.use(name)
+	var globals, entries []string
+	for _, text := range declarations(source) {
+		name := declaredName(text)
+		k.own[name] = text
+		switch {
+		case name == "":
+			k.kept = append(k.kept, text)
+		case name == "Params" || strings.HasPrefix(text, "@group"):
+			globals = append(globals, name)
+		case text[0] == '@':
+			entries = append(entries, name)
 		}
 	}
-	var kept []string
-	for _, text := range own {
-		if name := declaredName(text); name == "" || k.used[name] {
-			kept = append(kept, text)
-		}
+	for _, name := range append(globals, entries...) {
+		k.use(name)
 	}
-	return strings.Join(append(kept, k.imported...), "\n\n") + "\n"
+	return k.aliases.Substitute(strings.Join(k.kept, "\n\n")) + "\n"
 }
 
 type linker struct {
 	library, own Library
 	used         map[string]bool
-	imported     []string
+	kept         []string
+	aliases      Vars
 }
 
 func (k *linker) use(name string) {
-	text, isOwn := k.own[name]
-	if !isOwn {
-		text = k.library[name]
-	}
+	text := cmp.Or(k.own[name], k.library[name])
 	if text == "" || k.used[name] {
 		return
 	}
 	k.used[name] = true
-	if !isOwn {
-		k.imported = append(k.imported, text)
-	}
-	for text != "" {
+	for rest := text; rest != ""; {
 		var before, word string
-		if before, word, text = nextWord(text); word != "" && !strings.HasSuffix(before, ".") {
+		if before, word, rest = nextWord(rest); word != "" && !strings.HasSuffix(before, ".") {
 			k.use(word)
 		}
+	}
+	if meaning, ok := strings.CutPrefix(text, "alias "+name+" = "); ok {
+		k.aliases.Set(name, k.aliases.Substitute(strings.TrimSuffix(meaning, ";")))
+	} else {
+		k.kept = append(k.kept, text)
 	}
 }
 

@@ -45,6 +45,14 @@ fn extend_u32(x: u32) -> vec2<u32> {
   return vec2(x, 0u);
 }
 
+fn nonzero_i64(w: vec2<u32>) -> bool {
+  return (w.x | w.y) != 0u;
+}
+
+fn nonzero_f64(w: vec2<u32>) -> bool {
+  return (w.x | (w.y << 1u)) != 0u;
+}
+
 // The position that an index stands for on an axis of size n, or -1.
 fn index_of(i: vec2<u32>, n: u32) -> i32 {
   let wrapped = i.x + (n & i.y);

@@ -70,10 +70,8 @@ func (c *Caps) real(x string, from dtype.DType) string {
 
 func (c *Caps) nonzero(x string, d dtype.DType) string {
 	switch {
-	case d == dtype.F64:
-		return "any((" + c.words(d, x) + " << vec2(0u, 1u)) != vec2(0u))"
-	case d == dtype.I64:
-		return "any(" + c.words(d, x) + " != vec2(0u))"
+	case d.Size() == 8:
+		return "nonzero_" + d.String() + "(" + c.words(d, x) + ")"
 	case d.IsFloat():
 		return "(bitcast<u32>(" + x + ") << 1u) != 0u"
 	default:

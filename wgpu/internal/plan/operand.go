@@ -5,6 +5,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/weftgpu/weft/dtype"
 	"github.com/weftgpu/weft/internal/backend"
 	"github.com/weftgpu/weft/internal/wgsl"
 )
@@ -46,7 +47,10 @@ func (k *kernel) operand(name string, v view, access string, vector bool, coords
 	vars.Set("IOTA", v.Iota)
 	vars.Set("VECTOR", vector)
 	vars.Set("ACCESS", access)
-	vars.Set("CELL", k.cell(&v, access != "read", vector))
+	half := k.caps.F16 && v.valueType() == dtype.F16 && access == "read"
+	k.source.halves = k.source.halves || half
+	vars.Set("HALF", half)
+	vars.Set("CELL", k.cell(&v, access != "read", vector, half))
 	vars.Set("BINDING", len(k.dispatch.Bindings))
 	if !v.Iota {
 		v.Offset -= k.bind(&v, access != "read") / v.DType.Size()
@@ -60,11 +64,15 @@ func (k *kernel) operand(name string, v view, access string, vector bool, coords
 }
 
 // cell returns the element type of the array that v is bound as.
-func (k *kernel) cell(v *view, writable, vector bool) string {
-	switch size, value := v.DType.Size(), k.caps.typeOf(v.valueType()); {
-	case size >= 4 && vector:
+func (k *kernel) cell(v *view, writable, vector, half bool) string {
+	size, value := v.DType.Size(), k.caps.typeOf(v.valueType())
+	if half {
+		value = "f16"
+	}
+	switch {
+	case (size >= 4 || half) && vector:
 		return "vec4<" + value + ">"
-	case size >= 4:
+	case size >= 4 || half:
 		return value
 	case size == 2 && vector:
 		return "vec2<u32>"

@@ -19,6 +19,7 @@ type source struct {
 	includes  []include
 	formulas  []formula
 	subgroups bool
+	halves    bool
 }
 
 type include struct {
@@ -49,10 +50,14 @@ func (s *source) key() string {
 // directives returns what must come first. Browsers insist on the one for
 // subgroups, and wgpu-native rejects it.
 func (s *source) directives() string {
-	if s.subgroups && s.caps.Browser {
-		return "enable subgroups;\n"
+	var text string
+	if s.halves {
+		text = "enable f16;\n"
 	}
-	return ""
+	if s.subgroups && s.caps.Browser {
+		text += "enable subgroups;\n"
+	}
+	return text
 }
 
 func (s *source) text() (string, error) {
