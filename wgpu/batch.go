@@ -1,0 +1,116 @@
+package wgpu
+
+import (
+	"context"
+	"fmt"
+
+	"github.com/weftgpu/weft/internal/backend"
+	"github.com/weftgpu/weft/wgpu/internal/driver"
+)
+
+const (
+	// A batch is full at 1/batchShare of the work allowed in one dispatch. Small
+	// ops are mostly bound by memory, where a unit of work takes far longer.
+	batchShare = 8
+
+	// maxHeld is the memory that a batch may keep from being reused: freed
+	// buffers, and copies of written data. A write costs at least minWriteCost,
+	// since wgpu-native makes a buffer for each.
+	maxHeld      = chunk
+	minWriteCost = 16 << 10
+)
+
+// A batch is the work that has not been submitted yet.
+type batch struct {
+	serial     uint64
+	dispatches []driver.Dispatch
+	uniforms   []byte          // what the uniform buffer is to hold
+	discarded  []driver.Object // to release once it is submitted
+	names      []string        // of the dispatches, while profiling
+	work       int64
+	held       int
+}
+
+func (b *batch) empty() bool { return len(b.dispatches) == 0 && b.held == 0 }
+
+func (b *batch) reset() {
+	releaseAll(b.discarded)
+	clear(b.discarded)
+	clear(b.dispatches)
+	*b = batch{serial: b.serial + 1, dispatches: b.dispatches[:0], uniforms: b.uniforms[:0], discarded: b.discarded[:0]}
+}
+
+func (d *device) full() bool {
+	b := &d.batch
+	return len(b.dispatches) >= driver.MaxDispatches || len(b.uniforms) > uniformBytes-maxParams ||
+		b.work >= d.caps.MaxWork/batchShare+1 || b.held >= maxHeld
+}
+
+// discard releases an object as soon as the open batch cannot need it.
+func (d *device) discard(object driver.Object) {
+	if len(d.batch.dispatches) == 0 {
+		object.Release()
+		return
+	}
+	d.batch.discarded = append(d.batch.discarded, object)
+}
+
+func (d *device) Launch(ctx context.Context, commands []backend.Command) error {
+	if err := d.enter(ctx); err != nil {
+		return err
+	}
+	defer d.unlock()
+	for _, c := range commands {
+		k, ok := c.Kernel.(*kernel)
+		if !ok || k.owner != d || len(c.Buffers) < k.buffers {
+			return fmt.Errorf("a kernel was released, belongs to another device, or was given too few buffers (%d)", len(c.Buffers))
+		}
+		for i := range k.steps {
+			if err := d.launch(ctx, &k.steps[i], c.Buffers); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+func (d *device) launch(ctx context.Context, s *step, buffers []backend.Buffer) error {
+	if d.full() {
+		if err := d.flush(ctx); err != nil {
+			return err
+		}
+	}
+	if d.profile != nil && d.profile.tick == 0 {
+		return d.timeAlone(ctx, s, buffers)
+	}
+	if err := d.record(s, buffers); err != nil {
+		return err
+	}
+	if d.full() && len(d.inFlight) < maxInFlight { // start the device at once, if that needs no wait
+		return d.flush(ctx)
+	}
+	return nil
+}
+
+// record adds a dispatch to the open batch.
+func (d *device) record(s *step, buffers []backend.Buffer) error {
+	group, err := d.bindGroup(s, buffers)
+	if err != nil {
+		return fmt.Errorf("binding shader %q: %w", s.name, err)
+	}
+	b := &d.batch
+	dispatch := driver.Dispatch{Pipeline: s.pipeline.object, BindGroup: group, Workgroups: s.workgroups, UniformOffset: -1}
+	switch {
+	case s.pipeline.immediate:
+		dispatch.Immediate = s.params
+	case len(s.params) > 0:
+		dispatch.UniformOffset = len(b.uniforms)
+		b.uniforms = d.uniforms.pad(append(b.uniforms, s.params...))
+	}
+	b.dispatches = append(b.dispatches, dispatch)
+	b.work += s.work
+	if d.profile != nil {
+		b.names = append(b.names, s.name)
+	}
+	return nil
+}

@@ -1,0 +1,105 @@
+package wgpu
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/weftgpu/weft/internal/backend"
+	"github.com/weftgpu/weft/internal/downgrade"
+	"github.com/weftgpu/weft/wgpu/internal/driver"
+	"github.com/weftgpu/weft/wgpu/internal/plan"
+)
+
+// maxWork is the work in one dispatch, by class. Windows resets a GPU that is
+// busy for two seconds, so these are about half a second of a poor kernel on a
+// weak member of the class. Lower values only add dispatches. A software
+// adapter has no watchdog, and its value bounds the wait in Close.
+var maxWork = map[backend.Class]int64{
+	backend.Discrete:   1 << 35,
+	backend.Integrated: 1 << 32,
+	backend.Software:   1 << 30,
+}
+
+const (
+	// maxBinding keeps a byte's index within a binding an i32, at any alignment.
+	maxBinding = 1<<31 - 256
+
+	// maxBindings is the number of bits in a signature's mask.
+	maxBindings = 32
+)
+
+// usable returns the part of an adapter that the backend will use.
+func usable(info driver.Info, opts *Options) driver.Info {
+	l := &info.Limits
+	l.Buffer &^= 15
+	l.Binding = min(l.Binding, l.Buffer, maxBinding) &^ 15
+	l.Bindings = min(l.Bindings, maxBindings)
+	if opts.Params == ParamsUniform {
+		return without(info, driver.Immediates)
+	}
+	return without(info)
+}
+
+func without(info driver.Info, features ...string) driver.Info {
+	info.Features = slices.DeleteFunc(slices.Sorted(slices.Values(info.Features)), func(f string) bool {
+		return slices.Contains(features, f)
+	})
+	if !slices.Contains(info.Features, driver.Immediates) {
+		info.Limits.Immediate = 0
+	}
+	return info
+}
+
+func downgraded(info driver.Info, to downgrade.To) driver.Info {
+	l := &info.Limits
+	l.Buffer = lower(l.Buffer, to.MaxBuffer)
+	l.Binding = lower(l.Binding, to.MaxBinding)
+	l.Bindings = lower(l.Bindings, to.MaxBindings)
+	l.Workgroups = lower(l.Workgroups, to.MaxWorkgroups)
+	l.Invocations = lower(l.Invocations, to.MaxInvocations)
+	l.WorkgroupBytes = lower(l.WorkgroupBytes, to.MaxSharedMemory)
+	info.Class = cmp.Or(to.Class, info.Class)
+	return without(info, to.Without...)
+}
+
+// lower returns the lesser of two limits, of which the second may be unset.
+func lower[T int | int64](limit, to T) T { return min(limit, cmp.Or(to, limit)) }
+
+func capabilities(info driver.Info) plan.Caps {
+	has := func(feature string) bool { return slices.Contains(info.Features, feature) }
+	return plan.Caps{
+		Class:           info.Class,
+		Browser:         info.API == "browser",
+		MaxBinding:      info.Limits.Binding,
+		BindingAlign:    info.Limits.StorageAlign,
+		MaxBindings:     info.Limits.Bindings,
+		MaxWorkgroups:   info.Limits.Workgroups,
+		MaxInvocations:  info.Limits.Invocations,
+		MaxSharedMemory: info.Limits.WorkgroupBytes,
+		MaxWork:         maxWork[info.Class],
+		Subgroups:       has(driver.Subgroups),
+		F16:             has(driver.F16),
+		F64:             has(driver.F64),
+		I64:             has(driver.I64),
+		PackedDot:       has(driver.PackedDot),
+	}
+}
+
+func describe(info driver.Info) backend.Info {
+	l := info.Limits
+	return backend.Info{
+		Name: info.Name, Class: info.Class, API: info.API, Driver: info.Driver, Version: info.Version,
+		Features:  info.Features,
+		MaxBuffer: l.Buffer,
+		Limits: map[string]int{
+			"maxBufferSize":                     l.Buffer,
+			"maxStorageBufferBindingSize":       l.Binding,
+			"maxStorageBuffersPerShaderStage":   l.Bindings,
+			"minStorageBufferOffsetAlignment":   l.StorageAlign,
+			"maxComputeWorkgroupsPerDimension":  l.Workgroups,
+			"maxComputeInvocationsPerWorkgroup": l.Invocations,
+			"maxComputeWorkgroupStorageSize":    l.WorkgroupBytes,
+			"maxImmediateSize":                  l.Immediate,
+		},
+	}
+}

@@ -1,0 +1,40 @@
+package wgpu
+
+import (
+	"context"
+
+	"github.com/weftgpu/weft/internal/backend"
+	"github.com/weftgpu/weft/internal/downgrade"
+	"github.com/weftgpu/weft/tensor"
+	"github.com/weftgpu/weft/wgpu/internal/driver"
+	"github.com/weftgpu/weft/wgpu/internal/plan"
+)
+
+// The tests live in package wgpu_test, since internal/testenv imports this one.
+
+type Backend = device
+
+const (
+	Chunk         = chunk
+	MaxGroups     = maxGroups
+	IdlePipelines = idlePipelines
+	MaxInFlight   = maxInFlight
+	MaxParams     = maxParams
+)
+
+var (
+	OpenDriver = openDriver
+	Choose     = choose
+)
+
+func NewBackend(gpu driver.Device, info driver.Info, opts Options, to downgrade.To) (*Backend, error) {
+	return newDevice(gpu, info, &opts, to)
+}
+
+func (d *device) Public() *tensor.Device { return d.public(&Options{}) }
+
+func (d *device) Build(ctx context.Context, p *plan.Plan) (backend.Kernel, error) {
+	return d.build(ctx, p)
+}
+
+func (d *device) Caps() plan.Caps { return d.caps }

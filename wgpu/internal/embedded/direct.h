@@ -1,0 +1,24 @@
+//go:build cgo && (linux || darwin || windows) && (amd64 || arm64)
+
+#include <stddef.h>
+#include <stdint.h>
+
+// WGPULimits of wgpu-native 22, with the fields for graphics left unnamed.
+typedef struct {
+	uint32_t textures_and_groups[11];
+	uint32_t storage_buffers;
+	uint32_t other_resources[2];
+	uint64_t uniform_binding, storage_binding;
+	uint32_t uniform_align, storage_align, vertex_buffers;
+	uint64_t buffer;
+	uint32_t rendering[6];
+	uint32_t workgroup_bytes, invocations, workgroup_size[3], workgroups;
+} weft_limits;
+
+void *weft_create_instance(uint32_t apis);
+weft_limits weft_adapter_limits(void *adapter);
+void *weft_request_device(void *adapter, uintptr_t sink);
+void weft_notify(void *queue, uintptr_t progress);
+int weft_map(void *device, void *buffer, size_t size);
+
+void wgpuDeviceDestroy(void *device);
