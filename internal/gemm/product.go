@@ -1,4 +1,3 @@
-// Package gemm multiplies matrices on the CPU.
 package gemm
 
 // Number is the set of types in which products are summed. Integers wrap, so
@@ -17,7 +16,8 @@ type Product[T Number] struct {
 	// result is left to the Epilogue.
 	C Matrix[T]
 
-	// Alpha is taken literally: 0 is not a default. With Beta = 0, C is not read.
+	// Alpha is taken literally: 0 is not a default, and does not hide a NaN in A
+	// or B. With Beta = 0, C is not read.
 	Alpha, Beta T
 
 	// Batch lists the axes of a batch, outermost first. It is empty for one product.
@@ -39,13 +39,6 @@ type Axis struct {
 	A, B, C int
 }
 
-// A Matrix has element (i, j) at Data[Offset + i·RowStride + j·ColStride].
-// Strides may be negative, and in an operand 0.
-type Matrix[T any] struct {
-	Data                         []T
-	Offset, RowStride, ColStride int
-}
-
 // A Tile is a block of one matrix of a batch, held row by row: element
 // (Row+i, Col+j) is Data[i·Stride + j], for i < Rows and j < Cols. The elements
 // between its rows belong to others.
@@ -58,6 +51,12 @@ type Tile[T Number] struct {
 	// Worker is as in [parallel.Job]: it can index scratch memory, and is less
 	// than the Product's Workers if that is set.
 	Worker int
+}
+
+func (t *Tile[T]) row(i int) []T { return t.Data[i*t.Stride:][:t.Cols] }
+
+func (t *Tile[T]) matrix() Matrix[T] {
+	return Matrix[T]{Data: t.Data, RowStride: t.Stride, ColStride: 1}
 }
 
 // An Epilogue finishes the tiles of a result. It is called concurrently.

@@ -23,18 +23,37 @@ type kernels[T Float] struct {
 	dot               func(a, b []T) T
 	squaredDistance   func(a []T, s T) T
 	expSum            func(dst, a []T, s T) T
+
+	// These have no portable twin: without them, their callers' scalar loops do it all.
+	transpose func(dst []T, dstStride int, src []T, srcStride, cols int) // Lanes rows, by a multiple of half that
+	evens     func(dst, src []T)                                         // whole vectors
 }
 
-// The kernels in use. An architecture's init replaces those that it has.
+// The kernels in use.
 var (
 	kernels32 = portable[float32]()
 	kernels64 = portable[float64]()
-
-	instructionSet = "portable"
 )
+
+//go:generate go run -C ../asmgen .
+
+func init() {
+	if Accelerated() {
+		useAssembly()
+	}
+}
+
+// Accelerated reports whether this program can run the generated assembly.
+func Accelerated() bool { return instructionSet != "portable" }
 
 // InstructionSet names the kernels in use: "avx2", "neon" or "portable".
 func InstructionSet() string { return instructionSet }
+
+// Lanes returns how many elements of T the kernels take as one vector of 32 bytes.
+func Lanes[T any]() int {
+	var element T
+	return 32 / int(unsafe.Sizeof(element))
+}
 
 func of[T Float]() *kernels[T] {
 	if unsafe.Sizeof(T(0)) == 4 {

@@ -27,8 +27,8 @@ func portable[T Float]() kernels[T] {
 		abs:             absGo[T],
 		sqrt:            sqrtGo[T],
 		relu:            reluGo[T],
-		exp:             mapped[T](math.Exp),
-		log:             mapped[T](math.Log),
+		exp:             mapped[T](exp),
+		log:             mapped[T](log),
 		tanh:            mapped[T](math.Tanh),
 		erf:             mapped[T](math.Erf),
 		sigmoid:         mapped[T](sigmoid),
@@ -185,6 +185,22 @@ func mapped[T Float](f func(float64) float64) func(dst, a []T) {
 	}
 }
 
+// exp avoids the arguments for which math.Exp overflows too early on amd64.
+func exp(x float64) float64 {
+	if x > 709 {
+		return math.Exp(x-1) * math.E
+	}
+	return math.Exp(x)
+}
+
+// log avoids subnormal arguments, which math.Log gets wrong on amd64.
+func log(x float64) float64 {
+	if x < 0x1p-1022 {
+		return math.Log(x*0x1p52) - 52*math.Ln2
+	}
+	return math.Log(x)
+}
+
 // sigmoid never takes the exponential of a positive number, which could overflow.
 func sigmoid(x float64) float64 {
 	e := math.Exp(-math.Abs(x))
@@ -230,7 +246,7 @@ func squaredDistanceGo[T Float](a []T, center T) T {
 
 func expSumGo[T Float](dst, a []T, shift T) T {
 	for i := range dst {
-		dst[i] = T(math.Exp(float64(a[i] - shift)))
+		dst[i] = T(exp(float64(a[i] - shift)))
 	}
 	return sumGo(dst)
 }

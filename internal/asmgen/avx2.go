@@ -1,0 +1,203 @@
+package main
+
+import (
+	"bytes"
+	"fmt"
+	"slices"
+
+	"github.com/mmcloughlin/avo/attr"
+	"github.com/mmcloughlin/avo/build"
+	"github.com/mmcloughlin/avo/gotypes"
+	"github.com/mmcloughlin/avo/operand"
+	"github.com/mmcloughlin/avo/pass"
+	"github.com/mmcloughlin/avo/printer"
+	x86 "github.com/mmcloughlin/avo/reg"
+)
+
+// avx2 is the machine of amd64 processors with AVX2, FMA and F16C.
+type avx2 struct {
+	c     *build.Context
+	e     element
+	regs  []x86.GPVirtual
+	masks operand.Mem            // a vector of zeros between two of ones
+	pool  map[string]operand.Mem // constants, by name
+}
+
+// scratch is the vector that a machine keeps for itself.
+const scratch vec = numVecs
+
+var ymms = [...]x86.VecPhysical{
+	x86.Y0, x86.Y1, x86.Y2, x86.Y3, x86.Y4, x86.Y5, x86.Y6, x86.Y7,
+	x86.Y8, x86.Y9, x86.Y10, x86.Y11, x86.Y12, x86.Y13, x86.Y14, x86.Y15,
+}
+
+func ymm(v vec) operand.Op { return ymms[v] }
+func xmm(v vec) operand.Op { return ymms[v].AsX() }
+
+func newAVX2() *avx2 {
+	m := &avx2{c: build.NewContext(), pool: map[string]operand.Mem{}}
+	m.masks = m.data("masks", laneMasks()...)
+	return m
+}
+
+// laneMasks returns a vector of ones, one of zeros and one of ones. A window on
+// them has any number of lanes set at either end.
+func laneMasks() []uint64 {
+	ones := slices.Repeat([]uint64{1<<64 - 1}, vectorBytes/8)
+	return slices.Concat(ones, make([]uint64, len(ones)), ones)
+}
+
+func (m *avx2) data(name string, words ...uint64) operand.Mem {
+	at := m.c.StaticGlobal(name)
+	m.c.DataAttributes(attr.RODATA | attr.NOPTR)
+	for _, w := range words {
+		m.c.AppendDatum(operand.U64(w))
+	}
+	return at
+}
+
+func (m *avx2) begin(name, signature string, e element) {
+	m.e, m.regs = e, nil
+	m.c.Function(name)
+	m.c.Attributes(attr.NOSPLIT)
+	m.c.SignatureExpr(signature)
+}
+
+func (m *avx2) ret() {
+	m.c.VZEROUPPER()
+	m.c.RET()
+}
+
+func (m *avx2) text() ([]byte, error) {
+	file, err := m.c.Result()
+	if err != nil {
+		return nil, err
+	}
+	if err := pass.Compile.Execute(file); err != nil {
+		return nil, err
+	}
+	text, err := printer.NewGoAsm(printer.Config{Name: "avo"}).Print(file)
+	_, text, _ = bytes.Cut(text, []byte("\n\n")) // avo's own heading
+	return text, err
+}
+
+func (m *avx2) newReg() reg {
+	m.regs = append(m.regs, m.c.GP64())
+	return reg(len(m.regs) - 1)
+}
+
+func (m *avx2) at(a mem) operand.Mem { return operand.Mem{Base: m.regs[a.base], Disp: a.disp} }
+
+func (m *avx2) arg(dst reg, name string)    { m.c.Load(argument(m.c.Param(name)), m.regs[dst]) }
+func (m *avx2) argLen(dst reg, name string) { m.c.Load(m.c.Param(name).Len(), m.regs[dst]) }
+func (m *avx2) argVec(dst vec, name string) { m.splat(dst, address(m.c.Param(name))) }
+func (m *avx2) result(src vec)              { m.first(address(m.c.ReturnIndex(0)), src) }
+
+func address(c gotypes.Component) operand.Mem { return must(c.Resolve()).Addr }
+
+func (m *avx2) offset(dst, src reg, by int) {
+	if by == 0 {
+		m.c.MOVQ(m.regs[src], m.regs[dst])
+	} else {
+		m.c.LEAQ(m.at(mem{src, by}), m.regs[dst])
+	}
+}
+
+func (m *avx2) addScaled(dst, a, b reg, scale int) {
+	m.c.LEAQ(m.at(mem{base: a}).Idx(m.regs[b], uint8(scale)), m.regs[dst])
+}
+
+func (m *avx2) loadInt32(dst reg, src mem) { m.c.MOVLQSX(m.at(src), m.regs[dst]) }
+
+func (m *avx2) mark(l label) { m.c.Label(string(l)) }
+func (m *avx2) jump(l label) { m.c.JMP(operand.LabelRef(l)) }
+
+func (m *avx2) jumpIfBelow(r reg, limit int, to label) {
+	m.c.CMPQ(m.regs[r], operand.I8(limit))
+	m.c.JL(operand.LabelRef(to))
+}
+
+func (m *avx2) jumpIfAtLeast(r reg, limit int, to label) {
+	m.c.CMPQ(m.regs[r], operand.I8(limit))
+	m.c.JGE(operand.LabelRef(to))
+}
+
+func (m *avx2) load(dst vec, src mem, stored element) {
+	switch stored {
+	case f16:
+		m.c.VCVTPH2PS(m.at(src), ymm(dst))
+	case bf16:
+		m.c.VPMOVZXWD(m.at(src), ymm(dst))
+		m.shift(dst, dst, 16)
+	default:
+		m.c.VMOVUPS(m.at(src), ymm(dst))
+	}
+}
+
+func (m *avx2) store(dst mem, src vec, stored element) {
+	switch stored {
+	case f16:
+		const toNearest = 0
+		m.c.VCVTPS2PH(operand.U8(toNearest), ymm(src), m.at(dst))
+	case bf16:
+		m.shift(scratch, src, -16)
+		m.c.VPACKUSDW(ymm(scratch), ymm(scratch), ymm(scratch))
+		m.c.VPERMQ(operand.U8(0b10_00), ymm(scratch), ymm(scratch))
+		m.c.VMOVUPS(xmm(scratch), m.at(dst))
+	default:
+		m.c.VMOVUPS(ymm(src), m.at(dst))
+	}
+}
+
+func (m *avx2) loadPart(dst vec, src mem, count reg) {
+	m.firstLanes(scratch, count)
+	m.c.VMASKMOVPS(m.at(src), ymm(scratch), ymm(dst))
+}
+
+func (m *avx2) storePart(dst mem, src vec, count reg) {
+	m.firstLanes(scratch, count)
+	m.c.VMASKMOVPS(ymm(src), ymm(scratch), m.at(dst))
+}
+
+func (m *avx2) loadHalves(dst vec, low, high mem) {
+	m.c.VMOVUPS(m.at(low), xmm(dst))
+	m.c.VINSERTF128(operand.U8(1), m.at(high), ymm(dst), ymm(dst))
+}
+
+func (m *avx2) broadcast(dst vec, src mem)  { m.splat(dst, m.at(src)) }
+func (m *avx2) storeFirst(dst mem, src vec) { m.first(m.at(dst), src) }
+func (m *avx2) prefetch(a mem)              { m.c.PREFETCHT0(m.at(a)) }
+
+func (m *avx2) splat(dst vec, src operand.Mem) {
+	pick(m.e, m.c.VBROADCASTSS, m.c.VBROADCASTSD)(src, ymm(dst))
+}
+
+func (m *avx2) first(dst operand.Mem, src vec) { pick(m.e, m.c.VMOVSS, m.c.VMOVSD)(xmm(src), dst) }
+
+func (m *avx2) constant(dst vec, bits uint64) {
+	if bits == 0 {
+		m.c.VXORPS(xmm(dst), xmm(dst), xmm(dst))
+		return
+	}
+	name := fmt.Sprintf("x%x", bits)
+	if _, ok := m.pool[name]; !ok {
+		m.pool[name] = m.data(name, bits)
+	}
+	m.splat(dst, m.pool[name])
+}
+
+func (m *avx2) firstLanes(dst vec, count reg) {
+	back := m.c.GP64()
+	m.c.MOVQ(m.regs[count], back)
+	m.c.NEGQ(back)
+	m.mask(dst, back)
+}
+
+func (m *avx2) lastLanes(dst vec, count reg) { m.mask(dst, m.regs[count]) }
+
+// mask loads the window that starts so many lanes after the zeros do.
+func (m *avx2) mask(dst vec, lanes x86.Register) {
+	base := m.c.GP64()
+	m.c.LEAQ(m.masks, base)
+	m.c.VMOVUPS(operand.Mem{Base: base, Disp: vectorBytes}.Idx(lanes, uint8(m.e.size)), ymm(dst))
+}

@@ -1,0 +1,122 @@
+package main
+
+import "github.com/mmcloughlin/avo/operand"
+
+func (m *avx2) apply(o op, dst vec, args ...vec) {
+	switch o {
+	case opSqrt:
+		pick(m.e, m.c.VSQRTPS, m.c.VSQRTPD)(ymm(args[0]), ymm(dst))
+	case opMulAdd:
+		m.mulAdd(dst, args[0], args[1], args[2])
+	case opSelect:
+		m.c.VBLENDVPS(ymm(args[0]), ymm(args[1]), ymm(args[2]), ymm(dst))
+	case opMin, opMax:
+		m.extreme(o, dst, args[0], args[1])
+	case opAtMost, opAtLeast: // of a NaN and a number, these return Intel's second source
+		m.binary(o)(ymm(args[0]), ymm(args[1]), ymm(dst))
+	default:
+		m.binary(o)(ymm(args[1]), ymm(args[0]), ymm(dst))
+	}
+}
+
+type instruction = func(...operand.Op)
+
+// binary returns the instruction of an op that needs just one.
+func (m *avx2) binary(o op) instruction {
+	c := m.c
+	with := func(imm uint8, f instruction) instruction {
+		return func(ops ...operand.Op) { f(append([]operand.Op{operand.U8(imm)}, ops...)...) }
+	}
+	const equal, less, evens = 0x00, 0x11, 0b10_00_10_00
+	forms := map[op][2]instruction{
+		opAdd:       {c.VADDPS, c.VADDPD},
+		opSub:       {c.VSUBPS, c.VSUBPD},
+		opMul:       {c.VMULPS, c.VMULPD},
+		opDiv:       {c.VDIVPS, c.VDIVPD},
+		opAtMost:    {c.VMINPS, c.VMINPD},
+		opAtLeast:   {c.VMAXPS, c.VMAXPD},
+		opLess:      {with(less, c.VCMPPS), with(less, c.VCMPPD)},
+		opEqual:     {with(equal, c.VCMPPS), with(equal, c.VCMPPD)},
+		opAnd:       {c.VANDPS, c.VANDPD},
+		opOr:        {c.VORPS, c.VORPD},
+		opXor:       {c.VXORPS, c.VXORPD},
+		opIntAdd:    {c.VPADDD, c.VPADDQ},
+		opIntSub:    {c.VPSUBD, c.VPSUBQ},
+		opIntMul:    {c.VPMULLD},
+		opZipLow:    {c.VUNPCKLPS, c.VUNPCKLPD},
+		opZipHigh:   {c.VUNPCKHPS, c.VUNPCKHPD},
+		opZipLow64:  {c.VUNPCKLPD, c.VUNPCKLPD},
+		opZipHigh64: {c.VUNPCKHPD, c.VUNPCKHPD},
+		opEvens:     {with(evens, c.VSHUFPS), c.VUNPCKLPD},
+	}[o]
+	return pick(m.e, forms[0], forms[1])
+}
+
+func (m *avx2) overwritesFactors() bool { return true }
+
+func (m *avx2) mulAdd(dst, a, b, c vec) {
+	if dst == b {
+		a, b = b, a
+	}
+	if dst == a {
+		pick(m.e, m.c.VFMADD213PS, m.c.VFMADD213PD)(ymm(c), ymm(b), ymm(dst))
+		return
+	}
+	if dst != c {
+		m.c.VMOVAPS(ymm(c), ymm(dst))
+	}
+	pick(m.e, m.c.VFMADD231PS, m.c.VFMADD231PD)(ymm(b), ymm(a), ymm(dst))
+}
+
+// extreme runs the instruction both ways round. The two results differ only if
+// they are zeros of unlike signs, or one is NaN, and then their OR is −0 or NaN.
+func (m *avx2) extreme(o op, dst, a, b vec) {
+	quick := opAtMost
+	if o == opMax {
+		quick = opAtLeast
+	}
+	m.apply(quick, scratch, a, b)
+	m.apply(quick, dst, b, a)
+	if o == opMin {
+		m.apply(opOr, dst, dst, scratch)
+		return
+	}
+	m.apply(opXor, scratch, scratch, dst)
+	m.apply(opOr, dst, dst, scratch)
+	m.apply(opSub, dst, dst, scratch) // turns that −0 into 0, and changes nothing else
+}
+
+func (m *avx2) shift(dst, src vec, left int) {
+	if left > 0 {
+		pick(m.e, m.c.VPSLLD, m.c.VPSLLQ)(operand.U8(left), ymm(src), ymm(dst))
+	} else {
+		pick(m.e, m.c.VPSRLD, m.c.VPSRLQ)(operand.U8(-left), ymm(src), ymm(dst))
+	}
+}
+
+func (m *avx2) fold(o op, v, spare vec) {
+	m.c.VEXTRACTF128(operand.U8(1), ymm(v), xmm(spare))
+	m.apply(o, v, v, spare)
+	m.apply(opZipHigh64, spare, v, v)
+	m.apply(o, v, v, spare)
+	if m.e.size == 4 {
+		m.c.VMOVSHDUP(xmm(v), xmm(spare))
+		m.apply(o, v, v, spare)
+	}
+}
+
+func (m *avx2) accumulate(sums, factors []vec, src mem, spare vec) {
+	m.broadcast(spare, src)
+	for i, sum := range sums {
+		if !m.e.isInteger() {
+			m.mulAdd(sum, factors[i], spare, sum)
+			continue
+		}
+		multiply := m.c.VPMULLD
+		if m.e == pairs {
+			multiply = m.c.VPMADDWD
+		}
+		multiply(ymm(factors[i]), ymm(spare), ymm(scratch))
+		m.apply(opIntAdd, sum, sum, scratch)
+	}
+}

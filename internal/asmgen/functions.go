@@ -1,0 +1,166 @@
+package main
+
+import "math"
+
+func (e element) signBit() uint64   { return 1 << (8*e.size - 1) }
+func (e element) fractionBits() int { return pick(e, 23, 52) }
+func (e element) bias() float64     { return pick(e, 127.0, 1023.0) }
+
+func (e element) sign(x *value) *value { return and(x, pattern(e.signBit())) }
+func (e element) abs(x *value) *value  { return and(x, pattern(e.signBit()-1)) }
+func (e element) neg(x *value) *value  { return xor(x, pattern(e.signBit())) }
+
+// relu takes the absolute value for the sake of −0.
+func (e element) relu(x *value) *value { return e.abs(atLeast(x, e.number(0))) }
+
+// plainNaN drops the payload of a NaN, as package dtype does when it narrows.
+func (e element) plainNaN(x *value) *value {
+	return choose(equal(x, x), x, or(e.sign(x), pattern(0x7fc00000)))
+}
+
+// roundToBF16 rounds the upper half of each lane to nearest, with ties to even.
+func (e element) roundToBF16(x *value) *value {
+	x = e.plainNaN(x)
+	return intAdd(intAdd(x, pattern(0x7fff)), and(shiftRight(x, 16), pattern(1)))
+}
+
+// polynomial evaluates Σ c[i]·xⁱ by Horner's rule.
+func (e element) polynomial(x *value, c []float64) *value {
+	sum := e.number(c[len(c)-1])
+	for i := len(c) - 2; i >= 0; i-- {
+		sum = mulAdd(sum, x, e.number(c[i]))
+	}
+	return sum
+}
+
+// ln2 splits ln 2 so that the first part times any exponent is exact.
+func (e element) ln2() (high, low float64) {
+	const high32, high64 = 0x1.62e4p-1, 0x1.62e42feep-1
+	return pick(e, high32, high64), pick(e, math.Ln2-high32, math.Ln2-high64)
+}
+
+// nearestPower returns the integer n nearest to x / ln 2, and a value that holds
+// n + offset in its lowest bits.
+func (e element) nearestPower(x *value, offset float64) (n, tagged *value) {
+	magic := e.number(math.Ldexp(1.5, e.fractionBits()) + offset) // adding it rounds off the fraction
+	tagged = mulAdd(x, e.number(math.Log2E), magic)
+	return sub(tagged, magic), tagged
+}
+
+// remainder returns x − n·ln 2.
+func (e element) remainder(x, n *value) *value {
+	high, low := e.ln2()
+	return mulAdd(n, e.number(-low), mulAdd(n, e.number(-high), x))
+}
+
+// expSeries is enough of Taylor's series of eʳ for |r| ≤ ln 2 / 2.
+func (e element) expSeries() []float64 {
+	c := []float64{1}
+	for i := range pick(e, 7, 13) {
+		c = append(c, c[i]/float64(i+1))
+	}
+	return c
+}
+
+// expScaled returns eʳ·2ⁿ, given n tagged with twice the bias. It scales in two
+// halves, so that results overflow and underflow as they should.
+func (e element) expScaled(r, tagged *value) *value {
+	half := shiftRight(tagged, 1)
+	y := mul(e.polynomial(r, e.expSeries()), shiftLeft(half, e.fractionBits()))
+	return mul(y, shiftLeft(intSub(tagged, half), e.fractionBits()))
+}
+
+// expBounded is exp for arguments that are too small to overflow by far.
+func (e element) expBounded(x *value) *value {
+	x = atLeast(x, e.number(pick(e, -170.0, -1400.0)))
+	n, tagged := e.nearestPower(x, 2*e.bias())
+	return e.expScaled(e.remainder(x, n), tagged)
+}
+
+func (e element) exp(x *value) *value { return e.expBounded(atMost(x, e.number(pick(e, 89.0, 710.0)))) }
+
+// tanh is m / (m + 2) for m = e^(2|x|) − 1, which is computed without cancelling.
+func (e element) tanh(x *value) *value {
+	const saturated = 20 // tanh rounds to 1 from here on
+	a := atMost(e.abs(x), e.number(saturated))
+	a = add(a, a)
+	n, tagged := e.nearestPower(a, e.bias())
+	r := e.remainder(a, n)
+	small := mulAdd(mul(e.polynomial(r, e.expSeries()[2:]), r), r, r) // eʳ − 1
+	power := shiftLeft(tagged, e.fractionBits())
+	m := mulAdd(small, power, sub(power, e.number(1)))
+	return or(div(m, add(m, e.number(2))), e.sign(x))
+}
+
+// sigmoid takes the exponential of −|x|, which cannot overflow.
+func (e element) sigmoid(x *value) *value {
+	one, t := e.number(1), e.expBounded(or(x, pattern(e.signBit())))
+	return div(choose(less(x, e.number(0)), t, one), add(t, one))
+}
+
+func (e element) silu(x *value) *value { return mul(x, e.sigmoid(x)) }
+
+// geluTanh uses (1 + tanh u)/2 = sigmoid(2u), which does not cancel for u < 0.
+func (e element) geluTanh(x *value) *value {
+	const scale = 2 * math.Sqrt2 / math.SqrtPi
+	return mul(x, e.sigmoid(mul(x, e.polynomial(mul(x, x), []float64{scale, scale * 0.044715}))))
+}
+
+// log splits x into 2ⁿ·(1 + f) with 1 + f between √½ and √2. For s = f/(2 + f),
+// ln(1 + f) = 2·atanh(s) = f − s·(f − 2s²/3 − 2s⁴/5 − …).
+func (e element) log(x *value) *value {
+	width, root := e.fractionBits(), e.bits(math.Sqrt2/2)
+	unit := math.Ldexp(1, width) // its lowest bits count in ones
+	subnormal := less(x, pattern(1<<width))
+	moved := intAdd(choose(subnormal, mul(x, e.number(unit)), x), pattern(e.bits(1)-root))
+	n := sub(or(shiftRight(moved, width), e.number(unit)),
+		choose(subnormal, e.number(unit+e.bias()+float64(width)), e.number(unit+e.bias())))
+	f := sub(intAdd(and(moved, pattern(1<<width-1)), pattern(root)), e.number(1))
+
+	var series []float64
+	for i := range pick(e, 4, 10) {
+		series = append(series, 2/float64(2*i+3))
+	}
+	s := div(f, add(f, e.number(2)))
+	square := mul(s, s)
+	high, low := e.ln2()
+	correction := mulAdd(s, sub(mul(e.polynomial(square, series), square), f), mul(n, e.number(low)))
+	y := mulAdd(n, e.number(high), add(correction, f))
+
+	y = choose(less(x, e.number(math.Inf(1))), y, x)
+	y = choose(equal(x, e.number(0)), e.number(math.Inf(-1)), y)
+	return or(y, less(x, e.number(0))) // all ones is a NaN
+}
+
+// erf is x + x·P(x²) near 0, and 1 − exp(Q(|x|)) further out.
+func (e element) erf(x *value) *value {
+	const joint, saturated, middle = 1, 4, 2
+	p := fit(0, joint*joint, 6, func(z float64) float64 { return math.Erf(math.Sqrt(z))/math.Sqrt(z) - 1 })
+	q := fit(joint-middle, saturated-middle, 8, func(t float64) float64 { return math.Log(math.Erfc(t + middle)) })
+	a := atMost(e.abs(x), e.number(saturated))
+	far := sub(e.number(1), e.expBounded(e.polynomial(sub(a, e.number(middle)), q)))
+	near := mulAdd(e.polynomial(mul(a, a), p), a, a)
+	return or(choose(less(a, e.number(joint)), near, far), e.sign(x))
+}
+
+// gelu computes Φ(−a) for a = |x| as exp(−a²/2)·t·P(t), with t = 1/(a + pole),
+// which keeps its relative accuracy all the way down the tail.
+func (e element) gelu(x *value) *value {
+	const pole, vanished = 3, 15 // Φ(−vanished) rounds to 0
+	const middle = 0.25          // of t, near where P's error matters most
+	p := fit(1.0/(vanished+pole)-middle, 1.0/pole-middle, 9, func(t float64) float64 {
+		a := 1/(t+middle) - pole
+		return math.Erfc(a/math.Sqrt2) / 2 * math.Exp(a*a/2) * (a + pole)
+	})
+	a := atMost(e.abs(x), e.number(vanished))
+	t := div(e.number(1), add(a, e.number(pole)))
+	ratio := mul(e.polynomial(sub(t, e.number(middle)), p), t)
+
+	// Rounding a² would cost up to a²/2 ulps, so the remainder starts from a again.
+	half := mul(a, e.number(-0.5))
+	n, tagged := e.nearestPower(mul(half, a), 2*e.bias())
+	high, low := e.ln2()
+	r := mulAdd(n, e.number(-low), mulAdd(half, a, mul(n, e.number(-high))))
+	tail := mul(ratio, e.expScaled(r, tagged))
+	return mul(choose(less(x, e.number(0)), tail, sub(e.number(1), tail)), x)
+}

@@ -1,0 +1,146 @@
+package main
+
+import "math"
+
+// vectorBytes is the size of a vec.
+const vectorBytes = 32
+
+// numVecs is how many vecs a kernel may use. Each machine keeps one more for itself.
+const numVecs = 15
+
+type (
+	vec   int    // a vector register, below numVecs
+	reg   int    // an integer register, from newReg
+	label string // a place in the current function
+)
+
+// A mem is the address in a register plus some bytes.
+type mem struct {
+	base reg
+	disp int
+}
+
+// An element is a type that a vec's lanes hold, or that memory holds for them.
+type element struct {
+	suffix, goType string
+	size           int // of one element in memory
+}
+
+var (
+	f32  = element{"F32", "float32", 4}
+	f64  = element{"F64", "float64", 8}
+	i32  = element{"I32", "int32", 4}
+	f16  = element{"F16", "dtype.Float16", 2}
+	bf16 = element{"BF16", "dtype.BFloat16", 2}
+
+	// pairs are two int8 values, each widened to 16 bits, in an int32. The
+	// product of two is the sum of the products of their halves.
+	pairs = element{"Pairs", "int32", 4}
+)
+
+// wide returns the type of the lanes into which e is loaded.
+func (e element) wide() element {
+	if e.size == 2 {
+		return f32
+	}
+	return e
+}
+
+func (e element) lanes() int { return vectorBytes / e.wide().size }
+
+func (e element) isInteger() bool { return e.goType == "int32" }
+
+// bits returns the encoding of v in a float type.
+func (e element) bits(v float64) uint64 {
+	return pick(e, uint64(math.Float32bits(float32(v))), math.Float64bits(v))
+}
+
+// pick chooses by the width of e's lanes.
+func pick[T any](e element, if32, if64 T) T {
+	if e.size == 8 {
+		return if64
+	}
+	return if32
+}
+
+// An op works lane by lane, unless it says otherwise.
+type op int
+
+const (
+	opAdd op = iota
+	opSub
+	opMul
+	opDiv
+	opSqrt
+	opMulAdd // a·b + c, rounded once
+	opMin    // NaN wins, and −0 < 0
+	opMax
+	opAtMost // a quicker min, for a second argument that is not NaN
+	opAtLeast
+	opLess // all ones where true
+	opEqual
+	opSelect // b where a is all ones, c where it is zero
+	opAnd
+	opOr
+	opXor
+	opIntAdd
+	opIntSub
+	opIntMul // for lanes of 32 bits
+
+	// These shuffle within each half of 16 bytes.
+	opZipLow    // a0 b0 a1 b1
+	opZipHigh   // a2 b2 a3 b3
+	opZipLow64  // as opZipLow, on lanes of 64 bits whatever the element
+	opZipHigh64 // likewise
+	opEvens     // a0 a2 b0 b2
+)
+
+// A machine emits one processor's instructions. Destinations come first, and
+// may also be sources.
+type machine interface {
+	// begin starts a function whose lanes hold e. The signature is in Go.
+	begin(name, signature string, e element)
+	ret()
+	text() ([]byte, error)
+
+	newReg() reg
+	arg(dst reg, name string) // an int, a bool or where a slice starts
+	argLen(dst reg, name string)
+	argVec(dst vec, name string) // a scalar, into every lane
+	result(src vec)              // the first lane
+
+	offset(dst, src reg, by int)
+	addScaled(dst, a, b reg, scale int) // a + b·scale, with scale 1, 2, 4 or 8
+	loadInt32(dst reg, src mem)
+
+	mark(label)
+	jump(label)
+	jumpIfBelow(r reg, limit int, to label)
+	jumpIfAtLeast(r reg, limit int, to label)
+
+	load(dst vec, src mem, stored element)
+	store(dst mem, src vec, stored element) // BF16 keeps each lane's upper half
+	loadPart(dst vec, src mem, count reg)   // 1 ≤ count ≤ lanes; the other lanes become 0
+	storePart(dst mem, src vec, count reg)
+	loadHalves(dst vec, low, high mem)
+	broadcast(dst vec, src mem)
+	storeFirst(dst mem, src vec)
+	prefetch(mem)
+
+	constant(dst vec, bits uint64)
+	firstLanes(dst vec, count reg) // all ones in count lanes, 0 ≤ count ≤ lanes, then zeros
+	lastLanes(dst vec, count reg)
+	apply(o op, dst vec, args ...vec)
+	shift(dst, src vec, left int) // logical; to the right if negative
+
+	// fold leaves in v's first lane all its lanes combined. It overwrites spare.
+	fold(o op, v, spare vec)
+
+	// accumulate adds to each sum its factor times the scalar at src. It
+	// overwrites spare.
+	accumulate(sums, factors []vec, src mem, spare vec)
+
+	// overwritesFactors reports whether opMulAdd is as quick with a factor as
+	// its destination as with the addend.
+	overwritesFactors() bool
+}

@@ -1,0 +1,192 @@
+package main
+
+// A tile is up to 6 rows by 2 vectors: its 12 sums, a row of B and a scalar of
+// A take all 15 vecs. A tile of 4 rows still has enough sums to hide the latency
+// of an FMA, so none is lower: spare rows repeat the last, and are not stored.
+const (
+	tallRows  = 6
+	shortRows = 4
+	unroll    = 4 // steps of K in a pass of the inner loop
+)
+
+// A stripper writes the kernel that multiplies a few rows of A by a block of B,
+// one tile after another from left to right.
+type stripper struct {
+	*unit
+	indirect bool // rows of B are found through a table
+
+	b, c, n reg // the first column not yet done, and how many are left
+	ahead   reg // a row of A's next strip; each tile fetches one into the cache
+
+	rows         []reg // of A
+	k, rowB, ldb reg   // with indirect, ldb walks the table
+	fetch        reg
+}
+
+func writeStrip(u *unit, target string, e element, indirect bool) {
+	name, ldb := "strip", "ldb int"
+	if indirect {
+		name, ldb = "indirect", "offsets []int32"
+	}
+	u.function(target, name, "(m, n, k int, a []T, lda int, b []T, "+ldb+", c []T, ldc int, alpha T, add bool)", e)
+	s := &stripper{unit: u, indirect: indirect, b: u.argReg("b"), c: u.argReg("c"), n: u.argReg("n"), ahead: u.argReg("a")}
+	s.rows, s.k, s.rowB, s.ldb, s.fetch = u.newRegs(tallRows), u.newReg(), u.newReg(), u.newReg(), u.newReg()
+	u.arg(s.k, "lda")
+	for range tallRows {
+		u.addScaled(s.ahead, s.ahead, s.k, e.size)
+	}
+	u.arg(s.k, "m")
+	u.branch(s.k, shortRows+1, func() { s.tiles(tallRows, shortRows+1) }, func() { s.tiles(shortRows, 1) })
+	u.ret()
+}
+
+// tiles covers the strip with tiles of a height, given that m is at least least.
+func (s *stripper) tiles(height, least int) {
+	s.loopFrom(s.n, s.lanes()+1, 2*s.lanes(), func() {
+		s.tile(height, least, 2)
+		s.advance(2*vectorBytes, s.b, s.c)
+	})
+	s.ifAtLeast(s.n, 1, func() { s.tile(height, least, 1) })
+}
+
+func (s *stripper) tile(height, least, width int) {
+	sums := make([][]vec, height)
+	for i := range sums {
+		sums[i] = vecs(vec(i*width), width)
+		for _, sum := range sums[i] {
+			s.constant(sum, 0)
+		}
+	}
+	s.prefetchC(height, width)
+	s.pointToOperands(height, least)
+	s.arg(s.k, "k")
+	s.loop(s.k, unroll, func() {
+		s.prefetch(mem{base: s.fetch})
+		s.steps(sums, unroll)
+		s.advance(unroll*s.size, s.fetch)
+	})
+	s.loop(s.k, 1, func() { s.steps(sums, 1) })
+
+	stores := func(partial bool) func() {
+		return func() {
+			s.arg(s.k, "add")
+			s.branch(s.k, 1, func() { s.storeRows(sums, least, partial, true) }, func() { s.storeRows(sums, least, partial, false) })
+		}
+	}
+	s.argVec(tileScalar, "alpha")
+	s.branch(s.n, width*s.lanes(), stores(false), stores(true))
+}
+
+// The vecs that are not sums.
+const (
+	tileRow    vec = 2 * tallRows
+	tileScalar vec = tileRow + 2
+)
+
+func (s *stripper) prefetchC(height, width int) {
+	row, ldc := s.rowB, s.k
+	s.arg(ldc, "ldc")
+	s.offset(row, s.c, 0)
+	for range height {
+		s.prefetch(mem{row, width*vectorBytes - 1}) // the start, if on another line, came with the last tile
+		s.addScaled(row, row, ldc, s.size)
+	}
+}
+
+func (s *stripper) pointToOperands(height, least int) {
+	lda, m := s.ldb, s.k
+	s.arg(s.rows[0], "a")
+	s.arg(lda, "lda")
+	s.arg(m, "m")
+	for i := 1; i < height; i++ {
+		next := func() { s.addScaled(s.rows[i], s.rows[i-1], lda, s.size) }
+		if i < least {
+			next()
+		} else {
+			s.offset(s.rows[i], s.rows[i-1], 0)
+			s.ifAtLeast(m, i+1, next)
+		}
+	}
+	s.offset(s.fetch, s.ahead, 0)
+	s.addScaled(s.ahead, s.ahead, lda, s.size)
+	if s.indirect {
+		s.arg(s.ldb, "offsets")
+	} else {
+		s.arg(s.ldb, "ldb")
+		s.offset(s.rowB, s.b, 0)
+	}
+}
+
+// steps adds the products of so many columns of A and rows of B.
+func (s *stripper) steps(sums [][]vec, count int) {
+	factors := vecs(tileRow, len(sums[0]))
+	for k := range count {
+		if s.indirect {
+			s.loadInt32(s.rowB, mem{s.ldb, 4 * k})
+			s.addScaled(s.rowB, s.b, s.rowB, s.size)
+		}
+		for j, f := range factors {
+			s.load(f, mem{s.rowB, j * vectorBytes}, s.element)
+		}
+		if !s.indirect {
+			s.addScaled(s.rowB, s.rowB, s.ldb, s.size)
+		}
+		for i, row := range sums {
+			s.accumulate(row, factors, mem{s.rows[i], k * s.size}, tileScalar)
+		}
+	}
+	s.advance(count*s.size, s.rows[:len(sums)]...)
+	if s.indirect {
+		s.advance(4*count, s.ldb)
+	}
+}
+
+// storeRows writes the first m rows of sums to C. If partial, the last vector of
+// each has fewer lanes.
+func (s *stripper) storeRows(sums [][]vec, least int, partial, add bool) {
+	row, ldc, m, lanes := s.rows[0], s.rows[1], s.rows[2], s.rows[3]
+	last, done := len(sums[0])-1, s.newLabel("stored")
+	s.offset(row, s.c, 0)
+	s.arg(ldc, "ldc")
+	s.arg(m, "m")
+	if partial {
+		s.offset(lanes, s.n, -last*s.lanes())
+	}
+	for i := range sums {
+		if i >= least {
+			s.jumpIfBelow(m, i+1, done)
+		}
+		if i > 0 {
+			s.addScaled(row, row, ldc, s.size)
+		}
+		for j, sum := range sums[i] {
+			at := mem{row, j * vectorBytes}
+			if partial && j == last {
+				s.scale(sum, add, func() { s.loadPart(tileRow, at, lanes) })
+				s.storePart(at, sum, lanes)
+			} else {
+				s.scale(sum, add, func() { s.load(tileRow, at, s.element) })
+				s.store(at, sum, s.element)
+			}
+		}
+	}
+	s.mark(done)
+}
+
+// scale multiplies sum by alpha, and with add, adds what loadC puts in tileRow.
+func (s *stripper) scale(sum vec, add bool, loadC func()) {
+	if add {
+		loadC()
+	}
+	switch {
+	case s.isInteger():
+		s.apply(opIntMul, sum, sum, tileScalar)
+		if add {
+			s.apply(opIntAdd, sum, sum, tileRow)
+		}
+	case add:
+		s.apply(opMulAdd, sum, sum, tileScalar, tileRow)
+	default:
+		s.apply(opMul, sum, sum, tileScalar)
+	}
+}

@@ -1,0 +1,148 @@
+package gemm
+
+import (
+	"github.com/weftgpu/weft/dtype"
+	"github.com/weftgpu/weft/internal/simd"
+)
+
+// A method is a way to compute a block of the product.
+type method uint8
+
+const (
+	byStrips  method = iota // the strip kernel
+	byDots                  // a few rows of A, against the columns of B where they lie
+	byCombine               // one row of A, against the rows of B where they lie
+)
+
+// A plan is a product with all the choices made for it. Those that decide the
+// order of summation are made by choose, which does not know the thread count.
+type plan[T Number] struct {
+	Product[T]
+	entries int // in the batch
+
+	// flipped says that the Product has been turned into Cᵀ = Bᵀ·Aᵀ. Tiles are
+	// turned back for the epilogue.
+	flipped bool
+
+	method       method
+	strip        stripKernel[T, int]
+	packA, packB bool
+	paired       bool // see pairs.go
+	steps        int  // along K, counting a pair as one
+	depth, width int  // of a block of B
+
+	// With more than one slice of K, each has its own M×N sums in partials.
+	slices   int
+	partials []T
+
+	groups, rowParts, colParts int // into which the batch, M and N are divided
+}
+
+const (
+	// dotRows is the most rows for which passing over a piece of B once for each
+	// beats padding them to a vector for the strip kernel.
+	dotRows = 4
+
+	// streamRows is the most rows for which B is used too few times to repay a
+	// copy. It is then streamed from memory, streamDepth rows at a time: deeper
+	// makes fewer passes over C, but more streams than a prefetcher follows.
+	streamRows  = 4 * stripRows
+	streamDepth = 16
+	streamBytes = 2048 // of a row of C, so that all its rows stay in L1 or L2
+
+	// inPlaceBytes is the largest span of a B that is read where it lies. Within it,
+	// no stride can crowd B out of L2, and a copy would only cost time.
+	inPlaceBytes = 128 << 10
+)
+
+func (p *plan[T]) choose() {
+	p.entries = 1
+	for _, axis := range p.Batch {
+		p.entries *= axis.Size
+	}
+	p.A.m.settle(p.M, p.K)
+	p.B.m.settle(p.K, p.N)
+	p.C.settle(p.M, p.N)
+	if p.shouldFlip() {
+		p.flipped, p.M, p.N, p.A, p.B = true, p.N, p.M, p.B, p.A
+		p.A.m, p.B.m, p.C = p.A.m.T(), p.B.m.T(), p.C.T()
+	}
+	p.steps, p.packA = p.K, !p.A.usable()
+	switch lanes := simd.Lanes[T](); {
+	case p.M <= dotRows && p.K >= lanes && p.B.inColumns() && p.B.hasVectorKernels():
+		p.method = byDots
+	case p.M == 1 && p.N >= lanes && p.B.m.inRows() && p.B.hasVectorKernels():
+		p.method = byCombine
+	default:
+		p.chooseBlocks()
+	}
+	p.sliceK()
+}
+
+// shouldFlip reports whether the transposed product is cheaper.
+func (p *plan[T]) shouldFlip() bool {
+	a, b := &p.A, &p.B
+	switch {
+	case a.source != nil || b.source != nil:
+		return false
+	case p.M <= dotRows && b.inColumns() && b.hasVectorKernels():
+		return p.N < p.M && a.m.inRows() && a.hasVectorKernels()
+	case p.N <= dotRows && a.m.inRows() && a.hasVectorKernels():
+		return true
+	case min(p.M, p.N) < 2*simd.Lanes[T]() && max(p.M, p.N) > streamRows:
+		// The larger factor is used too little to repay any shuffling of it.
+		if p.M < p.N {
+			return !b.m.inRows() && b.inColumns()
+		}
+		return !a.m.inRows() && a.inColumns()
+	}
+	// Count the elements that each way round has to transpose.
+	m, n, k := float64(p.M), float64(p.N), float64(p.K)
+	c := &p.C
+	stay := unless(a.m.inRows(), m*k) + unless(b.m.inRows(), k*n) + unless(c.ColStride == 1 || c.Data == nil, m*n)
+	flip := unless(a.inColumns(), m*k) + unless(b.inColumns(), k*n) + unless(c.RowStride == 1 && p.Epilogue == nil, 2*m*n)
+	return 2*flip < stay
+}
+
+func unless(free bool, cost float64) float64 {
+	if free {
+		return 0
+	}
+	return cost
+}
+
+func (p *plan[T]) chooseBlocks() {
+	p.strip = kernelsOf[T]().strip
+	if p.A.narrow == dtype.I8 && p.B.narrow == dtype.I8 && stripOfPairs != nil {
+		p.strip, p.paired, p.steps = any(stripOfPairs).(stripKernel[T, int]), true, ceilDiv(p.K, 2)
+	}
+	blocking, size := p.Blocking, sizeOf[T]()
+	if blocking == nil {
+		blocking = &Blockings[0]
+	}
+	small := p.K*max(p.B.m.RowStride, p.N)*size <= inPlaceBytes
+	streams := p.M <= streamRows && !small && p.B.m.inRows() && p.N*size >= streamBytes/4
+	p.packB = !p.B.usable() || !small && !streams
+	if streams {
+		p.depth, p.width = streamDepth, streamBytes/size
+		return
+	}
+	p.depth = evenly(p.steps, blocking.Depth/size, 1)
+	p.width = max(1, min(blocking.Block/p.depth, maxWidthBytes)/cacheLine) * cacheLine / size
+}
+
+// maxWidthBytes bounds a row of a block of B where K is short, so that a strip of
+// C is still in L1 when its epilogue comes.
+const maxWidthBytes = 2048
+
+// evenly returns the size, a multiple of unit, that cuts n into as few pieces as
+// limit would, but leaves no sliver at the end.
+func evenly(n, limit, unit int) int {
+	if n > limit {
+		n = ceilDiv(n, ceilDiv(n, limit))
+	}
+	return roundUp(max(n, 1), unit)
+}
+
+func ceilDiv(a, b int) int { return (a + b - 1) / b }
+func roundUp(a, b int) int { return ceilDiv(a, b) * b }
