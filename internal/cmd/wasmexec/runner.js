@@ -32,7 +32,11 @@ function fail(reason) {
 addEventListener("error", (event) => fail(event.error ?? event.message));
 addEventListener("unhandledrejection", (event) => fail(event.reason));
 
-// Bytes travel as base64, since a write may end in the middle of a character.
+/**
+ * Bytes travel as base64, since a write may end in the middle of a character.
+ * @param {number} fd
+ * @param {Uint8Array} bytes
+ */
 host.fs.writeSync = (fd, bytes) => {
   report({ fd, data: btoa(Array.from(bytes, (b) => String.fromCharCode(b)).join("")) });
   return bytes.length;
@@ -42,7 +46,7 @@ const program = await (await fetch("program.json")).json();
 const go = new host.Go();
 go.argv = program.Args;
 go.env = program.Env;
-go.exit = (status) => report({ status });
+go.exit = (/** @type {number} */ status) => report({ status });
 const { instance } = await WebAssembly.instantiateStreaming(fetch("program.wasm"), go.importObject);
 await go.run(instance);
 
