@@ -49,7 +49,7 @@ fn steps_X(first: u32) -> Places_X {
 
 //#if PADDED
 fn inside_X(place: Place_X) -> bool {
-  return all(place.yz < vec2(params.X_height, params.X_width));
+  return place.y < params.X_height && place.z < params.X_width;
 }
 //#end
 

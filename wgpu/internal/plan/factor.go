@@ -159,6 +159,7 @@ type sink struct {
 	counts []int // how many of the axes belong to the batch, the rows and the columns
 	expr   ir.Expr
 	inputs []view // of out's shape
+	single bool   // the shader emits one sum at a time
 }
 
 // bareSum returns the epilogue that stores a sum as it is.
@@ -178,7 +179,7 @@ func (k *kernel) sink(name string, s sink, cols string) {
 	counts := mergeEach(s.counts, views)
 	coords := []coord{{"batch", counts[0]}, {"row", counts[1]}, {"col", counts[2]}}
 	lanes := 1
-	if counts[2] > 0 && views[0].Dim(-1)%4 == 0 && k.caps.vectorizes(s.expr) {
+	if !s.single && counts[2] > 0 && views[0].Dim(-1)%4 == 0 && k.caps.vectorizes(s.expr) {
 		lanes = 4
 	}
 	k.output(name, views[0], lanes, coords...)

@@ -127,28 +127,29 @@ func (c *contraction) accumulate() {
 
 // cover cuts c into boxes that each fit a dispatch: between tiles if it can.
 func (b *builder) cover(c *contraction, d *design) []box {
-	s := space{dims: c.dims(), demand: func(x box) demand { return b.demandOf(c.cut(x), d) }}
-	s.grain = c.grain(rowRole, max(d.tileRows(), 4), max(d.tileCols(), 4), 4*stageDepth)
-	if boxes := b.split(s); boxes != nil {
-		return boxes
-	}
-	s.grain = c.grain(rowRole, 1, 1, 1)
-	return b.mustSplit(s)
+	grain := [...]int{batchRole: 1, rowRole: max(d.tileRows(), 4), colRole: max(d.tileCols(), 4), depthRole: 4 * stageDepth}
+	return b.coverBy(c, grain, func(x box) demand { return b.demandOf(c.cut(x), d) })
 }
 
-// grain returns the grain of a space of c's axes, given that of the innermost
-// axis of each role from first on. The slices stay together.
-func (c *contraction) grain(first role, innermost ...int) []int {
-	grain := ones(len(c.axes))
+// coverBy cuts the innermost axis of each role at multiples of its grain, or
+// failing that anywhere. A grain of 0 forbids cuts, and the slices stay together.
+func (b *builder) coverBy(c *contraction, grain [depthRole + 1]int, demandOf func(box) demand) []box {
+	s := space{c.dims(), ones(len(c.axes)), demandOf}
 	for i, x := range c.axes {
-		if x.role >= first && (i+1 == len(c.axes) || c.axes[i+1].role != x.role) {
-			grain[i] = innermost[x.role-first]
+		if i+1 == len(c.axes) || c.axes[i+1].role != x.role {
+			s.grain[i] = grain[x.role]
 		}
 	}
 	if c.slices > 1 {
-		grain[0] = 0
+		s.grain[0] = 0
 	}
-	return grain
+	if boxes := b.split(s); boxes != nil {
+		return boxes
+	}
+	for i := range s.grain {
+		s.grain[i] = min(s.grain[i], 1)
+	}
+	return b.mustSplit(s)
 }
 
 // sliceDepth returns how much of the depth each slice takes, in whole stages.
@@ -201,7 +202,9 @@ func (b *builder) multiply(a algorithm, c *contraction, more ...*contraction) {
 	if a.family == matvecFamily {
 		cols = k.matvec(a.design, c, more)
 	} else {
-		k.sink("d", c.sink(), "params.cols")
+		s := c.sink()
+		s.single = a.cols == 1
+		k.sink("d", s, "params.cols")
 	}
 	k.tiles(a.design, c.size(batchRole), c.size(rowRole), cols, c.size(depthRole), c.slices)
 	if c.slices > 1 {
@@ -251,7 +254,7 @@ func (b *builder) finish(c *contraction) {
 			groups: ceilDiv(part.tiles(1, 4), threads),
 		}
 	}
-	for _, x := range b.mustSplit(space{c.dims(), c.grain(colRole, 4, 0), demandOf}) {
+	for _, x := range b.coverBy(c, [...]int{batchRole: 1, rowRole: 1, colRole: 4, depthRole: 0}, demandOf) {
 		part, need := c.cut(x), demandOf(x)
 		k := b.kernel(b.op.Kind.Name()+" finish", "gemm_finish")
 		k.blocks(c.sumType(), false)

@@ -107,8 +107,10 @@ func (d *design) threads(caps *Caps) int {
 func (d *design) fits(caps *Caps, size int) bool {
 	shared := 0
 	switch {
-	case d.family == tiledFamily || d.family == sharedFamily:
-		shared = (d.tileRows()+d.tileCols())*stageDepth + 32
+	case d.family == tiledFamily:
+		shared = (d.tileRows() + d.tileCols()) * stageDepth
+	case d.family == sharedFamily:
+		shared = (d.tileRows()+d.tileCols())*stageDepth + 32 // and the skew
 	case d.lanes > 1:
 		shared = d.team()*d.cols + 8
 	}

@@ -138,7 +138,8 @@ func (d *design) suits(p problem) bool {
 // canSplit reports whether slices of the depth could pay for their workspace.
 func (p *problem) canSplit(slices int, caps *Caps) bool {
 	const minDepth, maxWorkspace = 128, 8 << 20
-	return p.sliceable && p.depth >= slices*minDepth && p.workspace(slices) <= min(maxWorkspace, caps.MaxBinding/2)
+	return p.sliceable && slices <= min(p.depth/minDepth, caps.MaxWorkgroups) &&
+		p.workspace(slices) <= min(maxWorkspace, caps.MaxBinding/2)
 }
 
 // rank returns the algorithms of some families, or of all, best guess first:

@@ -23,7 +23,8 @@ func plainCaps(class backend.Class) plan.Caps {
 
 func richCaps(class backend.Class) plan.Caps {
 	c := plainCaps(class)
-	c.Subgroups, c.F16, c.F64, c.I64 = true, true, true, true
+	c.Subgroups, c.F16, c.F64, c.I64, c.PackedDot = true, true, true, true, true
+	c.MaxSharedMemory = 32 << 10
 	return c
 }
 

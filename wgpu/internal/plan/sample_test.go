@@ -41,6 +41,10 @@ var samplers = []struct {
 	{"pool", (*sample).drawPool},
 	{"softmax", (*sample).drawSoftmax},
 	{"norm", (*sample).drawNorm},
+	{"gemm", (*sample).drawGemm},
+	{"matvecs", (*sample).drawMatVecs},
+	{"conv", (*sample).drawConv},
+	{"attention", (*sample).drawAttention},
 }
 
 func newSample(seed int, draw func(*sample)) *sample {
