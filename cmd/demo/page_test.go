@@ -1,0 +1,207 @@
+//go:build !js
+
+package main
+
+import (
+	"fmt"
+	"io"
+	"math"
+	"net/http"
+	"net/http/httptest"
+	"path"
+	"regexp"
+	"slices"
+	"strings"
+	"sync/atomic"
+	"testing"
+
+	"github.com/chromedp/chromedp"
+
+	"github.com/weftgpu/weft/internal/chromium"
+	"github.com/weftgpu/weft/internal/models/minilm"
+	"github.com/weftgpu/weft/internal/models/modeltest"
+)
+
+func TestPage(t *testing.T) {
+	needBrowser(t)
+	address := startServer(t)
+
+	t.Run("with WebGPU", func(t *testing.T) {
+		p := openTab(t, address, chromium.Options{})
+		p.run("multiply", func(p tab) {
+			testMultiply(p, "WebGPU default", "WebGPU tiled", "WebGPU naive", "CPU default", "CPU gonum")
+			p.expectText("#device", "WebGPU")
+			if note := p.texts("#device .note")[0]; strings.Contains(note, "naive") {
+				p.Errorf("the browser rejected a kernel: %s", note)
+			}
+		})
+		p.run("verify", testVerify)
+		p.run("search", testSearch)
+		p.run("scene", testScene)
+		p.run("phone", testPhone)
+	})
+
+	t.Run("without WebGPU", func(t *testing.T) {
+		p := openTab(t, address, chromium.Options{NoWebGPU: true})
+		p.run("multiply", func(p tab) {
+			testMultiply(p, "CPU default", "CPU tiled", "CPU naive", "CPU gonum")
+			p.expectText("#device h2", "The CPU")
+			p.expectText("#device .note", "gave no device")
+		})
+		p.run("verify", testVerify)
+		p.run("search refuses", testSearchRefuses)
+		p.run("search", testSearch)
+	})
+}
+
+// testMultiply lets the race, which starts by itself, finish its first size.
+func testMultiply(p tab, entrants ...string) {
+	p.reach("#multiply", "td b", len(entrants))
+	if p.state("#multiply") == "running" {
+		p.press("#multiply .run")
+	}
+	p.until("the race to stop", func() bool { return p.state("#multiply") != "running" })
+	if p.state("#multiply") == "failed" {
+		p.Fatal(p.texts("#multiply [role=status]"))
+	}
+	rows := eval[[]string](p, `$$("tbody tr").map((row) =>
+		[row.cells[0], ...row.cells[1].children].map((e) => e.textContent).join(" "))`)
+	if len(rows) != len(entrants) {
+		p.Fatalf("the rows are %q, want %q", rows, entrants)
+	}
+	for i, name := range entrants {
+		if !regexp.MustCompile(`^` + name + ` [\d.]+ \de-[678]$`).MatchString(rows[i]) {
+			p.Errorf("row %d is %q, want %s with a rate and a small error", i, rows[i], name)
+		}
+	}
+	if points, results := len(p.texts(".chart circle")), len(p.texts("td b")); points != results {
+		p.Errorf("the chart has %d points for %d results", points, results)
+	}
+}
+
+// testVerify runs only the first cases: the table's own tests run them all.
+func testVerify(p tab) {
+	const enough = 12
+	p.press("#verify .run")
+	p.reach("#verify", ".passed", enough)
+	p.press("#verify .run")
+	p.finish("#verify", "stopped", "Stopped")
+	if passed, failures := len(p.texts(".passed")), p.texts(".failures li"); passed < enough || len(failures) > 0 {
+		p.Errorf("%d cases passed; failures: %q", passed, failures)
+	}
+}
+
+// serveModel makes the page get its model from a handler, on another origin as
+// it usually does.
+func serveModel(p tab, handler http.HandlerFunc) {
+	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		w.Header().Set("Access-Control-Allow-Origin", "*")
+		handler(w, r)
+	}))
+	p.Cleanup(server.Close)
+	eval[string](p, `$("#search").dataset.model = %q`, server.URL+"/")
+}
+
+func testSearch(p tab) {
+	source := modeltest.Source(p, minilm.Repo)
+	var requests atomic.Int32
+	serveModel(p, func(w http.ResponseWriter, r *http.Request) {
+		requests.Add(1)
+		file, err := source(path.Base(r.URL.Path))
+		if err != nil {
+			p.Error(err)
+			return
+		}
+		defer file.Close()
+		_, _ = io.Copy(w, file)
+	})
+
+	// The cosines are those of sentence-transformers.
+	passages := []string{"A cold compress eases a sprained ankle.", "Crème brûlée, 猫", "<img src=x onerror=alert(1)> & <b>bold</b>"}
+	cosines := []float64{0.34285, 0.19046, 0.07086}
+	p.fill("#text", strings.Join([]string{passages[2], "", passages[0], passages[1], passages[0]}, "\n"))
+	p.fill("#query", "I hurt my foot")
+	p.press("#query")
+	p.finish("#search", "done", "Ranked 3 passages")
+	if got := p.texts(".matches span"); !slices.Equal(got, passages) {
+		p.Errorf("the matches are %q, want %q", got, passages)
+	}
+	got := eval[[]float64](p, `$$(".matches data").map((e) => Number(e.value))`)
+	if !slices.EqualFunc(got, cosines, func(a, b float64) bool { return math.Abs(a-b) < 1e-4 }) {
+		p.Errorf("the cosines are %v, want %v", got, cosines)
+	}
+
+	// A later visit finds the files in the browser's cache.
+	size := eval[int](p, `new Promise((resolve) => import("./model.js").then(({withModel}) => withModel(
+		new URL($("#search").dataset.model), ["model.safetensors"],
+		async (files) => resolve(files["model.safetensors"].length), {signal: new AbortController().signal})
+		).catch(() => resolve(0)))`)
+	if size == 0 || int(requests.Load()) != len(minilm.Files) {
+		p.Errorf("the cache gave %d bytes, and the server had %d requests", size, requests.Load())
+	}
+}
+
+func testSearchRefuses(p tab) {
+	refuses := func(text, status string) {
+		p.Helper()
+		p.fill("#text", text)
+		p.press("#search .run")
+		p.finish("#search", "failed", status)
+	}
+	refuses(" \n ", "Paste some text")
+	refuses(strings.Repeat("x", 200_001), "200001 characters")
+	serveModel(p, http.NotFound)
+	refuses("text", "config.json: HTTP status 404")
+	serveModel(p, func(w http.ResponseWriter, _ *http.Request) { fmt.Fprint(w, "<html>Please log in") })
+	refuses("text", "config.json")
+	if kept := eval[int](p, `caches.open("weft-models-v1").then((c) => c.keys()).then((k) => k.length)`); kept > 0 {
+		p.Errorf("the cache kept %d files of a bad download", kept)
+	}
+}
+
+func testScene(p tab) {
+	p.press("#scene .run")
+	p.reach("#scene", "label", 1)
+	if p.state("#scene") != "running" {
+		p.Fatal(p.texts("#scene [role=status]"))
+	}
+	// A WebGL canvas can be read only in the frame that drew it. The result is
+	// how many of 64×32 samples are dyed, and their mean position from 0 to 1.
+	dye := func() (count, x float64) {
+		sums := eval[[2]float64](p, `const frame = $("iframe").contentWindow;
+			const sample = new OffscreenCanvas(64, 32).getContext("2d");
+			new Promise(function look(resolve) {
+				sample.drawImage(frame.document.querySelector("canvas"), 0, 0, 64, 32);
+				const {data} = sample.getImageData(0, 0, 64, 32);
+				if (data[4 * (16 * 64 + 32) + 2] === 0) return frame.requestAnimationFrame(() => look(resolve));
+				const dyed = [...Array(64 * 32).keys()].filter((i) => data[4 * i] > 60);
+				resolve([dyed.length, dyed.reduce((sum, i) => sum + (i %% 64) / 64, 0)]);
+			})`)
+		return sums[0], sums[1] / sums[0]
+	}
+	p.until("the lettering", func() bool { count, _ := dye(); return count > 50 })
+	p.press("#scene .clear")
+	p.until("an empty scene", func() bool { count, _ := dye(); return count == 0 })
+
+	at := eval[[2]float64](p, `$("iframe").scrollIntoView({block: "center", behavior: "instant"});
+		const box = $("iframe").getBoundingClientRect(); [box.left + box.width / 4, box.top + box.height / 2]`)
+	p.until("a dab where the pointer was", func() bool {
+		p.do(chromedp.MouseClickXY(at[0], at[1]))
+		count, x := dye()
+		return count > 0 && math.Abs(x-0.25) < 0.03
+	})
+
+	p.do(chromedp.KeyEvent("\t"))
+	if tag := eval[string](p, `document.activeElement.tagName`); tag != "INPUT" {
+		p.Errorf("Tab moved from the scene to %s, want its controls", tag)
+	}
+	p.press("#scene .run")
+	p.finish("#scene", "stopped", "Stopped")
+}
+
+func testPhone(p tab) {
+	p.do(chromedp.EmulateViewport(360, 740))
+	if extra := eval[int](p, `document.documentElement.scrollWidth - innerWidth`); extra > 0 {
+		p.Errorf("the page is %d pixels too wide", extra)
+	}
+}

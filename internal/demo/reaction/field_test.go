@@ -1,0 +1,76 @@
+package reaction
+
+import (
+	"errors"
+	"math"
+	"slices"
+	"testing"
+
+	"github.com/weftgpu/weft/internal/testenv"
+	"github.com/weftgpu/weft/tensor"
+)
+
+const width, height = 23, 14
+
+type cell struct{ u, v float64 }
+
+// grid has a border of cells that stay at rest.
+type grid [height + 2][width + 2]cell
+
+// plainStep follows the equations in the package's comment to the letter.
+func plainStep(g grid, p Pattern) grid {
+	next, feed, kill := g, float64(p.Feed), float64(p.Kill)
+	for y := 1; y <= height; y++ {
+		for x := 1; x <= width; x++ {
+			var spread cell
+			for i, l := range laplacian {
+				near := g[y+i/3-1][x+i%3-1]
+				spread.u, spread.v = spread.u+float64(l)*near.u, spread.v+float64(l)*near.v
+			}
+			u, v := g[y][x].u, g[y][x].v
+			next[y][x] = cell{
+				u + diffusionU*spread.u - u*v*v + feed*(1-u),
+				v + diffusionV*spread.v + u*v*v - (feed+kill)*v,
+			}
+		}
+	}
+	return next
+}
+
+func TestFieldFollowsTheEquations(t *testing.T) {
+	const steps = 30
+	var want grid
+	for y := range want {
+		for x := range want[y] {
+			want[y][x] = cell{1, 0}
+			onLine := math.Hypot(float64(x-1-min(max(x-1, 4), 12)), float64(y-1-5)) <= 2.5
+			onDab := math.Hypot(float64(x-1-19), float64(y-1-11)) <= 1.5
+			if onLine || onDab {
+				want[y][x] = cell{1 - painted, painted}
+			}
+		}
+	}
+	for range steps {
+		want = plainStep(want, Patterns[0])
+	}
+
+	testenv.EachDevice(t, func(t *testing.T, dev *tensor.Device) {
+		f := NewField(t.Context(), dev, width, height)
+		defer f.Close()
+		got := make([]byte, width*height)
+		if err := errors.Join(
+			f.Paint(Stroke{4, 5, 12, 5, 2.5}), f.Paint(Stroke{19, 11, 19, 11, 1.5}),
+			f.Step(Patterns[0], 1), f.Step(Patterns[0], steps-1), f.Levels(t.Context(), got),
+		); err != nil {
+			t.Fatal(err)
+		}
+		for i, level := range got {
+			if w := min(255, want[i/width+1][i%width+1].v*255/richest); math.Abs(float64(level)-w) > 1.01 {
+				t.Fatalf("cell (%d, %d) has level %d, want %.2f", i%width, i/width, level, w)
+			}
+		}
+		if err := errors.Join(f.Clear(), f.Step(Patterns[0], 1), f.Levels(t.Context(), got)); err != nil || slices.Max(got) != 0 {
+			t.Errorf("after Clear: highest level %d, error %v", slices.Max(got), err)
+		}
+	})
+}

@@ -1,0 +1,109 @@
+// The panel that races the GEMM kernels: a chart, a table and three headlines.
+
+import { drawChart } from "./chart.js";
+import { showDevice } from "./device.js";
+import { find, html } from "./dom.js";
+import { Panel } from "./panel.js";
+
+/** @typedef {{device: string, kernel: string}} Entrant */
+
+/** @typedef {Entrant & {size: number, gflops: number, error: number, correct: boolean}} Result */
+
+/** @param {import("./weft.js").Program} go */
+export async function multiplyPanel(go) {
+  /** @type {{entrants: Entrant[], sizes: number[]}} */
+  const { entrants, sizes } = await go.lineup();
+  /** @type {Result[]} */
+  let results = [];
+
+  const panel = new Panel("multiply", async (signal) => {
+    results = [];
+    draw();
+    panel.report("Compiling kernels…", 0);
+    /** @param {Result} result */
+    const onProgress = (result) => {
+      results.push(result);
+      draw();
+      const place = sizes.indexOf(result.size) + (entrants.findIndex((e) => same(e, result)) + 1) / entrants.length;
+      panel.report(`Measuring ${result.size} × ${result.size}…`, place / sizes.length);
+    };
+    await go.multiply({ signal, onProgress }).finally(() => showDevice(go));
+    const wrong = results.filter((r) => !r.correct).length;
+    if (wrong > 0) throw new Error(`${wrong} of ${results.length} products differ from gonum’s.`);
+    const gaps = results.length < entrants.length * sizes.length ? " A dash marks one that would take too long here." : "";
+    return `All ${results.length} products match gonum.${gaps}`;
+  });
+
+  /** @type {SVGElement} */
+  const chart = find(".chart", panel.root);
+  function draw() {
+    const rows = entrants.map((entrant) => results.filter((r) => same(r, entrant)));
+    const lines = rows.map((row) =>
+      row.filter((r) => r.correct).map((r) => ({ x: r.size, y: r.gflops, title: `${nameOf(r)}: ${digits(r.gflops)}` })),
+    );
+    drawTable(panel.root, entrants, sizes, rows);
+    drawHeadlines(panel.root, entrants[0], results);
+    const reached = Math.max(sizes[sizes.length - 2], ...results.map((r) => r.size));
+    drawChart(chart, sizes.filter((size) => size <= reached), lines);
+  }
+  new ResizeObserver(draw).observe(chart);
+  return panel;
+}
+
+/**
+ * @param {HTMLElement} root
+ * @param {Entrant[]} entrants
+ * @param {number[]} sizes
+ * @param {Result[][]} rows
+ */
+function drawTable(root, entrants, sizes, rows) {
+  const heads = ["GFLOP/s, error", ...sizes].map((text) => html("th", { scope: "col" }, `${text}`));
+  find("thead", root).replaceChildren(html("tr", {}, ...heads));
+  find("tbody", root).replaceChildren(
+    ...entrants.map((entrant, i) =>
+      html(
+        "tr",
+        { class: `series-${i}` },
+        html("th", { scope: "row" }, nameOf(entrant)),
+        ...sizes.map((size) => cell(rows[i].find((r) => r.size === size))),
+      ),
+    ),
+  );
+}
+
+/** @param {Result | undefined} result */
+function cell(result) {
+  if (!result) return html("td", {}, "–");
+  return html(
+    "td",
+    result.correct ? {} : { class: "wrong" },
+    html("b", {}, result.correct ? digits(result.gflops) : "wrong"),
+    html("small", {}, result.error.toExponential(0)),
+  );
+}
+
+/**
+ * @param {HTMLElement} root
+ * @param {Entrant} lead The default kernel of the page's device.
+ * @param {Result[]} results
+ */
+function drawHeadlines(root, lead, results) {
+  const timed = results.filter((r) => r.correct && r.device === lead.device);
+  const leads = timed.filter((r) => same(r, lead));
+  // The gain is taken at the largest size that both kernels ran.
+  const gain = leads.flatMap(({ size, gflops }) =>
+    timed.filter((r) => r.kernel === "naive" && r.size === size).map((naive) => gflops / naive.gflops),
+  ).at(-1);
+  find(".best", root).textContent = leads.length ? digits(Math.max(...leads.map((r) => r.gflops))) : "–";
+  find(".gain", root).textContent = gain ? `${gain.toFixed(1)}×` : "–";
+  find(".worst", root).textContent = results.length ? Math.max(...results.map((r) => r.error)).toExponential(0) : "–";
+}
+
+/** @type {(a: Entrant, b: Entrant) => boolean} */
+const same = (a, b) => a.device === b.device && a.kernel === b.kernel;
+
+/** @param {Entrant} entrant */
+const nameOf = ({ device, kernel }) => `${device} ${kernel}`;
+
+/** @param {number} x */
+const digits = (x) => x.toFixed(x >= 100 ? 0 : x >= 10 ? 1 : 2);
