@@ -39,19 +39,30 @@ func tileGo[T Number](upper, lower, b []T, ldb int) [2][4]T {
 	return [2][4]T{{u0, u1, u2, u3}, {l0, l1, l2, l3}}
 }
 
+// portableRun is how many products dotsGo sums apart from the rest, to make up
+// for having fewer running sums than a vector kernel.
+const portableRun = 256
+
 func dotsGo[T Number](y, w []T, ld int, x []T) {
 	for i := range y {
-		var s0, s1, s2, s3 T
-		row, j := w[i*ld:][:len(x)], 0
-		for ; j+4 <= len(x); j += 4 {
-			u, v := row[j:j+4:j+4], x[j:j+4:j+4]
-			s0, s1, s2, s3 = s0+u[0]*v[0], s1+u[1]*v[1], s2+u[2]*v[2], s3+u[3]*v[3]
+		y[i] = 0
+		for j := 0; j < len(x); j += portableRun {
+			y[i] += dotGo(x[j:min(j+portableRun, len(x))], w[i*ld+j:])
 		}
-		for ; j < len(x); j++ {
-			s0 += row[j] * x[j]
-		}
-		y[i] = (s0 + s1) + (s2 + s3)
 	}
+}
+
+func dotGo[T Number](a, b []T) T {
+	var s0, s1, s2, s3 T
+	j := 0
+	for ; j+4 <= len(a); j += 4 {
+		u, v := a[j:j+4:j+4], b[j:j+4:j+4]
+		s0, s1, s2, s3 = s0+u[0]*v[0], s1+u[1]*v[1], s2+u[2]*v[2], s3+u[3]*v[3]
+	}
+	for ; j < len(a); j++ {
+		s0 += a[j] * b[j]
+	}
+	return (s0 + s1) + (s2 + s3)
 }
 
 func combineGo[T Number](y, w []T, ld int, x []T) {
