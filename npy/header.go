@@ -36,7 +36,7 @@ func readHeader(s *tensorio.Stream) (*header, error) {
 	if err != nil {
 		return nil, err
 	}
-	text, err := s.Bytes(size, "its header")
+	text, err := tensorio.Exactly(s, size, "its header")
 	if err != nil {
 		return nil, err
 	}
@@ -48,7 +48,7 @@ func readHeader(s *tensorio.Stream) (*header, error) {
 }
 
 func readHeaderSize(s *tensorio.Stream) (int64, error) {
-	version, err := s.Bytes(2, "its version")
+	version, err := tensorio.Exactly(s, 2, "its version")
 	if err != nil {
 		return 0, err
 	}
@@ -59,7 +59,7 @@ func readHeaderSize(s *tensorio.Stream) (int64, error) {
 	if version[0] == 1 {
 		width = 2
 	}
-	field, err := s.Bytes(width, "its header's size")
+	field, err := tensorio.Exactly(s, width, "its header's size")
 	if err != nil {
 		return 0, err
 	}

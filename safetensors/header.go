@@ -7,6 +7,8 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"io"
+	"math"
 	"slices"
 	"unicode/utf8"
 
@@ -67,23 +69,22 @@ func readHeader(s *tensorio.Stream) (*Header, error) {
 }
 
 func readHeaderText(s *tensorio.Stream) ([]byte, error) {
-	prefix, err := tensorio.Prefix(s, sizeField)
+	// The format has no magic number but the first byte of its JSON.
+	prefix, err := tensorio.Prefix(s, sizeField+1)
 	if err != nil {
 		return nil, err
 	}
-	if len(prefix) < sizeField {
-		return nil, tensorio.Truncated("its header's size", sizeField, int64(len(prefix)))
+	if len(prefix) <= sizeField {
+		return nil, tensorio.Truncated("its start", sizeField+1, int64(len(prefix)))
 	}
-	size := binary.LittleEndian.Uint64(prefix)
-	if size > maxHeader {
-		// The format has no magic number, but other formats' read as huge sizes.
-		more, _ := tensorio.Prefix(s, tensorio.PrefixSize)
-		if format := tensorio.Identify(append(prefix, more...)); format != tensorio.Safetensors && format != tensorio.Unknown {
-			return nil, format.InsteadOf(tensorio.Safetensors)
-		}
-		return nil, fmt.Errorf("this is not a safetensors file, or is a corrupt one: its header claims %d bytes, above the limit of %d", size, maxHeader)
+	size, first := binary.LittleEndian.Uint64(prefix), prefix[sizeField:]
+	switch {
+	case size == 0 || size > math.MaxUint32 || !bytes.ContainsAny(first, "{ \t\r\n"):
+		return nil, tensorio.Mistaken(tensorio.Safetensors, prefix, s)
+	case size > maxHeader:
+		return nil, fmt.Errorf("the header claims %d bytes, above the limit of %d", size, maxHeader)
 	}
-	return s.Bytes(int64(size), "its header")
+	return tensorio.Exactly(io.MultiReader(bytes.NewReader(first), s), int64(size), "its header")
 }
 
 // parseHeader walks the JSON object by hand, since a map would hide a repeated name.

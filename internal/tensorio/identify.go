@@ -124,7 +124,7 @@ func Mistaken(want Format, prefix []byte, r io.Reader) error {
 // InsteadOf returns the error for finding a file of format f, and what to do about it.
 func (f Format) InsteadOf(want Format) error {
 	switch {
-	case f == Unknown:
+	case f == Unknown, f == want:
 		return errors.New("this is not " + string(want))
 	case advice[f] == "":
 		return fmt.Errorf("this is %s, not %s", f, want)

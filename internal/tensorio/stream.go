@@ -63,14 +63,6 @@ func (s *Stream) Need(n int64, what string) error {
 	return nil
 }
 
-// Bytes reads n bytes into memory that grows only as they arrive.
-func (s *Stream) Bytes(n int64, what string) ([]byte, error) {
-	if err := s.Need(n, what); err != nil {
-		return nil, err
-	}
-	return io.ReadAll(s.section(n, what))
-}
-
 // Skip passes over n bytes, and fails if they are not there.
 func (s *Stream) Skip(ctx context.Context, n int64, what string) error {
 	if err := s.Need(n, what); err != nil {
@@ -105,6 +97,11 @@ func (s *Stream) secure(ctx context.Context, n int64, what string) (io.Reader, e
 
 func (s *Stream) section(n int64, what string) io.Reader {
 	return &section{r: s, what: what, size: n}
+}
+
+// Exactly reads n bytes into memory that grows only as they arrive.
+func Exactly(r io.Reader, n int64, what string) ([]byte, error) {
+	return io.ReadAll(&section{r: r, what: what, size: n})
 }
 
 // A section yields exactly size bytes of r, or an error that says how many it found.
