@@ -8,10 +8,8 @@ import (
 	_ "image/jpeg" // the formats that image.Decode tries
 	_ "image/png"
 	"io"
-	"math"
 
 	"github.com/bep/imagemeta"
-	"golang.org/x/image/draw"
 )
 
 const (
@@ -20,7 +18,6 @@ const (
 
 	resized   = 235         // the shorter side, before the middle 95% is cut out
 	maxPixels = 250_000_000 // above the largest photographs of phones
-	maxAspect = 16          // past this, resizing all of a strip would waste memory
 )
 
 // The channels' statistics in ImageNet, with which the model was trained.
@@ -50,69 +47,46 @@ func ReadImage(r io.Reader) ([]float32, error) {
 	if err != nil {
 		return nil, fmt.Errorf("the image is truncated or corrupt: %w", err)
 	}
-	return crop(resize(picture), readOrientation(file, format)), nil
+	return prepare(upright(overWhite(picture), readOrientation(file, format))), nil
 }
 
-// resize scales the shorter side to resized, with the bicubic filter of training.
-func resize(picture image.Image) *image.RGBA {
-	from := picture.Bounds()
-	short := min(from.Dx(), from.Dy())
-	trim := image.Pt(max(from.Dx()-maxAspect*short, 0)/2, max(from.Dy()-maxAspect*short, 0)/2)
-	from = image.Rectangle{Min: from.Min.Add(trim), Max: from.Max.Sub(trim)}
-	small := image.NewRGBA(image.Rect(0, 0, from.Dx()*resized/short, from.Dy()*resized/short))
-	draw.Draw(small, small.Rect, image.White, image.Point{}, draw.Src)
-	draw.CatmullRom.Scale(small, small.Rect, picture, from, draw.Over, nil)
-	return small
-}
-
-// crop returns the normalized channels of the upright picture's middle.
-func crop(stored *image.RGBA, o orientation) []float32 {
-	width, height := stored.Rect.Dx(), stored.Rect.Dy()
-	if o.transposed {
-		width, height = height, width
-	}
-	margin := func(side int) int { return int(math.RoundToEven(float64(side-Size) / 2)) }
-	left, top := margin(width), margin(height)
+// prepare scales the shorter side to resized, cuts out the middle, and normalizes.
+func prepare(p raster) []float32 {
+	short := min(p.width, p.height)
+	columns := cubicFilter(p.width, p.width*resized/short)
+	rows := cubicFilter(p.height, p.height*resized/short)
+	p = p.resample(columns, rows)
 	planes := make([]float32, 3*Size*Size)
 	for i := range Size * Size {
-		pixel := stored.Pix[stored.PixOffset(o.locate(left+i%Size, top+i/Size, width, height)):]
-		for c := range 3 {
-			planes[c*Size*Size+i] = (float32(pixel[c])/255 - mean[c]) / deviation[c]
+		for c, v := range p.at(i%Size, i/Size) {
+			planes[c*Size*Size+i] = (float32(v)/255 - mean[c]) / deviation[c]
 		}
 	}
 	return planes
 }
 
-// An orientation leads from the upright picture to the stored one: first the
-// mirrors, then the transposition.
-type orientation struct{ mirrorX, mirrorY, transposed bool }
-
-// orientations is indexed by the value of the EXIF tag.
-var orientations = map[uint16]orientation{
-	2: {mirrorX: true},
-	3: {mirrorX: true, mirrorY: true},
-	4: {mirrorY: true},
-	5: {transposed: true},
-	6: {transposed: true, mirrorX: true},
-	7: {transposed: true, mirrorX: true, mirrorY: true},
-	8: {transposed: true, mirrorY: true},
+// upright undoes what the value of an EXIF orientation tag says was done.
+func upright(p raster, orientation uint16) raster {
+	switch orientation {
+	case 2:
+		return p.mirror()
+	case 3:
+		return p.mirror().flip()
+	case 4:
+		return p.flip()
+	case 5:
+		return p.transpose()
+	case 6:
+		return p.transpose().mirror()
+	case 7:
+		return p.transpose().mirror().flip()
+	case 8:
+		return p.transpose().flip()
+	}
+	return p
 }
 
-func (o orientation) locate(x, y, width, height int) (int, int) {
-	if o.mirrorX {
-		x = width - 1 - x
-	}
-	if o.mirrorY {
-		y = height - 1 - y
-	}
-	if o.transposed {
-		return y, x
-	}
-	return x, y
-}
-
-func readOrientation(file []byte, format string) orientation {
-	var value uint16
+func readOrientation(file []byte, format string) (value uint16) {
 	// Like a viewer, this shows a picture with broken metadata as it is stored.
 	_, _ = imagemeta.Decode(imagemeta.Options{
 		R:           bytes.NewReader(file),
@@ -125,5 +99,5 @@ func readOrientation(file []byte, format string) orientation {
 			return nil
 		},
 	})
-	return orientations[value]
+	return value
 }
