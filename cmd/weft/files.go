@@ -1,0 +1,44 @@
+package main
+
+import (
+	"fmt"
+	"io"
+	"os"
+
+	"github.com/weftgpu/weft/internal/atomicfile"
+)
+
+// standardStream stands for standard input or output in place of a path.
+const standardStream = "-"
+
+func openInput(path string) (*os.File, error) {
+	if path == standardStream {
+		return os.Stdin, nil
+	}
+	if info, err := os.Stat(path); err == nil && info.IsDir() {
+		return nil, fmt.Errorf("%s is a folder, not a file", path)
+	}
+	return os.Open(path)
+}
+
+// closeInput leaves standard input open, for the next array in it.
+func closeInput(f *os.File) {
+	if f != os.Stdin {
+		_ = f.Close() // it was only read
+	}
+}
+
+// writeOutput replaces the file at path only if fill succeeds.
+func writeOutput(path string, stdout io.Writer, fill func(io.Writer) error) error {
+	if path == standardStream {
+		return fill(stdout)
+	}
+	return atomicfile.Write(path, fill)
+}
+
+// isStandardOutput reports whether writing to path would mix with what is printed.
+func isStandardOutput(path string) bool {
+	file, fileErr := os.Stat(path)
+	out, outErr := os.Stdout.Stat()
+	return path == standardStream || fileErr == nil && outErr == nil && os.SameFile(file, out)
+}
