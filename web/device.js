@@ -31,10 +31,8 @@ function explain(device) {
     return "This adapter emulates a GPU on the CPU. Its results are real, but its speed is not a GPU’s.";
   }
   if (!device.noWebGPU) return "Tensors stay in the GPU’s memory until Go reads them.";
-  const fallback = "Everything here still works, on one core.";
-  if (!isSecureContext) return `Browsers offer WebGPU only over HTTPS and on localhost. ${fallback}`;
-  if (!("gpu" in navigator)) return `This browser lacks WebGPU; current Chrome, Edge, Firefox and Safari have it on most systems. ${fallback}`;
-  return `This browser has WebGPU but gave no device (${device.noWebGPU}). Check that its graphics acceleration is on. ${fallback}`;
+  const reason = device.noWebGPU.replace(/^.*no WebGPU adapter: /, "");
+  return `${reason[0].toUpperCase()}${reason.slice(1)}. Everything here still works, on one core.`;
 }
 
 /** @param {unknown} error Why the Go program did not start. */

@@ -30,7 +30,8 @@ export async function multiplyPanel(go) {
     await go.multiply({ signal, onProgress }).finally(() => showDevice(go));
     const wrong = results.filter((r) => !r.correct).length;
     if (wrong > 0) throw new Error(`${wrong} of ${results.length} products differ from gonum’s.`);
-    const gaps = results.length < entrants.length * sizes.length ? " A dash marks one that would take too long here." : "";
+    const complete = results.length === entrants.length * sizes.length;
+    const gaps = complete ? "" : " Those that would take too long here were left out.";
     return `All ${results.length} products match gonum.${gaps}`;
   });
 
@@ -41,10 +42,11 @@ export async function multiplyPanel(go) {
     const lines = rows.map((row) =>
       row.filter((r) => r.correct).map((r) => ({ x: r.size, y: r.gflops, title: `${nameOf(r)}: ${digits(r.gflops)}` })),
     );
-    drawTable(panel.root, entrants, sizes, rows);
+    // Only a fast device gets to the last size.
+    const shown = results.at(-1)?.size === sizes.at(-1) ? sizes : sizes.slice(0, -1);
+    drawTable(panel.root, entrants, shown, rows);
     drawHeadlines(panel.root, entrants[0], results);
-    const reached = Math.max(sizes[sizes.length - 2], ...results.map((r) => r.size));
-    drawChart(chart, sizes.filter((size) => size <= reached), lines);
+    drawChart(chart, shown, lines);
   }
   new ResizeObserver(draw).observe(chart);
   return panel;

@@ -60,7 +60,7 @@ function drawCases(root, cases) {
   );
   find(".groups", root).replaceChildren(
     ...[...groups].map(([name, { own, tally }]) =>
-      html("li", {}, html("span", {}, name), html("span", { class: "stitches", "aria-hidden": "true" }, ...own), tally),
+      html("li", {}, html("span", {}, name), tally, html("span", { class: "stitches", "aria-hidden": "true" }, ...own)),
     ),
   );
   const failures = find(".failures", root);

@@ -46,7 +46,7 @@ func TestPage(t *testing.T) {
 		p.run("multiply", func(p tab) {
 			testMultiply(p, "CPU default", "CPU tiled", "CPU naive", "CPU gonum")
 			p.expectText("#device h2", "The CPU")
-			p.expectText("#device .note", "gave no device")
+			p.expectText("#device .note", "offers no adapter")
 		})
 		p.run("verify", testVerify)
 		p.run("search refuses", testSearchRefuses)

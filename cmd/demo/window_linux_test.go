@@ -3,6 +3,7 @@ package main
 import (
 	"bufio"
 	"bytes"
+	"errors"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -70,6 +71,9 @@ func TestWindowShowsAGrowingPattern(t *testing.T) {
 	for first, now := 0, 0; first == 0 || now < 2*first; {
 		select {
 		case err := <-exited:
+			if strings.Contains(log.String(), "cannot open a window") { // no OpenGL, say
+				testenv.Need(t, errors.New(log.String()))
+			}
 			t.Fatalf("the demo ended: %v\n%s", err, &log)
 		case <-timeout:
 			t.Fatalf("the pattern went from %d pixels to %d", first, now)

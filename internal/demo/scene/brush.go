@@ -1,8 +1,6 @@
 package scene
 
 import (
-	"image"
-
 	"github.com/hajimehoshi/ebiten/v2"
 	"github.com/hajimehoshi/ebiten/v2/inpututil"
 
@@ -10,58 +8,53 @@ import (
 )
 
 const (
-	brushRadius = 3 // cells; the catalyst in a much smaller dab dies out
-	keySpeed    = 6 // pixels a tick
+	brushRadius = 3   // cells; the catalyst in a much smaller dab dies out
+	keyTicks    = 180 // for an arrow key to cross the grid
 )
 
-var arrows = map[ebiten.Key]image.Point{
-	ebiten.KeyArrowLeft: {-1, 0}, ebiten.KeyArrowRight: {1, 0},
-	ebiten.KeyArrowUp: {0, -1}, ebiten.KeyArrowDown: {0, 1},
-}
-
-// A brush follows the mouse, a finger or the arrow keys, in pixels of the screen.
+// A brush follows the mouse, a finger or the arrow keys, in cells.
 type brush struct {
-	at      image.Point
+	x, y    float64
 	down    bool
 	steered bool // by the keys, so that no cursor shows where it is
 }
 
-// update reads this tick's input, and returns the line that was painted, if any.
-func (b *brush) update(screen image.Rectangle) (from, to image.Point, painted bool) {
-	from, wasDown := b.at, b.down
-	touches := ebiten.AppendTouchIDs(nil)
-	switch {
+// update reads this tick's input, and returns what was painted, if anything.
+func (b *brush) update(width, height float64) []reaction.Stroke {
+	from := *b
+	const left = ebiten.MouseButtonLeft
+	switch touches := ebiten.AppendTouchIDs(nil); {
 	case len(touches) > 0:
-		*b = brush{at: image.Pt(ebiten.TouchPosition(touches[0])), down: true}
-	case ebiten.IsMouseButtonPressed(ebiten.MouseButtonLeft) || inpututil.IsMouseButtonJustPressed(ebiten.MouseButtonLeft):
-		*b = brush{at: image.Pt(ebiten.CursorPosition()), down: true}
+		b.press(ebiten.TouchPositionF(touches[0]))
+	case ebiten.IsMouseButtonPressed(left) || inpututil.IsMouseButtonJustPressed(left):
+		b.press(ebiten.CursorPositionF())
 	default:
-		b.steer(screen)
+		b.steer(width, height)
 	}
-	if !wasDown {
-		from = b.at
+	if !b.down {
+		return nil
 	}
-	return from, b.at, b.down
+	if !from.down {
+		from = *b
+	}
+	return []reaction.Stroke{{X0: float32(from.x), Y0: float32(from.y), X1: float32(b.x), Y1: float32(b.y), Radius: brushRadius}}
 }
 
-func (b *brush) steer(screen image.Rectangle) {
-	b.down = ebiten.IsKeyPressed(ebiten.KeySpace)
-	b.steered = b.steered || b.down
-	for key, direction := range arrows {
-		if ebiten.IsKeyPressed(key) {
-			b.steered = true
-			if next := b.at.Add(direction.Mul(keySpeed)); next.In(screen) {
-				b.at = next
-			}
-		}
-	}
-	if !b.at.In(screen) { // at first, after a resize, or after a drag off the edge
-		b.at, b.down = screen.Max.Div(2), false
-	}
+func (b *brush) press(x, y float64) { *b = brush{x: x, y: y, down: true} }
+
+func (b *brush) steer(width, height float64) {
+	dx := held(ebiten.KeyArrowRight) - held(ebiten.KeyArrowLeft)
+	dy := held(ebiten.KeyArrowDown) - held(ebiten.KeyArrowUp)
+	b.x = min(max(b.x+dx*width/keyTicks, 0), width)
+	b.y = min(max(b.y+dy*width/keyTicks, 0), height)
+	b.down = held(ebiten.KeySpace) > 0
+	b.steered = b.steered || b.down || dx != 0 || dy != 0
 }
 
-// stroke converts a line on the screen to cells.
-func stroke(from, to image.Point, pixelsPerCell float32) reaction.Stroke {
-	cell := func(pixel int) float32 { return float32(pixel)/pixelsPerCell - 0.5 }
-	return reaction.Stroke{X0: cell(from.X), Y0: cell(from.Y), X1: cell(to.X), Y1: cell(to.Y), Radius: brushRadius}
+// held is 1 for a key that is down, or was tapped since the last tick, else 0.
+func held(key ebiten.Key) float64 {
+	if ebiten.IsKeyPressed(key) || inpututil.IsKeyJustPressed(key) {
+		return 1
+	}
+	return 0
 }

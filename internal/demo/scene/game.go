@@ -3,12 +3,9 @@ package scene
 import (
 	"context"
 	_ "embed"
-	"image"
-	"image/color"
 
 	"github.com/hajimehoshi/ebiten/v2"
 	"github.com/hajimehoshi/ebiten/v2/inpututil"
-	"github.com/hajimehoshi/ebiten/v2/vector"
 
 	"github.com/weftgpu/weft/internal/demo/reaction"
 )
@@ -16,15 +13,13 @@ import (
 //go:embed dye.kage
 var dyeSource []byte
 
-// game is the half of a scene that Ebitengine calls.
+// game is the half of a scene that Ebitengine calls. Its screen has a pixel for
+// each cell, and holds levels; they become colours on the way to the window.
 type game struct {
-	ctx    context.Context
-	scene  *Scene
-	dye    *ebiten.Shader
-	levels *ebiten.Image
-	screen image.Rectangle
-	brush  brush
-	stale  bool // whether the screen is behind the levels or the brush
+	ctx   context.Context
+	scene *Scene
+	dye   *ebiten.Shader
+	brush brush
 }
 
 func newGame(ctx context.Context, s *Scene) (*game, error) {
@@ -32,17 +27,14 @@ func newGame(ctx context.Context, s *Scene) (*game, error) {
 	if err != nil {
 		return nil, err
 	}
-	// Without a GPU, drawing competes with the simulation: draw only what is new.
-	ebiten.SetScreenClearedEveryFrame(false)
+	ebiten.SetScreenClearedEveryFrame(false) // a picture stays until the next is ready
 	ebiten.SetCursorShape(ebiten.CursorShapeCrosshair)
-	levels := ebiten.NewImage(s.width, s.height)
-	return &game{ctx: ctx, scene: s, dye: dye, levels: levels, brush: brush{at: image.Pt(-1, -1)}}, nil
+	return &game{ctx: ctx, scene: s, dye: dye, brush: brush{x: float64(s.width) / 2, y: float64(s.height) / 2}}, nil
 }
 
+func (g *game) Layout(_, _ int) (width, height int) { return g.scene.width, g.scene.height }
+
 func (g *game) Update() error {
-	if g.ctx.Err() != nil {
-		return context.Cause(g.ctx)
-	}
 	for i := range reaction.Patterns {
 		if inpututil.IsKeyJustPressed(ebiten.KeyDigit1 + ebiten.Key(i)) {
 			g.scene.Choose(i)
@@ -51,36 +43,22 @@ func (g *game) Update() error {
 	if inpututil.IsKeyJustPressed(ebiten.KeyC) {
 		g.scene.Clear()
 	}
-	var strokes []reaction.Stroke
-	if from, to, painted := g.brush.update(g.screen); painted {
-		strokes = append(strokes, stroke(from, to, g.pixelsPerCell()))
-	}
-	if picture := g.scene.exchange(strokes); picture != nil {
-		g.levels.WritePixels(picture)
-		g.stale = true
-	}
-	return nil
+	g.scene.paint(g.brush.update(float64(g.scene.width), float64(g.scene.height)))
+	return context.Cause(g.ctx)
 }
 
-func (g *game) Draw(screen *ebiten.Image) {
-	if !g.stale {
-		return
-	}
-	g.stale = false
-	scale := g.pixelsPerCell()
-	options := ebiten.DrawRectShaderOptions{Images: [4]*ebiten.Image{g.levels}}
-	options.GeoM.Scale(float64(scale), float64(scale))
-	screen.DrawRectShader(g.scene.width, g.scene.height, g.dye, &options)
-	if b := g.brush; b.steered {
-		vector.StrokeCircle(screen, float32(b.at.X), float32(b.at.Y), 2*brushRadius*scale, 2, color.White, false)
+func (g *game) Draw(levels *ebiten.Image) {
+	if picture := g.scene.takePicture(); picture != nil {
+		levels.WritePixels(picture)
 	}
 }
 
-// Layout keeps the grid's proportions, at the resolution of the window.
-func (g *game) Layout(width, height int) (int, int) {
-	height = max(1, min(height, width*g.scene.height/g.scene.width))
-	g.screen = image.Rect(0, 0, height*g.scene.width/g.scene.height, height)
-	return g.screen.Dx(), g.screen.Dy()
+func (g *game) DrawFinalScreen(window ebiten.FinalScreen, levels *ebiten.Image, place ebiten.GeoM) {
+	ring := []float64{g.brush.x, g.brush.y, 0}
+	if g.brush.steered {
+		ring[2] = 2 * brushRadius
+	}
+	window.DrawRectShader(g.scene.width, g.scene.height, g.dye, &ebiten.DrawRectShaderOptions{
+		GeoM: place, Images: [4]*ebiten.Image{levels}, Uniforms: map[string]any{"Ring": ring},
+	})
 }
-
-func (g *game) pixelsPerCell() float32 { return float32(g.screen.Dy()) / float32(g.scene.height) }

@@ -98,12 +98,16 @@ func (s *Scene) Status() Status {
 	return status
 }
 
-// exchange hands the simulation new strokes, and returns its picture if there is
-// a new one.
-func (s *Scene) exchange(strokes []reaction.Stroke) (picture []byte) {
+func (s *Scene) paint(strokes []reaction.Stroke) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.orders.strokes = append(s.orders.strokes, strokes...)
+}
+
+// takePicture returns the picture, if it is new, and asks for the next.
+func (s *Scene) takePicture() (picture []byte) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
 	picture, s.picture = s.picture, nil
 	select {
 	case s.wake <- struct{}{}:

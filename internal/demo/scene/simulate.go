@@ -9,8 +9,9 @@ import (
 )
 
 const (
-	// fullSteps to a picture let a pattern cross the grid in several seconds.
-	fullSteps = 16
+	// At mostSteps to a picture, a pattern crosses the grid in several seconds.
+	// Below fewestSteps, the time would go to pictures that look alike.
+	mostSteps, fewestSteps = 16, 4
 
 	// pictureTime is how long a picture may take where the CPU computes it. It
 	// trades the speed of growth against smoothness, and against the response of
@@ -26,7 +27,7 @@ func (s *Scene) simulate(ctx context.Context) error {
 	// A GPU's time goes to the wait for the picture, which fewer steps would not shorten.
 	class := classOf(s.dev)
 	paced := class == backend.CPU || class == backend.Software
-	for steps := 1; ; {
+	for steps := fewestSteps; ; {
 		select {
 		case <-ctx.Done():
 			return ctx.Err()
@@ -41,9 +42,9 @@ func (s *Scene) simulate(ctx context.Context) error {
 		}
 		s.publish(levels, steps)
 		if paced && time.Since(start) > pictureTime {
-			steps = max(steps-1, 1)
+			steps = max(steps-1, fewestSteps)
 		} else {
-			steps = min(steps+1, fullSteps)
+			steps = min(steps+1, mostSteps)
 		}
 		// In WebAssembly, the page runs only while every goroutine is blocked.
 		time.Sleep(time.Millisecond)

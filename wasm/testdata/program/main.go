@@ -1,3 +1,5 @@
+//go:build js
+
 // Program is what the tests of weft.js load.
 package main
 
