@@ -39,7 +39,7 @@ func (g *graph) fuse() {
 func (g *graph) soleReader(i int) (j int, ok bool) {
 	s := g.steps[i]
 	out := s.out[0].storage
-	if !g.defines(s) || len(s.after) > 0 || len(g.readers[out]) != 1 || slices.Contains(g.results, out) {
+	if !g.defines(s) || !s.out[0].IsDense() || len(s.after) > 0 || len(g.readers[out]) != 1 || slices.Contains(g.results, out) {
 		return 0, false
 	}
 	j = g.readers[out][0]

@@ -55,7 +55,7 @@ func (g *graph) version(st *storage, i int) int {
 // defines reports whether s is all that ever writes its one, internal output.
 func (g *graph) defines(s *step) bool {
 	out := &s.out[0]
-	return len(s.out) == 1 && !g.external(out.storage) && len(g.writers[out.storage]) == 1 && out.whole()
+	return len(s.out) == 1 && !g.external(out.storage) && len(g.writers[out.storage]) == 1 && out.covers()
 }
 
 // dropDead removes the steps that no result or outside tensor depends on.
@@ -132,7 +132,7 @@ func (g *graph) computation(i int) computation {
 // copiesStable reports whether step i copies dense memory that no later step writes.
 func (g *graph) copiesStable(i int) bool {
 	s := g.steps[i]
-	if !s.isMap() || !s.expr.IsLeaf(ir.Input) || len(s.after) > 0 {
+	if !s.isMap() || !s.expr.IsLeaf(ir.Input) || len(s.after) > 0 || !s.out[0].IsDense() {
 		return false
 	}
 	src := &s.in[0]

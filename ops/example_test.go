@@ -1,0 +1,115 @@
+package ops_test
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"log"
+
+	"github.com/weftgpu/weft/cpu"
+	"github.com/weftgpu/weft/dtype"
+	"github.com/weftgpu/weft/ops"
+	"github.com/weftgpu/weft/tensor"
+)
+
+var ctx = context.Background()
+
+func open() *tensor.Device {
+	dev, err := cpu.Open(ctx, cpu.Options{})
+	if err != nil {
+		log.Fatal(err)
+	}
+	return dev
+}
+
+// A failure passes through later ops, so one check at the end is enough.
+func Example_errors() {
+	dev := open()
+	defer dev.Close()
+	s := ops.NewScope(ctx, dev)
+	defer s.Close()
+
+	x := s.Ones(dtype.F32, 2, 3)
+	_, err := tensor.Read[float32](ctx, s.Sum(s.Exp(s.MatMul(x, x))))
+	fmt.Println(errors.Is(err, tensor.ErrShape))
+	// Output: true
+}
+
+// Each turn of a loop gets a scope of its own, and keeps only what the next needs.
+func ExampleScope_Keep() {
+	dev := open()
+	defer dev.Close()
+	s := ops.NewScope(ctx, dev)
+	defer s.Close()
+
+	a := ops.FromSlice(s, []float32{2, 1, 1, 3}, 2, 2)
+	v := s.Ones(dtype.F32, 2)
+	for range 30 {
+		turn := s.Child()
+		w := turn.MatMul(a, v)
+		v.Release()
+		v = turn.Keep(turn.Div(w, turn.Max(w)))
+		turn.Close()
+	}
+	eigenvector, err := tensor.Read[float32](ctx, v)
+	fmt.Printf("%.3f %v\n", eigenvector, err)
+	// Output: [0.618 1.000] <nil>
+}
+
+func ExampleScope_Gemm() {
+	dev := open()
+	defer dev.Close()
+	s := ops.NewScope(ctx, dev)
+	defer s.Close()
+
+	x := ops.FromSlice(s, []float32{1, 2, 3, 4}, 2, 2)
+	w := s.Cast(ops.FromSlice(s, []float32{1, 1, -1, 0}, 2, 2), dtype.F16)
+	bias := ops.FromSlice(s, []float32{0, 2})
+	fmt.Println(s.Gemm(x, w.T(), ops.GemmOptions{Bias: bias, Activation: ops.ReLU}))
+	// Output:
+	// [[3. 1.]
+	//  [7. 0.]]
+}
+
+func ExampleCompile() {
+	dev := open()
+	defer dev.Close()
+	s := ops.NewScope(ctx, dev)
+	defer s.Close()
+
+	// The difference and its square become part of the sum's kernel.
+	distances := ops.Compile(func(s *ops.Scope, in ...*tensor.Tensor) []*tensor.Tensor {
+		d := s.Sub(in[0], in[1])
+		return []*tensor.Tensor{s.Sqrt(s.Sum(s.Mul(d, d), -1))}
+	})
+	defer distances.Close()
+
+	points := ops.FromSlice(s, []float32{4, 5, 6, 13}, 2, 2)
+	fmt.Println(distances.Run(s, points, s.Ones(dtype.F32, 2))[0])
+	// Output: [ 5. 13.]
+}
+
+func ExampleGemmPlan() {
+	dev := open()
+	defer dev.Close()
+	s := ops.NewScope(ctx, dev)
+	defer s.Close()
+
+	// c += a·b, again and again.
+	a, b := s.Normal(dtype.F32, 1, 256, 512), s.Normal(dtype.F32, 2, 512, 128)
+	c := s.Zeros(dtype.F32, 256, 128)
+	plan, err := ops.NewGemmPlan(c, a, b, ops.GemmOptions{Beta: 1, C: c}, ops.PlanOptions{})
+	if err != nil {
+		log.Fatal(err)
+	}
+	timings, err := plan.Tune(ctx)
+	if err != nil {
+		log.Fatal(err)
+	}
+	fmt.Printf("%s wins, at %.0f GFLOP/s\n", timings[0].Name, timings[0].FLOPS/1e9)
+	for range 10 {
+		if err := plan.Run(s); err != nil {
+			log.Fatal(err)
+		}
+	}
+}
