@@ -223,9 +223,9 @@ func (k *kernel) tiles(d *design, batches, rows, cols, depth, slices int) {
 	k.param("depth", depth)
 	// A band of eight makes the tiles in flight on a GPU, or a workgroup's, a
 	// patch rather than a strip. A software adapter's lanes do best in one row.
-	band := 8
-	if k.caps.software() || d.rows == 1 {
-		band = 1
+	band := 1
+	if !k.caps.software() && (d.rows > 1 || d.family == matvecFamily) {
+		band = 8
 	}
 	var vars wgsl.Vars
 	vars.Set("TILE_ROWS", d.tileRows())

@@ -38,12 +38,14 @@ func (p *problem) workspace(slices int) int { return slices * p.batches * p.rows
 
 // A machine prices what a thread does on a class of adapter, in multiply-adds.
 type machine struct {
-	capacity  int     // threads that it takes to keep the adapter busy
+	cores     int     // each runs whole workgroups
+	resident  int     // threads that it takes to keep a core busy
 	registers int     // sums that a thread can hold before they spill
 	global    float64 // a value loaded from a buffer, most often out of a cache
 	shared    float64 // a value loaded from workgroup memory
+	spill     float64 // a partial sum written to scratch memory and read back
 	barrier   float64
-	dispatch  float64 // one more dispatch, for each thread of the capacity
+	dispatch  float64 // one more dispatch, for each thread that could have run meanwhile
 	coalesces bool    // whether neighbouring threads must read neighbouring memory
 }
 
@@ -53,9 +55,9 @@ type machine struct {
 // software adapter every load is a loop over SIMD lanes, whichever the memory,
 // and spilled sums cost little beside that.
 var machines = map[backend.Class]machine{
-	backend.Discrete:   {capacity: 24576, registers: 64, global: 4, shared: 1, barrier: 20, dispatch: 4000, coalesces: true},
-	backend.Integrated: {capacity: 6144, registers: 48, global: 4, shared: 1, barrier: 20, dispatch: 3000, coalesces: true},
-	backend.Software:   {capacity: 32, registers: 256, global: 16, shared: 16, barrier: 300, dispatch: 20000},
+	backend.Discrete:   {cores: 48, resident: 512, registers: 64, global: 8, shared: 1, spill: 128, barrier: 20, dispatch: 4000, coalesces: true},
+	backend.Integrated: {cores: 12, resident: 512, registers: 40, global: 8, shared: 1, spill: 128, barrier: 20, dispatch: 3000, coalesces: true},
+	backend.Software:   {cores: 4, resident: 8, registers: 256, global: 16, shared: 16, spill: 64, barrier: 300, dispatch: 20000},
 }
 
 func (c *Caps) machine() machine {
@@ -66,15 +68,17 @@ func (c *Caps) machine() machine {
 }
 
 // cost estimates how long an algorithm takes: a thread's work, times the threads
-// that run or, if they are too few to fill the adapter, that could have.
+// that run or, if they are too few to fill the adapter, that could have. Half
+// the cores are taken to idle during the last workgroups.
 func (m *machine) cost(a algorithm, p problem) float64 {
 	p = p.facing(a.design)
 	tiles := p.batches * a.slices * ceilDiv(p.rows, a.tileRows()) * ceilDiv(p.cols, a.tileCols())
 	turns := ceilDiv(ceilDiv(p.depth, a.slices), a.step())
 	ends := m.global*float64(4+2*a.rows*a.cols) + m.barrier*float64(bits.Len(uint(a.lanes-1)))
-	cost := (float64(turns)*m.turn(a.design, &p) + ends) * float64(max(tiles*a.team(), m.capacity))
+	threads := max(tiles*a.team(), m.cores*max(m.resident, a.team())) + m.cores*a.team()/2
+	cost := (float64(turns)*m.turn(a.design, &p) + ends) * float64(threads)
 	if a.slices > 1 {
-		cost += m.dispatch*float64(m.capacity) + 8*m.global*float64(p.workspace(a.slices)/p.size)
+		cost += m.dispatch*float64(m.cores*m.resident) + m.spill*float64(p.workspace(a.slices)/4)
 	}
 	return cost
 }
