@@ -116,3 +116,6 @@ func index(i, n int64) int64 {
 		return i
 	}
 }
+
+// atan2 restores the sign that math.Atan2 loses when y/x underflows.
+func atan2(y, x float64) float64 { return math.Copysign(math.Atan2(y, x), y) }

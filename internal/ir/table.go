@@ -94,7 +94,7 @@ var table = [NumFuncs]Scalar{
 	FloorDiv:   binary("floor_div", "floor_div_T(A, B)", floorDiv, floorDivInt),
 	Mod:        binary("mod", "mod_T(A, B)", mod, modInt),
 	Pow:        binary("pow", "pow_T(A, B)", math.Pow, powInt),
-	Atan2:      binary("atan2", "atan2_T(A, B)", math.Atan2, nil),
+	Atan2:      binary("atan2", "atan2_T(A, B)", atan2, nil),
 	Min:        onBools(binary("min", "min_T(A, B)", lesser[float64], lesser[int64])),
 	Max:        onBools(binary("max", "max_T(A, B)", greater[float64], greater[int64])),
 	Equal:      predicate(onBools(binary("equal", "equal_T(A, B)", equal[float64], equal[int64]))),
