@@ -53,6 +53,9 @@ func (d *device) Algorithms(op *ir.Op) []backend.Algorithm { return plan.Algorit
 // Prepare falls back to the naive kernel if the device rejects a cleverer one.
 // Shader compilers differ, and a slow result serves better than none.
 func (d *device) Prepare(ctx context.Context, op *ir.Op) (backend.Kernel, error) {
+	if custom, ok := op.Kind.(ir.Custom); ok {
+		return d.prepareCustom(ctx, op, custom)
+	}
 	k, err := d.prepare(ctx, op)
 	if _, rejected := errors.AsType[*driver.Rejection](err); !rejected || !hasNaive(op) {
 		return k, err

@@ -123,8 +123,12 @@ func (d *device) compile(ctx context.Context, shader plan.Shader, p *pipeline) e
 	if p.layout, err = d.layout(p.key.signature); err != nil {
 		return err
 	}
-	program := driver.Program{Entry: "main", Layouts: []driver.Object{p.layout}}
-	program.Source, p.immediate = d.declareParams(source, p.key.params)
+	program := driver.Program{Source: source, Entry: "main", Layouts: []driver.Object{p.layout}}
+	if custom, ok := shader.Key.(customKey); ok {
+		program.Entry = custom.entry
+	} else {
+		program.Source, p.immediate = d.declareParams(source, p.key.params)
+	}
 	if p.immediate {
 		program.Immediate = p.key.params
 	} else if p.key.params > 0 {

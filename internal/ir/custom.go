@@ -1,10 +1,31 @@
 package ir
 
-// Custom runs a user's WGSL.
+// Custom runs a user's compute shader once. It may read its outputs, and need
+// not write all of them.
+//
+// Its operands are dense, with offsets that are multiples of CustomAlign bytes,
+// and no two outputs share a buffer. The source binds In and then Out as
+// @group(0) @binding(0) and up, and its uniform as @group(1) @binding(0). A
+// binding covers its operand and the rest of the last word.
 type Custom struct {
+	Label         string // for profiles and errors
 	Source, Entry string
+	Uniform       string // its bytes, a multiple of 4 of them; empty if there is none
 	Workgroups    [3]int
+
+	// What one workgroup needs of the device.
+	Invocations, SharedBytes int
 }
+
+// CustomAlign is an alignment of bindings that every WebGPU device accepts.
+const CustomAlign = 256
 
 // Name implements Kind.
 func (Custom) Name() string { return "custom" }
+
+// A CompileError is a device's rejection of a Custom's source.
+type CompileError struct {
+	Log string // in the compiler's own format
+}
+
+func (e *CompileError) Error() string { return e.Log }

@@ -27,12 +27,13 @@ func (c complaint) Error() string { return string(c) }
 // device under validation when it meets them deep in a call, so only the text
 // tells them apart.
 func (s *Sink) Report(message string, outOfMemory bool) {
-	if strings.HasSuffix(strings.TrimSpace(message), "Parent device is lost") {
+	message = trim(message)
+	if strings.HasSuffix(message, "Parent device is lost") {
 		s.Lose("the driver reset it")
 		return
 	}
-	var err error = complaint(trim(message))
-	if outOfMemory || strings.Contains(message, "Not enough memory left") {
+	var err error = complaint(message)
+	if outOfMemory || strings.HasSuffix(message, "Not enough memory left.") {
 		err = backend.ErrOutOfMemory
 	}
 	s.mu.Lock()
