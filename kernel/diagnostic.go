@@ -53,7 +53,8 @@ func (k *Kernel) refine(log string, line, column int, text string) error {
 		line, column = marked, 0
 	}
 	for rest := range strings.Lines(log[last[1]:]) {
-		if rest = strings.Trim(rest, " =│╰─^\n"); rest != "" && !strings.Contains(rest, "│") && !strings.Contains(text, rest) {
+		rest = strings.Trim(rest, " =│╰─^\n")
+		if !strings.Contains(rest, "│") && !strings.HasPrefix(rest, "naga::") && !strings.Contains(text, rest) {
 			text += ": " + rest
 		}
 	}

@@ -17,6 +17,7 @@ type Kernel struct {
 	name   string
 	source string // as the user wrote it
 	bound  string // with the binding numbers that ir.Custom asks for
+	native string // and with what wgpu-native leaves out
 	entry  string
 
 	types       []naga.Type
@@ -57,6 +58,7 @@ func Parse(source string, opts Options) (*Kernel, error) {
 		return nil, fmt.Errorf("%s: %w", k.name, err)
 	}
 	k.bound = renumber(source, k.slot)
+	k.native = zeroWorkgroupMemory(k.bound, module.Module)
 	return k, nil
 }
 

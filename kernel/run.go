@@ -4,7 +4,6 @@ import (
 	"errors"
 	"slices"
 
-	"github.com/weftgpu/weft/internal/backend"
 	"github.com/weftgpu/weft/internal/engine"
 	"github.com/weftgpu/weft/internal/ir"
 	"github.com/weftgpu/weft/ops"
@@ -64,7 +63,7 @@ func (k *Kernel) describe(grid Grid, args Args) (c ir.Custom, err error) {
 		}
 	}
 	c = ir.Custom{
-		Label: k.name, Source: k.bound, Entry: k.entry,
+		Label: k.name, Entry: k.entry,
 		Invocations: int(k.workgroup[0]) * int(k.workgroup[1]) * int(k.workgroup[2]),
 		SharedBytes: k.sharedBytes,
 	}
@@ -78,8 +77,13 @@ func (k *Kernel) describe(grid Grid, args Args) (c ir.Custom, err error) {
 }
 
 func (k *Kernel) submit(s *engine.Scope, custom ir.Custom, in, out []*engine.Tensor) error {
-	if s.Device().Info().Class == backend.CPU {
+	switch s.Device().Info().API {
+	case "cpu":
 		return engine.Errorf(tensor.ErrUnsupported, "%s is WGSL, which runs only on a WebGPU device, not on the CPU", k.name)
+	case "browser":
+		custom.Source = k.bound
+	default:
+		custom.Source = k.native
 	}
 	tensors := slices.Concat(in, out)
 	for i, t := range tensors {

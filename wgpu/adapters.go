@@ -33,6 +33,9 @@ func Adapters(ctx context.Context, opts Options) ([]tensor.DeviceInfo, error) {
 
 // findAdapters returns at least one adapter, best first.
 func findAdapters(ctx context.Context, opts *Options) ([]driver.Adapter, error) {
+	if ctx == nil {
+		return nil, fmt.Errorf("%w: the context is nil", tensor.ErrArgument)
+	}
 	if err := cmp.Or(ctx.Err(), opts.validate()); err != nil {
 		return nil, err
 	}

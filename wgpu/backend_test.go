@@ -145,7 +145,7 @@ func TestBadPlansAreRefused(t *testing.T) {
 		} {
 			d := accumulate(1)
 			spoil(&d)
-			_, err := r.Build(t.Context(), &plan.Plan{Dispatches: []plan.Dispatch{accumulate(1), d}})
+			err := r.build(accumulate(1), d)
 			if err == nil || !strings.Contains(err.Error(), want) {
 				t.Errorf("got error %v, want one about %s", err, want)
 			}
@@ -308,7 +308,6 @@ func TestProfile(t *testing.T) {
 			if !slices.Equal(names, []string{"accumulate", "churn", "accumulate"}) || spans[1].Duration == 0 {
 				t.Errorf("without %q, spans are %v", without, spans)
 			}
-			t.Log(r.Info().Features, spans)
 			if later, _ := r.Profile(t.Context(), false); len(later) > 0 {
 				t.Errorf("recording went on: %v", later)
 			}

@@ -48,10 +48,7 @@ func (d *device) allocate(ctx context.Context, size int, use driver.Use) (driver
 		}
 		object, err = d.gpu.NewBuffer(size, use)
 	}
-	if err != nil {
-		return nil, d.check(fmt.Errorf("allocating %d bytes: %w", size, err))
-	}
-	return object, nil
+	return object, d.check(err)
 }
 
 func (d *device) Free(handle backend.Buffer) {

@@ -23,7 +23,7 @@ func enumerate(_ context.Context, opts *Options) ([]driver.Adapter, error) {
 		return nil, err
 	}
 	adapters := list(native.Primary)
-	if len(adapters) == 0 || opts.API == "opengl" {
+	if opts.API == "opengl" {
 		adapters = append(adapters, list(native.OpenGL)...)
 	}
 	if len(adapters) > 0 {

@@ -25,6 +25,7 @@ const (
 var (
 	OpenDriver = openDriver
 	Choose     = choose
+	PackParams = packParams
 )
 
 func NewBackend(gpu driver.Device, info driver.Info, opts Options, to downgrade.To) (*Backend, error) {
@@ -35,6 +36,10 @@ func (d *device) Public() *tensor.Device { return d.public(&Options{}) }
 
 func (d *device) Build(ctx context.Context, p *plan.Plan) (backend.Kernel, error) {
 	return d.build(ctx, p)
+}
+
+func (d *device) DeclareParams(source string, size int) (string, bool) {
+	return d.declareParams(source, size)
 }
 
 func (d *device) Caps() plan.Caps { return d.caps }

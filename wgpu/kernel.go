@@ -66,8 +66,18 @@ func (d *device) Prepare(ctx context.Context, op *ir.Op) (backend.Kernel, error)
 	if again != nil {
 		return nil, errors.Join(err, again)
 	}
-	d.notices.add(fmt.Sprintf("Using the naive %s kernel because %s", op.Kind.Name(), strings.Join(strings.Fields(err.Error()), " ")))
+	d.notices.add(fmt.Sprintf("Using the naive %s kernel because %s", op.Kind.Name(), headline(err.Error())))
 	return k, nil
+}
+
+// headline drops the source that a compiler quotes under its complaint.
+func headline(log string) string {
+	log, _, _ = strings.Cut(log, "┌─") // wgpu-native
+	if complaint := strings.Index(log, " error: "); complaint >= 0 {
+		line, _, _ := strings.Cut(log[complaint:], "\n")
+		log = log[:complaint] + line
+	}
+	return strings.Join(strings.Fields(log), " ")
 }
 
 func hasNaive(op *ir.Op) bool {

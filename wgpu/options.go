@@ -21,7 +21,7 @@ type Options struct {
 	Adapter string
 
 	// API keeps only adapters reached through "vulkan", "metal", "d3d12",
-	// "opengl" or "browser".
+	// "opengl" or "browser". OpenGL adapters are found only if it asks for them.
 	API string
 
 	// HardwareOnly leaves out software adapters, which are slower than package cpu.

@@ -27,22 +27,29 @@ func driverNames() []string {
 	}
 }
 
-// needDriver skips, or under CI fails, if the options find no adapter.
-func needDriver(t testing.TB, opts wgpu.Options) {
+func optionsFor(t testing.TB, name string) wgpu.Options {
+	if name == "shared" {
+		return wgpu.Options{Driver: name, Library: testenv.SharedLibrary(t)}
+	}
+	return wgpu.Options{Driver: name}
+}
+
+// needDriver skips, or under CI fails, if a driver finds no adapter.
+func needDriver(t testing.TB, name string) wgpu.Options {
 	t.Helper()
+	opts := optionsFor(t, name)
 	_, err := wgpu.Adapters(context.Background(), opts)
 	if errors.Is(err, wgpu.ErrNoAdapter) {
 		testenv.Need(t, err)
 	}
 	check(t, err)
+	return opts
 }
 
 func eachDriver(t *testing.T, test func(t *testing.T, opts wgpu.Options)) {
 	for _, name := range driverNames() {
 		t.Run(name, func(t *testing.T) {
-			opts := wgpu.Options{Driver: name}
-			needDriver(t, opts)
-			test(t, opts)
+			test(t, needDriver(t, name))
 		})
 	}
 }
@@ -120,6 +127,11 @@ func (r *rig) kernel(dispatches ...plan.Dispatch) backend.Kernel {
 	k, err := r.Build(context.Background(), &plan.Plan{Dispatches: dispatches})
 	check(r.t, err)
 	return k
+}
+
+func (r *rig) build(dispatches ...plan.Dispatch) error {
+	_, err := r.Build(context.Background(), &plan.Plan{Dispatches: dispatches})
+	return err
 }
 
 func (r *rig) launch(ctx context.Context, k backend.Kernel, buffers ...backend.Buffer) error {

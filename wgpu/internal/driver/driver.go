@@ -51,12 +51,14 @@ type Device interface {
 	// adapter has no Timestamps.
 	Tick() float64
 
-	// Destroy loses the device, as a reset of the GPU would.
-	Destroy()
-
 	// Close frees the device, once its objects are released. Batches may be
 	// unfinished.
 	Close()
+}
+
+// A Destroyer is a Device that can be lost on purpose, for tests.
+type Destroyer interface {
+	Destroy()
 }
 
 // An Object is a buffer, layout, pipeline or bind group. It may be released

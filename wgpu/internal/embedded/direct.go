@@ -66,10 +66,6 @@ func requestDevice(a *wgpu.Adapter, sink cgo.Handle) (*wgpu.Device, error) {
 	return (*wgpu.Device)(unsafe.Pointer(&rootFields{ref})), nil
 }
 
-func destroyDevice(d *wgpu.Device) {
-	C.wgpuDeviceDestroy((*rootFields)(unsafe.Pointer(d)).ref)
-}
-
 // notifyWhenDone has the *native.Queue told when the last batch has finished.
 func notifyWhenDone(q *wgpu.Queue, progress cgo.Handle) {
 	C.weft_notify((*childFields)(unsafe.Pointer(q)).ref, C.uintptr_t(progress))

@@ -20,5 +20,3 @@ weft_limits weft_adapter_limits(void *adapter);
 void *weft_request_device(void *adapter, uintptr_t sink);
 void weft_notify(void *queue, uintptr_t progress);
 int weft_map(void *device, void *buffer, size_t size);
-
-void wgpuDeviceDestroy(void *device);

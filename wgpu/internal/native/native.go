@@ -11,8 +11,9 @@ import (
 	"github.com/weftgpu/weft/internal/backend"
 )
 
-// Sets of graphics APIs, as WGPUInstanceBackend flags. OpenGL stands apart
-// because merely probing it can make Mesa print, so it is tried last.
+// Sets of graphics APIs, as WGPUInstanceBackend flags. OpenGL is probed only on
+// request: where EGL is installed without a driver behind it, merely asking
+// aborts wgpu-native 22.
 const (
 	Primary = 1<<0 | 1<<2 | 1<<3 // Vulkan, Metal and Direct3D 12
 	OpenGL  = 1 << 1
