@@ -8,6 +8,7 @@ import (
 // A plan is any of the three kinds of plan.
 type plan interface {
 	Algorithms() []ops.Algorithm
+	Run(*ops.Scope) error
 	RunAlgorithm(*ops.Scope, string) error
 }
 
@@ -15,7 +16,10 @@ type plan interface {
 // and checks the whole buffers of its destinations after each.
 func (c *check) eachAlgorithm(p plan, dsts ...operand) {
 	starts := mapped(dsts, func(dst operand) *tensor.Tensor { return c.s.Contiguous(dst.buffer.flat) })
-	c.require(len(p.Algorithms()) > 0, "the plan has no algorithms")
+	if len(p.Algorithms()) == 0 {
+		c.ok(p.Run(c.s)) // which says why, if the device lacks the dtype
+		c.require(false, "the plan has no algorithms")
+	}
 	for _, algorithm := range p.Algorithms() {
 		c.detail = "algorithm " + algorithm.Name
 		for i, dst := range dsts {
