@@ -2,12 +2,11 @@ package cpu_test
 
 import (
 	"fmt"
-	"math"
 	"testing"
-	"time"
 
 	"github.com/weftgpu/weft/cpu"
 	"github.com/weftgpu/weft/dtype"
+	"github.com/weftgpu/weft/internal/turns"
 	"github.com/weftgpu/weft/ops"
 	"github.com/weftgpu/weft/tensor"
 )
@@ -30,27 +29,20 @@ func newScope(b *testing.B) *ops.Scope {
 
 func random(s *ops.Scope, shape ...int) *tensor.Tensor { return s.Uniform(dtype.F32, 1, shape...) }
 
-// measure times each of some bodies in turn, round after round, so that all
-// see the same machine. It returns each one's best time in seconds.
+// measure returns the best time of each of some bodies, in nanoseconds.
 func measure(b *testing.B, parent *ops.Scope, bodies ...func(s *ops.Scope)) []float64 {
 	b.Helper()
-	best := make([]float64, len(bodies))
-	for i := range best {
-		best[i] = math.Inf(1)
-	}
-	for b.Loop() {
-		for i, body := range bodies {
-			start, s := time.Now(), parent.Child()
-			body(s)
-			if err := s.Err(); err != nil {
-				b.Fatal(err)
+	var rivals []func()
+	for _, body := range bodies {
+		rivals = append(rivals, func() {
+			s := parent.Child()
+			defer s.Close()
+			if body(s); s.Err() != nil {
+				b.Fatal(s.Err())
 			}
-			s.Close()
-			best[i] = min(best[i], time.Since(start).Seconds())
-		}
+		})
 	}
-	b.ReportMetric(best[0]*1e3, "best-ms")
-	return best
+	return turns.Best(b, rivals...)
 }
 
 func BenchmarkArray(b *testing.B) {
@@ -153,11 +145,10 @@ func BenchmarkConv(b *testing.B) {
 		b.Run(fmt.Sprintf("%dx%[1]d-by-%d-%d-to-%d-on-%d", l.size, l.stride, l.in, l.out, l.side), func(b *testing.B) {
 			x, w, pad := random(s, 1, l.in, l.side, l.side), random(s, l.out, l.in/l.groups, l.size, l.size), l.size/2
 			options := ops.ConvOptions{Stride: [2]int{l.stride, l.stride}, Padding: [2][2]int{{pad, pad}, {pad, pad}}, Groups: l.groups}
-			conv := func(s *ops.Scope) { s.Conv2D(x, w, options) }
-			best := measure(b, s, conv, conv, func(s *ops.Scope) { s.MatMul(square, square) })
-			rate := 2 * float64(w.Len()*l.side*l.side/l.stride/l.stride) / min(best[0], best[1])
-			b.ReportMetric(rate/1e9, "GFLOP/s")
-			b.ReportMetric(100*rate*best[2]/(2*768*768*768), "%-of-gemm")
+			best := measure(b, s, func(s *ops.Scope) { s.Conv2D(x, w, options) }, func(s *ops.Scope) { s.MatMul(square, square) })
+			rate := 2 * float64(w.Len()*l.side*l.side/l.stride/l.stride) / best[0]
+			b.ReportMetric(rate, "GFLOP/s")
+			b.ReportMetric(100*rate*best[1]/(2*768*768*768), "%-of-gemm")
 		})
 	}
 }
@@ -168,7 +159,7 @@ func BenchmarkAttention(b *testing.B) {
 		b.Run(fmt.Sprintf("%dx%dx%dx%d", c.heads, c.queries, c.keys, c.depth), func(b *testing.B) {
 			q, k, v := random(s, 1, c.heads, c.queries, c.depth), random(s, 1, c.heads, c.keys, c.depth), random(s, 1, c.heads, c.keys, c.depth)
 			best := measure(b, s, func(s *ops.Scope) { s.Attention(q, k, v, ops.AttentionOptions{}) })
-			b.ReportMetric(4e-9*float64(q.Len()*c.keys)/best[0], "GFLOP/s")
+			b.ReportMetric(4*float64(q.Len()*c.keys)/best[0], "GFLOP/s")
 		})
 	}
 }

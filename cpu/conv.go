@@ -88,7 +88,7 @@ func asProduct(operands []operand, kind ir.Conv) []operand {
 
 // plane returns a grid over two axes of a convolution's input or output, which
 // starts at the given index.
-func (o *operand) plane(l *launch, rowAxis, colAxis int, index *[xAxis + 1]int) grid {
+func (o *operand) plane(l *launch, rowAxis, colAxis int, index *convIndex) grid {
 	g := grid{l.bases[o.buffer], o.DType.Size(), o.Offset, o.Strides[rowAxis], o.Strides[colAxis]}
 	for a, i := range index {
 		g.position += i * o.Strides[a]
@@ -97,7 +97,7 @@ func (o *operand) plane(l *launch, rowAxis, colAxis int, index *[xAxis + 1]int) 
 }
 
 // finishPlane runs an epilogue on sums that span two axes of the output.
-func (e *epilogue) finishPlane(w *worker, sums grid, rowAxis, colAxis int, index *[xAxis + 1]int, rows, cols int) {
+func (e *epilogue) finishPlane(w *worker, sums grid, rowAxis, colAxis int, index *convIndex, rows, cols int) {
 	var at [maxGrids]grid
 	for i := range e.operands {
 		at[i] = e.operands[i].plane(w.launch, rowAxis, colAxis, index)
@@ -113,7 +113,7 @@ func planNaiveConv[T number](k *kernel, kind ir.Conv, expr ir.Expr) {
 	padding := make([]T, channels)
 	k.addPhase(out.Len(), weights.Dims[yAxis]*weights.Dims[xAxis]*(channels+minDirectRow), func(w *worker, from, to int) {
 		for i := from; i < to; i++ {
-			var at [xAxis + 1]int
+			var at convIndex
 			for a, rest := xAxis, i; a >= 0; a-- {
 				at[a], rest = rest%out.Dims[a], rest/out.Dims[a]
 			}
@@ -124,9 +124,9 @@ func planNaiveConv[T number](k *kernel, kind ir.Conv, expr ir.Expr) {
 					col := at[xAxis]*kind.Stride[1] + kx*kind.Dilation[1] - kind.Pad[1]
 					values := padding
 					if row >= 0 && row < x.Dims[yAxis] && col >= 0 && col < x.Dims[xAxis] {
-						values = pixel.read(w, x.plane(w.launch, yAxis, channelAxis, &[...]int{at[imageAxis], at[groupAxis], 0, row, col}), 1, channels)
+						values = pixel.read(w, x.plane(w.launch, yAxis, channelAxis, &convIndex{at[imageAxis], at[groupAxis], 0, row, col}), 1, channels)
 					}
-					filter := weights.plane(w.launch, yAxis, channelAxis, &[...]int{at[groupAxis], at[channelAxis], 0, ky, kx})
+					filter := weights.plane(w.launch, yAxis, channelAxis, &convIndex{at[groupAxis], at[channelAxis], 0, ky, kx})
 					total += plainDot(values, tap.read(w, filter, 1, channels))
 				}
 			}

@@ -13,153 +13,119 @@ import (
 // A directConv is an implicit matrix product of the weights, as they lie, and
 // the input's windows, which are never gathered.
 //
-// A task owns a tile of output pixels in a block of output channels. For each
-// block of input channels it copies the part of the input under that tile,
-// once, into a padded patch whose rows are pitch apart. With outputs also
-// numbered y·pitch + x, what one tap of one channel sees is a contiguous run of
-// the patch, so gemm.Indirect needs only a table of where each run starts. The
-// few sums that fall between the rows are dropped.
+// A task owns a tile of output pixels in a block of filters. It takes the
+// tile's patches in turn, and gemm.Indirect multiplies straight from their
+// runs. The few sums that fall between the tile's rows are dropped.
 type directConv[T simd.Float] struct {
-	x, weights operand // the weights dense and wide
-	epilogue   *epilogue
-	down       convAxis
-	across     convAxis
-	pitch      int     // from row to row of a patch and of the sums
-	planeSize  int     // entries in one phase of one channel
-	patchSize  int     // in a block of channels, with room to read past the end
-	starts     []int32 // by channel of a block, then by tap
-	inBlock    int     // input channels in a block
-	outBlock   int     // output channels in a task
-	sumStride  int     // from channel to channel of the sums
+	*patcher
+	weights   operand // dense and wide
+	epilogue  *epilogue
+	filters   int // in a task
+	sumStride int // from filter to filter
+	sums      area[T]
 
-	widen       loop // for a narrow input, which is first copied as it is
-	narrowPatch area[byte]
-	patch, sums area[T]
+	// A task makes its own patches, one at a time in its own memory, unless a few
+	// tiles have many tasks each. Then an earlier phase makes them all, once.
+	own    area[T]
+	shared *operand
 }
 
 // A convBlocking is a choice of block sizes for a directConv.
 type convBlocking struct {
-	name     string
-	pixels   int // in a tile: more spread the halo and the weights' traffic, fewer keep the sums in cache
-	depth    int // taps times channels in a block: likewise for the sums' traffic and the patch
-	channels int // of the output in a task: more spread the cost of making patches
+	name    string
+	pixels  int // in a tile: more spread the halo and the weights' traffic, fewer keep the sums in cache
+	depth   int // taps times channels in a patch: likewise for the sums' traffic and the patch
+	filters int // in a task: more spread the cost of making patches
 }
 
 var convBlockings = []convBlocking{
-	{name: "direct", pixels: 512, depth: 288, channels: 132},
-	{name: "direct-small", pixels: 256, depth: 144, channels: 66},
-	{name: "direct-large", pixels: 1024, depth: 576, channels: 258},
+	{name: "direct", pixels: 512, depth: 288, filters: 132},
+	{name: "direct-small", pixels: 256, depth: 144, filters: 66},
+	{name: "direct-large", pixels: 1024, depth: 576, filters: 258},
 }
 
 const (
 	// tileRows is the height of gemm's register tile, which blocks should fill.
 	tileRows = 6
 
-	// vectorLength is the multiple to which rows of sums are rounded up.
-	vectorLength = 8
+	// tasksPerThread is how finely small ops are cut, against threads that lag.
+	tasksPerThread = 4
+
+	// maxSharedPatches bounds the entries that are made ahead, to stay in cache.
+	maxSharedPatches = 1 << 19
 )
 
 func planDirectConv[T simd.Float](k *kernel, kind ir.Conv, expr ir.Expr, blocking convBlocking) {
-	c := &directConv[T]{x: k.operands[0], weights: k.operands[1], epilogue: newEpilogue(expr, k.operands[2:])}
-	out, taps := &k.operands[len(k.operands)-1], c.weights.Dims[yAxis]*c.weights.Dims[xAxis]
-	channels, filters := c.x.Dims[channelAxis], out.Dims[channelAxis]
-	if filters < minTileFilters {
-		blocking.pixels *= 4 // few rows of sums leave room for long ones
+	shape := k.operands[1].Dims
+	filters, channels, taps := shape[1], shape[channelAxis], shape[yAxis]*shape[xAxis]
+	if filters == 1 {
+		blocking.pixels *= 4 // one row of sums leaves room for a long one
 	}
-	c.planPatch(kind, out, blocking.pixels, evenPart(channels, max(blocking.depth/taps, 1)))
-	if c.patchSize > math.MaxInt32 { // millions of taps, far apart: starts would overflow
+	p := newPatcher(k, kind, blocking.pixels, evenPart(channels, max(blocking.depth/taps, 1)))
+	if p.size > math.MaxInt32 { // millions of taps, far apart: its starts have overflowed
 		planNaiveConv[T](k, kind, expr)
 		return
 	}
-	c.weights = k.planDense(c.weights, dtype.Of[T]())
-	tiles := out.Dims[imageAxis] * out.Dims[groupAxis] * c.down.tiles() * c.across.tiles()
-	// Blocks of filters are cut finer if the threads would otherwise lack tasks.
-	blocks := max(ceilDiv(filters, blocking.channels), min(ceilDiv(4*k.threads, tiles), filters/(4*tileRows)))
-	c.outBlock = min(roundUp(ceilDiv(filters, blocks), tileRows), filters)
-	blocks = ceilDiv(filters, c.outBlock)
-
-	c.patch, c.sums = reserve[T](k, c.patchSize), reserve[T](k, c.outBlock*c.sumStride)
-	if c.x.DType != c.weights.DType {
-		c.widen, c.narrowPatch = widenLoop(c.x.DType), reserve[byte](k, c.patchSize*c.x.DType.Size())
+	p.planWidening(k, dtype.Of[T]())
+	c := &directConv[T]{patcher: p, weights: k.planDense(k.operands[1], dtype.Of[T]()), epilogue: newEpilogue(expr, k.operands[2:])}
+	parts := max(ceilDiv(filters, blocking.filters), min(ceilDiv(tasksPerThread*k.threads, p.tiles()), filters/(2*tileRows)))
+	c.filters, c.sumStride = min(roundUp(ceilDiv(filters, parts), tileRows), filters), roundUp(p.down.span*p.pitch, 2*vectorLength)
+	c.sums, parts = reserve[T](k, c.filters*c.sumStride), ceilDiv(filters, c.filters)
+	if parts > 1 && p.tiles()*p.blocks()*p.size <= maxSharedPatches {
+		c.shared = new(k.temporary(dtype.Of[T](), p.tiles(), p.blocks(), p.size))
+		k.addPhase(p.tiles()*p.blocks(), p.size*plainCost, c.sharePatches)
+	} else {
+		c.own = reserve[T](k, p.size)
 	}
-	k.addPhase(tiles*blocks, (c.outBlock+1)*c.sumStride*channels*taps/2+minDirectRow, func(w *worker, from, to int) {
+	k.addPhase(p.tiles()*parts, (c.filters+1)*c.sumStride*channels*taps/2+minDirectRow, func(w *worker, from, to int) {
 		for i := from; i < to; i++ {
-			var at [xAxis + 1]int
-			rest := i / blocks
-			at[channelAxis] = i % blocks * c.outBlock
-			at[xAxis], rest = rest%c.across.tiles()*c.across.span, rest/c.across.tiles()
-			at[yAxis], rest = rest%c.down.tiles()*c.down.span, rest/c.down.tiles()
-			at[groupAxis], at[imageAxis] = rest%out.Dims[groupAxis], rest/out.Dims[groupAxis]
-			c.compute(w, &at, min(c.outBlock, filters-at[channelAxis]))
+			first := i % parts * c.filters
+			c.compute(w, i/parts, first, min(c.filters, filters-first))
 		}
 	})
 }
 
-// evenPart returns the size of the fewest equal parts of n that are at most limit.
-func evenPart(n, limit int) int { return ceilDiv(n, ceilDiv(n, limit)) }
-
-func (c *directConv[T]) planPatch(kind ir.Conv, out *operand, pixels, channels int) {
-	along := func(i, span int) convAxis {
-		a := yAxis + i
-		return newConvAxis(c.x.Dims[a], out.Dims[a], c.weights.Dims[a], kind.Stride[i], kind.Dilation[i], kind.Pad[i], evenPart(out.Dims[a], span))
-	}
-	c.across = along(1, pixels)
-	c.pitch = c.across.span + c.across.halo - c.across.sharedPadding()
-	c.down = along(0, max(pixels/c.pitch, 1))
-	c.inBlock, c.planeSize = channels, (c.down.span+c.down.halo)*c.pitch
-	c.sumStride = roundUp(c.down.span*c.pitch, 2*vectorLength)
-	c.patchSize = c.planeStart(channels, 0, 0) + c.across.halo + vectorLength
-	for channel := range channels {
-		for _, y := range c.down.taps {
-			for _, x := range c.across.taps {
-				c.starts = append(c.starts, int32(c.planeStart(channel, y.phase, x.phase)+y.shift*c.pitch+x.shift))
-			}
-		}
+func (c *directConv[T]) sharePatches(w *worker, from, to int) {
+	for i := from; i < to; i++ {
+		corner := c.corner(i / c.blocks())
+		c.fill(w, unsafe.Pointer(&whole[T](w.launch, c.shared)[i*c.size]), &corner, i%c.blocks(), false)
 	}
 }
 
-func (c *directConv[T]) planeStart(channel, yPhase, xPhase int) int {
-	return ((channel*len(c.down.offsets)+yPhase)*len(c.across.offsets) + xPhase) * c.planeSize
+// patch returns the patches of a tile, which must be asked for in order.
+func (c *directConv[T]) patch(w *worker, tile, block int, corner *convIndex) []T {
+	if c.shared != nil {
+		return whole[T](w.launch, c.shared)[(tile*c.blocks()+block)*c.size:][:c.size]
+	}
+	c.fill(w, c.own.base(w), corner, block, block > 0)
+	return c.own.in(w)
 }
 
-// compute does the task whose first output is at an index.
-func (c *directConv[T]) compute(w *worker, at *[xAxis + 1]int, filters int) {
+// compute does the task for a tile and some filters.
+func (c *directConv[T]) compute(w *worker, tile, first, filters int) {
+	at := c.corner(tile)
+	at[channelAxis] = first
 	rows, cols := min(c.down.span, c.down.outputs-at[yAxis]), min(c.across.span, c.across.outputs-at[xAxis])
-	n := roundUp((rows-1)*c.pitch+cols, vectorLength)
-	channels, taps := c.x.Dims[channelAxis], len(c.starts)/c.inBlock
-	first := c.weights.Offset + (at[groupAxis]*c.weights.Dims[1]+at[channelAxis])*channels*taps
-	weights, patch, sums := whole[T](w.launch, &c.weights)[first:], c.patch.in(w), c.sums.in(w)
-	// Every block of channels has its padding in the same places.
-	copied := c.patch.base(w)
-	if c.widen != nil {
-		copied = c.narrowPatch.base(w)
-	}
-	clear(elements[byte](copied, c.patchSize*c.x.DType.Size()))
-	for channel := 0; channel < channels; channel += c.inBlock {
-		if channel > 0 && w.err() != nil {
+	n, depth := roundUp((rows-1)*c.pitch+cols, vectorLength), c.weights.Len()/c.weights.Dims[0]/c.weights.Dims[1]
+	weights := whole[T](w.launch, &c.weights)[c.weights.Offset+(at[groupAxis]*c.weights.Dims[1]+first)*depth:]
+	for block := range c.blocks() {
+		if block > 0 && w.err() != nil {
 			return
 		}
-		count := min(c.inBlock, channels-channel)
-		c.copyPatch(w, copied, at, channel, count, rows)
-		if c.widen != nil {
-			c.widen(c.patch.base(w), copied, nil, nil, c.patchSize)
+		done := block * len(c.starts)
+		patch, starts := c.patch(w, tile, block, &at), c.starts[:min(len(c.starts), depth-done)]
+		if filters == 1 {
+			sumRuns(c.sums.in(w)[:n], weights[done:], patch, starts, block > 0)
+		} else {
+			gemm.Indirect(filters, n, weights[done:], depth, patch, starts, c.sums.in(w), c.sumStride, block > 0)
 		}
-		multiply := gemm.Indirect[T]
-		if filters < minTileFilters {
-			multiply = sumRuns[T]
-		}
-		multiply(filters, n, weights[channel*taps:], channels*taps, patch, c.starts[:count*taps], sums, c.sumStride, channel > 0)
 	}
-	c.finish(w, *at, filters, rows, cols)
+	c.finish(w, at, filters, rows, cols)
 }
 
-// minTileFilters is the fewest filters for which a register tile, mostly idle,
-// still beats a pass over the sums for each tap.
-const minTileFilters = 2
-
-// sumRuns is gemm.Indirect for a depthwise convolution, with one filter to a group.
-func sumRuns[T simd.Float](_, n int, weights []T, _ int, patch []T, starts []int32, sums []T, _ int, accumulate bool) {
-	sums = sums[:n]
+// sumRuns is gemm.Indirect for a single filter, as in a depthwise convolution,
+// which would leave most of a register tile idle.
+func sumRuns[T simd.Float](sums, weights, patch []T, starts []int32, accumulate bool) {
 	for i, start := range starts {
 		if i == 0 && !accumulate {
 			simd.MulScalar(sums, patch[start:], weights[i])
@@ -169,37 +135,8 @@ func sumRuns[T simd.Float](_, n int, weights []T, _ int, patch []T, starts []int
 	}
 }
 
-// copyPatch copies what lies inside the input of count channels of a patch.
-func (c *directConv[T]) copyPatch(w *worker, patch unsafe.Pointer, at *[xAxis + 1]int, channel, count, rows int) {
-	channelsLast := abs(c.x.Strides[channelAxis]) < abs(c.x.Strides[xAxis]) && count >= minRun
-	for yPhase := range c.down.offsets {
-		top, bottom, y := c.down.inside(yPhase, at[yAxis], rows+c.down.halo)
-		for xPhase := range c.across.offsets {
-			left, right, x := c.across.inside(xPhase, at[xAxis], c.pitch)
-			if top == bottom || left == right {
-				continue
-			}
-			src := c.x.plane(w.launch, yAxis, xAxis, &[...]int{at[imageAxis], at[groupAxis], channel, y, x})
-			src.rowStride *= c.down.stride
-			src.colStride *= c.across.stride
-			dst := grid{patch, src.size, c.planeStart(0, yPhase, xPhase) + top*c.pitch + left, c.pitch, 1}
-			planes, height, dstStep, srcStep := count, bottom-top, c.planeStart(1, 0, 0), c.x.Strides[channelAxis]
-			if channelsLast { // then it is a row of every channel that is transposed at once
-				planes, height = height, planes
-				dstStep, dst.rowStride = dst.rowStride, dstStep
-				srcStep, src.rowStride = src.rowStride, srcStep
-			}
-			for range planes {
-				copyGrid(&dst, &src, height, right-left)
-				dst.position += dstStep
-				src.position += srcStep
-			}
-		}
-	}
-}
-
 // finish runs the epilogue along whichever two axes lie closest in the output.
-func (c *directConv[T]) finish(w *worker, at [xAxis + 1]int, filters, rows, cols int) {
+func (c *directConv[T]) finish(w *worker, at convIndex, filters, rows, cols int) {
 	sums, out := c.sums.in(w), &c.epilogue.operands[len(c.epilogue.operands)-1]
 	if filters > 1 && abs(out.Strides[channelAxis]) < abs(out.Strides[xAxis]) {
 		for row := range rows {

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"runtime"
+	"runtime/debug"
 	"slices"
 	"sync"
 	"sync/atomic"
@@ -115,6 +116,9 @@ func TestLongOpsCanBeCancelled(t *testing.T) {
 }
 
 func TestWarmLaunchesDoNotAllocate(t *testing.T) {
+	if info, ok := debug.ReadBuildInfo(); ok && slices.Contains(info.Settings, debug.BuildSetting{Key: "-race", Value: "true"}) {
+		t.Skip("the race detector empties a sync.Pool at random")
+	}
 	fuzz(t, 5, func(f *fixture) {
 		for name, commands := range f.workloads(300) {
 			launch := func() {

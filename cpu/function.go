@@ -53,23 +53,18 @@ func floatLoop[T simd.Float](f ir.Func) (l loop, cost int) {
 	if l := predicateLoop[T](f); l != nil {
 		return l, plainCost
 	}
-	define := f.Row().Float
-	if f == ir.Pow {
-		define = power
+	if l := roundingLoop[T](f); l != nil {
+		return l, plainCost
 	}
+	if f == ir.Pow {
+		return powerLoop[T](), scalarCost
+	}
+	define := f.Row().Float
 	return binary(func(dst, a, b []T) {
 		for i := range dst {
 			dst[i] = T(define(float64(a[i]), float64(b[i])))
 		}
 	}), scalarCost
-}
-
-// power spares squares, by far the commonest power, the general algorithm.
-func power(a, b float64) float64 {
-	if b == 2 {
-		return a * a
-	}
-	return math.Pow(a, b)
 }
 
 func arithmeticLoop[T simd.Float](f ir.Func) loop {
@@ -122,6 +117,38 @@ func transcendentalLoop[T simd.Float](f ir.Func) loop {
 		return unary(simd.GELU[T])
 	case ir.GELUTanh:
 		return unary(simd.GELUTanh[T])
+	default:
+		return nil
+	}
+}
+
+// roundingLoop spells out each loop, since a direct call is one instruction.
+func roundingLoop[T simd.Float](f ir.Func) loop {
+	switch f {
+	case ir.Floor:
+		return unary(func(dst, a []T) {
+			for i := range dst {
+				dst[i] = T(math.Floor(float64(a[i])))
+			}
+		})
+	case ir.Ceil:
+		return unary(func(dst, a []T) {
+			for i := range dst {
+				dst[i] = T(math.Ceil(float64(a[i])))
+			}
+		})
+	case ir.Round:
+		return unary(func(dst, a []T) {
+			for i := range dst {
+				dst[i] = T(math.RoundToEven(float64(a[i])))
+			}
+		})
+	case ir.Trunc:
+		return unary(func(dst, a []T) {
+			for i := range dst {
+				dst[i] = T(math.Trunc(float64(a[i])))
+			}
+		})
 	default:
 		return nil
 	}

@@ -1,7 +1,6 @@
 package cpu
 
 import (
-	"math/bits"
 	"unsafe"
 
 	"github.com/weftgpu/weft/internal/ir"
@@ -19,6 +18,16 @@ func integerLoop[T integer](f ir.Func) (l loop, cost int) {
 		return binary(lesserIntegers[T]), plainCost
 	case ir.Max:
 		return binary(greaterIntegers[T]), plainCost
+	case ir.And:
+		return binary(andIntegers[T]), plainCost
+	case ir.Or:
+		return binary(orIntegers[T]), plainCost
+	case ir.Xor:
+		return binary(xorIntegers[T]), plainCost
+	case ir.ShiftLeft:
+		return binary(shiftLeft[T]), plainCost
+	case ir.ShiftRight:
+		return binary(shiftRight[T]), plainCost
 	}
 	if l := predicateLoop[T](f); l != nil {
 		return l, plainCost
@@ -58,6 +67,36 @@ func lesserIntegers[T integer](dst, a, b []T) {
 func greaterIntegers[T integer](dst, a, b []T) {
 	for i := range dst {
 		dst[i] = max(a[i], b[i])
+	}
+}
+
+func andIntegers[T integer](dst, a, b []T) {
+	for i := range dst {
+		dst[i] = a[i] & b[i]
+	}
+}
+
+func orIntegers[T integer](dst, a, b []T) {
+	for i := range dst {
+		dst[i] = a[i] | b[i]
+	}
+}
+
+func xorIntegers[T integer](dst, a, b []T) {
+	for i := range dst {
+		dst[i] = a[i] ^ b[i]
+	}
+}
+
+func shiftLeft[T integer](dst, a, b []T) {
+	for i := range dst {
+		dst[i] = a[i] << uint64(b[i])
+	}
+}
+
+func shiftRight[T integer](dst, a, b []T) {
+	for i := range dst {
+		dst[i] = a[i] >> uint64(b[i])
 	}
 }
 
@@ -107,32 +146,3 @@ func indexLoop(dst, index, size, _ unsafe.Pointer, n int) {
 	}
 }
 
-func randomLoop(dst, counter, key0, key1 unsafe.Pointer, n int) {
-	out, k0, k1 := elements[uint32](dst, n), elements[uint32](key0, n), elements[uint32](key1, n)
-	for i, c := range elements[uint32](counter, n) {
-		out[i] = threefry(c, k0[i], k1[i])
-	}
-}
-
-// threefry returns the first word of Threefry-2x32-20 on the counter (c, 0):
-// five groups of four rounds, each followed by a turn of the key schedule.
-func threefry(c, k0, k1 uint32) uint32 {
-	k2 := k0 ^ k1 ^ 0x1bd11bda
-	x, y := fourRounds(c+k0, k1, 13, 15, 26, 6)
-	x, y = fourRounds(x+k1, y+k2+1, 17, 29, 16, 24)
-	x, y = fourRounds(x+k2, y+k0+2, 13, 15, 26, 6)
-	x, y = fourRounds(x+k0, y+k1+3, 17, 29, 16, 24)
-	x, _ = fourRounds(x+k1, y+k2+4, 13, 15, 26, 6)
-	return x + k2
-}
-
-func fourRounds(x, y uint32, r0, r1, r2, r3 int) (uint32, uint32) {
-	x += y
-	y = bits.RotateLeft32(y, r0) ^ x
-	x += y
-	y = bits.RotateLeft32(y, r1) ^ x
-	x += y
-	y = bits.RotateLeft32(y, r2) ^ x
-	x += y
-	return x, bits.RotateLeft32(y, r3) ^ x
-}

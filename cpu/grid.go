@@ -68,8 +68,13 @@ func copyGrid(dst, src *grid, rows, cols int) {
 	}
 }
 
-// minRun is the fewest elements worth a call to a vector routine.
-const minRun = 8
+const (
+	// minRun is the fewest elements worth a call to a vector routine.
+	minRun = 8
+
+	// minShuffle is the same for one that has to rearrange them.
+	minShuffle = 24
+)
 
 func copyElements[T any](dst, src *grid, rows, cols int) {
 	switch {
@@ -84,32 +89,41 @@ func copyElements[T any](dst, src *grid, rows, cols int) {
 }
 
 func copyRows[T any](dst, src *grid, rows, cols int) {
-	if dst.colStride == 1 && src.rowStride == 1 && src.colStride > 1 && dst.rowStride > 0 && min(rows, cols) >= minRun {
+	switch {
+	case dst.colStride != 1 || cols < minRun/2:
+		copyStrided[T](dst, src, rows, cols)
+	case src.colStride == 1:
+		d, s := dst.at(0, 0), src.at(0, 0)
+		dstStep, srcStep := dst.rowStride*sizeOf[T](), src.rowStride*sizeOf[T]()
+		for r := range rows {
+			copy(elements[T](unsafe.Add(d, r*dstStep), cols), elements[T](unsafe.Add(s, r*srcStep), cols))
+		}
+	case src.colStride == 0 && src.rowStride == 0 && dst.rowStride == cols:
+		fill(elements[T](dst.at(0, 0), rows*cols), *(*T)(src.at(0, 0)))
+	case src.colStride == 0 && cols >= minRun:
+		for r := range rows {
+			fill(elements[T](dst.at(r, 0), cols), *(*T)(src.at(r, 0)))
+		}
+	case src.rowStride == 1 && src.colStride > 1 && dst.rowStride > 0 && min(rows, cols) >= minRun:
 		d := elements[T](dst.at(0, 0), (rows-1)*dst.rowStride+cols)
 		s := elements[T](src.at(0, 0), (cols-1)*src.colStride+rows)
 		simd.Transpose(d, dst.rowStride, s, src.colStride, cols, rows)
-		return
-	}
-	for r := range rows {
-		d, s := dst.at(r, 0), src.at(r, 0)
-		switch {
-		case dst.colStride == 1 && src.colStride == 1:
-			copy(elements[T](d, cols), elements[T](s, cols))
-		case dst.colStride == 1 && src.colStride == 0:
-			fill(elements[T](d, cols), *(*T)(s))
-		case dst.colStride == 1 && src.colStride == 2 && sizeOf[T]() == 4:
-			simd.Evens(elements[float32](d, cols), elements[float32](s, 2*cols-1))
-		default:
-			copyStrided[T](d, dst.colStride, s, src.colStride, cols)
+	case src.colStride == 2 && sizeOf[T]() == 4 && cols >= minShuffle:
+		for r := range rows {
+			simd.Evens(elements[float32](dst.at(r, 0), cols), elements[float32](src.at(r, 0), 2*cols-1))
 		}
+	default:
+		copyStrided[T](dst, src, rows, cols)
 	}
 }
 
-func copyStrided[T any](dst unsafe.Pointer, dstStride int, src unsafe.Pointer, srcStride, n int) {
-	dstStride *= sizeOf[T]()
-	srcStride *= sizeOf[T]()
-	for d, s := 0, 0; n > 0; n, d, s = n-1, d+dstStride, s+srcStride {
-		*(*T)(unsafe.Add(dst, d)) = *(*T)(unsafe.Add(src, s))
+func copyStrided[T any](dst, src *grid, rows, cols int) {
+	dstStep, srcStep := dst.colStride*sizeOf[T](), src.colStride*sizeOf[T]()
+	for r := range rows {
+		to, from := dst.at(r, 0), src.at(r, 0)
+		for n, d, s := cols, 0, 0; n > 0; n, d, s = n-1, d+dstStep, s+srcStep {
+			*(*T)(unsafe.Add(to, d)) = *(*T)(unsafe.Add(from, s))
+		}
 	}
 }
 

@@ -76,7 +76,7 @@ func (k *kernel) plan(op *ir.Op, algorithm string) error {
 	case ir.Scan:
 		numbersOf(op.In[0].DType).planScan(k)
 	case ir.Sort:
-		k.planSort(kind)
+		numbersOf(op.In[0].DType).planSort(k, kind)
 	case ir.Pool:
 		numbersOf(op.In[0].DType).planPool(k, kind)
 	case ir.MatVecs:

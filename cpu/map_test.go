@@ -70,3 +70,21 @@ func TestThreefryOfZeros(t *testing.T) {
 		t.Errorf("got %#x, not the first word of the published vector", got)
 	}
 }
+
+func TestVectorPowerAgreesWithPow(t *testing.T) {
+	values := []float32{0, 1e-45, 1e-30, 0.3, 0.5, 1, 1.0000001, 2, 3, 2.5, 127, 1<<24 - 1, 1 << 31, 1e30, float32(math.Inf(1)), float32(math.NaN())}
+	var a, b []float32
+	for _, base := range values {
+		for _, power := range values {
+			a, b = append(a, base, base, -base, -base), append(b, power, -power, power, -power)
+		}
+	}
+	got := make([]float32, len(a))
+	vectorPower(got, a, b)
+	for i := range got {
+		want := float32(math.Pow(float64(a[i]), float64(b[i])))
+		if ulps := int32(math.Float32bits(got[i]) - math.Float32bits(want)); (ulps < -1 || ulps > 1) && !(isNaN(want) && isNaN(got[i])) {
+			t.Errorf("pow(%v, %v) = %v, want %v", a[i], b[i], got[i], want)
+		}
+	}
+}

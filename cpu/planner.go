@@ -18,6 +18,7 @@ type integer interface{ int32 | uint32 | int64 }
 type numberPlanner interface {
 	planReduce(k *kernel, kind ir.Reduce, expr ir.Expr)
 	planScan(k *kernel)
+	planSort(k *kernel, kind ir.Sort)
 	planPool(k *kernel, kind ir.Pool)
 	planScatterAdd(k *kernel)
 }

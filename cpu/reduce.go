@@ -202,18 +202,18 @@ func (r *reduction[T]) merge(dst, later tally[T], n int) {
 		return
 	}
 	for i, v := range later.values[:n] {
-		if r.beats(v, dst.values[i]) {
+		if beats(v, dst.values[i], r.fold == ir.FoldArgMax) {
 			dst.values[i], dst.indices[i] = v, later.indices[i]
 		}
 	}
 }
 
 // beats reports whether v takes the place of an earlier best in an Arg fold.
-func (r *reduction[T]) beats(v, best T) bool {
-	if r.fold == ir.FoldArgMax {
-		return !(v <= best) && !isNaN(best)
+func beats[T number](v, best T, largest bool) bool {
+	if largest && v <= best || !largest && v >= best {
+		return false
 	}
-	return !(v >= best) && !isNaN(best)
+	return !isNaN(best)
 }
 
 func (r *reduction[T]) eval(w *worker, i int) (*tile, []T) {
@@ -261,11 +261,17 @@ func (r *reduction[T]) rankColumns(w *worker, dst tally[T], from, to int) {
 			fill(dst.indices[:t.cols], first)
 		}
 		for row := range t.rows {
-			for col, v := range values[row*t.cols:][:t.cols] {
-				if r.beats(v, dst.values[col]) {
-					dst.values[col], dst.indices[col] = v, first+int32(row)
-				}
-			}
+			rank(dst.values[:t.cols], dst.indices, values[row*t.cols:], first+int32(row), r.fold == ir.FoldArgMax)
+		}
+	}
+}
+
+// rank puts each value, and their common index, where it beats the best so far.
+func rank[T number](best []T, indices []int32, values []T, index int32, largest bool) {
+	indices, values = indices[:len(best)], values[:len(best)]
+	for i, v := range values {
+		if beats(v, best[i], largest) {
+			best[i], indices[i] = v, index
 		}
 	}
 }

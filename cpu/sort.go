@@ -28,26 +28,27 @@ const (
 	// heap of the best so far to beat sorting all of it.
 	selectRatio = 16
 
-	// keyBlock is how many keys are made at a time while selecting.
-	keyBlock = 512
+	// keyBlock is how many elements selection rules out, or else takes, at once.
+	// More are ruled out faster, but less often.
+	keyBlock = 64
 )
 
 // A sorter orders rows of one dtype in one direction.
-type sorter struct {
+type sorter[T number] struct {
 	keys loop // from values to entries' keys, ascending
-	size int
+	first func([]T) T // of some values, unless there is a NaN
 	flip uint64 // inverts a key's bits for a descending sort
 }
 
-func (k *kernel) planSort(kind ir.Sort) {
-	d, n, kept := k.operands[0].DType, k.operands[0].Dim(-1), k.operands[1].Dim(-1)
-	s := sorter{keys: keyLoop(d), size: d.Size()}
+func (numbers[T]) planSort(k *kernel, kind ir.Sort) {
+	n, kept := k.operands[0].Dim(-1), k.operands[1].Dim(-1)
+	s := sorter[T]{keys: keyLoop(dtype.Of[T]()), first: folderOf[T](ir.FoldMin).all}
 	if kind.Descending {
-		s.flip = math.MaxUint64 >> (64 - 8*s.size)
+		s.first, s.flip = folderOf[T](ir.FoldMax).all, math.MaxUint64>>(64-8*sizeOf[T]())
 	}
 	if kept*selectRatio <= n {
 		best, block := reserve[entry](k, kept), reserve[entry](k, keyBlock)
-		k.planRows(2*plainCost, func(w *worker, rows *[maxGrids]unsafe.Pointer) {
+		k.planRows(plainCost, func(w *worker, rows *[maxGrids]unsafe.Pointer) {
 			s.selectFirst(best.in(w), block.in(w), rows[0], n)
 			storeIndices(elements[int32](rows[1], kept), best.in(w))
 		})
@@ -105,8 +106,8 @@ func integerKeys[T uint32 | uint64](sign T) func([]entry, []T) {
 }
 
 // load fills dst with the entries of a row from a position on.
-func (s *sorter) load(dst []entry, row unsafe.Pointer, from int) {
-	s.keys(unsafe.Pointer(&dst[0]), unsafe.Add(row, from*s.size), nil, nil, len(dst))
+func (s *sorter[T]) load(dst []entry, row unsafe.Pointer, from int) {
+	s.keys(unsafe.Pointer(&dst[0]), unsafe.Add(row, from*sizeOf[T]()), nil, nil, len(dst))
 	for i := range dst {
 		dst[i].key ^= s.flip
 		dst[i].index = int32(from + i)
@@ -114,12 +115,12 @@ func (s *sorter) load(dst []entry, row unsafe.Pointer, from int) {
 }
 
 // sort orders entries stably, and returns whichever slice then holds them.
-func (s *sorter) sort(w *worker, entries, spare []entry) []entry {
+func (s *sorter[T]) sort(w *worker, entries, spare []entry) []entry {
 	if len(entries) <= maxInsertion {
 		insertionSort(entries)
 		return entries
 	}
-	for shift := 0; shift < 8*s.size && w.err() == nil; shift += 8 {
+	for shift := 0; shift < 8*sizeOf[T]() && w.err() == nil; shift += 8 {
 		if distribute(spare, entries, uint(shift)) {
 			entries, spare = spare, entries
 		}
@@ -162,13 +163,18 @@ func distribute(dst, src []entry, shift uint) bool {
 
 // selectFirst fills best with the first entries of a row of n, in order. It
 // keeps them in a heap with the worst on top, which most entries fail to beat.
-func (s *sorter) selectFirst(best, block []entry, row unsafe.Pointer, n int) {
+func (s *sorter[T]) selectFirst(best, block []entry, row unsafe.Pointer, n int) {
+	values := elements[T](row, n)
 	s.load(best, row, 0)
 	for i := len(best)/2 - 1; i >= 0; i-- {
 		siftDown(best, i)
 	}
 	for from := len(best); from < n; from += len(block) {
 		block = block[:min(len(block), n-from)]
+		first, worst := s.first(values[from:][:len(block)]), values[best[0].index]
+		if s.flip == 0 && first >= worst || s.flip != 0 && first <= worst {
+			continue
+		}
 		s.load(block, row, from)
 		for _, e := range block {
 			if e.key < best[0].key {

@@ -154,9 +154,10 @@ const (
 	// where they lie. Shorter ones are copied together, to share the overhead.
 	minDirectRow = 128
 
-	// transposeWidth is the width of a tile that some operand crosses against
-	// its grain: enough to use whole cache lines, few enough to keep them all.
-	transposeWidth = 32
+	// transposeWidth is the side of a tile that some operand crosses against its
+	// grain. A longer one reads memory in longer runs both ways, but must leave
+	// room for a few such tiles in the second-level cache.
+	transposeWidth = 128
 )
 
 // tileElements returns a tiling of merged axes for work on single elements,
@@ -166,7 +167,7 @@ func tileElements(operands []operand, axes []axis, block int) *tiling {
 	last := len(axes) - 1
 	if across := crossGrain(axes); across > 0 {
 		cols := min(axes[last].size, max(transposeWidth, block/axes[across].size))
-		return newTiling(operands, axes, across, max(block/cols, 1), last, cols)
+		return newTiling(operands, axes, across, max(transposeWidth, block/cols), last, cols)
 	}
 	cols := min(axes[last].size, block)
 	if cols >= minDirectRow {
