@@ -145,4 +145,3 @@ func indexLoop(dst, index, size, _ unsafe.Pointer, n int) {
 		out[i] = int32(define(v, sizes[i]))
 	}
 }
-

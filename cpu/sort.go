@@ -35,9 +35,9 @@ const (
 
 // A sorter orders rows of one dtype in one direction.
 type sorter[T number] struct {
-	keys loop // from values to entries' keys, ascending
+	keys  loop        // from values to entries' keys, ascending
 	first func([]T) T // of some values, unless there is a NaN
-	flip uint64 // inverts a key's bits for a descending sort
+	flip  uint64      // inverts a key's bits for a descending sort
 }
 
 func (numbers[T]) planSort(k *kernel, kind ir.Sort) {
