@@ -46,7 +46,7 @@ fn main(
 
   for (var col = place.member * u32(LANES); col < place.end; col += params.team * u32(LANES)) {
     //#if CENTER
-    var y = ((pack_x(place.row, col) - mean) - residue) * scale;
+    var y = (pack_x(place.row, col) - mean) * scale - residue * scale;
     //#else
     var y = pack_x(place.row, col) * scale;
     //#end

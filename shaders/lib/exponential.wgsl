@@ -20,10 +20,15 @@ struct Power_T {
   n: i32,
 }
 
+// x - n·ln 2, for a whole n that leaves little.
+fn less_ln2_T(x: T, n: T) -> T {
+  return settled_T(x - n * ln2_high_T) - n * ln2_low_T;
+}
+
 fn power_T(x: T) -> Power_T {
   let bounded = clamp(x, -exp_limit_T, exp_limit_T);
   let n = round(bounded * 1.4426950408889634);
-  let r = fma(n, -ln2_low_T, fma(n, -ln2_high_T, bounded));
+  let r = less_ln2_T(bounded, n);
   return Power_T(r + r * r * expm1_fit_T(r), i32(n));
 }
 
@@ -55,7 +60,7 @@ fn logarithm_T(x: T) -> Logarithm_T {
   let bits = select(magnitude_T(x), to_bits_T(T(magnitude_T(x))), tiny);
   let n = bitcast<signed_T>(bits - to_bits_T(T(0.7071067811865476))) >> fraction_width_T;
   let near_one = from_bits_T(bits - (bitcast<bits_T>(n) << fraction_width_T));
-  return Logarithm_T(log1p_small_T(near_one - 1.0), T(i32(n) - select(0, bias_T + i32(fraction_width_T) - 1, tiny)));
+  return Logarithm_T(log1p_small_T(settled_T(near_one - 1.0)), T(i32(n) - select(0, bias_T + i32(fraction_width_T) - 1, tiny)));
 }
 
 // For 1 + x between √½ and √2.
@@ -66,7 +71,7 @@ fn log1p_small_T(x: T) -> T {
 
 fn log_T(x: T) -> T {
   let l = logarithm_T(x);
-  let y = select(x, fma(l.n, ln2_high_T, fma(l.n, ln2_low_T, l.fraction)), is_finite_T(x));
+  let y = select(x, l.n * 0.6931471805599453 + l.fraction, is_finite_T(x));
   return select(select(y, nan_T(), has_sign_T(x)), lowest_T(), is_zero_T(x));
 }
 
@@ -81,11 +86,11 @@ fn pow_magnitude_T(x: T, y: T) -> T {
   let bounded = clamp(y, T(-1e30), T(1e30));
   let high = from_bits_T(to_bits_T(bounded) & ~bits_T(0xfff));
   let whole = round(high * l.n);
-  let rest = (fma(high, l.n, -whole) + (bounded - high) * l.n) * 0.6931471805599453;
+  let rest = (settled_T(high * l.n - whole) + settled_T(bounded - high) * l.n) * 0.6931471805599453;
   let fine = bounded * l.fraction + rest;
   let carry = round(fine * 1.4426950408889634);
   let limit = exp_limit_T * 1.5;
-  let r = fma(carry, -ln2_low_T, fma(carry, -ln2_high_T, fine));
+  let r = less_ln2_T(fine, carry);
   return scaled_exp_T(clamp(r, T(-1), T(1)), i32(clamp(whole + carry, -limit, limit)));
 }
 

@@ -86,6 +86,12 @@ fn copysign_T(x: T, like: T) -> T {
   return from_bits_T(magnitude_T(x) | (to_bits_T(like) & sign_bit_T));
 }
 
+// x, by a way that no compiler can see through: it changes one NaN into another.
+// Compilers reorder sums, which undoes an exact step followed by a correction.
+fn settled_T(x: T) -> T {
+  return from_bits_T(min(to_bits_T(x), ~bits_T(1)));
+}
+
 // y, unless x is NaN.
 fn keep_nan_T(y: T, x: T) -> T {
   return select(y, x, is_nan_T(x));
@@ -95,10 +101,32 @@ fn sign_T(x: T) -> T {
   return keep_nan_T(select(copysign_T(T(1), x), T(0), is_zero_T(x)), x);
 }
 
+//#if T == f32
 // Drivers that round through an integer lose NaN and the sign of zero.
 //#for F in floor ceil round trunc
-fn F_T(x: T) -> T {
-  return select(x, copysign_T(F(x), x), is_finite_T(x));
+fn F_f32(x: f32) -> f32 {
+  return select(x, copysign_f32(F(x), x), is_finite_f32(x));
+}
+//#end
+//#else
+// Lavapipe 22 takes any f64 past 2²⁴ to be whole already.
+fn trunc_f64(x: f64) -> f64 {
+  let exponent = i32(magnitude_f64(x) >> 52u) - bias_f64;
+  let fraction = select(0xffffffffffffflu >> u32(clamp(exponent, 0, 52)), ~sign_bit_f64, exponent < 0);
+  return from_bits_f64(to_bits_f64(x) & ~fraction);
+}
+
+fn floor_f64(x: f64) -> f64 {
+  return select(trunc_f64(x), trunc_f64(x) - 1.0, x < trunc_f64(x));
+}
+
+fn ceil_f64(x: f64) -> f64 {
+  return neg_f64(floor_f64(neg_f64(x)));
+}
+
+fn round_f64(x: f64) -> f64 {
+  let whole = pow2_f64(52);
+  return select(x, copysign_f64(settled_f64(abs_f64(x) + whole) - whole, x), magnitude_f64(x) < to_bits_f64(whole));
 }
 //#end
 

@@ -1,0 +1,58 @@
+package plan_test
+
+import (
+	"testing"
+
+	"github.com/weftgpu/weft/dtype"
+	"github.com/weftgpu/weft/internal/backend"
+	"github.com/weftgpu/weft/internal/downgrade"
+	"github.com/weftgpu/weft/internal/ir"
+	"github.com/weftgpu/weft/internal/layout"
+	"github.com/weftgpu/weft/internal/testenv"
+)
+
+// BenchmarkKernels reports the rate at which each kernel gets through its first input.
+func BenchmarkKernels(b *testing.B) {
+	const rows, cols = 2048, 1024
+	gpu, cpu := openBackend(b, downgrade.To{}), backendOf(testenv.CPU(b))
+	x, across, row := dense(dtype.F32, rows, cols), transposed(dtype.F32, rows, cols), dense(dtype.F32, rows, cols)
+	row.Strides = [layout.MaxRank]int{0, 1}
+	in := ir.Expr{node(ir.Input, dtype.F32, 0)}
+	for _, c := range []struct {
+		name string
+		op   *ir.Op
+	}{
+		{"copy", &ir.Op{Kind: ir.Map{}, Expr: in, In: operands(x), Out: operands(x)}},
+		{"transpose", &ir.Op{Kind: ir.Map{}, Expr: in, In: operands(across), Out: operands(x)}},
+		{"add", functionOp(ir.Add, dtype.F32, dtype.F32, rows*cols)},
+		{"exp", functionOp(ir.Exp, dtype.F32, dtype.F32, rows*cols)},
+		{"gelu", functionOp(ir.GELU, dtype.F32, dtype.F32, rows*cols)},
+		{"sum", &ir.Op{Kind: ir.Reduce{Axes: 2}, Expr: in, In: operands(x), Out: operands(dense(dtype.F32))}},
+		{"row_sum", &ir.Op{Kind: ir.Reduce{Axes: 1}, Expr: in, In: operands(x), Out: operands(dense(dtype.F32, rows))}},
+		{"column_sum", &ir.Op{Kind: ir.Reduce{Axes: 1}, Expr: in, In: operands(across), Out: operands(dense(dtype.F32, rows))}},
+		{"argmax", &ir.Op{Kind: ir.Reduce{Fold: ir.FoldArgMax, Axes: 1}, Expr: in, In: operands(x), Out: operands(dense(dtype.I32, rows))}},
+		{"scan", &ir.Op{Kind: ir.Scan{}, In: operands(x), Out: operands(x)}},
+		{"softmax", &ir.Op{Kind: ir.Softmax{}, In: operands(x), Out: operands(x)}},
+		{"layer_norm", &ir.Op{Kind: ir.Norm{Center: true, Weight: true, Bias: true, Eps: 1e-5}, In: operands(x, row, row), Out: operands(x)}},
+		{"top_8", &ir.Op{Kind: ir.Sort{Descending: true}, In: operands(x), Out: operands(dense(dtype.I32, rows, 8))}},
+		{"sort", &ir.Op{Kind: ir.Sort{}, In: operands(x), Out: operands(dense(dtype.I32, rows, cols))}},
+	} {
+		b.Run(c.name, func(b *testing.B) {
+			s := newSample(0, func(s *sample) {
+				for _, o := range append(c.op.In, c.op.Out...) {
+					s.op = *c.op
+					s.operand(o.DType, o.Layout, s.small)
+				}
+			})
+			compare(b, gpu, cpu, s)
+			command, free, err := load(b, gpu, c.op, s.buffers)
+			must(b, err)
+			defer free()
+			b.SetBytes(4 * rows * cols)
+			for b.Loop() {
+				must(b, gpu.Launch(b.Context(), []backend.Command{command}))
+				must(b, gpu.Wait(b.Context()))
+			}
+		})
+	}
+}
