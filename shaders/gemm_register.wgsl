@@ -22,12 +22,10 @@ fn main(thread: Thread) {
     let b_J = block_b(cols_J, along_b, tile.end - k);
     //#end
     //#for I in HIGH
-    let a_I = block_a(rows_I, along_a, tile.end - k);
+    let a_I = transposed(block_a(rows_I, along_a, tile.end - k));
     //#for J in WIDE
     //#let N = I * WIDE + J
-    //#for K in 4
-    sums[N] = add_outer(sums[N], a_I[K], b_J[K]);
-    //#end
+    sums[N] = add_product(sums[N], a_I, b_J);
     //#end
     //#end
   }

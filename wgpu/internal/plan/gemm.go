@@ -24,7 +24,7 @@ func (b *builder) choose(p problem, families ...family) (algorithm, bool) {
 	}
 	a, err := parseAlgorithm(b.op.Algorithm)
 	if err == nil && !a.fits(&b.caps, p.size) {
-		err = fmt.Errorf("algorithm %q is %w: it needs a larger workgroup", a, backend.ErrUnsupported)
+		err = fmt.Errorf("algorithm %q is %w: it needs subgroups or a larger workgroup", a, backend.ErrUnsupported)
 	}
 	if err != nil {
 		b.fail(err)
@@ -195,6 +195,9 @@ func (b *builder) multiply(a algorithm, c *contraction, more ...*contraction) {
 	k.set("WIDE", a.cols/4)
 	k.set("DOWN", a.down)
 	k.set("ACROSS", a.across)
+	if a.family == subgroupFamily {
+		k.useSubgroups()
+	}
 	ragged := c.size(depthRole)%4 != 0
 	k.factor("a", c.factor(slotA), ragged)
 	k.factor("b", c.factor(slotB), ragged)

@@ -18,6 +18,7 @@ const (
 	tiledFamily    family = "gemm_tiled"
 	sharedFamily   family = "gemm_shared"
 	registerFamily family = "gemm_register"
+	subgroupFamily family = "gemm_subgroup"
 	matvecFamily   family = "matvec"
 )
 
@@ -37,6 +38,8 @@ var designs = []design{
 	{"shared-128x128", sharedFamily, 8, 8, 16, 16, 1},
 	{"shared-64x64", sharedFamily, 8, 4, 8, 16, 1},
 	{"shared-32x32", sharedFamily, 4, 4, 8, 8, 1},
+
+	{"subgroup-32x64", subgroupFamily, 32, 8, 1, 8, 1},
 
 	{"register-16x16", registerFamily, 16, 16, 1, 1, 1},
 	{"register-8x8", registerFamily, 8, 8, 1, 1, 1},
@@ -107,6 +110,8 @@ func (d *design) threads(caps *Caps) int {
 func (d *design) fits(caps *Caps, size int) bool {
 	shared := 0
 	switch {
+	case d.family == subgroupFamily && !caps.subgroupsOf(size):
+		return false
 	case d.family == tiledFamily:
 		shared = (d.tileRows() + d.tileCols()) * stageDepth
 	case d.family == sharedFamily:
@@ -116,6 +121,10 @@ func (d *design) fits(caps *Caps, size int) bool {
 	}
 	return d.threads(caps) <= caps.MaxInvocations && shared*size <= caps.MaxSharedMemory
 }
+
+// subgroupsOf reports whether subgroups can pass values of a size in bytes. For
+// 64-bit ones that takes a further feature.
+func (c *Caps) subgroupsOf(size int) bool { return c.Subgroups && size == 4 }
 
 // An algorithm is a design, run on some slices of the depth side by side.
 type algorithm struct {

@@ -97,6 +97,9 @@ func (m *machine) turn(d *design, p *problem) float64 {
 			operands *= 2 // it reads scalars
 		}
 		return steps*(sums+m.shared*operands+(m.global+m.shared)*fetched) + 2*m.barrier
+	case subgroupFamily:
+		operands -= float64(d.rows) * 3 / 4
+		sums += 2 * float64(d.rows) // passing them round
 	case matvecFamily:
 		return steps * (sums + m.global*operands*m.scatter(d, p.deep[1]))
 	case naiveFamily:

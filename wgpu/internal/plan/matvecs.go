@@ -55,8 +55,7 @@ func transposed(v view) view {
 // matvec gives shaders/matvec.wgsl its outputs and the matrices after the
 // first, and returns how many columns they span together.
 func (k *kernel) matvec(d *design, first *contraction, more []*contraction) (cols int) {
-	// Subgroups have no arithmetic on 64-bit types without a further feature.
-	subgroups := k.caps.Subgroups && d.lanes > 1 && d.across == 1 && first.sumType().Size() == 4
+	subgroups := k.caps.subgroupsOf(first.sumType().Size()) && d.lanes > 1 && d.across == 1
 	if subgroups {
 		k.useSubgroups()
 	}

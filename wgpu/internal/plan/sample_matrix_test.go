@@ -11,15 +11,17 @@ import (
 var (
 	matvecNames = []string{"matvec-4x1024", "matvec-4x256", "matvec-16x64", "matvec-32x128", "matvec-16x4", "matvec-4x4", "naive"}
 	gemmNames   = append([]string{
-		"shared-128x128", "shared-64x64", "shared-32x32", "tiled",
+		"shared-128x128", "shared-64x64", "shared-32x32", "subgroup-32x64", "tiled",
 		"register-16x16", "register-8x8", "register-4x16", "register-16x4", "register-4x4",
 	}, matvecNames...)
 )
 
-// force names an algorithm, perhaps with split-K, or leaves the choice open. On
-// 64-bit sums the largest shared tile needs more memory than most adapters have.
+// force names an algorithm, perhaps with split-K, or leaves the choice open. Some
+// designs cannot sum in 64 bits.
 func (s *sample) force(names []string) {
-	if name := pick(s, names...); s.IntN(6) > 0 && (name != "shared-128x128" || s.op.In[0].DType.Size() < 8) {
+	name := pick(s, names...)
+	unfit := s.op.In[0].DType.Size() == 8 && (name == "shared-128x128" || name == "subgroup-32x64")
+	if s.IntN(6) > 0 && !unfit {
 		s.op.Algorithm = name + pick(s, "", "", "-split2", "-split3")
 	}
 }
