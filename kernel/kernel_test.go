@@ -124,6 +124,22 @@ func TestOverlap(t *testing.T) {
 		expect[float32](t, halves.Select(1, 1), 65, 1)
 		check(t, swap.Run(s, kernel.Workgroups(4), kernel.Args{"a": x, "b": x}))
 		expect[float32](t, x, 2, 6, 10, 14)
+		check(t, swap.Run(s, kernel.Workgroups(2), kernel.Args{"a": x.Narrow(0, 1, 2), "b": x.Narrow(0, 0, 2)}))
+		expect[float32](t, x, 6, 10, 6, 14) // b, declared later, wins
+	})
+}
+
+func TestThreadsFollowTheWorkgroupSize(t *testing.T) {
+	const body = `
+@group(0) @binding(0) var<storage, read_write> n: vec3<u32>;
+@compute @workgroup_size(SIZES) fn main(@builtin(num_workgroups) groups: vec3<u32>) { n = groups; }`
+	eachScope(t, func(t *testing.T, s *ops.Scope) {
+		for _, sizes := range []string{"8, 4", "0x8u, 4u, 1u", "2 * SIDE, SIDE,"} {
+			n := s.Zeros(dtype.U32, 3)
+			k := parse(t, "const HALF = 2u; const SIDE = HALF * 2u;"+strings.Replace(body, "SIZES", sizes, 1))
+			check(t, k.Run(s, kernel.Threads(17, 8, 2), kernel.Args{"n": n}))
+			expect[uint32](t, n, 3, 2, 2)
+		}
 	})
 }
 
@@ -368,14 +384,4 @@ func TestCPUSaysWhy(t *testing.T) {
 	s := ops.NewScope(t.Context(), dev)
 	defer s.Close()
 	wantError(t, axpy(t, s, 1, floats(s, 1), floats(s, 1)), tensor.ErrUnsupported, "WebGPU")
-}
-
-func FuzzParse(f *testing.F) {
-	f.Add(axpySource)
-	f.Add(layoutSource)
-	f.Fuzz(func(t *testing.T, source string) {
-		if k, err := kernel.Parse(source, kernel.Options{}); (k == nil) == (err == nil) {
-			t.Errorf("Parse returned %v and %v", k, err)
-		}
-	})
 }

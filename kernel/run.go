@@ -92,7 +92,7 @@ func (k *Kernel) submit(s *engine.Scope, custom ir.Custom, in, out []*engine.Ten
 		}
 		// WebGPU forbids writing a buffer through two bindings. The engine sees
 		// to inputs that share one with an output.
-		twice := i > len(in) && slices.ContainsFunc(tensors[len(in):i], t.Aliases)
+		twice := i > len(in) && slices.ContainsFunc(out[:i-len(in)], t.Aliases)
 		if twice || !bindable(t) {
 			tensors[i] = s.Copy(t)
 		}

@@ -86,10 +86,21 @@ func (d *device) launch(ctx context.Context, s *step, buffers []backend.Buffer) 
 	if err := d.record(s, buffers); err != nil {
 		return err
 	}
-	if d.full() && len(d.inFlight) < maxInFlight { // start the device at once, if that needs no wait
-		return d.flush(ctx)
+	return d.flushIfRipe(ctx)
+}
+
+// flushIfRipe submits a full batch at once if that takes no wait, so that the
+// device need not idle until the next call.
+func (d *device) flushIfRipe(ctx context.Context) error {
+	if !d.full() {
+		return nil
 	}
-	return nil
+	if len(d.inFlight) == maxInFlight {
+		if done, err := d.poll(d.inFlight[0]); !done || err != nil {
+			return err
+		}
+	}
+	return d.flush(ctx)
 }
 
 // record adds a dispatch to the open batch.

@@ -22,7 +22,7 @@ func chainByHand(b *testing.B, opts wgpu.Options, l link) func() float32 {
 	}
 	whole := func(buffer driver.Object) driver.Range { return driver.Range{Buffer: buffer, Size: 4 * chainWidth} }
 
-	storage := own(gpu.NewLayout([]driver.Access{driver.ReadOnly, driver.ReadOnly, driver.Writable}))
+	storage := own(gpu.NewLayout([]driver.Access{driver.Writable, driver.ReadOnly, driver.ReadOnly}))
 	program := driver.Program{Source: l.source, Entry: "main", Layouts: []driver.Object{storage}}
 	dispatch := driver.Dispatch{Workgroups: l.groups}
 	var uniforms driver.Object
@@ -41,7 +41,7 @@ func chainByHand(b *testing.B, opts wgpu.Options, l link) func() float32 {
 	batches, y := make([]driver.Batch, chainLength/driver.MaxDispatches), ones
 	for i := range chainLength {
 		sum := own(gpu.NewBuffer(4*chainWidth, driver.Storage))
-		dispatch.BindGroup, y = own(gpu.NewBindGroup(storage, []driver.Range{whole(y), whole(ones), whole(sum)})), sum
+		dispatch.BindGroup, y = own(gpu.NewBindGroup(storage, []driver.Range{whole(sum), whole(y), whole(ones)})), sum
 		batch := &batches[i/driver.MaxDispatches]
 		batch.Uniforms, batch.Dispatches = uniforms, append(batch.Dispatches, dispatch)
 	}

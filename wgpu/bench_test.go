@@ -24,7 +24,7 @@ const (
 	chainWidth  = 16
 )
 
-// A link is the one dispatch that adds two tiny tensors.
+// A link is the one dispatch that adds two tiny tensors. It binds the sum first.
 type link struct {
 	op        *ir.Op
 	source    string

@@ -67,6 +67,9 @@ func (d *device) Free(handle backend.Buffer) {
 	}
 	d.batch.discarded = append(d.batch.discarded, b.object)
 	d.batch.held += b.size
+	if d.lost == nil {
+		_ = d.flushIfRipe(context.Background()) // its failure is a loss, which the next call reports
+	}
 }
 
 // own checks that a handle is a live buffer of this device. Submitting any

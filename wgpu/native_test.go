@@ -120,6 +120,34 @@ func TestVulkanRunsOutOfMemory(t *testing.T) {
 	})
 }
 
+// A software adapter's buffers are the process's own memory, so this can watch
+// them go.
+func TestMemoryGoesBackToTheSystem(t *testing.T) {
+	const size = 96 << 20
+	eachDriver(t, func(t *testing.T, opts wgpu.Options) {
+		isolated(t, nil, func() {
+			var base int
+			for round := range 4 {
+				dev := open(t, opts)
+				s := ops.NewScope(t.Context(), dev)
+				x := s.Zeros(dtype.F32, size/4)
+				check(t, dev.Sync(t.Context()))
+				if round%2 == 0 {
+					check(t, dev.Close())
+				} else {
+					x.Release()
+					dev.Trim()
+				}
+				if round == 0 {
+					base = residentBytes()
+				} else if now := residentBytes(); now > base+size/2 {
+					t.Errorf("round %d left %d bytes more than the first", round, now-base)
+				}
+			}
+		})
+	})
+}
+
 func TestNoVulkanDriver(t *testing.T) {
 	if runtime.GOOS != "linux" {
 		t.Skip("only on Linux can the environment hide every adapter")

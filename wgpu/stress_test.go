@@ -5,7 +5,9 @@ import (
 	"errors"
 	"fmt"
 	"math/rand/v2"
+	"os"
 	"runtime"
+	"runtime/debug"
 	"slices"
 	"testing"
 	"time"
@@ -13,7 +15,6 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/weftgpu/weft/dtype"
-	"github.com/weftgpu/weft/internal/downgrade"
 	"github.com/weftgpu/weft/ops"
 	"github.com/weftgpu/weft/tensor"
 	"github.com/weftgpu/weft/wgpu"
@@ -94,7 +95,17 @@ func TestCloseUnderRunningGoroutines(t *testing.T) {
 
 // footprint is all that a run of ops could make grow.
 type footprint struct {
-	deviceBytes, heapBytes, buffers, groups, pipelines int
+	deviceBytes, heapBytes, residentBytes, buffers, groups, pipelines int
+}
+
+// residentBytes sees what a native driver holds too. It is 0 except on Linux.
+func residentBytes() int {
+	debug.FreeOSMemory()
+	var size, resident int
+	if text, err := os.ReadFile("/proc/self/statm"); err == nil {
+		_, _ = fmt.Sscan(string(text), &size, &resident) // a failure leaves 0
+	}
+	return resident * os.Getpagesize()
 }
 
 func (r *rig) footprint() footprint {
@@ -102,33 +113,50 @@ func (r *rig) footprint() footprint {
 	runtime.GC()
 	runtime.ReadMemStats(&m)
 	live := r.spy.live
-	return footprint{r.spy.bytes, int(m.HeapAlloc), live["NewBuffer"], live["NewBindGroup"], live["NewPipeline"]}
+	return footprint{r.spy.bytes, int(m.HeapAlloc), residentBytes(), live["NewBuffer"], live["NewBindGroup"], live["NewPipeline"]}
+}
+
+// addHundredOnes works at a random length, in four runs that each read the ones
+// from another offset, and so need a kernel of their own.
+func addHundredOnes(ctx context.Context, ones *tensor.Tensor, random *rand.Rand) error {
+	s := ops.NewScope(ctx, ones.Device())
+	defer s.Close()
+	n := 1 + random.IntN(1<<random.IntN(12))
+	y := ops.FromSlice(s, make([]float32, n))
+	for range 4 {
+		x := ones.Narrow(0, 4*random.IntN(512), n)
+		for range 25 {
+			y = s.Add(y, x)
+		}
+	}
+	got, err := tensor.Read[float32](ctx, y)
+	if err == nil && !slices.Equal(got, slices.Repeat([]float32{100}, n)) {
+		return fmt.Errorf("%w: %v", errWrongNumbers, got)
+	}
+	return err
 }
 
 func TestVaryingShapesLeaveMemoryFlat(t *testing.T) {
-	const opsPerRound = 25
-	rounds := 100_000 / opsPerRound
 	if testing.Short() {
 		t.Skip("runs 100,000 ops")
 	}
-	eachDriver(t, func(t *testing.T, opts wgpu.Options) {
-		r := newRig(t, opts, downgrade.To{})
-		dev := r.Public()
-		ones := ops.NewScope(t.Context(), dev).Ones(dtype.F32, 4096)
+	eachRig(t, func(t *testing.T, r *rig) {
+		ones := ops.NewScope(t.Context(), r.Public()).Ones(dtype.F32, 4096)
 		random := rand.New(rand.NewPCG(1, 2))
 		var warm footprint
-		for round := range rounds {
-			// Each length is a new kernel, and there are more than any cache holds.
-			check(t, count(t.Context(), dev, ones, 1+random.IntN(4096), opsPerRound))
-			if round == rounds*3/4 {
+		for round := range 1000 {
+			check(t, addHundredOnes(t.Context(), ones, random))
+			if round == 600 { // by when every cache has filled
 				warm = r.footprint()
 			}
 		}
 		end := r.footprint()
-		t.Logf("at three quarters %+v, at the end %+v", warm, end)
-		if end.deviceBytes > warm.deviceBytes*11/10 || end.buffers > warm.buffers*11/10 || end.heapBytes > warm.heapBytes*11/10 ||
-			end.pipelines > warm.pipelines || end.groups > wgpu.MaxGroups+1 {
-			t.Errorf("memory grew from %+v to %+v", warm, end)
+		runtime.KeepAlive(ones)
+		t.Logf("after 60,000 ops %+v, after 100,000 %+v", warm, end)
+		grew := func(from, to int) bool { return to > from*11/10 }
+		if grew(warm.deviceBytes, end.deviceBytes) || grew(warm.heapBytes, end.heapBytes) || grew(warm.residentBytes, end.residentBytes) ||
+			grew(warm.buffers, end.buffers) || end.pipelines > warm.pipelines || end.groups > wgpu.MaxGroups+1 {
+			t.Error("memory grew")
 		}
 	})
 }

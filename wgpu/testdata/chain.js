@@ -20,7 +20,7 @@ async function prepare({ source, params, immediate, groups, length, width, batch
 
   const size = 4 * width;
   const sums = Array.from({ length: length + 1 }, () => device.createBuffer({ size, usage: storage | copySource | copyDestination }));
-  const links = sums.slice(1).map((sum, i) => bind(0, sums[i], sums[0], sum));
+  const links = sums.slice(1).map((sum, i) => bind(0, sum, sums[i], sums[0]));
   const staging = device.createBuffer({ size, usage: mapRead | copyDestination });
   const shared = device.createBuffer({ size: params.length, usage: uniform | copyDestination });
   const uniforms = immediate ? null : bind(1, shared);
