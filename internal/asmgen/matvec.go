@@ -1,7 +1,7 @@
 package main
 
 // Matrix-vector kernels wait for memory, which serves several streams faster
-// than one. A row's last elements are read as a whole vector that overlaps the
+// than one, so they read a band of rows side by side. A row's last elements are read as a whole vector that overlaps the
 // one before, with the repeated lanes masked off.
 const (
 	dotRows     = 4
@@ -11,69 +11,84 @@ const (
 // A matvecWriter holds what both orientations share.
 type matvecWriter struct {
 	*unit
-	stored      element
-	w, ld, left reg // the next row, its stride, and how many rows are left
-	count       reg // elements left in the rows at hand
-	cursor      reg // the place in the vector that runs along the rows
-	rows        []reg
+	stored  element
+	w, left reg // the next row, and how many bands are left
+	across  reg // that row's place in the vector that has an element for each
+	count   reg // elements left in the rows at hand
+	cursor  reg // the place in the vector that runs along the rows
+	rows    []reg
 }
 
-func newMatvecWriter(u *unit, target, name string, stored element, height int) *matvecWriter {
-	u.function(target, name, "(y []T, w []S, ld int, x []T)", stored)
+func newMatvecWriter(u *unit, target, name, across string, stored element, height int) *matvecWriter {
+	u.function(target, name, "(y []T, w []S, ld int, x []T, singles, bands, jump int)", stored)
 	return &matvecWriter{
-		unit: u, stored: stored, w: u.argReg("w"), ld: u.argReg("ld"),
+		unit: u, stored: stored, w: u.argReg("w"), across: u.argReg(across),
 		left: u.newReg(), count: u.newReg(), cursor: u.newReg(), rows: u.newRegs(height),
 	}
 }
 
-// bands calls band for as many rows as the slice across has elements: for all of
-// m.rows at once while it can, then for one at a time.
-func (m *matvecWriter) bands(across, along string, band func(rows []reg)) {
-	m.argLen(m.left, across)
-	for _, rows := range [][]reg{m.rows, m.rows[:1]} {
-		m.loop(m.left, len(rows), func() {
-			m.rowPointers(rows, m.w, m.ld, m.stored.size)
-			m.addScaled(m.w, rows[len(rows)-1], m.ld, m.stored.size)
-			m.arg(m.cursor, along)
-			m.argLen(m.count, along)
+// bands calls band for each single row, and then for each band of rows.
+func (m *matvecWriter) bands(band func(rows []reg)) {
+	each := func(times string, rows []reg) {
+		m.arg(m.left, times)
+		m.loop(m.left, 1, func() {
+			m.arg(m.count, "jump")
+			m.rowPointers(rows, m.w, m.count, m.stored.size)
 			band(rows)
+			m.arg(m.count, "ld")
+			m.addScaled(m.w, m.w, m.count, m.stored.size)
+			m.advance(m.size, m.across)
 		})
 	}
+	each("singles", m.rows[:1])
+	each("bands", m.rows)
 	m.ret()
 }
 
-// sweep calls step for each run of width vectors that is left along the rows.
-func (m *matvecWriter) sweep(rows []reg, width int, step func()) {
-	m.loop(m.count, width*m.lanes(), func() {
-		step()
-		m.advance(width*vectorBytes, m.cursor)
-		m.advance(m.in(0, width).disp, rows...)
-	})
+// eachRow calls visit with the element of m.across that belongs to each row.
+func (m *matvecWriter) eachRow(rows []reg, visit func(i int, element mem)) {
+	m.arg(m.count, "bands")
+	m.offset(m.cursor, m.across, 0)
+	for i := range rows {
+		visit(i, mem{base: m.cursor})
+		m.addScaled(m.cursor, m.cursor, m.count, m.size)
+	}
 }
 
-// in returns the address of vector j of a row.
-func (m *matvecWriter) in(row reg, j int) mem { return mem{row, j * m.lanes() * m.stored.size} }
-
-// tail calls step with vector −1 ending where the rows do, and the lanes that
-// are new set in mask.
-func (m *matvecWriter) tail(rows []reg, mask vec, step func()) {
+// sweep goes along the rows. It calls step with the index of each vector from
+// where the registers point, and last with the vector that ends where the rows do,
+// whose new lanes are set in mask.
+func (m *matvecWriter) sweep(rows []reg, along string, mask vec, step func(j int, masked bool)) {
+	m.arg(m.cursor, along)
+	m.argLen(m.count, along)
+	for _, width := range []int{2, 1} {
+		m.loop(m.count, width*m.lanes(), func() {
+			for j := range width {
+				step(j, false)
+			}
+			m.advance(width*vectorBytes, m.cursor)
+			m.advance(m.in(0, width).disp, rows...)
+		})
+	}
 	m.ifAtLeast(m.count, 1, func() {
 		m.lastLanes(mask, m.count)
 		m.addScaled(m.cursor, m.cursor, m.count, m.size)
 		for _, row := range rows {
 			m.addScaled(row, row, m.count, m.stored.size)
 		}
-		step()
+		step(-1, true)
 	})
 }
 
+// in returns the address of vector j of a row.
+func (m *matvecWriter) in(row reg, j int) mem { return mem{row, j * m.lanes() * m.stored.size} }
+
 // writeDots emits y[i] = Σ w[i·ld + j]·x[j].
 func writeDots(u *unit, target string, stored element) {
-	m := newMatvecWriter(u, target, "dots", stored, dotRows)
+	m := newMatvecWriter(u, target, "dots", "y", stored, dotRows)
 	sums := [][]vec{vecs(0, dotRows), vecs(dotRows, dotRows)}
 	const x, w, mask vec = 2 * dotRows, 2*dotRows + 1, 2*dotRows + 2
-	y := m.argReg("y")
-	m.bands("y", "x", func(rows []reg) {
+	m.bands(func(rows []reg) {
 		step := func(j int, masked bool) {
 			load := func(dst vec, src mem, e element) {
 				m.load(dst, src, e)
@@ -91,25 +106,21 @@ func writeDots(u *unit, target string, stored element) {
 			m.constant(sums[0][i], 0)
 			m.constant(sums[1][i], 0)
 		}
-		m.sweep(rows, 2, func() { step(0, false); step(1, false) })
-		m.sweep(rows, 1, func() { step(0, false) })
-		m.tail(rows, mask, func() { step(-1, true) })
-		for i := range rows {
+		m.sweep(rows, "x", mask, step)
+		m.eachRow(rows, func(i int, y mem) {
 			m.apply(opAdd, sums[0][i], sums[0][i], sums[1][i])
 			m.fold(opAdd, sums[0][i], w)
-			m.storeFirst(mem{y, i * m.size}, sums[0][i])
-		}
-		m.advance(len(rows)*m.size, y)
+			m.storeFirst(y, sums[0][i])
+		})
 	})
 }
 
 // writeCombine emits y[j] += Σ x[i]·w[i·ld + j].
 func writeCombine(u *unit, target string, stored element) {
-	m := newMatvecWriter(u, target, "combine", stored, combineRows)
+	m := newMatvecWriter(u, target, "combine", "x", stored, combineRows)
 	weights := vecs(0, combineRows)
 	const sum, w, mask vec = combineRows, combineRows + 1, combineRows + 2
-	x := m.argReg("x")
-	m.bands("x", "y", func(rows []reg) {
+	m.bands(func(rows []reg) {
 		step := func(j int, masked bool) {
 			m.load(w, m.in(rows[0], j), stored)
 			m.apply(opMul, sum, w, weights[0])
@@ -125,12 +136,7 @@ func writeCombine(u *unit, target string, stored element) {
 			m.apply(opAdd, sum, sum, w)
 			m.store(y, sum, m.element)
 		}
-		for i := range rows {
-			m.broadcast(weights[i], mem{x, i * m.size})
-		}
-		m.advance(len(rows)*m.size, x)
-		m.sweep(rows, 2, func() { step(0, false); step(1, false) })
-		m.sweep(rows, 1, func() { step(0, false) })
-		m.tail(rows, mask, func() { step(-1, true) })
+		m.eachRow(rows, func(i int, x mem) { m.broadcast(weights[i], x) })
+		m.sweep(rows, "y", mask, step)
 	})
 }

@@ -59,3 +59,38 @@ func writeEvens(u *unit, target string, e element) {
 	})
 	u.ret()
 }
+
+// copyBand is how many rows writeCopyRows copies side by side.
+const copyBand = 8
+
+// writeCopyRows emits the copy of copyBand rows, each at least one vector long.
+// It goes down the band a cache line at a time.
+func writeCopyRows(u *unit, target string, e element) {
+	u.function(target, "copyRows", "(dst []T, dstStride int, src []T, srcStride, cols int)", e)
+	dst, dstStride, src, srcStride := u.argReg("dst"), u.argReg("dstStride"), u.argReg("src"), u.argReg("srcStride")
+	cols, to, from := u.argReg("cols"), u.newReg(), u.newReg()
+	column := func(first, width int) {
+		u.offset(to, dst, first*vectorBytes)
+		u.offset(from, src, first*vectorBytes)
+		for range copyBand {
+			for j, v := range vecs(0, width) {
+				u.load(v, mem{from, j * vectorBytes}, e)
+				u.store(mem{to, j * vectorBytes}, v, e)
+			}
+			u.addScaled(to, to, dstStride, e.size)
+			u.addScaled(from, from, srcStride, e.size)
+		}
+	}
+	for _, width := range []int{2, 1} {
+		u.loop(cols, width*e.lanes(), func() {
+			column(0, width)
+			u.advance(width*vectorBytes, dst, src)
+		})
+	}
+	u.ifAtLeast(cols, 1, func() { // the last vector overlaps the one before
+		u.addScaled(dst, dst, cols, e.size)
+		u.addScaled(src, src, cols, e.size)
+		column(-1, 1)
+	})
+	u.ret()
+}

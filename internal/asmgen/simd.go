@@ -12,6 +12,7 @@ func simdKernels(u *unit) {
 		writeTranspose(u, table+"transpose", e)
 		writeEvens(u, table+"evens", e)
 	}
+	writeCopyRows(u, "copyRows", f32)
 	for _, k := range []mapping{
 		{name: "from", inputs: "a", from: f16, body: first},
 		{name: "from", inputs: "a", from: bf16, body: first},

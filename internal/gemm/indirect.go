@@ -19,10 +19,11 @@ func Indirect[T Number](m, n int, a []T, lda int, b []T, rows []int32, c []T, ld
 	if kernel := kernelsOf[T]().indirect; kernel != nil && len(rows) > 0 {
 		room := len(b) - lastOffset(rows)
 		done = min(n, room&^(simd.Lanes[T]()-1))
-		for i := 0; i < m && done > 0; i += stripRows {
-			height := min(stripRows, m-i)
+		for i := 0; i < m && done > 0; {
+			height := stripHeight(m - i)
 			kernel(height, done, len(rows), block(a, i*lda, lda, height, len(rows)), lda,
 				b, rows, block(c, i*ldc, ldc, height, done), ldc, 1, accumulate)
+			i += height
 		}
 	}
 	if done = max(done, 0); done < n {

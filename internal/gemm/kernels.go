@@ -14,11 +14,21 @@ const stripRows = 6
 // stride, or a table of k offsets.
 type stripKernel[T Number, R int | []int32] func(m, n, k int, a []T, lda int, b []T, rows R, c []T, ldc int, alpha T, add bool)
 
+// The heights of the vector kernels' bands.
+const (
+	dotBand     = 4
+	combineBand = 8
+)
+
 // vectorKernels multiply a matrix w, whose rows are ld apart and at least one
 // vector long, with a vector. They check no bounds.
+//
+// In assembly they take so many single rows, and then so many bands, whose rows lie
+// that many rows apart, which is jump elements. Each row of a band thus follows on
+// from the last band's, as one long stream that the processor can prefetch.
 type vectorKernels[T Number, S any] struct {
-	dots    func(y []T, w []S, ld int, x []T) // y = w·x
-	combine func(y []T, w []S, ld int, x []T) // y += x·w
+	dots    func(y []T, w []S, ld int, x []T, singles, bands, jump int) // y = w·x
+	combine func(y []T, w []S, ld int, x []T, singles, bands, jump int) // y += x·w
 }
 
 type kernels[T Number] struct {

@@ -2998,24 +2998,95 @@ done1:
 	VZEROUPPER
 	RET
 
-// func dotsF32(y []float32, w []byte, ld int, x []float32)
+// func dotsF32(y []float32, w []byte, ld int, x []float32, singles int, bands int, jump int)
 // Requires: AVX, FMA3
-TEXT ·dotsF32(SB), NOSPLIT, $0-80
+TEXT ·dotsF32(SB), NOSPLIT, $0-104
 	MOVQ w_base+24(FP), AX
-	MOVQ ld+48(FP), CX
-	MOVQ y_base+0(FP), R11
-	MOVQ y_len+8(FP), DX
-	CMPQ DX, $+4
+	MOVQ y_base+0(FP), CX
+	MOVQ singles+80(FP), DX
+	CMPQ DX, $+1
 	JL   skip1
 
 loop2:
+	MOVQ   jump+96(FP), BX
 	MOVQ   AX, DI
-	LEAQ   (DI)(CX*4), R8
-	LEAQ   (R8)(CX*4), R9
-	LEAQ   (R9)(CX*4), R10
-	LEAQ   (R10)(CX*4), AX
+	VXORPS X0, X0, X0
+	VXORPS X4, X4, X4
 	MOVQ   x_base+56(FP), SI
 	MOVQ   x_len+64(FP), BX
+	CMPQ   BX, $+16
+	JL     skip3
+
+loop4:
+	VMOVUPS     (SI), Y8
+	VMOVUPS     (DI), Y9
+	VFMADD231PS Y8, Y9, Y0
+	VMOVUPS     32(SI), Y8
+	VMOVUPS     32(DI), Y9
+	VFMADD231PS Y8, Y9, Y4
+	LEAQ        64(SI), SI
+	LEAQ        64(DI), DI
+	LEAQ        -16(BX), BX
+	CMPQ        BX, $+16
+	JGE         loop4
+
+skip3:
+	CMPQ BX, $+8
+	JL   skip5
+
+loop6:
+	VMOVUPS     (SI), Y8
+	VMOVUPS     (DI), Y9
+	VFMADD231PS Y8, Y9, Y0
+	LEAQ        32(SI), SI
+	LEAQ        32(DI), DI
+	LEAQ        -8(BX), BX
+	CMPQ        BX, $+8
+	JGE         loop6
+
+skip5:
+	CMPQ        BX, $+1
+	JL          skip7
+	LEAQ        masks<>+0(SB), R8
+	VMOVUPS     32(R8)(BX*4), Y10
+	LEAQ        (SI)(BX*4), SI
+	LEAQ        (DI)(BX*4), DI
+	VMOVUPS     -32(SI), Y8
+	VANDPS      Y10, Y8, Y8
+	VMOVUPS     -32(DI), Y9
+	VANDPS      Y10, Y9, Y9
+	VFMADD231PS Y8, Y9, Y4
+
+skip7:
+	MOVQ         bands+88(FP), BX
+	MOVQ         CX, SI
+	VADDPS       Y4, Y0, Y0
+	VEXTRACTF128 $0x01, Y0, X9
+	VADDPS       Y9, Y0, Y0
+	VUNPCKHPD    Y0, Y0, Y9
+	VADDPS       Y9, Y0, Y0
+	VMOVSHDUP    X0, X9
+	VADDPS       Y9, Y0, Y0
+	VMOVSS       X0, (SI)
+	LEAQ         (SI)(BX*4), SI
+	MOVQ         ld+48(FP), BX
+	LEAQ         (AX)(BX*4), AX
+	LEAQ         4(CX), CX
+	LEAQ         -1(DX), DX
+	CMPQ         DX, $+1
+	JGE          loop2
+
+skip1:
+	MOVQ bands+88(FP), DX
+	CMPQ DX, $+1
+	JL   skip8
+
+loop9:
+	MOVQ   jump+96(FP), BX
+	MOVQ   AX, DI
+	LEAQ   (DI)(BX*4), R8
+	LEAQ   (R8)(BX*4), R9
+	LEAQ   (R9)(BX*4), R10
 	VXORPS X0, X0, X0
 	VXORPS X4, X4, X4
 	VXORPS X1, X1, X1
@@ -3024,10 +3095,12 @@ loop2:
 	VXORPS X6, X6, X6
 	VXORPS X3, X3, X3
 	VXORPS X7, X7, X7
+	MOVQ   x_base+56(FP), SI
+	MOVQ   x_len+64(FP), BX
 	CMPQ   BX, $+16
-	JL     skip3
+	JL     skip10
 
-loop4:
+loop11:
 	VMOVUPS     (SI), Y8
 	VMOVUPS     (DI), Y9
 	VFMADD231PS Y8, Y9, Y0
@@ -3053,13 +3126,13 @@ loop4:
 	LEAQ        64(R10), R10
 	LEAQ        -16(BX), BX
 	CMPQ        BX, $+16
-	JGE         loop4
+	JGE         loop11
 
-skip3:
+skip10:
 	CMPQ BX, $+8
-	JL   skip5
+	JL   skip12
 
-loop6:
+loop13:
 	VMOVUPS     (SI), Y8
 	VMOVUPS     (DI), Y9
 	VFMADD231PS Y8, Y9, Y0
@@ -3076,13 +3149,13 @@ loop6:
 	LEAQ        32(R10), R10
 	LEAQ        -8(BX), BX
 	CMPQ        BX, $+8
-	JGE         loop6
+	JGE         loop13
 
-skip5:
+skip12:
 	CMPQ        BX, $+1
-	JL          skip7
-	LEAQ        masks<>+0(SB), R12
-	VMOVUPS     32(R12)(BX*4), Y10
+	JL          skip14
+	LEAQ        masks<>+0(SB), R11
+	VMOVUPS     32(R11)(BX*4), Y10
 	LEAQ        (SI)(BX*4), SI
 	LEAQ        (DI)(BX*4), DI
 	LEAQ        (R8)(BX*4), R8
@@ -3103,7 +3176,9 @@ skip5:
 	VANDPS      Y10, Y9, Y9
 	VFMADD231PS Y8, Y9, Y7
 
-skip7:
+skip14:
+	MOVQ         bands+88(FP), BX
+	MOVQ         CX, SI
 	VADDPS       Y4, Y0, Y0
 	VEXTRACTF128 $0x01, Y0, X9
 	VADDPS       Y9, Y0, Y0
@@ -3111,7 +3186,8 @@ skip7:
 	VADDPS       Y9, Y0, Y0
 	VMOVSHDUP    X0, X9
 	VADDPS       Y9, Y0, Y0
-	VMOVSS       X0, (R11)
+	VMOVSS       X0, (SI)
+	LEAQ         (SI)(BX*4), SI
 	VADDPS       Y5, Y1, Y1
 	VEXTRACTF128 $0x01, Y1, X9
 	VADDPS       Y9, Y1, Y1
@@ -3119,7 +3195,8 @@ skip7:
 	VADDPS       Y9, Y1, Y1
 	VMOVSHDUP    X1, X9
 	VADDPS       Y9, Y1, Y1
-	VMOVSS       X1, 4(R11)
+	VMOVSS       X1, (SI)
+	LEAQ         (SI)(BX*4), SI
 	VADDPS       Y6, Y2, Y2
 	VEXTRACTF128 $0x01, Y2, X9
 	VADDPS       Y9, Y2, Y2
@@ -3127,7 +3204,8 @@ skip7:
 	VADDPS       Y9, Y2, Y2
 	VMOVSHDUP    X2, X9
 	VADDPS       Y9, Y2, Y2
-	VMOVSS       X2, 8(R11)
+	VMOVSS       X2, (SI)
+	LEAQ         (SI)(BX*4), SI
 	VADDPS       Y7, Y3, Y3
 	VEXTRACTF128 $0x01, Y3, X9
 	VADDPS       Y9, Y3, Y3
@@ -3135,76 +3213,11 @@ skip7:
 	VADDPS       Y9, Y3, Y3
 	VMOVSHDUP    X3, X9
 	VADDPS       Y9, Y3, Y3
-	VMOVSS       X3, 12(R11)
-	LEAQ         16(R11), R11
-	LEAQ         -4(DX), DX
-	CMPQ         DX, $+4
-	JGE          loop2
-
-skip1:
-	CMPQ DX, $+1
-	JL   skip8
-
-loop9:
-	MOVQ   AX, DI
-	LEAQ   (DI)(CX*4), AX
-	MOVQ   x_base+56(FP), SI
-	MOVQ   x_len+64(FP), BX
-	VXORPS X0, X0, X0
-	VXORPS X4, X4, X4
-	CMPQ   BX, $+16
-	JL     skip10
-
-loop11:
-	VMOVUPS     (SI), Y8
-	VMOVUPS     (DI), Y9
-	VFMADD231PS Y8, Y9, Y0
-	VMOVUPS     32(SI), Y8
-	VMOVUPS     32(DI), Y9
-	VFMADD231PS Y8, Y9, Y4
-	LEAQ        64(SI), SI
-	LEAQ        64(DI), DI
-	LEAQ        -16(BX), BX
-	CMPQ        BX, $+16
-	JGE         loop11
-
-skip10:
-	CMPQ BX, $+8
-	JL   skip12
-
-loop13:
-	VMOVUPS     (SI), Y8
-	VMOVUPS     (DI), Y9
-	VFMADD231PS Y8, Y9, Y0
-	LEAQ        32(SI), SI
-	LEAQ        32(DI), DI
-	LEAQ        -8(BX), BX
-	CMPQ        BX, $+8
-	JGE         loop13
-
-skip12:
-	CMPQ        BX, $+1
-	JL          skip14
-	LEAQ        masks<>+0(SB), R8
-	VMOVUPS     32(R8)(BX*4), Y10
-	LEAQ        (SI)(BX*4), SI
-	LEAQ        (DI)(BX*4), DI
-	VMOVUPS     -32(SI), Y8
-	VANDPS      Y10, Y8, Y8
-	VMOVUPS     -32(DI), Y9
-	VANDPS      Y10, Y9, Y9
-	VFMADD231PS Y8, Y9, Y4
-
-skip14:
-	VADDPS       Y4, Y0, Y0
-	VEXTRACTF128 $0x01, Y0, X9
-	VADDPS       Y9, Y0, Y0
-	VUNPCKHPD    Y0, Y0, Y9
-	VADDPS       Y9, Y0, Y0
-	VMOVSHDUP    X0, X9
-	VADDPS       Y9, Y0, Y0
-	VMOVSS       X0, (R11)
-	LEAQ         4(R11), R11
+	VMOVSS       X3, (SI)
+	LEAQ         (SI)(BX*4), SI
+	MOVQ         ld+48(FP), BX
+	LEAQ         (AX)(BX*4), AX
+	LEAQ         4(CX), CX
 	LEAQ         -1(DX), DX
 	CMPQ         DX, $+1
 	JGE          loop9
@@ -3213,41 +3226,121 @@ skip8:
 	VZEROUPPER
 	RET
 
-// func combineF32(y []float32, w []byte, ld int, x []float32)
+// func combineF32(y []float32, w []byte, ld int, x []float32, singles int, bands int, jump int)
 // Requires: AVX, FMA3
-TEXT ·combineF32(SB), NOSPLIT, $8-80
+TEXT ·combineF32(SB), NOSPLIT, $0-104
 	MOVQ w_base+24(FP), AX
-	MOVQ ld+48(FP), CX
-	MOVQ x_base+56(FP), R15
-	MOVQ x_len+64(FP), DX
-	CMPQ DX, $+8
+	MOVQ x_base+56(FP), CX
+	MOVQ singles+80(FP), DX
+	CMPQ DX, $+1
 	JL   skip1
 
 loop2:
+	MOVQ         jump+96(FP), BX
 	MOVQ         AX, DI
-	LEAQ         (DI)(CX*4), R8
-	LEAQ         (R8)(CX*4), R9
-	LEAQ         (R9)(CX*4), R10
-	LEAQ         (R10)(CX*4), R11
-	LEAQ         (R11)(CX*4), R12
-	LEAQ         (R12)(CX*4), R13
-	LEAQ         (R13)(CX*4), R14
-	LEAQ         (R14)(CX*4), AX
+	MOVQ         bands+88(FP), BX
+	MOVQ         CX, SI
+	VBROADCASTSS (SI), Y0
+	LEAQ         (SI)(BX*4), SI
 	MOVQ         y_base+0(FP), SI
 	MOVQ         y_len+8(FP), BX
-	VBROADCASTSS (R15), Y0
-	VBROADCASTSS 4(R15), Y1
-	VBROADCASTSS 8(R15), Y2
-	VBROADCASTSS 12(R15), Y3
-	VBROADCASTSS 16(R15), Y4
-	VBROADCASTSS 20(R15), Y5
-	VBROADCASTSS 24(R15), Y6
-	VBROADCASTSS 28(R15), Y7
-	LEAQ         32(R15), R15
 	CMPQ         BX, $+16
 	JL           skip3
 
 loop4:
+	VMOVUPS (DI), Y9
+	VMULPS  Y0, Y9, Y8
+	VMOVUPS (SI), Y9
+	VADDPS  Y9, Y8, Y8
+	VMOVUPS Y8, (SI)
+	VMOVUPS 32(DI), Y9
+	VMULPS  Y0, Y9, Y8
+	VMOVUPS 32(SI), Y9
+	VADDPS  Y9, Y8, Y8
+	VMOVUPS Y8, 32(SI)
+	LEAQ    64(SI), SI
+	LEAQ    64(DI), DI
+	LEAQ    -16(BX), BX
+	CMPQ    BX, $+16
+	JGE     loop4
+
+skip3:
+	CMPQ BX, $+8
+	JL   skip5
+
+loop6:
+	VMOVUPS (DI), Y9
+	VMULPS  Y0, Y9, Y8
+	VMOVUPS (SI), Y9
+	VADDPS  Y9, Y8, Y8
+	VMOVUPS Y8, (SI)
+	LEAQ    32(SI), SI
+	LEAQ    32(DI), DI
+	LEAQ    -8(BX), BX
+	CMPQ    BX, $+8
+	JGE     loop6
+
+skip5:
+	CMPQ    BX, $+1
+	JL      skip7
+	LEAQ    masks<>+0(SB), R8
+	VMOVUPS 32(R8)(BX*4), Y10
+	LEAQ    (SI)(BX*4), SI
+	LEAQ    (DI)(BX*4), DI
+	VMOVUPS -32(DI), Y9
+	VMULPS  Y0, Y9, Y8
+	VANDPS  Y10, Y8, Y8
+	VMOVUPS -32(SI), Y9
+	VADDPS  Y9, Y8, Y8
+	VMOVUPS Y8, -32(SI)
+
+skip7:
+	MOVQ ld+48(FP), BX
+	LEAQ (AX)(BX*4), AX
+	LEAQ 4(CX), CX
+	LEAQ -1(DX), DX
+	CMPQ DX, $+1
+	JGE  loop2
+
+skip1:
+	MOVQ bands+88(FP), DX
+	CMPQ DX, $+1
+	JL   skip8
+
+loop9:
+	MOVQ         jump+96(FP), BX
+	MOVQ         AX, DI
+	LEAQ         (DI)(BX*4), R8
+	LEAQ         (R8)(BX*4), R9
+	LEAQ         (R9)(BX*4), R10
+	LEAQ         (R10)(BX*4), R11
+	LEAQ         (R11)(BX*4), R12
+	LEAQ         (R12)(BX*4), R13
+	LEAQ         (R13)(BX*4), R14
+	MOVQ         bands+88(FP), BX
+	MOVQ         CX, SI
+	VBROADCASTSS (SI), Y0
+	LEAQ         (SI)(BX*4), SI
+	VBROADCASTSS (SI), Y1
+	LEAQ         (SI)(BX*4), SI
+	VBROADCASTSS (SI), Y2
+	LEAQ         (SI)(BX*4), SI
+	VBROADCASTSS (SI), Y3
+	LEAQ         (SI)(BX*4), SI
+	VBROADCASTSS (SI), Y4
+	LEAQ         (SI)(BX*4), SI
+	VBROADCASTSS (SI), Y5
+	LEAQ         (SI)(BX*4), SI
+	VBROADCASTSS (SI), Y6
+	LEAQ         (SI)(BX*4), SI
+	VBROADCASTSS (SI), Y7
+	LEAQ         (SI)(BX*4), SI
+	MOVQ         y_base+0(FP), SI
+	MOVQ         y_len+8(FP), BX
+	CMPQ         BX, $+16
+	JL           skip10
+
+loop11:
 	VMOVUPS     (DI), Y9
 	VMULPS      Y0, Y9, Y8
 	VMOVUPS     (R8), Y9
@@ -3297,13 +3390,13 @@ loop4:
 	LEAQ        64(R14), R14
 	LEAQ        -16(BX), BX
 	CMPQ        BX, $+16
-	JGE         loop4
+	JGE         loop11
 
-skip3:
+skip10:
 	CMPQ BX, $+8
-	JL   skip5
+	JL   skip12
 
-loop6:
+loop13:
 	VMOVUPS     (DI), Y9
 	VMULPS      Y0, Y9, Y8
 	VMOVUPS     (R8), Y9
@@ -3334,13 +3427,13 @@ loop6:
 	LEAQ        32(R14), R14
 	LEAQ        -8(BX), BX
 	CMPQ        BX, $+8
-	JGE         loop6
+	JGE         loop13
 
-skip5:
+skip12:
 	CMPQ        BX, $+1
-	JL          skip7
-	LEAQ        masks<>+0(SB), BP
-	VMOVUPS     32(BP)(BX*4), Y10
+	JL          skip14
+	LEAQ        masks<>+0(SB), R15
+	VMOVUPS     32(R15)(BX*4), Y10
 	LEAQ        (SI)(BX*4), SI
 	LEAQ        (DI)(BX*4), DI
 	LEAQ        (R8)(BX*4), R8
@@ -3371,73 +3464,10 @@ skip5:
 	VADDPS      Y9, Y8, Y8
 	VMOVUPS     Y8, -32(SI)
 
-skip7:
-	LEAQ -8(DX), DX
-	CMPQ DX, $+8
-	JGE  loop2
-
-skip1:
-	CMPQ DX, $+1
-	JL   skip8
-
-loop9:
-	MOVQ         AX, DI
-	LEAQ         (DI)(CX*4), AX
-	MOVQ         y_base+0(FP), SI
-	MOVQ         y_len+8(FP), BX
-	VBROADCASTSS (R15), Y0
-	LEAQ         4(R15), R15
-	CMPQ         BX, $+16
-	JL           skip10
-
-loop11:
-	VMOVUPS (DI), Y9
-	VMULPS  Y0, Y9, Y8
-	VMOVUPS (SI), Y9
-	VADDPS  Y9, Y8, Y8
-	VMOVUPS Y8, (SI)
-	VMOVUPS 32(DI), Y9
-	VMULPS  Y0, Y9, Y8
-	VMOVUPS 32(SI), Y9
-	VADDPS  Y9, Y8, Y8
-	VMOVUPS Y8, 32(SI)
-	LEAQ    64(SI), SI
-	LEAQ    64(DI), DI
-	LEAQ    -16(BX), BX
-	CMPQ    BX, $+16
-	JGE     loop11
-
-skip10:
-	CMPQ BX, $+8
-	JL   skip12
-
-loop13:
-	VMOVUPS (DI), Y9
-	VMULPS  Y0, Y9, Y8
-	VMOVUPS (SI), Y9
-	VADDPS  Y9, Y8, Y8
-	VMOVUPS Y8, (SI)
-	LEAQ    32(SI), SI
-	LEAQ    32(DI), DI
-	LEAQ    -8(BX), BX
-	CMPQ    BX, $+8
-	JGE     loop13
-
-skip12:
-	CMPQ    BX, $+1
-	JL      skip14
-	LEAQ    masks<>+0(SB), R8
-	VMOVUPS 32(R8)(BX*4), Y10
-	LEAQ    (SI)(BX*4), SI
-	LEAQ    (DI)(BX*4), DI
-	VMOVUPS -32(DI), Y9
-	VMULPS  Y0, Y9, Y8
-	VANDPS  Y10, Y8, Y8
-	VMOVUPS -32(SI), Y9
-	VADDPS  Y9, Y8, Y8
-	VMOVUPS Y8, -32(SI)
-
 skip14:
+	MOVQ ld+48(FP), BX
+	LEAQ (AX)(BX*4), AX
+	LEAQ 4(CX), CX
 	LEAQ -1(DX), DX
 	CMPQ DX, $+1
 	JGE  loop9
@@ -6426,24 +6456,93 @@ done1:
 	VZEROUPPER
 	RET
 
-// func dotsF64(y []float64, w []byte, ld int, x []float64)
+// func dotsF64(y []float64, w []byte, ld int, x []float64, singles int, bands int, jump int)
 // Requires: AVX, FMA3
-TEXT ·dotsF64(SB), NOSPLIT, $0-80
+TEXT ·dotsF64(SB), NOSPLIT, $0-104
 	MOVQ w_base+24(FP), AX
-	MOVQ ld+48(FP), CX
-	MOVQ y_base+0(FP), R11
-	MOVQ y_len+8(FP), DX
-	CMPQ DX, $+4
+	MOVQ y_base+0(FP), CX
+	MOVQ singles+80(FP), DX
+	CMPQ DX, $+1
 	JL   skip1
 
 loop2:
+	MOVQ   jump+96(FP), BX
 	MOVQ   AX, DI
-	LEAQ   (DI)(CX*8), R8
-	LEAQ   (R8)(CX*8), R9
-	LEAQ   (R9)(CX*8), R10
-	LEAQ   (R10)(CX*8), AX
+	VXORPS X0, X0, X0
+	VXORPS X4, X4, X4
 	MOVQ   x_base+56(FP), SI
 	MOVQ   x_len+64(FP), BX
+	CMPQ   BX, $+8
+	JL     skip3
+
+loop4:
+	VMOVUPS     (SI), Y8
+	VMOVUPS     (DI), Y9
+	VFMADD231PD Y8, Y9, Y0
+	VMOVUPS     32(SI), Y8
+	VMOVUPS     32(DI), Y9
+	VFMADD231PD Y8, Y9, Y4
+	LEAQ        64(SI), SI
+	LEAQ        64(DI), DI
+	LEAQ        -8(BX), BX
+	CMPQ        BX, $+8
+	JGE         loop4
+
+skip3:
+	CMPQ BX, $+4
+	JL   skip5
+
+loop6:
+	VMOVUPS     (SI), Y8
+	VMOVUPS     (DI), Y9
+	VFMADD231PD Y8, Y9, Y0
+	LEAQ        32(SI), SI
+	LEAQ        32(DI), DI
+	LEAQ        -4(BX), BX
+	CMPQ        BX, $+4
+	JGE         loop6
+
+skip5:
+	CMPQ        BX, $+1
+	JL          skip7
+	LEAQ        masks<>+0(SB), R8
+	VMOVUPS     32(R8)(BX*8), Y10
+	LEAQ        (SI)(BX*8), SI
+	LEAQ        (DI)(BX*8), DI
+	VMOVUPS     -32(SI), Y8
+	VANDPD      Y10, Y8, Y8
+	VMOVUPS     -32(DI), Y9
+	VANDPD      Y10, Y9, Y9
+	VFMADD231PD Y8, Y9, Y4
+
+skip7:
+	MOVQ         bands+88(FP), BX
+	MOVQ         CX, SI
+	VADDPD       Y4, Y0, Y0
+	VEXTRACTF128 $0x01, Y0, X9
+	VADDPD       Y9, Y0, Y0
+	VUNPCKHPD    Y0, Y0, Y9
+	VADDPD       Y9, Y0, Y0
+	VMOVSD       X0, (SI)
+	LEAQ         (SI)(BX*8), SI
+	MOVQ         ld+48(FP), BX
+	LEAQ         (AX)(BX*8), AX
+	LEAQ         8(CX), CX
+	LEAQ         -1(DX), DX
+	CMPQ         DX, $+1
+	JGE          loop2
+
+skip1:
+	MOVQ bands+88(FP), DX
+	CMPQ DX, $+1
+	JL   skip8
+
+loop9:
+	MOVQ   jump+96(FP), BX
+	MOVQ   AX, DI
+	LEAQ   (DI)(BX*8), R8
+	LEAQ   (R8)(BX*8), R9
+	LEAQ   (R9)(BX*8), R10
 	VXORPS X0, X0, X0
 	VXORPS X4, X4, X4
 	VXORPS X1, X1, X1
@@ -6452,10 +6551,12 @@ loop2:
 	VXORPS X6, X6, X6
 	VXORPS X3, X3, X3
 	VXORPS X7, X7, X7
+	MOVQ   x_base+56(FP), SI
+	MOVQ   x_len+64(FP), BX
 	CMPQ   BX, $+8
-	JL     skip3
+	JL     skip10
 
-loop4:
+loop11:
 	VMOVUPS     (SI), Y8
 	VMOVUPS     (DI), Y9
 	VFMADD231PD Y8, Y9, Y0
@@ -6481,13 +6582,13 @@ loop4:
 	LEAQ        64(R10), R10
 	LEAQ        -8(BX), BX
 	CMPQ        BX, $+8
-	JGE         loop4
+	JGE         loop11
 
-skip3:
+skip10:
 	CMPQ BX, $+4
-	JL   skip5
+	JL   skip12
 
-loop6:
+loop13:
 	VMOVUPS     (SI), Y8
 	VMOVUPS     (DI), Y9
 	VFMADD231PD Y8, Y9, Y0
@@ -6504,13 +6605,13 @@ loop6:
 	LEAQ        32(R10), R10
 	LEAQ        -4(BX), BX
 	CMPQ        BX, $+4
-	JGE         loop6
+	JGE         loop13
 
-skip5:
+skip12:
 	CMPQ        BX, $+1
-	JL          skip7
-	LEAQ        masks<>+0(SB), R12
-	VMOVUPS     32(R12)(BX*8), Y10
+	JL          skip14
+	LEAQ        masks<>+0(SB), R11
+	VMOVUPS     32(R11)(BX*8), Y10
 	LEAQ        (SI)(BX*8), SI
 	LEAQ        (DI)(BX*8), DI
 	LEAQ        (R8)(BX*8), R8
@@ -6531,98 +6632,40 @@ skip5:
 	VANDPD      Y10, Y9, Y9
 	VFMADD231PD Y8, Y9, Y7
 
-skip7:
+skip14:
+	MOVQ         bands+88(FP), BX
+	MOVQ         CX, SI
 	VADDPD       Y4, Y0, Y0
 	VEXTRACTF128 $0x01, Y0, X9
 	VADDPD       Y9, Y0, Y0
 	VUNPCKHPD    Y0, Y0, Y9
 	VADDPD       Y9, Y0, Y0
-	VMOVSD       X0, (R11)
+	VMOVSD       X0, (SI)
+	LEAQ         (SI)(BX*8), SI
 	VADDPD       Y5, Y1, Y1
 	VEXTRACTF128 $0x01, Y1, X9
 	VADDPD       Y9, Y1, Y1
 	VUNPCKHPD    Y1, Y1, Y9
 	VADDPD       Y9, Y1, Y1
-	VMOVSD       X1, 8(R11)
+	VMOVSD       X1, (SI)
+	LEAQ         (SI)(BX*8), SI
 	VADDPD       Y6, Y2, Y2
 	VEXTRACTF128 $0x01, Y2, X9
 	VADDPD       Y9, Y2, Y2
 	VUNPCKHPD    Y2, Y2, Y9
 	VADDPD       Y9, Y2, Y2
-	VMOVSD       X2, 16(R11)
+	VMOVSD       X2, (SI)
+	LEAQ         (SI)(BX*8), SI
 	VADDPD       Y7, Y3, Y3
 	VEXTRACTF128 $0x01, Y3, X9
 	VADDPD       Y9, Y3, Y3
 	VUNPCKHPD    Y3, Y3, Y9
 	VADDPD       Y9, Y3, Y3
-	VMOVSD       X3, 24(R11)
-	LEAQ         32(R11), R11
-	LEAQ         -4(DX), DX
-	CMPQ         DX, $+4
-	JGE          loop2
-
-skip1:
-	CMPQ DX, $+1
-	JL   skip8
-
-loop9:
-	MOVQ   AX, DI
-	LEAQ   (DI)(CX*8), AX
-	MOVQ   x_base+56(FP), SI
-	MOVQ   x_len+64(FP), BX
-	VXORPS X0, X0, X0
-	VXORPS X4, X4, X4
-	CMPQ   BX, $+8
-	JL     skip10
-
-loop11:
-	VMOVUPS     (SI), Y8
-	VMOVUPS     (DI), Y9
-	VFMADD231PD Y8, Y9, Y0
-	VMOVUPS     32(SI), Y8
-	VMOVUPS     32(DI), Y9
-	VFMADD231PD Y8, Y9, Y4
-	LEAQ        64(SI), SI
-	LEAQ        64(DI), DI
-	LEAQ        -8(BX), BX
-	CMPQ        BX, $+8
-	JGE         loop11
-
-skip10:
-	CMPQ BX, $+4
-	JL   skip12
-
-loop13:
-	VMOVUPS     (SI), Y8
-	VMOVUPS     (DI), Y9
-	VFMADD231PD Y8, Y9, Y0
-	LEAQ        32(SI), SI
-	LEAQ        32(DI), DI
-	LEAQ        -4(BX), BX
-	CMPQ        BX, $+4
-	JGE         loop13
-
-skip12:
-	CMPQ        BX, $+1
-	JL          skip14
-	LEAQ        masks<>+0(SB), R8
-	VMOVUPS     32(R8)(BX*8), Y10
-	LEAQ        (SI)(BX*8), SI
-	LEAQ        (DI)(BX*8), DI
-	VMOVUPS     -32(SI), Y8
-	VANDPD      Y10, Y8, Y8
-	VMOVUPS     -32(DI), Y9
-	VANDPD      Y10, Y9, Y9
-	VFMADD231PD Y8, Y9, Y4
-
-skip14:
-	VADDPD       Y4, Y0, Y0
-	VEXTRACTF128 $0x01, Y0, X9
-	VADDPD       Y9, Y0, Y0
-	VUNPCKHPD    Y0, Y0, Y9
-	VADDPD       Y9, Y0, Y0
-	VMOVSD       X0, (R11)
-	LEAQ         8(R11), R11
+	VMOVSD       X3, (SI)
+	LEAQ         (SI)(BX*8), SI
+	MOVQ         ld+48(FP), BX
+	LEAQ         (AX)(BX*8), AX
+	LEAQ         8(CX), CX
 	LEAQ         -1(DX), DX
 	CMPQ         DX, $+1
 	JGE          loop9
@@ -6631,41 +6674,121 @@ skip8:
 	VZEROUPPER
 	RET
 
-// func combineF64(y []float64, w []byte, ld int, x []float64)
+// func combineF64(y []float64, w []byte, ld int, x []float64, singles int, bands int, jump int)
 // Requires: AVX, FMA3
-TEXT ·combineF64(SB), NOSPLIT, $8-80
+TEXT ·combineF64(SB), NOSPLIT, $0-104
 	MOVQ w_base+24(FP), AX
-	MOVQ ld+48(FP), CX
-	MOVQ x_base+56(FP), R15
-	MOVQ x_len+64(FP), DX
-	CMPQ DX, $+8
+	MOVQ x_base+56(FP), CX
+	MOVQ singles+80(FP), DX
+	CMPQ DX, $+1
 	JL   skip1
 
 loop2:
+	MOVQ         jump+96(FP), BX
 	MOVQ         AX, DI
-	LEAQ         (DI)(CX*8), R8
-	LEAQ         (R8)(CX*8), R9
-	LEAQ         (R9)(CX*8), R10
-	LEAQ         (R10)(CX*8), R11
-	LEAQ         (R11)(CX*8), R12
-	LEAQ         (R12)(CX*8), R13
-	LEAQ         (R13)(CX*8), R14
-	LEAQ         (R14)(CX*8), AX
+	MOVQ         bands+88(FP), BX
+	MOVQ         CX, SI
+	VBROADCASTSD (SI), Y0
+	LEAQ         (SI)(BX*8), SI
 	MOVQ         y_base+0(FP), SI
 	MOVQ         y_len+8(FP), BX
-	VBROADCASTSD (R15), Y0
-	VBROADCASTSD 8(R15), Y1
-	VBROADCASTSD 16(R15), Y2
-	VBROADCASTSD 24(R15), Y3
-	VBROADCASTSD 32(R15), Y4
-	VBROADCASTSD 40(R15), Y5
-	VBROADCASTSD 48(R15), Y6
-	VBROADCASTSD 56(R15), Y7
-	LEAQ         64(R15), R15
 	CMPQ         BX, $+8
 	JL           skip3
 
 loop4:
+	VMOVUPS (DI), Y9
+	VMULPD  Y0, Y9, Y8
+	VMOVUPS (SI), Y9
+	VADDPD  Y9, Y8, Y8
+	VMOVUPS Y8, (SI)
+	VMOVUPS 32(DI), Y9
+	VMULPD  Y0, Y9, Y8
+	VMOVUPS 32(SI), Y9
+	VADDPD  Y9, Y8, Y8
+	VMOVUPS Y8, 32(SI)
+	LEAQ    64(SI), SI
+	LEAQ    64(DI), DI
+	LEAQ    -8(BX), BX
+	CMPQ    BX, $+8
+	JGE     loop4
+
+skip3:
+	CMPQ BX, $+4
+	JL   skip5
+
+loop6:
+	VMOVUPS (DI), Y9
+	VMULPD  Y0, Y9, Y8
+	VMOVUPS (SI), Y9
+	VADDPD  Y9, Y8, Y8
+	VMOVUPS Y8, (SI)
+	LEAQ    32(SI), SI
+	LEAQ    32(DI), DI
+	LEAQ    -4(BX), BX
+	CMPQ    BX, $+4
+	JGE     loop6
+
+skip5:
+	CMPQ    BX, $+1
+	JL      skip7
+	LEAQ    masks<>+0(SB), R8
+	VMOVUPS 32(R8)(BX*8), Y10
+	LEAQ    (SI)(BX*8), SI
+	LEAQ    (DI)(BX*8), DI
+	VMOVUPS -32(DI), Y9
+	VMULPD  Y0, Y9, Y8
+	VANDPD  Y10, Y8, Y8
+	VMOVUPS -32(SI), Y9
+	VADDPD  Y9, Y8, Y8
+	VMOVUPS Y8, -32(SI)
+
+skip7:
+	MOVQ ld+48(FP), BX
+	LEAQ (AX)(BX*8), AX
+	LEAQ 8(CX), CX
+	LEAQ -1(DX), DX
+	CMPQ DX, $+1
+	JGE  loop2
+
+skip1:
+	MOVQ bands+88(FP), DX
+	CMPQ DX, $+1
+	JL   skip8
+
+loop9:
+	MOVQ         jump+96(FP), BX
+	MOVQ         AX, DI
+	LEAQ         (DI)(BX*8), R8
+	LEAQ         (R8)(BX*8), R9
+	LEAQ         (R9)(BX*8), R10
+	LEAQ         (R10)(BX*8), R11
+	LEAQ         (R11)(BX*8), R12
+	LEAQ         (R12)(BX*8), R13
+	LEAQ         (R13)(BX*8), R14
+	MOVQ         bands+88(FP), BX
+	MOVQ         CX, SI
+	VBROADCASTSD (SI), Y0
+	LEAQ         (SI)(BX*8), SI
+	VBROADCASTSD (SI), Y1
+	LEAQ         (SI)(BX*8), SI
+	VBROADCASTSD (SI), Y2
+	LEAQ         (SI)(BX*8), SI
+	VBROADCASTSD (SI), Y3
+	LEAQ         (SI)(BX*8), SI
+	VBROADCASTSD (SI), Y4
+	LEAQ         (SI)(BX*8), SI
+	VBROADCASTSD (SI), Y5
+	LEAQ         (SI)(BX*8), SI
+	VBROADCASTSD (SI), Y6
+	LEAQ         (SI)(BX*8), SI
+	VBROADCASTSD (SI), Y7
+	LEAQ         (SI)(BX*8), SI
+	MOVQ         y_base+0(FP), SI
+	MOVQ         y_len+8(FP), BX
+	CMPQ         BX, $+8
+	JL           skip10
+
+loop11:
 	VMOVUPS     (DI), Y9
 	VMULPD      Y0, Y9, Y8
 	VMOVUPS     (R8), Y9
@@ -6715,13 +6838,13 @@ loop4:
 	LEAQ        64(R14), R14
 	LEAQ        -8(BX), BX
 	CMPQ        BX, $+8
-	JGE         loop4
+	JGE         loop11
 
-skip3:
+skip10:
 	CMPQ BX, $+4
-	JL   skip5
+	JL   skip12
 
-loop6:
+loop13:
 	VMOVUPS     (DI), Y9
 	VMULPD      Y0, Y9, Y8
 	VMOVUPS     (R8), Y9
@@ -6752,13 +6875,13 @@ loop6:
 	LEAQ        32(R14), R14
 	LEAQ        -4(BX), BX
 	CMPQ        BX, $+4
-	JGE         loop6
+	JGE         loop13
 
-skip5:
+skip12:
 	CMPQ        BX, $+1
-	JL          skip7
-	LEAQ        masks<>+0(SB), BP
-	VMOVUPS     32(BP)(BX*8), Y10
+	JL          skip14
+	LEAQ        masks<>+0(SB), R15
+	VMOVUPS     32(R15)(BX*8), Y10
 	LEAQ        (SI)(BX*8), SI
 	LEAQ        (DI)(BX*8), DI
 	LEAQ        (R8)(BX*8), R8
@@ -6789,73 +6912,10 @@ skip5:
 	VADDPD      Y9, Y8, Y8
 	VMOVUPS     Y8, -32(SI)
 
-skip7:
-	LEAQ -8(DX), DX
-	CMPQ DX, $+8
-	JGE  loop2
-
-skip1:
-	CMPQ DX, $+1
-	JL   skip8
-
-loop9:
-	MOVQ         AX, DI
-	LEAQ         (DI)(CX*8), AX
-	MOVQ         y_base+0(FP), SI
-	MOVQ         y_len+8(FP), BX
-	VBROADCASTSD (R15), Y0
-	LEAQ         8(R15), R15
-	CMPQ         BX, $+8
-	JL           skip10
-
-loop11:
-	VMOVUPS (DI), Y9
-	VMULPD  Y0, Y9, Y8
-	VMOVUPS (SI), Y9
-	VADDPD  Y9, Y8, Y8
-	VMOVUPS Y8, (SI)
-	VMOVUPS 32(DI), Y9
-	VMULPD  Y0, Y9, Y8
-	VMOVUPS 32(SI), Y9
-	VADDPD  Y9, Y8, Y8
-	VMOVUPS Y8, 32(SI)
-	LEAQ    64(SI), SI
-	LEAQ    64(DI), DI
-	LEAQ    -8(BX), BX
-	CMPQ    BX, $+8
-	JGE     loop11
-
-skip10:
-	CMPQ BX, $+4
-	JL   skip12
-
-loop13:
-	VMOVUPS (DI), Y9
-	VMULPD  Y0, Y9, Y8
-	VMOVUPS (SI), Y9
-	VADDPD  Y9, Y8, Y8
-	VMOVUPS Y8, (SI)
-	LEAQ    32(SI), SI
-	LEAQ    32(DI), DI
-	LEAQ    -4(BX), BX
-	CMPQ    BX, $+4
-	JGE     loop13
-
-skip12:
-	CMPQ    BX, $+1
-	JL      skip14
-	LEAQ    masks<>+0(SB), R8
-	VMOVUPS 32(R8)(BX*8), Y10
-	LEAQ    (SI)(BX*8), SI
-	LEAQ    (DI)(BX*8), DI
-	VMOVUPS -32(DI), Y9
-	VMULPD  Y0, Y9, Y8
-	VANDPD  Y10, Y8, Y8
-	VMOVUPS -32(SI), Y9
-	VADDPD  Y9, Y8, Y8
-	VMOVUPS Y8, -32(SI)
-
 skip14:
+	MOVQ ld+48(FP), BX
+	LEAQ (AX)(BX*8), AX
+	LEAQ 8(CX), CX
 	LEAQ -1(DX), DX
 	CMPQ DX, $+1
 	JGE  loop9
@@ -6864,24 +6924,95 @@ skip8:
 	VZEROUPPER
 	RET
 
-// func dotsF16(y []float32, w []byte, ld int, x []float32)
+// func dotsF16(y []float32, w []byte, ld int, x []float32, singles int, bands int, jump int)
 // Requires: AVX, F16C, FMA3
-TEXT ·dotsF16(SB), NOSPLIT, $0-80
+TEXT ·dotsF16(SB), NOSPLIT, $0-104
 	MOVQ w_base+24(FP), AX
-	MOVQ ld+48(FP), CX
-	MOVQ y_base+0(FP), R11
-	MOVQ y_len+8(FP), DX
-	CMPQ DX, $+4
+	MOVQ y_base+0(FP), CX
+	MOVQ singles+80(FP), DX
+	CMPQ DX, $+1
 	JL   skip1
 
 loop2:
+	MOVQ   jump+96(FP), BX
 	MOVQ   AX, DI
-	LEAQ   (DI)(CX*2), R8
-	LEAQ   (R8)(CX*2), R9
-	LEAQ   (R9)(CX*2), R10
-	LEAQ   (R10)(CX*2), AX
+	VXORPS X0, X0, X0
+	VXORPS X4, X4, X4
 	MOVQ   x_base+56(FP), SI
 	MOVQ   x_len+64(FP), BX
+	CMPQ   BX, $+16
+	JL     skip3
+
+loop4:
+	VMOVUPS     (SI), Y8
+	VCVTPH2PS   (DI), Y9
+	VFMADD231PS Y8, Y9, Y0
+	VMOVUPS     32(SI), Y8
+	VCVTPH2PS   16(DI), Y9
+	VFMADD231PS Y8, Y9, Y4
+	LEAQ        64(SI), SI
+	LEAQ        32(DI), DI
+	LEAQ        -16(BX), BX
+	CMPQ        BX, $+16
+	JGE         loop4
+
+skip3:
+	CMPQ BX, $+8
+	JL   skip5
+
+loop6:
+	VMOVUPS     (SI), Y8
+	VCVTPH2PS   (DI), Y9
+	VFMADD231PS Y8, Y9, Y0
+	LEAQ        32(SI), SI
+	LEAQ        16(DI), DI
+	LEAQ        -8(BX), BX
+	CMPQ        BX, $+8
+	JGE         loop6
+
+skip5:
+	CMPQ        BX, $+1
+	JL          skip7
+	LEAQ        masks<>+0(SB), R8
+	VMOVUPS     32(R8)(BX*4), Y10
+	LEAQ        (SI)(BX*4), SI
+	LEAQ        (DI)(BX*2), DI
+	VMOVUPS     -32(SI), Y8
+	VANDPS      Y10, Y8, Y8
+	VCVTPH2PS   -16(DI), Y9
+	VANDPS      Y10, Y9, Y9
+	VFMADD231PS Y8, Y9, Y4
+
+skip7:
+	MOVQ         bands+88(FP), BX
+	MOVQ         CX, SI
+	VADDPS       Y4, Y0, Y0
+	VEXTRACTF128 $0x01, Y0, X9
+	VADDPS       Y9, Y0, Y0
+	VUNPCKHPD    Y0, Y0, Y9
+	VADDPS       Y9, Y0, Y0
+	VMOVSHDUP    X0, X9
+	VADDPS       Y9, Y0, Y0
+	VMOVSS       X0, (SI)
+	LEAQ         (SI)(BX*4), SI
+	MOVQ         ld+48(FP), BX
+	LEAQ         (AX)(BX*2), AX
+	LEAQ         4(CX), CX
+	LEAQ         -1(DX), DX
+	CMPQ         DX, $+1
+	JGE          loop2
+
+skip1:
+	MOVQ bands+88(FP), DX
+	CMPQ DX, $+1
+	JL   skip8
+
+loop9:
+	MOVQ   jump+96(FP), BX
+	MOVQ   AX, DI
+	LEAQ   (DI)(BX*2), R8
+	LEAQ   (R8)(BX*2), R9
+	LEAQ   (R9)(BX*2), R10
 	VXORPS X0, X0, X0
 	VXORPS X4, X4, X4
 	VXORPS X1, X1, X1
@@ -6890,10 +7021,12 @@ loop2:
 	VXORPS X6, X6, X6
 	VXORPS X3, X3, X3
 	VXORPS X7, X7, X7
+	MOVQ   x_base+56(FP), SI
+	MOVQ   x_len+64(FP), BX
 	CMPQ   BX, $+16
-	JL     skip3
+	JL     skip10
 
-loop4:
+loop11:
 	VMOVUPS     (SI), Y8
 	VCVTPH2PS   (DI), Y9
 	VFMADD231PS Y8, Y9, Y0
@@ -6919,13 +7052,13 @@ loop4:
 	LEAQ        32(R10), R10
 	LEAQ        -16(BX), BX
 	CMPQ        BX, $+16
-	JGE         loop4
+	JGE         loop11
 
-skip3:
+skip10:
 	CMPQ BX, $+8
-	JL   skip5
+	JL   skip12
 
-loop6:
+loop13:
 	VMOVUPS     (SI), Y8
 	VCVTPH2PS   (DI), Y9
 	VFMADD231PS Y8, Y9, Y0
@@ -6942,13 +7075,13 @@ loop6:
 	LEAQ        16(R10), R10
 	LEAQ        -8(BX), BX
 	CMPQ        BX, $+8
-	JGE         loop6
+	JGE         loop13
 
-skip5:
+skip12:
 	CMPQ        BX, $+1
-	JL          skip7
-	LEAQ        masks<>+0(SB), R12
-	VMOVUPS     32(R12)(BX*4), Y10
+	JL          skip14
+	LEAQ        masks<>+0(SB), R11
+	VMOVUPS     32(R11)(BX*4), Y10
 	LEAQ        (SI)(BX*4), SI
 	LEAQ        (DI)(BX*2), DI
 	LEAQ        (R8)(BX*2), R8
@@ -6969,7 +7102,9 @@ skip5:
 	VANDPS      Y10, Y9, Y9
 	VFMADD231PS Y8, Y9, Y7
 
-skip7:
+skip14:
+	MOVQ         bands+88(FP), BX
+	MOVQ         CX, SI
 	VADDPS       Y4, Y0, Y0
 	VEXTRACTF128 $0x01, Y0, X9
 	VADDPS       Y9, Y0, Y0
@@ -6977,7 +7112,8 @@ skip7:
 	VADDPS       Y9, Y0, Y0
 	VMOVSHDUP    X0, X9
 	VADDPS       Y9, Y0, Y0
-	VMOVSS       X0, (R11)
+	VMOVSS       X0, (SI)
+	LEAQ         (SI)(BX*4), SI
 	VADDPS       Y5, Y1, Y1
 	VEXTRACTF128 $0x01, Y1, X9
 	VADDPS       Y9, Y1, Y1
@@ -6985,7 +7121,8 @@ skip7:
 	VADDPS       Y9, Y1, Y1
 	VMOVSHDUP    X1, X9
 	VADDPS       Y9, Y1, Y1
-	VMOVSS       X1, 4(R11)
+	VMOVSS       X1, (SI)
+	LEAQ         (SI)(BX*4), SI
 	VADDPS       Y6, Y2, Y2
 	VEXTRACTF128 $0x01, Y2, X9
 	VADDPS       Y9, Y2, Y2
@@ -6993,7 +7130,8 @@ skip7:
 	VADDPS       Y9, Y2, Y2
 	VMOVSHDUP    X2, X9
 	VADDPS       Y9, Y2, Y2
-	VMOVSS       X2, 8(R11)
+	VMOVSS       X2, (SI)
+	LEAQ         (SI)(BX*4), SI
 	VADDPS       Y7, Y3, Y3
 	VEXTRACTF128 $0x01, Y3, X9
 	VADDPS       Y9, Y3, Y3
@@ -7001,76 +7139,11 @@ skip7:
 	VADDPS       Y9, Y3, Y3
 	VMOVSHDUP    X3, X9
 	VADDPS       Y9, Y3, Y3
-	VMOVSS       X3, 12(R11)
-	LEAQ         16(R11), R11
-	LEAQ         -4(DX), DX
-	CMPQ         DX, $+4
-	JGE          loop2
-
-skip1:
-	CMPQ DX, $+1
-	JL   skip8
-
-loop9:
-	MOVQ   AX, DI
-	LEAQ   (DI)(CX*2), AX
-	MOVQ   x_base+56(FP), SI
-	MOVQ   x_len+64(FP), BX
-	VXORPS X0, X0, X0
-	VXORPS X4, X4, X4
-	CMPQ   BX, $+16
-	JL     skip10
-
-loop11:
-	VMOVUPS     (SI), Y8
-	VCVTPH2PS   (DI), Y9
-	VFMADD231PS Y8, Y9, Y0
-	VMOVUPS     32(SI), Y8
-	VCVTPH2PS   16(DI), Y9
-	VFMADD231PS Y8, Y9, Y4
-	LEAQ        64(SI), SI
-	LEAQ        32(DI), DI
-	LEAQ        -16(BX), BX
-	CMPQ        BX, $+16
-	JGE         loop11
-
-skip10:
-	CMPQ BX, $+8
-	JL   skip12
-
-loop13:
-	VMOVUPS     (SI), Y8
-	VCVTPH2PS   (DI), Y9
-	VFMADD231PS Y8, Y9, Y0
-	LEAQ        32(SI), SI
-	LEAQ        16(DI), DI
-	LEAQ        -8(BX), BX
-	CMPQ        BX, $+8
-	JGE         loop13
-
-skip12:
-	CMPQ        BX, $+1
-	JL          skip14
-	LEAQ        masks<>+0(SB), R8
-	VMOVUPS     32(R8)(BX*4), Y10
-	LEAQ        (SI)(BX*4), SI
-	LEAQ        (DI)(BX*2), DI
-	VMOVUPS     -32(SI), Y8
-	VANDPS      Y10, Y8, Y8
-	VCVTPH2PS   -16(DI), Y9
-	VANDPS      Y10, Y9, Y9
-	VFMADD231PS Y8, Y9, Y4
-
-skip14:
-	VADDPS       Y4, Y0, Y0
-	VEXTRACTF128 $0x01, Y0, X9
-	VADDPS       Y9, Y0, Y0
-	VUNPCKHPD    Y0, Y0, Y9
-	VADDPS       Y9, Y0, Y0
-	VMOVSHDUP    X0, X9
-	VADDPS       Y9, Y0, Y0
-	VMOVSS       X0, (R11)
-	LEAQ         4(R11), R11
+	VMOVSS       X3, (SI)
+	LEAQ         (SI)(BX*4), SI
+	MOVQ         ld+48(FP), BX
+	LEAQ         (AX)(BX*2), AX
+	LEAQ         4(CX), CX
 	LEAQ         -1(DX), DX
 	CMPQ         DX, $+1
 	JGE          loop9
@@ -7079,41 +7152,121 @@ skip8:
 	VZEROUPPER
 	RET
 
-// func combineF16(y []float32, w []byte, ld int, x []float32)
+// func combineF16(y []float32, w []byte, ld int, x []float32, singles int, bands int, jump int)
 // Requires: AVX, F16C, FMA3
-TEXT ·combineF16(SB), NOSPLIT, $8-80
+TEXT ·combineF16(SB), NOSPLIT, $0-104
 	MOVQ w_base+24(FP), AX
-	MOVQ ld+48(FP), CX
-	MOVQ x_base+56(FP), R15
-	MOVQ x_len+64(FP), DX
-	CMPQ DX, $+8
+	MOVQ x_base+56(FP), CX
+	MOVQ singles+80(FP), DX
+	CMPQ DX, $+1
 	JL   skip1
 
 loop2:
+	MOVQ         jump+96(FP), BX
 	MOVQ         AX, DI
-	LEAQ         (DI)(CX*2), R8
-	LEAQ         (R8)(CX*2), R9
-	LEAQ         (R9)(CX*2), R10
-	LEAQ         (R10)(CX*2), R11
-	LEAQ         (R11)(CX*2), R12
-	LEAQ         (R12)(CX*2), R13
-	LEAQ         (R13)(CX*2), R14
-	LEAQ         (R14)(CX*2), AX
+	MOVQ         bands+88(FP), BX
+	MOVQ         CX, SI
+	VBROADCASTSS (SI), Y0
+	LEAQ         (SI)(BX*4), SI
 	MOVQ         y_base+0(FP), SI
 	MOVQ         y_len+8(FP), BX
-	VBROADCASTSS (R15), Y0
-	VBROADCASTSS 4(R15), Y1
-	VBROADCASTSS 8(R15), Y2
-	VBROADCASTSS 12(R15), Y3
-	VBROADCASTSS 16(R15), Y4
-	VBROADCASTSS 20(R15), Y5
-	VBROADCASTSS 24(R15), Y6
-	VBROADCASTSS 28(R15), Y7
-	LEAQ         32(R15), R15
 	CMPQ         BX, $+16
 	JL           skip3
 
 loop4:
+	VCVTPH2PS (DI), Y9
+	VMULPS    Y0, Y9, Y8
+	VMOVUPS   (SI), Y9
+	VADDPS    Y9, Y8, Y8
+	VMOVUPS   Y8, (SI)
+	VCVTPH2PS 16(DI), Y9
+	VMULPS    Y0, Y9, Y8
+	VMOVUPS   32(SI), Y9
+	VADDPS    Y9, Y8, Y8
+	VMOVUPS   Y8, 32(SI)
+	LEAQ      64(SI), SI
+	LEAQ      32(DI), DI
+	LEAQ      -16(BX), BX
+	CMPQ      BX, $+16
+	JGE       loop4
+
+skip3:
+	CMPQ BX, $+8
+	JL   skip5
+
+loop6:
+	VCVTPH2PS (DI), Y9
+	VMULPS    Y0, Y9, Y8
+	VMOVUPS   (SI), Y9
+	VADDPS    Y9, Y8, Y8
+	VMOVUPS   Y8, (SI)
+	LEAQ      32(SI), SI
+	LEAQ      16(DI), DI
+	LEAQ      -8(BX), BX
+	CMPQ      BX, $+8
+	JGE       loop6
+
+skip5:
+	CMPQ      BX, $+1
+	JL        skip7
+	LEAQ      masks<>+0(SB), R8
+	VMOVUPS   32(R8)(BX*4), Y10
+	LEAQ      (SI)(BX*4), SI
+	LEAQ      (DI)(BX*2), DI
+	VCVTPH2PS -16(DI), Y9
+	VMULPS    Y0, Y9, Y8
+	VANDPS    Y10, Y8, Y8
+	VMOVUPS   -32(SI), Y9
+	VADDPS    Y9, Y8, Y8
+	VMOVUPS   Y8, -32(SI)
+
+skip7:
+	MOVQ ld+48(FP), BX
+	LEAQ (AX)(BX*2), AX
+	LEAQ 4(CX), CX
+	LEAQ -1(DX), DX
+	CMPQ DX, $+1
+	JGE  loop2
+
+skip1:
+	MOVQ bands+88(FP), DX
+	CMPQ DX, $+1
+	JL   skip8
+
+loop9:
+	MOVQ         jump+96(FP), BX
+	MOVQ         AX, DI
+	LEAQ         (DI)(BX*2), R8
+	LEAQ         (R8)(BX*2), R9
+	LEAQ         (R9)(BX*2), R10
+	LEAQ         (R10)(BX*2), R11
+	LEAQ         (R11)(BX*2), R12
+	LEAQ         (R12)(BX*2), R13
+	LEAQ         (R13)(BX*2), R14
+	MOVQ         bands+88(FP), BX
+	MOVQ         CX, SI
+	VBROADCASTSS (SI), Y0
+	LEAQ         (SI)(BX*4), SI
+	VBROADCASTSS (SI), Y1
+	LEAQ         (SI)(BX*4), SI
+	VBROADCASTSS (SI), Y2
+	LEAQ         (SI)(BX*4), SI
+	VBROADCASTSS (SI), Y3
+	LEAQ         (SI)(BX*4), SI
+	VBROADCASTSS (SI), Y4
+	LEAQ         (SI)(BX*4), SI
+	VBROADCASTSS (SI), Y5
+	LEAQ         (SI)(BX*4), SI
+	VBROADCASTSS (SI), Y6
+	LEAQ         (SI)(BX*4), SI
+	VBROADCASTSS (SI), Y7
+	LEAQ         (SI)(BX*4), SI
+	MOVQ         y_base+0(FP), SI
+	MOVQ         y_len+8(FP), BX
+	CMPQ         BX, $+16
+	JL           skip10
+
+loop11:
 	VCVTPH2PS   (DI), Y9
 	VMULPS      Y0, Y9, Y8
 	VCVTPH2PS   (R8), Y9
@@ -7163,13 +7316,13 @@ loop4:
 	LEAQ        32(R14), R14
 	LEAQ        -16(BX), BX
 	CMPQ        BX, $+16
-	JGE         loop4
+	JGE         loop11
 
-skip3:
+skip10:
 	CMPQ BX, $+8
-	JL   skip5
+	JL   skip12
 
-loop6:
+loop13:
 	VCVTPH2PS   (DI), Y9
 	VMULPS      Y0, Y9, Y8
 	VCVTPH2PS   (R8), Y9
@@ -7200,13 +7353,13 @@ loop6:
 	LEAQ        16(R14), R14
 	LEAQ        -8(BX), BX
 	CMPQ        BX, $+8
-	JGE         loop6
+	JGE         loop13
 
-skip5:
+skip12:
 	CMPQ        BX, $+1
-	JL          skip7
-	LEAQ        masks<>+0(SB), BP
-	VMOVUPS     32(BP)(BX*4), Y10
+	JL          skip14
+	LEAQ        masks<>+0(SB), R15
+	VMOVUPS     32(R15)(BX*4), Y10
 	LEAQ        (SI)(BX*4), SI
 	LEAQ        (DI)(BX*2), DI
 	LEAQ        (R8)(BX*2), R8
@@ -7237,73 +7390,10 @@ skip5:
 	VADDPS      Y9, Y8, Y8
 	VMOVUPS     Y8, -32(SI)
 
-skip7:
-	LEAQ -8(DX), DX
-	CMPQ DX, $+8
-	JGE  loop2
-
-skip1:
-	CMPQ DX, $+1
-	JL   skip8
-
-loop9:
-	MOVQ         AX, DI
-	LEAQ         (DI)(CX*2), AX
-	MOVQ         y_base+0(FP), SI
-	MOVQ         y_len+8(FP), BX
-	VBROADCASTSS (R15), Y0
-	LEAQ         4(R15), R15
-	CMPQ         BX, $+16
-	JL           skip10
-
-loop11:
-	VCVTPH2PS (DI), Y9
-	VMULPS    Y0, Y9, Y8
-	VMOVUPS   (SI), Y9
-	VADDPS    Y9, Y8, Y8
-	VMOVUPS   Y8, (SI)
-	VCVTPH2PS 16(DI), Y9
-	VMULPS    Y0, Y9, Y8
-	VMOVUPS   32(SI), Y9
-	VADDPS    Y9, Y8, Y8
-	VMOVUPS   Y8, 32(SI)
-	LEAQ      64(SI), SI
-	LEAQ      32(DI), DI
-	LEAQ      -16(BX), BX
-	CMPQ      BX, $+16
-	JGE       loop11
-
-skip10:
-	CMPQ BX, $+8
-	JL   skip12
-
-loop13:
-	VCVTPH2PS (DI), Y9
-	VMULPS    Y0, Y9, Y8
-	VMOVUPS   (SI), Y9
-	VADDPS    Y9, Y8, Y8
-	VMOVUPS   Y8, (SI)
-	LEAQ      32(SI), SI
-	LEAQ      16(DI), DI
-	LEAQ      -8(BX), BX
-	CMPQ      BX, $+8
-	JGE       loop13
-
-skip12:
-	CMPQ      BX, $+1
-	JL        skip14
-	LEAQ      masks<>+0(SB), R8
-	VMOVUPS   32(R8)(BX*4), Y10
-	LEAQ      (SI)(BX*4), SI
-	LEAQ      (DI)(BX*2), DI
-	VCVTPH2PS -16(DI), Y9
-	VMULPS    Y0, Y9, Y8
-	VANDPS    Y10, Y8, Y8
-	VMOVUPS   -32(SI), Y9
-	VADDPS    Y9, Y8, Y8
-	VMOVUPS   Y8, -32(SI)
-
 skip14:
+	MOVQ ld+48(FP), BX
+	LEAQ (AX)(BX*2), AX
+	LEAQ 4(CX), CX
 	LEAQ -1(DX), DX
 	CMPQ DX, $+1
 	JGE  loop9
@@ -7312,24 +7402,99 @@ skip8:
 	VZEROUPPER
 	RET
 
-// func dotsBF16(y []float32, w []byte, ld int, x []float32)
+// func dotsBF16(y []float32, w []byte, ld int, x []float32, singles int, bands int, jump int)
 // Requires: AVX, AVX2, FMA3
-TEXT ·dotsBF16(SB), NOSPLIT, $0-80
+TEXT ·dotsBF16(SB), NOSPLIT, $0-104
 	MOVQ w_base+24(FP), AX
-	MOVQ ld+48(FP), CX
-	MOVQ y_base+0(FP), R11
-	MOVQ y_len+8(FP), DX
-	CMPQ DX, $+4
+	MOVQ y_base+0(FP), CX
+	MOVQ singles+80(FP), DX
+	CMPQ DX, $+1
 	JL   skip1
 
 loop2:
+	MOVQ   jump+96(FP), BX
 	MOVQ   AX, DI
-	LEAQ   (DI)(CX*2), R8
-	LEAQ   (R8)(CX*2), R9
-	LEAQ   (R9)(CX*2), R10
-	LEAQ   (R10)(CX*2), AX
+	VXORPS X0, X0, X0
+	VXORPS X4, X4, X4
 	MOVQ   x_base+56(FP), SI
 	MOVQ   x_len+64(FP), BX
+	CMPQ   BX, $+16
+	JL     skip3
+
+loop4:
+	VMOVUPS     (SI), Y8
+	VPMOVZXWD   (DI), Y9
+	VPSLLD      $0x10, Y9, Y9
+	VFMADD231PS Y8, Y9, Y0
+	VMOVUPS     32(SI), Y8
+	VPMOVZXWD   16(DI), Y9
+	VPSLLD      $0x10, Y9, Y9
+	VFMADD231PS Y8, Y9, Y4
+	LEAQ        64(SI), SI
+	LEAQ        32(DI), DI
+	LEAQ        -16(BX), BX
+	CMPQ        BX, $+16
+	JGE         loop4
+
+skip3:
+	CMPQ BX, $+8
+	JL   skip5
+
+loop6:
+	VMOVUPS     (SI), Y8
+	VPMOVZXWD   (DI), Y9
+	VPSLLD      $0x10, Y9, Y9
+	VFMADD231PS Y8, Y9, Y0
+	LEAQ        32(SI), SI
+	LEAQ        16(DI), DI
+	LEAQ        -8(BX), BX
+	CMPQ        BX, $+8
+	JGE         loop6
+
+skip5:
+	CMPQ        BX, $+1
+	JL          skip7
+	LEAQ        masks<>+0(SB), R8
+	VMOVUPS     32(R8)(BX*4), Y10
+	LEAQ        (SI)(BX*4), SI
+	LEAQ        (DI)(BX*2), DI
+	VMOVUPS     -32(SI), Y8
+	VANDPS      Y10, Y8, Y8
+	VPMOVZXWD   -16(DI), Y9
+	VPSLLD      $0x10, Y9, Y9
+	VANDPS      Y10, Y9, Y9
+	VFMADD231PS Y8, Y9, Y4
+
+skip7:
+	MOVQ         bands+88(FP), BX
+	MOVQ         CX, SI
+	VADDPS       Y4, Y0, Y0
+	VEXTRACTF128 $0x01, Y0, X9
+	VADDPS       Y9, Y0, Y0
+	VUNPCKHPD    Y0, Y0, Y9
+	VADDPS       Y9, Y0, Y0
+	VMOVSHDUP    X0, X9
+	VADDPS       Y9, Y0, Y0
+	VMOVSS       X0, (SI)
+	LEAQ         (SI)(BX*4), SI
+	MOVQ         ld+48(FP), BX
+	LEAQ         (AX)(BX*2), AX
+	LEAQ         4(CX), CX
+	LEAQ         -1(DX), DX
+	CMPQ         DX, $+1
+	JGE          loop2
+
+skip1:
+	MOVQ bands+88(FP), DX
+	CMPQ DX, $+1
+	JL   skip8
+
+loop9:
+	MOVQ   jump+96(FP), BX
+	MOVQ   AX, DI
+	LEAQ   (DI)(BX*2), R8
+	LEAQ   (R8)(BX*2), R9
+	LEAQ   (R9)(BX*2), R10
 	VXORPS X0, X0, X0
 	VXORPS X4, X4, X4
 	VXORPS X1, X1, X1
@@ -7338,10 +7503,12 @@ loop2:
 	VXORPS X6, X6, X6
 	VXORPS X3, X3, X3
 	VXORPS X7, X7, X7
+	MOVQ   x_base+56(FP), SI
+	MOVQ   x_len+64(FP), BX
 	CMPQ   BX, $+16
-	JL     skip3
+	JL     skip10
 
-loop4:
+loop11:
 	VMOVUPS     (SI), Y8
 	VPMOVZXWD   (DI), Y9
 	VPSLLD      $0x10, Y9, Y9
@@ -7375,13 +7542,13 @@ loop4:
 	LEAQ        32(R10), R10
 	LEAQ        -16(BX), BX
 	CMPQ        BX, $+16
-	JGE         loop4
+	JGE         loop11
 
-skip3:
+skip10:
 	CMPQ BX, $+8
-	JL   skip5
+	JL   skip12
 
-loop6:
+loop13:
 	VMOVUPS     (SI), Y8
 	VPMOVZXWD   (DI), Y9
 	VPSLLD      $0x10, Y9, Y9
@@ -7402,13 +7569,13 @@ loop6:
 	LEAQ        16(R10), R10
 	LEAQ        -8(BX), BX
 	CMPQ        BX, $+8
-	JGE         loop6
+	JGE         loop13
 
-skip5:
+skip12:
 	CMPQ        BX, $+1
-	JL          skip7
-	LEAQ        masks<>+0(SB), R12
-	VMOVUPS     32(R12)(BX*4), Y10
+	JL          skip14
+	LEAQ        masks<>+0(SB), R11
+	VMOVUPS     32(R11)(BX*4), Y10
 	LEAQ        (SI)(BX*4), SI
 	LEAQ        (DI)(BX*2), DI
 	LEAQ        (R8)(BX*2), R8
@@ -7433,7 +7600,9 @@ skip5:
 	VANDPS      Y10, Y9, Y9
 	VFMADD231PS Y8, Y9, Y7
 
-skip7:
+skip14:
+	MOVQ         bands+88(FP), BX
+	MOVQ         CX, SI
 	VADDPS       Y4, Y0, Y0
 	VEXTRACTF128 $0x01, Y0, X9
 	VADDPS       Y9, Y0, Y0
@@ -7441,7 +7610,8 @@ skip7:
 	VADDPS       Y9, Y0, Y0
 	VMOVSHDUP    X0, X9
 	VADDPS       Y9, Y0, Y0
-	VMOVSS       X0, (R11)
+	VMOVSS       X0, (SI)
+	LEAQ         (SI)(BX*4), SI
 	VADDPS       Y5, Y1, Y1
 	VEXTRACTF128 $0x01, Y1, X9
 	VADDPS       Y9, Y1, Y1
@@ -7449,7 +7619,8 @@ skip7:
 	VADDPS       Y9, Y1, Y1
 	VMOVSHDUP    X1, X9
 	VADDPS       Y9, Y1, Y1
-	VMOVSS       X1, 4(R11)
+	VMOVSS       X1, (SI)
+	LEAQ         (SI)(BX*4), SI
 	VADDPS       Y6, Y2, Y2
 	VEXTRACTF128 $0x01, Y2, X9
 	VADDPS       Y9, Y2, Y2
@@ -7457,7 +7628,8 @@ skip7:
 	VADDPS       Y9, Y2, Y2
 	VMOVSHDUP    X2, X9
 	VADDPS       Y9, Y2, Y2
-	VMOVSS       X2, 8(R11)
+	VMOVSS       X2, (SI)
+	LEAQ         (SI)(BX*4), SI
 	VADDPS       Y7, Y3, Y3
 	VEXTRACTF128 $0x01, Y3, X9
 	VADDPS       Y9, Y3, Y3
@@ -7465,80 +7637,11 @@ skip7:
 	VADDPS       Y9, Y3, Y3
 	VMOVSHDUP    X3, X9
 	VADDPS       Y9, Y3, Y3
-	VMOVSS       X3, 12(R11)
-	LEAQ         16(R11), R11
-	LEAQ         -4(DX), DX
-	CMPQ         DX, $+4
-	JGE          loop2
-
-skip1:
-	CMPQ DX, $+1
-	JL   skip8
-
-loop9:
-	MOVQ   AX, DI
-	LEAQ   (DI)(CX*2), AX
-	MOVQ   x_base+56(FP), SI
-	MOVQ   x_len+64(FP), BX
-	VXORPS X0, X0, X0
-	VXORPS X4, X4, X4
-	CMPQ   BX, $+16
-	JL     skip10
-
-loop11:
-	VMOVUPS     (SI), Y8
-	VPMOVZXWD   (DI), Y9
-	VPSLLD      $0x10, Y9, Y9
-	VFMADD231PS Y8, Y9, Y0
-	VMOVUPS     32(SI), Y8
-	VPMOVZXWD   16(DI), Y9
-	VPSLLD      $0x10, Y9, Y9
-	VFMADD231PS Y8, Y9, Y4
-	LEAQ        64(SI), SI
-	LEAQ        32(DI), DI
-	LEAQ        -16(BX), BX
-	CMPQ        BX, $+16
-	JGE         loop11
-
-skip10:
-	CMPQ BX, $+8
-	JL   skip12
-
-loop13:
-	VMOVUPS     (SI), Y8
-	VPMOVZXWD   (DI), Y9
-	VPSLLD      $0x10, Y9, Y9
-	VFMADD231PS Y8, Y9, Y0
-	LEAQ        32(SI), SI
-	LEAQ        16(DI), DI
-	LEAQ        -8(BX), BX
-	CMPQ        BX, $+8
-	JGE         loop13
-
-skip12:
-	CMPQ        BX, $+1
-	JL          skip14
-	LEAQ        masks<>+0(SB), R8
-	VMOVUPS     32(R8)(BX*4), Y10
-	LEAQ        (SI)(BX*4), SI
-	LEAQ        (DI)(BX*2), DI
-	VMOVUPS     -32(SI), Y8
-	VANDPS      Y10, Y8, Y8
-	VPMOVZXWD   -16(DI), Y9
-	VPSLLD      $0x10, Y9, Y9
-	VANDPS      Y10, Y9, Y9
-	VFMADD231PS Y8, Y9, Y4
-
-skip14:
-	VADDPS       Y4, Y0, Y0
-	VEXTRACTF128 $0x01, Y0, X9
-	VADDPS       Y9, Y0, Y0
-	VUNPCKHPD    Y0, Y0, Y9
-	VADDPS       Y9, Y0, Y0
-	VMOVSHDUP    X0, X9
-	VADDPS       Y9, Y0, Y0
-	VMOVSS       X0, (R11)
-	LEAQ         4(R11), R11
+	VMOVSS       X3, (SI)
+	LEAQ         (SI)(BX*4), SI
+	MOVQ         ld+48(FP), BX
+	LEAQ         (AX)(BX*2), AX
+	LEAQ         4(CX), CX
 	LEAQ         -1(DX), DX
 	CMPQ         DX, $+1
 	JGE          loop9
@@ -7547,41 +7650,125 @@ skip8:
 	VZEROUPPER
 	RET
 
-// func combineBF16(y []float32, w []byte, ld int, x []float32)
+// func combineBF16(y []float32, w []byte, ld int, x []float32, singles int, bands int, jump int)
 // Requires: AVX, AVX2, FMA3
-TEXT ·combineBF16(SB), NOSPLIT, $8-80
+TEXT ·combineBF16(SB), NOSPLIT, $0-104
 	MOVQ w_base+24(FP), AX
-	MOVQ ld+48(FP), CX
-	MOVQ x_base+56(FP), R15
-	MOVQ x_len+64(FP), DX
-	CMPQ DX, $+8
+	MOVQ x_base+56(FP), CX
+	MOVQ singles+80(FP), DX
+	CMPQ DX, $+1
 	JL   skip1
 
 loop2:
+	MOVQ         jump+96(FP), BX
 	MOVQ         AX, DI
-	LEAQ         (DI)(CX*2), R8
-	LEAQ         (R8)(CX*2), R9
-	LEAQ         (R9)(CX*2), R10
-	LEAQ         (R10)(CX*2), R11
-	LEAQ         (R11)(CX*2), R12
-	LEAQ         (R12)(CX*2), R13
-	LEAQ         (R13)(CX*2), R14
-	LEAQ         (R14)(CX*2), AX
+	MOVQ         bands+88(FP), BX
+	MOVQ         CX, SI
+	VBROADCASTSS (SI), Y0
+	LEAQ         (SI)(BX*4), SI
 	MOVQ         y_base+0(FP), SI
 	MOVQ         y_len+8(FP), BX
-	VBROADCASTSS (R15), Y0
-	VBROADCASTSS 4(R15), Y1
-	VBROADCASTSS 8(R15), Y2
-	VBROADCASTSS 12(R15), Y3
-	VBROADCASTSS 16(R15), Y4
-	VBROADCASTSS 20(R15), Y5
-	VBROADCASTSS 24(R15), Y6
-	VBROADCASTSS 28(R15), Y7
-	LEAQ         32(R15), R15
 	CMPQ         BX, $+16
 	JL           skip3
 
 loop4:
+	VPMOVZXWD (DI), Y9
+	VPSLLD    $0x10, Y9, Y9
+	VMULPS    Y0, Y9, Y8
+	VMOVUPS   (SI), Y9
+	VADDPS    Y9, Y8, Y8
+	VMOVUPS   Y8, (SI)
+	VPMOVZXWD 16(DI), Y9
+	VPSLLD    $0x10, Y9, Y9
+	VMULPS    Y0, Y9, Y8
+	VMOVUPS   32(SI), Y9
+	VADDPS    Y9, Y8, Y8
+	VMOVUPS   Y8, 32(SI)
+	LEAQ      64(SI), SI
+	LEAQ      32(DI), DI
+	LEAQ      -16(BX), BX
+	CMPQ      BX, $+16
+	JGE       loop4
+
+skip3:
+	CMPQ BX, $+8
+	JL   skip5
+
+loop6:
+	VPMOVZXWD (DI), Y9
+	VPSLLD    $0x10, Y9, Y9
+	VMULPS    Y0, Y9, Y8
+	VMOVUPS   (SI), Y9
+	VADDPS    Y9, Y8, Y8
+	VMOVUPS   Y8, (SI)
+	LEAQ      32(SI), SI
+	LEAQ      16(DI), DI
+	LEAQ      -8(BX), BX
+	CMPQ      BX, $+8
+	JGE       loop6
+
+skip5:
+	CMPQ      BX, $+1
+	JL        skip7
+	LEAQ      masks<>+0(SB), R8
+	VMOVUPS   32(R8)(BX*4), Y10
+	LEAQ      (SI)(BX*4), SI
+	LEAQ      (DI)(BX*2), DI
+	VPMOVZXWD -16(DI), Y9
+	VPSLLD    $0x10, Y9, Y9
+	VMULPS    Y0, Y9, Y8
+	VANDPS    Y10, Y8, Y8
+	VMOVUPS   -32(SI), Y9
+	VADDPS    Y9, Y8, Y8
+	VMOVUPS   Y8, -32(SI)
+
+skip7:
+	MOVQ ld+48(FP), BX
+	LEAQ (AX)(BX*2), AX
+	LEAQ 4(CX), CX
+	LEAQ -1(DX), DX
+	CMPQ DX, $+1
+	JGE  loop2
+
+skip1:
+	MOVQ bands+88(FP), DX
+	CMPQ DX, $+1
+	JL   skip8
+
+loop9:
+	MOVQ         jump+96(FP), BX
+	MOVQ         AX, DI
+	LEAQ         (DI)(BX*2), R8
+	LEAQ         (R8)(BX*2), R9
+	LEAQ         (R9)(BX*2), R10
+	LEAQ         (R10)(BX*2), R11
+	LEAQ         (R11)(BX*2), R12
+	LEAQ         (R12)(BX*2), R13
+	LEAQ         (R13)(BX*2), R14
+	MOVQ         bands+88(FP), BX
+	MOVQ         CX, SI
+	VBROADCASTSS (SI), Y0
+	LEAQ         (SI)(BX*4), SI
+	VBROADCASTSS (SI), Y1
+	LEAQ         (SI)(BX*4), SI
+	VBROADCASTSS (SI), Y2
+	LEAQ         (SI)(BX*4), SI
+	VBROADCASTSS (SI), Y3
+	LEAQ         (SI)(BX*4), SI
+	VBROADCASTSS (SI), Y4
+	LEAQ         (SI)(BX*4), SI
+	VBROADCASTSS (SI), Y5
+	LEAQ         (SI)(BX*4), SI
+	VBROADCASTSS (SI), Y6
+	LEAQ         (SI)(BX*4), SI
+	VBROADCASTSS (SI), Y7
+	LEAQ         (SI)(BX*4), SI
+	MOVQ         y_base+0(FP), SI
+	MOVQ         y_len+8(FP), BX
+	CMPQ         BX, $+16
+	JL           skip10
+
+loop11:
 	VPMOVZXWD   (DI), Y9
 	VPSLLD      $0x10, Y9, Y9
 	VMULPS      Y0, Y9, Y8
@@ -7647,13 +7834,13 @@ loop4:
 	LEAQ        32(R14), R14
 	LEAQ        -16(BX), BX
 	CMPQ        BX, $+16
-	JGE         loop4
+	JGE         loop11
 
-skip3:
+skip10:
 	CMPQ BX, $+8
-	JL   skip5
+	JL   skip12
 
-loop6:
+loop13:
 	VPMOVZXWD   (DI), Y9
 	VPSLLD      $0x10, Y9, Y9
 	VMULPS      Y0, Y9, Y8
@@ -7692,13 +7879,13 @@ loop6:
 	LEAQ        16(R14), R14
 	LEAQ        -8(BX), BX
 	CMPQ        BX, $+8
-	JGE         loop6
+	JGE         loop13
 
-skip5:
+skip12:
 	CMPQ        BX, $+1
-	JL          skip7
-	LEAQ        masks<>+0(SB), BP
-	VMOVUPS     32(BP)(BX*4), Y10
+	JL          skip14
+	LEAQ        masks<>+0(SB), R15
+	VMOVUPS     32(R15)(BX*4), Y10
 	LEAQ        (SI)(BX*4), SI
 	LEAQ        (DI)(BX*2), DI
 	LEAQ        (R8)(BX*2), R8
@@ -7737,77 +7924,10 @@ skip5:
 	VADDPS      Y9, Y8, Y8
 	VMOVUPS     Y8, -32(SI)
 
-skip7:
-	LEAQ -8(DX), DX
-	CMPQ DX, $+8
-	JGE  loop2
-
-skip1:
-	CMPQ DX, $+1
-	JL   skip8
-
-loop9:
-	MOVQ         AX, DI
-	LEAQ         (DI)(CX*2), AX
-	MOVQ         y_base+0(FP), SI
-	MOVQ         y_len+8(FP), BX
-	VBROADCASTSS (R15), Y0
-	LEAQ         4(R15), R15
-	CMPQ         BX, $+16
-	JL           skip10
-
-loop11:
-	VPMOVZXWD (DI), Y9
-	VPSLLD    $0x10, Y9, Y9
-	VMULPS    Y0, Y9, Y8
-	VMOVUPS   (SI), Y9
-	VADDPS    Y9, Y8, Y8
-	VMOVUPS   Y8, (SI)
-	VPMOVZXWD 16(DI), Y9
-	VPSLLD    $0x10, Y9, Y9
-	VMULPS    Y0, Y9, Y8
-	VMOVUPS   32(SI), Y9
-	VADDPS    Y9, Y8, Y8
-	VMOVUPS   Y8, 32(SI)
-	LEAQ      64(SI), SI
-	LEAQ      32(DI), DI
-	LEAQ      -16(BX), BX
-	CMPQ      BX, $+16
-	JGE       loop11
-
-skip10:
-	CMPQ BX, $+8
-	JL   skip12
-
-loop13:
-	VPMOVZXWD (DI), Y9
-	VPSLLD    $0x10, Y9, Y9
-	VMULPS    Y0, Y9, Y8
-	VMOVUPS   (SI), Y9
-	VADDPS    Y9, Y8, Y8
-	VMOVUPS   Y8, (SI)
-	LEAQ      32(SI), SI
-	LEAQ      16(DI), DI
-	LEAQ      -8(BX), BX
-	CMPQ      BX, $+8
-	JGE       loop13
-
-skip12:
-	CMPQ      BX, $+1
-	JL        skip14
-	LEAQ      masks<>+0(SB), R8
-	VMOVUPS   32(R8)(BX*4), Y10
-	LEAQ      (SI)(BX*4), SI
-	LEAQ      (DI)(BX*2), DI
-	VPMOVZXWD -16(DI), Y9
-	VPSLLD    $0x10, Y9, Y9
-	VMULPS    Y0, Y9, Y8
-	VANDPS    Y10, Y8, Y8
-	VMOVUPS   -32(SI), Y9
-	VADDPS    Y9, Y8, Y8
-	VMOVUPS   Y8, -32(SI)
-
 skip14:
+	MOVQ ld+48(FP), BX
+	LEAQ (AX)(BX*2), AX
+	LEAQ 4(CX), CX
 	LEAQ -1(DX), DX
 	CMPQ DX, $+1
 	JGE  loop9

@@ -4834,23 +4834,102 @@ skip55:
 done1:
 	RET
 
-TEXT ·dotsF32(SB), NOSPLIT, $48-80
+TEXT ·dotsF32(SB), NOSPLIT, $48-104
 	MOVD $constants<>(SB), R25
 	MOVD w_base+24(FP), R0
-	MOVD ld+48(FP), R1
-	MOVD y_base+0(FP), R9
-	MOVD y_len+8(FP), R2
-	CMP $4, R2
+	MOVD y_base+0(FP), R1
+	MOVD singles+80(FP), R2
+	CMP $1, R2
 	BLT skip1
 
 loop2:
+	MOVD jump+96(FP), R3
 	ADD $0, R0, R5
-	ADD R1<<2, R5, R6
-	ADD R1<<2, R6, R7
-	ADD R1<<2, R7, R8
-	ADD R1<<2, R8, R0
+	VMOVI $0, V0.B16
+	VMOVI $0, V1.B16
+	VMOVI $0, V8.B16
+	VMOVI $0, V9.B16
 	MOVD x_base+56(FP), R4
 	MOVD x_len+64(FP), R3
+	CMP $16, R3
+	BLT skip3
+
+loop4:
+	FLDPQ 0(R4), (F16, F17)
+	FLDPQ 0(R5), (F18, F19)
+	VFMLA V16.S4, V18.S4, V0.S4
+	VFMLA V17.S4, V19.S4, V1.S4
+	FLDPQ 32(R4), (F16, F17)
+	FLDPQ 32(R5), (F18, F19)
+	VFMLA V16.S4, V18.S4, V8.S4
+	VFMLA V17.S4, V19.S4, V9.S4
+	ADD $64, R4, R4
+	ADD $64, R5, R5
+	SUB $16, R3, R3
+	CMP $16, R3
+	BGE loop4
+
+skip3:
+	CMP $8, R3
+	BLT skip5
+
+loop6:
+	FLDPQ 0(R4), (F16, F17)
+	FLDPQ 0(R5), (F18, F19)
+	VFMLA V16.S4, V18.S4, V0.S4
+	VFMLA V17.S4, V19.S4, V1.S4
+	ADD $32, R4, R4
+	ADD $32, R5, R5
+	SUB $8, R3, R3
+	CMP $8, R3
+	BGE loop6
+
+skip5:
+	CMP $1, R3
+	BLT skip7
+	ADD R3<<2, R25, R16
+	FLDPQ 32(R16), (F20, F21)
+	ADD R3<<2, R4, R4
+	ADD R3<<2, R5, R5
+	FLDPQ -32(R4), (F16, F17)
+	VAND V20.B16, V16.B16, V16.B16
+	VAND V21.B16, V17.B16, V17.B16
+	FLDPQ -32(R5), (F18, F19)
+	VAND V20.B16, V18.B16, V18.B16
+	VAND V21.B16, V19.B16, V19.B16
+	VFMLA V16.S4, V18.S4, V8.S4
+	VFMLA V17.S4, V19.S4, V9.S4
+
+skip7:
+	MOVD bands+88(FP), R3
+	ADD $0, R1, R4
+	WORD $0x4e28d400 // fadd v0.4s, v0.4s, v8.4s
+	WORD $0x4e29d421 // fadd v1.4s, v1.4s, v9.4s
+	WORD $0x4e21d400 // fadd v0.4s, v0.4s, v1.4s
+	VEXT $8, V0.B16, V0.B16, V1.B16
+	WORD $0x4e21d400 // fadd v0.4s, v0.4s, v1.4s
+	VEXT $4, V0.B16, V0.B16, V1.B16
+	WORD $0x4e21d400 // fadd v0.4s, v0.4s, v1.4s
+	FMOVS F0, 0(R4)
+	ADD R3<<2, R4, R4
+	MOVD ld+48(FP), R3
+	ADD R3<<2, R0, R0
+	ADD $4, R1, R1
+	SUB $1, R2, R2
+	CMP $1, R2
+	BGE loop2
+
+skip1:
+	MOVD bands+88(FP), R2
+	CMP $1, R2
+	BLT skip8
+
+loop9:
+	MOVD jump+96(FP), R3
+	ADD $0, R0, R5
+	ADD R3<<2, R5, R6
+	ADD R3<<2, R6, R7
+	ADD R3<<2, R7, R8
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	VMOVI $0, V8.B16
@@ -4867,10 +4946,12 @@ loop2:
 	VMOVI $0, V7.B16
 	VMOVI $0, V14.B16
 	VMOVI $0, V15.B16
+	MOVD x_base+56(FP), R4
+	MOVD x_len+64(FP), R3
 	CMP $16, R3
-	BLT skip3
+	BLT skip10
 
-loop4:
+loop11:
 	FLDPQ 0(R4), (F16, F17)
 	FLDPQ 0(R5), (F18, F19)
 	VFMLA V16.S4, V18.S4, V0.S4
@@ -4904,13 +4985,13 @@ loop4:
 	ADD $64, R8, R8
 	SUB $16, R3, R3
 	CMP $16, R3
-	BGE loop4
+	BGE loop11
 
-skip3:
+skip10:
 	CMP $8, R3
-	BLT skip5
+	BLT skip12
 
-loop6:
+loop13:
 	FLDPQ 0(R4), (F16, F17)
 	FLDPQ 0(R5), (F18, F19)
 	VFMLA V16.S4, V18.S4, V0.S4
@@ -4931,11 +5012,11 @@ loop6:
 	ADD $32, R8, R8
 	SUB $8, R3, R3
 	CMP $8, R3
-	BGE loop6
+	BGE loop13
 
-skip5:
+skip12:
 	CMP $1, R3
-	BLT skip7
+	BLT skip14
 	ADD R3<<2, R25, R16
 	FLDPQ 32(R16), (F20, F21)
 	ADD R3<<2, R4, R4
@@ -4967,7 +5048,9 @@ skip5:
 	VFMLA V16.S4, V18.S4, V14.S4
 	VFMLA V17.S4, V19.S4, V15.S4
 
-skip7:
+skip14:
+	MOVD bands+88(FP), R3
+	ADD $0, R1, R4
 	WORD $0x4e28d400 // fadd v0.4s, v0.4s, v8.4s
 	WORD $0x4e29d421 // fadd v1.4s, v1.4s, v9.4s
 	WORD $0x4e21d400 // fadd v0.4s, v0.4s, v1.4s
@@ -4975,7 +5058,8 @@ skip7:
 	WORD $0x4e21d400 // fadd v0.4s, v0.4s, v1.4s
 	VEXT $4, V0.B16, V0.B16, V1.B16
 	WORD $0x4e21d400 // fadd v0.4s, v0.4s, v1.4s
-	FMOVS F0, 0(R9)
+	FMOVS F0, 0(R4)
+	ADD R3<<2, R4, R4
 	WORD $0x4e2ad442 // fadd v2.4s, v2.4s, v10.4s
 	WORD $0x4e2bd463 // fadd v3.4s, v3.4s, v11.4s
 	WORD $0x4e23d442 // fadd v2.4s, v2.4s, v3.4s
@@ -4983,7 +5067,8 @@ skip7:
 	WORD $0x4e23d442 // fadd v2.4s, v2.4s, v3.4s
 	VEXT $4, V2.B16, V2.B16, V3.B16
 	WORD $0x4e23d442 // fadd v2.4s, v2.4s, v3.4s
-	FMOVS F2, 4(R9)
+	FMOVS F2, 0(R4)
+	ADD R3<<2, R4, R4
 	WORD $0x4e2cd484 // fadd v4.4s, v4.4s, v12.4s
 	WORD $0x4e2dd4a5 // fadd v5.4s, v5.4s, v13.4s
 	WORD $0x4e25d484 // fadd v4.4s, v4.4s, v5.4s
@@ -4991,7 +5076,8 @@ skip7:
 	WORD $0x4e25d484 // fadd v4.4s, v4.4s, v5.4s
 	VEXT $4, V4.B16, V4.B16, V5.B16
 	WORD $0x4e25d484 // fadd v4.4s, v4.4s, v5.4s
-	FMOVS F4, 8(R9)
+	FMOVS F4, 0(R4)
+	ADD R3<<2, R4, R4
 	WORD $0x4e2ed4c6 // fadd v6.4s, v6.4s, v14.4s
 	WORD $0x4e2fd4e7 // fadd v7.4s, v7.4s, v15.4s
 	WORD $0x4e27d4c6 // fadd v6.4s, v6.4s, v7.4s
@@ -4999,84 +5085,11 @@ skip7:
 	WORD $0x4e27d4c6 // fadd v6.4s, v6.4s, v7.4s
 	VEXT $4, V6.B16, V6.B16, V7.B16
 	WORD $0x4e27d4c6 // fadd v6.4s, v6.4s, v7.4s
-	FMOVS F6, 12(R9)
-	ADD $16, R9, R9
-	SUB $4, R2, R2
-	CMP $4, R2
-	BGE loop2
-
-skip1:
-	CMP $1, R2
-	BLT skip8
-
-loop9:
-	ADD $0, R0, R5
-	ADD R1<<2, R5, R0
-	MOVD x_base+56(FP), R4
-	MOVD x_len+64(FP), R3
-	VMOVI $0, V0.B16
-	VMOVI $0, V1.B16
-	VMOVI $0, V8.B16
-	VMOVI $0, V9.B16
-	CMP $16, R3
-	BLT skip10
-
-loop11:
-	FLDPQ 0(R4), (F16, F17)
-	FLDPQ 0(R5), (F18, F19)
-	VFMLA V16.S4, V18.S4, V0.S4
-	VFMLA V17.S4, V19.S4, V1.S4
-	FLDPQ 32(R4), (F16, F17)
-	FLDPQ 32(R5), (F18, F19)
-	VFMLA V16.S4, V18.S4, V8.S4
-	VFMLA V17.S4, V19.S4, V9.S4
-	ADD $64, R4, R4
-	ADD $64, R5, R5
-	SUB $16, R3, R3
-	CMP $16, R3
-	BGE loop11
-
-skip10:
-	CMP $8, R3
-	BLT skip12
-
-loop13:
-	FLDPQ 0(R4), (F16, F17)
-	FLDPQ 0(R5), (F18, F19)
-	VFMLA V16.S4, V18.S4, V0.S4
-	VFMLA V17.S4, V19.S4, V1.S4
-	ADD $32, R4, R4
-	ADD $32, R5, R5
-	SUB $8, R3, R3
-	CMP $8, R3
-	BGE loop13
-
-skip12:
-	CMP $1, R3
-	BLT skip14
-	ADD R3<<2, R25, R16
-	FLDPQ 32(R16), (F20, F21)
+	FMOVS F6, 0(R4)
 	ADD R3<<2, R4, R4
-	ADD R3<<2, R5, R5
-	FLDPQ -32(R4), (F16, F17)
-	VAND V20.B16, V16.B16, V16.B16
-	VAND V21.B16, V17.B16, V17.B16
-	FLDPQ -32(R5), (F18, F19)
-	VAND V20.B16, V18.B16, V18.B16
-	VAND V21.B16, V19.B16, V19.B16
-	VFMLA V16.S4, V18.S4, V8.S4
-	VFMLA V17.S4, V19.S4, V9.S4
-
-skip14:
-	WORD $0x4e28d400 // fadd v0.4s, v0.4s, v8.4s
-	WORD $0x4e29d421 // fadd v1.4s, v1.4s, v9.4s
-	WORD $0x4e21d400 // fadd v0.4s, v0.4s, v1.4s
-	VEXT $8, V0.B16, V0.B16, V1.B16
-	WORD $0x4e21d400 // fadd v0.4s, v0.4s, v1.4s
-	VEXT $4, V0.B16, V0.B16, V1.B16
-	WORD $0x4e21d400 // fadd v0.4s, v0.4s, v1.4s
-	FMOVS F0, 0(R9)
-	ADD $4, R9, R9
+	MOVD ld+48(FP), R3
+	ADD R3<<2, R0, R0
+	ADD $4, R1, R1
 	SUB $1, R2, R2
 	CMP $1, R2
 	BGE loop9
@@ -5084,56 +5097,147 @@ skip14:
 skip8:
 	RET
 
-TEXT ·combineF32(SB), NOSPLIT, $48-80
+TEXT ·combineF32(SB), NOSPLIT, $48-104
 	MOVD $constants<>(SB), R25
 	MOVD w_base+24(FP), R0
-	MOVD ld+48(FP), R1
-	MOVD x_base+56(FP), R13
-	MOVD x_len+64(FP), R2
-	CMP $8, R2
+	MOVD x_base+56(FP), R1
+	MOVD singles+80(FP), R2
+	CMP $1, R2
 	BLT skip1
 
 loop2:
+	MOVD jump+96(FP), R3
 	ADD $0, R0, R5
-	ADD R1<<2, R5, R6
-	ADD R1<<2, R6, R7
-	ADD R1<<2, R7, R8
-	ADD R1<<2, R8, R9
-	ADD R1<<2, R9, R10
-	ADD R1<<2, R10, R11
-	ADD R1<<2, R11, R12
-	ADD R1<<2, R12, R0
-	MOVD y_base+0(FP), R4
-	MOVD y_len+8(FP), R3
-	FMOVS 0(R13), F0
+	MOVD bands+88(FP), R3
+	ADD $0, R1, R4
+	FMOVS 0(R4), F0
 	VDUP V0.S[0], V1.S4
 	VDUP V0.S[0], V0.S4
-	FMOVS 4(R13), F2
-	VDUP V2.S[0], V3.S4
-	VDUP V2.S[0], V2.S4
-	FMOVS 8(R13), F4
-	VDUP V4.S[0], V5.S4
-	VDUP V4.S[0], V4.S4
-	FMOVS 12(R13), F6
-	VDUP V6.S[0], V7.S4
-	VDUP V6.S[0], V6.S4
-	FMOVS 16(R13), F8
-	VDUP V8.S[0], V9.S4
-	VDUP V8.S[0], V8.S4
-	FMOVS 20(R13), F10
-	VDUP V10.S[0], V11.S4
-	VDUP V10.S[0], V10.S4
-	FMOVS 24(R13), F12
-	VDUP V12.S[0], V13.S4
-	VDUP V12.S[0], V12.S4
-	FMOVS 28(R13), F14
-	VDUP V14.S[0], V15.S4
-	VDUP V14.S[0], V14.S4
-	ADD $32, R13, R13
+	ADD R3<<2, R4, R4
+	MOVD y_base+0(FP), R4
+	MOVD y_len+8(FP), R3
 	CMP $16, R3
 	BLT skip3
 
 loop4:
+	FLDPQ 0(R5), (F18, F19)
+	WORD $0x6e20de50 // fmul v16.4s, v18.4s, v0.4s
+	WORD $0x6e21de71 // fmul v17.4s, v19.4s, v1.4s
+	FLDPQ 0(R4), (F18, F19)
+	WORD $0x4e32d610 // fadd v16.4s, v16.4s, v18.4s
+	WORD $0x4e33d631 // fadd v17.4s, v17.4s, v19.4s
+	FSTPQ (F16, F17), 0(R4)
+	FLDPQ 32(R5), (F18, F19)
+	WORD $0x6e20de50 // fmul v16.4s, v18.4s, v0.4s
+	WORD $0x6e21de71 // fmul v17.4s, v19.4s, v1.4s
+	FLDPQ 32(R4), (F18, F19)
+	WORD $0x4e32d610 // fadd v16.4s, v16.4s, v18.4s
+	WORD $0x4e33d631 // fadd v17.4s, v17.4s, v19.4s
+	FSTPQ (F16, F17), 32(R4)
+	ADD $64, R4, R4
+	ADD $64, R5, R5
+	SUB $16, R3, R3
+	CMP $16, R3
+	BGE loop4
+
+skip3:
+	CMP $8, R3
+	BLT skip5
+
+loop6:
+	FLDPQ 0(R5), (F18, F19)
+	WORD $0x6e20de50 // fmul v16.4s, v18.4s, v0.4s
+	WORD $0x6e21de71 // fmul v17.4s, v19.4s, v1.4s
+	FLDPQ 0(R4), (F18, F19)
+	WORD $0x4e32d610 // fadd v16.4s, v16.4s, v18.4s
+	WORD $0x4e33d631 // fadd v17.4s, v17.4s, v19.4s
+	FSTPQ (F16, F17), 0(R4)
+	ADD $32, R4, R4
+	ADD $32, R5, R5
+	SUB $8, R3, R3
+	CMP $8, R3
+	BGE loop6
+
+skip5:
+	CMP $1, R3
+	BLT skip7
+	ADD R3<<2, R25, R16
+	FLDPQ 32(R16), (F20, F21)
+	ADD R3<<2, R4, R4
+	ADD R3<<2, R5, R5
+	FLDPQ -32(R5), (F18, F19)
+	WORD $0x6e20de50 // fmul v16.4s, v18.4s, v0.4s
+	WORD $0x6e21de71 // fmul v17.4s, v19.4s, v1.4s
+	VAND V20.B16, V16.B16, V16.B16
+	VAND V21.B16, V17.B16, V17.B16
+	FLDPQ -32(R4), (F18, F19)
+	WORD $0x4e32d610 // fadd v16.4s, v16.4s, v18.4s
+	WORD $0x4e33d631 // fadd v17.4s, v17.4s, v19.4s
+	FSTPQ (F16, F17), -32(R4)
+
+skip7:
+	MOVD ld+48(FP), R3
+	ADD R3<<2, R0, R0
+	ADD $4, R1, R1
+	SUB $1, R2, R2
+	CMP $1, R2
+	BGE loop2
+
+skip1:
+	MOVD bands+88(FP), R2
+	CMP $1, R2
+	BLT skip8
+
+loop9:
+	MOVD jump+96(FP), R3
+	ADD $0, R0, R5
+	ADD R3<<2, R5, R6
+	ADD R3<<2, R6, R7
+	ADD R3<<2, R7, R8
+	ADD R3<<2, R8, R9
+	ADD R3<<2, R9, R10
+	ADD R3<<2, R10, R11
+	ADD R3<<2, R11, R12
+	MOVD bands+88(FP), R3
+	ADD $0, R1, R4
+	FMOVS 0(R4), F0
+	VDUP V0.S[0], V1.S4
+	VDUP V0.S[0], V0.S4
+	ADD R3<<2, R4, R4
+	FMOVS 0(R4), F2
+	VDUP V2.S[0], V3.S4
+	VDUP V2.S[0], V2.S4
+	ADD R3<<2, R4, R4
+	FMOVS 0(R4), F4
+	VDUP V4.S[0], V5.S4
+	VDUP V4.S[0], V4.S4
+	ADD R3<<2, R4, R4
+	FMOVS 0(R4), F6
+	VDUP V6.S[0], V7.S4
+	VDUP V6.S[0], V6.S4
+	ADD R3<<2, R4, R4
+	FMOVS 0(R4), F8
+	VDUP V8.S[0], V9.S4
+	VDUP V8.S[0], V8.S4
+	ADD R3<<2, R4, R4
+	FMOVS 0(R4), F10
+	VDUP V10.S[0], V11.S4
+	VDUP V10.S[0], V10.S4
+	ADD R3<<2, R4, R4
+	FMOVS 0(R4), F12
+	VDUP V12.S[0], V13.S4
+	VDUP V12.S[0], V12.S4
+	ADD R3<<2, R4, R4
+	FMOVS 0(R4), F14
+	VDUP V14.S[0], V15.S4
+	VDUP V14.S[0], V14.S4
+	ADD R3<<2, R4, R4
+	MOVD y_base+0(FP), R4
+	MOVD y_len+8(FP), R3
+	CMP $16, R3
+	BLT skip10
+
+loop11:
 	FLDPQ 0(R5), (F18, F19)
 	WORD $0x6e20de50 // fmul v16.4s, v18.4s, v0.4s
 	WORD $0x6e21de71 // fmul v17.4s, v19.4s, v1.4s
@@ -5201,13 +5305,13 @@ loop4:
 	ADD $64, R12, R12
 	SUB $16, R3, R3
 	CMP $16, R3
-	BGE loop4
+	BGE loop11
 
-skip3:
+skip10:
 	CMP $8, R3
-	BLT skip5
+	BLT skip12
 
-loop6:
+loop13:
 	FLDPQ 0(R5), (F18, F19)
 	WORD $0x6e20de50 // fmul v16.4s, v18.4s, v0.4s
 	WORD $0x6e21de71 // fmul v17.4s, v19.4s, v1.4s
@@ -5247,11 +5351,11 @@ loop6:
 	ADD $32, R12, R12
 	SUB $8, R3, R3
 	CMP $8, R3
-	BGE loop6
+	BGE loop13
 
-skip5:
+skip12:
 	CMP $1, R3
-	BLT skip7
+	BLT skip14
 	ADD R3<<2, R25, R16
 	FLDPQ 32(R16), (F20, F21)
 	ADD R3<<2, R4, R4
@@ -5294,84 +5398,10 @@ skip5:
 	WORD $0x4e33d631 // fadd v17.4s, v17.4s, v19.4s
 	FSTPQ (F16, F17), -32(R4)
 
-skip7:
-	SUB $8, R2, R2
-	CMP $8, R2
-	BGE loop2
-
-skip1:
-	CMP $1, R2
-	BLT skip8
-
-loop9:
-	ADD $0, R0, R5
-	ADD R1<<2, R5, R0
-	MOVD y_base+0(FP), R4
-	MOVD y_len+8(FP), R3
-	FMOVS 0(R13), F0
-	VDUP V0.S[0], V1.S4
-	VDUP V0.S[0], V0.S4
-	ADD $4, R13, R13
-	CMP $16, R3
-	BLT skip10
-
-loop11:
-	FLDPQ 0(R5), (F18, F19)
-	WORD $0x6e20de50 // fmul v16.4s, v18.4s, v0.4s
-	WORD $0x6e21de71 // fmul v17.4s, v19.4s, v1.4s
-	FLDPQ 0(R4), (F18, F19)
-	WORD $0x4e32d610 // fadd v16.4s, v16.4s, v18.4s
-	WORD $0x4e33d631 // fadd v17.4s, v17.4s, v19.4s
-	FSTPQ (F16, F17), 0(R4)
-	FLDPQ 32(R5), (F18, F19)
-	WORD $0x6e20de50 // fmul v16.4s, v18.4s, v0.4s
-	WORD $0x6e21de71 // fmul v17.4s, v19.4s, v1.4s
-	FLDPQ 32(R4), (F18, F19)
-	WORD $0x4e32d610 // fadd v16.4s, v16.4s, v18.4s
-	WORD $0x4e33d631 // fadd v17.4s, v17.4s, v19.4s
-	FSTPQ (F16, F17), 32(R4)
-	ADD $64, R4, R4
-	ADD $64, R5, R5
-	SUB $16, R3, R3
-	CMP $16, R3
-	BGE loop11
-
-skip10:
-	CMP $8, R3
-	BLT skip12
-
-loop13:
-	FLDPQ 0(R5), (F18, F19)
-	WORD $0x6e20de50 // fmul v16.4s, v18.4s, v0.4s
-	WORD $0x6e21de71 // fmul v17.4s, v19.4s, v1.4s
-	FLDPQ 0(R4), (F18, F19)
-	WORD $0x4e32d610 // fadd v16.4s, v16.4s, v18.4s
-	WORD $0x4e33d631 // fadd v17.4s, v17.4s, v19.4s
-	FSTPQ (F16, F17), 0(R4)
-	ADD $32, R4, R4
-	ADD $32, R5, R5
-	SUB $8, R3, R3
-	CMP $8, R3
-	BGE loop13
-
-skip12:
-	CMP $1, R3
-	BLT skip14
-	ADD R3<<2, R25, R16
-	FLDPQ 32(R16), (F20, F21)
-	ADD R3<<2, R4, R4
-	ADD R3<<2, R5, R5
-	FLDPQ -32(R5), (F18, F19)
-	WORD $0x6e20de50 // fmul v16.4s, v18.4s, v0.4s
-	WORD $0x6e21de71 // fmul v17.4s, v19.4s, v1.4s
-	VAND V20.B16, V16.B16, V16.B16
-	VAND V21.B16, V17.B16, V17.B16
-	FLDPQ -32(R4), (F18, F19)
-	WORD $0x4e32d610 // fadd v16.4s, v16.4s, v18.4s
-	WORD $0x4e33d631 // fadd v17.4s, v17.4s, v19.4s
-	FSTPQ (F16, F17), -32(R4)
-
 skip14:
+	MOVD ld+48(FP), R3
+	ADD R3<<2, R0, R0
+	ADD $4, R1, R1
 	SUB $1, R2, R2
 	CMP $1, R2
 	BGE loop9
@@ -10209,23 +10239,100 @@ skip55:
 done1:
 	RET
 
-TEXT ·dotsF64(SB), NOSPLIT, $48-80
+TEXT ·dotsF64(SB), NOSPLIT, $48-104
 	MOVD $constants<>(SB), R25
 	MOVD w_base+24(FP), R0
-	MOVD ld+48(FP), R1
-	MOVD y_base+0(FP), R9
-	MOVD y_len+8(FP), R2
-	CMP $4, R2
+	MOVD y_base+0(FP), R1
+	MOVD singles+80(FP), R2
+	CMP $1, R2
 	BLT skip1
 
 loop2:
+	MOVD jump+96(FP), R3
 	ADD $0, R0, R5
-	ADD R1<<3, R5, R6
-	ADD R1<<3, R6, R7
-	ADD R1<<3, R7, R8
-	ADD R1<<3, R8, R0
+	VMOVI $0, V0.B16
+	VMOVI $0, V1.B16
+	VMOVI $0, V8.B16
+	VMOVI $0, V9.B16
 	MOVD x_base+56(FP), R4
 	MOVD x_len+64(FP), R3
+	CMP $8, R3
+	BLT skip3
+
+loop4:
+	FLDPQ 0(R4), (F16, F17)
+	FLDPQ 0(R5), (F18, F19)
+	VFMLA V16.D2, V18.D2, V0.D2
+	VFMLA V17.D2, V19.D2, V1.D2
+	FLDPQ 32(R4), (F16, F17)
+	FLDPQ 32(R5), (F18, F19)
+	VFMLA V16.D2, V18.D2, V8.D2
+	VFMLA V17.D2, V19.D2, V9.D2
+	ADD $64, R4, R4
+	ADD $64, R5, R5
+	SUB $8, R3, R3
+	CMP $8, R3
+	BGE loop4
+
+skip3:
+	CMP $4, R3
+	BLT skip5
+
+loop6:
+	FLDPQ 0(R4), (F16, F17)
+	FLDPQ 0(R5), (F18, F19)
+	VFMLA V16.D2, V18.D2, V0.D2
+	VFMLA V17.D2, V19.D2, V1.D2
+	ADD $32, R4, R4
+	ADD $32, R5, R5
+	SUB $4, R3, R3
+	CMP $4, R3
+	BGE loop6
+
+skip5:
+	CMP $1, R3
+	BLT skip7
+	ADD R3<<3, R25, R16
+	FLDPQ 32(R16), (F20, F21)
+	ADD R3<<3, R4, R4
+	ADD R3<<3, R5, R5
+	FLDPQ -32(R4), (F16, F17)
+	VAND V20.B16, V16.B16, V16.B16
+	VAND V21.B16, V17.B16, V17.B16
+	FLDPQ -32(R5), (F18, F19)
+	VAND V20.B16, V18.B16, V18.B16
+	VAND V21.B16, V19.B16, V19.B16
+	VFMLA V16.D2, V18.D2, V8.D2
+	VFMLA V17.D2, V19.D2, V9.D2
+
+skip7:
+	MOVD bands+88(FP), R3
+	ADD $0, R1, R4
+	WORD $0x4e68d400 // fadd v0.2d, v0.2d, v8.2d
+	WORD $0x4e69d421 // fadd v1.2d, v1.2d, v9.2d
+	WORD $0x4e61d400 // fadd v0.2d, v0.2d, v1.2d
+	VEXT $8, V0.B16, V0.B16, V1.B16
+	WORD $0x4e61d400 // fadd v0.2d, v0.2d, v1.2d
+	FMOVD F0, 0(R4)
+	ADD R3<<3, R4, R4
+	MOVD ld+48(FP), R3
+	ADD R3<<3, R0, R0
+	ADD $8, R1, R1
+	SUB $1, R2, R2
+	CMP $1, R2
+	BGE loop2
+
+skip1:
+	MOVD bands+88(FP), R2
+	CMP $1, R2
+	BLT skip8
+
+loop9:
+	MOVD jump+96(FP), R3
+	ADD $0, R0, R5
+	ADD R3<<3, R5, R6
+	ADD R3<<3, R6, R7
+	ADD R3<<3, R7, R8
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	VMOVI $0, V8.B16
@@ -10242,10 +10349,12 @@ loop2:
 	VMOVI $0, V7.B16
 	VMOVI $0, V14.B16
 	VMOVI $0, V15.B16
+	MOVD x_base+56(FP), R4
+	MOVD x_len+64(FP), R3
 	CMP $8, R3
-	BLT skip3
+	BLT skip10
 
-loop4:
+loop11:
 	FLDPQ 0(R4), (F16, F17)
 	FLDPQ 0(R5), (F18, F19)
 	VFMLA V16.D2, V18.D2, V0.D2
@@ -10279,13 +10388,13 @@ loop4:
 	ADD $64, R8, R8
 	SUB $8, R3, R3
 	CMP $8, R3
-	BGE loop4
+	BGE loop11
 
-skip3:
+skip10:
 	CMP $4, R3
-	BLT skip5
+	BLT skip12
 
-loop6:
+loop13:
 	FLDPQ 0(R4), (F16, F17)
 	FLDPQ 0(R5), (F18, F19)
 	VFMLA V16.D2, V18.D2, V0.D2
@@ -10306,11 +10415,11 @@ loop6:
 	ADD $32, R8, R8
 	SUB $4, R3, R3
 	CMP $4, R3
-	BGE loop6
+	BGE loop13
 
-skip5:
+skip12:
 	CMP $1, R3
-	BLT skip7
+	BLT skip14
 	ADD R3<<3, R25, R16
 	FLDPQ 32(R16), (F20, F21)
 	ADD R3<<3, R4, R4
@@ -10342,106 +10451,40 @@ skip5:
 	VFMLA V16.D2, V18.D2, V14.D2
 	VFMLA V17.D2, V19.D2, V15.D2
 
-skip7:
+skip14:
+	MOVD bands+88(FP), R3
+	ADD $0, R1, R4
 	WORD $0x4e68d400 // fadd v0.2d, v0.2d, v8.2d
 	WORD $0x4e69d421 // fadd v1.2d, v1.2d, v9.2d
 	WORD $0x4e61d400 // fadd v0.2d, v0.2d, v1.2d
 	VEXT $8, V0.B16, V0.B16, V1.B16
 	WORD $0x4e61d400 // fadd v0.2d, v0.2d, v1.2d
-	FMOVD F0, 0(R9)
+	FMOVD F0, 0(R4)
+	ADD R3<<3, R4, R4
 	WORD $0x4e6ad442 // fadd v2.2d, v2.2d, v10.2d
 	WORD $0x4e6bd463 // fadd v3.2d, v3.2d, v11.2d
 	WORD $0x4e63d442 // fadd v2.2d, v2.2d, v3.2d
 	VEXT $8, V2.B16, V2.B16, V3.B16
 	WORD $0x4e63d442 // fadd v2.2d, v2.2d, v3.2d
-	FMOVD F2, 8(R9)
+	FMOVD F2, 0(R4)
+	ADD R3<<3, R4, R4
 	WORD $0x4e6cd484 // fadd v4.2d, v4.2d, v12.2d
 	WORD $0x4e6dd4a5 // fadd v5.2d, v5.2d, v13.2d
 	WORD $0x4e65d484 // fadd v4.2d, v4.2d, v5.2d
 	VEXT $8, V4.B16, V4.B16, V5.B16
 	WORD $0x4e65d484 // fadd v4.2d, v4.2d, v5.2d
-	FMOVD F4, 16(R9)
+	FMOVD F4, 0(R4)
+	ADD R3<<3, R4, R4
 	WORD $0x4e6ed4c6 // fadd v6.2d, v6.2d, v14.2d
 	WORD $0x4e6fd4e7 // fadd v7.2d, v7.2d, v15.2d
 	WORD $0x4e67d4c6 // fadd v6.2d, v6.2d, v7.2d
 	VEXT $8, V6.B16, V6.B16, V7.B16
 	WORD $0x4e67d4c6 // fadd v6.2d, v6.2d, v7.2d
-	FMOVD F6, 24(R9)
-	ADD $32, R9, R9
-	SUB $4, R2, R2
-	CMP $4, R2
-	BGE loop2
-
-skip1:
-	CMP $1, R2
-	BLT skip8
-
-loop9:
-	ADD $0, R0, R5
-	ADD R1<<3, R5, R0
-	MOVD x_base+56(FP), R4
-	MOVD x_len+64(FP), R3
-	VMOVI $0, V0.B16
-	VMOVI $0, V1.B16
-	VMOVI $0, V8.B16
-	VMOVI $0, V9.B16
-	CMP $8, R3
-	BLT skip10
-
-loop11:
-	FLDPQ 0(R4), (F16, F17)
-	FLDPQ 0(R5), (F18, F19)
-	VFMLA V16.D2, V18.D2, V0.D2
-	VFMLA V17.D2, V19.D2, V1.D2
-	FLDPQ 32(R4), (F16, F17)
-	FLDPQ 32(R5), (F18, F19)
-	VFMLA V16.D2, V18.D2, V8.D2
-	VFMLA V17.D2, V19.D2, V9.D2
-	ADD $64, R4, R4
-	ADD $64, R5, R5
-	SUB $8, R3, R3
-	CMP $8, R3
-	BGE loop11
-
-skip10:
-	CMP $4, R3
-	BLT skip12
-
-loop13:
-	FLDPQ 0(R4), (F16, F17)
-	FLDPQ 0(R5), (F18, F19)
-	VFMLA V16.D2, V18.D2, V0.D2
-	VFMLA V17.D2, V19.D2, V1.D2
-	ADD $32, R4, R4
-	ADD $32, R5, R5
-	SUB $4, R3, R3
-	CMP $4, R3
-	BGE loop13
-
-skip12:
-	CMP $1, R3
-	BLT skip14
-	ADD R3<<3, R25, R16
-	FLDPQ 32(R16), (F20, F21)
+	FMOVD F6, 0(R4)
 	ADD R3<<3, R4, R4
-	ADD R3<<3, R5, R5
-	FLDPQ -32(R4), (F16, F17)
-	VAND V20.B16, V16.B16, V16.B16
-	VAND V21.B16, V17.B16, V17.B16
-	FLDPQ -32(R5), (F18, F19)
-	VAND V20.B16, V18.B16, V18.B16
-	VAND V21.B16, V19.B16, V19.B16
-	VFMLA V16.D2, V18.D2, V8.D2
-	VFMLA V17.D2, V19.D2, V9.D2
-
-skip14:
-	WORD $0x4e68d400 // fadd v0.2d, v0.2d, v8.2d
-	WORD $0x4e69d421 // fadd v1.2d, v1.2d, v9.2d
-	WORD $0x4e61d400 // fadd v0.2d, v0.2d, v1.2d
-	VEXT $8, V0.B16, V0.B16, V1.B16
-	WORD $0x4e61d400 // fadd v0.2d, v0.2d, v1.2d
-	FMOVD F0, 0(R9)
-	ADD $8, R9, R9
+	MOVD ld+48(FP), R3
+	ADD R3<<3, R0, R0
+	ADD $8, R1, R1
 	SUB $1, R2, R2
 	CMP $1, R2
 	BGE loop9
@@ -10449,56 +10492,147 @@ skip14:
 skip8:
 	RET
 
-TEXT ·combineF64(SB), NOSPLIT, $48-80
+TEXT ·combineF64(SB), NOSPLIT, $48-104
 	MOVD $constants<>(SB), R25
 	MOVD w_base+24(FP), R0
-	MOVD ld+48(FP), R1
-	MOVD x_base+56(FP), R13
-	MOVD x_len+64(FP), R2
-	CMP $8, R2
+	MOVD x_base+56(FP), R1
+	MOVD singles+80(FP), R2
+	CMP $1, R2
 	BLT skip1
 
 loop2:
+	MOVD jump+96(FP), R3
 	ADD $0, R0, R5
-	ADD R1<<3, R5, R6
-	ADD R1<<3, R6, R7
-	ADD R1<<3, R7, R8
-	ADD R1<<3, R8, R9
-	ADD R1<<3, R9, R10
-	ADD R1<<3, R10, R11
-	ADD R1<<3, R11, R12
-	ADD R1<<3, R12, R0
-	MOVD y_base+0(FP), R4
-	MOVD y_len+8(FP), R3
-	FMOVD 0(R13), F0
+	MOVD bands+88(FP), R3
+	ADD $0, R1, R4
+	FMOVD 0(R4), F0
 	VDUP V0.D[0], V1.D2
 	VDUP V0.D[0], V0.D2
-	FMOVD 8(R13), F2
-	VDUP V2.D[0], V3.D2
-	VDUP V2.D[0], V2.D2
-	FMOVD 16(R13), F4
-	VDUP V4.D[0], V5.D2
-	VDUP V4.D[0], V4.D2
-	FMOVD 24(R13), F6
-	VDUP V6.D[0], V7.D2
-	VDUP V6.D[0], V6.D2
-	FMOVD 32(R13), F8
-	VDUP V8.D[0], V9.D2
-	VDUP V8.D[0], V8.D2
-	FMOVD 40(R13), F10
-	VDUP V10.D[0], V11.D2
-	VDUP V10.D[0], V10.D2
-	FMOVD 48(R13), F12
-	VDUP V12.D[0], V13.D2
-	VDUP V12.D[0], V12.D2
-	FMOVD 56(R13), F14
-	VDUP V14.D[0], V15.D2
-	VDUP V14.D[0], V14.D2
-	ADD $64, R13, R13
+	ADD R3<<3, R4, R4
+	MOVD y_base+0(FP), R4
+	MOVD y_len+8(FP), R3
 	CMP $8, R3
 	BLT skip3
 
 loop4:
+	FLDPQ 0(R5), (F18, F19)
+	WORD $0x6e60de50 // fmul v16.2d, v18.2d, v0.2d
+	WORD $0x6e61de71 // fmul v17.2d, v19.2d, v1.2d
+	FLDPQ 0(R4), (F18, F19)
+	WORD $0x4e72d610 // fadd v16.2d, v16.2d, v18.2d
+	WORD $0x4e73d631 // fadd v17.2d, v17.2d, v19.2d
+	FSTPQ (F16, F17), 0(R4)
+	FLDPQ 32(R5), (F18, F19)
+	WORD $0x6e60de50 // fmul v16.2d, v18.2d, v0.2d
+	WORD $0x6e61de71 // fmul v17.2d, v19.2d, v1.2d
+	FLDPQ 32(R4), (F18, F19)
+	WORD $0x4e72d610 // fadd v16.2d, v16.2d, v18.2d
+	WORD $0x4e73d631 // fadd v17.2d, v17.2d, v19.2d
+	FSTPQ (F16, F17), 32(R4)
+	ADD $64, R4, R4
+	ADD $64, R5, R5
+	SUB $8, R3, R3
+	CMP $8, R3
+	BGE loop4
+
+skip3:
+	CMP $4, R3
+	BLT skip5
+
+loop6:
+	FLDPQ 0(R5), (F18, F19)
+	WORD $0x6e60de50 // fmul v16.2d, v18.2d, v0.2d
+	WORD $0x6e61de71 // fmul v17.2d, v19.2d, v1.2d
+	FLDPQ 0(R4), (F18, F19)
+	WORD $0x4e72d610 // fadd v16.2d, v16.2d, v18.2d
+	WORD $0x4e73d631 // fadd v17.2d, v17.2d, v19.2d
+	FSTPQ (F16, F17), 0(R4)
+	ADD $32, R4, R4
+	ADD $32, R5, R5
+	SUB $4, R3, R3
+	CMP $4, R3
+	BGE loop6
+
+skip5:
+	CMP $1, R3
+	BLT skip7
+	ADD R3<<3, R25, R16
+	FLDPQ 32(R16), (F20, F21)
+	ADD R3<<3, R4, R4
+	ADD R3<<3, R5, R5
+	FLDPQ -32(R5), (F18, F19)
+	WORD $0x6e60de50 // fmul v16.2d, v18.2d, v0.2d
+	WORD $0x6e61de71 // fmul v17.2d, v19.2d, v1.2d
+	VAND V20.B16, V16.B16, V16.B16
+	VAND V21.B16, V17.B16, V17.B16
+	FLDPQ -32(R4), (F18, F19)
+	WORD $0x4e72d610 // fadd v16.2d, v16.2d, v18.2d
+	WORD $0x4e73d631 // fadd v17.2d, v17.2d, v19.2d
+	FSTPQ (F16, F17), -32(R4)
+
+skip7:
+	MOVD ld+48(FP), R3
+	ADD R3<<3, R0, R0
+	ADD $8, R1, R1
+	SUB $1, R2, R2
+	CMP $1, R2
+	BGE loop2
+
+skip1:
+	MOVD bands+88(FP), R2
+	CMP $1, R2
+	BLT skip8
+
+loop9:
+	MOVD jump+96(FP), R3
+	ADD $0, R0, R5
+	ADD R3<<3, R5, R6
+	ADD R3<<3, R6, R7
+	ADD R3<<3, R7, R8
+	ADD R3<<3, R8, R9
+	ADD R3<<3, R9, R10
+	ADD R3<<3, R10, R11
+	ADD R3<<3, R11, R12
+	MOVD bands+88(FP), R3
+	ADD $0, R1, R4
+	FMOVD 0(R4), F0
+	VDUP V0.D[0], V1.D2
+	VDUP V0.D[0], V0.D2
+	ADD R3<<3, R4, R4
+	FMOVD 0(R4), F2
+	VDUP V2.D[0], V3.D2
+	VDUP V2.D[0], V2.D2
+	ADD R3<<3, R4, R4
+	FMOVD 0(R4), F4
+	VDUP V4.D[0], V5.D2
+	VDUP V4.D[0], V4.D2
+	ADD R3<<3, R4, R4
+	FMOVD 0(R4), F6
+	VDUP V6.D[0], V7.D2
+	VDUP V6.D[0], V6.D2
+	ADD R3<<3, R4, R4
+	FMOVD 0(R4), F8
+	VDUP V8.D[0], V9.D2
+	VDUP V8.D[0], V8.D2
+	ADD R3<<3, R4, R4
+	FMOVD 0(R4), F10
+	VDUP V10.D[0], V11.D2
+	VDUP V10.D[0], V10.D2
+	ADD R3<<3, R4, R4
+	FMOVD 0(R4), F12
+	VDUP V12.D[0], V13.D2
+	VDUP V12.D[0], V12.D2
+	ADD R3<<3, R4, R4
+	FMOVD 0(R4), F14
+	VDUP V14.D[0], V15.D2
+	VDUP V14.D[0], V14.D2
+	ADD R3<<3, R4, R4
+	MOVD y_base+0(FP), R4
+	MOVD y_len+8(FP), R3
+	CMP $8, R3
+	BLT skip10
+
+loop11:
 	FLDPQ 0(R5), (F18, F19)
 	WORD $0x6e60de50 // fmul v16.2d, v18.2d, v0.2d
 	WORD $0x6e61de71 // fmul v17.2d, v19.2d, v1.2d
@@ -10566,13 +10700,13 @@ loop4:
 	ADD $64, R12, R12
 	SUB $8, R3, R3
 	CMP $8, R3
-	BGE loop4
+	BGE loop11
 
-skip3:
+skip10:
 	CMP $4, R3
-	BLT skip5
+	BLT skip12
 
-loop6:
+loop13:
 	FLDPQ 0(R5), (F18, F19)
 	WORD $0x6e60de50 // fmul v16.2d, v18.2d, v0.2d
 	WORD $0x6e61de71 // fmul v17.2d, v19.2d, v1.2d
@@ -10612,11 +10746,11 @@ loop6:
 	ADD $32, R12, R12
 	SUB $4, R3, R3
 	CMP $4, R3
-	BGE loop6
+	BGE loop13
 
-skip5:
+skip12:
 	CMP $1, R3
-	BLT skip7
+	BLT skip14
 	ADD R3<<3, R25, R16
 	FLDPQ 32(R16), (F20, F21)
 	ADD R3<<3, R4, R4
@@ -10659,84 +10793,10 @@ skip5:
 	WORD $0x4e73d631 // fadd v17.2d, v17.2d, v19.2d
 	FSTPQ (F16, F17), -32(R4)
 
-skip7:
-	SUB $8, R2, R2
-	CMP $8, R2
-	BGE loop2
-
-skip1:
-	CMP $1, R2
-	BLT skip8
-
-loop9:
-	ADD $0, R0, R5
-	ADD R1<<3, R5, R0
-	MOVD y_base+0(FP), R4
-	MOVD y_len+8(FP), R3
-	FMOVD 0(R13), F0
-	VDUP V0.D[0], V1.D2
-	VDUP V0.D[0], V0.D2
-	ADD $8, R13, R13
-	CMP $8, R3
-	BLT skip10
-
-loop11:
-	FLDPQ 0(R5), (F18, F19)
-	WORD $0x6e60de50 // fmul v16.2d, v18.2d, v0.2d
-	WORD $0x6e61de71 // fmul v17.2d, v19.2d, v1.2d
-	FLDPQ 0(R4), (F18, F19)
-	WORD $0x4e72d610 // fadd v16.2d, v16.2d, v18.2d
-	WORD $0x4e73d631 // fadd v17.2d, v17.2d, v19.2d
-	FSTPQ (F16, F17), 0(R4)
-	FLDPQ 32(R5), (F18, F19)
-	WORD $0x6e60de50 // fmul v16.2d, v18.2d, v0.2d
-	WORD $0x6e61de71 // fmul v17.2d, v19.2d, v1.2d
-	FLDPQ 32(R4), (F18, F19)
-	WORD $0x4e72d610 // fadd v16.2d, v16.2d, v18.2d
-	WORD $0x4e73d631 // fadd v17.2d, v17.2d, v19.2d
-	FSTPQ (F16, F17), 32(R4)
-	ADD $64, R4, R4
-	ADD $64, R5, R5
-	SUB $8, R3, R3
-	CMP $8, R3
-	BGE loop11
-
-skip10:
-	CMP $4, R3
-	BLT skip12
-
-loop13:
-	FLDPQ 0(R5), (F18, F19)
-	WORD $0x6e60de50 // fmul v16.2d, v18.2d, v0.2d
-	WORD $0x6e61de71 // fmul v17.2d, v19.2d, v1.2d
-	FLDPQ 0(R4), (F18, F19)
-	WORD $0x4e72d610 // fadd v16.2d, v16.2d, v18.2d
-	WORD $0x4e73d631 // fadd v17.2d, v17.2d, v19.2d
-	FSTPQ (F16, F17), 0(R4)
-	ADD $32, R4, R4
-	ADD $32, R5, R5
-	SUB $4, R3, R3
-	CMP $4, R3
-	BGE loop13
-
-skip12:
-	CMP $1, R3
-	BLT skip14
-	ADD R3<<3, R25, R16
-	FLDPQ 32(R16), (F20, F21)
-	ADD R3<<3, R4, R4
-	ADD R3<<3, R5, R5
-	FLDPQ -32(R5), (F18, F19)
-	WORD $0x6e60de50 // fmul v16.2d, v18.2d, v0.2d
-	WORD $0x6e61de71 // fmul v17.2d, v19.2d, v1.2d
-	VAND V20.B16, V16.B16, V16.B16
-	VAND V21.B16, V17.B16, V17.B16
-	FLDPQ -32(R4), (F18, F19)
-	WORD $0x4e72d610 // fadd v16.2d, v16.2d, v18.2d
-	WORD $0x4e73d631 // fadd v17.2d, v17.2d, v19.2d
-	FSTPQ (F16, F17), -32(R4)
-
 skip14:
+	MOVD ld+48(FP), R3
+	ADD R3<<3, R0, R0
+	ADD $8, R1, R1
 	SUB $1, R2, R2
 	CMP $1, R2
 	BGE loop9
@@ -10744,23 +10804,110 @@ skip14:
 skip8:
 	RET
 
-TEXT ·dotsF16(SB), NOSPLIT, $48-80
+TEXT ·dotsF16(SB), NOSPLIT, $48-104
 	MOVD $constants<>(SB), R25
 	MOVD w_base+24(FP), R0
-	MOVD ld+48(FP), R1
-	MOVD y_base+0(FP), R9
-	MOVD y_len+8(FP), R2
-	CMP $4, R2
+	MOVD y_base+0(FP), R1
+	MOVD singles+80(FP), R2
+	CMP $1, R2
 	BLT skip1
 
 loop2:
+	MOVD jump+96(FP), R3
 	ADD $0, R0, R5
-	ADD R1<<1, R5, R6
-	ADD R1<<1, R6, R7
-	ADD R1<<1, R7, R8
-	ADD R1<<1, R8, R0
+	VMOVI $0, V0.B16
+	VMOVI $0, V1.B16
+	VMOVI $0, V8.B16
+	VMOVI $0, V9.B16
 	MOVD x_base+56(FP), R4
 	MOVD x_len+64(FP), R3
+	CMP $16, R3
+	BLT skip3
+
+loop4:
+	FLDPQ 0(R4), (F16, F17)
+	FMOVQ 0(R5), F18
+	WORD $0x4e217a53 // fcvtl2 v19.4s, v18.8h
+	WORD $0x0e217a52 // fcvtl v18.4s, v18.4h
+	VFMLA V16.S4, V18.S4, V0.S4
+	VFMLA V17.S4, V19.S4, V1.S4
+	FLDPQ 32(R4), (F16, F17)
+	FMOVQ 16(R5), F18
+	WORD $0x4e217a53 // fcvtl2 v19.4s, v18.8h
+	WORD $0x0e217a52 // fcvtl v18.4s, v18.4h
+	VFMLA V16.S4, V18.S4, V8.S4
+	VFMLA V17.S4, V19.S4, V9.S4
+	ADD $64, R4, R4
+	ADD $32, R5, R5
+	SUB $16, R3, R3
+	CMP $16, R3
+	BGE loop4
+
+skip3:
+	CMP $8, R3
+	BLT skip5
+
+loop6:
+	FLDPQ 0(R4), (F16, F17)
+	FMOVQ 0(R5), F18
+	WORD $0x4e217a53 // fcvtl2 v19.4s, v18.8h
+	WORD $0x0e217a52 // fcvtl v18.4s, v18.4h
+	VFMLA V16.S4, V18.S4, V0.S4
+	VFMLA V17.S4, V19.S4, V1.S4
+	ADD $32, R4, R4
+	ADD $16, R5, R5
+	SUB $8, R3, R3
+	CMP $8, R3
+	BGE loop6
+
+skip5:
+	CMP $1, R3
+	BLT skip7
+	ADD R3<<2, R25, R16
+	FLDPQ 32(R16), (F20, F21)
+	ADD R3<<2, R4, R4
+	ADD R3<<1, R5, R5
+	FLDPQ -32(R4), (F16, F17)
+	VAND V20.B16, V16.B16, V16.B16
+	VAND V21.B16, V17.B16, V17.B16
+	FMOVQ -16(R5), F18
+	WORD $0x4e217a53 // fcvtl2 v19.4s, v18.8h
+	WORD $0x0e217a52 // fcvtl v18.4s, v18.4h
+	VAND V20.B16, V18.B16, V18.B16
+	VAND V21.B16, V19.B16, V19.B16
+	VFMLA V16.S4, V18.S4, V8.S4
+	VFMLA V17.S4, V19.S4, V9.S4
+
+skip7:
+	MOVD bands+88(FP), R3
+	ADD $0, R1, R4
+	WORD $0x4e28d400 // fadd v0.4s, v0.4s, v8.4s
+	WORD $0x4e29d421 // fadd v1.4s, v1.4s, v9.4s
+	WORD $0x4e21d400 // fadd v0.4s, v0.4s, v1.4s
+	VEXT $8, V0.B16, V0.B16, V1.B16
+	WORD $0x4e21d400 // fadd v0.4s, v0.4s, v1.4s
+	VEXT $4, V0.B16, V0.B16, V1.B16
+	WORD $0x4e21d400 // fadd v0.4s, v0.4s, v1.4s
+	FMOVS F0, 0(R4)
+	ADD R3<<2, R4, R4
+	MOVD ld+48(FP), R3
+	ADD R3<<1, R0, R0
+	ADD $4, R1, R1
+	SUB $1, R2, R2
+	CMP $1, R2
+	BGE loop2
+
+skip1:
+	MOVD bands+88(FP), R2
+	CMP $1, R2
+	BLT skip8
+
+loop9:
+	MOVD jump+96(FP), R3
+	ADD $0, R0, R5
+	ADD R3<<1, R5, R6
+	ADD R3<<1, R6, R7
+	ADD R3<<1, R7, R8
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	VMOVI $0, V8.B16
@@ -10777,10 +10924,12 @@ loop2:
 	VMOVI $0, V7.B16
 	VMOVI $0, V14.B16
 	VMOVI $0, V15.B16
+	MOVD x_base+56(FP), R4
+	MOVD x_len+64(FP), R3
 	CMP $16, R3
-	BLT skip3
+	BLT skip10
 
-loop4:
+loop11:
 	FLDPQ 0(R4), (F16, F17)
 	FMOVQ 0(R5), F18
 	WORD $0x4e217a53 // fcvtl2 v19.4s, v18.8h
@@ -10830,13 +10979,13 @@ loop4:
 	ADD $32, R8, R8
 	SUB $16, R3, R3
 	CMP $16, R3
-	BGE loop4
+	BGE loop11
 
-skip3:
+skip10:
 	CMP $8, R3
-	BLT skip5
+	BLT skip12
 
-loop6:
+loop13:
 	FLDPQ 0(R4), (F16, F17)
 	FMOVQ 0(R5), F18
 	WORD $0x4e217a53 // fcvtl2 v19.4s, v18.8h
@@ -10865,11 +11014,11 @@ loop6:
 	ADD $16, R8, R8
 	SUB $8, R3, R3
 	CMP $8, R3
-	BGE loop6
+	BGE loop13
 
-skip5:
+skip12:
 	CMP $1, R3
-	BLT skip7
+	BLT skip14
 	ADD R3<<2, R25, R16
 	FLDPQ 32(R16), (F20, F21)
 	ADD R3<<2, R4, R4
@@ -10909,7 +11058,9 @@ skip5:
 	VFMLA V16.S4, V18.S4, V14.S4
 	VFMLA V17.S4, V19.S4, V15.S4
 
-skip7:
+skip14:
+	MOVD bands+88(FP), R3
+	ADD $0, R1, R4
 	WORD $0x4e28d400 // fadd v0.4s, v0.4s, v8.4s
 	WORD $0x4e29d421 // fadd v1.4s, v1.4s, v9.4s
 	WORD $0x4e21d400 // fadd v0.4s, v0.4s, v1.4s
@@ -10917,7 +11068,8 @@ skip7:
 	WORD $0x4e21d400 // fadd v0.4s, v0.4s, v1.4s
 	VEXT $4, V0.B16, V0.B16, V1.B16
 	WORD $0x4e21d400 // fadd v0.4s, v0.4s, v1.4s
-	FMOVS F0, 0(R9)
+	FMOVS F0, 0(R4)
+	ADD R3<<2, R4, R4
 	WORD $0x4e2ad442 // fadd v2.4s, v2.4s, v10.4s
 	WORD $0x4e2bd463 // fadd v3.4s, v3.4s, v11.4s
 	WORD $0x4e23d442 // fadd v2.4s, v2.4s, v3.4s
@@ -10925,7 +11077,8 @@ skip7:
 	WORD $0x4e23d442 // fadd v2.4s, v2.4s, v3.4s
 	VEXT $4, V2.B16, V2.B16, V3.B16
 	WORD $0x4e23d442 // fadd v2.4s, v2.4s, v3.4s
-	FMOVS F2, 4(R9)
+	FMOVS F2, 0(R4)
+	ADD R3<<2, R4, R4
 	WORD $0x4e2cd484 // fadd v4.4s, v4.4s, v12.4s
 	WORD $0x4e2dd4a5 // fadd v5.4s, v5.4s, v13.4s
 	WORD $0x4e25d484 // fadd v4.4s, v4.4s, v5.4s
@@ -10933,7 +11086,8 @@ skip7:
 	WORD $0x4e25d484 // fadd v4.4s, v4.4s, v5.4s
 	VEXT $4, V4.B16, V4.B16, V5.B16
 	WORD $0x4e25d484 // fadd v4.4s, v4.4s, v5.4s
-	FMOVS F4, 8(R9)
+	FMOVS F4, 0(R4)
+	ADD R3<<2, R4, R4
 	WORD $0x4e2ed4c6 // fadd v6.4s, v6.4s, v14.4s
 	WORD $0x4e2fd4e7 // fadd v7.4s, v7.4s, v15.4s
 	WORD $0x4e27d4c6 // fadd v6.4s, v6.4s, v7.4s
@@ -10941,92 +11095,11 @@ skip7:
 	WORD $0x4e27d4c6 // fadd v6.4s, v6.4s, v7.4s
 	VEXT $4, V6.B16, V6.B16, V7.B16
 	WORD $0x4e27d4c6 // fadd v6.4s, v6.4s, v7.4s
-	FMOVS F6, 12(R9)
-	ADD $16, R9, R9
-	SUB $4, R2, R2
-	CMP $4, R2
-	BGE loop2
-
-skip1:
-	CMP $1, R2
-	BLT skip8
-
-loop9:
-	ADD $0, R0, R5
-	ADD R1<<1, R5, R0
-	MOVD x_base+56(FP), R4
-	MOVD x_len+64(FP), R3
-	VMOVI $0, V0.B16
-	VMOVI $0, V1.B16
-	VMOVI $0, V8.B16
-	VMOVI $0, V9.B16
-	CMP $16, R3
-	BLT skip10
-
-loop11:
-	FLDPQ 0(R4), (F16, F17)
-	FMOVQ 0(R5), F18
-	WORD $0x4e217a53 // fcvtl2 v19.4s, v18.8h
-	WORD $0x0e217a52 // fcvtl v18.4s, v18.4h
-	VFMLA V16.S4, V18.S4, V0.S4
-	VFMLA V17.S4, V19.S4, V1.S4
-	FLDPQ 32(R4), (F16, F17)
-	FMOVQ 16(R5), F18
-	WORD $0x4e217a53 // fcvtl2 v19.4s, v18.8h
-	WORD $0x0e217a52 // fcvtl v18.4s, v18.4h
-	VFMLA V16.S4, V18.S4, V8.S4
-	VFMLA V17.S4, V19.S4, V9.S4
-	ADD $64, R4, R4
-	ADD $32, R5, R5
-	SUB $16, R3, R3
-	CMP $16, R3
-	BGE loop11
-
-skip10:
-	CMP $8, R3
-	BLT skip12
-
-loop13:
-	FLDPQ 0(R4), (F16, F17)
-	FMOVQ 0(R5), F18
-	WORD $0x4e217a53 // fcvtl2 v19.4s, v18.8h
-	WORD $0x0e217a52 // fcvtl v18.4s, v18.4h
-	VFMLA V16.S4, V18.S4, V0.S4
-	VFMLA V17.S4, V19.S4, V1.S4
-	ADD $32, R4, R4
-	ADD $16, R5, R5
-	SUB $8, R3, R3
-	CMP $8, R3
-	BGE loop13
-
-skip12:
-	CMP $1, R3
-	BLT skip14
-	ADD R3<<2, R25, R16
-	FLDPQ 32(R16), (F20, F21)
+	FMOVS F6, 0(R4)
 	ADD R3<<2, R4, R4
-	ADD R3<<1, R5, R5
-	FLDPQ -32(R4), (F16, F17)
-	VAND V20.B16, V16.B16, V16.B16
-	VAND V21.B16, V17.B16, V17.B16
-	FMOVQ -16(R5), F18
-	WORD $0x4e217a53 // fcvtl2 v19.4s, v18.8h
-	WORD $0x0e217a52 // fcvtl v18.4s, v18.4h
-	VAND V20.B16, V18.B16, V18.B16
-	VAND V21.B16, V19.B16, V19.B16
-	VFMLA V16.S4, V18.S4, V8.S4
-	VFMLA V17.S4, V19.S4, V9.S4
-
-skip14:
-	WORD $0x4e28d400 // fadd v0.4s, v0.4s, v8.4s
-	WORD $0x4e29d421 // fadd v1.4s, v1.4s, v9.4s
-	WORD $0x4e21d400 // fadd v0.4s, v0.4s, v1.4s
-	VEXT $8, V0.B16, V0.B16, V1.B16
-	WORD $0x4e21d400 // fadd v0.4s, v0.4s, v1.4s
-	VEXT $4, V0.B16, V0.B16, V1.B16
-	WORD $0x4e21d400 // fadd v0.4s, v0.4s, v1.4s
-	FMOVS F0, 0(R9)
-	ADD $4, R9, R9
+	MOVD ld+48(FP), R3
+	ADD R3<<1, R0, R0
+	ADD $4, R1, R1
 	SUB $1, R2, R2
 	CMP $1, R2
 	BGE loop9
@@ -11034,56 +11107,155 @@ skip14:
 skip8:
 	RET
 
-TEXT ·combineF16(SB), NOSPLIT, $48-80
+TEXT ·combineF16(SB), NOSPLIT, $48-104
 	MOVD $constants<>(SB), R25
 	MOVD w_base+24(FP), R0
-	MOVD ld+48(FP), R1
-	MOVD x_base+56(FP), R13
-	MOVD x_len+64(FP), R2
-	CMP $8, R2
+	MOVD x_base+56(FP), R1
+	MOVD singles+80(FP), R2
+	CMP $1, R2
 	BLT skip1
 
 loop2:
+	MOVD jump+96(FP), R3
 	ADD $0, R0, R5
-	ADD R1<<1, R5, R6
-	ADD R1<<1, R6, R7
-	ADD R1<<1, R7, R8
-	ADD R1<<1, R8, R9
-	ADD R1<<1, R9, R10
-	ADD R1<<1, R10, R11
-	ADD R1<<1, R11, R12
-	ADD R1<<1, R12, R0
-	MOVD y_base+0(FP), R4
-	MOVD y_len+8(FP), R3
-	FMOVS 0(R13), F0
+	MOVD bands+88(FP), R3
+	ADD $0, R1, R4
+	FMOVS 0(R4), F0
 	VDUP V0.S[0], V1.S4
 	VDUP V0.S[0], V0.S4
-	FMOVS 4(R13), F2
-	VDUP V2.S[0], V3.S4
-	VDUP V2.S[0], V2.S4
-	FMOVS 8(R13), F4
-	VDUP V4.S[0], V5.S4
-	VDUP V4.S[0], V4.S4
-	FMOVS 12(R13), F6
-	VDUP V6.S[0], V7.S4
-	VDUP V6.S[0], V6.S4
-	FMOVS 16(R13), F8
-	VDUP V8.S[0], V9.S4
-	VDUP V8.S[0], V8.S4
-	FMOVS 20(R13), F10
-	VDUP V10.S[0], V11.S4
-	VDUP V10.S[0], V10.S4
-	FMOVS 24(R13), F12
-	VDUP V12.S[0], V13.S4
-	VDUP V12.S[0], V12.S4
-	FMOVS 28(R13), F14
-	VDUP V14.S[0], V15.S4
-	VDUP V14.S[0], V14.S4
-	ADD $32, R13, R13
+	ADD R3<<2, R4, R4
+	MOVD y_base+0(FP), R4
+	MOVD y_len+8(FP), R3
 	CMP $16, R3
 	BLT skip3
 
 loop4:
+	FMOVQ 0(R5), F18
+	WORD $0x4e217a53 // fcvtl2 v19.4s, v18.8h
+	WORD $0x0e217a52 // fcvtl v18.4s, v18.4h
+	WORD $0x6e20de50 // fmul v16.4s, v18.4s, v0.4s
+	WORD $0x6e21de71 // fmul v17.4s, v19.4s, v1.4s
+	FLDPQ 0(R4), (F18, F19)
+	WORD $0x4e32d610 // fadd v16.4s, v16.4s, v18.4s
+	WORD $0x4e33d631 // fadd v17.4s, v17.4s, v19.4s
+	FSTPQ (F16, F17), 0(R4)
+	FMOVQ 16(R5), F18
+	WORD $0x4e217a53 // fcvtl2 v19.4s, v18.8h
+	WORD $0x0e217a52 // fcvtl v18.4s, v18.4h
+	WORD $0x6e20de50 // fmul v16.4s, v18.4s, v0.4s
+	WORD $0x6e21de71 // fmul v17.4s, v19.4s, v1.4s
+	FLDPQ 32(R4), (F18, F19)
+	WORD $0x4e32d610 // fadd v16.4s, v16.4s, v18.4s
+	WORD $0x4e33d631 // fadd v17.4s, v17.4s, v19.4s
+	FSTPQ (F16, F17), 32(R4)
+	ADD $64, R4, R4
+	ADD $32, R5, R5
+	SUB $16, R3, R3
+	CMP $16, R3
+	BGE loop4
+
+skip3:
+	CMP $8, R3
+	BLT skip5
+
+loop6:
+	FMOVQ 0(R5), F18
+	WORD $0x4e217a53 // fcvtl2 v19.4s, v18.8h
+	WORD $0x0e217a52 // fcvtl v18.4s, v18.4h
+	WORD $0x6e20de50 // fmul v16.4s, v18.4s, v0.4s
+	WORD $0x6e21de71 // fmul v17.4s, v19.4s, v1.4s
+	FLDPQ 0(R4), (F18, F19)
+	WORD $0x4e32d610 // fadd v16.4s, v16.4s, v18.4s
+	WORD $0x4e33d631 // fadd v17.4s, v17.4s, v19.4s
+	FSTPQ (F16, F17), 0(R4)
+	ADD $32, R4, R4
+	ADD $16, R5, R5
+	SUB $8, R3, R3
+	CMP $8, R3
+	BGE loop6
+
+skip5:
+	CMP $1, R3
+	BLT skip7
+	ADD R3<<2, R25, R16
+	FLDPQ 32(R16), (F20, F21)
+	ADD R3<<2, R4, R4
+	ADD R3<<1, R5, R5
+	FMOVQ -16(R5), F18
+	WORD $0x4e217a53 // fcvtl2 v19.4s, v18.8h
+	WORD $0x0e217a52 // fcvtl v18.4s, v18.4h
+	WORD $0x6e20de50 // fmul v16.4s, v18.4s, v0.4s
+	WORD $0x6e21de71 // fmul v17.4s, v19.4s, v1.4s
+	VAND V20.B16, V16.B16, V16.B16
+	VAND V21.B16, V17.B16, V17.B16
+	FLDPQ -32(R4), (F18, F19)
+	WORD $0x4e32d610 // fadd v16.4s, v16.4s, v18.4s
+	WORD $0x4e33d631 // fadd v17.4s, v17.4s, v19.4s
+	FSTPQ (F16, F17), -32(R4)
+
+skip7:
+	MOVD ld+48(FP), R3
+	ADD R3<<1, R0, R0
+	ADD $4, R1, R1
+	SUB $1, R2, R2
+	CMP $1, R2
+	BGE loop2
+
+skip1:
+	MOVD bands+88(FP), R2
+	CMP $1, R2
+	BLT skip8
+
+loop9:
+	MOVD jump+96(FP), R3
+	ADD $0, R0, R5
+	ADD R3<<1, R5, R6
+	ADD R3<<1, R6, R7
+	ADD R3<<1, R7, R8
+	ADD R3<<1, R8, R9
+	ADD R3<<1, R9, R10
+	ADD R3<<1, R10, R11
+	ADD R3<<1, R11, R12
+	MOVD bands+88(FP), R3
+	ADD $0, R1, R4
+	FMOVS 0(R4), F0
+	VDUP V0.S[0], V1.S4
+	VDUP V0.S[0], V0.S4
+	ADD R3<<2, R4, R4
+	FMOVS 0(R4), F2
+	VDUP V2.S[0], V3.S4
+	VDUP V2.S[0], V2.S4
+	ADD R3<<2, R4, R4
+	FMOVS 0(R4), F4
+	VDUP V4.S[0], V5.S4
+	VDUP V4.S[0], V4.S4
+	ADD R3<<2, R4, R4
+	FMOVS 0(R4), F6
+	VDUP V6.S[0], V7.S4
+	VDUP V6.S[0], V6.S4
+	ADD R3<<2, R4, R4
+	FMOVS 0(R4), F8
+	VDUP V8.S[0], V9.S4
+	VDUP V8.S[0], V8.S4
+	ADD R3<<2, R4, R4
+	FMOVS 0(R4), F10
+	VDUP V10.S[0], V11.S4
+	VDUP V10.S[0], V10.S4
+	ADD R3<<2, R4, R4
+	FMOVS 0(R4), F12
+	VDUP V12.S[0], V13.S4
+	VDUP V12.S[0], V12.S4
+	ADD R3<<2, R4, R4
+	FMOVS 0(R4), F14
+	VDUP V14.S[0], V15.S4
+	VDUP V14.S[0], V14.S4
+	ADD R3<<2, R4, R4
+	MOVD y_base+0(FP), R4
+	MOVD y_len+8(FP), R3
+	CMP $16, R3
+	BLT skip10
+
+loop11:
 	FMOVQ 0(R5), F18
 	WORD $0x4e217a53 // fcvtl2 v19.4s, v18.8h
 	WORD $0x0e217a52 // fcvtl v18.4s, v18.4h
@@ -11183,13 +11355,13 @@ loop4:
 	ADD $32, R12, R12
 	SUB $16, R3, R3
 	CMP $16, R3
-	BGE loop4
+	BGE loop11
 
-skip3:
+skip10:
 	CMP $8, R3
-	BLT skip5
+	BLT skip12
 
-loop6:
+loop13:
 	FMOVQ 0(R5), F18
 	WORD $0x4e217a53 // fcvtl2 v19.4s, v18.8h
 	WORD $0x0e217a52 // fcvtl v18.4s, v18.4h
@@ -11245,11 +11417,11 @@ loop6:
 	ADD $16, R12, R12
 	SUB $8, R3, R3
 	CMP $8, R3
-	BGE loop6
+	BGE loop13
 
-skip5:
+skip12:
 	CMP $1, R3
-	BLT skip7
+	BLT skip14
 	ADD R3<<2, R25, R16
 	FLDPQ 32(R16), (F20, F21)
 	ADD R3<<2, R4, R4
@@ -11308,92 +11480,10 @@ skip5:
 	WORD $0x4e33d631 // fadd v17.4s, v17.4s, v19.4s
 	FSTPQ (F16, F17), -32(R4)
 
-skip7:
-	SUB $8, R2, R2
-	CMP $8, R2
-	BGE loop2
-
-skip1:
-	CMP $1, R2
-	BLT skip8
-
-loop9:
-	ADD $0, R0, R5
-	ADD R1<<1, R5, R0
-	MOVD y_base+0(FP), R4
-	MOVD y_len+8(FP), R3
-	FMOVS 0(R13), F0
-	VDUP V0.S[0], V1.S4
-	VDUP V0.S[0], V0.S4
-	ADD $4, R13, R13
-	CMP $16, R3
-	BLT skip10
-
-loop11:
-	FMOVQ 0(R5), F18
-	WORD $0x4e217a53 // fcvtl2 v19.4s, v18.8h
-	WORD $0x0e217a52 // fcvtl v18.4s, v18.4h
-	WORD $0x6e20de50 // fmul v16.4s, v18.4s, v0.4s
-	WORD $0x6e21de71 // fmul v17.4s, v19.4s, v1.4s
-	FLDPQ 0(R4), (F18, F19)
-	WORD $0x4e32d610 // fadd v16.4s, v16.4s, v18.4s
-	WORD $0x4e33d631 // fadd v17.4s, v17.4s, v19.4s
-	FSTPQ (F16, F17), 0(R4)
-	FMOVQ 16(R5), F18
-	WORD $0x4e217a53 // fcvtl2 v19.4s, v18.8h
-	WORD $0x0e217a52 // fcvtl v18.4s, v18.4h
-	WORD $0x6e20de50 // fmul v16.4s, v18.4s, v0.4s
-	WORD $0x6e21de71 // fmul v17.4s, v19.4s, v1.4s
-	FLDPQ 32(R4), (F18, F19)
-	WORD $0x4e32d610 // fadd v16.4s, v16.4s, v18.4s
-	WORD $0x4e33d631 // fadd v17.4s, v17.4s, v19.4s
-	FSTPQ (F16, F17), 32(R4)
-	ADD $64, R4, R4
-	ADD $32, R5, R5
-	SUB $16, R3, R3
-	CMP $16, R3
-	BGE loop11
-
-skip10:
-	CMP $8, R3
-	BLT skip12
-
-loop13:
-	FMOVQ 0(R5), F18
-	WORD $0x4e217a53 // fcvtl2 v19.4s, v18.8h
-	WORD $0x0e217a52 // fcvtl v18.4s, v18.4h
-	WORD $0x6e20de50 // fmul v16.4s, v18.4s, v0.4s
-	WORD $0x6e21de71 // fmul v17.4s, v19.4s, v1.4s
-	FLDPQ 0(R4), (F18, F19)
-	WORD $0x4e32d610 // fadd v16.4s, v16.4s, v18.4s
-	WORD $0x4e33d631 // fadd v17.4s, v17.4s, v19.4s
-	FSTPQ (F16, F17), 0(R4)
-	ADD $32, R4, R4
-	ADD $16, R5, R5
-	SUB $8, R3, R3
-	CMP $8, R3
-	BGE loop13
-
-skip12:
-	CMP $1, R3
-	BLT skip14
-	ADD R3<<2, R25, R16
-	FLDPQ 32(R16), (F20, F21)
-	ADD R3<<2, R4, R4
-	ADD R3<<1, R5, R5
-	FMOVQ -16(R5), F18
-	WORD $0x4e217a53 // fcvtl2 v19.4s, v18.8h
-	WORD $0x0e217a52 // fcvtl v18.4s, v18.4h
-	WORD $0x6e20de50 // fmul v16.4s, v18.4s, v0.4s
-	WORD $0x6e21de71 // fmul v17.4s, v19.4s, v1.4s
-	VAND V20.B16, V16.B16, V16.B16
-	VAND V21.B16, V17.B16, V17.B16
-	FLDPQ -32(R4), (F18, F19)
-	WORD $0x4e32d610 // fadd v16.4s, v16.4s, v18.4s
-	WORD $0x4e33d631 // fadd v17.4s, v17.4s, v19.4s
-	FSTPQ (F16, F17), -32(R4)
-
 skip14:
+	MOVD ld+48(FP), R3
+	ADD R3<<1, R0, R0
+	ADD $4, R1, R1
 	SUB $1, R2, R2
 	CMP $1, R2
 	BGE loop9
@@ -11401,23 +11491,110 @@ skip14:
 skip8:
 	RET
 
-TEXT ·dotsBF16(SB), NOSPLIT, $48-80
+TEXT ·dotsBF16(SB), NOSPLIT, $48-104
 	MOVD $constants<>(SB), R25
 	MOVD w_base+24(FP), R0
-	MOVD ld+48(FP), R1
-	MOVD y_base+0(FP), R9
-	MOVD y_len+8(FP), R2
-	CMP $4, R2
+	MOVD y_base+0(FP), R1
+	MOVD singles+80(FP), R2
+	CMP $1, R2
 	BLT skip1
 
 loop2:
+	MOVD jump+96(FP), R3
 	ADD $0, R0, R5
-	ADD R1<<1, R5, R6
-	ADD R1<<1, R6, R7
-	ADD R1<<1, R7, R8
-	ADD R1<<1, R8, R0
+	VMOVI $0, V0.B16
+	VMOVI $0, V1.B16
+	VMOVI $0, V8.B16
+	VMOVI $0, V9.B16
 	MOVD x_base+56(FP), R4
 	MOVD x_len+64(FP), R3
+	CMP $16, R3
+	BLT skip3
+
+loop4:
+	FLDPQ 0(R4), (F16, F17)
+	FMOVQ 0(R5), F18
+	WORD $0x6e613a53 // shll2 v19.4s, v18.8h, #16
+	WORD $0x2e613a52 // shll v18.4s, v18.4h, #16
+	VFMLA V16.S4, V18.S4, V0.S4
+	VFMLA V17.S4, V19.S4, V1.S4
+	FLDPQ 32(R4), (F16, F17)
+	FMOVQ 16(R5), F18
+	WORD $0x6e613a53 // shll2 v19.4s, v18.8h, #16
+	WORD $0x2e613a52 // shll v18.4s, v18.4h, #16
+	VFMLA V16.S4, V18.S4, V8.S4
+	VFMLA V17.S4, V19.S4, V9.S4
+	ADD $64, R4, R4
+	ADD $32, R5, R5
+	SUB $16, R3, R3
+	CMP $16, R3
+	BGE loop4
+
+skip3:
+	CMP $8, R3
+	BLT skip5
+
+loop6:
+	FLDPQ 0(R4), (F16, F17)
+	FMOVQ 0(R5), F18
+	WORD $0x6e613a53 // shll2 v19.4s, v18.8h, #16
+	WORD $0x2e613a52 // shll v18.4s, v18.4h, #16
+	VFMLA V16.S4, V18.S4, V0.S4
+	VFMLA V17.S4, V19.S4, V1.S4
+	ADD $32, R4, R4
+	ADD $16, R5, R5
+	SUB $8, R3, R3
+	CMP $8, R3
+	BGE loop6
+
+skip5:
+	CMP $1, R3
+	BLT skip7
+	ADD R3<<2, R25, R16
+	FLDPQ 32(R16), (F20, F21)
+	ADD R3<<2, R4, R4
+	ADD R3<<1, R5, R5
+	FLDPQ -32(R4), (F16, F17)
+	VAND V20.B16, V16.B16, V16.B16
+	VAND V21.B16, V17.B16, V17.B16
+	FMOVQ -16(R5), F18
+	WORD $0x6e613a53 // shll2 v19.4s, v18.8h, #16
+	WORD $0x2e613a52 // shll v18.4s, v18.4h, #16
+	VAND V20.B16, V18.B16, V18.B16
+	VAND V21.B16, V19.B16, V19.B16
+	VFMLA V16.S4, V18.S4, V8.S4
+	VFMLA V17.S4, V19.S4, V9.S4
+
+skip7:
+	MOVD bands+88(FP), R3
+	ADD $0, R1, R4
+	WORD $0x4e28d400 // fadd v0.4s, v0.4s, v8.4s
+	WORD $0x4e29d421 // fadd v1.4s, v1.4s, v9.4s
+	WORD $0x4e21d400 // fadd v0.4s, v0.4s, v1.4s
+	VEXT $8, V0.B16, V0.B16, V1.B16
+	WORD $0x4e21d400 // fadd v0.4s, v0.4s, v1.4s
+	VEXT $4, V0.B16, V0.B16, V1.B16
+	WORD $0x4e21d400 // fadd v0.4s, v0.4s, v1.4s
+	FMOVS F0, 0(R4)
+	ADD R3<<2, R4, R4
+	MOVD ld+48(FP), R3
+	ADD R3<<1, R0, R0
+	ADD $4, R1, R1
+	SUB $1, R2, R2
+	CMP $1, R2
+	BGE loop2
+
+skip1:
+	MOVD bands+88(FP), R2
+	CMP $1, R2
+	BLT skip8
+
+loop9:
+	MOVD jump+96(FP), R3
+	ADD $0, R0, R5
+	ADD R3<<1, R5, R6
+	ADD R3<<1, R6, R7
+	ADD R3<<1, R7, R8
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	VMOVI $0, V8.B16
@@ -11434,10 +11611,12 @@ loop2:
 	VMOVI $0, V7.B16
 	VMOVI $0, V14.B16
 	VMOVI $0, V15.B16
+	MOVD x_base+56(FP), R4
+	MOVD x_len+64(FP), R3
 	CMP $16, R3
-	BLT skip3
+	BLT skip10
 
-loop4:
+loop11:
 	FLDPQ 0(R4), (F16, F17)
 	FMOVQ 0(R5), F18
 	WORD $0x6e613a53 // shll2 v19.4s, v18.8h, #16
@@ -11487,13 +11666,13 @@ loop4:
 	ADD $32, R8, R8
 	SUB $16, R3, R3
 	CMP $16, R3
-	BGE loop4
+	BGE loop11
 
-skip3:
+skip10:
 	CMP $8, R3
-	BLT skip5
+	BLT skip12
 
-loop6:
+loop13:
 	FLDPQ 0(R4), (F16, F17)
 	FMOVQ 0(R5), F18
 	WORD $0x6e613a53 // shll2 v19.4s, v18.8h, #16
@@ -11522,11 +11701,11 @@ loop6:
 	ADD $16, R8, R8
 	SUB $8, R3, R3
 	CMP $8, R3
-	BGE loop6
+	BGE loop13
 
-skip5:
+skip12:
 	CMP $1, R3
-	BLT skip7
+	BLT skip14
 	ADD R3<<2, R25, R16
 	FLDPQ 32(R16), (F20, F21)
 	ADD R3<<2, R4, R4
@@ -11566,7 +11745,9 @@ skip5:
 	VFMLA V16.S4, V18.S4, V14.S4
 	VFMLA V17.S4, V19.S4, V15.S4
 
-skip7:
+skip14:
+	MOVD bands+88(FP), R3
+	ADD $0, R1, R4
 	WORD $0x4e28d400 // fadd v0.4s, v0.4s, v8.4s
 	WORD $0x4e29d421 // fadd v1.4s, v1.4s, v9.4s
 	WORD $0x4e21d400 // fadd v0.4s, v0.4s, v1.4s
@@ -11574,7 +11755,8 @@ skip7:
 	WORD $0x4e21d400 // fadd v0.4s, v0.4s, v1.4s
 	VEXT $4, V0.B16, V0.B16, V1.B16
 	WORD $0x4e21d400 // fadd v0.4s, v0.4s, v1.4s
-	FMOVS F0, 0(R9)
+	FMOVS F0, 0(R4)
+	ADD R3<<2, R4, R4
 	WORD $0x4e2ad442 // fadd v2.4s, v2.4s, v10.4s
 	WORD $0x4e2bd463 // fadd v3.4s, v3.4s, v11.4s
 	WORD $0x4e23d442 // fadd v2.4s, v2.4s, v3.4s
@@ -11582,7 +11764,8 @@ skip7:
 	WORD $0x4e23d442 // fadd v2.4s, v2.4s, v3.4s
 	VEXT $4, V2.B16, V2.B16, V3.B16
 	WORD $0x4e23d442 // fadd v2.4s, v2.4s, v3.4s
-	FMOVS F2, 4(R9)
+	FMOVS F2, 0(R4)
+	ADD R3<<2, R4, R4
 	WORD $0x4e2cd484 // fadd v4.4s, v4.4s, v12.4s
 	WORD $0x4e2dd4a5 // fadd v5.4s, v5.4s, v13.4s
 	WORD $0x4e25d484 // fadd v4.4s, v4.4s, v5.4s
@@ -11590,7 +11773,8 @@ skip7:
 	WORD $0x4e25d484 // fadd v4.4s, v4.4s, v5.4s
 	VEXT $4, V4.B16, V4.B16, V5.B16
 	WORD $0x4e25d484 // fadd v4.4s, v4.4s, v5.4s
-	FMOVS F4, 8(R9)
+	FMOVS F4, 0(R4)
+	ADD R3<<2, R4, R4
 	WORD $0x4e2ed4c6 // fadd v6.4s, v6.4s, v14.4s
 	WORD $0x4e2fd4e7 // fadd v7.4s, v7.4s, v15.4s
 	WORD $0x4e27d4c6 // fadd v6.4s, v6.4s, v7.4s
@@ -11598,92 +11782,11 @@ skip7:
 	WORD $0x4e27d4c6 // fadd v6.4s, v6.4s, v7.4s
 	VEXT $4, V6.B16, V6.B16, V7.B16
 	WORD $0x4e27d4c6 // fadd v6.4s, v6.4s, v7.4s
-	FMOVS F6, 12(R9)
-	ADD $16, R9, R9
-	SUB $4, R2, R2
-	CMP $4, R2
-	BGE loop2
-
-skip1:
-	CMP $1, R2
-	BLT skip8
-
-loop9:
-	ADD $0, R0, R5
-	ADD R1<<1, R5, R0
-	MOVD x_base+56(FP), R4
-	MOVD x_len+64(FP), R3
-	VMOVI $0, V0.B16
-	VMOVI $0, V1.B16
-	VMOVI $0, V8.B16
-	VMOVI $0, V9.B16
-	CMP $16, R3
-	BLT skip10
-
-loop11:
-	FLDPQ 0(R4), (F16, F17)
-	FMOVQ 0(R5), F18
-	WORD $0x6e613a53 // shll2 v19.4s, v18.8h, #16
-	WORD $0x2e613a52 // shll v18.4s, v18.4h, #16
-	VFMLA V16.S4, V18.S4, V0.S4
-	VFMLA V17.S4, V19.S4, V1.S4
-	FLDPQ 32(R4), (F16, F17)
-	FMOVQ 16(R5), F18
-	WORD $0x6e613a53 // shll2 v19.4s, v18.8h, #16
-	WORD $0x2e613a52 // shll v18.4s, v18.4h, #16
-	VFMLA V16.S4, V18.S4, V8.S4
-	VFMLA V17.S4, V19.S4, V9.S4
-	ADD $64, R4, R4
-	ADD $32, R5, R5
-	SUB $16, R3, R3
-	CMP $16, R3
-	BGE loop11
-
-skip10:
-	CMP $8, R3
-	BLT skip12
-
-loop13:
-	FLDPQ 0(R4), (F16, F17)
-	FMOVQ 0(R5), F18
-	WORD $0x6e613a53 // shll2 v19.4s, v18.8h, #16
-	WORD $0x2e613a52 // shll v18.4s, v18.4h, #16
-	VFMLA V16.S4, V18.S4, V0.S4
-	VFMLA V17.S4, V19.S4, V1.S4
-	ADD $32, R4, R4
-	ADD $16, R5, R5
-	SUB $8, R3, R3
-	CMP $8, R3
-	BGE loop13
-
-skip12:
-	CMP $1, R3
-	BLT skip14
-	ADD R3<<2, R25, R16
-	FLDPQ 32(R16), (F20, F21)
+	FMOVS F6, 0(R4)
 	ADD R3<<2, R4, R4
-	ADD R3<<1, R5, R5
-	FLDPQ -32(R4), (F16, F17)
-	VAND V20.B16, V16.B16, V16.B16
-	VAND V21.B16, V17.B16, V17.B16
-	FMOVQ -16(R5), F18
-	WORD $0x6e613a53 // shll2 v19.4s, v18.8h, #16
-	WORD $0x2e613a52 // shll v18.4s, v18.4h, #16
-	VAND V20.B16, V18.B16, V18.B16
-	VAND V21.B16, V19.B16, V19.B16
-	VFMLA V16.S4, V18.S4, V8.S4
-	VFMLA V17.S4, V19.S4, V9.S4
-
-skip14:
-	WORD $0x4e28d400 // fadd v0.4s, v0.4s, v8.4s
-	WORD $0x4e29d421 // fadd v1.4s, v1.4s, v9.4s
-	WORD $0x4e21d400 // fadd v0.4s, v0.4s, v1.4s
-	VEXT $8, V0.B16, V0.B16, V1.B16
-	WORD $0x4e21d400 // fadd v0.4s, v0.4s, v1.4s
-	VEXT $4, V0.B16, V0.B16, V1.B16
-	WORD $0x4e21d400 // fadd v0.4s, v0.4s, v1.4s
-	FMOVS F0, 0(R9)
-	ADD $4, R9, R9
+	MOVD ld+48(FP), R3
+	ADD R3<<1, R0, R0
+	ADD $4, R1, R1
 	SUB $1, R2, R2
 	CMP $1, R2
 	BGE loop9
@@ -11691,56 +11794,155 @@ skip14:
 skip8:
 	RET
 
-TEXT ·combineBF16(SB), NOSPLIT, $48-80
+TEXT ·combineBF16(SB), NOSPLIT, $48-104
 	MOVD $constants<>(SB), R25
 	MOVD w_base+24(FP), R0
-	MOVD ld+48(FP), R1
-	MOVD x_base+56(FP), R13
-	MOVD x_len+64(FP), R2
-	CMP $8, R2
+	MOVD x_base+56(FP), R1
+	MOVD singles+80(FP), R2
+	CMP $1, R2
 	BLT skip1
 
 loop2:
+	MOVD jump+96(FP), R3
 	ADD $0, R0, R5
-	ADD R1<<1, R5, R6
-	ADD R1<<1, R6, R7
-	ADD R1<<1, R7, R8
-	ADD R1<<1, R8, R9
-	ADD R1<<1, R9, R10
-	ADD R1<<1, R10, R11
-	ADD R1<<1, R11, R12
-	ADD R1<<1, R12, R0
-	MOVD y_base+0(FP), R4
-	MOVD y_len+8(FP), R3
-	FMOVS 0(R13), F0
+	MOVD bands+88(FP), R3
+	ADD $0, R1, R4
+	FMOVS 0(R4), F0
 	VDUP V0.S[0], V1.S4
 	VDUP V0.S[0], V0.S4
-	FMOVS 4(R13), F2
-	VDUP V2.S[0], V3.S4
-	VDUP V2.S[0], V2.S4
-	FMOVS 8(R13), F4
-	VDUP V4.S[0], V5.S4
-	VDUP V4.S[0], V4.S4
-	FMOVS 12(R13), F6
-	VDUP V6.S[0], V7.S4
-	VDUP V6.S[0], V6.S4
-	FMOVS 16(R13), F8
-	VDUP V8.S[0], V9.S4
-	VDUP V8.S[0], V8.S4
-	FMOVS 20(R13), F10
-	VDUP V10.S[0], V11.S4
-	VDUP V10.S[0], V10.S4
-	FMOVS 24(R13), F12
-	VDUP V12.S[0], V13.S4
-	VDUP V12.S[0], V12.S4
-	FMOVS 28(R13), F14
-	VDUP V14.S[0], V15.S4
-	VDUP V14.S[0], V14.S4
-	ADD $32, R13, R13
+	ADD R3<<2, R4, R4
+	MOVD y_base+0(FP), R4
+	MOVD y_len+8(FP), R3
 	CMP $16, R3
 	BLT skip3
 
 loop4:
+	FMOVQ 0(R5), F18
+	WORD $0x6e613a53 // shll2 v19.4s, v18.8h, #16
+	WORD $0x2e613a52 // shll v18.4s, v18.4h, #16
+	WORD $0x6e20de50 // fmul v16.4s, v18.4s, v0.4s
+	WORD $0x6e21de71 // fmul v17.4s, v19.4s, v1.4s
+	FLDPQ 0(R4), (F18, F19)
+	WORD $0x4e32d610 // fadd v16.4s, v16.4s, v18.4s
+	WORD $0x4e33d631 // fadd v17.4s, v17.4s, v19.4s
+	FSTPQ (F16, F17), 0(R4)
+	FMOVQ 16(R5), F18
+	WORD $0x6e613a53 // shll2 v19.4s, v18.8h, #16
+	WORD $0x2e613a52 // shll v18.4s, v18.4h, #16
+	WORD $0x6e20de50 // fmul v16.4s, v18.4s, v0.4s
+	WORD $0x6e21de71 // fmul v17.4s, v19.4s, v1.4s
+	FLDPQ 32(R4), (F18, F19)
+	WORD $0x4e32d610 // fadd v16.4s, v16.4s, v18.4s
+	WORD $0x4e33d631 // fadd v17.4s, v17.4s, v19.4s
+	FSTPQ (F16, F17), 32(R4)
+	ADD $64, R4, R4
+	ADD $32, R5, R5
+	SUB $16, R3, R3
+	CMP $16, R3
+	BGE loop4
+
+skip3:
+	CMP $8, R3
+	BLT skip5
+
+loop6:
+	FMOVQ 0(R5), F18
+	WORD $0x6e613a53 // shll2 v19.4s, v18.8h, #16
+	WORD $0x2e613a52 // shll v18.4s, v18.4h, #16
+	WORD $0x6e20de50 // fmul v16.4s, v18.4s, v0.4s
+	WORD $0x6e21de71 // fmul v17.4s, v19.4s, v1.4s
+	FLDPQ 0(R4), (F18, F19)
+	WORD $0x4e32d610 // fadd v16.4s, v16.4s, v18.4s
+	WORD $0x4e33d631 // fadd v17.4s, v17.4s, v19.4s
+	FSTPQ (F16, F17), 0(R4)
+	ADD $32, R4, R4
+	ADD $16, R5, R5
+	SUB $8, R3, R3
+	CMP $8, R3
+	BGE loop6
+
+skip5:
+	CMP $1, R3
+	BLT skip7
+	ADD R3<<2, R25, R16
+	FLDPQ 32(R16), (F20, F21)
+	ADD R3<<2, R4, R4
+	ADD R3<<1, R5, R5
+	FMOVQ -16(R5), F18
+	WORD $0x6e613a53 // shll2 v19.4s, v18.8h, #16
+	WORD $0x2e613a52 // shll v18.4s, v18.4h, #16
+	WORD $0x6e20de50 // fmul v16.4s, v18.4s, v0.4s
+	WORD $0x6e21de71 // fmul v17.4s, v19.4s, v1.4s
+	VAND V20.B16, V16.B16, V16.B16
+	VAND V21.B16, V17.B16, V17.B16
+	FLDPQ -32(R4), (F18, F19)
+	WORD $0x4e32d610 // fadd v16.4s, v16.4s, v18.4s
+	WORD $0x4e33d631 // fadd v17.4s, v17.4s, v19.4s
+	FSTPQ (F16, F17), -32(R4)
+
+skip7:
+	MOVD ld+48(FP), R3
+	ADD R3<<1, R0, R0
+	ADD $4, R1, R1
+	SUB $1, R2, R2
+	CMP $1, R2
+	BGE loop2
+
+skip1:
+	MOVD bands+88(FP), R2
+	CMP $1, R2
+	BLT skip8
+
+loop9:
+	MOVD jump+96(FP), R3
+	ADD $0, R0, R5
+	ADD R3<<1, R5, R6
+	ADD R3<<1, R6, R7
+	ADD R3<<1, R7, R8
+	ADD R3<<1, R8, R9
+	ADD R3<<1, R9, R10
+	ADD R3<<1, R10, R11
+	ADD R3<<1, R11, R12
+	MOVD bands+88(FP), R3
+	ADD $0, R1, R4
+	FMOVS 0(R4), F0
+	VDUP V0.S[0], V1.S4
+	VDUP V0.S[0], V0.S4
+	ADD R3<<2, R4, R4
+	FMOVS 0(R4), F2
+	VDUP V2.S[0], V3.S4
+	VDUP V2.S[0], V2.S4
+	ADD R3<<2, R4, R4
+	FMOVS 0(R4), F4
+	VDUP V4.S[0], V5.S4
+	VDUP V4.S[0], V4.S4
+	ADD R3<<2, R4, R4
+	FMOVS 0(R4), F6
+	VDUP V6.S[0], V7.S4
+	VDUP V6.S[0], V6.S4
+	ADD R3<<2, R4, R4
+	FMOVS 0(R4), F8
+	VDUP V8.S[0], V9.S4
+	VDUP V8.S[0], V8.S4
+	ADD R3<<2, R4, R4
+	FMOVS 0(R4), F10
+	VDUP V10.S[0], V11.S4
+	VDUP V10.S[0], V10.S4
+	ADD R3<<2, R4, R4
+	FMOVS 0(R4), F12
+	VDUP V12.S[0], V13.S4
+	VDUP V12.S[0], V12.S4
+	ADD R3<<2, R4, R4
+	FMOVS 0(R4), F14
+	VDUP V14.S[0], V15.S4
+	VDUP V14.S[0], V14.S4
+	ADD R3<<2, R4, R4
+	MOVD y_base+0(FP), R4
+	MOVD y_len+8(FP), R3
+	CMP $16, R3
+	BLT skip10
+
+loop11:
 	FMOVQ 0(R5), F18
 	WORD $0x6e613a53 // shll2 v19.4s, v18.8h, #16
 	WORD $0x2e613a52 // shll v18.4s, v18.4h, #16
@@ -11840,13 +12042,13 @@ loop4:
 	ADD $32, R12, R12
 	SUB $16, R3, R3
 	CMP $16, R3
-	BGE loop4
+	BGE loop11
 
-skip3:
+skip10:
 	CMP $8, R3
-	BLT skip5
+	BLT skip12
 
-loop6:
+loop13:
 	FMOVQ 0(R5), F18
 	WORD $0x6e613a53 // shll2 v19.4s, v18.8h, #16
 	WORD $0x2e613a52 // shll v18.4s, v18.4h, #16
@@ -11902,11 +12104,11 @@ loop6:
 	ADD $16, R12, R12
 	SUB $8, R3, R3
 	CMP $8, R3
-	BGE loop6
+	BGE loop13
 
-skip5:
+skip12:
 	CMP $1, R3
-	BLT skip7
+	BLT skip14
 	ADD R3<<2, R25, R16
 	FLDPQ 32(R16), (F20, F21)
 	ADD R3<<2, R4, R4
@@ -11965,92 +12167,10 @@ skip5:
 	WORD $0x4e33d631 // fadd v17.4s, v17.4s, v19.4s
 	FSTPQ (F16, F17), -32(R4)
 
-skip7:
-	SUB $8, R2, R2
-	CMP $8, R2
-	BGE loop2
-
-skip1:
-	CMP $1, R2
-	BLT skip8
-
-loop9:
-	ADD $0, R0, R5
-	ADD R1<<1, R5, R0
-	MOVD y_base+0(FP), R4
-	MOVD y_len+8(FP), R3
-	FMOVS 0(R13), F0
-	VDUP V0.S[0], V1.S4
-	VDUP V0.S[0], V0.S4
-	ADD $4, R13, R13
-	CMP $16, R3
-	BLT skip10
-
-loop11:
-	FMOVQ 0(R5), F18
-	WORD $0x6e613a53 // shll2 v19.4s, v18.8h, #16
-	WORD $0x2e613a52 // shll v18.4s, v18.4h, #16
-	WORD $0x6e20de50 // fmul v16.4s, v18.4s, v0.4s
-	WORD $0x6e21de71 // fmul v17.4s, v19.4s, v1.4s
-	FLDPQ 0(R4), (F18, F19)
-	WORD $0x4e32d610 // fadd v16.4s, v16.4s, v18.4s
-	WORD $0x4e33d631 // fadd v17.4s, v17.4s, v19.4s
-	FSTPQ (F16, F17), 0(R4)
-	FMOVQ 16(R5), F18
-	WORD $0x6e613a53 // shll2 v19.4s, v18.8h, #16
-	WORD $0x2e613a52 // shll v18.4s, v18.4h, #16
-	WORD $0x6e20de50 // fmul v16.4s, v18.4s, v0.4s
-	WORD $0x6e21de71 // fmul v17.4s, v19.4s, v1.4s
-	FLDPQ 32(R4), (F18, F19)
-	WORD $0x4e32d610 // fadd v16.4s, v16.4s, v18.4s
-	WORD $0x4e33d631 // fadd v17.4s, v17.4s, v19.4s
-	FSTPQ (F16, F17), 32(R4)
-	ADD $64, R4, R4
-	ADD $32, R5, R5
-	SUB $16, R3, R3
-	CMP $16, R3
-	BGE loop11
-
-skip10:
-	CMP $8, R3
-	BLT skip12
-
-loop13:
-	FMOVQ 0(R5), F18
-	WORD $0x6e613a53 // shll2 v19.4s, v18.8h, #16
-	WORD $0x2e613a52 // shll v18.4s, v18.4h, #16
-	WORD $0x6e20de50 // fmul v16.4s, v18.4s, v0.4s
-	WORD $0x6e21de71 // fmul v17.4s, v19.4s, v1.4s
-	FLDPQ 0(R4), (F18, F19)
-	WORD $0x4e32d610 // fadd v16.4s, v16.4s, v18.4s
-	WORD $0x4e33d631 // fadd v17.4s, v17.4s, v19.4s
-	FSTPQ (F16, F17), 0(R4)
-	ADD $32, R4, R4
-	ADD $16, R5, R5
-	SUB $8, R3, R3
-	CMP $8, R3
-	BGE loop13
-
-skip12:
-	CMP $1, R3
-	BLT skip14
-	ADD R3<<2, R25, R16
-	FLDPQ 32(R16), (F20, F21)
-	ADD R3<<2, R4, R4
-	ADD R3<<1, R5, R5
-	FMOVQ -16(R5), F18
-	WORD $0x6e613a53 // shll2 v19.4s, v18.8h, #16
-	WORD $0x2e613a52 // shll v18.4s, v18.4h, #16
-	WORD $0x6e20de50 // fmul v16.4s, v18.4s, v0.4s
-	WORD $0x6e21de71 // fmul v17.4s, v19.4s, v1.4s
-	VAND V20.B16, V16.B16, V16.B16
-	VAND V21.B16, V17.B16, V17.B16
-	FLDPQ -32(R4), (F18, F19)
-	WORD $0x4e32d610 // fadd v16.4s, v16.4s, v18.4s
-	WORD $0x4e33d631 // fadd v17.4s, v17.4s, v19.4s
-	FSTPQ (F16, F17), -32(R4)
-
 skip14:
+	MOVD ld+48(FP), R3
+	ADD R3<<1, R0, R0
+	ADD $4, R1, R1
 	SUB $1, R2, R2
 	CMP $1, R2
 	BGE loop9

@@ -31,10 +31,10 @@ func stripF32(m, n, k int, a []float32, lda int, b []float32, ldb int, c []float
 func indirectF32(m, n, k int, a []float32, lda int, b []float32, offsets []int32, c []float32, ldc int, alpha float32, add bool)
 
 //go:noescape
-func dotsF32(y []float32, w []float32, ld int, x []float32)
+func dotsF32(y []float32, w []float32, ld int, x []float32, singles, bands, jump int)
 
 //go:noescape
-func combineF32(y []float32, w []float32, ld int, x []float32)
+func combineF32(y []float32, w []float32, ld int, x []float32, singles, bands, jump int)
 
 //go:noescape
 func stripF64(m, n, k int, a []float64, lda int, b []float64, ldb int, c []float64, ldc int, alpha float64, add bool)
@@ -43,22 +43,22 @@ func stripF64(m, n, k int, a []float64, lda int, b []float64, ldb int, c []float
 func indirectF64(m, n, k int, a []float64, lda int, b []float64, offsets []int32, c []float64, ldc int, alpha float64, add bool)
 
 //go:noescape
-func dotsF64(y []float64, w []float64, ld int, x []float64)
+func dotsF64(y []float64, w []float64, ld int, x []float64, singles, bands, jump int)
 
 //go:noescape
-func combineF64(y []float64, w []float64, ld int, x []float64)
+func combineF64(y []float64, w []float64, ld int, x []float64, singles, bands, jump int)
 
 //go:noescape
-func dotsF16(y []float32, w []dtype.Float16, ld int, x []float32)
+func dotsF16(y []float32, w []dtype.Float16, ld int, x []float32, singles, bands, jump int)
 
 //go:noescape
-func combineF16(y []float32, w []dtype.Float16, ld int, x []float32)
+func combineF16(y []float32, w []dtype.Float16, ld int, x []float32, singles, bands, jump int)
 
 //go:noescape
-func dotsBF16(y []float32, w []dtype.BFloat16, ld int, x []float32)
+func dotsBF16(y []float32, w []dtype.BFloat16, ld int, x []float32, singles, bands, jump int)
 
 //go:noescape
-func combineBF16(y []float32, w []dtype.BFloat16, ld int, x []float32)
+func combineBF16(y []float32, w []dtype.BFloat16, ld int, x []float32, singles, bands, jump int)
 
 //go:noescape
 func stripI32(m, n, k int, a []int32, lda int, b []int32, ldb int, c []int32, ldc int, alpha int32, add bool)

@@ -40,6 +40,8 @@ func Copy[T any](dst, src Matrix[T], rows, cols int) {
 		dst, src, rows, cols = dst.T(), src.T(), cols, rows
 	}
 	switch {
+	case dst.inRows() && src.inRows():
+		simd.CopyRows(dst.Data[dst.Offset:], dst.RowStride, src.Data[src.Offset:], src.RowStride, rows, cols)
 	case dst.ColStride == 1 && src.ColStride == 1:
 		for i := range rows {
 			copy(dst.Data[dst.Offset+i*dst.RowStride:][:cols], src.Data[src.Offset+i*src.RowStride:][:cols])

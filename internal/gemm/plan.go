@@ -27,6 +27,7 @@ type plan[T Number] struct {
 	method       method
 	strip        stripKernel[T, int]
 	packA, packB bool
+	streams      bool // see streamRows
 	paired       bool // see pairs.go
 	steps        int  // along K, counting a pair as one
 	depth, width int  // of a block of B
@@ -43,12 +44,18 @@ const (
 	// beats padding them to a vector for the strip kernel.
 	dotRows = 4
 
-	// streamRows is the most rows for which B is used too few times to repay a
-	// copy. It is then streamed from memory, streamDepth rows at a time: deeper
-	// makes fewer passes over C, but more streams than a prefetcher follows.
-	streamRows  = 4 * stripRows
-	streamDepth = 16
-	streamBytes = 2048 // of a row of C, so that all its rows stay in L1 or L2
+	// streamRows is the most rows for which B is used so little that fetching it is
+	// what counts. It then streams by in shallow blocks, which stay in L1.
+	streamRows = 4 * stripRows
+
+	// streamDepth and streamBytes are the rows of such a block, and their length.
+	// Deeper makes fewer passes over C, but more streams than a prefetcher follows.
+	streamDepth = 32
+	streamBytes = 1024
+
+	// Rows that lie a multiple of crowdedStride bytes apart fall into so few of L1's
+	// sets that they push each other out. Beyond two strips, a copy is then quicker.
+	crowdedStride = 1024
 
 	// inPlaceBytes is the largest span of a B that is read where it lies. Within it,
 	// no stride can crowd B out of L2, and a copy would only cost time.
@@ -121,9 +128,9 @@ func (p *plan[T]) chooseBlocks() {
 		blocking = &Blockings[0]
 	}
 	small := p.K*max(p.B.m.RowStride, p.N)*size <= inPlaceBytes
-	streams := p.M <= streamRows && !small && p.B.m.inRows() && p.N*size >= streamBytes/4
-	p.packB = !p.B.usable() || !small && !streams
-	if streams {
+	p.packB = !p.B.usable() || !small
+	if p.streams = p.M <= streamRows && !small && p.B.m.inRows() && p.N*size >= streamBytes/2; p.streams {
+		p.packB = !p.B.usable() || p.M > 2*stripRows && p.B.m.RowStride*size%crowdedStride == 0
 		p.depth, p.width = streamDepth, streamBytes/size
 		return
 	}

@@ -43,7 +43,7 @@ func tileGo[T Number](upper, lower, b []T, ldb int) [2][4]T {
 // for having fewer running sums than a vector kernel.
 const portableRun = 256
 
-func dotsGo[T Number](y, w []T, ld int, x []T) {
+func dotsGo[T Number](y, w []T, ld int, x []T, _, _, _ int) {
 	for i := range y {
 		y[i] = 0
 		for j := 0; j < len(x); j += portableRun {
@@ -65,7 +65,7 @@ func dotGo[T Number](a, b []T) T {
 	return (s0 + s1) + (s2 + s3)
 }
 
-func combineGo[T Number](y, w []T, ld int, x []T) {
+func combineGo[T Number](y, w []T, ld int, x []T, _, _, _ int) {
 	row := func(i int) []T { return w[i*ld:][:len(y)] }
 	i := 0
 	for ; i+4 <= len(x); i += 4 {

@@ -68,7 +68,8 @@ func (t *task[T]) enter(entry int) {
 // placeSums sets t.out.
 func (t *task[T]) placeSums(slice int) {
 	// A single row is a column too, so flipping leaves it as the epilogue wants it.
-	t.inC = t.slices == 1 && t.C.Data != nil && t.C.inRows() && (!t.flipped || t.Epilogue == nil || t.M == 1)
+	// Streaming passes over the sums too often to leave their stride to chance.
+	t.inC = t.slices == 1 && !t.streams && t.C.Data != nil && t.C.inRows() && (!t.flipped || t.Epilogue == nil || t.M == 1)
 	switch {
 	case t.inC:
 		t.out = t.blockOfC()

@@ -66,9 +66,9 @@ func (t *task[T]) multiplyVector(y, x []T, start int) {
 
 func (k *vectorKernels[T, S]) apply(m method, y []T, w []S, start, ld int, x []T) {
 	if m == byDots {
-		k.dots(y, block(w, start, ld, len(y), len(x)), ld, x)
+		k.dots(y, block(w, start, ld, len(y), len(x)), ld, x, len(y)%dotBand, len(y)/dotBand, len(y)/dotBand*ld)
 		return
 	}
 	clear(y)
-	k.combine(y, block(w, start, ld, len(x), len(y)), ld, x)
+	k.combine(y, block(w, start, ld, len(x), len(y)), ld, x, len(x)%combineBand, len(x)/combineBand, len(x)/combineBand*ld)
 }

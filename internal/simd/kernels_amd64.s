@@ -7943,6 +7943,163 @@ skip1:
 	VZEROUPPER
 	RET
 
+// func copyRowsF32(dst []float32, dstStride int, src []float32, srcStride int, cols int)
+// Requires: AVX
+TEXT ·copyRowsF32(SB), NOSPLIT, $0-72
+	MOVQ dst_base+0(FP), AX
+	MOVQ dstStride+24(FP), CX
+	MOVQ src_base+32(FP), DX
+	MOVQ srcStride+56(FP), BX
+	MOVQ cols+64(FP), SI
+	CMPQ SI, $+16
+	JL   skip1
+
+loop2:
+	MOVQ    AX, DI
+	MOVQ    DX, R8
+	VMOVUPS (R8), Y0
+	VMOVUPS Y0, (DI)
+	VMOVUPS 32(R8), Y1
+	VMOVUPS Y1, 32(DI)
+	LEAQ    (DI)(CX*4), DI
+	LEAQ    (R8)(BX*4), R8
+	VMOVUPS (R8), Y0
+	VMOVUPS Y0, (DI)
+	VMOVUPS 32(R8), Y1
+	VMOVUPS Y1, 32(DI)
+	LEAQ    (DI)(CX*4), DI
+	LEAQ    (R8)(BX*4), R8
+	VMOVUPS (R8), Y0
+	VMOVUPS Y0, (DI)
+	VMOVUPS 32(R8), Y1
+	VMOVUPS Y1, 32(DI)
+	LEAQ    (DI)(CX*4), DI
+	LEAQ    (R8)(BX*4), R8
+	VMOVUPS (R8), Y0
+	VMOVUPS Y0, (DI)
+	VMOVUPS 32(R8), Y1
+	VMOVUPS Y1, 32(DI)
+	LEAQ    (DI)(CX*4), DI
+	LEAQ    (R8)(BX*4), R8
+	VMOVUPS (R8), Y0
+	VMOVUPS Y0, (DI)
+	VMOVUPS 32(R8), Y1
+	VMOVUPS Y1, 32(DI)
+	LEAQ    (DI)(CX*4), DI
+	LEAQ    (R8)(BX*4), R8
+	VMOVUPS (R8), Y0
+	VMOVUPS Y0, (DI)
+	VMOVUPS 32(R8), Y1
+	VMOVUPS Y1, 32(DI)
+	LEAQ    (DI)(CX*4), DI
+	LEAQ    (R8)(BX*4), R8
+	VMOVUPS (R8), Y0
+	VMOVUPS Y0, (DI)
+	VMOVUPS 32(R8), Y1
+	VMOVUPS Y1, 32(DI)
+	LEAQ    (DI)(CX*4), DI
+	LEAQ    (R8)(BX*4), R8
+	VMOVUPS (R8), Y0
+	VMOVUPS Y0, (DI)
+	VMOVUPS 32(R8), Y1
+	VMOVUPS Y1, 32(DI)
+	LEAQ    (DI)(CX*4), DI
+	LEAQ    (R8)(BX*4), R8
+	LEAQ    64(AX), AX
+	LEAQ    64(DX), DX
+	LEAQ    -16(SI), SI
+	CMPQ    SI, $+16
+	JGE     loop2
+
+skip1:
+	CMPQ SI, $+8
+	JL   skip3
+
+loop4:
+	MOVQ    AX, DI
+	MOVQ    DX, R8
+	VMOVUPS (R8), Y0
+	VMOVUPS Y0, (DI)
+	LEAQ    (DI)(CX*4), DI
+	LEAQ    (R8)(BX*4), R8
+	VMOVUPS (R8), Y0
+	VMOVUPS Y0, (DI)
+	LEAQ    (DI)(CX*4), DI
+	LEAQ    (R8)(BX*4), R8
+	VMOVUPS (R8), Y0
+	VMOVUPS Y0, (DI)
+	LEAQ    (DI)(CX*4), DI
+	LEAQ    (R8)(BX*4), R8
+	VMOVUPS (R8), Y0
+	VMOVUPS Y0, (DI)
+	LEAQ    (DI)(CX*4), DI
+	LEAQ    (R8)(BX*4), R8
+	VMOVUPS (R8), Y0
+	VMOVUPS Y0, (DI)
+	LEAQ    (DI)(CX*4), DI
+	LEAQ    (R8)(BX*4), R8
+	VMOVUPS (R8), Y0
+	VMOVUPS Y0, (DI)
+	LEAQ    (DI)(CX*4), DI
+	LEAQ    (R8)(BX*4), R8
+	VMOVUPS (R8), Y0
+	VMOVUPS Y0, (DI)
+	LEAQ    (DI)(CX*4), DI
+	LEAQ    (R8)(BX*4), R8
+	VMOVUPS (R8), Y0
+	VMOVUPS Y0, (DI)
+	LEAQ    (DI)(CX*4), DI
+	LEAQ    (R8)(BX*4), R8
+	LEAQ    32(AX), AX
+	LEAQ    32(DX), DX
+	LEAQ    -8(SI), SI
+	CMPQ    SI, $+8
+	JGE     loop4
+
+skip3:
+	CMPQ    SI, $+1
+	JL      skip5
+	LEAQ    (AX)(SI*4), AX
+	LEAQ    (DX)(SI*4), DX
+	LEAQ    -32(AX), DI
+	LEAQ    -32(DX), R8
+	VMOVUPS (R8), Y0
+	VMOVUPS Y0, (DI)
+	LEAQ    (DI)(CX*4), DI
+	LEAQ    (R8)(BX*4), R8
+	VMOVUPS (R8), Y0
+	VMOVUPS Y0, (DI)
+	LEAQ    (DI)(CX*4), DI
+	LEAQ    (R8)(BX*4), R8
+	VMOVUPS (R8), Y0
+	VMOVUPS Y0, (DI)
+	LEAQ    (DI)(CX*4), DI
+	LEAQ    (R8)(BX*4), R8
+	VMOVUPS (R8), Y0
+	VMOVUPS Y0, (DI)
+	LEAQ    (DI)(CX*4), DI
+	LEAQ    (R8)(BX*4), R8
+	VMOVUPS (R8), Y0
+	VMOVUPS Y0, (DI)
+	LEAQ    (DI)(CX*4), DI
+	LEAQ    (R8)(BX*4), R8
+	VMOVUPS (R8), Y0
+	VMOVUPS Y0, (DI)
+	LEAQ    (DI)(CX*4), DI
+	LEAQ    (R8)(BX*4), R8
+	VMOVUPS (R8), Y0
+	VMOVUPS Y0, (DI)
+	LEAQ    (DI)(CX*4), DI
+	LEAQ    (R8)(BX*4), R8
+	VMOVUPS (R8), Y0
+	VMOVUPS Y0, (DI)
+	LEAQ    (DI)(CX*4), DI
+	LEAQ    (R8)(BX*4), R8
+
+skip5:
+	VZEROUPPER
+	RET
+
 // func fromF16(dst []float32, a []byte)
 // Requires: AVX, F16C
 TEXT ·fromF16(SB), NOSPLIT, $0-48

@@ -12374,6 +12374,161 @@ loop2:
 skip1:
 	RET
 
+TEXT ·copyRowsF32(SB), NOSPLIT, $48-72
+	MOVD $constants<>(SB), R25
+	MOVD dst_base+0(FP), R0
+	MOVD dstStride+24(FP), R1
+	MOVD src_base+32(FP), R2
+	MOVD srcStride+56(FP), R3
+	MOVD cols+64(FP), R4
+	CMP $16, R4
+	BLT skip1
+
+loop2:
+	ADD $0, R0, R5
+	ADD $0, R2, R6
+	FLDPQ 0(R6), (F0, F1)
+	FSTPQ (F0, F1), 0(R5)
+	FLDPQ 32(R6), (F2, F3)
+	FSTPQ (F2, F3), 32(R5)
+	ADD R1<<2, R5, R5
+	ADD R3<<2, R6, R6
+	FLDPQ 0(R6), (F0, F1)
+	FSTPQ (F0, F1), 0(R5)
+	FLDPQ 32(R6), (F2, F3)
+	FSTPQ (F2, F3), 32(R5)
+	ADD R1<<2, R5, R5
+	ADD R3<<2, R6, R6
+	FLDPQ 0(R6), (F0, F1)
+	FSTPQ (F0, F1), 0(R5)
+	FLDPQ 32(R6), (F2, F3)
+	FSTPQ (F2, F3), 32(R5)
+	ADD R1<<2, R5, R5
+	ADD R3<<2, R6, R6
+	FLDPQ 0(R6), (F0, F1)
+	FSTPQ (F0, F1), 0(R5)
+	FLDPQ 32(R6), (F2, F3)
+	FSTPQ (F2, F3), 32(R5)
+	ADD R1<<2, R5, R5
+	ADD R3<<2, R6, R6
+	FLDPQ 0(R6), (F0, F1)
+	FSTPQ (F0, F1), 0(R5)
+	FLDPQ 32(R6), (F2, F3)
+	FSTPQ (F2, F3), 32(R5)
+	ADD R1<<2, R5, R5
+	ADD R3<<2, R6, R6
+	FLDPQ 0(R6), (F0, F1)
+	FSTPQ (F0, F1), 0(R5)
+	FLDPQ 32(R6), (F2, F3)
+	FSTPQ (F2, F3), 32(R5)
+	ADD R1<<2, R5, R5
+	ADD R3<<2, R6, R6
+	FLDPQ 0(R6), (F0, F1)
+	FSTPQ (F0, F1), 0(R5)
+	FLDPQ 32(R6), (F2, F3)
+	FSTPQ (F2, F3), 32(R5)
+	ADD R1<<2, R5, R5
+	ADD R3<<2, R6, R6
+	FLDPQ 0(R6), (F0, F1)
+	FSTPQ (F0, F1), 0(R5)
+	FLDPQ 32(R6), (F2, F3)
+	FSTPQ (F2, F3), 32(R5)
+	ADD R1<<2, R5, R5
+	ADD R3<<2, R6, R6
+	ADD $64, R0, R0
+	ADD $64, R2, R2
+	SUB $16, R4, R4
+	CMP $16, R4
+	BGE loop2
+
+skip1:
+	CMP $8, R4
+	BLT skip3
+
+loop4:
+	ADD $0, R0, R5
+	ADD $0, R2, R6
+	FLDPQ 0(R6), (F0, F1)
+	FSTPQ (F0, F1), 0(R5)
+	ADD R1<<2, R5, R5
+	ADD R3<<2, R6, R6
+	FLDPQ 0(R6), (F0, F1)
+	FSTPQ (F0, F1), 0(R5)
+	ADD R1<<2, R5, R5
+	ADD R3<<2, R6, R6
+	FLDPQ 0(R6), (F0, F1)
+	FSTPQ (F0, F1), 0(R5)
+	ADD R1<<2, R5, R5
+	ADD R3<<2, R6, R6
+	FLDPQ 0(R6), (F0, F1)
+	FSTPQ (F0, F1), 0(R5)
+	ADD R1<<2, R5, R5
+	ADD R3<<2, R6, R6
+	FLDPQ 0(R6), (F0, F1)
+	FSTPQ (F0, F1), 0(R5)
+	ADD R1<<2, R5, R5
+	ADD R3<<2, R6, R6
+	FLDPQ 0(R6), (F0, F1)
+	FSTPQ (F0, F1), 0(R5)
+	ADD R1<<2, R5, R5
+	ADD R3<<2, R6, R6
+	FLDPQ 0(R6), (F0, F1)
+	FSTPQ (F0, F1), 0(R5)
+	ADD R1<<2, R5, R5
+	ADD R3<<2, R6, R6
+	FLDPQ 0(R6), (F0, F1)
+	FSTPQ (F0, F1), 0(R5)
+	ADD R1<<2, R5, R5
+	ADD R3<<2, R6, R6
+	ADD $32, R0, R0
+	ADD $32, R2, R2
+	SUB $8, R4, R4
+	CMP $8, R4
+	BGE loop4
+
+skip3:
+	CMP $1, R4
+	BLT skip5
+	ADD R4<<2, R0, R0
+	ADD R4<<2, R2, R2
+	SUB $32, R0, R5
+	SUB $32, R2, R6
+	FLDPQ 0(R6), (F0, F1)
+	FSTPQ (F0, F1), 0(R5)
+	ADD R1<<2, R5, R5
+	ADD R3<<2, R6, R6
+	FLDPQ 0(R6), (F0, F1)
+	FSTPQ (F0, F1), 0(R5)
+	ADD R1<<2, R5, R5
+	ADD R3<<2, R6, R6
+	FLDPQ 0(R6), (F0, F1)
+	FSTPQ (F0, F1), 0(R5)
+	ADD R1<<2, R5, R5
+	ADD R3<<2, R6, R6
+	FLDPQ 0(R6), (F0, F1)
+	FSTPQ (F0, F1), 0(R5)
+	ADD R1<<2, R5, R5
+	ADD R3<<2, R6, R6
+	FLDPQ 0(R6), (F0, F1)
+	FSTPQ (F0, F1), 0(R5)
+	ADD R1<<2, R5, R5
+	ADD R3<<2, R6, R6
+	FLDPQ 0(R6), (F0, F1)
+	FSTPQ (F0, F1), 0(R5)
+	ADD R1<<2, R5, R5
+	ADD R3<<2, R6, R6
+	FLDPQ 0(R6), (F0, F1)
+	FSTPQ (F0, F1), 0(R5)
+	ADD R1<<2, R5, R5
+	ADD R3<<2, R6, R6
+	FLDPQ 0(R6), (F0, F1)
+	FSTPQ (F0, F1), 0(R5)
+	ADD R1<<2, R5, R5
+	ADD R3<<2, R6, R6
+
+skip5:
+	RET
+
 TEXT ·fromF16(SB), NOSPLIT, $48-48
 	MOVD $constants<>(SB), R25
 	MOVD a_base+24(FP), R0

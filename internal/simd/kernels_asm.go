@@ -82,6 +82,7 @@ func useAssembly() {
 	kernels64.minOf = minOfF64
 	kernels64.transpose = transposeF64
 	kernels64.evens = evensF64
+	copyRows = copyRowsF32
 	convert.fromF16 = fromF16
 	convert.fromBF16 = fromBF16
 	convert.toF16 = toF16
@@ -309,6 +310,9 @@ func transposeF64(dst []float64, dstStride int, src []float64, srcStride, cols i
 
 //go:noescape
 func evensF64(dst, src []float64)
+
+//go:noescape
+func copyRowsF32(dst []float32, dstStride int, src []float32, srcStride, cols int)
 
 //go:noescape
 func fromF16(dst []float32, a []dtype.Float16)

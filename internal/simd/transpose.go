@@ -56,7 +56,7 @@ func transposeGo[T any](dst []T, dstStride int, src []T, srcStride, rows, cols i
 	}
 }
 
-// recast views a slice as one of another type of the same size.
+// recast views a slice as one of another type, which is no larger.
 func recast[To, From any](s []From) []To {
 	return unsafe.Slice((*To)(unsafe.Pointer(unsafe.SliceData(s))), len(s))
 }

@@ -7,7 +7,7 @@ import (
 	"github.com/weftgpu/weft/internal/simd/fenced"
 )
 
-func TestTranspose(t *testing.T) {
+func TestTransposeAndCopyRows(t *testing.T) {
 	t.Run("2 bytes", testTranspose[uint16])
 	t.Run("4 bytes", testTranspose[int32])
 	t.Run("8 bytes", testTranspose[float64])
@@ -30,6 +30,17 @@ func testTranspose[T uint16 | int32 | float64](t *testing.T) {
 		clear(dst)
 		if Transpose(dst, dstStride, src, srcStride, rows, cols); !slices.Equal(dst, want) {
 			t.Fatalf("%d×%d: got %v, want %v", rows, cols, dst, want)
+		}
+
+		dstStride = cols + 1
+		dst = fenced.End(dsts, (rows-1)*dstStride+cols, last)
+		want = make([]T, len(dst))
+		for row := range rows {
+			copy(want[row*dstStride:][:cols], src[row*srcStride:])
+		}
+		clear(dst)
+		if CopyRows(dst, dstStride, src, srcStride, rows, cols); !slices.Equal(dst, want) {
+			t.Fatalf("copying %d×%d: got %v, want %v", rows, cols, dst, want)
 		}
 	}
 }

@@ -3,6 +3,7 @@ package turns
 
 import (
 	"math"
+	"math/rand/v2"
 	"slices"
 	"testing"
 	"time"
@@ -20,10 +21,10 @@ const (
 func Best(b *testing.B, rivals ...func()) []float64 {
 	best := slices.Repeat([]float64{math.Inf(1)}, len(rivals))
 	for b.Loop() {
-		for i, rival := range rivals {
+		for _, i := range rand.Perm(len(rivals)) { // so that none always warms the caches for another
 			time.Sleep(pause)
 			for start, calls := time.Now(), 1; time.Since(start) < turn; {
-				if took := timeCalls(rival, calls); took < sample {
+				if took := timeCalls(rivals[i], calls); took < sample {
 					calls *= 2
 				} else {
 					best[i] = min(best[i], float64(took)/float64(calls))
