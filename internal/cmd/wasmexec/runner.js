@@ -45,7 +45,7 @@ host.fs.writeSync = (fd, bytes) => {
 const program = await (await fetch("program.json")).json();
 const go = new host.Go();
 go.argv = program.Args;
-go.env = program.Env;
+go.env = program.Env ?? {};
 go.exit = (/** @type {number} */ status) => report({ status });
 const { instance } = await WebAssembly.instantiateStreaming(fetch("program.wasm"), go.importObject);
 await go.run(instance);
