@@ -1,28 +1,31 @@
-package cases_test
+package cases
 
 import (
 	"errors"
+	"flag"
 	"os"
 	"runtime"
 	"slices"
 	"strings"
 	"testing"
 
+	"github.com/weftgpu/weft/dtype"
 	"github.com/weftgpu/weft/internal/backend"
-	"github.com/weftgpu/weft/internal/cases"
 	"github.com/weftgpu/weft/internal/downgrade"
 	"github.com/weftgpu/weft/internal/testenv"
 	"github.com/weftgpu/weft/tensor"
 	"github.com/weftgpu/weft/wgpu"
 )
 
-// A setup is a way to open a WebGPU device, and the cases that it changes.
+// A setup is a way to open a WebGPU device. Compiling shaders is what a run
+// costs, so each driver takes the whole table once, and a variation on it takes
+// the core and the cases that it bears on.
 type setup struct {
 	name    string
 	driver  string
 	params  wgpu.Params
 	to      downgrade.To
-	changes func(cases.Case) bool // nil for all of them
+	bearsOn func(Case) bool
 }
 
 var (
@@ -33,31 +36,55 @@ var (
 func setups() []setup {
 	if runtime.GOOS == "js" {
 		return []setup{
-			{name: "browser", driver: "browser"},
-			{name: "browser-uniforms", driver: "browser", params: wgpu.ParamsUniform, changes: core},
-			{name: "browser-hardware", driver: "browser", to: hardware, changes: dependsOnClass},
+			{name: "browser", driver: "browser", bearsOn: everyCase},
+			{name: "browser-hardware", driver: "browser", to: hardware, bearsOn: dependsOnClass},
+			{name: "browser-uniforms", driver: "browser", params: wgpu.ParamsUniform, bearsOn: isCore},
 		}
 	}
 	return []setup{
-		{name: "embedded", driver: "embedded"},
-		{name: "shared", driver: "shared", params: wgpu.ParamsImmediate},
-		{name: "shared-uniforms", driver: "shared", params: wgpu.ParamsUniform, changes: core},
-		{name: "shared-hardware", driver: "shared", to: hardware, changes: dependsOnClass},
-		{name: "embedded-hardware", driver: "embedded", to: hardware, changes: dependsOnClass},
-		{name: "embedded-lowlimits", driver: "embedded", to: lowLimits, changes: func(c cases.Case) bool { return !c.Heavy }},
+		{name: "embedded", driver: "embedded", bearsOn: everyCase},
+		{name: "shared", driver: "shared", params: wgpu.ParamsImmediate, bearsOn: everyCase},
+		{name: "embedded-lowlimits", driver: "embedded", to: lowLimits, bearsOn: meetsLowLimits},
+		{name: "embedded-hardware", driver: "embedded", to: hardware, bearsOn: dependsOnClass},
+		{name: "shared-hardware", driver: "shared", to: hardware, bearsOn: dependsOnClass},
+		{name: "shared-uniforms", driver: "shared", params: wgpu.ParamsUniform, bearsOn: isCore},
 	}
 }
 
-func core(c cases.Case) bool { return c.Core }
+func everyCase(Case) bool { return true }
+func isCore(c Case) bool  { return c.Core }
 
-func dependsOnClass(c cases.Case) bool {
-	return c.Core || !c.Heavy && slices.Contains([]string{"reductions", "matrix products", "convolution", "neural networks"}, c.Group)
+// onlyChangesDType reports whether a case is a small one that is named for its dtypes alone.
+func onlyChangesDType(c Case) bool {
+	return !slices.ContainsFunc(strings.Split(c.Name, "/")[1:], func(part string) bool {
+		return !slices.ContainsFunc(allDTypes, func(dt dtype.DType) bool { return dt.String() == part })
+	})
+}
+
+func meetsLowLimits(c Case) bool {
+	return !c.Heavy && !onlyChangesDType(c) && !strings.Contains(c.Name, "/stored")
+}
+
+// dependsOnClass leaves out the cases that force each algorithm in turn.
+func dependsOnClass(c Case) bool {
+	tuned := []string{"reductions", "matrix products", "convolution", "neural networks"}
+	return slices.Contains(tuned, c.Group) && !onlyChangesDType(c) && !strings.Contains(c.Name, "every algorithm") ||
+		strings.HasPrefix(c.Name, "Contiguous/f32") || strings.HasPrefix(c.Name, "ArgSort/")
+}
+
+func (s setup) picks(c Case) bool {
+	// Whoever names cases with -run wants all that match.
+	named := strings.Count(flag.Lookup("test.run").Value.String(), "/") > 1
+	if named || os.Getenv("WEFT_TEST_EVERYTHING") != "" {
+		return !c.Heavy || s.to.MaxBinding == 0
+	}
+	return c.Core || testenv.Thorough() && s.bearsOn(c)
 }
 
 func TestCases(t *testing.T) {
 	t.Run("cpu", func(t *testing.T) {
 		t.Parallel()
-		runCases(t, testenv.CPU(t), func(c cases.Case) bool { return !c.Heavy || !testing.Short() })
+		runCases(t, testenv.CPU(t), func(c Case) bool { return !c.Heavy || !testing.Short() })
 	})
 	for _, s := range setups() {
 		t.Run(s.name, func(t *testing.T) {
@@ -68,20 +95,13 @@ func TestCases(t *testing.T) {
 	}
 }
 
-func (s setup) picks(c cases.Case) bool {
-	if testing.Short() {
-		return c.Core
-	}
-	return s.changes == nil || s.changes(c) || !c.Heavy && os.Getenv("WEFT_TEST_EVERYTHING") != ""
-}
-
-func runCases(t *testing.T, dev *tensor.Device, picks func(cases.Case) bool) {
-	for _, c := range cases.All() {
+func runCases(t *testing.T, dev *tensor.Device, picks func(Case) bool) {
+	for _, c := range All() {
 		if !picks(c) {
 			continue
 		}
 		t.Run(c.Name, func(t *testing.T) {
-			if err := c.Run(t.Context(), dev); errors.Is(err, cases.ErrSkipped) {
+			if err := c.Run(t.Context(), dev); errors.Is(err, ErrSkipped) {
 				t.Skip(err)
 			} else if err != nil {
 				t.Error(err)

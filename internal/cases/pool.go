@@ -44,6 +44,9 @@ func poolCases(t *table) {
 			op.body(c, c.input(dense, planes), pools[1].PoolOptions)
 		})
 	}
+	for _, dt := range integers {
+		t.add(name("MaxPool2D", dt), func(c *check) { maxPoolCase(c, c.edgy(anyhow, dt, 3, 13, 18), pools[1].PoolOptions) })
+	}
 }
 
 func maxPoolCase(c *check, x operand, o ops.PoolOptions) {

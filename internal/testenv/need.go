@@ -21,11 +21,16 @@ func Need(t testing.TB, missing error) {
 	t.Skip(missing)
 }
 
-// Slow skips a test that takes minutes with a cold cache, unless scripts/test
-// or CI is running it.
+// Thorough reports whether there is time for tests that take minutes, as there
+// is under scripts/test and in CI.
+func Thorough() bool {
+	return !testing.Short() && (os.Getenv("WEFT_TEST_SLOW") != "" || os.Getenv("CI") == "true")
+}
+
+// Slow skips a test unless the run is [Thorough].
 func Slow(t testing.TB) {
 	t.Helper()
-	if testing.Short() || os.Getenv("WEFT_TEST_SLOW") == "" && os.Getenv("CI") != "true" {
+	if !Thorough() {
 		t.Skip("slow: set WEFT_TEST_SLOW=1, or run scripts/test")
 	}
 }
