@@ -2,6 +2,7 @@ package cpu
 
 import (
 	"math"
+	"slices"
 	"unsafe"
 
 	"github.com/weftgpu/weft/dtype"
@@ -23,6 +24,9 @@ type directConv[T simd.Float] struct {
 	filters   int // in a task
 	sumStride int // from filter to filter
 	sums      area[T]
+
+	// wholeRows says that a tile's pixels are evenly spaced in all the epilogue's operands.
+	wholeRows bool
 
 	// A task makes its own patches, one at a time in its own memory, unless a few
 	// tiles have many tasks each. Then an earlier phase makes them all, once.
@@ -51,6 +55,10 @@ const (
 	// tasksPerThread is how finely small ops are cut, against threads that lag.
 	tasksPerThread = 4
 
+	// patchEntries is about the most in a patch that strides or few taps have made
+	// wide. It is read once for every few filters, so it must stay in cache.
+	patchEntries = 32 << 10
+
 	// maxSharedPatches bounds the entries that are made ahead, to stay in cache.
 	maxSharedPatches = 1 << 19
 )
@@ -61,13 +69,18 @@ func planDirectConv[T simd.Float](k *kernel, kind ir.Conv, expr ir.Expr, blockin
 	if filters == 1 {
 		blocking.pixels *= 4 // one row of sums leaves room for a long one
 	}
-	p := newPatcher(k, kind, blocking.pixels, evenPart(channels, max(blocking.depth/taps, 1)))
+	channelBlock := evenPart(channels, max(blocking.depth/taps, 1))
+	planes := channelBlock * min(kind.Stride[0], shape[yAxis]) * min(kind.Stride[1], shape[xAxis])
+	p := newPatcher(k, kind, min(blocking.pixels, max(patchEntries/planes, minDirectRow)), channelBlock)
 	if p.size > math.MaxInt32 { // millions of taps, far apart: its starts have overflowed
 		planNaiveConv[T](k, kind, expr)
 		return
 	}
 	p.planWidening(k, dtype.Of[T]())
 	c := &directConv[T]{patcher: p, weights: k.planDense(k.operands[1], dtype.Of[T]()), epilogue: newEpilogue(expr, k.operands[2:])}
+	c.wholeRows = p.across.tiles() == 1 && !slices.ContainsFunc(c.epilogue.operands, func(o operand) bool {
+		return o.Strides[yAxis] != o.Dims[xAxis]*o.Strides[xAxis]
+	})
 	parts := max(ceilDiv(filters, blocking.filters), min(ceilDiv(tasksPerThread*k.threads, p.tiles()), filters/(2*tileRows)))
 	c.filters, c.sumStride = min(roundUp(ceilDiv(filters, parts), tileRows), filters), roundUp(p.down.span*p.pitch, 2*vectorLength)
 	c.sums, parts = reserve[T](k, c.filters*c.sumStride), ceilDiv(filters, c.filters)
@@ -146,8 +159,22 @@ func (c *directConv[T]) finish(w *worker, at convIndex, filters, rows, cols int)
 		}
 		return
 	}
+	if c.wholeRows {
+		for filter := 0; filter < filters && c.pitch > cols; filter++ {
+			closeGaps(sums[filter*c.sumStride:], c.pitch, rows, cols)
+		}
+		c.epilogue.finishPlane(w, gridOf(sums, c.sumStride), channelAxis, xAxis, &at, filters, rows*cols)
+		return
+	}
 	for filter := range filters {
 		c.epilogue.finishPlane(w, gridOf(sums[filter*c.sumStride:], c.pitch), yAxis, xAxis, &at, rows, cols)
 		at[channelAxis]++
+	}
+}
+
+// closeGaps moves rows that are pitch apart next to each other.
+func closeGaps[T any](s []T, pitch, rows, cols int) {
+	for row := 1; row < rows; row++ {
+		copy(s[row*cols:], s[row*pitch:][:cols])
 	}
 }

@@ -22,6 +22,7 @@ func newEpilogue(expr ir.Expr, operands []operand) *epilogue {
 		}
 	}
 	p := compile(expr, operands)
+	p.streaming = false // what follows a block of sums is not what comes next
 	return &epilogue{p, slices.Clone(operands), min(p.block(), operands[len(operands)-1].Len())}
 }
 

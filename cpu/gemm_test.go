@@ -57,3 +57,14 @@ func TestGemmAnyLayout(t *testing.T) {
 		f.expectSums(plainProducts(a.values(), b.values(), m, n, k), ir.Gemm{}, a, b, append(batch, m, n))
 	})
 }
+
+func TestMatVecsAnyLayout(t *testing.T) {
+	fuzz(t, 60, func(f *fixture) {
+		sizes := f.shape(2, 60000)
+		x, matrix := f.input(dtype.F32, -3, 3, sizes[1]), f.input(pick(f, dtype.F32, dtype.F16), -3, 3, sizes...)
+		want, out := plainProducts(matrix.values(), x.values(), sizes[0], 1, sizes[1]), f.output(dtype.F32, sizes[0])
+		for _, algorithm := range algorithmsFor(&ir.Op{Kind: ir.MatVecs{}}) {
+			f.expect(want, 0, &ir.Op{Kind: ir.MatVecs{}, Algorithm: algorithm}, x, matrix, out)
+		}
+	})
+}

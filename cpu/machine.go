@@ -1,6 +1,10 @@
 package cpu
 
-import "unsafe"
+import (
+	"unsafe"
+
+	"github.com/weftgpu/weft/cpu/internal/prefetch"
+)
 
 // A machine is one worker's registers for running programs.
 type machine struct {
@@ -10,6 +14,20 @@ type machine struct {
 	stride  int              // bytes from register to register
 	values  []unsafe.Pointer // by register: its own memory, or an operand's
 	loaded  [maxGrids]region // by grid: the broadcast part that its register holds
+	streams []stream
+}
+
+// A stream is the memory that follows a tile of an operand, and so most likely
+// holds the next. Left alone, a chain would wait for memory in its first and
+// last steps and leave it idle in between, so each step fetches a part of that.
+type stream struct {
+	address uintptr
+	lines   int // for each step
+}
+
+func (s *stream) advance() {
+	prefetch.Lines(s.address, s.lines)
+	s.address += uintptr(s.lines * prefetch.LineSize)
 }
 
 type region struct {
@@ -51,8 +69,15 @@ func (m *machine) eval(t *tile, dst unsafe.Pointer) unsafe.Pointer {
 		values[s.register] = m.load(s, t)
 	}
 	result := values[p.result]
+	m.streams = m.streams[:0]
+	if p.streaming {
+		m.findStreams(t, dst)
+	}
 	for i := range p.steps {
 		s := &p.steps[i]
+		for j := range m.streams {
+			m.streams[j].advance()
+		}
 		result = values[s.dst]
 		if dst != nil && i == len(p.steps)-1 {
 			result = dst
@@ -60,6 +85,21 @@ func (m *machine) eval(t *tile, dst unsafe.Pointer) unsafe.Pointer {
 		s.loop(result, values[s.args[0]], values[s.args[1]], values[s.args[2]], t.rows*t.cols)
 	}
 	return result
+}
+
+func (m *machine) findStreams(t *tile, dst unsafe.Pointer) {
+	follow := func(start unsafe.Pointer, size int) {
+		bytes := t.rows * t.cols * size
+		m.streams = append(m.streams, stream{uintptr(start) + uintptr(bytes), ceilDiv(bytes, len(m.program.steps)*prefetch.LineSize)})
+	}
+	for _, s := range m.program.sources {
+		if start := m.values[s.register]; start != m.register(s.register) {
+			follow(start, t.grids[s.grid].size)
+		}
+	}
+	if dst != nil {
+		follow(dst, m.program.size)
+	}
 }
 
 // load returns where a source's part of a tile lies in row-major order.

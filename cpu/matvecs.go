@@ -1,38 +1,98 @@
 package cpu
 
 import (
+	"slices"
+
 	"github.com/weftgpu/weft/internal/gemm"
 	"github.com/weftgpu/weft/internal/ir"
+	"github.com/weftgpu/weft/internal/simd"
 )
 
 // maxMatrices is the most matrices in a MatVecs.
 const maxMatrices = (ir.MaxOperands - 1) / 2
 
-func matVecNames() []string { return []string{"fused"} }
+// A matVecTile is a way to cut the matrices of a MatVecs. Fewer rows make more
+// tasks; fewer columns keep the vector in the first-level cache.
+type matVecTile struct {
+	name       string
+	rows, cols int
+}
+
+var matVecTiles = []matVecTile{{"tiles-32x16384", 32, 16384}, {"tiles-128x4096", 128, 4096}, {"tiles-512x1024", 512, 1024}}
+
+// fused is the algorithm that leaves the tiles to gemm, which fits them to the shapes.
+const fused = "fused"
+
+func matVecNames() []string {
+	names := []string{fused}
+	for _, t := range matVecTiles {
+		names = append(names, t.name)
+	}
+	return names
+}
+
+// A matVec is one of the products of a MatVecs, as a row times a matrix.
+type matVec[T simd.Float] struct{ x, matrix, out operand }
+
+func (m *matVec[T]) product(l *launch) gemm.Product[T] {
+	return gemm.Product[T]{
+		M: 1, N: m.out.Dim(-1), K: m.x.Dim(-1), Alpha: 1,
+		A: factor[T](l, &m.x), B: factor[T](l, &m.matrix), C: matrixOf[T](l, &m.out),
+	}
+}
+
+// window returns the product of some rows and columns of the caller's matrix.
+func (m *matVec[T]) window(row, rows, col, cols int) matVec[T] {
+	part := *m
+	part.x.Layout, part.out.Layout = m.x.Window(1, col, cols), m.out.Window(1, row, rows)
+	part.matrix.Layout = m.matrix.Window(0, col, cols)
+	part.matrix.Layout = part.matrix.Window(1, row, rows)
+	return part
+}
 
 func (floats[T]) planMatVecs(k *kernel, algorithm string) {
-	count := len(k.operands) / 2
-	x, matrices, outs := asRow(k.operands[0]), k.operands[1:1+count], k.operands[1+count:]
-	if algorithm == ir.Naive {
-		for i := range count {
-			operands := []operand{x, transposed(matrices[i]), asRow(outs[i])}
-			planPlainProduct[T](k, newProduct(ir.Expr{{Func: ir.Acc, DType: outs[i].DType}}, operands), false)
+	all := make([]matVec[T], len(k.operands)/2)
+	for i := range all {
+		all[i] = matVec[T]{asRow(k.operands[0]), transposed(k.operands[1+i]), asRow(k.operands[1+len(all)+i])}
+	}
+	switch algorithm {
+	case ir.Naive:
+		for _, m := range all {
+			planPlainProduct[T](k, newProduct(ir.Expr{{Func: ir.Acc, DType: m.out.DType}}, []operand{m.x, m.matrix, m.out}), false)
 		}
-		return
+	case fused:
+		k.phases = append(k.phases, func(l *launch) error {
+			var products [maxMatrices]gemm.Product[T]
+			for i := range all {
+				products[i] = all[i].product(l)
+			}
+			return gemm.Run(l.ctx, l.device.pool, products[:len(all)]...)
+		})
+	default:
+		planMatVecTiles(k, all, matVecTiles[slices.Index(matVecNames(), algorithm)-1])
 	}
-	var columns, results [maxMatrices]operand
-	for i := range count {
-		columns[i], results[i] = transposed(matrices[i]), asRow(outs[i])
+}
+
+// planMatVecTiles deals the rows of all the matrices out in one parallel pass.
+func planMatVecTiles[T simd.Float](k *kernel, all []matVec[T], tile matVecTile) {
+	longest := 0
+	for i := range all {
+		longest = max(longest, all[i].out.Dim(-1))
 	}
-	k.phases = append(k.phases, func(l *launch) error {
-		var products [maxMatrices]gemm.Product[T]
-		for i := range count {
-			products[i] = gemm.Product[T]{
-				M: 1, N: results[i].Dim(-1), K: x.Dim(-1), Alpha: 1,
-				A: factor[T](l, &x), B: factor[T](l, &columns[i]), C: matrixOf[T](l, &results[i]),
+	bands, depth := ceilDiv(longest, tile.rows), all[0].x.Dim(-1)
+	k.addPhase(len(all)*bands, tile.rows*depth, func(w *worker, from, to int) {
+		for i := from; i < to; i++ {
+			m, row := &all[i/bands], i%bands*tile.rows
+			rows := min(tile.rows, m.out.Dim(-1)-row)
+			for col := 0; col < depth && rows > 0; col += tile.cols {
+				window := m.window(row, rows, col, min(tile.cols, depth-col))
+				part := window.product(w.launch)
+				part.Beta = T(min(col, 1))
+				if gemm.Run(w.ctx, nil, part) != nil {
+					return
+				}
 			}
 		}
-		return gemm.Run(l.ctx, l.device.pool, products[:count]...)
 	})
 }
 

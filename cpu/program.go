@@ -21,10 +21,11 @@ type program struct {
 	constants []constant
 	steps     []step
 	registers int
-	result    int // the register, which the last step writes if there are steps
-	size      int // bytes in an element of the result
-	widest    int // bytes in the largest element of any register
-	cost      int // of an element, roughly in additions
+	result    int  // the register, which the last step writes if there are steps
+	size      int  // bytes in an element of the result
+	widest    int  // bytes in the largest element of any register
+	cost      int  // of an element, roughly in additions
+	streaming bool // whether the operands are worth prefetching
 }
 
 // A source brings one of a tile's grids into a register.
@@ -48,6 +49,10 @@ type step struct {
 // accGrid is the grid of a tile that an Acc node reads.
 const accGrid = maxGrids - 1
 
+// minStreaming is the number of elements from which operands are unlikely to
+// be in the second-level cache already.
+const minStreaming = 1 << 18
+
 // A compiler tracks each node in the two forms that it may take: as its dtype
 // stores it, and widened for arithmetic. Either is made when first needed.
 type compiler struct {
@@ -70,6 +75,7 @@ func compile(expr ir.Expr, inputs []operand) *program {
 	}
 	c.result, c.size = c.stored[len(expr)-1], expr.DType().Size()
 	c.shareRegisters()
+	c.streaming = len(c.steps) > 1 && len(inputs) > 0 && inputs[0].Len() >= minStreaming
 	return &c.program
 }
 

@@ -28,9 +28,9 @@ const (
 	// heap of the best so far to beat sorting all of it.
 	selectRatio = 16
 
-	// keyBlock is how many elements selection rules out, or else takes, at once.
+	// selectBlock is how many elements selection tries to rule out at once.
 	// More are ruled out faster, but less often.
-	keyBlock = 64
+	selectBlock = 64
 )
 
 // A sorter orders rows of one dtype in one direction.
@@ -47,9 +47,9 @@ func (numbers[T]) planSort(k *kernel, kind ir.Sort) {
 		s.first, s.flip = folderOf[T](ir.FoldMax).all, math.MaxUint64>>(64-8*sizeOf[T]())
 	}
 	if kept*selectRatio <= n {
-		best, block := reserve[entry](k, kept), reserve[entry](k, keyBlock)
+		best, candidate := reserve[entry](k, kept), reserve[entry](k, 1)
 		k.planRows(plainCost, func(w *worker, rows *[maxGrids]unsafe.Pointer) {
-			s.selectFirst(best.in(w), block.in(w), rows[0], n)
+			s.selectFirst(best.in(w), candidate.in(w), rows[0], n)
 			storeIndices(elements[int32](rows[1], kept), best.in(w))
 		})
 		return
@@ -163,23 +163,26 @@ func distribute(dst, src []entry, shift uint) bool {
 
 // selectFirst fills best with the first entries of a row of n, in order. It
 // keeps them in a heap with the worst on top, which most entries fail to beat.
-func (s *sorter[T]) selectFirst(best, block []entry, row unsafe.Pointer, n int) {
+func (s *sorter[T]) selectFirst(best, candidate []entry, row unsafe.Pointer, n int) {
 	values := elements[T](row, n)
 	s.load(best, row, 0)
 	for i := len(best)/2 - 1; i >= 0; i-- {
 		siftDown(best, i)
 	}
-	for from := len(best); from < n; from += len(block) {
-		block = block[:min(len(block), n-from)]
-		first, worst := s.first(values[from:][:len(block)]), values[best[0].index]
-		if s.flip == 0 && first >= worst || s.flip != 0 && first <= worst {
+	worst := values[best[0].index]
+	for from := len(best); from < n; from += selectBlock {
+		block := values[from:min(from+selectBlock, n)]
+		if s.rulesOut(s.first(block), worst) {
 			continue
 		}
-		s.load(block, row, from)
-		for _, e := range block {
-			if e.key < best[0].key {
-				best[0] = e
+		for i, v := range block {
+			if s.rulesOut(v, worst) {
+				continue
+			}
+			if s.load(candidate, row, from+i); candidate[0].key < best[0].key {
+				best[0] = candidate[0]
 				siftDown(best, 0)
+				worst = values[best[0].index]
 			}
 		}
 	}
@@ -187,6 +190,14 @@ func (s *sorter[T]) selectFirst(best, block []entry, row unsafe.Pointer, n int) 
 		best[0], best[end] = best[end], best[0]
 		siftDown(best[:end], 0)
 	}
+}
+
+// rulesOut reports whether v is sure not to come before worst. It leaves NaN to the keys.
+func (s *sorter[T]) rulesOut(v, worst T) bool {
+	if s.flip == 0 {
+		return v >= worst
+	}
+	return v <= worst
 }
 
 func siftDown(heap []entry, i int) {
