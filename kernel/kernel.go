@@ -24,7 +24,7 @@ type Kernel struct {
 	buffers     []*buffer // the read-only ones first
 	uniform     *naga.GlobalVariable
 	declared    []string // every buffer and uniform, even if the entry point has no use for it
-	workgroup   [3]uint32
+	workgroup   [3]int   // zeros if unknown
 	sharedBytes int
 }
 
@@ -77,10 +77,8 @@ func (k *Kernel) chooseEntry(m *module, name string) error {
 	case len(m.EntryPoints) != 1:
 		return engine.Errorf(tensor.ErrArgument, "Options.Entry is %q, and must be one of %q", name, names)
 	}
-	k.entry, k.workgroup = m.EntryPoints[0].Name, m.EntryPoints[0].Workgroup
-	for axis, n := range k.workgroup {
-		k.workgroup[axis] = max(n, 1)
-	}
+	k.entry = m.EntryPoints[0].Name
+	k.workgroup = workgroupSize(k.source, k.entry)
 	return nil
 }
 

@@ -134,7 +134,7 @@ func TestThreadsFollowTheWorkgroupSize(t *testing.T) {
 @group(0) @binding(0) var<storage, read_write> n: vec3<u32>;
 @compute @workgroup_size(SIZES) fn main(@builtin(num_workgroups) groups: vec3<u32>) { n = groups; }`
 	eachScope(t, func(t *testing.T, s *ops.Scope) {
-		for _, sizes := range []string{"8, 4", "0x8u, 4u, 1u", "2 * SIDE, SIDE,"} {
+		for _, sizes := range []string{"8, 4", "0x8u, 4u, 1u", "2 * SIDE, SIDE", "1u << 3u, (HALF + 2u)"} {
 			n := s.Zeros(dtype.U32, 3)
 			k := parse(t, "const HALF = 2u; const SIDE = HALF * 2u;"+strings.Replace(body, "SIZES", sizes, 1))
 			check(t, k.Run(s, kernel.Threads(17, 8, 2), kernel.Args{"n": n}))

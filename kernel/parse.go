@@ -23,38 +23,36 @@ type module struct {
 // parse reads the source with naga. Its verdict on the inside of functions is
 // not final: it lacks parts of WGSL, and blames a function's first line for all
 // within. So if only they fail, they are left for the device to judge.
-func (k *Kernel) parse() (_ *module, err error) {
+func (k *Kernel) parse() (*module, error) {
 	if err := k.checkText(); err != nil {
 		return nil, err
 	}
-	tree, err := parseTree(k.source)
-	if err != nil {
-		return nil, k.diagnose(err.Error())
-	}
-	if m, err := lower(tree); err == nil {
+	m, parsed, err := lowerSource(k.source)
+	if err == nil {
 		return &module{m, true}, nil
 	}
-	if tree, err = parseTree(blankBodies(k.source)); err == nil {
-		var m *naga.Module
-		if m, err = lower(tree); err == nil {
+	if parsed {
+		if m, _, err = lowerSource(blankBodies(k.source)); err == nil {
 			return &module{m, false}, nil
 		}
 	}
 	return nil, k.diagnose(err.Error())
 }
 
-func parseTree(source string) (_ *wgsl.Module, err error) {
+// lowerSource also reports whether the source's syntax is sound.
+func lowerSource(source string) (m *naga.Module, parsed bool, err error) {
 	defer survive(&err)
 	tokens, err := wgsl.NewLexer(source).Tokenize()
 	if err != nil {
-		return nil, err
+		return nil, false, err
 	}
-	return wgsl.NewParser(tokens).Parse()
-}
-
-func lower(tree *wgsl.Module) (_ *naga.Module, err error) {
-	defer survive(&err)
-	return wgsl.Lower(tree)
+	tree, err := wgsl.NewParser(tokens).Parse()
+	if err != nil {
+		return nil, false, err
+	}
+	parsed = true
+	m, err = wgsl.Lower(tree)
+	return m, parsed, err
 }
 
 // survive turns a panic of naga's, which some malformed shaders cause, into an error.

@@ -64,7 +64,7 @@ func (k *Kernel) describe(grid Grid, args Args) (c ir.Custom, err error) {
 	}
 	c = ir.Custom{
 		Label: k.name, Entry: k.entry,
-		Invocations: int(k.workgroup[0]) * int(k.workgroup[1]) * int(k.workgroup[2]),
+		Invocations: k.workgroup[0] * k.workgroup[1] * k.workgroup[2],
 		SharedBytes: k.sharedBytes,
 	}
 	if k.uniform != nil {
