@@ -65,11 +65,14 @@ func meetsLowLimits(c Case) bool {
 	return !c.Heavy && !onlyChangesDType(c) && !strings.Contains(c.Name, "/stored")
 }
 
-// dependsOnClass leaves out the cases that force each algorithm in turn.
+// dependsOnClass forces each GEMM algorithm on one product only, since those are the slowest shaders.
 func dependsOnClass(c Case) bool {
-	tuned := []string{"reductions", "matrix products", "convolution", "neural networks"}
-	return slices.Contains(tuned, c.Group) && !onlyChangesDType(c) && !strings.Contains(c.Name, "every algorithm") ||
-		strings.HasPrefix(c.Name, "Contiguous/f32") || strings.HasPrefix(c.Name, "ArgSort/")
+	op, _, _ := strings.Cut(c.Name, "/")
+	if strings.HasPrefix(c.Name, "GemmPlan/every algorithm") {
+		return strings.HasSuffix(c.Name, "ragged")
+	}
+	return meetsLowLimits(c) && (slices.Contains([]string{"Assign", "Contiguous", "Exp", "ArgSort", "TopK"}, op) ||
+		slices.Contains([]string{"reductions", "matrix products", "convolution", "neural networks"}, c.Group))
 }
 
 func (s setup) picks(c Case) bool {
