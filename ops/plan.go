@@ -169,7 +169,7 @@ func (p *plan) init(describe func() (engine.Call, error)) error {
 
 func (p *plan) listAlgorithms() error {
 	p.candidates.Store(new([]Algorithm))
-	if p.flop == 0 {
+	if slices.ContainsFunc(p.call.In, func(t *engine.Tensor) bool { return isEmpty(public(t)) }) || isEmpty(p.dsts[0]) {
 		return nil
 	}
 	offered, err := (*engine.Device)(p.device()).Algorithms(p.call)

@@ -1,4 +1,5 @@
-// Weft multiplies matrices, lists devices and looks into tensor files.
+// Weft lists devices, multiplies matrices, looks into tensor files, and times
+// and tunes kernels.
 //
 // Run "weft help" for its commands.
 package main
@@ -32,6 +33,8 @@ var commands = []command{
 	{"devices", "list the devices that Weft can compute on", devices},
 	{"matmul", "multiply two arrays from .npy files", matmul},
 	{"inspect", "list what a .npy, .npz or safetensors file holds", inspect},
+	{"bench", "check and time kernels, and write a report", benchmark},
+	{"tune", "find and store the fastest kernels for some shapes", tune},
 }
 
 func main() { cli.Main("weft", run) }

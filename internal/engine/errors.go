@@ -59,10 +59,7 @@ func (e *opError) Unwrap() error { return e.cause }
 // Blame returns err as a failure of the op that the user is calling. An error
 // that an inner op has claimed is taken over from it.
 func Blame(op string, err error, operands ...*Tensor) error {
-	if inner := (*opError)(nil); errors.As(err, &inner) {
-		err = inner.cause
-	}
-	blamed := &opError{op: op, cause: err, site: callSite()}
+	blamed := &opError{op: op, cause: Cause(err), site: callSite()}
 	if errors.Is(err, layout.ErrShape) { // which names its shapes itself
 		return blamed
 	}
@@ -74,6 +71,14 @@ func Blame(op string, err error, operands ...*Tensor) error {
 		}
 	}
 	return blamed
+}
+
+// Cause returns err without the op and the line that it names.
+func Cause(err error) error {
+	if blamed := (*opError)(nil); errors.As(err, &blamed) {
+		return blamed.cause
+	}
+	return err
 }
 
 // blameOnce is Blame for an error that may be passing through from an earlier op.

@@ -2,6 +2,7 @@ package engine
 
 import (
 	"context"
+	"errors"
 	"slices"
 
 	"github.com/hashicorp/golang-lru/v2/simplelru"
@@ -103,6 +104,14 @@ func (d *Device) Algorithms(c Call) ([]backend.Algorithm, error) {
 	defer d.leave()
 	op := s.op()
 	algorithms := slices.Clone(d.backend.Algorithms(op))
+	if len(algorithms) == 0 { // no choice, or no way at all
+		k, err := d.kernel(context.Background(), s)
+		if err == nil {
+			d.releaseKernel(k)
+		} else if !errors.Is(err, backend.ErrDecompose) {
+			return nil, err
+		}
+	}
 	if i := indexOf(algorithms, d.tuning.Winner(op)); i > 0 {
 		winner := algorithms[i]
 		algorithms = slices.Insert(slices.Delete(algorithms, i, i+1), 0, winner)

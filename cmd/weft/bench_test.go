@@ -1,0 +1,75 @@
+//go:build !js
+
+package main
+
+import (
+	"encoding/json"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/weftgpu/weft/internal/bench"
+	"github.com/weftgpu/weft/internal/bench/report"
+	"github.com/weftgpu/weft/internal/testenv"
+)
+
+func contents(t *testing.T, path string) string {
+	t.Helper()
+	data, err := os.ReadFile(path)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return string(data)
+}
+
+func TestBenchWritesATableJSONAndHTML(t *testing.T) {
+	testenv.WebGPU(t)
+	name := filepath.Join(t.TempDir(), "new", "run")
+	out := succeed(t, "bench", "--shapes", "33x20x65", "--layouts", "nt", "--kernels", "tiled,tuned", "--device", "cpu,webgpu", "-o", name+".html")
+	if strings.Count(out, "33x20x65 nt") != 2 {
+		t.Errorf("the table is\n%s", out)
+	}
+	var r report.Report
+	if err := json.Unmarshal([]byte(contents(t, name+".json")), &r); err != nil || len(r.Results) != 4 {
+		t.Fatalf("got %+v, %v", r, err)
+	}
+	for _, result := range r.Results {
+		if result.Status != bench.Measured || result.Rate <= 0 {
+			t.Errorf("got %#v", result)
+		}
+	}
+	if page := contents(t, name+".html"); strings.Count(page, `<img src="data:image/svg`) != 2 || strings.Contains(page, "http") {
+		t.Errorf("the page is\n%.2000s", page)
+	}
+}
+
+func TestBenchKeepsUsersTextAsText(t *testing.T) {
+	name := filepath.Join(t.TempDir(), "run")
+	succeed(t, "bench", "gemv", "--shapes", "8", "--kernels", "<script>", "--device", "cpu", "-o", name)
+	if page := contents(t, name+".html"); strings.Contains(page, "<script>") || !strings.Contains(page, "&lt;script&gt;") {
+		t.Errorf("the page is\n%s", page)
+	}
+}
+
+func TestBenchAndTuneRefuseBadArguments(t *testing.T) {
+	fail(t, `unknown op "fft"`, "bench", "fft")
+	fail(t, `"4x5" is not of the form MxNxK`, "bench", "--shapes", "4x5")
+	fail(t, "above the limit", "bench", "--shapes", "100000")
+	fail(t, `dtype "int"`, "bench", "--dtypes", "int")
+	fail(t, `unknown layout "x"`, "tune", "--layouts", "x")
+	fail(t, "cannot write", "bench", "-o", "main.go/report")
+	fail(t, "only gemm, gemv and conv", "tune", "exp")
+}
+
+func TestTuneFillsTheCache(t *testing.T) {
+	dir := t.TempDir()
+	t.Setenv("WEFT_CACHE_DIR", dir)
+	args := []string{"tune", "--shapes", "40x30x20", "--layouts", "nn", "--repeats", "1", "--device", "cpu"}
+	out, cache := succeed(t, args...), strings.Split(strings.TrimSpace(contents(t, filepath.Join(dir, "tuning"))), "\t")
+	if len(cache) != 3 || !strings.Contains(cache[1], "f32[40 20*] f32[20 30*]") || !strings.Contains(out, cache[2]) {
+		t.Errorf("the cache holds %q after\n%s", cache, out)
+	}
+	t.Setenv("WEFT_CACHE_DIR", filepath.Join(dir, "tuning"))
+	fail(t, "last only until the device closes", args...)
+}

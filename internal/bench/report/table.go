@@ -1,0 +1,38 @@
+package report
+
+import (
+	"fmt"
+	"io"
+	"slices"
+	"strings"
+	"text/tabwriter"
+)
+
+const legend = `In brackets: how many times faster Weft's tuned kernel is. Errors are against float64,
+relative to the size of a result's terms. A software adapter runs on the CPU, and its
+figures say nothing about a GPU.`
+
+// WriteTable writes the report as text.
+func (r *Report) WriteTable(w io.Writer) error {
+	table := tabwriter.NewWriter(w, 0, 0, 2, ' ', tabwriter.AlignRight)
+	for _, c := range r.Checks {
+		fmt.Fprintf(table, "%s\n\n", strings.Join(slices.Concat([]string{c.String()}, c.Failures, c.Notices), "\n  "))
+	}
+	for _, g := range r.grids() {
+		fmt.Fprintf(table, "%s: %s, worst error %s\n", g.Title, g.Unit, g.WorstError())
+		fmt.Fprintf(table, "shape\t%s\t\n", strings.Join(g.Columns, "\t"))
+		for _, row := range g.Rows {
+			fmt.Fprintf(table, "%s\t", row.Name)
+			for _, c := range row.Cells {
+				fmt.Fprintf(table, "%s\t", strings.TrimSuffix(c.Text()+" ("+c.LeadText()+")", " ()"))
+			}
+			fmt.Fprintln(table)
+		}
+		for _, note := range g.Notes() {
+			fmt.Fprintln(table, " ", note)
+		}
+		fmt.Fprintln(table)
+	}
+	fmt.Fprintln(table, legend)
+	return table.Flush()
+}
