@@ -61,7 +61,12 @@ func openTab(t *testing.T, address string, o chromium.Options) tab {
 	}
 	t.Cleanup(stop)
 	page := tab{t, ctx}
-	page.do(chromedp.EmulateViewport(1200, 900), chromedp.Navigate(address))
+	page.do(chromedp.EmulateViewport(800, 700), chromedp.Navigate(address))
+	page.until("the program to start", func() bool { return page.texts("#device h2")[0] != "Starting…" })
+	if failure := page.texts("#device .wrong"); len(failure) > 0 {
+		t.Fatal(failure)
+	}
+	page.until("the race to start", func() bool { return page.state("#multiply") != "" })
 	return page
 }
 
@@ -91,7 +96,7 @@ func eval[T any](p tab, format string, args ...any) T {
 // until polls a condition for far longer than it takes on an idle machine.
 func (p tab) until(what string, holds func() bool) {
 	p.Helper()
-	for deadline := time.Now().Add(4 * time.Minute); !holds(); time.Sleep(100 * time.Millisecond) {
+	for deadline := time.Now().Add(2 * time.Minute); !holds(); time.Sleep(100 * time.Millisecond) {
 		if time.Now().After(deadline) {
 			p.Fatalf("still waiting for %s; the page says %q", what, p.texts("#device, [role=status]"))
 		}
@@ -130,7 +135,7 @@ func (p tab) state(panel string) string {
 // finish waits for a panel's job to end, and checks how it did.
 func (p tab) finish(panel, state, status string) {
 	p.Helper()
-	p.until(panel+" to end", func() bool { return p.state(panel) != "running" && p.state(panel) != "" })
+	p.until(panel+" to end", func() bool { return p.state(panel) != "running" })
 	if got := p.state(panel); got != state {
 		p.Fatalf("%s is %s, want %s: %q", panel, got, state, p.texts(panel+" [role=status], .failures li"))
 	}
@@ -140,8 +145,5 @@ func (p tab) finish(panel, state, status string) {
 // reach waits for a running panel to hold count elements, or to end.
 func (p tab) reach(panel, selector string, count int) {
 	p.Helper()
-	p.until(selector, func() bool {
-		state := p.state(panel)
-		return len(p.texts(panel+" "+selector)) >= count || state != "running" && state != ""
-	})
+	p.until(selector, func() bool { return len(p.texts(panel+" "+selector)) >= count || p.state(panel) != "running" })
 }

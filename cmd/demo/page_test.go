@@ -3,7 +3,10 @@
 package main
 
 import (
+	"bytes"
 	"fmt"
+	"image"
+	"image/png"
 	"io"
 	"math"
 	"net/http"
@@ -165,31 +168,17 @@ func testScene(p tab) {
 	if p.state("#scene") != "running" {
 		p.Fatal(p.texts("#scene [role=status]"))
 	}
-	// A WebGL canvas can be read only in the frame that drew it. The result is
-	// how many of 64×32 samples are dyed, and their mean position from 0 to 1.
-	dye := func() (count, x float64) {
-		sums := eval[[2]float64](p, `const frame = $("iframe").contentWindow;
-			const sample = new OffscreenCanvas(64, 32).getContext("2d");
-			new Promise(function look(resolve) {
-				sample.drawImage(frame.document.querySelector("canvas"), 0, 0, 64, 32);
-				const {data} = sample.getImageData(0, 0, 64, 32);
-				if (data[4 * (16 * 64 + 32) + 2] === 0) return frame.requestAnimationFrame(() => look(resolve));
-				const dyed = [...Array(64 * 32).keys()].filter((i) => data[4 * i] > 60);
-				resolve([dyed.length, dyed.reduce((sum, i) => sum + (i %% 64) / 64, 0)]);
-			})`)
-		return sums[0], sums[1] / sums[0]
-	}
-	p.until("the lettering", func() bool { count, _ := dye(); return count > 50 })
+	p.until("the lettering", func() bool { return dyedArea(p).Dx() > stageOf(p).Dx()/2 })
 	p.press("#scene .clear")
-	p.until("an empty scene", func() bool { count, _ := dye(); return count == 0 })
+	p.until("an empty scene", func() bool { return dyedArea(p).Empty() })
 
-	at := eval[[2]float64](p, `$("iframe").scrollIntoView({block: "center", behavior: "instant"});
-		const box = $("iframe").getBoundingClientRect(); [box.left + box.width / 4, box.top + box.height / 2]`)
-	p.until("a dab where the pointer was", func() bool {
-		p.do(chromedp.MouseClickXY(at[0], at[1]))
-		count, x := dye()
-		return count > 0 && math.Abs(x-0.25) < 0.03
-	})
+	stage := stageOf(p)
+	at := stage.Min.Add(stage.Size().Div(4))
+	p.do(chromedp.MouseClickXY(float64(at.X), float64(at.Y)))
+	p.until("a dab", func() bool { return !dyedArea(p).Empty() })
+	if dab := dyedArea(p); !at.In(dab.Inset(-20)) || dab.Dx() > stage.Dx()/2 {
+		p.Errorf("a click at %v painted %v", at, dab)
+	}
 
 	p.do(chromedp.KeyEvent("\t"))
 	if tag := eval[string](p, `document.activeElement.tagName`); tag != "INPUT" {
@@ -197,6 +186,34 @@ func testScene(p tab) {
 	}
 	p.press("#scene .run")
 	p.finish("#scene", "stopped", "Stopped")
+}
+
+// stageOf scrolls to the scene, and returns where it is in the window.
+func stageOf(p tab) image.Rectangle {
+	box := eval[[4]int](p, `$("iframe").scrollIntoView({block: "center", behavior: "instant"});
+		const box = $("iframe").getBoundingClientRect(); [box.left, box.top, box.right, box.bottom].map(Math.round)`)
+	return image.Rect(box[0], box[1], box[2], box[3])
+}
+
+// dyedArea returns the bounds of what shows in the scene's warm colours.
+func dyedArea(p tab) (area image.Rectangle) {
+	stage := stageOf(p).Inset(12) // clear of its round corners
+	shot, err := chromedp.Run(p.ctx, chromedp.CaptureScreenshot())
+	if err != nil {
+		p.Fatal(err)
+	}
+	picture, err := png.Decode(bytes.NewReader(shot))
+	if err != nil {
+		p.Fatal(err)
+	}
+	for y := stage.Min.Y; y < stage.Max.Y; y++ {
+		for x := stage.Min.X; x < stage.Max.X; x++ {
+			if red, _, blue, _ := picture.At(x, y).RGBA(); red > blue {
+				area = area.Union(image.Rect(x, y, x+1, y+1))
+			}
+		}
+	}
+	return area
 }
 
 func testPhone(p tab) {

@@ -74,3 +74,27 @@ func TestFieldFollowsTheEquations(t *testing.T) {
 		}
 	})
 }
+
+func BenchmarkStep(b *testing.B) {
+	const steps = 16
+	for name, open := range map[string]func(testing.TB) *tensor.Device{"cpu": testenv.CPU, "webgpu": testenv.WebGPU} {
+		b.Run(name, func(b *testing.B) {
+			f := NewField(b.Context(), open(b), 256, 128)
+			defer f.Close()
+			levels := make([]byte, 256*128)
+			picture := func() {
+				if err := errors.Join(f.Step(Patterns[0], steps), f.Levels(b.Context(), levels)); err != nil {
+					b.Fatal(err)
+				}
+			}
+			if err := f.Paint(Stroke{20, 64, 236, 64, 3}); err != nil {
+				b.Fatal(err)
+			}
+			picture()
+			for b.Loop() {
+				picture()
+			}
+			b.ReportMetric(float64(steps*b.N)/b.Elapsed().Seconds(), "steps/s")
+		})
+	}
+}
