@@ -129,6 +129,10 @@ func (m *avx2) load(dst vec, src mem, stored element) {
 	case bf16:
 		m.c.VPMOVZXWD(m.at(src), ymm(dst))
 		m.shift(dst, dst, 16)
+	case i8, e4m3, e5m2:
+		m.c.VPMOVSXBD(m.at(src), ymm(dst))
+	case i8Pairs:
+		m.c.VPMOVSXBW(m.at(src), ymm(dst))
 	default:
 		m.c.VMOVUPS(m.at(src), ymm(dst))
 	}

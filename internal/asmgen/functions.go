@@ -13,17 +13,6 @@ func (e element) neg(x *value) *value  { return xor(x, pattern(e.signBit())) }
 // relu takes the absolute value for the sake of −0.
 func (e element) relu(x *value) *value { return e.abs(atLeast(x, e.number(0))) }
 
-// plainNaN drops the payload of a NaN, as package dtype does when it narrows.
-func (e element) plainNaN(x *value) *value {
-	return choose(equal(x, x), x, or(e.sign(x), pattern(0x7fc00000)))
-}
-
-// roundToBF16 rounds the upper half of each lane to nearest, with ties to even.
-func (e element) roundToBF16(x *value) *value {
-	x = e.plainNaN(x)
-	return intAdd(intAdd(x, pattern(0x7fff)), and(shiftRight(x, 16), pattern(1)))
-}
-
 // polynomial evaluates Σ c[i]·xⁱ by Horner's rule.
 func (e element) polynomial(x *value, c []float64) *value {
 	sum := e.number(c[len(c)-1])

@@ -33,6 +33,12 @@ var (
 	f16  = element{"F16", "dtype.Float16", 2}
 	bf16 = element{"BF16", "dtype.BFloat16", 2}
 
+	// Loading these extends the sign of each byte: to 32 bits, or for i8Pairs to 16.
+	i8      = element{"I8", "int8", 1}
+	i8Pairs = element{"I8Pairs", "int8", 2}
+	e4m3    = element{"E4M3", "dtype.Float8E4M3FN", 1}
+	e5m2    = element{"E5M2", "dtype.Float8E5M2", 1}
+
 	// pairs are two int8 values, each widened to 16 bits, in an int32. The
 	// product of two is the sum of the products of their halves.
 	pairs = element{"Pairs", "int32", 4}
@@ -40,10 +46,14 @@ var (
 
 // wide returns the type of the lanes into which e is loaded.
 func (e element) wide() element {
-	if e.size == 2 {
+	switch {
+	case e.goType == "int8":
+		return i32
+	case e.size < 4:
 		return f32
+	default:
+		return e
 	}
-	return e
 }
 
 func (e element) lanes() int { return vectorBytes / e.wide().size }

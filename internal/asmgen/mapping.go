@@ -125,7 +125,7 @@ func (m *mapper) enter() {
 		all = append(all, "dst")
 	}
 	m.slices, m.count = m.argRegs(all...), m.newReg()
-	m.argLen(m.count, all[0])
+	m.argLen(m.count, all[len(all)-1])
 	for i, name := range names(m.scalars) {
 		m.argVec(m.scalarVecs[i], name)
 	}

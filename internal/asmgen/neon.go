@@ -121,17 +121,26 @@ func (m *neon) storePair(dst any, src vec) {
 }
 
 func (m *neon) load(dst vec, src mem, stored element) {
-	if stored.size != 2 {
+	lo, hi := dst.low(), dst.high()
+	if stored.size > 2 {
 		m.loadPair(dst, src)
 		return
 	}
-	m.emit("FMOVQ %v, F%d", src, dst.low())
-	if stored == f16 {
-		m.word(0x4e217800, "fcvtl2 v%d.4s, v%d.8h", dst.high(), dst.low())
-		m.word(0x0e217800, "fcvtl v%d.4s, v%d.4h", dst.low(), dst.low())
-	} else {
-		m.word(0x6e613800, "shll2 v%d.4s, v%d.8h, #16", dst.high(), dst.low())
-		m.word(0x2e613800, "shll v%d.4s, v%d.4h, #16", dst.low(), dst.low())
+	m.emit("%s %v, F%d", [...]string{1: "FMOVD", 2: "FMOVQ"}[stored.size], src, lo)
+	switch stored {
+	case f16:
+		m.word(0x4e217800, "fcvtl2 v%d.4s, v%d.8h", hi, lo)
+		m.word(0x0e217800, "fcvtl v%d.4s, v%d.4h", lo, lo)
+	case bf16:
+		m.word(0x6e613800, "shll2 v%d.4s, v%d.8h, #16", hi, lo)
+		m.word(0x2e613800, "shll v%d.4s, v%d.4h, #16", lo, lo)
+	case i8Pairs:
+		m.word(0x4f08a400, "sxtl2 v%d.8h, v%d.16b", hi, lo)
+		m.word(0x0f08a400, "sxtl v%d.8h, v%d.8b", lo, lo)
+	default:
+		m.word(0x0f08a400, "sxtl v%d.8h, v%d.8b", lo, lo)
+		m.word(0x4f10a400, "sxtl2 v%d.4s, v%d.8h", hi, lo)
+		m.word(0x0f10a400, "sxtl v%d.4s, v%d.4h", lo, lo)
 	}
 }
 

@@ -16,6 +16,11 @@ func simdKernels(u *unit) {
 	for _, k := range []mapping{
 		{name: "from", inputs: "a", from: f16, body: first},
 		{name: "from", inputs: "a", from: bf16, body: first},
+		{name: "from", inputs: "a", from: e4m3, body: unary(element.fromE4M3)},
+		{name: "from", inputs: "a", from: e5m2, body: unary(element.fromE5M2)},
+		{name: "from", inputs: "a", from: i8, body: first},
+		{name: "from", inputs: "a", from: i8Pairs, body: first},
+		{name: "zip", inputs: "a, b", from: i8, body: zipHalves},
 		{name: "to", inputs: "a", to: f16, body: unary(element.plainNaN)},
 		{name: "to", inputs: "a", to: bf16, body: unary(element.roundToBF16)},
 	} {
@@ -84,6 +89,10 @@ func mappings(e element) []mapping {
 func addScaled(_ element, v ...*value) *value  { return mulAdd(v[1], v[2], v[0]) }
 func normalize(_ element, v ...*value) *value  { return mul(sub(v[0], v[1]), v[2]) }
 func shiftedExp(e element, v ...*value) *value { return e.exp(sub(v[0], v[1])) }
+
+func zipHalves(_ element, v ...*value) *value {
+	return or(and(v[0], pattern(0xffff)), shiftLeft(v[1], 16))
+}
 
 func squaredDistance(_ element, v ...*value) *value {
 	d := sub(v[0], v[1])

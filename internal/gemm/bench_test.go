@@ -21,8 +21,9 @@ func BenchmarkEpilogue(b *testing.B) {
 	fused, bias := p, p.A.m.Data
 	fused.Epilogue = epilogueFunc[float32](func(t Tile[float32]) {
 		for i := range t.Rows {
-			simd.Add(t.row(i), t.row(i), bias[t.Col:])
-			simd.GELU(t.row(i), t.row(i))
+			row := t.Data[i*t.Stride:][:t.Cols]
+			simd.Add(row, row, bias[t.Col:])
+			simd.GELU(row, row)
 		}
 	})
 	best := turns.Best(b, runner(b, pool, fused), runner(b, pool, p))

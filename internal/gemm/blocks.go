@@ -6,49 +6,65 @@ import "github.com/weftgpu/weft/internal/simd"
 // kernel and a transposition; more spreads an epilogue's set-up, fewer stay hotter.
 const finishRows = 4 * stripRows
 
+// A pass is the product of some steps of K, for some columns of a task.
+type pass[T Number] struct {
+	ks, cols    span // cols count from the task's first
+	b           Matrix[T]
+	first, last bool // along K
+}
+
 // multiplyBlocks computes t's block with the strip kernel.
 func (t *task[T]) multiplyBlocks() {
 	width := evenly(t.cols.size, t.width, t.colUnit())
+	// If one block of B is all that A's rows meet, they are best packed as they come.
+	asTheyCome := t.packA && t.cols.size <= width && t.A.m.ColStride == 1
 	for k := 0; k < t.ks.size; k += t.depth {
-		ks := t.ks.piece(k, t.depth)
-		a := t.blockOfA(ks)
-		for j := 0; j < t.cols.size; {
-			if t.ctx.Err() != nil {
-				return
+		p := pass[T]{ks: t.ks.piece(k, t.depth), first: k == 0, last: k+t.depth >= t.ks.size}
+		var a Matrix[T]
+		if !asTheyCome {
+			a = t.blockOfA(t.rows, p.ks)
+		}
+		for ; p.cols.start < t.cols.size && t.ctx.Err() == nil; p.cols.start += p.cols.size {
+			p.b, p.cols.size = t.blockOfB(p.ks, t.cols.piece(p.cols.start, width))
+			for rows := (span{}); rows.start < t.rows.size; rows.start += rows.size {
+				if rows.size = t.rows.size - rows.start; rows.size >= finishRows+stripRows {
+					rows.size = finishRows
+				}
+				if asTheyCome {
+					t.multiplyRows(&p, t.blockOfA(t.rows.piece(rows.start, rows.size), p.ks), rows)
+				} else {
+					t.multiplyRows(&p, a.From(rows.start, 0), rows)
+				}
 			}
-			b, n := t.blockOfB(ks, t.cols.piece(j, width))
-			t.multiplyBlock(a, b, ks.size, span{j, n}, k == 0, k+ks.size == t.ks.size)
-			j += n
+		}
+		if t.ctx.Err() != nil {
+			return
 		}
 	}
 }
 
-// multiplyBlock sends each strip of a through b, into some columns of t.out.
-// First and last say where in K this is.
-func (t *task[T]) multiplyBlock(a, b Matrix[T], depth int, cols span, first, last bool) {
-	c, m := t.out.From(0, cols.start), t.rows.size
-	rowsOfB := block(b.Data, b.Offset, b.RowStride, depth, roundUp(cols.size, simd.Lanes[T]()))
-	add := !first || t.inC && t.Beta != 0
-	for top := 0; top < m; {
-		rows := span{top, finishRows}
-		if m-top < finishRows+stripRows {
-			rows.size = m - top
-		}
-		if first && add {
-			t.scaleC(rows, cols)
-		}
-		for end := top + rows.size; top < end; {
-			height := stripHeight(end - top)
-			t.strip(height, cols.size, depth,
-				block(a.Data, a.Offset+top*a.RowStride, a.RowStride, height, depth), a.RowStride,
-				rowsOfB, b.RowStride,
-				block(c.Data, c.Offset+top*c.RowStride, c.RowStride, height, cols.size), c.RowStride,
-				t.Alpha, add)
-			top += height
-		}
-		if last {
-			t.finish(rows, cols)
-		}
+// multiplyRows sends a, which holds some of the task's rows, through a pass.
+func (t *task[T]) multiplyRows(p *pass[T], a Matrix[T], rows span) {
+	n, k, c := p.cols.size, p.ks.size, t.out.From(rows.start, p.cols.start)
+	add := !p.first || t.inC && t.Beta != 0
+	if p.first && add {
+		t.scaleC(rows, p.cols)
+	}
+	as := block(a.Data, a.Offset, a.RowStride, rows.size, k)
+	bs := block(p.b.Data, p.b.Offset, p.b.RowStride, k, roundUp(n, simd.Lanes[T]()))
+	cs := block(c.Data, c.Offset, c.RowStride, rows.size, n)
+	t.strips(rows.size, n, k, as, a.RowStride, bs, p.b.RowStride, cs, c.RowStride, add)
+	if p.last {
+		t.finish(rows, p.cols)
+	}
+}
+
+// strips is the strip kernel for any number of rows.
+func (p *plan[T]) strips(m, n, k int, a []T, lda int, b []T, ldb int, c []T, ldc int, add bool) {
+	for i := 0; i < m; {
+		height := stripHeight(m - i)
+		p.strip(height, n, k, a[i*lda:], lda, b, ldb, c[i*ldc:], ldc, p.Alpha, add)
+		i += height
 	}
 }
 
@@ -59,46 +75,4 @@ func stripHeight(left int) int {
 		return 4
 	}
 	return min(left, stripRows)
-}
-
-// blockOfA returns t's rows of A, over some steps of K.
-func (t *task[T]) blockOfA(ks span) Matrix[T] {
-	if !t.packA {
-		a := t.A.m.From(t.rows.start, ks.start)
-		a.Offset += t.offsets.A
-		return a
-	}
-	a := t.a.matrix(t.rows.size, ks.size)
-	if tile := t.tile(a, t.rows, ks); t.paired {
-		t.A.fillPairs(tile, t.offsets.A, t.K, false)
-	} else {
-		t.A.fill(tile, t.offsets.A, t.workspace)
-	}
-	return a
-}
-
-// blockOfB returns the first n of some columns of B, over some steps of K, in rows
-// that can be read up to a whole number of vectors.
-func (t *task[T]) blockOfB(ks, cols span) (b Matrix[T], n int) {
-	padded := roundUp(cols.size, simd.Lanes[T]())
-	if !t.packB {
-		b = t.B.m.From(ks.start, cols.start)
-		b.Offset += t.offsets.B
-		if cols.size == padded {
-			return b, cols.size
-		}
-		if cols.size > t.colUnit() { // leave the ragged end for the next call to pack
-			return b, cols.size &^ (t.colUnit() - 1)
-		}
-	}
-	b = t.b.matrix(ks.size, padded)
-	for k := 0; k < ks.size && cols.size < padded; k++ { // leftovers could be subnormal, and slow
-		clear(b.Data[k*b.RowStride:][cols.size:padded])
-	}
-	if tile := t.tile(b, ks, cols); t.paired {
-		t.B.fillPairs(tile, t.offsets.B, t.K, true)
-	} else {
-		t.B.fill(tile, t.offsets.B, t.workspace)
-	}
-	return b, cols.size
 }

@@ -24,7 +24,7 @@ func (t *task[T]) zeroSums() {
 }
 
 func (t *task[T]) outRow(i int, cols span) []T {
-	return t.out.Data[t.out.From(i, cols.start).Offset:][:cols.size]
+	return t.out.row(i, cols.start+cols.size)[cols.start:]
 }
 
 // finish takes part of t.out, whose sums over t's slice of K are complete, the
@@ -45,7 +45,7 @@ func (t *task[T]) deliver(rows, cols span) {
 		old := t.stage.matrix(rows.size, cols.size)
 		Copy(old, c, rows.size, cols.size)
 		for i := range rows.size {
-			addScaled(sums.Data[sums.From(i, 0).Offset:][:cols.size], old.Data[i*old.RowStride:], t.Beta)
+			addScaled(sums.row(i, cols.size), old.row(i, cols.size), t.Beta)
 		}
 	}
 	if t.Epilogue != nil {

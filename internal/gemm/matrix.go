@@ -28,6 +28,20 @@ func (m Matrix[T]) From(i, j int) Matrix[T] {
 // inRows reports whether m lies as the kernels want it.
 func (m *Matrix[T]) inRows() bool { return m.ColStride == 1 && m.RowStride >= 0 }
 
+// row returns the first n elements of row i, which are adjacent.
+func (m *Matrix[T]) row(i, n int) []T { return m.Data[m.Offset+i*m.RowStride:][:n] }
+
+// settle gives an axis of one element, whose stride means nothing, the stride
+// that lets the most kernels apply.
+func (m *Matrix[T]) settle(rows, cols int) {
+	if rows == 1 {
+		m.RowStride = 1
+	}
+	if cols == 1 {
+		m.ColStride = 1
+	}
+}
+
 // block returns the memory of a matrix whose rows are ld apart, or panics if
 // that is not within s. Kernels check no bounds, so all they get comes through here.
 func block[T any](s []T, start, ld, rows, cols int) []T {
@@ -44,7 +58,7 @@ func Copy[T any](dst, src Matrix[T], rows, cols int) {
 		simd.CopyRows(dst.Data[dst.Offset:], dst.RowStride, src.Data[src.Offset:], src.RowStride, rows, cols)
 	case dst.ColStride == 1 && src.ColStride == 1:
 		for i := range rows {
-			copy(dst.Data[dst.Offset+i*dst.RowStride:][:cols], src.Data[src.Offset+i*src.RowStride:][:cols])
+			copy(dst.row(i, cols), src.row(i, cols))
 		}
 	case dst.inRows() && src.RowStride == 1 && src.ColStride >= 0 && rows > 1:
 		simd.Transpose(dst.Data[dst.Offset:], dst.RowStride, src.Data[src.Offset:], src.ColStride, cols, rows)

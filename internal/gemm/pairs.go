@@ -1,42 +1,38 @@
 package gemm
 
+import "github.com/weftgpu/weft/internal/simd"
+
 // Products of I8 matrices take two steps of K at once. Each element that is
 // packed holds two neighbours along K, widened to 16 bits, and stripOfPairs
 // multiplies and adds both in one instruction.
 
-// fillPairs fills t, whose columns count pairs, from a matrix of k columns that
-// starts at offset. If transposed, the rows of t and of the matrix run along K.
-func (o *Operand[T]) fillPairs(t Tile[T], offset, k int, transposed bool) {
-	dst, src := t.matrix(), o.m
-	lines, first, count := t.Rows, t.Col, t.Cols
-	src.Offset += offset
-	if transposed {
-		dst, src = dst.T(), src.From(0, t.Col).T()
-		lines, first, count = t.Cols, t.Row, t.Rows
-	} else {
-		src = src.From(t.Row, 0)
+// fillPairs packs into dst some lines of an operand, over the pairs ks. In both
+// dst and m, rows are lines and columns run along K.
+func (t *task[T]) fillPairs(dst, m Matrix[T], bytes []byte, lines, ks span) {
+	m = m.From(lines.start, 2*ks.start)
+	data, whole := view[int8](bytes), min(ks.size, t.K/2-ks.start)
+	at := func(line, pair int) int { return m.From(line, 2*pair).Offset }
+	done := 0
+	switch {
+	case whole == 0:
+	case m.ColStride == 1:
+		done = whole
+		t.fillRows(dst, lines.size, whole, func(row []T, line int) {
+			simd.FromI8Pairs(view[int32](row), data[at(line, 0):])
+		})
+	case m.RowStride == 1:
+		done = whole
+		t.fillRows(dst.T(), whole, lines.size, func(row []T, pair int) {
+			simd.ZipI8(view[int32](row), data[at(0, pair):], data[at(0, pair)+m.ColStride:])
+		})
 	}
-	src = src.From(0, 2*first)
-	whole := min(count, k/2-first)
-	data := view[int8](o.bytes)
-	if transposed { // in the order of t's memory
-		for p := range whole {
-			packPairs(t.row(p), data, src.From(0, 2*p).Offset, src.RowStride, src.ColStride)
+	for pair := done; pair < ks.size; pair++ {
+		for line := range lines.size {
+			var second int8 // an odd K leaves the last without a partner
+			if pair < whole {
+				second = data[at(line, pair)+m.ColStride]
+			}
+			dst.Data[dst.From(line, pair).Offset] = T(simd.Pair(data[at(line, pair)], second))
 		}
-	} else {
-		for i := range lines {
-			packPairs(t.row(i)[:whole], data, src.From(i, 0).Offset, 2*src.ColStride, src.ColStride)
-		}
-	}
-	for i := 0; i < lines && whole < count; i++ { // an odd K leaves the last without a partner
-		dst.Data[dst.From(i, whole).Offset] = T(uint16(data[src.From(i, 2*whole).Offset]))
-	}
-}
-
-// packPairs pairs element start + i·step with the one that is gap further on.
-func packPairs[T Number](dst []T, src []int8, start, step, gap int) {
-	for i := range dst {
-		dst[i] = T(int32(uint16(src[start])) | int32(src[start+gap])<<16)
-		start += step
 	}
 }

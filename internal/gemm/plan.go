@@ -75,15 +75,20 @@ func (p *plan[T]) choose() {
 		p.A.m, p.B.m, p.C = p.A.m.T(), p.B.m.T(), p.C.T()
 	}
 	p.steps, p.packA = p.K, !p.A.usable()
-	switch lanes := simd.Lanes[T](); {
-	case p.M <= dotRows && p.K >= lanes && p.B.inColumns() && p.B.hasVectorKernels():
+	switch {
+	case p.dots(p.M, &p.B, p.B.inColumns()):
 		p.method = byDots
-	case p.M == 1 && p.N >= lanes && p.B.m.inRows() && p.B.hasVectorKernels():
+	case p.M == 1 && p.N >= simd.Lanes[T]() && p.B.m.inRows() && p.B.hasVectorKernels():
 		p.method = byCombine
 	default:
 		p.chooseBlocks()
 	}
 	p.sliceK()
+}
+
+// dots reports whether byDots can multiply so many vectors by the matrix w.
+func (p *plan[T]) dots(vectors int, w *Operand[T], adjacentAlongK bool) bool {
+	return vectors <= dotRows && p.K >= simd.Lanes[T]() && adjacentAlongK && w.hasVectorKernels()
 }
 
 // shouldFlip reports whether the transposed product is cheaper.
@@ -92,9 +97,9 @@ func (p *plan[T]) shouldFlip() bool {
 	switch {
 	case a.source != nil || b.source != nil:
 		return false
-	case p.M <= dotRows && b.inColumns() && b.hasVectorKernels():
-		return p.N < p.M && a.m.inRows() && a.hasVectorKernels()
-	case p.N <= dotRows && a.m.inRows() && a.hasVectorKernels():
+	case p.dots(p.M, b, b.inColumns()):
+		return p.N < p.M && p.dots(p.N, a, a.m.inRows())
+	case p.dots(p.N, a, a.m.inRows()):
 		return true
 	case min(p.M, p.N) < 2*simd.Lanes[T]() && max(p.M, p.N) > streamRows:
 		// The larger factor is used too little to repay any shuffling of it.

@@ -53,12 +53,6 @@ type Tile[T Number] struct {
 	Worker int
 }
 
-func (t *Tile[T]) row(i int) []T { return t.Data[i*t.Stride:][:t.Cols] }
-
-func (t *Tile[T]) matrix() Matrix[T] {
-	return Matrix[T]{Data: t.Data, RowStride: t.Stride, ColStride: 1}
-}
-
 // An Epilogue finishes the tiles of a result. It is called concurrently.
 type Epilogue[T Number] interface {
 	// Finish may change the tile's elements in place, and must not keep them.

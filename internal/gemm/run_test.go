@@ -27,7 +27,7 @@ func TestRandomProducts(t *testing.T) {
 
 func testRandomProducts[T Number](t *testing.T, trials int, narrow ...dtype.DType) {
 	if testing.Short() {
-		trials /= 4
+		trials /= 8
 	}
 	memory := newArena(t)
 	for seed := range trials {

@@ -31,11 +31,15 @@ func (t *task[T]) run(index int) {
 	slice := next(t.slices)
 	t.ks = part(t.steps, t.colUnit(), t.slices, slice)
 	entries := part(t.entries, 1, t.groups, index)
+	direct := t.isDirect()
 	for e := range entries.size {
 		if t.ctx.Err() != nil {
 			return
 		}
 		t.enter(entries.start + e)
+		if direct && t.multiplyDirectly() {
+			continue
+		}
 		t.placeSums(slice)
 		switch {
 		case t.K == 0:

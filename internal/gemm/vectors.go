@@ -35,12 +35,12 @@ func (t *task[T]) multiplyVectors() {
 	for pass := 0; pass < passes && t.ctx.Err() == nil; pass++ {
 		ks := part(t.ks.size, t.colUnit(), passes, pass) // even parts leave none shorter than a vector
 		ks.start += t.ks.start
-		x := t.blockOfA(ks)
+		x := t.blockOfA(t.rows, ks)
 		for piece := range pieces {
 			cols := part(t.cols.size, dotRows, pieces, piece)
 			y, start := t.b.take(cols.size), t.B.m.From(ks.start, t.cols.start+cols.start).Offset+t.offsets.B
 			for i := range t.rows.size {
-				t.multiplyVector(y, x.Data[x.From(i, 0).Offset:][:ks.size], start)
+				t.multiplyVector(y, x.row(i, ks.size), start)
 				addScaled(t.outRow(i, cols), y, t.Alpha)
 			}
 		}

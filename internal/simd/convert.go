@@ -6,18 +6,38 @@ import "github.com/weftgpu/weft/dtype"
 type conversions struct {
 	fromF16  func(dst []float32, a []dtype.Float16)
 	fromBF16 func(dst []float32, a []dtype.BFloat16)
+	fromE4M3 func(dst []float32, a []dtype.Float8E4M3FN)
+	fromE5M2 func(dst []float32, a []dtype.Float8E5M2)
 	toF16    func(dst []dtype.Float16, a []float32)
 	toBF16   func(dst []dtype.BFloat16, a []float32)
+
+	fromI8, fromI8Pairs func(dst []int32, a []int8)
+	zipI8               func(dst []int32, a, b []int8)
 }
 
-var convert = conversions{fromF16Go, fromBF16Go, toF16Go, toBF16Go}
+var convert = conversions{
+	fromF16: widenGo[dtype.Float16], fromBF16: widenGo[dtype.BFloat16],
+	fromE4M3: widenGo[dtype.Float8E4M3FN], fromE5M2: widenGo[dtype.Float8E5M2],
+	toF16: toF16Go, toBF16: toBF16Go,
+	fromI8: fromI8Go, fromI8Pairs: fromI8PairsGo, zipI8: zipI8Go,
+}
 
 // FromF16 widens a, exactly. Any NaN gives some NaN.
-func FromF16(dst []float32, a []dtype.Float16) { vectorsThenRest(convert.fromF16, fromF16Go, dst, a) }
+func FromF16(dst []float32, a []dtype.Float16) { vectorsThenRest(convert.fromF16, widenGo, dst, a) }
 
 // FromBF16 widens a, exactly.
 func FromBF16(dst []float32, a []dtype.BFloat16) {
-	vectorsThenRest(convert.fromBF16, fromBF16Go, dst, a)
+	vectorsThenRest(convert.fromBF16, widenGo, dst, a)
+}
+
+// FromE4M3 widens a, exactly.
+func FromE4M3(dst []float32, a []dtype.Float8E4M3FN) {
+	vectorsThenRest(convert.fromE4M3, widenGo, dst, a)
+}
+
+// FromE5M2 widens a, exactly.
+func FromE5M2(dst []float32, a []dtype.Float8E5M2) {
+	vectorsThenRest(convert.fromE5M2, widenGo, dst, a)
 }
 
 // ToF16 narrows a to the bits that dtype.NewFloat16 gives.
@@ -26,22 +46,18 @@ func ToF16(dst []dtype.Float16, a []float32) { vectorsThenRest(convert.toF16, to
 // ToBF16 narrows a to the bits that dtype.NewBFloat16 gives.
 func ToBF16(dst []dtype.BFloat16, a []float32) { vectorsThenRest(convert.toBF16, toBF16Go, dst, a) }
 
+func wholeVectors(n int) int { return n &^ (Lanes[float32]() - 1) }
+
 func vectorsThenRest[D, S any](vectors, rest func([]D, []S), dst []D, a []S) {
 	a = fit(a, len(dst))
-	n := len(dst) &^ (Lanes[float32]() - 1)
+	n := wholeVectors(len(dst))
 	vectors(dst[:n], a[:n])
 	if n < len(dst) {
 		rest(dst[n:], a[n:])
 	}
 }
 
-func fromF16Go(dst []float32, a []dtype.Float16) {
-	for i := range dst {
-		dst[i] = a[i].Float32()
-	}
-}
-
-func fromBF16Go(dst []float32, a []dtype.BFloat16) {
+func widenGo[S interface{ Float32() float32 }](dst []float32, a []S) {
 	for i := range dst {
 		dst[i] = a[i].Float32()
 	}

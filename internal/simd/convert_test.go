@@ -40,3 +40,40 @@ func testConversions[S interface {
 		}
 	}
 }
+
+// everyByte returns each value and then a few more, which leave a ragged end.
+func everyByte[S ~uint8 | ~int8](t *testing.T) []S {
+	const n = 256 + 6
+	all := fenced.End(fenced.Slice[S](t, n), n, true)
+	for i := range all {
+		all[i] = S(i + 125)
+	}
+	return all
+}
+
+func TestEightBitFloats(t *testing.T) {
+	a, b := everyByte[dtype.Float8E4M3FN](t), everyByte[dtype.Float8E5M2](t)
+	x, y := make([]float32, len(a)), make([]float32, len(b))
+	FromE4M3(x, a)
+	FromE5M2(y, b)
+	for i := range a {
+		if !same(x[i], a[i].Float32()) || !same(y[i], b[i].Float32()) {
+			t.Errorf("%#02x widens to %v and %v, want %v and %v", uint8(a[i]), x[i], y[i], a[i], b[i])
+		}
+	}
+}
+
+func TestEightBitIntegers(t *testing.T) {
+	a := everyByte[int8](t)
+	half := len(a) / 2
+	wide, zipped, pairs := make([]int32, len(a)), make([]int32, half), make([]int32, half)
+	FromI8(wide, a)
+	ZipI8(zipped, a, a[half:])
+	FromI8Pairs(pairs, a)
+	for i, x := range a {
+		inZipped, inPairs := int16(zipped[i%half]>>(i/half*16)), int16(pairs[i/2]>>(i%2*16))
+		if wide[i] != int32(x) || inZipped != int16(x) || inPairs != int16(x) {
+			t.Errorf("%d became %d, %d and %d", x, wide[i], inZipped, inPairs)
+		}
+	}
+}

@@ -24,7 +24,7 @@ TEXT ·addF32(SB), NOSPLIT, $0-72
 	MOVQ a_base+24(FP), AX
 	MOVQ b_base+48(FP), CX
 	MOVQ dst_base+0(FP), DX
-	MOVQ a_len+32(FP), BX
+	MOVQ dst_len+8(FP), BX
 	CMPQ BX, $+32
 	JL   skip1
 
@@ -97,7 +97,7 @@ skip5:
 TEXT ·addScalarF32(SB), NOSPLIT, $0-52
 	MOVQ         a_base+24(FP), AX
 	MOVQ         dst_base+0(FP), CX
-	MOVQ         a_len+32(FP), DX
+	MOVQ         dst_len+8(FP), DX
 	VBROADCASTSS s+48(FP), Y0
 	CMPQ         DX, $+32
 	JL           skip1
@@ -160,7 +160,7 @@ TEXT ·subF32(SB), NOSPLIT, $0-72
 	MOVQ a_base+24(FP), AX
 	MOVQ b_base+48(FP), CX
 	MOVQ dst_base+0(FP), DX
-	MOVQ a_len+32(FP), BX
+	MOVQ dst_len+8(FP), BX
 	CMPQ BX, $+32
 	JL   skip1
 
@@ -234,7 +234,7 @@ TEXT ·mulF32(SB), NOSPLIT, $0-72
 	MOVQ a_base+24(FP), AX
 	MOVQ b_base+48(FP), CX
 	MOVQ dst_base+0(FP), DX
-	MOVQ a_len+32(FP), BX
+	MOVQ dst_len+8(FP), BX
 	CMPQ BX, $+32
 	JL   skip1
 
@@ -307,7 +307,7 @@ skip5:
 TEXT ·mulScalarF32(SB), NOSPLIT, $0-52
 	MOVQ         a_base+24(FP), AX
 	MOVQ         dst_base+0(FP), CX
-	MOVQ         a_len+32(FP), DX
+	MOVQ         dst_len+8(FP), DX
 	VBROADCASTSS s+48(FP), Y0
 	CMPQ         DX, $+32
 	JL           skip1
@@ -370,7 +370,7 @@ TEXT ·divF32(SB), NOSPLIT, $0-72
 	MOVQ a_base+24(FP), AX
 	MOVQ b_base+48(FP), CX
 	MOVQ dst_base+0(FP), DX
-	MOVQ a_len+32(FP), BX
+	MOVQ dst_len+8(FP), BX
 	CMPQ BX, $+32
 	JL   skip1
 
@@ -443,7 +443,7 @@ skip5:
 TEXT ·divScalarF32(SB), NOSPLIT, $0-52
 	MOVQ         a_base+24(FP), AX
 	MOVQ         dst_base+0(FP), CX
-	MOVQ         a_len+32(FP), DX
+	MOVQ         dst_len+8(FP), DX
 	VBROADCASTSS s+48(FP), Y0
 	CMPQ         DX, $+32
 	JL           skip1
@@ -506,7 +506,7 @@ TEXT ·minF32(SB), NOSPLIT, $0-72
 	MOVQ a_base+24(FP), AX
 	MOVQ b_base+48(FP), CX
 	MOVQ dst_base+0(FP), DX
-	MOVQ a_len+32(FP), BX
+	MOVQ dst_len+8(FP), BX
 	CMPQ BX, $+32
 	JL   skip1
 
@@ -591,7 +591,7 @@ skip5:
 TEXT ·minScalarF32(SB), NOSPLIT, $0-52
 	MOVQ         a_base+24(FP), AX
 	MOVQ         dst_base+0(FP), CX
-	MOVQ         a_len+32(FP), DX
+	MOVQ         dst_len+8(FP), DX
 	VBROADCASTSS s+48(FP), Y0
 	CMPQ         DX, $+32
 	JL           skip1
@@ -666,7 +666,7 @@ TEXT ·maxF32(SB), NOSPLIT, $0-72
 	MOVQ a_base+24(FP), AX
 	MOVQ b_base+48(FP), CX
 	MOVQ dst_base+0(FP), DX
-	MOVQ a_len+32(FP), BX
+	MOVQ dst_len+8(FP), BX
 	CMPQ BX, $+32
 	JL   skip1
 
@@ -763,7 +763,7 @@ skip5:
 TEXT ·maxScalarF32(SB), NOSPLIT, $0-52
 	MOVQ         a_base+24(FP), AX
 	MOVQ         dst_base+0(FP), CX
-	MOVQ         a_len+32(FP), DX
+	MOVQ         dst_len+8(FP), DX
 	VBROADCASTSS s+48(FP), Y0
 	CMPQ         DX, $+32
 	JL           skip1
@@ -849,7 +849,7 @@ skip5:
 TEXT ·scalarSubF32(SB), NOSPLIT, $0-52
 	MOVQ         a_base+24(FP), AX
 	MOVQ         dst_base+0(FP), CX
-	MOVQ         a_len+32(FP), DX
+	MOVQ         dst_len+8(FP), DX
 	VBROADCASTSS s+48(FP), Y0
 	CMPQ         DX, $+32
 	JL           skip1
@@ -911,7 +911,7 @@ skip5:
 TEXT ·scalarDivF32(SB), NOSPLIT, $0-52
 	MOVQ         a_base+24(FP), AX
 	MOVQ         dst_base+0(FP), CX
-	MOVQ         a_len+32(FP), DX
+	MOVQ         dst_len+8(FP), DX
 	VBROADCASTSS s+48(FP), Y0
 	CMPQ         DX, $+32
 	JL           skip1
@@ -974,7 +974,7 @@ TEXT ·addScaledF32(SB), NOSPLIT, $0-76
 	MOVQ         a_base+24(FP), AX
 	MOVQ         b_base+48(FP), CX
 	MOVQ         dst_base+0(FP), DX
-	MOVQ         a_len+32(FP), BX
+	MOVQ         dst_len+8(FP), BX
 	VBROADCASTSS s+72(FP), Y0
 	CMPQ         BX, $+32
 	JL           skip1
@@ -1050,7 +1050,7 @@ TEXT ·mulAddF32(SB), NOSPLIT, $0-96
 	MOVQ b_base+48(FP), CX
 	MOVQ c_base+72(FP), DX
 	MOVQ dst_base+0(FP), BX
-	MOVQ a_len+32(FP), SI
+	MOVQ dst_len+8(FP), SI
 	CMPQ SI, $+32
 	JL   skip1
 
@@ -1135,7 +1135,7 @@ skip5:
 TEXT ·affineF32(SB), NOSPLIT, $0-56
 	MOVQ         a_base+24(FP), AX
 	MOVQ         dst_base+0(FP), CX
-	MOVQ         a_len+32(FP), DX
+	MOVQ         dst_len+8(FP), DX
 	VBROADCASTSS s+48(FP), Y0
 	VBROADCASTSS t+52(FP), Y1
 	CMPQ         DX, $+32
@@ -1198,7 +1198,7 @@ skip5:
 TEXT ·normalizeF32(SB), NOSPLIT, $0-56
 	MOVQ         a_base+24(FP), AX
 	MOVQ         dst_base+0(FP), CX
-	MOVQ         a_len+32(FP), DX
+	MOVQ         dst_len+8(FP), DX
 	VBROADCASTSS s+48(FP), Y0
 	VBROADCASTSS t+52(FP), Y1
 	CMPQ         DX, $+32
@@ -1309,7 +1309,7 @@ skip5:
 TEXT ·sqrtF32(SB), NOSPLIT, $0-48
 	MOVQ a_base+24(FP), AX
 	MOVQ dst_base+0(FP), CX
-	MOVQ a_len+32(FP), DX
+	MOVQ dst_len+8(FP), DX
 	CMPQ DX, $+32
 	JL   skip1
 
@@ -1370,7 +1370,7 @@ skip5:
 TEXT ·negF32(SB), NOSPLIT, $0-48
 	MOVQ a_base+24(FP), AX
 	MOVQ dst_base+0(FP), CX
-	MOVQ a_len+32(FP), DX
+	MOVQ dst_len+8(FP), DX
 	CMPQ DX, $+32
 	JL   skip1
 
@@ -1437,7 +1437,7 @@ GLOBL x80000000<>(SB), RODATA|NOPTR, $8
 TEXT ·absF32(SB), NOSPLIT, $0-48
 	MOVQ a_base+24(FP), AX
 	MOVQ dst_base+0(FP), CX
-	MOVQ a_len+32(FP), DX
+	MOVQ dst_len+8(FP), DX
 	CMPQ DX, $+32
 	JL   skip1
 
@@ -1504,7 +1504,7 @@ GLOBL x7fffffff<>(SB), RODATA|NOPTR, $8
 TEXT ·reluF32(SB), NOSPLIT, $0-48
 	MOVQ a_base+24(FP), AX
 	MOVQ dst_base+0(FP), CX
-	MOVQ a_len+32(FP), DX
+	MOVQ dst_len+8(FP), DX
 	CMPQ DX, $+32
 	JL   skip1
 
@@ -1577,7 +1577,7 @@ skip5:
 TEXT ·expF32(SB), NOSPLIT, $0-48
 	MOVQ a_base+24(FP), AX
 	MOVQ dst_base+0(FP), CX
-	MOVQ a_len+32(FP), DX
+	MOVQ dst_len+8(FP), DX
 	CMPQ DX, $+24
 	JL   skip1
 
@@ -1819,7 +1819,7 @@ GLOBL x3f800000<>(SB), RODATA|NOPTR, $8
 TEXT ·logF32(SB), NOSPLIT, $0-48
 	MOVQ a_base+24(FP), AX
 	MOVQ dst_base+0(FP), CX
-	MOVQ a_len+32(FP), DX
+	MOVQ dst_len+8(FP), DX
 	CMPQ DX, $+8
 	JL   skip1
 
@@ -2003,7 +2003,7 @@ GLOBL xff800000<>(SB), RODATA|NOPTR, $8
 TEXT ·tanhF32(SB), NOSPLIT, $0-48
 	MOVQ a_base+24(FP), AX
 	MOVQ dst_base+0(FP), CX
-	MOVQ a_len+32(FP), DX
+	MOVQ dst_len+8(FP), DX
 	CMPQ DX, $+24
 	JL   skip1
 
@@ -2225,7 +2225,7 @@ GLOBL x4b40007f<>(SB), RODATA|NOPTR, $8
 TEXT ·sigmoidF32(SB), NOSPLIT, $0-48
 	MOVQ a_base+24(FP), AX
 	MOVQ dst_base+0(FP), CX
-	MOVQ a_len+32(FP), DX
+	MOVQ dst_len+8(FP), DX
 	CMPQ DX, $+16
 	JL   skip1
 
@@ -2430,7 +2430,7 @@ skip5:
 TEXT ·siluF32(SB), NOSPLIT, $0-48
 	MOVQ a_base+24(FP), AX
 	MOVQ dst_base+0(FP), CX
-	MOVQ a_len+32(FP), DX
+	MOVQ dst_len+8(FP), DX
 	CMPQ DX, $+16
 	JL   skip1
 
@@ -2639,7 +2639,7 @@ skip5:
 TEXT ·geluTanhF32(SB), NOSPLIT, $0-48
 	MOVQ a_base+24(FP), AX
 	MOVQ dst_base+0(FP), CX
-	MOVQ a_len+32(FP), DX
+	MOVQ dst_len+8(FP), DX
 	CMPQ DX, $+16
 	JL   skip1
 
@@ -2940,7 +2940,7 @@ skip5:
 TEXT ·dotF32(SB), NOSPLIT, $0-52
 	MOVQ   a_base+0(FP), AX
 	MOVQ   b_base+24(FP), CX
-	MOVQ   a_len+8(FP), DX
+	MOVQ   b_len+32(FP), DX
 	VXORPS X2, X2, X2
 	VXORPS X3, X3, X3
 	VXORPS X4, X4, X4
@@ -3108,7 +3108,7 @@ skip5:
 TEXT ·expSumF32(SB), NOSPLIT, $0-60
 	MOVQ         a_base+24(FP), AX
 	MOVQ         dst_base+0(FP), CX
-	MOVQ         a_len+32(FP), DX
+	MOVQ         dst_len+8(FP), DX
 	VBROADCASTSS s+48(FP), Y0
 	VXORPS       X3, X3, X3
 	VXORPS       X4, X4, X4
@@ -3521,7 +3521,7 @@ skip5:
 TEXT ·erfF32(SB), NOSPLIT, $0-48
 	MOVQ a_base+24(FP), AX
 	MOVQ dst_base+0(FP), CX
-	MOVQ a_len+32(FP), DX
+	MOVQ dst_len+8(FP), DX
 	CMPQ DX, $+8
 	JL   skip1
 
@@ -3772,7 +3772,7 @@ GLOBL xc0abad99<>(SB), RODATA|NOPTR, $8
 TEXT ·geluF32(SB), NOSPLIT, $0-48
 	MOVQ a_base+24(FP), AX
 	MOVQ dst_base+0(FP), CX
-	MOVQ a_len+32(FP), DX
+	MOVQ dst_len+8(FP), DX
 	CMPQ DX, $+8
 	JL   skip1
 
@@ -4082,7 +4082,7 @@ TEXT ·addF64(SB), NOSPLIT, $0-72
 	MOVQ a_base+24(FP), AX
 	MOVQ b_base+48(FP), CX
 	MOVQ dst_base+0(FP), DX
-	MOVQ a_len+32(FP), BX
+	MOVQ dst_len+8(FP), BX
 	CMPQ BX, $+16
 	JL   skip1
 
@@ -4155,7 +4155,7 @@ skip5:
 TEXT ·addScalarF64(SB), NOSPLIT, $0-56
 	MOVQ         a_base+24(FP), AX
 	MOVQ         dst_base+0(FP), CX
-	MOVQ         a_len+32(FP), DX
+	MOVQ         dst_len+8(FP), DX
 	VBROADCASTSD s+48(FP), Y0
 	CMPQ         DX, $+16
 	JL           skip1
@@ -4218,7 +4218,7 @@ TEXT ·subF64(SB), NOSPLIT, $0-72
 	MOVQ a_base+24(FP), AX
 	MOVQ b_base+48(FP), CX
 	MOVQ dst_base+0(FP), DX
-	MOVQ a_len+32(FP), BX
+	MOVQ dst_len+8(FP), BX
 	CMPQ BX, $+16
 	JL   skip1
 
@@ -4292,7 +4292,7 @@ TEXT ·mulF64(SB), NOSPLIT, $0-72
 	MOVQ a_base+24(FP), AX
 	MOVQ b_base+48(FP), CX
 	MOVQ dst_base+0(FP), DX
-	MOVQ a_len+32(FP), BX
+	MOVQ dst_len+8(FP), BX
 	CMPQ BX, $+16
 	JL   skip1
 
@@ -4365,7 +4365,7 @@ skip5:
 TEXT ·mulScalarF64(SB), NOSPLIT, $0-56
 	MOVQ         a_base+24(FP), AX
 	MOVQ         dst_base+0(FP), CX
-	MOVQ         a_len+32(FP), DX
+	MOVQ         dst_len+8(FP), DX
 	VBROADCASTSD s+48(FP), Y0
 	CMPQ         DX, $+16
 	JL           skip1
@@ -4428,7 +4428,7 @@ TEXT ·divF64(SB), NOSPLIT, $0-72
 	MOVQ a_base+24(FP), AX
 	MOVQ b_base+48(FP), CX
 	MOVQ dst_base+0(FP), DX
-	MOVQ a_len+32(FP), BX
+	MOVQ dst_len+8(FP), BX
 	CMPQ BX, $+16
 	JL   skip1
 
@@ -4501,7 +4501,7 @@ skip5:
 TEXT ·divScalarF64(SB), NOSPLIT, $0-56
 	MOVQ         a_base+24(FP), AX
 	MOVQ         dst_base+0(FP), CX
-	MOVQ         a_len+32(FP), DX
+	MOVQ         dst_len+8(FP), DX
 	VBROADCASTSD s+48(FP), Y0
 	CMPQ         DX, $+16
 	JL           skip1
@@ -4564,7 +4564,7 @@ TEXT ·minF64(SB), NOSPLIT, $0-72
 	MOVQ a_base+24(FP), AX
 	MOVQ b_base+48(FP), CX
 	MOVQ dst_base+0(FP), DX
-	MOVQ a_len+32(FP), BX
+	MOVQ dst_len+8(FP), BX
 	CMPQ BX, $+16
 	JL   skip1
 
@@ -4649,7 +4649,7 @@ skip5:
 TEXT ·minScalarF64(SB), NOSPLIT, $0-56
 	MOVQ         a_base+24(FP), AX
 	MOVQ         dst_base+0(FP), CX
-	MOVQ         a_len+32(FP), DX
+	MOVQ         dst_len+8(FP), DX
 	VBROADCASTSD s+48(FP), Y0
 	CMPQ         DX, $+16
 	JL           skip1
@@ -4724,7 +4724,7 @@ TEXT ·maxF64(SB), NOSPLIT, $0-72
 	MOVQ a_base+24(FP), AX
 	MOVQ b_base+48(FP), CX
 	MOVQ dst_base+0(FP), DX
-	MOVQ a_len+32(FP), BX
+	MOVQ dst_len+8(FP), BX
 	CMPQ BX, $+16
 	JL   skip1
 
@@ -4821,7 +4821,7 @@ skip5:
 TEXT ·maxScalarF64(SB), NOSPLIT, $0-56
 	MOVQ         a_base+24(FP), AX
 	MOVQ         dst_base+0(FP), CX
-	MOVQ         a_len+32(FP), DX
+	MOVQ         dst_len+8(FP), DX
 	VBROADCASTSD s+48(FP), Y0
 	CMPQ         DX, $+16
 	JL           skip1
@@ -4907,7 +4907,7 @@ skip5:
 TEXT ·scalarSubF64(SB), NOSPLIT, $0-56
 	MOVQ         a_base+24(FP), AX
 	MOVQ         dst_base+0(FP), CX
-	MOVQ         a_len+32(FP), DX
+	MOVQ         dst_len+8(FP), DX
 	VBROADCASTSD s+48(FP), Y0
 	CMPQ         DX, $+16
 	JL           skip1
@@ -4969,7 +4969,7 @@ skip5:
 TEXT ·scalarDivF64(SB), NOSPLIT, $0-56
 	MOVQ         a_base+24(FP), AX
 	MOVQ         dst_base+0(FP), CX
-	MOVQ         a_len+32(FP), DX
+	MOVQ         dst_len+8(FP), DX
 	VBROADCASTSD s+48(FP), Y0
 	CMPQ         DX, $+16
 	JL           skip1
@@ -5032,7 +5032,7 @@ TEXT ·addScaledF64(SB), NOSPLIT, $0-80
 	MOVQ         a_base+24(FP), AX
 	MOVQ         b_base+48(FP), CX
 	MOVQ         dst_base+0(FP), DX
-	MOVQ         a_len+32(FP), BX
+	MOVQ         dst_len+8(FP), BX
 	VBROADCASTSD s+72(FP), Y0
 	CMPQ         BX, $+16
 	JL           skip1
@@ -5108,7 +5108,7 @@ TEXT ·mulAddF64(SB), NOSPLIT, $0-96
 	MOVQ b_base+48(FP), CX
 	MOVQ c_base+72(FP), DX
 	MOVQ dst_base+0(FP), BX
-	MOVQ a_len+32(FP), SI
+	MOVQ dst_len+8(FP), SI
 	CMPQ SI, $+16
 	JL   skip1
 
@@ -5193,7 +5193,7 @@ skip5:
 TEXT ·affineF64(SB), NOSPLIT, $0-64
 	MOVQ         a_base+24(FP), AX
 	MOVQ         dst_base+0(FP), CX
-	MOVQ         a_len+32(FP), DX
+	MOVQ         dst_len+8(FP), DX
 	VBROADCASTSD s+48(FP), Y0
 	VBROADCASTSD t+56(FP), Y1
 	CMPQ         DX, $+16
@@ -5256,7 +5256,7 @@ skip5:
 TEXT ·normalizeF64(SB), NOSPLIT, $0-64
 	MOVQ         a_base+24(FP), AX
 	MOVQ         dst_base+0(FP), CX
-	MOVQ         a_len+32(FP), DX
+	MOVQ         dst_len+8(FP), DX
 	VBROADCASTSD s+48(FP), Y0
 	VBROADCASTSD t+56(FP), Y1
 	CMPQ         DX, $+16
@@ -5367,7 +5367,7 @@ skip5:
 TEXT ·sqrtF64(SB), NOSPLIT, $0-48
 	MOVQ a_base+24(FP), AX
 	MOVQ dst_base+0(FP), CX
-	MOVQ a_len+32(FP), DX
+	MOVQ dst_len+8(FP), DX
 	CMPQ DX, $+16
 	JL   skip1
 
@@ -5428,7 +5428,7 @@ skip5:
 TEXT ·negF64(SB), NOSPLIT, $0-48
 	MOVQ a_base+24(FP), AX
 	MOVQ dst_base+0(FP), CX
-	MOVQ a_len+32(FP), DX
+	MOVQ dst_len+8(FP), DX
 	CMPQ DX, $+16
 	JL   skip1
 
@@ -5495,7 +5495,7 @@ GLOBL x8000000000000000<>(SB), RODATA|NOPTR, $8
 TEXT ·absF64(SB), NOSPLIT, $0-48
 	MOVQ a_base+24(FP), AX
 	MOVQ dst_base+0(FP), CX
-	MOVQ a_len+32(FP), DX
+	MOVQ dst_len+8(FP), DX
 	CMPQ DX, $+16
 	JL   skip1
 
@@ -5562,7 +5562,7 @@ GLOBL x7fffffffffffffff<>(SB), RODATA|NOPTR, $8
 TEXT ·reluF64(SB), NOSPLIT, $0-48
 	MOVQ a_base+24(FP), AX
 	MOVQ dst_base+0(FP), CX
-	MOVQ a_len+32(FP), DX
+	MOVQ dst_len+8(FP), DX
 	CMPQ DX, $+16
 	JL   skip1
 
@@ -5635,7 +5635,7 @@ skip5:
 TEXT ·expF64(SB), NOSPLIT, $0-48
 	MOVQ a_base+24(FP), AX
 	MOVQ dst_base+0(FP), CX
-	MOVQ a_len+32(FP), DX
+	MOVQ dst_len+8(FP), DX
 	CMPQ DX, $+12
 	JL   skip1
 
@@ -5943,7 +5943,7 @@ GLOBL x3ff0000000000000<>(SB), RODATA|NOPTR, $8
 TEXT ·logF64(SB), NOSPLIT, $0-48
 	MOVQ a_base+24(FP), AX
 	MOVQ dst_base+0(FP), CX
-	MOVQ a_len+32(FP), DX
+	MOVQ dst_len+8(FP), DX
 	CMPQ DX, $+4
 	JL   skip1
 
@@ -6169,7 +6169,7 @@ GLOBL xfff0000000000000<>(SB), RODATA|NOPTR, $8
 TEXT ·tanhF64(SB), NOSPLIT, $0-48
 	MOVQ a_base+24(FP), AX
 	MOVQ dst_base+0(FP), CX
-	MOVQ a_len+32(FP), DX
+	MOVQ dst_len+8(FP), DX
 	CMPQ DX, $+12
 	JL   skip1
 
@@ -6439,7 +6439,7 @@ GLOBL x43380000000003ff<>(SB), RODATA|NOPTR, $8
 TEXT ·sigmoidF64(SB), NOSPLIT, $0-48
 	MOVQ a_base+24(FP), AX
 	MOVQ dst_base+0(FP), CX
-	MOVQ a_len+32(FP), DX
+	MOVQ dst_len+8(FP), DX
 	CMPQ DX, $+8
 	JL   skip1
 
@@ -6686,7 +6686,7 @@ skip5:
 TEXT ·siluF64(SB), NOSPLIT, $0-48
 	MOVQ a_base+24(FP), AX
 	MOVQ dst_base+0(FP), CX
-	MOVQ a_len+32(FP), DX
+	MOVQ dst_len+8(FP), DX
 	CMPQ DX, $+8
 	JL   skip1
 
@@ -6937,7 +6937,7 @@ skip5:
 TEXT ·geluTanhF64(SB), NOSPLIT, $0-48
 	MOVQ a_base+24(FP), AX
 	MOVQ dst_base+0(FP), CX
-	MOVQ a_len+32(FP), DX
+	MOVQ dst_len+8(FP), DX
 	CMPQ DX, $+8
 	JL   skip1
 
@@ -7278,7 +7278,7 @@ skip5:
 TEXT ·dotF64(SB), NOSPLIT, $0-56
 	MOVQ   a_base+0(FP), AX
 	MOVQ   b_base+24(FP), CX
-	MOVQ   a_len+8(FP), DX
+	MOVQ   b_len+32(FP), DX
 	VXORPS X2, X2, X2
 	VXORPS X3, X3, X3
 	VXORPS X4, X4, X4
@@ -7442,7 +7442,7 @@ skip5:
 TEXT ·expSumF64(SB), NOSPLIT, $0-64
 	MOVQ         a_base+24(FP), AX
 	MOVQ         dst_base+0(FP), CX
-	MOVQ         a_len+32(FP), DX
+	MOVQ         dst_len+8(FP), DX
 	VBROADCASTSD s+48(FP), Y0
 	VXORPS       X3, X3, X3
 	VXORPS       X4, X4, X4
@@ -8105,7 +8105,7 @@ skip5:
 TEXT ·fromF16(SB), NOSPLIT, $0-48
 	MOVQ a_base+24(FP), AX
 	MOVQ dst_base+0(FP), CX
-	MOVQ a_len+32(FP), DX
+	MOVQ dst_len+8(FP), DX
 	CMPQ DX, $+32
 	JL   skip1
 
@@ -8146,7 +8146,7 @@ skip3:
 TEXT ·fromBF16(SB), NOSPLIT, $0-48
 	MOVQ a_base+24(FP), AX
 	MOVQ dst_base+0(FP), CX
-	MOVQ a_len+32(FP), DX
+	MOVQ dst_len+8(FP), DX
 	CMPQ DX, $+32
 	JL   skip1
 
@@ -8187,12 +8187,374 @@ skip3:
 	VZEROUPPER
 	RET
 
+// func fromE4M3(dst []float32, a []byte)
+// Requires: AVX, AVX2
+TEXT ·fromE4M3(SB), NOSPLIT, $0-48
+	MOVQ a_base+24(FP), AX
+	MOVQ dst_base+0(FP), CX
+	MOVQ dst_len+8(FP), DX
+	CMPQ DX, $+24
+	JL   skip1
+
+loop2:
+	VPMOVSXBD    (AX), Y2
+	VPMOVSXBD    8(AX), Y3
+	VPMOVSXBD    16(AX), Y4
+	VBROADCASTSS x7f<>+0(SB), Y0
+	VANDPS       Y0, Y2, Y5
+	VANDPS       Y0, Y3, Y6
+	VANDPS       Y0, Y4, Y7
+	VPSLLD       $0x14, Y5, Y5
+	VPSLLD       $0x14, Y6, Y6
+	VPSLLD       $0x14, Y7, Y7
+	VBROADCASTSS x3c000000<>+0(SB), Y0
+	VPADDD       Y0, Y5, Y5
+	VPADDD       Y0, Y6, Y6
+	VPADDD       Y0, Y7, Y7
+	VBROADCASTSS x43f00000<>+0(SB), Y0
+	VCMPPS       $0x11, Y0, Y5, Y8
+	VCMPPS       $0x11, Y0, Y6, Y9
+	VCMPPS       $0x11, Y0, Y7, Y10
+	VADDPS       Y5, Y5, Y11
+	VADDPS       Y6, Y6, Y12
+	VADDPS       Y7, Y7, Y13
+	VBROADCASTSS x3c800000<>+0(SB), Y0
+	VSUBPS       Y0, Y11, Y11
+	VSUBPS       Y0, Y12, Y12
+	VSUBPS       Y0, Y13, Y13
+	VMINPS       Y5, Y11, Y11
+	VMINPS       Y6, Y12, Y12
+	VMINPS       Y7, Y13, Y13
+	VBROADCASTSS x7f800000<>+0(SB), Y0
+	VORPS        Y0, Y5, Y5
+	VORPS        Y0, Y6, Y6
+	VORPS        Y0, Y7, Y7
+	VBLENDVPS    Y8, Y11, Y5, Y5
+	VBLENDVPS    Y9, Y12, Y6, Y6
+	VBLENDVPS    Y10, Y13, Y7, Y7
+	VBROADCASTSS x80000000<>+0(SB), Y0
+	VANDPS       Y0, Y2, Y2
+	VANDPS       Y0, Y3, Y3
+	VANDPS       Y0, Y4, Y4
+	VORPS        Y2, Y5, Y2
+	VORPS        Y3, Y6, Y3
+	VORPS        Y4, Y7, Y4
+	VMOVUPS      Y2, (CX)
+	VMOVUPS      Y3, 32(CX)
+	VMOVUPS      Y4, 64(CX)
+	LEAQ         24(AX), AX
+	LEAQ         96(CX), CX
+	LEAQ         -24(DX), DX
+	CMPQ         DX, $+24
+	JGE          loop2
+
+skip1:
+	CMPQ DX, $+8
+	JL   skip3
+
+loop4:
+	VPMOVSXBD    (AX), Y2
+	VBROADCASTSS x7f<>+0(SB), Y0
+	VANDPS       Y0, Y2, Y5
+	VPSLLD       $0x14, Y5, Y5
+	VBROADCASTSS x3c000000<>+0(SB), Y0
+	VPADDD       Y0, Y5, Y5
+	VBROADCASTSS x43f00000<>+0(SB), Y0
+	VCMPPS       $0x11, Y0, Y5, Y8
+	VADDPS       Y5, Y5, Y11
+	VBROADCASTSS x3c800000<>+0(SB), Y0
+	VSUBPS       Y0, Y11, Y11
+	VMINPS       Y5, Y11, Y11
+	VBROADCASTSS x7f800000<>+0(SB), Y0
+	VORPS        Y0, Y5, Y5
+	VBLENDVPS    Y8, Y11, Y5, Y5
+	VBROADCASTSS x80000000<>+0(SB), Y0
+	VANDPS       Y0, Y2, Y2
+	VORPS        Y2, Y5, Y2
+	VMOVUPS      Y2, (CX)
+	LEAQ         8(AX), AX
+	LEAQ         32(CX), CX
+	LEAQ         -8(DX), DX
+	CMPQ         DX, $+8
+	JGE          loop4
+
+skip3:
+	VZEROUPPER
+	RET
+
+DATA x7f<>+0(SB)/8, $0x000000000000007f
+GLOBL x7f<>(SB), RODATA|NOPTR, $8
+
+DATA x3c000000<>+0(SB)/8, $0x000000003c000000
+GLOBL x3c000000<>(SB), RODATA|NOPTR, $8
+
+DATA x43f00000<>+0(SB)/8, $0x0000000043f00000
+GLOBL x43f00000<>(SB), RODATA|NOPTR, $8
+
+DATA x3c800000<>+0(SB)/8, $0x000000003c800000
+GLOBL x3c800000<>(SB), RODATA|NOPTR, $8
+
+// func fromE5M2(dst []float32, a []byte)
+// Requires: AVX, AVX2
+TEXT ·fromE5M2(SB), NOSPLIT, $0-48
+	MOVQ a_base+24(FP), AX
+	MOVQ dst_base+0(FP), CX
+	MOVQ dst_len+8(FP), DX
+	CMPQ DX, $+24
+	JL   skip1
+
+loop2:
+	VPMOVSXBD    (AX), Y2
+	VPMOVSXBD    8(AX), Y3
+	VPMOVSXBD    16(AX), Y4
+	VBROADCASTSS x7f<>+0(SB), Y0
+	VANDPS       Y0, Y2, Y5
+	VANDPS       Y0, Y3, Y6
+	VANDPS       Y0, Y4, Y7
+	VPSLLD       $0x15, Y5, Y5
+	VPSLLD       $0x15, Y6, Y6
+	VPSLLD       $0x15, Y7, Y7
+	VBROADCASTSS x38000000<>+0(SB), Y0
+	VPADDD       Y0, Y5, Y5
+	VPADDD       Y0, Y6, Y6
+	VPADDD       Y0, Y7, Y7
+	VBROADCASTSS x47800000<>+0(SB), Y0
+	VCMPPS       $0x11, Y0, Y5, Y8
+	VCMPPS       $0x11, Y0, Y6, Y9
+	VCMPPS       $0x11, Y0, Y7, Y10
+	VADDPS       Y5, Y5, Y11
+	VADDPS       Y6, Y6, Y12
+	VADDPS       Y7, Y7, Y13
+	VBROADCASTSS x38800000<>+0(SB), Y0
+	VSUBPS       Y0, Y11, Y11
+	VSUBPS       Y0, Y12, Y12
+	VSUBPS       Y0, Y13, Y13
+	VMINPS       Y5, Y11, Y11
+	VMINPS       Y6, Y12, Y12
+	VMINPS       Y7, Y13, Y13
+	VBROADCASTSS x7f800000<>+0(SB), Y0
+	VORPS        Y0, Y5, Y5
+	VORPS        Y0, Y6, Y6
+	VORPS        Y0, Y7, Y7
+	VBLENDVPS    Y8, Y11, Y5, Y5
+	VBLENDVPS    Y9, Y12, Y6, Y6
+	VBLENDVPS    Y10, Y13, Y7, Y7
+	VBROADCASTSS x80000000<>+0(SB), Y0
+	VANDPS       Y0, Y2, Y2
+	VANDPS       Y0, Y3, Y3
+	VANDPS       Y0, Y4, Y4
+	VORPS        Y2, Y5, Y2
+	VORPS        Y3, Y6, Y3
+	VORPS        Y4, Y7, Y4
+	VMOVUPS      Y2, (CX)
+	VMOVUPS      Y3, 32(CX)
+	VMOVUPS      Y4, 64(CX)
+	LEAQ         24(AX), AX
+	LEAQ         96(CX), CX
+	LEAQ         -24(DX), DX
+	CMPQ         DX, $+24
+	JGE          loop2
+
+skip1:
+	CMPQ DX, $+8
+	JL   skip3
+
+loop4:
+	VPMOVSXBD    (AX), Y2
+	VBROADCASTSS x7f<>+0(SB), Y0
+	VANDPS       Y0, Y2, Y5
+	VPSLLD       $0x15, Y5, Y5
+	VBROADCASTSS x38000000<>+0(SB), Y0
+	VPADDD       Y0, Y5, Y5
+	VBROADCASTSS x47800000<>+0(SB), Y0
+	VCMPPS       $0x11, Y0, Y5, Y8
+	VADDPS       Y5, Y5, Y11
+	VBROADCASTSS x38800000<>+0(SB), Y0
+	VSUBPS       Y0, Y11, Y11
+	VMINPS       Y5, Y11, Y11
+	VBROADCASTSS x7f800000<>+0(SB), Y0
+	VORPS        Y0, Y5, Y5
+	VBLENDVPS    Y8, Y11, Y5, Y5
+	VBROADCASTSS x80000000<>+0(SB), Y0
+	VANDPS       Y0, Y2, Y2
+	VORPS        Y2, Y5, Y2
+	VMOVUPS      Y2, (CX)
+	LEAQ         8(AX), AX
+	LEAQ         32(CX), CX
+	LEAQ         -8(DX), DX
+	CMPQ         DX, $+8
+	JGE          loop4
+
+skip3:
+	VZEROUPPER
+	RET
+
+DATA x38000000<>+0(SB)/8, $0x0000000038000000
+GLOBL x38000000<>(SB), RODATA|NOPTR, $8
+
+DATA x47800000<>+0(SB)/8, $0x0000000047800000
+GLOBL x47800000<>(SB), RODATA|NOPTR, $8
+
+DATA x38800000<>+0(SB)/8, $0x0000000038800000
+GLOBL x38800000<>(SB), RODATA|NOPTR, $8
+
+// func fromI8(dst []int32, a []byte)
+// Requires: AVX, AVX2
+TEXT ·fromI8(SB), NOSPLIT, $0-48
+	MOVQ a_base+24(FP), AX
+	MOVQ dst_base+0(FP), CX
+	MOVQ dst_len+8(FP), DX
+	CMPQ DX, $+32
+	JL   skip1
+
+loop2:
+	VPMOVSXBD (AX), Y2
+	VPMOVSXBD 8(AX), Y3
+	VPMOVSXBD 16(AX), Y4
+	VPMOVSXBD 24(AX), Y5
+	VMOVUPS   Y2, (CX)
+	VMOVUPS   Y3, 32(CX)
+	VMOVUPS   Y4, 64(CX)
+	VMOVUPS   Y5, 96(CX)
+	LEAQ      32(AX), AX
+	LEAQ      128(CX), CX
+	LEAQ      -32(DX), DX
+	CMPQ      DX, $+32
+	JGE       loop2
+
+skip1:
+	CMPQ DX, $+8
+	JL   skip3
+
+loop4:
+	VPMOVSXBD (AX), Y2
+	VMOVUPS   Y2, (CX)
+	LEAQ      8(AX), AX
+	LEAQ      32(CX), CX
+	LEAQ      -8(DX), DX
+	CMPQ      DX, $+8
+	JGE       loop4
+
+skip3:
+	VZEROUPPER
+	RET
+
+// func fromI8Pairs(dst []int32, a []byte)
+// Requires: AVX, AVX2
+TEXT ·fromI8Pairs(SB), NOSPLIT, $0-48
+	MOVQ a_base+24(FP), AX
+	MOVQ dst_base+0(FP), CX
+	MOVQ dst_len+8(FP), DX
+	CMPQ DX, $+32
+	JL   skip1
+
+loop2:
+	VPMOVSXBW (AX), Y2
+	VPMOVSXBW 16(AX), Y3
+	VPMOVSXBW 32(AX), Y4
+	VPMOVSXBW 48(AX), Y5
+	VMOVUPS   Y2, (CX)
+	VMOVUPS   Y3, 32(CX)
+	VMOVUPS   Y4, 64(CX)
+	VMOVUPS   Y5, 96(CX)
+	LEAQ      64(AX), AX
+	LEAQ      128(CX), CX
+	LEAQ      -32(DX), DX
+	CMPQ      DX, $+32
+	JGE       loop2
+
+skip1:
+	CMPQ DX, $+8
+	JL   skip3
+
+loop4:
+	VPMOVSXBW (AX), Y2
+	VMOVUPS   Y2, (CX)
+	LEAQ      16(AX), AX
+	LEAQ      32(CX), CX
+	LEAQ      -8(DX), DX
+	CMPQ      DX, $+8
+	JGE       loop4
+
+skip3:
+	VZEROUPPER
+	RET
+
+// func zipI8(dst []int32, a []byte, b []byte)
+// Requires: AVX, AVX2
+TEXT ·zipI8(SB), NOSPLIT, $0-72
+	MOVQ a_base+24(FP), AX
+	MOVQ b_base+48(FP), CX
+	MOVQ dst_base+0(FP), DX
+	MOVQ dst_len+8(FP), BX
+	CMPQ BX, $+32
+	JL   skip1
+
+loop2:
+	VPMOVSXBD    (AX), Y2
+	VPMOVSXBD    8(AX), Y3
+	VPMOVSXBD    16(AX), Y4
+	VPMOVSXBD    24(AX), Y5
+	VBROADCASTSS xffff<>+0(SB), Y0
+	VANDPS       Y0, Y2, Y2
+	VANDPS       Y0, Y3, Y3
+	VANDPS       Y0, Y4, Y4
+	VANDPS       Y0, Y5, Y5
+	VPMOVSXBD    (CX), Y6
+	VPMOVSXBD    8(CX), Y7
+	VPMOVSXBD    16(CX), Y8
+	VPMOVSXBD    24(CX), Y9
+	VPSLLD       $0x10, Y6, Y6
+	VPSLLD       $0x10, Y7, Y7
+	VPSLLD       $0x10, Y8, Y8
+	VPSLLD       $0x10, Y9, Y9
+	VORPS        Y6, Y2, Y6
+	VORPS        Y7, Y3, Y7
+	VORPS        Y8, Y4, Y8
+	VORPS        Y9, Y5, Y9
+	VMOVUPS      Y6, (DX)
+	VMOVUPS      Y7, 32(DX)
+	VMOVUPS      Y8, 64(DX)
+	VMOVUPS      Y9, 96(DX)
+	LEAQ         32(AX), AX
+	LEAQ         32(CX), CX
+	LEAQ         128(DX), DX
+	LEAQ         -32(BX), BX
+	CMPQ         BX, $+32
+	JGE          loop2
+
+skip1:
+	CMPQ BX, $+8
+	JL   skip3
+
+loop4:
+	VPMOVSXBD    (AX), Y2
+	VBROADCASTSS xffff<>+0(SB), Y0
+	VANDPS       Y0, Y2, Y2
+	VPMOVSXBD    (CX), Y6
+	VPSLLD       $0x10, Y6, Y6
+	VORPS        Y6, Y2, Y6
+	VMOVUPS      Y6, (DX)
+	LEAQ         8(AX), AX
+	LEAQ         8(CX), CX
+	LEAQ         32(DX), DX
+	LEAQ         -8(BX), BX
+	CMPQ         BX, $+8
+	JGE          loop4
+
+skip3:
+	VZEROUPPER
+	RET
+
+DATA xffff<>+0(SB)/8, $0x000000000000ffff
+GLOBL xffff<>(SB), RODATA|NOPTR, $8
+
 // func toF16(dst []byte, a []float32)
 // Requires: AVX, F16C
 TEXT ·toF16(SB), NOSPLIT, $0-48
 	MOVQ a_base+24(FP), AX
 	MOVQ dst_base+0(FP), CX
-	MOVQ a_len+32(FP), DX
+	MOVQ dst_len+8(FP), DX
 	CMPQ DX, $+32
 	JL   skip1
 
@@ -8260,7 +8622,7 @@ GLOBL x7fc00000<>(SB), RODATA|NOPTR, $8
 TEXT ·toBF16(SB), NOSPLIT, $0-48
 	MOVQ a_base+24(FP), AX
 	MOVQ dst_base+0(FP), CX
-	MOVQ a_len+32(FP), DX
+	MOVQ dst_len+8(FP), DX
 	CMPQ DX, $+32
 	JL   skip1
 

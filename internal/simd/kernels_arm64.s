@@ -9,7 +9,7 @@ TEXT ·addF32(SB), NOSPLIT, $48-72
 	MOVD a_base+24(FP), R0
 	MOVD b_base+48(FP), R1
 	MOVD dst_base+0(FP), R2
-	MOVD a_len+32(FP), R3
+	MOVD dst_len+8(FP), R3
 	CMP $32, R3
 	BLT skip1
 
@@ -105,7 +105,7 @@ TEXT ·addScalarF32(SB), NOSPLIT, $48-52
 	MOVD $constants<>(SB), R25
 	MOVD a_base+24(FP), R0
 	MOVD dst_base+0(FP), R1
-	MOVD a_len+32(FP), R2
+	MOVD dst_len+8(FP), R2
 	FMOVS s+48(FP), F0
 	VDUP V0.S[0], V1.S4
 	VDUP V0.S[0], V0.S4
@@ -186,7 +186,7 @@ TEXT ·subF32(SB), NOSPLIT, $48-72
 	MOVD a_base+24(FP), R0
 	MOVD b_base+48(FP), R1
 	MOVD dst_base+0(FP), R2
-	MOVD a_len+32(FP), R3
+	MOVD dst_len+8(FP), R3
 	CMP $32, R3
 	BLT skip1
 
@@ -283,7 +283,7 @@ TEXT ·mulF32(SB), NOSPLIT, $48-72
 	MOVD a_base+24(FP), R0
 	MOVD b_base+48(FP), R1
 	MOVD dst_base+0(FP), R2
-	MOVD a_len+32(FP), R3
+	MOVD dst_len+8(FP), R3
 	CMP $32, R3
 	BLT skip1
 
@@ -379,7 +379,7 @@ TEXT ·mulScalarF32(SB), NOSPLIT, $48-52
 	MOVD $constants<>(SB), R25
 	MOVD a_base+24(FP), R0
 	MOVD dst_base+0(FP), R1
-	MOVD a_len+32(FP), R2
+	MOVD dst_len+8(FP), R2
 	FMOVS s+48(FP), F0
 	VDUP V0.S[0], V1.S4
 	VDUP V0.S[0], V0.S4
@@ -460,7 +460,7 @@ TEXT ·divF32(SB), NOSPLIT, $48-72
 	MOVD a_base+24(FP), R0
 	MOVD b_base+48(FP), R1
 	MOVD dst_base+0(FP), R2
-	MOVD a_len+32(FP), R3
+	MOVD dst_len+8(FP), R3
 	CMP $32, R3
 	BLT skip1
 
@@ -556,7 +556,7 @@ TEXT ·divScalarF32(SB), NOSPLIT, $48-52
 	MOVD $constants<>(SB), R25
 	MOVD a_base+24(FP), R0
 	MOVD dst_base+0(FP), R1
-	MOVD a_len+32(FP), R2
+	MOVD dst_len+8(FP), R2
 	FMOVS s+48(FP), F0
 	VDUP V0.S[0], V1.S4
 	VDUP V0.S[0], V0.S4
@@ -637,7 +637,7 @@ TEXT ·minF32(SB), NOSPLIT, $48-72
 	MOVD a_base+24(FP), R0
 	MOVD b_base+48(FP), R1
 	MOVD dst_base+0(FP), R2
-	MOVD a_len+32(FP), R3
+	MOVD dst_len+8(FP), R3
 	CMP $32, R3
 	BLT skip1
 
@@ -733,7 +733,7 @@ TEXT ·minScalarF32(SB), NOSPLIT, $48-52
 	MOVD $constants<>(SB), R25
 	MOVD a_base+24(FP), R0
 	MOVD dst_base+0(FP), R1
-	MOVD a_len+32(FP), R2
+	MOVD dst_len+8(FP), R2
 	FMOVS s+48(FP), F0
 	VDUP V0.S[0], V1.S4
 	VDUP V0.S[0], V0.S4
@@ -814,7 +814,7 @@ TEXT ·maxF32(SB), NOSPLIT, $48-72
 	MOVD a_base+24(FP), R0
 	MOVD b_base+48(FP), R1
 	MOVD dst_base+0(FP), R2
-	MOVD a_len+32(FP), R3
+	MOVD dst_len+8(FP), R3
 	CMP $32, R3
 	BLT skip1
 
@@ -910,7 +910,7 @@ TEXT ·maxScalarF32(SB), NOSPLIT, $48-52
 	MOVD $constants<>(SB), R25
 	MOVD a_base+24(FP), R0
 	MOVD dst_base+0(FP), R1
-	MOVD a_len+32(FP), R2
+	MOVD dst_len+8(FP), R2
 	FMOVS s+48(FP), F0
 	VDUP V0.S[0], V1.S4
 	VDUP V0.S[0], V0.S4
@@ -990,7 +990,7 @@ TEXT ·scalarSubF32(SB), NOSPLIT, $48-52
 	MOVD $constants<>(SB), R25
 	MOVD a_base+24(FP), R0
 	MOVD dst_base+0(FP), R1
-	MOVD a_len+32(FP), R2
+	MOVD dst_len+8(FP), R2
 	FMOVS s+48(FP), F0
 	VDUP V0.S[0], V1.S4
 	VDUP V0.S[0], V0.S4
@@ -1070,7 +1070,7 @@ TEXT ·scalarDivF32(SB), NOSPLIT, $48-52
 	MOVD $constants<>(SB), R25
 	MOVD a_base+24(FP), R0
 	MOVD dst_base+0(FP), R1
-	MOVD a_len+32(FP), R2
+	MOVD dst_len+8(FP), R2
 	FMOVS s+48(FP), F0
 	VDUP V0.S[0], V1.S4
 	VDUP V0.S[0], V0.S4
@@ -1151,7 +1151,7 @@ TEXT ·addScaledF32(SB), NOSPLIT, $48-76
 	MOVD a_base+24(FP), R0
 	MOVD b_base+48(FP), R1
 	MOVD dst_base+0(FP), R2
-	MOVD a_len+32(FP), R3
+	MOVD dst_len+8(FP), R3
 	FMOVS s+72(FP), F0
 	VDUP V0.S[0], V1.S4
 	VDUP V0.S[0], V0.S4
@@ -1252,7 +1252,7 @@ TEXT ·mulAddF32(SB), NOSPLIT, $48-96
 	MOVD b_base+48(FP), R1
 	MOVD c_base+72(FP), R2
 	MOVD dst_base+0(FP), R3
-	MOVD a_len+32(FP), R4
+	MOVD dst_len+8(FP), R4
 	CMP $32, R4
 	BLT skip1
 
@@ -1367,7 +1367,7 @@ TEXT ·affineF32(SB), NOSPLIT, $48-56
 	MOVD $constants<>(SB), R25
 	MOVD a_base+24(FP), R0
 	MOVD dst_base+0(FP), R1
-	MOVD a_len+32(FP), R2
+	MOVD dst_len+8(FP), R2
 	FMOVS s+48(FP), F0
 	VDUP V0.S[0], V1.S4
 	VDUP V0.S[0], V0.S4
@@ -1462,7 +1462,7 @@ TEXT ·normalizeF32(SB), NOSPLIT, $48-56
 	MOVD $constants<>(SB), R25
 	MOVD a_base+24(FP), R0
 	MOVD dst_base+0(FP), R1
-	MOVD a_len+32(FP), R2
+	MOVD dst_len+8(FP), R2
 	FMOVS s+48(FP), F0
 	VDUP V0.S[0], V1.S4
 	VDUP V0.S[0], V0.S4
@@ -1605,7 +1605,7 @@ TEXT ·sqrtF32(SB), NOSPLIT, $48-48
 	MOVD $constants<>(SB), R25
 	MOVD a_base+24(FP), R0
 	MOVD dst_base+0(FP), R1
-	MOVD a_len+32(FP), R2
+	MOVD dst_len+8(FP), R2
 	CMP $32, R2
 	BLT skip1
 
@@ -1682,7 +1682,7 @@ TEXT ·negF32(SB), NOSPLIT, $48-48
 	MOVD $constants<>(SB), R25
 	MOVD a_base+24(FP), R0
 	MOVD dst_base+0(FP), R1
-	MOVD a_len+32(FP), R2
+	MOVD dst_len+8(FP), R2
 	CMP $32, R2
 	BLT skip1
 
@@ -1765,7 +1765,7 @@ TEXT ·absF32(SB), NOSPLIT, $48-48
 	MOVD $constants<>(SB), R25
 	MOVD a_base+24(FP), R0
 	MOVD dst_base+0(FP), R1
-	MOVD a_len+32(FP), R2
+	MOVD dst_len+8(FP), R2
 	CMP $32, R2
 	BLT skip1
 
@@ -1848,7 +1848,7 @@ TEXT ·reluF32(SB), NOSPLIT, $48-48
 	MOVD $constants<>(SB), R25
 	MOVD a_base+24(FP), R0
 	MOVD dst_base+0(FP), R1
-	MOVD a_len+32(FP), R2
+	MOVD dst_len+8(FP), R2
 	CMP $32, R2
 	BLT skip1
 
@@ -1949,7 +1949,7 @@ TEXT ·expF32(SB), NOSPLIT, $48-48
 	MOVD $constants<>(SB), R25
 	MOVD a_base+24(FP), R0
 	MOVD dst_base+0(FP), R1
-	MOVD a_len+32(FP), R2
+	MOVD dst_len+8(FP), R2
 	CMP $24, R2
 	BLT skip1
 
@@ -2372,7 +2372,7 @@ TEXT ·logF32(SB), NOSPLIT, $48-48
 	MOVD $constants<>(SB), R25
 	MOVD a_base+24(FP), R0
 	MOVD dst_base+0(FP), R1
-	MOVD a_len+32(FP), R2
+	MOVD dst_len+8(FP), R2
 	CMP $8, R2
 	BLT skip1
 
@@ -2650,7 +2650,7 @@ TEXT ·tanhF32(SB), NOSPLIT, $48-48
 	MOVD $constants<>(SB), R25
 	MOVD a_base+24(FP), R0
 	MOVD dst_base+0(FP), R1
-	MOVD a_len+32(FP), R2
+	MOVD dst_len+8(FP), R2
 	CMP $16, R2
 	BLT skip1
 
@@ -3023,7 +3023,7 @@ TEXT ·sigmoidF32(SB), NOSPLIT, $48-48
 	MOVD $constants<>(SB), R25
 	MOVD a_base+24(FP), R0
 	MOVD dst_base+0(FP), R1
-	MOVD a_len+32(FP), R2
+	MOVD dst_len+8(FP), R2
 	CMP $16, R2
 	BLT skip1
 
@@ -3440,7 +3440,7 @@ TEXT ·siluF32(SB), NOSPLIT, $48-48
 	MOVD $constants<>(SB), R25
 	MOVD a_base+24(FP), R0
 	MOVD dst_base+0(FP), R1
-	MOVD a_len+32(FP), R2
+	MOVD dst_len+8(FP), R2
 	CMP $16, R2
 	BLT skip1
 
@@ -3865,7 +3865,7 @@ TEXT ·geluTanhF32(SB), NOSPLIT, $48-48
 	MOVD $constants<>(SB), R25
 	MOVD a_base+24(FP), R0
 	MOVD dst_base+0(FP), R1
-	MOVD a_len+32(FP), R2
+	MOVD dst_len+8(FP), R2
 	CMP $16, R2
 	BLT skip1
 
@@ -4423,7 +4423,7 @@ TEXT ·dotF32(SB), NOSPLIT, $48-52
 	MOVD $constants<>(SB), R25
 	MOVD a_base+0(FP), R0
 	MOVD b_base+24(FP), R1
-	MOVD a_len+8(FP), R2
+	MOVD b_len+32(FP), R2
 	VMOVI $0, V4.B16
 	VMOVI $0, V5.B16
 	VMOVI $0, V6.B16
@@ -4660,7 +4660,7 @@ TEXT ·expSumF32(SB), NOSPLIT, $48-60
 	MOVD $constants<>(SB), R25
 	MOVD a_base+24(FP), R0
 	MOVD dst_base+0(FP), R1
-	MOVD a_len+32(FP), R2
+	MOVD dst_len+8(FP), R2
 	FMOVS s+48(FP), F0
 	VDUP V0.S[0], V1.S4
 	VDUP V0.S[0], V0.S4
@@ -5246,7 +5246,7 @@ TEXT ·erfF32(SB), NOSPLIT, $48-48
 	MOVD $constants<>(SB), R25
 	MOVD a_base+24(FP), R0
 	MOVD dst_base+0(FP), R1
-	MOVD a_len+32(FP), R2
+	MOVD dst_len+8(FP), R2
 	CMP $8, R2
 	BLT skip1
 
@@ -5704,7 +5704,7 @@ TEXT ·geluF32(SB), NOSPLIT, $48-48
 	MOVD $constants<>(SB), R25
 	MOVD a_base+24(FP), R0
 	MOVD dst_base+0(FP), R1
-	MOVD a_len+32(FP), R2
+	MOVD dst_len+8(FP), R2
 	CMP $8, R2
 	BLT skip1
 
@@ -6202,7 +6202,7 @@ TEXT ·addF64(SB), NOSPLIT, $48-72
 	MOVD a_base+24(FP), R0
 	MOVD b_base+48(FP), R1
 	MOVD dst_base+0(FP), R2
-	MOVD a_len+32(FP), R3
+	MOVD dst_len+8(FP), R3
 	CMP $16, R3
 	BLT skip1
 
@@ -6298,7 +6298,7 @@ TEXT ·addScalarF64(SB), NOSPLIT, $48-56
 	MOVD $constants<>(SB), R25
 	MOVD a_base+24(FP), R0
 	MOVD dst_base+0(FP), R1
-	MOVD a_len+32(FP), R2
+	MOVD dst_len+8(FP), R2
 	FMOVD s+48(FP), F0
 	VDUP V0.D[0], V1.D2
 	VDUP V0.D[0], V0.D2
@@ -6379,7 +6379,7 @@ TEXT ·subF64(SB), NOSPLIT, $48-72
 	MOVD a_base+24(FP), R0
 	MOVD b_base+48(FP), R1
 	MOVD dst_base+0(FP), R2
-	MOVD a_len+32(FP), R3
+	MOVD dst_len+8(FP), R3
 	CMP $16, R3
 	BLT skip1
 
@@ -6476,7 +6476,7 @@ TEXT ·mulF64(SB), NOSPLIT, $48-72
 	MOVD a_base+24(FP), R0
 	MOVD b_base+48(FP), R1
 	MOVD dst_base+0(FP), R2
-	MOVD a_len+32(FP), R3
+	MOVD dst_len+8(FP), R3
 	CMP $16, R3
 	BLT skip1
 
@@ -6572,7 +6572,7 @@ TEXT ·mulScalarF64(SB), NOSPLIT, $48-56
 	MOVD $constants<>(SB), R25
 	MOVD a_base+24(FP), R0
 	MOVD dst_base+0(FP), R1
-	MOVD a_len+32(FP), R2
+	MOVD dst_len+8(FP), R2
 	FMOVD s+48(FP), F0
 	VDUP V0.D[0], V1.D2
 	VDUP V0.D[0], V0.D2
@@ -6653,7 +6653,7 @@ TEXT ·divF64(SB), NOSPLIT, $48-72
 	MOVD a_base+24(FP), R0
 	MOVD b_base+48(FP), R1
 	MOVD dst_base+0(FP), R2
-	MOVD a_len+32(FP), R3
+	MOVD dst_len+8(FP), R3
 	CMP $16, R3
 	BLT skip1
 
@@ -6749,7 +6749,7 @@ TEXT ·divScalarF64(SB), NOSPLIT, $48-56
 	MOVD $constants<>(SB), R25
 	MOVD a_base+24(FP), R0
 	MOVD dst_base+0(FP), R1
-	MOVD a_len+32(FP), R2
+	MOVD dst_len+8(FP), R2
 	FMOVD s+48(FP), F0
 	VDUP V0.D[0], V1.D2
 	VDUP V0.D[0], V0.D2
@@ -6830,7 +6830,7 @@ TEXT ·minF64(SB), NOSPLIT, $48-72
 	MOVD a_base+24(FP), R0
 	MOVD b_base+48(FP), R1
 	MOVD dst_base+0(FP), R2
-	MOVD a_len+32(FP), R3
+	MOVD dst_len+8(FP), R3
 	CMP $16, R3
 	BLT skip1
 
@@ -6926,7 +6926,7 @@ TEXT ·minScalarF64(SB), NOSPLIT, $48-56
 	MOVD $constants<>(SB), R25
 	MOVD a_base+24(FP), R0
 	MOVD dst_base+0(FP), R1
-	MOVD a_len+32(FP), R2
+	MOVD dst_len+8(FP), R2
 	FMOVD s+48(FP), F0
 	VDUP V0.D[0], V1.D2
 	VDUP V0.D[0], V0.D2
@@ -7007,7 +7007,7 @@ TEXT ·maxF64(SB), NOSPLIT, $48-72
 	MOVD a_base+24(FP), R0
 	MOVD b_base+48(FP), R1
 	MOVD dst_base+0(FP), R2
-	MOVD a_len+32(FP), R3
+	MOVD dst_len+8(FP), R3
 	CMP $16, R3
 	BLT skip1
 
@@ -7103,7 +7103,7 @@ TEXT ·maxScalarF64(SB), NOSPLIT, $48-56
 	MOVD $constants<>(SB), R25
 	MOVD a_base+24(FP), R0
 	MOVD dst_base+0(FP), R1
-	MOVD a_len+32(FP), R2
+	MOVD dst_len+8(FP), R2
 	FMOVD s+48(FP), F0
 	VDUP V0.D[0], V1.D2
 	VDUP V0.D[0], V0.D2
@@ -7183,7 +7183,7 @@ TEXT ·scalarSubF64(SB), NOSPLIT, $48-56
 	MOVD $constants<>(SB), R25
 	MOVD a_base+24(FP), R0
 	MOVD dst_base+0(FP), R1
-	MOVD a_len+32(FP), R2
+	MOVD dst_len+8(FP), R2
 	FMOVD s+48(FP), F0
 	VDUP V0.D[0], V1.D2
 	VDUP V0.D[0], V0.D2
@@ -7263,7 +7263,7 @@ TEXT ·scalarDivF64(SB), NOSPLIT, $48-56
 	MOVD $constants<>(SB), R25
 	MOVD a_base+24(FP), R0
 	MOVD dst_base+0(FP), R1
-	MOVD a_len+32(FP), R2
+	MOVD dst_len+8(FP), R2
 	FMOVD s+48(FP), F0
 	VDUP V0.D[0], V1.D2
 	VDUP V0.D[0], V0.D2
@@ -7344,7 +7344,7 @@ TEXT ·addScaledF64(SB), NOSPLIT, $48-80
 	MOVD a_base+24(FP), R0
 	MOVD b_base+48(FP), R1
 	MOVD dst_base+0(FP), R2
-	MOVD a_len+32(FP), R3
+	MOVD dst_len+8(FP), R3
 	FMOVD s+72(FP), F0
 	VDUP V0.D[0], V1.D2
 	VDUP V0.D[0], V0.D2
@@ -7445,7 +7445,7 @@ TEXT ·mulAddF64(SB), NOSPLIT, $48-96
 	MOVD b_base+48(FP), R1
 	MOVD c_base+72(FP), R2
 	MOVD dst_base+0(FP), R3
-	MOVD a_len+32(FP), R4
+	MOVD dst_len+8(FP), R4
 	CMP $16, R4
 	BLT skip1
 
@@ -7560,7 +7560,7 @@ TEXT ·affineF64(SB), NOSPLIT, $48-64
 	MOVD $constants<>(SB), R25
 	MOVD a_base+24(FP), R0
 	MOVD dst_base+0(FP), R1
-	MOVD a_len+32(FP), R2
+	MOVD dst_len+8(FP), R2
 	FMOVD s+48(FP), F0
 	VDUP V0.D[0], V1.D2
 	VDUP V0.D[0], V0.D2
@@ -7655,7 +7655,7 @@ TEXT ·normalizeF64(SB), NOSPLIT, $48-64
 	MOVD $constants<>(SB), R25
 	MOVD a_base+24(FP), R0
 	MOVD dst_base+0(FP), R1
-	MOVD a_len+32(FP), R2
+	MOVD dst_len+8(FP), R2
 	FMOVD s+48(FP), F0
 	VDUP V0.D[0], V1.D2
 	VDUP V0.D[0], V0.D2
@@ -7798,7 +7798,7 @@ TEXT ·sqrtF64(SB), NOSPLIT, $48-48
 	MOVD $constants<>(SB), R25
 	MOVD a_base+24(FP), R0
 	MOVD dst_base+0(FP), R1
-	MOVD a_len+32(FP), R2
+	MOVD dst_len+8(FP), R2
 	CMP $16, R2
 	BLT skip1
 
@@ -7875,7 +7875,7 @@ TEXT ·negF64(SB), NOSPLIT, $48-48
 	MOVD $constants<>(SB), R25
 	MOVD a_base+24(FP), R0
 	MOVD dst_base+0(FP), R1
-	MOVD a_len+32(FP), R2
+	MOVD dst_len+8(FP), R2
 	CMP $16, R2
 	BLT skip1
 
@@ -7958,7 +7958,7 @@ TEXT ·absF64(SB), NOSPLIT, $48-48
 	MOVD $constants<>(SB), R25
 	MOVD a_base+24(FP), R0
 	MOVD dst_base+0(FP), R1
-	MOVD a_len+32(FP), R2
+	MOVD dst_len+8(FP), R2
 	CMP $16, R2
 	BLT skip1
 
@@ -8041,7 +8041,7 @@ TEXT ·reluF64(SB), NOSPLIT, $48-48
 	MOVD $constants<>(SB), R25
 	MOVD a_base+24(FP), R0
 	MOVD dst_base+0(FP), R1
-	MOVD a_len+32(FP), R2
+	MOVD dst_len+8(FP), R2
 	CMP $16, R2
 	BLT skip1
 
@@ -8142,7 +8142,7 @@ TEXT ·expF64(SB), NOSPLIT, $48-48
 	MOVD $constants<>(SB), R25
 	MOVD a_base+24(FP), R0
 	MOVD dst_base+0(FP), R1
-	MOVD a_len+32(FP), R2
+	MOVD dst_len+8(FP), R2
 	CMP $12, R2
 	BLT skip1
 
@@ -8721,7 +8721,7 @@ TEXT ·logF64(SB), NOSPLIT, $48-48
 	MOVD $constants<>(SB), R25
 	MOVD a_base+24(FP), R0
 	MOVD dst_base+0(FP), R1
-	MOVD a_len+32(FP), R2
+	MOVD dst_len+8(FP), R2
 	CMP $4, R2
 	BLT skip1
 
@@ -9071,7 +9071,7 @@ TEXT ·tanhF64(SB), NOSPLIT, $48-48
 	MOVD $constants<>(SB), R25
 	MOVD a_base+24(FP), R0
 	MOVD dst_base+0(FP), R1
-	MOVD a_len+32(FP), R2
+	MOVD dst_len+8(FP), R2
 	CMP $8, R2
 	BLT skip1
 
@@ -9576,7 +9576,7 @@ TEXT ·sigmoidF64(SB), NOSPLIT, $48-48
 	MOVD $constants<>(SB), R25
 	MOVD a_base+24(FP), R0
 	MOVD dst_base+0(FP), R1
-	MOVD a_len+32(FP), R2
+	MOVD dst_len+8(FP), R2
 	CMP $8, R2
 	BLT skip1
 
@@ -10125,7 +10125,7 @@ TEXT ·siluF64(SB), NOSPLIT, $48-48
 	MOVD $constants<>(SB), R25
 	MOVD a_base+24(FP), R0
 	MOVD dst_base+0(FP), R1
-	MOVD a_len+32(FP), R2
+	MOVD dst_len+8(FP), R2
 	CMP $8, R2
 	BLT skip1
 
@@ -10682,7 +10682,7 @@ TEXT ·geluTanhF64(SB), NOSPLIT, $48-48
 	MOVD $constants<>(SB), R25
 	MOVD a_base+24(FP), R0
 	MOVD dst_base+0(FP), R1
-	MOVD a_len+32(FP), R2
+	MOVD dst_len+8(FP), R2
 	CMP $8, R2
 	BLT skip1
 
@@ -11370,7 +11370,7 @@ TEXT ·dotF64(SB), NOSPLIT, $48-56
 	MOVD $constants<>(SB), R25
 	MOVD a_base+0(FP), R0
 	MOVD b_base+24(FP), R1
-	MOVD a_len+8(FP), R2
+	MOVD b_len+32(FP), R2
 	VMOVI $0, V4.B16
 	VMOVI $0, V5.B16
 	VMOVI $0, V6.B16
@@ -11603,7 +11603,7 @@ TEXT ·expSumF64(SB), NOSPLIT, $48-64
 	MOVD $constants<>(SB), R25
 	MOVD a_base+24(FP), R0
 	MOVD dst_base+0(FP), R1
-	MOVD a_len+32(FP), R2
+	MOVD dst_len+8(FP), R2
 	FMOVD s+48(FP), F0
 	VDUP V0.D[0], V1.D2
 	VDUP V0.D[0], V0.D2
@@ -12533,7 +12533,7 @@ TEXT ·fromF16(SB), NOSPLIT, $48-48
 	MOVD $constants<>(SB), R25
 	MOVD a_base+24(FP), R0
 	MOVD dst_base+0(FP), R1
-	MOVD a_len+32(FP), R2
+	MOVD dst_len+8(FP), R2
 	CMP $32, R2
 	BLT skip1
 
@@ -12582,7 +12582,7 @@ TEXT ·fromBF16(SB), NOSPLIT, $48-48
 	MOVD $constants<>(SB), R25
 	MOVD a_base+24(FP), R0
 	MOVD dst_base+0(FP), R1
-	MOVD a_len+32(FP), R2
+	MOVD dst_len+8(FP), R2
 	CMP $32, R2
 	BLT skip1
 
@@ -12627,11 +12627,579 @@ loop4:
 skip3:
 	RET
 
+TEXT ·fromE4M3(SB), NOSPLIT, $48-48
+	MOVD $constants<>(SB), R25
+	MOVD a_base+24(FP), R0
+	MOVD dst_base+0(FP), R1
+	MOVD dst_len+8(FP), R2
+	CMP $24, R2
+	BLT skip1
+
+loop2:
+	FMOVD 0(R0), F4
+	WORD $0x0f08a484 // sxtl v4.8h, v4.8b
+	WORD $0x4f10a485 // sxtl2 v5.4s, v4.8h
+	WORD $0x0f10a484 // sxtl v4.4s, v4.4h
+	FMOVD 8(R0), F6
+	WORD $0x0f08a4c6 // sxtl v6.8h, v6.8b
+	WORD $0x4f10a4c7 // sxtl2 v7.4s, v6.8h
+	WORD $0x0f10a4c6 // sxtl v6.4s, v6.4h
+	FMOVD 16(R0), F8
+	WORD $0x0f08a508 // sxtl v8.8h, v8.8b
+	WORD $0x4f10a509 // sxtl2 v9.4s, v8.8h
+	WORD $0x0f10a508 // sxtl v8.4s, v8.4h
+	FMOVQ 1904(R25), F0
+	FMOVQ 1904(R25), F1
+	VAND V0.B16, V4.B16, V10.B16
+	VAND V1.B16, V5.B16, V11.B16
+	VAND V0.B16, V6.B16, V12.B16
+	VAND V1.B16, V7.B16, V13.B16
+	VAND V0.B16, V8.B16, V14.B16
+	VAND V1.B16, V9.B16, V15.B16
+	VSHL $20, V10.S4, V10.S4
+	VSHL $20, V11.S4, V11.S4
+	VSHL $20, V12.S4, V12.S4
+	VSHL $20, V13.S4, V13.S4
+	VSHL $20, V14.S4, V14.S4
+	VSHL $20, V15.S4, V15.S4
+	FMOVQ 1920(R25), F0
+	FMOVQ 1920(R25), F1
+	VADD V0.S4, V10.S4, V10.S4
+	VADD V1.S4, V11.S4, V11.S4
+	VADD V0.S4, V12.S4, V12.S4
+	VADD V1.S4, V13.S4, V13.S4
+	VADD V0.S4, V14.S4, V14.S4
+	VADD V1.S4, V15.S4, V15.S4
+	FMOVQ 1936(R25), F0
+	FMOVQ 1936(R25), F1
+	WORD $0x6eaae410 // fcmgt v16.4s, v0.4s, v10.4s
+	WORD $0x6eabe431 // fcmgt v17.4s, v1.4s, v11.4s
+	WORD $0x6eace412 // fcmgt v18.4s, v0.4s, v12.4s
+	WORD $0x6eade433 // fcmgt v19.4s, v1.4s, v13.4s
+	WORD $0x6eaee414 // fcmgt v20.4s, v0.4s, v14.4s
+	WORD $0x6eafe435 // fcmgt v21.4s, v1.4s, v15.4s
+	WORD $0x4e2ad556 // fadd v22.4s, v10.4s, v10.4s
+	WORD $0x4e2bd577 // fadd v23.4s, v11.4s, v11.4s
+	WORD $0x4e2cd598 // fadd v24.4s, v12.4s, v12.4s
+	WORD $0x4e2dd5b9 // fadd v25.4s, v13.4s, v13.4s
+	WORD $0x4e2ed5da // fadd v26.4s, v14.4s, v14.4s
+	WORD $0x4e2fd5fb // fadd v27.4s, v15.4s, v15.4s
+	FMOVQ 1952(R25), F0
+	FMOVQ 1952(R25), F1
+	WORD $0x4ea0d6d6 // fsub v22.4s, v22.4s, v0.4s
+	WORD $0x4ea1d6f7 // fsub v23.4s, v23.4s, v1.4s
+	WORD $0x4ea0d718 // fsub v24.4s, v24.4s, v0.4s
+	WORD $0x4ea1d739 // fsub v25.4s, v25.4s, v1.4s
+	WORD $0x4ea0d75a // fsub v26.4s, v26.4s, v0.4s
+	WORD $0x4ea1d77b // fsub v27.4s, v27.4s, v1.4s
+	WORD $0x4eb6f556 // fmin v22.4s, v10.4s, v22.4s
+	WORD $0x4eb7f577 // fmin v23.4s, v11.4s, v23.4s
+	WORD $0x4eb8f598 // fmin v24.4s, v12.4s, v24.4s
+	WORD $0x4eb9f5b9 // fmin v25.4s, v13.4s, v25.4s
+	WORD $0x4ebaf5da // fmin v26.4s, v14.4s, v26.4s
+	WORD $0x4ebbf5fb // fmin v27.4s, v15.4s, v27.4s
+	FMOVQ 336(R25), F0
+	FMOVQ 336(R25), F1
+	VORR V0.B16, V10.B16, V10.B16
+	VORR V1.B16, V11.B16, V11.B16
+	VORR V0.B16, V12.B16, V12.B16
+	VORR V1.B16, V13.B16, V13.B16
+	VORR V0.B16, V14.B16, V14.B16
+	VORR V1.B16, V15.B16, V15.B16
+	VMOV V16.B16, V30.B16
+	VBSL V10.B16, V22.B16, V30.B16
+	VMOV V30.B16, V10.B16
+	VMOV V17.B16, V30.B16
+	VBSL V11.B16, V23.B16, V30.B16
+	VMOV V30.B16, V11.B16
+	VMOV V18.B16, V30.B16
+	VBSL V12.B16, V24.B16, V30.B16
+	VMOV V30.B16, V12.B16
+	VMOV V19.B16, V30.B16
+	VBSL V13.B16, V25.B16, V30.B16
+	VMOV V30.B16, V13.B16
+	VMOV V20.B16, V30.B16
+	VBSL V14.B16, V26.B16, V30.B16
+	VMOV V30.B16, V14.B16
+	VMOV V21.B16, V30.B16
+	VBSL V15.B16, V27.B16, V30.B16
+	VMOV V30.B16, V15.B16
+	FMOVQ 96(R25), F0
+	FMOVQ 96(R25), F1
+	VAND V0.B16, V4.B16, V4.B16
+	VAND V1.B16, V5.B16, V5.B16
+	VAND V0.B16, V6.B16, V6.B16
+	VAND V1.B16, V7.B16, V7.B16
+	VAND V0.B16, V8.B16, V8.B16
+	VAND V1.B16, V9.B16, V9.B16
+	VORR V4.B16, V10.B16, V4.B16
+	VORR V5.B16, V11.B16, V5.B16
+	VORR V6.B16, V12.B16, V6.B16
+	VORR V7.B16, V13.B16, V7.B16
+	VORR V8.B16, V14.B16, V8.B16
+	VORR V9.B16, V15.B16, V9.B16
+	FSTPQ (F4, F5), 0(R1)
+	FSTPQ (F6, F7), 32(R1)
+	FSTPQ (F8, F9), 64(R1)
+	ADD $24, R0, R0
+	ADD $96, R1, R1
+	SUB $24, R2, R2
+	CMP $24, R2
+	BGE loop2
+
+skip1:
+	CMP $8, R2
+	BLT skip3
+
+loop4:
+	FMOVD 0(R0), F4
+	WORD $0x0f08a484 // sxtl v4.8h, v4.8b
+	WORD $0x4f10a485 // sxtl2 v5.4s, v4.8h
+	WORD $0x0f10a484 // sxtl v4.4s, v4.4h
+	FMOVQ 1904(R25), F0
+	FMOVQ 1904(R25), F1
+	VAND V0.B16, V4.B16, V10.B16
+	VAND V1.B16, V5.B16, V11.B16
+	VSHL $20, V10.S4, V10.S4
+	VSHL $20, V11.S4, V11.S4
+	FMOVQ 1920(R25), F0
+	FMOVQ 1920(R25), F1
+	VADD V0.S4, V10.S4, V10.S4
+	VADD V1.S4, V11.S4, V11.S4
+	FMOVQ 1936(R25), F0
+	FMOVQ 1936(R25), F1
+	WORD $0x6eaae410 // fcmgt v16.4s, v0.4s, v10.4s
+	WORD $0x6eabe431 // fcmgt v17.4s, v1.4s, v11.4s
+	WORD $0x4e2ad556 // fadd v22.4s, v10.4s, v10.4s
+	WORD $0x4e2bd577 // fadd v23.4s, v11.4s, v11.4s
+	FMOVQ 1952(R25), F0
+	FMOVQ 1952(R25), F1
+	WORD $0x4ea0d6d6 // fsub v22.4s, v22.4s, v0.4s
+	WORD $0x4ea1d6f7 // fsub v23.4s, v23.4s, v1.4s
+	WORD $0x4eb6f556 // fmin v22.4s, v10.4s, v22.4s
+	WORD $0x4eb7f577 // fmin v23.4s, v11.4s, v23.4s
+	FMOVQ 336(R25), F0
+	FMOVQ 336(R25), F1
+	VORR V0.B16, V10.B16, V10.B16
+	VORR V1.B16, V11.B16, V11.B16
+	VMOV V16.B16, V30.B16
+	VBSL V10.B16, V22.B16, V30.B16
+	VMOV V30.B16, V10.B16
+	VMOV V17.B16, V30.B16
+	VBSL V11.B16, V23.B16, V30.B16
+	VMOV V30.B16, V11.B16
+	FMOVQ 96(R25), F0
+	FMOVQ 96(R25), F1
+	VAND V0.B16, V4.B16, V4.B16
+	VAND V1.B16, V5.B16, V5.B16
+	VORR V4.B16, V10.B16, V4.B16
+	VORR V5.B16, V11.B16, V5.B16
+	FSTPQ (F4, F5), 0(R1)
+	ADD $8, R0, R0
+	ADD $32, R1, R1
+	SUB $8, R2, R2
+	CMP $8, R2
+	BGE loop4
+
+skip3:
+	RET
+
+TEXT ·fromE5M2(SB), NOSPLIT, $48-48
+	MOVD $constants<>(SB), R25
+	MOVD a_base+24(FP), R0
+	MOVD dst_base+0(FP), R1
+	MOVD dst_len+8(FP), R2
+	CMP $24, R2
+	BLT skip1
+
+loop2:
+	FMOVD 0(R0), F4
+	WORD $0x0f08a484 // sxtl v4.8h, v4.8b
+	WORD $0x4f10a485 // sxtl2 v5.4s, v4.8h
+	WORD $0x0f10a484 // sxtl v4.4s, v4.4h
+	FMOVD 8(R0), F6
+	WORD $0x0f08a4c6 // sxtl v6.8h, v6.8b
+	WORD $0x4f10a4c7 // sxtl2 v7.4s, v6.8h
+	WORD $0x0f10a4c6 // sxtl v6.4s, v6.4h
+	FMOVD 16(R0), F8
+	WORD $0x0f08a508 // sxtl v8.8h, v8.8b
+	WORD $0x4f10a509 // sxtl2 v9.4s, v8.8h
+	WORD $0x0f10a508 // sxtl v8.4s, v8.4h
+	FMOVQ 1904(R25), F0
+	FMOVQ 1904(R25), F1
+	VAND V0.B16, V4.B16, V10.B16
+	VAND V1.B16, V5.B16, V11.B16
+	VAND V0.B16, V6.B16, V12.B16
+	VAND V1.B16, V7.B16, V13.B16
+	VAND V0.B16, V8.B16, V14.B16
+	VAND V1.B16, V9.B16, V15.B16
+	VSHL $21, V10.S4, V10.S4
+	VSHL $21, V11.S4, V11.S4
+	VSHL $21, V12.S4, V12.S4
+	VSHL $21, V13.S4, V13.S4
+	VSHL $21, V14.S4, V14.S4
+	VSHL $21, V15.S4, V15.S4
+	FMOVQ 1968(R25), F0
+	FMOVQ 1968(R25), F1
+	VADD V0.S4, V10.S4, V10.S4
+	VADD V1.S4, V11.S4, V11.S4
+	VADD V0.S4, V12.S4, V12.S4
+	VADD V1.S4, V13.S4, V13.S4
+	VADD V0.S4, V14.S4, V14.S4
+	VADD V1.S4, V15.S4, V15.S4
+	FMOVQ 1984(R25), F0
+	FMOVQ 1984(R25), F1
+	WORD $0x6eaae410 // fcmgt v16.4s, v0.4s, v10.4s
+	WORD $0x6eabe431 // fcmgt v17.4s, v1.4s, v11.4s
+	WORD $0x6eace412 // fcmgt v18.4s, v0.4s, v12.4s
+	WORD $0x6eade433 // fcmgt v19.4s, v1.4s, v13.4s
+	WORD $0x6eaee414 // fcmgt v20.4s, v0.4s, v14.4s
+	WORD $0x6eafe435 // fcmgt v21.4s, v1.4s, v15.4s
+	WORD $0x4e2ad556 // fadd v22.4s, v10.4s, v10.4s
+	WORD $0x4e2bd577 // fadd v23.4s, v11.4s, v11.4s
+	WORD $0x4e2cd598 // fadd v24.4s, v12.4s, v12.4s
+	WORD $0x4e2dd5b9 // fadd v25.4s, v13.4s, v13.4s
+	WORD $0x4e2ed5da // fadd v26.4s, v14.4s, v14.4s
+	WORD $0x4e2fd5fb // fadd v27.4s, v15.4s, v15.4s
+	FMOVQ 2000(R25), F0
+	FMOVQ 2000(R25), F1
+	WORD $0x4ea0d6d6 // fsub v22.4s, v22.4s, v0.4s
+	WORD $0x4ea1d6f7 // fsub v23.4s, v23.4s, v1.4s
+	WORD $0x4ea0d718 // fsub v24.4s, v24.4s, v0.4s
+	WORD $0x4ea1d739 // fsub v25.4s, v25.4s, v1.4s
+	WORD $0x4ea0d75a // fsub v26.4s, v26.4s, v0.4s
+	WORD $0x4ea1d77b // fsub v27.4s, v27.4s, v1.4s
+	WORD $0x4eb6f556 // fmin v22.4s, v10.4s, v22.4s
+	WORD $0x4eb7f577 // fmin v23.4s, v11.4s, v23.4s
+	WORD $0x4eb8f598 // fmin v24.4s, v12.4s, v24.4s
+	WORD $0x4eb9f5b9 // fmin v25.4s, v13.4s, v25.4s
+	WORD $0x4ebaf5da // fmin v26.4s, v14.4s, v26.4s
+	WORD $0x4ebbf5fb // fmin v27.4s, v15.4s, v27.4s
+	FMOVQ 336(R25), F0
+	FMOVQ 336(R25), F1
+	VORR V0.B16, V10.B16, V10.B16
+	VORR V1.B16, V11.B16, V11.B16
+	VORR V0.B16, V12.B16, V12.B16
+	VORR V1.B16, V13.B16, V13.B16
+	VORR V0.B16, V14.B16, V14.B16
+	VORR V1.B16, V15.B16, V15.B16
+	VMOV V16.B16, V30.B16
+	VBSL V10.B16, V22.B16, V30.B16
+	VMOV V30.B16, V10.B16
+	VMOV V17.B16, V30.B16
+	VBSL V11.B16, V23.B16, V30.B16
+	VMOV V30.B16, V11.B16
+	VMOV V18.B16, V30.B16
+	VBSL V12.B16, V24.B16, V30.B16
+	VMOV V30.B16, V12.B16
+	VMOV V19.B16, V30.B16
+	VBSL V13.B16, V25.B16, V30.B16
+	VMOV V30.B16, V13.B16
+	VMOV V20.B16, V30.B16
+	VBSL V14.B16, V26.B16, V30.B16
+	VMOV V30.B16, V14.B16
+	VMOV V21.B16, V30.B16
+	VBSL V15.B16, V27.B16, V30.B16
+	VMOV V30.B16, V15.B16
+	FMOVQ 96(R25), F0
+	FMOVQ 96(R25), F1
+	VAND V0.B16, V4.B16, V4.B16
+	VAND V1.B16, V5.B16, V5.B16
+	VAND V0.B16, V6.B16, V6.B16
+	VAND V1.B16, V7.B16, V7.B16
+	VAND V0.B16, V8.B16, V8.B16
+	VAND V1.B16, V9.B16, V9.B16
+	VORR V4.B16, V10.B16, V4.B16
+	VORR V5.B16, V11.B16, V5.B16
+	VORR V6.B16, V12.B16, V6.B16
+	VORR V7.B16, V13.B16, V7.B16
+	VORR V8.B16, V14.B16, V8.B16
+	VORR V9.B16, V15.B16, V9.B16
+	FSTPQ (F4, F5), 0(R1)
+	FSTPQ (F6, F7), 32(R1)
+	FSTPQ (F8, F9), 64(R1)
+	ADD $24, R0, R0
+	ADD $96, R1, R1
+	SUB $24, R2, R2
+	CMP $24, R2
+	BGE loop2
+
+skip1:
+	CMP $8, R2
+	BLT skip3
+
+loop4:
+	FMOVD 0(R0), F4
+	WORD $0x0f08a484 // sxtl v4.8h, v4.8b
+	WORD $0x4f10a485 // sxtl2 v5.4s, v4.8h
+	WORD $0x0f10a484 // sxtl v4.4s, v4.4h
+	FMOVQ 1904(R25), F0
+	FMOVQ 1904(R25), F1
+	VAND V0.B16, V4.B16, V10.B16
+	VAND V1.B16, V5.B16, V11.B16
+	VSHL $21, V10.S4, V10.S4
+	VSHL $21, V11.S4, V11.S4
+	FMOVQ 1968(R25), F0
+	FMOVQ 1968(R25), F1
+	VADD V0.S4, V10.S4, V10.S4
+	VADD V1.S4, V11.S4, V11.S4
+	FMOVQ 1984(R25), F0
+	FMOVQ 1984(R25), F1
+	WORD $0x6eaae410 // fcmgt v16.4s, v0.4s, v10.4s
+	WORD $0x6eabe431 // fcmgt v17.4s, v1.4s, v11.4s
+	WORD $0x4e2ad556 // fadd v22.4s, v10.4s, v10.4s
+	WORD $0x4e2bd577 // fadd v23.4s, v11.4s, v11.4s
+	FMOVQ 2000(R25), F0
+	FMOVQ 2000(R25), F1
+	WORD $0x4ea0d6d6 // fsub v22.4s, v22.4s, v0.4s
+	WORD $0x4ea1d6f7 // fsub v23.4s, v23.4s, v1.4s
+	WORD $0x4eb6f556 // fmin v22.4s, v10.4s, v22.4s
+	WORD $0x4eb7f577 // fmin v23.4s, v11.4s, v23.4s
+	FMOVQ 336(R25), F0
+	FMOVQ 336(R25), F1
+	VORR V0.B16, V10.B16, V10.B16
+	VORR V1.B16, V11.B16, V11.B16
+	VMOV V16.B16, V30.B16
+	VBSL V10.B16, V22.B16, V30.B16
+	VMOV V30.B16, V10.B16
+	VMOV V17.B16, V30.B16
+	VBSL V11.B16, V23.B16, V30.B16
+	VMOV V30.B16, V11.B16
+	FMOVQ 96(R25), F0
+	FMOVQ 96(R25), F1
+	VAND V0.B16, V4.B16, V4.B16
+	VAND V1.B16, V5.B16, V5.B16
+	VORR V4.B16, V10.B16, V4.B16
+	VORR V5.B16, V11.B16, V5.B16
+	FSTPQ (F4, F5), 0(R1)
+	ADD $8, R0, R0
+	ADD $32, R1, R1
+	SUB $8, R2, R2
+	CMP $8, R2
+	BGE loop4
+
+skip3:
+	RET
+
+TEXT ·fromI8(SB), NOSPLIT, $48-48
+	MOVD $constants<>(SB), R25
+	MOVD a_base+24(FP), R0
+	MOVD dst_base+0(FP), R1
+	MOVD dst_len+8(FP), R2
+	CMP $32, R2
+	BLT skip1
+
+loop2:
+	FMOVD 0(R0), F4
+	WORD $0x0f08a484 // sxtl v4.8h, v4.8b
+	WORD $0x4f10a485 // sxtl2 v5.4s, v4.8h
+	WORD $0x0f10a484 // sxtl v4.4s, v4.4h
+	FMOVD 8(R0), F6
+	WORD $0x0f08a4c6 // sxtl v6.8h, v6.8b
+	WORD $0x4f10a4c7 // sxtl2 v7.4s, v6.8h
+	WORD $0x0f10a4c6 // sxtl v6.4s, v6.4h
+	FMOVD 16(R0), F8
+	WORD $0x0f08a508 // sxtl v8.8h, v8.8b
+	WORD $0x4f10a509 // sxtl2 v9.4s, v8.8h
+	WORD $0x0f10a508 // sxtl v8.4s, v8.4h
+	FMOVD 24(R0), F10
+	WORD $0x0f08a54a // sxtl v10.8h, v10.8b
+	WORD $0x4f10a54b // sxtl2 v11.4s, v10.8h
+	WORD $0x0f10a54a // sxtl v10.4s, v10.4h
+	FSTPQ (F4, F5), 0(R1)
+	FSTPQ (F6, F7), 32(R1)
+	FSTPQ (F8, F9), 64(R1)
+	FSTPQ (F10, F11), 96(R1)
+	ADD $32, R0, R0
+	ADD $128, R1, R1
+	SUB $32, R2, R2
+	CMP $32, R2
+	BGE loop2
+
+skip1:
+	CMP $8, R2
+	BLT skip3
+
+loop4:
+	FMOVD 0(R0), F4
+	WORD $0x0f08a484 // sxtl v4.8h, v4.8b
+	WORD $0x4f10a485 // sxtl2 v5.4s, v4.8h
+	WORD $0x0f10a484 // sxtl v4.4s, v4.4h
+	FSTPQ (F4, F5), 0(R1)
+	ADD $8, R0, R0
+	ADD $32, R1, R1
+	SUB $8, R2, R2
+	CMP $8, R2
+	BGE loop4
+
+skip3:
+	RET
+
+TEXT ·fromI8Pairs(SB), NOSPLIT, $48-48
+	MOVD $constants<>(SB), R25
+	MOVD a_base+24(FP), R0
+	MOVD dst_base+0(FP), R1
+	MOVD dst_len+8(FP), R2
+	CMP $32, R2
+	BLT skip1
+
+loop2:
+	FMOVQ 0(R0), F4
+	WORD $0x4f08a485 // sxtl2 v5.8h, v4.16b
+	WORD $0x0f08a484 // sxtl v4.8h, v4.8b
+	FMOVQ 16(R0), F6
+	WORD $0x4f08a4c7 // sxtl2 v7.8h, v6.16b
+	WORD $0x0f08a4c6 // sxtl v6.8h, v6.8b
+	FMOVQ 32(R0), F8
+	WORD $0x4f08a509 // sxtl2 v9.8h, v8.16b
+	WORD $0x0f08a508 // sxtl v8.8h, v8.8b
+	FMOVQ 48(R0), F10
+	WORD $0x4f08a54b // sxtl2 v11.8h, v10.16b
+	WORD $0x0f08a54a // sxtl v10.8h, v10.8b
+	FSTPQ (F4, F5), 0(R1)
+	FSTPQ (F6, F7), 32(R1)
+	FSTPQ (F8, F9), 64(R1)
+	FSTPQ (F10, F11), 96(R1)
+	ADD $64, R0, R0
+	ADD $128, R1, R1
+	SUB $32, R2, R2
+	CMP $32, R2
+	BGE loop2
+
+skip1:
+	CMP $8, R2
+	BLT skip3
+
+loop4:
+	FMOVQ 0(R0), F4
+	WORD $0x4f08a485 // sxtl2 v5.8h, v4.16b
+	WORD $0x0f08a484 // sxtl v4.8h, v4.8b
+	FSTPQ (F4, F5), 0(R1)
+	ADD $16, R0, R0
+	ADD $32, R1, R1
+	SUB $8, R2, R2
+	CMP $8, R2
+	BGE loop4
+
+skip3:
+	RET
+
+TEXT ·zipI8(SB), NOSPLIT, $48-72
+	MOVD $constants<>(SB), R25
+	MOVD a_base+24(FP), R0
+	MOVD b_base+48(FP), R1
+	MOVD dst_base+0(FP), R2
+	MOVD dst_len+8(FP), R3
+	CMP $32, R3
+	BLT skip1
+
+loop2:
+	FMOVD 0(R0), F4
+	WORD $0x0f08a484 // sxtl v4.8h, v4.8b
+	WORD $0x4f10a485 // sxtl2 v5.4s, v4.8h
+	WORD $0x0f10a484 // sxtl v4.4s, v4.4h
+	FMOVD 8(R0), F6
+	WORD $0x0f08a4c6 // sxtl v6.8h, v6.8b
+	WORD $0x4f10a4c7 // sxtl2 v7.4s, v6.8h
+	WORD $0x0f10a4c6 // sxtl v6.4s, v6.4h
+	FMOVD 16(R0), F8
+	WORD $0x0f08a508 // sxtl v8.8h, v8.8b
+	WORD $0x4f10a509 // sxtl2 v9.4s, v8.8h
+	WORD $0x0f10a508 // sxtl v8.4s, v8.4h
+	FMOVD 24(R0), F10
+	WORD $0x0f08a54a // sxtl v10.8h, v10.8b
+	WORD $0x4f10a54b // sxtl2 v11.4s, v10.8h
+	WORD $0x0f10a54a // sxtl v10.4s, v10.4h
+	FMOVQ 2016(R25), F0
+	FMOVQ 2016(R25), F1
+	VAND V0.B16, V4.B16, V4.B16
+	VAND V1.B16, V5.B16, V5.B16
+	VAND V0.B16, V6.B16, V6.B16
+	VAND V1.B16, V7.B16, V7.B16
+	VAND V0.B16, V8.B16, V8.B16
+	VAND V1.B16, V9.B16, V9.B16
+	VAND V0.B16, V10.B16, V10.B16
+	VAND V1.B16, V11.B16, V11.B16
+	FMOVD 0(R1), F12
+	WORD $0x0f08a58c // sxtl v12.8h, v12.8b
+	WORD $0x4f10a58d // sxtl2 v13.4s, v12.8h
+	WORD $0x0f10a58c // sxtl v12.4s, v12.4h
+	FMOVD 8(R1), F14
+	WORD $0x0f08a5ce // sxtl v14.8h, v14.8b
+	WORD $0x4f10a5cf // sxtl2 v15.4s, v14.8h
+	WORD $0x0f10a5ce // sxtl v14.4s, v14.4h
+	FMOVD 16(R1), F16
+	WORD $0x0f08a610 // sxtl v16.8h, v16.8b
+	WORD $0x4f10a611 // sxtl2 v17.4s, v16.8h
+	WORD $0x0f10a610 // sxtl v16.4s, v16.4h
+	FMOVD 24(R1), F18
+	WORD $0x0f08a652 // sxtl v18.8h, v18.8b
+	WORD $0x4f10a653 // sxtl2 v19.4s, v18.8h
+	WORD $0x0f10a652 // sxtl v18.4s, v18.4h
+	VSHL $16, V12.S4, V12.S4
+	VSHL $16, V13.S4, V13.S4
+	VSHL $16, V14.S4, V14.S4
+	VSHL $16, V15.S4, V15.S4
+	VSHL $16, V16.S4, V16.S4
+	VSHL $16, V17.S4, V17.S4
+	VSHL $16, V18.S4, V18.S4
+	VSHL $16, V19.S4, V19.S4
+	VORR V12.B16, V4.B16, V12.B16
+	VORR V13.B16, V5.B16, V13.B16
+	VORR V14.B16, V6.B16, V14.B16
+	VORR V15.B16, V7.B16, V15.B16
+	VORR V16.B16, V8.B16, V16.B16
+	VORR V17.B16, V9.B16, V17.B16
+	VORR V18.B16, V10.B16, V18.B16
+	VORR V19.B16, V11.B16, V19.B16
+	FSTPQ (F12, F13), 0(R2)
+	FSTPQ (F14, F15), 32(R2)
+	FSTPQ (F16, F17), 64(R2)
+	FSTPQ (F18, F19), 96(R2)
+	ADD $32, R0, R0
+	ADD $32, R1, R1
+	ADD $128, R2, R2
+	SUB $32, R3, R3
+	CMP $32, R3
+	BGE loop2
+
+skip1:
+	CMP $8, R3
+	BLT skip3
+
+loop4:
+	FMOVD 0(R0), F4
+	WORD $0x0f08a484 // sxtl v4.8h, v4.8b
+	WORD $0x4f10a485 // sxtl2 v5.4s, v4.8h
+	WORD $0x0f10a484 // sxtl v4.4s, v4.4h
+	FMOVQ 2016(R25), F0
+	FMOVQ 2016(R25), F1
+	VAND V0.B16, V4.B16, V4.B16
+	VAND V1.B16, V5.B16, V5.B16
+	FMOVD 0(R1), F12
+	WORD $0x0f08a58c // sxtl v12.8h, v12.8b
+	WORD $0x4f10a58d // sxtl2 v13.4s, v12.8h
+	WORD $0x0f10a58c // sxtl v12.4s, v12.4h
+	VSHL $16, V12.S4, V12.S4
+	VSHL $16, V13.S4, V13.S4
+	VORR V12.B16, V4.B16, V12.B16
+	VORR V13.B16, V5.B16, V13.B16
+	FSTPQ (F12, F13), 0(R2)
+	ADD $8, R0, R0
+	ADD $8, R1, R1
+	ADD $32, R2, R2
+	SUB $8, R3, R3
+	CMP $8, R3
+	BGE loop4
+
+skip3:
+	RET
+
 TEXT ·toF16(SB), NOSPLIT, $48-48
 	MOVD $constants<>(SB), R25
 	MOVD a_base+24(FP), R0
 	MOVD dst_base+0(FP), R1
-	MOVD a_len+32(FP), R2
+	MOVD dst_len+8(FP), R2
 	CMP $32, R2
 	BLT skip1
 
@@ -12658,8 +13226,8 @@ loop2:
 	VAND V1.B16, V9.B16, V25.B16
 	VAND V0.B16, V10.B16, V26.B16
 	VAND V1.B16, V11.B16, V27.B16
-	FMOVQ 1904(R25), F0
-	FMOVQ 1904(R25), F1
+	FMOVQ 2032(R25), F0
+	FMOVQ 2032(R25), F1
 	VORR V0.B16, V20.B16, V20.B16
 	VORR V1.B16, V21.B16, V21.B16
 	VORR V0.B16, V22.B16, V22.B16
@@ -12722,8 +13290,8 @@ loop4:
 	FMOVQ 96(R25), F1
 	VAND V0.B16, V4.B16, V20.B16
 	VAND V1.B16, V5.B16, V21.B16
-	FMOVQ 1904(R25), F0
-	FMOVQ 1904(R25), F1
+	FMOVQ 2032(R25), F0
+	FMOVQ 2032(R25), F1
 	VORR V0.B16, V20.B16, V20.B16
 	VORR V1.B16, V21.B16, V21.B16
 	VMOV V12.B16, V30.B16
@@ -12748,7 +13316,7 @@ TEXT ·toBF16(SB), NOSPLIT, $48-48
 	MOVD $constants<>(SB), R25
 	MOVD a_base+24(FP), R0
 	MOVD dst_base+0(FP), R1
-	MOVD a_len+32(FP), R2
+	MOVD dst_len+8(FP), R2
 	CMP $32, R2
 	BLT skip1
 
@@ -12775,8 +13343,8 @@ loop2:
 	VAND V1.B16, V9.B16, V25.B16
 	VAND V0.B16, V10.B16, V26.B16
 	VAND V1.B16, V11.B16, V27.B16
-	FMOVQ 1904(R25), F0
-	FMOVQ 1904(R25), F1
+	FMOVQ 2032(R25), F0
+	FMOVQ 2032(R25), F1
 	VORR V0.B16, V20.B16, V20.B16
 	VORR V1.B16, V21.B16, V21.B16
 	VORR V0.B16, V22.B16, V22.B16
@@ -12809,8 +13377,8 @@ loop2:
 	VMOV V19.B16, V30.B16
 	VBSL V27.B16, V11.B16, V30.B16
 	VMOV V30.B16, V27.B16
-	FMOVQ 1920(R25), F0
-	FMOVQ 1920(R25), F1
+	FMOVQ 2048(R25), F0
+	FMOVQ 2048(R25), F1
 	VADD V0.S4, V20.S4, V4.S4
 	VADD V1.S4, V21.S4, V5.S4
 	VADD V0.S4, V22.S4, V6.S4
@@ -12827,8 +13395,8 @@ loop2:
 	VUSHR $16, V25.S4, V25.S4
 	VUSHR $16, V26.S4, V26.S4
 	VUSHR $16, V27.S4, V27.S4
-	FMOVQ 1936(R25), F0
-	FMOVQ 1936(R25), F1
+	FMOVQ 2064(R25), F0
+	FMOVQ 2064(R25), F1
 	VAND V0.B16, V20.B16, V20.B16
 	VAND V1.B16, V21.B16, V21.B16
 	VAND V0.B16, V22.B16, V22.B16
@@ -12871,8 +13439,8 @@ loop4:
 	FMOVQ 96(R25), F1
 	VAND V0.B16, V4.B16, V20.B16
 	VAND V1.B16, V5.B16, V21.B16
-	FMOVQ 1904(R25), F0
-	FMOVQ 1904(R25), F1
+	FMOVQ 2032(R25), F0
+	FMOVQ 2032(R25), F1
 	VORR V0.B16, V20.B16, V20.B16
 	VORR V1.B16, V21.B16, V21.B16
 	VMOV V12.B16, V30.B16
@@ -12881,14 +13449,14 @@ loop4:
 	VMOV V13.B16, V30.B16
 	VBSL V21.B16, V5.B16, V30.B16
 	VMOV V30.B16, V21.B16
-	FMOVQ 1920(R25), F0
-	FMOVQ 1920(R25), F1
+	FMOVQ 2048(R25), F0
+	FMOVQ 2048(R25), F1
 	VADD V0.S4, V20.S4, V4.S4
 	VADD V1.S4, V21.S4, V5.S4
 	VUSHR $16, V20.S4, V20.S4
 	VUSHR $16, V21.S4, V21.S4
-	FMOVQ 1936(R25), F0
-	FMOVQ 1936(R25), F1
+	FMOVQ 2064(R25), F0
+	FMOVQ 2064(R25), F1
 	VAND V0.B16, V20.B16, V20.B16
 	VAND V1.B16, V21.B16, V21.B16
 	VADD V20.S4, V4.S4, V20.S4
@@ -13142,10 +13710,26 @@ DATA constants<>+1872(SB)/8, $0x3fb2444f2a4d8b4b
 DATA constants<>+1880(SB)/8, $0x3fb2444f2a4d8b4b
 DATA constants<>+1888(SB)/8, $0x3ff9884533d43651
 DATA constants<>+1896(SB)/8, $0x3ff9884533d43651
-DATA constants<>+1904(SB)/8, $0x7fc000007fc00000
-DATA constants<>+1912(SB)/8, $0x7fc000007fc00000
-DATA constants<>+1920(SB)/8, $0x00007fff00007fff
-DATA constants<>+1928(SB)/8, $0x00007fff00007fff
-DATA constants<>+1936(SB)/8, $0x0000000100000001
-DATA constants<>+1944(SB)/8, $0x0000000100000001
-GLOBL constants<>(SB), RODATA|NOPTR, $1952
+DATA constants<>+1904(SB)/8, $0x0000007f0000007f
+DATA constants<>+1912(SB)/8, $0x0000007f0000007f
+DATA constants<>+1920(SB)/8, $0x3c0000003c000000
+DATA constants<>+1928(SB)/8, $0x3c0000003c000000
+DATA constants<>+1936(SB)/8, $0x43f0000043f00000
+DATA constants<>+1944(SB)/8, $0x43f0000043f00000
+DATA constants<>+1952(SB)/8, $0x3c8000003c800000
+DATA constants<>+1960(SB)/8, $0x3c8000003c800000
+DATA constants<>+1968(SB)/8, $0x3800000038000000
+DATA constants<>+1976(SB)/8, $0x3800000038000000
+DATA constants<>+1984(SB)/8, $0x4780000047800000
+DATA constants<>+1992(SB)/8, $0x4780000047800000
+DATA constants<>+2000(SB)/8, $0x3880000038800000
+DATA constants<>+2008(SB)/8, $0x3880000038800000
+DATA constants<>+2016(SB)/8, $0x0000ffff0000ffff
+DATA constants<>+2024(SB)/8, $0x0000ffff0000ffff
+DATA constants<>+2032(SB)/8, $0x7fc000007fc00000
+DATA constants<>+2040(SB)/8, $0x7fc000007fc00000
+DATA constants<>+2048(SB)/8, $0x00007fff00007fff
+DATA constants<>+2056(SB)/8, $0x00007fff00007fff
+DATA constants<>+2064(SB)/8, $0x0000000100000001
+DATA constants<>+2072(SB)/8, $0x0000000100000001
+GLOBL constants<>(SB), RODATA|NOPTR, $2080

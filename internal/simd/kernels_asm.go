@@ -85,6 +85,11 @@ func useAssembly() {
 	copyRows = copyRowsF32
 	convert.fromF16 = fromF16
 	convert.fromBF16 = fromBF16
+	convert.fromE4M3 = fromE4M3
+	convert.fromE5M2 = fromE5M2
+	convert.fromI8 = fromI8
+	convert.fromI8Pairs = fromI8Pairs
+	convert.zipI8 = zipI8
 	convert.toF16 = toF16
 	convert.toBF16 = toBF16
 }
@@ -319,6 +324,21 @@ func fromF16(dst []float32, a []dtype.Float16)
 
 //go:noescape
 func fromBF16(dst []float32, a []dtype.BFloat16)
+
+//go:noescape
+func fromE4M3(dst []float32, a []dtype.Float8E4M3FN)
+
+//go:noescape
+func fromE5M2(dst []float32, a []dtype.Float8E5M2)
+
+//go:noescape
+func fromI8(dst []int32, a []int8)
+
+//go:noescape
+func fromI8Pairs(dst []int32, a []int8)
+
+//go:noescape
+func zipI8(dst []int32, a, b []int8)
 
 //go:noescape
 func toF16(dst []dtype.Float16, a []float32)
