@@ -14,7 +14,7 @@ import (
 	"github.com/weftgpu/weft/internal/testenv"
 )
 
-func contents(t *testing.T, path string) string {
+func textOf(t *testing.T, path string) string {
 	t.Helper()
 	data, err := os.ReadFile(path)
 	if err != nil {
@@ -31,7 +31,7 @@ func TestBenchWritesATableJSONAndHTML(t *testing.T) {
 		t.Errorf("the table is\n%s", out)
 	}
 	var r report.Report
-	if err := json.Unmarshal([]byte(contents(t, name+".json")), &r); err != nil || len(r.Results) != 4 {
+	if err := json.Unmarshal([]byte(textOf(t, name+".json")), &r); err != nil || len(r.Results) != 4 {
 		t.Fatalf("got %+v, %v", r, err)
 	}
 	for _, result := range r.Results {
@@ -39,7 +39,7 @@ func TestBenchWritesATableJSONAndHTML(t *testing.T) {
 			t.Errorf("got %#v", result)
 		}
 	}
-	if page := contents(t, name+".html"); strings.Count(page, `<img src="data:image/svg`) != 2 || strings.Contains(page, "http") {
+	if page := textOf(t, name+".html"); strings.Count(page, `<img src="data:image/svg`) != 2 || strings.Contains(page, "http") {
 		t.Errorf("the page is\n%.2000s", page)
 	}
 }
@@ -47,7 +47,7 @@ func TestBenchWritesATableJSONAndHTML(t *testing.T) {
 func TestBenchKeepsUsersTextAsText(t *testing.T) {
 	name := filepath.Join(t.TempDir(), "run")
 	succeed(t, "bench", "gemv", "--shapes", "8", "--kernels", "<script>", "--device", "cpu", "-o", name)
-	if page := contents(t, name+".html"); strings.Contains(page, "<script>") || !strings.Contains(page, "&lt;script&gt;") {
+	if page := textOf(t, name+".html"); strings.Contains(page, "<script>") || !strings.Contains(page, "&lt;script&gt;") {
 		t.Errorf("the page is\n%s", page)
 	}
 }
@@ -66,7 +66,7 @@ func TestTuneFillsTheCache(t *testing.T) {
 	dir := t.TempDir()
 	t.Setenv("WEFT_CACHE_DIR", dir)
 	args := []string{"tune", "--shapes", "40x30x20", "--layouts", "nn", "--repeats", "1", "--device", "cpu"}
-	out, cache := succeed(t, args...), strings.Split(strings.TrimSpace(contents(t, filepath.Join(dir, "tuning"))), "\t")
+	out, cache := succeed(t, args...), strings.Split(strings.TrimSpace(textOf(t, filepath.Join(dir, "tuning"))), "\t")
 	if len(cache) != 3 || !strings.Contains(cache[1], "f32[40 20*] f32[20 30*]") || !strings.Contains(out, cache[2]) {
 		t.Errorf("the cache holds %q after\n%s", cache, out)
 	}
