@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"io"
 	"regexp"
-	"strings"
 
 	"github.com/weftgpu/weft/cpu"
 	"github.com/weftgpu/weft/dtype"
@@ -146,15 +145,16 @@ func promote(a, b dtype.DType) dtype.DType {
 	return dtype.I64
 }
 
-// explain puts the library's error, which names a line of this program, into the
-// user's terms.
+// forProgrammers matches what an op's error adds to its cause: the op's name,
+// its operands, and a line of this program.
+var forProgrammers = regexp.MustCompile(`^\w+: |(; given .*)? \(\w+\.go:\d+\)$`)
+
+// explain puts a failed product into the user's terms.
 func explain(err error, paths []string, a, b *tensor.Tensor) error {
-	cause := callSite.ReplaceAllString(strings.TrimPrefix(err.Error(), "MatMul: "), "")
+	cause := forProgrammers.ReplaceAllString(err.Error(), "")
 	if errors.Is(err, tensor.ErrUnsupported) {
-		cause += `; use --device cpu`
+		cause = fmt.Sprintf("this device has no %v arithmetic: use --device cpu", promote(a.DType(), b.DType()))
 	}
 	return fmt.Errorf("cannot multiply %s (%v %v) by %s (%v %v): %s",
 		paths[0], a.DType(), a.Shape(), paths[1], b.DType(), b.Shape(), cause)
 }
-
-var callSite = regexp.MustCompile(` \(\w+\.go:\d+\)`)

@@ -2,7 +2,6 @@ package gpt2
 
 import (
 	"context"
-	"fmt"
 
 	"github.com/weftgpu/weft/dtype"
 	"github.com/weftgpu/weft/ops"
@@ -25,9 +24,6 @@ type cache struct{ keys, values *tensor.Tensor }
 // NewDecoder makes room for a sequence of up to capacity tokens.
 func (m *Model) NewDecoder(ctx context.Context, capacity int) (*Decoder, error) {
 	c := m.config
-	if capacity > c.Positions {
-		return nil, fmt.Errorf("the text would take %d tokens, and the model's limit is %d", capacity, c.Positions)
-	}
 	d := &Decoder{model: m, scope: ops.NewScope(ctx, m.dev)}
 	zeros := func() *tensor.Tensor { return d.scope.Zeros(dtype.F32, c.Heads, capacity, c.Width/c.Heads) }
 	for range m.blocks {

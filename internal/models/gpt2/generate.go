@@ -2,6 +2,7 @@ package gpt2
 
 import (
 	"context"
+	"fmt"
 	"math"
 
 	"github.com/weftgpu/weft/dtype"
@@ -22,6 +23,9 @@ type Options struct {
 func (m *Model) Generate(ctx context.Context, prompt []int32, opts Options, emit func(token int32) error) error {
 	if len(prompt) == 0 {
 		prompt = []int32{m.Tokenizer.End()} // what precedes any document
+	}
+	if limit := m.config.Positions; opts.Tokens > limit-len(prompt) {
+		return fmt.Errorf("the prompt has %d tokens and %d more are wanted, but the model's limit is %d in all", len(prompt), opts.Tokens, limit)
 	}
 	d, err := m.NewDecoder(ctx, len(prompt)+opts.Tokens)
 	if err != nil {

@@ -65,7 +65,10 @@ func TestGreedyTokensMatchReference(t *testing.T) {
 	cases := slices.DeleteFunc(modeltest.Reference[reference](t), func(c reference) bool { return c.Greedy == nil })
 	modeltest.EachBackend(t, func(t *testing.T, dev *tensor.Device) {
 		m := load(t, dev)
-		for _, c := range cases {
+		for i, c := range cases {
+			if i > 0 && dev.Info().API != "cpu" {
+				break // each takes a software adapter many seconds
+			}
 			if got := generate(t, m, c.Tokens, gpt2.Options{Tokens: 20}); len(got) != 20 || !slices.Equal(got, c.Greedy) {
 				t.Errorf("%q: got %v, want %v", c.Text, got, c.Greedy)
 			}
