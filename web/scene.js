@@ -7,6 +7,7 @@ import { Panel } from "./panel.js";
 /** @typedef {{patterns: string[], pattern: number, steps: number, width: number, height: number}} Status */
 
 export function scenePanel() {
+  /** @type {Panel} */
   const panel = new Panel("scene", async (signal) => {
     const stage = find(".stage", panel.root);
     const frame = html("iframe", { src: "frame.html", title: "The reaction-diffusion scene" });

@@ -34,6 +34,12 @@ export function searchPanel(go) {
     const seconds = ((performance.now() - start) / 1000).toFixed(2);
     return `Ranked ${passages.length} ${passages.length === 1 ? "passage" : "passages"} by cosine similarity in ${seconds} s.`;
   });
+  find("#query").onkeydown = (event) => {
+    // Left alone, Enter would press the button, which says Stop during a search.
+    if (event.key !== "Enter" || event.isComposing || panel.root.dataset.state !== "running") return;
+    event.preventDefault();
+    if (loaded) panel.start();
+  };
   panel.report("Paste anything. Each line is a passage, and long ones are split between sentences.");
 }
 

@@ -6,9 +6,9 @@
 //	u' = u + Du∇²u − uv² + feed·(1 − u)
 //	v' = v + Dv∇²v + uv² − (feed + kill)·v
 //
-// A field stores 1−u in place of u. Zero is then the state of rest, as a
-// convolution's padding needs, and all but the term uv² is linear: one step is
-// a depthwise convolution, plus that term in both channels.
+// A field stores 1−u in place of u. Zero is then the state of rest, and all but
+// the term uv² is linear: one step is a depthwise convolution, plus that term in
+// both channels. Nothing flows across the grid's edge.
 package reaction
 
 import (
@@ -23,6 +23,7 @@ import (
 type Field struct {
 	scope              *ops.Scope
 	state              *tensor.Tensor // [1, 2, height, width]: 1−u, then v
+	leak               *tensor.Tensor // the share of each cell that a convolution loses to its padding
 	step, paint, shade *ops.Program
 }
 
@@ -32,8 +33,11 @@ type Stroke struct{ X0, Y0, X1, Y1, Radius float32 }
 // NewField returns a field at rest, which works until ctx ends.
 func NewField(ctx context.Context, dev *tensor.Device, width, height int) *Field {
 	s := ops.NewScope(ctx, dev)
+	// With no feed or kill, an even field would stay as it is, but for the edge.
+	even := s.Ones(dtype.F32, 1, 2, height, width)
+	leak := s.Sub(even, convolve(s, even, ops.FromSlice(s, Pattern{}.weights(), 2, 1, 3, 3)))
 	return &Field{
-		scope: s, state: s.Zeros(dtype.F32, 1, 2, height, width),
+		scope: s, state: s.Zeros(dtype.F32, 1, 2, height, width), leak: leak,
 		step: ops.Compile(step), paint: ops.Compile(paint), shade: ops.Compile(shade),
 	}
 }
@@ -53,7 +57,7 @@ func (f *Field) Step(p Pattern, n int) error {
 	weights := ops.FromSlice(s, p.weights(), 2, 1, 3, 3)
 	state := f.state
 	for range n {
-		next := f.step.Run(s, state, weights)[0]
+		next := f.step.Run(s, state, weights, f.leak)[0]
 		if state != f.state {
 			state.Release()
 		}

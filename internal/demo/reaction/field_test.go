@@ -2,6 +2,7 @@ package reaction
 
 import (
 	"errors"
+	"image"
 	"math"
 	"slices"
 	"testing"
@@ -14,17 +15,19 @@ const width, height = 23, 14
 
 type cell struct{ u, v float64 }
 
-// grid has a border of cells that stay at rest.
-type grid [height + 2][width + 2]cell
+type grid [height][width]cell
 
 // plainStep follows the equations in the package's comment to the letter.
 func plainStep(g grid, p Pattern) grid {
 	next, feed, kill := g, float64(p.Feed), float64(p.Kill)
-	for y := 1; y <= height; y++ {
-		for x := 1; x <= width; x++ {
+	for y := range height {
+		for x := range width {
 			var spread cell
 			for i, l := range laplacian {
-				near := g[y+i/3-1][x+i%3-1]
+				near := g[y][x] // beyond the edge, so that nothing flows
+				if at := image.Pt(x+i%3-1, y+i/3-1); at.In(image.Rect(0, 0, width, height)) {
+					near = g[at.Y][at.X]
+				}
 				spread.u, spread.v = spread.u+float64(l)*near.u, spread.v+float64(l)*near.v
 			}
 			u, v := g[y][x].u, g[y][x].v
@@ -43,8 +46,8 @@ func TestFieldFollowsTheEquations(t *testing.T) {
 	for y := range want {
 		for x := range want[y] {
 			want[y][x] = cell{1, 0}
-			onLine := math.Hypot(float64(x-1-min(max(x-1, 4), 12)), float64(y-1-5)) <= 2.5
-			onDab := math.Hypot(float64(x-1-19), float64(y-1-11)) <= 1.5
+			onLine := math.Hypot(float64(x-min(max(x, 4), 12)), float64(y-5)) <= 2.5
+			onDab := math.Hypot(float64(x-19), float64(y-11)) <= 1.5
 			if onLine || onDab {
 				want[y][x] = cell{1 - painted, painted}
 			}
@@ -65,7 +68,7 @@ func TestFieldFollowsTheEquations(t *testing.T) {
 			t.Fatal(err)
 		}
 		for i, level := range got {
-			if w := min(255, want[i/width+1][i%width+1].v*255/richest); math.Abs(float64(level)-w) > 1.01 {
+			if w := min(255, want[i/width][i%width].v*255/richest); math.Abs(float64(level)-w) > 1.01 {
 				t.Fatalf("cell (%d, %d) has level %d, want %.2f", i%width, i/width, level, w)
 			}
 		}

@@ -10,8 +10,8 @@ type Pattern struct {
 var Patterns = []Pattern{
 	{"coral", 0.0545, 0.062},
 	{"maze", 0.029, 0.057},
-	{"cells", 0.03, 0.062},
-	{"waves", 0.014, 0.045},
+	{"cells", 0.028, 0.061},
+	{"waves", 0.018, 0.051},
 }
 
 // How fast the chemicals spread. Faster makes larger shapes in fewer steps, and

@@ -11,10 +11,14 @@ const (
 	richest = 0.5 // the catalyst that gets the top level; patterns stay below it
 )
 
-// step maps a state and a pattern's weights to the next state.
+func convolve(s *ops.Scope, state, weights *tensor.Tensor) *tensor.Tensor {
+	return s.Conv2D(state, weights, ops.ConvOptions{Groups: 2, Padding: [2][2]int{{1, 1}, {1, 1}}})
+}
+
+// step maps a state, a pattern's weights and the field's leak to the next state.
 func step(s *ops.Scope, in ...*tensor.Tensor) []*tensor.Tensor {
-	state, weights := in[0], in[1]
-	linear := s.Conv2D(state, weights, ops.ConvOptions{Groups: 2, Padding: [2][2]int{{1, 1}, {1, 1}}})
+	state, weights, leak := in[0], in[1], in[2]
+	linear := s.Add(convolve(s, state, weights), s.Mul(leak, state))
 	u, v := s.Sub(s.Scalar(1), state.Narrow(1, 0, 1)), state.Narrow(1, 1, 1)
 	return []*tensor.Tensor{s.Add(linear, s.Mul(u, s.Mul(v, v)))}
 }
