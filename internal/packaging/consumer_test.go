@@ -5,7 +5,6 @@ package packaging
 import (
 	"bytes"
 	"compress/gzip"
-	"fmt"
 	"io"
 	"testing"
 
@@ -22,8 +21,11 @@ func consumer(t *testing.T) shell {
 	weft, sh := checkout(t), scratch(t)
 	sh.write("main.go", weft.read("internal/packaging/testdata/consumer/main.go"))
 	sh.write("go.sum", weft.read("go.sum"))
-	sh.write("go.mod", fmt.Sprintf("module example.com/consumer\n\nrequire %[1]s v0.0.0\n\nreplace %[1]s => %q\n", module, weft.dir))
-	return sh.with("GOWORK=off", "GOFLAGS=-mod=mod -trimpath", "WEFT_WGPU_LIB=", "WEFT_DEVICE=", "WEFT_CACHE_DIR="+t.TempDir())
+	// Starting from Weft's own requirements leaves nothing to look up.
+	sh.write("go.mod", weft.read("go.mod"))
+	sh.run("go", "mod", "edit", "-module=example.com/consumer", "-droptool="+module+"/internal/cmd/wasmexec",
+		"-require="+module+"@v0.0.0", "-replace="+module+"="+weft.dir)
+	return sh.with("GOWORK=off", "GOFLAGS=-trimpath", "WEFT_WGPU_LIB=", "WEFT_DEVICE=", "WEFT_CACHE_DIR="+t.TempDir())
 }
 
 func TestConsumerWithCgo(t *testing.T) {
