@@ -100,7 +100,7 @@ func (b *builder) depthwiseDemand(x box) demand {
 	channels, cols := weights.Dim(-3), s.out.Dim(-1)
 	return demand{
 		views:  append(s.views(), input, weights),
-		work:   int64(s.out.Len()) * int64(channels*weights.Dim(-2)*weights.Dim(-1)) * quadDesign.slowness(),
+		work:   int64(s.out.Len()) * int64(channels*weights.Dim(-2)*weights.Dim(-1)) * untiledCost,
 		groups: ceilDiv(s.out.Len()/cols*ceilDiv(cols, 4), b.threads()),
 		loop:   channels * (weights.Dim(-2) + 2),
 	}
@@ -118,16 +118,18 @@ func (b *builder) convolveDepthwise(w ir.Window, x box) {
 	k.set("STRIDE", w.Stride[1])
 	k.set("DILATION", w.Dilation[1])
 	k.set("COLUMNS", touchedColumns(weights.Dim(-1), w.Stride[1], w.Dilation[1]))
-	for _, p := range [...]struct {
-		name  string
-		value int
-	}{
-		{"batches", product(x.size)}, {"rows", s.out.Dim(-2)}, {"cols", s.out.Dim(-1)},
-		{"channels", input.Dim(-3)}, {"height", input.Dim(-2)}, {"width", input.Dim(-1)}, {"x_step", input.Stride(-1)},
-		{"taps", weights.Dim(-2)}, {"y_stride", w.Stride[0]}, {"y_dilation", w.Dilation[0]}, {"top", -w.Pad[0]}, {"left", -w.Pad[1]},
-	} {
-		k.param(p.name, p.value)
-	}
+	k.param("batches", product(x.size))
+	k.param("rows", s.out.Dim(-2))
+	k.param("cols", s.out.Dim(-1))
+	k.param("channels", input.Dim(-3))
+	k.param("height", input.Dim(-2))
+	k.param("width", input.Dim(-1))
+	k.param("x_step", input.Stride(-1))
+	k.param("taps", weights.Dim(-2))
+	k.param("y_stride", w.Stride[0])
+	k.param("y_dilation", w.Dilation[0])
+	k.param("top", -w.Pad[0])
+	k.param("left", -w.Pad[1])
 	views := []view{input, weights}
 	coords := []coord{{"plane", mergeEach([]int{3}, views)[0]}, {"channel", 1}, {"y", 1}, {"x", 1}}
 	k.input("x", views[0], 1, coords...)

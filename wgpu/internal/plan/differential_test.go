@@ -69,7 +69,10 @@ func load(t testing.TB, b backend.Backend, op *ir.Op, contents [][]byte) (backen
 func execute(t testing.TB, b backend.Backend, op *ir.Op, contents [][]byte) []byte {
 	t.Helper()
 	c, free, err := load(t, b, op, contents)
-	if errors.Is(err, backend.ErrDecompose) || errors.Is(err, backend.ErrUnsupported) && strings.Contains(err.Error(), "64 arithmetic") {
+	lacks := func(feature string) bool {
+		return errors.Is(err, backend.ErrUnsupported) && strings.Contains(err.Error(), feature)
+	}
+	if errors.Is(err, backend.ErrDecompose) || lacks("64 arithmetic") || lacks("subgroups") {
 		return nil
 	}
 	if err != nil {
@@ -140,6 +143,9 @@ func TestKernelsAgreeWithCPU(t *testing.T) {
 						compare(t, gpu, cpu, newSample(4*seed+i, sampler.draw))
 					}
 				})
+			}
+			if notices := gpu.Info().Notices(); len(notices) > 0 {
+				t.Errorf("a fallback stood in for a kernel: %q", notices)
 			}
 		})
 	}

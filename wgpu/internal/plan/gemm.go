@@ -17,22 +17,25 @@ func (b *builder) gemm() {
 	}
 }
 
-// choose returns the algorithm that the op names, or else the best guess.
+// choose returns the algorithm that the op names, or else the best guess. A
+// named one runs on any shape: where split-K cannot pay, it runs unsplit.
 func (b *builder) choose(p problem, families ...family) (algorithm, bool) {
 	if b.op.Algorithm == "" {
 		return rank(p, &b.caps, families...)[0], true
 	}
 	a, err := parseAlgorithm(b.op.Algorithm)
-	if err == nil && !a.fits(&b.caps, p.size) {
-		err = fmt.Errorf("algorithm %q is %w: it needs subgroups or a larger workgroup", a, backend.ErrUnsupported)
-	}
 	if err != nil {
 		b.fail(err)
+		return a, false
+	}
+	if need := a.lacks(&b.caps, p.size); need != "" {
+		b.fail(fmt.Errorf("algorithm %q is %w: it needs %s", a, backend.ErrUnsupported, need))
+		return a, false
 	}
 	if !p.canSplit(a.slices, &b.caps) {
 		a.slices = 1
 	}
-	return a, err == nil
+	return a, true
 }
 
 // contract adds the dispatches of a contraction. Where one cannot sum the whole
@@ -125,31 +128,42 @@ func (c *contraction) accumulate() {
 	}
 }
 
-// cover cuts c into boxes that each fit a dispatch: between tiles if it can.
+// grains holds, for each role, what a cut of its innermost axis must be a
+// multiple of, or 0 if none of its axes may be cut.
+type grains [depthRole + 1]int
+
+// cover cuts c into boxes that each fit a dispatch. It would rather keep the
+// depth whole, which needs no scratch memory, and then the tiles.
 func (b *builder) cover(c *contraction, d *design) []box {
-	grain := [...]int{batchRole: 1, rowRole: max(d.tileRows(), 4), colRole: max(d.tileCols(), 4), depthRole: 4 * stageDepth}
-	return b.coverBy(c, grain, func(x box) demand { return b.demandOf(c.cut(x), d) })
+	rows, cols := max(d.tileRows(), 4), max(d.tileCols(), 4)
+	demandOf := func(x box) demand { return b.demandOf(c.cut(x), d) }
+	return b.coverBy(c, demandOf, grains{1, rows, cols, 0}, grains{1, rows, cols, 4 * stageDepth}, grains{1, 1, 1, 1})
 }
 
-// coverBy cuts the innermost axis of each role at multiples of its grain, or
-// failing that anywhere. A grain of 0 forbids cuts, and the slices stay together.
-func (b *builder) coverBy(c *contraction, grain [depthRole + 1]int, demandOf func(box) demand) []box {
-	s := space{c.dims(), ones(len(c.axes)), demandOf}
+// coverBy cuts c by the first of the choices that makes its parts fit.
+func (b *builder) coverBy(c *contraction, demandOf func(box) demand, choices ...grains) []box {
+	last := len(choices) - 1
+	for _, g := range choices[:last] {
+		if boxes := b.split(c.space(g, demandOf)); boxes != nil {
+			return boxes
+		}
+	}
+	return b.mustSplit(c.space(choices[last], demandOf))
+}
+
+// space returns the index space of c, in which its slices stay together.
+func (c *contraction) space(g grains, demandOf func(box) demand) space {
+	s := space{c.dims(), make([]int, len(c.axes)), demandOf}
 	for i, x := range c.axes {
-		if i+1 == len(c.axes) || c.axes[i+1].role != x.role {
-			s.grain[i] = grain[x.role]
+		s.grain[i] = g[x.role]
+		if i+1 < len(c.axes) && c.axes[i+1].role == x.role {
+			s.grain[i] = min(s.grain[i], 1)
 		}
 	}
 	if c.slices > 1 {
 		s.grain[0] = 0
 	}
-	if boxes := b.split(s); boxes != nil {
-		return boxes
-	}
-	for i := range s.grain {
-		s.grain[i] = min(s.grain[i], 1)
-	}
-	return b.mustSplit(s)
+	return s
 }
 
 // sliceDepth returns how much of the depth each slice takes, in whole stages.
@@ -169,21 +183,27 @@ func (b *builder) demandOf(c *contraction, d *design, more ...*contraction) dema
 	for _, part := range append([]*contraction{c}, more...) {
 		f, s := part.factor(slotB), part.sink()
 		need.views = append(append(need.views, f.memory()), s.views()...)
-		need.work += int64(part.outputs()/part.slices) * int64(part.size(depthRole)) * d.slowness()
+		need.work += b.work(part, d)
 		tiles += part.tiles(d.tileRows(), d.tileCols())
 	}
 	need.groups = ceilDiv(tiles*d.team(), d.threads(&b.caps))
 	return need
 }
 
-// slowness returns how many multiply-adds of a good GEMM take as long as one of
-// d's, roughly, so that MaxWork bounds time with any design.
-func (d *design) slowness() int64 {
-	if d.rows == 1 {
-		return 8
+// work returns about how many multiply-adds of a good GEMM take as long as c. It
+// counts reading the factors, which is most of a matvec's time, and which makes
+// a large product fall into squarish parts rather than thin strips.
+func (b *builder) work(c *contraction, d *design) int64 {
+	rows, cols := int64(c.size(rowRole)), int64(c.size(colRole))
+	each := rows*cols + (rows+cols)*int64(b.caps.machine().stream)
+	if d.family == naiveFamily {
+		each += rows * cols * untiledCost
 	}
-	return 1
+	return int64(c.size(batchRole)/c.slices) * int64(c.size(depthRole)) * each
 }
+
+// untiledCost is the work of a multiply-add that loads both of its operands.
+const untiledCost = 8
 
 // multiply adds one dispatch of an algorithm. Only a matvec takes more than one
 // contraction; they have the same a.
@@ -257,7 +277,7 @@ func (b *builder) finish(c *contraction) {
 			groups: ceilDiv(part.tiles(1, 4), threads),
 		}
 	}
-	for _, x := range b.coverBy(c, [...]int{batchRole: 1, rowRole: 1, colRole: 4, depthRole: 0}, demandOf) {
+	for _, x := range b.coverBy(c, demandOf, grains{1, 1, 4, 0}, grains{1, 1, 1, 0}) {
 		part, need := c.cut(x), demandOf(x)
 		k := b.kernel(b.op.Kind.Name()+" finish", "gemm_finish")
 		k.blocks(c.sumType(), false)

@@ -99,27 +99,41 @@ func (d *design) threads(caps *Caps) int {
 	switch {
 	case d.team() > 1:
 		return d.team()
-	case caps.software() && d.rows*d.cols >= 16:
-		return 8
+	case caps.software() && d.family != naiveFamily:
+		return min(8, caps.MaxInvocations)
 	default:
 		return min(64, caps.MaxInvocations)
 	}
 }
 
-// fits reports whether an adapter can run d, on sums of the given size in bytes.
-func (d *design) fits(caps *Caps, size int) bool {
-	shared := 0
+// sharedSums returns how many sums' worth of workgroup memory d declares.
+func (d *design) sharedSums() int {
+	const skew, leaders = 32, 8
+	switch {
+	case d.family == tiledFamily:
+		return (d.tileRows() + d.tileCols()) * stageDepth
+	case d.family == sharedFamily:
+		return (d.tileRows()+d.tileCols())*stageDepth + skew
+	case d.lanes > 1:
+		return d.team()*d.cols + leaders
+	default:
+		return 0
+	}
+}
+
+// lacks names what an adapter is short of to run d on sums of a size in bytes.
+// It returns "" if d can run.
+func (d *design) lacks(caps *Caps, size int) string {
 	switch {
 	case d.family == subgroupFamily && !caps.subgroupsOf(size):
-		return false
-	case d.family == tiledFamily:
-		shared = (d.tileRows() + d.tileCols()) * stageDepth
-	case d.family == sharedFamily:
-		shared = (d.tileRows()+d.tileCols())*stageDepth + 32 // and the skew
-	case d.lanes > 1:
-		shared = d.team()*d.cols + 8
+		return "subgroups and 32-bit sums"
+	case d.threads(caps) > caps.MaxInvocations:
+		return "more threads in a workgroup"
+	case d.sharedSums()*size > caps.MaxSharedMemory:
+		return "more workgroup memory"
+	default:
+		return ""
 	}
-	return d.threads(caps) <= caps.MaxInvocations && shared*size <= caps.MaxSharedMemory
 }
 
 // subgroupsOf reports whether subgroups can pass values of a size in bytes. For

@@ -43,7 +43,7 @@ type machine struct {
 	registers int     // sums that a thread can hold before they spill
 	global    float64 // a value loaded from a buffer, most often out of a cache
 	shared    float64 // a value loaded from workgroup memory
-	spill     float64 // a partial sum written to scratch memory and read back
+	stream    float64 // a value moved to or from main memory
 	barrier   float64
 	dispatch  float64 // one more dispatch, for each thread that could have run meanwhile
 	coalesces bool    // whether neighbouring threads must read neighbouring memory
@@ -55,9 +55,9 @@ type machine struct {
 // software adapter every load is a loop over SIMD lanes, whichever the memory,
 // and spilled sums cost little beside that.
 var machines = map[backend.Class]machine{
-	backend.Discrete:   {cores: 48, resident: 512, registers: 64, global: 8, shared: 1, spill: 128, barrier: 20, dispatch: 4000, coalesces: true},
-	backend.Integrated: {cores: 12, resident: 512, registers: 40, global: 8, shared: 1, spill: 128, barrier: 20, dispatch: 3000, coalesces: true},
-	backend.Software:   {cores: 4, resident: 8, registers: 256, global: 16, shared: 16, spill: 64, barrier: 300, dispatch: 20000},
+	backend.Discrete:   {cores: 48, resident: 512, registers: 64, global: 8, shared: 1, stream: 64, barrier: 20, dispatch: 4000, coalesces: true},
+	backend.Integrated: {cores: 12, resident: 512, registers: 40, global: 8, shared: 1, stream: 64, barrier: 20, dispatch: 3000, coalesces: true},
+	backend.Software:   {cores: 2, resident: 8, registers: 256, global: 16, shared: 16, stream: 32, barrier: 300, dispatch: 20000},
 }
 
 func (c *Caps) machine() machine {
@@ -78,7 +78,7 @@ func (m *machine) cost(a algorithm, p problem) float64 {
 	threads := max(tiles*a.team(), m.cores*max(m.resident, a.team())) + m.cores*a.team()/2
 	cost := (float64(turns)*m.turn(a.design, &p) + ends) * float64(threads)
 	if a.slices > 1 {
-		cost += m.dispatch*float64(m.cores*m.resident) + m.spill*float64(p.workspace(a.slices)/4)
+		cost += m.dispatch*float64(m.cores*m.resident) + 2*m.stream*float64(p.workspace(a.slices)/4)
 	}
 	return cost
 }
@@ -113,15 +113,15 @@ func (m *machine) turn(d *design, p *problem) float64 {
 // scatter returns how much more a matvec's loads cost where too few neighbouring
 // threads read neighbouring memory. Eight of them fill a cache line.
 func (m *machine) scatter(d *design, deep bool) float64 {
+	if !m.coalesces {
+		return 1
+	}
 	adjacent := d.lanes
 	if !deep {
 		adjacent = d.across
 		if d.team() == 1 {
 			adjacent = 32 / d.cols
 		}
-	}
-	if !m.coalesces {
-		return 1
 	}
 	return min(max(8/float64(adjacent), 1), 4)
 }
@@ -161,7 +161,7 @@ func rank(p problem, caps *Caps, families ...family) []algorithm {
 	m := caps.machine()
 	for i := range designs {
 		d := &designs[i]
-		if !d.fits(caps, p.size) || !d.suits(p) || len(families) > 0 && !slices.Contains(families, d.family) {
+		if d.lacks(caps, p.size) != "" || !d.suits(p) || len(families) > 0 && !slices.Contains(families, d.family) {
 			continue
 		}
 		plain := d.family == naiveFamily || d.family == tiledFamily

@@ -150,20 +150,33 @@ func TestLargeProductsTakeLittleMemory(t *testing.T) {
 		dispatches, scratch int
 	}{
 		"logits":        {linear(1, vocabulary, width), 2, 0},
-		"logits of all": {linear(64, vocabulary, width), 4, 0},
+		"logits of all": {linear(64, vocabulary, width), 2, 0},
 		"wide weights":  {plainGemm(1, vocabulary, width), 3, mebibyte},
 		"long rows":     {gemmOp(transposed(dtype.F32, width, vocabulary), dense(dtype.F32, vocabulary, 16)), 5, 8 * mebibyte},
-		"large image":   {convOp(1, 1, 4, 4, 4000, 3), 8, 256 * mebibyte},
-		"convolution":   {convOp(32, 1, 64, 64, 56, 3), 4, 0},
-		"long prompt":   {attentionOp(1, 40_000, 40_000), 1600, 12 * mebibyte},
+		"large image":   {convOp(1, 1, 4, 4, 4000, 3), 12, 256 * mebibyte},
+		"convolution":   {convOp(32, 1, 64, 64, 56, 3), 1, 0},
+		"long prompt":   {attentionOp(1, 40_000, 40_000), 64, 12 * mebibyte},
 		"long cache":    {attentionOp(8, 1, 200_000), 8, 2 * mebibyte},
 	} {
 		for _, class := range classes {
-			p := mustLower(t, c.op, plainCaps(class))
+			caps := plainCaps(class)
+			caps.MaxWork = 1 << 35
+			p := mustLower(t, c.op, caps)
 			if len(p.Dispatches) > c.dispatches || total(p.Scratch) > c.scratch {
 				t.Errorf("%s on a %s takes %d dispatches and %d bytes, want at most %d and %d",
 					name, class, len(p.Dispatches), total(p.Scratch), c.dispatches, c.scratch)
 			}
+		}
+	}
+}
+
+// Thin strips would each read all of the other factor from main memory.
+func TestLongProductFallsIntoSquarishParts(t *testing.T) {
+	const side = 4096
+	caps := richCaps(backend.Integrated)
+	for _, d := range mustLower(t, plainGemm(side, side, side), caps).Dispatches {
+		if rows := d.Bindings[0].Size / (4 * side); rows < 256 {
+			t.Fatalf("a dispatch takes only %d rows", rows)
 		}
 	}
 }

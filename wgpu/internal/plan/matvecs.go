@@ -46,12 +46,6 @@ func (b *builder) matVecsParts() (parts []*contraction, p problem) {
 	return parts, p
 }
 
-// transposed returns v with its last two axes swapped.
-func transposed(v view) view {
-	l, _ := v.Transpose(-2, -1)
-	return v.with(l)
-}
-
 // matvec gives shaders/matvec.wgsl its outputs and the matrices after the
 // first, and returns how many columns they span together.
 func (k *kernel) matvec(d *design, first *contraction, more []*contraction) (cols int) {
