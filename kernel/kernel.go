@@ -43,7 +43,8 @@ type Options struct {
 //
 // A device compiles the shader when it first runs it, so an error other than
 // one of syntax may come only from [Kernel.Run]. Either way it gives the line.
-func Parse(source string, opts Options) (*Kernel, error) {
+func Parse(source string, opts Options) (_ *Kernel, err error) {
+	defer survive(&err)
 	k := &Kernel{name: cmp.Or(opts.Name, opts.Entry, "kernel"), source: source}
 	module, err := k.parse()
 	if err != nil {

@@ -364,6 +364,24 @@ func TestSubgroupsFromOneSource(t *testing.T) {
 	})
 }
 
+func TestOptionalFloats(t *testing.T) {
+	const template = `
+@group(0) @binding(0) var<storage, read_write> y: array<T>;
+@group(0) @binding(1) var<uniform> scale: T;
+@compute @workgroup_size(2) fn main(@builtin(local_invocation_index) i: u32) { y[i] *= scale; }`
+	eachScope(t, func(t *testing.T, s *ops.Scope) {
+		for dt, directive := range map[dtype.DType]string{dtype.F16: "enable f16;", dtype.F64: ""} {
+			k := parse(t, directive+strings.ReplaceAll(template, "T", dt.String()))
+			if !slices.Contains(s.Device().Info().Features, dt.String()) {
+				continue
+			}
+			y := s.Cast(floats(s, 1, 2), dt)
+			check(t, k.Run(s, kernel.Threads(2), kernel.Args{"y": y, "scale": 1.5}))
+			expect[float32](t, s.Cast(y, dtype.F32), 1.5, 3)
+		}
+	})
+}
+
 func TestInsideCompile(t *testing.T) {
 	eachScope(t, func(t *testing.T, s *ops.Scope) {
 		program := ops.Compile(func(s *ops.Scope, in ...*tensor.Tensor) []*tensor.Tensor {

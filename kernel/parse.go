@@ -7,6 +7,9 @@ import (
 
 	naga "github.com/gogpu/naga/ir"
 	"github.com/gogpu/naga/wgsl"
+
+	"github.com/weftgpu/weft/internal/engine"
+	"github.com/weftgpu/weft/tensor"
 )
 
 // These bounds keep the recursion of shader compilers within their stacks.
@@ -58,7 +61,7 @@ func lowerSource(source string) (m *naga.Module, parsed bool, err error) {
 // survive turns a panic of naga's, which some malformed shaders cause, into an error.
 func survive(err *error) {
 	if cause := recover(); cause != nil {
-		*err = fmt.Errorf("the shader cannot be read: %v", cause)
+		*err = engine.Errorf(tensor.ErrArgument, "the shader cannot be read: %v", cause)
 	}
 }
 

@@ -10,6 +10,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"runtime"
+	"slices"
 	"strings"
 	"testing"
 
@@ -30,7 +31,9 @@ func isolated(t *testing.T, environment func() []string, body func()) {
 	}
 	pattern := "^" + strings.ReplaceAll(t.Name(), "/", "$/^") + "$"
 	cmd := exec.CommandContext(t.Context(), os.Args[0], "-test.v", "-test.timeout=2m", "-test.run="+pattern)
-	cmd.Env = append(os.Environ(), marker+"=1")
+	cmd.Env = slices.DeleteFunc(append(os.Environ(), marker+"=1"), func(variable string) bool {
+		return strings.HasPrefix(variable, "NODEVICE_SELECT=") // the process is to keep Mesa quiet itself
+	})
 	if environment != nil {
 		cmd.Env = append(cmd.Env, environment()...)
 	}

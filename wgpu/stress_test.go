@@ -54,15 +54,12 @@ func TestGoroutinesShareADevice(t *testing.T) {
 					}
 					if g == 0 {
 						dev.Trim()
-					} else if g == 1 {
-						if err := workout(t.Context(), dev); err != nil {
-							return err
-						}
 					}
 				}
 				return nil
 			})
 		}
+		group.Go(func() error { return workout(t.Context(), dev) }) // which also profiles
 		check(t, group.Wait())
 	})
 }
