@@ -34,7 +34,7 @@ def main() -> None:
         "wide i64": (array("i8", 3, 5) << 55, array("i8", 5, 2) + 1),
         "wide u32 by i8": (array("u4", 3, 5), array("i1", 5, 2)),
     }
-    arrays = {}
+    arrays: dict[str, NDArray[Any]] = {}
     for name, (a, b) in pairs.items():
         arrays |= {f"{name}/a": a, f"{name}/b": b, f"{name}/c": np.asarray(a @ b, order="C")}
     np.savez_compressed(Path(__file__).with_name("products.npz"), allow_pickle=False, **arrays)
