@@ -39,6 +39,9 @@ func pattern(bits uint64) *value        { return &value{kind: constant, bits: bi
 
 func (e element) number(v float64) *value { return pattern(e.bits(v)) }
 
+// again returns an input that is loaded a second time, to free its vec meanwhile.
+func (v *value) again() *value { return &value{kind: input, n: v.n} }
+
 // varies reports whether v differs from one element to the next.
 func (v *value) varies() bool { return v.kind != scalar && v.kind != constant }
 

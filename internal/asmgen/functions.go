@@ -51,19 +51,25 @@ func (e element) expSeries() []float64 {
 	return c
 }
 
-// expScaled returns eʳ·2ⁿ, given n tagged with twice the bias. It scales in two
-// halves, so that results overflow and underflow as they should.
-func (e element) expScaled(r, tagged *value) *value {
+// expBounded is exp for an x that overflows by little, if at all. It scales by 2ⁿ in
+// two halves, so that results overflow and underflow as they should. Those that
+// vanish, as in a masked softmax, are zeroed first: underflowing is slow.
+func (e element) expBounded(x *value) *value {
+	vanished := -(e.bias() + float64(e.fractionBits()) + 1)
+	x = atLeast(x, e.number(vanished*math.Ln2))
+	n, tagged := e.nearestPower(x, 2*e.bias())
+	y := choose(equal(n, e.number(vanished)), e.number(0), e.polynomial(e.remainder(x, n), e.expSeries()))
 	half := shiftRight(tagged, 1)
-	y := mul(e.polynomial(r, e.expSeries()), shiftLeft(half, e.fractionBits()))
-	return mul(y, shiftLeft(intSub(tagged, half), e.fractionBits()))
+	return mul(mul(y, shiftLeft(half, e.fractionBits())), shiftLeft(intSub(tagged, half), e.fractionBits()))
 }
 
-// expBounded is exp for arguments that are too small to overflow by far.
-func (e element) expBounded(x *value) *value {
-	x = atLeast(x, e.number(pick(e, -170.0, -1400.0)))
-	n, tagged := e.nearestPower(x, 2*e.bias())
-	return e.expScaled(e.remainder(x, n), tagged)
+// exp2 returns 2ˣ, if that is a normal float32.
+func (e element) exp2(x *value) *value {
+	magic := e.number(math.Ldexp(1.5, e.fractionBits()))
+	tagged := add(x, magic)
+	p := fit(-0.5, 0.5, 5, func(r float64) float64 { return math.Expm1(r*math.Ln2) / r })
+	y := e.polynomial(sub(x, sub(tagged, magic)), append([]float64{1}, p...))
+	return intAdd(y, shiftLeft(tagged, e.fractionBits()))
 }
 
 func (e element) exp(x *value) *value { return e.expBounded(atMost(x, e.number(pick(e, 89.0, 710.0)))) }
@@ -121,35 +127,25 @@ func (e element) log(x *value) *value {
 	return or(y, less(x, e.number(0))) // all ones is a NaN
 }
 
-// erf is x + x·P(x²) near 0, and 1 − exp(Q(|x|)) further out.
+// erf is x + x·P(x²) near 0, and 1 − 2^Q(|x|) further out.
 func (e element) erf(x *value) *value {
 	const joint, saturated, middle = 1, 4, 2
 	p := fit(0, joint*joint, 6, func(z float64) float64 { return math.Erf(math.Sqrt(z))/math.Sqrt(z) - 1 })
-	q := fit(joint-middle, saturated-middle, 8, func(t float64) float64 { return math.Log(math.Erfc(t + middle)) })
+	q := fit(joint-middle, saturated-middle, 8, func(t float64) float64 { return math.Log2(math.Erfc(t + middle)) })
 	a := atMost(e.abs(x), e.number(saturated))
-	far := sub(e.number(1), e.expBounded(e.polynomial(sub(a, e.number(middle)), q)))
+	far := sub(e.number(1), e.exp2(e.polynomial(sub(a, e.number(middle)), q)))
 	near := mulAdd(e.polynomial(mul(a, a), p), a, a)
-	return or(choose(less(a, e.number(joint)), near, far), e.sign(x))
+	return or(choose(less(e.number(joint), a), far, near), e.sign(x))
 }
 
-// gelu computes Φ(−a) for a = |x| as exp(−a²/2)·t·P(t), with t = 1/(a + pole),
-// which keeps its relative accuracy all the way down the tail.
+// gelu computes Φ(−a) for a = |x| as 2^(a·P(a) − 1). P is fitted where Φ is large
+// enough to matter, and is near enough from there to where Φ counts as 0.
 func (e element) gelu(x *value) *value {
-	const pole, vanished = 3, 15 // Φ(−vanished) rounds to 0
-	const middle = 0.25          // of t, near where P's error matters most
-	p := fit(1.0/(vanished+pole)-middle, 1.0/pole-middle, 9, func(t float64) float64 {
-		a := 1/(t+middle) - pole
-		return math.Erfc(a/math.Sqrt2) / 2 * math.Exp(a*a/2) * (a + pole)
-	})
+	const fitted, vanished = 4, 6
+	p := fit(0, fitted, 8, func(a float64) float64 { return math.Log2(math.Erfc(a/math.Sqrt2)) / a })
 	a := atMost(e.abs(x), e.number(vanished))
-	t := div(e.number(1), add(a, e.number(pole)))
-	ratio := mul(e.polynomial(sub(t, e.number(middle)), p), t)
-
-	// Rounding a² would cost up to a²/2 ulps, so the remainder starts from a again.
-	half := mul(a, e.number(-0.5))
-	n, tagged := e.nearestPower(mul(half, a), 2*e.bias())
-	high, low := e.ln2()
-	r := mulAdd(n, e.number(-low), mulAdd(half, a, mul(n, e.number(-high))))
-	tail := mul(ratio, e.expScaled(r, tagged))
+	tail := e.exp2(e.polynomial(a, append([]float64{-1}, p...)))
+	x = x.again()
+	tail = and(tail, less(e.number(-vanished), x))
 	return mul(choose(less(x, e.number(0)), tail, sub(e.number(1), tail)), x)
 }

@@ -22,7 +22,8 @@ func Sigmoid[T Float](dst, a []T) { of[T]().sigmoid(dst, fit(a, len(dst))) }
 func SiLU[T Float](dst, a []T) { of[T]().silu(dst, fit(a, len(dst))) }
 
 // GELU sets dst = a·Φ(a), where Φ is the normal distribution function,
-// within 7 ulps. On float64 it is not vectorised.
+// within 2 ulps of a. So, as in PyTorch, it may be 0 for a ≤ −6. On float64 it is
+// not vectorised.
 func GELU[T Float](dst, a []T) { of[T]().gelu(dst, fit(a, len(dst))) }
 
 // GELUTanh sets dst = a·(1 + tanh(u))/2 for u = √(2/π)·(a + 0.044715·a³),

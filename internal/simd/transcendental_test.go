@@ -32,6 +32,7 @@ func boundedFunctions[T Float]() map[string]bounded[T] {
 		}
 		return 1 / (1 + math.Exp(-x))
 	}
+	phi := func(x float64) float64 { return math.Erfc(-x/math.Sqrt2) / 2 }
 	cubic := func(x float64) float64 { return math.Sqrt(8/math.Pi) * (x + 0.044715*x*x*x) }
 	return map[string]bounded[T]{
 		"Exp":     {Exp[T], exp, flat(1.5)},
@@ -40,7 +41,9 @@ func boundedFunctions[T Float]() map[string]bounded[T] {
 		"Erf":     {Erf[T], math.Erf, flat(2)},
 		"Sigmoid": {Sigmoid[T], logistic, flat(3)},
 		"SiLU":    {SiLU[T], func(x float64) float64 { return x * logistic(x) }, flat(4)},
-		"GELU":    {GELU[T], func(x float64) float64 { return x * 0.5 * math.Erfc(-x/math.Sqrt2) }, flat(7)},
+		"GELU": {GELU[T], func(x float64) float64 { return x * phi(x) }, func(x float64) float64 {
+			return 2 * ulp[T](x) / ulp[T](max(math.Abs(x*phi(x)), leastScale[T](x)))
+		}},
 		"GELUTanh": {GELUTanh[T], func(x float64) float64 { return x * logistic(cubic(x)) },
 			func(x float64) float64 { return 4 + 4*max(0, -cubic(x)) }},
 	}
@@ -60,16 +63,36 @@ func (f bounded[T]) excess(x, got T) float64 {
 	if same(got, T(want)) && (Lanes[T]() == 4 || math.IsNaN(want) || math.IsInf(float64(got), 0)) {
 		return 0
 	}
-	precision, leastNormal, slack := 24, 0x1p-126, 0.0
+	slack := 0.0
 	if Lanes[T]() == 4 {
-		precision, leastNormal, slack = 53, 0x1p-1022, 2 // the reference is no better than the kernel
+		slack = 2 // the reference is no better than the kernel
 	}
 	if math.Signbit(float64(got)) != math.Signbit(want) || math.IsNaN(float64(got)-want) {
 		return math.Inf(1)
 	}
-	// A factor that is subnormal has a fixed spacing, which x then scales.
-	_, exponent := math.Frexp(max(math.Abs(want), leastNormal*max(1, min(math.Abs(float64(x)), 1000))))
-	return math.Abs(float64(got)-want) / math.Ldexp(1, exponent-precision) / (f.ulps(float64(x)) + slack)
+	unit := ulp[T](max(math.Abs(want), leastScale[T](float64(x))))
+	return math.Abs(float64(got)-want) / unit / (f.ulps(float64(x)) + slack)
+}
+
+// format returns the bits of precision of T, and its least normal value.
+func format[T Float]() (precision int, leastNormal float64) {
+	if Lanes[T]() == 4 {
+		return 53, 0x1p-1022
+	}
+	return 24, 0x1p-126
+}
+
+func ulp[T Float](v float64) float64 {
+	precision, leastNormal := format[T]()
+	_, exponent := math.Frexp(max(math.Abs(v), leastNormal))
+	return math.Ldexp(1, exponent-precision)
+}
+
+// leastScale is the smallest result whose own ulps count: a subnormal factor has a
+// fixed spacing, which x then scales.
+func leastScale[T Float](x float64) float64 {
+	_, leastNormal := format[T]()
+	return leastNormal * min(math.Abs(x), 1000)
 }
 
 func (f bounded[T]) check(t *testing.T, name string, xs []T) (worst float64) {
