@@ -107,6 +107,10 @@ func (m *avx2) addScaled(dst, a, b reg, scale int) {
 	m.c.LEAQ(m.at(mem{base: a}).Idx(m.regs[b], uint8(scale)), m.regs[dst])
 }
 
+func (m *avx2) times(dst, src reg, factor int) {
+	m.c.IMUL3Q(operand.U32(factor), m.regs[src], m.regs[dst])
+}
+
 func (m *avx2) loadInt32(dst reg, src mem) { m.c.MOVLQSX(m.at(src), m.regs[dst]) }
 
 func (m *avx2) mark(l label) { m.c.Label(string(l)) }
@@ -171,6 +175,8 @@ func (m *avx2) loadHalves(dst vec, low, high mem) {
 func (m *avx2) broadcast(dst vec, src mem)  { m.splat(dst, m.at(src)) }
 func (m *avx2) storeFirst(dst mem, src vec) { m.first(m.at(dst), src) }
 func (m *avx2) prefetch(a mem)              { m.c.PREFETCHT0(m.at(a)) }
+
+func (m *avx2) prefetchSum(a, b reg) { m.c.PREFETCHT0(m.at(mem{base: a}).Idx(m.regs[b], 1)) }
 
 func (m *avx2) splat(dst vec, src operand.Mem) {
 	pick(m.e, m.c.VBROADCASTSS, m.c.VBROADCASTSD)(src, ymm(dst))

@@ -121,6 +121,7 @@ type machine interface {
 
 	offset(dst, src reg, by int)
 	addScaled(dst, a, b reg, scale int) // a + b·scale, with scale 1, 2, 4 or 8
+	times(dst, src reg, factor int)     // a power of two
 	loadInt32(dst reg, src mem)
 
 	mark(label)
@@ -136,6 +137,7 @@ type machine interface {
 	broadcast(dst vec, src mem)
 	storeFirst(dst mem, src vec)
 	prefetch(mem)
+	prefetchSum(a, b reg)
 
 	constant(dst vec, bits uint64)
 	firstLanes(dst vec, count reg) // all ones in count lanes, 0 ≤ count ≤ lanes, then zeros

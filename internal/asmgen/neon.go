@@ -100,6 +100,8 @@ func (m *neon) addScaled(dst, a, b reg, scale int) {
 	m.emit("ADD %v<<%d, %v, %v", b, log2(scale), a, dst)
 }
 
+func (m *neon) times(dst, src reg, factor int) { m.emit("LSL $%d, %v, %v", log2(factor), src, dst) }
+
 func (m *neon) loadInt32(dst reg, src mem) { m.emit("MOVW %v, %v", src, dst) }
 
 func (m *neon) mark(l label) { fmt.Fprintf(&m.out, "\n%s:\n", l) }
@@ -194,6 +196,11 @@ func (m *neon) storeFirst(dst mem, src vec) { m.emit("%s F%d, %v", m.scalarMove(
 
 func (m *neon) prefetch(a mem) {
 	m.emit("ADD $%d, %v, R16", a.disp, a.base) // PRFM takes few offsets
+	m.emit("PRFM (R16), PLDL1KEEP")
+}
+
+func (m *neon) prefetchSum(a, b reg) {
+	m.emit("ADD %v, %v, R16", a, b)
 	m.emit("PRFM (R16), PLDL1KEEP")
 }
 

@@ -7,6 +7,10 @@ const (
 	tallRows  = 6
 	shortRows = 4
 	unroll    = 4 // steps of K in a pass of the inner loop
+
+	// leadRows is how far ahead B is prefetched: far enough to cover a trip to L3,
+	// and near enough that few prefetches fall past the end of a block.
+	leadRows = 16
 )
 
 // A stripper writes the kernel that multiplies a few rows of A by a block of B,
@@ -19,8 +23,9 @@ type stripper struct {
 	ahead   reg // a row of A's next strip; each tile fetches one into the cache
 
 	rows         []reg // of A
-	k, rowB, ldb reg   // with indirect, ldb walks the table
-	fetch        reg
+	k, rowB, ldb reg   // ldb is in bytes, or with indirect walks the table
+	fetch        reg   // walks that row of the next strip
+	lead         reg   // bytes from a row of B to the one that is prefetched
 }
 
 func writeStrip(u *unit, target string, e element, indirect bool) {
@@ -31,6 +36,7 @@ func writeStrip(u *unit, target string, e element, indirect bool) {
 	u.function(target, name, "(m, n, k int, a []T, lda int, b []T, "+ldb+", c []T, ldc int, alpha T, add bool)", e)
 	s := &stripper{unit: u, indirect: indirect, b: u.argReg("b"), c: u.argReg("c"), n: u.argReg("n"), ahead: u.argReg("a")}
 	s.rows, s.k, s.rowB, s.ldb, s.fetch = u.newRegs(tallRows), u.newReg(), u.newReg(), u.newReg(), u.newReg()
+	s.lead = u.newReg()
 	u.arg(s.k, "lda")
 	for range tallRows {
 		u.addScaled(s.ahead, s.ahead, s.k, e.size)
@@ -113,6 +119,8 @@ func (s *stripper) pointToOperands(height, least int) {
 		s.arg(s.ldb, "offsets")
 	} else {
 		s.arg(s.ldb, "ldb")
+		s.times(s.ldb, s.ldb, s.size)
+		s.times(s.lead, s.ldb, leadRows)
 		s.offset(s.rowB, s.b, 0)
 	}
 }
@@ -129,7 +137,8 @@ func (s *stripper) steps(sums [][]vec, count int) {
 			s.load(f, mem{s.rowB, j * vectorBytes}, s.element)
 		}
 		if !s.indirect {
-			s.addScaled(s.rowB, s.rowB, s.ldb, s.size)
+			s.prefetchSum(s.rowB, s.lead)
+			s.addScaled(s.rowB, s.rowB, s.ldb, 1)
 		}
 		for i, row := range sums {
 			s.accumulate(row, factors, mem{s.rows[i], k * s.size}, tileScalar)

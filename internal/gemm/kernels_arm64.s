@@ -84,6 +84,8 @@ skip5:
 	ADD $0, R3, R13
 	ADD R12<<2, R3, R3
 	MOVD ldb+80(FP), R12
+	LSL $2, R12, R12
+	LSL $4, R12, R14
 	ADD $0, R0, R11
 	MOVD k+16(FP), R10
 	CMP $4, R10
@@ -94,7 +96,9 @@ loop7:
 	PRFM (R16), PLDL1KEEP
 	FLDPQ 0(R11), (F24, F25)
 	FLDPQ 32(R11), (F26, F27)
-	ADD R12<<2, R11, R11
+	ADD R11, R14, R16
+	PRFM (R16), PLDL1KEEP
+	ADD R12<<0, R11, R11
 	FMOVS 0(R4), F28
 	WORD $0x4f9c1300 // fmla v0.4s, v24.4s, v28.s[0]
 	WORD $0x4f9c1321 // fmla v1.4s, v25.4s, v28.s[0]
@@ -127,7 +131,9 @@ loop7:
 	WORD $0x4f9c1377 // fmla v23.4s, v27.4s, v28.s[0]
 	FLDPQ 0(R11), (F24, F25)
 	FLDPQ 32(R11), (F26, F27)
-	ADD R12<<2, R11, R11
+	ADD R11, R14, R16
+	PRFM (R16), PLDL1KEEP
+	ADD R12<<0, R11, R11
 	FMOVS 4(R4), F28
 	WORD $0x4f9c1300 // fmla v0.4s, v24.4s, v28.s[0]
 	WORD $0x4f9c1321 // fmla v1.4s, v25.4s, v28.s[0]
@@ -160,7 +166,9 @@ loop7:
 	WORD $0x4f9c1377 // fmla v23.4s, v27.4s, v28.s[0]
 	FLDPQ 0(R11), (F24, F25)
 	FLDPQ 32(R11), (F26, F27)
-	ADD R12<<2, R11, R11
+	ADD R11, R14, R16
+	PRFM (R16), PLDL1KEEP
+	ADD R12<<0, R11, R11
 	FMOVS 8(R4), F28
 	WORD $0x4f9c1300 // fmla v0.4s, v24.4s, v28.s[0]
 	WORD $0x4f9c1321 // fmla v1.4s, v25.4s, v28.s[0]
@@ -193,7 +201,9 @@ loop7:
 	WORD $0x4f9c1377 // fmla v23.4s, v27.4s, v28.s[0]
 	FLDPQ 0(R11), (F24, F25)
 	FLDPQ 32(R11), (F26, F27)
-	ADD R12<<2, R11, R11
+	ADD R11, R14, R16
+	PRFM (R16), PLDL1KEEP
+	ADD R12<<0, R11, R11
 	FMOVS 12(R4), F28
 	WORD $0x4f9c1300 // fmla v0.4s, v24.4s, v28.s[0]
 	WORD $0x4f9c1321 // fmla v1.4s, v25.4s, v28.s[0]
@@ -242,7 +252,9 @@ skip6:
 loop9:
 	FLDPQ 0(R11), (F24, F25)
 	FLDPQ 32(R11), (F26, F27)
-	ADD R12<<2, R11, R11
+	ADD R11, R14, R16
+	PRFM (R16), PLDL1KEEP
+	ADD R12<<0, R11, R11
 	FMOVS 0(R4), F28
 	WORD $0x4f9c1300 // fmla v0.4s, v24.4s, v28.s[0]
 	WORD $0x4f9c1321 // fmla v1.4s, v25.4s, v28.s[0]
@@ -855,6 +867,8 @@ skip21:
 	ADD $0, R3, R13
 	ADD R12<<2, R3, R3
 	MOVD ldb+80(FP), R12
+	LSL $2, R12, R12
+	LSL $4, R12, R14
 	ADD $0, R0, R11
 	MOVD k+16(FP), R10
 	CMP $4, R10
@@ -864,7 +878,9 @@ loop23:
 	ADD $0, R13, R16
 	PRFM (R16), PLDL1KEEP
 	FLDPQ 0(R11), (F24, F25)
-	ADD R12<<2, R11, R11
+	ADD R11, R14, R16
+	PRFM (R16), PLDL1KEEP
+	ADD R12<<0, R11, R11
 	FMOVS 0(R4), F28
 	WORD $0x4f9c1300 // fmla v0.4s, v24.4s, v28.s[0]
 	WORD $0x4f9c1321 // fmla v1.4s, v25.4s, v28.s[0]
@@ -884,7 +900,9 @@ loop23:
 	WORD $0x4f9c130a // fmla v10.4s, v24.4s, v28.s[0]
 	WORD $0x4f9c132b // fmla v11.4s, v25.4s, v28.s[0]
 	FLDPQ 0(R11), (F24, F25)
-	ADD R12<<2, R11, R11
+	ADD R11, R14, R16
+	PRFM (R16), PLDL1KEEP
+	ADD R12<<0, R11, R11
 	FMOVS 4(R4), F28
 	WORD $0x4f9c1300 // fmla v0.4s, v24.4s, v28.s[0]
 	WORD $0x4f9c1321 // fmla v1.4s, v25.4s, v28.s[0]
@@ -904,7 +922,9 @@ loop23:
 	WORD $0x4f9c130a // fmla v10.4s, v24.4s, v28.s[0]
 	WORD $0x4f9c132b // fmla v11.4s, v25.4s, v28.s[0]
 	FLDPQ 0(R11), (F24, F25)
-	ADD R12<<2, R11, R11
+	ADD R11, R14, R16
+	PRFM (R16), PLDL1KEEP
+	ADD R12<<0, R11, R11
 	FMOVS 8(R4), F28
 	WORD $0x4f9c1300 // fmla v0.4s, v24.4s, v28.s[0]
 	WORD $0x4f9c1321 // fmla v1.4s, v25.4s, v28.s[0]
@@ -924,7 +944,9 @@ loop23:
 	WORD $0x4f9c130a // fmla v10.4s, v24.4s, v28.s[0]
 	WORD $0x4f9c132b // fmla v11.4s, v25.4s, v28.s[0]
 	FLDPQ 0(R11), (F24, F25)
-	ADD R12<<2, R11, R11
+	ADD R11, R14, R16
+	PRFM (R16), PLDL1KEEP
+	ADD R12<<0, R11, R11
 	FMOVS 12(R4), F28
 	WORD $0x4f9c1300 // fmla v0.4s, v24.4s, v28.s[0]
 	WORD $0x4f9c1321 // fmla v1.4s, v25.4s, v28.s[0]
@@ -960,7 +982,9 @@ skip22:
 
 loop25:
 	FLDPQ 0(R11), (F24, F25)
-	ADD R12<<2, R11, R11
+	ADD R11, R14, R16
+	PRFM (R16), PLDL1KEEP
+	ADD R12<<0, R11, R11
 	FMOVS 0(R4), F28
 	WORD $0x4f9c1300 // fmla v0.4s, v24.4s, v28.s[0]
 	WORD $0x4f9c1321 // fmla v1.4s, v25.4s, v28.s[0]
@@ -1435,6 +1459,8 @@ skip40:
 	ADD $0, R3, R13
 	ADD R12<<2, R3, R3
 	MOVD ldb+80(FP), R12
+	LSL $2, R12, R12
+	LSL $4, R12, R14
 	ADD $0, R0, R11
 	MOVD k+16(FP), R10
 	CMP $4, R10
@@ -1445,7 +1471,9 @@ loop42:
 	PRFM (R16), PLDL1KEEP
 	FLDPQ 0(R11), (F24, F25)
 	FLDPQ 32(R11), (F26, F27)
-	ADD R12<<2, R11, R11
+	ADD R11, R14, R16
+	PRFM (R16), PLDL1KEEP
+	ADD R12<<0, R11, R11
 	FMOVS 0(R4), F28
 	WORD $0x4f9c1300 // fmla v0.4s, v24.4s, v28.s[0]
 	WORD $0x4f9c1321 // fmla v1.4s, v25.4s, v28.s[0]
@@ -1468,7 +1496,9 @@ loop42:
 	WORD $0x4f9c136f // fmla v15.4s, v27.4s, v28.s[0]
 	FLDPQ 0(R11), (F24, F25)
 	FLDPQ 32(R11), (F26, F27)
-	ADD R12<<2, R11, R11
+	ADD R11, R14, R16
+	PRFM (R16), PLDL1KEEP
+	ADD R12<<0, R11, R11
 	FMOVS 4(R4), F28
 	WORD $0x4f9c1300 // fmla v0.4s, v24.4s, v28.s[0]
 	WORD $0x4f9c1321 // fmla v1.4s, v25.4s, v28.s[0]
@@ -1491,7 +1521,9 @@ loop42:
 	WORD $0x4f9c136f // fmla v15.4s, v27.4s, v28.s[0]
 	FLDPQ 0(R11), (F24, F25)
 	FLDPQ 32(R11), (F26, F27)
-	ADD R12<<2, R11, R11
+	ADD R11, R14, R16
+	PRFM (R16), PLDL1KEEP
+	ADD R12<<0, R11, R11
 	FMOVS 8(R4), F28
 	WORD $0x4f9c1300 // fmla v0.4s, v24.4s, v28.s[0]
 	WORD $0x4f9c1321 // fmla v1.4s, v25.4s, v28.s[0]
@@ -1514,7 +1546,9 @@ loop42:
 	WORD $0x4f9c136f // fmla v15.4s, v27.4s, v28.s[0]
 	FLDPQ 0(R11), (F24, F25)
 	FLDPQ 32(R11), (F26, F27)
-	ADD R12<<2, R11, R11
+	ADD R11, R14, R16
+	PRFM (R16), PLDL1KEEP
+	ADD R12<<0, R11, R11
 	FMOVS 12(R4), F28
 	WORD $0x4f9c1300 // fmla v0.4s, v24.4s, v28.s[0]
 	WORD $0x4f9c1321 // fmla v1.4s, v25.4s, v28.s[0]
@@ -1551,7 +1585,9 @@ skip41:
 loop44:
 	FLDPQ 0(R11), (F24, F25)
 	FLDPQ 32(R11), (F26, F27)
-	ADD R12<<2, R11, R11
+	ADD R11, R14, R16
+	PRFM (R16), PLDL1KEEP
+	ADD R12<<0, R11, R11
 	FMOVS 0(R4), F28
 	WORD $0x4f9c1300 // fmla v0.4s, v24.4s, v28.s[0]
 	WORD $0x4f9c1321 // fmla v1.4s, v25.4s, v28.s[0]
@@ -2012,6 +2048,8 @@ skip58:
 	ADD $0, R3, R13
 	ADD R12<<2, R3, R3
 	MOVD ldb+80(FP), R12
+	LSL $2, R12, R12
+	LSL $4, R12, R14
 	ADD $0, R0, R11
 	MOVD k+16(FP), R10
 	CMP $4, R10
@@ -2021,7 +2059,9 @@ loop60:
 	ADD $0, R13, R16
 	PRFM (R16), PLDL1KEEP
 	FLDPQ 0(R11), (F24, F25)
-	ADD R12<<2, R11, R11
+	ADD R11, R14, R16
+	PRFM (R16), PLDL1KEEP
+	ADD R12<<0, R11, R11
 	FMOVS 0(R4), F28
 	WORD $0x4f9c1300 // fmla v0.4s, v24.4s, v28.s[0]
 	WORD $0x4f9c1321 // fmla v1.4s, v25.4s, v28.s[0]
@@ -2035,7 +2075,9 @@ loop60:
 	WORD $0x4f9c1306 // fmla v6.4s, v24.4s, v28.s[0]
 	WORD $0x4f9c1327 // fmla v7.4s, v25.4s, v28.s[0]
 	FLDPQ 0(R11), (F24, F25)
-	ADD R12<<2, R11, R11
+	ADD R11, R14, R16
+	PRFM (R16), PLDL1KEEP
+	ADD R12<<0, R11, R11
 	FMOVS 4(R4), F28
 	WORD $0x4f9c1300 // fmla v0.4s, v24.4s, v28.s[0]
 	WORD $0x4f9c1321 // fmla v1.4s, v25.4s, v28.s[0]
@@ -2049,7 +2091,9 @@ loop60:
 	WORD $0x4f9c1306 // fmla v6.4s, v24.4s, v28.s[0]
 	WORD $0x4f9c1327 // fmla v7.4s, v25.4s, v28.s[0]
 	FLDPQ 0(R11), (F24, F25)
-	ADD R12<<2, R11, R11
+	ADD R11, R14, R16
+	PRFM (R16), PLDL1KEEP
+	ADD R12<<0, R11, R11
 	FMOVS 8(R4), F28
 	WORD $0x4f9c1300 // fmla v0.4s, v24.4s, v28.s[0]
 	WORD $0x4f9c1321 // fmla v1.4s, v25.4s, v28.s[0]
@@ -2063,7 +2107,9 @@ loop60:
 	WORD $0x4f9c1306 // fmla v6.4s, v24.4s, v28.s[0]
 	WORD $0x4f9c1327 // fmla v7.4s, v25.4s, v28.s[0]
 	FLDPQ 0(R11), (F24, F25)
-	ADD R12<<2, R11, R11
+	ADD R11, R14, R16
+	PRFM (R16), PLDL1KEEP
+	ADD R12<<0, R11, R11
 	FMOVS 12(R4), F28
 	WORD $0x4f9c1300 // fmla v0.4s, v24.4s, v28.s[0]
 	WORD $0x4f9c1321 // fmla v1.4s, v25.4s, v28.s[0]
@@ -2091,7 +2137,9 @@ skip59:
 
 loop62:
 	FLDPQ 0(R11), (F24, F25)
-	ADD R12<<2, R11, R11
+	ADD R11, R14, R16
+	PRFM (R16), PLDL1KEEP
+	ADD R12<<0, R11, R11
 	FMOVS 0(R4), F28
 	WORD $0x4f9c1300 // fmla v0.4s, v24.4s, v28.s[0]
 	WORD $0x4f9c1321 // fmla v1.4s, v25.4s, v28.s[0]
@@ -5489,6 +5537,8 @@ skip5:
 	ADD $0, R3, R13
 	ADD R12<<3, R3, R3
 	MOVD ldb+80(FP), R12
+	LSL $3, R12, R12
+	LSL $4, R12, R14
 	ADD $0, R0, R11
 	MOVD k+16(FP), R10
 	CMP $4, R10
@@ -5499,7 +5549,9 @@ loop7:
 	PRFM (R16), PLDL1KEEP
 	FLDPQ 0(R11), (F24, F25)
 	FLDPQ 32(R11), (F26, F27)
-	ADD R12<<3, R11, R11
+	ADD R11, R14, R16
+	PRFM (R16), PLDL1KEEP
+	ADD R12<<0, R11, R11
 	FMOVD 0(R4), F28
 	WORD $0x4fdc1300 // fmla v0.2d, v24.2d, v28.d[0]
 	WORD $0x4fdc1321 // fmla v1.2d, v25.2d, v28.d[0]
@@ -5532,7 +5584,9 @@ loop7:
 	WORD $0x4fdc1377 // fmla v23.2d, v27.2d, v28.d[0]
 	FLDPQ 0(R11), (F24, F25)
 	FLDPQ 32(R11), (F26, F27)
-	ADD R12<<3, R11, R11
+	ADD R11, R14, R16
+	PRFM (R16), PLDL1KEEP
+	ADD R12<<0, R11, R11
 	FMOVD 8(R4), F28
 	WORD $0x4fdc1300 // fmla v0.2d, v24.2d, v28.d[0]
 	WORD $0x4fdc1321 // fmla v1.2d, v25.2d, v28.d[0]
@@ -5565,7 +5619,9 @@ loop7:
 	WORD $0x4fdc1377 // fmla v23.2d, v27.2d, v28.d[0]
 	FLDPQ 0(R11), (F24, F25)
 	FLDPQ 32(R11), (F26, F27)
-	ADD R12<<3, R11, R11
+	ADD R11, R14, R16
+	PRFM (R16), PLDL1KEEP
+	ADD R12<<0, R11, R11
 	FMOVD 16(R4), F28
 	WORD $0x4fdc1300 // fmla v0.2d, v24.2d, v28.d[0]
 	WORD $0x4fdc1321 // fmla v1.2d, v25.2d, v28.d[0]
@@ -5598,7 +5654,9 @@ loop7:
 	WORD $0x4fdc1377 // fmla v23.2d, v27.2d, v28.d[0]
 	FLDPQ 0(R11), (F24, F25)
 	FLDPQ 32(R11), (F26, F27)
-	ADD R12<<3, R11, R11
+	ADD R11, R14, R16
+	PRFM (R16), PLDL1KEEP
+	ADD R12<<0, R11, R11
 	FMOVD 24(R4), F28
 	WORD $0x4fdc1300 // fmla v0.2d, v24.2d, v28.d[0]
 	WORD $0x4fdc1321 // fmla v1.2d, v25.2d, v28.d[0]
@@ -5647,7 +5705,9 @@ skip6:
 loop9:
 	FLDPQ 0(R11), (F24, F25)
 	FLDPQ 32(R11), (F26, F27)
-	ADD R12<<3, R11, R11
+	ADD R11, R14, R16
+	PRFM (R16), PLDL1KEEP
+	ADD R12<<0, R11, R11
 	FMOVD 0(R4), F28
 	WORD $0x4fdc1300 // fmla v0.2d, v24.2d, v28.d[0]
 	WORD $0x4fdc1321 // fmla v1.2d, v25.2d, v28.d[0]
@@ -6260,6 +6320,8 @@ skip21:
 	ADD $0, R3, R13
 	ADD R12<<3, R3, R3
 	MOVD ldb+80(FP), R12
+	LSL $3, R12, R12
+	LSL $4, R12, R14
 	ADD $0, R0, R11
 	MOVD k+16(FP), R10
 	CMP $4, R10
@@ -6269,7 +6331,9 @@ loop23:
 	ADD $0, R13, R16
 	PRFM (R16), PLDL1KEEP
 	FLDPQ 0(R11), (F24, F25)
-	ADD R12<<3, R11, R11
+	ADD R11, R14, R16
+	PRFM (R16), PLDL1KEEP
+	ADD R12<<0, R11, R11
 	FMOVD 0(R4), F28
 	WORD $0x4fdc1300 // fmla v0.2d, v24.2d, v28.d[0]
 	WORD $0x4fdc1321 // fmla v1.2d, v25.2d, v28.d[0]
@@ -6289,7 +6353,9 @@ loop23:
 	WORD $0x4fdc130a // fmla v10.2d, v24.2d, v28.d[0]
 	WORD $0x4fdc132b // fmla v11.2d, v25.2d, v28.d[0]
 	FLDPQ 0(R11), (F24, F25)
-	ADD R12<<3, R11, R11
+	ADD R11, R14, R16
+	PRFM (R16), PLDL1KEEP
+	ADD R12<<0, R11, R11
 	FMOVD 8(R4), F28
 	WORD $0x4fdc1300 // fmla v0.2d, v24.2d, v28.d[0]
 	WORD $0x4fdc1321 // fmla v1.2d, v25.2d, v28.d[0]
@@ -6309,7 +6375,9 @@ loop23:
 	WORD $0x4fdc130a // fmla v10.2d, v24.2d, v28.d[0]
 	WORD $0x4fdc132b // fmla v11.2d, v25.2d, v28.d[0]
 	FLDPQ 0(R11), (F24, F25)
-	ADD R12<<3, R11, R11
+	ADD R11, R14, R16
+	PRFM (R16), PLDL1KEEP
+	ADD R12<<0, R11, R11
 	FMOVD 16(R4), F28
 	WORD $0x4fdc1300 // fmla v0.2d, v24.2d, v28.d[0]
 	WORD $0x4fdc1321 // fmla v1.2d, v25.2d, v28.d[0]
@@ -6329,7 +6397,9 @@ loop23:
 	WORD $0x4fdc130a // fmla v10.2d, v24.2d, v28.d[0]
 	WORD $0x4fdc132b // fmla v11.2d, v25.2d, v28.d[0]
 	FLDPQ 0(R11), (F24, F25)
-	ADD R12<<3, R11, R11
+	ADD R11, R14, R16
+	PRFM (R16), PLDL1KEEP
+	ADD R12<<0, R11, R11
 	FMOVD 24(R4), F28
 	WORD $0x4fdc1300 // fmla v0.2d, v24.2d, v28.d[0]
 	WORD $0x4fdc1321 // fmla v1.2d, v25.2d, v28.d[0]
@@ -6365,7 +6435,9 @@ skip22:
 
 loop25:
 	FLDPQ 0(R11), (F24, F25)
-	ADD R12<<3, R11, R11
+	ADD R11, R14, R16
+	PRFM (R16), PLDL1KEEP
+	ADD R12<<0, R11, R11
 	FMOVD 0(R4), F28
 	WORD $0x4fdc1300 // fmla v0.2d, v24.2d, v28.d[0]
 	WORD $0x4fdc1321 // fmla v1.2d, v25.2d, v28.d[0]
@@ -6840,6 +6912,8 @@ skip40:
 	ADD $0, R3, R13
 	ADD R12<<3, R3, R3
 	MOVD ldb+80(FP), R12
+	LSL $3, R12, R12
+	LSL $4, R12, R14
 	ADD $0, R0, R11
 	MOVD k+16(FP), R10
 	CMP $4, R10
@@ -6850,7 +6924,9 @@ loop42:
 	PRFM (R16), PLDL1KEEP
 	FLDPQ 0(R11), (F24, F25)
 	FLDPQ 32(R11), (F26, F27)
-	ADD R12<<3, R11, R11
+	ADD R11, R14, R16
+	PRFM (R16), PLDL1KEEP
+	ADD R12<<0, R11, R11
 	FMOVD 0(R4), F28
 	WORD $0x4fdc1300 // fmla v0.2d, v24.2d, v28.d[0]
 	WORD $0x4fdc1321 // fmla v1.2d, v25.2d, v28.d[0]
@@ -6873,7 +6949,9 @@ loop42:
 	WORD $0x4fdc136f // fmla v15.2d, v27.2d, v28.d[0]
 	FLDPQ 0(R11), (F24, F25)
 	FLDPQ 32(R11), (F26, F27)
-	ADD R12<<3, R11, R11
+	ADD R11, R14, R16
+	PRFM (R16), PLDL1KEEP
+	ADD R12<<0, R11, R11
 	FMOVD 8(R4), F28
 	WORD $0x4fdc1300 // fmla v0.2d, v24.2d, v28.d[0]
 	WORD $0x4fdc1321 // fmla v1.2d, v25.2d, v28.d[0]
@@ -6896,7 +6974,9 @@ loop42:
 	WORD $0x4fdc136f // fmla v15.2d, v27.2d, v28.d[0]
 	FLDPQ 0(R11), (F24, F25)
 	FLDPQ 32(R11), (F26, F27)
-	ADD R12<<3, R11, R11
+	ADD R11, R14, R16
+	PRFM (R16), PLDL1KEEP
+	ADD R12<<0, R11, R11
 	FMOVD 16(R4), F28
 	WORD $0x4fdc1300 // fmla v0.2d, v24.2d, v28.d[0]
 	WORD $0x4fdc1321 // fmla v1.2d, v25.2d, v28.d[0]
@@ -6919,7 +6999,9 @@ loop42:
 	WORD $0x4fdc136f // fmla v15.2d, v27.2d, v28.d[0]
 	FLDPQ 0(R11), (F24, F25)
 	FLDPQ 32(R11), (F26, F27)
-	ADD R12<<3, R11, R11
+	ADD R11, R14, R16
+	PRFM (R16), PLDL1KEEP
+	ADD R12<<0, R11, R11
 	FMOVD 24(R4), F28
 	WORD $0x4fdc1300 // fmla v0.2d, v24.2d, v28.d[0]
 	WORD $0x4fdc1321 // fmla v1.2d, v25.2d, v28.d[0]
@@ -6956,7 +7038,9 @@ skip41:
 loop44:
 	FLDPQ 0(R11), (F24, F25)
 	FLDPQ 32(R11), (F26, F27)
-	ADD R12<<3, R11, R11
+	ADD R11, R14, R16
+	PRFM (R16), PLDL1KEEP
+	ADD R12<<0, R11, R11
 	FMOVD 0(R4), F28
 	WORD $0x4fdc1300 // fmla v0.2d, v24.2d, v28.d[0]
 	WORD $0x4fdc1321 // fmla v1.2d, v25.2d, v28.d[0]
@@ -7417,6 +7501,8 @@ skip58:
 	ADD $0, R3, R13
 	ADD R12<<3, R3, R3
 	MOVD ldb+80(FP), R12
+	LSL $3, R12, R12
+	LSL $4, R12, R14
 	ADD $0, R0, R11
 	MOVD k+16(FP), R10
 	CMP $4, R10
@@ -7426,7 +7512,9 @@ loop60:
 	ADD $0, R13, R16
 	PRFM (R16), PLDL1KEEP
 	FLDPQ 0(R11), (F24, F25)
-	ADD R12<<3, R11, R11
+	ADD R11, R14, R16
+	PRFM (R16), PLDL1KEEP
+	ADD R12<<0, R11, R11
 	FMOVD 0(R4), F28
 	WORD $0x4fdc1300 // fmla v0.2d, v24.2d, v28.d[0]
 	WORD $0x4fdc1321 // fmla v1.2d, v25.2d, v28.d[0]
@@ -7440,7 +7528,9 @@ loop60:
 	WORD $0x4fdc1306 // fmla v6.2d, v24.2d, v28.d[0]
 	WORD $0x4fdc1327 // fmla v7.2d, v25.2d, v28.d[0]
 	FLDPQ 0(R11), (F24, F25)
-	ADD R12<<3, R11, R11
+	ADD R11, R14, R16
+	PRFM (R16), PLDL1KEEP
+	ADD R12<<0, R11, R11
 	FMOVD 8(R4), F28
 	WORD $0x4fdc1300 // fmla v0.2d, v24.2d, v28.d[0]
 	WORD $0x4fdc1321 // fmla v1.2d, v25.2d, v28.d[0]
@@ -7454,7 +7544,9 @@ loop60:
 	WORD $0x4fdc1306 // fmla v6.2d, v24.2d, v28.d[0]
 	WORD $0x4fdc1327 // fmla v7.2d, v25.2d, v28.d[0]
 	FLDPQ 0(R11), (F24, F25)
-	ADD R12<<3, R11, R11
+	ADD R11, R14, R16
+	PRFM (R16), PLDL1KEEP
+	ADD R12<<0, R11, R11
 	FMOVD 16(R4), F28
 	WORD $0x4fdc1300 // fmla v0.2d, v24.2d, v28.d[0]
 	WORD $0x4fdc1321 // fmla v1.2d, v25.2d, v28.d[0]
@@ -7468,7 +7560,9 @@ loop60:
 	WORD $0x4fdc1306 // fmla v6.2d, v24.2d, v28.d[0]
 	WORD $0x4fdc1327 // fmla v7.2d, v25.2d, v28.d[0]
 	FLDPQ 0(R11), (F24, F25)
-	ADD R12<<3, R11, R11
+	ADD R11, R14, R16
+	PRFM (R16), PLDL1KEEP
+	ADD R12<<0, R11, R11
 	FMOVD 24(R4), F28
 	WORD $0x4fdc1300 // fmla v0.2d, v24.2d, v28.d[0]
 	WORD $0x4fdc1321 // fmla v1.2d, v25.2d, v28.d[0]
@@ -7496,7 +7590,9 @@ skip59:
 
 loop62:
 	FLDPQ 0(R11), (F24, F25)
-	ADD R12<<3, R11, R11
+	ADD R11, R14, R16
+	PRFM (R16), PLDL1KEEP
+	ADD R12<<0, R11, R11
 	FMOVD 0(R4), F28
 	WORD $0x4fdc1300 // fmla v0.2d, v24.2d, v28.d[0]
 	WORD $0x4fdc1321 // fmla v1.2d, v25.2d, v28.d[0]
@@ -12258,6 +12354,8 @@ skip5:
 	ADD $0, R3, R13
 	ADD R12<<2, R3, R3
 	MOVD ldb+80(FP), R12
+	LSL $2, R12, R12
+	LSL $4, R12, R14
 	ADD $0, R0, R11
 	MOVD k+16(FP), R10
 	CMP $4, R10
@@ -12268,7 +12366,9 @@ loop7:
 	PRFM (R16), PLDL1KEEP
 	FLDPQ 0(R11), (F24, F25)
 	FLDPQ 32(R11), (F26, F27)
-	ADD R12<<2, R11, R11
+	ADD R11, R14, R16
+	PRFM (R16), PLDL1KEEP
+	ADD R12<<0, R11, R11
 	FMOVS 0(R4), F28
 	WORD $0x6f9c0300 // mla v0.4s, v24.4s, v28.s[0]
 	WORD $0x6f9c0321 // mla v1.4s, v25.4s, v28.s[0]
@@ -12301,7 +12401,9 @@ loop7:
 	WORD $0x6f9c0377 // mla v23.4s, v27.4s, v28.s[0]
 	FLDPQ 0(R11), (F24, F25)
 	FLDPQ 32(R11), (F26, F27)
-	ADD R12<<2, R11, R11
+	ADD R11, R14, R16
+	PRFM (R16), PLDL1KEEP
+	ADD R12<<0, R11, R11
 	FMOVS 4(R4), F28
 	WORD $0x6f9c0300 // mla v0.4s, v24.4s, v28.s[0]
 	WORD $0x6f9c0321 // mla v1.4s, v25.4s, v28.s[0]
@@ -12334,7 +12436,9 @@ loop7:
 	WORD $0x6f9c0377 // mla v23.4s, v27.4s, v28.s[0]
 	FLDPQ 0(R11), (F24, F25)
 	FLDPQ 32(R11), (F26, F27)
-	ADD R12<<2, R11, R11
+	ADD R11, R14, R16
+	PRFM (R16), PLDL1KEEP
+	ADD R12<<0, R11, R11
 	FMOVS 8(R4), F28
 	WORD $0x6f9c0300 // mla v0.4s, v24.4s, v28.s[0]
 	WORD $0x6f9c0321 // mla v1.4s, v25.4s, v28.s[0]
@@ -12367,7 +12471,9 @@ loop7:
 	WORD $0x6f9c0377 // mla v23.4s, v27.4s, v28.s[0]
 	FLDPQ 0(R11), (F24, F25)
 	FLDPQ 32(R11), (F26, F27)
-	ADD R12<<2, R11, R11
+	ADD R11, R14, R16
+	PRFM (R16), PLDL1KEEP
+	ADD R12<<0, R11, R11
 	FMOVS 12(R4), F28
 	WORD $0x6f9c0300 // mla v0.4s, v24.4s, v28.s[0]
 	WORD $0x6f9c0321 // mla v1.4s, v25.4s, v28.s[0]
@@ -12416,7 +12522,9 @@ skip6:
 loop9:
 	FLDPQ 0(R11), (F24, F25)
 	FLDPQ 32(R11), (F26, F27)
-	ADD R12<<2, R11, R11
+	ADD R11, R14, R16
+	PRFM (R16), PLDL1KEEP
+	ADD R12<<0, R11, R11
 	FMOVS 0(R4), F28
 	WORD $0x6f9c0300 // mla v0.4s, v24.4s, v28.s[0]
 	WORD $0x6f9c0321 // mla v1.4s, v25.4s, v28.s[0]
@@ -12981,6 +13089,8 @@ skip21:
 	ADD $0, R3, R13
 	ADD R12<<2, R3, R3
 	MOVD ldb+80(FP), R12
+	LSL $2, R12, R12
+	LSL $4, R12, R14
 	ADD $0, R0, R11
 	MOVD k+16(FP), R10
 	CMP $4, R10
@@ -12990,7 +13100,9 @@ loop23:
 	ADD $0, R13, R16
 	PRFM (R16), PLDL1KEEP
 	FLDPQ 0(R11), (F24, F25)
-	ADD R12<<2, R11, R11
+	ADD R11, R14, R16
+	PRFM (R16), PLDL1KEEP
+	ADD R12<<0, R11, R11
 	FMOVS 0(R4), F28
 	WORD $0x6f9c0300 // mla v0.4s, v24.4s, v28.s[0]
 	WORD $0x6f9c0321 // mla v1.4s, v25.4s, v28.s[0]
@@ -13010,7 +13122,9 @@ loop23:
 	WORD $0x6f9c030a // mla v10.4s, v24.4s, v28.s[0]
 	WORD $0x6f9c032b // mla v11.4s, v25.4s, v28.s[0]
 	FLDPQ 0(R11), (F24, F25)
-	ADD R12<<2, R11, R11
+	ADD R11, R14, R16
+	PRFM (R16), PLDL1KEEP
+	ADD R12<<0, R11, R11
 	FMOVS 4(R4), F28
 	WORD $0x6f9c0300 // mla v0.4s, v24.4s, v28.s[0]
 	WORD $0x6f9c0321 // mla v1.4s, v25.4s, v28.s[0]
@@ -13030,7 +13144,9 @@ loop23:
 	WORD $0x6f9c030a // mla v10.4s, v24.4s, v28.s[0]
 	WORD $0x6f9c032b // mla v11.4s, v25.4s, v28.s[0]
 	FLDPQ 0(R11), (F24, F25)
-	ADD R12<<2, R11, R11
+	ADD R11, R14, R16
+	PRFM (R16), PLDL1KEEP
+	ADD R12<<0, R11, R11
 	FMOVS 8(R4), F28
 	WORD $0x6f9c0300 // mla v0.4s, v24.4s, v28.s[0]
 	WORD $0x6f9c0321 // mla v1.4s, v25.4s, v28.s[0]
@@ -13050,7 +13166,9 @@ loop23:
 	WORD $0x6f9c030a // mla v10.4s, v24.4s, v28.s[0]
 	WORD $0x6f9c032b // mla v11.4s, v25.4s, v28.s[0]
 	FLDPQ 0(R11), (F24, F25)
-	ADD R12<<2, R11, R11
+	ADD R11, R14, R16
+	PRFM (R16), PLDL1KEEP
+	ADD R12<<0, R11, R11
 	FMOVS 12(R4), F28
 	WORD $0x6f9c0300 // mla v0.4s, v24.4s, v28.s[0]
 	WORD $0x6f9c0321 // mla v1.4s, v25.4s, v28.s[0]
@@ -13086,7 +13204,9 @@ skip22:
 
 loop25:
 	FLDPQ 0(R11), (F24, F25)
-	ADD R12<<2, R11, R11
+	ADD R11, R14, R16
+	PRFM (R16), PLDL1KEEP
+	ADD R12<<0, R11, R11
 	FMOVS 0(R4), F28
 	WORD $0x6f9c0300 // mla v0.4s, v24.4s, v28.s[0]
 	WORD $0x6f9c0321 // mla v1.4s, v25.4s, v28.s[0]
@@ -13537,6 +13657,8 @@ skip40:
 	ADD $0, R3, R13
 	ADD R12<<2, R3, R3
 	MOVD ldb+80(FP), R12
+	LSL $2, R12, R12
+	LSL $4, R12, R14
 	ADD $0, R0, R11
 	MOVD k+16(FP), R10
 	CMP $4, R10
@@ -13547,7 +13669,9 @@ loop42:
 	PRFM (R16), PLDL1KEEP
 	FLDPQ 0(R11), (F24, F25)
 	FLDPQ 32(R11), (F26, F27)
-	ADD R12<<2, R11, R11
+	ADD R11, R14, R16
+	PRFM (R16), PLDL1KEEP
+	ADD R12<<0, R11, R11
 	FMOVS 0(R4), F28
 	WORD $0x6f9c0300 // mla v0.4s, v24.4s, v28.s[0]
 	WORD $0x6f9c0321 // mla v1.4s, v25.4s, v28.s[0]
@@ -13570,7 +13694,9 @@ loop42:
 	WORD $0x6f9c036f // mla v15.4s, v27.4s, v28.s[0]
 	FLDPQ 0(R11), (F24, F25)
 	FLDPQ 32(R11), (F26, F27)
-	ADD R12<<2, R11, R11
+	ADD R11, R14, R16
+	PRFM (R16), PLDL1KEEP
+	ADD R12<<0, R11, R11
 	FMOVS 4(R4), F28
 	WORD $0x6f9c0300 // mla v0.4s, v24.4s, v28.s[0]
 	WORD $0x6f9c0321 // mla v1.4s, v25.4s, v28.s[0]
@@ -13593,7 +13719,9 @@ loop42:
 	WORD $0x6f9c036f // mla v15.4s, v27.4s, v28.s[0]
 	FLDPQ 0(R11), (F24, F25)
 	FLDPQ 32(R11), (F26, F27)
-	ADD R12<<2, R11, R11
+	ADD R11, R14, R16
+	PRFM (R16), PLDL1KEEP
+	ADD R12<<0, R11, R11
 	FMOVS 8(R4), F28
 	WORD $0x6f9c0300 // mla v0.4s, v24.4s, v28.s[0]
 	WORD $0x6f9c0321 // mla v1.4s, v25.4s, v28.s[0]
@@ -13616,7 +13744,9 @@ loop42:
 	WORD $0x6f9c036f // mla v15.4s, v27.4s, v28.s[0]
 	FLDPQ 0(R11), (F24, F25)
 	FLDPQ 32(R11), (F26, F27)
-	ADD R12<<2, R11, R11
+	ADD R11, R14, R16
+	PRFM (R16), PLDL1KEEP
+	ADD R12<<0, R11, R11
 	FMOVS 12(R4), F28
 	WORD $0x6f9c0300 // mla v0.4s, v24.4s, v28.s[0]
 	WORD $0x6f9c0321 // mla v1.4s, v25.4s, v28.s[0]
@@ -13653,7 +13783,9 @@ skip41:
 loop44:
 	FLDPQ 0(R11), (F24, F25)
 	FLDPQ 32(R11), (F26, F27)
-	ADD R12<<2, R11, R11
+	ADD R11, R14, R16
+	PRFM (R16), PLDL1KEEP
+	ADD R12<<0, R11, R11
 	FMOVS 0(R4), F28
 	WORD $0x6f9c0300 // mla v0.4s, v24.4s, v28.s[0]
 	WORD $0x6f9c0321 // mla v1.4s, v25.4s, v28.s[0]
@@ -14082,6 +14214,8 @@ skip58:
 	ADD $0, R3, R13
 	ADD R12<<2, R3, R3
 	MOVD ldb+80(FP), R12
+	LSL $2, R12, R12
+	LSL $4, R12, R14
 	ADD $0, R0, R11
 	MOVD k+16(FP), R10
 	CMP $4, R10
@@ -14091,7 +14225,9 @@ loop60:
 	ADD $0, R13, R16
 	PRFM (R16), PLDL1KEEP
 	FLDPQ 0(R11), (F24, F25)
-	ADD R12<<2, R11, R11
+	ADD R11, R14, R16
+	PRFM (R16), PLDL1KEEP
+	ADD R12<<0, R11, R11
 	FMOVS 0(R4), F28
 	WORD $0x6f9c0300 // mla v0.4s, v24.4s, v28.s[0]
 	WORD $0x6f9c0321 // mla v1.4s, v25.4s, v28.s[0]
@@ -14105,7 +14241,9 @@ loop60:
 	WORD $0x6f9c0306 // mla v6.4s, v24.4s, v28.s[0]
 	WORD $0x6f9c0327 // mla v7.4s, v25.4s, v28.s[0]
 	FLDPQ 0(R11), (F24, F25)
-	ADD R12<<2, R11, R11
+	ADD R11, R14, R16
+	PRFM (R16), PLDL1KEEP
+	ADD R12<<0, R11, R11
 	FMOVS 4(R4), F28
 	WORD $0x6f9c0300 // mla v0.4s, v24.4s, v28.s[0]
 	WORD $0x6f9c0321 // mla v1.4s, v25.4s, v28.s[0]
@@ -14119,7 +14257,9 @@ loop60:
 	WORD $0x6f9c0306 // mla v6.4s, v24.4s, v28.s[0]
 	WORD $0x6f9c0327 // mla v7.4s, v25.4s, v28.s[0]
 	FLDPQ 0(R11), (F24, F25)
-	ADD R12<<2, R11, R11
+	ADD R11, R14, R16
+	PRFM (R16), PLDL1KEEP
+	ADD R12<<0, R11, R11
 	FMOVS 8(R4), F28
 	WORD $0x6f9c0300 // mla v0.4s, v24.4s, v28.s[0]
 	WORD $0x6f9c0321 // mla v1.4s, v25.4s, v28.s[0]
@@ -14133,7 +14273,9 @@ loop60:
 	WORD $0x6f9c0306 // mla v6.4s, v24.4s, v28.s[0]
 	WORD $0x6f9c0327 // mla v7.4s, v25.4s, v28.s[0]
 	FLDPQ 0(R11), (F24, F25)
-	ADD R12<<2, R11, R11
+	ADD R11, R14, R16
+	PRFM (R16), PLDL1KEEP
+	ADD R12<<0, R11, R11
 	FMOVS 12(R4), F28
 	WORD $0x6f9c0300 // mla v0.4s, v24.4s, v28.s[0]
 	WORD $0x6f9c0321 // mla v1.4s, v25.4s, v28.s[0]
@@ -14161,7 +14303,9 @@ skip59:
 
 loop62:
 	FLDPQ 0(R11), (F24, F25)
-	ADD R12<<2, R11, R11
+	ADD R11, R14, R16
+	PRFM (R16), PLDL1KEEP
+	ADD R12<<0, R11, R11
 	FMOVS 0(R4), F28
 	WORD $0x6f9c0300 // mla v0.4s, v24.4s, v28.s[0]
 	WORD $0x6f9c0321 // mla v1.4s, v25.4s, v28.s[0]
@@ -14541,6 +14685,8 @@ skip5:
 	ADD $0, R3, R13
 	ADD R12<<2, R3, R3
 	MOVD ldb+80(FP), R12
+	LSL $2, R12, R12
+	LSL $4, R12, R14
 	ADD $0, R0, R11
 	MOVD k+16(FP), R10
 	CMP $4, R10
@@ -14551,7 +14697,9 @@ loop7:
 	PRFM (R16), PLDL1KEEP
 	FLDPQ 0(R11), (F24, F25)
 	FLDPQ 32(R11), (F26, F27)
-	ADD R12<<2, R11, R11
+	ADD R11, R14, R16
+	PRFM (R16), PLDL1KEEP
+	ADD R12<<0, R11, R11
 	FMOVS 0(R4), F28
 	VDUP V28.S[0], V28.S4
 	WORD $0x4e7c9f1e // mul v30.8h, v24.8h, v28.8h
@@ -14614,7 +14762,9 @@ loop7:
 	WORD $0x4e606bd7 // sadalp v23.4s, v30.8h
 	FLDPQ 0(R11), (F24, F25)
 	FLDPQ 32(R11), (F26, F27)
-	ADD R12<<2, R11, R11
+	ADD R11, R14, R16
+	PRFM (R16), PLDL1KEEP
+	ADD R12<<0, R11, R11
 	FMOVS 4(R4), F28
 	VDUP V28.S[0], V28.S4
 	WORD $0x4e7c9f1e // mul v30.8h, v24.8h, v28.8h
@@ -14677,7 +14827,9 @@ loop7:
 	WORD $0x4e606bd7 // sadalp v23.4s, v30.8h
 	FLDPQ 0(R11), (F24, F25)
 	FLDPQ 32(R11), (F26, F27)
-	ADD R12<<2, R11, R11
+	ADD R11, R14, R16
+	PRFM (R16), PLDL1KEEP
+	ADD R12<<0, R11, R11
 	FMOVS 8(R4), F28
 	VDUP V28.S[0], V28.S4
 	WORD $0x4e7c9f1e // mul v30.8h, v24.8h, v28.8h
@@ -14740,7 +14892,9 @@ loop7:
 	WORD $0x4e606bd7 // sadalp v23.4s, v30.8h
 	FLDPQ 0(R11), (F24, F25)
 	FLDPQ 32(R11), (F26, F27)
-	ADD R12<<2, R11, R11
+	ADD R11, R14, R16
+	PRFM (R16), PLDL1KEEP
+	ADD R12<<0, R11, R11
 	FMOVS 12(R4), F28
 	VDUP V28.S[0], V28.S4
 	WORD $0x4e7c9f1e // mul v30.8h, v24.8h, v28.8h
@@ -14819,7 +14973,9 @@ skip6:
 loop9:
 	FLDPQ 0(R11), (F24, F25)
 	FLDPQ 32(R11), (F26, F27)
-	ADD R12<<2, R11, R11
+	ADD R11, R14, R16
+	PRFM (R16), PLDL1KEEP
+	ADD R12<<0, R11, R11
 	FMOVS 0(R4), F28
 	VDUP V28.S[0], V28.S4
 	WORD $0x4e7c9f1e // mul v30.8h, v24.8h, v28.8h
@@ -15414,6 +15570,8 @@ skip21:
 	ADD $0, R3, R13
 	ADD R12<<2, R3, R3
 	MOVD ldb+80(FP), R12
+	LSL $2, R12, R12
+	LSL $4, R12, R14
 	ADD $0, R0, R11
 	MOVD k+16(FP), R10
 	CMP $4, R10
@@ -15423,7 +15581,9 @@ loop23:
 	ADD $0, R13, R16
 	PRFM (R16), PLDL1KEEP
 	FLDPQ 0(R11), (F24, F25)
-	ADD R12<<2, R11, R11
+	ADD R11, R14, R16
+	PRFM (R16), PLDL1KEEP
+	ADD R12<<0, R11, R11
 	FMOVS 0(R4), F28
 	VDUP V28.S[0], V28.S4
 	WORD $0x4e7c9f1e // mul v30.8h, v24.8h, v28.8h
@@ -15461,7 +15621,9 @@ loop23:
 	WORD $0x4e7c9f3e // mul v30.8h, v25.8h, v28.8h
 	WORD $0x4e606bcb // sadalp v11.4s, v30.8h
 	FLDPQ 0(R11), (F24, F25)
-	ADD R12<<2, R11, R11
+	ADD R11, R14, R16
+	PRFM (R16), PLDL1KEEP
+	ADD R12<<0, R11, R11
 	FMOVS 4(R4), F28
 	VDUP V28.S[0], V28.S4
 	WORD $0x4e7c9f1e // mul v30.8h, v24.8h, v28.8h
@@ -15499,7 +15661,9 @@ loop23:
 	WORD $0x4e7c9f3e // mul v30.8h, v25.8h, v28.8h
 	WORD $0x4e606bcb // sadalp v11.4s, v30.8h
 	FLDPQ 0(R11), (F24, F25)
-	ADD R12<<2, R11, R11
+	ADD R11, R14, R16
+	PRFM (R16), PLDL1KEEP
+	ADD R12<<0, R11, R11
 	FMOVS 8(R4), F28
 	VDUP V28.S[0], V28.S4
 	WORD $0x4e7c9f1e // mul v30.8h, v24.8h, v28.8h
@@ -15537,7 +15701,9 @@ loop23:
 	WORD $0x4e7c9f3e // mul v30.8h, v25.8h, v28.8h
 	WORD $0x4e606bcb // sadalp v11.4s, v30.8h
 	FLDPQ 0(R11), (F24, F25)
-	ADD R12<<2, R11, R11
+	ADD R11, R14, R16
+	PRFM (R16), PLDL1KEEP
+	ADD R12<<0, R11, R11
 	FMOVS 12(R4), F28
 	VDUP V28.S[0], V28.S4
 	WORD $0x4e7c9f1e // mul v30.8h, v24.8h, v28.8h
@@ -15591,7 +15757,9 @@ skip22:
 
 loop25:
 	FLDPQ 0(R11), (F24, F25)
-	ADD R12<<2, R11, R11
+	ADD R11, R14, R16
+	PRFM (R16), PLDL1KEEP
+	ADD R12<<0, R11, R11
 	FMOVS 0(R4), F28
 	VDUP V28.S[0], V28.S4
 	WORD $0x4e7c9f1e // mul v30.8h, v24.8h, v28.8h
@@ -16060,6 +16228,8 @@ skip40:
 	ADD $0, R3, R13
 	ADD R12<<2, R3, R3
 	MOVD ldb+80(FP), R12
+	LSL $2, R12, R12
+	LSL $4, R12, R14
 	ADD $0, R0, R11
 	MOVD k+16(FP), R10
 	CMP $4, R10
@@ -16070,7 +16240,9 @@ loop42:
 	PRFM (R16), PLDL1KEEP
 	FLDPQ 0(R11), (F24, F25)
 	FLDPQ 32(R11), (F26, F27)
-	ADD R12<<2, R11, R11
+	ADD R11, R14, R16
+	PRFM (R16), PLDL1KEEP
+	ADD R12<<0, R11, R11
 	FMOVS 0(R4), F28
 	VDUP V28.S[0], V28.S4
 	WORD $0x4e7c9f1e // mul v30.8h, v24.8h, v28.8h
@@ -16113,7 +16285,9 @@ loop42:
 	WORD $0x4e606bcf // sadalp v15.4s, v30.8h
 	FLDPQ 0(R11), (F24, F25)
 	FLDPQ 32(R11), (F26, F27)
-	ADD R12<<2, R11, R11
+	ADD R11, R14, R16
+	PRFM (R16), PLDL1KEEP
+	ADD R12<<0, R11, R11
 	FMOVS 4(R4), F28
 	VDUP V28.S[0], V28.S4
 	WORD $0x4e7c9f1e // mul v30.8h, v24.8h, v28.8h
@@ -16156,7 +16330,9 @@ loop42:
 	WORD $0x4e606bcf // sadalp v15.4s, v30.8h
 	FLDPQ 0(R11), (F24, F25)
 	FLDPQ 32(R11), (F26, F27)
-	ADD R12<<2, R11, R11
+	ADD R11, R14, R16
+	PRFM (R16), PLDL1KEEP
+	ADD R12<<0, R11, R11
 	FMOVS 8(R4), F28
 	VDUP V28.S[0], V28.S4
 	WORD $0x4e7c9f1e // mul v30.8h, v24.8h, v28.8h
@@ -16199,7 +16375,9 @@ loop42:
 	WORD $0x4e606bcf // sadalp v15.4s, v30.8h
 	FLDPQ 0(R11), (F24, F25)
 	FLDPQ 32(R11), (F26, F27)
-	ADD R12<<2, R11, R11
+	ADD R11, R14, R16
+	PRFM (R16), PLDL1KEEP
+	ADD R12<<0, R11, R11
 	FMOVS 12(R4), F28
 	VDUP V28.S[0], V28.S4
 	WORD $0x4e7c9f1e // mul v30.8h, v24.8h, v28.8h
@@ -16256,7 +16434,9 @@ skip41:
 loop44:
 	FLDPQ 0(R11), (F24, F25)
 	FLDPQ 32(R11), (F26, F27)
-	ADD R12<<2, R11, R11
+	ADD R11, R14, R16
+	PRFM (R16), PLDL1KEEP
+	ADD R12<<0, R11, R11
 	FMOVS 0(R4), F28
 	VDUP V28.S[0], V28.S4
 	WORD $0x4e7c9f1e // mul v30.8h, v24.8h, v28.8h
@@ -16705,6 +16885,8 @@ skip58:
 	ADD $0, R3, R13
 	ADD R12<<2, R3, R3
 	MOVD ldb+80(FP), R12
+	LSL $2, R12, R12
+	LSL $4, R12, R14
 	ADD $0, R0, R11
 	MOVD k+16(FP), R10
 	CMP $4, R10
@@ -16714,7 +16896,9 @@ loop60:
 	ADD $0, R13, R16
 	PRFM (R16), PLDL1KEEP
 	FLDPQ 0(R11), (F24, F25)
-	ADD R12<<2, R11, R11
+	ADD R11, R14, R16
+	PRFM (R16), PLDL1KEEP
+	ADD R12<<0, R11, R11
 	FMOVS 0(R4), F28
 	VDUP V28.S[0], V28.S4
 	WORD $0x4e7c9f1e // mul v30.8h, v24.8h, v28.8h
@@ -16740,7 +16924,9 @@ loop60:
 	WORD $0x4e7c9f3e // mul v30.8h, v25.8h, v28.8h
 	WORD $0x4e606bc7 // sadalp v7.4s, v30.8h
 	FLDPQ 0(R11), (F24, F25)
-	ADD R12<<2, R11, R11
+	ADD R11, R14, R16
+	PRFM (R16), PLDL1KEEP
+	ADD R12<<0, R11, R11
 	FMOVS 4(R4), F28
 	VDUP V28.S[0], V28.S4
 	WORD $0x4e7c9f1e // mul v30.8h, v24.8h, v28.8h
@@ -16766,7 +16952,9 @@ loop60:
 	WORD $0x4e7c9f3e // mul v30.8h, v25.8h, v28.8h
 	WORD $0x4e606bc7 // sadalp v7.4s, v30.8h
 	FLDPQ 0(R11), (F24, F25)
-	ADD R12<<2, R11, R11
+	ADD R11, R14, R16
+	PRFM (R16), PLDL1KEEP
+	ADD R12<<0, R11, R11
 	FMOVS 8(R4), F28
 	VDUP V28.S[0], V28.S4
 	WORD $0x4e7c9f1e // mul v30.8h, v24.8h, v28.8h
@@ -16792,7 +16980,9 @@ loop60:
 	WORD $0x4e7c9f3e // mul v30.8h, v25.8h, v28.8h
 	WORD $0x4e606bc7 // sadalp v7.4s, v30.8h
 	FLDPQ 0(R11), (F24, F25)
-	ADD R12<<2, R11, R11
+	ADD R11, R14, R16
+	PRFM (R16), PLDL1KEEP
+	ADD R12<<0, R11, R11
 	FMOVS 12(R4), F28
 	VDUP V28.S[0], V28.S4
 	WORD $0x4e7c9f1e // mul v30.8h, v24.8h, v28.8h
@@ -16832,7 +17022,9 @@ skip59:
 
 loop62:
 	FLDPQ 0(R11), (F24, F25)
-	ADD R12<<2, R11, R11
+	ADD R11, R14, R16
+	PRFM (R16), PLDL1KEEP
+	ADD R12<<0, R11, R11
 	FMOVS 0(R4), F28
 	VDUP V28.S[0], V28.S4
 	WORD $0x4e7c9f1e // mul v30.8h, v24.8h, v28.8h
