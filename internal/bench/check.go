@@ -45,9 +45,12 @@ func newAnswer(w Work) *answer {
 	return a
 }
 
-// check returns the greatest error of some results, relative to their scales.
+// Positions implements Judge.
+func (a *answer) Positions() []int { return a.at }
+
+// Check returns the greatest error of some results, relative to their scales.
 // It fails if one is more than the rounding of a sum and of the dtype explains.
-func (a *answer) check(got []float64) (worst float64, err error) {
+func (a *answer) Check(got []float64) (worst float64, err error) {
 	if len(got) != len(a.want) {
 		return 0, fmt.Errorf("%d results came back for %d samples", len(got), len(a.want))
 	}

@@ -74,6 +74,9 @@ type Result struct {
 	Error   float64 `json:"error"` // the worst sample's, relative to the size of its terms
 }
 
+// Faulty reports whether the work was tried, and gave a wrong result or none.
+func (r Result) Faulty() bool { return r.Status == Wrong || r.Status == Failed }
+
 // A Runner gives each contender each work.
 type Runner struct {
 	// Budget leaves out work of which one run would take longer.
@@ -119,21 +122,34 @@ func (r *Runner) Run(ctx context.Context, works []Work, contenders []Contender) 
 
 func (r *Runner) attempt(ctx context.Context, c Contender, w Work, a *answer) Result {
 	amount, unit := w.Amount()
-	result := Result{Work: w, Label: c.Label(), Unit: unit}
 	if expected := r.expect(ctx, c, w); expected > r.Budget {
-		result.Status, result.Note = OverBudget, fmt.Sprintf("one run would take about %.2g s", expected.Seconds())
-		return result
+		note := fmt.Sprintf("one run would take about %.3g s", expected.Seconds())
+		return Result{Work: w, Label: c.Label(), Unit: unit, Status: OverBudget, Note: note}
 	}
-	switch err := r.measure(ctx, c, a, &result); {
+	result := r.Measure(ctx, c, w, a, amount, unit)
+	if key := pacerOf(c, w); result.Status == Measured && amount >= r.paces[key].amount {
+		r.paces[key] = pace{amount, result.Rate}
+	}
+	return result
+}
+
+// A Judge says whether a result is right, from some of its elements.
+type Judge interface {
+	Positions() []int
+	Check(got []float64) (worstError float64, err error)
+}
+
+// Measure checks a contender's result and, if it is right, times it. One run
+// does the given amount.
+func (r *Runner) Measure(ctx context.Context, c Contender, w Work, j Judge, amount float64, unit string) Result {
+	result := Result{Work: w, Label: c.Label(), Unit: unit}
+	switch err := r.measure(ctx, c, j, &result); {
 	case errors.Is(err, ErrUnavailable):
 		result.Status, result.Note = Unavailable, err.Error()
 	case err != nil:
 		result.Status, result.Note = cmp.Or(result.Status, Failed), err.Error()
 	default:
 		result.Status, result.Rate = Measured, amount/result.Seconds
-		if key := pacerOf(c, w); amount >= r.paces[key].amount {
-			r.paces[key] = pace{amount, result.Rate}
-		}
 	}
 	return result
 }
@@ -168,17 +184,17 @@ func (w Work) halved() Work {
 	return w
 }
 
-func (r *Runner) measure(ctx context.Context, c Contender, a *answer, result *Result) error {
+func (r *Runner) measure(ctx context.Context, c Contender, j Judge, result *Result) error {
 	trial, err := c.Prepare(ctx, result.Work)
 	if err != nil {
 		return err
 	}
 	defer trial.Close()
-	got, err := trial.Sample(ctx, a.at)
+	got, err := trial.Sample(ctx, j.Positions())
 	if err != nil {
 		return err
 	}
-	if result.Error, err = a.check(got); err != nil {
+	if result.Error, err = j.Check(got); err != nil {
 		result.Status = Wrong
 		return err
 	}

@@ -36,11 +36,11 @@ func TestAnswers(t *testing.T) {
 		if trial.Close(); err != nil {
 			t.Fatalf("%v: %v", w, err)
 		}
-		if _, err := a.check(got); err != nil {
+		if _, err := a.Check(got); err != nil {
 			t.Errorf("%v: %v", w, err)
 		}
 		got[0] += 0.01
-		if _, err := a.check(got); err == nil {
+		if _, err := a.Check(got); err == nil {
 			t.Errorf("%v: a wrong result passed", w)
 		}
 	}

@@ -15,6 +15,9 @@ import (
 	"github.com/weftgpu/weft/tensor"
 )
 
+// Us is Weft's name in a Label.
+const Us = "Weft"
+
 // Tuned names the kernel that Weft picks unasked: the winner in the tuning
 // cache, or else its best guess.
 const Tuned = "tuned"
@@ -27,7 +30,7 @@ type Weft struct {
 
 // Label implements Contender.
 func (c Weft) Label() Label {
-	return Label{Library: "Weft", Kernel: c.Kernel, Device: c.Device.String()}
+	return Label{Library: Us, Kernel: c.Kernel, Device: c.Device.String()}
 }
 
 // A plan is any of those in package ops.

@@ -95,8 +95,12 @@ func (w Work) String() string {
 	return strings.TrimSpace(fmt.Sprintf("%s %s %s %s", w.Op, w.Size(), w.DType, w.Layout))
 }
 
-// Operands returns the shape that each operand is stored in.
+// Operands returns the shape that each operand is stored in. Work that is not
+// one of Ops has none.
 func (w Work) Operands() [][]int {
+	if operations[w.Op].shapes == nil {
+		return nil
+	}
 	shapes, _ := operations[w.Op].shapes(w.Shape)
 	for i := range w.Layout {
 		if w.Transposed(i) {

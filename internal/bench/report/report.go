@@ -22,6 +22,7 @@ type Report struct {
 	Machine string         `json:"machine"`
 	Checks  []Check        `json:"checks,omitempty"`
 	Results []bench.Result `json:"results"`
+	Absent  []string       `json:"absent,omitempty"` // the peers that could not be run, and why
 }
 
 // A Check is how a device fared at the table of correctness cases.
@@ -51,7 +52,7 @@ func (r *Report) Faults() (n int) {
 		n += len(c.Failures) + len(c.Notices)
 	}
 	for _, result := range r.Results {
-		if result.Status == bench.Wrong || result.Status == bench.Failed {
+		if result.Faulty() {
 			n++
 		}
 	}

@@ -33,6 +33,9 @@ func (r *Report) WriteTable(w io.Writer) error {
 		}
 		fmt.Fprintln(table)
 	}
+	for _, absent := range r.Absent {
+		fmt.Fprintln(table, "Not run:", absent)
+	}
 	fmt.Fprintln(table, legend)
 	return table.Flush()
 }

@@ -1,0 +1,160 @@
+"""Answers the benchmark's requests with NumPy, PyTorch or ONNX Runtime.
+
+Usage: peer.py LIBRARY THREADS. The protocol is described in ../../remote.go.
+"""
+
+import json
+import os
+import sys
+import time
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+Work = dict[str, Any]
+Step = Callable[[], Any]
+
+
+@dataclass
+class Library:
+    """A library on a device."""
+
+    name: str
+    prepare: Callable[[Work, list[np.ndarray]], Step | None]
+    wait: Callable[[], None] = lambda: None
+    device: str = ""
+
+
+def numpy_library(threads: int) -> Library:
+    """Returns NumPy, whose products are those of the BLAS that it was built with."""
+    import threadpoolctl
+
+    threadpoolctl.threadpool_limits(threads)
+    blas = next(pool for pool in threadpoolctl.threadpool_info() if pool["user_api"] == "blas")
+    functions: dict[str, Any] = {
+        "gemm": np.matmul,
+        "gemv": np.matmul,
+        "add": np.add,
+        "mul": np.multiply,
+        "exp": np.exp,
+        "tanh": np.tanh,
+        "sum": np.sum,
+    }
+
+    def prepare(work: Work, operands: list[np.ndarray]) -> Step | None:
+        function = functions.get(work["op"])
+        if function is None:
+            return None
+        out = np.asarray(function(*operands))  # so that no run pays for fresh pages
+        return lambda: function(*operands, out=out)
+
+    return Library(f"NumPy {np.__version__} ({blas['internal_api']} {blas['version']})", prepare)
+
+
+def torch_library(threads: int, device: str) -> Library:
+    """Returns eager PyTorch, which on an NVIDIA GPU multiplies with cuBLAS."""
+    import models
+    import torch
+    from torch.nn import functional
+
+    torch.set_num_threads(threads)
+    torch.set_grad_enabled(False)
+    torch.backends.cuda.matmul.allow_tf32 = torch.backends.cudnn.allow_tf32 = False
+
+    def prepare(work: Work, operands: list[np.ndarray]) -> Step | None:
+        op, shape = work["op"], work["shape"]
+        if op in models.TORCH:
+            return models.TORCH[op](shape) if device == "cpu" else None
+        functions: dict[str, Any] = {
+            "gemm": torch.matmul,
+            "gemv": torch.mv,
+            "conv": lambda x, w: functional.conv2d(x, w, stride=shape[6], padding=shape[5] // 2),
+            "gelu": functional.gelu,
+            "softmax": lambda x: torch.softmax(x, -1),
+            "layernorm": lambda x: functional.layer_norm(x, x.shape[-1:]),
+        }
+        function = functions.get(op) or getattr(torch, op)
+        tensors = [torch.from_numpy(x).to(device) for x in operands]
+        if op in ("gemm", "gemv", "add", "mul", "exp", "tanh"):
+            out = function(*tensors)
+            return lambda: function(*tensors, out=out)
+        return lambda: function(*tensors)
+
+    version = torch.__version__.split("+")[0]
+    if device == "cpu":
+        return Library(f"PyTorch {version}", prepare)
+    return Library(f"PyTorch {version} (cuBLAS)", prepare, torch.cuda.synchronize, torch.cuda.get_device_name())
+
+
+def onnx_library(threads: int) -> Library:
+    """Returns ONNX Runtime, for whole models only."""
+    import models
+    import onnxruntime
+
+    def prepare(work: Work, _: list[np.ndarray]) -> Step | None:
+        load = models.ONNX.get(work["op"])
+        return load(work["shape"], threads) if load else None
+
+    return Library(f"ONNX Runtime {onnxruntime.__version__}", prepare)
+
+
+def load_operand(operand: dict[str, Any], dtype: str) -> np.ndarray:
+    """Returns an operand as the op sees it."""
+    stored = np.fromfile(operand["path"], {"f32": np.float32, "f64": np.float64}[dtype]).reshape(operand["shape"])
+    return stored.T if operand["transposed"] else stored
+
+
+class Server:
+    """Holds the work in hand."""
+
+    def __init__(self, library: Library) -> None:
+        self.library = library
+        self.step: Step | None = None
+
+    def answer(self, request: dict[str, Any]) -> dict[str, Any]:
+        """Carries out one request."""
+        if request["do"] == "hello":
+            return {"library": self.library.name, "device": self.library.device}
+        if request["do"] == "prepare":
+            work = request["work"]
+            self.step = self.library.prepare(work, [load_operand(o, work["dtype"]) for o in request.get("operands", [])])
+            return {"unavailable": self.step is None}
+        if request["do"] == "close" or self.step is None:
+            self.step = None
+            return {}
+        if request["do"] == "sample":
+            result = self.step()
+            values = np.asarray(result.cpu() if hasattr(result, "cpu") else result)
+            return {"values": values.reshape(-1)[request["at"]].tolist()}
+        start = time.perf_counter()
+        for _ in range(request["runs"]):
+            self.step()
+        self.library.wait()
+        return {"seconds": time.perf_counter() - start}
+
+
+def main() -> None:
+    """Serves requests until standard input ends."""
+    # Libraries print; the replies get the real standard output to themselves.
+    replies = os.fdopen(os.dup(1), "w")
+    os.dup2(2, 1)
+    threads = int(sys.argv[2])
+    libraries: dict[str, Callable[[], Library]] = {
+        "openblas": lambda: numpy_library(threads),
+        "pytorch": lambda: torch_library(threads, "cpu"),
+        "cublas": lambda: torch_library(threads, "cuda"),
+        "onnxruntime": lambda: onnx_library(threads),
+    }
+    server = Server(libraries[sys.argv[1]]())
+    for line in sys.stdin:
+        try:
+            reply = json.dumps(server.answer(json.loads(line)), allow_nan=False)
+        except Exception as error:
+            reply = json.dumps({"error": f"{type(error).__name__}: {error}"})
+        print(reply, file=replies, flush=True)
+
+
+if __name__ == "__main__":
+    main()
