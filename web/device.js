@@ -15,12 +15,15 @@ export async function showDevice(go) {
   /** @type {Device} */
   const device = await go.device();
   const card = find("#device");
+  find(".eyebrow span", card).textContent = device.noWebGPU ? "Running on" : "Running on WebGPU";
   const badge = find(".badge", card);
   badge.hidden = false;
   badge.textContent = device.noWebGPU ? "no WebGPU" : device.info.class;
   badge.classList.toggle("hardware", device.info.class.endsWith("GPU"));
   find("h2", card).textContent = device.noWebGPU ? "The CPU, through WebAssembly" : device.info.name;
-  const chips = device.noWebGPU ? [] : ["WebGPU", ...device.info.features, `${device.info.maxBuffer / 2 ** 20 | 0} MiB buffers`];
+  const mebibytes = Math.round(device.info.maxBuffer / 2 ** 20);
+  const buffers = mebibytes < 1024 ? `${mebibytes} MiB` : `${Math.round(mebibytes / 102.4) / 10} GiB`;
+  const chips = device.noWebGPU ? [] : [...device.info.features, `${buffers} buffers`];
   find(".chips", card).replaceChildren(...chips.map((chip) => html("li", {}, chip)));
   find(".note", card).textContent = [explain(device), ...device.notices].join("\n");
 }

@@ -7,5 +7,5 @@ import "embed"
 // Files is the page, less what cmd/demo adds to it: the WebAssembly programs
 // and the two scripts that start them.
 //
-//go:embed *.html *.css *.js *.svg
+//go:embed *.html *.css *.js *.svg *.webp
 var Files embed.FS

@@ -20,13 +20,15 @@ export async function verifyPanel(go) {
     const cases = chosen();
     const mark = drawCases(panel.root, cases);
     const counts = { passed: 0, skipped: 0, failed: 0 };
+    /** @type {(index: number) => void} */
+    const announce = (index) => panel.report(`${index + 1} of ${cases.length}: ${cases[index].name}`, index / cases.length);
     /** @param {Verdict} verdict */
     const onProgress = (verdict) => {
       counts[verdict.outcome]++;
       mark(verdict);
-      const done = verdict.index + 1;
-      panel.report(`${done} of ${cases.length}: ${cases[verdict.index].name}`, done / cases.length);
+      if (verdict.index + 1 < cases.length) announce(verdict.index + 1);
     };
+    announce(0);
     await go.verify(cases === whole, { signal, onProgress }).finally(() => showDevice(go));
     if (counts.failed > 0) throw new Error(`${counts.failed} of ${cases.length} cases failed.`);
     const skipped = counts.skipped > 0 ? ` ${counts.skipped} need a type that this device lacks, and were skipped.` : "";
