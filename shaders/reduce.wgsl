@@ -1,6 +1,6 @@
 // Folds each part of each row into one element of out. A team's members take
-// turns through the part's columns, LANES at a time, or with ORDER across, one
-// thread takes a column at a time of LANES neighbouring rows. Steps are folded
+// turns through the part's columns, LANES at a time, or else one thread
+// takes a column at a time of 4 neighbouring ROWS. Steps are folded
 // in blocks, which keeps the error of a sum close to that of a tree.
 
 //#if FOLD == argmax || FOLD == argmin
@@ -82,9 +82,9 @@ fn main(
   @builtin(num_workgroups) groups: vec3<u32>,
   @builtin(local_invocation_index) local: u32,
 ) {
-  let place = place_ORDER(group_index(group, groups) * u32(THREADS) + local);
+  let place = place_of(group_index(group, groups) * u32(THREADS) + local);
   let row = place.row * u32(ROWS);
-  let stride = params.team * u32(COLS);
+  let stride = TEAM * u32(COLS);
   let end = place.end & ~(u32(COLS) - 1u);
   //#for I in LANES
   var total_I = nothing();
@@ -115,7 +115,7 @@ fn main(
     //#end
   }
   //#if RAGGED
-  for (var col = end + place.member; col < place.end; col += params.team) {
+  for (var col = end + place.member; col < place.end; col += TEAM) {
     total_0 = combine(total_0, element(row, col));
   }
   //#end

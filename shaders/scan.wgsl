@@ -9,7 +9,7 @@ fn sum_before(value: T, local: u32, member: u32) -> T {
   var sum = value;
   sums[local] = sum;
   workgroupBarrier();
-  for (var reach = 1u; reach < params.team; reach <<= 1u) {
+  for (var reach = 1u; reach < TEAM; reach <<= 1u) {
     if member >= reach {
       sum += sums[local - reach];
     }
@@ -39,8 +39,8 @@ fn main(
   @builtin(num_workgroups) groups: vec3<u32>,
   @builtin(local_invocation_index) local: u32,
 ) {
-  let place = place_ORDER(group_index(group, groups) * u32(THREADS) + local);
-  let run = params.span / params.team;
+  let place = place_of(group_index(group, groups) * u32(THREADS) + local);
+  let run = params.span / TEAM;
   let first = place.first + place.member * run;
   let end = min(first + run, place.end);
   var before = T(0);

@@ -1,19 +1,31 @@
-// The first pass of a sort. Each element counts those of its block that go
-// before it, and the first params.keep of each block are written out in order.
+// The first pass of a sort. A thread holds a block in registers, compares every
+// pair, and writes the first params.keep entries in order.
 
 @compute @workgroup_size(THREADS)
 fn main(thread: Thread) {
-  let run = run_of(thread_index(thread, u32(THREADS)));
-  for (var col = run.first; col < run.end; col++) {
-    let block = col / u32(BLOCK);
-    let x = get_values(run.row, col);
-    let key = key_of(x);
-    var rank = 0u;
-    for (var other = block * u32(BLOCK); other < min((block + 1u) * u32(BLOCK), params.cols); other++) {
-      rank += u32(goes_first(key_of(get_values(run.row, other)), key, other < col));
-    }
-    if rank < params.keep {
-      emit(run.row, block * params.keep + rank, x, i32(params.first + col));
-    }
+  let task = run_of(thread_index(thread, u32(THREADS)));
+  if task.first >= task.end {
+    return;
   }
+  let start = task.first * u32(BLOCK);
+  let count = min(params.entries - start, u32(BLOCK));
+
+  // Past the end of the row are keys that nothing comes after.
+  //#for I in BLOCK
+  let x_I = get_values(task.row, start + min(u32(I), count - 1u));
+  let key_I = select(~Key(0u), key_of(x_I), u32(I) < count);
+  var rank_I = u32(I);
+  //#for J in I
+  let swap_I_J = u32(precedes(key_I, key_J));
+  rank_I -= swap_I_J;
+  rank_J += swap_I_J;
+  //#end
+  //#end
+
+  let keep = min(params.keep, count);
+  //#for I in BLOCK
+  if rank_I < keep {
+    emit(task.row, task.first * params.keep + rank_I, x_I, i32(params.first + start + u32(I)));
+  }
+  //#end
 }

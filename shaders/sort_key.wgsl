@@ -40,11 +40,6 @@ fn key_of(x: T) -> Key {
   return ascending_key(x) ^ Key(params.reverse);
 }
 
-// Whether a comes before b, where a tie goes to a if it started out earlier.
-fn goes_first(a: Key, b: Key, earlier: bool) -> bool {
-  return select(precedes(a, b), !precedes(b, a), earlier);
-}
-
 // Writes an entry of the next pass's input. The last pass needs no values.
 fn emit(row: u32, col: u32, x: T, position: i32) {
   put_out(row, col, position);

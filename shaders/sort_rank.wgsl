@@ -10,7 +10,9 @@ fn main(thread: Thread) {
     var high = params.length;
     while low < high {
       let middle = (low + high) / 2u;
-      if goes_first(key_of(get_other(run.row, middle)), key, params.earlier != 0u) {
+      let other = key_of(get_other(run.row, middle));
+      // A tie goes to the run that started out earlier.
+      if select(precedes(other, key), !precedes(key, other), params.earlier != 0u) {
         low = middle + 1u;
       } else {
         high = middle;

@@ -1,6 +1,14 @@
 // Conversions. A 64-bit value is two words here, the low one first, so that it
 // can be cast on adapters that have no type for it.
 
+// A conversion may round either way, and SwiftShader's rounds twice. The halves
+// are exact, and their sum rounds to nearest.
+//#for T in i32 u32
+fn float_of_T(x: T) -> f32 {
+  return f32(x >> 16u) * 65536.0 + f32(x & T(0xffff));
+}
+//#end
+
 // WGSL leaves NaN open, and saturates at the nearest float, not at the limit.
 fn truncate_i32(x: f32) -> i32 {
   let inside = i32(clamp(x, -2147483648.0, 2147483520.0));

@@ -25,35 +25,19 @@ struct Run {
 }
 
 fn run_of(thread: u32) -> Run {
-  let row = thread / params.runs;
-  let first = (thread - row * params.runs) * params.run;
+  return run_at(thread / params.runs, thread % params.runs);
+}
+
+// Deals out threads in tiles of 32 rows by 8 runs. A workgroup then uses all of
+// each cache line that it touches, whether an operand lies along rows or down
+// columns.
+fn tiled_run_of(thread: u32) -> Run {
+  let tile = thread / 256u;
+  let tiles_across = (params.runs + 7u) / 8u;
+  return run_at(tile / tiles_across * 32u + thread / 8u % 32u, tile % tiles_across * 8u + thread % 8u);
+}
+
+fn run_at(row: u32, run: u32) -> Run {
+  let first = run * params.run;
   return Run(row, first, select(0u, min(first + params.run, params.cols), row < params.rows));
-}
-
-// Where a thread stands when teams of threads each take one part of a row. A
-// team past the last part has no columns, but must still reach every barrier.
-struct Place {
-  row: u32,
-  part: u32,
-  member: u32,
-  first: u32,
-  end: u32,
-}
-
-fn place_at(thread: u32, row: u32, part: u32) -> Place {
-  let first = part * params.span;
-  let exists = (row < params.rows) & (part < params.parts);
-  return Place(row, part, thread & (params.team - 1u), first, select(0u, min(first + params.span, params.cols), exists));
-}
-
-// Neighbouring teams take neighbouring parts of a row.
-fn place_along(thread: u32) -> Place {
-  let team = thread / params.team;
-  return place_at(thread, team / params.parts, team % params.parts);
-}
-
-// Neighbouring teams take neighbouring rows, for when those are closer in memory.
-fn place_across(thread: u32) -> Place {
-  let team = thread / params.team;
-  return place_at(thread, team % params.rows, team / params.rows);
 }

@@ -35,8 +35,10 @@ func (c *Caps) castToFloat(x string, from, to dtype.DType) string {
 		return c.fromWords(to, "real_to_f64("+c.real(x, from)+")")
 	case ir.Wide(from) == dtype.F32:
 		return x
-	case from.Size() == 1 || from.Size() == 4 && to == dtype.F32:
+	case from.Size() == 1:
 		return "f32(" + x + ")"
+	case from.Size() == 4 && to == dtype.F32:
+		return "float_of_" + from.String() + "(" + x + ")"
 	case to == dtype.F32:
 		return "real_to_f32(" + c.real(x, from) + ", false)"
 	default:

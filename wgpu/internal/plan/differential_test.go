@@ -6,6 +6,7 @@ import (
 	"errors"
 	"flag"
 	"math"
+	"slices"
 	"strings"
 	"testing"
 
@@ -96,11 +97,20 @@ func floatAt(data []byte, d dtype.DType, i int) float64 {
 	return float64(math.Float32frombits(binary.LittleEndian.Uint32(data[4*i:])))
 }
 
+// rounds reports whether an op's results are inexact even on small whole numbers.
+func rounds(op *ir.Op) bool {
+	switch op.Kind.(type) {
+	case ir.Softmax, ir.Norm, ir.Attention:
+		return true
+	default:
+		return slices.ContainsFunc(op.Expr, func(n ir.Node) bool { return n.Func == ir.Exp || n.Func == ir.GELU })
+	}
+}
+
 // firstDifference returns the position of the first element that differs, or -1.
 func firstDifference(op *ir.Op, got, want []byte) int {
 	d, tolerance := op.Out[0].DType, 0.0
-	switch op.Kind.(type) {
-	case ir.Softmax, ir.Norm, ir.Attention:
+	if rounds(op) {
 		tolerance = map[dtype.DType]float64{dtype.F32: 4e-6, dtype.F64: 1e-14}[d]
 	}
 	for i, size := 0, d.Size(); i < len(want)/size; i++ {

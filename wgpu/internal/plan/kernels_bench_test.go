@@ -2,6 +2,7 @@ package plan_test
 
 import (
 	"testing"
+	"time"
 
 	"github.com/weftgpu/weft/dtype"
 	"github.com/weftgpu/weft/internal/backend"
@@ -11,7 +12,7 @@ import (
 	"github.com/weftgpu/weft/internal/testenv"
 )
 
-// BenchmarkKernels reports the rate at which each kernel gets through its first input.
+// BenchmarkKernels reports the time that each kernel takes over an element of its first input.
 func BenchmarkKernels(b *testing.B) {
 	const rows, cols = 2048, 1024
 	gpu, cpu := openBackend(b, downgrade.To{}), backendOf(testenv.CPU(b))
@@ -48,11 +49,14 @@ func BenchmarkKernels(b *testing.B) {
 			command, free, err := load(b, gpu, c.op, s.buffers)
 			must(b, err)
 			defer free()
-			b.SetBytes(4 * rows * cols)
+			best := time.Hour
 			for b.Loop() {
+				start := time.Now()
 				must(b, gpu.Launch(b.Context(), []backend.Command{command}))
 				must(b, gpu.Wait(b.Context()))
+				best = min(best, time.Since(start))
 			}
+			b.ReportMetric(float64(best)/(rows*cols), "best-ns/element")
 		})
 	}
 }

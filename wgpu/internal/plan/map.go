@@ -1,6 +1,8 @@
 package plan
 
 import (
+	"slices"
+
 	"github.com/weftgpu/weft/dtype"
 	"github.com/weftgpu/weft/internal/ir"
 )
@@ -52,13 +54,32 @@ func (b *builder) mapViews(views []view, e ir.Expr) {
 		lanes = 1
 	}
 	s := b.sweep(views[0].Rank, lanes, lanes*loopsOf(e))
+	s.tiled = !b.caps.software() && views[0].Dim(-1) >= tileRuns*lanes && alignTransposed(views)
 	demandOf := func(x box) demand { return s.demand(x.size, x.ofAll(views), len(e)) }
 	for _, x := range b.mustSplit(space{views[0].Shape(), s.grain(), demandOf}) {
 		d := demandOf(x)
 		k := b.kernel("map", "map")
+		k.set("TILED", s.tiled)
 		coords := s.declare(k, x.size)
 		k.output("out", d.views[0], s.lanes, coords...)
 		k.fuse("value", e, d.views[1:], s.lanes, coords...)
 		k.run(d.groups, d.work)
 	}
+}
+
+// alignTransposed looks for a view that runs through memory along a long axis
+// other than the last. If there is one, it makes that axis the last but one.
+func alignTransposed(views []view) bool {
+	last := views[0].Rank - 1
+	for _, v := range views {
+		a := slices.IndexFunc(v.Strides[:last], func(stride int) bool { return abs(stride) == 1 })
+		if a < 0 || v.Iota || v.Dims[a] < tileRows || abs(v.Strides[last]) <= 1 {
+			continue
+		}
+		for i := range views {
+			views[i].Layout, _ = views[i].Transpose(a, last-1)
+		}
+		return true
+	}
+	return false
 }

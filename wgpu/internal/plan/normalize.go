@@ -2,6 +2,7 @@ package plan
 
 import (
 	"math"
+	"slices"
 
 	"github.com/weftgpu/weft/dtype"
 	"github.com/weftgpu/weft/internal/backend"
@@ -54,9 +55,13 @@ func (b *builder) wholeRows(file string, names []string, declare func(*kernel, c
 	mergeRows(views)
 	lanes := b.lanes(-1, views...)
 	c := b.rowCrew(&views[0], lanes)
-	s := space{views[0].Shape(), rowGrain(views[0].Rank, 0), func(x box) demand {
+	grain, rowsEach := rowGrain(views[0].Rank, 0), b.rowsEach(c, views)
+	if rowsEach > 1 {
+		grain[0] = rowsEach
+	}
+	s := space{views[0].Shape(), grain, func(x box) demand {
 		parts := x.ofAll(views)
-		return demand{views: parts, work: 4 * int64(parts[0].Len()), groups: c.groups(parts[0].rows(), c.span)}
+		return demand{views: parts, work: 4 * int64(parts[0].Len()), groups: c.groups(parts[0].rows()/rowsEach, c.span)}
 	}}
 	boxes := b.split(s)
 	if boxes == nil || c.span > c.team*lanes*maxRowSteps {
@@ -72,7 +77,8 @@ func (b *builder) wholeRows(file string, names []string, declare func(*kernel, c
 		k.set("T", t.String())
 		k.set("LANES", lanes)
 		k.include("row", vars)
-		c.declare(k, d.views[0].rows(), c.span)
+		k.set("ROWS", rowsEach)
+		c.declare(k, d.views[0].rows()/rowsEach, c.span)
 		c.fold(k, "add", t.String(), b.forF32("subgroupAdd"))
 		declare(k, c)
 		for i, name := range names {
@@ -81,6 +87,21 @@ func (b *builder) wholeRows(file string, names []string, declare func(*kernel, c
 		k.output("out", d.views[len(names)], lanes, views[0].rowCoords()...)
 		k.run(d.groups, d.work)
 	}
+}
+
+// rowsEach returns how many rows a thread takes: 4 if that saves loads of inputs
+// that all rows share. Only a software adapter pays much for a cached load, and
+// has threads to spare.
+func (b *builder) rowsEach(c crew, views []view) int {
+	const minRows = 256 // leaves a workgroup for each of a few cores
+	x, shared := views[0], views[1:len(views)-1]
+	if !b.caps.software() || c.team > 1 || x.Rank != 2 || x.Dims[0] < minRows || x.Dims[0]%4 != 0 || len(shared) == 0 {
+		return 1
+	}
+	if b.reach(0, views...) < 5 || slices.ContainsFunc(shared, func(v view) bool { return v.Strides[0] != 0 }) {
+		return 1
+	}
+	return 4
 }
 
 // rowCrew forms teams even where threads would rather work alone, if rows are

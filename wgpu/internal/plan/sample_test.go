@@ -246,12 +246,20 @@ func (s *sample) drawNorm() {
 }
 
 func (s *sample) drawRows(kind ir.Kind, optionalInputs ...bool) {
-	shape, d := s.shape(1+s.IntN(3)), pick(s, dtype.F32, dtype.F32, dtype.F64)
+	shape, d := pick(s, s.shape(1), s.shape(2), s.shape(3), []int{260, 40}), pick(s, dtype.F32, dtype.F32, dtype.F64)
 	s.op.Kind = kind
-	for _, present := range append(optionalInputs, true) {
+	s.in(d, shape, s.small)
+	shared := s.coin()
+	for _, present := range optionalInputs {
 		if present {
 			s.in(d, shape, s.small)
+			if shared {
+				shareRows(&s.op.In[len(s.op.In)-1])
+			}
 		}
 	}
 	s.out(d, shape)
 }
+
+// shareRows makes every row of an input its first.
+func shareRows(o *ir.Operand) { clear(o.Strides[:o.Rank-1]) }

@@ -121,19 +121,21 @@ func (s *sorter) pass(file string, values view, results []view) *kernel {
 	return k
 }
 
+// sortBlocks covers a space whose columns are the blocks of x.
 func (s *sorter) sortBlocks(to runs, x view) {
-	last := x.Rank - 1
-	sweep := s.sweep(x.Rank, 1, sortBlock+1)
-	space := space{x.Shape(), rowGrain(x.Rank, sortBlock), func(part box) demand {
-		results := to.some(part, part.start[last]/sortBlock, ceilDiv(part.size[last], sortBlock))
-		return sweep.demand(part.size, append(results, part.of(x)), sortBlock)
+	last, sweep := x.Rank-1, s.tasks(x.Rank)
+	space := space{dims: x.rowsOf(ceilDiv(x.Dim(-1), sortBlock)), demand: func(part box) demand {
+		first := part.start[last] * sortBlock
+		values := part.rowsOf(x).cut(-1, first, min(part.size[last]*sortBlock, x.Dim(-1)-first))
+		return sweep.demand(part.size, append([]view{values}, to.some(part, part.start[last], part.size[last])...), sortBlock*sortBlock/2)
 	}}
 	for _, part := range s.mustSplit(space) {
 		d := space.demand(part)
-		k := s.pass("sort_block", part.of(x), d.views[:len(d.views)-1])
+		k := s.pass("sort_block", d.views[0], d.views[1:])
 		k.set("BLOCK", sortBlock)
 		k.param("keep", to.length)
-		k.param("first", part.start[last])
+		k.param("entries", d.views[0].Dim(-1))
+		k.param("first", part.start[last]*sortBlock)
 		sweep.declare(k, part.size)
 		k.run(d.groups, d.work)
 	}
@@ -146,7 +148,7 @@ func (s *sorter) mergePairs(to, from runs) {
 		stretch = softwareStretch
 	}
 	last, stretches := from.values.Rank-1, ceilDiv(to.length, stretch)
-	sweep := s.sweep(last+1, 1, maxLoop) // one stretch a thread
+	sweep := s.tasks(last + 1)
 	pairs := ceilDiv(from.values.Dim(-1), 2*from.length)
 	space := space{dims: from.values.rowsOf(pairs * stretches), demand: func(x box) demand {
 		first, end := x.start[last]/stretches, ceilDiv(x.start[last]+x.size[last], stretches)

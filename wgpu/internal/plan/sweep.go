@@ -7,13 +7,17 @@ type sweep struct {
 	rank    int
 	lanes   int // elements in one step of a run
 	run     int
-	threads int // in a workgroup
+	threads int  // in a workgroup
+	tiled   bool // threads are dealt out in tiles, as by tiled_run_of
 }
 
 // softwareRun trades the cost of starting a thread, and of its divisions,
 // against idle SIMD lanes on short rows. On hardware a run is a single step,
 // so that neighbouring threads touch neighbouring memory.
-const softwareRun = 64
+const softwareRun = 128
+
+// The size of a tile in tiled_run_of.
+const tileRows, tileRuns = 32, 8
 
 // sweep plans a visit to a shape, given the loop iterations within one step.
 func (b *builder) sweep(rank, lanes, loops int) sweep {
@@ -22,6 +26,11 @@ func (b *builder) sweep(rank, lanes, loops int) sweep {
 		s.run *= max(1, min(softwareRun/lanes, maxLoop/(loops+1)))
 	}
 	return s
+}
+
+// tasks plans a visit in which each thread takes one column.
+func (b *builder) tasks(rank int) sweep {
+	return sweep{rank: rank, lanes: 1, run: 1, threads: b.threads()}
 }
 
 // lanes returns 4 if the views can be taken in vectors along an axis, else 1.
@@ -50,7 +59,11 @@ func (s sweep) grain() []int { return rowGrain(s.rank, s.lanes) }
 // demand returns what a sweep of a shape asks for, at a given cost an element.
 func (s sweep) demand(shape []int, views []view, cost int) demand {
 	rows, cols := product(shape[:s.rank-1]), shape[s.rank-1]
-	return demand{views: views, work: int64(rows) * int64(cols) * int64(cost), groups: ceilDiv(rows*ceilDiv(cols, s.run), s.threads)}
+	threads := rows * ceilDiv(cols, s.run)
+	if s.tiled {
+		threads = roundUp(rows, tileRows) * roundUp(ceilDiv(cols, s.run), tileRuns)
+	}
+	return demand{views: views, work: int64(rows) * int64(cols) * int64(cost), groups: ceilDiv(threads, s.threads)}
 }
 
 // declare tells a kernel of the sweep, and returns its row and col.

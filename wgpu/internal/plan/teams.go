@@ -6,8 +6,12 @@ import "github.com/weftgpu/weft/internal/wgsl"
 // Near the square root of the most steps, it makes the rounding error least.
 const sumBlock = 16
 
-// A crew shares rows among teams of threads, as Place in shaders/lib/grid.wgsl
-// works out. Each team takes one part of a row.
+// softwareCrew is the workgroup size on a software adapter. A core takes whole
+// workgroups, so it is the least that fills the widest SIMD unit.
+const softwareCrew = 16
+
+// A crew shares rows among teams of threads, as shaders/place.wgsl works out.
+// Each team takes one part of a row.
 type crew struct {
 	threads int  // in a workgroup
 	team    int  // threads in a team: a power of two
@@ -21,7 +25,11 @@ type crew struct {
 func (b *builder) crew(steps int, across bool) crew {
 	const stepsEach = 4 // trades loads in flight against the cost of a team's fold
 	c := crew{threads: b.threads(), team: 1, across: across}
-	for !b.caps.software() && !across && c.team < c.threads && c.team*stepsEach < steps {
+	if b.caps.software() {
+		c.threads = softwareCrew
+		return c
+	}
+	for !across && c.team < c.threads && c.team*stepsEach < steps {
 		c.team *= 2
 	}
 	return c
@@ -51,17 +59,19 @@ func (c crew) groups(rows, cols int) int {
 
 // declare tells a kernel of the crew.
 func (c crew) declare(k *kernel, rows, cols int) {
-	order := "along"
-	if c.across {
-		order = "across"
+	team := "1u" // known to the compiler, so that it sees lone threads keep in step
+	if c.team > 1 {
+		team = k.param("team", c.team)
 	}
-	k.set("ORDER", order)
+	vars := wgsl.Vars{{Name: "TEAM", Value: team}}
+	vars.Set("ACROSS", c.across)
+	k.include("place", vars)
+	k.set("TEAM", team)
 	k.set("THREADS", c.threads)
 	k.set("BLOCK", sumBlock)
 	k.set("TEAMS", c.method(false))
 	k.param("rows", rows)
 	k.param("cols", cols)
-	k.param("team", c.team)
 	k.param("span", c.span)
 	k.param("parts", ceilDiv(cols, c.span))
 }
