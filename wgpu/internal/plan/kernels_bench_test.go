@@ -10,6 +10,8 @@ import (
 	"github.com/weftgpu/weft/internal/ir"
 	"github.com/weftgpu/weft/internal/layout"
 	"github.com/weftgpu/weft/internal/testenv"
+	"github.com/weftgpu/weft/ops"
+	"github.com/weftgpu/weft/tensor"
 )
 
 // BenchmarkKernels reports the time that each kernel takes over an element of its first input.
@@ -59,4 +61,25 @@ func BenchmarkKernels(b *testing.B) {
 			b.ReportMetric(float64(best)/(rows*cols), "best-ns/element")
 		})
 	}
+}
+
+// BenchmarkCompiledChain compares eight element-wise ops, compiled and eager.
+func BenchmarkCompiledChain(b *testing.B) {
+	chain := func(s *ops.Scope, in ...*tensor.Tensor) []*tensor.Tensor {
+		v := s.Add(s.Mul(in[0], in[1]), in[0])
+		v = s.Mul(s.ReLU(s.Sub(v, s.Scalar(0.5))), in[1])
+		return []*tensor.Tensor{s.Add(s.Tanh(s.Mul(v, s.Scalar(2))), in[0])}
+	}
+	t, program := newTrack(b), ops.Compile(chain)
+	defer program.Close()
+	jobOf := func(run func(*ops.Scope, ...*tensor.Tensor) []*tensor.Tensor) job {
+		return func(s *ops.Scope) func(*ops.Scope) []*tensor.Tensor {
+			x, y := random(s, 1, 1<<24), random(s, 2, 1<<24)
+			return func(s *ops.Scope) []*tensor.Tensor { return run(s, x, y) }
+		}
+	}
+	compiled, eager := t.enter(jobOf(program.Run), jobOf(chain)), t.enter(jobOf(chain), jobOf(chain))
+	t.race(compiled, eager)
+	b.ReportMetric(eager.best/compiled.best, "x-eager")
+	b.ReportMetric(compiled.best*1e3, "compiled-ms")
 }

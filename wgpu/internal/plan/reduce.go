@@ -1,6 +1,7 @@
 package plan
 
 import (
+	"math"
 	"slices"
 
 	"github.com/weftgpu/weft/dtype"
@@ -169,6 +170,9 @@ func (r *reduction) demand(x box) demand {
 		views:  x.ofAll(r.views),
 		work:   int64(rows) * int64(cols) * int64(len(r.expr)),
 		groups: r.crew.groups(rows/r.rowsPerStep, cols),
+	}
+	if cols > math.MaxInt32 { // too many for a shader to count, as a broadcast input can have
+		d.work = max(d.work, r.caps.MaxWork*int64(ceilDiv(cols, math.MaxInt32)))
 	}
 	if _, whole := r.count(r.views[0].Shape()); cols < whole || cols > r.crew.span {
 		partials := r.partials(x, max(ceilDiv(cols, r.crew.span), nextGrain))

@@ -7,9 +7,9 @@ import (
 )
 
 const (
-	// sortBlock is the length of the first runs. It trades their quadratic cost
-	// against passes of merging.
-	sortBlock = 16
+	// sortBlock is the length of the first runs. It trades the size of a shader
+	// that compares every pair against passes of merging.
+	sortBlock = 8
 
 	// The entries that a thread merges trade its binary search against
 	// neighbouring threads staying close in memory.

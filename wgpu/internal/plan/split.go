@@ -119,7 +119,8 @@ func (b *builder) excess(d demand) float64 {
 		return math.Log2(float64(have) / float64(limit))
 	}
 	side := int64(min(b.caps.MaxWorkgroups, 1<<8))
-	sum := over(d.work, b.caps.MaxWork) + over(int64(d.groups), min(side*side*side, maxGroups)) + over(int64(d.loop), maxLoop)
+	sum := over(d.work, b.caps.MaxWork) + over(int64(d.groups), min(side*side*side, maxGroups))
+	sum += over(int64(d.loop), maxLoop)
 	for i := range d.views {
 		if !d.views[i].Iota {
 			sum += over(int64(b.window(&d.views[i]).Size), int64(b.caps.MaxBinding))
