@@ -127,6 +127,7 @@ func TestBadArchivesNameTheCause(t *testing.T) {
 }
 
 func FuzzLoadArchive(f *testing.F) {
+	filetest.NeedFileSystem(f)
 	for _, data := range badArchives(f) {
 		f.Add(data)
 	}

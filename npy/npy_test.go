@@ -195,6 +195,7 @@ func TestBadFilesNameTheCause(t *testing.T) {
 
 // FuzzLoad checks that whatever loads is what Stat describes, from any reader.
 func FuzzLoad(f *testing.F) {
+	filetest.NeedFileSystem(f)
 	for _, data := range badFiles(f) {
 		f.Add(data)
 	}

@@ -169,6 +169,7 @@ func TestBadFilesNameTheCause(t *testing.T) {
 // FuzzLoad checks that whatever loads can be saved and loaded again, and that
 // nothing leaks either way.
 func FuzzLoad(f *testing.F) {
+	filetest.NeedFileSystem(f)
 	for _, data := range badFiles(f) {
 		f.Add(data)
 	}

@@ -98,3 +98,10 @@ var Impostors = map[string]string{
 	"Python pickle":     "\x80\x04\x95\x0d\x00\x00\x00\x00\x00\x00\x00]\x94G?\xf0",
 	"PyTorch":           "PK\x03\x04" + strings.Repeat("\x00", 22) + "\x10\x00\x00\x00archive/data.pkl",
 }
+
+// NeedFileSystem skips a fuzz test in a browser, where it cannot look for its corpus.
+func NeedFileSystem(f *testing.F) {
+	if runtime.GOOS == "js" {
+		f.Skip("a browser has no file system")
+	}
+}
