@@ -53,8 +53,10 @@ func (floats[T]) planAttention(k *kernel, kind ir.Attention) {
 		a.batches = append(a.batches, a.operands[i].Axes(0, a.operands[i].Rank-2))
 	}
 	heads := a.batches[0].Len()
-	blocks := max(ceilDiv(a.queries, maxQueryBlock), min(ceilDiv(k.threads, heads), a.queries/24))
-	a.queryBlock = min(roundUp(ceilDiv(a.queries, blocks), tileRows), a.queries)
+	blocks := max(ceilDiv(a.queries, maxQueryBlock), ceilDiv(k.threads, heads))
+	if a.queryBlock = ceilDiv(a.queries, blocks); a.queryBlock > tileRows {
+		a.queryBlock = min(roundUp(a.queryBlock, tileRows), a.queries)
+	}
 	a.keyRun = min(scoreBlock/a.queryBlock&^15, a.keys)
 	blocks = ceilDiv(a.queries, a.queryBlock)
 

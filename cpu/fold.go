@@ -93,4 +93,4 @@ func lowest[T number]() T {
 	return T(bound)
 }
 
-func isNaN[T number](v T) bool { return v != v } //nolint:gocritic,staticcheck // math.IsNaN would convert first
+func isNaN[T number](v T) bool { return v != v }

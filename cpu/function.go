@@ -56,8 +56,13 @@ func floatLoop[T simd.Float](f ir.Func) (l loop, cost int) {
 	if l := roundingLoop[T](f); l != nil {
 		return l, plainCost
 	}
-	if f == ir.Pow {
+	switch single := sizeOf[T]() == 4; {
+	case f == ir.Pow:
 		return powerLoop[T](), scalarCost
+	case f == ir.Sin && single:
+		return unary(sines), scalarCost
+	case f == ir.Cos && single:
+		return unary(cosines), scalarCost
 	}
 	define := f.Row().Float
 	return binary(func(dst, a, b []T) {

@@ -54,6 +54,11 @@ func (g *grid) isDense(rows, cols int) bool {
 	return (cols == 1 || g.colStride == 1) && (rows == 1 || g.rowStride == cols)
 }
 
+// span returns the memory from the first element of g to its last. No stride is negative.
+func span[T any](g *grid, rows, cols int) []T {
+	return elements[T](g.at(0, 0), (rows-1)*g.rowStride+(cols-1)*g.colStride+1)
+}
+
 // copyGrid moves the bits of rows×cols elements between grids that are apart.
 func copyGrid(dst, src *grid, rows, cols int) {
 	switch dst.size {
@@ -92,11 +97,11 @@ func copyRows[T any](dst, src *grid, rows, cols int) {
 	switch {
 	case dst.colStride != 1 || cols < minRun/2:
 		copyStrided[T](dst, src, rows, cols)
+	case src.colStride == 1 && dst.rowStride >= 0 && src.rowStride >= 0:
+		simd.CopyRows(span[T](dst, rows, cols), dst.rowStride, span[T](src, rows, cols), src.rowStride, rows, cols)
 	case src.colStride == 1:
-		d, s := dst.at(0, 0), src.at(0, 0)
-		dstStep, srcStep := dst.rowStride*sizeOf[T](), src.rowStride*sizeOf[T]()
 		for r := range rows {
-			copy(elements[T](unsafe.Add(d, r*dstStep), cols), elements[T](unsafe.Add(s, r*srcStep), cols))
+			copy(elements[T](dst.at(r, 0), cols), elements[T](src.at(r, 0), cols))
 		}
 	case src.colStride == 0 && src.rowStride == 0 && dst.rowStride == cols:
 		fill(elements[T](dst.at(0, 0), rows*cols), *(*T)(src.at(0, 0)))
@@ -105,9 +110,7 @@ func copyRows[T any](dst, src *grid, rows, cols int) {
 			fill(elements[T](dst.at(r, 0), cols), *(*T)(src.at(r, 0)))
 		}
 	case src.rowStride == 1 && src.colStride > 1 && dst.rowStride > 0 && min(rows, cols) >= minRun:
-		d := elements[T](dst.at(0, 0), (rows-1)*dst.rowStride+cols)
-		s := elements[T](src.at(0, 0), (cols-1)*src.colStride+rows)
-		simd.Transpose(d, dst.rowStride, s, src.colStride, cols, rows)
+		simd.Transpose(span[T](dst, rows, cols), dst.rowStride, span[T](src, rows, cols), src.colStride, cols, rows)
 	case src.colStride == 2 && sizeOf[T]() == 4 && cols >= minShuffle:
 		for r := range rows {
 			simd.Evens(elements[float32](dst.at(r, 0), cols), elements[float32](src.at(r, 0), 2*cols-1))

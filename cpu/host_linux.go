@@ -13,7 +13,7 @@ import (
 
 func processorName() string { return procFS{os.DirFS("/")}.field("proc/cpuinfo", "model name") }
 func totalMemory() int      { return procFS{os.DirFS("/")}.totalMemory() }
-func freeMemory() int       { return procFS{os.DirFS("/")}.available("MemAvailable", "SwapFree") }
+func freeMemory() int       { return procFS{os.DirFS("/")}.freeMemory() }
 
 // preferHugePages is a hint, which some kernels are built to refuse.
 func preferHugePages(b []byte) { _ = unix.Madvise(b, unix.MADV_HUGEPAGE) }
@@ -36,21 +36,28 @@ func (p procFS) field(name, key string) string {
 	return ""
 }
 
-// available returns the sum in bytes of two fields of /proc/meminfo.
-func (p procFS) available(memory, swap string) int {
+// bytes returns the sum of some fields of a file that counts in KiB, or unknown.
+func (p procFS) bytes(name string, unknown int, keys ...string) int {
 	total := int64(0)
-	for _, key := range []string{memory, swap} {
-		kib, err := strconv.ParseInt(strings.TrimSuffix(p.field("proc/meminfo", key), " kB"), 10, 64)
+	for _, key := range keys {
+		kib, err := strconv.ParseInt(strings.TrimSuffix(p.field(name, key), " kB"), 10, 64)
 		if err != nil {
-			return math.MaxInt
+			return unknown
 		}
 		total += kib << 10
 	}
 	return int(min(total, math.MaxInt))
 }
 
+// freeMemory returns what other programs leave of the machine, or if that is
+// less, what this one leaves of its limit.
+func (p procFS) freeMemory() int {
+	return min(p.bytes("proc/meminfo", math.MaxInt, "MemAvailable", "SwapFree"), p.totalMemory()-p.bytes("proc/self/status", 0, "RssAnon"))
+}
+
+// totalMemory returns the least of the machine's memory and the process's limits.
 func (p procFS) totalMemory() int {
-	total := p.available("MemTotal", "SwapTotal")
+	total := p.bytes("proc/meminfo", math.MaxInt, "MemTotal", "SwapTotal")
 	for line := range strings.Lines(p.read("proc/self/cgroup")) {
 		switch fields := strings.SplitN(strings.TrimSpace(line), ":", 3); {
 		case len(fields) < 3:

@@ -32,3 +32,18 @@ func TestTotalMemoryHeedsControlGroups(t *testing.T) {
 		}
 	}
 }
+
+func TestFreeMemoryCountsTheWholeProcess(t *testing.T) {
+	root := fstest.MapFS{
+		"proc/meminfo":     {Data: []byte("MemTotal: 900 kB\nMemAvailable: 500 kB\nSwapTotal: 0 kB\nSwapFree: 0 kB\n")},
+		"proc/self/status": {Data: []byte("RssAnon:\t     100 kB\n")},
+		"proc/self/cgroup": {Data: []byte("0::/\n")},
+	}
+	if got := (procFS{root}).freeMemory(); got != 500<<10 {
+		t.Errorf("with no limit: got %d", got)
+	}
+	root["sys/fs/cgroup/memory.max"] = &fstest.MapFile{Data: []byte("307200\n")}
+	if got := (procFS{root}).freeMemory(); got != 200<<10 {
+		t.Errorf("under a limit: got %d", got)
+	}
+}

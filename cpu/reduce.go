@@ -50,6 +50,10 @@ const (
 	// no more than a vector lane of a row's sum takes.
 	columnRun = 16
 
+	// rankRun is the same for an Arg fold, which rounds nothing. The longer it
+	// runs, the rarer a new best, and the branch for one is seldom mispredicted.
+	rankRun = 512
+
 	// minReduceTasks is how many pieces a large reduction is cut into at least.
 	minReduceTasks = 64
 )
@@ -102,6 +106,9 @@ func (r *reduction[T]) planTiles(operands []operand, reducedAxes int) {
 			rows = block / cols
 		}
 		r.tiles, r.width, r.run = newTiling(operands, axes, last, rows, len(kept)-1, cols), cols, columnRun
+		if r.isArg() {
+			r.run = rankRun
+		}
 	} else {
 		rows := 1
 		if along.size < minDirectRow {
