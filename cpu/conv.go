@@ -8,13 +8,15 @@ import (
 )
 
 // The axes of a convolution's input and output. Its weights have the last
-// three too, behind the group and the output channel.
+// three too, behind the group and the filter.
 const (
 	imageAxis = iota
 	groupAxis
 	channelAxis
 	yAxis
 	xAxis
+
+	filterAxis = 1 // of the weights
 )
 
 // pointwise is the algorithm that runs a 1×1 convolution as a matrix product.

@@ -21,6 +21,7 @@ type directConv[T simd.Float] struct {
 	*patcher
 	weights   operand // dense and wide
 	epilogue  *epilogue
+	depth     int // weights in a filter
 	filters   int // in a task
 	sumStride int // from filter to filter
 	sums      area[T]
@@ -40,11 +41,12 @@ type convBlocking struct {
 	pixels  int // in a tile: more spread the halo and the weights' traffic, fewer keep the sums in cache
 	depth   int // taps times channels in a patch: likewise for the sums' traffic and the patch
 	filters int // in a task: more spread the cost of making patches
+	shared  int // the most entries that are made ahead: they cost workspace, and must stay in cache
 }
 
 var convBlockings = []convBlocking{
-	{name: "direct", pixels: 512, depth: 288, filters: 132},
-	{name: "direct-small", pixels: 256, depth: 144, filters: 66},
+	{name: "direct", pixels: 512, depth: 288, filters: 132, shared: 1 << 19},
+	{name: "direct-small", pixels: 256, depth: 144, filters: 66, shared: 1 << 19},
 	{name: "direct-large", pixels: 1024, depth: 576, filters: 258},
 }
 
@@ -58,15 +60,12 @@ const (
 	// patchEntries is about the most in a patch that strides or few taps have made
 	// wide. It is read once for every few filters, so it must stay in cache.
 	patchEntries = 32 << 10
-
-	// maxSharedPatches bounds the entries that are made ahead, to stay in cache.
-	maxSharedPatches = 1 << 19
 )
 
 func planDirectConv[T simd.Float](k *kernel, kind ir.Conv, expr ir.Expr, blocking convBlocking) {
 	shape := k.operands[1].Dims
-	filters, channels, taps := shape[1], shape[channelAxis], shape[yAxis]*shape[xAxis]
-	if filters == 1 {
+	channels, taps := shape[channelAxis], shape[yAxis]*shape[xAxis]
+	if shape[filterAxis] == 1 {
 		blocking.pixels *= 4 // one row of sums leaves room for a long one
 	}
 	channelBlock := evenPart(channels, max(blocking.depth/taps, 1))
@@ -77,20 +76,25 @@ func planDirectConv[T simd.Float](k *kernel, kind ir.Conv, expr ir.Expr, blockin
 		return
 	}
 	p.planWidening(k, dtype.Of[T]())
-	c := &directConv[T]{patcher: p, weights: k.planDense(k.operands[1], dtype.Of[T]()), epilogue: newEpilogue(expr, k.operands[2:])}
+	c := &directConv[T]{patcher: p, depth: channels * taps, weights: k.planDense(k.operands[1], dtype.Of[T]()), epilogue: newEpilogue(expr, k.operands[2:])}
 	c.wholeRows = p.across.tiles() == 1 && !slices.ContainsFunc(c.epilogue.operands, func(o operand) bool {
 		return o.Strides[yAxis] != o.Dims[xAxis]*o.Strides[xAxis]
 	})
+	c.planTasks(k, blocking)
+}
+
+func (c *directConv[T]) planTasks(k *kernel, blocking convBlocking) {
+	p, filters := c.patcher, c.weights.Dims[filterAxis]
 	parts := max(ceilDiv(filters, blocking.filters), min(ceilDiv(tasksPerThread*k.threads, p.tiles()), filters/(2*tileRows)))
 	c.filters, c.sumStride = min(roundUp(ceilDiv(filters, parts), tileRows), filters), roundUp(p.down.span*p.pitch, 2*vectorLength)
 	c.sums, parts = reserve[T](k, c.filters*c.sumStride), ceilDiv(filters, c.filters)
-	if parts > 1 && p.tiles()*p.blocks()*p.size <= maxSharedPatches {
+	if parts > 1 && p.tiles()*p.blocks()*p.size <= blocking.shared {
 		c.shared = new(k.temporary(dtype.Of[T](), p.tiles(), p.blocks(), p.size))
 		k.addPhase(p.tiles()*p.blocks(), p.size*plainCost, c.sharePatches)
 	} else {
 		c.own = reserve[T](k, p.size)
 	}
-	k.addPhase(p.tiles()*parts, (c.filters+1)*c.sumStride*channels*taps/2+minDirectRow, func(w *worker, from, to int) {
+	k.addPhase(p.tiles()*parts, (c.filters+1)*c.sumStride*c.depth/2+minDirectRow, func(w *worker, from, to int) {
 		for i := from; i < to; i++ {
 			first := i % parts * c.filters
 			c.compute(w, i/parts, first, min(c.filters, filters-first))
@@ -119,18 +123,18 @@ func (c *directConv[T]) compute(w *worker, tile, first, filters int) {
 	at := c.corner(tile)
 	at[channelAxis] = first
 	rows, cols := min(c.down.span, c.down.outputs-at[yAxis]), min(c.across.span, c.across.outputs-at[xAxis])
-	n, depth := roundUp((rows-1)*c.pitch+cols, vectorLength), c.weights.Len()/c.weights.Dims[0]/c.weights.Dims[1]
-	weights := whole[T](w.launch, &c.weights)[c.weights.Offset+(at[groupAxis]*c.weights.Dims[1]+first)*depth:]
+	n := roundUp((rows-1)*c.pitch+cols, vectorLength)
+	weights := whole[T](w.launch, &c.weights)[c.weights.Offset+(at[groupAxis]*c.weights.Dims[filterAxis]+first)*c.depth:]
 	for block := range c.blocks() {
 		if block > 0 && w.err() != nil {
 			return
 		}
 		done := block * len(c.starts)
-		patch, starts := c.patch(w, tile, block, &at), c.starts[:min(len(c.starts), depth-done)]
+		patch, starts := c.patch(w, tile, block, &at), c.starts[:min(len(c.starts), c.depth-done)]
 		if filters == 1 {
 			sumRuns(c.sums.in(w)[:n], weights[done:], patch, starts, block > 0)
 		} else {
-			gemm.Indirect(filters, n, weights[done:], depth, patch, starts, c.sums.in(w), c.sumStride, block > 0)
+			gemm.Indirect(filters, n, weights[done:], c.depth, patch, starts, c.sums.in(w), c.sumStride, block > 0)
 		}
 	}
 	c.finish(w, at, filters, rows, cols)

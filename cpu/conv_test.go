@@ -62,6 +62,9 @@ func TestConvAnyGeometry(t *testing.T) {
 func TestPoolAnyGeometry(t *testing.T) {
 	fuzz(t, 300, func(f *fixture) {
 		d, planes, w := pick(f, dtype.F32, dtype.F64), 1+f.IntN(3), f.window(3000)
+		if f.IntN(10) == 0 {
+			w.size, w.out, w.Dilation, w.Pad = w.in, [2]int{1, 1}, [2]int{1, 1}, [2]int{0, f.IntN(2)} // all of the plane, or nearly
+		}
 		kind := ir.Pool{Window: w.Window, Size: w.size, Fold: pick(f, ir.FoldSum, ir.FoldMax)}
 		x, pixels := f.input(d, -99, 99, planes, w.in[0], w.in[1]), w.out[0]*w.out[1]
 		x.set(f.IntN(x.Len()), math.NaN())

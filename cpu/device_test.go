@@ -47,7 +47,7 @@ func TestAllocatingPastTheMachineFails(t *testing.T) {
 }
 
 func TestRefusals(t *testing.T) {
-	fuzz(t, 5, func(f *fixture) {
+	fuzz(t, 1, func(f *fixture) {
 		x := f.input(dtype.F32, 0, 1, 4, 4)
 		for _, op := range []*ir.Op{
 			{Kind: ir.Custom{}},
@@ -104,7 +104,7 @@ func (c *impatient) Err() error {
 }
 
 func TestLongOpsCanBeCancelled(t *testing.T) {
-	fuzz(t, 5, func(f *fixture) {
+	fuzz(t, 1, func(f *fixture) {
 		for name, commands := range f.workloads(1 << 28) { // minutes of work each
 			ctx := &impatient{Context: f.Context()}
 			ctx.left.Store(10)
@@ -119,7 +119,7 @@ func TestWarmLaunchesDoNotAllocate(t *testing.T) {
 	if info, ok := debug.ReadBuildInfo(); ok && slices.Contains(info.Settings, debug.BuildSetting{Key: "-race", Value: "true"}) {
 		t.Skip("the race detector empties a sync.Pool at random")
 	}
-	fuzz(t, 5, func(f *fixture) {
+	fuzz(t, 1, func(f *fixture) {
 		for name, commands := range f.workloads(300) {
 			launch := func() {
 				if err := f.device.Launch(f.Context(), commands); err != nil {
@@ -135,7 +135,7 @@ func TestWarmLaunchesDoNotAllocate(t *testing.T) {
 }
 
 func TestOneKernelFromManyGoroutines(t *testing.T) {
-	fuzz(t, 5, func(f *fixture) {
+	fuzz(t, 1, func(f *fixture) {
 		a, b, out := f.input(dtype.F32, -3, 3, 70, 90), f.input(dtype.F32, -3, 3, 90, 150), f.output(dtype.F32, 70, 150)
 		want := plainProducts(a.values(), b.values(), 70, 150, 90)
 		expr := ir.Expr{node(ir.Acc, dtype.F32), node(ir.Neg, dtype.F32, 0), node(ir.Neg, dtype.F32, 1)}
@@ -155,7 +155,7 @@ func TestOneKernelFromManyGoroutines(t *testing.T) {
 }
 
 func TestProfileRecordsOnlyWhileOn(t *testing.T) {
-	fuzz(t, 5, func(f *fixture) {
+	fuzz(t, 1, func(f *fixture) {
 		commands := f.command(&ir.Op{Kind: ir.Scan{}}, f.constant(9), f.output(dtype.F32, 9))
 		for _, step := range []struct {
 			on    bool

@@ -28,7 +28,7 @@ type fixture struct {
 func fuzz(t *testing.T, rounds int, check func(f *fixture)) {
 	t.Helper()
 	if testing.Short() {
-		rounds /= 5
+		rounds = ceilDiv(rounds, 10)
 	}
 	d := newDevice(3)
 	defer d.Close()

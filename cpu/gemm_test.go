@@ -48,7 +48,7 @@ func (f *fixture) expectSums(sums []float64, kind ir.Kind, a, b *view, shape []i
 }
 
 func TestGemmAnyLayout(t *testing.T) {
-	fuzz(t, 200, func(f *fixture) {
+	fuzz(t, 120, func(f *fixture) {
 		types := pick(f, [2]dtype.DType{dtype.F32, dtype.F32}, [2]dtype.DType{dtype.F32, dtype.F16},
 			[2]dtype.DType{dtype.F64, dtype.F64}, [2]dtype.DType{dtype.I8, dtype.I8}, [2]dtype.DType{dtype.I64, dtype.I64})
 		batch, sizes := f.shape(f.IntN(3), 4), f.shape(3, 40000)

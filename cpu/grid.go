@@ -73,6 +73,15 @@ func copyGrid(dst, src *grid, rows, cols int) {
 	}
 }
 
+// stage moves g to dense memory, with its contents if they are wanted.
+func stage(g *grid, memory unsafe.Pointer, rows, cols int, contents bool) {
+	dense := denseGrid(memory, g.size, cols)
+	if contents {
+		copyGrid(&dense, g, rows, cols)
+	}
+	*g = dense
+}
+
 const (
 	// minRun is the fewest elements worth a call to a vector routine.
 	minRun = 8

@@ -16,7 +16,22 @@ type pooling[T number] struct {
 	column, tap, to area[T]
 }
 
-func (numbers[T]) planPool(k *kernel, kind ir.Pool) {
+// isGlobal reports whether a pooling has one window, which takes in the whole plane.
+func isGlobal(kind ir.Pool, in, out *operand) bool {
+	for i, a := range [...]int{-2, -1} {
+		if from, to := inside(-kind.Pad[i], kind.Dilation[i], kind.Size[i], in.Dim(a)); out.Dim(a) > 1 || to-from < in.Dim(a) {
+			return false
+		}
+	}
+	return true
+}
+
+func (n numbers[T]) planPool(k *kernel, kind ir.Pool) {
+	if out := &k.operands[1]; isGlobal(kind, &k.operands[0], out) {
+		out.Layout = out.Axes(0, out.Rank-2)
+		n.planReduce(k, ir.Reduce{Fold: kind.Fold, Axes: 2}, ir.Expr{{Func: ir.Input, DType: out.DType}})
+		return
+	}
 	p := &pooling[T]{Pool: kind, folder: folderOf[T](kind.Fold), in: &k.operands[0], out: &k.operands[1]}
 	if kind.Fold == ir.FoldMax {
 		p.empty = lowest[T]()

@@ -1,6 +1,9 @@
 package cpu
 
-import "unsafe"
+import (
+	"slices"
+	"unsafe"
+)
 
 // A rowFunc works on one row of each operand. The rows are contiguous, in the
 // order of the operands, and the last is the output.
@@ -15,56 +18,55 @@ const (
 	maxBundle = 1 << 18
 )
 
+// A rowLoop takes a rowFunc over tiles of whole rows.
+type rowLoop struct {
+	f       rowFunc
+	tiles   *tiling
+	widths  []int        // by operand
+	staging []area[byte] // likewise; empty for one whose rows are contiguous
+}
+
 // planRows runs f along the last axis of operands that agree on their other
 // axes. The cost is that of an element of the first.
 func (k *kernel) planRows(cost int, f rowFunc) {
-	operands, out := k.operands, len(k.operands)-1
-	last, length := operands[0].Rank-1, operands[0].Dim(-1)
-	rows, strided := max(taskCost/4/(cost*length), 1), false
-	staging := make([]area[byte], len(operands))
-	for i := range operands {
-		strided = strided || operands[i].isStrided()
-	}
-	if strided {
+	last, length := k.operands[0].Rank-1, k.operands[0].Dim(-1)
+	rows := max(taskCost/4/(cost*length), 1)
+	if slices.ContainsFunc(k.operands, isStrided) {
 		rows = max(min(max(rows, bundleRows), maxBundle/length), 1)
 	}
-	axes := append(inMemoryOrder(axesOf(operands, 0, last), 0), axesOf(operands, last, last+1)...)
-	tiles := newTiling(operands, axes, len(axes)-2, rows, len(axes)-1, length)
-	widths := make([]int, len(operands))
-	for i := range operands {
-		if widths[i] = operands[i].Dim(-1); operands[i].isStrided() {
-			staging[i] = reserve[byte](k, tiles.first.rows*widths[i]*operands[i].DType.Size())
+	axes := append(inMemoryOrder(axesOf(k.operands, 0, last), 0), axesOf(k.operands, last, last+1)...)
+	r := &rowLoop{f: f, tiles: newTiling(k.operands, axes, len(axes)-2, rows, len(axes)-1, length)}
+	for _, o := range k.operands {
+		var staging area[byte]
+		if isStrided(o) {
+			staging = reserve[byte](k, r.tiles.first.rows*o.Dim(-1)*o.DType.Size())
 		}
+		r.widths, r.staging = append(r.widths, o.Dim(-1)), append(r.staging, staging)
 	}
-	k.addPhase(tiles.count, tiles.area()*cost, func(w *worker, from, to int) {
+	k.addPhase(r.tiles.count, r.tiles.area()*cost, func(w *worker, from, to int) {
 		for i := from; i < to; i++ {
-			t := tiles.locate(w, i)
-			destination := t.grids[out]
-			for g, a := range staging {
-				if a.length > 0 {
-					stage(&t.grids[g], a.base(w), t.rows, widths[g], g != out)
-				}
-			}
-			for row := range t.rows {
-				for g := range staging {
-					w.row[g] = t.grids[g].at(row, 0)
-				}
-				f(w, &w.row)
-			}
-			if staging[out].length > 0 {
-				copyGrid(&destination, &t.grids[out], t.rows, widths[out])
-			}
+			r.run(w, r.tiles.locate(w, i))
 		}
 	})
 }
 
-func (o *operand) isStrided() bool { return o.Dim(-1) > 1 && o.Stride(-1) != 1 }
-
-// stage moves g to dense memory, with its contents if they are wanted.
-func stage(g *grid, memory unsafe.Pointer, rows, cols int, contents bool) {
-	dense := denseGrid(memory, g.size, cols)
-	if contents {
-		copyGrid(&dense, g, rows, cols)
+func (r *rowLoop) run(w *worker, t *tile) {
+	out := len(r.widths) - 1
+	destination := t.grids[out]
+	for g, a := range r.staging {
+		if a.length > 0 {
+			stage(&t.grids[g], a.base(w), t.rows, r.widths[g], g != out)
+		}
 	}
-	*g = dense
+	for row := range t.rows {
+		for g := range r.widths {
+			w.row[g] = t.grids[g].at(row, 0)
+		}
+		r.f(w, &w.row)
+	}
+	if r.staging[out].length > 0 {
+		copyGrid(&destination, &t.grids[out], t.rows, r.widths[out])
+	}
 }
+
+func isStrided(o operand) bool { return o.Dim(-1) > 1 && o.Stride(-1) != 1 }
