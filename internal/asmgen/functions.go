@@ -127,6 +127,29 @@ func (e element) log(x *value) *value {
 	return or(y, less(x, e.number(0))) // all ones is a NaN
 }
 
+// wave returns sin(a + turn·π) for an a ≥ 0 that is not huge. It takes off the
+// nearest multiple of π, in three parts, and flips the sign if that was odd.
+func (e element) wave(a *value, turn float64) *value {
+	magic := e.number(math.Ldexp(1.5, e.fractionBits()))
+	tagged := add(mulAdd(a, e.number(1/math.Pi), e.number(turn)), magic)
+	n, r := sub(sub(tagged, magic), e.number(turn)), a
+	const high = 0x1.921fb6p1
+	const middle = -0x1.777a5cp-24
+	for _, part := range []float64{high, middle, math.Pi - high - middle} {
+		r = mulAdd(n, e.number(-part), r)
+	}
+	series := []float64{-1.0 / 6}
+	for i := range 5 {
+		series = append(series, -series[i]/float64((2*i+4)*(2*i+5)))
+	}
+	square := mul(r, r)
+	y := mulAdd(mul(e.polynomial(square, series), square), r, r)
+	return xor(y, shiftLeft(tagged, 8*e.size-1))
+}
+
+func (e element) sin(x *value) *value { return xor(e.wave(e.abs(x), 0), e.sign(x.again())) }
+func (e element) cos(x *value) *value { return e.wave(e.abs(x), 0.5) }
+
 // erf is x + x·P(x²) near 0, and 1 − 2^Q(|x|) further out.
 func (e element) erf(x *value) *value {
 	const joint, saturated, middle = 1, 4, 2

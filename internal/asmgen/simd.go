@@ -80,8 +80,9 @@ func mappings(e element) []mapping {
 		mapping{name: "maxOf", inputs: "a", body: first, noDst: true, folds: true, fold: opMax, identity: math.Inf(-1)},
 		mapping{name: "minOf", inputs: "a", body: first, noDst: true, folds: true, fold: opMin, identity: math.Inf(1)},
 	)
-	if e == f32 { // their fitted polynomials do not reach the precision of float64
-		list = append(list, function("erf", element.erf), function("gelu", element.gelu))
+	if e == f32 { // these do not reach the precision of float64
+		list = append(list, function("erf", element.erf), function("gelu", element.gelu),
+			function("sin", element.sin), function("cos", element.cos))
 	}
 	return list
 }

@@ -6,9 +6,8 @@ import "github.com/weftgpu/weft/internal/simd"
 // matrices that it can use as they lie. Most small products are, and for them the
 // general route would cost more than the arithmetic.
 func (p *plan[T]) isDirect() bool {
-	return p.method == byStrips && !p.packA && !p.packB && !p.streams &&
-		p.slices == 1 && 0 < p.K && p.K <= p.depth && p.N <= p.width &&
-		p.C.Data != nil && p.C.inRows() && p.Epilogue == nil && (p.Beta == 0 || p.Beta == 1)
+	return p.method == byStrips && !p.packA && !p.packB && p.inC && p.Epilogue == nil &&
+		0 < p.K && p.K <= p.depth && p.N <= p.width && (p.Beta == 0 || p.Beta == 1)
 }
 
 // multiplyDirectly computes t's block of a direct product, unless the last vector

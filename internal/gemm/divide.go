@@ -8,9 +8,10 @@ const (
 	// microseconds, against the one or so that a spinning helper takes to join.
 	taskWork = 768 << 10
 
-	// touchWork is the cost of fetching or packing a byte of an operand, and
-	// entryWork that of starting on one matrix of a batch.
+	// touchWork is the cost of fetching a byte of a matrix from cache, packWork that of
+	// packing it, and entryWork that of starting on one matrix of a batch.
 	touchWork = 4
+	packWork  = 16
 	entryWork = 16 << 10
 
 	// tasksPerWorker bounds how finely a product is cut. Finer makes up for threads
@@ -68,7 +69,7 @@ func (p *plan[T]) tasks() int { return p.groups * p.slices * p.rowParts * p.colP
 
 // divide cuts the product into tasks for so many workers.
 func (p *plan[T]) divide(workers int) {
-	p.groups, p.rowParts, p.colParts = min(p.entries, 1), ceilDiv(p.M, maxSpan), ceilDiv(p.N, p.maxCols())
+	p.groups, p.rowParts, p.colParts = min(p.entries, 1), ceilDiv(p.M, p.maxRows()), ceilDiv(p.N, p.maxCols())
 	if workers == 1 || p.tasks() == 0 {
 		return
 	}
@@ -80,6 +81,13 @@ func (p *plan[T]) divide(workers int) {
 		}
 	}
 	p.rowParts, p.colParts = bestRows, bestCols
+}
+
+func (p *plan[T]) maxRows() int {
+	if p.inC && !p.packA { // more rows then take no more scratch memory
+		return 2 * maxSpan
+	}
+	return maxSpan
 }
 
 func (p *plan[T]) maxCols() int {
@@ -113,7 +121,15 @@ func (p *plan[T]) makespan(workers int) float64 {
 	const lag = 0.1 // in tasks
 	rows := ceilDiv(ceilDiv(p.M, stripRows), p.rowParts) * stripRows
 	cols := ceilDiv(ceilDiv(p.N, p.colUnit()), p.colParts) * p.colUnit()
-	each := p.blockWork(min(rows, p.M), cols, p.steps/p.slices) * float64(ceilDiv(p.entries, p.groups))
+	rows, steps, packed := min(rows, p.M), p.steps/p.slices, 0
+	if p.packA {
+		packed += rows
+	}
+	if p.packB {
+		packed += cols
+	}
+	each := p.blockWork(rows, cols, steps) + packWork*float64(sizeOf[T]())*float64(packed)*float64(steps)
+	each *= float64(ceilDiv(p.entries, p.groups))
 	return (float64(ceilDiv(p.tasks(), workers)) + lag) * (each + taskWork/16)
 }
 

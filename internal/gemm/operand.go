@@ -7,7 +7,6 @@ type Operand[T Number] struct {
 	m      Matrix[T]   // with no Data if the elements are in bytes
 	narrow dtype.DType // of the elements in bytes
 	bytes  []byte
-	source Source[T]
 }
 
 // Dense returns the operand that m holds.
@@ -25,9 +24,6 @@ func Stored[T Number](d dtype.DType, m Matrix[byte]) Operand[T] {
 	}
 	return o
 }
-
-// Computed returns the operand that s supplies.
-func Computed[T Number](s Source[T]) Operand[T] { return Operand[T]{source: s} }
 
 // usable reports whether a strip kernel can read o where it lies.
 func (o *Operand[T]) usable() bool { return o.m.Data != nil && o.m.inRows() }

@@ -50,19 +50,16 @@ func (t *task[T]) blockOfB(ks, cols span) (b Matrix[T], n int) {
 func (t *task[T]) fill(dst Matrix[T], o *Operand[T], offset int, rows, cols span) {
 	m := o.m.From(rows.start, cols.start)
 	m.Offset += offset
-	switch {
-	case o.source != nil:
-		o.source.Fill(t.tile(dst, rows, cols))
-	case o.narrow == 0:
+	if o.narrow == 0 {
 		Copy(dst, m, rows.size, cols.size)
-	default:
-		if m.RowStride == 1 && (m.ColStride != 1 || cols.size == 1) {
-			dst, m, rows, cols = dst.T(), m.T(), cols, rows
-		}
-		t.fillRows(dst, rows.size, cols.size, func(row []T, i int) {
-			widen(row, o.narrow, o.bytes, m.From(i, 0).Offset, m.ColStride)
-		})
+		return
 	}
+	if m.RowStride == 1 && (m.ColStride != 1 || cols.size == 1) {
+		dst, m, rows, cols = dst.T(), m.T(), cols, rows
+	}
+	t.fillRows(dst, rows.size, cols.size, func(row []T, i int) {
+		widen(row, o.narrow, o.bytes, m.From(i, 0).Offset, m.ColStride)
+	})
 }
 
 // stagedRows is how many rows are made before they are transposed: enough to fill

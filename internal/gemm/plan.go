@@ -32,6 +32,8 @@ type plan[T Number] struct {
 	steps        int  // along K, counting a pair as one
 	depth, width int  // of a block of B
 
+	inC bool // whether sums are made in C itself, and not in scratch memory
+
 	// With more than one slice of K, each has its own M×N sums in partials.
 	slices   int
 	partials []T
@@ -84,6 +86,9 @@ func (p *plan[T]) choose() {
 		p.chooseBlocks()
 	}
 	p.sliceK()
+	// A single row is a column too, so flipping leaves it as the epilogue wants it.
+	// Streaming passes over the sums too often to leave their stride to chance.
+	p.inC = p.slices == 1 && !p.streams && p.C.Data != nil && p.C.inRows() && (!p.flipped || p.Epilogue == nil || p.M == 1)
 }
 
 // dots reports whether byDots can multiply so many vectors by the matrix w.
@@ -95,8 +100,6 @@ func (p *plan[T]) dots(vectors int, w *Operand[T], adjacentAlongK bool) bool {
 func (p *plan[T]) shouldFlip() bool {
 	a, b := &p.A, &p.B
 	switch {
-	case a.source != nil || b.source != nil:
-		return false
 	case p.dots(p.M, b, b.inColumns()):
 		return p.N < p.M && p.dots(p.N, a, a.m.inRows())
 	case p.dots(p.N, a, a.m.inRows()):

@@ -59,10 +59,3 @@ type Epilogue[T Number] interface {
 	// They may or may not lie in C, which gets them afterwards.
 	Finish(t Tile[T])
 }
-
-// A Source computes the elements of an operand on demand. It is called
-// concurrently, and may be asked for an element more than once.
-type Source[T Number] interface {
-	// Fill sets every element of the tile.
-	Fill(t Tile[T])
-}

@@ -14,9 +14,7 @@ type task[T Number] struct {
 	entry          int
 	offsets        Axis // of that entry
 
-	// out receives the sums for the block. If inC, it is the block of C itself.
-	out Matrix[T]
-	inC bool
+	out Matrix[T] // receives the sums for the block
 }
 
 func (t *task[T]) run(index int) {
@@ -71,9 +69,6 @@ func (t *task[T]) enter(entry int) {
 
 // placeSums sets t.out.
 func (t *task[T]) placeSums(slice int) {
-	// A single row is a column too, so flipping leaves it as the epilogue wants it.
-	// Streaming passes over the sums too often to leave their stride to chance.
-	t.inC = t.slices == 1 && !t.streams && t.C.Data != nil && t.C.inRows() && (!t.flipped || t.Epilogue == nil || t.M == 1)
 	switch {
 	case t.inC:
 		t.out = t.blockOfC()
@@ -108,7 +103,7 @@ func (p *plan[T]) joinSlices(w *workspace[T]) {
 	}
 }
 
-// tile describes part of m as the given rows and columns of an operand or the result.
+// tile describes part of m as the given rows and columns of the result.
 func (t *task[T]) tile(m Matrix[T], rows, cols span) Tile[T] {
 	if rows.size == 1 {
 		m.RowStride = cols.size

@@ -134,14 +134,6 @@ func (p *placed[T]) matrix() Matrix[T] {
 	return Matrix[T]{view[T](p.layout.Data), p.layout.Offset, p.layout.RowStride, p.layout.ColStride}
 }
 
-// Fill implements Source.
-func (p *placed[T]) Fill(t Tile[T]) {
-	for at := range t.Rows * t.Cols {
-		i, j := at/t.Cols, at%t.Cols
-		t.Data[i*t.Stride+j] = p.values[p.index(t.Batch, t.Row+i, t.Col+j)]
-	}
-}
-
 func randomOperand[T Number](r *rand.Rand, memory []byte, sizes [4]int, narrow []dtype.DType) (*placed[T], Operand[T]) {
 	var d dtype.DType
 	if len(narrow) > 0 && r.IntN(3) > 0 {
@@ -156,14 +148,10 @@ func randomOperand[T Number](r *rand.Rand, memory []byte, sizes [4]int, narrow [
 	}
 	p := place(r, sizes, true, func() T { return T(least + r.IntN(count)) })
 	p.store(r, memory, d)
-	switch {
-	case r.IntN(12) == 0:
-		return p, Computed(p)
-	case d != 0:
+	if d != 0 {
 		return p, Stored[T](d, p.layout)
-	default:
-		return p, Dense(p.matrix())
 	}
+	return p, Dense(p.matrix())
 }
 
 var tinyBlocks = Blocking{Depth: 56, Block: 7 * 192}

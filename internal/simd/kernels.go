@@ -19,6 +19,8 @@ type kernels[T Float] struct {
 
 	neg, abs, sqrt, relu, exp, log, tanh, erf, sigmoid, silu, gelu, geluTanh func(dst, a []T)
 
+	sin, cos func(dst, a []T) // for |a| ≤ waveReach
+
 	sum, maxOf, minOf func(a []T) T
 	dot               func(a, b []T) T
 	squaredDistance   func(a []T, s T) T

@@ -44,6 +44,8 @@ func useAssembly() {
 	kernels32.minOf = minOfF32
 	kernels32.erf = erfF32
 	kernels32.gelu = geluF32
+	kernels32.sin = sinF32
+	kernels32.cos = cosF32
 	kernels32.transpose = transposeF32
 	kernels32.evens = evensF32
 	kernels64.add = addF64
@@ -201,6 +203,12 @@ func erfF32(dst []float32, a []float32)
 
 //go:noescape
 func geluF32(dst []float32, a []float32)
+
+//go:noescape
+func sinF32(dst []float32, a []float32)
+
+//go:noescape
+func cosF32(dst []float32, a []float32)
 
 //go:noescape
 func transposeF32(dst []float32, dstStride int, src []float32, srcStride, cols int)

@@ -29,6 +29,8 @@ func portable[T Float]() kernels[T] {
 		relu:            reluGo[T],
 		exp:             mapped[T](exp),
 		log:             mapped[T](log),
+		sin:             mapped[T](math.Sin),
+		cos:             mapped[T](math.Cos),
 		tanh:            mapped[T](math.Tanh),
 		erf:             mapped[T](math.Erf),
 		sigmoid:         mapped[T](sigmoid),

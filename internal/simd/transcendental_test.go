@@ -37,6 +37,8 @@ func boundedFunctions[T Float]() map[string]bounded[T] {
 	return map[string]bounded[T]{
 		"Exp":     {Exp[T], exp, flat(1.5)},
 		"Log":     {Log[T], naturalLog, flat(1.5)},
+		"Sin":     {Sin[T], math.Sin, flat(3)},
+		"Cos":     {Cos[T], math.Cos, flat(3)},
 		"Tanh":    {Tanh[T], math.Tanh, flat(3)},
 		"Erf":     {Erf[T], math.Erf, flat(2)},
 		"Sigmoid": {Sigmoid[T], logistic, flat(3)},
@@ -117,8 +119,8 @@ func testErrorBounds[T Float](t *testing.T) {
 		if Lanes[T]() == 8 {
 			anything = float64(math.Float32frombits(r.Uint32()))
 		}
-		xs = append(xs, T(anything), T(1+r.NormFloat64()/100))
-		for _, reach := range []float64{0.01, 1, 5, 20, 110, 760} {
+		xs = append(xs, T(anything), T(1+r.NormFloat64()/100), T(float64(r.IntN(waveReach))*math.Pi/2))
+		for _, reach := range []float64{0.01, 1, 5, 20, 110, 760, 2 * waveReach} {
 			xs = append(xs, T(reach*(2*r.Float64()-1)))
 		}
 	}
