@@ -20,9 +20,6 @@ type Custom struct {
 // CustomAlign is an alignment of bindings that every WebGPU device accepts.
 const CustomAlign = 256
 
-// Name implements Kind.
-func (Custom) Name() string { return "custom" }
-
 // A CompileError is a device's rejection of a Custom's source.
 type CompileError struct {
 	Log string // in the compiler's own format

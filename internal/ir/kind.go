@@ -6,6 +6,9 @@ package ir
 type Kind interface {
 	// Name returns the kind's name in lower case.
 	Name() string
+
+	// Visit calls v's method for this kind.
+	Visit(v Visitor)
 }
 
 // Map sets each element of Out[0] to Expr of the inputs' elements. All
@@ -127,42 +130,3 @@ type Attention struct {
 	Scale       float64
 	Mask, Limit bool
 }
-
-// Name implements Kind.
-func (Map) Name() string { return "map" }
-
-// Name implements Kind.
-func (Reduce) Name() string { return "reduce" }
-
-// Name implements Kind.
-func (Scan) Name() string { return "scan" }
-
-// Name implements Kind.
-func (Sort) Name() string { return "sort" }
-
-// Name implements Kind.
-func (Gemm) Name() string { return "gemm" }
-
-// Name implements Kind.
-func (MatVecs) Name() string { return "matvecs" }
-
-// Name implements Kind.
-func (Conv) Name() string { return "conv" }
-
-// Name implements Kind.
-func (Pool) Name() string { return "pool" }
-
-// Name implements Kind.
-func (Gather) Name() string { return "gather" }
-
-// Name implements Kind.
-func (Scatter) Name() string { return "scatter" }
-
-// Name implements Kind.
-func (Softmax) Name() string { return "softmax" }
-
-// Name implements Kind.
-func (Norm) Name() string { return "norm" }
-
-// Name implements Kind.
-func (Attention) Name() string { return "attention" }
