@@ -38,7 +38,7 @@ type check struct {
 
 func run(ctx context.Context, dev *tensor.Device, seed string, body func(*check)) error {
 	hash := fnv.New64a()
-	hash.Write([]byte(seed))
+	_, _ = hash.Write([]byte(seed)) // a hash never fails
 	c := &check{ctx: ctx, dev: dev, s: ops.NewScope(ctx, dev), rng: rand.New(rand.NewPCG(hash.Sum64(), 0))}
 	defer c.s.Close()
 	body(c)
