@@ -3,7 +3,6 @@ package cpu
 import (
 	"math"
 	"math/bits"
-	"sync"
 	"unsafe"
 
 	"github.com/weftgpu/weft/dtype"
@@ -19,11 +18,11 @@ func widenLoop(from dtype.DType) loop {
 	case dtype.BF16:
 		return unary(simd.FromBF16)
 	case dtype.F8E4M3FN:
-		return widenE4M3()
+		return unary(simd.FromE4M3)
 	case dtype.F8E5M2:
-		return widenE5M2()
+		return unary(simd.FromE5M2)
 	case dtype.I8:
-		return unary(convert[int8, int32])
+		return unary(simd.FromI8)
 	case dtype.U8:
 		return unary(convert[uint8, uint32])
 	default:
@@ -33,23 +32,6 @@ func widenLoop(from dtype.DType) loop {
 			}
 		})
 	}
-}
-
-var (
-	widenE4M3 = sync.OnceValue(func() loop { return lookUp(dtype.Float8E4M3FN.Float32) })
-	widenE5M2 = sync.OnceValue(func() loop { return lookUp(dtype.Float8E5M2.Float32) })
-)
-
-func lookUp[T ~uint8](decode func(T) float32) loop {
-	var table [256]float32
-	for i := range table {
-		table[i] = decode(T(i))
-	}
-	return unary(func(dst []float32, a []uint8) {
-		for i := range dst {
-			dst[i] = table[a[i]]
-		}
-	})
 }
 
 // castLoop converts a wide dtype to any other, as ir.Cast does. From I64
