@@ -11,82 +11,29 @@ import (
 // backend.ErrUnsupported or backend.ErrDecompose if there are none.
 func Lower(op *ir.Op, caps Caps) (*Plan, error) {
 	b := newBuilder(op, caps)
-	b.lower()
+	op.Kind.Visit(lowering{b})
 	if b.err != nil {
 		return nil, b.err
 	}
 	return &b.plan, nil
 }
 
-func (b *builder) lower() {
-	switch kind := b.op.Kind.(type) {
-	case ir.Map:
-		b.mapTo(b.out[0], b.op.Expr, b.in...)
-	case ir.Reduce:
-		b.reduceTo(b.out[0], kind.Fold, kind.Axes, b.op.Expr, b.in...)
-	case ir.Scan:
-		b.scanTo(b.out[0], b.in[0])
-	case ir.Sort:
-		b.sortTo(b.out[0], b.in[0], kind.Descending)
-	case ir.Gather:
-		b.gatherTo(b.out[0], b.in[0], b.in[1])
-	case ir.Scatter:
-		b.scatterTo(b.out[0], b.in[0], b.in[1], kind.Add)
-	case ir.Pool:
-		b.pool(kind)
-	case ir.Softmax:
-		b.softmax(kind)
-	case ir.Norm:
-		b.norm(kind)
-	case ir.Gemm:
-		b.gemm()
-	case ir.MatVecs:
-		b.matVecs()
-	case ir.Conv:
-		b.conv(kind.Window)
-	case ir.Attention:
-		b.attention(kind)
-	default:
-		b.fail(fmt.Errorf("%s: %w", kind.Name(), backend.ErrUnsupported))
-	}
-}
+// lowering adds the dispatches of each kind to a builder.
+type lowering struct{ *builder }
 
-// Algorithms lists the ways to run an op, best guess first. It is empty for
-// kinds that have no choice.
-func Algorithms(op *ir.Op, caps Caps) []backend.Algorithm {
-	var algorithms []backend.Algorithm
-	forced := *op
-	for _, forced.Algorithm = range newBuilder(op, caps).candidates() {
-		p, err := Lower(&forced, caps)
-		if err != nil {
-			continue
-		}
-		a := backend.Algorithm{Name: forced.Algorithm}
-		for _, size := range p.Scratch {
-			a.Workspace += size
-		}
-		algorithms = append(algorithms, a)
-	}
-	return algorithms
-}
+func (l lowering) Map(ir.Map)               { l.mapTo(l.out[0], l.op.Expr, l.in...) }
+func (l lowering) Reduce(k ir.Reduce)       { l.reduceTo(l.out[0], k.Fold, k.Axes, l.op.Expr, l.in...) }
+func (l lowering) Scan(ir.Scan)             { l.scanTo(l.out[0], l.in[0]) }
+func (l lowering) Sort(k ir.Sort)           { l.sortTo(l.out[0], l.in[0], k.Descending) }
+func (l lowering) Gather(ir.Gather)         { l.gatherTo(l.out[0], l.in[0], l.in[1]) }
+func (l lowering) Scatter(k ir.Scatter)     { l.scatterTo(l.out[0], l.in[0], l.in[1], k.Add) }
+func (l lowering) Pool(k ir.Pool)           { l.pool(k) }
+func (l lowering) Softmax(k ir.Softmax)     { l.softmax(k) }
+func (l lowering) Norm(k ir.Norm)           { l.norm(k) }
+func (l lowering) Gemm(ir.Gemm)             { l.gemm() }
+func (l lowering) MatVecs(ir.MatVecs)       { l.matVecs() }
+func (l lowering) Conv(k ir.Conv)           { l.conv(k.Window) }
+func (l lowering) Attention(k ir.Attention) { l.attention(k) }
 
-// candidates names the algorithms that are worth trying on the op, best first.
-func (b *builder) candidates() (names []string) {
-	var ranked []algorithm
-	switch kind := b.op.Kind.(type) {
-	case ir.Gemm:
-		ranked = rank(gemmContraction(b.out[0], b.op.Expr, b.in...).problem(), &b.caps)
-	case ir.MatVecs:
-		_, p := b.matVecsParts()
-		ranked = rank(p, &b.caps, matvecFamilies...)
-	case ir.Conv:
-		if b.depthwiseBoxes() != nil {
-			names = append(names, depthwise)
-		}
-		ranked = rank(b.convContraction(kind.Window).problem(), &b.caps)
-	}
-	for _, a := range ranked {
-		names = append(names, a.String())
-	}
-	return names
-}
+// Custom fails: a user's shader is its own plan.
+func (l lowering) Custom(k ir.Custom) { l.fail(fmt.Errorf("%s: %w", k.Name(), backend.ErrUnsupported)) }
