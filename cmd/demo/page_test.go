@@ -51,9 +51,13 @@ func TestPage(t *testing.T) {
 			p.expectText("#device h2", "The CPU")
 			p.expectText("#device .note", "offers no adapter")
 		})
-		p.run("verify", testVerify)
+		p.run("verify", func(p tab) {
+			p.press("#verify .run")
+			p.finish("#verify", "done", fmt.Sprint(len(p.texts(".stitches i")), " cases passed and none failed"))
+		})
 		p.run("search refuses", testSearchRefuses)
 		p.run("search", testSearch)
+		p.run("scene", testScene)
 	})
 }
 
@@ -82,7 +86,7 @@ func testMultiply(p tab, entrants ...string) {
 	}
 }
 
-// testVerify runs only the first cases: the table's own tests run them all.
+// testVerify stops after the first cases: the table's own tests compile the rest.
 func testVerify(p tab) {
 	const enough = 12
 	p.press("#verify .run")

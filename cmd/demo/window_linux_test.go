@@ -79,7 +79,9 @@ func TestWindowShowsAGrowingPattern(t *testing.T) {
 			t.Fatalf("the pattern went from %d pixels to %d", first, now)
 		case <-time.After(100 * time.Millisecond):
 		}
-		if now = dyed(); first == 0 {
+		// The very first sight of the pattern may be of half a frame.
+		seen := now > 0
+		if now = dyed(); seen && first == 0 {
 			first = now
 		}
 	}

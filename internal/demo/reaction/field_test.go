@@ -78,6 +78,19 @@ func TestFieldFollowsTheEquations(t *testing.T) {
 	})
 }
 
+func TestNoPatternDiesOutOrEvensOut(t *testing.T) {
+	dev := testenv.CPU(t)
+	for _, p := range Patterns {
+		f := NewField(t.Context(), dev, 128, 64)
+		levels := make([]byte, 128*64)
+		err := errors.Join(f.Paint(Stroke{20, 20, 90, 45, 3}), f.Paint(Stroke{30, 45, 60, 15, 3}), f.Step(p, 4000), f.Levels(t.Context(), levels))
+		if low, high := slices.Min(levels), slices.Max(levels); err != nil || high-low < 100 {
+			t.Errorf("%s: levels from %d to %d, error %v", p.Name, low, high, err)
+		}
+		f.Close()
+	}
+}
+
 func BenchmarkStep(b *testing.B) {
 	const steps = 16
 	for name, open := range map[string]func(testing.TB) *tensor.Device{"cpu": testenv.CPU, "webgpu": testenv.WebGPU} {
