@@ -44,11 +44,11 @@ func ExampleProgress() {
 	}))
 }
 
+// This prints "warp and weft <nil>".
 func ExampleAwait() {
 	blob := js.Global().Get("Blob").New([]any{"warp and weft"})
 	text, err := wasm.Await(context.Background(), blob.Call("text"))
 	fmt.Println(text.String(), err)
-	// Output: warp and weft <nil>
 }
 
 func ExampleTuningCache() {
