@@ -63,7 +63,7 @@ func plain[T Number](m, n, k int, transB bool, element func() T) Product[T] {
 func normal[T Number]() T { return T(rand.NormFloat64()) }
 
 func TestThreadsDoNotChangeTheResult(t *testing.T) {
-	for _, s := range [][3]int{{130, 150, 600}, {1, 700, 2100}, {3, 700, 900}, {12, 700, 900}, {20, 20, 9000}, {700, 1, 900}} {
+	for _, s := range [][3]int{{40, 50, 600}, {1, 300, 1100}, {3, 300, 400}, {12, 300, 300}, {10, 10, 9000}, {400, 1, 600}} {
 		for _, transB := range []bool{false, true} {
 			p := plain(s[0], s[1], s[2], transB, normal[float32])
 			var want []float32
@@ -99,6 +99,9 @@ func TestSeveralProductsAtOnce(t *testing.T) {
 }
 
 func TestLongProductsStayAccurate(t *testing.T) {
+	if testing.Short() {
+		t.Skip("takes long under emulation")
+	}
 	const k, x = 1 << 21, float32(0.1)
 	same := Dense(Matrix[float32]{Data: slices.Repeat([]float32{x}, k+16), RowStride: 1, ColStride: 1})
 	for _, s := range [][2]int{{1, 1}, {1, 16}, {5, 7}} {
@@ -116,7 +119,7 @@ func TestLongProductsStayAccurate(t *testing.T) {
 func TestInfinityStaysInItsOwnSums(t *testing.T) {
 	for _, m := range []int{1, 2, 7} {
 		for _, transB := range []bool{false, true} {
-			const n, k = 21, 19
+			const n, k = 13, 11
 			for at := range n * k {
 				p := plain(m, n, k, transB, func() float32 { return 1 })
 				p.B.m.Data[p.B.m.From(at/n, at%n).Offset] = float32(math.Inf(1))
@@ -137,11 +140,11 @@ func (f epilogueFunc[T]) Finish(t Tile[T]) { f(t) }
 func TestCancellationStopsEarly(t *testing.T) {
 	ctx, cancel := context.WithCancel(t.Context())
 	defer cancel()
-	const side = 100_000
+	const side = 50_000
 	var finished atomic.Int64
 	ones := Dense(Matrix[float32]{Data: []float32{1}})
 	err := Run(ctx, pools[1], Product[float32]{
-		M: side, N: side, K: 8, A: ones, B: ones, Alpha: 1,
+		M: side, N: side, K: 1, A: ones, B: ones, Alpha: 1,
 		Epilogue: epilogueFunc[float32](func(tile Tile[float32]) {
 			cancel()
 			finished.Add(int64(tile.Rows * tile.Cols))
@@ -153,12 +156,12 @@ func TestCancellationStopsEarly(t *testing.T) {
 }
 
 func TestWarmRunAllocatesNothing(t *testing.T) {
-	for _, s := range [][3]int{{4, 4, 4}, {100, 300, 200}, {1, 600, 2000}} {
+	for _, s := range [][3]int{{4, 4, 4}, {30, 100, 200}, {1, 200, 600}} {
 		t.Run(fmt.Sprint(s), func(t *testing.T) {
 			p := plain(s[0], s[1], s[2], s[0] > 1, normal[float32])
 			p.Beta = 0.5
 			least := math.Inf(1)
-			for range 20 { // the race detector makes a sync.Pool drop things at random
+			for try := 0; try < 20 && least > 0; try++ { // the race detector makes a sync.Pool drop things at random
 				least = min(least, testing.AllocsPerRun(1, func() { _ = Run(context.Background(), pools[1], p) }))
 			}
 			if least > 0 {

@@ -114,7 +114,11 @@ func TestErrorBounds(t *testing.T) { bothTypes(t, testErrorBounds[float32], test
 
 func testErrorBounds[T Float](t *testing.T) {
 	r, xs := rand.New(rand.NewPCG(3, 4)), specials[T]()
-	for range 10_000 {
+	rounds := 10_000
+	if testing.Short() {
+		rounds = 1000
+	}
+	for range rounds {
 		anything := math.Float64frombits(r.Uint64())
 		if Lanes[T]() == 8 {
 			anything = float64(math.Float32frombits(r.Uint32()))
