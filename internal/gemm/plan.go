@@ -62,6 +62,11 @@ const (
 	// inPlaceBytes is the largest span of a B that is read where it lies. Within it,
 	// no stride can crowd B out of L2, and a copy would only cost time.
 	inPlaceBytes = 128 << 10
+
+	// An A of more than distantBytes costs a miss in the cache and the TLB for each
+	// row and each block of B. With repayingBlocks of those, a compact copy is quicker.
+	distantBytes   = 2 << 20
+	repayingBlocks = 6
 )
 
 func (p *plan[T]) choose() {
@@ -144,6 +149,7 @@ func (p *plan[T]) chooseBlocks() {
 	}
 	p.depth = evenly(p.steps, blocking.Depth/size, 1)
 	p.width = max(1, min(blocking.Block/p.depth, maxWidthBytes)/cacheLine) * cacheLine / size
+	p.packA = p.packA || p.M*p.K*size > distantBytes && p.N >= repayingBlocks*p.width
 }
 
 // maxWidthBytes bounds a row of a block of B where K is short, so that a strip of
