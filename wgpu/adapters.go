@@ -48,7 +48,7 @@ func findAdapters(ctx context.Context, opts *Options) ([]driver.Adapter, error) 
 
 // choose ranks the adapters that the options allow, and releases the others.
 func choose(all []driver.Adapter, opts *Options) ([]driver.Adapter, error) {
-	var allowed []driver.Adapter
+	var ranked [3][]driver.Adapter
 	var names []string
 	matched := false
 	for _, a := range all {
@@ -57,21 +57,19 @@ func choose(all []driver.Adapter, opts *Options) ([]driver.Adapter, error) {
 		match := opts.matches(info)
 		matched = matched || match
 		if match && (!opts.HardwareOnly || info.Class != backend.Software) {
-			allowed = append(allowed, a)
+			rank := opts.rank(info)
+			ranked[rank] = append(ranked[rank], a)
 		} else {
 			a.Release()
 		}
 	}
-	found := strings.Join(names, ", ")
+	allowed, found := slices.Concat(ranked[:]...), strings.Join(names, ", ")
 	switch {
 	case !matched:
 		return nil, fmt.Errorf("%w: no adapter has %s; found %s", tensor.ErrArgument, opts.wanted(), found)
 	case len(allowed) == 0:
 		return nil, fmt.Errorf("%w in hardware; found only %s", ErrNoAdapter, found)
 	}
-	slices.SortStableFunc(allowed, func(a, b driver.Adapter) int {
-		return cmp.Compare(opts.rank(a.Info()), opts.rank(b.Info()))
-	})
 	return allowed, nil
 }
 
@@ -92,7 +90,7 @@ func (o *Options) wanted() string {
 	return strings.Join(parts, " and ")
 }
 
-// rank is lower for better adapters.
+// rank is 0, 1 or 2, and lower for better adapters.
 func (o *Options) rank(info driver.Info) int {
 	switch {
 	case info.Class == backend.Software:

@@ -5,6 +5,7 @@ import (
 	"math"
 	"slices"
 	"testing"
+	"time"
 
 	"github.com/weftgpu/weft/dtype"
 	"github.com/weftgpu/weft/internal/backend"
@@ -12,7 +13,6 @@ import (
 	"github.com/weftgpu/weft/internal/engine"
 	"github.com/weftgpu/weft/internal/ir"
 	"github.com/weftgpu/weft/internal/layout"
-	"github.com/weftgpu/weft/internal/turns"
 	"github.com/weftgpu/weft/ops"
 	"github.com/weftgpu/weft/tensor"
 	"github.com/weftgpu/weft/wgpu"
@@ -65,12 +65,33 @@ func BenchmarkChain(b *testing.B) {
 					}
 				})
 			}
-			ns := turns.Best(b, rivals...)
+			ns := means(b, rivals)
 			b.ReportMetric(ns[0]/chainLength, "hand-ns/dispatch")
 			b.ReportMetric(ns[1]/ns[0], "backend/hand")
 			b.ReportMetric(ns[2]/ns[0], "scope/hand")
 		})
 	}
+}
+
+// means lets rivals take turns, and returns each one's mean time in nanoseconds.
+// A software adapter switches between a fast and a slow pace, which would make
+// the best time or the median a matter of luck.
+func means(b *testing.B, rivals []func()) []float64 {
+	for _, warm := range rivals {
+		warm()
+	}
+	ns := make([]float64, len(rivals))
+	for b.Loop() {
+		for i, rival := range rivals {
+			start := time.Now()
+			rival()
+			ns[i] += float64(time.Since(start))
+		}
+	}
+	for i := range ns {
+		ns[i] /= float64(b.N)
+	}
+	return ns
 }
 
 func chainByScope(b *testing.B, opts wgpu.Options) func() float32 {

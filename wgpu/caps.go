@@ -40,10 +40,15 @@ func usable(info driver.Info, opts *Options) driver.Info {
 	return without(info)
 }
 
+// without also puts the remaining features in order.
 func without(info driver.Info, features ...string) driver.Info {
-	info.Features = slices.DeleteFunc(slices.Sorted(slices.Values(info.Features)), func(f string) bool {
-		return slices.Contains(features, f)
-	})
+	offered := info.Features
+	info.Features = nil
+	for _, f := range driver.Features {
+		if slices.Contains(offered, f) && !slices.Contains(features, f) {
+			info.Features = append(info.Features, f)
+		}
+	}
 	if !slices.Contains(info.Features, driver.Immediates) {
 		info.Limits.Immediate = 0
 	}

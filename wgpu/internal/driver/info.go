@@ -24,6 +24,9 @@ const (
 	Timestamps = "timestamps"
 )
 
+// Features lists them all, sorted.
+var Features = [...]string{F16, F64, I64, Immediates, PackedDot, Subgroups, Timestamps}
+
 // Limits holds the limits that bear on compute shaders.
 type Limits struct {
 	Buffer         int // bytes
