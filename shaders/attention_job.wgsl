@@ -36,7 +36,7 @@ fn limit_of(job: Job, query: u32) -> u32 {
 fn score_of(product: f32, batch: u32, query: u32, key: u32, limit: u32) -> f32 {
   let scaled = product * params.scale;
   //#if MASK == bool
-  return select(lowest_f32(), scaled, key < limit && get_mask(batch, query, key) != 0u);
+  return select(lowest_f32(), scaled, (key < limit) & (get_mask(batch, query, key) != 0u));
   //#elif MASK == f32
   return select(lowest_f32(), scaled + get_mask(batch, query, key), key < limit);
   //#else

@@ -48,8 +48,10 @@ fn steps_X(first: u32) -> Places_X {
 }
 
 //#if PADDED
+// Not &&, which is a branch: SwiftShader takes minutes to compile a few dozen
+// of those in a row.
 fn inside_X(place: Place_X) -> bool {
-  return place.y < params.X_height && place.z < params.X_width;
+  return (place.y < params.X_height) & (place.z < params.X_width);
 }
 //#end
 
