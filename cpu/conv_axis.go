@@ -63,3 +63,14 @@ func (a *convAxis) sharedPadding() int {
 	}
 	return slices.Min(shared)
 }
+
+// isPadded reports whether a patch can have entries that are not of the input.
+func (a *convAxis) isPadded() bool {
+	n := a.tiles()*a.span + a.halo
+	for phase := range a.offsets {
+		if from, to, _ := a.inside(phase, 0, n); to-from < n {
+			return true
+		}
+	}
+	return false
+}

@@ -29,6 +29,9 @@ type directConv[T simd.Float] struct {
 	// wholeRows says that a tile's pixels are evenly spaced in all the epilogue's operands.
 	wholeRows bool
 
+	// inOutput says that the output is laid out as the sums are, and may gather them.
+	inOutput bool
+
 	// A task makes its own patches, one at a time in its own memory, unless a few
 	// tiles have many tasks each. Then an earlier phase makes them all, once.
 	own    area[T]
@@ -68,7 +71,8 @@ func planDirectConv[T simd.Float](k *kernel, kind ir.Conv, expr ir.Expr, blockin
 	if shape[filterAxis] == 1 {
 		blocking.pixels *= 4 // one row of sums leaves room for a long one
 	}
-	channelBlock := evenPart(channels, max(blocking.depth/taps, 1))
+	// With a single tap no entry of a patch is used twice, so smaller ones do better.
+	channelBlock := evenPart(channels, max(blocking.depth/max(taps, 2), 1))
 	planes := channelBlock * min(kind.Stride[0], shape[yAxis]) * min(kind.Stride[1], shape[xAxis])
 	p := newPatcher(k, kind, min(blocking.pixels, max(patchEntries/planes, minDirectRow)), channelBlock)
 	if p.size > math.MaxInt32 { // millions of taps, far apart: its starts have overflowed
@@ -80,6 +84,9 @@ func planDirectConv[T simd.Float](k *kernel, kind ir.Conv, expr ir.Expr, blockin
 	c.wholeRows = p.across.tiles() == 1 && !slices.ContainsFunc(c.epilogue.operands, func(o operand) bool {
 		return o.Strides[yAxis] != o.Dims[xAxis]*o.Strides[xAxis]
 	})
+	out := c.epilogue.output()
+	c.inOutput = c.wholeRows && p.pitch == p.across.span && out.Strides[xAxis] == 1 && out.Strides[channelAxis] > 0 &&
+		c.epilogue.canGatherSums(dtype.Of[T]())
 	c.planTasks(k, blocking)
 }
 
@@ -123,7 +130,11 @@ func (c *directConv[T]) compute(w *worker, tile, first, filters int) {
 	at := c.corner(tile)
 	at[channelAxis] = first
 	rows, cols := min(c.down.span, c.down.outputs-at[yAxis]), min(c.across.span, c.across.outputs-at[xAxis])
-	n := roundUp((rows-1)*c.pitch+cols, vectorLength)
+	sums, stride, n := c.sums.in(w), c.sumStride, roundUp((rows-1)*c.pitch+cols, vectorLength)
+	if out := c.epilogue.output(); c.inOutput {
+		first := out.plane(w.launch, channelAxis, xAxis, &at)
+		sums, stride, n = whole[T](w.launch, out)[first.position:], first.rowStride, rows*cols
+	}
 	weights := whole[T](w.launch, &c.weights)[c.weights.Offset+(at[groupAxis]*c.weights.Dims[filterAxis]+first)*c.depth:]
 	for block := range c.blocks() {
 		if block > 0 && w.err() != nil {
@@ -132,12 +143,16 @@ func (c *directConv[T]) compute(w *worker, tile, first, filters int) {
 		done := block * len(c.starts)
 		patch, starts := c.patch(w, tile, block, &at), c.starts[:min(len(c.starts), c.depth-done)]
 		if filters == 1 {
-			sumRuns(c.sums.in(w)[:n], weights[done:], patch, starts, block > 0)
+			sumRuns(sums[:n], weights[done:], patch, starts, block > 0)
 		} else {
-			gemm.Indirect(filters, n, weights[done:], c.depth, patch, starts, c.sums.in(w), c.sumStride, block > 0)
+			gemm.Indirect(filters, n, weights[done:], c.depth, patch, starts, sums, stride, block > 0)
 		}
 	}
-	c.finish(w, at, filters, rows, cols)
+	if !c.inOutput {
+		c.finish(w, at, filters, rows, cols)
+	} else if !c.epilogue.trivial {
+		c.epilogue.finishPlane(w, gridOf(sums, stride), channelAxis, xAxis, &at, filters, n)
+	}
 }
 
 // sumRuns is gemm.Indirect for a single filter, as in a depthwise convolution,
@@ -154,7 +169,7 @@ func sumRuns[T simd.Float](sums, weights, patch []T, starts []int32, accumulate 
 
 // finish runs the epilogue along whichever two axes lie closest in the output.
 func (c *directConv[T]) finish(w *worker, at convIndex, filters, rows, cols int) {
-	sums, out := c.sums.in(w), &c.epilogue.operands[len(c.epilogue.operands)-1]
+	sums, out := c.sums.in(w), c.epilogue.output()
 	if filters > 1 && abs(out.Strides[channelAxis]) < abs(out.Strides[xAxis]) {
 		for row := range rows {
 			g := gridOf(sums[row*c.pitch:], c.sumStride)

@@ -18,6 +18,7 @@ type patcher struct {
 	x            operand
 	down, across convAxis
 	pitch        int
+	hasPadding   bool
 	channels     int     // in a block
 	planeSize    int     // entries in one phase of one channel
 	size         int     // entries in a patch, with room to read past its last run
@@ -40,6 +41,7 @@ func newPatcher(k *kernel, kind ir.Conv, pixels, channels int) *patcher {
 	p.across = along(1, pixels)
 	p.pitch = p.across.span + p.across.halo - p.across.sharedPadding()
 	p.down = along(0, max(pixels/p.pitch, 1))
+	p.hasPadding = p.down.isPadded() || p.across.isPadded()
 	p.planeSize = (p.down.span + p.down.halo) * p.pitch
 	p.size = roundUp(p.planeStart(channels, 0, 0)+p.across.halo+vectorLength, 2*vectorLength)
 	for channel := range channels {
@@ -88,7 +90,7 @@ func (p *patcher) fill(w *worker, dst unsafe.Pointer, corner *convIndex, block i
 	if p.widen != nil {
 		copied = p.narrow.base(w)
 	}
-	if !padded {
+	if !padded && p.hasPadding {
 		clear(elements[byte](copied, p.size*p.x.DType.Size()))
 	}
 	at := *corner

@@ -3,6 +3,7 @@ package cpu
 import (
 	"slices"
 
+	"github.com/weftgpu/weft/dtype"
 	"github.com/weftgpu/weft/internal/ir"
 )
 
@@ -11,6 +12,7 @@ type epilogue struct {
 	program  *program
 	operands []operand // the expression's inputs, then the output
 	block    int
+	trivial  bool // the output is the sums as they are
 }
 
 // newEpilogue takes the operands that follow the two factors.
@@ -23,7 +25,15 @@ func newEpilogue(expr ir.Expr, operands []operand) *epilogue {
 	}
 	p := compile(expr, operands)
 	p.streaming = false // what follows a block of sums is not what comes next
-	return &epilogue{p, slices.Clone(operands), min(p.block(), operands[len(operands)-1].Len())}
+	return &epilogue{p, slices.Clone(operands), min(p.block(), operands[len(operands)-1].Len()), expr.IsLeaf(ir.Acc)}
+}
+
+func (e *epilogue) output() *operand { return &e.operands[len(e.operands)-1] }
+
+// canGatherSums reports whether sums of a dtype may build up in the output:
+// not if it is of another, or is still to be read.
+func (e *epilogue) canGatherSums(d dtype.DType) bool {
+	return e.output().DType == d && !slices.ContainsFunc(e.operands, func(o operand) bool { return o.InPlace })
 }
 
 // finish runs on rows×cols sums. For each operand, at holds the grid that

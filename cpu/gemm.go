@@ -27,13 +27,13 @@ func (k *kernel) planGemm(expr ir.Expr, operands []operand, algorithm string) {
 	k.product = newProduct(expr, operands)
 	switch ir.Wide(operands[0].DType) {
 	case dtype.F32:
-		planProduct[float32](k, expr, algorithm)
+		planProduct[float32](k, algorithm)
 	case dtype.F64:
-		planProduct[float64](k, expr, algorithm)
+		planProduct[float64](k, algorithm)
 	case dtype.I64:
-		planProduct[int64](k, expr, algorithm)
+		planProduct[int64](k, algorithm)
 	default:
-		planProduct[int32](k, expr, algorithm)
+		planProduct[int32](k, algorithm)
 	}
 }
 
@@ -101,16 +101,14 @@ func (f finisher[T]) Finish(t gemm.Tile[T]) {
 	}
 }
 
-func planProduct[T gemm.Number](k *kernel, expr ir.Expr, algorithm string) {
+func planProduct[T gemm.Number](k *kernel, algorithm string) {
 	p := k.product
 	if algorithm == ir.Naive || algorithm == ir.Tiled {
 		planPlainProduct[T](k, p, algorithm == ir.Tiled)
 		return
 	}
-	rest := p.epilogue.operands
-	out := &rest[len(rest)-1]
-	// Sums may gather in the output unless it is of another type, or still to be read.
-	p.viaSums = out.DType == ir.Wide(p.a.DType) && !slices.ContainsFunc(rest, func(o operand) bool { return o.InPlace })
+	out := p.epilogue.output()
+	p.viaSums = p.epilogue.canGatherSums(ir.Wide(p.a.DType))
 	template := gemm.Product[T]{M: p.m, N: p.n, K: p.k, Alpha: 1, Blocking: blockingNamed(algorithm)}
 	for a := range p.a.Rank - 2 {
 		template.Batch = append(template.Batch, gemm.Axis{Size: p.a.Dims[a], A: p.a.Strides[a], B: p.b.Strides[a], C: out.Strides[a]})
@@ -121,7 +119,7 @@ func planProduct[T gemm.Number](k *kernel, expr ir.Expr, algorithm string) {
 		if p.viaSums {
 			job.C = matrixOf[T](l, out)
 		}
-		if !p.viaSums || !expr.IsLeaf(ir.Acc) {
+		if !p.viaSums || !p.epilogue.trivial {
 			job.Epilogue = finisher[T]{l}
 		}
 		if err := gemm.Run(l.ctx, l.device.pool, job); err != nil {
