@@ -36,6 +36,9 @@ func (f *formula) check(err error) {
 
 // spread makes the formula's shape at least the given one.
 func (f *formula) spread(shape []int) {
+	if slices.Equal(f.shape.Shape(), shape) {
+		return
+	}
 	var err error
 	f.shape, err = layout.Broadcast(f.shape.Shape(), shape)
 	f.check(err)
@@ -45,6 +48,9 @@ func (f *formula) spread(shape []int) {
 func (f *formula) load(t *tensor.Tensor) term {
 	f.check(failure(t))
 	f.spread(shapeOf(t))
+	if f.inputs == nil {
+		f.inputs = make([]*tensor.Tensor, 0, 4) // with room for call's output
+	}
 	i := slices.Index(f.inputs, t)
 	if i < 0 {
 		i, f.inputs = len(f.inputs), append(f.inputs, t)
@@ -125,15 +131,15 @@ func accepts(class ir.Class, dt dtype.DType) error {
 }
 
 // call returns the op with expression x, on its inputs broadcast to a shape.
+// That uses the formula up.
 func (x term) call(kind ir.Kind, shape []int, out *tensor.Tensor) engine.Call {
-	in := make([]*engine.Tensor, len(x.f.inputs))
 	for i, t := range x.f.inputs {
 		if !slices.Equal(shapeOf(t), shape) {
-			t = t.BroadcastTo(shape...)
+			x.f.inputs[i] = t.BroadcastTo(shape...)
 		}
-		in[i] = core(t)
 	}
-	return engine.Call{Kind: kind, Expr: x.f.builder.Expr(x.node), In: in, Out: cores(out)}
+	n := len(x.f.inputs)
+	return engine.Call{Kind: kind, Expr: x.f.builder.Expr(x.node), In: cores(x.f.inputs...), Out: cores(append(x.f.inputs, out)[n:]...)}
 }
 
 // evaluate returns x for each element of its formula's shape.
@@ -150,8 +156,10 @@ func (s *Scope) store(dst *tensor.Tensor, x term) error {
 	if err := cmp.Or(failure(dst), x.f.err); err != nil {
 		return err
 	}
-	if _, err := x.f.shape.BroadcastTo(shapeOf(dst)...); err != nil {
-		return err
+	if !slices.Equal(x.f.shape.Shape(), shapeOf(dst)) {
+		if _, err := x.f.shape.BroadcastTo(shapeOf(dst)...); err != nil {
+			return err
+		}
 	}
 	return s.core().Submit(x.call(ir.Map{}, shapeOf(dst), dst))
 }

@@ -8,6 +8,8 @@ package ops
 // its temporaries lying about.
 
 import (
+	"unsafe"
+
 	"github.com/weftgpu/weft/dtype"
 	"github.com/weftgpu/weft/internal/engine"
 	"github.com/weftgpu/weft/internal/ir"
@@ -23,7 +25,10 @@ func layoutOf(t *tensor.Tensor) *layout.Layout { return core(t).Layout() }
 // shapeOf is t.Shape without the copy. The result must not be changed.
 func shapeOf(t *tensor.Tensor) []int { return layoutOf(t).Shape() }
 
-func cores(ts ...*tensor.Tensor) []*engine.Tensor { return convert(ts, core) }
+// cores returns the very slice ts: the two types have one representation.
+func cores(ts ...*tensor.Tensor) []*engine.Tensor {
+	return unsafe.Slice((**engine.Tensor)(unsafe.Pointer(unsafe.SliceData(ts))), len(ts))
+}
 
 func convert[From, To any](from []From, f func(From) To) []To {
 	to := make([]To, len(from))

@@ -7,7 +7,8 @@ import (
 	"github.com/weftgpu/weft/internal/backend"
 )
 
-// run prepares and executes a step. The caller has entered the device.
+// run prepares and executes a step. Like all that reaches the backend, it needs
+// its caller to have entered the device, as a Frame has.
 func (d *Device) run(ctx context.Context, s *step) error {
 	k, err := d.kernel(ctx, s)
 	if err != nil {
@@ -21,25 +22,33 @@ func (d *Device) run(ctx context.Context, s *step) error {
 type launch struct {
 	blocks []*block // pinned, in the order of backend.Command.Buffers
 	checks []*check // on which the inputs depend
+
+	key     []byte
+	command [1]backend.Command
 }
 
 // execute launches a step's kernel. The outputs inherit the inputs' checks.
 func (d *Device) execute(ctx context.Context, k *kernel, s *step) error {
+	l := &s.launch
+	l.blocks, l.checks = l.blocks[:0], nil
+	d.mu.Lock()
 	for i := range s.out {
-		if err := d.unshare(ctx, s.out[i].storage, s.replaces(i)); err != nil {
-			return err
+		if s.out[i].storage.shared() {
+			d.mu.Unlock()
+			if err := d.unshare(ctx, s.out[i].storage, s.replaces(i)); err != nil {
+				return err
+			}
+			d.mu.Lock()
 		}
 	}
-	l := launch{blocks: make([]*block, 0, 8)}
-	d.mu.Lock()
 	err := l.pin(s)
 	d.mu.Unlock()
 	if err == nil {
-		err = d.launch(ctx, k, &l)
+		err = d.launch(ctx, k, l)
 	}
 	d.mu.Lock()
 	if err == nil {
-		d.publish(s, &l)
+		d.publish(s, l)
 	}
 	d.unpin(l.blocks...)
 	crowded := len(d.pending) >= maxPending
@@ -94,13 +103,16 @@ func (d *Device) launch(ctx context.Context, k *kernel, l *launch) error {
 		}
 		l.blocks = append(l.blocks, b)
 	}
-	buffers := make([]backend.Buffer, len(l.blocks))
-	for i, b := range l.blocks {
-		if b != nil {
-			buffers[i] = b.buffer
+	c := &l.command[0]
+	c.Kernel, c.Buffers = k.Kernel, c.Buffers[:0]
+	for _, b := range l.blocks {
+		if b == nil {
+			c.Buffers = append(c.Buffers, nil)
+		} else {
+			c.Buffers = append(c.Buffers, b.buffer)
 		}
 	}
-	return d.backend.Launch(ctx, []backend.Command{{Kernel: k.Kernel, Buffers: buffers}})
+	return d.backend.Launch(ctx, l.command[:])
 }
 
 // publish records what a launched step's outputs now depend on. The caller
@@ -114,7 +126,7 @@ func (d *Device) publish(s *step, l *launch) {
 	}
 	for i := range s.out {
 		st := s.out[i].storage
-		if s.replaces(i) {
+		if (st.err != nil || st.checks != nil) && s.replaces(i) {
 			st.err, st.checks = nil, nil
 		}
 		st.checks = joinChecks(l.checks, st.checks)

@@ -68,21 +68,26 @@ func (f Frame) run(dsts, results []*Tensor, body func() error) error {
 }
 
 // admit returns the error of the first operand that has one, or else why the
-// scope cannot run the op.
+// scope cannot run the op. If there is none, it enters the device.
 func (f Frame) admit(dsts []*Tensor) error {
-	err := f.scope.admitAll(f.operands, dsts)
+	s := f.scope
+	s.device.mu.Lock()
+	err := s.admitAll(f.operands, dsts)
 	if err == nil {
-		err = f.scope.ctx.Err()
+		err = s.ctx.Err()
 	}
+	if err == nil {
+		s.device.calls++
+	}
+	s.device.mu.Unlock()
 	if err == nil {
 		return nil
 	}
 	return blameOnce(f.name, err, slices.Concat(dsts, f.operands)...)
 }
 
+// admitAll checks an op's tensors. The caller holds the device's mutex.
 func (s *Scope) admitAll(operands, dsts []*Tensor) error {
-	s.device.mu.Lock()
-	defer s.device.mu.Unlock()
 	for _, t := range operands {
 		if err := s.admit(t); err != nil {
 			return err
@@ -113,6 +118,7 @@ func (f Frame) call(results []*Tensor, body func() error) error {
 		s.op = f.name
 	}
 	s.depth++
+	defer s.device.leave()
 	err := body()
 	s.depth--
 	for _, t := range results {

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"slices"
+	"unsafe"
 
 	"github.com/hashicorp/golang-lru/v2/simplelru"
 
@@ -33,9 +34,10 @@ func (c *kernelCache) init() {
 
 // kernel returns the kernel for a step, to be handed to releaseKernel.
 func (d *Device) kernel(ctx context.Context, s *step) (*kernel, error) {
-	key := s.key()
+	s.launch.key = s.appendKey(s.launch.key[:0])
+	borrowed := unsafe.String(&s.launch.key[0], len(s.launch.key)) // Get does not keep it
 	d.mu.Lock()
-	k, ok := d.kernels.Get(key)
+	k, ok := d.kernels.Get(opKey{s.kind, s.algorithm, borrowed})
 	if ok {
 		k.refs++
 	}
@@ -44,7 +46,7 @@ func (d *Device) kernel(ctx context.Context, s *step) (*kernel, error) {
 		return k, nil
 	}
 
-	op := s.op()
+	key, op := s.key(), s.op()
 	if op.Algorithm == "" {
 		op.Algorithm = d.tuned(op)
 	}
@@ -140,8 +142,8 @@ func (d *Device) Prefer(c Call, algorithm string) error {
 
 func (d *Device) enterWith(c Call) (*step, error) {
 	c.Algorithm = ""
-	s, err := bind(&c)
-	if err != nil {
+	s := new(step)
+	if err := s.bind(&c); err != nil {
 		return nil, err
 	}
 	return s, d.enter(context.Background())

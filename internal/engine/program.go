@@ -52,7 +52,10 @@ func (p *Program) Close() {
 // failing above all, is left to the function itself, so that errors are those
 // of eager code.
 func (p *Program) Run(s *Scope, inputs []*Tensor) []*Tensor {
-	if s.trace != nil || s.admitAll(inputs, nil) != nil {
+	s.device.mu.Lock()
+	err := s.admitAll(inputs, nil)
+	s.device.mu.Unlock()
+	if s.trace != nil || err != nil {
 		return p.runEagerly(s, inputs)
 	}
 	r, refusals := p.recording(s, inputs)

@@ -117,10 +117,6 @@ func (r *recording) fits(inputs []*Tensor) bool {
 // takes only its dependents with it, as it would have eagerly.
 func (r *recording) replay(s *Scope, inputs, results []*Tensor) error {
 	d := r.device
-	if err := d.enter(s.ctx); err != nil {
-		return err
-	}
-	defer d.leave()
 	bound := make([]*storage, len(r.slots))
 	dense := slices.Clone(inputs)
 	for i, t := range inputs {
@@ -161,11 +157,7 @@ func (r *recording) replay(s *Scope, inputs, results []*Tensor) error {
 
 // bind makes current a copy of recorded that has this run's storages.
 func (r *recording) bind(current, recorded *step, bound []*storage) {
-	in, out, after := current.in[:0], current.out[:0], current.after[:0]
-	*current = *recorded
-	current.in, current.out = append(in, recorded.in...), append(out, recorded.out...)
-	current.after = append(after, recorded.after...)
-	for st := range current.storages {
+	for st := range current.assign(recorded).storages {
 		*st = r.storage(*st, bound)
 	}
 }

@@ -2,6 +2,7 @@ package engine
 
 import (
 	"encoding/binary"
+	"sync"
 
 	"github.com/weftgpu/weft/internal/ir"
 )
@@ -28,6 +29,18 @@ type step struct {
 	in, out   []operand
 	after     []*storage // not operands, but their failure is the outputs' too
 	verdict   func(flag float32) error
+
+	launch launch // of a step that is being executed; kept for its memory
+}
+
+// spareSteps saves an eager op most of its allocations.
+var spareSteps = sync.Pool{New: func() any { return new(step) }}
+
+// assign makes s a copy of from that shares no operands with it.
+func (s *step) assign(from *step) *step {
+	s.kind, s.expr, s.algorithm, s.verdict = from.kind, from.expr, from.algorithm, from.verdict
+	s.in, s.out, s.after = append(s.in[:0], from.in...), append(s.out[:0], from.out...), append(s.after[:0], from.after...)
+	return s
 }
 
 func copyStep(dst, src operand) *step {
@@ -107,8 +120,9 @@ type opKey struct {
 	rest      string
 }
 
-func (s *step) key() opKey {
-	b := make([]byte, 0, 256)
+func (s *step) key() opKey { return opKey{s.kind, s.algorithm, string(s.appendKey(nil))} }
+
+func (s *step) appendKey(b []byte) []byte {
 	for _, operands := range [...][]operand{s.in, s.out} {
 		b = append(b, byte(len(operands)))
 		for i := range operands {
@@ -119,7 +133,7 @@ func (s *step) key() opKey {
 		b = append(b, byte(n.Func), byte(n.DType), n.Args[0], n.Args[1], n.Args[2])
 		b = binary.AppendUvarint(b, n.Bits)
 	}
-	return opKey{s.kind, s.algorithm, string(b)}
+	return b
 }
 
 func appendView(b []byte, v *ir.Operand) []byte {

@@ -23,16 +23,18 @@ type storage struct {
 // newStorage returns a storage of arbitrary contents, with one reference.
 func (d *Device) newStorage(size int) (*storage, error) {
 	st := &storage{size: size, refs: 1}
-	if size == 0 {
-		return st, nil
+	return st, d.provide(st)
+}
+
+// provide gives a new storage its block.
+func (d *Device) provide(st *storage) (err error) {
+	if st.size == 0 {
+		return nil
 	}
-	b, err := d.allocate(size)
-	if err != nil {
-		return nil, err
+	if st.block, err = d.allocate(st.size); err == nil {
+		st.block.storages, st.block.pins = 1, 0
 	}
-	b.storages, b.pins = 1, 0
-	st.block = b
-	return st, nil
+	return err
 }
 
 // share returns a new storage with st's present values, in the same block.
@@ -89,15 +91,13 @@ func (st *storage) failure() error {
 	return nil
 }
 
-// unshare gives dst's storage a block of its own, as it must have before it is
-// written. The values come along unless all are about to be replaced.
+// shared reports whether st needs a block of its own before it is written. The
+// caller holds the device's mutex.
+func (st *storage) shared() bool { return st.block != nil && st.block.storages > 1 }
+
+// unshare gives dst a block of its own. The values come along unless all are
+// about to be replaced.
 func (d *Device) unshare(ctx context.Context, dst *storage, replaced bool) error {
-	d.mu.Lock()
-	shared := dst.block != nil && dst.block.storages > 1
-	d.mu.Unlock()
-	if !shared {
-		return nil
-	}
 	own, err := d.newStorage(dst.size)
 	if err != nil {
 		return err

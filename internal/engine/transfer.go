@@ -191,10 +191,6 @@ func reading(ctx context.Context, op string, t *Tensor, validate func() error, u
 		if err := dense.failure(); err != nil || t.view.Len() == 0 {
 			return err
 		}
-		if err := d.enter(ctx); err != nil {
-			return err
-		}
-		defer d.leave()
 		held := d.share(dense.lease.storage) // safe from other goroutines' releases
 		defer d.drop(held)
 		if err := d.settle(ctx, held.checks); err != nil {
