@@ -56,13 +56,8 @@ func floatLoop[T simd.Float](f ir.Func) (l loop, cost int) {
 	if l := roundingLoop[T](f); l != nil {
 		return l, plainCost
 	}
-	switch single := sizeOf[T]() == 4; {
-	case f == ir.Pow:
+	if f == ir.Pow {
 		return powerLoop[T](), scalarCost
-	case f == ir.Sin && single:
-		return unary(sines), scalarCost
-	case f == ir.Cos && single:
-		return unary(cosines), scalarCost
 	}
 	define := f.Row().Float
 	return binary(func(dst, a, b []T) {
@@ -110,6 +105,10 @@ func transcendentalLoop[T simd.Float](f ir.Func) loop {
 		return unary(simd.Exp[T])
 	case ir.Log:
 		return unary(simd.Log[T])
+	case ir.Sin:
+		return unary(simd.Sin[T])
+	case ir.Cos:
+		return unary(simd.Cos[T])
 	case ir.Tanh:
 		return unary(simd.Tanh[T])
 	case ir.Erf:

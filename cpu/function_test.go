@@ -51,21 +51,3 @@ func TestVectorPowerAgreesWithPow(t *testing.T) {
 		}
 	}
 }
-
-func TestSinesAndCosines(t *testing.T) {
-	var a []float32
-	for bits := uint32(0); bits < 1<<31; bits += 20011 {
-		a = append(a, math.Float32frombits(bits), -math.Float32frombits(bits))
-	}
-	for n := range 3000 { // where one or the other cancels to almost nothing
-		a = append(a, float32(float64(n)*math.Pi/2))
-	}
-	sin, cos := make([]float32, len(a)), make([]float32, len(a))
-	sines(sin, a)
-	cosines(cos, a)
-	for i, x := range a {
-		if !withinAnUlp(sin[i], float32(math.Sin(float64(x)))) || !withinAnUlp(cos[i], float32(math.Cos(float64(x)))) {
-			t.Fatalf("of %v: got sine %v and cosine %v", x, sin[i], cos[i])
-		}
-	}
-}

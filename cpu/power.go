@@ -49,8 +49,9 @@ func vectorPower(dst, a, b []float32) {
 		}
 		simd.Exp(wide, wide)
 		for i, v := range wide {
-			switch whole := int32(b[i]); { // if out of range, it is some other number
-			case !(v > 0 && v <= math.MaxFloat64) || a[i] < 0 && float32(whole) != b[i]:
+			// Out of range, whole is some other number. Only float64 tells the largest from 2³¹.
+			switch whole := int32(b[i]); {
+			case !(v > 0 && v <= math.MaxFloat64) || a[i] < 0 && float64(whole) != float64(b[i]):
 				dst[i] = float32(math.Pow(float64(a[i]), float64(b[i])))
 			default: // an odd power keeps the base's sign
 				dst[i] = math.Float32frombits(math.Float32bits(float32(v)) | math.Float32bits(a[i])&(uint32(whole)<<31))
