@@ -46,6 +46,7 @@ type machine struct {
 	stream    float64 // a value moved to or from main memory
 	barrier   float64
 	dispatch  float64 // one more dispatch, for each thread that could have run meanwhile
+	compile   float64 // one run's share of compiling an unrolled sum
 	coalesces bool    // whether neighbouring threads must read neighbouring memory
 }
 
@@ -53,11 +54,12 @@ type machine struct {
 // mid-range card holds some tens of thousands of threads, and an integrated GPU
 // has a smaller register file, which 8×8 sums and their operands overflow. On a
 // software adapter every load is a loop over SIMD lanes, whichever the memory,
-// and spilled sums cost little beside that.
+// and spilled sums cost little beside that. There a large tile takes half a
+// second to compile, which a product of microseconds would seldom earn back.
 var machines = map[backend.Class]machine{
 	backend.Discrete:   {cores: 48, resident: 512, registers: 64, global: 8, shared: 1, stream: 64, barrier: 20, dispatch: 4000, coalesces: true},
 	backend.Integrated: {cores: 12, resident: 512, registers: 40, global: 8, shared: 1, stream: 64, barrier: 20, dispatch: 3000, coalesces: true},
-	backend.Software:   {cores: 2, resident: 8, registers: 256, global: 16, shared: 16, stream: 32, barrier: 300, dispatch: 20000},
+	backend.Software:   {cores: 2, resident: 8, registers: 256, global: 16, shared: 16, stream: 32, barrier: 300, dispatch: 20000, compile: 10000},
 }
 
 func (c *Caps) machine() machine {
@@ -77,6 +79,7 @@ func (m *machine) cost(a algorithm, p problem) float64 {
 	ends := m.global*float64(4+2*a.rows*a.cols) + m.barrier*float64(bits.Len(uint(a.lanes-1)))
 	threads := max(tiles*a.team(), m.cores*max(m.resident, a.team())) + m.cores*a.team()/2
 	cost := (float64(turns)*m.turn(a.design, &p) + ends) * float64(threads)
+	cost += m.compile * float64(max(a.rows*a.cols, 16))
 	if a.slices > 1 {
 		cost += m.dispatch*float64(m.cores*m.resident) + 2*m.stream*float64(p.workspace(a.slices)/4)
 	}
@@ -126,11 +129,11 @@ func (m *machine) scatter(d *design, deep bool) float64 {
 	return min(max(8/float64(adjacent), 1), 4)
 }
 
-// suits reports whether a design is worth a tuner's time: whether a quarter or
-// more of its tile's sides is used.
+// suits reports whether a design is worth a tuner's time: whether the problem
+// fills over a quarter of each short side of its tile, and over half of a long one.
 func (d *design) suits(p problem) bool {
 	p = p.facing(d)
-	fills := func(tile, size int) bool { return tile <= 4 || tile < 4*size }
+	fills := func(tile, size int) bool { return tile <= 4 || tile < 2*size || tile <= 32 && tile < 4*size }
 	switch d.family {
 	case naiveFamily, tiledFamily:
 		return true
