@@ -9,7 +9,7 @@ import (
 // kinds that have no choice.
 func Algorithms(op *ir.Op, caps Caps) []backend.Algorithm {
 	var algorithms []backend.Algorithm
-	forced, c := *op, candidates{builder: newBuilder(op, caps)}
+	forced, c := *op, candidates{b: newBuilder(op, caps)}
 	op.Kind.Visit(&c)
 	for _, forced.Algorithm = range c.names {
 		p, err := Lower(&forced, caps)
@@ -27,7 +27,7 @@ func Algorithms(op *ir.Op, caps Caps) []backend.Algorithm {
 
 // candidates names the algorithms that are worth trying on an op, best first.
 type candidates struct {
-	*builder
+	b     *builder
 	names []string
 }
 
@@ -37,30 +37,30 @@ func (c *candidates) add(ranked []algorithm) {
 	}
 }
 
-func (c *candidates) Gemm(ir.Gemm) {
-	c.add(rank(gemmContraction(c.out[0], c.op.Expr, c.in...).problem(), &c.caps))
+func (c *candidates) Gemm() {
+	c.add(rank(gemmContraction(c.b.out[0], c.b.op.Expr, c.b.in...).problem(), &c.b.caps))
 }
 
-func (c *candidates) MatVecs(ir.MatVecs) {
-	_, p := c.matVecsParts()
-	c.add(rank(p, &c.caps, matvecFamilies...))
+func (c *candidates) MatVecs() {
+	_, p := c.b.matVecsParts()
+	c.add(rank(p, &c.b.caps, matvecFamilies...))
 }
 
-func (c *candidates) Conv(k ir.Conv) {
-	if c.depthwiseBoxes() != nil {
+func (c *candidates) Conv() {
+	if c.b.depthwiseBoxes() != nil {
 		c.names = append(c.names, depthwise)
 	}
-	c.add(rank(c.convContraction(k.Window).problem(), &c.caps))
+	c.add(rank(c.b.convContraction(c.b.op.Kind.(ir.Conv).Window).problem(), &c.b.caps))
 }
 
-func (*candidates) Map(ir.Map)             {}
-func (*candidates) Reduce(ir.Reduce)       {}
-func (*candidates) Scan(ir.Scan)           {}
-func (*candidates) Sort(ir.Sort)           {}
-func (*candidates) Gather(ir.Gather)       {}
-func (*candidates) Scatter(ir.Scatter)     {}
-func (*candidates) Pool(ir.Pool)           {}
-func (*candidates) Softmax(ir.Softmax)     {}
-func (*candidates) Norm(ir.Norm)           {}
-func (*candidates) Attention(ir.Attention) {}
-func (*candidates) Custom(ir.Custom)       {}
+func (*candidates) Map()       {}
+func (*candidates) Reduce()    {}
+func (*candidates) Scan()      {}
+func (*candidates) Sort()      {}
+func (*candidates) Gather()    {}
+func (*candidates) Scatter()   {}
+func (*candidates) Pool()      {}
+func (*candidates) Softmax()   {}
+func (*candidates) Norm()      {}
+func (*candidates) Attention() {}
+func (*candidates) Custom()    {}

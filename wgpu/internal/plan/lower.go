@@ -18,22 +18,31 @@ func Lower(op *ir.Op, caps Caps) (*Plan, error) {
 	return &b.plan, nil
 }
 
-// lowering adds the dispatches of each kind to a builder.
-type lowering struct{ *builder }
+// lowering adds the dispatches of each kind to a builder. It does not embed
+// the builder, whose methods name kinds: see ir.Visitor.
+type lowering struct{ b *builder }
 
-func (l lowering) Map(ir.Map)               { l.mapTo(l.out[0], l.op.Expr, l.in...) }
-func (l lowering) Reduce(k ir.Reduce)       { l.reduceTo(l.out[0], k.Fold, k.Axes, l.op.Expr, l.in...) }
-func (l lowering) Scan(ir.Scan)             { l.scanTo(l.out[0], l.in[0]) }
-func (l lowering) Sort(k ir.Sort)           { l.sortTo(l.out[0], l.in[0], k.Descending) }
-func (l lowering) Gather(ir.Gather)         { l.gatherTo(l.out[0], l.in[0], l.in[1]) }
-func (l lowering) Scatter(k ir.Scatter)     { l.scatterTo(l.out[0], l.in[0], l.in[1], k.Add) }
-func (l lowering) Pool(k ir.Pool)           { l.pool(k) }
-func (l lowering) Softmax(k ir.Softmax)     { l.softmax(k) }
-func (l lowering) Norm(k ir.Norm)           { l.norm(k) }
-func (l lowering) Gemm(ir.Gemm)             { l.gemm() }
-func (l lowering) MatVecs(ir.MatVecs)       { l.matVecs() }
-func (l lowering) Conv(k ir.Conv)           { l.conv(k.Window) }
-func (l lowering) Attention(k ir.Attention) { l.attention(k) }
+func (l lowering) Map()    { l.b.mapTo(l.b.out[0], l.b.op.Expr, l.b.in...) }
+func (l lowering) Scan()   { l.b.scanTo(l.b.out[0], l.b.in[0]) }
+func (l lowering) Sort()   { l.b.sortTo(l.b.out[0], l.b.in[0], l.b.op.Kind.(ir.Sort).Descending) }
+func (l lowering) Gather() { l.b.gatherTo(l.b.out[0], l.b.in[0], l.b.in[1]) }
+func (l lowering) Scatter() {
+	l.b.scatterTo(l.b.out[0], l.b.in[0], l.b.in[1], l.b.op.Kind.(ir.Scatter).Add)
+}
+func (l lowering) Pool()      { l.b.pool(l.b.op.Kind.(ir.Pool)) }
+func (l lowering) Softmax()   { l.b.softmax(l.b.op.Kind.(ir.Softmax)) }
+func (l lowering) Norm()      { l.b.norm(l.b.op.Kind.(ir.Norm)) }
+func (l lowering) Gemm()      { l.b.gemm() }
+func (l lowering) MatVecs()   { l.b.matVecs() }
+func (l lowering) Conv()      { l.b.conv(l.b.op.Kind.(ir.Conv).Window) }
+func (l lowering) Attention() { l.b.attention(l.b.op.Kind.(ir.Attention)) }
+
+func (l lowering) Reduce() {
+	kind := l.b.op.Kind.(ir.Reduce)
+	l.b.reduceTo(l.b.out[0], kind.Fold, kind.Axes, l.b.op.Expr, l.b.in...)
+}
 
 // Custom fails: a user's shader is its own plan.
-func (l lowering) Custom(k ir.Custom) { l.fail(fmt.Errorf("%s: %w", k.Name(), backend.ErrUnsupported)) }
+func (l lowering) Custom() {
+	l.b.fail(fmt.Errorf("planning a custom kernel is %w", backend.ErrUnsupported))
+}
