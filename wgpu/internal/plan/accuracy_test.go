@@ -78,7 +78,7 @@ func TestFunctionsAreAccurateOverTheirWholeRange(t *testing.T) {
 func TestCastsAgreeWithCPU(t *testing.T) {
 	const n = 1 << 14
 	cpu, gpu, r := backendOf(testenv.CPU(t)), openBackend(t, downgrade.To{}), rand.New(rand.NewPCG(3, 4))
-	for _, from := range []dtype.DType{dtype.F32, dtype.F64, dtype.I32, dtype.I64} {
+	for _, from := range []dtype.DType{dtype.F32, dtype.F64, dtype.I32, dtype.U32, dtype.I64} {
 		var data []byte
 		for range n {
 			bits := r.Uint64()<<r.IntN(64)>>(64-8*from.Size()) + uint64(r.IntN(3)-1)
