@@ -45,7 +45,8 @@ const (
 	scoreBlock = 32 << 10
 )
 
-func (floats[T]) planAttention(k *kernel, kind ir.Attention) {
+func (floats[T]) planAttention(k *kernel) {
+	kind := k.op.Kind.(ir.Attention)
 	a := &attention[T]{Attention: kind, operands: shareKeys(k.operands, kind)}
 	q, v := &a.operands[queryOperand], &a.operands[valueOperand]
 	a.queries, a.depth, a.keys, a.width = q.Dim(-2), q.Dim(-1), v.Dim(-2), v.Dim(-1)

@@ -37,7 +37,8 @@ func convNames(op *ir.Op, kind ir.Conv) []string {
 	return names
 }
 
-func (floats[T]) planConv(k *kernel, kind ir.Conv, expr ir.Expr, algorithm string) {
+func (floats[T]) planConv(k *kernel) {
+	kind, expr, algorithm := k.op.Kind.(ir.Conv), k.op.Expr, k.algorithm
 	switch algorithm {
 	case pointwise:
 		k.planGemm(expr, asProduct(k.operands, kind), "")

@@ -2,7 +2,6 @@ package cpu
 
 import (
 	"context"
-	"fmt"
 	"slices"
 	"strings"
 	"unsafe"
@@ -16,13 +15,15 @@ import (
 // A kernel is an op, planned as phases that run one after another. Planning
 // makes every choice and every closure, so that a launch allocates nothing.
 type kernel struct {
-	name     string
-	threads  int       // how many to plan for
-	operands []operand // the op's inputs, then its outputs
-	reach    []int     // bytes that each buffer of a command must have
-	local    int       // bytes of memory that each worker needs for itself
-	phases   []func(*launch) error
-	product  *product // the one matrix product that a kernel may have
+	op        *ir.Op
+	algorithm string
+	name      string
+	threads   int       // how many to plan for
+	operands  []operand // the op's inputs, then its outputs
+	reach     []int     // bytes that each buffer of a command must have
+	local     int       // bytes of memory that each worker needs for itself
+	phases    []func(*launch) error
+	product   *product // the one matrix product that a kernel may have
 }
 
 // An operand is a view of one of a command's buffers.
@@ -50,7 +51,7 @@ func (d *device) Prepare(_ context.Context, op *ir.Op) (backend.Kernel, error) {
 }
 
 func (d *device) plan(op *ir.Op, algorithm string) (*kernel, error) {
-	k := &kernel{name: strings.TrimSpace(op.Kind.Name() + " " + algorithm), threads: d.pool.Threads()}
+	k := &kernel{op: op, algorithm: algorithm, name: strings.TrimSpace(op.Kind.Name() + " " + algorithm), threads: d.pool.Threads()}
 	for i, o := range slices.Concat(op.In, op.Out) {
 		_, reach := o.Bytes()
 		if o.Iota {
@@ -58,41 +59,9 @@ func (d *device) plan(op *ir.Op, algorithm string) (*kernel, error) {
 		}
 		k.operands, k.reach = append(k.operands, operand{o, i}), append(k.reach, reach)
 	}
-	return k, k.plan(op, algorithm)
-}
-
-func (k *kernel) plan(op *ir.Op, algorithm string) error {
-	switch kind := op.Kind.(type) {
-	case ir.Map:
-		k.planMap(op.Expr, k.operands)
-	case ir.Gather:
-		k.planGather()
-	case ir.Scatter:
-		k.planScatter(kind)
-	case ir.Gemm:
-		k.planGemm(op.Expr, k.operands, algorithm)
-	case ir.Reduce:
-		numbersOf(op.Expr.DType()).planReduce(k, kind, op.Expr)
-	case ir.Scan:
-		numbersOf(op.In[0].DType).planScan(k)
-	case ir.Sort:
-		numbersOf(op.In[0].DType).planSort(k, kind)
-	case ir.Pool:
-		numbersOf(op.In[0].DType).planPool(k, kind)
-	case ir.MatVecs:
-		floatsOf(op.In[0].DType).planMatVecs(k, algorithm)
-	case ir.Conv:
-		floatsOf(op.In[0].DType).planConv(k, kind, op.Expr, algorithm)
-	case ir.Softmax:
-		floatsOf(op.In[0].DType).planSoftmax(k, kind)
-	case ir.Norm:
-		floatsOf(op.In[0].DType).planNorm(k, kind)
-	case ir.Attention:
-		floatsOf(op.In[0].DType).planAttention(k, kind)
-	default:
-		return fmt.Errorf("a %s kernel needs a WebGPU device: %w", op.Kind.Name(), backend.ErrUnsupported)
-	}
-	return nil
+	p := planner{k: k}
+	op.Kind.Visit(&p)
+	return k, p.err
 }
 
 // Scratch implements backend.Kernel.

@@ -50,12 +50,12 @@ func (m *matVec[T]) window(row, rows, col, cols int) matVec[T] {
 	return part
 }
 
-func (floats[T]) planMatVecs(k *kernel, algorithm string) {
+func (floats[T]) planMatVecs(k *kernel) {
 	all := make([]matVec[T], len(k.operands)/2)
 	for i := range all {
 		all[i] = matVec[T]{asRow(k.operands[0]), transposed(k.operands[1+i]), asRow(k.operands[1+len(all)+i])}
 	}
-	switch algorithm {
+	switch k.algorithm {
 	case ir.Naive:
 		for _, m := range all {
 			planPlainProduct[T](k, newProduct(ir.Expr{{Func: ir.Acc, DType: m.out.DType}}, []operand{m.x, m.matrix, m.out}), false)
@@ -69,7 +69,7 @@ func (floats[T]) planMatVecs(k *kernel, algorithm string) {
 			return gemm.Run(l.ctx, l.device.pool, products[:len(all)]...)
 		})
 	default:
-		planMatVecTiles(k, all, matVecTiles[slices.Index(matVecNames(), algorithm)-1])
+		planMatVecTiles(k, all, matVecTiles[slices.Index(matVecNames(), k.algorithm)-1])
 	}
 }
 

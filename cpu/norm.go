@@ -8,7 +8,8 @@ import (
 	"github.com/weftgpu/weft/internal/simd"
 )
 
-func (floats[T]) planNorm(k *kernel, kind ir.Norm) {
+func (floats[T]) planNorm(k *kernel) {
+	kind := k.op.Kind.(ir.Norm)
 	const passes = 5
 	n, last := k.operands[0].Dim(-1), len(k.operands)-1
 	k.planRows(passes, func(_ *worker, rows *[maxGrids]unsafe.Pointer) {

@@ -1,10 +1,42 @@
 package cpu
 
 import (
+	"fmt"
+
 	"github.com/weftgpu/weft/dtype"
+	"github.com/weftgpu/weft/internal/backend"
 	"github.com/weftgpu/weft/internal/ir"
 	"github.com/weftgpu/weft/internal/simd"
 )
+
+// A planner is the ir.Visitor that fills in a kernel. Neither its methods nor
+// those that it calls through interfaces name a kind, which would keep that
+// kind's code in every program.
+type planner struct {
+	k   *kernel
+	err error
+}
+
+func (p *planner) numbers() numberPlanner { return numbersOf(p.k.op.In[0].DType) }
+func (p *planner) floats() floatPlanner   { return floatsOf(p.k.op.In[0].DType) }
+
+func (p *planner) Map()       { p.k.planMap(p.k.op.Expr, p.k.operands) }
+func (p *planner) Reduce()    { numbersOf(p.k.op.Expr.DType()).planReduce(p.k) }
+func (p *planner) Scan()      { p.numbers().planScan(p.k) }
+func (p *planner) Sort()      { p.numbers().planSort(p.k) }
+func (p *planner) Gemm()      { p.k.planGemm(p.k.op.Expr, p.k.operands, p.k.algorithm) }
+func (p *planner) MatVecs()   { p.floats().planMatVecs(p.k) }
+func (p *planner) Conv()      { p.floats().planConv(p.k) }
+func (p *planner) Pool()      { p.numbers().planPool(p.k) }
+func (p *planner) Gather()    { p.k.planGather() }
+func (p *planner) Scatter()   { p.k.planScatter() }
+func (p *planner) Softmax()   { p.floats().planSoftmax(p.k) }
+func (p *planner) Norm()      { p.floats().planNorm(p.k) }
+func (p *planner) Attention() { p.floats().planAttention(p.k) }
+
+func (p *planner) Custom() {
+	p.err = fmt.Errorf("a custom kernel needs a WebGPU device: %w", backend.ErrUnsupported)
+}
 
 // number is the set of Go types of the wide dtypes.
 type number interface {
@@ -16,20 +48,20 @@ type integer interface{ int32 | uint32 | int64 }
 // A numberPlanner plans the kinds that work on every wide dtype. With
 // floatPlanner, it is where a dtype becomes a type parameter.
 type numberPlanner interface {
-	planReduce(k *kernel, kind ir.Reduce, expr ir.Expr)
+	planReduce(k *kernel)
 	planScan(k *kernel)
-	planSort(k *kernel, kind ir.Sort)
-	planPool(k *kernel, kind ir.Pool)
+	planSort(k *kernel)
+	planPool(k *kernel)
 	planScatterAdd(k *kernel)
 }
 
 // A floatPlanner plans the kinds that work on floats alone.
 type floatPlanner interface {
-	planMatVecs(k *kernel, algorithm string)
-	planConv(k *kernel, kind ir.Conv, expr ir.Expr, algorithm string)
-	planSoftmax(k *kernel, kind ir.Softmax)
-	planNorm(k *kernel, kind ir.Norm)
-	planAttention(k *kernel, kind ir.Attention)
+	planMatVecs(k *kernel)
+	planConv(k *kernel)
+	planSoftmax(k *kernel)
+	planNorm(k *kernel)
+	planAttention(k *kernel)
 }
 
 type (

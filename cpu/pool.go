@@ -26,10 +26,11 @@ func isGlobal(kind ir.Pool, in, out *operand) bool {
 	return true
 }
 
-func (n numbers[T]) planPool(k *kernel, kind ir.Pool) {
+func (numbers[T]) planPool(k *kernel) {
+	kind := k.op.Kind.(ir.Pool)
 	if out := &k.operands[1]; isGlobal(kind, &k.operands[0], out) {
 		out.Layout = out.Axes(0, out.Rank-2)
-		n.planReduce(k, ir.Reduce{Fold: kind.Fold, Axes: 2}, ir.Expr{{Func: ir.Input, DType: out.DType}})
+		planReduction[T](k, ir.Reduce{Fold: kind.Fold, Axes: 2}, ir.Expr{{Func: ir.Input, DType: out.DType}})
 		return
 	}
 	p := &pooling[T]{Pool: kind, folder: folderOf[T](kind.Fold), in: &k.operands[0], out: &k.operands[1]}

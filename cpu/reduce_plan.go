@@ -25,7 +25,9 @@ const (
 	minReduceTasks = 64
 )
 
-func (numbers[T]) planReduce(k *kernel, kind ir.Reduce, expr ir.Expr) {
+func (numbers[T]) planReduce(k *kernel) { planReduction[T](k, k.op.Kind.(ir.Reduce), k.op.Expr) }
+
+func planReduction[T number](k *kernel, kind ir.Reduce, expr ir.Expr) {
 	r := &reduction[T]{folder: folderOf[T](kind.Fold), fold: kind.Fold, out: len(k.operands) - 1}
 	r.program = compile(expr, k.operands)
 	r.planTiles(k.operands, kind.Axes)

@@ -10,8 +10,8 @@ import (
 // each displaced by its index times stride. There are n indices or one for all.
 type scatterFunc func(dst, src grid, at []int32, n, stride int)
 
-func (k *kernel) planScatter(kind ir.Scatter) {
-	if kind.Add {
+func (k *kernel) planScatter() {
+	if k.op.Kind.(ir.Scatter).Add {
 		numbersOf(k.operands[scatterTable].DType).planScatterAdd(k)
 		return
 	}

@@ -8,7 +8,8 @@ import (
 	"github.com/weftgpu/weft/internal/simd"
 )
 
-func (floats[T]) planSoftmax(k *kernel, kind ir.Softmax) {
+func (floats[T]) planSoftmax(k *kernel) {
+	kind := k.op.Kind.(ir.Softmax)
 	n := k.operands[0].Dim(-1)
 	k.planRows(polynomialCost+2, func(_ *worker, rows *[maxGrids]unsafe.Pointer) {
 		x, out := elements[T](rows[0], n), elements[T](rows[1], n)

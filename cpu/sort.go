@@ -40,7 +40,8 @@ type sorter[T number] struct {
 	flip  uint64      // inverts a key's bits for a descending sort
 }
 
-func (numbers[T]) planSort(k *kernel, kind ir.Sort) {
+func (numbers[T]) planSort(k *kernel) {
+	kind := k.op.Kind.(ir.Sort)
 	n, kept := k.operands[0].Dim(-1), k.operands[1].Dim(-1)
 	s := sorter[T]{keys: keyLoop(dtype.Of[T]()), first: folderOf[T](ir.FoldMin).all}
 	if kind.Descending {
