@@ -48,6 +48,7 @@ func TestCompileLaunches(t *testing.T) {
 		"no work repeated under a broadcast": {func(s *ops.Scope, in in) *tensor.Tensor {
 			return s.Add(in[0], s.Abs(in[1].Select(0, 0)))
 		}, "map map"},
+		"a reduction of a fill": {func(s *ops.Scope, _ in) *tensor.Tensor { return s.Sum(s.Ones(dtype.F32, 4, 5), 1) }, "map reduce"},
 		"more operands than a kernel takes": {func(s *ops.Scope, in in) *tensor.Tensor {
 			sum := in[0].Select(0, 0).Select(0, 0)
 			for i := 1; i < 12; i++ {

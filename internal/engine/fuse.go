@@ -58,7 +58,8 @@ func (s *step) runnable() bool {
 			return false
 		}
 	}
-	return s.expr != nil && len(s.in)+len(s.out) <= ir.MaxOperands
+	shapeless := isReduce(s.kind) && len(s.in) == 0 // only its inputs say how long the folded axes are
+	return s.expr != nil && !shapeless && len(s.in)+len(s.out) <= ir.MaxOperands
 }
 
 // A fusion is a step whose expression and inputs are being rebuilt.
