@@ -7,6 +7,7 @@ import (
 
 	"github.com/weftgpu/weft/dtype"
 	"github.com/weftgpu/weft/internal/engine"
+	"github.com/weftgpu/weft/internal/ir"
 	"github.com/weftgpu/weft/internal/testenv"
 	"github.com/weftgpu/weft/ops"
 	"github.com/weftgpu/weft/tensor"
@@ -69,6 +70,28 @@ func TestCompileLaunches(t *testing.T) {
 			expect(t, y, read(t, c.f(s, inputs))...)
 		})
 	}
+}
+
+func TestCompileKeepsCustomOperandsAligned(t *testing.T) {
+	dev, spy := spyDevice(t, engine.Config{})
+	spy.prepare = func(op *ir.Op) (*ir.Op, error) { // a copy stands in for the user's kernel
+		if _, custom := op.Kind.(ir.Custom); !custom {
+			return op, nil
+		}
+		if start, _ := op.In[0].Bytes(); start%ir.CustomAlign != 0 {
+			t.Errorf("an input starts at byte %d", start)
+		}
+		return &ir.Op{Kind: ir.Map{}, Expr: ir.Expr{{Func: ir.Input, DType: dtype.F32}}, In: op.In, Out: op.Out}, nil
+	}
+	p := compile(t, func(s *ops.Scope, in ...*tensor.Tensor) *tensor.Tensor {
+		x, y := s.Contiguous(s.Contiguous(in[0].Narrow(0, 1, 2))), s.Zeros(dtype.F32, 2)
+		call := engine.Call{Kind: ir.Custom{}, In: []*engine.Tensor{(*engine.Tensor)(x)}, Out: []*engine.Tensor{(*engine.Tensor)(y)}}
+		core := (*engine.Scope)(s)
+		must(t, core.Begin("Custom").Write(func() error { return core.Submit(call) }))
+		return y
+	})
+	s := scope(t, dev)
+	expect(t, p.Run(s, vector(s, 1, 2, 3))[0], 2, 3)
 }
 
 func TestCompileTracesOnceForEachShape(t *testing.T) {

@@ -99,7 +99,7 @@ func (g *graph) reuse() {
 		}
 		out, key := s.out[0].storage, g.computation(i)
 		twin := place{storage: computed[key]}
-		if g.copiesStable(i) {
+		if g.copiesStable(i) && !g.aligns(s) {
 			twin = place{s.in[0].storage, s.in[0].Offset}
 		}
 		if twin.storage != nil && g.rename(out, twin.storage) {
@@ -137,6 +137,15 @@ func (g *graph) copiesStable(i int) bool {
 	}
 	src := &s.in[0]
 	return !src.Iota && src.IsDense() && g.version(src.storage, i) == len(g.writers[src.storage])
+}
+
+// aligns reports whether the copy s moves memory to where a user's kernel can bind it.
+func (g *graph) aligns(s *step) bool {
+	start, _ := s.in[0].Bytes()
+	return start%ir.CustomAlign != 0 && slices.ContainsFunc(g.readers[s.out[0].storage], func(reader int) bool {
+		_, custom := g.steps[reader].kind.(ir.Custom)
+		return custom
+	})
 }
 
 // rename reports whether twin may stand for st. A result must stay a new
