@@ -67,6 +67,19 @@ func TestFailedWritesFailTheirDestination(t *testing.T) {
 	expectError(t, s.Assign(s.Scalar(1), before), tensor.ErrArgument)
 }
 
+func TestWritesThroughFailedViewsFailTheirTensor(t *testing.T) {
+	s := scope(t, testenv.CPU(t))
+	x, y := vector(s, 1, 2), vector(s, 1, 2)
+	pastX, pastY := x.Narrow(0, 2, 1).Squeeze(), y.Select(0, 2)
+	expectError(t, s.Neg(pastX).Err(), tensor.ErrShape)
+	expectError(t, s.Assign(s.Neg(pastX), s.Scalar(3)), tensor.ErrShape)
+	expect(t, x, 1, 2)
+	expectError(t, s.Assign(pastX, s.Scalar(3)), tensor.ErrShape)
+	expectError(t, readError(t, x), tensor.ErrShape)
+	expectError(t, tensor.Write(pastY, []float32{3}), tensor.ErrShape)
+	expectError(t, readError(t, y), tensor.ErrShape)
+}
+
 func TestLateErrorsReachOnlyDependents(t *testing.T) {
 	testenv.EachDevice(t, func(t *testing.T, dev *tensor.Device) {
 		s := scope(t, dev)

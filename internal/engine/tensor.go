@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"cmp"
 	"fmt"
 
 	"github.com/weftgpu/weft/dtype"
@@ -20,7 +21,8 @@ type Tensor struct {
 	constant bool
 	value    float64
 
-	err error
+	err    error
+	viewed *Tensor // what a failed view was to be a view of
 }
 
 // A lease is one owner's reference to a storage. All but storage is guarded by
@@ -79,7 +81,7 @@ func (t *Tensor) Signature() string { return fmt.Sprintf("%v%v", t.DType(), t.La
 // As returns a view of t's storage under another layout.
 func (t *Tensor) As(l layout.Layout) *Tensor {
 	if t.failure() != nil {
-		return Failed(t.failure())
+		return &Tensor{err: t.failure(), viewed: t.orNone().viewed}
 	}
 	v := *t
 	v.view.Layout, v.owner = l, false
@@ -89,7 +91,7 @@ func (t *Tensor) As(l layout.Layout) *Tensor {
 // Derive is As for the public view called op, whose layout may have failed.
 func (t *Tensor) Derive(op string, l layout.Layout, err error) *Tensor {
 	if t.failure() == nil && err != nil {
-		return Failed(Blame(op, err))
+		return &Tensor{err: Blame(op, err), viewed: t}
 	}
 	return t.As(l)
 }
@@ -156,8 +158,10 @@ func (t *Tensor) retain() *Tensor {
 	return t.device.own(t.view, t.lease.storage)
 }
 
-// fail records that a write to t did not happen, and returns err.
+// fail records that a write to t did not happen, and returns err. If t is a
+// failed view, the stale numbers are in the tensor that it was taken from.
 func (t *Tensor) fail(err error) error {
+	t = cmp.Or(t.orNone().viewed, t)
 	if t.failure() != nil || t.lease == nil {
 		return err
 	}

@@ -90,7 +90,7 @@ func (d *Device) write(b *block, offset int, data []byte) error {
 // Write replaces t's elements, in row-major order, with data of dtype dt.
 func Write(t *Tensor, dt dtype.DType, data []byte) error {
 	if err := t.failure(); err != nil {
-		return err
+		return t.fail(err)
 	}
 	if err := t.refuseTraced(); err != nil {
 		return Blame("Write", err, t)
