@@ -67,6 +67,15 @@ func TestFailedWritesFailTheirDestination(t *testing.T) {
 	expectError(t, s.Assign(s.Scalar(1), before), tensor.ErrArgument)
 }
 
+func TestPartialWritesKeepTheFirstError(t *testing.T) {
+	s := scope(t, testenv.CPU(t))
+	x := vector(s, 1, 2)
+	first := s.Assign(x, s.Sum(x, 3))
+	for _, err := range []error{s.Assign(x.Select(0, 0), s.Scalar(0)), s.IndexAssign(x, 0, index(s, 0), s.Scalar(0)), x.Err()} {
+		expectError(t, err, first)
+	}
+}
+
 func TestWritesThroughFailedViewsFailTheirTensor(t *testing.T) {
 	s := scope(t, testenv.CPU(t))
 	x, y := vector(s, 1, 2), vector(s, 1, 2)

@@ -46,7 +46,8 @@ func (f Frame) run(dsts, results []*Tensor, body func() error) error {
 	s, mark := f.scope, len(f.scope.temps)
 	err := f.admit(dsts)
 	if err == nil {
-		if err = f.call(results, body); err != nil {
+		earlier := failures(dsts) // which a partial write meets, and passes on as they are
+		if err = f.call(results, body); err != nil && !slices.Contains(earlier, err) {
 			err = Blame(f.name, err, slices.Concat(dsts, f.operands)...)
 		}
 	}
@@ -65,6 +66,15 @@ func (f Frame) run(dsts, results []*Tensor, body func() error) error {
 	}
 	s.sweep(mark, results)
 	return err
+}
+
+func failures(tensors []*Tensor) (errs []error) {
+	for _, t := range tensors {
+		if err := t.Err(); err != nil {
+			errs = append(errs, err)
+		}
+	}
+	return errs
 }
 
 // admit returns the error of the first operand that has one, or else why the
