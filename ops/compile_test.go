@@ -163,6 +163,21 @@ func TestCompileRefusesFunctionsThatLookAtValues(t *testing.T) {
 	expectError(t, s.Neg(leaked).Err(), tensor.ErrArgument)
 }
 
+func TestRefusedProgramsFailTheirDestinations(t *testing.T) {
+	s := scope(t, testenv.CPU(t))
+	total, x := vector(s, 0), vector(s, 1)
+	p := ops.Compile(func(s *ops.Scope, in ...*tensor.Tensor) tensors {
+		must(t, s.AddAssign(total, in[0]))
+		must(t, s.Assign(in[0], s.Scalar(0)))
+		_ = in[0].String()
+		return nil
+	})
+	defer p.Close()
+	p.Run(s, x)
+	expectError(t, readError(t, total), tensor.ErrArgument)
+	expectError(t, readError(t, x), tensor.ErrArgument)
+}
+
 func TestProgramsNestAndOutliveClose(t *testing.T) {
 	dev, spy := spyDevice(t, engine.Config{})
 	s := scope(t, dev)

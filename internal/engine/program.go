@@ -154,8 +154,10 @@ func (p *Program) record(s *Scope, inputs []*Tensor) (r *recording, refusals []*
 	defer tracer.Close()
 	results := p.call(tracer, placeholders)
 	if t.refused.Load() {
-		t.discard()
-		return nil, s.Begin("Run").Results(len(results), func([]*Tensor) error { return errTraced })
+		defer t.discard()
+		refusals = make([]*Tensor, len(results))
+		t.failDestinations(inputs, s.Begin("Run").run(nil, refusals, func() error { return errTraced }))
+		return nil, refusals
 	}
 	if tracer.Err() != nil {
 		t.discard()
@@ -167,15 +169,4 @@ func (p *Program) record(s *Scope, inputs []*Tensor) (r *recording, refusals []*
 	}
 	r, _ = newRecording(s.ctx, t, operands) // an eager run meets the same error, or does without fusion
 	return r, nil
-}
-
-// failDestinations fails what r writes, after a run that did not get to.
-func (r *recording) failDestinations(inputs []*Tensor, err error) {
-	for st := range r.written {
-		if i := slices.Index(r.inputs, st); i >= 0 {
-			_ = inputs[i].fail(err)
-		} else {
-			_ = r.device.own(ir.Operand{}, st).fail(err)
-		}
-	}
 }

@@ -46,6 +46,20 @@ func (t *trace) external(st *storage) bool {
 	return st.trace == nil || slices.Contains(t.inputs, st)
 }
 
+// failDestinations fails the inputs and captured tensors that t writes, after a
+// run that did not get to.
+func (t *trace) failDestinations(inputs []*Tensor, err error) {
+	for _, s := range t.steps {
+		for _, out := range s.out {
+			if i := slices.Index(t.inputs, out.storage); i >= 0 {
+				_ = inputs[i].fail(err)
+			} else if out.storage.trace == nil {
+				_ = t.device.own(out.Operand, out.storage).fail(err)
+			}
+		}
+	}
+}
+
 // discard drops the references to the captured storages.
 func (t *trace) discard() {
 	for st := range t.captured {
