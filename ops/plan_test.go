@@ -118,19 +118,45 @@ func TestTuneLeavesTensorsAlone(t *testing.T) {
 	}
 }
 
-func TestTuneRejectsWrongAlgorithmsAndMatMulUsesTheWinner(t *testing.T) {
-	cache := new(memoryCache)
-	dev, spy := spyDevice(t, engine.Config{TuningCache: cache})
-	spy.prepare = func(op *ir.Op) (*ir.Op, error) { // all but two miss a row
+// spoil returns a spy's prepare that changes the ops of all algorithms but two.
+func spoil(change func(op *ir.Op)) func(op *ir.Op) (*ir.Op, error) {
+	return func(op *ir.Op) (*ir.Op, error) {
 		if op.Algorithm == "" || op.Algorithm == ir.Naive || op.Algorithm == ir.Tiled {
 			return op, nil
 		}
-		short := *op
-		short.In, short.Out = slices.Clone(op.In), slices.Clone(op.Out)
-		short.In[0].Dims[0]--
-		short.Out[0].Dims[0]--
-		return &short, nil
+		spoiled := *op
+		spoiled.In, spoiled.Out = slices.Clone(op.In), slices.Clone(op.Out)
+		change(&spoiled)
+		return &spoiled, nil
 	}
+}
+
+func TestTuneSeesWrongSumsUnderAScale(t *testing.T) {
+	dev, spy := spyDevice(t, engine.Config{})
+	spy.prepare = spoil(func(op *ir.Op) { // a term is missed
+		op.In[0].Dims[1]--
+		op.In[1].Dims[0]--
+	})
+	s := scope(t, dev)
+	a, scales := s.Ones(dtype.F32, 8, 8), s.Ones(dtype.F32, 16)
+	for i := range scales.Len() { // each has another stand-in
+		plan, err := ops.NewGemmPlan(a, a, a, ops.GemmOptions{ScaleA: scales.Select(0, i)}, quickly)
+		must(t, err)
+		_, err = plan.Tune(t.Context())
+		must(t, err)
+		if sound := plan.Algorithms(); len(sound) != 2 {
+			t.Errorf("with scale %d, tuning passed %v", i, sound)
+		}
+	}
+}
+
+func TestTuneRejectsWrongAlgorithmsAndMatMulUsesTheWinner(t *testing.T) {
+	cache := new(memoryCache)
+	dev, spy := spyDevice(t, engine.Config{TuningCache: cache})
+	spy.prepare = spoil(func(op *ir.Op) { // a row is missed
+		op.In[0].Dims[0]--
+		op.Out[0].Dims[0]--
+	})
 	s := scope(t, dev)
 	a, progress := whole(s, 1, 40, 40), 0
 	plan, err := ops.NewGemmPlan(s.MatMul(a, a), a, a, ops.GemmOptions{}, ops.PlanOptions{Progress: func(done, _ int) { progress = done }})

@@ -116,14 +116,16 @@ func newTrial(s *Scope, call engine.Call) (*trial, error) {
 }
 
 // standIn returns a tensor laid out as t, of small whole numbers. Their sums
-// are exact, so that right algorithms agree whatever their order of adding.
+// are exact, so that right algorithms agree whatever their order of adding. No
+// float among them is 0, which as a scale would hide every wrong sum.
 func (s *Scope) standIn(t *tensor.Tensor, seed uint64) *tensor.Tensor {
 	l := *layoutOf(t)
 	lo, hi := l.Span()
 	l.Offset -= lo &^ 63 // keeps the alignment, which kernels depend on
 	var f formula
 	u := f.load(s.Uniform(dtype.F32, seed, hi-lo&^63))
-	whole := u.mul(u.of(5)).apply(ir.Floor).sub(u.of(2))
+	n := u.mul(u.of(4)).apply(ir.Floor).sub(u.of(2))
+	whole := n.less(n.of(0)).choose(n, n.add(n.of(1)))
 	return view(s.evaluate(whole.cast(t.DType())), l)
 }
 
