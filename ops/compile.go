@@ -24,7 +24,12 @@ type Program struct {
 //
 // f may use tensors from outside, such as weights, and may write to them and
 // to its inputs. The program sees their values as they are at each run, and
-// keeps their memory until it is closed.
+// keeps their memory until it is closed. Only ops of the scope that f is given
+// are replayed: a [tensor.Write], a read or an op of another scope happens
+// once, at recording, before any of them has run.
+//
+// An input that is not dense, or that starts past the start of the tensor it
+// views, is copied at each run.
 func Compile(f func(s *Scope, inputs ...*tensor.Tensor) []*tensor.Tensor) *Program {
 	if f == nil {
 		return &Program{}

@@ -25,7 +25,8 @@ func FromSlice[T dtype.Element](s *Scope, data []T, shape ...int) *tensor.Tensor
 }
 
 // Scalar returns a constant that costs no memory. In an element-wise op it
-// takes its partner's dtype, which must be able to hold it: 0.5 is no partner
+// takes its partner's dtype. A float dtype rounds it, as in NumPy, so 1e5 is
+// infinite beside f16; the others must hold it exactly, so 0.5 is no partner
 // for integers. Anywhere else it is a float32 tensor of rank 0.
 func (s *Scope) Scalar(v float64) *tensor.Tensor {
 	return s.op("Scalar").result(func() *tensor.Tensor { return public(s.core().Device().Constant(v)) })
