@@ -34,53 +34,88 @@ func widenLoop(from dtype.DType) loop {
 	}
 }
 
-// castLoop converts a wide dtype to any other, as ir.Cast does. From I64
-// to a float shorter than F64 it could round twice: see roundToOdd.
-func castLoop(from, to dtype.DType) loop {
+// castLoops returns the steps that convert a wide dtype to any other, as
+// ir.Cast does. The rarer pairs go by way of F64 or I64, which hold every value
+// that matters, so that there is not a loop for each.
+func castLoops(from, to dtype.DType) []loop {
 	switch {
 	case from == dtype.F32 && to == dtype.F16:
-		return unary(simd.ToF16)
+		return []loop{unary(simd.ToF16)}
 	case from == dtype.F32 && to == dtype.BF16:
-		return unary(simd.ToBF16)
-	case from == dtype.F32:
-		return castFrom[float32](to)
+		return []loop{unary(simd.ToBF16)}
+	case from == dtype.F32 && to == dtype.I32:
+		return []loop{saturate[float32, int32](math.MinInt32, math.MaxInt32)}
+	case from == dtype.I32 && to == dtype.F32:
+		return []loop{unary(convert[int32, float32])}
+	case from == dtype.U32 && to == dtype.F32:
+		return []loop{unary(convert[uint32, float32])}
+	case from.IsInteger() && to.IsInteger():
+		return wrapLoops(from, to)
 	case from == dtype.F64:
-		return castFrom[float64](to)
-	case from == dtype.I32:
-		return castFrom[int32](to)
-	case from == dtype.U32:
-		return castFrom[uint32](to)
+		return []loop{fromFloat64(to)}
+	case to == dtype.F64:
+		return []loop{toFloat64(from)}
+	case from == dtype.I64:
+		return []loop{unary(roundToOdd), fromFloat64(to)}
 	default:
-		return castFrom[int64](to)
+		return []loop{toFloat64(from), fromFloat64(to)}
 	}
 }
 
-func castFrom[T number](to dtype.DType) loop {
+func wrapLoops(from, to dtype.DType) []loop {
+	switch {
+	case to.Size() == 1 && from == dtype.I64:
+		return []loop{unary(convert[int64, uint8])}
+	case to.Size() == 1:
+		return []loop{unary(convert[uint32, uint8])}
+	case from == dtype.I64:
+		return []loop{unary(convert[int64, uint32])}
+	case to.Size() == 4:
+		return nil // the same bits
+	case from == dtype.I32:
+		return []loop{unary(convert[int32, int64])}
+	default:
+		return []loop{unary(convert[uint32, int64])}
+	}
+}
+
+func toFloat64(from dtype.DType) loop {
+	switch from {
+	case dtype.F32:
+		return unary(convert[float32, float64])
+	case dtype.I32:
+		return unary(convert[int32, float64])
+	case dtype.U32:
+		return unary(convert[uint32, float64])
+	default:
+		return unary(convert[int64, float64])
+	}
+}
+
+func fromFloat64(to dtype.DType) loop {
 	switch to {
 	case dtype.F32:
-		return unary(convert[T, float32])
-	case dtype.F64:
-		return unary(convert[T, float64])
+		return unary(convert[float64, float32])
 	case dtype.F16:
-		return encode[T](dtype.NewFloat16)
+		return encode(dtype.NewFloat16)
 	case dtype.BF16:
-		return encode[T](dtype.NewBFloat16)
+		return encode(dtype.NewBFloat16)
 	case dtype.F8E4M3FN:
-		return encode[T](dtype.NewFloat8E4M3FN)
+		return encode(dtype.NewFloat8E4M3FN)
 	case dtype.F8E5M2:
-		return encode[T](dtype.NewFloat8E5M2)
+		return encode(dtype.NewFloat8E5M2)
 	case dtype.I8:
-		return toInteger[T, int8](math.MinInt8, math.MaxInt8)
+		return saturate[float64, int8](math.MinInt8, math.MaxInt8)
 	case dtype.U8:
-		return toInteger[T, uint8](0, math.MaxUint8)
+		return saturate[float64, uint8](0, math.MaxUint8)
 	case dtype.I32:
-		return toInteger[T, int32](math.MinInt32, math.MaxInt32)
+		return saturate[float64, int32](math.MinInt32, math.MaxInt32)
 	case dtype.U32:
-		return toInteger[T, uint32](0, math.MaxUint32)
+		return saturate[float64, uint32](0, math.MaxUint32)
 	case dtype.I64:
-		return toInteger[T, int64](math.MinInt64, math.MaxInt64)
+		return saturate[float64, int64](math.MinInt64, math.MaxInt64)
 	default:
-		return unary(func(dst []bool, a []T) {
+		return unary(func(dst []bool, a []float64) {
 			for i := range dst {
 				dst[i] = a[i] != 0
 			}
@@ -94,20 +129,17 @@ func convert[T, R number | int8 | uint8](dst []R, a []T) {
 	}
 }
 
-func encode[T number, R any](round func(float64) R) loop {
-	return unary(func(dst []R, a []T) {
+func encode[R any](round func(float64) R) loop {
+	return unary(func(dst []R, a []float64) {
 		for i := range dst {
-			dst[i] = round(float64(a[i]))
+			dst[i] = round(a[i])
 		}
 	})
 }
 
-// toInteger wraps an integer and saturates a float. Go leaves the conversion
-// of a float outside the range to the processor.
-func toInteger[T number, R integer | int8 | uint8](lowest, highest R) loop {
-	if dtype.Of[T]().IsInteger() {
-		return unary(convert[T, R])
-	}
+// saturate truncates floats to integers. Go leaves the conversion of one outside
+// the range to the processor.
+func saturate[T simd.Float, R integer | int8 | uint8](lowest, highest R) loop {
 	below, above := float64(lowest), float64(highest)
 	return unary(func(dst []R, a []T) {
 		for i := range dst {
@@ -145,6 +177,6 @@ func storedBits(node ir.Node) uint64 {
 	}
 	stored := new([2]uint64)
 	stored[1] = node.Bits
-	castLoop(dtype.F64, node.DType)(unsafe.Pointer(&stored[0]), unsafe.Pointer(&stored[1]), nil, nil, 1)
+	fromFloat64(node.DType)(unsafe.Pointer(&stored[0]), unsafe.Pointer(&stored[1]), nil, nil, 1)
 	return stored[0]
 }

@@ -1,6 +1,7 @@
 package cpu
 
 import (
+	"runtime"
 	"slices"
 
 	"github.com/weftgpu/weft/dtype"
@@ -31,9 +32,19 @@ func (k *kernel) planGemm(expr ir.Expr, operands []operand, algorithm string) {
 	case dtype.F64:
 		planProduct[float64](k, algorithm)
 	case dtype.I64:
-		planProduct[int64](k, algorithm)
+		planIntegerProduct[int64](k, algorithm)
 	default:
-		planProduct[int32](k, algorithm)
+		planIntegerProduct[int32](k, algorithm)
+	}
+}
+
+// planIntegerProduct leaves package gemm out under WebAssembly. It has no vector
+// kernels there, and each type would add some 20 KB to every download.
+func planIntegerProduct[T int32 | int64](k *kernel, algorithm string) {
+	if runtime.GOARCH == "wasm" {
+		planPlainProduct[T](k, k.product, algorithm != ir.Naive)
+	} else {
+		planProduct[T](k, algorithm)
 	}
 }
 

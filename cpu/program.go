@@ -142,7 +142,7 @@ func (c *compiler) function(node ir.Node) int {
 	if node.DType == wide || node.DType == dtype.Bool {
 		return result
 	}
-	return c.emit(castLoop(wide, node.DType), result)
+	return c.convert(result, wide, node.DType)
 }
 
 func (c *compiler) widened(node int) int {
@@ -160,11 +160,20 @@ func (c *compiler) cast(node int, to dtype.DType) int {
 		return c.stored[node]
 	case to == ir.Wide(from):
 		return c.widened(node)
-	case from == dtype.I64 && ir.Wide(to) == dtype.F32:
-		return c.emit(castLoop(dtype.F64, to), c.emit(unary(roundToOdd), c.stored[node]))
 	default:
-		return c.emit(castLoop(ir.Wide(from), to), c.widened(node))
+		return c.convert(c.widened(node), ir.Wide(from), to)
 	}
+}
+
+// convert emits a cast of a register of a wide dtype.
+func (c *compiler) convert(register int, from, to dtype.DType) int {
+	for i, l := range castLoops(from, to) {
+		if i > 0 {
+			c.widest = dtype.F64.Size()
+		}
+		register = c.emit(l, register)
+	}
+	return register
 }
 
 // shareRegisters lets a step write a register whose last reader has run, so
