@@ -24,7 +24,8 @@ type PlanOptions struct {
 	// for about a tenth of a second, or once if it is plainly beaten.
 	Warmup, Repeats int
 
-	// Progress, if not nil, hears from Tune after each algorithm.
+	// Progress, if not nil, hears from Tune after each algorithm. To stop early
+	// it cancels the context: closing the device would wait for Tune, for ever.
 	Progress func(done, total int)
 }
 
