@@ -30,17 +30,17 @@ func (k *kernel) planGemm(expr ir.Expr, operands []operand, algorithm string) {
 	case dtype.F32:
 		planProduct[float32](k, algorithm)
 	case dtype.F64:
-		planProduct[float64](k, algorithm)
+		planRareProduct[float64](k, algorithm)
 	case dtype.I64:
-		planIntegerProduct[int64](k, algorithm)
+		planRareProduct[int64](k, algorithm)
 	default:
-		planIntegerProduct[int32](k, algorithm)
+		planRareProduct[int32](k, algorithm)
 	}
 }
 
-// planIntegerProduct leaves package gemm out under WebAssembly. It has no vector
+// planRareProduct leaves package gemm out under WebAssembly. It has no vector
 // kernels there, and each type would add some 20 KB to every download.
-func planIntegerProduct[T int32 | int64](k *kernel, algorithm string) {
+func planRareProduct[T float64 | int32 | int64](k *kernel, algorithm string) {
 	if runtime.GOARCH == "wasm" {
 		planPlainProduct[T](k, k.product, algorithm != ir.Naive)
 	} else {

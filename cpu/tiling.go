@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"slices"
 
+	"github.com/weftgpu/weft/internal/insertion"
 	"github.com/weftgpu/weft/internal/ir"
 )
 
@@ -40,7 +41,7 @@ func volume(axes []axis) int {
 // inMemoryOrder sorts axes so that an operand's smallest step comes last, and
 // merges them.
 func inMemoryOrder(axes []axis, operand int) []axis {
-	slices.SortStableFunc(axes, func(a, b axis) int {
+	insertion.Sort(axes, func(a, b axis) int {
 		return cmp.Compare(abs(b.strides[operand]), abs(a.strides[operand]))
 	})
 	return merged(axes)

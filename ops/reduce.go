@@ -109,11 +109,20 @@ func (s *Scope) Mean(x *tensor.Tensor, axes ...int) *tensor.Tensor {
 	})
 }
 
-// Var returns the variance of floats: their squared distances from their mean,
-// summed and divided by their count less ddof. NumPy's default ddof is 0, and
-// PyTorch's is 1.
-func (s *Scope) Var(x *tensor.Tensor, ddof int, axes ...int) *tensor.Tensor {
-	return s.op("Var", x).result(func() *tensor.Tensor {
+// Var returns the mean squared distance of floats from their mean, as NumPy's
+// var does.
+func (s *Scope) Var(x *tensor.Tensor, axes ...int) *tensor.Tensor {
+	return s.variance("Var", x, 0, axes)
+}
+
+// SampleVar is [Scope.Var] that divides by one less than the count, as
+// PyTorch's var does.
+func (s *Scope) SampleVar(x *tensor.Tensor, axes ...int) *tensor.Tensor {
+	return s.variance("SampleVar", x, 1, axes)
+}
+
+func (s *Scope) variance(name string, x *tensor.Tensor, ddof int, axes []int) *tensor.Tensor {
+	return s.op(name, x).result(func() *tensor.Tensor {
 		var f, g formula
 		mean := s.average(f.wide(x), x, axes, 0, ir.Wide(x.DType())).Unsqueeze(axes...)
 		return s.average(g.wide(x).sub(g.load(mean)).squared(), x, axes, ddof, x.DType())

@@ -49,7 +49,7 @@ func TestOpsLeaveOnlyTheirResults(t *testing.T) {
 	s := scope(t, dev)
 	x := s.Ones(dtype.F16, 4, 6, 8)
 	for _, y := range (tensors{
-		s.Var(x, 1, 0), s.LogSumExp(x), s.Sort(x, 1), s.Repeat(x, 2, 2), s.Einsum("abc,abd->cd", x, x),
+		s.Var(x, 0), s.LogSumExp(x), s.Sort(x, 1), s.Repeat(x, 2, 2), s.Einsum("abc,abd->cd", x, x),
 		s.Attention(x, x, x, ops.AttentionOptions{Causal: true}), s.IndexSelect(x, 0, s.Scalar(1)), s.Concat(1, x, x.T()),
 	}) {
 		y.Release()

@@ -73,6 +73,9 @@ func benchmark(ctx context.Context, args []string, stdout io.Writer) error {
 	if err != nil { // the files of an earlier, whole run stay as they are
 		return errors.Join(err, r.WriteTable(stdout))
 	}
+	if !slices.ContainsFunc(r.Results, func(r bench.Result) bool { return r.Status != bench.Unavailable }) {
+		return fmt.Errorf("nothing could be run: %s", r.Results[len(r.Results)-1].Note)
+	}
 	if err := cmp.Or(r.WriteTable(stdout), r.Save(name)); err != nil {
 		return err
 	}

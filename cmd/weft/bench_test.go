@@ -46,7 +46,7 @@ func TestBenchWritesATableJSONAndHTML(t *testing.T) {
 
 func TestBenchKeepsUsersTextAsText(t *testing.T) {
 	name := filepath.Join(t.TempDir(), "run")
-	succeed(t, "bench", "gemv", "--shapes", "8", "--kernels", "<script>", "--device", "cpu", "-o", name)
+	succeed(t, "bench", "gemv", "--shapes", "8", "--kernels", "<script>,tuned", "--device", "cpu", "-o", name)
 	if page := textOf(t, name+".html"); strings.Contains(page, "<script>") || !strings.Contains(page, "&lt;script&gt;") {
 		t.Errorf("the page is\n%s", page)
 	}
@@ -58,7 +58,8 @@ func TestBenchAndTuneRefuseBadArguments(t *testing.T) {
 	fail(t, "above the limit", "bench", "--shapes", "100000")
 	fail(t, `dtype "int"`, "bench", "--dtypes", "int")
 	fail(t, `unknown layout "x"`, "tune", "--layouts", "x")
-	fail(t, "cannot write", "bench", "-o", "main.go/report")
+	fail(t, "cannot write", "bench", "-o", "testdata/make_products.py/report")
+	fail(t, `algorithm "typo" is not supported`, "bench", "--shapes", "8", "--kernels", "typo", "--device", "cpu", "-o", filepath.Join(t.TempDir(), "run"))
 	fail(t, "only gemm, gemv and conv", "tune", "exp")
 }
 

@@ -173,7 +173,7 @@ func (m *mapper) step(copies int, partial bool) {
 			m.apply(opSelect, result, m.constants[0], result, m.constants[1])
 		}
 		if m.folds {
-			m.apply(m.mapping.fold, m.totals[c], m.totals[c], result)
+			m.apply(m.fold, m.totals[c], m.totals[c], result)
 		}
 	}
 }

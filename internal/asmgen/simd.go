@@ -48,7 +48,7 @@ func mappings(e element) []mapping {
 		op   op
 	}{{"add", opAdd}, {"sub", opSub}, {"mul", opMul}, {"div", opDiv}, {"min", opMin}, {"max", opMax}} {
 		list = append(list, mapping{name: b.name, inputs: "a, b", body: direct(b.op)})
-		if b.op != opSub {
+		if b.op != opSub && b.op != opMin && b.op != opMax {
 			list = append(list, mapping{name: b.name + "Scalar", inputs: "a", scalars: "s", body: direct(b.op)})
 		}
 	}
@@ -56,11 +56,9 @@ func mappings(e element) []mapping {
 		return mapping{name: name, inputs: "a", body: unary(f)}
 	}
 	list = append(list,
-		mapping{name: "scalarSub", inputs: "a", scalars: "s", body: reversed(opSub)},
 		mapping{name: "scalarDiv", inputs: "a", scalars: "s", body: reversed(opDiv)},
 		mapping{name: "addScaled", inputs: "a, b", scalars: "s", body: addScaled},
 		mapping{name: "mulAdd", inputs: "a, b, c", body: direct(opMulAdd)},
-		mapping{name: "affine", inputs: "a", scalars: "s, t", body: direct(opMulAdd)},
 		mapping{name: "normalize", inputs: "a", scalars: "s, t", body: normalize},
 		mapping{name: "fill", scalars: "s", body: first},
 		mapping{name: "sqrt", inputs: "a", body: direct(opSqrt)},
@@ -74,7 +72,6 @@ func mappings(e element) []mapping {
 		function("silu", element.silu),
 		function("geluTanh", element.geluTanh),
 		mapping{name: "sum", inputs: "a", body: first, noDst: true, folds: true},
-		mapping{name: "dot", inputs: "a, b", body: direct(opMul), noDst: true, folds: true},
 		mapping{name: "squaredDistance", inputs: "a", scalars: "s", body: squaredDistance, noDst: true, folds: true},
 		mapping{name: "expSum", inputs: "a", scalars: "s", body: shiftedExp, folds: true},
 		mapping{name: "maxOf", inputs: "a", body: first, noDst: true, folds: true, fold: opMax, identity: math.Inf(-1)},

@@ -24,7 +24,7 @@ func TestAnswers(t *testing.T) {
 	weft := Weft{Device: testenv.CPU(t), Kernel: Tuned}
 	for _, w := range slices.Concat(
 		works(t, Selection{Shapes: "5x6x70", DTypes: floats + ",i8", Layouts: "nn,nt,tn,tt"}, "gemm"),
-		works(t, Selection{Shapes: "9x70", DTypes: floats, Layouts: "nn,nt"}, "gemv", "add", "mul", "exp", "tanh", "gelu", "sum", "softmax", "layernorm"),
+		works(t, Selection{Shapes: "9x70", DTypes: floats, Layouts: "nn,tn"}, "gemv", "add", "mul", "exp", "tanh", "gelu", "sum", "softmax", "layernorm"),
 		works(t, Selection{Shapes: "2x3x7x6x4x3x2,1x3x5x5x2x2x1", DTypes: "f32,f16"}, "conv"),
 	) {
 		trial, err := weft.Prepare(t.Context(), w)

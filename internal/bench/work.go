@@ -39,7 +39,7 @@ func NewWork(op, shape, dt, order string) (Work, error) {
 	if len(order) != 2 || strings.Trim(order, "nt") != "" {
 		return w, fmt.Errorf("unknown layout %q: use nn, nt, tn or tt", order)
 	}
-	w.Layout = order[2-o.matrices:]
+	w.Layout = order[:o.matrices]
 	malformed := fmt.Errorf("the shape %q is not of the form %s", shape, o.form)
 	for field := range strings.SplitSeq(strings.NewReplacer("×", "x", "X", "x").Replace(shape), "x") {
 		size, err := strconv.Atoi(strings.TrimSpace(field))

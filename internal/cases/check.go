@@ -128,9 +128,9 @@ func (c *check) read(t *tensor.Tensor) *reference.Array {
 // refuses checks that reading t fails with the given cause.
 func (c *check) refuses(t *tensor.Tensor, cause error) {
 	if _, err := download(c.ctx, t); err == nil {
-		c.ok(fmt.Errorf("got a result, want the error %q", cause))
+		c.ok(fmt.Errorf("got a result, want the error %q", cause.Error()))
 	} else if !errors.Is(err, cause) {
-		c.ok(fmt.Errorf("want the error %q, got: %w", cause, err))
+		c.ok(fmt.Errorf("want the error %q, got: %w", cause.Error(), err))
 	}
 }
 

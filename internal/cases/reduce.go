@@ -29,9 +29,12 @@ var reductions = []reduction{
 	{name: "All", op: (*ops.Scope).All, ref: reference.All, dtypes: []dtype.DType{dtype.Bool, dtype.F32, dtype.I32}},
 	{name: "LogSumExp", op: (*ops.Scope).LogSumExp, ref: reference.LogSumExp, dtypes: modelFloats},
 	{
-		name: "Var", dtypes: modelFloats,
-		op:  func(s *ops.Scope, x *tensor.Tensor, axes ...int) *tensor.Tensor { return s.Var(x, 1, axes...) },
+		name: "SampleVar", op: (*ops.Scope).SampleVar, dtypes: modelFloats,
 		ref: func(x *reference.Array, axes ...int) *reference.Array { return reference.Var(x, 1, axes...) },
+	},
+	{
+		name: "Var", op: (*ops.Scope).Var, dtypes: modelFloats,
+		ref: func(x *reference.Array, axes ...int) *reference.Array { return reference.Var(x, 0, axes...) },
 	},
 	argReduction("ArgMax", (*ops.Scope).ArgMax, reference.ArgMax),
 	argReduction("ArgMin", (*ops.Scope).ArgMin, reference.ArgMin),
@@ -96,7 +99,7 @@ func reductionCases(t *table) {
 	sumCases(t, reductions[0])
 	t.add("Var/large mean", func(c *check) {
 		x := c.input(dense, c.between(dtype.F32, 999, 1001, 4, 500))
-		c.want(reference.Var(x.ref, 0, 1)).from(c.s.Var(x.dev, 0, 1))
+		c.want(reference.Var(x.ref, 0, 1)).from(c.s.Var(x.dev, 1))
 	})
 	t.add("LogSumExp/large values", func(c *check) {
 		x := c.input(dense, reference.Concat(0, c.between(dtype.F32, 990, 1000, 2, 50), c.between(dtype.F32, -1000, -990, 2, 50)))

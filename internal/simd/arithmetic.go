@@ -27,15 +27,6 @@ func MulScalar[T Float](dst, a []T, s T) { of[T]().mulScalar(dst, fit(a, len(dst
 // DivScalar sets dst = a / s.
 func DivScalar[T Float](dst, a []T, s T) { of[T]().divScalar(dst, fit(a, len(dst)), s) }
 
-// MinScalar sets dst = min(a, s), as Min does.
-func MinScalar[T Float](dst, a []T, s T) { of[T]().minScalar(dst, fit(a, len(dst)), s) }
-
-// MaxScalar sets dst = max(a, s), as Max does.
-func MaxScalar[T Float](dst, a []T, s T) { of[T]().maxScalar(dst, fit(a, len(dst)), s) }
-
-// ScalarSub sets dst = s − a.
-func ScalarSub[T Float](dst, a []T, s T) { of[T]().scalarSub(dst, fit(a, len(dst)), s) }
-
 // ScalarDiv sets dst = s / a.
 func ScalarDiv[T Float](dst, a []T, s T) { of[T]().scalarDiv(dst, fit(a, len(dst)), s) }
 
@@ -51,9 +42,6 @@ func AddScaled[T Float](dst, a, b []T, s T) {
 func MulAdd[T Float](dst, a, b, c []T) {
 	of[T]().mulAdd(dst, fit(a, len(dst)), fit(b, len(dst)), fit(c, len(dst)))
 }
-
-// Affine sets dst = a·scale + shift.
-func Affine[T Float](dst, a []T, scale, shift T) { of[T]().affine(dst, fit(a, len(dst)), scale, shift) }
 
 // Normalize sets dst = (a − mean)·scale.
 func Normalize[T Float](dst, a []T, mean, scale T) {

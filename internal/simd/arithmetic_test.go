@@ -70,9 +70,8 @@ func exactFunctions[T Float]() map[string]exact[T] {
 		"Sub": binary(Sub, sub), "SubScalar": scalar(SubScalar, sub),
 		"Mul": binary(Mul, mul), "MulScalar": scalar(MulScalar, mul),
 		"Div": binary(Div, div), "DivScalar": scalar(DivScalar, div),
-		"Min": binary(Min, lesser), "MinScalar": scalar(MinScalar, lesser),
-		"Max": binary(Max, greater), "MaxScalar": scalar(MaxScalar, greater),
-		"ScalarSub": scalar(ScalarSub, func(a, s T) T { return s - a }),
+		"Min":       binary(Min, lesser),
+		"Max":       binary(Max, greater),
 		"ScalarDiv": scalar(ScalarDiv, func(a, s T) T { return s / a }),
 		"Fill":      scalar(func(dst, _ []T, s T) { Fill(dst, s) }, func(_, s T) T { return s }),
 		"Normalize": scalar(func(dst, a []T, s T) { Normalize(dst, a, s, 3) }, func(a, s T) T { return (a - s) * 3 }),
@@ -82,7 +81,6 @@ func exactFunctions[T Float]() map[string]exact[T] {
 		"ReLU":      unary(ReLU, func(a float64) float64 { return max(a, 0) }),
 		"AddScaled": {AddScaled[T], func(a, b, s T) T { return a + b*s }, true},
 		"MulAdd":    {func(dst, a, b []T, _ T) { MulAdd(dst, a, b, b) }, func(a, b, _ T) T { return a*b + b }, true},
-		"Affine":    {func(dst, a, _ []T, s T) { Affine(dst, a, s, 3) }, func(a, _, s T) T { return a*s + 3 }, true},
 	}
 }
 

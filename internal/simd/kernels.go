@@ -10,19 +10,18 @@ type Float interface{ float32 | float64 }
 type kernels[T Float] struct {
 	add, sub, mul, div, min, max func(dst, a, b []T)
 
-	addScalar, mulScalar, divScalar, minScalar, maxScalar, scalarSub, scalarDiv func(dst, a []T, s T)
+	addScalar, mulScalar, divScalar, scalarDiv func(dst, a []T, s T)
 
-	addScaled         func(dst, a, b []T, s T)
-	mulAdd            func(dst, a, b, c []T)
-	affine, normalize func(dst, a []T, s, t T)
-	fill              func(dst []T, s T)
+	addScaled func(dst, a, b []T, s T)
+	mulAdd    func(dst, a, b, c []T)
+	normalize func(dst, a []T, s, t T)
+	fill      func(dst []T, s T)
 
 	neg, abs, sqrt, relu, exp, log, tanh, erf, sigmoid, silu, gelu, geluTanh func(dst, a []T)
 
 	sin, cos func(dst, a []T) // for |a| ≤ waveReach
 
 	sum, maxOf, minOf func(a []T) T
-	dot               func(a, b []T) T
 	squaredDistance   func(a []T, s T) T
 	expSum            func(dst, a []T, s T) T
 

@@ -16,14 +16,10 @@ func useAssembly() {
 	kernels32.div = divF32
 	kernels32.divScalar = divScalarF32
 	kernels32.min = minF32
-	kernels32.minScalar = minScalarF32
 	kernels32.max = maxF32
-	kernels32.maxScalar = maxScalarF32
-	kernels32.scalarSub = scalarSubF32
 	kernels32.scalarDiv = scalarDivF32
 	kernels32.addScaled = addScaledF32
 	kernels32.mulAdd = mulAddF32
-	kernels32.affine = affineF32
 	kernels32.normalize = normalizeF32
 	kernels32.fill = fillF32
 	kernels32.sqrt = sqrtF32
@@ -37,7 +33,6 @@ func useAssembly() {
 	kernels32.silu = siluF32
 	kernels32.geluTanh = geluTanhF32
 	kernels32.sum = sumF32
-	kernels32.dot = dotF32
 	kernels32.squaredDistance = squaredDistanceF32
 	kernels32.expSum = expSumF32
 	kernels32.maxOf = maxOfF32
@@ -56,14 +51,10 @@ func useAssembly() {
 	kernels64.div = divF64
 	kernels64.divScalar = divScalarF64
 	kernels64.min = minF64
-	kernels64.minScalar = minScalarF64
 	kernels64.max = maxF64
-	kernels64.maxScalar = maxScalarF64
-	kernels64.scalarSub = scalarSubF64
 	kernels64.scalarDiv = scalarDivF64
 	kernels64.addScaled = addScaledF64
 	kernels64.mulAdd = mulAddF64
-	kernels64.affine = affineF64
 	kernels64.normalize = normalizeF64
 	kernels64.fill = fillF64
 	kernels64.sqrt = sqrtF64
@@ -77,7 +68,6 @@ func useAssembly() {
 	kernels64.silu = siluF64
 	kernels64.geluTanh = geluTanhF64
 	kernels64.sum = sumF64
-	kernels64.dot = dotF64
 	kernels64.squaredDistance = squaredDistanceF64
 	kernels64.expSum = expSumF64
 	kernels64.maxOf = maxOfF64
@@ -121,16 +111,7 @@ func divScalarF32(dst []float32, a []float32, s float32)
 func minF32(dst []float32, a, b []float32)
 
 //go:noescape
-func minScalarF32(dst []float32, a []float32, s float32)
-
-//go:noescape
 func maxF32(dst []float32, a, b []float32)
-
-//go:noescape
-func maxScalarF32(dst []float32, a []float32, s float32)
-
-//go:noescape
-func scalarSubF32(dst []float32, a []float32, s float32)
 
 //go:noescape
 func scalarDivF32(dst []float32, a []float32, s float32)
@@ -140,9 +121,6 @@ func addScaledF32(dst []float32, a, b []float32, s float32)
 
 //go:noescape
 func mulAddF32(dst []float32, a, b, c []float32)
-
-//go:noescape
-func affineF32(dst []float32, a []float32, s, t float32)
 
 //go:noescape
 func normalizeF32(dst []float32, a []float32, s, t float32)
@@ -182,9 +160,6 @@ func geluTanhF32(dst []float32, a []float32)
 
 //go:noescape
 func sumF32(a []float32) float32
-
-//go:noescape
-func dotF32(a, b []float32) float32
 
 //go:noescape
 func squaredDistanceF32(a []float32, s float32) float32
@@ -241,16 +216,7 @@ func divScalarF64(dst []float64, a []float64, s float64)
 func minF64(dst []float64, a, b []float64)
 
 //go:noescape
-func minScalarF64(dst []float64, a []float64, s float64)
-
-//go:noescape
 func maxF64(dst []float64, a, b []float64)
-
-//go:noescape
-func maxScalarF64(dst []float64, a []float64, s float64)
-
-//go:noescape
-func scalarSubF64(dst []float64, a []float64, s float64)
 
 //go:noescape
 func scalarDivF64(dst []float64, a []float64, s float64)
@@ -260,9 +226,6 @@ func addScaledF64(dst []float64, a, b []float64, s float64)
 
 //go:noescape
 func mulAddF64(dst []float64, a, b, c []float64)
-
-//go:noescape
-func affineF64(dst []float64, a []float64, s, t float64)
 
 //go:noescape
 func normalizeF64(dst []float64, a []float64, s, t float64)
@@ -302,9 +265,6 @@ func geluTanhF64(dst []float64, a []float64)
 
 //go:noescape
 func sumF64(a []float64) float64
-
-//go:noescape
-func dotF64(a, b []float64) float64
 
 //go:noescape
 func squaredDistanceF64(a []float64, s float64) float64

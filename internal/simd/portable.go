@@ -14,13 +14,9 @@ func portable[T Float]() kernels[T] {
 		addScalar:       addScalarGo[T],
 		mulScalar:       mulScalarGo[T],
 		divScalar:       divScalarGo[T],
-		minScalar:       minScalarGo[T],
-		maxScalar:       maxScalarGo[T],
-		scalarSub:       scalarSubGo[T],
 		scalarDiv:       scalarDivGo[T],
 		addScaled:       addScaledGo[T],
 		mulAdd:          mulAddGo[T],
-		affine:          affineGo[T],
 		normalize:       normalizeGo[T],
 		fill:            fillGo[T],
 		neg:             negGo[T],
@@ -40,7 +36,6 @@ func portable[T Float]() kernels[T] {
 		sum:             sumGo[T],
 		maxOf:           maxOfGo[T],
 		minOf:           minOfGo[T],
-		dot:             dotGo[T],
 		squaredDistance: squaredDistanceGo[T],
 		expSum:          expSumGo[T],
 	}
@@ -100,24 +95,6 @@ func divScalarGo[T Float](dst, a []T, s T) {
 	}
 }
 
-func minScalarGo[T Float](dst, a []T, s T) {
-	for i := range dst {
-		dst[i] = min(a[i], s)
-	}
-}
-
-func maxScalarGo[T Float](dst, a []T, s T) {
-	for i := range dst {
-		dst[i] = max(a[i], s)
-	}
-}
-
-func scalarSubGo[T Float](dst, a []T, s T) {
-	for i := range dst {
-		dst[i] = s - a[i]
-	}
-}
-
 func scalarDivGo[T Float](dst, a []T, s T) {
 	for i := range dst {
 		dst[i] = s / a[i]
@@ -133,12 +110,6 @@ func addScaledGo[T Float](dst, a, b []T, s T) {
 func mulAddGo[T Float](dst, a, b, c []T) {
 	for i := range dst {
 		dst[i] = a[i]*b[i] + c[i]
-	}
-}
-
-func affineGo[T Float](dst, a []T, scale, shift T) {
-	for i := range dst {
-		dst[i] = a[i]*scale + shift
 	}
 }
 
@@ -225,14 +196,6 @@ func sumGo[T Float](a []T) T {
 	var sum float64
 	for _, x := range a {
 		sum += float64(x)
-	}
-	return T(sum)
-}
-
-func dotGo[T Float](a, b []T) T {
-	var sum float64
-	for i, x := range a {
-		sum += float64(x) * float64(b[i])
 	}
 	return T(sum)
 }

@@ -13,14 +13,6 @@ func Sum[T Float](a []T) T {
 	return of[T]().sum(a)
 }
 
-// Dot returns Σ a·b.
-func Dot[T Float](a, b []T) T {
-	if h := half(len(a)); h > 0 {
-		return Dot(a[:h], b) + Dot(a[h:], b[h:])
-	}
-	return of[T]().dot(a, fit(b, len(a)))
-}
-
 // SquaredDistance returns Σ (a − center)². A center of 0 gives the squared norm.
 func SquaredDistance[T Float](a []T, center T) T {
 	if h := half(len(a)); h > 0 {

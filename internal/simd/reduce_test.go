@@ -22,16 +22,15 @@ func testReductions[T Float](t *testing.T) {
 	for _, n := range lengths {
 		a, b, dst := fenced.End(as, n, true), fenced.End(bs, n, true), fenced.End(dsts, n, true)
 		copy(a, quarters[T](r, n))
-		copy(b, quarters[T](r, n))
-		var sum, dot, distance T
+		var sum, distance T
 		largest, smallest := T(math.Inf(-1)), T(math.Inf(1))
-		for i, x := range a {
-			sum, dot, distance = sum+x, dot+x*b[i], distance+(x-2)*(x-2)
+		for _, x := range a {
+			sum, distance = sum+x, distance+(x-2)*(x-2)
 			largest, smallest = max(largest, x), min(smallest, x)
 		}
-		got := []T{Sum(a), Dot(a, b), SquaredDistance(a, 2), MaxOf(a), MinOf(a)}
-		if want := []T{sum, dot, distance, largest, smallest}; !slices.Equal(got, want) {
-			t.Fatalf("sum, dot, distance, max and min of %d: got %v, want %v", n, got, want)
+		got := []T{Sum(a), SquaredDistance(a, 2), MaxOf(a), MinOf(a)}
+		if want := []T{sum, distance, largest, smallest}; !slices.Equal(got, want) {
+			t.Fatalf("sum, distance, max and min of %d: got %v, want %v", n, got, want)
 		}
 
 		total, want := ExpSum(dst, a, 2), 0.0
@@ -69,7 +68,6 @@ func TestLongSumsStayAccurate(t *testing.T) {
 	a := slices.Repeat([]float32{x}, n)
 	for name, ratio := range map[string]float64{
 		"Sum":             float64(Sum(a)) / (n * float64(x)),
-		"Dot":             float64(Dot(a, a)) / (n * float64(x) * float64(x)),
 		"SquaredDistance": float64(SquaredDistance(a, 0)) / (n * float64(x) * float64(x)),
 	} {
 		if math.Abs(ratio-1) > 8*0x1p-23 {

@@ -70,7 +70,7 @@ func MatMul(a, b *Array) *Array {
 func Einsum(spec string, xs ...*Array) *Array {
 	left, output, _ := strings.Cut(spec, "->")
 	inputs := strings.Split(left, ",")
-	labels, shape := output, make([]int, len(output))
+	labels, shape := output, slices.Repeat([]int{0}, len(output))
 	for i, input := range inputs {
 		for axis, label := range input {
 			if !strings.ContainsRune(labels, label) {

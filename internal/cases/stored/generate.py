@@ -96,7 +96,7 @@ def reductions() -> Iterator[Entry]:
     x = reals(2, 3, 4)
     over_axes: dict[str, Callable[..., Any]] = {
         "Sum": np.sum, "Prod": np.prod, "Max": np.max, "Min": np.min, "Mean": np.mean,
-        "SquaredNorm": lambda x, axis: np.sum(x * x, axis), "Var": lambda x, axis: np.var(x, axis, ddof=1),
+        "SquaredNorm": lambda x, axis: np.sum(x * x, axis), "Var": np.var, "SampleVar": lambda x, axis: np.var(x, axis, ddof=1),
         "LogSumExp": lambda x, axis: torch.logsumexp(torch.from_numpy(x), axis),
     }  # fmt: skip
     for name, op in over_axes.items():

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/weftgpu/weft/internal/backend"
+	"github.com/weftgpu/weft/internal/insertion"
 )
 
 // A problem is what the ranking knows of a contraction.
@@ -172,7 +173,7 @@ func rank(p problem, caps *Caps, families ...family) []algorithm {
 			guesses = append(guesses, guess{algorithm{d, n}, m.cost(algorithm{d, n}, p)})
 		}
 	}
-	slices.SortStableFunc(guesses, func(a, b guess) int { return cmp.Compare(a.cost, b.cost) })
+	insertion.Sort(guesses, func(a, b guess) int { return cmp.Compare(a.cost, b.cost) })
 	var ranked []algorithm
 	for _, g := range guesses {
 		if g.slices == 1 || !slices.ContainsFunc(ranked, func(a algorithm) bool { return a.slices > 1 && a.family == g.family }) {
