@@ -38,10 +38,13 @@ fn encode_bf16(x: f32) -> u32 {
   return select(shift_to_even(bits, 16u), ((bits >> 16u) & 0x8000u) | 0x7fc0u, is_nan_f32(x));
 }
 
-// Moved under a half's fields, the bits stand for 1/256 of the value.
+// Not by way of a half: some GPUs flush subnormal halves, which would lose every
+// value below 1/64.
 fn decode_f8e4m3fn(bits: u32) -> f32 {
   let magnitude = bits & 0x7fu;
-  let wide = select(bitcast<u32>(decode_f16(magnitude << 7u) * 256.0), 0x7fc00000u, magnitude == 0x7fu);
+  let normal = (magnitude << 20u) + ((127u - 7u) << 23u);
+  let finite = select(normal, bitcast<u32>(f32(magnitude) * pow2_f32(-9)), magnitude < 8u);
+  let wide = select(finite, 0x7fc00000u, magnitude == 0x7fu);
   return bitcast<f32>(wide | ((bits & 0x80u) << 24u));
 }
 
