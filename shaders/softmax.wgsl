@@ -38,6 +38,16 @@ fn weight(x: Pack) -> Pack {
   //#end
 }
 
+// Keeps a compiler from adding the logarithm of the sum to the pivot first,
+// where a large pivot would swallow it.
+fn settled(x: Pack) -> Pack {
+  //#if LANES == 4
+  return Pack(settled_T(x.x), settled_T(x.y), settled_T(x.z), settled_T(x.w));
+  //#else
+  return settled_T(x);
+  //#end
+}
+
 @compute @workgroup_size(THREADS)
 fn main(
   @builtin(workgroup_id) group: vec3<u32>,
@@ -81,7 +91,7 @@ fn main(
   for (var col = first; col < place.end; col += stride) {
     let below = pack_x(place.row, col) - top;
     //#if LOG
-    put_pack(place.row, col, below - shift);
+    put_pack(place.row, col, settled(below) - shift);
     //#else
     put_pack(place.row, col, weight(below) * scale);
     //#end
