@@ -38,8 +38,9 @@ func (k *kernel) planGemm(expr ir.Expr, operands []operand, algorithm string) {
 	}
 }
 
-// planRareProduct leaves package gemm out under WebAssembly. It has no vector
-// kernels there, and each type would add some 20 KB to every download.
+// planRareProduct, for every type but float32, takes the plain tiled kernel under
+// WebAssembly. Package gemm has no vector kernels there, and each type would add
+// some 20 KB to every download.
 func planRareProduct[T float64 | int32 | int64](k *kernel, algorithm string) {
 	if runtime.GOARCH == "wasm" {
 		planPlainProduct[T](k, k.product, algorithm != ir.Naive)
