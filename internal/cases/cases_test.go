@@ -37,7 +37,7 @@ func setups() []setup {
 	if runtime.GOOS == "js" {
 		return []setup{
 			{name: "browser", driver: "browser", bearsOn: everyCase},
-			{name: "browser-hardware", driver: "browser", to: hardware, bearsOn: dependsOnClass},
+			{name: "browser-hardware", driver: "browser", to: hardware, bearsOn: isCore},
 			{name: "browser-uniforms", driver: "browser", params: wgpu.ParamsUniform, bearsOn: isCore},
 		}
 	}
@@ -45,7 +45,7 @@ func setups() []setup {
 		{name: "embedded", driver: "embedded", bearsOn: everyCase},
 		{name: "shared", driver: "shared", params: wgpu.ParamsImmediate, bearsOn: everyCase},
 		{name: "embedded-lowlimits", driver: "embedded", to: lowLimits, bearsOn: meetsLowLimits},
-		{name: "embedded-hardware", driver: "embedded", to: hardware, bearsOn: dependsOnClass},
+		{name: "embedded-hardware", driver: "embedded", to: hardware, bearsOn: isCore},
 		{name: "shared-hardware", driver: "shared", to: hardware, bearsOn: dependsOnClass},
 		{name: "shared-uniforms", driver: "shared", params: wgpu.ParamsUniform, bearsOn: isCore},
 	}
@@ -82,6 +82,15 @@ func (s setup) picks(c Case) bool {
 		return !c.Heavy || s.to.MaxBinding == 0
 	}
 	return c.Core || testenv.Thorough() && s.bearsOn(c)
+}
+
+// TestMain turns off lavapipe's optimiser, which saves a third of the time that
+// thousands of small shaders take. The other packages test with it on.
+func TestMain(m *testing.M) {
+	if _, set := os.LookupEnv("GALLIVM_PERF"); !set {
+		_ = os.Setenv("GALLIVM_PERF", "nopt") // without it the tests are only slower
+	}
+	m.Run()
 }
 
 func TestCases(t *testing.T) {

@@ -190,6 +190,7 @@ func poolLeakCase(c *check) {
 		}
 		c.ok(c.dev.Sync(c.ctx))
 	}
+	c.ok(c.dev.Sync(c.ctx)) // frees the flags of earlier cases' indices
 	live := c.dev.Memory().Live
 	churn()
 	warm := c.held()
