@@ -48,7 +48,7 @@ func run(ctx context.Context, args []string, stdout io.Writer) error {
 	var selection bench.Selection
 	selection.Define(flags.FlagSet)
 	list := flags.String("peers", "", "run only this `list` of peers")
-	budget := flags.Duration("budget", 6*time.Second, "leave out what would take longer than this `time` for one run")
+	budget := flags.Duration("budget", 10*time.Second, "leave out what would take longer than this `time` for one run")
 	output := flags.String("o", "weft-bench", "write `name`.json and name.html")
 	names, err := flags.Parse(args, stdout)
 	if err != nil {

@@ -16,7 +16,7 @@ var layers = []string{
 	"internal/layout",
 	"internal/ir",
 	"internal/backend",
-	"internal/atomicfile internal/tuning internal/downgrade internal/wgsl internal/parallel internal/simd internal/gemm",
+	"internal/atomicfile internal/tuning internal/downgrade internal/wgsl internal/insertion internal/parallel internal/simd internal/gemm",
 	"internal/engine",
 	"tensor",
 	"ops",
