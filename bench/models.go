@@ -113,6 +113,9 @@ func raceModels(ctx context.Context, runner *bench.Runner, f *field) (results []
 		for _, c := range contenders {
 			work := bench.Work{Op: m.name, Shape: m.shape, DType: "f32"}
 			result := runner.Measure(ctx, c, work, check, float64(m.items), m.unit)
+			if ctx.Err() != nil {
+				return results
+			}
 			runner.Progress(result)
 			results = append(results, result)
 		}

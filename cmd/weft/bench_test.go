@@ -39,14 +39,21 @@ func TestBenchWritesATableJSONAndHTML(t *testing.T) {
 			t.Errorf("got %#v", result)
 		}
 	}
-	if page := textOf(t, name+".html"); strings.Count(page, `<img src="data:image/svg`) != 2 || strings.Contains(page, "http") {
+	if page := textOf(t, name+".html"); strings.Count(page, `<img src="data:image/svg`) != 2 || strings.Contains(page, "://") {
 		t.Errorf("the page is\n%.2000s", page)
 	}
 }
 
-func TestBenchKeepsUsersTextAsText(t *testing.T) {
+func TestReportKeepsTextAsText(t *testing.T) {
 	name := filepath.Join(t.TempDir(), "run")
-	succeed(t, "bench", "gemv", "--shapes", "8", "--kernels", "<script>,tuned", "--device", "cpu", "-o", name)
+	r := report.New()
+	r.Results = []bench.Result{{
+		Work:  bench.Work{Op: "sum", Shape: []int{8}, DType: "f32"},
+		Label: bench.Label{Library: bench.Us, Kernel: "<script>", Device: "<script>"}, Status: bench.Measured, Rate: 1,
+	}}
+	if err := r.Save(name); err != nil {
+		t.Fatal(err)
+	}
 	if page := textOf(t, name+".html"); strings.Contains(page, "<script>") || !strings.Contains(page, "&lt;script&gt;") {
 		t.Errorf("the page is\n%s", page)
 	}
