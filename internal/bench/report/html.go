@@ -43,7 +43,7 @@ var palette = []color.RGBA{
 func (g *grid) Plot() (template.URL, error) {
 	const width, height = 900, 280
 	p := plot.New()
-	p.Y.Label.Text, p.Legend.Top, p.Legend.Left = g.Unit, true, true
+	p.Y.Label.Text, p.Legend.Top, p.Legend.Left, p.Legend.Padding = g.Unit, true, true, 4
 	for _, f := range []*font.Font{&p.Y.Label.TextStyle.Font, &p.X.Tick.Label.Font, &p.Y.Tick.Label.Font, &p.Legend.TextStyle.Font} {
 		f.Variant, f.Size = "Sans", 10
 	}
@@ -51,7 +51,7 @@ func (g *grid) Plot() (template.URL, error) {
 	lines.Vertical.Color, lines.Horizontal.Color = nil, color.Gray{Y: 0xe4}
 	p.Add(lines)
 
-	bar, others := min(vg.Length(0.7*width/float64(len(g.Rows)*len(g.Columns))), 36), 0
+	bar, others := min(vg.Length(0.55*width/float64(len(g.Rows)*len(g.Columns))), 36), 0
 	for c, column := range g.Columns {
 		var rates plotter.Values
 		for _, row := range g.Rows {
