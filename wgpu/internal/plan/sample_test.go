@@ -1,13 +1,12 @@
 package plan_test
 
 import (
-	"encoding/binary"
 	"fmt"
-	"math"
 	"math/rand/v2"
 	"slices"
 
 	"github.com/weftgpu/weft/dtype"
+	"github.com/weftgpu/weft/internal/element"
 	"github.com/weftgpu/weft/internal/ir"
 	"github.com/weftgpu/weft/internal/layout"
 )
@@ -122,24 +121,12 @@ func (s *sample) out(d dtype.DType, shape []int) {
 }
 
 func appendValue(data []byte, d dtype.DType, n int) []byte {
-	bits, x := uint64(n), float64(n)
-	switch d {
-	case dtype.F32:
-		bits = uint64(math.Float32bits(float32(n)))
-	case dtype.F64:
-		bits = math.Float64bits(x)
-	case dtype.F16:
-		bits = uint64(dtype.NewFloat16(x))
-	case dtype.BF16:
-		bits = uint64(dtype.NewBFloat16(x))
-	case dtype.F8E4M3FN:
-		bits = uint64(dtype.NewFloat8E4M3FN(x))
-	case dtype.F8E5M2:
-		bits = uint64(dtype.NewFloat8E5M2(x))
-	case dtype.Bool:
-		bits &= 1
+	if d == dtype.Bool {
+		n &= 1
 	}
-	return binary.LittleEndian.AppendUint64(data, bits)[:len(data)+d.Size()]
+	item := make([]byte, d.Size())
+	element.Put(d, item, float64(n))
+	return append(data, item...)
 }
 
 func node(f ir.Func, d dtype.DType, args ...uint8) ir.Node {
