@@ -37,4 +37,4 @@ require (
 	golang.org/x/image v0.45.0 // indirect
 )
 
-tool github.com/weftgpu/weft/internal/cmd/wasmexec
+tool github.com/weftgpu/weft/internal/testing/wasmexec

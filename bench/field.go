@@ -13,7 +13,7 @@ import (
 	"strings"
 
 	"github.com/weftgpu/weft/cpu"
-	"github.com/weftgpu/weft/internal/bench"
+	"github.com/weftgpu/weft/internal/apps/bench"
 	"github.com/weftgpu/weft/tensor"
 	"github.com/weftgpu/weft/wgpu"
 )

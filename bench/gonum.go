@@ -10,7 +10,7 @@ import (
 	"gonum.org/v1/gonum/blas"
 	stock "gonum.org/v1/gonum/blas/gonum"
 
-	"github.com/weftgpu/weft/internal/bench"
+	"github.com/weftgpu/weft/internal/apps/bench"
 )
 
 // gonum is gonum's own BLAS, on the named processor.

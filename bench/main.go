@@ -15,9 +15,9 @@ import (
 	"strings"
 	"time"
 
-	"github.com/weftgpu/weft/internal/bench"
-	"github.com/weftgpu/weft/internal/bench/report"
-	"github.com/weftgpu/weft/internal/cli"
+	"github.com/weftgpu/weft/internal/apps/bench"
+	"github.com/weftgpu/weft/internal/apps/bench/report"
+	"github.com/weftgpu/weft/internal/apps/cli"
 )
 
 const help = `

@@ -8,11 +8,11 @@ import (
 	"math"
 	"slices"
 
-	"github.com/weftgpu/weft/internal/bench"
-	"github.com/weftgpu/weft/internal/models/gpt2"
-	"github.com/weftgpu/weft/internal/models/hub"
-	"github.com/weftgpu/weft/internal/models/minilm"
-	"github.com/weftgpu/weft/internal/models/resnet"
+	"github.com/weftgpu/weft/internal/apps/bench"
+	"github.com/weftgpu/weft/internal/apps/models/gpt2"
+	"github.com/weftgpu/weft/internal/apps/models/hub"
+	"github.com/weftgpu/weft/internal/apps/models/minilm"
+	"github.com/weftgpu/weft/internal/apps/models/resnet"
 	"github.com/weftgpu/weft/ops"
 	"github.com/weftgpu/weft/tensor"
 )

@@ -14,7 +14,7 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/weftgpu/weft/internal/bench"
+	"github.com/weftgpu/weft/internal/apps/bench"
 )
 
 // A peer installs and starts a library, and adds it to the field along with

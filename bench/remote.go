@@ -16,7 +16,7 @@ import (
 	"sync"
 	"time"
 
-	"github.com/weftgpu/weft/internal/bench"
+	"github.com/weftgpu/weft/internal/apps/bench"
 )
 
 // A request goes to a peer as JSON, and gets one reply. So a peer only runs its

@@ -4,9 +4,9 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/weftgpu/weft/internal/backend"
-	"github.com/weftgpu/weft/internal/gemm"
-	"github.com/weftgpu/weft/internal/ir"
+	"github.com/weftgpu/weft/internal/core/backend"
+	"github.com/weftgpu/weft/internal/core/ir"
+	"github.com/weftgpu/weft/internal/kernels/gemm"
 )
 
 // Algorithms implements backend.Backend.

@@ -5,10 +5,10 @@ import (
 	"slices"
 
 	"github.com/weftgpu/weft/dtype"
-	"github.com/weftgpu/weft/internal/gemm"
-	"github.com/weftgpu/weft/internal/ir"
-	"github.com/weftgpu/weft/internal/layout"
-	"github.com/weftgpu/weft/internal/simd"
+	"github.com/weftgpu/weft/internal/core/ir"
+	"github.com/weftgpu/weft/internal/core/layout"
+	"github.com/weftgpu/weft/internal/kernels/gemm"
+	"github.com/weftgpu/weft/internal/kernels/simd"
 )
 
 // An attention takes a block of queries through the keys a block at a time.

@@ -6,7 +6,7 @@ import (
 
 	"github.com/weftgpu/weft/cpu"
 	"github.com/weftgpu/weft/dtype"
-	"github.com/weftgpu/weft/internal/turns"
+	"github.com/weftgpu/weft/internal/testing/turns"
 	"github.com/weftgpu/weft/ops"
 	"github.com/weftgpu/weft/tensor"
 )

@@ -3,8 +3,8 @@ package cpu
 import (
 	"slices"
 
-	"github.com/weftgpu/weft/internal/ir"
-	"github.com/weftgpu/weft/internal/layout"
+	"github.com/weftgpu/weft/internal/core/ir"
+	"github.com/weftgpu/weft/internal/core/layout"
 )
 
 // The axes of a convolution's input and output. Its weights have the last

@@ -6,9 +6,9 @@ import (
 	"unsafe"
 
 	"github.com/weftgpu/weft/dtype"
-	"github.com/weftgpu/weft/internal/gemm"
-	"github.com/weftgpu/weft/internal/ir"
-	"github.com/weftgpu/weft/internal/simd"
+	"github.com/weftgpu/weft/internal/core/ir"
+	"github.com/weftgpu/weft/internal/kernels/gemm"
+	"github.com/weftgpu/weft/internal/kernels/simd"
 )
 
 // A directConv is an implicit matrix product of the weights, as they lie, and

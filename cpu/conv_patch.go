@@ -4,7 +4,7 @@ import (
 	"unsafe"
 
 	"github.com/weftgpu/weft/dtype"
-	"github.com/weftgpu/weft/internal/ir"
+	"github.com/weftgpu/weft/internal/core/ir"
 )
 
 // A convIndex is a position in a convolution's input or output.

@@ -6,9 +6,9 @@ import (
 	"runtime"
 	"sync"
 
-	"github.com/weftgpu/weft/internal/backend"
-	"github.com/weftgpu/weft/internal/parallel"
-	"github.com/weftgpu/weft/internal/simd"
+	"github.com/weftgpu/weft/internal/core/backend"
+	"github.com/weftgpu/weft/internal/kernels/parallel"
+	"github.com/weftgpu/weft/internal/kernels/simd"
 )
 
 // A device is the CPU's backend.Backend. It queues nothing: each call has done

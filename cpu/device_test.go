@@ -12,8 +12,8 @@ import (
 	"time"
 
 	"github.com/weftgpu/weft/dtype"
-	"github.com/weftgpu/weft/internal/backend"
-	"github.com/weftgpu/weft/internal/ir"
+	"github.com/weftgpu/weft/internal/core/backend"
+	"github.com/weftgpu/weft/internal/core/ir"
 )
 
 func TestBuffersAreAlignedAndAccounted(t *testing.T) {

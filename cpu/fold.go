@@ -6,8 +6,8 @@ import (
 	"unsafe"
 
 	"github.com/weftgpu/weft/dtype"
-	"github.com/weftgpu/weft/internal/ir"
-	"github.com/weftgpu/weft/internal/simd"
+	"github.com/weftgpu/weft/internal/core/ir"
+	"github.com/weftgpu/weft/internal/kernels/simd"
 )
 
 // A folder holds the two ways to apply an ir.Fold to values. For an Arg fold

@@ -3,7 +3,7 @@ package cpu
 import (
 	"unsafe"
 
-	"github.com/weftgpu/weft/internal/ir"
+	"github.com/weftgpu/weft/internal/core/ir"
 )
 
 func integerLoop[T integer](f ir.Func) (l loop, cost int) {

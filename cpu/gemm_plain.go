@@ -2,8 +2,8 @@ package cpu
 
 import (
 	"github.com/weftgpu/weft/dtype"
-	"github.com/weftgpu/weft/internal/gemm"
-	"github.com/weftgpu/weft/internal/ir"
+	"github.com/weftgpu/weft/internal/core/ir"
+	"github.com/weftgpu/weft/internal/kernels/gemm"
 )
 
 // A reader copies blocks of an operand of any dtype to dense wide values.

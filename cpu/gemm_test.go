@@ -5,7 +5,7 @@ import (
 	"testing"
 
 	"github.com/weftgpu/weft/dtype"
-	"github.com/weftgpu/weft/internal/ir"
+	"github.com/weftgpu/weft/internal/core/ir"
 )
 
 // plainProducts multiplies batches of row-major m×k and k×n matrices.

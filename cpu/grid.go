@@ -3,7 +3,7 @@ package cpu
 import (
 	"unsafe"
 
-	"github.com/weftgpu/weft/internal/simd"
+	"github.com/weftgpu/weft/internal/kernels/simd"
 )
 
 // elements returns the n values that start at p.

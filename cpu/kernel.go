@@ -7,9 +7,9 @@ import (
 	"unsafe"
 
 	"github.com/weftgpu/weft/dtype"
-	"github.com/weftgpu/weft/internal/backend"
-	"github.com/weftgpu/weft/internal/ir"
-	"github.com/weftgpu/weft/internal/layout"
+	"github.com/weftgpu/weft/internal/core/backend"
+	"github.com/weftgpu/weft/internal/core/ir"
+	"github.com/weftgpu/weft/internal/core/layout"
 )
 
 // A kernel is an op, planned as phases that run one after another. Planning

@@ -2,7 +2,7 @@ package cpu
 
 import (
 	"github.com/weftgpu/weft/dtype"
-	"github.com/weftgpu/weft/internal/ir"
+	"github.com/weftgpu/weft/internal/core/ir"
 )
 
 // planMap sets the last operand to an expression of the others.

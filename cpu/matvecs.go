@@ -3,9 +3,9 @@ package cpu
 import (
 	"slices"
 
-	"github.com/weftgpu/weft/internal/gemm"
-	"github.com/weftgpu/weft/internal/ir"
-	"github.com/weftgpu/weft/internal/simd"
+	"github.com/weftgpu/weft/internal/core/ir"
+	"github.com/weftgpu/weft/internal/kernels/gemm"
+	"github.com/weftgpu/weft/internal/kernels/simd"
 )
 
 // maxMatrices is the most matrices in a MatVecs.

@@ -6,7 +6,7 @@ import (
 	"sync/atomic"
 	"unsafe"
 
-	"github.com/weftgpu/weft/internal/backend"
+	"github.com/weftgpu/weft/internal/core/backend"
 )
 
 const (

@@ -4,8 +4,8 @@ import (
 	"math"
 	"unsafe"
 
-	"github.com/weftgpu/weft/internal/ir"
-	"github.com/weftgpu/weft/internal/simd"
+	"github.com/weftgpu/weft/internal/core/ir"
+	"github.com/weftgpu/weft/internal/kernels/simd"
 )
 
 func (floats[T]) planNorm(k *kernel) {

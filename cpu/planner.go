@@ -4,9 +4,9 @@ import (
 	"fmt"
 
 	"github.com/weftgpu/weft/dtype"
-	"github.com/weftgpu/weft/internal/backend"
-	"github.com/weftgpu/weft/internal/ir"
-	"github.com/weftgpu/weft/internal/simd"
+	"github.com/weftgpu/weft/internal/core/backend"
+	"github.com/weftgpu/weft/internal/core/ir"
+	"github.com/weftgpu/weft/internal/kernels/simd"
 )
 
 // A planner is the ir.Visitor that fills in a kernel. Neither its methods nor

@@ -3,7 +3,7 @@ package cpu
 import (
 	"unsafe"
 
-	"github.com/weftgpu/weft/internal/ir"
+	"github.com/weftgpu/weft/internal/core/ir"
 )
 
 // A pooling folds a window in two steps, both along vectors: the input rows

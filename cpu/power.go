@@ -4,7 +4,7 @@ import (
 	"math"
 	"sync"
 
-	"github.com/weftgpu/weft/internal/simd"
+	"github.com/weftgpu/weft/internal/kernels/simd"
 )
 
 func powerLoop[T simd.Float]() loop {

@@ -5,7 +5,7 @@ import (
 	"sync/atomic"
 	"time"
 
-	"github.com/weftgpu/weft/internal/backend"
+	"github.com/weftgpu/weft/internal/core/backend"
 )
 
 // A profiler records when each kernel ran. While off, it reads no clock.

@@ -5,7 +5,7 @@ import (
 	"unsafe"
 
 	"github.com/weftgpu/weft/dtype"
-	"github.com/weftgpu/weft/internal/ir"
+	"github.com/weftgpu/weft/internal/core/ir"
 )
 
 // A loop applies one function to n elements. It ignores the arguments that

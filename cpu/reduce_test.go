@@ -6,7 +6,7 @@ import (
 	"testing"
 
 	"github.com/weftgpu/weft/dtype"
-	"github.com/weftgpu/weft/internal/ir"
+	"github.com/weftgpu/weft/internal/core/ir"
 )
 
 func plainReduce(fold ir.Fold, row []float64) float64 {

@@ -3,7 +3,7 @@ package cpu
 import (
 	"slices"
 
-	"github.com/weftgpu/weft/internal/ir"
+	"github.com/weftgpu/weft/internal/core/ir"
 )
 
 // A scatterFunc writes n elements of the first row of src into that of dst,

@@ -4,8 +4,7 @@ import (
 	"cmp"
 	"slices"
 
-	"github.com/weftgpu/weft/internal/insertion"
-	"github.com/weftgpu/weft/internal/ir"
+	"github.com/weftgpu/weft/internal/core/ir"
 )
 
 // maxGrids is room for an op's operands and one more of a kernel's own.
@@ -41,7 +40,7 @@ func volume(axes []axis) int {
 // inMemoryOrder sorts axes so that an operand's smallest step comes last, and
 // merges them.
 func inMemoryOrder(axes []axis, operand int) []axis {
-	insertion.Sort(axes, func(a, b axis) int {
+	slices.SortStableFunc(axes, func(a, b axis) int {
 		return cmp.Compare(abs(b.strides[operand]), abs(a.strides[operand]))
 	})
 	return merged(axes)

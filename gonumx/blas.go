@@ -8,9 +8,9 @@ import (
 	"gonum.org/v1/gonum/blas/blas64"
 	"gonum.org/v1/gonum/blas/gonum"
 
-	"github.com/weftgpu/weft/internal/gemm"
-	"github.com/weftgpu/weft/internal/parallel"
-	"github.com/weftgpu/weft/internal/simd"
+	"github.com/weftgpu/weft/internal/kernels/gemm"
+	"github.com/weftgpu/weft/internal/kernels/parallel"
+	"github.com/weftgpu/weft/internal/kernels/simd"
 )
 
 // Use makes the zero [BLAS] gonum's implementation for float64 and float32. Like

@@ -8,10 +8,10 @@ import (
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/weftgpu/weft/dtype"
-	"github.com/weftgpu/weft/internal/element"
-	"github.com/weftgpu/weft/internal/engine"
-	"github.com/weftgpu/weft/internal/gemm"
-	"github.com/weftgpu/weft/internal/layout"
+	"github.com/weftgpu/weft/internal/core/element"
+	"github.com/weftgpu/weft/internal/core/engine"
+	"github.com/weftgpu/weft/internal/core/layout"
+	"github.com/weftgpu/weft/internal/kernels/gemm"
 	"github.com/weftgpu/weft/tensor"
 )
 

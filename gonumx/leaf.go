@@ -3,8 +3,8 @@ package gonumx
 import (
 	"sync"
 
-	"github.com/weftgpu/weft/internal/gemm"
-	"github.com/weftgpu/weft/internal/simd"
+	"github.com/weftgpu/weft/internal/kernels/gemm"
+	"github.com/weftgpu/weft/internal/kernels/simd"
 )
 
 const (

@@ -11,7 +11,7 @@ import (
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/weftgpu/weft/gonumx"
-	"github.com/weftgpu/weft/internal/turns"
+	"github.com/weftgpu/weft/internal/testing/turns"
 )
 
 // A job is everyday gonum code. It returns a function that gives its result, so

@@ -3,8 +3,8 @@ package gonumx
 import (
 	"gonum.org/v1/gonum/blas"
 
-	"github.com/weftgpu/weft/internal/gemm"
-	"github.com/weftgpu/weft/internal/simd"
+	"github.com/weftgpu/weft/internal/kernels/gemm"
+	"github.com/weftgpu/weft/internal/kernels/simd"
 )
 
 // Dtrsm solves op(A)·X = alpha·B or X·op(A) = alpha·B for a triangular A, and

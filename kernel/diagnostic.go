@@ -6,7 +6,7 @@ import (
 	"strings"
 	"unicode/utf8"
 
-	"github.com/weftgpu/weft/internal/engine"
+	"github.com/weftgpu/weft/internal/core/engine"
 	"github.com/weftgpu/weft/tensor"
 )
 

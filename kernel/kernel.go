@@ -7,7 +7,7 @@ import (
 
 	naga "github.com/gogpu/naga/ir"
 
-	"github.com/weftgpu/weft/internal/engine"
+	"github.com/weftgpu/weft/internal/core/engine"
 	"github.com/weftgpu/weft/tensor"
 )
 

@@ -8,7 +8,7 @@ import (
 	naga "github.com/gogpu/naga/ir"
 	"github.com/gogpu/naga/wgsl"
 
-	"github.com/weftgpu/weft/internal/engine"
+	"github.com/weftgpu/weft/internal/core/engine"
 	"github.com/weftgpu/weft/tensor"
 )
 

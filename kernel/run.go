@@ -4,8 +4,8 @@ import (
 	"errors"
 	"slices"
 
-	"github.com/weftgpu/weft/internal/engine"
-	"github.com/weftgpu/weft/internal/ir"
+	"github.com/weftgpu/weft/internal/core/engine"
+	"github.com/weftgpu/weft/internal/core/ir"
 	"github.com/weftgpu/weft/ops"
 	"github.com/weftgpu/weft/tensor"
 )

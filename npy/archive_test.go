@@ -8,9 +8,9 @@ import (
 	"errors"
 	"testing"
 
-	"github.com/weftgpu/weft/internal/tensorio"
-	"github.com/weftgpu/weft/internal/tensorio/filetest"
-	"github.com/weftgpu/weft/internal/testenv"
+	"github.com/weftgpu/weft/internal/files/tensorio"
+	"github.com/weftgpu/weft/internal/testing/filetest"
+	"github.com/weftgpu/weft/internal/testing/testenv"
 	"github.com/weftgpu/weft/npy"
 	"github.com/weftgpu/weft/tensor"
 )

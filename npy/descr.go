@@ -6,7 +6,7 @@ import (
 	"strings"
 
 	"github.com/weftgpu/weft/dtype"
-	"github.com/weftgpu/weft/internal/tensorio"
+	"github.com/weftgpu/weft/internal/files/tensorio"
 )
 
 // A descr is NumPy's spelling of an element type, such as "<f4": an optional

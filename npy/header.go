@@ -8,8 +8,8 @@ import (
 	"strings"
 
 	"github.com/weftgpu/weft/dtype"
-	"github.com/weftgpu/weft/internal/layout"
-	"github.com/weftgpu/weft/internal/tensorio"
+	"github.com/weftgpu/weft/internal/core/layout"
+	"github.com/weftgpu/weft/internal/files/tensorio"
 )
 
 const (

@@ -7,9 +7,9 @@ import (
 	"slices"
 
 	"github.com/weftgpu/weft/dtype"
-	"github.com/weftgpu/weft/internal/engine"
-	"github.com/weftgpu/weft/internal/layout"
-	"github.com/weftgpu/weft/internal/tensorio"
+	"github.com/weftgpu/weft/internal/core/engine"
+	"github.com/weftgpu/weft/internal/core/layout"
+	"github.com/weftgpu/weft/internal/files/tensorio"
 	"github.com/weftgpu/weft/tensor"
 )
 

@@ -12,8 +12,8 @@ import (
 	"testing"
 
 	"github.com/weftgpu/weft/dtype"
-	"github.com/weftgpu/weft/internal/tensorio/filetest"
-	"github.com/weftgpu/weft/internal/testenv"
+	"github.com/weftgpu/weft/internal/testing/filetest"
+	"github.com/weftgpu/weft/internal/testing/testenv"
 	"github.com/weftgpu/weft/npy"
 	"github.com/weftgpu/weft/ops"
 	"github.com/weftgpu/weft/tensor"

@@ -5,7 +5,7 @@ import (
 	"io"
 
 	"github.com/weftgpu/weft/dtype"
-	"github.com/weftgpu/weft/internal/tensorio"
+	"github.com/weftgpu/weft/internal/files/tensorio"
 	"github.com/weftgpu/weft/ops"
 	"github.com/weftgpu/weft/tensor"
 )

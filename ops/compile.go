@@ -1,7 +1,7 @@
 package ops
 
 import (
-	"github.com/weftgpu/weft/internal/engine"
+	"github.com/weftgpu/weft/internal/core/engine"
 	"github.com/weftgpu/weft/tensor"
 )
 

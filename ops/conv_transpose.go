@@ -3,7 +3,7 @@ package ops
 import (
 	"math"
 
-	"github.com/weftgpu/weft/internal/ir"
+	"github.com/weftgpu/weft/internal/core/ir"
 	"github.com/weftgpu/weft/tensor"
 )
 

@@ -5,10 +5,10 @@ import (
 	"math"
 
 	"github.com/weftgpu/weft/dtype"
-	"github.com/weftgpu/weft/internal/element"
-	"github.com/weftgpu/weft/internal/engine"
-	"github.com/weftgpu/weft/internal/ir"
-	"github.com/weftgpu/weft/internal/layout"
+	"github.com/weftgpu/weft/internal/core/element"
+	"github.com/weftgpu/weft/internal/core/engine"
+	"github.com/weftgpu/weft/internal/core/ir"
+	"github.com/weftgpu/weft/internal/core/layout"
 	"github.com/weftgpu/weft/tensor"
 )
 

@@ -3,8 +3,8 @@ package ops
 import (
 	"slices"
 
-	"github.com/weftgpu/weft/internal/ir"
-	"github.com/weftgpu/weft/internal/layout"
+	"github.com/weftgpu/weft/internal/core/ir"
+	"github.com/weftgpu/weft/internal/core/layout"
 	"github.com/weftgpu/weft/tensor"
 )
 

@@ -5,7 +5,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/weftgpu/weft/internal/layout"
+	"github.com/weftgpu/weft/internal/core/layout"
 )
 
 // maxEinsumOperands keeps the search for an order of products quick.

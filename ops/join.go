@@ -3,7 +3,7 @@ package ops
 import (
 	"slices"
 
-	"github.com/weftgpu/weft/internal/layout"
+	"github.com/weftgpu/weft/internal/core/layout"
 	"github.com/weftgpu/weft/tensor"
 )
 

@@ -4,9 +4,9 @@ import (
 	"errors"
 	"slices"
 
-	"github.com/weftgpu/weft/internal/backend"
-	"github.com/weftgpu/weft/internal/engine"
-	"github.com/weftgpu/weft/internal/ir"
+	"github.com/weftgpu/weft/internal/core/backend"
+	"github.com/weftgpu/weft/internal/core/engine"
+	"github.com/weftgpu/weft/internal/core/ir"
 	"github.com/weftgpu/weft/tensor"
 )
 

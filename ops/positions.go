@@ -6,8 +6,8 @@ import (
 	"slices"
 
 	"github.com/weftgpu/weft/dtype"
-	"github.com/weftgpu/weft/internal/engine"
-	"github.com/weftgpu/weft/internal/ir"
+	"github.com/weftgpu/weft/internal/core/engine"
+	"github.com/weftgpu/weft/internal/core/ir"
 	"github.com/weftgpu/weft/tensor"
 )
 

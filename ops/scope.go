@@ -3,7 +3,7 @@ package ops
 import (
 	"context"
 
-	"github.com/weftgpu/weft/internal/engine"
+	"github.com/weftgpu/weft/internal/core/engine"
 	"github.com/weftgpu/weft/tensor"
 )
 

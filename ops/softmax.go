@@ -3,8 +3,8 @@ package ops
 import (
 	"errors"
 
-	"github.com/weftgpu/weft/internal/backend"
-	"github.com/weftgpu/weft/internal/ir"
+	"github.com/weftgpu/weft/internal/core/backend"
+	"github.com/weftgpu/weft/internal/core/ir"
 	"github.com/weftgpu/weft/tensor"
 )
 

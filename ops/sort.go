@@ -2,8 +2,8 @@ package ops
 
 import (
 	"github.com/weftgpu/weft/dtype"
-	"github.com/weftgpu/weft/internal/ir"
-	"github.com/weftgpu/weft/internal/layout"
+	"github.com/weftgpu/weft/internal/core/ir"
+	"github.com/weftgpu/weft/internal/core/layout"
 	"github.com/weftgpu/weft/tensor"
 )
 

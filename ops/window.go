@@ -3,7 +3,7 @@ package ops
 import (
 	"cmp"
 
-	"github.com/weftgpu/weft/internal/ir"
+	"github.com/weftgpu/weft/internal/core/ir"
 )
 
 // maxExtent bounds strides, dilations and paddings, so that no size overflows.

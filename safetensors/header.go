@@ -13,8 +13,8 @@ import (
 	"unicode/utf8"
 
 	"github.com/weftgpu/weft/dtype"
-	"github.com/weftgpu/weft/internal/layout"
-	"github.com/weftgpu/weft/internal/tensorio"
+	"github.com/weftgpu/weft/internal/core/layout"
+	"github.com/weftgpu/weft/internal/files/tensorio"
 )
 
 const (

@@ -6,7 +6,7 @@ import (
 	"io"
 	"maps"
 
-	"github.com/weftgpu/weft/internal/tensorio"
+	"github.com/weftgpu/weft/internal/files/tensorio"
 	"github.com/weftgpu/weft/tensor"
 )
 

@@ -11,7 +11,7 @@ import (
 	"slices"
 	"unicode/utf8"
 
-	"github.com/weftgpu/weft/internal/tensorio"
+	"github.com/weftgpu/weft/internal/files/tensorio"
 	"github.com/weftgpu/weft/tensor"
 )
 

@@ -12,7 +12,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/weftgpu/weft/internal/tensorio"
+	"github.com/weftgpu/weft/internal/files/tensorio"
 )
 
 const (

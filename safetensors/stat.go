@@ -5,7 +5,7 @@ import (
 	"io"
 	"maps"
 
-	"github.com/weftgpu/weft/internal/tensorio"
+	"github.com/weftgpu/weft/internal/files/tensorio"
 )
 
 // Stat lists what [Load] would find in r, and checks that the data is all there.

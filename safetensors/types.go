@@ -2,7 +2,7 @@ package safetensors
 
 import (
 	"github.com/weftgpu/weft/dtype"
-	"github.com/weftgpu/weft/internal/tensorio"
+	"github.com/weftgpu/weft/internal/files/tensorio"
 )
 
 // typeNames gives the format's name for each of Weft's dtypes.

@@ -6,8 +6,8 @@ import (
 	"maps"
 	"slices"
 
-	"github.com/weftgpu/weft/internal/backend"
-	"github.com/weftgpu/weft/internal/engine"
+	"github.com/weftgpu/weft/internal/core/backend"
+	"github.com/weftgpu/weft/internal/core/engine"
 )
 
 // A Device holds tensors and runs ops on them. weft.Open returns the best one

@@ -1,9 +1,9 @@
 package tensor
 
 import (
-	"github.com/weftgpu/weft/internal/backend"
-	"github.com/weftgpu/weft/internal/engine"
-	"github.com/weftgpu/weft/internal/layout"
+	"github.com/weftgpu/weft/internal/core/backend"
+	"github.com/weftgpu/weft/internal/core/engine"
+	"github.com/weftgpu/weft/internal/core/layout"
 )
 
 // The causes of errors, for use with [errors.Is].

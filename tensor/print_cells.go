@@ -8,7 +8,7 @@ import (
 	"strings"
 
 	"github.com/weftgpu/weft/dtype"
-	"github.com/weftgpu/weft/internal/element"
+	"github.com/weftgpu/weft/internal/core/element"
 )
 
 // printPrecision is the most digits that an array shows after the point.

@@ -2,8 +2,8 @@ package tensor
 
 import (
 	"github.com/weftgpu/weft/dtype"
-	"github.com/weftgpu/weft/internal/engine"
-	"github.com/weftgpu/weft/internal/layout"
+	"github.com/weftgpu/weft/internal/core/engine"
+	"github.com/weftgpu/weft/internal/core/layout"
 )
 
 // A Tensor is an array of rank 0 to 8 on a device, or the error that came of

@@ -4,8 +4,8 @@ import (
 	"context"
 
 	"github.com/weftgpu/weft/dtype"
-	"github.com/weftgpu/weft/internal/element"
-	"github.com/weftgpu/weft/internal/engine"
+	"github.com/weftgpu/weft/internal/core/element"
+	"github.com/weftgpu/weft/internal/core/engine"
 )
 
 // FromSlice copies data, in row-major order, to a new tensor that the caller

@@ -3,7 +3,7 @@ package tensor
 import (
 	"slices"
 
-	"github.com/weftgpu/weft/internal/layout"
+	"github.com/weftgpu/weft/internal/core/layout"
 )
 
 // derive returns a function that makes the view called op from a layout.

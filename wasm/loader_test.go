@@ -17,8 +17,8 @@ import (
 
 	"github.com/chromedp/chromedp"
 
-	"github.com/weftgpu/weft/internal/chromium"
-	"github.com/weftgpu/weft/internal/testenv"
+	"github.com/weftgpu/weft/internal/testing/chromium"
+	"github.com/weftgpu/weft/internal/testing/testenv"
 )
 
 // openSite builds a program as main.wasm, serves it with the two scripts beside

@@ -7,7 +7,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/weftgpu/weft/internal/backend"
+	"github.com/weftgpu/weft/internal/core/backend"
 	"github.com/weftgpu/weft/tensor"
 	"github.com/weftgpu/weft/wgpu/internal/driver"
 )

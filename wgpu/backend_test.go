@@ -10,8 +10,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/weftgpu/weft/internal/backend"
-	"github.com/weftgpu/weft/internal/downgrade"
+	"github.com/weftgpu/weft/internal/core/backend"
 	"github.com/weftgpu/weft/wgpu"
 	"github.com/weftgpu/weft/wgpu/internal/driver"
 	"github.com/weftgpu/weft/wgpu/internal/plan"
@@ -108,7 +107,7 @@ func sumParams(n int, array bool) plan.Dispatch {
 func TestParamsArriveBothWays(t *testing.T) {
 	eachDriver(t, func(t *testing.T, opts wgpu.Options) {
 		for _, opts.Params = range []wgpu.Params{wgpu.ParamsAuto, wgpu.ParamsUniform} {
-			r := newRig(t, opts, downgrade.To{})
+			r := newRig(t, opts, backend.Downgrade{})
 			const most = wgpu.MaxParams / 16
 			k := r.kernel(sumParams(1, false), sumParams(most, true), sumParams(4, false), sumParams(2, true), sumParams(17, false))
 			y := r.upload(0, 0, 0, 0)
@@ -158,7 +157,7 @@ func TestBadPlansAreRefused(t *testing.T) {
 
 func TestBadCallsHarmNothing(t *testing.T) {
 	eachDriver(t, func(t *testing.T, opts wgpu.Options) {
-		r, other := newRig(t, opts, downgrade.To{}), newRig(t, opts, downgrade.To{})
+		r, other := newRig(t, opts, backend.Downgrade{}), newRig(t, opts, backend.Downgrade{})
 		ctx := t.Context()
 		wide := accumulate(1)
 		wide.Bindings[0].Size = 32
@@ -283,7 +282,7 @@ func TestCloseWithWorkInFlight(t *testing.T) {
 func TestProfile(t *testing.T) {
 	eachDriver(t, func(t *testing.T, opts wgpu.Options) {
 		for _, without := range [][]string{nil, {driver.Timestamps}} {
-			r := newRig(t, opts, downgrade.To{Without: without})
+			r := newRig(t, opts, backend.Downgrade{Without: without})
 			x, y := r.upload(0, 0, 0, 0), r.upload(0, 0, 0, 0)
 			light, heavy := r.kernel(accumulate(1)), r.kernel(churn())
 			r.run(light, x, y)

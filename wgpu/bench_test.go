@@ -8,11 +8,10 @@ import (
 	"time"
 
 	"github.com/weftgpu/weft/dtype"
-	"github.com/weftgpu/weft/internal/backend"
-	"github.com/weftgpu/weft/internal/downgrade"
-	"github.com/weftgpu/weft/internal/engine"
-	"github.com/weftgpu/weft/internal/ir"
-	"github.com/weftgpu/weft/internal/layout"
+	"github.com/weftgpu/weft/internal/core/backend"
+	"github.com/weftgpu/weft/internal/core/engine"
+	"github.com/weftgpu/weft/internal/core/ir"
+	"github.com/weftgpu/weft/internal/core/layout"
 	"github.com/weftgpu/weft/ops"
 	"github.com/weftgpu/weft/tensor"
 	"github.com/weftgpu/weft/wgpu"
@@ -56,7 +55,7 @@ func BenchmarkChain(b *testing.B) {
 	for _, name := range driverNames() {
 		b.Run(name, func(b *testing.B) {
 			opts := needDriver(b, name)
-			l := newLink(b, newRig(b, opts, downgrade.To{}))
+			l := newLink(b, newRig(b, opts, backend.Downgrade{}))
 			var rivals []func()
 			for _, chain := range []func() float32{chainByHand(b, opts, l), chainByBackend(b, opts, l), chainByScope(b, opts)} {
 				rivals = append(rivals, func() {

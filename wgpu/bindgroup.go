@@ -7,7 +7,7 @@ import (
 
 	"github.com/hashicorp/golang-lru/v2/simplelru"
 
-	"github.com/weftgpu/weft/internal/backend"
+	"github.com/weftgpu/weft/internal/core/backend"
 	"github.com/weftgpu/weft/wgpu/internal/driver"
 	"github.com/weftgpu/weft/wgpu/internal/plan"
 )

@@ -4,8 +4,7 @@ import (
 	"cmp"
 	"slices"
 
-	"github.com/weftgpu/weft/internal/backend"
-	"github.com/weftgpu/weft/internal/downgrade"
+	"github.com/weftgpu/weft/internal/core/backend"
 	"github.com/weftgpu/weft/wgpu/internal/driver"
 	"github.com/weftgpu/weft/wgpu/internal/plan"
 )
@@ -55,7 +54,7 @@ func without(info driver.Info, features ...string) driver.Info {
 	return info
 }
 
-func downgraded(info driver.Info, to downgrade.To) driver.Info {
+func downgraded(info driver.Info, to backend.Downgrade) driver.Info {
 	l := &info.Limits
 	l.Buffer = lower(l.Buffer, to.MaxBuffer)
 	l.Binding = lower(l.Binding, to.MaxBinding)

@@ -8,8 +8,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/weftgpu/weft/internal/backend"
-	"github.com/weftgpu/weft/internal/ir"
+	"github.com/weftgpu/weft/internal/core/backend"
+	"github.com/weftgpu/weft/internal/core/ir"
 	"github.com/weftgpu/weft/wgpu/internal/driver"
 	"github.com/weftgpu/weft/wgpu/internal/plan"
 )

@@ -3,14 +3,13 @@ package wgpu
 import (
 	"context"
 
-	"github.com/weftgpu/weft/internal/backend"
-	"github.com/weftgpu/weft/internal/downgrade"
+	"github.com/weftgpu/weft/internal/core/backend"
 	"github.com/weftgpu/weft/tensor"
 	"github.com/weftgpu/weft/wgpu/internal/driver"
 	"github.com/weftgpu/weft/wgpu/internal/plan"
 )
 
-// The tests live in package wgpu_test, since internal/testenv imports this one.
+// The tests live in package wgpu_test, since internal/testing/testenv imports this one.
 
 type Backend = device
 
@@ -28,7 +27,7 @@ var (
 	PackParams = packParams
 )
 
-func NewBackend(gpu driver.Device, info driver.Info, opts Options, to downgrade.To) (*Backend, error) {
+func NewBackend(gpu driver.Device, info driver.Info, opts Options, to backend.Downgrade) (*Backend, error) {
 	return newDevice(gpu, info, &opts, to)
 }
 

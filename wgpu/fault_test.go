@@ -10,8 +10,7 @@ import (
 	"testing"
 
 	"github.com/weftgpu/weft/dtype"
-	"github.com/weftgpu/weft/internal/backend"
-	"github.com/weftgpu/weft/internal/downgrade"
+	"github.com/weftgpu/weft/internal/core/backend"
 	"github.com/weftgpu/weft/ops"
 	"github.com/weftgpu/weft/tensor"
 	"github.com/weftgpu/weft/wgpu"
@@ -86,7 +85,7 @@ func failCall(t *testing.T, s *spy, info driver.Info, n int, cause error) (faile
 		return cause
 	}
 	defer s.checkClean(t)
-	b, err := wgpu.NewBackend(s, info, wgpu.Options{}, downgrade.To{})
+	b, err := wgpu.NewBackend(s, info, wgpu.Options{}, backend.Downgrade{})
 	if err != nil {
 		wantError(t, err, cause)
 		return failed
@@ -191,7 +190,7 @@ func TestRejectedGemmFallsBackToNaive(t *testing.T) {
 func survivesLoss(t *testing.T, opts wgpu.Options, lose func(r *rig) (restore func())) {
 	ctx := t.Context()
 	bystander := open(t, opts)
-	r := newRig(t, opts, downgrade.To{})
+	r := newRig(t, opts, backend.Downgrade{})
 	dev := r.Public()
 	s := ops.NewScope(ctx, dev)
 	x := ops.FromSlice(s, []float32{1, 2, 3})
@@ -229,7 +228,7 @@ func survivesDestroy(t *testing.T, opts wgpu.Options) {
 		"Prepare": func(r *rig, _ backend.Buffer, _ backend.Kernel) error { return r.build(accumulate(1)) },
 		"Close":   func(r *rig, _ backend.Buffer, _ backend.Kernel) error { return r.Close() },
 	} {
-		r := newRig(t, opts, downgrade.To{})
+		r := newRig(t, opts, backend.Downgrade{})
 		y, k := r.upload(5, 0, 0, 0), r.kernel(churn())
 		r.expect(y, 5)
 		r.run(k, y)

@@ -15,7 +15,7 @@ import (
 	"testing"
 
 	"github.com/weftgpu/weft/dtype"
-	"github.com/weftgpu/weft/internal/testenv"
+	"github.com/weftgpu/weft/internal/testing/testenv"
 	"github.com/weftgpu/weft/ops"
 	"github.com/weftgpu/weft/tensor"
 	"github.com/weftgpu/weft/wgpu"

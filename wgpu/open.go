@@ -5,8 +5,8 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/weftgpu/weft/internal/downgrade"
-	"github.com/weftgpu/weft/internal/engine"
+	"github.com/weftgpu/weft/internal/core/backend"
+	"github.com/weftgpu/weft/internal/core/engine"
 	"github.com/weftgpu/weft/tensor"
 	"github.com/weftgpu/weft/wgpu/internal/driver"
 )
@@ -19,7 +19,7 @@ func Open(ctx context.Context, opts Options) (*tensor.Device, error) {
 	if err != nil {
 		return nil, fmt.Errorf("wgpu: %w", err)
 	}
-	d, err := newDevice(gpu, info, &opts, downgrade.From(ctx))
+	d, err := newDevice(gpu, info, &opts, backend.DowngradeFrom(ctx))
 	if err != nil {
 		return nil, fmt.Errorf("wgpu: opening %s: %w", info.Name, err)
 	}

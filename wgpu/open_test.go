@@ -8,8 +8,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/weftgpu/weft/internal/backend"
-	"github.com/weftgpu/weft/internal/downgrade"
+	"github.com/weftgpu/weft/internal/core/backend"
 	"github.com/weftgpu/weft/ops"
 	"github.com/weftgpu/weft/tensor"
 	"github.com/weftgpu/weft/wgpu"
@@ -64,8 +63,8 @@ func TestDeviceHasTheLimitsThatItStates(t *testing.T) {
 
 func TestDowngrade(t *testing.T) {
 	eachDriver(t, func(t *testing.T, opts wgpu.Options) {
-		to := downgrade.To{MaxBuffer: 4096, MaxWorkgroups: 3, MaxBindings: 1000, Class: backend.Discrete, Without: []string{"subgroups"}}
-		dev, err := wgpu.Open(downgrade.With(t.Context(), to), opts)
+		to := backend.Downgrade{MaxBuffer: 4096, MaxWorkgroups: 3, MaxBindings: 1000, Class: backend.Discrete, Without: []string{"subgroups"}}
+		dev, err := wgpu.Open(backend.WithDowngrade(t.Context(), to), opts)
 		check(t, err)
 		defer dev.Close()
 		if i := dev.Info(); i.MaxBuffer != 4096 || i.Limits["maxComputeWorkgroupsPerDimension"] != 3 ||

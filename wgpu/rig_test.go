@@ -8,9 +8,8 @@ import (
 	"slices"
 	"testing"
 
-	"github.com/weftgpu/weft/internal/backend"
-	"github.com/weftgpu/weft/internal/downgrade"
-	"github.com/weftgpu/weft/internal/testenv"
+	"github.com/weftgpu/weft/internal/core/backend"
+	"github.com/weftgpu/weft/internal/testing/testenv"
 	"github.com/weftgpu/weft/wgpu"
 	"github.com/weftgpu/weft/wgpu/internal/embedded"
 	"github.com/weftgpu/weft/wgpu/internal/plan"
@@ -76,7 +75,7 @@ type rig struct {
 }
 
 // newRig opens a backend that the test's end closes and checks for leaks.
-func newRig(t testing.TB, opts wgpu.Options, to downgrade.To) *rig {
+func newRig(t testing.TB, opts wgpu.Options, to backend.Downgrade) *rig {
 	t.Helper()
 	gpu, info, err := wgpu.OpenDriver(context.Background(), &opts)
 	check(t, err)
@@ -93,7 +92,7 @@ func newRig(t testing.TB, opts wgpu.Options, to downgrade.To) *rig {
 }
 
 func eachRig(t *testing.T, test func(t *testing.T, r *rig)) {
-	eachDriver(t, func(t *testing.T, opts wgpu.Options) { test(t, newRig(t, opts, downgrade.To{})) })
+	eachDriver(t, func(t *testing.T, opts wgpu.Options) { test(t, newRig(t, opts, backend.Downgrade{})) })
 }
 
 func toBytes(words ...uint32) []byte {

@@ -14,8 +14,8 @@ import (
 
 	"github.com/chromedp/chromedp"
 
-	"github.com/weftgpu/weft/internal/chromium"
-	"github.com/weftgpu/weft/internal/testenv"
+	"github.com/weftgpu/weft/internal/testing/chromium"
+	"github.com/weftgpu/weft/internal/testing/testenv"
 )
 
 // startServer runs `demo serve` for the length of a test, and returns its address.

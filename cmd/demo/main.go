@@ -10,8 +10,8 @@ import (
 	"syscall"
 	"time"
 
-	"github.com/weftgpu/weft/internal/cli"
-	"github.com/weftgpu/weft/internal/demo/race"
+	"github.com/weftgpu/weft/internal/apps/cli"
+	"github.com/weftgpu/weft/internal/apps/demo/race"
 )
 
 const help = `

@@ -6,7 +6,7 @@ import (
 	"io"
 	"time"
 
-	"github.com/weftgpu/weft/internal/demo/race"
+	"github.com/weftgpu/weft/internal/apps/demo/race"
 )
 
 const howToGetWebGPU = `To get WebGPU, install your GPU's driver (on Linux, its Vulkan driver), and build

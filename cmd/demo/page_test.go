@@ -20,9 +20,9 @@ import (
 
 	"github.com/chromedp/chromedp"
 
-	"github.com/weftgpu/weft/internal/chromium"
-	"github.com/weftgpu/weft/internal/models/minilm"
-	"github.com/weftgpu/weft/internal/models/modeltest"
+	"github.com/weftgpu/weft/internal/apps/models/minilm"
+	"github.com/weftgpu/weft/internal/testing/chromium"
+	"github.com/weftgpu/weft/internal/testing/modeltest"
 )
 
 func TestPage(t *testing.T) {

@@ -11,7 +11,7 @@ import (
 	"path/filepath"
 	"slices"
 
-	"github.com/weftgpu/weft/internal/atomicfile"
+	"github.com/weftgpu/weft/internal/files/atomicfile"
 	"github.com/weftgpu/weft/web"
 )
 

@@ -12,7 +12,7 @@ import (
 	"github.com/hajimehoshi/ebiten/v2"
 
 	"github.com/weftgpu/weft"
-	"github.com/weftgpu/weft/internal/demo/scene"
+	"github.com/weftgpu/weft/internal/apps/demo/scene"
 )
 
 const usePage = "`demo serve` shows the same scene in a browser"

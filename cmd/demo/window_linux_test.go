@@ -11,7 +11,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/weftgpu/weft/internal/testenv"
+	"github.com/weftgpu/weft/internal/testing/testenv"
 )
 
 // startXvfb returns a new display's name, and the file that holds its pixels.

@@ -10,10 +10,10 @@ import (
 	"strings"
 	"time"
 
-	"github.com/weftgpu/weft/internal/bench"
-	"github.com/weftgpu/weft/internal/bench/report"
-	"github.com/weftgpu/weft/internal/cases"
-	"github.com/weftgpu/weft/internal/cli"
+	"github.com/weftgpu/weft/internal/apps/bench"
+	"github.com/weftgpu/weft/internal/apps/bench/report"
+	"github.com/weftgpu/weft/internal/apps/cli"
+	"github.com/weftgpu/weft/internal/testing/cases"
 	"github.com/weftgpu/weft/tensor"
 	"github.com/weftgpu/weft/wgpu"
 )

@@ -9,9 +9,9 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/weftgpu/weft/internal/bench"
-	"github.com/weftgpu/weft/internal/bench/report"
-	"github.com/weftgpu/weft/internal/testenv"
+	"github.com/weftgpu/weft/internal/apps/bench"
+	"github.com/weftgpu/weft/internal/apps/bench/report"
+	"github.com/weftgpu/weft/internal/testing/testenv"
 )
 
 func textOf(t *testing.T, path string) string {

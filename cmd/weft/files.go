@@ -5,7 +5,7 @@ import (
 	"io"
 	"os"
 
-	"github.com/weftgpu/weft/internal/atomicfile"
+	"github.com/weftgpu/weft/internal/files/atomicfile"
 )
 
 // standardStream stands for standard input or output in place of a path.

@@ -12,8 +12,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/weftgpu/weft/internal/cli"
-	"github.com/weftgpu/weft/internal/tensorio"
+	"github.com/weftgpu/weft/internal/apps/cli"
+	"github.com/weftgpu/weft/internal/files/tensorio"
 	"github.com/weftgpu/weft/npy"
 	"github.com/weftgpu/weft/safetensors"
 )

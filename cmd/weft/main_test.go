@@ -6,8 +6,8 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/weftgpu/weft/internal/cli"
-	"github.com/weftgpu/weft/internal/testenv"
+	"github.com/weftgpu/weft/internal/apps/cli"
+	"github.com/weftgpu/weft/internal/testing/testenv"
 )
 
 func invoke(t *testing.T, args []string) (stdout, stderr string, code int) {

@@ -10,7 +10,7 @@ import (
 
 	"github.com/weftgpu/weft/cpu"
 	"github.com/weftgpu/weft/dtype"
-	"github.com/weftgpu/weft/internal/cli"
+	"github.com/weftgpu/weft/internal/apps/cli"
 	"github.com/weftgpu/weft/npy"
 	"github.com/weftgpu/weft/ops"
 	"github.com/weftgpu/weft/tensor"

@@ -13,7 +13,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/weftgpu/weft/internal/testenv"
+	"github.com/weftgpu/weft/internal/testing/testenv"
 )
 
 // products unpacks NumPy's cases into a folder each, and returns their parent.

@@ -9,9 +9,9 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/weftgpu/weft/internal/bench"
-	"github.com/weftgpu/weft/internal/cli"
-	"github.com/weftgpu/weft/internal/engine"
+	"github.com/weftgpu/weft/internal/apps/bench"
+	"github.com/weftgpu/weft/internal/apps/cli"
+	"github.com/weftgpu/weft/internal/core/engine"
 	"github.com/weftgpu/weft/ops"
 	"github.com/weftgpu/weft/tensor"
 )

@@ -6,13 +6,13 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/weftgpu/weft/internal/models/modeltest"
+	"github.com/weftgpu/weft/internal/testing/modeltest"
 )
 
 func TestNamesTheClockAndReportsTheRest(t *testing.T) {
 	modeltest.Need(t)
 	var out strings.Builder
-	err := run(t.Context(), []string{"main.go", "../../internal/models/resnet/testdata/colour.jpg", "--top", "1"}, &out)
+	err := run(t.Context(), []string{"main.go", "../../internal/apps/models/resnet/testdata/colour.jpg", "--top", "1"}, &out)
 	if !strings.HasSuffix(out.String(), "%  wall clock\n") {
 		t.Errorf("got %q", out.String())
 	}

@@ -2,7 +2,7 @@
 //
 //	go run ./examples/classify photo.jpg
 //
-// The model itself is in internal/models/resnet.
+// The model itself is in internal/apps/models/resnet.
 package main
 
 import (
@@ -13,9 +13,9 @@ import (
 	"os"
 
 	"github.com/weftgpu/weft"
-	"github.com/weftgpu/weft/internal/cli"
-	"github.com/weftgpu/weft/internal/models/hub"
-	"github.com/weftgpu/weft/internal/models/resnet"
+	"github.com/weftgpu/weft/internal/apps/cli"
+	"github.com/weftgpu/weft/internal/apps/models/hub"
+	"github.com/weftgpu/weft/internal/apps/models/resnet"
 	"github.com/weftgpu/weft/ops"
 	"github.com/weftgpu/weft/tensor"
 )

@@ -6,7 +6,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/weftgpu/weft/internal/models/modeltest"
+	"github.com/weftgpu/weft/internal/testing/modeltest"
 )
 
 func TestContinuesThePrompt(t *testing.T) {

@@ -2,7 +2,7 @@
 //
 //	go run ./examples/generate "The best way to learn a language is"
 //
-// The model itself is in internal/models/gpt2.
+// The model itself is in internal/apps/models/gpt2.
 package main
 
 import (
@@ -14,9 +14,9 @@ import (
 	"strings"
 
 	"github.com/weftgpu/weft"
-	"github.com/weftgpu/weft/internal/cli"
-	"github.com/weftgpu/weft/internal/models/gpt2"
-	"github.com/weftgpu/weft/internal/models/hub"
+	"github.com/weftgpu/weft/internal/apps/cli"
+	"github.com/weftgpu/weft/internal/apps/models/gpt2"
+	"github.com/weftgpu/weft/internal/apps/models/hub"
 )
 
 const help = `

@@ -3,7 +3,7 @@
 //
 //	go run ./examples/search docs "how do I free memory?"
 //
-// The model itself is in internal/models/minilm.
+// The model itself is in internal/apps/models/minilm.
 package main
 
 import (
@@ -15,9 +15,9 @@ import (
 	"strings"
 
 	"github.com/weftgpu/weft"
-	"github.com/weftgpu/weft/internal/cli"
-	"github.com/weftgpu/weft/internal/models/hub"
-	"github.com/weftgpu/weft/internal/models/minilm"
+	"github.com/weftgpu/weft/internal/apps/cli"
+	"github.com/weftgpu/weft/internal/apps/models/hub"
+	"github.com/weftgpu/weft/internal/apps/models/minilm"
 	"github.com/weftgpu/weft/ops"
 	"github.com/weftgpu/weft/tensor"
 )

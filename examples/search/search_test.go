@@ -16,7 +16,7 @@ import (
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/encoding/unicode/utf32"
 
-	"github.com/weftgpu/weft/internal/models/modeltest"
+	"github.com/weftgpu/weft/internal/testing/modeltest"
 )
 
 func folder(t *testing.T, files map[string]string) string {

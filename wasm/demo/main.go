@@ -7,8 +7,8 @@ import (
 	"context"
 	"log"
 
-	"github.com/weftgpu/weft/internal/demo/race"
-	"github.com/weftgpu/weft/internal/models/minilm"
+	"github.com/weftgpu/weft/internal/apps/demo/race"
+	"github.com/weftgpu/weft/internal/apps/models/minilm"
 	"github.com/weftgpu/weft/wasm"
 )
 

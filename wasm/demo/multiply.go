@@ -6,7 +6,7 @@ import (
 	"context"
 	"time"
 
-	"github.com/weftgpu/weft/internal/demo/race"
+	"github.com/weftgpu/weft/internal/apps/demo/race"
 	"github.com/weftgpu/weft/tensor"
 	"github.com/weftgpu/weft/wasm"
 )

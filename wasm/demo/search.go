@@ -9,7 +9,7 @@ import (
 	"io"
 	"slices"
 
-	"github.com/weftgpu/weft/internal/models/minilm"
+	"github.com/weftgpu/weft/internal/apps/models/minilm"
 	"github.com/weftgpu/weft/ops"
 	"github.com/weftgpu/weft/tensor"
 	"github.com/weftgpu/weft/wasm"

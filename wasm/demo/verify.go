@@ -7,7 +7,7 @@ import (
 	"errors"
 	"slices"
 
-	"github.com/weftgpu/weft/internal/cases"
+	"github.com/weftgpu/weft/internal/testing/cases"
 	"github.com/weftgpu/weft/wasm"
 )
 

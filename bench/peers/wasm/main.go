@@ -7,7 +7,7 @@ import (
 	"context"
 	"log"
 
-	"github.com/weftgpu/weft/internal/bench"
+	"github.com/weftgpu/weft/internal/apps/bench"
 	"github.com/weftgpu/weft/wasm"
 	"github.com/weftgpu/weft/wgpu"
 )

@@ -9,7 +9,7 @@ import (
 	"log"
 
 	"github.com/weftgpu/weft/cpu"
-	"github.com/weftgpu/weft/internal/demo/scene"
+	"github.com/weftgpu/weft/internal/apps/demo/scene"
 	"github.com/weftgpu/weft/wasm"
 	"github.com/weftgpu/weft/wgpu"
 )

@@ -1,6 +1,6 @@
 package driver
 
-import "github.com/weftgpu/weft/internal/backend"
+import "github.com/weftgpu/weft/internal/core/backend"
 
 // Info describes an adapter.
 type Info struct {

@@ -8,7 +8,7 @@ package native
 import (
 	"math"
 
-	"github.com/weftgpu/weft/internal/backend"
+	"github.com/weftgpu/weft/internal/core/backend"
 )
 
 // Sets of graphics APIs, as WGPUInstanceBackend flags. OpenGL is probed only on

@@ -6,7 +6,7 @@ import (
 	"strings"
 	"sync"
 
-	"github.com/weftgpu/weft/internal/backend"
+	"github.com/weftgpu/weft/internal/core/backend"
 	"github.com/weftgpu/weft/wgpu/internal/driver"
 )
 

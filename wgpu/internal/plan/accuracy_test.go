@@ -8,9 +8,9 @@ import (
 	"testing"
 
 	"github.com/weftgpu/weft/dtype"
-	"github.com/weftgpu/weft/internal/downgrade"
-	"github.com/weftgpu/weft/internal/ir"
-	"github.com/weftgpu/weft/internal/testenv"
+	"github.com/weftgpu/weft/internal/core/backend"
+	"github.com/weftgpu/weft/internal/core/ir"
+	"github.com/weftgpu/weft/internal/testing/testenv"
 )
 
 // floats returns values of every size that the dtype has, but for subnormals,
@@ -46,7 +46,7 @@ func allowance(f ir.Func, d dtype.DType, y, want float64) float64 {
 
 func TestFunctionsAreAccurateOverTheirWholeRange(t *testing.T) {
 	const n = 1 << 12
-	gpu, r := openBackend(t, downgrade.To{}), rand.New(rand.NewPCG(1, 2))
+	gpu, r := openBackend(t, backend.Downgrade{}), rand.New(rand.NewPCG(1, 2))
 	for d, limits := range map[dtype.DType][2]float64{dtype.F32: {0x1p-23, 0x1p-120}, dtype.F64: {0x1p-52, 0x1p-1016}} {
 		a, b := floats(r, d, n), floats(r, d, n)
 		for f := ir.Neg; f < ir.NumFuncs; f++ {
@@ -77,7 +77,7 @@ func TestFunctionsAreAccurateOverTheirWholeRange(t *testing.T) {
 // TestCastsAgreeWithCPU casts arbitrary bits, many of which lie on or next to a tie.
 func TestCastsAgreeWithCPU(t *testing.T) {
 	const n = 1 << 14
-	cpu, gpu, r := backendOf(testenv.CPU(t)), openBackend(t, downgrade.To{}), rand.New(rand.NewPCG(3, 4))
+	cpu, gpu, r := backendOf(testenv.CPU(t)), openBackend(t, backend.Downgrade{}), rand.New(rand.NewPCG(3, 4))
 	for _, from := range []dtype.DType{dtype.F32, dtype.F64, dtype.I32, dtype.U32, dtype.I64} {
 		var data []byte
 		for range n {

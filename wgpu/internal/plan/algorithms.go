@@ -1,8 +1,8 @@
 package plan
 
 import (
-	"github.com/weftgpu/weft/internal/backend"
-	"github.com/weftgpu/weft/internal/ir"
+	"github.com/weftgpu/weft/internal/core/backend"
+	"github.com/weftgpu/weft/internal/core/ir"
 )
 
 // Algorithms lists the ways to run an op, best guess first. It is empty for

@@ -2,7 +2,7 @@ package plan
 
 import (
 	"github.com/weftgpu/weft/dtype"
-	"github.com/weftgpu/weft/internal/ir"
+	"github.com/weftgpu/weft/internal/core/ir"
 )
 
 // cast returns WGSL that converts x as ir.Cast does, short of the last rounding

@@ -5,9 +5,8 @@ import (
 	"slices"
 
 	"github.com/weftgpu/weft/dtype"
-	"github.com/weftgpu/weft/internal/insertion"
-	"github.com/weftgpu/weft/internal/ir"
-	"github.com/weftgpu/weft/internal/layout"
+	"github.com/weftgpu/weft/internal/core/ir"
+	"github.com/weftgpu/weft/internal/core/layout"
 )
 
 // A contraction is a Gemm, a Conv or one matrix of a MatVecs, in the one form
@@ -105,7 +104,7 @@ func gemmContraction(out view, e ir.Expr, in ...view) *contraction {
 func (c *contraction) arranged() *contraction {
 	c.axes = slices.DeleteFunc(c.axes, func(x axis) bool { return x.size == 1 })
 	reach := func(x axis) int { return abs(x.strides[slotA]) + abs(x.strides[slotB]) + abs(x.strides[slotOut]) }
-	insertion.Sort(c.axes, func(x, y axis) int {
+	slices.SortStableFunc(c.axes, func(x, y axis) int {
 		return cmp.Or(cmp.Compare(x.role, y.role), cmp.Compare(reach(y), reach(x)))
 	})
 	if c.distance(slotOut, rowRole) < c.distance(slotOut, colRole) {
@@ -168,7 +167,7 @@ func (c *contraction) transposed() *contraction {
 			x.role = rowRole + colRole - x.role
 		}
 	}
-	insertion.Sort(t.axes, func(x, y axis) int { return cmp.Compare(x.role, y.role) })
+	slices.SortStableFunc(t.axes, func(x, y axis) int { return cmp.Compare(x.role, y.role) })
 	return t
 }
 

@@ -5,8 +5,8 @@ import (
 	"slices"
 	"strconv"
 
-	"github.com/weftgpu/weft/internal/backend"
-	"github.com/weftgpu/weft/internal/ir"
+	"github.com/weftgpu/weft/internal/core/backend"
+	"github.com/weftgpu/weft/internal/core/ir"
 )
 
 // The axes of a Conv's input and output. Its weights have groups, output

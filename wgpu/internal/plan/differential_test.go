@@ -11,11 +11,10 @@ import (
 	"testing"
 
 	"github.com/weftgpu/weft/dtype"
-	"github.com/weftgpu/weft/internal/backend"
-	"github.com/weftgpu/weft/internal/downgrade"
-	"github.com/weftgpu/weft/internal/engine"
-	"github.com/weftgpu/weft/internal/ir"
-	"github.com/weftgpu/weft/internal/testenv"
+	"github.com/weftgpu/weft/internal/core/backend"
+	"github.com/weftgpu/weft/internal/core/engine"
+	"github.com/weftgpu/weft/internal/core/ir"
+	"github.com/weftgpu/weft/internal/testing/testenv"
 	"github.com/weftgpu/weft/tensor"
 	"github.com/weftgpu/weft/wgpu"
 )
@@ -24,9 +23,9 @@ var seeds = flag.Int("seeds", 2, "random ops of each kind for each kind of adapt
 
 func backendOf(dev *tensor.Device) backend.Backend { return (*engine.Device)(dev).Backend() }
 
-func openBackend(t testing.TB, to downgrade.To) backend.Backend {
+func openBackend(t testing.TB, to backend.Downgrade) backend.Backend {
 	t.Helper()
-	return backendOf(testenv.WebGPUWith(downgrade.With(t.Context(), to), t, wgpu.Options{}))
+	return backendOf(testenv.WebGPUWith(backend.WithDowngrade(t.Context(), to), t, wgpu.Options{}))
 }
 
 func must(t testing.TB, err error) {
@@ -138,12 +137,12 @@ func TestKernelsAgreeWithCPU(t *testing.T) {
 	cramped := crampedCaps("")
 	for i, adapter := range []struct {
 		name string
-		to   downgrade.To
+		to   backend.Downgrade
 	}{
-		{"software", downgrade.To{Class: backend.Software}},
-		{"hardware", downgrade.To{Class: backend.Discrete}},
-		{"cramped software", downgrade.To{Class: backend.Software, MaxBinding: cramped.MaxBinding, MaxWorkgroups: cramped.MaxWorkgroups, MaxWork: cramped.MaxWork}},
-		{"cramped hardware", downgrade.To{Class: backend.Integrated, MaxBinding: 4 * cramped.MaxBinding, Without: []string{"subgroups", "f16", "f64", "i64"}}},
+		{"software", backend.Downgrade{Class: backend.Software}},
+		{"hardware", backend.Downgrade{Class: backend.Discrete}},
+		{"cramped software", backend.Downgrade{Class: backend.Software, MaxBinding: cramped.MaxBinding, MaxWorkgroups: cramped.MaxWorkgroups, MaxWork: cramped.MaxWork}},
+		{"cramped hardware", backend.Downgrade{Class: backend.Integrated, MaxBinding: 4 * cramped.MaxBinding, Without: []string{"subgroups", "f16", "f64", "i64"}}},
 	} {
 		t.Run(adapter.name, func(t *testing.T) {
 			gpu := openBackend(t, adapter.to)

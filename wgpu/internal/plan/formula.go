@@ -7,8 +7,8 @@ import (
 	"strings"
 
 	"github.com/weftgpu/weft/dtype"
-	"github.com/weftgpu/weft/internal/ir"
-	"github.com/weftgpu/weft/internal/wgsl"
+	"github.com/weftgpu/weft/internal/core/ir"
+	"github.com/weftgpu/weft/internal/kernels/wgsl"
 )
 
 // A formula is an ir.Expr on its way into a shader.

@@ -4,10 +4,10 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/weftgpu/weft/internal/backend"
-	"github.com/weftgpu/weft/internal/ir"
-	"github.com/weftgpu/weft/internal/layout"
-	"github.com/weftgpu/weft/internal/wgsl"
+	"github.com/weftgpu/weft/internal/core/backend"
+	"github.com/weftgpu/weft/internal/core/ir"
+	"github.com/weftgpu/weft/internal/core/layout"
+	"github.com/weftgpu/weft/internal/kernels/wgsl"
 )
 
 func (b *builder) gemm() {

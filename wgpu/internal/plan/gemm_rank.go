@@ -5,8 +5,7 @@ import (
 	"math/bits"
 	"slices"
 
-	"github.com/weftgpu/weft/internal/backend"
-	"github.com/weftgpu/weft/internal/insertion"
+	"github.com/weftgpu/weft/internal/core/backend"
 )
 
 // A problem is what the ranking knows of a contraction.
@@ -173,7 +172,7 @@ func rank(p problem, caps *Caps, families ...family) []algorithm {
 			guesses = append(guesses, guess{algorithm{d, n}, m.cost(algorithm{d, n}, p)})
 		}
 	}
-	insertion.Sort(guesses, func(a, b guess) int { return cmp.Compare(a.cost, b.cost) })
+	slices.SortStableFunc(guesses, func(a, b guess) int { return cmp.Compare(a.cost, b.cost) })
 	var ranked []algorithm
 	for _, g := range guesses {
 		if g.slices == 1 || !slices.ContainsFunc(ranked, func(a algorithm) bool { return a.slices > 1 && a.family == g.family }) {

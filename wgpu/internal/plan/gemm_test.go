@@ -8,8 +8,8 @@ import (
 	"testing"
 
 	"github.com/weftgpu/weft/dtype"
-	"github.com/weftgpu/weft/internal/backend"
-	"github.com/weftgpu/weft/internal/ir"
+	"github.com/weftgpu/weft/internal/core/backend"
+	"github.com/weftgpu/weft/internal/core/ir"
 	"github.com/weftgpu/weft/wgpu/internal/plan"
 )
 

@@ -4,7 +4,7 @@ import (
 	"slices"
 
 	"github.com/weftgpu/weft/dtype"
-	"github.com/weftgpu/weft/internal/ir"
+	"github.com/weftgpu/weft/internal/core/ir"
 )
 
 // The ways in which shaders/index.wgsl moves elements between a list and a table.

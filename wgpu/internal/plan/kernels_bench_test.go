@@ -5,11 +5,10 @@ import (
 	"time"
 
 	"github.com/weftgpu/weft/dtype"
-	"github.com/weftgpu/weft/internal/backend"
-	"github.com/weftgpu/weft/internal/downgrade"
-	"github.com/weftgpu/weft/internal/ir"
-	"github.com/weftgpu/weft/internal/layout"
-	"github.com/weftgpu/weft/internal/testenv"
+	"github.com/weftgpu/weft/internal/core/backend"
+	"github.com/weftgpu/weft/internal/core/ir"
+	"github.com/weftgpu/weft/internal/core/layout"
+	"github.com/weftgpu/weft/internal/testing/testenv"
 	"github.com/weftgpu/weft/ops"
 	"github.com/weftgpu/weft/tensor"
 )
@@ -17,7 +16,7 @@ import (
 // BenchmarkKernels reports the time that each kernel takes over an element of its first input.
 func BenchmarkKernels(b *testing.B) {
 	const rows, cols = 2048, 1024
-	gpu, cpu := openBackend(b, downgrade.To{}), backendOf(testenv.CPU(b))
+	gpu, cpu := openBackend(b, backend.Downgrade{}), backendOf(testenv.CPU(b))
 	x, across, row := dense(dtype.F32, rows, cols), transposed(dtype.F32, rows, cols), dense(dtype.F32, rows, cols)
 	row.Strides = [layout.MaxRank]int{0, 1}
 	in := ir.Expr{node(ir.Input, dtype.F32, 0)}

@@ -3,8 +3,8 @@ package plan
 import (
 	"fmt"
 
-	"github.com/weftgpu/weft/internal/backend"
-	"github.com/weftgpu/weft/internal/ir"
+	"github.com/weftgpu/weft/internal/core/backend"
+	"github.com/weftgpu/weft/internal/core/ir"
 )
 
 // Lower returns the dispatches that compute an op. It fails with

@@ -4,7 +4,7 @@ import (
 	"slices"
 
 	"github.com/weftgpu/weft/dtype"
-	"github.com/weftgpu/weft/internal/ir"
+	"github.com/weftgpu/weft/internal/core/ir"
 )
 
 // minBulk is the shortest row that is worth a second dispatch for its ragged

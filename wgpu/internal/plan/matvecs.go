@@ -3,7 +3,7 @@ package plan
 import (
 	"strconv"
 
-	"github.com/weftgpu/weft/internal/layout"
+	"github.com/weftgpu/weft/internal/core/layout"
 )
 
 // matvecFamilies are those that can run a MatVecs.

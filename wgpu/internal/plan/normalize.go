@@ -5,9 +5,9 @@ import (
 	"slices"
 
 	"github.com/weftgpu/weft/dtype"
-	"github.com/weftgpu/weft/internal/backend"
-	"github.com/weftgpu/weft/internal/ir"
-	"github.com/weftgpu/weft/internal/wgsl"
+	"github.com/weftgpu/weft/internal/core/backend"
+	"github.com/weftgpu/weft/internal/core/ir"
+	"github.com/weftgpu/weft/internal/kernels/wgsl"
 )
 
 // maxRowSteps bounds the steps of one thread through a row. It trades rounding

@@ -6,8 +6,8 @@ import (
 	"strings"
 
 	"github.com/weftgpu/weft/dtype"
-	"github.com/weftgpu/weft/internal/backend"
-	"github.com/weftgpu/weft/internal/wgsl"
+	"github.com/weftgpu/weft/internal/core/backend"
+	"github.com/weftgpu/weft/internal/kernels/wgsl"
 )
 
 // A coord is an index by which a shader addresses operands. It counts through

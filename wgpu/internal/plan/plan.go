@@ -2,7 +2,7 @@
 // It is pure: it chooses kernels from capabilities, and never calls a driver.
 package plan
 
-import "github.com/weftgpu/weft/internal/backend"
+import "github.com/weftgpu/weft/internal/core/backend"
 
 // Caps is what kernel choice knows about an adapter.
 type Caps struct {

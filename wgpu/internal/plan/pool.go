@@ -1,7 +1,7 @@
 package plan
 
 import (
-	"github.com/weftgpu/weft/internal/ir"
+	"github.com/weftgpu/weft/internal/core/ir"
 )
 
 // pool covers the space [..., OH, OW, KH, KW]. A window that is too large for

@@ -6,7 +6,7 @@ import (
 	"time"
 
 	"github.com/weftgpu/weft/dtype"
-	"github.com/weftgpu/weft/internal/testenv"
+	"github.com/weftgpu/weft/internal/testing/testenv"
 	"github.com/weftgpu/weft/ops"
 	"github.com/weftgpu/weft/tensor"
 )

@@ -2,8 +2,8 @@ package plan
 
 import (
 	"github.com/weftgpu/weft/dtype"
-	"github.com/weftgpu/weft/internal/layout"
-	"github.com/weftgpu/weft/internal/wgsl"
+	"github.com/weftgpu/weft/internal/core/layout"
+	"github.com/weftgpu/weft/internal/kernels/wgsl"
 )
 
 const (

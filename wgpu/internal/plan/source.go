@@ -5,7 +5,7 @@ import (
 	"strings"
 	"sync"
 
-	"github.com/weftgpu/weft/internal/wgsl"
+	"github.com/weftgpu/weft/internal/kernels/wgsl"
 	"github.com/weftgpu/weft/shaders"
 )
 

@@ -5,7 +5,7 @@ import (
 	"math"
 	"slices"
 
-	"github.com/weftgpu/weft/internal/backend"
+	"github.com/weftgpu/weft/internal/core/backend"
 )
 
 // maxGroups keeps the index of any thread of a dispatch within 31 bits.

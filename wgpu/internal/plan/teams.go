@@ -1,6 +1,6 @@
 package plan
 
-import "github.com/weftgpu/weft/internal/wgsl"
+import "github.com/weftgpu/weft/internal/kernels/wgsl"
 
 // sumBlock is how many steps a thread folds before it adds them to its total.
 // Near the square root of the most steps, it makes the rounding error least.

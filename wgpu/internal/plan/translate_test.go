@@ -14,8 +14,8 @@ import (
 	"github.com/gogpu/naga/spirv"
 
 	"github.com/weftgpu/weft/dtype"
-	"github.com/weftgpu/weft/internal/backend"
-	"github.com/weftgpu/weft/internal/ir"
+	"github.com/weftgpu/weft/internal/core/backend"
+	"github.com/weftgpu/weft/internal/core/ir"
 	"github.com/weftgpu/weft/wgpu/internal/plan"
 )
 

@@ -1,0 +1,73 @@
+package bench
+
+import (
+	"fmt"
+	"math"
+	"math/rand/v2"
+
+	"github.com/weftgpu/weft/dtype"
+	"github.com/weftgpu/weft/internal/core/element"
+)
+
+// sampleCount results of each work are checked. All of them would cost as much
+// as the slowest kernel.
+const sampleCount = 256
+
+// An answer is what some elements of a work's result should be, in float64.
+type answer struct {
+	dtype       dtype.DType
+	at          []int
+	want, scale []float64
+}
+
+func newAnswer(w Work) *answer {
+	d, shapes := w.dtype(), w.Operands()
+	in := make([]operand, len(shapes))
+	for i, shape := range shapes {
+		transposed := w.Transposed(i)
+		in[i] = func(at int) float64 {
+			if transposed {
+				at = at%shape[0]*shape[1] + at/shape[0]
+			}
+			return element.Round(d, value(d, i, at))
+		}
+	}
+	a, n := &answer{dtype: w.resultDType()}, count(w.Result())
+	random := rand.New(rand.NewPCG(1, 1))
+	for i := range min(n, sampleCount) {
+		at := random.IntN(n)
+		if i < 2 { // tails go wrong most often
+			at = i * (n - 1)
+		}
+		want, scale := operations[w.Op].reference(w.Shape, in, at)
+		a.at, a.want, a.scale = append(a.at, at), append(a.want, want), append(a.scale, scale)
+	}
+	return a
+}
+
+// Positions implements Judge.
+func (a *answer) Positions() []int { return a.at }
+
+// Check returns the greatest error of some results, relative to their scales.
+// It fails if one is more than the rounding of a sum and of the dtype explains.
+func (a *answer) Check(got []float64) (worst float64, err error) {
+	if len(got) != len(a.want) {
+		return 0, fmt.Errorf("%d results came back for %d samples", len(got), len(a.want))
+	}
+	tolerance := 0x1p-17 // 64 roundings of a float32
+	if a.dtype == dtype.F64 {
+		tolerance = 0x1p-46
+	} else if !a.dtype.IsFloat() {
+		tolerance = 0
+	}
+	for i, want := range a.want {
+		slack := tolerance * a.scale[i]
+		if !(element.Round(a.dtype, want-slack) <= got[i] && got[i] <= element.Round(a.dtype, want+slack)) {
+			return 0, fmt.Errorf("element %d is %v, and should be %v", a.at[i], got[i], want)
+		}
+		if a.scale[i] > 0 {
+			worst = max(worst, min(math.Abs(got[i]-want)/a.scale[i], math.MaxFloat32))
+		}
+	}
+	return worst, nil
+}

@@ -1,0 +1,165 @@
+package bench
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/weftgpu/weft/internal/core/element"
+	"github.com/weftgpu/weft/internal/core/engine"
+	"github.com/weftgpu/weft/ops"
+	"github.com/weftgpu/weft/tensor"
+)
+
+// Us is Weft's name in a Label.
+const Us = "Weft"
+
+// Tuned names the kernel that Weft picks unasked: the winner in the tuning
+// cache, or else its best guess.
+const Tuned = "tuned"
+
+// Weft is this library on a device.
+type Weft struct {
+	Device *tensor.Device
+	Kernel string // Tuned, or an algorithm's name
+}
+
+// Label implements Contender.
+func (c Weft) Label() Label {
+	return Label{Library: Us, Kernel: c.Kernel, Device: c.Device.String()}
+}
+
+// A plan is any of those in package ops.
+type plan interface {
+	Run(*ops.Scope) error
+	RunAlgorithm(*ops.Scope, string) error
+	Tune(context.Context) ([]ops.Timing, error)
+}
+
+type weftTrial struct {
+	scope *ops.Scope
+	plan  plan                              // nil for an op with no choice of kernels
+	run   func(s *ops.Scope) *tensor.Tensor // does the work once
+}
+
+// Prepare implements Contender.
+func (c Weft) Prepare(ctx context.Context, w Work) (Trial, error) {
+	t, err := c.prepare(ctx, w, ops.PlanOptions{})
+	if err != nil {
+		return nil, err
+	}
+	return t, nil
+}
+
+// Tune finds the fastest kernel for a gemm, gemv or conv, and stores it in the
+// device's tuning cache.
+func (c Weft) Tune(ctx context.Context, w Work, opts ops.PlanOptions) ([]ops.Timing, error) {
+	if !w.Tunable() {
+		return nil, fmt.Errorf("%s has no kernels to choose from", w.Op)
+	}
+	t, err := c.prepare(ctx, w, opts)
+	if err != nil {
+		return nil, err
+	}
+	defer t.Close()
+	return t.plan.Tune(ctx)
+}
+
+// Tunable reports whether Weft has a choice of kernels for w.
+func (w Work) Tunable() bool { return operations[w.Op].weft == nil }
+
+func (c Weft) prepare(ctx context.Context, w Work, opts ops.PlanOptions) (*weftTrial, error) {
+	if !w.Tunable() && c.Kernel != Tuned {
+		return nil, fmt.Errorf("%w: %s has one kernel", ErrUnavailable, w.Op)
+	}
+	t := &weftTrial{scope: ops.NewScope(ctx, c.Device)}
+	if err := t.bind(ctx, w, c.Kernel, opts); err != nil {
+		t.Close()
+		return nil, unavailable(err)
+	}
+	return t, nil
+}
+
+func (t *weftTrial) bind(ctx context.Context, w Work, kernel string, opts ops.PlanOptions) (err error) {
+	s := t.scope
+	var in []*tensor.Tensor
+	for i, shape := range w.Operands() {
+		stored, err := engine.FromBytes(ctx, (*engine.Device)(s.Device()), w.dtype(), shape, w.Data(i))
+		if err != nil {
+			return err
+		}
+		x := s.Contiguous((*tensor.Tensor)(stored))
+		if stored.Release(); w.Transposed(i) {
+			x = x.T()
+		}
+		in = append(in, x)
+	}
+	if !w.Tunable() {
+		t.run = func(s *ops.Scope) *tensor.Tensor { return operations[w.Op].weft(s, in) }
+		return nil
+	}
+	out := s.Zeros(w.resultDType(), w.Result()...)
+	if w.Op == "conv" {
+		pad, stride := w.Shape[5]/2, w.Shape[6]
+		conv := ops.ConvOptions{Stride: [2]int{stride, stride}, Padding: [2][2]int{{pad, pad}, {pad, pad}}}
+		t.plan, err = ops.NewConvPlan(out, in[0], in[1], conv, opts)
+	} else {
+		t.plan, err = ops.NewGemmPlan(out, in[0], in[1], ops.GemmOptions{}, opts)
+	}
+	t.run = func(s *ops.Scope) *tensor.Tensor { // out carries any error
+		if kernel == Tuned {
+			_ = t.plan.Run(s)
+		} else {
+			_ = t.plan.RunAlgorithm(s, kernel)
+		}
+		return out
+	}
+	return err
+}
+
+// unavailable marks the errors that say nothing against Weft's results.
+func unavailable(err error) error {
+	if errors.Is(err, tensor.ErrUnsupported) || errors.Is(err, tensor.ErrOutOfMemory) || errors.Is(err, tensor.ErrArgument) {
+		return fmt.Errorf("%w: %w", ErrUnavailable, engine.Cause(err))
+	}
+	return err
+}
+
+func (t *weftTrial) Sample(ctx context.Context, at []int) ([]float64, error) {
+	s := t.scope.Child()
+	defer s.Close()
+	index := make([]int32, len(at))
+	for i, position := range at {
+		index[i] = int32(position)
+	}
+	picked := s.IndexSelect(t.run(s).View(-1), 0, ops.FromSlice(s, index))
+	var data bytes.Buffer
+	if err := engine.Download(ctx, (*engine.Tensor)(picked), &data); err != nil {
+		return nil, unavailable(err)
+	}
+	var values []float64
+	for item := range slices.Chunk(data.Bytes(), picked.DType().Size()) {
+		values = append(values, element.Get(picked.DType(), item))
+	}
+	return values, nil
+}
+
+func (t *weftTrial) Run(ctx context.Context, n int) (time.Duration, error) {
+	start := time.Now()
+	for range n {
+		s := t.scope.Child()
+		t.run(s)
+		s.Close()
+	}
+	err := cmp.Or(t.scope.Device().Sync(ctx), t.scope.Err())
+	return time.Since(start), err
+}
+
+func (t *weftTrial) Close() {
+	t.scope.Close()
+	t.scope.Device().Trim()
+}

@@ -1,0 +1,159 @@
+// Package bench checks and times libraries on the same work.
+package bench
+
+import (
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/weftgpu/weft/dtype"
+	"github.com/weftgpu/weft/internal/core/element"
+	"github.com/weftgpu/weft/internal/core/layout"
+)
+
+// maxElements bounds each operand, since the host makes it whole.
+const maxElements = 1 << 29
+
+// A Work is one operation on made-up operands.
+type Work struct {
+	Op    string `json:"op"`
+	Shape []int  `json:"shape"` // as the op's form says
+	DType string `json:"dtype"`
+
+	// Layout has a letter for each matrix of a gemm or gemv: t if it is stored
+	// transposed, else n.
+	Layout string `json:"layout,omitempty"`
+}
+
+// NewWork checks a description from a user. Its shape is sizes apart by x.
+func NewWork(op, shape, dt, order string) (Work, error) {
+	w := Work{Op: op, DType: dt}
+	o, known := operations[op]
+	if !known {
+		return w, fmt.Errorf("unknown op %q: use %s", op, strings.Join(Ops(), ", "))
+	}
+	if d := w.dtype(); !d.IsFloat() && (op != "gemm" || d != dtype.I8 && d != dtype.I32) {
+		return w, fmt.Errorf("%s cannot take dtype %q: use f32, f64, f16, bf16, f8e4m3fn, f8e5m2 or, for gemm, i8 or i32", op, dt)
+	}
+	if len(order) != 2 || strings.Trim(order, "nt") != "" {
+		return w, fmt.Errorf("unknown layout %q: use nn, nt, tn or tt", order)
+	}
+	w.Layout = order[:o.matrices]
+	malformed := fmt.Errorf("the shape %q is not of the form %s", shape, o.form)
+	for field := range strings.SplitSeq(strings.NewReplacer("×", "x", "X", "x").Replace(shape), "x") {
+		size, err := strconv.Atoi(strings.TrimSpace(field))
+		if err != nil || size < 1 || size > maxElements {
+			return w, malformed
+		}
+		w.Shape = append(w.Shape, size)
+	}
+	if len(w.Shape) == 1 && o.matrices > 0 {
+		w.Shape = slices.Repeat(w.Shape, o.sizes)
+	}
+	if o.sizes > 0 && len(w.Shape) != o.sizes {
+		return w, malformed
+	}
+	for _, operand := range append(w.Operands(), w.Result()) {
+		if layout.Check(operand) != nil || count(operand) > maxElements {
+			return w, fmt.Errorf("the shape %q needs an operand above the limit of 2²⁹ elements or 8 axes", shape)
+		}
+	}
+	return w, nil
+}
+
+func (w Work) dtype() dtype.DType {
+	for d := dtype.F32; d <= dtype.Bool; d++ {
+		if d.String() == w.DType {
+			return d
+		}
+	}
+	return 0
+}
+
+// resultDType is the dtype, except that products of 8-bit factors are wider.
+func (w Work) resultDType() dtype.DType {
+	switch d := w.dtype(); {
+	case d == dtype.I8:
+		return dtype.I32
+	case d.Size() == 1 && operations[w.Op].matrices > 0:
+		return dtype.F32
+	default:
+		return d
+	}
+}
+
+// Size returns the shape as a user would type it.
+func (w Work) Size() string {
+	if operations[w.Op].matrices > 0 && slices.Min(w.Shape) == slices.Max(w.Shape) {
+		return strconv.Itoa(w.Shape[0])
+	}
+	return strings.ReplaceAll(strings.Trim(fmt.Sprint(w.Shape), "[]"), " ", "x")
+}
+
+func (w Work) String() string {
+	return strings.TrimSpace(fmt.Sprintf("%s %s %s %s", w.Op, w.Size(), w.DType, w.Layout))
+}
+
+// Operands returns the shape that each operand is stored in. Work that is not
+// one of Ops has none.
+func (w Work) Operands() [][]int {
+	if operations[w.Op].shapes == nil {
+		return nil
+	}
+	shapes, _ := operations[w.Op].shapes(w.Shape)
+	for i := range w.Layout {
+		if w.Transposed(i) {
+			slices.Reverse(shapes[i])
+		}
+	}
+	return shapes
+}
+
+// Transposed reports whether the i'th operand is stored transposed.
+func (w Work) Transposed(i int) bool { return i < len(w.Layout) && w.Layout[i] == 't' }
+
+// Result returns the shape of the result.
+func (w Work) Result() []int {
+	_, result := operations[w.Op].shapes(w.Shape)
+	return result
+}
+
+// Amount returns how much one run does, and the unit of that in a second.
+func (w Work) Amount() (amount float64, unit string) {
+	operands, result := w.Operands(), count(w.Result())
+	if terms := operations[w.Op].terms; terms != nil {
+		return 2 * float64(result) * float64(terms(w.Shape)) / 1e9, "GFLOP/s"
+	}
+	elements := result
+	for _, shape := range operands {
+		elements += count(shape)
+	}
+	return float64(elements*w.dtype().Size()) / 1e9, "GB/s"
+}
+
+// Data returns the little-endian bytes of the i'th operand.
+func (w Work) Data(i int) []byte {
+	d := w.dtype()
+	data := make([]byte, count(w.Operands()[i])*d.Size())
+	for at := range len(data) / d.Size() {
+		element.Put(d, data[at*d.Size():], value(d, i, at))
+	}
+	return data
+}
+
+// value returns a stored element of an operand before it is rounded: a number
+// in [-1, 1), or a small integer.
+func value(d dtype.DType, operand, at int) float64 {
+	h := (uint64(at) + uint64(operand+1)<<40) * 0x9e3779b97f4a7c15
+	h = (h ^ h>>29) * 0xd6e8feb86659fd93
+	if d.IsFloat() {
+		return float64(int64(h)) / (1 << 63)
+	}
+	return float64(int64(h) >> 59)
+}
+
+func count(shape []int) int {
+	l := layout.Dense(shape...)
+	return l.Len()
+}

@@ -1,0 +1,83 @@
+//go:build linux
+
+package hub_test
+
+import (
+	"fmt"
+	"net/http"
+	"net/http/httptest"
+	"os"
+	"path/filepath"
+	"strings"
+	"sync/atomic"
+	"testing"
+	"time"
+
+	"github.com/weftgpu/weft/internal/apps/models/hub"
+)
+
+const contents = "the weights of a model"
+
+// serve points the hub at handler and at an empty cache, which it returns.
+func serve(t *testing.T, handler http.HandlerFunc) string {
+	server, cache := httptest.NewServer(handler), t.TempDir()
+	t.Cleanup(server.Close)
+	t.Setenv("HF_ENDPOINT", server.URL)
+	t.Setenv("XDG_CACHE_HOME", cache)
+	return filepath.Join(cache, "weft", "models", "owner", "model")
+}
+
+// breakOff promises the whole file and sends its start.
+func breakOff(w http.ResponseWriter) {
+	w.Header().Set("Content-Length", fmt.Sprint(len(contents)))
+	fmt.Fprint(w, contents[:5])
+}
+
+func TestResumesAndCaches(t *testing.T) {
+	var requests atomic.Int32
+	serve(t, func(w http.ResponseWriter, r *http.Request) {
+		w.Header().Set("ETag", `"1"`)
+		switch {
+		case r.URL.Path != "/owner/model/resolve/main/file":
+			http.NotFound(w, r)
+		case requests.Add(1) == 1:
+			breakOff(w)
+		default:
+			http.ServeContent(w, r, "", time.Time{}, strings.NewReader(contents))
+		}
+	})
+	for range 2 {
+		lines, err := hub.Source(t.Context(), "owner/model", "").Lines("file")
+		if err != nil || len(lines) != 1 || lines[0] != contents || requests.Load() != 2 {
+			t.Fatalf("got %q, %v after %d requests", lines, err, requests.Load())
+		}
+	}
+}
+
+func TestFailuresCacheNothing(t *testing.T) {
+	for want, handler := range map[string]http.HandlerFunc{
+		"404 Not Found":  http.NotFound,
+		"a web page":     func(w http.ResponseWriter, _ *http.Request) { fmt.Fprint(w, "<html>Sign in</html>") },
+		"unexpected EOF": func(w http.ResponseWriter, _ *http.Request) { breakOff(w) },
+		"cannot resume": func(w http.ResponseWriter, _ *http.Request) {
+			w.Header().Set("ETag", `"1"`)
+			breakOff(w)
+		},
+	} {
+		folder := serve(t, handler)
+		if _, err := hub.Fetch(t.Context(), "owner/model", "file"); err == nil || !strings.Contains(err.Error(), want) {
+			t.Errorf("got %v, want %q", err, want)
+		}
+		if left, _ := os.ReadDir(folder); len(left) > 0 {
+			t.Errorf("%s: the cache holds %v", want, left)
+		}
+	}
+}
+
+func TestFolderDownloadsNothing(t *testing.T) {
+	serve(t, func(http.ResponseWriter, *http.Request) { t.Error("the server was asked") })
+	_, err := hub.Source(t.Context(), "owner/model", t.TempDir())("vocab.txt")
+	if err == nil || !strings.Contains(err.Error(), "has no vocab.txt") {
+		t.Errorf("got %v", err)
+	}
+}

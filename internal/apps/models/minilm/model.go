@@ -1,0 +1,147 @@
+// Package minilm turns text into embeddings with all-MiniLM-L6-v2, a small BERT.
+package minilm
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+
+	"github.com/weftgpu/weft/dtype"
+	"github.com/weftgpu/weft/internal/apps/models/checkpoint"
+	"github.com/weftgpu/weft/ops"
+	"github.com/weftgpu/weft/safetensors"
+	"github.com/weftgpu/weft/tensor"
+)
+
+// Repo is the model's name on Hugging Face.
+const Repo = "sentence-transformers/all-MiniLM-L6-v2"
+
+// Files lists what [Load] opens, in order.
+var Files = []string{"config.json", "vocab.txt", checkpoint.WeightsFile}
+
+// A Model is safe for concurrent use.
+type Model struct {
+	Tokenizer *Tokenizer
+
+	dev     *tensor.Device
+	config  config
+	weights checkpoint.Weights
+	program *ops.Program
+
+	words, positions *tensor.Tensor
+	norm             ops.NormOptions
+	layers           []layer
+}
+
+type config struct {
+	Type       string  `json:"model_type"`
+	Activation string  `json:"hidden_act"`
+	Layers     int     `json:"num_hidden_layers"`
+	Heads      int     `json:"num_attention_heads"`
+	Width      int     `json:"hidden_size"`
+	Hidden     int     `json:"intermediate_size"`
+	Words      int     `json:"vocab_size"`
+	Positions  int     `json:"max_position_embeddings"`
+	Segments   int     `json:"type_vocab_size"`
+	Eps        float64 `json:"layer_norm_eps"`
+}
+
+type layer struct {
+	qkv, merge, expand, shrink checkpoint.Linear
+	attentionNorm, outputNorm  ops.NormOptions
+}
+
+// Load reads the model onto dev.
+func Load(ctx context.Context, dev *tensor.Device, src checkpoint.Source) (*Model, error) {
+	m := &Model{dev: dev}
+	if err := src.JSON("config.json", &m.config); err != nil {
+		return nil, err
+	}
+	if c := m.config; c.Type != "bert" || c.Activation != "gelu" || min(c.Layers, c.Heads) < 1 || c.Width%c.Heads != 0 || c.Positions < MaxTokens {
+		return nil, errors.New("config.json does not describe a BERT model like " + Repo)
+	}
+	vocabulary, err := src.Lines("vocab.txt")
+	if err != nil {
+		return nil, err
+	}
+	if m.Tokenizer, err = NewTokenizer(vocabulary); err != nil {
+		return nil, fmt.Errorf("vocab.txt: %w", err)
+	}
+	needed := func(name string) bool { return !strings.HasPrefix(name, "pooler.") }
+	if m.weights, err = src.Build(ctx, dev, safetensors.Options{Select: needed}, m.build); err != nil {
+		return nil, err
+	}
+	m.program = ops.Compile(func(s *ops.Scope, in ...*tensor.Tensor) []*tensor.Tensor {
+		return []*tensor.Tensor{m.forward(s, in[0], in[1])}
+	})
+	return m, nil
+}
+
+func (m *Model) build(b *checkpoint.Builder) {
+	c := m.config
+	m.words = b.Take("embeddings.word_embeddings.weight", c.Words, c.Width)
+	// Every token is in the first segment, so that embedding is added once, here.
+	m.positions = b.Keep(b.Add(
+		b.Borrow("embeddings.position_embeddings.weight", c.Positions, c.Width),
+		b.Borrow("embeddings.token_type_embeddings.weight", c.Segments, c.Width).Select(0, 0)))
+	m.norm = b.Norm("embeddings.LayerNorm", c.Width, c.Eps)
+	for i := 0; i < c.Layers && !b.Failed(); i++ {
+		name := fmt.Sprintf("encoder.layer.%d.", i)
+		m.layers = append(m.layers, layer{
+			qkv:           joinProjections(b, name+"attention.self.", c.Width),
+			merge:         b.Linear(name+"attention.output.dense", c.Width, c.Width),
+			attentionNorm: b.Norm(name+"attention.output.LayerNorm", c.Width, c.Eps),
+			expand:        b.Linear(name+"intermediate.dense", c.Width, c.Hidden),
+			shrink:        b.Linear(name+"output.dense", c.Hidden, c.Width),
+			outputNorm:    b.Norm(name+"output.LayerNorm", c.Width, c.Eps),
+		})
+	}
+}
+
+// joinProjections makes one wide product of those for queries, keys and values.
+func joinProjections(b *checkpoint.Builder, name string, width int) checkpoint.Linear {
+	var weights, biases []*tensor.Tensor
+	for _, part := range []string{"query", "key", "value"} {
+		weights = append(weights, b.Borrow(name+part+".weight", width, width).T())
+		biases = append(biases, b.Borrow(name+part+".bias", width))
+	}
+	return checkpoint.Linear{Weight: b.Keep(b.Concat(1, weights...)), Bias: b.Keep(b.Concat(0, biases...))}
+}
+
+// Close frees the model's memory on the device.
+func (m *Model) Close() {
+	m.program.Close()
+	m.weights.Release()
+}
+
+// Width returns the length of an embedding.
+func (m *Model) Width() int { return m.config.Width }
+
+// Forward returns unit-length embeddings [B, Width] for the tokens ids [B, L],
+// of which each row's first lengths [B] count. Both are i32.
+func (m *Model) Forward(s *ops.Scope, ids, lengths *tensor.Tensor) *tensor.Tensor {
+	return m.program.Run(s, ids, lengths)[0]
+}
+
+func (m *Model) forward(s *ops.Scope, ids, lengths *tensor.Tensor) *tensor.Tensor {
+	n := ids.Dim(1)
+	x := s.Add(s.IndexSelect(m.words, 0, ids), m.positions.Narrow(0, 0, n))
+	x = s.LayerNorm(x, m.norm)
+	for _, l := range m.layers {
+		x = s.LayerNorm(s.Add(x, m.attend(s, l, x, lengths)), l.attentionNorm)
+		hidden := l.expand.Apply(s, x, ops.GELU)
+		x = s.LayerNorm(s.Add(x, l.shrink.Apply(s, hidden, ops.NoActivation)), l.outputNorm)
+	}
+	// The mean over the real tokens has the direction of their sum.
+	counts := s.Less(s.Arange(dtype.I32, 0, float64(n), 1), lengths.Unsqueeze(1))
+	sum := s.Sum(s.Mul(x, s.Cast(counts, dtype.F32).Unsqueeze(2)), 1)
+	return s.Div(sum, s.Sqrt(s.SquaredNorm(sum, 1)).Unsqueeze(1))
+}
+
+func (m *Model) attend(s *ops.Scope, l layer, x, lengths *tensor.Tensor) *tensor.Tensor {
+	batch, n, c := x.Dim(0), x.Dim(1), m.config
+	qkv := l.qkv.Apply(s, x, ops.NoActivation).View(batch, n, 3, c.Heads, c.Width/c.Heads).Permute(2, 0, 3, 1, 4)
+	heads := s.Attention(qkv.Select(0, 0), qkv.Select(0, 1), qkv.Select(0, 2), ops.AttentionOptions{KeyLength: lengths})
+	return l.merge.Apply(s, s.Reshape(heads.Transpose(1, 2), batch, n, c.Width), ops.NoActivation)
+}

@@ -1,0 +1,157 @@
+package engine
+
+import (
+	"slices"
+
+	"github.com/weftgpu/weft/internal/core/ir"
+	"github.com/weftgpu/weft/internal/core/layout"
+)
+
+// fuse merges each step into the only step that reads its output. Going
+// backwards merges readers first, so the arms of a diamond, as in x·sigmoid(x),
+// have become one reader by the time their common source is reached.
+func (g *graph) fuse() {
+	for i, producer := range slices.Backward(g.steps) {
+		j, ok := g.soleReader(i)
+		if !ok {
+			continue
+		}
+		var fused *step
+		switch producer.kind.(type) {
+		case ir.Map:
+			fused = inline(producer, g.steps[j])
+		case ir.Gemm, ir.Conv:
+			fused = extendEpilogue(producer, g.steps[j])
+		}
+		if fused == nil || !fused.runnable() {
+			continue
+		}
+		g.steps[i], g.steps[j] = nil, fused
+		for st := range producer.sources {
+			g.readers[*st] = slices.DeleteFunc(g.readers[*st], func(reader int) bool { return reader == i })
+			g.addReader(*st, j)
+		}
+	}
+}
+
+// soleReader returns the one step that needs the output of step i, if step i
+// could just as well run there.
+func (g *graph) soleReader(i int) (j int, ok bool) {
+	s := g.steps[i]
+	out := s.out[0].storage
+	if !g.defines(s) || !s.out[0].IsDense() || len(s.after) > 0 || len(g.readers[out]) != 1 || slices.Contains(g.results, out) {
+		return 0, false
+	}
+	j = g.readers[out][0]
+	for st := range s.sources {
+		if g.version(*st, i) != g.version(*st, j) {
+			return 0, false
+		}
+	}
+	return j, true
+}
+
+// runnable reports whether a fused step keeps the rules of package ir.
+func (s *step) runnable() bool {
+	for i := range s.in {
+		if s.overlaps(i) {
+			return false
+		}
+	}
+	shapeless := isReduce(s.kind) && len(s.in) == 0 // only its inputs say how long the folded axes are
+	return s.expr != nil && !shapeless && len(s.in)+len(s.out) <= ir.MaxOperands
+}
+
+// A fusion is a step whose expression and inputs are being rebuilt.
+type fusion struct {
+	step
+	ir.Builder
+}
+
+// newFusion starts from a step's kind, outputs and factors.
+func newFusion(s *step) *fusion {
+	f := &fusion{step: *s}
+	f.in = slices.Clone(s.in[:s.factors()])
+	return f
+}
+
+// input returns the node that reads o, which becomes an input if it is new.
+func (f *fusion) input(o operand) uint8 {
+	o.InPlace = false
+	first := f.factors()
+	i := slices.Index(f.in[first:], o)
+	if i < 0 {
+		i, f.in = len(f.in)-first, append(f.in, o)
+	}
+	return f.Input(first+i, o.DType)
+}
+
+// splice adds a copy of e that reads the given inputs.
+func (f *fusion) splice(e ir.Expr, in []operand) uint8 {
+	return f.graft(e, in, nil, nil)
+}
+
+// graft is splice with each read of the storage st replaced by scion's node.
+func (f *fusion) graft(e ir.Expr, in []operand, st *storage, scion func(view *operand) uint8) uint8 {
+	return f.Splice(e, func(leaf ir.Node) uint8 {
+		if leaf.Func == ir.Acc {
+			return f.Add(leaf)
+		}
+		if o := &in[leaf.Args[0]]; st != nil && o.storage == st {
+			return scion(o)
+		}
+		return f.input(in[leaf.Args[0]])
+	})
+}
+
+func (f *fusion) finish(result uint8, ok bool) *step {
+	if !ok {
+		return nil
+	}
+	f.expr = f.Expr(result)
+	return &f.step
+}
+
+// inline returns consumer with a map computed inside its expression, or nil.
+func inline(producer, consumer *step) *step {
+	st := producer.out[0].storage
+	isProduct := func(o operand) bool { return o.storage == st }
+	if consumer.expr == nil || slices.ContainsFunc(consumer.in[:consumer.factors()], isProduct) {
+		return nil
+	}
+	f, ok := newFusion(consumer), true
+	result := f.graft(consumer.expr, consumer.in, st, func(view *operand) uint8 {
+		in := slices.Clone(producer.in)
+		layouts := make([]*layout.Layout, len(in))
+		for i := range in {
+			layouts[i] = &in[i].Layout
+		}
+		// Under a broadcast, each element would be computed many times over.
+		wasteful := view.IsBroadcast() && len(producer.expr) > 1
+		ok = ok && !wasteful && layout.Compose(&view.Layout, layouts...)
+		return f.splice(producer.expr, in)
+	})
+	return f.finish(result, ok)
+}
+
+// extendEpilogue returns a product that also does the work of the map that
+// reads it, or nil.
+func extendEpilogue(product, consumer *step) *step {
+	out := &product.out[0]
+	if !consumer.isMap() || consumer.out[0].Len() != out.Len() {
+		return nil
+	}
+	operands, ok := slices.Concat(consumer.out, consumer.in), true
+	for i := range operands {
+		if operands[i].Layout, ok = operands[i].Reshape(out.Shape()...); !ok {
+			return nil
+		}
+	}
+	f := newFusion(product)
+	f.out, f.after = operands[:1:1], consumer.after
+	result := f.graft(consumer.expr, operands[1:], out.storage, func(view *operand) uint8 {
+		ok = ok && view.whole()
+		return f.splice(product.expr, product.in)
+	})
+	return f.finish(result, ok)
+}

@@ -1,0 +1,118 @@
+package engine
+
+import (
+	"context"
+
+	"github.com/weftgpu/weft/dtype"
+	"github.com/weftgpu/weft/internal/core/ir"
+	"github.com/weftgpu/weft/internal/core/layout"
+)
+
+// A storage is the memory that a tensor and its views have in common. All but
+// size and trace is guarded by the device's mutex.
+type storage struct {
+	size  int    // in bytes
+	trace *trace // if set, the storage only stands for memory of that trace's runs
+
+	block  *block // nil if size is 0, while tracing, and once refs is 0
+	refs   int
+	err    error    // why its contents are not to be trusted
+	checks []*check // on which its contents depend; shared, so never changed
+}
+
+// newStorage returns a storage of arbitrary contents, with one reference.
+func (d *Device) newStorage(size int) (*storage, error) {
+	st := &storage{size: size, refs: 1}
+	return st, d.provide(st)
+}
+
+// provide gives a new storage its block.
+func (d *Device) provide(st *storage) (err error) {
+	if st.size == 0 {
+		return nil
+	}
+	if st.block, err = d.allocate(st.size); err == nil {
+		st.block.storages, st.block.pins = 1, 0
+	}
+	return err
+}
+
+// share returns a new storage with st's present values, in the same block.
+func (d *Device) share(st *storage) *storage {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	twin := &storage{size: st.size, refs: 1, err: st.failure(), checks: st.checks}
+	d.moveTo(twin, st.block)
+	return twin
+}
+
+// unref drops a reference to st. The caller holds d.mu.
+func (d *Device) unref(st *storage) {
+	if st.refs--; st.refs == 0 {
+		d.moveTo(st, nil)
+	}
+}
+
+// moveTo makes st hold its values in another block. The caller holds d.mu.
+func (d *Device) moveTo(st *storage, b *block) {
+	if b != nil {
+		b.storages++
+	}
+	if old := st.block; old != nil {
+		old.storages--
+		d.recycle(old)
+	}
+	st.block = b
+}
+
+// drop is unref for callers that do not hold d.mu.
+func (d *Device) drop(storages ...*storage) {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	for _, st := range storages {
+		d.unref(st)
+	}
+}
+
+// failure returns why st cannot be read, as far as is known without waiting.
+// The caller holds the device's mutex.
+func (st *storage) failure() error {
+	if st.refs == 0 {
+		return ErrReleased
+	}
+	if st.err != nil {
+		return st.err
+	}
+	for _, c := range st.checks {
+		if c.err != nil {
+			return c.err
+		}
+	}
+	return nil
+}
+
+// shared reports whether st needs a block of its own before it is written. The
+// caller holds the device's mutex.
+func (st *storage) shared() bool { return st.block != nil && st.block.storages > 1 }
+
+// unshare gives dst a block of its own. The values come along unless all are
+// about to be replaced.
+func (d *Device) unshare(ctx context.Context, dst *storage, replaced bool) error {
+	own, err := d.newStorage(dst.size)
+	if err != nil {
+		return err
+	}
+	defer d.drop(own)
+	if !replaced {
+		words := ir.Operand{Layout: layout.Dense(roundUp(dst.size, 4) / 4), DType: dtype.U32}
+		if err := d.run(ctx, copyStep(operand{words, own}, operand{words, dst})); err != nil {
+			return err
+		}
+	}
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	if dst.refs > 0 {
+		d.moveTo(dst, own.block)
+	}
+	return nil
+}

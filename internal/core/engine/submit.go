@@ -1,0 +1,177 @@
+package engine
+
+import (
+	"slices"
+
+	"github.com/weftgpu/weft/dtype"
+	"github.com/weftgpu/weft/internal/core/ir"
+	"github.com/weftgpu/weft/internal/core/layout"
+)
+
+// A Call is an op on tensors. It meets its kind's contract in package ir,
+// except that inputs may be constants or overlap outputs, and that a call whose
+// outputs are all empty does nothing.
+type Call struct {
+	Kind      ir.Kind
+	Expr      ir.Expr
+	Algorithm string
+	In, Out   []*Tensor
+
+	// Verdict makes Out[0], a new F32 scalar, a flag that is read when
+	// convenient. An error for its value fails all that depends on the flag.
+	Verdict func(flag float32) error
+
+	// After, if set, is such a flag for the outputs to depend on.
+	After *Tensor
+}
+
+// Empty returns a dense temporary of the op in progress, of arbitrary contents.
+func (s *Scope) Empty(dt dtype.DType, shape ...int) *Tensor {
+	view, err := denseView(dt, shape)
+	if err != nil {
+		return Failed(err)
+	}
+	whole := &struct { // one allocation in place of three
+		Tensor
+		lease   lease
+		storage storage
+	}{}
+	whole.storage.size, whole.storage.trace, whole.storage.refs = view.Len()*dt.Size(), s.trace, 1
+	whole.lease.storage = &whole.storage
+	whole.device, whole.view, whole.Tensor.lease, whole.owner = s.device, view, &whole.lease, true
+	if s.trace == nil {
+		if err := s.device.provide(&whole.storage); err != nil {
+			return Failed(err)
+		}
+	}
+	return s.temporary(&whole.Tensor)
+}
+
+func denseView(dt dtype.DType, shape []int) (ir.Operand, error) {
+	if dt.Size() == 0 {
+		return ir.Operand{}, Errorf(ErrDType, "%v is not a dtype", dt)
+	}
+	if err := layout.Check(shape); err != nil {
+		return ir.Operand{}, err
+	}
+	return ir.Operand{Layout: layout.Dense(shape...), DType: dt}, nil
+}
+
+func (s *Scope) temporary(t *Tensor) *Tensor {
+	s.temps = append(s.temps, t.lease)
+	return t
+}
+
+// Adopt makes a temporary of a tensor that was made outside any scope.
+// In a trace its values become a constant of the program, copied
+// at each run in case the program writes to them.
+func (s *Scope) Adopt(t *Tensor, err error) *Tensor {
+	if err != nil {
+		return Failed(err)
+	}
+	if s.temporary(t); s.trace != nil {
+		return s.Copy(t)
+	}
+	return t
+}
+
+// Copy returns a dense temporary with t's values. Where it can, it shares t's
+// block until one of the two is written.
+func (s *Scope) Copy(t *Tensor) *Tensor {
+	if t.failure() != nil {
+		return Failed(t.failure())
+	}
+	if src := t.operand(); s.trace == nil && src.storage != nil && src.whole() {
+		return s.temporary(s.device.own(*denseLike(t), s.device.share(src.storage)))
+	}
+	dst := s.Empty(t.DType(), t.view.Shape()...)
+	if err := s.Submit(copyCall(dst, t)); err != nil {
+		return Failed(err)
+	}
+	return dst
+}
+
+func copyCall(dst, src *Tensor) Call {
+	var b ir.Builder
+	if src.constant {
+		return Call{Kind: ir.Map{}, Expr: b.Expr(b.Const(dst.DType(), src.value)), Out: []*Tensor{dst}}
+	}
+	return Call{Kind: ir.Map{}, Expr: b.Expr(b.Input(0, src.DType())), In: []*Tensor{src}, Out: []*Tensor{dst}}
+}
+
+// Submit runs a call, or records it if s is tracing. It is the one way to a
+// backend's kernels, and must be called within a Frame.
+func (s *Scope) Submit(c Call) error {
+	st := spareSteps.Get().(*step)
+	defer spareSteps.Put(st)
+	if err := st.bind(&c); err != nil {
+		return err
+	}
+	if !slices.ContainsFunc(c.Out, func(t *Tensor) bool { return t.view.Len() > 0 }) {
+		return nil
+	}
+	for i, t := range c.In {
+		if !t.constant && !st.overlaps(i) {
+			continue
+		}
+		snapshot := s.snapshot(t)
+		if err := snapshot.failure(); err != nil {
+			return err
+		}
+		st.in[i] = snapshot.operand()
+	}
+	if verdict := c.Verdict; verdict != nil {
+		late := opError{op: s.op, site: callSite()}
+		st.verdict = func(flag float32) error {
+			blamed := late
+			if blamed.cause = verdict(flag); blamed.cause == nil {
+				return nil
+			}
+			return &blamed
+		}
+	}
+	if s.trace != nil {
+		return s.trace.record(s.ctx, new(step).assign(st))
+	}
+	return s.device.run(s.ctx, st)
+}
+
+// bind makes s the step for a call.
+func (s *step) bind(c *Call) (err error) {
+	s.kind, s.expr, s.algorithm, s.verdict, s.after = c.Kind, c.Expr, c.Algorithm, nil, s.after[:0]
+	if s.in, err = appendOperands(s.in[:0], c.In); err != nil {
+		return err
+	}
+	if s.out, err = appendOperands(s.out[:0], c.Out); err != nil || c.After == nil {
+		return err
+	}
+	if err = c.After.failure(); err == nil {
+		s.after = append(s.after, c.After.lease.storage)
+	}
+	return err
+}
+
+func appendOperands(operands []operand, tensors []*Tensor) ([]operand, error) {
+	for _, t := range tensors {
+		if err := t.failure(); err != nil {
+			return operands, err
+		}
+		operands = append(operands, operand{})
+		o := &operands[len(operands)-1] // filled in place, since an operand is large
+		if o.Operand = t.view; t.lease != nil {
+			o.storage = t.lease.storage
+		}
+	}
+	return operands, nil
+}
+
+// snapshot returns t's values in memory of their own, still broadcast.
+func (s *Scope) snapshot(t *Tensor) *Tensor {
+	distinct := t.As(t.view.Unbroadcast())
+	dst := s.Empty(t.DType(), distinct.view.Shape()...)
+	if err := s.Submit(copyCall(dst, distinct)); err != nil {
+		return Failed(err)
+	}
+	l, err := dst.view.BroadcastTo(t.view.Shape()...)
+	return dst.Derive("BroadcastTo", l, err)
+}

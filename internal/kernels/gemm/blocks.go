@@ -1,0 +1,78 @@
+package gemm
+
+import "github.com/weftgpu/weft/internal/kernels/simd"
+
+// finishRows is how many rows are finished together. It suits both the strip
+// kernel and a transposition; more spreads an epilogue's set-up, fewer stay hotter.
+const finishRows = 4 * stripRows
+
+// A pass is the product of some steps of K, for some columns of a task.
+type pass[T Number] struct {
+	ks, cols    span // cols count from the task's first
+	b           Matrix[T]
+	first, last bool // along K
+}
+
+// multiplyBlocks computes t's block with the strip kernel.
+func (t *task[T]) multiplyBlocks() {
+	width := evenly(t.cols.size, t.width, t.colUnit())
+	// If one block of B is all that A's rows meet, they are best packed as they come.
+	asTheyCome := t.packA && t.cols.size <= width && t.A.m.ColStride == 1
+	for k := 0; k < t.ks.size; k += t.depth {
+		p := pass[T]{ks: t.ks.piece(k, t.depth), first: k == 0, last: k+t.depth >= t.ks.size}
+		var a Matrix[T]
+		if !asTheyCome {
+			a = t.blockOfA(t.rows, p.ks)
+		}
+		for ; p.cols.start < t.cols.size && t.ctx.Err() == nil; p.cols.start += p.cols.size {
+			p.b, p.cols.size = t.blockOfB(p.ks, t.cols.piece(p.cols.start, width))
+			for rows := (span{}); rows.start < t.rows.size; rows.start += rows.size {
+				if rows.size = t.rows.size - rows.start; rows.size >= finishRows+stripRows {
+					rows.size = finishRows
+				}
+				if asTheyCome {
+					t.multiplyRows(&p, t.blockOfA(t.rows.piece(rows.start, rows.size), p.ks), rows)
+				} else {
+					t.multiplyRows(&p, a.From(rows.start, 0), rows)
+				}
+			}
+		}
+		if t.ctx.Err() != nil {
+			return
+		}
+	}
+}
+
+// multiplyRows sends a, which holds some of the task's rows, through a pass.
+func (t *task[T]) multiplyRows(p *pass[T], a Matrix[T], rows span) {
+	n, k, c := p.cols.size, p.ks.size, t.out.From(rows.start, p.cols.start)
+	add := !p.first || t.inC && t.Beta != 0
+	if p.first && add {
+		t.scaleC(rows, p.cols)
+	}
+	as := block(a.Data, a.Offset, a.RowStride, rows.size, k)
+	bs := block(p.b.Data, p.b.Offset, p.b.RowStride, k, roundUp(n, simd.Lanes[T]()))
+	cs := block(c.Data, c.Offset, c.RowStride, rows.size, n)
+	t.strips(rows.size, n, k, as, a.RowStride, bs, p.b.RowStride, cs, c.RowStride, add)
+	if p.last {
+		t.finish(rows, p.cols)
+	}
+}
+
+// strips is the strip kernel for any number of rows.
+func (p *plan[T]) strips(m, n, k int, a []T, lda int, b []T, ldb int, c []T, ldc int, add bool) {
+	for i := 0; i < m; {
+		height := stripHeight(m - i)
+		p.strip(height, n, k, a[i*lda:], lda, b, ldb, c[i*ldc:], ldc, p.Alpha, add)
+		i += height
+	}
+}
+
+// stripHeight returns how many of the rows that are left to take next. The kernel
+// spends as long on fewer than 4 as on 4, so 8 are quicker as 4+4 than as 6+2.
+func stripHeight(left int) int {
+	if left == 7 || left == 8 {
+		return 4
+	}
+	return min(left, stripRows)
+}

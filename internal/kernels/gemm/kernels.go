@@ -1,0 +1,75 @@
+package gemm
+
+import (
+	"github.com/weftgpu/weft/dtype"
+	"github.com/weftgpu/weft/internal/kernels/simd"
+)
+
+// stripRows is the most rows that a strip kernel takes.
+const stripRows = 6
+
+// A stripKernel sets, or with add adds to, the m×n matrix c the product
+// alpha·a·b. Here 1 ≤ m ≤ stripRows and n, k ≥ 1. It reads each row of b up to a
+// whole number of vectors, and checks no bounds. R says where those rows are: a
+// stride, or a table of k offsets.
+type stripKernel[T Number, R int | []int32] func(m, n, k int, a []T, lda int, b []T, rows R, c []T, ldc int, alpha T, add bool)
+
+// The heights of the vector kernels' bands.
+const (
+	dotBand     = 4
+	combineBand = 8
+)
+
+// vectorKernels multiply a matrix w, whose rows are ld apart and at least one
+// vector long, with a vector. They check no bounds.
+//
+// In assembly they take so many single rows, and then so many bands, whose rows lie
+// that many rows apart, which is jump elements. Each row of a band thus follows on
+// from the last band's, as one long stream that the processor can prefetch.
+type vectorKernels[T Number, S any] struct {
+	dots    func(y []T, w []S, ld int, x []T, singles, bands, jump int) // y = w·x
+	combine func(y []T, w []S, ld int, x []T, singles, bands, jump int) // y += x·w
+}
+
+type kernels[T Number] struct {
+	strip    stripKernel[T, int]
+	indirect stripKernel[T, []int32] // only in assembly
+	vectorKernels[T, T]
+}
+
+// The kernels in use.
+var (
+	kernelsF32 = portable[float32]()
+	kernelsF64 = portable[float64]()
+	kernelsI32 = portable[int32]()
+	kernelsI64 = portable[int64]()
+
+	// These exist only in assembly. Without them, operands are widened first.
+	kernelsF16   vectorKernels[float32, dtype.Float16]
+	kernelsBF16  vectorKernels[float32, dtype.BFloat16]
+	stripOfPairs stripKernel[int32, int] // see pairs.go
+)
+
+func init() {
+	if simd.Accelerated() {
+		useAssembly()
+	}
+}
+
+func kernelsOf[T Number]() *kernels[T] {
+	return byType[T, *kernels[T]](&kernelsF32, &kernelsF64, &kernelsI32, &kernelsI64)
+}
+
+// byType returns the argument that goes with T.
+func byType[T Number, R any](f32, f64, i32, i64 any) R {
+	switch any(T(0)).(type) {
+	case float32:
+		return f32.(R)
+	case float64:
+		return f64.(R)
+	case int32:
+		return i32.(R)
+	default:
+		return i64.(R)
+	}
+}

@@ -1,0 +1,74 @@
+package gemm
+
+import (
+	"github.com/weftgpu/weft/dtype"
+	"github.com/weftgpu/weft/internal/kernels/simd"
+)
+
+const (
+	// dotSteps and combineSteps are how much of K one call of a kernel sums, before
+	// that is added to the total. More reads memory in longer runs; fewer rounds less.
+	dotSteps     = 4096
+	combineSteps = 512
+
+	// dotBytes is how much of B is used for each row of A in turn. It stays in L2.
+	dotBytes = 64 << 10
+
+	// combineBytes bounds a piece of the result, which stays in L1.
+	combineBytes = 16 << 10
+)
+
+func (o *Operand[T]) hasVectorKernels() bool {
+	return o.m.Data != nil || simd.Accelerated() && (o.narrow == dtype.F16 || o.narrow == dtype.BF16)
+}
+
+// multiplyVectors computes t's block a row at a time, reading B where it lies.
+func (t *task[T]) multiplyVectors() {
+	t.zeroSums()
+	passes, pieces := ceilDiv(t.ks.size, combineSteps), ceilDiv(t.cols.size*sizeOf[T](), combineBytes)
+	if t.method == byDots {
+		passes = ceilDiv(t.ks.size, dotSteps)
+		if t.M > 1 {
+			pieces = ceilDiv(t.cols.size, roundUp(dotBytes/sizeOf[T]()/min(t.ks.size, dotSteps), dotRows))
+		}
+	}
+	for pass := 0; pass < passes && t.ctx.Err() == nil; pass++ {
+		ks := part(t.ks.size, t.colUnit(), passes, pass) // even parts leave none shorter than a vector
+		ks.start += t.ks.start
+		x := t.blockOfA(t.rows, ks)
+		for piece := range pieces {
+			cols := part(t.cols.size, dotRows, pieces, piece)
+			y, start := t.b.take(cols.size), t.B.m.From(ks.start, t.cols.start+cols.start).Offset+t.offsets.B
+			for i := range t.rows.size {
+				t.multiplyVector(y, x.row(i, ks.size), start)
+				addScaled(t.outRow(i, cols), y, t.Alpha)
+			}
+		}
+	}
+	t.finish(span{0, t.rows.size}, span{0, t.cols.size})
+}
+
+// multiplyVector sets y to x times the part of B that starts at an element.
+func (t *task[T]) multiplyVector(y, x []T, start int) {
+	ld := t.B.m.RowStride
+	if t.method == byDots {
+		ld = t.B.m.ColStride
+	}
+	switch t.B.narrow {
+	case dtype.F16:
+		kernelsF16.apply(t.method, view[float32](y), view[dtype.Float16](t.B.bytes), start, ld, view[float32](x))
+	case dtype.BF16:
+		kernelsBF16.apply(t.method, view[float32](y), view[dtype.BFloat16](t.B.bytes), start, ld, view[float32](x))
+	default:
+		kernelsOf[T]().apply(t.method, y, t.B.m.Data, start, ld, x)
+	}
+}
+
+func (k *vectorKernels[T, S]) apply(m method, y []T, w []S, start, ld int, x []T) {
+	if m == byDots {
+		k.dots(y, block(w, start, ld, len(y), len(x)), ld, x, len(y)%dotBand, len(y)/dotBand, len(y)/dotBand*ld)
+		return
+	}
+	clear(y)
+	k.combine(y, block(w, start, ld, len(x), len(y)), ld, x, len(x)%combineBand, len(x)/combineBand, len(x)/combineBand*ld)
+}

@@ -1,0 +1,51 @@
+package cases
+
+import (
+	"github.com/weftgpu/weft/dtype"
+	"github.com/weftgpu/weft/internal/testing/cases/reference"
+)
+
+func creationCases(t *table) {
+	for _, dt := range allDTypes {
+		t.add(name("Zeros", dt), func(c *check) {
+			for _, shape := range [][]int{{}, {0, 3}, {7, 131}} {
+				c.want(reference.New(dt, shape, 0)).from(c.s.Zeros(dt, shape...))
+			}
+		})
+		t.add(name("Ones", dt), func(c *check) { c.want(reference.New(dt, []int{7, 131}, 1)).from(c.s.Ones(dt, 7, 131)) })
+		t.add(name("Full", dt), func(c *check) {
+			for _, v := range edges(dt) {
+				c.want(reference.New(dt, []int{7, 5}, v)).from(c.s.Full(dt, v, 7, 5))
+			}
+		})
+	}
+	for _, dt := range eachSize {
+		t.add(name("Eye", dt), func(c *check) {
+			for _, shape := range [][]int{{5, 9}, {67, 3}, {0, 2}} {
+				c.want(reference.Band(reference.New(dt, shape, 1), 0, 0)).from(c.s.Eye(dt, shape[0], shape[1]))
+			}
+		})
+	}
+	for _, dt := range numbers {
+		t.add(name("Arange", dt), func(c *check) { c.want(progression(dt, 100, -3, 33)).from(c.s.Arange(dt, 100, 1, -3)) })
+	}
+	for _, dt := range floats {
+		t.add(name("Linspace", dt), func(c *check) { c.want(progression(dt, -3, 0x1p-7, 1025)).from(c.s.Linspace(dt, -3, 5, 1025)) })
+	}
+	t.add("Arange/past 24 bits", func(c *check) {
+		c.want(progression(dtype.I32, 1<<30+1, 7, 1000)).from(c.s.Arange(dtype.I32, 1<<30+1, 1<<30+7001, 7))
+	})
+}
+
+func progression(dt dtype.DType, start, step float64, n int) *reference.Array {
+	return reference.Generate(dt, []int{n}, func(i []int) float64 { return start + float64(i[0])*step })
+}
+
+// randomCases pin the streams, which are the same on every device.
+func randomCases(t *table) {
+	const seed = 0xfeed_0123_8000_4567
+	for _, dt := range floats {
+		t.add(name("Uniform", dt), func(c *check) { c.want(reference.Uniform(dt, seed, 7, 1031)).from(c.s.Uniform(dt, seed, 7, 1031)) })
+		t.add(name("Normal", dt), func(c *check) { c.want(reference.Normal(dt, seed, 7, 1031)).from(c.s.Normal(dt, seed, 7, 1031)) })
+	}
+}

@@ -1,0 +1,40 @@
+// Package modeltest gives tests the published models, which are too large to keep here.
+package modeltest
+
+import (
+	"encoding/json"
+	"os"
+	"testing"
+
+	"github.com/weftgpu/weft/internal/apps/models/checkpoint"
+	"github.com/weftgpu/weft/internal/apps/models/hub"
+)
+
+// Need skips the test unless it may download models.
+func Need(t testing.TB) {
+	t.Helper()
+	if os.Getenv("CI") != "true" && os.Getenv("WEFT_TEST_MODELS") == "" {
+		t.Skip("this downloads a model: set WEFT_TEST_MODELS=1 to allow that")
+	}
+}
+
+// Source is [Need], and then the files of repo from the user's cache.
+func Source(t testing.TB, repo string) checkpoint.Source {
+	t.Helper()
+	Need(t)
+	return hub.Source(t.Context(), repo, "")
+}
+
+// Reference decodes the cases in testdata/reference.json, which the script beside it made.
+func Reference[Case any](t testing.TB) []Case {
+	t.Helper()
+	var cases []Case
+	text, err := os.ReadFile("testdata/reference.json")
+	if err == nil {
+		err = json.Unmarshal(text, &cases)
+	}
+	if err != nil || len(cases) == 0 {
+		t.Fatalf("no reference results: %v", err)
+	}
+	return cases
+}
