@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/weftgpu/weft/dtype"
+	"github.com/weftgpu/weft/internal/core/intmath"
 	"github.com/weftgpu/weft/internal/core/ir"
 	"github.com/weftgpu/weft/internal/core/layout"
 	"github.com/weftgpu/weft/internal/kernels/gemm"
@@ -54,12 +55,12 @@ func (floats[T]) planAttention(k *kernel) {
 		a.batches = append(a.batches, a.operands[i].Axes(0, a.operands[i].Rank-2))
 	}
 	heads := a.batches[0].Len()
-	blocks := max(ceilDiv(a.queries, maxQueryBlock), ceilDiv(k.threads, heads))
-	if a.queryBlock = ceilDiv(a.queries, blocks); a.queryBlock > tileRows {
-		a.queryBlock = min(roundUp(a.queryBlock, tileRows), a.queries)
+	blocks := max(intmath.CeilDiv(a.queries, maxQueryBlock), intmath.CeilDiv(k.threads, heads))
+	if a.queryBlock = intmath.CeilDiv(a.queries, blocks); a.queryBlock > tileRows {
+		a.queryBlock = min(intmath.RoundUp(a.queryBlock, tileRows), a.queries)
 	}
 	a.keyRun = min(scoreBlock/a.queryBlock&^15, a.keys)
-	blocks = ceilDiv(a.queries, a.queryBlock)
+	blocks = intmath.CeilDiv(a.queries, a.queryBlock)
 
 	a.scores, a.weighted = reserve[T](k, a.queryBlock*a.keyRun), reserve[T](k, a.queryBlock*a.width)
 	a.peaks, a.totals, a.limits = reserve[T](k, a.queryBlock), reserve[T](k, a.queryBlock), reserve[int32](k, a.queryBlock)

@@ -1,6 +1,10 @@
 package cpu
 
-import "slices"
+import (
+	"slices"
+
+	"github.com/weftgpu/weft/internal/core/intmath"
+)
 
 // A convAxis lays out one spatial axis of a patch, the copy of the input that
 // a tile of outputs reads.
@@ -39,7 +43,7 @@ func newConvAxis(inputs, outputs, taps, stride, dilation, pad, span int) convAxi
 	return a
 }
 
-func (a *convAxis) tiles() int { return ceilDiv(a.outputs, a.span) }
+func (a *convAxis) tiles() int { return intmath.CeilDiv(a.outputs, a.span) }
 
 // inside returns which of a phase's first n entries lie in the input, for the
 // tile that starts at an output, and the input that the first of them is.

@@ -6,6 +6,7 @@ import (
 	"unsafe"
 
 	"github.com/weftgpu/weft/dtype"
+	"github.com/weftgpu/weft/internal/core/intmath"
 	"github.com/weftgpu/weft/internal/core/ir"
 	"github.com/weftgpu/weft/internal/kernels/gemm"
 	"github.com/weftgpu/weft/internal/kernels/simd"
@@ -92,9 +93,9 @@ func planDirectConv[T simd.Float](k *kernel, kind ir.Conv, expr ir.Expr, blockin
 
 func (c *directConv[T]) planTasks(k *kernel, blocking convBlocking) {
 	p, filters := c.patcher, c.weights.Dims[filterAxis]
-	parts := max(ceilDiv(filters, blocking.filters), min(ceilDiv(tasksPerThread*k.threads, p.tiles()), filters/(2*tileRows)))
-	c.filters, c.sumStride = min(roundUp(ceilDiv(filters, parts), tileRows), filters), roundUp(p.down.span*p.pitch, 2*vectorLength)
-	c.sums, parts = reserve[T](k, c.filters*c.sumStride), ceilDiv(filters, c.filters)
+	parts := max(intmath.CeilDiv(filters, blocking.filters), min(intmath.CeilDiv(tasksPerThread*k.threads, p.tiles()), filters/(2*tileRows)))
+	c.filters, c.sumStride = min(intmath.RoundUp(intmath.CeilDiv(filters, parts), tileRows), filters), intmath.RoundUp(p.down.span*p.pitch, 2*vectorLength)
+	c.sums, parts = reserve[T](k, c.filters*c.sumStride), intmath.CeilDiv(filters, c.filters)
 	if parts > 1 && p.tiles()*p.blocks()*p.size <= blocking.shared {
 		c.shared = new(k.temporary(dtype.Of[T](), p.tiles(), p.blocks(), p.size))
 		k.addPhase(p.tiles()*p.blocks(), p.size*plainCost, c.sharePatches)
@@ -130,7 +131,7 @@ func (c *directConv[T]) compute(w *worker, tile, first, filters int) {
 	at := c.corner(tile)
 	at[channelAxis] = first
 	rows, cols := min(c.down.span, c.down.outputs-at[yAxis]), min(c.across.span, c.across.outputs-at[xAxis])
-	sums, stride, n := c.sums.in(w), c.sumStride, roundUp((rows-1)*c.pitch+cols, vectorLength)
+	sums, stride, n := c.sums.in(w), c.sumStride, intmath.RoundUp((rows-1)*c.pitch+cols, vectorLength)
 	if out := c.epilogue.output(); c.inOutput {
 		first := out.plane(w.launch, channelAxis, xAxis, &at)
 		sums, stride, n = whole[T](w.launch, out)[first.position:], first.rowStride, rows*cols

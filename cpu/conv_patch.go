@@ -4,6 +4,7 @@ import (
 	"unsafe"
 
 	"github.com/weftgpu/weft/dtype"
+	"github.com/weftgpu/weft/internal/core/intmath"
 	"github.com/weftgpu/weft/internal/core/ir"
 )
 
@@ -43,7 +44,7 @@ func newPatcher(k *kernel, kind ir.Conv, pixels, channels int) *patcher {
 	p.down = along(0, max(pixels/p.pitch, 1))
 	p.hasPadding = p.down.isPadded() || p.across.isPadded()
 	p.planeSize = (p.down.span + p.down.halo) * p.pitch
-	p.size = roundUp(p.planeStart(channels, 0, 0)+p.across.halo+vectorLength, 2*vectorLength)
+	p.size = intmath.RoundUp(p.planeStart(channels, 0, 0)+p.across.halo+vectorLength, 2*vectorLength)
 	for channel := range channels {
 		for _, y := range p.down.taps {
 			for _, x := range p.across.taps {
@@ -55,7 +56,7 @@ func newPatcher(k *kernel, kind ir.Conv, pixels, channels int) *patcher {
 }
 
 // evenPart returns the size of the fewest equal parts of n that are at most limit.
-func evenPart(n, limit int) int { return ceilDiv(n, ceilDiv(n, limit)) }
+func evenPart(n, limit int) int { return intmath.CeilDiv(n, intmath.CeilDiv(n, limit)) }
 
 func (p *patcher) planWidening(k *kernel, wide dtype.DType) {
 	if p.x.DType != wide {
@@ -73,7 +74,7 @@ func (p *patcher) tiles() int {
 }
 
 // blocks returns the number of patches that a tile has.
-func (p *patcher) blocks() int { return ceilDiv(p.x.Dims[channelAxis], p.channels) }
+func (p *patcher) blocks() int { return intmath.CeilDiv(p.x.Dims[channelAxis], p.channels) }
 
 // corner returns the first output of a tile.
 func (p *patcher) corner(tile int) (at convIndex) {

@@ -8,6 +8,7 @@ import (
 
 	"github.com/weftgpu/weft/dtype"
 	"github.com/weftgpu/weft/internal/core/backend"
+	"github.com/weftgpu/weft/internal/core/intmath"
 	"github.com/weftgpu/weft/internal/core/ir"
 	"github.com/weftgpu/weft/internal/core/layout"
 )
@@ -28,7 +29,7 @@ type fixture struct {
 func fuzz(t *testing.T, rounds int, check func(f *fixture)) {
 	t.Helper()
 	if testing.Short() {
-		rounds = ceilDiv(rounds, 10)
+		rounds = intmath.CeilDiv(rounds, 10)
 	}
 	d := newDevice(3)
 	defer d.Close()
@@ -81,7 +82,7 @@ func (f *fixture) output(d dtype.DType, shape ...int) *view {
 	}
 	lo, hi := l.Span()
 	l.Offset = 5 - lo
-	b, err := f.device.heap.alloc(roundUp((hi-lo+10)*d.Size(), 16))
+	b, err := f.device.heap.alloc(intmath.RoundUp((hi-lo+10)*d.Size(), 16))
 	if err != nil {
 		f.Fatal(err)
 	}

@@ -2,6 +2,7 @@ package cpu
 
 import (
 	"github.com/weftgpu/weft/dtype"
+	"github.com/weftgpu/weft/internal/core/intmath"
 	"github.com/weftgpu/weft/internal/core/ir"
 	"github.com/weftgpu/weft/internal/kernels/gemm"
 )
@@ -68,7 +69,7 @@ func planPlainProduct[T gemm.Number](k *kernel, p *product, tiled bool) {
 			}
 		}
 	}
-	down, across := ceilDiv(p.m, height), ceilDiv(p.n, plainTile)
+	down, across := intmath.CeilDiv(p.m, height), intmath.CeilDiv(p.n, plainTile)
 	k.addPhase(p.batches[0].Len()*down*across, height*plainTile*p.k, func(w *worker, from, to int) {
 		a, b := p.a.matrix(w.launch), p.b.matrix(w.launch)
 		for i := from; i < to; i++ {

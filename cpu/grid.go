@@ -11,10 +11,6 @@ func elements[T any](p unsafe.Pointer, n int) []T { return unsafe.Slice((*T)(p),
 
 func sizeOf[T any]() int { return int(unsafe.Sizeof(*new(T))) }
 
-func ceilDiv(a, b int) int { return (a + b - 1) / b }
-
-func roundUp(a, multiple int) int { return ceilDiv(a, multiple) * multiple }
-
 // A grid is rows and columns of elements in memory. Its position and strides
 // count elements.
 type grid struct {

@@ -8,6 +8,7 @@ import (
 
 	"github.com/weftgpu/weft/dtype"
 	"github.com/weftgpu/weft/internal/core/backend"
+	"github.com/weftgpu/weft/internal/core/intmath"
 	"github.com/weftgpu/weft/internal/core/ir"
 	"github.com/weftgpu/weft/internal/core/layout"
 )
@@ -83,7 +84,7 @@ type area[T any] struct{ offset, length int }
 
 func reserve[T any](k *kernel, length int) area[T] {
 	a := area[T]{k.local, length}
-	k.local += roundUp(max(length, 1)*sizeOf[T](), alignment)
+	k.local += intmath.RoundUp(max(length, 1)*sizeOf[T](), alignment)
 	return a
 }
 

@@ -7,6 +7,7 @@ import (
 	"unsafe"
 
 	"github.com/weftgpu/weft/internal/core/backend"
+	"github.com/weftgpu/weft/internal/core/intmath"
 )
 
 // A launch is the state of one call of Launch. A device keeps idle ones, with
@@ -137,7 +138,7 @@ func (p *phase) run(l *launch) error {
 	if p.count <= p.grain {
 		l.Do(0, 0)
 	} else {
-		l.device.pool.Run(len(l.workers), ceilDiv(p.count, p.grain), l)
+		l.device.pool.Run(len(l.workers), intmath.CeilDiv(p.count, p.grain), l)
 	}
 	return l.err()
 }

@@ -4,6 +4,7 @@ import (
 	"unsafe"
 
 	"github.com/weftgpu/weft/cpu/internal/prefetch"
+	"github.com/weftgpu/weft/internal/core/intmath"
 )
 
 // A machine is one worker's registers for running programs.
@@ -44,7 +45,7 @@ func (m *machine) bind(p *program, block int) {
 	m.program, m.block, m.loaded = p, block, [maxGrids]region{}
 	// The odd cache line keeps loads from one register from being taken for
 	// recent stores to another that lies a multiple of 4 KiB away.
-	m.stride = roundUp(block*p.widest, alignment) + alignment
+	m.stride = intmath.RoundUp(block*p.widest, alignment) + alignment
 	if need := p.registers * m.stride; len(m.memory) < need {
 		m.memory = alignedBytes(need)
 	}
@@ -90,7 +91,7 @@ func (m *machine) eval(t *tile, dst unsafe.Pointer) unsafe.Pointer {
 func (m *machine) findStreams(t *tile, dst unsafe.Pointer) {
 	follow := func(start unsafe.Pointer, size int) {
 		bytes := t.rows * t.cols * size
-		m.streams = append(m.streams, stream{uintptr(start) + uintptr(bytes), ceilDiv(bytes, len(m.program.steps)*prefetch.LineSize)})
+		m.streams = append(m.streams, stream{uintptr(start) + uintptr(bytes), intmath.CeilDiv(bytes, len(m.program.steps)*prefetch.LineSize)})
 	}
 	for _, s := range m.program.sources {
 		if start := m.values[s.register]; start != m.register(s.register) {

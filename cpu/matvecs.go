@@ -3,6 +3,7 @@ package cpu
 import (
 	"slices"
 
+	"github.com/weftgpu/weft/internal/core/intmath"
 	"github.com/weftgpu/weft/internal/core/ir"
 	"github.com/weftgpu/weft/internal/kernels/gemm"
 	"github.com/weftgpu/weft/internal/kernels/simd"
@@ -79,7 +80,7 @@ func planMatVecTiles[T simd.Float](k *kernel, all []matVec[T], tile matVecTile) 
 	for i := range all {
 		longest = max(longest, all[i].out.Dim(-1))
 	}
-	bands, depth := ceilDiv(longest, tile.rows), all[0].x.Dim(-1)
+	bands, depth := intmath.CeilDiv(longest, tile.rows), all[0].x.Dim(-1)
 	k.addPhase(len(all)*bands, tile.rows*depth, func(w *worker, from, to int) {
 		for i := from; i < to; i++ {
 			m, row := &all[i/bands], i%bands*tile.rows

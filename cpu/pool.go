@@ -3,6 +3,7 @@ package cpu
 import (
 	"unsafe"
 
+	"github.com/weftgpu/weft/internal/core/intmath"
 	"github.com/weftgpu/weft/internal/core/ir"
 )
 
@@ -56,10 +57,10 @@ func (numbers[T]) planPool(k *kernel) {
 // [0, size). The step is positive.
 func inside(first, step, n, size int) (from, to int) {
 	if first < 0 {
-		from = ceilDiv(-first, step)
+		from = intmath.CeilDiv(-first, step)
 	}
 	if first < size {
-		to = min(ceilDiv(size-first, step), n)
+		to = min(intmath.CeilDiv(size-first, step), n)
 	}
 	return min(from, to), to
 }

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/weftgpu/weft/dtype"
+	"github.com/weftgpu/weft/internal/core/intmath"
 	"github.com/weftgpu/weft/internal/core/ir"
 )
 
@@ -32,7 +33,7 @@ func planReduction[T number](k *kernel, kind ir.Reduce, expr ir.Expr) {
 	r.program = compile(expr, k.operands)
 	r.planTiles(k.operands, kind.Axes)
 	groups, cost := r.tiles.count/r.group, r.group*(r.tiles.area()*r.program.cost+minDirectRow)
-	r.parts = max(min(ceilDiv(minReduceTasks, groups), cost/taskCost, r.group/r.run), 1)
+	r.parts = max(min(intmath.CeilDiv(minReduceTasks, groups), cost/taskCost, r.group/r.run), 1)
 	levels := bits.Len(uint(r.group)) + 1
 	r.values = reserve[T](k, levels*r.width+r.tiles.area())
 	r.indices = reserve[int32](k, levels*r.width)

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"slices"
 
+	"github.com/weftgpu/weft/internal/core/intmath"
 	"github.com/weftgpu/weft/internal/core/ir"
 )
 
@@ -110,7 +111,7 @@ func newTiling(operands []operand, axes []axis, rowAxis, rows, colAxis, cols int
 
 // coarsen makes each step along a cover n of its entries.
 func (a *axis) coarsen(n int) {
-	a.size = ceilDiv(a.size, n)
+	a.size = intmath.CeilDiv(a.size, n)
 	for i := range a.strides {
 		a.strides[i] *= n
 	}

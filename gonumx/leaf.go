@@ -3,6 +3,7 @@ package gonumx
 import (
 	"sync"
 
+	"github.com/weftgpu/weft/internal/core/intmath"
 	"github.com/weftgpu/weft/internal/kernels/gemm"
 	"github.com/weftgpu/weft/internal/kernels/simd"
 )
@@ -47,12 +48,10 @@ func (t *triangular[T]) applyLeaf(start, m int, alpha T) {
 	}
 
 	workers := max(1, min(t.workers, m*m/2*t.n/threadWork))
-	panels := ceilDiv(ceilDiv(t.n, panelCols), workers) * workers
-	l.width = ceilDiv(ceilDiv(t.n, panels), panelUnit) * panelUnit
-	pool.Run(workers, ceilDiv(t.n, l.width), l)
+	panels := intmath.CeilDiv(intmath.CeilDiv(t.n, panelCols), workers) * workers
+	l.width = intmath.CeilDiv(intmath.CeilDiv(t.n, panels), panelUnit) * panelUnit
+	pool.Run(workers, intmath.CeilDiv(t.n, l.width), l)
 }
-
-func ceilDiv(a, b int) int { return (a + b - 1) / b }
 
 func reverseRows[T any](m gemm.Matrix[T], rows int) gemm.Matrix[T] {
 	m = m.From(rows-1, 0)

@@ -9,6 +9,7 @@ import (
 	"runtime"
 
 	"github.com/weftgpu/weft/internal/core/backend"
+	"github.com/weftgpu/weft/internal/core/intmath"
 )
 
 const (
@@ -49,13 +50,11 @@ type pool struct {
 
 func sizeClass(size, maxBuffer int) int {
 	step := 1 << max(bits.Len(uint(size-1))-1-classBits, 4)
-	if class := max(roundUp(size, step), minBlock); class <= maxBuffer {
+	if class := max(intmath.RoundUp(size, step), minBlock); class <= maxBuffer {
 		return class
 	}
-	return roundUp(size, 16)
+	return intmath.RoundUp(size, 16)
 }
-
-func roundUp(n, step int) int { return (n + step - 1) / step * step }
 
 // take returns the idle block of a size that was used last, or nil.
 func (p *pool) take(size int) *block {
@@ -93,7 +92,7 @@ func (p *pool) evict(keep int) (evicted []*block) {
 
 // allocate returns a block of at least size bytes, pinned once.
 func (d *Device) allocate(size int) (*block, error) {
-	if roundUp(size, 16) > d.info.MaxBuffer {
+	if intmath.RoundUp(size, 16) > d.info.MaxBuffer {
 		return nil, fmt.Errorf("%w: %d bytes are needed in one buffer, and the device's largest holds %d",
 			backend.ErrOutOfMemory, size, d.info.MaxBuffer)
 	}
@@ -108,7 +107,7 @@ func (d *Device) allocate(size int) (*block, error) {
 	room := 2*max(p.peak, p.live+class) + poolSlack
 	if p.budget > 0 {
 		if p.live+class > p.budget {
-			class = roundUp(size, 16)
+			class = intmath.RoundUp(size, 16)
 		}
 		if live := p.live; live+class > p.budget {
 			d.mu.Unlock()

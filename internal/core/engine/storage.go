@@ -4,6 +4,7 @@ import (
 	"context"
 
 	"github.com/weftgpu/weft/dtype"
+	"github.com/weftgpu/weft/internal/core/intmath"
 	"github.com/weftgpu/weft/internal/core/ir"
 	"github.com/weftgpu/weft/internal/core/layout"
 )
@@ -104,7 +105,7 @@ func (d *Device) unshare(ctx context.Context, dst *storage, replaced bool) error
 	}
 	defer d.drop(own)
 	if !replaced {
-		words := ir.Operand{Layout: layout.Dense(roundUp(dst.size, 4) / 4), DType: dtype.U32}
+		words := ir.Operand{Layout: layout.Dense(intmath.RoundUp(dst.size, 4) / 4), DType: dtype.U32}
 		if err := d.run(ctx, copyStep(operand{words, own}, operand{words, dst})); err != nil {
 			return err
 		}

@@ -1,6 +1,9 @@
 package gemm
 
-import "github.com/weftgpu/weft/internal/kernels/simd"
+import (
+	"github.com/weftgpu/weft/internal/core/intmath"
+	"github.com/weftgpu/weft/internal/kernels/simd"
+)
 
 // finishRows is how many rows are finished together. It suits both the strip
 // kernel and a transposition; more spreads an epilogue's set-up, fewer stay hotter.
@@ -51,7 +54,7 @@ func (t *task[T]) multiplyRows(p *pass[T], a Matrix[T], rows span) {
 		t.scaleC(rows, p.cols)
 	}
 	as := block(a.Data, a.Offset, a.RowStride, rows.size, k)
-	bs := block(p.b.Data, p.b.Offset, p.b.RowStride, k, roundUp(n, simd.Lanes[T]()))
+	bs := block(p.b.Data, p.b.Offset, p.b.RowStride, k, intmath.RoundUp(n, simd.Lanes[T]()))
 	cs := block(c.Data, c.Offset, c.RowStride, rows.size, n)
 	t.strips(rows.size, n, k, as, a.RowStride, bs, p.b.RowStride, cs, c.RowStride, add)
 	if p.last {

@@ -1,6 +1,9 @@
 package gemm
 
-import "github.com/weftgpu/weft/internal/kernels/simd"
+import (
+	"github.com/weftgpu/weft/internal/core/intmath"
+	"github.com/weftgpu/weft/internal/kernels/simd"
+)
 
 // isDirect reports whether the product is one pass of the strip kernel over
 // matrices that it can use as they lie. Most small products are, and for them the
@@ -15,7 +18,7 @@ func (p *plan[T]) isDirect() bool {
 func (t *task[T]) multiplyDirectly() bool {
 	a, b, c, m, n := &t.A.m, &t.B.m, &t.C, t.rows.size, t.cols.size
 	start := b.Offset + t.offsets.B + t.cols.start
-	if start+(t.K-1)*b.RowStride+roundUp(n, simd.Lanes[T]()) > len(b.Data) {
+	if start+(t.K-1)*b.RowStride+intmath.RoundUp(n, simd.Lanes[T]()) > len(b.Data) {
 		return false
 	}
 	t.strips(m, n, t.K,

@@ -1,6 +1,9 @@
 package gemm
 
-import "github.com/weftgpu/weft/internal/kernels/simd"
+import (
+	"github.com/weftgpu/weft/internal/core/intmath"
+	"github.com/weftgpu/weft/internal/kernels/simd"
+)
 
 // Work is counted in bytes of multiply-adds, of which a core does about 64 a cycle.
 const (
@@ -69,7 +72,7 @@ func (p *plan[T]) tasks() int { return p.groups * p.slices * p.rowParts * p.colP
 
 // divide cuts the product into tasks for so many workers.
 func (p *plan[T]) divide(workers int) {
-	p.groups, p.rowParts, p.colParts = min(p.entries, 1), ceilDiv(p.M, p.maxRows()), ceilDiv(p.N, p.maxCols())
+	p.groups, p.rowParts, p.colParts = min(p.entries, 1), intmath.CeilDiv(p.M, p.maxRows()), intmath.CeilDiv(p.N, p.maxCols())
 	if workers == 1 || p.tasks() == 0 {
 		return
 	}
@@ -119,8 +122,8 @@ func (p *plan[T]) refine() bool {
 // makespan estimates when the last task ends, if threads are a little out of step.
 func (p *plan[T]) makespan(workers int) float64 {
 	const lag = 0.1 // in tasks
-	rows := ceilDiv(ceilDiv(p.M, stripRows), p.rowParts) * stripRows
-	cols := ceilDiv(ceilDiv(p.N, p.colUnit()), p.colParts) * p.colUnit()
+	rows := intmath.CeilDiv(intmath.CeilDiv(p.M, stripRows), p.rowParts) * stripRows
+	cols := intmath.CeilDiv(intmath.CeilDiv(p.N, p.colUnit()), p.colParts) * p.colUnit()
 	rows, steps, packed := min(rows, p.M), p.steps/p.slices, 0
 	if p.packA {
 		packed += rows
@@ -129,8 +132,8 @@ func (p *plan[T]) makespan(workers int) float64 {
 		packed += cols
 	}
 	each := p.blockWork(rows, cols, steps) + packWork*float64(sizeOf[T]())*float64(packed)*float64(steps)
-	each *= float64(ceilDiv(p.entries, p.groups))
-	return (float64(ceilDiv(p.tasks(), workers)) + lag) * (each + taskWork/16)
+	each *= float64(intmath.CeilDiv(p.entries, p.groups))
+	return (float64(intmath.CeilDiv(p.tasks(), workers)) + lag) * (each + taskWork/16)
 }
 
 // A span is a range of rows, columns, steps or entries.
@@ -141,7 +144,7 @@ func part(n, unit, parts, i int) span {
 	if parts == 1 {
 		return span{0, n}
 	}
-	units := ceilDiv(n, unit)
+	units := intmath.CeilDiv(n, unit)
 	start, end := units*i/parts*unit, units*(i+1)/parts*unit
 	return span{start, min(end, n) - start}
 }

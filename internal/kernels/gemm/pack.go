@@ -1,6 +1,9 @@
 package gemm
 
-import "github.com/weftgpu/weft/internal/kernels/simd"
+import (
+	"github.com/weftgpu/weft/internal/core/intmath"
+	"github.com/weftgpu/weft/internal/kernels/simd"
+)
 
 // blockOfA returns some rows of A, over some steps of K.
 func (t *task[T]) blockOfA(rows, ks span) Matrix[T] {
@@ -24,7 +27,7 @@ func (t *task[T]) blockOfA(rows, ks span) Matrix[T] {
 func (t *task[T]) blockOfB(ks, cols span) (b Matrix[T], n int) {
 	b = t.B.m
 	b.Offset += t.offsets.B
-	padded := roundUp(cols.size, simd.Lanes[T]())
+	padded := intmath.RoundUp(cols.size, simd.Lanes[T]())
 	if !t.packB {
 		b := b.From(ks.start, cols.start)
 		if b.Offset+(ks.size-1)*b.RowStride+padded <= len(b.Data) {

@@ -2,6 +2,7 @@ package gemm
 
 import (
 	"github.com/weftgpu/weft/dtype"
+	"github.com/weftgpu/weft/internal/core/intmath"
 	"github.com/weftgpu/weft/internal/kernels/simd"
 )
 
@@ -134,7 +135,7 @@ func unless(free bool, cost float64) float64 {
 func (p *plan[T]) chooseBlocks() {
 	p.strip = kernelsOf[T]().strip
 	if p.A.narrow == dtype.I8 && p.B.narrow == dtype.I8 && stripOfPairs != nil {
-		p.strip, p.paired, p.steps = any(stripOfPairs).(stripKernel[T, int]), true, ceilDiv(p.K, 2)
+		p.strip, p.paired, p.steps = any(stripOfPairs).(stripKernel[T, int]), true, intmath.CeilDiv(p.K, 2)
 	}
 	blocking, size := p.Blocking, sizeOf[T]()
 	if blocking == nil {
@@ -160,10 +161,7 @@ const maxWidthBytes = 2048
 // limit would, but leaves no sliver at the end.
 func evenly(n, limit, unit int) int {
 	if n > limit {
-		n = ceilDiv(n, ceilDiv(n, limit))
+		n = intmath.CeilDiv(n, intmath.CeilDiv(n, limit))
 	}
-	return roundUp(max(n, 1), unit)
+	return intmath.RoundUp(max(n, 1), unit)
 }
-
-func ceilDiv(a, b int) int { return (a + b - 1) / b }
-func roundUp(a, b int) int { return ceilDiv(a, b) * b }

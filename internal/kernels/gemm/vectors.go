@@ -2,6 +2,7 @@ package gemm
 
 import (
 	"github.com/weftgpu/weft/dtype"
+	"github.com/weftgpu/weft/internal/core/intmath"
 	"github.com/weftgpu/weft/internal/kernels/simd"
 )
 
@@ -25,11 +26,11 @@ func (o *Operand[T]) hasVectorKernels() bool {
 // multiplyVectors computes t's block a row at a time, reading B where it lies.
 func (t *task[T]) multiplyVectors() {
 	t.zeroSums()
-	passes, pieces := ceilDiv(t.ks.size, combineSteps), ceilDiv(t.cols.size*sizeOf[T](), combineBytes)
+	passes, pieces := intmath.CeilDiv(t.ks.size, combineSteps), intmath.CeilDiv(t.cols.size*sizeOf[T](), combineBytes)
 	if t.method == byDots {
-		passes = ceilDiv(t.ks.size, dotSteps)
+		passes = intmath.CeilDiv(t.ks.size, dotSteps)
 		if t.M > 1 {
-			pieces = ceilDiv(t.cols.size, roundUp(dotBytes/sizeOf[T]()/min(t.ks.size, dotSteps), dotRows))
+			pieces = intmath.CeilDiv(t.cols.size, intmath.RoundUp(dotBytes/sizeOf[T]()/min(t.ks.size, dotSteps), dotRows))
 		}
 	}
 	for pass := 0; pass < passes && t.ctx.Err() == nil; pass++ {

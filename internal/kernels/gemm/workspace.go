@@ -1,6 +1,10 @@
 package gemm
 
-import "unsafe"
+import (
+	"unsafe"
+
+	"github.com/weftgpu/weft/internal/core/intmath"
+)
 
 const cacheLine = 64
 
@@ -28,6 +32,6 @@ func (b *buffer[T]) take(n int) []T {
 // cache lines apart, so that a column of them falls evenly into a cache's sets.
 func (b *buffer[T]) matrix(rows, cols int) Matrix[T] {
 	line := cacheLine / sizeOf[T]()
-	stride := (ceilDiv(cols, line) | 1) * line
+	stride := (intmath.CeilDiv(cols, line) | 1) * line
 	return Matrix[T]{Data: b.take(rows * stride), RowStride: stride, ColStride: 1}
 }

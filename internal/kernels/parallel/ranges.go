@@ -1,6 +1,10 @@
 package parallel
 
-import "sync"
+import (
+	"sync"
+
+	"github.com/weftgpu/weft/internal/core/intmath"
+)
 
 // rangesPerThread trades the cost of taking a range against the time that
 // threads wait for the slowest at the end.
@@ -23,7 +27,7 @@ func (p *Pool) For(n, grain int, body func(lo, hi int)) {
 	}
 	r := rangeJobs.Get().(*ranges)
 	*r = ranges{n: n, step: max(1, grains/(threads*rangesPerThread)) * grain, body: body}
-	p.Run(threads, (n+r.step-1)/r.step, r)
+	p.Run(threads, intmath.CeilDiv(n, r.step), r)
 	r.body = nil
 	rangeJobs.Put(r)
 }

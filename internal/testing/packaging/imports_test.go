@@ -12,7 +12,7 @@ import (
 // the same entry or an earlier one. An entry covers the packages below it, and
 // "." is the root package.
 var layers = []string{
-	"dtype internal/core/element",
+	"dtype internal/core/element internal/core/intmath",
 	"internal/core/layout",
 	"internal/core/ir",
 	"internal/core/backend",

@@ -1,0 +1,9 @@
+// Package intmath has the integer rounding that sizing tiles and buffers needs.
+package intmath
+
+// CeilDiv returns a/b rounded up, for a ≥ 0 and b > 0.
+func CeilDiv(a, b int) int { return (a + b - 1) / b }
+
+// RoundUp returns the least multiple of step that is not below n, for n ≥ 0
+// and step > 0.
+func RoundUp(n, step int) int { return CeilDiv(n, step) * step }
