@@ -39,7 +39,7 @@ type AttentionOptions struct {
 // Leading axes broadcast, and may be left out along with the heads. A query
 // that sees no key gives zeros.
 func (s *Scope) Attention(q, k, v *tensor.Tensor, opts AttentionOptions) *tensor.Tensor {
-	operands := append([]*tensor.Tensor{q, k, v}, given(opts.Mask, opts.KeyLength)...)
+	operands := append([]*tensor.Tensor{q, k, v}, nonNil(opts.Mask, opts.KeyLength)...)
 	return s.op("Attention", operands...).result(func() *tensor.Tensor {
 		a, err := newAttention(q, k, v, &opts)
 		if err != nil {
@@ -50,7 +50,7 @@ func (s *Scope) Attention(q, k, v *tensor.Tensor, opts AttentionOptions) *tensor
 			return s.Zeros(q.DType(), shape...)
 		}
 		out := s.empty(ir.Wide(q.DType()), shape...)
-		return s.as(unless(s.attend(out, q, k, v, &a, &opts), out), q.DType())
+		return s.asDType(resultOrError(out, s.attend(out, q, k, v, &a, &opts)), q.DType())
 	})
 }
 
@@ -62,7 +62,7 @@ type attention struct {
 }
 
 func newAttention(q, k, v *tensor.Tensor, opts *AttentionOptions) (a attention, err error) {
-	if err := cmp.Or(summable(ir.Floats, q, k), summable(ir.Floats, q, v)); err != nil {
+	if err := cmp.Or(checkMixable(ir.Floats, q, k), checkMixable(ir.Floats, q, v)); err != nil {
 		return a, err
 	}
 	mismatch := func() error {
@@ -71,7 +71,7 @@ func newAttention(q, k, v *tensor.Tensor, opts *AttentionOptions) (a attention, 
 	if min(q.Rank(), k.Rank(), v.Rank()) < 2 || q.Dim(-1) != k.Dim(-1) || q.Dim(-1) == 0 || k.Dim(-2) != v.Dim(-2) {
 		return a, mismatch()
 	}
-	keyHeads, err := layout.Broadcast(leading(k, 2), leading(v, 2))
+	keyHeads, err := layout.Broadcast(leadingShape(k, 2), leadingShape(v, 2))
 	if err != nil {
 		return a, mismatch()
 	}
@@ -81,7 +81,7 @@ func newAttention(q, k, v *tensor.Tensor, opts *AttentionOptions) (a attention, 
 			a.sharing, keyHeads.Dims[last] = h/hkv, h
 		}
 	}
-	heads, err := layout.Broadcast(leading(q, 2), keyHeads.Shape())
+	heads, err := layout.Broadcast(leadingShape(q, 2), keyHeads.Shape())
 	if err != nil {
 		return a, mismatch()
 	}
@@ -93,7 +93,7 @@ func newAttention(q, k, v *tensor.Tensor, opts *AttentionOptions) (a attention, 
 		return a, argumentError("Scale is NaN")
 	}
 	if mask := opts.Mask; mask != nil && mask.DType() != dtype.Bool {
-		return a, summable(ir.Floats, q, mask)
+		return a, checkMixable(ir.Floats, q, mask)
 	}
 	return a, nil
 }
@@ -108,7 +108,7 @@ func (a *attention) perQuery(t *tensor.Tensor, trailing ...int) *tensor.Tensor {
 		return t
 	}
 	axis := len(a.heads) - 1
-	return split(t, axis, a.heads[axis]/a.sharing)
+	return splitAxis(t, axis, a.heads[axis]/a.sharing)
 }
 
 // perKey broadcasts keys or values to the leading axes of queries from perQuery.
@@ -116,7 +116,7 @@ func (a *attention) perKey(t, queries *tensor.Tensor) *tensor.Tensor {
 	if a.sharing > 1 {
 		t = t.Unsqueeze(-3)
 	}
-	return batched(t, leading(queries, 2), 2)
+	return broadcastBatch(t, leadingShape(queries, 2), 2)
 }
 
 func (s *Scope) attend(dst, q, k, v *tensor.Tensor, a *attention, opts *AttentionOptions) error {
@@ -136,7 +136,7 @@ func (s *Scope) attend(dst, q, k, v *tensor.Tensor, a *attention, opts *Attentio
 		limit = a.perQuery(limit, queries)
 	}
 	kind := ir.Attention{Scale: a.scale, Mask: mask != nil, Limit: limit != nil}
-	err := s.core().Submit(engine.Call{Kind: kind, In: cores(given(q, k, v, mask, limit)...), Out: cores(dst), After: core(flag)})
+	err := s.core().Submit(engine.Call{Kind: kind, In: cores(nonNil(q, k, v, mask, limit)...), Out: cores(dst), After: core(flag)})
 	if errors.Is(err, backend.ErrDecompose) {
 		return s.attendInSteps(dst, q, k, v, mask, limit, flag, a.scale)
 	}
@@ -156,12 +156,12 @@ func (s *Scope) keyLimit(queries, keys int, opts *AttentionOptions) (limit, flag
 		end = f.constant(dtype.I32, float64(keys))
 	} else {
 		length = s.integers(length)
-		if err := failure(length); err != nil {
+		if err := firstFailure(length); err != nil {
 			return fail(err), nil
 		}
 		flag = s.watch(length, func(n term) term {
 			n = n.cast(dtype.F32)
-			return n.less(n.of(0)).apply(ir.Or, n.of(float64(keys)).less(n))
+			return n.less(n.constant(0)).apply(ir.Or, n.constant(float64(keys)).less(n))
 		}, "a key length of %.0f is out of range for %d keys", keys)
 		if length.Len() == 1 {
 			length = length.Squeeze()

@@ -20,7 +20,7 @@ func (s *Scope) attendInSteps(dst, q, k, v, mask, limit, flag *tensor.Tensor, sc
 	if limit != nil { // a weight of 0 does not hide a NaN
 		var f formula
 		used := f.load(keys.Unsqueeze(-1)).less(f.load(s.Max(limit, -1).Unsqueeze(-2, -1)))
-		v = s.evaluate(used.choose(f.load(v), f.constant(v.DType(), 0)))
+		v = s.evaluate(used.where(f.load(v), f.constant(v.DType(), 0)))
 	}
 	for start := 0; start < q.Dim(-2); start += queriesPerStep {
 		rows := func(t *tensor.Tensor) *tensor.Tensor {
@@ -29,14 +29,14 @@ func (s *Scope) attendInSteps(dst, q, k, v, mask, limit, flag *tensor.Tensor, sc
 		err := s.op("Attention").write(dst, func() error {
 			var f formula
 			score := f.load(s.MatMul(rows(q), k.T()))
-			score = score.mul(score.of(scale))
+			score = score.mul(score.constant(scale))
 			if mask != nil && mask.DType() == dtype.Bool {
-				score = f.load(rows(mask)).choose(score, score.of(math.Inf(-1)))
+				score = f.load(rows(mask)).where(score, score.constant(math.Inf(-1)))
 			} else if mask != nil {
 				score = score.add(f.load(rows(mask)))
 			}
 			if limit != nil {
-				score = f.load(keys).less(f.load(rows(limit.Unsqueeze(-1)))).choose(score, score.of(math.Inf(-1)))
+				score = f.load(keys).less(f.load(rows(limit.Unsqueeze(-1)))).where(score, score.constant(math.Inf(-1)))
 			}
 			return s.mixValues(rows(dst), s.evaluate(score), v, flag)
 		})
@@ -51,8 +51,8 @@ func (s *Scope) attendInSteps(dst, q, k, v, mask, limit, flag *tensor.Tensor, sc
 func (s *Scope) mixValues(dst, scores, v, flag *tensor.Tensor) error {
 	var f formula
 	peak := f.load(s.Max(scores, -1).Unsqueeze(-1))
-	blind := peak.apply(ir.Equal, peak.of(math.Inf(-1)))
-	mixed := blind.choose(peak.of(0), f.load(s.MatMul(s.Softmax(scores, -1), v)))
+	blind := peak.apply(ir.Equal, peak.constant(math.Inf(-1)))
+	mixed := blind.where(peak.constant(0), f.load(s.MatMul(s.Softmax(scores, -1), v)))
 	call := mixed.call(ir.Map{}, shapeOf(dst), dst)
 	call.After = core(flag)
 	return s.submit(call, f.err)

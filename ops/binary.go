@@ -106,8 +106,8 @@ func (s *Scope) Clamp(x, lo, hi *tensor.Tensor) *tensor.Tensor {
 func (s *Scope) Where(condition, a, b *tensor.Tensor) *tensor.Tensor {
 	return s.op("Where", condition, a, b).result(func() *tensor.Tensor {
 		var f formula
-		f.check(accepts(ir.Bools, condition.DType()))
+		f.check(checkDType(ir.Bools, condition.DType()))
 		dt := commonDType(a, b)
-		return s.evaluate(f.load(condition).choose(f.loadAs(a, dt), f.loadAs(b, dt)))
+		return s.evaluate(f.load(condition).where(f.loadAs(a, dt), f.loadAs(b, dt)))
 	})
 }

@@ -35,7 +35,7 @@ func Compile(f func(s *Scope, inputs ...*tensor.Tensor) []*tensor.Tensor) *Progr
 		return &Program{}
 	}
 	return &Program{engine.NewProgram(func(s *engine.Scope, inputs []*engine.Tensor) []*engine.Tensor {
-		return cores(f((*Scope)(s), convert(inputs, public)...)...)
+		return cores(f((*Scope)(s), mapSlice(inputs, public)...)...)
 	})}
 }
 
@@ -45,7 +45,7 @@ func (p *Program) Run(s *Scope, inputs ...*tensor.Tensor) []*tensor.Tensor {
 	if p == nil || p.program == nil {
 		return s.op("Run").results(1, func() ([]*tensor.Tensor, error) { return nil, argumentError("there is no function") })
 	}
-	return convert(p.program.Run(s.core(), cores(inputs...)), public)
+	return mapSlice(p.program.Run(s.core(), cores(inputs...)), public)
 }
 
 // Close frees the program's recordings. It may still be run, at the speed of

@@ -32,13 +32,13 @@ type ConvOptions struct {
 // axis may be left out. Other orders of axes are views: for NHWC pass
 // x.Permute(0, 3, 1, 2). The dtypes are floats, which mix as in [Scope.Gemm].
 func (s *Scope) Conv2D(x, w *tensor.Tensor, opts ConvOptions) *tensor.Tensor {
-	return s.op("Conv2D", append(given(opts.Bias), x, w)...).result(func() *tensor.Tensor {
+	return s.op("Conv2D", append(nonNil(opts.Bias), x, w)...).result(func() *tensor.Tensor {
 		c, err := newConv(x, w, &opts)
 		if err != nil {
 			return fail(err)
 		}
 		out := s.empty(productDType(x, w), c.shape...)
-		return unless(s.submit(c.call(out)), out)
+		return resultOrError(out, s.submit(c.call(out)))
 	})
 }
 
@@ -55,7 +55,7 @@ type Conv1DOptions struct {
 
 // Conv1D slides the filters w [O, C/Groups, K] over the signals x [N, C, L].
 func (s *Scope) Conv1D(x, w *tensor.Tensor, opts Conv1DOptions) *tensor.Tensor {
-	return s.op("Conv1D", append(given(opts.Bias), x, w)...).result(func() *tensor.Tensor {
+	return s.op("Conv1D", append(nonNil(opts.Bias), x, w)...).result(func() *tensor.Tensor {
 		if x.Rank() < 2 || x.Rank() > 3 || w.Rank() != 3 {
 			return fail(shapeError("needs signals [N C L] and filters [O C K], not %v and %v", x.Shape(), w.Shape()))
 		}
@@ -84,17 +84,17 @@ func newConv(x, w *tensor.Tensor, opts *ConvOptions) (conv, error) {
 	if x.Dim(-3) != groups*w.Dim(1) {
 		return conv{}, channelMismatch(x, w, groups)
 	}
-	size, err := win.steps(plane(x), false)
+	size, err := win.steps(imageSize(x), false)
 	if err != nil {
 		return conv{}, err
 	}
-	c := conv{w: split(w, 0, groups), groups: groups, window: win.record(), algorithm: opts.Algorithm}
+	c := conv{w: splitAxis(w, 0, groups), groups: groups, window: win.record(), algorithm: opts.Algorithm}
 	return c, c.finish(x, w.Dim(0), size, opts)
 }
 
 // checkConv checks what all convolutions have in common.
 func checkConv(x, w *tensor.Tensor, opts *ConvOptions) (groups int, win window, err error) {
-	if err := summable(ir.Floats, x, w); err != nil {
+	if err := checkMixable(ir.Floats, x, w); err != nil {
 		return 0, win, err
 	}
 	if x.Rank() < 3 || x.Rank() > 4 || w.Rank() != 4 {
@@ -103,7 +103,7 @@ func checkConv(x, w *tensor.Tensor, opts *ConvOptions) (groups int, win window, 
 	if groups = cmp.Or(opts.Groups, 1); !inRange(1, groups) || w.Dim(0)%groups != 0 {
 		return 0, win, channelMismatch(x, w, groups)
 	}
-	win, err = newWindow(plane(w), opts.Stride, opts.Dilation, opts.Padding)
+	win, err = newWindow(imageSize(w), opts.Stride, opts.Dilation, opts.Padding)
 	return groups, win, err
 }
 
@@ -114,7 +114,7 @@ func channelMismatch(x, w *tensor.Tensor, groups int) error {
 // finish fills in the images, the result's shape and the epilogue.
 func (c *conv) finish(x *tensor.Tensor, channels int, size [2]int, opts *ConvOptions) error {
 	c.x = c.grouped(x)
-	c.shape = slices.Concat(leading(x, 3), []int{channels}, size[:])
+	c.shape = slices.Concat(leadingShape(x, 3), []int{channels}, size[:])
 	c.epilogue = epilogue{alpha: opts.Alpha, activation: opts.Activation}
 	if bias := opts.Bias; bias != nil {
 		if !slices.Equal(shapeOf(bias), []int{channels}) {
@@ -126,11 +126,11 @@ func (c *conv) finish(x *tensor.Tensor, channels int, size [2]int, opts *ConvOpt
 }
 
 func (c *conv) call(dst *tensor.Tensor) (engine.Call, error) {
-	if err := failure(dst, c.x, c.w); err != nil {
+	if err := firstFailure(dst, c.x, c.w); err != nil {
 		return engine.Call{}, err
 	}
 	call, err := c.epilogue.call(ir.Conv{Window: c.window}, dst, c.x, c.w, c.grouped)
-	return forced(call, c.algorithm), err
+	return withAlgorithm(call, c.algorithm), err
 }
 
 // grouped views images as [N, G, C/G, H, W].
@@ -138,16 +138,16 @@ func (c *conv) grouped(t *tensor.Tensor) *tensor.Tensor {
 	if t.Rank() == 3 {
 		t = t.Unsqueeze(0)
 	}
-	return split(t, 1, c.groups)
+	return splitAxis(t, 1, c.groups)
 }
 
-// split views an axis of t as two, the first of a size that divides it.
-func split(t *tensor.Tensor, axis, outer int) *tensor.Tensor {
-	if err := failure(t); err != nil {
+// splitAxis views an axis of t as two, the first of a size that divides it.
+func splitAxis(t *tensor.Tensor, axis, outer int) *tensor.Tensor {
+	if err := firstFailure(t); err != nil {
 		return t
 	}
 	return t.View(slices.Replace(t.Shape(), axis, axis+1, outer, t.Dim(axis)/outer)...)
 }
 
-// plane returns the sizes of t's last two axes.
-func plane(t *tensor.Tensor) [2]int { return [2]int{t.Dim(-2), t.Dim(-1)} }
+// imageSize returns the sizes of t's last two axes.
+func imageSize(t *tensor.Tensor) [2]int { return [2]int{t.Dim(-2), t.Dim(-1)} }

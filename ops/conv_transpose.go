@@ -26,7 +26,7 @@ type ConvTransposeOptions struct {
 // ConvTranspose2D spreads each pixel of x [N, C, H, W] through the filters w
 // [C, O/Groups, KH, KW], as PyTorch's conv_transpose2d does.
 func (s *Scope) ConvTranspose2D(x, w *tensor.Tensor, opts ConvTransposeOptions) *tensor.Tensor {
-	return s.op("ConvTranspose2D", append(given(opts.Bias), x, w)...).result(func() *tensor.Tensor {
+	return s.op("ConvTranspose2D", append(nonNil(opts.Bias), x, w)...).result(func() *tensor.Tensor {
 		c, win, err := newTransposedConv(x, w, &opts)
 		if err != nil {
 			return fail(err)
@@ -63,7 +63,7 @@ func newTransposedConv(x, w *tensor.Tensor, opts *ConvTransposeOptions) (conv, w
 		return conv{}, win, channelMismatch(x, w, groups)
 	}
 	var size [2]int
-	for a, n := range plane(x) {
+	for a, n := range imageSize(x) {
 		if !inRange(0, opts.OutputPadding[a], n) {
 			return conv{}, win, argumentError("the output padding %v is negative, or it or the image is too large", opts.OutputPadding)
 		}
@@ -72,7 +72,7 @@ func newTransposedConv(x, w *tensor.Tensor, opts *ConvTransposeOptions) (conv, w
 			return conv{}, win, shapeError("padding %v leaves nothing of images %v under filters %v", win.padding, x.Shape(), w.Shape())
 		}
 	}
-	c := conv{w: split(w, 0, groups).Transpose(1, 2), groups: groups, window: ir.Window{Stride: [2]int{1, 1}}}
+	c := conv{w: splitAxis(w, 0, groups).Transpose(1, 2), groups: groups, window: ir.Window{Stride: [2]int{1, 1}}}
 	return c, win, c.finish(x, groups*w.Dim(1), size, &plain)
 }
 

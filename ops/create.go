@@ -51,7 +51,7 @@ func (s *Scope) full(name string, dt dtype.DType, v float64, shape []int) *tenso
 	return s.op(name).result(func() *tensor.Tensor {
 		var f formula
 		out := s.empty(dt, shape...)
-		return unless(s.store(out, f.constant(dt, v)), out)
+		return resultOrError(out, s.store(out, f.constant(dt, v)))
 	})
 }
 
@@ -61,7 +61,7 @@ func (s *Scope) Eye(dt dtype.DType, rows, columns int) *tensor.Tensor {
 		var f formula
 		out := s.empty(dt, rows, columns)
 		diagonal := f.load(s.diagonals(rows, columns))
-		return unless(s.store(out, diagonal.apply(ir.Equal, diagonal.of(0)).choose(f.constant(dt, 1), f.constant(dt, 0))), out)
+		return resultOrError(out, s.store(out, diagonal.apply(ir.Equal, diagonal.constant(0)).where(f.constant(dt, 1), f.constant(dt, 0))))
 	})
 }
 

@@ -14,23 +14,23 @@ import (
 // their [Scope.Sum]. They are multiplied in pairs, smallest product first.
 func (s *Scope) Einsum(spec string, operands ...*tensor.Tensor) *tensor.Tensor {
 	return s.op("Einsum", operands...).result(func() *tensor.Tensor {
-		e, err := parseEinsum(spec, convert(operands, shapeOf))
+		e, err := parseEinsum(spec, mapSlice(operands, shapeOf))
 		if err != nil {
 			return fail(err)
 		}
 		dt := commonDType(operands...)
-		if err := accepts(ir.Numbers, dt); err != nil {
+		if err := checkDType(ir.Numbers, dt); err != nil {
 			return fail(err)
 		}
 		factors := make([]factor, len(operands))
 		for i, t := range operands {
-			factors[i] = e.factor(s.widened(s.partner(t, dt)), e.inputs[i])
+			factors[i] = e.factor(s.widened(s.adapt(t, dt)), e.inputs[i])
 		}
 		for len(factors) > 1 {
 			factors = s.contractCheapest(e, factors)
 		}
 		result := s.sumOut(factors[0], e.output).arranged(e.output)
-		return s.Cast(result, totalDType(dt))
+		return s.Cast(result, sumDType(dt))
 	})
 }
 
@@ -54,12 +54,12 @@ func (e *einsum) factor(t *tensor.Tensor, labels []label) factor {
 			to.Strides[slices.Index(distinct, l)] += from.Strides[a]
 		}
 	}
-	return factor{unless(layout.Check(to.Shape()), view(t, to)), distinct}
+	return factor{resultOrError(view(t, to), layout.Check(to.Shape())), distinct}
 }
 
 // arranged returns f's tensor with its axes in the order of some labels.
 func (f factor) arranged(labels []label) *tensor.Tensor {
-	return f.Permute(convert(labels, func(l label) int { return slices.Index(f.labels, l) })...)
+	return f.Permute(mapSlice(labels, func(l label) int { return slices.Index(f.labels, l) })...)
 }
 
 // sumOut sums f over the labels that are not needed.
@@ -68,7 +68,7 @@ func (s *Scope) sumOut(f factor, needed []label) factor {
 	if len(spare) == 0 {
 		return f
 	}
-	axes := convert(spare, func(l label) int { return slices.Index(f.labels, l) })
+	axes := mapSlice(spare, func(l label) int { return slices.Index(f.labels, l) })
 	return factor{s.Sum(f.Tensor, axes...), within(f.labels, needed)}
 }
 
@@ -107,7 +107,7 @@ func (s *Scope) contract(e *einsum, a, b factor, needed []label) factor {
 	batch, inner := within(shared, needed), without(shared, needed)
 	rows, columns := without(a.labels, shared), without(b.labels, shared)
 	matrices := func(f factor, rows, columns []label) *tensor.Tensor {
-		shape := convert([][]label{batch, rows, columns}, func(ls []label) int { return product(e.shape(ls)) })
+		shape := mapSlice([][]label{batch, rows, columns}, func(ls []label) int { return product(e.shape(ls)) })
 		return s.reshaped(f.arranged(slices.Concat(batch, rows, columns)), shape...)
 	}
 	labels := slices.Concat(batch, rows, columns)

@@ -22,7 +22,7 @@ type einsum struct {
 }
 
 func (e *einsum) shape(labels []label) []int {
-	return convert(labels, func(l label) int { return e.sizes[l] })
+	return mapSlice(labels, func(l label) int { return e.sizes[l] })
 }
 
 func parseEinsum(spec string, shapes [][]int) (*einsum, error) {

@@ -56,7 +56,7 @@ func (e *epilogue) call(kind ir.Kind, dst, a, b *tensor.Tensor, lift func(*tenso
 		return engine.Call{}, err
 	}
 	call := result.call(kind, shapeOf(dst), lift(dst))
-	call.In = slices.Concat(factors, convert(call.In, func(t *engine.Tensor) *engine.Tensor { return core(lift(public(t))) }))
+	call.In = slices.Concat(factors, mapSlice(call.In, func(t *engine.Tensor) *engine.Tensor { return core(lift(public(t))) }))
 	return call, nil
 }
 
@@ -67,7 +67,7 @@ func (e *epilogue) apply(y term, dt dtype.DType) term {
 	}
 	load := func(t *tensor.Tensor) term {
 		if _, scalar := core(t).Constant(); !scalar && ir.Wide(t.DType()) == y.dtype() {
-			return f.wide(t)
+			return f.loadWide(t)
 		}
 		return f.loadAs(t, y.dtype())
 	}
@@ -75,7 +75,7 @@ func (e *epilogue) apply(y term, dt dtype.DType) term {
 		if by == 1 {
 			return x
 		}
-		return x.mul(x.of(by))
+		return x.mul(x.constant(by))
 	}
 	if e.alpha != nil {
 		y = scaled(y, *e.alpha)
@@ -97,10 +97,10 @@ func (e *epilogue) apply(y term, dt dtype.DType) term {
 	return y.cast(dt)
 }
 
-// summable checks that two factors have their products summed in one type.
-func summable(class ir.Class, a, b *tensor.Tensor) error {
+// checkMixable checks that two factors have their products summed in one type.
+func checkMixable(class ir.Class, a, b *tensor.Tensor) error {
 	for _, t := range [...]*tensor.Tensor{a, b} {
-		if err := accepts(class, t.DType()); err != nil {
+		if err := checkDType(class, t.DType()); err != nil {
 			return err
 		}
 	}
@@ -113,7 +113,7 @@ func summable(class ir.Class, a, b *tensor.Tensor) error {
 // productDType returns the default dtype of a product of a and b.
 func productDType(a, b *tensor.Tensor) dtype.DType {
 	if a.DType() == b.DType() {
-		return totalDType(a.DType())
+		return sumDType(a.DType())
 	}
 	return ir.Wide(a.DType())
 }

@@ -30,8 +30,8 @@ func newReduction(shape *layout.Layout, axes []int) (r reduction, err error) {
 	return r, err
 }
 
-// fold reduces a term of a wide dtype over axes of its formula's shape.
-func (s *Scope) fold(fold ir.Fold, x term, axes []int) *tensor.Tensor {
+// reduce reduces a term of a wide dtype over axes of its formula's shape.
+func (s *Scope) reduce(fold ir.Fold, x term, axes []int) *tensor.Tensor {
 	r, err := newReduction(&x.f.shape, axes)
 	if x.f.check(err); x.f.err != nil {
 		return fail(x.f.err)
@@ -48,7 +48,7 @@ func (s *Scope) fold(fold ir.Fold, x term, axes []int) *tensor.Tensor {
 		dt = dtype.I32
 	}
 	out := s.empty(dt, r.kept...)
-	return unless(s.core().Submit(r.call(fold, x, out)), out)
+	return resultOrError(out, s.core().Submit(r.call(fold, x, out)))
 }
 
 func (r *reduction) call(fold ir.Fold, x term, out *tensor.Tensor) engine.Call {
@@ -59,8 +59,8 @@ func (r *reduction) call(fold ir.Fold, x term, out *tensor.Tensor) engine.Call {
 	return call
 }
 
-// foldOfNothing returns the reduction of an empty x, which is v throughout.
-func (s *Scope) foldOfNothing(x *tensor.Tensor, axes []int, dt dtype.DType, v float64) *tensor.Tensor {
+// reduceEmpty returns the reduction of an empty x, which is v throughout.
+func (s *Scope) reduceEmpty(x *tensor.Tensor, axes []int, dt dtype.DType, v float64) *tensor.Tensor {
 	r, err := newReduction(layoutOf(x), axes)
 	if err != nil {
 		return fail(err)

@@ -34,8 +34,8 @@ func (f *formula) check(err error) {
 	}
 }
 
-// spread makes the formula's shape at least the given one.
-func (f *formula) spread(shape []int) {
+// broadcastWith makes the formula's shape at least the given one.
+func (f *formula) broadcastWith(shape []int) {
 	if slices.Equal(f.shape.Shape(), shape) {
 		return
 	}
@@ -46,8 +46,8 @@ func (f *formula) spread(shape []int) {
 
 // load returns an element of t.
 func (f *formula) load(t *tensor.Tensor) term {
-	f.check(failure(t))
-	f.spread(shapeOf(t))
+	f.check(firstFailure(t))
+	f.broadcastWith(shapeOf(t))
 	if f.inputs == nil {
 		f.inputs = make([]*tensor.Tensor, 0, 4) // with room for call's output
 	}
@@ -58,13 +58,13 @@ func (f *formula) load(t *tensor.Tensor) term {
 	return term{f, f.builder.Input(f.first+i, t.DType())}
 }
 
-// wide returns an element of t in the type that it is computed in.
-func (f *formula) wide(t *tensor.Tensor) term { return f.load(t).cast(ir.Wide(t.DType())) }
+// loadWide returns an element of t in the type that it is computed in.
+func (f *formula) loadWide(t *tensor.Tensor) term { return f.load(t).cast(ir.Wide(t.DType())) }
 
 // loadAs returns an element of t, which must have dtype dt or be a Scalar.
 func (f *formula) loadAs(t *tensor.Tensor, dt dtype.DType) term {
 	if v, ok := core(t).Constant(); ok {
-		f.spread(shapeOf(t))
+		f.broadcastWith(shapeOf(t))
 		return f.constant(dt, v)
 	}
 	x := f.load(t)
@@ -95,12 +95,12 @@ func (x term) dtype() dtype.DType { return x.f.builder.DType(x.node) }
 
 func (x term) cast(dt dtype.DType) term { return term{x.f, x.f.builder.Cast(x.node, dt)} }
 
-// of returns a constant of x's type.
-func (x term) of(v float64) term { return x.f.constant(x.dtype(), v) }
+// constant returns a constant of x's type.
+func (x term) constant(v float64) term { return x.f.constant(x.dtype(), v) }
 
 // apply calls a scalar function with x as its first argument.
 func (x term) apply(fn ir.Func, rest ...term) term {
-	x.f.check(accepts(fn.Row().Accepts, x.dtype()))
+	x.f.check(checkDType(fn.Row().Accepts, x.dtype()))
 	args := [3]uint8{x.node}
 	for i, y := range rest {
 		args[i+1] = y.node
@@ -115,11 +115,11 @@ func (x term) div(y term) term  { return x.apply(ir.Div, y) }
 func (x term) less(y term) term { return x.apply(ir.Less, y) }
 func (x term) squared() term    { return x.mul(x) }
 
-// choose returns a where the condition x holds, else b.
-func (x term) choose(a, b term) term { return x.apply(ir.Where, a, b) }
+// where returns a where the condition x holds, else b.
+func (x term) where(a, b term) term { return x.apply(ir.Where, a, b) }
 
-// accepts returns the error for a dtype that is not in a class.
-func accepts(class ir.Class, dt dtype.DType) error {
+// checkDType returns the error for a dtype that is not in a class.
+func checkDType(class ir.Class, dt dtype.DType) error {
 	if class.Has(dt) {
 		return nil
 	}
@@ -148,12 +148,12 @@ func (s *Scope) evaluate(x term) *tensor.Tensor {
 		return fail(x.f.err)
 	}
 	out := s.empty(x.dtype(), x.f.shape.Shape()...)
-	return unless(s.store(out, x), out)
+	return resultOrError(out, s.store(out, x))
 }
 
 // store sets each element of dst, which has x's type, to x.
 func (s *Scope) store(dst *tensor.Tensor, x term) error {
-	if err := cmp.Or(failure(dst), x.f.err); err != nil {
+	if err := cmp.Or(firstFailure(dst), x.f.err); err != nil {
 		return err
 	}
 	if !slices.Equal(x.f.shape.Shape(), shapeOf(dst)) {
@@ -164,8 +164,8 @@ func (s *Scope) store(dst *tensor.Tensor, x term) error {
 	return s.core().Submit(x.call(ir.Map{}, shapeOf(dst), dst))
 }
 
-// as returns x in dtype dt: x itself if it has that type, and so no new tensor.
-func (s *Scope) as(x *tensor.Tensor, dt dtype.DType) *tensor.Tensor {
+// asDType returns x in dtype dt: x itself if it has that type, and so no new tensor.
+func (s *Scope) asDType(x *tensor.Tensor, dt dtype.DType) *tensor.Tensor {
 	if x.DType() == dt {
 		return x
 	}
@@ -173,4 +173,4 @@ func (s *Scope) as(x *tensor.Tensor, dt dtype.DType) *tensor.Tensor {
 }
 
 // widened returns x in the type that kernels compute in.
-func (s *Scope) widened(x *tensor.Tensor) *tensor.Tensor { return s.as(x, ir.Wide(x.DType())) }
+func (s *Scope) widened(x *tensor.Tensor) *tensor.Tensor { return s.asDType(x, ir.Wide(x.DType())) }

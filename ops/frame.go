@@ -30,7 +30,7 @@ func cores(ts ...*tensor.Tensor) []*engine.Tensor {
 	return unsafe.Slice((**engine.Tensor)(unsafe.Pointer(unsafe.SliceData(ts))), len(ts))
 }
 
-func convert[From, To any](from []From, f func(From) To) []To {
+func mapSlice[From, To any](from []From, f func(From) To) []To {
 	to := make([]To, len(from))
 	for i, v := range from {
 		to[i] = f(v)
@@ -38,8 +38,8 @@ func convert[From, To any](from []From, f func(From) To) []To {
 	return to
 }
 
-// given returns the optional operands that are not nil.
-func given(optional ...*tensor.Tensor) (ts []*tensor.Tensor) {
+// nonNil returns the optional operands that are not nil.
+func nonNil(optional ...*tensor.Tensor) (ts []*tensor.Tensor) {
 	for _, t := range optional {
 		if t != nil {
 			ts = append(ts, t)
@@ -58,9 +58,9 @@ func (f frame) result(body func() *tensor.Tensor) *tensor.Tensor {
 	return public(f.Result(func() *engine.Tensor { return core(body()) }))
 }
 
-// along is result for a body that works along an axis of x, which it gets
+// alongAxis is result for a body that works along an axis of x, which it gets
 // checked and counted from the front.
-func (f frame) along(x *tensor.Tensor, axis int, body func(axis int) *tensor.Tensor) *tensor.Tensor {
+func (f frame) alongAxis(x *tensor.Tensor, axis int, body func(axis int) *tensor.Tensor) *tensor.Tensor {
 	return f.result(func() *tensor.Tensor {
 		axis, err := layout.Axis(axis, x.Rank())
 		if err != nil {
@@ -71,7 +71,7 @@ func (f frame) along(x *tensor.Tensor, axis int, body func(axis int) *tensor.Ten
 }
 
 func (f frame) results(n int, body func() ([]*tensor.Tensor, error)) []*tensor.Tensor {
-	return convert(f.Results(n, func(results []*engine.Tensor) error {
+	return mapSlice(f.Results(n, func(results []*engine.Tensor) error {
 		ts, err := body()
 		copy(results, cores(ts...))
 		return err
@@ -82,8 +82,8 @@ func (f frame) write(dst *tensor.Tensor, body func() error) error { return f.Wri
 
 func fail(err error) *tensor.Tensor { return public(engine.Failed(err)) }
 
-// unless returns t, or the failure to compute it.
-func unless(err error, t *tensor.Tensor) *tensor.Tensor {
+// resultOrError returns t if err is nil, and otherwise a failed tensor.
+func resultOrError(t *tensor.Tensor, err error) *tensor.Tensor {
 	if err != nil {
 		return fail(err)
 	}
@@ -120,15 +120,15 @@ func (s *Scope) run(kind ir.Kind, dst *tensor.Tensor, in ...*tensor.Tensor) erro
 
 func view(t *tensor.Tensor, l layout.Layout) *tensor.Tensor { return public(core(t).As(l)) }
 
-// last moves an axis of t behind the others, where kernels look for it.
-func last(t *tensor.Tensor, axis int) *tensor.Tensor {
+// axisLast moves an axis of t behind the others, where kernels look for it.
+func axisLast(t *tensor.Tensor, axis int) *tensor.Tensor {
 	var set layout.AxisSet
 	set[axis] = true
 	return view(t, layoutOf(t).MoveLast(set))
 }
 
-// resized returns t's shape with another size on one axis.
-func resized(t *tensor.Tensor, axis, size int) []int {
+// shapeWith returns t's shape with another size on one axis.
+func shapeWith(t *tensor.Tensor, axis, size int) []int {
 	shape := t.Shape()
 	if axis < 0 {
 		axis += len(shape)
@@ -139,8 +139,8 @@ func resized(t *tensor.Tensor, axis, size int) []int {
 	return shape
 }
 
-// failure returns the error of the first of ts that an op or view failed to make.
-func failure(ts ...*tensor.Tensor) error {
+// firstFailure returns the error of the first of ts that an op or view failed to make.
+func firstFailure(ts ...*tensor.Tensor) error {
 	for _, t := range ts {
 		if t.Device() == nil {
 			return t.Err()

@@ -78,7 +78,7 @@ func (s *Scope) gemm(a, b *tensor.Tensor, opts *GemmOptions) *tensor.Tensor {
 		return fail(err)
 	}
 	out := s.empty(cmp.Or(opts.DType, productDType(a, b)), m.shape...)
-	return unless(s.submit(m.call(out, opts)), out)
+	return resultOrError(out, s.submit(m.call(out, opts)))
 }
 
 // submit runs a call unless describing it failed.
@@ -90,9 +90,9 @@ func (s *Scope) submit(call engine.Call, err error) error {
 }
 
 func (o *GemmOptions) operands(a, b *tensor.Tensor) []*tensor.Tensor {
-	operands := append([]*tensor.Tensor{a, b}, given(o.Bias, o.ScaleA, o.ScaleB)...)
+	operands := append([]*tensor.Tensor{a, b}, nonNil(o.Bias, o.ScaleA, o.ScaleB)...)
 	if o.Beta != 0 {
-		operands = append(operands, given(o.C)...)
+		operands = append(operands, nonNil(o.C)...)
 	}
 	return operands
 }
@@ -116,7 +116,7 @@ type matmul struct {
 }
 
 func newMatmul(a, b *tensor.Tensor) (matmul, error) {
-	if err := summable(ir.Numbers, a, b); err != nil {
+	if err := checkMixable(ir.Numbers, a, b); err != nil {
 		return matmul{}, err
 	}
 	if a.Rank() == 0 || b.Rank() == 0 {
@@ -132,11 +132,11 @@ func newMatmul(a, b *tensor.Tensor) (matmul, error) {
 	if m.a.Dim(-1) != m.b.Dim(-2) {
 		return matmul{}, shapeError("inner sizes differ: %v and %v", a.Shape(), b.Shape())
 	}
-	batch, err := layout.Broadcast(leading(m.a, 2), leading(m.b, 2))
+	batch, err := layout.Broadcast(leadingShape(m.a, 2), leadingShape(m.b, 2))
 	if err != nil {
 		return matmul{}, shapeError("batches do not broadcast: %v and %v", a.Shape(), b.Shape())
 	}
-	m.a, m.b = batched(m.a, batch.Shape(), 2), batched(m.b, batch.Shape(), 2)
+	m.a, m.b = broadcastBatch(m.a, batch.Shape(), 2), broadcastBatch(m.b, batch.Shape(), 2)
 	m.shape = slices.Clone(batch.Shape())
 	if a.Rank() > 1 {
 		m.shape = append(m.shape, a.Dim(-2))
@@ -147,12 +147,12 @@ func newMatmul(a, b *tensor.Tensor) (matmul, error) {
 	return m, nil
 }
 
-// leading returns t's shape less its last n axes.
-func leading(t *tensor.Tensor, n int) []int { return shapeOf(t)[:max(t.Rank()-n, 0)] }
+// leadingShape returns t's shape less its last n axes.
+func leadingShape(t *tensor.Tensor, n int) []int { return shapeOf(t)[:max(t.Rank()-n, 0)] }
 
-// batched broadcasts all but the last n axes of t.
-func batched(t *tensor.Tensor, batch []int, n int) *tensor.Tensor {
-	if own := leading(t, n); !slices.Equal(own, batch) {
+// broadcastBatch broadcasts all but the last n axes of t.
+func broadcastBatch(t *tensor.Tensor, batch []int, n int) *tensor.Tensor {
+	if own := leadingShape(t, n); !slices.Equal(own, batch) {
 		return t.BroadcastTo(slices.Concat(batch, shapeOf(t)[len(own):])...)
 	}
 	return t
@@ -161,22 +161,22 @@ func batched(t *tensor.Tensor, batch []int, n int) *tensor.Tensor {
 // call returns the op that writes the product to dst, which has its shape.
 func (m *matmul) call(dst *tensor.Tensor, opts *GemmOptions) (engine.Call, error) {
 	algorithm, err := opts.algorithm()
-	if err := cmp.Or(err, failure(dst, m.a, m.b)); err != nil {
+	if err := cmp.Or(err, firstFailure(dst, m.a, m.b)); err != nil {
 		return engine.Call{}, err
 	}
 	if opts.Beta != 0 && opts.C == nil {
 		return engine.Call{}, argumentError("Beta is %v and there is no C", opts.Beta)
 	}
 	e := epilogue{
-		alpha: opts.Alpha, scales: given(opts.ScaleA, opts.ScaleB), beta: opts.Beta,
+		alpha: opts.Alpha, scales: nonNil(opts.ScaleA, opts.ScaleB), beta: opts.Beta,
 		c: opts.C, bias: opts.Bias, activation: opts.Activation,
 	}
 	call, err := e.call(ir.Gemm{}, dst, m.a, m.b, func(t *tensor.Tensor) *tensor.Tensor { return t.Unsqueeze(m.missing...) })
-	return forced(call, algorithm), err
+	return withAlgorithm(call, algorithm), err
 }
 
-// forced returns call with an algorithm, unless it is a map, which has none.
-func forced(call engine.Call, algorithm string) engine.Call {
+// withAlgorithm returns call with an algorithm, unless it is a map, which has none.
+func withAlgorithm(call engine.Call, algorithm string) engine.Call {
 	if _, isMap := call.Kind.(ir.Map); !isMap {
 		call.Algorithm = algorithm
 	}

@@ -18,8 +18,8 @@ import (
 // counts from the end if negative. One out of range gives [tensor.ErrIndex], at
 // the latest when something that depends on it is read.
 func (s *Scope) Gather(x *tensor.Tensor, axis int, index *tensor.Tensor) *tensor.Tensor {
-	return s.op("Gather", x, index).along(x, axis, func(axis int) *tensor.Tensor {
-		others, err := layout.Broadcast(resized(x, axis, 1), resized(index, axis, 1))
+	return s.op("Gather", x, index).alongAxis(x, axis, func(axis int) *tensor.Tensor {
+		others, err := layout.Broadcast(shapeWith(x, axis, 1), shapeWith(index, axis, 1))
 		if err != nil || index.Rank() != x.Rank() {
 			return fail(indexMismatch(x, axis, index))
 		}
@@ -32,7 +32,7 @@ func (s *Scope) Gather(x *tensor.Tensor, axis int, index *tensor.Tensor) *tensor
 // IndexSelect picks whole entries of an axis, as NumPy's take does. The index's
 // axes take that axis's place: on axis 0 this is an embedding look-up.
 func (s *Scope) IndexSelect(x *tensor.Tensor, axis int, index *tensor.Tensor) *tensor.Tensor {
-	return s.op("IndexSelect", x, index).along(x, axis, func(axis int) *tensor.Tensor {
+	return s.op("IndexSelect", x, index).alongAxis(x, axis, func(axis int) *tensor.Tensor {
 		shape := slices.Replace(x.Shape(), axis, axis+1, shapeOf(index)...)
 		if err := layout.Check(shape); err != nil {
 			return fail(err)
@@ -56,19 +56,19 @@ func (s *Scope) ScatterAdd(x *tensor.Tensor, axis int, index, src *tensor.Tensor
 }
 
 func (s *Scope) scatterInto(name string, kind ir.Scatter, x *tensor.Tensor, axis int, index, src *tensor.Tensor) *tensor.Tensor {
-	return s.op(name, x, index, src).along(x, axis, func(axis int) *tensor.Tensor {
-		if _, err := layoutOf(index).BroadcastTo(resized(x, axis, index.Dim(axis))...); err != nil || index.Rank() != x.Rank() {
+	return s.op(name, x, index, src).alongAxis(x, axis, func(axis int) *tensor.Tensor {
+		if _, err := layoutOf(index).BroadcastTo(shapeWith(x, axis, index.Dim(axis))...); err != nil || index.Rank() != x.Rank() {
 			return fail(indexMismatch(x, axis, index))
 		}
 		dt := x.DType()
 		if kind.Add {
-			if err := accepts(ir.Numbers, dt); err != nil {
+			if err := checkDType(ir.Numbers, dt); err != nil {
 				return fail(err)
 			}
 			dt = ir.Wide(dt)
 		}
-		out, src := s.Cast(x, dt), s.as(s.partner(src, x.DType()), dt)
-		return s.as(unless(s.scatter(kind, out, axis, s.resolve(index, x.Dim(axis)), src), out), x.DType())
+		out, src := s.Cast(x, dt), s.asDType(s.adapt(src, x.DType()), dt)
+		return s.asDType(resultOrError(out, s.scatter(kind, out, axis, s.resolve(index, x.Dim(axis)), src)), x.DType())
 	})
 }
 
@@ -85,7 +85,7 @@ func (s *Scope) IndexAssign(dst *tensor.Tensor, axis int, index, src *tensor.Ten
 			return shapeError("the index must be a vector, not of shape %v", index.Shape())
 		}
 		at := s.resolve(index, dst.Dim(axis)).laidAlong(axis, dst.Rank())
-		return s.scatter(ir.Scatter{}, dst, axis, at, s.partner(src, dst.DType()))
+		return s.scatter(ir.Scatter{}, dst, axis, at, s.adapt(src, dst.DType()))
 	})
 }
 
@@ -93,29 +93,29 @@ func indexMismatch(x *tensor.Tensor, axis int, index *tensor.Tensor) error {
 	return shapeError("an index of shape %v does not fit axis %d of shape %v", index.Shape(), axis, x.Shape())
 }
 
-// partner returns t, which must have dtype dt, or a Scalar in that dtype.
-func (s *Scope) partner(t *tensor.Tensor, dt dtype.DType) *tensor.Tensor {
+// adapt returns t, which must have dtype dt, or a Scalar in that dtype.
+func (s *Scope) adapt(t *tensor.Tensor, dt dtype.DType) *tensor.Tensor {
 	var f formula
 	if x := f.loadAs(t, dt); len(f.inputs) == 0 {
 		return s.evaluate(x)
 	}
-	return unless(f.err, t)
+	return resultOrError(t, f.err)
 }
 
 // gather picks from x at positions that broadcast to it on the other axes.
 func (s *Scope) gather(x *tensor.Tensor, axis int, p positions) *tensor.Tensor {
-	out := s.empty(x.DType(), resized(x, axis, p.at.Dim(axis))...)
-	in := cores(last(x, axis), last(p.at.BroadcastTo(shapeOf(out)...), axis))
-	return unless(s.core().Submit(engine.Call{Kind: ir.Gather{}, In: in, Out: cores(last(out, axis)), After: core(p.flag)}), out)
+	out := s.empty(x.DType(), shapeWith(x, axis, p.at.Dim(axis))...)
+	in := cores(axisLast(x, axis), axisLast(p.at.BroadcastTo(shapeOf(out)...), axis))
+	return resultOrError(out, s.core().Submit(engine.Call{Kind: ir.Gather{}, In: in, Out: cores(axisLast(out, axis)), After: core(p.flag)}))
 }
 
 // scatter writes to dst at positions that broadcast to it on the other axes.
 func (s *Scope) scatter(kind ir.Scatter, dst *tensor.Tensor, axis int, p positions, src *tensor.Tensor) error {
-	shape := resized(dst, axis, p.at.Dim(axis))
+	shape := shapeWith(dst, axis, p.at.Dim(axis))
 	at, src := p.at.BroadcastTo(shape...), src.BroadcastTo(shape...)
-	if err := failure(at, src, dst); err != nil || src.Len() == 0 {
+	if err := firstFailure(at, src, dst); err != nil || src.Len() == 0 {
 		return err
 	}
-	in := cores(last(src, axis), last(at, axis))
-	return s.core().Submit(engine.Call{Kind: kind, In: in, Out: cores(last(dst, axis)), After: core(p.flag)})
+	in := cores(axisLast(src, axis), axisLast(at, axis))
+	return s.core().Submit(engine.Call{Kind: kind, In: in, Out: cores(axisLast(dst, axis)), After: core(p.flag)})
 }

@@ -19,12 +19,12 @@ func (s *Scope) Concat(axis int, xs ...*tensor.Tensor) *tensor.Tensor {
 		}
 		total := 0
 		for _, x := range xs {
-			if !slices.Equal(shapeOf(x), resized(xs[0], axis, x.Dim(axis))) {
+			if !slices.Equal(shapeOf(x), shapeWith(xs[0], axis, x.Dim(axis))) {
 				return fail(shapeError("shapes %v and %v do not join along axis %d", xs[0].Shape(), x.Shape(), axis))
 			}
 			total += x.Dim(axis)
 		}
-		out, start := s.empty(commonDType(xs...), resized(xs[0], axis, total)...), 0
+		out, start := s.empty(commonDType(xs...), shapeWith(xs[0], axis, total)...), 0
 		for _, x := range xs {
 			if err := s.Assign(out.Narrow(axis, start, x.Dim(axis)), x); err != nil {
 				return fail(err)
@@ -88,6 +88,6 @@ func (s *Scope) Pad(x *tensor.Tensor, value float64, widths ...[2]int) *tensor.T
 		for i, width := range widths {
 			inner = inner.Narrow(first+i, width[0], x.Dim(first+i))
 		}
-		return unless(s.Assign(inner, x), out)
+		return resultOrError(out, s.Assign(inner, x))
 	})
 }

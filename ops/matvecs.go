@@ -23,12 +23,12 @@ func (s *Scope) MatVecs(x *tensor.Tensor, matrices ...*tensor.Tensor) []*tensor.
 		}
 		var results []*tensor.Tensor
 		for pass := range slices.Chunk(matrices, matricesPerPass) {
-			ys := convert(pass, func(w *tensor.Tensor) *tensor.Tensor { return s.empty(ir.Wide(x.DType()), w.Dim(0)) })
+			ys := mapSlice(pass, func(w *tensor.Tensor) *tensor.Tensor { return s.empty(ir.Wide(x.DType()), w.Dim(0)) })
 			if err := s.matVecs(ys, x, pass, ""); err != nil {
 				return nil, err
 			}
 			for i, y := range ys {
-				results = append(results, s.as(y, productDType(pass[i], x)))
+				results = append(results, s.asDType(y, productDType(pass[i], x)))
 			}
 		}
 		return results, nil
@@ -37,7 +37,7 @@ func (s *Scope) MatVecs(x *tensor.Tensor, matrices ...*tensor.Tensor) []*tensor.
 
 func checkMatVecs(x *tensor.Tensor, matrices []*tensor.Tensor) error {
 	for _, w := range matrices {
-		if err := summable(ir.Floats, w, x); err != nil {
+		if err := checkMixable(ir.Floats, w, x); err != nil {
 			return err
 		}
 		if w.DType() != matrices[0].DType() {
@@ -57,12 +57,12 @@ func matVecsCall(ys []*tensor.Tensor, x *tensor.Tensor, matrices []*tensor.Tenso
 // matVecs runs one pass, or separate products where the fused kernel cannot.
 func (s *Scope) matVecs(ys []*tensor.Tensor, x *tensor.Tensor, matrices []*tensor.Tensor, algorithm string) error {
 	if !slices.ContainsFunc(matrices, isEmpty) {
-		err := s.core().Submit(forced(matVecsCall(ys, x, matrices), algorithm))
+		err := s.core().Submit(withAlgorithm(matVecsCall(ys, x, matrices), algorithm))
 		if !errors.Is(err, backend.ErrDecompose) {
 			return err
 		}
 	}
-	products := convert(matrices, func(w *tensor.Tensor) *tensor.Tensor {
+	products := mapSlice(matrices, func(w *tensor.Tensor) *tensor.Tensor {
 		return s.gemm(w, x, &GemmOptions{DType: ir.Wide(x.DType())})
 	})
 	for i, y := range ys {

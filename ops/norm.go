@@ -30,7 +30,7 @@ func (o *NormOptions) check(x *tensor.Tensor, partners ...*tensor.Tensor) error 
 		return argumentError("Eps is %v", o.Eps)
 	}
 	for _, t := range append(partners, x) {
-		if err := summable(ir.Floats, x, t); err != nil {
+		if err := checkMixable(ir.Floats, x, t); err != nil {
 			return err
 		}
 	}
@@ -49,18 +49,18 @@ func (s *Scope) RMSNorm(x *tensor.Tensor, opts NormOptions) *tensor.Tensor {
 }
 
 func (s *Scope) norm(name string, center bool, x *tensor.Tensor, opts *NormOptions) *tensor.Tensor {
-	operands := append([]*tensor.Tensor{x}, given(opts.Weight, opts.Bias)...)
-	return s.op(name, operands...).along(x, -1, func(int) *tensor.Tensor {
+	operands := append([]*tensor.Tensor{x}, nonNil(opts.Weight, opts.Bias)...)
+	return s.op(name, operands...).alongAxis(x, -1, func(int) *tensor.Tensor {
 		if err := opts.check(x, operands[1:]...); err != nil {
 			return fail(err)
 		}
-		in := convert(operands, func(t *tensor.Tensor) *tensor.Tensor { return s.widened(t).BroadcastTo(shapeOf(x)...) })
+		in := mapSlice(operands, func(t *tensor.Tensor) *tensor.Tensor { return s.widened(t).BroadcastTo(shapeOf(x)...) })
 		out := s.empty(ir.Wide(x.DType()), shapeOf(x)...)
 		err := s.run(ir.Norm{Center: center, Weight: opts.Weight != nil, Bias: opts.Bias != nil, Eps: opts.eps()}, out, in...)
 		if errors.Is(err, backend.ErrDecompose) {
 			err = s.normInSteps(center, out, in[0], opts)
 		}
-		return s.as(unless(err, out), x.DType())
+		return s.asDType(resultOrError(out, err), x.DType())
 	})
 }
 
@@ -70,12 +70,12 @@ func (s *Scope) normInSteps(center bool, dst, x *tensor.Tensor, opts *NormOption
 	}
 	var f, g formula
 	variance := s.average(f.load(x).squared(), x, []int{-1}, 0, x.DType()).Unsqueeze(-1)
-	return s.store(dst, opts.apply(g.load(x), g.load(variance), g.wide))
+	return s.store(dst, opts.apply(g.load(x), g.load(variance), g.loadWide))
 }
 
 // apply finishes a normalisation, reading the options' tensors through load.
 func (o *NormOptions) apply(centered, variance term, load func(*tensor.Tensor) term) term {
-	y := centered.mul(variance.add(variance.of(o.eps())).apply(ir.Rsqrt))
+	y := centered.mul(variance.add(variance.constant(o.eps())).apply(ir.Rsqrt))
 	if o.Weight != nil {
 		y = y.mul(load(o.Weight))
 	}
@@ -88,8 +88,8 @@ func (o *NormOptions) apply(centered, variance term, load func(*tensor.Tensor) t
 // BatchNorm normalises x [N, C, ...] with each channel's stored mean and
 // variance, as in inference. Those, the weight and the bias have shape [C].
 func (s *Scope) BatchNorm(x, mean, variance *tensor.Tensor, opts NormOptions) *tensor.Tensor {
-	perChannel := append([]*tensor.Tensor{mean, variance}, given(opts.Weight, opts.Bias)...)
-	return s.op("BatchNorm", append([]*tensor.Tensor{x}, perChannel...)...).along(x, 1, func(int) *tensor.Tensor {
+	perChannel := append([]*tensor.Tensor{mean, variance}, nonNil(opts.Weight, opts.Bias)...)
+	return s.op("BatchNorm", append([]*tensor.Tensor{x}, perChannel...)...).alongAxis(x, 1, func(int) *tensor.Tensor {
 		var f formula
 		f.check(opts.check(x, perChannel...))
 		channels := slices.Repeat([]int{1}, x.Rank())
@@ -98,8 +98,8 @@ func (s *Scope) BatchNorm(x, mean, variance *tensor.Tensor, opts NormOptions) *t
 			if !slices.Equal(shapeOf(t), channels[1:2]) {
 				f.check(shapeError("shape %v does not fit the channels of shape %v", t.Shape(), x.Shape()))
 			}
-			return f.wide(t.View(channels...))
+			return f.loadWide(t.View(channels...))
 		}
-		return s.evaluate(opts.apply(f.wide(x).sub(load(mean)), load(variance), load).cast(x.DType()))
+		return s.evaluate(opts.apply(f.loadWide(x).sub(load(mean)), load(variance), load).cast(x.DType()))
 	})
 }

@@ -52,7 +52,7 @@ func NewGemmPlan(d, a, b *tensor.Tensor, gemm GemmOptions, opts PlanOptions) (*G
 		if gemm.DType != 0 && gemm.DType != d.DType() {
 			return engine.Call{}, dtypeError("DType is %v and the destination %v", gemm.DType, d.DType())
 		}
-		if err := fits(d, m.shape); err != nil {
+		if err := checkDestination(d, m.shape); err != nil {
 			return engine.Call{}, err
 		}
 		p.flop = 2 * float64(d.Len()) * float64(a.Dim(-1))
@@ -69,13 +69,13 @@ type ConvPlan struct{ *plan }
 
 // NewConvPlan plans y = Conv2D(x, w, conv).
 func NewConvPlan(y, x, w *tensor.Tensor, conv ConvOptions, opts PlanOptions) (*ConvPlan, error) {
-	p := &plan{name: "ConvPlan", dsts: []*tensor.Tensor{y}, operands: append(given(conv.Bias), x, w), opts: opts}
+	p := &plan{name: "ConvPlan", dsts: []*tensor.Tensor{y}, operands: append(nonNil(conv.Bias), x, w), opts: opts}
 	err := p.init(func() (engine.Call, error) {
 		c, err := newConv(x, w, &conv)
 		if err != nil {
 			return engine.Call{}, err
 		}
-		if err := fits(y, c.shape); err != nil {
+		if err := checkDestination(y, c.shape); err != nil {
 			return engine.Call{}, err
 		}
 		p.flop = 2 * float64(y.Len()) * float64(product(shapeOf(w)[1:]))
@@ -104,7 +104,7 @@ func NewMatVecsPlan(ys []*tensor.Tensor, x *tensor.Tensor, matrices []*tensor.Te
 			return engine.Call{}, err
 		}
 		for i, y := range ys {
-			if err := fits(y, leading(matrices[i], 1)); err != nil {
+			if err := checkDestination(y, leadingShape(matrices[i], 1)); err != nil {
 				return engine.Call{}, err
 			}
 			if y.DType() != ir.Wide(x.DType()) {
@@ -123,7 +123,7 @@ func NewMatVecsPlan(ys []*tensor.Tensor, x *tensor.Tensor, matrices []*tensor.Te
 	return &MatVecsPlan{p}, nil
 }
 
-func fits(dst *tensor.Tensor, shape []int) error {
+func checkDestination(dst *tensor.Tensor, shape []int) error {
 	if !slices.Equal(shapeOf(dst), shape) {
 		return shapeError("the destination is %v and the result %v", dst.Shape(), shape)
 	}
@@ -149,7 +149,7 @@ func (p *plan) device() *tensor.Device { return p.operands[0].Device() }
 // init checks the plan's tensors as an op would, and lists its algorithms.
 func (p *plan) init(describe func() (engine.Call, error)) error {
 	all := slices.Concat(p.operands, p.dsts)
-	if err := failure(all...); err != nil {
+	if err := firstFailure(all...); err != nil {
 		return err
 	}
 	s := NewScope(context.Background(), p.device())
@@ -162,7 +162,7 @@ func (p *plan) init(describe func() (engine.Call, error)) error {
 			return err
 		}
 		if p.run == nil {
-			p.run = func(s *Scope, algorithm string) error { return s.core().Submit(forced(p.call, algorithm)) }
+			p.run = func(s *Scope, algorithm string) error { return s.core().Submit(withAlgorithm(p.call, algorithm)) }
 		}
 		return p.listAlgorithms()
 	})
@@ -187,7 +187,7 @@ func (p *plan) listAlgorithms() error {
 	if p.opts.MaxAlgorithms > 0 {
 		offered = offered[:min(len(offered), p.opts.MaxAlgorithms)]
 	}
-	p.candidates.Store(new(convert(offered, func(a backend.Algorithm) Algorithm { return Algorithm(a) })))
+	p.candidates.Store(new(mapSlice(offered, func(a backend.Algorithm) Algorithm { return Algorithm(a) })))
 	return nil
 }
 

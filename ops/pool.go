@@ -28,7 +28,7 @@ type PoolOptions struct {
 func (s *Scope) MaxPool2D(x *tensor.Tensor, opts PoolOptions) *tensor.Tensor {
 	return s.op("MaxPool2D", x).result(func() *tensor.Tensor {
 		out, _ := s.pool(ir.FoldMax, ir.Numbers, x, &opts)
-		return s.as(out, x.DType())
+		return s.asDType(out, x.DType())
 	})
 }
 
@@ -37,11 +37,11 @@ func (s *Scope) AvgPool2D(x *tensor.Tensor, opts PoolOptions) *tensor.Tensor {
 	return s.op("AvgPool2D", x).result(func() *tensor.Tensor {
 		sums, win := s.pool(ir.FoldSum, ir.Floats, x, &opts)
 		if sums.Len() == 0 {
-			return s.as(sums, x.DType())
+			return s.asDType(sums, x.DType())
 		}
 		var f formula
 		count := func(axis int) term {
-			taps := win.taps(axis, plane(x)[axis], plane(sums)[axis], opts.ExcludePadding)
+			taps := win.taps(axis, imageSize(x)[axis], imageSize(sums)[axis], opts.ExcludePadding)
 			if slices.Min(taps) == slices.Max(taps) {
 				return f.constant(sums.DType(), float64(taps[0]))
 			}
@@ -74,16 +74,16 @@ func (w *window) taps(axis, size, steps int, excludePadding bool) []int32 {
 // pool folds each window of x, in its wide dtype.
 func (s *Scope) pool(fold ir.Fold, class ir.Class, x *tensor.Tensor, opts *PoolOptions) (*tensor.Tensor, window) {
 	win, size, err := opts.window(x)
-	if err := cmp.Or(accepts(class, x.DType()), err); err != nil {
+	if err := cmp.Or(checkDType(class, x.DType()), err); err != nil {
 		return fail(err), win
 	}
-	out := s.empty(ir.Wide(x.DType()), slices.Concat(leading(x, 2), size[:])...)
-	return unless(s.run(ir.Pool{Window: win.record(), Size: win.size, Fold: fold}, out, s.widened(x)), out), win
+	out := s.empty(ir.Wide(x.DType()), slices.Concat(leadingShape(x, 2), size[:])...)
+	return resultOrError(out, s.run(ir.Pool{Window: win.record(), Size: win.size, Fold: fold}, out, s.widened(x))), win
 }
 
 // window returns the window over x, and the size of the result.
 func (o *PoolOptions) window(x *tensor.Tensor) (win window, out [2]int, err error) {
-	image := plane(x)
+	image := imageSize(x)
 	if image[0] == 0 || image[1] == 0 {
 		return win, out, shapeError("needs images [... H W] with pixels, not shape %v", x.Shape())
 	}

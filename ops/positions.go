@@ -18,7 +18,7 @@ type positions struct {
 	flag *tensor.Tensor // fails if any is -1; nil if none can be
 }
 
-func indexable(size int) error {
+func checkIndexable(size int) error {
 	if size > math.MaxInt32 {
 		return shapeError("an axis of size %d is too long for int32 indices", size)
 	}
@@ -28,15 +28,15 @@ func indexable(size int) error {
 // integers returns t, which must hold integers, or a Scalar as an int32.
 func (s *Scope) integers(t *tensor.Tensor) *tensor.Tensor {
 	if _, ok := core(t).Constant(); ok {
-		return s.partner(t, dtype.I32)
+		return s.adapt(t, dtype.I32)
 	}
-	return unless(accepts(ir.Integers, t.DType()), t)
+	return resultOrError(t, checkDType(ir.Integers, t.DType()))
 }
 
 // resolve turns users' indices into positions on an axis of a given size.
 func (s *Scope) resolve(index *tensor.Tensor, size int) positions {
 	index = s.integers(index)
-	if err := cmp.Or(failure(index), indexable(size)); err != nil {
+	if err := cmp.Or(firstFailure(index), checkIndexable(size)); err != nil {
 		return positions{at: fail(err)}
 	}
 	if size == 0 && index.Len() > 0 {
@@ -46,7 +46,7 @@ func (s *Scope) resolve(index *tensor.Tensor, size int) positions {
 	var f formula
 	return positions{
 		at: s.evaluate(locate(f.load(index))),
-		flag: s.watch(index, func(i term) term { at := locate(i); return at.less(at.of(0)) },
+		flag: s.watch(index, func(i term) term { at := locate(i); return at.less(at.constant(0)) },
 			"index %.0f is out of range for an axis of size %d", size),
 	}
 }
@@ -59,7 +59,7 @@ func (s *Scope) watch(x *tensor.Tensor, bad func(term) term, format string, limi
 	}
 	var f formula
 	value := f.load(x)
-	culprit := bad(value).choose(value.cast(dtype.F32), f.constant(dtype.F32, math.Inf(1)))
+	culprit := bad(value).where(value.cast(dtype.F32), f.constant(dtype.F32, math.Inf(1)))
 	all, _ := newReduction(&f.shape, nil) // no axes, so none can be wrong
 	flag := s.empty(dtype.F32)
 	call := all.call(ir.FoldMin, culprit, flag)
@@ -69,7 +69,7 @@ func (s *Scope) watch(x *tensor.Tensor, bad func(term) term, format string, limi
 		}
 		return engine.Errorf(engine.ErrIndex, format, v, limit)
 	}
-	return unless(s.core().Submit(call), flag)
+	return resultOrError(flag, s.core().Submit(call))
 }
 
 // laidAlong flattens the positions onto one axis of a given rank.

@@ -22,7 +22,7 @@ func (s *Scope) Uniform(dt dtype.DType, seed uint64, shape ...int) *tensor.Tenso
 			return fraction(word(0), bits, ir.Wide(dt))
 		}
 		high, low := fraction(word(0), 32, dt), fraction(word(1), bits-32, dt)
-		return high.add(low.mul(low.of(0x1p-32)))
+		return high.add(low.mul(low.constant(0x1p-32)))
 	})
 }
 
@@ -32,15 +32,15 @@ func (s *Scope) Normal(dt dtype.DType, seed uint64, shape ...int) *tensor.Tensor
 	return s.random("Normal", dt, seed, shape, func(word func(int) term) term {
 		bits := min(significandBits(ir.Wide(dt)), 32)
 		u, v := fraction(word(0), bits, ir.Wide(dt)), fraction(word(1), bits, ir.Wide(dt))
-		radius := u.apply(ir.Neg).apply(ir.Log1p).mul(u.of(-2)).apply(ir.Sqrt) // Box and Muller's method
-		return radius.mul(v.mul(v.of(2 * math.Pi)).apply(ir.Cos))
+		radius := u.apply(ir.Neg).apply(ir.Log1p).mul(u.constant(-2)).apply(ir.Sqrt) // Box and Muller's method
+		return radius.mul(v.mul(v.constant(2 * math.Pi)).apply(ir.Cos))
 	})
 }
 
 // random fills a tensor with what draw makes of each element's two words.
 func (s *Scope) random(name string, dt dtype.DType, seed uint64, shape []int, draw func(word func(int) term) term) *tensor.Tensor {
 	return s.op(name).result(func() *tensor.Tensor {
-		if err := accepts(ir.Floats, dt); err != nil {
+		if err := checkDType(ir.Floats, dt); err != nil {
 			return fail(err)
 		}
 		if err := layout.Check(shape); err != nil {
@@ -55,7 +55,7 @@ func (s *Scope) random(name string, dt dtype.DType, seed uint64, shape []int, dr
 			counters := layout.Layout{Offset: i}
 			counters.Push(dense.Len(), 2)
 			counter := f.load(s.iota(dtype.U32, counters))
-			return counter.apply(ir.Random, counter.of(float64(uint32(seed))), counter.of(float64(seed>>32)))
+			return counter.apply(ir.Random, counter.constant(float64(uint32(seed))), counter.constant(float64(seed>>32)))
 		})
 		return view(s.evaluate(x.cast(dt)), dense)
 	})
@@ -63,8 +63,8 @@ func (s *Scope) random(name string, dt dtype.DType, seed uint64, shape []int, dr
 
 // fraction returns the leading bits of a word as a number in [0, 1).
 func fraction(word term, bits int, dt dtype.DType) term {
-	whole := word.apply(ir.ShiftRight, word.of(float64(32-bits))).cast(dt)
-	return whole.mul(whole.of(math.Ldexp(1, -bits)))
+	whole := word.apply(ir.ShiftRight, word.constant(float64(32-bits))).cast(dt)
+	return whole.mul(whole.constant(math.Ldexp(1, -bits)))
 }
 
 func significandBits(dt dtype.DType) int {

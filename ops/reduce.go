@@ -28,13 +28,13 @@ func (s *Scope) SquaredNorm(x *tensor.Tensor, axes ...int) *tensor.Tensor {
 func (s *Scope) total(name string, fold ir.Fold, x *tensor.Tensor, axes []int, each func(term) term) *tensor.Tensor {
 	return s.op(name, x).result(func() *tensor.Tensor {
 		var f formula
-		dt := totalDType(x.DType())
-		return s.as(s.fold(fold, each(f.load(x).cast(ir.Wide(dt))), axes), dt)
+		dt := sumDType(x.DType())
+		return s.asDType(s.reduce(fold, each(f.load(x).cast(ir.Wide(dt))), axes), dt)
 	})
 }
 
-// totalDType returns the dtype of sums and products of dt.
-func totalDType(dt dtype.DType) dtype.DType {
+// sumDType returns the dtype of sums and products of dt.
+func sumDType(dt dtype.DType) dtype.DType {
 	switch {
 	case dt.IsFloat():
 		return dt
@@ -58,7 +58,7 @@ func (s *Scope) Min(x *tensor.Tensor, axes ...int) *tensor.Tensor {
 func (s *Scope) extreme(name string, fold ir.Fold, x *tensor.Tensor, axes []int) *tensor.Tensor {
 	return s.op(name, x).result(func() *tensor.Tensor {
 		var f formula
-		return s.as(s.fold(fold, f.wide(x), axes), x.DType())
+		return s.asDType(s.reduce(fold, f.loadWide(x), axes), x.DType())
 	})
 }
 
@@ -76,8 +76,8 @@ func (s *Scope) ArgMin(x *tensor.Tensor, axis int) *tensor.Tensor {
 func (s *Scope) position(name string, fold ir.Fold, x *tensor.Tensor, axis int) *tensor.Tensor {
 	return s.op(name, x).result(func() *tensor.Tensor {
 		var f formula
-		f.check(indexable(x.Dim(axis)))
-		return s.fold(fold, f.wide(x), []int{axis})
+		f.check(checkIndexable(x.Dim(axis)))
+		return s.reduce(fold, f.loadWide(x), []int{axis})
 	})
 }
 
@@ -94,10 +94,10 @@ func (s *Scope) All(x *tensor.Tensor, axes ...int) *tensor.Tensor {
 func (s *Scope) quantify(name string, fold ir.Fold, ofNothing float64, x *tensor.Tensor, axes []int) *tensor.Tensor {
 	return s.op(name, x).result(func() *tensor.Tensor {
 		if x.Len() == 0 {
-			return s.foldOfNothing(x, axes, dtype.Bool, ofNothing)
+			return s.reduceEmpty(x, axes, dtype.Bool, ofNothing)
 		}
 		var f formula
-		return s.Cast(s.fold(fold, f.load(x).cast(dtype.Bool).cast(dtype.U32), axes), dtype.Bool)
+		return s.Cast(s.reduce(fold, f.load(x).cast(dtype.Bool).cast(dtype.U32), axes), dtype.Bool)
 	})
 }
 
@@ -105,7 +105,7 @@ func (s *Scope) quantify(name string, fold ir.Fold, ofNothing float64, x *tensor
 func (s *Scope) Mean(x *tensor.Tensor, axes ...int) *tensor.Tensor {
 	return s.op("Mean", x).result(func() *tensor.Tensor {
 		var f formula
-		return s.average(f.wide(x), x, axes, 0, x.DType())
+		return s.average(f.loadWide(x), x, axes, 0, x.DType())
 	})
 }
 
@@ -124,45 +124,45 @@ func (s *Scope) SampleVar(x *tensor.Tensor, axes ...int) *tensor.Tensor {
 func (s *Scope) variance(name string, x *tensor.Tensor, ddof int, axes []int) *tensor.Tensor {
 	return s.op(name, x).result(func() *tensor.Tensor {
 		var f, g formula
-		mean := s.average(f.wide(x), x, axes, 0, ir.Wide(x.DType())).Unsqueeze(axes...)
-		return s.average(g.wide(x).sub(g.load(mean)).squared(), x, axes, ddof, x.DType())
+		mean := s.average(f.loadWide(x), x, axes, 0, ir.Wide(x.DType())).Unsqueeze(axes...)
+		return s.average(g.loadWide(x).sub(g.load(mean)).squared(), x, axes, ddof, x.DType())
 	})
 }
 
 // average sums a term of x's shape, and divides by the count less ddof.
 func (s *Scope) average(each term, x *tensor.Tensor, axes []int, ddof int, dt dtype.DType) *tensor.Tensor {
-	if err := accepts(ir.Floats, x.DType()); err != nil {
+	if err := checkDType(ir.Floats, x.DType()); err != nil {
 		return fail(err)
 	}
-	sums := s.fold(ir.FoldSum, each, axes)
+	sums := s.reduce(ir.FoldSum, each, axes)
 	count := x.Len() / max(sums.Len(), 1)
 	var f formula
 	sum := f.load(sums)
-	return s.evaluate(sum.div(sum.of(max(float64(count)-float64(ddof), 0))).cast(dt))
+	return s.evaluate(sum.div(sum.constant(max(float64(count)-float64(ddof), 0))).cast(dt))
 }
 
 // LogSumExp returns log(sum(exp(x))) of floats, without overflow.
 func (s *Scope) LogSumExp(x *tensor.Tensor, axes ...int) *tensor.Tensor {
 	return s.op("LogSumExp", x).result(func() *tensor.Tensor {
-		if err := accepts(ir.Floats, x.DType()); err != nil {
+		if err := checkDType(ir.Floats, x.DType()); err != nil {
 			return fail(err)
 		}
 		if x.Len() == 0 {
-			return s.foldOfNothing(x, axes, x.DType(), math.Inf(-1))
+			return s.reduceEmpty(x, axes, x.DType(), math.Inf(-1))
 		}
-		finite := func(peak term) term { return peak.apply(ir.IsInf).choose(peak.of(0), peak) }
+		finite := func(peak term) term { return peak.apply(ir.IsInf).where(peak.constant(0), peak) }
 		var f, g, h formula
-		peak := s.fold(ir.FoldMax, f.wide(x), axes)
-		sum := s.fold(ir.FoldSum, g.wide(x).sub(finite(g.load(peak.Unsqueeze(axes...)))).apply(ir.Exp), axes)
+		peak := s.reduce(ir.FoldMax, f.loadWide(x), axes)
+		sum := s.reduce(ir.FoldSum, g.loadWide(x).sub(finite(g.load(peak.Unsqueeze(axes...)))).apply(ir.Exp), axes)
 		return s.evaluate(h.load(sum).apply(ir.Log).add(finite(h.load(peak))).cast(x.DType()))
 	})
 }
 
 // CumSum returns the running sum along an axis, with the dtypes of [Scope.Sum].
 func (s *Scope) CumSum(x *tensor.Tensor, axis int) *tensor.Tensor {
-	return s.op("CumSum", x).along(x, axis, func(axis int) *tensor.Tensor {
-		dt := totalDType(x.DType())
+	return s.op("CumSum", x).alongAxis(x, axis, func(axis int) *tensor.Tensor {
+		dt := sumDType(x.DType())
 		out := s.empty(ir.Wide(dt), shapeOf(x)...)
-		return s.as(unless(s.run(ir.Scan{}, last(out, axis), last(s.as(x, ir.Wide(dt)), axis)), out), dt)
+		return s.asDType(resultOrError(out, s.run(ir.Scan{}, axisLast(out, axis), axisLast(s.asDType(x, ir.Wide(dt)), axis))), dt)
 	})
 }

@@ -21,12 +21,12 @@ type RoPEOptions struct {
 // RoPE rotates pairs of features of x [..., L, D] by angles that grow with
 // positions, which broadcast to [..., L] and may be integers or floats.
 func (s *Scope) RoPE(x, positions *tensor.Tensor, opts RoPEOptions) *tensor.Tensor {
-	return s.op("RoPE", x, positions).along(x, -1, func(int) *tensor.Tensor {
+	return s.op("RoPE", x, positions).alongAxis(x, -1, func(int) *tensor.Tensor {
 		width, base, wide := x.Dim(-1), cmp.Or(opts.Base, 10000), ir.Wide(x.DType())
-		if err := cmp.Or(accepts(ir.Floats, x.DType()), accepts(ir.Numbers, positions.DType())); err != nil {
+		if err := cmp.Or(checkDType(ir.Floats, x.DType()), checkDType(ir.Numbers, positions.DType())); err != nil {
 			return fail(err)
 		}
-		if _, err := layoutOf(positions).BroadcastTo(leading(x, 1)...); err != nil || width%2 != 0 {
+		if _, err := layoutOf(positions).BroadcastTo(leadingShape(x, 1)...); err != nil || width%2 != 0 {
 			return fail(shapeError("needs x [... L D] with D even and positions [... L], not %v and %v", x.Shape(), positions.Shape()))
 		}
 		if !(base > 0) {
@@ -47,7 +47,7 @@ func (s *Scope) RoPE(x, positions *tensor.Tensor, opts RoPEOptions) *tensor.Tens
 		out := s.empty(x.DType(), shapeOf(x)...)
 		for i, combine := range [2]ir.Func{ir.Sub, ir.Add} {
 			var f formula
-			turned := f.wide(half(x, i)).mul(f.load(cos)).apply(combine, f.wide(half(x, 1-i)).mul(f.load(sin)))
+			turned := f.loadWide(half(x, i)).mul(f.load(cos)).apply(combine, f.loadWide(half(x, 1-i)).mul(f.load(sin)))
 			if err := s.store(half(out, i), turned.cast(x.DType())); err != nil {
 				return fail(err)
 			}

@@ -20,7 +20,7 @@ func (s *Scope) Cast(x *tensor.Tensor, dt dtype.DType) *tensor.Tensor {
 			return s.clone(x)
 		}
 		var f formula
-		f.check(accepts(ir.Any, dt))
+		f.check(checkDType(ir.Any, dt))
 		if v, ok := core(x).Constant(); ok && (dt.IsFloat() || element.Holds(dt, v)) {
 			return s.evaluate(f.loadAs(x, dt))
 		}
@@ -102,7 +102,7 @@ func (s *Scope) Repeat(x *tensor.Tensor, counts ...int) *tensor.Tensor {
 // RepeatInterleave repeats each entry along an axis count times before the
 // next, as NumPy's repeat does.
 func (s *Scope) RepeatInterleave(x *tensor.Tensor, axis, count int) *tensor.Tensor {
-	return s.op("RepeatInterleave", x).along(x, axis, func(axis int) *tensor.Tensor {
+	return s.op("RepeatInterleave", x).alongAxis(x, axis, func(axis int) *tensor.Tensor {
 		return s.repeat(x, axis, axis+1, count)
 	})
 }
@@ -115,7 +115,7 @@ func (s *Scope) repeat(x *tensor.Tensor, axis, from, count int) *tensor.Tensor {
 	}
 	outer, inner := product(shapeOf(x)[:from]), product(shapeOf(x)[from:])
 	copies := s.clone(s.reshaped(x, outer, 1, inner).BroadcastTo(outer, count, inner))
-	return copies.View(resized(x, axis, x.Dim(axis)*count)...)
+	return copies.View(shapeWith(x, axis, x.Dim(axis)*count)...)
 }
 
 func product(sizes []int) int {
@@ -146,7 +146,7 @@ func (s *Scope) triangle(name string, x *tensor.Tensor, diagonal int, keeps func
 		var f formula
 		rows, columns := x.Dim(-2), x.Dim(-1)
 		here, value := f.load(s.diagonals(rows, columns)), f.load(x)
-		edge := here.of(float64(max(-rows, min(diagonal, columns))))
-		return s.evaluate(keeps(here, edge).choose(value, value.of(0)))
+		edge := here.constant(float64(max(-rows, min(diagonal, columns))))
+		return s.evaluate(keeps(here, edge).where(value, value.constant(0)))
 	})
 }

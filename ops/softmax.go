@@ -19,24 +19,24 @@ func (s *Scope) LogSoftmax(x *tensor.Tensor, axis int) *tensor.Tensor {
 }
 
 func (s *Scope) softmax(name string, kind ir.Softmax, x *tensor.Tensor, axis int) *tensor.Tensor {
-	return s.op(name, x).along(x, axis, func(axis int) *tensor.Tensor {
-		if err := accepts(ir.Floats, x.DType()); err != nil {
+	return s.op(name, x).alongAxis(x, axis, func(axis int) *tensor.Tensor {
+		if err := checkDType(ir.Floats, x.DType()); err != nil {
 			return fail(err)
 		}
 		wide := s.widened(x)
 		out := s.empty(ir.Wide(x.DType()), shapeOf(x)...)
-		err := s.run(kind, last(out, axis), last(wide, axis))
+		err := s.run(kind, axisLast(out, axis), axisLast(wide, axis))
 		if errors.Is(err, backend.ErrDecompose) {
 			err = s.softmaxInSteps(kind, out, wide, axis)
 		}
-		return s.as(unless(err, out), x.DType())
+		return s.asDType(resultOrError(out, err), x.DType())
 	})
 }
 
 func (s *Scope) softmaxInSteps(kind ir.Softmax, dst, x *tensor.Tensor, axis int) error {
 	peak := s.Max(x, axis).Unsqueeze(axis)
 	var f, g formula
-	sum := s.fold(ir.FoldSum, f.load(x).sub(f.load(peak)).apply(ir.Exp), []int{axis}).Unsqueeze(axis)
+	sum := s.reduce(ir.FoldSum, f.load(x).sub(f.load(peak)).apply(ir.Exp), []int{axis}).Unsqueeze(axis)
 	shifted := g.load(x).sub(g.load(peak))
 	if kind.Log {
 		return s.store(dst, shifted.sub(g.load(sum).apply(ir.Log)))

@@ -9,7 +9,7 @@ import (
 
 // Sort orders x along an axis, least first and NaN last.
 func (s *Scope) Sort(x *tensor.Tensor, axis int) *tensor.Tensor {
-	return s.op("Sort", x).along(x, axis, func(axis int) *tensor.Tensor {
+	return s.op("Sort", x).alongAxis(x, axis, func(axis int) *tensor.Tensor {
 		return s.gather(x, axis, positions{at: s.ArgSort(x, axis)})
 	})
 }
@@ -17,7 +17,7 @@ func (s *Scope) Sort(x *tensor.Tensor, axis int) *tensor.Tensor {
 // ArgSort returns the int32 positions that would sort x along an axis. Equal
 // elements keep their order.
 func (s *Scope) ArgSort(x *tensor.Tensor, axis int) *tensor.Tensor {
-	return s.op("ArgSort", x).along(x, axis, func(axis int) *tensor.Tensor {
+	return s.op("ArgSort", x).alongAxis(x, axis, func(axis int) *tensor.Tensor {
 		return s.order(ir.Sort{}, x, x.Dim(axis), axis)
 	})
 }
@@ -41,9 +41,9 @@ func (s *Scope) TopK(x *tensor.Tensor, k, axis int) (values, indices *tensor.Ten
 
 // order returns the positions of the first k elements in sorted order.
 func (s *Scope) order(kind ir.Sort, x *tensor.Tensor, k, axis int) *tensor.Tensor {
-	if err := indexable(x.Dim(axis)); err != nil {
+	if err := checkIndexable(x.Dim(axis)); err != nil {
 		return fail(err)
 	}
-	out := s.empty(dtype.I32, resized(x, axis, k)...)
-	return unless(s.run(kind, last(out, axis), last(s.widened(x), axis)), out)
+	out := s.empty(dtype.I32, shapeWith(x, axis, k)...)
+	return resultOrError(out, s.run(kind, axisLast(out, axis), axisLast(s.widened(x), axis)))
 }

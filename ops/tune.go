@@ -108,7 +108,7 @@ func newTrial(s *Scope, call engine.Call) (*trial, error) {
 		seed++
 		return core(s.standIn(public(t), seed))
 	}
-	call.In, call.Out = convert(call.In, standIn), convert(call.Out, standIn)
+	call.In, call.Out = mapSlice(call.In, standIn), mapSlice(call.Out, standIn)
 	t := &trial{s: s, call: call}
 	var err error
 	t.want, err = t.outputs(ir.Naive)
@@ -124,20 +124,20 @@ func (s *Scope) standIn(t *tensor.Tensor, seed uint64) *tensor.Tensor {
 	l.Offset -= lo &^ 63 // keeps the alignment, which kernels depend on
 	var f formula
 	u := f.load(s.Uniform(dtype.F32, seed, hi-lo&^63))
-	n := u.mul(u.of(4)).apply(ir.Floor).sub(u.of(2))
-	whole := n.less(n.of(0)).choose(n, n.add(n.of(1)))
+	n := u.mul(u.constant(4)).apply(ir.Floor).sub(u.constant(2))
+	whole := n.less(n.constant(0)).where(n, n.add(n.constant(1)))
 	return view(s.evaluate(whole.cast(t.DType())), l)
 }
 
 // outputs runs an algorithm on outputs that hold an unlikely value.
 func (t *trial) outputs(algorithm string) ([][]float32, error) {
-	s, outs := t.s, convert(t.call.Out, public)
+	s, outs := t.s, mapSlice(t.call.Out, public)
 	for _, out := range outs {
 		if err := s.Assign(out, s.Full(out.DType(), 112)); err != nil {
 			return nil, err
 		}
 	}
-	if err := s.core().Submit(forced(t.call, algorithm)); err != nil {
+	if err := s.core().Submit(withAlgorithm(t.call, algorithm)); err != nil {
 		return nil, err
 	}
 	values := make([][]float32, len(outs))
@@ -196,7 +196,7 @@ func (t *trial) time(algorithm string, opts *PlanOptions, hopeless time.Duration
 func (t *trial) mean(algorithm string, runs int) (time.Duration, error) {
 	start := time.Now()
 	for range runs {
-		if err := t.s.core().Submit(forced(t.call, algorithm)); err != nil {
+		if err := t.s.core().Submit(withAlgorithm(t.call, algorithm)); err != nil {
 			return 0, err
 		}
 	}
