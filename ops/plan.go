@@ -38,7 +38,7 @@ type Algorithm struct {
 // A GemmPlan is a [Scope.Gemm] that writes to an existing tensor, and can look
 // for the fastest way to do so. Like the other plans it borrows its tensors,
 // holds no memory of its own, and is safe to share between goroutines.
-type GemmPlan struct{ *plan }
+type GemmPlan struct{ plan *plan }
 
 // NewGemmPlan plans d = Gemm(a, b, gemm). The destination may be any view of
 // the result's shape, and decides its dtype. For the GEMM of BLAS, give d as C.
@@ -65,7 +65,7 @@ func NewGemmPlan(d, a, b *tensor.Tensor, gemm GemmOptions, opts PlanOptions) (*G
 }
 
 // A ConvPlan is to [Scope.Conv2D] what a [GemmPlan] is to Gemm.
-type ConvPlan struct{ *plan }
+type ConvPlan struct{ plan *plan }
 
 // NewConvPlan plans y = Conv2D(x, w, conv).
 func NewConvPlan(y, x, w *tensor.Tensor, conv ConvOptions, opts PlanOptions) (*ConvPlan, error) {
@@ -88,7 +88,7 @@ func NewConvPlan(y, x, w *tensor.Tensor, conv ConvOptions, opts PlanOptions) (*C
 }
 
 // A MatVecsPlan is to [Scope.MatVecs] what a [GemmPlan] is to Gemm.
-type MatVecsPlan struct{ *plan }
+type MatVecsPlan struct{ plan *plan }
 
 // NewMatVecsPlan plans ys = MatVecs(x, matrices...), for one to three matrices.
 // The results are separate tensors of f32, or of f64 for f64 operands.
@@ -191,21 +191,32 @@ func (p *plan) listAlgorithms() error {
 	return nil
 }
 
-// Algorithms lists the plan's candidates, starting with the one that Run uses:
-// the winner of this or an earlier tuning, or else the best guess. A plan with
-// nothing to multiply has none.
-func (p *plan) Algorithms() []Algorithm { return slices.Clone(*p.candidates.Load()) }
+// errNoPlan is the cause of failure of a nil or zero plan.
+var errNoPlan = argumentError("the plan is nil")
 
-// Run writes the result to the plan's destination, from the values that its
-// tensors have now.
-func (p *plan) Run(s *Scope) error {
-	if candidates := *p.candidates.Load(); len(candidates) > 0 {
-		return p.RunAlgorithm(s, candidates[0].Name)
+// algorithms returns a copy of the candidates. Like the other methods behind
+// the public ones, it takes a nil plan.
+func (p *plan) algorithms() []Algorithm {
+	if p == nil {
+		return nil
 	}
-	return p.RunAlgorithm(s, "")
+	return slices.Clone(*p.candidates.Load())
 }
 
-// RunAlgorithm is Run with the algorithm of a given name.
-func (p *plan) RunAlgorithm(s *Scope, name string) error {
+// choice returns the name of the algorithm that Run uses, if there is one.
+func (p *plan) choice() string {
+	if p == nil {
+		return ""
+	}
+	if candidates := *p.candidates.Load(); len(candidates) > 0 {
+		return candidates[0].Name
+	}
+	return ""
+}
+
+func (p *plan) runAlgorithm(s *Scope, name string) error {
+	if p == nil {
+		return s.op("Run").Write(func() error { return errNoPlan })
+	}
 	return s.op(p.name, p.operands...).Write(func() error { return p.run(s, name) }, cores(p.dsts...)...)
 }

@@ -34,14 +34,10 @@ type Timing struct {
 	Err error
 }
 
-// Tune checks and times each of the plan's algorithms, and returns them
-// fastest first, with the rejected ones last. It works on stand-ins for the
-// plan's tensors, and holds each output against that of the naive kernel.
-//
-// The winner becomes the plan's choice, and goes to the device's tuning cache.
-// From then on, also in later processes, it serves every op with the same
-// shapes, dtypes and order of axes.
-func (p *plan) Tune(ctx context.Context) ([]Timing, error) {
+func (p *plan) tune(ctx context.Context) ([]Timing, error) {
+	if p == nil {
+		return nil, engine.Blame("Tune", errNoPlan)
+	}
 	s := NewScope(ctx, p.device())
 	defer s.Close()
 	var timings []Timing
@@ -68,7 +64,7 @@ func (p *plan) Tune(ctx context.Context) ([]Timing, error) {
 }
 
 func (p *plan) race(s *Scope) ([]Timing, error) {
-	candidates := p.Algorithms()
+	candidates := p.algorithms()
 	if len(candidates) == 0 {
 		return nil, nil
 	}
