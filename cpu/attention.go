@@ -3,6 +3,7 @@ package cpu
 import (
 	"math"
 	"slices"
+	"unsafe"
 
 	"github.com/weftgpu/weft/dtype"
 	"github.com/weftgpu/weft/internal/core/intmath"
@@ -12,10 +13,13 @@ import (
 	"github.com/weftgpu/weft/internal/kernels/simd"
 )
 
-// An attention takes a block of queries through the keys a block at a time.
-// For each query it keeps the largest score so far, and the sums of the weights
-// and of the weighted values relative to that, rescaling them when it grows.
-// So the scores exist only a block at a time, in the cache.
+// An attention is flash attention: it takes a block of queries through the keys
+// a block at a time, so that the scores stay in the cache. Its online softmax
+// keeps each query's largest score so far, and the sums of the weights and of the
+// weighted values relative to that, rescaling them when it grows.
+//
+// A hidden key gets a weight of 0, which does not cancel a NaN or an infinity.
+// A query whose sums come out so is done again alone, over only the keys it sees.
 type attention[T simd.Float] struct {
 	ir.Attention
 	operands           []operand       // each of the batch axes and two more
@@ -102,44 +106,101 @@ func (a *attention[T]) grid(w *worker, operand, head, row int) grid {
 	return g.from(row, 0)
 }
 
+// factor returns a grid of an operand for gemm, which widens it as it reads.
 func (a *attention[T]) factor(w *worker, operand int, g grid) gemm.Operand[T] {
-	return gemm.Dense(gemm.Matrix[T]{Data: whole[T](w.launch, &a.operands[operand]), Offset: g.position, RowStride: g.rowStride, ColStride: g.colStride})
+	o := &a.operands[operand]
+	return gemm.Stored[T](o.DType, gemm.Matrix[byte]{Data: whole[byte](w.launch, o), Offset: g.position, RowStride: g.rowStride, ColStride: g.colStride})
 }
+
+// A queryRange is the rows [from, to) of the block of one head's queries that
+// starts at first.
+type queryRange struct{ head, first, from, to int }
 
 // attend computes the output of the block of queries that starts at first.
 func (a *attention[T]) attend(w *worker, head, first int) {
 	rows := min(a.queryBlock, a.queries-first)
 	limits := a.loadLimits(w, head, first, rows)
-	visible := int(slices.Max(limits))
-	scores, weighted := a.scores.in(w), a.weighted.in(w)
-	fill(a.peaks.in(w), T(math.Inf(-1)))
-	clear(a.totals.in(w))
-	queries := a.factor(w, queryOperand, a.grid(w, queryOperand, head, first))
-	for key := 0; key < visible; key += a.keyRun {
-		n, keys := min(a.keyRun, visible-key), a.grid(w, keyOperand, head, key)
-		s := gemm.Matrix[T]{Data: scores, RowStride: n, ColStride: 1}
-		score := gemm.Product[T]{M: rows, N: n, K: a.depth, A: queries, B: a.factor(w, keyOperand, keys.transposed()), C: s, Alpha: T(a.Scale)}
+	block, reach := queryRange{head, first, 0, rows}, slices.Max(limits)
+	a.reset(w, block)
+	a.accumulate(w, block, 0, int(reach))
+	for row, limit := range limits {
+		if (a.Mask || limit < reach) && !isFinite(simd.Sum(a.weightedRow(w, row))) {
+			a.attendToVisible(w, queryRange{head, first, row, row + 1}, int(limit))
+		}
+	}
+	a.store(w, a.grid(w, len(a.operands)-1, head, first), rows)
+}
+
+func isFinite[T simd.Float](x T) bool { return math.Abs(float64(x)) <= math.MaxFloat64 }
+
+func (a *attention[T]) weightedRow(w *worker, row int) []T {
+	return a.weighted.in(w)[row*a.width:][:a.width]
+}
+
+// reset makes some queries start over, as if they had seen no key.
+func (a *attention[T]) reset(w *worker, q queryRange) {
+	fill(a.peaks.in(w)[q.from:q.to], T(math.Inf(-1)))
+	clear(a.totals.in(w)[q.from:q.to])
+	clear(a.weighted.in(w)[q.from*a.width : q.to*a.width])
+}
+
+// attendToVisible computes one query's sums from the runs of keys that it sees.
+func (a *attention[T]) attendToVisible(w *worker, q queryRange, limit int) {
+	a.reset(w, q)
+	start := 0
+	if a.Mask {
+		mask := a.grid(w, maskOperand, q.head, q.first+q.from)
+		for key := range limit {
+			if a.hides(mask.at(0, key)) {
+				a.accumulate(w, q, start, key)
+				start = key + 1
+			}
+		}
+	}
+	a.accumulate(w, q, start, limit)
+}
+
+// hides reports whether an element of the mask hides its key.
+func (a *attention[T]) hides(element unsafe.Pointer) bool {
+	if a.operands[maskOperand].DType == dtype.Bool {
+		return *(*uint8)(element) == 0
+	}
+	return math.IsInf(float64(*(*T)(element)), -1)
+}
+
+// accumulate adds the keys [start, end) to the sums of some queries.
+func (a *attention[T]) accumulate(w *worker, q queryRange, start, end int) {
+	limits, scores, first := a.limits.in(w)[q.from:q.to], a.scores.in(w), q.first+q.from
+	for key := start; key < end; key += a.keyRun {
+		n, keys := min(a.keyRun, end-key), a.grid(w, keyOperand, q.head, key)
+		score := gemm.Product[T]{
+			M: len(limits), N: n, K: a.depth, Alpha: T(a.Scale),
+			A: a.factor(w, queryOperand, a.grid(w, queryOperand, q.head, first)),
+			B: a.factor(w, keyOperand, keys.transposed()),
+			C: gemm.Matrix[T]{Data: scores, RowStride: n, ColStride: 1},
+		}
 		if gemm.Run(w.ctx, nil, score) != nil {
 			return
 		}
-		for row, limit := range limits {
-			seen := max(min(int(limit)-key, n), 0)
+		for i, limit := range limits {
+			row, seen := scores[i*n:][:n], max(min(int(limit)-key, n), 0)
 			if a.Mask {
-				mask := a.grid(w, maskOperand, head, first+row)
-				a.applyMask(w, scores[row*n:][:seen], mask.from(0, key))
+				mask := a.grid(w, maskOperand, q.head, first+i)
+				a.applyMask(w, row[:seen], mask.from(0, key))
 			}
-			a.weigh(w, row, scores[row*n:][:seen])
-			clear(scores[row*n:][seen:n])
+			a.weigh(w, q.from+i, row[:seen])
+			clear(row[seen:])
 		}
 		mix := gemm.Product[T]{
-			M: rows, N: a.width, K: n, A: gemm.Dense(s), B: a.factor(w, valueOperand, a.grid(w, valueOperand, head, key)),
-			C: gemm.Matrix[T]{Data: weighted, RowStride: a.width, ColStride: 1}, Alpha: 1, Beta: T(min(key, 1)),
+			M: len(limits), N: a.width, K: n, Alpha: 1, Beta: 1,
+			A: gemm.Dense(score.C),
+			B: a.factor(w, valueOperand, a.grid(w, valueOperand, q.head, key)),
+			C: gemm.Matrix[T]{Data: a.weighted.in(w), Offset: q.from * a.width, RowStride: a.width, ColStride: 1},
 		}
 		if gemm.Run(w.ctx, nil, mix) != nil {
 			return
 		}
 	}
-	a.store(w, a.grid(w, len(a.operands)-1, head, first), rows)
 }
 
 // loadLimits returns how many keys each query of a block may see.
@@ -185,7 +246,7 @@ func (a *attention[T]) weigh(w *worker, row int, scores []T) {
 		return
 	}
 	if next != *peak && *total != 0 {
-		shrink, weighted := T(math.Exp(float64(*peak-next))), a.weighted.in(w)[row*a.width:][:a.width]
+		shrink, weighted := T(math.Exp(float64(*peak-next))), a.weightedRow(w, row)
 		simd.MulScalar(weighted, weighted, shrink)
 		*total *= shrink
 	}

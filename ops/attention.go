@@ -24,20 +24,23 @@ type AttentionOptions struct {
 	Causal bool
 
 	// Mask broadcasts to [..., H, Lq, Lk]. If it is bool, false hides a key;
-	// if it is a float, it is added to the scores.
+	// if it is a float, it is added to the scores, and -Inf hides a key.
 	Mask *tensor.Tensor
 
 	// KeyLength says how many of the keys are valid, in a cache or a padded
 	// batch. It holds one integer in [0, Lk], or one for each entry of the axes
-	// before H. Whatever lies past it has no effect, NaN included.
+	// before H. The keys past it are hidden, and cost no time.
 	KeyLength *tensor.Tensor
 }
 
 // Attention returns softmax(q·kᵀ·Scale + Mask)·v for queries [..., H, Lq, D],
 // keys [..., Hkv, Lk, D] and values [..., Hkv, Lk, Dv], in memory that is linear
 // in the lengths. Each of the Hkv heads serves H/Hkv consecutive query heads.
-// Leading axes broadcast, and may be left out along with the heads. A query
-// that sees no key gives zeros.
+// Leading axes broadcast, and may be left out along with the heads.
+//
+// The result has q's dtype. Keys and values may have others, as in [Scope.Gemm]:
+// an f16 or bf16 cache is read in place. A hidden key and its value do not reach
+// the result, even if they are NaN or infinite. A query that sees no key gives zeros.
 func (s *Scope) Attention(q, k, v *tensor.Tensor, opts AttentionOptions) *tensor.Tensor {
 	operands := append([]*tensor.Tensor{q, k, v}, nonNil(opts.Mask, opts.KeyLength)...)
 	return s.op("Attention", operands...).result(func() *tensor.Tensor {
@@ -92,8 +95,8 @@ func newAttention(q, k, v *tensor.Tensor, opts *AttentionOptions) (a attention, 
 	if math.IsNaN(a.scale) {
 		return a, argumentError("Scale is NaN")
 	}
-	if mask := opts.Mask; mask != nil && mask.DType() != dtype.Bool {
-		return a, checkMixable(ir.Floats, q, mask)
+	if mask := opts.Mask; mask != nil && mask.DType() != dtype.Bool && checkMixable(ir.Floats, q, mask) != nil {
+		return a, dtypeError("the mask must be bool or a float that mixes with %v, not %v", q.DType(), mask.DType())
 	}
 	return a, nil
 }
@@ -122,7 +125,10 @@ func (a *attention) perKey(t, queries *tensor.Tensor) *tensor.Tensor {
 func (s *Scope) attend(dst, q, k, v *tensor.Tensor, a *attention, opts *AttentionOptions) error {
 	queries, keys := q.Dim(-2), k.Dim(-2)
 	q = a.perQuery(s.widened(q), queries, q.Dim(-1))
-	k, v = a.perKey(s.widened(k), q), a.perKey(s.widened(v), q)
+	if err := firstFailure(dst, q); err != nil {
+		return err
+	}
+	k, v = a.perKey(k, q), a.perKey(v, q)
 	dst = a.perQuery(dst, queries, dst.Dim(-1))
 	mask := opts.Mask
 	if mask != nil {
@@ -138,7 +144,7 @@ func (s *Scope) attend(dst, q, k, v *tensor.Tensor, a *attention, opts *Attentio
 	kind := ir.Attention{Scale: a.scale, Mask: mask != nil, Limit: limit != nil}
 	err := s.core().Submit(engine.Call{Kind: kind, In: cores(nonNil(q, k, v, mask, limit)...), Out: cores(dst), After: core(flag)})
 	if errors.Is(err, backend.ErrDecompose) {
-		return s.attendInSteps(dst, q, k, v, mask, limit, flag, a.scale)
+		return s.attendInSteps(attentionOperands{dst, q, k, v, mask, limit, flag, a.scale})
 	}
 	return err
 }

@@ -13,47 +13,120 @@ import (
 // length. More would make larger products, and take more memory.
 const queriesPerStep = 128
 
+// attentionOperands are those of an ir.Attention.
+type attentionOperands struct {
+	dst, q, k, v      *tensor.Tensor
+	mask, limit, flag *tensor.Tensor // each may be nil
+	scale             float64
+}
+
 // attendInSteps is ir.Attention in simpler ops, for operands that a device's
-// fused kernel does not take. The mask, the limit and the flag may be nil.
-func (s *Scope) attendInSteps(dst, q, k, v, mask, limit, flag *tensor.Tensor, scale float64) error {
-	keys := s.iota(dtype.I32, layout.Dense(k.Dim(-2)))
-	if limit != nil { // a weight of 0 does not hide a NaN
-		var f formula
-		used := f.load(keys.Unsqueeze(-1)).less(f.load(s.Max(limit, -1).Unsqueeze(-2, -1)))
-		v = s.evaluate(used.where(f.load(v), f.constant(v.DType(), 0)))
-	}
-	for start := 0; start < q.Dim(-2); start += queriesPerStep {
-		rows := func(t *tensor.Tensor) *tensor.Tensor {
-			return t.Narrow(-2, start, min(queriesPerStep, q.Dim(-2)-start))
+// fused kernel does not take.
+func (s *Scope) attendInSteps(a attentionOperands) error {
+	if a.dst.Rank() == layout.MaxRank { // mixValues needs one more axis
+		for i := range a.dst.Dim(0) {
+			entry := a
+			for _, t := range []**tensor.Tensor{&entry.dst, &entry.q, &entry.k, &entry.v, &entry.mask, &entry.limit} {
+				if *t != nil {
+					*t = (*t).Select(0, i)
+				}
+			}
+			if err := s.attendInSteps(entry); err != nil {
+				return err
+			}
 		}
-		err := s.op("Attention").write(dst, func() error {
-			var f formula
-			score := f.load(s.MatMul(rows(q), k.T()))
-			score = score.mul(score.constant(scale))
-			if mask != nil && mask.DType() == dtype.Bool {
-				score = f.load(rows(mask)).where(score, score.constant(math.Inf(-1)))
-			} else if mask != nil {
-				score = score.add(f.load(rows(mask)))
-			}
-			if limit != nil {
-				score = f.load(keys).less(f.load(rows(limit.Unsqueeze(-1)))).where(score, score.constant(math.Inf(-1)))
-			}
-			return s.mixValues(rows(dst), s.evaluate(score), v, flag)
-		})
-		if err != nil {
+		return nil
+	}
+	for start := 0; start < a.q.Dim(-2); start += queriesPerStep {
+		step, n := a, min(queriesPerStep, a.q.Dim(-2)-start)
+		step.dst, step.q = a.dst.Narrow(-2, start, n), a.q.Narrow(-2, start, n)
+		if a.mask != nil {
+			step.mask = a.mask.Narrow(-2, start, n)
+		}
+		if a.limit != nil {
+			step.limit = a.limit.Narrow(-1, start, n)
+		}
+		// A frame for each step releases its scores before the next.
+		if err := s.op("Attention").write(a.dst, func() error { return s.attendOnce(&step) }); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-// mixValues sets dst to softmax(scores)·v, or zeros where all scores are -Inf.
-func (s *Scope) mixValues(dst, scores, v, flag *tensor.Tensor) error {
-	var f formula
-	peak := f.load(s.Max(scores, -1).Unsqueeze(-1))
-	blind := peak.apply(ir.Equal, peak.constant(math.Inf(-1)))
-	mixed := blind.where(peak.constant(0), f.load(s.MatMul(s.Softmax(scores, -1), v)))
-	call := mixed.call(ir.Map{}, shapeOf(dst), dst)
-	call.After = core(flag)
-	return s.submit(call, f.err)
+// attendOnce computes an attention from its whole matrix of scores. It leaves
+// hidden keys out by selection, never by arithmetic: a weight of 0 does not
+// cancel a NaN, and a GPU's fast math may take -Inf for any number.
+func (s *Scope) attendOnce(a *attentionOperands) error {
+	products := s.gemm(a.q, a.k.T(), &GemmOptions{DType: a.q.DType()})
+	if err := firstFailure(products); err != nil {
+		return err
+	}
+	var forSeen, forPeak, forWeights, forResult formula
+	seen := s.evaluate(s.sees(a, a.score(&forSeen, products)))
+
+	score := a.score(&forPeak, products)
+	peak := s.reduce(ir.FoldMax, forPeak.load(seen).where(score, score.constant(lowestFinite(a.q.DType()))), []int{-1})
+
+	weight := a.score(&forWeights, products).sub(forWeights.load(peak.Unsqueeze(-1))).apply(ir.Exp)
+	weights := s.evaluate(forWeights.load(seen).where(weight, weight.constant(0)))
+
+	sums, totals := s.mixValues(a, weights, seen), s.Sum(weights, -1)
+	if err := firstFailure(sums, totals); err != nil {
+		return err
+	}
+	total := forResult.load(totals.Unsqueeze(-1))
+	result := total.apply(ir.Equal, total.constant(0)).where(total.constant(0), forResult.load(sums).div(total))
+	call := result.call(ir.Map{}, shapeOf(a.dst), a.dst)
+	call.After = core(a.flag)
+	return s.submit(call, forResult.err)
+}
+
+func (a *attentionOperands) additive() bool { return a.mask != nil && a.mask.DType() != dtype.Bool }
+
+// score returns, in f, a query's product with a key, scaled and with any
+// additive mask. It means nothing if the key is hidden.
+func (a *attentionOperands) score(f *formula, products *tensor.Tensor) term {
+	score := f.load(products)
+	score = score.mul(score.constant(a.scale))
+	if a.additive() {
+		return score.add(f.load(a.mask))
+	}
+	return score
+}
+
+// sees returns whether a key with some score counts for a query.
+func (s *Scope) sees(a *attentionOperands, score term) term {
+	aboveMinusInf := func(x term) term { return x.apply(ir.IsInf).apply(ir.And, x.less(x.constant(0))).apply(ir.Not) }
+	f, seen := score.f, aboveMinusInf(score)
+	if a.additive() {
+		seen = seen.apply(ir.And, aboveMinusInf(f.load(a.mask)))
+	} else if a.mask != nil {
+		seen = seen.apply(ir.And, f.load(a.mask))
+	}
+	if a.limit != nil {
+		key := f.load(s.iota(dtype.I32, layout.Dense(a.k.Dim(-2))))
+		seen = seen.apply(ir.And, key.less(f.load(a.limit.Unsqueeze(-1))))
+	}
+	return seen
+}
+
+// mixValues returns weights·v over the keys that each query sees.
+func (s *Scope) mixValues(a *attentionOperands, weights, seen *tensor.Tensor) *tensor.Tensor {
+	if err := firstFailure(weights, seen); err != nil {
+		return fail(err)
+	}
+	if a.mask == nil && a.limit == nil {
+		return s.gemm(weights, a.v, &GemmOptions{DType: weights.DType()})
+	}
+	var f formula // over [..., Lq, Lk, Dv]
+	product := f.load(weights.Unsqueeze(-1)).mul(f.loadWide(a.v.Unsqueeze(-3)))
+	return s.reduce(ir.FoldSum, f.load(seen.Unsqueeze(-1)).where(product, product.constant(0)), []int{-2})
+}
+
+func lowestFinite(dt dtype.DType) float64 {
+	if dt == dtype.F64 {
+		return -math.MaxFloat64
+	}
+	return -math.MaxFloat32
 }

@@ -18,12 +18,19 @@ func fusedOps(s *ops.Scope, _ ...*tensor.Tensor) tensors {
 	x, w := normal(3, 5), normal(5)
 	q, k := normal(2, 4, 130, 8), normal(2, 2, 140, 8)
 	unwritten := s.Pad(k, math.NaN(), [2]int{0, 3}, [2]int{})
+	padding := s.Less(s.Arange(dtype.F32, 0, 143, 1), s.Scalar(140))
+	deep := normal(2, 1, 1, 1, 1, 2, 3, 4)
 	return append(s.MatVecs(w, x, x, x.Narrow(0, 0, 1), x),
 		s.Softmax(x, 0), s.LogSoftmax(x, 1),
 		s.LayerNorm(x, ops.NormOptions{Weight: w, Bias: w}), s.RMSNorm(x, ops.NormOptions{Weight: w}),
 		s.Attention(q, k, k, ops.AttentionOptions{Mask: normal(130, 140)}),
 		s.Attention(q, k, k, ops.AttentionOptions{Mask: s.Less(normal(130, 1), s.Scalar(0))}),
 		s.Attention(q, unwritten, unwritten, ops.AttentionOptions{Causal: true, KeyLength: index(s, 140, 7)}),
+		s.Attention(q, s.Cast(unwritten, dtype.F16), s.Cast(unwritten, dtype.BF16), ops.AttentionOptions{Mask: padding}),
+		s.Attention(q, unwritten, unwritten, ops.AttentionOptions{Mask: s.Log(s.Cast(padding, dtype.F32))}),
+		s.Attention(unwritten, unwritten, unwritten, ops.AttentionOptions{Causal: true}).Narrow(2, 0, 140),
+		s.Attention(q, s.Cast(k, dtype.F16), s.Cast(k, dtype.BF16), ops.AttentionOptions{}),
+		s.Attention(deep, deep, deep, ops.AttentionOptions{Causal: true}),
 	)
 }
 

@@ -119,13 +119,18 @@ type Norm struct {
 }
 
 // Attention writes softmax(Scale·Q·Kᵀ + mask)·V to Out[0] [..., Lq, Dv], for
-// Q = In[0] [..., Lq, D], K = In[1] [..., Lk, D] and V = In[2] [..., Lk, Dv] of
-// one wide float dtype, in memory linear in Lq and Lk. Two more inputs follow,
-// each only if its flag is set. The mask [..., Lq, Lk] has that dtype, or is
-// Bool, where false hides a key. The limit [..., Lq], of I32, hides from each
-// query the keys at or past it; it may lie outside [0, Lk]. Keys and values at
-// or past every limit may hold anything, NaN included, and should cost no time.
-// A query whose keys are all hidden or at -Inf gives zeros.
+// Q = In[0] [..., Lq, D], K = In[1] [..., Lk, D] and V = In[2] [..., Lk, Dv], in
+// memory linear in Lq and Lk. Q and the output have one wide float dtype. K and
+// V may each have any float dtype that widens to it, and are read in place.
+//
+// Two more inputs follow, each only if its flag is set. The mask [..., Lq, Lk]
+// has Q's dtype, where -Inf hides a key, or is Bool, where false does. The limit
+// [..., Lq], of I32, hides from each query the keys at or past it; it may lie
+// outside [0, Lk].
+//
+// A key that is hidden from a query does not reach that query's result, even if
+// it or its value is NaN or infinite. Keys at or past every limit should cost no
+// time. A query whose keys are all hidden or score -Inf gives zeros.
 type Attention struct {
 	Scale       float64
 	Mask, Limit bool

@@ -16,7 +16,7 @@ type Attention struct {
 }
 
 // Of attends with q [..., H, Lq, D] over k and v [..., Hkv, Lk, D]. A query
-// that sees no key gives zeros.
+// that sees no key gives zeros, and what a query does not see plays no part.
 func (o Attention) Of(q, k, v *Array) *Array {
 	group := q.Dim(-3) / k.Dim(-3)
 	k, v = RepeatInterleave(k, -3, group), RepeatInterleave(v, -3, group)
@@ -30,6 +30,9 @@ func (o Attention) Of(q, k, v *Array) *Array {
 		var inherited float64
 		from := slices.Clone(at)
 		for key, weight := range weights {
+			if o.masks(at, key) {
+				continue
+			}
 			from[len(from)-2] = key
 			sum.add(weight, v.At(from...))
 			inherited += doubts[key] * math.Abs(v.At(from...))
@@ -74,15 +77,22 @@ func (o Attention) logits(scores *Array, query []int) (logits, noise []float64) 
 	for key := range reach {
 		at[len(at)-1] = key
 		logit := o.Scale * scores.At(at...)
-		switch {
-		case o.Mask == nil:
-		case o.Mask.DType != dtype.Bool:
-			logit += o.Mask.At(at...)
-		case o.Mask.At(at...) == 0:
+		if o.masks(query, key) {
 			logit = math.Inf(-1)
+		} else if o.Mask != nil && o.Mask.DType != dtype.Bool {
+			logit += o.Mask.At(at...)
 		}
 		logits = append(logits, logit)
 		noise = append(noise, math.Abs(o.Scale)*scores.Slack[scores.position(at)])
 	}
 	return logits, noise
+}
+
+// masks reports whether the mask hides a key from a query.
+func (o Attention) masks(query []int, key int) bool {
+	if o.Mask == nil {
+		return false
+	}
+	m := o.Mask.At(with(query, -1, key)...)
+	return math.IsInf(m, -1) || o.Mask.DType == dtype.Bool && m == 0
 }
