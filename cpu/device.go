@@ -69,6 +69,16 @@ func (d *device) Read(ctx context.Context, b backend.Buffer, offset int, dst []b
 	return nil
 }
 
+// ReadRegions implements backend.Backend.
+func (d *device) ReadRegions(ctx context.Context, regions []backend.Region) error {
+	for _, r := range regions {
+		if err := d.Read(ctx, r.Buffer, r.Offset, r.Dst); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
 // moveGrain is the bytes that one thread copies at a time. One core cannot
 // fill the memory bus, nor fault pages in fast enough.
 const moveGrain = 2 << 20

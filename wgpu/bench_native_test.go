@@ -46,7 +46,7 @@ func chainByHand(b *testing.B, opts wgpu.Options, l link) func() float32 {
 		batch.Uniforms, batch.Dispatches = uniforms, append(batch.Dispatches, dispatch)
 	}
 	last := &batches[len(batches)-1]
-	last.Readback, last.Staging = whole(y), own(gpu.NewBuffer(4*chainWidth, driver.Staging))
+	last.Readback, last.Staging = []driver.Range{whole(y)}, own(gpu.NewBuffer(4*chainWidth, driver.Staging))
 
 	return func() float32 {
 		var fence driver.Fence

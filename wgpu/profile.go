@@ -52,12 +52,12 @@ func (d *device) flushTimed(ctx context.Context) error {
 		object, err := d.gpu.NewBuffer(minStaging, driver.Staging)
 		if err != nil { // the work matters more than its timing
 			d.profile.err = d.check(err)
-			_, err = d.submit(ctx, driver.Range{}, nil)
+			_, err = d.submit(ctx, nil, nil)
 			return err
 		}
 		stage = &staging{object, minStaging}
 	}
-	s, err := d.submit(ctx, stamps, stage)
+	s, err := d.submit(ctx, []driver.Range{stamps}, stage)
 	if err != nil {
 		stage.Release()
 		return err

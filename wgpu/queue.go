@@ -37,14 +37,14 @@ func (d *device) flush(ctx context.Context) error {
 	if d.profile != nil && d.profile.tick != 0 && len(d.batch.dispatches) > 0 {
 		return d.flushTimed(ctx)
 	}
-	_, err := d.submit(ctx, driver.Range{}, nil)
+	_, err := d.submit(ctx, nil, nil)
 	return err
 }
 
 // submit hands the open batch to the driver once the queue has room. If stage
 // is not nil it receives readback, or the batch's timestamps if that names no
 // buffer. The batch stays open if the context ends.
-func (d *device) submit(ctx context.Context, readback driver.Range, stage *staging) (*submission, error) {
+func (d *device) submit(ctx context.Context, readback []driver.Range, stage *staging) (*submission, error) {
 	if len(d.inFlight) == maxInFlight {
 		if err := d.await(ctx, d.inFlight[0]); err != nil {
 			return nil, err
@@ -53,7 +53,7 @@ func (d *device) submit(ctx context.Context, readback driver.Range, stage *stagi
 	defer d.batch.reset()
 	b := driver.Batch{Dispatches: d.batch.dispatches, Uniforms: d.uniforms.group, Readback: readback}
 	if stage != nil {
-		b.Staging, b.Timed = stage.Object, readback.Buffer == nil
+		b.Staging, b.Timed = stage.Object, readback[0].Buffer == nil
 	}
 	if len(d.batch.uniforms) > 0 {
 		if err := d.gpu.Write(d.uniforms.buffer, 0, d.batch.uniforms); err != nil {

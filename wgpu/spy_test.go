@@ -145,7 +145,10 @@ func (s *spy) Submit(batch *driver.Batch) (driver.Fence, error) {
 		return nil, err
 	}
 	b := *batch
-	b.Uniforms, b.Staging, b.Readback.Buffer = s.unwrap(b.Uniforms), s.unwrap(b.Staging), s.unwrap(b.Readback.Buffer)
+	b.Uniforms, b.Staging, b.Readback = s.unwrap(b.Uniforms), s.unwrap(b.Staging), slices.Clone(b.Readback)
+	for i := range b.Readback {
+		b.Readback[i].Buffer = s.unwrap(b.Readback[i].Buffer)
+	}
 	b.Dispatches = slices.Clone(b.Dispatches)
 	for i := range b.Dispatches {
 		d := &b.Dispatches[i]

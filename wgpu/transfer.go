@@ -53,7 +53,7 @@ func (d *device) Write(handle backend.Buffer, offset int, src []byte) error {
 func (d *device) Read(ctx context.Context, handle backend.Buffer, offset int, dst []byte) error {
 	for len(dst) > 0 {
 		n := min(len(dst), chunk-offset&3)
-		if err := d.readChunk(ctx, handle, offset, dst[:n]); err != nil {
+		if err := d.ReadRegions(ctx, []backend.Region{{Buffer: handle, Offset: offset, Dst: dst[:n]}}); err != nil {
 			return err
 		}
 		offset, dst = offset+n, dst[n:]
@@ -61,10 +61,10 @@ func (d *device) Read(ctx context.Context, handle backend.Buffer, offset int, ds
 	return nil
 }
 
-// readChunk leaves the gate open while it waits, so that other goroutines can
+// ReadRegions leaves the gate open while it waits, so that other goroutines can
 // queue the device's next work.
-func (d *device) readChunk(ctx context.Context, handle backend.Buffer, offset int, dst []byte) error {
-	s, stage, err := d.startRead(ctx, handle, offset, len(dst))
+func (d *device) ReadRegions(ctx context.Context, regions []backend.Region) error {
+	s, stage, err := d.startRead(ctx, regions)
 	if err != nil {
 		return err
 	}
@@ -77,27 +77,49 @@ func (d *device) readChunk(ctx context.Context, handle backend.Buffer, offset in
 		return err
 	}
 	defer d.unlock()
-	return d.take(stage, offset&3, dst)
+	if len(regions) == 1 {
+		return d.take(stage, regions[0].Offset&3, regions[0].Dst)
+	}
+	staged := make([]byte, stagedSize(regions...))
+	if err := d.take(stage, 0, staged); err != nil {
+		return err
+	}
+	for _, r := range regions {
+		copy(r.Dst, staged[r.Offset&3:])
+		staged = staged[stagedSize(r):]
+	}
+	return nil
 }
 
-// startRead submits the open batch, with a copy of the words around a range at
-// its end.
-func (d *device) startRead(ctx context.Context, handle backend.Buffer, offset, size int) (*submission, *staging, error) {
+// stagedSize returns the bytes in the whole words around some regions.
+func stagedSize(regions ...backend.Region) (size int) {
+	for _, r := range regions {
+		size += (r.Offset&3 + len(r.Dst) + 3) &^ 3
+	}
+	return size
+}
+
+// startRead submits the open batch, with a copy of the words around each region
+// at its end.
+func (d *device) startRead(ctx context.Context, regions []backend.Region) (*submission, *staging, error) {
 	if err := d.enter(ctx); err != nil {
 		return nil, nil, err
 	}
 	defer d.unlock()
-	b, err := d.ownRange(handle, offset, size)
-	if err != nil {
-		return nil, nil, err
+	words := make([]driver.Range, len(regions))
+	for i, r := range regions {
+		b, err := d.ownRange(r.Buffer, r.Offset, len(r.Dst))
+		if err != nil {
+			return nil, nil, err
+		}
+		words[i] = driver.Range{Buffer: b.object, Offset: r.Offset &^ 3, Size: stagedSize(r)}
 	}
 	if d.profile != nil { // timestamps are a batch's one readback
 		if err := d.flush(ctx); err != nil {
 			return nil, nil, err
 		}
 	}
-	words := driver.Range{Buffer: b.object, Offset: offset &^ 3, Size: roundUp(offset&3+size, 4)}
-	stage, err := d.stage(ctx, words.Size)
+	stage, err := d.stage(ctx, stagedSize(regions...))
 	if err != nil {
 		return nil, nil, err
 	}

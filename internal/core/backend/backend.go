@@ -35,6 +35,10 @@ type Backend interface {
 	// ends first, dst is not touched afterwards, and the backend stays usable.
 	Read(ctx context.Context, b Buffer, offset int, dst []byte) error
 
+	// ReadRegions is Read for one or more regions, none empty and of a few
+	// megabytes in all, with one transfer and one wait for the device.
+	ReadRegions(ctx context.Context, regions []Region) error
+
 	// Prepare returns a kernel for an op, which it may keep but not change. The
 	// engine caches kernels, so work that is the same for each launch goes here.
 	Prepare(ctx context.Context, op *ir.Op) (Kernel, error)
@@ -62,6 +66,13 @@ type Backend interface {
 
 // A Buffer is a backend's own handle to memory.
 type Buffer any
+
+// A Region is a part of a buffer, and the memory to read it into.
+type Region struct {
+	Buffer Buffer
+	Offset int
+	Dst    []byte
+}
 
 // A Kernel is an op, ready to launch any number of times, also concurrently.
 type Kernel interface {

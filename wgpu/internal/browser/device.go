@@ -170,8 +170,10 @@ func (d *device) Submit(b *driver.Batch) (driver.Fence, error) {
 	if b.Timed {
 		timed = 1
 	}
-	d.put(cmdSubmit, uint32(len(b.Dispatches)), idOf(b.Uniforms), timed, idOf(b.Staging))
-	d.putRange(b.Readback)
+	d.put(cmdSubmit, uint32(len(b.Dispatches)), idOf(b.Uniforms), timed, idOf(b.Staging), uint32(len(b.Readback)))
+	for _, r := range b.Readback {
+		d.putRange(r)
+	}
 	for i := range b.Dispatches {
 		x := &b.Dispatches[i]
 		d.words = append(d.words, idOf(x.Pipeline), idOf(x.BindGroup),

@@ -174,14 +174,18 @@ class Connection {
   submit() {
     const encoder = this.device.createCommandEncoder();
     const [count, uniforms, timed] = [this.word(), this.object(), this.word()];
-    const [staging, readback, offset, size] = [this.object(), this.object(), this.size(), this.size()];
-    let source = readback;
+    const staging = this.object();
+    const readback = this.list(() => ({ source: this.object(), offset: this.size(), size: this.size() }));
     if (timed) {
-      source = this.recordTimed(encoder, count, uniforms);
+      readback[0].source = this.recordTimed(encoder, count, uniforms);
     } else if (count > 0) {
       this.record(encoder.beginComputePass(), count, uniforms);
     }
-    if (staging) encoder.copyBufferToBuffer(source, offset, staging, 0, size);
+    let size = 0;
+    for (const range of readback) {
+      encoder.copyBufferToBuffer(range.source, range.offset, staging, size, range.size);
+      size += range.size;
+    }
     this.device.queue.submit([encoder.finish()]);
 
     // A cancelled read destroys its buffer, which fails the map but not the device.

@@ -17,11 +17,12 @@ type Batch struct {
 	Uniforms Object
 
 	// Timed gives each dispatch a pass of its own between two timestamps, which
-	// take the place of Readback.Buffer.
+	// take the place of the buffer of the one range in Readback.
 	Timed bool
 
-	// Readback is copied to the start of Staging, unless that is nil.
-	Readback Range
+	// Readback is copied, end to end, to the start of Staging, which is nil if
+	// there is nothing to copy.
+	Readback []Range
 	Staging  Object
 }
 

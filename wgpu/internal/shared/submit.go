@@ -16,16 +16,21 @@ func (d *device) Submit(b *driver.Batch) (driver.Fence, error) {
 	}
 	defer encoder.Release()
 
-	source := b.Readback.Buffer
+	var stamps driver.Object
 	if b.Timed {
-		if source, err = d.recordTimed(refOf(encoder), b); err != nil {
+		if stamps, err = d.recordTimed(refOf(encoder), b); err != nil {
 			return nil, err
 		}
 	} else if len(b.Dispatches) > 0 {
 		d.record(l.beginPass.call(refOf(encoder), 0), b.Dispatches, b.Uniforms)
 	}
-	if b.Staging != nil {
-		l.copyBuffer.call(refOf(encoder), refOf(source), uintptr(b.Readback.Offset), refOf(b.Staging), 0, uintptr(b.Readback.Size))
+	at := 0
+	for _, r := range b.Readback {
+		if b.Timed {
+			r.Buffer = stamps
+		}
+		l.copyBuffer.call(refOf(encoder), refOf(r.Buffer), uintptr(r.Offset), refOf(b.Staging), uintptr(at), uintptr(r.Size))
+		at += r.Size
 	}
 	commands, err := d.made(l.finish.call(refOf(encoder), 0), l.releaseCommands)
 	if err != nil {
