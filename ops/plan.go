@@ -24,9 +24,16 @@ type PlanOptions struct {
 	// for about a tenth of a second, or once if it is plainly beaten.
 	Warmup, Repeats int
 
-	// Progress, if not nil, hears from Tune after each algorithm. To stop early
-	// it cancels the context: closing the device would wait for Tune, for ever.
+	// Progress, if not nil, is called after each algorithm is timed. To stop
+	// early, cancel the context: closing the device from here would deadlock.
 	Progress func(done, total int)
+}
+
+func (o *PlanOptions) check() error {
+	if min(o.MaxAlgorithms, o.Warmup, o.Repeats) < 0 {
+		return argumentError("a count in PlanOptions is negative")
+	}
+	return nil
 }
 
 // An Algorithm is one way for a device to run a plan.
@@ -55,7 +62,6 @@ func NewGemmPlan(d, a, b *tensor.Tensor, gemm GemmOptions, opts PlanOptions) (*G
 		if err := checkDestination(d, m.shape); err != nil {
 			return engine.Call{}, err
 		}
-		p.flop = 2 * float64(d.Len()) * float64(a.Dim(-1))
 		return m.call(d, &gemm)
 	})
 	if err != nil {
@@ -78,7 +84,6 @@ func NewConvPlan(y, x, w *tensor.Tensor, conv ConvOptions, opts PlanOptions) (*C
 		if err := checkDestination(y, c.shape); err != nil {
 			return engine.Call{}, err
 		}
-		p.flop = 2 * float64(y.Len()) * float64(product(shapeOf(w)[1:]))
 		return c.call(y)
 	})
 	if err != nil {
@@ -113,7 +118,6 @@ func NewMatVecsPlan(ys []*tensor.Tensor, x *tensor.Tensor, matrices []*tensor.Te
 			if slices.ContainsFunc(ys[:i], func(other *tensor.Tensor) bool { return core(y).Aliases(core(other)) }) {
 				return engine.Call{}, argumentError("two results are views of one tensor")
 			}
-			p.flop += 2 * float64(matrices[i].Len())
 		}
 		return matVecsCall(ys, x, matrices), nil
 	})
@@ -140,7 +144,6 @@ type plan struct {
 	opts           PlanOptions
 	call           engine.Call
 	run            func(s *Scope, algorithm string) error
-	flop           float64
 	candidates     atomic.Pointer[[]Algorithm] // the choice first
 }
 
@@ -155,8 +158,8 @@ func (p *plan) init(describe func() (engine.Call, error)) error {
 	s := NewScope(context.Background(), p.device())
 	defer s.Close()
 	return s.op("New"+p.name, all...).Write(func() (err error) {
-		if o := p.opts; min(o.MaxAlgorithms, o.Warmup, o.Repeats) < 0 {
-			return argumentError("a count in PlanOptions is negative")
+		if err := p.opts.check(); err != nil {
+			return err
 		}
 		if p.call, err = describe(); err != nil {
 			return err

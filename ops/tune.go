@@ -3,26 +3,19 @@ package ops
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"math"
 	"slices"
+	"sync"
 	"time"
 
-	"github.com/weftgpu/weft/dtype"
 	"github.com/weftgpu/weft/internal/core/engine"
 	"github.com/weftgpu/weft/internal/core/ir"
-	"github.com/weftgpu/weft/tensor"
 )
 
-const (
-	// Without a set count, an algorithm's time is the least of a few rounds,
-	// each long enough to hide the cost of waiting for the device.
-	tuneRounds    = 3
-	tuneRound     = 30 * time.Millisecond
-	maxRoundRuns  = 1000
-	plainlyBeaten = 3 // times slower than the best so far
-)
+// plainlyBeaten is how many times slower than the best so far an algorithm must
+// be for tuning to stop measuring it.
+const plainlyBeaten = 3
 
 // A Timing is how one algorithm fared in tuning.
 type Timing struct {
@@ -32,6 +25,79 @@ type Timing struct {
 
 	// Err says why the algorithm was rejected, if it was. It has no time then.
 	Err error
+}
+
+// A Tuning is the outcome of tuning one op.
+type Tuning struct {
+	// Problem describes the op and its operands, as the tuning cache does.
+	Problem string
+
+	// Timings lists the algorithms fastest first, with the rejected ones last.
+	Timings []Timing
+}
+
+// Tune calls f once, in a child of s that it then closes, and tunes each
+// distinct op of f for which the device has a choice of algorithms: products,
+// convolutions, attention, reductions, softmax and norms. It returns their
+// outcomes in the order of the ops, and the first failure of f or of tuning.
+//
+// Each op is checked and timed as by [GemmPlan.Tune], on stand-ins for its
+// tensors, and then runs once on the real ones. Attention is timed with its real
+// mask and key length, so give it typical ones. The winners go to the device's
+// tuning cache, and serve every later op of the same shapes. A [Program] keeps the
+// kernels that it was recorded with, so tune before its first run; f may run it.
+//
+// The options apply to each op in turn, so Progress counts anew for each.
+func Tune(s *Scope, opts PlanOptions, f func(s *Scope)) ([]Tuning, error) {
+	err := s.op("Tune").Write(func() error {
+		if f == nil {
+			return argumentError("the function is nil")
+		}
+		return opts.check()
+	})
+	if err != nil {
+		return nil, err
+	}
+	t := tuner{ctx: s.core().Context(), opts: opts, seen: map[string]bool{}}
+	child := s.core().Intercept(t.intercept)
+	defer child.Close()
+	f((*Scope)(child))
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	return t.tunings, cmp.Or(child.Err(), t.err)
+}
+
+// A tuner tunes the calls of one function. It takes them one at a time, since
+// the function may use child scopes on several goroutines.
+type tuner struct {
+	ctx  context.Context
+	opts PlanOptions
+
+	mu      sync.Mutex
+	seen    map[string]bool // problems
+	tunings []Tuning
+	err     error // the first; it ends tuning
+}
+
+func (t *tuner) intercept(call engine.Call) (algorithm string) {
+	problem := call.Problem()
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	if problem == "" || call.Algorithm != "" || t.seen[problem] || t.err != nil {
+		return call.Algorithm
+	}
+	t.seen[problem] = true
+	call.Verdict, call.After = nil, nil // late errors are those of the real tensors
+	p := &plan{dsts: mapSlice(call.Out, public), operands: mapSlice(call.In, public), opts: t.opts, call: call}
+	if err := p.listAlgorithms(); err != nil {
+		t.err = engine.Blame("Tune", err)
+		return ""
+	}
+	var timings []Timing
+	if timings, t.err = p.tune(t.ctx); len(timings) > 0 {
+		t.tunings = append(t.tunings, Tuning{Problem: problem, Timings: timings})
+	}
+	return ""
 }
 
 func (p *plan) tune(ctx context.Context) ([]Timing, error) {
@@ -55,7 +121,7 @@ func (p *plan) tune(ctx context.Context) ([]Timing, error) {
 			}
 		}
 		p.candidates.Store(&sound)
-		if p.call.Algorithm != "" { // a race of one shows nothing about the others
+		if p.call.Algorithm != "" { // the only candidate has not beaten the others
 			return nil
 		}
 		return s.core().Device().Prefer(p.call, timings[0].Name)
@@ -79,7 +145,7 @@ func (p *plan) race(s *Scope) ([]Timing, error) {
 			timing.Time, timing.Err = t.time(candidate.Name, &p.opts, best*plainlyBeaten)
 		}
 		if timing.Err == nil {
-			timing.FLOPS, best = p.flop/timing.Time.Seconds(), min(best, timing.Time)
+			timing.FLOPS, best = flopCount(p.call)/timing.Time.Seconds(), min(best, timing.Time)
 		} else if err := s.Device().Sync(s.core().Context()); err != nil {
 			return nil, err // the fault is not the algorithm's
 		}
@@ -91,113 +157,24 @@ func (p *plan) race(s *Scope) ([]Timing, error) {
 	return timings, nil
 }
 
-// A trial is a call on stand-in tensors, and the outputs that it should give.
-type trial struct {
-	s    *Scope
-	call engine.Call
-	want [][]float32
-}
-
-func newTrial(s *Scope, call engine.Call) (*trial, error) {
-	seed := uint64(0)
-	standIn := func(t *engine.Tensor) *engine.Tensor {
-		seed++
-		return core(s.standIn(public(t), seed))
-	}
-	call.In, call.Out = mapSlice(call.In, standIn), mapSlice(call.Out, standIn)
-	t := &trial{s: s, call: call}
-	var err error
-	t.want, err = t.outputs(ir.Naive)
-	return t, err
-}
-
-// standIn returns a tensor laid out as t, of small whole numbers. Their sums
-// are exact, so that right algorithms agree whatever their order of adding. No
-// float among them is 0, which as a scale would hide every wrong sum.
-func (s *Scope) standIn(t *tensor.Tensor, seed uint64) *tensor.Tensor {
-	l := *layoutOf(t)
-	lo, hi := l.Span()
-	l.Offset -= lo &^ 63 // keeps the alignment, which kernels depend on
-	var f formula
-	u := f.load(s.Uniform(dtype.F32, seed, hi-lo&^63))
-	n := u.mul(u.constant(4)).apply(ir.Floor).sub(u.constant(2))
-	whole := n.less(n.constant(0)).where(n, n.add(n.constant(1)))
-	return view(s.evaluate(whole.cast(t.DType())), l)
-}
-
-// outputs runs an algorithm on outputs that hold an unlikely value.
-func (t *trial) outputs(algorithm string) ([][]float32, error) {
-	s, outs := t.s, mapSlice(t.call.Out, public)
-	for _, out := range outs {
-		if err := s.Assign(out, s.Full(out.DType(), 112)); err != nil {
-			return nil, err
+// flopCount returns the arithmetic of a call: two operations for each term of
+// a product, and otherwise one for each element of the input.
+func flopCount(call engine.Call) float64 {
+	in, out := mapSlice(call.In, public), public(call.Out[0])
+	switch call.Kind.(type) {
+	case ir.Gemm:
+		return 2 * float64(out.Len()) * float64(in[0].Dim(-1))
+	case ir.Conv:
+		return 2 * float64(out.Len()) * float64(product(shapeOf(in[1])[2:]))
+	case ir.MatVecs:
+		terms := 0.0
+		for _, matrix := range in[1:] {
+			terms += float64(matrix.Len())
 		}
+		return 2 * terms
+	case ir.Attention:
+		return 2 * float64(in[0].Len()+out.Len()) * float64(in[1].Dim(-2))
+	default:
+		return float64(in[0].Len())
 	}
-	if err := s.core().Submit(withAlgorithm(t.call, algorithm)); err != nil {
-		return nil, err
-	}
-	values := make([][]float32, len(outs))
-	for i, out := range outs {
-		floats := s.Cast(out, dtype.F32)
-		var err error
-		if values[i], err = tensor.Read[float32](s.core().Context(), floats); err != nil {
-			return nil, err
-		}
-		floats.Release()
-	}
-	return values, nil
-}
-
-var errWrongOutput = errors.New("its output is wrong")
-
-func (t *trial) check(algorithm string) error {
-	got, err := t.outputs(algorithm)
-	for i, values := range got {
-		// Only an epilogue, or a transform such as Winograd's, has rounding to differ in.
-		bits := min(significandBits(t.call.Out[i].DType()), 18)
-		for at, v := range values {
-			want := t.want[i][at]
-			tolerance := 0.0
-			if bits > 0 {
-				tolerance = math.Ldexp(math.Abs(float64(want)), 1-bits) + 0x1p-7
-			}
-			bothNaN := math.IsNaN(float64(v)) && math.IsNaN(float64(want))
-			if v != want && !bothNaN && !(math.Abs(float64(v-want)) <= tolerance) {
-				return fmt.Errorf("%w: element %d is %v, not %v", errWrongOutput, at, v, want)
-			}
-		}
-	}
-	return err
-}
-
-// time returns how long one run takes, giving up precision past hopeless.
-func (t *trial) time(algorithm string, opts *PlanOptions, hopeless time.Duration) (time.Duration, error) {
-	if opts.Warmup > 0 {
-		if _, err := t.mean(algorithm, opts.Warmup); err != nil {
-			return 0, err
-		}
-	}
-	if opts.Repeats > 0 {
-		return t.mean(algorithm, opts.Repeats)
-	}
-	least, err := t.mean(algorithm, 1)
-	for round := 0; round < tuneRounds && err == nil && (least < hopeless || least < tuneRound && round == 0); round++ {
-		var each time.Duration
-		each, err = t.mean(algorithm, int(min(tuneRound/least+1, maxRoundRuns)))
-		least = min(least, each)
-	}
-	return least, err
-}
-
-func (t *trial) mean(algorithm string, runs int) (time.Duration, error) {
-	start := time.Now()
-	for range runs {
-		if err := t.s.core().Submit(withAlgorithm(t.call, algorithm)); err != nil {
-			return 0, err
-		}
-	}
-	if err := t.s.Device().Sync(t.s.core().Context()); err != nil {
-		return 0, err
-	}
-	return max(time.Since(start)/time.Duration(runs), 1), nil // a browser's clock may not have moved
 }

@@ -28,12 +28,17 @@ HTML report. With no OP it sweeps gemm from 128 to 4800, plain and transposed.
   gemm        MxNxK, or one size for all
   gemv        ROWSxCOLUMNS
   conv        NxCxHxWxOxKxSTRIDE, for O filters of KxK, padded by K/2
-  add, mul, exp, tanh, gelu, sum, softmax, layernorm
+  attention, causal
+              BxHxHKVxLQxLKxD: batch, query and key heads, queries, keys, head size
+  add, mul, exp, tanh, gelu, sum
               any sizes, such as 4096x768
+  rowsum, argmax, softmax, logsoftmax, layernorm, rmsnorm
+              any sizes; they work along the last axis
+  colsum      any sizes; it sums over the first axis
   all         every op
 
 The kernel "tuned" is the one that Weft picks: the winner of "weft tune", or else
-its best guess. Lists are apart by commas, as in --shapes 512,128x3072x768.
+its best guess. Lists are comma-separated, as in --shapes 512,128x3072x768.
 `
 
 func benchmark(ctx context.Context, args []string, stdout io.Writer) error {

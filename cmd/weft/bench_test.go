@@ -67,7 +67,9 @@ func TestBenchAndTuneRefuseBadArguments(t *testing.T) {
 	fail(t, `unknown layout "x"`, "tune", "--layouts", "x")
 	fail(t, "cannot write", "bench", "-o", "testdata/make_products.py/report")
 	fail(t, `algorithm "typo" is not supported`, "bench", "--shapes", "8", "--kernels", "typo", "--device", "cpu", "-o", filepath.Join(t.TempDir(), "run"))
-	fail(t, "only gemm, gemv and conv", "tune", "exp")
+	fail(t, "element-wise ops have no kernels", "tune", "exp")
+	fail(t, "HKV divides H", "bench", "attention", "--shapes", "1x4x3x8x8x16")
+	fail(t, "LQ is at most LK", "tune", "causal", "--shapes", "1x4x4x9x8x16")
 }
 
 func TestTuneFillsTheCache(t *testing.T) {

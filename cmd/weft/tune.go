@@ -21,8 +21,9 @@ Usage: weft tune [OP ...] [flags]
 
 Checks and times a device's kernels on each shape, and stores the winners in the
 tuning cache. Programs that use Weft then pick them for those very shapes, so give
-your own. OP is gemm (the default), gemv, conv or all; "weft help bench" has the
-forms of their shapes.
+your own. OP is gemm (the default), all, or any op of "weft help bench" that is not
+element-wise; that page has the forms of their shapes. The CPU has a choice of
+kernels only for gemm, gemv and conv.
 
 The cache is in the user's cache folder, or in $WEFT_CACHE_DIR.
 `
@@ -46,7 +47,7 @@ func tune(ctx context.Context, args []string, stdout io.Writer) error {
 	case err != nil:
 		return err
 	case !slices.ContainsFunc(works, bench.Work.Tunable):
-		return flags.Misuse("only gemm, gemv and conv have kernels to choose from")
+		return flags.Misuse("element-wise ops have no kernels to choose from")
 	case min(opts.MaxAlgorithms, opts.Warmup, opts.Repeats) < 0:
 		return flags.Misuse("a count is negative")
 	}
@@ -59,13 +60,17 @@ func tune(ctx context.Context, args []string, stdout io.Writer) error {
 		works = slices.DeleteFunc(works, func(w bench.Work) bool { return w.Op == "gemm" && w.Shape[0] > largestOnCPU })
 	}
 
-	lines := "WORK\tKERNEL\tGFLOP/s\tTIME\tWORKSPACE\n"
+	lines := "WORK\tKERNEL\tRATE\tTIME\tWORKSPACE\n"
 	err = tuneWorks(ctx, dev, works, opts, func(w bench.Work, timings []ops.Timing) {
+		if len(timings) == 0 {
+			lines += fmt.Sprintf("%v\tno choice\t\t\t\n", w)
+		}
+		amount, unit := w.Amount()
 		for i, t := range timings {
 			if t.Err != nil {
 				lines += fmt.Sprintf("%v\t%s\t\t\trejected: %v\n", w, t.Name, engine.Cause(t.Err))
 			} else if i == 0 || *verbose {
-				lines += fmt.Sprintf("%v\t%s\t%.1f\t%.3f ms\t%s\n", w, t.Name, t.FLOPS/1e9, t.Time.Seconds()*1e3, byteSize(int64(t.Workspace)))
+				lines += fmt.Sprintf("%v\t%s\t%.1f %s\t%.3f ms\t%s\n", w, t.Name, amount/t.Time.Seconds(), unit, t.Time.Seconds()*1e3, byteSize(int64(t.Workspace)))
 			}
 		}
 	})
@@ -76,7 +81,7 @@ func tune(ctx context.Context, args []string, stdout io.Writer) error {
 	return cmp.Or(err, printErr)
 }
 
-// tuneWorks tunes those of the works that can be, and tells done of each.
+// tuneWorks tunes those of the works that can be, and calls done after each.
 func tuneWorks(ctx context.Context, dev *tensor.Device, works []bench.Work, opts ops.PlanOptions, done func(bench.Work, []ops.Timing)) error {
 	const stepsPerWork = 100
 	works = slices.DeleteFunc(slices.Clone(works), func(w bench.Work) bool { return !w.Tunable() })

@@ -53,6 +53,19 @@ def numpy_library(threads: int) -> Library:
     return Library(f"NumPy {np.__version__} ({blas['internal_api']} {blas['version']})", prepare)
 
 
+def torch_attention(shape: list[int], causal: bool, device: str) -> Callable[..., Any]:
+    """Returns PyTorch's attention, with the last causal query at the last key as in Weft."""
+    import torch
+
+    _, heads, key_heads, queries, keys, _ = shape
+    options: dict[str, Any] = {"enable_gqa": heads != key_heads}
+    if causal and queries == keys:
+        options["is_causal"] = True
+    elif causal and queries > 1:  # is_causal would align the first query with the first key
+        options["attn_mask"] = torch.ones(queries, keys, dtype=torch.bool, device=device).tril(keys - queries)
+    return lambda q, k, v: torch.nn.functional.scaled_dot_product_attention(q, k, v, **options)
+
+
 def torch_library(threads: int, device: str) -> Library:
     """Returns eager PyTorch, which on an NVIDIA GPU multiplies with cuBLAS."""
     import models
@@ -72,9 +85,16 @@ def torch_library(threads: int, device: str) -> Library:
             "gemv": torch.mv,
             "conv": lambda x, w: functional.conv2d(x, w, stride=shape[6], padding=shape[5] // 2),
             "gelu": functional.gelu,
+            "rowsum": lambda x: x.sum(-1),
+            "colsum": lambda x: x.sum(0),
+            "argmax": lambda x: x.argmax(-1),
+            "logsoftmax": lambda x: torch.log_softmax(x, -1),
+            "rmsnorm": lambda x: functional.rms_norm(x, x.shape[-1:], eps=1e-5),
             "softmax": lambda x: torch.softmax(x, -1),
             "layernorm": lambda x: functional.layer_norm(x, x.shape[-1:]),
         }
+        if op in ("attention", "causal"):
+            functions[op] = torch_attention(shape, op == "causal", device)
         function = functions.get(op) or getattr(torch, op)
         tensors = [torch.from_numpy(x).to(device) for x in operands]
         if op in ("gemm", "gemv", "add", "mul", "exp", "tanh"):

@@ -63,6 +63,7 @@ async function jaxJS() {
         softmax: (x) => nn.softmax(x, -1),
         layernorm: (x) => nn.standardize(x, -1, { epsilon: 1e-5 }),
       };
+      if (!functions[op]) return undefined;
       const inputs = operands.map((o) => np.array(o.data, { shape: o.shape }));
       const compiled = jax.jit((/** @type {any[]} */ ...x) =>
         functions[op](...x.map((t, i) => (operands[i].transposed ? t.transpose() : t))),

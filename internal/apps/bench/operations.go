@@ -24,8 +24,14 @@ type operation struct {
 	// the size against which rounding errors in it count.
 	reference func(s []int, in []operand, at int) (want, scale float64)
 
-	// weft runs an op that has no choice of kernels. Those that do use plans.
+	// weft runs the op. It is nil for products and convolutions, which use plans.
 	weft func(s *ops.Scope, in []*tensor.Tensor) *tensor.Tensor
+
+	// kind names the ir.Kind for which Weft has a choice of kernels, if any.
+	kind string
+
+	indices bool               // the result holds positions, as i32
+	valid   func(s []int) bool // whether the sizes fit together; nil if any do
 }
 
 // An operand returns its element at a row-major position.
@@ -33,14 +39,14 @@ type operand func(at int) float64
 
 var operations = map[string]operation{
 	"gemm": {
-		form: "MxNxK, or one size for all", sizes: 3, matrices: 2,
+		form: "MxNxK, or one size for all", sizes: 3, matrices: 2, kind: "gemm",
 		sweep:     []string{"128", "256", "512", "1024", "2048", "3200", "4800"},
 		shapes:    func(s []int) ([][]int, []int) { return [][]int{{s[0], s[2]}, {s[2], s[1]}}, []int{s[0], s[1]} },
 		terms:     func(s []int) int { return s[2] },
 		reference: func(s []int, in []operand, at int) (float64, float64) { return dot(in, at/s[1], at%s[1], s[1], s[2]) },
 	},
 	"gemv": {
-		form: "ROWSxCOLUMNS", sizes: 2, matrices: 1,
+		form: "ROWSxCOLUMNS", sizes: 2, matrices: 1, kind: "gemm",
 		sweep: []string{
 			"256x257", "288", "288x526", "768x288", "512", "517", "2000x3210", "32000x288", "288x32000", "5300x2000",
 		},
@@ -49,7 +55,7 @@ var operations = map[string]operation{
 		reference: func(s []int, in []operand, at int) (float64, float64) { return dot(in, at, 0, 1, s[1]) },
 	},
 	"conv": {
-		form: "NxCxHxWxOxKxSTRIDE, for O filters of KxK, padded by K/2", sizes: 7,
+		form: "NxCxHxWxOxKxSTRIDE, for O filters of KxK, padded by K/2", sizes: 7, kind: "conv",
 		sweep: []string{ // layers of ResNet
 			"1x64x56x56x64x3x1", "1x128x28x28x128x3x1", "1x256x14x14x256x3x1", "1x512x7x7x512x3x1",
 			"1x64x56x56x256x1x1", "1x512x28x28x128x1x1", "1x1024x14x14x256x1x1",
@@ -62,27 +68,19 @@ var operations = map[string]operation{
 		func(s *ops.Scope, in []*tensor.Tensor) *tensor.Tensor { return s.Add(in[0], in[1]) }),
 	"mul": elementwise(2, func(x ...float64) float64 { return x[0] * x[1] },
 		func(s *ops.Scope, in []*tensor.Tensor) *tensor.Tensor { return s.Mul(in[0], in[1]) }),
-	"exp":  unary(math.Exp, (*ops.Scope).Exp),
-	"tanh": unary(math.Tanh, (*ops.Scope).Tanh),
-	"gelu": unary(func(x float64) float64 { return x * math.Erfc(-x/math.Sqrt2) / 2 }, (*ops.Scope).GELU),
-	"sum": {
-		form: anyShape, sweep: vectorSweep,
-		shapes: func(s []int) ([][]int, []int) { return [][]int{s}, nil },
-		reference: func(s []int, in []operand, _ int) (float64, float64) {
-			n := count(s)
-			return sum(in[0], 0, n, func(x float64) float64 { return x }), 32 * math.Sqrt(float64(n))
-		},
-		weft: func(s *ops.Scope, in []*tensor.Tensor) *tensor.Tensor { return s.Sum(in[0]) },
-	},
-	"softmax": rowwise(func(x operand, at, start, n int) (float64, float64) {
-		p := math.Exp(x(at)) / sum(x, start, n, math.Exp)
-		return p, 2 * p
-	}, func(s *ops.Scope, x *tensor.Tensor) *tensor.Tensor { return s.Softmax(x, -1) }),
-	"layernorm": rowwise(func(x operand, at, start, n int) (float64, float64) {
-		mean := sum(x, start, n, func(v float64) float64 { return v }) / float64(n)
-		spread := math.Sqrt(sum(x, start, n, func(v float64) float64 { return (v - mean) * (v - mean) })/float64(n) + 1e-5)
-		return (x(at) - mean) / spread, 1 / spread
-	}, func(s *ops.Scope, x *tensor.Tensor) *tensor.Tensor { return s.LayerNorm(x, ops.NormOptions{}) }),
+	"exp":        unary(math.Exp, (*ops.Scope).Exp),
+	"tanh":       unary(math.Tanh, (*ops.Scope).Tanh),
+	"gelu":       unary(func(x float64) float64 { return x * math.Erfc(-x/math.Sqrt2) / 2 }, (*ops.Scope).GELU),
+	"sum":        fullSum,
+	"rowsum":     rowSum,
+	"colsum":     columnSum,
+	"argmax":     argMax,
+	"softmax":    softmax,
+	"logsoftmax": logSoftmax,
+	"layernorm":  layerNorm,
+	"rmsnorm":    rmsNorm,
+	"attention":  attention(false),
+	"causal":     attention(true),
 }
 
 const anyShape = "AxBx..., with any sizes"
@@ -109,25 +107,6 @@ func elementwise(arity int, f func(...float64) float64, weft func(*ops.Scope, []
 func unary(f func(float64) float64, weft func(*ops.Scope, *tensor.Tensor) *tensor.Tensor) operation {
 	return elementwise(1, func(x ...float64) float64 { return f(x[0]) },
 		func(s *ops.Scope, in []*tensor.Tensor) *tensor.Tensor { return weft(s, in[0]) })
-}
-
-// rowwise describes an op along the last axis. Its reference gets the bounds of a row.
-func rowwise(f func(x operand, at, start, n int) (want, scale float64), weft func(*ops.Scope, *tensor.Tensor) *tensor.Tensor) operation {
-	return operation{
-		form: anyShape, sweep: []string{"512x512", "1024x1024", "4096x768"}, shapes: sameShapes(1),
-		reference: func(s []int, in []operand, at int) (float64, float64) {
-			n := s[len(s)-1]
-			return f(in[0], at, at-at%n, n)
-		},
-		weft: func(s *ops.Scope, in []*tensor.Tensor) *tensor.Tensor { return weft(s, in[0]) },
-	}
-}
-
-func sum(x operand, start, n int, f func(float64) float64) (total float64) {
-	for i := range n {
-		total += f(x(start + i))
-	}
-	return total
 }
 
 func dot(in []operand, row, column, columns, terms int) (want, scale float64) {

@@ -82,28 +82,27 @@ type Runner struct {
 	// Budget leaves out work of which one run would take longer.
 	Budget time.Duration
 
-	// Progress, if not nil, hears of each result.
+	// Progress, if not nil, is called with each result.
 	Progress func(Result)
 
-	paces map[pacer]pace
+	paces map[series]pace
 }
 
-// A pacer is a contender at one kind of work, and its pace is the largest
-// amount of that which it was timed at.
-type (
-	pacer struct {
-		Label
-		op, dtype, layout string
-	}
-	pace struct{ amount, rate float64 }
-)
+// A series is one contender's results at one kind of work, over all sizes.
+type series struct {
+	Label
+	op, dtype, layout string
+}
 
-func pacerOf(c Contender, w Work) pacer { return pacer{c.Label(), w.Op, w.DType, w.Layout} }
+// A pace is the rate of a series at the largest amount of work timed so far.
+type pace struct{ amount, rate float64 }
+
+func seriesOf(c Contender, w Work) series { return series{c.Label(), w.Op, w.DType, w.Layout} }
 
 // Run returns a result for each work and contender. Its only error is the
 // context's, which comes with the results so far.
 func (r *Runner) Run(ctx context.Context, works []Work, contenders []Contender) ([]Result, error) {
-	r.paces = map[pacer]pace{}
+	r.paces = map[series]pace{}
 	var results []Result
 	for _, w := range works {
 		a := newAnswer(w)
@@ -127,7 +126,7 @@ func (r *Runner) attempt(ctx context.Context, c Contender, w Work, a *answer) Re
 		return Result{Work: w, Label: c.Label(), Unit: unit, Status: OverBudget, Note: note}
 	}
 	result := r.Measure(ctx, c, w, a, amount, unit)
-	if key := pacerOf(c, w); result.Status == Measured && amount >= r.paces[key].amount {
+	if key := seriesOf(c, w); result.Status == Measured && amount >= r.paces[key].amount {
 		r.paces[key] = pace{amount, result.Rate}
 	}
 	return result
@@ -159,14 +158,14 @@ func (r *Runner) Measure(ctx context.Context, c Contender, w Work, j Judge, amou
 func (r *Runner) expect(ctx context.Context, c Contender, w Work) time.Duration {
 	amount, _ := w.Amount()
 	estimate := func() time.Duration {
-		if p := r.paces[pacerOf(c, w)]; p.rate > 0 {
+		if p := r.paces[seriesOf(c, w)]; p.rate > 0 {
 			return time.Duration(min(amount/p.rate, 1e9) * float64(time.Second))
 		}
 		return 0
 	}
 	half := w.halved()
 	less, _ := half.Amount()
-	known := r.paces[pacerOf(c, w)].amount
+	known := r.paces[seriesOf(c, w)].amount
 	if amount > trivial && less < amount && 2*known < less && (known == 0 || estimate() > r.Budget) {
 		r.attempt(ctx, c, half, newAnswer(half))
 	}

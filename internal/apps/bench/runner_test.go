@@ -25,6 +25,8 @@ func TestAnswers(t *testing.T) {
 	for _, w := range slices.Concat(
 		works(t, Selection{Shapes: "5x6x70", DTypes: floats + ",i8", Layouts: "nn,nt,tn,tt"}, "gemm"),
 		works(t, Selection{Shapes: "9x70", DTypes: floats, Layouts: "nn,tn"}, "gemv", "add", "mul", "exp", "tanh", "gelu", "sum", "softmax", "layernorm"),
+		works(t, Selection{Shapes: "3x4x70,5", DTypes: floats}, "rowsum", "colsum", "argmax", "logsoftmax", "rmsnorm"),
+		works(t, Selection{Shapes: "2x6x2x5x9x8,1x2x2x1x7x3", DTypes: "f32,f64,f16"}, "attention", "causal"),
 		works(t, Selection{Shapes: "2x3x7x6x4x3x2,1x3x5x5x2x2x1", DTypes: "f32,f16"}, "conv"),
 	) {
 		trial, err := weft.Prepare(t.Context(), w)

@@ -7,8 +7,8 @@ import (
 	"strings"
 )
 
-// A Selection is the work that a command line asks for. Each field is a list,
-// apart by commas.
+// A Selection is the work that a command line asks for. Each field is a
+// comma-separated list.
 type Selection struct {
 	Shapes, DTypes, Layouts string
 }

@@ -42,7 +42,7 @@ type plan interface {
 
 type weftTrial struct {
 	scope *ops.Scope
-	plan  plan                              // nil for an op with no choice of kernels
+	plan  plan                              // nil but for products and convolutions
 	run   func(s *ops.Scope) *tensor.Tensor // does the work once
 }
 
@@ -55,8 +55,8 @@ func (c Weft) Prepare(ctx context.Context, w Work) (Trial, error) {
 	return t, nil
 }
 
-// Tune finds the fastest kernel for a gemm, gemv or conv, and stores it in the
-// device's tuning cache.
+// Tune finds the fastest kernel for some work, and stores it in the device's
+// tuning cache. It returns no timings if the device has no choice.
 func (c Weft) Tune(ctx context.Context, w Work, opts ops.PlanOptions) ([]ops.Timing, error) {
 	if !w.Tunable() {
 		return nil, fmt.Errorf("%s has no kernels to choose from", w.Op)
@@ -66,11 +66,19 @@ func (c Weft) Tune(ctx context.Context, w Work, opts ops.PlanOptions) ([]ops.Tim
 		return nil, err
 	}
 	defer t.Close()
-	return t.plan.Tune(ctx)
+	if t.plan != nil {
+		return t.plan.Tune(ctx)
+	}
+	tunings, err := ops.Tune(t.scope, opts, func(s *ops.Scope) { t.run(s) })
+	var timings []ops.Timing
+	for _, tuning := range tunings {
+		timings = append(timings, tuning.Timings...)
+	}
+	return timings, err
 }
 
-// Tunable reports whether Weft has a choice of kernels for w.
-func (w Work) Tunable() bool { return operations[w.Op].weft == nil }
+// Tunable reports whether a device may have a choice of kernels for w.
+func (w Work) Tunable() bool { return operations[w.Op].kind != "" }
 
 func (c Weft) prepare(ctx context.Context, w Work, opts ops.PlanOptions) (*weftTrial, error) {
 	if !w.Tunable() && c.Kernel != Tuned {
@@ -98,8 +106,8 @@ func (t *weftTrial) bind(ctx context.Context, w Work, kernel string, opts ops.Pl
 		}
 		in = append(in, x)
 	}
-	if !w.Tunable() {
-		t.run = func(s *ops.Scope) *tensor.Tensor { return operations[w.Op].weft(s, in) }
+	if o := operations[w.Op]; o.weft != nil {
+		t.run = func(s *ops.Scope) *tensor.Tensor { return o.weft(forcing(s, o.kind, kernel), in) }
 		return nil
 	}
 	out := s.Zeros(w.resultDType(), w.Result()...)
@@ -119,6 +127,20 @@ func (t *weftTrial) bind(ctx context.Context, w Work, kernel string, opts ops.Pl
 		return out
 	}
 	return err
+}
+
+// forcing returns a scope, closed with s, in which the ops of a kind use the
+// named kernel.
+func forcing(s *ops.Scope, kind, kernel string) *ops.Scope {
+	if kernel == Tuned {
+		return s
+	}
+	return (*ops.Scope)((*engine.Scope)(s).Intercept(func(c engine.Call) string {
+		if c.Kind.Name() == kind {
+			return kernel
+		}
+		return c.Algorithm
+	}))
 }
 
 // unavailable marks the errors that say nothing against Weft's results.

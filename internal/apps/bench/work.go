@@ -26,7 +26,7 @@ type Work struct {
 	Layout string `json:"layout,omitempty"`
 }
 
-// NewWork checks a description from a user. Its shape is sizes apart by x.
+// NewWork checks a description from a user. Its shape is sizes separated by x.
 func NewWork(op, shape, dt, order string) (Work, error) {
 	w := Work{Op: op, DType: dt}
 	o, known := operations[op]
@@ -51,7 +51,7 @@ func NewWork(op, shape, dt, order string) (Work, error) {
 	if len(w.Shape) == 1 && o.matrices > 0 {
 		w.Shape = slices.Repeat(w.Shape, o.sizes)
 	}
-	if o.sizes > 0 && len(w.Shape) != o.sizes {
+	if o.sizes > 0 && len(w.Shape) != o.sizes || o.valid != nil && !o.valid(w.Shape) {
 		return w, malformed
 	}
 	for _, operand := range append(w.Operands(), w.Result()) {
@@ -71,10 +71,11 @@ func (w Work) dtype() dtype.DType {
 	return 0
 }
 
-// resultDType is the dtype, except that products of 8-bit factors are wider.
+// resultDType is the dtype, except that products of 8-bit factors are wider, and
+// positions are i32.
 func (w Work) resultDType() dtype.DType {
 	switch d := w.dtype(); {
-	case d == dtype.I8:
+	case d == dtype.I8 || operations[w.Op].indices:
 		return dtype.I32
 	case d.Size() == 1 && operations[w.Op].matrices > 0:
 		return dtype.F32

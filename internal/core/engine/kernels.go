@@ -132,7 +132,7 @@ func (d *Device) Prefer(c Call, algorithm string) error {
 	d.tuning.Record(s.op(), algorithm)
 	d.changeKernels(func() {
 		for _, key := range d.kernels.Keys() {
-			if key.kind == s.kind && key.algorithm == "" {
+			if key.kind.Name() == s.kind.Name() && key.algorithm == "" {
 				d.kernels.Remove(key)
 			}
 		}

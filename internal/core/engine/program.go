@@ -55,7 +55,7 @@ func (p *Program) Run(s *Scope, inputs []*Tensor) []*Tensor {
 	s.device.mu.Lock()
 	err := s.admitAll(inputs, nil)
 	s.device.mu.Unlock()
-	if s.trace != nil || err != nil {
+	if s.trace != nil || s.intercept != nil || err != nil {
 		return p.runEagerly(s, inputs)
 	}
 	r, refusals := p.recording(s, inputs)

@@ -13,6 +13,8 @@ type Scope struct {
 	parent *Scope
 	trace  *trace // if set, ops are recorded and not run
 
+	intercept Interceptor // nil unless the scope or an ancestor came from Intercept
+
 	// Guarded by the device's mutex: releases come from any goroutine, and a
 	// child may belong to another one.
 	leases   []*lease
@@ -59,7 +61,7 @@ func (s *Scope) Device() *Device { return s.device }
 func (s *Scope) Child() *Scope {
 	s.device.mu.Lock()
 	defer s.device.mu.Unlock()
-	child := &Scope{ctx: s.ctx, device: s.device, parent: s, trace: s.trace, refusal: s.refusal}
+	child := &Scope{ctx: s.ctx, device: s.device, parent: s, trace: s.trace, intercept: s.intercept, refusal: s.refusal}
 	if s.children == nil {
 		s.children = map[*Scope]struct{}{}
 	}

@@ -110,6 +110,9 @@ func (s *Scope) Submit(c Call) error {
 	if !slices.ContainsFunc(c.Out, func(t *Tensor) bool { return t.view.Len() > 0 }) {
 		return nil
 	}
+	if s.intercept != nil {
+		st.algorithm = s.intercept(c)
+	}
 	for i, t := range c.In {
 		if !t.constant && !st.overlaps(i) {
 			continue

@@ -1,7 +1,7 @@
 // Package tuning remembers which algorithm won for a problem on a device.
 //
 // A cache is UTF-8 text. Its first line is "weft tuning cache 1", and each
-// other line has three fields apart by tabs: the device, the problem and the
+// other line has three tab-separated fields: the device, the problem and the
 // algorithm. Lines that are not understood are skipped. A winner is only ever a
 // hint, used if the backend still lists it, so no cache can make a result wrong.
 package tuning
@@ -52,7 +52,7 @@ func NewCache(store Store, info backend.Info) *Cache {
 
 // Winner returns the algorithm recorded for op's problem, or "".
 func (c *Cache) Winner(op *ir.Op) string {
-	problem := problemOf(op)
+	problem := Problem(op)
 	if problem == "" {
 		return ""
 	}
@@ -71,7 +71,7 @@ func (c *Cache) loaded() map[entry]string {
 // Record makes algorithm the winner for op's problem. If it cannot be saved
 // it holds for this device all the same, and Notices says so.
 func (c *Cache) Record(op *ir.Op, algorithm string) {
-	key := entry{c.device, problemOf(op)}
+	key := entry{c.device, Problem(op)}
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	c.loaded()[key] = algorithm

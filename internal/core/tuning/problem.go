@@ -1,36 +1,66 @@
 package tuning
 
 import (
+	"cmp"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/weftgpu/weft/internal/core/ir"
 )
 
-// problemOf names what decides which algorithm is fastest for an op, or
-// returns "" for a kind that is not tuned. Offsets, leading dimensions and the
-// epilogue are left out, so that one winner serves all of a model's like layers.
-// Caches store these names: they must not change.
-func problemOf(op *ir.Op) string {
+// Problem names what decides which algorithm is fastest for an op, or
+// returns "" for a kind that is not tuned. Offsets, leading dimensions and any
+// fused expression are left out, so that one winner serves all of a model's
+// similar layers. Caches store these names: they must not change.
+func Problem(op *ir.Op) string {
 	var b strings.Builder
-	factors := op.In
+	operands := op.In
 	switch kind := op.Kind.(type) {
 	case ir.Gemm:
 		b.WriteString("gemm")
-		factors = op.In[:2]
+		operands = op.In[:2]
 	case ir.Conv:
 		fmt.Fprintf(&b, "conv stride%v dilation%v pad%v", kind.Stride, kind.Dilation, kind.Pad)
-		factors = op.In[:2]
+		operands = op.In[:2]
 	case ir.MatVecs:
 		b.WriteString("matvecs")
+	case ir.Reduce:
+		fmt.Fprintf(&b, "reduce %s axes%d", foldNames[kind.Fold], kind.Axes)
+		operands = []ir.Operand{slices.MaxFunc(op.In, byMemory)}
+	case ir.Softmax:
+		fmt.Fprintf(&b, "softmax log=%t", kind.Log)
+	case ir.Norm:
+		fmt.Fprintf(&b, "norm center=%t", kind.Center)
+		operands = op.In[:1]
+	case ir.Attention:
+		fmt.Fprintf(&b, "attention mask=%t limit=%t", kind.Mask, kind.Limit)
+		operands = op.In[:3]
 	default:
 		return ""
 	}
-	for i := range factors {
-		describe(&b, &factors[i])
+	for i := range operands {
+		describe(&b, &operands[i])
 	}
 	describe(&b, &op.Out[0])
 	return b.String()
+}
+
+var foldNames = [...]string{
+	ir.FoldSum: "sum", ir.FoldProd: "prod", ir.FoldMax: "max", ir.FoldMin: "min",
+	ir.FoldArgMax: "argmax", ir.FoldArgMin: "argmin",
+}
+
+// byMemory orders operands by how many distinct elements they read from memory.
+func byMemory(a, b ir.Operand) int {
+	distinct := func(o *ir.Operand) int {
+		if o.Iota {
+			return 0
+		}
+		l := o.Unbroadcast()
+		return l.Len()
+	}
+	return cmp.Compare(distinct(&a), distinct(&b))
 }
 
 // describe writes an operand's dtype and shape, marking broadcast axes with ~

@@ -1,0 +1,28 @@
+package engine
+
+import "github.com/weftgpu/weft/internal/core/tuning"
+
+// An Interceptor sees each call just before it runs, and returns the algorithm
+// to run it with: c.Algorithm to change nothing. It must not keep the call.
+type Interceptor func(c Call) (algorithm string)
+
+// Intercept returns a child of s whose calls, and those of its own children,
+// go through f. Compiled programs run eagerly in it, so that f sees their calls.
+func (s *Scope) Intercept(f Interceptor) *Scope {
+	child := s.Child()
+	child.intercept = f
+	return child
+}
+
+// Problem returns the name under which a tuning cache knows the call, or "" if
+// its kind is not tuned.
+func (c Call) Problem() string {
+	var s step
+	if s.bind(&c) != nil {
+		return ""
+	}
+	return tuning.Problem(s.op())
+}
+
+// IsIota reports whether t's values are its own positions, held in no memory.
+func (t *Tensor) IsIota() bool { return t.orNone().view.Iota }
