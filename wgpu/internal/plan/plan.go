@@ -8,6 +8,7 @@ import "github.com/weftgpu/weft/internal/core/backend"
 type Caps struct {
 	Class   backend.Class
 	Browser bool // WGSL goes to a browser, which wants `enable subgroups;` where wgpu-native rejects it
+	FXC     bool // shaders go to Direct3D 12's old compiler, which is slow on large workgroup arrays
 
 	MaxBinding      int // bytes of a buffer that one binding can show
 	BindingAlign    int // a binding's offset is a multiple of this
