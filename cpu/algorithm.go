@@ -11,12 +11,13 @@ import (
 
 // Algorithms implements backend.Backend.
 func (d *device) Algorithms(op *ir.Op) []backend.Algorithm {
+	l, err := loweringOf(op)
+	if err != nil {
+		return nil
+	}
 	var algorithms []backend.Algorithm
-	for _, name := range algorithmsFor(op) {
-		k, err := d.plan(op, name)
-		if err != nil {
-			continue
-		}
+	for _, name := range l.algorithms {
+		k := d.plan(op, l, name)
 		workspace := 0
 		for _, size := range k.Scratch() {
 			workspace += size
@@ -26,23 +27,8 @@ func (d *device) Algorithms(op *ir.Op) []backend.Algorithm {
 	return algorithms
 }
 
-// algorithmsFor names the ways to run an op, best guess first.
-func algorithmsFor(op *ir.Op) []string {
-	switch kind := op.Kind.(type) {
-	case ir.Gemm:
-		return append(blockingNames(), ir.Tiled, ir.Naive)
-	case ir.MatVecs:
-		return append(matVecNames(), ir.Naive)
-	case ir.Conv:
-		return append(convNames(op, kind), ir.Naive)
-	default:
-		return nil
-	}
-}
-
 // choose returns the algorithm that an op asks for, or else the best guess.
-func choose(op *ir.Op) (string, error) {
-	names := algorithmsFor(op)
+func choose(op *ir.Op, names []string) (string, error) {
 	switch {
 	case op.Algorithm == "" && len(names) > 0:
 		return names[0], nil

@@ -3,10 +3,8 @@ package cpu
 import (
 	"math"
 	"math/bits"
-	"unsafe"
 
 	"github.com/weftgpu/weft/dtype"
-	"github.com/weftgpu/weft/internal/core/ir"
 	"github.com/weftgpu/weft/internal/kernels/simd"
 )
 
@@ -168,15 +166,4 @@ func roundToOdd(dst []float64, a []int64) {
 		}
 		dst[i] = math.Copysign(float64(magnitude), float64(v))
 	}
-}
-
-// storedBits returns the bits with which a Const's dtype stores it.
-func storedBits(node ir.Node) uint64 {
-	if !node.DType.IsFloat() || node.DType == dtype.F64 {
-		return node.Bits
-	}
-	stored := new([2]uint64)
-	stored[1] = node.Bits
-	fromFloat64(node.DType)(unsafe.Pointer(&stored[0]), unsafe.Pointer(&stored[1]), nil, nil, 1)
-	return stored[0]
 }

@@ -96,7 +96,12 @@ func (d *device) move(dst, src []byte) {
 func (d *device) Launch(ctx context.Context, commands []backend.Command) error {
 	l := d.startLaunch(ctx)
 	defer d.endLaunch(l)
-	for _, c := range commands {
+	for i, c := range commands {
+		if err := ctx.Err(); err != nil && i == 0 {
+			return backend.NotStarted{Err: err}
+		} else if err != nil {
+			return err
+		}
 		start := d.profiler.begin()
 		if err := l.run(c); err != nil {
 			return err
@@ -119,7 +124,7 @@ func (d *device) startLaunch(ctx context.Context) *launch {
 }
 
 func (d *device) endLaunch(l *launch) {
-	l.ctx, l.kernel, l.phase = nil, nil, nil
+	l.ctx, l.kernel, l.phase, l.params = nil, nil, nil, nil
 	l.failure.Store(nil)
 	d.mu.Lock()
 	defer d.mu.Unlock()

@@ -106,24 +106,24 @@ func (f *fixture) input(d dtype.DType, lo, hi int, shape ...int) *view {
 	return v
 }
 
-func element[T any](v *view, i int) *T {
+func elementAt[T any](v *view, i int) *T {
 	return &elements[T](v.buffer.base(), len(v.buffer.bytes)/sizeOf[T]())[v.Position(i)]
 }
 
 func (v *view) set(i int, x float64) {
 	switch v.DType {
 	case dtype.F32:
-		*element[float32](v, i) = float32(x)
+		*elementAt[float32](v, i) = float32(x)
 	case dtype.F64:
-		*element[float64](v, i) = x
+		*elementAt[float64](v, i) = x
 	case dtype.F16:
-		*element[dtype.Float16](v, i) = dtype.NewFloat16(x)
+		*elementAt[dtype.Float16](v, i) = dtype.NewFloat16(x)
 	case dtype.I32:
-		*element[int32](v, i) = int32(x)
+		*elementAt[int32](v, i) = int32(x)
 	case dtype.I64:
-		*element[int64](v, i) = int64(x)
+		*elementAt[int64](v, i) = int64(x)
 	default:
-		*element[int8](v, i) = int8(x)
+		*elementAt[int8](v, i) = int8(x)
 	}
 }
 
@@ -132,17 +132,17 @@ func (v *view) values() []float64 {
 	for i := range values {
 		switch v.DType {
 		case dtype.F32:
-			values[i] = float64(*element[float32](v, i))
+			values[i] = float64(*elementAt[float32](v, i))
 		case dtype.F64:
-			values[i] = *element[float64](v, i)
+			values[i] = *elementAt[float64](v, i)
 		case dtype.F16:
-			values[i] = float64(element[dtype.Float16](v, i).Float32())
+			values[i] = float64(elementAt[dtype.Float16](v, i).Float32())
 		case dtype.I32:
-			values[i] = float64(*element[int32](v, i))
+			values[i] = float64(*elementAt[int32](v, i))
 		case dtype.I64:
-			values[i] = float64(*element[int64](v, i))
+			values[i] = float64(*elementAt[int64](v, i))
 		default:
-			values[i] = float64(*element[int8](v, i))
+			values[i] = float64(*elementAt[int8](v, i))
 		}
 	}
 	return values

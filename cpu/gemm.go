@@ -1,7 +1,6 @@
 package cpu
 
 import (
-	"runtime"
 	"slices"
 
 	"github.com/weftgpu/weft/dtype"
@@ -30,22 +29,11 @@ func (k *kernel) planGemm(expr ir.Expr, operands []operand, algorithm string) {
 	case dtype.F32:
 		planProduct[float32](k, algorithm)
 	case dtype.F64:
-		planRareProduct[float64](k, algorithm)
+		planProduct[float64](k, algorithm)
 	case dtype.I64:
-		planRareProduct[int64](k, algorithm)
+		planProduct[int64](k, algorithm)
 	default:
-		planRareProduct[int32](k, algorithm)
-	}
-}
-
-// planRareProduct, for every type but float32, takes the plain tiled kernel under
-// WebAssembly. Package gemm has no vector kernels there, and each type would add
-// some 20 KB to every download.
-func planRareProduct[T float64 | int32 | int64](k *kernel, algorithm string) {
-	if runtime.GOARCH == "wasm" {
-		planPlainProduct[T](k, k.product, algorithm != ir.Naive)
-	} else {
-		planProduct[T](k, algorithm)
+		planProduct[int32](k, algorithm)
 	}
 }
 
@@ -137,7 +125,7 @@ func planProduct[T gemm.Number](k *kernel, algorithm string) {
 		if err := gemm.Run(l.ctx, l.device.pool, job); err != nil {
 			return err
 		}
-		return l.err()
+		return l.stopped()
 	})
 }
 

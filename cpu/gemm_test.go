@@ -63,7 +63,7 @@ func TestMatVecsAnyLayout(t *testing.T) {
 		sizes := f.shape(2, 60000)
 		x, matrix := f.input(dtype.F32, -3, 3, sizes[1]), f.input(pick(f, dtype.F32, dtype.F16), -3, 3, sizes...)
 		want, out := plainProducts(matrix.values(), x.values(), sizes[0], 1, sizes[1]), f.output(dtype.F32, sizes[0])
-		for _, algorithm := range algorithmsFor(&ir.Op{Kind: ir.MatVecs{}}) {
+		for _, algorithm := range append(matVecNames(), ir.Naive) {
 			f.expect(want, 0, &ir.Op{Kind: ir.MatVecs{}, Algorithm: algorithm}, x, matrix, out)
 		}
 	})

@@ -40,18 +40,18 @@ func (o *operand) matrix(l *launch) grid {
 
 // Prepare implements backend.Backend.
 func (d *device) Prepare(_ context.Context, op *ir.Op) (backend.Kernel, error) {
-	algorithm, err := choose(op)
+	l, err := loweringOf(op)
 	if err != nil {
 		return nil, err
 	}
-	k, err := d.plan(op, algorithm)
+	algorithm, err := choose(op, l.algorithms)
 	if err != nil {
 		return nil, err
 	}
-	return k, nil
+	return d.plan(op, l, algorithm), nil
 }
 
-func (d *device) plan(op *ir.Op, algorithm string) (*kernel, error) {
+func (d *device) plan(op *ir.Op, l lowering, algorithm string) *kernel {
 	k := &kernel{op: op, algorithm: algorithm, name: strings.TrimSpace(op.Kind.Name() + " " + algorithm), threads: d.pool.Threads()}
 	for i, o := range slices.Concat(op.In, op.Out) {
 		_, reach := o.Bytes()
@@ -60,9 +60,8 @@ func (d *device) plan(op *ir.Op, algorithm string) (*kernel, error) {
 		}
 		k.operands, k.reach = append(k.operands, operand{o, i}), append(k.reach, reach)
 	}
-	p := planner{k: k}
-	op.Kind.Visit(&p)
-	return k, p.err
+	l.plan(k)
+	return k
 }
 
 // Scratch implements backend.Kernel.

@@ -19,6 +19,7 @@ type launch struct {
 	phase   *phase
 	bases   []unsafe.Pointer // of the command's buffers
 	lengths []int            // of the same, in bytes
+	params  []uint64         // of the command
 	workers []*worker
 	command int // counts the commands run, so that workers know a new one
 	failure atomic.Pointer[error]
@@ -43,6 +44,7 @@ func (l *launch) run(c backend.Command) error {
 	if err := l.bind(c.Buffers); err != nil {
 		return err
 	}
+	l.params = c.Params
 	l.command++
 	for len(l.workers) < l.device.pool.Threads() {
 		l.workers = append(l.workers, &worker{launch: l})
@@ -99,7 +101,7 @@ func (l *launch) worker(i int) *worker {
 		}
 		w.local = local
 	}
-	w.command, w.machine.program = l.command, nil
+	w.command, w.machine.program, w.machine.params = l.command, nil, l.params
 	return w
 }
 
@@ -121,10 +123,19 @@ func (l *launch) fail(err error) { l.failure.CompareAndSwap(nil, &err) }
 // err returns the reason to stop work, if there is one. Once there is, it
 // stays until the launch ends, so a task may just return.
 func (l *launch) err() error {
+	if err := l.ctx.Err(); err != nil {
+		l.fail(err)
+	}
+	return l.stopped()
+}
+
+// stopped returns why some work was left undone, if any was. A context that
+// ended too late for any task to notice is no reason.
+func (l *launch) stopped() error {
 	if failure := l.failure.Load(); failure != nil {
 		return *failure
 	}
-	return l.ctx.Err()
+	return nil
 }
 
 // A phase is a parallel loop.
@@ -136,18 +147,21 @@ type phase struct {
 func (p *phase) run(l *launch) error {
 	l.phase = p
 	if p.count <= p.grain {
-		l.Do(0, 0)
+		l.runTask(0, 0) // too short to be worth interrupting
 	} else {
 		l.device.pool.Run(len(l.workers), intmath.CeilDiv(p.count, p.grain), l)
 	}
-	return l.err()
+	return l.stopped()
 }
 
 // Do implements parallel.Job.
 func (l *launch) Do(worker, task int) {
-	if l.err() != nil {
-		return
+	if l.err() == nil {
+		l.runTask(worker, task)
 	}
+}
+
+func (l *launch) runTask(worker, task int) {
 	if w := l.worker(worker); w != nil {
 		from := task * l.phase.grain
 		l.phase.body(w, from, min(from+l.phase.grain, l.phase.count))

@@ -4,12 +4,17 @@ import (
 	"unsafe"
 
 	"github.com/weftgpu/weft/cpu/internal/prefetch"
+	"github.com/weftgpu/weft/dtype"
+	"github.com/weftgpu/weft/internal/core/element"
 	"github.com/weftgpu/weft/internal/core/intmath"
+	"github.com/weftgpu/weft/internal/core/ir"
 )
 
 // A machine is one worker's registers for running programs.
 type machine struct {
 	program *program // whose constants are loaded, or nil
+	params  []uint64 // of the command that is running
+	literal uint64   // one constant, as its dtype stores it
 	block   int      // elements in a register
 	memory  []byte
 	stride  int              // bytes from register to register
@@ -53,11 +58,26 @@ func (m *machine) bind(p *program, block int) {
 	for r := range p.registers {
 		m.values = append(m.values, m.register(r))
 	}
-	for i := range p.constants {
-		c := &p.constants[i]
-		dst, src := denseGrid(m.values[c.register], c.size, block), grid{base: unsafe.Pointer(&c.bits), size: c.size}
+	for _, c := range p.constants {
+		m.literal = m.stored(c.node)
+		size := c.node.DType.Size()
+		dst, src := denseGrid(m.values[c.register], size, block), grid{base: unsafe.Pointer(&m.literal), size: size}
 		copyGrid(&dst, &src, 1, block)
 	}
+}
+
+// stored returns the value of a Const or Param as its dtype stores it, in the
+// low bytes.
+func (m *machine) stored(node ir.Node) uint64 {
+	if node.Func == ir.Param {
+		node.Bits = m.params[node.Args[0]]
+	}
+	if !node.DType.IsFloat() {
+		return node.Bits
+	}
+	var bytes [8]byte
+	element.Put(node.DType, bytes[:], node.Float())
+	return uint64(element.Int(dtype.I64, bytes[:]))
 }
 
 func (m *machine) register(r int) unsafe.Pointer { return unsafe.Pointer(&m.memory[r*m.stride]) }

@@ -9,33 +9,47 @@ import (
 	"github.com/weftgpu/weft/internal/kernels/simd"
 )
 
-// A planner is the ir.Visitor that fills in a kernel. Neither its methods nor
-// those that it calls through interfaces name a kind, which would keep that
-// kind's code in every program.
-type planner struct {
-	k   *kernel
-	err error
+// A lowering is how the CPU runs one op.
+type lowering struct {
+	plan       func(k *kernel) // adds the kernel's phases
+	algorithms []string        // best guess first; nil if there is no choice
 }
 
-func (p *planner) numbers() numberPlanner { return numbersOf(p.k.op.In[0].DType) }
-func (p *planner) floats() floatPlanner   { return floatsOf(p.k.op.In[0].DType) }
-
-func (p *planner) Map()       { p.k.planMap(p.k.op.Expr, p.k.operands) }
-func (p *planner) Reduce()    { numbersOf(p.k.op.Expr.DType()).planReduce(p.k) }
-func (p *planner) Scan()      { p.numbers().planScan(p.k) }
-func (p *planner) Sort()      { p.numbers().planSort(p.k) }
-func (p *planner) Gemm()      { p.k.planGemm(p.k.op.Expr, p.k.operands, p.k.algorithm) }
-func (p *planner) MatVecs()   { p.floats().planMatVecs(p.k) }
-func (p *planner) Conv()      { p.floats().planConv(p.k) }
-func (p *planner) Pool()      { p.numbers().planPool(p.k) }
-func (p *planner) Gather()    { p.k.planGather() }
-func (p *planner) Scatter()   { p.k.planScatter() }
-func (p *planner) Softmax()   { p.floats().planSoftmax(p.k) }
-func (p *planner) Norm()      { p.floats().planNorm(p.k) }
-func (p *planner) Attention() { p.floats().planAttention(p.k) }
-
-func (p *planner) Custom() {
-	p.err = fmt.Errorf("a custom kernel needs a WebGPU device: %w", backend.ErrUnsupported)
+// loweringOf is the table of the kinds that the CPU runs.
+func loweringOf(op *ir.Op) (lowering, error) {
+	switch kind := op.Kind.(type) {
+	case ir.Map:
+		return lowering{plan: func(k *kernel) { k.planMap(op.Expr, k.operands) }}, nil
+	case ir.Reduce:
+		return lowering{plan: numbersOf(op.Expr.DType()).planReduce}, nil
+	case ir.Scan:
+		return lowering{plan: numbersOf(op.In[0].DType).planScan}, nil
+	case ir.Sort:
+		return lowering{plan: numbersOf(op.In[0].DType).planSort}, nil
+	case ir.Gemm:
+		plan := func(k *kernel) { k.planGemm(op.Expr, k.operands, k.algorithm) }
+		return lowering{plan, append(blockingNames(), ir.Tiled, ir.Naive)}, nil
+	case ir.MatVecs:
+		return lowering{floatsOf(op.In[0].DType).planMatVecs, append(matVecNames(), ir.Naive)}, nil
+	case ir.Conv:
+		return lowering{floatsOf(op.In[0].DType).planConv, append(convNames(op, kind), ir.Naive)}, nil
+	case ir.Pool:
+		return lowering{plan: numbersOf(op.In[0].DType).planPool}, nil
+	case ir.Gather:
+		return lowering{plan: (*kernel).planGather}, nil
+	case ir.Scatter:
+		return lowering{plan: (*kernel).planScatter}, nil
+	case ir.Softmax:
+		return lowering{plan: floatsOf(op.In[0].DType).planSoftmax}, nil
+	case ir.Norm:
+		return lowering{plan: floatsOf(op.In[0].DType).planNorm}, nil
+	case ir.Attention:
+		return lowering{plan: floatsOf(op.In[0].DType).planAttention}, nil
+	case ir.Custom:
+		return lowering{}, fmt.Errorf("a custom kernel needs a WebGPU device: %w", backend.ErrUnsupported)
+	default:
+		return lowering{}, fmt.Errorf("the CPU has no kernel for %s, so it is %w", kind.Name(), backend.ErrUnsupported)
+	}
 }
 
 // number is the set of Go types of the wide dtypes.

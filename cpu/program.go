@@ -34,10 +34,10 @@ type source struct {
 	iota           bool
 }
 
+// A constant fills a register with the value of a Const or Param.
 type constant struct {
 	register int
-	size     int
-	bits     uint64 // as stored, in the low bytes
+	node     ir.Node
 }
 
 type step struct {
@@ -100,8 +100,8 @@ func (c *compiler) node(node ir.Node) int {
 		return c.source(a, c.inputs[a].Iota)
 	case ir.Acc:
 		return c.source(accGrid, false)
-	case ir.Const:
-		c.constants = append(c.constants, constant{c.newRegister(), node.DType.Size(), storedBits(node)})
+	case ir.Const, ir.Param:
+		c.constants = append(c.constants, constant{c.newRegister(), node})
 		return c.registers - 1
 	case ir.Cast:
 		return c.cast(a, node.DType)

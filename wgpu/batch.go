@@ -2,6 +2,7 @@ package wgpu
 
 import (
 	"context"
+	"errors"
 	"fmt"
 
 	"github.com/weftgpu/weft/internal/core/backend"
@@ -25,6 +26,7 @@ type batch struct {
 	serial     uint64
 	dispatches []driver.Dispatch
 	uniforms   []byte          // what the uniform buffer is to hold
+	immediates []byte          // holds those that dispatches do not share with their steps
 	discarded  []driver.Object // to release once it is submitted
 	names      []string        // of the dispatches, while profiling
 	work       int64
@@ -37,7 +39,7 @@ func (b *batch) reset() {
 	releaseAll(b.discarded)
 	clear(b.discarded)
 	clear(b.dispatches)
-	*b = batch{serial: b.serial + 1, dispatches: b.dispatches[:0], uniforms: b.uniforms[:0], discarded: b.discarded[:0]}
+	*b = batch{serial: b.serial + 1, dispatches: b.dispatches[:0], uniforms: b.uniforms[:0], immediates: b.immediates[:0], discarded: b.discarded[:0]}
 }
 
 func (d *device) full() bool {
@@ -57,16 +59,24 @@ func (d *device) discard(object driver.Object) {
 
 func (d *device) Launch(ctx context.Context, commands []backend.Command) error {
 	if err := d.enter(ctx); err != nil {
-		return err
+		return notStarted(ctx, err)
 	}
 	defer d.unlock()
+	started := false
 	for _, c := range commands {
 		k, ok := c.Kernel.(*kernel)
 		if !ok || k.owner != d || len(c.Buffers) < k.buffers {
 			return fmt.Errorf("a kernel was released, belongs to another device, or was given too few buffers (%d)", len(c.Buffers))
 		}
 		for i := range k.steps {
-			if err := d.launch(ctx, &k.steps[i], c.Buffers); err != nil {
+			err := d.makeRoom(ctx)
+			if err != nil && !started {
+				return notStarted(ctx, err)
+			}
+			if started = true; err == nil {
+				err = d.launch(ctx, &k.steps[i], &c)
+			}
+			if err != nil {
 				return err
 			}
 		}
@@ -74,16 +84,27 @@ func (d *device) Launch(ctx context.Context, commands []backend.Command) error {
 	return nil
 }
 
-func (d *device) launch(ctx context.Context, s *step, buffers []backend.Buffer) error {
+// notStarted marks an error that came before any dispatch, if it is the context's.
+func notStarted(ctx context.Context, err error) error {
+	if errors.Is(err, ctx.Err()) {
+		return backend.NotStarted{Err: err}
+	}
+	return err
+}
+
+// makeRoom submits the open batch if it can take no more.
+func (d *device) makeRoom(ctx context.Context) error {
 	if d.full() {
-		if err := d.flush(ctx); err != nil {
-			return err
-		}
+		return d.flush(ctx)
 	}
+	return nil
+}
+
+func (d *device) launch(ctx context.Context, s *step, c *backend.Command) error {
 	if d.profile != nil && d.profile.tick == 0 {
-		return d.timeAlone(ctx, s, buffers)
+		return d.timeAlone(ctx, s, c)
 	}
-	if err := d.record(s, buffers); err != nil {
+	if err := d.record(s, c); err != nil {
 		return err
 	}
 	return d.flushIfRipe(ctx)
@@ -104,19 +125,22 @@ func (d *device) flushIfRipe(ctx context.Context) error {
 }
 
 // record adds a dispatch to the open batch.
-func (d *device) record(s *step, buffers []backend.Buffer) error {
-	group, err := d.bindGroup(s, buffers)
+func (d *device) record(s *step, c *backend.Command) error {
+	group, err := d.bindGroup(s, c.Buffers)
 	if err != nil {
 		return fmt.Errorf("binding shader %q: %w", s.name, err)
 	}
 	b := &d.batch
 	dispatch := driver.Dispatch{Pipeline: s.pipeline.object, BindGroup: group, Workgroups: s.workgroups, UniformOffset: -1}
 	switch {
-	case s.pipeline.immediate:
+	case s.pipeline.immediate && len(s.patches) == 0:
 		dispatch.Immediate = s.params
+	case s.pipeline.immediate:
+		b.immediates = s.appendParams(b.immediates, c.Params)
+		dispatch.Immediate = b.immediates[len(b.immediates)-len(s.params):]
 	case len(s.params) > 0:
 		dispatch.UniformOffset = len(b.uniforms)
-		b.uniforms = d.uniforms.pad(append(b.uniforms, s.params...))
+		b.uniforms = d.uniforms.pad(s.appendParams(b.uniforms, c.Params))
 	}
 	b.dispatches = append(b.dispatches, dispatch)
 	b.work += s.work

@@ -29,6 +29,7 @@ type step struct {
 	bindings   []plan.Binding
 	ranges     []byte // rangesKey(bindings)
 	params     []byte
+	patches    []plan.Patch
 	workgroups [3]uint32
 	work       int64
 }
@@ -134,6 +135,7 @@ func (k *kernel) add(ctx context.Context, dispatch *plan.Dispatch) error {
 		bindings:   dispatch.Bindings,
 		ranges:     rangesKey(dispatch.Bindings),
 		params:     params,
+		patches:    dispatch.Patches,
 		workgroups: dispatch.Groups,
 		work:       dispatch.Work,
 	})

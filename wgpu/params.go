@@ -59,6 +59,16 @@ func packParams(words []uint32) []byte {
 	return data
 }
 
+// appendParams appends the Params struct of one launch of s, given the values
+// of the command's parameters.
+func (s *step) appendParams(data []byte, values []uint64) []byte {
+	data = append(data, s.params...)
+	for _, p := range s.patches {
+		p.Apply(data[len(data)-len(s.params):], values)
+	}
+	return data
+}
+
 // declareParams appends the variable that a plan.Shader reads but does not
 // declare, and reports whether it is an immediate.
 func (d *device) declareParams(source string, size int) (_ string, immediate bool) {

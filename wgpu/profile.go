@@ -94,11 +94,11 @@ func (p *profile) between(from, to uint64) time.Duration {
 
 // timeAlone runs one dispatch on an idle device by the host's clock, so its
 // span includes a submit and a wait.
-func (d *device) timeAlone(ctx context.Context, s *step, buffers []backend.Buffer) error {
+func (d *device) timeAlone(ctx context.Context, s *step, c *backend.Command) error {
 	if err := d.drain(ctx); err != nil {
 		return err
 	}
-	if err := d.record(s, buffers); err != nil {
+	if err := d.record(s, c); err != nil {
 		return err
 	}
 	start := time.Now()

@@ -41,6 +41,7 @@ type Backend interface {
 
 	// Prepare returns a kernel for an op, which it may keep but not change. The
 	// engine caches kernels, so work that is the same for each launch goes here.
+	// It calls Prepare for several ops at once when it compiles a program.
 	Prepare(ctx context.Context, op *ir.Op) (Kernel, error)
 
 	// Algorithms lists the ways to run an op, best guess first: the first is
@@ -50,7 +51,8 @@ type Backend interface {
 	// Launch runs or queues commands in order, and keeps none of their slices.
 	// It blocks while too much is queued, until the context ends. After an
 	// error the commands' outputs are arbitrary, and unless it is ErrDeviceLost
-	// nothing else is harmed.
+	// nothing else is harmed. But if the context ends before any command has
+	// begun, the error is a NotStarted, and the outputs are as they were.
 	Launch(ctx context.Context, commands []Command) error
 
 	// Wait returns when all earlier work is done.
@@ -92,6 +94,10 @@ type Command struct {
 	// for each of its Out, then for each of the kernel's Scratch. Each is at
 	// least as long as its operand's reach rounded up to 16 bytes.
 	Buffers []Buffer
+
+	// Params holds the values of the expression's ir.Param nodes, as ir.Encode
+	// returns them. Since they are no part of the op, one kernel serves them all.
+	Params []uint64
 }
 
 // An Algorithm is one way to run an op.

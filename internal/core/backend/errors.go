@@ -18,3 +18,12 @@ var (
 	// call that can fail does so with this cause.
 	ErrDeviceLost = errors.New("device lost")
 )
+
+// NotStarted is the error of a Launch whose context ended before it had changed
+// any buffer.
+type NotStarted struct {
+	Err error // the context's
+}
+
+func (e NotStarted) Error() string { return e.Err.Error() }
+func (e NotStarted) Unwrap() error { return e.Err }

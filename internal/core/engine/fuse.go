@@ -94,7 +94,7 @@ func (f *fusion) splice(e ir.Expr, in []operand) uint8 {
 // graft is splice with each read of the storage st replaced by scion's node.
 func (f *fusion) graft(e ir.Expr, in []operand, st *storage, scion func(view *operand) uint8) uint8 {
 	return f.Splice(e, func(leaf ir.Node) uint8 {
-		if leaf.Func == ir.Acc {
+		if leaf.Func != ir.Input {
 			return f.Add(leaf)
 		}
 		if o := &in[leaf.Args[0]]; st != nil && o.storage == st {

@@ -1,11 +1,9 @@
 package ir
 
 import (
-	"math"
 	"slices"
 
 	"github.com/weftgpu/weft/dtype"
-	"github.com/weftgpu/weft/internal/core/element"
 )
 
 // A Builder assembles an Expr, sharing nodes that are equal. Its methods
@@ -36,12 +34,14 @@ func (b *Builder) Input(i int, d dtype.DType) uint8 {
 	return b.Add(Node{Func: Input, DType: d, Args: [3]uint8{uint8(i)}})
 }
 
-// Const adds the constant v, which d must hold.
+// Const adds the constant v, converted to d.
 func (b *Builder) Const(d dtype.DType, v float64) uint8 {
-	if d.IsFloat() {
-		return b.Add(Node{Func: Const, DType: d, Bits: math.Float64bits(element.Round(d, v))})
-	}
-	return b.Add(Node{Func: Const, DType: d, Bits: uint64(int64(v))})
+	return b.Add(Node{Func: Const, DType: d, Bits: Encode(d, v)})
+}
+
+// Param adds the i'th parameter of a launch.
+func (b *Builder) Param(i int, d dtype.DType) uint8 {
+	return b.Add(Node{Func: Param, DType: d, Args: [3]uint8{uint8(i)}})
 }
 
 // Cast converts a node to d, unless it has that type.
@@ -62,12 +62,12 @@ func (b *Builder) Apply(f Func, args ...uint8) uint8 {
 	return b.Add(n)
 }
 
-// Splice adds a copy of e, with each Input and Acc replaced by the node that
-// leaf returns for it.
+// Splice adds a copy of e, with each leaf replaced by the node that leaf
+// returns for it.
 func (b *Builder) Splice(e Expr, leaf func(Node) uint8) uint8 {
 	var moved [MaxNodes]uint8
 	for i, n := range e {
-		if n.Func == Input || n.Func == Acc {
+		if n.Func.Row().Arity == 0 {
 			moved[i] = leaf(n)
 			continue
 		}

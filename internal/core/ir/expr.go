@@ -4,6 +4,7 @@ import (
 	"math"
 
 	"github.com/weftgpu/weft/dtype"
+	"github.com/weftgpu/weft/internal/core/element"
 )
 
 // An Expr computes one element from the same element of each input. Nodes
@@ -14,24 +15,49 @@ import (
 // numbers whether or not it was fused.
 type Expr []Node
 
-// A Node is a leaf (Input, Const or Acc) or a function of earlier nodes.
+// A Node is a leaf (Input, Const, Param or Acc) or a function of earlier nodes.
 type Node struct {
 	Func  Func
 	DType dtype.DType
 
-	// Args holds the indices of the argument nodes, or for an Input the index
-	// of its operand in Op.In.
+	// Args holds the indices of the argument nodes. For an Input it holds the
+	// index of its operand in Op.In, and for a Param that of its value in the
+	// launch's parameters.
 	Args [3]uint8
 
-	// Bits holds a Const: the float64 bits of a value that a float DType
-	// represents exactly, else an int64 in the DType's range (0 or 1 for Bool).
-	// Constants vary from call to call, so they belong in a kernel's
-	// parameters, not in its source.
+	// Bits holds the value of a Const, as [Encode] returns it.
 	Bits uint64
 }
 
 // MaxNodes bounds the length of an Expr.
 const MaxNodes = 96
+
+// Encode returns v as the value of a Const or Param of dtype d, converting it as
+// Cast would. For a float dtype that gives the float64 bits of a value that d
+// represents exactly, and otherwise an int64 in d's range (0 or 1 for Bool).
+func Encode(d dtype.DType, v float64) uint64 {
+	switch {
+	case d == dtype.F32:
+		return math.Float64bits(float64(float32(v)))
+	case d.IsFloat():
+		return math.Float64bits(element.Round(d, v))
+	case d == dtype.Bool:
+		return uint64(truth[int64](v != 0))
+	case math.IsNaN(v):
+		return 0
+	case element.Holds(d, math.Trunc(v)):
+		return uint64(int64(v))
+	}
+	least, greatest := int64(0), int64(uint64(1)<<(8*d.Size())-1)
+	if element.Holds(d, -1) {
+		least = -1 << (8*d.Size() - 1)
+		greatest = ^least
+	}
+	if v < 0 {
+		return uint64(least)
+	}
+	return uint64(greatest)
+}
 
 // Float returns the value of a Const of a float type.
 func (n Node) Float() float64 { return math.Float64frombits(n.Bits) }
@@ -43,5 +69,5 @@ func (n Node) Int() int64 { return int64(n.Bits) }
 func (e Expr) DType() dtype.DType { return e[len(e)-1].DType }
 
 // IsLeaf reports whether e is a single node of the given kind: an Input for a
-// plain copy or reduction, a Const for a fill, or Acc for no epilogue.
+// plain copy or reduction, or Acc for no epilogue.
 func (e Expr) IsLeaf(f Func) bool { return len(e) == 1 && e[0].Func == f }

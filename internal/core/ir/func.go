@@ -8,6 +8,7 @@ type Func uint8
 const (
 	Input Func = iota // an element of an operand
 	Const             // a constant
+	Param             // a constant whose value comes with each launch
 	Acc               // the sum that a Gemm or Conv hands to its epilogue
 
 	// Cast converts to the node's DType. To a float it rounds once, to nearest

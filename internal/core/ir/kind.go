@@ -7,8 +7,8 @@ type Kind interface {
 	// Name returns the kind's name in lower case.
 	Name() string
 
-	// Visit calls v's method for this kind.
-	Visit(v Visitor)
+	// Traits returns what the engine needs to know of the kind.
+	Traits() Traits
 }
 
 // Map sets each element of Out[0] to Expr of the inputs' elements. All

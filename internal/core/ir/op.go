@@ -10,7 +10,7 @@
 //     output is never broadcast, and memory between its elements is not touched.
 //   - An input shares a buffer with an output only if it is marked InPlace.
 //     Inputs may share buffers with each other.
-//   - An output's earlier contents are arbitrary, except under Scatter.
+//   - An output's earlier contents are arbitrary, unless its kind keeps them.
 package ir
 
 import (

@@ -51,6 +51,7 @@ func (f Func) String() string { return table[f].Name }
 var table = [NumFuncs]Scalar{
 	Input: {Name: "input"},
 	Const: {Name: "const"},
+	Param: {Name: "param"},
 	Acc:   {Name: "acc"},
 	Cast:  {Name: "cast", Arity: 1, Accepts: Any},
 

@@ -8,10 +8,13 @@ import (
 // Algorithms lists the ways to run an op, best guess first. It is empty for
 // kinds that have no choice.
 func Algorithms(op *ir.Op, caps Caps) []backend.Algorithm {
+	names := newBuilder(op, caps).lowering().algorithms
+	if names == nil {
+		return nil
+	}
 	var algorithms []backend.Algorithm
-	forced, c := *op, candidates{b: newBuilder(op, caps)}
-	op.Kind.Visit(&c)
-	for _, forced.Algorithm = range c.names {
+	forced := *op
+	for _, forced.Algorithm = range names() {
 		p, err := Lower(&forced, caps)
 		if err != nil {
 			continue
@@ -25,42 +28,25 @@ func Algorithms(op *ir.Op, caps Caps) []backend.Algorithm {
 	return algorithms
 }
 
-// candidates names the algorithms that are worth trying on an op, best first.
-type candidates struct {
-	b     *builder
-	names []string
-}
-
-func (c *candidates) add(ranked []algorithm) {
+func namesOf(ranked []algorithm) (names []string) {
 	for _, a := range ranked {
-		c.names = append(c.names, a.String())
+		names = append(names, a.String())
 	}
+	return names
 }
 
-func (c *candidates) Gemm() {
-	c.add(rank(gemmContraction(c.b.out[0], c.b.op.Expr, c.b.in...).problem(), &c.b.caps))
+func (b *builder) gemmAlgorithms() []string {
+	return namesOf(rank(gemmContraction(b.out[0], b.op.Expr, b.in...).problem(), &b.caps))
 }
 
-func (c *candidates) MatVecs() {
-	_, p := c.b.matVecsParts()
-	c.add(rank(p, &c.b.caps, matvecFamilies...))
+func (b *builder) matVecsAlgorithms() []string {
+	_, p := b.matVecsParts()
+	return namesOf(rank(p, &b.caps, matvecFamilies...))
 }
 
-func (c *candidates) Conv() {
-	if c.b.depthwiseBoxes() != nil {
-		c.names = append(c.names, depthwise)
+func (b *builder) convAlgorithms(window ir.Window) (names []string) {
+	if b.depthwiseBoxes() != nil {
+		names = append(names, depthwise)
 	}
-	c.add(rank(c.b.convContraction(c.b.op.Kind.(ir.Conv).Window).problem(), &c.b.caps))
+	return append(names, namesOf(rank(b.convContraction(window).problem(), &b.caps))...)
 }
-
-func (*candidates) Map()       {}
-func (*candidates) Reduce()    {}
-func (*candidates) Scan()      {}
-func (*candidates) Sort()      {}
-func (*candidates) Gather()    {}
-func (*candidates) Scatter()   {}
-func (*candidates) Pool()      {}
-func (*candidates) Softmax()   {}
-func (*candidates) Norm()      {}
-func (*candidates) Attention() {}
-func (*candidates) Custom()    {}

@@ -35,8 +35,8 @@ func (k *kernel) fuse(name string, e ir.Expr, inputs []view, lanes int, coords .
 				k.input(operand, v, lanes, coords...)
 			}
 			f.leaves[i] = operand
-		case ir.Const:
-			f.leaves[i] = k.constant(name+"_const"+strconv.Itoa(i), n.DType, n.Bits)
+		case ir.Const, ir.Param:
+			f.leaves[i] = k.constantNode(name+"_const"+strconv.Itoa(i), n)
 		case ir.Acc, ir.Cast, ir.Where, ir.Index:
 		default:
 			k.needArithmetic(e[n.Args[0]].DType)
@@ -114,7 +114,7 @@ func nodeName(i int) string { return "v" + strconv.Itoa(i) }
 // value returns WGSL for a node that is neither an Input nor Acc.
 func (f *formula) value(i int, caps *Caps) string {
 	n := f.expr[i]
-	if n.Func == ir.Const {
+	if n.Func == ir.Const || n.Func == ir.Param {
 		return f.leaves[i]
 	}
 	from := f.expr[n.Args[0]].DType

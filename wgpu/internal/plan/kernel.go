@@ -7,6 +7,7 @@ import (
 
 	"github.com/weftgpu/weft/dtype"
 	"github.com/weftgpu/weft/internal/core/backend"
+	"github.com/weftgpu/weft/internal/core/ir"
 	"github.com/weftgpu/weft/internal/kernels/wgsl"
 )
 
@@ -47,18 +48,25 @@ func (k *kernel) floatParam(name string, value float64) string {
 	return k.word(name, "f32", math.Float32bits(float32(value)))
 }
 
-// constant passes a value of any dtype, held as in ir.Node.Bits, and returns a
+// constant passes a value of any dtype, as ir.Encode returns it, and returns a
 // WGSL expression for it.
 func (k *kernel) constant(name string, d dtype.DType, bits uint64) string {
-	switch {
-	case d.Size() == 8:
-		low, high := k.word(name+"_low", "u32", uint32(bits)), k.word(name+"_high", "u32", uint32(bits>>32))
-		return k.caps.fromWords(d, "vec2("+low+", "+high+")")
-	case d.IsFloat():
-		return k.floatParam(name, math.Float64frombits(bits))
-	default:
-		return k.word(name, k.caps.typeOf(d), uint32(bits))
+	low, high := wordsOf(d, bits)
+	if d.Size() == 8 {
+		return k.caps.fromWords(d, "vec2("+k.word(name+"_low", "u32", low)+", "+k.word(name+"_high", "u32", high)+")")
 	}
+	return k.word(name, k.caps.typeOf(d), low)
+}
+
+// constantNode is constant for a Const, or for a Param, whose words each launch
+// fills in. The shader is the same for both.
+func (k *kernel) constantNode(name string, n ir.Node) string {
+	first := len(k.dispatch.Params)
+	value := k.constant(name, n.DType, n.Bits)
+	if n.Func == ir.Param && len(k.dispatch.Params) > first {
+		k.dispatch.Patches = append(k.dispatch.Patches, Patch{Param: int(n.Args[0]), DType: n.DType, Word: first})
+	}
+	return value
 }
 
 // word declares a member of Params, unless it has one of that name.

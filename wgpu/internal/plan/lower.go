@@ -11,38 +11,53 @@ import (
 // backend.ErrUnsupported or backend.ErrDecompose if there are none.
 func Lower(op *ir.Op, caps Caps) (*Plan, error) {
 	b := newBuilder(op, caps)
-	op.Kind.Visit(lowering{b})
+	b.lowering().lower()
 	if b.err != nil {
 		return nil, b.err
 	}
 	return &b.plan, nil
 }
 
-// lowering adds the dispatches of each kind to a builder. It does not embed
-// the builder, whose methods name kinds: see ir.Visitor.
-type lowering struct{ b *builder }
-
-func (l lowering) Map()    { l.b.mapTo(l.b.out[0], l.b.op.Expr, l.b.in...) }
-func (l lowering) Scan()   { l.b.scanTo(l.b.out[0], l.b.in[0]) }
-func (l lowering) Sort()   { l.b.sortTo(l.b.out[0], l.b.in[0], l.b.op.Kind.(ir.Sort).Descending) }
-func (l lowering) Gather() { l.b.gatherTo(l.b.out[0], l.b.in[0], l.b.in[1]) }
-func (l lowering) Scatter() {
-	l.b.scatterTo(l.b.out[0], l.b.in[0], l.b.in[1], l.b.op.Kind.(ir.Scatter).Add)
-}
-func (l lowering) Pool()      { l.b.pool(l.b.op.Kind.(ir.Pool)) }
-func (l lowering) Softmax()   { l.b.softmax(l.b.op.Kind.(ir.Softmax)) }
-func (l lowering) Norm()      { l.b.norm(l.b.op.Kind.(ir.Norm)) }
-func (l lowering) Gemm()      { l.b.gemm() }
-func (l lowering) MatVecs()   { l.b.matVecs() }
-func (l lowering) Conv()      { l.b.conv(l.b.op.Kind.(ir.Conv).Window) }
-func (l lowering) Attention() { l.b.attention(l.b.op.Kind.(ir.Attention)) }
-
-func (l lowering) Reduce() {
-	kind := l.b.op.Kind.(ir.Reduce)
-	l.b.reduceTo(l.b.out[0], kind.Fold, kind.Axes, l.b.op.Expr, l.b.in...)
+// A lowering is how the planner runs one op.
+type lowering struct {
+	lower      func()          // adds the dispatches to the builder
+	algorithms func() []string // those worth trying, best first; nil if there is no choice
 }
 
-// Custom fails: a user's shader is its own plan.
-func (l lowering) Custom() {
-	l.b.fail(fmt.Errorf("planning a custom kernel is %w", backend.ErrUnsupported))
+// lowering is the table of the kinds that the planner knows. A user's shader is
+// not among them, since it is its own plan.
+func (b *builder) lowering() lowering {
+	switch kind := b.op.Kind.(type) {
+	case ir.Map:
+		return lowering{lower: func() { b.mapTo(b.out[0], b.op.Expr, b.in...) }}
+	case ir.Reduce:
+		return lowering{lower: func() { b.reduceTo(b.out[0], kind.Fold, kind.Axes, b.op.Expr, b.in...) }}
+	case ir.Scan:
+		return lowering{lower: func() { b.scanTo(b.out[0], b.in[0]) }}
+	case ir.Sort:
+		return lowering{lower: func() { b.sortTo(b.out[0], b.in[0], kind.Descending) }}
+	case ir.Gemm:
+		return lowering{lower: b.gemm, algorithms: b.gemmAlgorithms}
+	case ir.MatVecs:
+		return lowering{lower: b.matVecs, algorithms: b.matVecsAlgorithms}
+	case ir.Conv:
+		return lowering{
+			lower:      func() { b.conv(kind.Window) },
+			algorithms: func() []string { return b.convAlgorithms(kind.Window) },
+		}
+	case ir.Pool:
+		return lowering{lower: func() { b.pool(kind) }}
+	case ir.Gather:
+		return lowering{lower: func() { b.gatherTo(b.out[0], b.in[0], b.in[1]) }}
+	case ir.Scatter:
+		return lowering{lower: func() { b.scatterTo(b.out[0], b.in[0], b.in[1], kind.Add) }}
+	case ir.Softmax:
+		return lowering{lower: func() { b.softmax(kind) }}
+	case ir.Norm:
+		return lowering{lower: func() { b.norm(kind) }}
+	case ir.Attention:
+		return lowering{lower: func() { b.attention(kind) }}
+	default:
+		return lowering{lower: func() { b.fail(fmt.Errorf("planning a %s kernel is %w", kind.Name(), backend.ErrUnsupported)) }}
+	}
 }

@@ -34,6 +34,7 @@ type Dispatch struct {
 	Shader   Shader
 	Bindings []Binding // Bindings[i] is @group(0) @binding(i)
 	Params   []uint32  // the words of the shader's Params struct; none if it has none
+	Patches  []Patch   // the words that each launch fills in
 	Groups   [3]uint32
 	Work     int64 // a rough count of multiply-adds or elements moved
 }

@@ -1,0 +1,81 @@
+package ir
+
+// Traits are the facts about a kind that code for all kinds goes by. The zero
+// value describes the plainest kind: it has no expression, sets every element
+// of its outputs, and every backend has a kernel for it.
+type Traits struct {
+	// Expr says what Op.Expr is to the kind.
+	Expr ExprRole
+
+	// KeepsOutput is set if an output's earlier contents can outlast the op.
+	KeepsOutput bool
+
+	// Aligned is set if operands must start at a multiple of CustomAlign bytes.
+	Aligned bool
+
+	// Decomposes is set if a backend may decline the op, which is then run as
+	// the simpler ops that it stands for.
+	Decomposes bool
+}
+
+// An ExprRole is the part that an op's expression plays in it.
+type ExprRole uint8
+
+// The roles.
+const (
+	NoExpr   ExprRole = iota
+	Body              // it computes each element of the output from the inputs
+	Prologue          // it computes the values that the op folds from the inputs
+	Epilogue          // it computes the output from a product of In[0] and In[1], and from In[2:]
+)
+
+// FirstExprInput returns the index of the first of an op's n inputs that
+// belongs to its expression, or n if none does.
+func (t Traits) FirstExprInput(n int) int {
+	return [...]int{NoExpr: n, Body: 0, Prologue: 0, Epilogue: 2}[t.Expr]
+}
+
+// AllowsInPlace reports whether an input of the expression may be the output.
+func (t Traits) AllowsInPlace() bool { return t.Expr == Body || t.Expr == Epilogue }
+
+func (Map) Name() string   { return "map" }
+func (Map) Traits() Traits { return Traits{Expr: Body} }
+
+func (Reduce) Name() string   { return "reduce" }
+func (Reduce) Traits() Traits { return Traits{Expr: Prologue} }
+
+func (Scan) Name() string   { return "scan" }
+func (Scan) Traits() Traits { return Traits{} }
+
+func (Sort) Name() string   { return "sort" }
+func (Sort) Traits() Traits { return Traits{} }
+
+func (Gemm) Name() string   { return "gemm" }
+func (Gemm) Traits() Traits { return Traits{Expr: Epilogue} }
+
+func (MatVecs) Name() string   { return "matvecs" }
+func (MatVecs) Traits() Traits { return Traits{Decomposes: true} }
+
+func (Conv) Name() string   { return "conv" }
+func (Conv) Traits() Traits { return Traits{Expr: Epilogue} }
+
+func (Pool) Name() string   { return "pool" }
+func (Pool) Traits() Traits { return Traits{} }
+
+func (Gather) Name() string   { return "gather" }
+func (Gather) Traits() Traits { return Traits{} }
+
+func (Scatter) Name() string   { return "scatter" }
+func (Scatter) Traits() Traits { return Traits{KeepsOutput: true} }
+
+func (Softmax) Name() string   { return "softmax" }
+func (Softmax) Traits() Traits { return Traits{Decomposes: true} }
+
+func (Norm) Name() string   { return "norm" }
+func (Norm) Traits() Traits { return Traits{Decomposes: true} }
+
+func (Attention) Name() string   { return "attention" }
+func (Attention) Traits() Traits { return Traits{Decomposes: true} }
+
+func (Custom) Name() string   { return "custom" }
+func (Custom) Traits() Traits { return Traits{KeepsOutput: true, Aligned: true} }
