@@ -72,6 +72,17 @@ type Element interface {
 		int8 | uint8 | int32 | uint32 | int64 | bool
 }
 
+// Convertible is the set of Go types that convert to and from any dtype, as in
+// tensor.FromSliceAs and tensor.ReadAs. A value has to fit its new type:
+//
+//   - A float type rounds it to nearest, ties to even. It does not fit if it is
+//     finite and would overflow, or is infinite and the type has no infinities.
+//   - An integer type holds only the whole numbers in its range.
+//   - A bool holds only 0 and 1.
+type Convertible interface {
+	Element | int | int16 | uint | uint16 | uint64
+}
+
 // Of returns the DType whose elements have Go type T.
 func Of[T Element]() DType {
 	switch any((*T)(nil)).(type) {

@@ -24,6 +24,15 @@ func FromSlice[T dtype.Element](s *Scope, data []T, shape ...int) *tensor.Tensor
 	})
 }
 
+// FromSliceAs is [FromSlice] that converts data to dtype dt, on the host. A value
+// that does not fit gives [tensor.ErrDType], by the rules of [dtype.Convertible].
+func FromSliceAs[T dtype.Convertible](s *Scope, dt dtype.DType, data []T, shape ...int) *tensor.Tensor {
+	return s.op("FromSliceAs").result(func() *tensor.Tensor {
+		c := s.core()
+		return public(c.Adopt(engine.FromValues(c.Context(), c.Device(), dt, shape, data)))
+	})
+}
+
 // Scalar returns a constant that costs no memory. In an element-wise op it
 // takes its partner's dtype. A float dtype rounds it, as in NumPy, so 1e5 is
 // infinite beside f16; the others must hold it exactly, so 0.5 is no partner

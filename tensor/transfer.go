@@ -22,7 +22,8 @@ func FromSlice[T dtype.Element](dev *Device, data []T, shape ...int) (*Tensor, e
 }
 
 // Read waits for t and returns its elements in row-major order. T must be the
-// Go type of t's dtype. If the context ends first, t and its device stay usable.
+// Go type of t's dtype; [ReadAs] converts. If the context ends first, t and its
+// device stay usable.
 func Read[T dtype.Element](ctx context.Context, t *Tensor) ([]T, error) {
 	data := []T{}
 	err := engine.Read(ctx, "Read", t.core(), dtype.Of[T](), t.Len(), func() []byte {
