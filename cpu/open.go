@@ -31,6 +31,8 @@ func Open(ctx context.Context, options Options) (*tensor.Device, error) {
 		return nil, fmt.Errorf("cpu.Open: %w: Threads is %d", tensor.ErrArgument, options.Threads)
 	case options.MemoryBudget < 0:
 		return nil, fmt.Errorf("cpu.Open: %w: MemoryBudget is %d", tensor.ErrArgument, options.MemoryBudget)
+	case ctx == nil:
+		return nil, fmt.Errorf("cpu.Open: %w: the context is nil", tensor.ErrArgument)
 	case ctx.Err() != nil:
 		return nil, fmt.Errorf("cpu.Open: %w", ctx.Err())
 	}

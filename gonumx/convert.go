@@ -2,7 +2,6 @@ package gonumx
 
 import (
 	"context"
-	"reflect"
 
 	"gonum.org/v1/gonum/blas/blas32"
 	"gonum.org/v1/gonum/mat"
@@ -20,8 +19,8 @@ import (
 // Its elements are rounded to dt, a floating-point type: [dtype.F64] keeps them
 // as they are, and [dtype.F32] suits a GPU.
 func FromMatrix(dev *tensor.Device, dt dtype.DType, m mat.Matrix) (*tensor.Tensor, error) {
-	if isNil(m) {
-		return nil, engine.Blame("FromMatrix", engine.Errorf(tensor.ErrArgument, "the matrix is nil"))
+	if err := engine.NotNil("matrix", m); err != nil {
+		return nil, engine.Blame("FromMatrix", err)
 	}
 	rows, cols := m.Dims()
 	return fromFloats("FromMatrix", dev, dt, []int{rows, cols}, m)
@@ -30,8 +29,8 @@ func FromMatrix(dev *tensor.Device, dt dtype.DType, m mat.Matrix) (*tensor.Tenso
 // FromVector is [FromMatrix] for a tensor of rank 1. The vector may be a
 // [mat.VecDense] with any increment, such as a column of a matrix.
 func FromVector(dev *tensor.Device, dt dtype.DType, v mat.Vector) (*tensor.Tensor, error) {
-	if isNil(v) {
-		return nil, engine.Blame("FromVector", engine.Errorf(tensor.ErrArgument, "the vector is nil"))
+	if err := engine.NotNil("vector", v); err != nil {
+		return nil, engine.Blame("FromVector", err)
 	}
 	return fromFloats("FromVector", dev, dt, []int{v.Len()}, v)
 }
@@ -85,11 +84,6 @@ func ToGeneral(ctx context.Context, t *tensor.Tensor) (blas32.General, error) {
 		return blas32.General{}, err
 	}
 	return blas32.General{Rows: t.Dim(0), Cols: t.Dim(1), Stride: max(t.Dim(1), 1), Data: data}, nil
-}
-
-func isNil(m mat.Matrix) bool {
-	v := reflect.ValueOf(m)
-	return m == nil || v.Kind() == reflect.Pointer && v.IsNil()
 }
 
 func fromFloats(op string, dev *tensor.Device, dt dtype.DType, shape []int, m mat.Matrix) (*tensor.Tensor, error) {

@@ -18,10 +18,11 @@ import (
 const suffix = ".npy"
 
 // LoadArchive reads every array of a .npz archive of the given size, plain or
-// compressed, onto dev. The caller releases the tensors.
+// compressed, onto dev. The caller releases the tensors. [tensor.Lookup] takes
+// one by name, and fails on a mistyped one.
 func LoadArchive(ctx context.Context, dev *tensor.Device, r io.ReaderAt, size int64) (map[string]*tensor.Tensor, error) {
 	tensors := map[string]*tensor.Tensor{}
-	err := eachMember(r, size, func(name string, s *tensorio.Stream) error {
+	err := eachMember(ctx, r, size, func(name string, s *tensorio.Stream) error {
 		t, err := load(ctx, dev, s)
 		if err != nil {
 			return err
@@ -39,7 +40,7 @@ func LoadArchive(ctx context.Context, dev *tensor.Device, r io.ReaderAt, size in
 // StatArchive describes the arrays of a .npz archive, in their stored order.
 func StatArchive(ctx context.Context, r io.ReaderAt, size int64) ([]Info, error) {
 	var infos []Info
-	err := eachMember(r, size, func(name string, s *tensorio.Stream) error {
+	err := eachMember(ctx, r, size, func(name string, s *tensorio.Stream) error {
 		info, err := stat(ctx, s)
 		info.Name = name
 		infos = append(infos, info)
@@ -66,7 +67,10 @@ func checkEnd(s *tensorio.Stream) error {
 	return fmt.Errorf("its data is corrupt: %w", err)
 }
 
-func eachMember(r io.ReaderAt, size int64, visit func(name string, s *tensorio.Stream) error) error {
+func eachMember(ctx context.Context, r io.ReaderAt, size int64, visit func(name string, s *tensorio.Stream) error) error {
+	if err := tensorio.CheckArguments(ctx, "reader", r); err != nil {
+		return err
+	}
 	members, err := openArchive(r, size)
 	if err != nil {
 		return err
@@ -100,9 +104,6 @@ func visitMember(f *zip.File, visit func(*tensorio.Stream) error) error {
 
 // openArchive returns the members that hold arrays.
 func openArchive(r io.ReaderAt, size int64) ([]*zip.File, error) {
-	if r == nil {
-		return nil, errors.New("the reader is nil")
-	}
 	prefix, err := tensorio.Prefix(io.NewSectionReader(r, 0, size), tensorio.PrefixSize)
 	if err != nil {
 		return nil, err
@@ -145,6 +146,9 @@ type ArchiveOptions struct {
 
 // SaveArchive writes the tensors to w as a .npz archive, in order of name.
 func SaveArchive(ctx context.Context, w io.Writer, tensors map[string]*tensor.Tensor, opts ArchiveOptions) error {
+	if err := tensorio.CheckArguments(ctx, "writer", w); err != nil {
+		return wrap(err)
+	}
 	method := zip.Store
 	if opts.Compress {
 		method = zip.Deflate

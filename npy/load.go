@@ -17,7 +17,7 @@ import (
 // releases. It reads nothing past the array, so arrays that were saved one
 // after another load in turn, until the error matches [io.EOF].
 func Load(ctx context.Context, dev *tensor.Device, r io.Reader) (*tensor.Tensor, error) {
-	s, err := tensorio.NewStream(r)
+	s, err := tensorio.NewStream(ctx, r)
 	if err != nil {
 		return nil, wrap(err)
 	}
@@ -63,7 +63,7 @@ type Info struct {
 
 // Stat describes the array that [Load] would read from r, and passes over it.
 func Stat(ctx context.Context, r io.Reader) (Info, error) {
-	s, err := tensorio.NewStream(r)
+	s, err := tensorio.NewStream(ctx, r)
 	if err != nil {
 		return Info{}, wrap(err)
 	}

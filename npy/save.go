@@ -12,6 +12,9 @@ import (
 
 // Save writes t, which may be any view, to w in little-endian C order.
 func Save(ctx context.Context, w io.Writer, t *tensor.Tensor) error {
+	if err := tensorio.CheckArguments(ctx, "writer", w); err != nil {
+		return wrap(err)
+	}
 	return wrap(save(ctx, w, t))
 }
 

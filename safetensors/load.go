@@ -10,7 +10,8 @@ import (
 	"github.com/weftgpu/weft/tensor"
 )
 
-// A File holds loaded tensors, by name.
+// A File holds loaded tensors, by name. Use [tensor.Lookup] to take one, so that
+// a mistyped name is an error.
 type File struct {
 	Tensors  map[string]*tensor.Tensor
 	Metadata map[string]string
@@ -64,7 +65,7 @@ func (f *File) finish(err error) (*File, error) {
 
 // load adds the selected tensors of r to f.
 func (f *File) load(ctx context.Context, dev *tensor.Device, r io.Reader, opts Options) error {
-	h, err := scan(r, func(s *tensorio.Stream, info Info) error {
+	h, err := scan(ctx, r, func(s *tensorio.Stream, info Info) error {
 		if !opts.selects(info.Name) {
 			return s.Skip(ctx, info.Bytes, "data")
 		}
@@ -84,8 +85,8 @@ func (f *File) load(ctx context.Context, dev *tensor.Device, r io.Reader, opts O
 }
 
 // scan reads a file's header and calls consume at the start of each tensor's data.
-func scan(r io.Reader, consume func(*tensorio.Stream, Info) error) (*Header, error) {
-	s, err := tensorio.NewStream(r)
+func scan(ctx context.Context, r io.Reader, consume func(*tensorio.Stream, Info) error) (*Header, error) {
+	s, err := tensorio.NewStream(ctx, r)
 	if err != nil {
 		return nil, err
 	}

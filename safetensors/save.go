@@ -18,6 +18,9 @@ import (
 // Save writes the tensors, which may be any views on any devices, to w as one
 // file. The metadata may be nil. The same arguments give the same bytes.
 func Save(ctx context.Context, w io.Writer, tensors map[string]*tensor.Tensor, metadata map[string]string) error {
+	if err := tensorio.CheckArguments(ctx, "writer", w); err != nil {
+		return wrap(err)
+	}
 	names := slices.Sorted(maps.Keys(tensors))
 	if err := checkContents(names, tensors, metadata); err != nil {
 		return wrap(err)

@@ -37,5 +37,5 @@ func StatPath(ctx context.Context, path string) (*Header, error) {
 }
 
 func stat(ctx context.Context, r io.Reader) (*Header, error) {
-	return scan(r, func(s *tensorio.Stream, info Info) error { return s.Skip(ctx, info.Bytes, "data") })
+	return scan(ctx, r, func(s *tensorio.Stream, info Info) error { return s.Skip(ctx, info.Bytes, "data") })
 }

@@ -9,6 +9,8 @@ import (
 	"slices"
 	"strings"
 	"time"
+
+	"github.com/weftgpu/weft/internal/core/engine"
 )
 
 // A Profile lists the kernels that a device ran, in order.
@@ -45,6 +47,9 @@ func (d *Device) StopProfile(ctx context.Context) (*Profile, error) {
 
 // String returns a table of the time in each kernel, longest first.
 func (p *Profile) String() string {
+	if p == nil {
+		return "<nil>"
+	}
 	runs, times := map[string]int{}, map[string]time.Duration{}
 	total, width := time.Duration(0), len("kernel")
 	for _, span := range p.Spans {
@@ -69,6 +74,9 @@ func (p *Profile) String() string {
 // WriteTrace writes the profile as a Chrome trace, which Perfetto and
 // chrome://tracing open.
 func (p *Profile) WriteTrace(w io.Writer) error {
+	if err := cmp.Or(engine.NotNil("profile", p), engine.NotNil("writer", w)); err != nil {
+		return engine.Blame("WriteTrace", err)
+	}
 	events := make([]string, len(p.Spans))
 	for i, span := range p.Spans {
 		events[i] = fmt.Sprintf(`{"name":"%s","ph":"X","pid":1,"tid":1,"ts":%.3f,"dur":%.3f}`,

@@ -4,6 +4,7 @@ package wasm
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"reflect"
 	"syscall/js"
@@ -13,6 +14,8 @@ import (
 type callOptions struct {
 	signal, onProgress js.Value // or undefined
 }
+
+var errNilContext = errors.New("wasm: the context is nil")
 
 // progressKey finds a call's onProgress in its context.
 type progressKey struct{}
@@ -63,6 +66,9 @@ func (o callOptions) context() (ctx context.Context, release func()) {
 //
 // It returns the context's error, or what the callback threw.
 func Progress(ctx context.Context, v any) (err error) {
+	if ctx == nil {
+		return errNilContext
+	}
 	defer recoverAs(&err)
 	if callback, _ := ctx.Value(progressKey{}).(js.Value); !isNothing(callback) && ctx.Err() == nil {
 		report, err := encode(reflect.ValueOf(v), 0)

@@ -29,6 +29,9 @@ func newPromise() promise {
 // Call it from main or from a function given to [Serve], never directly from a
 // [js.FuncOf] callback.
 func Await(ctx context.Context, v js.Value) (js.Value, error) {
+	if ctx == nil {
+		return js.Undefined(), errNilContext
+	}
 	settled := make(chan js.Value, 1)
 	var onSettled js.Func
 	onSettled = js.FuncOf(func(_ js.Value, args []js.Value) any {

@@ -173,3 +173,13 @@ func TestServeWithoutLoaderSetsGlobals(t *testing.T) {
 		t.Errorf("got %s, want 42", got)
 	}
 }
+
+func TestNilContextIsAnError(t *testing.T) {
+	var ctx context.Context
+	if _, err := Await(ctx, js.Null()); !errors.Is(err, errNilContext) {
+		t.Errorf("Await gave %v", err)
+	}
+	if err := Progress(ctx, 1); !errors.Is(err, errNilContext) {
+		t.Errorf("Progress gave %v", err)
+	}
+}

@@ -19,9 +19,9 @@ type Stream struct {
 }
 
 // NewStream reads from r, and learns its size if it can seek.
-func NewStream(r io.Reader) (*Stream, error) {
-	if r == nil {
-		return nil, errors.New("the reader is nil")
+func NewStream(ctx context.Context, r io.Reader) (*Stream, error) {
+	if err := CheckArguments(ctx, "reader", r); err != nil {
+		return nil, err
 	}
 	s := &Stream{r: r, left: -1}
 	seeker, ok := r.(io.Seeker)

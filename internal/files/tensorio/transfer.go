@@ -1,6 +1,7 @@
 package tensorio
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"io"
@@ -10,11 +11,16 @@ import (
 	"github.com/weftgpu/weft/tensor"
 )
 
+// CheckArguments refuses a nil context, and a nil reader or writer of the given name.
+func CheckArguments(ctx context.Context, name string, stream any) error {
+	return cmp.Or(engine.NotNil("context", ctx), engine.NotNil(name, stream))
+}
+
 // Tensor reads row-major elements into a new tensor on dev. The device
 // allocates only once the stream is known to hold them all.
 func (s *Stream) Tensor(ctx context.Context, dev *tensor.Device, e Encoding, shape []int) (*tensor.Tensor, error) {
-	if dev == nil {
-		return nil, fmt.Errorf("the device is nil: %w", tensor.ErrArgument)
+	if dev.Info().Class == "" { // as for a nil or zero device
+		return nil, engine.Errorf(tensor.ErrArgument, "the device is nil")
 	}
 	if err := layout.Check(shape); err != nil {
 		return nil, err
