@@ -133,11 +133,11 @@ func (s *spy) Write(buffer driver.Object, offset int, data []byte) error {
 	return s.Device.Write(s.unwrap(buffer), offset, data)
 }
 
-func (s *spy) Take(staging driver.Object, offset int, dst []byte) error {
+func (s *spy) Take(staging driver.Object, offset int, parts ...[]byte) error {
 	if err := s.begin("Take"); err != nil {
 		return err
 	}
-	return s.Device.Take(s.unwrap(staging), offset, dst)
+	return s.Device.Take(s.unwrap(staging), offset, parts...)
 }
 
 func (s *spy) Submit(batch *driver.Batch) (driver.Fence, error) {

@@ -18,7 +18,9 @@ import (
 // lost.
 const checkedSize = 1 << 20
 
-// A device needs no lock against its callback, since wasm has one thread.
+// A device needs no lock against its callback, which runs only while every
+// goroutine waits. But the collector can switch goroutines at any allocation,
+// so NewPipeline, which runs beside other methods, touches none of these fields.
 type device struct {
 	stream
 	objects uint32   // ids handed out
@@ -87,34 +89,35 @@ func (o *object) Release() {
 }
 
 // request calls a method of the script that promises an Outcome.
-func (d *device) request(ctx context.Context, method string, args ...any) (*object, error) {
-	d.replay()
+func (d *device) request(ctx context.Context, method string, args ...any) (js.Value, error) {
 	outcome, err := await(ctx, d.connection.Call(method, args...))
 	if err != nil {
-		return nil, err
+		return js.Undefined(), err
 	}
-	if value := outcome.Get("object"); value.Truthy() {
-		o := d.newObject()
-		d.connection.Call("keep", o.id, value)
-		return o, nil
+	value := outcome.Get("value")
+	if !value.IsUndefined() {
+		return value, nil
 	}
 	switch message := outcome.Get("message").String(); outcome.Get("cause").String() {
 	case "rejected":
-		return nil, &driver.Rejection{Message: message}
+		return value, &driver.Rejection{Message: message}
 	case "memory":
-		return nil, backend.ErrOutOfMemory
+		return value, backend.ErrOutOfMemory
 	default:
-		return nil, fmt.Errorf("%w: %s", backend.ErrDeviceLost, message)
+		return value, fmt.Errorf("%w: %s", backend.ErrDeviceLost, message)
 	}
 }
 
 func (d *device) NewBuffer(size int, use driver.Use) (driver.Object, error) {
 	if size >= checkedSize {
-		o, err := d.request(context.Background(), "allocate", size, uint32(use))
+		d.replay()
+		buffer, err := d.request(context.Background(), "allocate", size, uint32(use))
 		if err != nil {
 			return nil, err
 		}
+		o := d.newObject()
 		o.size = size
+		d.connection.Call("keep", o.id, buffer)
 		return o, nil
 	}
 	o := d.newObject()
@@ -130,19 +133,28 @@ func (d *device) NewLayout(access []driver.Access) (driver.Object, error) {
 	for _, a := range access {
 		d.put(uint32(a))
 	}
+	d.replay() // NewPipeline needs the layout, and may not touch the stream
 	return o, nil
 }
+
+// A pipeline is an entry in a table of its own, whose ids the script hands out.
+type pipeline struct {
+	device *device
+	id     uint32
+}
+
+func (p *pipeline) Release() { p.device.put(cmdReleasePipeline, p.id) }
 
 func (d *device) NewPipeline(ctx context.Context, p *driver.Program) (driver.Object, error) {
 	args := []any{p.Source, p.Entry, p.Immediate}
 	for _, layout := range p.Layouts {
 		args = append(args, idOf(layout))
 	}
-	o, err := d.request(ctx, "compile", args...)
+	id, err := d.request(ctx, "compile", args...)
 	if err != nil {
 		return nil, err
 	}
-	return o, nil
+	return &pipeline{d, uint32(id.Int())}, nil
 }
 
 func (d *device) NewBindGroup(layout driver.Object, ranges []driver.Range) (driver.Object, error) {
@@ -176,7 +188,7 @@ func (d *device) Submit(b *driver.Batch) (driver.Fence, error) {
 	}
 	for i := range b.Dispatches {
 		x := &b.Dispatches[i]
-		d.words = append(d.words, idOf(x.Pipeline), idOf(x.BindGroup),
+		d.words = append(d.words, x.Pipeline.(*pipeline).id, idOf(x.BindGroup),
 			x.Workgroups[0], x.Workgroups[1], x.Workgroups[2], uint32(max(x.UniformOffset, -1)))
 		d.putData(x.Immediate)
 	}
@@ -186,13 +198,22 @@ func (d *device) Submit(b *driver.Batch) (driver.Fence, error) {
 	return f, nil
 }
 
-func (d *device) Take(staging driver.Object, offset int, dst []byte) error {
-	data := d.connection.Call("mapped", idOf(staging), offset, len(dst))
+func (d *device) Take(staging driver.Object, offset int, parts ...[]byte) error {
+	size := 0
+	for _, part := range parts {
+		size += len(part)
+	}
+	data := d.connection.Call("mapped", idOf(staging), offset, size)
 	if data.IsNull() {
 		// A valid map fails only through a loss that is yet to be reported.
 		return fmt.Errorf("%w: the browser could not map a buffer", backend.ErrDeviceLost)
 	}
-	js.CopyBytesToGo(dst, data)
+	for i, part := range parts {
+		if i > 0 {
+			data = data.Call("subarray", len(parts[i-1]))
+		}
+		js.CopyBytesToGo(part, data)
+	}
 	d.put(cmdUnmap, idOf(staging))
 	return nil
 }

@@ -2,7 +2,7 @@
 // with its last line turned into a return, so it may import nothing.
 
 /** The commands in a stream, in the order of their constants in stream.go. */
-const [BUFFER, LAYOUT, BIND_GROUP, RELEASE, WRITE, UNMAP, SUBMIT] = [0, 1, 2, 3, 4, 5, 6];
+const [BUFFER, LAYOUT, BIND_GROUP, RELEASE, RELEASE_PIPELINE, WRITE, UNMAP, SUBMIT] = [0, 1, 2, 3, 4, 5, 6, 7];
 
 /** Stands for an absent object or offset. */
 const NONE = 0xffffffff;
@@ -37,7 +37,7 @@ const LIMITS = [
 ];
 
 /**
- * @typedef {{object: object} | {cause: "rejected" | "memory" | "lost", message: string}} Outcome
+ * @typedef {{value: GPUBuffer | number} | {cause: "rejected" | "memory" | "lost", message: string}} Outcome
  * @typedef {(failure: string) => void} Report Told of each finished batch with "", or else of the device's loss.
  */
 
@@ -48,6 +48,8 @@ const explain = (error) => String(/** @type {{message?: string}} */ (error)?.mes
 class Connection {
   /** @type {any[]} */
   objects = [];
+  /** @type {any[]} Numbered apart from the objects, since they arrive at any time. */
+  pipelines = [];
   bytes = new Uint8Array(0);
   words = new Uint32Array(0);
   at = 0;
@@ -143,6 +145,9 @@ class Connection {
         objects[id] = undefined;
         break;
       }
+      case RELEASE_PIPELINE:
+        this.pipelines[this.word()] = undefined;
+        break;
       case WRITE: {
         const [buffer, offset, count] = [this.object(), this.size(), this.word()];
         device.queue.writeBuffer(buffer, offset, this.words, this.at, count);
@@ -205,10 +210,10 @@ class Connection {
    * @param {GPUBindGroup} uniforms
    */
   record(pass, count, uniforms) {
-    const { objects, words } = this;
+    const { objects, pipelines, words } = this;
     let { at } = this;
     for (let pipeline = NONE; count > 0; count--) {
-      if (words[at] !== pipeline) pass.setPipeline(objects[(pipeline = words[at])]);
+      if (words[at] !== pipeline) pass.setPipeline(pipelines[(pipeline = words[at])]);
       pass.setBindGroup(0, objects[words[at + 1]]);
       if (words[at + 5] !== NONE) pass.setBindGroup(1, uniforms, words, at + 5, 1);
       const immediates = words[at + 6];
@@ -259,14 +264,16 @@ class Connection {
    */
   async allocate(size, usage) {
     this.pushScopes();
-    const object = this.device.createBuffer({ size, usage });
+    const buffer = this.device.createBuffer({ size, usage });
     const error = await this.popScopes();
-    if (!error && !this.failure) return { object };
-    object.destroy();
+    if (!error && !this.failure) return { value: buffer };
+    buffer.destroy();
     return this.failure ? { cause: "lost", message: this.failure } : { cause: "memory", message: explain(error) };
   }
 
   /**
+   * Makes a pipeline, and returns its id. The error scopes are closed before the
+   * first wait, so other work may go on meanwhile.
    * @param {string} code
    * @param {string} entryPoint
    * @param {number} immediateSize
@@ -282,8 +289,12 @@ class Connection {
     const pipeline = device.createComputePipelineAsync({ layout, compute: { module, entryPoint } });
     const [early, late] = await Promise.all([this.popScopes(), pipeline.then(() => undefined, explain)]);
     if (this.failure) return { cause: "lost", message: this.failure };
-    if (!early && !late) return { object: await pipeline };
-    return { cause: "rejected", message: explain(early ?? late) };
+    if (early || late) return { cause: "rejected", message: explain(early ?? late) };
+    const compiled = await pipeline;
+    const vacant = this.pipelines.indexOf(undefined);
+    const id = vacant < 0 ? this.pipelines.length : vacant;
+    this.pipelines[id] = compiled;
+    return { value: id };
   }
 
   /**

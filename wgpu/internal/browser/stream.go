@@ -17,6 +17,7 @@ const (
 	cmdLayout
 	cmdBindGroup
 	cmdRelease
+	cmdReleasePipeline
 	cmdWrite
 	cmdUnmap
 	cmdSubmit

@@ -22,8 +22,8 @@ type Adapter interface {
 }
 
 // A Device is an open adapter. It and all that it makes are for one goroutine
-// at a time. Errors wrap backend.ErrOutOfMemory or backend.ErrDeviceLost where
-// that is their cause.
+// at a time, except where a method says otherwise. Errors wrap
+// backend.ErrOutOfMemory or backend.ErrDeviceLost where that is their cause.
 type Device interface {
 	NewBuffer(size int, use Use) (Object, error)
 
@@ -31,7 +31,8 @@ type Device interface {
 	NewLayout(access []Access) (Object, error)
 
 	// NewPipeline compiles a program. It returns a *Rejection if the program is
-	// at fault.
+	// at fault. It may run beside itself and any other method but Close. A native
+	// compiler cannot be interrupted, and ignores the context.
 	NewPipeline(ctx context.Context, p *Program) (Object, error)
 
 	NewBindGroup(layout Object, ranges []Range) (Object, error)
@@ -44,8 +45,9 @@ type Device interface {
 	Submit(b *Batch) (Fence, error)
 
 	// Take copies out of a Staging buffer what a finished batch read back into
-	// it, from the given offset, and makes the buffer ready for another batch.
-	Take(staging Object, offset int, dst []byte) error
+	// it, and makes the buffer ready for another batch. The parts receive
+	// consecutive bytes, from the given offset.
+	Take(staging Object, offset int, parts ...[]byte) error
 
 	// Tick returns the nanoseconds in one tick of a timestamp, or 0 if the
 	// adapter has no Timestamps.
@@ -74,8 +76,8 @@ type Fence interface {
 	Done() (bool, error)
 
 	// Pause returns when it is worth asking again, or when the context ends. It
-	// is told how long the caller has waited so far, and alone of all methods may
-	// run beside others.
+	// is told how long the caller has waited so far. It may run beside any other
+	// method.
 	Pause(ctx context.Context, waited time.Duration)
 }
 

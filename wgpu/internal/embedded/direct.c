@@ -40,10 +40,6 @@ void *wgpuCreateInstance(instance_extras **descriptor);
 uint32_t wgpuAdapterGetLimits(void *adapter, chained_limits *limits);
 void wgpuAdapterRequestDevice(void *adapter, device_descriptor *descriptor,
                               void (*done)(uint32_t, void *, char *, request *), request *r);
-void wgpuBufferMapAsync(void *buffer, uint32_t mode, size_t offset, size_t size,
-                        void (*done)(uint32_t, int *), int *status);
-void wgpuQueueOnSubmittedWorkDone(void *queue, void (*done)(uint32_t, uintptr_t), uintptr_t progress);
-uint32_t wgpuDevicePoll(void *device, uint32_t wait, void *index);
 
 void *weft_create_instance(uint32_t apis) {
 	instance_extras extras = {.chain.type = 0x30006, .apis = apis};
@@ -76,20 +72,4 @@ void *weft_request_device(void *adapter, uintptr_t sink) {
 	request r = {.sink = sink};
 	wgpuAdapterRequestDevice(adapter, &descriptor, requested, &r); // calls back before it returns
 	return r.device;
-}
-
-void weft_notify(void *queue, uintptr_t progress) {
-	wgpuQueueOnSubmittedWorkDone(queue, weftFinished, progress);
-}
-
-static void mapped(uint32_t result, int *status) { *status = result; }
-
-int weft_map(void *device, void *buffer, size_t size) {
-	enum { read = 1, pending = -1, success = 0 };
-	int status = pending;
-	wgpuBufferMapAsync(buffer, read, 0, size, mapped, &status);
-	while (status == pending) {
-		wgpuDevicePoll(device, 0, NULL);
-	}
-	return status == success;
 }

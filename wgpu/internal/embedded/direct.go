@@ -66,18 +66,6 @@ func requestDevice(a *wgpu.Adapter, sink cgo.Handle) (*wgpu.Device, error) {
 	return (*wgpu.Device)(unsafe.Pointer(&rootFields{ref})), nil
 }
 
-// notifyWhenDone has the *native.Queue told when the last batch has finished.
-func notifyWhenDone(q *wgpu.Queue, progress cgo.Handle) {
-	C.weft_notify((*childFields)(unsafe.Pointer(q)).ref, C.uintptr_t(progress))
-}
-
-// mapForReading maps the start of a buffer that no unfinished batch uses, and
-// reports whether that worked.
-func mapForReading(d *wgpu.Device, b *wgpu.Buffer, size int) bool {
-	device, buffer := (*rootFields)(unsafe.Pointer(d)).ref, (*childFields)(unsafe.Pointer(b)).ref
-	return C.weft_map(device, buffer, C.size_t(size)) != 0
-}
-
 //export weftFinished
 func weftFinished(_ C.uint32_t, progress C.uintptr_t) {
 	cgo.Handle(progress).Value().(*native.Queue).Finished()

@@ -18,5 +18,3 @@ typedef struct {
 void *weft_create_instance(uint32_t apis);
 weft_limits weft_adapter_limits(void *adapter);
 void *weft_request_device(void *adapter, uintptr_t sink);
-void weft_notify(void *queue, uintptr_t progress);
-int weft_map(void *device, void *buffer, size_t size);

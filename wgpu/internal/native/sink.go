@@ -3,6 +3,7 @@ package native
 import (
 	"errors"
 	"fmt"
+	"runtime"
 	"strings"
 	"sync"
 
@@ -11,17 +12,52 @@ import (
 )
 
 // A Sink collects what a device's callbacks report. They run inside the call
-// that failed, so a driver asks the sink right after each call.
+// that failed, on its thread, so a driver asks the sink right after each call.
 type Sink struct {
-	mu    sync.Mutex
-	first error // since the last Take
-	lost  error
+	mu       sync.Mutex
+	isolated map[thread]bool
+	first    map[thread]error // since the last Take
+	lost     error
 }
 
-// A complaint is a validation error: the library's verdict on a call's arguments.
-type complaint string
+// A thread is the system's name for one of its threads.
+type thread uintptr
 
-func (c complaint) Error() string { return string(c) }
+// anyThread stands for all the threads that are not isolated. Their calls take turns.
+const anyThread thread = 0
+
+// Isolate keeps the calling goroutine's errors apart from all others, until it
+// calls the function returned. That lets its calls run beside theirs.
+func (s *Sink) Isolate() (end func()) {
+	runtime.LockOSThread()
+	t := currentThread()
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.isolated == nil {
+		s.isolated = map[thread]bool{}
+	}
+	s.isolated[t] = true
+	return func() {
+		s.mu.Lock()
+		defer s.mu.Unlock()
+		delete(s.isolated, t)
+		delete(s.first, t)
+		runtime.UnlockOSThread()
+	}
+}
+
+// caller returns the key of the calling goroutine's errors.
+func (s *Sink) caller() thread {
+	if t := currentThread(); s.isolated[t] {
+		return t
+	}
+	return anyThread
+}
+
+// A validationError is the library's verdict on a call's arguments.
+type validationError string
+
+func (c validationError) Error() string { return string(c) }
 
 // Report records an error. The library files exhausted memory and a lost
 // device under validation when it meets them deep in a call, so only the text
@@ -32,14 +68,17 @@ func (s *Sink) Report(message string, outOfMemory bool) {
 		s.Lose("the driver reset it")
 		return
 	}
-	var err error = complaint(message)
+	var err error = validationError(message)
 	if outOfMemory || strings.HasSuffix(message, "Not enough memory left.") {
 		err = backend.ErrOutOfMemory
 	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if s.first == nil {
-		s.first = err
+		s.first = map[thread]error{}
+	}
+	if t := s.caller(); s.first[t] == nil {
+		s.first[t] = err
 	}
 }
 
@@ -59,22 +98,23 @@ func (s *Sink) Lost() error {
 	return s.lost
 }
 
-// Take returns the first error since the last call, or the device's loss.
+// Take returns the caller's first error since its last call, or the device's loss.
 func (s *Sink) Take() error {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	err := s.first
-	s.first = nil
-	if s.lost != nil {
+	if s.lost != nil || len(s.first) == 0 {
 		return s.lost
 	}
+	t := s.caller()
+	err := s.first[t]
+	delete(s.first, t)
 	return err
 }
 
-// Blame turns an error from compiling into a *driver.Rejection if it is the
+// AsRejection turns an error from compiling into a *driver.Rejection if it is the
 // program's fault.
-func Blame(err error) error {
-	if c, ok := errors.AsType[complaint](err); ok {
+func AsRejection(err error) error {
+	if c, ok := errors.AsType[validationError](err); ok {
 		return &driver.Rejection{Message: string(c)}
 	}
 	return err

@@ -10,7 +10,7 @@ import (
 
 func (d *device) Submit(b *driver.Batch) (driver.Fence, error) {
 	l := d.lib
-	encoder, err := d.made(l.createEncoder.call(d.gpu, 0), l.releaseEncoder)
+	encoder, err := d.created(l.createEncoder.call(d.gpu, 0), l.releaseEncoder)
 	if err != nil {
 		return nil, err
 	}
@@ -32,7 +32,7 @@ func (d *device) Submit(b *driver.Batch) (driver.Fence, error) {
 		l.copyBuffer.call(refOf(encoder), refOf(r.Buffer), uintptr(r.Offset), refOf(b.Staging), uintptr(at), uintptr(r.Size))
 		at += r.Size
 	}
-	commands, err := d.made(l.finish.call(refOf(encoder), 0), l.releaseCommands)
+	commands, err := d.created(l.finish.call(refOf(encoder), 0), l.releaseCommands)
 	if err != nil {
 		return nil, err
 	}
@@ -72,7 +72,7 @@ func (d *device) recordTimed(encoder uintptr, b *driver.Batch) (_ driver.Object,
 	l := d.lib
 	if d.queries == nil {
 		descriptor := &querySetDescriptor{kind: queryTimestamp, count: 2 * driver.MaxDispatches}
-		if d.queries, err = d.made(with(l.createQueries, d.gpu, descriptor), l.releaseQueries); err != nil {
+		if d.queries, err = d.created(with(l.createQueries, d.gpu, descriptor), l.releaseQueries); err != nil {
 			return nil, err
 		}
 		if d.resolved, err = d.NewBuffer(driver.MaxDispatches*driver.TimestampBytes, driver.Resolve); err != nil {

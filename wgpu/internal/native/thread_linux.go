@@ -1,0 +1,5 @@
+package native
+
+import "syscall"
+
+func currentThread() thread { return thread(syscall.Gettid()) }

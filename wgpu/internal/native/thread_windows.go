@@ -1,0 +1,5 @@
+package native
+
+import "golang.org/x/sys/windows"
+
+func currentThread() thread { return thread(windows.GetCurrentThreadId()) }
