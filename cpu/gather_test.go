@@ -7,10 +7,11 @@ import (
 	"github.com/weftgpu/weft/internal/core/ir"
 )
 
-// indices returns indices into a last axis of some size, and the shape with that axis.
-func (f *fixture) indices(lowest int) (index *view, size int, table []int) {
+// indices returns indices into a last axis of some size, and the shape with that
+// axis. They reach past both of its ends by a margin.
+func (f *fixture) indices(margin int) (index *view, size int, table []int) {
 	shape, size := f.shape(1+f.IntN(3), 8000), 1+f.IntN(9)
-	index = f.input(dtype.I32, lowest, size-1, shape...)
+	index = f.input(pick(f, dtype.I8, dtype.I32, dtype.I64), -size-margin, size-1+margin, shape...)
 	shape[len(shape)-1] = size
 	return index, size, shape
 }
@@ -22,7 +23,7 @@ func TestGatherAnyLayout(t *testing.T) {
 		table := f.input(d, -100, 100, shape...)
 		want, values := index.values(), table.values()
 		for i, at := range want {
-			want[i] = values[i/index.Dim(-1)*size+int(at)]
+			want[i] = values[i/index.Dim(-1)*size+(int(at)+size)%size]
 		}
 		f.expect(want, 0, &ir.Op{Kind: ir.Gather{}}, table, index, f.output(d, index.Shape()...))
 	})
@@ -31,17 +32,18 @@ func TestGatherAnyLayout(t *testing.T) {
 func TestScatterAnyLayout(t *testing.T) {
 	fuzz(t, 200, func(f *fixture) {
 		d, kind := pick(f, dtype.F32, dtype.I64), ir.Scatter{Add: f.IntN(2) == 0}
-		index, size, shape := f.indices(-1)
+		index, size, shape := f.indices(1)
 		src, table := f.input(d, -100, 100, index.Shape()...), f.output(d, shape...)
 		for i := range table.Len() {
 			table.set(i, 7)
 		}
 		want, values := table.values(), src.values()
 		for i, at := range index.values() {
-			switch to := i/index.Dim(-1)*size + int(at); {
-			case at >= 0 && kind.Add:
+			switch to := i/index.Dim(-1)*size + (int(at)+size)%size; {
+			case int(at) < -size || int(at) >= size:
+			case kind.Add:
 				want[to] += values[i]
-			case at >= 0:
+			default:
 				want[to] = values[i]
 			}
 		}

@@ -46,15 +46,15 @@ func (numbers[T]) planScatterAdd(k *kernel) {
 // planSlabs gives each thread its own slab of the leading axes, so that no two
 // write one element, and sums are made in the order of the indices.
 func (k *kernel) planSlabs(scatter scatterFunc) {
-	operands, stride := k.indexed(scatterTable)
+	operands, table := k.indexed(scatterTable)
 	slabs := cutSlabs(operands, min(k.threads, operands[0].Len()*plainCost/taskCost))
 	scratch := reserve[int32](k, indexBlock)
 	k.addPhase(len(slabs), taskCost, func(w *worker, from, to int) {
 		for _, tiles := range slabs[from:to] {
 			for i := 0; i < tiles.count && w.err() == nil; i++ {
 				t := tiles.locate(w, i)
-				eachIndexRow(t, scratch.in(w), func(row int, at []int32) {
-					scatter(t.grids[scatterTable].from(row, 0), t.grids[scatterSource].from(row, 0), at, t.cols, stride)
+				table.eachRow(t, scratch.in(w), func(row int, at []int32) {
+					scatter(t.grids[scatterTable].from(row, 0), t.grids[scatterSource].from(row, 0), at, t.cols, table.stride)
 				})
 			}
 		}

@@ -137,24 +137,24 @@ func (s *Scope) attend(dst, q, k, v *tensor.Tensor, a *attention, opts *Attentio
 		}
 		mask = a.perQuery(mask, queries, keys)
 	}
-	limit, flag := s.keyLimit(queries, keys, opts)
+	limit, check := s.keyLimit(queries, keys, opts)
 	if limit != nil {
 		limit = a.perQuery(limit, queries)
 	}
 	kind := ir.Attention{Scale: a.scale, Mask: mask != nil, Limit: limit != nil}
-	err := s.core().Submit(engine.Call{Kind: kind, In: cores(nonNil(q, k, v, mask, limit)...), Out: cores(dst), After: core(flag)})
+	err := s.core().Submit(check.on(engine.Call{Kind: kind, In: cores(nonNil(q, k, v, mask, limit)...), Out: cores(dst)}))
 	if errors.Is(err, backend.ErrDecompose) {
-		return s.attendInSteps(attentionOperands{dst, q, k, v, mask, limit, flag, a.scale})
+		return s.attendInSteps(attentionOperands{dst, q, k, v, mask, limit, check, a.scale})
 	}
 	return err
 }
 
 // keyLimit returns the first key that each query may not see, if there is one,
-// and a flag for a key length that is out of range.
-func (s *Scope) keyLimit(queries, keys int, opts *AttentionOptions) (limit, flag *tensor.Tensor) {
+// and the check of the key length.
+func (s *Scope) keyLimit(queries, keys int, opts *AttentionOptions) (limit *tensor.Tensor, check rangeCheck) {
 	length := opts.KeyLength
 	if length == nil && !opts.Causal {
-		return nil, nil
+		return nil, check
 	}
 	var f formula
 	var end term
@@ -163,12 +163,12 @@ func (s *Scope) keyLimit(queries, keys int, opts *AttentionOptions) (limit, flag
 	} else {
 		length = s.integers(length)
 		if err := firstFailure(length); err != nil {
-			return fail(err), nil
+			return fail(err), check
 		}
-		flag = s.watch(length, func(n term) term {
-			n = n.cast(dtype.F32)
-			return n.less(n.constant(0)).apply(ir.Or, n.constant(float64(keys)).less(n))
-		}, "a key length of %.0f is out of range for %d keys", keys)
+		bounds := engine.Bounds{Most: keys, Format: "a key length of %.0f is out of range for %d keys", Size: keys}
+		check = s.checkRange(length, bounds, func(n term) term {
+			return n.cast(dtype.F32).less(n.f.constant(dtype.F32, 0)).apply(ir.Or, isOutside(n, keys+1))
+		})
 		if length.Len() == 1 {
 			length = length.Squeeze()
 		} else {
@@ -181,5 +181,5 @@ func (s *Scope) keyLimit(queries, keys int, opts *AttentionOptions) (limit, flag
 		behind.Offset = 1 - queries
 		end = end.add(f.load(s.iota(dtype.I32, behind)))
 	}
-	return s.evaluate(end), flag
+	return s.evaluate(end), check
 }

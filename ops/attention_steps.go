@@ -15,9 +15,10 @@ const queriesPerStep = 128
 
 // attentionOperands are those of an ir.Attention.
 type attentionOperands struct {
-	dst, q, k, v      *tensor.Tensor
-	mask, limit, flag *tensor.Tensor // each may be nil
-	scale             float64
+	dst, q, k, v *tensor.Tensor
+	mask, limit  *tensor.Tensor // each may be nil
+	check        rangeCheck
+	scale        float64
 }
 
 // attendInSteps is ir.Attention in simpler ops, for operands that a device's
@@ -77,9 +78,7 @@ func (s *Scope) attendOnce(a *attentionOperands) error {
 	}
 	total := forResult.load(totals.Unsqueeze(-1))
 	result := total.apply(ir.Equal, total.constant(0)).where(total.constant(0), forResult.load(sums).div(total))
-	call := result.call(ir.Map{}, shapeOf(a.dst), a.dst)
-	call.After = core(a.flag)
-	return s.submit(call, forResult.err)
+	return s.submit(a.check.on(result.call(ir.Map{}, shapeOf(a.dst), a.dst)), forResult.err)
 }
 
 func (a *attentionOperands) additive() bool { return a.mask != nil && a.mask.DType() != dtype.Bool }

@@ -25,7 +25,7 @@ func (s *Scope) Gather(x *tensor.Tensor, axis int, index *tensor.Tensor) *tensor
 		}
 		others.Dims[axis] = x.Dim(axis)
 		x := x.BroadcastTo(others.Shape()...)
-		return s.gather(x, axis, s.resolve(index, x.Dim(axis)))
+		return s.gather(x, axis, s.checkIndices(index, x.Dim(axis)))
 	})
 }
 
@@ -37,7 +37,7 @@ func (s *Scope) IndexSelect(x *tensor.Tensor, axis int, index *tensor.Tensor) *t
 		if err := layout.Check(shape); err != nil {
 			return fail(err)
 		}
-		return s.gather(x, axis, s.resolve(index, x.Dim(axis)).laidAlong(axis, x.Rank())).View(shape...)
+		return s.gather(x, axis, s.checkIndices(index, x.Dim(axis)).laidAlong(s, axis, x.Rank())).View(shape...)
 	})
 }
 
@@ -68,7 +68,7 @@ func (s *Scope) scatterInto(name string, kind ir.Scatter, x *tensor.Tensor, axis
 			dt = ir.Wide(dt)
 		}
 		out, src := s.Cast(x, dt), s.asDType(s.adapt(src, x.DType()), dt)
-		return s.asDType(resultOrError(out, s.scatter(kind, out, axis, s.resolve(index, x.Dim(axis)), src)), x.DType())
+		return s.asDType(resultOrError(out, s.scatter(kind, out, axis, s.checkIndices(index, x.Dim(axis)), src)), x.DType())
 	})
 }
 
@@ -84,7 +84,7 @@ func (s *Scope) IndexAssign(dst *tensor.Tensor, axis int, index, src *tensor.Ten
 		if index.Rank() > 1 {
 			return shapeError("the index must be a vector, not of shape %v", index.Shape())
 		}
-		at := s.resolve(index, dst.Dim(axis)).laidAlong(axis, dst.Rank())
+		at := s.checkIndices(index, dst.Dim(axis)).laidAlong(s, axis, dst.Rank())
 		return s.scatter(ir.Scatter{}, dst, axis, at, s.adapt(src, dst.DType()))
 	})
 }
@@ -102,20 +102,30 @@ func (s *Scope) adapt(t *tensor.Tensor, dt dtype.DType) *tensor.Tensor {
 	return resultOrError(t, f.err)
 }
 
-// gather picks from x at positions that broadcast to it on the other axes.
-func (s *Scope) gather(x *tensor.Tensor, axis int, p positions) *tensor.Tensor {
-	out := s.empty(x.DType(), shapeWith(x, axis, p.at.Dim(axis))...)
-	in := cores(axisLast(x, axis), axisLast(p.at.BroadcastTo(shapeOf(out)...), axis))
-	return resultOrError(out, s.core().Submit(engine.Call{Kind: ir.Gather{}, In: in, Out: cores(axisLast(out, axis)), After: core(p.flag)}))
+// gather picks from x at indices that broadcast to it on the other axes.
+func (s *Scope) gather(x *tensor.Tensor, axis int, index checkedIndex) *tensor.Tensor {
+	if err := firstFailure(x, index.values); err != nil {
+		return fail(err)
+	}
+	out := s.empty(x.DType(), shapeWith(x, axis, index.values.Dim(axis))...)
+	if err := firstFailure(out); err != nil {
+		return out
+	}
+	in := cores(axisLast(x, axis), axisLast(index.values.BroadcastTo(shapeOf(out)...), axis))
+	call := engine.Call{Kind: ir.Gather{}, In: in, Out: cores(axisLast(out, axis))}
+	return resultOrError(out, s.core().Submit(index.check.on(call)))
 }
 
-// scatter writes to dst at positions that broadcast to it on the other axes.
-func (s *Scope) scatter(kind ir.Scatter, dst *tensor.Tensor, axis int, p positions, src *tensor.Tensor) error {
-	shape := shapeWith(dst, axis, p.at.Dim(axis))
-	at, src := p.at.BroadcastTo(shape...), src.BroadcastTo(shape...)
-	if err := firstFailure(at, src, dst); err != nil || src.Len() == 0 {
+// scatter writes to dst at indices that broadcast to it on the other axes.
+func (s *Scope) scatter(kind ir.Scatter, dst *tensor.Tensor, axis int, index checkedIndex, src *tensor.Tensor) error {
+	if err := firstFailure(index.values, src, dst); err != nil {
 		return err
 	}
-	in := cores(axisLast(src, axis), axisLast(at, axis))
-	return s.core().Submit(engine.Call{Kind: kind, In: in, Out: cores(axisLast(dst, axis)), After: core(p.flag)})
+	shape := shapeWith(dst, axis, index.values.Dim(axis))
+	at, src := index.values.BroadcastTo(shape...), src.BroadcastTo(shape...)
+	if err := firstFailure(at, src); err != nil || src.Len() == 0 {
+		return err
+	}
+	call := engine.Call{Kind: kind, In: cores(axisLast(src, axis), axisLast(at, axis)), Out: cores(axisLast(dst, axis))}
+	return s.core().Submit(index.check.on(call))
 }

@@ -10,7 +10,7 @@ import (
 // Sort orders x along an axis, least first and NaN last.
 func (s *Scope) Sort(x *tensor.Tensor, axis int) *tensor.Tensor {
 	return s.op("Sort", x).alongAxis(x, axis, func(axis int) *tensor.Tensor {
-		return s.gather(x, axis, positions{at: s.ArgSort(x, axis)})
+		return s.gather(x, axis, checkedIndex{values: s.ArgSort(x, axis)})
 	})
 }
 
@@ -34,7 +34,7 @@ func (s *Scope) TopK(x *tensor.Tensor, k, axis int) (values, indices *tensor.Ten
 			return nil, shapeError("cannot take the top %d of axis %d of shape %v", k, axis, x.Shape())
 		}
 		at := s.order(ir.Sort{Descending: true}, x, k, axis)
-		return []*tensor.Tensor{s.gather(x, axis, positions{at: at}), at}, nil
+		return []*tensor.Tensor{s.gather(x, axis, checkedIndex{values: at}), at}, nil
 	})
 	return both[0], both[1]
 }

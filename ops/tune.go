@@ -87,7 +87,7 @@ func (t *tuner) intercept(call engine.Call) (algorithm string) {
 		return call.Algorithm
 	}
 	t.seen[problem] = true
-	call.Verdict, call.After = nil, nil // late errors are those of the real tensors
+	call.Checked = nil // late errors are those of the real tensors
 	p := &plan{dsts: mapSlice(call.Out, public), operands: mapSlice(call.In, public), opts: t.opts, call: call}
 	if err := p.listAlgorithms(); err != nil {
 		t.err = engine.Blame("Tune", err)

@@ -1,13 +1,13 @@
 // Gathers from a table into list, or scatters from list into a table. Only the
 // entries [params.first, params.first + params.entries) of the table are bound;
-// an index outside them is left to another dispatch, or to none. With 4 LANES
-// the columns of a row share their index.
+// a position outside them is left to another dispatch, or to none if its index
+// was out of range. With 4 LANES the columns of a row share their index.
 
 @compute @workgroup_size(THREADS)
 fn main(thread: Thread) {
   let run = run_of(thread_index(thread, u32(THREADS)));
   for (var col = run.first; col < run.end; col += u32(LANES)) {
-    let entry = bitcast<u32>(get_index(run.row, col)) - params.first;
+    let entry = bitcast<u32>(position(run.row, col)) - params.first;
     if entry < params.entries {
       let p = at_table(run.row, col) + entry * params.entry_stride;
       //#if MOVE == gather && LANES == 4

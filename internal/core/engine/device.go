@@ -26,7 +26,7 @@ type Device struct {
 	closed  bool
 	pool    pool
 	kernels kernelCache
-	pending []*check
+	pending []*sample
 
 	closeOnce sync.Once
 	closeErr  error

@@ -2,7 +2,6 @@ package engine
 
 import (
 	"context"
-	"slices"
 
 	"github.com/weftgpu/weft/internal/core/backend"
 )
@@ -24,6 +23,7 @@ type launch struct {
 	checks []*check // on which the inputs depend
 
 	key     []byte
+	sampled []byte
 	command [1]backend.Command
 }
 
@@ -31,6 +31,10 @@ type launch struct {
 func (d *Device) execute(ctx context.Context, k *kernel, s *step) error {
 	l := &s.launch
 	l.blocks, l.checks = l.blocks[:0], nil
+	own, err := d.startCheck(ctx, s)
+	if err != nil {
+		return err
+	}
 	d.mu.Lock()
 	for i := range s.out {
 		if s.out[i].storage.shared() {
@@ -41,14 +45,14 @@ func (d *Device) execute(ctx context.Context, k *kernel, s *step) error {
 			d.mu.Lock()
 		}
 	}
-	err := l.pin(s)
+	err = l.pin(s)
 	d.mu.Unlock()
 	if err == nil {
 		err = d.launch(ctx, k, l)
 	}
 	d.mu.Lock()
 	if err == nil {
-		d.publish(s, l)
+		d.publish(s, l, own)
 	}
 	d.unpin(l.blocks...)
 	crowded := len(d.pending) >= maxPending
@@ -62,11 +66,8 @@ func (d *Device) execute(ctx context.Context, k *kernel, s *step) error {
 // pin checks a step's storages and holds on to their blocks. The caller holds
 // the device's mutex.
 func (l *launch) pin(s *step) error {
-	for _, st := range s.after {
-		if err := st.failure(); err != nil {
-			return err
-		}
-		l.checks = joinChecks(l.checks, st.checks)
+	if s.requires != nil {
+		l.checks = joinChecks(l.checks, s.checked.storage.checks)
 	}
 	for i := range s.in {
 		st := s.in[i].storage
@@ -115,14 +116,11 @@ func (d *Device) launch(ctx context.Context, k *kernel, l *launch) error {
 	return d.backend.Launch(ctx, l.command[:])
 }
 
-// publish records what a launched step's outputs now depend on. The caller
-// holds d.mu.
-func (d *Device) publish(s *step, l *launch) {
-	if s.verdict != nil {
-		c := &check{flag: l.blocks[len(s.in)], verdict: s.verdict}
-		c.flag.pins++
-		d.pending = append(d.pending, c)
-		l.checks = append(slices.Clip(l.checks), c)
+// publish records what a launched step's outputs now depend on, its own check
+// included if it has one. The caller holds d.mu.
+func (d *Device) publish(s *step, l *launch, own *check) {
+	if own != nil {
+		l.checks = joinChecks(l.checks, []*check{own})
 	}
 	for i := range s.out {
 		st := s.out[i].storage

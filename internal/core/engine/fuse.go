@@ -39,10 +39,13 @@ func (g *graph) fuse() {
 func (g *graph) soleReader(i int) (j int, ok bool) {
 	s := g.steps[i]
 	out := s.out[0].storage
-	if !g.defines(s) || !s.out[0].IsDense() || len(s.after) > 0 || len(g.readers[out]) != 1 || slices.Contains(g.results, out) {
+	if !g.defines(s) || !s.out[0].IsDense() || s.requires != nil || len(g.readers[out]) != 1 || slices.Contains(g.results, out) {
 		return 0, false
 	}
 	j = g.readers[out][0]
+	if reader := g.steps[j]; reader.requires != nil && reader.checked.storage == out {
+		return 0, false // the host is to read it
+	}
 	for st := range s.sources {
 		if g.version(*st, i) != g.version(*st, j) {
 			return 0, false
@@ -148,7 +151,7 @@ func extendEpilogue(product, consumer *step) *step {
 		}
 	}
 	f := newFusion(product)
-	f.out, f.after = operands[:1:1], consumer.after
+	f.out, f.requires, f.checked = operands[:1:1], consumer.requires, consumer.checked
 	result := f.graft(consumer.expr, operands[1:], out.storage, func(view *operand) uint8 {
 		ok = ok && view.whole()
 		return f.splice(product.expr, product.in)

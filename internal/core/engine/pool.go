@@ -110,7 +110,11 @@ func (d *Device) allocate(size int) (*block, error) {
 			class = intmath.RoundUp(size, 16)
 		}
 		if live := p.live; live+class > p.budget {
+			sampling := len(d.pending) > 0 // unread samples may hold memory that their tensors gave up
 			d.mu.Unlock()
+			if sampling && d.settleAll(context.Background()) == nil {
+				return d.allocate(size)
+			}
 			return nil, fmt.Errorf("%w: %d bytes are needed, with %d in use under a budget of %d",
 				backend.ErrOutOfMemory, size, live, p.budget)
 		}

@@ -84,6 +84,7 @@ type place struct {
 // A computation identifies a step's op and the values that it reads.
 type computation struct {
 	op      opKey
+	check   checkKey
 	sources string
 }
 
@@ -114,6 +115,7 @@ func (s *step) redirect(moved map[*storage]place) {
 	for i := range s.in {
 		s.in[i].Offset += moved[s.in[i].storage].offset
 	}
+	s.checked.Offset += moved[s.checked.storage].offset
 	for st := range s.sources {
 		if to, ok := moved[*st]; ok {
 			*st = to.storage
@@ -126,13 +128,13 @@ func (g *graph) computation(i int) computation {
 	for st := range g.steps[i].sources {
 		fmt.Fprintf(&sources, "%p@%d ", *st, g.version(*st, i))
 	}
-	return computation{g.steps[i].key(), sources.String()}
+	return computation{g.steps[i].key(), g.steps[i].checkKey(), sources.String()}
 }
 
 // copiesStable reports whether step i copies dense memory that no later step writes.
 func (g *graph) copiesStable(i int) bool {
 	s := g.steps[i]
-	if !s.isMap() || !s.expr.IsLeaf(ir.Input) || len(s.after) > 0 || !s.out[0].IsDense() {
+	if !s.isMap() || !s.expr.IsLeaf(ir.Input) || s.requires != nil || !s.out[0].IsDense() {
 		return false
 	}
 	src := &s.in[0]

@@ -27,8 +27,10 @@ type step struct {
 	expr      ir.Expr
 	algorithm string
 	in, out   []operand
-	after     []*storage // not operands, but their failure is the outputs' too
-	verdict   func(flag float32) error
+
+	// If requires is set, it applies to checked, whose failure is the outputs' too.
+	requires *requirement
+	checked  operand
 
 	launch launch // of a step that is being executed; kept for its memory
 }
@@ -38,8 +40,8 @@ var spareSteps = sync.Pool{New: func() any { return new(step) }}
 
 // assign makes s a copy of from that shares no operands with it.
 func (s *step) assign(from *step) *step {
-	s.kind, s.expr, s.algorithm, s.verdict = from.kind, from.expr, from.algorithm, from.verdict
-	s.in, s.out, s.after = append(s.in[:0], from.in...), append(s.out[:0], from.out...), append(s.after[:0], from.after...)
+	s.kind, s.expr, s.algorithm, s.requires, s.checked = from.kind, from.expr, from.algorithm, from.requires, from.checked
+	s.in, s.out = append(s.in[:0], from.in...), append(s.out[:0], from.out...)
 	return s
 }
 

@@ -85,8 +85,8 @@ func (st *storage) failure() error {
 		return st.err
 	}
 	for _, c := range st.checks {
-		if c.err != nil {
-			return c.err
+		if err := c.failure(); err != nil {
+			return err
 		}
 	}
 	return nil

@@ -17,12 +17,10 @@ type Call struct {
 	Algorithm string
 	In, Out   []*Tensor
 
-	// Verdict makes Out[0], a new F32 scalar, a flag that is read when
-	// convenient. An error for its value fails all that depends on the flag.
-	Verdict func(flag float32) error
-
-	// After, if set, is such a flag for the outputs to depend on.
-	After *Tensor
+	// Checked, if set, holds integers that must lie within Bounds, or is a flag
+	// that stands for them. It is Checkable and not empty, and need not be an input.
+	Checked *Tensor
+	Bounds  Bounds
 }
 
 // Empty returns a dense temporary of the op in progress, of arbitrary contents.
@@ -123,15 +121,8 @@ func (s *Scope) Submit(c Call) error {
 		}
 		st.in[i] = snapshot.operand()
 	}
-	if verdict := c.Verdict; verdict != nil {
-		late := opError{op: s.op, site: callSite()}
-		st.verdict = func(flag float32) error {
-			blamed := late
-			if blamed.cause = verdict(flag); blamed.cause == nil {
-				return nil
-			}
-			return &blamed
-		}
+	if c.Checked != nil {
+		st.requires = &requirement{c.Bounds, s.op, callSite()}
 	}
 	if s.trace != nil {
 		return s.trace.record(s.ctx, new(step).assign(st))
@@ -141,15 +132,15 @@ func (s *Scope) Submit(c Call) error {
 
 // bind makes s the step for a call.
 func (s *step) bind(c *Call) (err error) {
-	s.kind, s.expr, s.algorithm, s.verdict, s.after = c.Kind, c.Expr, c.Algorithm, nil, s.after[:0]
+	s.kind, s.expr, s.algorithm, s.requires = c.Kind, c.Expr, c.Algorithm, nil
 	if s.in, err = appendOperands(s.in[:0], c.In); err != nil {
 		return err
 	}
-	if s.out, err = appendOperands(s.out[:0], c.Out); err != nil || c.After == nil {
+	if s.out, err = appendOperands(s.out[:0], c.Out); err != nil || c.Checked == nil {
 		return err
 	}
-	if err = c.After.failure(); err == nil {
-		s.after = append(s.after, c.After.lease.storage)
+	if err = c.Checked.failure(); err == nil {
+		s.checked = c.Checked.operand()
 	}
 	return err
 }

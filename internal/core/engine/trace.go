@@ -74,10 +74,8 @@ func (s *step) sources(yield func(**storage) bool) {
 			return
 		}
 	}
-	for i := range s.after {
-		if !yield(&s.after[i]) {
-			return
-		}
+	if s.requires != nil {
+		yield(&s.checked.storage)
 	}
 }
 

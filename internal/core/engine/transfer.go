@@ -193,16 +193,15 @@ func reading(ctx context.Context, op string, t *Tensor, validate func() error, u
 		}
 		held := d.share(dense.lease.storage) // safe from other goroutines' releases
 		defer d.drop(held)
-		if err := d.settle(ctx, held.checks); err != nil {
+		start, end := dense.view.Bytes()
+		read, err := d.settleFor(ctx, held, start, end-start)
+		if err != nil {
 			return err
 		}
 		if late = d.own(dense.view, held).Err(); late != nil {
 			return nil
 		}
-		start, _ := dense.view.Bytes()
-		return use(func(offset int, dst []byte) error {
-			return d.backend.Read(ctx, held.block.buffer, start+offset, dst)
-		})
+		return use(read)
 	})
 	if err != nil {
 		return err

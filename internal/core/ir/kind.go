@@ -87,14 +87,15 @@ type Pool struct {
 }
 
 // Gather sets Out[0][..., j] = In[0][..., In[1][..., j]], moving the bits of any
-// dtype. In[1] is I32, of the output's shape. Each index is in range or is
-// negative, which leaves that element of the output arbitrary.
+// dtype. In[1] has the output's shape and any integer dtype, and is read as by
+// the function Index: a negative index counts from the end. One that is out of
+// range leaves that element of the output arbitrary.
 type Gather struct{}
 
 // Scatter sets Out[0][..., In[1][..., j]] = In[0][..., j] and keeps the rest of
-// the output, moving the bits of any dtype. In[1] is I32, of In[0]'s shape.
-// Each index is in range or is negative, which writes nothing. Of the elements
-// that share an index, any one wins whole. With Add the dtype is wide, and all
+// the output, moving the bits of any dtype. In[1] has In[0]'s shape, and is read
+// as in Gather; an index that is out of range writes nothing. Of the elements
+// that share a position, any one wins whole. With Add the dtype is wide, and all
 // of them are added to the output.
 type Scatter struct {
 	Add bool

@@ -1,6 +1,7 @@
 package plan
 
 import (
+	"math"
 	"slices"
 
 	"github.com/weftgpu/weft/dtype"
@@ -13,6 +14,19 @@ const (
 	moveScatter = "scatter"
 	moveAdd     = "add"
 )
+
+// noPosition is an index that is out of range for every table.
+var noPosition = ir.Node{Func: ir.Const, DType: dtype.I32, Bits: 1<<64 + math.MinInt32}
+
+// positionIn returns the expression for the position that an index of some
+// dtype stands for in a table, or -1.
+func positionIn(entries int, index dtype.DType) ir.Expr {
+	return ir.Expr{
+		{Func: ir.Input, DType: index},
+		{Func: ir.Const, DType: dtype.I32, Bits: uint64(entries)},
+		{Func: ir.Index, DType: dtype.I32, Args: [3]uint8{0, 1}},
+	}
+}
 
 // gatherTo sets out[..., j] = table[..., index[..., j]].
 func (b *builder) gatherTo(out, table, index view) {
@@ -29,7 +43,7 @@ func (b *builder) scatterTo(out, src, index view, add bool) {
 		b.needArithmetic(out.DType)
 	}
 	if src.Dim(-1) > 1 && (add || out.DType.Size() != 4) {
-		src, index = b.sortByIndex(src, index)
+		src, index = b.sortByIndex(src, b.resolve(index, out.Dim(-1)))
 		if add {
 			src = b.sumGroups(src, index)
 		}
@@ -42,11 +56,25 @@ func (b *builder) scatterTo(out, src, index view, add bool) {
 	}
 }
 
-// sortByIndex returns copies of both in the order of index. Rows that share
-// their indices still do so.
-func (b *builder) sortByIndex(src, index view) (sortedSrc, sortedIndex view) {
+// resolve returns I32 indices that are equal wherever the given ones stand for
+// one position. It keeps only one of the rows that share their indices.
+func (b *builder) resolve(index view, entries int) view {
 	distinct := index.with(index.Unbroadcast())
 	distinct.Dims[index.Rank-1] = index.Dim(-1)
+	positionOrNone := append(positionIn(entries, index.DType),
+		ir.Node{Func: ir.Const, DType: dtype.I32},
+		ir.Node{Func: ir.Less, DType: dtype.Bool, Args: [3]uint8{2, 3}},
+		noPosition,
+		ir.Node{Func: ir.Where, DType: dtype.I32, Args: [3]uint8{4, 5, 2}},
+	)
+	positions := b.scratch(dtype.I32, distinct.Shape()...)
+	b.mapTo(positions, positionOrNone, distinct)
+	return positions
+}
+
+// sortByIndex returns copies of both in the order of the indices, which
+// broadcast to src.
+func (b *builder) sortByIndex(src, distinct view) (sortedSrc, sortedIndex view) {
 	order, sortedIndex := b.scratch(dtype.I32, distinct.Shape()...), b.scratch(dtype.I32, distinct.Shape()...)
 	b.sortTo(order, distinct, false)
 	b.gatherTo(sortedIndex, distinct, order)
@@ -77,13 +105,14 @@ func (b *builder) sumGroups(x, index view) view {
 	return x
 }
 
-// lastOfGroups returns a copy of sorted indices with -1 for each that the next equals.
+// lastOfGroups returns a copy of sorted indices with noPosition for each that
+// the next equals.
 func (b *builder) lastOfGroups(index view) view {
 	unlessSame := ir.Expr{
 		{Func: ir.Input, DType: dtype.I32, Args: [3]uint8{0}},
 		{Func: ir.Input, DType: dtype.I32, Args: [3]uint8{1}},
 		{Func: ir.Equal, DType: dtype.Bool, Args: [3]uint8{0, 1}},
-		{Func: ir.Const, DType: dtype.I32, Bits: ^uint64(0)},
+		noPosition,
 		{Func: ir.Where, DType: dtype.I32, Args: [3]uint8{2, 3, 0}},
 	}
 	last, n := b.scratchLike(index), index.Dim(-1)-1
@@ -92,8 +121,9 @@ func (b *builder) lastOfGroups(index view) view {
 	return last
 }
 
-// move sweeps over list and index. The table's last axis is one more axis of
-// the space, so a table larger than a binding takes a dispatch for each window.
+// move gathers or scatters, with a thread for each run of list and index. The
+// table's last axis is one more axis of the space, so a table larger than a
+// binding takes a dispatch for each window.
 func (b *builder) move(how string, list, index, table view) {
 	entries, stride := table.Dim(-1), table.Stride(-1)
 	table.Dims[table.Rank-1], table.Strides[table.Rank-1] = list.Dim(-1), 0
@@ -117,7 +147,7 @@ func (b *builder) move(how string, list, index, table view) {
 		k.param("entries", x.size[rank])
 		k.param("entry_stride", stride)
 		coords := sweep.declare(k, x.size[:rank])
-		k.input("index", d.views[1], 1, coords...)
+		k.fuse("position", positionIn(entries, index.DType), d.views[1:2], 1, coords...)
 		if how == moveGather {
 			k.input("table", d.views[2], lanes, coords...)
 			k.output("list", d.views[0], lanes, coords...)

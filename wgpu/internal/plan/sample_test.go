@@ -195,7 +195,7 @@ func (s *sample) drawGather() {
 	d := pick(s, allTypes...)
 	s.op.Kind = ir.Gather{}
 	s.in(d, table, s.small)
-	s.in(dtype.I32, list, func() int { return s.IntN(entries) })
+	s.in(pick(s, dtype.I32, dtype.I64), list, func() int { return s.IntN(2*entries) - entries })
 	s.out(d, list)
 }
 
@@ -208,7 +208,7 @@ func (s *sample) drawScatter() {
 	}
 	s.op.Kind = kind
 	s.in(d, list, value)
-	s.in(dtype.I32, list, func() int { return s.IntN(entries+1) - 1 })
+	s.in(pick(s, dtype.I32, dtype.I64), list, func() int { return s.IntN(2*entries+2) - entries - 1 })
 	s.out(d, table)
 }
 
