@@ -1,6 +1,6 @@
 //go:build !js
 
-// Wasmexec runs a js/wasm Go program in headless Chromium, with WebGPU:
+// Wasmexec runs a js/wasm Go program in a headless browser, with WebGPU:
 //
 //	go build -o /tmp/wasmexec ./internal/testing/wasmexec
 //	GOOS=js GOARCH=wasm go test -exec /tmp/wasmexec ./...
@@ -8,7 +8,10 @@
 // It passes on the arguments, both output streams and the exit status. Go
 // leaves a wasm program 8 KiB for its arguments and environment, so only CI,
 // WEFT_*, RAPID_* and the Go runtime's own variables go through. The program
-// has no file system. With WEFT_NO_WEBGPU=1 the browser has no adapter.
+// has no file system.
+//
+// The browser is Chromium, or Firefox with WEFT_BROWSER=firefox. With
+// WEFT_NO_WEBGPU=1 Chromium has no adapter.
 package main
 
 import (
@@ -42,9 +45,14 @@ func main() {
 func execute(args []string) (status int, err error) {
 	ctx, cancel := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM, syscall.SIGQUIT, syscall.SIGPIPE)
 	defer cancel()
+	chosen, err := browserNamed(os.Getenv("WEFT_BROWSER"))
+	if err != nil {
+		return 0, err
+	}
 	p := program{
 		Args:    args,
 		Env:     forwarded(os.Environ()),
+		browser: chosen,
 		timeout: timeLimit(args),
 		stdout:  os.Stdout,
 		stderr:  os.Stderr,

@@ -10,13 +10,25 @@ import (
 	"time"
 
 	"github.com/weftgpu/weft/internal/testing/chromium"
+	"github.com/weftgpu/weft/internal/testing/firefox"
 	"github.com/weftgpu/weft/internal/testing/testenv"
 )
 
 // A runner that lost a failure would make every browser test pass.
-func TestRun(t *testing.T) {
+func TestChromium(t *testing.T) {
 	_, err := chromium.Find()
 	testenv.Need(t, err)
+	testRun(t, showInChromium)
+}
+
+func TestFirefox(t *testing.T) {
+	testenv.Slow(t)
+	_, err := firefox.Find()
+	testenv.Need(t, err)
+	testRun(t, firefox.Show)
+}
+
+func testRun(t *testing.T, b browser) {
 	guest := filepath.Join(t.TempDir(), "guest.wasm")
 	build := exec.Command("go", "build", "-o", guest, "./testdata/guest")
 	build.Env = append(build.Environ(), "GOOS=js", "GOARCH=wasm")
@@ -27,7 +39,7 @@ func TestRun(t *testing.T) {
 	t.Run("echo", func(t *testing.T) {
 		var stdout, stderr strings.Builder
 		env := forwarded([]string{"WEFT_WORD=a=b", "HOME=/home"})
-		p := program{Args: []string{guest, "echo", "</script>"}, Env: env, stdout: &stdout, stderr: &stderr}
+		p := program{Args: []string{guest, "echo", "</script>"}, Env: env, browser: b, stdout: &stdout, stderr: &stderr}
 		status, err := p.run(t.Context())
 		if status != 7 || err != nil || stdout.String() != "é </script> a=b" || stderr.String() != "aside" {
 			t.Errorf("status %d, error %v, output %q and %q", status, err, &stdout, &stderr)
@@ -36,10 +48,14 @@ func TestRun(t *testing.T) {
 	for behaviour, c := range map[string]struct {
 		timeout time.Duration
 		want    string
-	}{"throw": {time.Minute, "from a timer"}, "spin": {time.Second, "timed out"}} {
+	}{
+		"throw": {5 * time.Minute, "from a timer"},
+		"leave": {5 * time.Minute, "the page ended"},
+		"spin":  {time.Second, "timed out"},
+	} {
 		t.Run(behaviour, func(t *testing.T) {
 			var output strings.Builder
-			p := program{Args: []string{guest, behaviour}, timeout: c.timeout, stdout: &output, stderr: &output}
+			p := program{Args: []string{guest, behaviour}, browser: b, timeout: c.timeout, stdout: &output, stderr: &output}
 			if _, err := p.run(t.Context()); err == nil || !strings.Contains(err.Error(), c.want) {
 				t.Errorf("got the error %v, want %q; output: %s", err, c.want, &output)
 			}

@@ -1,9 +1,8 @@
 // Runs program.wasm, and reports its output and its end to the wasmexec command.
 
 /**
- * What wasm_exec.js and the command add to the page.
+ * What wasm_exec.js adds to the page.
  * @typedef {object} Host
- * @property {(json: string) => void} reportToRunner
  * @property {{writeSync: (fd: number, bytes: Uint8Array) => number}} fs
  * @property {new () => GoRuntime} Go
  */
@@ -19,14 +18,20 @@
 
 const host = /** @type {Host} */ (/** @type {unknown} */ (globalThis));
 
-/** @param {{fd: number, data: string} | {status: number} | {failure: string}} message */
+/**
+ * The request is synchronous, so reports arrive in order, even from a program that then never yields.
+ * @param {{fd: number, data: string} | {status: number} | {failure: string}} message
+ */
 function report(message) {
-  host.reportToRunner(JSON.stringify(message));
+  const request = new XMLHttpRequest();
+  request.open("POST", "report", false);
+  request.send(JSON.stringify(message));
 }
 
 /** @param {unknown} reason */
 function fail(reason) {
-  report({ failure: `uncaught in JavaScript: ${reason instanceof Error ? reason.stack : reason}` });
+  // Firefox leaves the message out of a stack.
+  report({ failure: `uncaught in JavaScript: ${reason}\n${reason instanceof Error ? reason.stack : ""}` });
 }
 
 addEventListener("error", (event) => fail(event.error ?? event.message));
@@ -42,6 +47,8 @@ host.fs.writeSync = (fd, bytes) => {
   return bytes.length;
 };
 
+// The pending read keeps the response, and so its connection, from being collected.
+(await fetch("lifeline")).arrayBuffer().catch(() => {});
 const program = await (await fetch("program.json")).json();
 const go = new host.Go();
 go.argv = program.Args;

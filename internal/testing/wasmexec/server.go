@@ -3,16 +3,18 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	_ "embed"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"net/http"
-	"net/http/httptest"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"strings"
+	"time"
 )
 
 //go:embed runner.js
@@ -21,9 +23,8 @@ var runnerJS []byte
 const page = `<!doctype html><meta charset="utf-8"><link rel="icon" href="data:,">
 <script src="wasm_exec.js"></script><script type="module" src="runner.js"></script>`
 
-// serve offers the program and its page on the loopback interface, which
-// browsers count as a secure context, as WebGPU requires.
-func (p *program) serve(ctx context.Context) (*httptest.Server, error) {
+// site offers the program and its page, and calls end when the run is over.
+func (p *program) site(ctx context.Context, end context.CancelCauseFunc) (http.Handler, error) {
 	binary, err := os.ReadFile(p.Args[0])
 	if err != nil {
 		return nil, err
@@ -42,7 +43,41 @@ func (p *program) serve(ctx context.Context) (*httptest.Server, error) {
 	mux.Handle("/wasm_exec.js", file("text/javascript", support))
 	mux.Handle("/program.json", file("application/json", settings))
 	mux.Handle("/program.wasm", file("application/wasm", binary))
-	return httptest.NewServer(mux), nil
+	mux.HandleFunc("POST /report", func(_ http.ResponseWriter, request *http.Request) {
+		var r report
+		err := json.NewDecoder(request.Body).Decode(&r)
+		if err == nil {
+			err = p.deliver(r)
+		}
+		if err != nil {
+			end(err)
+		}
+	})
+	mux.HandleFunc("/lifeline", func(w http.ResponseWriter, request *http.Request) { end(p.watch(ctx, w, request)) })
+	return mux, nil
+}
+
+// watch holds a response open for as long as the program may run. A browser
+// drops the connection if the page crashes.
+func (p *program) watch(ctx context.Context, w http.ResponseWriter, request *http.Request) error {
+	// Firefox hands a page no response until the body has begun.
+	w.Header().Set("Content-Type", "application/octet-stream")
+	_, err := w.Write([]byte{0})
+	if err = cmp.Or(err, http.NewResponseController(w).Flush()); err != nil {
+		return err
+	}
+	var expired <-chan time.Time
+	if p.timeout > 0 {
+		expired = time.After(p.timeout)
+	}
+	select {
+	case <-ctx.Done():
+		return context.Cause(ctx)
+	case <-expired:
+		return fmt.Errorf("timed out after %v", p.timeout)
+	case <-request.Context().Done():
+		return errors.New("the page ended before the program did")
+	}
 }
 
 func file(contentType string, body []byte) http.HandlerFunc {

@@ -19,6 +19,10 @@ func main() {
 		js.Global().Call("setTimeout", "throw new Error('from a timer')")
 		js.Global().Call("setTimeout", js.FuncOf(func(js.Value, []js.Value) any { return nil }), 60_000)
 		select {}
+	case "leave":
+		js.Global().Get("location").Call("replace", "about:blank")
+		js.Global().Call("setTimeout", js.FuncOf(func(js.Value, []js.Value) any { return nil }), 60_000)
+		select {}
 	case "spin":
 		for {
 		}
