@@ -74,6 +74,7 @@ func capabilities(info driver.Info) plan.Caps {
 	return plan.Caps{
 		Class:           info.Class,
 		Browser:         info.API == "browser",
+		FXC:             info.FXC,
 		MaxBinding:      info.Limits.Binding,
 		BindingAlign:    info.Limits.StorageAlign,
 		MaxBindings:     info.Limits.Bindings,

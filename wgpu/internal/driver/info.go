@@ -11,6 +11,9 @@ type Info struct {
 	Version  string // of the system's driver
 	Features []string
 	Limits   Limits
+
+	// FXC is set on Direct3D 12 when shaders go to its old compiler, not to DXC.
+	FXC bool
 }
 
 // The optional features. A driver lists only those that work through it.
