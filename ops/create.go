@@ -64,6 +64,21 @@ func (s *Scope) full(name string, dt dtype.DType, v float64, shape []int) *tenso
 	})
 }
 
+// ZerosLike returns zeros of x's dtype and shape.
+func (s *Scope) ZerosLike(x *tensor.Tensor) *tensor.Tensor { return s.fullLike("ZerosLike", x, 0) }
+
+// OnesLike returns ones of x's dtype and shape.
+func (s *Scope) OnesLike(x *tensor.Tensor) *tensor.Tensor { return s.fullLike("OnesLike", x, 1) }
+
+// FullLike is [Scope.Full] with x's dtype and shape.
+func (s *Scope) FullLike(x *tensor.Tensor, v float64) *tensor.Tensor {
+	return s.fullLike("FullLike", x, v)
+}
+
+func (s *Scope) fullLike(name string, x *tensor.Tensor, v float64) *tensor.Tensor {
+	return s.op(name, x).result(func() *tensor.Tensor { return s.Full(x.DType(), v, shapeOf(x)...) })
+}
+
 // Eye returns a matrix with ones on its diagonal and zeros elsewhere.
 func (s *Scope) Eye(dt dtype.DType, rows, columns int) *tensor.Tensor {
 	return s.op("Eye").result(func() *tensor.Tensor {

@@ -1,6 +1,8 @@
 package ops
 
 import (
+	"slices"
+
 	"github.com/weftgpu/weft/dtype"
 	"github.com/weftgpu/weft/internal/core/engine"
 	"github.com/weftgpu/weft/internal/core/ir"
@@ -8,12 +10,34 @@ import (
 	"github.com/weftgpu/weft/tensor"
 )
 
-// A reduction is a shape with some of its axes marked to go.
+// overAxes is [frame.result] for a body that reduces x over axes, which it gets
+// without KeepDims.
+func (f frame) overAxes(x *tensor.Tensor, axes []int, body func(axes []int) *tensor.Tensor) *tensor.Tensor {
+	return f.result(func() *tensor.Tensor {
+		if !slices.Contains(axes, KeepDims) {
+			return body(axes)
+		}
+		axes := slices.DeleteFunc(slices.Clone(axes), func(axis int) bool { return axis == KeepDims })
+		reduced, err := chosenAxes(x.Rank(), axes)
+		if err != nil {
+			return fail(err)
+		}
+		shape := x.Shape()
+		for a := range shape {
+			if reduced[a] {
+				shape[a] = 1
+			}
+		}
+		return body(axes).View(shape...)
+	})
+}
+
+// A reduction is a shape and the axes of it that are reduced.
 type reduction struct {
 	set   layout.AxisSet
 	kept  []int // the shape of the result
-	axes  int   // how many go
-	count int   // elements folded into each of the result's
+	axes  int   // how many are reduced
+	count int   // elements that go into each result
 }
 
 func newReduction(shape *layout.Layout, axes []int) (r reduction, err error) {

@@ -69,7 +69,7 @@ func (s *Scope) normInSteps(center bool, dst, x *tensor.Tensor, opts *NormOption
 		x = s.Sub(x, s.Mean(x, -1).Unsqueeze(-1))
 	}
 	var f, g formula
-	variance := s.average(f.load(x).squared(), x, []int{-1}, 0, x.DType()).Unsqueeze(-1)
+	variance := s.evaluate(s.average(f.load(x).squared(), []int{-1}, 0)).Unsqueeze(-1)
 	return s.store(dst, opts.apply(g.load(x), g.load(variance), g.loadWide))
 }
 

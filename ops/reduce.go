@@ -8,25 +8,34 @@ import (
 	"github.com/weftgpu/weft/tensor"
 )
 
+// KeepDims, given among the axes of a reduction, keeps the reduced axes with size
+// 1, so that the result broadcasts against the operand:
+//
+//	centered := s.Sub(x, s.Mean(x, -1, ops.KeepDims))
+//
+// Given alone, it reduces and keeps every axis.
+const KeepDims int = math.MinInt32
+
 // Sum adds x up over the given axes, or over all if none is given, as every
-// reduction does. Its error grows with the logarithm of the count. Sums of i8
-// and bool are i32, and of u8 are u32; other dtypes stay as they are.
+// reduction does; see also [KeepDims]. Its error grows with the logarithm of the
+// count. Sums of i8 and bool are i32, and of u8 are u32; other dtypes stay as
+// they are.
 func (s *Scope) Sum(x *tensor.Tensor, axes ...int) *tensor.Tensor {
-	return s.total("Sum", ir.FoldSum, x, axes, func(v term) term { return v })
+	return s.accumulate("Sum", ir.FoldSum, x, axes, func(v term) term { return v })
 }
 
 // Prod multiplies x up, with the dtypes of [Scope.Sum].
 func (s *Scope) Prod(x *tensor.Tensor, axes ...int) *tensor.Tensor {
-	return s.total("Prod", ir.FoldProd, x, axes, func(v term) term { return v })
+	return s.accumulate("Prod", ir.FoldProd, x, axes, func(v term) term { return v })
 }
 
 // SquaredNorm sums the squares of x, with the dtypes of [Scope.Sum].
 func (s *Scope) SquaredNorm(x *tensor.Tensor, axes ...int) *tensor.Tensor {
-	return s.total("SquaredNorm", ir.FoldSum, x, axes, term.squared)
+	return s.accumulate("SquaredNorm", ir.FoldSum, x, axes, term.squared)
 }
 
-func (s *Scope) total(name string, fold ir.Fold, x *tensor.Tensor, axes []int, each func(term) term) *tensor.Tensor {
-	return s.op(name, x).result(func() *tensor.Tensor {
+func (s *Scope) accumulate(name string, fold ir.Fold, x *tensor.Tensor, axes []int, each func(term) term) *tensor.Tensor {
+	return s.op(name, x).overAxes(x, axes, func(axes []int) *tensor.Tensor {
 		var f formula
 		dt := sumDType(x.DType())
 		return s.asDType(s.reduce(fold, each(f.load(x).cast(ir.Wide(dt))), axes), dt)
@@ -47,16 +56,16 @@ func sumDType(dt dtype.DType) dtype.DType {
 
 // Max returns the greatest of x, or NaN if there is one. An empty axis is an error.
 func (s *Scope) Max(x *tensor.Tensor, axes ...int) *tensor.Tensor {
-	return s.extreme("Max", ir.FoldMax, x, axes)
+	return s.extremum("Max", ir.FoldMax, x, axes)
 }
 
 // Min returns the least of x, or NaN if there is one. An empty axis is an error.
 func (s *Scope) Min(x *tensor.Tensor, axes ...int) *tensor.Tensor {
-	return s.extreme("Min", ir.FoldMin, x, axes)
+	return s.extremum("Min", ir.FoldMin, x, axes)
 }
 
-func (s *Scope) extreme(name string, fold ir.Fold, x *tensor.Tensor, axes []int) *tensor.Tensor {
-	return s.op(name, x).result(func() *tensor.Tensor {
+func (s *Scope) extremum(name string, fold ir.Fold, x *tensor.Tensor, axes []int) *tensor.Tensor {
+	return s.op(name, x).overAxes(x, axes, func(axes []int) *tensor.Tensor {
 		var f formula
 		return s.asDType(s.reduce(fold, f.loadWide(x), axes), x.DType())
 	})
@@ -65,15 +74,15 @@ func (s *Scope) extreme(name string, fold ir.Fold, x *tensor.Tensor, axes []int)
 // ArgMax returns the int32 position along an axis of the first NaN, or else of
 // the first of the greatest values.
 func (s *Scope) ArgMax(x *tensor.Tensor, axis int) *tensor.Tensor {
-	return s.position("ArgMax", ir.FoldArgMax, x, axis)
+	return s.argExtremum("ArgMax", ir.FoldArgMax, x, axis)
 }
 
 // ArgMin is [Scope.ArgMax] for the least value.
 func (s *Scope) ArgMin(x *tensor.Tensor, axis int) *tensor.Tensor {
-	return s.position("ArgMin", ir.FoldArgMin, x, axis)
+	return s.argExtremum("ArgMin", ir.FoldArgMin, x, axis)
 }
 
-func (s *Scope) position(name string, fold ir.Fold, x *tensor.Tensor, axis int) *tensor.Tensor {
+func (s *Scope) argExtremum(name string, fold ir.Fold, x *tensor.Tensor, axis int) *tensor.Tensor {
 	return s.op(name, x).result(func() *tensor.Tensor {
 		var f formula
 		f.check(checkIndexable(x.Dim(axis)))
@@ -83,18 +92,18 @@ func (s *Scope) position(name string, fold ir.Fold, x *tensor.Tensor, axis int) 
 
 // Any reports whether any of x is true, or not zero.
 func (s *Scope) Any(x *tensor.Tensor, axes ...int) *tensor.Tensor {
-	return s.quantify("Any", ir.FoldMax, 0, x, axes)
+	return s.reduceBools("Any", ir.FoldMax, 0, x, axes)
 }
 
 // All reports whether all of x is true, or not zero.
 func (s *Scope) All(x *tensor.Tensor, axes ...int) *tensor.Tensor {
-	return s.quantify("All", ir.FoldMin, 1, x, axes)
+	return s.reduceBools("All", ir.FoldMin, 1, x, axes)
 }
 
-func (s *Scope) quantify(name string, fold ir.Fold, ofNothing float64, x *tensor.Tensor, axes []int) *tensor.Tensor {
-	return s.op(name, x).result(func() *tensor.Tensor {
+func (s *Scope) reduceBools(name string, fold ir.Fold, ifEmpty float64, x *tensor.Tensor, axes []int) *tensor.Tensor {
+	return s.op(name, x).overAxes(x, axes, func(axes []int) *tensor.Tensor {
 		if x.Len() == 0 {
-			return s.reduceEmpty(x, axes, dtype.Bool, ofNothing)
+			return s.reduceEmpty(x, axes, dtype.Bool, ifEmpty)
 		}
 		var f formula
 		return s.Cast(s.reduce(fold, f.load(x).cast(dtype.Bool).cast(dtype.U32), axes), dtype.Bool)
@@ -103,9 +112,10 @@ func (s *Scope) quantify(name string, fold ir.Fold, ofNothing float64, x *tensor
 
 // Mean averages floats. The mean of nothing is NaN.
 func (s *Scope) Mean(x *tensor.Tensor, axes ...int) *tensor.Tensor {
-	return s.op("Mean", x).result(func() *tensor.Tensor {
+	return s.op("Mean", x).overAxes(x, axes, func(axes []int) *tensor.Tensor {
 		var f formula
-		return s.average(f.loadWide(x), x, axes, 0, x.DType())
+		f.check(checkDType(ir.Floats, x.DType()))
+		return s.evaluate(s.average(f.loadWide(x), axes, 0).cast(x.DType()))
 	})
 }
 
@@ -122,28 +132,26 @@ func (s *Scope) SampleVar(x *tensor.Tensor, axes ...int) *tensor.Tensor {
 }
 
 func (s *Scope) variance(name string, x *tensor.Tensor, ddof int, axes []int) *tensor.Tensor {
-	return s.op(name, x).result(func() *tensor.Tensor {
+	return s.op(name, x).overAxes(x, axes, func(axes []int) *tensor.Tensor {
 		var f, g formula
-		mean := s.average(f.loadWide(x), x, axes, 0, ir.Wide(x.DType())).Unsqueeze(axes...)
-		return s.average(g.loadWide(x).sub(g.load(mean)).squared(), x, axes, ddof, x.DType())
+		f.check(checkDType(ir.Floats, x.DType()))
+		mean := g.load(s.evaluate(s.average(f.loadWide(x), axes, 0)).Unsqueeze(axes...))
+		return s.evaluate(s.average(g.loadWide(x).sub(mean).squared(), axes, ddof).cast(x.DType()))
 	})
 }
 
-// average sums a term of x's shape, and divides by the count less ddof.
-func (s *Scope) average(each term, x *tensor.Tensor, axes []int, ddof int, dt dtype.DType) *tensor.Tensor {
-	if err := checkDType(ir.Floats, x.DType()); err != nil {
-		return fail(err)
-	}
-	sums := s.reduce(ir.FoldSum, each, axes)
-	count := x.Len() / max(sums.Len(), 1)
-	var f formula
-	sum := f.load(sums)
-	return s.evaluate(sum.div(sum.constant(max(float64(count)-float64(ddof), 0))).cast(dt))
+// average sums a float term over axes. It starts a new formula with each sum
+// divided by the count less ddof, the delta degrees of freedom.
+func (s *Scope) average(x term, axes []int, ddof int) term {
+	sums := s.reduce(ir.FoldSum, x, axes)
+	count := x.f.shape.Len() / max(sums.Len(), 1)
+	sum := new(formula).load(sums)
+	return sum.div(sum.constant(float64(max(count-ddof, 0))))
 }
 
 // LogSumExp returns log(sum(exp(x))) of floats, without overflow.
 func (s *Scope) LogSumExp(x *tensor.Tensor, axes ...int) *tensor.Tensor {
-	return s.op("LogSumExp", x).result(func() *tensor.Tensor {
+	return s.op("LogSumExp", x).overAxes(x, axes, func(axes []int) *tensor.Tensor {
 		if err := checkDType(ir.Floats, x.DType()); err != nil {
 			return fail(err)
 		}

@@ -1,6 +1,7 @@
 package ops
 
 import (
+	"cmp"
 	"math"
 	"slices"
 
@@ -43,6 +44,27 @@ func (s *Scope) Reshape(x *tensor.Tensor, shape ...int) *tensor.Tensor {
 			return fail(err)
 		}
 		return view(s.clone(x), l)
+	})
+}
+
+// Flatten is a [Scope.Reshape] that merges the axes from first to last, both
+// included, as PyTorch's flatten does. Flatten(x, 0, -1) gives a vector, also
+// for rank 0, and Flatten(x, 1, -1) keeps a batch axis.
+func (s *Scope) Flatten(x *tensor.Tensor, first, last int) *tensor.Tensor {
+	return s.op("Flatten", x).result(func() *tensor.Tensor {
+		shape := x.Shape()
+		if len(shape) == 0 {
+			shape = []int{1}
+		}
+		from, firstErr := layout.Axis(first, len(shape))
+		to, lastErr := layout.Axis(last, len(shape))
+		if err := cmp.Or(firstErr, lastErr); err != nil {
+			return fail(err)
+		}
+		if from > to {
+			return fail(shapeError("axis %d comes after axis %d in shape %v", first, last, x.Shape()))
+		}
+		return s.Reshape(x, slices.Replace(shape, from, to+1, product(shape[from:to+1]))...)
 	})
 }
 

@@ -39,6 +39,18 @@ func copyCases(t *table) {
 			c.want(x.ref.View(6, 6, 10)).from(c.s.Reshape(x.dev, 6, -1, 10))
 		})
 	}
+	t.add("Flatten/f32", func(c *check) {
+		x := c.random(transposed, dtype.F32, 4, 9, 10)
+		c.want(x.ref.View(360)).from(c.s.Flatten(x.dev, 0, -1))
+		c.want(x.ref.View(4, 90)).from(c.s.Flatten(x.dev, 1, -1))
+		c.want(x.ref.View(36, 10)).from(c.s.Flatten(x.dev, -3, 1))
+		c.want(x.ref).from(c.s.Flatten(x.dev, 1, 1))
+	})
+	t.add("Flatten/scalar and empty", func(c *check) {
+		scalar, empty := c.random(dense, dtype.F32), c.random(dense, dtype.F32, 0, 2, 3)
+		c.want(scalar.ref.View(1)).from(c.s.Flatten(scalar.dev, 0, -1))
+		c.want(empty.ref.View(0, 6)).from(c.s.Flatten(empty.dev, 1, -1))
+	})
 }
 
 func assembleCases(t *table) {

@@ -3,6 +3,8 @@ package cases
 import (
 	"github.com/weftgpu/weft/dtype"
 	"github.com/weftgpu/weft/internal/testing/cases/reference"
+	"github.com/weftgpu/weft/ops"
+	"github.com/weftgpu/weft/tensor"
 )
 
 func creationCases(t *table) {
@@ -20,6 +22,14 @@ func creationCases(t *table) {
 		})
 	}
 	for _, dt := range eachSize {
+		like := func(op string, v float64, call func(*ops.Scope, *tensor.Tensor) *tensor.Tensor) {
+			t.add(name(op, dt), func(c *check) {
+				c.want(reference.New(dt, []int{7, 131}, v)).from(call(c.s, c.random(broadcast, dt, 7, 131).dev))
+			})
+		}
+		like("ZerosLike", 0, (*ops.Scope).ZerosLike)
+		like("OnesLike", 1, (*ops.Scope).OnesLike)
+		like("FullLike", 7, func(s *ops.Scope, x *tensor.Tensor) *tensor.Tensor { return s.FullLike(x, 7) })
 		t.add(name("Eye", dt), func(c *check) {
 			for _, shape := range [][]int{{5, 9}, {67, 3}, {0, 2}} {
 				c.want(reference.Band(reference.New(dt, shape, 1), 0, 0)).from(c.s.Eye(dt, shape[0], shape[1]))

@@ -74,6 +74,24 @@ func vectorCases(t *table) {
 	}
 }
 
+func linearCases(t *table) {
+	linear := func(c *check, x, weight, bias operand) {
+		sums := reference.MatMul(x.ref, weight.ref.T())
+		c.want(reference.Epilogue{Alpha: 1, Bias: bias.ref, Activation: reference.Identity}.Of(sums)).from(c.s.Linear(x.dev, weight.dev, bias.dev))
+	}
+	t.add("Linear/f32", func(c *check) {
+		weight, bias := c.random(dense, dtype.F32, 21, 37), c.random(dense, dtype.F32, 21)
+		linear(c, c.random(dense, dtype.F32, 2, 19, 37), weight, bias)
+		linear(c, c.random(dense, dtype.F32, 37), weight, operand{})
+	})
+	t.add("Linear/bf16 weights", func(c *check) {
+		linear(c, c.random(dense, dtype.F32, 19, 37), c.random(dense, dtype.BF16, 21, 37), c.random(dense, dtype.BF16, 21))
+	})
+	t.add("Linear/no features", func(c *check) {
+		linear(c, c.random(dense, dtype.F32, 3, 0), c.random(dense, dtype.F32, 5, 0), c.random(dense, dtype.F32, 5))
+	})
+}
+
 func matVecsCases(t *table) {
 	for _, m := range []struct {
 		vector, matrix dtype.DType

@@ -16,6 +16,7 @@ type reduction struct {
 	dtypes []dtype.DType
 
 	needsElement bool // reducing nothing is an error
+	composite    bool // built from other reductions, whose cases cover reductionShapes
 }
 
 var reductions = []reduction{
@@ -35,6 +36,15 @@ var reductions = []reduction{
 	{
 		name: "Var", op: (*ops.Scope).Var, dtypes: modelFloats,
 		ref: func(x *reference.Array, axes ...int) *reference.Array { return reference.Var(x, 0, axes...) },
+	},
+	{name: "Norm", op: (*ops.Scope).Norm, ref: reference.Length, dtypes: modelFloats, composite: true},
+	{
+		name: "Std", op: (*ops.Scope).Std, dtypes: modelFloats, composite: true,
+		ref: func(x *reference.Array, axes ...int) *reference.Array { return reference.Std(x, 0, axes...) },
+	},
+	{
+		name: "SampleStd", op: (*ops.Scope).SampleStd, dtypes: modelFloats[:1], composite: true,
+		ref: func(x *reference.Array, axes ...int) *reference.Array { return reference.Std(x, 1, axes...) },
 	},
 	argReduction("ArgMax", (*ops.Scope).ArgMax, reference.ArgMax),
 	argReduction("ArgMin", (*ops.Scope).ArgMin, reference.ArgMin),
@@ -88,7 +98,11 @@ func reductionCases(t *table) {
 		for _, dt := range r.dtypes {
 			t.add(name(r.name, dt), func(c *check) { r.over(c, c.input(anyhow, r.values(c, dt, 3, 7, 37)), -1) })
 		}
-		for _, s := range reductionShapes {
+		shapes := reductionShapes
+		if r.composite {
+			shapes = nil
+		}
+		for _, s := range shapes {
 			t.add(name(r.name, s.shape, fmt.Sprint("axis ", s.axis)), func(c *check) {
 				r.over(c, c.input(dense, r.values(c, r.dtypes[0], s.shape...)), s.axis)
 			})

@@ -84,6 +84,21 @@ var storedCallsOfOne = map[string]func(s *ops.Scope, in tensors) *tensor.Tensor{
 	"Clamp":  func(s *ops.Scope, in tensors) *tensor.Tensor { return s.Clamp(in[0], in[1], in[2]) },
 	"Where":  func(s *ops.Scope, in tensors) *tensor.Tensor { return s.Where(in[0], in[1], in[2]) },
 
+	"ZerosLike": func(s *ops.Scope, in tensors) *tensor.Tensor { return s.ZerosLike(in[0]) },
+	"OnesLike":  func(s *ops.Scope, in tensors) *tensor.Tensor { return s.OnesLike(in[0]) },
+	"FullLike":  func(s *ops.Scope, in tensors) *tensor.Tensor { return s.FullLike(in[0], -2.5) },
+
+	"Sum/keepdims":              func(s *ops.Scope, in tensors) *tensor.Tensor { return s.Sum(in[0], 0, -1, ops.KeepDims) },
+	"Sum/keepdims with no axes": func(s *ops.Scope, in tensors) *tensor.Tensor { return s.Sum(in[0], ops.KeepDims) },
+	"Normalize":                 func(s *ops.Scope, in tensors) *tensor.Tensor { return s.Normalize(in[0], -1) },
+	"AllClose": func(s *ops.Scope, in tensors) *tensor.Tensor {
+		return s.AllClose(in[0], in[1], ops.AllCloseOptions{})
+	},
+	"AllClose/options": func(s *ops.Scope, in tensors) *tensor.Tensor {
+		opts := ops.AllCloseOptions{RTol: new(0.5), ATol: new(0.0), EqualNaN: true}
+		return s.Stack(0, s.AllClose(in[0], in[1], opts), s.AllClose(in[1], in[0], opts))
+	},
+
 	"CumSum":  func(s *ops.Scope, in tensors) *tensor.Tensor { return s.CumSum(in[0], 1) },
 	"Sort":    func(s *ops.Scope, in tensors) *tensor.Tensor { return s.Sort(in[0], -1) },
 	"ArgSort": func(s *ops.Scope, in tensors) *tensor.Tensor { return s.ArgSort(in[0], -1) },
@@ -92,6 +107,7 @@ var storedCallsOfOne = map[string]func(s *ops.Scope, in tensors) *tensor.Tensor{
 		return s.Contiguous(in[0].T().Slice(0, -1, math.MinInt, -2).Slice(1, 1, math.MaxInt, 1))
 	},
 	"Reshape":          func(s *ops.Scope, in tensors) *tensor.Tensor { return s.Reshape(in[0].T(), 2, -1) },
+	"Flatten":          func(s *ops.Scope, in tensors) *tensor.Tensor { return s.Flatten(in[0].T(), 1, -1) },
 	"Repeat":           func(s *ops.Scope, in tensors) *tensor.Tensor { return s.Repeat(in[0], 2, 1, 2) },
 	"RepeatInterleave": func(s *ops.Scope, in tensors) *tensor.Tensor { return s.RepeatInterleave(in[0], 0, 2) },
 	"Concat":           func(s *ops.Scope, in tensors) *tensor.Tensor { return s.Concat(-1, in...) },
@@ -107,6 +123,7 @@ var storedCallsOfOne = map[string]func(s *ops.Scope, in tensors) *tensor.Tensor{
 	"ScatterAdd":  func(s *ops.Scope, in tensors) *tensor.Tensor { return s.ScatterAdd(in[0], 1, in[1], in[2]) },
 
 	"MatMul": func(s *ops.Scope, in tensors) *tensor.Tensor { return s.MatMul(in[0], in[1]) },
+	"Linear": func(s *ops.Scope, in tensors) *tensor.Tensor { return s.Linear(in[0], in[1], in[2]) },
 	"Einsum": func(s *ops.Scope, in tensors) *tensor.Tensor { return s.Einsum("...ij,kj,k", in...) },
 	"Gemm": func(s *ops.Scope, in tensors) *tensor.Tensor {
 		return s.Gemm(in[0], in[1], ops.GemmOptions{Alpha: new(0.5), Beta: -2, C: in[2], Bias: in[3], Activation: ops.GELU})

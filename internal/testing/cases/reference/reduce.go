@@ -34,6 +34,78 @@ func Var(x *Array, ddof int, axes ...int) *Array {
 	})
 }
 
+// Std is the square root of [Var]. Its bound adds the error of the mean, and
+// half the relative error of the variance, to that of the root.
+func Std(x *Array, ddof int, axes ...int) *Array {
+	return reduce(x, x.DType, axes, func(line []float64) (float64, float64) {
+		line, exponent := rescaled(line)
+		center, drift := mean(x.DType, line)
+		variance, _ := meanSquare(x.DType, line, center, 0)
+		scale := math.Sqrt(float64(len(line)) / float64(max(len(line)-ddof, 0)))
+		v := math.Sqrt(variance)
+		slack := (lengthError(len(line))+4)*Epsilon(x.DType)*v + drift
+		return math.Ldexp(v*scale, exponent), math.Ldexp(slack*scale, exponent)
+	})
+}
+
+// Length is the Euclidean norm.
+func Length(x *Array, axes ...int) *Array {
+	return reduce(x, x.DType, axes, func(line []float64) (float64, float64) {
+		line, exponent := rescaled(line)
+		v := math.Ldexp(length(line), exponent)
+		return v, lengthError(len(line)) * Epsilon(x.DType) * v
+	})
+}
+
+// Normalize divides each line along an axis by its length, or by 1e-12 if that is more.
+func Normalize(x *Array, axis int) *Array {
+	return alongAxis(x, x.DType, axis, func(line, out, slack []float64) {
+		scaled, exponent := rescaled(line)
+		for i, divisor := 0, length(scaled); i < len(line); i++ {
+			if out[i] = scaled[i] / divisor; math.Ldexp(divisor, exponent) < 1e-12 {
+				out[i] = line[i] / 1e-12
+			}
+			slack[i] = (lengthError(len(line)) + 3) * Epsilon(x.DType) * math.Abs(out[i])
+		}
+	})
+}
+
+// AllClose is numpy.allclose.
+func AllClose(a, b *Array, rtol, atol float64, equalNaN bool) *Array {
+	return All(Generate(dtype.Bool, broadcast(a.Shape, b.Shape), func(index []int) float64 {
+		x, y := a.At(index...), b.At(index...)
+		if math.IsInf(x, 0) || math.IsInf(y, 0) {
+			return truth(x == y)
+		}
+		return truth(math.Abs(x-y) <= atol+rtol*math.Abs(y) || equalNaN && math.IsNaN(x) && math.IsNaN(y))
+	}))
+}
+
+// rescaled returns a line divided by 2 to the exponent, so that no finite element exceeds 1.
+func rescaled(line []float64) (scaled []float64, exponent int) {
+	peak := 0.0
+	for _, v := range line {
+		peak = max(peak, math.Abs(v))
+	}
+	_, exponent = math.Frexp(peak)
+	for _, v := range line {
+		scaled = append(scaled, math.Ldexp(v, -exponent))
+	}
+	return scaled, exponent
+}
+
+func length(line []float64) float64 {
+	squares := make([]float64, len(line))
+	for i, v := range line {
+		squares[i] = v * v
+	}
+	sum, _ := total(dtype.F64, squares)
+	return math.Sqrt(sum)
+}
+
+// lengthError is in epsilons: half that of a sum of n squares, and that of the root.
+func lengthError(n int) float64 { return (9+log2(n))/2 + 5 }
+
 // Prod multiplies. A float may lose an epsilon with each factor.
 func Prod(x *Array, axes ...int) *Array {
 	dt := accumulator(x.DType)

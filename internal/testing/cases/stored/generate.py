@@ -9,6 +9,7 @@ results are computed in float64. ../stored.go has Weft's side of each entry.
 
 import zlib
 from collections.abc import Callable, Iterator
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -32,6 +33,10 @@ def ints(*shape: int, lo: int = -9, hi: int = 9) -> Array:
     return rng.integers(lo, hi, shape, endpoint=True)
 
 
+def steps(*shape: int) -> Array:
+    return (np.arange(np.prod(shape)) * 7 % 11 - 5).reshape(shape) / 4
+
+
 def entry(name: str, op: Callable[..., Any], *inputs: Array) -> Entry:
     result = op(*inputs)
     outputs = result if isinstance(result, tuple | list) else [result]
@@ -48,6 +53,9 @@ def creation() -> Iterator[Entry]:
     yield entry("Full", lambda: np.full(3, -2.5))
     yield entry("Arange", lambda: [np.arange(0.5, 3, 0.75), np.arange(7, -4, -3), np.arange(3, 1)])
     yield entry("Linspace", lambda: [np.linspace(-1, 2, 8), np.linspace(3, 5, 1)])
+    yield entry("ZerosLike", np.zeros_like, np.array([[1, 2, 3]]))
+    yield entry("OnesLike", np.ones_like, np.array([True, False]))
+    yield entry("FullLike", lambda x: np.full_like(x, -2.5), np.array([[0.5], [1.5]]))
     yield entry("Eye", lambda: np.eye(2, 4))
     yield entry("Scalar", lambda x: 1.5 - x, reals(4))
     yield entry("Cast", lambda x: [x.astype(int), x.astype(bool)], np.array([-2.75, -0.5, 0, 0.5, 1.5]))
@@ -97,10 +105,18 @@ def reductions() -> Iterator[Entry]:
     over_axes: dict[str, Callable[..., Any]] = {
         "Sum": np.sum, "Prod": np.prod, "Max": np.max, "Min": np.min, "Mean": np.mean,
         "SquaredNorm": lambda x, axis: np.sum(x * x, axis), "Var": np.var, "SampleVar": lambda x, axis: np.var(x, axis, ddof=1),
+        "Norm": lambda x, axis: np.linalg.norm(x, axis=axis), "Std": np.std,
+        "SampleStd": lambda x, axis: on_torch(torch.std, dim=axis)(x),
         "LogSumExp": lambda x, axis: torch.logsumexp(torch.from_numpy(x), axis),
     }  # fmt: skip
     for name, op in over_axes.items():
         yield entry(name, lambda x, op=op: op(x, (0, -1)), x)
+    yield entry("Sum/keepdims", lambda x: np.sum(x, (0, -1), keepdims=True), x)
+    yield entry("Sum/keepdims with no axes", lambda x: np.sum(x, keepdims=True), x)
+    yield entry("Normalize", on_torch(nn.normalize, dim=-1), np.array([[1, -2, 0.5], [0, 0, 0], [2.0**-42, 0, 0]]))
+    yield entry("AllClose", np.allclose, np.array([0, 1024, np.inf]), np.array([2.0**-27, 1024 + 2**-7, np.inf]))
+    close = partial(np.allclose, rtol=0.5, atol=0, equal_nan=True)
+    yield entry("AllClose/options", lambda a, b: np.array([close(a, b), close(b, a)]), np.array([1, np.nan]), np.array([2, np.nan]))
     yield entry("Any", lambda x: np.any(x, (0, -1)), x < -1.75)
     yield entry("All", lambda x: np.all(x, (0, -1)), x > -1.75)
     ties = np.array([[1, 3, 3, -2, -2], [0, np.nan, 5, np.nan, -5]])
@@ -116,6 +132,7 @@ def rearranging() -> Iterator[Entry]:
     x, y = reals(3, 4), reals(3, 4)
     yield entry("Contiguous", lambda x: x.T[::-2, 1:], x)
     yield entry("Reshape", lambda x: x.T.reshape(2, -1), x)
+    yield entry("Flatten", on_torch(lambda x: x.mT.flatten(1)), np.stack([x, y]))
     yield entry("Repeat", lambda x: np.tile(x, (2, 1, 2)), x)
     yield entry("RepeatInterleave", lambda x: np.repeat(x, 2, 0), x)
     yield entry("Concat", lambda *xs: np.concatenate(xs, -1), x, y)
@@ -147,6 +164,7 @@ def products() -> Iterator[Entry]:
     yield entry("MatMul/matrix by vector", np.matmul, reals(3, 5), reals(5))
     gemm = on_torch(lambda a, b, c, bias: nn.gelu(torch.addmm(c, a, b, alpha=0.5, beta=-2) + bias))
     yield entry("Gemm", gemm, reals(3, 5), reals(5, 4), reals(3, 4), reals(4))
+    yield entry("Linear", on_torch(nn.linear), steps(2, 2, 3), steps(4, 3), steps(4))
     yield entry("MatVecs", lambda x, *ws: [w @ x for w in ws], reals(5), reals(3, 5), reals(2, 5))
     yield entry("Einsum", lambda *xs: np.einsum("...ij,kj,k", *xs), reals(2, 3, 4), reals(2, 4), reals(2))
 
