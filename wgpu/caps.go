@@ -3,6 +3,7 @@ package wgpu
 import (
 	"cmp"
 	"slices"
+	"strings"
 
 	"github.com/weftgpu/weft/internal/core/backend"
 	"github.com/weftgpu/weft/wgpu/internal/driver"
@@ -69,10 +70,24 @@ func downgraded(info driver.Info, to backend.Downgrade) driver.Info {
 // lower returns the lesser of two limits, of which the second may be unset.
 func lower[T int | int64](limit, to T) T { return min(limit, cmp.Or(to, limit)) }
 
+// largeIntegrated holds parts of the names of integrated GPUs that are built like
+// discrete ones: all of Apple's and NVIDIA's, and AMD's Strix Halo.
+var largeIntegrated = []string{"apple", "nvidia", "8040s", "8050s", "8060s", "gfx1151", "strix_halo"}
+
+// isLarge goes by the name, since WebGPU does not tell how many cores a GPU has.
+// A measurement would let the choice of kernels, and so their rounding, vary from
+// run to run.
+func isLarge(info driver.Info) bool {
+	name := strings.ToLower(info.Name)
+	named := slices.ContainsFunc(largeIntegrated, func(part string) bool { return strings.Contains(name, part) })
+	return info.Class == backend.Discrete || info.Class == backend.Integrated && named
+}
+
 func capabilities(info driver.Info) plan.Caps {
 	has := func(feature string) bool { return slices.Contains(info.Features, feature) }
 	return plan.Caps{
 		Class:           info.Class,
+		Large:           isLarge(info),
 		Browser:         info.API == "browser",
 		FXC:             info.FXC,
 		MaxBinding:      info.Limits.Binding,

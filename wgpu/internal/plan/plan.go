@@ -7,6 +7,7 @@ import "github.com/weftgpu/weft/internal/core/backend"
 // Caps is what kernel choice knows about an adapter.
 type Caps struct {
 	Class   backend.Class
+	Large   bool // a discrete GPU, or an integrated one with as many cores and registers, such as Apple's
 	Browser bool // WGSL goes to a browser, which wants `enable subgroups;` where wgpu-native rejects it
 	FXC     bool // shaders go to Direct3D 12's old compiler, which is slow on large workgroup arrays
 
