@@ -5,7 +5,8 @@
 //!
 //! reads STEM.wgsl and writes STEM.spv, STEM.hlsl and STEM.metal. The options
 //! are those of wgpu-hal's backends. For Vulkan they suit a device that has
-//! robust buffer access and zeroes workgroup memory itself, as AMD's does.
+//! robust buffer access and can zero workgroup memory itself, as AMD's does.
+//! wgpu 0.19 always has that memory zeroed; later builds of wgpu-native never do.
 
 use std::{env, error::Error, fs, process::ExitCode};
 
@@ -18,10 +19,12 @@ macro_rules! translator {
         mod $name:ident uses $naga:ident;
         features: $($feature:ident),*;
         spirv: $spirv:expr;
+        zeroes: $zeroes:expr;
         hlsl: |$text:ident, $options:ident, $module:ident, $info:ident| $write_hlsl:expr;
     ) => {
         mod $name {
             use super::Result;
+            use $naga::back::spv::ZeroInitializeWorkgroupMemoryMode as Zeroing;
             use $naga::back::{hlsl, msl, spv};
             use $naga::proc::{BoundsCheckPolicies, BoundsCheckPolicy};
             use $naga::valid::{Capabilities, ModuleInfo, ValidationFlags, Validator};
@@ -59,7 +62,7 @@ macro_rules! translator {
                     lang_version: $spirv,
                     flags: spv::WriterFlags::empty(),
                     bounds_check_policies: bounds_checks(BoundsCheckPolicy::Unchecked),
-                    zero_initialize_workgroup_memory: spv::ZeroInitializeWorkgroupMemoryMode::Native,
+                    zero_initialize_workgroup_memory: if $zeroes { Zeroing::Native } else { Zeroing::None },
                     ..Default::default()
                 };
                 let words = spv::write_vec(module, info, &options, None)?;
@@ -72,6 +75,7 @@ macro_rules! translator {
                 let $options = &hlsl::Options {
                     push_constants_target: root_constants(0),
                     special_constants_binding: root_constants(1),
+                    zero_initialize_workgroup_memory: $zeroes,
                     ..Default::default()
                 };
                 let mut source = String::new();
@@ -85,6 +89,7 @@ macro_rules! translator {
             fn to_msl(module: &Module, info: &ModuleInfo) -> Result<Vec<u8>> {
                 let options = msl::Options {
                     lang_version: (2, 4),
+                    zero_initialize_workgroup_memory: $zeroes,
                     bounds_check_policies: bounds_checks(BoundsCheckPolicy::Restrict),
                     ..Default::default()
                 };
@@ -102,6 +107,7 @@ translator! {
     mod v19 uses naga19;
     features: PUSH_CONSTANT;
     spirv: (1, 0);
+    zeroes: true;
     hlsl: |text, options, module, info| hlsl::Writer::new(text, options).write(module, info);
 }
 
@@ -109,6 +115,7 @@ translator! {
     mod v22 uses naga22;
     features: PUSH_CONSTANT;
     spirv: (1, 0);
+    zeroes: false;
     hlsl: |text, options, module, info| hlsl::Writer::new(text, options).write(module, info, None);
 }
 
@@ -116,6 +123,7 @@ translator! {
     mod v27 uses naga27;
     features: PUSH_CONSTANT, SUBGROUP, SHADER_FLOAT16, SHADER_FLOAT16_IN_FLOAT32, FLOAT64, SHADER_INT64;
     spirv: (1, 6);
+    zeroes: false;
     hlsl: |text, options, module, info| hlsl::Writer::new(text, options, &Default::default()).write(module, info, None);
 }
 
