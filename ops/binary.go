@@ -1,15 +1,33 @@
 package ops
 
 import (
+	"github.com/weftgpu/weft/dtype"
 	"github.com/weftgpu/weft/internal/core/ir"
 	"github.com/weftgpu/weft/tensor"
 )
 
 func (s *Scope) binary(name string, fn ir.Func, a, b *tensor.Tensor) *tensor.Tensor {
 	return s.op(name, a, b).result(func() *tensor.Tensor {
+		if allConstant(a, b) {
+			return foldFunc(fn, a, b)
+		}
 		var f formula
 		dt := commonDType(a, b)
 		return s.evaluate(f.loadAs(a, dt).apply(fn, f.loadAs(b, dt)))
+	})
+}
+
+// mirrored is binary for fn(b, a). It checks the operands in the caller's order,
+// which is the one that an error must list them in.
+func (s *Scope) mirrored(name string, fn ir.Func, a, b *tensor.Tensor) *tensor.Tensor {
+	return s.op(name, a, b).result(func() *tensor.Tensor {
+		var f formula
+		dt := commonDType(a, b)
+		x, y := f.loadAs(a, dt), f.loadAs(b, dt)
+		if f.err == nil && allConstant(a, b) {
+			return foldFunc(fn, b, a)
+		}
+		return s.evaluate(y.apply(fn, x))
 	})
 }
 
@@ -66,12 +84,12 @@ func (s *Scope) LessEqual(a, b *tensor.Tensor) *tensor.Tensor {
 
 // Greater returns a > b, as bools.
 func (s *Scope) Greater(a, b *tensor.Tensor) *tensor.Tensor {
-	return s.binary("Greater", ir.Less, b, a)
+	return s.mirrored("Greater", ir.Less, a, b)
 }
 
 // GreaterEqual returns a >= b, as bools.
 func (s *Scope) GreaterEqual(a, b *tensor.Tensor) *tensor.Tensor {
-	return s.binary("GreaterEqual", ir.LessEqual, b, a)
+	return s.mirrored("GreaterEqual", ir.LessEqual, a, b)
 }
 
 // And returns a && b of bools, or a & b of integers.
@@ -96,6 +114,9 @@ func (s *Scope) ShiftRight(a, b *tensor.Tensor) *tensor.Tensor {
 // Clamp returns x held between lo and hi, or hi where lo is above it.
 func (s *Scope) Clamp(x, lo, hi *tensor.Tensor) *tensor.Tensor {
 	return s.op("Clamp", x, lo, hi).result(func() *tensor.Tensor {
+		if allConstant(x, lo, hi) {
+			return s.Minimum(s.Maximum(x, lo), hi)
+		}
 		var f formula
 		dt := commonDType(x, lo, hi)
 		return s.evaluate(f.loadAs(x, dt).apply(ir.Max, f.loadAs(lo, dt)).apply(ir.Min, f.loadAs(hi, dt)))
@@ -105,9 +126,14 @@ func (s *Scope) Clamp(x, lo, hi *tensor.Tensor) *tensor.Tensor {
 // Where returns a where the bool tensor condition holds, and b elsewhere.
 func (s *Scope) Where(condition, a, b *tensor.Tensor) *tensor.Tensor {
 	return s.op("Where", condition, a, b).result(func() *tensor.Tensor {
+		if condition.DType() != dtype.Bool {
+			return fail(dtypeError("the condition must be bool, not %v", condition.DType()))
+		}
+		if allConstant(condition, a, b) {
+			return foldWhere(condition, a, b)
+		}
 		var f formula
-		f.check(checkDType(ir.Bools, condition.DType()))
 		dt := commonDType(a, b)
-		return s.evaluate(f.load(condition).where(f.loadAs(a, dt), f.loadAs(b, dt)))
+		return s.evaluate(f.loadAs(condition, dtype.Bool).where(f.loadAs(a, dt), f.loadAs(b, dt)))
 	})
 }

@@ -33,14 +33,6 @@ func FromSliceAs[T dtype.Convertible](s *Scope, dt dtype.DType, data []T, shape 
 	})
 }
 
-// Scalar returns a constant that costs no memory. In an element-wise op it
-// takes its partner's dtype. A float dtype rounds it, as in NumPy, so 1e5 is
-// infinite beside f16; the others must hold it exactly, so 0.5 is no partner
-// for integers. Anywhere else it is a float32 tensor of rank 0.
-func (s *Scope) Scalar(v float64) *tensor.Tensor {
-	return s.op("Scalar").result(func() *tensor.Tensor { return public(s.core().Device().Constant(v)) })
-}
-
 // Zeros returns a tensor of zeros. No shape means rank 0, here and below.
 func (s *Scope) Zeros(dt dtype.DType, shape ...int) *tensor.Tensor {
 	return s.full("Zeros", dt, 0, shape)
@@ -143,8 +135,8 @@ func (r *sequenceReader) Read(p []byte) (n int, err error) {
 	}
 	for ; n+size <= len(p); n += size {
 		v := r.at(r.next)
-		if !element.Holds(r.dt, v) {
-			return 0, dtypeError("%v cannot hold the value %v", r.dt, v)
+		if err := checkHolds(r.dt, v); err != nil {
+			return 0, err
 		}
 		element.Put(r.dt, p[n:], v)
 		r.next++

@@ -66,7 +66,7 @@ func (e *epilogue) apply(y term, dt dtype.DType) term {
 		y = y.cast(ir.Wide(dt))
 	}
 	load := func(t *tensor.Tensor) term {
-		if _, scalar := core(t).Constant(); !scalar && ir.Wide(t.DType()) == y.dtype() {
+		if !isScalar(t) && ir.Wide(t.DType()) == y.dtype() {
 			return f.loadWide(t)
 		}
 		return f.loadAs(t, y.dtype())

@@ -63,32 +63,28 @@ func (f *formula) loadWide(t *tensor.Tensor) term { return f.load(t).cast(ir.Wid
 
 // loadAs returns an element of t, which must have dtype dt or be a Scalar.
 func (f *formula) loadAs(t *tensor.Tensor, dt dtype.DType) term {
+	if t.DType() != dt && !isScalar(t) {
+		x := f.load(t)
+		f.check(dtypeError("dtypes differ: %v and %v", dt, t.DType()))
+		return x
+	}
 	if v, ok := core(t).Constant(); ok {
 		f.broadcastWith(shapeOf(t))
 		return f.constant(dt, v)
 	}
-	x := f.load(t)
-	if t.DType() != dt {
-		f.check(dtypeError("dtypes differ: %v and %v", dt, t.DType()))
-	}
-	return x
+	return f.load(t)
 }
 
 func (f *formula) constant(dt dtype.DType, v float64) term {
-	if !element.Holds(dt, v) {
-		f.check(dtypeError("%v cannot hold the value %v", dt, v))
-	}
+	f.check(checkHolds(dt, v))
 	return term{f, f.builder.Const(dt, v)}
 }
 
-// commonDType returns the dtype of the first of ts that is not a Scalar.
-func commonDType(ts ...*tensor.Tensor) dtype.DType {
-	for _, t := range ts {
-		if _, scalar := core(t).Constant(); !scalar {
-			return t.DType()
-		}
+func checkHolds(dt dtype.DType, v float64) error {
+	if !element.Holds(dt, v) {
+		return dtypeError("%v cannot hold the value %v", dt, v)
 	}
-	return dtype.F32
+	return nil
 }
 
 func (x term) dtype() dtype.DType { return x.f.builder.DType(x.node) }

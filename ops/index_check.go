@@ -62,7 +62,7 @@ func checkIndexable(size int) error {
 
 // integers returns t, which must hold integers, or a Scalar as an int32.
 func (s *Scope) integers(t *tensor.Tensor) *tensor.Tensor {
-	if _, ok := core(t).Constant(); ok {
+	if isScalar(t) {
 		return s.adapt(t, dtype.I32)
 	}
 	return resultOrError(t, checkDType(ir.Integers, t.DType()))

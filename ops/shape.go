@@ -6,7 +6,6 @@ import (
 	"slices"
 
 	"github.com/weftgpu/weft/dtype"
-	"github.com/weftgpu/weft/internal/core/element"
 	"github.com/weftgpu/weft/internal/core/ir"
 	"github.com/weftgpu/weft/internal/core/layout"
 	"github.com/weftgpu/weft/tensor"
@@ -20,10 +19,13 @@ func (s *Scope) Cast(x *tensor.Tensor, dt dtype.DType) *tensor.Tensor {
 		if x.DType() == dt {
 			return s.clone(x)
 		}
+		if err := checkDType(ir.Any, dt); err != nil {
+			return fail(err)
+		}
 		var f formula
-		f.check(checkDType(ir.Any, dt))
-		if v, ok := core(x).Constant(); ok && (dt.IsFloat() || element.Holds(dt, v)) {
-			return s.evaluate(f.loadAs(x, dt))
+		if v, ok := core(x).Constant(); ok { // not by way of float32, which would round it
+			f.broadcastWith(shapeOf(x))
+			return s.evaluate(term{&f, f.builder.Const(dt, v)})
 		}
 		return s.evaluate(f.load(x).cast(dt))
 	})

@@ -7,6 +7,9 @@ import (
 
 func (s *Scope) unary(name string, fn ir.Func, x *tensor.Tensor) *tensor.Tensor {
 	return s.op(name, x).result(func() *tensor.Tensor {
+		if isConstant(x) {
+			return foldFunc(fn, x)
+		}
 		var f formula
 		return s.evaluate(f.load(x).apply(fn))
 	})

@@ -149,6 +149,7 @@ func broadcastCases(t *table) {
 			x, three := c.edgy(dense, dt, 5, 13), reference.New(dt, nil, -3)
 			c.want(reference.Div.Of(x.ref, three)).from(c.s.Div(x.dev, c.s.Scalar(-3)))
 			c.want(reference.Sub.Of(three, x.ref)).from(c.s.Sub(c.s.Scalar(-3), x.dev))
+			c.want(reference.Mul.Of(x.ref, three)).from(c.s.Mul(x.dev, c.s.Neg(c.s.Add(c.s.Scalar(2.5), c.s.Scalar(0.5)))))
 		})
 	}
 	t.add("Pow/constant powers", func(c *check) {
