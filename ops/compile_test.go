@@ -1,6 +1,7 @@
 package ops_test
 
 import (
+	"fmt"
 	"slices"
 	"strings"
 	"testing"
@@ -163,13 +164,28 @@ func TestCompileRefusesFunctionsThatLookAtValues(t *testing.T) {
 	expectError(t, s.Neg(leaked).Err(), tensor.ErrArgument)
 }
 
+func TestPrintingInsideAProgramShowsShapes(t *testing.T) {
+	s := scope(t, testenv.CPU(t))
+	weight, printed := vector(s, 2), ""
+	p := compile(t, func(s *ops.Scope, in ...*tensor.Tensor) *tensor.Tensor {
+		y := s.Mul(in[0], weight)
+		printed += fmt.Sprintf("%v %.2f %s %v", in[0], y.Unsqueeze(0), s.Less(y, y), weight)
+		return y
+	})
+	expect(t, p.Run(s, vector(s, 1, 2))[0], 2, 4)
+	expect(t, p.Run(s, vector(s, 3, 4))[0], 6, 8)
+	if want := "<f32[2] being compiled> <f32[1 2] being compiled> <bool[2] being compiled> [2.]"; printed != want {
+		t.Errorf("printed %q, want %q", printed, want)
+	}
+}
+
 func TestRefusedProgramsFailTheirDestinations(t *testing.T) {
 	s := scope(t, testenv.CPU(t))
 	total, x := vector(s, 0), vector(s, 1)
 	p := ops.Compile(func(s *ops.Scope, in ...*tensor.Tensor) tensors {
 		must(t, s.AddAssign(total, in[0]))
 		must(t, s.Assign(in[0], s.Scalar(0)))
-		_ = in[0].String()
+		_ = readError(t, in[0])
 		return nil
 	})
 	defer p.Close()

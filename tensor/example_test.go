@@ -28,10 +28,12 @@ func Example() {
 		log.Fatal(err)
 	}
 	fmt.Println(x.T())
+	fmt.Printf("%.2f\n", x.Select(1, -1))
 	fmt.Println(tensor.Read[float32](ctx, x.Select(0, -1)))
 	// Output:
 	// [[-1.  -4. ]
 	//  [ 2.   5. ]
 	//  [ 3.   6.5]]
+	// [3.00 6.50]
 	// [-4 5 6.5] <nil>
 }

@@ -14,12 +14,13 @@ import (
 // printPrecision is the most digits that an array shows after the point.
 const printPrecision = 8
 
+// formatScalar prints a tensor of rank 0, for which NumPy has rules of its own.
 func formatScalar(d dtype.DType, data []byte) string {
 	if !d.IsFloat() {
-		return formatWhole(d, data)
+		return formatIntegerOrBool(d, data)
 	}
 	v := element.Get(d, data)
-	if text, ok := formatSpecial(v); ok {
+	if text, ok := formatNonFinite(v); ok {
 		return text
 	}
 	if size := math.Abs(v); size != 0 && (size < 1e-4 || size >= positionalLimit(d, 1e16)) {
@@ -45,7 +46,7 @@ func positionalLimit(d dtype.DType, forFloat64 float64) float64 {
 	}
 }
 
-func formatWhole(d dtype.DType, data []byte) string {
+func formatIntegerOrBool(d dtype.DType, data []byte) string {
 	switch v := element.Int(d, data); {
 	case d != dtype.Bool:
 		return strconv.FormatInt(v, 10)
@@ -56,14 +57,14 @@ func formatWhole(d dtype.DType, data []byte) string {
 	}
 }
 
-func formatSpecial(v float64) (text string, ok bool) {
-	if finite(v) {
+func formatNonFinite(v float64) (text string, ok bool) {
+	if isFinite(v) {
 		return "", false
 	}
 	return strings.TrimPrefix(strings.ToLower(fmt.Sprint(v)), "+"), true
 }
 
-func finite(v float64) bool { return !math.IsNaN(v) && !math.IsInf(v, 0) }
+func isFinite(v float64) bool { return !math.IsNaN(v) && !math.IsInf(v, 0) }
 
 // shortest returns the number with the fewest decimal digits that d stores as v.
 func shortest(d dtype.DType, v float64) float64 {
@@ -84,40 +85,49 @@ func formatCells(d dtype.DType, data []byte) []string {
 		if d.IsFloat() {
 			floats = append(floats, element.Get(d, item))
 		} else {
-			cells = append(cells, formatWhole(d, item))
+			cells = append(cells, formatIntegerOrBool(d, item))
 		}
 	}
 	if d.IsFloat() {
 		cells = formatFloats(d, floats)
 	}
-	width := 0
+	width := widest(cells)
 	if d == dtype.Bool {
 		width = len("False")
 	}
+	return pad(cells, width)
+}
+
+func widest(cells []string) (width int) {
 	for _, cell := range cells {
 		width = max(width, len(cell))
 	}
+	return width
+}
+
+// pad aligns the cells to the right of a width, or to the left of a negative one.
+func pad(cells []string, width int) []string {
 	for i, cell := range cells {
 		cells[i] = fmt.Sprintf("%*s", width, cell)
 	}
 	return cells
 }
 
-// formatFloats gives the values one notation and as many places after the
-// point as the neediest has, so that their points line up.
+// formatFloats gives all the values one notation and one number of places after
+// the point, the most that any needs, so that their points line up.
 func formatFloats(d dtype.DType, values []float64) []string {
 	notation := notationFor(d, values)
 	places := make([]int, len(values))
 	for i, v := range values {
-		if finite(v) {
+		if isFinite(v) {
 			places[i] = placesFor(shortest(d, v), notation)
 		}
 	}
 	most := slices.Max(places)
 	cells := make([]string, len(values))
 	for i, v := range values {
-		switch text, special := formatSpecial(v); {
-		case special:
+		switch text, nonFinite := formatNonFinite(v); {
+		case nonFinite:
 			cells[i] = text
 		case notation == 'e':
 			cells[i] = fmt.Sprintf("%#.*e", most, v)
@@ -128,10 +138,11 @@ func formatFloats(d dtype.DType, values []float64) []string {
 	return cells
 }
 
+// notationFor chooses between 'e' and 'f' by NumPy's rule.
 func notationFor(d dtype.DType, values []float64) byte {
 	least, greatest := math.Inf(1), 0.0
 	for _, v := range values {
-		if finite(v) && v != 0 {
+		if isFinite(v) && v != 0 {
 			least, greatest = min(least, math.Abs(v)), max(greatest, math.Abs(v))
 		}
 	}
@@ -141,6 +152,7 @@ func notationFor(d dtype.DType, values []float64) byte {
 	return 'f'
 }
 
+// placesFor returns how many digits v needs after the point, up to printPrecision.
 func placesFor(v float64, notation byte) int {
 	fraction := func(precision int) string {
 		digits, _, _ := strings.Cut(strconv.FormatFloat(v, notation, precision, 64), "e")

@@ -75,6 +75,12 @@ func (t *Tensor) DType() dtype.DType { return t.orNone().view.DType }
 // Constant returns the value of a tensor made by [Device.Constant].
 func (t *Tensor) Constant() (v float64, ok bool) { return t.orNone().value, t.orNone().constant }
 
+// Traced reports whether t stands for values that only a run of a program has.
+func (t *Tensor) Traced() bool {
+	l := t.orNone().lease
+	return l != nil && l.storage.trace != nil
+}
+
 // Signature returns t's dtype and shape, as in "f32[2 3]".
 func (t *Tensor) Signature() string { return fmt.Sprintf("%v%v", t.DType(), t.Layout().Shape()) }
 
