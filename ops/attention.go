@@ -98,7 +98,7 @@ func newAttention(q, k, v *tensor.Tensor, opts *AttentionOptions) (a attention, 
 	if mask := opts.Mask; mask != nil && mask.DType() != dtype.Bool && checkMixable(ir.Floats, q, mask) != nil {
 		return a, dtypeError("the mask must be bool or a float that mixes with %v, not %v", q.DType(), mask.DType())
 	}
-	return a, nil
+	return a, checkBroadcasts("the mask", opts.Mask, "the scores", a.shape(q.Dim(-2), k.Dim(-2)))
 }
 
 func (a *attention) shape(trailing ...int) []int { return slices.Concat(a.heads, trailing) }
@@ -161,7 +161,7 @@ func (s *Scope) keyLimit(queries, keys int, opts *AttentionOptions) (limit *tens
 	if length == nil {
 		end = f.constant(dtype.I32, float64(keys))
 	} else {
-		length = s.integers(length)
+		length = s.integers("the key length", length)
 		if err := firstFailure(length); err != nil {
 			return fail(err), check
 		}

@@ -32,7 +32,7 @@ type ConvOptions struct {
 // axis may be left out. Other orders of axes are views: for NHWC pass
 // x.Permute(0, 3, 1, 2). The dtypes are floats, which mix as in [Scope.Gemm].
 func (s *Scope) Conv2D(x, w *tensor.Tensor, opts ConvOptions) *tensor.Tensor {
-	return s.op("Conv2D", append(nonNil(opts.Bias), x, w)...).result(func() *tensor.Tensor {
+	return s.op("Conv2D", convOperands(x, w, opts.Bias)...).result(func() *tensor.Tensor {
 		c, err := newConv(x, w, &opts)
 		if err != nil {
 			return fail(err)
@@ -55,7 +55,7 @@ type Conv1DOptions struct {
 
 // Conv1D slides the filters w [O, C/Groups, K] over the signals x [N, C, L].
 func (s *Scope) Conv1D(x, w *tensor.Tensor, opts Conv1DOptions) *tensor.Tensor {
-	return s.op("Conv1D", append(nonNil(opts.Bias), x, w)...).result(func() *tensor.Tensor {
+	return s.op("Conv1D", convOperands(x, w, opts.Bias)...).result(func() *tensor.Tensor {
 		if x.Rank() < 2 || x.Rank() > 3 || w.Rank() != 3 {
 			return fail(shapeError("needs signals [N C L] and filters [O C K], not %v and %v", x.Shape(), w.Shape()))
 		}
@@ -64,6 +64,10 @@ func (s *Scope) Conv1D(x, w *tensor.Tensor, opts Conv1DOptions) *tensor.Tensor {
 			Groups: opts.Groups, Alpha: opts.Alpha, Bias: opts.Bias, Activation: opts.Activation,
 		}).Squeeze(-2)
 	})
+}
+
+func convOperands(x, w, bias *tensor.Tensor) []*tensor.Tensor {
+	return append([]*tensor.Tensor{x, w}, nonNil(bias)...)
 }
 
 // A conv is a checked convolution, with its operands as ir.Conv wants them.

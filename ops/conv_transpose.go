@@ -26,7 +26,7 @@ type ConvTransposeOptions struct {
 // ConvTranspose2D spreads each pixel of x [N, C, H, W] through the filters w
 // [C, O/Groups, KH, KW], as PyTorch's conv_transpose2d does.
 func (s *Scope) ConvTranspose2D(x, w *tensor.Tensor, opts ConvTransposeOptions) *tensor.Tensor {
-	return s.op("ConvTranspose2D", append(nonNil(opts.Bias), x, w)...).result(func() *tensor.Tensor {
+	return s.op("ConvTranspose2D", convOperands(x, w, opts.Bias)...).result(func() *tensor.Tensor {
 		c, win, err := newTransposedConv(x, w, &opts)
 		if err != nil {
 			return fail(err)

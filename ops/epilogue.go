@@ -25,14 +25,14 @@ const (
 var activations = [...]ir.Func{ReLU: ir.ReLU, GELU: ir.GELU, GELUTanh: ir.GELUTanh, SiLU: ir.SiLU}
 
 // An epilogue is what a Gemm or a convolution does to each sum of products:
-// activation(alpha·scales·sum + beta·c + bias). Its tensors may be nil, and
+// activation(alpha·scaleA·scaleB·sum + beta·c + bias). Its tensors may be nil, and
 // broadcast to the result.
 type epilogue struct {
-	alpha      *float64
-	scales     []*tensor.Tensor
-	beta       float64
-	c, bias    *tensor.Tensor
-	activation Activation
+	alpha          *float64
+	scaleA, scaleB *tensor.Tensor
+	beta           float64
+	c, bias        *tensor.Tensor
+	activation     Activation
 }
 
 // call returns the op that writes the epilogue of a product of a and b to
@@ -48,28 +48,30 @@ func (e *epilogue) call(kind ir.Kind, dst, a, b *tensor.Tensor, lift func(*tenso
 		factors, f.first = cores(a, b), 2
 		sum = term{&f, f.builder.Add(ir.Node{Func: ir.Acc, DType: wide})}
 	}
-	result := e.apply(sum, dst.DType())
+	result := e.apply(sum, dst)
 	if f.err != nil {
 		return engine.Call{}, f.err
-	}
-	if _, err := f.shape.BroadcastTo(shapeOf(dst)...); err != nil {
-		return engine.Call{}, err
 	}
 	call := result.call(kind, shapeOf(dst), lift(dst))
 	call.In = slices.Concat(factors, mapSlice(call.In, func(t *engine.Tensor) *engine.Tensor { return core(lift(public(t))) }))
 	return call, nil
 }
 
-func (e *epilogue) apply(y term, dt dtype.DType) term {
-	f := y.f
+// apply returns the element of dst that comes of the sum y.
+func (e *epilogue) apply(y term, dst *tensor.Tensor) term {
+	f, dt := y.f, dst.DType()
 	if dt.IsFloat() && !y.dtype().IsFloat() {
 		y = y.cast(ir.Wide(dt))
 	}
-	load := func(t *tensor.Tensor) term {
-		if !isScalar(t) && ir.Wide(t.DType()) == y.dtype() {
-			return f.loadWide(t)
+	load := func(name string, t *tensor.Tensor) term {
+		f.check(checkBroadcasts(name, t, "the result", shapeOf(dst)))
+		if isScalar(t) {
+			return f.loadAs(t, y.dtype())
 		}
-		return f.loadAs(t, y.dtype())
+		if ir.Wide(t.DType()) != y.dtype() {
+			f.check(dtypeError("%s is %v, which does not mix with sums in %v", name, t.DType(), y.dtype()))
+		}
+		return f.loadWide(t)
 	}
 	scaled := func(x term, by float64) term {
 		if by == 1 {
@@ -80,14 +82,17 @@ func (e *epilogue) apply(y term, dt dtype.DType) term {
 	if e.alpha != nil {
 		y = scaled(y, *e.alpha)
 	}
-	for _, scale := range e.scales {
-		y = y.mul(load(scale))
+	if e.scaleA != nil {
+		y = y.mul(load("ScaleA", e.scaleA))
+	}
+	if e.scaleB != nil {
+		y = y.mul(load("ScaleB", e.scaleB))
 	}
 	if e.beta != 0 {
-		y = y.add(scaled(load(e.c), e.beta))
+		y = y.add(scaled(load("C", e.c), e.beta))
 	}
 	if e.bias != nil {
-		y = y.add(load(e.bias))
+		y = y.add(load("the bias", e.bias))
 	}
 	if e.activation < 0 || int(e.activation) >= len(activations) {
 		f.check(argumentError("there is no activation %d", e.activation))
@@ -95,19 +100,6 @@ func (e *epilogue) apply(y term, dt dtype.DType) term {
 		y = y.apply(activations[e.activation])
 	}
 	return y.cast(dt)
-}
-
-// checkMixable checks that two factors have their products summed in one type.
-func checkMixable(class ir.Class, a, b *tensor.Tensor) error {
-	for _, t := range [...]*tensor.Tensor{a, b} {
-		if err := checkDType(class, t.DType()); err != nil {
-			return err
-		}
-	}
-	if ir.Wide(a.DType()) != ir.Wide(b.DType()) {
-		return dtypeError("cannot multiply %v by %v", a.DType(), b.DType())
-	}
-	return nil
 }
 
 // productDType returns the default dtype of a product of a and b.

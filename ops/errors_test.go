@@ -46,6 +46,37 @@ func TestErrorsNameTheOpTheShapesAndTheLine(t *testing.T) {
 	}
 }
 
+func TestErrorsNameTheOperandAtFault(t *testing.T) {
+	s := scope(t, testenv.CPU(t))
+	x, n, long := s.Zeros(dtype.F32, 3, 3), s.Zeros(dtype.I32, 3), s.Zeros(dtype.F32, 4)
+	image, filter := x.Unsqueeze(0), x.Unsqueeze(0, 1)
+	for _, c := range []struct {
+		y    *tensor.Tensor
+		want string
+	}{
+		{s.MatMul(x, s.Cast(x, dtype.BF16)), "dtypes differ: f32 and bf16, which Gemm can mix;"},
+		{s.MatMul(x, n), "dtypes differ: f32 and i32;"},
+		{s.Attention(x, x, x, ops.AttentionOptions{Mask: n}), "the mask must be bool or a float that mixes with f32, not i32"},
+		{s.Attention(x, x, x, ops.AttentionOptions{Mask: long}), "the mask has shape [4], which does not broadcast to the scores, [3 3]"},
+		{s.Attention(x, x, x, ops.AttentionOptions{KeyLength: long}), "the key length must have an integer dtype, not f32"},
+		{s.Gather(x, 0, x), "the index must have an integer dtype, not f32"},
+		{s.Gemm(x, x, ops.GemmOptions{ScaleB: n}), "ScaleB is i32, which does not mix with sums in f32"},
+		{s.Gemm(x, x, ops.GemmOptions{Beta: 1, C: long}), "C has shape [4], which does not broadcast to the result, [3 3]"},
+		{s.Linear(x, x, n), "the bias is i32, which does not mix with sums in f32"},
+		{s.Conv2D(image, filter, ops.ConvOptions{Bias: index(s, 1)}), "given f32[1 3 3], f32[1 1 3 3], i32[1]"},
+		{s.LayerNorm(x, ops.NormOptions{Weight: n}), "the weight must be a float that mixes with f32, not i32"},
+		{s.RMSNorm(x, ops.NormOptions{Bias: long}), "the bias has shape [4], which does not broadcast to the input, [3 3]"},
+		{s.BatchNorm(x, x.Select(0, 0), n, ops.NormOptions{}), "the variance must be a float that mixes with f32, not i32"},
+		{s.Flatten(x, 1, 0), "axis 1 comes after axis 0 in shape [3 3]"},
+		{s.Linear(x, long.Unsqueeze(0), nil), "needs x [... In] and a weight [Out In], not [3 3] and [1 4]"},
+		{s.Linear(x, x, long), "a bias of shape [4] does not fit a weight of shape [3 3]"},
+	} {
+		if err := c.y.Err(); err == nil || !strings.Contains(err.Error(), c.want) {
+			t.Errorf("got  %v\nwant %s", err, c.want)
+		}
+	}
+}
+
 func TestScopeKeepsItsFirstError(t *testing.T) {
 	s := scope(t, testenv.CPU(t))
 	must(t, s.Err())

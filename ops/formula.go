@@ -114,18 +114,6 @@ func (x term) squared() term    { return x.mul(x) }
 // where returns a where the condition x holds, else b.
 func (x term) where(a, b term) term { return x.apply(ir.Where, a, b) }
 
-// checkDType returns the error for a dtype that is not in a class.
-func checkDType(class ir.Class, dt dtype.DType) error {
-	if class.Has(dt) {
-		return nil
-	}
-	wanted := map[ir.Class]string{
-		ir.Floats: "a float dtype", ir.Integers: "an integer dtype", ir.Bools: "bool",
-		ir.Numbers: "a float or integer dtype", ir.Bits: "an integer dtype or bool", ir.Any: "a dtype",
-	}
-	return dtypeError("needs %s, not %v", wanted[class], dt)
-}
-
 // call returns the op with expression x, on its inputs broadcast to a shape.
 // That uses the formula up.
 func (x term) call(kind ir.Kind, shape []int, out *tensor.Tensor) engine.Call {

@@ -90,16 +90,6 @@ func resultOrError(t *tensor.Tensor, err error) *tensor.Tensor {
 	return t
 }
 
-func shapeError(format string, args ...any) error { return layout.Errorf(format, args...) }
-
-func dtypeError(format string, args ...any) error {
-	return engine.Errorf(engine.ErrDType, format, args...)
-}
-
-func argumentError(format string, args ...any) error {
-	return engine.Errorf(engine.ErrArgument, format, args...)
-}
-
 // empty returns a dense temporary of arbitrary contents.
 func (s *Scope) empty(dt dtype.DType, shape ...int) *tensor.Tensor {
 	return public(s.core().Empty(dt, shape...))

@@ -59,10 +59,14 @@ type GemmOptions struct {
 // a transpose and Narrow for a leading dimension.
 func (s *Scope) MatMul(a, b *tensor.Tensor) *tensor.Tensor {
 	return s.op("MatMul", a, b).result(func() *tensor.Tensor {
-		if a.DType() != b.DType() {
+		switch {
+		case a.DType() == b.DType():
+			return s.gemm(a, b, &GemmOptions{})
+		case checkMixable(ir.Numbers, a, b) == nil:
+			return fail(dtypeError("dtypes differ: %v and %v, which Gemm can mix", a.DType(), b.DType()))
+		default:
 			return fail(dtypeError("dtypes differ: %v and %v", a.DType(), b.DType()))
 		}
-		return s.gemm(a, b, &GemmOptions{})
 	})
 }
 
@@ -90,11 +94,11 @@ func (s *Scope) submit(call engine.Call, err error) error {
 }
 
 func (o *GemmOptions) operands(a, b *tensor.Tensor) []*tensor.Tensor {
-	operands := append([]*tensor.Tensor{a, b}, nonNil(o.Bias, o.ScaleA, o.ScaleB)...)
-	if o.Beta != 0 {
-		operands = append(operands, nonNil(o.C)...)
+	c := o.C
+	if o.Beta == 0 { // it is not read, and so may even have failed
+		c = nil
 	}
-	return operands
+	return append([]*tensor.Tensor{a, b}, nonNil(c, o.Bias, o.ScaleA, o.ScaleB)...)
 }
 
 func (o *GemmOptions) algorithm() (string, error) {
@@ -168,7 +172,7 @@ func (m *matmul) call(dst *tensor.Tensor, opts *GemmOptions) (engine.Call, error
 		return engine.Call{}, argumentError("Beta is %v and there is no C", opts.Beta)
 	}
 	e := epilogue{
-		alpha: opts.Alpha, scales: nonNil(opts.ScaleA, opts.ScaleB), beta: opts.Beta,
+		alpha: opts.Alpha, scaleA: opts.ScaleA, scaleB: opts.ScaleB, beta: opts.Beta,
 		c: opts.C, bias: opts.Bias, activation: opts.Activation,
 	}
 	call, err := e.call(ir.Gemm{}, dst, m.a, m.b, func(t *tensor.Tensor) *tensor.Tensor { return t.Unsqueeze(m.missing...) })

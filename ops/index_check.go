@@ -60,17 +60,20 @@ func checkIndexable(size int) error {
 	return nil
 }
 
-// integers returns t, which must hold integers, or a Scalar as an int32.
-func (s *Scope) integers(t *tensor.Tensor) *tensor.Tensor {
+// integers returns the operand t, which must hold integers, or a Scalar as an int32.
+func (s *Scope) integers(name string, t *tensor.Tensor) *tensor.Tensor {
 	if isScalar(t) {
 		return s.adapt(t, dtype.I32)
 	}
-	return resultOrError(t, checkDType(ir.Integers, t.DType()))
+	if !t.DType().IsInteger() {
+		return fail(dtypeError("%s must have an integer dtype, not %v", name, t.DType()))
+	}
+	return t
 }
 
 // checkIndices returns a user's indices into an axis of a given size.
 func (s *Scope) checkIndices(index *tensor.Tensor, size int) checkedIndex {
-	index = s.integers(index)
+	index = s.integers("the index", index)
 	if err := cmp.Or(firstFailure(index), checkIndexable(size)); err != nil {
 		return checkedIndex{values: fail(err)}
 	}

@@ -24,15 +24,18 @@ type NormOptions struct {
 
 func (o *NormOptions) eps() float64 { return cmp.Or(o.Eps, 1e-5) }
 
-// check checks the options, and that x's partners can be computed with it.
-func (o *NormOptions) check(x *tensor.Tensor, partners ...*tensor.Tensor) error {
+// check checks the options, and that their tensors can be computed with x.
+func (o *NormOptions) check(x *tensor.Tensor) error {
 	if !(o.Eps >= 0) {
 		return argumentError("Eps is %v", o.Eps)
 	}
-	for _, t := range append(partners, x) {
-		if err := checkMixable(ir.Floats, x, t); err != nil {
-			return err
-		}
+	return cmp.Or(checkDType(ir.Floats, x.DType()), checkMixesWith(x, "the weight", o.Weight), checkMixesWith(x, "the bias", o.Bias))
+}
+
+// checkMixesWith checks that an optional operand is a float of x's wide dtype.
+func checkMixesWith(x *tensor.Tensor, name string, t *tensor.Tensor) error {
+	if t != nil && ir.Wide(t.DType()) != ir.Wide(x.DType()) {
+		return dtypeError("%s must be a float that mixes with %v, not %v", name, x.DType(), t.DType())
 	}
 	return nil
 }
@@ -51,12 +54,15 @@ func (s *Scope) RMSNorm(x *tensor.Tensor, opts NormOptions) *tensor.Tensor {
 func (s *Scope) norm(name string, center bool, x *tensor.Tensor, opts *NormOptions) *tensor.Tensor {
 	operands := append([]*tensor.Tensor{x}, nonNil(opts.Weight, opts.Bias)...)
 	return s.op(name, operands...).alongAxis(x, -1, func(int) *tensor.Tensor {
-		if err := opts.check(x, operands[1:]...); err != nil {
+		err := cmp.Or(opts.check(x),
+			checkBroadcasts("the weight", opts.Weight, "the input", shapeOf(x)),
+			checkBroadcasts("the bias", opts.Bias, "the input", shapeOf(x)))
+		if err != nil {
 			return fail(err)
 		}
 		in := mapSlice(operands, func(t *tensor.Tensor) *tensor.Tensor { return s.widened(t).BroadcastTo(shapeOf(x)...) })
 		out := s.empty(ir.Wide(x.DType()), shapeOf(x)...)
-		err := s.run(ir.Norm{Center: center, Weight: opts.Weight != nil, Bias: opts.Bias != nil, Eps: opts.eps()}, out, in...)
+		err = s.run(ir.Norm{Center: center, Weight: opts.Weight != nil, Bias: opts.Bias != nil, Eps: opts.eps()}, out, in...)
 		if errors.Is(err, backend.ErrDecompose) {
 			err = s.normInSteps(center, out, in[0], opts)
 		}
@@ -91,7 +97,7 @@ func (s *Scope) BatchNorm(x, mean, variance *tensor.Tensor, opts NormOptions) *t
 	perChannel := append([]*tensor.Tensor{mean, variance}, nonNil(opts.Weight, opts.Bias)...)
 	return s.op("BatchNorm", append([]*tensor.Tensor{x}, perChannel...)...).alongAxis(x, 1, func(int) *tensor.Tensor {
 		var f formula
-		f.check(opts.check(x, perChannel...))
+		f.check(cmp.Or(opts.check(x), checkMixesWith(x, "the mean", mean), checkMixesWith(x, "the variance", variance)))
 		channels := slices.Repeat([]int{1}, x.Rank())
 		channels[1] = x.Dim(1)
 		load := func(t *tensor.Tensor) term {

@@ -75,7 +75,7 @@ type ConvPlan struct{ plan *plan }
 
 // NewConvPlan plans y = Conv2D(x, w, conv).
 func NewConvPlan(y, x, w *tensor.Tensor, conv ConvOptions, opts PlanOptions) (*ConvPlan, error) {
-	p := &plan{name: "ConvPlan", dsts: []*tensor.Tensor{y}, operands: append(nonNil(conv.Bias), x, w), opts: opts}
+	p := &plan{name: "ConvPlan", dsts: []*tensor.Tensor{y}, operands: convOperands(x, w, conv.Bias), opts: opts}
 	err := p.init(func() (engine.Call, error) {
 		c, err := newConv(x, w, &conv)
 		if err != nil {
