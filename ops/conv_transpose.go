@@ -34,8 +34,19 @@ func (s *Scope) ConvTranspose2D(x, w *tensor.Tensor, opts ConvTransposeOptions) 
 		// Outputs a stride apart see the same taps, so each such phase is an
 		// ordinary convolution, and nothing is multiplied by inserted zeros.
 		out := s.empty(productDType(x, w), c.shape...)
-		for row := range min(win.stride[0], out.Dim(-2)) {
-			for column := range min(win.stride[1], out.Dim(-1)) {
+		if out.Len() == 0 { // or failed
+			return out
+		}
+		rows, columns := win.reachedPhases(0, out.Dim(-2)), win.reachedPhases(1, out.Dim(-1))
+		if len(rows) < min(win.stride[0], out.Dim(-2)) || len(columns) < min(win.stride[1], out.Dim(-1)) {
+			blank := c // the phases that no tap reaches may be very many, and hold only the bias
+			blank.w = c.w.Narrow(-1, 0, 0)
+			if err := s.submit(blank.call(out)); err != nil {
+				return fail(err)
+			}
+		}
+		for _, row := range rows {
+			for _, column := range columns {
 				phase, dst := c, out
 				for a, r := range [2]int{row, column} {
 					dst = dst.Slice(a-2, r, math.MaxInt, win.stride[a])
@@ -76,18 +87,26 @@ func newTransposedConv(x, w *tensor.Tensor, opts *ConvTransposeOptions) (conv, w
 	return c, win, c.finish(x, groups*w.Dim(1), size, &plain)
 }
 
+// reachedPhases returns the remainders, by the stride, of the outputs on an axis
+// that some tap of a transposed convolution reaches.
+func (w *window) reachedPhases(axis, outputs int) (phases []int) {
+	stride := w.stride[axis]
+	for tap := range min(w.size[axis], stride/gcd(stride, w.dilation[axis])) { // after which they repeat
+		if r := ((tap*w.dilation[axis]-w.padding[axis][0])%stride + stride) % stride; r < outputs {
+			phases = append(phases, r)
+		}
+	}
+	return phases
+}
+
 // keepPhase narrows c to the outputs r, r+stride, ... of an axis. Output o
 // takes input i through tap k where o + pad = i·stride + k·dilation; going
 // down through the taps that allow it, i goes up by equal steps.
 func (c *conv) keepPhase(win *window, axis, r int) {
 	stride, dilation, reach := win.stride[axis], win.dilation[axis], r+win.padding[axis][0]
 	tap := win.size[axis] - 1
-	for tap >= 0 && (tap*dilation-reach)%stride != 0 {
+	for (tap*dilation-reach)%stride != 0 { // r is one of reachedPhases
 		tap--
-	}
-	if tap < 0 {
-		c.w = c.w.Narrow(axis-2, 0, 0)
-		return
 	}
 	common := gcd(stride, dilation)
 	c.w = c.w.Slice(axis-2, tap, math.MinInt, -stride/common)

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"slices"
 
+	"github.com/weftgpu/weft/internal/core/intmath"
 	"github.com/weftgpu/weft/internal/core/ir"
 	"github.com/weftgpu/weft/tensor"
 )
@@ -41,7 +42,7 @@ func (s *Scope) AvgPool2D(x *tensor.Tensor, opts PoolOptions) *tensor.Tensor {
 		}
 		var f formula
 		count := func(axis int) term {
-			taps := win.taps(axis, imageSize(x)[axis], imageSize(sums)[axis], opts.ExcludePadding)
+			taps := win.countTaps(axis, imageSize(x)[axis], imageSize(sums)[axis], opts.ExcludePadding)
 			if slices.Min(taps) == slices.Max(taps) {
 				return f.constant(sums.DType(), float64(taps[0]))
 			}
@@ -53,20 +54,18 @@ func (s *Scope) AvgPool2D(x *tensor.Tensor, opts PoolOptions) *tensor.Tensor {
 	})
 }
 
-// taps counts, for each of steps windows along an axis of an image, the taps
+// countTaps counts, for each of steps windows along an axis of an image, the taps
 // that fall on the image, or on the padded image.
-func (w *window) taps(axis, size, steps int, excludePadding bool) []int32 {
+func (w *window) countTaps(axis, size, steps int, excludePadding bool) []int32 {
 	lo, hi := -w.padding[axis][0], size+w.padding[axis][1]
 	if excludePadding {
 		lo, hi = 0, size
 	}
 	counts := make([]int32, steps)
 	for step := range counts {
-		for tap := range w.size[axis] {
-			if at := step*w.stride[axis] + tap*w.dilation[axis] - w.padding[axis][0]; lo <= at && at < hi {
-				counts[step]++
-			}
-		}
+		start := step*w.stride[axis] - w.padding[axis][0]
+		before := func(edge int) int { return min(intmath.CeilDiv(max(edge-start, 0), w.dilation[axis]), w.size[axis]) }
+		counts[step] = int32(before(hi) - before(lo))
 	}
 	return counts
 }

@@ -17,22 +17,44 @@ fn nothing() -> T {
   //#end
 }
 
+// A window's taps along one axis: where the first lies in the part of the input
+// that is bound, and how many there are. All of them lie in that part.
+struct Taps {
+  start: u32,
+  count: u32,
+}
+
+//#for A in y x
+fn taps_along_A(window: u32) -> Taps {
+  let dilation = params.dilation_A;
+  let origin = params.origin_A + window * params.stride_A; // wraps around in the padding
+  var first = params.first_tap_A;
+  if window < params.padded_A {
+    first += (dilation - 1u - origin) / dilation;
+  }
+  let start = origin + first * dilation - params.from_A;
+  if (first >= params.window_A) | (start >= params.size_A) {
+    return Taps(0u, 0u);
+  }
+  let inside = (params.size_A - start - 1u) / dilation + 1u;
+  return Taps(start, min(inside, min(params.window_A - first, params.taps_A)));
+}
+//#end
+
 @compute @workgroup_size(THREADS)
 fn main(thread: Thread) {
   let run = run_of(thread_index(thread, u32(THREADS)));
   let plane = run.row / params.out_height;
   let out_y = run.row % params.out_height;
+  let down = taps_along_y(out_y);
   for (var out_x = run.first; out_x < run.end; out_x++) {
+    let across = taps_along_x(out_x);
     var total = nothing();
-    for (var i = 0u; i < params.taps_y; i++) {
-      // A coordinate before the start wraps around, far past the end.
-      let y = params.origin_y + out_y * params.stride_y + i * params.dilation_y;
+    for (var i = 0u; i < down.count; i++) {
+      let y = down.start + i * params.dilation_y;
       var line = nothing();
-      for (var j = 0u; j < params.taps_x; j++) {
-        let x = params.origin_x + out_x * params.stride_x + j * params.dilation_x;
-        if (y < params.size_y) & (x < params.size_x) {
-          line = combine(line, get_in(plane, y, x));
-        }
+      for (var j = 0u; j < across.count; j++) {
+        line = combine(line, get_in(plane, y, across.start + j * params.dilation_x));
       }
       total = combine(total, line);
     }

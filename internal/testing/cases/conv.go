@@ -26,6 +26,8 @@ var (
 	same   = reference.Window{Padding: oneRound}
 	halved = reference.Window{Padding: oneRound, Stride: twos}
 	uneven = reference.Window{Stride: [2]int{2, 3}, Dilation: [2]int{3, 2}, Padding: [2][2]int{{0, 2}, {3, 1}}}
+
+	vastSteps = reference.Window{Stride: [2]int{vast, 1}, Dilation: [2]int{1, vast}, Padding: [2][2]int{{vast, vast}, {vast, vast}}}
 )
 
 var convs = []conv{
@@ -39,6 +41,8 @@ var convs = []conv{
 	{name: "stem", Window: reference.Window{Stride: twos, Padding: [2][2]int{threes, threes}}, taps: [2]int{7, 7}, inputs: 3, outputs: 16, image: [2]int{32, 32}},
 	{name: "uneven", Window: uneven, taps: [2]int{2, 3}},
 	{name: "padding wider than the filter", Window: reference.Window{Padding: [2][2]int{{4, 4}, {5, 5}}}, bias: true},
+	{name: "vast steps", Window: vastSteps, image: [2]int{2, 4}},
+	{name: "depthwise with vast steps", Window: vastSteps, image: [2]int{2, 4}, inputs: 3, outputs: 3, groups: 3},
 	{name: "one output", image: threes},
 	{name: "large image", Window: same, batch: 1, inputs: 2, outputs: 2, image: [2]int{131, 133}},
 	{name: "many channels", Window: same, batch: 1, inputs: 130, outputs: 35, image: [2]int{7, 7}},
@@ -152,6 +156,10 @@ func convTransposeCases(t *table) {
 	} {
 		t.add(name("ConvTranspose2D", v.name), v.complete().transposed)
 	}
+	t.add("ConvTranspose2D/vast stride", conv{ // all but one of its 65,537 phases are blank
+		Window: reference.Window{Stride: [2]int{1, 1<<16 + 1}}, bias: true,
+		batch: 1, inputs: 2, outputs: 1, image: [2]int{1, 2}, taps: [2]int{1, 1},
+	}.complete().transposed)
 }
 
 func (v conv) transposed(c *check) {

@@ -1,11 +1,15 @@
 package plan
 
 import (
+	"github.com/weftgpu/weft/internal/core/intmath"
 	"github.com/weftgpu/weft/internal/core/ir"
 )
 
 // pool covers the space [..., OH, OW, KH, KW]. A window that is too large for
 // one thread or one binding is folded into the output in several dispatches.
+//
+// Each window's taps are counted from the first that is not in the padding before
+// the image, so KH and KW are at most the image's size, however large the window.
 func (b *builder) pool(kind ir.Pool) {
 	b.needArithmetic(b.out[0].DType)
 	views := []view{b.out[0], b.in[0]}
@@ -15,7 +19,11 @@ func (b *builder) pool(kind ir.Pool) {
 		loops = x.size[lead+2] * (x.size[lead+3] + 2)
 		return b.sweep(out.Rank, 1, loops), loops
 	}
-	s := space{dims: append(out.rowsOf(out.Dim(-1)), kind.Size[:]...), demand: func(x box) demand {
+	dims := out.rowsOf(out.Dim(-1))
+	for i, size := range kind.Size {
+		dims = append(dims, min(size, intmath.CeilDiv(in.Dims[lead+i], kind.Dilation[i])))
+	}
+	s := space{dims: dims, demand: func(x box) demand {
 		sweep, loops := sweepOf(x)
 		part, _ := tapped(in, kind.Window, x)
 		d := sweep.demand(x.size[:out.Rank], []view{x.of(out), part}, loops)
@@ -33,6 +41,10 @@ func (b *builder) pool(kind ir.Pool) {
 		_, spans := tapped(in, kind.Window, x)
 		for i, axis := range [...]string{"y", "x"} {
 			k.param("origin_"+axis, spans[i].origin)
+			k.param("padded_"+axis, spans[i].padded)
+			k.param("from_"+axis, spans[i].from)
+			k.param("window_"+axis, kind.Size[i])
+			k.param("first_tap_"+axis, x.start[lead+2+i])
 			k.param("size_"+axis, spans[i].size)
 			k.param("stride_"+axis, kind.Stride[i])
 			k.param("dilation_"+axis, kind.Dilation[i])
@@ -46,8 +58,11 @@ func (b *builder) pool(kind ir.Pool) {
 }
 
 // A tapSpan is the stretch of one axis of the input that a box's taps fall on.
-// It may be empty, and the first tap, at origin, may lie before it.
-type tapSpan struct{ origin, size int }
+type tapSpan struct {
+	from, size int // of the stretch, which may be empty
+	origin     int // where the box's first window starts; negative in the padding
+	padded     int // how many of its windows start in the padding
+}
 
 // tapped cuts the input to what a box of a pool reads, or to a single element
 // on an axis where that is nothing.
@@ -57,10 +72,22 @@ func tapped(in view, w ir.Window, x box) (view, [2]tapSpan) {
 	in = box{x.start[:lead], x.size[:lead]}.of(in)
 	for i := range spans {
 		out, tap := lead+i, lead+2+i
-		first := x.start[out]*w.Stride[i] + x.start[tap]*w.Dilation[i] - w.Pad[i]
-		last := first + (x.size[out]-1)*w.Stride[i] + (x.size[tap]-1)*w.Dilation[i]
-		from := max(0, min(first, in.Dims[out]-1))
-		spans[i] = tapSpan{first - from, max(0, min(last+1, in.Dims[out])-from)}
+		stride, dilation, windows := w.Stride[i], w.Dilation[i], x.size[out]
+		origin := x.start[out]*stride - w.Pad[i]
+		padded := min(intmath.CeilDiv(max(-origin, 0), stride), windows)
+		// The range of the windows' first taps. For one that starts in the padding,
+		// that lies within a dilation of the image's edge.
+		first, last := origin, origin+(windows-1)*stride
+		if padded > 0 && windows == 1 {
+			first = (origin%dilation + dilation) % dilation
+			last = first
+		} else if padded > 0 {
+			first, last = 0, max(last, dilation-1)
+		}
+		first += x.start[tap] * dilation
+		last += (x.start[tap] + x.size[tap] - 1) * dilation
+		from := min(first, in.Dims[out]-1)
+		spans[i] = tapSpan{from: from, size: max(0, min(last+1, in.Dims[out])-from), origin: origin, padded: padded}
 		in = in.cut(out, from, max(spans[i].size, 1))
 	}
 	return in, spans

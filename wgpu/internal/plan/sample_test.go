@@ -217,8 +217,12 @@ func (s *sample) drawPool() {
 	kind, out := ir.Pool{Fold: pick(s, ir.FoldSum, ir.FoldMax)}, slices.Clone(shape)
 	for i := range 2 {
 		a := len(shape) - 2 + i
-		kind.Size[i], kind.Stride[i], kind.Dilation[i], kind.Pad[i] = pick(s, 1, 2, 3, shape[a]), 1+s.IntN(3), 1+s.IntN(2), s.IntN(4)-1
+		kind.Size[i], kind.Stride[i], kind.Dilation[i], kind.Pad[i] = pick(s, 1, 2, 3, shape[a]), 1+s.IntN(3), 1+s.IntN(3), s.IntN(4)-1
 		out[a] = max(shape[a]-kind.Size[i], 0)/kind.Stride[i] + 1 + s.IntN(2)
+		if s.IntN(4) == 0 { // most of each window lies in the padding
+			const more = 1 << 28
+			kind.Size[i], kind.Pad[i] = kind.Size[i]+more, kind.Pad[i]+more*kind.Dilation[i]
+		}
 	}
 	s.op.Kind = kind
 	s.in(d, shape, s.small)

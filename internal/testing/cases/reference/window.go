@@ -1,6 +1,9 @@
 package reference
 
-import "math"
+import (
+	"math"
+	"sort"
+)
 
 // A Window says how a filter steps over the last two axes of an image.
 // Strides and dilations of 0 count as 1.
@@ -73,7 +76,7 @@ type Pool struct {
 
 // Max takes the largest element of each window, or NaN if there is one.
 func (p Pool) Max(x *Array) *Array {
-	return p.each(x, func(taps []float64, _ int) (float64, float64) {
+	return p.each(x, func(taps []float64, _ float64) (float64, float64) {
 		v := math.Inf(-1)
 		for _, tap := range taps {
 			v = max(v, tap)
@@ -84,32 +87,42 @@ func (p Pool) Max(x *Array) *Array {
 
 // Average takes the mean of each window.
 func (p Pool) Average(x *Array) *Array {
-	return p.each(x, func(taps []float64, padded int) (float64, float64) {
-		if !p.ExcludePadding {
-			taps = append(taps, make([]float64, padded-len(taps))...)
+	return p.each(x, func(taps []float64, padded float64) (float64, float64) {
+		if p.ExcludePadding {
+			return mean(x.DType, taps)
 		}
-		return mean(x.DType, taps)
+		v, slack := total(x.DType, taps)
+		return v / padded, slack / padded
 	})
 }
 
 // each gives f the taps that are inside the image, and how many are inside the padded image.
-func (p Pool) each(x *Array, f func(taps []float64, padded int) (v, slack float64)) *Array {
+func (p Pool) each(x *Array, f func(taps []float64, padded float64) (v, slack float64)) *Array {
 	height, width := x.Dim(-2), x.Dim(-1)
 	shape := with(with(x.Shape, -2, p.outputs(0, height)), -1, p.outputs(1, width))
 	return Approximate(x.DType, shape, func(at []int) (float64, float64) {
+		rows, paddedRows := p.tapped(0, at[len(at)-2], height)
+		columns, paddedColumns := p.tapped(1, at[len(at)-1], width)
 		var taps []float64
-		padded := 0
-		for _, tap := range indices(p.Size[:]) {
-			row, column := p.source(0, at[len(at)-2], tap[0]), p.source(1, at[len(at)-1], tap[1])
-			if row < height+p.Padding[0][1] && column < width+p.Padding[1][1] {
-				padded++
-			}
-			if inside(row, height) && inside(column, width) {
+		for _, row := range rows {
+			for _, column := range columns {
 				taps = append(taps, x.At(with(with(at, -2, row), -1, column)...))
 			}
 		}
-		return f(taps, padded)
+		return f(taps, float64(paddedRows)*float64(paddedColumns))
 	})
+}
+
+// tapped returns which of n inputs on an axis an output reads, and how many of its
+// taps come before the end of the padding. It searches, since the taps may be very many.
+func (p Pool) tapped(axis, out, n int) (inputs []int, padded int) {
+	before := func(edge int) int {
+		return sort.Search(p.Size[axis], func(tap int) bool { return p.source(axis, out, tap) >= edge })
+	}
+	for tap, end := before(0), before(n); tap < end; tap++ {
+		inputs = append(inputs, p.source(axis, out, tap))
+	}
+	return inputs, before(n + p.Padding[axis][1])
 }
 
 // outputs adds, in ceiling mode, a last window that hangs over the end, as
