@@ -26,12 +26,17 @@ func storedCases(t *table) {
 	calls := storedCalls()
 	for _, e := range storedEntries() {
 		op, variant, _ := strings.Cut(e.name, "/")
-		call := calls[e.name]
-		if call == nil {
-			call = calls[op]
-		}
-		t.add(strings.TrimSpace(op+"/stored "+variant), func(c *check) { storedCase(c, e, call) })
+		t.add(strings.TrimSpace(op+"/stored "+variant), func(c *check) { storedCase(c, e, e.call(calls)) })
 	}
+}
+
+// call returns the entry's own call, or else that of its op.
+func (e storedEntry) call(calls map[string]storedCall) storedCall {
+	if call, ok := calls[e.name]; ok {
+		return call
+	}
+	op, _, _ := strings.Cut(e.name, "/")
+	return calls[op]
 }
 
 // storedCase allows 64 epsilons, absolute below 1 and relative above. That is
