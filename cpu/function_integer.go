@@ -145,3 +145,9 @@ func indexLoop(dst, index, size, _ unsafe.Pointer, n int) {
 		out[i] = int32(define(v, sizes[i]))
 	}
 }
+
+func highWords(dst []uint32, a []int64) {
+	for i := range dst {
+		dst[i] = uint32(a[i] >> 32)
+	}
+}

@@ -110,6 +110,9 @@ func (c *compiler) node(node ir.Node) int {
 	case ir.Random:
 		c.cost += scalarCost
 		return c.emit(randomLoop, c.stored[a], c.stored[b], c.stored[third])
+	case ir.HighWord:
+		c.widest = dtype.I64.Size()
+		return c.emit(unary(highWords), c.cast(a, dtype.I64))
 	case ir.Index:
 		c.widest = dtype.I64.Size()
 		return c.emit(indexLoop, c.cast(a, dtype.I64), c.cast(b, dtype.I64))

@@ -16,30 +16,76 @@ import (
 // first, and element i takes the leading bits of the first words for the
 // counters 2i and 2i+1. A tensor has at most 2³¹ elements.
 func (s *Scope) Uniform(dt dtype.DType, seed uint64, shape ...int) *tensor.Tensor {
-	return s.random("Uniform", dt, seed, shape, func(word func(int) term) term {
-		bits := significandBits(dt)
-		if bits <= 32 {
-			return fraction(word(0), bits, ir.Wide(dt))
-		}
-		high, low := fraction(word(0), 32, dt), fraction(word(1), bits-32, dt)
-		return high.add(low.mul(low.constant(0x1p-32)))
-	})
+	return s.random(s.op("Uniform"), dt, shape, fixedKey(seed), uniform)
 }
 
 // Normal returns floats of mean 0 and variance 1. It transforms the words
 // that [Scope.Uniform] draws, so devices agree to within rounding.
 func (s *Scope) Normal(dt dtype.DType, seed uint64, shape ...int) *tensor.Tensor {
-	return s.random("Normal", dt, seed, shape, func(word func(int) term) term {
-		bits := min(significandBits(ir.Wide(dt)), 32)
-		u, v := fraction(word(0), bits, ir.Wide(dt)), fraction(word(1), bits, ir.Wide(dt))
-		radius := u.apply(ir.Neg).apply(ir.Log1p).mul(u.constant(-2)).apply(ir.Sqrt) // Box and Muller's method
-		return radius.mul(v.mul(v.constant(2 * math.Pi)).apply(ir.Cos))
-	})
+	return s.random(s.op("Normal"), dt, shape, fixedKey(seed), normal)
 }
 
-// random fills a tensor with what draw makes of each element's two words.
-func (s *Scope) random(name string, dt dtype.DType, seed uint64, shape []int, draw func(word func(int) term) term) *tensor.Tensor {
-	return s.op(name).result(func() *tensor.Tensor {
+// UniformFrom is [Scope.Uniform] with its seed in a tensor, so that a compiled
+// function can draw anew at each run. The seed is one integer of any dtype, or a
+// Scalar, and gives the values that uint64(seed) does.
+func (s *Scope) UniformFrom(dt dtype.DType, seed *tensor.Tensor, shape ...int) *tensor.Tensor {
+	return s.random(s.op("UniformFrom", seed), dt, shape, tensorKey(seed), uniform)
+}
+
+// NormalFrom is [Scope.Normal] with its seed as in [Scope.UniformFrom].
+func (s *Scope) NormalFrom(dt dtype.DType, seed *tensor.Tensor, shape ...int) *tensor.Tensor {
+	return s.random(s.op("NormalFrom", seed), dt, shape, tensorKey(seed), normal)
+}
+
+// A randomKey returns the two words of the generator's key within a formula.
+type randomKey func(f *formula) (low, high term)
+
+func fixedKey(seed uint64) randomKey {
+	return func(f *formula) (low, high term) {
+		return f.constant(dtype.U32, float64(uint32(seed))), f.constant(dtype.U32, float64(seed>>32))
+	}
+}
+
+func tensorKey(seed *tensor.Tensor) randomKey {
+	return func(f *formula) (low, high term) {
+		dt := seed.DType()
+		if _, scalar := core(seed).Constant(); scalar {
+			dt = dtype.I64
+		}
+		if seed.Len() != 1 {
+			f.check(shapeError("the seed must be one integer, not of shape %v", seed.Shape()))
+		} else if !dt.IsInteger() {
+			f.check(dtypeError("the seed needs an integer dtype, not %v", dt))
+		}
+		value := f.loadAs(seed.Squeeze(), dt)
+		return value.cast(dtype.U32), value.apply(ir.HighWord)
+	}
+}
+
+// A distribution makes an element of some dtype from its two random words, which
+// word returns. It asks for the second only if it needs it.
+type distribution func(dt dtype.DType, word func(i int) term) term
+
+func uniform(dt dtype.DType, word func(int) term) term {
+	bits := significandBits(dt)
+	if bits <= 32 {
+		return fraction(word(0), bits, ir.Wide(dt))
+	}
+	high, low := fraction(word(0), 32, dt), fraction(word(1), bits-32, dt)
+	return high.add(low.mul(low.constant(0x1p-32)))
+}
+
+// normal is the Box-Muller transform.
+func normal(dt dtype.DType, word func(int) term) term {
+	bits := min(significandBits(ir.Wide(dt)), 32)
+	u, v := fraction(word(0), bits, ir.Wide(dt)), fraction(word(1), bits, ir.Wide(dt))
+	radius := u.apply(ir.Neg).apply(ir.Log1p).mul(u.constant(-2)).apply(ir.Sqrt)
+	return radius.mul(v.mul(v.constant(2 * math.Pi)).apply(ir.Cos))
+}
+
+// random finishes an op that fills a tensor from a distribution.
+func (s *Scope) random(op frame, dt dtype.DType, shape []int, key randomKey, draw distribution) *tensor.Tensor {
+	return op.result(func() *tensor.Tensor {
 		if err := checkDType(ir.Floats, dt); err != nil {
 			return fail(err)
 		}
@@ -51,11 +97,11 @@ func (s *Scope) random(name string, dt dtype.DType, seed uint64, shape []int, dr
 			return fail(shapeError("shape %v has more than 2³¹ elements, the most that one seed gives", shape))
 		}
 		var f formula
-		x := draw(func(i int) term {
+		low, high := key(&f)
+		x := draw(dt, func(i int) term {
 			counters := layout.Layout{Offset: i}
 			counters.Push(dense.Len(), 2)
-			counter := f.load(s.iota(dtype.U32, counters))
-			return counter.apply(ir.Random, counter.constant(float64(uint32(seed))), counter.constant(float64(seed>>32)))
+			return f.load(s.iota(dtype.U32, counters)).apply(ir.Random, low, high)
 		})
 		return view(s.evaluate(x.cast(dt)), dense)
 	})

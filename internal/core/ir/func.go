@@ -75,6 +75,10 @@ const (
 	// [-n, n). Like Cast and Where it takes I64 on devices with no I64 arithmetic.
 	Index
 
+	// HighWord is the upper 32 bits of an integer as an I64, a U32. It too takes
+	// I64 on every device.
+	HighWord
+
 	Where // Where(condition, a, b)
 
 	// Random(counter, key0, key1), all U32, is the first word of Threefry-2x32

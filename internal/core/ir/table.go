@@ -20,8 +20,8 @@ type Scalar struct {
 	Int   func(a, b int64) int64
 
 	// WGSL is the function in a shader, on the arguments A, B and C of type T.
-	// It may call whatever is under shaders/lib. Cast and Index have none, since
-	// they depend on two types.
+	// It may call whatever is under shaders/lib. Cast, Index and HighWord have
+	// none, since they depend on two types.
 	WGSL string
 }
 
@@ -108,9 +108,10 @@ var table = [NumFuncs]Scalar{
 	ShiftLeft:  binary("shift_left", "shift_left_T(A, B)", nil, func(a, b int64) int64 { return a << uint64(b) }),
 	ShiftRight: binary("shift_right", "shift_right_T(A, B)", nil, func(a, b int64) int64 { return a >> uint64(b) }),
 
-	Index:  {Name: "index", Arity: 2, Accepts: Integers, Result: dtype.I32, Int: index},
-	Where:  {Name: "where", Arity: 3, Accepts: Any, WGSL: "select(C, B, A != 0u)"},
-	Random: {Name: "random", Arity: 3, Accepts: Integers, WGSL: "threefry(A, B, C)"},
+	Index:    {Name: "index", Arity: 2, Accepts: Integers, Result: dtype.I32, Int: index},
+	HighWord: {Name: "high_word", Arity: 1, Accepts: Integers, Result: dtype.U32, Int: func(a, _ int64) int64 { return a >> 32 }},
+	Where:    {Name: "where", Arity: 3, Accepts: Any, WGSL: "select(C, B, A != 0u)"},
+	Random:   {Name: "random", Arity: 3, Accepts: Integers, WGSL: "threefry(A, B, C)"},
 }
 
 func unary(name, wgsl string, onFloat func(float64) float64, onInt func(int64) int64) Scalar {

@@ -33,7 +33,9 @@ func TestEveryOpHasCases(t *testing.T) {
 		}
 	}
 	// The random streams are Weft's own. TestThreefry ties them to published values.
-	againstStored["Uniform"], againstStored["Normal"] = true, true
+	for _, op := range []string{"Uniform", "Normal", "UniformFrom", "NormalFrom"} {
+		againstStored[op] = true
+	}
 	for _, op := range opNames() {
 		if !againstReference[op] {
 			t.Errorf("%s has no case against the reference", op)

@@ -58,4 +58,38 @@ func randomCases(t *table) {
 		t.add(name("Uniform", dt), func(c *check) { c.want(reference.Uniform(dt, seed, 7, 1031)).from(c.s.Uniform(dt, seed, 7, 1031)) })
 		t.add(name("Normal", dt), func(c *check) { c.want(reference.Normal(dt, seed, 7, 1031)).from(c.s.Normal(dt, seed, 7, 1031)) })
 	}
+	for _, o := range []struct {
+		name string
+		op   func(*ops.Scope, dtype.DType, *tensor.Tensor, ...int) *tensor.Tensor
+		ref  func(dtype.DType, uint64, ...int) *reference.Array
+	}{
+		{"UniformFrom", (*ops.Scope).UniformFrom, reference.Uniform},
+		{"NormalFrom", (*ops.Scope).NormalFrom, reference.Normal},
+	} {
+		draw := func(c *check, seed *tensor.Tensor, value int64) {
+			c.everywhere = true
+			c.want(o.ref(dtype.F32, uint64(value), 3, 43)).from(o.op(c.s, dtype.F32, seed, 3, 43))
+		}
+		t.add(name(o.name, "i64 seed"), func(c *check) {
+			const value = seed - 1<<64 // with more bits than a float64 holds
+			draw(c, ops.FromSlice(c.s, []int64{0, value}).Narrow(0, 1, 1), value)
+		})
+		t.add(name(o.name, "narrower seeds"), func(c *check) {
+			draw(c, ops.FromSlice(c.s, []int32{-7}, 1, 1), -7)
+			draw(c, ops.FromSlice(c.s, []uint32{1<<32 - 7}), 1<<32-7)
+			draw(c, ops.FromSlice(c.s, []int8{1, -7}).Select(0, 1), -7)
+		})
+		t.add(name(o.name, "Scalar seed"), func(c *check) { draw(c, c.s.Scalar(1<<50+1), 1<<50+1) })
+		t.add(name(o.name, "bad seeds"), func(c *check) {
+			for seed, cause := range map[*tensor.Tensor]error{
+				c.s.Ones(dtype.I32, 2): tensor.ErrShape,
+				c.s.Ones(dtype.I32, 0): tensor.ErrShape,
+				c.s.Ones(dtype.F32):    tensor.ErrDType,
+				c.s.Ones(dtype.Bool):   tensor.ErrDType,
+				c.s.Scalar(0.5):        tensor.ErrDType,
+			} {
+				c.refuses(o.op(c.s, dtype.F32, seed, 2), cause)
+			}
+		})
+	}
 }

@@ -37,7 +37,7 @@ func (k *kernel) fuse(name string, e ir.Expr, inputs []view, lanes int, coords .
 			f.leaves[i] = operand
 		case ir.Const, ir.Param:
 			f.leaves[i] = k.constantNode(name+"_const"+strconv.Itoa(i), n)
-		case ir.Acc, ir.Cast, ir.Where, ir.Index:
+		case ir.Acc, ir.Cast, ir.Where, ir.Index, ir.HighWord:
 		default:
 			k.needArithmetic(e[n.Args[0]].DType)
 		}
@@ -123,6 +123,8 @@ func (f *formula) value(i int, caps *Caps) string {
 	switch n.Func {
 	case ir.Cast:
 		text = caps.cast(a, from, n.DType)
+	case ir.HighWord:
+		text = caps.cast64(a, from) + ".y"
 	case ir.Index:
 		text = "index_of(" + caps.cast64(a, from) + ", " + caps.cast64(b, f.expr[n.Args[1]].DType) + ".x)"
 	default:
