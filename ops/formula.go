@@ -75,6 +75,14 @@ func (f *formula) loadAs(t *tensor.Tensor, dt dtype.DType) term {
 	return f.load(t)
 }
 
+// loadConverted returns an element of t, of any dtype, as the float dtype dt.
+func (f *formula) loadConverted(t *tensor.Tensor, dt dtype.DType) term {
+	if isScalar(t) {
+		return f.loadAs(t, dt)
+	}
+	return f.load(t).cast(dt)
+}
+
 func (f *formula) constant(dt dtype.DType, v float64) term {
 	f.check(checkHolds(dt, v))
 	return term{f, f.builder.Const(dt, v)}

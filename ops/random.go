@@ -49,7 +49,7 @@ func fixedKey(seed uint64) randomKey {
 func tensorKey(seed *tensor.Tensor) randomKey {
 	return func(f *formula) (low, high term) {
 		dt := seed.DType()
-		if _, scalar := core(seed).Constant(); scalar {
+		if isScalar(seed) {
 			dt = dtype.I64
 		}
 		if seed.Len() != 1 {

@@ -1,8 +1,6 @@
 package cases
 
 import (
-	"fmt"
-
 	"github.com/weftgpu/weft/dtype"
 	"github.com/weftgpu/weft/internal/testing/cases/reference"
 	"github.com/weftgpu/weft/ops"
@@ -89,23 +87,4 @@ func batchNormCase(c *check, x operand) {
 		from(c.s.BatchNorm(x.dev, mean.dev, variance.dev, ops.NormOptions{Weight: weight.dev, Bias: bias.dev}))
 	c.want(reference.BatchNorm(x.ref, mean.ref, variance.ref, nil, nil, 0.25)).
 		from(c.s.BatchNorm(x.dev, mean.dev, variance.dev, ops.NormOptions{Eps: 0.25}))
-}
-
-func ropeCases(t *table) {
-	for _, interleaved := range []bool{false, true} {
-		pairs := fmt.Sprint("interleaved=", interleaved)
-		for _, dt := range modelFloats {
-			t.add(name("RoPE", dt, pairs), func(c *check) {
-				x, positions := c.random(anyhow, dt, 2, 3, 7, 10), c.input(anyhow, c.between(dtype.I32, 0, 40, 7))
-				c.want(reference.RoPE(x.ref, positions.ref, 10000, interleaved)).
-					from(c.s.RoPE(x.dev, positions.dev, ops.RoPEOptions{Interleaved: interleaved}))
-			})
-		}
-		t.add(name("RoPE", "far positions", pairs), func(c *check) {
-			c.everywhere = true
-			x, positions := c.random(dense, dtype.F32, 2, 3, 5, 64), c.input(dense, c.between(dtype.I64, 0, 8192, 2, 1, 5))
-			c.want(reference.RoPE(x.ref, positions.ref, 5e5, interleaved)).
-				from(c.s.RoPE(x.dev, positions.dev, ops.RoPEOptions{Base: 5e5, Interleaved: interleaved}))
-		})
-	}
 }

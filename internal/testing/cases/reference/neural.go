@@ -89,23 +89,44 @@ func affine(weight, bias, x *Array) *Array {
 	})
 }
 
-// RoPE rotates pairs of features of x [..., L, D] by angles that grow with
-// positions [..., L]. A pair is neighbours if interleaved, else D/2 apart.
-func RoPE(x, positions *Array, base float64, interleaved bool) *Array {
-	half := x.Dim(-1) / 2
+// RoPE rotates pairs of the first Features features by angles that grow with
+// the position. A pair is neighbours if Interleaved, else Features/2 apart.
+type RoPE struct {
+	Base        float64
+	Frequencies *Array // takes the place of Base; may be nil
+	Features    int
+	Interleaved bool
+}
+
+// Of rotates x [..., L, D] for positions [..., L].
+func (o RoPE) Of(x, positions *Array) *Array {
+	half := o.Features / 2
 	return Approximate(x.DType, x.Shape, func(at []int) (float64, float64) {
 		feature := at[len(at)-1]
+		if feature >= o.Features {
+			return x.At(at...), 0
+		}
 		pair, partner := feature%half, (feature+half)%(2*half)
-		if interleaved {
+		if o.Interleaved {
 			pair, partner = feature/2, feature^1
 		}
 		own, other := x.At(at...), x.At(with(at, -1, partner)...)
 		if partner > feature {
 			other = -other
 		}
-		decay := math.Log(base) * float64(pair) / float64(half)
-		turn := positions.At(at[:len(at)-1]...) * math.Exp(-decay)
-		bound := (math.Abs(own) + math.Abs(other)) * (10 + math.Abs(turn)*(8+4*decay))
+		frequency, epsilons := o.frequency(pair)
+		turn := positions.At(at[:len(at)-1]...) * frequency
+		bound := (math.Abs(own) + math.Abs(other)) * (10 + math.Abs(turn)*epsilons)
 		return own*math.Cos(turn) + other*math.Sin(turn), Epsilon(x.DType) * bound
 	})
+}
+
+// frequency returns a pair's radians for each position, and the relative error
+// that its angles may have.
+func (o RoPE) frequency(pair int) (radians, epsilons float64) {
+	if o.Frequencies != nil {
+		return o.Frequencies.At(pair), 2
+	}
+	decay := math.Log(o.Base) * float64(pair) / float64(o.Features/2)
+	return math.Exp(-decay), 8 + 4*decay
 }
