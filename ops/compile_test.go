@@ -46,6 +46,9 @@ func TestCompileLaunches(t *testing.T) {
 		"copies": {func(s *ops.Scope, in in) *tensor.Tensor {
 			return s.Reshape(s.CumSum(s.Reshape(s.Cast(in[0], dtype.F32), 16), 0), 8, 2)
 		}, "scan"},
+		"a reader that joins axes": {func(s *ops.Scope, in in) *tensor.Tensor {
+			return s.Neg(s.Add(in[0], in[1].Select(0, 0)).View(16))
+		}, "map"},
 		"repeats": {func(s *ops.Scope, in in) *tensor.Tensor { return s.Add(s.CumSum(in[0], 0), s.CumSum(in[0], 0)) }, "scan map"},
 		"no work repeated under a broadcast": {func(s *ops.Scope, in in) *tensor.Tensor {
 			return s.Add(in[0], s.Abs(in[1].Select(0, 0)))

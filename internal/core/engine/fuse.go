@@ -19,7 +19,9 @@ func (g *graph) fuse() {
 		var fused *step
 		switch producer.kind.(type) {
 		case ir.Map:
-			fused = inline(producer, g.steps[j])
+			if fused = inline(producer, g.steps[j]); fused == nil { // the reader may have joined axes that the map needs
+				fused = extendEpilogue(producer, g.steps[j])
+			}
 		case ir.Gemm, ir.Conv:
 			fused = extendEpilogue(producer, g.steps[j])
 		}
