@@ -1,5 +1,6 @@
-// Where a thread stands when teams of threads each take one part of a row. A
-// team past the last part has no columns, but must still reach every barrier.
+// Where a thread stands when teams of threads each take one part of a row. The
+// TEAM members of a team are SPACING threads apart in one workgroup. A team past
+// the last part has no columns, but must still reach every barrier.
 struct Place {
   row: u32,
   part: u32,
@@ -9,7 +10,7 @@ struct Place {
 }
 
 fn place_of(thread: u32) -> Place {
-  let team = thread / TEAM;
+  let team = thread / (SPACING * TEAM) * SPACING + thread % SPACING;
   //#if ACROSS
   // Neighbouring rows are closer in memory than neighbouring parts.
   let row = team % params.rows;
@@ -20,5 +21,5 @@ fn place_of(thread: u32) -> Place {
   //#end
   let first = part * params.span;
   let exists = (row < params.rows) & (part < params.parts);
-  return Place(row, part, thread % TEAM, first, select(0u, min(first + params.span, params.cols), exists));
+  return Place(row, part, thread / SPACING % TEAM, first, select(0u, min(first + params.span, params.cols), exists));
 }

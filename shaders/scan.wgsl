@@ -44,7 +44,7 @@ fn main(
   let first = place.first + place.member * run;
   let end = min(first + run, place.end);
   var before = T(0);
-  //#if TEAMS != alone
+  //#if !ALONE
   before = sum_before(sum_of(place.row, first, end), local, place.member);
   //#end
   //#if TOTALS

@@ -1,36 +1,51 @@
 // team_F gives every member of a team the fold, by F, of the members' values.
 // Call it only in uniform control flow.
+//
+// A few members, the GATHERERS, each fold a SHARE of the values, and then every
+// member folds their results. So a team of any size takes two barriers, and
+// needs no subgroups. Each fold is a binary tree, whose nodes are numbered from
+// the leaves up. With two arrays, a call can follow another with no third barrier.
 
-var<workgroup> slots_F: array<T, THREADS>;
+//#if ALONE
+fn team_F(value: T, local: u32) -> T {
+  return value;
+}
+//#else
+//#let GATHERED = THREADS / SHARE
+var<workgroup> values_F: array<T, THREADS>;
+var<workgroup> gathered_F: array<T, GATHERED>;
 
 fn team_F(value: T, local: u32) -> T {
-  //#if TEAMS == alone
-  return value;
-  //#elif TEAMS == subgroup
-  // The team is the whole workgroup, and each subgroup folds all of its values.
-  // That assumes neither a width, nor which threads make up a subgroup.
-  slots_F[local] = value;
+  let member = local / SPACING % TEAM;
+  let first = local / (SPACING * TEAM) * (SPACING * u32(GATHERERS)) + local % SPACING;
+  values_F[local] = value;
   workgroupBarrier();
-  let width = subgroupAdd(1u);
-  let lane = subgroupExclusiveAdd(1u);
-  var folded = slots_F[lane];
-  for (var i = lane + width; i < u32(THREADS); i += width) {
-    folded = F(folded, slots_F[i]);
+  if member < u32(GATHERERS) {
+    //#for I in SHARE
+    let share_I = values_F[local + u32(I) * u32(GATHERERS) * SPACING];
+    //#end
+    //#let JOINS = SHARE - 1
+    //#for I in JOINS
+    //#let NODE = SHARE + I
+    //#let LEFT = I * 2
+    //#let RIGHT = LEFT + 1
+    let share_NODE = F(share_LEFT, share_RIGHT);
+    //#end
+    //#let ROOT = JOINS * 2
+    gathered_F[first + member * SPACING] = share_ROOT;
   }
   workgroupBarrier();
-  return BUILTIN(folded);
-  //#else
-  let member = local & (params.team - 1u);
-  slots_F[local] = value;
-  workgroupBarrier();
-  for (var reach = params.team >> 1u; reach > 0u; reach >>= 1u) {
-    if member < reach {
-      slots_F[local] = F(slots_F[local], slots_F[local + reach]);
-    }
-    workgroupBarrier();
-  }
-  let folded = slots_F[local - member];
-  workgroupBarrier();
-  return folded;
+  //#for I in GATHERERS
+  let all_I = gathered_F[first + u32(I) * SPACING];
   //#end
+  //#let MERGES = GATHERERS - 1
+  //#for I in MERGES
+  //#let NODE = GATHERERS + I
+  //#let LEFT = I * 2
+  //#let RIGHT = LEFT + 1
+  let all_NODE = F(all_LEFT, all_RIGHT);
+  //#end
+  //#let TOP = MERGES * 2
+  return all_TOP;
 }
+//#end

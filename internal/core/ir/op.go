@@ -59,7 +59,8 @@ func (o *Operand) Bytes() (lo, hi int) {
 const MaxOperands = 7
 
 // Algorithms that every backend accepts for a Gemm. Naive is also accepted for
-// Conv and MatVecs; it is the plainest code, which the others are held against.
+// Conv and MatVecs, and wherever else a backend has a choice for Reduce, Softmax
+// or Norm. It is the plainest code, which the others are checked against.
 const (
 	Naive = "naive"
 	Tiled = "tiled"

@@ -123,7 +123,8 @@ func firstDifference(op *ir.Op, got, want []byte) int {
 		if op.Kind == (ir.Softmax{}) {
 			scale = 0
 		}
-		if !(math.Abs(g-w) <= tolerance*(math.Abs(w)+scale)) {
+		near := math.Abs(g-w) <= tolerance*(math.Abs(w)+scale) && !math.IsInf(w, 0)
+		if !near && !(math.IsNaN(g) && math.IsNaN(w)) {
 			return i
 		}
 	}

@@ -31,7 +31,7 @@ func (b *builder) lowering() lowering {
 	case ir.Map:
 		return lowering{lower: func() { b.mapTo(b.out[0], b.op.Expr, b.in...) }}
 	case ir.Reduce:
-		return lowering{lower: func() { b.reduceTo(b.out[0], kind.Fold, kind.Axes, b.op.Expr, b.in...) }}
+		return lowering{lower: b.reduce, algorithms: b.reduceAlgorithms}
 	case ir.Scan:
 		return lowering{lower: func() { b.scanTo(b.out[0], b.in[0]) }}
 	case ir.Sort:
@@ -52,9 +52,9 @@ func (b *builder) lowering() lowering {
 	case ir.Scatter:
 		return lowering{lower: func() { b.scatterTo(b.out[0], b.in[0], b.in[1], kind.Add) }}
 	case ir.Softmax:
-		return lowering{lower: func() { b.softmax(kind) }}
+		return b.softmax(kind).lowering()
 	case ir.Norm:
-		return lowering{lower: func() { b.norm(kind) }}
+		return b.norm(kind).lowering()
 	case ir.Attention:
 		return lowering{lower: func() { b.attention(kind) }}
 	default:

@@ -4,115 +4,270 @@ import (
 	"math"
 	"slices"
 
-	"github.com/weftgpu/weft/dtype"
 	"github.com/weftgpu/weft/internal/core/backend"
 	"github.com/weftgpu/weft/internal/core/ir"
+	"github.com/weftgpu/weft/internal/core/layout"
 	"github.com/weftgpu/weft/internal/kernels/wgsl"
 )
 
-// maxRowSteps bounds the steps of one thread through a row. It trades rounding
-// error and idle cores against the extra passes of a decomposition.
-const maxRowSteps = 1 << 10
+// maxStreamSteps bounds the steps of one thread through a row that it streams.
+// It trades rounding error and idle cores against the extra passes of a
+// decomposition.
+const maxStreamSteps = 1 << 10
 
-func (b *builder) softmax(kind ir.Softmax) {
-	b.wholeRows("softmax", []string{"x"}, func(k *kernel, c crew) {
+// maxHeld bounds the elements of a row that one thread holds in registers. It
+// trades occupancy against the length of row that is read only once.
+const maxHeld = 32
+
+// A normalization is a Softmax or a Norm: it finds a few statistics of each
+// row, and then maps the row's elements with them.
+type normalization struct {
+	*builder
+	name       string   // of the op and of its templates
+	inputs     []string // the shader's names for them
+	statistics int      // how many numbers sum up a part of a row
+
+	// declare gives a kernel what is particular to the kind. The kernel computes
+	// on packs of the given width.
+	declare func(k *kernel, teams teamLayout, pack int)
+
+	views  []view // the inputs, then the output
+	lanes  int    // elements in one load
+	across bool   // as in teamLayout
+}
+
+func (b *builder) softmax(kind ir.Softmax) *normalization {
+	t := b.out[0].DType.String()
+	return b.newNormalization("softmax", []string{"x"}, 2, func(k *kernel, teams teamLayout, pack int) {
+		var vars wgsl.Vars
+		vars.Set("T", t)
+		vars.Set("PACK", pack)
+		vars.Set("LOG", kind.Log)
+		k.include("softmax_terms", vars)
 		k.set("LOG", kind.Log)
-		c.fold(k, "higher", "signed_"+b.out[0].DType.String(), b.forF32("subgroupMax"))
+		teams.declareFold(k, "higher", "signed_"+t)
 	})
 }
 
-func (b *builder) norm(kind ir.Norm) {
-	names := []string{"x"}
+func (b *builder) norm(kind ir.Norm) *normalization {
+	inputs, statistics := []string{"x"}, 1
 	if kind.Weight {
-		names = append(names, "weight")
+		inputs = append(inputs, "weight")
 	}
 	if kind.Bias {
-		names = append(names, "bias")
+		inputs = append(inputs, "bias")
 	}
-	b.wholeRows("norm", names, func(k *kernel, _ crew) {
+	if kind.Center {
+		statistics = 3
+	}
+	return b.newNormalization("norm", inputs, statistics, func(k *kernel, _ teamLayout, _ int) {
+		var vars wgsl.Vars
+		vars.Set("T", b.out[0].DType.String())
+		vars.Set("CENTER", kind.Center)
+		vars.Set("EPSILON", k.constant("epsilon", b.out[0].DType, math.Float64bits(kind.Eps)))
+		k.include("norm_terms", vars)
 		k.set("CENTER", kind.Center)
 		k.set("WEIGHT", kind.Weight)
 		k.set("BIAS", kind.Bias)
-		k.set("EPSILON", k.constant("epsilon", b.out[0].DType, math.Float64bits(kind.Eps)))
 	})
 }
 
-// forF32 returns a subgroup function if the op is on f32: no feature promises
-// them for 64 bits.
-func (b *builder) forF32(builtin string) string {
-	if b.out[0].DType == dtype.F32 {
-		return builtin
+func (b *builder) newNormalization(name string, inputs []string, statistics int, declare func(*kernel, teamLayout, int)) *normalization {
+	views := append(slices.Clone(b.in), b.out[0])
+	mergeRows(views)
+	return &normalization{
+		builder: b, name: name, inputs: inputs, statistics: statistics, declare: declare,
+		views: views, lanes: b.lanes(-1, views...), across: lieAcross(&views[0], 1),
 	}
-	return ""
 }
 
-// wholeRows runs a template in which each team takes a whole row of the op's
-// inputs, which have the given names, and of its output.
-func (b *builder) wholeRows(file string, names []string, declare func(*kernel, crew)) {
-	t := b.out[0].DType
-	b.needArithmetic(t)
-	views := append(b.in, b.out[0])
-	mergeRows(views)
-	lanes := b.lanes(-1, views...)
-	c := b.rowCrew(&views[0], lanes)
-	grain, rowsEach := rowGrain(views[0].Rank, 0), b.rowsEach(c, views)
+func (n *normalization) shape() (rows, cols int) { return n.views[0].rows(), n.views[0].Dim(-1) }
+
+func (n *normalization) lowering() lowering {
+	return lowering{lower: n.lower, algorithms: n.algorithms}
+}
+
+// lower adds the op's dispatches to the plan.
+func (n *normalization) lower() {
+	n.needArithmetic(n.out[0].DType)
+	if a := n.chooseRowAlgorithm(n.guess()); a.stream {
+		n.stream(n.teams(a.team, n.across))
+	} else {
+		n.hold(n.teams(a.team, n.across), a.parts)
+	}
+}
+
+// algorithms names the ways to run the op, best guess first.
+func (n *normalization) algorithms() []string {
+	guess := n.guess()
+	if n.caps.software() {
+		return rowAlgorithmNames(guess, streaming(softwareWorkgroup), naiveRows)
+	}
+	_, cols := n.shape()
+	return rowAlgorithmNames(append(guess.neighbours(ceilDiv(cols, 4), n.largestTeam()), streaming(guess.team), naiveRows)...)
+}
+
+// guess returns the algorithm to use unasked. A GPU holds a row in registers if
+// one team can. A longer row takes two dispatches anyway, so its parts are made
+// short enough to fill the device.
+func (n *normalization) guess() rowAlgorithm {
+	if n.caps.software() {
+		return n.softwareGuess()
+	}
+	rows, cols := n.shape()
+	a := rowAlgorithm{team: n.teamFor(rows, ceilDiv(cols, 4), n.across), parts: 1}
+	if n.across { // a second read costs more than narrower ones, down to a 32-byte sector
+		const fewestRows = 8
+		a.team = max(a.team, min(ceilPow2(ceilDiv(cols, maxHeld)), n.largestTeam()/fewestRows))
+	}
+	for a.team < n.largestTeam() && ceilDiv(cols, a.team*maxHeld) > a.team*maxHeld {
+		a.team *= 2 // until a team can fold the statistics of all the parts
+	}
+	if cols > a.team*maxHeld {
+		fewest, most := ceilDiv(cols, a.team*maxHeld/2), ceilDiv(cols, a.team*4)
+		a.parts = ceilPow2(max(fewest, min(most, a.team, n.caps.busyThreads()/a.team/rows)))
+	}
+	return a
+}
+
+// softwareGuess leaves threads to work alone, unless rows are too long for one
+// thread or too few to fill a workgroup.
+func (n *normalization) softwareGuess() rowAlgorithm {
+	const worthATeam = 64 // steps that pay for a member's barriers
+	rows, cols := n.shape()
+	team, steps := 1, cols/n.lanes
+	for team < softwareWorkgroup && (steps > team*maxStreamSteps || steps > 2*team*worthATeam && rows*team < softwareWorkgroup) {
+		team *= 2
+	}
+	return streaming(team)
+}
+
+// stream plans kernels in which a team loops over a whole row several times.
+func (n *normalization) stream(teams teamLayout) {
+	_, teams.span = n.shape()
+	if teams.span > teams.size*n.lanes*maxStreamSteps {
+		n.fail(backend.ErrDecompose)
+		return
+	}
+	rowsEach := n.rowsPerThread(teams)
+	n.eachBox(teams, rowsEach, 0, func(d demand) {
+		k := n.start("stream", teams, d.views[0].rows()/rowsEach, n.lanes)
+		k.set("ROWS", rowsEach)
+		n.bindOperands(k, d.views)
+		k.run(d.groups, d.work)
+	})
+}
+
+// hold plans kernels in which a team keeps its part of a row in registers. A
+// row of several parts takes two dispatches: one for the statistics of each
+// part, and one in which every team merges those of its row, and writes.
+func (n *normalization) hold(teams teamLayout, parts int) {
+	_, cols := n.shape()
+	capacity, packSpan := teams.size*maxHeld, teams.size*4
+	teams.span = min(capacity, roundUp(ceilDiv(cols, min(parts, capacity)), packSpan))
+	if parts = teams.parts(cols); parts > capacity { // merging would cost more than the row itself
+		n.fail(backend.ErrDecompose)
+		return
+	}
+	start := func(pass string, x view) *kernel {
+		k := n.start("held", teams, x.rows(), 4)
+		k.set("PACKS", roundPacks(teams.span/packSpan))
+		k.set("PASS", pass)
+		return k
+	}
+	if parts == 1 {
+		n.eachBox(teams, 1, 0, func(d demand) {
+			k := start("whole", d.views[0])
+			n.bindOperands(k, d.views)
+			k.run(d.groups, d.work)
+		})
+		return
+	}
+	n.eachBox(teams, 1, parts*n.statistics, func(d demand) {
+		defer n.reuseScratch(n.inUse)
+		x := d.views[0]
+		summaries := n.scratch(x.DType, x.rows()*parts*n.statistics)
+		k := start("summarize", x)
+		k.input("x", x, n.lanes, x.rowCoords()...)
+		k.output("summaries", summaries, 1, coord{"at", 1})
+		k.run(d.groups, d.work/2)
+
+		k = start("finish", x)
+		k.input("summaries", summaries, 1, coord{"at", 1})
+		n.bindOperands(k, d.views)
+		k.run(d.groups, d.work)
+	})
+}
+
+// roundPacks rounds a thread's packs up to 1, 2, 3, 4, 6 or 8. Each count is
+// another shader, and these fit rows such as 768 and 1024 exactly.
+func roundPacks(n int) int {
+	if n <= 4 {
+		return n
+	}
+	return roundUp(n, 2)
+}
+
+// eachBox cuts the op between rows into boxes that fit one dispatch, along with
+// some elements of scratch for each row, and calls dispatch for each.
+func (n *normalization) eachBox(teams teamLayout, rowsEach, scratchPerRow int, dispatch func(demand)) {
+	grain := rowGrain(n.views[0].Rank, 0)
 	if rowsEach > 1 {
 		grain[0] = rowsEach
 	}
-	s := space{views[0].Shape(), grain, func(x box) demand {
-		parts := x.ofAll(views)
-		return demand{views: parts, work: 4 * int64(parts[0].Len()), groups: c.groups(parts[0].rows()/rowsEach, c.span)}
-	}}
-	boxes := b.split(s)
-	if boxes == nil || c.span > c.team*lanes*maxRowSteps {
-		b.fail(backend.ErrDecompose)
-		return
-	}
-	var vars wgsl.Vars
-	vars.Set("T", t.String())
-	vars.Set("LANES", lanes)
-	vars.Set("INPUTS", names)
-	for _, x := range boxes {
-		d, k := s.demand(x), b.kernel(file, file)
-		k.set("T", t.String())
-		k.set("LANES", lanes)
-		k.include("row", vars)
-		k.set("ROWS", rowsEach)
-		c.declare(k, d.views[0].rows()/rowsEach, c.span)
-		c.fold(k, "add", t.String(), b.forF32("subgroupAdd"))
-		declare(k, c)
-		for i, name := range names {
-			k.input(name, d.views[i], lanes, views[0].rowCoords()...)
+	s := space{n.views[0].Shape(), grain, func(x box) demand {
+		views := x.ofAll(n.views)
+		first := views[0]
+		if scratchPerRow > 0 {
+			views = append(views, first.with(layout.Dense(first.rows()*scratchPerRow)))
 		}
-		k.output("out", d.views[len(names)], lanes, views[0].rowCoords()...)
-		k.run(d.groups, d.work)
+		return demand{views: views, work: 4 * int64(first.Len()), groups: teams.groups(first.rows()/rowsEach, first.Dim(-1))}
+	}}
+	boxes := n.split(s)
+	if boxes == nil {
+		n.fail(backend.ErrDecompose)
+	}
+	for _, x := range boxes {
+		dispatch(s.demand(x))
 	}
 }
 
-// rowsEach returns how many rows a thread takes: 4 if that saves loads of inputs
-// that all rows share. Only a software adapter pays much for a cached load, and
-// has threads to spare.
-func (b *builder) rowsEach(c crew, views []view) int {
+// start begins a dispatch of the op's template in a style: stream or held.
+func (n *normalization) start(style string, teams teamLayout, rows, pack int) *kernel {
+	t := n.out[0].DType.String()
+	k := n.kernel(n.name, n.name+"_"+style)
+	k.set("T", t)
+	k.set("LANES", n.lanes)
+	vars := teams.vars()
+	vars.Set("T", t)
+	vars.Set("LANES", n.lanes)
+	vars.Set("INPUTS", n.inputs)
+	vars.Set("STATISTICS", n.statistics)
+	k.include("row_"+style, vars)
+	teams.declare(k, rows, n.views[0].Dim(-1))
+	teams.declareFold(k, "add", t)
+	n.declare(k, teams, pack)
+	return k
+}
+
+func (n *normalization) bindOperands(k *kernel, views []view) {
+	for i, name := range n.inputs {
+		k.input(name, views[i], n.lanes, views[0].rowCoords()...)
+	}
+	k.output("out", views[len(n.inputs)], n.lanes, views[0].rowCoords()...)
+}
+
+// rowsPerThread returns how many rows a streaming thread takes: 4 if that saves
+// loads of inputs that all rows share. Only a software adapter pays much for a
+// cached load, and has threads to spare.
+func (n *normalization) rowsPerThread(teams teamLayout) int {
 	const minRows = 256 // leaves a workgroup for each of a few cores
-	x, shared := views[0], views[1:len(views)-1]
-	if !b.caps.software() || c.team > 1 || x.Rank != 2 || x.Dims[0] < minRows || x.Dims[0]%4 != 0 || len(shared) == 0 {
+	x, shared := n.views[0], n.views[1:len(n.inputs)]
+	if !n.caps.software() || teams.size > 1 || x.Rank != 2 || x.Dims[0] < minRows || x.Dims[0]%4 != 0 || len(shared) == 0 {
 		return 1
 	}
-	if b.reach(0, views...) < 5 || slices.ContainsFunc(shared, func(v view) bool { return v.Strides[0] != 0 }) {
+	if n.reach(0, n.views...) < 5 || slices.ContainsFunc(shared, func(v view) bool { return v.Strides[0] != 0 }) {
 		return 1
 	}
 	return 4
-}
-
-// rowCrew forms teams even where threads would rather work alone, if rows are
-// too long for one thread or too few to fill a workgroup.
-func (b *builder) rowCrew(x *view, lanes int) crew {
-	const worthATeam = 64 // steps that pay for a member's barriers
-	steps := x.Dim(-1) / lanes
-	c := b.crew(steps, lieAcross(x, 1))
-	c.span = x.Dim(-1)
-	for c.team < c.threads && (steps > c.team*maxRowSteps || steps > 2*c.team*worthATeam && x.rows()*c.team < c.threads) {
-		c.team *= 2
-	}
-	return c
 }

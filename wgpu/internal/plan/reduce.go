@@ -26,22 +26,46 @@ type reduction struct {
 	views []view
 	lead  int
 
-	crew                     crew
-	rowsPerStep, colsPerStep int // at most one of them is 4
+	rowsPerStep, colsPerStep int  // at most one of them is 4
+	across                   bool // as in teamLayout
+
+	teams teamLayout
+	naive bool
 }
 
-// reduceTo folds e of the inputs over their last axes into out, whose dtype may
-// be narrower than e's.
-func (b *builder) reduceTo(out view, fold ir.Fold, axes int, e ir.Expr, inputs ...view) {
-	b.needArithmetic(e.DType())
-	shape := inputs[0].Shape()
-	cols := layout.Dense(shape[len(shape)-axes:]...)
-	if cols.Len() == 1 {
-		b.foldOne(out, fold, e, inputs)
+// reduce plans an op of kind Reduce.
+func (b *builder) reduce() {
+	b.needArithmetic(b.op.Expr.DType())
+	if b.hasRowsOfOne() {
+		b.chooseRowAlgorithm(naiveRows) // they are all the same here, but a wrong name is still wrong
+		b.foldOne(b.out[0], b.op.Kind.(ir.Reduce).Fold, b.op.Expr, b.in)
 		return
 	}
+	r := b.firstPass()
+	r.run(b.chooseRowAlgorithm(r.guess()), 1)
+}
+
+func (b *builder) hasRowsOfOne() bool { return b.in[0].Len() == b.out[0].Len() }
+
+// reduceAlgorithms names the ways to run a Reduce, best guess first.
+func (b *builder) reduceAlgorithms() []string {
+	if b.hasRowsOfOne() {
+		return rowAlgorithmNames(naiveRows)
+	}
+	r := b.firstPass()
+	if b.caps.software() {
+		return rowAlgorithmNames(r.guess(), rowAlgorithm{team: softwareWorkgroup, parts: 1})
+	}
+	_, steps := r.steps()
+	return rowAlgorithmNames(append(r.guess().neighbours(steps, b.largestTeam()), naiveRows)...)
+}
+
+// firstPass returns the pass that reads the op's own inputs.
+func (b *builder) firstPass() *reduction {
+	kind, shape := b.op.Kind.(ir.Reduce), b.in[0].Shape()
+	cols := layout.Dense(shape[len(shape)-kind.Axes:]...)
 	index, _ := cols.BroadcastTo(shape...)
-	b.reduce(out, fold, e, inputs, positions(index), 1)
+	return b.newReduction(b.out[0], kind.Fold, b.op.Expr, b.in, positions(index))
 }
 
 // foldOne folds rows of a single element.
@@ -62,17 +86,25 @@ func (b *builder) foldOne(out view, fold ir.Fold, e ir.Expr, inputs []view) {
 
 func isIndexed(fold ir.Fold) bool { return fold == ir.FoldArgMax || fold == ir.FoldArgMin }
 
-// reduce runs a pass, and those that follow it. Cuts of the last axis are
-// multiples of grain.
-func (b *builder) reduce(out view, fold ir.Fold, e ir.Expr, inputs []view, index view, grain int) {
-	r := reduction{builder: b, fold: fold, expr: e}
+// newReduction returns a pass that folds e of the inputs over their last axes
+// into out, whose dtype may be narrower than e's.
+func (b *builder) newReduction(out view, fold ir.Fold, e ir.Expr, inputs []view, index view) *reduction {
+	r := &reduction{builder: b, fold: fold, expr: e}
 	r.arrange(out, inputs, index)
-	r.chooseCrew()
+	r.chooseVectors()
+	return r
+}
+
+// run plans the pass, and those that follow it. Cuts of the last axis are
+// multiples of grain.
+func (r *reduction) run(a rowAlgorithm, grain int) {
+	r.naive, r.teams = a == naiveRows, r.builder.teams(a.team, r.across)
+	r.teams.span = r.stepsPerThread(a) * r.teams.size * r.colsPerStep
 	grains := rowGrain(r.views[0].Rank, max(grain, r.colsPerStep))
 	if r.rowsPerStep > 1 {
 		grains[r.lead-1] = r.rowsPerStep
 	}
-	boxes := b.mustSplit(space{r.views[0].Shape(), grains, r.demand})
+	boxes := r.mustSplit(space{r.views[0].Shape(), grains, r.demand})
 	for len(boxes) > 0 {
 		n := 1
 		for n < len(boxes) && slices.Equal(boxes[n].start[:r.lead], boxes[0].start[:r.lead]) {
@@ -113,27 +145,69 @@ func largest(views []view) int {
 
 func (r *reduction) inputs(views []view) []view { return views[:len(views)-2] }
 
-func (r *reduction) chooseCrew() {
+// chooseVectors decides along which axis, if any, one load takes four elements.
+func (r *reduction) chooseVectors() {
 	main := &r.views[largest(r.inputs(r.views))]
-	rows, cols := r.count(main.Shape())
-	across := lieAcross(main, main.Rank-r.lead)
+	_, cols := r.count(main.Shape())
+	r.across = lieAcross(main, main.Rank-r.lead)
 	r.rowsPerStep, r.colsPerStep = 1, 1
 	switch {
 	case !r.caps.vectorizes(r.expr):
-	case across:
+	case r.across:
 		r.rowsPerStep = r.lanes(r.lead-1, r.views...)
 	case main.Rank == r.lead+1 && cols >= minBulk && r.reach(-1, r.views...) >= 4:
 		r.colsPerStep = 4
 	default:
 		r.colsPerStep = r.lanes(-1, r.views...)
 	}
-	r.crew = r.builder.crew(cols/r.colsPerStep, across)
+}
 
-	// Short parts fill the device; long ones spare a pass.
-	steps := rows * cols / (r.rowsPerStep * r.colsPerStep) / r.caps.busyThreads()
-	steps = max(2*sumBlock, min(steps, sumBlock*sumBlock))
-	steps = max(2, min(steps, maxLoop/(4*loopsOf(r.expr)+1)))
-	r.crew.span = steps * r.crew.team * r.colsPerStep
+// steps returns the shape of the pass in loads: how many rows there are, and
+// how many loads each takes.
+func (r *reduction) steps() (rows, steps int) {
+	rows, cols := r.count(r.views[0].Shape())
+	return rows / r.rowsPerStep, ceilDiv(cols, r.colsPerStep)
+}
+
+// guess returns the algorithm to use unasked. It cuts rows into parts if that
+// fills much more of the device, and a part is worth another dispatch.
+func (r *reduction) guess() rowAlgorithm {
+	const (
+		stepsPerDispatch = 32 // a thread's loads that take about as long as a dispatch
+		leastGain        = 4
+	)
+	if r.caps.software() {
+		return naiveRows
+	}
+	rows, steps := r.steps()
+	a := rowAlgorithm{team: r.teamFor(rows, steps, r.across), parts: 1}
+	steps = ceilDiv(steps, a.team)
+	if room := r.caps.busyThreads() / a.team / rows; steps > stepsPerDispatch && room >= leastGain {
+		a.parts = floorPow2(min(room, steps/stepsPerMember))
+	}
+	return a
+}
+
+// stepsPerThread returns how many loads a thread folds. They are at least 2, so
+// that each pass makes headway, and few enough to keep a sum accurate.
+func (r *reduction) stepsPerThread(a rowAlgorithm) int {
+	rows, steps := r.steps()
+	if r.naive { // short parts fill the device; long ones spare a pass
+		steps = max(2*sumBlock, rows*steps/r.caps.busyThreads())
+	} else {
+		steps = ceilDiv(ceilDiv(steps, r.teams.size), a.parts)
+	}
+	return max(2, min(steps, sumBlock*sumBlock, maxLoop/(4*loopsOf(r.expr)+1)))
+}
+
+// loadsInFlight returns how many steps the kernel's loop takes at once. Each is
+// a copy of the expression, and a long one has arithmetic to hide its loads.
+func (r *reduction) loadsInFlight() int {
+	const longExpression = 12 // nodes
+	if r.naive || len(r.expr) > longExpression || loopsOf(r.expr) > 0 {
+		return 1
+	}
+	return stepsPerMember
 }
 
 func (r *reduction) count(shape []int) (rows, cols int) {
@@ -169,13 +243,13 @@ func (r *reduction) demand(x box) demand {
 	d := demand{
 		views:  x.ofAll(r.views),
 		work:   int64(rows) * int64(cols) * int64(len(r.expr)),
-		groups: r.crew.groups(rows/r.rowsPerStep, cols),
+		groups: r.teams.groups(rows/r.rowsPerStep, cols),
 	}
 	if cols > math.MaxInt32 { // too many for a shader to count, as a broadcast input can have
 		d.work = max(d.work, r.caps.MaxWork*int64(ceilDiv(cols, math.MaxInt32)))
 	}
-	if _, whole := r.count(r.views[0].Shape()); cols < whole || cols > r.crew.span {
-		partials := r.partials(x, max(ceilDiv(cols, r.crew.span), nextGrain))
+	if _, whole := r.count(r.views[0].Shape()); cols < whole || cols > r.teams.span {
+		partials := r.partials(x, max(r.teams.parts(cols), nextGrain))
 		partials.Offset = max(r.caps.BindingAlign, 16)/r.keyType().Size() - 1 // the worst that it can be
 		d.views = append(d.views, view{Operand: ir.Operand{Layout: partials, DType: r.keyType()}})
 	}
@@ -189,7 +263,7 @@ func (r *reduction) foldRows(boxes []box) {
 	starts := []int{0}
 	for i, x := range boxes {
 		_, cols := r.count(x.size)
-		starts = append(starts, starts[i]+ceilDiv(cols, r.crew.span))
+		starts = append(starts, starts[i]+r.teams.parts(cols))
 	}
 	parts := starts[len(boxes)]
 	if parts == 1 {
@@ -208,7 +282,12 @@ func (r *reduction) foldRows(boxes []box) {
 	for i, x := range boxes {
 		r.dispatch(x, cutAll(results, -1, starts[i], starts[i+1]-starts[i])...)
 	}
-	r.reduce(out, fold, identity(keys.DType), []view{keys}, results[0], nextGrain)
+	next := r.newReduction(out, fold, identity(keys.DType), []view{keys}, results[0])
+	if r.naive {
+		next.run(naiveRows, nextGrain)
+	} else {
+		next.run(next.guess(), nextGrain)
+	}
 }
 
 // dispatch folds a box into results: the output, then the keys if the output
@@ -227,9 +306,10 @@ func (r *reduction) dispatch(x box, results ...view) {
 	k.set("LANES", lanes)
 	k.set("ROWS", r.rowsPerStep)
 	k.set("COLS", r.colsPerStep)
+	k.set("DEPTH", r.loadsInFlight())
 	k.set("RAGGED", cols%r.colsPerStep != 0)
-	r.crew.declare(k, rows/r.rowsPerStep, cols)
-	r.crew.fold(k, "combine", "Partial", r.subgroupFold())
+	r.teams.declare(k, rows/r.rowsPerStep, cols)
+	r.teams.declareFold(k, "combine", "Partial")
 	for i, v := range results {
 		k.output([...]string{"out", "keys"}[i], v, 1, coord{"row", r.lead}, coord{"part", 1})
 	}
@@ -245,13 +325,6 @@ func (r *reduction) dispatch(x box, results ...view) {
 		k.input("index", views[len(views)-2], lanes, coords...)
 	}
 	k.run(d.groups, d.work)
-}
-
-func (r *reduction) subgroupFold() string {
-	if r.fold == ir.FoldSum && r.expr.DType().Size() == 4 {
-		return "subgroupAdd"
-	}
-	return ""
 }
 
 // rowsLast moves the first lead axes of each view behind the others.

@@ -163,6 +163,7 @@ func (s *sample) drawReduce() {
 	}
 	s.in(d, shape, value)
 	s.out(result, shape[:len(shape)-kind.Axes])
+	s.op.Algorithm = pick(s, "", "", "", ir.Naive, "team-2", "team-256", "split-8-4")
 }
 
 func (s *sample) drawScan() {
@@ -250,6 +251,7 @@ func (s *sample) drawRows(kind ir.Kind, optionalInputs ...bool) {
 		}
 	}
 	s.out(d, shape)
+	s.op.Algorithm = pick(s, "", "", "", "stream-8", "team-32", "team-256", "split-8-4")
 }
 
 // shareRows makes every row of an input its first.

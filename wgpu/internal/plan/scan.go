@@ -17,32 +17,35 @@ func (b *builder) scanTo(out, x view) {
 	mergeRows(views)
 	x, out = views[0], views[1]
 	cols, lanes := x.Dim(-1), b.lanes(-1, views...)
-	c := b.crew(ceilDiv(cols, 2), lieAcross(&x, 1))
-	if c.span = c.team * teamScanRun; c.team == 1 {
-		c.span = loneScanRun
+	teams := b.teams(1, lieAcross(&x, 1))
+	if !b.caps.software() && !teams.across {
+		teams.size = min(ceilPow2(ceilDiv(cols, teamScanRun)), teams.threads)
 	}
-	if reach := b.reach(-1, views...); reach < min(c.span, cols) {
-		c.team, c.span = 1, min(reach/lanes*lanes, loneScanRun)
+	if teams.span = teams.size * teamScanRun; teams.size == 1 {
+		teams.span = loneScanRun
 	}
-	if cols <= c.span {
-		b.scanParts(c, lanes, x, out, nil)
+	if reach := b.reach(-1, views...); reach < min(teams.span, cols) {
+		teams.size, teams.span = 1, min(reach/lanes*lanes, loneScanRun)
+	}
+	if cols <= teams.span {
+		b.scanParts(teams, lanes, x, out, nil)
 		return
 	}
 	defer b.reuseScratch(b.inUse)
-	shape := x.rowsOf(ceilDiv(cols, c.span) - 1) // nothing follows the last part
+	shape := x.rowsOf(ceilDiv(cols, teams.span) - 1) // nothing follows the last part
 	totals, carries := b.scratch(x.DType, shape...), b.scratch(x.DType, shape...)
-	b.scanTotals(c, lanes, x.cut(-1, 0, totals.Dim(-1)*c.span), totals)
+	b.scanTotals(teams, lanes, x.cut(-1, 0, totals.Dim(-1)*teams.span), totals)
 	b.scanTo(carries, totals)
-	b.scanParts(c, lanes, x, out, &carries)
+	b.scanParts(teams, lanes, x, out, &carries)
 }
 
-func (b *builder) scanTotals(c crew, lanes int, x, totals view) {
-	s := scanSpace(c, x, func(part box, first, n int) []view {
+func (b *builder) scanTotals(teams teamLayout, lanes int, x, totals view) {
+	s := scanSpace(teams, x, func(part box, first, n int) []view {
 		return []view{part.rowsOf(totals).cut(-1, first, n)}
 	})
 	for _, part := range b.mustSplit(s) {
 		d := s.demand(part)
-		k := b.scanKernel(c, lanes, d.views[0])
+		k := b.scanKernel(teams, lanes, d.views[0])
 		k.set("TOTALS", true)
 		k.output("out", d.views[1], 1, totals.rowCoords()...)
 		k.run(d.groups, d.work)
@@ -50,8 +53,8 @@ func (b *builder) scanTotals(c crew, lanes int, x, totals view) {
 }
 
 // scanParts scans each part of x. Part i+1 starts from carries[..., i], if given.
-func (b *builder) scanParts(c crew, lanes int, x, out view, carries *view) {
-	s := scanSpace(c, x, func(part box, first, n int) []view {
+func (b *builder) scanParts(teams teamLayout, lanes int, x, out view, carries *view) {
+	s := scanSpace(teams, x, func(part box, first, n int) []view {
 		if from := max(first-1, 0); carries != nil && first+n > 1 {
 			return []view{part.of(out), part.rowsOf(*carries).cut(-1, from, first+n-1-from)}
 		}
@@ -59,7 +62,7 @@ func (b *builder) scanParts(c crew, lanes int, x, out view, carries *view) {
 	})
 	for _, part := range b.mustSplit(s) {
 		d := s.demand(part)
-		k := b.scanKernel(c, lanes, d.views[0])
+		k := b.scanKernel(teams, lanes, d.views[0])
 		k.set("TOTALS", false)
 		k.set("CARRY", len(d.views) > 2)
 		k.output("out", d.views[1], lanes, out.rowCoords()...)
@@ -73,19 +76,19 @@ func (b *builder) scanParts(c crew, lanes int, x, out view, carries *view) {
 
 // scanSpace cuts x between parts. Others returns the views besides x that a box
 // needs, given which parts it holds.
-func scanSpace(c crew, x view, others func(part box, first, n int) []view) space {
-	return space{x.Shape(), rowGrain(x.Rank, c.span), func(part box) demand {
+func scanSpace(teams teamLayout, x view, others func(part box, first, n int) []view) space {
+	return space{x.Shape(), rowGrain(x.Rank, teams.span), func(part box) demand {
 		in := part.of(x)
-		views := append([]view{in}, others(part, part.start[x.Rank-1]/c.span, ceilDiv(in.Dim(-1), c.span))...)
-		return demand{views: views, work: int64(in.Len()), groups: c.groups(in.rows(), in.Dim(-1))}
+		views := append([]view{in}, others(part, part.start[x.Rank-1]/teams.span, ceilDiv(in.Dim(-1), teams.span))...)
+		return demand{views: views, work: int64(in.Len()), groups: teams.groups(in.rows(), in.Dim(-1))}
 	}}
 }
 
-func (b *builder) scanKernel(c crew, lanes int, x view) *kernel {
+func (b *builder) scanKernel(teams teamLayout, lanes int, x view) *kernel {
 	k := b.kernel("scan", "scan")
 	k.set("T", b.caps.typeOf(x.DType))
 	k.set("LANES", lanes)
-	c.declare(k, x.rows(), x.Dim(-1))
+	teams.declare(k, x.rows(), x.Dim(-1))
 	k.input("x", x, lanes, x.rowCoords()...)
 	return k
 }

@@ -1,47 +1,86 @@
 package plan
 
-import "github.com/weftgpu/weft/internal/kernels/wgsl"
+import (
+	"math/bits"
+	"strconv"
+
+	"github.com/weftgpu/weft/internal/core/backend"
+	"github.com/weftgpu/weft/internal/kernels/wgsl"
+)
 
 // sumBlock is how many steps a thread folds before it adds them to its total.
 // Near the square root of the most steps, it makes the rounding error least.
 const sumBlock = 16
 
-// softwareCrew is the workgroup size on a software adapter. A core takes whole
-// workgroups, so it is the least that fills the widest SIMD unit.
-const softwareCrew = 16
+// softwareWorkgroup is the workgroup size on a software adapter. A core takes
+// whole workgroups, so it is the least that fills the widest SIMD unit.
+const softwareWorkgroup = 16
 
-// A crew shares rows among teams of threads, as shaders/place.wgsl works out.
-// Each team takes one part of a row.
-type crew struct {
+// stepsPerMember is how many loads a team leaves each member before it grows.
+// It trades loads in flight against the cost of the team's fold.
+const stepsPerMember = 4
+
+// coalescedRows is how many adjacent rows the threads of a workgroup should
+// take together, if rows lie side by side, so that they use whole cache lines.
+const coalescedRows = 16
+
+// A teamLayout shares rows among teams of threads, as shaders/place.wgsl works
+// out. A team lies within one workgroup, and takes one part of one row.
+type teamLayout struct {
 	threads int  // in a workgroup
-	team    int  // threads in a team: a power of two
+	size    int  // threads in a team: a power of two
 	span    int  // columns in a part
 	across  bool // neighbouring rows are closer in memory than neighbouring columns
 }
 
-// crew picks teams for rows of some steps each. On hardware a team is as large
-// as leaves each member a few steps, so that loads coalesce; if rows lie side by
-// side, lone threads already do that. On software, threads work alone.
-func (b *builder) crew(steps int, across bool) crew {
-	const stepsEach = 4 // trades loads in flight against the cost of a team's fold
-	c := crew{threads: b.threads(), team: 1, across: across}
+// teams returns a layout with teams of a size, or the largest that the adapter
+// allows. The caller sets the span.
+func (b *builder) teams(size int, across bool) teamLayout {
+	t := teamLayout{threads: b.largestTeam(), across: across}
+	t.size = min(size, t.threads)
 	if b.caps.software() {
-		c.threads = softwareCrew
-		return c
+		t.threads = max(softwareWorkgroup, t.size)
 	}
-	for !across && c.team < c.threads && c.team*stepsEach < steps {
-		c.team *= 2
-	}
-	return c
+	return t
 }
 
-// busyThreads returns how many threads it takes to keep the adapter busy.
-func (c *Caps) busyThreads() int {
-	if c.software() {
-		return 1 << 10
+// largestTeam returns the size of a workgroup whose threads share memory. The
+// time that FXC takes grows steeply with the size of workgroup arrays.
+func (b *builder) largestTeam() int {
+	if b.caps.FXC {
+		return min(b.threads(), 128)
 	}
-	return 1 << 16
+	return b.threads()
 }
+
+// teamFor returns the team size that suits a GPU, for rows that take some loads
+// each. A team is as large as leaves each member a few loads, so that those of
+// neighbouring threads coalesce. If rows lie side by side, lone threads already
+// do that, and teams serve only to fill the device.
+func (b *builder) teamFor(rows, steps int, across bool) int {
+	most := b.largestTeam()
+	if across {
+		most = min(most/min(ceilPow2(rows), coalescedRows), b.caps.busyThreads()/rows)
+	}
+	return max(1, min(ceilPow2(ceilDiv(steps, stepsPerMember)), floorPow2(most)))
+}
+
+// busyThreads returns how many threads it takes to keep the largest adapters of
+// a class busy. A smaller one loses little by running them in several waves.
+func (c *Caps) busyThreads() int {
+	switch c.Class {
+	case backend.Software:
+		return 1 << 10
+	case backend.Discrete:
+		return 1 << 18
+	default:
+		return 1 << 17
+	}
+}
+
+// ceilPow2 and floorPow2 round to a power of two, which is at least 1.
+func ceilPow2(n int) int  { return 1 << bits.Len(uint(max(n, 1)-1)) }
+func floorPow2(n int) int { return 1 << (bits.Len(uint(max(n, 1))) - 1) }
 
 // lieAcross reports whether the rows of v, counted by the axis before its last
 // cols axes, are closer in memory than its columns.
@@ -53,49 +92,56 @@ func lieAcross(v *view, cols int) bool {
 	return row != 0 && row < abs(v.Stride(-1))
 }
 
-func (c crew) groups(rows, cols int) int {
-	return ceilDiv(rows*ceilDiv(cols, c.span)*c.team, c.threads)
+// parts returns how many teams share a row.
+func (t teamLayout) parts(cols int) int { return ceilDiv(cols, t.span) }
+
+// groups returns how many workgroups cover some rows.
+func (t teamLayout) groups(rows, cols int) int {
+	return ceilDiv(rows*t.parts(cols)*t.size, t.threads)
 }
 
-// declare tells a kernel of the crew.
-func (c crew) declare(k *kernel, rows, cols int) {
-	team := "1u" // known to the compiler, so that it sees lone threads keep in step
-	if c.team > 1 {
-		team = k.param("team", c.team)
+// spacing returns how far apart the members of a team are in their workgroup.
+// If rows lie side by side, neighbouring threads take neighbouring rows.
+func (t teamLayout) spacing() int {
+	if t.across && t.size > 1 {
+		return t.threads / t.size
 	}
-	vars := wgsl.Vars{{Name: "TEAM", Value: team}}
-	vars.Set("ACROSS", c.across)
-	k.include("place", vars)
-	k.set("TEAM", team)
-	k.set("THREADS", c.threads)
+	return 1
+}
+
+// vars returns the placeholders that describe the layout. Sizes are part of the
+// source, so that a team's fold unrolls and a thread's place takes only shifts.
+func (t teamLayout) vars() wgsl.Vars {
+	var vars wgsl.Vars
+	vars.Set("THREADS", t.threads)
+	vars.Set("TEAM", strconv.Itoa(t.size)+"u")
+	vars.Set("SPACING", strconv.Itoa(t.spacing())+"u")
+	vars.Set("ALONE", t.size == 1)
+	vars.Set("ACROSS", t.across)
+	return vars
+}
+
+// declare gives a kernel the layout's placeholders and parameters, and place_of.
+func (t teamLayout) declare(k *kernel, rows, cols int) {
+	for _, v := range t.vars() {
+		k.set(v.Name, v.Value)
+	}
+	k.include("place", t.vars())
 	k.set("BLOCK", sumBlock)
-	k.set("TEAMS", c.method(false))
 	k.param("rows", rows)
 	k.param("cols", cols)
-	k.param("span", c.span)
-	k.param("parts", ceilDiv(cols, c.span))
+	k.param("span", t.span)
+	k.param("parts", t.parts(cols))
 }
 
-// fold gives the shader team_f, which folds values of a type with its function
-// f. The builtin, if any, is the subgroup function that does the same.
-func (c crew) fold(k *kernel, f, wgslType, builtin string) {
-	method := c.method(k.caps.Subgroups && builtin != "")
-	if method == "subgroup" {
-		k.useSubgroups()
-	}
-	vars := wgsl.Vars{{Name: "F", Value: f}, {Name: "T", Value: wgslType}, {Name: "BUILTIN", Value: builtin}}
-	vars.Set("TEAMS", method)
-	vars.Set("THREADS", c.threads)
+// declareFold gives a kernel team_f, which folds the members' values of a type
+// with the kernel's function f.
+func (t teamLayout) declareFold(k *kernel, f, wgslType string) {
+	gatherers := 1 << (bits.TrailingZeros(uint(t.size)) / 2) // about √size
+	vars := t.vars()
+	vars.Set("F", f)
+	vars.Set("T", wgslType)
+	vars.Set("GATHERERS", gatherers)
+	vars.Set("SHARE", t.size/gatherers)
 	k.include("team", vars)
-}
-
-func (c crew) method(subgroups bool) string {
-	switch {
-	case c.team == 1:
-		return "alone"
-	case c.team == c.threads && subgroups:
-		return "subgroup"
-	default:
-		return "tree"
-	}
 }

@@ -1,13 +1,7 @@
-// A team takes a row: it finds a centre near the mean, then the moments of the
-// deviations from it, and writes. The deviations' own mean, the residue, makes
-// up the difference, so a large mean costs no accuracy.
+// A team takes a row, and loops over it to find its centre, again for its
+// moments, and again to write.
 
 const sample_size = 16u;
-
-struct Moments {
-  first: T,
-  second: T,
-}
 
 // This member's share of the sums of the deviations from centre, and of their squares.
 fn moments(place: Place, centre: T) -> Moments {
@@ -29,17 +23,10 @@ fn moments(place: Place, centre: T) -> Moments {
   return Moments(sum_of(first), sum_of(second));
 }
 
-// A row is normalised as (x - centre) * scale - shift.
-struct Statistics {
-  centre: T,
-  scale: T,
-  shift: T,
-}
-
-fn statistics(place: Place, local: u32) -> Statistics {
+fn row_normalizer(place: Place, local: u32) -> Normalizer {
   let n = T(params.cols);
   //#if CENTER
-  //#if TEAMS == alone
+  //#if ALONE
   // A thread that needs no barriers can gamble on a sample, and mostly saves a
   // pass. It tries again if the residue would cancel much of the variance.
   var sample = place;
@@ -54,15 +41,11 @@ fn statistics(place: Place, local: u32) -> Statistics {
   let centre = team_add(moments(place, T(0)).first, local) / n;
   let about = moments(place, centre);
   //#end
-  let residue = team_add(about.first, local) / n;
-  let variance = relu_T(team_add(about.second, local) / n - residue * residue);
   //#else
   let centre = T(0);
-  let residue = T(0);
-  let variance = team_add(moments(place, T(0)).second, local) / n;
+  let about = moments(place, centre);
   //#end
-  let scale = rsqrt_T(variance + EPSILON);
-  return Statistics(centre, scale, residue * scale);
+  return normalizer(centre, team_moments(about, local));
 }
 
 // If rows share their weights, a team may take several ROWS, and load each once.
@@ -74,10 +57,10 @@ fn main(
 ) {
   var place = place_of(group_index(group, groups) * u32(THREADS) + local);
   let row = place.row * u32(ROWS);
-  var found: array<Statistics, ROWS>;
+  var found: array<Normalizer, ROWS>;
   for (var i = 0u; i < u32(ROWS); i++) {
     place.row = row + i;
-    found[i] = statistics(place, local);
+    found[i] = row_normalizer(place, local);
   }
 
   for (var col = place.member * u32(LANES); col < place.end; col += TEAM * u32(LANES)) {
@@ -88,12 +71,7 @@ fn main(
     let bias = pack_bias(row, col);
     //#end
     //#for I in ROWS
-    var y_I = pack_x(row + u32(I), col);
-    //#if CENTER
-    y_I = (y_I - found[I].centre) * found[I].scale - found[I].shift;
-    //#else
-    y_I *= found[I].scale;
-    //#end
+    var y_I = normalized(pack_x(row + u32(I), col), found[I]);
     //#if WEIGHT
     y_I *= weight;
     //#end
