@@ -39,6 +39,9 @@ func TestCompileLaunches(t *testing.T) {
 			y := s.Reshape(s.MatMul(in[0], in[1]), 2, 2, 4)
 			return s.ReLU(s.Add(y, in[1].Select(0, 0)))
 		}, "gemm"},
+		"a linear layer and its activation": {func(s *ops.Scope, in in) *tensor.Tensor {
+			return s.ReLU(s.Linear(in[0].View(2, 2, 4), in[1], in[1].Select(0, 0)))
+		}, "gemm"},
 		"convolution": {func(s *ops.Scope, in in) *tensor.Tensor {
 			x := in[0].View(1, 1, 4, 4)
 			return s.ReLU(s.Add(x, s.Conv2D(x, x.Narrow(2, 0, 1).Narrow(3, 0, 1), ops.ConvOptions{})))
@@ -74,6 +77,35 @@ func TestCompileLaunches(t *testing.T) {
 			expect(t, y, read(t, c.f(s, inputs))...)
 		})
 	}
+}
+
+func TestSmallOpsCompile(t *testing.T) {
+	f := func(s *ops.Scope, in ...*tensor.Tensor) tensors {
+		x, w := in[0], in[1]
+		return tensors{
+			s.ZerosLike(x), s.OnesLike(x), s.FullLike(x, 7), s.Flatten(x.T(), 1, 2), s.ReLU(s.Linear(x, w, w.Select(1, 0))),
+			s.Norm(x, 0, 2), s.Normalize(x, 1), s.Std(x), s.SampleStd(x, -1, ops.KeepDims), s.Max(x, ops.KeepDims),
+			s.AllClose(x, x, ops.AllCloseOptions{}), s.AllClose(x, s.Neg(x), ops.AllCloseOptions{}),
+		}
+	}
+	testenv.EachDevice(t, func(t *testing.T, dev *tensor.Device) {
+		s, recordings := scope(t, dev), 0
+		p := ops.Compile(func(s *ops.Scope, in ...*tensor.Tensor) tensors { recordings++; return f(s, in...) })
+		defer p.Close()
+		for _, magnitude := range []float64{1, 0x1p100, 0x1p-100} {
+			x, w := s.Mul(whole(s, 1, 2, 3, 5), s.Scalar(magnitude)), s.Mul(whole(s, 2, 4, 5), s.Scalar(1.0/16))
+			got := p.Run(s, x, w)
+			for i, want := range f(s, x, w) {
+				same, err := tensor.Item[bool](t.Context(), s.AllClose(got[i], want, ops.AllCloseOptions{RTol: new(1e-6), ATol: new(0.0)}))
+				if must(t, err); !same || !slices.Equal(got[i].Shape(), want.Shape()) {
+					t.Errorf("result %d is %v, want %v", i, got[i], want)
+				}
+			}
+		}
+		if recordings != 1 {
+			t.Errorf("called the function %d times", recordings)
+		}
+	})
 }
 
 func TestCompileKeepsCustomOperandsAligned(t *testing.T) {

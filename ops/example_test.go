@@ -56,6 +56,36 @@ func ExampleScope_Keep() {
 	// Output: [0.618 1.000] <nil>
 }
 
+// A Scalar takes its partner's dtype, and so does arithmetic on Scalars.
+func ExampleScope_Scalar() {
+	dev := open()
+	defer dev.Close()
+	s := ops.NewScope(ctx, dev)
+	defer s.Close()
+
+	x := ops.FromSliceAs(s, dtype.F16, []int{1, 2, 3})
+	y := s.Mul(x, s.Neg(s.Rsqrt(s.Scalar(16))))
+	fmt.Println(y.DType(), y)
+	// Output: f16 [-0.25 -0.5  -0.75]
+}
+
+// A reduction that keeps its axes broadcasts against its operand.
+func Example_keepDims() {
+	dev := open()
+	defer dev.Close()
+	s := ops.NewScope(ctx, dev)
+	defer s.Close()
+
+	x := ops.FromSlice(s, []float32{1, 2, 6, 10, 20, 30}, 2, 3)
+	z := s.Div(s.Sub(x, s.Mean(x, -1, ops.KeepDims)), s.Std(x, -1, ops.KeepDims))
+	fmt.Printf("%.2f\n", z)
+	fmt.Println(tensor.Item[bool](ctx, s.AllClose(s.Std(z, -1), s.Scalar(1), ops.AllCloseOptions{})))
+	// Output:
+	// [[-0.93 -0.46  1.39]
+	//  [-1.22  0.00  1.22]]
+	// true <nil>
+}
+
 func ExampleScope_Gemm() {
 	dev := open()
 	defer dev.Close()

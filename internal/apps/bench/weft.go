@@ -1,15 +1,13 @@
 package bench
 
 import (
-	"bytes"
 	"cmp"
 	"context"
 	"errors"
 	"fmt"
-	"slices"
 	"time"
 
-	"github.com/weftgpu/weft/internal/core/element"
+	"github.com/weftgpu/weft/dtype"
 	"github.com/weftgpu/weft/internal/core/engine"
 	"github.com/weftgpu/weft/ops"
 	"github.com/weftgpu/weft/tensor"
@@ -154,20 +152,9 @@ func unavailable(err error) error {
 func (t *weftTrial) Sample(ctx context.Context, at []int) ([]float64, error) {
 	s := t.scope.Child()
 	defer s.Close()
-	index := make([]int32, len(at))
-	for i, position := range at {
-		index[i] = int32(position)
-	}
-	picked := s.IndexSelect(t.run(s).View(-1), 0, ops.FromSlice(s, index))
-	var data bytes.Buffer
-	if err := engine.Download(ctx, (*engine.Tensor)(picked), &data); err != nil {
-		return nil, unavailable(err)
-	}
-	var values []float64
-	for item := range slices.Chunk(data.Bytes(), picked.DType().Size()) {
-		values = append(values, element.Get(picked.DType(), item))
-	}
-	return values, nil
+	picked := s.IndexSelect(t.run(s).View(-1), 0, ops.FromSliceAs(s, dtype.I32, at))
+	values, err := tensor.ReadAs[float64](ctx, picked)
+	return values, unavailable(err)
 }
 
 func (t *weftTrial) Run(ctx context.Context, n int) (time.Duration, error) {

@@ -95,20 +95,21 @@ func (b *Builder) Keep(t *tensor.Tensor) *tensor.Tensor {
 	return t
 }
 
-// Norm takes the weight and bias of a layer normalization.
-func (b *Builder) Norm(name string, width int, eps float64) ops.NormOptions {
+// TakeNorm takes the weight and bias of a layer normalization.
+func (b *Builder) TakeNorm(name string, width int, eps float64) ops.NormOptions {
 	return ops.NormOptions{Weight: b.Take(name+".weight", width), Bias: b.Take(name+".bias", width), Eps: eps}
 }
 
-// Linear takes a PyTorch Linear layer, whose weight is stored as [out, in].
-func (b *Builder) Linear(name string, in, out int) Linear {
-	return Linear{Weight: b.Take(name+".weight", out, in).T(), Bias: b.Take(name+".bias", out)}
+// TakeLinear takes a PyTorch Linear layer.
+func (b *Builder) TakeLinear(name string, in, out int) Linear {
+	return Linear{Weight: b.Take(name+".weight", out, in), Bias: b.Take(name+".bias", out)}
 }
 
-// A Linear is a layer that computes x·Weight + Bias.
+// A Linear is a layer with a Weight [out, in] and a Bias [out].
 type Linear struct{ Weight, Bias *tensor.Tensor }
 
-// Apply runs the layer and an activation as one kernel.
-func (l Linear) Apply(s *ops.Scope, x *tensor.Tensor, activation ops.Activation) *tensor.Tensor {
-	return s.Gemm(x, l.Weight, ops.GemmOptions{Bias: l.Bias, Activation: activation})
+// Apply runs the layer. In a compiled function, an activation that follows joins
+// its kernel.
+func (l Linear) Apply(s *ops.Scope, x *tensor.Tensor) *tensor.Tensor {
+	return s.Linear(x, l.Weight, l.Bias)
 }

@@ -64,10 +64,10 @@ func (d *Decoder) forward(s *ops.Scope, tokens, positions *tensor.Tensor) *tenso
 	length := s.Add(positions.Select(0, -1), s.Scalar(1))
 	x := s.Add(s.IndexSelect(m.words, 0, tokens), s.IndexSelect(m.positions, 0, positions))
 	for i, b := range m.blocks {
-		qkv := b.qkv.Apply(s, s.LayerNorm(x, b.attentionNorm), ops.NoActivation)
-		x = s.Add(x, b.merge.Apply(s, d.caches[i].attend(s, qkv, positions, length), ops.NoActivation))
-		hidden := b.expand.Apply(s, s.LayerNorm(x, b.mlpNorm), ops.GELUTanh)
-		x = s.Add(x, b.shrink.Apply(s, hidden, ops.NoActivation))
+		qkv := b.qkv.Apply(s, s.LayerNorm(x, b.attentionNorm))
+		x = s.Add(x, b.merge.Apply(s, d.caches[i].attend(s, qkv, positions, length)))
+		hidden := s.GELUTanh(b.expand.Apply(s, s.LayerNorm(x, b.mlpNorm)))
+		x = s.Add(x, b.shrink.Apply(s, hidden))
 	}
 	// The table of embeddings is the output layer too.
 	return s.MatMul(m.words, s.LayerNorm(x.Select(0, -1), m.norm))
@@ -81,5 +81,5 @@ func (c cache) attend(s *ops.Scope, qkv, positions, length *tensor.Tensor) *tens
 	_ = s.IndexAssign(c.keys, 1, positions, qkv.Select(0, 1))
 	_ = s.IndexAssign(c.values, 1, positions, qkv.Select(0, 2))
 	out := s.Attention(qkv.Select(0, 0), c.keys, c.values, ops.AttentionOptions{Causal: true, KeyLength: length})
-	return s.Reshape(out.Transpose(0, 1), n, heads*width)
+	return s.Flatten(out.Transpose(0, 1), 1, 2)
 }

@@ -89,18 +89,18 @@ func (m *Model) build(b *checkpoint.Builder) {
 	}
 	// Unlike PyTorch's Linear, GPT-2 stores its weights as [in, out].
 	linear := func(name string, in, out int) checkpoint.Linear {
-		return checkpoint.Linear{Weight: b.Take(name+".weight", in, out), Bias: b.Take(name+".bias", out)}
+		return checkpoint.Linear{Weight: b.Take(name+".weight", in, out).T(), Bias: b.Take(name+".bias", out)}
 	}
 	m.words = b.Take(root+"wte.weight", c.Words, c.Width)
 	m.positions = b.Take(root+"wpe.weight", c.Positions, c.Width)
-	m.norm = b.Norm(root+"ln_f", c.Width, c.Eps)
+	m.norm = b.TakeNorm(root+"ln_f", c.Width, c.Eps)
 	for i := 0; i < c.Layers && !b.Failed(); i++ {
 		name := fmt.Sprintf("%sh.%d.", root, i)
 		m.blocks = append(m.blocks, block{
-			attentionNorm: b.Norm(name+"ln_1", c.Width, c.Eps),
+			attentionNorm: b.TakeNorm(name+"ln_1", c.Width, c.Eps),
 			qkv:           linear(name+"attn.c_attn", c.Width, 3*c.Width),
 			merge:         linear(name+"attn.c_proj", c.Width, c.Width),
-			mlpNorm:       b.Norm(name+"ln_2", c.Width, c.Eps),
+			mlpNorm:       b.TakeNorm(name+"ln_2", c.Width, c.Eps),
 			expand:        linear(name+"mlp.c_fc", c.Width, 4*c.Width),
 			shrink:        linear(name+"mlp.c_proj", 4*c.Width, c.Width),
 		})

@@ -85,16 +85,16 @@ func (m *Model) build(b *checkpoint.Builder) {
 	m.positions = b.Keep(b.Add(
 		b.Borrow("embeddings.position_embeddings.weight", c.Positions, c.Width),
 		b.Borrow("embeddings.token_type_embeddings.weight", c.Segments, c.Width).Select(0, 0)))
-	m.norm = b.Norm("embeddings.LayerNorm", c.Width, c.Eps)
+	m.norm = b.TakeNorm("embeddings.LayerNorm", c.Width, c.Eps)
 	for i := 0; i < c.Layers && !b.Failed(); i++ {
 		name := fmt.Sprintf("encoder.layer.%d.", i)
 		m.layers = append(m.layers, layer{
 			qkv:           joinProjections(b, name+"attention.self.", c.Width),
-			merge:         b.Linear(name+"attention.output.dense", c.Width, c.Width),
-			attentionNorm: b.Norm(name+"attention.output.LayerNorm", c.Width, c.Eps),
-			expand:        b.Linear(name+"intermediate.dense", c.Width, c.Hidden),
-			shrink:        b.Linear(name+"output.dense", c.Hidden, c.Width),
-			outputNorm:    b.Norm(name+"output.LayerNorm", c.Width, c.Eps),
+			merge:         b.TakeLinear(name+"attention.output.dense", c.Width, c.Width),
+			attentionNorm: b.TakeNorm(name+"attention.output.LayerNorm", c.Width, c.Eps),
+			expand:        b.TakeLinear(name+"intermediate.dense", c.Width, c.Hidden),
+			shrink:        b.TakeLinear(name+"output.dense", c.Hidden, c.Width),
+			outputNorm:    b.TakeNorm(name+"output.LayerNorm", c.Width, c.Eps),
 		})
 	}
 }
@@ -106,7 +106,7 @@ func joinProjections(b *checkpoint.Builder, name string, width int) checkpoint.L
 		weights = append(weights, b.Borrow(name+part+".weight", width, width).T())
 		biases = append(biases, b.Borrow(name+part+".bias", width))
 	}
-	return checkpoint.Linear{Weight: b.Keep(b.Concat(1, weights...)), Bias: b.Keep(b.Concat(0, biases...))}
+	return checkpoint.Linear{Weight: b.Keep(b.Concat(1, weights...)).T(), Bias: b.Keep(b.Concat(0, biases...))}
 }
 
 // Close frees the model's memory on the device.
@@ -130,18 +130,18 @@ func (m *Model) forward(s *ops.Scope, ids, lengths *tensor.Tensor) *tensor.Tenso
 	x = s.LayerNorm(x, m.norm)
 	for _, l := range m.layers {
 		x = s.LayerNorm(s.Add(x, m.attend(s, l, x, lengths)), l.attentionNorm)
-		hidden := l.expand.Apply(s, x, ops.GELU)
-		x = s.LayerNorm(s.Add(x, l.shrink.Apply(s, hidden, ops.NoActivation)), l.outputNorm)
+		hidden := s.GELU(l.expand.Apply(s, x))
+		x = s.LayerNorm(s.Add(x, l.shrink.Apply(s, hidden)), l.outputNorm)
 	}
 	// The mean over the real tokens has the direction of their sum.
 	counts := s.Less(s.Arange(dtype.I32, 0, float64(n), 1), lengths.Unsqueeze(1))
 	sum := s.Sum(s.Mul(x, s.Cast(counts, dtype.F32).Unsqueeze(2)), 1)
-	return s.Div(sum, s.Sqrt(s.SquaredNorm(sum, 1)).Unsqueeze(1))
+	return s.Normalize(sum, 1)
 }
 
 func (m *Model) attend(s *ops.Scope, l layer, x, lengths *tensor.Tensor) *tensor.Tensor {
 	batch, n, c := x.Dim(0), x.Dim(1), m.config
-	qkv := l.qkv.Apply(s, x, ops.NoActivation).View(batch, n, 3, c.Heads, c.Width/c.Heads).Permute(2, 0, 3, 1, 4)
+	qkv := l.qkv.Apply(s, x).View(batch, n, 3, c.Heads, c.Width/c.Heads).Permute(2, 0, 3, 1, 4)
 	heads := s.Attention(qkv.Select(0, 0), qkv.Select(0, 1), qkv.Select(0, 2), ops.AttentionOptions{KeyLength: lengths})
-	return l.merge.Apply(s, s.Reshape(heads.Transpose(1, 2), batch, n, c.Width), ops.NoActivation)
+	return l.merge.Apply(s, s.Flatten(heads.Transpose(1, 2), 2, 3))
 }

@@ -58,7 +58,7 @@ func (m *Model) build(b *checkpoint.Builder) {
 			in = out
 		}
 	}
-	m.head = b.Linear("fc", in, len(Classes()))
+	m.head = b.TakeLinear("fc", in, len(Classes()))
 }
 
 func buildBlock(b *checkpoint.Builder, name string, in, out int) block {
@@ -117,7 +117,7 @@ func (m *Model) forward(s *ops.Scope, x *tensor.Tensor) *tensor.Tensor {
 		}
 		x = s.ReLU(s.Add(b.second.apply(s, y), x))
 	}
-	return m.head.Apply(s, s.Mean(x, 2, 3), ops.NoActivation)
+	return m.head.Apply(s, s.Mean(x, 2, 3))
 }
 
 func (c *conv) apply(s *ops.Scope, x *tensor.Tensor) *tensor.Tensor {
