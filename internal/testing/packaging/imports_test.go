@@ -62,8 +62,8 @@ func TestImportsRunOneWay(t *testing.T) {
 				if within(imported, module) && layerOf(imported) > layerOf(pkg) {
 					t.Errorf("%s imports %s, which is above it", pkg, imported)
 				}
-				if within(imported, "github.com/gogpu/naga") && !within(pkg, module+"/kernel") {
-					t.Errorf("%s imports naga, which only package kernel may", pkg)
+				if within(imported, "github.com/gogpu/naga") && !within(pkg, module+"/kernel") && !within(pkg, module+"/wgpu/internal/shaderreport") {
+					t.Errorf("%s imports naga, which only package kernel and the shader report may", pkg)
 				}
 			}
 		}

@@ -2,8 +2,10 @@ package main
 
 import (
 	"fmt"
-	"regexp"
-	"strings"
+
+	"github.com/gogpu/naga"
+
+	"github.com/weftgpu/weft/wgpu/internal/shaderreport/fxc"
 )
 
 // minOverlap is how many multiply-adds must come between a fetch and the wait
@@ -12,10 +14,7 @@ const minOverlap = 128
 
 // faults lists the rules that a shader breaks.
 func faults(s *shader, r result) []string {
-	var found []string
-	if names := bareArrayFunctions(s.source); len(names) > 0 {
-		found = append(found, "a bare array is returned by "+strings.Join(names, ", "))
-	}
+	found := direct3DFaults(s)
 	if r.refusal != "" {
 		found = append(found, "naga refuses it: "+r.refusal)
 	}
@@ -44,31 +43,22 @@ func (b *build) faults(floor int) []string {
 	return found
 }
 
-var (
-	wgslComment  = regexp.MustCompile(`//.*`)
-	wgslAlias    = regexp.MustCompile(`\balias\s+(\w+)\s*=\s*(\w+)`)
-	wgslFunction = regexp.MustCompile(`\bfn\s+(\w+)[^{]*->\s*(\w+)`)
-)
-
-// bareArrayFunctions names the functions that return an array, perhaps through
-// aliases. naga 0.19 writes HLSL for them that drops the array from the type.
-func bareArrayFunctions(source string) []string {
-	source = wgslComment.ReplaceAllString(source, "")
-	aliases := map[string]string{}
-	for _, match := range wgslAlias.FindAllStringSubmatch(source, -1) {
-		aliases[match[1]] = match[2]
+// direct3DFaults lists the rules of package fxc that a shader breaks.
+func direct3DFaults(s *shader) []string {
+	tree, err := naga.Parse(s.source)
+	if err != nil {
+		return []string{err.Error()}
 	}
-	var names []string
-	for _, match := range wgslFunction.FindAllStringSubmatch(source, -1) {
-		result := match[2]
-		for range aliases { // no chain is longer, unless it is a cycle
-			if next, ok := aliases[result]; ok {
-				result = next
-			}
-		}
-		if result == "array" {
-			names = append(names, match[1])
-		}
+	module, err := naga.LowerWithSource(tree, s.source)
+	if err != nil {
+		return []string{err.Error()}
 	}
-	return names
+	var found []string
+	if err := fxc.CheckResults(module); err != nil {
+		found = append(found, err.Error())
+	}
+	if err := fxc.CheckWorkgroupMemory(module); s.fxc && err != nil {
+		found = append(found, err.Error())
+	}
+	return found
 }

@@ -18,6 +18,9 @@ type sample struct {
 	// floor is the least share of multiply-adds, in percent, in the hot loop of
 	// the op's main shader. If it is set, that loop must also prefetch.
 	floor int
+
+	// binding is the most bytes that a binding shows, if the op must meet that limit.
+	binding int
 }
 
 const (
@@ -33,7 +36,7 @@ func products() []sample {
 	var all []sample
 	for _, d := range []dtype.DType{dtype.F32, dtype.F16} {
 		for _, order := range []string{"nn", "nt", "tn"} {
-			all = append(all, sample{fmt.Sprintf("gemm-%v-%s", d, order), gemm(d, order, 2048, 2048, 2048), productFloor})
+			all = append(all, sample{name: fmt.Sprintf("gemm-%v-%s", d, order), op: gemm(d, order, 2048, 2048, 2048), floor: productFloor})
 		}
 		all = append(all,
 			sample{name: fmt.Sprintf("matvec-%v-nn", d), op: gemm(d, "nn", 1, 4096, 4096)},
@@ -89,10 +92,10 @@ func withBias(op ir.Op, axis int, activation ir.Func) ir.Op {
 // convolutions returns layers of ResNet-50, and a depthwise one of MobileNet.
 func convolutions() []sample {
 	return []sample{
-		{"conv-3x3", conv{channels: 128, outputs: 128, size: 28, taps: 3, stride: 1}.op(), productFloor},
-		{"conv-3x3-early", conv{channels: 64, outputs: 64, size: 56, taps: 3, stride: 1}.op(), productFloor},
-		{"conv-3x3-stride2", conv{channels: 256, outputs: 256, size: 28, taps: 3, stride: 2}.op(), productFloor},
-		{"conv-1x1", conv{channels: 512, outputs: 128, size: 28, taps: 1, stride: 1}.op(), productFloor},
+		{name: "conv-3x3", op: conv{channels: 128, outputs: 128, size: 28, taps: 3, stride: 1}.op(), floor: productFloor},
+		{name: "conv-3x3-early", op: conv{channels: 64, outputs: 64, size: 56, taps: 3, stride: 1}.op(), floor: productFloor},
+		{name: "conv-3x3-stride2", op: conv{channels: 256, outputs: 256, size: 28, taps: 3, stride: 2}.op(), floor: productFloor},
+		{name: "conv-1x1", op: conv{channels: 512, outputs: 128, size: 28, taps: 1, stride: 1}.op(), floor: productFloor},
 		{name: "conv-stem", op: conv{channels: 3, outputs: 64, size: 224, taps: 7, stride: 2}.op()},
 		{name: "conv-late-silu", op: withBias(conv{channels: 512, outputs: 512, size: 7, taps: 3, stride: 1}.op(), 2, ir.SiLU)},
 		{name: "conv-depthwise", op: conv{groups: 144, channels: 1, outputs: 1, size: 56, taps: 3, stride: 1}.op()},
@@ -124,8 +127,8 @@ func attentions() []sample {
 	var all []sample
 	for _, width := range []int{64, 128} {
 		all = append(all,
-			sample{fmt.Sprintf("attention-tiled-%d", width), attention(ir.Attention{}, 1024, 1024, width), attentionFloor},
-			sample{fmt.Sprintf("attention-causal-%d", width), attention(ir.Attention{Limit: true}, 1024, 1024, width), attentionFloor},
+			sample{name: fmt.Sprintf("attention-tiled-%d", width), op: attention(ir.Attention{}, 1024, 1024, width), floor: attentionFloor},
+			sample{name: fmt.Sprintf("attention-causal-%d", width), op: attention(ir.Attention{Limit: true}, 1024, 1024, width), floor: attentionFloor},
 			sample{name: fmt.Sprintf("attention-decode-%d", width), op: attention(ir.Attention{Limit: true}, 1, 4096, width)},
 		)
 	}
@@ -152,6 +155,8 @@ func rowOps() []sample {
 	rows, long, logits := dense(dtype.F32, 4096, 1024), dense(dtype.F32, 1, 1<<24), dense(dtype.F32, 1, 50_000)
 	narrow, columns, weight := dense(dtype.F32, 65536, 64), rows, along(rows, -1)
 	columns.Strides[0], columns.Strides[1] = 1, rows.Dims[0]
+	wide := dense(dtype.F32, 512, 8192) // the longest rows that a workgroup holds in registers
+	layerNorm := ir.Norm{Center: true, Weight: true, Bias: true, Eps: 1e-5}
 
 	reduce := func(fold ir.Fold, x ir.Operand, result dtype.DType) ir.Op {
 		return ir.Op{
@@ -169,15 +174,22 @@ func rowOps() []sample {
 		{name: "sum-all", op: reduce(ir.FoldSum, long, dtype.F32)},
 		{name: "max-rows", op: reduce(ir.FoldMax, rows, dtype.F32)},
 		{name: "argmax-logits", op: reduce(ir.FoldArgMax, logits, dtype.I32)},
+		{name: "argmin-rows", op: reduce(ir.FoldArgMin, rows, dtype.I32)},
 		{name: "softmax-rows", op: keepShape(ir.Softmax{}, rows)},
 		{name: "softmax-narrow", op: keepShape(ir.Softmax{}, narrow)},
 		{name: "softmax-logits", op: keepShape(ir.Softmax{}, logits)},
-		{name: "norm-layer", op: keepShape(ir.Norm{Center: true, Weight: true, Bias: true, Eps: 1e-5}, rows, weight, weight)},
+		{name: "softmax-wide", op: keepShape(ir.Softmax{}, wide)},
+		{name: "softmax-columns", op: keepShape(ir.Softmax{}, columns)},
+		{name: "softmax-log", op: keepShape(ir.Softmax{Log: true}, rows)},
+		{name: "norm-layer", op: keepShape(layerNorm, rows, weight, weight)},
+		{name: "norm-wide", op: keepShape(layerNorm, wide, along(wide, -1), along(wide, -1))},
+		{name: "norm-long", op: keepShape(ir.Norm{Center: true, Eps: 1e-5}, logits)},
 		{name: "norm-rms", op: keepShape(ir.Norm{Weight: true, Eps: 1e-5}, rows, weight)},
 		{name: "scan-rows", op: keepShape(ir.Scan{}, rows)},
 		{name: "scan-all", op: keepShape(ir.Scan{}, long)},
 		{name: "sort-rows", op: sort(rows, 1024)},
 		{name: "sort-narrow", op: sort(narrow, 64)},
+		{name: "sort-past-binding", op: sort(long, 1<<24), binding: 32 << 20},
 		{name: "sort-top", op: sort(logits, 40)},
 	}
 }

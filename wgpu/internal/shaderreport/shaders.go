@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"slices"
@@ -39,11 +40,11 @@ var drivers = []driver{
 }
 
 // caps returns limits that desktop adapters have under every API.
-func (p profile) caps(d driver) plan.Caps {
+func (s *sample) caps(p profile, d driver) plan.Caps {
 	modern := d.features && !p.fxc
 	return plan.Caps{
-		Class: p.class, FXC: p.fxc,
-		MaxBinding: 1 << 30, BindingAlign: 256, MaxBindings: 16, MaxWorkgroups: 65535,
+		Class: p.class, Large: p.class == backend.Discrete, FXC: p.fxc,
+		MaxBinding: cmp.Or(s.binding, 1<<30), BindingAlign: 256, MaxBindings: 16, MaxWorkgroups: 65535,
 		MaxInvocations: 1024, MaxSharedMemory: 32 << 10, MaxWork: 1 << 35,
 		Subgroups: modern, F16: modern, F64: modern, I64: modern, PackedDot: d.features,
 	}
@@ -54,6 +55,7 @@ type shader struct {
 	sample   string
 	kernel   string   // the planner's name for it
 	profiles []string // those that pick it
+	fxc      bool     // whether one of them compiles with FXC
 	driver   driver
 	source   string
 	buffers  int // how many storage buffers it binds
@@ -78,7 +80,7 @@ func shadersOf(s sample, profiles []profile, drivers []driver) ([]*shader, error
 					all = append(all, next)
 					continue
 				}
-				all[i].floor = max(all[i].floor, next.floor)
+				all[i].floor, all[i].fxc = max(all[i].floor, next.floor), all[i].fxc || next.fxc
 				if !slices.Contains(all[i].profiles, p.name) {
 					all[i].profiles = append(all[i].profiles, p.name)
 				}
@@ -91,11 +93,13 @@ func shadersOf(s sample, profiles []profile, drivers []driver) ([]*shader, error
 // planFor returns a shader for each dispatch of a sample. The one with the most
 // work is held to the sample's floor, unless it was chosen for FXC's sake.
 func planFor(s sample, p profile, d driver) ([]*shader, error) {
-	caps := p.caps(d)
+	caps := s.caps(p, d)
 	lowered, err := plan.Lower(&s.op, caps)
 	switch {
 	case errors.Is(err, backend.ErrUnsupported) && s.op.In[0].DType.Size() == 8 && !caps.F64:
 		return nil, nil
+	case errors.Is(err, backend.ErrDecompose) && p.fxc:
+		return nil, nil // other samples stand for its parts
 	case err != nil:
 		return nil, err
 	}
@@ -107,7 +111,7 @@ func planFor(s sample, p profile, d driver) ([]*shader, error) {
 			return nil, err
 		}
 		shaders = append(shaders, &shader{
-			sample: s.name, kernel: dispatch.Shader.Name, profiles: []string{p.name}, driver: d,
+			sample: s.name, kernel: dispatch.Shader.Name, profiles: []string{p.name}, fxc: p.fxc, driver: d,
 			source: source + d.declareParams(len(dispatch.Params)), buffers: len(dispatch.Bindings),
 		})
 		if dispatch.Work > lowered.Dispatches[heaviest].Work {
