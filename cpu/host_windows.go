@@ -2,7 +2,9 @@ package cpu
 
 import (
 	"math"
+	"unsafe"
 
+	"golang.org/x/sys/windows"
 	"golang.org/x/sys/windows/registry"
 )
 
@@ -16,7 +18,21 @@ func processorName() string {
 	return name
 }
 
-// Windows does not overcommit: it refuses what it could not back, so only the
-// address space bounds an allocation beforehand.
-func totalMemory() int { return min(1<<47, math.MaxInt) }
-func freeMemory() int  { return math.MaxInt }
+// totalMemory returns the commit limit, which is memory plus the page files.
+func totalMemory() int {
+	var status struct { // MEMORYSTATUSEX
+		length, _   uint32
+		_           [2]uint64
+		commitLimit uint64
+		_           [4]uint64
+	}
+	status.length = uint32(unsafe.Sizeof(status))
+	query := windows.NewLazySystemDLL("kernel32.dll").NewProc("GlobalMemoryStatusEx")
+	if ok, _, _ := query.Call(uintptr(unsafe.Pointer(&status))); ok == 0 {
+		return math.MaxInt
+	}
+	return int(min(status.commitLimit, math.MaxInt))
+}
+
+// freeMemory sets no bound. Windows does not overcommit: it refuses what it could not back.
+func freeMemory() int { return math.MaxInt }

@@ -52,8 +52,8 @@ func (d *Device) String() string {
 }
 
 // Notices lists, as sentences, where the device has had to settle for less: a
-// kernel that its compiler rejected, or a tuning cache that it could not write.
-// Results are right regardless.
+// GPU or library that was passed over, a kernel that its compiler rejected, or a
+// tuning cache that it could not write. Results are right regardless.
 func (d *Device) Notices() []string { return d.core().Notices() }
 
 // Memory counts a device's bytes.

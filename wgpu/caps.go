@@ -85,6 +85,7 @@ func isLarge(info driver.Info) bool {
 
 func capabilities(info driver.Info) plan.Caps {
 	has := func(feature string) bool { return slices.Contains(info.Features, feature) }
+	adds := backend.LibraryAdds(info.Driver, info.API)
 	return plan.Caps{
 		Class:           info.Class,
 		Large:           isLarge(info),
@@ -102,6 +103,8 @@ func capabilities(info driver.Info) plan.Caps {
 		F64:             has(driver.F64),
 		I64:             has(driver.I64),
 		PackedDot:       has(driver.PackedDot),
+		LibraryF64:      slices.Contains(adds, driver.F64),
+		LibraryI64:      slices.Contains(adds, driver.I64),
 	}
 }
 

@@ -9,6 +9,6 @@ import (
 	"github.com/weftgpu/weft/wgpu/internal/driver"
 )
 
-func enumerate(context.Context, *Options) ([]driver.Adapter, error) {
+func (*search) enumerate(context.Context) ([]driver.Adapter, error) {
 	return nil, fmt.Errorf("%w: the build tag weft_nogpu left the drivers out", ErrNoAdapter)
 }

@@ -21,11 +21,25 @@ const (
 	MaxParams     = maxParams
 )
 
-var (
-	OpenDriver = openDriver
-	Choose     = choose
-	PackParams = packParams
-)
+var PackParams = packParams
+
+// OpenDriver opens the best adapter, with no backend over it.
+func OpenDriver(ctx context.Context, opts *Options) (driver.Device, driver.Info, error) {
+	adapters, err := (&search{opts: opts}).find(ctx)
+	if err != nil {
+		return nil, driver.Info{}, err
+	}
+	defer releaseAll(adapters)
+	gpu, err := adapters[0].Open(ctx)
+	return gpu, adapters[0].Info(), err
+}
+
+// Choose also returns the notices of its search.
+func Choose(all []driver.Adapter, opts *Options, required ...string) ([]driver.Adapter, []string, error) {
+	s := search{opts: opts}
+	chosen, err := s.choose(all, required)
+	return chosen, s.notices, err
+}
 
 func NewBackend(gpu driver.Device, info driver.Info, opts Options, to backend.Downgrade) (*Backend, error) {
 	return newDevice(gpu, info, &opts, to)

@@ -91,7 +91,7 @@ func injectVulkanFault(t *testing.T, fault string) (restore func()) {
 	return func() { t.Setenv("FAULTY_ICD_FAULT", "") }
 }
 
-// In wgpu-native 22 destroying a device does nothing, so the embedded driver has
+// In wgpu 0.19.4 destroying a device does nothing, so the embedded driver has
 // only TestVulkanLosesDevice.
 func TestDestroyedDevice(t *testing.T) {
 	opts := needDriver(t, "shared")

@@ -11,50 +11,56 @@ import (
 	"github.com/weftgpu/weft/wgpu/internal/driver"
 )
 
-// Open returns a device on the first of [Adapters], which is a software adapter
-// if there is no other. Each call makes a device of its own, also after an
+// Open returns a device on the first of [Adapters] that opens, which is a
+// software adapter if there is no other. [tensor.Device.Notices] names those
+// that it passed over. Each call makes a device of its own, also after an
 // earlier one was lost.
 func Open(ctx context.Context, opts Options) (*tensor.Device, error) {
-	gpu, info, err := openDriver(ctx, &opts)
+	s := search{opts: &opts}
+	adapters, err := s.find(ctx)
 	if err != nil {
-		return nil, fmt.Errorf("wgpu: %w", err)
+		return nil, s.failure(err)
 	}
-	d, err := newDevice(gpu, info, &opts, backend.DowngradeFrom(ctx))
+	defer releaseAll(adapters)
+	dev, err := s.openFirst(ctx, adapters)
 	if err != nil {
-		return nil, fmt.Errorf("wgpu: opening %s: %w", info.Name, err)
+		return nil, s.failure(err)
 	}
-	return d.public(&opts), nil
+	return dev, nil
+}
+
+func (s *search) openFirst(ctx context.Context, adapters []driver.Adapter) (*tensor.Device, error) {
+	failure := fmt.Errorf("push constants and immediates are %w through the %s driver", tensor.ErrUnsupported, adapters[0].Info().Driver)
+	for _, a := range adapters {
+		info := a.Info()
+		if s.opts.Params == ParamsImmediate && !slices.Contains(info.Features, driver.Immediates) {
+			continue
+		}
+		d, err := openAdapter(ctx, a, s.opts)
+		switch {
+		case err == nil:
+			dev := d.public(s.opts)
+			(*engine.Device)(dev).AddNotices(slices.Concat(s.notices, info.Notices)...)
+			return dev, nil
+		case ctx.Err() != nil:
+			return nil, ctx.Err()
+		}
+		s.passOver(label(info), fmt.Errorf("it does not open: %w", err))
+		failure = fmt.Errorf("%w opens", ErrNoAdapter)
+	}
+	return nil, failure
+}
+
+func openAdapter(ctx context.Context, a driver.Adapter, opts *Options) (*device, error) {
+	gpu, err := a.Open(ctx)
+	if err != nil {
+		return nil, err
+	}
+	return newDevice(gpu, a.Info(), opts, backend.DowngradeFrom(ctx))
 }
 
 func (d *device) public(opts *Options) *tensor.Device {
 	return (*tensor.Device)(engine.NewDevice(d, engine.Config{MemoryBudget: opts.MemoryBudget, TuningCache: opts.TuningCache}))
-}
-
-// openDriver opens the best adapter that works.
-func openDriver(ctx context.Context, opts *Options) (driver.Device, driver.Info, error) {
-	adapters, err := findAdapters(ctx, opts)
-	if err != nil {
-		return nil, driver.Info{}, err
-	}
-	defer releaseAll(adapters)
-	var first error
-	for _, a := range adapters {
-		gpu, err := openAdapter(ctx, a, opts)
-		if err == nil {
-			return gpu, a.Info(), nil
-		}
-		if first == nil {
-			first = fmt.Errorf("opening %s: %w", a.Info().Name, err)
-		}
-	}
-	return nil, driver.Info{}, first
-}
-
-func openAdapter(ctx context.Context, a driver.Adapter, opts *Options) (driver.Device, error) {
-	if info := a.Info(); opts.Params == ParamsImmediate && !slices.Contains(info.Features, driver.Immediates) {
-		return nil, fmt.Errorf("push constants and immediates are %w through the %s driver", tensor.ErrUnsupported, info.Driver)
-	}
-	return a.Open(ctx)
 }
 
 func releaseAll[T driver.Object](objects []T) {

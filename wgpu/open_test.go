@@ -34,7 +34,7 @@ func TestOpenTakesTheFirstAdapter(t *testing.T) {
 			t.Errorf("opened %+v, but the first adapter is %+v", info, adapters[0])
 		}
 		if info.Name == "" || strings.HasPrefix(info.Name, "0x") || info.Driver != opts.Driver || !slices.IsSorted(info.Features) ||
-			info.MaxBuffer < 256<<20 || info.Limits["maxComputeWorkgroupsPerDimension"] < 65535 {
+			info.MaxBuffer < 256<<20 || int64(info.MaxBuffer) >= 1<<40 || info.Limits["maxComputeWorkgroupsPerDimension"] < 65535 {
 			t.Errorf("the device describes itself as %+v", info)
 		}
 
@@ -118,7 +118,7 @@ func TestChoiceOfAdapter(t *testing.T) {
 			&listed{info: driver.Info{Name: "RTX 4070", Class: backend.Discrete, API: "vulkan"}},
 			&listed{info: driver.Info{Name: "RTX 4070", Class: backend.Discrete, API: "d3d12"}},
 		}
-		chosen, err := wgpu.Choose(all, &c.opts)
+		chosen, _, err := wgpu.Choose(all, &c.opts)
 		var got []int
 		for _, a := range chosen {
 			got = append(got, slices.Index(all, a))
@@ -132,6 +132,29 @@ func TestChoiceOfAdapter(t *testing.T) {
 			}
 		}
 	}
+}
+
+func TestRequiredFeatures(t *testing.T) {
+	adapter := func(name, from, api string, features ...string) driver.Adapter {
+		return &listed{info: driver.Info{Name: name, Class: backend.Discrete, API: api, Driver: from, Features: features}}
+	}
+	all := []driver.Adapter{
+		adapter("RTX", "embedded", "vulkan"), adapter("M4", "embedded", "metal"),
+		adapter("Mali", "shared", "vulkan", "f64"), adapter("Radeon", "shared", "vulkan", "f64", "i64"),
+	}
+	chosen, notices, err := wgpu.Choose(all, &wgpu.Options{}, "f64")
+	check(t, err)
+	want := []string{
+		"Passed over RTX (vulkan): the embedded driver lacks f64, which wgpu-native 27 adds where the adapter has it",
+		"Passed over M4 (metal): it lacks f64",
+		"Passed over Mali (vulkan): it lacks i64",
+	}
+	if !slices.Equal(chosen, all[3:]) || !slices.Equal(notices, want) {
+		t.Errorf("chose %v, with the notices %q", chosen, notices)
+	}
+	_, _, err = wgpu.Choose(all, &wgpu.Options{}, "f64", "subgroups")
+	wantError(t, err, wgpu.ErrNoAdapter)
+	wantError(t, err, tensor.ErrUnsupported)
 }
 
 func TestTwoDevices(t *testing.T) {

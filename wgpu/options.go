@@ -8,10 +8,10 @@ import (
 	"github.com/weftgpu/weft/tensor"
 )
 
-// ErrNoAdapter means that this machine, browser or build offers no WebGPU; the
-// error that wraps it says how to get some. A program can carry on with the
-// CPU. Options that are wrong, or that rule out every adapter by name or API,
-// give other errors.
+// ErrNoAdapter means that this machine, browser or build offers no WebGPU, or
+// none that opens; the error that wraps it says what to do. A program can carry
+// on with the CPU. Options that are wrong, or that rule out every adapter by
+// name or API, give other errors.
 var ErrNoAdapter = errors.New("no WebGPU adapter")
 
 // Options choose an adapter and configure its device. The zero value takes the
@@ -31,11 +31,12 @@ type Options struct {
 	LowPower bool
 
 	// Driver insists on "embedded", "shared" or "browser". By default a native
-	// program uses the shared driver if a library is named, or else the embedded one.
+	// program uses the shared driver if it has a library, or else the embedded one.
 	Driver string
 
 	// Library is the path of wgpu-native 27, for the shared driver. The default
-	// is the environment variable WEFT_WGPU_LIB.
+	// is the environment variable WEFT_WGPU_LIB, or else a copy beside the program
+	// or where conda, Homebrew or the system put it. "off" looks for none.
 	Library string
 
 	// Params chooses how shapes and strides reach shaders.

@@ -10,8 +10,8 @@ import (
 )
 
 const howToGetWebGPU = `To get WebGPU, install your GPU's driver (on Linux, its Vulkan driver), and build
-with cgo or point WEFT_WGPU_LIB at wgpu-native 27. With no GPU, Debian's and
-Ubuntu's mesa-vulkan-drivers package gives a software adapter.`
+with cgo or install wgpu-native 27. With no GPU, Debian's and Ubuntu's
+mesa-vulkan-drivers package gives a software adapter.`
 
 // multiply names the devices, and prints a row for each product as it is measured.
 func multiply(ctx context.Context, deadline time.Time, w io.Writer) error {

@@ -13,6 +13,7 @@ import (
 	"github.com/weftgpu/weft"
 	"github.com/weftgpu/weft/cpu"
 	"github.com/weftgpu/weft/internal/apps/cli"
+	"github.com/weftgpu/weft/internal/core/backend"
 	"github.com/weftgpu/weft/tensor"
 	"github.com/weftgpu/weft/wgpu"
 )
@@ -21,7 +22,7 @@ const devicesHelp = `
 Usage: weft devices [flags]
 
 Lists the CPU and each WebGPU adapter. The default is a hardware GPU if there is
-one, else the CPU; WEFT_DEVICE=cpu or WEFT_DEVICE=webgpu overrides that.
+one that opens, else the CPU; WEFT_DEVICE=cpu or WEFT_DEVICE=webgpu overrides that.
 `
 
 func devices(ctx context.Context, args []string, stdout io.Writer) error {
@@ -42,15 +43,51 @@ func devices(ctx context.Context, args []string, stdout io.Writer) error {
 	// A default that cannot be opened is worth reporting, after what can.
 	chosen, defaultErr := infoOf(weft.Open(ctx))
 
-	var entries []string
+	var entries, notices []string
 	for _, info := range append([]tensor.DeviceInfo{host}, adapters...) {
-		entries = append(entries, describeDevice(info, info.Name == chosen.Name && info.API == chosen.API, *limits))
+		opens, more := tryOpening(ctx, info)
+		for _, notice := range more {
+			if !slices.Contains(notices, notice) {
+				notices = append(notices, notice)
+			}
+		}
+		var remark string
+		if !opens {
+			remark = " (does not open)"
+		} else if info.Name == chosen.Name && info.API == chosen.API {
+			remark = " (default)"
+		}
+		entries = append(entries, describeDevice(info, remark, *limits))
 	}
 	if errors.Is(missing, wgpu.ErrNoAdapter) {
 		entries, missing = append(entries, fmt.Sprintf("webgpu: none\n  %v\n", missing)), nil
 	}
+	if len(notices) > 0 {
+		entries = append(entries, "notices:\n  "+strings.Join(notices, "\n  ")+"\n")
+	}
 	_, err = fmt.Fprint(stdout, strings.Join(entries, "\n"))
-	return cmp.Or(err, missing, defaultErr)
+	return cmp.Or(err, ctx.Err(), missing, defaultErr)
+}
+
+// tryOpening reports whether a listed device opens, and what was passed over on the way.
+func tryOpening(ctx context.Context, info tensor.DeviceInfo) (opens bool, notices []string) {
+	if info.API == "cpu" {
+		return true, nil
+	}
+	dev, err := wgpu.Open(ctx, wgpu.Options{Adapter: info.Name, API: info.API})
+	if err != nil {
+		return false, passedOver(err)
+	}
+	defer dev.Close()
+	return dev.Info().Name == info.Name, dev.Notices()
+}
+
+// passedOver returns the notices in an error from wgpu.Open.
+func passedOver(err error) []string {
+	if search, ok := errors.AsType[*backend.NotOpened](err); ok {
+		return search.Notices
+	}
+	return nil
 }
 
 func infoOf(dev *tensor.Device, err error) (tensor.DeviceInfo, error) {
@@ -60,18 +97,16 @@ func infoOf(dev *tensor.Device, err error) (tensor.DeviceInfo, error) {
 	return dev.Info(), dev.Close()
 }
 
-func describeDevice(info tensor.DeviceInfo, isDefault, withLimits bool) string {
+func describeDevice(info tensor.DeviceInfo, remark string, withLimits bool) string {
 	title := "webgpu: " + info.Name
 	fields := [][2]string{{"class", info.Class}, {"API", info.API}, {"driver", info.Driver}, {"version", info.Version}}
 	if info.API == "cpu" {
 		title, fields = "cpu: "+info.Name, [][2]string{{"kernels", info.Driver}}
 	}
-	if isDefault {
-		title += " (default)"
-	}
 	fields = append(fields,
 		[2]string{"features", strings.Join(info.Features, " ")},
-		[2]string{"largest tensor", byteSize(int64(info.MaxBuffer))})
+		[2]string{"largest tensor", byteSize(int64(info.MaxBuffer))},
+		[2]string{"could have", libraryGain(info)})
 	if withLimits {
 		for _, name := range slices.Sorted(maps.Keys(info.Limits)) {
 			fields = append(fields, [2]string{name, fmt.Sprint(info.Limits[name])})
@@ -83,7 +118,16 @@ func describeDevice(info tensor.DeviceInfo, isDefault, withLimits bool) string {
 			fmt.Fprintf(&lines, "  %s\t%s\n", field[0], field[1])
 		}
 	}
-	return title + "\n" + table(lines.String())
+	return title + remark + "\n" + table(lines.String())
+}
+
+// libraryGain says what wgpu-native 27 would add to a device, if anything.
+func libraryGain(info tensor.DeviceInfo) string {
+	features := backend.LibraryAdds(info.Driver, info.API)
+	if len(features) == 0 {
+		return ""
+	}
+	return strings.Join(features, " ") + ": install wgpu-native 27 for those that the adapter has"
 }
 
 // deviceFlag defines --device, whose value is for openDevice.
@@ -102,7 +146,7 @@ func openDevice(ctx context.Context, name string) (*tensor.Device, error) {
 		return wgpu.Open(ctx, wgpu.Options{})
 	}
 	dev, err := wgpu.Open(ctx, wgpu.Options{Adapter: name})
-	if errors.Is(err, tensor.ErrArgument) || errors.Is(err, wgpu.ErrNoAdapter) {
+	if errors.Is(err, tensor.ErrArgument) || errors.Is(err, wgpu.ErrNoAdapter) && len(passedOver(err)) == 0 {
 		return nil, fmt.Errorf(`unknown device %q: use cpu, webgpu, or part of a name that "weft devices" lists`, name)
 	}
 	return dev, err

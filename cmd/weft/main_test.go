@@ -56,6 +56,24 @@ func TestDevices(t *testing.T) {
 	}
 }
 
+func TestDevicesSaysWhatTheLibraryWouldAdd(t *testing.T) {
+	t.Setenv("WEFT_WGPU_LIB", "off")
+	testenv.WebGPU(t)
+	if out := succeed(t, "devices"); !strings.Contains(out, "subgroups timestamps: install wgpu-native 27") {
+		t.Errorf("got %q", out)
+	}
+}
+
+func TestDevicesPassesOverAGPUThatDoesNotOpen(t *testing.T) {
+	testenv.BrokenGPU(t)
+	out := succeed(t, "devices")
+	title, _, _ := strings.Cut(out, "\n")
+	if !strings.HasSuffix(title, "(default)") || !strings.Contains(out, ") (does not open)\n") || !strings.Contains(out, "notices:\n  Passed over ") {
+		t.Errorf("got %q", out)
+	}
+	fail(t, "it does not open", "tune", "--device", "RADV")
+}
+
 func TestInspect(t *testing.T) {
 	t.Chdir("../..")
 	for path, want := range map[string]string{

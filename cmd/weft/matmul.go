@@ -7,10 +7,12 @@ import (
 	"fmt"
 	"io"
 	"regexp"
+	"slices"
 
 	"github.com/weftgpu/weft/cpu"
 	"github.com/weftgpu/weft/dtype"
 	"github.com/weftgpu/weft/internal/apps/cli"
+	"github.com/weftgpu/weft/internal/core/backend"
 	"github.com/weftgpu/weft/npy"
 	"github.com/weftgpu/weft/ops"
 	"github.com/weftgpu/weft/tensor"
@@ -61,7 +63,7 @@ func matmul(ctx context.Context, args []string, stdout io.Writer) error {
 		c, err = multiply(ctx, host, a, b)
 	}
 	if err != nil {
-		return explain(err, paths, a, b)
+		return explain(err, dev.Info(), paths, a, b)
 	}
 	if err := writeOutput(*output, stdout, func(w io.Writer) error { return npy.Save(ctx, w, c) }); err != nil {
 		return err
@@ -150,10 +152,14 @@ func promote(a, b dtype.DType) dtype.DType {
 var forProgrammers = regexp.MustCompile(`^\w+: |(; given .*)? \(\w+\.go:\d+\)$`)
 
 // explain puts a failed product into the user's terms.
-func explain(err error, paths []string, a, b *tensor.Tensor) error {
+func explain(err error, info tensor.DeviceInfo, paths []string, a, b *tensor.Tensor) error {
 	cause := forProgrammers.ReplaceAllString(err.Error(), "")
 	if errors.Is(err, tensor.ErrUnsupported) {
-		cause = fmt.Sprintf("this device has no %v arithmetic: use --device cpu", promote(a.DType(), b.DType()))
+		dt := promote(a.DType(), b.DType()).String()
+		cause = fmt.Sprintf("this device has no %s arithmetic: use --device cpu", dt)
+		if slices.Contains(backend.LibraryAdds(info.Driver, info.API), dt) {
+			cause += ", or install wgpu-native 27, which adds it where the adapter has it"
+		}
 	}
 	return fmt.Errorf("cannot multiply %s (%v %v) by %s (%v %v): %s",
 		paths[0], a.DType(), a.Shape(), paths[1], b.DType(), b.Shape(), cause)

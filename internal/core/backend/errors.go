@@ -1,6 +1,9 @@
 package backend
 
-import "errors"
+import (
+	"errors"
+	"strings"
+)
 
 // Causes that a backend's errors wrap.
 var (
@@ -27,3 +30,16 @@ type NotStarted struct {
 
 func (e NotStarted) Error() string { return e.Err.Error() }
 func (e NotStarted) Unwrap() error { return e.Err }
+
+// NotOpened is the error of a search that ended with no device. It keeps the
+// notices that the device would have had, for the one that takes its place.
+type NotOpened struct {
+	Err     error
+	Notices []string // what was found and passed over, and why
+}
+
+func (e *NotOpened) Error() string {
+	return strings.Join(append([]string{e.Err.Error()}, e.Notices...), ". ")
+}
+
+func (e *NotOpened) Unwrap() error { return e.Err }

@@ -2,6 +2,7 @@ package engine
 
 import (
 	"context"
+	"slices"
 	"sync"
 
 	"github.com/weftgpu/weft/internal/core/backend"
@@ -19,6 +20,7 @@ type Device struct {
 	backend backend.Backend
 	info    backend.Info
 	tuning  *tuning.Cache
+	notices []string // from the search for the device
 
 	mu      sync.Mutex
 	idle    sync.Cond // signals that calls has reached 0
@@ -82,12 +84,16 @@ func (d *Device) Info() backend.Info {
 // Backend returns the backend, for tests that hold one against another.
 func (d *Device) Backend() backend.Backend { return d.backend }
 
+// AddNotices records what was passed over on the way to the device. It is for
+// whoever opens the device, before anything else has it.
+func (d *Device) AddNotices(notices ...string) { d.notices = append(d.notices, notices...) }
+
 // Notices lists where the device has had to settle for less.
 func (d *Device) Notices() []string {
 	if !d.valid() {
 		return nil
 	}
-	notices := d.tuning.Notices()
+	notices := slices.Concat(d.notices, d.tuning.Notices())
 	if d.info.Notices != nil {
 		notices = append(notices, d.info.Notices()...)
 	}

@@ -6,6 +6,8 @@ import (
 	"bytes"
 	"compress/gzip"
 	"io"
+	"os"
+	"path/filepath"
 	"testing"
 
 	"github.com/weftgpu/weft/internal/testing/chromium"
@@ -25,7 +27,7 @@ func consumer(t *testing.T) shell {
 	sh.write("go.mod", weft.read("go.mod"))
 	sh.run("go", "mod", "edit", "-module=example.com/consumer", "-droptool="+module+"/internal/testing/wasmexec",
 		"-require="+module+"@v0.0.0", "-replace="+module+"="+weft.dir)
-	return sh.with("GOWORK=off", "GOFLAGS=-trimpath", "WEFT_WGPU_LIB=", "WEFT_DEVICE=", "WEFT_CACHE_DIR="+t.TempDir())
+	return sh.with("GOWORK=off", "GOFLAGS=-trimpath", "WEFT_WGPU_LIB=off", "WEFT_DEVICE=", "WEFT_CACHE_DIR="+t.TempDir())
 }
 
 func TestConsumerWithCgo(t *testing.T) {
@@ -36,11 +38,17 @@ func TestConsumerWithCgo(t *testing.T) {
 
 func TestConsumerWithoutCgo(t *testing.T) {
 	sh := consumer(t).with("CGO_ENABLED=0")
-	wantText(t, sh.run("go", "run", "."), product, "api=cpu")
+	program := sh.path("consumer.exe")
+	sh.run("go", "build", "-o", program, ".")
+	wantText(t, sh.run(program), product, "api=cpu")
 
 	testenv.WebGPUWith(t.Context(), t, wgpu.Options{Driver: "shared"})
-	sh = sh.with("WEFT_DEVICE=webgpu", "WEFT_WGPU_LIB="+testenv.SharedLibrary(t))
-	wantText(t, sh.run("go", "run", "."), product, "driver=shared")
+	sh = sh.with("WEFT_DEVICE=webgpu")
+	wantText(t, sh.with("WEFT_WGPU_LIB="+testenv.SharedLibrary(t)).run(program), product, "driver=shared")
+
+	// Beside the program, the library needs no setting.
+	must(t, os.Symlink(testenv.SharedLibrary(t), sh.path(filepath.Base(testenv.SharedLibrary(t)))))
+	wantText(t, scratch(t).with(sh.env...).with("WEFT_WGPU_LIB=").run(program), product, "driver=shared")
 }
 
 func TestConsumerInBrowser(t *testing.T) {

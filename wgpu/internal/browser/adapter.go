@@ -5,6 +5,7 @@ package browser
 import (
 	"context"
 	"errors"
+	"slices"
 	"strings"
 	"syscall/js"
 
@@ -67,7 +68,7 @@ func newAdapter(v js.Value) *adapter {
 		}
 		return 0
 	}
-	return &adapter{v, driver.Info{
+	a := &adapter{v, driver.Info{
 		Name:     v.Get("name").String(),
 		Class:    classOf(v),
 		API:      "browser",
@@ -86,6 +87,17 @@ func newAdapter(v js.Value) *adapter {
 			Immediate:      limit("maxImmediateSize"),
 		},
 	}}
+	a.info.FXC = usesFXC(a.info)
+	return a
+}
+
+// usesFXC guesses, since a browser does not name its compiler. Chromium on
+// Windows offers f16 and subgroups only through DXC, and is the one browser with
+// userAgentData. Its software adapter does not go through Direct3D.
+func usesFXC(info driver.Info) bool {
+	agent := js.Global().Get("navigator").Get("userAgentData")
+	return agent.Truthy() && agent.Get("platform").String() == "Windows" && info.Class != backend.Software &&
+		!slices.Contains(info.Features, driver.F16) && !slices.Contains(info.Features, driver.Subgroups)
 }
 
 // classOf guesses, since a browser does not tell discrete from integrated.

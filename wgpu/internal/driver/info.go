@@ -14,6 +14,9 @@ type Info struct {
 
 	// FXC is set on Direct3D 12 when shaders go to its old compiler, not to DXC.
 	FXC bool
+
+	// Notices says what the driver passed over on the way to the adapter.
+	Notices []string
 }
 
 // The optional features. A driver lists only those that work through it.
@@ -28,7 +31,7 @@ const (
 )
 
 // Features lists them all, sorted.
-var Features = [...]string{F16, F64, I64, Immediates, PackedDot, Subgroups, Timestamps}
+var Features = backend.Features
 
 // Limits holds the limits that bear on compute shaders.
 type Limits struct {

@@ -1,8 +1,8 @@
-//go:build cgo && (linux || darwin || windows) && (amd64 || arm64)
+//go:build cgo && (((linux || darwin) && (amd64 || arm64)) || (windows && amd64))
 
 #include "_cgo_export.h"
 
-// The declarations below follow the ABI of wgpu-native 22, whose header lies in
+// The declarations below follow the ABI of the linked library, whose header lies in
 // another module and cannot be included.
 
 typedef void (*report_fn)(uint32_t kind, char *message, uintptr_t sink);

@@ -1,4 +1,4 @@
-//go:build cgo && (linux || darwin || windows) && (amd64 || arm64)
+//go:build cgo && (((linux || darwin) && (amd64 || arm64)) || (windows && amd64))
 
 package embedded
 
@@ -42,10 +42,10 @@ func createInstance(apis int) *wgpu.Instance {
 	return (*wgpu.Instance)(unsafe.Pointer(&rootFields{C.weft_create_instance(C.uint32_t(apis))}))
 }
 
-func adapterLimits(a *wgpu.Adapter) driver.Limits {
+func adapterLimits(a *wgpu.Adapter, name string) driver.Limits {
 	l := C.weft_adapter_limits((*rootFields)(unsafe.Pointer(a)).ref)
 	return driver.Limits{
-		Buffer:         native.Size(uint64(l.buffer)),
+		Buffer:         native.BufferSize(uint64(l.buffer), name),
 		Binding:        native.Size(uint64(l.storage_binding)),
 		Bindings:       int(l.storage_buffers),
 		StorageAlign:   int(l.storage_align),

@@ -1,9 +1,9 @@
-//go:build cgo && (linux || darwin || windows) && (amd64 || arm64)
+//go:build cgo && (((linux || darwin) && (amd64 || arm64)) || (windows && amd64))
 
 #include <stddef.h>
 #include <stdint.h>
 
-// WGPULimits of wgpu-native 22, with the fields for graphics left unnamed.
+// WGPULimits of the linked library, with the fields for graphics left unnamed.
 typedef struct {
 	uint32_t textures_and_groups[11];
 	uint32_t storage_buffers;

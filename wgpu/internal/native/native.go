@@ -5,15 +5,11 @@
 // driver submits only a command buffer that was recorded without one.
 package native
 
-import (
-	"math"
-
-	"github.com/weftgpu/weft/internal/core/backend"
-)
+import "github.com/weftgpu/weft/internal/core/backend"
 
 // Sets of graphics APIs, as WGPUInstanceBackend flags. OpenGL is probed only on
 // request: where EGL is installed without a driver behind it, merely asking
-// aborts wgpu-native 22.
+// aborts wgpu 0.19.4.
 const (
 	Primary = 1<<0 | 1<<2 | 1<<3 // Vulkan, Metal and Direct3D 12
 	OpenGL  = 1 << 1
@@ -44,7 +40,3 @@ func API(backendType int) string {
 		return "opengl"
 	}
 }
-
-// Size converts a limit in bytes. Some adapters spell "none" as the largest
-// uint64.
-func Size(limit uint64) int { return int(min(limit, math.MaxInt/2)) }

@@ -12,7 +12,7 @@ import (
 // A Queue follows the progress of a device's batches.
 //
 // It never lets the library block. No context can end such a wait, it stalls
-// submits from other threads, and after five seconds wgpu-native 22 takes the
+// submits from other threads, and after five seconds wgpu 0.19.4 takes the
 // work for done and lets unfinished results be read.
 type Queue struct {
 	Sink

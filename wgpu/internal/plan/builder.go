@@ -92,9 +92,14 @@ func (c *Caps) typeOf(d dtype.DType) string {
 
 // needArithmetic fails the plan unless shaders can compute in a dtype.
 func (b *builder) needArithmetic(d dtype.DType) {
-	if !b.caps.computes(d) {
-		b.fail(fmt.Errorf("%v arithmetic is %w: cast to a 32-bit dtype, or use the CPU", d, backend.ErrUnsupported))
+	if b.caps.computes(d) {
+		return
 	}
+	advice := "cast to a 32-bit dtype, or use the CPU"
+	if d == dtype.F64 && b.caps.LibraryF64 || d == dtype.I64 && b.caps.LibraryI64 {
+		advice = "cast to a 32-bit dtype, use the CPU, or install wgpu-native 27, which adds it where the adapter has it"
+	}
+	b.fail(fmt.Errorf("%v arithmetic is %w: %s", d, backend.ErrUnsupported, advice))
 }
 
 func ceilDiv(a, b int) int { return (a + b - 1) / b }

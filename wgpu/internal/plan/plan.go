@@ -22,6 +22,9 @@ type Caps struct {
 	MaxWork int64
 
 	Subgroups, F16, F64, I64, PackedDot bool
+
+	// Installing wgpu-native 27 could bring these. Only error messages use them.
+	LibraryF64, LibraryI64 bool
 }
 
 // A Plan is a list of dispatches, to be run in order.
