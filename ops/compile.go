@@ -16,6 +16,8 @@ type Program struct {
 // Element-wise ops are fused into each other, into the products before them and
 // into the reductions after them, needless copies and unused results are
 // dropped, and each temporary's memory is reused once it has been read.
+// Fusion keeps each element-wise op's rounding: it never reassociates, cancels
+// terms, or contracts a product and a sum.
 //
 // So f must call the same ops whenever its inputs have the same shapes, and
 // cannot read or [tensor.Write] the tensors that it computes. Go values that it

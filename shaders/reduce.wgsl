@@ -65,7 +65,11 @@ fn result(key: Partial) -> T {
 alias Partial = T;
 
 fn partial(x: T) -> T {
+  //#if FLOAT && FUSED
+  return settled_T(x); // or the fold could be reassociated with the expression
+  //#else
   return x;
+  //#end
 }
 
 fn nothing() -> T {

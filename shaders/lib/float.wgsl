@@ -92,6 +92,17 @@ fn settled_T(x: T) -> T {
   return from_bits_T(min(to_bits_T(x), ~bits_T(1)));
 }
 
+// x, given a zero that is known only at run time, for the operands of a fused
+// op. Unlike settled, these hide x even from a compiler that knows some of its
+// bits, as of a bf16 or a mask. The two differ, so that x - x is not cancelled.
+fn opaque_left_T(x: T, zero: u32) -> T {
+  return from_bits_T(to_bits_T(x) | bits_T(zero));
+}
+
+fn opaque_right_T(x: T, zero: u32) -> T {
+  return from_bits_T(to_bits_T(x) ^ bits_T(zero));
+}
+
 // y, unless x is NaN.
 fn keep_nan_T(y: T, x: T) -> T {
   return select(y, x, is_nan_T(x));

@@ -60,7 +60,7 @@ var build = sync.OnceValue(func() []Case {
 	t.group("neural networks", softmaxCases, normCases, ropeCases, attentionCases)
 	t.group("random views", propertyCases)
 	t.group("NumPy and PyTorch", storedCases)
-	t.group("known hazards", sizeHazards, numberHazards, memoryHazards)
+	t.group("known hazards", sizeHazards, numberHazards, cancellationHazards, memoryHazards)
 	return t.cases
 })
 

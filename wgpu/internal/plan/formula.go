@@ -40,9 +40,25 @@ func (k *kernel) fuse(name string, e ir.Expr, inputs []view, lanes int, coords .
 		case ir.Acc, ir.Cast, ir.Where, ir.Index, ir.HighWord:
 		default:
 			k.needArithmetic(e[n.Args[0]].DType)
+			if left, right := f.opaqueArguments(n); left || right {
+				k.param("zero", 0)
+			}
 		}
 	}
 	k.source.formulas = append(k.source.formulas, f)
+}
+
+// opaqueArguments reports which arguments of a node the shader compiler must
+// know nothing about. It treats floats as real numbers, so it would reassociate
+// or contract across nodes, and cancel a value against itself. Two different
+// leaves give it nothing to go on, so a single op on them pays nothing.
+func (f *formula) opaqueArguments(n ir.Node) (left, right bool) {
+	a, b := n.Args[0], n.Args[1]
+	if !f.expr[a].DType.IsFloat() {
+		return false, false
+	}
+	isLoaded := func(i uint8) bool { return f.leaves[i] != "" }
+	return !isLoaded(a), n.Func.Row().Arity == 2 && (!isLoaded(b) || f.leaves[a] == f.leaves[b])
 }
 
 // vectorizes reports whether name4 exists for e: WGSL has no vectors of vectors.
@@ -128,6 +144,13 @@ func (f *formula) value(i int, caps *Caps) string {
 	case ir.Index:
 		text = "index_of(" + caps.cast64(a, from) + ", " + caps.cast64(b, f.expr[n.Args[1]].DType) + ".x)"
 	default:
+		left, right := f.opaqueArguments(n)
+		if left {
+			a = "opaque_left_" + caps.typeOf(from) + "(" + a + ", params.zero)"
+		}
+		if right {
+			b = "opaque_right_" + caps.typeOf(from) + "(" + b + ", params.zero)"
+		}
 		vars := wgsl.Vars{{Name: "A", Value: a}, {Name: "B", Value: b}, {Name: "C", Value: nodeName(int(n.Args[2]))}}
 		vars.Set("T", caps.typeOf(from))
 		text = vars.Substitute(n.Func.Row().WGSL)

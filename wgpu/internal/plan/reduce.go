@@ -301,6 +301,7 @@ func (r *reduction) dispatch(x box, results ...view) {
 	k.set("T", r.caps.typeOf(t))
 	k.set("KEY", r.caps.typeOf(r.keyType()))
 	k.set("FLOAT", t.IsFloat())
+	k.set("FUSED", len(r.expr) > 1)
 	k.set("INDEXED", isIndexed(r.fold))
 	k.set("LAST", len(results) == 1)
 	k.set("LANES", lanes)
