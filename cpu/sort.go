@@ -36,7 +36,7 @@ const (
 // A sorter orders rows of one dtype in one direction.
 type sorter[T number] struct {
 	keys  loop        // from values to entries' keys, ascending
-	first func([]T) T // of some values, unless there is a NaN
+	first func([]T) T // returns the value that sorts first, or NaN if there is one
 	flip  uint64      // inverts a key's bits for a descending sort
 }
 
@@ -84,7 +84,7 @@ func keyLoop(d dtype.DType) loop {
 }
 
 // floatKeys turns sign and magnitude into an offset from the middle of the
-// range, where both zeros meet. Every NaN has the one key above infinity's.
+// range, so that both zeros get one key. Every NaN gets the key after infinity's.
 func floatKeys[T uint32 | uint64](sign, infinity T) func([]entry, []T) {
 	return func(dst []entry, values []T) {
 		for i, v := range values {
@@ -122,7 +122,7 @@ func (s *sorter[T]) sort(w *worker, entries, spare []entry) []entry {
 		return entries
 	}
 	for shift := 0; shift < 8*sizeOf[T]() && w.err() == nil; shift += 8 {
-		if distribute(spare, entries, uint(shift)) {
+		if radixPass(spare, entries, uint(shift)) {
 			entries, spare = spare, entries
 		}
 	}
@@ -138,9 +138,9 @@ func insertionSort(entries []entry) {
 	}
 }
 
-// distribute is one pass of a radix sort, on the byte at shift. It reports
+// radixPass orders src into dst by the byte of each key at shift. It reports
 // false, and moves nothing, if all keys share that byte.
-func distribute(dst, src []entry, shift uint) bool {
+func radixPass(dst, src []entry, shift uint) bool {
 	var next [256]int32
 	shift &= 63
 	for _, e := range src {
@@ -162,8 +162,9 @@ func distribute(dst, src []entry, shift uint) bool {
 	return true
 }
 
-// selectFirst fills best with the first entries of a row of n, in order. It
-// keeps them in a heap with the worst on top, which most entries fail to beat.
+// selectFirst is top-k selection. It fills best with the first entries of a row of
+// n, in order. It keeps them in a heap with the worst on top, which most entries
+// fail to beat.
 func (s *sorter[T]) selectFirst(best, candidate []entry, row unsafe.Pointer, n int) {
 	values := elements[T](row, n)
 	s.load(best, row, 0)

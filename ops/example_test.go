@@ -143,3 +143,25 @@ func ExampleGemmPlan() {
 		}
 	}
 }
+
+// A compiled step that moves its own seed on draws anew at each run.
+func ExampleScope_UniformFrom() {
+	dev := open()
+	defer dev.Close()
+	s := ops.NewScope(ctx, dev)
+	defer s.Close()
+
+	seed := s.Zeros(dtype.U32)
+	roll := ops.Compile(func(s *ops.Scope, _ ...*tensor.Tensor) []*tensor.Tensor {
+		dice := s.Floor(s.Add(s.Mul(s.UniformFrom(dtype.F32, seed, 5), s.Scalar(6)), s.Scalar(1)))
+		_ = s.AddAssign(seed, s.Scalar(1)) // a failure would reach the next run's dice
+		return []*tensor.Tensor{dice}
+	})
+	defer roll.Close()
+	for range 2 {
+		fmt.Println(tensor.Read[float32](ctx, roll.Run(s)[0]))
+	}
+	// Output:
+	// [3 3 5 4 2] <nil>
+	// [5 1 3 4 5] <nil>
+}

@@ -37,7 +37,7 @@ func (s *Scope) IndexSelect(x *tensor.Tensor, axis int, index *tensor.Tensor) *t
 		if err := layout.Check(shape); err != nil {
 			return fail(err)
 		}
-		return s.gather(x, axis, s.checkIndices(index, x.Dim(axis)).laidAlong(s, axis, x.Rank())).View(shape...)
+		return s.gather(x, axis, s.checkIndices(index, x.Dim(axis)).flattenedOnto(s, axis, x.Rank())).View(shape...)
 	})
 }
 
@@ -84,7 +84,7 @@ func (s *Scope) IndexAssign(dst *tensor.Tensor, axis int, index, src *tensor.Ten
 		if index.Rank() > 1 {
 			return shapeError("the index must be a vector, not of shape %v", index.Shape())
 		}
-		at := s.checkIndices(index, dst.Dim(axis)).laidAlong(s, axis, dst.Rank())
+		at := s.checkIndices(index, dst.Dim(axis)).flattenedOnto(s, axis, dst.Rank())
 		return s.scatter(ir.Scatter{}, dst, axis, at, s.adapt(src, dst.DType()))
 	})
 }

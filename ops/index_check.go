@@ -84,9 +84,9 @@ func (s *Scope) checkIndices(index *tensor.Tensor, size int) checkedIndex {
 	return checkedIndex{index, s.checkRange(index, bounds, func(i term) term { return isOutside(i, size) })}
 }
 
-// laidAlong flattens the indices onto one axis of a given rank. It copies them
+// flattenedOnto flattens the indices onto one axis of a given rank. It copies them
 // only if no view can do that.
-func (i checkedIndex) laidAlong(s *Scope, axis, rank int) checkedIndex {
+func (i checkedIndex) flattenedOnto(s *Scope, axis, rank int) checkedIndex {
 	shape := slices.Repeat([]int{1}, rank)
 	shape[axis] = i.values.Len()
 	if _, ok := layoutOf(i.values).Reshape(shape...); !ok {

@@ -15,6 +15,8 @@ import (
 // The generator is Threefry-2x32 with 20 rounds: its key is the seed, low word
 // first, and element i takes the leading bits of the first words for the
 // counters 2i and 2i+1. A tensor has at most 2³¹ elements.
+//
+// A compiled function keeps the seed that it was recorded with: see [Scope.UniformFrom].
 func (s *Scope) Uniform(dt dtype.DType, seed uint64, shape ...int) *tensor.Tensor {
 	return s.random(s.op("Uniform"), dt, shape, fixedKey(seed), uniform)
 }

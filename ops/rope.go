@@ -43,14 +43,17 @@ func (s *Scope) RoPE(x, positions *tensor.Tensor, opts RoPEOptions) *tensor.Tens
 		if err != nil {
 			return fail(err)
 		}
+		out := s.empty(x.DType(), shapeOf(x)...)
+		if out.Len() == 0 { // or failed
+			return out
+		}
 		r := rotation{positions: positions, frequencies: opts.Frequencies, pairs: features / 2, interleaved: opts.Interleaved}
 		if r.frequencies == nil {
 			base := cmp.Or(opts.Base, 10000)
 			r.frequencies = s.sequence(ir.Wide(x.DType()), r.pairs, func(i int) float64 { return math.Pow(base, -2*float64(i)/float64(features)) })
 		}
-		out := s.empty(x.DType(), shapeOf(x)...)
-		if err := firstFailure(r.frequencies, out); err != nil || x.Len() == 0 {
-			return resultOrError(out, err)
+		if err := firstFailure(r.frequencies); err != nil {
+			return fail(err)
 		}
 		return resultOrError(out, s.rotate(out, x, r))
 	})

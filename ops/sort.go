@@ -18,7 +18,7 @@ func (s *Scope) Sort(x *tensor.Tensor, axis int) *tensor.Tensor {
 // elements keep their order.
 func (s *Scope) ArgSort(x *tensor.Tensor, axis int) *tensor.Tensor {
 	return s.op("ArgSort", x).alongAxis(x, axis, func(axis int) *tensor.Tensor {
-		return s.order(ir.Sort{}, x, x.Dim(axis), axis)
+		return s.sortedPositions(ir.Sort{}, x, x.Dim(axis), axis)
 	})
 }
 
@@ -33,14 +33,14 @@ func (s *Scope) TopK(x *tensor.Tensor, k, axis int) (values, indices *tensor.Ten
 		if k < 0 || k > x.Dim(axis) {
 			return nil, shapeError("cannot take the top %d of axis %d of shape %v", k, axis, x.Shape())
 		}
-		at := s.order(ir.Sort{Descending: true}, x, k, axis)
+		at := s.sortedPositions(ir.Sort{Descending: true}, x, k, axis)
 		return []*tensor.Tensor{s.gather(x, axis, checkedIndex{values: at}), at}, nil
 	})
 	return both[0], both[1]
 }
 
-// order returns the positions of the first k elements in sorted order.
-func (s *Scope) order(kind ir.Sort, x *tensor.Tensor, k, axis int) *tensor.Tensor {
+// sortedPositions returns the positions of the first k elements in sorted order.
+func (s *Scope) sortedPositions(kind ir.Sort, x *tensor.Tensor, k, axis int) *tensor.Tensor {
 	if err := checkIndexable(x.Dim(axis)); err != nil {
 		return fail(err)
 	}

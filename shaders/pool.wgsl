@@ -9,7 +9,7 @@ fn combine(a: T, b: T) -> T {
   //#end
 }
 
-fn nothing() -> T {
+fn neutral() -> T {
   //#if FOLD == sum
   return T(0);
   //#else
@@ -29,7 +29,7 @@ fn taps_along_A(window: u32) -> Taps {
   let dilation = params.dilation_A;
   let origin = params.origin_A + window * params.stride_A; // wraps around in the padding
   var first = params.first_tap_A;
-  if window < params.padded_A {
+  if window < params.padded_A { // skip the taps before the image: ceil(-origin / dilation)
     first += (dilation - 1u - origin) / dilation;
   }
   let start = origin + first * dilation - params.from_A;
@@ -49,10 +49,10 @@ fn main(thread: Thread) {
   let down = taps_along_y(out_y);
   for (var out_x = run.first; out_x < run.end; out_x++) {
     let across = taps_along_x(out_x);
-    var total = nothing();
+    var total = neutral();
     for (var i = 0u; i < down.count; i++) {
       let y = down.start + i * params.dilation_y;
-      var line = nothing();
+      var line = neutral();
       for (var j = 0u; j < across.count; j++) {
         line = combine(line, get_in(plane, y, across.start + j * params.dilation_x));
       }

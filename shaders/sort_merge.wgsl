@@ -1,6 +1,6 @@
-// Merges pairs of sorted runs, and keeps the first params.keep entries of each
-// result. A thread makes one stretch of a result: a binary search tells it how
-// many of the entries before that stretch come from the left run.
+// Merges pairs of sorted runs by the merge path method, and keeps the first
+// params.keep entries of each result. A thread makes one stretch of a result: a
+// binary search tells it how many entries before that come from the left run.
 
 fn key_at(row: u32, col: u32) -> Key {
   return key_of(get_values(row, col));

@@ -55,6 +55,7 @@ func ropeCases(t *table) {
 	})
 	t.add("RoPE/empty", func(c *check) {
 		c.rope(c.random(dense, dtype.F32, 2, 0, 8), c.positions(0), ops.RoPEOptions{})
+		c.want(reference.New(dtype.F32, []int{0, vast}, 0)).from(c.s.RoPE(c.s.Zeros(dtype.F32, 0, vast), c.s.Scalar(0), ops.RoPEOptions{}))
 		c.rope(c.random(dense, dtype.F32, 2, 3, 0), c.positions(3), ops.RoPEOptions{})
 	})
 	t.add("RoPE/bad options", func(c *check) {

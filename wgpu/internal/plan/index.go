@@ -8,7 +8,8 @@ import (
 	"github.com/weftgpu/weft/internal/core/ir"
 )
 
-// The ways in which shaders/index.wgsl moves elements between a list and a table.
+// The ways in which shaders/index.wgsl moves elements. The table is the operand that
+// the indices point into, and the list is the one with an element for each index.
 const (
 	moveGather  = "gather"
 	moveScatter = "scatter"
@@ -43,7 +44,7 @@ func (b *builder) scatterTo(out, src, index view, add bool) {
 		b.needArithmetic(out.DType)
 	}
 	if src.Dim(-1) > 1 && (add || out.DType.Size() != 4) {
-		src, index = b.sortByIndex(src, b.resolve(index, out.Dim(-1)))
+		src, index = b.sortByIndex(src, b.resolveIndices(index, out.Dim(-1)))
 		if add {
 			src = b.sumGroups(src, index)
 		}
@@ -56,9 +57,9 @@ func (b *builder) scatterTo(out, src, index view, add bool) {
 	}
 }
 
-// resolve returns I32 indices that are equal wherever the given ones stand for
-// one position. It keeps only one of the rows that share their indices.
-func (b *builder) resolve(index view, entries int) view {
+// resolveIndices returns I32 positions, in which a negative index and its positive
+// twin are equal. Rows that share their indices by broadcasting become one row.
+func (b *builder) resolveIndices(index view, entries int) view {
 	distinct := index.with(index.Unbroadcast())
 	distinct.Dims[index.Rank-1] = index.Dim(-1)
 	positionOrNone := append(positionIn(entries, index.DType),
@@ -83,8 +84,8 @@ func (b *builder) sortByIndex(src, distinct view) (sortedSrc, sortedIndex view) 
 	return sortedSrc, sortedIndex
 }
 
-// sumGroups returns the running sum of x within each group of equal indices. It
-// doubles the distance that has been summed in each pass, and overwrites x.
+// sumGroups is a segmented scan: it returns the running sum of x within each group
+// of equal indices. Each pass doubles the distance summed. It overwrites x.
 func (b *builder) sumGroups(x, index view) view {
 	t, n := x.DType, x.Dim(-1)
 	addIfSame := ir.Expr{
@@ -108,7 +109,7 @@ func (b *builder) sumGroups(x, index view) view {
 // lastOfGroups returns a copy of sorted indices with noPosition for each that
 // the next equals.
 func (b *builder) lastOfGroups(index view) view {
-	unlessSame := ir.Expr{
+	noneIfSame := ir.Expr{
 		{Func: ir.Input, DType: dtype.I32, Args: [3]uint8{0}},
 		{Func: ir.Input, DType: dtype.I32, Args: [3]uint8{1}},
 		{Func: ir.Equal, DType: dtype.Bool, Args: [3]uint8{0, 1}},
@@ -116,7 +117,7 @@ func (b *builder) lastOfGroups(index view) view {
 		{Func: ir.Where, DType: dtype.I32, Args: [3]uint8{2, 3, 0}},
 	}
 	last, n := b.scratchLike(index), index.Dim(-1)-1
-	b.mapTo(last.cut(-1, 0, n), unlessSame, index.cut(-1, 0, n), index.cut(-1, 1, n))
+	b.mapTo(last.cut(-1, 0, n), noneIfSame, index.cut(-1, 0, n), index.cut(-1, 1, n))
 	b.copyTo(last.cut(-1, n, 1), index.cut(-1, n, 1))
 	return last
 }

@@ -5,7 +5,7 @@ import (
 	"github.com/weftgpu/weft/internal/core/ir"
 )
 
-// pool covers the space [..., OH, OW, KH, KW]. A window that is too large for
+// pool splits its work over the axes [..., OH, OW, KH, KW]. A window too large for
 // one thread or one binding is folded into the output in several dispatches.
 //
 // Each window's taps are counted from the first that is not in the padding before
@@ -25,7 +25,7 @@ func (b *builder) pool(kind ir.Pool) {
 	}
 	s := space{dims: dims, demand: func(x box) demand {
 		sweep, loops := sweepOf(x)
-		part, _ := tapped(in, kind.Window, x)
+		part, _ := poolInput(in, kind.Window, x)
 		d := sweep.demand(x.size[:out.Rank], []view{x.of(out), part}, loops)
 		d.loop = loops
 		return d
@@ -38,7 +38,7 @@ func (b *builder) pool(kind ir.Pool) {
 		sweep, _ := sweepOf(x)
 		sweep.declare(k, x.size[:out.Rank])
 		k.param("out_height", x.size[lead])
-		_, spans := tapped(in, kind.Window, x)
+		_, spans := poolInput(in, kind.Window, x)
 		for i, axis := range [...]string{"y", "x"} {
 			k.param("origin_"+axis, spans[i].origin)
 			k.param("padded_"+axis, spans[i].padded)
@@ -64,9 +64,9 @@ type tapSpan struct {
 	padded     int // how many of its windows start in the padding
 }
 
-// tapped cuts the input to what a box of a pool reads, or to a single element
+// poolInput cuts the input to what a box of a pool reads, or to a single element
 // on an axis where that is nothing.
-func tapped(in view, w ir.Window, x box) (view, [2]tapSpan) {
+func poolInput(in view, w ir.Window, x box) (view, [2]tapSpan) {
 	var spans [2]tapSpan
 	lead := in.Rank - 2
 	in = box{x.start[:lead], x.size[:lead]}.of(in)

@@ -11,8 +11,8 @@ const (
 	// that compares every pair against passes of merging.
 	sortBlock = 8
 
-	// The entries that a thread merges trade its binary search against
-	// neighbouring threads staying close in memory.
+	// A stretch is the entries of a merge that one thread writes. A longer one spreads
+	// the cost of its binary search; a shorter keeps neighbouring threads close in memory.
 	hardwareStretch, softwareStretch = 8, 64
 
 	searchSteps = 32 // in a binary search, at most
@@ -72,7 +72,7 @@ func (s *sorter) sort(x view) {
 			spare = s.newRuns(x, n, 2*from.length)
 		default:
 			spare.length = min(2*from.length, k)
-			n = kept(n, 2*from.length, k)
+			n = keptEntries(n, 2*from.length, k)
 			spare.values, spare.positions = spare.values.reshaped(n), spare.positions.reshaped(n)
 		}
 		s.mergePairs(spare, from)
@@ -83,16 +83,16 @@ func (s *sorter) sort(x view) {
 // newRuns makes room for what is kept of n entries in groups of a given size.
 func (s *sorter) newRuns(like view, n, group int) runs {
 	k := s.out.Dim(-1)
-	shape := like.rowsOf(kept(n, group, k))
+	shape := like.rowsOf(keptEntries(n, group, k))
 	return runs{s.scratch(like.DType, shape...), s.scratch(dtype.I32, shape...), min(group, k)}
 }
 
-// kept returns how many of n entries remain if each group keeps its first k.
-func kept(n, group, k int) int { return n/group*min(group, k) + min(n%group, k) }
+// keptEntries returns how many of n entries remain if each group keeps its first k.
+func keptEntries(n, group, k int) int { return n/group*min(group, k) + min(n%group, k) }
 
-// some returns the positions, and the values if there are any, of a box's rows
-// and some runs.
-func (r runs) some(x box, first, count int) []view {
+// cut returns the positions, and the values if there are any, of count runs from
+// the first, in a box's rows.
+func (r runs) cut(x box, first, count int) []view {
 	views := []view{x.rowsOf(r.positions)}
 	if r.values.Rank > 0 {
 		views = append(views, x.rowsOf(r.values))
@@ -100,7 +100,8 @@ func (r runs) some(x box, first, count int) []view {
 	return cutAll(views, -1, first*r.length, min(count*r.length, r.positions.Dim(-1)-first*r.length))
 }
 
-// pass starts a dispatch that reads values and writes results, as from some.
+// pass starts a dispatch that reads values. Its results are positions and, in
+// every pass but the last, the sorted values.
 func (s *sorter) pass(file string, values view, results []view) *kernel {
 	k := s.kernel("sort", file)
 	var vars wgsl.Vars
@@ -121,13 +122,13 @@ func (s *sorter) pass(file string, values view, results []view) *kernel {
 	return k
 }
 
-// sortBlocks covers a space whose columns are the blocks of x.
+// sortBlocks makes the first runs, with a thread for each block of x.
 func (s *sorter) sortBlocks(to runs, x view) {
 	last, sweep := x.Rank-1, s.tasks(x.Rank)
 	space := space{dims: x.rowsOf(ceilDiv(x.Dim(-1), sortBlock)), demand: func(part box) demand {
 		first := part.start[last] * sortBlock
 		values := part.rowsOf(x).cut(-1, first, min(part.size[last]*sortBlock, x.Dim(-1)-first))
-		return sweep.demand(part.size, append([]view{values}, to.some(part, part.start[last], part.size[last])...), sortBlock*sortBlock/2)
+		return sweep.demand(part.size, append([]view{values}, to.cut(part, part.start[last], part.size[last])...), sortBlock*sortBlock/2)
 	}}
 	for _, part := range s.mustSplit(space) {
 		d := space.demand(part)
@@ -141,7 +142,8 @@ func (s *sorter) sortBlocks(to runs, x view) {
 	}
 }
 
-// mergePairs covers a space whose columns are the stretches of the results.
+// mergePairs merges neighbouring runs by the merge path method, with a thread for
+// each stretch of the results.
 func (s *sorter) mergePairs(to, from runs) {
 	stretch := hardwareStretch
 	if s.caps.software() {
@@ -152,7 +154,7 @@ func (s *sorter) mergePairs(to, from runs) {
 	pairs := ceilDiv(from.values.Dim(-1), 2*from.length)
 	space := space{dims: from.values.rowsOf(pairs * stretches), demand: func(x box) demand {
 		first, end := x.start[last]/stretches, ceilDiv(x.start[last]+x.size[last], stretches)
-		views := append(from.some(x, 2*first, 2*(end-first)), to.some(x, first, end-first)...)
+		views := append(from.cut(x, 2*first, 2*(end-first)), to.cut(x, first, end-first)...)
 		return sweep.demand(x.size, views, stretch+searchSteps)
 	}}
 	for _, x := range s.mustSplit(space) {
