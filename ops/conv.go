@@ -88,12 +88,12 @@ func newConv(x, w *tensor.Tensor, opts *ConvOptions) (conv, error) {
 	if x.Dim(-3) != groups*w.Dim(1) {
 		return conv{}, channelMismatch(x, w, groups)
 	}
-	size, err := win.steps(imageSize(x), false)
+	size, err := win.outputSize(imageSize(x), false)
 	if err != nil {
 		return conv{}, err
 	}
-	c := conv{w: splitAxis(w, 0, groups), groups: groups, window: win.record(), algorithm: opts.Algorithm}
-	return c, c.finish(x, w.Dim(0), size, opts)
+	c := conv{w: splitAxis(w, 0, groups), groups: groups, window: win.toIR(), algorithm: opts.Algorithm}
+	return c, c.complete(x, w.Dim(0), size, opts)
 }
 
 // checkConv checks what all convolutions have in common.
@@ -115,8 +115,9 @@ func channelMismatch(x, w *tensor.Tensor, groups int) error {
 	return shapeError("the channels of images %v and filters %v do not agree, with Groups = %d", x.Shape(), w.Shape(), groups)
 }
 
-// finish fills in the images, the result's shape and the epilogue.
-func (c *conv) finish(x *tensor.Tensor, channels int, size [2]int, opts *ConvOptions) error {
+// complete sets the fields that plain and transposed convolutions work out alike:
+// the images, the result's shape and the epilogue.
+func (c *conv) complete(x *tensor.Tensor, channels int, size [2]int, opts *ConvOptions) error {
 	c.x = c.grouped(x)
 	c.shape = slices.Concat(leadingShape(x, 3), []int{channels}, size[:])
 	c.epilogue = epilogue{alpha: opts.Alpha, activation: opts.Activation}
@@ -143,14 +144,6 @@ func (c *conv) grouped(t *tensor.Tensor) *tensor.Tensor {
 		t = t.Unsqueeze(0)
 	}
 	return splitAxis(t, 1, c.groups)
-}
-
-// splitAxis views an axis of t as two, the first of a size that divides it.
-func splitAxis(t *tensor.Tensor, axis, outer int) *tensor.Tensor {
-	if err := firstFailure(t); err != nil {
-		return t
-	}
-	return t.View(slices.Replace(t.Shape(), axis, axis+1, outer, t.Dim(axis)/outer)...)
 }
 
 // imageSize returns the sizes of t's last two axes.

@@ -84,7 +84,7 @@ func newTransposedConv(x, w *tensor.Tensor, opts *ConvTransposeOptions) (conv, w
 		}
 	}
 	c := conv{w: splitAxis(w, 0, groups).Transpose(1, 2), groups: groups, window: ir.Window{Stride: [2]int{1, 1}}}
-	return c, win, c.finish(x, groups*w.Dim(1), size, &plain)
+	return c, win, c.complete(x, groups*w.Dim(1), size, &plain)
 }
 
 // reachedPhases returns the remainders, by the stride, of the outputs on an axis

@@ -114,14 +114,15 @@ func (s *Scope) Linspace(dt dtype.DType, start, stop float64, n int) *tensor.Ten
 	})
 }
 
-// sequence returns a vector that is worked out on the host in float64, and so
+// sequence returns a vector that is computed on the host in float64, and so
 // is the same on every device to the last bit.
 func (s *Scope) sequence(dt dtype.DType, n int, at func(i int) float64) *tensor.Tensor {
 	c := s.core()
 	return public(c.Adopt(engine.Upload(c.Context(), c.Device(), dt, []int{n}, &sequenceReader{dt: dt, at: at})))
 }
 
-// A sequenceReader yields a sequence's bytes, to a reader of whole elements.
+// A sequenceReader yields a sequence's bytes. Each read must have room for a
+// whole element.
 type sequenceReader struct {
 	dt   dtype.DType
 	at   func(i int) float64

@@ -24,12 +24,12 @@ func (s *Scope) Einsum(spec string, operands ...*tensor.Tensor) *tensor.Tensor {
 		}
 		factors := make([]factor, len(operands))
 		for i, t := range operands {
-			factors[i] = e.factor(s.widened(s.adapt(t, dt)), e.inputs[i])
+			factors[i] = e.newFactor(s.widened(s.adapt(t, dt)), e.inputs[i])
 		}
 		for len(factors) > 1 {
 			factors = s.contractCheapest(e, factors)
 		}
-		result := s.sumOut(factors[0], e.output).arranged(e.output)
+		result := s.sumOut(factors[0], e.output).permutedTo(e.output)
 		return s.Cast(result, sumDType(dt))
 	})
 }
@@ -40,8 +40,9 @@ type factor struct {
 	labels []label
 }
 
-// factor takes the diagonals that repeated labels ask for, and broadcasts.
-func (e *einsum) factor(t *tensor.Tensor, labels []label) factor {
+// newFactor views an operand with one axis for each distinct label. A repeated
+// label takes a diagonal, and an axis of size 1 is broadcast.
+func (e *einsum) newFactor(t *tensor.Tensor, labels []label) factor {
 	from := layoutOf(t)
 	to := layout.Layout{Offset: from.Offset}
 	var distinct []label
@@ -57,22 +58,23 @@ func (e *einsum) factor(t *tensor.Tensor, labels []label) factor {
 	return factor{resultOrError(view(t, to), layout.Check(to.Shape())), distinct}
 }
 
-// arranged returns f's tensor with its axes in the order of some labels.
-func (f factor) arranged(labels []label) *tensor.Tensor {
+// permutedTo returns f's tensor with its axes in the order of some labels.
+func (f factor) permutedTo(labels []label) *tensor.Tensor {
 	return f.Permute(mapSlice(labels, func(l label) int { return slices.Index(f.labels, l) })...)
 }
 
-// sumOut sums f over the labels that are not needed.
+// sumOut sums f over all its labels but the needed ones.
 func (s *Scope) sumOut(f factor, needed []label) factor {
-	spare := without(f.labels, needed)
-	if len(spare) == 0 {
+	summed := difference(f.labels, needed)
+	if len(summed) == 0 {
 		return f
 	}
-	axes := mapSlice(spare, func(l label) int { return slices.Index(f.labels, l) })
-	return factor{s.Sum(f.Tensor, axes...), within(f.labels, needed)}
+	axes := mapSlice(summed, func(l label) int { return slices.Index(f.labels, l) })
+	return factor{s.Sum(f.Tensor, axes...), intersection(f.labels, needed)}
 }
 
-// contractCheapest replaces the two factors whose product is smallest by it.
+// contractCheapest contracts the pair of factors that has the smallest result:
+// one step of the greedy order.
 func (s *Scope) contractCheapest(e *einsum, factors []factor) []factor {
 	var best struct {
 		i, j   int
@@ -88,7 +90,7 @@ func (s *Scope) contractCheapest(e *einsum, factors []factor) []factor {
 				}
 			}
 			size := 1.0
-			for _, l := range within(slices.Concat(factors[i].labels, without(factors[j].labels, factors[i].labels)), needed) {
+			for _, l := range intersection(slices.Concat(factors[i].labels, difference(factors[j].labels, factors[i].labels)), needed) {
 				size *= float64(e.sizes[l])
 			}
 			if best.j == 0 || size < best.size {
@@ -103,21 +105,23 @@ func (s *Scope) contractCheapest(e *einsum, factors []factor) []factor {
 // contract multiplies a by b as batches of matrices, keeping the needed labels.
 func (s *Scope) contract(e *einsum, a, b factor, needed []label) factor {
 	a, b = s.sumOut(a, slices.Concat(needed, b.labels)), s.sumOut(b, slices.Concat(needed, a.labels))
-	shared := within(a.labels, b.labels)
-	batch, inner := within(shared, needed), without(shared, needed)
-	rows, columns := without(a.labels, shared), without(b.labels, shared)
+	shared := intersection(a.labels, b.labels)
+	batch, inner := intersection(shared, needed), difference(shared, needed)
+	rows, columns := difference(a.labels, shared), difference(b.labels, shared)
 	matrices := func(f factor, rows, columns []label) *tensor.Tensor {
 		shape := mapSlice([][]label{batch, rows, columns}, func(ls []label) int { return product(e.shape(ls)) })
-		return s.reshaped(f.arranged(slices.Concat(batch, rows, columns)), shape...)
+		return s.reshaped(f.permutedTo(slices.Concat(batch, rows, columns)), shape...)
 	}
 	labels := slices.Concat(batch, rows, columns)
 	return factor{s.MatMul(matrices(a, rows, inner), matrices(b, inner, columns)).View(e.shape(labels)...), labels}
 }
 
-func within(labels, set []label) []label {
+// intersection returns the labels that are in set, in their own order.
+func intersection(labels, set []label) []label {
 	return slices.DeleteFunc(slices.Clone(labels), func(l label) bool { return !slices.Contains(set, l) })
 }
 
-func without(labels, set []label) []label {
+// difference returns the labels that are not in set, in their own order.
+func difference(labels, set []label) []label {
 	return slices.DeleteFunc(slices.Clone(labels), func(l label) bool { return slices.Contains(set, l) })
 }

@@ -11,7 +11,8 @@ import (
 // maxEinsumOperands keeps the search for an order of products quick.
 const maxEinsumOperands = 32
 
-// A label names an axis: a letter, or -n for the n'th from the end of an ellipsis.
+// A label names an axis. It is a letter or, for the n'th axis from the end of an
+// ellipsis, -n.
 type label int
 
 // An einsum is a specification that has been checked against its operands.
@@ -35,20 +36,20 @@ func parseEinsum(spec string, shapes [][]int) (*einsum, error) {
 		return nil, argumentError("%q names %d operands, and %d are given", spec, len(terms), len(shapes))
 	}
 	e := &einsum{sizes: map[label]int{}}
-	uses, unnamed := map[label]int{}, 0
+	uses, ellipsisRank := map[label]int{}, 0
 	for i, term := range terms {
-		spare := len(shapes[i]) - len(strings.Replace(term, "...", "", 1))
-		labels, ok := parseLabels(term, spare)
+		covered := len(shapes[i]) - len(strings.Replace(term, "...", "", 1)) // by the ellipsis
+		labels, ok := parseLabels(term, covered)
 		if !ok {
 			return nil, argumentError("%q in %q is not letters with at most one ellipsis", term, spec)
 		}
-		if len(labels) != len(shapes[i]) || !e.measure(labels, shapes[i]) {
+		if len(labels) != len(shapes[i]) || !e.recordSizes(labels, shapes[i]) {
 			return nil, shapeError("%q does not fit shapes %v", spec, shapes)
 		}
 		for _, l := range labels {
 			uses[l]++
 		}
-		e.inputs, unnamed = append(e.inputs, labels), max(unnamed, spare)
+		e.inputs, ellipsisRank = append(e.inputs, labels), max(ellipsisRank, covered)
 	}
 	if !explicit {
 		right = "..."
@@ -58,7 +59,7 @@ func parseEinsum(spec string, shapes [][]int) (*einsum, error) {
 			}
 		}
 	}
-	output, ok := parseLabels(right, unnamed)
+	output, ok := parseLabels(right, ellipsisRank)
 	for i, l := range output {
 		ok = ok && uses[l] > 0 && slices.Index(output, l) == i
 	}
@@ -69,14 +70,14 @@ func parseEinsum(spec string, shapes [][]int) (*einsum, error) {
 	return e, layout.Check(e.shape(output))
 }
 
-// parseLabels reads a term whose ellipsis, if any, stands for some axes.
-func parseLabels(term string, unnamed int) (labels []label, ok bool) {
+// parseLabels reads a term whose ellipsis, if any, stands for ellipsisRank axes.
+func parseLabels(term string, ellipsisRank int) (labels []label, ok bool) {
 	for _, r := range strings.Replace(term, "...", "…", 1) {
 		switch {
 		case 'a' <= r && r <= 'z' || 'A' <= r && r <= 'Z':
 			labels = append(labels, label(r))
 		case r == '…' && !strings.Contains(term, "…"):
-			for n := unnamed; n > 0; n-- {
+			for n := ellipsisRank; n > 0; n-- {
 				labels = append(labels, label(-n))
 			}
 		default:
@@ -86,9 +87,9 @@ func parseLabels(term string, unnamed int) (labels []label, ok bool) {
 	return labels, true
 }
 
-// measure notes the sizes of an operand's labels, and reports whether they
+// recordSizes stores the sizes of an operand's labels, and reports whether they
 // agree with each other and broadcast with those of earlier operands.
-func (e *einsum) measure(labels []label, shape []int) bool {
+func (e *einsum) recordSizes(labels []label, shape []int) bool {
 	for a, l := range labels {
 		size, known := e.sizes[l]
 		switch {

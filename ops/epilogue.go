@@ -35,9 +35,9 @@ type epilogue struct {
 	activation     Activation
 }
 
-// call returns the op that writes the epilogue of a product of a and b to
-// dst. lift turns a tensor of dst's shape into the view that the kind wants.
-func (e *epilogue) call(kind ir.Kind, dst, a, b *tensor.Tensor, lift func(*tensor.Tensor) *tensor.Tensor) (engine.Call, error) {
+// call returns the op that multiplies a by b, applies the epilogue and writes
+// to dst. kernelView gives a tensor of dst's shape the axes that the kind expects.
+func (e *epilogue) call(kind ir.Kind, dst, a, b *tensor.Tensor, kernelView func(*tensor.Tensor) *tensor.Tensor) (engine.Call, error) {
 	// With nothing to sum or alpha = 0, the factors are not read, as in BLAS.
 	var f formula
 	var sum term
@@ -52,8 +52,8 @@ func (e *epilogue) call(kind ir.Kind, dst, a, b *tensor.Tensor, lift func(*tenso
 	if f.err != nil {
 		return engine.Call{}, f.err
 	}
-	call := result.call(kind, shapeOf(dst), lift(dst))
-	call.In = slices.Concat(factors, mapSlice(call.In, func(t *engine.Tensor) *engine.Tensor { return core(lift(public(t))) }))
+	call := result.call(kind, shapeOf(dst), kernelView(dst))
+	call.In = slices.Concat(factors, mapSlice(call.In, func(t *engine.Tensor) *engine.Tensor { return core(kernelView(public(t))) }))
 	return call, nil
 }
 

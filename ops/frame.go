@@ -1,11 +1,11 @@
 package ops
 
-// This file is all that the ops see of the engine. An op is written as
+// This file adapts the engine to package ops. Every op has the form
 //
 //	return s.op("Name", operands...).result(func() *tensor.Tensor { ... })
 //
-// and its body may take its operands to be usable, call other ops, and leave
-// its temporaries lying about.
+// The body runs only if all the operands are usable. It may call other ops, and
+// need not release its temporaries: the frame does that when the body returns.
 
 import (
 	"unsafe"
@@ -17,15 +17,14 @@ import (
 	"github.com/weftgpu/weft/tensor"
 )
 
+// The public types are defined from the engine's, so these conversions are free.
+
 func (s *Scope) core() *engine.Scope           { return (*engine.Scope)(s).OrBroken() }
 func core(t *tensor.Tensor) *engine.Tensor     { return (*engine.Tensor)(t) }
 func public(t *engine.Tensor) *tensor.Tensor   { return (*tensor.Tensor)(t) }
 func layoutOf(t *tensor.Tensor) *layout.Layout { return core(t).Layout() }
 
-// shapeOf is t.Shape without the copy. The result must not be changed.
-func shapeOf(t *tensor.Tensor) []int { return layoutOf(t).Shape() }
-
-// cores returns the very slice ts: the two types have one representation.
+// cores is core for a slice. It copies nothing, so the result aliases ts.
 func cores(ts ...*tensor.Tensor) []*engine.Tensor {
 	return unsafe.Slice((**engine.Tensor)(unsafe.Pointer(unsafe.SliceData(ts))), len(ts))
 }
@@ -48,18 +47,22 @@ func nonNil(optional ...*tensor.Tensor) (ts []*tensor.Tensor) {
 	return ts
 }
 
+// A frame is one call of an op. It ends with one of the methods below.
 type frame struct{ engine.Frame }
 
+// op begins the op called name. Errors list the operands in the order given,
+// which must be that of the public method.
 func (s *Scope) op(name string, operands ...*tensor.Tensor) frame {
 	return frame{s.core().Begin(name, cores(operands...)...)}
 }
 
+// result runs the body of an op that returns one tensor.
 func (f frame) result(body func() *tensor.Tensor) *tensor.Tensor {
 	return public(f.Result(func() *engine.Tensor { return core(body()) }))
 }
 
-// alongAxis is result for a body that works along an axis of x, which it gets
-// checked and counted from the front.
+// alongAxis is result for an op along one axis of x. It checks the axis, and
+// gives the body its non-negative form.
 func (f frame) alongAxis(x *tensor.Tensor, axis int, body func(axis int) *tensor.Tensor) *tensor.Tensor {
 	return f.result(func() *tensor.Tensor {
 		axis, err := layout.Axis(axis, x.Rank())
@@ -70,6 +73,7 @@ func (f frame) alongAxis(x *tensor.Tensor, axis int, body func(axis int) *tensor
 	})
 }
 
+// results runs the body of an op that returns n tensors, which fail together.
 func (f frame) results(n int, body func() ([]*tensor.Tensor, error)) []*tensor.Tensor {
 	return mapSlice(f.Results(n, func(results []*engine.Tensor) error {
 		ts, err := body()
@@ -78,8 +82,10 @@ func (f frame) results(n int, body func() ([]*tensor.Tensor, error)) []*tensor.T
 	}), public)
 }
 
+// write runs the body of an op that writes to dst.
 func (f frame) write(dst *tensor.Tensor, body func() error) error { return f.Write(body, core(dst)) }
 
+// fail returns a failed tensor.
 func fail(err error) *tensor.Tensor { return public(engine.Failed(err)) }
 
 // resultOrError returns t if err is nil, and otherwise a failed tensor.
@@ -103,33 +109,13 @@ func (s *Scope) iota(dt dtype.DType, l layout.Layout) *tensor.Tensor {
 	return public(s.core().Device().Iota(dt, l))
 }
 
-// run writes an op that has no expression to dst.
+// run submits an op that has one output and no expression.
 func (s *Scope) run(kind ir.Kind, dst *tensor.Tensor, in ...*tensor.Tensor) error {
 	return s.core().Submit(engine.Call{Kind: kind, In: cores(in...), Out: cores(dst)})
 }
 
-func view(t *tensor.Tensor, l layout.Layout) *tensor.Tensor { return public(core(t).As(l)) }
-
-// axisLast moves an axis of t behind the others, where kernels look for it.
-func axisLast(t *tensor.Tensor, axis int) *tensor.Tensor {
-	var set layout.AxisSet
-	set[axis] = true
-	return view(t, layoutOf(t).MoveLast(set))
-}
-
-// shapeWith returns t's shape with another size on one axis.
-func shapeWith(t *tensor.Tensor, axis, size int) []int {
-	shape := t.Shape()
-	if axis < 0 {
-		axis += len(shape)
-	}
-	if 0 <= axis && axis < len(shape) { // a failed tensor has no axes
-		shape[axis] = size
-	}
-	return shape
-}
-
-// firstFailure returns the error of the first of ts that an op or view failed to make.
+// firstFailure returns the error of the first of ts that is a failed result or
+// view. Unlike Tensor.Err it takes no lock, and so misses failed writes.
 func firstFailure(ts ...*tensor.Tensor) error {
 	for _, t := range ts {
 		if t.Device() == nil {

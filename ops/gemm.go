@@ -21,7 +21,8 @@ const (
 	KernelTiled               // 64×64 tiles
 )
 
-var kernels = [...]string{KernelNaive: ir.Naive, KernelTiled: ir.Tiled}
+// kernelAlgorithms gives the algorithm that each Kernel forces.
+var kernelAlgorithms = [...]string{KernelNaive: ir.Naive, KernelTiled: ir.Tiled}
 
 // GemmOptions turn a product into
 //
@@ -85,7 +86,7 @@ func (s *Scope) gemm(a, b *tensor.Tensor, opts *GemmOptions) *tensor.Tensor {
 	return resultOrError(out, s.submit(m.call(out, opts)))
 }
 
-// submit runs a call unless describing it failed.
+// submit runs a call, or returns the error that came of building it.
 func (s *Scope) submit(call engine.Call, err error) error {
 	if err != nil {
 		return err
@@ -93,6 +94,7 @@ func (s *Scope) submit(call engine.Call, err error) error {
 	return s.core().Submit(call)
 }
 
+// operands lists the tensors that a product reads.
 func (o *GemmOptions) operands(a, b *tensor.Tensor) []*tensor.Tensor {
 	c := o.C
 	if o.Beta == 0 { // it is not read, and so may even have failed
@@ -103,20 +105,21 @@ func (o *GemmOptions) operands(a, b *tensor.Tensor) []*tensor.Tensor {
 
 func (o *GemmOptions) algorithm() (string, error) {
 	switch {
-	case o.Kernel < 0 || int(o.Kernel) >= len(kernels):
+	case o.Kernel < 0 || int(o.Kernel) >= len(kernelAlgorithms):
 		return "", argumentError("there is no kernel %d", o.Kernel)
 	case o.Kernel != KernelAuto && o.Algorithm != "":
 		return "", argumentError("Kernel and Algorithm are both set")
 	default:
-		return cmp.Or(o.Algorithm, kernels[o.Kernel]), nil
+		return cmp.Or(o.Algorithm, kernelAlgorithms[o.Kernel]), nil
 	}
 }
 
-// A matmul is a product whose factors have been made batches of matrices.
+// A matmul is a checked product. Its factors are viewed as matrices with the
+// same batch axes.
 type matmul struct {
-	a, b    *tensor.Tensor
-	shape   []int // of the result, as the user sees it
-	missing []int // the axes that it lacks because a factor is a vector
+	a, b       *tensor.Tensor
+	shape      []int // of the result, as the user sees it
+	vectorAxes []int // the axes that the result lacks because a factor is a vector
 }
 
 func newMatmul(a, b *tensor.Tensor) (matmul, error) {
@@ -128,10 +131,10 @@ func newMatmul(a, b *tensor.Tensor) (matmul, error) {
 	}
 	m := matmul{a: a, b: b}
 	if a.Rank() == 1 {
-		m.a, m.missing = a.Unsqueeze(0), append(m.missing, -2)
+		m.a, m.vectorAxes = a.Unsqueeze(0), append(m.vectorAxes, -2)
 	}
 	if b.Rank() == 1 {
-		m.b, m.missing = b.Unsqueeze(1), append(m.missing, -1)
+		m.b, m.vectorAxes = b.Unsqueeze(1), append(m.vectorAxes, -1)
 	}
 	if m.a.Dim(-1) != m.b.Dim(-2) {
 		return matmul{}, shapeError("inner sizes differ: %v and %v", a.Shape(), b.Shape())
@@ -151,17 +154,6 @@ func newMatmul(a, b *tensor.Tensor) (matmul, error) {
 	return m, nil
 }
 
-// leadingShape returns t's shape less its last n axes.
-func leadingShape(t *tensor.Tensor, n int) []int { return shapeOf(t)[:max(t.Rank()-n, 0)] }
-
-// broadcastBatch broadcasts all but the last n axes of t.
-func broadcastBatch(t *tensor.Tensor, batch []int, n int) *tensor.Tensor {
-	if own := leadingShape(t, n); !slices.Equal(own, batch) {
-		return t.BroadcastTo(slices.Concat(batch, shapeOf(t)[len(own):])...)
-	}
-	return t
-}
-
 // call returns the op that writes the product to dst, which has its shape.
 func (m *matmul) call(dst *tensor.Tensor, opts *GemmOptions) (engine.Call, error) {
 	algorithm, err := opts.algorithm()
@@ -175,7 +167,7 @@ func (m *matmul) call(dst *tensor.Tensor, opts *GemmOptions) (engine.Call, error
 		alpha: opts.Alpha, scaleA: opts.ScaleA, scaleB: opts.ScaleB, beta: opts.Beta,
 		c: opts.C, bias: opts.Bias, activation: opts.Activation,
 	}
-	call, err := e.call(ir.Gemm{}, dst, m.a, m.b, func(t *tensor.Tensor) *tensor.Tensor { return t.Unsqueeze(m.missing...) })
+	call, err := e.call(ir.Gemm{}, dst, m.a, m.b, func(t *tensor.Tensor) *tensor.Tensor { return t.Unsqueeze(m.vectorAxes...) })
 	return withAlgorithm(call, algorithm), err
 }
 

@@ -61,10 +61,10 @@ func (s *Scope) standardDeviation(name string, x *tensor.Tensor, ddof int, axes 
 	})
 }
 
-// safeScale returns a power of two for each result of a reduction of floats
-// over axes. It takes a greatest magnitude that is in the top third of the
-// exponent range, or with scaleUp in the bottom third, to the middle third,
-// where sums of squares are safe.
+// safeScale returns a power of two for each result of a reduction over axes.
+// Sums of squares are safe in the middle third of the exponent range. The scale
+// moves the greatest magnitude there from the top third and, if scaleUp is set,
+// from the bottom third. Otherwise it is 1.
 func (s *Scope) safeScale(x *tensor.Tensor, axes []int, scaleUp bool) *tensor.Tensor {
 	if err := checkDType(ir.Floats, x.DType()); err != nil {
 		return fail(err)
@@ -72,7 +72,7 @@ func (s *Scope) safeScale(x *tensor.Tensor, axes []int, scaleUp bool) *tensor.Te
 	if x.Len() == 0 {
 		return s.reduceEmpty(x, axes, ir.Wide(x.DType()), 1)
 	}
-	limit := 0x1p42 // of the middle third
+	limit := 0x1p42 // the top of the middle third
 	if x.DType() == dtype.F64 {
 		limit = 0x1p340
 	}

@@ -54,7 +54,8 @@ func matVecsCall(ys []*tensor.Tensor, x *tensor.Tensor, matrices []*tensor.Tenso
 	return engine.Call{Kind: ir.MatVecs{}, In: append(cores(x), cores(matrices...)...), Out: cores(ys...)}
 }
 
-// matVecs runs one pass, or separate products where the fused kernel cannot.
+// matVecs writes the products to ys with one kernel or, if the device has none
+// for these operands, with one each.
 func (s *Scope) matVecs(ys []*tensor.Tensor, x *tensor.Tensor, matrices []*tensor.Tensor, algorithm string) error {
 	if !slices.ContainsFunc(matrices, isEmpty) {
 		err := s.core().Submit(withAlgorithm(matVecsCall(ys, x, matrices), algorithm))
@@ -72,5 +73,3 @@ func (s *Scope) matVecs(ys []*tensor.Tensor, x *tensor.Tensor, matrices []*tenso
 	}
 	return nil
 }
-
-func isEmpty(t *tensor.Tensor) bool { return t.Len() == 0 }

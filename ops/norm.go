@@ -70,6 +70,7 @@ func (s *Scope) norm(name string, center bool, x *tensor.Tensor, opts *NormOptio
 	})
 }
 
+// normInSteps is the decomposition, for operands that the device has no kernel for.
 func (s *Scope) normInSteps(center bool, dst, x *tensor.Tensor, opts *NormOptions) error {
 	if center {
 		x = s.Sub(x, s.Mean(x, -1).Unsqueeze(-1))
@@ -79,7 +80,8 @@ func (s *Scope) normInSteps(center bool, dst, x *tensor.Tensor, opts *NormOption
 	return s.store(dst, opts.apply(g.load(x), g.load(variance), g.loadWide))
 }
 
-// apply finishes a normalisation, reading the options' tensors through load.
+// apply divides by the standard deviation, then applies the weight and the bias,
+// which it reads through load.
 func (o *NormOptions) apply(centered, variance term, load func(*tensor.Tensor) term) term {
 	y := centered.mul(variance.add(variance.constant(o.eps())).apply(ir.Rsqrt))
 	if o.Weight != nil {

@@ -21,7 +21,7 @@ type PlanOptions struct {
 
 	// Warmup counts the untimed runs of each algorithm after the one that
 	// checks it, and Repeats the timed ones. If Repeats is 0, an algorithm runs
-	// for about a tenth of a second, or once if it is plainly beaten.
+	// for about a tenth of a second, or less if it is far slower than the best.
 	Warmup, Repeats int
 
 	// Progress, if not nil, is called after each algorithm is timed. To stop
@@ -144,12 +144,13 @@ type plan struct {
 	opts           PlanOptions
 	call           engine.Call
 	run            func(s *Scope, algorithm string) error
-	candidates     atomic.Pointer[[]Algorithm] // the choice first
+	candidates     atomic.Pointer[[]Algorithm] // the first is the one that Run uses
 }
 
 func (p *plan) device() *tensor.Device { return p.operands[0].Device() }
 
-// init checks the plan's tensors as an op would, and lists its algorithms.
+// init checks the plan's tensors as an op would, builds its call with describe,
+// and lists its algorithms.
 func (p *plan) init(describe func() (engine.Call, error)) error {
 	all := slices.Concat(p.operands, p.dsts)
 	if err := firstFailure(all...); err != nil {

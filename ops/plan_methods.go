@@ -19,7 +19,7 @@ func (p *GemmPlan) RunAlgorithm(s *Scope, name string) error { return p.inner().
 
 // Tune checks and times each of the plan's algorithms, and returns them
 // fastest first, with the rejected ones last. It works on stand-ins for the
-// plan's tensors, and holds each output against that of the naive kernel.
+// plan's tensors, and compares each output with that of the naive kernel.
 //
 // The winner becomes the plan's choice, and goes to the device's tuning cache.
 // From then on, also in later processes, it serves every op with the same

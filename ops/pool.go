@@ -77,7 +77,7 @@ func (s *Scope) pool(fold ir.Fold, class ir.Class, x *tensor.Tensor, opts *PoolO
 		return fail(err), win
 	}
 	out := s.empty(ir.Wide(x.DType()), slices.Concat(leadingShape(x, 2), size[:])...)
-	return resultOrError(out, s.run(ir.Pool{Window: win.record(), Size: win.size, Fold: fold}, out, s.widened(x))), win
+	return resultOrError(out, s.run(ir.Pool{Window: win.toIR(), Size: win.size, Fold: fold}, out, s.widened(x))), win
 }
 
 // window returns the window over x, and the size of the result.
@@ -96,6 +96,6 @@ func (o *PoolOptions) window(x *tensor.Tensor) (win window, out [2]int, err erro
 			return win, out, argumentError("padding %v would hold a whole window of %v", o.Padding, size)
 		}
 	}
-	out, err = win.steps(image, o.CeilMode)
+	out, err = win.outputSize(image, o.CeilMode)
 	return win, out, err
 }

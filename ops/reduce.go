@@ -16,15 +16,15 @@ import (
 // Given alone, it reduces and keeps every axis.
 const KeepDims int = math.MinInt32
 
-// Sum adds x up over the given axes, or over all if none is given, as every
-// reduction does; see also [KeepDims]. Its error grows with the logarithm of the
-// count. Sums of i8 and bool are i32, and of u8 are u32; other dtypes stay as
-// they are.
+// Sum returns the sum of x over the given axes. Like every reduction, it reduces
+// all axes if none is given; see also [KeepDims]. Its rounding error grows with
+// the logarithm of the count. Sums of i8 and bool are i32, and of u8 are u32;
+// other dtypes stay as they are.
 func (s *Scope) Sum(x *tensor.Tensor, axes ...int) *tensor.Tensor {
 	return s.accumulate("Sum", ir.FoldSum, x, axes, func(v term) term { return v })
 }
 
-// Prod multiplies x up, with the dtypes of [Scope.Sum].
+// Prod returns the product of x, with the dtypes of [Scope.Sum].
 func (s *Scope) Prod(x *tensor.Tensor, axes ...int) *tensor.Tensor {
 	return s.accumulate("Prod", ir.FoldProd, x, axes, func(v term) term { return v })
 }
@@ -34,11 +34,12 @@ func (s *Scope) SquaredNorm(x *tensor.Tensor, axes ...int) *tensor.Tensor {
 	return s.accumulate("SquaredNorm", ir.FoldSum, x, axes, term.squared)
 }
 
-func (s *Scope) accumulate(name string, fold ir.Fold, x *tensor.Tensor, axes []int, each func(term) term) *tensor.Tensor {
+// accumulate sums or multiplies a function of each element.
+func (s *Scope) accumulate(name string, fold ir.Fold, x *tensor.Tensor, axes []int, transform func(term) term) *tensor.Tensor {
 	return s.op(name, x).overAxes(x, axes, func(axes []int) *tensor.Tensor {
 		var f formula
 		dt := sumDType(x.DType())
-		return s.asDType(s.reduce(fold, each(f.load(x).cast(ir.Wide(dt))), axes), dt)
+		return s.asDType(s.reduce(fold, transform(f.load(x).cast(ir.Wide(dt))), axes), dt)
 	})
 }
 
@@ -54,12 +55,12 @@ func sumDType(dt dtype.DType) dtype.DType {
 	}
 }
 
-// Max returns the greatest of x, or NaN if there is one. An empty axis is an error.
+// Max returns the greatest element, or NaN if any is NaN. An empty axis is an error.
 func (s *Scope) Max(x *tensor.Tensor, axes ...int) *tensor.Tensor {
 	return s.extremum("Max", ir.FoldMax, x, axes)
 }
 
-// Min returns the least of x, or NaN if there is one. An empty axis is an error.
+// Min returns the least element, or NaN if any is NaN. An empty axis is an error.
 func (s *Scope) Min(x *tensor.Tensor, axes ...int) *tensor.Tensor {
 	return s.extremum("Min", ir.FoldMin, x, axes)
 }
@@ -90,12 +91,12 @@ func (s *Scope) argExtremum(name string, fold ir.Fold, x *tensor.Tensor, axis in
 	})
 }
 
-// Any reports whether any of x is true, or not zero.
+// Any reports whether any element is true, or not zero.
 func (s *Scope) Any(x *tensor.Tensor, axes ...int) *tensor.Tensor {
 	return s.reduceBools("Any", ir.FoldMax, 0, x, axes)
 }
 
-// All reports whether all of x is true, or not zero.
+// All reports whether every element is true, or not zero.
 func (s *Scope) All(x *tensor.Tensor, axes ...int) *tensor.Tensor {
 	return s.reduceBools("All", ir.FoldMin, 1, x, axes)
 }
@@ -140,8 +141,8 @@ func (s *Scope) variance(name string, x *tensor.Tensor, ddof int, axes []int) *t
 	})
 }
 
-// average sums a float term over axes. It starts a new formula with each sum
-// divided by the count less ddof, the delta degrees of freedom.
+// average sums a float term over axes, and divides by the count minus ddof,
+// NumPy's delta degrees of freedom. The result is a term of a new formula.
 func (s *Scope) average(x term, axes []int, ddof int) term {
 	sums := s.reduce(ir.FoldSum, x, axes)
 	count := x.f.shape.Len() / max(sums.Len(), 1)
@@ -158,6 +159,7 @@ func (s *Scope) LogSumExp(x *tensor.Tensor, axes ...int) *tensor.Tensor {
 		if x.Len() == 0 {
 			return s.reduceEmpty(x, axes, x.DType(), math.Inf(-1))
 		}
+		// The peak is subtracted before exp. An infinite one is not, as that would give NaN.
 		finite := func(peak term) term { return peak.apply(ir.IsInf).where(peak.constant(0), peak) }
 		var f, g, h formula
 		peak := s.reduce(ir.FoldMax, f.loadWide(x), axes)

@@ -10,8 +10,8 @@ import (
 	"github.com/weftgpu/weft/tensor"
 )
 
-// overAxes is [frame.result] for a body that reduces x over axes, which it gets
-// without KeepDims.
+// overAxes is [frame.result] for an op that reduces x. It takes KeepDims out of
+// the axes that the body gets, and then restores the reduced axes if asked to.
 func (f frame) overAxes(x *tensor.Tensor, axes []int, body func(axes []int) *tensor.Tensor) *tensor.Tensor {
 	return f.result(func() *tensor.Tensor {
 		if !slices.Contains(axes, KeepDims) {
@@ -32,23 +32,23 @@ func (f frame) overAxes(x *tensor.Tensor, axes []int, body func(axes []int) *ten
 	})
 }
 
-// A reduction is a shape and the axes of it that are reduced.
+// A reduction says which axes of a shape are reduced, and what remains.
 type reduction struct {
-	set   layout.AxisSet
-	kept  []int // the shape of the result
-	axes  int   // how many are reduced
-	count int   // elements that go into each result
+	axes        layout.AxisSet
+	axisCount   int
+	terms       int // how many elements go into each result
+	resultShape []int
 }
 
 func newReduction(shape *layout.Layout, axes []int) (r reduction, err error) {
-	r.count = 1
-	r.set, err = chosenAxes(shape.Rank, axes)
+	r.terms = 1
+	r.axes, err = chosenAxes(shape.Rank, axes)
 	for a, size := range shape.Shape() {
-		if r.set[a] {
-			r.axes++
-			r.count *= size
+		if r.axes[a] {
+			r.axisCount++
+			r.terms *= size
 		} else {
-			r.kept = append(r.kept, size)
+			r.resultShape = append(r.resultShape, size)
 		}
 	}
 	return r, err
@@ -62,32 +62,33 @@ func (s *Scope) reduce(fold ir.Fold, x term, axes []int) *tensor.Tensor {
 	}
 	dt := x.dtype()
 	switch {
-	case r.count == 0 && fold == ir.FoldSum:
-		return s.Zeros(dt, r.kept...)
-	case r.count == 0 && fold == ir.FoldProd:
-		return s.Ones(dt, r.kept...)
-	case r.count == 0:
+	case r.terms == 0 && fold == ir.FoldSum:
+		return s.Zeros(dt, r.resultShape...)
+	case r.terms == 0 && fold == ir.FoldProd:
+		return s.Ones(dt, r.resultShape...)
+	case r.terms == 0:
 		return fail(shapeError("an empty axis of shape %v has no greatest or least element", x.f.shape.Shape()))
 	case fold == ir.FoldArgMax || fold == ir.FoldArgMin:
 		dt = dtype.I32
 	}
-	out := s.empty(dt, r.kept...)
+	out := s.empty(dt, r.resultShape...)
 	return resultOrError(out, s.core().Submit(r.call(fold, x, out)))
 }
 
+// call returns the op that reduces x into out. Its kernel wants the reduced axes last.
 func (r *reduction) call(fold ir.Fold, x term, out *tensor.Tensor) engine.Call {
-	call := x.call(ir.Reduce{Fold: fold, Axes: r.axes}, x.f.shape.Shape(), out)
+	call := x.call(ir.Reduce{Fold: fold, Axes: r.axisCount}, x.f.shape.Shape(), out)
 	for i, t := range call.In {
-		call.In[i] = t.As(t.Layout().MoveLast(r.set))
+		call.In[i] = t.As(t.Layout().MoveLast(r.axes))
 	}
 	return call
 }
 
-// reduceEmpty returns the reduction of an empty x, which is v throughout.
+// reduceEmpty returns the reduction of an empty x, whose elements are all v.
 func (s *Scope) reduceEmpty(x *tensor.Tensor, axes []int, dt dtype.DType, v float64) *tensor.Tensor {
 	r, err := newReduction(layoutOf(x), axes)
 	if err != nil {
 		return fail(err)
 	}
-	return s.Full(dt, v, r.kept...)
+	return s.Full(dt, v, r.resultShape...)
 }

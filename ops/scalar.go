@@ -1,6 +1,6 @@
 package ops
 
-// An element-wise op whose operands are all constants is folded: worked out on
+// An element-wise op whose operands are all constants is folded: computed on
 // the host, to give another constant. A constant is a Scalar, or the bool that
 // comes of comparing Scalars. Only a Scalar adapts to its partner's dtype.
 

@@ -2,7 +2,6 @@ package ops
 
 import (
 	"cmp"
-	"math"
 	"slices"
 
 	"github.com/weftgpu/weft/dtype"
@@ -38,7 +37,7 @@ func (s *Scope) Contiguous(x *tensor.Tensor) *tensor.Tensor {
 
 // Reshape returns x's elements under another shape, in which one size may be
 // -1 for whatever is left. The result acts as a copy; if x is already in
-// row-major order, the copying is put off until one of the two is written.
+// row-major order, the two share memory until one is written (copy-on-write).
 func (s *Scope) Reshape(x *tensor.Tensor, shape ...int) *tensor.Tensor {
 	return s.op("Reshape", x).result(func() *tensor.Tensor {
 		l, err := layoutOf(x).Infer(shape)
@@ -70,7 +69,7 @@ func (s *Scope) Flatten(x *tensor.Tensor, first, last int) *tensor.Tensor {
 	})
 }
 
-// reshaped is Reshape for an op's own use: it returns a view of x if it can.
+// reshaped is Reshape for use within an op: it returns a view of x if it can.
 func (s *Scope) reshaped(x *tensor.Tensor, shape ...int) *tensor.Tensor {
 	if l, ok := layoutOf(x).Reshape(shape...); ok {
 		return view(x, l)
@@ -94,9 +93,7 @@ func (s *Scope) Flip(x *tensor.Tensor, axes ...int) *tensor.Tensor {
 	})
 }
 
-func reversed(x *tensor.Tensor, axis int) *tensor.Tensor { return x.Slice(axis, -1, math.MinInt, -1) }
-
-// chosenAxes checks a list of axes, in which none stands for all.
+// chosenAxes checks a list of axes. An empty list means all of them.
 func chosenAxes(rank int, axes []int) (layout.AxisSet, error) {
 	set, err := layout.SetOf(axes, rank)
 	for a := range rank {
@@ -105,7 +102,7 @@ func chosenAxes(rank int, axes []int) (layout.AxisSet, error) {
 	return set, err
 }
 
-// Repeat lays copies of x end to end, counts[i] along axis i, as NumPy's tile
+// Repeat concatenates copies of x, counts[i] along axis i, as NumPy's tile
 // does. If there are fewer counts than axes they apply to the last ones, and if
 // there are more, x gains leading axes.
 func (s *Scope) Repeat(x *tensor.Tensor, counts ...int) *tensor.Tensor {
@@ -131,46 +128,40 @@ func (s *Scope) RepeatInterleave(x *tensor.Tensor, axis, count int) *tensor.Tens
 	})
 }
 
-// repeat lengthens an axis by repeating each block that the axes from the
-// given one onwards make up.
-func (s *Scope) repeat(x *tensor.Tensor, axis, from, count int) *tensor.Tensor {
+// repeat makes an axis count times as long. It views x as blocks, which span the
+// axes from blockAxis onwards, and writes each block count times in a row.
+func (s *Scope) repeat(x *tensor.Tensor, axis, blockAxis, count int) *tensor.Tensor {
 	if count < 0 {
 		return fail(argumentError("the count %d is negative", count))
 	}
-	outer, inner := product(shapeOf(x)[:from]), product(shapeOf(x)[from:])
+	outer, inner := product(shapeOf(x)[:blockAxis]), product(shapeOf(x)[blockAxis:])
 	copies := s.clone(s.reshaped(x, outer, 1, inner).BroadcastTo(outer, count, inner))
 	return copies.View(shapeWith(x, axis, x.Dim(axis)*count)...)
-}
-
-func product(sizes []int) int {
-	n := 1
-	for _, size := range sizes {
-		n *= size
-	}
-	return n
 }
 
 // Tril keeps the lower triangle of x's last two axes and zeroes the rest. It
 // reaches up to the main diagonal if diagonal is 0, further if that is positive.
 func (s *Scope) Tril(x *tensor.Tensor, diagonal int) *tensor.Tensor {
-	return s.triangle("Tril", x, diagonal, func(here, edge term) term { return here.apply(ir.LessEqual, edge) })
+	return s.triangle("Tril", x, diagonal, func(own, edge term) term { return own.apply(ir.LessEqual, edge) })
 }
 
 // Triu keeps the upper triangle of x's last two axes and zeroes the rest. It
 // reaches down to the main diagonal if diagonal is 0, further if that is negative.
 func (s *Scope) Triu(x *tensor.Tensor, diagonal int) *tensor.Tensor {
-	return s.triangle("Triu", x, diagonal, func(here, edge term) term { return edge.apply(ir.LessEqual, here) })
+	return s.triangle("Triu", x, diagonal, func(own, edge term) term { return edge.apply(ir.LessEqual, own) })
 }
 
-func (s *Scope) triangle(name string, x *tensor.Tensor, diagonal int, keeps func(here, edge term) term) *tensor.Tensor {
+// triangle zeroes each element unless keeps holds for the number of its own
+// diagonal and that of the triangle's edge.
+func (s *Scope) triangle(name string, x *tensor.Tensor, diagonal int, keeps func(own, edge term) term) *tensor.Tensor {
 	return s.op(name, x).result(func() *tensor.Tensor {
 		if x.Rank() < 2 {
 			return fail(shapeError("needs two axes or more, not shape %v", x.Shape()))
 		}
 		var f formula
 		rows, columns := x.Dim(-2), x.Dim(-1)
-		here, value := f.load(s.diagonals(rows, columns)), f.load(x)
-		edge := here.constant(float64(max(-rows, min(diagonal, columns))))
-		return s.evaluate(keeps(here, edge).where(value, value.constant(0)))
+		own, value := f.load(s.diagonals(rows, columns)), f.load(x)
+		edge := own.constant(float64(max(-rows, min(diagonal, columns))))
+		return s.evaluate(keeps(own, edge).where(value, value.constant(0)))
 	})
 }

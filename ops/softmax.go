@@ -33,6 +33,7 @@ func (s *Scope) softmax(name string, kind ir.Softmax, x *tensor.Tensor, axis int
 	})
 }
 
+// softmaxInSteps is the decomposition, for operands that the device has no kernel for.
 func (s *Scope) softmaxInSteps(kind ir.Softmax, dst, x *tensor.Tensor, axis int) error {
 	peak := s.Max(x, axis).Unsqueeze(axis)
 	var f, g formula

@@ -13,9 +13,9 @@ import (
 	"github.com/weftgpu/weft/internal/core/ir"
 )
 
-// plainlyBeaten is how many times slower than the best so far an algorithm must
+// giveUpRatio is how many times slower than the best so far an algorithm must
 // be for tuning to stop measuring it.
-const plainlyBeaten = 3
+const giveUpRatio = 3
 
 // A Timing is how one algorithm fared in tuning.
 type Timing struct {
@@ -108,19 +108,19 @@ func (p *plan) tune(ctx context.Context) ([]Timing, error) {
 	defer s.Close()
 	var timings []Timing
 	err := s.op("Tune", p.operands...).Write(func() (err error) {
-		if timings, err = p.race(s); err != nil || len(timings) == 0 {
+		if timings, err = p.timeCandidates(s); err != nil || len(timings) == 0 {
 			return err
 		}
 		if timings[0].Err != nil {
 			return fmt.Errorf("every algorithm was rejected, %s because %w", timings[0].Name, timings[0].Err)
 		}
-		var sound []Algorithm
+		var accepted []Algorithm
 		for _, t := range timings {
 			if t.Err == nil {
-				sound = append(sound, t.Algorithm)
+				accepted = append(accepted, t.Algorithm)
 			}
 		}
-		p.candidates.Store(&sound)
+		p.candidates.Store(&accepted)
 		if p.call.Algorithm != "" { // the only candidate has not beaten the others
 			return nil
 		}
@@ -129,7 +129,8 @@ func (p *plan) tune(ctx context.Context) ([]Timing, error) {
 	return timings, err
 }
 
-func (p *plan) race(s *Scope) ([]Timing, error) {
+// timeCandidates checks and times each candidate, and returns them fastest first.
+func (p *plan) timeCandidates(s *Scope) ([]Timing, error) {
 	candidates := p.algorithms()
 	if len(candidates) == 0 {
 		return nil, nil
@@ -138,11 +139,11 @@ func (p *plan) race(s *Scope) ([]Timing, error) {
 	if err != nil {
 		return nil, err
 	}
-	timings, best := make([]Timing, len(candidates)), time.Duration(math.MaxInt64/plainlyBeaten)
+	timings, best := make([]Timing, len(candidates)), time.Duration(math.MaxInt64/giveUpRatio)
 	for i, candidate := range candidates {
 		timing := Timing{Algorithm: candidate, Err: t.check(candidate.Name)}
 		if timing.Err == nil {
-			timing.Time, timing.Err = t.time(candidate.Name, &p.opts, best*plainlyBeaten)
+			timing.Time, timing.Err = t.time(candidate.Name, &p.opts, best*giveUpRatio)
 		}
 		if timing.Err == nil {
 			timing.FLOPS, best = flopCount(p.call)/timing.Time.Seconds(), min(best, timing.Time)

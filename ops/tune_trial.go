@@ -161,9 +161,9 @@ func absoluteTolerance(kind ir.Kind) float64 {
 	}
 }
 
-// time returns how long one run takes. It spends less on measuring a time
-// above hopeless.
-func (t *trial) time(algorithm string, opts *PlanOptions, hopeless time.Duration) (time.Duration, error) {
+// time returns how long one run takes. It stops early on an algorithm that takes
+// longer than giveUpAt.
+func (t *trial) time(algorithm string, opts *PlanOptions, giveUpAt time.Duration) (time.Duration, error) {
 	if opts.Warmup > 0 {
 		if _, err := t.mean(algorithm, opts.Warmup); err != nil {
 			return 0, err
@@ -173,7 +173,7 @@ func (t *trial) time(algorithm string, opts *PlanOptions, hopeless time.Duration
 		return t.mean(algorithm, opts.Repeats)
 	}
 	least, err := t.mean(algorithm, 1)
-	for round := 0; round < tuneRounds && err == nil && (least < hopeless || least < tuneRound && round == 0); round++ {
+	for round := 0; round < tuneRounds && err == nil && (least < giveUpAt || least < tuneRound && round == 0); round++ {
 		var each time.Duration
 		each, err = t.mean(algorithm, int(min(tuneRound/least+1, maxRoundRuns)))
 		least = min(least, each)
@@ -181,6 +181,7 @@ func (t *trial) time(algorithm string, opts *PlanOptions, hopeless time.Duration
 	return least, err
 }
 
+// mean returns the mean time of some runs, including one wait for the device.
 func (t *trial) mean(algorithm string, runs int) (time.Duration, error) {
 	start := time.Now()
 	for range runs {

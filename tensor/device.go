@@ -72,8 +72,8 @@ func (d *Device) Memory() Memory {
 // Trim gives pooled memory back to the system.
 func (d *Device) Trim() { d.core().Trim() }
 
-// Sync waits until all ops called so far are done. Its error is the device's
-// own: the error of an op stays with the tensors that depend on it.
+// Sync waits until all ops called so far are done. It reports only a failure of
+// the device: the error of an op stays with the tensors that depend on it.
 func (d *Device) Sync(ctx context.Context) error { return d.core().Sync(ctx) }
 
 // Close frees the device and all its tensors, after calls that other goroutines
@@ -86,6 +86,6 @@ type TuningCache interface {
 	// Load returns what was last saved, or nothing and no error at first.
 	Load() ([]byte, error)
 
-	// Save replaces that whole, or not at all.
+	// Save replaces the saved data atomically.
 	Save(data []byte) error
 }

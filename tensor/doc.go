@@ -1,5 +1,5 @@
-// Package tensor holds Weft's two nouns, [Tensor] and [Device], and moves
-// data between them and Go. The maths is in package ops.
+// Package tensor defines [Tensor] and [Device], and moves data between them
+// and Go. The maths is in package ops.
 //
 // # Views
 //
@@ -26,5 +26,5 @@
 //
 // Devices are safe to share between goroutines, and so are tensors that
 // nothing is writing to. Reading waits for the device, so in a browser it must
-// not happen directly inside a JavaScript callback; package wasm sees to that.
+// not happen directly inside a JavaScript callback; package wasm avoids that.
 package tensor

@@ -6,15 +6,15 @@ import (
 	"github.com/weftgpu/weft/internal/core/layout"
 )
 
-// A Tensor is an array of rank 0 to 8 on a device, or the error that came of
-// making one. All its methods are safe on a failed or nil tensor, which has
+// A Tensor is an array of rank 0 to 8 on a device, or, if the op that was to make
+// it failed, that op's error. All its methods are safe on a failed or nil tensor, which has
 // rank 0 and no elements.
 type Tensor engine.Tensor
 
 func (t *Tensor) core() *engine.Tensor   { return (*engine.Tensor)(t) }
 func (t *Tensor) layout() *layout.Layout { return t.core().Layout() }
 
-// Shape returns the size of each axis, in a slice that is the caller's.
+// Shape returns the size of each axis, in a new slice.
 func (t *Tensor) Shape() []int { return append([]int{}, t.layout().Shape()...) }
 
 // Rank returns the number of axes.

@@ -64,6 +64,7 @@ func To(ctx context.Context, t *Tensor, dev *Device) (*Tensor, error) {
 	return (*Tensor)(moved), nil
 }
 
+// bytes reads t's elements in row-major order. An error names op.
 func (t *Tensor) bytes(ctx context.Context, op string) (data []byte, err error) {
 	err = engine.Read(ctx, op, t.core(), t.DType(), t.Len(), func() []byte {
 		data = make([]byte, t.Len()*t.DType().Size())

@@ -6,7 +6,8 @@ import (
 	"github.com/weftgpu/weft/internal/core/layout"
 )
 
-// derive returns a function that makes the view called op from a layout.
+// derive returns a function that makes a view of t from the two results of a
+// method of Layout. If that failed, the error names op.
 func (t *Tensor) derive(op string) func(layout.Layout, error) *Tensor {
 	return func(l layout.Layout, err error) *Tensor { return (*Tensor)(t.core().Derive(op, l, err)) }
 }
