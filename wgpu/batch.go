@@ -10,10 +10,6 @@ import (
 )
 
 const (
-	// A batch is full at 1/batchShare of the work allowed in one dispatch. Small
-	// ops are mostly bound by memory, where a unit of work takes far longer.
-	batchShare = 8
-
 	// maxHeld is the memory that a batch may keep from being reused: freed
 	// buffers, and copies of written data. A write costs at least minWriteCost,
 	// since wgpu-native makes a buffer for each.
@@ -30,7 +26,7 @@ type batch struct {
 	discarded  []driver.Object // to release once it is submitted
 	names      []string        // of the dispatches, while profiling
 	work       int64
-	held       int
+	held       int // bytes; see maxHeld
 }
 
 func (b *batch) empty() bool { return len(b.dispatches) == 0 && b.held == 0 }
@@ -42,10 +38,12 @@ func (b *batch) reset() {
 	*b = batch{serial: b.serial + 1, dispatches: b.dispatches[:0], uniforms: b.uniforms[:0], immediates: b.immediates[:0], discarded: b.discarded[:0]}
 }
 
-func (d *device) full() bool {
-	b := &d.batch
-	return len(b.dispatches) >= driver.MaxDispatches || len(b.uniforms) > uniformBytes-maxParams ||
-		b.work >= d.caps.MaxWork/batchShare+1 || b.held >= maxHeld
+func (d *device) batchIsFull() bool {
+	b, room := &d.batch, driver.MaxDispatches
+	if d.receipts != nil {
+		room--
+	}
+	return len(b.dispatches) >= room || len(b.uniforms) > uniformBytes-maxParams || b.work > d.limits.batch || b.held >= maxHeld
 }
 
 // discard releases an object as soon as the open batch cannot need it.
@@ -58,10 +56,10 @@ func (d *device) discard(object driver.Object) {
 }
 
 func (d *device) Launch(ctx context.Context, commands []backend.Command) error {
-	if err := d.enter(ctx); err != nil {
+	if err := d.lockLive(ctx); err != nil {
 		return notStarted(ctx, err)
 	}
-	defer d.unlock()
+	defer d.mu.unlock()
 	started := false
 	for _, c := range commands {
 		k, ok := c.Kernel.(*kernel)
@@ -69,7 +67,7 @@ func (d *device) Launch(ctx context.Context, commands []backend.Command) error {
 			return fmt.Errorf("a kernel was released, belongs to another device, or was given too few buffers (%d)", len(c.Buffers))
 		}
 		for i := range k.steps {
-			err := d.makeRoom(ctx)
+			err := d.makeRoom(ctx, k.steps[i].work)
 			if err != nil && !started {
 				return notStarted(ctx, err)
 			}
@@ -92,9 +90,10 @@ func notStarted(ctx context.Context, err error) error {
 	return err
 }
 
-// makeRoom submits the open batch if it can take no more.
-func (d *device) makeRoom(ctx context.Context) error {
-	if d.full() {
+// makeRoom submits the open batch if it can take no more, or if the next
+// dispatch has the work of a whole batch.
+func (d *device) makeRoom(ctx context.Context, work int64) error {
+	if d.batchIsFull() || d.batch.work > 0 && work > d.limits.batch {
 		return d.flush(ctx)
 	}
 	return nil
@@ -102,18 +101,18 @@ func (d *device) makeRoom(ctx context.Context) error {
 
 func (d *device) launch(ctx context.Context, s *step, c *backend.Command) error {
 	if d.profile != nil && d.profile.tick == 0 {
-		return d.timeAlone(ctx, s, c)
+		return d.profileAlone(ctx, s, c)
 	}
 	if err := d.record(s, c); err != nil {
 		return err
 	}
-	return d.flushIfRipe(ctx)
+	return d.flushEarly(ctx)
 }
 
-// flushIfRipe submits a full batch at once if that takes no wait, so that the
-// device need not idle until the next call.
-func (d *device) flushIfRipe(ctx context.Context) error {
-	if !d.full() {
+// flushEarly submits a batch that is full or worth starting, if that takes no
+// wait, so that the device need not idle until the next call.
+func (d *device) flushEarly(ctx context.Context) error {
+	if !d.batchIsFull() && !d.limits.worthStarting(d.batch.work) {
 		return nil
 	}
 	if len(d.inFlight) == maxInFlight {

@@ -59,7 +59,7 @@ func chainByHand(b *testing.B, opts wgpu.Options, l link) func() float32 {
 			fence.Pause(b.Context(), time.Since(start))
 		}
 		var result [4]byte
-		check(b, gpu.Take(last.Staging, 0, result[:]))
+		check(b, gpu.Take(last.Staging, result[:]))
 		return firstFloat(result[:])
 	}
 }

@@ -32,7 +32,7 @@ type link struct {
 	groups    [3]uint32
 }
 
-func newLink(b *testing.B, r *rig) link {
+func newLink(b *testing.B, r *wgpu.Backend) link {
 	var e ir.Builder
 	o := ir.Operand{Layout: layout.Dense(chainWidth), DType: dtype.F32}
 	sum := e.Expr(e.Apply(ir.Add, e.Input(0, dtype.F32), e.Input(1, dtype.F32)))
@@ -55,7 +55,7 @@ func BenchmarkChain(b *testing.B) {
 	for _, name := range driverNames() {
 		b.Run(name, func(b *testing.B) {
 			opts := needDriver(b, name)
-			l := newLink(b, newRig(b, opts, backend.Downgrade{}))
+			l := newLink(b, (*engine.Device)(open(b, opts)).Backend().(*wgpu.Backend))
 			var rivals []func()
 			for _, chain := range []func() float32{chainByHand(b, opts, l), chainByBackend(b, opts, l), chainByScope(b, opts)} {
 				rivals = append(rivals, func() {
@@ -68,6 +68,23 @@ func BenchmarkChain(b *testing.B) {
 			b.ReportMetric(ns[0]/chainLength, "hand-ns/dispatch")
 			b.ReportMetric(ns[1]/ns[0], "backend/hand")
 			b.ReportMetric(ns[2]/ns[0], "scope/hand")
+		})
+	}
+}
+
+// BenchmarkSmallRead times one tiny op and the read of its result, which is all
+// latency. With WEFT_BROWSER=firefox it shows whether the driver still gets round
+// Firefox's 100 ms timer.
+func BenchmarkSmallRead(b *testing.B) {
+	for _, name := range driverNames() {
+		b.Run(name, func(b *testing.B) {
+			dev := open(b, needDriver(b, name))
+			ones := ops.NewScope(b.Context(), dev).Ones(dtype.F32, chainWidth)
+			check(b, count(b.Context(), dev, ones, chainWidth, 1))
+			for b.Loop() {
+				check(b, count(b.Context(), dev, ones, chainWidth, 1))
+			}
+			b.ReportMetric(b.Elapsed().Seconds()*1000/float64(b.N), "ms/read")
 		})
 	}
 }

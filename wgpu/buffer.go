@@ -20,16 +20,18 @@ type buffer struct {
 	groups    map[string]struct{} // the keys of the cached bind groups that hold it
 }
 
-func (d *device) Alloc(size int) (backend.Buffer, error) {
+func (d *device) Alloc(size int) (backend.Buffer, error) { return d.alloc(context.Background(), size) }
+
+func (d *device) alloc(ctx context.Context, size int) (backend.Buffer, error) {
 	if size <= 0 || size%16 != 0 || size > d.info.Limits.Buffer {
 		return nil, fmt.Errorf("%w: cannot make a buffer of %d bytes; the largest holds %d",
 			backend.ErrOutOfMemory, size, d.info.Limits.Buffer)
 	}
-	if err := d.enter(context.Background()); err != nil {
+	if err := d.lockLive(ctx); err != nil {
 		return nil, err
 	}
-	defer d.unlock()
-	object, err := d.allocate(context.Background(), size, driver.Storage)
+	defer d.mu.unlock()
+	object, err := d.newBuffer(ctx, size, driver.Storage)
 	if err != nil {
 		return nil, err
 	}
@@ -38,9 +40,9 @@ func (d *device) Alloc(size int) (backend.Buffer, error) {
 	return b, nil
 }
 
-// allocate makes a buffer. If memory is short it tries again once queued work
+// newBuffer makes a buffer. If memory is short it tries again once queued work
 // has let go of the buffers that were freed.
-func (d *device) allocate(ctx context.Context, size int, use driver.Use) (driver.Object, error) {
+func (d *device) newBuffer(ctx context.Context, size int, use driver.Use) (driver.Object, error) {
 	object, err := d.gpu.NewBuffer(size, use)
 	if errors.Is(err, backend.ErrOutOfMemory) {
 		if err := d.drain(ctx); err != nil {
@@ -52,8 +54,12 @@ func (d *device) allocate(ctx context.Context, size int, use driver.Use) (driver
 }
 
 func (d *device) Free(handle backend.Buffer) {
-	d.lock()
-	defer d.unlock()
+	d.mu.lock()
+	defer d.mu.unlock()
+	d.free(handle)
+}
+
+func (d *device) free(handle backend.Buffer) {
 	b, err := d.own(handle)
 	if err != nil {
 		return
@@ -68,7 +74,7 @@ func (d *device) Free(handle backend.Buffer) {
 	d.batch.discarded = append(d.batch.discarded, b.object)
 	d.batch.held += b.size
 	if d.lost == nil {
-		_ = d.flushIfRipe(context.Background()) // its failure is a loss, which the next call reports
+		_ = d.flushEarly(context.Background()) // its failure is a loss, which the next call reports
 	}
 }
 

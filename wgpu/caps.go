@@ -10,16 +10,6 @@ import (
 	"github.com/weftgpu/weft/wgpu/internal/plan"
 )
 
-// maxWork is the work in one dispatch, by class. Windows resets a GPU that is
-// busy for two seconds, so these are about half a second of a poor kernel on a
-// weak member of the class. Lower values only add dispatches. A software
-// adapter has no watchdog, and its value bounds the wait in Close.
-var maxWork = map[backend.Class]int64{
-	backend.Discrete:   1 << 35,
-	backend.Integrated: 1 << 32,
-	backend.Software:   1 << 30,
-}
-
 const (
 	// maxBinding keeps a byte's index within a binding an i32, at any alignment.
 	maxBinding = 1<<31 - 256
@@ -97,7 +87,7 @@ func capabilities(info driver.Info) plan.Caps {
 		MaxWorkgroups:   info.Limits.Workgroups,
 		MaxInvocations:  info.Limits.Invocations,
 		MaxSharedMemory: info.Limits.WorkgroupBytes,
-		MaxWork:         maxWork[info.Class],
+		MaxWork:         maxWork,
 		Subgroups:       has(driver.Subgroups),
 		F16:             has(driver.F16),
 		F64:             has(driver.F64),

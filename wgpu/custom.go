@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/weftgpu/weft/internal/core/backend"
+	"github.com/weftgpu/weft/internal/core/intmath"
 	"github.com/weftgpu/weft/internal/core/ir"
 	"github.com/weftgpu/weft/wgpu/internal/driver"
 	"github.com/weftgpu/weft/wgpu/internal/plan"
@@ -58,7 +59,7 @@ func lowerCustom(op *ir.Op, c ir.Custom, caps *plan.Caps) (plan.Dispatch, error)
 	}
 	for i, o := range slices.Concat(op.In, op.Out) {
 		lo, hi := o.Bytes()
-		d.Bindings = append(d.Bindings, plan.Binding{Buffer: i, Offset: lo, Size: roundUp(hi-lo, 4), Writable: i >= len(op.In)})
+		d.Bindings = append(d.Bindings, plan.Binding{Buffer: i, Offset: lo, Size: intmath.RoundUp(hi-lo, 4), Writable: i >= len(op.In)})
 	}
 	return d, nil
 }

@@ -2,6 +2,7 @@ package wgpu
 
 import (
 	"context"
+	"time"
 
 	"github.com/weftgpu/weft/internal/core/backend"
 	"github.com/weftgpu/weft/tensor"
@@ -19,9 +20,14 @@ const (
 	IdlePipelines = idlePipelines
 	MaxInFlight   = maxInFlight
 	MaxParams     = maxParams
+	DispatchTime  = dispatchTime
+	BatchTime     = batchTime
 )
 
-var PackParams = packParams
+var (
+	PackParams = packParams
+	IsLarge    = isLarge
+)
 
 // OpenDriver opens the best adapter, with no backend over it.
 func OpenDriver(ctx context.Context, opts *Options) (driver.Device, driver.Info, error) {
@@ -54,5 +60,15 @@ func (d *device) Build(ctx context.Context, p *plan.Plan) (backend.Kernel, error
 func (d *device) DeclareParams(source string, size int) (string, bool) {
 	return d.declareParams(source, size)
 }
+
+func (d *device) SetClock(now func() time.Time) { d.now = now }
+
+// OpenWork returns the work in the batch that a driver's Submit is being given.
+func (d *device) OpenWork() int64 { return d.batch.work }
+
+func (d *device) MeasureSpeed(ctx context.Context) error { return d.measureSpeed(ctx) }
+
+// SkipSelfTests is for a driver that computes nothing.
+func (d *device) SkipSelfTests() { d.selfTests.byFamily = nil }
 
 func (d *device) Caps() plan.Caps { return d.caps }

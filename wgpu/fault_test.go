@@ -1,15 +1,12 @@
 package wgpu_test
 
 import (
-	"bytes"
 	"context"
 	"errors"
 	"fmt"
 	"slices"
-	"strings"
 	"testing"
 
-	"github.com/weftgpu/weft/dtype"
 	"github.com/weftgpu/weft/internal/core/backend"
 	"github.com/weftgpu/weft/ops"
 	"github.com/weftgpu/weft/tensor"
@@ -46,14 +43,14 @@ type borrowed struct{ driver.Device }
 func (borrowed) Close() {}
 
 // TestFaultAtEveryCall fails the first call of a workout, then the second, and
-// so on, once in a way
-// that the device can survive and once with its loss.
+// so on, once in a way that the device can survive and once with its loss.
 func TestFaultAtEveryCall(t *testing.T) {
 	causes := []error{backend.ErrOutOfMemory, backend.ErrDeviceLost}
 	eachDriver(t, func(t *testing.T, opts wgpu.Options) {
 		gpu, info, err := wgpu.OpenDriver(t.Context(), &opts)
 		check(t, err)
 		defer gpu.Close()
+		info.Class = backend.Software // so that every machine sees the same calls
 		failed := map[string]bool{}
 		for _, cause := range causes {
 			for n := 0; ; n++ {
@@ -134,54 +131,6 @@ func TestOutOfMemoryWaitsForFreedBuffers(t *testing.T) {
 		check(t, err)
 		r.Free(x)
 		r.expect(y, 1, 2, 3, 4)
-	})
-}
-
-// spoilBarriers makes a real compiler reject every shader that has a barrier. A
-// browser objects to one that only some threads reach; wgpu-native does not.
-func spoilBarriers(source string, browser bool) string {
-	if !browser {
-		return strings.ReplaceAll(source, "workgroupBarrier()", "missingBarrier()")
-	}
-	if !strings.Contains(source, "workgroupBarrier()") {
-		return source
-	}
-	return strings.ReplaceAll(source, "workgroupBarrier()", "if (divergent == 0u) { workgroupBarrier(); } _ = 0") +
-		"\nvar<workgroup> divergent: u32;"
-}
-
-func TestRejectedGemmFallsBackToNaive(t *testing.T) {
-	eachRig(t, func(t *testing.T, r *rig) {
-		r.spy.rewrite = func(source string) string { return spoilBarriers(source, r.Caps().Browser) }
-		dev := r.Public()
-		s := ops.NewScope(t.Context(), dev)
-		defer s.Close()
-		multiply := func(k int) {
-			a, b := s.Full(dtype.F32, 2, 65, k), s.Full(dtype.F32, 3, k, 65)
-			got, err := tensor.Read[float32](t.Context(), s.Gemm(a, b, ops.GemmOptions{Kernel: ops.KernelTiled}))
-			check(t, err)
-			if !slices.Equal(got, slices.Repeat([]float32{6 * float32(k)}, 65*65)) {
-				t.Errorf("the product starts %v, want all %d", got[:4], 6*k)
-			}
-		}
-		check(t, dev.StartProfile(t.Context()))
-		multiply(33)
-		compiled := r.spy.calls["NewPipeline"]
-		multiply(35)
-		profile, err := dev.StopProfile(t.Context())
-		check(t, err)
-
-		want := map[bool]string{false: "missingBarrier", true: "uniform control flow"}[r.Caps().Browser]
-		if n := dev.Notices(); len(n) != 1 || !strings.Contains(n[0], "naive") || !strings.Contains(n[0], want) {
-			t.Errorf("notices are %q", n)
-		}
-		t.Log(dev.Notices())
-		if table := []byte(profile.String()); !bytes.Contains(table, []byte("naive")) || bytes.Contains(table, []byte("tiled")) {
-			t.Errorf("the profile is\n%s", table)
-		}
-		if n := r.spy.calls["NewPipeline"] - compiled; n > 0 {
-			t.Errorf("a second product compiled %d more shaders", n)
-		}
 	})
 }
 

@@ -2,14 +2,10 @@ package wgpu
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"slices"
-	"strings"
 
 	"github.com/weftgpu/weft/internal/core/backend"
-	"github.com/weftgpu/weft/internal/core/ir"
-	"github.com/weftgpu/weft/wgpu/internal/driver"
 	"github.com/weftgpu/weft/wgpu/internal/plan"
 )
 
@@ -24,7 +20,7 @@ type kernel struct {
 
 // A step is a dispatch that lacks only its buffers.
 type step struct {
-	name       string
+	name       string // empty if profiles leave it out
 	pipeline   *pipeline
 	bindings   []plan.Binding
 	ranges     []byte // rangesKey(bindings)
@@ -37,8 +33,8 @@ type step struct {
 func (k *kernel) Scratch() []int { return k.scratch }
 
 func (k *kernel) Release() {
-	k.device.lock()
-	defer k.device.unlock()
+	k.device.mu.lock()
+	defer k.device.mu.unlock()
 	k.release()
 }
 
@@ -49,64 +45,42 @@ func (k *kernel) release() {
 	k.owner, k.steps = nil, nil
 }
 
-func (d *device) Algorithms(op *ir.Op) []backend.Algorithm { return plan.Algorithms(op, d.caps) }
-
-// Prepare falls back to the naive kernel if the device rejects a cleverer one.
-// Shader compilers differ, and a slow result serves better than none.
-func (d *device) Prepare(ctx context.Context, op *ir.Op) (backend.Kernel, error) {
-	if custom, ok := op.Kind.(ir.Custom); ok {
-		return d.prepareCustom(ctx, op, custom)
-	}
-	k, err := d.prepare(ctx, op)
-	if _, rejected := errors.AsType[*driver.Rejection](err); !rejected || !hasNaive(op) {
-		return k, err
-	}
-	naive := *op
-	naive.Algorithm = ir.Naive
-	k, again := d.prepare(ctx, &naive)
-	if again != nil {
-		return nil, errors.Join(err, again)
-	}
-	d.notices.add(fmt.Sprintf("Using the naive %s kernel because %s", op.Kind.Name(), headline(err.Error())))
-	return k, nil
-}
-
-// headline drops the source that a compiler quotes under its complaint.
-func headline(log string) string {
-	log, _, _ = strings.Cut(log, "┌─") // wgpu-native
-	if complaint := strings.Index(log, " error: "); complaint >= 0 {
-		line, _, _ := strings.Cut(log[complaint:], "\n")
-		log = log[:complaint] + line
-	}
-	return strings.Join(strings.Fields(log), " ")
-}
-
-func hasNaive(op *ir.Op) bool {
-	switch op.Kind.(type) {
-	case ir.Gemm, ir.Conv, ir.MatVecs:
-		return op.Algorithm != ir.Naive
-	default:
-		return false
-	}
-}
-
-func (d *device) prepare(ctx context.Context, op *ir.Op) (backend.Kernel, error) {
-	p, err := plan.Lower(op, d.caps)
+// build makes a kernel of a plan.
+func (d *device) build(ctx context.Context, p *plan.Plan) (backend.Kernel, error) {
+	k, err := d.startKernel(ctx, p, 1)
 	if err != nil {
 		return nil, err
 	}
-	return d.build(ctx, p)
-}
-
-// build makes a kernel of a plan.
-func (d *device) build(ctx context.Context, p *plan.Plan) (backend.Kernel, error) {
-	if err := d.enter(ctx); err != nil {
+	if err := k.wait(ctx); err != nil {
+		d.cleanUp(k.release)
 		return nil, err
 	}
-	defer d.unlock()
+	return k, nil
+}
+
+// buildUnlisted is build for the backend's own work, which profiles leave out.
+func (d *device) buildUnlisted(ctx context.Context, p *plan.Plan) (*kernel, error) {
+	built, err := d.build(ctx, p)
+	if err != nil {
+		return nil, err
+	}
+	k := built.(*kernel)
+	for i := range k.steps {
+		k.steps[i].name = ""
+	}
+	return k, nil
+}
+
+// startKernel returns a kernel whose shaders may still be compiling, side by side.
+// Its work counts weight times towards a batch's.
+func (d *device) startKernel(ctx context.Context, p *plan.Plan, weight int64) (*kernel, error) {
+	if err := d.lockLive(ctx); err != nil {
+		return nil, err
+	}
+	defer d.mu.unlock()
 	k := &kernel{device: d, owner: d, scratch: p.Scratch, steps: make([]step, 0, len(p.Dispatches))}
 	for i := range p.Dispatches {
-		if err := k.add(ctx, &p.Dispatches[i]); err != nil {
+		if err := k.add(&p.Dispatches[i], weight); err != nil {
 			k.release()
 			return nil, err
 		}
@@ -114,7 +88,17 @@ func (d *device) build(ctx context.Context, p *plan.Plan) (backend.Kernel, error
 	return k, nil
 }
 
-func (k *kernel) add(ctx context.Context, dispatch *plan.Dispatch) error {
+// wait returns when k's shaders are compiled, or one has failed.
+func (k *kernel) wait(ctx context.Context) error {
+	for i := range k.steps {
+		if err := k.steps[i].pipeline.wait(ctx); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (k *kernel) add(dispatch *plan.Dispatch, weight int64) error {
 	if slices.Contains(dispatch.Groups[:], 0) {
 		return nil
 	}
@@ -122,7 +106,7 @@ func (k *kernel) add(ctx context.Context, dispatch *plan.Dispatch) error {
 		return fmt.Errorf("shader %q is %w: %w", dispatch.Shader.Name, backend.ErrUnsupported, err)
 	}
 	params := packParams(dispatch.Params)
-	pipeline, err := k.device.pipeline(ctx, dispatch.Shader, signatureOf(dispatch.Bindings), len(params))
+	pipeline, err := k.device.acquirePipeline(dispatch.Shader, signatureOf(dispatch.Bindings), len(params))
 	if err != nil {
 		return err
 	}
@@ -137,7 +121,7 @@ func (k *kernel) add(ctx context.Context, dispatch *plan.Dispatch) error {
 		params:     params,
 		patches:    dispatch.Patches,
 		workgroups: dispatch.Groups,
-		work:       dispatch.Work,
+		work:       dispatch.Work * weight,
 	})
 	return nil
 }

@@ -4,6 +4,7 @@ import (
 	"encoding/binary"
 	"strings"
 
+	"github.com/weftgpu/weft/internal/core/intmath"
 	"github.com/weftgpu/weft/wgpu/internal/driver"
 )
 
@@ -26,7 +27,7 @@ type uniforms struct {
 
 func (u *uniforms) create(gpu driver.Device, align int) (err error) {
 	u.align = align
-	if u.buffer, err = gpu.NewBuffer(uniformBytes, driver.Params); err != nil {
+	if u.buffer, err = gpu.NewBuffer(uniformBytes+maxParams, driver.Params); err != nil { // with room to bind a receipt
 		return err
 	}
 	if u.layout, err = gpu.NewLayout([]driver.Access{driver.Uniform}); err != nil {
@@ -36,13 +37,7 @@ func (u *uniforms) create(gpu driver.Device, align int) (err error) {
 	return err
 }
 
-func (u *uniforms) release() {
-	for _, object := range []driver.Object{u.group, u.layout, u.buffer} {
-		if object != nil {
-			object.Release()
-		}
-	}
-}
+func (u *uniforms) release() { releaseEach(u.group, u.layout, u.buffer) }
 
 // pad extends data to where the next dispatch's parameters may start.
 func (u *uniforms) pad(data []byte) []byte {
@@ -52,7 +47,7 @@ func (u *uniforms) pad(data []byte) []byte {
 // packParams lays out words as a Params struct, whose vec4s make its size a
 // multiple of 16.
 func packParams(words []uint32) []byte {
-	data := make([]byte, roundUp(4*len(words), 16))
+	data := make([]byte, intmath.RoundUp(4*len(words), 16))
 	for i, w := range words {
 		binary.LittleEndian.PutUint32(data[4*i:], w)
 	}

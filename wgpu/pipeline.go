@@ -1,10 +1,6 @@
 package wgpu
 
 import (
-	"context"
-	"errors"
-	"fmt"
-
 	"github.com/hashicorp/golang-lru/v2/simplelru"
 
 	"github.com/weftgpu/weft/wgpu/internal/driver"
@@ -37,14 +33,17 @@ type pipelineKey struct {
 	params    int // bytes
 }
 
-// A pipeline is a compiled shader, or the record that it was rejected.
+// A pipeline is a shader that is being compiled, or the outcome of that.
 type pipeline struct {
-	key       pipelineKey
+	key    pipelineKey
+	layout driver.Object // of its storage buffers
+	users  int
+
+	// compiled is closed once the fields below are set.
+	compiled  chan struct{}
 	object    driver.Object
-	layout    driver.Object // of its storage buffers
-	immediate bool
-	rejection error
-	users     int
+	immediate bool // whether its parameters travel as immediates
+	err       error
 }
 
 // A pipelineCache holds the pipelines of live kernels, which the engine bounds,
@@ -79,63 +78,25 @@ func (c *pipelineCache) acquire(p *pipeline) {
 	}
 }
 
+// release remembers a rejection, but no error that might pass.
 func (c *pipelineCache) release(p *pipeline) {
-	if p.users--; p.users == 0 {
-		delete(c.used, p.key)
+	if p.users--; p.users > 0 {
+		return
+	}
+	delete(c.used, p.key)
+	if p.err == nil || isRejection(p.err) {
 		c.idle.Add(p.key, p)
 	}
 }
 
 func (c *pipelineCache) purge() {
 	for _, p := range c.used {
-		c.discard(p.object)
+		if p.object != nil {
+			c.discard(p.object)
+		}
 	}
 	clear(c.used)
 	c.idle.Purge()
-}
-
-// pipeline returns the pipeline for a dispatch, acquired.
-func (d *device) pipeline(ctx context.Context, shader plan.Shader, sig signature, params int) (*pipeline, error) {
-	key := pipelineKey{shader.Key, sig, params}
-	p := d.pipelines.find(key)
-	if p == nil {
-		p = &pipeline{key: key}
-		err := d.compile(ctx, shader, p)
-		if _, rejected := errors.AsType[*driver.Rejection](err); rejected {
-			p.rejection = fmt.Errorf("the device rejected shader %q: %w", shader.Name, err)
-			d.pipelines.idle.Add(key, p)
-		} else if err != nil {
-			return nil, d.check(fmt.Errorf("compiling shader %q: %w", shader.Name, err))
-		}
-	}
-	if p.rejection != nil {
-		return nil, p.rejection
-	}
-	d.pipelines.acquire(p)
-	return p, nil
-}
-
-func (d *device) compile(ctx context.Context, shader plan.Shader, p *pipeline) error {
-	source, err := shader.Source()
-	if err != nil {
-		return err
-	}
-	if p.layout, err = d.layout(p.key.signature); err != nil {
-		return err
-	}
-	program := driver.Program{Source: source, Entry: "main", Layouts: []driver.Object{p.layout}}
-	if custom, ok := shader.Key.(customKey); ok {
-		program.Entry = custom.entry
-	} else {
-		program.Source, p.immediate = d.declareParams(source, p.key.params)
-	}
-	if p.immediate {
-		program.Immediate = p.key.params
-	} else if p.key.params > 0 {
-		program.Layouts = append(program.Layouts, d.uniforms.layout)
-	}
-	p.object, err = d.gpu.NewPipeline(ctx, &program)
-	return err
 }
 
 // layout returns the one layout for a signature, so that pipelines share bind

@@ -21,16 +21,16 @@ type profile struct {
 }
 
 func (d *device) Profile(ctx context.Context, on bool) ([]backend.Span, error) {
-	if err := d.enter(ctx); err != nil {
+	if err := d.lockLive(ctx); err != nil {
 		return nil, err
 	}
-	defer d.unlock()
+	defer d.mu.unlock()
 	if err := d.drain(ctx); err != nil {
 		return nil, err
 	}
 	p := d.profile
 	if p == nil {
-		p = &profile{began: time.Now()}
+		p = &profile{began: d.now()}
 		if slices.Contains(d.info.Features, driver.Timestamps) {
 			p.tick = d.gpu.Tick()
 		}
@@ -49,7 +49,7 @@ func (d *device) flushTimed(ctx context.Context) error {
 	stamps := driver.Range{Size: len(names) * driver.TimestampBytes}
 	stage := d.idleStage(minStaging)
 	if stage == nil {
-		object, err := d.gpu.NewBuffer(minStaging, driver.Staging)
+		object, err := d.gpu.NewBuffer(minStaging+stagingSpare, driver.Staging)
 		if err != nil { // the work matters more than its timing
 			d.profile.err = d.check(err)
 			_, err = d.submit(ctx, nil, nil)
@@ -73,7 +73,7 @@ func (d *device) collect(s *submission) {
 	}
 	p := d.profile
 	data := make([]byte, len(s.names)*driver.TimestampBytes)
-	if err := d.take(s.stamps, 0, data); err != nil {
+	if err := d.take(s.stamps, data); err != nil {
 		p.err = err
 		return
 	}
@@ -83,7 +83,7 @@ func (d *device) collect(s *submission) {
 		if p.origin == 0 {
 			p.origin = start
 		}
-		p.spans = append(p.spans, backend.Span{Name: name, Start: p.between(p.origin, start), Duration: p.between(start, end)})
+		p.add(name, p.between(p.origin, start), p.between(start, end))
 	}
 }
 
@@ -92,20 +92,17 @@ func (p *profile) between(from, to uint64) time.Duration {
 	return time.Duration(float64(max(from, to)-from) * p.tick)
 }
 
-// timeAlone runs one dispatch on an idle device by the host's clock, so its
-// span includes a submit and a wait.
-func (d *device) timeAlone(ctx context.Context, s *step, c *backend.Command) error {
-	if err := d.drain(ctx); err != nil {
-		return err
+// profileAlone times a dispatch on a device without timestamps.
+func (d *device) profileAlone(ctx context.Context, s *step, c *backend.Command) error {
+	start, took, err := d.runAlone(ctx, s, c)
+	if err == nil {
+		d.profile.add(s.name, start.Sub(d.profile.began), took)
 	}
-	if err := d.record(s, c); err != nil {
-		return err
+	return err
+}
+
+func (p *profile) add(name string, start, duration time.Duration) {
+	if name != "" {
+		p.spans = append(p.spans, backend.Span{Name: name, Start: start, Duration: duration})
 	}
-	start := time.Now()
-	if err := d.drain(ctx); err != nil {
-		return err
-	}
-	p := d.profile
-	p.spans = append(p.spans, backend.Span{Name: s.name, Start: start.Sub(p.began), Duration: time.Since(start)})
-	return nil
 }

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/weftgpu/weft/internal/core/backend"
 	"github.com/weftgpu/weft/wgpu/internal/driver"
 )
 
@@ -16,7 +17,10 @@ const maxInFlight = 3
 
 // A submission is a batch in the driver's queue.
 type submission struct {
-	fence driver.Fence
+	fence     driver.Fence
+	work      int64
+	submitted time.Time
+	receipt   uint32 // the count of batches after this one, if the device keeps it
 
 	// A timed batch reads its timestamps back through stamps.
 	stamps *staging
@@ -51,6 +55,10 @@ func (d *device) submit(ctx context.Context, readback []driver.Range, stage *sta
 		}
 	}
 	defer d.batch.reset()
+	s := &submission{work: d.batch.work, submitted: d.now()}
+	if d.receipts != nil {
+		s.receipt = d.receipts.issue(&d.batch)
+	}
 	b := driver.Batch{Dispatches: d.batch.dispatches, Uniforms: d.uniforms.group, Readback: readback}
 	if stage != nil {
 		b.Staging, b.Timed = stage.Object, readback[0].Buffer == nil
@@ -60,33 +68,39 @@ func (d *device) submit(ctx context.Context, readback []driver.Range, stage *sta
 			return nil, d.lose(fmt.Errorf("sending parameters: %w", err))
 		}
 	}
-	fence, err := d.gpu.Submit(&b)
-	if err != nil {
+	var err error
+	if s.fence, err = d.gpu.Submit(&b); err != nil {
 		return nil, d.lose(fmt.Errorf("submitting work: %w", err))
 	}
-	s := &submission{fence: fence}
 	d.inFlight = append(d.inFlight, s)
 	return s, nil
 }
 
-// poll reports whether a submission has finished. If so it takes that one, and
-// those before it, off the queue.
+// poll reports whether a submission has finished. It takes that one, and those
+// before it, off the queue as they do.
 func (d *device) poll(last *submission) (bool, error) {
-	done, err := last.fence.Done()
-	if err != nil {
-		return false, d.lose(err)
-	}
-	if done {
-		n := slices.Index(d.inFlight, last) + 1
-		for _, s := range d.inFlight[:n] {
-			d.collect(s)
+	for slices.Contains(d.inFlight, last) {
+		oldest := d.inFlight[0]
+		done, err := oldest.fence.Done()
+		if err != nil {
+			return false, d.lose(err)
 		}
-		d.inFlight = slices.Delete(d.inFlight, 0, n)
+		if !done {
+			if d.hardware {
+				d.limits.sawBusy(oldest, d.now())
+			}
+			return false, d.lost
+		}
+		if d.hardware {
+			d.limits.sawDone(oldest, d.now())
+		}
+		d.collect(oldest)
+		d.inFlight = slices.Delete(d.inFlight, 0, 1)
 	}
-	return done, d.lost
+	return true, d.lost
 }
 
-// await waits for a submission without leaving the gate, which holds back every
+// await waits for a submission with d.mu held, which holds back every
 // goroutine that would queue more work.
 func (d *device) await(ctx context.Context, s *submission) error {
 	for start := time.Now(); ctx.Err() == nil; s.fence.Pause(ctx, time.Since(start)) {
@@ -97,24 +111,24 @@ func (d *device) await(ctx context.Context, s *submission) error {
 	return ctx.Err()
 }
 
-// enterAfter waits outside the gate for a submission, and then enters.
-func (d *device) enterAfter(ctx context.Context, s *submission) error {
+// lockAfter waits for a submission without d.mu, and then takes it.
+func (d *device) lockAfter(ctx context.Context, s *submission) error {
 	for start := time.Now(); ; s.fence.Pause(ctx, time.Since(start)) {
-		if err := d.enter(ctx); err != nil {
+		if err := d.lockLive(ctx); err != nil {
 			return err
 		}
 		done, err := d.poll(s)
 		if done && err == nil {
 			return nil
 		}
-		d.unlock()
+		d.mu.unlock()
 		if err != nil {
 			return err
 		}
 	}
 }
 
-// drain finishes all work without leaving the gate.
+// drain finishes all work with d.mu held.
 func (d *device) drain(ctx context.Context) error {
 	if err := d.flush(ctx); err != nil || len(d.inFlight) == 0 {
 		return err
@@ -122,19 +136,33 @@ func (d *device) drain(ctx context.Context) error {
 	return d.await(ctx, d.inFlight[len(d.inFlight)-1])
 }
 
+// runAlone runs one dispatch on an idle device. It times that by the host's
+// clock, so the time includes a submit and a wait.
+func (d *device) runAlone(ctx context.Context, s *step, c *backend.Command) (start time.Time, took time.Duration, err error) {
+	if err := d.drain(ctx); err != nil {
+		return start, 0, err
+	}
+	if err := d.record(s, c); err != nil {
+		return start, 0, err
+	}
+	start = d.now()
+	err = d.drain(ctx)
+	return start, d.now().Sub(start), err
+}
+
 func (d *device) Wait(ctx context.Context) error {
-	if err := d.enter(ctx); err != nil {
+	if err := d.lockLive(ctx); err != nil {
 		return err
 	}
 	if err := d.flush(ctx); err != nil || len(d.inFlight) == 0 {
-		d.unlock()
+		d.mu.unlock()
 		return err
 	}
 	last := d.inFlight[len(d.inFlight)-1]
-	d.unlock()
-	if err := d.enterAfter(ctx, last); err != nil {
+	d.mu.unlock()
+	if err := d.lockAfter(ctx, last); err != nil {
 		return err
 	}
-	d.unlock()
+	d.mu.unlock()
 	return nil
 }

@@ -74,11 +74,25 @@ type rig struct {
 	spy *spy
 }
 
-// newRig opens a backend that the test's end closes and checks for leaks.
+// newRig opens a backend that takes its adapter for a software one. That makes
+// its calls the same on every machine.
 func newRig(t testing.TB, opts wgpu.Options, to backend.Downgrade) *rig {
+	t.Helper()
+	return newRigOfClass(t, opts, backend.Software, to)
+}
+
+// newHardwareRig opens a backend that takes its adapter for a real GPU.
+func newHardwareRig(t testing.TB, opts wgpu.Options) *rig {
+	t.Helper()
+	return newRigOfClass(t, opts, backend.Discrete, backend.Downgrade{})
+}
+
+// newRigOfClass opens a backend that the test's end closes and checks for leaks.
+func newRigOfClass(t testing.TB, opts wgpu.Options, class backend.Class, to backend.Downgrade) *rig {
 	t.Helper()
 	gpu, info, err := wgpu.OpenDriver(context.Background(), &opts)
 	check(t, err)
+	info.Class = class
 	r := &rig{t: t, spy: newSpy(gpu)}
 	r.Backend, err = wgpu.NewBackend(r.spy, info, opts, to)
 	check(t, err)

@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"sync"
 	"testing"
 	"time"
 
@@ -14,6 +15,10 @@ import (
 // any of them.
 type spy struct {
 	driver.Device
+
+	// mu guards the counts and the calls of fault, since shaders compile beside
+	// other calls. Tests use the fields while the device is quiet.
+	mu      sync.Mutex
 	live    map[string]int // objects, by the call that made them
 	calls   map[string]int
 	misuses []string
@@ -24,9 +29,10 @@ type spy struct {
 	mostInFlight         int
 	bytes                int // in live buffers
 
-	fault   func(call string) error // asked before each call that can fail
-	rewrite func(source string) string
-	stalled bool // no fence is ever done
+	fault   func(call string) error    // asked before each call that can fail
+	rewrite func(source string) string // may block, as a slow compiler does
+	tamper  func(b *driver.Batch)      // sees each batch on its way
+	stalled bool                       // no fence is ever done
 }
 
 func newSpy(gpu driver.Device) *spy {
@@ -46,6 +52,8 @@ func (s *spy) checkClean(t testing.TB) {
 }
 
 func (s *spy) begin(call string) error {
+	s.mu.Lock()
+	defer s.mu.Unlock()
 	if s.closed {
 		s.misuses = append(s.misuses, call+" after Close")
 	}
@@ -67,6 +75,8 @@ type spied struct {
 
 func (o *spied) Release() {
 	o.spy.unwrap(o).Release()
+	o.spy.mu.Lock()
+	defer o.spy.mu.Unlock()
 	o.released = true
 	o.spy.live[o.call]--
 	o.spy.bytes -= o.size
@@ -90,6 +100,8 @@ func (s *spy) make(o *spied, create func() (driver.Object, error)) (_ driver.Obj
 	if o.inner, err = create(); err != nil {
 		return nil, err
 	}
+	s.mu.Lock()
+	defer s.mu.Unlock()
 	o.spy = s
 	s.live[o.call]++
 	s.bytes += o.size
@@ -133,11 +145,11 @@ func (s *spy) Write(buffer driver.Object, offset int, data []byte) error {
 	return s.Device.Write(s.unwrap(buffer), offset, data)
 }
 
-func (s *spy) Take(staging driver.Object, offset int, parts ...[]byte) error {
+func (s *spy) Take(staging driver.Object, parts ...[]byte) error {
 	if err := s.begin("Take"); err != nil {
 		return err
 	}
-	return s.Device.Take(s.unwrap(staging), offset, parts...)
+	return s.Device.Take(s.unwrap(staging), parts...)
 }
 
 func (s *spy) Submit(batch *driver.Batch) (driver.Fence, error) {
@@ -161,6 +173,9 @@ func (s *spy) Submit(batch *driver.Batch) (driver.Fence, error) {
 		} else if d.UniformOffset >= 0 {
 			s.uniforms++
 		}
+	}
+	if s.tamper != nil {
+		s.tamper(&b)
 	}
 	f, err := s.Device.Submit(&b)
 	if err != nil {

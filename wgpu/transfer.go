@@ -2,11 +2,13 @@ package wgpu
 
 import (
 	"context"
+	"encoding/binary"
 	"fmt"
 	"math/bits"
 	"slices"
 
 	"github.com/weftgpu/weft/internal/core/backend"
+	"github.com/weftgpu/weft/internal/core/intmath"
 	"github.com/weftgpu/weft/wgpu/internal/driver"
 )
 
@@ -19,14 +21,20 @@ const (
 	// idleStaging to be used are kept.
 	minStaging  = driver.MaxDispatches * driver.TimestampBytes
 	idleStaging = 4
+
+	// stagingSpare is the room for a receipt that each has beyond its size.
+	stagingSpare = 16
 )
 
 func (d *device) Write(handle backend.Buffer, offset int, src []byte) error {
-	ctx := context.Background()
-	if err := d.enter(ctx); err != nil {
+	return d.write(context.Background(), handle, offset, src)
+}
+
+func (d *device) write(ctx context.Context, handle backend.Buffer, offset int, src []byte) error {
+	if err := d.lockLive(ctx); err != nil {
 		return err
 	}
-	defer d.unlock()
+	defer d.mu.unlock()
 	b, err := d.ownRange(handle, offset, len(src))
 	if err != nil {
 		return err
@@ -36,7 +44,7 @@ func (d *device) Write(handle backend.Buffer, offset int, src []byte) error {
 	}
 	for part := range slices.Chunk(src, chunk) {
 		// A driver's write comes before the open batch, not after it.
-		if b.lastBatch == d.batch.serial || d.full() {
+		if b.lastBatch == d.batch.serial || d.batchIsFull() {
 			if err := d.flush(ctx); err != nil {
 				return err
 			}
@@ -61,32 +69,37 @@ func (d *device) Read(ctx context.Context, handle backend.Buffer, offset int, ds
 	return nil
 }
 
-// ReadRegions leaves the gate open while it waits, so that other goroutines can
+// ReadRegions does not hold d.mu while it waits, so that other goroutines can
 // queue the device's next work.
 func (d *device) ReadRegions(ctx context.Context, regions []backend.Region) error {
 	s, stage, err := d.startRead(ctx, regions)
 	if err != nil {
 		return err
 	}
-	if err := d.enterAfter(ctx, s); err != nil {
-		d.background.Go(func() {
-			d.lock()
-			defer d.unlock()
-			stage.Release()
-		})
+	if err := d.lockAfter(ctx, s); err != nil {
+		d.cleanUp(stage.Release)
 		return err
 	}
-	defer d.unlock()
-	if len(regions) == 1 {
-		return d.take(stage, regions[0].Offset&3, regions[0].Dst)
-	}
-	staged := make([]byte, stagedSize(regions...))
-	if err := d.take(stage, 0, staged); err != nil {
-		return err
-	}
+	defer d.mu.unlock()
+	var ignored [3]byte // receives the parts of words that lie outside a region
+	parts := make([][]byte, 0, 3*len(regions)+1)
 	for _, r := range regions {
-		copy(r.Dst, staged[r.Offset&3:])
-		staged = staged[stagedSize(r):]
+		before := r.Offset & 3
+		for _, part := range [...][]byte{ignored[:before], r.Dst, ignored[:stagedSize(r)-before-len(r.Dst)]} {
+			if len(part) > 0 {
+				parts = append(parts, part)
+			}
+		}
+	}
+	if d.receipts == nil {
+		return d.take(stage, parts...)
+	}
+	receipt := make([]byte, receiptBytes)
+	if err := d.take(stage, append(parts, receipt)...); err != nil {
+		return err
+	}
+	if binary.LittleEndian.Uint32(receipt) != s.receipt {
+		return d.lose(errDropped)
 	}
 	return nil
 }
@@ -94,7 +107,7 @@ func (d *device) ReadRegions(ctx context.Context, regions []backend.Region) erro
 // stagedSize returns the bytes in the whole words around some regions.
 func stagedSize(regions ...backend.Region) (size int) {
 	for _, r := range regions {
-		size += (r.Offset&3 + len(r.Dst) + 3) &^ 3
+		size += intmath.RoundUp(r.Offset&3+len(r.Dst), 4)
 	}
 	return size
 }
@@ -102,17 +115,20 @@ func stagedSize(regions ...backend.Region) (size int) {
 // startRead submits the open batch, with a copy of the words around each region
 // at its end.
 func (d *device) startRead(ctx context.Context, regions []backend.Region) (*submission, *staging, error) {
-	if err := d.enter(ctx); err != nil {
+	if err := d.lockLive(ctx); err != nil {
 		return nil, nil, err
 	}
-	defer d.unlock()
-	words := make([]driver.Range, len(regions))
+	defer d.mu.unlock()
+	words := make([]driver.Range, len(regions), len(regions)+1)
 	for i, r := range regions {
 		b, err := d.ownRange(r.Buffer, r.Offset, len(r.Dst))
 		if err != nil {
 			return nil, nil, err
 		}
 		words[i] = driver.Range{Buffer: b.object, Offset: r.Offset &^ 3, Size: stagedSize(r)}
+	}
+	if d.receipts != nil {
+		words = append(words, d.receipts.readback())
 	}
 	if d.profile != nil { // timestamps are a batch's one readback
 		if err := d.flush(ctx); err != nil {
@@ -142,7 +158,7 @@ func (d *device) stage(ctx context.Context, size int) (*staging, error) {
 	if s := d.idleStage(size); s != nil {
 		return s, nil
 	}
-	object, err := d.allocate(ctx, size, driver.Staging)
+	object, err := d.newBuffer(ctx, size+stagingSpare, driver.Staging)
 	if err != nil {
 		return nil, err
 	}
@@ -160,10 +176,10 @@ func (d *device) idleStage(size int) *staging {
 }
 
 // take empties a staging buffer whose batch is done, and gives the buffer up.
-func (d *device) take(s *staging, offset int, dst []byte) error {
-	if err := d.gpu.Take(s.Object, offset, dst); err != nil {
+func (d *device) take(s *staging, parts ...[]byte) error {
+	if err := d.gpu.Take(s.Object, parts...); err != nil {
 		s.Release()
-		return d.check(fmt.Errorf("reading %d bytes: %w", len(dst), err))
+		return d.check(fmt.Errorf("reading results: %w", err))
 	}
 	if len(d.staging) == idleStaging {
 		d.staging[0].Release()
@@ -172,5 +188,3 @@ func (d *device) take(s *staging, offset int, dst []byte) error {
 	d.staging = append(d.staging, s)
 	return nil
 }
-
-func roundUp(n, multiple int) int { return (n + multiple - 1) / multiple * multiple }

@@ -198,12 +198,12 @@ func (d *device) Submit(b *driver.Batch) (driver.Fence, error) {
 	return f, nil
 }
 
-func (d *device) Take(staging driver.Object, offset int, parts ...[]byte) error {
+func (d *device) Take(staging driver.Object, parts ...[]byte) error {
 	size := 0
 	for _, part := range parts {
 		size += len(part)
 	}
-	data := d.connection.Call("mapped", idOf(staging), offset, size)
+	data := d.connection.Call("mapped", idOf(staging), size)
 	if data.IsNull() {
 		// A valid map fails only through a loss that is yet to be reported.
 		return fmt.Errorf("%w: the browser could not map a buffer", backend.ErrDeviceLost)

@@ -247,13 +247,12 @@ class Connection {
   /**
    * Returns the start of a mapped buffer, or null if the map failed.
    * @param {number} id
-   * @param {number} offset
-   * @param {number} size
+   * @param {number} size A multiple of 4.
    */
-  mapped(id, offset, size) {
+  mapped(id, size) {
     const buffer = this.objects[id];
     if (buffer.mapState !== "mapped") return null;
-    return new Uint8Array(buffer.getMappedRange(0, 4 * Math.ceil((offset + size) / 4)), offset, size);
+    return new Uint8Array(buffer.getMappedRange(0, size));
   }
 
   /**

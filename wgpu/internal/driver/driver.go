@@ -46,8 +46,8 @@ type Device interface {
 
 	// Take copies out of a Staging buffer what a finished batch read back into
 	// it, and makes the buffer ready for another batch. The parts receive
-	// consecutive bytes, from the given offset.
-	Take(staging Object, offset int, parts ...[]byte) error
+	// consecutive bytes, a multiple of 4 in all.
+	Take(staging Object, parts ...[]byte) error
 
 	// Tick returns the nanoseconds in one tick of a timestamp, or 0 if the
 	// adapter has no Timestamps.

@@ -1,13 +1,11 @@
 package native
 
-import "github.com/weftgpu/weft/internal/core/intmath"
-
 // MappedSize returns how much of a staging buffer Take has to map.
-func MappedSize(offset int, parts [][]byte) int {
+func MappedSize(parts [][]byte) (size int) {
 	for _, part := range parts {
-		offset += len(part)
+		size += len(part)
 	}
-	return intmath.RoundUp(offset, 4)
+	return size
 }
 
 // Fill copies consecutive bytes of mapped memory into each part.

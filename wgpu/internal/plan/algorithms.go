@@ -5,16 +5,21 @@ import (
 	"github.com/weftgpu/weft/internal/core/ir"
 )
 
+// Names lists the algorithms that are worth trying on an op, the default first.
+// Unlike Algorithms it plans none of them, so some may not fit the adapter.
+func Names(op *ir.Op, caps Caps) []string {
+	if names := newBuilder(op, caps).lowering().algorithms; names != nil {
+		return names()
+	}
+	return nil
+}
+
 // Algorithms lists the ways to run an op, best guess first. It is empty for
 // kinds that have no choice.
 func Algorithms(op *ir.Op, caps Caps) []backend.Algorithm {
-	names := newBuilder(op, caps).lowering().algorithms
-	if names == nil {
-		return nil
-	}
 	var algorithms []backend.Algorithm
 	forced := *op
-	for _, forced.Algorithm = range names() {
+	for _, forced.Algorithm = range Names(op, caps) {
 		p, err := Lower(&forced, caps)
 		if err != nil {
 			continue

@@ -1,0 +1,91 @@
+package wgpu_test
+
+import (
+	"context"
+	"fmt"
+	"strings"
+	"testing"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/weftgpu/weft/wgpu/internal/plan"
+)
+
+// slowShader is accumulate under a mark that stallCompiler looks for.
+func slowShader(n int) plan.Dispatch {
+	d := accumulate(1)
+	d.Shader = shader("slow", fmt.Sprintf("%s // slow %d", accumulateSource, n))
+	return d
+}
+
+// stallCompiler makes each slowShader tell of its arrival in the compiler, and
+// stay there until resume is called.
+func stallCompiler(r *rig) (arrived <-chan struct{}, resume func()) {
+	arrivals := make(chan struct{}, 16)
+	stall, resume := context.WithCancel(r.t.Context())
+	r.spy.rewrite = func(source string) string {
+		if strings.Contains(source, "// slow") {
+			arrivals <- struct{}{}
+			<-stall.Done()
+		}
+		return source
+	}
+	return arrivals, resume
+}
+
+func TestSlowCompileHoldsNobodyUp(t *testing.T) {
+	eachRig(t, func(t *testing.T, r *rig) {
+		arrived, resume := stallCompiler(r)
+		impatient, cancel := context.WithCancel(t.Context())
+		var first, second errgroup.Group
+		first.Go(func() error {
+			_, err := r.Build(impatient, &plan.Plan{Dispatches: []plan.Dispatch{slowShader(0)}})
+			return err
+		})
+		<-arrived
+		second.Go(func() error { return r.build(slowShader(0)) })
+
+		x, y := r.upload(1, 2, 3, 4), r.upload(0, 0, 0, 0)
+		r.run(r.kernel(accumulate(1)), x, y)
+		r.expect(y, 2, 3, 4, 5)
+
+		cancel()
+		wantError(t, first.Wait(), context.Canceled)
+		resume()
+		check(t, second.Wait())
+		r.run(r.kernel(slowShader(0)), x, y)
+		r.expect(y, 4, 6, 8, 10)
+		if n := r.spy.calls["NewPipeline"]; n != 2 {
+			t.Errorf("two shaders took %d compiles", n)
+		}
+	})
+}
+
+func TestShadersCompileSideBySide(t *testing.T) {
+	eachRig(t, func(t *testing.T, r *rig) {
+		arrived, resume := stallCompiler(r)
+		var group errgroup.Group
+		group.Go(func() error { return r.build(slowShader(0), slowShader(1), slowShader(2)) })
+		group.Go(func() error { return r.build(slowShader(3)) })
+		for range 4 {
+			<-arrived
+		}
+		resume()
+		check(t, group.Wait())
+	})
+}
+
+func TestCloseOutlastsAnAbandonedCompile(t *testing.T) {
+	eachRig(t, func(t *testing.T, r *rig) {
+		arrived, resume := stallCompiler(r)
+		ctx, cancel := context.WithCancel(t.Context())
+		go func() {
+			<-arrived
+			cancel()
+		}()
+		_, err := r.Build(ctx, &plan.Plan{Dispatches: []plan.Dispatch{slowShader(0)}})
+		wantError(t, err, context.Canceled)
+		resume()
+		check(t, r.Close()) // the spy objects to a call after this, and to a leak
+	})
+}
