@@ -51,7 +51,7 @@ func (d *Device) String() string {
 	return fmt.Sprintf("%s (%s, %s)", info.Name, info.Class, info.API)
 }
 
-// Notices lists, as sentences, where the device has had to settle for less: a
+// Notices lists, as sentences, the fallbacks that the device has taken: for a
 // GPU or library that was passed over, a kernel that its compiler rejected, or a
 // tuning cache that it could not write. Results are right regardless.
 func (d *Device) Notices() []string { return d.core().Notices() }

@@ -6,9 +6,9 @@ import (
 	"github.com/weftgpu/weft/internal/core/layout"
 )
 
-// A Tensor is an array of rank 0 to 8 on a device, or, if the op that was to make
-// it failed, that op's error. All its methods are safe on a failed or nil tensor, which has
-// rank 0 and no elements.
+// A Tensor is an array of rank 0 to 8 on a device. An op that fails returns a
+// failed tensor, which holds the error. All methods are safe on a failed or nil
+// tensor, which has rank 0 and no elements.
 type Tensor engine.Tensor
 
 func (t *Tensor) core() *engine.Tensor   { return (*engine.Tensor)(t) }
