@@ -33,15 +33,37 @@ fn limit_of(job: Job, query: u32) -> u32 {
   //#end
 }
 
-fn score_of(product: f32, batch: u32, query: u32, key: u32, limit: u32) -> f32 {
-  let scaled = product * params.scale;
-  //#if MASK == bool
-  return select(lowest_f32(), scaled, (key < limit) & (get_mask(batch, query, key) != 0u));
-  //#elif MASK == f32
-  return select(lowest_f32(), scaled + get_mask(batch, query, key), key < limit);
+//#if MASK == bool
+fn mask_shows(mask: u32) -> bool {
+  return mask != 0u;
+}
+//#elif MASK == f32
+fn mask_shows(mask: f32) -> bool {
+  return bitcast<u32>(mask) != 0xff800000u; // -Inf
+}
+//#end
+
+fn sees(batch: u32, query: u32, key: u32, limit: u32) -> bool {
+  //#if MASK == none
+  return key < limit;
   //#else
-  return select(lowest_f32(), scaled, key < limit);
+  return (key < limit) & mask_shows(get_mask(batch, query, key));
   //#end
+}
+
+// Turns a query's products with four keys into scores.
+fn scores_of(products: vec4<f32>, batch: u32, query: u32, key: u32, limit: u32) -> vec4<f32> {
+  var scores = products * params.scale;
+  var seen = vec4(key) + vec4(0u, 1u, 2u, 3u) < vec4(limit);
+  //#if MASK != none
+  let mask = get4_mask(batch, query, key);
+  seen &= vec4(mask_shows(mask.x), mask_shows(mask.y), mask_shows(mask.z), mask_shows(mask.w));
+  //#end
+  //#if MASK == f32
+  // A mask of the lowest finite number is common, and hides nothing by itself.
+  scores = select(scores + mask, vec4(lowest_peak()), are_hidden(scores + mask));
+  //#end
+  return select(vec4(hidden_score()), scores, seen);
 }
 
 fn emit(job: Job, query: u32, col: u32, part: Attended) {

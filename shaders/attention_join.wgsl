@@ -1,5 +1,5 @@
 // Joins the parts of an attention whose keys were cut into slices. Each thread
-// takes four columns of one query.
+// takes four columns of one query, and loads eight slices at a time.
 
 @compute @workgroup_size(THREADS)
 fn main(thread: Thread) {
@@ -7,11 +7,21 @@ fn main(thread: Thread) {
   if (tile.batch >= params.batches) {
     return;
   }
-  var whole = attended_none();
-  for (var k = tile.first; k < tile.end; k++) {
-    let entry = k * params.batches + tile.batch;
-    let stats = vec2(get_stats(entry, tile.row, 0u), get_stats(entry, tile.row, 1u));
-    whole = attended_join(whole, Attended(get4_partial(entry, tile.row, tile.col), stats.x, stats.y));
+  var whole = Attended(vec4(0.0), lowest_peak(), 0.0);
+  for (var first = 0u; first < tile.end; first += 8u) {
+    var peak = whole.peak;
+    //#for I in 8
+    let entry_I = min(first + u32(I), tile.end - 1u) * params.batches + tile.batch;
+    let part_I = Attended(get4_partial(entry_I, tile.row, tile.col), get_stats(entry_I, tile.row, 0u), get_stats(entry_I, tile.row, 1u));
+    peak = max(peak, part_I.peak);
+    //#end
+    let fade = weight_of(whole.peak, peak);
+    whole = Attended(whole.sums * fade, peak, whole.total * fade);
+    //#for I in 8
+    let weight_I = weight_of(part_I.peak, peak);
+    whole.sums += select(vec4(0.0), part_I.sums * weight_I, first + u32(I) < tile.end);
+    whole.total += select(0.0, part_I.total * weight_I, first + u32(I) < tile.end);
+    //#end
   }
   emit4_d(tile.batch, tile.row, tile.col, attended_mean(whole));
 }

@@ -1,12 +1,17 @@
-// The unit that matrix kernels load, stage and multiply: 4×4 values of type T.
-// Integers have no matrix type, so it is an array.
+// The unit that matrix kernels load and multiply: 4×4 values of type T, as four
+// rows. Integers have no matrix type, and for Direct3D 12 no function may return
+// an array, so it is a struct.
 
-alias Block = array<vec4<T>, 4>;
+struct Block {
+  //#for C in x y z w
+  C: vec4<T>,
+  //#end
+}
 
 fn transposed(m: Block) -> Block {
   return Block(
     //#for C in x y z w
-    vec4(m[0].C, m[1].C, m[2].C, m[3].C),
+    vec4(m.x.C, m.y.C, m.z.C, m.w.C),
     //#end
   );
 }
@@ -14,7 +19,7 @@ fn transposed(m: Block) -> Block {
 // A loop that rotates the rows through one place keeps them in registers, which
 // indexing would not, and compiles its body once, which unrolling would not.
 fn rotated(m: Block) -> Block {
-  return Block(m[1], m[2], m[3], m[0]);
+  return Block(m.y, m.z, m.w, m.x);
 }
 
 // With PACKED, each value is four i8 neighbours along the depth.
@@ -32,7 +37,7 @@ fn times(a: T, b: T) -> T {
 fn add_combination(sum: vec4<T>, a: vec4<T>, b: Block) -> vec4<T> {
   return vec4(
     //#for C in x y z w
-    sum.C + times(a.x, b[0].C) + times(a.y, b[1].C) + times(a.z, b[2].C) + times(a.w, b[3].C),
+    sum.C + times(a.x, b.x.C) + times(a.y, b.y.C) + times(a.z, b.z.C) + times(a.w, b.w.C),
     //#end
   );
 }
@@ -40,8 +45,8 @@ fn add_combination(sum: vec4<T>, a: vec4<T>, b: Block) -> vec4<T> {
 // Adds a times b to sums.
 fn add_product(sums: Block, a: Block, b: Block) -> Block {
   return Block(
-    //#for I in 4
-    add_combination(sums[I], a[I], b),
+    //#for C in x y z w
+    add_combination(sums.C, a.C, b),
     //#end
   );
 }
@@ -49,11 +54,11 @@ fn add_product(sums: Block, a: Block, b: Block) -> Block {
 // Adds a column times a row to sums.
 fn add_outer(sums: Block, column: vec4<T>, row: vec4<T>) -> Block {
   return Block(
-    //#for I, C in x y z w
+    //#for C in x y z w
     //#if PACKED
-    sums[I] + vec4(times(column.C, row.x), times(column.C, row.y), times(column.C, row.z), times(column.C, row.w)),
+    sums.C + vec4(times(column.C, row.x), times(column.C, row.y), times(column.C, row.z), times(column.C, row.w)),
     //#else
-    sums[I] + column.C * row,
+    sums.C + column.C * row,
     //#end
     //#end
   );

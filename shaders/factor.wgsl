@@ -12,7 +12,11 @@ alias Place_X = vec3<u32>;
 alias Place_X = u32;
 //#end
 
-alias Places_X = array<Place_X, 4>;
+struct Places_X {
+  //#for C in x y z w
+  C: Place_X,
+  //#end
+}
 
 fn place_X(X_batch: u32, X_line: u32, k: u32) -> Place_X {
   // The depth of a convolution has up to three axes. Their sizes are constants
@@ -38,20 +42,35 @@ fn lines_X(batch: u32, first: u32) -> Places_X {
   );
 }
 
+fn step_X(k: u32) -> Place_X {
+  return place_X(0u, 0u, k) - place_X(0u, 0u, 0u);
+}
+
 fn steps_X(first: u32) -> Places_X {
-  let origin = place_X(0u, 0u, 0u);
   return Places_X(
     //#for I in 4
-    place_X(0u, 0u, first + u32(I)) - origin,
+    step_X(first + u32(I)),
     //#end
   );
 }
 
 //#if PADDED
+fn position_X(place: Place_X) -> u32 {
+  return place.x;
+}
+
 // Not &&, which is a branch: SwiftShader takes minutes to compile a few dozen
 // of those in a row.
 fn inside_X(place: Place_X) -> bool {
   return (place.y < params.X_height) & (place.z < params.X_width);
+}
+//#else
+fn position_X(place: Place_X) -> u32 {
+  return place;
+}
+
+fn inside_X(place: Place_X) -> bool {
+  return true;
 }
 //#end
 
@@ -74,11 +93,11 @@ fn fetch4_X(place: Place_X) -> vec4<T> {
 // Returns four steps of one line. Those from the left'th on are zero.
 fn run_X(start: Place_X, steps: Places_X, left: u32) -> vec4<T> {
   //#if VECTOR && DEEP
-  let run = fetch4_X(start + steps[0]);
+  let run = fetch4_X(start + steps.x);
   //#else
   let run = vec4(
-    //#for K in 4
-    fetch_X(start + steps[K]),
+    //#for C in x y z w
+    fetch_X(start + steps.C),
     //#end
   );
   //#end
@@ -93,33 +112,25 @@ fn run_X(start: Place_X, steps: Places_X, left: u32) -> vec4<T> {
 fn block_X(lines: Places_X, steps: Places_X, left: u32) -> Block {
   //#if VECTOR && !DEEP
   return Block(
-    //#for K in 4
+    //#for K, C in x y z w
     //#if RAGGED && K > 0
-    select(vec4<T>(), fetch4_X(lines[0] + steps[K]), u32(K) < left),
+    select(vec4<T>(), fetch4_X(lines.x + steps.C), u32(K) < left),
     //#else
-    fetch4_X(lines[0] + steps[K]),
+    fetch4_X(lines.x + steps.C),
     //#end
     //#end
   );
   //#else
   return transposed(Block(
-    //#for I in 4
-    run_X(lines[I], steps, left),
+    //#for C in x y z w
+    run_X(lines.C, steps, left),
     //#end
   ));
   //#end
 }
 
-// Returns the block at depth k, with zeros from depth end on.
-fn block_within_X(lines: Places_X, k: u32, end: u32) -> Block {
-  if (k >= end) {
-    return Block();
-  }
-  return block_X(lines, steps_X(k), end - k);
-}
-
-// Shares a tile of wide×deep blocks among threads, so that neighbours read
-// neighbouring memory. It returns the block's place across and along the lines.
+// Lays wide×deep threads over a tile, so that neighbours read neighbouring
+// memory. It returns a thread's place across and along the lines.
 fn share_X(thread: u32, wide: u32, deep: u32) -> vec2<u32> {
   //#if DEEP
   return vec2(thread / deep, thread % deep);

@@ -14,7 +14,7 @@ fn main(thread: Thread) {
   let cols_J = lines_b(tile.batch, tile.col + 4u * u32(J));
   //#end
 
-  var sums = Sums();
+  var sums: Sums;
   for (var k = tile.first; k < tile.end; k += 4u) {
     let along_a = steps_a(k);
     let along_b = steps_b(k);
@@ -29,5 +29,5 @@ fn main(thread: Thread) {
     //#end
     //#end
   }
-  emit_sums(tile.batch, tile.row, tile.col, vec2(4u), sums);
+  emit_sums(tile.batch, tile.row, tile.col, vec2(4u), &sums);
 }

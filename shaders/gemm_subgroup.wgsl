@@ -30,7 +30,7 @@ fn main(
   let cols_J = lines_b(tile.batch, col + 4u * u32(J));
   //#end
 
-  var sums = Sums();
+  var sums: Sums;
   for (var k = tile.first; k < tile.end; k += 4u) {
     let along_a = steps_a(k);
     let along_b = steps_b(k);
@@ -48,5 +48,5 @@ fn main(
     //#end
     //#end
   }
-  emit_sums(tile.batch, tile.row, col, vec2(4u), sums);
+  emit_sums(tile.batch, tile.row, col, vec2(4u), &sums);
 }

@@ -37,22 +37,34 @@ fn tile_of(index: u32) -> Tile {
   return Tile(batch, row * u32(TILE_ROWS), col * u32(TILE_COLS), first, end);
 }
 
-// Stores a thread's HIGH×WIDE blocks, whose corners lie gap apart. The switch
-// picks each without indexing, which would move all of them out of registers.
-fn emit_sums(batch: u32, row: u32, col: u32, gap: vec2<u32>, sums: Sums) {
-  for (var n = 0u; n < u32(HIGH) * u32(WIDE); n++) {
-    var chosen = sums[0];
+//#let BLOCKS = HIGH * WIDE
+alias Sums = array<Block, BLOCKS>;
+
+// Stores a thread's HIGH×WIDE blocks, whose corners lie gap apart.
+fn emit_sums(batch: u32, row: u32, col: u32, gap: vec2<u32>, sums: ptr<function, Sums>) {
+  //#if UNROLLED
+  //#for I in HIGH
+  //#for K, C in x y z w
+  //#for J in WIDE
+  //#let N = I * WIDE + J
+  emit4_d(batch, row + u32(I) * gap.x + u32(K), col + u32(J) * gap.y, (*sums)[N].C);
+  //#end
+  //#end
+  //#end
+  //#else
+  // One copy of the epilogue serves every block. The switch picks each without
+  // indexing, which would move all of them out of registers.
+  for (var n = 0u; n < u32(BLOCKS); n++) {
+    var chosen = (*sums)[0];
     switch (n) {
-      //#for N in HIGH * WIDE
+      //#for N in BLOCKS
       //#if N > 0
-      case u32(N): { chosen = sums[N]; }
+      case u32(N): { chosen = (*sums)[N]; }
       //#end
       //#end
       default: {}
     }
     emit_block_d(batch, row + n / u32(WIDE) * gap.x, col + n % u32(WIDE) * gap.y, chosen);
   }
+  //#end
 }
-
-//#let BLOCKS = HIGH * WIDE
-alias Sums = array<Block, BLOCKS>;

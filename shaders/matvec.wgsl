@@ -5,7 +5,11 @@
 // depth, four steps at a time. With one lane there is nothing to add up, and a
 // tile is a thread's; with more it is a workgroup's.
 
-alias Quads = array<vec4<T>, WIDE>;
+struct Quads {
+  //#for J in WIDE
+  quad_J: vec4<T>,
+  //#end
+}
 
 //#for B in PARTS
 fn multiply_B(tile: Tile, col: u32, lane: u32) -> Quads {
@@ -14,11 +18,29 @@ fn multiply_B(tile: Tile, col: u32, lane: u32) -> Quads {
   let cols_J = lines_B(tile.batch, col + 4u * u32(J));
   //#end
   var sums = Quads();
-  for (var k = tile.first + lane * 4u; k < tile.end; k += 4u * u32(LANES)) {
-    let x = run_a(row, steps_a(k), tile.end - k);
-    let along = steps_B(k);
+  for (var k = tile.first + lane * 4u; k < tile.end; k += 4u * u32(LANES) * u32(UNROLL)) {
+    // All of a turn's loads are in flight before its arithmetic. Those that would
+    // be past the end repeat the first, and their products are dropped.
+    //#for U in UNROLL
+    //#let AHEAD = U * 4 * LANES
+    let within_U = k + u32(AHEAD) < tile.end;
+    let k_U = select(k, k + u32(AHEAD), within_U);
+    let x_U = run_a(row, steps_a(k_U), tile.end - k_U);
+    let along_U = steps_B(k_U);
     //#for J in WIDE
-    sums[J] = add_combination(sums[J], x, block_B(cols_J, along, tile.end - k));
+    //#if UNROLL > 1
+    let block_U_J = block_B(cols_J, along_U, tile.end - k_U);
+    //#else
+    sums.quad_J = add_combination(sums.quad_J, x_U, block_B(cols_J, along_U, tile.end - k_U));
+    //#end
+    //#end
+    //#end
+    //#if UNROLL > 1
+    //#for U in UNROLL
+    //#for J in WIDE
+    sums.quad_J = select(sums.quad_J, add_combination(sums.quad_J, x_U, block_U_J), within_U);
+    //#end
+    //#end
     //#end
   }
   return sums;
@@ -39,17 +61,17 @@ fn multiply(tile: Tile, col: u32, lane: u32) -> Quads {
 fn emit(tile: Tile, first: u32, sums: Quads) {
   var rest = sums;
   for (var col = first; col < first + 4u * u32(WIDE); col += 4u) {
-    emit4_d(tile.batch, tile.row, col, rest[0]);
+    emit4_d(tile.batch, tile.row, col, rest.quad_0);
     //#for P, B in PARTS
     //#if P > 0
     if (col >= params.B_start) {
-      emit4_d_P(tile.batch, tile.row, col - params.B_start, rest[0]);
+      emit4_d_P(tile.batch, tile.row, col - params.B_start, rest.quad_0);
     }
     //#end
     //#end
     //#for J in WIDE - 1
     //#let NEXT = J + 1
-    rest[J] = rest[NEXT];
+    rest.quad_J = rest.quad_NEXT;
     //#end
   }
 }
@@ -68,7 +90,7 @@ var<workgroup> partial: array<Quads, THREADS>;
 fn add_quads(a: Quads, b: Quads) -> Quads {
   return Quads(
     //#for J in WIDE
-    a[J] + b[J],
+    a.quad_J + b.quad_J,
     //#end
   );
 }
@@ -87,7 +109,7 @@ fn add_lanes(sums: Quads, lane: u32, slot: u32) -> Quads {
   workgroupBarrier();
   let subtotal = Quads(
     //#for J in WIDE
-    subgroupAdd(sums[J]),
+    subgroupAdd(sums.quad_J),
     //#end
   );
   if (subgroupMin(lane) == lane) {

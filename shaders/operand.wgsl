@@ -27,6 +27,56 @@ fn put4_X(COORDS, value: vec4<T>) {
 @group(0) @binding(BINDING) var<storage, ACCESS> buffer_X: array<CELL>;
 //#end
 
+// A cell is an element of the buffer's array, as it is stored. A kernel that
+// fetches ahead keeps cells, since to unpack one is to wait for it.
+alias Cell_X = CELL;
+
+// Returns the cell that holds position p of an input.
+fn cell_X(p: u32) -> Cell_X {
+  //#if VECTOR
+  return buffer_X[p >> 2u];
+  //#elif SIZE >= 4 || HALF
+  return buffer_X[p];
+  //#else
+  //#let SHARE = 4 / SIZE
+  return buffer_X[p / u32(SHARE)];
+  //#end
+}
+
+// Returns the value at position p, from its cell or, if packed, its word.
+//#if SIZE >= 4 || HALF
+fn unpack_X(cell: Cell_X, p: u32) -> T {
+  //#if HALF
+  return f32(cell);
+  //#else
+  return cell;
+  //#end
+}
+//#else
+fn unpack_X(word: u32, p: u32) -> T {
+  //#if SIZE == 2
+  return decode_D((word >> ((p & 1u) * 16u)) & 0xffffu);
+  //#else
+  return decode_D((word >> ((p & 3u) * 8u)) & 0xffu);
+  //#end
+}
+//#end
+
+// Returns the four values in a cell of an operand that is bound as vectors.
+fn unpack4_X(w: Cell_X) -> vec4<T> {
+  //#if SIZE == 4
+  return w;
+  //#elif HALF
+  return vec4<f32>(w);
+  //#elif D == f16
+  return vec4(unpack2x16float(w.x), unpack2x16float(w.y));
+  //#elif SIZE == 2
+  return vec4(decode_D(w.x & 0xffffu), decode_D(w.x >> 16u), decode_D(w.y & 0xffffu), decode_D(w.y >> 16u));
+  //#else
+  return vec4(decode_D(w & 0xffu), decode_D((w >> 8u) & 0xffu), decode_D((w >> 16u) & 0xffu), decode_D(w >> 24u));
+  //#end
+}
+
 fn load_X(p: u32) -> T {
   //#if IOTA
   return bitcast<T>(p);
@@ -39,9 +89,9 @@ fn load_X(p: u32) -> T {
   //#elif SIZE >= 4
   return buffer_X[p];
   //#elif SIZE == 2
-  return decode_D((word_X(p >> 1u) >> ((p & 1u) * 16u)) & 0xffffu);
+  return unpack_X(word_X(p >> 1u), p);
   //#else
-  return decode_D((word_X(p >> 2u) >> ((p & 3u) * 8u)) & 0xffu);
+  return unpack_X(word_X(p >> 2u), p);
   //#end
 }
 
@@ -60,19 +110,8 @@ fn load4_X(p: u32) -> vec4<T> {
   return vec4(load_X(p));
   //#elif !VECTOR
   return vec4(load_X(p), load_X(p + STEP), load_X(p + 2u * STEP), load_X(p + 3u * STEP));
-  //#elif SIZE == 4
-  return buffer_X[p >> 2u];
-  //#elif HALF
-  return vec4<f32>(buffer_X[p >> 2u]);
-  //#elif D == f16
-  let w = buffer_X[p >> 2u];
-  return vec4(unpack2x16float(w.x), unpack2x16float(w.y));
-  //#elif SIZE == 2
-  let w = buffer_X[p >> 2u];
-  return vec4(decode_D(w.x & 0xffffu), decode_D(w.x >> 16u), decode_D(w.y & 0xffffu), decode_D(w.y >> 16u));
   //#else
-  let w = buffer_X[p >> 2u];
-  return vec4(decode_D(w & 0xffu), decode_D((w >> 8u) & 0xffu), decode_D((w >> 16u) & 0xffu), decode_D(w >> 24u));
+  return unpack4_X(cell_X(p));
   //#end
 }
 

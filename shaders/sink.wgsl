@@ -25,7 +25,7 @@ fn emit4_X(batch: u32, row: u32, col: u32, sums: vec4<T>) {
 fn emit_block_X(batch: u32, row: u32, col: u32, sums: Block) {
   var rest = sums;
   for (var r = row; r < min(row + 4u, params.rows); r++) {
-    emit4_X(batch, r, col, rest[0]);
+    emit4_X(batch, r, col, rest.x);
     rest = rotated(rest);
   }
 }

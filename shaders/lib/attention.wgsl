@@ -1,16 +1,33 @@
-// Softmax a part at a time. A part keeps its highest score, and sums that are
-// weighted relative to it; a higher score later scales them down.
+// Online softmax, a part of the keys at a time. A part keeps its highest score,
+// and sums that are weighted relative to it; a higher score later scales them down.
+//
+// Compilers may assume that no value is infinite, so masks use none. A hidden key
+// scores the lowest finite number, and every peak is at least the next above.
 
-// The highest score of a part with no keys. It is finite, so that subtracting
-// it from a hidden key's -Inf gives no NaN.
-fn lowest_score() -> f32 {
+fn hidden_score() -> f32 {
   return bitcast<f32>(0xff7fffffu);
+}
+
+fn lowest_peak() -> f32 {
+  return bitcast<f32>(0xff7ffffeu);
+}
+
+fn are_hidden(scores: vec4<f32>) -> vec4<bool> {
+  return bitcast<vec4<u32>>(scores) == vec4(0xff7fffffu);
+}
+
+fn are_finite(values: vec4<f32>) -> vec4<bool> {
+  return (bitcast<vec4<u32>>(values) & vec4(0x7f800000u)) != vec4(0x7f800000u);
+}
+
+fn largest(v: vec4<f32>) -> f32 {
+  return max(max(v.x, v.y), max(v.z, v.w));
 }
 
 // Returns exp(score - peak), which is exactly 0 for a hidden key.
 fn weight_of(score: f32, peak: f32) -> f32 {
   let gap = score - peak;
-  return keep_nan_f32(select(exp(gap), 0.0, gap < -87.0), gap);
+  return keep_nan_f32(select(exp(gap), 0.0, score < peak - 87.0), gap);
 }
 
 fn weights_of(scores: vec4<f32>, peaks: vec4<f32>) -> vec4<f32> {
@@ -26,17 +43,6 @@ struct Attended {
   sums: vec4<f32>,
   peak: f32,
   total: f32,
-}
-
-fn attended_none() -> Attended {
-  return Attended(vec4(0.0), lowest_score(), 0.0);
-}
-
-fn attended_join(a: Attended, b: Attended) -> Attended {
-  let peak = max(a.peak, b.peak);
-  let of_a = weight_of(a.peak, peak);
-  let of_b = weight_of(b.peak, peak);
-  return Attended(a.sums * of_a + b.sums * of_b, peak, a.total * of_a + b.total * of_b);
 }
 
 // A query that saw no key gives zeros.

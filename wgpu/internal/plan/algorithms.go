@@ -1,6 +1,10 @@
 package plan
 
 import (
+	"fmt"
+	"strconv"
+	"strings"
+
 	"github.com/weftgpu/weft/internal/core/backend"
 	"github.com/weftgpu/weft/internal/core/ir"
 )
@@ -33,7 +37,38 @@ func Algorithms(op *ir.Op, caps Caps) []backend.Algorithm {
 	return algorithms
 }
 
-func namesOf(ranked []algorithm) (names []string) {
+// An algorithm that cuts its sum into slices, to run side by side, ends its name
+// with this mark and their number.
+const (
+	splitMark = "-split"
+	maxSlices = 64
+)
+
+func splitName(name string, slices int) string {
+	if slices == 1 {
+		return name
+	}
+	return name + splitMark + strconv.Itoa(slices)
+}
+
+// cutSplit is the inverse of splitName. It leaves any other text whole.
+func cutSplit(text string) (name string, slices int) {
+	name, count, _ := strings.Cut(text, splitMark)
+	if n, _ := strconv.Atoi(count); n > 1 && n <= maxSlices && splitName(name, n) == text {
+		return name, n
+	}
+	return text, 1
+}
+
+func unknownAlgorithm(name string) error {
+	return fmt.Errorf("algorithm %q is %w", name, backend.ErrUnsupported)
+}
+
+func unfitAlgorithm(name, need string) error {
+	return fmt.Errorf("%w: it needs %s", unknownAlgorithm(name), need)
+}
+
+func namesOf[A fmt.Stringer](ranked []A) (names []string) {
 	for _, a := range ranked {
 		names = append(names, a.String())
 	}
@@ -46,7 +81,12 @@ func (b *builder) gemmAlgorithms() []string {
 
 func (b *builder) matVecsAlgorithms() []string {
 	_, p := b.matVecsParts()
-	return namesOf(rank(p, &b.caps, matvecFamilies...))
+	return namesOf(rank(p, &b.caps))
+}
+
+func (b *builder) attentionAlgorithms(kind ir.Attention) []string {
+	t := newAttention(kind, b.in, b.out[0])
+	return namesOf(t.rank(&b.caps))
 }
 
 func (b *builder) convAlgorithms(window ir.Window) (names []string) {

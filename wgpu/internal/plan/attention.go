@@ -26,38 +26,21 @@ type attention struct {
 	tiling   attentionTiling
 }
 
-// An attentionTiling is a kernel, and the share of one of its workgroups.
-type attentionTiling struct {
-	name             string
-	queries, columns int
-	span             int // the most keys
-}
-
-// tilingFor picks the kernel for some queries of a depth, and values of a width.
-func tilingFor(queries, depth, width int) attentionTiling {
-	// Up to this many queries, reading the cache once for each beats filling a
-	// tile of 32 with idle ones.
-	const maxDecoded = 4
-	if queries <= maxDecoded {
-		columns := 64
-		for columns < min(width, 256) {
-			columns *= 2
-		}
-		return attentionTiling{"decode", 1, columns, 256}
-	}
-	columns := min(roundUp(width, 32), 128)
-	const loopsPerProduct = 10
-	turn := loopsPerProduct * (ceilDiv(depth, 32) + columns/32 + 1)
-	return attentionTiling{"tiled", 32, columns, 32 * (maxLoop / turn)}
-}
-
 func (b *builder) attention(kind ir.Attention) {
 	t := newAttention(kind, b.in, b.out[0])
-	t.tiling = tilingFor(t.q.Dim(-2), t.q.Dim(-1), t.v.Dim(-1))
-	t.span = b.spanFor(t)
+	if t.out.DType != dtype.F32 {
+		b.fail(backend.ErrDecompose)
+		return
+	}
+	a, err := t.choose(b.op.Algorithm, &b.caps)
+	if err != nil {
+		b.fail(err)
+		return
+	}
+	t.tiling = a.attentionTiling
+	t.span = b.spanFor(t, a.slices)
 	switch count := ceilDiv(t.k.Dim(-2), max(t.span, 1)); {
-	case t.out.DType != dtype.F32 || t.span == 0 || count > maxLoop || t.q.Dim(-1) > maxLoop,
-		count > 1 && t.out.Rank == layout.MaxRank:
+	case t.span == 0 || count > maxLoop || count > 1 && t.out.Rank == layout.MaxRank:
 		b.fail(backend.ErrDecompose)
 	case count == 1:
 		b.attend(t)
@@ -83,17 +66,23 @@ func newAttention(kind ir.Attention, in []view, out view) attention {
 	return t
 }
 
-// spanFor returns the most keys that fit a workgroup of the least dispatch, or 0.
-// Slices start at multiples of four keys, as vectors do.
-func (b *builder) spanFor(t attention) int {
+// spanFor returns how many keys each of some slices takes, or fewer if those would
+// not fit a workgroup of the least dispatch. It returns 0 if none would. Slices
+// start at multiples of four keys, as vectors do.
+func (b *builder) spanFor(t attention, slices int) int {
 	least := box{make([]int, t.q.Rank-1), ones(t.q.Rank - 1)}
 	t = t.cut(least)
-	for t.span = min(t.tiling.span, t.k.Dim(-2)); t.span > 0; t.span = t.span / 2 &^ 3 {
+	keys := t.k.Dim(-2)
+	t.span = min(roundUp(ceilDiv(keys, slices), t.tiling.keys), keys)
+	for {
 		if part := t.keys(0, t.span); b.excess(part.demand()) == 0 {
-			break
+			return t.span
 		}
+		if t.span <= 4 {
+			return 0
+		}
+		t.span = roundUp(ceilDiv(t.span, 2), 4)
 	}
-	return t.span
 }
 
 // keys returns the part of t with some of its keys.
@@ -120,20 +109,30 @@ func (t attention) cut(x box) attention {
 // entries returns the number of batch entries, counted again for each slice.
 func (t *attention) entries() int { return product(t.out.Dims[:t.out.Rank-2]) }
 
+// groups returns how many workgroups a tiling takes for each slice of t.
+func (t *attention) groups(tiling *attentionTiling) int {
+	width := t.v.Dim(-1)
+	return t.entries() * ceilDiv(t.q.Dim(-2), tiling.queries) * ceilDiv(width, tiling.columns(width))
+}
+
 func (t *attention) demand() demand {
-	queries, width := t.q.Dim(-2), t.v.Dim(-1)
+	queries, depth, width := t.q.Dim(-2), t.q.Dim(-1), t.v.Dim(-1)
 	return demand{
 		views:  []view{t.q, t.k, t.v, t.mask, t.limit, t.out, t.stats},
-		work:   int64(t.entries()*queries) * int64(t.span*(t.q.Dim(-1)+width)) * 4, // it runs below a GEMM's rate
-		groups: t.entries() * ceilDiv(queries, t.tiling.queries) * ceilDiv(width, t.tiling.columns),
+		work:   int64(t.entries()*queries) * int64(t.span) * int64(depth+width) * t.tiling.work(),
+		groups: t.groups(&t.tiling),
+		loop:   t.tiling.loop(t.span, depth, width),
 	}
 }
 
 // attendInSlices cuts the keys into slices, and joins their parts. It takes the
-// queries in as many rounds, so that the parts take no more room than the output.
+// queries in rounds where the parts would take more room than both the output
+// and a split product's workspace.
 func (b *builder) attendInSlices(t attention, count int) {
 	queries := t.q.Dim(-2)
-	round := min(roundUp(ceilDiv(queries, count), 32), queries)
+	output := t.out.Len() * dtype.F32.Size()
+	rounds := ceilDiv(count*output, max(output, maxWorkspace))
+	round := min(roundUp(ceilDiv(queries, rounds), t.tiling.queries), queries)
 	shape := append(slices.Clone(t.out.Dims[:t.out.Rank-2]), round, count)
 	last := len(shape) - 1
 	scratch := func(width int) view { // the slices lie side by side, so that a binding can show them all
@@ -179,17 +178,48 @@ func (b *builder) attend(t attention) {
 	demandOf := func(x box) demand { part := t.cut(x); return part.demand() }
 	for _, x := range b.overQueries(&t.out, t.tiling.queries, demandOf) {
 		part, need := t.cut(x), demandOf(x)
-		k := b.kernel("attention "+t.tiling.name, "attention_"+t.tiling.name)
+		var k *kernel
+		if t.tiling.decodes() {
+			k = b.decodeKernel(&part)
+		} else {
+			k = b.tiledKernel(&part)
+		}
 		k.blocks(dtype.F32, false)
-		k.set("COLUMNS", t.tiling.columns)
-		k.set("SLABS", t.tiling.columns/32)
-		ragged := t.q.Dim(-1)%4 != 0
-		k.factor("q", matrixFactor(part.q), ragged)
-		k.factor("k", matrixFactor(part.k), ragged)
-		k.factor("v", matrixFactor(transposed(part.v)), true)
+		k.set("THREADS", t.tiling.threads)
+		k.set("LIMIT", t.Limit)
 		k.attentionJob(&part)
 		k.run(need.groups, need.work)
 	}
+}
+
+// decodeKernel starts a dispatch of shaders/attention_decode.wgsl.
+func (b *builder) decodeKernel(t *attention) *kernel {
+	k := b.kernel("attention "+t.tiling.name, "attention_decode")
+	depth := t.q.Dim(-1)
+	k.set("TEAMS", t.tiling.threads/8)
+	k.set("WIDE", t.tiling.columns(t.v.Dim(-1))/32)
+	k.set("UNROLL", min(ceilDiv(depth, 32), 4))
+	k.set("SLICED", t.sliced)
+	k.factor("q", matrixFactor(t.q), depth%4 != 0)
+	k.factor("k", matrixFactor(t.k), depth%4 != 0)
+	k.factor("v", matrixFactor(transposed(t.v)), false) // the shader zeroes the values of hidden keys
+	return k
+}
+
+// tiledKernel starts a dispatch of shaders/attention_tiled.wgsl.
+func (b *builder) tiledKernel(t *attention) *kernel {
+	k := b.kernel("attention "+t.tiling.name, "attention_tiled")
+	s, hides := t.tiling.staging(), t.Mask || t.Limit
+	k.set("ACROSS", s.across)
+	k.set("HIGH", s.high)
+	k.set("SLABS", t.tiling.columns(t.v.Dim(-1))/t.tiling.keys)
+	k.set("HIDES", hides)
+	alongDepth := stagedOptions{tail: t.q.Dim(-1)%s.stage != 0}
+	k.stagedFactor("q", matrixFactor(t.q), s.right(), alongDepth)
+	k.stagedFactor("k", matrixFactor(t.k), s.left(), alongDepth)
+	k.stagedFactor("v", matrixFactor(transposed(t.v)), s.left(), stagedOptions{tail: true, finite: hides})
+	k.stagedProduct(s, dtype.F32, true, true)
+	return k
 }
 
 // attentionJob gives the shader shaders/attention_job.wgsl.
@@ -209,13 +239,13 @@ func (k *kernel) attentionJob(t *attention) {
 
 	vars := wgsl.Vars{{Name: "MASK", Value: "none"}}
 	vars.Set("QUERIES", t.tiling.queries)
-	vars.Set("COLUMNS", t.tiling.columns)
+	vars.Set("COLUMNS", t.tiling.columns(t.v.Dim(-1)))
 	vars.Set("LIMIT", t.Limit)
 	vars.Set("SLICED", t.sliced)
 	coords := matrixCoords(&t.out)
 	if t.Mask {
 		vars.Set("MASK", t.mask.DType.String())
-		k.input("mask", t.mask, 1, coords...)
+		k.input("mask", t.mask, 4, coords...)
 	}
 	if t.Limit {
 		k.param("first_key", t.firstKey)

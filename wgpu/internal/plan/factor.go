@@ -72,6 +72,16 @@ func (f *factor) loadsVectors() bool {
 	return v.aligned()
 }
 
+// taps returns how many steps of the depth it takes for an element's row and column
+// in the image to repeat, if only the outermost axis repeats them. Else it returns 0.
+func (f *factor) taps() int {
+	outermost := f.Rank - f.counts[2]
+	if f.image == nil || f.counts[2] < 2 || f.y.Strides[outermost] != 0 || f.x.Strides[outermost] != 0 {
+		return 0
+	}
+	return product(f.Dims[outermost+1 : f.Rank])
+}
+
 // merged returns f with as few axes as will do.
 func (f factor) merged() factor {
 	if f.image == nil {
@@ -114,7 +124,12 @@ func (k *kernel) blocks(sum dtype.DType, packed bool) {
 // ends its sums at a multiple of four steps.
 func (k *kernel) factor(name string, f factor, ragged bool) {
 	f = f.merged()
-	vector, lanes := f.loadsVectors(), 1
+	k.bindFactor(name, f, f.loadsVectors(), ragged)
+}
+
+// bindFactor is factor for a merged f, which it binds as vectors or as scalars.
+func (k *kernel) bindFactor(name string, f factor, vector, ragged bool) {
+	lanes := 1
 	if vector {
 		lanes = 4
 	}

@@ -1,10 +1,8 @@
 package plan
 
 import (
-	"fmt"
 	"slices"
 
-	"github.com/weftgpu/weft/internal/core/backend"
 	"github.com/weftgpu/weft/internal/core/ir"
 	"github.com/weftgpu/weft/internal/core/layout"
 	"github.com/weftgpu/weft/internal/kernels/wgsl"
@@ -19,9 +17,9 @@ func (b *builder) gemm() {
 
 // choose returns the algorithm that the op names, or else the best guess. A
 // named one runs on any shape: where split-K cannot pay, it runs unsplit.
-func (b *builder) choose(p problem, families ...family) (algorithm, bool) {
+func (b *builder) choose(p problem) (algorithm, bool) {
 	if b.op.Algorithm == "" {
-		return rank(p, &b.caps, families...)[0], true
+		return rank(p, &b.caps)[0], true
 	}
 	a, err := parseAlgorithm(b.op.Algorithm)
 	if err != nil {
@@ -29,7 +27,7 @@ func (b *builder) choose(p problem, families ...family) (algorithm, bool) {
 		return a, false
 	}
 	if need := a.lacks(&b.caps, p.size); need != "" {
-		b.fail(fmt.Errorf("algorithm %q is %w: it needs %s", a, backend.ErrUnsupported, need))
+		b.fail(unfitAlgorithm(a.String(), need))
 		return a, false
 	}
 	if !p.canSplit(a.slices, &b.caps) {
@@ -66,10 +64,10 @@ func (b *builder) contract(c *contraction, a algorithm) {
 
 // fitted returns c in the form that suits a design best.
 func (b *builder) fitted(c *contraction, d *design) *contraction {
-	if d.family == matvecFamily && c.size(rowRole) > c.size(colRole) {
+	if d.traits().vector && c.size(rowRole) > c.size(colRole) {
 		c = c.transposed()
 	}
-	if b.caps.PackedDot && d.family != naiveFamily && d.family != tiledFamily {
+	if b.caps.PackedDot && !d.traits().baseline {
 		c = c.inWords()
 	}
 	return c
@@ -137,7 +135,7 @@ type grains [depthRole + 1]int
 func (b *builder) cover(c *contraction, d *design) []box {
 	rows, cols := max(d.tileRows(), 4), max(d.tileCols(), 4)
 	demandOf := func(x box) demand { return b.demandOf(c.cut(x), d) }
-	return b.coverBy(c, demandOf, grains{1, rows, cols, 0}, grains{1, rows, cols, 4 * stageDepth}, grains{1, 1, 1, 1})
+	return b.coverBy(c, demandOf, grains{1, rows, cols, 0}, grains{1, rows, cols, 2 * depthGrain}, grains{1, 1, 1, 1})
 }
 
 // coverBy cuts c by the first of the choices that makes its parts fit.
@@ -168,7 +166,7 @@ func (c *contraction) space(g grains, demandOf func(box) demand) space {
 
 // sliceDepth returns how much of the depth each slice takes, in whole stages.
 func (c *contraction) sliceDepth() int {
-	return roundUp(ceilDiv(c.size(depthRole), c.slices), stageDepth)
+	return roundUp(ceilDiv(c.size(depthRole), c.slices), depthGrain)
 }
 
 // tiles returns how many tiles of a size cover c's output.
@@ -196,7 +194,7 @@ func (b *builder) demandOf(c *contraction, d *design, more ...*contraction) dema
 func (b *builder) work(c *contraction, d *design) int64 {
 	rows, cols := int64(c.size(rowRole)), int64(c.size(colRole))
 	each := rows*cols + (rows+cols)*int64(b.caps.machine().stream)
-	if d.family == naiveFamily {
+	if d.traits().untiled {
 		each += rows * cols * untiledCost
 	}
 	return int64(c.size(batchRole)/c.slices) * int64(c.size(depthRole)) * each
@@ -208,27 +206,14 @@ const untiledCost = 8
 // multiply adds one dispatch of an algorithm. Only a matvec takes more than one
 // contraction; they have the same a.
 func (b *builder) multiply(a algorithm, c *contraction, more ...*contraction) {
-	k := b.kernel(b.op.Kind.Name()+" "+a.String(), string(a.family))
+	k := b.kernel(b.op.Kind.Name()+" "+a.String(), a.traits().file)
 	k.blocks(c.sumType(), c.packed)
 	k.set("THREADS", a.threads(&b.caps))
 	k.set("HIGH", a.rows/4)
 	k.set("WIDE", a.cols/4)
 	k.set("DOWN", a.down)
 	k.set("ACROSS", a.across)
-	if a.family == subgroupFamily {
-		k.useSubgroups()
-	}
-	ragged := c.size(depthRole)%4 != 0
-	k.factor("a", c.factor(slotA), ragged)
-	k.factor("b", c.factor(slotB), ragged)
-	cols := c.size(colRole)
-	if a.family == matvecFamily {
-		cols = k.matvec(a.design, c, more)
-	} else {
-		s := c.sink()
-		s.single = a.cols == 1
-		k.sink("d", s, "params.cols")
-	}
+	cols := a.family.bind(k, a.design, append([]*contraction{c}, more...))
 	k.tiles(a.design, c.size(batchRole), c.size(rowRole), cols, c.size(depthRole), c.slices)
 	if c.slices > 1 {
 		k.param("slice_batches", c.size(batchRole)/c.slices)
@@ -236,6 +221,22 @@ func (b *builder) multiply(a algorithm, c *contraction, more ...*contraction) {
 	}
 	need := b.demandOf(c, a.design, more...)
 	k.run(need.groups, need.work)
+}
+
+// product gives the shader c's factors and output, and returns its columns.
+func (k *kernel) product(d *design, c *contraction) (cols int) {
+	k.factors(c)
+	s := c.sink()
+	s.single = d.cols == 1
+	k.sink("d", s, "params.cols")
+	return c.size(colRole)
+}
+
+// factors gives the shader c's factors, as a and b.
+func (k *kernel) factors(c *contraction) {
+	ragged := c.size(depthRole)%4 != 0
+	k.factor("a", c.factor(slotA), ragged)
+	k.factor("b", c.factor(slotB), ragged)
 }
 
 // tiles gives the shader shaders/gemm_tile.wgsl.
@@ -247,7 +248,7 @@ func (k *kernel) tiles(d *design, batches, rows, cols, depth, slices int) {
 	// A band of eight makes the tiles in flight on a GPU, or a workgroup's, a
 	// patch rather than a strip. A software adapter's lanes do best in one row.
 	band := 1
-	if !k.caps.software() && (d.rows > 1 || d.family == matvecFamily) {
+	if !k.caps.software() && (d.rows > 1 || d.traits().vector) {
 		band = 8
 	}
 	var vars wgsl.Vars
@@ -256,12 +257,13 @@ func (k *kernel) tiles(d *design, batches, rows, cols, depth, slices int) {
 	vars.Set("HIGH", d.rows/4)
 	vars.Set("WIDE", d.cols/4)
 	vars.Set("BAND", band)
+	vars.Set("UNROLLED", k.shortEpilogue)
 	vars.Set("SLICED", slices > 1)
 	k.include("gemm_tile", vars)
 }
 
 // quadDesign is the tiling of passes in which a thread takes four columns of a row.
-var quadDesign = design{rows: 1, cols: 4, down: 1, across: 1, lanes: 1}
+var quadDesign = design{family: registerFamily{}, rows: 1, cols: 4, down: 1, across: 1, lanes: 1}
 
 // finish adds the pass that sums c's a along the depth, into its epilogue.
 func (b *builder) finish(c *contraction) {

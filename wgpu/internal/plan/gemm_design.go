@@ -1,28 +1,12 @@
 package plan
 
 import (
-	"fmt"
 	"slices"
-	"strconv"
-	"strings"
 
-	"github.com/weftgpu/weft/internal/core/backend"
 	"github.com/weftgpu/weft/internal/core/ir"
 )
 
-// A family is a template of matrix kernels, named by its file.
-type family string
-
-const (
-	naiveFamily    family = "gemm_naive"
-	tiledFamily    family = "gemm_tiled"
-	sharedFamily   family = "gemm_shared"
-	registerFamily family = "gemm_register"
-	subgroupFamily family = "gemm_subgroup"
-	matvecFamily   family = "matvec"
-)
-
-// A design is one member of a family.
+// A design is one member of a family of matrix kernels.
 type design struct {
 	name   string // kept for good: tuning caches store it
 	family family
@@ -32,65 +16,46 @@ type design struct {
 	lanes        int // and along the depth
 }
 
-// designs lists every matrix kernel. A shared tile needs as many threads as its
-// rows and columns add up to, since each thread fetches one block.
+// designs lists every matrix kernel.
 var designs = []design{
-	{"shared-128x128", sharedFamily, 8, 8, 16, 16, 1},
-	{"shared-64x64", sharedFamily, 8, 4, 8, 16, 1},
-	{"shared-32x32", sharedFamily, 4, 4, 8, 8, 1},
+	{name: "shared-128x128", family: sharedFamily{stage: 16, buffers: 2}, rows: 8, cols: 8, down: 16, across: 16, lanes: 1},
+	{name: "shared-64x64", family: sharedFamily{stage: 16, buffers: 1}, rows: 8, cols: 8, down: 8, across: 8, lanes: 1},
+	{name: "shared-32x32", family: sharedFamily{stage: 32, buffers: 1}, rows: 4, cols: 4, down: 8, across: 8, lanes: 1},
 
-	{"subgroup-32x64", subgroupFamily, 32, 8, 1, 8, 1},
-
-	{"register-16x16", registerFamily, 16, 16, 1, 1, 1},
-	{"register-8x8", registerFamily, 8, 8, 1, 1, 1},
-	{"register-4x16", registerFamily, 4, 16, 1, 1, 1},
-	{"register-16x4", registerFamily, 16, 4, 1, 1, 1},
-	{"register-4x4", registerFamily, 4, 4, 1, 1, 1},
+	{name: "subgroup-32x64", family: subgroupFamily{}, rows: 32, cols: 8, down: 1, across: 8, lanes: 1},
+	{name: "register-16x16", family: registerFamily{}, rows: 16, cols: 16, down: 1, across: 1, lanes: 1},
+	{name: "register-8x8", family: registerFamily{}, rows: 8, cols: 8, down: 1, across: 1, lanes: 1},
+	{name: "register-4x16", family: registerFamily{}, rows: 4, cols: 16, down: 1, across: 1, lanes: 1},
+	{name: "register-16x4", family: registerFamily{}, rows: 16, cols: 4, down: 1, across: 1, lanes: 1},
+	{name: "register-4x4", family: registerFamily{}, rows: 4, cols: 4, down: 1, across: 1, lanes: 1},
 
 	// These are named for the rows and columns of the matrix that one step reads.
-	{"matvec-4x1024", matvecFamily, 1, 4, 1, 1, 256},
-	{"matvec-4x256", matvecFamily, 1, 4, 1, 1, 64},
-	{"matvec-16x64", matvecFamily, 1, 4, 1, 4, 16},
-	{"matvec-32x128", matvecFamily, 1, 4, 1, 8, 32},
-	{"matvec-16x4", matvecFamily, 1, 16, 1, 1, 1},
-	{"matvec-4x4", matvecFamily, 1, 4, 1, 1, 1},
+	{name: "matvec-4x1024", family: matvecFamily{unroll: 2}, rows: 1, cols: 4, down: 1, across: 1, lanes: 256},
+	{name: "matvec-4x256", family: matvecFamily{unroll: 2}, rows: 1, cols: 4, down: 1, across: 1, lanes: 64},
+	{name: "matvec-16x64", family: matvecFamily{unroll: 2}, rows: 1, cols: 4, down: 1, across: 4, lanes: 16},
+	{name: "matvec-32x128", family: matvecFamily{unroll: 2}, rows: 1, cols: 4, down: 1, across: 8, lanes: 32},
+	{name: "matvec-16x4", family: matvecFamily{unroll: 1}, rows: 1, cols: 16, down: 1, across: 1, lanes: 1},
+	{name: "matvec-4x4", family: matvecFamily{unroll: 1}, rows: 1, cols: 4, down: 1, across: 1, lanes: 1},
 
-	{ir.Tiled, tiledFamily, 4, 4, 16, 16, 1},
-	{ir.Naive, naiveFamily, 1, 1, 1, 1, 1},
+	{name: ir.Tiled, family: tiledFamily{}, rows: 4, cols: 4, down: 16, across: 16, lanes: 1},
+	{name: ir.Naive, family: naiveFamily{}, rows: 1, cols: 1, down: 1, across: 1, lanes: 1},
 }
 
-// stageDepth is how many steps the shared and tiled kernels stage at a time.
-const stageDepth = 16
+// depthGrain is what each slice of the depth is a multiple of. Every stage
+// divides it, so only the last slice can end inside one.
+const depthGrain = 32
 
-func (d *design) tileRows() int { return d.rows * d.down }
-func (d *design) tileCols() int { return d.cols * d.across }
+func (d *design) traits() traits { return d.family.traits(d) }
+func (d *design) tileRows() int  { return d.rows * d.down }
+func (d *design) tileCols() int  { return d.cols * d.across }
 
 // team returns how many threads work on one tile.
 func (d *design) team() int { return d.down * d.across * d.lanes }
 
-// step returns how much of the depth one turn of a team's main loop takes.
-func (d *design) step() int {
-	switch d.family {
-	case naiveFamily:
-		return 1
-	case tiledFamily, sharedFamily:
-		return stageDepth
-	default:
-		return 4 * d.lanes
-	}
-}
-
 // loop returns how many loop iterations a thread needs for some depth.
 func (d *design) loop(depth int) int {
-	turns := ceilDiv(depth, d.step())
-	switch d.family {
-	case tiledFamily:
-		return turns * (stageDepth + 7)
-	case sharedFamily:
-		return turns * (stageDepth/4 + 2)
-	default:
-		return turns
-	}
+	t := d.traits()
+	return ceilDiv(depth, t.step) * (1 + t.loops)
 }
 
 // threads returns the size of a workgroup. Where threads work alone, small
@@ -99,37 +64,30 @@ func (d *design) threads(caps *Caps) int {
 	switch {
 	case d.team() > 1:
 		return d.team()
-	case caps.software() && d.family != naiveFamily:
+	case caps.software() && !d.traits().untiled:
 		return min(8, caps.MaxInvocations)
 	default:
 		return min(64, caps.MaxInvocations)
 	}
 }
 
-// sharedSums returns how many sums' worth of workgroup memory d declares.
-func (d *design) sharedSums() int {
-	const skew, leaders = 32, 8
-	switch {
-	case d.family == tiledFamily:
-		return (d.tileRows() + d.tileCols()) * stageDepth
-	case d.family == sharedFamily:
-		return (d.tileRows()+d.tileCols())*stageDepth + skew
-	case d.lanes > 1:
-		return d.team()*d.cols + leaders
-	default:
-		return 0
-	}
-}
-
 // lacks names what an adapter is short of to run d on sums of a size in bytes.
 // It returns "" if d can run.
 func (d *design) lacks(caps *Caps, size int) string {
-	switch {
-	case d.family == subgroupFamily && !caps.subgroupsOf(size):
+	t := d.traits()
+	if t.subgroups && !caps.subgroupsOf(size) {
 		return "subgroups and 32-bit sums"
-	case d.threads(caps) > caps.MaxInvocations:
+	}
+	return caps.lacks(d.threads(caps), t.sharedSums*size)
+}
+
+// lacks names what an adapter is short of to run a workgroup of some threads and
+// bytes of memory. It returns "" if it can.
+func (c *Caps) lacks(threads, memory int) string {
+	switch {
+	case threads > c.MaxInvocations:
 		return "more threads in a workgroup"
-	case d.sharedSums()*size > caps.MaxSharedMemory:
+	case memory > c.MaxSharedMemory:
 		return "more workgroup memory"
 	default:
 		return ""
@@ -146,26 +104,14 @@ type algorithm struct {
 	slices int
 }
 
-const (
-	splitMark = "-split"
-	maxSlices = 64
-)
-
-func (a algorithm) String() string {
-	if a.slices == 1 {
-		return a.name
-	}
-	return a.name + splitMark + strconv.Itoa(a.slices)
-}
+func (a algorithm) String() string { return splitName(a.name, a.slices) }
 
 // parseAlgorithm is the inverse of String.
 func parseAlgorithm(text string) (algorithm, error) {
-	name, count, _ := strings.Cut(text, splitMark)
-	if i := slices.IndexFunc(designs, func(d design) bool { return d.name == name }); i >= 0 {
-		n, _ := strconv.Atoi(count)
-		if a := (algorithm{&designs[i], min(max(n, 1), maxSlices)}); a.String() == text {
-			return a, nil
-		}
+	name, count := cutSplit(text)
+	i := slices.IndexFunc(designs, func(d design) bool { return d.name == name })
+	if i < 0 {
+		return algorithm{}, unknownAlgorithm(text)
 	}
-	return algorithm{}, fmt.Errorf("algorithm %q is %w", text, backend.ErrUnsupported)
+	return algorithm{&designs[i], count}, nil
 }

@@ -15,6 +15,7 @@ type problem struct {
 	size      int     // of a sum, in bytes
 	deep      [2]bool // for a and b: whether memory runs along the depth
 	sliceable bool
+	vectors   bool // it is a MatVecs, which only kernels that take a row at a time can run
 }
 
 func (c *contraction) problem() problem {
@@ -27,7 +28,7 @@ func (c *contraction) problem() problem {
 
 // facing returns p as a design sees it: a matvec's vector is the shorter side.
 func (p problem) facing(d *design) problem {
-	if d.family == matvecFamily && p.rows > p.cols {
+	if d.traits().vector && p.rows > p.cols {
 		p.rows, p.cols, p.deep[0], p.deep[1] = p.cols, p.rows, p.deep[1], p.deep[0]
 	}
 	return p
@@ -58,7 +59,7 @@ type machine struct {
 // second to compile, which a product of microseconds would seldom earn back.
 var machines = map[backend.Class]machine{
 	backend.Discrete:   {cores: 48, resident: 512, registers: 64, global: 8, shared: 1, stream: 64, barrier: 20, dispatch: 4000, coalesces: true},
-	backend.Integrated: {cores: 12, resident: 512, registers: 40, global: 8, shared: 1, stream: 64, barrier: 20, dispatch: 3000, coalesces: true},
+	backend.Integrated: {cores: 12, resident: 512, registers: 64, global: 8, shared: 1, stream: 64, barrier: 20, dispatch: 3000, coalesces: true},
 	backend.Software:   {cores: 2, resident: 8, registers: 256, global: 16, shared: 16, stream: 32, barrier: 300, dispatch: 20000, compile: 10000},
 }
 
@@ -69,48 +70,44 @@ func (c *Caps) machine() machine {
 	return machines[backend.Integrated]
 }
 
-// cost estimates how long an algorithm takes: a thread's work, times the threads
-// that run or, if they are too few to fill the adapter, that could have. Half
-// the cores are taken to idle during the last workgroups.
+// cost estimates how long an algorithm takes: a thread's work, times the threads.
 func (m *machine) cost(a algorithm, p problem) float64 {
 	p = p.facing(a.design)
 	tiles := p.batches * a.slices * ceilDiv(p.rows, a.tileRows()) * ceilDiv(p.cols, a.tileCols())
-	turns := ceilDiv(ceilDiv(p.depth, a.slices), a.step())
+	turns := ceilDiv(ceilDiv(p.depth, a.slices), a.traits().step)
 	ends := m.global*float64(4+2*a.rows*a.cols) + m.barrier*float64(bits.Len(uint(a.lanes-1)))
-	threads := max(tiles*a.team(), m.cores*max(m.resident, a.team())) + m.cores*a.team()/2
-	cost := (float64(turns)*m.turn(a.design, &p) + ends) * float64(threads)
+	cost := (float64(turns)*a.family.turnCost(a.design, m, &p) + ends) * m.threads(tiles, a.team())
 	cost += m.compile * float64(max(a.rows*a.cols, 16))
 	if a.slices > 1 {
-		cost += m.dispatch*float64(m.cores*m.resident) + 2*m.stream*float64(p.workspace(a.slices)/4)
+		cost += m.secondPass(p.workspace(a.slices) / 4)
 	}
 	return cost
 }
 
-// turn prices one turn of a thread's main loop.
-func (m *machine) turn(d *design, p *problem) float64 {
-	steps, operands := float64(d.step()/d.lanes), float64(d.rows+d.cols)
-	sums := float64(d.rows * d.cols)
-	if words := d.rows * d.cols * p.size / 4; words > m.registers {
-		sums *= float64(words) / float64(m.registers)
-	}
-	switch d.family {
-	case sharedFamily, tiledFamily:
-		fetched := float64(d.tileRows()+d.tileCols()) / float64(d.team())
-		if d.family == tiledFamily {
-			operands *= 2 // it reads scalars
-		}
-		return steps*(sums+m.shared*operands+(m.global+m.shared)*fetched) + 2*m.barrier
-	case subgroupFamily:
-		operands -= float64(d.rows) * 3 / 4
-		sums += 2 * float64(d.rows) // passing them round
-	case matvecFamily:
-		return steps * (sums + m.global*operands*m.scatter(d, p.deep[1]))
-	case naiveFamily:
-		if m.coalesces {
-			operands *= 4 // each scalar is a wait for memory
-		}
-	}
-	return steps * (sums + m.global*operands)
+// threads returns how many threads some teams keep the adapter from: their own or,
+// if those are too few to fill it, all that could have run. Half the cores are
+// taken to idle during the last workgroups.
+func (m *machine) threads(teams, team int) float64 {
+	return float64(max(teams*team, m.cores*max(m.resident, team)) + m.cores*team/2)
+}
+
+// secondPass prices storing some partial sums, and a dispatch that adds them up.
+func (m *machine) secondPass(values int) float64 {
+	return m.dispatch*float64(m.cores*m.resident) + 2*m.stream*float64(values)
+}
+
+// arithmetic prices a thread's multiply-adds for one step of the depth.
+func (m *machine) arithmetic(d *design, p *problem) float64 {
+	sums := d.rows * d.cols
+	spill := float64(sums*p.size/4) / float64(m.registers)
+	return float64(sums) * max(spill, 1)
+}
+
+// staging prices a thread's share of copying one step into workgroup memory, and
+// its reads from there, which cost some multiple of the best.
+func (m *machine) staging(d *design, multiple float64) float64 {
+	fetched := float64(d.tileRows()+d.tileCols()) / float64(d.team())
+	return (m.global+m.shared)*fetched + multiple*m.shared*float64(d.rows+d.cols)
 }
 
 // scatter returns how much more a matvec's loads cost where too few neighbouring
@@ -134,28 +131,32 @@ func (m *machine) scatter(d *design, deep bool) float64 {
 func (d *design) suits(p problem) bool {
 	p = p.facing(d)
 	fills := func(tile, size int) bool { return tile <= 4 || tile < 2*size || tile <= 32 && tile < 4*size }
-	switch d.family {
-	case naiveFamily, tiledFamily:
+	switch t := d.traits(); {
+	case p.vectors && d.tileRows() > 1:
+		return false
+	case t.baseline:
 		return true
-	case matvecFamily:
+	case t.vector:
 		const maxRows = 8 // each row reads the whole matrix again
-		return p.rows <= maxRows && fills(d.tileCols(), p.cols) && fills(d.step(), p.depth)
+		return p.rows <= maxRows && fills(d.tileCols(), p.cols) && fills(t.step, p.depth)
 	default:
 		return fills(d.tileRows(), p.rows) && fills(d.tileCols(), p.cols)
 	}
 }
 
+// maxWorkspace bounds the bytes of partial sums that are kept only to fill an adapter.
+const maxWorkspace = 8 << 20
+
 // canSplit reports whether slices of the depth could pay for their workspace.
 func (p *problem) canSplit(slices int, caps *Caps) bool {
-	const minDepth, maxWorkspace = 128, 8 << 20
+	const minDepth = 128
 	return p.sliceable && slices <= min(p.depth/minDepth, caps.MaxWorkgroups) &&
 		p.workspace(slices) <= min(maxWorkspace, caps.MaxBinding/2)
 }
 
-// rank returns the algorithms of some families, or of all, best guess first:
-// each design that suits the problem, and the most promising split-K of each
-// family.
-func rank(p problem, caps *Caps, families ...family) []algorithm {
+// rank returns the algorithms worth trying, best guess first: each design that
+// suits the problem, and the most promising split-K of each family.
+func rank(p problem, caps *Caps) []algorithm {
 	type guess struct {
 		algorithm
 		cost float64
@@ -164,18 +165,17 @@ func rank(p problem, caps *Caps, families ...family) []algorithm {
 	m := caps.machine()
 	for i := range designs {
 		d := &designs[i]
-		if d.lacks(caps, p.size) != "" || !d.suits(p) || len(families) > 0 && !slices.Contains(families, d.family) {
+		if d.lacks(caps, p.size) != "" || !d.suits(p) {
 			continue
 		}
-		plain := d.family == naiveFamily || d.family == tiledFamily
-		for n := 1; n == 1 || n <= maxSlices && !plain && p.canSplit(n, caps); n *= 2 {
+		for n := 1; n == 1 || n <= maxSlices && !d.traits().baseline && p.canSplit(n, caps); n *= 2 {
 			guesses = append(guesses, guess{algorithm{d, n}, m.cost(algorithm{d, n}, p)})
 		}
 	}
 	slices.SortStableFunc(guesses, func(a, b guess) int { return cmp.Compare(a.cost, b.cost) })
 	var ranked []algorithm
 	for _, g := range guesses {
-		if g.slices == 1 || !slices.ContainsFunc(ranked, func(a algorithm) bool { return a.slices > 1 && a.family == g.family }) {
+		if g.slices == 1 || !slices.ContainsFunc(ranked, func(a algorithm) bool { return a.slices > 1 && a.traits().file == g.traits().file }) {
 			ranked = append(ranked, g.algorithm)
 		}
 	}

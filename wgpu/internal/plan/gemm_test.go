@@ -73,16 +73,16 @@ func TestBestGuesses(t *testing.T) {
 		op   *ir.Op
 		want [3]string // the start of the name, for each of classes
 	}{
-		"huge":              {plainGemm(4096, 4096, 4096), [3]string{"shared-128x128", "shared-64x64", "subgroup-32x64"}},
-		"large":             {plainGemm(1024, 1024, 1024), [3]string{"shared-64x64", "shared-64x64", "subgroup-32x64"}},
+		"huge":              {plainGemm(4096, 4096, 4096), [3]string{"shared-128x128", "shared-128x128", "subgroup-32x64"}},
+		"large":             {plainGemm(1024, 1024, 1024), [3]string{"shared-64x64", "shared-128x128", "subgroup-32x64"}},
 		"small":             {plainGemm(128, 128, 128), [3]string{"shared-32x32", "shared-32x32", "subgroup-32x64"}},
-		"long":              {plainGemm(64, 64, 50_000), [3]string{"shared-32x32-split", "shared-64x64-split", "subgroup-32x64"}},
+		"long":              {plainGemm(64, 64, 50_000), [3]string{"shared-32x32-split", "shared-32x32-split", "subgroup-32x64"}},
 		"few rows":          {linear(16, 3072, 768), [3]string{"shared-32x32", "shared-32x32", "register-16x16"}},
 		"vector by rows":    {linear(1, 4096, 4096), [3]string{"matvec-4x256", "matvec-16x64", "matvec-16x4"}},
 		"vector by cols":    {plainGemm(1, 4096, 4096), [3]string{"matvec-32x128", "matvec-32x128", "matvec-16x4"}},
 		"dot":               {plainGemm(1, 1, 200_000), [3]string{"matvec-4x1024", "matvec-4x1024", "matvec-4x4-split"}},
 		"many tiny":         {gemmOp(dense(dtype.F32, 100_000, 4, 4), dense(dtype.F32, 100_000, 4, 4)), [3]string{"register-4x4", "register-4x4", "register-4x4"}},
-		"convolution":       {convOp(8, 1, 128, 128, 28, 3), [3]string{"shared-64x64", "shared-64x64", "subgroup-32x64"}},
+		"convolution":       {convOp(8, 1, 128, 128, 28, 3), [3]string{"shared-64x64", "shared-128x128", "subgroup-32x64"}},
 		"channel by itself": {convOp(1, 96, 1, 1, 56, 3), [3]string{"depthwise", "depthwise", "depthwise"}},
 	} {
 		for i, class := range classes {

@@ -19,6 +19,8 @@ type kernel struct {
 	source   source
 	dispatch Dispatch
 	result   string // the name of the first output, which InPlace inputs read
+
+	shortEpilogue bool // a copy of the epilogue for each vector of a thread's sums is worth compiling
 }
 
 // kernel starts a dispatch of the template shaders/file.wgsl. The name is for

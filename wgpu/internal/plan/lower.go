@@ -56,7 +56,10 @@ func (b *builder) lowering() lowering {
 	case ir.Norm:
 		return b.norm(kind).lowering()
 	case ir.Attention:
-		return lowering{lower: func() { b.attention(kind) }}
+		return lowering{
+			lower:      func() { b.attention(kind) },
+			algorithms: func() []string { return b.attentionAlgorithms(kind) },
+		}
 	default:
 		return lowering{lower: func() { b.fail(fmt.Errorf("planning a %s kernel is %w", kind.Name(), backend.ErrUnsupported)) }}
 	}

@@ -6,19 +6,16 @@ import (
 	"github.com/weftgpu/weft/internal/core/layout"
 )
 
-// matvecFamilies are those that can run a MatVecs.
-var matvecFamilies = []family{matvecFamily, naiveFamily}
-
 // matVecs multiplies by all the matrices in one dispatch if that fits, else by
 // each in turn.
 func (b *builder) matVecs() {
 	parts, p := b.matVecsParts()
-	a, ok := b.choose(p, matvecFamilies...)
+	a, ok := b.choose(p)
 	if !ok {
 		return
 	}
 	b.needArithmetic(parts[0].sumType())
-	if a.family == matvecFamily && a.slices == 1 && b.excess(b.demandOf(parts[0], a.design, parts[1:]...)) == 0 {
+	if a.traits().vector && a.slices == 1 && b.excess(b.demandOf(parts[0], a.design, parts[1:]...)) == 0 {
 		b.multiply(a, parts[0], parts[1:]...)
 		return
 	}
@@ -42,13 +39,15 @@ func (b *builder) matVecsParts() (parts []*contraction, p problem) {
 		cols += out.Len()
 	}
 	p = parts[0].problem()
-	p.cols = cols
+	p.cols, p.vectors = cols, true
 	return parts, p
 }
 
-// matvec gives shaders/matvec.wgsl its outputs and the matrices after the
-// first, and returns how many columns they span together.
-func (k *kernel) matvec(d *design, first *contraction, more []*contraction) (cols int) {
+// matvec gives shaders/matvec.wgsl its vector, matrices and outputs, and returns
+// how many columns they span together.
+func (k *kernel) matvec(d *design, parts []*contraction) (cols int) {
+	first, more := parts[0], parts[1:]
+	k.factors(first)
 	subgroups := k.caps.subgroupsOf(first.sumType().Size()) && d.lanes > 1 && d.across == 1
 	if subgroups {
 		k.useSubgroups()

@@ -14,6 +14,7 @@ var (
 		"shared-128x128", "shared-64x64", "shared-32x32", "subgroup-32x64", "tiled",
 		"register-16x16", "register-8x8", "register-4x16", "register-16x4", "register-4x4",
 	}, matvecNames...)
+	attentionNames = []string{"tiled-64x64", "tiled-32x64", "tiled-32x32", "decode-1x64", "decode-1x32"}
 )
 
 // force names an algorithm, perhaps with split-K, or leaves the choice open. Some
@@ -129,8 +130,9 @@ func (s *sample) drawAttention() {
 	queries, keys := pick(s, 1, 1, 3, 5, 40, 70), pick(s, 1, 6, 32, 77, 600)
 	depth, width := pick(s, 1, 7, 16, 40), pick(s, 1, 6, 32, 72, 140)
 	s.op.Kind = kind
-	for _, matrix := range [][]int{{queries, depth}, {keys, depth}, {keys, width}} {
-		s.in(dtype.F32, slices.Concat(batch, matrix), s.tiny)
+	s.in(dtype.F32, slices.Concat(batch, []int{queries, depth}), s.tiny)
+	for _, matrix := range [][]int{{keys, depth}, {keys, width}} {
+		s.in(pick(s, dtype.F32, dtype.F32, dtype.F16, dtype.BF16, dtype.F8E4M3FN), slices.Concat(batch, matrix), s.tiny)
 	}
 	if kind.Mask {
 		s.in(pick(s, dtype.F32, dtype.Bool), slices.Concat(batch, []int{queries, keys}), s.tiny)
@@ -139,4 +141,5 @@ func (s *sample) drawAttention() {
 		s.in(dtype.I32, slices.Concat(batch, []int{queries}), func() int { return s.IntN(keys+4) - 2 })
 	}
 	s.out(dtype.F32, slices.Concat(batch, []int{queries, width}))
+	s.force(attentionNames)
 }

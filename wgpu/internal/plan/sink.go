@@ -37,6 +37,7 @@ func (k *kernel) sink(name string, s sink, cols string) {
 	if !s.single && counts[2] > 0 && views[0].Dim(-1)%4 == 0 && k.caps.vectorizes(s.expr) {
 		lanes = 4
 	}
+	k.shortEpilogue = lanes == 4 && !k.caps.software() && !k.caps.FXC && isShort(s.expr)
 	k.output(name, views[0], lanes, coords...)
 	k.fuse(name+"_epilogue", s.expr, views[1:], lanes, coords...)
 
@@ -46,6 +47,13 @@ func (k *kernel) sink(name string, s sink, cols string) {
 	vars.Set("LANES", lanes)
 	vars.Set("COLS", cols)
 	k.include("sink", vars)
+}
+
+// isShort reports whether an epilogue is no more than a bias, a residual and a ReLU.
+func isShort(e ir.Expr) bool {
+	return !slices.ContainsFunc(e, func(n ir.Node) bool {
+		return n.DType.Size() != 4 || n.Func >= ir.Neg && n.Func != ir.Add && n.Func != ir.Mul && n.Func != ir.ReLU
+	})
 }
 
 func isAcc(n ir.Node) bool { return n.Func == ir.Acc }

@@ -1,6 +1,7 @@
 package plan
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/weftgpu/weft/dtype"
@@ -127,11 +128,7 @@ func sortAxes(from, to int, views []view, lead int) {
 func axisOrder(v *view, from, to int) []int {
 	order := []int{0, 1, 2, 3, 4, 5, 6, 7}
 	distance := func(a int) uint { return uint(abs(v.Strides[a]) - 1) }
-	for i := from + 1; i < to; i++ { // by insertion: a library sort would add kilobytes of wasm
-		for j := i; j > from && distance(order[j]) > distance(order[j-1]); j-- {
-			order[j], order[j-1] = order[j-1], order[j]
-		}
-	}
+	slices.SortStableFunc(order[from:to], func(a, b int) int { return cmp.Compare(distance(b), distance(a)) })
 	return order
 }
 
