@@ -22,13 +22,15 @@ type Program struct {
 // So f must call the same ops whenever its inputs have the same shapes, and
 // cannot read or [tensor.Write] the tensors that it computes. Go values that it
 // uses are fixed at recording: pass what changes, such as a token's position, as
-// an input tensor. A [Scope.Scalar] input is recorded anew for each value.
+// an input tensor or a [Scope.Scalar]. One recording serves every value of a
+// Scalar input, and of the Scalars that f computes from it.
 //
 // f may use tensors from outside, such as weights, and may write to them and
 // to its inputs. The program sees their values as they are at each run, and
-// keeps their memory until it is closed. Only ops of the scope that f is given
-// are replayed: a [tensor.Write], a read or an op of another scope happens
-// once, at recording, before any of them has run.
+// keeps their memory until it is closed, so their owners may release them once
+// it has run. Only ops of the scope that f is given are replayed: a
+// [tensor.Write], a read or an op of another scope happens once, at recording,
+// before any of them has run.
 //
 // An input that is not dense, or that starts past the start of the tensor it
 // views, is copied at each run.
@@ -42,12 +44,26 @@ func Compile(f func(s *Scope, inputs ...*tensor.Tensor) []*tensor.Tensor) *Progr
 }
 
 // Run returns what the function would for these inputs, failures included, as
-// new tensors of s.
+// new tensors of s. A result that is a Scalar stays one.
+//
+// If the context of s ends during the run, every result fails. The writes that
+// had not begun by then leave their destinations as they were.
 func (p *Program) Run(s *Scope, inputs ...*tensor.Tensor) []*tensor.Tensor {
 	if p == nil || p.program == nil {
 		return s.op("Run").results(1, func() ([]*tensor.Tensor, error) { return nil, argumentError("there is no function") })
 	}
 	return mapSlice(p.program.Run(s.core(), cores(inputs...)), public)
+}
+
+// Recordings returns how many times the program has called its function to
+// record it. The program keeps the recordings of the 32 combinations of shapes
+// that it met last, so a count that keeps growing shows that its inputs' shapes
+// vary too much, or that the function fails.
+func (p *Program) Recordings() int {
+	if p == nil || p.program == nil {
+		return 0
+	}
+	return p.program.Traces()
 }
 
 // Close frees the program's recordings. It may still be run, at the speed of

@@ -17,7 +17,8 @@ import (
 type formula struct {
 	builder ir.Builder
 	inputs  []*tensor.Tensor
-	first   int // the index in its op of inputs[0]
+	scalars []*tensor.Tensor // what its Param nodes stand for
+	first   int              // the index in its op of inputs[0]
 	shape   layout.Layout
 	err     error
 }
@@ -68,11 +69,24 @@ func (f *formula) loadAs(t *tensor.Tensor, dt dtype.DType) term {
 		f.check(dtypeError("dtypes differ: %v and %v", dt, t.DType()))
 		return x
 	}
-	if v, ok := core(t).Constant(); ok {
-		f.broadcastWith(shapeOf(t))
-		return f.constant(dt, v)
+	if !isConstant(t) {
+		return f.load(t)
 	}
-	return f.load(t)
+	if !core(t).Fits(dt) {
+		f.check(checkHolds(dt, core(t).Value()))
+	}
+	return f.convertConstant(t, dt)
+}
+
+// convertConstant returns the constant t in dtype dt, converted as by Cast. Its
+// value is not read here, so that a compiled function serves every value.
+func (f *formula) convertConstant(t *tensor.Tensor, dt dtype.DType) term {
+	f.broadcastWith(shapeOf(t))
+	i := slices.Index(f.scalars, t)
+	if i < 0 {
+		i, f.scalars = len(f.scalars), append(f.scalars, t)
+	}
+	return term{f, f.builder.Param(i, dt)}
 }
 
 // loadConverted returns an element of t, of any dtype, as the float dtype dt.
@@ -131,7 +145,10 @@ func (x term) call(kind ir.Kind, shape []int, out *tensor.Tensor) engine.Call {
 		}
 	}
 	n := len(x.f.inputs)
-	return engine.Call{Kind: kind, Expr: x.f.builder.Expr(x.node), In: cores(x.f.inputs...), Out: cores(append(x.f.inputs, out)[n:]...)}
+	return engine.Call{
+		Kind: kind, Expr: x.f.builder.Expr(x.node), Scalars: cores(x.f.scalars...),
+		In: cores(x.f.inputs...), Out: cores(append(x.f.inputs, out)[n:]...),
+	}
 }
 
 // evaluate returns x for each element of its formula's shape.

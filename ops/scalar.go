@@ -27,10 +27,7 @@ func (s *Scope) Scalar(v float64) *tensor.Tensor {
 	return s.op("Scalar").result(func() *tensor.Tensor { return public(s.core().Device().Constant(v)) })
 }
 
-func isConstant(t *tensor.Tensor) bool {
-	_, ok := core(t).Constant()
-	return ok
-}
+func isConstant(t *tensor.Tensor) bool { return core(t).IsConstant() }
 
 func isScalar(t *tensor.Tensor) bool { return isConstant(t) && t.DType() != dtype.Bool }
 

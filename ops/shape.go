@@ -22,9 +22,8 @@ func (s *Scope) Cast(x *tensor.Tensor, dt dtype.DType) *tensor.Tensor {
 			return fail(err)
 		}
 		var f formula
-		if v, ok := core(x).Constant(); ok { // not by way of float32, which would round it
-			f.broadcastWith(shapeOf(x))
-			return s.evaluate(term{&f, f.builder.Const(dt, v)})
+		if isConstant(x) { // not by way of float32, which would round it
+			return s.evaluate(f.convertConstant(x, dt))
 		}
 		return s.evaluate(f.load(x).cast(dt))
 	})

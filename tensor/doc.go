@@ -20,7 +20,8 @@
 // A view or op that fails returns a failed tensor, never nil. Its error names
 // the op, the shapes and the caller's line, passes through later ops, and
 // comes out of [Read] or [Tensor.Err]. Its cause matches one of this package's
-// Err variables, or a context's error, under [errors.Is].
+// Err variables, or a context's error, under [errors.Is]. An [OpError] holds
+// the op, the cause and the line apart.
 //
 // # Concurrency
 //

@@ -6,6 +6,16 @@ import (
 	"github.com/weftgpu/weft/internal/core/layout"
 )
 
+// An OpError is the failure of an op, a view or a transfer. Find it with
+// [errors.As]. It has these fields and methods:
+//
+//	Op  string // the function or method that was called, such as "MatMul"
+//	Err error  // the cause, whose text names neither the op nor the place
+//
+//	Site() (file string, line int) // where the op was called
+//	Unwrap() error                 // returns Err
+type OpError = engine.OpError
+
 // The causes of errors, for use with [errors.Is].
 var (
 	// ErrShape means that shapes or axes do not fit the op.

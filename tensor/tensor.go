@@ -46,6 +46,19 @@ func (t *Tensor) Device() *Device { return (*Device)(t.core().Device()) }
 // so it reports a late error only after a read of t or [Device.Sync].
 func (t *Tensor) Err() error { return t.core().Err() }
 
+// Recover makes t readable again after a write to it has failed. It clears the
+// error of all the memory that t is a view of, and any late error that a write or
+// an op has left there, known yet or not.
+//
+// Elements that the write was not to change are intact. The others have their old
+// values if the write was rejected, as for a wrong shape or a failed source. They
+// are arbitrary if it was interrupted, or if the error was a late one: write them
+// again before trusting them.
+//
+// Recover returns an error if t has no data to take back, because it was released
+// or the op that was to make it failed.
+func (t *Tensor) Recover() error { return engine.Recover(t.core()) }
+
 // Release frees t's memory for reuse. It may be repeated, and does nothing to
 // a view. Ops that were already called on t are not affected.
 func (t *Tensor) Release() { t.core().Release() }

@@ -42,7 +42,8 @@ func ReadInto[T dtype.Element](ctx context.Context, t *Tensor, dst []T) error {
 }
 
 // Write copies src over t's elements, in row-major order, after all earlier
-// ops on t. If it fails so does t, until it is overwritten whole.
+// ops on t. If it fails so does t, until it is overwritten whole or
+// [Tensor.Recover] is called.
 func Write[T dtype.Element](t *Tensor, src []T) error {
 	return engine.Write(t.core(), dtype.Of[T](), element.Bytes(src))
 }

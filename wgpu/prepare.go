@@ -66,6 +66,12 @@ func (d *device) Algorithms(op *ir.Op) []backend.Algorithm {
 	})
 }
 
+// Declines implements backend.Planner.
+func (d *device) Declines(op *ir.Op) bool {
+	_, err := plan.Lower(op, d.capsFor(op, fullDialect))
+	return errors.Is(err, backend.ErrDecompose)
+}
+
 // Prepare falls back to another kernel, or to the op's decomposition, if the
 // device rejects a shader or compiles it wrongly. Shader compilers differ, and a
 // slow result serves better than none.

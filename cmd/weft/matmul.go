@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"regexp"
 	"slices"
 
 	"github.com/weftgpu/weft/cpu"
@@ -147,13 +146,18 @@ func promote(a, b dtype.DType) dtype.DType {
 	return dtype.I64
 }
 
-// forProgrammers matches what an op's error adds to its cause: the op's name,
-// its operands, and a line of this program.
-var forProgrammers = regexp.MustCompile(`^\w+: |(; given .*)? \(\w+\.go:\d+\)$`)
+// causeOf returns err without what an op adds for programmers: its name, its
+// operands, and a line of this program.
+func causeOf(err error) error {
+	if failure, ok := errors.AsType[*tensor.OpError](err); ok {
+		return failure.Err
+	}
+	return err
+}
 
 // explain puts a failed product into the user's terms.
 func explain(err error, info tensor.DeviceInfo, paths []string, a, b *tensor.Tensor) error {
-	cause := forProgrammers.ReplaceAllString(err.Error(), "")
+	cause := causeOf(err).Error()
 	if errors.Is(err, tensor.ErrUnsupported) {
 		dt := promote(a.DType(), b.DType()).String()
 		cause = fmt.Sprintf("this device has no %s arithmetic: use --device cpu", dt)

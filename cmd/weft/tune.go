@@ -11,7 +11,6 @@ import (
 
 	"github.com/weftgpu/weft/internal/apps/bench"
 	"github.com/weftgpu/weft/internal/apps/cli"
-	"github.com/weftgpu/weft/internal/core/engine"
 	"github.com/weftgpu/weft/ops"
 	"github.com/weftgpu/weft/tensor"
 )
@@ -68,7 +67,7 @@ func tune(ctx context.Context, args []string, stdout io.Writer) error {
 		amount, unit := w.Amount()
 		for i, t := range timings {
 			if t.Err != nil {
-				lines += fmt.Sprintf("%v\t%s\t\t\trejected: %v\n", w, t.Name, engine.Cause(t.Err))
+				lines += fmt.Sprintf("%v\t%s\t\t\trejected: %v\n", w, t.Name, causeOf(t.Err))
 			} else if i == 0 || *verbose {
 				lines += fmt.Sprintf("%v\t%s\t%.1f %s\t%.3f ms\t%s\n", w, t.Name, amount/t.Time.Seconds(), unit, t.Time.Seconds()*1e3, byteSize(int64(t.Workspace)))
 			}
@@ -91,7 +90,7 @@ func tuneWorks(ctx context.Context, dev *tensor.Device, works []bench.Work, opts
 		opts.Progress = func(done, total int) { progress.Add(stepsPerWork*done/total - stepsPerWork*(done-1)/total) }
 		timings, err := bench.Weft{Device: dev, Kernel: bench.Tuned}.Tune(ctx, w, opts)
 		if err != nil {
-			return fmt.Errorf("%v: %w", w, engine.Cause(err))
+			return fmt.Errorf("%v: %w", w, causeOf(err))
 		}
 		done(w, timings)
 	}

@@ -66,6 +66,14 @@ type Backend interface {
 	Close() error
 }
 
+// A Planner is a Backend whose Prepare is slow, because it compiles. A program asks
+// Declines as it records each op, and can then prepare all its kernels at once.
+type Planner interface {
+	// Declines reports whether Prepare would return ErrDecompose, as far as is
+	// known without compiling.
+	Declines(op *ir.Op) bool
+}
+
 // A Buffer is a backend's own handle to memory.
 type Buffer any
 

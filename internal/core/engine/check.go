@@ -80,7 +80,7 @@ func (c *check) failure() error {
 	if !c.judged && c.sample.settled() {
 		c.judged = true
 		if cause := c.violation(c.sample); cause != nil {
-			c.err = &opError{op: c.op, cause: cause, site: c.site}
+			c.err = &OpError{Op: c.op, Err: cause, site: c.site}
 		}
 	}
 	return c.err
@@ -123,6 +123,9 @@ func (d *Device) startCheck(ctx context.Context, s *step) (*check, error) {
 		if err != nil || s.requires.violation(&now) == nil {
 			return nil, err
 		}
+	}
+	if err := d.makeRoomForSample(ctx); err != nil {
+		return nil, err
 	}
 	d.mu.Lock()
 	defer d.mu.Unlock()

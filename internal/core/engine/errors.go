@@ -42,51 +42,70 @@ func Errorf(cause error, format string, args ...any) error {
 	return &causedError{cause, fmt.Sprintf(format, args...)}
 }
 
-// An opError places a failure in the user's program.
-type opError struct {
-	op       string
-	cause    error
-	operands string
+// An OpError is the failure of an op, with its place in the user's program.
+type OpError struct {
+	Op  string // the function or method that was called, such as "MatMul"
+	Err error  // the cause, whose text names neither the op nor the place
+
+	operands string // their dtypes and shapes, if the cause does not name them
 	site     site
 }
 
-func (e *opError) Error() string {
-	return fmt.Sprintf("%s: %v%s (%v)", e.op, e.cause, e.operands, e.site)
+func (e *OpError) Error() string {
+	return fmt.Sprintf("%s: %v%s (%v)", e.Op, e.Err, e.operands, e.site)
 }
 
-func (e *opError) Unwrap() error { return e.cause }
+func (e *OpError) Unwrap() error { return e.Err }
+
+// Site returns the file and line from which the op was called.
+func (e *OpError) Site() (file string, line int) { return e.site.caller() }
 
 // Blame returns err as a failure of the op that the user is calling. An error
-// that an inner op has claimed is taken over from it.
+// that names an inner op is made to name this one.
 func Blame(op string, err error, operands ...*Tensor) error {
-	blamed := &opError{op: op, cause: Cause(err), site: callSite()}
-	if errors.Is(err, layout.ErrShape) { // which names its shapes itself
-		return blamed
-	}
-	separator := "; given "
-	for _, t := range operands {
-		if t.failure() == nil {
-			blamed.operands += separator + t.Signature()
-			separator = ", "
-		}
+	blamed := &OpError{Op: op, Err: Cause(err), site: callSite()}
+	if !errors.Is(err, layout.ErrShape) { // which names its shapes itself
+		blamed.operands = describeOperands(operands)
 	}
 	return blamed
 }
 
+// blameOnce is Blame for an error that may be passing through from an earlier
+// op, and then keeps that op's name.
+func blameOnce(op string, err error, operands ...*Tensor) error {
+	if _, blamed := errors.AsType[*OpError](err); blamed {
+		return err
+	}
+	return Blame(op, err, operands...)
+}
+
 // Cause returns err without the op and the line that it names.
 func Cause(err error) error {
-	if blamed := (*opError)(nil); errors.As(err, &blamed) {
-		return blamed.cause
+	if blamed, ok := errors.AsType[*OpError](err); ok {
+		return blamed.Err
 	}
 	return err
 }
 
-// blameOnce is Blame for an error that may be passing through from an earlier op.
-func blameOnce(op string, err error, operands ...*Tensor) error {
-	if errors.As(err, new(*opError)) {
-		return err
+// maxDescribed bounds the operands in an error's text, since a Concat or a
+// program may have thousands.
+const maxDescribed = 12
+
+func describeOperands(operands []*Tensor) string {
+	var described []string
+	for i, t := range operands {
+		if len(described) == maxDescribed {
+			described = append(described, fmt.Sprintf("and %d more", len(operands)-i))
+			break
+		}
+		if t.failure() == nil {
+			described = append(described, t.Signature())
+		}
 	}
-	return Blame(op, err, operands...)
+	if described == nil {
+		return ""
+	}
+	return "; given " + strings.Join(described, ", ")
 }
 
 // A site is a call stack, kept raw until its text is needed.
@@ -97,14 +116,19 @@ func callSite() site {
 	return stack[:runtime.Callers(2, stack)]
 }
 
-// String returns the innermost place outside Weft's own API.
-func (s site) String() string {
+// caller returns the innermost place outside Weft's own API.
+func (s site) caller() (file string, line int) {
 	for frames := runtime.CallersFrames(s); ; {
 		frame, more := frames.Next()
 		if !more || !inLibrary(frame.Function) {
-			return fmt.Sprintf("%s:%d", path.Base(frame.File), frame.Line)
+			return frame.File, frame.Line
 		}
 	}
+}
+
+func (s site) String() string {
+	file, line := s.caller()
+	return fmt.Sprintf("%s:%d", path.Base(file), line)
 }
 
 func inLibrary(function string) bool {

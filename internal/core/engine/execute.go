@@ -2,70 +2,102 @@ package engine
 
 import (
 	"context"
+	"errors"
 
 	"github.com/weftgpu/weft/internal/core/backend"
+	"github.com/weftgpu/weft/internal/core/ir"
 )
 
-// run prepares and executes a step. Like all that reaches the backend, it needs
-// its caller to have entered the device, as a Frame has.
-func (d *Device) run(ctx context.Context, s *step) error {
-	k, err := d.kernel(ctx, s)
-	if err != nil {
-		return err
-	}
-	defer d.releaseKernel(k)
-	return d.execute(ctx, k, s)
-}
-
-// A launch holds what a step needs while the backend has it.
+// A launch holds what a step needs while the backend has it. It is kept from
+// one use of the step to the next, for its memory.
 type launch struct {
-	blocks []*block // pinned, in the order of backend.Command.Buffers
-	checks []*check // on which the inputs depend
+	blocks  []*block // pinned, in the order of backend.Command.Buffers
+	checks  []*check // on which the inputs depend
+	started bool     // the backend may have changed the outputs
 
+	expr    ir.Expr
 	key     []byte
 	sampled []byte
 	command [1]backend.Command
 }
 
-// execute launches a step's kernel. The outputs inherit the inputs' checks.
+// run prepares and executes a step. Like all that reaches the backend, it needs
+// its caller to have entered the device, as a Frame has.
+func (d *Device) run(ctx context.Context, s *step) error {
+	s.launch.started = false
+	k, err := d.kernel(ctx, s)
+	if err != nil {
+		return err
+	}
+	err = d.execute(ctx, k, s)
+	d.releaseKernels(k)
+	return err
+}
+
+// execute starts a step's own check, if it has one, and launches its kernel.
+// Unless it sets s.launch.started, the outputs keep their values.
 func (d *Device) execute(ctx context.Context, k *kernel, s *step) error {
-	l := &s.launch
-	l.blocks, l.checks = l.blocks[:0], nil
+	s.launch.started = false
 	own, err := d.startCheck(ctx, s)
 	if err != nil {
 		return err
 	}
+	return d.dispatch(ctx, k, s, own)
+}
+
+// dispatch launches a step's kernel. The outputs inherit the inputs' checks.
+func (d *Device) dispatch(ctx context.Context, k *kernel, s *step, own *check) error {
+	l := &s.launch
 	d.mu.Lock()
 	for i := range s.out {
 		if s.out[i].storage.shared() {
 			d.mu.Unlock()
-			if err := d.unshare(ctx, s.out[i].storage, s.replaces(i)); err != nil {
-				return err
-			}
-			d.mu.Lock()
+			return d.copyOnWrite(ctx, k, s, own, i)
 		}
 	}
-	err = l.pin(s)
+	err := l.pin(s)
 	d.mu.Unlock()
 	if err == nil {
-		err = d.launch(ctx, k, l)
+		err = d.launch(ctx, k, s)
 	}
 	d.mu.Lock()
 	if err == nil {
-		d.publish(s, l, own)
+		l.publish(s, own)
 	}
 	d.unpin(l.blocks...)
-	crowded := len(d.pending) >= maxPending
 	d.mu.Unlock()
-	if err == nil && crowded {
-		return d.settleAll(ctx)
-	}
 	return err
+}
+
+// copyOnWrite is dispatch for a step whose i'th output shares its block. If the
+// step replaces all of the output's values they need no copy: it writes to a new
+// block, which the output takes only once that has worked.
+func (d *Device) copyOnWrite(ctx context.Context, k *kernel, s *step, own *check, i int) error {
+	dst := s.out[i].storage
+	if !s.replaces(i) {
+		if err := d.unshare(ctx, dst); err != nil {
+			return err
+		}
+		return d.dispatch(ctx, k, s, own)
+	}
+	fresh, err := d.newStorage(dst.size)
+	if err != nil {
+		return err
+	}
+	defer d.drop(fresh)
+	s.out[i].storage = fresh
+	err = d.dispatch(ctx, k, s, own)
+	s.out[i].storage = dst
+	if err != nil {
+		return err
+	}
+	return d.replace(dst, fresh)
 }
 
 // pin checks a step's storages and holds on to their blocks. The caller holds
 // the device's mutex.
 func (l *launch) pin(s *step) error {
+	l.blocks, l.checks = l.blocks[:0], nil
 	if s.requires != nil {
 		l.checks = joinChecks(l.checks, s.checked.storage.checks)
 	}
@@ -78,7 +110,9 @@ func (l *launch) pin(s *step) error {
 		if err := st.failure(); err != nil {
 			return err
 		}
-		l.checks = joinChecks(l.checks, st.checks)
+		if st.checks != nil {
+			l.checks = joinChecks(l.checks, st.checks)
+		}
 		l.hold(st.block)
 	}
 	for i := range s.out {
@@ -96,8 +130,10 @@ func (l *launch) hold(b *block) {
 	l.blocks = append(l.blocks, b)
 }
 
-func (d *Device) launch(ctx context.Context, k *kernel, l *launch) error {
-	for _, size := range k.Scratch() {
+// launch hands a step whose blocks are pinned to the backend.
+func (d *Device) launch(ctx context.Context, k *kernel, s *step) error {
+	l := &s.launch
+	for _, size := range k.scratch {
 		b, err := d.allocate(max(size, 1))
 		if err != nil {
 			return err
@@ -105,7 +141,7 @@ func (d *Device) launch(ctx context.Context, k *kernel, l *launch) error {
 		l.blocks = append(l.blocks, b)
 	}
 	c := &l.command[0]
-	c.Kernel, c.Buffers = k.Kernel, c.Buffers[:0]
+	c.Kernel, c.Buffers, c.Params = k.Kernel, c.Buffers[:0], s.appendParams(c.Params[:0])
 	for _, b := range l.blocks {
 		if b == nil {
 			c.Buffers = append(c.Buffers, nil)
@@ -113,20 +149,28 @@ func (d *Device) launch(ctx context.Context, k *kernel, l *launch) error {
 			c.Buffers = append(c.Buffers, b.buffer)
 		}
 	}
-	return d.backend.Launch(ctx, l.command[:])
+	err := d.backend.Launch(ctx, l.command[:])
+	if err != nil {
+		if refusal, ok := errors.AsType[backend.NotStarted](err); ok {
+			return refusal.Err
+		}
+	}
+	l.started = true
+	return err
 }
 
 // publish records what a launched step's outputs now depend on, its own check
-// included if it has one. The caller holds d.mu.
-func (d *Device) publish(s *step, l *launch, own *check) {
+// included if it has one. The caller holds the device's mutex.
+func (l *launch) publish(s *step, own *check) {
 	if own != nil {
 		l.checks = joinChecks(l.checks, []*check{own})
 	}
 	for i := range s.out {
 		st := s.out[i].storage
-		if (st.err != nil || st.checks != nil) && s.replaces(i) {
-			st.err, st.checks = nil, nil
+		if st.err == nil && st.checks == nil || s.replaces(i) {
+			st.err, st.checks = nil, l.checks
+		} else {
+			st.checks = joinChecks(l.checks, st.checks)
 		}
-		st.checks = joinChecks(l.checks, st.checks)
 	}
 }

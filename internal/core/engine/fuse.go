@@ -11,40 +11,32 @@ import (
 // backwards merges readers first, so the arms of a diamond, as in x·sigmoid(x),
 // have become one reader by the time their common source is reached.
 func (g *graph) fuse() {
+	runsAt := make([]int, len(g.steps)) // for each step passed, the step that now does its work
 	for i, producer := range slices.Backward(g.steps) {
-		j, ok := g.soleReader(i)
+		runsAt[i] = i
+		j, ok := g.soleReader(i, runsAt)
 		if !ok {
 			continue
 		}
-		var fused *step
-		switch producer.kind.(type) {
-		case ir.Map:
-			if fused = inline(producer, g.steps[j]); fused == nil { // the reader may have joined axes that the map needs
-				fused = extendEpilogue(producer, g.steps[j])
-			}
-		case ir.Gemm, ir.Conv:
-			fused = extendEpilogue(producer, g.steps[j])
-		}
-		if fused == nil || !fused.runnable() {
-			continue
-		}
-		g.steps[i], g.steps[j] = nil, fused
-		for st := range producer.sources {
-			g.readers[*st] = slices.DeleteFunc(g.readers[*st], func(reader int) bool { return reader == i })
-			g.addReader(*st, j)
+		if fused := merge(producer, g.steps[j]); fused != nil && fused.runnable() {
+			g.steps[i], g.steps[j], runsAt[i] = nil, fused, j
 		}
 	}
 }
 
 // soleReader returns the one step that needs the output of step i, if step i
 // could just as well run there.
-func (g *graph) soleReader(i int) (j int, ok bool) {
+func (g *graph) soleReader(i int, runsAt []int) (j int, ok bool) {
 	s := g.steps[i]
 	out := s.out[0].storage
-	if !g.defines(s) || !s.out[0].IsDense() || s.requires != nil || len(g.readers[out]) != 1 || slices.Contains(g.results, out) {
+	readers := g.readers[out]
+	if !g.defines(s) || !s.out[0].IsDense() || s.requires != nil || len(readers) == 0 || g.results[out] != nil {
 		return 0, false
 	}
-	j = g.readers[out][0]
+	j = runsAt[readers[0]]
+	if slices.ContainsFunc(readers, func(reader int) bool { return runsAt[reader] != j }) {
+		return 0, false
+	}
 	if reader := g.steps[j]; reader.requires != nil && reader.checked.storage == out {
 		return 0, false // the host is to read it
 	}
@@ -56,6 +48,20 @@ func (g *graph) soleReader(i int) (j int, ok bool) {
 	return j, true
 }
 
+// merge returns one step that does the work of two, or nil if there is none.
+func merge(producer, consumer *step) *step {
+	var fused *step
+	if producer.role() == ir.Body && consumer.role() != ir.NoExpr {
+		fused = inline(producer, consumer)
+	}
+	// A map can take an epilogue too, which serves when its reader has joined axes
+	// that the map needs.
+	if fused == nil && (producer.role() == ir.Body || producer.role() == ir.Epilogue) && consumer.role() == ir.Body {
+		fused = extendEpilogue(producer, consumer)
+	}
+	return fused
+}
+
 // runnable reports whether a fused step keeps the rules of package ir.
 func (s *step) runnable() bool {
 	for i := range s.in {
@@ -63,7 +69,7 @@ func (s *step) runnable() bool {
 			return false
 		}
 	}
-	shapeless := isReduce(s.kind) && len(s.in) == 0 // only its inputs say how long the folded axes are
+	shapeless := s.role() == ir.Prologue && len(s.in) == 0 // only its inputs say how long the folded axes are
 	return s.expr != nil && !shapeless && len(s.in)+len(s.out) <= ir.MaxOperands
 }
 
@@ -71,39 +77,38 @@ func (s *step) runnable() bool {
 type fusion struct {
 	step
 	ir.Builder
+	first int // the index in step.in of the expression's first input
 }
 
-// newFusion starts from a step's kind, outputs and factors.
+// newFusion starts from s without its expression and that expression's inputs.
 func newFusion(s *step) *fusion {
-	f := &fusion{step: *s}
-	f.in = slices.Clone(s.in[:s.factors()])
+	f := &fusion{step: *s, first: s.firstExprInput()}
+	f.in = slices.Clone(s.in[:f.first])
 	return f
 }
 
 // input returns the node that reads o, which becomes an input if it is new.
 func (f *fusion) input(o operand) uint8 {
 	o.InPlace = false
-	first := f.factors()
-	i := slices.Index(f.in[first:], o)
+	i := slices.Index(f.in[f.first:], o)
 	if i < 0 {
-		i, f.in = len(f.in)-first, append(f.in, o)
+		i, f.in = len(f.in)-f.first, append(f.in, o)
 	}
-	return f.Input(first+i, o.DType)
+	return f.Input(f.first+i, o.DType)
 }
 
 // splice adds a copy of e that reads the given inputs.
-func (f *fusion) splice(e ir.Expr, in []operand) uint8 {
-	return f.graft(e, in, nil, nil)
-}
+func (f *fusion) splice(e ir.Expr, in []operand) uint8 { return f.spliceReplacing(e, in, nil, nil) }
 
-// graft is splice with each read of the storage st replaced by scion's node.
-func (f *fusion) graft(e ir.Expr, in []operand, st *storage, scion func(view *operand) uint8) uint8 {
+// spliceReplacing is splice with each read of the storage st replaced by the node
+// that producer adds for that view of it.
+func (f *fusion) spliceReplacing(e ir.Expr, in []operand, st *storage, producer func(view *operand) uint8) uint8 {
 	return f.Splice(e, func(leaf ir.Node) uint8 {
 		if leaf.Func != ir.Input {
 			return f.Add(leaf)
 		}
 		if o := &in[leaf.Args[0]]; st != nil && o.storage == st {
-			return scion(o)
+			return producer(o)
 		}
 		return f.input(in[leaf.Args[0]])
 	})
@@ -120,12 +125,12 @@ func (f *fusion) finish(result uint8, ok bool) *step {
 // inline returns consumer with a map computed inside its expression, or nil.
 func inline(producer, consumer *step) *step {
 	st := producer.out[0].storage
-	isProduct := func(o operand) bool { return o.storage == st }
-	if consumer.expr == nil || slices.ContainsFunc(consumer.in[:consumer.factors()], isProduct) {
+	isProduced := func(o operand) bool { return o.storage == st }
+	if slices.ContainsFunc(consumer.in[:consumer.firstExprInput()], isProduced) {
 		return nil
 	}
 	f, ok := newFusion(consumer), true
-	result := f.graft(consumer.expr, consumer.in, st, func(view *operand) uint8 {
+	result := f.spliceReplacing(consumer.expr, consumer.in, st, func(view *operand) uint8 {
 		in := slices.Clone(producer.in)
 		layouts := make([]*layout.Layout, len(in))
 		for i := range in {
@@ -139,11 +144,11 @@ func inline(producer, consumer *step) *step {
 	return f.finish(result, ok)
 }
 
-// extendEpilogue returns a product that also does the work of the map that
+// extendEpilogue returns a product, or a map, that also does the work of the map that
 // reads it, or nil.
 func extendEpilogue(product, consumer *step) *step {
 	out := &product.out[0]
-	if !consumer.isMap() || consumer.out[0].Len() != out.Len() {
+	if consumer.out[0].Len() != out.Len() {
 		return nil
 	}
 	operands, ok := slices.Concat(consumer.out, consumer.in), true
@@ -154,7 +159,7 @@ func extendEpilogue(product, consumer *step) *step {
 	}
 	f := newFusion(product)
 	f.out, f.requires, f.checked = operands[:1:1], consumer.requires, consumer.checked
-	result := f.graft(consumer.expr, operands[1:], out.storage, func(view *operand) uint8 {
+	result := f.spliceReplacing(consumer.expr, operands[1:], out.storage, func(view *operand) uint8 {
 		ok = ok && view.whole()
 		return f.splice(product.expr, product.in)
 	})

@@ -25,4 +25,4 @@ func (c Call) Problem() string {
 }
 
 // IsIota reports whether t's values are its own positions, held in no memory.
-func (t *Tensor) IsIota() bool { return t.orNone().view.Iota }
+func (t *Tensor) IsIota() bool { return t.orZero().view.Iota }

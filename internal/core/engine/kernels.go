@@ -19,7 +19,8 @@ const maxKernels = 2048
 // A kernel is a backend's kernel with a count of its users, the cache among them.
 type kernel struct {
 	backend.Kernel
-	refs int
+	scratch []int
+	refs    int
 }
 
 type kernelCache struct {
@@ -32,7 +33,7 @@ func (c *kernelCache) init() {
 	c.LRU, _ = simplelru.NewLRU(maxKernels, evict) // fails only for a size below 1
 }
 
-// kernel returns the kernel for a step, to be handed to releaseKernel.
+// kernel returns the kernel for a step, to be handed to releaseKernels.
 func (d *Device) kernel(ctx context.Context, s *step) (*kernel, error) {
 	s.launch.key = s.appendKey(s.launch.key[:0])
 	borrowed := unsafe.String(&s.launch.key[0], len(s.launch.key)) // Get does not keep it
@@ -46,15 +47,12 @@ func (d *Device) kernel(ctx context.Context, s *step) (*kernel, error) {
 		return k, nil
 	}
 
-	key, op := s.key(), s.op()
-	if op.Algorithm == "" {
-		op.Algorithm = d.tuned(op)
-	}
-	prepared, err := d.backend.Prepare(ctx, op)
+	key := s.key()
+	prepared, err := d.backend.Prepare(ctx, d.tunedOp(s))
 	if err != nil {
 		return nil, err
 	}
-	k = &kernel{Kernel: prepared, refs: 2}
+	k = &kernel{Kernel: prepared, scratch: prepared.Scratch(), refs: 2}
 	d.changeKernels(func() {
 		d.kernels.Remove(key) // another goroutine may have prepared it too
 		d.kernels.Add(key, k)
@@ -69,27 +67,42 @@ func (d *Device) changeKernels(edit func()) {
 	evicted := d.kernels.evicted
 	d.kernels.evicted = nil
 	d.mu.Unlock()
-	for _, k := range evicted {
-		d.releaseKernel(k)
+	d.releaseKernels(evicted...)
+}
+
+// releaseKernels drops a reference to each kernel that is not nil.
+func (d *Device) releaseKernels(kernels ...*kernel) {
+	for _, k := range kernels {
+		if k == nil {
+			continue
+		}
+		d.mu.Lock()
+		k.refs--
+		unused := k.refs == 0
+		d.mu.Unlock()
+		if unused {
+			k.Release()
+		}
 	}
 }
 
-func (d *Device) releaseKernel(k *kernel) {
-	d.mu.Lock()
-	k.refs--
-	unused := k.refs == 0
-	d.mu.Unlock()
-	if unused {
-		k.Release()
-	}
+// probe returns the error, if any, of preparing the kernel for a step.
+func (d *Device) probe(ctx context.Context, s *step) error {
+	k, err := d.kernel(ctx, s)
+	d.releaseKernels(k)
+	return err
 }
 
-// tuned returns the stored winner for an op, if the backend still offers it.
-func (d *Device) tuned(op *ir.Op) string {
-	if winner := d.tuning.Winner(op); winner != "" && indexOf(d.backend.Algorithms(op), winner) >= 0 {
-		return winner
+// tunedOp returns a step's op. If the step names no algorithm, the op names the
+// stored winner, provided that the backend still offers it.
+func (d *Device) tunedOp(s *step) *ir.Op {
+	op := s.op()
+	if op.Algorithm == "" {
+		if winner := d.tuning.Winner(op); winner != "" && indexOf(d.backend.Algorithms(op), winner) >= 0 {
+			op.Algorithm = winner
+		}
 	}
-	return ""
+	return op
 }
 
 func indexOf(algorithms []backend.Algorithm, name string) int {
@@ -107,10 +120,7 @@ func (d *Device) Algorithms(c Call) ([]backend.Algorithm, error) {
 	op := s.op()
 	algorithms := slices.Clone(d.backend.Algorithms(op))
 	if len(algorithms) == 0 { // no choice, or no way at all
-		k, err := d.kernel(context.Background(), s)
-		if err == nil {
-			d.releaseKernel(k)
-		} else if !errors.Is(err, backend.ErrDecompose) {
+		if err := d.probe(context.Background(), s); err != nil && !errors.Is(err, backend.ErrDecompose) {
 			return nil, err
 		}
 	}

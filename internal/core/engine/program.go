@@ -1,15 +1,12 @@
 package engine
 
 import (
-	"encoding/binary"
-	"math"
+	"errors"
 	"slices"
 	"sync"
+	"sync/atomic"
 
-	"github.com/hashicorp/golang-lru/v2/simplelru"
-
-	"github.com/weftgpu/weft/internal/core/ir"
-	"github.com/weftgpu/weft/internal/core/layout"
+	"github.com/weftgpu/weft/internal/core/backend"
 )
 
 // maxRecordings bounds the input shapes for which a program stays compiled.
@@ -21,60 +18,66 @@ type Function func(s *Scope, inputs []*Tensor) []*Tensor
 // A Program is a function that is traced once for each signature of inputs.
 type Program struct {
 	function Function
+	captures captures
+	traces   atomic.Int64
+
+	// distrustsPlans is set once a backend has declined an op that it had planned.
+	distrustsPlans atomic.Bool
 
 	mu         sync.Mutex
-	recordings *simplelru.LRU[signature, *recording]
+	recordings []*recording // the most recently used first
 	closed     bool
 }
 
-// A signature is all that a trace knows of its inputs.
-type signature struct {
-	device *Device
-	inputs string
-}
-
 // NewProgram returns a program that has not been traced yet.
-func NewProgram(f Function) *Program {
-	evict := func(_ signature, r *recording) { r.release() }
-	recordings, _ := simplelru.NewLRU(maxRecordings, evict) // fails only for a size below 1
-	return &Program{function: f, recordings: recordings}
-}
+func NewProgram(f Function) *Program { return &Program{function: f} }
+
+// Traces returns how many times the function has been traced.
+func (p *Program) Traces() int { return int(p.traces.Load()) }
 
 // Close frees what the program holds. Later runs are eager.
 func (p *Program) Close() {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	p.closed = true
-	p.recordings.Purge()
+	for _, r := range p.recordings {
+		r.release()
+	}
+	p.recordings, p.closed = nil, true
+	p.captures.close()
 }
 
 // Run returns what the function would. Whatever a recording cannot do alike,
 // failing above all, is left to the function itself, so that errors are those
 // of eager code.
 func (p *Program) Run(s *Scope, inputs []*Tensor) []*Tensor {
-	s.device.mu.Lock()
-	err := s.admitAll(inputs, nil)
-	s.device.mu.Unlock()
-	if s.trace != nil || s.intercept != nil || err != nil {
+	if !s.canReplay(inputs) {
 		return p.runEagerly(s, inputs)
 	}
-	r, refusals := p.recording(s, inputs)
-	if refusals != nil {
-		return refusals
+	r, values, closed := p.find(s.device, inputs)
+	if r == nil && !closed && s.ctx.Err() == nil {
+		var refusals []*Tensor
+		if r, refusals = p.record(s, inputs); refusals != nil {
+			return refusals
+		} else if r != nil {
+			values, _ = r.evaluate(inputs) // the guards hold for the values that made them
+		}
 	}
 	if r == nil {
 		return p.runEagerly(s, inputs)
 	}
 	defer r.release()
-	if !r.fits(inputs) {
+	if !r.allowsAliasing(inputs) {
 		return p.runEagerly(s, inputs)
 	}
-	results := make([]*Tensor, len(r.results))
-	replay := func() error { return r.replay(s, inputs, results) }
-	if err := s.Begin("Run", inputs...).run(nil, results, replay); err != nil {
-		r.failDestinations(inputs, err)
-	}
-	return results
+	return r.run(s, inputs, values)
+}
+
+// canReplay reports whether s runs programs from their recordings, and can read
+// these inputs.
+func (s *Scope) canReplay(inputs []*Tensor) bool {
+	s.device.mu.Lock()
+	defer s.device.mu.Unlock()
+	return s.trace == nil && s.intercept == nil && s.refusal == nil && !s.device.closed && s.admitOperands(inputs) == nil
 }
 
 func (p *Program) runEagerly(s *Scope, inputs []*Tensor) []*Tensor {
@@ -87,86 +90,110 @@ func (p *Program) runEagerly(s *Scope, inputs []*Tensor) []*Tensor {
 	return results
 }
 
-// call calls the function, and makes a new dense tensor of each result.
+// call calls the function in a new scope of its own. It makes a new dense tensor
+// of each result, except that a constant of rank 0 stays one.
 func (p *Program) call(s *Scope, inputs []*Tensor) []*Tensor {
+	s.programs = append(slices.Clip(s.programs), p)
 	borrowed := make([]*Tensor, len(inputs))
 	for i, t := range inputs {
 		borrowed[i] = t.As(*t.Layout())
 	}
 	results := slices.Clone(p.function(s, borrowed))
 	for i, t := range results {
-		results[i] = s.Begin("Run", t).Result(func() *Tensor { return s.Copy(t) })
+		results[i] = s.Begin("Run", t).Result(func() *Tensor {
+			if t.constant && t.view.Rank == 0 {
+				return t
+			}
+			return s.Copy(t)
+		})
 	}
 	return results
 }
 
-// recording returns the recording for inputs, with a use of it for the caller.
-// It returns none if tracing failed, and failed results if that was because the
-// function cannot be traced.
-func (p *Program) recording(s *Scope, inputs []*Tensor) (r *recording, refusals []*Tensor) {
-	key := signatureOf(s.device, inputs)
-	p.mu.Lock()
-	r, known := p.recordings.Get(key)
-	if known {
-		r.users.Add(1)
-	}
-	closed := p.closed
-	p.mu.Unlock()
-	if known || closed {
-		return r, nil
-	}
-	if r, refusals = p.record(s, inputs); r == nil {
-		return nil, refusals
-	}
+// find returns the recording for inputs, if there is one, with a use of it for the
+// caller and the values of its variables.
+func (p *Program) find(d *Device, inputs []*Tensor) (r *recording, values []float64, closed bool) {
+	signature := appendSignature(make([]byte, 0, 256), inputs)
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	if !p.closed && !p.recordings.Contains(key) {
-		r.users.Add(1)
-		p.recordings.Add(key, r)
-	}
-	return r, nil
-}
-
-func signatureOf(d *Device, inputs []*Tensor) signature {
-	var b []byte
-	for _, t := range inputs {
-		b = append(appendView(b, denseLike(t)), bit(t.constant))
-		b = binary.AppendUvarint(b, math.Float64bits(t.value))
-	}
-	return signature{d, string(b)}
-}
-
-func denseLike(t *Tensor) *ir.Operand {
-	return &ir.Operand{Layout: layout.Dense(t.view.Shape()...), DType: t.DType()}
-}
-
-func (p *Program) record(s *Scope, inputs []*Tensor) (r *recording, refusals []*Tensor) {
-	d := s.device
-	t := &trace{device: d, inputs: make([]*storage, len(inputs)), captured: map[*storage]struct{}{}}
-	placeholders := slices.Clone(inputs)
-	for i, input := range inputs {
-		if !input.constant {
-			t.inputs[i] = &storage{size: input.view.Len() * input.DType().Size(), trace: t, refs: 1}
-			placeholders[i] = d.own(*denseLike(input), t.inputs[i])
+	for i, r := range p.recordings {
+		if r.device != d || r.signature != string(signature) {
+			continue
+		}
+		if values, ok := r.evaluate(inputs); ok {
+			copy(p.recordings[1:], p.recordings[:i])
+			p.recordings[0] = r
+			r.users.Add(1)
+			return r, values, false
 		}
 	}
-	tracer := &Scope{ctx: s.ctx, device: d, trace: t}
-	defer tracer.Close()
-	results := p.call(tracer, placeholders)
+	return nil, nil, p.closed
+}
+
+// remember makes r the most recently used recording, and evicts the least.
+func (p *Program) remember(r *recording) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if p.closed || slices.ContainsFunc(p.recordings, r.duplicates) {
+		return
+	}
+	if last := maxRecordings - 1; len(p.recordings) > last {
+		p.recordings[last].release()
+		p.recordings = p.recordings[:last]
+	}
+	r.users.Add(1)
+	p.recordings = slices.Insert(p.recordings, 0, r)
+}
+
+// record returns a new recording for inputs, with a use of it for the caller. It
+// returns none if tracing failed, and failed results if that was because the
+// function cannot be traced.
+func (p *Program) record(s *Scope, inputs []*Tensor) (r *recording, refusals []*Tensor) {
+	t, results, err := p.trace(s, inputs)
 	if t.refused.Load() {
 		defer t.discard()
 		refusals = make([]*Tensor, len(results))
-		t.failDestinations(inputs, s.Begin("Run").run(nil, refusals, func() error { return errTraced }))
+		if err := s.Begin("Run").produce(refusals, func() error { return errTraced }); s.ctx.Err() == nil {
+			t.failDestinations(s, inputs, err)
+		}
 		return nil, refusals
 	}
-	if tracer.Err() != nil {
+	if err != nil {
 		t.discard()
 		return nil, nil
 	}
-	operands := make([]operand, len(results))
-	for i, result := range results {
-		operands[i] = result.operand()
+	r, err = newRecording(s.ctx, t, inputs, results)
+	if errors.Is(err, backend.ErrDecompose) && t.planner != nil {
+		p.distrustsPlans.Store(true)
+		return p.record(s, inputs)
 	}
-	r, _ = newRecording(s.ctx, t, operands) // an eager run meets the same error, or does without fusion
+	if err != nil { // an eager run meets the same error, or does without fusion
+		return nil, nil
+	}
+	p.captures.add(t)
+	p.remember(r)
 	return r, nil
+}
+
+// trace calls the function on placeholders, and returns the first error of its ops.
+func (p *Program) trace(s *Scope, inputs []*Tensor) (t *trace, results []*Tensor, err error) {
+	p.traces.Add(1)
+	t = newTrace(s.device)
+	if !p.distrustsPlans.Load() {
+		t.planner, _ = s.device.backend.(backend.Planner)
+	}
+	tracer := &Scope{ctx: s.ctx, device: s.device, trace: t, programs: s.programs}
+	defer t.finish()
+	defer tracer.Close()
+	results = p.call(tracer, t.standIns(inputs))
+	return t, results, tracer.Err()
+}
+
+// appendSignature appends all that a trace knows of its inputs, guards aside.
+func appendSignature(b []byte, inputs []*Tensor) []byte {
+	for _, t := range inputs {
+		dense := denseLike(t)
+		b = append(appendView(b, &dense), bit(t.constant))
+	}
+	return b
 }

@@ -1,153 +1,58 @@
 package engine
 
-import (
-	"context"
-	"slices"
-	"sync/atomic"
+import "github.com/weftgpu/weft/internal/core/ir"
 
-	"github.com/weftgpu/weft/internal/core/ir"
-)
+// A replay is one run of a recording. A step that fails takes only its dependents
+// with it, as it would have eagerly.
+type replay struct {
+	*recording
+	scope  *Scope
+	values []float64 // of the variables
 
-// A recording is an optimised trace with its kernels, ready to replay.
-type recording struct {
-	*trace
-	kernels []*kernel // one for each step
-	results []operand
-	slots   map[*storage]int // numbers the placeholders
-	dying   [][]int          // for each step, the slots that no later step uses
-	written map[*storage]bool
-	users   atomic.Int32
+	bound       []*storage // by slot: the real storage, once it is needed
+	temporaries []storage  // the memory of bound[kept:], which never outlive the run
+	copies      []*Tensor  // by input: its dense copy, if it needs one
+	current     step
 }
 
-// newRecording takes over a finished trace.
-func newRecording(ctx context.Context, t *trace, results []operand) (*recording, error) {
-	storages := make([]*storage, len(results))
-	for i := range results {
-		storages[i] = results[i].storage
+// run replays r as an op of s.
+func (r *recording) run(s *Scope, inputs []*Tensor, values []float64) []*Tensor {
+	p, ok := r.replays.Get().(*replay)
+	if !ok {
+		p = &replay{
+			recording: r, bound: make([]*storage, r.slots),
+			temporaries: make([]storage, r.slots-r.kept), copies: make([]*Tensor, len(inputs)),
+		}
 	}
-	optimize(t, storages)
-	for i := range results {
-		results[i].storage = storages[i]
+	p.scope, p.values = s, values
+	results := make([]*Tensor, len(r.results))
+	err := s.Begin("Run", inputs...).produce(results, func() error { return p.run(inputs, results) })
+	if err != nil && s.ctx.Err() == nil {
+		r.failDestinations(s, inputs, err)
 	}
-	r := &recording{trace: t, results: results, slots: map[*storage]int{}, written: map[*storage]bool{}}
-	r.users.Store(1)
-	r.planMemory(storages)
-	if err := r.prepare(ctx); err != nil {
-		r.release()
-		return nil, err
-	}
-	return r, nil
+	clear(p.bound)
+	clear(p.copies)
+	p.scope = nil
+	r.replays.Put(p)
+	return results
 }
 
-// planMemory finds the last use of each temporary, after which its block goes
-// back to the pool for the next step to take.
-func (r *recording) planMemory(results []*storage) {
-	for _, st := range slices.Concat(r.inputs, results) {
-		if st != nil {
-			r.slots[st] = len(r.slots)
-		}
-	}
-	r.dying = make([][]int, len(r.steps))
-	for i, s := range slices.Backward(r.steps) {
-		for st := range s.storages {
-			if _, seen := r.slots[*st]; !seen && (*st).trace != nil {
-				r.dying[i] = append(r.dying[i], len(r.slots))
-				r.slots[*st] = len(r.slots)
-			}
-		}
-		for _, out := range s.out {
-			if r.external(out.storage) {
-				r.written[out.storage] = true
-			}
-		}
-	}
-}
-
-func (r *recording) prepare(ctx context.Context) error {
-	if err := r.device.enter(ctx); err != nil {
-		return err
-	}
-	defer r.device.leave()
-	for _, s := range r.steps {
-		k, err := r.device.kernel(ctx, s)
-		if err != nil {
+// run fills in results. It returns an error only if the context ends, which fails
+// every result: some write that the caller counts on may have been left out.
+func (p *replay) run(inputs, results []*Tensor) error {
+	p.bindInputs(inputs)
+	for i := range p.steps {
+		if err := p.runStep(i); err != nil {
+			p.device.dropEach(p.bound[len(inputs):])
 			return err
 		}
-		r.kernels = append(r.kernels, k)
 	}
-	return nil
-}
-
-// release drops one user, and with the last all that r holds.
-func (r *recording) release() {
-	if r.users.Add(-1) > 0 {
-		return
+	for i := range results {
+		results[i] = p.result(&p.results[i])
 	}
-	r.discard()
-	if r.device.enter(context.Background()) != nil {
-		return
-	}
-	defer r.device.leave()
-	for _, k := range r.kernels {
-		r.device.releaseKernel(k)
-	}
-}
-
-// fits reports whether r's order of steps is right for these inputs. It took
-// its inputs and captured tensors to be apart, which matters once it writes one.
-func (r *recording) fits(inputs []*Tensor) bool {
-	for i, a := range inputs {
-		if a.lease == nil {
-			continue
-		}
-		st, writes := a.lease.storage, r.written[r.inputs[i]]
-		if _, captured := r.captured[st]; captured && (writes || r.written[st]) {
-			return false
-		}
-		for j, b := range inputs {
-			if writes && (a.writable() != nil || j != i && b.lease != nil && b.lease.storage == st) {
-				return false
-			}
-		}
-	}
-	return true
-}
-
-// replay runs r within a frame of s, and fills in results. A step that fails
-// takes only its dependents with it, as it would have eagerly.
-func (r *recording) replay(s *Scope, inputs, results []*Tensor) error {
-	d := r.device
-	bound := make([]*storage, len(r.slots))
-	dense := slices.Clone(inputs)
-	for i, t := range inputs {
-		if t.constant {
-			continue
-		}
-		if t.view.Offset != 0 || !t.view.IsDense() {
-			dense[i] = s.Copy(t)
-		}
-		if err := dense[i].failure(); err != nil {
-			return err
-		}
-		bound[r.slots[r.inputs[i]]] = dense[i].lease.storage
-	}
-
-	var current step
-	for i, recorded := range r.steps {
-		r.bind(&current, recorded, bound)
-		r.execute(s, r.kernels[i], &current)
-		for _, slot := range r.dying[i] {
-			d.drop(bound[slot])
-		}
-	}
-
-	for i, result := range r.results {
-		view := ir.Operand{Layout: result.Layout, DType: result.DType}
-		results[i] = s.temporary(d.own(view, r.storage(result.storage, bound)))
-	}
-	for i, t := range inputs {
-		if dense[i] != t && r.written[r.inputs[i]] {
-			if err := s.Submit(copyCall(t, dense[i])); err != nil {
+	for i, dense := range p.copies {
+		if dense != nil && p.written[p.inputs[i]] {
+			if err := p.copyBack(inputs[i], dense); err != nil {
 				return err
 			}
 		}
@@ -155,43 +60,126 @@ func (r *recording) replay(s *Scope, inputs, results []*Tensor) error {
 	return nil
 }
 
-// bind makes current a copy of recorded that has this run's storages.
-func (r *recording) bind(current, recorded *step, bound []*storage) {
-	for st := range current.assign(recorded).storages {
-		*st = r.storage(*st, bound)
-	}
-}
-
-// storage returns what stands for st in a run, allocating it at first use. If
-// there is no memory it returns a failed storage.
-func (r *recording) storage(st *storage, bound []*storage) *storage {
-	if st.trace == nil {
-		return st
-	}
-	slot := r.slots[st]
-	if bound[slot] == nil {
-		var err error
-		if bound[slot], err = r.device.newStorage(st.size); err != nil {
-			bound[slot] = &storage{size: st.size, refs: 1, err: Blame("Run", err)}
+// bindInputs binds the inputs' slots. The steps were recorded for dense inputs at
+// offset 0, so any other is copied.
+func (p *replay) bindInputs(inputs []*Tensor) {
+	for i, t := range inputs {
+		if t.constant {
+			continue
+		}
+		if t.view.Offset != 0 || !t.view.IsDense() {
+			t = p.scope.Copy(t)
+			p.copies[i] = t
+		}
+		if err := t.failure(); err != nil {
+			p.bound[i] = &storage{size: p.inputs[i].size, refs: 1, err: p.blame(err)}
+		} else {
+			p.bound[i] = t.lease.storage
 		}
 	}
-	return bound[slot]
 }
 
-func (r *recording) execute(s *Scope, k *kernel, current *step) {
-	d := r.device
-	err := s.ctx.Err()
-	if err == nil {
-		err = d.execute(s.ctx, k, current)
+// runStep runs the i'th step, and returns an error if the context has ended.
+func (p *replay) runStep(i int) error {
+	ctx, s := p.scope.ctx, &p.current
+	if err := ctx.Err(); err != nil {
+		return err
 	}
-	if err == nil {
-		return
+	for st := range s.assign(p.steps[i]).storages {
+		*st = p.real(*st)
 	}
+	s.setVariables(p.values)
+	if err := p.device.execute(ctx, p.kernels[i], s); err != nil {
+		ended := ctx.Err()
+		if ended == nil || s.launch.started {
+			p.device.failOutputs(s, p.blame(err))
+		}
+		if ended != nil {
+			return ended
+		}
+	}
+	if slots := p.lastUses[i]; len(slots) > 0 {
+		p.device.mu.Lock()
+		defer p.device.mu.Unlock()
+		for _, slot := range slots {
+			p.device.unref(p.bound[slot])
+			p.bound[slot] = nil
+		}
+	}
+	return nil
+}
+
+// real returns what stands for st in this run, allocating it at first use. If
+// there is no memory it returns a failed storage.
+func (p *replay) real(st *storage) *storage {
+	if st.placeholder == nil {
+		return st
+	}
+	slot := st.placeholder.slot
+	if p.bound[slot] == nil {
+		if slot < p.kept {
+			p.bound[slot] = new(storage)
+		} else {
+			p.bound[slot] = &p.temporaries[slot-p.kept]
+		}
+		*p.bound[slot] = storage{size: st.size, refs: 1}
+		if err := p.device.allocateFor(p.bound[slot]); err != nil {
+			p.bound[slot].err = p.blame(err)
+		}
+	}
+	return p.bound[slot]
+}
+
+// result returns a result as a temporary, or as a failed tensor if a step that it
+// depends on failed.
+func (p *replay) result(r *result) *Tensor {
+	view := ir.Operand{Layout: r.Layout, DType: r.DType}
+	if r.storage == nil {
+		return &Tensor{device: p.device, view: view, constant: true, value: r.value.in(p.values)}
+	}
+	st := p.real(r.storage)
+	t := p.scope.temporary(p.device.own(view, st))
+	if st.err != nil {
+		return Failed(st.err)
+	}
+	return t
+}
+
+// copyBack gives an input what the steps wrote to its dense copy. If one of those
+// writes failed, the input gets the others and then fails too. It returns an
+// error if the context has ended.
+func (p *replay) copyBack(input, dense *Tensor) error {
+	s := p.scope
+	failure := dense.Err()
+	if failure != nil && dense.failure() == nil {
+		_ = dense.clearErrors() // it was not released
+	}
+	writes := s.writes
+	err := s.Submit(copyCall(input, dense))
+	ended := s.ctx.Err()
+	if failure == nil && (ended == nil || s.writes != writes) {
+		failure = err
+	}
+	if failure != nil {
+		s.failDestination(input, p.blame(failure))
+	}
+	if err != nil {
+		return ended
+	}
+	return nil
+}
+
+// blame returns err as an error of the run, and notes it in the scope.
+func (p *replay) blame(err error) error {
 	err = blameOnce("Run", err)
-	s.record(err)
+	p.scope.noteError(err)
+	return err
+}
+
+func (d *Device) failOutputs(s *step, err error) {
 	d.mu.Lock()
 	defer d.mu.Unlock()
-	for _, out := range current.out {
-		out.storage.err = err
+	for i := range s.out {
+		s.out[i].storage.err = err
 	}
 }

@@ -56,6 +56,17 @@ func (s *sample) measure(data []byte) {
 	}
 }
 
+// makeRoomForSample settles the pending samples if there are too many.
+func (d *Device) makeRoomForSample(ctx context.Context) error {
+	d.mu.Lock()
+	full := len(d.pending) >= maxPending
+	d.mu.Unlock()
+	if full {
+		return d.settleAll(ctx)
+	}
+	return nil
+}
+
 // takeSample returns a pending sample of a dense operand's present values. The
 // caller holds d.mu.
 func (d *Device) takeSample(o *operand) *sample {
@@ -66,7 +77,7 @@ func (d *Device) takeSample(o *operand) *sample {
 		}
 	}
 	s := new(wanted)
-	d.moveTo(&s.held, o.storage.block)
+	d.setBlock(&s.held, o.storage.block)
 	d.pending = append(d.pending, s)
 	return s
 }
@@ -119,7 +130,7 @@ func (d *Device) settleAll(ctx context.Context, further ...backend.Region) error
 	for i, s := range samples {
 		if !s.settled() { // another goroutine may have come first
 			s.measure(regions[i].Dst)
-			d.moveTo(&s.held, nil)
+			d.setBlock(&s.held, nil)
 		}
 	}
 	d.pending = slices.DeleteFunc(d.pending, (*sample).settled)

@@ -14,6 +14,7 @@ type Scope struct {
 	trace  *trace // if set, ops are recorded and not run
 
 	intercept Interceptor // nil unless the scope or an ancestor came from Intercept
+	programs  []*Program  // those whose functions are running in the scope
 
 	// Guarded by the device's mutex: releases come from any goroutine, and a
 	// child may belong to another one.
@@ -22,9 +23,10 @@ type Scope struct {
 	refusal  error // why it runs no more ops
 	err      error
 
-	op    string   // the outermost op in progress
-	depth int      // how many ops are in progress
-	temps []*lease // what they have made
+	op          string   // the outermost op in progress
+	depth       int      // how many ops are in progress
+	temporaries []*lease // what they have made
+	writes      int      // launches that may have changed a tensor other than those
 }
 
 // NewScope returns an outermost scope.
@@ -61,7 +63,7 @@ func (s *Scope) Device() *Device { return s.device }
 func (s *Scope) Child() *Scope {
 	s.device.mu.Lock()
 	defer s.device.mu.Unlock()
-	child := &Scope{ctx: s.ctx, device: s.device, parent: s, trace: s.trace, intercept: s.intercept, refusal: s.refusal}
+	child := &Scope{ctx: s.ctx, device: s.device, parent: s, trace: s.trace, intercept: s.intercept, programs: s.programs, refusal: s.refusal}
 	if s.children == nil {
 		s.children = map[*Scope]struct{}{}
 	}
@@ -76,7 +78,8 @@ func (s *Scope) Err() error {
 	return s.err
 }
 
-func (s *Scope) record(err error) {
+// noteError makes err the error of s and its ancestors, unless they have one.
+func (s *Scope) noteError(err error) {
 	s.device.mu.Lock()
 	defer s.device.mu.Unlock()
 	for ; s != nil && s.err == nil; s = s.parent {
@@ -96,32 +99,15 @@ func (s *Scope) Keep(t *Tensor) *Tensor {
 		if !t.owner || t.lease.scope != s {
 			t = t.retain()
 		}
-		t.lease.moveTo(s.parent)
+		t.lease.giveTo(s.parent)
 	}
 	s.device.mu.Unlock()
 	if err != nil {
 		err = Blame("Keep", err, t)
-		s.record(err)
+		s.noteError(err)
 		return Failed(err)
 	}
 	return t
-}
-
-// admit reports why s cannot use t, whatever t now holds. The caller holds the
-// mutex of s's device.
-func (s *Scope) admit(t *Tensor) error {
-	switch {
-	case t.failure() != nil:
-		return t.failure()
-	case s.refusal != nil:
-		return s.refusal
-	case t.device != s.device:
-		return ErrWrongDevice
-	case t.lease != nil && t.lease.storage.trace != nil && t.lease.storage.trace != s.trace:
-		return errTraced
-	default:
-		return t.gone()
-	}
 }
 
 // Close releases all that s and its children own.
@@ -148,8 +134,8 @@ func (s *Scope) close() {
 	}
 }
 
-// moveTo hands l to a scope, or to none. The caller holds the device's mutex.
-func (l *lease) moveTo(to *Scope) {
+// giveTo hands l to a scope, or to none. The caller holds the device's mutex.
+func (l *lease) giveTo(to *Scope) {
 	if from := l.scope; from != nil {
 		last := len(from.leases) - 1
 		from.leases[l.slot] = from.leases[last]

@@ -10,10 +10,10 @@ import (
 )
 
 // A storage is the memory that a tensor and its views have in common. All but
-// size and trace is guarded by the device's mutex.
+// size and placeholder is guarded by the device's mutex.
 type storage struct {
-	size  int    // in bytes
-	trace *trace // if set, the storage only stands for memory of that trace's runs
+	size        int          // in bytes
+	placeholder *placeholder // nil unless the storage belongs to a trace
 
 	block  *block // nil if size is 0, while tracing, and once refs is 0
 	refs   int
@@ -24,11 +24,11 @@ type storage struct {
 // newStorage returns a storage of arbitrary contents, with one reference.
 func (d *Device) newStorage(size int) (*storage, error) {
 	st := &storage{size: size, refs: 1}
-	return st, d.provide(st)
+	return st, d.allocateFor(st)
 }
 
-// provide gives a new storage its block.
-func (d *Device) provide(st *storage) (err error) {
+// allocateFor gives a new storage its block.
+func (d *Device) allocateFor(st *storage) (err error) {
 	if st.size == 0 {
 		return nil
 	}
@@ -38,24 +38,25 @@ func (d *Device) provide(st *storage) (err error) {
 	return err
 }
 
-// share returns a new storage with st's present values, in the same block.
+// share returns a new storage with st's present values. The two are
+// copy-on-write: they have one block until either is written.
 func (d *Device) share(st *storage) *storage {
 	d.mu.Lock()
 	defer d.mu.Unlock()
-	twin := &storage{size: st.size, refs: 1, err: st.failure(), checks: st.checks}
-	d.moveTo(twin, st.block)
-	return twin
+	shared := &storage{size: st.size, refs: 1, err: st.failure(), checks: st.checks}
+	d.setBlock(shared, st.block)
+	return shared
 }
 
 // unref drops a reference to st. The caller holds d.mu.
 func (d *Device) unref(st *storage) {
 	if st.refs--; st.refs == 0 {
-		d.moveTo(st, nil)
+		d.setBlock(st, nil)
 	}
 }
 
-// moveTo makes st hold its values in another block. The caller holds d.mu.
-func (d *Device) moveTo(st *storage, b *block) {
+// setBlock makes st hold its values in another block. The caller holds d.mu.
+func (d *Device) setBlock(st *storage, b *block) {
 	if b != nil {
 		b.storages++
 	}
@@ -67,11 +68,18 @@ func (d *Device) moveTo(st *storage, b *block) {
 }
 
 // drop is unref for callers that do not hold d.mu.
-func (d *Device) drop(storages ...*storage) {
+func (d *Device) drop(st *storage) {
 	d.mu.Lock()
 	defer d.mu.Unlock()
+	d.unref(st)
+}
+
+// dropEach is drop for the storages that are not nil.
+func (d *Device) dropEach(storages []*storage) {
 	for _, st := range storages {
-		d.unref(st)
+		if st != nil {
+			d.drop(st)
+		}
 	}
 }
 
@@ -96,24 +104,30 @@ func (st *storage) failure() error {
 // caller holds the device's mutex.
 func (st *storage) shared() bool { return st.block != nil && st.block.storages > 1 }
 
-// unshare gives dst a block of its own. The values come along unless all are
-// about to be replaced.
-func (d *Device) unshare(ctx context.Context, dst *storage, replaced bool) error {
+// unshare moves dst's values to a block of its own.
+func (d *Device) unshare(ctx context.Context, dst *storage) error {
 	own, err := d.newStorage(dst.size)
 	if err != nil {
 		return err
 	}
 	defer d.drop(own)
-	if !replaced {
-		words := ir.Operand{Layout: layout.Dense(intmath.RoundUp(dst.size, 4) / 4), DType: dtype.U32}
-		if err := d.run(ctx, copyStep(operand{words, own}, operand{words, dst})); err != nil {
-			return err
-		}
+	words := ir.Operand{Layout: layout.Dense(intmath.RoundUp(dst.size, 4) / 4), DType: dtype.U32}
+	if err := d.run(ctx, copyStep(operand{words, own}, operand{words, dst})); err != nil {
+		return err
 	}
+	return d.replace(dst, own)
+}
+
+// replace gives dst the block of src, a temporary, and the checks that its values
+// depend on. Queued work keeps the old block, so nothing has to wait for it.
+func (d *Device) replace(dst, src *storage) error {
 	d.mu.Lock()
 	defer d.mu.Unlock()
-	if dst.refs > 0 {
-		d.moveTo(dst, own.block)
+	if dst.refs == 0 {
+		return ErrReleased
 	}
+	d.setBlock(dst, src.block)
+	d.setBlock(src, nil)
+	dst.err, dst.checks = nil, src.checks
 	return nil
 }

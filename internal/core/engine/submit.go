@@ -17,6 +17,9 @@ type Call struct {
 	Algorithm string
 	In, Out   []*Tensor
 
+	// Scalars holds the constants that the Param nodes of Expr stand for.
+	Scalars []*Tensor
+
 	// Checked, if set, holds integers that must lie within Bounds, or is a flag
 	// that stands for them. It is Checkable and not empty, and need not be an input.
 	Checked *Tensor
@@ -34,13 +37,13 @@ func (s *Scope) Empty(dt dtype.DType, shape ...int) *Tensor {
 		lease   lease
 		storage storage
 	}{}
-	whole.storage.size, whole.storage.trace, whole.storage.refs = view.Len()*dt.Size(), s.trace, 1
+	whole.storage.size, whole.storage.refs = view.Len()*dt.Size(), 1
 	whole.lease.storage = &whole.storage
 	whole.device, whole.view, whole.Tensor.lease, whole.owner = s.device, view, &whole.lease, true
-	if s.trace == nil {
-		if err := s.device.provide(&whole.storage); err != nil {
-			return Failed(err)
-		}
+	if s.trace != nil {
+		whole.storage.placeholder = &placeholder{trace: s.trace, slot: noSlot}
+	} else if err := s.device.allocateFor(&whole.storage); err != nil {
+		return Failed(err)
 	}
 	return s.temporary(&whole.Tensor)
 }
@@ -53,11 +56,6 @@ func denseView(dt dtype.DType, shape []int) (ir.Operand, error) {
 		return ir.Operand{}, err
 	}
 	return ir.Operand{Layout: layout.Dense(shape...), DType: dt}, nil
-}
-
-func (s *Scope) temporary(t *Tensor) *Tensor {
-	s.temps = append(s.temps, t.lease)
-	return t
 }
 
 // Adopt makes a temporary of a tensor that was made outside any scope.
@@ -80,7 +78,7 @@ func (s *Scope) Copy(t *Tensor) *Tensor {
 		return Failed(t.failure())
 	}
 	if src := t.operand(); s.trace == nil && src.storage != nil && src.whole() {
-		return s.temporary(s.device.own(*denseLike(t), s.device.share(src.storage)))
+		return s.temporary(s.device.own(denseLike(t), s.device.share(src.storage)))
 	}
 	dst := s.Empty(t.DType(), t.view.Shape()...)
 	if err := s.Submit(copyCall(dst, t)); err != nil {
@@ -90,11 +88,10 @@ func (s *Scope) Copy(t *Tensor) *Tensor {
 }
 
 func copyCall(dst, src *Tensor) Call {
-	var b ir.Builder
 	if src.constant {
-		return Call{Kind: ir.Map{}, Expr: b.Expr(b.Const(dst.DType(), src.value)), Out: []*Tensor{dst}}
+		return Call{Kind: ir.Map{}, Expr: ir.Expr{{Func: ir.Param, DType: dst.DType()}}, Scalars: []*Tensor{src}, Out: []*Tensor{dst}}
 	}
-	return Call{Kind: ir.Map{}, Expr: b.Expr(b.Input(0, src.DType())), In: []*Tensor{src}, Out: []*Tensor{dst}}
+	return Call{Kind: ir.Map{}, Expr: ir.Expr{{Func: ir.Input, DType: src.DType()}}, In: []*Tensor{src}, Out: []*Tensor{dst}}
 }
 
 // Submit runs a call, or records it if s is tracing. It is the one way to a
@@ -111,7 +108,31 @@ func (s *Scope) Submit(c Call) error {
 	if s.intercept != nil {
 		st.algorithm = s.intercept(c)
 	}
-	for i, t := range c.In {
+	if err := s.snapshotInputs(st, c.In); err != nil {
+		return err
+	}
+	if len(c.Scalars) > 0 {
+		st.setScalars(s.trace, c.Scalars)
+	}
+	if c.Checked != nil {
+		st.requires = &requirement{c.Bounds, s.op, callSite()}
+	}
+	if s.trace != nil {
+		recorded := new(step).assign(st)
+		recorded.expr = slices.Clone(st.expr)
+		return s.trace.record(s.ctx, recorded)
+	}
+	err := s.device.run(s.ctx, st)
+	if st.launch.started && slices.ContainsFunc(c.Out, func(t *Tensor) bool { return t.lease.temporary == 0 }) {
+		s.writes++
+	}
+	return err
+}
+
+// snapshotInputs gives memory of their own to the inputs of a step that have none,
+// or that overlap an output.
+func (s *Scope) snapshotInputs(st *step, inputs []*Tensor) error {
+	for i, t := range inputs {
 		if !t.constant && !st.overlaps(i) {
 			continue
 		}
@@ -121,13 +142,7 @@ func (s *Scope) Submit(c Call) error {
 		}
 		st.in[i] = snapshot.operand()
 	}
-	if c.Checked != nil {
-		st.requires = &requirement{c.Bounds, s.op, callSite()}
-	}
-	if s.trace != nil {
-		return s.trace.record(s.ctx, new(step).assign(st))
-	}
-	return s.device.run(s.ctx, st)
+	return nil
 }
 
 // bind makes s the step for a call.

@@ -1,7 +1,6 @@
 package engine
 
 import (
-	"cmp"
 	"fmt"
 
 	"github.com/weftgpu/weft/dtype"
@@ -20,15 +19,18 @@ type Tensor struct {
 
 	constant bool
 	value    float64
+	variable *variable // set if the constant differs between the runs of a trace
 
 	err    error
 	viewed *Tensor // what a failed view was to be a view of
 }
 
-// A lease is one owner's reference to a storage. All but storage is guarded by
-// the device's mutex.
+// A lease is one owner's reference to a storage.
 type lease struct {
-	storage  *storage
+	storage   *storage
+	temporary int // its place in Scope.temporaries, counted from 1, or 0
+
+	// Guarded by the device's mutex.
 	released bool
 	scope    *Scope // which will release it, if any
 	slot     int    // its place in scope.leases
@@ -36,12 +38,6 @@ type lease struct {
 
 // Failed returns a tensor that stands for an error.
 func Failed(err error) *Tensor { return &Tensor{err: err} }
-
-// Constant returns a rank-0 F32 tensor that keeps v exactly, and needs no
-// memory unless it is used as an operand.
-func (d *Device) Constant(v float64) *Tensor {
-	return &Tensor{device: d, view: ir.Operand{DType: dtype.F32}, constant: true, value: v}
-}
 
 // Iota returns an input for an expression whose elements are their own
 // positions under l. The dtype is I32 or U32.
@@ -54,31 +50,29 @@ func (d *Device) own(view ir.Operand, st *storage) *Tensor {
 	return &Tensor{device: d, view: view, lease: &lease{storage: st}, owner: true}
 }
 
-var none Tensor
+var zeroTensor Tensor
 
-func (t *Tensor) orNone() *Tensor {
+// orZero makes the accessors safe on a nil tensor.
+func (t *Tensor) orZero() *Tensor {
 	if t == nil {
-		return &none
+		return &zeroTensor
 	}
 	return t
 }
 
 // Device returns t's device, or nil if t failed before it had one.
-func (t *Tensor) Device() *Device { return t.orNone().device }
+func (t *Tensor) Device() *Device { return t.orZero().device }
 
 // Layout returns t's layout, which must not be changed.
-func (t *Tensor) Layout() *layout.Layout { return &t.orNone().view.Layout }
+func (t *Tensor) Layout() *layout.Layout { return &t.orZero().view.Layout }
 
 // DType returns t's element type.
-func (t *Tensor) DType() dtype.DType { return t.orNone().view.DType }
-
-// Constant returns the value of a tensor made by [Device.Constant].
-func (t *Tensor) Constant() (v float64, ok bool) { return t.orNone().value, t.orNone().constant }
+func (t *Tensor) DType() dtype.DType { return t.orZero().view.DType }
 
 // Traced reports whether t stands for values that only a run of a program has.
 func (t *Tensor) Traced() bool {
-	l := t.orNone().lease
-	return l != nil && l.storage.trace != nil
+	t = t.orZero()
+	return t.lease != nil && t.lease.storage.placeholder != nil || t.variable.isOpen()
 }
 
 // Signature returns t's dtype and shape, as in "f32[2 3]".
@@ -87,7 +81,7 @@ func (t *Tensor) Signature() string { return fmt.Sprintf("%v%v", t.DType(), t.La
 // As returns a view of t's storage under another layout.
 func (t *Tensor) As(l layout.Layout) *Tensor {
 	if t.failure() != nil {
-		return &Tensor{err: t.failure(), viewed: t.orNone().viewed}
+		return &Tensor{err: t.failure(), viewed: t.orZero().viewed}
 	}
 	v := *t
 	v.view.Layout, v.owner = l, false
@@ -153,7 +147,7 @@ func (t *Tensor) Release() {
 func (d *Device) release(l *lease) {
 	if !l.released {
 		l.released = true
-		l.moveTo(nil)
+		l.giveTo(nil)
 		d.unref(l.storage)
 	}
 }
@@ -162,21 +156,6 @@ func (d *Device) release(l *lease) {
 func (t *Tensor) retain() *Tensor {
 	t.lease.storage.refs++
 	return t.device.own(t.view, t.lease.storage)
-}
-
-// fail records that a write to t did not happen, and returns err. If t is a
-// failed view, the stale numbers are in the tensor that it was taken from.
-func (t *Tensor) fail(err error) error {
-	t = cmp.Or(t.orNone().viewed, t)
-	if t.failure() != nil || t.lease == nil {
-		return err
-	}
-	t.device.mu.Lock()
-	defer t.device.mu.Unlock()
-	if !t.lease.released {
-		t.lease.storage.err = err
-	}
-	return err
 }
 
 // writable reports why t cannot be a destination, whatever it now holds.
@@ -196,6 +175,11 @@ func (t *Tensor) operand() operand {
 		return operand{Operand: t.view}
 	}
 	return operand{t.view, t.lease.storage}
+}
+
+// denseLike returns the row-major view of a new tensor of t's dtype and shape.
+func denseLike(t *Tensor) ir.Operand {
+	return ir.Operand{Layout: layout.Dense(t.view.Shape()...), DType: t.DType()}
 }
 
 // Aliases reports whether t and other are views of one storage.

@@ -2,33 +2,73 @@ package engine
 
 import (
 	"context"
-	"slices"
 	"sync/atomic"
+
+	"github.com/weftgpu/weft/internal/core/backend"
 )
 
-// A trace is the record of one call of a function on placeholders.
+// A trace is the record of one call of a function on placeholders. Until it is
+// finished, its slices and maps are guarded by the device's mutex.
 type trace struct {
-	device   *Device
-	steps    []*step
-	inputs   []*storage            // a placeholder for each input; nil for a constant
+	device    *Device
+	steps     []*step
+	inputs    []*storage // a placeholder for each input; nil for a constant
+	variables []*variable
+	guards    []guard
+	finished  bool
+
 	captured map[*storage]struct{} // real storages that steps use, each with a reference
-	refused  atomic.Bool           // the function tried to reach a placeholder's values
+	outside  map[*lease]struct{}   // of the real tensors that ops were given
+
+	planner  backend.Planner    // if set, it says which ops the backend will decline
+	accepted map[opKey]struct{} // ops that the backend is known not to decline
+	refused  atomic.Bool        // the function tried to reach a placeholder's values
+}
+
+// A placeholder marks a storage that has no memory, and stands for some in each
+// run of a trace.
+type placeholder struct {
+	trace *trace
+	input bool
+
+	// slot is where a run keeps the real storage. An input's is its position.
+	slot int
+}
+
+// noSlot is the slot of a placeholder until memory is planned.
+const noSlot = -1
+
+func newTrace(d *Device) *trace {
+	return &trace{device: d, captured: map[*storage]struct{}{}, outside: map[*lease]struct{}{}, accepted: map[opKey]struct{}{}}
+}
+
+// standIns returns the tensors that the traced function is given for inputs.
+func (t *trace) standIns(inputs []*Tensor) []*Tensor {
+	t.inputs = make([]*storage, len(inputs))
+	standIns := make([]*Tensor, len(inputs))
+	for i, input := range inputs {
+		if input.constant {
+			standIns[i] = input.As(input.view.Layout)
+			standIns[i].variable = t.addVariable(&variable{input: i})
+			continue
+		}
+		t.inputs[i] = &storage{size: input.view.Len() * input.DType().Size(), placeholder: &placeholder{t, true, i}, refs: 1}
+		standIns[i] = t.device.own(denseLike(input), t.inputs[i])
+	}
+	return standIns
 }
 
 // record appends a step. The caller has entered the device.
 func (t *trace) record(ctx context.Context, s *step) error {
-	d := t.device
-	if s.expr == nil { // never fused, and its op may have to hear ErrDecompose now
-		k, err := d.kernel(ctx, s)
-		if err != nil {
+	if s.kind.Traits().Decomposes {
+		if err := t.checkAccepted(ctx, s); err != nil {
 			return err
 		}
-		d.releaseKernel(k)
 	}
-	d.mu.Lock()
-	defer d.mu.Unlock()
+	t.device.mu.Lock()
+	defer t.device.mu.Unlock()
 	for st := range s.storages {
-		if _, known := t.captured[*st]; known || (*st).trace != nil {
+		if _, known := t.captured[*st]; known || (*st).placeholder != nil {
 			continue
 		}
 		if (*st).refs == 0 {
@@ -41,20 +81,46 @@ func (t *trace) record(ctx context.Context, s *step) error {
 	return nil
 }
 
-// external reports whether st outlives a run without being one of its results.
-func (t *trace) external(st *storage) bool {
-	return st.trace == nil || slices.Contains(t.inputs, st)
+// checkAccepted returns ErrDecompose if the backend declines a step, which its op
+// must hear now, to record the decomposition instead.
+func (t *trace) checkAccepted(ctx context.Context, s *step) error {
+	d, key := t.device, s.key()
+	d.mu.Lock()
+	_, known := t.accepted[key]
+	d.mu.Unlock()
+	if known {
+		return nil
+	}
+	if t.planner == nil {
+		if err := d.probe(ctx, s); err != nil {
+			return err
+		}
+	} else if t.planner.Declines(d.tunedOp(s)) {
+		return backend.ErrDecompose
+	}
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	t.accepted[key] = struct{}{}
+	return nil
+}
+
+// finish ends the changes to t's variables and guards.
+func (t *trace) finish() {
+	t.device.mu.Lock()
+	defer t.device.mu.Unlock()
+	t.finished = true
 }
 
 // failDestinations fails the inputs and captured tensors that t writes, after a
-// run that did not get to.
-func (t *trace) failDestinations(inputs []*Tensor, err error) {
-	for _, s := range t.steps {
-		for _, out := range s.out {
-			if i := slices.Index(t.inputs, out.storage); i >= 0 {
-				_ = inputs[i].fail(err)
-			} else if out.storage.trace == nil {
-				_ = t.device.own(out.Operand, out.storage).fail(err)
+// run that could not write them.
+func (t *trace) failDestinations(s *Scope, inputs []*Tensor, err error) {
+	for _, step := range t.steps {
+		for _, out := range step.out {
+			switch p := out.storage.placeholder; {
+			case p == nil:
+				s.failDestination(t.device.own(out.Operand, out.storage), err)
+			case p.input:
+				s.failDestination(inputs[p.slot], err)
 			}
 		}
 	}
@@ -67,28 +133,6 @@ func (t *trace) discard() {
 	}
 }
 
-// sources yields the place of each storage that s depends on.
-func (s *step) sources(yield func(**storage) bool) {
-	for i := range s.in {
-		if s.in[i].storage != nil && !yield(&s.in[i].storage) {
-			return
-		}
-	}
-	if s.requires != nil {
-		yield(&s.checked.storage)
-	}
-}
-
-// storages yields the place of each storage that s depends on or writes.
-func (s *step) storages(yield func(**storage) bool) {
-	for st := range s.sources {
-		if !yield(st) {
-			return
-		}
-	}
-	for i := range s.out {
-		if !yield(&s.out[i].storage) {
-			return
-		}
-	}
-}
+// external reports whether a storage of a trace outlives a run without being one
+// of its results: it is an input, or is captured.
+func (st *storage) external() bool { return st.placeholder == nil || st.placeholder.input }

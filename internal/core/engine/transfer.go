@@ -89,13 +89,14 @@ func (d *Device) write(b *block, offset int, data []byte) error {
 
 // Write replaces t's elements, in row-major order, with data of dtype dt.
 func Write(t *Tensor, dt dtype.DType, data []byte) error {
+	s := NewScope(context.Background(), t.Device())
 	if err := t.failure(); err != nil {
-		return t.fail(err)
+		s.failDestination(t, err)
+		return err
 	}
 	if err := t.refuseTraced(); err != nil {
 		return Blame("Write", err, t)
 	}
-	s := NewScope(context.Background(), t.device)
 	return s.Begin("Write").Write(func() error {
 		if err := t.matches(dt, len(data)/dt.Size()); err != nil {
 			return err
@@ -106,19 +107,6 @@ func Write(t *Tensor, dt dtype.DType, data []byte) error {
 		}
 		return s.Submit(copyCall(t, src))
 	}, t)
-}
-
-// replace gives dst the values of src, by sharing its block. Queued work keeps
-// the old block, so an upload never has to wait for it.
-func (d *Device) replace(dst, src *storage) error {
-	d.mu.Lock()
-	defer d.mu.Unlock()
-	if dst.refs == 0 {
-		return ErrReleased
-	}
-	d.moveTo(dst, src.block)
-	dst.err, dst.checks = nil, nil
-	return nil
 }
 
 // matches checks that n host elements of dtype dt stand for t's.
@@ -135,10 +123,10 @@ func (t *Tensor) matches(dt dtype.DType, n int) error {
 // refuseTraced fails the trace that t belongs to, if any: a function that
 // looks at its values cannot be compiled.
 func (t *Tensor) refuseTraced() error {
-	if t.lease == nil || t.lease.storage.trace == nil {
+	if t.lease == nil || t.lease.storage.placeholder == nil {
 		return nil
 	}
-	t.lease.storage.trace.refused.Store(true)
+	t.lease.storage.placeholder.trace.refused.Store(true)
 	return errTraced
 }
 

@@ -1,0 +1,123 @@
+package engine
+
+import (
+	"context"
+	"slices"
+	"sync"
+	"sync/atomic"
+)
+
+// A recording is an optimised trace with its kernels, ready to replay.
+type recording struct {
+	*trace
+	signature string
+	results   []result
+	kernels   []*kernel // one for each step, each with a reference
+
+	slots    int               // how many placeholders there are
+	kept     int               // the slots below this are of inputs and results
+	lastUses [][]int           // for each step, the slots that no later step uses
+	written  map[*storage]bool // the inputs and captured storages that steps write
+
+	users   atomic.Int32
+	replays sync.Pool // of idle *replay, so that a run allocates next to nothing
+}
+
+// A result is a dense view of a placeholder or, if it has no storage, a constant.
+type result struct {
+	operand
+	value hostValue
+}
+
+// newRecording takes over a finished trace, which was made for these inputs.
+func newRecording(ctx context.Context, t *trace, inputs, results []*Tensor) (*recording, error) {
+	r := &recording{trace: t, signature: string(appendSignature(nil, inputs)), results: make([]result, len(results))}
+	r.users.Store(1)
+	for i, tensor := range results {
+		if r.results[i].operand = tensor.operand(); tensor.constant {
+			r.results[i].value = t.hostValue(tensor)
+		}
+	}
+	t.steps = optimize(t.steps, r.results)
+	r.planMemory()
+	var err error
+	if r.kernels, err = t.device.prepareAll(ctx, t.steps); err != nil {
+		t.discard()
+		return nil, err
+	}
+	return r, nil
+}
+
+// planMemory numbers the placeholders, and finds the last use of each temporary,
+// after which its block goes back to the pool for the next step to take.
+func (r *recording) planMemory() {
+	r.slots = len(r.inputs)
+	number := func(st *storage) (isNew bool) {
+		if st == nil || st.placeholder == nil || st.placeholder.slot != noSlot {
+			return false
+		}
+		st.placeholder.slot = r.slots
+		r.slots++
+		return true
+	}
+	for i := range r.results {
+		number(r.results[i].storage)
+	}
+	r.kept = r.slots
+	r.lastUses, r.written = make([][]int, len(r.steps)), map[*storage]bool{}
+	for i, s := range slices.Backward(r.steps) {
+		for st := range s.storages {
+			if number(*st) {
+				r.lastUses[i] = append(r.lastUses[i], (*st).placeholder.slot)
+			}
+		}
+		for _, out := range s.out {
+			if out.storage.external() {
+				r.written[out.storage] = true
+			}
+		}
+	}
+}
+
+// duplicates reports whether another recording is known to serve the same runs,
+// as when two goroutines have traced at once.
+func (r *recording) duplicates(other *recording) bool {
+	return r.device == other.device && r.signature == other.signature && len(r.guards)+len(other.guards) == 0
+}
+
+// release drops one user, and with the last all that r holds.
+func (r *recording) release() {
+	if r.users.Add(-1) > 0 {
+		return
+	}
+	r.discard()
+	if r.device.enter(context.Background()) != nil {
+		return
+	}
+	defer r.device.leave()
+	r.device.releaseKernels(r.kernels...)
+}
+
+// allowsAliasing reports whether r's order of steps is right for these inputs. It
+// took its inputs and captured tensors to be apart, which matters once it writes one.
+func (r *recording) allowsAliasing(inputs []*Tensor) bool {
+	if len(r.written) == 0 {
+		return true
+	}
+	writes := map[*storage]bool{} // of the inputs so far
+	for i, t := range inputs {
+		if t.lease == nil {
+			continue
+		}
+		st, written := t.lease.storage, r.written[r.inputs[i]]
+		writtenElsewhere, aliased := writes[st]
+		if _, captured := r.captured[st]; captured {
+			writtenElsewhere, aliased = r.written[st], true
+		}
+		if aliased && (written || writtenElsewhere) || written && t.writable() != nil {
+			return false
+		}
+		writes[st] = written
+	}
+	return true
+}
