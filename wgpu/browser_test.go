@@ -8,6 +8,7 @@ import (
 	"testing"
 
 	"github.com/weftgpu/weft/dtype"
+	"github.com/weftgpu/weft/internal/core/backend"
 	"github.com/weftgpu/weft/ops"
 	"github.com/weftgpu/weft/tensor"
 	"github.com/weftgpu/weft/wgpu"
@@ -65,6 +66,31 @@ func TestFailedSmallAllocationLosesTheDevice(t *testing.T) {
 		check(t, err)
 		return restore
 	})
+}
+
+// BenchmarkSmallRead shows what the polling is for.
+func TestOnlyFirefoxIsPolledAndOnlyWhileBusy(t *testing.T) {
+	r := newRig(t, needDriver(t, "browser"), backend.Downgrade{})
+	y, k := r.upload(0, 0, 0, 0), r.kernel(churn())
+	watch := await(t, function("", `
+		const { submit } = GPUQueue.prototype;
+		const watch = { polls: 0, stop: () => { GPUQueue.prototype.submit = submit; } };
+		GPUQueue.prototype.submit = function (commands) {
+			if (commands.length === 0) watch.polls++;
+			submit.call(this, commands);
+		};
+		return watch;`).Invoke())
+	defer watch.Call("stop")
+	pause := func() { await(t, function("", "await new Promise((resume) => setTimeout(resume, 50));").Invoke()) }
+
+	r.run(k, y)
+	r.expect(y, 1)
+	pause()
+	polls := watch.Get("polls").Int()
+	firefox := strings.Contains(js.Global().Get("navigator").Get("userAgent").String(), "Firefox/")
+	if pause(); firefox != (polls > 0) || watch.Get("polls").Int() != polls {
+		t.Errorf("%d polls for a read, and %d once the device was idle", polls, watch.Get("polls").Int()-polls)
+	}
 }
 
 func TestInWorker(t *testing.T) {

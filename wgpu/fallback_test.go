@@ -19,10 +19,10 @@ import (
 	"github.com/weftgpu/weft/wgpu/internal/knownanswer"
 )
 
-// spoilBarriers makes a real compiler reject every shader that has a barrier. A
-// browser objects to one that only some threads reach; wgpu-native does not.
-func spoilBarriers(source string, browser bool) string {
-	if !browser {
+// spoilBarriers makes a real compiler reject every shader that has a barrier. Chromium
+// objects to one that only some threads reach; naga does not.
+func spoilBarriers(source string, chromium bool) string {
+	if !chromium {
 		return strings.ReplaceAll(source, "workgroupBarrier()", "missingBarrier()")
 	}
 	if !strings.Contains(source, "workgroupBarrier()") {
@@ -87,19 +87,20 @@ func agreeWithCPU(t *testing.T, dev *tensor.Device, compute computation) {
 	}
 }
 
-func wantMention(t *testing.T, dev *tensor.Device, parts ...string) {
+// wantNotice fails unless one of a device's notices has all the parts.
+func wantNotice(t *testing.T, dev *tensor.Device, parts ...string) {
 	t.Helper()
-	hasAll := func(notice string) bool {
+	if !slices.ContainsFunc(dev.Notices(), func(notice string) bool {
 		return !slices.ContainsFunc(parts, func(part string) bool { return !strings.Contains(notice, part) })
-	}
-	if !slices.ContainsFunc(dev.Notices(), hasAll) {
-		t.Errorf("no notice mentions %q: %q", parts, dev.Notices())
+	}) {
+		t.Errorf("%v has the notices %q, want one with %q", dev, dev.Notices(), parts)
 	}
 }
 
 func TestRejectedProductFallsBack(t *testing.T) {
 	eachRig(t, func(t *testing.T, r *rig) {
-		r.spy.rewrite = func(source string) string { return spoilBarriers(source, r.Caps().Browser) }
+		chromium := strings.Contains(r.Info().Version, "Chrome/")
+		r.spy.rewrite = func(source string) string { return spoilBarriers(source, chromium) }
 		dev := r.Public()
 		check(t, dev.StartProfile(t.Context()))
 		agreeWithCPU(t, dev, tiledProduct(33))
@@ -108,7 +109,7 @@ func TestRejectedProductFallsBack(t *testing.T) {
 		profile, err := dev.StopProfile(t.Context())
 		check(t, err)
 
-		wantMention(t, dev, "gemm kernel", "rejected", map[bool]string{false: "missingBarrier", true: "uniform"}[r.Caps().Browser])
+		wantNotice(t, dev, "gemm kernel", "rejected", map[bool]string{false: "missingBarrier", true: "uniform"}[chromium])
 		if table := profile.String(); !strings.Contains(table, "gemm") || strings.Contains(table, "tiled") {
 			t.Errorf("the profile is\n%s", table)
 		}
@@ -132,7 +133,7 @@ func TestEveryKindSurvivesRejectedBarriers(t *testing.T) {
 		"scan":    func(s *ops.Scope) *tensor.Tensor { return s.CumSum(wave(s, 4, 512), -1) },
 	} {
 		agreeWithCPU(t, dev, compute)
-		wantMention(t, dev, " "+kind+" ", "rejected")
+		wantNotice(t, dev, " "+kind+" ", "rejected")
 	}
 }
 
@@ -148,7 +149,7 @@ func TestRejectedFeatureIsLeftOut(t *testing.T) {
 			x := s.Cast(wave(s, 64), dtype.F16)
 			return s.Add(x, x)
 		})
-		wantMention(t, dev, "map kernel without optional features")
+		wantNotice(t, dev, "map kernel without optional features")
 	})
 }
 
@@ -167,7 +168,7 @@ func TestMiscompiledFamilyIsSetAside(t *testing.T) {
 	r.spy.rewrite = miscompileBarriers
 	dev := r.Public()
 	agreeWithCPU(t, dev, tiledProduct(32))
-	wantMention(t, dev, "the tiled gemm kernel failed its self-test: element 0")
+	wantNotice(t, dev, "the tiled gemm kernel failed its self-test: element 0")
 
 	if slices.ContainsFunc(r.Algorithms(&knownanswer.Problems(ir.Gemm{})[0].Op), func(a backend.Algorithm) bool { return a.Name == ir.Tiled }) {
 		t.Error("the tiled kernel is still on offer")
@@ -191,7 +192,7 @@ func TestCancelledSelfTestIsRunAgain(t *testing.T) {
 
 	dev := r.Public()
 	agreeWithCPU(t, dev, tiledProduct(32))
-	wantMention(t, dev, "tiled gemm kernel failed its self-test")
+	wantNotice(t, dev, "tiled gemm kernel failed its self-test")
 }
 
 // A false alarm would slow every user down, and a family that no problem suits

@@ -10,17 +10,18 @@ import (
 )
 
 func TestDroppedBatchFailsTheRead(t *testing.T) {
-	whole := func(b *driver.Batch) { b.Dispatches, b.Readback = nil, nil }
+	all := func(b *driver.Batch) { b.Dispatches = nil }
 	drops := []struct {
 		name   string
-		ofRead bool // else of an earlier batch
-		drop   func(b *driver.Batch)
+		ofRead bool                  // else of an earlier batch
+		drop   func(b *driver.Batch) // of dispatches
+		copies bool                  // whether the read's copies are dropped
 	}{
-		{"an earlier batch", false, whole},
-		{"the end of an earlier batch", false, func(b *driver.Batch) { b.Dispatches = b.Dispatches[:1] }},
-		{"the read's batch", true, whole},
-		{"the read's dispatches", true, func(b *driver.Batch) { b.Dispatches = nil }},
-		{"the read's copies", true, func(b *driver.Batch) { b.Readback = nil }},
+		{name: "an earlier batch", drop: all},
+		{name: "the end of an earlier batch", drop: func(b *driver.Batch) { b.Dispatches = b.Dispatches[:1] }},
+		{name: "the read's batch", ofRead: true, drop: all, copies: true},
+		{name: "the read's dispatches", ofRead: true, drop: all},
+		{name: "the read's copies", ofRead: true, copies: true},
 	}
 	eachDriver(t, func(t *testing.T, opts wgpu.Options) {
 		for _, c := range drops {
@@ -29,7 +30,7 @@ func TestDroppedBatchFailsTheRead(t *testing.T) {
 			r.run(k, x, y)
 			r.expect(y, 1, 2, 3, 4) // which leaves a staging buffer full of plausible numbers
 
-			r.spy.tamper = c.drop
+			r.spy.tamper, r.spy.stale = c.drop, c.copies
 			r.run(k, x, y)
 			r.run(k, x, y)
 			if !c.ofRead {

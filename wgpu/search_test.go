@@ -6,7 +6,6 @@ import (
 	"os"
 	"path/filepath"
 	"runtime"
-	"slices"
 	"strings"
 	"testing"
 
@@ -17,16 +16,6 @@ import (
 	"github.com/weftgpu/weft/tensor"
 	"github.com/weftgpu/weft/wgpu"
 )
-
-// wantNotice fails unless one of a device's notices has all the parts.
-func wantNotice(t *testing.T, dev *tensor.Device, parts ...string) {
-	t.Helper()
-	if !slices.ContainsFunc(dev.Notices(), func(notice string) bool {
-		return !slices.ContainsFunc(parts, func(part string) bool { return !strings.Contains(notice, part) })
-	}) {
-		t.Errorf("%v has the notices %q, want one with %q", dev, dev.Notices(), parts)
-	}
-}
 
 func openDefault(t *testing.T) *tensor.Device {
 	t.Helper()

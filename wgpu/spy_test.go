@@ -32,7 +32,9 @@ type spy struct {
 	fault   func(call string) error    // asked before each call that can fail
 	rewrite func(source string) string // may block, as a slow compiler does
 	tamper  func(b *driver.Batch)      // sees each batch on its way
-	stalled bool                       // no fence is ever done
+	stale   bool                       // a read finds what the one before left in the staging buffer
+	taken   [][]byte
+	stalled bool // no fence is ever done
 }
 
 func newSpy(gpu driver.Device) *spy {
@@ -149,7 +151,16 @@ func (s *spy) Take(staging driver.Object, parts ...[]byte) error {
 	if err := s.begin("Take"); err != nil {
 		return err
 	}
-	return s.Device.Take(s.unwrap(staging), parts...)
+	if err := s.Device.Take(s.unwrap(staging), parts...); err != nil {
+		return err
+	}
+	if s.stale {
+		for i, part := range parts {
+			copy(part, s.taken[i])
+		}
+	}
+	s.taken = parts
+	return nil
 }
 
 func (s *spy) Submit(batch *driver.Batch) (driver.Fence, error) {

@@ -12,6 +12,12 @@ const MAP_READ = 1;
 const RESOLVE_USAGE = 0x204;
 const MAX_TIMESTAMPS = 512;
 
+/** Firefox notices finished work only on a 100 ms timer, or when something is submitted. */
+const NEEDS_POLLING = navigator.userAgent.includes("Firefox/");
+
+/** A pause between polls lasts 1/OVERSLEEP of the wait so far, which bounds both the time lost and the polls. */
+const OVERSLEEP = 16;
+
 /** @type {GPUErrorFilter[]} */
 const FILTERS = ["validation", "out-of-memory", "internal"];
 
@@ -44,6 +50,17 @@ const LIMITS = [
 /** @param {unknown} error */
 const explain = (error) => String(/** @type {{message?: string}} */ (error)?.message ?? error) || "no reason given";
 
+/**
+ * Adds the compiler's errors to a message that lacks them, as Firefox's do.
+ * @param {string} message
+ * @param {GPUShaderModule} module
+ */
+async function withDiagnostics(message, module) {
+  const { messages } = await module.getCompilationInfo();
+  const missing = messages.filter((m) => m.type === "error" && !message.includes(m.message));
+  return message + missing.map((m) => `\n:${m.lineNum}:${m.linePos} error: ${m.message.trim()}`).join("");
+}
+
 /** An open device, and the objects that Go knows by number. */
 class Connection {
   /** @type {any[]} */
@@ -60,6 +77,8 @@ class Connection {
   report = () => {};
   /** @type {{queries: GPUQuerySet, resolved: GPUBuffer} | undefined} */
   clock;
+  /** @type {ReturnType<typeof setTimeout> | undefined} */
+  nextPoll;
 
   /** @param {GPUDevice} device */
   constructor(device) {
@@ -201,6 +220,23 @@ class Connection {
       (error) => this.fail(explain(error)),
     );
     this.pushScopes();
+    if (NEEDS_POLLING) this.pollUntil(this.reported);
+  }
+
+  /**
+   * Submits nothing, again and again, until the last batch has finished.
+   * @param {Promise<unknown>} finished
+   */
+  pollUntil(finished) {
+    const start = performance.now();
+    const poll = () => {
+      if (this.failure) return;
+      this.device.queue.submit([]);
+      this.nextPoll = setTimeout(poll, (performance.now() - start) / OVERSLEEP);
+    };
+    clearTimeout(this.nextPoll);
+    this.nextPoll = setTimeout(poll);
+    finished.then(() => finished === this.reported && clearTimeout(this.nextPoll));
   }
 
   /**
@@ -288,7 +324,7 @@ class Connection {
     const pipeline = device.createComputePipelineAsync({ layout, compute: { module, entryPoint } });
     const [early, late] = await Promise.all([this.popScopes(), pipeline.then(() => undefined, explain)]);
     if (this.failure) return { cause: "lost", message: this.failure };
-    if (early || late) return { cause: "rejected", message: explain(early ?? late) };
+    if (early || late) return { cause: "rejected", message: await withDiagnostics(explain(early ?? late), module) };
     const compiled = await pipeline;
     const vacant = this.pipelines.indexOf(undefined);
     const id = vacant < 0 ? this.pipelines.length : vacant;
@@ -306,6 +342,7 @@ class Connection {
 
   close() {
     this.report = () => {};
+    clearTimeout(this.nextPoll);
     this.device.destroy();
   }
 }
