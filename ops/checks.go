@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/weftgpu/weft/dtype"
+	"github.com/weftgpu/weft/internal/core/element"
 	"github.com/weftgpu/weft/internal/core/engine"
 	"github.com/weftgpu/weft/internal/core/ir"
 	"github.com/weftgpu/weft/internal/core/layout"
@@ -33,6 +34,14 @@ func checkDType(class ir.Class, dt dtype.DType) error {
 		ir.Numbers: "a float or integer dtype", ir.Bits: "an integer dtype or bool", ir.Any: "a dtype",
 	}
 	return dtypeError("needs %s, not %v", wanted[class], dt)
+}
+
+// checkHolds checks that dt can store v: rounded if it is a float, else exactly.
+func checkHolds(dt dtype.DType, v float64) error {
+	if !element.Holds(dt, v) {
+		return dtypeError("%v cannot hold the value %v", dt, v)
+	}
+	return nil
 }
 
 // checkMixable checks that two factors have their products summed in one type.

@@ -203,13 +203,13 @@ func TestPrintingInsideAProgramShowsShapes(t *testing.T) {
 	s := scope(t, testenv.CPU(t))
 	weight, printed := vector(s, 2), ""
 	p := compile(t, func(s *ops.Scope, in ...*tensor.Tensor) *tensor.Tensor {
-		y := s.Mul(in[0], weight)
-		printed += fmt.Sprintf("%v %.2f %s %v", in[0], y.Unsqueeze(0), s.Less(y, y), weight)
+		y := s.Mul(s.Mul(in[0], weight), in[1])
+		printed += fmt.Sprintf("%v %.2f %s %v %v", in[0], y.Unsqueeze(0), s.Less(y, y), s.Neg(in[1]), weight)
 		return y
 	})
-	expect(t, p.Run(s, vector(s, 1, 2))[0], 2, 4)
-	expect(t, p.Run(s, vector(s, 3, 4))[0], 6, 8)
-	if want := "<f32[2] being compiled> <f32[1 2] being compiled> <bool[2] being compiled> [2.]"; printed != want {
+	expect(t, p.Run(s, vector(s, 1, 2), s.Scalar(1))[0], 2, 4)
+	expect(t, p.Run(s, vector(s, 3, 4), s.Scalar(2))[0], 12, 16)
+	if want := "<f32[2] being compiled> <f32[1 2] being compiled> <bool[2] being compiled> <f32[] being compiled> [2.]"; printed != want {
 		t.Errorf("printed %q, want %q", printed, want)
 	}
 }

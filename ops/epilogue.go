@@ -45,7 +45,7 @@ func (e *epilogue) call(kind ir.Kind, dst, a, b *tensor.Tensor, kernelView func(
 	if wide := ir.Wide(a.DType()); a.Len() == 0 || b.Len() == 0 || e.alpha != nil && *e.alpha == 0 {
 		kind, sum = ir.Map{}, f.constant(wide, 0)
 	} else {
-		factors, f.first = cores(a, b), 2
+		factors, f.inputOffset = cores(a, b), 2
 		sum = term{&f, f.builder.Add(ir.Node{Func: ir.Acc, DType: wide})}
 	}
 	result := e.apply(sum, dst)

@@ -5,7 +5,6 @@ import (
 	"slices"
 
 	"github.com/weftgpu/weft/dtype"
-	"github.com/weftgpu/weft/internal/core/element"
 	"github.com/weftgpu/weft/internal/core/engine"
 	"github.com/weftgpu/weft/internal/core/ir"
 	"github.com/weftgpu/weft/internal/core/layout"
@@ -13,14 +12,18 @@ import (
 )
 
 // A formula is an element-wise expression over tensors that broadcast
-// together, which becomes one kernel. Its first error sticks.
+// together, which becomes one kernel. It keeps its first error, so an op builds
+// it with no checks in between:
+//
+//	var f formula
+//	return s.evaluate(f.load(a).mul(f.load(b)).apply(ir.Sqrt))
 type formula struct {
-	builder ir.Builder
-	inputs  []*tensor.Tensor
-	scalars []*tensor.Tensor // what its Param nodes stand for
-	first   int              // the index in its op of inputs[0]
-	shape   layout.Layout
-	err     error
+	builder     ir.Builder
+	inputs      []*tensor.Tensor
+	scalars     []*tensor.Tensor // what its Param nodes stand for
+	inputOffset int              // how many inputs of the op come before these, as a product's factors do
+	shape       layout.Layout
+	err         error
 }
 
 // A term is a value within a formula.
@@ -29,13 +32,14 @@ type term struct {
 	node uint8
 }
 
+// check records err, unless the formula has failed already.
 func (f *formula) check(err error) {
 	if f.err == nil {
 		f.err = err
 	}
 }
 
-// broadcastWith makes the formula's shape at least the given one.
+// broadcastWith broadcasts the formula's shape with another.
 func (f *formula) broadcastWith(shape []int) {
 	if slices.Equal(f.shape.Shape(), shape) {
 		return
@@ -56,7 +60,7 @@ func (f *formula) load(t *tensor.Tensor) term {
 	if i < 0 {
 		i, f.inputs = len(f.inputs), append(f.inputs, t)
 	}
-	return term{f, f.builder.Input(f.first+i, t.DType())}
+	return term{f, f.builder.Input(f.inputOffset+i, t.DType())}
 }
 
 // loadWide returns an element of t in the type that it is computed in.
@@ -97,16 +101,10 @@ func (f *formula) loadConverted(t *tensor.Tensor, dt dtype.DType) term {
 	return f.load(t).cast(dt)
 }
 
+// constant returns v, which is compiled into the kernel and must fit dt.
 func (f *formula) constant(dt dtype.DType, v float64) term {
 	f.check(checkHolds(dt, v))
 	return term{f, f.builder.Const(dt, v)}
-}
-
-func checkHolds(dt dtype.DType, v float64) error {
-	if !element.Holds(dt, v) {
-		return dtypeError("%v cannot hold the value %v", dt, v)
-	}
-	return nil
 }
 
 func (x term) dtype() dtype.DType { return x.f.builder.DType(x.node) }
@@ -137,7 +135,7 @@ func (x term) squared() term    { return x.mul(x) }
 func (x term) where(a, b term) term { return x.apply(ir.Where, a, b) }
 
 // call returns the op with expression x, on its inputs broadcast to a shape.
-// That uses the formula up.
+// The formula must not be used afterwards.
 func (x term) call(kind ir.Kind, shape []int, out *tensor.Tensor) engine.Call {
 	for i, t := range x.f.inputs {
 		if !slices.Equal(shapeOf(t), shape) {
@@ -173,7 +171,7 @@ func (s *Scope) store(dst *tensor.Tensor, x term) error {
 	return s.core().Submit(x.call(ir.Map{}, shapeOf(dst), dst))
 }
 
-// asDType returns x in dtype dt: x itself if it has that type, and so no new tensor.
+// asDType returns x in dtype dt: unlike Cast, x itself if it has that dtype.
 func (s *Scope) asDType(x *tensor.Tensor, dt dtype.DType) *tensor.Tensor {
 	if x.DType() == dt {
 		return x

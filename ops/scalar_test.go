@@ -87,6 +87,9 @@ func TestScalarsStayAdaptableInPrograms(t *testing.T) {
 				expect(t, s.Cast(y, dtype.F32), want)
 			}
 		}
+		if p.Recordings() != 1 {
+			t.Errorf("recorded %d times", p.Recordings())
+		}
 		n, p := index(s, 1), compile(t, count)
 		expect(t, s.Cast(p.Run(s, n, s.Scalar(4))[0], dtype.F32), 3)
 		expectError(t, p.Run(s, n, s.Scalar(3))[0].Err(), tensor.ErrDType)
