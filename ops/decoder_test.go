@@ -137,6 +137,20 @@ func TestATokenIsFewDispatchesAndOneRead(t *testing.T) {
 	}
 }
 
+func TestATokenAllocatesLittleOnTheCPU(t *testing.T) {
+	const maxAllocations = 100
+	next := compileDecoder(t, testenv.CPU(t))
+	position := int32(0)
+	allocations := testing.AllocsPerRun(4, func() {
+		next(5, position)
+		position++
+	})
+	t.Logf("%v allocations", allocations)
+	if allocations > maxAllocations {
+		t.Errorf("a token made %v allocations, want at most %d", allocations, maxAllocations)
+	}
+}
+
 func BenchmarkToken(b *testing.B) {
 	next := compileDecoder(b, testenv.CPU(b))
 	next(5, 0)

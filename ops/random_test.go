@@ -12,9 +12,8 @@ import (
 func TestCompiledStepsDrawAnew(t *testing.T) {
 	testenv.EachDevice(t, func(t *testing.T, dev *tensor.Device) {
 		s := scope(t, dev)
-		counter, recordings := index(s, 7), 0
+		counter := index(s, 7)
 		counting := compile(t, func(s *ops.Scope, _ ...*tensor.Tensor) *tensor.Tensor {
-			recordings++
 			noise := s.UniformFrom(dtype.F32, counter, 5)
 			must(t, s.AddAssign(counter, s.Scalar(1)))
 			return s.Abs(noise) // which must not be fused past the write of the seed
@@ -26,8 +25,8 @@ func TestCompiledStepsDrawAnew(t *testing.T) {
 			expect(t, seeded.Run(s, index(s, int32(seed)))[0], want...)
 			expect(t, seeded.Run(s, s.Scalar(float64(seed<<40+1)))[0], read(t, s.Uniform(dtype.F32, seed<<40+1, 5))...)
 		}
-		if recordings != 1 {
-			t.Errorf("recorded %d times, want once", recordings)
+		if a, b := counting.Recordings(), seeded.Recordings(); a != 1 || b != 2 {
+			t.Errorf("the steps recorded %d and %d times, want once for each type of seed", a, b)
 		}
 	})
 }
