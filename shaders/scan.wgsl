@@ -4,7 +4,7 @@
 
 var<workgroup> sums: array<T, THREADS>;
 
-// The sum of the values of the members before this one.
+// The sum of the values of the members before this one: a Hillis-Steele scan.
 fn sum_before(value: T, local: u32, member: u32) -> T {
   var sum = value;
   sums[local] = sum;
@@ -53,8 +53,8 @@ fn main(
   }
   //#else
   //#if CARRY
-  if first < end && place.part >= params.uncarried {
-    before += get_carry(place.row, place.part - params.uncarried);
+  if first < end && place.part >= params.first_carried {
+    before += get_carry(place.row, place.part - params.first_carried);
   }
   //#end
   // The run's own sum is kept apart, so that a large start is rounded into each

@@ -11,7 +11,7 @@ import (
 	"github.com/weftgpu/weft/internal/kernels/wgsl"
 )
 
-// A formula is an ir.Expr on its way into a shader.
+// A formula is an ir.Expr with what it takes to write it as WGSL functions.
 type formula struct {
 	name   string
 	expr   ir.Expr
@@ -84,6 +84,7 @@ func loopsOf(e ir.Expr) int {
 	return loops
 }
 
+// appendKey adds to a shader's key everything that the formula's text depends on.
 func (f *formula) appendKey(key []byte, caps *Caps) []byte {
 	key = append(append(key, f.name...), coordList(f.coords, "")...)
 	for i, n := range f.expr {
@@ -99,7 +100,7 @@ func (f *formula) appendKey(key []byte, caps *Caps) []byte {
 func (f *formula) write(w *strings.Builder, caps *Caps) {
 	result := caps.typeOf(f.expr.DType())
 	coords, at := coordList(f.coords, ": u32"), "("+coordList(f.coords, "")+")"
-	var formals, scalars, vectors []string
+	var parameters, scalars, vectors []string
 	var acc, acc4, loads, body string
 	for i, n := range f.expr {
 		v, t := nodeName(i), caps.typeOf(n.DType)
@@ -114,9 +115,9 @@ func (f *formula) write(w *strings.Builder, caps *Caps) {
 			body += "  let " + v + " = " + f.value(i, caps) + ";\n"
 			continue
 		}
-		formals = append(formals, v+": "+t)
+		parameters = append(parameters, v+": "+t)
 	}
-	fmt.Fprintf(w, "fn %s_of(%s) -> %s {\n%s  return %s;\n}\n", f.name, strings.Join(formals, ", "), result, body, nodeName(len(f.expr)-1))
+	fmt.Fprintf(w, "fn %s_of(%s) -> %s {\n%s  return %s;\n}\n", f.name, strings.Join(parameters, ", "), result, body, nodeName(len(f.expr)-1))
 	fmt.Fprintf(w, "fn %s(%s) -> %s {\n  return %[1]s_of(%[4]s);\n}\n", f.name, acc+coords, result, strings.Join(scalars, ", "))
 	var calls []string
 	for _, component := range "xyzw" {

@@ -20,6 +20,10 @@ func BenchmarkKernels(b *testing.B) {
 	x, across, row := dense(dtype.F32, rows, cols), transposed(dtype.F32, rows, cols), dense(dtype.F32, rows, cols)
 	row.Strides = [layout.MaxRank]int{0, 1}
 	in := ir.Expr{node(ir.Input, dtype.F32, 0)}
+	chain := ir.Expr{in[0], node(ir.Input, dtype.F32, 1)}
+	for i, f := range []ir.Func{ir.Add, ir.Mul, ir.Sub, ir.Mul, ir.Add, ir.Sub} {
+		chain = append(chain, node(f, dtype.F32, uint8(i), uint8(i+1)))
+	}
 	for _, c := range []struct {
 		name string
 		op   *ir.Op
@@ -29,6 +33,7 @@ func BenchmarkKernels(b *testing.B) {
 		{"add", functionOp(ir.Add, dtype.F32, dtype.F32, rows*cols)},
 		{"exp", functionOp(ir.Exp, dtype.F32, dtype.F32, rows*cols)},
 		{"gelu", functionOp(ir.GELU, dtype.F32, dtype.F32, rows*cols)},
+		{"fused", &ir.Op{Kind: ir.Map{}, Expr: chain, In: operands(x, x), Out: operands(x)}},
 		{"sum", &ir.Op{Kind: ir.Reduce{Axes: 2}, Expr: in, In: operands(x), Out: operands(dense(dtype.F32))}},
 		{"row_sum", &ir.Op{Kind: ir.Reduce{Axes: 1}, Expr: in, In: operands(x), Out: operands(dense(dtype.F32, rows))}},
 		{"column_sum", &ir.Op{Kind: ir.Reduce{Axes: 1}, Expr: in, In: operands(across), Out: operands(dense(dtype.F32, rows))}},

@@ -7,9 +7,9 @@ import (
 	"github.com/weftgpu/weft/internal/core/ir"
 )
 
-// minBulk is the shortest row that is worth a second dispatch for its ragged
-// end, so that the rest can move in vectors.
-const minBulk = 1 << 12
+// minPeeledRow is the shortest row whose unaligned ends are worth handling apart,
+// so that the rest can move in vectors.
+const minPeeledRow = 1 << 12
 
 // mapTo sets out to e of the inputs, which have out's shape.
 func (b *builder) mapTo(out view, e ir.Expr, inputs ...view) {
@@ -31,12 +31,12 @@ func (b *builder) copyTo(out, src view) { b.mapTo(out, identity(src.DType), src)
 // identity returns the expression that is its first input.
 func identity(d dtype.DType) ir.Expr { return ir.Expr{{Func: ir.Input, DType: d}} }
 
-// peel cuts off the ends of long rows that keep views[0] from being whole,
-// aligned vectors.
+// peel cuts long rows into a head, a middle and a tail, so that the middle of
+// views[0] is whole, aligned vectors. It returns the views of each part.
 func peel(views []view) [][]view {
 	cols, head := views[0].Dim(-1), -views[0].Offset&3
 	bulk := (cols - head) &^ 3
-	if v := views[0].cut(-1, head, bulk); cols < minBulk || !v.aligned() {
+	if v := views[0].cut(-1, head, bulk); cols < minPeeledRow || !v.aligned() {
 		return [][]view{views}
 	}
 	var parts [][]view
@@ -48,6 +48,7 @@ func peel(views []view) [][]view {
 	return parts
 }
 
+// mapViews sets views[0] to e of the other views.
 func (b *builder) mapViews(views []view, e ir.Expr) {
 	lanes := b.lanes(-1, views...)
 	if !b.caps.vectorizes(e) {

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/weftgpu/weft/internal/core/backend"
+	"github.com/weftgpu/weft/internal/core/intmath"
 	"github.com/weftgpu/weft/internal/core/ir"
 	"github.com/weftgpu/weft/internal/core/layout"
 	"github.com/weftgpu/weft/internal/kernels/wgsl"
@@ -33,7 +34,7 @@ type normalization struct {
 
 	views  []view // the inputs, then the output
 	lanes  int    // elements in one load
-	across bool   // as in teamLayout
+	across bool   // neighbouring rows are closer in memory than neighbouring columns
 }
 
 func (b *builder) softmax(kind ir.Softmax) *normalization {
@@ -104,10 +105,10 @@ func (n *normalization) algorithms() []string {
 		return rowAlgorithmNames(guess, streaming(softwareWorkgroup), naiveRows)
 	}
 	_, cols := n.shape()
-	return rowAlgorithmNames(append(guess.neighbours(ceilDiv(cols, 4), n.largestTeam()), streaming(guess.team), naiveRows)...)
+	return rowAlgorithmNames(append(guess.neighbours(intmath.CeilDiv(cols, 4), n.largestTeam()), streaming(guess.team), naiveRows)...)
 }
 
-// guess returns the algorithm to use unasked. A GPU holds a row in registers if
+// guess returns the default algorithm. A GPU holds a row in registers if
 // one team can. A longer row takes two dispatches anyway, so its parts are made
 // short enough to fill the device.
 func (n *normalization) guess() rowAlgorithm {
@@ -115,16 +116,18 @@ func (n *normalization) guess() rowAlgorithm {
 		return n.softwareGuess()
 	}
 	rows, cols := n.shape()
-	a := rowAlgorithm{team: n.teamFor(rows, ceilDiv(cols, 4), n.across), parts: 1}
-	if n.across { // a second read costs more than narrower ones, down to a 32-byte sector
+	a := rowAlgorithm{team: n.teamFor(rows, intmath.CeilDiv(cols, 4), n.across), parts: 1}
+	if n.across {
+		// Larger teams leave a workgroup fewer adjacent rows, so its loads are
+		// narrower. That beats reading twice, as long as they fill a 32-byte sector.
 		const fewestRows = 8
-		a.team = max(a.team, min(ceilPow2(ceilDiv(cols, maxHeld)), n.largestTeam()/fewestRows))
+		a.team = max(a.team, min(ceilPow2(intmath.CeilDiv(cols, maxHeld)), n.largestTeam()/fewestRows))
 	}
-	for a.team < n.largestTeam() && ceilDiv(cols, a.team*maxHeld) > a.team*maxHeld {
+	for a.team < n.largestTeam() && intmath.CeilDiv(cols, a.team*maxHeld) > a.team*maxHeld {
 		a.team *= 2 // until a team can fold the statistics of all the parts
 	}
 	if cols > a.team*maxHeld {
-		fewest, most := ceilDiv(cols, a.team*maxHeld/2), ceilDiv(cols, a.team*4)
+		fewest, most := intmath.CeilDiv(cols, a.team*maxHeld/2), intmath.CeilDiv(cols, a.team*4)
 		a.parts = ceilPow2(max(fewest, min(most, a.team, n.caps.busyThreads()/a.team/rows)))
 	}
 	return a
@@ -164,7 +167,7 @@ func (n *normalization) stream(teams teamLayout) {
 func (n *normalization) hold(teams teamLayout, parts int) {
 	_, cols := n.shape()
 	capacity, packSpan := teams.size*maxHeld, teams.size*4
-	teams.span = min(capacity, roundUp(ceilDiv(cols, min(parts, capacity)), packSpan))
+	teams.span = min(capacity, intmath.RoundUp(intmath.CeilDiv(cols, min(parts, capacity)), packSpan))
 	if parts = teams.parts(cols); parts > capacity { // merging would cost more than the row itself
 		n.fail(backend.ErrDecompose)
 		return
@@ -205,11 +208,11 @@ func roundPacks(n int) int {
 	if n <= 4 {
 		return n
 	}
-	return roundUp(n, 2)
+	return intmath.RoundUp(n, 2)
 }
 
-// eachBox cuts the op between rows into boxes that fit one dispatch, along with
-// some elements of scratch for each row, and calls dispatch for each.
+// eachBox cuts the op between rows, and calls dispatch for each box. A box fits
+// one dispatch, and its rows' scratch fits one binding.
 func (n *normalization) eachBox(teams teamLayout, rowsEach, scratchPerRow int, dispatch func(demand)) {
 	grain := rowGrain(n.views[0].Rank, 0)
 	if rowsEach > 1 {

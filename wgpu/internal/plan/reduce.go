@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/weftgpu/weft/dtype"
+	"github.com/weftgpu/weft/internal/core/intmath"
 	"github.com/weftgpu/weft/internal/core/ir"
 	"github.com/weftgpu/weft/internal/core/layout"
 )
@@ -27,17 +28,17 @@ type reduction struct {
 	lead  int
 
 	rowsPerStep, colsPerStep int  // at most one of them is 4
-	across                   bool // as in teamLayout
+	across                   bool // neighbouring rows are closer in memory than neighbouring columns
 
 	teams teamLayout
-	naive bool
+	naive bool // threads work alone, in this pass and the later ones
 }
 
 // reduce plans an op of kind Reduce.
 func (b *builder) reduce() {
 	b.needArithmetic(b.op.Expr.DType())
 	if b.hasRowsOfOne() {
-		b.chooseRowAlgorithm(naiveRows) // they are all the same here, but a wrong name is still wrong
+		b.chooseRowAlgorithm(naiveRows) // only to refuse an unknown name
 		b.foldOne(b.out[0], b.op.Kind.(ir.Reduce).Fold, b.op.Expr, b.in)
 		return
 	}
@@ -68,7 +69,7 @@ func (b *builder) firstPass() *reduction {
 	return b.newReduction(b.out[0], kind.Fold, b.op.Expr, b.in, positions(index))
 }
 
-// foldOne folds rows of a single element.
+// foldOne folds rows of a single element, which takes only a map.
 func (b *builder) foldOne(out view, fold ir.Fold, e ir.Expr, inputs []view) {
 	if isIndexed(fold) {
 		b.mapTo(out, ir.Expr{{Func: ir.Const, DType: dtype.I32}})
@@ -84,6 +85,7 @@ func (b *builder) foldOne(out view, fold ir.Fold, e ir.Expr, inputs []view) {
 	b.mapTo(out, e, firsts...)
 }
 
+// isIndexed reports whether a fold gives an element's index, and not a value.
 func isIndexed(fold ir.Fold) bool { return fold == ir.FoldArgMax || fold == ir.FoldArgMin }
 
 // newReduction returns a pass that folds e of the inputs over their last axes
@@ -122,7 +124,7 @@ func (r *reduction) arrange(out view, inputs []view, index view) {
 		out.Push(d, 0)
 	}
 	if !isIndexed(r.fold) {
-		index = positions(out.Layout) // unused, so let it not keep axes apart
+		index = positions(out.Layout) // it is unused, and must not stop axes from merging
 	}
 	r.views = append(slices.Clone(inputs), index, out)
 	main := largest(inputs)
@@ -143,19 +145,20 @@ func largest(views []view) int {
 	return best
 }
 
+// inputs drops the index and the output from a list like r.views.
 func (r *reduction) inputs(views []view) []view { return views[:len(views)-2] }
 
 // chooseVectors decides along which axis, if any, one load takes four elements.
 func (r *reduction) chooseVectors() {
 	main := &r.views[largest(r.inputs(r.views))]
-	_, cols := r.count(main.Shape())
+	_, cols := r.rowsAndCols(main.Shape())
 	r.across = lieAcross(main, main.Rank-r.lead)
 	r.rowsPerStep, r.colsPerStep = 1, 1
 	switch {
 	case !r.caps.vectorizes(r.expr):
 	case r.across:
 		r.rowsPerStep = r.lanes(r.lead-1, r.views...)
-	case main.Rank == r.lead+1 && cols >= minBulk && r.reach(-1, r.views...) >= 4:
+	case main.Rank == r.lead+1 && cols >= minPeeledRow && r.reach(-1, r.views...) >= 4:
 		r.colsPerStep = 4
 	default:
 		r.colsPerStep = r.lanes(-1, r.views...)
@@ -165,23 +168,23 @@ func (r *reduction) chooseVectors() {
 // steps returns the shape of the pass in loads: how many rows there are, and
 // how many loads each takes.
 func (r *reduction) steps() (rows, steps int) {
-	rows, cols := r.count(r.views[0].Shape())
-	return rows / r.rowsPerStep, ceilDiv(cols, r.colsPerStep)
+	rows, cols := r.rowsAndCols(r.views[0].Shape())
+	return rows / r.rowsPerStep, intmath.CeilDiv(cols, r.colsPerStep)
 }
 
-// guess returns the algorithm to use unasked. It cuts rows into parts if that
-// fills much more of the device, and a part is worth another dispatch.
+// guess returns the default algorithm. It cuts rows into parts if that
+// fills much more of the device, and saves more time than another dispatch takes.
 func (r *reduction) guess() rowAlgorithm {
 	const (
 		stepsPerDispatch = 32 // a thread's loads that take about as long as a dispatch
-		leastGain        = 4
+		leastGain        = 4  // how many times more threads the parts must employ
 	)
 	if r.caps.software() {
 		return naiveRows
 	}
 	rows, steps := r.steps()
 	a := rowAlgorithm{team: r.teamFor(rows, steps, r.across), parts: 1}
-	steps = ceilDiv(steps, a.team)
+	steps = intmath.CeilDiv(steps, a.team)
 	if room := r.caps.busyThreads() / a.team / rows; steps > stepsPerDispatch && room >= leastGain {
 		a.parts = floorPow2(min(room, steps/stepsPerMember))
 	}
@@ -189,13 +192,13 @@ func (r *reduction) guess() rowAlgorithm {
 }
 
 // stepsPerThread returns how many loads a thread folds. They are at least 2, so
-// that each pass makes headway, and few enough to keep a sum accurate.
+// that each pass shortens the rows, and few enough to keep a sum accurate.
 func (r *reduction) stepsPerThread(a rowAlgorithm) int {
 	rows, steps := r.steps()
 	if r.naive { // short parts fill the device; long ones spare a pass
 		steps = max(2*sumBlock, rows*steps/r.caps.busyThreads())
 	} else {
-		steps = ceilDiv(ceilDiv(steps, r.teams.size), a.parts)
+		steps = intmath.CeilDiv(intmath.CeilDiv(steps, r.teams.size), a.parts)
 	}
 	return max(2, min(steps, sumBlock*sumBlock, maxLoop/(4*loopsOf(r.expr)+1)))
 }
@@ -210,11 +213,13 @@ func (r *reduction) loadsInFlight() int {
 	return stepsPerMember
 }
 
-func (r *reduction) count(shape []int) (rows, cols int) {
+// rowsAndCols returns the size of a shape as a matrix whose rows are folded.
+func (r *reduction) rowsAndCols(shape []int) (rows, cols int) {
 	return product(shape[:r.lead]), product(shape[r.lead:])
 }
 
-// keyType returns the dtype of the partial results.
+// keyType returns the dtype of the partial results. An argmax or argmin compares
+// floats as integers of the same order.
 func (r *reduction) keyType() dtype.DType {
 	switch d := r.expr.DType(); {
 	case isIndexed(r.fold) && d == dtype.F32:
@@ -234,23 +239,24 @@ func (r *reduction) partials(x box, parts int) layout.Layout {
 	return l
 }
 
-// nextGrain is the fewest partial results that a later pass folds in one
-// dispatch, so that every pass makes headway.
-const nextGrain = 4
+// minPartials is the fewest partial results that a later pass folds in one
+// dispatch, so that every pass shortens the rows.
+const minPartials = 4
 
+// demand returns what one dispatch over a box needs, its partial results included.
 func (r *reduction) demand(x box) demand {
-	rows, cols := r.count(x.size)
+	rows, cols := r.rowsAndCols(x.size)
 	d := demand{
 		views:  x.ofAll(r.views),
 		work:   int64(rows) * int64(cols) * int64(len(r.expr)),
 		groups: r.teams.groups(rows/r.rowsPerStep, cols),
 	}
 	if cols > math.MaxInt32 { // too many for a shader to count, as a broadcast input can have
-		d.work = max(d.work, r.caps.MaxWork*int64(ceilDiv(cols, math.MaxInt32)))
+		d.work = max(d.work, r.caps.MaxWork*int64(intmath.CeilDiv(cols, math.MaxInt32)))
 	}
-	if _, whole := r.count(r.views[0].Shape()); cols < whole || cols > r.teams.span {
-		partials := r.partials(x, max(r.teams.parts(cols), nextGrain))
-		partials.Offset = max(r.caps.BindingAlign, 16)/r.keyType().Size() - 1 // the worst that it can be
+	if _, whole := r.rowsAndCols(r.views[0].Shape()); cols < whole || cols > r.teams.span {
+		partials := r.partials(x, max(r.teams.parts(cols), minPartials))
+		partials.Offset = max(r.caps.BindingAlign, 16)/r.keyType().Size() - 1 // the least aligned offset
 		d.views = append(d.views, view{Operand: ir.Operand{Layout: partials, DType: r.keyType()}})
 	}
 	return d
@@ -262,7 +268,7 @@ func (r *reduction) foldRows(boxes []box) {
 	out.Layout = out.Axes(0, r.lead)
 	starts := []int{0}
 	for i, x := range boxes {
-		_, cols := r.count(x.size)
+		_, cols := r.rowsAndCols(x.size)
 		starts = append(starts, starts[i]+r.teams.parts(cols))
 	}
 	parts := starts[len(boxes)]
@@ -284,9 +290,9 @@ func (r *reduction) foldRows(boxes []box) {
 	}
 	next := r.newReduction(out, fold, identity(keys.DType), []view{keys}, results[0])
 	if r.naive {
-		next.run(naiveRows, nextGrain)
+		next.run(naiveRows, minPartials)
 	} else {
-		next.run(next.guess(), nextGrain)
+		next.run(next.guess(), minPartials)
 	}
 }
 
@@ -294,7 +300,7 @@ func (r *reduction) foldRows(boxes []box) {
 // holds indices for another pass.
 func (r *reduction) dispatch(x box, results ...view) {
 	d, t := r.demand(x), r.expr.DType()
-	rows, cols := r.count(x.size)
+	rows, cols := r.rowsAndCols(x.size)
 	lanes := r.rowsPerStep * r.colsPerStep
 	k := r.kernel("reduce "+foldNames[r.fold], "reduce")
 	k.set("FOLD", foldNames[r.fold])

@@ -69,9 +69,8 @@ func (b *builder) chooseRowAlgorithm(guess rowAlgorithm) rowAlgorithm {
 	return a
 }
 
-// neighbours returns the algorithm, and then those with some other team sizes
-// and counts of parts that still leave each thread a load, for rows that take
-// some loads each.
+// neighbours returns the algorithm, and then variations of it for tuning to try.
+// A row takes the given number of loads, and no variation has many more threads.
 func (a rowAlgorithm) neighbours(steps, largestTeam int) []rowAlgorithm {
 	all := []rowAlgorithm{a}
 	for _, other := range [...]rowAlgorithm{

@@ -1,5 +1,7 @@
 package plan
 
+import "github.com/weftgpu/weft/internal/core/intmath"
+
 // The columns that one thread of a scan takes. On hardware neighbouring threads
 // should stay within a few cache lines; a lone thread trades the rounding error
 // of a long run against another level of carries.
@@ -9,8 +11,8 @@ const (
 )
 
 // scanTo writes the running sum of x along its last axis. A row of several
-// parts takes three steps: the parts' totals, their running sum, and the parts
-// again, each starting from that.
+// parts takes three steps (reduce-then-scan): the parts' totals, the running sum
+// of those, and the scan of each part, which starts from that carry.
 func (b *builder) scanTo(out, x view) {
 	b.needArithmetic(x.DType)
 	views := []view{x, out}
@@ -19,7 +21,7 @@ func (b *builder) scanTo(out, x view) {
 	cols, lanes := x.Dim(-1), b.lanes(-1, views...)
 	teams := b.teams(1, lieAcross(&x, 1))
 	if !b.caps.software() && !teams.across {
-		teams.size = min(ceilPow2(ceilDiv(cols, teamScanRun)), teams.threads)
+		teams.size = min(ceilPow2(intmath.CeilDiv(cols, teamScanRun)), teams.threads)
 	}
 	if teams.span = teams.size * teamScanRun; teams.size == 1 {
 		teams.span = loneScanRun
@@ -32,13 +34,14 @@ func (b *builder) scanTo(out, x view) {
 		return
 	}
 	defer b.reuseScratch(b.inUse)
-	shape := x.rowsOf(ceilDiv(cols, teams.span) - 1) // nothing follows the last part
+	shape := x.rowsOf(intmath.CeilDiv(cols, teams.span) - 1) // nothing follows the last part
 	totals, carries := b.scratch(x.DType, shape...), b.scratch(x.DType, shape...)
 	b.scanTotals(teams, lanes, x.cut(-1, 0, totals.Dim(-1)*teams.span), totals)
 	b.scanTo(carries, totals)
 	b.scanParts(teams, lanes, x, out, &carries)
 }
 
+// scanTotals writes the sum of each part of x.
 func (b *builder) scanTotals(teams teamLayout, lanes int, x, totals view) {
 	s := scanSpace(teams, x, func(part box, first, n int) []view {
 		return []view{part.rowsOf(totals).cut(-1, first, n)}
@@ -67,23 +70,24 @@ func (b *builder) scanParts(teams teamLayout, lanes int, x, out view, carries *v
 		k.set("CARRY", len(d.views) > 2)
 		k.output("out", d.views[1], lanes, out.rowCoords()...)
 		if len(d.views) > 2 {
-			k.param("uncarried", 1-min(part.start[x.Rank-1], 1))
+			k.param("first_carried", 1-min(part.start[x.Rank-1], 1))
 			k.input("carry", d.views[2], 1, out.rowCoords()...)
 		}
 		k.run(d.groups, d.work)
 	}
 }
 
-// scanSpace cuts x between parts. Others returns the views besides x that a box
-// needs, given which parts it holds.
-func scanSpace(teams teamLayout, x view, others func(part box, first, n int) []view) space {
+// scanSpace cuts x between parts. Given a box and the n parts that it holds,
+// otherViews returns the views that it needs besides x.
+func scanSpace(teams teamLayout, x view, otherViews func(part box, first, n int) []view) space {
 	return space{x.Shape(), rowGrain(x.Rank, teams.span), func(part box) demand {
 		in := part.of(x)
-		views := append([]view{in}, others(part, part.start[x.Rank-1]/teams.span, ceilDiv(in.Dim(-1), teams.span))...)
+		views := append([]view{in}, otherViews(part, part.start[x.Rank-1]/teams.span, intmath.CeilDiv(in.Dim(-1), teams.span))...)
 		return demand{views: views, work: int64(in.Len()), groups: teams.groups(in.rows(), in.Dim(-1))}
 	}}
 }
 
+// scanKernel starts a dispatch that reads x.
 func (b *builder) scanKernel(teams teamLayout, lanes int, x view) *kernel {
 	k := b.kernel("scan", "scan")
 	k.set("T", b.caps.typeOf(x.DType))

@@ -1,5 +1,7 @@
 package plan
 
+import "github.com/weftgpu/weft/internal/core/intmath"
+
 // A sweep shares the elements of an element-wise kernel among threads. The last
 // axis holds the columns and the others count rows; each thread takes one run
 // of a row's columns, as run_of in shaders/lib/grid.wgsl works out.
@@ -8,7 +10,7 @@ type sweep struct {
 	lanes   int // elements in one step of a run
 	run     int
 	threads int  // in a workgroup
-	tiled   bool // threads are dealt out in tiles, as by tiled_run_of
+	tiled   bool // threads are assigned in tiles, as by tiled_run_of
 }
 
 // softwareRun trades the cost of starting a thread, and of its divisions,
@@ -19,7 +21,8 @@ const softwareRun = 128
 // The size of a tile in tiled_run_of.
 const tileRows, tileRuns = 32, 8
 
-// sweep plans a visit to a shape, given the loop iterations within one step.
+// sweep returns the sweep of a shape of some rank. Each step of a run takes lanes
+// elements, and loops at most the given number of times.
 func (b *builder) sweep(rank, lanes, loops int) sweep {
 	s := sweep{rank: rank, lanes: lanes, run: lanes, threads: b.threads()}
 	if b.caps.software() {
@@ -28,7 +31,7 @@ func (b *builder) sweep(rank, lanes, loops int) sweep {
 	return s
 }
 
-// tasks plans a visit in which each thread takes one column.
+// tasks returns a sweep in which each thread takes one column.
 func (b *builder) tasks(rank int) sweep {
 	return sweep{rank: rank, lanes: 1, run: 1, threads: b.threads()}
 }
@@ -59,21 +62,21 @@ func (s sweep) grain() []int { return rowGrain(s.rank, s.lanes) }
 // demand returns what a sweep of a shape asks for, at a given cost an element.
 func (s sweep) demand(shape []int, views []view, cost int) demand {
 	rows, cols := product(shape[:s.rank-1]), shape[s.rank-1]
-	threads := rows * ceilDiv(cols, s.run)
+	threads := rows * intmath.CeilDiv(cols, s.run)
 	if s.tiled {
-		threads = roundUp(rows, tileRows) * roundUp(ceilDiv(cols, s.run), tileRuns)
+		threads = intmath.RoundUp(rows, tileRows) * intmath.RoundUp(intmath.CeilDiv(cols, s.run), tileRuns)
 	}
-	return demand{views: views, work: int64(rows) * int64(cols) * int64(cost), groups: ceilDiv(threads, s.threads)}
+	return demand{views: views, work: int64(rows) * int64(cols) * int64(cost), groups: intmath.CeilDiv(threads, s.threads)}
 }
 
-// declare tells a kernel of the sweep, and returns its row and col.
+// declare gives a kernel the sweep's parameters, and returns its coords.
 func (s sweep) declare(k *kernel, shape []int) []coord {
 	k.set("THREADS", s.threads)
 	k.set("LANES", s.lanes)
 	k.param("rows", product(shape[:s.rank-1]))
 	k.param("cols", shape[s.rank-1])
 	k.param("run", s.run)
-	k.param("runs", ceilDiv(shape[s.rank-1], s.run))
+	k.param("runs", intmath.CeilDiv(shape[s.rank-1], s.run))
 	return []coord{{"row", s.rank - 1}, {"col", 1}}
 }
 

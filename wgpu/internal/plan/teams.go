@@ -5,6 +5,7 @@ import (
 	"strconv"
 
 	"github.com/weftgpu/weft/internal/core/backend"
+	"github.com/weftgpu/weft/internal/core/intmath"
 	"github.com/weftgpu/weft/internal/kernels/wgsl"
 )
 
@@ -53,7 +54,7 @@ func (b *builder) largestTeam() int {
 	return b.threads()
 }
 
-// teamFor returns the team size that suits a GPU, for rows that take some loads
+// teamFor returns the team size that suits a GPU, for rows that take steps loads
 // each. A team is as large as leaves each member a few loads, so that those of
 // neighbouring threads coalesce. If rows lie side by side, lone threads already
 // do that, and teams serve only to fill the device.
@@ -62,7 +63,7 @@ func (b *builder) teamFor(rows, steps int, across bool) int {
 	if across {
 		most = min(most/min(ceilPow2(rows), coalescedRows), b.caps.busyThreads()/rows)
 	}
-	return max(1, min(ceilPow2(ceilDiv(steps, stepsPerMember)), floorPow2(most)))
+	return max(1, min(ceilPow2(intmath.CeilDiv(steps, stepsPerMember)), floorPow2(most)))
 }
 
 // busyThreads returns how many threads it takes to keep the largest adapters of
@@ -93,11 +94,11 @@ func lieAcross(v *view, cols int) bool {
 }
 
 // parts returns how many teams share a row.
-func (t teamLayout) parts(cols int) int { return ceilDiv(cols, t.span) }
+func (t teamLayout) parts(cols int) int { return intmath.CeilDiv(cols, t.span) }
 
 // groups returns how many workgroups cover some rows.
 func (t teamLayout) groups(rows, cols int) int {
-	return ceilDiv(rows*t.parts(cols)*t.size, t.threads)
+	return intmath.CeilDiv(rows*t.parts(cols)*t.size, t.threads)
 }
 
 // spacing returns how far apart the members of a team are in their workgroup.
