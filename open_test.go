@@ -3,6 +3,7 @@ package weft_test
 import (
 	"cmp"
 	"errors"
+	"runtime"
 	"slices"
 	"strings"
 	"testing"
@@ -83,6 +84,18 @@ func TestOpenWithRefuses(t *testing.T) {
 	t.Setenv("WEFT_WGPU_LIB", "off")
 	testenv.WebGPU(t)
 	refuses("webgpu", "i64", tensor.ErrUnsupported, "which wgpu-native 27 adds")
+}
+
+func TestSizesAreBelievable(t *testing.T) {
+	if !slices.Contains([]string{"linux", "darwin", "windows"}, runtime.GOOS) {
+		t.Skip("Weft does not ask this system for its memory")
+	}
+	for _, dev := range []*tensor.Device{testenv.CPU(t), testenv.WebGPU(t)} {
+		t.Logf("%v: %d", dev, dev.Info().MaxBuffer)
+		if size := int64(dev.Info().MaxBuffer); size < 128<<20 || size > 32<<40 {
+			t.Errorf("%v takes tensors of %d bytes", dev, size)
+		}
+	}
 }
 
 func TestOpenRefusesAnUnknownDevice(t *testing.T) {

@@ -1,5 +1,5 @@
 # shellcheck shell=bash
-# What scripts/test and .ci/run share: a folder of tools, and a tally of steps.
+# What the scripts share: a folder of tools, and a tally of steps.
 
 tools=${XDG_CACHE_HOME:-$HOME/.cache}/weft-tools
 failed=()

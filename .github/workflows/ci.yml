@@ -10,9 +10,10 @@ permissions:
 
 jobs:
   check:
-    # Later images forbid the user namespaces that Chromium's sandbox needs.
+    # The image has Rust, Chrome and Firefox. Later ones forbid the user namespaces
+    # that Chromium's sandbox needs.
     runs-on: ubuntu-22.04
-    timeout-minutes: 30
+    timeout-minutes: 60
     steps:
       - uses: actions/checkout@v4
       - uses: actions/setup-go@v5

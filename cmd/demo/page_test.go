@@ -25,6 +25,8 @@ import (
 	"github.com/weftgpu/weft/internal/testing/modeltest"
 )
 
+var webGPUEntrants = []string{"WebGPU default", "WebGPU tiled", "WebGPU naive", "CPU default", "CPU gonum"}
+
 func TestPage(t *testing.T) {
 	needBrowser(t)
 	address := startServer(t)
@@ -32,14 +34,13 @@ func TestPage(t *testing.T) {
 	t.Run("with WebGPU", func(t *testing.T) {
 		p := openTab(t, address, chromium.Options{})
 		p.run("multiply", func(p tab) {
-			testMultiply(p, "WebGPU default", "WebGPU tiled", "WebGPU naive", "CPU default", "CPU gonum")
+			testMultiply(p, webGPUEntrants...)
 			p.expectText("#device", "WebGPU")
 			if note := p.texts("#device .note")[0]; strings.Contains(note, "naive") {
 				p.Errorf("the browser rejected a kernel: %s", note)
 			}
 		})
 		p.run("verify", testVerify)
-		p.run("search", testSearch)
 		p.run("scene", testScene)
 		p.run("phone", testPhone)
 	})
@@ -56,8 +57,19 @@ func TestPage(t *testing.T) {
 			p.finish("#verify", "done", fmt.Sprint(len(p.texts(".stitches i")), " cases passed and none failed"))
 		})
 		p.run("search refuses", testSearchRefuses)
-		p.run("search", testSearch)
 		p.run("scene", testScene)
+	})
+}
+
+func TestSlowPageSearches(t *testing.T) {
+	modeltest.Need(t)
+	needBrowser(t)
+	address := startServer(t)
+	t.Run("with WebGPU", func(t *testing.T) { testSearch(openTab(t, address, chromium.Options{})) })
+	t.Run("without WebGPU, after failures", func(t *testing.T) {
+		p := openTab(t, address, chromium.Options{NoWebGPU: true})
+		testSearchRefuses(p)
+		testSearch(p)
 	})
 }
 
@@ -73,16 +85,22 @@ func testMultiply(p tab, entrants ...string) {
 	}
 	rows := eval[[]string](p, `$$("tbody tr").map((row) =>
 		[row.cells[0], ...row.cells[1].children].map((e) => e.textContent).join(" "))`)
+	expectRows(p.T, rows, entrants)
+	if points, results := len(p.texts(".chart circle")), len(p.texts("td b")); points != results {
+		p.Errorf("the chart has %d points for %d results", points, results)
+	}
+}
+
+// expectRows checks the names and the first results in the race's table.
+func expectRows(t *testing.T, rows, entrants []string) {
+	t.Helper()
 	if len(rows) != len(entrants) {
-		p.Fatalf("the rows are %q, want %q", rows, entrants)
+		t.Fatalf("the rows are %q, want %q", rows, entrants)
 	}
 	for i, name := range entrants {
 		if !regexp.MustCompile(`^` + name + ` [\d.]+ \de-[678]$`).MatchString(rows[i]) {
-			p.Errorf("row %d is %q, want %s with a rate and a small error", i, rows[i], name)
+			t.Errorf("row %d is %q, want %s with a rate and a small error", i, rows[i], name)
 		}
-	}
-	if points, results := len(p.texts(".chart circle")), len(p.texts("td b")); points != results {
-		p.Errorf("the chart has %d points for %d results", points, results)
 	}
 }
 

@@ -9,7 +9,7 @@ import (
 	"github.com/weftgpu/weft/internal/testing/modeltest"
 )
 
-func TestNamesTheClockAndReportsTheRest(t *testing.T) {
+func TestSlowNamesTheClockAndReportsTheRest(t *testing.T) {
 	modeltest.Need(t)
 	var out strings.Builder
 	err := run(t.Context(), []string{"main.go", "../../internal/apps/models/resnet/testdata/colour.jpg", "--top", "1"}, &out)

@@ -9,7 +9,7 @@ import (
 	"github.com/weftgpu/weft/internal/testing/modeltest"
 )
 
-func TestContinuesThePrompt(t *testing.T) {
+func TestSlowContinuesThePrompt(t *testing.T) {
 	modeltest.Need(t)
 	const prompt = "The best way to learn a language is"
 	var out strings.Builder

@@ -86,7 +86,7 @@ func TestSplit(t *testing.T) {
 	}
 }
 
-func TestFindsByMeaning(t *testing.T) {
+func TestSlowFindsByMeaning(t *testing.T) {
 	modeltest.Need(t)
 	root := folder(t, map[string]string{
 		"a.txt": "Interest rates rose again this quarter.",

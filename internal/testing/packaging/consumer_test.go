@@ -30,13 +30,13 @@ func consumer(t *testing.T) shell {
 	return sh.with("GOWORK=off", "GOFLAGS=-trimpath", "WEFT_WGPU_LIB=off", "WEFT_DEVICE=", "WEFT_CACHE_DIR="+t.TempDir())
 }
 
-func TestConsumerWithCgo(t *testing.T) {
+func TestSlowConsumerWithCgo(t *testing.T) {
 	sh := consumer(t)
 	testenv.WebGPUWith(t.Context(), t, wgpu.Options{Driver: "embedded"})
 	wantText(t, sh.with("WEFT_DEVICE=webgpu").run("go", "run", "."), product, "driver=embedded")
 }
 
-func TestConsumerWithoutCgo(t *testing.T) {
+func TestSlowConsumerWithoutCgo(t *testing.T) {
 	sh := consumer(t).with("CGO_ENABLED=0")
 	program := sh.path("consumer.exe")
 	sh.run("go", "build", "-o", program, ".")
@@ -51,7 +51,7 @@ func TestConsumerWithoutCgo(t *testing.T) {
 	wantText(t, scratch(t).with(sh.env...).with("WEFT_WGPU_LIB=").run(program), product, "driver=shared")
 }
 
-func TestConsumerInBrowser(t *testing.T) {
+func TestSlowConsumerInBrowser(t *testing.T) {
 	const sizeLimit = 2_000_000
 	sh := consumer(t)
 	sh.inBrowser().run("go", "build", "-o", "main.wasm", ".")

@@ -18,9 +18,9 @@ import (
 
 const version = "v0.1.0"
 
-// TestInstall publishes the working tree, and has go install fetch it in both
+// TestSlowInstall publishes the working tree, and has go install fetch it in both
 // of the ways that it can. Nothing here reaches the network.
-func TestInstall(t *testing.T) {
+func TestSlowInstall(t *testing.T) {
 	testenv.Slow(t)
 	repo := publish(t)
 	// Dependencies come from the usual cache, and Weft's made-up version stays out of it.

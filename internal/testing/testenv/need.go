@@ -22,15 +22,16 @@ func Need(t testing.TB, missing error) {
 }
 
 // Thorough reports whether there is time for tests that take minutes, as there
-// is under scripts/test and in CI.
+// is under the test scripts and in CI.
 func Thorough() bool {
 	return !testing.Short() && (os.Getenv("WEFT_TEST_SLOW") != "" || os.Getenv("CI") == "true")
 }
 
-// Slow skips a test unless the run is [Thorough].
+// Slow skips a test unless the run is [Thorough]. Of the two scripts,
+// scripts/test-slow runs it if its name starts with TestSlow, and else scripts/test.
 func Slow(t testing.TB) {
 	t.Helper()
 	if !Thorough() {
-		t.Skip("slow: set WEFT_TEST_SLOW=1, or run scripts/test")
+		t.Skip("slow: set WEFT_TEST_SLOW=1, or run the test scripts")
 	}
 }

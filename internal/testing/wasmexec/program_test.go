@@ -21,7 +21,7 @@ func TestChromium(t *testing.T) {
 	testRun(t, showInChromium)
 }
 
-func TestFirefox(t *testing.T) {
+func TestSlowFirefox(t *testing.T) {
 	testenv.Slow(t)
 	_, err := firefox.Find()
 	testenv.Need(t, err)

@@ -12,6 +12,17 @@ import (
 
 const absent = "weft_test_library"
 
+// tempDir is t.TempDir, but ignores a failure to remove the folder, which Wine 8 always reports.
+func tempDir(t *testing.T) string {
+	t.Helper()
+	folder, err := os.MkdirTemp("", "weft-")
+	if err != nil {
+		t.Fatal(err)
+	}
+	t.Cleanup(func() { _ = os.RemoveAll(folder) })
+	return folder
+}
+
 // install puts an empty library in a folder, and returns its path.
 func install(t *testing.T, folder ...string) string {
 	t.Helper()
@@ -29,7 +40,7 @@ func install(t *testing.T, folder ...string) string {
 var loaderPaths = []string{"LD_LIBRARY_PATH", "DYLD_LIBRARY_PATH", "PATH"}
 
 func TestFindGoesFromTheProgramToTheMachine(t *testing.T) {
-	first, conda, listed, brew := t.TempDir(), t.TempDir(), t.TempDir(), t.TempDir()
+	first, conda, listed, brew := tempDir(t), tempDir(t), tempDir(t), tempDir(t)
 	t.Setenv("CONDA_PREFIX", conda)
 	t.Setenv("HOMEBREW_PREFIX", brew)
 	for _, variable := range loaderPaths {
@@ -47,7 +58,7 @@ func TestFindGoesFromTheProgramToTheMachine(t *testing.T) {
 }
 
 func TestFindShunsTheWorkingFolder(t *testing.T) {
-	here := t.TempDir()
+	here := tempDir(t)
 	t.Chdir(here)
 	for _, folder := range []string{".", "lib", "Library/bin"} {
 		install(t, here, folder)

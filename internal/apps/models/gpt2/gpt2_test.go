@@ -19,7 +19,7 @@ type reference struct {
 	Tokens, Greedy []int32
 }
 
-func TestTokensMatchReference(t *testing.T) {
+func TestSlowTokensMatchReference(t *testing.T) {
 	tokenizer, err := gpt2.LoadTokenizer(modeltest.Source(t, gpt2.Repo))
 	if err != nil {
 		t.Fatal(err)
@@ -61,7 +61,7 @@ func generate(t testing.TB, m *gpt2.Model, prompt []int32, opts gpt2.Options) []
 	return tokens
 }
 
-func TestGreedyTokensMatchReference(t *testing.T) {
+func TestSlowGreedyTokensMatchReference(t *testing.T) {
 	cases := slices.DeleteFunc(modeltest.Reference[reference](t), func(c reference) bool { return c.Greedy == nil })
 	modeltest.EachBackend(t, func(t *testing.T, dev *tensor.Device) {
 		m := load(t, dev)
@@ -76,7 +76,7 @@ func TestGreedyTokensMatchReference(t *testing.T) {
 	})
 }
 
-func TestOptions(t *testing.T) {
+func TestSlowOptions(t *testing.T) {
 	m, c := load(t, testenv.CPU(t)), modeltest.Reference[reference](t)[0]
 	sample := func(topK int, seed uint64) []int32 {
 		return generate(t, m, c.Tokens, gpt2.Options{Tokens: 6, Temperature: 1, TopK: topK, Seed: seed})

@@ -19,7 +19,7 @@ type reference struct {
 	Embedding []float64
 }
 
-func TestTokensMatchReference(t *testing.T) {
+func TestSlowTokensMatchReference(t *testing.T) {
 	vocabulary, err := modeltest.Source(t, minilm.Repo).Lines("vocab.txt")
 	if err != nil {
 		t.Fatal(err)
@@ -45,7 +45,7 @@ func load(t testing.TB, dev *tensor.Device) *minilm.Model {
 	return m
 }
 
-func TestEmbeddingsMatchReference(t *testing.T) {
+func TestSlowEmbeddingsMatchReference(t *testing.T) {
 	cases := modeltest.Reference[reference](t)
 	var texts []string
 	for _, c := range cases {

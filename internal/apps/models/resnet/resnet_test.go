@@ -113,7 +113,7 @@ func topFive(t *testing.T, dev *tensor.Device, m *resnet.Model, name string) ([]
 	return classes, logits
 }
 
-func TestTopFiveMatchReference(t *testing.T) {
+func TestSlowTopFiveMatchReference(t *testing.T) {
 	modeltest.EachBackend(t, func(t *testing.T, dev *tensor.Device) {
 		m := load(t, dev)
 		for _, c := range modeltest.Reference[reference](t) {
