@@ -7,6 +7,9 @@
 
 wgpu_version=27.0.4.0
 
+# go test would vet every dependency again for each platform. scripts/lint vets.
+GOFLAGS+=" -vet=off"
+
 # choose_suites "ALL" NAME... sets suites to the names, or with none to them all.
 choose_suites() {
   local all=$1 name
