@@ -190,24 +190,8 @@ func TestBadCallsHarmNothing(t *testing.T) {
 	})
 }
 
-func TestCachesAreBounded(t *testing.T) {
+func TestBindGroupsAreBounded(t *testing.T) {
 	eachRig(t, func(t *testing.T, r *rig) {
-		x, y := r.upload(0, 0, 0, 0), r.upload(0, 0, 0, 0)
-		const shaders = wgpu.IdlePipelines + 3
-		for i := range shaders {
-			d := accumulate(1)
-			d.Shader.Key = i
-			k := r.kernel(d)
-			if i < 3 { // these are evicted while the open batch needs them
-				r.run(k, x, y)
-			}
-			k.Release()
-		}
-		r.expect(y, 3, 3, 3, 3)
-		if n := r.spy.live["NewPipeline"]; n != wgpu.IdlePipelines {
-			t.Errorf("%d pipelines are live", n)
-		}
-
 		k := r.kernel(accumulate(1))
 		buffers := make([]backend.Buffer, 70)
 		for i := range buffers {

@@ -66,17 +66,18 @@ func (d *device) Launch(ctx context.Context, commands []backend.Command) error {
 		if !ok || k.owner != d || len(c.Buffers) < k.buffers {
 			return fmt.Errorf("a kernel was released, belongs to another device, or was given too few buffers (%d)", len(c.Buffers))
 		}
-		for i := range k.steps {
-			err := d.makeRoom(ctx, k.steps[i].work)
-			if err != nil && !started {
-				return notStarted(ctx, err)
-			}
-			if started = true; err == nil {
+		err := d.ensureCompiled(ctx, k)
+		for i := 0; i < len(k.steps) && err == nil; i++ {
+			if err = d.makeRoom(ctx, k.steps[i].work); err == nil {
+				started = true
 				err = d.launch(ctx, &k.steps[i], &c)
 			}
-			if err != nil {
-				return err
-			}
+		}
+		if err != nil && !started {
+			return notStarted(ctx, err)
+		}
+		if err != nil {
+			return err
 		}
 	}
 	return nil

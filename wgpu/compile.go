@@ -1,6 +1,7 @@
 package wgpu
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"runtime"
@@ -14,49 +15,84 @@ import (
 // which compiles on threads of its own, reports one processor.
 var maxCompiles = max(runtime.NumCPU(), 8)
 
-// acquirePipeline returns the pipeline for a dispatch, and starts to compile it
-// if it is new. The caller holds d.mu.
-func (d *device) acquirePipeline(shader plan.Shader, sig signature, params int) (*pipeline, error) {
-	key := pipelineKey{shader.Key, sig, params}
-	p := d.pipelines.find(key)
-	if p == nil {
-		layout, err := d.layout(sig)
-		if err != nil {
-			return nil, d.check(fmt.Errorf("compiling shader %q: %w", shader.Name, err))
-		}
-		p = &pipeline{key: key, layout: layout, compiled: make(chan struct{})}
-		d.pipelines.acquire(p) // for the compiler
-		d.background.Go(func() { d.compileInBackground(shader, p) })
-	}
-	d.pipelines.acquire(p)
-	return p, nil
+// A compilation is one attempt to compile a shader.
+type compilation struct {
+	done chan struct{} // closed once err is set
+	err  error
 }
 
-// wait returns when p is compiled, or when the context ends.
-func (p *pipeline) wait(ctx context.Context) error {
-	select {
-	case <-p.compiled:
-		return p.err
-	case <-ctx.Done():
-		return ctx.Err()
+// compilations are those that a kernel has to wait for.
+type compilations []*compilation
+
+// wait returns when all have succeeded, one has failed, or the context ends.
+func (cs compilations) wait(ctx context.Context) error {
+	for _, c := range cs {
+		select {
+		case <-c.done:
+			if c.err != nil {
+				return c.err
+			}
+		case <-ctx.Done():
+			return ctx.Err()
+		}
 	}
+	return nil
+}
+
+// startCompiling sees to it that all of k's shaders are compiled or on their way,
+// side by side. The caller holds d.mu.
+func (d *device) startCompiling(k *kernel) (pending compilations) {
+	for i := range k.steps {
+		p := k.steps[i].pipeline
+		d.pipelines.touch(p)
+		if p.object != nil {
+			continue
+		}
+		if p.compilation == nil {
+			p.compilation = &compilation{done: make(chan struct{})}
+			p.users++
+			d.background.Go(func() { d.compileInBackground(p) })
+		}
+		pending = append(pending, p.compilation)
+	}
+	return pending
+}
+
+// ensureCompiled compiles those of k's shaders that the cache has evicted. The
+// caller holds d.mu, which is let go of meanwhile.
+func (d *device) ensureCompiled(ctx context.Context, k *kernel) error {
+	for pending := d.startCompiling(k); len(pending) > 0; pending = d.startCompiling(k) {
+		d.mu.unlock()
+		err := pending.wait(ctx)
+		d.mu.lock()
+		if err := cmp.Or(d.lost, err); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // compileInBackground outlasts the context of the call that asked for the
 // pipeline. A native compiler cannot be interrupted, others may be waiting for
 // the same shader, and a caller that tries again will find it in the cache.
-func (d *device) compileInBackground(shader plan.Shader, p *pipeline) {
-	object, immediate, err := d.compile(shader, p.key, p.layout)
-	if isRejection(err) {
-		err = fmt.Errorf("the device rejected shader %q: %w", shader.Name, err)
-	} else if err != nil {
-		err = fmt.Errorf("compiling shader %q: %w", shader.Name, err)
-	}
+func (d *device) compileInBackground(p *pipeline) {
+	object, immediate, err := d.compile(p.shader, p.key, p.layout)
 	d.mu.lock()
 	defer d.mu.unlock()
-	p.object, p.immediate, p.err = object, immediate, d.check(err)
-	close(p.compiled)
-	d.pipelines.release(p)
+	defer d.pipelines.release(p)
+	c := p.compilation
+	defer close(c.done)
+	switch {
+	case err == nil:
+		p.object, p.immediate = object, immediate
+		d.pipelines.keep(p)
+	case isRejection(err):
+		c.err = fmt.Errorf("the device rejected shader %q: %w", p.shader.Name, err)
+		d.pipelines.keep(p)
+	default: // which may pass, so the next user tries again
+		c.err = d.check(fmt.Errorf("compiling shader %q: %w", p.shader.Name, err))
+		p.compilation = nil
+	}
 }
 
 // compile runs without d.mu, and reads only what never changes.

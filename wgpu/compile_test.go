@@ -2,12 +2,14 @@ package wgpu_test
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"strings"
 	"testing"
 
 	"golang.org/x/sync/errgroup"
 
+	"github.com/weftgpu/weft/internal/core/backend"
 	"github.com/weftgpu/weft/wgpu/internal/plan"
 )
 
@@ -87,5 +89,62 @@ func TestCloseOutlastsAnAbandonedCompile(t *testing.T) {
 		wantError(t, err, context.Canceled)
 		resume()
 		check(t, r.Close()) // the spy objects to a call after this, and to a leak
+	})
+}
+
+// distinctKernels returns live kernels that add 1, each with a pipeline of its own.
+func distinctKernels(r *rig, n int, use func(k backend.Kernel)) (kernels []backend.Kernel) {
+	for i := range n {
+		d := accumulate(1)
+		d.Shader.Key = i
+		kernels = append(kernels, r.kernel(d))
+		use(kernels[i])
+	}
+	return kernels
+}
+
+func TestPipelinesAreBounded(t *testing.T) {
+	eachRig(t, func(t *testing.T, r *rig) {
+		const kept, n = 3, 8
+		r.KeepPipelines(kept)
+		x, y := r.upload(0, 0, 0, 0), r.upload(0, 0, 0, 0)
+		kernels := distinctKernels(r, n, func(k backend.Kernel) { r.run(k, x, y) }) // evicting what the open batch needs
+		r.expect(y, n)
+		if live := r.spy.live["NewPipeline"]; live != kept {
+			t.Errorf("%d pipelines are live", live)
+		}
+
+		for range 3 {
+			for _, k := range kernels {
+				r.run(k, x, y)
+			}
+		}
+		r.expect(y, 4*n)
+		if compiles := r.spy.calls["NewPipeline"]; compiles != 2*n-kept {
+			t.Errorf("a loop over %d shaders took %d compiles", n, compiles)
+		}
+	})
+}
+
+func TestLaunchOfEvictedShaderHonoursTheContext(t *testing.T) {
+	eachRig(t, func(t *testing.T, r *rig) {
+		r.KeepPipelines(1)
+		x, y := r.upload(0, 0, 0, 0), r.upload(0, 0, 0, 0)
+		k := r.kernel(slowShader(0))
+		r.kernel(accumulate(1))
+
+		arrived, resume := stallCompiler(r)
+		ctx, cancel := context.WithCancel(t.Context())
+		var launch errgroup.Group
+		launch.Go(func() error { return r.launch(ctx, k, x, y) })
+		<-arrived
+		r.expect(y, 0)
+		cancel()
+		if _, ok := errors.AsType[backend.NotStarted](launch.Wait()); !ok {
+			t.Errorf("got error %v", launch.Wait())
+		}
+		resume()
+		r.run(k, x, y)
+		r.expect(y, 1)
 	})
 }

@@ -15,13 +15,12 @@ import (
 type Backend = device
 
 const (
-	Chunk         = chunk
-	MaxGroups     = maxGroups
-	IdlePipelines = idlePipelines
-	MaxInFlight   = maxInFlight
-	MaxParams     = maxParams
-	DispatchTime  = dispatchTime
-	BatchTime     = batchTime
+	Chunk        = chunk
+	MaxGroups    = maxGroups
+	MaxInFlight  = maxInFlight
+	MaxParams    = maxParams
+	DispatchTime = dispatchTime
+	BatchTime    = batchTime
 )
 
 var (
@@ -60,6 +59,8 @@ func (d *device) Build(ctx context.Context, p *plan.Plan) (backend.Kernel, error
 func (d *device) DeclareParams(source string, size int) (string, bool) {
 	return d.declareParams(source, size)
 }
+
+func (d *device) KeepPipelines(n int) { d.pipelines.limit = n }
 
 func (d *device) SetClock(now func() time.Time) { d.now = now }
 

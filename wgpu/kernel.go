@@ -47,11 +47,11 @@ func (k *kernel) release() {
 
 // build makes a kernel of a plan.
 func (d *device) build(ctx context.Context, p *plan.Plan) (backend.Kernel, error) {
-	k, err := d.startKernel(ctx, p, 1)
+	k, pending, err := d.startKernel(ctx, p, 1)
 	if err != nil {
 		return nil, err
 	}
-	if err := k.wait(ctx); err != nil {
+	if err := pending.wait(ctx); err != nil {
 		d.cleanUp(k.release)
 		return nil, err
 	}
@@ -71,31 +71,21 @@ func (d *device) buildUnlisted(ctx context.Context, p *plan.Plan) (*kernel, erro
 	return k, nil
 }
 
-// startKernel returns a kernel whose shaders may still be compiling, side by side.
-// Its work counts weight times towards a batch's.
-func (d *device) startKernel(ctx context.Context, p *plan.Plan, weight int64) (*kernel, error) {
+// startKernel returns a kernel, and the compilations that it waits for. Its work
+// counts weight times towards a batch's.
+func (d *device) startKernel(ctx context.Context, p *plan.Plan, weight int64) (*kernel, compilations, error) {
 	if err := d.lockLive(ctx); err != nil {
-		return nil, err
+		return nil, nil, err
 	}
 	defer d.mu.unlock()
 	k := &kernel{device: d, owner: d, scratch: p.Scratch, steps: make([]step, 0, len(p.Dispatches))}
 	for i := range p.Dispatches {
 		if err := k.add(&p.Dispatches[i], weight); err != nil {
 			k.release()
-			return nil, err
+			return nil, nil, err
 		}
 	}
-	return k, nil
-}
-
-// wait returns when k's shaders are compiled, or one has failed.
-func (k *kernel) wait(ctx context.Context) error {
-	for i := range k.steps {
-		if err := k.steps[i].pipeline.wait(ctx); err != nil {
-			return err
-		}
-	}
-	return nil
+	return k, d.startCompiling(k), nil
 }
 
 func (k *kernel) add(dispatch *plan.Dispatch, weight int64) error {

@@ -1,15 +1,18 @@
 package wgpu
 
 import (
-	"github.com/hashicorp/golang-lru/v2/simplelru"
+	"cmp"
+	"fmt"
+	"slices"
 
 	"github.com/weftgpu/weft/wgpu/internal/driver"
 	"github.com/weftgpu/weft/wgpu/internal/plan"
 )
 
-// idlePipelines is how many pipelines outlive the last kernel to use them. One
-// takes up to a megabyte to keep, and up to a second to compile again.
-const idlePipelines = 128
+// keptPipelines is how many compiled shaders a device keeps, until its work proves
+// to need more. One takes about a megabyte of a driver's memory, and up to a second
+// to compile again. A large model has some dozens.
+const keptPipelines = 256
 
 // A signature is the layout of a shader's storage buffers.
 type signature struct {
@@ -33,70 +36,96 @@ type pipelineKey struct {
 	params    int // bytes
 }
 
-// A pipeline is a shader that is being compiled, or the outcome of that.
+// A pipeline is a shader, and what it has been compiled to.
 type pipeline struct {
-	key    pipelineKey
-	layout driver.Object // of its storage buffers
-	users  int
+	key     pipelineKey
+	shader  plan.Shader
+	layout  driver.Object // of its storage buffers
+	users   int           // kernels, and the compiler
+	lastUse uint64        // by the cache's clock
 
-	// compiled is closed once the fields below are set.
-	compiled  chan struct{}
-	object    driver.Object
-	immediate bool // whether its parameters travel as immediates
-	err       error
+	compilation *compilation  // nil if the shader is still to be compiled
+	object      driver.Object // nil unless that has succeeded
+	immediate   bool          // whether its parameters travel as immediates
+	evicted     bool
 }
 
-// A pipelineCache holds the pipelines of live kernels, which the engine bounds,
-// and the idle ones that were used last.
+// A pipelineCache keeps the outcomes of the compilations that were used last.
+//
+// It evicts those of live kernels too, since the engine caches thousands of them.
+// Each one that has to be compiled again raises the limit, so a loop over more
+// shaders than the limit compiles each of them twice at most.
 type pipelineCache struct {
-	used    map[pipelineKey]*pipeline
-	idle    *simplelru.LRU[pipelineKey, *pipeline]
+	all     map[pipelineKey]*pipeline // those with users or an outcome
+	kept    []*pipeline               // those with an outcome
+	limit   int
+	clock   uint64
 	discard func(driver.Object)
 }
 
 func newPipelineCache(discard func(driver.Object)) pipelineCache {
-	idle, _ := simplelru.NewLRU(idlePipelines, func(_ pipelineKey, p *pipeline) { // fails only on a bad size
-		if p.users == 0 && p.object != nil {
-			discard(p.object)
-		}
-	})
-	return pipelineCache{used: map[pipelineKey]*pipeline{}, idle: idle, discard: discard}
+	return pipelineCache{all: map[pipelineKey]*pipeline{}, limit: keptPipelines, discard: discard}
 }
 
-func (c *pipelineCache) find(key pipelineKey) *pipeline {
-	if p := c.used[key]; p != nil {
-		return p
-	}
-	p, _ := c.idle.Get(key)
-	return p
-}
-
-func (c *pipelineCache) acquire(p *pipeline) {
-	if p.users++; p.users == 1 {
-		c.idle.Remove(p.key)
-		c.used[p.key] = p
+// touch marks p as the pipeline that was used last.
+func (c *pipelineCache) touch(p *pipeline) {
+	c.clock++
+	p.lastUse = c.clock
+	if p.evicted {
+		p.evicted = false
+		c.limit++
 	}
 }
 
-// release remembers a rejection, but no error that might pass.
+// keep adds a pipeline that has just been compiled or rejected.
+func (c *pipelineCache) keep(p *pipeline) {
+	c.touch(p)
+	c.kept = append(c.kept, p)
+	if len(c.kept) > c.limit {
+		c.evict(slices.MinFunc(c.kept, func(a, b *pipeline) int { return cmp.Compare(a.lastUse, b.lastUse) }))
+	}
+}
+
+func (c *pipelineCache) evict(p *pipeline) {
+	c.kept = slices.DeleteFunc(c.kept, func(other *pipeline) bool { return other == p })
+	if p.object != nil {
+		c.discard(p.object)
+	}
+	p.compilation, p.object, p.evicted = nil, nil, true
+	c.forgetIfUnused(p)
+}
+
 func (c *pipelineCache) release(p *pipeline) {
-	if p.users--; p.users > 0 {
-		return
-	}
-	delete(c.used, p.key)
-	if p.err == nil || isRejection(p.err) {
-		c.idle.Add(p.key, p)
+	p.users--
+	c.forgetIfUnused(p)
+}
+
+func (c *pipelineCache) forgetIfUnused(p *pipeline) {
+	if p.users == 0 && p.compilation == nil {
+		delete(c.all, p.key)
 	}
 }
 
 func (c *pipelineCache) purge() {
-	for _, p := range c.used {
-		if p.object != nil {
-			c.discard(p.object)
-		}
+	for len(c.kept) > 0 {
+		c.evict(c.kept[0])
 	}
-	clear(c.used)
-	c.idle.Purge()
+}
+
+// acquirePipeline returns the pipeline for a dispatch, which may not be compiled.
+func (d *device) acquirePipeline(shader plan.Shader, sig signature, params int) (*pipeline, error) {
+	key := pipelineKey{shader.Key, sig, params}
+	p := d.pipelines.all[key]
+	if p == nil {
+		layout, err := d.layout(sig)
+		if err != nil {
+			return nil, d.check(fmt.Errorf("compiling shader %q: %w", shader.Name, err))
+		}
+		p = &pipeline{key: key, shader: shader, layout: layout}
+		d.pipelines.all[key] = p
+	}
+	p.users++
+	return p, nil
 }
 
 // layout returns the one layout for a signature, so that pipelines share bind

@@ -151,12 +151,12 @@ func (d *device) prepare(ctx context.Context, op *ir.Op, c choice) (backend.Kern
 	if err != nil {
 		return nil, err
 	}
-	k, err := d.startKernel(ctx, p, d.workWeight(op))
+	k, pending, err := d.startKernel(ctx, p, d.workWeight(op))
 	if err != nil {
 		return nil, err
 	}
 	if err = d.selfTestOnce(ctx, test, op.Kind, named); err == nil {
-		err = k.wait(ctx)
+		err = pending.wait(ctx)
 	}
 	if err != nil {
 		d.cleanUp(k.release)

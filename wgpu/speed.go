@@ -84,6 +84,9 @@ func (d *device) runSpeedTest(ctx context.Context) (int64, error) {
 			return 0, err
 		}
 		defer d.mu.unlock()
+		if err := d.ensureCompiled(ctx, k); err != nil {
+			return 0, err
+		}
 		_, took, err := d.runAlone(ctx, &s, &command)
 		return took, err
 	})
