@@ -7,6 +7,11 @@
 
 wgpu_version=27.0.4.0
 
+# The native setups of the case table that scripts/test leaves to scripts/test-slow.
+# Each compiles about as many shaders as the embedded one, which stays.
+# shellcheck disable=SC2034 # those scripts use it
+slow_setups='^TestCases$/^(shared|shared-hardware|embedded-lowlimits)$'
+
 # go test would vet every dependency again for each platform. scripts/lint vets.
 GOFLAGS+=" -vet=off"
 

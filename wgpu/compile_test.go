@@ -35,7 +35,7 @@ func stallCompiler(r *rig) (arrived <-chan struct{}, resume func()) {
 	return arrivals, resume
 }
 
-func TestSlowCompileHoldsNobodyUp(t *testing.T) {
+func TestLongCompileHoldsNobodyUp(t *testing.T) {
 	eachRig(t, func(t *testing.T, r *rig) {
 		arrived, resume := stallCompiler(r)
 		impatient, cancel := context.WithCancel(t.Context())
