@@ -11,7 +11,8 @@ func (s *Scope) binary(name string, fn ir.Func, a, b *tensor.Tensor) *tensor.Ten
 		if allConstant(a, b) {
 			return foldFunc(fn, a, b)
 		}
-		var f formula
+		f := spareFormula()
+		defer f.recycle()
 		dt := commonDType(a, b)
 		return s.evaluate(f.loadAs(a, dt).apply(fn, f.loadAs(b, dt)))
 	})

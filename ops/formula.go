@@ -3,6 +3,7 @@ package ops
 import (
 	"cmp"
 	"slices"
+	"sync"
 
 	"github.com/weftgpu/weft/dtype"
 	"github.com/weftgpu/weft/internal/core/engine"
@@ -26,6 +27,19 @@ type formula struct {
 	err         error
 }
 
+// spareFormulas saves the commonest ops their allocations, which in a browser
+// would be a tenth of their cost.
+var spareFormulas = sync.Pool{New: func() any { return new(formula) }}
+
+// spareFormula returns an empty formula, to be recycled once it has been evaluated.
+func spareFormula() *formula { return spareFormulas.Get().(*formula) }
+
+func (f *formula) recycle() {
+	f.builder.Reset()
+	f.inputs, f.scalars, f.shape, f.err = f.inputs[:0], f.scalars[:0], layout.Layout{}, nil
+	spareFormulas.Put(f)
+}
+
 // A term is a value within a formula.
 type term struct {
 	f    *formula
@@ -42,6 +56,10 @@ func (f *formula) check(err error) {
 // broadcastWith broadcasts the formula's shape with another.
 func (f *formula) broadcastWith(shape []int) {
 	if slices.Equal(f.shape.Shape(), shape) {
+		return
+	}
+	if f.shape.Rank == 0 && layout.Check(shape) == nil {
+		f.shape.SetDense(shape)
 		return
 	}
 	var err error
@@ -101,7 +119,7 @@ func (f *formula) loadConverted(t *tensor.Tensor, dt dtype.DType) term {
 	return f.load(t).cast(dt)
 }
 
-// constant returns v, which is compiled into the kernel and must fit dt.
+// constant returns v, which must fit dt.
 func (f *formula) constant(dt dtype.DType, v float64) term {
 	f.check(checkHolds(dt, v))
 	return term{f, f.builder.Const(dt, v)}

@@ -10,7 +10,8 @@ func (s *Scope) unary(name string, fn ir.Func, x *tensor.Tensor) *tensor.Tensor 
 		if isConstant(x) {
 			return foldFunc(fn, x)
 		}
-		var f formula
+		f := spareFormula()
+		defer f.recycle()
 		return s.evaluate(f.load(x).apply(fn))
 	})
 }

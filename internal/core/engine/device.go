@@ -39,7 +39,7 @@ func NewDevice(b backend.Backend, config Config) *Device {
 	d := &Device{backend: b, info: b.Info()}
 	d.idle.L = &d.mu
 	d.tuning = tuning.NewCache(config.TuningCache, d.info)
-	d.pool.budget = config.MemoryBudget
+	d.pool = pool{idle: map[int]*freeList{}, budget: config.MemoryBudget}
 	d.kernels.init()
 	return d
 }

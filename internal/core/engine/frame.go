@@ -9,14 +9,30 @@ import "slices"
 //
 // Each frame ends with one call of Result, Results or Write.
 type Frame struct {
-	scope    *Scope
-	name     string
-	operands []*Tensor
+	scope *Scope
+	name  string
+
+	// The operands are copied, into few if they fit. Keeping the caller's slice
+	// would move it to the heap, at the cost of an allocation for each op.
+	few   [3]*Tensor
+	count int
+	many  []*Tensor
 }
 
 // Begin starts the op called name.
 func (s *Scope) Begin(name string, operands ...*Tensor) Frame {
-	return Frame{s, name, operands}
+	f := Frame{scope: s, name: name, count: len(operands)}
+	if copy(f.few[:], operands) < f.count {
+		f.many = append(f.many, operands...)
+	}
+	return f
+}
+
+func (f *Frame) operands() []*Tensor {
+	if f.many != nil {
+		return f.many
+	}
+	return f.few[:f.count]
 }
 
 // Result runs a body that returns one of its temporaries, a view of one, or a
@@ -77,9 +93,9 @@ func (f Frame) Write(body func() error, dsts ...*Tensor) error {
 }
 
 // run calls body if the op can run, and returns the error that the user is to see.
-func (f Frame) run(dsts []*Tensor, body func() error) error {
+func (f *Frame) run(dsts []*Tensor, body func() error) error {
 	// Errors that the destinations already had. They keep their original op and line.
-	earlier, err := f.scope.enter(f.operands, dsts)
+	earlier, err := f.scope.enter(f.operands(), dsts)
 	if err != nil {
 		err = blameOnce(f.name, err, f.tensors(dsts)...)
 	} else if err = f.call(body); err != nil && !slices.Contains(earlier, err) {
@@ -92,9 +108,9 @@ func (f Frame) run(dsts []*Tensor, body func() error) error {
 }
 
 // tensors lists an op's destinations, and then its other operands.
-func (f Frame) tensors(dsts []*Tensor) []*Tensor {
+func (f *Frame) tensors(dsts []*Tensor) []*Tensor {
 	all := slices.Clone(dsts)
-	for _, t := range f.operands {
+	for _, t := range f.operands() {
 		if !slices.Contains(dsts, t) {
 			all = append(all, t)
 		}
@@ -103,7 +119,7 @@ func (f Frame) tensors(dsts []*Tensor) []*Tensor {
 }
 
 // call runs body as the op in progress, and then leaves the device.
-func (f Frame) call(body func() error) error {
+func (f *Frame) call(body func() error) error {
 	s := f.scope
 	defer s.device.leave()
 	if s.depth == 0 {

@@ -40,9 +40,12 @@ type allocation struct {
 	size   int
 }
 
+// A freeList holds the idle blocks of one size, oldest first.
+type freeList []*block
+
 // A pool keeps idle blocks for reuse, and the accounts of memory.
 type pool struct {
-	idle               map[int][]*block // by size, oldest first
+	idle               map[int]*freeList // by size
 	clock              uint64
 	live, pooled, peak int
 	budget             int
@@ -58,13 +61,13 @@ func sizeClass(size, maxBuffer int) int {
 
 // take returns the idle block of a size that was used last, or nil.
 func (p *pool) take(size int) *block {
-	stack := p.idle[size]
-	if len(stack) == 0 {
+	list := p.idle[size]
+	if list == nil || len(*list) == 0 {
 		return nil
 	}
-	b := stack[len(stack)-1]
-	stack[len(stack)-1] = nil
-	p.idle[size] = stack[:len(stack)-1]
+	last := len(*list) - 1
+	b := (*list)[last]
+	(*list)[last], *list = nil, (*list)[:last]
 	p.pooled -= size
 	p.live += size
 	return b
@@ -74,16 +77,15 @@ func (p *pool) take(size int) *block {
 func (p *pool) evict(keep int) (evicted []*block) {
 	for p.pooled > max(keep, 0) {
 		oldest := &block{idleAt: math.MaxUint64}
-		for size, stack := range p.idle {
-			if len(stack) == 0 {
+		for size, list := range p.idle {
+			if len(*list) == 0 {
 				delete(p.idle, size)
-			} else if stack[0].idleAt < oldest.idleAt {
-				oldest = stack[0]
+			} else if first := (*list)[0]; first.idleAt < oldest.idleAt {
+				oldest = first
 			}
 		}
-		stack := p.idle[oldest.size]
-		stack[0] = nil
-		p.idle[oldest.size] = stack[1:]
+		list := p.idle[oldest.size]
+		(*list)[0], *list = nil, (*list)[1:]
 		p.pooled -= oldest.size
 		evicted = append(evicted, oldest)
 	}
@@ -171,12 +173,14 @@ func (d *Device) recycle(b *block) {
 		return
 	}
 	p := &d.pool
-	if p.idle == nil {
-		p.idle = map[int][]*block{}
+	list := p.idle[b.size]
+	if list == nil {
+		list = new(freeList)
+		p.idle[b.size] = list
 	}
 	p.clock++
 	b.idleAt = p.clock
-	p.idle[b.size] = append(p.idle[b.size], b)
+	*list = append(*list, b)
 	p.live -= b.size
 	p.pooled += b.size
 }

@@ -28,18 +28,19 @@ type Call struct {
 
 // Empty returns a dense temporary of the op in progress, of arbitrary contents.
 func (s *Scope) Empty(dt dtype.DType, shape ...int) *Tensor {
-	view, err := denseView(dt, shape)
-	if err != nil {
+	if err := checkDense(dt, shape); err != nil {
 		return Failed(err)
 	}
 	whole := &struct { // one allocation in place of three
-		Tensor
 		lease   lease
 		storage storage
+		Tensor
 	}{}
-	whole.storage.size, whole.storage.refs = view.Len()*dt.Size(), 1
+	whole.view.DType = dt
+	whole.view.SetDense(shape)
+	whole.storage.size, whole.storage.refs = whole.view.Len()*dt.Size(), 1
 	whole.lease.storage = &whole.storage
-	whole.device, whole.view, whole.Tensor.lease, whole.owner = s.device, view, &whole.lease, true
+	whole.device, whole.Tensor.lease, whole.owner = s.device, &whole.lease, true
 	if s.trace != nil {
 		whole.storage.placeholder = &placeholder{trace: s.trace, slot: noSlot}
 	} else if err := s.device.allocateFor(&whole.storage); err != nil {
@@ -49,13 +50,18 @@ func (s *Scope) Empty(dt dtype.DType, shape ...int) *Tensor {
 }
 
 func denseView(dt dtype.DType, shape []int) (ir.Operand, error) {
-	if dt.Size() == 0 {
-		return ir.Operand{}, Errorf(ErrDType, "%v is not a dtype", dt)
-	}
-	if err := layout.Check(shape); err != nil {
+	if err := checkDense(dt, shape); err != nil {
 		return ir.Operand{}, err
 	}
 	return ir.Operand{Layout: layout.Dense(shape...), DType: dt}, nil
+}
+
+// checkDense reports why there can be no tensor of a dtype and shape.
+func checkDense(dt dtype.DType, shape []int) error {
+	if dt.Size() == 0 {
+		return Errorf(ErrDType, "%v is not a dtype", dt)
+	}
+	return layout.Check(shape)
 }
 
 // Adopt makes a temporary of a tensor that was made outside any scope.
@@ -148,10 +154,10 @@ func (s *Scope) snapshotInputs(st *step, inputs []*Tensor) error {
 // bind makes s the step for a call.
 func (s *step) bind(c *Call) (err error) {
 	s.kind, s.expr, s.algorithm, s.requires = c.Kind, c.Expr, c.Algorithm, nil
-	if s.in, err = appendOperands(s.in[:0], c.In); err != nil {
+	if s.in, err = operandsOf(s.in, c.In); err != nil {
 		return err
 	}
-	if s.out, err = appendOperands(s.out[:0], c.Out); err != nil || c.Checked == nil {
+	if s.out, err = operandsOf(s.out, c.Out); err != nil || c.Checked == nil {
 		return err
 	}
 	if err = c.Checked.failure(); err == nil {
@@ -160,14 +166,18 @@ func (s *step) bind(c *Call) (err error) {
 	return err
 }
 
-func appendOperands(operands []operand, tensors []*Tensor) ([]operand, error) {
-	for _, t := range tensors {
+// operandsOf returns the operands for some tensors, reusing the memory of operands.
+func operandsOf(operands []operand, tensors []*Tensor) ([]operand, error) {
+	if cap(operands) < len(tensors) {
+		operands = make([]operand, len(tensors))
+	}
+	operands = operands[:len(tensors)]
+	for i, t := range tensors {
 		if err := t.failure(); err != nil {
 			return operands, err
 		}
-		operands = append(operands, operand{})
-		o := &operands[len(operands)-1] // filled in place, since an operand is large
-		if o.Operand = t.view; t.lease != nil {
+		o := &operands[i] // filled in place, since an operand is large
+		if o.Operand, o.storage = t.view, nil; t.lease != nil {
 			o.storage = t.lease.storage
 		}
 	}

@@ -13,16 +13,18 @@ import (
 // its public type from this one.
 type Tensor struct {
 	device *Device
-	view   ir.Operand
 	lease  *lease // nil unless there is a storage
 	owner  bool   // the lease is its own, not borrowed
 
 	constant bool
-	value    float64
 	variable *variable // set if the constant differs between the runs of a trace
 
 	err    error
 	viewed *Tensor // what a failed view was to be a view of
+
+	// The fields without pointers come last, where the collector does not look.
+	value float64 // of a constant
+	view  ir.Operand
 }
 
 // A lease is one owner's reference to a storage.

@@ -1,10 +1,6 @@
 package ir
 
-import (
-	"slices"
-
-	"github.com/weftgpu/weft/dtype"
-)
+import "github.com/weftgpu/weft/dtype"
 
 // A Builder assembles an Expr, sharing nodes that are equal. Its methods
 // return the index of a node, and trust their caller about types.
@@ -13,10 +9,15 @@ type Builder struct {
 	overflow bool
 }
 
+// Reset empties b, which will write over the expressions that it has returned.
+func (b *Builder) Reset() { b.nodes, b.overflow = b.nodes[:0], false }
+
 // Add adds any node.
 func (b *Builder) Add(n Node) uint8 {
-	if i := slices.Index(b.nodes, n); i >= 0 {
-		return uint8(i)
+	for i := range b.nodes {
+		if old := &b.nodes[i]; old.Func == n.Func && *old == n { // the first test settles most, cheaply
+			return uint8(i)
+		}
 	}
 	if len(b.nodes) == MaxNodes {
 		b.overflow = true

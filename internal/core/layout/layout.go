@@ -59,13 +59,20 @@ func Check(shape []int) error {
 
 // Dense returns the row-major layout of a shape that passed Check.
 func Dense(shape ...int) Layout {
-	l := Layout{Rank: len(shape)}
+	var l Layout
+	l.SetDense(shape)
+	return l
+}
+
+// SetDense makes a zero layout Dense of a shape. It spares the busiest paths the
+// copying of a whole layout.
+func (l *Layout) SetDense(shape []int) {
+	l.Rank = len(shape)
 	stride := 1
 	for a := len(shape) - 1; a >= 0; a-- {
 		l.Dims[a], l.Strides[a] = shape[a], stride
 		stride *= max(shape[a], 1)
 	}
-	return l
 }
 
 // Shape returns the sizes of the axes. The slice shares l's memory.
