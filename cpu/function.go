@@ -16,15 +16,11 @@ const (
 	scalarCost     = 64 // through a call to the table's own definition
 )
 
-// unary and binary wrap a function as a loop. Inlined, each call would compile a
-// closure of its own, which swells a wasm binary.
-//
-//go:noinline
+// unary and binary wrap a function as a loop.
 func unary[T, R any](f func(dst []R, a []T)) loop {
 	return func(dst, a, _, _ unsafe.Pointer, n int) { f(elements[R](dst, n), elements[T](a, n)) }
 }
 
-//go:noinline
 func binary[T, R any](f func(dst []R, a, b []T)) loop {
 	return func(dst, a, b, _ unsafe.Pointer, n int) {
 		f(elements[R](dst, n), elements[T](a, n), elements[T](b, n))

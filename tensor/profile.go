@@ -88,7 +88,8 @@ func (p *Profile) WriteTrace(w io.Writer) error {
 
 func microseconds(d time.Duration) float64 { return float64(d) / float64(time.Microsecond) }
 
-// escapeJSON stands in for encoding/json, which would swell every wasm binary.
+// escapeJSON stands in for encoding/json, so that a program that only computes
+// links no parser.
 func escapeJSON(s string) string {
 	var b strings.Builder
 	for _, r := range s {

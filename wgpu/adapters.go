@@ -66,7 +66,7 @@ func (s *search) find(ctx context.Context) ([]driver.Adapter, error) {
 // choose ranks the adapters that the options allow and that have the required
 // features, and releases the others.
 func (s *search) choose(all []driver.Adapter, required []string) ([]driver.Adapter, error) {
-	var ranked [3][]driver.Adapter
+	var allowed []driver.Adapter
 	var names []string
 	var matched, lacking bool
 	for _, a := range all {
@@ -81,11 +81,11 @@ func (s *search) choose(all []driver.Adapter, required []string) ([]driver.Adapt
 			s.passOver(label(info), err)
 			a.Release()
 		} else {
-			rank := s.opts.rank(info)
-			ranked[rank] = append(ranked[rank], a)
+			allowed = append(allowed, a)
 		}
 	}
-	allowed, found := slices.Concat(ranked[:]...), strings.Join(names, ", ")
+	slices.SortStableFunc(allowed, func(a, b driver.Adapter) int { return s.opts.rank(a.Info()) - s.opts.rank(b.Info()) })
+	found := strings.Join(names, ", ")
 	switch {
 	case len(allowed) > 0:
 		return allowed, nil
@@ -135,7 +135,7 @@ func (o *Options) wanted() string {
 	return strings.Join(parts, " and ")
 }
 
-// rank is 0, 1 or 2, and lower for better adapters.
+// rank is lower for better adapters.
 func (o *Options) rank(info driver.Info) int {
 	switch {
 	case info.Class == backend.Software:

@@ -32,13 +32,9 @@ func usable(info driver.Info, opts *Options) driver.Info {
 
 // without also puts the remaining features in order.
 func without(info driver.Info, features ...string) driver.Info {
-	offered := info.Features
-	info.Features = nil
-	for _, f := range driver.Features {
-		if slices.Contains(offered, f) && !slices.Contains(features, f) {
-			info.Features = append(info.Features, f)
-		}
-	}
+	info.Features = slices.DeleteFunc(slices.Sorted(slices.Values(info.Features)), func(f string) bool {
+		return slices.Contains(features, f)
+	})
 	if !slices.Contains(info.Features, driver.Immediates) {
 		info.Limits.Immediate = 0
 	}

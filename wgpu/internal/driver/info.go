@@ -30,9 +30,6 @@ const (
 	Timestamps = "timestamps"
 )
 
-// Features lists them all, sorted.
-var Features = backend.Features
-
 // Limits holds the limits that bear on compute shaders.
 type Limits struct {
 	Buffer         int // bytes
