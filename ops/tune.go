@@ -10,7 +10,6 @@ import (
 	"time"
 
 	"github.com/weftgpu/weft/internal/core/engine"
-	"github.com/weftgpu/weft/internal/core/ir"
 )
 
 // giveUpRatio is how many times slower than the best so far an algorithm must
@@ -161,21 +160,8 @@ func (p *plan) timeCandidates(s *Scope) ([]Timing, error) {
 // flopCount returns the arithmetic of a call: two operations for each term of
 // a product, and otherwise one for each element of the input.
 func flopCount(call engine.Call) float64 {
-	in, out := mapSlice(call.In, public), public(call.Out[0])
-	switch call.Kind.(type) {
-	case ir.Gemm:
-		return 2 * float64(out.Len()) * float64(in[0].Dim(-1))
-	case ir.Conv:
-		return 2 * float64(out.Len()) * float64(product(shapeOf(in[1])[2:]))
-	case ir.MatVecs:
-		terms := 0.0
-		for _, matrix := range in[1:] {
-			terms += float64(matrix.Len())
-		}
-		return 2 * terms
-	case ir.Attention:
-		return 2 * float64(in[0].Len()+out.Len()) * float64(in[1].Dim(-2))
-	default:
-		return float64(in[0].Len())
+	if count := call.Kind.Traits().MultiplyAdds; count != nil {
+		return 2 * count(call.Op())
 	}
+	return float64(public(call.In[0]).Len())
 }

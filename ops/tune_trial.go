@@ -152,12 +152,12 @@ func (t *trial) check(algorithm string) error {
 // result, whatever its size.
 func absoluteTolerance(kind ir.Kind) float64 {
 	switch kind.(type) {
-	case ir.Softmax: // nothing cancels, and the results are tiny
-		return 0
+	case ir.Gemm, ir.MatVecs, ir.Conv, ir.Reduce: // sums are whole numbers, but for a fused expression or Winograd's transform
+		return 0x1p-7
 	case ir.Norm, ir.Attention:
 		return 0x1p-12
-	default: // sums are whole numbers, but for a fused expression or Winograd's transform
-		return 0x1p-7
+	default: // as for Softmax, where nothing cancels; a kind that needs more has its algorithms rejected
+		return 0
 	}
 }
 

@@ -84,14 +84,9 @@ func workIn(period time.Duration, work int64, took time.Duration) int64 {
 // the arithmetic units are 64 bits wide.
 func (d *device) workWeight(op *ir.Op) int64 {
 	const slow = 32
-	if !d.hardware {
+	isProduct := op.Kind.Traits().MultiplyAdds != nil
+	if !d.hardware || isProduct && op.In[0].DType.Size() < dtype.F64.Size() {
 		return 1
-	}
-	switch op.Kind.(type) {
-	case ir.Gemm, ir.Conv, ir.MatVecs, ir.Attention:
-		if op.In[0].DType.Size() < dtype.F64.Size() {
-			return 1
-		}
 	}
 	return slow
 }

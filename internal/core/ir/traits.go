@@ -16,6 +16,19 @@ type Traits struct {
 	// Decomposes is set if a backend may decline the op, which is then run as
 	// the simpler ops that it stands for.
 	Decomposes bool
+
+	// Tuned is set if a backend may have several algorithms for the op.
+	Tuned bool
+
+	// MultiplyAdds is set if the op is a product, whose time goes on arithmetic
+	// and not on memory. It returns how many terms the op sums in all.
+	MultiplyAdds func(op *Op) float64
+}
+
+// Kinds lists every kind, for the tests that each table of kinds is whole.
+var Kinds = []Kind{
+	Map{}, Reduce{}, Scan{}, Sort{}, Gemm{}, MatVecs{}, Conv{}, Pool{},
+	Gather{}, Scatter{}, Softmax{}, Norm{}, Attention{}, Custom{},
 }
 
 // An ExprRole is the part that an op's expression plays in it.
@@ -42,7 +55,7 @@ func (Map) Name() string   { return "map" }
 func (Map) Traits() Traits { return Traits{Expr: Body} }
 
 func (Reduce) Name() string   { return "reduce" }
-func (Reduce) Traits() Traits { return Traits{Expr: Prologue} }
+func (Reduce) Traits() Traits { return Traits{Expr: Prologue, Tuned: true} }
 
 func (Scan) Name() string   { return "scan" }
 func (Scan) Traits() Traits { return Traits{} }
@@ -51,13 +64,29 @@ func (Sort) Name() string   { return "sort" }
 func (Sort) Traits() Traits { return Traits{} }
 
 func (Gemm) Name() string   { return "gemm" }
-func (Gemm) Traits() Traits { return Traits{Expr: Epilogue} }
+func (Gemm) Traits() Traits { return Traits{Expr: Epilogue, Tuned: true, MultiplyAdds: gemmTerms} }
 
-func (MatVecs) Name() string   { return "matvecs" }
-func (MatVecs) Traits() Traits { return Traits{Decomposes: true} }
+func gemmTerms(op *Op) float64 { return float64(op.Out[0].Len()) * float64(op.In[0].Dim(-1)) }
+
+func (MatVecs) Name() string { return "matvecs" }
+func (MatVecs) Traits() Traits {
+	return Traits{Decomposes: true, Tuned: true, MultiplyAdds: matVecsTerms}
+}
+
+func matVecsTerms(op *Op) (terms float64) {
+	for _, matrix := range op.In[1:] {
+		terms += float64(matrix.Len())
+	}
+	return terms
+}
 
 func (Conv) Name() string   { return "conv" }
-func (Conv) Traits() Traits { return Traits{Expr: Epilogue} }
+func (Conv) Traits() Traits { return Traits{Expr: Epilogue, Tuned: true, MultiplyAdds: convTerms} }
+
+func convTerms(op *Op) float64 {
+	filter := op.In[1].Axes(2, op.In[1].Rank)
+	return float64(op.Out[0].Len()) * float64(filter.Len())
+}
 
 func (Pool) Name() string   { return "pool" }
 func (Pool) Traits() Traits { return Traits{} }
@@ -69,13 +98,20 @@ func (Scatter) Name() string   { return "scatter" }
 func (Scatter) Traits() Traits { return Traits{KeepsOutput: true} }
 
 func (Softmax) Name() string   { return "softmax" }
-func (Softmax) Traits() Traits { return Traits{Decomposes: true} }
+func (Softmax) Traits() Traits { return Traits{Decomposes: true, Tuned: true} }
 
 func (Norm) Name() string   { return "norm" }
-func (Norm) Traits() Traits { return Traits{Decomposes: true} }
+func (Norm) Traits() Traits { return Traits{Decomposes: true, Tuned: true} }
 
-func (Attention) Name() string   { return "attention" }
-func (Attention) Traits() Traits { return Traits{Decomposes: true} }
+func (Attention) Name() string { return "attention" }
+func (Attention) Traits() Traits {
+	return Traits{Decomposes: true, Tuned: true, MultiplyAdds: attentionTerms}
+}
+
+// attentionTerms counts both products, as if no key were hidden.
+func attentionTerms(op *Op) float64 {
+	return float64(op.In[0].Len()+op.Out[0].Len()) * float64(op.In[1].Dim(-2))
+}
 
 func (Custom) Name() string   { return "custom" }
 func (Custom) Traits() Traits { return Traits{KeepsOutput: true, Aligned: true} }

@@ -14,6 +14,9 @@ import (
 // fused expression are left out, so that one winner serves all of a model's
 // similar layers. Caches store these names: they must not change.
 func Problem(op *ir.Op) string {
+	if !op.Kind.Traits().Tuned {
+		return ""
+	}
 	var b strings.Builder
 	operands := op.In
 	switch kind := op.Kind.(type) {
@@ -36,8 +39,8 @@ func Problem(op *ir.Op) string {
 	case ir.Attention:
 		fmt.Fprintf(&b, "attention mask=%t limit=%t", kind.Mask, kind.Limit)
 		operands = op.In[:3]
-	default:
-		return ""
+	default: // all of an op's attributes and inputs are sure to tell problems apart
+		fmt.Fprintf(&b, "%s %+v", kind.Name(), kind)
 	}
 	for i := range operands {
 		describe(&b, &operands[i])

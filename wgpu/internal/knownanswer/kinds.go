@@ -30,7 +30,7 @@ func Problems(kind ir.Kind) []*Problem {
 		return ofRows(softmax)
 	case ir.Norm:
 		return ofRows(norm)
-	default:
+	default: // a kind with one plain kernel; a test holds that each tuned kind has a case
 		return nil
 	}
 }

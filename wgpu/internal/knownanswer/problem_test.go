@@ -45,9 +45,9 @@ func solveOn(t *testing.T, b backend.Backend, p *knownanswer.Problem) [][]float3
 
 func TestOnlyTheRightAnswerPasses(t *testing.T) {
 	cpu := (*engine.Device)(testenv.CPU(t)).Backend()
-	for _, kind := range []ir.Kind{ir.Gemm{}, ir.MatVecs{}, ir.Conv{}, ir.Attention{}, ir.Reduce{}, ir.Softmax{}, ir.Norm{}} {
+	for _, kind := range ir.Kinds {
 		problems := knownanswer.Problems(kind)
-		if len(problems) == 0 {
+		if len(problems) == 0 && kind.Traits().Tuned {
 			t.Errorf("%s has no problems", kind.Name())
 		}
 		for _, p := range problems {
