@@ -4,8 +4,18 @@
 // depth, and sums WIDE quads of the values' columns. Each team keeps its own
 // online softmax, and the teams are joined at the end.
 
-// Its sides are used in turn, so that one barrier serves each exchange.
-var<workgroup> exchange: array<array<array<vec4<f32>, 8>, TEAMS>, 2>;
+// Two SIDES are used in turn, so that one barrier serves each exchange.
+var<workgroup> exchange: array<array<array<vec4<f32>, 8>, TEAMS>, SIDES>;
+
+// Returns a side that is safe to write, after one has been read.
+fn next_side(side: u32) -> u32 {
+  //#if SIDES == 2
+  return 1u - side;
+  //#else
+  workgroupBarrier();
+  return 0u;
+  //#end
+}
 
 // Returns a lane's part of the query's products with four keys. The loads of a
 // turn are all in flight together; those past the depth repeat the first.
@@ -88,7 +98,7 @@ fn main(
     //#for LANE in 8
     products += exchange[side][team][LANE];
     //#end
-    side = 1u - side;
+    side = next_side(side);
 
     let scores = scores_of(products, job.batch, job.query, key, end);
     let higher = max(peak, largest(scores));
@@ -115,7 +125,7 @@ fn main(
   let scale = weight_of(peak, highest);
   var mine = vec4(0.0);
   //#for J in WIDE
-  side = 1u - side;
+  side = next_side(side);
   exchange[side][team][lane] = sums_J * scale;
   workgroupBarrier();
   if (team == u32(J)) {

@@ -1,8 +1,8 @@
 // The textbook tiled product. A workgroup of 16×16 threads computes 64×64
-// outputs, 4×4 each, from 64×16 tiles of both factors in workgroup memory.
+// outputs, 4×4 each, from 64×STEP tiles of both factors in workgroup memory.
 
-var<workgroup> tile_a: array<array<T, 64>, 16>;
-var<workgroup> tile_b: array<array<T, 64>, 16>;
+var<workgroup> tile_a: array<array<T, 64>, STEP>;
+var<workgroup> tile_b: array<array<T, 64>, STEP>;
 
 //#for X in a b
 // Returns step k of a line, or zero from depth end on.
@@ -26,13 +26,17 @@ fn main(
     return;
   }
   var sums = Block();
-  for (var k = tile.first; k < tile.end; k += 16u) {
+  for (var k = tile.first; k < tile.end; k += u32(STEP)) {
     for (var i = 0u; i < 64u; i += 16u) {
-      tile_a[thread.x][thread.y + i] = element_a(tile.batch, tile.row + thread.y + i, k + thread.x, tile.end);
-      tile_b[thread.y][thread.x + i] = element_b(tile.batch, tile.col + thread.x + i, k + thread.y, tile.end);
+      if (STEP == 16 || thread.x < u32(STEP)) {
+        tile_a[thread.x][thread.y + i] = element_a(tile.batch, tile.row + thread.y + i, k + thread.x, tile.end);
+      }
+      if (STEP == 16 || thread.y < u32(STEP)) {
+        tile_b[thread.y][thread.x + i] = element_b(tile.batch, tile.col + thread.x + i, k + thread.y, tile.end);
+      }
     }
     workgroupBarrier();
-    for (var j = 0u; j < 16u; j++) {
+    for (var j = 0u; j < u32(STEP); j++) {
       sums = add_outer(sums, staged_a(j, thread.y * 4u), staged_b(j, thread.x * 4u));
     }
     workgroupBarrier();

@@ -50,6 +50,7 @@ func downgraded(info driver.Info, to backend.Downgrade) driver.Info {
 	l.Invocations = lower(l.Invocations, to.MaxInvocations)
 	l.WorkgroupBytes = lower(l.WorkgroupBytes, to.MaxSharedMemory)
 	info.Class = cmp.Or(to.Class, info.Class)
+	info.FXC = info.FXC || to.FXC
 	return without(info, to.Without...)
 }
 

@@ -20,6 +20,9 @@ type Downgrade struct {
 
 	// Class is the class of adapter to choose kernels for.
 	Class Class
+
+	// FXC chooses kernels as for Direct3D 12's old compiler.
+	FXC bool
 }
 
 type downgradeKey struct{}

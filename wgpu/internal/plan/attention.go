@@ -198,7 +198,12 @@ func (b *builder) decodeKernel(t *attention) *kernel {
 	depth := t.q.Dim(-1)
 	k.set("TEAMS", t.tiling.threads/8)
 	k.set("WIDE", t.tiling.columns(t.v.Dim(-1))/32)
-	k.set("UNROLL", min(ceilDiv(depth, 32), 4))
+	unroll := min(ceilDiv(depth, 32), 4)
+	if t.tiling.lean {
+		unroll = 1
+	}
+	k.set("UNROLL", unroll)
+	k.set("SIDES", t.tiling.sides())
 	k.set("SLICED", t.sliced)
 	k.factor("q", matrixFactor(t.q), depth%4 != 0)
 	k.factor("k", matrixFactor(t.k), depth%4 != 0)

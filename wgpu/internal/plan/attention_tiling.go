@@ -17,6 +17,10 @@ type attentionTiling struct {
 
 	// cost prices one query and one key, against the best tiling on a full GPU.
 	cost float64
+
+	// lean gives up a decoding kernel's unrolled loads and half of its workgroup
+	// memory, so that FXC compiles it quickly.
+	lean bool
 }
 
 // attentionTilings are named for their queries and keys.
@@ -26,6 +30,7 @@ var attentionTilings = []attentionTiling{
 	{name: "tiled-32x32", queries: 32, keys: 32, threads: 64, cost: 1.4},
 	{name: "decode-1x64", queries: 1, keys: 64, threads: 128, cost: 8},
 	{name: "decode-1x32", queries: 1, keys: 32, threads: 64, cost: 8.5},
+	{name: "decode-1x16", queries: 1, keys: 16, threads: 32, cost: 12, lean: true},
 }
 
 // decodes reports whether the kernel is the one for a single query.
@@ -47,12 +52,20 @@ func (t *attentionTiling) columns(width int) int {
 	return min(roundUp(width, slab), 128)
 }
 
+// sides returns how many copies of its exchange a decoding kernel has.
+func (t *attentionTiling) sides() int {
+	if t.lean {
+		return 1
+	}
+	return 2
+}
+
 // memory returns the bytes of workgroup memory that the kernel declares.
 func (t *attentionTiling) memory() int {
 	const vector = 16
 	exchange := t.threads * vector
 	if t.decodes() {
-		return 2 * exchange
+		return t.sides() * exchange
 	}
 	limits := t.queries + 2*vector
 	return 4*t.staging().sums() + exchange + limits
@@ -118,7 +131,8 @@ func (t *attention) rank(caps *Caps) []attentionAlgorithm {
 	cheaper := func(a, b attentionAlgorithm) int { return cmp.Compare(t.cost(&m, a), t.cost(&m, b)) }
 	var ranked []attentionAlgorithm
 	for _, tiling := range attentionTilings {
-		if caps.lacks(tiling.threads, tiling.memory()) != "" || tiling.decodes() && queries > maxDecoded {
+		memory := tiling.memory()
+		if caps.lacks(tiling.threads, memory) != "" || caps.compilesSlowly(0, memory) || tiling.decodes() && queries > maxDecoded {
 			continue
 		}
 		ranked = append(ranked, attentionAlgorithm{tiling, 1})

@@ -161,6 +161,28 @@ func TestKernelsAgreeWithCPU(t *testing.T) {
 	}
 }
 
+// FXC gets kernels of its own, which any adapter can run.
+func TestKernelsForFXCAgreeWithCPU(t *testing.T) {
+	cpu, gpu := backendOf(testenv.CPU(t)), openBackend(t, backend.Downgrade{Class: backend.Discrete, FXC: true})
+	for _, kernel := range []struct {
+		algorithm string
+		draw      func(*sample)
+	}{
+		{ir.Tiled, (*sample).drawGemm},
+		{"decode-1x16", (*sample).drawAttention},
+		{"", (*sample).drawSoftmax},
+	} {
+		for seed := range *seeds {
+			s := newSample(seed, kernel.draw)
+			s.op.Algorithm = kernel.algorithm
+			compare(t, gpu, cpu, s)
+		}
+	}
+	if notices := gpu.Info().Notices(); len(notices) > 0 {
+		t.Errorf("a fallback stood in for a kernel: %q", notices)
+	}
+}
+
 func compare(t testing.TB, gpu, cpu backend.Backend, s *sample) {
 	t.Helper()
 	plain := s.op

@@ -67,7 +67,8 @@ func (b *builder) fitted(c *contraction, d *design) *contraction {
 	if d.traits().vector && c.size(rowRole) > c.size(colRole) {
 		c = c.transposed()
 	}
-	if b.caps.PackedDot && !d.traits().baseline {
+	// FXC has no packed dot product, and is slow to compile the stand-in for it.
+	if b.caps.PackedDot && !b.caps.FXC && !d.traits().baseline {
 		c = c.inWords()
 	}
 	return c

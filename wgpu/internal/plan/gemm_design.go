@@ -94,6 +94,14 @@ func (c *Caps) lacks(threads, memory int) string {
 	}
 }
 
+// compilesSlowly reports whether the compiler would take many seconds over a kernel
+// with some sums for each thread and bytes of workgroup memory. Such a kernel runs
+// only when it is named. docs/shader-report.md has FXC's times.
+func (c *Caps) compilesSlowly(sums, memory int) bool {
+	const mostSums, mostMemory = 64, 1100 // the latter is 64 vectors and a few flags
+	return c.FXC && (sums > mostSums || memory > mostMemory)
+}
+
 // subgroupsOf reports whether subgroups can pass values of a size in bytes. For
 // 64-bit ones that takes a further feature.
 func (c *Caps) subgroupsOf(size int) bool { return c.Subgroups && size == 4 }

@@ -20,7 +20,7 @@ type traits struct {
 	loops      int    // loop iterations in that turn, besides its own
 	sharedSums int    // the least workgroup memory that it needs, counted in sums
 
-	baseline  bool // it is always listed, and takes no short cut such as split-K or packed dot products
+	baseline  bool // it suits any shape, and takes no short cut such as split-K or packed dot products
 	untiled   bool // every multiply-add loads both of its operands
 	vector    bool // it takes one row at a time, so the rows should be the shorter side
 	subgroups bool // its threads pass values to each other
@@ -63,6 +63,11 @@ func (tiledFamily) turnCost(d *design, m *machine, p *problem) float64 {
 }
 
 func (tiledFamily) bind(k *kernel, d *design, parts []*contraction) int {
+	step := tiledStep
+	if k.caps.FXC {
+		step = 4 // it would take tens of seconds over deeper tiles
+	}
+	k.set("STEP", step)
 	return k.product(d, parts[0])
 }
 

@@ -165,7 +165,7 @@ func rank(p problem, caps *Caps) []algorithm {
 	m := caps.machine()
 	for i := range designs {
 		d := &designs[i]
-		if d.lacks(caps, p.size) != "" || !d.suits(p) {
+		if d.lacks(caps, p.size) != "" || !d.suits(p) || caps.compilesSlowly(d.rows*d.cols, d.traits().sharedSums*p.size) {
 			continue
 		}
 		for n := 1; n == 1 || n <= maxSlices && !d.traits().baseline && p.canSplit(n, caps); n *= 2 {

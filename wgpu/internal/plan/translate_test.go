@@ -17,6 +17,7 @@ import (
 	"github.com/weftgpu/weft/internal/core/backend"
 	"github.com/weftgpu/weft/internal/core/ir"
 	"github.com/weftgpu/weft/wgpu/internal/plan"
+	"github.com/weftgpu/weft/wgpu/internal/shaderreport/fxc"
 )
 
 // translated holds the source of each key that has been through translate.
@@ -69,6 +70,9 @@ func compile(source string) error {
 	}
 	module, err := naga.LowerWithSource(ast, source)
 	if err != nil {
+		return err
+	}
+	if err := fxc.CheckResults(module); err != nil {
 		return err
 	}
 	_, errSPIRV := naga.GenerateSPIRV(module, spirv.DefaultOptions())

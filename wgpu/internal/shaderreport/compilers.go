@@ -50,7 +50,7 @@ func (c *compilers) compile(s *shader) (result, error) {
 	if _, refused := errors.AsType[*exec.ExitError](err); refused {
 		return result{refusal: fmt.Sprintf("%v\n%s", err, bytes.TrimSpace(message))}, nil
 	}
-	if err != nil || !s.driver.measured {
+	if err != nil || !s.goesToRADV() {
 		return result{}, err
 	}
 	var r result

@@ -57,7 +57,7 @@ func direct3DFaults(s *shader) []string {
 	if err := fxc.CheckResults(module); err != nil {
 		found = append(found, err.Error())
 	}
-	if err := fxc.CheckWorkgroupMemory(module); s.fxc && err != nil {
+	if err := fxc.CheckWorkgroupMemory(module); s.goesToFXC() && err != nil {
 		found = append(found, err.Error())
 	}
 	return found

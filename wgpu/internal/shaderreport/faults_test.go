@@ -33,7 +33,7 @@ func TestFaults(t *testing.T) {
 		{name: "a refusal", result: result{refusal: "unknown type"}, want: "unknown type"},
 		{name: "a bare array", shader: shader{source: "fn f() -> array<u32, 1> { return array(1u); }" + entry}, want: "bare array"},
 		{name: "a large variable", shader: shader{source: large}},
-		{name: "a large variable for FXC", shader: shader{source: large, fxc: true}, want: "too large for FXC"},
+		{name: "a large variable for FXC", shader: shader{source: large, profiles: []profile{{fxc: true}}}, want: "too large for FXC"},
 	}
 	for _, test := range tests {
 		t.Run(test.name, func(t *testing.T) {

@@ -27,7 +27,7 @@ func main() {
 	var o options
 	everything := regexp.MustCompile("")
 	flag.TextVar(&o.sample, "run", everything, "only the samples that match this `regexp`")
-	flag.TextVar(&o.profile, "profile", everything, "only the profiles that match this `regexp`: discrete, integrated, fxc-discrete, fxc-integrated")
+	flag.TextVar(&o.profile, "profile", everything, "only the profiles that match this `regexp`: discrete, integrated, fxc-discrete, fxc-integrated, fxc-software")
 	flag.TextVar(&o.naga, "naga", everything, "only the versions that match this `regexp`: 0.19, 22, 27")
 	flag.TextVar(&o.family, "family", everything, "only the Radeons that match this `regexp`: vega10, navi21; with none, naga alone runs")
 	flag.StringVar(&o.dump, "dump", "", "keep the WGSL, its translations and the machine code in this `folder`")

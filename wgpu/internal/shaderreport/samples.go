@@ -93,7 +93,7 @@ func withBias(op ir.Op, axis int, activation ir.Func) ir.Op {
 func convolutions() []sample {
 	return []sample{
 		{name: "conv-3x3", op: conv{channels: 128, outputs: 128, size: 28, taps: 3, stride: 1}.op(), floor: productFloor},
-		{name: "conv-3x3-early", op: conv{channels: 64, outputs: 64, size: 56, taps: 3, stride: 1}.op(), floor: productFloor},
+		{name: "conv-3x3-early", op: conv{channels: 64, outputs: 64, size: 56, taps: 3, stride: 1}.op()},
 		{name: "conv-3x3-stride2", op: conv{channels: 256, outputs: 256, size: 28, taps: 3, stride: 2}.op(), floor: productFloor},
 		{name: "conv-1x1", op: conv{channels: 512, outputs: 128, size: 28, taps: 1, stride: 1}.op(), floor: productFloor},
 		{name: "conv-stem", op: conv{channels: 3, outputs: 64, size: 224, taps: 7, stride: 2}.op()},
@@ -132,7 +132,17 @@ func attentions() []sample {
 			sample{name: fmt.Sprintf("attention-decode-%d", width), op: attention(ir.Attention{Limit: true}, 1, 4096, width)},
 		)
 	}
-	return append(all, sample{name: "attention-masked-64", op: attention(ir.Attention{Mask: true}, 512, 512, 64)})
+	return append(all,
+		sample{name: "attention-masked-64", op: attention(ir.Attention{Mask: true}, 512, 512, 64)},
+		sample{name: "attention-causal-f16", op: withCache(attention(ir.Attention{Limit: true}, 1024, 1024, 128), dtype.F16)},
+		sample{name: "attention-decode-f16", op: withCache(attention(ir.Attention{Mask: true, Limit: true}, 1, 4096, 128), dtype.F16)},
+	)
+}
+
+// withCache gives an attention's keys and values another dtype.
+func withCache(op ir.Op, d dtype.DType) ir.Op {
+	op.In[1].DType, op.In[2].DType = d, d
+	return op
 }
 
 func attention(kind ir.Attention, queries, keys, width int) ir.Op {

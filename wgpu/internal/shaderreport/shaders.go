@@ -23,6 +23,7 @@ var profiles = []profile{
 	{name: "integrated", class: backend.Integrated},
 	{name: "fxc-discrete", class: backend.Discrete, fxc: true},
 	{name: "fxc-integrated", class: backend.Integrated, fxc: true},
+	{name: "fxc-software", class: backend.Software, fxc: true}, // WARP, which Windows has where there is no GPU
 }
 
 // A driver is a build of wgpu-native, named by the version of its naga.
@@ -53,14 +54,22 @@ func (s *sample) caps(p profile, d driver) plan.Caps {
 // A shader is one source as one driver is given it.
 type shader struct {
 	sample   string
-	kernel   string   // the planner's name for it
-	profiles []string // those that pick it
-	fxc      bool     // whether one of them compiles with FXC
+	kernel   string    // the planner's name for it
+	profiles []profile // those that pick it
 	driver   driver
 	source   string
 	buffers  int // how many storage buffers it binds
 	floor    int // see sample
 	file     string
+}
+
+func (s *shader) goesToFXC() bool {
+	return slices.ContainsFunc(s.profiles, func(p profile) bool { return p.fxc })
+}
+
+// goesToRADV reports whether AMD's compiler measures the shader.
+func (s *shader) goesToRADV() bool {
+	return s.driver.measured && slices.ContainsFunc(s.profiles, func(p profile) bool { return p.class != backend.Software })
 }
 
 // shadersOf plans a sample for each profile and driver. A shader that several
@@ -80,10 +89,8 @@ func shadersOf(s sample, profiles []profile, drivers []driver) ([]*shader, error
 					all = append(all, next)
 					continue
 				}
-				all[i].floor, all[i].fxc = max(all[i].floor, next.floor), all[i].fxc || next.fxc
-				if !slices.Contains(all[i].profiles, p.name) {
-					all[i].profiles = append(all[i].profiles, p.name)
-				}
+				all[i].profiles = slices.Compact(append(all[i].profiles, p))
+				all[i].floor = max(all[i].floor, next.floor)
 			}
 		}
 	}
@@ -111,7 +118,7 @@ func planFor(s sample, p profile, d driver) ([]*shader, error) {
 			return nil, err
 		}
 		shaders = append(shaders, &shader{
-			sample: s.name, kernel: dispatch.Shader.Name, profiles: []string{p.name}, fxc: p.fxc, driver: d,
+			sample: s.name, kernel: dispatch.Shader.Name, profiles: []profile{p}, driver: d,
 			source: source + d.declareParams(len(dispatch.Params)), buffers: len(dispatch.Bindings),
 		})
 		if dispatch.Work > lowered.Dispatches[heaviest].Work {
@@ -142,7 +149,7 @@ func (d driver) declareParams(words int) string {
 func fileName(s *shader, others []*shader) string {
 	kernel := strings.ReplaceAll(s.kernel, " ", "-")
 	for n := 1; ; n++ {
-		name := strings.Join([]string{s.sample, kernel, s.profiles[0], "naga" + s.driver.naga}, "_")
+		name := strings.Join([]string{s.sample, kernel, s.profiles[0].name, "naga" + s.driver.naga}, "_")
 		if !slices.ContainsFunc(others, func(other *shader) bool { return other.file == name }) {
 			return name
 		}

@@ -30,9 +30,13 @@ func writeTable(w io.Writer, shaders []*shader, results []result) error {
 	return table.Flush()
 }
 
-func profileCell(names []string) string {
-	if len(names) == len(profiles) {
+func profileCell(pickers []profile) string {
+	if len(pickers) == len(profiles) {
 		return "all"
+	}
+	var names []string
+	for _, p := range pickers {
+		names = append(names, p.name)
 	}
 	return strings.Join(names, ",")
 }
