@@ -137,6 +137,19 @@ func TestEveryKindSurvivesRejectedBarriers(t *testing.T) {
 	}
 }
 
+// A program learns of the rejection only after it has recorded the fused op.
+func TestProgramSurvivesRejectedAttention(t *testing.T) {
+	r := newRig(t, needDriver(t, driverNames()[0]), backend.Downgrade{Class: backend.Discrete})
+	r.spy.rewrite = rejecting("var<workgroup>")
+	program := ops.Compile(func(s *ops.Scope, in ...*tensor.Tensor) []*tensor.Tensor {
+		return []*tensor.Tensor{s.Attention(in[0], in[1], in[1], ops.AttentionOptions{})}
+	})
+	defer program.Close()
+	dev := r.Public()
+	agreeWithCPU(t, dev, func(s *ops.Scope) *tensor.Tensor { return program.Run(s, wave(s, 2, 1, 16), wave(s, 2, 300, 16))[0] })
+	wantNotice(t, dev, "Running attention as simpler ops")
+}
+
 func TestRejectedFeatureIsLeftOut(t *testing.T) {
 	eachDriver(t, func(t *testing.T, opts wgpu.Options) {
 		r := newRig(t, opts, backend.Downgrade{})
@@ -197,10 +210,8 @@ func TestCancelledSelfTestIsRunAgain(t *testing.T) {
 
 // A false alarm would slow every user down, and a family that no problem suits
 // would go untested.
-func TestEveryFamilyPassesItsSelfTest(t *testing.T) {
-	if testing.Short() {
-		t.Skip("compiles a shader of every family")
-	}
+func TestSlowEveryFamilyPassesItsSelfTest(t *testing.T) {
+	testenv.Slow(t)
 	names := driverNames()
 	r := newHardwareRig(t, needDriver(t, names[len(names)-1])) // the driver with the most features
 	_, err := r.Profile(t.Context(), true)
