@@ -7,10 +7,8 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"slices"
-	"strings"
 
 	"github.com/weftgpu/weft/cpu"
 	"github.com/weftgpu/weft/internal/apps/bench"
@@ -25,6 +23,7 @@ type field struct {
 	module  string // Weft's source
 	cache   string // where peers are installed
 	scratch string // holds operands, and Weft's wasm build
+	python  string // an interpreter to use as it is; "" to install one
 
 	processor *tensor.Device
 	adapters  map[string]*tensor.Device
@@ -32,10 +31,10 @@ type field struct {
 	closers   []func()
 }
 
-func newField() (*field, error) {
-	module, err := exec.Command("go", "list", "-m", "-f", "{{.Dir}}", "github.com/weftgpu/weft").Output()
+func newField(python string) (*field, error) {
+	module, err := findModule()
 	if err != nil {
-		return nil, errors.New("run this from inside a clone of Weft, with the go command on PATH")
+		return nil, err
 	}
 	cache, err := os.UserCacheDir()
 	if err != nil {
@@ -43,9 +42,27 @@ func newField() (*field, error) {
 	}
 	scratch, err := os.MkdirTemp("", "weft-bench")
 	return &field{
-		module: strings.TrimSpace(string(module)), cache: filepath.Join(cache, "weft", "bench"), scratch: scratch,
+		module: module, cache: filepath.Join(cache, "weft", "bench"), scratch: scratch, python: python,
 		adapters: map[string]*tensor.Device{},
 	}, err
+}
+
+// findModule returns the root of the clone that holds the working directory. It
+// does without the go command, so that a prebuilt benchmark runs anywhere.
+func findModule() (string, error) {
+	dir, err := os.Getwd()
+	if err != nil {
+		return "", err
+	}
+	for {
+		if _, err := os.Stat(filepath.Join(dir, "bench", "peers")); err == nil {
+			return dir, nil
+		}
+		if filepath.Dir(dir) == dir {
+			return "", errors.New("run this from inside a clone of Weft")
+		}
+		dir = filepath.Dir(dir)
+	}
 }
 
 func (f *field) close() {

@@ -11,21 +11,27 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"runtime"
 	"slices"
 	"strings"
 	"time"
 
 	"github.com/weftgpu/weft/internal/apps/bench"
 	"github.com/weftgpu/weft/internal/apps/bench/report"
+	"github.com/weftgpu/weft/internal/apps/bench/sweep"
 	"github.com/weftgpu/weft/internal/apps/cli"
 )
 
 const help = `
 Usage: go run ./bench [OP ...] [flags]
+       go run ./bench sweep [flags]
 
 Installs pinned peers into the user's cache folder, runs them beside Weft, and writes
-a table, a JSON file and an HTML report. OP is one of those of "weft bench", or
-"models". With no OP it runs a short list of each kind.
+a table, a JSON file and an HTML report. OP is one of those of "weft bench", a model
+(minilm, gpt2, resnet18), or "models". With no OP it runs a short list of each kind.
+
+The sweep times every op on the CPU beside NumPy, or PyTorch where NumPy has no such
+op. It writes a table, the worst rows first, and a JSON file.
 
 Peers: %s
 `
@@ -43,34 +49,90 @@ var headline = []struct{ op, shapes, layouts string }{
 
 func main() { cli.Main("bench", run) }
 
-func run(ctx context.Context, args []string, stdout io.Writer) error {
+// options are what a command line asks for.
+type options struct {
+	works  []bench.Work
+	models []model
+	rows   []sweep.Row
+	peers  []peer
+
+	runner  bench.Runner
+	threads int
+	python  string
+	output  string
+}
+
+func parse(args []string, stdout io.Writer) (*options, error) {
+	var (
+		o         options
+		selection bench.Selection
+	)
 	flags := cli.NewFlags("go run ./bench", fmt.Sprintf(help, strings.Join(peerNames(), ", ")))
-	var selection bench.Selection
 	selection.Define(flags.FlagSet)
-	list := flags.String("peers", "", "run only this `list` of peers")
-	budget := flags.Duration("budget", 10*time.Second, "leave out what would take longer than this `time` for one run")
-	output := flags.String("o", "weft-bench", "write `name`.json and name.html")
+	peerList := flags.String("peers", "", "run only this `list` of peers")
+	rowPattern := flags.String("rows", "", "run only the sweep's rows that match this `regexp`, such as '^(Sort|Cast) f32'")
+	flags.DurationVar(&o.runner.Budget, "budget", 10*time.Second, "leave out what would take longer than this `time` for one run")
+	flags.IntVar(&o.runner.Rounds, "rounds", 9, "give each library this `number` of turns")
+	flags.IntVar(&o.threads, "threads", 0, "give each library on the CPU this `number` of threads (default GOMAXPROCS)")
+	flags.StringVar(&o.python, "python", "", "use this `interpreter` and its packages, and install none")
+	flags.StringVar(&o.output, "o", "weft-bench", "write `name`.json and name.html")
 	names, err := flags.Parse(args, stdout)
+	if err != nil {
+		return nil, err
+	}
+	switch isSweep := slices.Contains(names, "sweep"); {
+	case o.runner.Rounds < 1 || o.threads < 0:
+		err = errors.New("--rounds and --threads must be at least 1")
+	case isSweep && (len(names) > 1 || *peerList != "" || selection != bench.Selection{DTypes: "f32"}):
+		err = errors.New("the sweep runs alone, with its own peers and operands: choose among them with --rows")
+	case isSweep:
+		o.rows, err = chooseRows(*rowPattern)
+	case *rowPattern != "":
+		err = errors.New("--rows is for the sweep")
+	default:
+		var peerErr error
+		o.peers, peerErr = choosePeers(*peerList)
+		o.models = chooseModels(names)
+		o.works, err = chooseWorks(names, selection)
+		err = cmp.Or(err, peerErr)
+	}
+	if err != nil {
+		return nil, flags.Misuse("%v", err)
+	}
+	return &o, nil
+}
+
+func run(ctx context.Context, args []string, stdout io.Writer) error {
+	o, err := parse(args, stdout)
 	if err != nil {
 		return err
 	}
-	withModels := len(names) == 0 || slices.Contains(names, "models")
-	works, err := chooseWorks(names, selection)
-	chosen, peerErr := choosePeers(*list)
-	if err := cmp.Or(err, peerErr); err != nil {
-		return flags.Misuse("%v", err)
-	}
-	if err := report.CanSave(*output); err != nil {
+	if err := report.CanSave(o.output); err != nil {
 		return err
 	}
-	f, err := newField()
+	runtime.GOMAXPROCS(o.threads) // which every library follows, and which 0 leaves as it is
+	f, err := newField(o.python)
 	if err != nil {
 		return err
 	}
 	defer f.close()
 
-	r := report.New()
-	for _, p := range chosen {
+	r, compare := report.New(), runWorks
+	if o.rows != nil {
+		compare = runSweep
+	}
+	if err := compare(ctx, o, f, r, stdout); err != nil {
+		return err
+	}
+	if slices.ContainsFunc(r.Results, func(r bench.Result) bool { return r.Library == bench.Us && r.Faulty() }) {
+		return errors.New("one of Weft's results went wrong")
+	}
+	return nil
+}
+
+// runWorks races the chosen peers at the chosen ops and models, and reports.
+func runWorks(ctx context.Context, o *options, f *field, r *report.Report, stdout io.Writer) (err error) {
+	for _, p := range o.peers {
 		fmt.Fprintln(os.Stderr, "starting", p.name)
 		if err := p.start(ctx, f); ctx.Err() != nil {
 			return ctx.Err()
@@ -78,26 +140,31 @@ func run(ctx context.Context, args []string, stdout io.Writer) error {
 			r.Absent = append(r.Absent, fmt.Sprintf("%s: %v", p.name, err))
 		}
 	}
-	runner := bench.Runner{Budget: *budget, Progress: func(result bench.Result) {
+	o.runner.Progress = func(result bench.Result) {
 		if result.Status != bench.Unavailable {
 			fmt.Fprintf(os.Stderr, "%v, %s on %s: %s\n", result.Work, result.Library, result.Device, result.Status)
 		}
-	}}
-	r.Results, err = runner.Run(ctx, works, f.contenders)
-	if err == nil && withModels {
-		r.Results = append(r.Results, raceModels(ctx, &runner, f)...)
 	}
-	if err := cmp.Or(r.WriteTable(stdout), ctx.Err()); err != nil {
+	if r.Results, err = o.runner.Run(ctx, o.works, f.contenders); err == nil {
+		var more []bench.Result
+		more, err = raceModels(ctx, &o.runner, f, o.models)
+		r.Results = append(r.Results, more...)
+	}
+	if err := cmp.Or(r.WriteTable(stdout), err); err != nil {
 		return err
 	}
-	if err := r.Save(*output); err != nil {
+	if err := r.Save(o.output); err != nil {
 		return err
 	}
-	fmt.Fprintf(stdout, "\nWrote %s.json and %s.html\n", *output, *output)
-	if slices.ContainsFunc(r.Results, func(r bench.Result) bool { return r.Library == bench.Us && r.Faulty() }) {
-		return errors.New("one of Weft's results went wrong")
-	}
+	fmt.Fprintf(stdout, "\nWrote %s.json and %s.html\n", o.output, o.output)
 	return nil
+}
+
+func chooseModels(names []string) []model {
+	if len(names) == 0 || slices.Contains(names, "models") {
+		return models
+	}
+	return slices.DeleteFunc(slices.Clone(models), func(m model) bool { return !slices.Contains(names, m.name) })
 }
 
 func chooseWorks(names []string, selection bench.Selection) (works []bench.Work, err error) {
@@ -105,7 +172,7 @@ func chooseWorks(names []string, selection bench.Selection) (works []bench.Work,
 		if len(names) == 0 {
 			names = []string{"gemm"}
 		}
-		return selection.Works(slices.DeleteFunc(names, func(name string) bool { return name == "models" }))
+		return selection.Works(slices.DeleteFunc(names, func(name string) bool { return len(chooseModels([]string{name})) > 0 }))
 	}
 	for _, h := range headline {
 		some := bench.Selection{Shapes: h.shapes, DTypes: selection.DTypes, Layouts: cmp.Or(selection.Layouts, h.layouts)}

@@ -4,7 +4,6 @@ package main
 
 import (
 	"context"
-	"fmt"
 	"math"
 	"slices"
 
@@ -19,18 +18,17 @@ import (
 
 // A model is whole-program work. peers/python/models.py makes the same inputs.
 type model struct {
-	name    string
-	shape   []int
-	items   int // that one run gets through
-	unit    string
-	outputs int // how many it has at least
-	load    func(ctx context.Context, dev *tensor.Device, shape []int) (forward func(*ops.Scope) *tensor.Tensor, unload func(), err error)
+	name  string
+	shape []int
+	items int // that one run gets through
+	unit  string
+	load  func(ctx context.Context, dev *tensor.Device, shape []int) (forward func(*ops.Scope) *tensor.Tensor, unload func(), err error)
 }
 
 var models = []model{
-	{"minilm", []int{32, 128}, 32, "texts/s", 32 * 384, loadMiniLM},
-	{"gpt2", []int{32}, 32, "tokens/s", 50257, loadGPT2},
-	{"resnet18", []int{1, 3, 224, 224}, 1, "images/s", 1000, loadResNet},
+	{"minilm", []int{32, 128}, 32, "texts/s", loadMiniLM},
+	{"gpt2", []int{32}, 32, "tokens/s", loadGPT2},
+	{"resnet18", []int{1, 3, 224, 224}, 1, "images/s", loadResNet},
 }
 
 func loadMiniLM(ctx context.Context, dev *tensor.Device, shape []int) (func(*ops.Scope) *tensor.Tensor, func(), error) {
@@ -96,57 +94,31 @@ func (c weftModel) Prepare(ctx context.Context, w bench.Work) (bench.Trial, erro
 	}, unload}, err
 }
 
-// raceModels times each model on the CPU. Weft goes first, and the others'
-// outputs are held against its own, which its tests hold against theirs.
-func raceModels(ctx context.Context, runner *bench.Runner, f *field) (results []bench.Result) {
+// raceModels times some models on the CPU.
+func raceModels(ctx context.Context, runner *bench.Runner, f *field, chosen []model) (results []bench.Result, err error) {
 	if f.processor == nil {
-		return nil
+		return nil, nil
 	}
-	for _, m := range models {
+	for _, m := range chosen {
 		contenders := []bench.Contender{weftModel{bench.Weft{Device: f.processor, Kernel: bench.Tuned}, m}}
 		for _, c := range f.contenders {
 			if _, ok := c.(*remote); ok && c.Label().Device == f.processor.String() {
 				contenders = append(contenders, c)
 			}
 		}
-		check := &agreement{outputs: m.outputs}
-		for _, c := range contenders {
-			work := bench.Work{Op: m.name, Shape: m.shape, DType: "f32"}
-			result := runner.Measure(ctx, c, work, check, float64(m.items), m.unit)
-			if ctx.Err() != nil {
-				return results
-			}
-			runner.Progress(result)
-			results = append(results, result)
+		work := bench.Work{Op: m.name, Shape: m.shape, DType: "f32"}
+		judge, err := storedOutputs(work)
+		if err != nil {
+			return results, err
 		}
+		some := runner.Race(ctx, bench.Task{Work: work, Judge: judge, Amount: float64(m.items), Unit: m.unit}, contenders...)
+		if ctx.Err() != nil {
+			return results, ctx.Err()
+		}
+		for _, result := range some {
+			runner.Progress(result)
+		}
+		results = append(results, some...)
 	}
-	return results
-}
-
-// An agreement holds outputs against the first that it saw.
-type agreement struct {
-	outputs int
-	first   []float64
-}
-
-func (a *agreement) Positions() []int {
-	at := make([]int, 256)
-	for i := range at {
-		at[i] = i * a.outputs / len(at)
-	}
-	return at
-}
-
-func (a *agreement) Check(got []float64) (worst float64, err error) {
-	if a.first == nil {
-		a.first = got
-	}
-	scale := max(slices.Max(a.first), -slices.Min(a.first))
-	for i, v := range got {
-		worst = max(worst, math.Abs(v-a.first[i])/scale)
-	}
-	if !(worst < 1e-4) || len(got) != len(a.first) {
-		return 0, fmt.Errorf("its outputs differ from Weft's by %.2g of the largest", worst)
-	}
-	return worst, nil
+	return results, nil
 }

@@ -85,24 +85,38 @@ func startCuBLAS(ctx context.Context, f *field) error {
 	return f.addOnAdapter(ctx, r)
 }
 
+// keepFreedMemory has glibc reuse large blocks, as Weft's allocator does. Without
+// it a peer would pay for fresh pages in each run of an op that returns an array.
+var keepFreedMemory = []string{"MALLOC_MMAP_MAX_=0", "MALLOC_TRIM_THRESHOLD_=4000000000"}
+
 func (f *field) startPython(ctx context.Context, library string) (*remote, error) {
-	venv, source := filepath.Join(f.cache, "python"), f.source("python")
+	interpreter, err := f.installPython(ctx)
+	if err != nil {
+		return nil, err
+	}
+	threads := strconv.Itoa(runtime.GOMAXPROCS(0))
+	cmd := exec.CommandContext(ctx, interpreter, "-B", filepath.Join(f.source("python"), "peer.py"), library, threads)
+	cmd.Env = append(os.Environ(), keepFreedMemory...)
+	return f.startProcess(cmd)
+}
+
+// installPython returns an interpreter that has the peers' packages.
+func (f *field) installPython(ctx context.Context) (string, error) {
+	if f.python != "" {
+		return f.python, nil
+	}
+	venv := filepath.Join(f.cache, "python")
 	interpreter := filepath.Join(venv, "bin", "python")
 	if runtime.GOOS == "windows" {
 		interpreter = filepath.Join(venv, "Scripts", "python")
 	}
-	requirements := filepath.Join(source, "requirements.txt")
-	err := install(venv, requirements, func() error {
+	requirements := filepath.Join(f.source("python"), "requirements.txt")
+	return interpreter, install(venv, requirements, func() error {
 		if err := command(ctx, "", "python3", "-m", "venv", venv).Run(); err != nil {
 			return err
 		}
 		return command(ctx, "", interpreter, "-m", "pip", "install", "--quiet", "--requirement", requirements).Run()
 	})
-	if err != nil {
-		return nil, err
-	}
-	threads := strconv.Itoa(runtime.GOMAXPROCS(0))
-	return f.startProcess(exec.CommandContext(ctx, interpreter, "-B", filepath.Join(source, "peer.py"), library, threads))
 }
 
 func startBurn(ctx context.Context, f *field) error {

@@ -22,14 +22,16 @@ import (
 // A request goes to a peer as JSON, and gets one reply. So a peer only runs its
 // library: the operands, the checks and the rounds are the same for all.
 //
-//	hello    names the library and its device
-//	prepare  loads the operands of Work onto the device, or says Unavailable
-//	sample   does the work, and gives the Values of the result At some positions
-//	run      does it Runs times, waits for the device, and gives the Seconds
-//	close    frees the operands
+//	hello      names the library and its device
+//	prepare    loads the operands of Work, or of a Formula, onto the device, or says Unavailable
+//	sample     does the work, and gives the Values of the result At some positions
+//	run        does it Runs times, waits for the device, and gives the Seconds
+//	close      frees the operands
+//	reference  evaluates a Formula in float64, and gives the result's Size and its Values At some positions
 type request struct {
 	Do       string      `json:"do"`
 	Work     *bench.Work `json:"work,omitempty"`
+	Formula  string      `json:"formula,omitempty"`
 	Operands []operand   `json:"operands,omitempty"`
 	At       []int       `json:"at,omitempty"`
 	Runs     int         `json:"runs,omitempty"`
@@ -39,6 +41,7 @@ type request struct {
 type operand struct {
 	Name       string `json:"name"`
 	Path       string `json:"path"`
+	DType      string `json:"dtype"`
 	Shape      []int  `json:"shape"` // as stored
 	Transposed bool   `json:"transposed"`
 }
@@ -46,6 +49,8 @@ type operand struct {
 type reply struct {
 	Library, Device string
 	Unavailable     bool
+	Size            int
+	At              []int
 	Values          []float64
 	Seconds         float64
 	Error           string
@@ -67,9 +72,13 @@ func (f *field) greet(exchange func([]byte) ([]byte, error)) (*remote, error) {
 }
 
 // startProcess starts a peer that exchanges lines on its standard streams.
+// It is paused between requests, since the idle threads of most libraries spin,
+// and would take cores from whoever's turn it is. To tell them not to spin would
+// slow them in their own turn.
 func (f *field) startProcess(cmd *exec.Cmd) (*remote, error) {
 	var complaints bytes.Buffer
 	cmd.Stderr = &complaints
+	makePausable(cmd)
 	requests, inErr := cmd.StdinPipe()
 	stdout, outErr := cmd.StdoutPipe()
 	if err := errors.Join(inErr, outErr, cmd.Start()); err != nil {
@@ -77,13 +86,16 @@ func (f *field) startProcess(cmd *exec.Cmd) (*remote, error) {
 	}
 	stop := sync.OnceFunc(func() {
 		requests.Close()
+		resume(cmd.Process)
 		_ = cmd.Wait() // its last words say more than its status
 	})
 	f.closers = append(f.closers, stop)
 	replies := bufio.NewReader(stdout)
 	return f.greet(func(request []byte) ([]byte, error) {
+		resume(cmd.Process)
 		if _, err := requests.Write(append(request, '\n')); err == nil {
 			if reply, err := replies.ReadBytes('\n'); err == nil {
+				pause(cmd.Process)
 				return reply, nil
 			}
 		}
@@ -116,7 +128,7 @@ func (r *remote) Prepare(_ context.Context, w bench.Work) (bench.Trial, error) {
 	q := request{Do: "prepare", Work: &w}
 	for i, shape := range w.Operands() {
 		name := fmt.Sprint(i, ".bin")
-		o := operand{Name: name, Path: filepath.Join(r.scratch, name), Shape: shape, Transposed: w.Transposed(i)}
+		o := operand{Name: name, Path: filepath.Join(r.scratch, name), DType: w.DType, Shape: shape, Transposed: w.Transposed(i)}
 		if err := os.WriteFile(o.Path, w.Data(i), 0o600); err != nil {
 			return nil, err
 		}

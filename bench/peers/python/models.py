@@ -1,6 +1,10 @@
-"""The three example models in PyTorch and ONNX Runtime, on the inputs of ../../models.go."""
+"""The three example models in PyTorch and ONNX Runtime, on the inputs of ../../models.go.
+
+As a program it prints ../../outputs.json, against which all libraries are checked.
+"""
 
 import io
+import json
 from collections.abc import Callable
 from typing import Any
 
@@ -147,3 +151,18 @@ ONNX: dict[str, Callable[[list[int], int], Step]] = {
     "gpt2": onnx_decode,
     "resnet18": lambda shape, threads: onnx_forward(resnet(), images(shape), threads),
 }
+
+
+def print_outputs() -> None:
+    """Prints evenly spaced outputs of each model in PyTorch, a line for each."""
+    lines = []
+    for name, shape in [("minilm", [32, 128]), ("minilm", [4, 128]), ("gpt2", [32]), ("resnet18", [1, 3, 224, 224])]:
+        values = TORCH[name](shape)().reshape(-1).numpy()
+        at = np.linspace(0, values.size - 1, 128).astype(int)
+        sample = {"op": name, "shape": shape, "at": at.tolist(), "values": [float(str(v)) for v in values[at]]}
+        lines.append(json.dumps(sample, separators=(",", ":")))
+    print("[\n" + ",\n".join(lines) + "\n]")
+
+
+if __name__ == "__main__":
+    print_outputs()

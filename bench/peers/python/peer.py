@@ -8,13 +8,40 @@ import os
 import sys
 import time
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
+import formulas
 import numpy as np
 
 Work = dict[str, Any]
+Operand = dict[str, Any]
 Step = Callable[[], Any]
+
+# Weft's dtypes, by the names that NumPy and PyTorch share.
+DTYPES = {
+    "f64": "float64",
+    "f32": "float32",
+    "f16": "float16",
+    "bf16": "bfloat16",
+    "i64": "int64",
+    "i32": "int32",
+    "i8": "int8",
+    "u8": "uint8",
+    "bool": "bool",
+}
+
+
+def load_array(operand: Operand, widen: bool = False) -> np.ndarray:
+    """Returns an operand as the op sees it. If widen is set, floats become float64."""
+    x = np.fromfile(operand["path"], DTYPES[operand["dtype"]]).reshape(operand["shape"])
+    x = x.astype(np.float64) if widen and x.dtype.kind == "f" else x
+    return x.swapaxes(-1, -2) if operand["transposed"] else x
+
+
+def flatten_array(result: Any) -> np.ndarray:
+    """Returns the elements of a result in row-major order."""
+    return np.asarray(result, np.float64).reshape(-1)
 
 
 @dataclass
@@ -22,7 +49,10 @@ class Library:
     """A library on a device."""
 
     name: str
-    prepare: Callable[[Work, list[np.ndarray]], Step | None]
+    prepare: Callable[[Work, list[Any]], Step | None]
+    load: Callable[[Operand, bool], Any] = load_array
+    flatten: Callable[[Any], np.ndarray] = flatten_array
+    modules: dict[str, Any] = field(default_factory=dict)  # that formulas may name
     wait: Callable[[], None] = lambda: None
     device: str = ""
 
@@ -76,7 +106,16 @@ def torch_library(threads: int, device: str) -> Library:
     torch.set_grad_enabled(False)
     torch.backends.cuda.matmul.allow_tf32 = torch.backends.cudnn.allow_tf32 = False
 
-    def prepare(work: Work, operands: list[np.ndarray]) -> Step | None:
+    def load(operand: Operand, widen: bool) -> torch.Tensor:
+        raw = torch.from_numpy(np.fromfile(operand["path"], np.uint8))
+        x = raw.view(getattr(torch, DTYPES[operand["dtype"]])).reshape(operand["shape"]).to(device, copy=True)  # which aligns it
+        x = x.double() if widen and x.is_floating_point() else x
+        return x.mT if operand["transposed"] else x
+
+    def flatten(result: torch.Tensor) -> np.ndarray:
+        return flatten_array(result.cpu().double())
+
+    def prepare(work: Work, tensors: list[torch.Tensor]) -> Step | None:
         op, shape = work["op"], work["shape"]
         if op in models.TORCH:
             return models.TORCH[op](shape) if device == "cpu" else None
@@ -96,16 +135,15 @@ def torch_library(threads: int, device: str) -> Library:
         if op in ("attention", "causal"):
             functions[op] = torch_attention(shape, op == "causal", device)
         function = functions.get(op) or getattr(torch, op)
-        tensors = [torch.from_numpy(x).to(device) for x in operands]
         if op in ("gemm", "gemv", "add", "mul", "exp", "tanh"):
             out = function(*tensors)
             return lambda: function(*tensors, out=out)
         return lambda: function(*tensors)
 
-    version = torch.__version__.split("+")[0]
+    name = "PyTorch " + torch.__version__.split("+")[0]
     if device == "cpu":
-        return Library(f"PyTorch {version}", prepare)
-    return Library(f"PyTorch {version} (cuBLAS)", prepare, torch.cuda.synchronize, torch.cuda.get_device_name())
+        return Library(name, prepare, load, flatten, modules={"torch": torch, "F": functional})
+    return Library(f"{name} (cuBLAS)", prepare, load, flatten, wait=torch.cuda.synchronize, device=torch.cuda.get_device_name())
 
 
 def onnx_library(threads: int) -> Library:
@@ -120,12 +158,6 @@ def onnx_library(threads: int) -> Library:
     return Library(f"ONNX Runtime {onnxruntime.__version__}", prepare)
 
 
-def load_operand(operand: dict[str, Any], dtype: str) -> np.ndarray:
-    """Returns an operand as the op sees it."""
-    stored = np.fromfile(operand["path"], {"f32": np.float32, "f64": np.float64}[dtype]).reshape(operand["shape"])
-    return stored.T if operand["transposed"] else stored
-
-
 class Server:
     """Holds the work in hand."""
 
@@ -133,21 +165,29 @@ class Server:
         self.library = library
         self.step: Step | None = None
 
+    def bind(self, request: dict[str, Any], widen: bool) -> Any:
+        """Returns the step that a request describes, or None if the library has none."""
+        operands = [self.library.load(operand, widen) for operand in request.get("operands", [])]
+        if "formula" in request:
+            return formulas.bind(request["formula"], operands, self.library.modules)
+        return self.library.prepare(request["work"], operands)
+
     def answer(self, request: dict[str, Any]) -> dict[str, Any]:
         """Carries out one request."""
         if request["do"] == "hello":
             return {"library": self.library.name, "device": self.library.device}
+        if request["do"] == "reference":
+            values = self.library.flatten(self.bind(request, widen=True)())
+            at = formulas.positions(values.size)
+            return {"size": values.size, "at": at.tolist(), "values": values[at].tolist()}
         if request["do"] == "prepare":
-            work = request["work"]
-            self.step = self.library.prepare(work, [load_operand(o, work["dtype"]) for o in request.get("operands", [])])
+            self.step = self.bind(request, widen=False)
             return {"unavailable": self.step is None}
         if request["do"] == "close" or self.step is None:
             self.step = None
             return {}
         if request["do"] == "sample":
-            result = self.step()
-            values = np.asarray(result.cpu() if hasattr(result, "cpu") else result)
-            return {"values": values.reshape(-1)[request["at"]].tolist()}
+            return {"values": self.library.flatten(self.step())[request["at"]].tolist()}
         start = time.perf_counter()
         for _ in range(request["runs"]):
             self.step()

@@ -1,7 +1,6 @@
 package bench
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -9,19 +8,8 @@ import (
 	"time"
 )
 
-const (
-	// A time is the median of a few rounds, each long enough to hide the cost of
-	// waiting for a device.
-	rounds       = 5
-	roundTime    = 60 * time.Millisecond
-	maxRoundRuns = 2000
-
-	// rest lets one library's threads stop spinning before another is timed.
-	rest = 200 * time.Millisecond
-
-	// trivial is an amount of work that is affordable anywhere.
-	trivial = 0.02
-)
+// trivial is an amount of work that is affordable anywhere.
+const trivial = 0.02
 
 // ErrUnavailable is the cause when a contender has no way to do some work.
 var ErrUnavailable = errors.New("not available")
@@ -72,6 +60,9 @@ type Result struct {
 	Rate    float64 `json:"rate,omitempty"`
 	Unit    string  `json:"unit"`
 	Error   float64 `json:"error"` // the worst sample's, relative to the size of its terms
+
+	// Lead is how many times faster Weft's own choice was on the same device.
+	Lead Ratio `json:"lead,omitzero"`
 }
 
 // Faulty reports whether the work was tried, and gave a wrong result or none.
@@ -81,6 +72,11 @@ func (r Result) Faulty() bool { return r.Status == Wrong || r.Status == Failed }
 type Runner struct {
 	// Budget leaves out work of which one run would take longer.
 	Budget time.Duration
+
+	// Rounds is how many turns each contender gets, and Turn is about how long
+	// one lasts. Zero picks a default.
+	Rounds int
+	Turn   time.Duration
 
 	// Progress, if not nil, is called with each result.
 	Progress func(Result)
@@ -105,12 +101,11 @@ func (r *Runner) Run(ctx context.Context, works []Work, contenders []Contender) 
 	r.paces = map[series]pace{}
 	var results []Result
 	for _, w := range works {
-		a := newAnswer(w)
-		for _, c := range contenders {
-			result := r.attempt(ctx, c, w, a)
-			if ctx.Err() != nil {
-				return results, ctx.Err()
-			}
+		some := r.attempt(ctx, w, contenders...)
+		if ctx.Err() != nil {
+			return results, ctx.Err()
+		}
+		for _, result := range some {
 			if results = append(results, result); r.Progress != nil {
 				r.Progress(result)
 			}
@@ -119,38 +114,23 @@ func (r *Runner) Run(ctx context.Context, works []Work, contenders []Contender) 
 	return results, nil
 }
 
-func (r *Runner) attempt(ctx context.Context, c Contender, w Work, a *answer) Result {
-	amount, unit := w.Amount()
-	if expected := r.expect(ctx, c, w); expected > r.Budget {
-		note := fmt.Sprintf("one run would take about %.3g s", expected.Seconds())
-		return Result{Work: w, Label: c.Label(), Unit: unit, Status: OverBudget, Note: note}
+// attempt races the contenders that are likely to stay within the budget.
+func (r *Runner) attempt(ctx context.Context, w Work, contenders ...Contender) []Result {
+	task := Task{Work: w, Judge: newAnswer(w)}
+	task.Amount, task.Unit = w.Amount()
+	entrants := task.enter(contenders)
+	for _, e := range entrants {
+		if expected := r.expect(ctx, e.contender, w); expected > r.Budget {
+			e.result.Status, e.result.Note = OverBudget, fmt.Sprintf("one run would take about %.3g s", expected.Seconds())
+		}
 	}
-	result := r.Measure(ctx, c, w, a, amount, unit)
-	if key := seriesOf(c, w); result.Status == Measured && amount >= r.paces[key].amount {
-		r.paces[key] = pace{amount, result.Rate}
+	results := r.race(ctx, task, entrants)
+	for i, result := range results {
+		if key := seriesOf(contenders[i], w); result.Status == Measured && task.Amount >= r.paces[key].amount {
+			r.paces[key] = pace{task.Amount, result.Rate}
+		}
 	}
-	return result
-}
-
-// A Judge says whether a result is right, from some of its elements.
-type Judge interface {
-	Positions() []int
-	Check(got []float64) (worstError float64, err error)
-}
-
-// Measure checks a contender's result and, if it is right, times it. One run
-// does the given amount.
-func (r *Runner) Measure(ctx context.Context, c Contender, w Work, j Judge, amount float64, unit string) Result {
-	result := Result{Work: w, Label: c.Label(), Unit: unit}
-	switch err := r.measure(ctx, c, j, &result); {
-	case errors.Is(err, ErrUnavailable):
-		result.Status, result.Note = Unavailable, err.Error()
-	case err != nil:
-		result.Status, result.Note = cmp.Or(result.Status, Failed), err.Error()
-	default:
-		result.Status, result.Rate = Measured, amount/result.Seconds
-	}
-	return result
+	return results
 }
 
 // expect returns how long a run should take. If the contender's pace is not
@@ -167,7 +147,7 @@ func (r *Runner) expect(ctx context.Context, c Contender, w Work) time.Duration 
 	less, _ := half.Amount()
 	known := r.paces[seriesOf(c, w)].amount
 	if amount > trivial && less < amount && 2*known < less && (known == 0 || estimate() > r.Budget) {
-		r.attempt(ctx, c, half, newAnswer(half))
+		r.attempt(ctx, half, c)
 	}
 	return estimate()
 }
@@ -181,42 +161,4 @@ func (w Work) halved() Work {
 		}
 	}
 	return w
-}
-
-func (r *Runner) measure(ctx context.Context, c Contender, j Judge, result *Result) error {
-	trial, err := c.Prepare(ctx, result.Work)
-	if err != nil {
-		return err
-	}
-	defer trial.Close()
-	got, err := trial.Sample(ctx, j.Positions())
-	if err != nil {
-		return err
-	}
-	if result.Error, err = j.Check(got); err != nil {
-		result.Status = Wrong
-		return err
-	}
-	time.Sleep(rest)
-	result.Seconds, err = r.time(ctx, trial)
-	return err
-}
-
-// time returns the median seconds for a run. It stops early at the budget.
-func (r *Runner) time(ctx context.Context, trial Trial) (float64, error) {
-	var times []float64
-	for runs, spent := 1, time.Duration(0); len(times) < rounds && (len(times) == 0 || spent < r.Budget); {
-		took, err := trial.Run(ctx, runs)
-		if err != nil {
-			return 0, err
-		}
-		took = max(took, 1) // a browser's clock may not have moved
-		if spent += took; took < roundTime/2 && runs < maxRoundRuns && len(times) == 0 {
-			runs = int(min(time.Duration(runs)*roundTime/took, maxRoundRuns))
-			continue
-		}
-		times = append(times, took.Seconds()/float64(runs))
-	}
-	slices.Sort(times)
-	return times[(len(times)-1)/2], nil
 }

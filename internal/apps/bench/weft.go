@@ -53,6 +53,12 @@ func (c Weft) Prepare(ctx context.Context, w Work) (Trial, error) {
 	return t, nil
 }
 
+// NewTrial returns the trial of any function of Weft's. Closing it closes the
+// scope, which holds the operands.
+func NewTrial(scope *ops.Scope, run func(s *ops.Scope) *tensor.Tensor) Trial {
+	return &weftTrial{scope: scope, run: run}
+}
+
 // Tune finds the fastest kernel for some work, and stores it in the device's
 // tuning cache. It returns no timings if the device has no choice.
 func (c Weft) Tune(ctx context.Context, w Work, opts ops.PlanOptions) ([]ops.Timing, error) {
@@ -143,7 +149,7 @@ func forcing(s *ops.Scope, kind, kernel string) *ops.Scope {
 
 // unavailable marks the errors that say nothing against Weft's results.
 func unavailable(err error) error {
-	if errors.Is(err, tensor.ErrUnsupported) || errors.Is(err, tensor.ErrOutOfMemory) || errors.Is(err, tensor.ErrArgument) {
+	if errors.Is(err, tensor.ErrUnsupported) || errors.Is(err, tensor.ErrOutOfMemory) {
 		return fmt.Errorf("%w: %w", ErrUnavailable, engine.Cause(err))
 	}
 	return err
@@ -152,7 +158,7 @@ func unavailable(err error) error {
 func (t *weftTrial) Sample(ctx context.Context, at []int) ([]float64, error) {
 	s := t.scope.Child()
 	defer s.Close()
-	picked := s.IndexSelect(t.run(s).View(-1), 0, ops.FromSliceAs(s, dtype.I32, at))
+	picked := s.IndexSelect(s.Reshape(t.run(s), -1), 0, ops.FromSliceAs(s, dtype.I32, at))
 	values, err := tensor.ReadAs[float64](ctx, picked)
 	return values, unavailable(err)
 }

@@ -24,6 +24,9 @@ type Work struct {
 	// Layout has a letter for each matrix of a gemm or gemv: t if it is stored
 	// transposed, else n.
 	Layout string `json:"layout,omitempty"`
+
+	// Variant describes the operands and arguments of a row of the sweep.
+	Variant string `json:"variant,omitempty"`
 }
 
 // NewWork checks a description from a user. Its shape is sizes separated by x.
@@ -93,6 +96,9 @@ func (w Work) Size() string {
 }
 
 func (w Work) String() string {
+	if w.Variant != "" {
+		return fmt.Sprintf("%s %s %s", w.Op, w.DType, w.Variant)
+	}
 	return strings.TrimSpace(fmt.Sprintf("%s %s %s %s", w.Op, w.Size(), w.DType, w.Layout))
 }
 

@@ -25,7 +25,6 @@ type row struct {
 
 type cell struct {
 	bench.Result
-	Lead float64 // how many times faster Weft's own choice is; 0 if unknown
 	Best bool
 }
 
@@ -77,17 +76,12 @@ func (g *grid) dropUnavailable() {
 }
 
 func (r row) compare() {
-	best, weft := 0.0, 0.0
+	best := 0.0
 	for _, c := range r.Cells {
-		if best = max(best, c.Rate); c.Kernel == bench.Tuned {
-			weft = c.Rate
-		}
+		best = max(best, c.Rate)
 	}
 	for i, c := range r.Cells {
 		r.Cells[i].Best = c.Rate > 0 && c.Rate == best
-		if c.Rate > 0 && c.Kernel != bench.Tuned {
-			r.Cells[i].Lead = weft / c.Rate
-		}
 	}
 }
 
@@ -99,12 +93,12 @@ func (c cell) Text() string {
 	return figure(c.Rate)
 }
 
-// LeadText returns the cell's lead as a ratio, or "".
+// LeadText returns Weft's median lead over the cell with its quartiles, or "".
 func (c cell) LeadText() string {
-	if c.Lead == 0 {
+	if c.Lead.Rounds == 0 {
 		return ""
 	}
-	return figure(c.Lead) + "×"
+	return fmt.Sprintf("%s×, %s–%s", figure(c.Lead.Median), figure(c.Lead.Low), figure(c.Lead.High))
 }
 
 // figure prints three significant digits, with no exponent.

@@ -74,11 +74,14 @@ func CanSave(name string) error {
 
 // Save writes name.json and name.html, each whole or not at all.
 func (r *Report) Save(name string) error {
-	if err := atomicfile.Write(name+".json", r.writeJSON); err != nil {
+	if err := r.SaveJSON(name); err != nil {
 		return err
 	}
 	return atomicfile.Write(name+".html", r.writeHTML)
 }
+
+// SaveJSON writes name.json alone.
+func (r *Report) SaveJSON(name string) error { return atomicfile.Write(name+".json", r.writeJSON) }
 
 func (r *Report) writeJSON(w io.Writer) error {
 	encoder := json.NewEncoder(w)
