@@ -11,7 +11,7 @@ import (
 // Constant returns a rank-0 F32 tensor that keeps v exactly, and needs no
 // memory unless it is used as an operand.
 func (d *Device) Constant(v float64) *Tensor {
-	return &Tensor{device: d, view: ir.Operand{DType: dtype.F32}, constant: true, value: v}
+	return &Tensor{device: d, view: scalarView, constant: true, value: v}
 }
 
 // IsConstant reports whether t came from [Device.Constant] or [Fold].
@@ -53,7 +53,7 @@ func Fold(dt dtype.DType, f HostFunc, operands ...*Tensor) *Tensor {
 		return Failed(err)
 	}
 	return &Tensor{
-		device: operands[0].device, view: ir.Operand{DType: dt},
+		device: operands[0].device, view: &ir.Operand{DType: dt},
 		constant: true, value: v, variable: deriveVariable(f, operands),
 	}
 }

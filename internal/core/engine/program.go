@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"encoding/binary"
 	"errors"
 	"slices"
 	"sync"
@@ -192,8 +193,10 @@ func (p *Program) trace(s *Scope, inputs []*Tensor) (t *trace, results []*Tensor
 // appendSignature appends all that a trace knows of its inputs, guards aside.
 func appendSignature(b []byte, inputs []*Tensor) []byte {
 	for _, t := range inputs {
-		dense := denseLike(t)
-		b = append(appendView(b, &dense), bit(t.constant))
+		b = append(b, byte(t.DType()), bit(t.constant), byte(t.view.Rank))
+		for _, size := range t.view.Shape() {
+			b = binary.AppendUvarint(b, uint64(size))
+		}
 	}
 	return b
 }

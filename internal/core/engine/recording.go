@@ -5,6 +5,8 @@ import (
 	"slices"
 	"sync"
 	"sync/atomic"
+
+	"github.com/weftgpu/weft/internal/core/ir"
 )
 
 // A recording is an optimised trace with its kernels, ready to replay.
@@ -25,8 +27,9 @@ type recording struct {
 
 // A result is a dense view of a placeholder or, if it has no storage, a constant.
 type result struct {
-	operand
-	value hostValue
+	view    *ir.Operand
+	storage *storage
+	value   hostValue
 }
 
 // newRecording takes over a finished trace, which was made for these inputs.
@@ -34,8 +37,11 @@ func newRecording(ctx context.Context, t *trace, inputs, results []*Tensor) (*re
 	r := &recording{trace: t, signature: string(appendSignature(nil, inputs)), results: make([]result, len(results))}
 	r.users.Store(1)
 	for i, tensor := range results {
-		if r.results[i].operand = tensor.operand(); tensor.constant {
+		r.results[i].view = new(*tensor.view) // a copy, or the runs' results would keep the trace alive
+		if tensor.constant {
 			r.results[i].value = t.hostValue(tensor)
+		} else {
+			r.results[i].storage = tensor.lease.storage
 		}
 	}
 	t.steps = optimize(t.steps, r.results)

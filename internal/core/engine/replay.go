@@ -1,7 +1,5 @@
 package engine
 
-import "github.com/weftgpu/weft/internal/core/ir"
-
 // A replay is one run of a recording. A step that fails takes only its dependents
 // with it, as it would have eagerly.
 type replay struct {
@@ -133,12 +131,11 @@ func (p *replay) real(st *storage) *storage {
 // result returns a result as a temporary, or as a failed tensor if a step that it
 // depends on failed.
 func (p *replay) result(r *result) *Tensor {
-	view := ir.Operand{Layout: r.Layout, DType: r.DType}
 	if r.storage == nil {
-		return &Tensor{device: p.device, view: view, constant: true, value: r.value.in(p.values)}
+		return &Tensor{device: p.device, view: r.view, constant: true, value: r.value.in(p.values)}
 	}
 	st := p.real(r.storage)
-	t := p.scope.temporary(p.device.own(view, st))
+	t := p.scope.temporary(p.device.own(r.view, st))
 	if st.err != nil {
 		return Failed(st.err)
 	}

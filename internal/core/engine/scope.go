@@ -3,6 +3,8 @@ package engine
 import (
 	"context"
 	"errors"
+
+	"github.com/weftgpu/weft/internal/core/ir"
 )
 
 // A Scope owns tensors, and runs ops under one context. Its fields stay
@@ -27,6 +29,10 @@ type Scope struct {
 	depth       int      // how many ops are in progress
 	temporaries []*lease // what they have made
 	writes      int      // launches that may have changed a tensor other than those
+
+	// lastView is the view of the last temporary. Ops in a row mostly have results
+	// of one shape, and a view would be half of the memory that each allocates.
+	lastView *ir.Operand
 }
 
 // NewScope returns an outermost scope.

@@ -28,19 +28,22 @@ type Call struct {
 
 // Empty returns a dense temporary of the op in progress, of arbitrary contents.
 func (s *Scope) Empty(dt dtype.DType, shape ...int) *Tensor {
-	if err := checkDense(dt, shape); err != nil {
-		return Failed(err)
+	view := s.lastView
+	if view == nil || view.DType != dt || !slices.Equal(view.Shape(), shape) {
+		var err error
+		if view, err = denseView(dt, shape); err != nil {
+			return Failed(err)
+		}
+		s.lastView = view
 	}
 	whole := &struct { // one allocation in place of three
+		Tensor
 		lease   lease
 		storage storage
-		Tensor
 	}{}
-	whole.view.DType = dt
-	whole.view.SetDense(shape)
-	whole.storage.size, whole.storage.refs = whole.view.Len()*dt.Size(), 1
+	whole.storage.size, whole.storage.refs = view.Len()*dt.Size(), 1
 	whole.lease.storage = &whole.storage
-	whole.device, whole.Tensor.lease, whole.owner = s.device, &whole.lease, true
+	whole.device, whole.view, whole.Tensor.lease, whole.owner = s.device, view, &whole.lease, true
 	if s.trace != nil {
 		whole.storage.placeholder = &placeholder{trace: s.trace, slot: noSlot}
 	} else if err := s.device.allocateFor(&whole.storage); err != nil {
@@ -49,19 +52,16 @@ func (s *Scope) Empty(dt dtype.DType, shape ...int) *Tensor {
 	return s.temporary(&whole.Tensor)
 }
 
-func denseView(dt dtype.DType, shape []int) (ir.Operand, error) {
-	if err := checkDense(dt, shape); err != nil {
-		return ir.Operand{}, err
-	}
-	return ir.Operand{Layout: layout.Dense(shape...), DType: dt}, nil
-}
-
-// checkDense reports why there can be no tensor of a dtype and shape.
-func checkDense(dt dtype.DType, shape []int) error {
+func denseView(dt dtype.DType, shape []int) (*ir.Operand, error) {
 	if dt.Size() == 0 {
-		return Errorf(ErrDType, "%v is not a dtype", dt)
+		return nil, Errorf(ErrDType, "%v is not a dtype", dt)
 	}
-	return layout.Check(shape)
+	if err := layout.Check(shape); err != nil {
+		return nil, err
+	}
+	view := &ir.Operand{DType: dt}
+	view.SetDense(shape)
+	return view, nil
 }
 
 // Adopt makes a temporary of a tensor that was made outside any scope.
@@ -177,7 +177,7 @@ func operandsOf(operands []operand, tensors []*Tensor) ([]operand, error) {
 			return operands, err
 		}
 		o := &operands[i] // filled in place, since an operand is large
-		if o.Operand, o.storage = t.view, nil; t.lease != nil {
+		if o.Operand, o.storage = *t.view, nil; t.lease != nil {
 			o.storage = t.lease.storage
 		}
 	}

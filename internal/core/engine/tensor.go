@@ -13,19 +13,22 @@ import (
 // its public type from this one.
 type Tensor struct {
 	device *Device
-	lease  *lease // nil unless there is a storage
-	owner  bool   // the lease is its own, not borrowed
+	view   *ir.Operand // never changed, so tensors may share one
+	lease  *lease      // nil unless there is a storage
+	owner  bool        // the lease is its own, not borrowed
 
 	constant bool
+	value    float64
 	variable *variable // set if the constant differs between the runs of a trace
 
 	err    error
 	viewed *Tensor // what a failed view was to be a view of
-
-	// The fields without pointers come last, where the collector does not look.
-	value float64 // of a constant
-	view  ir.Operand
 }
+
+var (
+	noView     = new(ir.Operand) // of failed tensors
+	scalarView = &ir.Operand{DType: dtype.F32}
+)
 
 // A lease is one owner's reference to a storage.
 type lease struct {
@@ -39,24 +42,24 @@ type lease struct {
 }
 
 // Failed returns a tensor that stands for an error.
-func Failed(err error) *Tensor { return &Tensor{err: err} }
+func Failed(err error) *Tensor { return &Tensor{view: noView, err: err} }
 
 // Iota returns an input for an expression whose elements are their own
 // positions under l. The dtype is I32 or U32.
 func (d *Device) Iota(dt dtype.DType, l layout.Layout) *Tensor {
-	return &Tensor{device: d, view: ir.Operand{Layout: l, DType: dt, Iota: true}}
+	return &Tensor{device: d, view: &ir.Operand{Layout: l, DType: dt, Iota: true}}
 }
 
 // own returns a tensor that takes over one reference to st.
-func (d *Device) own(view ir.Operand, st *storage) *Tensor {
+func (d *Device) own(view *ir.Operand, st *storage) *Tensor {
 	return &Tensor{device: d, view: view, lease: &lease{storage: st}, owner: true}
 }
 
-var zeroTensor Tensor
+var zeroTensor = Tensor{view: noView}
 
-// orZero makes the accessors safe on a nil tensor.
+// orZero makes the accessors safe on a nil or zero tensor.
 func (t *Tensor) orZero() *Tensor {
-	if t == nil {
+	if t == nil || t.view == nil {
 		return &zeroTensor
 	}
 	return t
@@ -83,17 +86,20 @@ func (t *Tensor) Signature() string { return fmt.Sprintf("%v%v", t.DType(), t.La
 // As returns a view of t's storage under another layout.
 func (t *Tensor) As(l layout.Layout) *Tensor {
 	if t.failure() != nil {
-		return &Tensor{err: t.failure(), viewed: t.orZero().viewed}
+		return &Tensor{view: noView, err: t.failure(), viewed: t.orZero().viewed}
 	}
-	v := *t
-	v.view.Layout, v.owner = l, false
-	return &v
+	v := &struct { // one allocation in place of two
+		Tensor
+		own ir.Operand
+	}{*t, *t.view}
+	v.own.Layout, v.view, v.owner = l, &v.own, false
+	return &v.Tensor
 }
 
 // Derive is As for the public view called op, whose layout may have failed.
 func (t *Tensor) Derive(op string, l layout.Layout, err error) *Tensor {
 	if t.failure() == nil && err != nil {
-		return &Tensor{err: Blame(op, err), viewed: t}
+		return &Tensor{view: noView, err: Blame(op, err), viewed: t}
 	}
 	return t.As(l)
 }
@@ -174,14 +180,14 @@ func (t *Tensor) writable() error {
 
 func (t *Tensor) operand() operand {
 	if t.lease == nil {
-		return operand{Operand: t.view}
+		return operand{Operand: *t.view}
 	}
-	return operand{t.view, t.lease.storage}
+	return operand{*t.view, t.lease.storage}
 }
 
 // denseLike returns the row-major view of a new tensor of t's dtype and shape.
-func denseLike(t *Tensor) ir.Operand {
-	return ir.Operand{Layout: layout.Dense(t.view.Shape()...), DType: t.DType()}
+func denseLike(t *Tensor) *ir.Operand {
+	return &ir.Operand{Layout: layout.Dense(t.view.Shape()...), DType: t.DType()}
 }
 
 // Aliases reports whether t and other are views of one storage.

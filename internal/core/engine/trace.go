@@ -118,7 +118,7 @@ func (t *trace) failDestinations(s *Scope, inputs []*Tensor, err error) {
 		for _, out := range step.out {
 			switch p := out.storage.placeholder; {
 			case p == nil:
-				s.failDestination(t.device.own(out.Operand, out.storage), err)
+				s.failDestination(t.device.own(&out.Operand, out.storage), err)
 			case p.input:
 				s.failDestination(inputs[p.slot], err)
 			}
