@@ -8,6 +8,9 @@ import (
 
 func (s *Scope) binary(name string, fn ir.Func, a, b *tensor.Tensor) *tensor.Tensor {
 	return s.op(name, a, b).result(func() *tensor.Tensor {
+		if core(a).Alike(core(b)) && fn.Row().Accepts.Has(a.DType()) {
+			return public(s.core().Apply(fn, core(a), core(b)))
+		}
 		if allConstant(a, b) {
 			return foldFunc(fn, a, b)
 		}

@@ -27,7 +27,7 @@ type formula struct {
 	err         error
 }
 
-// spareFormulas saves the commonest ops their allocations, which in a browser
+// spareFormulas saves ops on a Scalar or a broadcast their allocations, which in a browser
 // would be a tenth of their cost.
 var spareFormulas = sync.Pool{New: func() any { return new(formula) }}
 

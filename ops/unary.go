@@ -10,8 +10,10 @@ func (s *Scope) unary(name string, fn ir.Func, x *tensor.Tensor) *tensor.Tensor 
 		if isConstant(x) {
 			return foldFunc(fn, x)
 		}
-		f := spareFormula()
-		defer f.recycle()
+		if core(x).InMemory() && fn.Row().Accepts.Has(x.DType()) {
+			return public(s.core().Apply(fn, core(x)))
+		}
+		var f formula
 		return s.evaluate(f.load(x).apply(fn))
 	})
 }

@@ -24,7 +24,6 @@ type launch struct {
 // run prepares and executes a step. Like all that reaches the backend, it needs
 // its caller to have entered the device, as a Frame has.
 func (d *Device) run(ctx context.Context, s *step) error {
-	s.launch.started = false
 	k, err := d.kernel(ctx, s)
 	if err != nil {
 		return err

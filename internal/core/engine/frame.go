@@ -50,11 +50,10 @@ func (f Frame) Result(body func() *Tensor) *Tensor {
 func (f Frame) Results(n int, body func(results []*Tensor) error) []*Tensor {
 	results := make([]*Tensor, n)
 	_ = f.produce(results, func() error { // the results carry the error
-		err := body(results)
-		for i := 0; err == nil && i < n; i++ {
-			err = results[i].failure()
+		if err := body(results); err != nil {
+			return err
 		}
-		return err
+		return firstFailure(results)
 	})
 	return results
 }

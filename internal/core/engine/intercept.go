@@ -5,8 +5,8 @@ import (
 	"github.com/weftgpu/weft/internal/core/tuning"
 )
 
-// An Interceptor sees each call just before it runs, and returns the algorithm
-// to run it with: c.Algorithm to change nothing. It must not keep the call.
+// An Interceptor sees each call of Submit just before it runs, and returns the
+// algorithm to run it with: c.Algorithm to change nothing. It must not keep the call.
 type Interceptor func(c Call) (algorithm string)
 
 // Intercept returns a child of s whose calls, and those of its own children,

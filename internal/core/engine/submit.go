@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/weftgpu/weft/dtype"
@@ -100,8 +101,9 @@ func copyCall(dst, src *Tensor) Call {
 	return Call{Kind: ir.Map{}, Expr: ir.Expr{{Func: ir.Input, DType: src.DType()}}, In: []*Tensor{src}, Out: []*Tensor{dst}}
 }
 
-// Submit runs a call, or records it if s is tracing. It is the one way to a
-// backend's kernels, and must be called within a Frame.
+// Submit runs a call, or records it if s is tracing. With its short cut
+// [Scope.Apply] it is the one way to a backend's kernels, and must be called within
+// a Frame.
 func (s *Scope) Submit(c Call) error {
 	st := spareSteps.Get().(*step)
 	defer spareSteps.Put(st)
@@ -123,16 +125,22 @@ func (s *Scope) Submit(c Call) error {
 	if c.Checked != nil {
 		st.requires = &requirement{c.Bounds, s.op, callSite()}
 	}
-	if s.trace != nil {
-		recorded := new(step).assign(st)
-		recorded.expr = slices.Clone(st.expr)
-		return s.trace.record(s.ctx, recorded)
-	}
-	err := s.device.run(s.ctx, st)
+	err := s.submit(st)
 	if st.launch.started && slices.ContainsFunc(c.Out, func(t *Tensor) bool { return t.lease.temporary == 0 }) {
 		s.writes++
 	}
 	return err
+}
+
+// submit runs or records a step, which it does not keep.
+func (s *Scope) submit(st *step) error {
+	st.launch.started = false
+	if s.trace == nil {
+		return s.device.run(s.ctx, st)
+	}
+	recorded := new(step).assign(st)
+	recorded.expr = slices.Clone(st.expr)
+	return s.trace.record(s.ctx, recorded)
 }
 
 // snapshotInputs gives memory of their own to the inputs of a step that have none,
@@ -152,36 +160,38 @@ func (s *Scope) snapshotInputs(st *step, inputs []*Tensor) error {
 }
 
 // bind makes s the step for a call.
-func (s *step) bind(c *Call) (err error) {
+func (s *step) bind(c *Call) error {
+	if err := cmp.Or(firstFailure(c.In), firstFailure(c.Out)); err != nil {
+		return err
+	}
 	s.kind, s.expr, s.algorithm, s.requires = c.Kind, c.Expr, c.Algorithm, nil
-	if s.in, err = operandsOf(s.in, c.In); err != nil {
-		return err
+	s.in, s.out = setOperands(s.in, c.In...), setOperands(s.out, c.Out...)
+	if c.Checked == nil {
+		return nil
 	}
-	if s.out, err = operandsOf(s.out, c.Out); err != nil || c.Checked == nil {
-		return err
-	}
-	if err = c.Checked.failure(); err == nil {
+	err := c.Checked.failure()
+	if err == nil {
 		s.checked = c.Checked.operand()
 	}
 	return err
 }
 
-// operandsOf returns the operands for some tensors, reusing the memory of operands.
-func operandsOf(operands []operand, tensors []*Tensor) ([]operand, error) {
+// setOperands returns the operands for some tensors, in the memory of operands if
+// they fit.
+func setOperands(operands []operand, tensors ...*Tensor) []operand {
 	if cap(operands) < len(tensors) {
 		operands = make([]operand, len(tensors))
 	}
 	operands = operands[:len(tensors)]
 	for i, t := range tensors {
-		if err := t.failure(); err != nil {
-			return operands, err
-		}
 		o := &operands[i] // filled in place, since an operand is large
-		if o.Operand, o.storage = *t.view, nil; t.lease != nil {
+		if o.Operand = *t.view; t.lease != nil {
 			o.storage = t.lease.storage
+		} else {
+			o.storage = nil
 		}
 	}
-	return operands, nil
+	return operands
 }
 
 // snapshot returns t's values in memory of their own, still broadcast.

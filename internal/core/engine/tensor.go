@@ -116,6 +116,16 @@ func (t *Tensor) failure() error {
 	}
 }
 
+// firstFailure returns the first error that one of some tensors was made with.
+func firstFailure(tensors []*Tensor) error {
+	for _, t := range tensors {
+		if err := t.failure(); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
 // Err returns why t cannot be read, as far as is known without waiting.
 func (t *Tensor) Err() error {
 	if err := t.failure(); err != nil {
