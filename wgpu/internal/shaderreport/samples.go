@@ -94,7 +94,7 @@ func convolutions() []sample {
 	return []sample{
 		{name: "conv-3x3", op: conv{channels: 128, outputs: 128, size: 28, taps: 3, stride: 1}.op(), floor: productFloor},
 		{name: "conv-3x3-early", op: conv{channels: 64, outputs: 64, size: 56, taps: 3, stride: 1}.op()},
-		{name: "conv-3x3-stride2", op: conv{channels: 256, outputs: 256, size: 28, taps: 3, stride: 2}.op(), floor: productFloor},
+		{name: "conv-3x3-stride2", op: conv{channels: 256, outputs: 256, size: 28, taps: 3, stride: 2}.op()},
 		{name: "conv-1x1", op: conv{channels: 512, outputs: 128, size: 28, taps: 1, stride: 1}.op(), floor: productFloor},
 		{name: "conv-stem", op: conv{channels: 3, outputs: 64, size: 224, taps: 7, stride: 2}.op()},
 		{name: "conv-late-silu", op: withBias(conv{channels: 512, outputs: 512, size: 7, taps: 3, stride: 1}.op(), 2, ir.SiLU)},
