@@ -116,7 +116,7 @@ func (d *Device) settleAll(ctx context.Context, further ...backend.Region) error
 		regions[i] = backend.Region{Buffer: blocks[i].buffer, Offset: s.start, Dst: make([]byte, s.end-s.start)}
 	}
 	d.mu.Unlock()
-	if regions = append(regions, further...); len(regions) == 0 {
+	if regions = slices.Concat(regions, further); len(regions) == 0 {
 		return nil
 	}
 	err := d.backend.ReadRegions(ctx, regions)

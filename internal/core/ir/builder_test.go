@@ -19,7 +19,8 @@ func TestBuilderSharesEqualNodes(t *testing.T) {
 	if got := b.Expr(b.Apply(Less, square(), square())); !slices.Equal(got, want) {
 		t.Errorf("got %v", got)
 	}
-	if b.Const(dtype.F32, 0) == b.Const(dtype.F32, math.Copysign(0, -1)) || b.Const(dtype.F32, math.NaN()) != b.Const(dtype.F32, math.NaN()) {
+	nan := b.Const(dtype.F32, math.NaN())
+	if b.Const(dtype.F32, 0) == b.Const(dtype.F32, math.Copysign(0, -1)) || nan != b.Const(dtype.F32, math.NaN()) {
 		t.Error("constants are not compared by their bits")
 	}
 }
