@@ -17,24 +17,36 @@ import (
 	"github.com/chromedp/chromedp"
 
 	"github.com/weftgpu/weft/internal/apps/bench"
+	"github.com/weftgpu/weft/internal/apps/bench/model"
+	"github.com/weftgpu/weft/internal/apps/models/hub"
 	"github.com/weftgpu/weft/internal/testing/chromium"
 )
 
-func inBrowser(library string) peer {
-	return peer{library, func(ctx context.Context, f *field) error {
-		if f.tab == nil {
-			if err := f.startBrowser(ctx); err != nil {
+type browserKind bool
+
+const withWebGPU, withoutWebGPU browserKind = true, false
+
+// A page holds Weft and its peers in one browser. They share its one thread.
+type page struct {
+	tab    context.Context
+	device string
+}
+
+func inBrowser(library string, kind browserKind) peer {
+	return peer{library, func(ctx context.Context, f *field) (err error) {
+		if f.pages[kind] == nil {
+			if f.pages[kind], err = f.openPage(ctx, kind); err != nil {
 				return err
 			}
 		}
-		return f.addInBrowser(f.tab, library)
+		return f.addInBrowser(f.pages[kind], kind, library)
 	}}
 }
 
-func (f *field) addInBrowser(tab context.Context, library string) error {
+func (f *field) addInBrowser(p *page, kind browserKind, library string) error {
 	r, err := f.greet(func(request []byte) ([]byte, error) {
-		script := fmt.Sprintf(`import("./peer.js").then((peer) => peer.serve(%q, %s))`, library, request)
-		reply, err := chromedp.Run(tab, chromedp.Evaluate[string](script, chromedp.EvalAwaitPromise))
+		script := fmt.Sprintf(`import("./peer.js").then((peer) => peer.serve(%q, %t, %s))`, library, kind, request)
+		reply, err := chromedp.Run(p.tab, chromedp.Evaluate[string](script, chromedp.EvalAwaitPromise))
 		return []byte(reply), err
 	})
 	if err != nil {
@@ -43,38 +55,40 @@ func (f *field) addInBrowser(tab context.Context, library string) error {
 	if r.label.Library == bench.Us {
 		r.label.Kernel = bench.Tuned
 	}
-	f.contenders = append(f.contenders, r)
+	p.device, f.contenders = r.label.Device, append(f.contenders, r)
 	return nil
 }
 
-// startBrowser opens one page for all the browser's libraries, with Weft on it.
-func (f *field) startBrowser(ctx context.Context) error {
+// openPage starts a browser, with Weft on its page.
+func (f *field) openPage(ctx context.Context, kind browserKind) (*page, error) {
 	if _, err := chromium.Find(); err != nil {
-		return err
+		return nil, err
 	}
-	site, err := f.site(ctx)
-	if err != nil {
-		return err
+	if f.site == "" {
+		handler, err := f.buildSite(ctx)
+		if err != nil {
+			return nil, err
+		}
+		server := httptest.NewServer(handler)
+		f.site, f.closers = server.URL, append(f.closers, server.Close)
 	}
-	server := httptest.NewServer(site)
-	f.closers = append(f.closers, server.Close)
-	tab, stop, err := chromium.Start(ctx, chromium.Options{})
+	tab, stop, err := chromium.Start(ctx, chromium.Options{NoWebGPU: kind == withoutWebGPU})
 	if err != nil {
-		return err
+		return nil, err
 	}
 	f.closers = append(f.closers, stop)
-	if err := chromedp.Do(tab, chromedp.Navigate(server.URL+"/page")); err != nil {
-		return err
+	if err := chromedp.Do(tab, chromedp.Navigate(f.site+"/page")); err != nil {
+		return nil, err
 	}
-	if err := f.addInBrowser(tab, "weft"); err != nil {
-		return err
+	p := &page{tab: tab}
+	if err := f.addInBrowser(p, kind, "weft"); err != nil {
+		return nil, err
 	}
-	f.tab = tab
-	return nil
+	return p, nil
 }
 
-// site installs the libraries, builds Weft for the browser, and serves all that.
-func (f *field) site(ctx context.Context) (http.Handler, error) {
+// buildSite installs the libraries, builds Weft for the browser, and serves all that.
+func (f *field) buildSite(ctx context.Context) (http.Handler, error) {
 	source, packages := f.source("web"), filepath.Join(f.cache, "web")
 	err := install(packages, filepath.Join(source, "package-lock.json"), func() error {
 		for _, name := range []string{"package.json", "package-lock.json"} {
@@ -100,17 +114,25 @@ func (f *field) site(ctx context.Context) (http.Handler, error) {
 	mux.Handle("/", http.FileServer(http.Dir(source)))
 	mux.Handle("/node_modules/", http.FileServer(http.Dir(packages)))
 	for route, path := range map[string]string{
-		"/weft.wasm":      program,
-		"/weft.js":        filepath.Join(f.module, "wasm", "weft.js"),
-		"/wasm_exec.js":   filepath.Join(strings.TrimSpace(string(goroot)), "lib", "wasm", "wasm_exec.js"),
-		"/operands/0.bin": filepath.Join(f.scratch, "0.bin"),
-		"/operands/1.bin": filepath.Join(f.scratch, "1.bin"),
+		"/weft.wasm":    program,
+		"/weft.js":      filepath.Join(f.module, "wasm", "weft.js"),
+		"/wasm_exec.js": filepath.Join(strings.TrimSpace(string(goroot)), "lib", "wasm", "wasm_exec.js"),
 	} {
-		mux.HandleFunc(route, func(w http.ResponseWriter, r *http.Request) {
-			w.Header().Set("Cache-Control", "no-store") // the operands change under their names
-			http.ServeFile(w, r, path)
-		})
+		mux.HandleFunc(route, func(w http.ResponseWriter, r *http.Request) { http.ServeFile(w, r, path) })
 	}
+	mux.HandleFunc("/operands/{name}", func(w http.ResponseWriter, r *http.Request) {
+		w.Header().Set("Cache-Control", "no-store") // the operands change under their names
+		http.ServeFileFS(w, r, os.DirFS(f.scratch), r.PathValue("name"))
+	})
+	mux.Handle("/onnx/", http.StripPrefix("/onnx", http.FileServer(http.Dir(f.onnxFolder()))))
+	mux.HandleFunc("/model/{name}", func(w http.ResponseWriter, r *http.Request) {
+		path, err := hub.Fetch(ctx, model.InBrowser.Repo, filepath.Base(r.PathValue("name")))
+		if err != nil {
+			http.Error(w, err.Error(), http.StatusBadGateway)
+			return
+		}
+		http.ServeFile(w, r, path)
+	})
 	mux.HandleFunc("/page", func(w http.ResponseWriter, _ *http.Request) {
 		_, _ = io.WriteString(w, "<!doctype html><title>Benchmark</title>")
 	})

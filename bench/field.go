@@ -27,7 +27,8 @@ type field struct {
 
 	processor *tensor.Device
 	adapters  map[string]*tensor.Device
-	tab       context.Context // the browser's, once it is started
+	site      string // the address of the browsers' pages, once it is served
+	pages     map[browserKind]*page
 	closers   []func()
 }
 
@@ -43,7 +44,7 @@ func newField(python string) (*field, error) {
 	scratch, err := os.MkdirTemp("", "weft-bench")
 	return &field{
 		module: module, cache: filepath.Join(cache, "weft", "bench"), scratch: scratch, python: python,
-		adapters: map[string]*tensor.Device{},
+		adapters: map[string]*tensor.Device{}, pages: map[browserKind]*page{},
 	}, err
 }
 
@@ -88,6 +89,14 @@ func (f *field) add(dev *tensor.Device, err error) (*tensor.Device, error) {
 		f.contenders = append(f.contenders, bench.Weft{Device: dev, Kernel: bench.Tuned})
 	}
 	return dev, err
+}
+
+// remotesOn returns the contenders on a device that are in other processes.
+func (f *field) remotesOn(device string) []bench.Contender {
+	return slices.DeleteFunc(slices.Clone(f.contenders), func(c bench.Contender) bool {
+		_, isRemote := c.(*remote)
+		return !isRemote || c.Label().Device != device
+	})
 }
 
 // addOnAdapter adds a peer, and Weft on the adapter that the peer names.

@@ -17,6 +17,7 @@ import (
 	"time"
 
 	"github.com/weftgpu/weft/internal/apps/bench"
+	"github.com/weftgpu/weft/internal/apps/bench/model"
 	"github.com/weftgpu/weft/internal/apps/bench/report"
 	"github.com/weftgpu/weft/internal/apps/bench/sweep"
 	"github.com/weftgpu/weft/internal/apps/cli"
@@ -52,7 +53,7 @@ func main() { cli.Main("bench", run) }
 // options are what a command line asks for.
 type options struct {
 	works  []bench.Work
-	models []model
+	models []model.Model
 	rows   []sweep.Row
 	peers  []peer
 
@@ -158,13 +159,6 @@ func runWorks(ctx context.Context, o *options, f *field, r *report.Report, stdou
 	}
 	fmt.Fprintf(stdout, "\nWrote %s.json and %s.html\n", o.output, o.output)
 	return nil
-}
-
-func chooseModels(names []string) []model {
-	if len(names) == 0 || slices.Contains(names, "models") {
-		return models
-	}
-	return slices.DeleteFunc(slices.Clone(models), func(m model) bool { return !slices.Contains(names, m.name) })
 }
 
 func chooseWorks(names []string, selection bench.Selection) (works []bench.Work, err error) {

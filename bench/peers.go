@@ -15,6 +15,7 @@ import (
 	"strings"
 
 	"github.com/weftgpu/weft/internal/apps/bench"
+	"github.com/weftgpu/weft/internal/apps/bench/model"
 )
 
 // A peer installs and starts a library, and adds it to the field along with
@@ -29,7 +30,8 @@ var peers = []peer{
 	python("openblas"), python("pytorch"), python("onnxruntime"),
 	{"burn", startBurn},
 	{"cublas", startCuBLAS},
-	inBrowser("jax-js"), inBrowser("tfjs"), inBrowser("ort-web"),
+	inBrowser("jax-js", withWebGPU), inBrowser("tfjs", withWebGPU), inBrowser("ort-web", withWebGPU),
+	inBrowser("ort-wasm", withoutWebGPU),
 }
 
 func peerNames() (names []string) {
@@ -118,6 +120,20 @@ func (f *field) installPython(ctx context.Context) (string, error) {
 		return command(ctx, "", interpreter, "-m", "pip", "install", "--quiet", "--requirement", requirements).Run()
 	})
 }
+
+// exportONNX has PyTorch write a model for the browser's ONNX Runtime.
+func (f *field) exportONNX(ctx context.Context, m model.Model) error {
+	script := filepath.Join(f.source("python"), "models.py")
+	return install(f.onnxFolder(), script, func() error {
+		interpreter, err := f.installPython(ctx)
+		if err != nil {
+			return err
+		}
+		return command(ctx, "", interpreter, "-B", script, "export", filepath.Join(f.onnxFolder(), m.Name+".onnx")).Run()
+	})
+}
+
+func (f *field) onnxFolder() string { return filepath.Join(f.cache, "onnx") }
 
 func startBurn(ctx context.Context, f *field) error {
 	target := filepath.Join(f.cache, "burn")

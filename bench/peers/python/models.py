@@ -1,11 +1,14 @@
-"""The three example models in PyTorch and ONNX Runtime, on the inputs of ../../models.go.
+"""The three example models in PyTorch and ONNX Runtime, on the inputs of internal/apps/bench/model.
 
-As a program it prints ../../outputs.json, against which all libraries are checked.
+    models.py outputs       prints that package's outputs.json, against which all libraries are checked
+    models.py export FILE   writes MiniLM in ONNX, for the browser
 """
 
 import io
 import json
+import sys
 from collections.abc import Callable
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -18,6 +21,7 @@ MINILM = "sentence-transformers/all-MiniLM-L6-v2"
 GPT2 = "openai-community/gpt2"
 RESNET = "hf_hub:timm/resnet18.a1_in1k"
 FIRST_TOKEN = 464
+BROWSER_BATCH = [4, 128]
 
 
 def token_ids(shape: list[int]) -> np.ndarray:
@@ -79,17 +83,22 @@ def torch_decode(shape: list[int]) -> Step:
     return decode
 
 
-def onnx_session(model: torch.nn.Module, inputs: dict[str, np.ndarray], threads: int, growing: list[str]) -> Any:
-    """Exports a model and loads it with every optimisation. Axis 1 of the growing inputs may vary."""
-    import onnxruntime
-
+def export(model: torch.nn.Module, inputs: dict[str, np.ndarray], growing: list[str]) -> bytes:
+    """Returns a model in ONNX. Axis 1 of the growing inputs may vary."""
     exported = io.BytesIO()
     arguments = tuple(torch.from_numpy(x) for x in inputs.values())
     axes = {name: {1: "past"} for name in growing}
     torch.onnx.export(model, arguments, exported, input_names=list(inputs), dynamic_axes=axes, opset_version=20, dynamo=False)
+    return exported.getvalue()
+
+
+def onnx_session(model: torch.nn.Module, inputs: dict[str, np.ndarray], threads: int, growing: list[str]) -> Any:
+    """Exports a model and loads it with every optimisation."""
+    import onnxruntime
+
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = threads
-    return onnxruntime.InferenceSession(exported.getvalue(), options, providers=["CPUExecutionProvider"])
+    return onnxruntime.InferenceSession(export(model, inputs, growing), options, providers=["CPUExecutionProvider"])
 
 
 def onnx_forward(model: torch.nn.Module, x: np.ndarray, threads: int) -> Step:
@@ -156,7 +165,7 @@ ONNX: dict[str, Callable[[list[int], int], Step]] = {
 def print_outputs() -> None:
     """Prints evenly spaced outputs of each model in PyTorch, a line for each."""
     lines = []
-    for name, shape in [("minilm", [32, 128]), ("minilm", [4, 128]), ("gpt2", [32]), ("resnet18", [1, 3, 224, 224])]:
+    for name, shape in [("minilm", [32, 128]), ("minilm", BROWSER_BATCH), ("gpt2", [32]), ("resnet18", [1, 3, 224, 224])]:
         values = TORCH[name](shape)().reshape(-1).numpy()
         at = np.linspace(0, values.size - 1, 128).astype(int)
         sample = {"op": name, "shape": shape, "at": at.tolist(), "values": [float(str(v)) for v in values[at]]}
@@ -165,4 +174,10 @@ def print_outputs() -> None:
 
 
 if __name__ == "__main__":
-    print_outputs()
+    match sys.argv[1:]:
+        case ["outputs"]:
+            print_outputs()
+        case ["export", path]:
+            Path(path).write_bytes(export(Embedder(), {"x": token_ids(BROWSER_BATCH)}, []))
+        case _:
+            sys.exit(__doc__)

@@ -4,29 +4,43 @@
 package main
 
 import (
+	"bytes"
 	"context"
+	"fmt"
+	"io"
 	"log"
+	"net/http"
+	"syscall/js"
 
+	"github.com/weftgpu/weft/cpu"
 	"github.com/weftgpu/weft/internal/apps/bench"
+	"github.com/weftgpu/weft/internal/apps/bench/model"
 	"github.com/weftgpu/weft/wasm"
 	"github.com/weftgpu/weft/wgpu"
 )
 
 func main() {
-	ctx := context.Background()
-	dev, err := wgpu.Open(ctx, wgpu.Options{})
-	if err != nil {
-		log.Fatal(err)
-	}
+	ctx, weft := context.Background(), bench.Weft{Kernel: bench.Tuned}
 	var trial bench.Trial
 	log.Fatal(wasm.Serve(map[string]any{
+		"open": func(webgpu bool) (err error) {
+			if webgpu {
+				weft.Device, err = wgpu.Open(ctx, wgpu.Options{})
+			} else {
+				weft.Device, err = cpu.Open(ctx, cpu.Options{})
+			}
+			return err
+		},
 		"prepare": func(w struct {
 			Op, Dtype, Layout string
 			Shape             []int
 		},
 		) (err error) {
-			work := bench.Work{Op: w.Op, Shape: w.Shape, DType: w.Dtype, Layout: w.Layout}
-			trial, err = bench.Weft{Device: dev, Kernel: bench.Tuned}.Prepare(ctx, work)
+			var contender bench.Contender = weft
+			if w.Op == model.InBrowser.Name {
+				contender = model.Weft{Weft: weft, Model: model.InBrowser, Source: fetchModelFile}
+			}
+			trial, err = contender.Prepare(ctx, bench.Work{Op: w.Op, Shape: w.Shape, DType: w.Dtype, Layout: w.Layout})
 			return err
 		},
 		"sample": func(at []int) ([]float64, error) { return trial.Sample(ctx, at) },
@@ -36,4 +50,18 @@ func main() {
 		},
 		"close": func() { trial.Close() },
 	}))
+}
+
+// fetchModelFile gets a file from the benchmark's own server.
+func fetchModelFile(name string) (io.ReadCloser, error) {
+	response, err := http.Get(js.Global().Get("location").Get("origin").String() + "/model/" + name)
+	if err != nil {
+		return nil, err
+	}
+	if response.StatusCode != http.StatusOK {
+		defer response.Body.Close()
+		reason, _ := io.ReadAll(response.Body) // the status will do without it
+		return nil, fmt.Errorf("%s: %s: %s", name, response.Status, bytes.TrimSpace(reason))
+	}
+	return response.Body, nil
 }

@@ -1,6 +1,6 @@
-// Each library does the work with its operands on the GPU, and waits without reading back.
+// Each library does the work with its operands on its device, and waits for a GPU without reading back.
 
-import { onnxModel } from "./onnx.js";
+import { onnxModel, onnxOps } from "./onnx.js";
 
 /** @typedef {{op: string, shape: number[], dtype: string, layout?: string}} Work */
 /** @typedef {{data: Float32Array, shape: number[], transposed: boolean}} Operand */
@@ -27,9 +27,13 @@ const versionOf = async (name) => (await (await fetch(`node_modules/${name}/pack
 /** @type {(values: ArrayLike<number>, at: number[]) => number[]} */
 const pick = (values, at) => at.map((i) => values[i]);
 
-/** @returns {Promise<Library>} */
-async function weft() {
+/**
+ * @param {boolean} webgpu
+ * @returns {Promise<Library>}
+ */
+async function weft(webgpu) {
   const go = await (await importFile("weft.js")).load("weft.wasm");
+  await go.open(webgpu);
   return {
     name: "Weft",
     async prepare(work) {
@@ -149,6 +153,7 @@ async function onnxRuntimeWeb() {
   return {
     name: `ONNX Runtime Web ${await versionOf("onnxruntime-web")}`,
     async prepare(work, operands) {
+      if (!onnxOps.includes(work.op)) return undefined;
       const options = { executionProviders: ["webgpu"], preferredOutputLocation: "gpu-buffer" };
       const { model, inputs } = onnxModel(work, operands);
       const session = await ort.InferenceSession.create(model, options);
@@ -177,5 +182,39 @@ async function onnxRuntimeWeb() {
   };
 }
 
-/** @type {Record<string, () => Promise<Library>>} */
-export const libraries = { weft, "jax-js": jaxJS, tfjs: tfJS, "ort-web": onnxRuntimeWeb };
+/** @returns {Promise<Library>} */
+async function onnxRuntimeWasm() {
+  const ort = await importFile("node_modules/onnxruntime-web/dist/ort.wasm.min.mjs");
+  ort.env.logLevel = "error";
+  ort.env.wasm.numThreads = 1;
+
+  /** @type {(work: Work, operands: Operand[]) => {model: Uint8Array | string, feeds: object}} */
+  function describe(work, operands) {
+    if (work.op === "minilm") {
+      // These are the made-up texts of ../python/models.py, which exported the model.
+      const ids = BigInt64Array.from({ length: work.shape[0] * work.shape[1] }, (_, i) => BigInt(1000 + ((i * 7) % 20000)));
+      return { model: "onnx/minilm.onnx", feeds: { x: new ort.Tensor(ids, work.shape) } };
+    }
+    const { model, inputs } = onnxModel(work, operands);
+    return { model, feeds: Object.fromEntries(inputs.map(({ data, shape }, i) => [`x${i}`, new ort.Tensor(data, shape)])) };
+  }
+
+  return {
+    name: `ONNX Runtime Web ${await versionOf("onnxruntime-web")}`,
+    async prepare(work, operands) {
+      if (work.op !== "minilm" && !onnxOps.includes(work.op)) return undefined;
+      const { model, feeds } = describe(work, operands);
+      const session = await ort.InferenceSession.create(model, { executionProviders: ["wasm"] });
+      return {
+        sample: async (at) => pick((await session.run(feeds))[session.outputNames[0]].data, at),
+        async run(runs) {
+          for (let i = 0; i < runs; i++) await session.run(feeds);
+        },
+        close: () => session.release(),
+      };
+    },
+  };
+}
+
+/** @type {Record<string, (webgpu: boolean) => Promise<Library>>} */
+export const libraries = { weft, "jax-js": jaxJS, tfjs: tfJS, "ort-web": onnxRuntimeWeb, "ort-wasm": onnxRuntimeWasm };

@@ -47,6 +47,9 @@ const initializer = (name, { shape, data }) => [
   [9, new Uint8Array(data.buffer)],
 ];
 
+/** The kinds of work that have a model. */
+export const onnxOps = ["gemm", "gemv", "conv", "add", "mul", "exp", "tanh", "gelu", "sum", "softmax", "layernorm"];
+
 /**
  * Returns a model for some work, and the operands that it takes as inputs x0, x1, ...
  * Filters and scales are constants in it, as in a real model. Its output is y.

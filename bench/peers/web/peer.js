@@ -9,27 +9,37 @@ import { libraries } from "./libraries.js";
 const peers = new Map();
 
 /**
+ * @param {boolean} webgpu
+ * @returns {Promise<string>}
+ */
+async function describeDevice(webgpu) {
+  const browser = `Chromium ${/Chrome\/(\d+)/.exec(navigator.userAgent)?.[1]}`;
+  if (!webgpu) return `WebAssembly (one thread, ${browser})`;
+  const adapter = await navigator.gpu?.requestAdapter({ powerPreference: "high-performance" });
+  if (!adapter) throw new Error("the browser has no WebGPU adapter");
+  const { vendor, architecture, isFallbackAdapter } = adapter.info;
+  return `${vendor} ${architecture} (${isFallbackAdapter ? "software adapter" : "GPU"}, ${browser})`;
+}
+
+/**
  * @param {string} name
+ * @param {boolean} webgpu
  * @param {any} request
  * @returns {Promise<object>}
  */
-async function answer(name, request) {
+async function answer(name, webgpu, request) {
   if (request.do === "hello") {
-    const adapter = await navigator.gpu?.requestAdapter({ powerPreference: "high-performance" });
-    if (!adapter) throw new Error("the browser has no WebGPU adapter");
-    const library = await libraries[name]();
+    const device = await describeDevice(webgpu);
+    const library = await libraries[name](webgpu);
     peers.set(name, { library });
-    const { vendor, architecture, isFallbackAdapter } = adapter.info;
-    const kind = isFallbackAdapter ? "software adapter" : "GPU";
-    const version = /Chrome\/(\d+)/.exec(navigator.userAgent)?.[1];
-    return { library: library.name, device: `${vendor} ${architecture} (${kind}, Chromium ${version})` };
+    return { library: library.name, device };
   }
   const peer = peers.get(name);
   if (!peer) throw new Error(`${name} was not greeted`);
   if (request.do === "prepare") {
     const data = (/** @type {any} */ o) => fetch(`operands/${o.name}`).then((response) => response.arrayBuffer());
     const load = async (/** @type {any} */ o) => ({ ...o, data: new Float32Array(await data(o)) });
-    const operands = await Promise.all(request.operands.map(load));
+    const operands = await Promise.all((request.operands ?? []).map(load));
     peer.trial = request.work.dtype === "f32" ? await peer.library.prepare(request.work, operands) : undefined;
     return { unavailable: !peer.trial };
   }
@@ -48,9 +58,10 @@ async function answer(name, request) {
 /**
  * Carries out one request for a library, and returns the reply as JSON.
  * @param {string} name
+ * @param {boolean} webgpu whether the page's libraries run on WebGPU, or else on the CPU
  * @param {any} request
  * @returns {Promise<string>}
  */
-export async function serve(name, request) {
-  return JSON.stringify(await answer(name, request).catch((error) => ({ error: String(error) })));
+export async function serve(name, webgpu, request) {
+  return JSON.stringify(await answer(name, webgpu, request).catch((error) => ({ error: String(error) })));
 }

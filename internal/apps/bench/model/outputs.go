@@ -1,6 +1,4 @@
-//go:build !js
-
-package main
+package model
 
 import (
 	_ "embed"
@@ -12,13 +10,13 @@ import (
 	"github.com/weftgpu/weft/internal/apps/bench"
 )
 
-// outputsJSON is what peers/python/models.py prints.
+// outputsJSON is what "bench/peers/python/models.py outputs" prints.
 //
 //go:embed outputs.json
 var outputsJSON []byte
 
-// modelTolerance bounds an error relative to the largest output.
-const modelTolerance = 1e-4
+// tolerance bounds an error relative to the largest output.
+const tolerance = 1e-4
 
 // outputs are some of those that PyTorch gave for a model.
 type outputs struct {
@@ -52,7 +50,7 @@ func (o *outputs) Check(got []float64) (worst float64, err error) {
 	for i, want := range o.Values {
 		worst = max(worst, math.Abs(got[i]-want)/largest)
 	}
-	if !(worst < modelTolerance) {
+	if !(worst < tolerance) {
 		return 0, fmt.Errorf("its outputs differ from those stored from PyTorch by %.2g of the largest", worst)
 	}
 	return worst, nil
