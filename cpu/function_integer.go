@@ -102,7 +102,7 @@ func shiftRight[T integer](dst, a, b []T) {
 
 // boolLoop runs a function of stored Bools from its truth table. Any byte but
 // 0 is true, since a file may hold such bytes.
-func boolLoop(row *ir.Scalar) loop {
+func boolLoop(row *ir.Row) loop {
 	var table [4]uint8
 	for i := range table {
 		table[i] = uint8(row.Int(int64(i>>1), int64(i&1)) & 1)

@@ -65,7 +65,7 @@ func foldFunc(fn ir.Func, operands ...*tensor.Tensor) *tensor.Tensor {
 
 // applyToIntegers applies a function to two bools if dt is Bool, and otherwise
 // to two Scalars as int64.
-func applyToIntegers(row *ir.Scalar, dt dtype.DType, a, b float64) (float64, error) {
+func applyToIntegers(row *ir.Row, dt dtype.DType, a, b float64) (float64, error) {
 	if dt != dtype.Bool {
 		dt = dtype.I64
 	}

@@ -6,8 +6,8 @@ import (
 	"github.com/weftgpu/weft/dtype"
 )
 
-// A Scalar is a row of the table of scalar functions.
-type Scalar struct {
+// A Row describes one scalar function.
+type Row struct {
 	Name    string
 	Arity   int
 	Accepts Class       // the dtypes of its arguments, which are all of one
@@ -44,11 +44,11 @@ func (c Class) Has(d dtype.DType) bool {
 }
 
 // Row returns f's row of the table.
-func (f Func) Row() *Scalar { return &table[f] }
+func (f Func) Row() *Row { return &table[f] }
 
 func (f Func) String() string { return table[f].Name }
 
-var table = [NumFuncs]Scalar{
+var table = [NumFuncs]Row{
 	Input: {Name: "input"},
 	Const: {Name: "const"},
 	Param: {Name: "param"},
@@ -114,7 +114,7 @@ var table = [NumFuncs]Scalar{
 	Random:   {Name: "random", Arity: 3, Accepts: Integers, WGSL: "threefry(A, B, C)"},
 }
 
-func unary(name, wgsl string, onFloat func(float64) float64, onInt func(int64) int64) Scalar {
+func unary(name, wgsl string, onFloat func(float64) float64, onInt func(int64) int64) Row {
 	row := binary(name, wgsl, ignoreSecond(onFloat), ignoreSecond(onInt))
 	row.Arity = 1
 	return row
@@ -127,8 +127,8 @@ func ignoreSecond[T any](f func(T) T) func(a, b T) T {
 	return func(a, _ T) T { return f(a) }
 }
 
-func binary(name, wgsl string, onFloat func(a, b float64) float64, onInt func(a, b int64) int64) Scalar {
-	row := Scalar{Name: name, Arity: 2, WGSL: wgsl, Float: onFloat, Int: onInt}
+func binary(name, wgsl string, onFloat func(a, b float64) float64, onInt func(a, b int64) int64) Row {
+	row := Row{Name: name, Arity: 2, WGSL: wgsl, Float: onFloat, Int: onInt}
 	if onFloat != nil {
 		row.Accepts |= Floats
 	}
@@ -139,12 +139,12 @@ func binary(name, wgsl string, onFloat func(a, b float64) float64, onInt func(a,
 }
 
 // onBools lets a row take Bool, whose results wrap to their lowest bit.
-func onBools(row Scalar) Scalar {
+func onBools(row Row) Row {
 	row.Accepts |= Bools
 	return row
 }
 
-func predicate(row Scalar) Scalar {
+func predicate(row Row) Row {
 	row.Result = dtype.Bool
 	return row
 }
