@@ -5,11 +5,16 @@ import (
 	"math/bits"
 
 	"github.com/weftgpu/weft/dtype"
+	"github.com/weftgpu/weft/internal/core/ir"
 	"github.com/weftgpu/weft/internal/kernels/simd"
+	"github.com/weftgpu/weft/internal/kernels/vector"
 )
 
 // widenLoop converts a narrow dtype to its wide one, which is exact.
 func widenLoop(from dtype.DType) loop {
+	if l := vector.Cast(from, ir.Wide(from)); l != nil {
+		return l
+	}
 	switch from {
 	case dtype.F16:
 		return unary(simd.FromF16)
@@ -36,6 +41,17 @@ func widenLoop(from dtype.DType) loop {
 // ir.Cast does. The rarer pairs go by way of F64 or I64, which hold every value
 // that matters, so that there is not a loop for each.
 func castLoops(from, to dtype.DType) []loop {
+	if l := vector.Cast(from, to); l != nil {
+		return []loop{l}
+	}
+	if first, second := vector.Cast(from, dtype.F64), vector.Cast(dtype.F64, to); first != nil && from.IsInteger() && from != dtype.I64 {
+		return []loop{first, second}
+	}
+	return plainCastLoops(from, to)
+}
+
+// plainCastLoops is castLoops without package vector.
+func plainCastLoops(from, to dtype.DType) []loop {
 	switch {
 	case from == dtype.F32 && to == dtype.F16:
 		return []loop{unary(simd.ToF16)}

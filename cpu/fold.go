@@ -8,6 +8,7 @@ import (
 	"github.com/weftgpu/weft/dtype"
 	"github.com/weftgpu/weft/internal/core/ir"
 	"github.com/weftgpu/weft/internal/kernels/simd"
+	"github.com/weftgpu/weft/internal/kernels/vector"
 )
 
 // A folder holds the two ways to apply an ir.Fold to values. For an Arg fold
@@ -24,10 +25,13 @@ func folderOf[T number](fold ir.Fold) folder[T] {
 		ir.FoldArgMax: ir.Max, ir.FoldArgMin: ir.Min,
 	}[fold]
 	pair, _ := functionLoop(f, dtype.Of[T]())
-	for _, vector := range []any{vectorFold[float32](f), vectorFold[float64](f)} {
-		if all, _ := vector.(func([]T) T); all != nil {
+	for _, fast := range []any{vectorFold[float32](f), vectorFold[float64](f)} {
+		if all, _ := fast.(func([]T) T); all != nil {
 			return folder[T]{all, pair}
 		}
+	}
+	if l := vector.Fold[T](f); l != nil {
+		return folder[T]{l, pair}
 	}
 	return folder[T]{plainFold[T](f), pair}
 }

@@ -7,6 +7,7 @@ import (
 	"github.com/weftgpu/weft/dtype"
 	"github.com/weftgpu/weft/internal/core/ir"
 	"github.com/weftgpu/weft/internal/kernels/simd"
+	"github.com/weftgpu/weft/internal/kernels/vector"
 )
 
 // What an element costs beyond a vector addition, for sizing tasks.
@@ -27,9 +28,29 @@ func binary[T, R any](f func(dst []R, a, b []T)) loop {
 	}
 }
 
-// functionLoop returns the loop for a row of the table on a wide dtype, and
-// its cost. Predicates give stored Bools, and Index has a loop of its own.
+// functionLoop returns the loop for a row of the table on a dtype, and its cost.
+// Predicates give stored Bools, and Index has a loop of its own. A narrow dtype
+// other than Bool may have none, and must then be widened.
 func functionLoop(f ir.Func, d dtype.DType) (l loop, cost int) {
+	if l := vector.Function(f, d); l != nil {
+		return l, vectorCost(f)
+	}
+	return plainLoop(f, d)
+}
+
+func vectorCost(f ir.Func) int {
+	switch f {
+	case ir.Pow, ir.Random:
+		return 4 * polynomialCost
+	case ir.Expm1, ir.Log1p, ir.Tan, ir.Asin, ir.Acos, ir.Atan, ir.Atan2, ir.Sinh, ir.Cosh, ir.Div, ir.Rem, ir.FloorDiv, ir.Mod:
+		return polynomialCost
+	default:
+		return 0
+	}
+}
+
+// plainLoop is functionLoop without package vector.
+func plainLoop(f ir.Func, d dtype.DType) (l loop, cost int) {
 	switch d {
 	case dtype.F32:
 		return floatLoop[float32](f)
@@ -39,8 +60,12 @@ func functionLoop(f ir.Func, d dtype.DType) (l loop, cost int) {
 		return integerLoop[int32](f)
 	case dtype.U32:
 		return integerLoop[uint32](f)
-	default:
+	case dtype.I64:
 		return integerLoop[int64](f)
+	case dtype.Bool:
+		return boolLoop(f.Row()), plainCost
+	default:
+		return nil, 0
 	}
 }
 
@@ -58,7 +83,7 @@ func floatLoop[T simd.Float](f ir.Func) (l loop, cost int) {
 		return l, plainCost
 	}
 	if f == ir.Pow {
-		return powerLoop[T](), scalarCost
+		return binary(scalarPower[T]), scalarCost
 	}
 	define := f.Row().Float
 	return binary(func(dst, a, b []T) {

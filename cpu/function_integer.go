@@ -4,6 +4,7 @@ import (
 	"unsafe"
 
 	"github.com/weftgpu/weft/internal/core/ir"
+	"github.com/weftgpu/weft/internal/kernels/vector"
 )
 
 func integerLoop[T integer](f ir.Func) (l loop, cost int) {
@@ -28,6 +29,18 @@ func integerLoop[T integer](f ir.Func) (l loop, cost int) {
 		return binary(shiftLeft[T]), plainCost
 	case ir.ShiftRight:
 		return binary(shiftRight[T]), plainCost
+	case ir.Div:
+		return binary(quotients[T]), 2 * plainCost
+	case ir.Rem:
+		return binary(remainders[T]), 2 * plainCost
+	case ir.FloorDiv:
+		return binary(floorQuotients[T]), 2 * plainCost
+	case ir.Mod:
+		return binary(floorRemainders[T]), 2 * plainCost
+	case ir.Floor, ir.Ceil, ir.Round, ir.Trunc:
+		return unary(func(dst, a []T) { copy(dst, a) }), 0
+	case ir.Random:
+		return randomLoop, scalarCost
 	}
 	if l := predicateLoop[T](f); l != nil {
 		return l, plainCost
@@ -100,6 +113,44 @@ func shiftRight[T integer](dst, a, b []T) {
 	}
 }
 
+// divide truncates, and gives zeros for a divisor of 0.
+func divide[T integer](a, b T) (quotient, remainder T) {
+	if b == 0 {
+		return 0, 0
+	}
+	return a / b, a % b
+}
+
+// roundsUp returns −1 if a division by b that left r went above its floor, else 0.
+// It has no branch, since signs are often random.
+func roundsUp[T integer](r, b T) T { return T(int64((r^b)&(r|-r)) >> 63) }
+
+func quotients[T integer](dst, a, b []T) {
+	for i := range dst {
+		dst[i], _ = divide(a[i], b[i])
+	}
+}
+
+func remainders[T integer](dst, a, b []T) {
+	for i := range dst {
+		_, dst[i] = divide(a[i], b[i])
+	}
+}
+
+func floorQuotients[T integer](dst, a, b []T) {
+	for i := range dst {
+		q, r := divide(a[i], b[i])
+		dst[i] = q + roundsUp(r, b[i])
+	}
+}
+
+func floorRemainders[T integer](dst, a, b []T) {
+	for i := range dst {
+		_, r := divide(a[i], b[i])
+		dst[i] = r + b[i]&roundsUp(r, b[i])
+	}
+}
+
 // boolLoop runs a function of stored Bools from its truth table. Any byte but
 // 0 is true, since a file may hold such bytes.
 func boolLoop(row *ir.Row) loop {
@@ -119,6 +170,9 @@ func truth(b uint8) uint8 { return uint8((uint32(b) + 255) >> 8) }
 
 // whereLoop selects between elements of the given size, as bits.
 func whereLoop(size int) loop {
+	if l := vector.Where(size); l != nil {
+		return l
+	}
 	switch size {
 	case 1:
 		return where[uint8]

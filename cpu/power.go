@@ -2,17 +2,12 @@ package cpu
 
 import (
 	"math"
-	"sync"
+	"unsafe"
 
+	"github.com/weftgpu/weft/dtype"
+	"github.com/weftgpu/weft/internal/core/ir"
 	"github.com/weftgpu/weft/internal/kernels/simd"
 )
-
-func powerLoop[T simd.Float]() loop {
-	if sizeOf[T]() == 4 && simd.Accelerated() {
-		return binary(vectorPower)
-	}
-	return binary(scalarPower[T])
-}
 
 func scalarPower[T simd.Float](dst, a, b []T) {
 	for i := range dst {
@@ -24,38 +19,46 @@ func scalarPower[T simd.Float](dst, a, b []T) {
 	}
 }
 
-type powerBlock [256]float64
-
-var powerBlocks = sync.Pool{New: func() any { return new(powerBlock) }}
-
-// vectorPower takes exp(b·ln|a|) in float64, whose spare bits absorb the error
-// of the logarithm. What is special about pow lies where that is not a finite,
-// positive number, or the base is negative and the power is not whole.
-func vectorPower(dst, a, b []float32) {
-	if b[0] == 2 && simd.MinOf(b) == 2 && simd.MaxOf(b) == 2 {
-		simd.Mul(dst, a, a)
-		return
+// fixedPowerLoop returns a loop for Pow where all the elements have one power. It
+// leaves all but the commonest powers to the general loop.
+func fixedPowerLoop(general loop, d dtype.DType) loop {
+	switch d {
+	case dtype.F32:
+		return fixedPower[float32](general)
+	case dtype.F64:
+		return fixedPower[float64](general)
+	case dtype.I64:
+		return fixedIntegerPower[int64](general)
+	default:
+		return fixedIntegerPower[uint32](general)
 	}
-	block, _ := powerBlocks.Get().(*powerBlock)
-	defer powerBlocks.Put(block)
-	for from := 0; from < len(dst); from += len(block) {
-		wide := block[:min(len(block), len(dst)-from)]
-		dst, a, b := dst[from:][:len(wide)], a[from:][:len(wide)], b[from:][:len(wide)]
-		convert(wide, a)
-		simd.Abs(wide, wide)
-		simd.Log(wide, wide)
-		for i := range wide {
-			wide[i] *= float64(b[i])
+}
+
+func fixedPower[T simd.Float](general loop) loop {
+	return func(dst, a, b, _ unsafe.Pointer, n int) {
+		switch out, x, power := elements[T](dst, n), elements[T](a, n), *(*T)(b); {
+		case power == 2:
+			simd.Mul(out, x, x)
+		case power == -1:
+			simd.ScalarDiv(out, x, 1)
+		case power != 0.5:
+			general(dst, a, b, nil, n)
+		case simd.MinOf(x) > T(math.Inf(-1)): // this power is the square root but at −Inf and −0
+			simd.Sqrt(out, x)
+			simd.Abs(out, out)
+		default:
+			scalarPower(out, x, elements[T](b, n))
 		}
-		simd.Exp(wide, wide)
-		for i, v := range wide {
-			// Out of range, whole is some other number. Only float64 tells the largest from 2³¹.
-			switch whole := int32(b[i]); {
-			case !(v > 0 && v <= math.MaxFloat64) || a[i] < 0 && float64(whole) != float64(b[i]):
-				dst[i] = float32(math.Pow(float64(a[i]), float64(b[i])))
-			default: // an odd power keeps the base's sign
-				dst[i] = math.Float32frombits(math.Float32bits(float32(v)) | math.Float32bits(a[i])&(uint32(whole)<<31))
-			}
+	}
+}
+
+func fixedIntegerPower[T integer](general loop) loop {
+	multiply, _ := functionLoop(ir.Mul, dtype.Of[T]())
+	return func(dst, a, b, _ unsafe.Pointer, n int) {
+		if *(*T)(b) == 2 {
+			multiply(dst, a, a, nil, n)
+		} else {
+			general(dst, a, b, nil, n)
 		}
 	}
 }

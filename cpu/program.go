@@ -2,16 +2,16 @@ package cpu
 
 import (
 	"slices"
-	"unsafe"
 
 	"github.com/weftgpu/weft/dtype"
 	"github.com/weftgpu/weft/internal/core/ir"
+	"github.com/weftgpu/weft/internal/kernels/vector"
 )
 
 // A loop applies one function to n elements. It ignores the arguments that
 // the function lacks. The result may be the very memory of an argument of the
 // same size.
-type loop func(dst, a, b, c unsafe.Pointer, n int)
+type loop = vector.Loop
 
 // A program is an expression compiled to loops over registers, each of which
 // holds one tile of values. Tiles stay in the first-level cache, so a chain of
@@ -108,8 +108,9 @@ func (c *compiler) node(node ir.Node) int {
 	case ir.Where:
 		return c.emit(whereLoop(node.DType.Size()), c.cast(a, dtype.Bool), c.stored[b], c.stored[third])
 	case ir.Random:
-		c.cost += scalarCost
-		return c.emit(randomLoop, c.stored[a], c.stored[b], c.stored[third])
+		l, cost := functionLoop(ir.Random, dtype.U32)
+		c.cost += cost
+		return c.emit(l, c.stored[a], c.stored[b], c.stored[third])
 	case ir.HighWord:
 		c.widest = dtype.I64.Size()
 		return c.emit(unary(highWords), c.cast(a, dtype.I64))
@@ -135,11 +136,15 @@ func (c *compiler) source(grid int, iota bool) int {
 func (c *compiler) function(node ir.Node) int {
 	row := node.Func.Row()
 	a, b := int(node.Args[0]), int(node.Args[row.Arity-1])
-	if c.expr[a].DType == dtype.Bool {
-		return c.emit(boolLoop(row), c.stored[a], c.stored[b])
+	if l, cost := functionLoop(node.Func, c.expr[a].DType); l != nil && node.Func != ir.Pow {
+		c.cost += cost
+		return c.emit(l, c.stored[a], c.stored[b])
 	}
 	wide := ir.Wide(c.expr[a].DType)
 	l, cost := functionLoop(node.Func, wide)
+	if power := c.expr[b].Func; node.Func == ir.Pow && (power == ir.Const || power == ir.Param) {
+		l = fixedPowerLoop(l, wide)
+	}
 	c.cost += cost
 	result := c.emit(l, c.widened(a), c.widened(b))
 	if node.DType == wide || node.DType == dtype.Bool {
@@ -163,6 +168,8 @@ func (c *compiler) cast(node int, to dtype.DType) int {
 		return c.stored[node]
 	case to == ir.Wide(from):
 		return c.widened(node)
+	case vector.Cast(from, to) != nil:
+		return c.emit(vector.Cast(from, to), c.stored[node])
 	default:
 		return c.convert(c.widened(node), ir.Wide(from), to)
 	}

@@ -116,17 +116,28 @@ func (m *avx2) loadInt32(dst reg, src mem) { m.c.MOVLQSX(m.at(src), m.regs[dst])
 func (m *avx2) mark(l label) { m.c.Label(string(l)) }
 func (m *avx2) jump(l label) { m.c.JMP(operand.LabelRef(l)) }
 
+func immediate(n int) operand.Op {
+	if n == int(int8(n)) {
+		return operand.I8(n)
+	}
+	return operand.I32(n)
+}
+
 func (m *avx2) jumpIfBelow(r reg, limit int, to label) {
-	m.c.CMPQ(m.regs[r], operand.I8(limit))
+	m.c.CMPQ(m.regs[r], immediate(limit))
 	m.c.JL(operand.LabelRef(to))
 }
 
 func (m *avx2) jumpIfAtLeast(r reg, limit int, to label) {
-	m.c.CMPQ(m.regs[r], operand.I8(limit))
+	m.c.CMPQ(m.regs[r], immediate(limit))
 	m.c.JGE(operand.LabelRef(to))
 }
 
 func (m *avx2) load(dst vec, src mem, stored element) {
+	if resized(stored, m.e) {
+		m.loadResized(dst, src, stored)
+		return
+	}
 	switch stored {
 	case f16:
 		m.c.VCVTPH2PS(m.at(src), ymm(dst))
@@ -143,6 +154,10 @@ func (m *avx2) load(dst vec, src mem, stored element) {
 }
 
 func (m *avx2) store(dst mem, src vec, stored element) {
+	if resized(stored, m.e) {
+		m.storeResized(dst, src, stored)
+		return
+	}
 	switch stored {
 	case f16:
 		const toNearest = 0

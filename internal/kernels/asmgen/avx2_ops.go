@@ -3,6 +3,10 @@ package main
 import "github.com/mmcloughlin/avo/operand"
 
 func (m *avx2) apply(o op, dst vec, args ...vec) {
+	if o >= opFloor || m.e == octets && (o == opSelect || o >= opIntAdd) {
+		m.applyExtra(o, dst, args...)
+		return
+	}
 	switch o {
 	case opSqrt:
 		pick(m.e, m.c.VSQRTPS, m.c.VSQRTPD)(ymm(args[0]), ymm(dst))

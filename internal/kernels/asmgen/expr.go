@@ -10,6 +10,7 @@ type value struct {
 	args []*value
 	n    int    // which input or scalar, or how far to shift
 	bits uint64 // of a constant
+	next *value // is computed straight afterwards, to free the vecs that the two share
 }
 
 type kind int
@@ -87,5 +88,11 @@ func (s *schedule) visit(v *value) {
 	for _, a := range v.args {
 		s.visit(a)
 	}
+	if slices.Contains(s.order, v) { // as the next of one of its arguments
+		return
+	}
 	s.order = append(s.order, v)
+	if v.next != nil {
+		s.visit(v.next)
+	}
 }

@@ -133,18 +133,33 @@ func (e element) wave(a *value, turn float64) *value {
 	magic := e.number(math.Ldexp(1.5, e.fractionBits()))
 	tagged := add(mulAdd(a, e.number(1/math.Pi), e.number(turn)), magic)
 	n, r := sub(sub(tagged, magic), e.number(turn)), a
-	const high = 0x1.921fb6p1
-	const middle = -0x1.777a5cp-24
-	for _, part := range []float64{high, middle, math.Pi - high - middle} {
+	for _, part := range e.piParts() {
 		r = mulAdd(n, e.number(-part), r)
 	}
-	series := []float64{-1.0 / 6}
-	for i := range 5 {
-		series = append(series, -series[i]/float64((2*i+4)*(2*i+5)))
+	return xor(e.odd(r, mul(r, r), waveSeries(3, pick(e, 6, 10))), shiftLeft(tagged, 8*e.size-1))
+}
+
+// piParts returns three floats whose sum is π.
+func (e element) piParts() []float64 {
+	const high32, middle32 = 0x1.921fb6p1, -0x1.777a5cp-24
+	const high64, middle64 = 0x1.921fb54442d18p1, 0x1.1a62633145c07p-53
+	return pick(e, []float64{high32, middle32, math.Pi - high32 - middle32}, []float64{high64, middle64, math.Pi - high64 - middle64})
+}
+
+// waveSeries returns so many terms of Taylor's series of the cosine from x², or
+// of the sine from x³.
+func waveSeries(power, terms int) []float64 {
+	c := []float64{-1 / float64(power*(power-1))}
+	for i := range terms - 1 {
+		power += 2
+		c = append(c, -c[i]/float64(power*(power-1)))
 	}
-	square := mul(r, r)
-	y := mulAdd(mul(e.polynomial(square, series), square), r, r)
-	return xor(y, shiftLeft(tagged, 8*e.size-1))
+	return c
+}
+
+// odd returns x + x³·P(x²), given x and its square.
+func (e element) odd(x, square *value, p []float64) *value {
+	return mulAdd(mul(e.polynomial(square, p), square), x, x)
 }
 
 func (e element) sin(x *value) *value { return xor(e.wave(e.abs(x), 0), e.sign(x.again())) }

@@ -42,11 +42,23 @@ var (
 	// pairs are two int8 values, each widened to 16 bits, in an int32. The
 	// product of two is the sum of the products of their halves.
 	pairs = element{"Pairs", "int32", 4}
+
+	// octets are lanes of one byte, on which only integer ops work.
+	octets = element{"Octets", "byte", 1}
+
+	// Loading these into wider lanes extends them with zeros, and storing them
+	// keeps each lane's low bits. Lanes of 64 bits also load i8 and i32, with their
+	// signs, and convert from and to f32.
+	u8  = element{"U8", "uint8", 1}
+	u16 = element{"U16", "uint16", 2}
+	u32 = element{"U32", "uint32", 4}
 )
 
 // wide returns the type of the lanes into which e is loaded.
 func (e element) wide() element {
 	switch {
+	case e == octets:
+		return e
 	case e.goType == "int8":
 		return i32
 	case e.size < 4:
@@ -63,6 +75,11 @@ func (e element) isInteger() bool { return e.goType == "int32" }
 // bits returns the encoding of v in a float type.
 func (e element) bits(v float64) uint64 {
 	return pick(e, uint64(math.Float32bits(float32(v))), math.Float64bits(v))
+}
+
+// resized reports whether lanes of e hold a stored type as the comment on u8 says.
+func resized(stored, e element) bool {
+	return stored == u8 || stored == u16 || stored.size < e.size && e.size == 8
 }
 
 // pick chooses by the width of e's lanes.
@@ -95,7 +112,7 @@ const (
 	opXor
 	opIntAdd
 	opIntSub
-	opIntMul // for lanes of 32 bits
+	opIntMul // for lanes of 8 or 32 bits
 
 	// These shuffle within each half of 16 bytes.
 	opZipLow    // a0 b0 a1 b1
@@ -103,6 +120,29 @@ const (
 	opZipLow64  // as opZipLow, on lanes of 64 bits whatever the element
 	opZipHigh64 // likewise
 	opEvens     // a0 a2 b0 b2
+
+	// The ops from here on serve package vector alone.
+	opFloor
+	opCeil
+	opRound // ties to even
+	opTrunc
+	opLessEqual
+	opToInt   // truncates a float32 that an int32 can hold
+	opToFloat // rounds an int32
+	opIntEqual
+	opIntLess
+	opIntMin
+	opIntMax
+	opUintMin // for lanes of 8 or 32 bits
+	opUintMax
+	opMulWords  // the 64-bit product of the lanes' low 32 bits, unsigned
+	opShiftLeft // logical, by each lane of b, which is less than the lanes' width
+	opShiftRight
+
+	// These exchange each group of so many bytes with its neighbour.
+	opSwap4
+	opSwap8
+	opSwap16
 )
 
 // A machine emits one processor's instructions. Destinations come first, and

@@ -22,6 +22,12 @@ type mapping struct {
 	// from and to are narrow types of the inputs or of dst, if not zero. Then
 	// the length must be a multiple of the lanes.
 	from, to element
+
+	// memory, if not nil, is the type of each input and then of dst, in place of from and to.
+	memory []element
+
+	// integerIdentity takes the place of identity in a fold of integers.
+	integerIdentity uint64
 }
 
 const (
@@ -75,22 +81,35 @@ func (k mapping) write(u *unit, target string, e element) {
 	m := &mapper{unit: u, mapping: k}
 	m.plan()
 	m.enter()
-	if m.copies > 1 {
-		m.pass(m.copies)
-	}
-	m.pass(1)
-	if cmp.Or(k.from, k.to).size == 0 {
-		m.ifAtLeast(m.count, 1, func() { m.step(1, true) })
-	}
+	m.run(cmp.Or(k.from, k.to).size == 0)
 	if k.folds {
-		for _, total := range m.totals[1:] {
-			m.apply(k.fold, m.totals[0], m.totals[0], total)
-		}
-		m.unit.fold(k.fold, m.totals[0], m.constants[0])
 		m.result(m.totals[0])
 	}
 	m.ret()
 }
+
+// run emits the loops, and a last step for part of a vector if anyLength is set.
+// It leaves the result of a fold in the first lane of the first total.
+func (m *mapper) run(anyLength bool) {
+	for _, total := range m.totals {
+		m.constant(total, m.identityBits())
+	}
+	if m.copies > 1 {
+		m.pass(m.copies)
+	}
+	m.pass(1)
+	if anyLength {
+		m.ifAtLeast(m.count, 1, func() { m.step(1, true) })
+	}
+	if m.folds {
+		for _, total := range m.totals[1:] {
+			m.apply(m.fold, m.totals[0], m.totals[0], total)
+		}
+		m.unit.fold(m.fold, m.totals[0], m.constants[0])
+	}
+}
+
+func (m *mapper) identityBits() uint64 { return cmp.Or(m.integerIdentity, m.bits(m.identity)) }
 
 // plan builds the expression and shares out the vecs.
 func (m *mapper) plan() {
@@ -129,13 +148,13 @@ func (m *mapper) enter() {
 	for i, name := range names(m.scalars) {
 		m.argVec(m.scalarVecs[i], name)
 	}
-	for _, total := range m.totals {
-		m.constant(total, m.bits(m.identity))
-	}
 }
 
 // stored returns the type in memory of slice i.
 func (m *mapper) stored(i int) element {
+	if m.memory != nil {
+		return m.memory[i]
+	}
 	if i < len(names(m.inputs)) {
 		return cmp.Or(m.from, m.element)
 	}
@@ -160,8 +179,13 @@ func (m *mapper) step(copies int, partial bool) {
 	for _, v := range m.order {
 		m.compute(v, copies, partial)
 	}
+	dst := len(m.slices) - 1
+	if m.stored(dst) == truths {
+		m.storeTruths(m.at(dst, 0), vecs(m.vec(m.root, 0), copies), m.constants[0])
+		return
+	}
 	for c := range copies {
-		result, dst := m.vec(m.root, c), len(m.slices)-1
+		result := m.vec(m.root, c)
 		if !m.noDst && partial {
 			m.storePart(m.at(dst, c), result, m.count)
 		} else if !m.noDst {
@@ -169,7 +193,7 @@ func (m *mapper) step(copies int, partial bool) {
 		}
 		if m.folds && partial {
 			m.firstLanes(m.constants[0], m.count)
-			m.constant(m.constants[1], m.bits(m.identity))
+			m.constant(m.constants[1], m.identityBits())
 			m.apply(opSelect, result, m.constants[0], result, m.constants[1])
 		}
 		if m.folds {

@@ -84,7 +84,7 @@ func (m *neon) result(src vec) {
 }
 
 func (m *neon) scalarMove() string { return pick(m.e, "FMOVS", "FMOVD") }
-func (m *neon) shape() string      { return pick(m.e, "S4", "D2") }
+func (m *neon) shape() string      { return map[int]string{1: "B16", 4: "S4", 8: "D2"}[m.e.size] }
 
 func (m *neon) offset(dst, src reg, by int) {
 	if by < 0 {
@@ -123,8 +123,12 @@ func (m *neon) storePair(dst any, src vec) {
 }
 
 func (m *neon) load(dst vec, src mem, stored element) {
+	if resized(stored, m.e) {
+		m.loadResized(dst, src, stored)
+		return
+	}
 	lo, hi := dst.low(), dst.high()
-	if stored.size > 2 {
+	if stored.size > 2 || stored == octets {
 		m.loadPair(dst, src)
 		return
 	}
@@ -147,6 +151,10 @@ func (m *neon) load(dst vec, src mem, stored element) {
 }
 
 func (m *neon) store(dst mem, src vec, stored element) {
+	if resized(stored, m.e) {
+		m.storeResized(dst, src, stored)
+		return
+	}
 	switch stored {
 	case f16:
 		m.word(0x0e216800, "fcvtn v%d.4h, v%d.4s", scratch.low(), src.low())

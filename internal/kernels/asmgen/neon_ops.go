@@ -70,6 +70,10 @@ var neonNativeOps = map[op]struct{ name, shape string }{
 }
 
 func (m *neon) apply(o op, dst vec, args ...vec) {
+	if o == opSwap16 {
+		m.swapHalves(dst, args[0])
+		return
+	}
 	for half := range 2 {
 		regs := []int{dst.low() + half}
 		for _, a := range args {
@@ -89,9 +93,11 @@ func (m *neon) applyHalf(o op, r ...int) {
 	case opLess:
 		m.float(0x6ea0e400, "fcmgt", r[0], r[2], r[1])
 	case opIntMul:
-		m.word(0x4ea09c00, "mul v%d.4s, v%d.4s, v%d.4s", r...)
+		m.integer(0x4e209c00, "mul", r...)
 	default:
-		if f, ok := neonFloatOps[o]; ok {
+		if o >= opFloor {
+			m.applyExtra(o, r...)
+		} else if f, ok := neonFloatOps[o]; ok {
 			m.float(f.opcode, f.name, r...)
 		} else {
 			n := neonNativeOps[o]

@@ -71,6 +71,8 @@ func mappings(e element) []mapping {
 		function("sigmoid", element.sigmoid),
 		function("silu", element.silu),
 		function("geluTanh", element.geluTanh),
+		function("sin", element.sin),
+		function("cos", element.cos),
 		mapping{name: "sum", inputs: "a", body: first, noDst: true, folds: true},
 		mapping{name: "squaredDistance", inputs: "a", scalars: "s", body: squaredDistance, noDst: true, folds: true},
 		mapping{name: "expSum", inputs: "a", scalars: "s", body: shiftedExp, folds: true},
@@ -78,8 +80,7 @@ func mappings(e element) []mapping {
 		mapping{name: "minOf", inputs: "a", body: first, noDst: true, folds: true, fold: opMin, identity: math.Inf(1)},
 	)
 	if e == f32 { // these do not reach the precision of float64
-		list = append(list, function("erf", element.erf), function("gelu", element.gelu),
-			function("sin", element.sin), function("cos", element.cos))
+		list = append(list, function("erf", element.erf), function("gelu", element.gelu))
 	}
 	return list
 }

@@ -13,6 +13,7 @@ type unit struct {
 	element // of the current function's lanes
 
 	installs, stubs strings.Builder
+	imports         string // of the Go file, if they are more than package dtype
 	labels          int
 }
 

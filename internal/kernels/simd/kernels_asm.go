@@ -32,6 +32,8 @@ func useAssembly() {
 	kernels32.sigmoid = sigmoidF32
 	kernels32.silu = siluF32
 	kernels32.geluTanh = geluTanhF32
+	kernels32.sin = sinF32
+	kernels32.cos = cosF32
 	kernels32.sum = sumF32
 	kernels32.squaredDistance = squaredDistanceF32
 	kernels32.expSum = expSumF32
@@ -39,8 +41,6 @@ func useAssembly() {
 	kernels32.minOf = minOfF32
 	kernels32.erf = erfF32
 	kernels32.gelu = geluF32
-	kernels32.sin = sinF32
-	kernels32.cos = cosF32
 	kernels32.transpose = transposeF32
 	kernels32.evens = evensF32
 	kernels64.add = addF64
@@ -67,6 +67,8 @@ func useAssembly() {
 	kernels64.sigmoid = sigmoidF64
 	kernels64.silu = siluF64
 	kernels64.geluTanh = geluTanhF64
+	kernels64.sin = sinF64
+	kernels64.cos = cosF64
 	kernels64.sum = sumF64
 	kernels64.squaredDistance = squaredDistanceF64
 	kernels64.expSum = expSumF64
@@ -159,6 +161,12 @@ func siluF32(dst []float32, a []float32)
 func geluTanhF32(dst []float32, a []float32)
 
 //go:noescape
+func sinF32(dst []float32, a []float32)
+
+//go:noescape
+func cosF32(dst []float32, a []float32)
+
+//go:noescape
 func sumF32(a []float32) float32
 
 //go:noescape
@@ -178,12 +186,6 @@ func erfF32(dst []float32, a []float32)
 
 //go:noescape
 func geluF32(dst []float32, a []float32)
-
-//go:noescape
-func sinF32(dst []float32, a []float32)
-
-//go:noescape
-func cosF32(dst []float32, a []float32)
 
 //go:noescape
 func transposeF32(dst []float32, dstStride int, src []float32, srcStride, cols int)
@@ -262,6 +264,12 @@ func siluF64(dst []float64, a []float64)
 
 //go:noescape
 func geluTanhF64(dst []float64, a []float64)
+
+//go:noescape
+func sinF64(dst []float64, a []float64)
+
+//go:noescape
+func cosF64(dst []float64, a []float64)
 
 //go:noescape
 func sumF64(a []float64) float64

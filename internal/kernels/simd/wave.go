@@ -6,10 +6,10 @@ import "math"
 // without losing accuracy.
 const waveReach = 1 << 16
 
-// Sin sets dst = sin(a), within 3 ulps. On float64 it is math.Sin.
+// Sin sets dst = sin(a), within 3 ulps.
 func Sin[T Float](dst, a []T) { wave(dst, fit(a, len(dst)), of[T]().sin, math.Sin) }
 
-// Cos sets dst = cos(a), within 3 ulps. On float64 it is math.Cos.
+// Cos sets dst = cos(a), within 3 ulps.
 func Cos[T Float](dst, a []T) { wave(dst, fit(a, len(dst)), of[T]().cos, math.Cos) }
 
 // wave gives the kernel each run of arguments within its reach, and scalar the others.

@@ -1,0 +1,149 @@
+package main
+
+import (
+	"encoding/binary"
+	"fmt"
+
+	"github.com/mmcloughlin/avo/operand"
+)
+
+// applyExtra emits the ops that only package vector uses, and those on octets.
+func (m *avx2) applyExtra(o op, dst vec, args ...vec) {
+	c, a, to := m.c, ymm(args[0]), ymm(dst)
+	switch o {
+	case opRound, opFloor, opCeil, opTrunc:
+		const quietly = 8
+		mode := map[op]uint8{opRound: 0, opFloor: 1, opCeil: 2, opTrunc: 3}[o]
+		pick(m.e, c.VROUNDPS, c.VROUNDPD)(operand.U8(mode|quietly), a, to)
+	case opLessEqual:
+		const lessEqual = 0x12
+		pick(m.e, c.VCMPPS, c.VCMPPD)(operand.U8(lessEqual), ymm(args[1]), a, to)
+	case opToInt:
+		c.VCVTTPS2DQ(a, to)
+	case opToFloat:
+		c.VCVTDQ2PS(a, to)
+	case opSwap4:
+		c.VPSHUFD(operand.U8(0b10_11_00_01), a, to)
+	case opSwap8:
+		c.VPSHUFD(operand.U8(0b01_00_11_10), a, to)
+	case opSwap16:
+		c.VPERM2I128(operand.U8(1), a, a, to)
+	case opSelect:
+		c.VPBLENDVB(a, ymm(args[1]), ymm(args[2]), to)
+	case opIntMul:
+		m.multiplyOctets(to, a, ymm(args[1]))
+	default:
+		m.integer(o, dst, args[0], args[1])
+	}
+}
+
+func (m *avx2) integer(o op, dst, a, b vec) {
+	c := m.c
+	f := map[op][3]instruction{ // for lanes of 1, 4 and 8 bytes
+		opIntAdd:     {c.VPADDB},
+		opIntSub:     {c.VPSUBB},
+		opIntEqual:   {c.VPCMPEQB, c.VPCMPEQD, c.VPCMPEQQ},
+		opIntLess:    {c.VPCMPGTB, c.VPCMPGTD, c.VPCMPGTQ},
+		opIntMin:     {c.VPMINSB, c.VPMINSD},
+		opIntMax:     {c.VPMAXSB, c.VPMAXSD},
+		opUintMin:    {c.VPMINUB, c.VPMINUD},
+		opUintMax:    {c.VPMAXUB, c.VPMAXUD},
+		opMulWords:   {2: c.VPMULUDQ},
+		opShiftLeft:  {1: c.VPSLLVD, 2: c.VPSLLVQ},
+		opShiftRight: {1: c.VPSRLVD, 2: c.VPSRLVQ},
+	}[o][m.e.size/4]
+	switch {
+	case o == opIntLess:
+		f(ymm(a), ymm(b), ymm(dst))
+	case f != nil:
+		f(ymm(b), ymm(a), ymm(dst))
+	case o == opIntMin:
+		m.integer(opIntLess, scratch, a, b)
+		m.apply(opSelect, dst, scratch, a, b)
+	default:
+		m.integer(opIntLess, scratch, a, b)
+		m.apply(opSelect, dst, scratch, b, a)
+	}
+}
+
+// multiplyOctets takes the odd and the even bytes in turn, in lanes of 16 bits.
+func (m *avx2) multiplyOctets(dst, a, b operand.Op) {
+	odd := ymm(scratch)
+	m.c.VPAND(m.table("oddBytes", func(i int) int { return -(i % 2) }), b, odd)
+	m.c.VPMADDUBSW(odd, a, odd)
+	m.c.VPSLLW(operand.U8(8), odd, odd)
+	m.c.VPMULLW(b, a, dst)
+	m.c.VPAND(m.table("evenBytes", func(i int) int { return i%2 - 1 }), dst, dst)
+	m.c.VPOR(odd, dst, dst)
+}
+
+// table returns a constant vector, given each of its bytes.
+func (m *avx2) table(name string, at func(i int) int) operand.Mem {
+	if _, ok := m.pool[name]; !ok {
+		var bytes [vectorBytes]byte
+		for i := range bytes {
+			bytes[i] = byte(at(i))
+		}
+		words := make([]uint64, vectorBytes/8)
+		must(binary.Decode(bytes[:], binary.LittleEndian, words))
+		m.pool[name] = m.data(name, words...)
+	}
+	return m.pool[name]
+}
+
+func (m *avx2) loadResized(dst vec, src mem, stored element) {
+	c := m.c
+	map[element]instruction{
+		i8: c.VPMOVSXBQ, u8: pick(m.e, c.VPMOVZXBD, c.VPMOVZXBQ), u16: pick(m.e, c.VPMOVZXWD, c.VPMOVZXWQ),
+		i32: c.VPMOVSXDQ, u32: c.VPMOVZXDQ, f32: c.VCVTPS2PD,
+	}[stored](m.at(src), ymm(dst))
+}
+
+// storeResized gathers the bytes that each half of src keeps at that half's start.
+func (m *avx2) storeResized(dst mem, src vec, stored element) {
+	if stored == f32 {
+		m.c.VCVTPD2PSY(ymm(src), xmm(scratch))
+		m.c.VMOVUPS(xmm(scratch), m.at(dst))
+		return
+	}
+	kept := halfBytes / m.e.size * stored.size
+	order := m.table(fmt.Sprint("low", stored.size, "of", m.e.size), func(i int) int {
+		return i%kept/stored.size*m.e.size + i%stored.size
+	})
+	m.c.VPSHUFB(order, ymm(src), ymm(scratch))
+	m.storeStart(dst, scratch, kept)
+	m.c.VEXTRACTI128(operand.U8(1), ymm(scratch), xmm(scratch))
+	m.storeStart(mem{dst.base, dst.disp + kept}, scratch, kept)
+}
+
+func (m *avx2) storeStart(dst mem, src vec, bytes int) {
+	switch bytes {
+	case 2:
+		m.c.VPEXTRW(operand.U8(0), xmm(src), m.at(dst))
+	case 4:
+		m.c.VMOVD(xmm(src), m.at(dst))
+	default:
+		m.c.VMOVQ(xmm(src), m.at(dst))
+	}
+}
+
+// packTruths implements truthPacker. Packing works within halves, so the bytes
+// need putting in order afterwards.
+func (m *avx2) packTruths(dst mem, masks [4]vec) {
+	c, v, w := m.c, masks[0], masks[2]
+	c.VPACKSSDW(ymm(masks[1]), ymm(v), ymm(v))
+	c.VPACKSSDW(ymm(masks[3]), ymm(w), ymm(w))
+	c.VPACKSSWB(ymm(w), ymm(v), ymm(v))
+	c.VEXTRACTI128(operand.U8(1), ymm(v), xmm(w))
+	c.VPUNPCKHDQ(xmm(w), xmm(v), xmm(scratch))
+	c.VPUNPCKLDQ(xmm(w), xmm(v), xmm(v))
+	if m.e.size == 8 {
+		c.VPACKSSWB(xmm(scratch), xmm(v), xmm(v))
+		c.VPABSB(xmm(v), xmm(v))
+		c.VMOVUPS(xmm(v), m.at(dst))
+		return
+	}
+	c.VINSERTI128(operand.U8(1), xmm(scratch), ymm(v), ymm(v))
+	c.VPABSB(ymm(v), ymm(v))
+	c.VMOVUPS(ymm(v), m.at(dst))
+}

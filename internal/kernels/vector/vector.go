@@ -1,0 +1,74 @@
+package vector
+
+import (
+	"unsafe"
+
+	"github.com/weftgpu/weft/dtype"
+	"github.com/weftgpu/weft/internal/core/ir"
+	"github.com/weftgpu/weft/internal/kernels/simd"
+)
+
+// A Loop applies one function to n elements. It ignores the arguments that the
+// function lacks. The result may be the very memory of an argument of the same size.
+type Loop func(dst, a, b, c unsafe.Pointer, n int)
+
+type (
+	function struct {
+		ir.Func
+		dtype dtype.DType
+	}
+	cast struct{ from, to dtype.DType }
+)
+
+// The kernels, which useAssembly fills in.
+var (
+	functions = map[function]*kernel{}
+	folds32   = map[function]func(a unsafe.Pointer, n int) uint32{} // these return the result's bits
+	folds64   = map[function]func(a unsafe.Pointer, n int) uint64{}
+	casts     = map[cast]*kernel{}
+	selects   = map[int]*kernel{} // by the size of an element
+)
+
+func init() {
+	if simd.Accelerated() {
+		useAssembly()
+	}
+}
+
+// Function returns the loop for a row of ir's table on a dtype, or nil. Predicates
+// give 0 or 1, and any byte but 0 is a true argument.
+func Function(f ir.Func, d dtype.DType) Loop {
+	switch k := functions[function{f, d}]; {
+	case k == nil || !k.partial:
+		return k.anyLength()
+	case d == dtype.F32:
+		return completed[float32](k.anyLength(), f.Row().Float)
+	default:
+		return completed[float64](k.anyLength(), f.Row().Float)
+	}
+}
+
+// Fold returns a function that combines a slice's elements by f, in any order, or nil.
+func Fold[T dtype.Element](f ir.Func) func(a []T) T {
+	key := function{f, dtype.Of[T]()}
+	if key.dtype.Size() == 4 {
+		return typedFold[T](folds32[key])
+	}
+	return typedFold[T](folds64[key])
+}
+
+func typedFold[T, Bits any](fold func(a unsafe.Pointer, n int) Bits) func(a []T) T {
+	if fold == nil {
+		return nil
+	}
+	return func(a []T) T {
+		bits := fold(unsafe.Pointer(unsafe.SliceData(a)), len(a))
+		return *(*T)(unsafe.Pointer(&bits))
+	}
+}
+
+// Cast returns the loop for ir.Cast between two dtypes, or nil.
+func Cast(from, to dtype.DType) Loop { return casts[cast{from, to}].anyLength() }
+
+// Where returns the loop for ir.Where on elements of so many bytes, or nil.
+func Where(size int) Loop { return selects[size].anyLength() }
