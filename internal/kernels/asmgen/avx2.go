@@ -112,6 +112,7 @@ func (m *avx2) times(dst, src reg, factor int) {
 }
 
 func (m *avx2) loadInt32(dst reg, src mem) { m.c.MOVLQSX(m.at(src), m.regs[dst]) }
+func (m *avx2) loadInt(dst reg, src mem)   { m.c.MOVQ(m.at(src), m.regs[dst]) }
 
 func (m *avx2) mark(l label) { m.c.Label(string(l)) }
 func (m *avx2) jump(l label) { m.c.JMP(operand.LabelRef(l)) }

@@ -7,10 +7,13 @@ func gemmKernels(u *unit) {
 		table := "kernels" + e.suffix + "."
 		writeStrip(u, table+"strip", e, false)
 		writeStrip(u, table+"indirect", e, true)
+		writePanels(u, table+"panels", e)
+		writeWinogradInput(u, table+"winogradInput", e)
+		writeWinogradOutput(u, table+"winogradOutput", e)
 		writeDots(u, table+"dots", e)
 		writeCombine(u, table+"combine", e)
 	}
-	for _, e := range []element{f16, bf16} {
+	for _, e := range []element{f16, bf16, e4m3, e5m2, i8} {
 		writeDots(u, "kernels"+e.suffix+".dots", e)
 		writeCombine(u, "kernels"+e.suffix+".combine", e)
 	}

@@ -163,6 +163,7 @@ type machine interface {
 	addScaled(dst, a, b reg, scale int) // a + b·scale, with scale 1, 2, 4 or 8
 	times(dst, src reg, factor int)     // a power of two
 	loadInt32(dst reg, src mem)
+	loadInt(dst reg, src mem)
 
 	mark(label)
 	jump(label)
@@ -187,6 +188,10 @@ type machine interface {
 
 	// fold leaves in v's first lane all its lanes combined. It overwrites spare.
 	fold(o op, v, spare vec)
+
+	// loadFloat8 widens one or two vectors of 8-bit floats. Those of E4M3 come out
+	// e4m3Scale times too small.
+	loadFloat8(dsts []vec, src mem, stored element)
 
 	// accumulate adds to each sum its factor times the scalar at src. It
 	// overwrites spare.

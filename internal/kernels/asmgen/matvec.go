@@ -8,6 +8,12 @@ const (
 	combineRows = 8
 )
 
+// The last vecs serve both orientations.
+const (
+	weightScale vec = numVecs - 1 - iota // what loadFloat8 leaves to be multiplied by
+	newLanes                             // the mask for a row's last vector
+)
+
 // A matvecWriter holds what both orientations share.
 type matvecWriter struct {
 	*unit
@@ -21,6 +27,9 @@ type matvecWriter struct {
 
 func newMatvecWriter(u *unit, target, name, across string, stored element, height int) *matvecWriter {
 	u.function(target, name, "(y []T, w []S, ld int, x []T, singles, bands, jump int)", stored)
+	if stored == e4m3 {
+		u.constant(weightScale, f32.bits(e4m3Scale))
+	}
 	return &matvecWriter{
 		unit: u, stored: stored, w: u.argReg("w"), across: u.argReg(across),
 		left: u.newReg(), count: u.newReg(), cursor: u.newReg(), rows: u.newRegs(height),
@@ -55,61 +64,97 @@ func (m *matvecWriter) eachRow(rows []reg, visit func(i int, element mem)) {
 	}
 }
 
-// sweep goes along the rows. It calls step with the index of each vector from
-// where the registers point, and last with the vector that ends where the rows do,
-// whose new lanes are set in mask.
-func (m *matvecWriter) sweep(rows []reg, along string, mask vec, step func(j int, masked bool)) {
+// sweep goes along the rows. It calls step with the index of a vector from where the
+// registers point, and how many to take from there. It ends with index -1, the vector
+// that ends where the rows do, of which only newLanes count.
+func (m *matvecWriter) sweep(rows []reg, along string, step func(first, width int)) {
 	m.arg(m.cursor, along)
 	m.argLen(m.count, along)
 	for _, width := range []int{2, 1} {
 		m.loop(m.count, width*m.lanes(), func() {
-			for j := range width {
-				step(j, false)
-			}
+			step(0, width)
 			m.advance(width*vectorBytes, m.cursor)
 			m.advance(m.in(0, width).disp, rows...)
 		})
 	}
 	m.ifAtLeast(m.count, 1, func() {
-		m.lastLanes(mask, m.count)
+		m.lastLanes(newLanes, m.count)
 		m.addScaled(m.cursor, m.cursor, m.count, m.size)
 		for _, row := range rows {
 			m.addScaled(row, row, m.count, m.stored.size)
 		}
-		step(-1, true)
+		step(-1, 1)
 	})
 }
 
 // in returns the address of vector j of a row.
 func (m *matvecWriter) in(row reg, j int) mem { return mem{row, j * m.lanes() * m.stored.size} }
 
+// loadWeights widens the vectors of a row from the first on.
+func (m *matvecWriter) loadWeights(dsts []vec, row reg, first int) {
+	if m.stored == e4m3 || m.stored == e5m2 {
+		m.loadFloat8(dsts, m.in(row, first), m.stored)
+	} else {
+		for j, dst := range dsts {
+			m.load(dst, m.in(row, first+j), m.stored)
+		}
+	}
+	if m.stored == e4m3 {
+		for _, dst := range dsts {
+			m.apply(opMul, dst, dst, weightScale)
+		}
+	}
+}
+
+// arithmetic returns the ops that add and multiply the lanes.
+func (m *matvecWriter) arithmetic() (add, mul op) {
+	if m.isInteger() {
+		return opIntAdd, opIntMul
+	}
+	return opAdd, opMul
+}
+
+// addProduct adds w·x to sum. It may overwrite w.
+func (m *matvecWriter) addProduct(sum, w, x vec) {
+	if m.isInteger() {
+		m.apply(opIntMul, w, w, x)
+		m.apply(opIntAdd, sum, sum, w)
+	} else {
+		m.apply(opMulAdd, sum, w, x, sum)
+	}
+}
+
 // writeDots emits y[i] = Σ w[i·ld + j]·x[j].
 func writeDots(u *unit, target string, stored element) {
 	m := newMatvecWriter(u, target, "dots", "y", stored, dotRows)
-	sums := [][]vec{vecs(0, dotRows), vecs(dotRows, dotRows)}
-	const x, w, mask vec = 2 * dotRows, 2*dotRows + 1, 2*dotRows + 2
+	sums, xs, ws := [][]vec{vecs(0, dotRows), vecs(dotRows, dotRows)}, vecs(2*dotRows, 2), vecs(2*dotRows+2, 2)
+	add, _ := m.arithmetic()
 	m.bands(func(rows []reg) {
-		step := func(j int, masked bool) {
-			load := func(dst vec, src mem, e element) {
-				m.load(dst, src, e)
-				if masked { // both factors, or an infinity would meet a zero
-					m.apply(opAnd, dst, dst, mask)
-				}
-			}
-			load(x, mem{m.cursor, j * vectorBytes}, m.element)
-			for i, row := range rows {
-				load(w, m.in(row, j), stored)
-				m.apply(opMulAdd, sums[j&1][i], w, x, sums[j&1][i])
-			}
-		}
 		for i := range rows {
 			m.constant(sums[0][i], 0)
 			m.constant(sums[1][i], 0)
 		}
-		m.sweep(rows, "x", mask, step)
+		m.sweep(rows, "x", func(first, width int) {
+			mask := func(v vec) {
+				if first < 0 { // both factors, or an infinity would meet a zero
+					m.apply(opAnd, v, v, newLanes)
+				}
+			}
+			for j, x := range xs[:width] {
+				m.load(x, mem{m.cursor, (first + j) * vectorBytes}, m.element)
+				mask(x)
+			}
+			for i, row := range rows {
+				m.loadWeights(ws[:width], row, first)
+				for j, w := range ws[:width] {
+					mask(w)
+					m.addProduct(sums[(first+j)&1][i], w, xs[j])
+				}
+			}
+		})
 		m.eachRow(rows, func(i int, y mem) {
-			m.apply(opAdd, sums[0][i], sums[0][i], sums[1][i])
-			m.fold(opAdd, sums[0][i], w)
+			m.apply(add, sums[0][i], sums[0][i], sums[1][i])
+			m.fold(add, sums[0][i], ws[0])
 			m.storeFirst(y, sums[0][i])
 		})
 	})
@@ -118,25 +163,30 @@ func writeDots(u *unit, target string, stored element) {
 // writeCombine emits y[j] += Σ x[i]·w[i·ld + j].
 func writeCombine(u *unit, target string, stored element) {
 	m := newMatvecWriter(u, target, "combine", "x", stored, combineRows)
-	weights := vecs(0, combineRows)
-	const sum, w, mask vec = combineRows, combineRows + 1, combineRows + 2
+	xs, sums, ws := vecs(0, combineRows), vecs(combineRows, 2), vecs(combineRows+2, 2)
+	add, mul := m.arithmetic()
 	m.bands(func(rows []reg) {
-		step := func(j int, masked bool) {
-			m.load(w, m.in(rows[0], j), stored)
-			m.apply(opMul, sum, w, weights[0])
-			for i := 1; i < len(rows); i++ {
-				m.load(w, m.in(rows[i], j), stored)
-				m.apply(opMulAdd, sum, w, weights[i], sum)
+		m.eachRow(rows, func(i int, x mem) { m.broadcast(xs[i], x) })
+		m.sweep(rows, "y", func(first, width int) {
+			for i, row := range rows {
+				m.loadWeights(ws[:width], row, first)
+				for j, w := range ws[:width] {
+					if i == 0 {
+						m.apply(mul, sums[j], w, xs[0])
+					} else {
+						m.addProduct(sums[j], w, xs[i])
+					}
+				}
 			}
-			if masked {
-				m.apply(opAnd, sum, sum, mask)
+			for j, sum := range sums[:width] {
+				if first < 0 {
+					m.apply(opAnd, sum, sum, newLanes)
+				}
+				y := mem{m.cursor, (first + j) * vectorBytes}
+				m.load(ws[j], y, m.element)
+				m.apply(add, sum, sum, ws[j])
+				m.store(y, sum, m.element)
 			}
-			y := mem{m.cursor, j * vectorBytes}
-			m.load(w, y, m.element)
-			m.apply(opAdd, sum, sum, w)
-			m.store(y, sum, m.element)
-		}
-		m.eachRow(rows, func(i int, x mem) { m.broadcast(weights[i], x) })
-		m.sweep(rows, "y", mask, step)
+		})
 	})
 }

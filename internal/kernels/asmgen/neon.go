@@ -103,6 +103,7 @@ func (m *neon) addScaled(dst, a, b reg, scale int) {
 func (m *neon) times(dst, src reg, factor int) { m.emit("LSL $%d, %v, %v", log2(factor), src, dst) }
 
 func (m *neon) loadInt32(dst reg, src mem) { m.emit("MOVW %v, %v", src, dst) }
+func (m *neon) loadInt(dst reg, src mem)   { m.emit("MOVD %v, %v", src, dst) }
 
 func (m *neon) mark(l label) { fmt.Fprintf(&m.out, "\n%s:\n", l) }
 func (m *neon) jump(l label) { m.emit("B %s", l) }

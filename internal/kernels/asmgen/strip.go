@@ -56,13 +56,7 @@ func (s *stripper) tiles(height, least int) {
 }
 
 func (s *stripper) tile(height, least, width int) {
-	sums := make([][]vec, height)
-	for i := range sums {
-		sums[i] = vecs(vec(i*width), width)
-		for _, sum := range sums[i] {
-			s.constant(sum, 0)
-		}
-	}
+	sums := s.zeroSums(height, width)
 	s.prefetchC(height, width)
 	s.pointToOperands(height, least)
 	s.arg(s.k, "k")
@@ -72,7 +66,21 @@ func (s *stripper) tile(height, least, width int) {
 		s.advance(unroll*s.size, s.fetch)
 	})
 	s.loop(s.k, 1, func() { s.steps(sums, 1) })
+	s.storeTile(sums, least)
+}
 
+func (s *stripper) zeroSums(height, width int) [][]vec {
+	sums := make([][]vec, height)
+	for i := range sums {
+		sums[i] = vecs(vec(i*width), width)
+		for _, sum := range sums[i] {
+			s.constant(sum, 0)
+		}
+	}
+	return sums
+}
+
+func (s *stripper) storeTile(sums [][]vec, least int) {
 	stores := func(partial bool) func() {
 		return func() {
 			s.arg(s.k, "add")
@@ -80,7 +88,7 @@ func (s *stripper) tile(height, least, width int) {
 		}
 	}
 	s.argVec(tileScalar, "alpha")
-	s.branch(s.n, width*s.lanes(), stores(false), stores(true))
+	s.branch(s.n, len(sums[0])*s.lanes(), stores(false), stores(true))
 }
 
 // The vecs that are not sums.

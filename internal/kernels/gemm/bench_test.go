@@ -65,12 +65,17 @@ func BenchmarkNarrow(b *testing.B) {
 		for _, form := range []string{"NN", "NT"} {
 			b.Run(fmt.Sprintf("%dx%dx%d/%s", s[0], s[1], s[2], form), func(b *testing.B) {
 				p := plain(s[0], s[1], s[2], form == "NT", normal[float32])
-				half, fp8, i8 := p, p, plain(s[0], s[1], s[2], false, normal[int32])
-				half.B, fp8.B = narrowed[float32](dtype.F16, p.B), narrowed[float32](dtype.F8E4M3FN, p.B)
+				rivals, floats := []func(){runner(b, pool, p)}, []dtype.DType{dtype.F16, dtype.BF16, dtype.F8E4M3FN, dtype.F8E5M2}
+				for _, d := range floats {
+					narrow := p
+					narrow.B = narrowed[float32](d, p.B)
+					rivals = append(rivals, runner(b, pool, narrow))
+				}
+				i8 := plain(s[0], s[1], s[2], false, normal[int32])
 				i8.A, i8.B = narrowed[int32](dtype.I8, p.A), narrowed[int32](dtype.I8, p.B)
-				best := turns.Best(b, runner(b, pool, p), runner(b, pool, half), runner(b, pool, fp8), runner(b, pool, i8))
-				for i, name := range []string{"f16", "fp8", "i8"} {
-					b.ReportMetric(best[0]/best[i+1], name+"×f32")
+				best := turns.Best(b, append(rivals, runner(b, pool, i8))...)
+				for i, d := range append(floats, dtype.I8) {
+					b.ReportMetric(best[0]/best[i+1], d.String()+"×f32")
 				}
 			})
 		}

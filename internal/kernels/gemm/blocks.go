@@ -13,7 +13,8 @@ const finishRows = 4 * stripRows
 type pass[T Number] struct {
 	ks, cols    span // cols count from the task's first
 	b           Matrix[T]
-	first, last bool // along K
+	panels      Panels[T] // in place of b, if the plan says so
+	first, last bool      // along K
 }
 
 // multiplyBlocks computes t's block with the strip kernel.
@@ -28,7 +29,11 @@ func (t *task[T]) multiplyBlocks() {
 			a = t.blockOfA(t.rows, p.ks)
 		}
 		for ; p.cols.start < t.cols.size && t.ctx.Err() == nil; p.cols.start += p.cols.size {
-			p.b, p.cols.size = t.blockOfB(p.ks, t.cols.piece(p.cols.start, width))
+			if cols := t.cols.piece(p.cols.start, width); t.inPanels {
+				p.panels, p.cols.size = t.panelsOfB(p.ks, cols), cols.size
+			} else {
+				p.b, p.cols.size = t.blockOfB(p.ks, cols)
+			}
 			for rows := (span{}); rows.start < t.rows.size; rows.start += rows.size {
 				if rows.size = t.rows.size - rows.start; rows.size >= finishRows+stripRows {
 					rows.size = finishRows
@@ -54,9 +59,13 @@ func (t *task[T]) multiplyRows(p *pass[T], a Matrix[T], rows span) {
 		t.scaleC(rows, p.cols)
 	}
 	as := block(a.Data, a.Offset, a.RowStride, rows.size, k)
-	bs := block(p.b.Data, p.b.Offset, p.b.RowStride, k, intmath.RoundUp(n, simd.Lanes[T]()))
 	cs := block(c.Data, c.Offset, c.RowStride, rows.size, n)
-	t.strips(rows.size, n, k, as, a.RowStride, bs, p.b.RowStride, cs, c.RowStride, add)
+	if t.inPanels {
+		t.stripsByPanels(p, rows, as, a.RowStride, cs, c.RowStride, add)
+	} else {
+		bs := block(p.b.Data, p.b.Offset, p.b.RowStride, k, intmath.RoundUp(n, simd.Lanes[T]()))
+		t.strips(rows.size, n, k, as, a.RowStride, bs, p.b.RowStride, cs, c.RowStride, add)
+	}
 	if p.last {
 		t.finish(rows, p.cols)
 	}
@@ -67,6 +76,27 @@ func (p *plan[T]) strips(m, n, k int, a []T, lda int, b []T, ldb int, c []T, ldc
 	for i := 0; i < m; {
 		height := stripHeight(m - i)
 		p.strip(height, n, k, a[i*lda:], lda, b, ldb, c[i*ldc:], ldc, p.Alpha, add)
+		i += height
+	}
+}
+
+// oneRun is the table of runs for rows that are in one piece.
+var oneRun = []int{0}
+
+// stripsByPanels is strips for a pass whose B is in panels.
+func (t *task[T]) stripsByPanels(p *pass[T], rows span, a []T, lda int, c []T, ldc int, add bool) {
+	kernel, n, k, b := kernelsOf[T]().panels, p.cols.size, p.ks.size, p.panels
+	b.check(k, n)
+	for i := 0; i < rows.size; {
+		height := stripHeight(rows.size - i)
+		for r := range t.stripOffsets {
+			t.stripOffsets[r] = min(r, height-1) * lda
+		}
+		ahead := alongRows(a, (i+height)*lda, lda)
+		if t.fetchesB() {
+			ahead = b.share(intmath.CeilDiv(n, t.colUnit())*b.Stride, k, rows.start+i, t.rows.size)
+		}
+		kernel(height, n, k, a[i*lda:], t.stripOffsets[:], oneRun, b.Data, b.Stride, c[i*ldc:], ldc, t.Alpha, add, ahead.start, ahead.pace, ahead.skip(k, 1))
 		i += height
 	}
 }

@@ -9,7 +9,7 @@ import (
 // matrices that it can use as they lie. Most small products are, and for them the
 // general route would cost more than the arithmetic.
 func (p *plan[T]) isDirect() bool {
-	return p.method == byStrips && !p.packA && !p.packB && p.inC && p.Epilogue == nil &&
+	return p.method == byStrips && !p.packA && !p.packB && !p.inPanels && p.inC && p.Epilogue == nil &&
 		0 < p.K && p.K <= p.depth && p.N <= p.width && (p.Beta == 0 || p.Beta == 1)
 }
 

@@ -14,6 +14,13 @@ const stripRows = 6
 // stride, or a table of k offsets.
 type stripKernel[T Number, R int | []int32] func(m, n, k int, a []T, lda int, b []T, rows R, c []T, ldc int, alpha T, add bool)
 
+// A panelKernel is a stripKernel for a [Gathered] a and [Panels] b, whose panels are
+// ldb apart. Rows has stripRows valid entries, whatever m is.
+//
+// It also prefetches a stream of the caller's, from the address ahead on. For every 4
+// steps of a run that moves on by twice pace bytes, and after each panel by skip.
+type panelKernel[T Number] func(m, n, k int, a []T, rows, runs []int, b []T, ldb int, c []T, ldc int, alpha T, add bool, ahead uintptr, pace, skip int)
+
 // The heights of the vector kernels' bands.
 const (
 	dotBand     = 4
@@ -34,7 +41,12 @@ type vectorKernels[T Number, S any] struct {
 type kernels[T Number] struct {
 	strip    stripKernel[T, int]
 	indirect stripKernel[T, []int32] // only in assembly
+	panels   panelKernel[T]          // likewise
 	vectorKernels[T, T]
+
+	// These take a multiple of the lanes, and check no bounds. See winograd.go.
+	winogradInput  func(v []T, ldv int, x []T, down, across, n int)
+	winogradOutput func(y []T, down, across int, m []T, ldm, n int)
 }
 
 // The kernels in use.
@@ -43,6 +55,10 @@ var (
 	kernelsF64 = portable[float64]()
 	kernelsI32 = portable[int32]()
 	kernelsI64 = portable[int64]()
+
+	kernelsI8   = portableBytes(func(b int8) int32 { return int32(b) })
+	kernelsE4M3 = portableBytes(dtype.Float8E4M3FN.Float32)
+	kernelsE5M2 = portableBytes(dtype.Float8E5M2.Float32)
 
 	// These exist only in assembly. Without them, operands are widened first.
 	kernelsF16   vectorKernels[float32, dtype.Float16]

@@ -3026,6 +3026,1781 @@ done1:
 	VZEROUPPER
 	RET
 
+// func panelsF32(m int, n int, k int, a []float32, rows []int, runs []int, b []float32, ldb int, c []float32, ldc int, alpha float32, add bool, ahead uintptr, pace int, skip int)
+// Requires: AVX, FMA3, MMX+
+TEXT ·panelsF32(SB), NOSPLIT, $8-192
+	MOVQ b_base+96(FP), AX
+	MOVQ c_base+128(FP), CX
+	MOVQ n+8(FP), DX
+	MOVQ ahead+168(FP), BX
+	MOVQ m+0(FP), R12
+	CMPQ R12, $+5
+	JL   skip2
+	CMPQ DX, $+9
+	JL   skip3
+
+loop4:
+	VXORPS     X0, X0, X0
+	VXORPS     X1, X1, X1
+	VXORPS     X2, X2, X2
+	VXORPS     X3, X3, X3
+	VXORPS     X4, X4, X4
+	VXORPS     X5, X5, X5
+	VXORPS     X6, X6, X6
+	VXORPS     X7, X7, X7
+	VXORPS     X8, X8, X8
+	VXORPS     X9, X9, X9
+	VXORPS     X10, X10, X10
+	VXORPS     X11, X11, X11
+	MOVQ       ldc+152(FP), R12
+	MOVQ       CX, R13
+	PREFETCHT0 63(R13)
+	LEAQ       (R13)(R12*4), R13
+	PREFETCHT0 63(R13)
+	LEAQ       (R13)(R12*4), R13
+	PREFETCHT0 63(R13)
+	LEAQ       (R13)(R12*4), R13
+	PREFETCHT0 63(R13)
+	LEAQ       (R13)(R12*4), R13
+	PREFETCHT0 63(R13)
+	LEAQ       (R13)(R12*4), R13
+	PREFETCHT0 63(R13)
+	LEAQ       (R13)(R12*4), R13
+	MOVQ       AX, R13
+	MOVQ       pace+176(FP), BP
+	MOVQ       runs_base+72(FP), R14
+	MOVQ       runs_len+80(FP), R15
+	CMPQ       R15, $+1
+	JL         skip5
+
+loop6:
+	MOVQ (R14), R11
+	LEAQ 8(R14), R14
+	MOVQ a_base+24(FP), R12
+	LEAQ (R12)(R11*4), R12
+	MOVQ rows_base+48(FP), R11
+	MOVQ (R11), SI
+	LEAQ (R12)(SI*4), SI
+	MOVQ 8(R11), DI
+	LEAQ (R12)(DI*4), DI
+	MOVQ 16(R11), R8
+	LEAQ (R12)(R8*4), R8
+	MOVQ 24(R11), R9
+	LEAQ (R12)(R9*4), R9
+	MOVQ 32(R11), R10
+	LEAQ (R12)(R10*4), R10
+	MOVQ 40(R11), R11
+	LEAQ (R12)(R11*4), R11
+	MOVQ k+16(FP), R12
+	CMPQ R12, $+4
+	JL   skip7
+
+loop8:
+	PREFETCHT0   (BX)
+	PREFETCHT0   (BX)(BP*1)
+	LEAQ         (BX)(BP*2), BX
+	VMOVUPS      (R13), Y12
+	VMOVUPS      32(R13), Y13
+	PREFETCHT0   1024(R13)
+	VBROADCASTSS (SI), Y14
+	VFMADD231PS  Y14, Y12, Y0
+	VFMADD231PS  Y14, Y13, Y1
+	VBROADCASTSS (DI), Y14
+	VFMADD231PS  Y14, Y12, Y2
+	VFMADD231PS  Y14, Y13, Y3
+	VBROADCASTSS (R8), Y14
+	VFMADD231PS  Y14, Y12, Y4
+	VFMADD231PS  Y14, Y13, Y5
+	VBROADCASTSS (R9), Y14
+	VFMADD231PS  Y14, Y12, Y6
+	VFMADD231PS  Y14, Y13, Y7
+	VBROADCASTSS (R10), Y14
+	VFMADD231PS  Y14, Y12, Y8
+	VFMADD231PS  Y14, Y13, Y9
+	VBROADCASTSS (R11), Y14
+	VFMADD231PS  Y14, Y12, Y10
+	VFMADD231PS  Y14, Y13, Y11
+	VMOVUPS      64(R13), Y12
+	VMOVUPS      96(R13), Y13
+	PREFETCHT0   1088(R13)
+	VBROADCASTSS 4(SI), Y14
+	VFMADD231PS  Y14, Y12, Y0
+	VFMADD231PS  Y14, Y13, Y1
+	VBROADCASTSS 4(DI), Y14
+	VFMADD231PS  Y14, Y12, Y2
+	VFMADD231PS  Y14, Y13, Y3
+	VBROADCASTSS 4(R8), Y14
+	VFMADD231PS  Y14, Y12, Y4
+	VFMADD231PS  Y14, Y13, Y5
+	VBROADCASTSS 4(R9), Y14
+	VFMADD231PS  Y14, Y12, Y6
+	VFMADD231PS  Y14, Y13, Y7
+	VBROADCASTSS 4(R10), Y14
+	VFMADD231PS  Y14, Y12, Y8
+	VFMADD231PS  Y14, Y13, Y9
+	VBROADCASTSS 4(R11), Y14
+	VFMADD231PS  Y14, Y12, Y10
+	VFMADD231PS  Y14, Y13, Y11
+	VMOVUPS      128(R13), Y12
+	VMOVUPS      160(R13), Y13
+	PREFETCHT0   1152(R13)
+	VBROADCASTSS 8(SI), Y14
+	VFMADD231PS  Y14, Y12, Y0
+	VFMADD231PS  Y14, Y13, Y1
+	VBROADCASTSS 8(DI), Y14
+	VFMADD231PS  Y14, Y12, Y2
+	VFMADD231PS  Y14, Y13, Y3
+	VBROADCASTSS 8(R8), Y14
+	VFMADD231PS  Y14, Y12, Y4
+	VFMADD231PS  Y14, Y13, Y5
+	VBROADCASTSS 8(R9), Y14
+	VFMADD231PS  Y14, Y12, Y6
+	VFMADD231PS  Y14, Y13, Y7
+	VBROADCASTSS 8(R10), Y14
+	VFMADD231PS  Y14, Y12, Y8
+	VFMADD231PS  Y14, Y13, Y9
+	VBROADCASTSS 8(R11), Y14
+	VFMADD231PS  Y14, Y12, Y10
+	VFMADD231PS  Y14, Y13, Y11
+	VMOVUPS      192(R13), Y12
+	VMOVUPS      224(R13), Y13
+	PREFETCHT0   1216(R13)
+	VBROADCASTSS 12(SI), Y14
+	VFMADD231PS  Y14, Y12, Y0
+	VFMADD231PS  Y14, Y13, Y1
+	VBROADCASTSS 12(DI), Y14
+	VFMADD231PS  Y14, Y12, Y2
+	VFMADD231PS  Y14, Y13, Y3
+	VBROADCASTSS 12(R8), Y14
+	VFMADD231PS  Y14, Y12, Y4
+	VFMADD231PS  Y14, Y13, Y5
+	VBROADCASTSS 12(R9), Y14
+	VFMADD231PS  Y14, Y12, Y6
+	VFMADD231PS  Y14, Y13, Y7
+	VBROADCASTSS 12(R10), Y14
+	VFMADD231PS  Y14, Y12, Y8
+	VFMADD231PS  Y14, Y13, Y9
+	VBROADCASTSS 12(R11), Y14
+	VFMADD231PS  Y14, Y12, Y10
+	VFMADD231PS  Y14, Y13, Y11
+	LEAQ         256(R13), R13
+	LEAQ         16(SI), SI
+	LEAQ         16(DI), DI
+	LEAQ         16(R8), R8
+	LEAQ         16(R9), R9
+	LEAQ         16(R10), R10
+	LEAQ         16(R11), R11
+	LEAQ         -4(R12), R12
+	CMPQ         R12, $+4
+	JGE          loop8
+
+skip7:
+	CMPQ R12, $+1
+	JL   skip9
+
+loop10:
+	VMOVUPS      (R13), Y12
+	VMOVUPS      32(R13), Y13
+	PREFETCHT0   1024(R13)
+	VBROADCASTSS (SI), Y14
+	VFMADD231PS  Y14, Y12, Y0
+	VFMADD231PS  Y14, Y13, Y1
+	VBROADCASTSS (DI), Y14
+	VFMADD231PS  Y14, Y12, Y2
+	VFMADD231PS  Y14, Y13, Y3
+	VBROADCASTSS (R8), Y14
+	VFMADD231PS  Y14, Y12, Y4
+	VFMADD231PS  Y14, Y13, Y5
+	VBROADCASTSS (R9), Y14
+	VFMADD231PS  Y14, Y12, Y6
+	VFMADD231PS  Y14, Y13, Y7
+	VBROADCASTSS (R10), Y14
+	VFMADD231PS  Y14, Y12, Y8
+	VFMADD231PS  Y14, Y13, Y9
+	VBROADCASTSS (R11), Y14
+	VFMADD231PS  Y14, Y12, Y10
+	VFMADD231PS  Y14, Y13, Y11
+	LEAQ         64(R13), R13
+	LEAQ         4(SI), SI
+	LEAQ         4(DI), DI
+	LEAQ         4(R8), R8
+	LEAQ         4(R9), R9
+	LEAQ         4(R10), R10
+	LEAQ         4(R11), R11
+	LEAQ         -1(R12), R12
+	CMPQ         R12, $+1
+	JGE          loop10
+
+skip9:
+	LEAQ -1(R15), R15
+	CMPQ R15, $+1
+	JGE  loop6
+
+skip5:
+	VBROADCASTSS alpha+160(FP), Y14
+	CMPQ         DX, $+16
+	JL           skip12
+	MOVBQZX      add+164(FP), R12
+	CMPQ         R12, $+1
+	JL           skip14
+	MOVQ         CX, SI
+	MOVQ         ldc+152(FP), DI
+	MOVQ         m+0(FP), R8
+	VMOVUPS      (SI), Y12
+	VFMADD213PS  Y12, Y14, Y0
+	VMOVUPS      Y0, (SI)
+	VMOVUPS      32(SI), Y12
+	VFMADD213PS  Y12, Y14, Y1
+	VMOVUPS      Y1, 32(SI)
+	LEAQ         (SI)(DI*4), SI
+	VMOVUPS      (SI), Y12
+	VFMADD213PS  Y12, Y14, Y2
+	VMOVUPS      Y2, (SI)
+	VMOVUPS      32(SI), Y12
+	VFMADD213PS  Y12, Y14, Y3
+	VMOVUPS      Y3, 32(SI)
+	LEAQ         (SI)(DI*4), SI
+	VMOVUPS      (SI), Y12
+	VFMADD213PS  Y12, Y14, Y4
+	VMOVUPS      Y4, (SI)
+	VMOVUPS      32(SI), Y12
+	VFMADD213PS  Y12, Y14, Y5
+	VMOVUPS      Y5, 32(SI)
+	LEAQ         (SI)(DI*4), SI
+	VMOVUPS      (SI), Y12
+	VFMADD213PS  Y12, Y14, Y6
+	VMOVUPS      Y6, (SI)
+	VMOVUPS      32(SI), Y12
+	VFMADD213PS  Y12, Y14, Y7
+	VMOVUPS      Y7, 32(SI)
+	LEAQ         (SI)(DI*4), SI
+	VMOVUPS      (SI), Y12
+	VFMADD213PS  Y12, Y14, Y8
+	VMOVUPS      Y8, (SI)
+	VMOVUPS      32(SI), Y12
+	VFMADD213PS  Y12, Y14, Y9
+	VMOVUPS      Y9, 32(SI)
+	CMPQ         R8, $+6
+	JL           stored15
+	LEAQ         (SI)(DI*4), SI
+	VMOVUPS      (SI), Y12
+	VFMADD213PS  Y12, Y14, Y10
+	VMOVUPS      Y10, (SI)
+	VMOVUPS      32(SI), Y12
+	VFMADD213PS  Y12, Y14, Y11
+	VMOVUPS      Y11, 32(SI)
+
+stored15:
+	JMP done13
+
+skip14:
+	MOVQ    CX, SI
+	MOVQ    ldc+152(FP), DI
+	MOVQ    m+0(FP), R8
+	VMULPS  Y14, Y0, Y0
+	VMOVUPS Y0, (SI)
+	VMULPS  Y14, Y1, Y1
+	VMOVUPS Y1, 32(SI)
+	LEAQ    (SI)(DI*4), SI
+	VMULPS  Y14, Y2, Y2
+	VMOVUPS Y2, (SI)
+	VMULPS  Y14, Y3, Y3
+	VMOVUPS Y3, 32(SI)
+	LEAQ    (SI)(DI*4), SI
+	VMULPS  Y14, Y4, Y4
+	VMOVUPS Y4, (SI)
+	VMULPS  Y14, Y5, Y5
+	VMOVUPS Y5, 32(SI)
+	LEAQ    (SI)(DI*4), SI
+	VMULPS  Y14, Y6, Y6
+	VMOVUPS Y6, (SI)
+	VMULPS  Y14, Y7, Y7
+	VMOVUPS Y7, 32(SI)
+	LEAQ    (SI)(DI*4), SI
+	VMULPS  Y14, Y8, Y8
+	VMOVUPS Y8, (SI)
+	VMULPS  Y14, Y9, Y9
+	VMOVUPS Y9, 32(SI)
+	CMPQ    R8, $+6
+	JL      stored16
+	LEAQ    (SI)(DI*4), SI
+	VMULPS  Y14, Y10, Y10
+	VMOVUPS Y10, (SI)
+	VMULPS  Y14, Y11, Y11
+	VMOVUPS Y11, 32(SI)
+
+stored16:
+done13:
+	JMP done11
+
+skip12:
+	MOVBQZX     add+164(FP), R12
+	CMPQ        R12, $+1
+	JL          skip18
+	MOVQ        CX, SI
+	MOVQ        ldc+152(FP), DI
+	MOVQ        m+0(FP), R8
+	LEAQ        -8(DX), R9
+	VMOVUPS     (SI), Y12
+	VFMADD213PS Y12, Y14, Y0
+	VMOVUPS     Y0, (SI)
+	MOVQ        R9, R10
+	NEGQ        R10
+	LEAQ        masks<>+0(SB), R11
+	VMOVUPS     32(R11)(R10*4), Y15
+	VMASKMOVPS  32(SI), Y15, Y12
+	VFMADD213PS Y12, Y14, Y1
+	MOVQ        R9, R10
+	NEGQ        R10
+	LEAQ        masks<>+0(SB), R11
+	VMOVUPS     32(R11)(R10*4), Y15
+	VMASKMOVPS  Y1, Y15, 32(SI)
+	LEAQ        (SI)(DI*4), SI
+	VMOVUPS     (SI), Y12
+	VFMADD213PS Y12, Y14, Y2
+	VMOVUPS     Y2, (SI)
+	MOVQ        R9, R10
+	NEGQ        R10
+	LEAQ        masks<>+0(SB), R11
+	VMOVUPS     32(R11)(R10*4), Y15
+	VMASKMOVPS  32(SI), Y15, Y12
+	VFMADD213PS Y12, Y14, Y3
+	MOVQ        R9, R10
+	NEGQ        R10
+	LEAQ        masks<>+0(SB), R11
+	VMOVUPS     32(R11)(R10*4), Y15
+	VMASKMOVPS  Y3, Y15, 32(SI)
+	LEAQ        (SI)(DI*4), SI
+	VMOVUPS     (SI), Y12
+	VFMADD213PS Y12, Y14, Y4
+	VMOVUPS     Y4, (SI)
+	MOVQ        R9, R10
+	NEGQ        R10
+	LEAQ        masks<>+0(SB), R11
+	VMOVUPS     32(R11)(R10*4), Y15
+	VMASKMOVPS  32(SI), Y15, Y12
+	VFMADD213PS Y12, Y14, Y5
+	MOVQ        R9, R10
+	NEGQ        R10
+	LEAQ        masks<>+0(SB), R11
+	VMOVUPS     32(R11)(R10*4), Y15
+	VMASKMOVPS  Y5, Y15, 32(SI)
+	LEAQ        (SI)(DI*4), SI
+	VMOVUPS     (SI), Y12
+	VFMADD213PS Y12, Y14, Y6
+	VMOVUPS     Y6, (SI)
+	MOVQ        R9, R10
+	NEGQ        R10
+	LEAQ        masks<>+0(SB), R11
+	VMOVUPS     32(R11)(R10*4), Y15
+	VMASKMOVPS  32(SI), Y15, Y12
+	VFMADD213PS Y12, Y14, Y7
+	MOVQ        R9, R10
+	NEGQ        R10
+	LEAQ        masks<>+0(SB), R11
+	VMOVUPS     32(R11)(R10*4), Y15
+	VMASKMOVPS  Y7, Y15, 32(SI)
+	LEAQ        (SI)(DI*4), SI
+	VMOVUPS     (SI), Y12
+	VFMADD213PS Y12, Y14, Y8
+	VMOVUPS     Y8, (SI)
+	MOVQ        R9, R10
+	NEGQ        R10
+	LEAQ        masks<>+0(SB), R11
+	VMOVUPS     32(R11)(R10*4), Y15
+	VMASKMOVPS  32(SI), Y15, Y12
+	VFMADD213PS Y12, Y14, Y9
+	MOVQ        R9, R10
+	NEGQ        R10
+	LEAQ        masks<>+0(SB), R11
+	VMOVUPS     32(R11)(R10*4), Y15
+	VMASKMOVPS  Y9, Y15, 32(SI)
+	CMPQ        R8, $+6
+	JL          stored19
+	LEAQ        (SI)(DI*4), SI
+	VMOVUPS     (SI), Y12
+	VFMADD213PS Y12, Y14, Y10
+	VMOVUPS     Y10, (SI)
+	MOVQ        R9, DI
+	NEGQ        DI
+	LEAQ        masks<>+0(SB), R8
+	VMOVUPS     32(R8)(DI*4), Y15
+	VMASKMOVPS  32(SI), Y15, Y12
+	VFMADD213PS Y12, Y14, Y11
+	MOVQ        R9, DI
+	NEGQ        DI
+	LEAQ        masks<>+0(SB), R8
+	VMOVUPS     32(R8)(DI*4), Y15
+	VMASKMOVPS  Y11, Y15, 32(SI)
+
+stored19:
+	JMP done17
+
+skip18:
+	MOVQ       CX, SI
+	MOVQ       ldc+152(FP), DI
+	MOVQ       m+0(FP), R8
+	LEAQ       -8(DX), R9
+	VMULPS     Y14, Y0, Y0
+	VMOVUPS    Y0, (SI)
+	VMULPS     Y14, Y1, Y1
+	MOVQ       R9, R10
+	NEGQ       R10
+	LEAQ       masks<>+0(SB), R11
+	VMOVUPS    32(R11)(R10*4), Y15
+	VMASKMOVPS Y1, Y15, 32(SI)
+	LEAQ       (SI)(DI*4), SI
+	VMULPS     Y14, Y2, Y2
+	VMOVUPS    Y2, (SI)
+	VMULPS     Y14, Y3, Y3
+	MOVQ       R9, R10
+	NEGQ       R10
+	LEAQ       masks<>+0(SB), R11
+	VMOVUPS    32(R11)(R10*4), Y15
+	VMASKMOVPS Y3, Y15, 32(SI)
+	LEAQ       (SI)(DI*4), SI
+	VMULPS     Y14, Y4, Y4
+	VMOVUPS    Y4, (SI)
+	VMULPS     Y14, Y5, Y5
+	MOVQ       R9, R10
+	NEGQ       R10
+	LEAQ       masks<>+0(SB), R11
+	VMOVUPS    32(R11)(R10*4), Y15
+	VMASKMOVPS Y5, Y15, 32(SI)
+	LEAQ       (SI)(DI*4), SI
+	VMULPS     Y14, Y6, Y6
+	VMOVUPS    Y6, (SI)
+	VMULPS     Y14, Y7, Y7
+	MOVQ       R9, R10
+	NEGQ       R10
+	LEAQ       masks<>+0(SB), R11
+	VMOVUPS    32(R11)(R10*4), Y15
+	VMASKMOVPS Y7, Y15, 32(SI)
+	LEAQ       (SI)(DI*4), SI
+	VMULPS     Y14, Y8, Y8
+	VMOVUPS    Y8, (SI)
+	VMULPS     Y14, Y9, Y9
+	MOVQ       R9, R10
+	NEGQ       R10
+	LEAQ       masks<>+0(SB), R11
+	VMOVUPS    32(R11)(R10*4), Y15
+	VMASKMOVPS Y9, Y15, 32(SI)
+	CMPQ       R8, $+6
+	JL         stored20
+	LEAQ       (SI)(DI*4), SI
+	VMULPS     Y14, Y10, Y10
+	VMOVUPS    Y10, (SI)
+	VMULPS     Y14, Y11, Y11
+	MOVQ       R9, DI
+	NEGQ       DI
+	LEAQ       masks<>+0(SB), R8
+	VMOVUPS    32(R8)(DI*4), Y15
+	VMASKMOVPS Y11, Y15, 32(SI)
+
+stored20:
+done17:
+done11:
+	LEAQ 64(CX), CX
+	MOVQ ldb+120(FP), R12
+	LEAQ (AX)(R12*4), AX
+	MOVQ skip+184(FP), R12
+	LEAQ (BX)(R12*1), BX
+	LEAQ -16(DX), DX
+	CMPQ DX, $+9
+	JGE  loop4
+
+skip3:
+	CMPQ       DX, $+1
+	JL         skip21
+	VXORPS     X0, X0, X0
+	VXORPS     X1, X1, X1
+	VXORPS     X2, X2, X2
+	VXORPS     X3, X3, X3
+	VXORPS     X4, X4, X4
+	VXORPS     X5, X5, X5
+	MOVQ       ldc+152(FP), R12
+	MOVQ       CX, R13
+	PREFETCHT0 31(R13)
+	LEAQ       (R13)(R12*4), R13
+	PREFETCHT0 31(R13)
+	LEAQ       (R13)(R12*4), R13
+	PREFETCHT0 31(R13)
+	LEAQ       (R13)(R12*4), R13
+	PREFETCHT0 31(R13)
+	LEAQ       (R13)(R12*4), R13
+	PREFETCHT0 31(R13)
+	LEAQ       (R13)(R12*4), R13
+	PREFETCHT0 31(R13)
+	LEAQ       (R13)(R12*4), R13
+	MOVQ       AX, R13
+	MOVQ       pace+176(FP), BP
+	MOVQ       runs_base+72(FP), R14
+	MOVQ       runs_len+80(FP), R15
+	CMPQ       R15, $+1
+	JL         skip22
+
+loop23:
+	MOVQ (R14), R11
+	LEAQ 8(R14), R14
+	MOVQ a_base+24(FP), R12
+	LEAQ (R12)(R11*4), R12
+	MOVQ rows_base+48(FP), R11
+	MOVQ (R11), SI
+	LEAQ (R12)(SI*4), SI
+	MOVQ 8(R11), DI
+	LEAQ (R12)(DI*4), DI
+	MOVQ 16(R11), R8
+	LEAQ (R12)(R8*4), R8
+	MOVQ 24(R11), R9
+	LEAQ (R12)(R9*4), R9
+	MOVQ 32(R11), R10
+	LEAQ (R12)(R10*4), R10
+	MOVQ 40(R11), R11
+	LEAQ (R12)(R11*4), R11
+	MOVQ k+16(FP), R12
+	CMPQ R12, $+4
+	JL   skip24
+
+loop25:
+	PREFETCHT0   (BX)
+	PREFETCHT0   (BX)(BP*1)
+	LEAQ         (BX)(BP*2), BX
+	VMOVUPS      (R13), Y12
+	PREFETCHT0   1024(R13)
+	VBROADCASTSS (SI), Y14
+	VFMADD231PS  Y14, Y12, Y0
+	VBROADCASTSS (DI), Y14
+	VFMADD231PS  Y14, Y12, Y1
+	VBROADCASTSS (R8), Y14
+	VFMADD231PS  Y14, Y12, Y2
+	VBROADCASTSS (R9), Y14
+	VFMADD231PS  Y14, Y12, Y3
+	VBROADCASTSS (R10), Y14
+	VFMADD231PS  Y14, Y12, Y4
+	VBROADCASTSS (R11), Y14
+	VFMADD231PS  Y14, Y12, Y5
+	VMOVUPS      64(R13), Y12
+	PREFETCHT0   1088(R13)
+	VBROADCASTSS 4(SI), Y14
+	VFMADD231PS  Y14, Y12, Y0
+	VBROADCASTSS 4(DI), Y14
+	VFMADD231PS  Y14, Y12, Y1
+	VBROADCASTSS 4(R8), Y14
+	VFMADD231PS  Y14, Y12, Y2
+	VBROADCASTSS 4(R9), Y14
+	VFMADD231PS  Y14, Y12, Y3
+	VBROADCASTSS 4(R10), Y14
+	VFMADD231PS  Y14, Y12, Y4
+	VBROADCASTSS 4(R11), Y14
+	VFMADD231PS  Y14, Y12, Y5
+	VMOVUPS      128(R13), Y12
+	PREFETCHT0   1152(R13)
+	VBROADCASTSS 8(SI), Y14
+	VFMADD231PS  Y14, Y12, Y0
+	VBROADCASTSS 8(DI), Y14
+	VFMADD231PS  Y14, Y12, Y1
+	VBROADCASTSS 8(R8), Y14
+	VFMADD231PS  Y14, Y12, Y2
+	VBROADCASTSS 8(R9), Y14
+	VFMADD231PS  Y14, Y12, Y3
+	VBROADCASTSS 8(R10), Y14
+	VFMADD231PS  Y14, Y12, Y4
+	VBROADCASTSS 8(R11), Y14
+	VFMADD231PS  Y14, Y12, Y5
+	VMOVUPS      192(R13), Y12
+	PREFETCHT0   1216(R13)
+	VBROADCASTSS 12(SI), Y14
+	VFMADD231PS  Y14, Y12, Y0
+	VBROADCASTSS 12(DI), Y14
+	VFMADD231PS  Y14, Y12, Y1
+	VBROADCASTSS 12(R8), Y14
+	VFMADD231PS  Y14, Y12, Y2
+	VBROADCASTSS 12(R9), Y14
+	VFMADD231PS  Y14, Y12, Y3
+	VBROADCASTSS 12(R10), Y14
+	VFMADD231PS  Y14, Y12, Y4
+	VBROADCASTSS 12(R11), Y14
+	VFMADD231PS  Y14, Y12, Y5
+	LEAQ         256(R13), R13
+	LEAQ         16(SI), SI
+	LEAQ         16(DI), DI
+	LEAQ         16(R8), R8
+	LEAQ         16(R9), R9
+	LEAQ         16(R10), R10
+	LEAQ         16(R11), R11
+	LEAQ         -4(R12), R12
+	CMPQ         R12, $+4
+	JGE          loop25
+
+skip24:
+	CMPQ R12, $+1
+	JL   skip26
+
+loop27:
+	VMOVUPS      (R13), Y12
+	PREFETCHT0   1024(R13)
+	VBROADCASTSS (SI), Y14
+	VFMADD231PS  Y14, Y12, Y0
+	VBROADCASTSS (DI), Y14
+	VFMADD231PS  Y14, Y12, Y1
+	VBROADCASTSS (R8), Y14
+	VFMADD231PS  Y14, Y12, Y2
+	VBROADCASTSS (R9), Y14
+	VFMADD231PS  Y14, Y12, Y3
+	VBROADCASTSS (R10), Y14
+	VFMADD231PS  Y14, Y12, Y4
+	VBROADCASTSS (R11), Y14
+	VFMADD231PS  Y14, Y12, Y5
+	LEAQ         64(R13), R13
+	LEAQ         4(SI), SI
+	LEAQ         4(DI), DI
+	LEAQ         4(R8), R8
+	LEAQ         4(R9), R9
+	LEAQ         4(R10), R10
+	LEAQ         4(R11), R11
+	LEAQ         -1(R12), R12
+	CMPQ         R12, $+1
+	JGE          loop27
+
+skip26:
+	LEAQ -1(R15), R15
+	CMPQ R15, $+1
+	JGE  loop23
+
+skip22:
+	VBROADCASTSS alpha+160(FP), Y14
+	CMPQ         DX, $+8
+	JL           skip29
+	MOVBQZX      add+164(FP), R12
+	CMPQ         R12, $+1
+	JL           skip31
+	MOVQ         CX, SI
+	MOVQ         ldc+152(FP), DI
+	MOVQ         m+0(FP), R8
+	VMOVUPS      (SI), Y12
+	VFMADD213PS  Y12, Y14, Y0
+	VMOVUPS      Y0, (SI)
+	LEAQ         (SI)(DI*4), SI
+	VMOVUPS      (SI), Y12
+	VFMADD213PS  Y12, Y14, Y1
+	VMOVUPS      Y1, (SI)
+	LEAQ         (SI)(DI*4), SI
+	VMOVUPS      (SI), Y12
+	VFMADD213PS  Y12, Y14, Y2
+	VMOVUPS      Y2, (SI)
+	LEAQ         (SI)(DI*4), SI
+	VMOVUPS      (SI), Y12
+	VFMADD213PS  Y12, Y14, Y3
+	VMOVUPS      Y3, (SI)
+	LEAQ         (SI)(DI*4), SI
+	VMOVUPS      (SI), Y12
+	VFMADD213PS  Y12, Y14, Y4
+	VMOVUPS      Y4, (SI)
+	CMPQ         R8, $+6
+	JL           stored32
+	LEAQ         (SI)(DI*4), SI
+	VMOVUPS      (SI), Y12
+	VFMADD213PS  Y12, Y14, Y5
+	VMOVUPS      Y5, (SI)
+
+stored32:
+	JMP done30
+
+skip31:
+	MOVQ    CX, SI
+	MOVQ    ldc+152(FP), DI
+	MOVQ    m+0(FP), R8
+	VMULPS  Y14, Y0, Y0
+	VMOVUPS Y0, (SI)
+	LEAQ    (SI)(DI*4), SI
+	VMULPS  Y14, Y1, Y1
+	VMOVUPS Y1, (SI)
+	LEAQ    (SI)(DI*4), SI
+	VMULPS  Y14, Y2, Y2
+	VMOVUPS Y2, (SI)
+	LEAQ    (SI)(DI*4), SI
+	VMULPS  Y14, Y3, Y3
+	VMOVUPS Y3, (SI)
+	LEAQ    (SI)(DI*4), SI
+	VMULPS  Y14, Y4, Y4
+	VMOVUPS Y4, (SI)
+	CMPQ    R8, $+6
+	JL      stored33
+	LEAQ    (SI)(DI*4), SI
+	VMULPS  Y14, Y5, Y5
+	VMOVUPS Y5, (SI)
+
+stored33:
+done30:
+	JMP done28
+
+skip29:
+	MOVBQZX     add+164(FP), R12
+	CMPQ        R12, $+1
+	JL          skip35
+	MOVQ        CX, SI
+	MOVQ        ldc+152(FP), DI
+	MOVQ        m+0(FP), R8
+	MOVQ        DX, R9
+	MOVQ        R9, AX
+	NEGQ        AX
+	LEAQ        masks<>+0(SB), CX
+	VMOVUPS     32(CX)(AX*4), Y15
+	VMASKMOVPS  (SI), Y15, Y12
+	VFMADD213PS Y12, Y14, Y0
+	MOVQ        R9, AX
+	NEGQ        AX
+	LEAQ        masks<>+0(SB), CX
+	VMOVUPS     32(CX)(AX*4), Y15
+	VMASKMOVPS  Y0, Y15, (SI)
+	LEAQ        (SI)(DI*4), SI
+	MOVQ        R9, AX
+	NEGQ        AX
+	LEAQ        masks<>+0(SB), CX
+	VMOVUPS     32(CX)(AX*4), Y15
+	VMASKMOVPS  (SI), Y15, Y12
+	VFMADD213PS Y12, Y14, Y1
+	MOVQ        R9, AX
+	NEGQ        AX
+	LEAQ        masks<>+0(SB), CX
+	VMOVUPS     32(CX)(AX*4), Y15
+	VMASKMOVPS  Y1, Y15, (SI)
+	LEAQ        (SI)(DI*4), SI
+	MOVQ        R9, AX
+	NEGQ        AX
+	LEAQ        masks<>+0(SB), CX
+	VMOVUPS     32(CX)(AX*4), Y15
+	VMASKMOVPS  (SI), Y15, Y12
+	VFMADD213PS Y12, Y14, Y2
+	MOVQ        R9, AX
+	NEGQ        AX
+	LEAQ        masks<>+0(SB), CX
+	VMOVUPS     32(CX)(AX*4), Y15
+	VMASKMOVPS  Y2, Y15, (SI)
+	LEAQ        (SI)(DI*4), SI
+	MOVQ        R9, AX
+	NEGQ        AX
+	LEAQ        masks<>+0(SB), CX
+	VMOVUPS     32(CX)(AX*4), Y15
+	VMASKMOVPS  (SI), Y15, Y12
+	VFMADD213PS Y12, Y14, Y3
+	MOVQ        R9, AX
+	NEGQ        AX
+	LEAQ        masks<>+0(SB), CX
+	VMOVUPS     32(CX)(AX*4), Y15
+	VMASKMOVPS  Y3, Y15, (SI)
+	LEAQ        (SI)(DI*4), SI
+	MOVQ        R9, AX
+	NEGQ        AX
+	LEAQ        masks<>+0(SB), CX
+	VMOVUPS     32(CX)(AX*4), Y15
+	VMASKMOVPS  (SI), Y15, Y12
+	VFMADD213PS Y12, Y14, Y4
+	MOVQ        R9, AX
+	NEGQ        AX
+	LEAQ        masks<>+0(SB), CX
+	VMOVUPS     32(CX)(AX*4), Y15
+	VMASKMOVPS  Y4, Y15, (SI)
+	CMPQ        R8, $+6
+	JL          stored36
+	LEAQ        (SI)(DI*4), SI
+	MOVQ        R9, AX
+	NEGQ        AX
+	LEAQ        masks<>+0(SB), CX
+	VMOVUPS     32(CX)(AX*4), Y15
+	VMASKMOVPS  (SI), Y15, Y12
+	VFMADD213PS Y12, Y14, Y5
+	MOVQ        R9, AX
+	NEGQ        AX
+	LEAQ        masks<>+0(SB), CX
+	VMOVUPS     32(CX)(AX*4), Y15
+	VMASKMOVPS  Y5, Y15, (SI)
+
+stored36:
+	JMP done34
+
+skip35:
+	MOVQ       CX, SI
+	MOVQ       ldc+152(FP), DI
+	MOVQ       m+0(FP), R8
+	MOVQ       DX, R9
+	VMULPS     Y14, Y0, Y0
+	MOVQ       R9, AX
+	NEGQ       AX
+	LEAQ       masks<>+0(SB), CX
+	VMOVUPS    32(CX)(AX*4), Y15
+	VMASKMOVPS Y0, Y15, (SI)
+	LEAQ       (SI)(DI*4), SI
+	VMULPS     Y14, Y1, Y1
+	MOVQ       R9, AX
+	NEGQ       AX
+	LEAQ       masks<>+0(SB), CX
+	VMOVUPS    32(CX)(AX*4), Y15
+	VMASKMOVPS Y1, Y15, (SI)
+	LEAQ       (SI)(DI*4), SI
+	VMULPS     Y14, Y2, Y2
+	MOVQ       R9, AX
+	NEGQ       AX
+	LEAQ       masks<>+0(SB), CX
+	VMOVUPS    32(CX)(AX*4), Y15
+	VMASKMOVPS Y2, Y15, (SI)
+	LEAQ       (SI)(DI*4), SI
+	VMULPS     Y14, Y3, Y3
+	MOVQ       R9, AX
+	NEGQ       AX
+	LEAQ       masks<>+0(SB), CX
+	VMOVUPS    32(CX)(AX*4), Y15
+	VMASKMOVPS Y3, Y15, (SI)
+	LEAQ       (SI)(DI*4), SI
+	VMULPS     Y14, Y4, Y4
+	MOVQ       R9, AX
+	NEGQ       AX
+	LEAQ       masks<>+0(SB), CX
+	VMOVUPS    32(CX)(AX*4), Y15
+	VMASKMOVPS Y4, Y15, (SI)
+	CMPQ       R8, $+6
+	JL         stored37
+	LEAQ       (SI)(DI*4), SI
+	VMULPS     Y14, Y5, Y5
+	MOVQ       R9, AX
+	NEGQ       AX
+	LEAQ       masks<>+0(SB), CX
+	VMOVUPS    32(CX)(AX*4), Y15
+	VMASKMOVPS Y5, Y15, (SI)
+
+stored37:
+done34:
+done28:
+skip21:
+	JMP done1
+
+skip2:
+	CMPQ DX, $+9
+	JL   skip38
+
+loop39:
+	VXORPS     X0, X0, X0
+	VXORPS     X1, X1, X1
+	VXORPS     X2, X2, X2
+	VXORPS     X3, X3, X3
+	VXORPS     X4, X4, X4
+	VXORPS     X5, X5, X5
+	VXORPS     X6, X6, X6
+	VXORPS     X7, X7, X7
+	MOVQ       ldc+152(FP), R12
+	MOVQ       CX, R13
+	PREFETCHT0 63(R13)
+	LEAQ       (R13)(R12*4), R13
+	PREFETCHT0 63(R13)
+	LEAQ       (R13)(R12*4), R13
+	PREFETCHT0 63(R13)
+	LEAQ       (R13)(R12*4), R13
+	PREFETCHT0 63(R13)
+	LEAQ       (R13)(R12*4), R13
+	MOVQ       AX, R13
+	MOVQ       pace+176(FP), BP
+	MOVQ       runs_base+72(FP), R14
+	MOVQ       runs_len+80(FP), R15
+	CMPQ       R15, $+1
+	JL         skip40
+
+loop41:
+	MOVQ (R14), R9
+	LEAQ 8(R14), R14
+	MOVQ a_base+24(FP), R12
+	LEAQ (R12)(R9*4), R12
+	MOVQ rows_base+48(FP), R9
+	MOVQ (R9), SI
+	LEAQ (R12)(SI*4), SI
+	MOVQ 8(R9), DI
+	LEAQ (R12)(DI*4), DI
+	MOVQ 16(R9), R8
+	LEAQ (R12)(R8*4), R8
+	MOVQ 24(R9), R9
+	LEAQ (R12)(R9*4), R9
+	MOVQ k+16(FP), R12
+	CMPQ R12, $+4
+	JL   skip42
+
+loop43:
+	PREFETCHT0   (BX)
+	PREFETCHT0   (BX)(BP*1)
+	LEAQ         (BX)(BP*2), BX
+	VMOVUPS      (R13), Y12
+	VMOVUPS      32(R13), Y13
+	PREFETCHT0   1024(R13)
+	VBROADCASTSS (SI), Y14
+	VFMADD231PS  Y14, Y12, Y0
+	VFMADD231PS  Y14, Y13, Y1
+	VBROADCASTSS (DI), Y14
+	VFMADD231PS  Y14, Y12, Y2
+	VFMADD231PS  Y14, Y13, Y3
+	VBROADCASTSS (R8), Y14
+	VFMADD231PS  Y14, Y12, Y4
+	VFMADD231PS  Y14, Y13, Y5
+	VBROADCASTSS (R9), Y14
+	VFMADD231PS  Y14, Y12, Y6
+	VFMADD231PS  Y14, Y13, Y7
+	VMOVUPS      64(R13), Y12
+	VMOVUPS      96(R13), Y13
+	PREFETCHT0   1088(R13)
+	VBROADCASTSS 4(SI), Y14
+	VFMADD231PS  Y14, Y12, Y0
+	VFMADD231PS  Y14, Y13, Y1
+	VBROADCASTSS 4(DI), Y14
+	VFMADD231PS  Y14, Y12, Y2
+	VFMADD231PS  Y14, Y13, Y3
+	VBROADCASTSS 4(R8), Y14
+	VFMADD231PS  Y14, Y12, Y4
+	VFMADD231PS  Y14, Y13, Y5
+	VBROADCASTSS 4(R9), Y14
+	VFMADD231PS  Y14, Y12, Y6
+	VFMADD231PS  Y14, Y13, Y7
+	VMOVUPS      128(R13), Y12
+	VMOVUPS      160(R13), Y13
+	PREFETCHT0   1152(R13)
+	VBROADCASTSS 8(SI), Y14
+	VFMADD231PS  Y14, Y12, Y0
+	VFMADD231PS  Y14, Y13, Y1
+	VBROADCASTSS 8(DI), Y14
+	VFMADD231PS  Y14, Y12, Y2
+	VFMADD231PS  Y14, Y13, Y3
+	VBROADCASTSS 8(R8), Y14
+	VFMADD231PS  Y14, Y12, Y4
+	VFMADD231PS  Y14, Y13, Y5
+	VBROADCASTSS 8(R9), Y14
+	VFMADD231PS  Y14, Y12, Y6
+	VFMADD231PS  Y14, Y13, Y7
+	VMOVUPS      192(R13), Y12
+	VMOVUPS      224(R13), Y13
+	PREFETCHT0   1216(R13)
+	VBROADCASTSS 12(SI), Y14
+	VFMADD231PS  Y14, Y12, Y0
+	VFMADD231PS  Y14, Y13, Y1
+	VBROADCASTSS 12(DI), Y14
+	VFMADD231PS  Y14, Y12, Y2
+	VFMADD231PS  Y14, Y13, Y3
+	VBROADCASTSS 12(R8), Y14
+	VFMADD231PS  Y14, Y12, Y4
+	VFMADD231PS  Y14, Y13, Y5
+	VBROADCASTSS 12(R9), Y14
+	VFMADD231PS  Y14, Y12, Y6
+	VFMADD231PS  Y14, Y13, Y7
+	LEAQ         256(R13), R13
+	LEAQ         16(SI), SI
+	LEAQ         16(DI), DI
+	LEAQ         16(R8), R8
+	LEAQ         16(R9), R9
+	LEAQ         -4(R12), R12
+	CMPQ         R12, $+4
+	JGE          loop43
+
+skip42:
+	CMPQ R12, $+1
+	JL   skip44
+
+loop45:
+	VMOVUPS      (R13), Y12
+	VMOVUPS      32(R13), Y13
+	PREFETCHT0   1024(R13)
+	VBROADCASTSS (SI), Y14
+	VFMADD231PS  Y14, Y12, Y0
+	VFMADD231PS  Y14, Y13, Y1
+	VBROADCASTSS (DI), Y14
+	VFMADD231PS  Y14, Y12, Y2
+	VFMADD231PS  Y14, Y13, Y3
+	VBROADCASTSS (R8), Y14
+	VFMADD231PS  Y14, Y12, Y4
+	VFMADD231PS  Y14, Y13, Y5
+	VBROADCASTSS (R9), Y14
+	VFMADD231PS  Y14, Y12, Y6
+	VFMADD231PS  Y14, Y13, Y7
+	LEAQ         64(R13), R13
+	LEAQ         4(SI), SI
+	LEAQ         4(DI), DI
+	LEAQ         4(R8), R8
+	LEAQ         4(R9), R9
+	LEAQ         -1(R12), R12
+	CMPQ         R12, $+1
+	JGE          loop45
+
+skip44:
+	LEAQ -1(R15), R15
+	CMPQ R15, $+1
+	JGE  loop41
+
+skip40:
+	VBROADCASTSS alpha+160(FP), Y14
+	CMPQ         DX, $+16
+	JL           skip47
+	MOVBQZX      add+164(FP), R12
+	CMPQ         R12, $+1
+	JL           skip49
+	MOVQ         CX, SI
+	MOVQ         ldc+152(FP), DI
+	MOVQ         m+0(FP), R8
+	VMOVUPS      (SI), Y12
+	VFMADD213PS  Y12, Y14, Y0
+	VMOVUPS      Y0, (SI)
+	VMOVUPS      32(SI), Y12
+	VFMADD213PS  Y12, Y14, Y1
+	VMOVUPS      Y1, 32(SI)
+	CMPQ         R8, $+2
+	JL           stored50
+	LEAQ         (SI)(DI*4), SI
+	VMOVUPS      (SI), Y12
+	VFMADD213PS  Y12, Y14, Y2
+	VMOVUPS      Y2, (SI)
+	VMOVUPS      32(SI), Y12
+	VFMADD213PS  Y12, Y14, Y3
+	VMOVUPS      Y3, 32(SI)
+	CMPQ         R8, $+3
+	JL           stored50
+	LEAQ         (SI)(DI*4), SI
+	VMOVUPS      (SI), Y12
+	VFMADD213PS  Y12, Y14, Y4
+	VMOVUPS      Y4, (SI)
+	VMOVUPS      32(SI), Y12
+	VFMADD213PS  Y12, Y14, Y5
+	VMOVUPS      Y5, 32(SI)
+	CMPQ         R8, $+4
+	JL           stored50
+	LEAQ         (SI)(DI*4), SI
+	VMOVUPS      (SI), Y12
+	VFMADD213PS  Y12, Y14, Y6
+	VMOVUPS      Y6, (SI)
+	VMOVUPS      32(SI), Y12
+	VFMADD213PS  Y12, Y14, Y7
+	VMOVUPS      Y7, 32(SI)
+
+stored50:
+	JMP done48
+
+skip49:
+	MOVQ    CX, SI
+	MOVQ    ldc+152(FP), DI
+	MOVQ    m+0(FP), R8
+	VMULPS  Y14, Y0, Y0
+	VMOVUPS Y0, (SI)
+	VMULPS  Y14, Y1, Y1
+	VMOVUPS Y1, 32(SI)
+	CMPQ    R8, $+2
+	JL      stored51
+	LEAQ    (SI)(DI*4), SI
+	VMULPS  Y14, Y2, Y2
+	VMOVUPS Y2, (SI)
+	VMULPS  Y14, Y3, Y3
+	VMOVUPS Y3, 32(SI)
+	CMPQ    R8, $+3
+	JL      stored51
+	LEAQ    (SI)(DI*4), SI
+	VMULPS  Y14, Y4, Y4
+	VMOVUPS Y4, (SI)
+	VMULPS  Y14, Y5, Y5
+	VMOVUPS Y5, 32(SI)
+	CMPQ    R8, $+4
+	JL      stored51
+	LEAQ    (SI)(DI*4), SI
+	VMULPS  Y14, Y6, Y6
+	VMOVUPS Y6, (SI)
+	VMULPS  Y14, Y7, Y7
+	VMOVUPS Y7, 32(SI)
+
+stored51:
+done48:
+	JMP done46
+
+skip47:
+	MOVBQZX     add+164(FP), R12
+	CMPQ        R12, $+1
+	JL          skip53
+	MOVQ        CX, SI
+	MOVQ        ldc+152(FP), DI
+	MOVQ        m+0(FP), R8
+	LEAQ        -8(DX), R9
+	VMOVUPS     (SI), Y12
+	VFMADD213PS Y12, Y14, Y0
+	VMOVUPS     Y0, (SI)
+	MOVQ        R9, R10
+	NEGQ        R10
+	LEAQ        masks<>+0(SB), R11
+	VMOVUPS     32(R11)(R10*4), Y15
+	VMASKMOVPS  32(SI), Y15, Y12
+	VFMADD213PS Y12, Y14, Y1
+	MOVQ        R9, R10
+	NEGQ        R10
+	LEAQ        masks<>+0(SB), R11
+	VMOVUPS     32(R11)(R10*4), Y15
+	VMASKMOVPS  Y1, Y15, 32(SI)
+	CMPQ        R8, $+2
+	JL          stored54
+	LEAQ        (SI)(DI*4), SI
+	VMOVUPS     (SI), Y12
+	VFMADD213PS Y12, Y14, Y2
+	VMOVUPS     Y2, (SI)
+	MOVQ        R9, R10
+	NEGQ        R10
+	LEAQ        masks<>+0(SB), R11
+	VMOVUPS     32(R11)(R10*4), Y15
+	VMASKMOVPS  32(SI), Y15, Y12
+	VFMADD213PS Y12, Y14, Y3
+	MOVQ        R9, R10
+	NEGQ        R10
+	LEAQ        masks<>+0(SB), R11
+	VMOVUPS     32(R11)(R10*4), Y15
+	VMASKMOVPS  Y3, Y15, 32(SI)
+	CMPQ        R8, $+3
+	JL          stored54
+	LEAQ        (SI)(DI*4), SI
+	VMOVUPS     (SI), Y12
+	VFMADD213PS Y12, Y14, Y4
+	VMOVUPS     Y4, (SI)
+	MOVQ        R9, R10
+	NEGQ        R10
+	LEAQ        masks<>+0(SB), R11
+	VMOVUPS     32(R11)(R10*4), Y15
+	VMASKMOVPS  32(SI), Y15, Y12
+	VFMADD213PS Y12, Y14, Y5
+	MOVQ        R9, R10
+	NEGQ        R10
+	LEAQ        masks<>+0(SB), R11
+	VMOVUPS     32(R11)(R10*4), Y15
+	VMASKMOVPS  Y5, Y15, 32(SI)
+	CMPQ        R8, $+4
+	JL          stored54
+	LEAQ        (SI)(DI*4), SI
+	VMOVUPS     (SI), Y12
+	VFMADD213PS Y12, Y14, Y6
+	VMOVUPS     Y6, (SI)
+	MOVQ        R9, DI
+	NEGQ        DI
+	LEAQ        masks<>+0(SB), R8
+	VMOVUPS     32(R8)(DI*4), Y15
+	VMASKMOVPS  32(SI), Y15, Y12
+	VFMADD213PS Y12, Y14, Y7
+	MOVQ        R9, DI
+	NEGQ        DI
+	LEAQ        masks<>+0(SB), R8
+	VMOVUPS     32(R8)(DI*4), Y15
+	VMASKMOVPS  Y7, Y15, 32(SI)
+
+stored54:
+	JMP done52
+
+skip53:
+	MOVQ       CX, SI
+	MOVQ       ldc+152(FP), DI
+	MOVQ       m+0(FP), R8
+	LEAQ       -8(DX), R9
+	VMULPS     Y14, Y0, Y0
+	VMOVUPS    Y0, (SI)
+	VMULPS     Y14, Y1, Y1
+	MOVQ       R9, R10
+	NEGQ       R10
+	LEAQ       masks<>+0(SB), R11
+	VMOVUPS    32(R11)(R10*4), Y15
+	VMASKMOVPS Y1, Y15, 32(SI)
+	CMPQ       R8, $+2
+	JL         stored55
+	LEAQ       (SI)(DI*4), SI
+	VMULPS     Y14, Y2, Y2
+	VMOVUPS    Y2, (SI)
+	VMULPS     Y14, Y3, Y3
+	MOVQ       R9, R10
+	NEGQ       R10
+	LEAQ       masks<>+0(SB), R11
+	VMOVUPS    32(R11)(R10*4), Y15
+	VMASKMOVPS Y3, Y15, 32(SI)
+	CMPQ       R8, $+3
+	JL         stored55
+	LEAQ       (SI)(DI*4), SI
+	VMULPS     Y14, Y4, Y4
+	VMOVUPS    Y4, (SI)
+	VMULPS     Y14, Y5, Y5
+	MOVQ       R9, R10
+	NEGQ       R10
+	LEAQ       masks<>+0(SB), R11
+	VMOVUPS    32(R11)(R10*4), Y15
+	VMASKMOVPS Y5, Y15, 32(SI)
+	CMPQ       R8, $+4
+	JL         stored55
+	LEAQ       (SI)(DI*4), SI
+	VMULPS     Y14, Y6, Y6
+	VMOVUPS    Y6, (SI)
+	VMULPS     Y14, Y7, Y7
+	MOVQ       R9, DI
+	NEGQ       DI
+	LEAQ       masks<>+0(SB), R8
+	VMOVUPS    32(R8)(DI*4), Y15
+	VMASKMOVPS Y7, Y15, 32(SI)
+
+stored55:
+done52:
+done46:
+	LEAQ 64(CX), CX
+	MOVQ ldb+120(FP), R12
+	LEAQ (AX)(R12*4), AX
+	MOVQ skip+184(FP), R12
+	LEAQ (BX)(R12*1), BX
+	LEAQ -16(DX), DX
+	CMPQ DX, $+9
+	JGE  loop39
+
+skip38:
+	CMPQ       DX, $+1
+	JL         skip56
+	VXORPS     X0, X0, X0
+	VXORPS     X1, X1, X1
+	VXORPS     X2, X2, X2
+	VXORPS     X3, X3, X3
+	MOVQ       ldc+152(FP), R12
+	MOVQ       CX, R13
+	PREFETCHT0 31(R13)
+	LEAQ       (R13)(R12*4), R13
+	PREFETCHT0 31(R13)
+	LEAQ       (R13)(R12*4), R13
+	PREFETCHT0 31(R13)
+	LEAQ       (R13)(R12*4), R13
+	PREFETCHT0 31(R13)
+	LEAQ       (R13)(R12*4), R13
+	MOVQ       AX, R13
+	MOVQ       pace+176(FP), BP
+	MOVQ       runs_base+72(FP), R14
+	MOVQ       runs_len+80(FP), R15
+	CMPQ       R15, $+1
+	JL         skip57
+
+loop58:
+	MOVQ (R14), R9
+	LEAQ 8(R14), R14
+	MOVQ a_base+24(FP), R12
+	LEAQ (R12)(R9*4), R12
+	MOVQ rows_base+48(FP), R9
+	MOVQ (R9), SI
+	LEAQ (R12)(SI*4), SI
+	MOVQ 8(R9), DI
+	LEAQ (R12)(DI*4), DI
+	MOVQ 16(R9), R8
+	LEAQ (R12)(R8*4), R8
+	MOVQ 24(R9), R9
+	LEAQ (R12)(R9*4), R9
+	MOVQ k+16(FP), R12
+	CMPQ R12, $+4
+	JL   skip59
+
+loop60:
+	PREFETCHT0   (BX)
+	PREFETCHT0   (BX)(BP*1)
+	LEAQ         (BX)(BP*2), BX
+	VMOVUPS      (R13), Y12
+	PREFETCHT0   1024(R13)
+	VBROADCASTSS (SI), Y14
+	VFMADD231PS  Y14, Y12, Y0
+	VBROADCASTSS (DI), Y14
+	VFMADD231PS  Y14, Y12, Y1
+	VBROADCASTSS (R8), Y14
+	VFMADD231PS  Y14, Y12, Y2
+	VBROADCASTSS (R9), Y14
+	VFMADD231PS  Y14, Y12, Y3
+	VMOVUPS      64(R13), Y12
+	PREFETCHT0   1088(R13)
+	VBROADCASTSS 4(SI), Y14
+	VFMADD231PS  Y14, Y12, Y0
+	VBROADCASTSS 4(DI), Y14
+	VFMADD231PS  Y14, Y12, Y1
+	VBROADCASTSS 4(R8), Y14
+	VFMADD231PS  Y14, Y12, Y2
+	VBROADCASTSS 4(R9), Y14
+	VFMADD231PS  Y14, Y12, Y3
+	VMOVUPS      128(R13), Y12
+	PREFETCHT0   1152(R13)
+	VBROADCASTSS 8(SI), Y14
+	VFMADD231PS  Y14, Y12, Y0
+	VBROADCASTSS 8(DI), Y14
+	VFMADD231PS  Y14, Y12, Y1
+	VBROADCASTSS 8(R8), Y14
+	VFMADD231PS  Y14, Y12, Y2
+	VBROADCASTSS 8(R9), Y14
+	VFMADD231PS  Y14, Y12, Y3
+	VMOVUPS      192(R13), Y12
+	PREFETCHT0   1216(R13)
+	VBROADCASTSS 12(SI), Y14
+	VFMADD231PS  Y14, Y12, Y0
+	VBROADCASTSS 12(DI), Y14
+	VFMADD231PS  Y14, Y12, Y1
+	VBROADCASTSS 12(R8), Y14
+	VFMADD231PS  Y14, Y12, Y2
+	VBROADCASTSS 12(R9), Y14
+	VFMADD231PS  Y14, Y12, Y3
+	LEAQ         256(R13), R13
+	LEAQ         16(SI), SI
+	LEAQ         16(DI), DI
+	LEAQ         16(R8), R8
+	LEAQ         16(R9), R9
+	LEAQ         -4(R12), R12
+	CMPQ         R12, $+4
+	JGE          loop60
+
+skip59:
+	CMPQ R12, $+1
+	JL   skip61
+
+loop62:
+	VMOVUPS      (R13), Y12
+	PREFETCHT0   1024(R13)
+	VBROADCASTSS (SI), Y14
+	VFMADD231PS  Y14, Y12, Y0
+	VBROADCASTSS (DI), Y14
+	VFMADD231PS  Y14, Y12, Y1
+	VBROADCASTSS (R8), Y14
+	VFMADD231PS  Y14, Y12, Y2
+	VBROADCASTSS (R9), Y14
+	VFMADD231PS  Y14, Y12, Y3
+	LEAQ         64(R13), R13
+	LEAQ         4(SI), SI
+	LEAQ         4(DI), DI
+	LEAQ         4(R8), R8
+	LEAQ         4(R9), R9
+	LEAQ         -1(R12), R12
+	CMPQ         R12, $+1
+	JGE          loop62
+
+skip61:
+	LEAQ -1(R15), R15
+	CMPQ R15, $+1
+	JGE  loop58
+
+skip57:
+	VBROADCASTSS alpha+160(FP), Y14
+	CMPQ         DX, $+8
+	JL           skip64
+	MOVBQZX      add+164(FP), R12
+	CMPQ         R12, $+1
+	JL           skip66
+	MOVQ         CX, SI
+	MOVQ         ldc+152(FP), DI
+	MOVQ         m+0(FP), R8
+	VMOVUPS      (SI), Y12
+	VFMADD213PS  Y12, Y14, Y0
+	VMOVUPS      Y0, (SI)
+	CMPQ         R8, $+2
+	JL           stored67
+	LEAQ         (SI)(DI*4), SI
+	VMOVUPS      (SI), Y12
+	VFMADD213PS  Y12, Y14, Y1
+	VMOVUPS      Y1, (SI)
+	CMPQ         R8, $+3
+	JL           stored67
+	LEAQ         (SI)(DI*4), SI
+	VMOVUPS      (SI), Y12
+	VFMADD213PS  Y12, Y14, Y2
+	VMOVUPS      Y2, (SI)
+	CMPQ         R8, $+4
+	JL           stored67
+	LEAQ         (SI)(DI*4), SI
+	VMOVUPS      (SI), Y12
+	VFMADD213PS  Y12, Y14, Y3
+	VMOVUPS      Y3, (SI)
+
+stored67:
+	JMP done65
+
+skip66:
+	MOVQ    CX, SI
+	MOVQ    ldc+152(FP), DI
+	MOVQ    m+0(FP), R8
+	VMULPS  Y14, Y0, Y0
+	VMOVUPS Y0, (SI)
+	CMPQ    R8, $+2
+	JL      stored68
+	LEAQ    (SI)(DI*4), SI
+	VMULPS  Y14, Y1, Y1
+	VMOVUPS Y1, (SI)
+	CMPQ    R8, $+3
+	JL      stored68
+	LEAQ    (SI)(DI*4), SI
+	VMULPS  Y14, Y2, Y2
+	VMOVUPS Y2, (SI)
+	CMPQ    R8, $+4
+	JL      stored68
+	LEAQ    (SI)(DI*4), SI
+	VMULPS  Y14, Y3, Y3
+	VMOVUPS Y3, (SI)
+
+stored68:
+done65:
+	JMP done63
+
+skip64:
+	MOVBQZX     add+164(FP), R12
+	CMPQ        R12, $+1
+	JL          skip70
+	MOVQ        CX, SI
+	MOVQ        ldc+152(FP), DI
+	MOVQ        m+0(FP), R8
+	MOVQ        DX, R9
+	MOVQ        R9, AX
+	NEGQ        AX
+	LEAQ        masks<>+0(SB), CX
+	VMOVUPS     32(CX)(AX*4), Y15
+	VMASKMOVPS  (SI), Y15, Y12
+	VFMADD213PS Y12, Y14, Y0
+	MOVQ        R9, AX
+	NEGQ        AX
+	LEAQ        masks<>+0(SB), CX
+	VMOVUPS     32(CX)(AX*4), Y15
+	VMASKMOVPS  Y0, Y15, (SI)
+	CMPQ        R8, $+2
+	JL          stored71
+	LEAQ        (SI)(DI*4), SI
+	MOVQ        R9, AX
+	NEGQ        AX
+	LEAQ        masks<>+0(SB), CX
+	VMOVUPS     32(CX)(AX*4), Y15
+	VMASKMOVPS  (SI), Y15, Y12
+	VFMADD213PS Y12, Y14, Y1
+	MOVQ        R9, AX
+	NEGQ        AX
+	LEAQ        masks<>+0(SB), CX
+	VMOVUPS     32(CX)(AX*4), Y15
+	VMASKMOVPS  Y1, Y15, (SI)
+	CMPQ        R8, $+3
+	JL          stored71
+	LEAQ        (SI)(DI*4), SI
+	MOVQ        R9, AX
+	NEGQ        AX
+	LEAQ        masks<>+0(SB), CX
+	VMOVUPS     32(CX)(AX*4), Y15
+	VMASKMOVPS  (SI), Y15, Y12
+	VFMADD213PS Y12, Y14, Y2
+	MOVQ        R9, AX
+	NEGQ        AX
+	LEAQ        masks<>+0(SB), CX
+	VMOVUPS     32(CX)(AX*4), Y15
+	VMASKMOVPS  Y2, Y15, (SI)
+	CMPQ        R8, $+4
+	JL          stored71
+	LEAQ        (SI)(DI*4), SI
+	MOVQ        R9, AX
+	NEGQ        AX
+	LEAQ        masks<>+0(SB), CX
+	VMOVUPS     32(CX)(AX*4), Y15
+	VMASKMOVPS  (SI), Y15, Y12
+	VFMADD213PS Y12, Y14, Y3
+	MOVQ        R9, AX
+	NEGQ        AX
+	LEAQ        masks<>+0(SB), CX
+	VMOVUPS     32(CX)(AX*4), Y15
+	VMASKMOVPS  Y3, Y15, (SI)
+
+stored71:
+	JMP done69
+
+skip70:
+	MOVQ       CX, SI
+	MOVQ       ldc+152(FP), DI
+	MOVQ       m+0(FP), R8
+	MOVQ       DX, R9
+	VMULPS     Y14, Y0, Y0
+	MOVQ       R9, AX
+	NEGQ       AX
+	LEAQ       masks<>+0(SB), CX
+	VMOVUPS    32(CX)(AX*4), Y15
+	VMASKMOVPS Y0, Y15, (SI)
+	CMPQ       R8, $+2
+	JL         stored72
+	LEAQ       (SI)(DI*4), SI
+	VMULPS     Y14, Y1, Y1
+	MOVQ       R9, AX
+	NEGQ       AX
+	LEAQ       masks<>+0(SB), CX
+	VMOVUPS    32(CX)(AX*4), Y15
+	VMASKMOVPS Y1, Y15, (SI)
+	CMPQ       R8, $+3
+	JL         stored72
+	LEAQ       (SI)(DI*4), SI
+	VMULPS     Y14, Y2, Y2
+	MOVQ       R9, AX
+	NEGQ       AX
+	LEAQ       masks<>+0(SB), CX
+	VMOVUPS    32(CX)(AX*4), Y15
+	VMASKMOVPS Y2, Y15, (SI)
+	CMPQ       R8, $+4
+	JL         stored72
+	LEAQ       (SI)(DI*4), SI
+	VMULPS     Y14, Y3, Y3
+	MOVQ       R9, AX
+	NEGQ       AX
+	LEAQ       masks<>+0(SB), CX
+	VMOVUPS    32(CX)(AX*4), Y15
+	VMASKMOVPS Y3, Y15, (SI)
+
+stored72:
+done69:
+done63:
+skip56:
+done1:
+	VZEROUPPER
+	RET
+
+// func winogradInputF32(v []float32, ldv int, x []float32, down int, across int, n int)
+// Requires: AVX
+TEXT ·winogradInputF32(SB), NOSPLIT, $0-80
+	MOVQ v_base+0(FP), AX
+	MOVQ x_base+32(FP), CX
+	MOVQ n+72(FP), DX
+	MOVQ across+64(FP), BX
+	MOVQ ldv+24(FP), SI
+	MOVQ down+56(FP), DI
+	LEAQ (CX)(DI*4), R8
+	LEAQ (R8)(DI*4), R9
+	LEAQ (R9)(DI*4), R11
+	CMPQ DX, $+8
+	JL   skip1
+
+loop2:
+	MOVQ    AX, R10
+	MOVQ    CX, DI
+	VMOVUPS (DI), Y0
+	LEAQ    (DI)(BX*4), DI
+	VMOVUPS (DI), Y1
+	LEAQ    (DI)(BX*4), DI
+	VMOVUPS (DI), Y2
+	LEAQ    (DI)(BX*4), DI
+	VMOVUPS (DI), Y3
+	LEAQ    (DI)(BX*4), DI
+	MOVQ    R9, DI
+	VMOVUPS (DI), Y4
+	LEAQ    (DI)(BX*4), DI
+	VMOVUPS (DI), Y5
+	LEAQ    (DI)(BX*4), DI
+	VMOVUPS (DI), Y6
+	LEAQ    (DI)(BX*4), DI
+	VMOVUPS (DI), Y7
+	LEAQ    (DI)(BX*4), DI
+	VSUBPS  Y4, Y0, Y0
+	VSUBPS  Y5, Y1, Y1
+	VSUBPS  Y6, Y2, Y2
+	VSUBPS  Y7, Y3, Y3
+	VSUBPS  Y2, Y0, Y4
+	VMOVUPS Y4, (R10)
+	LEAQ    (R10)(SI*4), R10
+	VADDPS  Y2, Y1, Y5
+	VMOVUPS Y5, (R10)
+	LEAQ    (R10)(SI*4), R10
+	VSUBPS  Y1, Y2, Y6
+	VMOVUPS Y6, (R10)
+	LEAQ    (R10)(SI*4), R10
+	VSUBPS  Y3, Y1, Y7
+	VMOVUPS Y7, (R10)
+	LEAQ    (R10)(SI*4), R10
+	MOVQ    R8, DI
+	VMOVUPS (DI), Y0
+	LEAQ    (DI)(BX*4), DI
+	VMOVUPS (DI), Y1
+	LEAQ    (DI)(BX*4), DI
+	VMOVUPS (DI), Y2
+	LEAQ    (DI)(BX*4), DI
+	VMOVUPS (DI), Y3
+	LEAQ    (DI)(BX*4), DI
+	MOVQ    R9, DI
+	VMOVUPS (DI), Y4
+	LEAQ    (DI)(BX*4), DI
+	VMOVUPS (DI), Y5
+	LEAQ    (DI)(BX*4), DI
+	VMOVUPS (DI), Y6
+	LEAQ    (DI)(BX*4), DI
+	VMOVUPS (DI), Y7
+	LEAQ    (DI)(BX*4), DI
+	VADDPS  Y4, Y0, Y0
+	VADDPS  Y5, Y1, Y1
+	VADDPS  Y6, Y2, Y2
+	VADDPS  Y7, Y3, Y3
+	VSUBPS  Y2, Y0, Y4
+	VMOVUPS Y4, (R10)
+	LEAQ    (R10)(SI*4), R10
+	VADDPS  Y2, Y1, Y5
+	VMOVUPS Y5, (R10)
+	LEAQ    (R10)(SI*4), R10
+	VSUBPS  Y1, Y2, Y6
+	VMOVUPS Y6, (R10)
+	LEAQ    (R10)(SI*4), R10
+	VSUBPS  Y3, Y1, Y7
+	VMOVUPS Y7, (R10)
+	LEAQ    (R10)(SI*4), R10
+	MOVQ    R9, DI
+	VMOVUPS (DI), Y0
+	LEAQ    (DI)(BX*4), DI
+	VMOVUPS (DI), Y1
+	LEAQ    (DI)(BX*4), DI
+	VMOVUPS (DI), Y2
+	LEAQ    (DI)(BX*4), DI
+	VMOVUPS (DI), Y3
+	LEAQ    (DI)(BX*4), DI
+	MOVQ    R8, DI
+	VMOVUPS (DI), Y4
+	LEAQ    (DI)(BX*4), DI
+	VMOVUPS (DI), Y5
+	LEAQ    (DI)(BX*4), DI
+	VMOVUPS (DI), Y6
+	LEAQ    (DI)(BX*4), DI
+	VMOVUPS (DI), Y7
+	LEAQ    (DI)(BX*4), DI
+	VSUBPS  Y4, Y0, Y0
+	VSUBPS  Y5, Y1, Y1
+	VSUBPS  Y6, Y2, Y2
+	VSUBPS  Y7, Y3, Y3
+	VSUBPS  Y2, Y0, Y4
+	VMOVUPS Y4, (R10)
+	LEAQ    (R10)(SI*4), R10
+	VADDPS  Y2, Y1, Y5
+	VMOVUPS Y5, (R10)
+	LEAQ    (R10)(SI*4), R10
+	VSUBPS  Y1, Y2, Y6
+	VMOVUPS Y6, (R10)
+	LEAQ    (R10)(SI*4), R10
+	VSUBPS  Y3, Y1, Y7
+	VMOVUPS Y7, (R10)
+	LEAQ    (R10)(SI*4), R10
+	MOVQ    R8, DI
+	VMOVUPS (DI), Y0
+	LEAQ    (DI)(BX*4), DI
+	VMOVUPS (DI), Y1
+	LEAQ    (DI)(BX*4), DI
+	VMOVUPS (DI), Y2
+	LEAQ    (DI)(BX*4), DI
+	VMOVUPS (DI), Y3
+	LEAQ    (DI)(BX*4), DI
+	MOVQ    R11, DI
+	VMOVUPS (DI), Y4
+	LEAQ    (DI)(BX*4), DI
+	VMOVUPS (DI), Y5
+	LEAQ    (DI)(BX*4), DI
+	VMOVUPS (DI), Y6
+	LEAQ    (DI)(BX*4), DI
+	VMOVUPS (DI), Y7
+	LEAQ    (DI)(BX*4), DI
+	VSUBPS  Y4, Y0, Y0
+	VSUBPS  Y5, Y1, Y1
+	VSUBPS  Y6, Y2, Y2
+	VSUBPS  Y7, Y3, Y3
+	VSUBPS  Y2, Y0, Y4
+	VMOVUPS Y4, (R10)
+	LEAQ    (R10)(SI*4), R10
+	VADDPS  Y2, Y1, Y5
+	VMOVUPS Y5, (R10)
+	LEAQ    (R10)(SI*4), R10
+	VSUBPS  Y1, Y2, Y6
+	VMOVUPS Y6, (R10)
+	LEAQ    (R10)(SI*4), R10
+	VSUBPS  Y3, Y1, Y7
+	VMOVUPS Y7, (R10)
+	LEAQ    (R10)(SI*4), R10
+	LEAQ    32(AX), AX
+	LEAQ    32(CX), CX
+	LEAQ    32(R8), R8
+	LEAQ    32(R9), R9
+	LEAQ    32(R11), R11
+	LEAQ    -8(DX), DX
+	CMPQ    DX, $+8
+	JGE     loop2
+
+skip1:
+	VZEROUPPER
+	RET
+
+// func winogradOutputF32(y []float32, down int, across int, m []float32, ldm int, n int)
+// Requires: AVX
+TEXT ·winogradOutputF32(SB), NOSPLIT, $0-80
+	MOVQ y_base+0(FP), AX
+	MOVQ m_base+40(FP), CX
+	MOVQ n+72(FP), DX
+	MOVQ ldm+64(FP), BX
+	MOVQ down+24(FP), SI
+	MOVQ across+32(FP), DI
+	LEAQ (AX)(DI*4), R8
+	CMPQ DX, $+8
+	JL   skip1
+
+loop2:
+	MOVQ    CX, DI
+	VMOVUPS (DI), Y8
+	LEAQ    (DI)(BX*4), DI
+	VMOVUPS (DI), Y9
+	LEAQ    (DI)(BX*4), DI
+	VMOVUPS (DI), Y10
+	LEAQ    (DI)(BX*4), DI
+	VMOVUPS (DI), Y11
+	LEAQ    (DI)(BX*4), DI
+	VADDPS  Y9, Y8, Y0
+	VADDPS  Y10, Y0, Y0
+	VSUBPS  Y10, Y9, Y4
+	VSUBPS  Y11, Y4, Y4
+	VMOVUPS (DI), Y8
+	LEAQ    (DI)(BX*4), DI
+	VMOVUPS (DI), Y9
+	LEAQ    (DI)(BX*4), DI
+	VMOVUPS (DI), Y10
+	LEAQ    (DI)(BX*4), DI
+	VMOVUPS (DI), Y11
+	LEAQ    (DI)(BX*4), DI
+	VADDPS  Y9, Y8, Y1
+	VADDPS  Y10, Y1, Y1
+	VSUBPS  Y10, Y9, Y5
+	VSUBPS  Y11, Y5, Y5
+	VMOVUPS (DI), Y8
+	LEAQ    (DI)(BX*4), DI
+	VMOVUPS (DI), Y9
+	LEAQ    (DI)(BX*4), DI
+	VMOVUPS (DI), Y10
+	LEAQ    (DI)(BX*4), DI
+	VMOVUPS (DI), Y11
+	LEAQ    (DI)(BX*4), DI
+	VADDPS  Y9, Y8, Y2
+	VADDPS  Y10, Y2, Y2
+	VSUBPS  Y10, Y9, Y6
+	VSUBPS  Y11, Y6, Y6
+	VMOVUPS (DI), Y8
+	LEAQ    (DI)(BX*4), DI
+	VMOVUPS (DI), Y9
+	LEAQ    (DI)(BX*4), DI
+	VMOVUPS (DI), Y10
+	LEAQ    (DI)(BX*4), DI
+	VMOVUPS (DI), Y11
+	LEAQ    (DI)(BX*4), DI
+	VADDPS  Y9, Y8, Y3
+	VADDPS  Y10, Y3, Y3
+	VSUBPS  Y10, Y9, Y7
+	VSUBPS  Y11, Y7, Y7
+	MOVQ    AX, DI
+	VADDPS  Y1, Y0, Y8
+	VADDPS  Y2, Y8, Y8
+	VMOVUPS Y8, (DI)
+	LEAQ    (DI)(SI*4), DI
+	VSUBPS  Y2, Y1, Y9
+	VSUBPS  Y3, Y9, Y9
+	VMOVUPS Y9, (DI)
+	LEAQ    (DI)(SI*4), DI
+	MOVQ    R8, DI
+	VADDPS  Y5, Y4, Y8
+	VADDPS  Y6, Y8, Y8
+	VMOVUPS Y8, (DI)
+	LEAQ    (DI)(SI*4), DI
+	VSUBPS  Y6, Y5, Y9
+	VSUBPS  Y7, Y9, Y9
+	VMOVUPS Y9, (DI)
+	LEAQ    (DI)(SI*4), DI
+	LEAQ    32(CX), CX
+	LEAQ    32(AX), AX
+	LEAQ    32(R8), R8
+	LEAQ    -8(DX), DX
+	CMPQ    DX, $+8
+	JGE     loop2
+
+skip1:
+	VZEROUPPER
+	RET
+
 // func dotsF32(y []float32, w []byte, ld int, x []float32, singles int, bands int, jump int)
 // Requires: AVX, FMA3
 TEXT ·dotsF32(SB), NOSPLIT, $0-104
@@ -3047,11 +4822,11 @@ loop2:
 
 loop4:
 	VMOVUPS     (SI), Y8
-	VMOVUPS     (DI), Y9
-	VFMADD231PS Y8, Y9, Y0
-	VMOVUPS     32(SI), Y8
-	VMOVUPS     32(DI), Y9
-	VFMADD231PS Y8, Y9, Y4
+	VMOVUPS     32(SI), Y9
+	VMOVUPS     (DI), Y10
+	VMOVUPS     32(DI), Y11
+	VFMADD231PS Y8, Y10, Y0
+	VFMADD231PS Y9, Y11, Y4
 	LEAQ        64(SI), SI
 	LEAQ        64(DI), DI
 	LEAQ        -16(BX), BX
@@ -3064,8 +4839,8 @@ skip3:
 
 loop6:
 	VMOVUPS     (SI), Y8
-	VMOVUPS     (DI), Y9
-	VFMADD231PS Y8, Y9, Y0
+	VMOVUPS     (DI), Y10
+	VFMADD231PS Y8, Y10, Y0
 	LEAQ        32(SI), SI
 	LEAQ        32(DI), DI
 	LEAQ        -8(BX), BX
@@ -3076,25 +4851,25 @@ skip5:
 	CMPQ        BX, $+1
 	JL          skip7
 	LEAQ        masks<>+0(SB), R8
-	VMOVUPS     32(R8)(BX*4), Y10
+	VMOVUPS     32(R8)(BX*4), Y13
 	LEAQ        (SI)(BX*4), SI
 	LEAQ        (DI)(BX*4), DI
 	VMOVUPS     -32(SI), Y8
-	VANDPS      Y10, Y8, Y8
-	VMOVUPS     -32(DI), Y9
-	VANDPS      Y10, Y9, Y9
-	VFMADD231PS Y8, Y9, Y4
+	VANDPS      Y13, Y8, Y8
+	VMOVUPS     -32(DI), Y10
+	VANDPS      Y13, Y10, Y10
+	VFMADD231PS Y8, Y10, Y4
 
 skip7:
 	MOVQ         bands+88(FP), BX
 	MOVQ         CX, SI
 	VADDPS       Y4, Y0, Y0
-	VEXTRACTF128 $0x01, Y0, X9
-	VADDPS       Y9, Y0, Y0
-	VUNPCKHPD    Y0, Y0, Y9
-	VADDPS       Y9, Y0, Y0
-	VMOVSHDUP    X0, X9
-	VADDPS       Y9, Y0, Y0
+	VEXTRACTF128 $0x01, Y0, X10
+	VADDPS       Y10, Y0, Y0
+	VUNPCKHPD    Y0, Y0, Y10
+	VADDPS       Y10, Y0, Y0
+	VMOVSHDUP    X0, X10
+	VADDPS       Y10, Y0, Y0
 	VMOVSS       X0, (SI)
 	LEAQ         (SI)(BX*4), SI
 	MOVQ         ld+48(FP), BX
@@ -3130,23 +4905,23 @@ loop9:
 
 loop11:
 	VMOVUPS     (SI), Y8
-	VMOVUPS     (DI), Y9
-	VFMADD231PS Y8, Y9, Y0
-	VMOVUPS     (R8), Y9
-	VFMADD231PS Y8, Y9, Y1
-	VMOVUPS     (R9), Y9
-	VFMADD231PS Y8, Y9, Y2
-	VMOVUPS     (R10), Y9
-	VFMADD231PS Y8, Y9, Y3
-	VMOVUPS     32(SI), Y8
-	VMOVUPS     32(DI), Y9
-	VFMADD231PS Y8, Y9, Y4
-	VMOVUPS     32(R8), Y9
-	VFMADD231PS Y8, Y9, Y5
-	VMOVUPS     32(R9), Y9
-	VFMADD231PS Y8, Y9, Y6
-	VMOVUPS     32(R10), Y9
-	VFMADD231PS Y8, Y9, Y7
+	VMOVUPS     32(SI), Y9
+	VMOVUPS     (DI), Y10
+	VMOVUPS     32(DI), Y11
+	VFMADD231PS Y8, Y10, Y0
+	VFMADD231PS Y9, Y11, Y4
+	VMOVUPS     (R8), Y10
+	VMOVUPS     32(R8), Y11
+	VFMADD231PS Y8, Y10, Y1
+	VFMADD231PS Y9, Y11, Y5
+	VMOVUPS     (R9), Y10
+	VMOVUPS     32(R9), Y11
+	VFMADD231PS Y8, Y10, Y2
+	VFMADD231PS Y9, Y11, Y6
+	VMOVUPS     (R10), Y10
+	VMOVUPS     32(R10), Y11
+	VFMADD231PS Y8, Y10, Y3
+	VFMADD231PS Y9, Y11, Y7
 	LEAQ        64(SI), SI
 	LEAQ        64(DI), DI
 	LEAQ        64(R8), R8
@@ -3162,14 +4937,14 @@ skip10:
 
 loop13:
 	VMOVUPS     (SI), Y8
-	VMOVUPS     (DI), Y9
-	VFMADD231PS Y8, Y9, Y0
-	VMOVUPS     (R8), Y9
-	VFMADD231PS Y8, Y9, Y1
-	VMOVUPS     (R9), Y9
-	VFMADD231PS Y8, Y9, Y2
-	VMOVUPS     (R10), Y9
-	VFMADD231PS Y8, Y9, Y3
+	VMOVUPS     (DI), Y10
+	VFMADD231PS Y8, Y10, Y0
+	VMOVUPS     (R8), Y10
+	VFMADD231PS Y8, Y10, Y1
+	VMOVUPS     (R9), Y10
+	VFMADD231PS Y8, Y10, Y2
+	VMOVUPS     (R10), Y10
+	VFMADD231PS Y8, Y10, Y3
 	LEAQ        32(SI), SI
 	LEAQ        32(DI), DI
 	LEAQ        32(R8), R8
@@ -3183,64 +4958,64 @@ skip12:
 	CMPQ        BX, $+1
 	JL          skip14
 	LEAQ        masks<>+0(SB), R11
-	VMOVUPS     32(R11)(BX*4), Y10
+	VMOVUPS     32(R11)(BX*4), Y13
 	LEAQ        (SI)(BX*4), SI
 	LEAQ        (DI)(BX*4), DI
 	LEAQ        (R8)(BX*4), R8
 	LEAQ        (R9)(BX*4), R9
 	LEAQ        (R10)(BX*4), R10
 	VMOVUPS     -32(SI), Y8
-	VANDPS      Y10, Y8, Y8
-	VMOVUPS     -32(DI), Y9
-	VANDPS      Y10, Y9, Y9
-	VFMADD231PS Y8, Y9, Y4
-	VMOVUPS     -32(R8), Y9
-	VANDPS      Y10, Y9, Y9
-	VFMADD231PS Y8, Y9, Y5
-	VMOVUPS     -32(R9), Y9
-	VANDPS      Y10, Y9, Y9
-	VFMADD231PS Y8, Y9, Y6
-	VMOVUPS     -32(R10), Y9
-	VANDPS      Y10, Y9, Y9
-	VFMADD231PS Y8, Y9, Y7
+	VANDPS      Y13, Y8, Y8
+	VMOVUPS     -32(DI), Y10
+	VANDPS      Y13, Y10, Y10
+	VFMADD231PS Y8, Y10, Y4
+	VMOVUPS     -32(R8), Y10
+	VANDPS      Y13, Y10, Y10
+	VFMADD231PS Y8, Y10, Y5
+	VMOVUPS     -32(R9), Y10
+	VANDPS      Y13, Y10, Y10
+	VFMADD231PS Y8, Y10, Y6
+	VMOVUPS     -32(R10), Y10
+	VANDPS      Y13, Y10, Y10
+	VFMADD231PS Y8, Y10, Y7
 
 skip14:
 	MOVQ         bands+88(FP), BX
 	MOVQ         CX, SI
 	VADDPS       Y4, Y0, Y0
-	VEXTRACTF128 $0x01, Y0, X9
-	VADDPS       Y9, Y0, Y0
-	VUNPCKHPD    Y0, Y0, Y9
-	VADDPS       Y9, Y0, Y0
-	VMOVSHDUP    X0, X9
-	VADDPS       Y9, Y0, Y0
+	VEXTRACTF128 $0x01, Y0, X10
+	VADDPS       Y10, Y0, Y0
+	VUNPCKHPD    Y0, Y0, Y10
+	VADDPS       Y10, Y0, Y0
+	VMOVSHDUP    X0, X10
+	VADDPS       Y10, Y0, Y0
 	VMOVSS       X0, (SI)
 	LEAQ         (SI)(BX*4), SI
 	VADDPS       Y5, Y1, Y1
-	VEXTRACTF128 $0x01, Y1, X9
-	VADDPS       Y9, Y1, Y1
-	VUNPCKHPD    Y1, Y1, Y9
-	VADDPS       Y9, Y1, Y1
-	VMOVSHDUP    X1, X9
-	VADDPS       Y9, Y1, Y1
+	VEXTRACTF128 $0x01, Y1, X10
+	VADDPS       Y10, Y1, Y1
+	VUNPCKHPD    Y1, Y1, Y10
+	VADDPS       Y10, Y1, Y1
+	VMOVSHDUP    X1, X10
+	VADDPS       Y10, Y1, Y1
 	VMOVSS       X1, (SI)
 	LEAQ         (SI)(BX*4), SI
 	VADDPS       Y6, Y2, Y2
-	VEXTRACTF128 $0x01, Y2, X9
-	VADDPS       Y9, Y2, Y2
-	VUNPCKHPD    Y2, Y2, Y9
-	VADDPS       Y9, Y2, Y2
-	VMOVSHDUP    X2, X9
-	VADDPS       Y9, Y2, Y2
+	VEXTRACTF128 $0x01, Y2, X10
+	VADDPS       Y10, Y2, Y2
+	VUNPCKHPD    Y2, Y2, Y10
+	VADDPS       Y10, Y2, Y2
+	VMOVSHDUP    X2, X10
+	VADDPS       Y10, Y2, Y2
 	VMOVSS       X2, (SI)
 	LEAQ         (SI)(BX*4), SI
 	VADDPS       Y7, Y3, Y3
-	VEXTRACTF128 $0x01, Y3, X9
-	VADDPS       Y9, Y3, Y3
-	VUNPCKHPD    Y3, Y3, Y9
-	VADDPS       Y9, Y3, Y3
-	VMOVSHDUP    X3, X9
-	VADDPS       Y9, Y3, Y3
+	VEXTRACTF128 $0x01, Y3, X10
+	VADDPS       Y10, Y3, Y3
+	VUNPCKHPD    Y3, Y3, Y10
+	VADDPS       Y10, Y3, Y3
+	VMOVSHDUP    X3, X10
+	VADDPS       Y10, Y3, Y3
 	VMOVSS       X3, (SI)
 	LEAQ         (SI)(BX*4), SI
 	MOVQ         ld+48(FP), BX
@@ -3276,16 +5051,16 @@ loop2:
 	JL           skip3
 
 loop4:
-	VMOVUPS (DI), Y9
-	VMULPS  Y0, Y9, Y8
-	VMOVUPS (SI), Y9
-	VADDPS  Y9, Y8, Y8
+	VMOVUPS (DI), Y10
+	VMOVUPS 32(DI), Y11
+	VMULPS  Y0, Y10, Y8
+	VMULPS  Y0, Y11, Y9
+	VMOVUPS (SI), Y10
+	VADDPS  Y10, Y8, Y8
 	VMOVUPS Y8, (SI)
-	VMOVUPS 32(DI), Y9
-	VMULPS  Y0, Y9, Y8
-	VMOVUPS 32(SI), Y9
-	VADDPS  Y9, Y8, Y8
-	VMOVUPS Y8, 32(SI)
+	VMOVUPS 32(SI), Y11
+	VADDPS  Y11, Y9, Y9
+	VMOVUPS Y9, 32(SI)
 	LEAQ    64(SI), SI
 	LEAQ    64(DI), DI
 	LEAQ    -16(BX), BX
@@ -3297,10 +5072,10 @@ skip3:
 	JL   skip5
 
 loop6:
-	VMOVUPS (DI), Y9
-	VMULPS  Y0, Y9, Y8
-	VMOVUPS (SI), Y9
-	VADDPS  Y9, Y8, Y8
+	VMOVUPS (DI), Y10
+	VMULPS  Y0, Y10, Y8
+	VMOVUPS (SI), Y10
+	VADDPS  Y10, Y8, Y8
 	VMOVUPS Y8, (SI)
 	LEAQ    32(SI), SI
 	LEAQ    32(DI), DI
@@ -3312,14 +5087,14 @@ skip5:
 	CMPQ    BX, $+1
 	JL      skip7
 	LEAQ    masks<>+0(SB), R8
-	VMOVUPS 32(R8)(BX*4), Y10
+	VMOVUPS 32(R8)(BX*4), Y13
 	LEAQ    (SI)(BX*4), SI
 	LEAQ    (DI)(BX*4), DI
-	VMOVUPS -32(DI), Y9
-	VMULPS  Y0, Y9, Y8
-	VANDPS  Y10, Y8, Y8
-	VMOVUPS -32(SI), Y9
-	VADDPS  Y9, Y8, Y8
+	VMOVUPS -32(DI), Y10
+	VMULPS  Y0, Y10, Y8
+	VANDPS  Y13, Y8, Y8
+	VMOVUPS -32(SI), Y10
+	VADDPS  Y10, Y8, Y8
 	VMOVUPS Y8, -32(SI)
 
 skip7:
@@ -3369,44 +5144,44 @@ loop9:
 	JL           skip10
 
 loop11:
-	VMOVUPS     (DI), Y9
-	VMULPS      Y0, Y9, Y8
-	VMOVUPS     (R8), Y9
-	VFMADD231PS Y1, Y9, Y8
-	VMOVUPS     (R9), Y9
-	VFMADD231PS Y2, Y9, Y8
-	VMOVUPS     (R10), Y9
-	VFMADD231PS Y3, Y9, Y8
-	VMOVUPS     (R11), Y9
-	VFMADD231PS Y4, Y9, Y8
-	VMOVUPS     (R12), Y9
-	VFMADD231PS Y5, Y9, Y8
-	VMOVUPS     (R13), Y9
-	VFMADD231PS Y6, Y9, Y8
-	VMOVUPS     (R14), Y9
-	VFMADD231PS Y7, Y9, Y8
-	VMOVUPS     (SI), Y9
-	VADDPS      Y9, Y8, Y8
+	VMOVUPS     (DI), Y10
+	VMOVUPS     32(DI), Y11
+	VMULPS      Y0, Y10, Y8
+	VMULPS      Y0, Y11, Y9
+	VMOVUPS     (R8), Y10
+	VMOVUPS     32(R8), Y11
+	VFMADD231PS Y1, Y10, Y8
+	VFMADD231PS Y1, Y11, Y9
+	VMOVUPS     (R9), Y10
+	VMOVUPS     32(R9), Y11
+	VFMADD231PS Y2, Y10, Y8
+	VFMADD231PS Y2, Y11, Y9
+	VMOVUPS     (R10), Y10
+	VMOVUPS     32(R10), Y11
+	VFMADD231PS Y3, Y10, Y8
+	VFMADD231PS Y3, Y11, Y9
+	VMOVUPS     (R11), Y10
+	VMOVUPS     32(R11), Y11
+	VFMADD231PS Y4, Y10, Y8
+	VFMADD231PS Y4, Y11, Y9
+	VMOVUPS     (R12), Y10
+	VMOVUPS     32(R12), Y11
+	VFMADD231PS Y5, Y10, Y8
+	VFMADD231PS Y5, Y11, Y9
+	VMOVUPS     (R13), Y10
+	VMOVUPS     32(R13), Y11
+	VFMADD231PS Y6, Y10, Y8
+	VFMADD231PS Y6, Y11, Y9
+	VMOVUPS     (R14), Y10
+	VMOVUPS     32(R14), Y11
+	VFMADD231PS Y7, Y10, Y8
+	VFMADD231PS Y7, Y11, Y9
+	VMOVUPS     (SI), Y10
+	VADDPS      Y10, Y8, Y8
 	VMOVUPS     Y8, (SI)
-	VMOVUPS     32(DI), Y9
-	VMULPS      Y0, Y9, Y8
-	VMOVUPS     32(R8), Y9
-	VFMADD231PS Y1, Y9, Y8
-	VMOVUPS     32(R9), Y9
-	VFMADD231PS Y2, Y9, Y8
-	VMOVUPS     32(R10), Y9
-	VFMADD231PS Y3, Y9, Y8
-	VMOVUPS     32(R11), Y9
-	VFMADD231PS Y4, Y9, Y8
-	VMOVUPS     32(R12), Y9
-	VFMADD231PS Y5, Y9, Y8
-	VMOVUPS     32(R13), Y9
-	VFMADD231PS Y6, Y9, Y8
-	VMOVUPS     32(R14), Y9
-	VFMADD231PS Y7, Y9, Y8
-	VMOVUPS     32(SI), Y9
-	VADDPS      Y9, Y8, Y8
-	VMOVUPS     Y8, 32(SI)
+	VMOVUPS     32(SI), Y11
+	VADDPS      Y11, Y9, Y9
+	VMOVUPS     Y9, 32(SI)
 	LEAQ        64(SI), SI
 	LEAQ        64(DI), DI
 	LEAQ        64(R8), R8
@@ -3425,24 +5200,24 @@ skip10:
 	JL   skip12
 
 loop13:
-	VMOVUPS     (DI), Y9
-	VMULPS      Y0, Y9, Y8
-	VMOVUPS     (R8), Y9
-	VFMADD231PS Y1, Y9, Y8
-	VMOVUPS     (R9), Y9
-	VFMADD231PS Y2, Y9, Y8
-	VMOVUPS     (R10), Y9
-	VFMADD231PS Y3, Y9, Y8
-	VMOVUPS     (R11), Y9
-	VFMADD231PS Y4, Y9, Y8
-	VMOVUPS     (R12), Y9
-	VFMADD231PS Y5, Y9, Y8
-	VMOVUPS     (R13), Y9
-	VFMADD231PS Y6, Y9, Y8
-	VMOVUPS     (R14), Y9
-	VFMADD231PS Y7, Y9, Y8
-	VMOVUPS     (SI), Y9
-	VADDPS      Y9, Y8, Y8
+	VMOVUPS     (DI), Y10
+	VMULPS      Y0, Y10, Y8
+	VMOVUPS     (R8), Y10
+	VFMADD231PS Y1, Y10, Y8
+	VMOVUPS     (R9), Y10
+	VFMADD231PS Y2, Y10, Y8
+	VMOVUPS     (R10), Y10
+	VFMADD231PS Y3, Y10, Y8
+	VMOVUPS     (R11), Y10
+	VFMADD231PS Y4, Y10, Y8
+	VMOVUPS     (R12), Y10
+	VFMADD231PS Y5, Y10, Y8
+	VMOVUPS     (R13), Y10
+	VFMADD231PS Y6, Y10, Y8
+	VMOVUPS     (R14), Y10
+	VFMADD231PS Y7, Y10, Y8
+	VMOVUPS     (SI), Y10
+	VADDPS      Y10, Y8, Y8
 	VMOVUPS     Y8, (SI)
 	LEAQ        32(SI), SI
 	LEAQ        32(DI), DI
@@ -3461,7 +5236,7 @@ skip12:
 	CMPQ        BX, $+1
 	JL          skip14
 	LEAQ        masks<>+0(SB), R15
-	VMOVUPS     32(R15)(BX*4), Y10
+	VMOVUPS     32(R15)(BX*4), Y13
 	LEAQ        (SI)(BX*4), SI
 	LEAQ        (DI)(BX*4), DI
 	LEAQ        (R8)(BX*4), R8
@@ -3471,25 +5246,25 @@ skip12:
 	LEAQ        (R12)(BX*4), R12
 	LEAQ        (R13)(BX*4), R13
 	LEAQ        (R14)(BX*4), R14
-	VMOVUPS     -32(DI), Y9
-	VMULPS      Y0, Y9, Y8
-	VMOVUPS     -32(R8), Y9
-	VFMADD231PS Y1, Y9, Y8
-	VMOVUPS     -32(R9), Y9
-	VFMADD231PS Y2, Y9, Y8
-	VMOVUPS     -32(R10), Y9
-	VFMADD231PS Y3, Y9, Y8
-	VMOVUPS     -32(R11), Y9
-	VFMADD231PS Y4, Y9, Y8
-	VMOVUPS     -32(R12), Y9
-	VFMADD231PS Y5, Y9, Y8
-	VMOVUPS     -32(R13), Y9
-	VFMADD231PS Y6, Y9, Y8
-	VMOVUPS     -32(R14), Y9
-	VFMADD231PS Y7, Y9, Y8
-	VANDPS      Y10, Y8, Y8
-	VMOVUPS     -32(SI), Y9
-	VADDPS      Y9, Y8, Y8
+	VMOVUPS     -32(DI), Y10
+	VMULPS      Y0, Y10, Y8
+	VMOVUPS     -32(R8), Y10
+	VFMADD231PS Y1, Y10, Y8
+	VMOVUPS     -32(R9), Y10
+	VFMADD231PS Y2, Y10, Y8
+	VMOVUPS     -32(R10), Y10
+	VFMADD231PS Y3, Y10, Y8
+	VMOVUPS     -32(R11), Y10
+	VFMADD231PS Y4, Y10, Y8
+	VMOVUPS     -32(R12), Y10
+	VFMADD231PS Y5, Y10, Y8
+	VMOVUPS     -32(R13), Y10
+	VFMADD231PS Y6, Y10, Y8
+	VMOVUPS     -32(R14), Y10
+	VFMADD231PS Y7, Y10, Y8
+	VANDPS      Y13, Y8, Y8
+	VMOVUPS     -32(SI), Y10
+	VADDPS      Y10, Y8, Y8
 	VMOVUPS     Y8, -32(SI)
 
 skip14:
@@ -6512,6 +8287,1781 @@ done1:
 	VZEROUPPER
 	RET
 
+// func panelsF64(m int, n int, k int, a []float64, rows []int, runs []int, b []float64, ldb int, c []float64, ldc int, alpha float64, add bool, ahead uintptr, pace int, skip int)
+// Requires: AVX, FMA3, MMX+
+TEXT ·panelsF64(SB), NOSPLIT, $8-200
+	MOVQ b_base+96(FP), AX
+	MOVQ c_base+128(FP), CX
+	MOVQ n+8(FP), DX
+	MOVQ ahead+176(FP), BX
+	MOVQ m+0(FP), R12
+	CMPQ R12, $+5
+	JL   skip2
+	CMPQ DX, $+5
+	JL   skip3
+
+loop4:
+	VXORPS     X0, X0, X0
+	VXORPS     X1, X1, X1
+	VXORPS     X2, X2, X2
+	VXORPS     X3, X3, X3
+	VXORPS     X4, X4, X4
+	VXORPS     X5, X5, X5
+	VXORPS     X6, X6, X6
+	VXORPS     X7, X7, X7
+	VXORPS     X8, X8, X8
+	VXORPS     X9, X9, X9
+	VXORPS     X10, X10, X10
+	VXORPS     X11, X11, X11
+	MOVQ       ldc+152(FP), R12
+	MOVQ       CX, R13
+	PREFETCHT0 63(R13)
+	LEAQ       (R13)(R12*8), R13
+	PREFETCHT0 63(R13)
+	LEAQ       (R13)(R12*8), R13
+	PREFETCHT0 63(R13)
+	LEAQ       (R13)(R12*8), R13
+	PREFETCHT0 63(R13)
+	LEAQ       (R13)(R12*8), R13
+	PREFETCHT0 63(R13)
+	LEAQ       (R13)(R12*8), R13
+	PREFETCHT0 63(R13)
+	LEAQ       (R13)(R12*8), R13
+	MOVQ       AX, R13
+	MOVQ       pace+184(FP), BP
+	MOVQ       runs_base+72(FP), R14
+	MOVQ       runs_len+80(FP), R15
+	CMPQ       R15, $+1
+	JL         skip5
+
+loop6:
+	MOVQ (R14), R11
+	LEAQ 8(R14), R14
+	MOVQ a_base+24(FP), R12
+	LEAQ (R12)(R11*8), R12
+	MOVQ rows_base+48(FP), R11
+	MOVQ (R11), SI
+	LEAQ (R12)(SI*8), SI
+	MOVQ 8(R11), DI
+	LEAQ (R12)(DI*8), DI
+	MOVQ 16(R11), R8
+	LEAQ (R12)(R8*8), R8
+	MOVQ 24(R11), R9
+	LEAQ (R12)(R9*8), R9
+	MOVQ 32(R11), R10
+	LEAQ (R12)(R10*8), R10
+	MOVQ 40(R11), R11
+	LEAQ (R12)(R11*8), R11
+	MOVQ k+16(FP), R12
+	CMPQ R12, $+4
+	JL   skip7
+
+loop8:
+	PREFETCHT0   (BX)
+	PREFETCHT0   (BX)(BP*1)
+	LEAQ         (BX)(BP*2), BX
+	VMOVUPS      (R13), Y12
+	VMOVUPS      32(R13), Y13
+	PREFETCHT0   1024(R13)
+	VBROADCASTSD (SI), Y14
+	VFMADD231PD  Y14, Y12, Y0
+	VFMADD231PD  Y14, Y13, Y1
+	VBROADCASTSD (DI), Y14
+	VFMADD231PD  Y14, Y12, Y2
+	VFMADD231PD  Y14, Y13, Y3
+	VBROADCASTSD (R8), Y14
+	VFMADD231PD  Y14, Y12, Y4
+	VFMADD231PD  Y14, Y13, Y5
+	VBROADCASTSD (R9), Y14
+	VFMADD231PD  Y14, Y12, Y6
+	VFMADD231PD  Y14, Y13, Y7
+	VBROADCASTSD (R10), Y14
+	VFMADD231PD  Y14, Y12, Y8
+	VFMADD231PD  Y14, Y13, Y9
+	VBROADCASTSD (R11), Y14
+	VFMADD231PD  Y14, Y12, Y10
+	VFMADD231PD  Y14, Y13, Y11
+	VMOVUPS      64(R13), Y12
+	VMOVUPS      96(R13), Y13
+	PREFETCHT0   1088(R13)
+	VBROADCASTSD 8(SI), Y14
+	VFMADD231PD  Y14, Y12, Y0
+	VFMADD231PD  Y14, Y13, Y1
+	VBROADCASTSD 8(DI), Y14
+	VFMADD231PD  Y14, Y12, Y2
+	VFMADD231PD  Y14, Y13, Y3
+	VBROADCASTSD 8(R8), Y14
+	VFMADD231PD  Y14, Y12, Y4
+	VFMADD231PD  Y14, Y13, Y5
+	VBROADCASTSD 8(R9), Y14
+	VFMADD231PD  Y14, Y12, Y6
+	VFMADD231PD  Y14, Y13, Y7
+	VBROADCASTSD 8(R10), Y14
+	VFMADD231PD  Y14, Y12, Y8
+	VFMADD231PD  Y14, Y13, Y9
+	VBROADCASTSD 8(R11), Y14
+	VFMADD231PD  Y14, Y12, Y10
+	VFMADD231PD  Y14, Y13, Y11
+	VMOVUPS      128(R13), Y12
+	VMOVUPS      160(R13), Y13
+	PREFETCHT0   1152(R13)
+	VBROADCASTSD 16(SI), Y14
+	VFMADD231PD  Y14, Y12, Y0
+	VFMADD231PD  Y14, Y13, Y1
+	VBROADCASTSD 16(DI), Y14
+	VFMADD231PD  Y14, Y12, Y2
+	VFMADD231PD  Y14, Y13, Y3
+	VBROADCASTSD 16(R8), Y14
+	VFMADD231PD  Y14, Y12, Y4
+	VFMADD231PD  Y14, Y13, Y5
+	VBROADCASTSD 16(R9), Y14
+	VFMADD231PD  Y14, Y12, Y6
+	VFMADD231PD  Y14, Y13, Y7
+	VBROADCASTSD 16(R10), Y14
+	VFMADD231PD  Y14, Y12, Y8
+	VFMADD231PD  Y14, Y13, Y9
+	VBROADCASTSD 16(R11), Y14
+	VFMADD231PD  Y14, Y12, Y10
+	VFMADD231PD  Y14, Y13, Y11
+	VMOVUPS      192(R13), Y12
+	VMOVUPS      224(R13), Y13
+	PREFETCHT0   1216(R13)
+	VBROADCASTSD 24(SI), Y14
+	VFMADD231PD  Y14, Y12, Y0
+	VFMADD231PD  Y14, Y13, Y1
+	VBROADCASTSD 24(DI), Y14
+	VFMADD231PD  Y14, Y12, Y2
+	VFMADD231PD  Y14, Y13, Y3
+	VBROADCASTSD 24(R8), Y14
+	VFMADD231PD  Y14, Y12, Y4
+	VFMADD231PD  Y14, Y13, Y5
+	VBROADCASTSD 24(R9), Y14
+	VFMADD231PD  Y14, Y12, Y6
+	VFMADD231PD  Y14, Y13, Y7
+	VBROADCASTSD 24(R10), Y14
+	VFMADD231PD  Y14, Y12, Y8
+	VFMADD231PD  Y14, Y13, Y9
+	VBROADCASTSD 24(R11), Y14
+	VFMADD231PD  Y14, Y12, Y10
+	VFMADD231PD  Y14, Y13, Y11
+	LEAQ         256(R13), R13
+	LEAQ         32(SI), SI
+	LEAQ         32(DI), DI
+	LEAQ         32(R8), R8
+	LEAQ         32(R9), R9
+	LEAQ         32(R10), R10
+	LEAQ         32(R11), R11
+	LEAQ         -4(R12), R12
+	CMPQ         R12, $+4
+	JGE          loop8
+
+skip7:
+	CMPQ R12, $+1
+	JL   skip9
+
+loop10:
+	VMOVUPS      (R13), Y12
+	VMOVUPS      32(R13), Y13
+	PREFETCHT0   1024(R13)
+	VBROADCASTSD (SI), Y14
+	VFMADD231PD  Y14, Y12, Y0
+	VFMADD231PD  Y14, Y13, Y1
+	VBROADCASTSD (DI), Y14
+	VFMADD231PD  Y14, Y12, Y2
+	VFMADD231PD  Y14, Y13, Y3
+	VBROADCASTSD (R8), Y14
+	VFMADD231PD  Y14, Y12, Y4
+	VFMADD231PD  Y14, Y13, Y5
+	VBROADCASTSD (R9), Y14
+	VFMADD231PD  Y14, Y12, Y6
+	VFMADD231PD  Y14, Y13, Y7
+	VBROADCASTSD (R10), Y14
+	VFMADD231PD  Y14, Y12, Y8
+	VFMADD231PD  Y14, Y13, Y9
+	VBROADCASTSD (R11), Y14
+	VFMADD231PD  Y14, Y12, Y10
+	VFMADD231PD  Y14, Y13, Y11
+	LEAQ         64(R13), R13
+	LEAQ         8(SI), SI
+	LEAQ         8(DI), DI
+	LEAQ         8(R8), R8
+	LEAQ         8(R9), R9
+	LEAQ         8(R10), R10
+	LEAQ         8(R11), R11
+	LEAQ         -1(R12), R12
+	CMPQ         R12, $+1
+	JGE          loop10
+
+skip9:
+	LEAQ -1(R15), R15
+	CMPQ R15, $+1
+	JGE  loop6
+
+skip5:
+	VBROADCASTSD alpha+160(FP), Y14
+	CMPQ         DX, $+8
+	JL           skip12
+	MOVBQZX      add+168(FP), R12
+	CMPQ         R12, $+1
+	JL           skip14
+	MOVQ         CX, SI
+	MOVQ         ldc+152(FP), DI
+	MOVQ         m+0(FP), R8
+	VMOVUPS      (SI), Y12
+	VFMADD213PD  Y12, Y14, Y0
+	VMOVUPS      Y0, (SI)
+	VMOVUPS      32(SI), Y12
+	VFMADD213PD  Y12, Y14, Y1
+	VMOVUPS      Y1, 32(SI)
+	LEAQ         (SI)(DI*8), SI
+	VMOVUPS      (SI), Y12
+	VFMADD213PD  Y12, Y14, Y2
+	VMOVUPS      Y2, (SI)
+	VMOVUPS      32(SI), Y12
+	VFMADD213PD  Y12, Y14, Y3
+	VMOVUPS      Y3, 32(SI)
+	LEAQ         (SI)(DI*8), SI
+	VMOVUPS      (SI), Y12
+	VFMADD213PD  Y12, Y14, Y4
+	VMOVUPS      Y4, (SI)
+	VMOVUPS      32(SI), Y12
+	VFMADD213PD  Y12, Y14, Y5
+	VMOVUPS      Y5, 32(SI)
+	LEAQ         (SI)(DI*8), SI
+	VMOVUPS      (SI), Y12
+	VFMADD213PD  Y12, Y14, Y6
+	VMOVUPS      Y6, (SI)
+	VMOVUPS      32(SI), Y12
+	VFMADD213PD  Y12, Y14, Y7
+	VMOVUPS      Y7, 32(SI)
+	LEAQ         (SI)(DI*8), SI
+	VMOVUPS      (SI), Y12
+	VFMADD213PD  Y12, Y14, Y8
+	VMOVUPS      Y8, (SI)
+	VMOVUPS      32(SI), Y12
+	VFMADD213PD  Y12, Y14, Y9
+	VMOVUPS      Y9, 32(SI)
+	CMPQ         R8, $+6
+	JL           stored15
+	LEAQ         (SI)(DI*8), SI
+	VMOVUPS      (SI), Y12
+	VFMADD213PD  Y12, Y14, Y10
+	VMOVUPS      Y10, (SI)
+	VMOVUPS      32(SI), Y12
+	VFMADD213PD  Y12, Y14, Y11
+	VMOVUPS      Y11, 32(SI)
+
+stored15:
+	JMP done13
+
+skip14:
+	MOVQ    CX, SI
+	MOVQ    ldc+152(FP), DI
+	MOVQ    m+0(FP), R8
+	VMULPD  Y14, Y0, Y0
+	VMOVUPS Y0, (SI)
+	VMULPD  Y14, Y1, Y1
+	VMOVUPS Y1, 32(SI)
+	LEAQ    (SI)(DI*8), SI
+	VMULPD  Y14, Y2, Y2
+	VMOVUPS Y2, (SI)
+	VMULPD  Y14, Y3, Y3
+	VMOVUPS Y3, 32(SI)
+	LEAQ    (SI)(DI*8), SI
+	VMULPD  Y14, Y4, Y4
+	VMOVUPS Y4, (SI)
+	VMULPD  Y14, Y5, Y5
+	VMOVUPS Y5, 32(SI)
+	LEAQ    (SI)(DI*8), SI
+	VMULPD  Y14, Y6, Y6
+	VMOVUPS Y6, (SI)
+	VMULPD  Y14, Y7, Y7
+	VMOVUPS Y7, 32(SI)
+	LEAQ    (SI)(DI*8), SI
+	VMULPD  Y14, Y8, Y8
+	VMOVUPS Y8, (SI)
+	VMULPD  Y14, Y9, Y9
+	VMOVUPS Y9, 32(SI)
+	CMPQ    R8, $+6
+	JL      stored16
+	LEAQ    (SI)(DI*8), SI
+	VMULPD  Y14, Y10, Y10
+	VMOVUPS Y10, (SI)
+	VMULPD  Y14, Y11, Y11
+	VMOVUPS Y11, 32(SI)
+
+stored16:
+done13:
+	JMP done11
+
+skip12:
+	MOVBQZX     add+168(FP), R12
+	CMPQ        R12, $+1
+	JL          skip18
+	MOVQ        CX, SI
+	MOVQ        ldc+152(FP), DI
+	MOVQ        m+0(FP), R8
+	LEAQ        -4(DX), R9
+	VMOVUPS     (SI), Y12
+	VFMADD213PD Y12, Y14, Y0
+	VMOVUPS     Y0, (SI)
+	MOVQ        R9, R10
+	NEGQ        R10
+	LEAQ        masks<>+0(SB), R11
+	VMOVUPS     32(R11)(R10*8), Y15
+	VMASKMOVPS  32(SI), Y15, Y12
+	VFMADD213PD Y12, Y14, Y1
+	MOVQ        R9, R10
+	NEGQ        R10
+	LEAQ        masks<>+0(SB), R11
+	VMOVUPS     32(R11)(R10*8), Y15
+	VMASKMOVPS  Y1, Y15, 32(SI)
+	LEAQ        (SI)(DI*8), SI
+	VMOVUPS     (SI), Y12
+	VFMADD213PD Y12, Y14, Y2
+	VMOVUPS     Y2, (SI)
+	MOVQ        R9, R10
+	NEGQ        R10
+	LEAQ        masks<>+0(SB), R11
+	VMOVUPS     32(R11)(R10*8), Y15
+	VMASKMOVPS  32(SI), Y15, Y12
+	VFMADD213PD Y12, Y14, Y3
+	MOVQ        R9, R10
+	NEGQ        R10
+	LEAQ        masks<>+0(SB), R11
+	VMOVUPS     32(R11)(R10*8), Y15
+	VMASKMOVPS  Y3, Y15, 32(SI)
+	LEAQ        (SI)(DI*8), SI
+	VMOVUPS     (SI), Y12
+	VFMADD213PD Y12, Y14, Y4
+	VMOVUPS     Y4, (SI)
+	MOVQ        R9, R10
+	NEGQ        R10
+	LEAQ        masks<>+0(SB), R11
+	VMOVUPS     32(R11)(R10*8), Y15
+	VMASKMOVPS  32(SI), Y15, Y12
+	VFMADD213PD Y12, Y14, Y5
+	MOVQ        R9, R10
+	NEGQ        R10
+	LEAQ        masks<>+0(SB), R11
+	VMOVUPS     32(R11)(R10*8), Y15
+	VMASKMOVPS  Y5, Y15, 32(SI)
+	LEAQ        (SI)(DI*8), SI
+	VMOVUPS     (SI), Y12
+	VFMADD213PD Y12, Y14, Y6
+	VMOVUPS     Y6, (SI)
+	MOVQ        R9, R10
+	NEGQ        R10
+	LEAQ        masks<>+0(SB), R11
+	VMOVUPS     32(R11)(R10*8), Y15
+	VMASKMOVPS  32(SI), Y15, Y12
+	VFMADD213PD Y12, Y14, Y7
+	MOVQ        R9, R10
+	NEGQ        R10
+	LEAQ        masks<>+0(SB), R11
+	VMOVUPS     32(R11)(R10*8), Y15
+	VMASKMOVPS  Y7, Y15, 32(SI)
+	LEAQ        (SI)(DI*8), SI
+	VMOVUPS     (SI), Y12
+	VFMADD213PD Y12, Y14, Y8
+	VMOVUPS     Y8, (SI)
+	MOVQ        R9, R10
+	NEGQ        R10
+	LEAQ        masks<>+0(SB), R11
+	VMOVUPS     32(R11)(R10*8), Y15
+	VMASKMOVPS  32(SI), Y15, Y12
+	VFMADD213PD Y12, Y14, Y9
+	MOVQ        R9, R10
+	NEGQ        R10
+	LEAQ        masks<>+0(SB), R11
+	VMOVUPS     32(R11)(R10*8), Y15
+	VMASKMOVPS  Y9, Y15, 32(SI)
+	CMPQ        R8, $+6
+	JL          stored19
+	LEAQ        (SI)(DI*8), SI
+	VMOVUPS     (SI), Y12
+	VFMADD213PD Y12, Y14, Y10
+	VMOVUPS     Y10, (SI)
+	MOVQ        R9, DI
+	NEGQ        DI
+	LEAQ        masks<>+0(SB), R8
+	VMOVUPS     32(R8)(DI*8), Y15
+	VMASKMOVPS  32(SI), Y15, Y12
+	VFMADD213PD Y12, Y14, Y11
+	MOVQ        R9, DI
+	NEGQ        DI
+	LEAQ        masks<>+0(SB), R8
+	VMOVUPS     32(R8)(DI*8), Y15
+	VMASKMOVPS  Y11, Y15, 32(SI)
+
+stored19:
+	JMP done17
+
+skip18:
+	MOVQ       CX, SI
+	MOVQ       ldc+152(FP), DI
+	MOVQ       m+0(FP), R8
+	LEAQ       -4(DX), R9
+	VMULPD     Y14, Y0, Y0
+	VMOVUPS    Y0, (SI)
+	VMULPD     Y14, Y1, Y1
+	MOVQ       R9, R10
+	NEGQ       R10
+	LEAQ       masks<>+0(SB), R11
+	VMOVUPS    32(R11)(R10*8), Y15
+	VMASKMOVPS Y1, Y15, 32(SI)
+	LEAQ       (SI)(DI*8), SI
+	VMULPD     Y14, Y2, Y2
+	VMOVUPS    Y2, (SI)
+	VMULPD     Y14, Y3, Y3
+	MOVQ       R9, R10
+	NEGQ       R10
+	LEAQ       masks<>+0(SB), R11
+	VMOVUPS    32(R11)(R10*8), Y15
+	VMASKMOVPS Y3, Y15, 32(SI)
+	LEAQ       (SI)(DI*8), SI
+	VMULPD     Y14, Y4, Y4
+	VMOVUPS    Y4, (SI)
+	VMULPD     Y14, Y5, Y5
+	MOVQ       R9, R10
+	NEGQ       R10
+	LEAQ       masks<>+0(SB), R11
+	VMOVUPS    32(R11)(R10*8), Y15
+	VMASKMOVPS Y5, Y15, 32(SI)
+	LEAQ       (SI)(DI*8), SI
+	VMULPD     Y14, Y6, Y6
+	VMOVUPS    Y6, (SI)
+	VMULPD     Y14, Y7, Y7
+	MOVQ       R9, R10
+	NEGQ       R10
+	LEAQ       masks<>+0(SB), R11
+	VMOVUPS    32(R11)(R10*8), Y15
+	VMASKMOVPS Y7, Y15, 32(SI)
+	LEAQ       (SI)(DI*8), SI
+	VMULPD     Y14, Y8, Y8
+	VMOVUPS    Y8, (SI)
+	VMULPD     Y14, Y9, Y9
+	MOVQ       R9, R10
+	NEGQ       R10
+	LEAQ       masks<>+0(SB), R11
+	VMOVUPS    32(R11)(R10*8), Y15
+	VMASKMOVPS Y9, Y15, 32(SI)
+	CMPQ       R8, $+6
+	JL         stored20
+	LEAQ       (SI)(DI*8), SI
+	VMULPD     Y14, Y10, Y10
+	VMOVUPS    Y10, (SI)
+	VMULPD     Y14, Y11, Y11
+	MOVQ       R9, DI
+	NEGQ       DI
+	LEAQ       masks<>+0(SB), R8
+	VMOVUPS    32(R8)(DI*8), Y15
+	VMASKMOVPS Y11, Y15, 32(SI)
+
+stored20:
+done17:
+done11:
+	LEAQ 64(CX), CX
+	MOVQ ldb+120(FP), R12
+	LEAQ (AX)(R12*8), AX
+	MOVQ skip+192(FP), R12
+	LEAQ (BX)(R12*1), BX
+	LEAQ -8(DX), DX
+	CMPQ DX, $+5
+	JGE  loop4
+
+skip3:
+	CMPQ       DX, $+1
+	JL         skip21
+	VXORPS     X0, X0, X0
+	VXORPS     X1, X1, X1
+	VXORPS     X2, X2, X2
+	VXORPS     X3, X3, X3
+	VXORPS     X4, X4, X4
+	VXORPS     X5, X5, X5
+	MOVQ       ldc+152(FP), R12
+	MOVQ       CX, R13
+	PREFETCHT0 31(R13)
+	LEAQ       (R13)(R12*8), R13
+	PREFETCHT0 31(R13)
+	LEAQ       (R13)(R12*8), R13
+	PREFETCHT0 31(R13)
+	LEAQ       (R13)(R12*8), R13
+	PREFETCHT0 31(R13)
+	LEAQ       (R13)(R12*8), R13
+	PREFETCHT0 31(R13)
+	LEAQ       (R13)(R12*8), R13
+	PREFETCHT0 31(R13)
+	LEAQ       (R13)(R12*8), R13
+	MOVQ       AX, R13
+	MOVQ       pace+184(FP), BP
+	MOVQ       runs_base+72(FP), R14
+	MOVQ       runs_len+80(FP), R15
+	CMPQ       R15, $+1
+	JL         skip22
+
+loop23:
+	MOVQ (R14), R11
+	LEAQ 8(R14), R14
+	MOVQ a_base+24(FP), R12
+	LEAQ (R12)(R11*8), R12
+	MOVQ rows_base+48(FP), R11
+	MOVQ (R11), SI
+	LEAQ (R12)(SI*8), SI
+	MOVQ 8(R11), DI
+	LEAQ (R12)(DI*8), DI
+	MOVQ 16(R11), R8
+	LEAQ (R12)(R8*8), R8
+	MOVQ 24(R11), R9
+	LEAQ (R12)(R9*8), R9
+	MOVQ 32(R11), R10
+	LEAQ (R12)(R10*8), R10
+	MOVQ 40(R11), R11
+	LEAQ (R12)(R11*8), R11
+	MOVQ k+16(FP), R12
+	CMPQ R12, $+4
+	JL   skip24
+
+loop25:
+	PREFETCHT0   (BX)
+	PREFETCHT0   (BX)(BP*1)
+	LEAQ         (BX)(BP*2), BX
+	VMOVUPS      (R13), Y12
+	PREFETCHT0   1024(R13)
+	VBROADCASTSD (SI), Y14
+	VFMADD231PD  Y14, Y12, Y0
+	VBROADCASTSD (DI), Y14
+	VFMADD231PD  Y14, Y12, Y1
+	VBROADCASTSD (R8), Y14
+	VFMADD231PD  Y14, Y12, Y2
+	VBROADCASTSD (R9), Y14
+	VFMADD231PD  Y14, Y12, Y3
+	VBROADCASTSD (R10), Y14
+	VFMADD231PD  Y14, Y12, Y4
+	VBROADCASTSD (R11), Y14
+	VFMADD231PD  Y14, Y12, Y5
+	VMOVUPS      64(R13), Y12
+	PREFETCHT0   1088(R13)
+	VBROADCASTSD 8(SI), Y14
+	VFMADD231PD  Y14, Y12, Y0
+	VBROADCASTSD 8(DI), Y14
+	VFMADD231PD  Y14, Y12, Y1
+	VBROADCASTSD 8(R8), Y14
+	VFMADD231PD  Y14, Y12, Y2
+	VBROADCASTSD 8(R9), Y14
+	VFMADD231PD  Y14, Y12, Y3
+	VBROADCASTSD 8(R10), Y14
+	VFMADD231PD  Y14, Y12, Y4
+	VBROADCASTSD 8(R11), Y14
+	VFMADD231PD  Y14, Y12, Y5
+	VMOVUPS      128(R13), Y12
+	PREFETCHT0   1152(R13)
+	VBROADCASTSD 16(SI), Y14
+	VFMADD231PD  Y14, Y12, Y0
+	VBROADCASTSD 16(DI), Y14
+	VFMADD231PD  Y14, Y12, Y1
+	VBROADCASTSD 16(R8), Y14
+	VFMADD231PD  Y14, Y12, Y2
+	VBROADCASTSD 16(R9), Y14
+	VFMADD231PD  Y14, Y12, Y3
+	VBROADCASTSD 16(R10), Y14
+	VFMADD231PD  Y14, Y12, Y4
+	VBROADCASTSD 16(R11), Y14
+	VFMADD231PD  Y14, Y12, Y5
+	VMOVUPS      192(R13), Y12
+	PREFETCHT0   1216(R13)
+	VBROADCASTSD 24(SI), Y14
+	VFMADD231PD  Y14, Y12, Y0
+	VBROADCASTSD 24(DI), Y14
+	VFMADD231PD  Y14, Y12, Y1
+	VBROADCASTSD 24(R8), Y14
+	VFMADD231PD  Y14, Y12, Y2
+	VBROADCASTSD 24(R9), Y14
+	VFMADD231PD  Y14, Y12, Y3
+	VBROADCASTSD 24(R10), Y14
+	VFMADD231PD  Y14, Y12, Y4
+	VBROADCASTSD 24(R11), Y14
+	VFMADD231PD  Y14, Y12, Y5
+	LEAQ         256(R13), R13
+	LEAQ         32(SI), SI
+	LEAQ         32(DI), DI
+	LEAQ         32(R8), R8
+	LEAQ         32(R9), R9
+	LEAQ         32(R10), R10
+	LEAQ         32(R11), R11
+	LEAQ         -4(R12), R12
+	CMPQ         R12, $+4
+	JGE          loop25
+
+skip24:
+	CMPQ R12, $+1
+	JL   skip26
+
+loop27:
+	VMOVUPS      (R13), Y12
+	PREFETCHT0   1024(R13)
+	VBROADCASTSD (SI), Y14
+	VFMADD231PD  Y14, Y12, Y0
+	VBROADCASTSD (DI), Y14
+	VFMADD231PD  Y14, Y12, Y1
+	VBROADCASTSD (R8), Y14
+	VFMADD231PD  Y14, Y12, Y2
+	VBROADCASTSD (R9), Y14
+	VFMADD231PD  Y14, Y12, Y3
+	VBROADCASTSD (R10), Y14
+	VFMADD231PD  Y14, Y12, Y4
+	VBROADCASTSD (R11), Y14
+	VFMADD231PD  Y14, Y12, Y5
+	LEAQ         64(R13), R13
+	LEAQ         8(SI), SI
+	LEAQ         8(DI), DI
+	LEAQ         8(R8), R8
+	LEAQ         8(R9), R9
+	LEAQ         8(R10), R10
+	LEAQ         8(R11), R11
+	LEAQ         -1(R12), R12
+	CMPQ         R12, $+1
+	JGE          loop27
+
+skip26:
+	LEAQ -1(R15), R15
+	CMPQ R15, $+1
+	JGE  loop23
+
+skip22:
+	VBROADCASTSD alpha+160(FP), Y14
+	CMPQ         DX, $+4
+	JL           skip29
+	MOVBQZX      add+168(FP), R12
+	CMPQ         R12, $+1
+	JL           skip31
+	MOVQ         CX, SI
+	MOVQ         ldc+152(FP), DI
+	MOVQ         m+0(FP), R8
+	VMOVUPS      (SI), Y12
+	VFMADD213PD  Y12, Y14, Y0
+	VMOVUPS      Y0, (SI)
+	LEAQ         (SI)(DI*8), SI
+	VMOVUPS      (SI), Y12
+	VFMADD213PD  Y12, Y14, Y1
+	VMOVUPS      Y1, (SI)
+	LEAQ         (SI)(DI*8), SI
+	VMOVUPS      (SI), Y12
+	VFMADD213PD  Y12, Y14, Y2
+	VMOVUPS      Y2, (SI)
+	LEAQ         (SI)(DI*8), SI
+	VMOVUPS      (SI), Y12
+	VFMADD213PD  Y12, Y14, Y3
+	VMOVUPS      Y3, (SI)
+	LEAQ         (SI)(DI*8), SI
+	VMOVUPS      (SI), Y12
+	VFMADD213PD  Y12, Y14, Y4
+	VMOVUPS      Y4, (SI)
+	CMPQ         R8, $+6
+	JL           stored32
+	LEAQ         (SI)(DI*8), SI
+	VMOVUPS      (SI), Y12
+	VFMADD213PD  Y12, Y14, Y5
+	VMOVUPS      Y5, (SI)
+
+stored32:
+	JMP done30
+
+skip31:
+	MOVQ    CX, SI
+	MOVQ    ldc+152(FP), DI
+	MOVQ    m+0(FP), R8
+	VMULPD  Y14, Y0, Y0
+	VMOVUPS Y0, (SI)
+	LEAQ    (SI)(DI*8), SI
+	VMULPD  Y14, Y1, Y1
+	VMOVUPS Y1, (SI)
+	LEAQ    (SI)(DI*8), SI
+	VMULPD  Y14, Y2, Y2
+	VMOVUPS Y2, (SI)
+	LEAQ    (SI)(DI*8), SI
+	VMULPD  Y14, Y3, Y3
+	VMOVUPS Y3, (SI)
+	LEAQ    (SI)(DI*8), SI
+	VMULPD  Y14, Y4, Y4
+	VMOVUPS Y4, (SI)
+	CMPQ    R8, $+6
+	JL      stored33
+	LEAQ    (SI)(DI*8), SI
+	VMULPD  Y14, Y5, Y5
+	VMOVUPS Y5, (SI)
+
+stored33:
+done30:
+	JMP done28
+
+skip29:
+	MOVBQZX     add+168(FP), R12
+	CMPQ        R12, $+1
+	JL          skip35
+	MOVQ        CX, SI
+	MOVQ        ldc+152(FP), DI
+	MOVQ        m+0(FP), R8
+	MOVQ        DX, R9
+	MOVQ        R9, AX
+	NEGQ        AX
+	LEAQ        masks<>+0(SB), CX
+	VMOVUPS     32(CX)(AX*8), Y15
+	VMASKMOVPS  (SI), Y15, Y12
+	VFMADD213PD Y12, Y14, Y0
+	MOVQ        R9, AX
+	NEGQ        AX
+	LEAQ        masks<>+0(SB), CX
+	VMOVUPS     32(CX)(AX*8), Y15
+	VMASKMOVPS  Y0, Y15, (SI)
+	LEAQ        (SI)(DI*8), SI
+	MOVQ        R9, AX
+	NEGQ        AX
+	LEAQ        masks<>+0(SB), CX
+	VMOVUPS     32(CX)(AX*8), Y15
+	VMASKMOVPS  (SI), Y15, Y12
+	VFMADD213PD Y12, Y14, Y1
+	MOVQ        R9, AX
+	NEGQ        AX
+	LEAQ        masks<>+0(SB), CX
+	VMOVUPS     32(CX)(AX*8), Y15
+	VMASKMOVPS  Y1, Y15, (SI)
+	LEAQ        (SI)(DI*8), SI
+	MOVQ        R9, AX
+	NEGQ        AX
+	LEAQ        masks<>+0(SB), CX
+	VMOVUPS     32(CX)(AX*8), Y15
+	VMASKMOVPS  (SI), Y15, Y12
+	VFMADD213PD Y12, Y14, Y2
+	MOVQ        R9, AX
+	NEGQ        AX
+	LEAQ        masks<>+0(SB), CX
+	VMOVUPS     32(CX)(AX*8), Y15
+	VMASKMOVPS  Y2, Y15, (SI)
+	LEAQ        (SI)(DI*8), SI
+	MOVQ        R9, AX
+	NEGQ        AX
+	LEAQ        masks<>+0(SB), CX
+	VMOVUPS     32(CX)(AX*8), Y15
+	VMASKMOVPS  (SI), Y15, Y12
+	VFMADD213PD Y12, Y14, Y3
+	MOVQ        R9, AX
+	NEGQ        AX
+	LEAQ        masks<>+0(SB), CX
+	VMOVUPS     32(CX)(AX*8), Y15
+	VMASKMOVPS  Y3, Y15, (SI)
+	LEAQ        (SI)(DI*8), SI
+	MOVQ        R9, AX
+	NEGQ        AX
+	LEAQ        masks<>+0(SB), CX
+	VMOVUPS     32(CX)(AX*8), Y15
+	VMASKMOVPS  (SI), Y15, Y12
+	VFMADD213PD Y12, Y14, Y4
+	MOVQ        R9, AX
+	NEGQ        AX
+	LEAQ        masks<>+0(SB), CX
+	VMOVUPS     32(CX)(AX*8), Y15
+	VMASKMOVPS  Y4, Y15, (SI)
+	CMPQ        R8, $+6
+	JL          stored36
+	LEAQ        (SI)(DI*8), SI
+	MOVQ        R9, AX
+	NEGQ        AX
+	LEAQ        masks<>+0(SB), CX
+	VMOVUPS     32(CX)(AX*8), Y15
+	VMASKMOVPS  (SI), Y15, Y12
+	VFMADD213PD Y12, Y14, Y5
+	MOVQ        R9, AX
+	NEGQ        AX
+	LEAQ        masks<>+0(SB), CX
+	VMOVUPS     32(CX)(AX*8), Y15
+	VMASKMOVPS  Y5, Y15, (SI)
+
+stored36:
+	JMP done34
+
+skip35:
+	MOVQ       CX, SI
+	MOVQ       ldc+152(FP), DI
+	MOVQ       m+0(FP), R8
+	MOVQ       DX, R9
+	VMULPD     Y14, Y0, Y0
+	MOVQ       R9, AX
+	NEGQ       AX
+	LEAQ       masks<>+0(SB), CX
+	VMOVUPS    32(CX)(AX*8), Y15
+	VMASKMOVPS Y0, Y15, (SI)
+	LEAQ       (SI)(DI*8), SI
+	VMULPD     Y14, Y1, Y1
+	MOVQ       R9, AX
+	NEGQ       AX
+	LEAQ       masks<>+0(SB), CX
+	VMOVUPS    32(CX)(AX*8), Y15
+	VMASKMOVPS Y1, Y15, (SI)
+	LEAQ       (SI)(DI*8), SI
+	VMULPD     Y14, Y2, Y2
+	MOVQ       R9, AX
+	NEGQ       AX
+	LEAQ       masks<>+0(SB), CX
+	VMOVUPS    32(CX)(AX*8), Y15
+	VMASKMOVPS Y2, Y15, (SI)
+	LEAQ       (SI)(DI*8), SI
+	VMULPD     Y14, Y3, Y3
+	MOVQ       R9, AX
+	NEGQ       AX
+	LEAQ       masks<>+0(SB), CX
+	VMOVUPS    32(CX)(AX*8), Y15
+	VMASKMOVPS Y3, Y15, (SI)
+	LEAQ       (SI)(DI*8), SI
+	VMULPD     Y14, Y4, Y4
+	MOVQ       R9, AX
+	NEGQ       AX
+	LEAQ       masks<>+0(SB), CX
+	VMOVUPS    32(CX)(AX*8), Y15
+	VMASKMOVPS Y4, Y15, (SI)
+	CMPQ       R8, $+6
+	JL         stored37
+	LEAQ       (SI)(DI*8), SI
+	VMULPD     Y14, Y5, Y5
+	MOVQ       R9, AX
+	NEGQ       AX
+	LEAQ       masks<>+0(SB), CX
+	VMOVUPS    32(CX)(AX*8), Y15
+	VMASKMOVPS Y5, Y15, (SI)
+
+stored37:
+done34:
+done28:
+skip21:
+	JMP done1
+
+skip2:
+	CMPQ DX, $+5
+	JL   skip38
+
+loop39:
+	VXORPS     X0, X0, X0
+	VXORPS     X1, X1, X1
+	VXORPS     X2, X2, X2
+	VXORPS     X3, X3, X3
+	VXORPS     X4, X4, X4
+	VXORPS     X5, X5, X5
+	VXORPS     X6, X6, X6
+	VXORPS     X7, X7, X7
+	MOVQ       ldc+152(FP), R12
+	MOVQ       CX, R13
+	PREFETCHT0 63(R13)
+	LEAQ       (R13)(R12*8), R13
+	PREFETCHT0 63(R13)
+	LEAQ       (R13)(R12*8), R13
+	PREFETCHT0 63(R13)
+	LEAQ       (R13)(R12*8), R13
+	PREFETCHT0 63(R13)
+	LEAQ       (R13)(R12*8), R13
+	MOVQ       AX, R13
+	MOVQ       pace+184(FP), BP
+	MOVQ       runs_base+72(FP), R14
+	MOVQ       runs_len+80(FP), R15
+	CMPQ       R15, $+1
+	JL         skip40
+
+loop41:
+	MOVQ (R14), R9
+	LEAQ 8(R14), R14
+	MOVQ a_base+24(FP), R12
+	LEAQ (R12)(R9*8), R12
+	MOVQ rows_base+48(FP), R9
+	MOVQ (R9), SI
+	LEAQ (R12)(SI*8), SI
+	MOVQ 8(R9), DI
+	LEAQ (R12)(DI*8), DI
+	MOVQ 16(R9), R8
+	LEAQ (R12)(R8*8), R8
+	MOVQ 24(R9), R9
+	LEAQ (R12)(R9*8), R9
+	MOVQ k+16(FP), R12
+	CMPQ R12, $+4
+	JL   skip42
+
+loop43:
+	PREFETCHT0   (BX)
+	PREFETCHT0   (BX)(BP*1)
+	LEAQ         (BX)(BP*2), BX
+	VMOVUPS      (R13), Y12
+	VMOVUPS      32(R13), Y13
+	PREFETCHT0   1024(R13)
+	VBROADCASTSD (SI), Y14
+	VFMADD231PD  Y14, Y12, Y0
+	VFMADD231PD  Y14, Y13, Y1
+	VBROADCASTSD (DI), Y14
+	VFMADD231PD  Y14, Y12, Y2
+	VFMADD231PD  Y14, Y13, Y3
+	VBROADCASTSD (R8), Y14
+	VFMADD231PD  Y14, Y12, Y4
+	VFMADD231PD  Y14, Y13, Y5
+	VBROADCASTSD (R9), Y14
+	VFMADD231PD  Y14, Y12, Y6
+	VFMADD231PD  Y14, Y13, Y7
+	VMOVUPS      64(R13), Y12
+	VMOVUPS      96(R13), Y13
+	PREFETCHT0   1088(R13)
+	VBROADCASTSD 8(SI), Y14
+	VFMADD231PD  Y14, Y12, Y0
+	VFMADD231PD  Y14, Y13, Y1
+	VBROADCASTSD 8(DI), Y14
+	VFMADD231PD  Y14, Y12, Y2
+	VFMADD231PD  Y14, Y13, Y3
+	VBROADCASTSD 8(R8), Y14
+	VFMADD231PD  Y14, Y12, Y4
+	VFMADD231PD  Y14, Y13, Y5
+	VBROADCASTSD 8(R9), Y14
+	VFMADD231PD  Y14, Y12, Y6
+	VFMADD231PD  Y14, Y13, Y7
+	VMOVUPS      128(R13), Y12
+	VMOVUPS      160(R13), Y13
+	PREFETCHT0   1152(R13)
+	VBROADCASTSD 16(SI), Y14
+	VFMADD231PD  Y14, Y12, Y0
+	VFMADD231PD  Y14, Y13, Y1
+	VBROADCASTSD 16(DI), Y14
+	VFMADD231PD  Y14, Y12, Y2
+	VFMADD231PD  Y14, Y13, Y3
+	VBROADCASTSD 16(R8), Y14
+	VFMADD231PD  Y14, Y12, Y4
+	VFMADD231PD  Y14, Y13, Y5
+	VBROADCASTSD 16(R9), Y14
+	VFMADD231PD  Y14, Y12, Y6
+	VFMADD231PD  Y14, Y13, Y7
+	VMOVUPS      192(R13), Y12
+	VMOVUPS      224(R13), Y13
+	PREFETCHT0   1216(R13)
+	VBROADCASTSD 24(SI), Y14
+	VFMADD231PD  Y14, Y12, Y0
+	VFMADD231PD  Y14, Y13, Y1
+	VBROADCASTSD 24(DI), Y14
+	VFMADD231PD  Y14, Y12, Y2
+	VFMADD231PD  Y14, Y13, Y3
+	VBROADCASTSD 24(R8), Y14
+	VFMADD231PD  Y14, Y12, Y4
+	VFMADD231PD  Y14, Y13, Y5
+	VBROADCASTSD 24(R9), Y14
+	VFMADD231PD  Y14, Y12, Y6
+	VFMADD231PD  Y14, Y13, Y7
+	LEAQ         256(R13), R13
+	LEAQ         32(SI), SI
+	LEAQ         32(DI), DI
+	LEAQ         32(R8), R8
+	LEAQ         32(R9), R9
+	LEAQ         -4(R12), R12
+	CMPQ         R12, $+4
+	JGE          loop43
+
+skip42:
+	CMPQ R12, $+1
+	JL   skip44
+
+loop45:
+	VMOVUPS      (R13), Y12
+	VMOVUPS      32(R13), Y13
+	PREFETCHT0   1024(R13)
+	VBROADCASTSD (SI), Y14
+	VFMADD231PD  Y14, Y12, Y0
+	VFMADD231PD  Y14, Y13, Y1
+	VBROADCASTSD (DI), Y14
+	VFMADD231PD  Y14, Y12, Y2
+	VFMADD231PD  Y14, Y13, Y3
+	VBROADCASTSD (R8), Y14
+	VFMADD231PD  Y14, Y12, Y4
+	VFMADD231PD  Y14, Y13, Y5
+	VBROADCASTSD (R9), Y14
+	VFMADD231PD  Y14, Y12, Y6
+	VFMADD231PD  Y14, Y13, Y7
+	LEAQ         64(R13), R13
+	LEAQ         8(SI), SI
+	LEAQ         8(DI), DI
+	LEAQ         8(R8), R8
+	LEAQ         8(R9), R9
+	LEAQ         -1(R12), R12
+	CMPQ         R12, $+1
+	JGE          loop45
+
+skip44:
+	LEAQ -1(R15), R15
+	CMPQ R15, $+1
+	JGE  loop41
+
+skip40:
+	VBROADCASTSD alpha+160(FP), Y14
+	CMPQ         DX, $+8
+	JL           skip47
+	MOVBQZX      add+168(FP), R12
+	CMPQ         R12, $+1
+	JL           skip49
+	MOVQ         CX, SI
+	MOVQ         ldc+152(FP), DI
+	MOVQ         m+0(FP), R8
+	VMOVUPS      (SI), Y12
+	VFMADD213PD  Y12, Y14, Y0
+	VMOVUPS      Y0, (SI)
+	VMOVUPS      32(SI), Y12
+	VFMADD213PD  Y12, Y14, Y1
+	VMOVUPS      Y1, 32(SI)
+	CMPQ         R8, $+2
+	JL           stored50
+	LEAQ         (SI)(DI*8), SI
+	VMOVUPS      (SI), Y12
+	VFMADD213PD  Y12, Y14, Y2
+	VMOVUPS      Y2, (SI)
+	VMOVUPS      32(SI), Y12
+	VFMADD213PD  Y12, Y14, Y3
+	VMOVUPS      Y3, 32(SI)
+	CMPQ         R8, $+3
+	JL           stored50
+	LEAQ         (SI)(DI*8), SI
+	VMOVUPS      (SI), Y12
+	VFMADD213PD  Y12, Y14, Y4
+	VMOVUPS      Y4, (SI)
+	VMOVUPS      32(SI), Y12
+	VFMADD213PD  Y12, Y14, Y5
+	VMOVUPS      Y5, 32(SI)
+	CMPQ         R8, $+4
+	JL           stored50
+	LEAQ         (SI)(DI*8), SI
+	VMOVUPS      (SI), Y12
+	VFMADD213PD  Y12, Y14, Y6
+	VMOVUPS      Y6, (SI)
+	VMOVUPS      32(SI), Y12
+	VFMADD213PD  Y12, Y14, Y7
+	VMOVUPS      Y7, 32(SI)
+
+stored50:
+	JMP done48
+
+skip49:
+	MOVQ    CX, SI
+	MOVQ    ldc+152(FP), DI
+	MOVQ    m+0(FP), R8
+	VMULPD  Y14, Y0, Y0
+	VMOVUPS Y0, (SI)
+	VMULPD  Y14, Y1, Y1
+	VMOVUPS Y1, 32(SI)
+	CMPQ    R8, $+2
+	JL      stored51
+	LEAQ    (SI)(DI*8), SI
+	VMULPD  Y14, Y2, Y2
+	VMOVUPS Y2, (SI)
+	VMULPD  Y14, Y3, Y3
+	VMOVUPS Y3, 32(SI)
+	CMPQ    R8, $+3
+	JL      stored51
+	LEAQ    (SI)(DI*8), SI
+	VMULPD  Y14, Y4, Y4
+	VMOVUPS Y4, (SI)
+	VMULPD  Y14, Y5, Y5
+	VMOVUPS Y5, 32(SI)
+	CMPQ    R8, $+4
+	JL      stored51
+	LEAQ    (SI)(DI*8), SI
+	VMULPD  Y14, Y6, Y6
+	VMOVUPS Y6, (SI)
+	VMULPD  Y14, Y7, Y7
+	VMOVUPS Y7, 32(SI)
+
+stored51:
+done48:
+	JMP done46
+
+skip47:
+	MOVBQZX     add+168(FP), R12
+	CMPQ        R12, $+1
+	JL          skip53
+	MOVQ        CX, SI
+	MOVQ        ldc+152(FP), DI
+	MOVQ        m+0(FP), R8
+	LEAQ        -4(DX), R9
+	VMOVUPS     (SI), Y12
+	VFMADD213PD Y12, Y14, Y0
+	VMOVUPS     Y0, (SI)
+	MOVQ        R9, R10
+	NEGQ        R10
+	LEAQ        masks<>+0(SB), R11
+	VMOVUPS     32(R11)(R10*8), Y15
+	VMASKMOVPS  32(SI), Y15, Y12
+	VFMADD213PD Y12, Y14, Y1
+	MOVQ        R9, R10
+	NEGQ        R10
+	LEAQ        masks<>+0(SB), R11
+	VMOVUPS     32(R11)(R10*8), Y15
+	VMASKMOVPS  Y1, Y15, 32(SI)
+	CMPQ        R8, $+2
+	JL          stored54
+	LEAQ        (SI)(DI*8), SI
+	VMOVUPS     (SI), Y12
+	VFMADD213PD Y12, Y14, Y2
+	VMOVUPS     Y2, (SI)
+	MOVQ        R9, R10
+	NEGQ        R10
+	LEAQ        masks<>+0(SB), R11
+	VMOVUPS     32(R11)(R10*8), Y15
+	VMASKMOVPS  32(SI), Y15, Y12
+	VFMADD213PD Y12, Y14, Y3
+	MOVQ        R9, R10
+	NEGQ        R10
+	LEAQ        masks<>+0(SB), R11
+	VMOVUPS     32(R11)(R10*8), Y15
+	VMASKMOVPS  Y3, Y15, 32(SI)
+	CMPQ        R8, $+3
+	JL          stored54
+	LEAQ        (SI)(DI*8), SI
+	VMOVUPS     (SI), Y12
+	VFMADD213PD Y12, Y14, Y4
+	VMOVUPS     Y4, (SI)
+	MOVQ        R9, R10
+	NEGQ        R10
+	LEAQ        masks<>+0(SB), R11
+	VMOVUPS     32(R11)(R10*8), Y15
+	VMASKMOVPS  32(SI), Y15, Y12
+	VFMADD213PD Y12, Y14, Y5
+	MOVQ        R9, R10
+	NEGQ        R10
+	LEAQ        masks<>+0(SB), R11
+	VMOVUPS     32(R11)(R10*8), Y15
+	VMASKMOVPS  Y5, Y15, 32(SI)
+	CMPQ        R8, $+4
+	JL          stored54
+	LEAQ        (SI)(DI*8), SI
+	VMOVUPS     (SI), Y12
+	VFMADD213PD Y12, Y14, Y6
+	VMOVUPS     Y6, (SI)
+	MOVQ        R9, DI
+	NEGQ        DI
+	LEAQ        masks<>+0(SB), R8
+	VMOVUPS     32(R8)(DI*8), Y15
+	VMASKMOVPS  32(SI), Y15, Y12
+	VFMADD213PD Y12, Y14, Y7
+	MOVQ        R9, DI
+	NEGQ        DI
+	LEAQ        masks<>+0(SB), R8
+	VMOVUPS     32(R8)(DI*8), Y15
+	VMASKMOVPS  Y7, Y15, 32(SI)
+
+stored54:
+	JMP done52
+
+skip53:
+	MOVQ       CX, SI
+	MOVQ       ldc+152(FP), DI
+	MOVQ       m+0(FP), R8
+	LEAQ       -4(DX), R9
+	VMULPD     Y14, Y0, Y0
+	VMOVUPS    Y0, (SI)
+	VMULPD     Y14, Y1, Y1
+	MOVQ       R9, R10
+	NEGQ       R10
+	LEAQ       masks<>+0(SB), R11
+	VMOVUPS    32(R11)(R10*8), Y15
+	VMASKMOVPS Y1, Y15, 32(SI)
+	CMPQ       R8, $+2
+	JL         stored55
+	LEAQ       (SI)(DI*8), SI
+	VMULPD     Y14, Y2, Y2
+	VMOVUPS    Y2, (SI)
+	VMULPD     Y14, Y3, Y3
+	MOVQ       R9, R10
+	NEGQ       R10
+	LEAQ       masks<>+0(SB), R11
+	VMOVUPS    32(R11)(R10*8), Y15
+	VMASKMOVPS Y3, Y15, 32(SI)
+	CMPQ       R8, $+3
+	JL         stored55
+	LEAQ       (SI)(DI*8), SI
+	VMULPD     Y14, Y4, Y4
+	VMOVUPS    Y4, (SI)
+	VMULPD     Y14, Y5, Y5
+	MOVQ       R9, R10
+	NEGQ       R10
+	LEAQ       masks<>+0(SB), R11
+	VMOVUPS    32(R11)(R10*8), Y15
+	VMASKMOVPS Y5, Y15, 32(SI)
+	CMPQ       R8, $+4
+	JL         stored55
+	LEAQ       (SI)(DI*8), SI
+	VMULPD     Y14, Y6, Y6
+	VMOVUPS    Y6, (SI)
+	VMULPD     Y14, Y7, Y7
+	MOVQ       R9, DI
+	NEGQ       DI
+	LEAQ       masks<>+0(SB), R8
+	VMOVUPS    32(R8)(DI*8), Y15
+	VMASKMOVPS Y7, Y15, 32(SI)
+
+stored55:
+done52:
+done46:
+	LEAQ 64(CX), CX
+	MOVQ ldb+120(FP), R12
+	LEAQ (AX)(R12*8), AX
+	MOVQ skip+192(FP), R12
+	LEAQ (BX)(R12*1), BX
+	LEAQ -8(DX), DX
+	CMPQ DX, $+5
+	JGE  loop39
+
+skip38:
+	CMPQ       DX, $+1
+	JL         skip56
+	VXORPS     X0, X0, X0
+	VXORPS     X1, X1, X1
+	VXORPS     X2, X2, X2
+	VXORPS     X3, X3, X3
+	MOVQ       ldc+152(FP), R12
+	MOVQ       CX, R13
+	PREFETCHT0 31(R13)
+	LEAQ       (R13)(R12*8), R13
+	PREFETCHT0 31(R13)
+	LEAQ       (R13)(R12*8), R13
+	PREFETCHT0 31(R13)
+	LEAQ       (R13)(R12*8), R13
+	PREFETCHT0 31(R13)
+	LEAQ       (R13)(R12*8), R13
+	MOVQ       AX, R13
+	MOVQ       pace+184(FP), BP
+	MOVQ       runs_base+72(FP), R14
+	MOVQ       runs_len+80(FP), R15
+	CMPQ       R15, $+1
+	JL         skip57
+
+loop58:
+	MOVQ (R14), R9
+	LEAQ 8(R14), R14
+	MOVQ a_base+24(FP), R12
+	LEAQ (R12)(R9*8), R12
+	MOVQ rows_base+48(FP), R9
+	MOVQ (R9), SI
+	LEAQ (R12)(SI*8), SI
+	MOVQ 8(R9), DI
+	LEAQ (R12)(DI*8), DI
+	MOVQ 16(R9), R8
+	LEAQ (R12)(R8*8), R8
+	MOVQ 24(R9), R9
+	LEAQ (R12)(R9*8), R9
+	MOVQ k+16(FP), R12
+	CMPQ R12, $+4
+	JL   skip59
+
+loop60:
+	PREFETCHT0   (BX)
+	PREFETCHT0   (BX)(BP*1)
+	LEAQ         (BX)(BP*2), BX
+	VMOVUPS      (R13), Y12
+	PREFETCHT0   1024(R13)
+	VBROADCASTSD (SI), Y14
+	VFMADD231PD  Y14, Y12, Y0
+	VBROADCASTSD (DI), Y14
+	VFMADD231PD  Y14, Y12, Y1
+	VBROADCASTSD (R8), Y14
+	VFMADD231PD  Y14, Y12, Y2
+	VBROADCASTSD (R9), Y14
+	VFMADD231PD  Y14, Y12, Y3
+	VMOVUPS      64(R13), Y12
+	PREFETCHT0   1088(R13)
+	VBROADCASTSD 8(SI), Y14
+	VFMADD231PD  Y14, Y12, Y0
+	VBROADCASTSD 8(DI), Y14
+	VFMADD231PD  Y14, Y12, Y1
+	VBROADCASTSD 8(R8), Y14
+	VFMADD231PD  Y14, Y12, Y2
+	VBROADCASTSD 8(R9), Y14
+	VFMADD231PD  Y14, Y12, Y3
+	VMOVUPS      128(R13), Y12
+	PREFETCHT0   1152(R13)
+	VBROADCASTSD 16(SI), Y14
+	VFMADD231PD  Y14, Y12, Y0
+	VBROADCASTSD 16(DI), Y14
+	VFMADD231PD  Y14, Y12, Y1
+	VBROADCASTSD 16(R8), Y14
+	VFMADD231PD  Y14, Y12, Y2
+	VBROADCASTSD 16(R9), Y14
+	VFMADD231PD  Y14, Y12, Y3
+	VMOVUPS      192(R13), Y12
+	PREFETCHT0   1216(R13)
+	VBROADCASTSD 24(SI), Y14
+	VFMADD231PD  Y14, Y12, Y0
+	VBROADCASTSD 24(DI), Y14
+	VFMADD231PD  Y14, Y12, Y1
+	VBROADCASTSD 24(R8), Y14
+	VFMADD231PD  Y14, Y12, Y2
+	VBROADCASTSD 24(R9), Y14
+	VFMADD231PD  Y14, Y12, Y3
+	LEAQ         256(R13), R13
+	LEAQ         32(SI), SI
+	LEAQ         32(DI), DI
+	LEAQ         32(R8), R8
+	LEAQ         32(R9), R9
+	LEAQ         -4(R12), R12
+	CMPQ         R12, $+4
+	JGE          loop60
+
+skip59:
+	CMPQ R12, $+1
+	JL   skip61
+
+loop62:
+	VMOVUPS      (R13), Y12
+	PREFETCHT0   1024(R13)
+	VBROADCASTSD (SI), Y14
+	VFMADD231PD  Y14, Y12, Y0
+	VBROADCASTSD (DI), Y14
+	VFMADD231PD  Y14, Y12, Y1
+	VBROADCASTSD (R8), Y14
+	VFMADD231PD  Y14, Y12, Y2
+	VBROADCASTSD (R9), Y14
+	VFMADD231PD  Y14, Y12, Y3
+	LEAQ         64(R13), R13
+	LEAQ         8(SI), SI
+	LEAQ         8(DI), DI
+	LEAQ         8(R8), R8
+	LEAQ         8(R9), R9
+	LEAQ         -1(R12), R12
+	CMPQ         R12, $+1
+	JGE          loop62
+
+skip61:
+	LEAQ -1(R15), R15
+	CMPQ R15, $+1
+	JGE  loop58
+
+skip57:
+	VBROADCASTSD alpha+160(FP), Y14
+	CMPQ         DX, $+4
+	JL           skip64
+	MOVBQZX      add+168(FP), R12
+	CMPQ         R12, $+1
+	JL           skip66
+	MOVQ         CX, SI
+	MOVQ         ldc+152(FP), DI
+	MOVQ         m+0(FP), R8
+	VMOVUPS      (SI), Y12
+	VFMADD213PD  Y12, Y14, Y0
+	VMOVUPS      Y0, (SI)
+	CMPQ         R8, $+2
+	JL           stored67
+	LEAQ         (SI)(DI*8), SI
+	VMOVUPS      (SI), Y12
+	VFMADD213PD  Y12, Y14, Y1
+	VMOVUPS      Y1, (SI)
+	CMPQ         R8, $+3
+	JL           stored67
+	LEAQ         (SI)(DI*8), SI
+	VMOVUPS      (SI), Y12
+	VFMADD213PD  Y12, Y14, Y2
+	VMOVUPS      Y2, (SI)
+	CMPQ         R8, $+4
+	JL           stored67
+	LEAQ         (SI)(DI*8), SI
+	VMOVUPS      (SI), Y12
+	VFMADD213PD  Y12, Y14, Y3
+	VMOVUPS      Y3, (SI)
+
+stored67:
+	JMP done65
+
+skip66:
+	MOVQ    CX, SI
+	MOVQ    ldc+152(FP), DI
+	MOVQ    m+0(FP), R8
+	VMULPD  Y14, Y0, Y0
+	VMOVUPS Y0, (SI)
+	CMPQ    R8, $+2
+	JL      stored68
+	LEAQ    (SI)(DI*8), SI
+	VMULPD  Y14, Y1, Y1
+	VMOVUPS Y1, (SI)
+	CMPQ    R8, $+3
+	JL      stored68
+	LEAQ    (SI)(DI*8), SI
+	VMULPD  Y14, Y2, Y2
+	VMOVUPS Y2, (SI)
+	CMPQ    R8, $+4
+	JL      stored68
+	LEAQ    (SI)(DI*8), SI
+	VMULPD  Y14, Y3, Y3
+	VMOVUPS Y3, (SI)
+
+stored68:
+done65:
+	JMP done63
+
+skip64:
+	MOVBQZX     add+168(FP), R12
+	CMPQ        R12, $+1
+	JL          skip70
+	MOVQ        CX, SI
+	MOVQ        ldc+152(FP), DI
+	MOVQ        m+0(FP), R8
+	MOVQ        DX, R9
+	MOVQ        R9, AX
+	NEGQ        AX
+	LEAQ        masks<>+0(SB), CX
+	VMOVUPS     32(CX)(AX*8), Y15
+	VMASKMOVPS  (SI), Y15, Y12
+	VFMADD213PD Y12, Y14, Y0
+	MOVQ        R9, AX
+	NEGQ        AX
+	LEAQ        masks<>+0(SB), CX
+	VMOVUPS     32(CX)(AX*8), Y15
+	VMASKMOVPS  Y0, Y15, (SI)
+	CMPQ        R8, $+2
+	JL          stored71
+	LEAQ        (SI)(DI*8), SI
+	MOVQ        R9, AX
+	NEGQ        AX
+	LEAQ        masks<>+0(SB), CX
+	VMOVUPS     32(CX)(AX*8), Y15
+	VMASKMOVPS  (SI), Y15, Y12
+	VFMADD213PD Y12, Y14, Y1
+	MOVQ        R9, AX
+	NEGQ        AX
+	LEAQ        masks<>+0(SB), CX
+	VMOVUPS     32(CX)(AX*8), Y15
+	VMASKMOVPS  Y1, Y15, (SI)
+	CMPQ        R8, $+3
+	JL          stored71
+	LEAQ        (SI)(DI*8), SI
+	MOVQ        R9, AX
+	NEGQ        AX
+	LEAQ        masks<>+0(SB), CX
+	VMOVUPS     32(CX)(AX*8), Y15
+	VMASKMOVPS  (SI), Y15, Y12
+	VFMADD213PD Y12, Y14, Y2
+	MOVQ        R9, AX
+	NEGQ        AX
+	LEAQ        masks<>+0(SB), CX
+	VMOVUPS     32(CX)(AX*8), Y15
+	VMASKMOVPS  Y2, Y15, (SI)
+	CMPQ        R8, $+4
+	JL          stored71
+	LEAQ        (SI)(DI*8), SI
+	MOVQ        R9, AX
+	NEGQ        AX
+	LEAQ        masks<>+0(SB), CX
+	VMOVUPS     32(CX)(AX*8), Y15
+	VMASKMOVPS  (SI), Y15, Y12
+	VFMADD213PD Y12, Y14, Y3
+	MOVQ        R9, AX
+	NEGQ        AX
+	LEAQ        masks<>+0(SB), CX
+	VMOVUPS     32(CX)(AX*8), Y15
+	VMASKMOVPS  Y3, Y15, (SI)
+
+stored71:
+	JMP done69
+
+skip70:
+	MOVQ       CX, SI
+	MOVQ       ldc+152(FP), DI
+	MOVQ       m+0(FP), R8
+	MOVQ       DX, R9
+	VMULPD     Y14, Y0, Y0
+	MOVQ       R9, AX
+	NEGQ       AX
+	LEAQ       masks<>+0(SB), CX
+	VMOVUPS    32(CX)(AX*8), Y15
+	VMASKMOVPS Y0, Y15, (SI)
+	CMPQ       R8, $+2
+	JL         stored72
+	LEAQ       (SI)(DI*8), SI
+	VMULPD     Y14, Y1, Y1
+	MOVQ       R9, AX
+	NEGQ       AX
+	LEAQ       masks<>+0(SB), CX
+	VMOVUPS    32(CX)(AX*8), Y15
+	VMASKMOVPS Y1, Y15, (SI)
+	CMPQ       R8, $+3
+	JL         stored72
+	LEAQ       (SI)(DI*8), SI
+	VMULPD     Y14, Y2, Y2
+	MOVQ       R9, AX
+	NEGQ       AX
+	LEAQ       masks<>+0(SB), CX
+	VMOVUPS    32(CX)(AX*8), Y15
+	VMASKMOVPS Y2, Y15, (SI)
+	CMPQ       R8, $+4
+	JL         stored72
+	LEAQ       (SI)(DI*8), SI
+	VMULPD     Y14, Y3, Y3
+	MOVQ       R9, AX
+	NEGQ       AX
+	LEAQ       masks<>+0(SB), CX
+	VMOVUPS    32(CX)(AX*8), Y15
+	VMASKMOVPS Y3, Y15, (SI)
+
+stored72:
+done69:
+done63:
+skip56:
+done1:
+	VZEROUPPER
+	RET
+
+// func winogradInputF64(v []float64, ldv int, x []float64, down int, across int, n int)
+// Requires: AVX
+TEXT ·winogradInputF64(SB), NOSPLIT, $0-80
+	MOVQ v_base+0(FP), AX
+	MOVQ x_base+32(FP), CX
+	MOVQ n+72(FP), DX
+	MOVQ across+64(FP), BX
+	MOVQ ldv+24(FP), SI
+	MOVQ down+56(FP), DI
+	LEAQ (CX)(DI*8), R8
+	LEAQ (R8)(DI*8), R9
+	LEAQ (R9)(DI*8), R11
+	CMPQ DX, $+4
+	JL   skip1
+
+loop2:
+	MOVQ    AX, R10
+	MOVQ    CX, DI
+	VMOVUPS (DI), Y0
+	LEAQ    (DI)(BX*8), DI
+	VMOVUPS (DI), Y1
+	LEAQ    (DI)(BX*8), DI
+	VMOVUPS (DI), Y2
+	LEAQ    (DI)(BX*8), DI
+	VMOVUPS (DI), Y3
+	LEAQ    (DI)(BX*8), DI
+	MOVQ    R9, DI
+	VMOVUPS (DI), Y4
+	LEAQ    (DI)(BX*8), DI
+	VMOVUPS (DI), Y5
+	LEAQ    (DI)(BX*8), DI
+	VMOVUPS (DI), Y6
+	LEAQ    (DI)(BX*8), DI
+	VMOVUPS (DI), Y7
+	LEAQ    (DI)(BX*8), DI
+	VSUBPD  Y4, Y0, Y0
+	VSUBPD  Y5, Y1, Y1
+	VSUBPD  Y6, Y2, Y2
+	VSUBPD  Y7, Y3, Y3
+	VSUBPD  Y2, Y0, Y4
+	VMOVUPS Y4, (R10)
+	LEAQ    (R10)(SI*8), R10
+	VADDPD  Y2, Y1, Y5
+	VMOVUPS Y5, (R10)
+	LEAQ    (R10)(SI*8), R10
+	VSUBPD  Y1, Y2, Y6
+	VMOVUPS Y6, (R10)
+	LEAQ    (R10)(SI*8), R10
+	VSUBPD  Y3, Y1, Y7
+	VMOVUPS Y7, (R10)
+	LEAQ    (R10)(SI*8), R10
+	MOVQ    R8, DI
+	VMOVUPS (DI), Y0
+	LEAQ    (DI)(BX*8), DI
+	VMOVUPS (DI), Y1
+	LEAQ    (DI)(BX*8), DI
+	VMOVUPS (DI), Y2
+	LEAQ    (DI)(BX*8), DI
+	VMOVUPS (DI), Y3
+	LEAQ    (DI)(BX*8), DI
+	MOVQ    R9, DI
+	VMOVUPS (DI), Y4
+	LEAQ    (DI)(BX*8), DI
+	VMOVUPS (DI), Y5
+	LEAQ    (DI)(BX*8), DI
+	VMOVUPS (DI), Y6
+	LEAQ    (DI)(BX*8), DI
+	VMOVUPS (DI), Y7
+	LEAQ    (DI)(BX*8), DI
+	VADDPD  Y4, Y0, Y0
+	VADDPD  Y5, Y1, Y1
+	VADDPD  Y6, Y2, Y2
+	VADDPD  Y7, Y3, Y3
+	VSUBPD  Y2, Y0, Y4
+	VMOVUPS Y4, (R10)
+	LEAQ    (R10)(SI*8), R10
+	VADDPD  Y2, Y1, Y5
+	VMOVUPS Y5, (R10)
+	LEAQ    (R10)(SI*8), R10
+	VSUBPD  Y1, Y2, Y6
+	VMOVUPS Y6, (R10)
+	LEAQ    (R10)(SI*8), R10
+	VSUBPD  Y3, Y1, Y7
+	VMOVUPS Y7, (R10)
+	LEAQ    (R10)(SI*8), R10
+	MOVQ    R9, DI
+	VMOVUPS (DI), Y0
+	LEAQ    (DI)(BX*8), DI
+	VMOVUPS (DI), Y1
+	LEAQ    (DI)(BX*8), DI
+	VMOVUPS (DI), Y2
+	LEAQ    (DI)(BX*8), DI
+	VMOVUPS (DI), Y3
+	LEAQ    (DI)(BX*8), DI
+	MOVQ    R8, DI
+	VMOVUPS (DI), Y4
+	LEAQ    (DI)(BX*8), DI
+	VMOVUPS (DI), Y5
+	LEAQ    (DI)(BX*8), DI
+	VMOVUPS (DI), Y6
+	LEAQ    (DI)(BX*8), DI
+	VMOVUPS (DI), Y7
+	LEAQ    (DI)(BX*8), DI
+	VSUBPD  Y4, Y0, Y0
+	VSUBPD  Y5, Y1, Y1
+	VSUBPD  Y6, Y2, Y2
+	VSUBPD  Y7, Y3, Y3
+	VSUBPD  Y2, Y0, Y4
+	VMOVUPS Y4, (R10)
+	LEAQ    (R10)(SI*8), R10
+	VADDPD  Y2, Y1, Y5
+	VMOVUPS Y5, (R10)
+	LEAQ    (R10)(SI*8), R10
+	VSUBPD  Y1, Y2, Y6
+	VMOVUPS Y6, (R10)
+	LEAQ    (R10)(SI*8), R10
+	VSUBPD  Y3, Y1, Y7
+	VMOVUPS Y7, (R10)
+	LEAQ    (R10)(SI*8), R10
+	MOVQ    R8, DI
+	VMOVUPS (DI), Y0
+	LEAQ    (DI)(BX*8), DI
+	VMOVUPS (DI), Y1
+	LEAQ    (DI)(BX*8), DI
+	VMOVUPS (DI), Y2
+	LEAQ    (DI)(BX*8), DI
+	VMOVUPS (DI), Y3
+	LEAQ    (DI)(BX*8), DI
+	MOVQ    R11, DI
+	VMOVUPS (DI), Y4
+	LEAQ    (DI)(BX*8), DI
+	VMOVUPS (DI), Y5
+	LEAQ    (DI)(BX*8), DI
+	VMOVUPS (DI), Y6
+	LEAQ    (DI)(BX*8), DI
+	VMOVUPS (DI), Y7
+	LEAQ    (DI)(BX*8), DI
+	VSUBPD  Y4, Y0, Y0
+	VSUBPD  Y5, Y1, Y1
+	VSUBPD  Y6, Y2, Y2
+	VSUBPD  Y7, Y3, Y3
+	VSUBPD  Y2, Y0, Y4
+	VMOVUPS Y4, (R10)
+	LEAQ    (R10)(SI*8), R10
+	VADDPD  Y2, Y1, Y5
+	VMOVUPS Y5, (R10)
+	LEAQ    (R10)(SI*8), R10
+	VSUBPD  Y1, Y2, Y6
+	VMOVUPS Y6, (R10)
+	LEAQ    (R10)(SI*8), R10
+	VSUBPD  Y3, Y1, Y7
+	VMOVUPS Y7, (R10)
+	LEAQ    (R10)(SI*8), R10
+	LEAQ    32(AX), AX
+	LEAQ    32(CX), CX
+	LEAQ    32(R8), R8
+	LEAQ    32(R9), R9
+	LEAQ    32(R11), R11
+	LEAQ    -4(DX), DX
+	CMPQ    DX, $+4
+	JGE     loop2
+
+skip1:
+	VZEROUPPER
+	RET
+
+// func winogradOutputF64(y []float64, down int, across int, m []float64, ldm int, n int)
+// Requires: AVX
+TEXT ·winogradOutputF64(SB), NOSPLIT, $0-80
+	MOVQ y_base+0(FP), AX
+	MOVQ m_base+40(FP), CX
+	MOVQ n+72(FP), DX
+	MOVQ ldm+64(FP), BX
+	MOVQ down+24(FP), SI
+	MOVQ across+32(FP), DI
+	LEAQ (AX)(DI*8), R8
+	CMPQ DX, $+4
+	JL   skip1
+
+loop2:
+	MOVQ    CX, DI
+	VMOVUPS (DI), Y8
+	LEAQ    (DI)(BX*8), DI
+	VMOVUPS (DI), Y9
+	LEAQ    (DI)(BX*8), DI
+	VMOVUPS (DI), Y10
+	LEAQ    (DI)(BX*8), DI
+	VMOVUPS (DI), Y11
+	LEAQ    (DI)(BX*8), DI
+	VADDPD  Y9, Y8, Y0
+	VADDPD  Y10, Y0, Y0
+	VSUBPD  Y10, Y9, Y4
+	VSUBPD  Y11, Y4, Y4
+	VMOVUPS (DI), Y8
+	LEAQ    (DI)(BX*8), DI
+	VMOVUPS (DI), Y9
+	LEAQ    (DI)(BX*8), DI
+	VMOVUPS (DI), Y10
+	LEAQ    (DI)(BX*8), DI
+	VMOVUPS (DI), Y11
+	LEAQ    (DI)(BX*8), DI
+	VADDPD  Y9, Y8, Y1
+	VADDPD  Y10, Y1, Y1
+	VSUBPD  Y10, Y9, Y5
+	VSUBPD  Y11, Y5, Y5
+	VMOVUPS (DI), Y8
+	LEAQ    (DI)(BX*8), DI
+	VMOVUPS (DI), Y9
+	LEAQ    (DI)(BX*8), DI
+	VMOVUPS (DI), Y10
+	LEAQ    (DI)(BX*8), DI
+	VMOVUPS (DI), Y11
+	LEAQ    (DI)(BX*8), DI
+	VADDPD  Y9, Y8, Y2
+	VADDPD  Y10, Y2, Y2
+	VSUBPD  Y10, Y9, Y6
+	VSUBPD  Y11, Y6, Y6
+	VMOVUPS (DI), Y8
+	LEAQ    (DI)(BX*8), DI
+	VMOVUPS (DI), Y9
+	LEAQ    (DI)(BX*8), DI
+	VMOVUPS (DI), Y10
+	LEAQ    (DI)(BX*8), DI
+	VMOVUPS (DI), Y11
+	LEAQ    (DI)(BX*8), DI
+	VADDPD  Y9, Y8, Y3
+	VADDPD  Y10, Y3, Y3
+	VSUBPD  Y10, Y9, Y7
+	VSUBPD  Y11, Y7, Y7
+	MOVQ    AX, DI
+	VADDPD  Y1, Y0, Y8
+	VADDPD  Y2, Y8, Y8
+	VMOVUPS Y8, (DI)
+	LEAQ    (DI)(SI*8), DI
+	VSUBPD  Y2, Y1, Y9
+	VSUBPD  Y3, Y9, Y9
+	VMOVUPS Y9, (DI)
+	LEAQ    (DI)(SI*8), DI
+	MOVQ    R8, DI
+	VADDPD  Y5, Y4, Y8
+	VADDPD  Y6, Y8, Y8
+	VMOVUPS Y8, (DI)
+	LEAQ    (DI)(SI*8), DI
+	VSUBPD  Y6, Y5, Y9
+	VSUBPD  Y7, Y9, Y9
+	VMOVUPS Y9, (DI)
+	LEAQ    (DI)(SI*8), DI
+	LEAQ    32(CX), CX
+	LEAQ    32(AX), AX
+	LEAQ    32(R8), R8
+	LEAQ    -4(DX), DX
+	CMPQ    DX, $+4
+	JGE     loop2
+
+skip1:
+	VZEROUPPER
+	RET
+
 // func dotsF64(y []float64, w []byte, ld int, x []float64, singles int, bands int, jump int)
 // Requires: AVX, FMA3
 TEXT ·dotsF64(SB), NOSPLIT, $0-104
@@ -6533,11 +10083,11 @@ loop2:
 
 loop4:
 	VMOVUPS     (SI), Y8
-	VMOVUPS     (DI), Y9
-	VFMADD231PD Y8, Y9, Y0
-	VMOVUPS     32(SI), Y8
-	VMOVUPS     32(DI), Y9
-	VFMADD231PD Y8, Y9, Y4
+	VMOVUPS     32(SI), Y9
+	VMOVUPS     (DI), Y10
+	VMOVUPS     32(DI), Y11
+	VFMADD231PD Y8, Y10, Y0
+	VFMADD231PD Y9, Y11, Y4
 	LEAQ        64(SI), SI
 	LEAQ        64(DI), DI
 	LEAQ        -8(BX), BX
@@ -6550,8 +10100,8 @@ skip3:
 
 loop6:
 	VMOVUPS     (SI), Y8
-	VMOVUPS     (DI), Y9
-	VFMADD231PD Y8, Y9, Y0
+	VMOVUPS     (DI), Y10
+	VFMADD231PD Y8, Y10, Y0
 	LEAQ        32(SI), SI
 	LEAQ        32(DI), DI
 	LEAQ        -4(BX), BX
@@ -6562,23 +10112,23 @@ skip5:
 	CMPQ        BX, $+1
 	JL          skip7
 	LEAQ        masks<>+0(SB), R8
-	VMOVUPS     32(R8)(BX*8), Y10
+	VMOVUPS     32(R8)(BX*8), Y13
 	LEAQ        (SI)(BX*8), SI
 	LEAQ        (DI)(BX*8), DI
 	VMOVUPS     -32(SI), Y8
-	VANDPD      Y10, Y8, Y8
-	VMOVUPS     -32(DI), Y9
-	VANDPD      Y10, Y9, Y9
-	VFMADD231PD Y8, Y9, Y4
+	VANDPD      Y13, Y8, Y8
+	VMOVUPS     -32(DI), Y10
+	VANDPD      Y13, Y10, Y10
+	VFMADD231PD Y8, Y10, Y4
 
 skip7:
 	MOVQ         bands+88(FP), BX
 	MOVQ         CX, SI
 	VADDPD       Y4, Y0, Y0
-	VEXTRACTF128 $0x01, Y0, X9
-	VADDPD       Y9, Y0, Y0
-	VUNPCKHPD    Y0, Y0, Y9
-	VADDPD       Y9, Y0, Y0
+	VEXTRACTF128 $0x01, Y0, X10
+	VADDPD       Y10, Y0, Y0
+	VUNPCKHPD    Y0, Y0, Y10
+	VADDPD       Y10, Y0, Y0
 	VMOVSD       X0, (SI)
 	LEAQ         (SI)(BX*8), SI
 	MOVQ         ld+48(FP), BX
@@ -6614,23 +10164,23 @@ loop9:
 
 loop11:
 	VMOVUPS     (SI), Y8
-	VMOVUPS     (DI), Y9
-	VFMADD231PD Y8, Y9, Y0
-	VMOVUPS     (R8), Y9
-	VFMADD231PD Y8, Y9, Y1
-	VMOVUPS     (R9), Y9
-	VFMADD231PD Y8, Y9, Y2
-	VMOVUPS     (R10), Y9
-	VFMADD231PD Y8, Y9, Y3
-	VMOVUPS     32(SI), Y8
-	VMOVUPS     32(DI), Y9
-	VFMADD231PD Y8, Y9, Y4
-	VMOVUPS     32(R8), Y9
-	VFMADD231PD Y8, Y9, Y5
-	VMOVUPS     32(R9), Y9
-	VFMADD231PD Y8, Y9, Y6
-	VMOVUPS     32(R10), Y9
-	VFMADD231PD Y8, Y9, Y7
+	VMOVUPS     32(SI), Y9
+	VMOVUPS     (DI), Y10
+	VMOVUPS     32(DI), Y11
+	VFMADD231PD Y8, Y10, Y0
+	VFMADD231PD Y9, Y11, Y4
+	VMOVUPS     (R8), Y10
+	VMOVUPS     32(R8), Y11
+	VFMADD231PD Y8, Y10, Y1
+	VFMADD231PD Y9, Y11, Y5
+	VMOVUPS     (R9), Y10
+	VMOVUPS     32(R9), Y11
+	VFMADD231PD Y8, Y10, Y2
+	VFMADD231PD Y9, Y11, Y6
+	VMOVUPS     (R10), Y10
+	VMOVUPS     32(R10), Y11
+	VFMADD231PD Y8, Y10, Y3
+	VFMADD231PD Y9, Y11, Y7
 	LEAQ        64(SI), SI
 	LEAQ        64(DI), DI
 	LEAQ        64(R8), R8
@@ -6646,14 +10196,14 @@ skip10:
 
 loop13:
 	VMOVUPS     (SI), Y8
-	VMOVUPS     (DI), Y9
-	VFMADD231PD Y8, Y9, Y0
-	VMOVUPS     (R8), Y9
-	VFMADD231PD Y8, Y9, Y1
-	VMOVUPS     (R9), Y9
-	VFMADD231PD Y8, Y9, Y2
-	VMOVUPS     (R10), Y9
-	VFMADD231PD Y8, Y9, Y3
+	VMOVUPS     (DI), Y10
+	VFMADD231PD Y8, Y10, Y0
+	VMOVUPS     (R8), Y10
+	VFMADD231PD Y8, Y10, Y1
+	VMOVUPS     (R9), Y10
+	VFMADD231PD Y8, Y10, Y2
+	VMOVUPS     (R10), Y10
+	VFMADD231PD Y8, Y10, Y3
 	LEAQ        32(SI), SI
 	LEAQ        32(DI), DI
 	LEAQ        32(R8), R8
@@ -6667,56 +10217,56 @@ skip12:
 	CMPQ        BX, $+1
 	JL          skip14
 	LEAQ        masks<>+0(SB), R11
-	VMOVUPS     32(R11)(BX*8), Y10
+	VMOVUPS     32(R11)(BX*8), Y13
 	LEAQ        (SI)(BX*8), SI
 	LEAQ        (DI)(BX*8), DI
 	LEAQ        (R8)(BX*8), R8
 	LEAQ        (R9)(BX*8), R9
 	LEAQ        (R10)(BX*8), R10
 	VMOVUPS     -32(SI), Y8
-	VANDPD      Y10, Y8, Y8
-	VMOVUPS     -32(DI), Y9
-	VANDPD      Y10, Y9, Y9
-	VFMADD231PD Y8, Y9, Y4
-	VMOVUPS     -32(R8), Y9
-	VANDPD      Y10, Y9, Y9
-	VFMADD231PD Y8, Y9, Y5
-	VMOVUPS     -32(R9), Y9
-	VANDPD      Y10, Y9, Y9
-	VFMADD231PD Y8, Y9, Y6
-	VMOVUPS     -32(R10), Y9
-	VANDPD      Y10, Y9, Y9
-	VFMADD231PD Y8, Y9, Y7
+	VANDPD      Y13, Y8, Y8
+	VMOVUPS     -32(DI), Y10
+	VANDPD      Y13, Y10, Y10
+	VFMADD231PD Y8, Y10, Y4
+	VMOVUPS     -32(R8), Y10
+	VANDPD      Y13, Y10, Y10
+	VFMADD231PD Y8, Y10, Y5
+	VMOVUPS     -32(R9), Y10
+	VANDPD      Y13, Y10, Y10
+	VFMADD231PD Y8, Y10, Y6
+	VMOVUPS     -32(R10), Y10
+	VANDPD      Y13, Y10, Y10
+	VFMADD231PD Y8, Y10, Y7
 
 skip14:
 	MOVQ         bands+88(FP), BX
 	MOVQ         CX, SI
 	VADDPD       Y4, Y0, Y0
-	VEXTRACTF128 $0x01, Y0, X9
-	VADDPD       Y9, Y0, Y0
-	VUNPCKHPD    Y0, Y0, Y9
-	VADDPD       Y9, Y0, Y0
+	VEXTRACTF128 $0x01, Y0, X10
+	VADDPD       Y10, Y0, Y0
+	VUNPCKHPD    Y0, Y0, Y10
+	VADDPD       Y10, Y0, Y0
 	VMOVSD       X0, (SI)
 	LEAQ         (SI)(BX*8), SI
 	VADDPD       Y5, Y1, Y1
-	VEXTRACTF128 $0x01, Y1, X9
-	VADDPD       Y9, Y1, Y1
-	VUNPCKHPD    Y1, Y1, Y9
-	VADDPD       Y9, Y1, Y1
+	VEXTRACTF128 $0x01, Y1, X10
+	VADDPD       Y10, Y1, Y1
+	VUNPCKHPD    Y1, Y1, Y10
+	VADDPD       Y10, Y1, Y1
 	VMOVSD       X1, (SI)
 	LEAQ         (SI)(BX*8), SI
 	VADDPD       Y6, Y2, Y2
-	VEXTRACTF128 $0x01, Y2, X9
-	VADDPD       Y9, Y2, Y2
-	VUNPCKHPD    Y2, Y2, Y9
-	VADDPD       Y9, Y2, Y2
+	VEXTRACTF128 $0x01, Y2, X10
+	VADDPD       Y10, Y2, Y2
+	VUNPCKHPD    Y2, Y2, Y10
+	VADDPD       Y10, Y2, Y2
 	VMOVSD       X2, (SI)
 	LEAQ         (SI)(BX*8), SI
 	VADDPD       Y7, Y3, Y3
-	VEXTRACTF128 $0x01, Y3, X9
-	VADDPD       Y9, Y3, Y3
-	VUNPCKHPD    Y3, Y3, Y9
-	VADDPD       Y9, Y3, Y3
+	VEXTRACTF128 $0x01, Y3, X10
+	VADDPD       Y10, Y3, Y3
+	VUNPCKHPD    Y3, Y3, Y10
+	VADDPD       Y10, Y3, Y3
 	VMOVSD       X3, (SI)
 	LEAQ         (SI)(BX*8), SI
 	MOVQ         ld+48(FP), BX
@@ -6752,16 +10302,16 @@ loop2:
 	JL           skip3
 
 loop4:
-	VMOVUPS (DI), Y9
-	VMULPD  Y0, Y9, Y8
-	VMOVUPS (SI), Y9
-	VADDPD  Y9, Y8, Y8
+	VMOVUPS (DI), Y10
+	VMOVUPS 32(DI), Y11
+	VMULPD  Y0, Y10, Y8
+	VMULPD  Y0, Y11, Y9
+	VMOVUPS (SI), Y10
+	VADDPD  Y10, Y8, Y8
 	VMOVUPS Y8, (SI)
-	VMOVUPS 32(DI), Y9
-	VMULPD  Y0, Y9, Y8
-	VMOVUPS 32(SI), Y9
-	VADDPD  Y9, Y8, Y8
-	VMOVUPS Y8, 32(SI)
+	VMOVUPS 32(SI), Y11
+	VADDPD  Y11, Y9, Y9
+	VMOVUPS Y9, 32(SI)
 	LEAQ    64(SI), SI
 	LEAQ    64(DI), DI
 	LEAQ    -8(BX), BX
@@ -6773,10 +10323,10 @@ skip3:
 	JL   skip5
 
 loop6:
-	VMOVUPS (DI), Y9
-	VMULPD  Y0, Y9, Y8
-	VMOVUPS (SI), Y9
-	VADDPD  Y9, Y8, Y8
+	VMOVUPS (DI), Y10
+	VMULPD  Y0, Y10, Y8
+	VMOVUPS (SI), Y10
+	VADDPD  Y10, Y8, Y8
 	VMOVUPS Y8, (SI)
 	LEAQ    32(SI), SI
 	LEAQ    32(DI), DI
@@ -6788,14 +10338,14 @@ skip5:
 	CMPQ    BX, $+1
 	JL      skip7
 	LEAQ    masks<>+0(SB), R8
-	VMOVUPS 32(R8)(BX*8), Y10
+	VMOVUPS 32(R8)(BX*8), Y13
 	LEAQ    (SI)(BX*8), SI
 	LEAQ    (DI)(BX*8), DI
-	VMOVUPS -32(DI), Y9
-	VMULPD  Y0, Y9, Y8
-	VANDPD  Y10, Y8, Y8
-	VMOVUPS -32(SI), Y9
-	VADDPD  Y9, Y8, Y8
+	VMOVUPS -32(DI), Y10
+	VMULPD  Y0, Y10, Y8
+	VANDPD  Y13, Y8, Y8
+	VMOVUPS -32(SI), Y10
+	VADDPD  Y10, Y8, Y8
 	VMOVUPS Y8, -32(SI)
 
 skip7:
@@ -6845,44 +10395,44 @@ loop9:
 	JL           skip10
 
 loop11:
-	VMOVUPS     (DI), Y9
-	VMULPD      Y0, Y9, Y8
-	VMOVUPS     (R8), Y9
-	VFMADD231PD Y1, Y9, Y8
-	VMOVUPS     (R9), Y9
-	VFMADD231PD Y2, Y9, Y8
-	VMOVUPS     (R10), Y9
-	VFMADD231PD Y3, Y9, Y8
-	VMOVUPS     (R11), Y9
-	VFMADD231PD Y4, Y9, Y8
-	VMOVUPS     (R12), Y9
-	VFMADD231PD Y5, Y9, Y8
-	VMOVUPS     (R13), Y9
-	VFMADD231PD Y6, Y9, Y8
-	VMOVUPS     (R14), Y9
-	VFMADD231PD Y7, Y9, Y8
-	VMOVUPS     (SI), Y9
-	VADDPD      Y9, Y8, Y8
+	VMOVUPS     (DI), Y10
+	VMOVUPS     32(DI), Y11
+	VMULPD      Y0, Y10, Y8
+	VMULPD      Y0, Y11, Y9
+	VMOVUPS     (R8), Y10
+	VMOVUPS     32(R8), Y11
+	VFMADD231PD Y1, Y10, Y8
+	VFMADD231PD Y1, Y11, Y9
+	VMOVUPS     (R9), Y10
+	VMOVUPS     32(R9), Y11
+	VFMADD231PD Y2, Y10, Y8
+	VFMADD231PD Y2, Y11, Y9
+	VMOVUPS     (R10), Y10
+	VMOVUPS     32(R10), Y11
+	VFMADD231PD Y3, Y10, Y8
+	VFMADD231PD Y3, Y11, Y9
+	VMOVUPS     (R11), Y10
+	VMOVUPS     32(R11), Y11
+	VFMADD231PD Y4, Y10, Y8
+	VFMADD231PD Y4, Y11, Y9
+	VMOVUPS     (R12), Y10
+	VMOVUPS     32(R12), Y11
+	VFMADD231PD Y5, Y10, Y8
+	VFMADD231PD Y5, Y11, Y9
+	VMOVUPS     (R13), Y10
+	VMOVUPS     32(R13), Y11
+	VFMADD231PD Y6, Y10, Y8
+	VFMADD231PD Y6, Y11, Y9
+	VMOVUPS     (R14), Y10
+	VMOVUPS     32(R14), Y11
+	VFMADD231PD Y7, Y10, Y8
+	VFMADD231PD Y7, Y11, Y9
+	VMOVUPS     (SI), Y10
+	VADDPD      Y10, Y8, Y8
 	VMOVUPS     Y8, (SI)
-	VMOVUPS     32(DI), Y9
-	VMULPD      Y0, Y9, Y8
-	VMOVUPS     32(R8), Y9
-	VFMADD231PD Y1, Y9, Y8
-	VMOVUPS     32(R9), Y9
-	VFMADD231PD Y2, Y9, Y8
-	VMOVUPS     32(R10), Y9
-	VFMADD231PD Y3, Y9, Y8
-	VMOVUPS     32(R11), Y9
-	VFMADD231PD Y4, Y9, Y8
-	VMOVUPS     32(R12), Y9
-	VFMADD231PD Y5, Y9, Y8
-	VMOVUPS     32(R13), Y9
-	VFMADD231PD Y6, Y9, Y8
-	VMOVUPS     32(R14), Y9
-	VFMADD231PD Y7, Y9, Y8
-	VMOVUPS     32(SI), Y9
-	VADDPD      Y9, Y8, Y8
-	VMOVUPS     Y8, 32(SI)
+	VMOVUPS     32(SI), Y11
+	VADDPD      Y11, Y9, Y9
+	VMOVUPS     Y9, 32(SI)
 	LEAQ        64(SI), SI
 	LEAQ        64(DI), DI
 	LEAQ        64(R8), R8
@@ -6901,24 +10451,24 @@ skip10:
 	JL   skip12
 
 loop13:
-	VMOVUPS     (DI), Y9
-	VMULPD      Y0, Y9, Y8
-	VMOVUPS     (R8), Y9
-	VFMADD231PD Y1, Y9, Y8
-	VMOVUPS     (R9), Y9
-	VFMADD231PD Y2, Y9, Y8
-	VMOVUPS     (R10), Y9
-	VFMADD231PD Y3, Y9, Y8
-	VMOVUPS     (R11), Y9
-	VFMADD231PD Y4, Y9, Y8
-	VMOVUPS     (R12), Y9
-	VFMADD231PD Y5, Y9, Y8
-	VMOVUPS     (R13), Y9
-	VFMADD231PD Y6, Y9, Y8
-	VMOVUPS     (R14), Y9
-	VFMADD231PD Y7, Y9, Y8
-	VMOVUPS     (SI), Y9
-	VADDPD      Y9, Y8, Y8
+	VMOVUPS     (DI), Y10
+	VMULPD      Y0, Y10, Y8
+	VMOVUPS     (R8), Y10
+	VFMADD231PD Y1, Y10, Y8
+	VMOVUPS     (R9), Y10
+	VFMADD231PD Y2, Y10, Y8
+	VMOVUPS     (R10), Y10
+	VFMADD231PD Y3, Y10, Y8
+	VMOVUPS     (R11), Y10
+	VFMADD231PD Y4, Y10, Y8
+	VMOVUPS     (R12), Y10
+	VFMADD231PD Y5, Y10, Y8
+	VMOVUPS     (R13), Y10
+	VFMADD231PD Y6, Y10, Y8
+	VMOVUPS     (R14), Y10
+	VFMADD231PD Y7, Y10, Y8
+	VMOVUPS     (SI), Y10
+	VADDPD      Y10, Y8, Y8
 	VMOVUPS     Y8, (SI)
 	LEAQ        32(SI), SI
 	LEAQ        32(DI), DI
@@ -6937,7 +10487,7 @@ skip12:
 	CMPQ        BX, $+1
 	JL          skip14
 	LEAQ        masks<>+0(SB), R15
-	VMOVUPS     32(R15)(BX*8), Y10
+	VMOVUPS     32(R15)(BX*8), Y13
 	LEAQ        (SI)(BX*8), SI
 	LEAQ        (DI)(BX*8), DI
 	LEAQ        (R8)(BX*8), R8
@@ -6947,25 +10497,25 @@ skip12:
 	LEAQ        (R12)(BX*8), R12
 	LEAQ        (R13)(BX*8), R13
 	LEAQ        (R14)(BX*8), R14
-	VMOVUPS     -32(DI), Y9
-	VMULPD      Y0, Y9, Y8
-	VMOVUPS     -32(R8), Y9
-	VFMADD231PD Y1, Y9, Y8
-	VMOVUPS     -32(R9), Y9
-	VFMADD231PD Y2, Y9, Y8
-	VMOVUPS     -32(R10), Y9
-	VFMADD231PD Y3, Y9, Y8
-	VMOVUPS     -32(R11), Y9
-	VFMADD231PD Y4, Y9, Y8
-	VMOVUPS     -32(R12), Y9
-	VFMADD231PD Y5, Y9, Y8
-	VMOVUPS     -32(R13), Y9
-	VFMADD231PD Y6, Y9, Y8
-	VMOVUPS     -32(R14), Y9
-	VFMADD231PD Y7, Y9, Y8
-	VANDPD      Y10, Y8, Y8
-	VMOVUPS     -32(SI), Y9
-	VADDPD      Y9, Y8, Y8
+	VMOVUPS     -32(DI), Y10
+	VMULPD      Y0, Y10, Y8
+	VMOVUPS     -32(R8), Y10
+	VFMADD231PD Y1, Y10, Y8
+	VMOVUPS     -32(R9), Y10
+	VFMADD231PD Y2, Y10, Y8
+	VMOVUPS     -32(R10), Y10
+	VFMADD231PD Y3, Y10, Y8
+	VMOVUPS     -32(R11), Y10
+	VFMADD231PD Y4, Y10, Y8
+	VMOVUPS     -32(R12), Y10
+	VFMADD231PD Y5, Y10, Y8
+	VMOVUPS     -32(R13), Y10
+	VFMADD231PD Y6, Y10, Y8
+	VMOVUPS     -32(R14), Y10
+	VFMADD231PD Y7, Y10, Y8
+	VANDPD      Y13, Y8, Y8
+	VMOVUPS     -32(SI), Y10
+	VADDPD      Y10, Y8, Y8
 	VMOVUPS     Y8, -32(SI)
 
 skip14:
@@ -7001,11 +10551,11 @@ loop2:
 
 loop4:
 	VMOVUPS     (SI), Y8
-	VCVTPH2PS   (DI), Y9
-	VFMADD231PS Y8, Y9, Y0
-	VMOVUPS     32(SI), Y8
-	VCVTPH2PS   16(DI), Y9
-	VFMADD231PS Y8, Y9, Y4
+	VMOVUPS     32(SI), Y9
+	VCVTPH2PS   (DI), Y10
+	VCVTPH2PS   16(DI), Y11
+	VFMADD231PS Y8, Y10, Y0
+	VFMADD231PS Y9, Y11, Y4
 	LEAQ        64(SI), SI
 	LEAQ        32(DI), DI
 	LEAQ        -16(BX), BX
@@ -7018,8 +10568,8 @@ skip3:
 
 loop6:
 	VMOVUPS     (SI), Y8
-	VCVTPH2PS   (DI), Y9
-	VFMADD231PS Y8, Y9, Y0
+	VCVTPH2PS   (DI), Y10
+	VFMADD231PS Y8, Y10, Y0
 	LEAQ        32(SI), SI
 	LEAQ        16(DI), DI
 	LEAQ        -8(BX), BX
@@ -7030,25 +10580,25 @@ skip5:
 	CMPQ        BX, $+1
 	JL          skip7
 	LEAQ        masks<>+0(SB), R8
-	VMOVUPS     32(R8)(BX*4), Y10
+	VMOVUPS     32(R8)(BX*4), Y13
 	LEAQ        (SI)(BX*4), SI
 	LEAQ        (DI)(BX*2), DI
 	VMOVUPS     -32(SI), Y8
-	VANDPS      Y10, Y8, Y8
-	VCVTPH2PS   -16(DI), Y9
-	VANDPS      Y10, Y9, Y9
-	VFMADD231PS Y8, Y9, Y4
+	VANDPS      Y13, Y8, Y8
+	VCVTPH2PS   -16(DI), Y10
+	VANDPS      Y13, Y10, Y10
+	VFMADD231PS Y8, Y10, Y4
 
 skip7:
 	MOVQ         bands+88(FP), BX
 	MOVQ         CX, SI
 	VADDPS       Y4, Y0, Y0
-	VEXTRACTF128 $0x01, Y0, X9
-	VADDPS       Y9, Y0, Y0
-	VUNPCKHPD    Y0, Y0, Y9
-	VADDPS       Y9, Y0, Y0
-	VMOVSHDUP    X0, X9
-	VADDPS       Y9, Y0, Y0
+	VEXTRACTF128 $0x01, Y0, X10
+	VADDPS       Y10, Y0, Y0
+	VUNPCKHPD    Y0, Y0, Y10
+	VADDPS       Y10, Y0, Y0
+	VMOVSHDUP    X0, X10
+	VADDPS       Y10, Y0, Y0
 	VMOVSS       X0, (SI)
 	LEAQ         (SI)(BX*4), SI
 	MOVQ         ld+48(FP), BX
@@ -7084,23 +10634,23 @@ loop9:
 
 loop11:
 	VMOVUPS     (SI), Y8
-	VCVTPH2PS   (DI), Y9
-	VFMADD231PS Y8, Y9, Y0
-	VCVTPH2PS   (R8), Y9
-	VFMADD231PS Y8, Y9, Y1
-	VCVTPH2PS   (R9), Y9
-	VFMADD231PS Y8, Y9, Y2
-	VCVTPH2PS   (R10), Y9
-	VFMADD231PS Y8, Y9, Y3
-	VMOVUPS     32(SI), Y8
-	VCVTPH2PS   16(DI), Y9
-	VFMADD231PS Y8, Y9, Y4
-	VCVTPH2PS   16(R8), Y9
-	VFMADD231PS Y8, Y9, Y5
-	VCVTPH2PS   16(R9), Y9
-	VFMADD231PS Y8, Y9, Y6
-	VCVTPH2PS   16(R10), Y9
-	VFMADD231PS Y8, Y9, Y7
+	VMOVUPS     32(SI), Y9
+	VCVTPH2PS   (DI), Y10
+	VCVTPH2PS   16(DI), Y11
+	VFMADD231PS Y8, Y10, Y0
+	VFMADD231PS Y9, Y11, Y4
+	VCVTPH2PS   (R8), Y10
+	VCVTPH2PS   16(R8), Y11
+	VFMADD231PS Y8, Y10, Y1
+	VFMADD231PS Y9, Y11, Y5
+	VCVTPH2PS   (R9), Y10
+	VCVTPH2PS   16(R9), Y11
+	VFMADD231PS Y8, Y10, Y2
+	VFMADD231PS Y9, Y11, Y6
+	VCVTPH2PS   (R10), Y10
+	VCVTPH2PS   16(R10), Y11
+	VFMADD231PS Y8, Y10, Y3
+	VFMADD231PS Y9, Y11, Y7
 	LEAQ        64(SI), SI
 	LEAQ        32(DI), DI
 	LEAQ        32(R8), R8
@@ -7116,14 +10666,14 @@ skip10:
 
 loop13:
 	VMOVUPS     (SI), Y8
-	VCVTPH2PS   (DI), Y9
-	VFMADD231PS Y8, Y9, Y0
-	VCVTPH2PS   (R8), Y9
-	VFMADD231PS Y8, Y9, Y1
-	VCVTPH2PS   (R9), Y9
-	VFMADD231PS Y8, Y9, Y2
-	VCVTPH2PS   (R10), Y9
-	VFMADD231PS Y8, Y9, Y3
+	VCVTPH2PS   (DI), Y10
+	VFMADD231PS Y8, Y10, Y0
+	VCVTPH2PS   (R8), Y10
+	VFMADD231PS Y8, Y10, Y1
+	VCVTPH2PS   (R9), Y10
+	VFMADD231PS Y8, Y10, Y2
+	VCVTPH2PS   (R10), Y10
+	VFMADD231PS Y8, Y10, Y3
 	LEAQ        32(SI), SI
 	LEAQ        16(DI), DI
 	LEAQ        16(R8), R8
@@ -7137,64 +10687,64 @@ skip12:
 	CMPQ        BX, $+1
 	JL          skip14
 	LEAQ        masks<>+0(SB), R11
-	VMOVUPS     32(R11)(BX*4), Y10
+	VMOVUPS     32(R11)(BX*4), Y13
 	LEAQ        (SI)(BX*4), SI
 	LEAQ        (DI)(BX*2), DI
 	LEAQ        (R8)(BX*2), R8
 	LEAQ        (R9)(BX*2), R9
 	LEAQ        (R10)(BX*2), R10
 	VMOVUPS     -32(SI), Y8
-	VANDPS      Y10, Y8, Y8
-	VCVTPH2PS   -16(DI), Y9
-	VANDPS      Y10, Y9, Y9
-	VFMADD231PS Y8, Y9, Y4
-	VCVTPH2PS   -16(R8), Y9
-	VANDPS      Y10, Y9, Y9
-	VFMADD231PS Y8, Y9, Y5
-	VCVTPH2PS   -16(R9), Y9
-	VANDPS      Y10, Y9, Y9
-	VFMADD231PS Y8, Y9, Y6
-	VCVTPH2PS   -16(R10), Y9
-	VANDPS      Y10, Y9, Y9
-	VFMADD231PS Y8, Y9, Y7
+	VANDPS      Y13, Y8, Y8
+	VCVTPH2PS   -16(DI), Y10
+	VANDPS      Y13, Y10, Y10
+	VFMADD231PS Y8, Y10, Y4
+	VCVTPH2PS   -16(R8), Y10
+	VANDPS      Y13, Y10, Y10
+	VFMADD231PS Y8, Y10, Y5
+	VCVTPH2PS   -16(R9), Y10
+	VANDPS      Y13, Y10, Y10
+	VFMADD231PS Y8, Y10, Y6
+	VCVTPH2PS   -16(R10), Y10
+	VANDPS      Y13, Y10, Y10
+	VFMADD231PS Y8, Y10, Y7
 
 skip14:
 	MOVQ         bands+88(FP), BX
 	MOVQ         CX, SI
 	VADDPS       Y4, Y0, Y0
-	VEXTRACTF128 $0x01, Y0, X9
-	VADDPS       Y9, Y0, Y0
-	VUNPCKHPD    Y0, Y0, Y9
-	VADDPS       Y9, Y0, Y0
-	VMOVSHDUP    X0, X9
-	VADDPS       Y9, Y0, Y0
+	VEXTRACTF128 $0x01, Y0, X10
+	VADDPS       Y10, Y0, Y0
+	VUNPCKHPD    Y0, Y0, Y10
+	VADDPS       Y10, Y0, Y0
+	VMOVSHDUP    X0, X10
+	VADDPS       Y10, Y0, Y0
 	VMOVSS       X0, (SI)
 	LEAQ         (SI)(BX*4), SI
 	VADDPS       Y5, Y1, Y1
-	VEXTRACTF128 $0x01, Y1, X9
-	VADDPS       Y9, Y1, Y1
-	VUNPCKHPD    Y1, Y1, Y9
-	VADDPS       Y9, Y1, Y1
-	VMOVSHDUP    X1, X9
-	VADDPS       Y9, Y1, Y1
+	VEXTRACTF128 $0x01, Y1, X10
+	VADDPS       Y10, Y1, Y1
+	VUNPCKHPD    Y1, Y1, Y10
+	VADDPS       Y10, Y1, Y1
+	VMOVSHDUP    X1, X10
+	VADDPS       Y10, Y1, Y1
 	VMOVSS       X1, (SI)
 	LEAQ         (SI)(BX*4), SI
 	VADDPS       Y6, Y2, Y2
-	VEXTRACTF128 $0x01, Y2, X9
-	VADDPS       Y9, Y2, Y2
-	VUNPCKHPD    Y2, Y2, Y9
-	VADDPS       Y9, Y2, Y2
-	VMOVSHDUP    X2, X9
-	VADDPS       Y9, Y2, Y2
+	VEXTRACTF128 $0x01, Y2, X10
+	VADDPS       Y10, Y2, Y2
+	VUNPCKHPD    Y2, Y2, Y10
+	VADDPS       Y10, Y2, Y2
+	VMOVSHDUP    X2, X10
+	VADDPS       Y10, Y2, Y2
 	VMOVSS       X2, (SI)
 	LEAQ         (SI)(BX*4), SI
 	VADDPS       Y7, Y3, Y3
-	VEXTRACTF128 $0x01, Y3, X9
-	VADDPS       Y9, Y3, Y3
-	VUNPCKHPD    Y3, Y3, Y9
-	VADDPS       Y9, Y3, Y3
-	VMOVSHDUP    X3, X9
-	VADDPS       Y9, Y3, Y3
+	VEXTRACTF128 $0x01, Y3, X10
+	VADDPS       Y10, Y3, Y3
+	VUNPCKHPD    Y3, Y3, Y10
+	VADDPS       Y10, Y3, Y3
+	VMOVSHDUP    X3, X10
+	VADDPS       Y10, Y3, Y3
 	VMOVSS       X3, (SI)
 	LEAQ         (SI)(BX*4), SI
 	MOVQ         ld+48(FP), BX
@@ -7230,16 +10780,16 @@ loop2:
 	JL           skip3
 
 loop4:
-	VCVTPH2PS (DI), Y9
-	VMULPS    Y0, Y9, Y8
-	VMOVUPS   (SI), Y9
-	VADDPS    Y9, Y8, Y8
+	VCVTPH2PS (DI), Y10
+	VCVTPH2PS 16(DI), Y11
+	VMULPS    Y0, Y10, Y8
+	VMULPS    Y0, Y11, Y9
+	VMOVUPS   (SI), Y10
+	VADDPS    Y10, Y8, Y8
 	VMOVUPS   Y8, (SI)
-	VCVTPH2PS 16(DI), Y9
-	VMULPS    Y0, Y9, Y8
-	VMOVUPS   32(SI), Y9
-	VADDPS    Y9, Y8, Y8
-	VMOVUPS   Y8, 32(SI)
+	VMOVUPS   32(SI), Y11
+	VADDPS    Y11, Y9, Y9
+	VMOVUPS   Y9, 32(SI)
 	LEAQ      64(SI), SI
 	LEAQ      32(DI), DI
 	LEAQ      -16(BX), BX
@@ -7251,10 +10801,10 @@ skip3:
 	JL   skip5
 
 loop6:
-	VCVTPH2PS (DI), Y9
-	VMULPS    Y0, Y9, Y8
-	VMOVUPS   (SI), Y9
-	VADDPS    Y9, Y8, Y8
+	VCVTPH2PS (DI), Y10
+	VMULPS    Y0, Y10, Y8
+	VMOVUPS   (SI), Y10
+	VADDPS    Y10, Y8, Y8
 	VMOVUPS   Y8, (SI)
 	LEAQ      32(SI), SI
 	LEAQ      16(DI), DI
@@ -7266,14 +10816,14 @@ skip5:
 	CMPQ      BX, $+1
 	JL        skip7
 	LEAQ      masks<>+0(SB), R8
-	VMOVUPS   32(R8)(BX*4), Y10
+	VMOVUPS   32(R8)(BX*4), Y13
 	LEAQ      (SI)(BX*4), SI
 	LEAQ      (DI)(BX*2), DI
-	VCVTPH2PS -16(DI), Y9
-	VMULPS    Y0, Y9, Y8
-	VANDPS    Y10, Y8, Y8
-	VMOVUPS   -32(SI), Y9
-	VADDPS    Y9, Y8, Y8
+	VCVTPH2PS -16(DI), Y10
+	VMULPS    Y0, Y10, Y8
+	VANDPS    Y13, Y8, Y8
+	VMOVUPS   -32(SI), Y10
+	VADDPS    Y10, Y8, Y8
 	VMOVUPS   Y8, -32(SI)
 
 skip7:
@@ -7323,44 +10873,44 @@ loop9:
 	JL           skip10
 
 loop11:
-	VCVTPH2PS   (DI), Y9
-	VMULPS      Y0, Y9, Y8
-	VCVTPH2PS   (R8), Y9
-	VFMADD231PS Y1, Y9, Y8
-	VCVTPH2PS   (R9), Y9
-	VFMADD231PS Y2, Y9, Y8
-	VCVTPH2PS   (R10), Y9
-	VFMADD231PS Y3, Y9, Y8
-	VCVTPH2PS   (R11), Y9
-	VFMADD231PS Y4, Y9, Y8
-	VCVTPH2PS   (R12), Y9
-	VFMADD231PS Y5, Y9, Y8
-	VCVTPH2PS   (R13), Y9
-	VFMADD231PS Y6, Y9, Y8
-	VCVTPH2PS   (R14), Y9
-	VFMADD231PS Y7, Y9, Y8
-	VMOVUPS     (SI), Y9
-	VADDPS      Y9, Y8, Y8
+	VCVTPH2PS   (DI), Y10
+	VCVTPH2PS   16(DI), Y11
+	VMULPS      Y0, Y10, Y8
+	VMULPS      Y0, Y11, Y9
+	VCVTPH2PS   (R8), Y10
+	VCVTPH2PS   16(R8), Y11
+	VFMADD231PS Y1, Y10, Y8
+	VFMADD231PS Y1, Y11, Y9
+	VCVTPH2PS   (R9), Y10
+	VCVTPH2PS   16(R9), Y11
+	VFMADD231PS Y2, Y10, Y8
+	VFMADD231PS Y2, Y11, Y9
+	VCVTPH2PS   (R10), Y10
+	VCVTPH2PS   16(R10), Y11
+	VFMADD231PS Y3, Y10, Y8
+	VFMADD231PS Y3, Y11, Y9
+	VCVTPH2PS   (R11), Y10
+	VCVTPH2PS   16(R11), Y11
+	VFMADD231PS Y4, Y10, Y8
+	VFMADD231PS Y4, Y11, Y9
+	VCVTPH2PS   (R12), Y10
+	VCVTPH2PS   16(R12), Y11
+	VFMADD231PS Y5, Y10, Y8
+	VFMADD231PS Y5, Y11, Y9
+	VCVTPH2PS   (R13), Y10
+	VCVTPH2PS   16(R13), Y11
+	VFMADD231PS Y6, Y10, Y8
+	VFMADD231PS Y6, Y11, Y9
+	VCVTPH2PS   (R14), Y10
+	VCVTPH2PS   16(R14), Y11
+	VFMADD231PS Y7, Y10, Y8
+	VFMADD231PS Y7, Y11, Y9
+	VMOVUPS     (SI), Y10
+	VADDPS      Y10, Y8, Y8
 	VMOVUPS     Y8, (SI)
-	VCVTPH2PS   16(DI), Y9
-	VMULPS      Y0, Y9, Y8
-	VCVTPH2PS   16(R8), Y9
-	VFMADD231PS Y1, Y9, Y8
-	VCVTPH2PS   16(R9), Y9
-	VFMADD231PS Y2, Y9, Y8
-	VCVTPH2PS   16(R10), Y9
-	VFMADD231PS Y3, Y9, Y8
-	VCVTPH2PS   16(R11), Y9
-	VFMADD231PS Y4, Y9, Y8
-	VCVTPH2PS   16(R12), Y9
-	VFMADD231PS Y5, Y9, Y8
-	VCVTPH2PS   16(R13), Y9
-	VFMADD231PS Y6, Y9, Y8
-	VCVTPH2PS   16(R14), Y9
-	VFMADD231PS Y7, Y9, Y8
-	VMOVUPS     32(SI), Y9
-	VADDPS      Y9, Y8, Y8
-	VMOVUPS     Y8, 32(SI)
+	VMOVUPS     32(SI), Y11
+	VADDPS      Y11, Y9, Y9
+	VMOVUPS     Y9, 32(SI)
 	LEAQ        64(SI), SI
 	LEAQ        32(DI), DI
 	LEAQ        32(R8), R8
@@ -7379,24 +10929,24 @@ skip10:
 	JL   skip12
 
 loop13:
-	VCVTPH2PS   (DI), Y9
-	VMULPS      Y0, Y9, Y8
-	VCVTPH2PS   (R8), Y9
-	VFMADD231PS Y1, Y9, Y8
-	VCVTPH2PS   (R9), Y9
-	VFMADD231PS Y2, Y9, Y8
-	VCVTPH2PS   (R10), Y9
-	VFMADD231PS Y3, Y9, Y8
-	VCVTPH2PS   (R11), Y9
-	VFMADD231PS Y4, Y9, Y8
-	VCVTPH2PS   (R12), Y9
-	VFMADD231PS Y5, Y9, Y8
-	VCVTPH2PS   (R13), Y9
-	VFMADD231PS Y6, Y9, Y8
-	VCVTPH2PS   (R14), Y9
-	VFMADD231PS Y7, Y9, Y8
-	VMOVUPS     (SI), Y9
-	VADDPS      Y9, Y8, Y8
+	VCVTPH2PS   (DI), Y10
+	VMULPS      Y0, Y10, Y8
+	VCVTPH2PS   (R8), Y10
+	VFMADD231PS Y1, Y10, Y8
+	VCVTPH2PS   (R9), Y10
+	VFMADD231PS Y2, Y10, Y8
+	VCVTPH2PS   (R10), Y10
+	VFMADD231PS Y3, Y10, Y8
+	VCVTPH2PS   (R11), Y10
+	VFMADD231PS Y4, Y10, Y8
+	VCVTPH2PS   (R12), Y10
+	VFMADD231PS Y5, Y10, Y8
+	VCVTPH2PS   (R13), Y10
+	VFMADD231PS Y6, Y10, Y8
+	VCVTPH2PS   (R14), Y10
+	VFMADD231PS Y7, Y10, Y8
+	VMOVUPS     (SI), Y10
+	VADDPS      Y10, Y8, Y8
 	VMOVUPS     Y8, (SI)
 	LEAQ        32(SI), SI
 	LEAQ        16(DI), DI
@@ -7415,7 +10965,7 @@ skip12:
 	CMPQ        BX, $+1
 	JL          skip14
 	LEAQ        masks<>+0(SB), R15
-	VMOVUPS     32(R15)(BX*4), Y10
+	VMOVUPS     32(R15)(BX*4), Y13
 	LEAQ        (SI)(BX*4), SI
 	LEAQ        (DI)(BX*2), DI
 	LEAQ        (R8)(BX*2), R8
@@ -7425,25 +10975,25 @@ skip12:
 	LEAQ        (R12)(BX*2), R12
 	LEAQ        (R13)(BX*2), R13
 	LEAQ        (R14)(BX*2), R14
-	VCVTPH2PS   -16(DI), Y9
-	VMULPS      Y0, Y9, Y8
-	VCVTPH2PS   -16(R8), Y9
-	VFMADD231PS Y1, Y9, Y8
-	VCVTPH2PS   -16(R9), Y9
-	VFMADD231PS Y2, Y9, Y8
-	VCVTPH2PS   -16(R10), Y9
-	VFMADD231PS Y3, Y9, Y8
-	VCVTPH2PS   -16(R11), Y9
-	VFMADD231PS Y4, Y9, Y8
-	VCVTPH2PS   -16(R12), Y9
-	VFMADD231PS Y5, Y9, Y8
-	VCVTPH2PS   -16(R13), Y9
-	VFMADD231PS Y6, Y9, Y8
-	VCVTPH2PS   -16(R14), Y9
-	VFMADD231PS Y7, Y9, Y8
-	VANDPS      Y10, Y8, Y8
-	VMOVUPS     -32(SI), Y9
-	VADDPS      Y9, Y8, Y8
+	VCVTPH2PS   -16(DI), Y10
+	VMULPS      Y0, Y10, Y8
+	VCVTPH2PS   -16(R8), Y10
+	VFMADD231PS Y1, Y10, Y8
+	VCVTPH2PS   -16(R9), Y10
+	VFMADD231PS Y2, Y10, Y8
+	VCVTPH2PS   -16(R10), Y10
+	VFMADD231PS Y3, Y10, Y8
+	VCVTPH2PS   -16(R11), Y10
+	VFMADD231PS Y4, Y10, Y8
+	VCVTPH2PS   -16(R12), Y10
+	VFMADD231PS Y5, Y10, Y8
+	VCVTPH2PS   -16(R13), Y10
+	VFMADD231PS Y6, Y10, Y8
+	VCVTPH2PS   -16(R14), Y10
+	VFMADD231PS Y7, Y10, Y8
+	VANDPS      Y13, Y8, Y8
+	VMOVUPS     -32(SI), Y10
+	VADDPS      Y10, Y8, Y8
 	VMOVUPS     Y8, -32(SI)
 
 skip14:
@@ -7479,13 +11029,13 @@ loop2:
 
 loop4:
 	VMOVUPS     (SI), Y8
-	VPMOVZXWD   (DI), Y9
-	VPSLLD      $0x10, Y9, Y9
-	VFMADD231PS Y8, Y9, Y0
-	VMOVUPS     32(SI), Y8
-	VPMOVZXWD   16(DI), Y9
-	VPSLLD      $0x10, Y9, Y9
-	VFMADD231PS Y8, Y9, Y4
+	VMOVUPS     32(SI), Y9
+	VPMOVZXWD   (DI), Y10
+	VPSLLD      $0x10, Y10, Y10
+	VPMOVZXWD   16(DI), Y11
+	VPSLLD      $0x10, Y11, Y11
+	VFMADD231PS Y8, Y10, Y0
+	VFMADD231PS Y9, Y11, Y4
 	LEAQ        64(SI), SI
 	LEAQ        32(DI), DI
 	LEAQ        -16(BX), BX
@@ -7498,9 +11048,9 @@ skip3:
 
 loop6:
 	VMOVUPS     (SI), Y8
-	VPMOVZXWD   (DI), Y9
-	VPSLLD      $0x10, Y9, Y9
-	VFMADD231PS Y8, Y9, Y0
+	VPMOVZXWD   (DI), Y10
+	VPSLLD      $0x10, Y10, Y10
+	VFMADD231PS Y8, Y10, Y0
 	LEAQ        32(SI), SI
 	LEAQ        16(DI), DI
 	LEAQ        -8(BX), BX
@@ -7511,26 +11061,26 @@ skip5:
 	CMPQ        BX, $+1
 	JL          skip7
 	LEAQ        masks<>+0(SB), R8
-	VMOVUPS     32(R8)(BX*4), Y10
+	VMOVUPS     32(R8)(BX*4), Y13
 	LEAQ        (SI)(BX*4), SI
 	LEAQ        (DI)(BX*2), DI
 	VMOVUPS     -32(SI), Y8
-	VANDPS      Y10, Y8, Y8
-	VPMOVZXWD   -16(DI), Y9
-	VPSLLD      $0x10, Y9, Y9
-	VANDPS      Y10, Y9, Y9
-	VFMADD231PS Y8, Y9, Y4
+	VANDPS      Y13, Y8, Y8
+	VPMOVZXWD   -16(DI), Y10
+	VPSLLD      $0x10, Y10, Y10
+	VANDPS      Y13, Y10, Y10
+	VFMADD231PS Y8, Y10, Y4
 
 skip7:
 	MOVQ         bands+88(FP), BX
 	MOVQ         CX, SI
 	VADDPS       Y4, Y0, Y0
-	VEXTRACTF128 $0x01, Y0, X9
-	VADDPS       Y9, Y0, Y0
-	VUNPCKHPD    Y0, Y0, Y9
-	VADDPS       Y9, Y0, Y0
-	VMOVSHDUP    X0, X9
-	VADDPS       Y9, Y0, Y0
+	VEXTRACTF128 $0x01, Y0, X10
+	VADDPS       Y10, Y0, Y0
+	VUNPCKHPD    Y0, Y0, Y10
+	VADDPS       Y10, Y0, Y0
+	VMOVSHDUP    X0, X10
+	VADDPS       Y10, Y0, Y0
 	VMOVSS       X0, (SI)
 	LEAQ         (SI)(BX*4), SI
 	MOVQ         ld+48(FP), BX
@@ -7566,31 +11116,31 @@ loop9:
 
 loop11:
 	VMOVUPS     (SI), Y8
-	VPMOVZXWD   (DI), Y9
-	VPSLLD      $0x10, Y9, Y9
-	VFMADD231PS Y8, Y9, Y0
-	VPMOVZXWD   (R8), Y9
-	VPSLLD      $0x10, Y9, Y9
-	VFMADD231PS Y8, Y9, Y1
-	VPMOVZXWD   (R9), Y9
-	VPSLLD      $0x10, Y9, Y9
-	VFMADD231PS Y8, Y9, Y2
-	VPMOVZXWD   (R10), Y9
-	VPSLLD      $0x10, Y9, Y9
-	VFMADD231PS Y8, Y9, Y3
-	VMOVUPS     32(SI), Y8
-	VPMOVZXWD   16(DI), Y9
-	VPSLLD      $0x10, Y9, Y9
-	VFMADD231PS Y8, Y9, Y4
-	VPMOVZXWD   16(R8), Y9
-	VPSLLD      $0x10, Y9, Y9
-	VFMADD231PS Y8, Y9, Y5
-	VPMOVZXWD   16(R9), Y9
-	VPSLLD      $0x10, Y9, Y9
-	VFMADD231PS Y8, Y9, Y6
-	VPMOVZXWD   16(R10), Y9
-	VPSLLD      $0x10, Y9, Y9
-	VFMADD231PS Y8, Y9, Y7
+	VMOVUPS     32(SI), Y9
+	VPMOVZXWD   (DI), Y10
+	VPSLLD      $0x10, Y10, Y10
+	VPMOVZXWD   16(DI), Y11
+	VPSLLD      $0x10, Y11, Y11
+	VFMADD231PS Y8, Y10, Y0
+	VFMADD231PS Y9, Y11, Y4
+	VPMOVZXWD   (R8), Y10
+	VPSLLD      $0x10, Y10, Y10
+	VPMOVZXWD   16(R8), Y11
+	VPSLLD      $0x10, Y11, Y11
+	VFMADD231PS Y8, Y10, Y1
+	VFMADD231PS Y9, Y11, Y5
+	VPMOVZXWD   (R9), Y10
+	VPSLLD      $0x10, Y10, Y10
+	VPMOVZXWD   16(R9), Y11
+	VPSLLD      $0x10, Y11, Y11
+	VFMADD231PS Y8, Y10, Y2
+	VFMADD231PS Y9, Y11, Y6
+	VPMOVZXWD   (R10), Y10
+	VPSLLD      $0x10, Y10, Y10
+	VPMOVZXWD   16(R10), Y11
+	VPSLLD      $0x10, Y11, Y11
+	VFMADD231PS Y8, Y10, Y3
+	VFMADD231PS Y9, Y11, Y7
 	LEAQ        64(SI), SI
 	LEAQ        32(DI), DI
 	LEAQ        32(R8), R8
@@ -7606,18 +11156,18 @@ skip10:
 
 loop13:
 	VMOVUPS     (SI), Y8
-	VPMOVZXWD   (DI), Y9
-	VPSLLD      $0x10, Y9, Y9
-	VFMADD231PS Y8, Y9, Y0
-	VPMOVZXWD   (R8), Y9
-	VPSLLD      $0x10, Y9, Y9
-	VFMADD231PS Y8, Y9, Y1
-	VPMOVZXWD   (R9), Y9
-	VPSLLD      $0x10, Y9, Y9
-	VFMADD231PS Y8, Y9, Y2
-	VPMOVZXWD   (R10), Y9
-	VPSLLD      $0x10, Y9, Y9
-	VFMADD231PS Y8, Y9, Y3
+	VPMOVZXWD   (DI), Y10
+	VPSLLD      $0x10, Y10, Y10
+	VFMADD231PS Y8, Y10, Y0
+	VPMOVZXWD   (R8), Y10
+	VPSLLD      $0x10, Y10, Y10
+	VFMADD231PS Y8, Y10, Y1
+	VPMOVZXWD   (R9), Y10
+	VPSLLD      $0x10, Y10, Y10
+	VFMADD231PS Y8, Y10, Y2
+	VPMOVZXWD   (R10), Y10
+	VPSLLD      $0x10, Y10, Y10
+	VFMADD231PS Y8, Y10, Y3
 	LEAQ        32(SI), SI
 	LEAQ        16(DI), DI
 	LEAQ        16(R8), R8
@@ -7631,68 +11181,68 @@ skip12:
 	CMPQ        BX, $+1
 	JL          skip14
 	LEAQ        masks<>+0(SB), R11
-	VMOVUPS     32(R11)(BX*4), Y10
+	VMOVUPS     32(R11)(BX*4), Y13
 	LEAQ        (SI)(BX*4), SI
 	LEAQ        (DI)(BX*2), DI
 	LEAQ        (R8)(BX*2), R8
 	LEAQ        (R9)(BX*2), R9
 	LEAQ        (R10)(BX*2), R10
 	VMOVUPS     -32(SI), Y8
-	VANDPS      Y10, Y8, Y8
-	VPMOVZXWD   -16(DI), Y9
-	VPSLLD      $0x10, Y9, Y9
-	VANDPS      Y10, Y9, Y9
-	VFMADD231PS Y8, Y9, Y4
-	VPMOVZXWD   -16(R8), Y9
-	VPSLLD      $0x10, Y9, Y9
-	VANDPS      Y10, Y9, Y9
-	VFMADD231PS Y8, Y9, Y5
-	VPMOVZXWD   -16(R9), Y9
-	VPSLLD      $0x10, Y9, Y9
-	VANDPS      Y10, Y9, Y9
-	VFMADD231PS Y8, Y9, Y6
-	VPMOVZXWD   -16(R10), Y9
-	VPSLLD      $0x10, Y9, Y9
-	VANDPS      Y10, Y9, Y9
-	VFMADD231PS Y8, Y9, Y7
+	VANDPS      Y13, Y8, Y8
+	VPMOVZXWD   -16(DI), Y10
+	VPSLLD      $0x10, Y10, Y10
+	VANDPS      Y13, Y10, Y10
+	VFMADD231PS Y8, Y10, Y4
+	VPMOVZXWD   -16(R8), Y10
+	VPSLLD      $0x10, Y10, Y10
+	VANDPS      Y13, Y10, Y10
+	VFMADD231PS Y8, Y10, Y5
+	VPMOVZXWD   -16(R9), Y10
+	VPSLLD      $0x10, Y10, Y10
+	VANDPS      Y13, Y10, Y10
+	VFMADD231PS Y8, Y10, Y6
+	VPMOVZXWD   -16(R10), Y10
+	VPSLLD      $0x10, Y10, Y10
+	VANDPS      Y13, Y10, Y10
+	VFMADD231PS Y8, Y10, Y7
 
 skip14:
 	MOVQ         bands+88(FP), BX
 	MOVQ         CX, SI
 	VADDPS       Y4, Y0, Y0
-	VEXTRACTF128 $0x01, Y0, X9
-	VADDPS       Y9, Y0, Y0
-	VUNPCKHPD    Y0, Y0, Y9
-	VADDPS       Y9, Y0, Y0
-	VMOVSHDUP    X0, X9
-	VADDPS       Y9, Y0, Y0
+	VEXTRACTF128 $0x01, Y0, X10
+	VADDPS       Y10, Y0, Y0
+	VUNPCKHPD    Y0, Y0, Y10
+	VADDPS       Y10, Y0, Y0
+	VMOVSHDUP    X0, X10
+	VADDPS       Y10, Y0, Y0
 	VMOVSS       X0, (SI)
 	LEAQ         (SI)(BX*4), SI
 	VADDPS       Y5, Y1, Y1
-	VEXTRACTF128 $0x01, Y1, X9
-	VADDPS       Y9, Y1, Y1
-	VUNPCKHPD    Y1, Y1, Y9
-	VADDPS       Y9, Y1, Y1
-	VMOVSHDUP    X1, X9
-	VADDPS       Y9, Y1, Y1
+	VEXTRACTF128 $0x01, Y1, X10
+	VADDPS       Y10, Y1, Y1
+	VUNPCKHPD    Y1, Y1, Y10
+	VADDPS       Y10, Y1, Y1
+	VMOVSHDUP    X1, X10
+	VADDPS       Y10, Y1, Y1
 	VMOVSS       X1, (SI)
 	LEAQ         (SI)(BX*4), SI
 	VADDPS       Y6, Y2, Y2
-	VEXTRACTF128 $0x01, Y2, X9
-	VADDPS       Y9, Y2, Y2
-	VUNPCKHPD    Y2, Y2, Y9
-	VADDPS       Y9, Y2, Y2
-	VMOVSHDUP    X2, X9
-	VADDPS       Y9, Y2, Y2
+	VEXTRACTF128 $0x01, Y2, X10
+	VADDPS       Y10, Y2, Y2
+	VUNPCKHPD    Y2, Y2, Y10
+	VADDPS       Y10, Y2, Y2
+	VMOVSHDUP    X2, X10
+	VADDPS       Y10, Y2, Y2
 	VMOVSS       X2, (SI)
 	LEAQ         (SI)(BX*4), SI
 	VADDPS       Y7, Y3, Y3
-	VEXTRACTF128 $0x01, Y3, X9
-	VADDPS       Y9, Y3, Y3
-	VUNPCKHPD    Y3, Y3, Y9
-	VADDPS       Y9, Y3, Y3
-	VMOVSHDUP    X3, X9
-	VADDPS       Y9, Y3, Y3
+	VEXTRACTF128 $0x01, Y3, X10
+	VADDPS       Y10, Y3, Y3
+	VUNPCKHPD    Y3, Y3, Y10
+	VADDPS       Y10, Y3, Y3
+	VMOVSHDUP    X3, X10
+	VADDPS       Y10, Y3, Y3
 	VMOVSS       X3, (SI)
 	LEAQ         (SI)(BX*4), SI
 	MOVQ         ld+48(FP), BX
@@ -7728,18 +11278,18 @@ loop2:
 	JL           skip3
 
 loop4:
-	VPMOVZXWD (DI), Y9
-	VPSLLD    $0x10, Y9, Y9
-	VMULPS    Y0, Y9, Y8
-	VMOVUPS   (SI), Y9
-	VADDPS    Y9, Y8, Y8
+	VPMOVZXWD (DI), Y10
+	VPSLLD    $0x10, Y10, Y10
+	VPMOVZXWD 16(DI), Y11
+	VPSLLD    $0x10, Y11, Y11
+	VMULPS    Y0, Y10, Y8
+	VMULPS    Y0, Y11, Y9
+	VMOVUPS   (SI), Y10
+	VADDPS    Y10, Y8, Y8
 	VMOVUPS   Y8, (SI)
-	VPMOVZXWD 16(DI), Y9
-	VPSLLD    $0x10, Y9, Y9
-	VMULPS    Y0, Y9, Y8
-	VMOVUPS   32(SI), Y9
-	VADDPS    Y9, Y8, Y8
-	VMOVUPS   Y8, 32(SI)
+	VMOVUPS   32(SI), Y11
+	VADDPS    Y11, Y9, Y9
+	VMOVUPS   Y9, 32(SI)
 	LEAQ      64(SI), SI
 	LEAQ      32(DI), DI
 	LEAQ      -16(BX), BX
@@ -7751,11 +11301,11 @@ skip3:
 	JL   skip5
 
 loop6:
-	VPMOVZXWD (DI), Y9
-	VPSLLD    $0x10, Y9, Y9
-	VMULPS    Y0, Y9, Y8
-	VMOVUPS   (SI), Y9
-	VADDPS    Y9, Y8, Y8
+	VPMOVZXWD (DI), Y10
+	VPSLLD    $0x10, Y10, Y10
+	VMULPS    Y0, Y10, Y8
+	VMOVUPS   (SI), Y10
+	VADDPS    Y10, Y8, Y8
 	VMOVUPS   Y8, (SI)
 	LEAQ      32(SI), SI
 	LEAQ      16(DI), DI
@@ -7767,15 +11317,15 @@ skip5:
 	CMPQ      BX, $+1
 	JL        skip7
 	LEAQ      masks<>+0(SB), R8
-	VMOVUPS   32(R8)(BX*4), Y10
+	VMOVUPS   32(R8)(BX*4), Y13
 	LEAQ      (SI)(BX*4), SI
 	LEAQ      (DI)(BX*2), DI
-	VPMOVZXWD -16(DI), Y9
-	VPSLLD    $0x10, Y9, Y9
-	VMULPS    Y0, Y9, Y8
-	VANDPS    Y10, Y8, Y8
-	VMOVUPS   -32(SI), Y9
-	VADDPS    Y9, Y8, Y8
+	VPMOVZXWD -16(DI), Y10
+	VPSLLD    $0x10, Y10, Y10
+	VMULPS    Y0, Y10, Y8
+	VANDPS    Y13, Y8, Y8
+	VMOVUPS   -32(SI), Y10
+	VADDPS    Y10, Y8, Y8
 	VMOVUPS   Y8, -32(SI)
 
 skip7:
@@ -7825,60 +11375,60 @@ loop9:
 	JL           skip10
 
 loop11:
-	VPMOVZXWD   (DI), Y9
-	VPSLLD      $0x10, Y9, Y9
-	VMULPS      Y0, Y9, Y8
-	VPMOVZXWD   (R8), Y9
-	VPSLLD      $0x10, Y9, Y9
-	VFMADD231PS Y1, Y9, Y8
-	VPMOVZXWD   (R9), Y9
-	VPSLLD      $0x10, Y9, Y9
-	VFMADD231PS Y2, Y9, Y8
-	VPMOVZXWD   (R10), Y9
-	VPSLLD      $0x10, Y9, Y9
-	VFMADD231PS Y3, Y9, Y8
-	VPMOVZXWD   (R11), Y9
-	VPSLLD      $0x10, Y9, Y9
-	VFMADD231PS Y4, Y9, Y8
-	VPMOVZXWD   (R12), Y9
-	VPSLLD      $0x10, Y9, Y9
-	VFMADD231PS Y5, Y9, Y8
-	VPMOVZXWD   (R13), Y9
-	VPSLLD      $0x10, Y9, Y9
-	VFMADD231PS Y6, Y9, Y8
-	VPMOVZXWD   (R14), Y9
-	VPSLLD      $0x10, Y9, Y9
-	VFMADD231PS Y7, Y9, Y8
-	VMOVUPS     (SI), Y9
-	VADDPS      Y9, Y8, Y8
+	VPMOVZXWD   (DI), Y10
+	VPSLLD      $0x10, Y10, Y10
+	VPMOVZXWD   16(DI), Y11
+	VPSLLD      $0x10, Y11, Y11
+	VMULPS      Y0, Y10, Y8
+	VMULPS      Y0, Y11, Y9
+	VPMOVZXWD   (R8), Y10
+	VPSLLD      $0x10, Y10, Y10
+	VPMOVZXWD   16(R8), Y11
+	VPSLLD      $0x10, Y11, Y11
+	VFMADD231PS Y1, Y10, Y8
+	VFMADD231PS Y1, Y11, Y9
+	VPMOVZXWD   (R9), Y10
+	VPSLLD      $0x10, Y10, Y10
+	VPMOVZXWD   16(R9), Y11
+	VPSLLD      $0x10, Y11, Y11
+	VFMADD231PS Y2, Y10, Y8
+	VFMADD231PS Y2, Y11, Y9
+	VPMOVZXWD   (R10), Y10
+	VPSLLD      $0x10, Y10, Y10
+	VPMOVZXWD   16(R10), Y11
+	VPSLLD      $0x10, Y11, Y11
+	VFMADD231PS Y3, Y10, Y8
+	VFMADD231PS Y3, Y11, Y9
+	VPMOVZXWD   (R11), Y10
+	VPSLLD      $0x10, Y10, Y10
+	VPMOVZXWD   16(R11), Y11
+	VPSLLD      $0x10, Y11, Y11
+	VFMADD231PS Y4, Y10, Y8
+	VFMADD231PS Y4, Y11, Y9
+	VPMOVZXWD   (R12), Y10
+	VPSLLD      $0x10, Y10, Y10
+	VPMOVZXWD   16(R12), Y11
+	VPSLLD      $0x10, Y11, Y11
+	VFMADD231PS Y5, Y10, Y8
+	VFMADD231PS Y5, Y11, Y9
+	VPMOVZXWD   (R13), Y10
+	VPSLLD      $0x10, Y10, Y10
+	VPMOVZXWD   16(R13), Y11
+	VPSLLD      $0x10, Y11, Y11
+	VFMADD231PS Y6, Y10, Y8
+	VFMADD231PS Y6, Y11, Y9
+	VPMOVZXWD   (R14), Y10
+	VPSLLD      $0x10, Y10, Y10
+	VPMOVZXWD   16(R14), Y11
+	VPSLLD      $0x10, Y11, Y11
+	VFMADD231PS Y7, Y10, Y8
+	VFMADD231PS Y7, Y11, Y9
+	VMOVUPS     (SI), Y10
+	VADDPS      Y10, Y8, Y8
 	VMOVUPS     Y8, (SI)
-	VPMOVZXWD   16(DI), Y9
-	VPSLLD      $0x10, Y9, Y9
-	VMULPS      Y0, Y9, Y8
-	VPMOVZXWD   16(R8), Y9
-	VPSLLD      $0x10, Y9, Y9
-	VFMADD231PS Y1, Y9, Y8
-	VPMOVZXWD   16(R9), Y9
-	VPSLLD      $0x10, Y9, Y9
-	VFMADD231PS Y2, Y9, Y8
-	VPMOVZXWD   16(R10), Y9
-	VPSLLD      $0x10, Y9, Y9
-	VFMADD231PS Y3, Y9, Y8
-	VPMOVZXWD   16(R11), Y9
-	VPSLLD      $0x10, Y9, Y9
-	VFMADD231PS Y4, Y9, Y8
-	VPMOVZXWD   16(R12), Y9
-	VPSLLD      $0x10, Y9, Y9
-	VFMADD231PS Y5, Y9, Y8
-	VPMOVZXWD   16(R13), Y9
-	VPSLLD      $0x10, Y9, Y9
-	VFMADD231PS Y6, Y9, Y8
-	VPMOVZXWD   16(R14), Y9
-	VPSLLD      $0x10, Y9, Y9
-	VFMADD231PS Y7, Y9, Y8
-	VMOVUPS     32(SI), Y9
-	VADDPS      Y9, Y8, Y8
-	VMOVUPS     Y8, 32(SI)
+	VMOVUPS     32(SI), Y11
+	VADDPS      Y11, Y9, Y9
+	VMOVUPS     Y9, 32(SI)
 	LEAQ        64(SI), SI
 	LEAQ        32(DI), DI
 	LEAQ        32(R8), R8
@@ -7897,32 +11447,32 @@ skip10:
 	JL   skip12
 
 loop13:
-	VPMOVZXWD   (DI), Y9
-	VPSLLD      $0x10, Y9, Y9
-	VMULPS      Y0, Y9, Y8
-	VPMOVZXWD   (R8), Y9
-	VPSLLD      $0x10, Y9, Y9
-	VFMADD231PS Y1, Y9, Y8
-	VPMOVZXWD   (R9), Y9
-	VPSLLD      $0x10, Y9, Y9
-	VFMADD231PS Y2, Y9, Y8
-	VPMOVZXWD   (R10), Y9
-	VPSLLD      $0x10, Y9, Y9
-	VFMADD231PS Y3, Y9, Y8
-	VPMOVZXWD   (R11), Y9
-	VPSLLD      $0x10, Y9, Y9
-	VFMADD231PS Y4, Y9, Y8
-	VPMOVZXWD   (R12), Y9
-	VPSLLD      $0x10, Y9, Y9
-	VFMADD231PS Y5, Y9, Y8
-	VPMOVZXWD   (R13), Y9
-	VPSLLD      $0x10, Y9, Y9
-	VFMADD231PS Y6, Y9, Y8
-	VPMOVZXWD   (R14), Y9
-	VPSLLD      $0x10, Y9, Y9
-	VFMADD231PS Y7, Y9, Y8
-	VMOVUPS     (SI), Y9
-	VADDPS      Y9, Y8, Y8
+	VPMOVZXWD   (DI), Y10
+	VPSLLD      $0x10, Y10, Y10
+	VMULPS      Y0, Y10, Y8
+	VPMOVZXWD   (R8), Y10
+	VPSLLD      $0x10, Y10, Y10
+	VFMADD231PS Y1, Y10, Y8
+	VPMOVZXWD   (R9), Y10
+	VPSLLD      $0x10, Y10, Y10
+	VFMADD231PS Y2, Y10, Y8
+	VPMOVZXWD   (R10), Y10
+	VPSLLD      $0x10, Y10, Y10
+	VFMADD231PS Y3, Y10, Y8
+	VPMOVZXWD   (R11), Y10
+	VPSLLD      $0x10, Y10, Y10
+	VFMADD231PS Y4, Y10, Y8
+	VPMOVZXWD   (R12), Y10
+	VPSLLD      $0x10, Y10, Y10
+	VFMADD231PS Y5, Y10, Y8
+	VPMOVZXWD   (R13), Y10
+	VPSLLD      $0x10, Y10, Y10
+	VFMADD231PS Y6, Y10, Y8
+	VPMOVZXWD   (R14), Y10
+	VPSLLD      $0x10, Y10, Y10
+	VFMADD231PS Y7, Y10, Y8
+	VMOVUPS     (SI), Y10
+	VADDPS      Y10, Y8, Y8
 	VMOVUPS     Y8, (SI)
 	LEAQ        32(SI), SI
 	LEAQ        16(DI), DI
@@ -7941,7 +11491,7 @@ skip12:
 	CMPQ        BX, $+1
 	JL          skip14
 	LEAQ        masks<>+0(SB), R15
-	VMOVUPS     32(R15)(BX*4), Y10
+	VMOVUPS     32(R15)(BX*4), Y13
 	LEAQ        (SI)(BX*4), SI
 	LEAQ        (DI)(BX*2), DI
 	LEAQ        (R8)(BX*2), R8
@@ -7951,38 +11501,1915 @@ skip12:
 	LEAQ        (R12)(BX*2), R12
 	LEAQ        (R13)(BX*2), R13
 	LEAQ        (R14)(BX*2), R14
-	VPMOVZXWD   -16(DI), Y9
-	VPSLLD      $0x10, Y9, Y9
-	VMULPS      Y0, Y9, Y8
-	VPMOVZXWD   -16(R8), Y9
-	VPSLLD      $0x10, Y9, Y9
-	VFMADD231PS Y1, Y9, Y8
-	VPMOVZXWD   -16(R9), Y9
-	VPSLLD      $0x10, Y9, Y9
-	VFMADD231PS Y2, Y9, Y8
-	VPMOVZXWD   -16(R10), Y9
-	VPSLLD      $0x10, Y9, Y9
-	VFMADD231PS Y3, Y9, Y8
-	VPMOVZXWD   -16(R11), Y9
-	VPSLLD      $0x10, Y9, Y9
-	VFMADD231PS Y4, Y9, Y8
-	VPMOVZXWD   -16(R12), Y9
-	VPSLLD      $0x10, Y9, Y9
-	VFMADD231PS Y5, Y9, Y8
-	VPMOVZXWD   -16(R13), Y9
-	VPSLLD      $0x10, Y9, Y9
-	VFMADD231PS Y6, Y9, Y8
-	VPMOVZXWD   -16(R14), Y9
-	VPSLLD      $0x10, Y9, Y9
-	VFMADD231PS Y7, Y9, Y8
-	VANDPS      Y10, Y8, Y8
-	VMOVUPS     -32(SI), Y9
-	VADDPS      Y9, Y8, Y8
+	VPMOVZXWD   -16(DI), Y10
+	VPSLLD      $0x10, Y10, Y10
+	VMULPS      Y0, Y10, Y8
+	VPMOVZXWD   -16(R8), Y10
+	VPSLLD      $0x10, Y10, Y10
+	VFMADD231PS Y1, Y10, Y8
+	VPMOVZXWD   -16(R9), Y10
+	VPSLLD      $0x10, Y10, Y10
+	VFMADD231PS Y2, Y10, Y8
+	VPMOVZXWD   -16(R10), Y10
+	VPSLLD      $0x10, Y10, Y10
+	VFMADD231PS Y3, Y10, Y8
+	VPMOVZXWD   -16(R11), Y10
+	VPSLLD      $0x10, Y10, Y10
+	VFMADD231PS Y4, Y10, Y8
+	VPMOVZXWD   -16(R12), Y10
+	VPSLLD      $0x10, Y10, Y10
+	VFMADD231PS Y5, Y10, Y8
+	VPMOVZXWD   -16(R13), Y10
+	VPSLLD      $0x10, Y10, Y10
+	VFMADD231PS Y6, Y10, Y8
+	VPMOVZXWD   -16(R14), Y10
+	VPSLLD      $0x10, Y10, Y10
+	VFMADD231PS Y7, Y10, Y8
+	VANDPS      Y13, Y8, Y8
+	VMOVUPS     -32(SI), Y10
+	VADDPS      Y10, Y8, Y8
 	VMOVUPS     Y8, -32(SI)
 
 skip14:
 	MOVQ ld+48(FP), BX
 	LEAQ (AX)(BX*2), AX
+	LEAQ 4(CX), CX
+	LEAQ -1(DX), DX
+	CMPQ DX, $+1
+	JGE  loop9
+
+skip8:
+	VZEROUPPER
+	RET
+
+// func dotsE4M3(y []float32, w []byte, ld int, x []float32, singles int, bands int, jump int)
+// Requires: AVX, AVX2, F16C, FMA3
+TEXT ·dotsE4M3(SB), NOSPLIT, $0-104
+	VBROADCASTSS x43800000<>+0(SB), Y14
+	MOVQ         w_base+24(FP), AX
+	MOVQ         y_base+0(FP), CX
+	MOVQ         singles+80(FP), DX
+	CMPQ         DX, $+1
+	JL           skip1
+
+loop2:
+	MOVQ   jump+96(FP), BX
+	MOVQ   AX, DI
+	VXORPS X0, X0, X0
+	VXORPS X4, X4, X4
+	MOVQ   x_base+56(FP), SI
+	MOVQ   x_len+64(FP), BX
+	CMPQ   BX, $+16
+	JL     skip3
+
+loop4:
+	VMOVUPS      (SI), Y8
+	VMOVUPS      32(SI), Y9
+	VPMOVSXBW    (DI), Y10
+	VPSLLW       $0x07, Y10, Y10
+	VPADDW       all80008000800080<>+0(SB), Y10, Y15
+	VPAND        all4000400040004000<>+0(SB), Y15, Y15
+	VPXOR        Y15, Y10, Y10
+	VEXTRACTI128 $0x01, Y10, X11
+	VCVTPH2PS    X10, Y10
+	VCVTPH2PS    X11, Y11
+	VMULPS       Y14, Y10, Y10
+	VMULPS       Y14, Y11, Y11
+	VFMADD231PS  Y8, Y10, Y0
+	VFMADD231PS  Y9, Y11, Y4
+	LEAQ         64(SI), SI
+	LEAQ         16(DI), DI
+	LEAQ         -16(BX), BX
+	CMPQ         BX, $+16
+	JGE          loop4
+
+skip3:
+	CMPQ BX, $+8
+	JL   skip5
+
+loop6:
+	VMOVUPS     (SI), Y8
+	VPMOVSXBW   (DI), X10
+	VPSLLW      $0x07, X10, X10
+	VPADDW      all80008000800080<>+0(SB), X10, X15
+	VPAND       all4000400040004000<>+0(SB), X15, X15
+	VPXOR       X15, X10, X10
+	VCVTPH2PS   X10, Y10
+	VMULPS      Y14, Y10, Y10
+	VFMADD231PS Y8, Y10, Y0
+	LEAQ        32(SI), SI
+	LEAQ        8(DI), DI
+	LEAQ        -8(BX), BX
+	CMPQ        BX, $+8
+	JGE         loop6
+
+skip5:
+	CMPQ        BX, $+1
+	JL          skip7
+	LEAQ        masks<>+0(SB), R8
+	VMOVUPS     32(R8)(BX*4), Y13
+	LEAQ        (SI)(BX*4), SI
+	LEAQ        (DI)(BX*1), DI
+	VMOVUPS     -32(SI), Y8
+	VANDPS      Y13, Y8, Y8
+	VPMOVSXBW   -8(DI), X10
+	VPSLLW      $0x07, X10, X10
+	VPADDW      all80008000800080<>+0(SB), X10, X15
+	VPAND       all4000400040004000<>+0(SB), X15, X15
+	VPXOR       X15, X10, X10
+	VCVTPH2PS   X10, Y10
+	VMULPS      Y14, Y10, Y10
+	VANDPS      Y13, Y10, Y10
+	VFMADD231PS Y8, Y10, Y4
+
+skip7:
+	MOVQ         bands+88(FP), BX
+	MOVQ         CX, SI
+	VADDPS       Y4, Y0, Y0
+	VEXTRACTF128 $0x01, Y0, X10
+	VADDPS       Y10, Y0, Y0
+	VUNPCKHPD    Y0, Y0, Y10
+	VADDPS       Y10, Y0, Y0
+	VMOVSHDUP    X0, X10
+	VADDPS       Y10, Y0, Y0
+	VMOVSS       X0, (SI)
+	LEAQ         (SI)(BX*4), SI
+	MOVQ         ld+48(FP), BX
+	LEAQ         (AX)(BX*1), AX
+	LEAQ         4(CX), CX
+	LEAQ         -1(DX), DX
+	CMPQ         DX, $+1
+	JGE          loop2
+
+skip1:
+	MOVQ bands+88(FP), DX
+	CMPQ DX, $+1
+	JL   skip8
+
+loop9:
+	MOVQ   jump+96(FP), BX
+	MOVQ   AX, DI
+	LEAQ   (DI)(BX*1), R8
+	LEAQ   (R8)(BX*1), R9
+	LEAQ   (R9)(BX*1), R10
+	VXORPS X0, X0, X0
+	VXORPS X4, X4, X4
+	VXORPS X1, X1, X1
+	VXORPS X5, X5, X5
+	VXORPS X2, X2, X2
+	VXORPS X6, X6, X6
+	VXORPS X3, X3, X3
+	VXORPS X7, X7, X7
+	MOVQ   x_base+56(FP), SI
+	MOVQ   x_len+64(FP), BX
+	CMPQ   BX, $+16
+	JL     skip10
+
+loop11:
+	VMOVUPS      (SI), Y8
+	VMOVUPS      32(SI), Y9
+	VPMOVSXBW    (DI), Y10
+	VPSLLW       $0x07, Y10, Y10
+	VPADDW       all80008000800080<>+0(SB), Y10, Y15
+	VPAND        all4000400040004000<>+0(SB), Y15, Y15
+	VPXOR        Y15, Y10, Y10
+	VEXTRACTI128 $0x01, Y10, X11
+	VCVTPH2PS    X10, Y10
+	VCVTPH2PS    X11, Y11
+	VMULPS       Y14, Y10, Y10
+	VMULPS       Y14, Y11, Y11
+	VFMADD231PS  Y8, Y10, Y0
+	VFMADD231PS  Y9, Y11, Y4
+	VPMOVSXBW    (R8), Y10
+	VPSLLW       $0x07, Y10, Y10
+	VPADDW       all80008000800080<>+0(SB), Y10, Y15
+	VPAND        all4000400040004000<>+0(SB), Y15, Y15
+	VPXOR        Y15, Y10, Y10
+	VEXTRACTI128 $0x01, Y10, X11
+	VCVTPH2PS    X10, Y10
+	VCVTPH2PS    X11, Y11
+	VMULPS       Y14, Y10, Y10
+	VMULPS       Y14, Y11, Y11
+	VFMADD231PS  Y8, Y10, Y1
+	VFMADD231PS  Y9, Y11, Y5
+	VPMOVSXBW    (R9), Y10
+	VPSLLW       $0x07, Y10, Y10
+	VPADDW       all80008000800080<>+0(SB), Y10, Y15
+	VPAND        all4000400040004000<>+0(SB), Y15, Y15
+	VPXOR        Y15, Y10, Y10
+	VEXTRACTI128 $0x01, Y10, X11
+	VCVTPH2PS    X10, Y10
+	VCVTPH2PS    X11, Y11
+	VMULPS       Y14, Y10, Y10
+	VMULPS       Y14, Y11, Y11
+	VFMADD231PS  Y8, Y10, Y2
+	VFMADD231PS  Y9, Y11, Y6
+	VPMOVSXBW    (R10), Y10
+	VPSLLW       $0x07, Y10, Y10
+	VPADDW       all80008000800080<>+0(SB), Y10, Y15
+	VPAND        all4000400040004000<>+0(SB), Y15, Y15
+	VPXOR        Y15, Y10, Y10
+	VEXTRACTI128 $0x01, Y10, X11
+	VCVTPH2PS    X10, Y10
+	VCVTPH2PS    X11, Y11
+	VMULPS       Y14, Y10, Y10
+	VMULPS       Y14, Y11, Y11
+	VFMADD231PS  Y8, Y10, Y3
+	VFMADD231PS  Y9, Y11, Y7
+	LEAQ         64(SI), SI
+	LEAQ         16(DI), DI
+	LEAQ         16(R8), R8
+	LEAQ         16(R9), R9
+	LEAQ         16(R10), R10
+	LEAQ         -16(BX), BX
+	CMPQ         BX, $+16
+	JGE          loop11
+
+skip10:
+	CMPQ BX, $+8
+	JL   skip12
+
+loop13:
+	VMOVUPS     (SI), Y8
+	VPMOVSXBW   (DI), X10
+	VPSLLW      $0x07, X10, X10
+	VPADDW      all80008000800080<>+0(SB), X10, X15
+	VPAND       all4000400040004000<>+0(SB), X15, X15
+	VPXOR       X15, X10, X10
+	VCVTPH2PS   X10, Y10
+	VMULPS      Y14, Y10, Y10
+	VFMADD231PS Y8, Y10, Y0
+	VPMOVSXBW   (R8), X10
+	VPSLLW      $0x07, X10, X10
+	VPADDW      all80008000800080<>+0(SB), X10, X15
+	VPAND       all4000400040004000<>+0(SB), X15, X15
+	VPXOR       X15, X10, X10
+	VCVTPH2PS   X10, Y10
+	VMULPS      Y14, Y10, Y10
+	VFMADD231PS Y8, Y10, Y1
+	VPMOVSXBW   (R9), X10
+	VPSLLW      $0x07, X10, X10
+	VPADDW      all80008000800080<>+0(SB), X10, X15
+	VPAND       all4000400040004000<>+0(SB), X15, X15
+	VPXOR       X15, X10, X10
+	VCVTPH2PS   X10, Y10
+	VMULPS      Y14, Y10, Y10
+	VFMADD231PS Y8, Y10, Y2
+	VPMOVSXBW   (R10), X10
+	VPSLLW      $0x07, X10, X10
+	VPADDW      all80008000800080<>+0(SB), X10, X15
+	VPAND       all4000400040004000<>+0(SB), X15, X15
+	VPXOR       X15, X10, X10
+	VCVTPH2PS   X10, Y10
+	VMULPS      Y14, Y10, Y10
+	VFMADD231PS Y8, Y10, Y3
+	LEAQ        32(SI), SI
+	LEAQ        8(DI), DI
+	LEAQ        8(R8), R8
+	LEAQ        8(R9), R9
+	LEAQ        8(R10), R10
+	LEAQ        -8(BX), BX
+	CMPQ        BX, $+8
+	JGE         loop13
+
+skip12:
+	CMPQ        BX, $+1
+	JL          skip14
+	LEAQ        masks<>+0(SB), R11
+	VMOVUPS     32(R11)(BX*4), Y13
+	LEAQ        (SI)(BX*4), SI
+	LEAQ        (DI)(BX*1), DI
+	LEAQ        (R8)(BX*1), R8
+	LEAQ        (R9)(BX*1), R9
+	LEAQ        (R10)(BX*1), R10
+	VMOVUPS     -32(SI), Y8
+	VANDPS      Y13, Y8, Y8
+	VPMOVSXBW   -8(DI), X10
+	VPSLLW      $0x07, X10, X10
+	VPADDW      all80008000800080<>+0(SB), X10, X15
+	VPAND       all4000400040004000<>+0(SB), X15, X15
+	VPXOR       X15, X10, X10
+	VCVTPH2PS   X10, Y10
+	VMULPS      Y14, Y10, Y10
+	VANDPS      Y13, Y10, Y10
+	VFMADD231PS Y8, Y10, Y4
+	VPMOVSXBW   -8(R8), X10
+	VPSLLW      $0x07, X10, X10
+	VPADDW      all80008000800080<>+0(SB), X10, X15
+	VPAND       all4000400040004000<>+0(SB), X15, X15
+	VPXOR       X15, X10, X10
+	VCVTPH2PS   X10, Y10
+	VMULPS      Y14, Y10, Y10
+	VANDPS      Y13, Y10, Y10
+	VFMADD231PS Y8, Y10, Y5
+	VPMOVSXBW   -8(R9), X10
+	VPSLLW      $0x07, X10, X10
+	VPADDW      all80008000800080<>+0(SB), X10, X15
+	VPAND       all4000400040004000<>+0(SB), X15, X15
+	VPXOR       X15, X10, X10
+	VCVTPH2PS   X10, Y10
+	VMULPS      Y14, Y10, Y10
+	VANDPS      Y13, Y10, Y10
+	VFMADD231PS Y8, Y10, Y6
+	VPMOVSXBW   -8(R10), X10
+	VPSLLW      $0x07, X10, X10
+	VPADDW      all80008000800080<>+0(SB), X10, X15
+	VPAND       all4000400040004000<>+0(SB), X15, X15
+	VPXOR       X15, X10, X10
+	VCVTPH2PS   X10, Y10
+	VMULPS      Y14, Y10, Y10
+	VANDPS      Y13, Y10, Y10
+	VFMADD231PS Y8, Y10, Y7
+
+skip14:
+	MOVQ         bands+88(FP), BX
+	MOVQ         CX, SI
+	VADDPS       Y4, Y0, Y0
+	VEXTRACTF128 $0x01, Y0, X10
+	VADDPS       Y10, Y0, Y0
+	VUNPCKHPD    Y0, Y0, Y10
+	VADDPS       Y10, Y0, Y0
+	VMOVSHDUP    X0, X10
+	VADDPS       Y10, Y0, Y0
+	VMOVSS       X0, (SI)
+	LEAQ         (SI)(BX*4), SI
+	VADDPS       Y5, Y1, Y1
+	VEXTRACTF128 $0x01, Y1, X10
+	VADDPS       Y10, Y1, Y1
+	VUNPCKHPD    Y1, Y1, Y10
+	VADDPS       Y10, Y1, Y1
+	VMOVSHDUP    X1, X10
+	VADDPS       Y10, Y1, Y1
+	VMOVSS       X1, (SI)
+	LEAQ         (SI)(BX*4), SI
+	VADDPS       Y6, Y2, Y2
+	VEXTRACTF128 $0x01, Y2, X10
+	VADDPS       Y10, Y2, Y2
+	VUNPCKHPD    Y2, Y2, Y10
+	VADDPS       Y10, Y2, Y2
+	VMOVSHDUP    X2, X10
+	VADDPS       Y10, Y2, Y2
+	VMOVSS       X2, (SI)
+	LEAQ         (SI)(BX*4), SI
+	VADDPS       Y7, Y3, Y3
+	VEXTRACTF128 $0x01, Y3, X10
+	VADDPS       Y10, Y3, Y3
+	VUNPCKHPD    Y3, Y3, Y10
+	VADDPS       Y10, Y3, Y3
+	VMOVSHDUP    X3, X10
+	VADDPS       Y10, Y3, Y3
+	VMOVSS       X3, (SI)
+	LEAQ         (SI)(BX*4), SI
+	MOVQ         ld+48(FP), BX
+	LEAQ         (AX)(BX*1), AX
+	LEAQ         4(CX), CX
+	LEAQ         -1(DX), DX
+	CMPQ         DX, $+1
+	JGE          loop9
+
+skip8:
+	VZEROUPPER
+	RET
+
+DATA x43800000<>+0(SB)/8, $0x0000000043800000
+GLOBL x43800000<>(SB), RODATA|NOPTR, $8
+
+DATA all80008000800080<>+0(SB)/8, $0x0080008000800080
+DATA all80008000800080<>+8(SB)/8, $0x0080008000800080
+DATA all80008000800080<>+16(SB)/8, $0x0080008000800080
+DATA all80008000800080<>+24(SB)/8, $0x0080008000800080
+GLOBL all80008000800080<>(SB), RODATA|NOPTR, $32
+
+DATA all4000400040004000<>+0(SB)/8, $0x4000400040004000
+DATA all4000400040004000<>+8(SB)/8, $0x4000400040004000
+DATA all4000400040004000<>+16(SB)/8, $0x4000400040004000
+DATA all4000400040004000<>+24(SB)/8, $0x4000400040004000
+GLOBL all4000400040004000<>(SB), RODATA|NOPTR, $32
+
+// func combineE4M3(y []float32, w []byte, ld int, x []float32, singles int, bands int, jump int)
+// Requires: AVX, AVX2, F16C, FMA3
+TEXT ·combineE4M3(SB), NOSPLIT, $0-104
+	VBROADCASTSS x43800000<>+0(SB), Y14
+	MOVQ         w_base+24(FP), AX
+	MOVQ         x_base+56(FP), CX
+	MOVQ         singles+80(FP), DX
+	CMPQ         DX, $+1
+	JL           skip1
+
+loop2:
+	MOVQ         jump+96(FP), BX
+	MOVQ         AX, DI
+	MOVQ         bands+88(FP), BX
+	MOVQ         CX, SI
+	VBROADCASTSS (SI), Y0
+	LEAQ         (SI)(BX*4), SI
+	MOVQ         y_base+0(FP), SI
+	MOVQ         y_len+8(FP), BX
+	CMPQ         BX, $+16
+	JL           skip3
+
+loop4:
+	VPMOVSXBW    (DI), Y10
+	VPSLLW       $0x07, Y10, Y10
+	VPADDW       all80008000800080<>+0(SB), Y10, Y15
+	VPAND        all4000400040004000<>+0(SB), Y15, Y15
+	VPXOR        Y15, Y10, Y10
+	VEXTRACTI128 $0x01, Y10, X11
+	VCVTPH2PS    X10, Y10
+	VCVTPH2PS    X11, Y11
+	VMULPS       Y14, Y10, Y10
+	VMULPS       Y14, Y11, Y11
+	VMULPS       Y0, Y10, Y8
+	VMULPS       Y0, Y11, Y9
+	VMOVUPS      (SI), Y10
+	VADDPS       Y10, Y8, Y8
+	VMOVUPS      Y8, (SI)
+	VMOVUPS      32(SI), Y11
+	VADDPS       Y11, Y9, Y9
+	VMOVUPS      Y9, 32(SI)
+	LEAQ         64(SI), SI
+	LEAQ         16(DI), DI
+	LEAQ         -16(BX), BX
+	CMPQ         BX, $+16
+	JGE          loop4
+
+skip3:
+	CMPQ BX, $+8
+	JL   skip5
+
+loop6:
+	VPMOVSXBW (DI), X10
+	VPSLLW    $0x07, X10, X10
+	VPADDW    all80008000800080<>+0(SB), X10, X15
+	VPAND     all4000400040004000<>+0(SB), X15, X15
+	VPXOR     X15, X10, X10
+	VCVTPH2PS X10, Y10
+	VMULPS    Y14, Y10, Y10
+	VMULPS    Y0, Y10, Y8
+	VMOVUPS   (SI), Y10
+	VADDPS    Y10, Y8, Y8
+	VMOVUPS   Y8, (SI)
+	LEAQ      32(SI), SI
+	LEAQ      8(DI), DI
+	LEAQ      -8(BX), BX
+	CMPQ      BX, $+8
+	JGE       loop6
+
+skip5:
+	CMPQ      BX, $+1
+	JL        skip7
+	LEAQ      masks<>+0(SB), R8
+	VMOVUPS   32(R8)(BX*4), Y13
+	LEAQ      (SI)(BX*4), SI
+	LEAQ      (DI)(BX*1), DI
+	VPMOVSXBW -8(DI), X10
+	VPSLLW    $0x07, X10, X10
+	VPADDW    all80008000800080<>+0(SB), X10, X15
+	VPAND     all4000400040004000<>+0(SB), X15, X15
+	VPXOR     X15, X10, X10
+	VCVTPH2PS X10, Y10
+	VMULPS    Y14, Y10, Y10
+	VMULPS    Y0, Y10, Y8
+	VANDPS    Y13, Y8, Y8
+	VMOVUPS   -32(SI), Y10
+	VADDPS    Y10, Y8, Y8
+	VMOVUPS   Y8, -32(SI)
+
+skip7:
+	MOVQ ld+48(FP), BX
+	LEAQ (AX)(BX*1), AX
+	LEAQ 4(CX), CX
+	LEAQ -1(DX), DX
+	CMPQ DX, $+1
+	JGE  loop2
+
+skip1:
+	MOVQ bands+88(FP), DX
+	CMPQ DX, $+1
+	JL   skip8
+
+loop9:
+	MOVQ         jump+96(FP), BX
+	MOVQ         AX, DI
+	LEAQ         (DI)(BX*1), R8
+	LEAQ         (R8)(BX*1), R9
+	LEAQ         (R9)(BX*1), R10
+	LEAQ         (R10)(BX*1), R11
+	LEAQ         (R11)(BX*1), R12
+	LEAQ         (R12)(BX*1), R13
+	LEAQ         (R13)(BX*1), R14
+	MOVQ         bands+88(FP), BX
+	MOVQ         CX, SI
+	VBROADCASTSS (SI), Y0
+	LEAQ         (SI)(BX*4), SI
+	VBROADCASTSS (SI), Y1
+	LEAQ         (SI)(BX*4), SI
+	VBROADCASTSS (SI), Y2
+	LEAQ         (SI)(BX*4), SI
+	VBROADCASTSS (SI), Y3
+	LEAQ         (SI)(BX*4), SI
+	VBROADCASTSS (SI), Y4
+	LEAQ         (SI)(BX*4), SI
+	VBROADCASTSS (SI), Y5
+	LEAQ         (SI)(BX*4), SI
+	VBROADCASTSS (SI), Y6
+	LEAQ         (SI)(BX*4), SI
+	VBROADCASTSS (SI), Y7
+	LEAQ         (SI)(BX*4), SI
+	MOVQ         y_base+0(FP), SI
+	MOVQ         y_len+8(FP), BX
+	CMPQ         BX, $+16
+	JL           skip10
+
+loop11:
+	VPMOVSXBW    (DI), Y10
+	VPSLLW       $0x07, Y10, Y10
+	VPADDW       all80008000800080<>+0(SB), Y10, Y15
+	VPAND        all4000400040004000<>+0(SB), Y15, Y15
+	VPXOR        Y15, Y10, Y10
+	VEXTRACTI128 $0x01, Y10, X11
+	VCVTPH2PS    X10, Y10
+	VCVTPH2PS    X11, Y11
+	VMULPS       Y14, Y10, Y10
+	VMULPS       Y14, Y11, Y11
+	VMULPS       Y0, Y10, Y8
+	VMULPS       Y0, Y11, Y9
+	VPMOVSXBW    (R8), Y10
+	VPSLLW       $0x07, Y10, Y10
+	VPADDW       all80008000800080<>+0(SB), Y10, Y15
+	VPAND        all4000400040004000<>+0(SB), Y15, Y15
+	VPXOR        Y15, Y10, Y10
+	VEXTRACTI128 $0x01, Y10, X11
+	VCVTPH2PS    X10, Y10
+	VCVTPH2PS    X11, Y11
+	VMULPS       Y14, Y10, Y10
+	VMULPS       Y14, Y11, Y11
+	VFMADD231PS  Y1, Y10, Y8
+	VFMADD231PS  Y1, Y11, Y9
+	VPMOVSXBW    (R9), Y10
+	VPSLLW       $0x07, Y10, Y10
+	VPADDW       all80008000800080<>+0(SB), Y10, Y15
+	VPAND        all4000400040004000<>+0(SB), Y15, Y15
+	VPXOR        Y15, Y10, Y10
+	VEXTRACTI128 $0x01, Y10, X11
+	VCVTPH2PS    X10, Y10
+	VCVTPH2PS    X11, Y11
+	VMULPS       Y14, Y10, Y10
+	VMULPS       Y14, Y11, Y11
+	VFMADD231PS  Y2, Y10, Y8
+	VFMADD231PS  Y2, Y11, Y9
+	VPMOVSXBW    (R10), Y10
+	VPSLLW       $0x07, Y10, Y10
+	VPADDW       all80008000800080<>+0(SB), Y10, Y15
+	VPAND        all4000400040004000<>+0(SB), Y15, Y15
+	VPXOR        Y15, Y10, Y10
+	VEXTRACTI128 $0x01, Y10, X11
+	VCVTPH2PS    X10, Y10
+	VCVTPH2PS    X11, Y11
+	VMULPS       Y14, Y10, Y10
+	VMULPS       Y14, Y11, Y11
+	VFMADD231PS  Y3, Y10, Y8
+	VFMADD231PS  Y3, Y11, Y9
+	VPMOVSXBW    (R11), Y10
+	VPSLLW       $0x07, Y10, Y10
+	VPADDW       all80008000800080<>+0(SB), Y10, Y15
+	VPAND        all4000400040004000<>+0(SB), Y15, Y15
+	VPXOR        Y15, Y10, Y10
+	VEXTRACTI128 $0x01, Y10, X11
+	VCVTPH2PS    X10, Y10
+	VCVTPH2PS    X11, Y11
+	VMULPS       Y14, Y10, Y10
+	VMULPS       Y14, Y11, Y11
+	VFMADD231PS  Y4, Y10, Y8
+	VFMADD231PS  Y4, Y11, Y9
+	VPMOVSXBW    (R12), Y10
+	VPSLLW       $0x07, Y10, Y10
+	VPADDW       all80008000800080<>+0(SB), Y10, Y15
+	VPAND        all4000400040004000<>+0(SB), Y15, Y15
+	VPXOR        Y15, Y10, Y10
+	VEXTRACTI128 $0x01, Y10, X11
+	VCVTPH2PS    X10, Y10
+	VCVTPH2PS    X11, Y11
+	VMULPS       Y14, Y10, Y10
+	VMULPS       Y14, Y11, Y11
+	VFMADD231PS  Y5, Y10, Y8
+	VFMADD231PS  Y5, Y11, Y9
+	VPMOVSXBW    (R13), Y10
+	VPSLLW       $0x07, Y10, Y10
+	VPADDW       all80008000800080<>+0(SB), Y10, Y15
+	VPAND        all4000400040004000<>+0(SB), Y15, Y15
+	VPXOR        Y15, Y10, Y10
+	VEXTRACTI128 $0x01, Y10, X11
+	VCVTPH2PS    X10, Y10
+	VCVTPH2PS    X11, Y11
+	VMULPS       Y14, Y10, Y10
+	VMULPS       Y14, Y11, Y11
+	VFMADD231PS  Y6, Y10, Y8
+	VFMADD231PS  Y6, Y11, Y9
+	VPMOVSXBW    (R14), Y10
+	VPSLLW       $0x07, Y10, Y10
+	VPADDW       all80008000800080<>+0(SB), Y10, Y15
+	VPAND        all4000400040004000<>+0(SB), Y15, Y15
+	VPXOR        Y15, Y10, Y10
+	VEXTRACTI128 $0x01, Y10, X11
+	VCVTPH2PS    X10, Y10
+	VCVTPH2PS    X11, Y11
+	VMULPS       Y14, Y10, Y10
+	VMULPS       Y14, Y11, Y11
+	VFMADD231PS  Y7, Y10, Y8
+	VFMADD231PS  Y7, Y11, Y9
+	VMOVUPS      (SI), Y10
+	VADDPS       Y10, Y8, Y8
+	VMOVUPS      Y8, (SI)
+	VMOVUPS      32(SI), Y11
+	VADDPS       Y11, Y9, Y9
+	VMOVUPS      Y9, 32(SI)
+	LEAQ         64(SI), SI
+	LEAQ         16(DI), DI
+	LEAQ         16(R8), R8
+	LEAQ         16(R9), R9
+	LEAQ         16(R10), R10
+	LEAQ         16(R11), R11
+	LEAQ         16(R12), R12
+	LEAQ         16(R13), R13
+	LEAQ         16(R14), R14
+	LEAQ         -16(BX), BX
+	CMPQ         BX, $+16
+	JGE          loop11
+
+skip10:
+	CMPQ BX, $+8
+	JL   skip12
+
+loop13:
+	VPMOVSXBW   (DI), X10
+	VPSLLW      $0x07, X10, X10
+	VPADDW      all80008000800080<>+0(SB), X10, X15
+	VPAND       all4000400040004000<>+0(SB), X15, X15
+	VPXOR       X15, X10, X10
+	VCVTPH2PS   X10, Y10
+	VMULPS      Y14, Y10, Y10
+	VMULPS      Y0, Y10, Y8
+	VPMOVSXBW   (R8), X10
+	VPSLLW      $0x07, X10, X10
+	VPADDW      all80008000800080<>+0(SB), X10, X15
+	VPAND       all4000400040004000<>+0(SB), X15, X15
+	VPXOR       X15, X10, X10
+	VCVTPH2PS   X10, Y10
+	VMULPS      Y14, Y10, Y10
+	VFMADD231PS Y1, Y10, Y8
+	VPMOVSXBW   (R9), X10
+	VPSLLW      $0x07, X10, X10
+	VPADDW      all80008000800080<>+0(SB), X10, X15
+	VPAND       all4000400040004000<>+0(SB), X15, X15
+	VPXOR       X15, X10, X10
+	VCVTPH2PS   X10, Y10
+	VMULPS      Y14, Y10, Y10
+	VFMADD231PS Y2, Y10, Y8
+	VPMOVSXBW   (R10), X10
+	VPSLLW      $0x07, X10, X10
+	VPADDW      all80008000800080<>+0(SB), X10, X15
+	VPAND       all4000400040004000<>+0(SB), X15, X15
+	VPXOR       X15, X10, X10
+	VCVTPH2PS   X10, Y10
+	VMULPS      Y14, Y10, Y10
+	VFMADD231PS Y3, Y10, Y8
+	VPMOVSXBW   (R11), X10
+	VPSLLW      $0x07, X10, X10
+	VPADDW      all80008000800080<>+0(SB), X10, X15
+	VPAND       all4000400040004000<>+0(SB), X15, X15
+	VPXOR       X15, X10, X10
+	VCVTPH2PS   X10, Y10
+	VMULPS      Y14, Y10, Y10
+	VFMADD231PS Y4, Y10, Y8
+	VPMOVSXBW   (R12), X10
+	VPSLLW      $0x07, X10, X10
+	VPADDW      all80008000800080<>+0(SB), X10, X15
+	VPAND       all4000400040004000<>+0(SB), X15, X15
+	VPXOR       X15, X10, X10
+	VCVTPH2PS   X10, Y10
+	VMULPS      Y14, Y10, Y10
+	VFMADD231PS Y5, Y10, Y8
+	VPMOVSXBW   (R13), X10
+	VPSLLW      $0x07, X10, X10
+	VPADDW      all80008000800080<>+0(SB), X10, X15
+	VPAND       all4000400040004000<>+0(SB), X15, X15
+	VPXOR       X15, X10, X10
+	VCVTPH2PS   X10, Y10
+	VMULPS      Y14, Y10, Y10
+	VFMADD231PS Y6, Y10, Y8
+	VPMOVSXBW   (R14), X10
+	VPSLLW      $0x07, X10, X10
+	VPADDW      all80008000800080<>+0(SB), X10, X15
+	VPAND       all4000400040004000<>+0(SB), X15, X15
+	VPXOR       X15, X10, X10
+	VCVTPH2PS   X10, Y10
+	VMULPS      Y14, Y10, Y10
+	VFMADD231PS Y7, Y10, Y8
+	VMOVUPS     (SI), Y10
+	VADDPS      Y10, Y8, Y8
+	VMOVUPS     Y8, (SI)
+	LEAQ        32(SI), SI
+	LEAQ        8(DI), DI
+	LEAQ        8(R8), R8
+	LEAQ        8(R9), R9
+	LEAQ        8(R10), R10
+	LEAQ        8(R11), R11
+	LEAQ        8(R12), R12
+	LEAQ        8(R13), R13
+	LEAQ        8(R14), R14
+	LEAQ        -8(BX), BX
+	CMPQ        BX, $+8
+	JGE         loop13
+
+skip12:
+	CMPQ        BX, $+1
+	JL          skip14
+	LEAQ        masks<>+0(SB), R15
+	VMOVUPS     32(R15)(BX*4), Y13
+	LEAQ        (SI)(BX*4), SI
+	LEAQ        (DI)(BX*1), DI
+	LEAQ        (R8)(BX*1), R8
+	LEAQ        (R9)(BX*1), R9
+	LEAQ        (R10)(BX*1), R10
+	LEAQ        (R11)(BX*1), R11
+	LEAQ        (R12)(BX*1), R12
+	LEAQ        (R13)(BX*1), R13
+	LEAQ        (R14)(BX*1), R14
+	VPMOVSXBW   -8(DI), X10
+	VPSLLW      $0x07, X10, X10
+	VPADDW      all80008000800080<>+0(SB), X10, X15
+	VPAND       all4000400040004000<>+0(SB), X15, X15
+	VPXOR       X15, X10, X10
+	VCVTPH2PS   X10, Y10
+	VMULPS      Y14, Y10, Y10
+	VMULPS      Y0, Y10, Y8
+	VPMOVSXBW   -8(R8), X10
+	VPSLLW      $0x07, X10, X10
+	VPADDW      all80008000800080<>+0(SB), X10, X15
+	VPAND       all4000400040004000<>+0(SB), X15, X15
+	VPXOR       X15, X10, X10
+	VCVTPH2PS   X10, Y10
+	VMULPS      Y14, Y10, Y10
+	VFMADD231PS Y1, Y10, Y8
+	VPMOVSXBW   -8(R9), X10
+	VPSLLW      $0x07, X10, X10
+	VPADDW      all80008000800080<>+0(SB), X10, X15
+	VPAND       all4000400040004000<>+0(SB), X15, X15
+	VPXOR       X15, X10, X10
+	VCVTPH2PS   X10, Y10
+	VMULPS      Y14, Y10, Y10
+	VFMADD231PS Y2, Y10, Y8
+	VPMOVSXBW   -8(R10), X10
+	VPSLLW      $0x07, X10, X10
+	VPADDW      all80008000800080<>+0(SB), X10, X15
+	VPAND       all4000400040004000<>+0(SB), X15, X15
+	VPXOR       X15, X10, X10
+	VCVTPH2PS   X10, Y10
+	VMULPS      Y14, Y10, Y10
+	VFMADD231PS Y3, Y10, Y8
+	VPMOVSXBW   -8(R11), X10
+	VPSLLW      $0x07, X10, X10
+	VPADDW      all80008000800080<>+0(SB), X10, X15
+	VPAND       all4000400040004000<>+0(SB), X15, X15
+	VPXOR       X15, X10, X10
+	VCVTPH2PS   X10, Y10
+	VMULPS      Y14, Y10, Y10
+	VFMADD231PS Y4, Y10, Y8
+	VPMOVSXBW   -8(R12), X10
+	VPSLLW      $0x07, X10, X10
+	VPADDW      all80008000800080<>+0(SB), X10, X15
+	VPAND       all4000400040004000<>+0(SB), X15, X15
+	VPXOR       X15, X10, X10
+	VCVTPH2PS   X10, Y10
+	VMULPS      Y14, Y10, Y10
+	VFMADD231PS Y5, Y10, Y8
+	VPMOVSXBW   -8(R13), X10
+	VPSLLW      $0x07, X10, X10
+	VPADDW      all80008000800080<>+0(SB), X10, X15
+	VPAND       all4000400040004000<>+0(SB), X15, X15
+	VPXOR       X15, X10, X10
+	VCVTPH2PS   X10, Y10
+	VMULPS      Y14, Y10, Y10
+	VFMADD231PS Y6, Y10, Y8
+	VPMOVSXBW   -8(R14), X10
+	VPSLLW      $0x07, X10, X10
+	VPADDW      all80008000800080<>+0(SB), X10, X15
+	VPAND       all4000400040004000<>+0(SB), X15, X15
+	VPXOR       X15, X10, X10
+	VCVTPH2PS   X10, Y10
+	VMULPS      Y14, Y10, Y10
+	VFMADD231PS Y7, Y10, Y8
+	VANDPS      Y13, Y8, Y8
+	VMOVUPS     -32(SI), Y10
+	VADDPS      Y10, Y8, Y8
+	VMOVUPS     Y8, -32(SI)
+
+skip14:
+	MOVQ ld+48(FP), BX
+	LEAQ (AX)(BX*1), AX
+	LEAQ 4(CX), CX
+	LEAQ -1(DX), DX
+	CMPQ DX, $+1
+	JGE  loop9
+
+skip8:
+	VZEROUPPER
+	RET
+
+// func dotsE5M2(y []float32, w []byte, ld int, x []float32, singles int, bands int, jump int)
+// Requires: AVX, AVX2, F16C, FMA3
+TEXT ·dotsE5M2(SB), NOSPLIT, $0-104
+	MOVQ w_base+24(FP), AX
+	MOVQ y_base+0(FP), CX
+	MOVQ singles+80(FP), DX
+	CMPQ DX, $+1
+	JL   skip1
+
+loop2:
+	MOVQ   jump+96(FP), BX
+	MOVQ   AX, DI
+	VXORPS X0, X0, X0
+	VXORPS X4, X4, X4
+	MOVQ   x_base+56(FP), SI
+	MOVQ   x_len+64(FP), BX
+	CMPQ   BX, $+16
+	JL     skip3
+
+loop4:
+	VMOVUPS      (SI), Y8
+	VMOVUPS      32(SI), Y9
+	VPMOVSXBW    (DI), Y10
+	VPSLLW       $0x08, Y10, Y10
+	VEXTRACTI128 $0x01, Y10, X11
+	VCVTPH2PS    X10, Y10
+	VCVTPH2PS    X11, Y11
+	VFMADD231PS  Y8, Y10, Y0
+	VFMADD231PS  Y9, Y11, Y4
+	LEAQ         64(SI), SI
+	LEAQ         16(DI), DI
+	LEAQ         -16(BX), BX
+	CMPQ         BX, $+16
+	JGE          loop4
+
+skip3:
+	CMPQ BX, $+8
+	JL   skip5
+
+loop6:
+	VMOVUPS     (SI), Y8
+	VPMOVSXBW   (DI), X10
+	VPSLLW      $0x08, X10, X10
+	VCVTPH2PS   X10, Y10
+	VFMADD231PS Y8, Y10, Y0
+	LEAQ        32(SI), SI
+	LEAQ        8(DI), DI
+	LEAQ        -8(BX), BX
+	CMPQ        BX, $+8
+	JGE         loop6
+
+skip5:
+	CMPQ        BX, $+1
+	JL          skip7
+	LEAQ        masks<>+0(SB), R8
+	VMOVUPS     32(R8)(BX*4), Y13
+	LEAQ        (SI)(BX*4), SI
+	LEAQ        (DI)(BX*1), DI
+	VMOVUPS     -32(SI), Y8
+	VANDPS      Y13, Y8, Y8
+	VPMOVSXBW   -8(DI), X10
+	VPSLLW      $0x08, X10, X10
+	VCVTPH2PS   X10, Y10
+	VANDPS      Y13, Y10, Y10
+	VFMADD231PS Y8, Y10, Y4
+
+skip7:
+	MOVQ         bands+88(FP), BX
+	MOVQ         CX, SI
+	VADDPS       Y4, Y0, Y0
+	VEXTRACTF128 $0x01, Y0, X10
+	VADDPS       Y10, Y0, Y0
+	VUNPCKHPD    Y0, Y0, Y10
+	VADDPS       Y10, Y0, Y0
+	VMOVSHDUP    X0, X10
+	VADDPS       Y10, Y0, Y0
+	VMOVSS       X0, (SI)
+	LEAQ         (SI)(BX*4), SI
+	MOVQ         ld+48(FP), BX
+	LEAQ         (AX)(BX*1), AX
+	LEAQ         4(CX), CX
+	LEAQ         -1(DX), DX
+	CMPQ         DX, $+1
+	JGE          loop2
+
+skip1:
+	MOVQ bands+88(FP), DX
+	CMPQ DX, $+1
+	JL   skip8
+
+loop9:
+	MOVQ   jump+96(FP), BX
+	MOVQ   AX, DI
+	LEAQ   (DI)(BX*1), R8
+	LEAQ   (R8)(BX*1), R9
+	LEAQ   (R9)(BX*1), R10
+	VXORPS X0, X0, X0
+	VXORPS X4, X4, X4
+	VXORPS X1, X1, X1
+	VXORPS X5, X5, X5
+	VXORPS X2, X2, X2
+	VXORPS X6, X6, X6
+	VXORPS X3, X3, X3
+	VXORPS X7, X7, X7
+	MOVQ   x_base+56(FP), SI
+	MOVQ   x_len+64(FP), BX
+	CMPQ   BX, $+16
+	JL     skip10
+
+loop11:
+	VMOVUPS      (SI), Y8
+	VMOVUPS      32(SI), Y9
+	VPMOVSXBW    (DI), Y10
+	VPSLLW       $0x08, Y10, Y10
+	VEXTRACTI128 $0x01, Y10, X11
+	VCVTPH2PS    X10, Y10
+	VCVTPH2PS    X11, Y11
+	VFMADD231PS  Y8, Y10, Y0
+	VFMADD231PS  Y9, Y11, Y4
+	VPMOVSXBW    (R8), Y10
+	VPSLLW       $0x08, Y10, Y10
+	VEXTRACTI128 $0x01, Y10, X11
+	VCVTPH2PS    X10, Y10
+	VCVTPH2PS    X11, Y11
+	VFMADD231PS  Y8, Y10, Y1
+	VFMADD231PS  Y9, Y11, Y5
+	VPMOVSXBW    (R9), Y10
+	VPSLLW       $0x08, Y10, Y10
+	VEXTRACTI128 $0x01, Y10, X11
+	VCVTPH2PS    X10, Y10
+	VCVTPH2PS    X11, Y11
+	VFMADD231PS  Y8, Y10, Y2
+	VFMADD231PS  Y9, Y11, Y6
+	VPMOVSXBW    (R10), Y10
+	VPSLLW       $0x08, Y10, Y10
+	VEXTRACTI128 $0x01, Y10, X11
+	VCVTPH2PS    X10, Y10
+	VCVTPH2PS    X11, Y11
+	VFMADD231PS  Y8, Y10, Y3
+	VFMADD231PS  Y9, Y11, Y7
+	LEAQ         64(SI), SI
+	LEAQ         16(DI), DI
+	LEAQ         16(R8), R8
+	LEAQ         16(R9), R9
+	LEAQ         16(R10), R10
+	LEAQ         -16(BX), BX
+	CMPQ         BX, $+16
+	JGE          loop11
+
+skip10:
+	CMPQ BX, $+8
+	JL   skip12
+
+loop13:
+	VMOVUPS     (SI), Y8
+	VPMOVSXBW   (DI), X10
+	VPSLLW      $0x08, X10, X10
+	VCVTPH2PS   X10, Y10
+	VFMADD231PS Y8, Y10, Y0
+	VPMOVSXBW   (R8), X10
+	VPSLLW      $0x08, X10, X10
+	VCVTPH2PS   X10, Y10
+	VFMADD231PS Y8, Y10, Y1
+	VPMOVSXBW   (R9), X10
+	VPSLLW      $0x08, X10, X10
+	VCVTPH2PS   X10, Y10
+	VFMADD231PS Y8, Y10, Y2
+	VPMOVSXBW   (R10), X10
+	VPSLLW      $0x08, X10, X10
+	VCVTPH2PS   X10, Y10
+	VFMADD231PS Y8, Y10, Y3
+	LEAQ        32(SI), SI
+	LEAQ        8(DI), DI
+	LEAQ        8(R8), R8
+	LEAQ        8(R9), R9
+	LEAQ        8(R10), R10
+	LEAQ        -8(BX), BX
+	CMPQ        BX, $+8
+	JGE         loop13
+
+skip12:
+	CMPQ        BX, $+1
+	JL          skip14
+	LEAQ        masks<>+0(SB), R11
+	VMOVUPS     32(R11)(BX*4), Y13
+	LEAQ        (SI)(BX*4), SI
+	LEAQ        (DI)(BX*1), DI
+	LEAQ        (R8)(BX*1), R8
+	LEAQ        (R9)(BX*1), R9
+	LEAQ        (R10)(BX*1), R10
+	VMOVUPS     -32(SI), Y8
+	VANDPS      Y13, Y8, Y8
+	VPMOVSXBW   -8(DI), X10
+	VPSLLW      $0x08, X10, X10
+	VCVTPH2PS   X10, Y10
+	VANDPS      Y13, Y10, Y10
+	VFMADD231PS Y8, Y10, Y4
+	VPMOVSXBW   -8(R8), X10
+	VPSLLW      $0x08, X10, X10
+	VCVTPH2PS   X10, Y10
+	VANDPS      Y13, Y10, Y10
+	VFMADD231PS Y8, Y10, Y5
+	VPMOVSXBW   -8(R9), X10
+	VPSLLW      $0x08, X10, X10
+	VCVTPH2PS   X10, Y10
+	VANDPS      Y13, Y10, Y10
+	VFMADD231PS Y8, Y10, Y6
+	VPMOVSXBW   -8(R10), X10
+	VPSLLW      $0x08, X10, X10
+	VCVTPH2PS   X10, Y10
+	VANDPS      Y13, Y10, Y10
+	VFMADD231PS Y8, Y10, Y7
+
+skip14:
+	MOVQ         bands+88(FP), BX
+	MOVQ         CX, SI
+	VADDPS       Y4, Y0, Y0
+	VEXTRACTF128 $0x01, Y0, X10
+	VADDPS       Y10, Y0, Y0
+	VUNPCKHPD    Y0, Y0, Y10
+	VADDPS       Y10, Y0, Y0
+	VMOVSHDUP    X0, X10
+	VADDPS       Y10, Y0, Y0
+	VMOVSS       X0, (SI)
+	LEAQ         (SI)(BX*4), SI
+	VADDPS       Y5, Y1, Y1
+	VEXTRACTF128 $0x01, Y1, X10
+	VADDPS       Y10, Y1, Y1
+	VUNPCKHPD    Y1, Y1, Y10
+	VADDPS       Y10, Y1, Y1
+	VMOVSHDUP    X1, X10
+	VADDPS       Y10, Y1, Y1
+	VMOVSS       X1, (SI)
+	LEAQ         (SI)(BX*4), SI
+	VADDPS       Y6, Y2, Y2
+	VEXTRACTF128 $0x01, Y2, X10
+	VADDPS       Y10, Y2, Y2
+	VUNPCKHPD    Y2, Y2, Y10
+	VADDPS       Y10, Y2, Y2
+	VMOVSHDUP    X2, X10
+	VADDPS       Y10, Y2, Y2
+	VMOVSS       X2, (SI)
+	LEAQ         (SI)(BX*4), SI
+	VADDPS       Y7, Y3, Y3
+	VEXTRACTF128 $0x01, Y3, X10
+	VADDPS       Y10, Y3, Y3
+	VUNPCKHPD    Y3, Y3, Y10
+	VADDPS       Y10, Y3, Y3
+	VMOVSHDUP    X3, X10
+	VADDPS       Y10, Y3, Y3
+	VMOVSS       X3, (SI)
+	LEAQ         (SI)(BX*4), SI
+	MOVQ         ld+48(FP), BX
+	LEAQ         (AX)(BX*1), AX
+	LEAQ         4(CX), CX
+	LEAQ         -1(DX), DX
+	CMPQ         DX, $+1
+	JGE          loop9
+
+skip8:
+	VZEROUPPER
+	RET
+
+// func combineE5M2(y []float32, w []byte, ld int, x []float32, singles int, bands int, jump int)
+// Requires: AVX, AVX2, F16C, FMA3
+TEXT ·combineE5M2(SB), NOSPLIT, $0-104
+	MOVQ w_base+24(FP), AX
+	MOVQ x_base+56(FP), CX
+	MOVQ singles+80(FP), DX
+	CMPQ DX, $+1
+	JL   skip1
+
+loop2:
+	MOVQ         jump+96(FP), BX
+	MOVQ         AX, DI
+	MOVQ         bands+88(FP), BX
+	MOVQ         CX, SI
+	VBROADCASTSS (SI), Y0
+	LEAQ         (SI)(BX*4), SI
+	MOVQ         y_base+0(FP), SI
+	MOVQ         y_len+8(FP), BX
+	CMPQ         BX, $+16
+	JL           skip3
+
+loop4:
+	VPMOVSXBW    (DI), Y10
+	VPSLLW       $0x08, Y10, Y10
+	VEXTRACTI128 $0x01, Y10, X11
+	VCVTPH2PS    X10, Y10
+	VCVTPH2PS    X11, Y11
+	VMULPS       Y0, Y10, Y8
+	VMULPS       Y0, Y11, Y9
+	VMOVUPS      (SI), Y10
+	VADDPS       Y10, Y8, Y8
+	VMOVUPS      Y8, (SI)
+	VMOVUPS      32(SI), Y11
+	VADDPS       Y11, Y9, Y9
+	VMOVUPS      Y9, 32(SI)
+	LEAQ         64(SI), SI
+	LEAQ         16(DI), DI
+	LEAQ         -16(BX), BX
+	CMPQ         BX, $+16
+	JGE          loop4
+
+skip3:
+	CMPQ BX, $+8
+	JL   skip5
+
+loop6:
+	VPMOVSXBW (DI), X10
+	VPSLLW    $0x08, X10, X10
+	VCVTPH2PS X10, Y10
+	VMULPS    Y0, Y10, Y8
+	VMOVUPS   (SI), Y10
+	VADDPS    Y10, Y8, Y8
+	VMOVUPS   Y8, (SI)
+	LEAQ      32(SI), SI
+	LEAQ      8(DI), DI
+	LEAQ      -8(BX), BX
+	CMPQ      BX, $+8
+	JGE       loop6
+
+skip5:
+	CMPQ      BX, $+1
+	JL        skip7
+	LEAQ      masks<>+0(SB), R8
+	VMOVUPS   32(R8)(BX*4), Y13
+	LEAQ      (SI)(BX*4), SI
+	LEAQ      (DI)(BX*1), DI
+	VPMOVSXBW -8(DI), X10
+	VPSLLW    $0x08, X10, X10
+	VCVTPH2PS X10, Y10
+	VMULPS    Y0, Y10, Y8
+	VANDPS    Y13, Y8, Y8
+	VMOVUPS   -32(SI), Y10
+	VADDPS    Y10, Y8, Y8
+	VMOVUPS   Y8, -32(SI)
+
+skip7:
+	MOVQ ld+48(FP), BX
+	LEAQ (AX)(BX*1), AX
+	LEAQ 4(CX), CX
+	LEAQ -1(DX), DX
+	CMPQ DX, $+1
+	JGE  loop2
+
+skip1:
+	MOVQ bands+88(FP), DX
+	CMPQ DX, $+1
+	JL   skip8
+
+loop9:
+	MOVQ         jump+96(FP), BX
+	MOVQ         AX, DI
+	LEAQ         (DI)(BX*1), R8
+	LEAQ         (R8)(BX*1), R9
+	LEAQ         (R9)(BX*1), R10
+	LEAQ         (R10)(BX*1), R11
+	LEAQ         (R11)(BX*1), R12
+	LEAQ         (R12)(BX*1), R13
+	LEAQ         (R13)(BX*1), R14
+	MOVQ         bands+88(FP), BX
+	MOVQ         CX, SI
+	VBROADCASTSS (SI), Y0
+	LEAQ         (SI)(BX*4), SI
+	VBROADCASTSS (SI), Y1
+	LEAQ         (SI)(BX*4), SI
+	VBROADCASTSS (SI), Y2
+	LEAQ         (SI)(BX*4), SI
+	VBROADCASTSS (SI), Y3
+	LEAQ         (SI)(BX*4), SI
+	VBROADCASTSS (SI), Y4
+	LEAQ         (SI)(BX*4), SI
+	VBROADCASTSS (SI), Y5
+	LEAQ         (SI)(BX*4), SI
+	VBROADCASTSS (SI), Y6
+	LEAQ         (SI)(BX*4), SI
+	VBROADCASTSS (SI), Y7
+	LEAQ         (SI)(BX*4), SI
+	MOVQ         y_base+0(FP), SI
+	MOVQ         y_len+8(FP), BX
+	CMPQ         BX, $+16
+	JL           skip10
+
+loop11:
+	VPMOVSXBW    (DI), Y10
+	VPSLLW       $0x08, Y10, Y10
+	VEXTRACTI128 $0x01, Y10, X11
+	VCVTPH2PS    X10, Y10
+	VCVTPH2PS    X11, Y11
+	VMULPS       Y0, Y10, Y8
+	VMULPS       Y0, Y11, Y9
+	VPMOVSXBW    (R8), Y10
+	VPSLLW       $0x08, Y10, Y10
+	VEXTRACTI128 $0x01, Y10, X11
+	VCVTPH2PS    X10, Y10
+	VCVTPH2PS    X11, Y11
+	VFMADD231PS  Y1, Y10, Y8
+	VFMADD231PS  Y1, Y11, Y9
+	VPMOVSXBW    (R9), Y10
+	VPSLLW       $0x08, Y10, Y10
+	VEXTRACTI128 $0x01, Y10, X11
+	VCVTPH2PS    X10, Y10
+	VCVTPH2PS    X11, Y11
+	VFMADD231PS  Y2, Y10, Y8
+	VFMADD231PS  Y2, Y11, Y9
+	VPMOVSXBW    (R10), Y10
+	VPSLLW       $0x08, Y10, Y10
+	VEXTRACTI128 $0x01, Y10, X11
+	VCVTPH2PS    X10, Y10
+	VCVTPH2PS    X11, Y11
+	VFMADD231PS  Y3, Y10, Y8
+	VFMADD231PS  Y3, Y11, Y9
+	VPMOVSXBW    (R11), Y10
+	VPSLLW       $0x08, Y10, Y10
+	VEXTRACTI128 $0x01, Y10, X11
+	VCVTPH2PS    X10, Y10
+	VCVTPH2PS    X11, Y11
+	VFMADD231PS  Y4, Y10, Y8
+	VFMADD231PS  Y4, Y11, Y9
+	VPMOVSXBW    (R12), Y10
+	VPSLLW       $0x08, Y10, Y10
+	VEXTRACTI128 $0x01, Y10, X11
+	VCVTPH2PS    X10, Y10
+	VCVTPH2PS    X11, Y11
+	VFMADD231PS  Y5, Y10, Y8
+	VFMADD231PS  Y5, Y11, Y9
+	VPMOVSXBW    (R13), Y10
+	VPSLLW       $0x08, Y10, Y10
+	VEXTRACTI128 $0x01, Y10, X11
+	VCVTPH2PS    X10, Y10
+	VCVTPH2PS    X11, Y11
+	VFMADD231PS  Y6, Y10, Y8
+	VFMADD231PS  Y6, Y11, Y9
+	VPMOVSXBW    (R14), Y10
+	VPSLLW       $0x08, Y10, Y10
+	VEXTRACTI128 $0x01, Y10, X11
+	VCVTPH2PS    X10, Y10
+	VCVTPH2PS    X11, Y11
+	VFMADD231PS  Y7, Y10, Y8
+	VFMADD231PS  Y7, Y11, Y9
+	VMOVUPS      (SI), Y10
+	VADDPS       Y10, Y8, Y8
+	VMOVUPS      Y8, (SI)
+	VMOVUPS      32(SI), Y11
+	VADDPS       Y11, Y9, Y9
+	VMOVUPS      Y9, 32(SI)
+	LEAQ         64(SI), SI
+	LEAQ         16(DI), DI
+	LEAQ         16(R8), R8
+	LEAQ         16(R9), R9
+	LEAQ         16(R10), R10
+	LEAQ         16(R11), R11
+	LEAQ         16(R12), R12
+	LEAQ         16(R13), R13
+	LEAQ         16(R14), R14
+	LEAQ         -16(BX), BX
+	CMPQ         BX, $+16
+	JGE          loop11
+
+skip10:
+	CMPQ BX, $+8
+	JL   skip12
+
+loop13:
+	VPMOVSXBW   (DI), X10
+	VPSLLW      $0x08, X10, X10
+	VCVTPH2PS   X10, Y10
+	VMULPS      Y0, Y10, Y8
+	VPMOVSXBW   (R8), X10
+	VPSLLW      $0x08, X10, X10
+	VCVTPH2PS   X10, Y10
+	VFMADD231PS Y1, Y10, Y8
+	VPMOVSXBW   (R9), X10
+	VPSLLW      $0x08, X10, X10
+	VCVTPH2PS   X10, Y10
+	VFMADD231PS Y2, Y10, Y8
+	VPMOVSXBW   (R10), X10
+	VPSLLW      $0x08, X10, X10
+	VCVTPH2PS   X10, Y10
+	VFMADD231PS Y3, Y10, Y8
+	VPMOVSXBW   (R11), X10
+	VPSLLW      $0x08, X10, X10
+	VCVTPH2PS   X10, Y10
+	VFMADD231PS Y4, Y10, Y8
+	VPMOVSXBW   (R12), X10
+	VPSLLW      $0x08, X10, X10
+	VCVTPH2PS   X10, Y10
+	VFMADD231PS Y5, Y10, Y8
+	VPMOVSXBW   (R13), X10
+	VPSLLW      $0x08, X10, X10
+	VCVTPH2PS   X10, Y10
+	VFMADD231PS Y6, Y10, Y8
+	VPMOVSXBW   (R14), X10
+	VPSLLW      $0x08, X10, X10
+	VCVTPH2PS   X10, Y10
+	VFMADD231PS Y7, Y10, Y8
+	VMOVUPS     (SI), Y10
+	VADDPS      Y10, Y8, Y8
+	VMOVUPS     Y8, (SI)
+	LEAQ        32(SI), SI
+	LEAQ        8(DI), DI
+	LEAQ        8(R8), R8
+	LEAQ        8(R9), R9
+	LEAQ        8(R10), R10
+	LEAQ        8(R11), R11
+	LEAQ        8(R12), R12
+	LEAQ        8(R13), R13
+	LEAQ        8(R14), R14
+	LEAQ        -8(BX), BX
+	CMPQ        BX, $+8
+	JGE         loop13
+
+skip12:
+	CMPQ        BX, $+1
+	JL          skip14
+	LEAQ        masks<>+0(SB), R15
+	VMOVUPS     32(R15)(BX*4), Y13
+	LEAQ        (SI)(BX*4), SI
+	LEAQ        (DI)(BX*1), DI
+	LEAQ        (R8)(BX*1), R8
+	LEAQ        (R9)(BX*1), R9
+	LEAQ        (R10)(BX*1), R10
+	LEAQ        (R11)(BX*1), R11
+	LEAQ        (R12)(BX*1), R12
+	LEAQ        (R13)(BX*1), R13
+	LEAQ        (R14)(BX*1), R14
+	VPMOVSXBW   -8(DI), X10
+	VPSLLW      $0x08, X10, X10
+	VCVTPH2PS   X10, Y10
+	VMULPS      Y0, Y10, Y8
+	VPMOVSXBW   -8(R8), X10
+	VPSLLW      $0x08, X10, X10
+	VCVTPH2PS   X10, Y10
+	VFMADD231PS Y1, Y10, Y8
+	VPMOVSXBW   -8(R9), X10
+	VPSLLW      $0x08, X10, X10
+	VCVTPH2PS   X10, Y10
+	VFMADD231PS Y2, Y10, Y8
+	VPMOVSXBW   -8(R10), X10
+	VPSLLW      $0x08, X10, X10
+	VCVTPH2PS   X10, Y10
+	VFMADD231PS Y3, Y10, Y8
+	VPMOVSXBW   -8(R11), X10
+	VPSLLW      $0x08, X10, X10
+	VCVTPH2PS   X10, Y10
+	VFMADD231PS Y4, Y10, Y8
+	VPMOVSXBW   -8(R12), X10
+	VPSLLW      $0x08, X10, X10
+	VCVTPH2PS   X10, Y10
+	VFMADD231PS Y5, Y10, Y8
+	VPMOVSXBW   -8(R13), X10
+	VPSLLW      $0x08, X10, X10
+	VCVTPH2PS   X10, Y10
+	VFMADD231PS Y6, Y10, Y8
+	VPMOVSXBW   -8(R14), X10
+	VPSLLW      $0x08, X10, X10
+	VCVTPH2PS   X10, Y10
+	VFMADD231PS Y7, Y10, Y8
+	VANDPS      Y13, Y8, Y8
+	VMOVUPS     -32(SI), Y10
+	VADDPS      Y10, Y8, Y8
+	VMOVUPS     Y8, -32(SI)
+
+skip14:
+	MOVQ ld+48(FP), BX
+	LEAQ (AX)(BX*1), AX
+	LEAQ 4(CX), CX
+	LEAQ -1(DX), DX
+	CMPQ DX, $+1
+	JGE  loop9
+
+skip8:
+	VZEROUPPER
+	RET
+
+// func dotsI8(y []int32, w []byte, ld int, x []int32, singles int, bands int, jump int)
+// Requires: AVX, AVX2
+TEXT ·dotsI8(SB), NOSPLIT, $0-104
+	MOVQ w_base+24(FP), AX
+	MOVQ y_base+0(FP), CX
+	MOVQ singles+80(FP), DX
+	CMPQ DX, $+1
+	JL   skip1
+
+loop2:
+	MOVQ   jump+96(FP), BX
+	MOVQ   AX, DI
+	VXORPS X0, X0, X0
+	VXORPS X4, X4, X4
+	MOVQ   x_base+56(FP), SI
+	MOVQ   x_len+64(FP), BX
+	CMPQ   BX, $+16
+	JL     skip3
+
+loop4:
+	VMOVUPS   (SI), Y8
+	VMOVUPS   32(SI), Y9
+	VPMOVSXBD (DI), Y10
+	VPMOVSXBD 8(DI), Y11
+	VPMULLD   Y8, Y10, Y10
+	VPADDD    Y10, Y0, Y0
+	VPMULLD   Y9, Y11, Y11
+	VPADDD    Y11, Y4, Y4
+	LEAQ      64(SI), SI
+	LEAQ      16(DI), DI
+	LEAQ      -16(BX), BX
+	CMPQ      BX, $+16
+	JGE       loop4
+
+skip3:
+	CMPQ BX, $+8
+	JL   skip5
+
+loop6:
+	VMOVUPS   (SI), Y8
+	VPMOVSXBD (DI), Y10
+	VPMULLD   Y8, Y10, Y10
+	VPADDD    Y10, Y0, Y0
+	LEAQ      32(SI), SI
+	LEAQ      8(DI), DI
+	LEAQ      -8(BX), BX
+	CMPQ      BX, $+8
+	JGE       loop6
+
+skip5:
+	CMPQ      BX, $+1
+	JL        skip7
+	LEAQ      masks<>+0(SB), R8
+	VMOVUPS   32(R8)(BX*4), Y13
+	LEAQ      (SI)(BX*4), SI
+	LEAQ      (DI)(BX*1), DI
+	VMOVUPS   -32(SI), Y8
+	VANDPS    Y13, Y8, Y8
+	VPMOVSXBD -8(DI), Y10
+	VANDPS    Y13, Y10, Y10
+	VPMULLD   Y8, Y10, Y10
+	VPADDD    Y10, Y4, Y4
+
+skip7:
+	MOVQ         bands+88(FP), BX
+	MOVQ         CX, SI
+	VPADDD       Y4, Y0, Y0
+	VEXTRACTF128 $0x01, Y0, X10
+	VPADDD       Y10, Y0, Y0
+	VUNPCKHPD    Y0, Y0, Y10
+	VPADDD       Y10, Y0, Y0
+	VMOVSHDUP    X0, X10
+	VPADDD       Y10, Y0, Y0
+	VMOVSS       X0, (SI)
+	LEAQ         (SI)(BX*4), SI
+	MOVQ         ld+48(FP), BX
+	LEAQ         (AX)(BX*1), AX
+	LEAQ         4(CX), CX
+	LEAQ         -1(DX), DX
+	CMPQ         DX, $+1
+	JGE          loop2
+
+skip1:
+	MOVQ bands+88(FP), DX
+	CMPQ DX, $+1
+	JL   skip8
+
+loop9:
+	MOVQ   jump+96(FP), BX
+	MOVQ   AX, DI
+	LEAQ   (DI)(BX*1), R8
+	LEAQ   (R8)(BX*1), R9
+	LEAQ   (R9)(BX*1), R10
+	VXORPS X0, X0, X0
+	VXORPS X4, X4, X4
+	VXORPS X1, X1, X1
+	VXORPS X5, X5, X5
+	VXORPS X2, X2, X2
+	VXORPS X6, X6, X6
+	VXORPS X3, X3, X3
+	VXORPS X7, X7, X7
+	MOVQ   x_base+56(FP), SI
+	MOVQ   x_len+64(FP), BX
+	CMPQ   BX, $+16
+	JL     skip10
+
+loop11:
+	VMOVUPS   (SI), Y8
+	VMOVUPS   32(SI), Y9
+	VPMOVSXBD (DI), Y10
+	VPMOVSXBD 8(DI), Y11
+	VPMULLD   Y8, Y10, Y10
+	VPADDD    Y10, Y0, Y0
+	VPMULLD   Y9, Y11, Y11
+	VPADDD    Y11, Y4, Y4
+	VPMOVSXBD (R8), Y10
+	VPMOVSXBD 8(R8), Y11
+	VPMULLD   Y8, Y10, Y10
+	VPADDD    Y10, Y1, Y1
+	VPMULLD   Y9, Y11, Y11
+	VPADDD    Y11, Y5, Y5
+	VPMOVSXBD (R9), Y10
+	VPMOVSXBD 8(R9), Y11
+	VPMULLD   Y8, Y10, Y10
+	VPADDD    Y10, Y2, Y2
+	VPMULLD   Y9, Y11, Y11
+	VPADDD    Y11, Y6, Y6
+	VPMOVSXBD (R10), Y10
+	VPMOVSXBD 8(R10), Y11
+	VPMULLD   Y8, Y10, Y10
+	VPADDD    Y10, Y3, Y3
+	VPMULLD   Y9, Y11, Y11
+	VPADDD    Y11, Y7, Y7
+	LEAQ      64(SI), SI
+	LEAQ      16(DI), DI
+	LEAQ      16(R8), R8
+	LEAQ      16(R9), R9
+	LEAQ      16(R10), R10
+	LEAQ      -16(BX), BX
+	CMPQ      BX, $+16
+	JGE       loop11
+
+skip10:
+	CMPQ BX, $+8
+	JL   skip12
+
+loop13:
+	VMOVUPS   (SI), Y8
+	VPMOVSXBD (DI), Y10
+	VPMULLD   Y8, Y10, Y10
+	VPADDD    Y10, Y0, Y0
+	VPMOVSXBD (R8), Y10
+	VPMULLD   Y8, Y10, Y10
+	VPADDD    Y10, Y1, Y1
+	VPMOVSXBD (R9), Y10
+	VPMULLD   Y8, Y10, Y10
+	VPADDD    Y10, Y2, Y2
+	VPMOVSXBD (R10), Y10
+	VPMULLD   Y8, Y10, Y10
+	VPADDD    Y10, Y3, Y3
+	LEAQ      32(SI), SI
+	LEAQ      8(DI), DI
+	LEAQ      8(R8), R8
+	LEAQ      8(R9), R9
+	LEAQ      8(R10), R10
+	LEAQ      -8(BX), BX
+	CMPQ      BX, $+8
+	JGE       loop13
+
+skip12:
+	CMPQ      BX, $+1
+	JL        skip14
+	LEAQ      masks<>+0(SB), R11
+	VMOVUPS   32(R11)(BX*4), Y13
+	LEAQ      (SI)(BX*4), SI
+	LEAQ      (DI)(BX*1), DI
+	LEAQ      (R8)(BX*1), R8
+	LEAQ      (R9)(BX*1), R9
+	LEAQ      (R10)(BX*1), R10
+	VMOVUPS   -32(SI), Y8
+	VANDPS    Y13, Y8, Y8
+	VPMOVSXBD -8(DI), Y10
+	VANDPS    Y13, Y10, Y10
+	VPMULLD   Y8, Y10, Y10
+	VPADDD    Y10, Y4, Y4
+	VPMOVSXBD -8(R8), Y10
+	VANDPS    Y13, Y10, Y10
+	VPMULLD   Y8, Y10, Y10
+	VPADDD    Y10, Y5, Y5
+	VPMOVSXBD -8(R9), Y10
+	VANDPS    Y13, Y10, Y10
+	VPMULLD   Y8, Y10, Y10
+	VPADDD    Y10, Y6, Y6
+	VPMOVSXBD -8(R10), Y10
+	VANDPS    Y13, Y10, Y10
+	VPMULLD   Y8, Y10, Y10
+	VPADDD    Y10, Y7, Y7
+
+skip14:
+	MOVQ         bands+88(FP), BX
+	MOVQ         CX, SI
+	VPADDD       Y4, Y0, Y0
+	VEXTRACTF128 $0x01, Y0, X10
+	VPADDD       Y10, Y0, Y0
+	VUNPCKHPD    Y0, Y0, Y10
+	VPADDD       Y10, Y0, Y0
+	VMOVSHDUP    X0, X10
+	VPADDD       Y10, Y0, Y0
+	VMOVSS       X0, (SI)
+	LEAQ         (SI)(BX*4), SI
+	VPADDD       Y5, Y1, Y1
+	VEXTRACTF128 $0x01, Y1, X10
+	VPADDD       Y10, Y1, Y1
+	VUNPCKHPD    Y1, Y1, Y10
+	VPADDD       Y10, Y1, Y1
+	VMOVSHDUP    X1, X10
+	VPADDD       Y10, Y1, Y1
+	VMOVSS       X1, (SI)
+	LEAQ         (SI)(BX*4), SI
+	VPADDD       Y6, Y2, Y2
+	VEXTRACTF128 $0x01, Y2, X10
+	VPADDD       Y10, Y2, Y2
+	VUNPCKHPD    Y2, Y2, Y10
+	VPADDD       Y10, Y2, Y2
+	VMOVSHDUP    X2, X10
+	VPADDD       Y10, Y2, Y2
+	VMOVSS       X2, (SI)
+	LEAQ         (SI)(BX*4), SI
+	VPADDD       Y7, Y3, Y3
+	VEXTRACTF128 $0x01, Y3, X10
+	VPADDD       Y10, Y3, Y3
+	VUNPCKHPD    Y3, Y3, Y10
+	VPADDD       Y10, Y3, Y3
+	VMOVSHDUP    X3, X10
+	VPADDD       Y10, Y3, Y3
+	VMOVSS       X3, (SI)
+	LEAQ         (SI)(BX*4), SI
+	MOVQ         ld+48(FP), BX
+	LEAQ         (AX)(BX*1), AX
+	LEAQ         4(CX), CX
+	LEAQ         -1(DX), DX
+	CMPQ         DX, $+1
+	JGE          loop9
+
+skip8:
+	VZEROUPPER
+	RET
+
+// func combineI8(y []int32, w []byte, ld int, x []int32, singles int, bands int, jump int)
+// Requires: AVX, AVX2
+TEXT ·combineI8(SB), NOSPLIT, $0-104
+	MOVQ w_base+24(FP), AX
+	MOVQ x_base+56(FP), CX
+	MOVQ singles+80(FP), DX
+	CMPQ DX, $+1
+	JL   skip1
+
+loop2:
+	MOVQ         jump+96(FP), BX
+	MOVQ         AX, DI
+	MOVQ         bands+88(FP), BX
+	MOVQ         CX, SI
+	VBROADCASTSS (SI), Y0
+	LEAQ         (SI)(BX*4), SI
+	MOVQ         y_base+0(FP), SI
+	MOVQ         y_len+8(FP), BX
+	CMPQ         BX, $+16
+	JL           skip3
+
+loop4:
+	VPMOVSXBD (DI), Y10
+	VPMOVSXBD 8(DI), Y11
+	VPMULLD   Y0, Y10, Y8
+	VPMULLD   Y0, Y11, Y9
+	VMOVUPS   (SI), Y10
+	VPADDD    Y10, Y8, Y8
+	VMOVUPS   Y8, (SI)
+	VMOVUPS   32(SI), Y11
+	VPADDD    Y11, Y9, Y9
+	VMOVUPS   Y9, 32(SI)
+	LEAQ      64(SI), SI
+	LEAQ      16(DI), DI
+	LEAQ      -16(BX), BX
+	CMPQ      BX, $+16
+	JGE       loop4
+
+skip3:
+	CMPQ BX, $+8
+	JL   skip5
+
+loop6:
+	VPMOVSXBD (DI), Y10
+	VPMULLD   Y0, Y10, Y8
+	VMOVUPS   (SI), Y10
+	VPADDD    Y10, Y8, Y8
+	VMOVUPS   Y8, (SI)
+	LEAQ      32(SI), SI
+	LEAQ      8(DI), DI
+	LEAQ      -8(BX), BX
+	CMPQ      BX, $+8
+	JGE       loop6
+
+skip5:
+	CMPQ      BX, $+1
+	JL        skip7
+	LEAQ      masks<>+0(SB), R8
+	VMOVUPS   32(R8)(BX*4), Y13
+	LEAQ      (SI)(BX*4), SI
+	LEAQ      (DI)(BX*1), DI
+	VPMOVSXBD -8(DI), Y10
+	VPMULLD   Y0, Y10, Y8
+	VANDPS    Y13, Y8, Y8
+	VMOVUPS   -32(SI), Y10
+	VPADDD    Y10, Y8, Y8
+	VMOVUPS   Y8, -32(SI)
+
+skip7:
+	MOVQ ld+48(FP), BX
+	LEAQ (AX)(BX*1), AX
+	LEAQ 4(CX), CX
+	LEAQ -1(DX), DX
+	CMPQ DX, $+1
+	JGE  loop2
+
+skip1:
+	MOVQ bands+88(FP), DX
+	CMPQ DX, $+1
+	JL   skip8
+
+loop9:
+	MOVQ         jump+96(FP), BX
+	MOVQ         AX, DI
+	LEAQ         (DI)(BX*1), R8
+	LEAQ         (R8)(BX*1), R9
+	LEAQ         (R9)(BX*1), R10
+	LEAQ         (R10)(BX*1), R11
+	LEAQ         (R11)(BX*1), R12
+	LEAQ         (R12)(BX*1), R13
+	LEAQ         (R13)(BX*1), R14
+	MOVQ         bands+88(FP), BX
+	MOVQ         CX, SI
+	VBROADCASTSS (SI), Y0
+	LEAQ         (SI)(BX*4), SI
+	VBROADCASTSS (SI), Y1
+	LEAQ         (SI)(BX*4), SI
+	VBROADCASTSS (SI), Y2
+	LEAQ         (SI)(BX*4), SI
+	VBROADCASTSS (SI), Y3
+	LEAQ         (SI)(BX*4), SI
+	VBROADCASTSS (SI), Y4
+	LEAQ         (SI)(BX*4), SI
+	VBROADCASTSS (SI), Y5
+	LEAQ         (SI)(BX*4), SI
+	VBROADCASTSS (SI), Y6
+	LEAQ         (SI)(BX*4), SI
+	VBROADCASTSS (SI), Y7
+	LEAQ         (SI)(BX*4), SI
+	MOVQ         y_base+0(FP), SI
+	MOVQ         y_len+8(FP), BX
+	CMPQ         BX, $+16
+	JL           skip10
+
+loop11:
+	VPMOVSXBD (DI), Y10
+	VPMOVSXBD 8(DI), Y11
+	VPMULLD   Y0, Y10, Y8
+	VPMULLD   Y0, Y11, Y9
+	VPMOVSXBD (R8), Y10
+	VPMOVSXBD 8(R8), Y11
+	VPMULLD   Y1, Y10, Y10
+	VPADDD    Y10, Y8, Y8
+	VPMULLD   Y1, Y11, Y11
+	VPADDD    Y11, Y9, Y9
+	VPMOVSXBD (R9), Y10
+	VPMOVSXBD 8(R9), Y11
+	VPMULLD   Y2, Y10, Y10
+	VPADDD    Y10, Y8, Y8
+	VPMULLD   Y2, Y11, Y11
+	VPADDD    Y11, Y9, Y9
+	VPMOVSXBD (R10), Y10
+	VPMOVSXBD 8(R10), Y11
+	VPMULLD   Y3, Y10, Y10
+	VPADDD    Y10, Y8, Y8
+	VPMULLD   Y3, Y11, Y11
+	VPADDD    Y11, Y9, Y9
+	VPMOVSXBD (R11), Y10
+	VPMOVSXBD 8(R11), Y11
+	VPMULLD   Y4, Y10, Y10
+	VPADDD    Y10, Y8, Y8
+	VPMULLD   Y4, Y11, Y11
+	VPADDD    Y11, Y9, Y9
+	VPMOVSXBD (R12), Y10
+	VPMOVSXBD 8(R12), Y11
+	VPMULLD   Y5, Y10, Y10
+	VPADDD    Y10, Y8, Y8
+	VPMULLD   Y5, Y11, Y11
+	VPADDD    Y11, Y9, Y9
+	VPMOVSXBD (R13), Y10
+	VPMOVSXBD 8(R13), Y11
+	VPMULLD   Y6, Y10, Y10
+	VPADDD    Y10, Y8, Y8
+	VPMULLD   Y6, Y11, Y11
+	VPADDD    Y11, Y9, Y9
+	VPMOVSXBD (R14), Y10
+	VPMOVSXBD 8(R14), Y11
+	VPMULLD   Y7, Y10, Y10
+	VPADDD    Y10, Y8, Y8
+	VPMULLD   Y7, Y11, Y11
+	VPADDD    Y11, Y9, Y9
+	VMOVUPS   (SI), Y10
+	VPADDD    Y10, Y8, Y8
+	VMOVUPS   Y8, (SI)
+	VMOVUPS   32(SI), Y11
+	VPADDD    Y11, Y9, Y9
+	VMOVUPS   Y9, 32(SI)
+	LEAQ      64(SI), SI
+	LEAQ      16(DI), DI
+	LEAQ      16(R8), R8
+	LEAQ      16(R9), R9
+	LEAQ      16(R10), R10
+	LEAQ      16(R11), R11
+	LEAQ      16(R12), R12
+	LEAQ      16(R13), R13
+	LEAQ      16(R14), R14
+	LEAQ      -16(BX), BX
+	CMPQ      BX, $+16
+	JGE       loop11
+
+skip10:
+	CMPQ BX, $+8
+	JL   skip12
+
+loop13:
+	VPMOVSXBD (DI), Y10
+	VPMULLD   Y0, Y10, Y8
+	VPMOVSXBD (R8), Y10
+	VPMULLD   Y1, Y10, Y10
+	VPADDD    Y10, Y8, Y8
+	VPMOVSXBD (R9), Y10
+	VPMULLD   Y2, Y10, Y10
+	VPADDD    Y10, Y8, Y8
+	VPMOVSXBD (R10), Y10
+	VPMULLD   Y3, Y10, Y10
+	VPADDD    Y10, Y8, Y8
+	VPMOVSXBD (R11), Y10
+	VPMULLD   Y4, Y10, Y10
+	VPADDD    Y10, Y8, Y8
+	VPMOVSXBD (R12), Y10
+	VPMULLD   Y5, Y10, Y10
+	VPADDD    Y10, Y8, Y8
+	VPMOVSXBD (R13), Y10
+	VPMULLD   Y6, Y10, Y10
+	VPADDD    Y10, Y8, Y8
+	VPMOVSXBD (R14), Y10
+	VPMULLD   Y7, Y10, Y10
+	VPADDD    Y10, Y8, Y8
+	VMOVUPS   (SI), Y10
+	VPADDD    Y10, Y8, Y8
+	VMOVUPS   Y8, (SI)
+	LEAQ      32(SI), SI
+	LEAQ      8(DI), DI
+	LEAQ      8(R8), R8
+	LEAQ      8(R9), R9
+	LEAQ      8(R10), R10
+	LEAQ      8(R11), R11
+	LEAQ      8(R12), R12
+	LEAQ      8(R13), R13
+	LEAQ      8(R14), R14
+	LEAQ      -8(BX), BX
+	CMPQ      BX, $+8
+	JGE       loop13
+
+skip12:
+	CMPQ      BX, $+1
+	JL        skip14
+	LEAQ      masks<>+0(SB), R15
+	VMOVUPS   32(R15)(BX*4), Y13
+	LEAQ      (SI)(BX*4), SI
+	LEAQ      (DI)(BX*1), DI
+	LEAQ      (R8)(BX*1), R8
+	LEAQ      (R9)(BX*1), R9
+	LEAQ      (R10)(BX*1), R10
+	LEAQ      (R11)(BX*1), R11
+	LEAQ      (R12)(BX*1), R12
+	LEAQ      (R13)(BX*1), R13
+	LEAQ      (R14)(BX*1), R14
+	VPMOVSXBD -8(DI), Y10
+	VPMULLD   Y0, Y10, Y8
+	VPMOVSXBD -8(R8), Y10
+	VPMULLD   Y1, Y10, Y10
+	VPADDD    Y10, Y8, Y8
+	VPMOVSXBD -8(R9), Y10
+	VPMULLD   Y2, Y10, Y10
+	VPADDD    Y10, Y8, Y8
+	VPMOVSXBD -8(R10), Y10
+	VPMULLD   Y3, Y10, Y10
+	VPADDD    Y10, Y8, Y8
+	VPMOVSXBD -8(R11), Y10
+	VPMULLD   Y4, Y10, Y10
+	VPADDD    Y10, Y8, Y8
+	VPMOVSXBD -8(R12), Y10
+	VPMULLD   Y5, Y10, Y10
+	VPADDD    Y10, Y8, Y8
+	VPMOVSXBD -8(R13), Y10
+	VPMULLD   Y6, Y10, Y10
+	VPADDD    Y10, Y8, Y8
+	VPMOVSXBD -8(R14), Y10
+	VPMULLD   Y7, Y10, Y10
+	VPADDD    Y10, Y8, Y8
+	VANDPS    Y13, Y8, Y8
+	VMOVUPS   -32(SI), Y10
+	VPADDD    Y10, Y8, Y8
+	VMOVUPS   Y8, -32(SI)
+
+skip14:
+	MOVQ ld+48(FP), BX
+	LEAQ (AX)(BX*1), AX
 	LEAQ 4(CX), CX
 	LEAQ -1(DX), DX
 	CMPQ DX, $+1

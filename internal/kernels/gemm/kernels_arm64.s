@@ -4882,6 +4882,2784 @@ skip55:
 done1:
 	RET
 
+TEXT ·panelsF32(SB), NOSPLIT, $48-192
+	MOVD $constants<>(SB), R25
+	MOVD b_base+96(FP), R0
+	MOVD c_base+128(FP), R1
+	MOVD n+8(FP), R2
+	MOVD ahead+168(FP), R3
+	MOVD m+0(FP), R10
+	CMP $5, R10
+	BLT skip2
+	CMP $9, R2
+	BLT skip3
+
+loop4:
+	VMOVI $0, V0.B16
+	VMOVI $0, V1.B16
+	VMOVI $0, V2.B16
+	VMOVI $0, V3.B16
+	VMOVI $0, V4.B16
+	VMOVI $0, V5.B16
+	VMOVI $0, V6.B16
+	VMOVI $0, V7.B16
+	VMOVI $0, V8.B16
+	VMOVI $0, V9.B16
+	VMOVI $0, V10.B16
+	VMOVI $0, V11.B16
+	VMOVI $0, V12.B16
+	VMOVI $0, V13.B16
+	VMOVI $0, V14.B16
+	VMOVI $0, V15.B16
+	VMOVI $0, V16.B16
+	VMOVI $0, V17.B16
+	VMOVI $0, V18.B16
+	VMOVI $0, V19.B16
+	VMOVI $0, V20.B16
+	VMOVI $0, V21.B16
+	VMOVI $0, V22.B16
+	VMOVI $0, V23.B16
+	MOVD ldc+152(FP), R10
+	ADD $0, R1, R11
+	ADD $63, R11, R16
+	PRFM (R16), PLDL1KEEP
+	ADD R10<<2, R11, R11
+	ADD $63, R11, R16
+	PRFM (R16), PLDL1KEEP
+	ADD R10<<2, R11, R11
+	ADD $63, R11, R16
+	PRFM (R16), PLDL1KEEP
+	ADD R10<<2, R11, R11
+	ADD $63, R11, R16
+	PRFM (R16), PLDL1KEEP
+	ADD R10<<2, R11, R11
+	ADD $63, R11, R16
+	PRFM (R16), PLDL1KEEP
+	ADD R10<<2, R11, R11
+	ADD $63, R11, R16
+	PRFM (R16), PLDL1KEEP
+	ADD R10<<2, R11, R11
+	ADD $0, R0, R11
+	MOVD pace+176(FP), R14
+	MOVD runs_base+72(FP), R12
+	MOVD runs_len+80(FP), R13
+	CMP $1, R13
+	BLT skip5
+
+loop6:
+	MOVD 0(R12), R9
+	ADD $8, R12, R12
+	MOVD a_base+24(FP), R10
+	ADD R9<<2, R10, R10
+	MOVD rows_base+48(FP), R9
+	MOVD 0(R9), R4
+	ADD R4<<2, R10, R4
+	MOVD 8(R9), R5
+	ADD R5<<2, R10, R5
+	MOVD 16(R9), R6
+	ADD R6<<2, R10, R6
+	MOVD 24(R9), R7
+	ADD R7<<2, R10, R7
+	MOVD 32(R9), R8
+	ADD R8<<2, R10, R8
+	MOVD 40(R9), R9
+	ADD R9<<2, R10, R9
+	MOVD k+16(FP), R10
+	CMP $4, R10
+	BLT skip7
+
+loop8:
+	ADD $0, R3, R16
+	PRFM (R16), PLDL1KEEP
+	ADD R3, R14, R16
+	PRFM (R16), PLDL1KEEP
+	ADD R14<<1, R3, R3
+	FLDPQ 0(R11), (F24, F25)
+	FLDPQ 32(R11), (F26, F27)
+	ADD $1024, R11, R16
+	PRFM (R16), PLDL1KEEP
+	FMOVS 0(R4), F28
+	WORD $0x4f9c1300 // fmla v0.4s, v24.4s, v28.s[0]
+	WORD $0x4f9c1321 // fmla v1.4s, v25.4s, v28.s[0]
+	WORD $0x4f9c1342 // fmla v2.4s, v26.4s, v28.s[0]
+	WORD $0x4f9c1363 // fmla v3.4s, v27.4s, v28.s[0]
+	FMOVS 0(R5), F28
+	WORD $0x4f9c1304 // fmla v4.4s, v24.4s, v28.s[0]
+	WORD $0x4f9c1325 // fmla v5.4s, v25.4s, v28.s[0]
+	WORD $0x4f9c1346 // fmla v6.4s, v26.4s, v28.s[0]
+	WORD $0x4f9c1367 // fmla v7.4s, v27.4s, v28.s[0]
+	FMOVS 0(R6), F28
+	WORD $0x4f9c1308 // fmla v8.4s, v24.4s, v28.s[0]
+	WORD $0x4f9c1329 // fmla v9.4s, v25.4s, v28.s[0]
+	WORD $0x4f9c134a // fmla v10.4s, v26.4s, v28.s[0]
+	WORD $0x4f9c136b // fmla v11.4s, v27.4s, v28.s[0]
+	FMOVS 0(R7), F28
+	WORD $0x4f9c130c // fmla v12.4s, v24.4s, v28.s[0]
+	WORD $0x4f9c132d // fmla v13.4s, v25.4s, v28.s[0]
+	WORD $0x4f9c134e // fmla v14.4s, v26.4s, v28.s[0]
+	WORD $0x4f9c136f // fmla v15.4s, v27.4s, v28.s[0]
+	FMOVS 0(R8), F28
+	WORD $0x4f9c1310 // fmla v16.4s, v24.4s, v28.s[0]
+	WORD $0x4f9c1331 // fmla v17.4s, v25.4s, v28.s[0]
+	WORD $0x4f9c1352 // fmla v18.4s, v26.4s, v28.s[0]
+	WORD $0x4f9c1373 // fmla v19.4s, v27.4s, v28.s[0]
+	FMOVS 0(R9), F28
+	WORD $0x4f9c1314 // fmla v20.4s, v24.4s, v28.s[0]
+	WORD $0x4f9c1335 // fmla v21.4s, v25.4s, v28.s[0]
+	WORD $0x4f9c1356 // fmla v22.4s, v26.4s, v28.s[0]
+	WORD $0x4f9c1377 // fmla v23.4s, v27.4s, v28.s[0]
+	FLDPQ 64(R11), (F24, F25)
+	FLDPQ 96(R11), (F26, F27)
+	ADD $1088, R11, R16
+	PRFM (R16), PLDL1KEEP
+	FMOVS 4(R4), F28
+	WORD $0x4f9c1300 // fmla v0.4s, v24.4s, v28.s[0]
+	WORD $0x4f9c1321 // fmla v1.4s, v25.4s, v28.s[0]
+	WORD $0x4f9c1342 // fmla v2.4s, v26.4s, v28.s[0]
+	WORD $0x4f9c1363 // fmla v3.4s, v27.4s, v28.s[0]
+	FMOVS 4(R5), F28
+	WORD $0x4f9c1304 // fmla v4.4s, v24.4s, v28.s[0]
+	WORD $0x4f9c1325 // fmla v5.4s, v25.4s, v28.s[0]
+	WORD $0x4f9c1346 // fmla v6.4s, v26.4s, v28.s[0]
+	WORD $0x4f9c1367 // fmla v7.4s, v27.4s, v28.s[0]
+	FMOVS 4(R6), F28
+	WORD $0x4f9c1308 // fmla v8.4s, v24.4s, v28.s[0]
+	WORD $0x4f9c1329 // fmla v9.4s, v25.4s, v28.s[0]
+	WORD $0x4f9c134a // fmla v10.4s, v26.4s, v28.s[0]
+	WORD $0x4f9c136b // fmla v11.4s, v27.4s, v28.s[0]
+	FMOVS 4(R7), F28
+	WORD $0x4f9c130c // fmla v12.4s, v24.4s, v28.s[0]
+	WORD $0x4f9c132d // fmla v13.4s, v25.4s, v28.s[0]
+	WORD $0x4f9c134e // fmla v14.4s, v26.4s, v28.s[0]
+	WORD $0x4f9c136f // fmla v15.4s, v27.4s, v28.s[0]
+	FMOVS 4(R8), F28
+	WORD $0x4f9c1310 // fmla v16.4s, v24.4s, v28.s[0]
+	WORD $0x4f9c1331 // fmla v17.4s, v25.4s, v28.s[0]
+	WORD $0x4f9c1352 // fmla v18.4s, v26.4s, v28.s[0]
+	WORD $0x4f9c1373 // fmla v19.4s, v27.4s, v28.s[0]
+	FMOVS 4(R9), F28
+	WORD $0x4f9c1314 // fmla v20.4s, v24.4s, v28.s[0]
+	WORD $0x4f9c1335 // fmla v21.4s, v25.4s, v28.s[0]
+	WORD $0x4f9c1356 // fmla v22.4s, v26.4s, v28.s[0]
+	WORD $0x4f9c1377 // fmla v23.4s, v27.4s, v28.s[0]
+	FLDPQ 128(R11), (F24, F25)
+	FLDPQ 160(R11), (F26, F27)
+	ADD $1152, R11, R16
+	PRFM (R16), PLDL1KEEP
+	FMOVS 8(R4), F28
+	WORD $0x4f9c1300 // fmla v0.4s, v24.4s, v28.s[0]
+	WORD $0x4f9c1321 // fmla v1.4s, v25.4s, v28.s[0]
+	WORD $0x4f9c1342 // fmla v2.4s, v26.4s, v28.s[0]
+	WORD $0x4f9c1363 // fmla v3.4s, v27.4s, v28.s[0]
+	FMOVS 8(R5), F28
+	WORD $0x4f9c1304 // fmla v4.4s, v24.4s, v28.s[0]
+	WORD $0x4f9c1325 // fmla v5.4s, v25.4s, v28.s[0]
+	WORD $0x4f9c1346 // fmla v6.4s, v26.4s, v28.s[0]
+	WORD $0x4f9c1367 // fmla v7.4s, v27.4s, v28.s[0]
+	FMOVS 8(R6), F28
+	WORD $0x4f9c1308 // fmla v8.4s, v24.4s, v28.s[0]
+	WORD $0x4f9c1329 // fmla v9.4s, v25.4s, v28.s[0]
+	WORD $0x4f9c134a // fmla v10.4s, v26.4s, v28.s[0]
+	WORD $0x4f9c136b // fmla v11.4s, v27.4s, v28.s[0]
+	FMOVS 8(R7), F28
+	WORD $0x4f9c130c // fmla v12.4s, v24.4s, v28.s[0]
+	WORD $0x4f9c132d // fmla v13.4s, v25.4s, v28.s[0]
+	WORD $0x4f9c134e // fmla v14.4s, v26.4s, v28.s[0]
+	WORD $0x4f9c136f // fmla v15.4s, v27.4s, v28.s[0]
+	FMOVS 8(R8), F28
+	WORD $0x4f9c1310 // fmla v16.4s, v24.4s, v28.s[0]
+	WORD $0x4f9c1331 // fmla v17.4s, v25.4s, v28.s[0]
+	WORD $0x4f9c1352 // fmla v18.4s, v26.4s, v28.s[0]
+	WORD $0x4f9c1373 // fmla v19.4s, v27.4s, v28.s[0]
+	FMOVS 8(R9), F28
+	WORD $0x4f9c1314 // fmla v20.4s, v24.4s, v28.s[0]
+	WORD $0x4f9c1335 // fmla v21.4s, v25.4s, v28.s[0]
+	WORD $0x4f9c1356 // fmla v22.4s, v26.4s, v28.s[0]
+	WORD $0x4f9c1377 // fmla v23.4s, v27.4s, v28.s[0]
+	FLDPQ 192(R11), (F24, F25)
+	FLDPQ 224(R11), (F26, F27)
+	ADD $1216, R11, R16
+	PRFM (R16), PLDL1KEEP
+	FMOVS 12(R4), F28
+	WORD $0x4f9c1300 // fmla v0.4s, v24.4s, v28.s[0]
+	WORD $0x4f9c1321 // fmla v1.4s, v25.4s, v28.s[0]
+	WORD $0x4f9c1342 // fmla v2.4s, v26.4s, v28.s[0]
+	WORD $0x4f9c1363 // fmla v3.4s, v27.4s, v28.s[0]
+	FMOVS 12(R5), F28
+	WORD $0x4f9c1304 // fmla v4.4s, v24.4s, v28.s[0]
+	WORD $0x4f9c1325 // fmla v5.4s, v25.4s, v28.s[0]
+	WORD $0x4f9c1346 // fmla v6.4s, v26.4s, v28.s[0]
+	WORD $0x4f9c1367 // fmla v7.4s, v27.4s, v28.s[0]
+	FMOVS 12(R6), F28
+	WORD $0x4f9c1308 // fmla v8.4s, v24.4s, v28.s[0]
+	WORD $0x4f9c1329 // fmla v9.4s, v25.4s, v28.s[0]
+	WORD $0x4f9c134a // fmla v10.4s, v26.4s, v28.s[0]
+	WORD $0x4f9c136b // fmla v11.4s, v27.4s, v28.s[0]
+	FMOVS 12(R7), F28
+	WORD $0x4f9c130c // fmla v12.4s, v24.4s, v28.s[0]
+	WORD $0x4f9c132d // fmla v13.4s, v25.4s, v28.s[0]
+	WORD $0x4f9c134e // fmla v14.4s, v26.4s, v28.s[0]
+	WORD $0x4f9c136f // fmla v15.4s, v27.4s, v28.s[0]
+	FMOVS 12(R8), F28
+	WORD $0x4f9c1310 // fmla v16.4s, v24.4s, v28.s[0]
+	WORD $0x4f9c1331 // fmla v17.4s, v25.4s, v28.s[0]
+	WORD $0x4f9c1352 // fmla v18.4s, v26.4s, v28.s[0]
+	WORD $0x4f9c1373 // fmla v19.4s, v27.4s, v28.s[0]
+	FMOVS 12(R9), F28
+	WORD $0x4f9c1314 // fmla v20.4s, v24.4s, v28.s[0]
+	WORD $0x4f9c1335 // fmla v21.4s, v25.4s, v28.s[0]
+	WORD $0x4f9c1356 // fmla v22.4s, v26.4s, v28.s[0]
+	WORD $0x4f9c1377 // fmla v23.4s, v27.4s, v28.s[0]
+	ADD $256, R11, R11
+	ADD $16, R4, R4
+	ADD $16, R5, R5
+	ADD $16, R6, R6
+	ADD $16, R7, R7
+	ADD $16, R8, R8
+	ADD $16, R9, R9
+	SUB $4, R10, R10
+	CMP $4, R10
+	BGE loop8
+
+skip7:
+	CMP $1, R10
+	BLT skip9
+
+loop10:
+	FLDPQ 0(R11), (F24, F25)
+	FLDPQ 32(R11), (F26, F27)
+	ADD $1024, R11, R16
+	PRFM (R16), PLDL1KEEP
+	FMOVS 0(R4), F28
+	WORD $0x4f9c1300 // fmla v0.4s, v24.4s, v28.s[0]
+	WORD $0x4f9c1321 // fmla v1.4s, v25.4s, v28.s[0]
+	WORD $0x4f9c1342 // fmla v2.4s, v26.4s, v28.s[0]
+	WORD $0x4f9c1363 // fmla v3.4s, v27.4s, v28.s[0]
+	FMOVS 0(R5), F28
+	WORD $0x4f9c1304 // fmla v4.4s, v24.4s, v28.s[0]
+	WORD $0x4f9c1325 // fmla v5.4s, v25.4s, v28.s[0]
+	WORD $0x4f9c1346 // fmla v6.4s, v26.4s, v28.s[0]
+	WORD $0x4f9c1367 // fmla v7.4s, v27.4s, v28.s[0]
+	FMOVS 0(R6), F28
+	WORD $0x4f9c1308 // fmla v8.4s, v24.4s, v28.s[0]
+	WORD $0x4f9c1329 // fmla v9.4s, v25.4s, v28.s[0]
+	WORD $0x4f9c134a // fmla v10.4s, v26.4s, v28.s[0]
+	WORD $0x4f9c136b // fmla v11.4s, v27.4s, v28.s[0]
+	FMOVS 0(R7), F28
+	WORD $0x4f9c130c // fmla v12.4s, v24.4s, v28.s[0]
+	WORD $0x4f9c132d // fmla v13.4s, v25.4s, v28.s[0]
+	WORD $0x4f9c134e // fmla v14.4s, v26.4s, v28.s[0]
+	WORD $0x4f9c136f // fmla v15.4s, v27.4s, v28.s[0]
+	FMOVS 0(R8), F28
+	WORD $0x4f9c1310 // fmla v16.4s, v24.4s, v28.s[0]
+	WORD $0x4f9c1331 // fmla v17.4s, v25.4s, v28.s[0]
+	WORD $0x4f9c1352 // fmla v18.4s, v26.4s, v28.s[0]
+	WORD $0x4f9c1373 // fmla v19.4s, v27.4s, v28.s[0]
+	FMOVS 0(R9), F28
+	WORD $0x4f9c1314 // fmla v20.4s, v24.4s, v28.s[0]
+	WORD $0x4f9c1335 // fmla v21.4s, v25.4s, v28.s[0]
+	WORD $0x4f9c1356 // fmla v22.4s, v26.4s, v28.s[0]
+	WORD $0x4f9c1377 // fmla v23.4s, v27.4s, v28.s[0]
+	ADD $64, R11, R11
+	ADD $4, R4, R4
+	ADD $4, R5, R5
+	ADD $4, R6, R6
+	ADD $4, R7, R7
+	ADD $4, R8, R8
+	ADD $4, R9, R9
+	SUB $1, R10, R10
+	CMP $1, R10
+	BGE loop10
+
+skip9:
+	SUB $1, R13, R13
+	CMP $1, R13
+	BGE loop6
+
+skip5:
+	FMOVS alpha+160(FP), F28
+	VDUP V28.S[0], V29.S4
+	VDUP V28.S[0], V28.S4
+	CMP $16, R2
+	BLT skip12
+	MOVBU add+164(FP), R10
+	CMP $1, R10
+	BLT skip14
+	ADD $0, R1, R4
+	MOVD ldc+152(FP), R5
+	MOVD m+0(FP), R6
+	FLDPQ 0(R4), (F24, F25)
+	VMOV V24.B16, V30.B16
+	VFMLA V28.S4, V0.S4, V30.S4
+	VMOV V30.B16, V0.B16
+	VMOV V25.B16, V30.B16
+	VFMLA V29.S4, V1.S4, V30.S4
+	VMOV V30.B16, V1.B16
+	FSTPQ (F0, F1), 0(R4)
+	FLDPQ 32(R4), (F24, F25)
+	VMOV V24.B16, V30.B16
+	VFMLA V28.S4, V2.S4, V30.S4
+	VMOV V30.B16, V2.B16
+	VMOV V25.B16, V30.B16
+	VFMLA V29.S4, V3.S4, V30.S4
+	VMOV V30.B16, V3.B16
+	FSTPQ (F2, F3), 32(R4)
+	ADD R5<<2, R4, R4
+	FLDPQ 0(R4), (F24, F25)
+	VMOV V24.B16, V30.B16
+	VFMLA V28.S4, V4.S4, V30.S4
+	VMOV V30.B16, V4.B16
+	VMOV V25.B16, V30.B16
+	VFMLA V29.S4, V5.S4, V30.S4
+	VMOV V30.B16, V5.B16
+	FSTPQ (F4, F5), 0(R4)
+	FLDPQ 32(R4), (F24, F25)
+	VMOV V24.B16, V30.B16
+	VFMLA V28.S4, V6.S4, V30.S4
+	VMOV V30.B16, V6.B16
+	VMOV V25.B16, V30.B16
+	VFMLA V29.S4, V7.S4, V30.S4
+	VMOV V30.B16, V7.B16
+	FSTPQ (F6, F7), 32(R4)
+	ADD R5<<2, R4, R4
+	FLDPQ 0(R4), (F24, F25)
+	VMOV V24.B16, V30.B16
+	VFMLA V28.S4, V8.S4, V30.S4
+	VMOV V30.B16, V8.B16
+	VMOV V25.B16, V30.B16
+	VFMLA V29.S4, V9.S4, V30.S4
+	VMOV V30.B16, V9.B16
+	FSTPQ (F8, F9), 0(R4)
+	FLDPQ 32(R4), (F24, F25)
+	VMOV V24.B16, V30.B16
+	VFMLA V28.S4, V10.S4, V30.S4
+	VMOV V30.B16, V10.B16
+	VMOV V25.B16, V30.B16
+	VFMLA V29.S4, V11.S4, V30.S4
+	VMOV V30.B16, V11.B16
+	FSTPQ (F10, F11), 32(R4)
+	ADD R5<<2, R4, R4
+	FLDPQ 0(R4), (F24, F25)
+	VMOV V24.B16, V30.B16
+	VFMLA V28.S4, V12.S4, V30.S4
+	VMOV V30.B16, V12.B16
+	VMOV V25.B16, V30.B16
+	VFMLA V29.S4, V13.S4, V30.S4
+	VMOV V30.B16, V13.B16
+	FSTPQ (F12, F13), 0(R4)
+	FLDPQ 32(R4), (F24, F25)
+	VMOV V24.B16, V30.B16
+	VFMLA V28.S4, V14.S4, V30.S4
+	VMOV V30.B16, V14.B16
+	VMOV V25.B16, V30.B16
+	VFMLA V29.S4, V15.S4, V30.S4
+	VMOV V30.B16, V15.B16
+	FSTPQ (F14, F15), 32(R4)
+	ADD R5<<2, R4, R4
+	FLDPQ 0(R4), (F24, F25)
+	VMOV V24.B16, V30.B16
+	VFMLA V28.S4, V16.S4, V30.S4
+	VMOV V30.B16, V16.B16
+	VMOV V25.B16, V30.B16
+	VFMLA V29.S4, V17.S4, V30.S4
+	VMOV V30.B16, V17.B16
+	FSTPQ (F16, F17), 0(R4)
+	FLDPQ 32(R4), (F24, F25)
+	VMOV V24.B16, V30.B16
+	VFMLA V28.S4, V18.S4, V30.S4
+	VMOV V30.B16, V18.B16
+	VMOV V25.B16, V30.B16
+	VFMLA V29.S4, V19.S4, V30.S4
+	VMOV V30.B16, V19.B16
+	FSTPQ (F18, F19), 32(R4)
+	CMP $6, R6
+	BLT stored15
+	ADD R5<<2, R4, R4
+	FLDPQ 0(R4), (F24, F25)
+	VMOV V24.B16, V30.B16
+	VFMLA V28.S4, V20.S4, V30.S4
+	VMOV V30.B16, V20.B16
+	VMOV V25.B16, V30.B16
+	VFMLA V29.S4, V21.S4, V30.S4
+	VMOV V30.B16, V21.B16
+	FSTPQ (F20, F21), 0(R4)
+	FLDPQ 32(R4), (F24, F25)
+	VMOV V24.B16, V30.B16
+	VFMLA V28.S4, V22.S4, V30.S4
+	VMOV V30.B16, V22.B16
+	VMOV V25.B16, V30.B16
+	VFMLA V29.S4, V23.S4, V30.S4
+	VMOV V30.B16, V23.B16
+	FSTPQ (F22, F23), 32(R4)
+
+stored15:
+	B done13
+
+skip14:
+	ADD $0, R1, R4
+	MOVD ldc+152(FP), R5
+	MOVD m+0(FP), R6
+	WORD $0x6e3cdc00 // fmul v0.4s, v0.4s, v28.4s
+	WORD $0x6e3ddc21 // fmul v1.4s, v1.4s, v29.4s
+	FSTPQ (F0, F1), 0(R4)
+	WORD $0x6e3cdc42 // fmul v2.4s, v2.4s, v28.4s
+	WORD $0x6e3ddc63 // fmul v3.4s, v3.4s, v29.4s
+	FSTPQ (F2, F3), 32(R4)
+	ADD R5<<2, R4, R4
+	WORD $0x6e3cdc84 // fmul v4.4s, v4.4s, v28.4s
+	WORD $0x6e3ddca5 // fmul v5.4s, v5.4s, v29.4s
+	FSTPQ (F4, F5), 0(R4)
+	WORD $0x6e3cdcc6 // fmul v6.4s, v6.4s, v28.4s
+	WORD $0x6e3ddce7 // fmul v7.4s, v7.4s, v29.4s
+	FSTPQ (F6, F7), 32(R4)
+	ADD R5<<2, R4, R4
+	WORD $0x6e3cdd08 // fmul v8.4s, v8.4s, v28.4s
+	WORD $0x6e3ddd29 // fmul v9.4s, v9.4s, v29.4s
+	FSTPQ (F8, F9), 0(R4)
+	WORD $0x6e3cdd4a // fmul v10.4s, v10.4s, v28.4s
+	WORD $0x6e3ddd6b // fmul v11.4s, v11.4s, v29.4s
+	FSTPQ (F10, F11), 32(R4)
+	ADD R5<<2, R4, R4
+	WORD $0x6e3cdd8c // fmul v12.4s, v12.4s, v28.4s
+	WORD $0x6e3dddad // fmul v13.4s, v13.4s, v29.4s
+	FSTPQ (F12, F13), 0(R4)
+	WORD $0x6e3cddce // fmul v14.4s, v14.4s, v28.4s
+	WORD $0x6e3dddef // fmul v15.4s, v15.4s, v29.4s
+	FSTPQ (F14, F15), 32(R4)
+	ADD R5<<2, R4, R4
+	WORD $0x6e3cde10 // fmul v16.4s, v16.4s, v28.4s
+	WORD $0x6e3dde31 // fmul v17.4s, v17.4s, v29.4s
+	FSTPQ (F16, F17), 0(R4)
+	WORD $0x6e3cde52 // fmul v18.4s, v18.4s, v28.4s
+	WORD $0x6e3dde73 // fmul v19.4s, v19.4s, v29.4s
+	FSTPQ (F18, F19), 32(R4)
+	CMP $6, R6
+	BLT stored16
+	ADD R5<<2, R4, R4
+	WORD $0x6e3cde94 // fmul v20.4s, v20.4s, v28.4s
+	WORD $0x6e3ddeb5 // fmul v21.4s, v21.4s, v29.4s
+	FSTPQ (F20, F21), 0(R4)
+	WORD $0x6e3cded6 // fmul v22.4s, v22.4s, v28.4s
+	WORD $0x6e3ddef7 // fmul v23.4s, v23.4s, v29.4s
+	FSTPQ (F22, F23), 32(R4)
+
+stored16:
+
+done13:
+	B done11
+
+skip12:
+	MOVBU add+164(FP), R10
+	CMP $1, R10
+	BLT skip18
+	ADD $0, R1, R4
+	MOVD ldc+152(FP), R5
+	MOVD m+0(FP), R6
+	SUB $8, R2, R7
+	FLDPQ 0(R4), (F24, F25)
+	VMOV V24.B16, V30.B16
+	VFMLA V28.S4, V0.S4, V30.S4
+	VMOV V30.B16, V0.B16
+	VMOV V25.B16, V30.B16
+	VFMLA V29.S4, V1.S4, V30.S4
+	VMOV V30.B16, V1.B16
+	FSTPQ (F0, F1), 0(R4)
+	STP (ZR, ZR), 16(RSP)
+	STP (ZR, ZR), 32(RSP)
+	ADD $32, R4, R16
+	ADD $16, RSP, R17
+	MOVD R7, R26
+
+copy1:
+	MOVW.P 4(R16), R24
+	MOVW.P R24, 4(R17)
+	SUB $1, R26
+	CBNZ R26, copy1
+	FLDPQ 16(RSP), (F24, F25)
+	VMOV V24.B16, V30.B16
+	VFMLA V28.S4, V2.S4, V30.S4
+	VMOV V30.B16, V2.B16
+	VMOV V25.B16, V30.B16
+	VFMLA V29.S4, V3.S4, V30.S4
+	VMOV V30.B16, V3.B16
+	FSTPQ (F2, F3), 16(RSP)
+	ADD $32, R4, R16
+	ADD $16, RSP, R17
+	MOVD R7, R26
+
+copy2:
+	MOVW.P 4(R17), R24
+	MOVW.P R24, 4(R16)
+	SUB $1, R26
+	CBNZ R26, copy2
+	ADD R5<<2, R4, R4
+	FLDPQ 0(R4), (F24, F25)
+	VMOV V24.B16, V30.B16
+	VFMLA V28.S4, V4.S4, V30.S4
+	VMOV V30.B16, V4.B16
+	VMOV V25.B16, V30.B16
+	VFMLA V29.S4, V5.S4, V30.S4
+	VMOV V30.B16, V5.B16
+	FSTPQ (F4, F5), 0(R4)
+	STP (ZR, ZR), 16(RSP)
+	STP (ZR, ZR), 32(RSP)
+	ADD $32, R4, R16
+	ADD $16, RSP, R17
+	MOVD R7, R26
+
+copy3:
+	MOVW.P 4(R16), R24
+	MOVW.P R24, 4(R17)
+	SUB $1, R26
+	CBNZ R26, copy3
+	FLDPQ 16(RSP), (F24, F25)
+	VMOV V24.B16, V30.B16
+	VFMLA V28.S4, V6.S4, V30.S4
+	VMOV V30.B16, V6.B16
+	VMOV V25.B16, V30.B16
+	VFMLA V29.S4, V7.S4, V30.S4
+	VMOV V30.B16, V7.B16
+	FSTPQ (F6, F7), 16(RSP)
+	ADD $32, R4, R16
+	ADD $16, RSP, R17
+	MOVD R7, R26
+
+copy4:
+	MOVW.P 4(R17), R24
+	MOVW.P R24, 4(R16)
+	SUB $1, R26
+	CBNZ R26, copy4
+	ADD R5<<2, R4, R4
+	FLDPQ 0(R4), (F24, F25)
+	VMOV V24.B16, V30.B16
+	VFMLA V28.S4, V8.S4, V30.S4
+	VMOV V30.B16, V8.B16
+	VMOV V25.B16, V30.B16
+	VFMLA V29.S4, V9.S4, V30.S4
+	VMOV V30.B16, V9.B16
+	FSTPQ (F8, F9), 0(R4)
+	STP (ZR, ZR), 16(RSP)
+	STP (ZR, ZR), 32(RSP)
+	ADD $32, R4, R16
+	ADD $16, RSP, R17
+	MOVD R7, R26
+
+copy5:
+	MOVW.P 4(R16), R24
+	MOVW.P R24, 4(R17)
+	SUB $1, R26
+	CBNZ R26, copy5
+	FLDPQ 16(RSP), (F24, F25)
+	VMOV V24.B16, V30.B16
+	VFMLA V28.S4, V10.S4, V30.S4
+	VMOV V30.B16, V10.B16
+	VMOV V25.B16, V30.B16
+	VFMLA V29.S4, V11.S4, V30.S4
+	VMOV V30.B16, V11.B16
+	FSTPQ (F10, F11), 16(RSP)
+	ADD $32, R4, R16
+	ADD $16, RSP, R17
+	MOVD R7, R26
+
+copy6:
+	MOVW.P 4(R17), R24
+	MOVW.P R24, 4(R16)
+	SUB $1, R26
+	CBNZ R26, copy6
+	ADD R5<<2, R4, R4
+	FLDPQ 0(R4), (F24, F25)
+	VMOV V24.B16, V30.B16
+	VFMLA V28.S4, V12.S4, V30.S4
+	VMOV V30.B16, V12.B16
+	VMOV V25.B16, V30.B16
+	VFMLA V29.S4, V13.S4, V30.S4
+	VMOV V30.B16, V13.B16
+	FSTPQ (F12, F13), 0(R4)
+	STP (ZR, ZR), 16(RSP)
+	STP (ZR, ZR), 32(RSP)
+	ADD $32, R4, R16
+	ADD $16, RSP, R17
+	MOVD R7, R26
+
+copy7:
+	MOVW.P 4(R16), R24
+	MOVW.P R24, 4(R17)
+	SUB $1, R26
+	CBNZ R26, copy7
+	FLDPQ 16(RSP), (F24, F25)
+	VMOV V24.B16, V30.B16
+	VFMLA V28.S4, V14.S4, V30.S4
+	VMOV V30.B16, V14.B16
+	VMOV V25.B16, V30.B16
+	VFMLA V29.S4, V15.S4, V30.S4
+	VMOV V30.B16, V15.B16
+	FSTPQ (F14, F15), 16(RSP)
+	ADD $32, R4, R16
+	ADD $16, RSP, R17
+	MOVD R7, R26
+
+copy8:
+	MOVW.P 4(R17), R24
+	MOVW.P R24, 4(R16)
+	SUB $1, R26
+	CBNZ R26, copy8
+	ADD R5<<2, R4, R4
+	FLDPQ 0(R4), (F24, F25)
+	VMOV V24.B16, V30.B16
+	VFMLA V28.S4, V16.S4, V30.S4
+	VMOV V30.B16, V16.B16
+	VMOV V25.B16, V30.B16
+	VFMLA V29.S4, V17.S4, V30.S4
+	VMOV V30.B16, V17.B16
+	FSTPQ (F16, F17), 0(R4)
+	STP (ZR, ZR), 16(RSP)
+	STP (ZR, ZR), 32(RSP)
+	ADD $32, R4, R16
+	ADD $16, RSP, R17
+	MOVD R7, R26
+
+copy9:
+	MOVW.P 4(R16), R24
+	MOVW.P R24, 4(R17)
+	SUB $1, R26
+	CBNZ R26, copy9
+	FLDPQ 16(RSP), (F24, F25)
+	VMOV V24.B16, V30.B16
+	VFMLA V28.S4, V18.S4, V30.S4
+	VMOV V30.B16, V18.B16
+	VMOV V25.B16, V30.B16
+	VFMLA V29.S4, V19.S4, V30.S4
+	VMOV V30.B16, V19.B16
+	FSTPQ (F18, F19), 16(RSP)
+	ADD $32, R4, R16
+	ADD $16, RSP, R17
+	MOVD R7, R26
+
+copy10:
+	MOVW.P 4(R17), R24
+	MOVW.P R24, 4(R16)
+	SUB $1, R26
+	CBNZ R26, copy10
+	CMP $6, R6
+	BLT stored19
+	ADD R5<<2, R4, R4
+	FLDPQ 0(R4), (F24, F25)
+	VMOV V24.B16, V30.B16
+	VFMLA V28.S4, V20.S4, V30.S4
+	VMOV V30.B16, V20.B16
+	VMOV V25.B16, V30.B16
+	VFMLA V29.S4, V21.S4, V30.S4
+	VMOV V30.B16, V21.B16
+	FSTPQ (F20, F21), 0(R4)
+	STP (ZR, ZR), 16(RSP)
+	STP (ZR, ZR), 32(RSP)
+	ADD $32, R4, R16
+	ADD $16, RSP, R17
+	MOVD R7, R26
+
+copy11:
+	MOVW.P 4(R16), R24
+	MOVW.P R24, 4(R17)
+	SUB $1, R26
+	CBNZ R26, copy11
+	FLDPQ 16(RSP), (F24, F25)
+	VMOV V24.B16, V30.B16
+	VFMLA V28.S4, V22.S4, V30.S4
+	VMOV V30.B16, V22.B16
+	VMOV V25.B16, V30.B16
+	VFMLA V29.S4, V23.S4, V30.S4
+	VMOV V30.B16, V23.B16
+	FSTPQ (F22, F23), 16(RSP)
+	ADD $32, R4, R16
+	ADD $16, RSP, R17
+	MOVD R7, R26
+
+copy12:
+	MOVW.P 4(R17), R24
+	MOVW.P R24, 4(R16)
+	SUB $1, R26
+	CBNZ R26, copy12
+
+stored19:
+	B done17
+
+skip18:
+	ADD $0, R1, R4
+	MOVD ldc+152(FP), R5
+	MOVD m+0(FP), R6
+	SUB $8, R2, R7
+	WORD $0x6e3cdc00 // fmul v0.4s, v0.4s, v28.4s
+	WORD $0x6e3ddc21 // fmul v1.4s, v1.4s, v29.4s
+	FSTPQ (F0, F1), 0(R4)
+	WORD $0x6e3cdc42 // fmul v2.4s, v2.4s, v28.4s
+	WORD $0x6e3ddc63 // fmul v3.4s, v3.4s, v29.4s
+	FSTPQ (F2, F3), 16(RSP)
+	ADD $32, R4, R16
+	ADD $16, RSP, R17
+	MOVD R7, R26
+
+copy13:
+	MOVW.P 4(R17), R24
+	MOVW.P R24, 4(R16)
+	SUB $1, R26
+	CBNZ R26, copy13
+	ADD R5<<2, R4, R4
+	WORD $0x6e3cdc84 // fmul v4.4s, v4.4s, v28.4s
+	WORD $0x6e3ddca5 // fmul v5.4s, v5.4s, v29.4s
+	FSTPQ (F4, F5), 0(R4)
+	WORD $0x6e3cdcc6 // fmul v6.4s, v6.4s, v28.4s
+	WORD $0x6e3ddce7 // fmul v7.4s, v7.4s, v29.4s
+	FSTPQ (F6, F7), 16(RSP)
+	ADD $32, R4, R16
+	ADD $16, RSP, R17
+	MOVD R7, R26
+
+copy14:
+	MOVW.P 4(R17), R24
+	MOVW.P R24, 4(R16)
+	SUB $1, R26
+	CBNZ R26, copy14
+	ADD R5<<2, R4, R4
+	WORD $0x6e3cdd08 // fmul v8.4s, v8.4s, v28.4s
+	WORD $0x6e3ddd29 // fmul v9.4s, v9.4s, v29.4s
+	FSTPQ (F8, F9), 0(R4)
+	WORD $0x6e3cdd4a // fmul v10.4s, v10.4s, v28.4s
+	WORD $0x6e3ddd6b // fmul v11.4s, v11.4s, v29.4s
+	FSTPQ (F10, F11), 16(RSP)
+	ADD $32, R4, R16
+	ADD $16, RSP, R17
+	MOVD R7, R26
+
+copy15:
+	MOVW.P 4(R17), R24
+	MOVW.P R24, 4(R16)
+	SUB $1, R26
+	CBNZ R26, copy15
+	ADD R5<<2, R4, R4
+	WORD $0x6e3cdd8c // fmul v12.4s, v12.4s, v28.4s
+	WORD $0x6e3dddad // fmul v13.4s, v13.4s, v29.4s
+	FSTPQ (F12, F13), 0(R4)
+	WORD $0x6e3cddce // fmul v14.4s, v14.4s, v28.4s
+	WORD $0x6e3dddef // fmul v15.4s, v15.4s, v29.4s
+	FSTPQ (F14, F15), 16(RSP)
+	ADD $32, R4, R16
+	ADD $16, RSP, R17
+	MOVD R7, R26
+
+copy16:
+	MOVW.P 4(R17), R24
+	MOVW.P R24, 4(R16)
+	SUB $1, R26
+	CBNZ R26, copy16
+	ADD R5<<2, R4, R4
+	WORD $0x6e3cde10 // fmul v16.4s, v16.4s, v28.4s
+	WORD $0x6e3dde31 // fmul v17.4s, v17.4s, v29.4s
+	FSTPQ (F16, F17), 0(R4)
+	WORD $0x6e3cde52 // fmul v18.4s, v18.4s, v28.4s
+	WORD $0x6e3dde73 // fmul v19.4s, v19.4s, v29.4s
+	FSTPQ (F18, F19), 16(RSP)
+	ADD $32, R4, R16
+	ADD $16, RSP, R17
+	MOVD R7, R26
+
+copy17:
+	MOVW.P 4(R17), R24
+	MOVW.P R24, 4(R16)
+	SUB $1, R26
+	CBNZ R26, copy17
+	CMP $6, R6
+	BLT stored20
+	ADD R5<<2, R4, R4
+	WORD $0x6e3cde94 // fmul v20.4s, v20.4s, v28.4s
+	WORD $0x6e3ddeb5 // fmul v21.4s, v21.4s, v29.4s
+	FSTPQ (F20, F21), 0(R4)
+	WORD $0x6e3cded6 // fmul v22.4s, v22.4s, v28.4s
+	WORD $0x6e3ddef7 // fmul v23.4s, v23.4s, v29.4s
+	FSTPQ (F22, F23), 16(RSP)
+	ADD $32, R4, R16
+	ADD $16, RSP, R17
+	MOVD R7, R26
+
+copy18:
+	MOVW.P 4(R17), R24
+	MOVW.P R24, 4(R16)
+	SUB $1, R26
+	CBNZ R26, copy18
+
+stored20:
+
+done17:
+
+done11:
+	ADD $64, R1, R1
+	MOVD ldb+120(FP), R10
+	ADD R10<<2, R0, R0
+	MOVD skip+184(FP), R10
+	ADD R10<<0, R3, R3
+	SUB $16, R2, R2
+	CMP $9, R2
+	BGE loop4
+
+skip3:
+	CMP $1, R2
+	BLT skip21
+	VMOVI $0, V0.B16
+	VMOVI $0, V1.B16
+	VMOVI $0, V2.B16
+	VMOVI $0, V3.B16
+	VMOVI $0, V4.B16
+	VMOVI $0, V5.B16
+	VMOVI $0, V6.B16
+	VMOVI $0, V7.B16
+	VMOVI $0, V8.B16
+	VMOVI $0, V9.B16
+	VMOVI $0, V10.B16
+	VMOVI $0, V11.B16
+	MOVD ldc+152(FP), R10
+	ADD $0, R1, R11
+	ADD $31, R11, R16
+	PRFM (R16), PLDL1KEEP
+	ADD R10<<2, R11, R11
+	ADD $31, R11, R16
+	PRFM (R16), PLDL1KEEP
+	ADD R10<<2, R11, R11
+	ADD $31, R11, R16
+	PRFM (R16), PLDL1KEEP
+	ADD R10<<2, R11, R11
+	ADD $31, R11, R16
+	PRFM (R16), PLDL1KEEP
+	ADD R10<<2, R11, R11
+	ADD $31, R11, R16
+	PRFM (R16), PLDL1KEEP
+	ADD R10<<2, R11, R11
+	ADD $31, R11, R16
+	PRFM (R16), PLDL1KEEP
+	ADD R10<<2, R11, R11
+	ADD $0, R0, R11
+	MOVD pace+176(FP), R14
+	MOVD runs_base+72(FP), R12
+	MOVD runs_len+80(FP), R13
+	CMP $1, R13
+	BLT skip22
+
+loop23:
+	MOVD 0(R12), R9
+	ADD $8, R12, R12
+	MOVD a_base+24(FP), R10
+	ADD R9<<2, R10, R10
+	MOVD rows_base+48(FP), R9
+	MOVD 0(R9), R4
+	ADD R4<<2, R10, R4
+	MOVD 8(R9), R5
+	ADD R5<<2, R10, R5
+	MOVD 16(R9), R6
+	ADD R6<<2, R10, R6
+	MOVD 24(R9), R7
+	ADD R7<<2, R10, R7
+	MOVD 32(R9), R8
+	ADD R8<<2, R10, R8
+	MOVD 40(R9), R9
+	ADD R9<<2, R10, R9
+	MOVD k+16(FP), R10
+	CMP $4, R10
+	BLT skip24
+
+loop25:
+	ADD $0, R3, R16
+	PRFM (R16), PLDL1KEEP
+	ADD R3, R14, R16
+	PRFM (R16), PLDL1KEEP
+	ADD R14<<1, R3, R3
+	FLDPQ 0(R11), (F24, F25)
+	ADD $1024, R11, R16
+	PRFM (R16), PLDL1KEEP
+	FMOVS 0(R4), F28
+	WORD $0x4f9c1300 // fmla v0.4s, v24.4s, v28.s[0]
+	WORD $0x4f9c1321 // fmla v1.4s, v25.4s, v28.s[0]
+	FMOVS 0(R5), F28
+	WORD $0x4f9c1302 // fmla v2.4s, v24.4s, v28.s[0]
+	WORD $0x4f9c1323 // fmla v3.4s, v25.4s, v28.s[0]
+	FMOVS 0(R6), F28
+	WORD $0x4f9c1304 // fmla v4.4s, v24.4s, v28.s[0]
+	WORD $0x4f9c1325 // fmla v5.4s, v25.4s, v28.s[0]
+	FMOVS 0(R7), F28
+	WORD $0x4f9c1306 // fmla v6.4s, v24.4s, v28.s[0]
+	WORD $0x4f9c1327 // fmla v7.4s, v25.4s, v28.s[0]
+	FMOVS 0(R8), F28
+	WORD $0x4f9c1308 // fmla v8.4s, v24.4s, v28.s[0]
+	WORD $0x4f9c1329 // fmla v9.4s, v25.4s, v28.s[0]
+	FMOVS 0(R9), F28
+	WORD $0x4f9c130a // fmla v10.4s, v24.4s, v28.s[0]
+	WORD $0x4f9c132b // fmla v11.4s, v25.4s, v28.s[0]
+	FLDPQ 64(R11), (F24, F25)
+	ADD $1088, R11, R16
+	PRFM (R16), PLDL1KEEP
+	FMOVS 4(R4), F28
+	WORD $0x4f9c1300 // fmla v0.4s, v24.4s, v28.s[0]
+	WORD $0x4f9c1321 // fmla v1.4s, v25.4s, v28.s[0]
+	FMOVS 4(R5), F28
+	WORD $0x4f9c1302 // fmla v2.4s, v24.4s, v28.s[0]
+	WORD $0x4f9c1323 // fmla v3.4s, v25.4s, v28.s[0]
+	FMOVS 4(R6), F28
+	WORD $0x4f9c1304 // fmla v4.4s, v24.4s, v28.s[0]
+	WORD $0x4f9c1325 // fmla v5.4s, v25.4s, v28.s[0]
+	FMOVS 4(R7), F28
+	WORD $0x4f9c1306 // fmla v6.4s, v24.4s, v28.s[0]
+	WORD $0x4f9c1327 // fmla v7.4s, v25.4s, v28.s[0]
+	FMOVS 4(R8), F28
+	WORD $0x4f9c1308 // fmla v8.4s, v24.4s, v28.s[0]
+	WORD $0x4f9c1329 // fmla v9.4s, v25.4s, v28.s[0]
+	FMOVS 4(R9), F28
+	WORD $0x4f9c130a // fmla v10.4s, v24.4s, v28.s[0]
+	WORD $0x4f9c132b // fmla v11.4s, v25.4s, v28.s[0]
+	FLDPQ 128(R11), (F24, F25)
+	ADD $1152, R11, R16
+	PRFM (R16), PLDL1KEEP
+	FMOVS 8(R4), F28
+	WORD $0x4f9c1300 // fmla v0.4s, v24.4s, v28.s[0]
+	WORD $0x4f9c1321 // fmla v1.4s, v25.4s, v28.s[0]
+	FMOVS 8(R5), F28
+	WORD $0x4f9c1302 // fmla v2.4s, v24.4s, v28.s[0]
+	WORD $0x4f9c1323 // fmla v3.4s, v25.4s, v28.s[0]
+	FMOVS 8(R6), F28
+	WORD $0x4f9c1304 // fmla v4.4s, v24.4s, v28.s[0]
+	WORD $0x4f9c1325 // fmla v5.4s, v25.4s, v28.s[0]
+	FMOVS 8(R7), F28
+	WORD $0x4f9c1306 // fmla v6.4s, v24.4s, v28.s[0]
+	WORD $0x4f9c1327 // fmla v7.4s, v25.4s, v28.s[0]
+	FMOVS 8(R8), F28
+	WORD $0x4f9c1308 // fmla v8.4s, v24.4s, v28.s[0]
+	WORD $0x4f9c1329 // fmla v9.4s, v25.4s, v28.s[0]
+	FMOVS 8(R9), F28
+	WORD $0x4f9c130a // fmla v10.4s, v24.4s, v28.s[0]
+	WORD $0x4f9c132b // fmla v11.4s, v25.4s, v28.s[0]
+	FLDPQ 192(R11), (F24, F25)
+	ADD $1216, R11, R16
+	PRFM (R16), PLDL1KEEP
+	FMOVS 12(R4), F28
+	WORD $0x4f9c1300 // fmla v0.4s, v24.4s, v28.s[0]
+	WORD $0x4f9c1321 // fmla v1.4s, v25.4s, v28.s[0]
+	FMOVS 12(R5), F28
+	WORD $0x4f9c1302 // fmla v2.4s, v24.4s, v28.s[0]
+	WORD $0x4f9c1323 // fmla v3.4s, v25.4s, v28.s[0]
+	FMOVS 12(R6), F28
+	WORD $0x4f9c1304 // fmla v4.4s, v24.4s, v28.s[0]
+	WORD $0x4f9c1325 // fmla v5.4s, v25.4s, v28.s[0]
+	FMOVS 12(R7), F28
+	WORD $0x4f9c1306 // fmla v6.4s, v24.4s, v28.s[0]
+	WORD $0x4f9c1327 // fmla v7.4s, v25.4s, v28.s[0]
+	FMOVS 12(R8), F28
+	WORD $0x4f9c1308 // fmla v8.4s, v24.4s, v28.s[0]
+	WORD $0x4f9c1329 // fmla v9.4s, v25.4s, v28.s[0]
+	FMOVS 12(R9), F28
+	WORD $0x4f9c130a // fmla v10.4s, v24.4s, v28.s[0]
+	WORD $0x4f9c132b // fmla v11.4s, v25.4s, v28.s[0]
+	ADD $256, R11, R11
+	ADD $16, R4, R4
+	ADD $16, R5, R5
+	ADD $16, R6, R6
+	ADD $16, R7, R7
+	ADD $16, R8, R8
+	ADD $16, R9, R9
+	SUB $4, R10, R10
+	CMP $4, R10
+	BGE loop25
+
+skip24:
+	CMP $1, R10
+	BLT skip26
+
+loop27:
+	FLDPQ 0(R11), (F24, F25)
+	ADD $1024, R11, R16
+	PRFM (R16), PLDL1KEEP
+	FMOVS 0(R4), F28
+	WORD $0x4f9c1300 // fmla v0.4s, v24.4s, v28.s[0]
+	WORD $0x4f9c1321 // fmla v1.4s, v25.4s, v28.s[0]
+	FMOVS 0(R5), F28
+	WORD $0x4f9c1302 // fmla v2.4s, v24.4s, v28.s[0]
+	WORD $0x4f9c1323 // fmla v3.4s, v25.4s, v28.s[0]
+	FMOVS 0(R6), F28
+	WORD $0x4f9c1304 // fmla v4.4s, v24.4s, v28.s[0]
+	WORD $0x4f9c1325 // fmla v5.4s, v25.4s, v28.s[0]
+	FMOVS 0(R7), F28
+	WORD $0x4f9c1306 // fmla v6.4s, v24.4s, v28.s[0]
+	WORD $0x4f9c1327 // fmla v7.4s, v25.4s, v28.s[0]
+	FMOVS 0(R8), F28
+	WORD $0x4f9c1308 // fmla v8.4s, v24.4s, v28.s[0]
+	WORD $0x4f9c1329 // fmla v9.4s, v25.4s, v28.s[0]
+	FMOVS 0(R9), F28
+	WORD $0x4f9c130a // fmla v10.4s, v24.4s, v28.s[0]
+	WORD $0x4f9c132b // fmla v11.4s, v25.4s, v28.s[0]
+	ADD $64, R11, R11
+	ADD $4, R4, R4
+	ADD $4, R5, R5
+	ADD $4, R6, R6
+	ADD $4, R7, R7
+	ADD $4, R8, R8
+	ADD $4, R9, R9
+	SUB $1, R10, R10
+	CMP $1, R10
+	BGE loop27
+
+skip26:
+	SUB $1, R13, R13
+	CMP $1, R13
+	BGE loop23
+
+skip22:
+	FMOVS alpha+160(FP), F28
+	VDUP V28.S[0], V29.S4
+	VDUP V28.S[0], V28.S4
+	CMP $8, R2
+	BLT skip29
+	MOVBU add+164(FP), R10
+	CMP $1, R10
+	BLT skip31
+	ADD $0, R1, R4
+	MOVD ldc+152(FP), R5
+	MOVD m+0(FP), R6
+	FLDPQ 0(R4), (F24, F25)
+	VMOV V24.B16, V30.B16
+	VFMLA V28.S4, V0.S4, V30.S4
+	VMOV V30.B16, V0.B16
+	VMOV V25.B16, V30.B16
+	VFMLA V29.S4, V1.S4, V30.S4
+	VMOV V30.B16, V1.B16
+	FSTPQ (F0, F1), 0(R4)
+	ADD R5<<2, R4, R4
+	FLDPQ 0(R4), (F24, F25)
+	VMOV V24.B16, V30.B16
+	VFMLA V28.S4, V2.S4, V30.S4
+	VMOV V30.B16, V2.B16
+	VMOV V25.B16, V30.B16
+	VFMLA V29.S4, V3.S4, V30.S4
+	VMOV V30.B16, V3.B16
+	FSTPQ (F2, F3), 0(R4)
+	ADD R5<<2, R4, R4
+	FLDPQ 0(R4), (F24, F25)
+	VMOV V24.B16, V30.B16
+	VFMLA V28.S4, V4.S4, V30.S4
+	VMOV V30.B16, V4.B16
+	VMOV V25.B16, V30.B16
+	VFMLA V29.S4, V5.S4, V30.S4
+	VMOV V30.B16, V5.B16
+	FSTPQ (F4, F5), 0(R4)
+	ADD R5<<2, R4, R4
+	FLDPQ 0(R4), (F24, F25)
+	VMOV V24.B16, V30.B16
+	VFMLA V28.S4, V6.S4, V30.S4
+	VMOV V30.B16, V6.B16
+	VMOV V25.B16, V30.B16
+	VFMLA V29.S4, V7.S4, V30.S4
+	VMOV V30.B16, V7.B16
+	FSTPQ (F6, F7), 0(R4)
+	ADD R5<<2, R4, R4
+	FLDPQ 0(R4), (F24, F25)
+	VMOV V24.B16, V30.B16
+	VFMLA V28.S4, V8.S4, V30.S4
+	VMOV V30.B16, V8.B16
+	VMOV V25.B16, V30.B16
+	VFMLA V29.S4, V9.S4, V30.S4
+	VMOV V30.B16, V9.B16
+	FSTPQ (F8, F9), 0(R4)
+	CMP $6, R6
+	BLT stored32
+	ADD R5<<2, R4, R4
+	FLDPQ 0(R4), (F24, F25)
+	VMOV V24.B16, V30.B16
+	VFMLA V28.S4, V10.S4, V30.S4
+	VMOV V30.B16, V10.B16
+	VMOV V25.B16, V30.B16
+	VFMLA V29.S4, V11.S4, V30.S4
+	VMOV V30.B16, V11.B16
+	FSTPQ (F10, F11), 0(R4)
+
+stored32:
+	B done30
+
+skip31:
+	ADD $0, R1, R4
+	MOVD ldc+152(FP), R5
+	MOVD m+0(FP), R6
+	WORD $0x6e3cdc00 // fmul v0.4s, v0.4s, v28.4s
+	WORD $0x6e3ddc21 // fmul v1.4s, v1.4s, v29.4s
+	FSTPQ (F0, F1), 0(R4)
+	ADD R5<<2, R4, R4
+	WORD $0x6e3cdc42 // fmul v2.4s, v2.4s, v28.4s
+	WORD $0x6e3ddc63 // fmul v3.4s, v3.4s, v29.4s
+	FSTPQ (F2, F3), 0(R4)
+	ADD R5<<2, R4, R4
+	WORD $0x6e3cdc84 // fmul v4.4s, v4.4s, v28.4s
+	WORD $0x6e3ddca5 // fmul v5.4s, v5.4s, v29.4s
+	FSTPQ (F4, F5), 0(R4)
+	ADD R5<<2, R4, R4
+	WORD $0x6e3cdcc6 // fmul v6.4s, v6.4s, v28.4s
+	WORD $0x6e3ddce7 // fmul v7.4s, v7.4s, v29.4s
+	FSTPQ (F6, F7), 0(R4)
+	ADD R5<<2, R4, R4
+	WORD $0x6e3cdd08 // fmul v8.4s, v8.4s, v28.4s
+	WORD $0x6e3ddd29 // fmul v9.4s, v9.4s, v29.4s
+	FSTPQ (F8, F9), 0(R4)
+	CMP $6, R6
+	BLT stored33
+	ADD R5<<2, R4, R4
+	WORD $0x6e3cdd4a // fmul v10.4s, v10.4s, v28.4s
+	WORD $0x6e3ddd6b // fmul v11.4s, v11.4s, v29.4s
+	FSTPQ (F10, F11), 0(R4)
+
+stored33:
+
+done30:
+	B done28
+
+skip29:
+	MOVBU add+164(FP), R10
+	CMP $1, R10
+	BLT skip35
+	ADD $0, R1, R4
+	MOVD ldc+152(FP), R5
+	MOVD m+0(FP), R6
+	ADD $0, R2, R7
+	STP (ZR, ZR), 16(RSP)
+	STP (ZR, ZR), 32(RSP)
+	ADD $0, R4, R16
+	ADD $16, RSP, R17
+	MOVD R7, R26
+
+copy19:
+	MOVW.P 4(R16), R24
+	MOVW.P R24, 4(R17)
+	SUB $1, R26
+	CBNZ R26, copy19
+	FLDPQ 16(RSP), (F24, F25)
+	VMOV V24.B16, V30.B16
+	VFMLA V28.S4, V0.S4, V30.S4
+	VMOV V30.B16, V0.B16
+	VMOV V25.B16, V30.B16
+	VFMLA V29.S4, V1.S4, V30.S4
+	VMOV V30.B16, V1.B16
+	FSTPQ (F0, F1), 16(RSP)
+	ADD $0, R4, R16
+	ADD $16, RSP, R17
+	MOVD R7, R26
+
+copy20:
+	MOVW.P 4(R17), R24
+	MOVW.P R24, 4(R16)
+	SUB $1, R26
+	CBNZ R26, copy20
+	ADD R5<<2, R4, R4
+	STP (ZR, ZR), 16(RSP)
+	STP (ZR, ZR), 32(RSP)
+	ADD $0, R4, R16
+	ADD $16, RSP, R17
+	MOVD R7, R26
+
+copy21:
+	MOVW.P 4(R16), R24
+	MOVW.P R24, 4(R17)
+	SUB $1, R26
+	CBNZ R26, copy21
+	FLDPQ 16(RSP), (F24, F25)
+	VMOV V24.B16, V30.B16
+	VFMLA V28.S4, V2.S4, V30.S4
+	VMOV V30.B16, V2.B16
+	VMOV V25.B16, V30.B16
+	VFMLA V29.S4, V3.S4, V30.S4
+	VMOV V30.B16, V3.B16
+	FSTPQ (F2, F3), 16(RSP)
+	ADD $0, R4, R16
+	ADD $16, RSP, R17
+	MOVD R7, R26
+
+copy22:
+	MOVW.P 4(R17), R24
+	MOVW.P R24, 4(R16)
+	SUB $1, R26
+	CBNZ R26, copy22
+	ADD R5<<2, R4, R4
+	STP (ZR, ZR), 16(RSP)
+	STP (ZR, ZR), 32(RSP)
+	ADD $0, R4, R16
+	ADD $16, RSP, R17
+	MOVD R7, R26
+
+copy23:
+	MOVW.P 4(R16), R24
+	MOVW.P R24, 4(R17)
+	SUB $1, R26
+	CBNZ R26, copy23
+	FLDPQ 16(RSP), (F24, F25)
+	VMOV V24.B16, V30.B16
+	VFMLA V28.S4, V4.S4, V30.S4
+	VMOV V30.B16, V4.B16
+	VMOV V25.B16, V30.B16
+	VFMLA V29.S4, V5.S4, V30.S4
+	VMOV V30.B16, V5.B16
+	FSTPQ (F4, F5), 16(RSP)
+	ADD $0, R4, R16
+	ADD $16, RSP, R17
+	MOVD R7, R26
+
+copy24:
+	MOVW.P 4(R17), R24
+	MOVW.P R24, 4(R16)
+	SUB $1, R26
+	CBNZ R26, copy24
+	ADD R5<<2, R4, R4
+	STP (ZR, ZR), 16(RSP)
+	STP (ZR, ZR), 32(RSP)
+	ADD $0, R4, R16
+	ADD $16, RSP, R17
+	MOVD R7, R26
+
+copy25:
+	MOVW.P 4(R16), R24
+	MOVW.P R24, 4(R17)
+	SUB $1, R26
+	CBNZ R26, copy25
+	FLDPQ 16(RSP), (F24, F25)
+	VMOV V24.B16, V30.B16
+	VFMLA V28.S4, V6.S4, V30.S4
+	VMOV V30.B16, V6.B16
+	VMOV V25.B16, V30.B16
+	VFMLA V29.S4, V7.S4, V30.S4
+	VMOV V30.B16, V7.B16
+	FSTPQ (F6, F7), 16(RSP)
+	ADD $0, R4, R16
+	ADD $16, RSP, R17
+	MOVD R7, R26
+
+copy26:
+	MOVW.P 4(R17), R24
+	MOVW.P R24, 4(R16)
+	SUB $1, R26
+	CBNZ R26, copy26
+	ADD R5<<2, R4, R4
+	STP (ZR, ZR), 16(RSP)
+	STP (ZR, ZR), 32(RSP)
+	ADD $0, R4, R16
+	ADD $16, RSP, R17
+	MOVD R7, R26
+
+copy27:
+	MOVW.P 4(R16), R24
+	MOVW.P R24, 4(R17)
+	SUB $1, R26
+	CBNZ R26, copy27
+	FLDPQ 16(RSP), (F24, F25)
+	VMOV V24.B16, V30.B16
+	VFMLA V28.S4, V8.S4, V30.S4
+	VMOV V30.B16, V8.B16
+	VMOV V25.B16, V30.B16
+	VFMLA V29.S4, V9.S4, V30.S4
+	VMOV V30.B16, V9.B16
+	FSTPQ (F8, F9), 16(RSP)
+	ADD $0, R4, R16
+	ADD $16, RSP, R17
+	MOVD R7, R26
+
+copy28:
+	MOVW.P 4(R17), R24
+	MOVW.P R24, 4(R16)
+	SUB $1, R26
+	CBNZ R26, copy28
+	CMP $6, R6
+	BLT stored36
+	ADD R5<<2, R4, R4
+	STP (ZR, ZR), 16(RSP)
+	STP (ZR, ZR), 32(RSP)
+	ADD $0, R4, R16
+	ADD $16, RSP, R17
+	MOVD R7, R26
+
+copy29:
+	MOVW.P 4(R16), R24
+	MOVW.P R24, 4(R17)
+	SUB $1, R26
+	CBNZ R26, copy29
+	FLDPQ 16(RSP), (F24, F25)
+	VMOV V24.B16, V30.B16
+	VFMLA V28.S4, V10.S4, V30.S4
+	VMOV V30.B16, V10.B16
+	VMOV V25.B16, V30.B16
+	VFMLA V29.S4, V11.S4, V30.S4
+	VMOV V30.B16, V11.B16
+	FSTPQ (F10, F11), 16(RSP)
+	ADD $0, R4, R16
+	ADD $16, RSP, R17
+	MOVD R7, R26
+
+copy30:
+	MOVW.P 4(R17), R24
+	MOVW.P R24, 4(R16)
+	SUB $1, R26
+	CBNZ R26, copy30
+
+stored36:
+	B done34
+
+skip35:
+	ADD $0, R1, R4
+	MOVD ldc+152(FP), R5
+	MOVD m+0(FP), R6
+	ADD $0, R2, R7
+	WORD $0x6e3cdc00 // fmul v0.4s, v0.4s, v28.4s
+	WORD $0x6e3ddc21 // fmul v1.4s, v1.4s, v29.4s
+	FSTPQ (F0, F1), 16(RSP)
+	ADD $0, R4, R16
+	ADD $16, RSP, R17
+	MOVD R7, R26
+
+copy31:
+	MOVW.P 4(R17), R24
+	MOVW.P R24, 4(R16)
+	SUB $1, R26
+	CBNZ R26, copy31
+	ADD R5<<2, R4, R4
+	WORD $0x6e3cdc42 // fmul v2.4s, v2.4s, v28.4s
+	WORD $0x6e3ddc63 // fmul v3.4s, v3.4s, v29.4s
+	FSTPQ (F2, F3), 16(RSP)
+	ADD $0, R4, R16
+	ADD $16, RSP, R17
+	MOVD R7, R26
+
+copy32:
+	MOVW.P 4(R17), R24
+	MOVW.P R24, 4(R16)
+	SUB $1, R26
+	CBNZ R26, copy32
+	ADD R5<<2, R4, R4
+	WORD $0x6e3cdc84 // fmul v4.4s, v4.4s, v28.4s
+	WORD $0x6e3ddca5 // fmul v5.4s, v5.4s, v29.4s
+	FSTPQ (F4, F5), 16(RSP)
+	ADD $0, R4, R16
+	ADD $16, RSP, R17
+	MOVD R7, R26
+
+copy33:
+	MOVW.P 4(R17), R24
+	MOVW.P R24, 4(R16)
+	SUB $1, R26
+	CBNZ R26, copy33
+	ADD R5<<2, R4, R4
+	WORD $0x6e3cdcc6 // fmul v6.4s, v6.4s, v28.4s
+	WORD $0x6e3ddce7 // fmul v7.4s, v7.4s, v29.4s
+	FSTPQ (F6, F7), 16(RSP)
+	ADD $0, R4, R16
+	ADD $16, RSP, R17
+	MOVD R7, R26
+
+copy34:
+	MOVW.P 4(R17), R24
+	MOVW.P R24, 4(R16)
+	SUB $1, R26
+	CBNZ R26, copy34
+	ADD R5<<2, R4, R4
+	WORD $0x6e3cdd08 // fmul v8.4s, v8.4s, v28.4s
+	WORD $0x6e3ddd29 // fmul v9.4s, v9.4s, v29.4s
+	FSTPQ (F8, F9), 16(RSP)
+	ADD $0, R4, R16
+	ADD $16, RSP, R17
+	MOVD R7, R26
+
+copy35:
+	MOVW.P 4(R17), R24
+	MOVW.P R24, 4(R16)
+	SUB $1, R26
+	CBNZ R26, copy35
+	CMP $6, R6
+	BLT stored37
+	ADD R5<<2, R4, R4
+	WORD $0x6e3cdd4a // fmul v10.4s, v10.4s, v28.4s
+	WORD $0x6e3ddd6b // fmul v11.4s, v11.4s, v29.4s
+	FSTPQ (F10, F11), 16(RSP)
+	ADD $0, R4, R16
+	ADD $16, RSP, R17
+	MOVD R7, R26
+
+copy36:
+	MOVW.P 4(R17), R24
+	MOVW.P R24, 4(R16)
+	SUB $1, R26
+	CBNZ R26, copy36
+
+stored37:
+
+done34:
+
+done28:
+
+skip21:
+	B done1
+
+skip2:
+	CMP $9, R2
+	BLT skip38
+
+loop39:
+	VMOVI $0, V0.B16
+	VMOVI $0, V1.B16
+	VMOVI $0, V2.B16
+	VMOVI $0, V3.B16
+	VMOVI $0, V4.B16
+	VMOVI $0, V5.B16
+	VMOVI $0, V6.B16
+	VMOVI $0, V7.B16
+	VMOVI $0, V8.B16
+	VMOVI $0, V9.B16
+	VMOVI $0, V10.B16
+	VMOVI $0, V11.B16
+	VMOVI $0, V12.B16
+	VMOVI $0, V13.B16
+	VMOVI $0, V14.B16
+	VMOVI $0, V15.B16
+	MOVD ldc+152(FP), R10
+	ADD $0, R1, R11
+	ADD $63, R11, R16
+	PRFM (R16), PLDL1KEEP
+	ADD R10<<2, R11, R11
+	ADD $63, R11, R16
+	PRFM (R16), PLDL1KEEP
+	ADD R10<<2, R11, R11
+	ADD $63, R11, R16
+	PRFM (R16), PLDL1KEEP
+	ADD R10<<2, R11, R11
+	ADD $63, R11, R16
+	PRFM (R16), PLDL1KEEP
+	ADD R10<<2, R11, R11
+	ADD $0, R0, R11
+	MOVD pace+176(FP), R14
+	MOVD runs_base+72(FP), R12
+	MOVD runs_len+80(FP), R13
+	CMP $1, R13
+	BLT skip40
+
+loop41:
+	MOVD 0(R12), R7
+	ADD $8, R12, R12
+	MOVD a_base+24(FP), R10
+	ADD R7<<2, R10, R10
+	MOVD rows_base+48(FP), R7
+	MOVD 0(R7), R4
+	ADD R4<<2, R10, R4
+	MOVD 8(R7), R5
+	ADD R5<<2, R10, R5
+	MOVD 16(R7), R6
+	ADD R6<<2, R10, R6
+	MOVD 24(R7), R7
+	ADD R7<<2, R10, R7
+	MOVD k+16(FP), R10
+	CMP $4, R10
+	BLT skip42
+
+loop43:
+	ADD $0, R3, R16
+	PRFM (R16), PLDL1KEEP
+	ADD R3, R14, R16
+	PRFM (R16), PLDL1KEEP
+	ADD R14<<1, R3, R3
+	FLDPQ 0(R11), (F24, F25)
+	FLDPQ 32(R11), (F26, F27)
+	ADD $1024, R11, R16
+	PRFM (R16), PLDL1KEEP
+	FMOVS 0(R4), F28
+	WORD $0x4f9c1300 // fmla v0.4s, v24.4s, v28.s[0]
+	WORD $0x4f9c1321 // fmla v1.4s, v25.4s, v28.s[0]
+	WORD $0x4f9c1342 // fmla v2.4s, v26.4s, v28.s[0]
+	WORD $0x4f9c1363 // fmla v3.4s, v27.4s, v28.s[0]
+	FMOVS 0(R5), F28
+	WORD $0x4f9c1304 // fmla v4.4s, v24.4s, v28.s[0]
+	WORD $0x4f9c1325 // fmla v5.4s, v25.4s, v28.s[0]
+	WORD $0x4f9c1346 // fmla v6.4s, v26.4s, v28.s[0]
+	WORD $0x4f9c1367 // fmla v7.4s, v27.4s, v28.s[0]
+	FMOVS 0(R6), F28
+	WORD $0x4f9c1308 // fmla v8.4s, v24.4s, v28.s[0]
+	WORD $0x4f9c1329 // fmla v9.4s, v25.4s, v28.s[0]
+	WORD $0x4f9c134a // fmla v10.4s, v26.4s, v28.s[0]
+	WORD $0x4f9c136b // fmla v11.4s, v27.4s, v28.s[0]
+	FMOVS 0(R7), F28
+	WORD $0x4f9c130c // fmla v12.4s, v24.4s, v28.s[0]
+	WORD $0x4f9c132d // fmla v13.4s, v25.4s, v28.s[0]
+	WORD $0x4f9c134e // fmla v14.4s, v26.4s, v28.s[0]
+	WORD $0x4f9c136f // fmla v15.4s, v27.4s, v28.s[0]
+	FLDPQ 64(R11), (F24, F25)
+	FLDPQ 96(R11), (F26, F27)
+	ADD $1088, R11, R16
+	PRFM (R16), PLDL1KEEP
+	FMOVS 4(R4), F28
+	WORD $0x4f9c1300 // fmla v0.4s, v24.4s, v28.s[0]
+	WORD $0x4f9c1321 // fmla v1.4s, v25.4s, v28.s[0]
+	WORD $0x4f9c1342 // fmla v2.4s, v26.4s, v28.s[0]
+	WORD $0x4f9c1363 // fmla v3.4s, v27.4s, v28.s[0]
+	FMOVS 4(R5), F28
+	WORD $0x4f9c1304 // fmla v4.4s, v24.4s, v28.s[0]
+	WORD $0x4f9c1325 // fmla v5.4s, v25.4s, v28.s[0]
+	WORD $0x4f9c1346 // fmla v6.4s, v26.4s, v28.s[0]
+	WORD $0x4f9c1367 // fmla v7.4s, v27.4s, v28.s[0]
+	FMOVS 4(R6), F28
+	WORD $0x4f9c1308 // fmla v8.4s, v24.4s, v28.s[0]
+	WORD $0x4f9c1329 // fmla v9.4s, v25.4s, v28.s[0]
+	WORD $0x4f9c134a // fmla v10.4s, v26.4s, v28.s[0]
+	WORD $0x4f9c136b // fmla v11.4s, v27.4s, v28.s[0]
+	FMOVS 4(R7), F28
+	WORD $0x4f9c130c // fmla v12.4s, v24.4s, v28.s[0]
+	WORD $0x4f9c132d // fmla v13.4s, v25.4s, v28.s[0]
+	WORD $0x4f9c134e // fmla v14.4s, v26.4s, v28.s[0]
+	WORD $0x4f9c136f // fmla v15.4s, v27.4s, v28.s[0]
+	FLDPQ 128(R11), (F24, F25)
+	FLDPQ 160(R11), (F26, F27)
+	ADD $1152, R11, R16
+	PRFM (R16), PLDL1KEEP
+	FMOVS 8(R4), F28
+	WORD $0x4f9c1300 // fmla v0.4s, v24.4s, v28.s[0]
+	WORD $0x4f9c1321 // fmla v1.4s, v25.4s, v28.s[0]
+	WORD $0x4f9c1342 // fmla v2.4s, v26.4s, v28.s[0]
+	WORD $0x4f9c1363 // fmla v3.4s, v27.4s, v28.s[0]
+	FMOVS 8(R5), F28
+	WORD $0x4f9c1304 // fmla v4.4s, v24.4s, v28.s[0]
+	WORD $0x4f9c1325 // fmla v5.4s, v25.4s, v28.s[0]
+	WORD $0x4f9c1346 // fmla v6.4s, v26.4s, v28.s[0]
+	WORD $0x4f9c1367 // fmla v7.4s, v27.4s, v28.s[0]
+	FMOVS 8(R6), F28
+	WORD $0x4f9c1308 // fmla v8.4s, v24.4s, v28.s[0]
+	WORD $0x4f9c1329 // fmla v9.4s, v25.4s, v28.s[0]
+	WORD $0x4f9c134a // fmla v10.4s, v26.4s, v28.s[0]
+	WORD $0x4f9c136b // fmla v11.4s, v27.4s, v28.s[0]
+	FMOVS 8(R7), F28
+	WORD $0x4f9c130c // fmla v12.4s, v24.4s, v28.s[0]
+	WORD $0x4f9c132d // fmla v13.4s, v25.4s, v28.s[0]
+	WORD $0x4f9c134e // fmla v14.4s, v26.4s, v28.s[0]
+	WORD $0x4f9c136f // fmla v15.4s, v27.4s, v28.s[0]
+	FLDPQ 192(R11), (F24, F25)
+	FLDPQ 224(R11), (F26, F27)
+	ADD $1216, R11, R16
+	PRFM (R16), PLDL1KEEP
+	FMOVS 12(R4), F28
+	WORD $0x4f9c1300 // fmla v0.4s, v24.4s, v28.s[0]
+	WORD $0x4f9c1321 // fmla v1.4s, v25.4s, v28.s[0]
+	WORD $0x4f9c1342 // fmla v2.4s, v26.4s, v28.s[0]
+	WORD $0x4f9c1363 // fmla v3.4s, v27.4s, v28.s[0]
+	FMOVS 12(R5), F28
+	WORD $0x4f9c1304 // fmla v4.4s, v24.4s, v28.s[0]
+	WORD $0x4f9c1325 // fmla v5.4s, v25.4s, v28.s[0]
+	WORD $0x4f9c1346 // fmla v6.4s, v26.4s, v28.s[0]
+	WORD $0x4f9c1367 // fmla v7.4s, v27.4s, v28.s[0]
+	FMOVS 12(R6), F28
+	WORD $0x4f9c1308 // fmla v8.4s, v24.4s, v28.s[0]
+	WORD $0x4f9c1329 // fmla v9.4s, v25.4s, v28.s[0]
+	WORD $0x4f9c134a // fmla v10.4s, v26.4s, v28.s[0]
+	WORD $0x4f9c136b // fmla v11.4s, v27.4s, v28.s[0]
+	FMOVS 12(R7), F28
+	WORD $0x4f9c130c // fmla v12.4s, v24.4s, v28.s[0]
+	WORD $0x4f9c132d // fmla v13.4s, v25.4s, v28.s[0]
+	WORD $0x4f9c134e // fmla v14.4s, v26.4s, v28.s[0]
+	WORD $0x4f9c136f // fmla v15.4s, v27.4s, v28.s[0]
+	ADD $256, R11, R11
+	ADD $16, R4, R4
+	ADD $16, R5, R5
+	ADD $16, R6, R6
+	ADD $16, R7, R7
+	SUB $4, R10, R10
+	CMP $4, R10
+	BGE loop43
+
+skip42:
+	CMP $1, R10
+	BLT skip44
+
+loop45:
+	FLDPQ 0(R11), (F24, F25)
+	FLDPQ 32(R11), (F26, F27)
+	ADD $1024, R11, R16
+	PRFM (R16), PLDL1KEEP
+	FMOVS 0(R4), F28
+	WORD $0x4f9c1300 // fmla v0.4s, v24.4s, v28.s[0]
+	WORD $0x4f9c1321 // fmla v1.4s, v25.4s, v28.s[0]
+	WORD $0x4f9c1342 // fmla v2.4s, v26.4s, v28.s[0]
+	WORD $0x4f9c1363 // fmla v3.4s, v27.4s, v28.s[0]
+	FMOVS 0(R5), F28
+	WORD $0x4f9c1304 // fmla v4.4s, v24.4s, v28.s[0]
+	WORD $0x4f9c1325 // fmla v5.4s, v25.4s, v28.s[0]
+	WORD $0x4f9c1346 // fmla v6.4s, v26.4s, v28.s[0]
+	WORD $0x4f9c1367 // fmla v7.4s, v27.4s, v28.s[0]
+	FMOVS 0(R6), F28
+	WORD $0x4f9c1308 // fmla v8.4s, v24.4s, v28.s[0]
+	WORD $0x4f9c1329 // fmla v9.4s, v25.4s, v28.s[0]
+	WORD $0x4f9c134a // fmla v10.4s, v26.4s, v28.s[0]
+	WORD $0x4f9c136b // fmla v11.4s, v27.4s, v28.s[0]
+	FMOVS 0(R7), F28
+	WORD $0x4f9c130c // fmla v12.4s, v24.4s, v28.s[0]
+	WORD $0x4f9c132d // fmla v13.4s, v25.4s, v28.s[0]
+	WORD $0x4f9c134e // fmla v14.4s, v26.4s, v28.s[0]
+	WORD $0x4f9c136f // fmla v15.4s, v27.4s, v28.s[0]
+	ADD $64, R11, R11
+	ADD $4, R4, R4
+	ADD $4, R5, R5
+	ADD $4, R6, R6
+	ADD $4, R7, R7
+	SUB $1, R10, R10
+	CMP $1, R10
+	BGE loop45
+
+skip44:
+	SUB $1, R13, R13
+	CMP $1, R13
+	BGE loop41
+
+skip40:
+	FMOVS alpha+160(FP), F28
+	VDUP V28.S[0], V29.S4
+	VDUP V28.S[0], V28.S4
+	CMP $16, R2
+	BLT skip47
+	MOVBU add+164(FP), R10
+	CMP $1, R10
+	BLT skip49
+	ADD $0, R1, R4
+	MOVD ldc+152(FP), R5
+	MOVD m+0(FP), R6
+	FLDPQ 0(R4), (F24, F25)
+	VMOV V24.B16, V30.B16
+	VFMLA V28.S4, V0.S4, V30.S4
+	VMOV V30.B16, V0.B16
+	VMOV V25.B16, V30.B16
+	VFMLA V29.S4, V1.S4, V30.S4
+	VMOV V30.B16, V1.B16
+	FSTPQ (F0, F1), 0(R4)
+	FLDPQ 32(R4), (F24, F25)
+	VMOV V24.B16, V30.B16
+	VFMLA V28.S4, V2.S4, V30.S4
+	VMOV V30.B16, V2.B16
+	VMOV V25.B16, V30.B16
+	VFMLA V29.S4, V3.S4, V30.S4
+	VMOV V30.B16, V3.B16
+	FSTPQ (F2, F3), 32(R4)
+	CMP $2, R6
+	BLT stored50
+	ADD R5<<2, R4, R4
+	FLDPQ 0(R4), (F24, F25)
+	VMOV V24.B16, V30.B16
+	VFMLA V28.S4, V4.S4, V30.S4
+	VMOV V30.B16, V4.B16
+	VMOV V25.B16, V30.B16
+	VFMLA V29.S4, V5.S4, V30.S4
+	VMOV V30.B16, V5.B16
+	FSTPQ (F4, F5), 0(R4)
+	FLDPQ 32(R4), (F24, F25)
+	VMOV V24.B16, V30.B16
+	VFMLA V28.S4, V6.S4, V30.S4
+	VMOV V30.B16, V6.B16
+	VMOV V25.B16, V30.B16
+	VFMLA V29.S4, V7.S4, V30.S4
+	VMOV V30.B16, V7.B16
+	FSTPQ (F6, F7), 32(R4)
+	CMP $3, R6
+	BLT stored50
+	ADD R5<<2, R4, R4
+	FLDPQ 0(R4), (F24, F25)
+	VMOV V24.B16, V30.B16
+	VFMLA V28.S4, V8.S4, V30.S4
+	VMOV V30.B16, V8.B16
+	VMOV V25.B16, V30.B16
+	VFMLA V29.S4, V9.S4, V30.S4
+	VMOV V30.B16, V9.B16
+	FSTPQ (F8, F9), 0(R4)
+	FLDPQ 32(R4), (F24, F25)
+	VMOV V24.B16, V30.B16
+	VFMLA V28.S4, V10.S4, V30.S4
+	VMOV V30.B16, V10.B16
+	VMOV V25.B16, V30.B16
+	VFMLA V29.S4, V11.S4, V30.S4
+	VMOV V30.B16, V11.B16
+	FSTPQ (F10, F11), 32(R4)
+	CMP $4, R6
+	BLT stored50
+	ADD R5<<2, R4, R4
+	FLDPQ 0(R4), (F24, F25)
+	VMOV V24.B16, V30.B16
+	VFMLA V28.S4, V12.S4, V30.S4
+	VMOV V30.B16, V12.B16
+	VMOV V25.B16, V30.B16
+	VFMLA V29.S4, V13.S4, V30.S4
+	VMOV V30.B16, V13.B16
+	FSTPQ (F12, F13), 0(R4)
+	FLDPQ 32(R4), (F24, F25)
+	VMOV V24.B16, V30.B16
+	VFMLA V28.S4, V14.S4, V30.S4
+	VMOV V30.B16, V14.B16
+	VMOV V25.B16, V30.B16
+	VFMLA V29.S4, V15.S4, V30.S4
+	VMOV V30.B16, V15.B16
+	FSTPQ (F14, F15), 32(R4)
+
+stored50:
+	B done48
+
+skip49:
+	ADD $0, R1, R4
+	MOVD ldc+152(FP), R5
+	MOVD m+0(FP), R6
+	WORD $0x6e3cdc00 // fmul v0.4s, v0.4s, v28.4s
+	WORD $0x6e3ddc21 // fmul v1.4s, v1.4s, v29.4s
+	FSTPQ (F0, F1), 0(R4)
+	WORD $0x6e3cdc42 // fmul v2.4s, v2.4s, v28.4s
+	WORD $0x6e3ddc63 // fmul v3.4s, v3.4s, v29.4s
+	FSTPQ (F2, F3), 32(R4)
+	CMP $2, R6
+	BLT stored51
+	ADD R5<<2, R4, R4
+	WORD $0x6e3cdc84 // fmul v4.4s, v4.4s, v28.4s
+	WORD $0x6e3ddca5 // fmul v5.4s, v5.4s, v29.4s
+	FSTPQ (F4, F5), 0(R4)
+	WORD $0x6e3cdcc6 // fmul v6.4s, v6.4s, v28.4s
+	WORD $0x6e3ddce7 // fmul v7.4s, v7.4s, v29.4s
+	FSTPQ (F6, F7), 32(R4)
+	CMP $3, R6
+	BLT stored51
+	ADD R5<<2, R4, R4
+	WORD $0x6e3cdd08 // fmul v8.4s, v8.4s, v28.4s
+	WORD $0x6e3ddd29 // fmul v9.4s, v9.4s, v29.4s
+	FSTPQ (F8, F9), 0(R4)
+	WORD $0x6e3cdd4a // fmul v10.4s, v10.4s, v28.4s
+	WORD $0x6e3ddd6b // fmul v11.4s, v11.4s, v29.4s
+	FSTPQ (F10, F11), 32(R4)
+	CMP $4, R6
+	BLT stored51
+	ADD R5<<2, R4, R4
+	WORD $0x6e3cdd8c // fmul v12.4s, v12.4s, v28.4s
+	WORD $0x6e3dddad // fmul v13.4s, v13.4s, v29.4s
+	FSTPQ (F12, F13), 0(R4)
+	WORD $0x6e3cddce // fmul v14.4s, v14.4s, v28.4s
+	WORD $0x6e3dddef // fmul v15.4s, v15.4s, v29.4s
+	FSTPQ (F14, F15), 32(R4)
+
+stored51:
+
+done48:
+	B done46
+
+skip47:
+	MOVBU add+164(FP), R10
+	CMP $1, R10
+	BLT skip53
+	ADD $0, R1, R4
+	MOVD ldc+152(FP), R5
+	MOVD m+0(FP), R6
+	SUB $8, R2, R7
+	FLDPQ 0(R4), (F24, F25)
+	VMOV V24.B16, V30.B16
+	VFMLA V28.S4, V0.S4, V30.S4
+	VMOV V30.B16, V0.B16
+	VMOV V25.B16, V30.B16
+	VFMLA V29.S4, V1.S4, V30.S4
+	VMOV V30.B16, V1.B16
+	FSTPQ (F0, F1), 0(R4)
+	STP (ZR, ZR), 16(RSP)
+	STP (ZR, ZR), 32(RSP)
+	ADD $32, R4, R16
+	ADD $16, RSP, R17
+	MOVD R7, R26
+
+copy37:
+	MOVW.P 4(R16), R24
+	MOVW.P R24, 4(R17)
+	SUB $1, R26
+	CBNZ R26, copy37
+	FLDPQ 16(RSP), (F24, F25)
+	VMOV V24.B16, V30.B16
+	VFMLA V28.S4, V2.S4, V30.S4
+	VMOV V30.B16, V2.B16
+	VMOV V25.B16, V30.B16
+	VFMLA V29.S4, V3.S4, V30.S4
+	VMOV V30.B16, V3.B16
+	FSTPQ (F2, F3), 16(RSP)
+	ADD $32, R4, R16
+	ADD $16, RSP, R17
+	MOVD R7, R26
+
+copy38:
+	MOVW.P 4(R17), R24
+	MOVW.P R24, 4(R16)
+	SUB $1, R26
+	CBNZ R26, copy38
+	CMP $2, R6
+	BLT stored54
+	ADD R5<<2, R4, R4
+	FLDPQ 0(R4), (F24, F25)
+	VMOV V24.B16, V30.B16
+	VFMLA V28.S4, V4.S4, V30.S4
+	VMOV V30.B16, V4.B16
+	VMOV V25.B16, V30.B16
+	VFMLA V29.S4, V5.S4, V30.S4
+	VMOV V30.B16, V5.B16
+	FSTPQ (F4, F5), 0(R4)
+	STP (ZR, ZR), 16(RSP)
+	STP (ZR, ZR), 32(RSP)
+	ADD $32, R4, R16
+	ADD $16, RSP, R17
+	MOVD R7, R26
+
+copy39:
+	MOVW.P 4(R16), R24
+	MOVW.P R24, 4(R17)
+	SUB $1, R26
+	CBNZ R26, copy39
+	FLDPQ 16(RSP), (F24, F25)
+	VMOV V24.B16, V30.B16
+	VFMLA V28.S4, V6.S4, V30.S4
+	VMOV V30.B16, V6.B16
+	VMOV V25.B16, V30.B16
+	VFMLA V29.S4, V7.S4, V30.S4
+	VMOV V30.B16, V7.B16
+	FSTPQ (F6, F7), 16(RSP)
+	ADD $32, R4, R16
+	ADD $16, RSP, R17
+	MOVD R7, R26
+
+copy40:
+	MOVW.P 4(R17), R24
+	MOVW.P R24, 4(R16)
+	SUB $1, R26
+	CBNZ R26, copy40
+	CMP $3, R6
+	BLT stored54
+	ADD R5<<2, R4, R4
+	FLDPQ 0(R4), (F24, F25)
+	VMOV V24.B16, V30.B16
+	VFMLA V28.S4, V8.S4, V30.S4
+	VMOV V30.B16, V8.B16
+	VMOV V25.B16, V30.B16
+	VFMLA V29.S4, V9.S4, V30.S4
+	VMOV V30.B16, V9.B16
+	FSTPQ (F8, F9), 0(R4)
+	STP (ZR, ZR), 16(RSP)
+	STP (ZR, ZR), 32(RSP)
+	ADD $32, R4, R16
+	ADD $16, RSP, R17
+	MOVD R7, R26
+
+copy41:
+	MOVW.P 4(R16), R24
+	MOVW.P R24, 4(R17)
+	SUB $1, R26
+	CBNZ R26, copy41
+	FLDPQ 16(RSP), (F24, F25)
+	VMOV V24.B16, V30.B16
+	VFMLA V28.S4, V10.S4, V30.S4
+	VMOV V30.B16, V10.B16
+	VMOV V25.B16, V30.B16
+	VFMLA V29.S4, V11.S4, V30.S4
+	VMOV V30.B16, V11.B16
+	FSTPQ (F10, F11), 16(RSP)
+	ADD $32, R4, R16
+	ADD $16, RSP, R17
+	MOVD R7, R26
+
+copy42:
+	MOVW.P 4(R17), R24
+	MOVW.P R24, 4(R16)
+	SUB $1, R26
+	CBNZ R26, copy42
+	CMP $4, R6
+	BLT stored54
+	ADD R5<<2, R4, R4
+	FLDPQ 0(R4), (F24, F25)
+	VMOV V24.B16, V30.B16
+	VFMLA V28.S4, V12.S4, V30.S4
+	VMOV V30.B16, V12.B16
+	VMOV V25.B16, V30.B16
+	VFMLA V29.S4, V13.S4, V30.S4
+	VMOV V30.B16, V13.B16
+	FSTPQ (F12, F13), 0(R4)
+	STP (ZR, ZR), 16(RSP)
+	STP (ZR, ZR), 32(RSP)
+	ADD $32, R4, R16
+	ADD $16, RSP, R17
+	MOVD R7, R26
+
+copy43:
+	MOVW.P 4(R16), R24
+	MOVW.P R24, 4(R17)
+	SUB $1, R26
+	CBNZ R26, copy43
+	FLDPQ 16(RSP), (F24, F25)
+	VMOV V24.B16, V30.B16
+	VFMLA V28.S4, V14.S4, V30.S4
+	VMOV V30.B16, V14.B16
+	VMOV V25.B16, V30.B16
+	VFMLA V29.S4, V15.S4, V30.S4
+	VMOV V30.B16, V15.B16
+	FSTPQ (F14, F15), 16(RSP)
+	ADD $32, R4, R16
+	ADD $16, RSP, R17
+	MOVD R7, R26
+
+copy44:
+	MOVW.P 4(R17), R24
+	MOVW.P R24, 4(R16)
+	SUB $1, R26
+	CBNZ R26, copy44
+
+stored54:
+	B done52
+
+skip53:
+	ADD $0, R1, R4
+	MOVD ldc+152(FP), R5
+	MOVD m+0(FP), R6
+	SUB $8, R2, R7
+	WORD $0x6e3cdc00 // fmul v0.4s, v0.4s, v28.4s
+	WORD $0x6e3ddc21 // fmul v1.4s, v1.4s, v29.4s
+	FSTPQ (F0, F1), 0(R4)
+	WORD $0x6e3cdc42 // fmul v2.4s, v2.4s, v28.4s
+	WORD $0x6e3ddc63 // fmul v3.4s, v3.4s, v29.4s
+	FSTPQ (F2, F3), 16(RSP)
+	ADD $32, R4, R16
+	ADD $16, RSP, R17
+	MOVD R7, R26
+
+copy45:
+	MOVW.P 4(R17), R24
+	MOVW.P R24, 4(R16)
+	SUB $1, R26
+	CBNZ R26, copy45
+	CMP $2, R6
+	BLT stored55
+	ADD R5<<2, R4, R4
+	WORD $0x6e3cdc84 // fmul v4.4s, v4.4s, v28.4s
+	WORD $0x6e3ddca5 // fmul v5.4s, v5.4s, v29.4s
+	FSTPQ (F4, F5), 0(R4)
+	WORD $0x6e3cdcc6 // fmul v6.4s, v6.4s, v28.4s
+	WORD $0x6e3ddce7 // fmul v7.4s, v7.4s, v29.4s
+	FSTPQ (F6, F7), 16(RSP)
+	ADD $32, R4, R16
+	ADD $16, RSP, R17
+	MOVD R7, R26
+
+copy46:
+	MOVW.P 4(R17), R24
+	MOVW.P R24, 4(R16)
+	SUB $1, R26
+	CBNZ R26, copy46
+	CMP $3, R6
+	BLT stored55
+	ADD R5<<2, R4, R4
+	WORD $0x6e3cdd08 // fmul v8.4s, v8.4s, v28.4s
+	WORD $0x6e3ddd29 // fmul v9.4s, v9.4s, v29.4s
+	FSTPQ (F8, F9), 0(R4)
+	WORD $0x6e3cdd4a // fmul v10.4s, v10.4s, v28.4s
+	WORD $0x6e3ddd6b // fmul v11.4s, v11.4s, v29.4s
+	FSTPQ (F10, F11), 16(RSP)
+	ADD $32, R4, R16
+	ADD $16, RSP, R17
+	MOVD R7, R26
+
+copy47:
+	MOVW.P 4(R17), R24
+	MOVW.P R24, 4(R16)
+	SUB $1, R26
+	CBNZ R26, copy47
+	CMP $4, R6
+	BLT stored55
+	ADD R5<<2, R4, R4
+	WORD $0x6e3cdd8c // fmul v12.4s, v12.4s, v28.4s
+	WORD $0x6e3dddad // fmul v13.4s, v13.4s, v29.4s
+	FSTPQ (F12, F13), 0(R4)
+	WORD $0x6e3cddce // fmul v14.4s, v14.4s, v28.4s
+	WORD $0x6e3dddef // fmul v15.4s, v15.4s, v29.4s
+	FSTPQ (F14, F15), 16(RSP)
+	ADD $32, R4, R16
+	ADD $16, RSP, R17
+	MOVD R7, R26
+
+copy48:
+	MOVW.P 4(R17), R24
+	MOVW.P R24, 4(R16)
+	SUB $1, R26
+	CBNZ R26, copy48
+
+stored55:
+
+done52:
+
+done46:
+	ADD $64, R1, R1
+	MOVD ldb+120(FP), R10
+	ADD R10<<2, R0, R0
+	MOVD skip+184(FP), R10
+	ADD R10<<0, R3, R3
+	SUB $16, R2, R2
+	CMP $9, R2
+	BGE loop39
+
+skip38:
+	CMP $1, R2
+	BLT skip56
+	VMOVI $0, V0.B16
+	VMOVI $0, V1.B16
+	VMOVI $0, V2.B16
+	VMOVI $0, V3.B16
+	VMOVI $0, V4.B16
+	VMOVI $0, V5.B16
+	VMOVI $0, V6.B16
+	VMOVI $0, V7.B16
+	MOVD ldc+152(FP), R10
+	ADD $0, R1, R11
+	ADD $31, R11, R16
+	PRFM (R16), PLDL1KEEP
+	ADD R10<<2, R11, R11
+	ADD $31, R11, R16
+	PRFM (R16), PLDL1KEEP
+	ADD R10<<2, R11, R11
+	ADD $31, R11, R16
+	PRFM (R16), PLDL1KEEP
+	ADD R10<<2, R11, R11
+	ADD $31, R11, R16
+	PRFM (R16), PLDL1KEEP
+	ADD R10<<2, R11, R11
+	ADD $0, R0, R11
+	MOVD pace+176(FP), R14
+	MOVD runs_base+72(FP), R12
+	MOVD runs_len+80(FP), R13
+	CMP $1, R13
+	BLT skip57
+
+loop58:
+	MOVD 0(R12), R7
+	ADD $8, R12, R12
+	MOVD a_base+24(FP), R10
+	ADD R7<<2, R10, R10
+	MOVD rows_base+48(FP), R7
+	MOVD 0(R7), R4
+	ADD R4<<2, R10, R4
+	MOVD 8(R7), R5
+	ADD R5<<2, R10, R5
+	MOVD 16(R7), R6
+	ADD R6<<2, R10, R6
+	MOVD 24(R7), R7
+	ADD R7<<2, R10, R7
+	MOVD k+16(FP), R10
+	CMP $4, R10
+	BLT skip59
+
+loop60:
+	ADD $0, R3, R16
+	PRFM (R16), PLDL1KEEP
+	ADD R3, R14, R16
+	PRFM (R16), PLDL1KEEP
+	ADD R14<<1, R3, R3
+	FLDPQ 0(R11), (F24, F25)
+	ADD $1024, R11, R16
+	PRFM (R16), PLDL1KEEP
+	FMOVS 0(R4), F28
+	WORD $0x4f9c1300 // fmla v0.4s, v24.4s, v28.s[0]
+	WORD $0x4f9c1321 // fmla v1.4s, v25.4s, v28.s[0]
+	FMOVS 0(R5), F28
+	WORD $0x4f9c1302 // fmla v2.4s, v24.4s, v28.s[0]
+	WORD $0x4f9c1323 // fmla v3.4s, v25.4s, v28.s[0]
+	FMOVS 0(R6), F28
+	WORD $0x4f9c1304 // fmla v4.4s, v24.4s, v28.s[0]
+	WORD $0x4f9c1325 // fmla v5.4s, v25.4s, v28.s[0]
+	FMOVS 0(R7), F28
+	WORD $0x4f9c1306 // fmla v6.4s, v24.4s, v28.s[0]
+	WORD $0x4f9c1327 // fmla v7.4s, v25.4s, v28.s[0]
+	FLDPQ 64(R11), (F24, F25)
+	ADD $1088, R11, R16
+	PRFM (R16), PLDL1KEEP
+	FMOVS 4(R4), F28
+	WORD $0x4f9c1300 // fmla v0.4s, v24.4s, v28.s[0]
+	WORD $0x4f9c1321 // fmla v1.4s, v25.4s, v28.s[0]
+	FMOVS 4(R5), F28
+	WORD $0x4f9c1302 // fmla v2.4s, v24.4s, v28.s[0]
+	WORD $0x4f9c1323 // fmla v3.4s, v25.4s, v28.s[0]
+	FMOVS 4(R6), F28
+	WORD $0x4f9c1304 // fmla v4.4s, v24.4s, v28.s[0]
+	WORD $0x4f9c1325 // fmla v5.4s, v25.4s, v28.s[0]
+	FMOVS 4(R7), F28
+	WORD $0x4f9c1306 // fmla v6.4s, v24.4s, v28.s[0]
+	WORD $0x4f9c1327 // fmla v7.4s, v25.4s, v28.s[0]
+	FLDPQ 128(R11), (F24, F25)
+	ADD $1152, R11, R16
+	PRFM (R16), PLDL1KEEP
+	FMOVS 8(R4), F28
+	WORD $0x4f9c1300 // fmla v0.4s, v24.4s, v28.s[0]
+	WORD $0x4f9c1321 // fmla v1.4s, v25.4s, v28.s[0]
+	FMOVS 8(R5), F28
+	WORD $0x4f9c1302 // fmla v2.4s, v24.4s, v28.s[0]
+	WORD $0x4f9c1323 // fmla v3.4s, v25.4s, v28.s[0]
+	FMOVS 8(R6), F28
+	WORD $0x4f9c1304 // fmla v4.4s, v24.4s, v28.s[0]
+	WORD $0x4f9c1325 // fmla v5.4s, v25.4s, v28.s[0]
+	FMOVS 8(R7), F28
+	WORD $0x4f9c1306 // fmla v6.4s, v24.4s, v28.s[0]
+	WORD $0x4f9c1327 // fmla v7.4s, v25.4s, v28.s[0]
+	FLDPQ 192(R11), (F24, F25)
+	ADD $1216, R11, R16
+	PRFM (R16), PLDL1KEEP
+	FMOVS 12(R4), F28
+	WORD $0x4f9c1300 // fmla v0.4s, v24.4s, v28.s[0]
+	WORD $0x4f9c1321 // fmla v1.4s, v25.4s, v28.s[0]
+	FMOVS 12(R5), F28
+	WORD $0x4f9c1302 // fmla v2.4s, v24.4s, v28.s[0]
+	WORD $0x4f9c1323 // fmla v3.4s, v25.4s, v28.s[0]
+	FMOVS 12(R6), F28
+	WORD $0x4f9c1304 // fmla v4.4s, v24.4s, v28.s[0]
+	WORD $0x4f9c1325 // fmla v5.4s, v25.4s, v28.s[0]
+	FMOVS 12(R7), F28
+	WORD $0x4f9c1306 // fmla v6.4s, v24.4s, v28.s[0]
+	WORD $0x4f9c1327 // fmla v7.4s, v25.4s, v28.s[0]
+	ADD $256, R11, R11
+	ADD $16, R4, R4
+	ADD $16, R5, R5
+	ADD $16, R6, R6
+	ADD $16, R7, R7
+	SUB $4, R10, R10
+	CMP $4, R10
+	BGE loop60
+
+skip59:
+	CMP $1, R10
+	BLT skip61
+
+loop62:
+	FLDPQ 0(R11), (F24, F25)
+	ADD $1024, R11, R16
+	PRFM (R16), PLDL1KEEP
+	FMOVS 0(R4), F28
+	WORD $0x4f9c1300 // fmla v0.4s, v24.4s, v28.s[0]
+	WORD $0x4f9c1321 // fmla v1.4s, v25.4s, v28.s[0]
+	FMOVS 0(R5), F28
+	WORD $0x4f9c1302 // fmla v2.4s, v24.4s, v28.s[0]
+	WORD $0x4f9c1323 // fmla v3.4s, v25.4s, v28.s[0]
+	FMOVS 0(R6), F28
+	WORD $0x4f9c1304 // fmla v4.4s, v24.4s, v28.s[0]
+	WORD $0x4f9c1325 // fmla v5.4s, v25.4s, v28.s[0]
+	FMOVS 0(R7), F28
+	WORD $0x4f9c1306 // fmla v6.4s, v24.4s, v28.s[0]
+	WORD $0x4f9c1327 // fmla v7.4s, v25.4s, v28.s[0]
+	ADD $64, R11, R11
+	ADD $4, R4, R4
+	ADD $4, R5, R5
+	ADD $4, R6, R6
+	ADD $4, R7, R7
+	SUB $1, R10, R10
+	CMP $1, R10
+	BGE loop62
+
+skip61:
+	SUB $1, R13, R13
+	CMP $1, R13
+	BGE loop58
+
+skip57:
+	FMOVS alpha+160(FP), F28
+	VDUP V28.S[0], V29.S4
+	VDUP V28.S[0], V28.S4
+	CMP $8, R2
+	BLT skip64
+	MOVBU add+164(FP), R10
+	CMP $1, R10
+	BLT skip66
+	ADD $0, R1, R4
+	MOVD ldc+152(FP), R5
+	MOVD m+0(FP), R6
+	FLDPQ 0(R4), (F24, F25)
+	VMOV V24.B16, V30.B16
+	VFMLA V28.S4, V0.S4, V30.S4
+	VMOV V30.B16, V0.B16
+	VMOV V25.B16, V30.B16
+	VFMLA V29.S4, V1.S4, V30.S4
+	VMOV V30.B16, V1.B16
+	FSTPQ (F0, F1), 0(R4)
+	CMP $2, R6
+	BLT stored67
+	ADD R5<<2, R4, R4
+	FLDPQ 0(R4), (F24, F25)
+	VMOV V24.B16, V30.B16
+	VFMLA V28.S4, V2.S4, V30.S4
+	VMOV V30.B16, V2.B16
+	VMOV V25.B16, V30.B16
+	VFMLA V29.S4, V3.S4, V30.S4
+	VMOV V30.B16, V3.B16
+	FSTPQ (F2, F3), 0(R4)
+	CMP $3, R6
+	BLT stored67
+	ADD R5<<2, R4, R4
+	FLDPQ 0(R4), (F24, F25)
+	VMOV V24.B16, V30.B16
+	VFMLA V28.S4, V4.S4, V30.S4
+	VMOV V30.B16, V4.B16
+	VMOV V25.B16, V30.B16
+	VFMLA V29.S4, V5.S4, V30.S4
+	VMOV V30.B16, V5.B16
+	FSTPQ (F4, F5), 0(R4)
+	CMP $4, R6
+	BLT stored67
+	ADD R5<<2, R4, R4
+	FLDPQ 0(R4), (F24, F25)
+	VMOV V24.B16, V30.B16
+	VFMLA V28.S4, V6.S4, V30.S4
+	VMOV V30.B16, V6.B16
+	VMOV V25.B16, V30.B16
+	VFMLA V29.S4, V7.S4, V30.S4
+	VMOV V30.B16, V7.B16
+	FSTPQ (F6, F7), 0(R4)
+
+stored67:
+	B done65
+
+skip66:
+	ADD $0, R1, R4
+	MOVD ldc+152(FP), R5
+	MOVD m+0(FP), R6
+	WORD $0x6e3cdc00 // fmul v0.4s, v0.4s, v28.4s
+	WORD $0x6e3ddc21 // fmul v1.4s, v1.4s, v29.4s
+	FSTPQ (F0, F1), 0(R4)
+	CMP $2, R6
+	BLT stored68
+	ADD R5<<2, R4, R4
+	WORD $0x6e3cdc42 // fmul v2.4s, v2.4s, v28.4s
+	WORD $0x6e3ddc63 // fmul v3.4s, v3.4s, v29.4s
+	FSTPQ (F2, F3), 0(R4)
+	CMP $3, R6
+	BLT stored68
+	ADD R5<<2, R4, R4
+	WORD $0x6e3cdc84 // fmul v4.4s, v4.4s, v28.4s
+	WORD $0x6e3ddca5 // fmul v5.4s, v5.4s, v29.4s
+	FSTPQ (F4, F5), 0(R4)
+	CMP $4, R6
+	BLT stored68
+	ADD R5<<2, R4, R4
+	WORD $0x6e3cdcc6 // fmul v6.4s, v6.4s, v28.4s
+	WORD $0x6e3ddce7 // fmul v7.4s, v7.4s, v29.4s
+	FSTPQ (F6, F7), 0(R4)
+
+stored68:
+
+done65:
+	B done63
+
+skip64:
+	MOVBU add+164(FP), R10
+	CMP $1, R10
+	BLT skip70
+	ADD $0, R1, R4
+	MOVD ldc+152(FP), R5
+	MOVD m+0(FP), R6
+	ADD $0, R2, R7
+	STP (ZR, ZR), 16(RSP)
+	STP (ZR, ZR), 32(RSP)
+	ADD $0, R4, R16
+	ADD $16, RSP, R17
+	MOVD R7, R26
+
+copy49:
+	MOVW.P 4(R16), R24
+	MOVW.P R24, 4(R17)
+	SUB $1, R26
+	CBNZ R26, copy49
+	FLDPQ 16(RSP), (F24, F25)
+	VMOV V24.B16, V30.B16
+	VFMLA V28.S4, V0.S4, V30.S4
+	VMOV V30.B16, V0.B16
+	VMOV V25.B16, V30.B16
+	VFMLA V29.S4, V1.S4, V30.S4
+	VMOV V30.B16, V1.B16
+	FSTPQ (F0, F1), 16(RSP)
+	ADD $0, R4, R16
+	ADD $16, RSP, R17
+	MOVD R7, R26
+
+copy50:
+	MOVW.P 4(R17), R24
+	MOVW.P R24, 4(R16)
+	SUB $1, R26
+	CBNZ R26, copy50
+	CMP $2, R6
+	BLT stored71
+	ADD R5<<2, R4, R4
+	STP (ZR, ZR), 16(RSP)
+	STP (ZR, ZR), 32(RSP)
+	ADD $0, R4, R16
+	ADD $16, RSP, R17
+	MOVD R7, R26
+
+copy51:
+	MOVW.P 4(R16), R24
+	MOVW.P R24, 4(R17)
+	SUB $1, R26
+	CBNZ R26, copy51
+	FLDPQ 16(RSP), (F24, F25)
+	VMOV V24.B16, V30.B16
+	VFMLA V28.S4, V2.S4, V30.S4
+	VMOV V30.B16, V2.B16
+	VMOV V25.B16, V30.B16
+	VFMLA V29.S4, V3.S4, V30.S4
+	VMOV V30.B16, V3.B16
+	FSTPQ (F2, F3), 16(RSP)
+	ADD $0, R4, R16
+	ADD $16, RSP, R17
+	MOVD R7, R26
+
+copy52:
+	MOVW.P 4(R17), R24
+	MOVW.P R24, 4(R16)
+	SUB $1, R26
+	CBNZ R26, copy52
+	CMP $3, R6
+	BLT stored71
+	ADD R5<<2, R4, R4
+	STP (ZR, ZR), 16(RSP)
+	STP (ZR, ZR), 32(RSP)
+	ADD $0, R4, R16
+	ADD $16, RSP, R17
+	MOVD R7, R26
+
+copy53:
+	MOVW.P 4(R16), R24
+	MOVW.P R24, 4(R17)
+	SUB $1, R26
+	CBNZ R26, copy53
+	FLDPQ 16(RSP), (F24, F25)
+	VMOV V24.B16, V30.B16
+	VFMLA V28.S4, V4.S4, V30.S4
+	VMOV V30.B16, V4.B16
+	VMOV V25.B16, V30.B16
+	VFMLA V29.S4, V5.S4, V30.S4
+	VMOV V30.B16, V5.B16
+	FSTPQ (F4, F5), 16(RSP)
+	ADD $0, R4, R16
+	ADD $16, RSP, R17
+	MOVD R7, R26
+
+copy54:
+	MOVW.P 4(R17), R24
+	MOVW.P R24, 4(R16)
+	SUB $1, R26
+	CBNZ R26, copy54
+	CMP $4, R6
+	BLT stored71
+	ADD R5<<2, R4, R4
+	STP (ZR, ZR), 16(RSP)
+	STP (ZR, ZR), 32(RSP)
+	ADD $0, R4, R16
+	ADD $16, RSP, R17
+	MOVD R7, R26
+
+copy55:
+	MOVW.P 4(R16), R24
+	MOVW.P R24, 4(R17)
+	SUB $1, R26
+	CBNZ R26, copy55
+	FLDPQ 16(RSP), (F24, F25)
+	VMOV V24.B16, V30.B16
+	VFMLA V28.S4, V6.S4, V30.S4
+	VMOV V30.B16, V6.B16
+	VMOV V25.B16, V30.B16
+	VFMLA V29.S4, V7.S4, V30.S4
+	VMOV V30.B16, V7.B16
+	FSTPQ (F6, F7), 16(RSP)
+	ADD $0, R4, R16
+	ADD $16, RSP, R17
+	MOVD R7, R26
+
+copy56:
+	MOVW.P 4(R17), R24
+	MOVW.P R24, 4(R16)
+	SUB $1, R26
+	CBNZ R26, copy56
+
+stored71:
+	B done69
+
+skip70:
+	ADD $0, R1, R4
+	MOVD ldc+152(FP), R5
+	MOVD m+0(FP), R6
+	ADD $0, R2, R7
+	WORD $0x6e3cdc00 // fmul v0.4s, v0.4s, v28.4s
+	WORD $0x6e3ddc21 // fmul v1.4s, v1.4s, v29.4s
+	FSTPQ (F0, F1), 16(RSP)
+	ADD $0, R4, R16
+	ADD $16, RSP, R17
+	MOVD R7, R26
+
+copy57:
+	MOVW.P 4(R17), R24
+	MOVW.P R24, 4(R16)
+	SUB $1, R26
+	CBNZ R26, copy57
+	CMP $2, R6
+	BLT stored72
+	ADD R5<<2, R4, R4
+	WORD $0x6e3cdc42 // fmul v2.4s, v2.4s, v28.4s
+	WORD $0x6e3ddc63 // fmul v3.4s, v3.4s, v29.4s
+	FSTPQ (F2, F3), 16(RSP)
+	ADD $0, R4, R16
+	ADD $16, RSP, R17
+	MOVD R7, R26
+
+copy58:
+	MOVW.P 4(R17), R24
+	MOVW.P R24, 4(R16)
+	SUB $1, R26
+	CBNZ R26, copy58
+	CMP $3, R6
+	BLT stored72
+	ADD R5<<2, R4, R4
+	WORD $0x6e3cdc84 // fmul v4.4s, v4.4s, v28.4s
+	WORD $0x6e3ddca5 // fmul v5.4s, v5.4s, v29.4s
+	FSTPQ (F4, F5), 16(RSP)
+	ADD $0, R4, R16
+	ADD $16, RSP, R17
+	MOVD R7, R26
+
+copy59:
+	MOVW.P 4(R17), R24
+	MOVW.P R24, 4(R16)
+	SUB $1, R26
+	CBNZ R26, copy59
+	CMP $4, R6
+	BLT stored72
+	ADD R5<<2, R4, R4
+	WORD $0x6e3cdcc6 // fmul v6.4s, v6.4s, v28.4s
+	WORD $0x6e3ddce7 // fmul v7.4s, v7.4s, v29.4s
+	FSTPQ (F6, F7), 16(RSP)
+	ADD $0, R4, R16
+	ADD $16, RSP, R17
+	MOVD R7, R26
+
+copy60:
+	MOVW.P 4(R17), R24
+	MOVW.P R24, 4(R16)
+	SUB $1, R26
+	CBNZ R26, copy60
+
+stored72:
+
+done69:
+
+done63:
+
+skip56:
+
+done1:
+	RET
+
+TEXT ·winogradInputF32(SB), NOSPLIT, $48-80
+	MOVD $constants<>(SB), R25
+	MOVD v_base+0(FP), R0
+	MOVD x_base+32(FP), R1
+	MOVD n+72(FP), R2
+	MOVD across+64(FP), R4
+	MOVD ldv+24(FP), R6
+	MOVD down+56(FP), R11
+	ADD $0, R1, R7
+	ADD R11<<2, R7, R8
+	ADD R11<<2, R8, R9
+	ADD R11<<2, R9, R10
+	CMP $8, R2
+	BLT skip1
+
+loop2:
+	ADD $0, R0, R5
+	ADD $0, R7, R3
+	FLDPQ 0(R3), (F0, F1)
+	ADD R4<<2, R3, R3
+	FLDPQ 0(R3), (F2, F3)
+	ADD R4<<2, R3, R3
+	FLDPQ 0(R3), (F4, F5)
+	ADD R4<<2, R3, R3
+	FLDPQ 0(R3), (F6, F7)
+	ADD R4<<2, R3, R3
+	ADD $0, R9, R3
+	FLDPQ 0(R3), (F8, F9)
+	ADD R4<<2, R3, R3
+	FLDPQ 0(R3), (F10, F11)
+	ADD R4<<2, R3, R3
+	FLDPQ 0(R3), (F12, F13)
+	ADD R4<<2, R3, R3
+	FLDPQ 0(R3), (F14, F15)
+	ADD R4<<2, R3, R3
+	WORD $0x4ea8d400 // fsub v0.4s, v0.4s, v8.4s
+	WORD $0x4ea9d421 // fsub v1.4s, v1.4s, v9.4s
+	WORD $0x4eaad442 // fsub v2.4s, v2.4s, v10.4s
+	WORD $0x4eabd463 // fsub v3.4s, v3.4s, v11.4s
+	WORD $0x4eacd484 // fsub v4.4s, v4.4s, v12.4s
+	WORD $0x4eadd4a5 // fsub v5.4s, v5.4s, v13.4s
+	WORD $0x4eaed4c6 // fsub v6.4s, v6.4s, v14.4s
+	WORD $0x4eafd4e7 // fsub v7.4s, v7.4s, v15.4s
+	WORD $0x4ea4d408 // fsub v8.4s, v0.4s, v4.4s
+	WORD $0x4ea5d429 // fsub v9.4s, v1.4s, v5.4s
+	FSTPQ (F8, F9), 0(R5)
+	ADD R6<<2, R5, R5
+	WORD $0x4e24d44a // fadd v10.4s, v2.4s, v4.4s
+	WORD $0x4e25d46b // fadd v11.4s, v3.4s, v5.4s
+	FSTPQ (F10, F11), 0(R5)
+	ADD R6<<2, R5, R5
+	WORD $0x4ea2d48c // fsub v12.4s, v4.4s, v2.4s
+	WORD $0x4ea3d4ad // fsub v13.4s, v5.4s, v3.4s
+	FSTPQ (F12, F13), 0(R5)
+	ADD R6<<2, R5, R5
+	WORD $0x4ea6d44e // fsub v14.4s, v2.4s, v6.4s
+	WORD $0x4ea7d46f // fsub v15.4s, v3.4s, v7.4s
+	FSTPQ (F14, F15), 0(R5)
+	ADD R6<<2, R5, R5
+	ADD $0, R8, R3
+	FLDPQ 0(R3), (F0, F1)
+	ADD R4<<2, R3, R3
+	FLDPQ 0(R3), (F2, F3)
+	ADD R4<<2, R3, R3
+	FLDPQ 0(R3), (F4, F5)
+	ADD R4<<2, R3, R3
+	FLDPQ 0(R3), (F6, F7)
+	ADD R4<<2, R3, R3
+	ADD $0, R9, R3
+	FLDPQ 0(R3), (F8, F9)
+	ADD R4<<2, R3, R3
+	FLDPQ 0(R3), (F10, F11)
+	ADD R4<<2, R3, R3
+	FLDPQ 0(R3), (F12, F13)
+	ADD R4<<2, R3, R3
+	FLDPQ 0(R3), (F14, F15)
+	ADD R4<<2, R3, R3
+	WORD $0x4e28d400 // fadd v0.4s, v0.4s, v8.4s
+	WORD $0x4e29d421 // fadd v1.4s, v1.4s, v9.4s
+	WORD $0x4e2ad442 // fadd v2.4s, v2.4s, v10.4s
+	WORD $0x4e2bd463 // fadd v3.4s, v3.4s, v11.4s
+	WORD $0x4e2cd484 // fadd v4.4s, v4.4s, v12.4s
+	WORD $0x4e2dd4a5 // fadd v5.4s, v5.4s, v13.4s
+	WORD $0x4e2ed4c6 // fadd v6.4s, v6.4s, v14.4s
+	WORD $0x4e2fd4e7 // fadd v7.4s, v7.4s, v15.4s
+	WORD $0x4ea4d408 // fsub v8.4s, v0.4s, v4.4s
+	WORD $0x4ea5d429 // fsub v9.4s, v1.4s, v5.4s
+	FSTPQ (F8, F9), 0(R5)
+	ADD R6<<2, R5, R5
+	WORD $0x4e24d44a // fadd v10.4s, v2.4s, v4.4s
+	WORD $0x4e25d46b // fadd v11.4s, v3.4s, v5.4s
+	FSTPQ (F10, F11), 0(R5)
+	ADD R6<<2, R5, R5
+	WORD $0x4ea2d48c // fsub v12.4s, v4.4s, v2.4s
+	WORD $0x4ea3d4ad // fsub v13.4s, v5.4s, v3.4s
+	FSTPQ (F12, F13), 0(R5)
+	ADD R6<<2, R5, R5
+	WORD $0x4ea6d44e // fsub v14.4s, v2.4s, v6.4s
+	WORD $0x4ea7d46f // fsub v15.4s, v3.4s, v7.4s
+	FSTPQ (F14, F15), 0(R5)
+	ADD R6<<2, R5, R5
+	ADD $0, R9, R3
+	FLDPQ 0(R3), (F0, F1)
+	ADD R4<<2, R3, R3
+	FLDPQ 0(R3), (F2, F3)
+	ADD R4<<2, R3, R3
+	FLDPQ 0(R3), (F4, F5)
+	ADD R4<<2, R3, R3
+	FLDPQ 0(R3), (F6, F7)
+	ADD R4<<2, R3, R3
+	ADD $0, R8, R3
+	FLDPQ 0(R3), (F8, F9)
+	ADD R4<<2, R3, R3
+	FLDPQ 0(R3), (F10, F11)
+	ADD R4<<2, R3, R3
+	FLDPQ 0(R3), (F12, F13)
+	ADD R4<<2, R3, R3
+	FLDPQ 0(R3), (F14, F15)
+	ADD R4<<2, R3, R3
+	WORD $0x4ea8d400 // fsub v0.4s, v0.4s, v8.4s
+	WORD $0x4ea9d421 // fsub v1.4s, v1.4s, v9.4s
+	WORD $0x4eaad442 // fsub v2.4s, v2.4s, v10.4s
+	WORD $0x4eabd463 // fsub v3.4s, v3.4s, v11.4s
+	WORD $0x4eacd484 // fsub v4.4s, v4.4s, v12.4s
+	WORD $0x4eadd4a5 // fsub v5.4s, v5.4s, v13.4s
+	WORD $0x4eaed4c6 // fsub v6.4s, v6.4s, v14.4s
+	WORD $0x4eafd4e7 // fsub v7.4s, v7.4s, v15.4s
+	WORD $0x4ea4d408 // fsub v8.4s, v0.4s, v4.4s
+	WORD $0x4ea5d429 // fsub v9.4s, v1.4s, v5.4s
+	FSTPQ (F8, F9), 0(R5)
+	ADD R6<<2, R5, R5
+	WORD $0x4e24d44a // fadd v10.4s, v2.4s, v4.4s
+	WORD $0x4e25d46b // fadd v11.4s, v3.4s, v5.4s
+	FSTPQ (F10, F11), 0(R5)
+	ADD R6<<2, R5, R5
+	WORD $0x4ea2d48c // fsub v12.4s, v4.4s, v2.4s
+	WORD $0x4ea3d4ad // fsub v13.4s, v5.4s, v3.4s
+	FSTPQ (F12, F13), 0(R5)
+	ADD R6<<2, R5, R5
+	WORD $0x4ea6d44e // fsub v14.4s, v2.4s, v6.4s
+	WORD $0x4ea7d46f // fsub v15.4s, v3.4s, v7.4s
+	FSTPQ (F14, F15), 0(R5)
+	ADD R6<<2, R5, R5
+	ADD $0, R8, R3
+	FLDPQ 0(R3), (F0, F1)
+	ADD R4<<2, R3, R3
+	FLDPQ 0(R3), (F2, F3)
+	ADD R4<<2, R3, R3
+	FLDPQ 0(R3), (F4, F5)
+	ADD R4<<2, R3, R3
+	FLDPQ 0(R3), (F6, F7)
+	ADD R4<<2, R3, R3
+	ADD $0, R10, R3
+	FLDPQ 0(R3), (F8, F9)
+	ADD R4<<2, R3, R3
+	FLDPQ 0(R3), (F10, F11)
+	ADD R4<<2, R3, R3
+	FLDPQ 0(R3), (F12, F13)
+	ADD R4<<2, R3, R3
+	FLDPQ 0(R3), (F14, F15)
+	ADD R4<<2, R3, R3
+	WORD $0x4ea8d400 // fsub v0.4s, v0.4s, v8.4s
+	WORD $0x4ea9d421 // fsub v1.4s, v1.4s, v9.4s
+	WORD $0x4eaad442 // fsub v2.4s, v2.4s, v10.4s
+	WORD $0x4eabd463 // fsub v3.4s, v3.4s, v11.4s
+	WORD $0x4eacd484 // fsub v4.4s, v4.4s, v12.4s
+	WORD $0x4eadd4a5 // fsub v5.4s, v5.4s, v13.4s
+	WORD $0x4eaed4c6 // fsub v6.4s, v6.4s, v14.4s
+	WORD $0x4eafd4e7 // fsub v7.4s, v7.4s, v15.4s
+	WORD $0x4ea4d408 // fsub v8.4s, v0.4s, v4.4s
+	WORD $0x4ea5d429 // fsub v9.4s, v1.4s, v5.4s
+	FSTPQ (F8, F9), 0(R5)
+	ADD R6<<2, R5, R5
+	WORD $0x4e24d44a // fadd v10.4s, v2.4s, v4.4s
+	WORD $0x4e25d46b // fadd v11.4s, v3.4s, v5.4s
+	FSTPQ (F10, F11), 0(R5)
+	ADD R6<<2, R5, R5
+	WORD $0x4ea2d48c // fsub v12.4s, v4.4s, v2.4s
+	WORD $0x4ea3d4ad // fsub v13.4s, v5.4s, v3.4s
+	FSTPQ (F12, F13), 0(R5)
+	ADD R6<<2, R5, R5
+	WORD $0x4ea6d44e // fsub v14.4s, v2.4s, v6.4s
+	WORD $0x4ea7d46f // fsub v15.4s, v3.4s, v7.4s
+	FSTPQ (F14, F15), 0(R5)
+	ADD R6<<2, R5, R5
+	ADD $32, R0, R0
+	ADD $32, R7, R7
+	ADD $32, R8, R8
+	ADD $32, R9, R9
+	ADD $32, R10, R10
+	SUB $8, R2, R2
+	CMP $8, R2
+	BGE loop2
+
+skip1:
+	RET
+
+TEXT ·winogradOutputF32(SB), NOSPLIT, $48-80
+	MOVD $constants<>(SB), R25
+	MOVD y_base+0(FP), R0
+	MOVD m_base+40(FP), R1
+	MOVD n+72(FP), R2
+	MOVD ldm+64(FP), R4
+	MOVD down+24(FP), R6
+	MOVD across+32(FP), R9
+	ADD $0, R0, R7
+	ADD R9<<2, R7, R8
+	CMP $8, R2
+	BLT skip1
+
+loop2:
+	ADD $0, R1, R3
+	FLDPQ 0(R3), (F16, F17)
+	ADD R4<<2, R3, R3
+	FLDPQ 0(R3), (F18, F19)
+	ADD R4<<2, R3, R3
+	FLDPQ 0(R3), (F20, F21)
+	ADD R4<<2, R3, R3
+	FLDPQ 0(R3), (F22, F23)
+	ADD R4<<2, R3, R3
+	WORD $0x4e32d600 // fadd v0.4s, v16.4s, v18.4s
+	WORD $0x4e33d621 // fadd v1.4s, v17.4s, v19.4s
+	WORD $0x4e34d400 // fadd v0.4s, v0.4s, v20.4s
+	WORD $0x4e35d421 // fadd v1.4s, v1.4s, v21.4s
+	WORD $0x4eb4d648 // fsub v8.4s, v18.4s, v20.4s
+	WORD $0x4eb5d669 // fsub v9.4s, v19.4s, v21.4s
+	WORD $0x4eb6d508 // fsub v8.4s, v8.4s, v22.4s
+	WORD $0x4eb7d529 // fsub v9.4s, v9.4s, v23.4s
+	FLDPQ 0(R3), (F16, F17)
+	ADD R4<<2, R3, R3
+	FLDPQ 0(R3), (F18, F19)
+	ADD R4<<2, R3, R3
+	FLDPQ 0(R3), (F20, F21)
+	ADD R4<<2, R3, R3
+	FLDPQ 0(R3), (F22, F23)
+	ADD R4<<2, R3, R3
+	WORD $0x4e32d602 // fadd v2.4s, v16.4s, v18.4s
+	WORD $0x4e33d623 // fadd v3.4s, v17.4s, v19.4s
+	WORD $0x4e34d442 // fadd v2.4s, v2.4s, v20.4s
+	WORD $0x4e35d463 // fadd v3.4s, v3.4s, v21.4s
+	WORD $0x4eb4d64a // fsub v10.4s, v18.4s, v20.4s
+	WORD $0x4eb5d66b // fsub v11.4s, v19.4s, v21.4s
+	WORD $0x4eb6d54a // fsub v10.4s, v10.4s, v22.4s
+	WORD $0x4eb7d56b // fsub v11.4s, v11.4s, v23.4s
+	FLDPQ 0(R3), (F16, F17)
+	ADD R4<<2, R3, R3
+	FLDPQ 0(R3), (F18, F19)
+	ADD R4<<2, R3, R3
+	FLDPQ 0(R3), (F20, F21)
+	ADD R4<<2, R3, R3
+	FLDPQ 0(R3), (F22, F23)
+	ADD R4<<2, R3, R3
+	WORD $0x4e32d604 // fadd v4.4s, v16.4s, v18.4s
+	WORD $0x4e33d625 // fadd v5.4s, v17.4s, v19.4s
+	WORD $0x4e34d484 // fadd v4.4s, v4.4s, v20.4s
+	WORD $0x4e35d4a5 // fadd v5.4s, v5.4s, v21.4s
+	WORD $0x4eb4d64c // fsub v12.4s, v18.4s, v20.4s
+	WORD $0x4eb5d66d // fsub v13.4s, v19.4s, v21.4s
+	WORD $0x4eb6d58c // fsub v12.4s, v12.4s, v22.4s
+	WORD $0x4eb7d5ad // fsub v13.4s, v13.4s, v23.4s
+	FLDPQ 0(R3), (F16, F17)
+	ADD R4<<2, R3, R3
+	FLDPQ 0(R3), (F18, F19)
+	ADD R4<<2, R3, R3
+	FLDPQ 0(R3), (F20, F21)
+	ADD R4<<2, R3, R3
+	FLDPQ 0(R3), (F22, F23)
+	ADD R4<<2, R3, R3
+	WORD $0x4e32d606 // fadd v6.4s, v16.4s, v18.4s
+	WORD $0x4e33d627 // fadd v7.4s, v17.4s, v19.4s
+	WORD $0x4e34d4c6 // fadd v6.4s, v6.4s, v20.4s
+	WORD $0x4e35d4e7 // fadd v7.4s, v7.4s, v21.4s
+	WORD $0x4eb4d64e // fsub v14.4s, v18.4s, v20.4s
+	WORD $0x4eb5d66f // fsub v15.4s, v19.4s, v21.4s
+	WORD $0x4eb6d5ce // fsub v14.4s, v14.4s, v22.4s
+	WORD $0x4eb7d5ef // fsub v15.4s, v15.4s, v23.4s
+	ADD $0, R7, R5
+	WORD $0x4e22d410 // fadd v16.4s, v0.4s, v2.4s
+	WORD $0x4e23d431 // fadd v17.4s, v1.4s, v3.4s
+	WORD $0x4e24d610 // fadd v16.4s, v16.4s, v4.4s
+	WORD $0x4e25d631 // fadd v17.4s, v17.4s, v5.4s
+	FSTPQ (F16, F17), 0(R5)
+	ADD R6<<2, R5, R5
+	WORD $0x4ea4d452 // fsub v18.4s, v2.4s, v4.4s
+	WORD $0x4ea5d473 // fsub v19.4s, v3.4s, v5.4s
+	WORD $0x4ea6d652 // fsub v18.4s, v18.4s, v6.4s
+	WORD $0x4ea7d673 // fsub v19.4s, v19.4s, v7.4s
+	FSTPQ (F18, F19), 0(R5)
+	ADD R6<<2, R5, R5
+	ADD $0, R8, R5
+	WORD $0x4e2ad510 // fadd v16.4s, v8.4s, v10.4s
+	WORD $0x4e2bd531 // fadd v17.4s, v9.4s, v11.4s
+	WORD $0x4e2cd610 // fadd v16.4s, v16.4s, v12.4s
+	WORD $0x4e2dd631 // fadd v17.4s, v17.4s, v13.4s
+	FSTPQ (F16, F17), 0(R5)
+	ADD R6<<2, R5, R5
+	WORD $0x4eacd552 // fsub v18.4s, v10.4s, v12.4s
+	WORD $0x4eadd573 // fsub v19.4s, v11.4s, v13.4s
+	WORD $0x4eaed652 // fsub v18.4s, v18.4s, v14.4s
+	WORD $0x4eafd673 // fsub v19.4s, v19.4s, v15.4s
+	FSTPQ (F18, F19), 0(R5)
+	ADD R6<<2, R5, R5
+	ADD $32, R1, R1
+	ADD $32, R7, R7
+	ADD $32, R8, R8
+	SUB $8, R2, R2
+	CMP $8, R2
+	BGE loop2
+
+skip1:
+	RET
+
 TEXT ·dotsF32(SB), NOSPLIT, $48-104
 	MOVD $constants<>(SB), R25
 	MOVD w_base+24(FP), R0
@@ -4904,13 +7682,13 @@ loop2:
 
 loop4:
 	FLDPQ 0(R4), (F16, F17)
-	FLDPQ 0(R5), (F18, F19)
-	VFMLA V16.S4, V18.S4, V0.S4
-	VFMLA V17.S4, V19.S4, V1.S4
-	FLDPQ 32(R4), (F16, F17)
-	FLDPQ 32(R5), (F18, F19)
-	VFMLA V16.S4, V18.S4, V8.S4
-	VFMLA V17.S4, V19.S4, V9.S4
+	FLDPQ 32(R4), (F18, F19)
+	FLDPQ 0(R5), (F20, F21)
+	FLDPQ 32(R5), (F22, F23)
+	VFMLA V16.S4, V20.S4, V0.S4
+	VFMLA V17.S4, V21.S4, V1.S4
+	VFMLA V18.S4, V22.S4, V8.S4
+	VFMLA V19.S4, V23.S4, V9.S4
 	ADD $64, R4, R4
 	ADD $64, R5, R5
 	SUB $16, R3, R3
@@ -4923,9 +7701,9 @@ skip3:
 
 loop6:
 	FLDPQ 0(R4), (F16, F17)
-	FLDPQ 0(R5), (F18, F19)
-	VFMLA V16.S4, V18.S4, V0.S4
-	VFMLA V17.S4, V19.S4, V1.S4
+	FLDPQ 0(R5), (F20, F21)
+	VFMLA V16.S4, V20.S4, V0.S4
+	VFMLA V17.S4, V21.S4, V1.S4
 	ADD $32, R4, R4
 	ADD $32, R5, R5
 	SUB $8, R3, R3
@@ -4936,17 +7714,17 @@ skip5:
 	CMP $1, R3
 	BLT skip7
 	ADD R3<<2, R25, R16
-	FLDPQ 32(R16), (F20, F21)
+	FLDPQ 32(R16), (F26, F27)
 	ADD R3<<2, R4, R4
 	ADD R3<<2, R5, R5
 	FLDPQ -32(R4), (F16, F17)
-	VAND V20.B16, V16.B16, V16.B16
-	VAND V21.B16, V17.B16, V17.B16
-	FLDPQ -32(R5), (F18, F19)
-	VAND V20.B16, V18.B16, V18.B16
-	VAND V21.B16, V19.B16, V19.B16
-	VFMLA V16.S4, V18.S4, V8.S4
-	VFMLA V17.S4, V19.S4, V9.S4
+	VAND V26.B16, V16.B16, V16.B16
+	VAND V27.B16, V17.B16, V17.B16
+	FLDPQ -32(R5), (F20, F21)
+	VAND V26.B16, V20.B16, V20.B16
+	VAND V27.B16, V21.B16, V21.B16
+	VFMLA V16.S4, V20.S4, V8.S4
+	VFMLA V17.S4, V21.S4, V9.S4
 
 skip7:
 	MOVD bands+88(FP), R3
@@ -5001,31 +7779,31 @@ loop9:
 
 loop11:
 	FLDPQ 0(R4), (F16, F17)
-	FLDPQ 0(R5), (F18, F19)
-	VFMLA V16.S4, V18.S4, V0.S4
-	VFMLA V17.S4, V19.S4, V1.S4
-	FLDPQ 0(R6), (F18, F19)
-	VFMLA V16.S4, V18.S4, V2.S4
-	VFMLA V17.S4, V19.S4, V3.S4
-	FLDPQ 0(R7), (F18, F19)
-	VFMLA V16.S4, V18.S4, V4.S4
-	VFMLA V17.S4, V19.S4, V5.S4
-	FLDPQ 0(R8), (F18, F19)
-	VFMLA V16.S4, V18.S4, V6.S4
-	VFMLA V17.S4, V19.S4, V7.S4
-	FLDPQ 32(R4), (F16, F17)
-	FLDPQ 32(R5), (F18, F19)
-	VFMLA V16.S4, V18.S4, V8.S4
-	VFMLA V17.S4, V19.S4, V9.S4
-	FLDPQ 32(R6), (F18, F19)
-	VFMLA V16.S4, V18.S4, V10.S4
-	VFMLA V17.S4, V19.S4, V11.S4
-	FLDPQ 32(R7), (F18, F19)
-	VFMLA V16.S4, V18.S4, V12.S4
-	VFMLA V17.S4, V19.S4, V13.S4
-	FLDPQ 32(R8), (F18, F19)
-	VFMLA V16.S4, V18.S4, V14.S4
-	VFMLA V17.S4, V19.S4, V15.S4
+	FLDPQ 32(R4), (F18, F19)
+	FLDPQ 0(R5), (F20, F21)
+	FLDPQ 32(R5), (F22, F23)
+	VFMLA V16.S4, V20.S4, V0.S4
+	VFMLA V17.S4, V21.S4, V1.S4
+	VFMLA V18.S4, V22.S4, V8.S4
+	VFMLA V19.S4, V23.S4, V9.S4
+	FLDPQ 0(R6), (F20, F21)
+	FLDPQ 32(R6), (F22, F23)
+	VFMLA V16.S4, V20.S4, V2.S4
+	VFMLA V17.S4, V21.S4, V3.S4
+	VFMLA V18.S4, V22.S4, V10.S4
+	VFMLA V19.S4, V23.S4, V11.S4
+	FLDPQ 0(R7), (F20, F21)
+	FLDPQ 32(R7), (F22, F23)
+	VFMLA V16.S4, V20.S4, V4.S4
+	VFMLA V17.S4, V21.S4, V5.S4
+	VFMLA V18.S4, V22.S4, V12.S4
+	VFMLA V19.S4, V23.S4, V13.S4
+	FLDPQ 0(R8), (F20, F21)
+	FLDPQ 32(R8), (F22, F23)
+	VFMLA V16.S4, V20.S4, V6.S4
+	VFMLA V17.S4, V21.S4, V7.S4
+	VFMLA V18.S4, V22.S4, V14.S4
+	VFMLA V19.S4, V23.S4, V15.S4
 	ADD $64, R4, R4
 	ADD $64, R5, R5
 	ADD $64, R6, R6
@@ -5041,18 +7819,18 @@ skip10:
 
 loop13:
 	FLDPQ 0(R4), (F16, F17)
-	FLDPQ 0(R5), (F18, F19)
-	VFMLA V16.S4, V18.S4, V0.S4
-	VFMLA V17.S4, V19.S4, V1.S4
-	FLDPQ 0(R6), (F18, F19)
-	VFMLA V16.S4, V18.S4, V2.S4
-	VFMLA V17.S4, V19.S4, V3.S4
-	FLDPQ 0(R7), (F18, F19)
-	VFMLA V16.S4, V18.S4, V4.S4
-	VFMLA V17.S4, V19.S4, V5.S4
-	FLDPQ 0(R8), (F18, F19)
-	VFMLA V16.S4, V18.S4, V6.S4
-	VFMLA V17.S4, V19.S4, V7.S4
+	FLDPQ 0(R5), (F20, F21)
+	VFMLA V16.S4, V20.S4, V0.S4
+	VFMLA V17.S4, V21.S4, V1.S4
+	FLDPQ 0(R6), (F20, F21)
+	VFMLA V16.S4, V20.S4, V2.S4
+	VFMLA V17.S4, V21.S4, V3.S4
+	FLDPQ 0(R7), (F20, F21)
+	VFMLA V16.S4, V20.S4, V4.S4
+	VFMLA V17.S4, V21.S4, V5.S4
+	FLDPQ 0(R8), (F20, F21)
+	VFMLA V16.S4, V20.S4, V6.S4
+	VFMLA V17.S4, V21.S4, V7.S4
 	ADD $32, R4, R4
 	ADD $32, R5, R5
 	ADD $32, R6, R6
@@ -5066,35 +7844,35 @@ skip12:
 	CMP $1, R3
 	BLT skip14
 	ADD R3<<2, R25, R16
-	FLDPQ 32(R16), (F20, F21)
+	FLDPQ 32(R16), (F26, F27)
 	ADD R3<<2, R4, R4
 	ADD R3<<2, R5, R5
 	ADD R3<<2, R6, R6
 	ADD R3<<2, R7, R7
 	ADD R3<<2, R8, R8
 	FLDPQ -32(R4), (F16, F17)
-	VAND V20.B16, V16.B16, V16.B16
-	VAND V21.B16, V17.B16, V17.B16
-	FLDPQ -32(R5), (F18, F19)
-	VAND V20.B16, V18.B16, V18.B16
-	VAND V21.B16, V19.B16, V19.B16
-	VFMLA V16.S4, V18.S4, V8.S4
-	VFMLA V17.S4, V19.S4, V9.S4
-	FLDPQ -32(R6), (F18, F19)
-	VAND V20.B16, V18.B16, V18.B16
-	VAND V21.B16, V19.B16, V19.B16
-	VFMLA V16.S4, V18.S4, V10.S4
-	VFMLA V17.S4, V19.S4, V11.S4
-	FLDPQ -32(R7), (F18, F19)
-	VAND V20.B16, V18.B16, V18.B16
-	VAND V21.B16, V19.B16, V19.B16
-	VFMLA V16.S4, V18.S4, V12.S4
-	VFMLA V17.S4, V19.S4, V13.S4
-	FLDPQ -32(R8), (F18, F19)
-	VAND V20.B16, V18.B16, V18.B16
-	VAND V21.B16, V19.B16, V19.B16
-	VFMLA V16.S4, V18.S4, V14.S4
-	VFMLA V17.S4, V19.S4, V15.S4
+	VAND V26.B16, V16.B16, V16.B16
+	VAND V27.B16, V17.B16, V17.B16
+	FLDPQ -32(R5), (F20, F21)
+	VAND V26.B16, V20.B16, V20.B16
+	VAND V27.B16, V21.B16, V21.B16
+	VFMLA V16.S4, V20.S4, V8.S4
+	VFMLA V17.S4, V21.S4, V9.S4
+	FLDPQ -32(R6), (F20, F21)
+	VAND V26.B16, V20.B16, V20.B16
+	VAND V27.B16, V21.B16, V21.B16
+	VFMLA V16.S4, V20.S4, V10.S4
+	VFMLA V17.S4, V21.S4, V11.S4
+	FLDPQ -32(R7), (F20, F21)
+	VAND V26.B16, V20.B16, V20.B16
+	VAND V27.B16, V21.B16, V21.B16
+	VFMLA V16.S4, V20.S4, V12.S4
+	VFMLA V17.S4, V21.S4, V13.S4
+	FLDPQ -32(R8), (F20, F21)
+	VAND V26.B16, V20.B16, V20.B16
+	VAND V27.B16, V21.B16, V21.B16
+	VFMLA V16.S4, V20.S4, V14.S4
+	VFMLA V17.S4, V21.S4, V15.S4
 
 skip14:
 	MOVD bands+88(FP), R3
@@ -5168,20 +7946,20 @@ loop2:
 	BLT skip3
 
 loop4:
-	FLDPQ 0(R5), (F18, F19)
-	WORD $0x6e20de50 // fmul v16.4s, v18.4s, v0.4s
-	WORD $0x6e21de71 // fmul v17.4s, v19.4s, v1.4s
-	FLDPQ 0(R4), (F18, F19)
-	WORD $0x4e32d610 // fadd v16.4s, v16.4s, v18.4s
-	WORD $0x4e33d631 // fadd v17.4s, v17.4s, v19.4s
+	FLDPQ 0(R5), (F20, F21)
+	FLDPQ 32(R5), (F22, F23)
+	WORD $0x6e20de90 // fmul v16.4s, v20.4s, v0.4s
+	WORD $0x6e21deb1 // fmul v17.4s, v21.4s, v1.4s
+	WORD $0x6e20ded2 // fmul v18.4s, v22.4s, v0.4s
+	WORD $0x6e21def3 // fmul v19.4s, v23.4s, v1.4s
+	FLDPQ 0(R4), (F20, F21)
+	WORD $0x4e34d610 // fadd v16.4s, v16.4s, v20.4s
+	WORD $0x4e35d631 // fadd v17.4s, v17.4s, v21.4s
 	FSTPQ (F16, F17), 0(R4)
-	FLDPQ 32(R5), (F18, F19)
-	WORD $0x6e20de50 // fmul v16.4s, v18.4s, v0.4s
-	WORD $0x6e21de71 // fmul v17.4s, v19.4s, v1.4s
-	FLDPQ 32(R4), (F18, F19)
-	WORD $0x4e32d610 // fadd v16.4s, v16.4s, v18.4s
-	WORD $0x4e33d631 // fadd v17.4s, v17.4s, v19.4s
-	FSTPQ (F16, F17), 32(R4)
+	FLDPQ 32(R4), (F22, F23)
+	WORD $0x4e36d652 // fadd v18.4s, v18.4s, v22.4s
+	WORD $0x4e37d673 // fadd v19.4s, v19.4s, v23.4s
+	FSTPQ (F18, F19), 32(R4)
 	ADD $64, R4, R4
 	ADD $64, R5, R5
 	SUB $16, R3, R3
@@ -5193,12 +7971,12 @@ skip3:
 	BLT skip5
 
 loop6:
-	FLDPQ 0(R5), (F18, F19)
-	WORD $0x6e20de50 // fmul v16.4s, v18.4s, v0.4s
-	WORD $0x6e21de71 // fmul v17.4s, v19.4s, v1.4s
-	FLDPQ 0(R4), (F18, F19)
-	WORD $0x4e32d610 // fadd v16.4s, v16.4s, v18.4s
-	WORD $0x4e33d631 // fadd v17.4s, v17.4s, v19.4s
+	FLDPQ 0(R5), (F20, F21)
+	WORD $0x6e20de90 // fmul v16.4s, v20.4s, v0.4s
+	WORD $0x6e21deb1 // fmul v17.4s, v21.4s, v1.4s
+	FLDPQ 0(R4), (F20, F21)
+	WORD $0x4e34d610 // fadd v16.4s, v16.4s, v20.4s
+	WORD $0x4e35d631 // fadd v17.4s, v17.4s, v21.4s
 	FSTPQ (F16, F17), 0(R4)
 	ADD $32, R4, R4
 	ADD $32, R5, R5
@@ -5210,17 +7988,17 @@ skip5:
 	CMP $1, R3
 	BLT skip7
 	ADD R3<<2, R25, R16
-	FLDPQ 32(R16), (F20, F21)
+	FLDPQ 32(R16), (F26, F27)
 	ADD R3<<2, R4, R4
 	ADD R3<<2, R5, R5
-	FLDPQ -32(R5), (F18, F19)
-	WORD $0x6e20de50 // fmul v16.4s, v18.4s, v0.4s
-	WORD $0x6e21de71 // fmul v17.4s, v19.4s, v1.4s
-	VAND V20.B16, V16.B16, V16.B16
-	VAND V21.B16, V17.B16, V17.B16
-	FLDPQ -32(R4), (F18, F19)
-	WORD $0x4e32d610 // fadd v16.4s, v16.4s, v18.4s
-	WORD $0x4e33d631 // fadd v17.4s, v17.4s, v19.4s
+	FLDPQ -32(R5), (F20, F21)
+	WORD $0x6e20de90 // fmul v16.4s, v20.4s, v0.4s
+	WORD $0x6e21deb1 // fmul v17.4s, v21.4s, v1.4s
+	VAND V26.B16, V16.B16, V16.B16
+	VAND V27.B16, V17.B16, V17.B16
+	FLDPQ -32(R4), (F20, F21)
+	WORD $0x4e34d610 // fadd v16.4s, v16.4s, v20.4s
+	WORD $0x4e35d631 // fadd v17.4s, v17.4s, v21.4s
 	FSTPQ (F16, F17), -32(R4)
 
 skip7:
@@ -5286,62 +8064,62 @@ loop9:
 	BLT skip10
 
 loop11:
-	FLDPQ 0(R5), (F18, F19)
-	WORD $0x6e20de50 // fmul v16.4s, v18.4s, v0.4s
-	WORD $0x6e21de71 // fmul v17.4s, v19.4s, v1.4s
-	FLDPQ 0(R6), (F18, F19)
-	VFMLA V2.S4, V18.S4, V16.S4
-	VFMLA V3.S4, V19.S4, V17.S4
-	FLDPQ 0(R7), (F18, F19)
-	VFMLA V4.S4, V18.S4, V16.S4
-	VFMLA V5.S4, V19.S4, V17.S4
-	FLDPQ 0(R8), (F18, F19)
-	VFMLA V6.S4, V18.S4, V16.S4
-	VFMLA V7.S4, V19.S4, V17.S4
-	FLDPQ 0(R9), (F18, F19)
-	VFMLA V8.S4, V18.S4, V16.S4
-	VFMLA V9.S4, V19.S4, V17.S4
-	FLDPQ 0(R10), (F18, F19)
-	VFMLA V10.S4, V18.S4, V16.S4
-	VFMLA V11.S4, V19.S4, V17.S4
-	FLDPQ 0(R11), (F18, F19)
-	VFMLA V12.S4, V18.S4, V16.S4
-	VFMLA V13.S4, V19.S4, V17.S4
-	FLDPQ 0(R12), (F18, F19)
-	VFMLA V14.S4, V18.S4, V16.S4
-	VFMLA V15.S4, V19.S4, V17.S4
-	FLDPQ 0(R4), (F18, F19)
-	WORD $0x4e32d610 // fadd v16.4s, v16.4s, v18.4s
-	WORD $0x4e33d631 // fadd v17.4s, v17.4s, v19.4s
+	FLDPQ 0(R5), (F20, F21)
+	FLDPQ 32(R5), (F22, F23)
+	WORD $0x6e20de90 // fmul v16.4s, v20.4s, v0.4s
+	WORD $0x6e21deb1 // fmul v17.4s, v21.4s, v1.4s
+	WORD $0x6e20ded2 // fmul v18.4s, v22.4s, v0.4s
+	WORD $0x6e21def3 // fmul v19.4s, v23.4s, v1.4s
+	FLDPQ 0(R6), (F20, F21)
+	FLDPQ 32(R6), (F22, F23)
+	VFMLA V2.S4, V20.S4, V16.S4
+	VFMLA V3.S4, V21.S4, V17.S4
+	VFMLA V2.S4, V22.S4, V18.S4
+	VFMLA V3.S4, V23.S4, V19.S4
+	FLDPQ 0(R7), (F20, F21)
+	FLDPQ 32(R7), (F22, F23)
+	VFMLA V4.S4, V20.S4, V16.S4
+	VFMLA V5.S4, V21.S4, V17.S4
+	VFMLA V4.S4, V22.S4, V18.S4
+	VFMLA V5.S4, V23.S4, V19.S4
+	FLDPQ 0(R8), (F20, F21)
+	FLDPQ 32(R8), (F22, F23)
+	VFMLA V6.S4, V20.S4, V16.S4
+	VFMLA V7.S4, V21.S4, V17.S4
+	VFMLA V6.S4, V22.S4, V18.S4
+	VFMLA V7.S4, V23.S4, V19.S4
+	FLDPQ 0(R9), (F20, F21)
+	FLDPQ 32(R9), (F22, F23)
+	VFMLA V8.S4, V20.S4, V16.S4
+	VFMLA V9.S4, V21.S4, V17.S4
+	VFMLA V8.S4, V22.S4, V18.S4
+	VFMLA V9.S4, V23.S4, V19.S4
+	FLDPQ 0(R10), (F20, F21)
+	FLDPQ 32(R10), (F22, F23)
+	VFMLA V10.S4, V20.S4, V16.S4
+	VFMLA V11.S4, V21.S4, V17.S4
+	VFMLA V10.S4, V22.S4, V18.S4
+	VFMLA V11.S4, V23.S4, V19.S4
+	FLDPQ 0(R11), (F20, F21)
+	FLDPQ 32(R11), (F22, F23)
+	VFMLA V12.S4, V20.S4, V16.S4
+	VFMLA V13.S4, V21.S4, V17.S4
+	VFMLA V12.S4, V22.S4, V18.S4
+	VFMLA V13.S4, V23.S4, V19.S4
+	FLDPQ 0(R12), (F20, F21)
+	FLDPQ 32(R12), (F22, F23)
+	VFMLA V14.S4, V20.S4, V16.S4
+	VFMLA V15.S4, V21.S4, V17.S4
+	VFMLA V14.S4, V22.S4, V18.S4
+	VFMLA V15.S4, V23.S4, V19.S4
+	FLDPQ 0(R4), (F20, F21)
+	WORD $0x4e34d610 // fadd v16.4s, v16.4s, v20.4s
+	WORD $0x4e35d631 // fadd v17.4s, v17.4s, v21.4s
 	FSTPQ (F16, F17), 0(R4)
-	FLDPQ 32(R5), (F18, F19)
-	WORD $0x6e20de50 // fmul v16.4s, v18.4s, v0.4s
-	WORD $0x6e21de71 // fmul v17.4s, v19.4s, v1.4s
-	FLDPQ 32(R6), (F18, F19)
-	VFMLA V2.S4, V18.S4, V16.S4
-	VFMLA V3.S4, V19.S4, V17.S4
-	FLDPQ 32(R7), (F18, F19)
-	VFMLA V4.S4, V18.S4, V16.S4
-	VFMLA V5.S4, V19.S4, V17.S4
-	FLDPQ 32(R8), (F18, F19)
-	VFMLA V6.S4, V18.S4, V16.S4
-	VFMLA V7.S4, V19.S4, V17.S4
-	FLDPQ 32(R9), (F18, F19)
-	VFMLA V8.S4, V18.S4, V16.S4
-	VFMLA V9.S4, V19.S4, V17.S4
-	FLDPQ 32(R10), (F18, F19)
-	VFMLA V10.S4, V18.S4, V16.S4
-	VFMLA V11.S4, V19.S4, V17.S4
-	FLDPQ 32(R11), (F18, F19)
-	VFMLA V12.S4, V18.S4, V16.S4
-	VFMLA V13.S4, V19.S4, V17.S4
-	FLDPQ 32(R12), (F18, F19)
-	VFMLA V14.S4, V18.S4, V16.S4
-	VFMLA V15.S4, V19.S4, V17.S4
-	FLDPQ 32(R4), (F18, F19)
-	WORD $0x4e32d610 // fadd v16.4s, v16.4s, v18.4s
-	WORD $0x4e33d631 // fadd v17.4s, v17.4s, v19.4s
-	FSTPQ (F16, F17), 32(R4)
+	FLDPQ 32(R4), (F22, F23)
+	WORD $0x4e36d652 // fadd v18.4s, v18.4s, v22.4s
+	WORD $0x4e37d673 // fadd v19.4s, v19.4s, v23.4s
+	FSTPQ (F18, F19), 32(R4)
 	ADD $64, R4, R4
 	ADD $64, R5, R5
 	ADD $64, R6, R6
@@ -5360,33 +8138,33 @@ skip10:
 	BLT skip12
 
 loop13:
-	FLDPQ 0(R5), (F18, F19)
-	WORD $0x6e20de50 // fmul v16.4s, v18.4s, v0.4s
-	WORD $0x6e21de71 // fmul v17.4s, v19.4s, v1.4s
-	FLDPQ 0(R6), (F18, F19)
-	VFMLA V2.S4, V18.S4, V16.S4
-	VFMLA V3.S4, V19.S4, V17.S4
-	FLDPQ 0(R7), (F18, F19)
-	VFMLA V4.S4, V18.S4, V16.S4
-	VFMLA V5.S4, V19.S4, V17.S4
-	FLDPQ 0(R8), (F18, F19)
-	VFMLA V6.S4, V18.S4, V16.S4
-	VFMLA V7.S4, V19.S4, V17.S4
-	FLDPQ 0(R9), (F18, F19)
-	VFMLA V8.S4, V18.S4, V16.S4
-	VFMLA V9.S4, V19.S4, V17.S4
-	FLDPQ 0(R10), (F18, F19)
-	VFMLA V10.S4, V18.S4, V16.S4
-	VFMLA V11.S4, V19.S4, V17.S4
-	FLDPQ 0(R11), (F18, F19)
-	VFMLA V12.S4, V18.S4, V16.S4
-	VFMLA V13.S4, V19.S4, V17.S4
-	FLDPQ 0(R12), (F18, F19)
-	VFMLA V14.S4, V18.S4, V16.S4
-	VFMLA V15.S4, V19.S4, V17.S4
-	FLDPQ 0(R4), (F18, F19)
-	WORD $0x4e32d610 // fadd v16.4s, v16.4s, v18.4s
-	WORD $0x4e33d631 // fadd v17.4s, v17.4s, v19.4s
+	FLDPQ 0(R5), (F20, F21)
+	WORD $0x6e20de90 // fmul v16.4s, v20.4s, v0.4s
+	WORD $0x6e21deb1 // fmul v17.4s, v21.4s, v1.4s
+	FLDPQ 0(R6), (F20, F21)
+	VFMLA V2.S4, V20.S4, V16.S4
+	VFMLA V3.S4, V21.S4, V17.S4
+	FLDPQ 0(R7), (F20, F21)
+	VFMLA V4.S4, V20.S4, V16.S4
+	VFMLA V5.S4, V21.S4, V17.S4
+	FLDPQ 0(R8), (F20, F21)
+	VFMLA V6.S4, V20.S4, V16.S4
+	VFMLA V7.S4, V21.S4, V17.S4
+	FLDPQ 0(R9), (F20, F21)
+	VFMLA V8.S4, V20.S4, V16.S4
+	VFMLA V9.S4, V21.S4, V17.S4
+	FLDPQ 0(R10), (F20, F21)
+	VFMLA V10.S4, V20.S4, V16.S4
+	VFMLA V11.S4, V21.S4, V17.S4
+	FLDPQ 0(R11), (F20, F21)
+	VFMLA V12.S4, V20.S4, V16.S4
+	VFMLA V13.S4, V21.S4, V17.S4
+	FLDPQ 0(R12), (F20, F21)
+	VFMLA V14.S4, V20.S4, V16.S4
+	VFMLA V15.S4, V21.S4, V17.S4
+	FLDPQ 0(R4), (F20, F21)
+	WORD $0x4e34d610 // fadd v16.4s, v16.4s, v20.4s
+	WORD $0x4e35d631 // fadd v17.4s, v17.4s, v21.4s
 	FSTPQ (F16, F17), 0(R4)
 	ADD $32, R4, R4
 	ADD $32, R5, R5
@@ -5405,7 +8183,7 @@ skip12:
 	CMP $1, R3
 	BLT skip14
 	ADD R3<<2, R25, R16
-	FLDPQ 32(R16), (F20, F21)
+	FLDPQ 32(R16), (F26, F27)
 	ADD R3<<2, R4, R4
 	ADD R3<<2, R5, R5
 	ADD R3<<2, R6, R6
@@ -5415,35 +8193,35 @@ skip12:
 	ADD R3<<2, R10, R10
 	ADD R3<<2, R11, R11
 	ADD R3<<2, R12, R12
-	FLDPQ -32(R5), (F18, F19)
-	WORD $0x6e20de50 // fmul v16.4s, v18.4s, v0.4s
-	WORD $0x6e21de71 // fmul v17.4s, v19.4s, v1.4s
-	FLDPQ -32(R6), (F18, F19)
-	VFMLA V2.S4, V18.S4, V16.S4
-	VFMLA V3.S4, V19.S4, V17.S4
-	FLDPQ -32(R7), (F18, F19)
-	VFMLA V4.S4, V18.S4, V16.S4
-	VFMLA V5.S4, V19.S4, V17.S4
-	FLDPQ -32(R8), (F18, F19)
-	VFMLA V6.S4, V18.S4, V16.S4
-	VFMLA V7.S4, V19.S4, V17.S4
-	FLDPQ -32(R9), (F18, F19)
-	VFMLA V8.S4, V18.S4, V16.S4
-	VFMLA V9.S4, V19.S4, V17.S4
-	FLDPQ -32(R10), (F18, F19)
-	VFMLA V10.S4, V18.S4, V16.S4
-	VFMLA V11.S4, V19.S4, V17.S4
-	FLDPQ -32(R11), (F18, F19)
-	VFMLA V12.S4, V18.S4, V16.S4
-	VFMLA V13.S4, V19.S4, V17.S4
-	FLDPQ -32(R12), (F18, F19)
-	VFMLA V14.S4, V18.S4, V16.S4
-	VFMLA V15.S4, V19.S4, V17.S4
-	VAND V20.B16, V16.B16, V16.B16
-	VAND V21.B16, V17.B16, V17.B16
-	FLDPQ -32(R4), (F18, F19)
-	WORD $0x4e32d610 // fadd v16.4s, v16.4s, v18.4s
-	WORD $0x4e33d631 // fadd v17.4s, v17.4s, v19.4s
+	FLDPQ -32(R5), (F20, F21)
+	WORD $0x6e20de90 // fmul v16.4s, v20.4s, v0.4s
+	WORD $0x6e21deb1 // fmul v17.4s, v21.4s, v1.4s
+	FLDPQ -32(R6), (F20, F21)
+	VFMLA V2.S4, V20.S4, V16.S4
+	VFMLA V3.S4, V21.S4, V17.S4
+	FLDPQ -32(R7), (F20, F21)
+	VFMLA V4.S4, V20.S4, V16.S4
+	VFMLA V5.S4, V21.S4, V17.S4
+	FLDPQ -32(R8), (F20, F21)
+	VFMLA V6.S4, V20.S4, V16.S4
+	VFMLA V7.S4, V21.S4, V17.S4
+	FLDPQ -32(R9), (F20, F21)
+	VFMLA V8.S4, V20.S4, V16.S4
+	VFMLA V9.S4, V21.S4, V17.S4
+	FLDPQ -32(R10), (F20, F21)
+	VFMLA V10.S4, V20.S4, V16.S4
+	VFMLA V11.S4, V21.S4, V17.S4
+	FLDPQ -32(R11), (F20, F21)
+	VFMLA V12.S4, V20.S4, V16.S4
+	VFMLA V13.S4, V21.S4, V17.S4
+	FLDPQ -32(R12), (F20, F21)
+	VFMLA V14.S4, V20.S4, V16.S4
+	VFMLA V15.S4, V21.S4, V17.S4
+	VAND V26.B16, V16.B16, V16.B16
+	VAND V27.B16, V17.B16, V17.B16
+	FLDPQ -32(R4), (F20, F21)
+	WORD $0x4e34d610 // fadd v16.4s, v16.4s, v20.4s
+	WORD $0x4e35d631 // fadd v17.4s, v17.4s, v21.4s
 	FSTPQ (F16, F17), -32(R4)
 
 skip14:
@@ -10335,6 +13113,2784 @@ skip55:
 done1:
 	RET
 
+TEXT ·panelsF64(SB), NOSPLIT, $48-200
+	MOVD $constants<>(SB), R25
+	MOVD b_base+96(FP), R0
+	MOVD c_base+128(FP), R1
+	MOVD n+8(FP), R2
+	MOVD ahead+176(FP), R3
+	MOVD m+0(FP), R10
+	CMP $5, R10
+	BLT skip2
+	CMP $5, R2
+	BLT skip3
+
+loop4:
+	VMOVI $0, V0.B16
+	VMOVI $0, V1.B16
+	VMOVI $0, V2.B16
+	VMOVI $0, V3.B16
+	VMOVI $0, V4.B16
+	VMOVI $0, V5.B16
+	VMOVI $0, V6.B16
+	VMOVI $0, V7.B16
+	VMOVI $0, V8.B16
+	VMOVI $0, V9.B16
+	VMOVI $0, V10.B16
+	VMOVI $0, V11.B16
+	VMOVI $0, V12.B16
+	VMOVI $0, V13.B16
+	VMOVI $0, V14.B16
+	VMOVI $0, V15.B16
+	VMOVI $0, V16.B16
+	VMOVI $0, V17.B16
+	VMOVI $0, V18.B16
+	VMOVI $0, V19.B16
+	VMOVI $0, V20.B16
+	VMOVI $0, V21.B16
+	VMOVI $0, V22.B16
+	VMOVI $0, V23.B16
+	MOVD ldc+152(FP), R10
+	ADD $0, R1, R11
+	ADD $63, R11, R16
+	PRFM (R16), PLDL1KEEP
+	ADD R10<<3, R11, R11
+	ADD $63, R11, R16
+	PRFM (R16), PLDL1KEEP
+	ADD R10<<3, R11, R11
+	ADD $63, R11, R16
+	PRFM (R16), PLDL1KEEP
+	ADD R10<<3, R11, R11
+	ADD $63, R11, R16
+	PRFM (R16), PLDL1KEEP
+	ADD R10<<3, R11, R11
+	ADD $63, R11, R16
+	PRFM (R16), PLDL1KEEP
+	ADD R10<<3, R11, R11
+	ADD $63, R11, R16
+	PRFM (R16), PLDL1KEEP
+	ADD R10<<3, R11, R11
+	ADD $0, R0, R11
+	MOVD pace+184(FP), R14
+	MOVD runs_base+72(FP), R12
+	MOVD runs_len+80(FP), R13
+	CMP $1, R13
+	BLT skip5
+
+loop6:
+	MOVD 0(R12), R9
+	ADD $8, R12, R12
+	MOVD a_base+24(FP), R10
+	ADD R9<<3, R10, R10
+	MOVD rows_base+48(FP), R9
+	MOVD 0(R9), R4
+	ADD R4<<3, R10, R4
+	MOVD 8(R9), R5
+	ADD R5<<3, R10, R5
+	MOVD 16(R9), R6
+	ADD R6<<3, R10, R6
+	MOVD 24(R9), R7
+	ADD R7<<3, R10, R7
+	MOVD 32(R9), R8
+	ADD R8<<3, R10, R8
+	MOVD 40(R9), R9
+	ADD R9<<3, R10, R9
+	MOVD k+16(FP), R10
+	CMP $4, R10
+	BLT skip7
+
+loop8:
+	ADD $0, R3, R16
+	PRFM (R16), PLDL1KEEP
+	ADD R3, R14, R16
+	PRFM (R16), PLDL1KEEP
+	ADD R14<<1, R3, R3
+	FLDPQ 0(R11), (F24, F25)
+	FLDPQ 32(R11), (F26, F27)
+	ADD $1024, R11, R16
+	PRFM (R16), PLDL1KEEP
+	FMOVD 0(R4), F28
+	WORD $0x4fdc1300 // fmla v0.2d, v24.2d, v28.d[0]
+	WORD $0x4fdc1321 // fmla v1.2d, v25.2d, v28.d[0]
+	WORD $0x4fdc1342 // fmla v2.2d, v26.2d, v28.d[0]
+	WORD $0x4fdc1363 // fmla v3.2d, v27.2d, v28.d[0]
+	FMOVD 0(R5), F28
+	WORD $0x4fdc1304 // fmla v4.2d, v24.2d, v28.d[0]
+	WORD $0x4fdc1325 // fmla v5.2d, v25.2d, v28.d[0]
+	WORD $0x4fdc1346 // fmla v6.2d, v26.2d, v28.d[0]
+	WORD $0x4fdc1367 // fmla v7.2d, v27.2d, v28.d[0]
+	FMOVD 0(R6), F28
+	WORD $0x4fdc1308 // fmla v8.2d, v24.2d, v28.d[0]
+	WORD $0x4fdc1329 // fmla v9.2d, v25.2d, v28.d[0]
+	WORD $0x4fdc134a // fmla v10.2d, v26.2d, v28.d[0]
+	WORD $0x4fdc136b // fmla v11.2d, v27.2d, v28.d[0]
+	FMOVD 0(R7), F28
+	WORD $0x4fdc130c // fmla v12.2d, v24.2d, v28.d[0]
+	WORD $0x4fdc132d // fmla v13.2d, v25.2d, v28.d[0]
+	WORD $0x4fdc134e // fmla v14.2d, v26.2d, v28.d[0]
+	WORD $0x4fdc136f // fmla v15.2d, v27.2d, v28.d[0]
+	FMOVD 0(R8), F28
+	WORD $0x4fdc1310 // fmla v16.2d, v24.2d, v28.d[0]
+	WORD $0x4fdc1331 // fmla v17.2d, v25.2d, v28.d[0]
+	WORD $0x4fdc1352 // fmla v18.2d, v26.2d, v28.d[0]
+	WORD $0x4fdc1373 // fmla v19.2d, v27.2d, v28.d[0]
+	FMOVD 0(R9), F28
+	WORD $0x4fdc1314 // fmla v20.2d, v24.2d, v28.d[0]
+	WORD $0x4fdc1335 // fmla v21.2d, v25.2d, v28.d[0]
+	WORD $0x4fdc1356 // fmla v22.2d, v26.2d, v28.d[0]
+	WORD $0x4fdc1377 // fmla v23.2d, v27.2d, v28.d[0]
+	FLDPQ 64(R11), (F24, F25)
+	FLDPQ 96(R11), (F26, F27)
+	ADD $1088, R11, R16
+	PRFM (R16), PLDL1KEEP
+	FMOVD 8(R4), F28
+	WORD $0x4fdc1300 // fmla v0.2d, v24.2d, v28.d[0]
+	WORD $0x4fdc1321 // fmla v1.2d, v25.2d, v28.d[0]
+	WORD $0x4fdc1342 // fmla v2.2d, v26.2d, v28.d[0]
+	WORD $0x4fdc1363 // fmla v3.2d, v27.2d, v28.d[0]
+	FMOVD 8(R5), F28
+	WORD $0x4fdc1304 // fmla v4.2d, v24.2d, v28.d[0]
+	WORD $0x4fdc1325 // fmla v5.2d, v25.2d, v28.d[0]
+	WORD $0x4fdc1346 // fmla v6.2d, v26.2d, v28.d[0]
+	WORD $0x4fdc1367 // fmla v7.2d, v27.2d, v28.d[0]
+	FMOVD 8(R6), F28
+	WORD $0x4fdc1308 // fmla v8.2d, v24.2d, v28.d[0]
+	WORD $0x4fdc1329 // fmla v9.2d, v25.2d, v28.d[0]
+	WORD $0x4fdc134a // fmla v10.2d, v26.2d, v28.d[0]
+	WORD $0x4fdc136b // fmla v11.2d, v27.2d, v28.d[0]
+	FMOVD 8(R7), F28
+	WORD $0x4fdc130c // fmla v12.2d, v24.2d, v28.d[0]
+	WORD $0x4fdc132d // fmla v13.2d, v25.2d, v28.d[0]
+	WORD $0x4fdc134e // fmla v14.2d, v26.2d, v28.d[0]
+	WORD $0x4fdc136f // fmla v15.2d, v27.2d, v28.d[0]
+	FMOVD 8(R8), F28
+	WORD $0x4fdc1310 // fmla v16.2d, v24.2d, v28.d[0]
+	WORD $0x4fdc1331 // fmla v17.2d, v25.2d, v28.d[0]
+	WORD $0x4fdc1352 // fmla v18.2d, v26.2d, v28.d[0]
+	WORD $0x4fdc1373 // fmla v19.2d, v27.2d, v28.d[0]
+	FMOVD 8(R9), F28
+	WORD $0x4fdc1314 // fmla v20.2d, v24.2d, v28.d[0]
+	WORD $0x4fdc1335 // fmla v21.2d, v25.2d, v28.d[0]
+	WORD $0x4fdc1356 // fmla v22.2d, v26.2d, v28.d[0]
+	WORD $0x4fdc1377 // fmla v23.2d, v27.2d, v28.d[0]
+	FLDPQ 128(R11), (F24, F25)
+	FLDPQ 160(R11), (F26, F27)
+	ADD $1152, R11, R16
+	PRFM (R16), PLDL1KEEP
+	FMOVD 16(R4), F28
+	WORD $0x4fdc1300 // fmla v0.2d, v24.2d, v28.d[0]
+	WORD $0x4fdc1321 // fmla v1.2d, v25.2d, v28.d[0]
+	WORD $0x4fdc1342 // fmla v2.2d, v26.2d, v28.d[0]
+	WORD $0x4fdc1363 // fmla v3.2d, v27.2d, v28.d[0]
+	FMOVD 16(R5), F28
+	WORD $0x4fdc1304 // fmla v4.2d, v24.2d, v28.d[0]
+	WORD $0x4fdc1325 // fmla v5.2d, v25.2d, v28.d[0]
+	WORD $0x4fdc1346 // fmla v6.2d, v26.2d, v28.d[0]
+	WORD $0x4fdc1367 // fmla v7.2d, v27.2d, v28.d[0]
+	FMOVD 16(R6), F28
+	WORD $0x4fdc1308 // fmla v8.2d, v24.2d, v28.d[0]
+	WORD $0x4fdc1329 // fmla v9.2d, v25.2d, v28.d[0]
+	WORD $0x4fdc134a // fmla v10.2d, v26.2d, v28.d[0]
+	WORD $0x4fdc136b // fmla v11.2d, v27.2d, v28.d[0]
+	FMOVD 16(R7), F28
+	WORD $0x4fdc130c // fmla v12.2d, v24.2d, v28.d[0]
+	WORD $0x4fdc132d // fmla v13.2d, v25.2d, v28.d[0]
+	WORD $0x4fdc134e // fmla v14.2d, v26.2d, v28.d[0]
+	WORD $0x4fdc136f // fmla v15.2d, v27.2d, v28.d[0]
+	FMOVD 16(R8), F28
+	WORD $0x4fdc1310 // fmla v16.2d, v24.2d, v28.d[0]
+	WORD $0x4fdc1331 // fmla v17.2d, v25.2d, v28.d[0]
+	WORD $0x4fdc1352 // fmla v18.2d, v26.2d, v28.d[0]
+	WORD $0x4fdc1373 // fmla v19.2d, v27.2d, v28.d[0]
+	FMOVD 16(R9), F28
+	WORD $0x4fdc1314 // fmla v20.2d, v24.2d, v28.d[0]
+	WORD $0x4fdc1335 // fmla v21.2d, v25.2d, v28.d[0]
+	WORD $0x4fdc1356 // fmla v22.2d, v26.2d, v28.d[0]
+	WORD $0x4fdc1377 // fmla v23.2d, v27.2d, v28.d[0]
+	FLDPQ 192(R11), (F24, F25)
+	FLDPQ 224(R11), (F26, F27)
+	ADD $1216, R11, R16
+	PRFM (R16), PLDL1KEEP
+	FMOVD 24(R4), F28
+	WORD $0x4fdc1300 // fmla v0.2d, v24.2d, v28.d[0]
+	WORD $0x4fdc1321 // fmla v1.2d, v25.2d, v28.d[0]
+	WORD $0x4fdc1342 // fmla v2.2d, v26.2d, v28.d[0]
+	WORD $0x4fdc1363 // fmla v3.2d, v27.2d, v28.d[0]
+	FMOVD 24(R5), F28
+	WORD $0x4fdc1304 // fmla v4.2d, v24.2d, v28.d[0]
+	WORD $0x4fdc1325 // fmla v5.2d, v25.2d, v28.d[0]
+	WORD $0x4fdc1346 // fmla v6.2d, v26.2d, v28.d[0]
+	WORD $0x4fdc1367 // fmla v7.2d, v27.2d, v28.d[0]
+	FMOVD 24(R6), F28
+	WORD $0x4fdc1308 // fmla v8.2d, v24.2d, v28.d[0]
+	WORD $0x4fdc1329 // fmla v9.2d, v25.2d, v28.d[0]
+	WORD $0x4fdc134a // fmla v10.2d, v26.2d, v28.d[0]
+	WORD $0x4fdc136b // fmla v11.2d, v27.2d, v28.d[0]
+	FMOVD 24(R7), F28
+	WORD $0x4fdc130c // fmla v12.2d, v24.2d, v28.d[0]
+	WORD $0x4fdc132d // fmla v13.2d, v25.2d, v28.d[0]
+	WORD $0x4fdc134e // fmla v14.2d, v26.2d, v28.d[0]
+	WORD $0x4fdc136f // fmla v15.2d, v27.2d, v28.d[0]
+	FMOVD 24(R8), F28
+	WORD $0x4fdc1310 // fmla v16.2d, v24.2d, v28.d[0]
+	WORD $0x4fdc1331 // fmla v17.2d, v25.2d, v28.d[0]
+	WORD $0x4fdc1352 // fmla v18.2d, v26.2d, v28.d[0]
+	WORD $0x4fdc1373 // fmla v19.2d, v27.2d, v28.d[0]
+	FMOVD 24(R9), F28
+	WORD $0x4fdc1314 // fmla v20.2d, v24.2d, v28.d[0]
+	WORD $0x4fdc1335 // fmla v21.2d, v25.2d, v28.d[0]
+	WORD $0x4fdc1356 // fmla v22.2d, v26.2d, v28.d[0]
+	WORD $0x4fdc1377 // fmla v23.2d, v27.2d, v28.d[0]
+	ADD $256, R11, R11
+	ADD $32, R4, R4
+	ADD $32, R5, R5
+	ADD $32, R6, R6
+	ADD $32, R7, R7
+	ADD $32, R8, R8
+	ADD $32, R9, R9
+	SUB $4, R10, R10
+	CMP $4, R10
+	BGE loop8
+
+skip7:
+	CMP $1, R10
+	BLT skip9
+
+loop10:
+	FLDPQ 0(R11), (F24, F25)
+	FLDPQ 32(R11), (F26, F27)
+	ADD $1024, R11, R16
+	PRFM (R16), PLDL1KEEP
+	FMOVD 0(R4), F28
+	WORD $0x4fdc1300 // fmla v0.2d, v24.2d, v28.d[0]
+	WORD $0x4fdc1321 // fmla v1.2d, v25.2d, v28.d[0]
+	WORD $0x4fdc1342 // fmla v2.2d, v26.2d, v28.d[0]
+	WORD $0x4fdc1363 // fmla v3.2d, v27.2d, v28.d[0]
+	FMOVD 0(R5), F28
+	WORD $0x4fdc1304 // fmla v4.2d, v24.2d, v28.d[0]
+	WORD $0x4fdc1325 // fmla v5.2d, v25.2d, v28.d[0]
+	WORD $0x4fdc1346 // fmla v6.2d, v26.2d, v28.d[0]
+	WORD $0x4fdc1367 // fmla v7.2d, v27.2d, v28.d[0]
+	FMOVD 0(R6), F28
+	WORD $0x4fdc1308 // fmla v8.2d, v24.2d, v28.d[0]
+	WORD $0x4fdc1329 // fmla v9.2d, v25.2d, v28.d[0]
+	WORD $0x4fdc134a // fmla v10.2d, v26.2d, v28.d[0]
+	WORD $0x4fdc136b // fmla v11.2d, v27.2d, v28.d[0]
+	FMOVD 0(R7), F28
+	WORD $0x4fdc130c // fmla v12.2d, v24.2d, v28.d[0]
+	WORD $0x4fdc132d // fmla v13.2d, v25.2d, v28.d[0]
+	WORD $0x4fdc134e // fmla v14.2d, v26.2d, v28.d[0]
+	WORD $0x4fdc136f // fmla v15.2d, v27.2d, v28.d[0]
+	FMOVD 0(R8), F28
+	WORD $0x4fdc1310 // fmla v16.2d, v24.2d, v28.d[0]
+	WORD $0x4fdc1331 // fmla v17.2d, v25.2d, v28.d[0]
+	WORD $0x4fdc1352 // fmla v18.2d, v26.2d, v28.d[0]
+	WORD $0x4fdc1373 // fmla v19.2d, v27.2d, v28.d[0]
+	FMOVD 0(R9), F28
+	WORD $0x4fdc1314 // fmla v20.2d, v24.2d, v28.d[0]
+	WORD $0x4fdc1335 // fmla v21.2d, v25.2d, v28.d[0]
+	WORD $0x4fdc1356 // fmla v22.2d, v26.2d, v28.d[0]
+	WORD $0x4fdc1377 // fmla v23.2d, v27.2d, v28.d[0]
+	ADD $64, R11, R11
+	ADD $8, R4, R4
+	ADD $8, R5, R5
+	ADD $8, R6, R6
+	ADD $8, R7, R7
+	ADD $8, R8, R8
+	ADD $8, R9, R9
+	SUB $1, R10, R10
+	CMP $1, R10
+	BGE loop10
+
+skip9:
+	SUB $1, R13, R13
+	CMP $1, R13
+	BGE loop6
+
+skip5:
+	FMOVD alpha+160(FP), F28
+	VDUP V28.D[0], V29.D2
+	VDUP V28.D[0], V28.D2
+	CMP $8, R2
+	BLT skip12
+	MOVBU add+168(FP), R10
+	CMP $1, R10
+	BLT skip14
+	ADD $0, R1, R4
+	MOVD ldc+152(FP), R5
+	MOVD m+0(FP), R6
+	FLDPQ 0(R4), (F24, F25)
+	VMOV V24.B16, V30.B16
+	VFMLA V28.D2, V0.D2, V30.D2
+	VMOV V30.B16, V0.B16
+	VMOV V25.B16, V30.B16
+	VFMLA V29.D2, V1.D2, V30.D2
+	VMOV V30.B16, V1.B16
+	FSTPQ (F0, F1), 0(R4)
+	FLDPQ 32(R4), (F24, F25)
+	VMOV V24.B16, V30.B16
+	VFMLA V28.D2, V2.D2, V30.D2
+	VMOV V30.B16, V2.B16
+	VMOV V25.B16, V30.B16
+	VFMLA V29.D2, V3.D2, V30.D2
+	VMOV V30.B16, V3.B16
+	FSTPQ (F2, F3), 32(R4)
+	ADD R5<<3, R4, R4
+	FLDPQ 0(R4), (F24, F25)
+	VMOV V24.B16, V30.B16
+	VFMLA V28.D2, V4.D2, V30.D2
+	VMOV V30.B16, V4.B16
+	VMOV V25.B16, V30.B16
+	VFMLA V29.D2, V5.D2, V30.D2
+	VMOV V30.B16, V5.B16
+	FSTPQ (F4, F5), 0(R4)
+	FLDPQ 32(R4), (F24, F25)
+	VMOV V24.B16, V30.B16
+	VFMLA V28.D2, V6.D2, V30.D2
+	VMOV V30.B16, V6.B16
+	VMOV V25.B16, V30.B16
+	VFMLA V29.D2, V7.D2, V30.D2
+	VMOV V30.B16, V7.B16
+	FSTPQ (F6, F7), 32(R4)
+	ADD R5<<3, R4, R4
+	FLDPQ 0(R4), (F24, F25)
+	VMOV V24.B16, V30.B16
+	VFMLA V28.D2, V8.D2, V30.D2
+	VMOV V30.B16, V8.B16
+	VMOV V25.B16, V30.B16
+	VFMLA V29.D2, V9.D2, V30.D2
+	VMOV V30.B16, V9.B16
+	FSTPQ (F8, F9), 0(R4)
+	FLDPQ 32(R4), (F24, F25)
+	VMOV V24.B16, V30.B16
+	VFMLA V28.D2, V10.D2, V30.D2
+	VMOV V30.B16, V10.B16
+	VMOV V25.B16, V30.B16
+	VFMLA V29.D2, V11.D2, V30.D2
+	VMOV V30.B16, V11.B16
+	FSTPQ (F10, F11), 32(R4)
+	ADD R5<<3, R4, R4
+	FLDPQ 0(R4), (F24, F25)
+	VMOV V24.B16, V30.B16
+	VFMLA V28.D2, V12.D2, V30.D2
+	VMOV V30.B16, V12.B16
+	VMOV V25.B16, V30.B16
+	VFMLA V29.D2, V13.D2, V30.D2
+	VMOV V30.B16, V13.B16
+	FSTPQ (F12, F13), 0(R4)
+	FLDPQ 32(R4), (F24, F25)
+	VMOV V24.B16, V30.B16
+	VFMLA V28.D2, V14.D2, V30.D2
+	VMOV V30.B16, V14.B16
+	VMOV V25.B16, V30.B16
+	VFMLA V29.D2, V15.D2, V30.D2
+	VMOV V30.B16, V15.B16
+	FSTPQ (F14, F15), 32(R4)
+	ADD R5<<3, R4, R4
+	FLDPQ 0(R4), (F24, F25)
+	VMOV V24.B16, V30.B16
+	VFMLA V28.D2, V16.D2, V30.D2
+	VMOV V30.B16, V16.B16
+	VMOV V25.B16, V30.B16
+	VFMLA V29.D2, V17.D2, V30.D2
+	VMOV V30.B16, V17.B16
+	FSTPQ (F16, F17), 0(R4)
+	FLDPQ 32(R4), (F24, F25)
+	VMOV V24.B16, V30.B16
+	VFMLA V28.D2, V18.D2, V30.D2
+	VMOV V30.B16, V18.B16
+	VMOV V25.B16, V30.B16
+	VFMLA V29.D2, V19.D2, V30.D2
+	VMOV V30.B16, V19.B16
+	FSTPQ (F18, F19), 32(R4)
+	CMP $6, R6
+	BLT stored15
+	ADD R5<<3, R4, R4
+	FLDPQ 0(R4), (F24, F25)
+	VMOV V24.B16, V30.B16
+	VFMLA V28.D2, V20.D2, V30.D2
+	VMOV V30.B16, V20.B16
+	VMOV V25.B16, V30.B16
+	VFMLA V29.D2, V21.D2, V30.D2
+	VMOV V30.B16, V21.B16
+	FSTPQ (F20, F21), 0(R4)
+	FLDPQ 32(R4), (F24, F25)
+	VMOV V24.B16, V30.B16
+	VFMLA V28.D2, V22.D2, V30.D2
+	VMOV V30.B16, V22.B16
+	VMOV V25.B16, V30.B16
+	VFMLA V29.D2, V23.D2, V30.D2
+	VMOV V30.B16, V23.B16
+	FSTPQ (F22, F23), 32(R4)
+
+stored15:
+	B done13
+
+skip14:
+	ADD $0, R1, R4
+	MOVD ldc+152(FP), R5
+	MOVD m+0(FP), R6
+	WORD $0x6e7cdc00 // fmul v0.2d, v0.2d, v28.2d
+	WORD $0x6e7ddc21 // fmul v1.2d, v1.2d, v29.2d
+	FSTPQ (F0, F1), 0(R4)
+	WORD $0x6e7cdc42 // fmul v2.2d, v2.2d, v28.2d
+	WORD $0x6e7ddc63 // fmul v3.2d, v3.2d, v29.2d
+	FSTPQ (F2, F3), 32(R4)
+	ADD R5<<3, R4, R4
+	WORD $0x6e7cdc84 // fmul v4.2d, v4.2d, v28.2d
+	WORD $0x6e7ddca5 // fmul v5.2d, v5.2d, v29.2d
+	FSTPQ (F4, F5), 0(R4)
+	WORD $0x6e7cdcc6 // fmul v6.2d, v6.2d, v28.2d
+	WORD $0x6e7ddce7 // fmul v7.2d, v7.2d, v29.2d
+	FSTPQ (F6, F7), 32(R4)
+	ADD R5<<3, R4, R4
+	WORD $0x6e7cdd08 // fmul v8.2d, v8.2d, v28.2d
+	WORD $0x6e7ddd29 // fmul v9.2d, v9.2d, v29.2d
+	FSTPQ (F8, F9), 0(R4)
+	WORD $0x6e7cdd4a // fmul v10.2d, v10.2d, v28.2d
+	WORD $0x6e7ddd6b // fmul v11.2d, v11.2d, v29.2d
+	FSTPQ (F10, F11), 32(R4)
+	ADD R5<<3, R4, R4
+	WORD $0x6e7cdd8c // fmul v12.2d, v12.2d, v28.2d
+	WORD $0x6e7dddad // fmul v13.2d, v13.2d, v29.2d
+	FSTPQ (F12, F13), 0(R4)
+	WORD $0x6e7cddce // fmul v14.2d, v14.2d, v28.2d
+	WORD $0x6e7dddef // fmul v15.2d, v15.2d, v29.2d
+	FSTPQ (F14, F15), 32(R4)
+	ADD R5<<3, R4, R4
+	WORD $0x6e7cde10 // fmul v16.2d, v16.2d, v28.2d
+	WORD $0x6e7dde31 // fmul v17.2d, v17.2d, v29.2d
+	FSTPQ (F16, F17), 0(R4)
+	WORD $0x6e7cde52 // fmul v18.2d, v18.2d, v28.2d
+	WORD $0x6e7dde73 // fmul v19.2d, v19.2d, v29.2d
+	FSTPQ (F18, F19), 32(R4)
+	CMP $6, R6
+	BLT stored16
+	ADD R5<<3, R4, R4
+	WORD $0x6e7cde94 // fmul v20.2d, v20.2d, v28.2d
+	WORD $0x6e7ddeb5 // fmul v21.2d, v21.2d, v29.2d
+	FSTPQ (F20, F21), 0(R4)
+	WORD $0x6e7cded6 // fmul v22.2d, v22.2d, v28.2d
+	WORD $0x6e7ddef7 // fmul v23.2d, v23.2d, v29.2d
+	FSTPQ (F22, F23), 32(R4)
+
+stored16:
+
+done13:
+	B done11
+
+skip12:
+	MOVBU add+168(FP), R10
+	CMP $1, R10
+	BLT skip18
+	ADD $0, R1, R4
+	MOVD ldc+152(FP), R5
+	MOVD m+0(FP), R6
+	SUB $4, R2, R7
+	FLDPQ 0(R4), (F24, F25)
+	VMOV V24.B16, V30.B16
+	VFMLA V28.D2, V0.D2, V30.D2
+	VMOV V30.B16, V0.B16
+	VMOV V25.B16, V30.B16
+	VFMLA V29.D2, V1.D2, V30.D2
+	VMOV V30.B16, V1.B16
+	FSTPQ (F0, F1), 0(R4)
+	STP (ZR, ZR), 16(RSP)
+	STP (ZR, ZR), 32(RSP)
+	ADD $32, R4, R16
+	ADD $16, RSP, R17
+	MOVD R7, R26
+
+copy1:
+	MOVD.P 8(R16), R24
+	MOVD.P R24, 8(R17)
+	SUB $1, R26
+	CBNZ R26, copy1
+	FLDPQ 16(RSP), (F24, F25)
+	VMOV V24.B16, V30.B16
+	VFMLA V28.D2, V2.D2, V30.D2
+	VMOV V30.B16, V2.B16
+	VMOV V25.B16, V30.B16
+	VFMLA V29.D2, V3.D2, V30.D2
+	VMOV V30.B16, V3.B16
+	FSTPQ (F2, F3), 16(RSP)
+	ADD $32, R4, R16
+	ADD $16, RSP, R17
+	MOVD R7, R26
+
+copy2:
+	MOVD.P 8(R17), R24
+	MOVD.P R24, 8(R16)
+	SUB $1, R26
+	CBNZ R26, copy2
+	ADD R5<<3, R4, R4
+	FLDPQ 0(R4), (F24, F25)
+	VMOV V24.B16, V30.B16
+	VFMLA V28.D2, V4.D2, V30.D2
+	VMOV V30.B16, V4.B16
+	VMOV V25.B16, V30.B16
+	VFMLA V29.D2, V5.D2, V30.D2
+	VMOV V30.B16, V5.B16
+	FSTPQ (F4, F5), 0(R4)
+	STP (ZR, ZR), 16(RSP)
+	STP (ZR, ZR), 32(RSP)
+	ADD $32, R4, R16
+	ADD $16, RSP, R17
+	MOVD R7, R26
+
+copy3:
+	MOVD.P 8(R16), R24
+	MOVD.P R24, 8(R17)
+	SUB $1, R26
+	CBNZ R26, copy3
+	FLDPQ 16(RSP), (F24, F25)
+	VMOV V24.B16, V30.B16
+	VFMLA V28.D2, V6.D2, V30.D2
+	VMOV V30.B16, V6.B16
+	VMOV V25.B16, V30.B16
+	VFMLA V29.D2, V7.D2, V30.D2
+	VMOV V30.B16, V7.B16
+	FSTPQ (F6, F7), 16(RSP)
+	ADD $32, R4, R16
+	ADD $16, RSP, R17
+	MOVD R7, R26
+
+copy4:
+	MOVD.P 8(R17), R24
+	MOVD.P R24, 8(R16)
+	SUB $1, R26
+	CBNZ R26, copy4
+	ADD R5<<3, R4, R4
+	FLDPQ 0(R4), (F24, F25)
+	VMOV V24.B16, V30.B16
+	VFMLA V28.D2, V8.D2, V30.D2
+	VMOV V30.B16, V8.B16
+	VMOV V25.B16, V30.B16
+	VFMLA V29.D2, V9.D2, V30.D2
+	VMOV V30.B16, V9.B16
+	FSTPQ (F8, F9), 0(R4)
+	STP (ZR, ZR), 16(RSP)
+	STP (ZR, ZR), 32(RSP)
+	ADD $32, R4, R16
+	ADD $16, RSP, R17
+	MOVD R7, R26
+
+copy5:
+	MOVD.P 8(R16), R24
+	MOVD.P R24, 8(R17)
+	SUB $1, R26
+	CBNZ R26, copy5
+	FLDPQ 16(RSP), (F24, F25)
+	VMOV V24.B16, V30.B16
+	VFMLA V28.D2, V10.D2, V30.D2
+	VMOV V30.B16, V10.B16
+	VMOV V25.B16, V30.B16
+	VFMLA V29.D2, V11.D2, V30.D2
+	VMOV V30.B16, V11.B16
+	FSTPQ (F10, F11), 16(RSP)
+	ADD $32, R4, R16
+	ADD $16, RSP, R17
+	MOVD R7, R26
+
+copy6:
+	MOVD.P 8(R17), R24
+	MOVD.P R24, 8(R16)
+	SUB $1, R26
+	CBNZ R26, copy6
+	ADD R5<<3, R4, R4
+	FLDPQ 0(R4), (F24, F25)
+	VMOV V24.B16, V30.B16
+	VFMLA V28.D2, V12.D2, V30.D2
+	VMOV V30.B16, V12.B16
+	VMOV V25.B16, V30.B16
+	VFMLA V29.D2, V13.D2, V30.D2
+	VMOV V30.B16, V13.B16
+	FSTPQ (F12, F13), 0(R4)
+	STP (ZR, ZR), 16(RSP)
+	STP (ZR, ZR), 32(RSP)
+	ADD $32, R4, R16
+	ADD $16, RSP, R17
+	MOVD R7, R26
+
+copy7:
+	MOVD.P 8(R16), R24
+	MOVD.P R24, 8(R17)
+	SUB $1, R26
+	CBNZ R26, copy7
+	FLDPQ 16(RSP), (F24, F25)
+	VMOV V24.B16, V30.B16
+	VFMLA V28.D2, V14.D2, V30.D2
+	VMOV V30.B16, V14.B16
+	VMOV V25.B16, V30.B16
+	VFMLA V29.D2, V15.D2, V30.D2
+	VMOV V30.B16, V15.B16
+	FSTPQ (F14, F15), 16(RSP)
+	ADD $32, R4, R16
+	ADD $16, RSP, R17
+	MOVD R7, R26
+
+copy8:
+	MOVD.P 8(R17), R24
+	MOVD.P R24, 8(R16)
+	SUB $1, R26
+	CBNZ R26, copy8
+	ADD R5<<3, R4, R4
+	FLDPQ 0(R4), (F24, F25)
+	VMOV V24.B16, V30.B16
+	VFMLA V28.D2, V16.D2, V30.D2
+	VMOV V30.B16, V16.B16
+	VMOV V25.B16, V30.B16
+	VFMLA V29.D2, V17.D2, V30.D2
+	VMOV V30.B16, V17.B16
+	FSTPQ (F16, F17), 0(R4)
+	STP (ZR, ZR), 16(RSP)
+	STP (ZR, ZR), 32(RSP)
+	ADD $32, R4, R16
+	ADD $16, RSP, R17
+	MOVD R7, R26
+
+copy9:
+	MOVD.P 8(R16), R24
+	MOVD.P R24, 8(R17)
+	SUB $1, R26
+	CBNZ R26, copy9
+	FLDPQ 16(RSP), (F24, F25)
+	VMOV V24.B16, V30.B16
+	VFMLA V28.D2, V18.D2, V30.D2
+	VMOV V30.B16, V18.B16
+	VMOV V25.B16, V30.B16
+	VFMLA V29.D2, V19.D2, V30.D2
+	VMOV V30.B16, V19.B16
+	FSTPQ (F18, F19), 16(RSP)
+	ADD $32, R4, R16
+	ADD $16, RSP, R17
+	MOVD R7, R26
+
+copy10:
+	MOVD.P 8(R17), R24
+	MOVD.P R24, 8(R16)
+	SUB $1, R26
+	CBNZ R26, copy10
+	CMP $6, R6
+	BLT stored19
+	ADD R5<<3, R4, R4
+	FLDPQ 0(R4), (F24, F25)
+	VMOV V24.B16, V30.B16
+	VFMLA V28.D2, V20.D2, V30.D2
+	VMOV V30.B16, V20.B16
+	VMOV V25.B16, V30.B16
+	VFMLA V29.D2, V21.D2, V30.D2
+	VMOV V30.B16, V21.B16
+	FSTPQ (F20, F21), 0(R4)
+	STP (ZR, ZR), 16(RSP)
+	STP (ZR, ZR), 32(RSP)
+	ADD $32, R4, R16
+	ADD $16, RSP, R17
+	MOVD R7, R26
+
+copy11:
+	MOVD.P 8(R16), R24
+	MOVD.P R24, 8(R17)
+	SUB $1, R26
+	CBNZ R26, copy11
+	FLDPQ 16(RSP), (F24, F25)
+	VMOV V24.B16, V30.B16
+	VFMLA V28.D2, V22.D2, V30.D2
+	VMOV V30.B16, V22.B16
+	VMOV V25.B16, V30.B16
+	VFMLA V29.D2, V23.D2, V30.D2
+	VMOV V30.B16, V23.B16
+	FSTPQ (F22, F23), 16(RSP)
+	ADD $32, R4, R16
+	ADD $16, RSP, R17
+	MOVD R7, R26
+
+copy12:
+	MOVD.P 8(R17), R24
+	MOVD.P R24, 8(R16)
+	SUB $1, R26
+	CBNZ R26, copy12
+
+stored19:
+	B done17
+
+skip18:
+	ADD $0, R1, R4
+	MOVD ldc+152(FP), R5
+	MOVD m+0(FP), R6
+	SUB $4, R2, R7
+	WORD $0x6e7cdc00 // fmul v0.2d, v0.2d, v28.2d
+	WORD $0x6e7ddc21 // fmul v1.2d, v1.2d, v29.2d
+	FSTPQ (F0, F1), 0(R4)
+	WORD $0x6e7cdc42 // fmul v2.2d, v2.2d, v28.2d
+	WORD $0x6e7ddc63 // fmul v3.2d, v3.2d, v29.2d
+	FSTPQ (F2, F3), 16(RSP)
+	ADD $32, R4, R16
+	ADD $16, RSP, R17
+	MOVD R7, R26
+
+copy13:
+	MOVD.P 8(R17), R24
+	MOVD.P R24, 8(R16)
+	SUB $1, R26
+	CBNZ R26, copy13
+	ADD R5<<3, R4, R4
+	WORD $0x6e7cdc84 // fmul v4.2d, v4.2d, v28.2d
+	WORD $0x6e7ddca5 // fmul v5.2d, v5.2d, v29.2d
+	FSTPQ (F4, F5), 0(R4)
+	WORD $0x6e7cdcc6 // fmul v6.2d, v6.2d, v28.2d
+	WORD $0x6e7ddce7 // fmul v7.2d, v7.2d, v29.2d
+	FSTPQ (F6, F7), 16(RSP)
+	ADD $32, R4, R16
+	ADD $16, RSP, R17
+	MOVD R7, R26
+
+copy14:
+	MOVD.P 8(R17), R24
+	MOVD.P R24, 8(R16)
+	SUB $1, R26
+	CBNZ R26, copy14
+	ADD R5<<3, R4, R4
+	WORD $0x6e7cdd08 // fmul v8.2d, v8.2d, v28.2d
+	WORD $0x6e7ddd29 // fmul v9.2d, v9.2d, v29.2d
+	FSTPQ (F8, F9), 0(R4)
+	WORD $0x6e7cdd4a // fmul v10.2d, v10.2d, v28.2d
+	WORD $0x6e7ddd6b // fmul v11.2d, v11.2d, v29.2d
+	FSTPQ (F10, F11), 16(RSP)
+	ADD $32, R4, R16
+	ADD $16, RSP, R17
+	MOVD R7, R26
+
+copy15:
+	MOVD.P 8(R17), R24
+	MOVD.P R24, 8(R16)
+	SUB $1, R26
+	CBNZ R26, copy15
+	ADD R5<<3, R4, R4
+	WORD $0x6e7cdd8c // fmul v12.2d, v12.2d, v28.2d
+	WORD $0x6e7dddad // fmul v13.2d, v13.2d, v29.2d
+	FSTPQ (F12, F13), 0(R4)
+	WORD $0x6e7cddce // fmul v14.2d, v14.2d, v28.2d
+	WORD $0x6e7dddef // fmul v15.2d, v15.2d, v29.2d
+	FSTPQ (F14, F15), 16(RSP)
+	ADD $32, R4, R16
+	ADD $16, RSP, R17
+	MOVD R7, R26
+
+copy16:
+	MOVD.P 8(R17), R24
+	MOVD.P R24, 8(R16)
+	SUB $1, R26
+	CBNZ R26, copy16
+	ADD R5<<3, R4, R4
+	WORD $0x6e7cde10 // fmul v16.2d, v16.2d, v28.2d
+	WORD $0x6e7dde31 // fmul v17.2d, v17.2d, v29.2d
+	FSTPQ (F16, F17), 0(R4)
+	WORD $0x6e7cde52 // fmul v18.2d, v18.2d, v28.2d
+	WORD $0x6e7dde73 // fmul v19.2d, v19.2d, v29.2d
+	FSTPQ (F18, F19), 16(RSP)
+	ADD $32, R4, R16
+	ADD $16, RSP, R17
+	MOVD R7, R26
+
+copy17:
+	MOVD.P 8(R17), R24
+	MOVD.P R24, 8(R16)
+	SUB $1, R26
+	CBNZ R26, copy17
+	CMP $6, R6
+	BLT stored20
+	ADD R5<<3, R4, R4
+	WORD $0x6e7cde94 // fmul v20.2d, v20.2d, v28.2d
+	WORD $0x6e7ddeb5 // fmul v21.2d, v21.2d, v29.2d
+	FSTPQ (F20, F21), 0(R4)
+	WORD $0x6e7cded6 // fmul v22.2d, v22.2d, v28.2d
+	WORD $0x6e7ddef7 // fmul v23.2d, v23.2d, v29.2d
+	FSTPQ (F22, F23), 16(RSP)
+	ADD $32, R4, R16
+	ADD $16, RSP, R17
+	MOVD R7, R26
+
+copy18:
+	MOVD.P 8(R17), R24
+	MOVD.P R24, 8(R16)
+	SUB $1, R26
+	CBNZ R26, copy18
+
+stored20:
+
+done17:
+
+done11:
+	ADD $64, R1, R1
+	MOVD ldb+120(FP), R10
+	ADD R10<<3, R0, R0
+	MOVD skip+192(FP), R10
+	ADD R10<<0, R3, R3
+	SUB $8, R2, R2
+	CMP $5, R2
+	BGE loop4
+
+skip3:
+	CMP $1, R2
+	BLT skip21
+	VMOVI $0, V0.B16
+	VMOVI $0, V1.B16
+	VMOVI $0, V2.B16
+	VMOVI $0, V3.B16
+	VMOVI $0, V4.B16
+	VMOVI $0, V5.B16
+	VMOVI $0, V6.B16
+	VMOVI $0, V7.B16
+	VMOVI $0, V8.B16
+	VMOVI $0, V9.B16
+	VMOVI $0, V10.B16
+	VMOVI $0, V11.B16
+	MOVD ldc+152(FP), R10
+	ADD $0, R1, R11
+	ADD $31, R11, R16
+	PRFM (R16), PLDL1KEEP
+	ADD R10<<3, R11, R11
+	ADD $31, R11, R16
+	PRFM (R16), PLDL1KEEP
+	ADD R10<<3, R11, R11
+	ADD $31, R11, R16
+	PRFM (R16), PLDL1KEEP
+	ADD R10<<3, R11, R11
+	ADD $31, R11, R16
+	PRFM (R16), PLDL1KEEP
+	ADD R10<<3, R11, R11
+	ADD $31, R11, R16
+	PRFM (R16), PLDL1KEEP
+	ADD R10<<3, R11, R11
+	ADD $31, R11, R16
+	PRFM (R16), PLDL1KEEP
+	ADD R10<<3, R11, R11
+	ADD $0, R0, R11
+	MOVD pace+184(FP), R14
+	MOVD runs_base+72(FP), R12
+	MOVD runs_len+80(FP), R13
+	CMP $1, R13
+	BLT skip22
+
+loop23:
+	MOVD 0(R12), R9
+	ADD $8, R12, R12
+	MOVD a_base+24(FP), R10
+	ADD R9<<3, R10, R10
+	MOVD rows_base+48(FP), R9
+	MOVD 0(R9), R4
+	ADD R4<<3, R10, R4
+	MOVD 8(R9), R5
+	ADD R5<<3, R10, R5
+	MOVD 16(R9), R6
+	ADD R6<<3, R10, R6
+	MOVD 24(R9), R7
+	ADD R7<<3, R10, R7
+	MOVD 32(R9), R8
+	ADD R8<<3, R10, R8
+	MOVD 40(R9), R9
+	ADD R9<<3, R10, R9
+	MOVD k+16(FP), R10
+	CMP $4, R10
+	BLT skip24
+
+loop25:
+	ADD $0, R3, R16
+	PRFM (R16), PLDL1KEEP
+	ADD R3, R14, R16
+	PRFM (R16), PLDL1KEEP
+	ADD R14<<1, R3, R3
+	FLDPQ 0(R11), (F24, F25)
+	ADD $1024, R11, R16
+	PRFM (R16), PLDL1KEEP
+	FMOVD 0(R4), F28
+	WORD $0x4fdc1300 // fmla v0.2d, v24.2d, v28.d[0]
+	WORD $0x4fdc1321 // fmla v1.2d, v25.2d, v28.d[0]
+	FMOVD 0(R5), F28
+	WORD $0x4fdc1302 // fmla v2.2d, v24.2d, v28.d[0]
+	WORD $0x4fdc1323 // fmla v3.2d, v25.2d, v28.d[0]
+	FMOVD 0(R6), F28
+	WORD $0x4fdc1304 // fmla v4.2d, v24.2d, v28.d[0]
+	WORD $0x4fdc1325 // fmla v5.2d, v25.2d, v28.d[0]
+	FMOVD 0(R7), F28
+	WORD $0x4fdc1306 // fmla v6.2d, v24.2d, v28.d[0]
+	WORD $0x4fdc1327 // fmla v7.2d, v25.2d, v28.d[0]
+	FMOVD 0(R8), F28
+	WORD $0x4fdc1308 // fmla v8.2d, v24.2d, v28.d[0]
+	WORD $0x4fdc1329 // fmla v9.2d, v25.2d, v28.d[0]
+	FMOVD 0(R9), F28
+	WORD $0x4fdc130a // fmla v10.2d, v24.2d, v28.d[0]
+	WORD $0x4fdc132b // fmla v11.2d, v25.2d, v28.d[0]
+	FLDPQ 64(R11), (F24, F25)
+	ADD $1088, R11, R16
+	PRFM (R16), PLDL1KEEP
+	FMOVD 8(R4), F28
+	WORD $0x4fdc1300 // fmla v0.2d, v24.2d, v28.d[0]
+	WORD $0x4fdc1321 // fmla v1.2d, v25.2d, v28.d[0]
+	FMOVD 8(R5), F28
+	WORD $0x4fdc1302 // fmla v2.2d, v24.2d, v28.d[0]
+	WORD $0x4fdc1323 // fmla v3.2d, v25.2d, v28.d[0]
+	FMOVD 8(R6), F28
+	WORD $0x4fdc1304 // fmla v4.2d, v24.2d, v28.d[0]
+	WORD $0x4fdc1325 // fmla v5.2d, v25.2d, v28.d[0]
+	FMOVD 8(R7), F28
+	WORD $0x4fdc1306 // fmla v6.2d, v24.2d, v28.d[0]
+	WORD $0x4fdc1327 // fmla v7.2d, v25.2d, v28.d[0]
+	FMOVD 8(R8), F28
+	WORD $0x4fdc1308 // fmla v8.2d, v24.2d, v28.d[0]
+	WORD $0x4fdc1329 // fmla v9.2d, v25.2d, v28.d[0]
+	FMOVD 8(R9), F28
+	WORD $0x4fdc130a // fmla v10.2d, v24.2d, v28.d[0]
+	WORD $0x4fdc132b // fmla v11.2d, v25.2d, v28.d[0]
+	FLDPQ 128(R11), (F24, F25)
+	ADD $1152, R11, R16
+	PRFM (R16), PLDL1KEEP
+	FMOVD 16(R4), F28
+	WORD $0x4fdc1300 // fmla v0.2d, v24.2d, v28.d[0]
+	WORD $0x4fdc1321 // fmla v1.2d, v25.2d, v28.d[0]
+	FMOVD 16(R5), F28
+	WORD $0x4fdc1302 // fmla v2.2d, v24.2d, v28.d[0]
+	WORD $0x4fdc1323 // fmla v3.2d, v25.2d, v28.d[0]
+	FMOVD 16(R6), F28
+	WORD $0x4fdc1304 // fmla v4.2d, v24.2d, v28.d[0]
+	WORD $0x4fdc1325 // fmla v5.2d, v25.2d, v28.d[0]
+	FMOVD 16(R7), F28
+	WORD $0x4fdc1306 // fmla v6.2d, v24.2d, v28.d[0]
+	WORD $0x4fdc1327 // fmla v7.2d, v25.2d, v28.d[0]
+	FMOVD 16(R8), F28
+	WORD $0x4fdc1308 // fmla v8.2d, v24.2d, v28.d[0]
+	WORD $0x4fdc1329 // fmla v9.2d, v25.2d, v28.d[0]
+	FMOVD 16(R9), F28
+	WORD $0x4fdc130a // fmla v10.2d, v24.2d, v28.d[0]
+	WORD $0x4fdc132b // fmla v11.2d, v25.2d, v28.d[0]
+	FLDPQ 192(R11), (F24, F25)
+	ADD $1216, R11, R16
+	PRFM (R16), PLDL1KEEP
+	FMOVD 24(R4), F28
+	WORD $0x4fdc1300 // fmla v0.2d, v24.2d, v28.d[0]
+	WORD $0x4fdc1321 // fmla v1.2d, v25.2d, v28.d[0]
+	FMOVD 24(R5), F28
+	WORD $0x4fdc1302 // fmla v2.2d, v24.2d, v28.d[0]
+	WORD $0x4fdc1323 // fmla v3.2d, v25.2d, v28.d[0]
+	FMOVD 24(R6), F28
+	WORD $0x4fdc1304 // fmla v4.2d, v24.2d, v28.d[0]
+	WORD $0x4fdc1325 // fmla v5.2d, v25.2d, v28.d[0]
+	FMOVD 24(R7), F28
+	WORD $0x4fdc1306 // fmla v6.2d, v24.2d, v28.d[0]
+	WORD $0x4fdc1327 // fmla v7.2d, v25.2d, v28.d[0]
+	FMOVD 24(R8), F28
+	WORD $0x4fdc1308 // fmla v8.2d, v24.2d, v28.d[0]
+	WORD $0x4fdc1329 // fmla v9.2d, v25.2d, v28.d[0]
+	FMOVD 24(R9), F28
+	WORD $0x4fdc130a // fmla v10.2d, v24.2d, v28.d[0]
+	WORD $0x4fdc132b // fmla v11.2d, v25.2d, v28.d[0]
+	ADD $256, R11, R11
+	ADD $32, R4, R4
+	ADD $32, R5, R5
+	ADD $32, R6, R6
+	ADD $32, R7, R7
+	ADD $32, R8, R8
+	ADD $32, R9, R9
+	SUB $4, R10, R10
+	CMP $4, R10
+	BGE loop25
+
+skip24:
+	CMP $1, R10
+	BLT skip26
+
+loop27:
+	FLDPQ 0(R11), (F24, F25)
+	ADD $1024, R11, R16
+	PRFM (R16), PLDL1KEEP
+	FMOVD 0(R4), F28
+	WORD $0x4fdc1300 // fmla v0.2d, v24.2d, v28.d[0]
+	WORD $0x4fdc1321 // fmla v1.2d, v25.2d, v28.d[0]
+	FMOVD 0(R5), F28
+	WORD $0x4fdc1302 // fmla v2.2d, v24.2d, v28.d[0]
+	WORD $0x4fdc1323 // fmla v3.2d, v25.2d, v28.d[0]
+	FMOVD 0(R6), F28
+	WORD $0x4fdc1304 // fmla v4.2d, v24.2d, v28.d[0]
+	WORD $0x4fdc1325 // fmla v5.2d, v25.2d, v28.d[0]
+	FMOVD 0(R7), F28
+	WORD $0x4fdc1306 // fmla v6.2d, v24.2d, v28.d[0]
+	WORD $0x4fdc1327 // fmla v7.2d, v25.2d, v28.d[0]
+	FMOVD 0(R8), F28
+	WORD $0x4fdc1308 // fmla v8.2d, v24.2d, v28.d[0]
+	WORD $0x4fdc1329 // fmla v9.2d, v25.2d, v28.d[0]
+	FMOVD 0(R9), F28
+	WORD $0x4fdc130a // fmla v10.2d, v24.2d, v28.d[0]
+	WORD $0x4fdc132b // fmla v11.2d, v25.2d, v28.d[0]
+	ADD $64, R11, R11
+	ADD $8, R4, R4
+	ADD $8, R5, R5
+	ADD $8, R6, R6
+	ADD $8, R7, R7
+	ADD $8, R8, R8
+	ADD $8, R9, R9
+	SUB $1, R10, R10
+	CMP $1, R10
+	BGE loop27
+
+skip26:
+	SUB $1, R13, R13
+	CMP $1, R13
+	BGE loop23
+
+skip22:
+	FMOVD alpha+160(FP), F28
+	VDUP V28.D[0], V29.D2
+	VDUP V28.D[0], V28.D2
+	CMP $4, R2
+	BLT skip29
+	MOVBU add+168(FP), R10
+	CMP $1, R10
+	BLT skip31
+	ADD $0, R1, R4
+	MOVD ldc+152(FP), R5
+	MOVD m+0(FP), R6
+	FLDPQ 0(R4), (F24, F25)
+	VMOV V24.B16, V30.B16
+	VFMLA V28.D2, V0.D2, V30.D2
+	VMOV V30.B16, V0.B16
+	VMOV V25.B16, V30.B16
+	VFMLA V29.D2, V1.D2, V30.D2
+	VMOV V30.B16, V1.B16
+	FSTPQ (F0, F1), 0(R4)
+	ADD R5<<3, R4, R4
+	FLDPQ 0(R4), (F24, F25)
+	VMOV V24.B16, V30.B16
+	VFMLA V28.D2, V2.D2, V30.D2
+	VMOV V30.B16, V2.B16
+	VMOV V25.B16, V30.B16
+	VFMLA V29.D2, V3.D2, V30.D2
+	VMOV V30.B16, V3.B16
+	FSTPQ (F2, F3), 0(R4)
+	ADD R5<<3, R4, R4
+	FLDPQ 0(R4), (F24, F25)
+	VMOV V24.B16, V30.B16
+	VFMLA V28.D2, V4.D2, V30.D2
+	VMOV V30.B16, V4.B16
+	VMOV V25.B16, V30.B16
+	VFMLA V29.D2, V5.D2, V30.D2
+	VMOV V30.B16, V5.B16
+	FSTPQ (F4, F5), 0(R4)
+	ADD R5<<3, R4, R4
+	FLDPQ 0(R4), (F24, F25)
+	VMOV V24.B16, V30.B16
+	VFMLA V28.D2, V6.D2, V30.D2
+	VMOV V30.B16, V6.B16
+	VMOV V25.B16, V30.B16
+	VFMLA V29.D2, V7.D2, V30.D2
+	VMOV V30.B16, V7.B16
+	FSTPQ (F6, F7), 0(R4)
+	ADD R5<<3, R4, R4
+	FLDPQ 0(R4), (F24, F25)
+	VMOV V24.B16, V30.B16
+	VFMLA V28.D2, V8.D2, V30.D2
+	VMOV V30.B16, V8.B16
+	VMOV V25.B16, V30.B16
+	VFMLA V29.D2, V9.D2, V30.D2
+	VMOV V30.B16, V9.B16
+	FSTPQ (F8, F9), 0(R4)
+	CMP $6, R6
+	BLT stored32
+	ADD R5<<3, R4, R4
+	FLDPQ 0(R4), (F24, F25)
+	VMOV V24.B16, V30.B16
+	VFMLA V28.D2, V10.D2, V30.D2
+	VMOV V30.B16, V10.B16
+	VMOV V25.B16, V30.B16
+	VFMLA V29.D2, V11.D2, V30.D2
+	VMOV V30.B16, V11.B16
+	FSTPQ (F10, F11), 0(R4)
+
+stored32:
+	B done30
+
+skip31:
+	ADD $0, R1, R4
+	MOVD ldc+152(FP), R5
+	MOVD m+0(FP), R6
+	WORD $0x6e7cdc00 // fmul v0.2d, v0.2d, v28.2d
+	WORD $0x6e7ddc21 // fmul v1.2d, v1.2d, v29.2d
+	FSTPQ (F0, F1), 0(R4)
+	ADD R5<<3, R4, R4
+	WORD $0x6e7cdc42 // fmul v2.2d, v2.2d, v28.2d
+	WORD $0x6e7ddc63 // fmul v3.2d, v3.2d, v29.2d
+	FSTPQ (F2, F3), 0(R4)
+	ADD R5<<3, R4, R4
+	WORD $0x6e7cdc84 // fmul v4.2d, v4.2d, v28.2d
+	WORD $0x6e7ddca5 // fmul v5.2d, v5.2d, v29.2d
+	FSTPQ (F4, F5), 0(R4)
+	ADD R5<<3, R4, R4
+	WORD $0x6e7cdcc6 // fmul v6.2d, v6.2d, v28.2d
+	WORD $0x6e7ddce7 // fmul v7.2d, v7.2d, v29.2d
+	FSTPQ (F6, F7), 0(R4)
+	ADD R5<<3, R4, R4
+	WORD $0x6e7cdd08 // fmul v8.2d, v8.2d, v28.2d
+	WORD $0x6e7ddd29 // fmul v9.2d, v9.2d, v29.2d
+	FSTPQ (F8, F9), 0(R4)
+	CMP $6, R6
+	BLT stored33
+	ADD R5<<3, R4, R4
+	WORD $0x6e7cdd4a // fmul v10.2d, v10.2d, v28.2d
+	WORD $0x6e7ddd6b // fmul v11.2d, v11.2d, v29.2d
+	FSTPQ (F10, F11), 0(R4)
+
+stored33:
+
+done30:
+	B done28
+
+skip29:
+	MOVBU add+168(FP), R10
+	CMP $1, R10
+	BLT skip35
+	ADD $0, R1, R4
+	MOVD ldc+152(FP), R5
+	MOVD m+0(FP), R6
+	ADD $0, R2, R7
+	STP (ZR, ZR), 16(RSP)
+	STP (ZR, ZR), 32(RSP)
+	ADD $0, R4, R16
+	ADD $16, RSP, R17
+	MOVD R7, R26
+
+copy19:
+	MOVD.P 8(R16), R24
+	MOVD.P R24, 8(R17)
+	SUB $1, R26
+	CBNZ R26, copy19
+	FLDPQ 16(RSP), (F24, F25)
+	VMOV V24.B16, V30.B16
+	VFMLA V28.D2, V0.D2, V30.D2
+	VMOV V30.B16, V0.B16
+	VMOV V25.B16, V30.B16
+	VFMLA V29.D2, V1.D2, V30.D2
+	VMOV V30.B16, V1.B16
+	FSTPQ (F0, F1), 16(RSP)
+	ADD $0, R4, R16
+	ADD $16, RSP, R17
+	MOVD R7, R26
+
+copy20:
+	MOVD.P 8(R17), R24
+	MOVD.P R24, 8(R16)
+	SUB $1, R26
+	CBNZ R26, copy20
+	ADD R5<<3, R4, R4
+	STP (ZR, ZR), 16(RSP)
+	STP (ZR, ZR), 32(RSP)
+	ADD $0, R4, R16
+	ADD $16, RSP, R17
+	MOVD R7, R26
+
+copy21:
+	MOVD.P 8(R16), R24
+	MOVD.P R24, 8(R17)
+	SUB $1, R26
+	CBNZ R26, copy21
+	FLDPQ 16(RSP), (F24, F25)
+	VMOV V24.B16, V30.B16
+	VFMLA V28.D2, V2.D2, V30.D2
+	VMOV V30.B16, V2.B16
+	VMOV V25.B16, V30.B16
+	VFMLA V29.D2, V3.D2, V30.D2
+	VMOV V30.B16, V3.B16
+	FSTPQ (F2, F3), 16(RSP)
+	ADD $0, R4, R16
+	ADD $16, RSP, R17
+	MOVD R7, R26
+
+copy22:
+	MOVD.P 8(R17), R24
+	MOVD.P R24, 8(R16)
+	SUB $1, R26
+	CBNZ R26, copy22
+	ADD R5<<3, R4, R4
+	STP (ZR, ZR), 16(RSP)
+	STP (ZR, ZR), 32(RSP)
+	ADD $0, R4, R16
+	ADD $16, RSP, R17
+	MOVD R7, R26
+
+copy23:
+	MOVD.P 8(R16), R24
+	MOVD.P R24, 8(R17)
+	SUB $1, R26
+	CBNZ R26, copy23
+	FLDPQ 16(RSP), (F24, F25)
+	VMOV V24.B16, V30.B16
+	VFMLA V28.D2, V4.D2, V30.D2
+	VMOV V30.B16, V4.B16
+	VMOV V25.B16, V30.B16
+	VFMLA V29.D2, V5.D2, V30.D2
+	VMOV V30.B16, V5.B16
+	FSTPQ (F4, F5), 16(RSP)
+	ADD $0, R4, R16
+	ADD $16, RSP, R17
+	MOVD R7, R26
+
+copy24:
+	MOVD.P 8(R17), R24
+	MOVD.P R24, 8(R16)
+	SUB $1, R26
+	CBNZ R26, copy24
+	ADD R5<<3, R4, R4
+	STP (ZR, ZR), 16(RSP)
+	STP (ZR, ZR), 32(RSP)
+	ADD $0, R4, R16
+	ADD $16, RSP, R17
+	MOVD R7, R26
+
+copy25:
+	MOVD.P 8(R16), R24
+	MOVD.P R24, 8(R17)
+	SUB $1, R26
+	CBNZ R26, copy25
+	FLDPQ 16(RSP), (F24, F25)
+	VMOV V24.B16, V30.B16
+	VFMLA V28.D2, V6.D2, V30.D2
+	VMOV V30.B16, V6.B16
+	VMOV V25.B16, V30.B16
+	VFMLA V29.D2, V7.D2, V30.D2
+	VMOV V30.B16, V7.B16
+	FSTPQ (F6, F7), 16(RSP)
+	ADD $0, R4, R16
+	ADD $16, RSP, R17
+	MOVD R7, R26
+
+copy26:
+	MOVD.P 8(R17), R24
+	MOVD.P R24, 8(R16)
+	SUB $1, R26
+	CBNZ R26, copy26
+	ADD R5<<3, R4, R4
+	STP (ZR, ZR), 16(RSP)
+	STP (ZR, ZR), 32(RSP)
+	ADD $0, R4, R16
+	ADD $16, RSP, R17
+	MOVD R7, R26
+
+copy27:
+	MOVD.P 8(R16), R24
+	MOVD.P R24, 8(R17)
+	SUB $1, R26
+	CBNZ R26, copy27
+	FLDPQ 16(RSP), (F24, F25)
+	VMOV V24.B16, V30.B16
+	VFMLA V28.D2, V8.D2, V30.D2
+	VMOV V30.B16, V8.B16
+	VMOV V25.B16, V30.B16
+	VFMLA V29.D2, V9.D2, V30.D2
+	VMOV V30.B16, V9.B16
+	FSTPQ (F8, F9), 16(RSP)
+	ADD $0, R4, R16
+	ADD $16, RSP, R17
+	MOVD R7, R26
+
+copy28:
+	MOVD.P 8(R17), R24
+	MOVD.P R24, 8(R16)
+	SUB $1, R26
+	CBNZ R26, copy28
+	CMP $6, R6
+	BLT stored36
+	ADD R5<<3, R4, R4
+	STP (ZR, ZR), 16(RSP)
+	STP (ZR, ZR), 32(RSP)
+	ADD $0, R4, R16
+	ADD $16, RSP, R17
+	MOVD R7, R26
+
+copy29:
+	MOVD.P 8(R16), R24
+	MOVD.P R24, 8(R17)
+	SUB $1, R26
+	CBNZ R26, copy29
+	FLDPQ 16(RSP), (F24, F25)
+	VMOV V24.B16, V30.B16
+	VFMLA V28.D2, V10.D2, V30.D2
+	VMOV V30.B16, V10.B16
+	VMOV V25.B16, V30.B16
+	VFMLA V29.D2, V11.D2, V30.D2
+	VMOV V30.B16, V11.B16
+	FSTPQ (F10, F11), 16(RSP)
+	ADD $0, R4, R16
+	ADD $16, RSP, R17
+	MOVD R7, R26
+
+copy30:
+	MOVD.P 8(R17), R24
+	MOVD.P R24, 8(R16)
+	SUB $1, R26
+	CBNZ R26, copy30
+
+stored36:
+	B done34
+
+skip35:
+	ADD $0, R1, R4
+	MOVD ldc+152(FP), R5
+	MOVD m+0(FP), R6
+	ADD $0, R2, R7
+	WORD $0x6e7cdc00 // fmul v0.2d, v0.2d, v28.2d
+	WORD $0x6e7ddc21 // fmul v1.2d, v1.2d, v29.2d
+	FSTPQ (F0, F1), 16(RSP)
+	ADD $0, R4, R16
+	ADD $16, RSP, R17
+	MOVD R7, R26
+
+copy31:
+	MOVD.P 8(R17), R24
+	MOVD.P R24, 8(R16)
+	SUB $1, R26
+	CBNZ R26, copy31
+	ADD R5<<3, R4, R4
+	WORD $0x6e7cdc42 // fmul v2.2d, v2.2d, v28.2d
+	WORD $0x6e7ddc63 // fmul v3.2d, v3.2d, v29.2d
+	FSTPQ (F2, F3), 16(RSP)
+	ADD $0, R4, R16
+	ADD $16, RSP, R17
+	MOVD R7, R26
+
+copy32:
+	MOVD.P 8(R17), R24
+	MOVD.P R24, 8(R16)
+	SUB $1, R26
+	CBNZ R26, copy32
+	ADD R5<<3, R4, R4
+	WORD $0x6e7cdc84 // fmul v4.2d, v4.2d, v28.2d
+	WORD $0x6e7ddca5 // fmul v5.2d, v5.2d, v29.2d
+	FSTPQ (F4, F5), 16(RSP)
+	ADD $0, R4, R16
+	ADD $16, RSP, R17
+	MOVD R7, R26
+
+copy33:
+	MOVD.P 8(R17), R24
+	MOVD.P R24, 8(R16)
+	SUB $1, R26
+	CBNZ R26, copy33
+	ADD R5<<3, R4, R4
+	WORD $0x6e7cdcc6 // fmul v6.2d, v6.2d, v28.2d
+	WORD $0x6e7ddce7 // fmul v7.2d, v7.2d, v29.2d
+	FSTPQ (F6, F7), 16(RSP)
+	ADD $0, R4, R16
+	ADD $16, RSP, R17
+	MOVD R7, R26
+
+copy34:
+	MOVD.P 8(R17), R24
+	MOVD.P R24, 8(R16)
+	SUB $1, R26
+	CBNZ R26, copy34
+	ADD R5<<3, R4, R4
+	WORD $0x6e7cdd08 // fmul v8.2d, v8.2d, v28.2d
+	WORD $0x6e7ddd29 // fmul v9.2d, v9.2d, v29.2d
+	FSTPQ (F8, F9), 16(RSP)
+	ADD $0, R4, R16
+	ADD $16, RSP, R17
+	MOVD R7, R26
+
+copy35:
+	MOVD.P 8(R17), R24
+	MOVD.P R24, 8(R16)
+	SUB $1, R26
+	CBNZ R26, copy35
+	CMP $6, R6
+	BLT stored37
+	ADD R5<<3, R4, R4
+	WORD $0x6e7cdd4a // fmul v10.2d, v10.2d, v28.2d
+	WORD $0x6e7ddd6b // fmul v11.2d, v11.2d, v29.2d
+	FSTPQ (F10, F11), 16(RSP)
+	ADD $0, R4, R16
+	ADD $16, RSP, R17
+	MOVD R7, R26
+
+copy36:
+	MOVD.P 8(R17), R24
+	MOVD.P R24, 8(R16)
+	SUB $1, R26
+	CBNZ R26, copy36
+
+stored37:
+
+done34:
+
+done28:
+
+skip21:
+	B done1
+
+skip2:
+	CMP $5, R2
+	BLT skip38
+
+loop39:
+	VMOVI $0, V0.B16
+	VMOVI $0, V1.B16
+	VMOVI $0, V2.B16
+	VMOVI $0, V3.B16
+	VMOVI $0, V4.B16
+	VMOVI $0, V5.B16
+	VMOVI $0, V6.B16
+	VMOVI $0, V7.B16
+	VMOVI $0, V8.B16
+	VMOVI $0, V9.B16
+	VMOVI $0, V10.B16
+	VMOVI $0, V11.B16
+	VMOVI $0, V12.B16
+	VMOVI $0, V13.B16
+	VMOVI $0, V14.B16
+	VMOVI $0, V15.B16
+	MOVD ldc+152(FP), R10
+	ADD $0, R1, R11
+	ADD $63, R11, R16
+	PRFM (R16), PLDL1KEEP
+	ADD R10<<3, R11, R11
+	ADD $63, R11, R16
+	PRFM (R16), PLDL1KEEP
+	ADD R10<<3, R11, R11
+	ADD $63, R11, R16
+	PRFM (R16), PLDL1KEEP
+	ADD R10<<3, R11, R11
+	ADD $63, R11, R16
+	PRFM (R16), PLDL1KEEP
+	ADD R10<<3, R11, R11
+	ADD $0, R0, R11
+	MOVD pace+184(FP), R14
+	MOVD runs_base+72(FP), R12
+	MOVD runs_len+80(FP), R13
+	CMP $1, R13
+	BLT skip40
+
+loop41:
+	MOVD 0(R12), R7
+	ADD $8, R12, R12
+	MOVD a_base+24(FP), R10
+	ADD R7<<3, R10, R10
+	MOVD rows_base+48(FP), R7
+	MOVD 0(R7), R4
+	ADD R4<<3, R10, R4
+	MOVD 8(R7), R5
+	ADD R5<<3, R10, R5
+	MOVD 16(R7), R6
+	ADD R6<<3, R10, R6
+	MOVD 24(R7), R7
+	ADD R7<<3, R10, R7
+	MOVD k+16(FP), R10
+	CMP $4, R10
+	BLT skip42
+
+loop43:
+	ADD $0, R3, R16
+	PRFM (R16), PLDL1KEEP
+	ADD R3, R14, R16
+	PRFM (R16), PLDL1KEEP
+	ADD R14<<1, R3, R3
+	FLDPQ 0(R11), (F24, F25)
+	FLDPQ 32(R11), (F26, F27)
+	ADD $1024, R11, R16
+	PRFM (R16), PLDL1KEEP
+	FMOVD 0(R4), F28
+	WORD $0x4fdc1300 // fmla v0.2d, v24.2d, v28.d[0]
+	WORD $0x4fdc1321 // fmla v1.2d, v25.2d, v28.d[0]
+	WORD $0x4fdc1342 // fmla v2.2d, v26.2d, v28.d[0]
+	WORD $0x4fdc1363 // fmla v3.2d, v27.2d, v28.d[0]
+	FMOVD 0(R5), F28
+	WORD $0x4fdc1304 // fmla v4.2d, v24.2d, v28.d[0]
+	WORD $0x4fdc1325 // fmla v5.2d, v25.2d, v28.d[0]
+	WORD $0x4fdc1346 // fmla v6.2d, v26.2d, v28.d[0]
+	WORD $0x4fdc1367 // fmla v7.2d, v27.2d, v28.d[0]
+	FMOVD 0(R6), F28
+	WORD $0x4fdc1308 // fmla v8.2d, v24.2d, v28.d[0]
+	WORD $0x4fdc1329 // fmla v9.2d, v25.2d, v28.d[0]
+	WORD $0x4fdc134a // fmla v10.2d, v26.2d, v28.d[0]
+	WORD $0x4fdc136b // fmla v11.2d, v27.2d, v28.d[0]
+	FMOVD 0(R7), F28
+	WORD $0x4fdc130c // fmla v12.2d, v24.2d, v28.d[0]
+	WORD $0x4fdc132d // fmla v13.2d, v25.2d, v28.d[0]
+	WORD $0x4fdc134e // fmla v14.2d, v26.2d, v28.d[0]
+	WORD $0x4fdc136f // fmla v15.2d, v27.2d, v28.d[0]
+	FLDPQ 64(R11), (F24, F25)
+	FLDPQ 96(R11), (F26, F27)
+	ADD $1088, R11, R16
+	PRFM (R16), PLDL1KEEP
+	FMOVD 8(R4), F28
+	WORD $0x4fdc1300 // fmla v0.2d, v24.2d, v28.d[0]
+	WORD $0x4fdc1321 // fmla v1.2d, v25.2d, v28.d[0]
+	WORD $0x4fdc1342 // fmla v2.2d, v26.2d, v28.d[0]
+	WORD $0x4fdc1363 // fmla v3.2d, v27.2d, v28.d[0]
+	FMOVD 8(R5), F28
+	WORD $0x4fdc1304 // fmla v4.2d, v24.2d, v28.d[0]
+	WORD $0x4fdc1325 // fmla v5.2d, v25.2d, v28.d[0]
+	WORD $0x4fdc1346 // fmla v6.2d, v26.2d, v28.d[0]
+	WORD $0x4fdc1367 // fmla v7.2d, v27.2d, v28.d[0]
+	FMOVD 8(R6), F28
+	WORD $0x4fdc1308 // fmla v8.2d, v24.2d, v28.d[0]
+	WORD $0x4fdc1329 // fmla v9.2d, v25.2d, v28.d[0]
+	WORD $0x4fdc134a // fmla v10.2d, v26.2d, v28.d[0]
+	WORD $0x4fdc136b // fmla v11.2d, v27.2d, v28.d[0]
+	FMOVD 8(R7), F28
+	WORD $0x4fdc130c // fmla v12.2d, v24.2d, v28.d[0]
+	WORD $0x4fdc132d // fmla v13.2d, v25.2d, v28.d[0]
+	WORD $0x4fdc134e // fmla v14.2d, v26.2d, v28.d[0]
+	WORD $0x4fdc136f // fmla v15.2d, v27.2d, v28.d[0]
+	FLDPQ 128(R11), (F24, F25)
+	FLDPQ 160(R11), (F26, F27)
+	ADD $1152, R11, R16
+	PRFM (R16), PLDL1KEEP
+	FMOVD 16(R4), F28
+	WORD $0x4fdc1300 // fmla v0.2d, v24.2d, v28.d[0]
+	WORD $0x4fdc1321 // fmla v1.2d, v25.2d, v28.d[0]
+	WORD $0x4fdc1342 // fmla v2.2d, v26.2d, v28.d[0]
+	WORD $0x4fdc1363 // fmla v3.2d, v27.2d, v28.d[0]
+	FMOVD 16(R5), F28
+	WORD $0x4fdc1304 // fmla v4.2d, v24.2d, v28.d[0]
+	WORD $0x4fdc1325 // fmla v5.2d, v25.2d, v28.d[0]
+	WORD $0x4fdc1346 // fmla v6.2d, v26.2d, v28.d[0]
+	WORD $0x4fdc1367 // fmla v7.2d, v27.2d, v28.d[0]
+	FMOVD 16(R6), F28
+	WORD $0x4fdc1308 // fmla v8.2d, v24.2d, v28.d[0]
+	WORD $0x4fdc1329 // fmla v9.2d, v25.2d, v28.d[0]
+	WORD $0x4fdc134a // fmla v10.2d, v26.2d, v28.d[0]
+	WORD $0x4fdc136b // fmla v11.2d, v27.2d, v28.d[0]
+	FMOVD 16(R7), F28
+	WORD $0x4fdc130c // fmla v12.2d, v24.2d, v28.d[0]
+	WORD $0x4fdc132d // fmla v13.2d, v25.2d, v28.d[0]
+	WORD $0x4fdc134e // fmla v14.2d, v26.2d, v28.d[0]
+	WORD $0x4fdc136f // fmla v15.2d, v27.2d, v28.d[0]
+	FLDPQ 192(R11), (F24, F25)
+	FLDPQ 224(R11), (F26, F27)
+	ADD $1216, R11, R16
+	PRFM (R16), PLDL1KEEP
+	FMOVD 24(R4), F28
+	WORD $0x4fdc1300 // fmla v0.2d, v24.2d, v28.d[0]
+	WORD $0x4fdc1321 // fmla v1.2d, v25.2d, v28.d[0]
+	WORD $0x4fdc1342 // fmla v2.2d, v26.2d, v28.d[0]
+	WORD $0x4fdc1363 // fmla v3.2d, v27.2d, v28.d[0]
+	FMOVD 24(R5), F28
+	WORD $0x4fdc1304 // fmla v4.2d, v24.2d, v28.d[0]
+	WORD $0x4fdc1325 // fmla v5.2d, v25.2d, v28.d[0]
+	WORD $0x4fdc1346 // fmla v6.2d, v26.2d, v28.d[0]
+	WORD $0x4fdc1367 // fmla v7.2d, v27.2d, v28.d[0]
+	FMOVD 24(R6), F28
+	WORD $0x4fdc1308 // fmla v8.2d, v24.2d, v28.d[0]
+	WORD $0x4fdc1329 // fmla v9.2d, v25.2d, v28.d[0]
+	WORD $0x4fdc134a // fmla v10.2d, v26.2d, v28.d[0]
+	WORD $0x4fdc136b // fmla v11.2d, v27.2d, v28.d[0]
+	FMOVD 24(R7), F28
+	WORD $0x4fdc130c // fmla v12.2d, v24.2d, v28.d[0]
+	WORD $0x4fdc132d // fmla v13.2d, v25.2d, v28.d[0]
+	WORD $0x4fdc134e // fmla v14.2d, v26.2d, v28.d[0]
+	WORD $0x4fdc136f // fmla v15.2d, v27.2d, v28.d[0]
+	ADD $256, R11, R11
+	ADD $32, R4, R4
+	ADD $32, R5, R5
+	ADD $32, R6, R6
+	ADD $32, R7, R7
+	SUB $4, R10, R10
+	CMP $4, R10
+	BGE loop43
+
+skip42:
+	CMP $1, R10
+	BLT skip44
+
+loop45:
+	FLDPQ 0(R11), (F24, F25)
+	FLDPQ 32(R11), (F26, F27)
+	ADD $1024, R11, R16
+	PRFM (R16), PLDL1KEEP
+	FMOVD 0(R4), F28
+	WORD $0x4fdc1300 // fmla v0.2d, v24.2d, v28.d[0]
+	WORD $0x4fdc1321 // fmla v1.2d, v25.2d, v28.d[0]
+	WORD $0x4fdc1342 // fmla v2.2d, v26.2d, v28.d[0]
+	WORD $0x4fdc1363 // fmla v3.2d, v27.2d, v28.d[0]
+	FMOVD 0(R5), F28
+	WORD $0x4fdc1304 // fmla v4.2d, v24.2d, v28.d[0]
+	WORD $0x4fdc1325 // fmla v5.2d, v25.2d, v28.d[0]
+	WORD $0x4fdc1346 // fmla v6.2d, v26.2d, v28.d[0]
+	WORD $0x4fdc1367 // fmla v7.2d, v27.2d, v28.d[0]
+	FMOVD 0(R6), F28
+	WORD $0x4fdc1308 // fmla v8.2d, v24.2d, v28.d[0]
+	WORD $0x4fdc1329 // fmla v9.2d, v25.2d, v28.d[0]
+	WORD $0x4fdc134a // fmla v10.2d, v26.2d, v28.d[0]
+	WORD $0x4fdc136b // fmla v11.2d, v27.2d, v28.d[0]
+	FMOVD 0(R7), F28
+	WORD $0x4fdc130c // fmla v12.2d, v24.2d, v28.d[0]
+	WORD $0x4fdc132d // fmla v13.2d, v25.2d, v28.d[0]
+	WORD $0x4fdc134e // fmla v14.2d, v26.2d, v28.d[0]
+	WORD $0x4fdc136f // fmla v15.2d, v27.2d, v28.d[0]
+	ADD $64, R11, R11
+	ADD $8, R4, R4
+	ADD $8, R5, R5
+	ADD $8, R6, R6
+	ADD $8, R7, R7
+	SUB $1, R10, R10
+	CMP $1, R10
+	BGE loop45
+
+skip44:
+	SUB $1, R13, R13
+	CMP $1, R13
+	BGE loop41
+
+skip40:
+	FMOVD alpha+160(FP), F28
+	VDUP V28.D[0], V29.D2
+	VDUP V28.D[0], V28.D2
+	CMP $8, R2
+	BLT skip47
+	MOVBU add+168(FP), R10
+	CMP $1, R10
+	BLT skip49
+	ADD $0, R1, R4
+	MOVD ldc+152(FP), R5
+	MOVD m+0(FP), R6
+	FLDPQ 0(R4), (F24, F25)
+	VMOV V24.B16, V30.B16
+	VFMLA V28.D2, V0.D2, V30.D2
+	VMOV V30.B16, V0.B16
+	VMOV V25.B16, V30.B16
+	VFMLA V29.D2, V1.D2, V30.D2
+	VMOV V30.B16, V1.B16
+	FSTPQ (F0, F1), 0(R4)
+	FLDPQ 32(R4), (F24, F25)
+	VMOV V24.B16, V30.B16
+	VFMLA V28.D2, V2.D2, V30.D2
+	VMOV V30.B16, V2.B16
+	VMOV V25.B16, V30.B16
+	VFMLA V29.D2, V3.D2, V30.D2
+	VMOV V30.B16, V3.B16
+	FSTPQ (F2, F3), 32(R4)
+	CMP $2, R6
+	BLT stored50
+	ADD R5<<3, R4, R4
+	FLDPQ 0(R4), (F24, F25)
+	VMOV V24.B16, V30.B16
+	VFMLA V28.D2, V4.D2, V30.D2
+	VMOV V30.B16, V4.B16
+	VMOV V25.B16, V30.B16
+	VFMLA V29.D2, V5.D2, V30.D2
+	VMOV V30.B16, V5.B16
+	FSTPQ (F4, F5), 0(R4)
+	FLDPQ 32(R4), (F24, F25)
+	VMOV V24.B16, V30.B16
+	VFMLA V28.D2, V6.D2, V30.D2
+	VMOV V30.B16, V6.B16
+	VMOV V25.B16, V30.B16
+	VFMLA V29.D2, V7.D2, V30.D2
+	VMOV V30.B16, V7.B16
+	FSTPQ (F6, F7), 32(R4)
+	CMP $3, R6
+	BLT stored50
+	ADD R5<<3, R4, R4
+	FLDPQ 0(R4), (F24, F25)
+	VMOV V24.B16, V30.B16
+	VFMLA V28.D2, V8.D2, V30.D2
+	VMOV V30.B16, V8.B16
+	VMOV V25.B16, V30.B16
+	VFMLA V29.D2, V9.D2, V30.D2
+	VMOV V30.B16, V9.B16
+	FSTPQ (F8, F9), 0(R4)
+	FLDPQ 32(R4), (F24, F25)
+	VMOV V24.B16, V30.B16
+	VFMLA V28.D2, V10.D2, V30.D2
+	VMOV V30.B16, V10.B16
+	VMOV V25.B16, V30.B16
+	VFMLA V29.D2, V11.D2, V30.D2
+	VMOV V30.B16, V11.B16
+	FSTPQ (F10, F11), 32(R4)
+	CMP $4, R6
+	BLT stored50
+	ADD R5<<3, R4, R4
+	FLDPQ 0(R4), (F24, F25)
+	VMOV V24.B16, V30.B16
+	VFMLA V28.D2, V12.D2, V30.D2
+	VMOV V30.B16, V12.B16
+	VMOV V25.B16, V30.B16
+	VFMLA V29.D2, V13.D2, V30.D2
+	VMOV V30.B16, V13.B16
+	FSTPQ (F12, F13), 0(R4)
+	FLDPQ 32(R4), (F24, F25)
+	VMOV V24.B16, V30.B16
+	VFMLA V28.D2, V14.D2, V30.D2
+	VMOV V30.B16, V14.B16
+	VMOV V25.B16, V30.B16
+	VFMLA V29.D2, V15.D2, V30.D2
+	VMOV V30.B16, V15.B16
+	FSTPQ (F14, F15), 32(R4)
+
+stored50:
+	B done48
+
+skip49:
+	ADD $0, R1, R4
+	MOVD ldc+152(FP), R5
+	MOVD m+0(FP), R6
+	WORD $0x6e7cdc00 // fmul v0.2d, v0.2d, v28.2d
+	WORD $0x6e7ddc21 // fmul v1.2d, v1.2d, v29.2d
+	FSTPQ (F0, F1), 0(R4)
+	WORD $0x6e7cdc42 // fmul v2.2d, v2.2d, v28.2d
+	WORD $0x6e7ddc63 // fmul v3.2d, v3.2d, v29.2d
+	FSTPQ (F2, F3), 32(R4)
+	CMP $2, R6
+	BLT stored51
+	ADD R5<<3, R4, R4
+	WORD $0x6e7cdc84 // fmul v4.2d, v4.2d, v28.2d
+	WORD $0x6e7ddca5 // fmul v5.2d, v5.2d, v29.2d
+	FSTPQ (F4, F5), 0(R4)
+	WORD $0x6e7cdcc6 // fmul v6.2d, v6.2d, v28.2d
+	WORD $0x6e7ddce7 // fmul v7.2d, v7.2d, v29.2d
+	FSTPQ (F6, F7), 32(R4)
+	CMP $3, R6
+	BLT stored51
+	ADD R5<<3, R4, R4
+	WORD $0x6e7cdd08 // fmul v8.2d, v8.2d, v28.2d
+	WORD $0x6e7ddd29 // fmul v9.2d, v9.2d, v29.2d
+	FSTPQ (F8, F9), 0(R4)
+	WORD $0x6e7cdd4a // fmul v10.2d, v10.2d, v28.2d
+	WORD $0x6e7ddd6b // fmul v11.2d, v11.2d, v29.2d
+	FSTPQ (F10, F11), 32(R4)
+	CMP $4, R6
+	BLT stored51
+	ADD R5<<3, R4, R4
+	WORD $0x6e7cdd8c // fmul v12.2d, v12.2d, v28.2d
+	WORD $0x6e7dddad // fmul v13.2d, v13.2d, v29.2d
+	FSTPQ (F12, F13), 0(R4)
+	WORD $0x6e7cddce // fmul v14.2d, v14.2d, v28.2d
+	WORD $0x6e7dddef // fmul v15.2d, v15.2d, v29.2d
+	FSTPQ (F14, F15), 32(R4)
+
+stored51:
+
+done48:
+	B done46
+
+skip47:
+	MOVBU add+168(FP), R10
+	CMP $1, R10
+	BLT skip53
+	ADD $0, R1, R4
+	MOVD ldc+152(FP), R5
+	MOVD m+0(FP), R6
+	SUB $4, R2, R7
+	FLDPQ 0(R4), (F24, F25)
+	VMOV V24.B16, V30.B16
+	VFMLA V28.D2, V0.D2, V30.D2
+	VMOV V30.B16, V0.B16
+	VMOV V25.B16, V30.B16
+	VFMLA V29.D2, V1.D2, V30.D2
+	VMOV V30.B16, V1.B16
+	FSTPQ (F0, F1), 0(R4)
+	STP (ZR, ZR), 16(RSP)
+	STP (ZR, ZR), 32(RSP)
+	ADD $32, R4, R16
+	ADD $16, RSP, R17
+	MOVD R7, R26
+
+copy37:
+	MOVD.P 8(R16), R24
+	MOVD.P R24, 8(R17)
+	SUB $1, R26
+	CBNZ R26, copy37
+	FLDPQ 16(RSP), (F24, F25)
+	VMOV V24.B16, V30.B16
+	VFMLA V28.D2, V2.D2, V30.D2
+	VMOV V30.B16, V2.B16
+	VMOV V25.B16, V30.B16
+	VFMLA V29.D2, V3.D2, V30.D2
+	VMOV V30.B16, V3.B16
+	FSTPQ (F2, F3), 16(RSP)
+	ADD $32, R4, R16
+	ADD $16, RSP, R17
+	MOVD R7, R26
+
+copy38:
+	MOVD.P 8(R17), R24
+	MOVD.P R24, 8(R16)
+	SUB $1, R26
+	CBNZ R26, copy38
+	CMP $2, R6
+	BLT stored54
+	ADD R5<<3, R4, R4
+	FLDPQ 0(R4), (F24, F25)
+	VMOV V24.B16, V30.B16
+	VFMLA V28.D2, V4.D2, V30.D2
+	VMOV V30.B16, V4.B16
+	VMOV V25.B16, V30.B16
+	VFMLA V29.D2, V5.D2, V30.D2
+	VMOV V30.B16, V5.B16
+	FSTPQ (F4, F5), 0(R4)
+	STP (ZR, ZR), 16(RSP)
+	STP (ZR, ZR), 32(RSP)
+	ADD $32, R4, R16
+	ADD $16, RSP, R17
+	MOVD R7, R26
+
+copy39:
+	MOVD.P 8(R16), R24
+	MOVD.P R24, 8(R17)
+	SUB $1, R26
+	CBNZ R26, copy39
+	FLDPQ 16(RSP), (F24, F25)
+	VMOV V24.B16, V30.B16
+	VFMLA V28.D2, V6.D2, V30.D2
+	VMOV V30.B16, V6.B16
+	VMOV V25.B16, V30.B16
+	VFMLA V29.D2, V7.D2, V30.D2
+	VMOV V30.B16, V7.B16
+	FSTPQ (F6, F7), 16(RSP)
+	ADD $32, R4, R16
+	ADD $16, RSP, R17
+	MOVD R7, R26
+
+copy40:
+	MOVD.P 8(R17), R24
+	MOVD.P R24, 8(R16)
+	SUB $1, R26
+	CBNZ R26, copy40
+	CMP $3, R6
+	BLT stored54
+	ADD R5<<3, R4, R4
+	FLDPQ 0(R4), (F24, F25)
+	VMOV V24.B16, V30.B16
+	VFMLA V28.D2, V8.D2, V30.D2
+	VMOV V30.B16, V8.B16
+	VMOV V25.B16, V30.B16
+	VFMLA V29.D2, V9.D2, V30.D2
+	VMOV V30.B16, V9.B16
+	FSTPQ (F8, F9), 0(R4)
+	STP (ZR, ZR), 16(RSP)
+	STP (ZR, ZR), 32(RSP)
+	ADD $32, R4, R16
+	ADD $16, RSP, R17
+	MOVD R7, R26
+
+copy41:
+	MOVD.P 8(R16), R24
+	MOVD.P R24, 8(R17)
+	SUB $1, R26
+	CBNZ R26, copy41
+	FLDPQ 16(RSP), (F24, F25)
+	VMOV V24.B16, V30.B16
+	VFMLA V28.D2, V10.D2, V30.D2
+	VMOV V30.B16, V10.B16
+	VMOV V25.B16, V30.B16
+	VFMLA V29.D2, V11.D2, V30.D2
+	VMOV V30.B16, V11.B16
+	FSTPQ (F10, F11), 16(RSP)
+	ADD $32, R4, R16
+	ADD $16, RSP, R17
+	MOVD R7, R26
+
+copy42:
+	MOVD.P 8(R17), R24
+	MOVD.P R24, 8(R16)
+	SUB $1, R26
+	CBNZ R26, copy42
+	CMP $4, R6
+	BLT stored54
+	ADD R5<<3, R4, R4
+	FLDPQ 0(R4), (F24, F25)
+	VMOV V24.B16, V30.B16
+	VFMLA V28.D2, V12.D2, V30.D2
+	VMOV V30.B16, V12.B16
+	VMOV V25.B16, V30.B16
+	VFMLA V29.D2, V13.D2, V30.D2
+	VMOV V30.B16, V13.B16
+	FSTPQ (F12, F13), 0(R4)
+	STP (ZR, ZR), 16(RSP)
+	STP (ZR, ZR), 32(RSP)
+	ADD $32, R4, R16
+	ADD $16, RSP, R17
+	MOVD R7, R26
+
+copy43:
+	MOVD.P 8(R16), R24
+	MOVD.P R24, 8(R17)
+	SUB $1, R26
+	CBNZ R26, copy43
+	FLDPQ 16(RSP), (F24, F25)
+	VMOV V24.B16, V30.B16
+	VFMLA V28.D2, V14.D2, V30.D2
+	VMOV V30.B16, V14.B16
+	VMOV V25.B16, V30.B16
+	VFMLA V29.D2, V15.D2, V30.D2
+	VMOV V30.B16, V15.B16
+	FSTPQ (F14, F15), 16(RSP)
+	ADD $32, R4, R16
+	ADD $16, RSP, R17
+	MOVD R7, R26
+
+copy44:
+	MOVD.P 8(R17), R24
+	MOVD.P R24, 8(R16)
+	SUB $1, R26
+	CBNZ R26, copy44
+
+stored54:
+	B done52
+
+skip53:
+	ADD $0, R1, R4
+	MOVD ldc+152(FP), R5
+	MOVD m+0(FP), R6
+	SUB $4, R2, R7
+	WORD $0x6e7cdc00 // fmul v0.2d, v0.2d, v28.2d
+	WORD $0x6e7ddc21 // fmul v1.2d, v1.2d, v29.2d
+	FSTPQ (F0, F1), 0(R4)
+	WORD $0x6e7cdc42 // fmul v2.2d, v2.2d, v28.2d
+	WORD $0x6e7ddc63 // fmul v3.2d, v3.2d, v29.2d
+	FSTPQ (F2, F3), 16(RSP)
+	ADD $32, R4, R16
+	ADD $16, RSP, R17
+	MOVD R7, R26
+
+copy45:
+	MOVD.P 8(R17), R24
+	MOVD.P R24, 8(R16)
+	SUB $1, R26
+	CBNZ R26, copy45
+	CMP $2, R6
+	BLT stored55
+	ADD R5<<3, R4, R4
+	WORD $0x6e7cdc84 // fmul v4.2d, v4.2d, v28.2d
+	WORD $0x6e7ddca5 // fmul v5.2d, v5.2d, v29.2d
+	FSTPQ (F4, F5), 0(R4)
+	WORD $0x6e7cdcc6 // fmul v6.2d, v6.2d, v28.2d
+	WORD $0x6e7ddce7 // fmul v7.2d, v7.2d, v29.2d
+	FSTPQ (F6, F7), 16(RSP)
+	ADD $32, R4, R16
+	ADD $16, RSP, R17
+	MOVD R7, R26
+
+copy46:
+	MOVD.P 8(R17), R24
+	MOVD.P R24, 8(R16)
+	SUB $1, R26
+	CBNZ R26, copy46
+	CMP $3, R6
+	BLT stored55
+	ADD R5<<3, R4, R4
+	WORD $0x6e7cdd08 // fmul v8.2d, v8.2d, v28.2d
+	WORD $0x6e7ddd29 // fmul v9.2d, v9.2d, v29.2d
+	FSTPQ (F8, F9), 0(R4)
+	WORD $0x6e7cdd4a // fmul v10.2d, v10.2d, v28.2d
+	WORD $0x6e7ddd6b // fmul v11.2d, v11.2d, v29.2d
+	FSTPQ (F10, F11), 16(RSP)
+	ADD $32, R4, R16
+	ADD $16, RSP, R17
+	MOVD R7, R26
+
+copy47:
+	MOVD.P 8(R17), R24
+	MOVD.P R24, 8(R16)
+	SUB $1, R26
+	CBNZ R26, copy47
+	CMP $4, R6
+	BLT stored55
+	ADD R5<<3, R4, R4
+	WORD $0x6e7cdd8c // fmul v12.2d, v12.2d, v28.2d
+	WORD $0x6e7dddad // fmul v13.2d, v13.2d, v29.2d
+	FSTPQ (F12, F13), 0(R4)
+	WORD $0x6e7cddce // fmul v14.2d, v14.2d, v28.2d
+	WORD $0x6e7dddef // fmul v15.2d, v15.2d, v29.2d
+	FSTPQ (F14, F15), 16(RSP)
+	ADD $32, R4, R16
+	ADD $16, RSP, R17
+	MOVD R7, R26
+
+copy48:
+	MOVD.P 8(R17), R24
+	MOVD.P R24, 8(R16)
+	SUB $1, R26
+	CBNZ R26, copy48
+
+stored55:
+
+done52:
+
+done46:
+	ADD $64, R1, R1
+	MOVD ldb+120(FP), R10
+	ADD R10<<3, R0, R0
+	MOVD skip+192(FP), R10
+	ADD R10<<0, R3, R3
+	SUB $8, R2, R2
+	CMP $5, R2
+	BGE loop39
+
+skip38:
+	CMP $1, R2
+	BLT skip56
+	VMOVI $0, V0.B16
+	VMOVI $0, V1.B16
+	VMOVI $0, V2.B16
+	VMOVI $0, V3.B16
+	VMOVI $0, V4.B16
+	VMOVI $0, V5.B16
+	VMOVI $0, V6.B16
+	VMOVI $0, V7.B16
+	MOVD ldc+152(FP), R10
+	ADD $0, R1, R11
+	ADD $31, R11, R16
+	PRFM (R16), PLDL1KEEP
+	ADD R10<<3, R11, R11
+	ADD $31, R11, R16
+	PRFM (R16), PLDL1KEEP
+	ADD R10<<3, R11, R11
+	ADD $31, R11, R16
+	PRFM (R16), PLDL1KEEP
+	ADD R10<<3, R11, R11
+	ADD $31, R11, R16
+	PRFM (R16), PLDL1KEEP
+	ADD R10<<3, R11, R11
+	ADD $0, R0, R11
+	MOVD pace+184(FP), R14
+	MOVD runs_base+72(FP), R12
+	MOVD runs_len+80(FP), R13
+	CMP $1, R13
+	BLT skip57
+
+loop58:
+	MOVD 0(R12), R7
+	ADD $8, R12, R12
+	MOVD a_base+24(FP), R10
+	ADD R7<<3, R10, R10
+	MOVD rows_base+48(FP), R7
+	MOVD 0(R7), R4
+	ADD R4<<3, R10, R4
+	MOVD 8(R7), R5
+	ADD R5<<3, R10, R5
+	MOVD 16(R7), R6
+	ADD R6<<3, R10, R6
+	MOVD 24(R7), R7
+	ADD R7<<3, R10, R7
+	MOVD k+16(FP), R10
+	CMP $4, R10
+	BLT skip59
+
+loop60:
+	ADD $0, R3, R16
+	PRFM (R16), PLDL1KEEP
+	ADD R3, R14, R16
+	PRFM (R16), PLDL1KEEP
+	ADD R14<<1, R3, R3
+	FLDPQ 0(R11), (F24, F25)
+	ADD $1024, R11, R16
+	PRFM (R16), PLDL1KEEP
+	FMOVD 0(R4), F28
+	WORD $0x4fdc1300 // fmla v0.2d, v24.2d, v28.d[0]
+	WORD $0x4fdc1321 // fmla v1.2d, v25.2d, v28.d[0]
+	FMOVD 0(R5), F28
+	WORD $0x4fdc1302 // fmla v2.2d, v24.2d, v28.d[0]
+	WORD $0x4fdc1323 // fmla v3.2d, v25.2d, v28.d[0]
+	FMOVD 0(R6), F28
+	WORD $0x4fdc1304 // fmla v4.2d, v24.2d, v28.d[0]
+	WORD $0x4fdc1325 // fmla v5.2d, v25.2d, v28.d[0]
+	FMOVD 0(R7), F28
+	WORD $0x4fdc1306 // fmla v6.2d, v24.2d, v28.d[0]
+	WORD $0x4fdc1327 // fmla v7.2d, v25.2d, v28.d[0]
+	FLDPQ 64(R11), (F24, F25)
+	ADD $1088, R11, R16
+	PRFM (R16), PLDL1KEEP
+	FMOVD 8(R4), F28
+	WORD $0x4fdc1300 // fmla v0.2d, v24.2d, v28.d[0]
+	WORD $0x4fdc1321 // fmla v1.2d, v25.2d, v28.d[0]
+	FMOVD 8(R5), F28
+	WORD $0x4fdc1302 // fmla v2.2d, v24.2d, v28.d[0]
+	WORD $0x4fdc1323 // fmla v3.2d, v25.2d, v28.d[0]
+	FMOVD 8(R6), F28
+	WORD $0x4fdc1304 // fmla v4.2d, v24.2d, v28.d[0]
+	WORD $0x4fdc1325 // fmla v5.2d, v25.2d, v28.d[0]
+	FMOVD 8(R7), F28
+	WORD $0x4fdc1306 // fmla v6.2d, v24.2d, v28.d[0]
+	WORD $0x4fdc1327 // fmla v7.2d, v25.2d, v28.d[0]
+	FLDPQ 128(R11), (F24, F25)
+	ADD $1152, R11, R16
+	PRFM (R16), PLDL1KEEP
+	FMOVD 16(R4), F28
+	WORD $0x4fdc1300 // fmla v0.2d, v24.2d, v28.d[0]
+	WORD $0x4fdc1321 // fmla v1.2d, v25.2d, v28.d[0]
+	FMOVD 16(R5), F28
+	WORD $0x4fdc1302 // fmla v2.2d, v24.2d, v28.d[0]
+	WORD $0x4fdc1323 // fmla v3.2d, v25.2d, v28.d[0]
+	FMOVD 16(R6), F28
+	WORD $0x4fdc1304 // fmla v4.2d, v24.2d, v28.d[0]
+	WORD $0x4fdc1325 // fmla v5.2d, v25.2d, v28.d[0]
+	FMOVD 16(R7), F28
+	WORD $0x4fdc1306 // fmla v6.2d, v24.2d, v28.d[0]
+	WORD $0x4fdc1327 // fmla v7.2d, v25.2d, v28.d[0]
+	FLDPQ 192(R11), (F24, F25)
+	ADD $1216, R11, R16
+	PRFM (R16), PLDL1KEEP
+	FMOVD 24(R4), F28
+	WORD $0x4fdc1300 // fmla v0.2d, v24.2d, v28.d[0]
+	WORD $0x4fdc1321 // fmla v1.2d, v25.2d, v28.d[0]
+	FMOVD 24(R5), F28
+	WORD $0x4fdc1302 // fmla v2.2d, v24.2d, v28.d[0]
+	WORD $0x4fdc1323 // fmla v3.2d, v25.2d, v28.d[0]
+	FMOVD 24(R6), F28
+	WORD $0x4fdc1304 // fmla v4.2d, v24.2d, v28.d[0]
+	WORD $0x4fdc1325 // fmla v5.2d, v25.2d, v28.d[0]
+	FMOVD 24(R7), F28
+	WORD $0x4fdc1306 // fmla v6.2d, v24.2d, v28.d[0]
+	WORD $0x4fdc1327 // fmla v7.2d, v25.2d, v28.d[0]
+	ADD $256, R11, R11
+	ADD $32, R4, R4
+	ADD $32, R5, R5
+	ADD $32, R6, R6
+	ADD $32, R7, R7
+	SUB $4, R10, R10
+	CMP $4, R10
+	BGE loop60
+
+skip59:
+	CMP $1, R10
+	BLT skip61
+
+loop62:
+	FLDPQ 0(R11), (F24, F25)
+	ADD $1024, R11, R16
+	PRFM (R16), PLDL1KEEP
+	FMOVD 0(R4), F28
+	WORD $0x4fdc1300 // fmla v0.2d, v24.2d, v28.d[0]
+	WORD $0x4fdc1321 // fmla v1.2d, v25.2d, v28.d[0]
+	FMOVD 0(R5), F28
+	WORD $0x4fdc1302 // fmla v2.2d, v24.2d, v28.d[0]
+	WORD $0x4fdc1323 // fmla v3.2d, v25.2d, v28.d[0]
+	FMOVD 0(R6), F28
+	WORD $0x4fdc1304 // fmla v4.2d, v24.2d, v28.d[0]
+	WORD $0x4fdc1325 // fmla v5.2d, v25.2d, v28.d[0]
+	FMOVD 0(R7), F28
+	WORD $0x4fdc1306 // fmla v6.2d, v24.2d, v28.d[0]
+	WORD $0x4fdc1327 // fmla v7.2d, v25.2d, v28.d[0]
+	ADD $64, R11, R11
+	ADD $8, R4, R4
+	ADD $8, R5, R5
+	ADD $8, R6, R6
+	ADD $8, R7, R7
+	SUB $1, R10, R10
+	CMP $1, R10
+	BGE loop62
+
+skip61:
+	SUB $1, R13, R13
+	CMP $1, R13
+	BGE loop58
+
+skip57:
+	FMOVD alpha+160(FP), F28
+	VDUP V28.D[0], V29.D2
+	VDUP V28.D[0], V28.D2
+	CMP $4, R2
+	BLT skip64
+	MOVBU add+168(FP), R10
+	CMP $1, R10
+	BLT skip66
+	ADD $0, R1, R4
+	MOVD ldc+152(FP), R5
+	MOVD m+0(FP), R6
+	FLDPQ 0(R4), (F24, F25)
+	VMOV V24.B16, V30.B16
+	VFMLA V28.D2, V0.D2, V30.D2
+	VMOV V30.B16, V0.B16
+	VMOV V25.B16, V30.B16
+	VFMLA V29.D2, V1.D2, V30.D2
+	VMOV V30.B16, V1.B16
+	FSTPQ (F0, F1), 0(R4)
+	CMP $2, R6
+	BLT stored67
+	ADD R5<<3, R4, R4
+	FLDPQ 0(R4), (F24, F25)
+	VMOV V24.B16, V30.B16
+	VFMLA V28.D2, V2.D2, V30.D2
+	VMOV V30.B16, V2.B16
+	VMOV V25.B16, V30.B16
+	VFMLA V29.D2, V3.D2, V30.D2
+	VMOV V30.B16, V3.B16
+	FSTPQ (F2, F3), 0(R4)
+	CMP $3, R6
+	BLT stored67
+	ADD R5<<3, R4, R4
+	FLDPQ 0(R4), (F24, F25)
+	VMOV V24.B16, V30.B16
+	VFMLA V28.D2, V4.D2, V30.D2
+	VMOV V30.B16, V4.B16
+	VMOV V25.B16, V30.B16
+	VFMLA V29.D2, V5.D2, V30.D2
+	VMOV V30.B16, V5.B16
+	FSTPQ (F4, F5), 0(R4)
+	CMP $4, R6
+	BLT stored67
+	ADD R5<<3, R4, R4
+	FLDPQ 0(R4), (F24, F25)
+	VMOV V24.B16, V30.B16
+	VFMLA V28.D2, V6.D2, V30.D2
+	VMOV V30.B16, V6.B16
+	VMOV V25.B16, V30.B16
+	VFMLA V29.D2, V7.D2, V30.D2
+	VMOV V30.B16, V7.B16
+	FSTPQ (F6, F7), 0(R4)
+
+stored67:
+	B done65
+
+skip66:
+	ADD $0, R1, R4
+	MOVD ldc+152(FP), R5
+	MOVD m+0(FP), R6
+	WORD $0x6e7cdc00 // fmul v0.2d, v0.2d, v28.2d
+	WORD $0x6e7ddc21 // fmul v1.2d, v1.2d, v29.2d
+	FSTPQ (F0, F1), 0(R4)
+	CMP $2, R6
+	BLT stored68
+	ADD R5<<3, R4, R4
+	WORD $0x6e7cdc42 // fmul v2.2d, v2.2d, v28.2d
+	WORD $0x6e7ddc63 // fmul v3.2d, v3.2d, v29.2d
+	FSTPQ (F2, F3), 0(R4)
+	CMP $3, R6
+	BLT stored68
+	ADD R5<<3, R4, R4
+	WORD $0x6e7cdc84 // fmul v4.2d, v4.2d, v28.2d
+	WORD $0x6e7ddca5 // fmul v5.2d, v5.2d, v29.2d
+	FSTPQ (F4, F5), 0(R4)
+	CMP $4, R6
+	BLT stored68
+	ADD R5<<3, R4, R4
+	WORD $0x6e7cdcc6 // fmul v6.2d, v6.2d, v28.2d
+	WORD $0x6e7ddce7 // fmul v7.2d, v7.2d, v29.2d
+	FSTPQ (F6, F7), 0(R4)
+
+stored68:
+
+done65:
+	B done63
+
+skip64:
+	MOVBU add+168(FP), R10
+	CMP $1, R10
+	BLT skip70
+	ADD $0, R1, R4
+	MOVD ldc+152(FP), R5
+	MOVD m+0(FP), R6
+	ADD $0, R2, R7
+	STP (ZR, ZR), 16(RSP)
+	STP (ZR, ZR), 32(RSP)
+	ADD $0, R4, R16
+	ADD $16, RSP, R17
+	MOVD R7, R26
+
+copy49:
+	MOVD.P 8(R16), R24
+	MOVD.P R24, 8(R17)
+	SUB $1, R26
+	CBNZ R26, copy49
+	FLDPQ 16(RSP), (F24, F25)
+	VMOV V24.B16, V30.B16
+	VFMLA V28.D2, V0.D2, V30.D2
+	VMOV V30.B16, V0.B16
+	VMOV V25.B16, V30.B16
+	VFMLA V29.D2, V1.D2, V30.D2
+	VMOV V30.B16, V1.B16
+	FSTPQ (F0, F1), 16(RSP)
+	ADD $0, R4, R16
+	ADD $16, RSP, R17
+	MOVD R7, R26
+
+copy50:
+	MOVD.P 8(R17), R24
+	MOVD.P R24, 8(R16)
+	SUB $1, R26
+	CBNZ R26, copy50
+	CMP $2, R6
+	BLT stored71
+	ADD R5<<3, R4, R4
+	STP (ZR, ZR), 16(RSP)
+	STP (ZR, ZR), 32(RSP)
+	ADD $0, R4, R16
+	ADD $16, RSP, R17
+	MOVD R7, R26
+
+copy51:
+	MOVD.P 8(R16), R24
+	MOVD.P R24, 8(R17)
+	SUB $1, R26
+	CBNZ R26, copy51
+	FLDPQ 16(RSP), (F24, F25)
+	VMOV V24.B16, V30.B16
+	VFMLA V28.D2, V2.D2, V30.D2
+	VMOV V30.B16, V2.B16
+	VMOV V25.B16, V30.B16
+	VFMLA V29.D2, V3.D2, V30.D2
+	VMOV V30.B16, V3.B16
+	FSTPQ (F2, F3), 16(RSP)
+	ADD $0, R4, R16
+	ADD $16, RSP, R17
+	MOVD R7, R26
+
+copy52:
+	MOVD.P 8(R17), R24
+	MOVD.P R24, 8(R16)
+	SUB $1, R26
+	CBNZ R26, copy52
+	CMP $3, R6
+	BLT stored71
+	ADD R5<<3, R4, R4
+	STP (ZR, ZR), 16(RSP)
+	STP (ZR, ZR), 32(RSP)
+	ADD $0, R4, R16
+	ADD $16, RSP, R17
+	MOVD R7, R26
+
+copy53:
+	MOVD.P 8(R16), R24
+	MOVD.P R24, 8(R17)
+	SUB $1, R26
+	CBNZ R26, copy53
+	FLDPQ 16(RSP), (F24, F25)
+	VMOV V24.B16, V30.B16
+	VFMLA V28.D2, V4.D2, V30.D2
+	VMOV V30.B16, V4.B16
+	VMOV V25.B16, V30.B16
+	VFMLA V29.D2, V5.D2, V30.D2
+	VMOV V30.B16, V5.B16
+	FSTPQ (F4, F5), 16(RSP)
+	ADD $0, R4, R16
+	ADD $16, RSP, R17
+	MOVD R7, R26
+
+copy54:
+	MOVD.P 8(R17), R24
+	MOVD.P R24, 8(R16)
+	SUB $1, R26
+	CBNZ R26, copy54
+	CMP $4, R6
+	BLT stored71
+	ADD R5<<3, R4, R4
+	STP (ZR, ZR), 16(RSP)
+	STP (ZR, ZR), 32(RSP)
+	ADD $0, R4, R16
+	ADD $16, RSP, R17
+	MOVD R7, R26
+
+copy55:
+	MOVD.P 8(R16), R24
+	MOVD.P R24, 8(R17)
+	SUB $1, R26
+	CBNZ R26, copy55
+	FLDPQ 16(RSP), (F24, F25)
+	VMOV V24.B16, V30.B16
+	VFMLA V28.D2, V6.D2, V30.D2
+	VMOV V30.B16, V6.B16
+	VMOV V25.B16, V30.B16
+	VFMLA V29.D2, V7.D2, V30.D2
+	VMOV V30.B16, V7.B16
+	FSTPQ (F6, F7), 16(RSP)
+	ADD $0, R4, R16
+	ADD $16, RSP, R17
+	MOVD R7, R26
+
+copy56:
+	MOVD.P 8(R17), R24
+	MOVD.P R24, 8(R16)
+	SUB $1, R26
+	CBNZ R26, copy56
+
+stored71:
+	B done69
+
+skip70:
+	ADD $0, R1, R4
+	MOVD ldc+152(FP), R5
+	MOVD m+0(FP), R6
+	ADD $0, R2, R7
+	WORD $0x6e7cdc00 // fmul v0.2d, v0.2d, v28.2d
+	WORD $0x6e7ddc21 // fmul v1.2d, v1.2d, v29.2d
+	FSTPQ (F0, F1), 16(RSP)
+	ADD $0, R4, R16
+	ADD $16, RSP, R17
+	MOVD R7, R26
+
+copy57:
+	MOVD.P 8(R17), R24
+	MOVD.P R24, 8(R16)
+	SUB $1, R26
+	CBNZ R26, copy57
+	CMP $2, R6
+	BLT stored72
+	ADD R5<<3, R4, R4
+	WORD $0x6e7cdc42 // fmul v2.2d, v2.2d, v28.2d
+	WORD $0x6e7ddc63 // fmul v3.2d, v3.2d, v29.2d
+	FSTPQ (F2, F3), 16(RSP)
+	ADD $0, R4, R16
+	ADD $16, RSP, R17
+	MOVD R7, R26
+
+copy58:
+	MOVD.P 8(R17), R24
+	MOVD.P R24, 8(R16)
+	SUB $1, R26
+	CBNZ R26, copy58
+	CMP $3, R6
+	BLT stored72
+	ADD R5<<3, R4, R4
+	WORD $0x6e7cdc84 // fmul v4.2d, v4.2d, v28.2d
+	WORD $0x6e7ddca5 // fmul v5.2d, v5.2d, v29.2d
+	FSTPQ (F4, F5), 16(RSP)
+	ADD $0, R4, R16
+	ADD $16, RSP, R17
+	MOVD R7, R26
+
+copy59:
+	MOVD.P 8(R17), R24
+	MOVD.P R24, 8(R16)
+	SUB $1, R26
+	CBNZ R26, copy59
+	CMP $4, R6
+	BLT stored72
+	ADD R5<<3, R4, R4
+	WORD $0x6e7cdcc6 // fmul v6.2d, v6.2d, v28.2d
+	WORD $0x6e7ddce7 // fmul v7.2d, v7.2d, v29.2d
+	FSTPQ (F6, F7), 16(RSP)
+	ADD $0, R4, R16
+	ADD $16, RSP, R17
+	MOVD R7, R26
+
+copy60:
+	MOVD.P 8(R17), R24
+	MOVD.P R24, 8(R16)
+	SUB $1, R26
+	CBNZ R26, copy60
+
+stored72:
+
+done69:
+
+done63:
+
+skip56:
+
+done1:
+	RET
+
+TEXT ·winogradInputF64(SB), NOSPLIT, $48-80
+	MOVD $constants<>(SB), R25
+	MOVD v_base+0(FP), R0
+	MOVD x_base+32(FP), R1
+	MOVD n+72(FP), R2
+	MOVD across+64(FP), R4
+	MOVD ldv+24(FP), R6
+	MOVD down+56(FP), R11
+	ADD $0, R1, R7
+	ADD R11<<3, R7, R8
+	ADD R11<<3, R8, R9
+	ADD R11<<3, R9, R10
+	CMP $4, R2
+	BLT skip1
+
+loop2:
+	ADD $0, R0, R5
+	ADD $0, R7, R3
+	FLDPQ 0(R3), (F0, F1)
+	ADD R4<<3, R3, R3
+	FLDPQ 0(R3), (F2, F3)
+	ADD R4<<3, R3, R3
+	FLDPQ 0(R3), (F4, F5)
+	ADD R4<<3, R3, R3
+	FLDPQ 0(R3), (F6, F7)
+	ADD R4<<3, R3, R3
+	ADD $0, R9, R3
+	FLDPQ 0(R3), (F8, F9)
+	ADD R4<<3, R3, R3
+	FLDPQ 0(R3), (F10, F11)
+	ADD R4<<3, R3, R3
+	FLDPQ 0(R3), (F12, F13)
+	ADD R4<<3, R3, R3
+	FLDPQ 0(R3), (F14, F15)
+	ADD R4<<3, R3, R3
+	WORD $0x4ee8d400 // fsub v0.2d, v0.2d, v8.2d
+	WORD $0x4ee9d421 // fsub v1.2d, v1.2d, v9.2d
+	WORD $0x4eead442 // fsub v2.2d, v2.2d, v10.2d
+	WORD $0x4eebd463 // fsub v3.2d, v3.2d, v11.2d
+	WORD $0x4eecd484 // fsub v4.2d, v4.2d, v12.2d
+	WORD $0x4eedd4a5 // fsub v5.2d, v5.2d, v13.2d
+	WORD $0x4eeed4c6 // fsub v6.2d, v6.2d, v14.2d
+	WORD $0x4eefd4e7 // fsub v7.2d, v7.2d, v15.2d
+	WORD $0x4ee4d408 // fsub v8.2d, v0.2d, v4.2d
+	WORD $0x4ee5d429 // fsub v9.2d, v1.2d, v5.2d
+	FSTPQ (F8, F9), 0(R5)
+	ADD R6<<3, R5, R5
+	WORD $0x4e64d44a // fadd v10.2d, v2.2d, v4.2d
+	WORD $0x4e65d46b // fadd v11.2d, v3.2d, v5.2d
+	FSTPQ (F10, F11), 0(R5)
+	ADD R6<<3, R5, R5
+	WORD $0x4ee2d48c // fsub v12.2d, v4.2d, v2.2d
+	WORD $0x4ee3d4ad // fsub v13.2d, v5.2d, v3.2d
+	FSTPQ (F12, F13), 0(R5)
+	ADD R6<<3, R5, R5
+	WORD $0x4ee6d44e // fsub v14.2d, v2.2d, v6.2d
+	WORD $0x4ee7d46f // fsub v15.2d, v3.2d, v7.2d
+	FSTPQ (F14, F15), 0(R5)
+	ADD R6<<3, R5, R5
+	ADD $0, R8, R3
+	FLDPQ 0(R3), (F0, F1)
+	ADD R4<<3, R3, R3
+	FLDPQ 0(R3), (F2, F3)
+	ADD R4<<3, R3, R3
+	FLDPQ 0(R3), (F4, F5)
+	ADD R4<<3, R3, R3
+	FLDPQ 0(R3), (F6, F7)
+	ADD R4<<3, R3, R3
+	ADD $0, R9, R3
+	FLDPQ 0(R3), (F8, F9)
+	ADD R4<<3, R3, R3
+	FLDPQ 0(R3), (F10, F11)
+	ADD R4<<3, R3, R3
+	FLDPQ 0(R3), (F12, F13)
+	ADD R4<<3, R3, R3
+	FLDPQ 0(R3), (F14, F15)
+	ADD R4<<3, R3, R3
+	WORD $0x4e68d400 // fadd v0.2d, v0.2d, v8.2d
+	WORD $0x4e69d421 // fadd v1.2d, v1.2d, v9.2d
+	WORD $0x4e6ad442 // fadd v2.2d, v2.2d, v10.2d
+	WORD $0x4e6bd463 // fadd v3.2d, v3.2d, v11.2d
+	WORD $0x4e6cd484 // fadd v4.2d, v4.2d, v12.2d
+	WORD $0x4e6dd4a5 // fadd v5.2d, v5.2d, v13.2d
+	WORD $0x4e6ed4c6 // fadd v6.2d, v6.2d, v14.2d
+	WORD $0x4e6fd4e7 // fadd v7.2d, v7.2d, v15.2d
+	WORD $0x4ee4d408 // fsub v8.2d, v0.2d, v4.2d
+	WORD $0x4ee5d429 // fsub v9.2d, v1.2d, v5.2d
+	FSTPQ (F8, F9), 0(R5)
+	ADD R6<<3, R5, R5
+	WORD $0x4e64d44a // fadd v10.2d, v2.2d, v4.2d
+	WORD $0x4e65d46b // fadd v11.2d, v3.2d, v5.2d
+	FSTPQ (F10, F11), 0(R5)
+	ADD R6<<3, R5, R5
+	WORD $0x4ee2d48c // fsub v12.2d, v4.2d, v2.2d
+	WORD $0x4ee3d4ad // fsub v13.2d, v5.2d, v3.2d
+	FSTPQ (F12, F13), 0(R5)
+	ADD R6<<3, R5, R5
+	WORD $0x4ee6d44e // fsub v14.2d, v2.2d, v6.2d
+	WORD $0x4ee7d46f // fsub v15.2d, v3.2d, v7.2d
+	FSTPQ (F14, F15), 0(R5)
+	ADD R6<<3, R5, R5
+	ADD $0, R9, R3
+	FLDPQ 0(R3), (F0, F1)
+	ADD R4<<3, R3, R3
+	FLDPQ 0(R3), (F2, F3)
+	ADD R4<<3, R3, R3
+	FLDPQ 0(R3), (F4, F5)
+	ADD R4<<3, R3, R3
+	FLDPQ 0(R3), (F6, F7)
+	ADD R4<<3, R3, R3
+	ADD $0, R8, R3
+	FLDPQ 0(R3), (F8, F9)
+	ADD R4<<3, R3, R3
+	FLDPQ 0(R3), (F10, F11)
+	ADD R4<<3, R3, R3
+	FLDPQ 0(R3), (F12, F13)
+	ADD R4<<3, R3, R3
+	FLDPQ 0(R3), (F14, F15)
+	ADD R4<<3, R3, R3
+	WORD $0x4ee8d400 // fsub v0.2d, v0.2d, v8.2d
+	WORD $0x4ee9d421 // fsub v1.2d, v1.2d, v9.2d
+	WORD $0x4eead442 // fsub v2.2d, v2.2d, v10.2d
+	WORD $0x4eebd463 // fsub v3.2d, v3.2d, v11.2d
+	WORD $0x4eecd484 // fsub v4.2d, v4.2d, v12.2d
+	WORD $0x4eedd4a5 // fsub v5.2d, v5.2d, v13.2d
+	WORD $0x4eeed4c6 // fsub v6.2d, v6.2d, v14.2d
+	WORD $0x4eefd4e7 // fsub v7.2d, v7.2d, v15.2d
+	WORD $0x4ee4d408 // fsub v8.2d, v0.2d, v4.2d
+	WORD $0x4ee5d429 // fsub v9.2d, v1.2d, v5.2d
+	FSTPQ (F8, F9), 0(R5)
+	ADD R6<<3, R5, R5
+	WORD $0x4e64d44a // fadd v10.2d, v2.2d, v4.2d
+	WORD $0x4e65d46b // fadd v11.2d, v3.2d, v5.2d
+	FSTPQ (F10, F11), 0(R5)
+	ADD R6<<3, R5, R5
+	WORD $0x4ee2d48c // fsub v12.2d, v4.2d, v2.2d
+	WORD $0x4ee3d4ad // fsub v13.2d, v5.2d, v3.2d
+	FSTPQ (F12, F13), 0(R5)
+	ADD R6<<3, R5, R5
+	WORD $0x4ee6d44e // fsub v14.2d, v2.2d, v6.2d
+	WORD $0x4ee7d46f // fsub v15.2d, v3.2d, v7.2d
+	FSTPQ (F14, F15), 0(R5)
+	ADD R6<<3, R5, R5
+	ADD $0, R8, R3
+	FLDPQ 0(R3), (F0, F1)
+	ADD R4<<3, R3, R3
+	FLDPQ 0(R3), (F2, F3)
+	ADD R4<<3, R3, R3
+	FLDPQ 0(R3), (F4, F5)
+	ADD R4<<3, R3, R3
+	FLDPQ 0(R3), (F6, F7)
+	ADD R4<<3, R3, R3
+	ADD $0, R10, R3
+	FLDPQ 0(R3), (F8, F9)
+	ADD R4<<3, R3, R3
+	FLDPQ 0(R3), (F10, F11)
+	ADD R4<<3, R3, R3
+	FLDPQ 0(R3), (F12, F13)
+	ADD R4<<3, R3, R3
+	FLDPQ 0(R3), (F14, F15)
+	ADD R4<<3, R3, R3
+	WORD $0x4ee8d400 // fsub v0.2d, v0.2d, v8.2d
+	WORD $0x4ee9d421 // fsub v1.2d, v1.2d, v9.2d
+	WORD $0x4eead442 // fsub v2.2d, v2.2d, v10.2d
+	WORD $0x4eebd463 // fsub v3.2d, v3.2d, v11.2d
+	WORD $0x4eecd484 // fsub v4.2d, v4.2d, v12.2d
+	WORD $0x4eedd4a5 // fsub v5.2d, v5.2d, v13.2d
+	WORD $0x4eeed4c6 // fsub v6.2d, v6.2d, v14.2d
+	WORD $0x4eefd4e7 // fsub v7.2d, v7.2d, v15.2d
+	WORD $0x4ee4d408 // fsub v8.2d, v0.2d, v4.2d
+	WORD $0x4ee5d429 // fsub v9.2d, v1.2d, v5.2d
+	FSTPQ (F8, F9), 0(R5)
+	ADD R6<<3, R5, R5
+	WORD $0x4e64d44a // fadd v10.2d, v2.2d, v4.2d
+	WORD $0x4e65d46b // fadd v11.2d, v3.2d, v5.2d
+	FSTPQ (F10, F11), 0(R5)
+	ADD R6<<3, R5, R5
+	WORD $0x4ee2d48c // fsub v12.2d, v4.2d, v2.2d
+	WORD $0x4ee3d4ad // fsub v13.2d, v5.2d, v3.2d
+	FSTPQ (F12, F13), 0(R5)
+	ADD R6<<3, R5, R5
+	WORD $0x4ee6d44e // fsub v14.2d, v2.2d, v6.2d
+	WORD $0x4ee7d46f // fsub v15.2d, v3.2d, v7.2d
+	FSTPQ (F14, F15), 0(R5)
+	ADD R6<<3, R5, R5
+	ADD $32, R0, R0
+	ADD $32, R7, R7
+	ADD $32, R8, R8
+	ADD $32, R9, R9
+	ADD $32, R10, R10
+	SUB $4, R2, R2
+	CMP $4, R2
+	BGE loop2
+
+skip1:
+	RET
+
+TEXT ·winogradOutputF64(SB), NOSPLIT, $48-80
+	MOVD $constants<>(SB), R25
+	MOVD y_base+0(FP), R0
+	MOVD m_base+40(FP), R1
+	MOVD n+72(FP), R2
+	MOVD ldm+64(FP), R4
+	MOVD down+24(FP), R6
+	MOVD across+32(FP), R9
+	ADD $0, R0, R7
+	ADD R9<<3, R7, R8
+	CMP $4, R2
+	BLT skip1
+
+loop2:
+	ADD $0, R1, R3
+	FLDPQ 0(R3), (F16, F17)
+	ADD R4<<3, R3, R3
+	FLDPQ 0(R3), (F18, F19)
+	ADD R4<<3, R3, R3
+	FLDPQ 0(R3), (F20, F21)
+	ADD R4<<3, R3, R3
+	FLDPQ 0(R3), (F22, F23)
+	ADD R4<<3, R3, R3
+	WORD $0x4e72d600 // fadd v0.2d, v16.2d, v18.2d
+	WORD $0x4e73d621 // fadd v1.2d, v17.2d, v19.2d
+	WORD $0x4e74d400 // fadd v0.2d, v0.2d, v20.2d
+	WORD $0x4e75d421 // fadd v1.2d, v1.2d, v21.2d
+	WORD $0x4ef4d648 // fsub v8.2d, v18.2d, v20.2d
+	WORD $0x4ef5d669 // fsub v9.2d, v19.2d, v21.2d
+	WORD $0x4ef6d508 // fsub v8.2d, v8.2d, v22.2d
+	WORD $0x4ef7d529 // fsub v9.2d, v9.2d, v23.2d
+	FLDPQ 0(R3), (F16, F17)
+	ADD R4<<3, R3, R3
+	FLDPQ 0(R3), (F18, F19)
+	ADD R4<<3, R3, R3
+	FLDPQ 0(R3), (F20, F21)
+	ADD R4<<3, R3, R3
+	FLDPQ 0(R3), (F22, F23)
+	ADD R4<<3, R3, R3
+	WORD $0x4e72d602 // fadd v2.2d, v16.2d, v18.2d
+	WORD $0x4e73d623 // fadd v3.2d, v17.2d, v19.2d
+	WORD $0x4e74d442 // fadd v2.2d, v2.2d, v20.2d
+	WORD $0x4e75d463 // fadd v3.2d, v3.2d, v21.2d
+	WORD $0x4ef4d64a // fsub v10.2d, v18.2d, v20.2d
+	WORD $0x4ef5d66b // fsub v11.2d, v19.2d, v21.2d
+	WORD $0x4ef6d54a // fsub v10.2d, v10.2d, v22.2d
+	WORD $0x4ef7d56b // fsub v11.2d, v11.2d, v23.2d
+	FLDPQ 0(R3), (F16, F17)
+	ADD R4<<3, R3, R3
+	FLDPQ 0(R3), (F18, F19)
+	ADD R4<<3, R3, R3
+	FLDPQ 0(R3), (F20, F21)
+	ADD R4<<3, R3, R3
+	FLDPQ 0(R3), (F22, F23)
+	ADD R4<<3, R3, R3
+	WORD $0x4e72d604 // fadd v4.2d, v16.2d, v18.2d
+	WORD $0x4e73d625 // fadd v5.2d, v17.2d, v19.2d
+	WORD $0x4e74d484 // fadd v4.2d, v4.2d, v20.2d
+	WORD $0x4e75d4a5 // fadd v5.2d, v5.2d, v21.2d
+	WORD $0x4ef4d64c // fsub v12.2d, v18.2d, v20.2d
+	WORD $0x4ef5d66d // fsub v13.2d, v19.2d, v21.2d
+	WORD $0x4ef6d58c // fsub v12.2d, v12.2d, v22.2d
+	WORD $0x4ef7d5ad // fsub v13.2d, v13.2d, v23.2d
+	FLDPQ 0(R3), (F16, F17)
+	ADD R4<<3, R3, R3
+	FLDPQ 0(R3), (F18, F19)
+	ADD R4<<3, R3, R3
+	FLDPQ 0(R3), (F20, F21)
+	ADD R4<<3, R3, R3
+	FLDPQ 0(R3), (F22, F23)
+	ADD R4<<3, R3, R3
+	WORD $0x4e72d606 // fadd v6.2d, v16.2d, v18.2d
+	WORD $0x4e73d627 // fadd v7.2d, v17.2d, v19.2d
+	WORD $0x4e74d4c6 // fadd v6.2d, v6.2d, v20.2d
+	WORD $0x4e75d4e7 // fadd v7.2d, v7.2d, v21.2d
+	WORD $0x4ef4d64e // fsub v14.2d, v18.2d, v20.2d
+	WORD $0x4ef5d66f // fsub v15.2d, v19.2d, v21.2d
+	WORD $0x4ef6d5ce // fsub v14.2d, v14.2d, v22.2d
+	WORD $0x4ef7d5ef // fsub v15.2d, v15.2d, v23.2d
+	ADD $0, R7, R5
+	WORD $0x4e62d410 // fadd v16.2d, v0.2d, v2.2d
+	WORD $0x4e63d431 // fadd v17.2d, v1.2d, v3.2d
+	WORD $0x4e64d610 // fadd v16.2d, v16.2d, v4.2d
+	WORD $0x4e65d631 // fadd v17.2d, v17.2d, v5.2d
+	FSTPQ (F16, F17), 0(R5)
+	ADD R6<<3, R5, R5
+	WORD $0x4ee4d452 // fsub v18.2d, v2.2d, v4.2d
+	WORD $0x4ee5d473 // fsub v19.2d, v3.2d, v5.2d
+	WORD $0x4ee6d652 // fsub v18.2d, v18.2d, v6.2d
+	WORD $0x4ee7d673 // fsub v19.2d, v19.2d, v7.2d
+	FSTPQ (F18, F19), 0(R5)
+	ADD R6<<3, R5, R5
+	ADD $0, R8, R5
+	WORD $0x4e6ad510 // fadd v16.2d, v8.2d, v10.2d
+	WORD $0x4e6bd531 // fadd v17.2d, v9.2d, v11.2d
+	WORD $0x4e6cd610 // fadd v16.2d, v16.2d, v12.2d
+	WORD $0x4e6dd631 // fadd v17.2d, v17.2d, v13.2d
+	FSTPQ (F16, F17), 0(R5)
+	ADD R6<<3, R5, R5
+	WORD $0x4eecd552 // fsub v18.2d, v10.2d, v12.2d
+	WORD $0x4eedd573 // fsub v19.2d, v11.2d, v13.2d
+	WORD $0x4eeed652 // fsub v18.2d, v18.2d, v14.2d
+	WORD $0x4eefd673 // fsub v19.2d, v19.2d, v15.2d
+	FSTPQ (F18, F19), 0(R5)
+	ADD R6<<3, R5, R5
+	ADD $32, R1, R1
+	ADD $32, R7, R7
+	ADD $32, R8, R8
+	SUB $4, R2, R2
+	CMP $4, R2
+	BGE loop2
+
+skip1:
+	RET
+
 TEXT ·dotsF64(SB), NOSPLIT, $48-104
 	MOVD $constants<>(SB), R25
 	MOVD w_base+24(FP), R0
@@ -10357,13 +15913,13 @@ loop2:
 
 loop4:
 	FLDPQ 0(R4), (F16, F17)
-	FLDPQ 0(R5), (F18, F19)
-	VFMLA V16.D2, V18.D2, V0.D2
-	VFMLA V17.D2, V19.D2, V1.D2
-	FLDPQ 32(R4), (F16, F17)
-	FLDPQ 32(R5), (F18, F19)
-	VFMLA V16.D2, V18.D2, V8.D2
-	VFMLA V17.D2, V19.D2, V9.D2
+	FLDPQ 32(R4), (F18, F19)
+	FLDPQ 0(R5), (F20, F21)
+	FLDPQ 32(R5), (F22, F23)
+	VFMLA V16.D2, V20.D2, V0.D2
+	VFMLA V17.D2, V21.D2, V1.D2
+	VFMLA V18.D2, V22.D2, V8.D2
+	VFMLA V19.D2, V23.D2, V9.D2
 	ADD $64, R4, R4
 	ADD $64, R5, R5
 	SUB $8, R3, R3
@@ -10376,9 +15932,9 @@ skip3:
 
 loop6:
 	FLDPQ 0(R4), (F16, F17)
-	FLDPQ 0(R5), (F18, F19)
-	VFMLA V16.D2, V18.D2, V0.D2
-	VFMLA V17.D2, V19.D2, V1.D2
+	FLDPQ 0(R5), (F20, F21)
+	VFMLA V16.D2, V20.D2, V0.D2
+	VFMLA V17.D2, V21.D2, V1.D2
 	ADD $32, R4, R4
 	ADD $32, R5, R5
 	SUB $4, R3, R3
@@ -10389,17 +15945,17 @@ skip5:
 	CMP $1, R3
 	BLT skip7
 	ADD R3<<3, R25, R16
-	FLDPQ 32(R16), (F20, F21)
+	FLDPQ 32(R16), (F26, F27)
 	ADD R3<<3, R4, R4
 	ADD R3<<3, R5, R5
 	FLDPQ -32(R4), (F16, F17)
-	VAND V20.B16, V16.B16, V16.B16
-	VAND V21.B16, V17.B16, V17.B16
-	FLDPQ -32(R5), (F18, F19)
-	VAND V20.B16, V18.B16, V18.B16
-	VAND V21.B16, V19.B16, V19.B16
-	VFMLA V16.D2, V18.D2, V8.D2
-	VFMLA V17.D2, V19.D2, V9.D2
+	VAND V26.B16, V16.B16, V16.B16
+	VAND V27.B16, V17.B16, V17.B16
+	FLDPQ -32(R5), (F20, F21)
+	VAND V26.B16, V20.B16, V20.B16
+	VAND V27.B16, V21.B16, V21.B16
+	VFMLA V16.D2, V20.D2, V8.D2
+	VFMLA V17.D2, V21.D2, V9.D2
 
 skip7:
 	MOVD bands+88(FP), R3
@@ -10452,31 +16008,31 @@ loop9:
 
 loop11:
 	FLDPQ 0(R4), (F16, F17)
-	FLDPQ 0(R5), (F18, F19)
-	VFMLA V16.D2, V18.D2, V0.D2
-	VFMLA V17.D2, V19.D2, V1.D2
-	FLDPQ 0(R6), (F18, F19)
-	VFMLA V16.D2, V18.D2, V2.D2
-	VFMLA V17.D2, V19.D2, V3.D2
-	FLDPQ 0(R7), (F18, F19)
-	VFMLA V16.D2, V18.D2, V4.D2
-	VFMLA V17.D2, V19.D2, V5.D2
-	FLDPQ 0(R8), (F18, F19)
-	VFMLA V16.D2, V18.D2, V6.D2
-	VFMLA V17.D2, V19.D2, V7.D2
-	FLDPQ 32(R4), (F16, F17)
-	FLDPQ 32(R5), (F18, F19)
-	VFMLA V16.D2, V18.D2, V8.D2
-	VFMLA V17.D2, V19.D2, V9.D2
-	FLDPQ 32(R6), (F18, F19)
-	VFMLA V16.D2, V18.D2, V10.D2
-	VFMLA V17.D2, V19.D2, V11.D2
-	FLDPQ 32(R7), (F18, F19)
-	VFMLA V16.D2, V18.D2, V12.D2
-	VFMLA V17.D2, V19.D2, V13.D2
-	FLDPQ 32(R8), (F18, F19)
-	VFMLA V16.D2, V18.D2, V14.D2
-	VFMLA V17.D2, V19.D2, V15.D2
+	FLDPQ 32(R4), (F18, F19)
+	FLDPQ 0(R5), (F20, F21)
+	FLDPQ 32(R5), (F22, F23)
+	VFMLA V16.D2, V20.D2, V0.D2
+	VFMLA V17.D2, V21.D2, V1.D2
+	VFMLA V18.D2, V22.D2, V8.D2
+	VFMLA V19.D2, V23.D2, V9.D2
+	FLDPQ 0(R6), (F20, F21)
+	FLDPQ 32(R6), (F22, F23)
+	VFMLA V16.D2, V20.D2, V2.D2
+	VFMLA V17.D2, V21.D2, V3.D2
+	VFMLA V18.D2, V22.D2, V10.D2
+	VFMLA V19.D2, V23.D2, V11.D2
+	FLDPQ 0(R7), (F20, F21)
+	FLDPQ 32(R7), (F22, F23)
+	VFMLA V16.D2, V20.D2, V4.D2
+	VFMLA V17.D2, V21.D2, V5.D2
+	VFMLA V18.D2, V22.D2, V12.D2
+	VFMLA V19.D2, V23.D2, V13.D2
+	FLDPQ 0(R8), (F20, F21)
+	FLDPQ 32(R8), (F22, F23)
+	VFMLA V16.D2, V20.D2, V6.D2
+	VFMLA V17.D2, V21.D2, V7.D2
+	VFMLA V18.D2, V22.D2, V14.D2
+	VFMLA V19.D2, V23.D2, V15.D2
 	ADD $64, R4, R4
 	ADD $64, R5, R5
 	ADD $64, R6, R6
@@ -10492,18 +16048,18 @@ skip10:
 
 loop13:
 	FLDPQ 0(R4), (F16, F17)
-	FLDPQ 0(R5), (F18, F19)
-	VFMLA V16.D2, V18.D2, V0.D2
-	VFMLA V17.D2, V19.D2, V1.D2
-	FLDPQ 0(R6), (F18, F19)
-	VFMLA V16.D2, V18.D2, V2.D2
-	VFMLA V17.D2, V19.D2, V3.D2
-	FLDPQ 0(R7), (F18, F19)
-	VFMLA V16.D2, V18.D2, V4.D2
-	VFMLA V17.D2, V19.D2, V5.D2
-	FLDPQ 0(R8), (F18, F19)
-	VFMLA V16.D2, V18.D2, V6.D2
-	VFMLA V17.D2, V19.D2, V7.D2
+	FLDPQ 0(R5), (F20, F21)
+	VFMLA V16.D2, V20.D2, V0.D2
+	VFMLA V17.D2, V21.D2, V1.D2
+	FLDPQ 0(R6), (F20, F21)
+	VFMLA V16.D2, V20.D2, V2.D2
+	VFMLA V17.D2, V21.D2, V3.D2
+	FLDPQ 0(R7), (F20, F21)
+	VFMLA V16.D2, V20.D2, V4.D2
+	VFMLA V17.D2, V21.D2, V5.D2
+	FLDPQ 0(R8), (F20, F21)
+	VFMLA V16.D2, V20.D2, V6.D2
+	VFMLA V17.D2, V21.D2, V7.D2
 	ADD $32, R4, R4
 	ADD $32, R5, R5
 	ADD $32, R6, R6
@@ -10517,35 +16073,35 @@ skip12:
 	CMP $1, R3
 	BLT skip14
 	ADD R3<<3, R25, R16
-	FLDPQ 32(R16), (F20, F21)
+	FLDPQ 32(R16), (F26, F27)
 	ADD R3<<3, R4, R4
 	ADD R3<<3, R5, R5
 	ADD R3<<3, R6, R6
 	ADD R3<<3, R7, R7
 	ADD R3<<3, R8, R8
 	FLDPQ -32(R4), (F16, F17)
-	VAND V20.B16, V16.B16, V16.B16
-	VAND V21.B16, V17.B16, V17.B16
-	FLDPQ -32(R5), (F18, F19)
-	VAND V20.B16, V18.B16, V18.B16
-	VAND V21.B16, V19.B16, V19.B16
-	VFMLA V16.D2, V18.D2, V8.D2
-	VFMLA V17.D2, V19.D2, V9.D2
-	FLDPQ -32(R6), (F18, F19)
-	VAND V20.B16, V18.B16, V18.B16
-	VAND V21.B16, V19.B16, V19.B16
-	VFMLA V16.D2, V18.D2, V10.D2
-	VFMLA V17.D2, V19.D2, V11.D2
-	FLDPQ -32(R7), (F18, F19)
-	VAND V20.B16, V18.B16, V18.B16
-	VAND V21.B16, V19.B16, V19.B16
-	VFMLA V16.D2, V18.D2, V12.D2
-	VFMLA V17.D2, V19.D2, V13.D2
-	FLDPQ -32(R8), (F18, F19)
-	VAND V20.B16, V18.B16, V18.B16
-	VAND V21.B16, V19.B16, V19.B16
-	VFMLA V16.D2, V18.D2, V14.D2
-	VFMLA V17.D2, V19.D2, V15.D2
+	VAND V26.B16, V16.B16, V16.B16
+	VAND V27.B16, V17.B16, V17.B16
+	FLDPQ -32(R5), (F20, F21)
+	VAND V26.B16, V20.B16, V20.B16
+	VAND V27.B16, V21.B16, V21.B16
+	VFMLA V16.D2, V20.D2, V8.D2
+	VFMLA V17.D2, V21.D2, V9.D2
+	FLDPQ -32(R6), (F20, F21)
+	VAND V26.B16, V20.B16, V20.B16
+	VAND V27.B16, V21.B16, V21.B16
+	VFMLA V16.D2, V20.D2, V10.D2
+	VFMLA V17.D2, V21.D2, V11.D2
+	FLDPQ -32(R7), (F20, F21)
+	VAND V26.B16, V20.B16, V20.B16
+	VAND V27.B16, V21.B16, V21.B16
+	VFMLA V16.D2, V20.D2, V12.D2
+	VFMLA V17.D2, V21.D2, V13.D2
+	FLDPQ -32(R8), (F20, F21)
+	VAND V26.B16, V20.B16, V20.B16
+	VAND V27.B16, V21.B16, V21.B16
+	VFMLA V16.D2, V20.D2, V14.D2
+	VFMLA V17.D2, V21.D2, V15.D2
 
 skip14:
 	MOVD bands+88(FP), R3
@@ -10611,20 +16167,20 @@ loop2:
 	BLT skip3
 
 loop4:
-	FLDPQ 0(R5), (F18, F19)
-	WORD $0x6e60de50 // fmul v16.2d, v18.2d, v0.2d
-	WORD $0x6e61de71 // fmul v17.2d, v19.2d, v1.2d
-	FLDPQ 0(R4), (F18, F19)
-	WORD $0x4e72d610 // fadd v16.2d, v16.2d, v18.2d
-	WORD $0x4e73d631 // fadd v17.2d, v17.2d, v19.2d
+	FLDPQ 0(R5), (F20, F21)
+	FLDPQ 32(R5), (F22, F23)
+	WORD $0x6e60de90 // fmul v16.2d, v20.2d, v0.2d
+	WORD $0x6e61deb1 // fmul v17.2d, v21.2d, v1.2d
+	WORD $0x6e60ded2 // fmul v18.2d, v22.2d, v0.2d
+	WORD $0x6e61def3 // fmul v19.2d, v23.2d, v1.2d
+	FLDPQ 0(R4), (F20, F21)
+	WORD $0x4e74d610 // fadd v16.2d, v16.2d, v20.2d
+	WORD $0x4e75d631 // fadd v17.2d, v17.2d, v21.2d
 	FSTPQ (F16, F17), 0(R4)
-	FLDPQ 32(R5), (F18, F19)
-	WORD $0x6e60de50 // fmul v16.2d, v18.2d, v0.2d
-	WORD $0x6e61de71 // fmul v17.2d, v19.2d, v1.2d
-	FLDPQ 32(R4), (F18, F19)
-	WORD $0x4e72d610 // fadd v16.2d, v16.2d, v18.2d
-	WORD $0x4e73d631 // fadd v17.2d, v17.2d, v19.2d
-	FSTPQ (F16, F17), 32(R4)
+	FLDPQ 32(R4), (F22, F23)
+	WORD $0x4e76d652 // fadd v18.2d, v18.2d, v22.2d
+	WORD $0x4e77d673 // fadd v19.2d, v19.2d, v23.2d
+	FSTPQ (F18, F19), 32(R4)
 	ADD $64, R4, R4
 	ADD $64, R5, R5
 	SUB $8, R3, R3
@@ -10636,12 +16192,12 @@ skip3:
 	BLT skip5
 
 loop6:
-	FLDPQ 0(R5), (F18, F19)
-	WORD $0x6e60de50 // fmul v16.2d, v18.2d, v0.2d
-	WORD $0x6e61de71 // fmul v17.2d, v19.2d, v1.2d
-	FLDPQ 0(R4), (F18, F19)
-	WORD $0x4e72d610 // fadd v16.2d, v16.2d, v18.2d
-	WORD $0x4e73d631 // fadd v17.2d, v17.2d, v19.2d
+	FLDPQ 0(R5), (F20, F21)
+	WORD $0x6e60de90 // fmul v16.2d, v20.2d, v0.2d
+	WORD $0x6e61deb1 // fmul v17.2d, v21.2d, v1.2d
+	FLDPQ 0(R4), (F20, F21)
+	WORD $0x4e74d610 // fadd v16.2d, v16.2d, v20.2d
+	WORD $0x4e75d631 // fadd v17.2d, v17.2d, v21.2d
 	FSTPQ (F16, F17), 0(R4)
 	ADD $32, R4, R4
 	ADD $32, R5, R5
@@ -10653,17 +16209,17 @@ skip5:
 	CMP $1, R3
 	BLT skip7
 	ADD R3<<3, R25, R16
-	FLDPQ 32(R16), (F20, F21)
+	FLDPQ 32(R16), (F26, F27)
 	ADD R3<<3, R4, R4
 	ADD R3<<3, R5, R5
-	FLDPQ -32(R5), (F18, F19)
-	WORD $0x6e60de50 // fmul v16.2d, v18.2d, v0.2d
-	WORD $0x6e61de71 // fmul v17.2d, v19.2d, v1.2d
-	VAND V20.B16, V16.B16, V16.B16
-	VAND V21.B16, V17.B16, V17.B16
-	FLDPQ -32(R4), (F18, F19)
-	WORD $0x4e72d610 // fadd v16.2d, v16.2d, v18.2d
-	WORD $0x4e73d631 // fadd v17.2d, v17.2d, v19.2d
+	FLDPQ -32(R5), (F20, F21)
+	WORD $0x6e60de90 // fmul v16.2d, v20.2d, v0.2d
+	WORD $0x6e61deb1 // fmul v17.2d, v21.2d, v1.2d
+	VAND V26.B16, V16.B16, V16.B16
+	VAND V27.B16, V17.B16, V17.B16
+	FLDPQ -32(R4), (F20, F21)
+	WORD $0x4e74d610 // fadd v16.2d, v16.2d, v20.2d
+	WORD $0x4e75d631 // fadd v17.2d, v17.2d, v21.2d
 	FSTPQ (F16, F17), -32(R4)
 
 skip7:
@@ -10729,62 +16285,62 @@ loop9:
 	BLT skip10
 
 loop11:
-	FLDPQ 0(R5), (F18, F19)
-	WORD $0x6e60de50 // fmul v16.2d, v18.2d, v0.2d
-	WORD $0x6e61de71 // fmul v17.2d, v19.2d, v1.2d
-	FLDPQ 0(R6), (F18, F19)
-	VFMLA V2.D2, V18.D2, V16.D2
-	VFMLA V3.D2, V19.D2, V17.D2
-	FLDPQ 0(R7), (F18, F19)
-	VFMLA V4.D2, V18.D2, V16.D2
-	VFMLA V5.D2, V19.D2, V17.D2
-	FLDPQ 0(R8), (F18, F19)
-	VFMLA V6.D2, V18.D2, V16.D2
-	VFMLA V7.D2, V19.D2, V17.D2
-	FLDPQ 0(R9), (F18, F19)
-	VFMLA V8.D2, V18.D2, V16.D2
-	VFMLA V9.D2, V19.D2, V17.D2
-	FLDPQ 0(R10), (F18, F19)
-	VFMLA V10.D2, V18.D2, V16.D2
-	VFMLA V11.D2, V19.D2, V17.D2
-	FLDPQ 0(R11), (F18, F19)
-	VFMLA V12.D2, V18.D2, V16.D2
-	VFMLA V13.D2, V19.D2, V17.D2
-	FLDPQ 0(R12), (F18, F19)
-	VFMLA V14.D2, V18.D2, V16.D2
-	VFMLA V15.D2, V19.D2, V17.D2
-	FLDPQ 0(R4), (F18, F19)
-	WORD $0x4e72d610 // fadd v16.2d, v16.2d, v18.2d
-	WORD $0x4e73d631 // fadd v17.2d, v17.2d, v19.2d
+	FLDPQ 0(R5), (F20, F21)
+	FLDPQ 32(R5), (F22, F23)
+	WORD $0x6e60de90 // fmul v16.2d, v20.2d, v0.2d
+	WORD $0x6e61deb1 // fmul v17.2d, v21.2d, v1.2d
+	WORD $0x6e60ded2 // fmul v18.2d, v22.2d, v0.2d
+	WORD $0x6e61def3 // fmul v19.2d, v23.2d, v1.2d
+	FLDPQ 0(R6), (F20, F21)
+	FLDPQ 32(R6), (F22, F23)
+	VFMLA V2.D2, V20.D2, V16.D2
+	VFMLA V3.D2, V21.D2, V17.D2
+	VFMLA V2.D2, V22.D2, V18.D2
+	VFMLA V3.D2, V23.D2, V19.D2
+	FLDPQ 0(R7), (F20, F21)
+	FLDPQ 32(R7), (F22, F23)
+	VFMLA V4.D2, V20.D2, V16.D2
+	VFMLA V5.D2, V21.D2, V17.D2
+	VFMLA V4.D2, V22.D2, V18.D2
+	VFMLA V5.D2, V23.D2, V19.D2
+	FLDPQ 0(R8), (F20, F21)
+	FLDPQ 32(R8), (F22, F23)
+	VFMLA V6.D2, V20.D2, V16.D2
+	VFMLA V7.D2, V21.D2, V17.D2
+	VFMLA V6.D2, V22.D2, V18.D2
+	VFMLA V7.D2, V23.D2, V19.D2
+	FLDPQ 0(R9), (F20, F21)
+	FLDPQ 32(R9), (F22, F23)
+	VFMLA V8.D2, V20.D2, V16.D2
+	VFMLA V9.D2, V21.D2, V17.D2
+	VFMLA V8.D2, V22.D2, V18.D2
+	VFMLA V9.D2, V23.D2, V19.D2
+	FLDPQ 0(R10), (F20, F21)
+	FLDPQ 32(R10), (F22, F23)
+	VFMLA V10.D2, V20.D2, V16.D2
+	VFMLA V11.D2, V21.D2, V17.D2
+	VFMLA V10.D2, V22.D2, V18.D2
+	VFMLA V11.D2, V23.D2, V19.D2
+	FLDPQ 0(R11), (F20, F21)
+	FLDPQ 32(R11), (F22, F23)
+	VFMLA V12.D2, V20.D2, V16.D2
+	VFMLA V13.D2, V21.D2, V17.D2
+	VFMLA V12.D2, V22.D2, V18.D2
+	VFMLA V13.D2, V23.D2, V19.D2
+	FLDPQ 0(R12), (F20, F21)
+	FLDPQ 32(R12), (F22, F23)
+	VFMLA V14.D2, V20.D2, V16.D2
+	VFMLA V15.D2, V21.D2, V17.D2
+	VFMLA V14.D2, V22.D2, V18.D2
+	VFMLA V15.D2, V23.D2, V19.D2
+	FLDPQ 0(R4), (F20, F21)
+	WORD $0x4e74d610 // fadd v16.2d, v16.2d, v20.2d
+	WORD $0x4e75d631 // fadd v17.2d, v17.2d, v21.2d
 	FSTPQ (F16, F17), 0(R4)
-	FLDPQ 32(R5), (F18, F19)
-	WORD $0x6e60de50 // fmul v16.2d, v18.2d, v0.2d
-	WORD $0x6e61de71 // fmul v17.2d, v19.2d, v1.2d
-	FLDPQ 32(R6), (F18, F19)
-	VFMLA V2.D2, V18.D2, V16.D2
-	VFMLA V3.D2, V19.D2, V17.D2
-	FLDPQ 32(R7), (F18, F19)
-	VFMLA V4.D2, V18.D2, V16.D2
-	VFMLA V5.D2, V19.D2, V17.D2
-	FLDPQ 32(R8), (F18, F19)
-	VFMLA V6.D2, V18.D2, V16.D2
-	VFMLA V7.D2, V19.D2, V17.D2
-	FLDPQ 32(R9), (F18, F19)
-	VFMLA V8.D2, V18.D2, V16.D2
-	VFMLA V9.D2, V19.D2, V17.D2
-	FLDPQ 32(R10), (F18, F19)
-	VFMLA V10.D2, V18.D2, V16.D2
-	VFMLA V11.D2, V19.D2, V17.D2
-	FLDPQ 32(R11), (F18, F19)
-	VFMLA V12.D2, V18.D2, V16.D2
-	VFMLA V13.D2, V19.D2, V17.D2
-	FLDPQ 32(R12), (F18, F19)
-	VFMLA V14.D2, V18.D2, V16.D2
-	VFMLA V15.D2, V19.D2, V17.D2
-	FLDPQ 32(R4), (F18, F19)
-	WORD $0x4e72d610 // fadd v16.2d, v16.2d, v18.2d
-	WORD $0x4e73d631 // fadd v17.2d, v17.2d, v19.2d
-	FSTPQ (F16, F17), 32(R4)
+	FLDPQ 32(R4), (F22, F23)
+	WORD $0x4e76d652 // fadd v18.2d, v18.2d, v22.2d
+	WORD $0x4e77d673 // fadd v19.2d, v19.2d, v23.2d
+	FSTPQ (F18, F19), 32(R4)
 	ADD $64, R4, R4
 	ADD $64, R5, R5
 	ADD $64, R6, R6
@@ -10803,33 +16359,33 @@ skip10:
 	BLT skip12
 
 loop13:
-	FLDPQ 0(R5), (F18, F19)
-	WORD $0x6e60de50 // fmul v16.2d, v18.2d, v0.2d
-	WORD $0x6e61de71 // fmul v17.2d, v19.2d, v1.2d
-	FLDPQ 0(R6), (F18, F19)
-	VFMLA V2.D2, V18.D2, V16.D2
-	VFMLA V3.D2, V19.D2, V17.D2
-	FLDPQ 0(R7), (F18, F19)
-	VFMLA V4.D2, V18.D2, V16.D2
-	VFMLA V5.D2, V19.D2, V17.D2
-	FLDPQ 0(R8), (F18, F19)
-	VFMLA V6.D2, V18.D2, V16.D2
-	VFMLA V7.D2, V19.D2, V17.D2
-	FLDPQ 0(R9), (F18, F19)
-	VFMLA V8.D2, V18.D2, V16.D2
-	VFMLA V9.D2, V19.D2, V17.D2
-	FLDPQ 0(R10), (F18, F19)
-	VFMLA V10.D2, V18.D2, V16.D2
-	VFMLA V11.D2, V19.D2, V17.D2
-	FLDPQ 0(R11), (F18, F19)
-	VFMLA V12.D2, V18.D2, V16.D2
-	VFMLA V13.D2, V19.D2, V17.D2
-	FLDPQ 0(R12), (F18, F19)
-	VFMLA V14.D2, V18.D2, V16.D2
-	VFMLA V15.D2, V19.D2, V17.D2
-	FLDPQ 0(R4), (F18, F19)
-	WORD $0x4e72d610 // fadd v16.2d, v16.2d, v18.2d
-	WORD $0x4e73d631 // fadd v17.2d, v17.2d, v19.2d
+	FLDPQ 0(R5), (F20, F21)
+	WORD $0x6e60de90 // fmul v16.2d, v20.2d, v0.2d
+	WORD $0x6e61deb1 // fmul v17.2d, v21.2d, v1.2d
+	FLDPQ 0(R6), (F20, F21)
+	VFMLA V2.D2, V20.D2, V16.D2
+	VFMLA V3.D2, V21.D2, V17.D2
+	FLDPQ 0(R7), (F20, F21)
+	VFMLA V4.D2, V20.D2, V16.D2
+	VFMLA V5.D2, V21.D2, V17.D2
+	FLDPQ 0(R8), (F20, F21)
+	VFMLA V6.D2, V20.D2, V16.D2
+	VFMLA V7.D2, V21.D2, V17.D2
+	FLDPQ 0(R9), (F20, F21)
+	VFMLA V8.D2, V20.D2, V16.D2
+	VFMLA V9.D2, V21.D2, V17.D2
+	FLDPQ 0(R10), (F20, F21)
+	VFMLA V10.D2, V20.D2, V16.D2
+	VFMLA V11.D2, V21.D2, V17.D2
+	FLDPQ 0(R11), (F20, F21)
+	VFMLA V12.D2, V20.D2, V16.D2
+	VFMLA V13.D2, V21.D2, V17.D2
+	FLDPQ 0(R12), (F20, F21)
+	VFMLA V14.D2, V20.D2, V16.D2
+	VFMLA V15.D2, V21.D2, V17.D2
+	FLDPQ 0(R4), (F20, F21)
+	WORD $0x4e74d610 // fadd v16.2d, v16.2d, v20.2d
+	WORD $0x4e75d631 // fadd v17.2d, v17.2d, v21.2d
 	FSTPQ (F16, F17), 0(R4)
 	ADD $32, R4, R4
 	ADD $32, R5, R5
@@ -10848,7 +16404,7 @@ skip12:
 	CMP $1, R3
 	BLT skip14
 	ADD R3<<3, R25, R16
-	FLDPQ 32(R16), (F20, F21)
+	FLDPQ 32(R16), (F26, F27)
 	ADD R3<<3, R4, R4
 	ADD R3<<3, R5, R5
 	ADD R3<<3, R6, R6
@@ -10858,35 +16414,35 @@ skip12:
 	ADD R3<<3, R10, R10
 	ADD R3<<3, R11, R11
 	ADD R3<<3, R12, R12
-	FLDPQ -32(R5), (F18, F19)
-	WORD $0x6e60de50 // fmul v16.2d, v18.2d, v0.2d
-	WORD $0x6e61de71 // fmul v17.2d, v19.2d, v1.2d
-	FLDPQ -32(R6), (F18, F19)
-	VFMLA V2.D2, V18.D2, V16.D2
-	VFMLA V3.D2, V19.D2, V17.D2
-	FLDPQ -32(R7), (F18, F19)
-	VFMLA V4.D2, V18.D2, V16.D2
-	VFMLA V5.D2, V19.D2, V17.D2
-	FLDPQ -32(R8), (F18, F19)
-	VFMLA V6.D2, V18.D2, V16.D2
-	VFMLA V7.D2, V19.D2, V17.D2
-	FLDPQ -32(R9), (F18, F19)
-	VFMLA V8.D2, V18.D2, V16.D2
-	VFMLA V9.D2, V19.D2, V17.D2
-	FLDPQ -32(R10), (F18, F19)
-	VFMLA V10.D2, V18.D2, V16.D2
-	VFMLA V11.D2, V19.D2, V17.D2
-	FLDPQ -32(R11), (F18, F19)
-	VFMLA V12.D2, V18.D2, V16.D2
-	VFMLA V13.D2, V19.D2, V17.D2
-	FLDPQ -32(R12), (F18, F19)
-	VFMLA V14.D2, V18.D2, V16.D2
-	VFMLA V15.D2, V19.D2, V17.D2
-	VAND V20.B16, V16.B16, V16.B16
-	VAND V21.B16, V17.B16, V17.B16
-	FLDPQ -32(R4), (F18, F19)
-	WORD $0x4e72d610 // fadd v16.2d, v16.2d, v18.2d
-	WORD $0x4e73d631 // fadd v17.2d, v17.2d, v19.2d
+	FLDPQ -32(R5), (F20, F21)
+	WORD $0x6e60de90 // fmul v16.2d, v20.2d, v0.2d
+	WORD $0x6e61deb1 // fmul v17.2d, v21.2d, v1.2d
+	FLDPQ -32(R6), (F20, F21)
+	VFMLA V2.D2, V20.D2, V16.D2
+	VFMLA V3.D2, V21.D2, V17.D2
+	FLDPQ -32(R7), (F20, F21)
+	VFMLA V4.D2, V20.D2, V16.D2
+	VFMLA V5.D2, V21.D2, V17.D2
+	FLDPQ -32(R8), (F20, F21)
+	VFMLA V6.D2, V20.D2, V16.D2
+	VFMLA V7.D2, V21.D2, V17.D2
+	FLDPQ -32(R9), (F20, F21)
+	VFMLA V8.D2, V20.D2, V16.D2
+	VFMLA V9.D2, V21.D2, V17.D2
+	FLDPQ -32(R10), (F20, F21)
+	VFMLA V10.D2, V20.D2, V16.D2
+	VFMLA V11.D2, V21.D2, V17.D2
+	FLDPQ -32(R11), (F20, F21)
+	VFMLA V12.D2, V20.D2, V16.D2
+	VFMLA V13.D2, V21.D2, V17.D2
+	FLDPQ -32(R12), (F20, F21)
+	VFMLA V14.D2, V20.D2, V16.D2
+	VFMLA V15.D2, V21.D2, V17.D2
+	VAND V26.B16, V16.B16, V16.B16
+	VAND V27.B16, V17.B16, V17.B16
+	FLDPQ -32(R4), (F20, F21)
+	WORD $0x4e74d610 // fadd v16.2d, v16.2d, v20.2d
+	WORD $0x4e75d631 // fadd v17.2d, v17.2d, v21.2d
 	FSTPQ (F16, F17), -32(R4)
 
 skip14:
@@ -10922,17 +16478,17 @@ loop2:
 
 loop4:
 	FLDPQ 0(R4), (F16, F17)
-	FMOVQ 0(R5), F18
-	WORD $0x4e217a53 // fcvtl2 v19.4s, v18.8h
-	WORD $0x0e217a52 // fcvtl v18.4s, v18.4h
-	VFMLA V16.S4, V18.S4, V0.S4
-	VFMLA V17.S4, V19.S4, V1.S4
-	FLDPQ 32(R4), (F16, F17)
-	FMOVQ 16(R5), F18
-	WORD $0x4e217a53 // fcvtl2 v19.4s, v18.8h
-	WORD $0x0e217a52 // fcvtl v18.4s, v18.4h
-	VFMLA V16.S4, V18.S4, V8.S4
-	VFMLA V17.S4, V19.S4, V9.S4
+	FLDPQ 32(R4), (F18, F19)
+	FMOVQ 0(R5), F20
+	WORD $0x4e217a95 // fcvtl2 v21.4s, v20.8h
+	WORD $0x0e217a94 // fcvtl v20.4s, v20.4h
+	FMOVQ 16(R5), F22
+	WORD $0x4e217ad7 // fcvtl2 v23.4s, v22.8h
+	WORD $0x0e217ad6 // fcvtl v22.4s, v22.4h
+	VFMLA V16.S4, V20.S4, V0.S4
+	VFMLA V17.S4, V21.S4, V1.S4
+	VFMLA V18.S4, V22.S4, V8.S4
+	VFMLA V19.S4, V23.S4, V9.S4
 	ADD $64, R4, R4
 	ADD $32, R5, R5
 	SUB $16, R3, R3
@@ -10945,11 +16501,11 @@ skip3:
 
 loop6:
 	FLDPQ 0(R4), (F16, F17)
-	FMOVQ 0(R5), F18
-	WORD $0x4e217a53 // fcvtl2 v19.4s, v18.8h
-	WORD $0x0e217a52 // fcvtl v18.4s, v18.4h
-	VFMLA V16.S4, V18.S4, V0.S4
-	VFMLA V17.S4, V19.S4, V1.S4
+	FMOVQ 0(R5), F20
+	WORD $0x4e217a95 // fcvtl2 v21.4s, v20.8h
+	WORD $0x0e217a94 // fcvtl v20.4s, v20.4h
+	VFMLA V16.S4, V20.S4, V0.S4
+	VFMLA V17.S4, V21.S4, V1.S4
 	ADD $32, R4, R4
 	ADD $16, R5, R5
 	SUB $8, R3, R3
@@ -10960,19 +16516,19 @@ skip5:
 	CMP $1, R3
 	BLT skip7
 	ADD R3<<2, R25, R16
-	FLDPQ 32(R16), (F20, F21)
+	FLDPQ 32(R16), (F26, F27)
 	ADD R3<<2, R4, R4
 	ADD R3<<1, R5, R5
 	FLDPQ -32(R4), (F16, F17)
-	VAND V20.B16, V16.B16, V16.B16
-	VAND V21.B16, V17.B16, V17.B16
-	FMOVQ -16(R5), F18
-	WORD $0x4e217a53 // fcvtl2 v19.4s, v18.8h
-	WORD $0x0e217a52 // fcvtl v18.4s, v18.4h
-	VAND V20.B16, V18.B16, V18.B16
-	VAND V21.B16, V19.B16, V19.B16
-	VFMLA V16.S4, V18.S4, V8.S4
-	VFMLA V17.S4, V19.S4, V9.S4
+	VAND V26.B16, V16.B16, V16.B16
+	VAND V27.B16, V17.B16, V17.B16
+	FMOVQ -16(R5), F20
+	WORD $0x4e217a95 // fcvtl2 v21.4s, v20.8h
+	WORD $0x0e217a94 // fcvtl v20.4s, v20.4h
+	VAND V26.B16, V20.B16, V20.B16
+	VAND V27.B16, V21.B16, V21.B16
+	VFMLA V16.S4, V20.S4, V8.S4
+	VFMLA V17.S4, V21.S4, V9.S4
 
 skip7:
 	MOVD bands+88(FP), R3
@@ -11027,47 +16583,47 @@ loop9:
 
 loop11:
 	FLDPQ 0(R4), (F16, F17)
-	FMOVQ 0(R5), F18
-	WORD $0x4e217a53 // fcvtl2 v19.4s, v18.8h
-	WORD $0x0e217a52 // fcvtl v18.4s, v18.4h
-	VFMLA V16.S4, V18.S4, V0.S4
-	VFMLA V17.S4, V19.S4, V1.S4
-	FMOVQ 0(R6), F18
-	WORD $0x4e217a53 // fcvtl2 v19.4s, v18.8h
-	WORD $0x0e217a52 // fcvtl v18.4s, v18.4h
-	VFMLA V16.S4, V18.S4, V2.S4
-	VFMLA V17.S4, V19.S4, V3.S4
-	FMOVQ 0(R7), F18
-	WORD $0x4e217a53 // fcvtl2 v19.4s, v18.8h
-	WORD $0x0e217a52 // fcvtl v18.4s, v18.4h
-	VFMLA V16.S4, V18.S4, V4.S4
-	VFMLA V17.S4, V19.S4, V5.S4
-	FMOVQ 0(R8), F18
-	WORD $0x4e217a53 // fcvtl2 v19.4s, v18.8h
-	WORD $0x0e217a52 // fcvtl v18.4s, v18.4h
-	VFMLA V16.S4, V18.S4, V6.S4
-	VFMLA V17.S4, V19.S4, V7.S4
-	FLDPQ 32(R4), (F16, F17)
-	FMOVQ 16(R5), F18
-	WORD $0x4e217a53 // fcvtl2 v19.4s, v18.8h
-	WORD $0x0e217a52 // fcvtl v18.4s, v18.4h
-	VFMLA V16.S4, V18.S4, V8.S4
-	VFMLA V17.S4, V19.S4, V9.S4
-	FMOVQ 16(R6), F18
-	WORD $0x4e217a53 // fcvtl2 v19.4s, v18.8h
-	WORD $0x0e217a52 // fcvtl v18.4s, v18.4h
-	VFMLA V16.S4, V18.S4, V10.S4
-	VFMLA V17.S4, V19.S4, V11.S4
-	FMOVQ 16(R7), F18
-	WORD $0x4e217a53 // fcvtl2 v19.4s, v18.8h
-	WORD $0x0e217a52 // fcvtl v18.4s, v18.4h
-	VFMLA V16.S4, V18.S4, V12.S4
-	VFMLA V17.S4, V19.S4, V13.S4
-	FMOVQ 16(R8), F18
-	WORD $0x4e217a53 // fcvtl2 v19.4s, v18.8h
-	WORD $0x0e217a52 // fcvtl v18.4s, v18.4h
-	VFMLA V16.S4, V18.S4, V14.S4
-	VFMLA V17.S4, V19.S4, V15.S4
+	FLDPQ 32(R4), (F18, F19)
+	FMOVQ 0(R5), F20
+	WORD $0x4e217a95 // fcvtl2 v21.4s, v20.8h
+	WORD $0x0e217a94 // fcvtl v20.4s, v20.4h
+	FMOVQ 16(R5), F22
+	WORD $0x4e217ad7 // fcvtl2 v23.4s, v22.8h
+	WORD $0x0e217ad6 // fcvtl v22.4s, v22.4h
+	VFMLA V16.S4, V20.S4, V0.S4
+	VFMLA V17.S4, V21.S4, V1.S4
+	VFMLA V18.S4, V22.S4, V8.S4
+	VFMLA V19.S4, V23.S4, V9.S4
+	FMOVQ 0(R6), F20
+	WORD $0x4e217a95 // fcvtl2 v21.4s, v20.8h
+	WORD $0x0e217a94 // fcvtl v20.4s, v20.4h
+	FMOVQ 16(R6), F22
+	WORD $0x4e217ad7 // fcvtl2 v23.4s, v22.8h
+	WORD $0x0e217ad6 // fcvtl v22.4s, v22.4h
+	VFMLA V16.S4, V20.S4, V2.S4
+	VFMLA V17.S4, V21.S4, V3.S4
+	VFMLA V18.S4, V22.S4, V10.S4
+	VFMLA V19.S4, V23.S4, V11.S4
+	FMOVQ 0(R7), F20
+	WORD $0x4e217a95 // fcvtl2 v21.4s, v20.8h
+	WORD $0x0e217a94 // fcvtl v20.4s, v20.4h
+	FMOVQ 16(R7), F22
+	WORD $0x4e217ad7 // fcvtl2 v23.4s, v22.8h
+	WORD $0x0e217ad6 // fcvtl v22.4s, v22.4h
+	VFMLA V16.S4, V20.S4, V4.S4
+	VFMLA V17.S4, V21.S4, V5.S4
+	VFMLA V18.S4, V22.S4, V12.S4
+	VFMLA V19.S4, V23.S4, V13.S4
+	FMOVQ 0(R8), F20
+	WORD $0x4e217a95 // fcvtl2 v21.4s, v20.8h
+	WORD $0x0e217a94 // fcvtl v20.4s, v20.4h
+	FMOVQ 16(R8), F22
+	WORD $0x4e217ad7 // fcvtl2 v23.4s, v22.8h
+	WORD $0x0e217ad6 // fcvtl v22.4s, v22.4h
+	VFMLA V16.S4, V20.S4, V6.S4
+	VFMLA V17.S4, V21.S4, V7.S4
+	VFMLA V18.S4, V22.S4, V14.S4
+	VFMLA V19.S4, V23.S4, V15.S4
 	ADD $64, R4, R4
 	ADD $32, R5, R5
 	ADD $32, R6, R6
@@ -11083,26 +16639,26 @@ skip10:
 
 loop13:
 	FLDPQ 0(R4), (F16, F17)
-	FMOVQ 0(R5), F18
-	WORD $0x4e217a53 // fcvtl2 v19.4s, v18.8h
-	WORD $0x0e217a52 // fcvtl v18.4s, v18.4h
-	VFMLA V16.S4, V18.S4, V0.S4
-	VFMLA V17.S4, V19.S4, V1.S4
-	FMOVQ 0(R6), F18
-	WORD $0x4e217a53 // fcvtl2 v19.4s, v18.8h
-	WORD $0x0e217a52 // fcvtl v18.4s, v18.4h
-	VFMLA V16.S4, V18.S4, V2.S4
-	VFMLA V17.S4, V19.S4, V3.S4
-	FMOVQ 0(R7), F18
-	WORD $0x4e217a53 // fcvtl2 v19.4s, v18.8h
-	WORD $0x0e217a52 // fcvtl v18.4s, v18.4h
-	VFMLA V16.S4, V18.S4, V4.S4
-	VFMLA V17.S4, V19.S4, V5.S4
-	FMOVQ 0(R8), F18
-	WORD $0x4e217a53 // fcvtl2 v19.4s, v18.8h
-	WORD $0x0e217a52 // fcvtl v18.4s, v18.4h
-	VFMLA V16.S4, V18.S4, V6.S4
-	VFMLA V17.S4, V19.S4, V7.S4
+	FMOVQ 0(R5), F20
+	WORD $0x4e217a95 // fcvtl2 v21.4s, v20.8h
+	WORD $0x0e217a94 // fcvtl v20.4s, v20.4h
+	VFMLA V16.S4, V20.S4, V0.S4
+	VFMLA V17.S4, V21.S4, V1.S4
+	FMOVQ 0(R6), F20
+	WORD $0x4e217a95 // fcvtl2 v21.4s, v20.8h
+	WORD $0x0e217a94 // fcvtl v20.4s, v20.4h
+	VFMLA V16.S4, V20.S4, V2.S4
+	VFMLA V17.S4, V21.S4, V3.S4
+	FMOVQ 0(R7), F20
+	WORD $0x4e217a95 // fcvtl2 v21.4s, v20.8h
+	WORD $0x0e217a94 // fcvtl v20.4s, v20.4h
+	VFMLA V16.S4, V20.S4, V4.S4
+	VFMLA V17.S4, V21.S4, V5.S4
+	FMOVQ 0(R8), F20
+	WORD $0x4e217a95 // fcvtl2 v21.4s, v20.8h
+	WORD $0x0e217a94 // fcvtl v20.4s, v20.4h
+	VFMLA V16.S4, V20.S4, V6.S4
+	VFMLA V17.S4, V21.S4, V7.S4
 	ADD $32, R4, R4
 	ADD $16, R5, R5
 	ADD $16, R6, R6
@@ -11116,43 +16672,43 @@ skip12:
 	CMP $1, R3
 	BLT skip14
 	ADD R3<<2, R25, R16
-	FLDPQ 32(R16), (F20, F21)
+	FLDPQ 32(R16), (F26, F27)
 	ADD R3<<2, R4, R4
 	ADD R3<<1, R5, R5
 	ADD R3<<1, R6, R6
 	ADD R3<<1, R7, R7
 	ADD R3<<1, R8, R8
 	FLDPQ -32(R4), (F16, F17)
-	VAND V20.B16, V16.B16, V16.B16
-	VAND V21.B16, V17.B16, V17.B16
-	FMOVQ -16(R5), F18
-	WORD $0x4e217a53 // fcvtl2 v19.4s, v18.8h
-	WORD $0x0e217a52 // fcvtl v18.4s, v18.4h
-	VAND V20.B16, V18.B16, V18.B16
-	VAND V21.B16, V19.B16, V19.B16
-	VFMLA V16.S4, V18.S4, V8.S4
-	VFMLA V17.S4, V19.S4, V9.S4
-	FMOVQ -16(R6), F18
-	WORD $0x4e217a53 // fcvtl2 v19.4s, v18.8h
-	WORD $0x0e217a52 // fcvtl v18.4s, v18.4h
-	VAND V20.B16, V18.B16, V18.B16
-	VAND V21.B16, V19.B16, V19.B16
-	VFMLA V16.S4, V18.S4, V10.S4
-	VFMLA V17.S4, V19.S4, V11.S4
-	FMOVQ -16(R7), F18
-	WORD $0x4e217a53 // fcvtl2 v19.4s, v18.8h
-	WORD $0x0e217a52 // fcvtl v18.4s, v18.4h
-	VAND V20.B16, V18.B16, V18.B16
-	VAND V21.B16, V19.B16, V19.B16
-	VFMLA V16.S4, V18.S4, V12.S4
-	VFMLA V17.S4, V19.S4, V13.S4
-	FMOVQ -16(R8), F18
-	WORD $0x4e217a53 // fcvtl2 v19.4s, v18.8h
-	WORD $0x0e217a52 // fcvtl v18.4s, v18.4h
-	VAND V20.B16, V18.B16, V18.B16
-	VAND V21.B16, V19.B16, V19.B16
-	VFMLA V16.S4, V18.S4, V14.S4
-	VFMLA V17.S4, V19.S4, V15.S4
+	VAND V26.B16, V16.B16, V16.B16
+	VAND V27.B16, V17.B16, V17.B16
+	FMOVQ -16(R5), F20
+	WORD $0x4e217a95 // fcvtl2 v21.4s, v20.8h
+	WORD $0x0e217a94 // fcvtl v20.4s, v20.4h
+	VAND V26.B16, V20.B16, V20.B16
+	VAND V27.B16, V21.B16, V21.B16
+	VFMLA V16.S4, V20.S4, V8.S4
+	VFMLA V17.S4, V21.S4, V9.S4
+	FMOVQ -16(R6), F20
+	WORD $0x4e217a95 // fcvtl2 v21.4s, v20.8h
+	WORD $0x0e217a94 // fcvtl v20.4s, v20.4h
+	VAND V26.B16, V20.B16, V20.B16
+	VAND V27.B16, V21.B16, V21.B16
+	VFMLA V16.S4, V20.S4, V10.S4
+	VFMLA V17.S4, V21.S4, V11.S4
+	FMOVQ -16(R7), F20
+	WORD $0x4e217a95 // fcvtl2 v21.4s, v20.8h
+	WORD $0x0e217a94 // fcvtl v20.4s, v20.4h
+	VAND V26.B16, V20.B16, V20.B16
+	VAND V27.B16, V21.B16, V21.B16
+	VFMLA V16.S4, V20.S4, V12.S4
+	VFMLA V17.S4, V21.S4, V13.S4
+	FMOVQ -16(R8), F20
+	WORD $0x4e217a95 // fcvtl2 v21.4s, v20.8h
+	WORD $0x0e217a94 // fcvtl v20.4s, v20.4h
+	VAND V26.B16, V20.B16, V20.B16
+	VAND V27.B16, V21.B16, V21.B16
+	VFMLA V16.S4, V20.S4, V14.S4
+	VFMLA V17.S4, V21.S4, V15.S4
 
 skip14:
 	MOVD bands+88(FP), R3
@@ -11226,24 +16782,24 @@ loop2:
 	BLT skip3
 
 loop4:
-	FMOVQ 0(R5), F18
-	WORD $0x4e217a53 // fcvtl2 v19.4s, v18.8h
-	WORD $0x0e217a52 // fcvtl v18.4s, v18.4h
-	WORD $0x6e20de50 // fmul v16.4s, v18.4s, v0.4s
-	WORD $0x6e21de71 // fmul v17.4s, v19.4s, v1.4s
-	FLDPQ 0(R4), (F18, F19)
-	WORD $0x4e32d610 // fadd v16.4s, v16.4s, v18.4s
-	WORD $0x4e33d631 // fadd v17.4s, v17.4s, v19.4s
+	FMOVQ 0(R5), F20
+	WORD $0x4e217a95 // fcvtl2 v21.4s, v20.8h
+	WORD $0x0e217a94 // fcvtl v20.4s, v20.4h
+	FMOVQ 16(R5), F22
+	WORD $0x4e217ad7 // fcvtl2 v23.4s, v22.8h
+	WORD $0x0e217ad6 // fcvtl v22.4s, v22.4h
+	WORD $0x6e20de90 // fmul v16.4s, v20.4s, v0.4s
+	WORD $0x6e21deb1 // fmul v17.4s, v21.4s, v1.4s
+	WORD $0x6e20ded2 // fmul v18.4s, v22.4s, v0.4s
+	WORD $0x6e21def3 // fmul v19.4s, v23.4s, v1.4s
+	FLDPQ 0(R4), (F20, F21)
+	WORD $0x4e34d610 // fadd v16.4s, v16.4s, v20.4s
+	WORD $0x4e35d631 // fadd v17.4s, v17.4s, v21.4s
 	FSTPQ (F16, F17), 0(R4)
-	FMOVQ 16(R5), F18
-	WORD $0x4e217a53 // fcvtl2 v19.4s, v18.8h
-	WORD $0x0e217a52 // fcvtl v18.4s, v18.4h
-	WORD $0x6e20de50 // fmul v16.4s, v18.4s, v0.4s
-	WORD $0x6e21de71 // fmul v17.4s, v19.4s, v1.4s
-	FLDPQ 32(R4), (F18, F19)
-	WORD $0x4e32d610 // fadd v16.4s, v16.4s, v18.4s
-	WORD $0x4e33d631 // fadd v17.4s, v17.4s, v19.4s
-	FSTPQ (F16, F17), 32(R4)
+	FLDPQ 32(R4), (F22, F23)
+	WORD $0x4e36d652 // fadd v18.4s, v18.4s, v22.4s
+	WORD $0x4e37d673 // fadd v19.4s, v19.4s, v23.4s
+	FSTPQ (F18, F19), 32(R4)
 	ADD $64, R4, R4
 	ADD $32, R5, R5
 	SUB $16, R3, R3
@@ -11255,14 +16811,14 @@ skip3:
 	BLT skip5
 
 loop6:
-	FMOVQ 0(R5), F18
-	WORD $0x4e217a53 // fcvtl2 v19.4s, v18.8h
-	WORD $0x0e217a52 // fcvtl v18.4s, v18.4h
-	WORD $0x6e20de50 // fmul v16.4s, v18.4s, v0.4s
-	WORD $0x6e21de71 // fmul v17.4s, v19.4s, v1.4s
-	FLDPQ 0(R4), (F18, F19)
-	WORD $0x4e32d610 // fadd v16.4s, v16.4s, v18.4s
-	WORD $0x4e33d631 // fadd v17.4s, v17.4s, v19.4s
+	FMOVQ 0(R5), F20
+	WORD $0x4e217a95 // fcvtl2 v21.4s, v20.8h
+	WORD $0x0e217a94 // fcvtl v20.4s, v20.4h
+	WORD $0x6e20de90 // fmul v16.4s, v20.4s, v0.4s
+	WORD $0x6e21deb1 // fmul v17.4s, v21.4s, v1.4s
+	FLDPQ 0(R4), (F20, F21)
+	WORD $0x4e34d610 // fadd v16.4s, v16.4s, v20.4s
+	WORD $0x4e35d631 // fadd v17.4s, v17.4s, v21.4s
 	FSTPQ (F16, F17), 0(R4)
 	ADD $32, R4, R4
 	ADD $16, R5, R5
@@ -11274,19 +16830,19 @@ skip5:
 	CMP $1, R3
 	BLT skip7
 	ADD R3<<2, R25, R16
-	FLDPQ 32(R16), (F20, F21)
+	FLDPQ 32(R16), (F26, F27)
 	ADD R3<<2, R4, R4
 	ADD R3<<1, R5, R5
-	FMOVQ -16(R5), F18
-	WORD $0x4e217a53 // fcvtl2 v19.4s, v18.8h
-	WORD $0x0e217a52 // fcvtl v18.4s, v18.4h
-	WORD $0x6e20de50 // fmul v16.4s, v18.4s, v0.4s
-	WORD $0x6e21de71 // fmul v17.4s, v19.4s, v1.4s
-	VAND V20.B16, V16.B16, V16.B16
-	VAND V21.B16, V17.B16, V17.B16
-	FLDPQ -32(R4), (F18, F19)
-	WORD $0x4e32d610 // fadd v16.4s, v16.4s, v18.4s
-	WORD $0x4e33d631 // fadd v17.4s, v17.4s, v19.4s
+	FMOVQ -16(R5), F20
+	WORD $0x4e217a95 // fcvtl2 v21.4s, v20.8h
+	WORD $0x0e217a94 // fcvtl v20.4s, v20.4h
+	WORD $0x6e20de90 // fmul v16.4s, v20.4s, v0.4s
+	WORD $0x6e21deb1 // fmul v17.4s, v21.4s, v1.4s
+	VAND V26.B16, V16.B16, V16.B16
+	VAND V27.B16, V17.B16, V17.B16
+	FLDPQ -32(R4), (F20, F21)
+	WORD $0x4e34d610 // fadd v16.4s, v16.4s, v20.4s
+	WORD $0x4e35d631 // fadd v17.4s, v17.4s, v21.4s
 	FSTPQ (F16, F17), -32(R4)
 
 skip7:
@@ -11352,94 +16908,94 @@ loop9:
 	BLT skip10
 
 loop11:
-	FMOVQ 0(R5), F18
-	WORD $0x4e217a53 // fcvtl2 v19.4s, v18.8h
-	WORD $0x0e217a52 // fcvtl v18.4s, v18.4h
-	WORD $0x6e20de50 // fmul v16.4s, v18.4s, v0.4s
-	WORD $0x6e21de71 // fmul v17.4s, v19.4s, v1.4s
-	FMOVQ 0(R6), F18
-	WORD $0x4e217a53 // fcvtl2 v19.4s, v18.8h
-	WORD $0x0e217a52 // fcvtl v18.4s, v18.4h
-	VFMLA V2.S4, V18.S4, V16.S4
-	VFMLA V3.S4, V19.S4, V17.S4
-	FMOVQ 0(R7), F18
-	WORD $0x4e217a53 // fcvtl2 v19.4s, v18.8h
-	WORD $0x0e217a52 // fcvtl v18.4s, v18.4h
-	VFMLA V4.S4, V18.S4, V16.S4
-	VFMLA V5.S4, V19.S4, V17.S4
-	FMOVQ 0(R8), F18
-	WORD $0x4e217a53 // fcvtl2 v19.4s, v18.8h
-	WORD $0x0e217a52 // fcvtl v18.4s, v18.4h
-	VFMLA V6.S4, V18.S4, V16.S4
-	VFMLA V7.S4, V19.S4, V17.S4
-	FMOVQ 0(R9), F18
-	WORD $0x4e217a53 // fcvtl2 v19.4s, v18.8h
-	WORD $0x0e217a52 // fcvtl v18.4s, v18.4h
-	VFMLA V8.S4, V18.S4, V16.S4
-	VFMLA V9.S4, V19.S4, V17.S4
-	FMOVQ 0(R10), F18
-	WORD $0x4e217a53 // fcvtl2 v19.4s, v18.8h
-	WORD $0x0e217a52 // fcvtl v18.4s, v18.4h
-	VFMLA V10.S4, V18.S4, V16.S4
-	VFMLA V11.S4, V19.S4, V17.S4
-	FMOVQ 0(R11), F18
-	WORD $0x4e217a53 // fcvtl2 v19.4s, v18.8h
-	WORD $0x0e217a52 // fcvtl v18.4s, v18.4h
-	VFMLA V12.S4, V18.S4, V16.S4
-	VFMLA V13.S4, V19.S4, V17.S4
-	FMOVQ 0(R12), F18
-	WORD $0x4e217a53 // fcvtl2 v19.4s, v18.8h
-	WORD $0x0e217a52 // fcvtl v18.4s, v18.4h
-	VFMLA V14.S4, V18.S4, V16.S4
-	VFMLA V15.S4, V19.S4, V17.S4
-	FLDPQ 0(R4), (F18, F19)
-	WORD $0x4e32d610 // fadd v16.4s, v16.4s, v18.4s
-	WORD $0x4e33d631 // fadd v17.4s, v17.4s, v19.4s
+	FMOVQ 0(R5), F20
+	WORD $0x4e217a95 // fcvtl2 v21.4s, v20.8h
+	WORD $0x0e217a94 // fcvtl v20.4s, v20.4h
+	FMOVQ 16(R5), F22
+	WORD $0x4e217ad7 // fcvtl2 v23.4s, v22.8h
+	WORD $0x0e217ad6 // fcvtl v22.4s, v22.4h
+	WORD $0x6e20de90 // fmul v16.4s, v20.4s, v0.4s
+	WORD $0x6e21deb1 // fmul v17.4s, v21.4s, v1.4s
+	WORD $0x6e20ded2 // fmul v18.4s, v22.4s, v0.4s
+	WORD $0x6e21def3 // fmul v19.4s, v23.4s, v1.4s
+	FMOVQ 0(R6), F20
+	WORD $0x4e217a95 // fcvtl2 v21.4s, v20.8h
+	WORD $0x0e217a94 // fcvtl v20.4s, v20.4h
+	FMOVQ 16(R6), F22
+	WORD $0x4e217ad7 // fcvtl2 v23.4s, v22.8h
+	WORD $0x0e217ad6 // fcvtl v22.4s, v22.4h
+	VFMLA V2.S4, V20.S4, V16.S4
+	VFMLA V3.S4, V21.S4, V17.S4
+	VFMLA V2.S4, V22.S4, V18.S4
+	VFMLA V3.S4, V23.S4, V19.S4
+	FMOVQ 0(R7), F20
+	WORD $0x4e217a95 // fcvtl2 v21.4s, v20.8h
+	WORD $0x0e217a94 // fcvtl v20.4s, v20.4h
+	FMOVQ 16(R7), F22
+	WORD $0x4e217ad7 // fcvtl2 v23.4s, v22.8h
+	WORD $0x0e217ad6 // fcvtl v22.4s, v22.4h
+	VFMLA V4.S4, V20.S4, V16.S4
+	VFMLA V5.S4, V21.S4, V17.S4
+	VFMLA V4.S4, V22.S4, V18.S4
+	VFMLA V5.S4, V23.S4, V19.S4
+	FMOVQ 0(R8), F20
+	WORD $0x4e217a95 // fcvtl2 v21.4s, v20.8h
+	WORD $0x0e217a94 // fcvtl v20.4s, v20.4h
+	FMOVQ 16(R8), F22
+	WORD $0x4e217ad7 // fcvtl2 v23.4s, v22.8h
+	WORD $0x0e217ad6 // fcvtl v22.4s, v22.4h
+	VFMLA V6.S4, V20.S4, V16.S4
+	VFMLA V7.S4, V21.S4, V17.S4
+	VFMLA V6.S4, V22.S4, V18.S4
+	VFMLA V7.S4, V23.S4, V19.S4
+	FMOVQ 0(R9), F20
+	WORD $0x4e217a95 // fcvtl2 v21.4s, v20.8h
+	WORD $0x0e217a94 // fcvtl v20.4s, v20.4h
+	FMOVQ 16(R9), F22
+	WORD $0x4e217ad7 // fcvtl2 v23.4s, v22.8h
+	WORD $0x0e217ad6 // fcvtl v22.4s, v22.4h
+	VFMLA V8.S4, V20.S4, V16.S4
+	VFMLA V9.S4, V21.S4, V17.S4
+	VFMLA V8.S4, V22.S4, V18.S4
+	VFMLA V9.S4, V23.S4, V19.S4
+	FMOVQ 0(R10), F20
+	WORD $0x4e217a95 // fcvtl2 v21.4s, v20.8h
+	WORD $0x0e217a94 // fcvtl v20.4s, v20.4h
+	FMOVQ 16(R10), F22
+	WORD $0x4e217ad7 // fcvtl2 v23.4s, v22.8h
+	WORD $0x0e217ad6 // fcvtl v22.4s, v22.4h
+	VFMLA V10.S4, V20.S4, V16.S4
+	VFMLA V11.S4, V21.S4, V17.S4
+	VFMLA V10.S4, V22.S4, V18.S4
+	VFMLA V11.S4, V23.S4, V19.S4
+	FMOVQ 0(R11), F20
+	WORD $0x4e217a95 // fcvtl2 v21.4s, v20.8h
+	WORD $0x0e217a94 // fcvtl v20.4s, v20.4h
+	FMOVQ 16(R11), F22
+	WORD $0x4e217ad7 // fcvtl2 v23.4s, v22.8h
+	WORD $0x0e217ad6 // fcvtl v22.4s, v22.4h
+	VFMLA V12.S4, V20.S4, V16.S4
+	VFMLA V13.S4, V21.S4, V17.S4
+	VFMLA V12.S4, V22.S4, V18.S4
+	VFMLA V13.S4, V23.S4, V19.S4
+	FMOVQ 0(R12), F20
+	WORD $0x4e217a95 // fcvtl2 v21.4s, v20.8h
+	WORD $0x0e217a94 // fcvtl v20.4s, v20.4h
+	FMOVQ 16(R12), F22
+	WORD $0x4e217ad7 // fcvtl2 v23.4s, v22.8h
+	WORD $0x0e217ad6 // fcvtl v22.4s, v22.4h
+	VFMLA V14.S4, V20.S4, V16.S4
+	VFMLA V15.S4, V21.S4, V17.S4
+	VFMLA V14.S4, V22.S4, V18.S4
+	VFMLA V15.S4, V23.S4, V19.S4
+	FLDPQ 0(R4), (F20, F21)
+	WORD $0x4e34d610 // fadd v16.4s, v16.4s, v20.4s
+	WORD $0x4e35d631 // fadd v17.4s, v17.4s, v21.4s
 	FSTPQ (F16, F17), 0(R4)
-	FMOVQ 16(R5), F18
-	WORD $0x4e217a53 // fcvtl2 v19.4s, v18.8h
-	WORD $0x0e217a52 // fcvtl v18.4s, v18.4h
-	WORD $0x6e20de50 // fmul v16.4s, v18.4s, v0.4s
-	WORD $0x6e21de71 // fmul v17.4s, v19.4s, v1.4s
-	FMOVQ 16(R6), F18
-	WORD $0x4e217a53 // fcvtl2 v19.4s, v18.8h
-	WORD $0x0e217a52 // fcvtl v18.4s, v18.4h
-	VFMLA V2.S4, V18.S4, V16.S4
-	VFMLA V3.S4, V19.S4, V17.S4
-	FMOVQ 16(R7), F18
-	WORD $0x4e217a53 // fcvtl2 v19.4s, v18.8h
-	WORD $0x0e217a52 // fcvtl v18.4s, v18.4h
-	VFMLA V4.S4, V18.S4, V16.S4
-	VFMLA V5.S4, V19.S4, V17.S4
-	FMOVQ 16(R8), F18
-	WORD $0x4e217a53 // fcvtl2 v19.4s, v18.8h
-	WORD $0x0e217a52 // fcvtl v18.4s, v18.4h
-	VFMLA V6.S4, V18.S4, V16.S4
-	VFMLA V7.S4, V19.S4, V17.S4
-	FMOVQ 16(R9), F18
-	WORD $0x4e217a53 // fcvtl2 v19.4s, v18.8h
-	WORD $0x0e217a52 // fcvtl v18.4s, v18.4h
-	VFMLA V8.S4, V18.S4, V16.S4
-	VFMLA V9.S4, V19.S4, V17.S4
-	FMOVQ 16(R10), F18
-	WORD $0x4e217a53 // fcvtl2 v19.4s, v18.8h
-	WORD $0x0e217a52 // fcvtl v18.4s, v18.4h
-	VFMLA V10.S4, V18.S4, V16.S4
-	VFMLA V11.S4, V19.S4, V17.S4
-	FMOVQ 16(R11), F18
-	WORD $0x4e217a53 // fcvtl2 v19.4s, v18.8h
-	WORD $0x0e217a52 // fcvtl v18.4s, v18.4h
-	VFMLA V12.S4, V18.S4, V16.S4
-	VFMLA V13.S4, V19.S4, V17.S4
-	FMOVQ 16(R12), F18
-	WORD $0x4e217a53 // fcvtl2 v19.4s, v18.8h
-	WORD $0x0e217a52 // fcvtl v18.4s, v18.4h
-	VFMLA V14.S4, V18.S4, V16.S4
-	VFMLA V15.S4, V19.S4, V17.S4
-	FLDPQ 32(R4), (F18, F19)
-	WORD $0x4e32d610 // fadd v16.4s, v16.4s, v18.4s
-	WORD $0x4e33d631 // fadd v17.4s, v17.4s, v19.4s
-	FSTPQ (F16, F17), 32(R4)
+	FLDPQ 32(R4), (F22, F23)
+	WORD $0x4e36d652 // fadd v18.4s, v18.4s, v22.4s
+	WORD $0x4e37d673 // fadd v19.4s, v19.4s, v23.4s
+	FSTPQ (F18, F19), 32(R4)
 	ADD $64, R4, R4
 	ADD $32, R5, R5
 	ADD $32, R6, R6
@@ -11458,49 +17014,49 @@ skip10:
 	BLT skip12
 
 loop13:
-	FMOVQ 0(R5), F18
-	WORD $0x4e217a53 // fcvtl2 v19.4s, v18.8h
-	WORD $0x0e217a52 // fcvtl v18.4s, v18.4h
-	WORD $0x6e20de50 // fmul v16.4s, v18.4s, v0.4s
-	WORD $0x6e21de71 // fmul v17.4s, v19.4s, v1.4s
-	FMOVQ 0(R6), F18
-	WORD $0x4e217a53 // fcvtl2 v19.4s, v18.8h
-	WORD $0x0e217a52 // fcvtl v18.4s, v18.4h
-	VFMLA V2.S4, V18.S4, V16.S4
-	VFMLA V3.S4, V19.S4, V17.S4
-	FMOVQ 0(R7), F18
-	WORD $0x4e217a53 // fcvtl2 v19.4s, v18.8h
-	WORD $0x0e217a52 // fcvtl v18.4s, v18.4h
-	VFMLA V4.S4, V18.S4, V16.S4
-	VFMLA V5.S4, V19.S4, V17.S4
-	FMOVQ 0(R8), F18
-	WORD $0x4e217a53 // fcvtl2 v19.4s, v18.8h
-	WORD $0x0e217a52 // fcvtl v18.4s, v18.4h
-	VFMLA V6.S4, V18.S4, V16.S4
-	VFMLA V7.S4, V19.S4, V17.S4
-	FMOVQ 0(R9), F18
-	WORD $0x4e217a53 // fcvtl2 v19.4s, v18.8h
-	WORD $0x0e217a52 // fcvtl v18.4s, v18.4h
-	VFMLA V8.S4, V18.S4, V16.S4
-	VFMLA V9.S4, V19.S4, V17.S4
-	FMOVQ 0(R10), F18
-	WORD $0x4e217a53 // fcvtl2 v19.4s, v18.8h
-	WORD $0x0e217a52 // fcvtl v18.4s, v18.4h
-	VFMLA V10.S4, V18.S4, V16.S4
-	VFMLA V11.S4, V19.S4, V17.S4
-	FMOVQ 0(R11), F18
-	WORD $0x4e217a53 // fcvtl2 v19.4s, v18.8h
-	WORD $0x0e217a52 // fcvtl v18.4s, v18.4h
-	VFMLA V12.S4, V18.S4, V16.S4
-	VFMLA V13.S4, V19.S4, V17.S4
-	FMOVQ 0(R12), F18
-	WORD $0x4e217a53 // fcvtl2 v19.4s, v18.8h
-	WORD $0x0e217a52 // fcvtl v18.4s, v18.4h
-	VFMLA V14.S4, V18.S4, V16.S4
-	VFMLA V15.S4, V19.S4, V17.S4
-	FLDPQ 0(R4), (F18, F19)
-	WORD $0x4e32d610 // fadd v16.4s, v16.4s, v18.4s
-	WORD $0x4e33d631 // fadd v17.4s, v17.4s, v19.4s
+	FMOVQ 0(R5), F20
+	WORD $0x4e217a95 // fcvtl2 v21.4s, v20.8h
+	WORD $0x0e217a94 // fcvtl v20.4s, v20.4h
+	WORD $0x6e20de90 // fmul v16.4s, v20.4s, v0.4s
+	WORD $0x6e21deb1 // fmul v17.4s, v21.4s, v1.4s
+	FMOVQ 0(R6), F20
+	WORD $0x4e217a95 // fcvtl2 v21.4s, v20.8h
+	WORD $0x0e217a94 // fcvtl v20.4s, v20.4h
+	VFMLA V2.S4, V20.S4, V16.S4
+	VFMLA V3.S4, V21.S4, V17.S4
+	FMOVQ 0(R7), F20
+	WORD $0x4e217a95 // fcvtl2 v21.4s, v20.8h
+	WORD $0x0e217a94 // fcvtl v20.4s, v20.4h
+	VFMLA V4.S4, V20.S4, V16.S4
+	VFMLA V5.S4, V21.S4, V17.S4
+	FMOVQ 0(R8), F20
+	WORD $0x4e217a95 // fcvtl2 v21.4s, v20.8h
+	WORD $0x0e217a94 // fcvtl v20.4s, v20.4h
+	VFMLA V6.S4, V20.S4, V16.S4
+	VFMLA V7.S4, V21.S4, V17.S4
+	FMOVQ 0(R9), F20
+	WORD $0x4e217a95 // fcvtl2 v21.4s, v20.8h
+	WORD $0x0e217a94 // fcvtl v20.4s, v20.4h
+	VFMLA V8.S4, V20.S4, V16.S4
+	VFMLA V9.S4, V21.S4, V17.S4
+	FMOVQ 0(R10), F20
+	WORD $0x4e217a95 // fcvtl2 v21.4s, v20.8h
+	WORD $0x0e217a94 // fcvtl v20.4s, v20.4h
+	VFMLA V10.S4, V20.S4, V16.S4
+	VFMLA V11.S4, V21.S4, V17.S4
+	FMOVQ 0(R11), F20
+	WORD $0x4e217a95 // fcvtl2 v21.4s, v20.8h
+	WORD $0x0e217a94 // fcvtl v20.4s, v20.4h
+	VFMLA V12.S4, V20.S4, V16.S4
+	VFMLA V13.S4, V21.S4, V17.S4
+	FMOVQ 0(R12), F20
+	WORD $0x4e217a95 // fcvtl2 v21.4s, v20.8h
+	WORD $0x0e217a94 // fcvtl v20.4s, v20.4h
+	VFMLA V14.S4, V20.S4, V16.S4
+	VFMLA V15.S4, V21.S4, V17.S4
+	FLDPQ 0(R4), (F20, F21)
+	WORD $0x4e34d610 // fadd v16.4s, v16.4s, v20.4s
+	WORD $0x4e35d631 // fadd v17.4s, v17.4s, v21.4s
 	FSTPQ (F16, F17), 0(R4)
 	ADD $32, R4, R4
 	ADD $16, R5, R5
@@ -11519,7 +17075,7 @@ skip12:
 	CMP $1, R3
 	BLT skip14
 	ADD R3<<2, R25, R16
-	FLDPQ 32(R16), (F20, F21)
+	FLDPQ 32(R16), (F26, F27)
 	ADD R3<<2, R4, R4
 	ADD R3<<1, R5, R5
 	ADD R3<<1, R6, R6
@@ -11529,51 +17085,51 @@ skip12:
 	ADD R3<<1, R10, R10
 	ADD R3<<1, R11, R11
 	ADD R3<<1, R12, R12
-	FMOVQ -16(R5), F18
-	WORD $0x4e217a53 // fcvtl2 v19.4s, v18.8h
-	WORD $0x0e217a52 // fcvtl v18.4s, v18.4h
-	WORD $0x6e20de50 // fmul v16.4s, v18.4s, v0.4s
-	WORD $0x6e21de71 // fmul v17.4s, v19.4s, v1.4s
-	FMOVQ -16(R6), F18
-	WORD $0x4e217a53 // fcvtl2 v19.4s, v18.8h
-	WORD $0x0e217a52 // fcvtl v18.4s, v18.4h
-	VFMLA V2.S4, V18.S4, V16.S4
-	VFMLA V3.S4, V19.S4, V17.S4
-	FMOVQ -16(R7), F18
-	WORD $0x4e217a53 // fcvtl2 v19.4s, v18.8h
-	WORD $0x0e217a52 // fcvtl v18.4s, v18.4h
-	VFMLA V4.S4, V18.S4, V16.S4
-	VFMLA V5.S4, V19.S4, V17.S4
-	FMOVQ -16(R8), F18
-	WORD $0x4e217a53 // fcvtl2 v19.4s, v18.8h
-	WORD $0x0e217a52 // fcvtl v18.4s, v18.4h
-	VFMLA V6.S4, V18.S4, V16.S4
-	VFMLA V7.S4, V19.S4, V17.S4
-	FMOVQ -16(R9), F18
-	WORD $0x4e217a53 // fcvtl2 v19.4s, v18.8h
-	WORD $0x0e217a52 // fcvtl v18.4s, v18.4h
-	VFMLA V8.S4, V18.S4, V16.S4
-	VFMLA V9.S4, V19.S4, V17.S4
-	FMOVQ -16(R10), F18
-	WORD $0x4e217a53 // fcvtl2 v19.4s, v18.8h
-	WORD $0x0e217a52 // fcvtl v18.4s, v18.4h
-	VFMLA V10.S4, V18.S4, V16.S4
-	VFMLA V11.S4, V19.S4, V17.S4
-	FMOVQ -16(R11), F18
-	WORD $0x4e217a53 // fcvtl2 v19.4s, v18.8h
-	WORD $0x0e217a52 // fcvtl v18.4s, v18.4h
-	VFMLA V12.S4, V18.S4, V16.S4
-	VFMLA V13.S4, V19.S4, V17.S4
-	FMOVQ -16(R12), F18
-	WORD $0x4e217a53 // fcvtl2 v19.4s, v18.8h
-	WORD $0x0e217a52 // fcvtl v18.4s, v18.4h
-	VFMLA V14.S4, V18.S4, V16.S4
-	VFMLA V15.S4, V19.S4, V17.S4
-	VAND V20.B16, V16.B16, V16.B16
-	VAND V21.B16, V17.B16, V17.B16
-	FLDPQ -32(R4), (F18, F19)
-	WORD $0x4e32d610 // fadd v16.4s, v16.4s, v18.4s
-	WORD $0x4e33d631 // fadd v17.4s, v17.4s, v19.4s
+	FMOVQ -16(R5), F20
+	WORD $0x4e217a95 // fcvtl2 v21.4s, v20.8h
+	WORD $0x0e217a94 // fcvtl v20.4s, v20.4h
+	WORD $0x6e20de90 // fmul v16.4s, v20.4s, v0.4s
+	WORD $0x6e21deb1 // fmul v17.4s, v21.4s, v1.4s
+	FMOVQ -16(R6), F20
+	WORD $0x4e217a95 // fcvtl2 v21.4s, v20.8h
+	WORD $0x0e217a94 // fcvtl v20.4s, v20.4h
+	VFMLA V2.S4, V20.S4, V16.S4
+	VFMLA V3.S4, V21.S4, V17.S4
+	FMOVQ -16(R7), F20
+	WORD $0x4e217a95 // fcvtl2 v21.4s, v20.8h
+	WORD $0x0e217a94 // fcvtl v20.4s, v20.4h
+	VFMLA V4.S4, V20.S4, V16.S4
+	VFMLA V5.S4, V21.S4, V17.S4
+	FMOVQ -16(R8), F20
+	WORD $0x4e217a95 // fcvtl2 v21.4s, v20.8h
+	WORD $0x0e217a94 // fcvtl v20.4s, v20.4h
+	VFMLA V6.S4, V20.S4, V16.S4
+	VFMLA V7.S4, V21.S4, V17.S4
+	FMOVQ -16(R9), F20
+	WORD $0x4e217a95 // fcvtl2 v21.4s, v20.8h
+	WORD $0x0e217a94 // fcvtl v20.4s, v20.4h
+	VFMLA V8.S4, V20.S4, V16.S4
+	VFMLA V9.S4, V21.S4, V17.S4
+	FMOVQ -16(R10), F20
+	WORD $0x4e217a95 // fcvtl2 v21.4s, v20.8h
+	WORD $0x0e217a94 // fcvtl v20.4s, v20.4h
+	VFMLA V10.S4, V20.S4, V16.S4
+	VFMLA V11.S4, V21.S4, V17.S4
+	FMOVQ -16(R11), F20
+	WORD $0x4e217a95 // fcvtl2 v21.4s, v20.8h
+	WORD $0x0e217a94 // fcvtl v20.4s, v20.4h
+	VFMLA V12.S4, V20.S4, V16.S4
+	VFMLA V13.S4, V21.S4, V17.S4
+	FMOVQ -16(R12), F20
+	WORD $0x4e217a95 // fcvtl2 v21.4s, v20.8h
+	WORD $0x0e217a94 // fcvtl v20.4s, v20.4h
+	VFMLA V14.S4, V20.S4, V16.S4
+	VFMLA V15.S4, V21.S4, V17.S4
+	VAND V26.B16, V16.B16, V16.B16
+	VAND V27.B16, V17.B16, V17.B16
+	FLDPQ -32(R4), (F20, F21)
+	WORD $0x4e34d610 // fadd v16.4s, v16.4s, v20.4s
+	WORD $0x4e35d631 // fadd v17.4s, v17.4s, v21.4s
 	FSTPQ (F16, F17), -32(R4)
 
 skip14:
@@ -11609,17 +17165,17 @@ loop2:
 
 loop4:
 	FLDPQ 0(R4), (F16, F17)
-	FMOVQ 0(R5), F18
-	WORD $0x6e613a53 // shll2 v19.4s, v18.8h, #16
-	WORD $0x2e613a52 // shll v18.4s, v18.4h, #16
-	VFMLA V16.S4, V18.S4, V0.S4
-	VFMLA V17.S4, V19.S4, V1.S4
-	FLDPQ 32(R4), (F16, F17)
-	FMOVQ 16(R5), F18
-	WORD $0x6e613a53 // shll2 v19.4s, v18.8h, #16
-	WORD $0x2e613a52 // shll v18.4s, v18.4h, #16
-	VFMLA V16.S4, V18.S4, V8.S4
-	VFMLA V17.S4, V19.S4, V9.S4
+	FLDPQ 32(R4), (F18, F19)
+	FMOVQ 0(R5), F20
+	WORD $0x6e613a95 // shll2 v21.4s, v20.8h, #16
+	WORD $0x2e613a94 // shll v20.4s, v20.4h, #16
+	FMOVQ 16(R5), F22
+	WORD $0x6e613ad7 // shll2 v23.4s, v22.8h, #16
+	WORD $0x2e613ad6 // shll v22.4s, v22.4h, #16
+	VFMLA V16.S4, V20.S4, V0.S4
+	VFMLA V17.S4, V21.S4, V1.S4
+	VFMLA V18.S4, V22.S4, V8.S4
+	VFMLA V19.S4, V23.S4, V9.S4
 	ADD $64, R4, R4
 	ADD $32, R5, R5
 	SUB $16, R3, R3
@@ -11632,11 +17188,11 @@ skip3:
 
 loop6:
 	FLDPQ 0(R4), (F16, F17)
-	FMOVQ 0(R5), F18
-	WORD $0x6e613a53 // shll2 v19.4s, v18.8h, #16
-	WORD $0x2e613a52 // shll v18.4s, v18.4h, #16
-	VFMLA V16.S4, V18.S4, V0.S4
-	VFMLA V17.S4, V19.S4, V1.S4
+	FMOVQ 0(R5), F20
+	WORD $0x6e613a95 // shll2 v21.4s, v20.8h, #16
+	WORD $0x2e613a94 // shll v20.4s, v20.4h, #16
+	VFMLA V16.S4, V20.S4, V0.S4
+	VFMLA V17.S4, V21.S4, V1.S4
 	ADD $32, R4, R4
 	ADD $16, R5, R5
 	SUB $8, R3, R3
@@ -11647,19 +17203,19 @@ skip5:
 	CMP $1, R3
 	BLT skip7
 	ADD R3<<2, R25, R16
-	FLDPQ 32(R16), (F20, F21)
+	FLDPQ 32(R16), (F26, F27)
 	ADD R3<<2, R4, R4
 	ADD R3<<1, R5, R5
 	FLDPQ -32(R4), (F16, F17)
-	VAND V20.B16, V16.B16, V16.B16
-	VAND V21.B16, V17.B16, V17.B16
-	FMOVQ -16(R5), F18
-	WORD $0x6e613a53 // shll2 v19.4s, v18.8h, #16
-	WORD $0x2e613a52 // shll v18.4s, v18.4h, #16
-	VAND V20.B16, V18.B16, V18.B16
-	VAND V21.B16, V19.B16, V19.B16
-	VFMLA V16.S4, V18.S4, V8.S4
-	VFMLA V17.S4, V19.S4, V9.S4
+	VAND V26.B16, V16.B16, V16.B16
+	VAND V27.B16, V17.B16, V17.B16
+	FMOVQ -16(R5), F20
+	WORD $0x6e613a95 // shll2 v21.4s, v20.8h, #16
+	WORD $0x2e613a94 // shll v20.4s, v20.4h, #16
+	VAND V26.B16, V20.B16, V20.B16
+	VAND V27.B16, V21.B16, V21.B16
+	VFMLA V16.S4, V20.S4, V8.S4
+	VFMLA V17.S4, V21.S4, V9.S4
 
 skip7:
 	MOVD bands+88(FP), R3
@@ -11714,47 +17270,47 @@ loop9:
 
 loop11:
 	FLDPQ 0(R4), (F16, F17)
-	FMOVQ 0(R5), F18
-	WORD $0x6e613a53 // shll2 v19.4s, v18.8h, #16
-	WORD $0x2e613a52 // shll v18.4s, v18.4h, #16
-	VFMLA V16.S4, V18.S4, V0.S4
-	VFMLA V17.S4, V19.S4, V1.S4
-	FMOVQ 0(R6), F18
-	WORD $0x6e613a53 // shll2 v19.4s, v18.8h, #16
-	WORD $0x2e613a52 // shll v18.4s, v18.4h, #16
-	VFMLA V16.S4, V18.S4, V2.S4
-	VFMLA V17.S4, V19.S4, V3.S4
-	FMOVQ 0(R7), F18
-	WORD $0x6e613a53 // shll2 v19.4s, v18.8h, #16
-	WORD $0x2e613a52 // shll v18.4s, v18.4h, #16
-	VFMLA V16.S4, V18.S4, V4.S4
-	VFMLA V17.S4, V19.S4, V5.S4
-	FMOVQ 0(R8), F18
-	WORD $0x6e613a53 // shll2 v19.4s, v18.8h, #16
-	WORD $0x2e613a52 // shll v18.4s, v18.4h, #16
-	VFMLA V16.S4, V18.S4, V6.S4
-	VFMLA V17.S4, V19.S4, V7.S4
-	FLDPQ 32(R4), (F16, F17)
-	FMOVQ 16(R5), F18
-	WORD $0x6e613a53 // shll2 v19.4s, v18.8h, #16
-	WORD $0x2e613a52 // shll v18.4s, v18.4h, #16
-	VFMLA V16.S4, V18.S4, V8.S4
-	VFMLA V17.S4, V19.S4, V9.S4
-	FMOVQ 16(R6), F18
-	WORD $0x6e613a53 // shll2 v19.4s, v18.8h, #16
-	WORD $0x2e613a52 // shll v18.4s, v18.4h, #16
-	VFMLA V16.S4, V18.S4, V10.S4
-	VFMLA V17.S4, V19.S4, V11.S4
-	FMOVQ 16(R7), F18
-	WORD $0x6e613a53 // shll2 v19.4s, v18.8h, #16
-	WORD $0x2e613a52 // shll v18.4s, v18.4h, #16
-	VFMLA V16.S4, V18.S4, V12.S4
-	VFMLA V17.S4, V19.S4, V13.S4
-	FMOVQ 16(R8), F18
-	WORD $0x6e613a53 // shll2 v19.4s, v18.8h, #16
-	WORD $0x2e613a52 // shll v18.4s, v18.4h, #16
-	VFMLA V16.S4, V18.S4, V14.S4
-	VFMLA V17.S4, V19.S4, V15.S4
+	FLDPQ 32(R4), (F18, F19)
+	FMOVQ 0(R5), F20
+	WORD $0x6e613a95 // shll2 v21.4s, v20.8h, #16
+	WORD $0x2e613a94 // shll v20.4s, v20.4h, #16
+	FMOVQ 16(R5), F22
+	WORD $0x6e613ad7 // shll2 v23.4s, v22.8h, #16
+	WORD $0x2e613ad6 // shll v22.4s, v22.4h, #16
+	VFMLA V16.S4, V20.S4, V0.S4
+	VFMLA V17.S4, V21.S4, V1.S4
+	VFMLA V18.S4, V22.S4, V8.S4
+	VFMLA V19.S4, V23.S4, V9.S4
+	FMOVQ 0(R6), F20
+	WORD $0x6e613a95 // shll2 v21.4s, v20.8h, #16
+	WORD $0x2e613a94 // shll v20.4s, v20.4h, #16
+	FMOVQ 16(R6), F22
+	WORD $0x6e613ad7 // shll2 v23.4s, v22.8h, #16
+	WORD $0x2e613ad6 // shll v22.4s, v22.4h, #16
+	VFMLA V16.S4, V20.S4, V2.S4
+	VFMLA V17.S4, V21.S4, V3.S4
+	VFMLA V18.S4, V22.S4, V10.S4
+	VFMLA V19.S4, V23.S4, V11.S4
+	FMOVQ 0(R7), F20
+	WORD $0x6e613a95 // shll2 v21.4s, v20.8h, #16
+	WORD $0x2e613a94 // shll v20.4s, v20.4h, #16
+	FMOVQ 16(R7), F22
+	WORD $0x6e613ad7 // shll2 v23.4s, v22.8h, #16
+	WORD $0x2e613ad6 // shll v22.4s, v22.4h, #16
+	VFMLA V16.S4, V20.S4, V4.S4
+	VFMLA V17.S4, V21.S4, V5.S4
+	VFMLA V18.S4, V22.S4, V12.S4
+	VFMLA V19.S4, V23.S4, V13.S4
+	FMOVQ 0(R8), F20
+	WORD $0x6e613a95 // shll2 v21.4s, v20.8h, #16
+	WORD $0x2e613a94 // shll v20.4s, v20.4h, #16
+	FMOVQ 16(R8), F22
+	WORD $0x6e613ad7 // shll2 v23.4s, v22.8h, #16
+	WORD $0x2e613ad6 // shll v22.4s, v22.4h, #16
+	VFMLA V16.S4, V20.S4, V6.S4
+	VFMLA V17.S4, V21.S4, V7.S4
+	VFMLA V18.S4, V22.S4, V14.S4
+	VFMLA V19.S4, V23.S4, V15.S4
 	ADD $64, R4, R4
 	ADD $32, R5, R5
 	ADD $32, R6, R6
@@ -11770,26 +17326,26 @@ skip10:
 
 loop13:
 	FLDPQ 0(R4), (F16, F17)
-	FMOVQ 0(R5), F18
-	WORD $0x6e613a53 // shll2 v19.4s, v18.8h, #16
-	WORD $0x2e613a52 // shll v18.4s, v18.4h, #16
-	VFMLA V16.S4, V18.S4, V0.S4
-	VFMLA V17.S4, V19.S4, V1.S4
-	FMOVQ 0(R6), F18
-	WORD $0x6e613a53 // shll2 v19.4s, v18.8h, #16
-	WORD $0x2e613a52 // shll v18.4s, v18.4h, #16
-	VFMLA V16.S4, V18.S4, V2.S4
-	VFMLA V17.S4, V19.S4, V3.S4
-	FMOVQ 0(R7), F18
-	WORD $0x6e613a53 // shll2 v19.4s, v18.8h, #16
-	WORD $0x2e613a52 // shll v18.4s, v18.4h, #16
-	VFMLA V16.S4, V18.S4, V4.S4
-	VFMLA V17.S4, V19.S4, V5.S4
-	FMOVQ 0(R8), F18
-	WORD $0x6e613a53 // shll2 v19.4s, v18.8h, #16
-	WORD $0x2e613a52 // shll v18.4s, v18.4h, #16
-	VFMLA V16.S4, V18.S4, V6.S4
-	VFMLA V17.S4, V19.S4, V7.S4
+	FMOVQ 0(R5), F20
+	WORD $0x6e613a95 // shll2 v21.4s, v20.8h, #16
+	WORD $0x2e613a94 // shll v20.4s, v20.4h, #16
+	VFMLA V16.S4, V20.S4, V0.S4
+	VFMLA V17.S4, V21.S4, V1.S4
+	FMOVQ 0(R6), F20
+	WORD $0x6e613a95 // shll2 v21.4s, v20.8h, #16
+	WORD $0x2e613a94 // shll v20.4s, v20.4h, #16
+	VFMLA V16.S4, V20.S4, V2.S4
+	VFMLA V17.S4, V21.S4, V3.S4
+	FMOVQ 0(R7), F20
+	WORD $0x6e613a95 // shll2 v21.4s, v20.8h, #16
+	WORD $0x2e613a94 // shll v20.4s, v20.4h, #16
+	VFMLA V16.S4, V20.S4, V4.S4
+	VFMLA V17.S4, V21.S4, V5.S4
+	FMOVQ 0(R8), F20
+	WORD $0x6e613a95 // shll2 v21.4s, v20.8h, #16
+	WORD $0x2e613a94 // shll v20.4s, v20.4h, #16
+	VFMLA V16.S4, V20.S4, V6.S4
+	VFMLA V17.S4, V21.S4, V7.S4
 	ADD $32, R4, R4
 	ADD $16, R5, R5
 	ADD $16, R6, R6
@@ -11803,43 +17359,43 @@ skip12:
 	CMP $1, R3
 	BLT skip14
 	ADD R3<<2, R25, R16
-	FLDPQ 32(R16), (F20, F21)
+	FLDPQ 32(R16), (F26, F27)
 	ADD R3<<2, R4, R4
 	ADD R3<<1, R5, R5
 	ADD R3<<1, R6, R6
 	ADD R3<<1, R7, R7
 	ADD R3<<1, R8, R8
 	FLDPQ -32(R4), (F16, F17)
-	VAND V20.B16, V16.B16, V16.B16
-	VAND V21.B16, V17.B16, V17.B16
-	FMOVQ -16(R5), F18
-	WORD $0x6e613a53 // shll2 v19.4s, v18.8h, #16
-	WORD $0x2e613a52 // shll v18.4s, v18.4h, #16
-	VAND V20.B16, V18.B16, V18.B16
-	VAND V21.B16, V19.B16, V19.B16
-	VFMLA V16.S4, V18.S4, V8.S4
-	VFMLA V17.S4, V19.S4, V9.S4
-	FMOVQ -16(R6), F18
-	WORD $0x6e613a53 // shll2 v19.4s, v18.8h, #16
-	WORD $0x2e613a52 // shll v18.4s, v18.4h, #16
-	VAND V20.B16, V18.B16, V18.B16
-	VAND V21.B16, V19.B16, V19.B16
-	VFMLA V16.S4, V18.S4, V10.S4
-	VFMLA V17.S4, V19.S4, V11.S4
-	FMOVQ -16(R7), F18
-	WORD $0x6e613a53 // shll2 v19.4s, v18.8h, #16
-	WORD $0x2e613a52 // shll v18.4s, v18.4h, #16
-	VAND V20.B16, V18.B16, V18.B16
-	VAND V21.B16, V19.B16, V19.B16
-	VFMLA V16.S4, V18.S4, V12.S4
-	VFMLA V17.S4, V19.S4, V13.S4
-	FMOVQ -16(R8), F18
-	WORD $0x6e613a53 // shll2 v19.4s, v18.8h, #16
-	WORD $0x2e613a52 // shll v18.4s, v18.4h, #16
-	VAND V20.B16, V18.B16, V18.B16
-	VAND V21.B16, V19.B16, V19.B16
-	VFMLA V16.S4, V18.S4, V14.S4
-	VFMLA V17.S4, V19.S4, V15.S4
+	VAND V26.B16, V16.B16, V16.B16
+	VAND V27.B16, V17.B16, V17.B16
+	FMOVQ -16(R5), F20
+	WORD $0x6e613a95 // shll2 v21.4s, v20.8h, #16
+	WORD $0x2e613a94 // shll v20.4s, v20.4h, #16
+	VAND V26.B16, V20.B16, V20.B16
+	VAND V27.B16, V21.B16, V21.B16
+	VFMLA V16.S4, V20.S4, V8.S4
+	VFMLA V17.S4, V21.S4, V9.S4
+	FMOVQ -16(R6), F20
+	WORD $0x6e613a95 // shll2 v21.4s, v20.8h, #16
+	WORD $0x2e613a94 // shll v20.4s, v20.4h, #16
+	VAND V26.B16, V20.B16, V20.B16
+	VAND V27.B16, V21.B16, V21.B16
+	VFMLA V16.S4, V20.S4, V10.S4
+	VFMLA V17.S4, V21.S4, V11.S4
+	FMOVQ -16(R7), F20
+	WORD $0x6e613a95 // shll2 v21.4s, v20.8h, #16
+	WORD $0x2e613a94 // shll v20.4s, v20.4h, #16
+	VAND V26.B16, V20.B16, V20.B16
+	VAND V27.B16, V21.B16, V21.B16
+	VFMLA V16.S4, V20.S4, V12.S4
+	VFMLA V17.S4, V21.S4, V13.S4
+	FMOVQ -16(R8), F20
+	WORD $0x6e613a95 // shll2 v21.4s, v20.8h, #16
+	WORD $0x2e613a94 // shll v20.4s, v20.4h, #16
+	VAND V26.B16, V20.B16, V20.B16
+	VAND V27.B16, V21.B16, V21.B16
+	VFMLA V16.S4, V20.S4, V14.S4
+	VFMLA V17.S4, V21.S4, V15.S4
 
 skip14:
 	MOVD bands+88(FP), R3
@@ -11913,24 +17469,24 @@ loop2:
 	BLT skip3
 
 loop4:
-	FMOVQ 0(R5), F18
-	WORD $0x6e613a53 // shll2 v19.4s, v18.8h, #16
-	WORD $0x2e613a52 // shll v18.4s, v18.4h, #16
-	WORD $0x6e20de50 // fmul v16.4s, v18.4s, v0.4s
-	WORD $0x6e21de71 // fmul v17.4s, v19.4s, v1.4s
-	FLDPQ 0(R4), (F18, F19)
-	WORD $0x4e32d610 // fadd v16.4s, v16.4s, v18.4s
-	WORD $0x4e33d631 // fadd v17.4s, v17.4s, v19.4s
+	FMOVQ 0(R5), F20
+	WORD $0x6e613a95 // shll2 v21.4s, v20.8h, #16
+	WORD $0x2e613a94 // shll v20.4s, v20.4h, #16
+	FMOVQ 16(R5), F22
+	WORD $0x6e613ad7 // shll2 v23.4s, v22.8h, #16
+	WORD $0x2e613ad6 // shll v22.4s, v22.4h, #16
+	WORD $0x6e20de90 // fmul v16.4s, v20.4s, v0.4s
+	WORD $0x6e21deb1 // fmul v17.4s, v21.4s, v1.4s
+	WORD $0x6e20ded2 // fmul v18.4s, v22.4s, v0.4s
+	WORD $0x6e21def3 // fmul v19.4s, v23.4s, v1.4s
+	FLDPQ 0(R4), (F20, F21)
+	WORD $0x4e34d610 // fadd v16.4s, v16.4s, v20.4s
+	WORD $0x4e35d631 // fadd v17.4s, v17.4s, v21.4s
 	FSTPQ (F16, F17), 0(R4)
-	FMOVQ 16(R5), F18
-	WORD $0x6e613a53 // shll2 v19.4s, v18.8h, #16
-	WORD $0x2e613a52 // shll v18.4s, v18.4h, #16
-	WORD $0x6e20de50 // fmul v16.4s, v18.4s, v0.4s
-	WORD $0x6e21de71 // fmul v17.4s, v19.4s, v1.4s
-	FLDPQ 32(R4), (F18, F19)
-	WORD $0x4e32d610 // fadd v16.4s, v16.4s, v18.4s
-	WORD $0x4e33d631 // fadd v17.4s, v17.4s, v19.4s
-	FSTPQ (F16, F17), 32(R4)
+	FLDPQ 32(R4), (F22, F23)
+	WORD $0x4e36d652 // fadd v18.4s, v18.4s, v22.4s
+	WORD $0x4e37d673 // fadd v19.4s, v19.4s, v23.4s
+	FSTPQ (F18, F19), 32(R4)
 	ADD $64, R4, R4
 	ADD $32, R5, R5
 	SUB $16, R3, R3
@@ -11942,14 +17498,14 @@ skip3:
 	BLT skip5
 
 loop6:
-	FMOVQ 0(R5), F18
-	WORD $0x6e613a53 // shll2 v19.4s, v18.8h, #16
-	WORD $0x2e613a52 // shll v18.4s, v18.4h, #16
-	WORD $0x6e20de50 // fmul v16.4s, v18.4s, v0.4s
-	WORD $0x6e21de71 // fmul v17.4s, v19.4s, v1.4s
-	FLDPQ 0(R4), (F18, F19)
-	WORD $0x4e32d610 // fadd v16.4s, v16.4s, v18.4s
-	WORD $0x4e33d631 // fadd v17.4s, v17.4s, v19.4s
+	FMOVQ 0(R5), F20
+	WORD $0x6e613a95 // shll2 v21.4s, v20.8h, #16
+	WORD $0x2e613a94 // shll v20.4s, v20.4h, #16
+	WORD $0x6e20de90 // fmul v16.4s, v20.4s, v0.4s
+	WORD $0x6e21deb1 // fmul v17.4s, v21.4s, v1.4s
+	FLDPQ 0(R4), (F20, F21)
+	WORD $0x4e34d610 // fadd v16.4s, v16.4s, v20.4s
+	WORD $0x4e35d631 // fadd v17.4s, v17.4s, v21.4s
 	FSTPQ (F16, F17), 0(R4)
 	ADD $32, R4, R4
 	ADD $16, R5, R5
@@ -11961,19 +17517,19 @@ skip5:
 	CMP $1, R3
 	BLT skip7
 	ADD R3<<2, R25, R16
-	FLDPQ 32(R16), (F20, F21)
+	FLDPQ 32(R16), (F26, F27)
 	ADD R3<<2, R4, R4
 	ADD R3<<1, R5, R5
-	FMOVQ -16(R5), F18
-	WORD $0x6e613a53 // shll2 v19.4s, v18.8h, #16
-	WORD $0x2e613a52 // shll v18.4s, v18.4h, #16
-	WORD $0x6e20de50 // fmul v16.4s, v18.4s, v0.4s
-	WORD $0x6e21de71 // fmul v17.4s, v19.4s, v1.4s
-	VAND V20.B16, V16.B16, V16.B16
-	VAND V21.B16, V17.B16, V17.B16
-	FLDPQ -32(R4), (F18, F19)
-	WORD $0x4e32d610 // fadd v16.4s, v16.4s, v18.4s
-	WORD $0x4e33d631 // fadd v17.4s, v17.4s, v19.4s
+	FMOVQ -16(R5), F20
+	WORD $0x6e613a95 // shll2 v21.4s, v20.8h, #16
+	WORD $0x2e613a94 // shll v20.4s, v20.4h, #16
+	WORD $0x6e20de90 // fmul v16.4s, v20.4s, v0.4s
+	WORD $0x6e21deb1 // fmul v17.4s, v21.4s, v1.4s
+	VAND V26.B16, V16.B16, V16.B16
+	VAND V27.B16, V17.B16, V17.B16
+	FLDPQ -32(R4), (F20, F21)
+	WORD $0x4e34d610 // fadd v16.4s, v16.4s, v20.4s
+	WORD $0x4e35d631 // fadd v17.4s, v17.4s, v21.4s
 	FSTPQ (F16, F17), -32(R4)
 
 skip7:
@@ -12039,94 +17595,94 @@ loop9:
 	BLT skip10
 
 loop11:
-	FMOVQ 0(R5), F18
-	WORD $0x6e613a53 // shll2 v19.4s, v18.8h, #16
-	WORD $0x2e613a52 // shll v18.4s, v18.4h, #16
-	WORD $0x6e20de50 // fmul v16.4s, v18.4s, v0.4s
-	WORD $0x6e21de71 // fmul v17.4s, v19.4s, v1.4s
-	FMOVQ 0(R6), F18
-	WORD $0x6e613a53 // shll2 v19.4s, v18.8h, #16
-	WORD $0x2e613a52 // shll v18.4s, v18.4h, #16
-	VFMLA V2.S4, V18.S4, V16.S4
-	VFMLA V3.S4, V19.S4, V17.S4
-	FMOVQ 0(R7), F18
-	WORD $0x6e613a53 // shll2 v19.4s, v18.8h, #16
-	WORD $0x2e613a52 // shll v18.4s, v18.4h, #16
-	VFMLA V4.S4, V18.S4, V16.S4
-	VFMLA V5.S4, V19.S4, V17.S4
-	FMOVQ 0(R8), F18
-	WORD $0x6e613a53 // shll2 v19.4s, v18.8h, #16
-	WORD $0x2e613a52 // shll v18.4s, v18.4h, #16
-	VFMLA V6.S4, V18.S4, V16.S4
-	VFMLA V7.S4, V19.S4, V17.S4
-	FMOVQ 0(R9), F18
-	WORD $0x6e613a53 // shll2 v19.4s, v18.8h, #16
-	WORD $0x2e613a52 // shll v18.4s, v18.4h, #16
-	VFMLA V8.S4, V18.S4, V16.S4
-	VFMLA V9.S4, V19.S4, V17.S4
-	FMOVQ 0(R10), F18
-	WORD $0x6e613a53 // shll2 v19.4s, v18.8h, #16
-	WORD $0x2e613a52 // shll v18.4s, v18.4h, #16
-	VFMLA V10.S4, V18.S4, V16.S4
-	VFMLA V11.S4, V19.S4, V17.S4
-	FMOVQ 0(R11), F18
-	WORD $0x6e613a53 // shll2 v19.4s, v18.8h, #16
-	WORD $0x2e613a52 // shll v18.4s, v18.4h, #16
-	VFMLA V12.S4, V18.S4, V16.S4
-	VFMLA V13.S4, V19.S4, V17.S4
-	FMOVQ 0(R12), F18
-	WORD $0x6e613a53 // shll2 v19.4s, v18.8h, #16
-	WORD $0x2e613a52 // shll v18.4s, v18.4h, #16
-	VFMLA V14.S4, V18.S4, V16.S4
-	VFMLA V15.S4, V19.S4, V17.S4
-	FLDPQ 0(R4), (F18, F19)
-	WORD $0x4e32d610 // fadd v16.4s, v16.4s, v18.4s
-	WORD $0x4e33d631 // fadd v17.4s, v17.4s, v19.4s
+	FMOVQ 0(R5), F20
+	WORD $0x6e613a95 // shll2 v21.4s, v20.8h, #16
+	WORD $0x2e613a94 // shll v20.4s, v20.4h, #16
+	FMOVQ 16(R5), F22
+	WORD $0x6e613ad7 // shll2 v23.4s, v22.8h, #16
+	WORD $0x2e613ad6 // shll v22.4s, v22.4h, #16
+	WORD $0x6e20de90 // fmul v16.4s, v20.4s, v0.4s
+	WORD $0x6e21deb1 // fmul v17.4s, v21.4s, v1.4s
+	WORD $0x6e20ded2 // fmul v18.4s, v22.4s, v0.4s
+	WORD $0x6e21def3 // fmul v19.4s, v23.4s, v1.4s
+	FMOVQ 0(R6), F20
+	WORD $0x6e613a95 // shll2 v21.4s, v20.8h, #16
+	WORD $0x2e613a94 // shll v20.4s, v20.4h, #16
+	FMOVQ 16(R6), F22
+	WORD $0x6e613ad7 // shll2 v23.4s, v22.8h, #16
+	WORD $0x2e613ad6 // shll v22.4s, v22.4h, #16
+	VFMLA V2.S4, V20.S4, V16.S4
+	VFMLA V3.S4, V21.S4, V17.S4
+	VFMLA V2.S4, V22.S4, V18.S4
+	VFMLA V3.S4, V23.S4, V19.S4
+	FMOVQ 0(R7), F20
+	WORD $0x6e613a95 // shll2 v21.4s, v20.8h, #16
+	WORD $0x2e613a94 // shll v20.4s, v20.4h, #16
+	FMOVQ 16(R7), F22
+	WORD $0x6e613ad7 // shll2 v23.4s, v22.8h, #16
+	WORD $0x2e613ad6 // shll v22.4s, v22.4h, #16
+	VFMLA V4.S4, V20.S4, V16.S4
+	VFMLA V5.S4, V21.S4, V17.S4
+	VFMLA V4.S4, V22.S4, V18.S4
+	VFMLA V5.S4, V23.S4, V19.S4
+	FMOVQ 0(R8), F20
+	WORD $0x6e613a95 // shll2 v21.4s, v20.8h, #16
+	WORD $0x2e613a94 // shll v20.4s, v20.4h, #16
+	FMOVQ 16(R8), F22
+	WORD $0x6e613ad7 // shll2 v23.4s, v22.8h, #16
+	WORD $0x2e613ad6 // shll v22.4s, v22.4h, #16
+	VFMLA V6.S4, V20.S4, V16.S4
+	VFMLA V7.S4, V21.S4, V17.S4
+	VFMLA V6.S4, V22.S4, V18.S4
+	VFMLA V7.S4, V23.S4, V19.S4
+	FMOVQ 0(R9), F20
+	WORD $0x6e613a95 // shll2 v21.4s, v20.8h, #16
+	WORD $0x2e613a94 // shll v20.4s, v20.4h, #16
+	FMOVQ 16(R9), F22
+	WORD $0x6e613ad7 // shll2 v23.4s, v22.8h, #16
+	WORD $0x2e613ad6 // shll v22.4s, v22.4h, #16
+	VFMLA V8.S4, V20.S4, V16.S4
+	VFMLA V9.S4, V21.S4, V17.S4
+	VFMLA V8.S4, V22.S4, V18.S4
+	VFMLA V9.S4, V23.S4, V19.S4
+	FMOVQ 0(R10), F20
+	WORD $0x6e613a95 // shll2 v21.4s, v20.8h, #16
+	WORD $0x2e613a94 // shll v20.4s, v20.4h, #16
+	FMOVQ 16(R10), F22
+	WORD $0x6e613ad7 // shll2 v23.4s, v22.8h, #16
+	WORD $0x2e613ad6 // shll v22.4s, v22.4h, #16
+	VFMLA V10.S4, V20.S4, V16.S4
+	VFMLA V11.S4, V21.S4, V17.S4
+	VFMLA V10.S4, V22.S4, V18.S4
+	VFMLA V11.S4, V23.S4, V19.S4
+	FMOVQ 0(R11), F20
+	WORD $0x6e613a95 // shll2 v21.4s, v20.8h, #16
+	WORD $0x2e613a94 // shll v20.4s, v20.4h, #16
+	FMOVQ 16(R11), F22
+	WORD $0x6e613ad7 // shll2 v23.4s, v22.8h, #16
+	WORD $0x2e613ad6 // shll v22.4s, v22.4h, #16
+	VFMLA V12.S4, V20.S4, V16.S4
+	VFMLA V13.S4, V21.S4, V17.S4
+	VFMLA V12.S4, V22.S4, V18.S4
+	VFMLA V13.S4, V23.S4, V19.S4
+	FMOVQ 0(R12), F20
+	WORD $0x6e613a95 // shll2 v21.4s, v20.8h, #16
+	WORD $0x2e613a94 // shll v20.4s, v20.4h, #16
+	FMOVQ 16(R12), F22
+	WORD $0x6e613ad7 // shll2 v23.4s, v22.8h, #16
+	WORD $0x2e613ad6 // shll v22.4s, v22.4h, #16
+	VFMLA V14.S4, V20.S4, V16.S4
+	VFMLA V15.S4, V21.S4, V17.S4
+	VFMLA V14.S4, V22.S4, V18.S4
+	VFMLA V15.S4, V23.S4, V19.S4
+	FLDPQ 0(R4), (F20, F21)
+	WORD $0x4e34d610 // fadd v16.4s, v16.4s, v20.4s
+	WORD $0x4e35d631 // fadd v17.4s, v17.4s, v21.4s
 	FSTPQ (F16, F17), 0(R4)
-	FMOVQ 16(R5), F18
-	WORD $0x6e613a53 // shll2 v19.4s, v18.8h, #16
-	WORD $0x2e613a52 // shll v18.4s, v18.4h, #16
-	WORD $0x6e20de50 // fmul v16.4s, v18.4s, v0.4s
-	WORD $0x6e21de71 // fmul v17.4s, v19.4s, v1.4s
-	FMOVQ 16(R6), F18
-	WORD $0x6e613a53 // shll2 v19.4s, v18.8h, #16
-	WORD $0x2e613a52 // shll v18.4s, v18.4h, #16
-	VFMLA V2.S4, V18.S4, V16.S4
-	VFMLA V3.S4, V19.S4, V17.S4
-	FMOVQ 16(R7), F18
-	WORD $0x6e613a53 // shll2 v19.4s, v18.8h, #16
-	WORD $0x2e613a52 // shll v18.4s, v18.4h, #16
-	VFMLA V4.S4, V18.S4, V16.S4
-	VFMLA V5.S4, V19.S4, V17.S4
-	FMOVQ 16(R8), F18
-	WORD $0x6e613a53 // shll2 v19.4s, v18.8h, #16
-	WORD $0x2e613a52 // shll v18.4s, v18.4h, #16
-	VFMLA V6.S4, V18.S4, V16.S4
-	VFMLA V7.S4, V19.S4, V17.S4
-	FMOVQ 16(R9), F18
-	WORD $0x6e613a53 // shll2 v19.4s, v18.8h, #16
-	WORD $0x2e613a52 // shll v18.4s, v18.4h, #16
-	VFMLA V8.S4, V18.S4, V16.S4
-	VFMLA V9.S4, V19.S4, V17.S4
-	FMOVQ 16(R10), F18
-	WORD $0x6e613a53 // shll2 v19.4s, v18.8h, #16
-	WORD $0x2e613a52 // shll v18.4s, v18.4h, #16
-	VFMLA V10.S4, V18.S4, V16.S4
-	VFMLA V11.S4, V19.S4, V17.S4
-	FMOVQ 16(R11), F18
-	WORD $0x6e613a53 // shll2 v19.4s, v18.8h, #16
-	WORD $0x2e613a52 // shll v18.4s, v18.4h, #16
-	VFMLA V12.S4, V18.S4, V16.S4
-	VFMLA V13.S4, V19.S4, V17.S4
-	FMOVQ 16(R12), F18
-	WORD $0x6e613a53 // shll2 v19.4s, v18.8h, #16
-	WORD $0x2e613a52 // shll v18.4s, v18.4h, #16
-	VFMLA V14.S4, V18.S4, V16.S4
-	VFMLA V15.S4, V19.S4, V17.S4
-	FLDPQ 32(R4), (F18, F19)
-	WORD $0x4e32d610 // fadd v16.4s, v16.4s, v18.4s
-	WORD $0x4e33d631 // fadd v17.4s, v17.4s, v19.4s
-	FSTPQ (F16, F17), 32(R4)
+	FLDPQ 32(R4), (F22, F23)
+	WORD $0x4e36d652 // fadd v18.4s, v18.4s, v22.4s
+	WORD $0x4e37d673 // fadd v19.4s, v19.4s, v23.4s
+	FSTPQ (F18, F19), 32(R4)
 	ADD $64, R4, R4
 	ADD $32, R5, R5
 	ADD $32, R6, R6
@@ -12145,49 +17701,49 @@ skip10:
 	BLT skip12
 
 loop13:
-	FMOVQ 0(R5), F18
-	WORD $0x6e613a53 // shll2 v19.4s, v18.8h, #16
-	WORD $0x2e613a52 // shll v18.4s, v18.4h, #16
-	WORD $0x6e20de50 // fmul v16.4s, v18.4s, v0.4s
-	WORD $0x6e21de71 // fmul v17.4s, v19.4s, v1.4s
-	FMOVQ 0(R6), F18
-	WORD $0x6e613a53 // shll2 v19.4s, v18.8h, #16
-	WORD $0x2e613a52 // shll v18.4s, v18.4h, #16
-	VFMLA V2.S4, V18.S4, V16.S4
-	VFMLA V3.S4, V19.S4, V17.S4
-	FMOVQ 0(R7), F18
-	WORD $0x6e613a53 // shll2 v19.4s, v18.8h, #16
-	WORD $0x2e613a52 // shll v18.4s, v18.4h, #16
-	VFMLA V4.S4, V18.S4, V16.S4
-	VFMLA V5.S4, V19.S4, V17.S4
-	FMOVQ 0(R8), F18
-	WORD $0x6e613a53 // shll2 v19.4s, v18.8h, #16
-	WORD $0x2e613a52 // shll v18.4s, v18.4h, #16
-	VFMLA V6.S4, V18.S4, V16.S4
-	VFMLA V7.S4, V19.S4, V17.S4
-	FMOVQ 0(R9), F18
-	WORD $0x6e613a53 // shll2 v19.4s, v18.8h, #16
-	WORD $0x2e613a52 // shll v18.4s, v18.4h, #16
-	VFMLA V8.S4, V18.S4, V16.S4
-	VFMLA V9.S4, V19.S4, V17.S4
-	FMOVQ 0(R10), F18
-	WORD $0x6e613a53 // shll2 v19.4s, v18.8h, #16
-	WORD $0x2e613a52 // shll v18.4s, v18.4h, #16
-	VFMLA V10.S4, V18.S4, V16.S4
-	VFMLA V11.S4, V19.S4, V17.S4
-	FMOVQ 0(R11), F18
-	WORD $0x6e613a53 // shll2 v19.4s, v18.8h, #16
-	WORD $0x2e613a52 // shll v18.4s, v18.4h, #16
-	VFMLA V12.S4, V18.S4, V16.S4
-	VFMLA V13.S4, V19.S4, V17.S4
-	FMOVQ 0(R12), F18
-	WORD $0x6e613a53 // shll2 v19.4s, v18.8h, #16
-	WORD $0x2e613a52 // shll v18.4s, v18.4h, #16
-	VFMLA V14.S4, V18.S4, V16.S4
-	VFMLA V15.S4, V19.S4, V17.S4
-	FLDPQ 0(R4), (F18, F19)
-	WORD $0x4e32d610 // fadd v16.4s, v16.4s, v18.4s
-	WORD $0x4e33d631 // fadd v17.4s, v17.4s, v19.4s
+	FMOVQ 0(R5), F20
+	WORD $0x6e613a95 // shll2 v21.4s, v20.8h, #16
+	WORD $0x2e613a94 // shll v20.4s, v20.4h, #16
+	WORD $0x6e20de90 // fmul v16.4s, v20.4s, v0.4s
+	WORD $0x6e21deb1 // fmul v17.4s, v21.4s, v1.4s
+	FMOVQ 0(R6), F20
+	WORD $0x6e613a95 // shll2 v21.4s, v20.8h, #16
+	WORD $0x2e613a94 // shll v20.4s, v20.4h, #16
+	VFMLA V2.S4, V20.S4, V16.S4
+	VFMLA V3.S4, V21.S4, V17.S4
+	FMOVQ 0(R7), F20
+	WORD $0x6e613a95 // shll2 v21.4s, v20.8h, #16
+	WORD $0x2e613a94 // shll v20.4s, v20.4h, #16
+	VFMLA V4.S4, V20.S4, V16.S4
+	VFMLA V5.S4, V21.S4, V17.S4
+	FMOVQ 0(R8), F20
+	WORD $0x6e613a95 // shll2 v21.4s, v20.8h, #16
+	WORD $0x2e613a94 // shll v20.4s, v20.4h, #16
+	VFMLA V6.S4, V20.S4, V16.S4
+	VFMLA V7.S4, V21.S4, V17.S4
+	FMOVQ 0(R9), F20
+	WORD $0x6e613a95 // shll2 v21.4s, v20.8h, #16
+	WORD $0x2e613a94 // shll v20.4s, v20.4h, #16
+	VFMLA V8.S4, V20.S4, V16.S4
+	VFMLA V9.S4, V21.S4, V17.S4
+	FMOVQ 0(R10), F20
+	WORD $0x6e613a95 // shll2 v21.4s, v20.8h, #16
+	WORD $0x2e613a94 // shll v20.4s, v20.4h, #16
+	VFMLA V10.S4, V20.S4, V16.S4
+	VFMLA V11.S4, V21.S4, V17.S4
+	FMOVQ 0(R11), F20
+	WORD $0x6e613a95 // shll2 v21.4s, v20.8h, #16
+	WORD $0x2e613a94 // shll v20.4s, v20.4h, #16
+	VFMLA V12.S4, V20.S4, V16.S4
+	VFMLA V13.S4, V21.S4, V17.S4
+	FMOVQ 0(R12), F20
+	WORD $0x6e613a95 // shll2 v21.4s, v20.8h, #16
+	WORD $0x2e613a94 // shll v20.4s, v20.4h, #16
+	VFMLA V14.S4, V20.S4, V16.S4
+	VFMLA V15.S4, V21.S4, V17.S4
+	FLDPQ 0(R4), (F20, F21)
+	WORD $0x4e34d610 // fadd v16.4s, v16.4s, v20.4s
+	WORD $0x4e35d631 // fadd v17.4s, v17.4s, v21.4s
 	FSTPQ (F16, F17), 0(R4)
 	ADD $32, R4, R4
 	ADD $16, R5, R5
@@ -12206,7 +17762,7 @@ skip12:
 	CMP $1, R3
 	BLT skip14
 	ADD R3<<2, R25, R16
-	FLDPQ 32(R16), (F20, F21)
+	FLDPQ 32(R16), (F26, F27)
 	ADD R3<<2, R4, R4
 	ADD R3<<1, R5, R5
 	ADD R3<<1, R6, R6
@@ -12216,56 +17772,2777 @@ skip12:
 	ADD R3<<1, R10, R10
 	ADD R3<<1, R11, R11
 	ADD R3<<1, R12, R12
-	FMOVQ -16(R5), F18
-	WORD $0x6e613a53 // shll2 v19.4s, v18.8h, #16
-	WORD $0x2e613a52 // shll v18.4s, v18.4h, #16
-	WORD $0x6e20de50 // fmul v16.4s, v18.4s, v0.4s
-	WORD $0x6e21de71 // fmul v17.4s, v19.4s, v1.4s
-	FMOVQ -16(R6), F18
-	WORD $0x6e613a53 // shll2 v19.4s, v18.8h, #16
-	WORD $0x2e613a52 // shll v18.4s, v18.4h, #16
-	VFMLA V2.S4, V18.S4, V16.S4
-	VFMLA V3.S4, V19.S4, V17.S4
-	FMOVQ -16(R7), F18
-	WORD $0x6e613a53 // shll2 v19.4s, v18.8h, #16
-	WORD $0x2e613a52 // shll v18.4s, v18.4h, #16
-	VFMLA V4.S4, V18.S4, V16.S4
-	VFMLA V5.S4, V19.S4, V17.S4
-	FMOVQ -16(R8), F18
-	WORD $0x6e613a53 // shll2 v19.4s, v18.8h, #16
-	WORD $0x2e613a52 // shll v18.4s, v18.4h, #16
-	VFMLA V6.S4, V18.S4, V16.S4
-	VFMLA V7.S4, V19.S4, V17.S4
-	FMOVQ -16(R9), F18
-	WORD $0x6e613a53 // shll2 v19.4s, v18.8h, #16
-	WORD $0x2e613a52 // shll v18.4s, v18.4h, #16
-	VFMLA V8.S4, V18.S4, V16.S4
-	VFMLA V9.S4, V19.S4, V17.S4
-	FMOVQ -16(R10), F18
-	WORD $0x6e613a53 // shll2 v19.4s, v18.8h, #16
-	WORD $0x2e613a52 // shll v18.4s, v18.4h, #16
-	VFMLA V10.S4, V18.S4, V16.S4
-	VFMLA V11.S4, V19.S4, V17.S4
-	FMOVQ -16(R11), F18
-	WORD $0x6e613a53 // shll2 v19.4s, v18.8h, #16
-	WORD $0x2e613a52 // shll v18.4s, v18.4h, #16
-	VFMLA V12.S4, V18.S4, V16.S4
-	VFMLA V13.S4, V19.S4, V17.S4
-	FMOVQ -16(R12), F18
-	WORD $0x6e613a53 // shll2 v19.4s, v18.8h, #16
-	WORD $0x2e613a52 // shll v18.4s, v18.4h, #16
-	VFMLA V14.S4, V18.S4, V16.S4
-	VFMLA V15.S4, V19.S4, V17.S4
-	VAND V20.B16, V16.B16, V16.B16
-	VAND V21.B16, V17.B16, V17.B16
-	FLDPQ -32(R4), (F18, F19)
-	WORD $0x4e32d610 // fadd v16.4s, v16.4s, v18.4s
-	WORD $0x4e33d631 // fadd v17.4s, v17.4s, v19.4s
+	FMOVQ -16(R5), F20
+	WORD $0x6e613a95 // shll2 v21.4s, v20.8h, #16
+	WORD $0x2e613a94 // shll v20.4s, v20.4h, #16
+	WORD $0x6e20de90 // fmul v16.4s, v20.4s, v0.4s
+	WORD $0x6e21deb1 // fmul v17.4s, v21.4s, v1.4s
+	FMOVQ -16(R6), F20
+	WORD $0x6e613a95 // shll2 v21.4s, v20.8h, #16
+	WORD $0x2e613a94 // shll v20.4s, v20.4h, #16
+	VFMLA V2.S4, V20.S4, V16.S4
+	VFMLA V3.S4, V21.S4, V17.S4
+	FMOVQ -16(R7), F20
+	WORD $0x6e613a95 // shll2 v21.4s, v20.8h, #16
+	WORD $0x2e613a94 // shll v20.4s, v20.4h, #16
+	VFMLA V4.S4, V20.S4, V16.S4
+	VFMLA V5.S4, V21.S4, V17.S4
+	FMOVQ -16(R8), F20
+	WORD $0x6e613a95 // shll2 v21.4s, v20.8h, #16
+	WORD $0x2e613a94 // shll v20.4s, v20.4h, #16
+	VFMLA V6.S4, V20.S4, V16.S4
+	VFMLA V7.S4, V21.S4, V17.S4
+	FMOVQ -16(R9), F20
+	WORD $0x6e613a95 // shll2 v21.4s, v20.8h, #16
+	WORD $0x2e613a94 // shll v20.4s, v20.4h, #16
+	VFMLA V8.S4, V20.S4, V16.S4
+	VFMLA V9.S4, V21.S4, V17.S4
+	FMOVQ -16(R10), F20
+	WORD $0x6e613a95 // shll2 v21.4s, v20.8h, #16
+	WORD $0x2e613a94 // shll v20.4s, v20.4h, #16
+	VFMLA V10.S4, V20.S4, V16.S4
+	VFMLA V11.S4, V21.S4, V17.S4
+	FMOVQ -16(R11), F20
+	WORD $0x6e613a95 // shll2 v21.4s, v20.8h, #16
+	WORD $0x2e613a94 // shll v20.4s, v20.4h, #16
+	VFMLA V12.S4, V20.S4, V16.S4
+	VFMLA V13.S4, V21.S4, V17.S4
+	FMOVQ -16(R12), F20
+	WORD $0x6e613a95 // shll2 v21.4s, v20.8h, #16
+	WORD $0x2e613a94 // shll v20.4s, v20.4h, #16
+	VFMLA V14.S4, V20.S4, V16.S4
+	VFMLA V15.S4, V21.S4, V17.S4
+	VAND V26.B16, V16.B16, V16.B16
+	VAND V27.B16, V17.B16, V17.B16
+	FLDPQ -32(R4), (F20, F21)
+	WORD $0x4e34d610 // fadd v16.4s, v16.4s, v20.4s
+	WORD $0x4e35d631 // fadd v17.4s, v17.4s, v21.4s
 	FSTPQ (F16, F17), -32(R4)
 
 skip14:
 	MOVD ld+48(FP), R3
 	ADD R3<<1, R0, R0
+	ADD $4, R1, R1
+	SUB $1, R2, R2
+	CMP $1, R2
+	BGE loop9
+
+skip8:
+	RET
+
+TEXT ·dotsE4M3(SB), NOSPLIT, $48-104
+	MOVD $constants<>(SB), R25
+	FMOVQ 96(R25), F28
+	FMOVQ 96(R25), F29
+	MOVD w_base+24(FP), R0
+	MOVD y_base+0(FP), R1
+	MOVD singles+80(FP), R2
+	CMP $1, R2
+	BLT skip1
+
+loop2:
+	MOVD jump+96(FP), R3
+	ADD $0, R0, R5
+	VMOVI $0, V0.B16
+	VMOVI $0, V1.B16
+	VMOVI $0, V8.B16
+	VMOVI $0, V9.B16
+	MOVD x_base+56(FP), R4
+	MOVD x_len+64(FP), R3
+	CMP $16, R3
+	BLT skip3
+
+loop4:
+	FLDPQ 0(R4), (F16, F17)
+	FLDPQ 32(R4), (F18, F19)
+	FMOVD 0(R5), F20
+	WORD $0x0f0fa694 // sshll v20.8h, v20.8b, #7
+	WORD $0x4f04841e // movi v30.8h, #0x80
+	WORD $0x4f02a415 // movi v21.8h, #0x40, lsl #8
+	VADD V20.H8, V30.H8, V30.H8
+	VAND V21.B16, V30.B16, V30.B16
+	VEOR V30.B16, V20.B16, V20.B16
+	WORD $0x4e217a95 // fcvtl2 v21.4s, v20.8h
+	WORD $0x0e217a94 // fcvtl v20.4s, v20.4h
+	FMOVD 8(R5), F22
+	WORD $0x0f0fa6d6 // sshll v22.8h, v22.8b, #7
+	WORD $0x4f04841e // movi v30.8h, #0x80
+	WORD $0x4f02a417 // movi v23.8h, #0x40, lsl #8
+	VADD V22.H8, V30.H8, V30.H8
+	VAND V23.B16, V30.B16, V30.B16
+	VEOR V30.B16, V22.B16, V22.B16
+	WORD $0x4e217ad7 // fcvtl2 v23.4s, v22.8h
+	WORD $0x0e217ad6 // fcvtl v22.4s, v22.4h
+	WORD $0x6e3cde94 // fmul v20.4s, v20.4s, v28.4s
+	WORD $0x6e3ddeb5 // fmul v21.4s, v21.4s, v29.4s
+	WORD $0x6e3cded6 // fmul v22.4s, v22.4s, v28.4s
+	WORD $0x6e3ddef7 // fmul v23.4s, v23.4s, v29.4s
+	VFMLA V16.S4, V20.S4, V0.S4
+	VFMLA V17.S4, V21.S4, V1.S4
+	VFMLA V18.S4, V22.S4, V8.S4
+	VFMLA V19.S4, V23.S4, V9.S4
+	ADD $64, R4, R4
+	ADD $16, R5, R5
+	SUB $16, R3, R3
+	CMP $16, R3
+	BGE loop4
+
+skip3:
+	CMP $8, R3
+	BLT skip5
+
+loop6:
+	FLDPQ 0(R4), (F16, F17)
+	FMOVD 0(R5), F20
+	WORD $0x0f0fa694 // sshll v20.8h, v20.8b, #7
+	WORD $0x4f04841e // movi v30.8h, #0x80
+	WORD $0x4f02a415 // movi v21.8h, #0x40, lsl #8
+	VADD V20.H8, V30.H8, V30.H8
+	VAND V21.B16, V30.B16, V30.B16
+	VEOR V30.B16, V20.B16, V20.B16
+	WORD $0x4e217a95 // fcvtl2 v21.4s, v20.8h
+	WORD $0x0e217a94 // fcvtl v20.4s, v20.4h
+	WORD $0x6e3cde94 // fmul v20.4s, v20.4s, v28.4s
+	WORD $0x6e3ddeb5 // fmul v21.4s, v21.4s, v29.4s
+	VFMLA V16.S4, V20.S4, V0.S4
+	VFMLA V17.S4, V21.S4, V1.S4
+	ADD $32, R4, R4
+	ADD $8, R5, R5
+	SUB $8, R3, R3
+	CMP $8, R3
+	BGE loop6
+
+skip5:
+	CMP $1, R3
+	BLT skip7
+	ADD R3<<2, R25, R16
+	FLDPQ 32(R16), (F26, F27)
+	ADD R3<<2, R4, R4
+	ADD R3<<0, R5, R5
+	FLDPQ -32(R4), (F16, F17)
+	VAND V26.B16, V16.B16, V16.B16
+	VAND V27.B16, V17.B16, V17.B16
+	FMOVD -8(R5), F20
+	WORD $0x0f0fa694 // sshll v20.8h, v20.8b, #7
+	WORD $0x4f04841e // movi v30.8h, #0x80
+	WORD $0x4f02a415 // movi v21.8h, #0x40, lsl #8
+	VADD V20.H8, V30.H8, V30.H8
+	VAND V21.B16, V30.B16, V30.B16
+	VEOR V30.B16, V20.B16, V20.B16
+	WORD $0x4e217a95 // fcvtl2 v21.4s, v20.8h
+	WORD $0x0e217a94 // fcvtl v20.4s, v20.4h
+	WORD $0x6e3cde94 // fmul v20.4s, v20.4s, v28.4s
+	WORD $0x6e3ddeb5 // fmul v21.4s, v21.4s, v29.4s
+	VAND V26.B16, V20.B16, V20.B16
+	VAND V27.B16, V21.B16, V21.B16
+	VFMLA V16.S4, V20.S4, V8.S4
+	VFMLA V17.S4, V21.S4, V9.S4
+
+skip7:
+	MOVD bands+88(FP), R3
+	ADD $0, R1, R4
+	WORD $0x4e28d400 // fadd v0.4s, v0.4s, v8.4s
+	WORD $0x4e29d421 // fadd v1.4s, v1.4s, v9.4s
+	WORD $0x4e21d400 // fadd v0.4s, v0.4s, v1.4s
+	VEXT $8, V0.B16, V0.B16, V1.B16
+	WORD $0x4e21d400 // fadd v0.4s, v0.4s, v1.4s
+	VEXT $4, V0.B16, V0.B16, V1.B16
+	WORD $0x4e21d400 // fadd v0.4s, v0.4s, v1.4s
+	FMOVS F0, 0(R4)
+	ADD R3<<2, R4, R4
+	MOVD ld+48(FP), R3
+	ADD R3<<0, R0, R0
+	ADD $4, R1, R1
+	SUB $1, R2, R2
+	CMP $1, R2
+	BGE loop2
+
+skip1:
+	MOVD bands+88(FP), R2
+	CMP $1, R2
+	BLT skip8
+
+loop9:
+	MOVD jump+96(FP), R3
+	ADD $0, R0, R5
+	ADD R3<<0, R5, R6
+	ADD R3<<0, R6, R7
+	ADD R3<<0, R7, R8
+	VMOVI $0, V0.B16
+	VMOVI $0, V1.B16
+	VMOVI $0, V8.B16
+	VMOVI $0, V9.B16
+	VMOVI $0, V2.B16
+	VMOVI $0, V3.B16
+	VMOVI $0, V10.B16
+	VMOVI $0, V11.B16
+	VMOVI $0, V4.B16
+	VMOVI $0, V5.B16
+	VMOVI $0, V12.B16
+	VMOVI $0, V13.B16
+	VMOVI $0, V6.B16
+	VMOVI $0, V7.B16
+	VMOVI $0, V14.B16
+	VMOVI $0, V15.B16
+	MOVD x_base+56(FP), R4
+	MOVD x_len+64(FP), R3
+	CMP $16, R3
+	BLT skip10
+
+loop11:
+	FLDPQ 0(R4), (F16, F17)
+	FLDPQ 32(R4), (F18, F19)
+	FMOVD 0(R5), F20
+	WORD $0x0f0fa694 // sshll v20.8h, v20.8b, #7
+	WORD $0x4f04841e // movi v30.8h, #0x80
+	WORD $0x4f02a415 // movi v21.8h, #0x40, lsl #8
+	VADD V20.H8, V30.H8, V30.H8
+	VAND V21.B16, V30.B16, V30.B16
+	VEOR V30.B16, V20.B16, V20.B16
+	WORD $0x4e217a95 // fcvtl2 v21.4s, v20.8h
+	WORD $0x0e217a94 // fcvtl v20.4s, v20.4h
+	FMOVD 8(R5), F22
+	WORD $0x0f0fa6d6 // sshll v22.8h, v22.8b, #7
+	WORD $0x4f04841e // movi v30.8h, #0x80
+	WORD $0x4f02a417 // movi v23.8h, #0x40, lsl #8
+	VADD V22.H8, V30.H8, V30.H8
+	VAND V23.B16, V30.B16, V30.B16
+	VEOR V30.B16, V22.B16, V22.B16
+	WORD $0x4e217ad7 // fcvtl2 v23.4s, v22.8h
+	WORD $0x0e217ad6 // fcvtl v22.4s, v22.4h
+	WORD $0x6e3cde94 // fmul v20.4s, v20.4s, v28.4s
+	WORD $0x6e3ddeb5 // fmul v21.4s, v21.4s, v29.4s
+	WORD $0x6e3cded6 // fmul v22.4s, v22.4s, v28.4s
+	WORD $0x6e3ddef7 // fmul v23.4s, v23.4s, v29.4s
+	VFMLA V16.S4, V20.S4, V0.S4
+	VFMLA V17.S4, V21.S4, V1.S4
+	VFMLA V18.S4, V22.S4, V8.S4
+	VFMLA V19.S4, V23.S4, V9.S4
+	FMOVD 0(R6), F20
+	WORD $0x0f0fa694 // sshll v20.8h, v20.8b, #7
+	WORD $0x4f04841e // movi v30.8h, #0x80
+	WORD $0x4f02a415 // movi v21.8h, #0x40, lsl #8
+	VADD V20.H8, V30.H8, V30.H8
+	VAND V21.B16, V30.B16, V30.B16
+	VEOR V30.B16, V20.B16, V20.B16
+	WORD $0x4e217a95 // fcvtl2 v21.4s, v20.8h
+	WORD $0x0e217a94 // fcvtl v20.4s, v20.4h
+	FMOVD 8(R6), F22
+	WORD $0x0f0fa6d6 // sshll v22.8h, v22.8b, #7
+	WORD $0x4f04841e // movi v30.8h, #0x80
+	WORD $0x4f02a417 // movi v23.8h, #0x40, lsl #8
+	VADD V22.H8, V30.H8, V30.H8
+	VAND V23.B16, V30.B16, V30.B16
+	VEOR V30.B16, V22.B16, V22.B16
+	WORD $0x4e217ad7 // fcvtl2 v23.4s, v22.8h
+	WORD $0x0e217ad6 // fcvtl v22.4s, v22.4h
+	WORD $0x6e3cde94 // fmul v20.4s, v20.4s, v28.4s
+	WORD $0x6e3ddeb5 // fmul v21.4s, v21.4s, v29.4s
+	WORD $0x6e3cded6 // fmul v22.4s, v22.4s, v28.4s
+	WORD $0x6e3ddef7 // fmul v23.4s, v23.4s, v29.4s
+	VFMLA V16.S4, V20.S4, V2.S4
+	VFMLA V17.S4, V21.S4, V3.S4
+	VFMLA V18.S4, V22.S4, V10.S4
+	VFMLA V19.S4, V23.S4, V11.S4
+	FMOVD 0(R7), F20
+	WORD $0x0f0fa694 // sshll v20.8h, v20.8b, #7
+	WORD $0x4f04841e // movi v30.8h, #0x80
+	WORD $0x4f02a415 // movi v21.8h, #0x40, lsl #8
+	VADD V20.H8, V30.H8, V30.H8
+	VAND V21.B16, V30.B16, V30.B16
+	VEOR V30.B16, V20.B16, V20.B16
+	WORD $0x4e217a95 // fcvtl2 v21.4s, v20.8h
+	WORD $0x0e217a94 // fcvtl v20.4s, v20.4h
+	FMOVD 8(R7), F22
+	WORD $0x0f0fa6d6 // sshll v22.8h, v22.8b, #7
+	WORD $0x4f04841e // movi v30.8h, #0x80
+	WORD $0x4f02a417 // movi v23.8h, #0x40, lsl #8
+	VADD V22.H8, V30.H8, V30.H8
+	VAND V23.B16, V30.B16, V30.B16
+	VEOR V30.B16, V22.B16, V22.B16
+	WORD $0x4e217ad7 // fcvtl2 v23.4s, v22.8h
+	WORD $0x0e217ad6 // fcvtl v22.4s, v22.4h
+	WORD $0x6e3cde94 // fmul v20.4s, v20.4s, v28.4s
+	WORD $0x6e3ddeb5 // fmul v21.4s, v21.4s, v29.4s
+	WORD $0x6e3cded6 // fmul v22.4s, v22.4s, v28.4s
+	WORD $0x6e3ddef7 // fmul v23.4s, v23.4s, v29.4s
+	VFMLA V16.S4, V20.S4, V4.S4
+	VFMLA V17.S4, V21.S4, V5.S4
+	VFMLA V18.S4, V22.S4, V12.S4
+	VFMLA V19.S4, V23.S4, V13.S4
+	FMOVD 0(R8), F20
+	WORD $0x0f0fa694 // sshll v20.8h, v20.8b, #7
+	WORD $0x4f04841e // movi v30.8h, #0x80
+	WORD $0x4f02a415 // movi v21.8h, #0x40, lsl #8
+	VADD V20.H8, V30.H8, V30.H8
+	VAND V21.B16, V30.B16, V30.B16
+	VEOR V30.B16, V20.B16, V20.B16
+	WORD $0x4e217a95 // fcvtl2 v21.4s, v20.8h
+	WORD $0x0e217a94 // fcvtl v20.4s, v20.4h
+	FMOVD 8(R8), F22
+	WORD $0x0f0fa6d6 // sshll v22.8h, v22.8b, #7
+	WORD $0x4f04841e // movi v30.8h, #0x80
+	WORD $0x4f02a417 // movi v23.8h, #0x40, lsl #8
+	VADD V22.H8, V30.H8, V30.H8
+	VAND V23.B16, V30.B16, V30.B16
+	VEOR V30.B16, V22.B16, V22.B16
+	WORD $0x4e217ad7 // fcvtl2 v23.4s, v22.8h
+	WORD $0x0e217ad6 // fcvtl v22.4s, v22.4h
+	WORD $0x6e3cde94 // fmul v20.4s, v20.4s, v28.4s
+	WORD $0x6e3ddeb5 // fmul v21.4s, v21.4s, v29.4s
+	WORD $0x6e3cded6 // fmul v22.4s, v22.4s, v28.4s
+	WORD $0x6e3ddef7 // fmul v23.4s, v23.4s, v29.4s
+	VFMLA V16.S4, V20.S4, V6.S4
+	VFMLA V17.S4, V21.S4, V7.S4
+	VFMLA V18.S4, V22.S4, V14.S4
+	VFMLA V19.S4, V23.S4, V15.S4
+	ADD $64, R4, R4
+	ADD $16, R5, R5
+	ADD $16, R6, R6
+	ADD $16, R7, R7
+	ADD $16, R8, R8
+	SUB $16, R3, R3
+	CMP $16, R3
+	BGE loop11
+
+skip10:
+	CMP $8, R3
+	BLT skip12
+
+loop13:
+	FLDPQ 0(R4), (F16, F17)
+	FMOVD 0(R5), F20
+	WORD $0x0f0fa694 // sshll v20.8h, v20.8b, #7
+	WORD $0x4f04841e // movi v30.8h, #0x80
+	WORD $0x4f02a415 // movi v21.8h, #0x40, lsl #8
+	VADD V20.H8, V30.H8, V30.H8
+	VAND V21.B16, V30.B16, V30.B16
+	VEOR V30.B16, V20.B16, V20.B16
+	WORD $0x4e217a95 // fcvtl2 v21.4s, v20.8h
+	WORD $0x0e217a94 // fcvtl v20.4s, v20.4h
+	WORD $0x6e3cde94 // fmul v20.4s, v20.4s, v28.4s
+	WORD $0x6e3ddeb5 // fmul v21.4s, v21.4s, v29.4s
+	VFMLA V16.S4, V20.S4, V0.S4
+	VFMLA V17.S4, V21.S4, V1.S4
+	FMOVD 0(R6), F20
+	WORD $0x0f0fa694 // sshll v20.8h, v20.8b, #7
+	WORD $0x4f04841e // movi v30.8h, #0x80
+	WORD $0x4f02a415 // movi v21.8h, #0x40, lsl #8
+	VADD V20.H8, V30.H8, V30.H8
+	VAND V21.B16, V30.B16, V30.B16
+	VEOR V30.B16, V20.B16, V20.B16
+	WORD $0x4e217a95 // fcvtl2 v21.4s, v20.8h
+	WORD $0x0e217a94 // fcvtl v20.4s, v20.4h
+	WORD $0x6e3cde94 // fmul v20.4s, v20.4s, v28.4s
+	WORD $0x6e3ddeb5 // fmul v21.4s, v21.4s, v29.4s
+	VFMLA V16.S4, V20.S4, V2.S4
+	VFMLA V17.S4, V21.S4, V3.S4
+	FMOVD 0(R7), F20
+	WORD $0x0f0fa694 // sshll v20.8h, v20.8b, #7
+	WORD $0x4f04841e // movi v30.8h, #0x80
+	WORD $0x4f02a415 // movi v21.8h, #0x40, lsl #8
+	VADD V20.H8, V30.H8, V30.H8
+	VAND V21.B16, V30.B16, V30.B16
+	VEOR V30.B16, V20.B16, V20.B16
+	WORD $0x4e217a95 // fcvtl2 v21.4s, v20.8h
+	WORD $0x0e217a94 // fcvtl v20.4s, v20.4h
+	WORD $0x6e3cde94 // fmul v20.4s, v20.4s, v28.4s
+	WORD $0x6e3ddeb5 // fmul v21.4s, v21.4s, v29.4s
+	VFMLA V16.S4, V20.S4, V4.S4
+	VFMLA V17.S4, V21.S4, V5.S4
+	FMOVD 0(R8), F20
+	WORD $0x0f0fa694 // sshll v20.8h, v20.8b, #7
+	WORD $0x4f04841e // movi v30.8h, #0x80
+	WORD $0x4f02a415 // movi v21.8h, #0x40, lsl #8
+	VADD V20.H8, V30.H8, V30.H8
+	VAND V21.B16, V30.B16, V30.B16
+	VEOR V30.B16, V20.B16, V20.B16
+	WORD $0x4e217a95 // fcvtl2 v21.4s, v20.8h
+	WORD $0x0e217a94 // fcvtl v20.4s, v20.4h
+	WORD $0x6e3cde94 // fmul v20.4s, v20.4s, v28.4s
+	WORD $0x6e3ddeb5 // fmul v21.4s, v21.4s, v29.4s
+	VFMLA V16.S4, V20.S4, V6.S4
+	VFMLA V17.S4, V21.S4, V7.S4
+	ADD $32, R4, R4
+	ADD $8, R5, R5
+	ADD $8, R6, R6
+	ADD $8, R7, R7
+	ADD $8, R8, R8
+	SUB $8, R3, R3
+	CMP $8, R3
+	BGE loop13
+
+skip12:
+	CMP $1, R3
+	BLT skip14
+	ADD R3<<2, R25, R16
+	FLDPQ 32(R16), (F26, F27)
+	ADD R3<<2, R4, R4
+	ADD R3<<0, R5, R5
+	ADD R3<<0, R6, R6
+	ADD R3<<0, R7, R7
+	ADD R3<<0, R8, R8
+	FLDPQ -32(R4), (F16, F17)
+	VAND V26.B16, V16.B16, V16.B16
+	VAND V27.B16, V17.B16, V17.B16
+	FMOVD -8(R5), F20
+	WORD $0x0f0fa694 // sshll v20.8h, v20.8b, #7
+	WORD $0x4f04841e // movi v30.8h, #0x80
+	WORD $0x4f02a415 // movi v21.8h, #0x40, lsl #8
+	VADD V20.H8, V30.H8, V30.H8
+	VAND V21.B16, V30.B16, V30.B16
+	VEOR V30.B16, V20.B16, V20.B16
+	WORD $0x4e217a95 // fcvtl2 v21.4s, v20.8h
+	WORD $0x0e217a94 // fcvtl v20.4s, v20.4h
+	WORD $0x6e3cde94 // fmul v20.4s, v20.4s, v28.4s
+	WORD $0x6e3ddeb5 // fmul v21.4s, v21.4s, v29.4s
+	VAND V26.B16, V20.B16, V20.B16
+	VAND V27.B16, V21.B16, V21.B16
+	VFMLA V16.S4, V20.S4, V8.S4
+	VFMLA V17.S4, V21.S4, V9.S4
+	FMOVD -8(R6), F20
+	WORD $0x0f0fa694 // sshll v20.8h, v20.8b, #7
+	WORD $0x4f04841e // movi v30.8h, #0x80
+	WORD $0x4f02a415 // movi v21.8h, #0x40, lsl #8
+	VADD V20.H8, V30.H8, V30.H8
+	VAND V21.B16, V30.B16, V30.B16
+	VEOR V30.B16, V20.B16, V20.B16
+	WORD $0x4e217a95 // fcvtl2 v21.4s, v20.8h
+	WORD $0x0e217a94 // fcvtl v20.4s, v20.4h
+	WORD $0x6e3cde94 // fmul v20.4s, v20.4s, v28.4s
+	WORD $0x6e3ddeb5 // fmul v21.4s, v21.4s, v29.4s
+	VAND V26.B16, V20.B16, V20.B16
+	VAND V27.B16, V21.B16, V21.B16
+	VFMLA V16.S4, V20.S4, V10.S4
+	VFMLA V17.S4, V21.S4, V11.S4
+	FMOVD -8(R7), F20
+	WORD $0x0f0fa694 // sshll v20.8h, v20.8b, #7
+	WORD $0x4f04841e // movi v30.8h, #0x80
+	WORD $0x4f02a415 // movi v21.8h, #0x40, lsl #8
+	VADD V20.H8, V30.H8, V30.H8
+	VAND V21.B16, V30.B16, V30.B16
+	VEOR V30.B16, V20.B16, V20.B16
+	WORD $0x4e217a95 // fcvtl2 v21.4s, v20.8h
+	WORD $0x0e217a94 // fcvtl v20.4s, v20.4h
+	WORD $0x6e3cde94 // fmul v20.4s, v20.4s, v28.4s
+	WORD $0x6e3ddeb5 // fmul v21.4s, v21.4s, v29.4s
+	VAND V26.B16, V20.B16, V20.B16
+	VAND V27.B16, V21.B16, V21.B16
+	VFMLA V16.S4, V20.S4, V12.S4
+	VFMLA V17.S4, V21.S4, V13.S4
+	FMOVD -8(R8), F20
+	WORD $0x0f0fa694 // sshll v20.8h, v20.8b, #7
+	WORD $0x4f04841e // movi v30.8h, #0x80
+	WORD $0x4f02a415 // movi v21.8h, #0x40, lsl #8
+	VADD V20.H8, V30.H8, V30.H8
+	VAND V21.B16, V30.B16, V30.B16
+	VEOR V30.B16, V20.B16, V20.B16
+	WORD $0x4e217a95 // fcvtl2 v21.4s, v20.8h
+	WORD $0x0e217a94 // fcvtl v20.4s, v20.4h
+	WORD $0x6e3cde94 // fmul v20.4s, v20.4s, v28.4s
+	WORD $0x6e3ddeb5 // fmul v21.4s, v21.4s, v29.4s
+	VAND V26.B16, V20.B16, V20.B16
+	VAND V27.B16, V21.B16, V21.B16
+	VFMLA V16.S4, V20.S4, V14.S4
+	VFMLA V17.S4, V21.S4, V15.S4
+
+skip14:
+	MOVD bands+88(FP), R3
+	ADD $0, R1, R4
+	WORD $0x4e28d400 // fadd v0.4s, v0.4s, v8.4s
+	WORD $0x4e29d421 // fadd v1.4s, v1.4s, v9.4s
+	WORD $0x4e21d400 // fadd v0.4s, v0.4s, v1.4s
+	VEXT $8, V0.B16, V0.B16, V1.B16
+	WORD $0x4e21d400 // fadd v0.4s, v0.4s, v1.4s
+	VEXT $4, V0.B16, V0.B16, V1.B16
+	WORD $0x4e21d400 // fadd v0.4s, v0.4s, v1.4s
+	FMOVS F0, 0(R4)
+	ADD R3<<2, R4, R4
+	WORD $0x4e2ad442 // fadd v2.4s, v2.4s, v10.4s
+	WORD $0x4e2bd463 // fadd v3.4s, v3.4s, v11.4s
+	WORD $0x4e23d442 // fadd v2.4s, v2.4s, v3.4s
+	VEXT $8, V2.B16, V2.B16, V3.B16
+	WORD $0x4e23d442 // fadd v2.4s, v2.4s, v3.4s
+	VEXT $4, V2.B16, V2.B16, V3.B16
+	WORD $0x4e23d442 // fadd v2.4s, v2.4s, v3.4s
+	FMOVS F2, 0(R4)
+	ADD R3<<2, R4, R4
+	WORD $0x4e2cd484 // fadd v4.4s, v4.4s, v12.4s
+	WORD $0x4e2dd4a5 // fadd v5.4s, v5.4s, v13.4s
+	WORD $0x4e25d484 // fadd v4.4s, v4.4s, v5.4s
+	VEXT $8, V4.B16, V4.B16, V5.B16
+	WORD $0x4e25d484 // fadd v4.4s, v4.4s, v5.4s
+	VEXT $4, V4.B16, V4.B16, V5.B16
+	WORD $0x4e25d484 // fadd v4.4s, v4.4s, v5.4s
+	FMOVS F4, 0(R4)
+	ADD R3<<2, R4, R4
+	WORD $0x4e2ed4c6 // fadd v6.4s, v6.4s, v14.4s
+	WORD $0x4e2fd4e7 // fadd v7.4s, v7.4s, v15.4s
+	WORD $0x4e27d4c6 // fadd v6.4s, v6.4s, v7.4s
+	VEXT $8, V6.B16, V6.B16, V7.B16
+	WORD $0x4e27d4c6 // fadd v6.4s, v6.4s, v7.4s
+	VEXT $4, V6.B16, V6.B16, V7.B16
+	WORD $0x4e27d4c6 // fadd v6.4s, v6.4s, v7.4s
+	FMOVS F6, 0(R4)
+	ADD R3<<2, R4, R4
+	MOVD ld+48(FP), R3
+	ADD R3<<0, R0, R0
+	ADD $4, R1, R1
+	SUB $1, R2, R2
+	CMP $1, R2
+	BGE loop9
+
+skip8:
+	RET
+
+TEXT ·combineE4M3(SB), NOSPLIT, $48-104
+	MOVD $constants<>(SB), R25
+	FMOVQ 96(R25), F28
+	FMOVQ 96(R25), F29
+	MOVD w_base+24(FP), R0
+	MOVD x_base+56(FP), R1
+	MOVD singles+80(FP), R2
+	CMP $1, R2
+	BLT skip1
+
+loop2:
+	MOVD jump+96(FP), R3
+	ADD $0, R0, R5
+	MOVD bands+88(FP), R3
+	ADD $0, R1, R4
+	FMOVS 0(R4), F0
+	VDUP V0.S[0], V1.S4
+	VDUP V0.S[0], V0.S4
+	ADD R3<<2, R4, R4
+	MOVD y_base+0(FP), R4
+	MOVD y_len+8(FP), R3
+	CMP $16, R3
+	BLT skip3
+
+loop4:
+	FMOVD 0(R5), F20
+	WORD $0x0f0fa694 // sshll v20.8h, v20.8b, #7
+	WORD $0x4f04841e // movi v30.8h, #0x80
+	WORD $0x4f02a415 // movi v21.8h, #0x40, lsl #8
+	VADD V20.H8, V30.H8, V30.H8
+	VAND V21.B16, V30.B16, V30.B16
+	VEOR V30.B16, V20.B16, V20.B16
+	WORD $0x4e217a95 // fcvtl2 v21.4s, v20.8h
+	WORD $0x0e217a94 // fcvtl v20.4s, v20.4h
+	FMOVD 8(R5), F22
+	WORD $0x0f0fa6d6 // sshll v22.8h, v22.8b, #7
+	WORD $0x4f04841e // movi v30.8h, #0x80
+	WORD $0x4f02a417 // movi v23.8h, #0x40, lsl #8
+	VADD V22.H8, V30.H8, V30.H8
+	VAND V23.B16, V30.B16, V30.B16
+	VEOR V30.B16, V22.B16, V22.B16
+	WORD $0x4e217ad7 // fcvtl2 v23.4s, v22.8h
+	WORD $0x0e217ad6 // fcvtl v22.4s, v22.4h
+	WORD $0x6e3cde94 // fmul v20.4s, v20.4s, v28.4s
+	WORD $0x6e3ddeb5 // fmul v21.4s, v21.4s, v29.4s
+	WORD $0x6e3cded6 // fmul v22.4s, v22.4s, v28.4s
+	WORD $0x6e3ddef7 // fmul v23.4s, v23.4s, v29.4s
+	WORD $0x6e20de90 // fmul v16.4s, v20.4s, v0.4s
+	WORD $0x6e21deb1 // fmul v17.4s, v21.4s, v1.4s
+	WORD $0x6e20ded2 // fmul v18.4s, v22.4s, v0.4s
+	WORD $0x6e21def3 // fmul v19.4s, v23.4s, v1.4s
+	FLDPQ 0(R4), (F20, F21)
+	WORD $0x4e34d610 // fadd v16.4s, v16.4s, v20.4s
+	WORD $0x4e35d631 // fadd v17.4s, v17.4s, v21.4s
+	FSTPQ (F16, F17), 0(R4)
+	FLDPQ 32(R4), (F22, F23)
+	WORD $0x4e36d652 // fadd v18.4s, v18.4s, v22.4s
+	WORD $0x4e37d673 // fadd v19.4s, v19.4s, v23.4s
+	FSTPQ (F18, F19), 32(R4)
+	ADD $64, R4, R4
+	ADD $16, R5, R5
+	SUB $16, R3, R3
+	CMP $16, R3
+	BGE loop4
+
+skip3:
+	CMP $8, R3
+	BLT skip5
+
+loop6:
+	FMOVD 0(R5), F20
+	WORD $0x0f0fa694 // sshll v20.8h, v20.8b, #7
+	WORD $0x4f04841e // movi v30.8h, #0x80
+	WORD $0x4f02a415 // movi v21.8h, #0x40, lsl #8
+	VADD V20.H8, V30.H8, V30.H8
+	VAND V21.B16, V30.B16, V30.B16
+	VEOR V30.B16, V20.B16, V20.B16
+	WORD $0x4e217a95 // fcvtl2 v21.4s, v20.8h
+	WORD $0x0e217a94 // fcvtl v20.4s, v20.4h
+	WORD $0x6e3cde94 // fmul v20.4s, v20.4s, v28.4s
+	WORD $0x6e3ddeb5 // fmul v21.4s, v21.4s, v29.4s
+	WORD $0x6e20de90 // fmul v16.4s, v20.4s, v0.4s
+	WORD $0x6e21deb1 // fmul v17.4s, v21.4s, v1.4s
+	FLDPQ 0(R4), (F20, F21)
+	WORD $0x4e34d610 // fadd v16.4s, v16.4s, v20.4s
+	WORD $0x4e35d631 // fadd v17.4s, v17.4s, v21.4s
+	FSTPQ (F16, F17), 0(R4)
+	ADD $32, R4, R4
+	ADD $8, R5, R5
+	SUB $8, R3, R3
+	CMP $8, R3
+	BGE loop6
+
+skip5:
+	CMP $1, R3
+	BLT skip7
+	ADD R3<<2, R25, R16
+	FLDPQ 32(R16), (F26, F27)
+	ADD R3<<2, R4, R4
+	ADD R3<<0, R5, R5
+	FMOVD -8(R5), F20
+	WORD $0x0f0fa694 // sshll v20.8h, v20.8b, #7
+	WORD $0x4f04841e // movi v30.8h, #0x80
+	WORD $0x4f02a415 // movi v21.8h, #0x40, lsl #8
+	VADD V20.H8, V30.H8, V30.H8
+	VAND V21.B16, V30.B16, V30.B16
+	VEOR V30.B16, V20.B16, V20.B16
+	WORD $0x4e217a95 // fcvtl2 v21.4s, v20.8h
+	WORD $0x0e217a94 // fcvtl v20.4s, v20.4h
+	WORD $0x6e3cde94 // fmul v20.4s, v20.4s, v28.4s
+	WORD $0x6e3ddeb5 // fmul v21.4s, v21.4s, v29.4s
+	WORD $0x6e20de90 // fmul v16.4s, v20.4s, v0.4s
+	WORD $0x6e21deb1 // fmul v17.4s, v21.4s, v1.4s
+	VAND V26.B16, V16.B16, V16.B16
+	VAND V27.B16, V17.B16, V17.B16
+	FLDPQ -32(R4), (F20, F21)
+	WORD $0x4e34d610 // fadd v16.4s, v16.4s, v20.4s
+	WORD $0x4e35d631 // fadd v17.4s, v17.4s, v21.4s
+	FSTPQ (F16, F17), -32(R4)
+
+skip7:
+	MOVD ld+48(FP), R3
+	ADD R3<<0, R0, R0
+	ADD $4, R1, R1
+	SUB $1, R2, R2
+	CMP $1, R2
+	BGE loop2
+
+skip1:
+	MOVD bands+88(FP), R2
+	CMP $1, R2
+	BLT skip8
+
+loop9:
+	MOVD jump+96(FP), R3
+	ADD $0, R0, R5
+	ADD R3<<0, R5, R6
+	ADD R3<<0, R6, R7
+	ADD R3<<0, R7, R8
+	ADD R3<<0, R8, R9
+	ADD R3<<0, R9, R10
+	ADD R3<<0, R10, R11
+	ADD R3<<0, R11, R12
+	MOVD bands+88(FP), R3
+	ADD $0, R1, R4
+	FMOVS 0(R4), F0
+	VDUP V0.S[0], V1.S4
+	VDUP V0.S[0], V0.S4
+	ADD R3<<2, R4, R4
+	FMOVS 0(R4), F2
+	VDUP V2.S[0], V3.S4
+	VDUP V2.S[0], V2.S4
+	ADD R3<<2, R4, R4
+	FMOVS 0(R4), F4
+	VDUP V4.S[0], V5.S4
+	VDUP V4.S[0], V4.S4
+	ADD R3<<2, R4, R4
+	FMOVS 0(R4), F6
+	VDUP V6.S[0], V7.S4
+	VDUP V6.S[0], V6.S4
+	ADD R3<<2, R4, R4
+	FMOVS 0(R4), F8
+	VDUP V8.S[0], V9.S4
+	VDUP V8.S[0], V8.S4
+	ADD R3<<2, R4, R4
+	FMOVS 0(R4), F10
+	VDUP V10.S[0], V11.S4
+	VDUP V10.S[0], V10.S4
+	ADD R3<<2, R4, R4
+	FMOVS 0(R4), F12
+	VDUP V12.S[0], V13.S4
+	VDUP V12.S[0], V12.S4
+	ADD R3<<2, R4, R4
+	FMOVS 0(R4), F14
+	VDUP V14.S[0], V15.S4
+	VDUP V14.S[0], V14.S4
+	ADD R3<<2, R4, R4
+	MOVD y_base+0(FP), R4
+	MOVD y_len+8(FP), R3
+	CMP $16, R3
+	BLT skip10
+
+loop11:
+	FMOVD 0(R5), F20
+	WORD $0x0f0fa694 // sshll v20.8h, v20.8b, #7
+	WORD $0x4f04841e // movi v30.8h, #0x80
+	WORD $0x4f02a415 // movi v21.8h, #0x40, lsl #8
+	VADD V20.H8, V30.H8, V30.H8
+	VAND V21.B16, V30.B16, V30.B16
+	VEOR V30.B16, V20.B16, V20.B16
+	WORD $0x4e217a95 // fcvtl2 v21.4s, v20.8h
+	WORD $0x0e217a94 // fcvtl v20.4s, v20.4h
+	FMOVD 8(R5), F22
+	WORD $0x0f0fa6d6 // sshll v22.8h, v22.8b, #7
+	WORD $0x4f04841e // movi v30.8h, #0x80
+	WORD $0x4f02a417 // movi v23.8h, #0x40, lsl #8
+	VADD V22.H8, V30.H8, V30.H8
+	VAND V23.B16, V30.B16, V30.B16
+	VEOR V30.B16, V22.B16, V22.B16
+	WORD $0x4e217ad7 // fcvtl2 v23.4s, v22.8h
+	WORD $0x0e217ad6 // fcvtl v22.4s, v22.4h
+	WORD $0x6e3cde94 // fmul v20.4s, v20.4s, v28.4s
+	WORD $0x6e3ddeb5 // fmul v21.4s, v21.4s, v29.4s
+	WORD $0x6e3cded6 // fmul v22.4s, v22.4s, v28.4s
+	WORD $0x6e3ddef7 // fmul v23.4s, v23.4s, v29.4s
+	WORD $0x6e20de90 // fmul v16.4s, v20.4s, v0.4s
+	WORD $0x6e21deb1 // fmul v17.4s, v21.4s, v1.4s
+	WORD $0x6e20ded2 // fmul v18.4s, v22.4s, v0.4s
+	WORD $0x6e21def3 // fmul v19.4s, v23.4s, v1.4s
+	FMOVD 0(R6), F20
+	WORD $0x0f0fa694 // sshll v20.8h, v20.8b, #7
+	WORD $0x4f04841e // movi v30.8h, #0x80
+	WORD $0x4f02a415 // movi v21.8h, #0x40, lsl #8
+	VADD V20.H8, V30.H8, V30.H8
+	VAND V21.B16, V30.B16, V30.B16
+	VEOR V30.B16, V20.B16, V20.B16
+	WORD $0x4e217a95 // fcvtl2 v21.4s, v20.8h
+	WORD $0x0e217a94 // fcvtl v20.4s, v20.4h
+	FMOVD 8(R6), F22
+	WORD $0x0f0fa6d6 // sshll v22.8h, v22.8b, #7
+	WORD $0x4f04841e // movi v30.8h, #0x80
+	WORD $0x4f02a417 // movi v23.8h, #0x40, lsl #8
+	VADD V22.H8, V30.H8, V30.H8
+	VAND V23.B16, V30.B16, V30.B16
+	VEOR V30.B16, V22.B16, V22.B16
+	WORD $0x4e217ad7 // fcvtl2 v23.4s, v22.8h
+	WORD $0x0e217ad6 // fcvtl v22.4s, v22.4h
+	WORD $0x6e3cde94 // fmul v20.4s, v20.4s, v28.4s
+	WORD $0x6e3ddeb5 // fmul v21.4s, v21.4s, v29.4s
+	WORD $0x6e3cded6 // fmul v22.4s, v22.4s, v28.4s
+	WORD $0x6e3ddef7 // fmul v23.4s, v23.4s, v29.4s
+	VFMLA V2.S4, V20.S4, V16.S4
+	VFMLA V3.S4, V21.S4, V17.S4
+	VFMLA V2.S4, V22.S4, V18.S4
+	VFMLA V3.S4, V23.S4, V19.S4
+	FMOVD 0(R7), F20
+	WORD $0x0f0fa694 // sshll v20.8h, v20.8b, #7
+	WORD $0x4f04841e // movi v30.8h, #0x80
+	WORD $0x4f02a415 // movi v21.8h, #0x40, lsl #8
+	VADD V20.H8, V30.H8, V30.H8
+	VAND V21.B16, V30.B16, V30.B16
+	VEOR V30.B16, V20.B16, V20.B16
+	WORD $0x4e217a95 // fcvtl2 v21.4s, v20.8h
+	WORD $0x0e217a94 // fcvtl v20.4s, v20.4h
+	FMOVD 8(R7), F22
+	WORD $0x0f0fa6d6 // sshll v22.8h, v22.8b, #7
+	WORD $0x4f04841e // movi v30.8h, #0x80
+	WORD $0x4f02a417 // movi v23.8h, #0x40, lsl #8
+	VADD V22.H8, V30.H8, V30.H8
+	VAND V23.B16, V30.B16, V30.B16
+	VEOR V30.B16, V22.B16, V22.B16
+	WORD $0x4e217ad7 // fcvtl2 v23.4s, v22.8h
+	WORD $0x0e217ad6 // fcvtl v22.4s, v22.4h
+	WORD $0x6e3cde94 // fmul v20.4s, v20.4s, v28.4s
+	WORD $0x6e3ddeb5 // fmul v21.4s, v21.4s, v29.4s
+	WORD $0x6e3cded6 // fmul v22.4s, v22.4s, v28.4s
+	WORD $0x6e3ddef7 // fmul v23.4s, v23.4s, v29.4s
+	VFMLA V4.S4, V20.S4, V16.S4
+	VFMLA V5.S4, V21.S4, V17.S4
+	VFMLA V4.S4, V22.S4, V18.S4
+	VFMLA V5.S4, V23.S4, V19.S4
+	FMOVD 0(R8), F20
+	WORD $0x0f0fa694 // sshll v20.8h, v20.8b, #7
+	WORD $0x4f04841e // movi v30.8h, #0x80
+	WORD $0x4f02a415 // movi v21.8h, #0x40, lsl #8
+	VADD V20.H8, V30.H8, V30.H8
+	VAND V21.B16, V30.B16, V30.B16
+	VEOR V30.B16, V20.B16, V20.B16
+	WORD $0x4e217a95 // fcvtl2 v21.4s, v20.8h
+	WORD $0x0e217a94 // fcvtl v20.4s, v20.4h
+	FMOVD 8(R8), F22
+	WORD $0x0f0fa6d6 // sshll v22.8h, v22.8b, #7
+	WORD $0x4f04841e // movi v30.8h, #0x80
+	WORD $0x4f02a417 // movi v23.8h, #0x40, lsl #8
+	VADD V22.H8, V30.H8, V30.H8
+	VAND V23.B16, V30.B16, V30.B16
+	VEOR V30.B16, V22.B16, V22.B16
+	WORD $0x4e217ad7 // fcvtl2 v23.4s, v22.8h
+	WORD $0x0e217ad6 // fcvtl v22.4s, v22.4h
+	WORD $0x6e3cde94 // fmul v20.4s, v20.4s, v28.4s
+	WORD $0x6e3ddeb5 // fmul v21.4s, v21.4s, v29.4s
+	WORD $0x6e3cded6 // fmul v22.4s, v22.4s, v28.4s
+	WORD $0x6e3ddef7 // fmul v23.4s, v23.4s, v29.4s
+	VFMLA V6.S4, V20.S4, V16.S4
+	VFMLA V7.S4, V21.S4, V17.S4
+	VFMLA V6.S4, V22.S4, V18.S4
+	VFMLA V7.S4, V23.S4, V19.S4
+	FMOVD 0(R9), F20
+	WORD $0x0f0fa694 // sshll v20.8h, v20.8b, #7
+	WORD $0x4f04841e // movi v30.8h, #0x80
+	WORD $0x4f02a415 // movi v21.8h, #0x40, lsl #8
+	VADD V20.H8, V30.H8, V30.H8
+	VAND V21.B16, V30.B16, V30.B16
+	VEOR V30.B16, V20.B16, V20.B16
+	WORD $0x4e217a95 // fcvtl2 v21.4s, v20.8h
+	WORD $0x0e217a94 // fcvtl v20.4s, v20.4h
+	FMOVD 8(R9), F22
+	WORD $0x0f0fa6d6 // sshll v22.8h, v22.8b, #7
+	WORD $0x4f04841e // movi v30.8h, #0x80
+	WORD $0x4f02a417 // movi v23.8h, #0x40, lsl #8
+	VADD V22.H8, V30.H8, V30.H8
+	VAND V23.B16, V30.B16, V30.B16
+	VEOR V30.B16, V22.B16, V22.B16
+	WORD $0x4e217ad7 // fcvtl2 v23.4s, v22.8h
+	WORD $0x0e217ad6 // fcvtl v22.4s, v22.4h
+	WORD $0x6e3cde94 // fmul v20.4s, v20.4s, v28.4s
+	WORD $0x6e3ddeb5 // fmul v21.4s, v21.4s, v29.4s
+	WORD $0x6e3cded6 // fmul v22.4s, v22.4s, v28.4s
+	WORD $0x6e3ddef7 // fmul v23.4s, v23.4s, v29.4s
+	VFMLA V8.S4, V20.S4, V16.S4
+	VFMLA V9.S4, V21.S4, V17.S4
+	VFMLA V8.S4, V22.S4, V18.S4
+	VFMLA V9.S4, V23.S4, V19.S4
+	FMOVD 0(R10), F20
+	WORD $0x0f0fa694 // sshll v20.8h, v20.8b, #7
+	WORD $0x4f04841e // movi v30.8h, #0x80
+	WORD $0x4f02a415 // movi v21.8h, #0x40, lsl #8
+	VADD V20.H8, V30.H8, V30.H8
+	VAND V21.B16, V30.B16, V30.B16
+	VEOR V30.B16, V20.B16, V20.B16
+	WORD $0x4e217a95 // fcvtl2 v21.4s, v20.8h
+	WORD $0x0e217a94 // fcvtl v20.4s, v20.4h
+	FMOVD 8(R10), F22
+	WORD $0x0f0fa6d6 // sshll v22.8h, v22.8b, #7
+	WORD $0x4f04841e // movi v30.8h, #0x80
+	WORD $0x4f02a417 // movi v23.8h, #0x40, lsl #8
+	VADD V22.H8, V30.H8, V30.H8
+	VAND V23.B16, V30.B16, V30.B16
+	VEOR V30.B16, V22.B16, V22.B16
+	WORD $0x4e217ad7 // fcvtl2 v23.4s, v22.8h
+	WORD $0x0e217ad6 // fcvtl v22.4s, v22.4h
+	WORD $0x6e3cde94 // fmul v20.4s, v20.4s, v28.4s
+	WORD $0x6e3ddeb5 // fmul v21.4s, v21.4s, v29.4s
+	WORD $0x6e3cded6 // fmul v22.4s, v22.4s, v28.4s
+	WORD $0x6e3ddef7 // fmul v23.4s, v23.4s, v29.4s
+	VFMLA V10.S4, V20.S4, V16.S4
+	VFMLA V11.S4, V21.S4, V17.S4
+	VFMLA V10.S4, V22.S4, V18.S4
+	VFMLA V11.S4, V23.S4, V19.S4
+	FMOVD 0(R11), F20
+	WORD $0x0f0fa694 // sshll v20.8h, v20.8b, #7
+	WORD $0x4f04841e // movi v30.8h, #0x80
+	WORD $0x4f02a415 // movi v21.8h, #0x40, lsl #8
+	VADD V20.H8, V30.H8, V30.H8
+	VAND V21.B16, V30.B16, V30.B16
+	VEOR V30.B16, V20.B16, V20.B16
+	WORD $0x4e217a95 // fcvtl2 v21.4s, v20.8h
+	WORD $0x0e217a94 // fcvtl v20.4s, v20.4h
+	FMOVD 8(R11), F22
+	WORD $0x0f0fa6d6 // sshll v22.8h, v22.8b, #7
+	WORD $0x4f04841e // movi v30.8h, #0x80
+	WORD $0x4f02a417 // movi v23.8h, #0x40, lsl #8
+	VADD V22.H8, V30.H8, V30.H8
+	VAND V23.B16, V30.B16, V30.B16
+	VEOR V30.B16, V22.B16, V22.B16
+	WORD $0x4e217ad7 // fcvtl2 v23.4s, v22.8h
+	WORD $0x0e217ad6 // fcvtl v22.4s, v22.4h
+	WORD $0x6e3cde94 // fmul v20.4s, v20.4s, v28.4s
+	WORD $0x6e3ddeb5 // fmul v21.4s, v21.4s, v29.4s
+	WORD $0x6e3cded6 // fmul v22.4s, v22.4s, v28.4s
+	WORD $0x6e3ddef7 // fmul v23.4s, v23.4s, v29.4s
+	VFMLA V12.S4, V20.S4, V16.S4
+	VFMLA V13.S4, V21.S4, V17.S4
+	VFMLA V12.S4, V22.S4, V18.S4
+	VFMLA V13.S4, V23.S4, V19.S4
+	FMOVD 0(R12), F20
+	WORD $0x0f0fa694 // sshll v20.8h, v20.8b, #7
+	WORD $0x4f04841e // movi v30.8h, #0x80
+	WORD $0x4f02a415 // movi v21.8h, #0x40, lsl #8
+	VADD V20.H8, V30.H8, V30.H8
+	VAND V21.B16, V30.B16, V30.B16
+	VEOR V30.B16, V20.B16, V20.B16
+	WORD $0x4e217a95 // fcvtl2 v21.4s, v20.8h
+	WORD $0x0e217a94 // fcvtl v20.4s, v20.4h
+	FMOVD 8(R12), F22
+	WORD $0x0f0fa6d6 // sshll v22.8h, v22.8b, #7
+	WORD $0x4f04841e // movi v30.8h, #0x80
+	WORD $0x4f02a417 // movi v23.8h, #0x40, lsl #8
+	VADD V22.H8, V30.H8, V30.H8
+	VAND V23.B16, V30.B16, V30.B16
+	VEOR V30.B16, V22.B16, V22.B16
+	WORD $0x4e217ad7 // fcvtl2 v23.4s, v22.8h
+	WORD $0x0e217ad6 // fcvtl v22.4s, v22.4h
+	WORD $0x6e3cde94 // fmul v20.4s, v20.4s, v28.4s
+	WORD $0x6e3ddeb5 // fmul v21.4s, v21.4s, v29.4s
+	WORD $0x6e3cded6 // fmul v22.4s, v22.4s, v28.4s
+	WORD $0x6e3ddef7 // fmul v23.4s, v23.4s, v29.4s
+	VFMLA V14.S4, V20.S4, V16.S4
+	VFMLA V15.S4, V21.S4, V17.S4
+	VFMLA V14.S4, V22.S4, V18.S4
+	VFMLA V15.S4, V23.S4, V19.S4
+	FLDPQ 0(R4), (F20, F21)
+	WORD $0x4e34d610 // fadd v16.4s, v16.4s, v20.4s
+	WORD $0x4e35d631 // fadd v17.4s, v17.4s, v21.4s
+	FSTPQ (F16, F17), 0(R4)
+	FLDPQ 32(R4), (F22, F23)
+	WORD $0x4e36d652 // fadd v18.4s, v18.4s, v22.4s
+	WORD $0x4e37d673 // fadd v19.4s, v19.4s, v23.4s
+	FSTPQ (F18, F19), 32(R4)
+	ADD $64, R4, R4
+	ADD $16, R5, R5
+	ADD $16, R6, R6
+	ADD $16, R7, R7
+	ADD $16, R8, R8
+	ADD $16, R9, R9
+	ADD $16, R10, R10
+	ADD $16, R11, R11
+	ADD $16, R12, R12
+	SUB $16, R3, R3
+	CMP $16, R3
+	BGE loop11
+
+skip10:
+	CMP $8, R3
+	BLT skip12
+
+loop13:
+	FMOVD 0(R5), F20
+	WORD $0x0f0fa694 // sshll v20.8h, v20.8b, #7
+	WORD $0x4f04841e // movi v30.8h, #0x80
+	WORD $0x4f02a415 // movi v21.8h, #0x40, lsl #8
+	VADD V20.H8, V30.H8, V30.H8
+	VAND V21.B16, V30.B16, V30.B16
+	VEOR V30.B16, V20.B16, V20.B16
+	WORD $0x4e217a95 // fcvtl2 v21.4s, v20.8h
+	WORD $0x0e217a94 // fcvtl v20.4s, v20.4h
+	WORD $0x6e3cde94 // fmul v20.4s, v20.4s, v28.4s
+	WORD $0x6e3ddeb5 // fmul v21.4s, v21.4s, v29.4s
+	WORD $0x6e20de90 // fmul v16.4s, v20.4s, v0.4s
+	WORD $0x6e21deb1 // fmul v17.4s, v21.4s, v1.4s
+	FMOVD 0(R6), F20
+	WORD $0x0f0fa694 // sshll v20.8h, v20.8b, #7
+	WORD $0x4f04841e // movi v30.8h, #0x80
+	WORD $0x4f02a415 // movi v21.8h, #0x40, lsl #8
+	VADD V20.H8, V30.H8, V30.H8
+	VAND V21.B16, V30.B16, V30.B16
+	VEOR V30.B16, V20.B16, V20.B16
+	WORD $0x4e217a95 // fcvtl2 v21.4s, v20.8h
+	WORD $0x0e217a94 // fcvtl v20.4s, v20.4h
+	WORD $0x6e3cde94 // fmul v20.4s, v20.4s, v28.4s
+	WORD $0x6e3ddeb5 // fmul v21.4s, v21.4s, v29.4s
+	VFMLA V2.S4, V20.S4, V16.S4
+	VFMLA V3.S4, V21.S4, V17.S4
+	FMOVD 0(R7), F20
+	WORD $0x0f0fa694 // sshll v20.8h, v20.8b, #7
+	WORD $0x4f04841e // movi v30.8h, #0x80
+	WORD $0x4f02a415 // movi v21.8h, #0x40, lsl #8
+	VADD V20.H8, V30.H8, V30.H8
+	VAND V21.B16, V30.B16, V30.B16
+	VEOR V30.B16, V20.B16, V20.B16
+	WORD $0x4e217a95 // fcvtl2 v21.4s, v20.8h
+	WORD $0x0e217a94 // fcvtl v20.4s, v20.4h
+	WORD $0x6e3cde94 // fmul v20.4s, v20.4s, v28.4s
+	WORD $0x6e3ddeb5 // fmul v21.4s, v21.4s, v29.4s
+	VFMLA V4.S4, V20.S4, V16.S4
+	VFMLA V5.S4, V21.S4, V17.S4
+	FMOVD 0(R8), F20
+	WORD $0x0f0fa694 // sshll v20.8h, v20.8b, #7
+	WORD $0x4f04841e // movi v30.8h, #0x80
+	WORD $0x4f02a415 // movi v21.8h, #0x40, lsl #8
+	VADD V20.H8, V30.H8, V30.H8
+	VAND V21.B16, V30.B16, V30.B16
+	VEOR V30.B16, V20.B16, V20.B16
+	WORD $0x4e217a95 // fcvtl2 v21.4s, v20.8h
+	WORD $0x0e217a94 // fcvtl v20.4s, v20.4h
+	WORD $0x6e3cde94 // fmul v20.4s, v20.4s, v28.4s
+	WORD $0x6e3ddeb5 // fmul v21.4s, v21.4s, v29.4s
+	VFMLA V6.S4, V20.S4, V16.S4
+	VFMLA V7.S4, V21.S4, V17.S4
+	FMOVD 0(R9), F20
+	WORD $0x0f0fa694 // sshll v20.8h, v20.8b, #7
+	WORD $0x4f04841e // movi v30.8h, #0x80
+	WORD $0x4f02a415 // movi v21.8h, #0x40, lsl #8
+	VADD V20.H8, V30.H8, V30.H8
+	VAND V21.B16, V30.B16, V30.B16
+	VEOR V30.B16, V20.B16, V20.B16
+	WORD $0x4e217a95 // fcvtl2 v21.4s, v20.8h
+	WORD $0x0e217a94 // fcvtl v20.4s, v20.4h
+	WORD $0x6e3cde94 // fmul v20.4s, v20.4s, v28.4s
+	WORD $0x6e3ddeb5 // fmul v21.4s, v21.4s, v29.4s
+	VFMLA V8.S4, V20.S4, V16.S4
+	VFMLA V9.S4, V21.S4, V17.S4
+	FMOVD 0(R10), F20
+	WORD $0x0f0fa694 // sshll v20.8h, v20.8b, #7
+	WORD $0x4f04841e // movi v30.8h, #0x80
+	WORD $0x4f02a415 // movi v21.8h, #0x40, lsl #8
+	VADD V20.H8, V30.H8, V30.H8
+	VAND V21.B16, V30.B16, V30.B16
+	VEOR V30.B16, V20.B16, V20.B16
+	WORD $0x4e217a95 // fcvtl2 v21.4s, v20.8h
+	WORD $0x0e217a94 // fcvtl v20.4s, v20.4h
+	WORD $0x6e3cde94 // fmul v20.4s, v20.4s, v28.4s
+	WORD $0x6e3ddeb5 // fmul v21.4s, v21.4s, v29.4s
+	VFMLA V10.S4, V20.S4, V16.S4
+	VFMLA V11.S4, V21.S4, V17.S4
+	FMOVD 0(R11), F20
+	WORD $0x0f0fa694 // sshll v20.8h, v20.8b, #7
+	WORD $0x4f04841e // movi v30.8h, #0x80
+	WORD $0x4f02a415 // movi v21.8h, #0x40, lsl #8
+	VADD V20.H8, V30.H8, V30.H8
+	VAND V21.B16, V30.B16, V30.B16
+	VEOR V30.B16, V20.B16, V20.B16
+	WORD $0x4e217a95 // fcvtl2 v21.4s, v20.8h
+	WORD $0x0e217a94 // fcvtl v20.4s, v20.4h
+	WORD $0x6e3cde94 // fmul v20.4s, v20.4s, v28.4s
+	WORD $0x6e3ddeb5 // fmul v21.4s, v21.4s, v29.4s
+	VFMLA V12.S4, V20.S4, V16.S4
+	VFMLA V13.S4, V21.S4, V17.S4
+	FMOVD 0(R12), F20
+	WORD $0x0f0fa694 // sshll v20.8h, v20.8b, #7
+	WORD $0x4f04841e // movi v30.8h, #0x80
+	WORD $0x4f02a415 // movi v21.8h, #0x40, lsl #8
+	VADD V20.H8, V30.H8, V30.H8
+	VAND V21.B16, V30.B16, V30.B16
+	VEOR V30.B16, V20.B16, V20.B16
+	WORD $0x4e217a95 // fcvtl2 v21.4s, v20.8h
+	WORD $0x0e217a94 // fcvtl v20.4s, v20.4h
+	WORD $0x6e3cde94 // fmul v20.4s, v20.4s, v28.4s
+	WORD $0x6e3ddeb5 // fmul v21.4s, v21.4s, v29.4s
+	VFMLA V14.S4, V20.S4, V16.S4
+	VFMLA V15.S4, V21.S4, V17.S4
+	FLDPQ 0(R4), (F20, F21)
+	WORD $0x4e34d610 // fadd v16.4s, v16.4s, v20.4s
+	WORD $0x4e35d631 // fadd v17.4s, v17.4s, v21.4s
+	FSTPQ (F16, F17), 0(R4)
+	ADD $32, R4, R4
+	ADD $8, R5, R5
+	ADD $8, R6, R6
+	ADD $8, R7, R7
+	ADD $8, R8, R8
+	ADD $8, R9, R9
+	ADD $8, R10, R10
+	ADD $8, R11, R11
+	ADD $8, R12, R12
+	SUB $8, R3, R3
+	CMP $8, R3
+	BGE loop13
+
+skip12:
+	CMP $1, R3
+	BLT skip14
+	ADD R3<<2, R25, R16
+	FLDPQ 32(R16), (F26, F27)
+	ADD R3<<2, R4, R4
+	ADD R3<<0, R5, R5
+	ADD R3<<0, R6, R6
+	ADD R3<<0, R7, R7
+	ADD R3<<0, R8, R8
+	ADD R3<<0, R9, R9
+	ADD R3<<0, R10, R10
+	ADD R3<<0, R11, R11
+	ADD R3<<0, R12, R12
+	FMOVD -8(R5), F20
+	WORD $0x0f0fa694 // sshll v20.8h, v20.8b, #7
+	WORD $0x4f04841e // movi v30.8h, #0x80
+	WORD $0x4f02a415 // movi v21.8h, #0x40, lsl #8
+	VADD V20.H8, V30.H8, V30.H8
+	VAND V21.B16, V30.B16, V30.B16
+	VEOR V30.B16, V20.B16, V20.B16
+	WORD $0x4e217a95 // fcvtl2 v21.4s, v20.8h
+	WORD $0x0e217a94 // fcvtl v20.4s, v20.4h
+	WORD $0x6e3cde94 // fmul v20.4s, v20.4s, v28.4s
+	WORD $0x6e3ddeb5 // fmul v21.4s, v21.4s, v29.4s
+	WORD $0x6e20de90 // fmul v16.4s, v20.4s, v0.4s
+	WORD $0x6e21deb1 // fmul v17.4s, v21.4s, v1.4s
+	FMOVD -8(R6), F20
+	WORD $0x0f0fa694 // sshll v20.8h, v20.8b, #7
+	WORD $0x4f04841e // movi v30.8h, #0x80
+	WORD $0x4f02a415 // movi v21.8h, #0x40, lsl #8
+	VADD V20.H8, V30.H8, V30.H8
+	VAND V21.B16, V30.B16, V30.B16
+	VEOR V30.B16, V20.B16, V20.B16
+	WORD $0x4e217a95 // fcvtl2 v21.4s, v20.8h
+	WORD $0x0e217a94 // fcvtl v20.4s, v20.4h
+	WORD $0x6e3cde94 // fmul v20.4s, v20.4s, v28.4s
+	WORD $0x6e3ddeb5 // fmul v21.4s, v21.4s, v29.4s
+	VFMLA V2.S4, V20.S4, V16.S4
+	VFMLA V3.S4, V21.S4, V17.S4
+	FMOVD -8(R7), F20
+	WORD $0x0f0fa694 // sshll v20.8h, v20.8b, #7
+	WORD $0x4f04841e // movi v30.8h, #0x80
+	WORD $0x4f02a415 // movi v21.8h, #0x40, lsl #8
+	VADD V20.H8, V30.H8, V30.H8
+	VAND V21.B16, V30.B16, V30.B16
+	VEOR V30.B16, V20.B16, V20.B16
+	WORD $0x4e217a95 // fcvtl2 v21.4s, v20.8h
+	WORD $0x0e217a94 // fcvtl v20.4s, v20.4h
+	WORD $0x6e3cde94 // fmul v20.4s, v20.4s, v28.4s
+	WORD $0x6e3ddeb5 // fmul v21.4s, v21.4s, v29.4s
+	VFMLA V4.S4, V20.S4, V16.S4
+	VFMLA V5.S4, V21.S4, V17.S4
+	FMOVD -8(R8), F20
+	WORD $0x0f0fa694 // sshll v20.8h, v20.8b, #7
+	WORD $0x4f04841e // movi v30.8h, #0x80
+	WORD $0x4f02a415 // movi v21.8h, #0x40, lsl #8
+	VADD V20.H8, V30.H8, V30.H8
+	VAND V21.B16, V30.B16, V30.B16
+	VEOR V30.B16, V20.B16, V20.B16
+	WORD $0x4e217a95 // fcvtl2 v21.4s, v20.8h
+	WORD $0x0e217a94 // fcvtl v20.4s, v20.4h
+	WORD $0x6e3cde94 // fmul v20.4s, v20.4s, v28.4s
+	WORD $0x6e3ddeb5 // fmul v21.4s, v21.4s, v29.4s
+	VFMLA V6.S4, V20.S4, V16.S4
+	VFMLA V7.S4, V21.S4, V17.S4
+	FMOVD -8(R9), F20
+	WORD $0x0f0fa694 // sshll v20.8h, v20.8b, #7
+	WORD $0x4f04841e // movi v30.8h, #0x80
+	WORD $0x4f02a415 // movi v21.8h, #0x40, lsl #8
+	VADD V20.H8, V30.H8, V30.H8
+	VAND V21.B16, V30.B16, V30.B16
+	VEOR V30.B16, V20.B16, V20.B16
+	WORD $0x4e217a95 // fcvtl2 v21.4s, v20.8h
+	WORD $0x0e217a94 // fcvtl v20.4s, v20.4h
+	WORD $0x6e3cde94 // fmul v20.4s, v20.4s, v28.4s
+	WORD $0x6e3ddeb5 // fmul v21.4s, v21.4s, v29.4s
+	VFMLA V8.S4, V20.S4, V16.S4
+	VFMLA V9.S4, V21.S4, V17.S4
+	FMOVD -8(R10), F20
+	WORD $0x0f0fa694 // sshll v20.8h, v20.8b, #7
+	WORD $0x4f04841e // movi v30.8h, #0x80
+	WORD $0x4f02a415 // movi v21.8h, #0x40, lsl #8
+	VADD V20.H8, V30.H8, V30.H8
+	VAND V21.B16, V30.B16, V30.B16
+	VEOR V30.B16, V20.B16, V20.B16
+	WORD $0x4e217a95 // fcvtl2 v21.4s, v20.8h
+	WORD $0x0e217a94 // fcvtl v20.4s, v20.4h
+	WORD $0x6e3cde94 // fmul v20.4s, v20.4s, v28.4s
+	WORD $0x6e3ddeb5 // fmul v21.4s, v21.4s, v29.4s
+	VFMLA V10.S4, V20.S4, V16.S4
+	VFMLA V11.S4, V21.S4, V17.S4
+	FMOVD -8(R11), F20
+	WORD $0x0f0fa694 // sshll v20.8h, v20.8b, #7
+	WORD $0x4f04841e // movi v30.8h, #0x80
+	WORD $0x4f02a415 // movi v21.8h, #0x40, lsl #8
+	VADD V20.H8, V30.H8, V30.H8
+	VAND V21.B16, V30.B16, V30.B16
+	VEOR V30.B16, V20.B16, V20.B16
+	WORD $0x4e217a95 // fcvtl2 v21.4s, v20.8h
+	WORD $0x0e217a94 // fcvtl v20.4s, v20.4h
+	WORD $0x6e3cde94 // fmul v20.4s, v20.4s, v28.4s
+	WORD $0x6e3ddeb5 // fmul v21.4s, v21.4s, v29.4s
+	VFMLA V12.S4, V20.S4, V16.S4
+	VFMLA V13.S4, V21.S4, V17.S4
+	FMOVD -8(R12), F20
+	WORD $0x0f0fa694 // sshll v20.8h, v20.8b, #7
+	WORD $0x4f04841e // movi v30.8h, #0x80
+	WORD $0x4f02a415 // movi v21.8h, #0x40, lsl #8
+	VADD V20.H8, V30.H8, V30.H8
+	VAND V21.B16, V30.B16, V30.B16
+	VEOR V30.B16, V20.B16, V20.B16
+	WORD $0x4e217a95 // fcvtl2 v21.4s, v20.8h
+	WORD $0x0e217a94 // fcvtl v20.4s, v20.4h
+	WORD $0x6e3cde94 // fmul v20.4s, v20.4s, v28.4s
+	WORD $0x6e3ddeb5 // fmul v21.4s, v21.4s, v29.4s
+	VFMLA V14.S4, V20.S4, V16.S4
+	VFMLA V15.S4, V21.S4, V17.S4
+	VAND V26.B16, V16.B16, V16.B16
+	VAND V27.B16, V17.B16, V17.B16
+	FLDPQ -32(R4), (F20, F21)
+	WORD $0x4e34d610 // fadd v16.4s, v16.4s, v20.4s
+	WORD $0x4e35d631 // fadd v17.4s, v17.4s, v21.4s
+	FSTPQ (F16, F17), -32(R4)
+
+skip14:
+	MOVD ld+48(FP), R3
+	ADD R3<<0, R0, R0
+	ADD $4, R1, R1
+	SUB $1, R2, R2
+	CMP $1, R2
+	BGE loop9
+
+skip8:
+	RET
+
+TEXT ·dotsE5M2(SB), NOSPLIT, $48-104
+	MOVD $constants<>(SB), R25
+	MOVD w_base+24(FP), R0
+	MOVD y_base+0(FP), R1
+	MOVD singles+80(FP), R2
+	CMP $1, R2
+	BLT skip1
+
+loop2:
+	MOVD jump+96(FP), R3
+	ADD $0, R0, R5
+	VMOVI $0, V0.B16
+	VMOVI $0, V1.B16
+	VMOVI $0, V8.B16
+	VMOVI $0, V9.B16
+	MOVD x_base+56(FP), R4
+	MOVD x_len+64(FP), R3
+	CMP $16, R3
+	BLT skip3
+
+loop4:
+	FLDPQ 0(R4), (F16, F17)
+	FLDPQ 32(R4), (F18, F19)
+	FMOVD 0(R5), F20
+	WORD $0x2e213a94 // shll v20.8h, v20.8b, #8
+	WORD $0x4e217a95 // fcvtl2 v21.4s, v20.8h
+	WORD $0x0e217a94 // fcvtl v20.4s, v20.4h
+	FMOVD 8(R5), F22
+	WORD $0x2e213ad6 // shll v22.8h, v22.8b, #8
+	WORD $0x4e217ad7 // fcvtl2 v23.4s, v22.8h
+	WORD $0x0e217ad6 // fcvtl v22.4s, v22.4h
+	VFMLA V16.S4, V20.S4, V0.S4
+	VFMLA V17.S4, V21.S4, V1.S4
+	VFMLA V18.S4, V22.S4, V8.S4
+	VFMLA V19.S4, V23.S4, V9.S4
+	ADD $64, R4, R4
+	ADD $16, R5, R5
+	SUB $16, R3, R3
+	CMP $16, R3
+	BGE loop4
+
+skip3:
+	CMP $8, R3
+	BLT skip5
+
+loop6:
+	FLDPQ 0(R4), (F16, F17)
+	FMOVD 0(R5), F20
+	WORD $0x2e213a94 // shll v20.8h, v20.8b, #8
+	WORD $0x4e217a95 // fcvtl2 v21.4s, v20.8h
+	WORD $0x0e217a94 // fcvtl v20.4s, v20.4h
+	VFMLA V16.S4, V20.S4, V0.S4
+	VFMLA V17.S4, V21.S4, V1.S4
+	ADD $32, R4, R4
+	ADD $8, R5, R5
+	SUB $8, R3, R3
+	CMP $8, R3
+	BGE loop6
+
+skip5:
+	CMP $1, R3
+	BLT skip7
+	ADD R3<<2, R25, R16
+	FLDPQ 32(R16), (F26, F27)
+	ADD R3<<2, R4, R4
+	ADD R3<<0, R5, R5
+	FLDPQ -32(R4), (F16, F17)
+	VAND V26.B16, V16.B16, V16.B16
+	VAND V27.B16, V17.B16, V17.B16
+	FMOVD -8(R5), F20
+	WORD $0x2e213a94 // shll v20.8h, v20.8b, #8
+	WORD $0x4e217a95 // fcvtl2 v21.4s, v20.8h
+	WORD $0x0e217a94 // fcvtl v20.4s, v20.4h
+	VAND V26.B16, V20.B16, V20.B16
+	VAND V27.B16, V21.B16, V21.B16
+	VFMLA V16.S4, V20.S4, V8.S4
+	VFMLA V17.S4, V21.S4, V9.S4
+
+skip7:
+	MOVD bands+88(FP), R3
+	ADD $0, R1, R4
+	WORD $0x4e28d400 // fadd v0.4s, v0.4s, v8.4s
+	WORD $0x4e29d421 // fadd v1.4s, v1.4s, v9.4s
+	WORD $0x4e21d400 // fadd v0.4s, v0.4s, v1.4s
+	VEXT $8, V0.B16, V0.B16, V1.B16
+	WORD $0x4e21d400 // fadd v0.4s, v0.4s, v1.4s
+	VEXT $4, V0.B16, V0.B16, V1.B16
+	WORD $0x4e21d400 // fadd v0.4s, v0.4s, v1.4s
+	FMOVS F0, 0(R4)
+	ADD R3<<2, R4, R4
+	MOVD ld+48(FP), R3
+	ADD R3<<0, R0, R0
+	ADD $4, R1, R1
+	SUB $1, R2, R2
+	CMP $1, R2
+	BGE loop2
+
+skip1:
+	MOVD bands+88(FP), R2
+	CMP $1, R2
+	BLT skip8
+
+loop9:
+	MOVD jump+96(FP), R3
+	ADD $0, R0, R5
+	ADD R3<<0, R5, R6
+	ADD R3<<0, R6, R7
+	ADD R3<<0, R7, R8
+	VMOVI $0, V0.B16
+	VMOVI $0, V1.B16
+	VMOVI $0, V8.B16
+	VMOVI $0, V9.B16
+	VMOVI $0, V2.B16
+	VMOVI $0, V3.B16
+	VMOVI $0, V10.B16
+	VMOVI $0, V11.B16
+	VMOVI $0, V4.B16
+	VMOVI $0, V5.B16
+	VMOVI $0, V12.B16
+	VMOVI $0, V13.B16
+	VMOVI $0, V6.B16
+	VMOVI $0, V7.B16
+	VMOVI $0, V14.B16
+	VMOVI $0, V15.B16
+	MOVD x_base+56(FP), R4
+	MOVD x_len+64(FP), R3
+	CMP $16, R3
+	BLT skip10
+
+loop11:
+	FLDPQ 0(R4), (F16, F17)
+	FLDPQ 32(R4), (F18, F19)
+	FMOVD 0(R5), F20
+	WORD $0x2e213a94 // shll v20.8h, v20.8b, #8
+	WORD $0x4e217a95 // fcvtl2 v21.4s, v20.8h
+	WORD $0x0e217a94 // fcvtl v20.4s, v20.4h
+	FMOVD 8(R5), F22
+	WORD $0x2e213ad6 // shll v22.8h, v22.8b, #8
+	WORD $0x4e217ad7 // fcvtl2 v23.4s, v22.8h
+	WORD $0x0e217ad6 // fcvtl v22.4s, v22.4h
+	VFMLA V16.S4, V20.S4, V0.S4
+	VFMLA V17.S4, V21.S4, V1.S4
+	VFMLA V18.S4, V22.S4, V8.S4
+	VFMLA V19.S4, V23.S4, V9.S4
+	FMOVD 0(R6), F20
+	WORD $0x2e213a94 // shll v20.8h, v20.8b, #8
+	WORD $0x4e217a95 // fcvtl2 v21.4s, v20.8h
+	WORD $0x0e217a94 // fcvtl v20.4s, v20.4h
+	FMOVD 8(R6), F22
+	WORD $0x2e213ad6 // shll v22.8h, v22.8b, #8
+	WORD $0x4e217ad7 // fcvtl2 v23.4s, v22.8h
+	WORD $0x0e217ad6 // fcvtl v22.4s, v22.4h
+	VFMLA V16.S4, V20.S4, V2.S4
+	VFMLA V17.S4, V21.S4, V3.S4
+	VFMLA V18.S4, V22.S4, V10.S4
+	VFMLA V19.S4, V23.S4, V11.S4
+	FMOVD 0(R7), F20
+	WORD $0x2e213a94 // shll v20.8h, v20.8b, #8
+	WORD $0x4e217a95 // fcvtl2 v21.4s, v20.8h
+	WORD $0x0e217a94 // fcvtl v20.4s, v20.4h
+	FMOVD 8(R7), F22
+	WORD $0x2e213ad6 // shll v22.8h, v22.8b, #8
+	WORD $0x4e217ad7 // fcvtl2 v23.4s, v22.8h
+	WORD $0x0e217ad6 // fcvtl v22.4s, v22.4h
+	VFMLA V16.S4, V20.S4, V4.S4
+	VFMLA V17.S4, V21.S4, V5.S4
+	VFMLA V18.S4, V22.S4, V12.S4
+	VFMLA V19.S4, V23.S4, V13.S4
+	FMOVD 0(R8), F20
+	WORD $0x2e213a94 // shll v20.8h, v20.8b, #8
+	WORD $0x4e217a95 // fcvtl2 v21.4s, v20.8h
+	WORD $0x0e217a94 // fcvtl v20.4s, v20.4h
+	FMOVD 8(R8), F22
+	WORD $0x2e213ad6 // shll v22.8h, v22.8b, #8
+	WORD $0x4e217ad7 // fcvtl2 v23.4s, v22.8h
+	WORD $0x0e217ad6 // fcvtl v22.4s, v22.4h
+	VFMLA V16.S4, V20.S4, V6.S4
+	VFMLA V17.S4, V21.S4, V7.S4
+	VFMLA V18.S4, V22.S4, V14.S4
+	VFMLA V19.S4, V23.S4, V15.S4
+	ADD $64, R4, R4
+	ADD $16, R5, R5
+	ADD $16, R6, R6
+	ADD $16, R7, R7
+	ADD $16, R8, R8
+	SUB $16, R3, R3
+	CMP $16, R3
+	BGE loop11
+
+skip10:
+	CMP $8, R3
+	BLT skip12
+
+loop13:
+	FLDPQ 0(R4), (F16, F17)
+	FMOVD 0(R5), F20
+	WORD $0x2e213a94 // shll v20.8h, v20.8b, #8
+	WORD $0x4e217a95 // fcvtl2 v21.4s, v20.8h
+	WORD $0x0e217a94 // fcvtl v20.4s, v20.4h
+	VFMLA V16.S4, V20.S4, V0.S4
+	VFMLA V17.S4, V21.S4, V1.S4
+	FMOVD 0(R6), F20
+	WORD $0x2e213a94 // shll v20.8h, v20.8b, #8
+	WORD $0x4e217a95 // fcvtl2 v21.4s, v20.8h
+	WORD $0x0e217a94 // fcvtl v20.4s, v20.4h
+	VFMLA V16.S4, V20.S4, V2.S4
+	VFMLA V17.S4, V21.S4, V3.S4
+	FMOVD 0(R7), F20
+	WORD $0x2e213a94 // shll v20.8h, v20.8b, #8
+	WORD $0x4e217a95 // fcvtl2 v21.4s, v20.8h
+	WORD $0x0e217a94 // fcvtl v20.4s, v20.4h
+	VFMLA V16.S4, V20.S4, V4.S4
+	VFMLA V17.S4, V21.S4, V5.S4
+	FMOVD 0(R8), F20
+	WORD $0x2e213a94 // shll v20.8h, v20.8b, #8
+	WORD $0x4e217a95 // fcvtl2 v21.4s, v20.8h
+	WORD $0x0e217a94 // fcvtl v20.4s, v20.4h
+	VFMLA V16.S4, V20.S4, V6.S4
+	VFMLA V17.S4, V21.S4, V7.S4
+	ADD $32, R4, R4
+	ADD $8, R5, R5
+	ADD $8, R6, R6
+	ADD $8, R7, R7
+	ADD $8, R8, R8
+	SUB $8, R3, R3
+	CMP $8, R3
+	BGE loop13
+
+skip12:
+	CMP $1, R3
+	BLT skip14
+	ADD R3<<2, R25, R16
+	FLDPQ 32(R16), (F26, F27)
+	ADD R3<<2, R4, R4
+	ADD R3<<0, R5, R5
+	ADD R3<<0, R6, R6
+	ADD R3<<0, R7, R7
+	ADD R3<<0, R8, R8
+	FLDPQ -32(R4), (F16, F17)
+	VAND V26.B16, V16.B16, V16.B16
+	VAND V27.B16, V17.B16, V17.B16
+	FMOVD -8(R5), F20
+	WORD $0x2e213a94 // shll v20.8h, v20.8b, #8
+	WORD $0x4e217a95 // fcvtl2 v21.4s, v20.8h
+	WORD $0x0e217a94 // fcvtl v20.4s, v20.4h
+	VAND V26.B16, V20.B16, V20.B16
+	VAND V27.B16, V21.B16, V21.B16
+	VFMLA V16.S4, V20.S4, V8.S4
+	VFMLA V17.S4, V21.S4, V9.S4
+	FMOVD -8(R6), F20
+	WORD $0x2e213a94 // shll v20.8h, v20.8b, #8
+	WORD $0x4e217a95 // fcvtl2 v21.4s, v20.8h
+	WORD $0x0e217a94 // fcvtl v20.4s, v20.4h
+	VAND V26.B16, V20.B16, V20.B16
+	VAND V27.B16, V21.B16, V21.B16
+	VFMLA V16.S4, V20.S4, V10.S4
+	VFMLA V17.S4, V21.S4, V11.S4
+	FMOVD -8(R7), F20
+	WORD $0x2e213a94 // shll v20.8h, v20.8b, #8
+	WORD $0x4e217a95 // fcvtl2 v21.4s, v20.8h
+	WORD $0x0e217a94 // fcvtl v20.4s, v20.4h
+	VAND V26.B16, V20.B16, V20.B16
+	VAND V27.B16, V21.B16, V21.B16
+	VFMLA V16.S4, V20.S4, V12.S4
+	VFMLA V17.S4, V21.S4, V13.S4
+	FMOVD -8(R8), F20
+	WORD $0x2e213a94 // shll v20.8h, v20.8b, #8
+	WORD $0x4e217a95 // fcvtl2 v21.4s, v20.8h
+	WORD $0x0e217a94 // fcvtl v20.4s, v20.4h
+	VAND V26.B16, V20.B16, V20.B16
+	VAND V27.B16, V21.B16, V21.B16
+	VFMLA V16.S4, V20.S4, V14.S4
+	VFMLA V17.S4, V21.S4, V15.S4
+
+skip14:
+	MOVD bands+88(FP), R3
+	ADD $0, R1, R4
+	WORD $0x4e28d400 // fadd v0.4s, v0.4s, v8.4s
+	WORD $0x4e29d421 // fadd v1.4s, v1.4s, v9.4s
+	WORD $0x4e21d400 // fadd v0.4s, v0.4s, v1.4s
+	VEXT $8, V0.B16, V0.B16, V1.B16
+	WORD $0x4e21d400 // fadd v0.4s, v0.4s, v1.4s
+	VEXT $4, V0.B16, V0.B16, V1.B16
+	WORD $0x4e21d400 // fadd v0.4s, v0.4s, v1.4s
+	FMOVS F0, 0(R4)
+	ADD R3<<2, R4, R4
+	WORD $0x4e2ad442 // fadd v2.4s, v2.4s, v10.4s
+	WORD $0x4e2bd463 // fadd v3.4s, v3.4s, v11.4s
+	WORD $0x4e23d442 // fadd v2.4s, v2.4s, v3.4s
+	VEXT $8, V2.B16, V2.B16, V3.B16
+	WORD $0x4e23d442 // fadd v2.4s, v2.4s, v3.4s
+	VEXT $4, V2.B16, V2.B16, V3.B16
+	WORD $0x4e23d442 // fadd v2.4s, v2.4s, v3.4s
+	FMOVS F2, 0(R4)
+	ADD R3<<2, R4, R4
+	WORD $0x4e2cd484 // fadd v4.4s, v4.4s, v12.4s
+	WORD $0x4e2dd4a5 // fadd v5.4s, v5.4s, v13.4s
+	WORD $0x4e25d484 // fadd v4.4s, v4.4s, v5.4s
+	VEXT $8, V4.B16, V4.B16, V5.B16
+	WORD $0x4e25d484 // fadd v4.4s, v4.4s, v5.4s
+	VEXT $4, V4.B16, V4.B16, V5.B16
+	WORD $0x4e25d484 // fadd v4.4s, v4.4s, v5.4s
+	FMOVS F4, 0(R4)
+	ADD R3<<2, R4, R4
+	WORD $0x4e2ed4c6 // fadd v6.4s, v6.4s, v14.4s
+	WORD $0x4e2fd4e7 // fadd v7.4s, v7.4s, v15.4s
+	WORD $0x4e27d4c6 // fadd v6.4s, v6.4s, v7.4s
+	VEXT $8, V6.B16, V6.B16, V7.B16
+	WORD $0x4e27d4c6 // fadd v6.4s, v6.4s, v7.4s
+	VEXT $4, V6.B16, V6.B16, V7.B16
+	WORD $0x4e27d4c6 // fadd v6.4s, v6.4s, v7.4s
+	FMOVS F6, 0(R4)
+	ADD R3<<2, R4, R4
+	MOVD ld+48(FP), R3
+	ADD R3<<0, R0, R0
+	ADD $4, R1, R1
+	SUB $1, R2, R2
+	CMP $1, R2
+	BGE loop9
+
+skip8:
+	RET
+
+TEXT ·combineE5M2(SB), NOSPLIT, $48-104
+	MOVD $constants<>(SB), R25
+	MOVD w_base+24(FP), R0
+	MOVD x_base+56(FP), R1
+	MOVD singles+80(FP), R2
+	CMP $1, R2
+	BLT skip1
+
+loop2:
+	MOVD jump+96(FP), R3
+	ADD $0, R0, R5
+	MOVD bands+88(FP), R3
+	ADD $0, R1, R4
+	FMOVS 0(R4), F0
+	VDUP V0.S[0], V1.S4
+	VDUP V0.S[0], V0.S4
+	ADD R3<<2, R4, R4
+	MOVD y_base+0(FP), R4
+	MOVD y_len+8(FP), R3
+	CMP $16, R3
+	BLT skip3
+
+loop4:
+	FMOVD 0(R5), F20
+	WORD $0x2e213a94 // shll v20.8h, v20.8b, #8
+	WORD $0x4e217a95 // fcvtl2 v21.4s, v20.8h
+	WORD $0x0e217a94 // fcvtl v20.4s, v20.4h
+	FMOVD 8(R5), F22
+	WORD $0x2e213ad6 // shll v22.8h, v22.8b, #8
+	WORD $0x4e217ad7 // fcvtl2 v23.4s, v22.8h
+	WORD $0x0e217ad6 // fcvtl v22.4s, v22.4h
+	WORD $0x6e20de90 // fmul v16.4s, v20.4s, v0.4s
+	WORD $0x6e21deb1 // fmul v17.4s, v21.4s, v1.4s
+	WORD $0x6e20ded2 // fmul v18.4s, v22.4s, v0.4s
+	WORD $0x6e21def3 // fmul v19.4s, v23.4s, v1.4s
+	FLDPQ 0(R4), (F20, F21)
+	WORD $0x4e34d610 // fadd v16.4s, v16.4s, v20.4s
+	WORD $0x4e35d631 // fadd v17.4s, v17.4s, v21.4s
+	FSTPQ (F16, F17), 0(R4)
+	FLDPQ 32(R4), (F22, F23)
+	WORD $0x4e36d652 // fadd v18.4s, v18.4s, v22.4s
+	WORD $0x4e37d673 // fadd v19.4s, v19.4s, v23.4s
+	FSTPQ (F18, F19), 32(R4)
+	ADD $64, R4, R4
+	ADD $16, R5, R5
+	SUB $16, R3, R3
+	CMP $16, R3
+	BGE loop4
+
+skip3:
+	CMP $8, R3
+	BLT skip5
+
+loop6:
+	FMOVD 0(R5), F20
+	WORD $0x2e213a94 // shll v20.8h, v20.8b, #8
+	WORD $0x4e217a95 // fcvtl2 v21.4s, v20.8h
+	WORD $0x0e217a94 // fcvtl v20.4s, v20.4h
+	WORD $0x6e20de90 // fmul v16.4s, v20.4s, v0.4s
+	WORD $0x6e21deb1 // fmul v17.4s, v21.4s, v1.4s
+	FLDPQ 0(R4), (F20, F21)
+	WORD $0x4e34d610 // fadd v16.4s, v16.4s, v20.4s
+	WORD $0x4e35d631 // fadd v17.4s, v17.4s, v21.4s
+	FSTPQ (F16, F17), 0(R4)
+	ADD $32, R4, R4
+	ADD $8, R5, R5
+	SUB $8, R3, R3
+	CMP $8, R3
+	BGE loop6
+
+skip5:
+	CMP $1, R3
+	BLT skip7
+	ADD R3<<2, R25, R16
+	FLDPQ 32(R16), (F26, F27)
+	ADD R3<<2, R4, R4
+	ADD R3<<0, R5, R5
+	FMOVD -8(R5), F20
+	WORD $0x2e213a94 // shll v20.8h, v20.8b, #8
+	WORD $0x4e217a95 // fcvtl2 v21.4s, v20.8h
+	WORD $0x0e217a94 // fcvtl v20.4s, v20.4h
+	WORD $0x6e20de90 // fmul v16.4s, v20.4s, v0.4s
+	WORD $0x6e21deb1 // fmul v17.4s, v21.4s, v1.4s
+	VAND V26.B16, V16.B16, V16.B16
+	VAND V27.B16, V17.B16, V17.B16
+	FLDPQ -32(R4), (F20, F21)
+	WORD $0x4e34d610 // fadd v16.4s, v16.4s, v20.4s
+	WORD $0x4e35d631 // fadd v17.4s, v17.4s, v21.4s
+	FSTPQ (F16, F17), -32(R4)
+
+skip7:
+	MOVD ld+48(FP), R3
+	ADD R3<<0, R0, R0
+	ADD $4, R1, R1
+	SUB $1, R2, R2
+	CMP $1, R2
+	BGE loop2
+
+skip1:
+	MOVD bands+88(FP), R2
+	CMP $1, R2
+	BLT skip8
+
+loop9:
+	MOVD jump+96(FP), R3
+	ADD $0, R0, R5
+	ADD R3<<0, R5, R6
+	ADD R3<<0, R6, R7
+	ADD R3<<0, R7, R8
+	ADD R3<<0, R8, R9
+	ADD R3<<0, R9, R10
+	ADD R3<<0, R10, R11
+	ADD R3<<0, R11, R12
+	MOVD bands+88(FP), R3
+	ADD $0, R1, R4
+	FMOVS 0(R4), F0
+	VDUP V0.S[0], V1.S4
+	VDUP V0.S[0], V0.S4
+	ADD R3<<2, R4, R4
+	FMOVS 0(R4), F2
+	VDUP V2.S[0], V3.S4
+	VDUP V2.S[0], V2.S4
+	ADD R3<<2, R4, R4
+	FMOVS 0(R4), F4
+	VDUP V4.S[0], V5.S4
+	VDUP V4.S[0], V4.S4
+	ADD R3<<2, R4, R4
+	FMOVS 0(R4), F6
+	VDUP V6.S[0], V7.S4
+	VDUP V6.S[0], V6.S4
+	ADD R3<<2, R4, R4
+	FMOVS 0(R4), F8
+	VDUP V8.S[0], V9.S4
+	VDUP V8.S[0], V8.S4
+	ADD R3<<2, R4, R4
+	FMOVS 0(R4), F10
+	VDUP V10.S[0], V11.S4
+	VDUP V10.S[0], V10.S4
+	ADD R3<<2, R4, R4
+	FMOVS 0(R4), F12
+	VDUP V12.S[0], V13.S4
+	VDUP V12.S[0], V12.S4
+	ADD R3<<2, R4, R4
+	FMOVS 0(R4), F14
+	VDUP V14.S[0], V15.S4
+	VDUP V14.S[0], V14.S4
+	ADD R3<<2, R4, R4
+	MOVD y_base+0(FP), R4
+	MOVD y_len+8(FP), R3
+	CMP $16, R3
+	BLT skip10
+
+loop11:
+	FMOVD 0(R5), F20
+	WORD $0x2e213a94 // shll v20.8h, v20.8b, #8
+	WORD $0x4e217a95 // fcvtl2 v21.4s, v20.8h
+	WORD $0x0e217a94 // fcvtl v20.4s, v20.4h
+	FMOVD 8(R5), F22
+	WORD $0x2e213ad6 // shll v22.8h, v22.8b, #8
+	WORD $0x4e217ad7 // fcvtl2 v23.4s, v22.8h
+	WORD $0x0e217ad6 // fcvtl v22.4s, v22.4h
+	WORD $0x6e20de90 // fmul v16.4s, v20.4s, v0.4s
+	WORD $0x6e21deb1 // fmul v17.4s, v21.4s, v1.4s
+	WORD $0x6e20ded2 // fmul v18.4s, v22.4s, v0.4s
+	WORD $0x6e21def3 // fmul v19.4s, v23.4s, v1.4s
+	FMOVD 0(R6), F20
+	WORD $0x2e213a94 // shll v20.8h, v20.8b, #8
+	WORD $0x4e217a95 // fcvtl2 v21.4s, v20.8h
+	WORD $0x0e217a94 // fcvtl v20.4s, v20.4h
+	FMOVD 8(R6), F22
+	WORD $0x2e213ad6 // shll v22.8h, v22.8b, #8
+	WORD $0x4e217ad7 // fcvtl2 v23.4s, v22.8h
+	WORD $0x0e217ad6 // fcvtl v22.4s, v22.4h
+	VFMLA V2.S4, V20.S4, V16.S4
+	VFMLA V3.S4, V21.S4, V17.S4
+	VFMLA V2.S4, V22.S4, V18.S4
+	VFMLA V3.S4, V23.S4, V19.S4
+	FMOVD 0(R7), F20
+	WORD $0x2e213a94 // shll v20.8h, v20.8b, #8
+	WORD $0x4e217a95 // fcvtl2 v21.4s, v20.8h
+	WORD $0x0e217a94 // fcvtl v20.4s, v20.4h
+	FMOVD 8(R7), F22
+	WORD $0x2e213ad6 // shll v22.8h, v22.8b, #8
+	WORD $0x4e217ad7 // fcvtl2 v23.4s, v22.8h
+	WORD $0x0e217ad6 // fcvtl v22.4s, v22.4h
+	VFMLA V4.S4, V20.S4, V16.S4
+	VFMLA V5.S4, V21.S4, V17.S4
+	VFMLA V4.S4, V22.S4, V18.S4
+	VFMLA V5.S4, V23.S4, V19.S4
+	FMOVD 0(R8), F20
+	WORD $0x2e213a94 // shll v20.8h, v20.8b, #8
+	WORD $0x4e217a95 // fcvtl2 v21.4s, v20.8h
+	WORD $0x0e217a94 // fcvtl v20.4s, v20.4h
+	FMOVD 8(R8), F22
+	WORD $0x2e213ad6 // shll v22.8h, v22.8b, #8
+	WORD $0x4e217ad7 // fcvtl2 v23.4s, v22.8h
+	WORD $0x0e217ad6 // fcvtl v22.4s, v22.4h
+	VFMLA V6.S4, V20.S4, V16.S4
+	VFMLA V7.S4, V21.S4, V17.S4
+	VFMLA V6.S4, V22.S4, V18.S4
+	VFMLA V7.S4, V23.S4, V19.S4
+	FMOVD 0(R9), F20
+	WORD $0x2e213a94 // shll v20.8h, v20.8b, #8
+	WORD $0x4e217a95 // fcvtl2 v21.4s, v20.8h
+	WORD $0x0e217a94 // fcvtl v20.4s, v20.4h
+	FMOVD 8(R9), F22
+	WORD $0x2e213ad6 // shll v22.8h, v22.8b, #8
+	WORD $0x4e217ad7 // fcvtl2 v23.4s, v22.8h
+	WORD $0x0e217ad6 // fcvtl v22.4s, v22.4h
+	VFMLA V8.S4, V20.S4, V16.S4
+	VFMLA V9.S4, V21.S4, V17.S4
+	VFMLA V8.S4, V22.S4, V18.S4
+	VFMLA V9.S4, V23.S4, V19.S4
+	FMOVD 0(R10), F20
+	WORD $0x2e213a94 // shll v20.8h, v20.8b, #8
+	WORD $0x4e217a95 // fcvtl2 v21.4s, v20.8h
+	WORD $0x0e217a94 // fcvtl v20.4s, v20.4h
+	FMOVD 8(R10), F22
+	WORD $0x2e213ad6 // shll v22.8h, v22.8b, #8
+	WORD $0x4e217ad7 // fcvtl2 v23.4s, v22.8h
+	WORD $0x0e217ad6 // fcvtl v22.4s, v22.4h
+	VFMLA V10.S4, V20.S4, V16.S4
+	VFMLA V11.S4, V21.S4, V17.S4
+	VFMLA V10.S4, V22.S4, V18.S4
+	VFMLA V11.S4, V23.S4, V19.S4
+	FMOVD 0(R11), F20
+	WORD $0x2e213a94 // shll v20.8h, v20.8b, #8
+	WORD $0x4e217a95 // fcvtl2 v21.4s, v20.8h
+	WORD $0x0e217a94 // fcvtl v20.4s, v20.4h
+	FMOVD 8(R11), F22
+	WORD $0x2e213ad6 // shll v22.8h, v22.8b, #8
+	WORD $0x4e217ad7 // fcvtl2 v23.4s, v22.8h
+	WORD $0x0e217ad6 // fcvtl v22.4s, v22.4h
+	VFMLA V12.S4, V20.S4, V16.S4
+	VFMLA V13.S4, V21.S4, V17.S4
+	VFMLA V12.S4, V22.S4, V18.S4
+	VFMLA V13.S4, V23.S4, V19.S4
+	FMOVD 0(R12), F20
+	WORD $0x2e213a94 // shll v20.8h, v20.8b, #8
+	WORD $0x4e217a95 // fcvtl2 v21.4s, v20.8h
+	WORD $0x0e217a94 // fcvtl v20.4s, v20.4h
+	FMOVD 8(R12), F22
+	WORD $0x2e213ad6 // shll v22.8h, v22.8b, #8
+	WORD $0x4e217ad7 // fcvtl2 v23.4s, v22.8h
+	WORD $0x0e217ad6 // fcvtl v22.4s, v22.4h
+	VFMLA V14.S4, V20.S4, V16.S4
+	VFMLA V15.S4, V21.S4, V17.S4
+	VFMLA V14.S4, V22.S4, V18.S4
+	VFMLA V15.S4, V23.S4, V19.S4
+	FLDPQ 0(R4), (F20, F21)
+	WORD $0x4e34d610 // fadd v16.4s, v16.4s, v20.4s
+	WORD $0x4e35d631 // fadd v17.4s, v17.4s, v21.4s
+	FSTPQ (F16, F17), 0(R4)
+	FLDPQ 32(R4), (F22, F23)
+	WORD $0x4e36d652 // fadd v18.4s, v18.4s, v22.4s
+	WORD $0x4e37d673 // fadd v19.4s, v19.4s, v23.4s
+	FSTPQ (F18, F19), 32(R4)
+	ADD $64, R4, R4
+	ADD $16, R5, R5
+	ADD $16, R6, R6
+	ADD $16, R7, R7
+	ADD $16, R8, R8
+	ADD $16, R9, R9
+	ADD $16, R10, R10
+	ADD $16, R11, R11
+	ADD $16, R12, R12
+	SUB $16, R3, R3
+	CMP $16, R3
+	BGE loop11
+
+skip10:
+	CMP $8, R3
+	BLT skip12
+
+loop13:
+	FMOVD 0(R5), F20
+	WORD $0x2e213a94 // shll v20.8h, v20.8b, #8
+	WORD $0x4e217a95 // fcvtl2 v21.4s, v20.8h
+	WORD $0x0e217a94 // fcvtl v20.4s, v20.4h
+	WORD $0x6e20de90 // fmul v16.4s, v20.4s, v0.4s
+	WORD $0x6e21deb1 // fmul v17.4s, v21.4s, v1.4s
+	FMOVD 0(R6), F20
+	WORD $0x2e213a94 // shll v20.8h, v20.8b, #8
+	WORD $0x4e217a95 // fcvtl2 v21.4s, v20.8h
+	WORD $0x0e217a94 // fcvtl v20.4s, v20.4h
+	VFMLA V2.S4, V20.S4, V16.S4
+	VFMLA V3.S4, V21.S4, V17.S4
+	FMOVD 0(R7), F20
+	WORD $0x2e213a94 // shll v20.8h, v20.8b, #8
+	WORD $0x4e217a95 // fcvtl2 v21.4s, v20.8h
+	WORD $0x0e217a94 // fcvtl v20.4s, v20.4h
+	VFMLA V4.S4, V20.S4, V16.S4
+	VFMLA V5.S4, V21.S4, V17.S4
+	FMOVD 0(R8), F20
+	WORD $0x2e213a94 // shll v20.8h, v20.8b, #8
+	WORD $0x4e217a95 // fcvtl2 v21.4s, v20.8h
+	WORD $0x0e217a94 // fcvtl v20.4s, v20.4h
+	VFMLA V6.S4, V20.S4, V16.S4
+	VFMLA V7.S4, V21.S4, V17.S4
+	FMOVD 0(R9), F20
+	WORD $0x2e213a94 // shll v20.8h, v20.8b, #8
+	WORD $0x4e217a95 // fcvtl2 v21.4s, v20.8h
+	WORD $0x0e217a94 // fcvtl v20.4s, v20.4h
+	VFMLA V8.S4, V20.S4, V16.S4
+	VFMLA V9.S4, V21.S4, V17.S4
+	FMOVD 0(R10), F20
+	WORD $0x2e213a94 // shll v20.8h, v20.8b, #8
+	WORD $0x4e217a95 // fcvtl2 v21.4s, v20.8h
+	WORD $0x0e217a94 // fcvtl v20.4s, v20.4h
+	VFMLA V10.S4, V20.S4, V16.S4
+	VFMLA V11.S4, V21.S4, V17.S4
+	FMOVD 0(R11), F20
+	WORD $0x2e213a94 // shll v20.8h, v20.8b, #8
+	WORD $0x4e217a95 // fcvtl2 v21.4s, v20.8h
+	WORD $0x0e217a94 // fcvtl v20.4s, v20.4h
+	VFMLA V12.S4, V20.S4, V16.S4
+	VFMLA V13.S4, V21.S4, V17.S4
+	FMOVD 0(R12), F20
+	WORD $0x2e213a94 // shll v20.8h, v20.8b, #8
+	WORD $0x4e217a95 // fcvtl2 v21.4s, v20.8h
+	WORD $0x0e217a94 // fcvtl v20.4s, v20.4h
+	VFMLA V14.S4, V20.S4, V16.S4
+	VFMLA V15.S4, V21.S4, V17.S4
+	FLDPQ 0(R4), (F20, F21)
+	WORD $0x4e34d610 // fadd v16.4s, v16.4s, v20.4s
+	WORD $0x4e35d631 // fadd v17.4s, v17.4s, v21.4s
+	FSTPQ (F16, F17), 0(R4)
+	ADD $32, R4, R4
+	ADD $8, R5, R5
+	ADD $8, R6, R6
+	ADD $8, R7, R7
+	ADD $8, R8, R8
+	ADD $8, R9, R9
+	ADD $8, R10, R10
+	ADD $8, R11, R11
+	ADD $8, R12, R12
+	SUB $8, R3, R3
+	CMP $8, R3
+	BGE loop13
+
+skip12:
+	CMP $1, R3
+	BLT skip14
+	ADD R3<<2, R25, R16
+	FLDPQ 32(R16), (F26, F27)
+	ADD R3<<2, R4, R4
+	ADD R3<<0, R5, R5
+	ADD R3<<0, R6, R6
+	ADD R3<<0, R7, R7
+	ADD R3<<0, R8, R8
+	ADD R3<<0, R9, R9
+	ADD R3<<0, R10, R10
+	ADD R3<<0, R11, R11
+	ADD R3<<0, R12, R12
+	FMOVD -8(R5), F20
+	WORD $0x2e213a94 // shll v20.8h, v20.8b, #8
+	WORD $0x4e217a95 // fcvtl2 v21.4s, v20.8h
+	WORD $0x0e217a94 // fcvtl v20.4s, v20.4h
+	WORD $0x6e20de90 // fmul v16.4s, v20.4s, v0.4s
+	WORD $0x6e21deb1 // fmul v17.4s, v21.4s, v1.4s
+	FMOVD -8(R6), F20
+	WORD $0x2e213a94 // shll v20.8h, v20.8b, #8
+	WORD $0x4e217a95 // fcvtl2 v21.4s, v20.8h
+	WORD $0x0e217a94 // fcvtl v20.4s, v20.4h
+	VFMLA V2.S4, V20.S4, V16.S4
+	VFMLA V3.S4, V21.S4, V17.S4
+	FMOVD -8(R7), F20
+	WORD $0x2e213a94 // shll v20.8h, v20.8b, #8
+	WORD $0x4e217a95 // fcvtl2 v21.4s, v20.8h
+	WORD $0x0e217a94 // fcvtl v20.4s, v20.4h
+	VFMLA V4.S4, V20.S4, V16.S4
+	VFMLA V5.S4, V21.S4, V17.S4
+	FMOVD -8(R8), F20
+	WORD $0x2e213a94 // shll v20.8h, v20.8b, #8
+	WORD $0x4e217a95 // fcvtl2 v21.4s, v20.8h
+	WORD $0x0e217a94 // fcvtl v20.4s, v20.4h
+	VFMLA V6.S4, V20.S4, V16.S4
+	VFMLA V7.S4, V21.S4, V17.S4
+	FMOVD -8(R9), F20
+	WORD $0x2e213a94 // shll v20.8h, v20.8b, #8
+	WORD $0x4e217a95 // fcvtl2 v21.4s, v20.8h
+	WORD $0x0e217a94 // fcvtl v20.4s, v20.4h
+	VFMLA V8.S4, V20.S4, V16.S4
+	VFMLA V9.S4, V21.S4, V17.S4
+	FMOVD -8(R10), F20
+	WORD $0x2e213a94 // shll v20.8h, v20.8b, #8
+	WORD $0x4e217a95 // fcvtl2 v21.4s, v20.8h
+	WORD $0x0e217a94 // fcvtl v20.4s, v20.4h
+	VFMLA V10.S4, V20.S4, V16.S4
+	VFMLA V11.S4, V21.S4, V17.S4
+	FMOVD -8(R11), F20
+	WORD $0x2e213a94 // shll v20.8h, v20.8b, #8
+	WORD $0x4e217a95 // fcvtl2 v21.4s, v20.8h
+	WORD $0x0e217a94 // fcvtl v20.4s, v20.4h
+	VFMLA V12.S4, V20.S4, V16.S4
+	VFMLA V13.S4, V21.S4, V17.S4
+	FMOVD -8(R12), F20
+	WORD $0x2e213a94 // shll v20.8h, v20.8b, #8
+	WORD $0x4e217a95 // fcvtl2 v21.4s, v20.8h
+	WORD $0x0e217a94 // fcvtl v20.4s, v20.4h
+	VFMLA V14.S4, V20.S4, V16.S4
+	VFMLA V15.S4, V21.S4, V17.S4
+	VAND V26.B16, V16.B16, V16.B16
+	VAND V27.B16, V17.B16, V17.B16
+	FLDPQ -32(R4), (F20, F21)
+	WORD $0x4e34d610 // fadd v16.4s, v16.4s, v20.4s
+	WORD $0x4e35d631 // fadd v17.4s, v17.4s, v21.4s
+	FSTPQ (F16, F17), -32(R4)
+
+skip14:
+	MOVD ld+48(FP), R3
+	ADD R3<<0, R0, R0
+	ADD $4, R1, R1
+	SUB $1, R2, R2
+	CMP $1, R2
+	BGE loop9
+
+skip8:
+	RET
+
+TEXT ·dotsI8(SB), NOSPLIT, $48-104
+	MOVD $constants<>(SB), R25
+	MOVD w_base+24(FP), R0
+	MOVD y_base+0(FP), R1
+	MOVD singles+80(FP), R2
+	CMP $1, R2
+	BLT skip1
+
+loop2:
+	MOVD jump+96(FP), R3
+	ADD $0, R0, R5
+	VMOVI $0, V0.B16
+	VMOVI $0, V1.B16
+	VMOVI $0, V8.B16
+	VMOVI $0, V9.B16
+	MOVD x_base+56(FP), R4
+	MOVD x_len+64(FP), R3
+	CMP $16, R3
+	BLT skip3
+
+loop4:
+	FLDPQ 0(R4), (F16, F17)
+	FLDPQ 32(R4), (F18, F19)
+	FMOVD 0(R5), F20
+	WORD $0x0f08a694 // sxtl v20.8h, v20.8b
+	WORD $0x4f10a695 // sxtl2 v21.4s, v20.8h
+	WORD $0x0f10a694 // sxtl v20.4s, v20.4h
+	FMOVD 8(R5), F22
+	WORD $0x0f08a6d6 // sxtl v22.8h, v22.8b
+	WORD $0x4f10a6d7 // sxtl2 v23.4s, v22.8h
+	WORD $0x0f10a6d6 // sxtl v22.4s, v22.4h
+	WORD $0x4eb09e94 // mul v20.4s, v20.4s, v16.4s
+	WORD $0x4eb19eb5 // mul v21.4s, v21.4s, v17.4s
+	VADD V20.S4, V0.S4, V0.S4
+	VADD V21.S4, V1.S4, V1.S4
+	WORD $0x4eb29ed6 // mul v22.4s, v22.4s, v18.4s
+	WORD $0x4eb39ef7 // mul v23.4s, v23.4s, v19.4s
+	VADD V22.S4, V8.S4, V8.S4
+	VADD V23.S4, V9.S4, V9.S4
+	ADD $64, R4, R4
+	ADD $16, R5, R5
+	SUB $16, R3, R3
+	CMP $16, R3
+	BGE loop4
+
+skip3:
+	CMP $8, R3
+	BLT skip5
+
+loop6:
+	FLDPQ 0(R4), (F16, F17)
+	FMOVD 0(R5), F20
+	WORD $0x0f08a694 // sxtl v20.8h, v20.8b
+	WORD $0x4f10a695 // sxtl2 v21.4s, v20.8h
+	WORD $0x0f10a694 // sxtl v20.4s, v20.4h
+	WORD $0x4eb09e94 // mul v20.4s, v20.4s, v16.4s
+	WORD $0x4eb19eb5 // mul v21.4s, v21.4s, v17.4s
+	VADD V20.S4, V0.S4, V0.S4
+	VADD V21.S4, V1.S4, V1.S4
+	ADD $32, R4, R4
+	ADD $8, R5, R5
+	SUB $8, R3, R3
+	CMP $8, R3
+	BGE loop6
+
+skip5:
+	CMP $1, R3
+	BLT skip7
+	ADD R3<<2, R25, R16
+	FLDPQ 32(R16), (F26, F27)
+	ADD R3<<2, R4, R4
+	ADD R3<<0, R5, R5
+	FLDPQ -32(R4), (F16, F17)
+	VAND V26.B16, V16.B16, V16.B16
+	VAND V27.B16, V17.B16, V17.B16
+	FMOVD -8(R5), F20
+	WORD $0x0f08a694 // sxtl v20.8h, v20.8b
+	WORD $0x4f10a695 // sxtl2 v21.4s, v20.8h
+	WORD $0x0f10a694 // sxtl v20.4s, v20.4h
+	VAND V26.B16, V20.B16, V20.B16
+	VAND V27.B16, V21.B16, V21.B16
+	WORD $0x4eb09e94 // mul v20.4s, v20.4s, v16.4s
+	WORD $0x4eb19eb5 // mul v21.4s, v21.4s, v17.4s
+	VADD V20.S4, V8.S4, V8.S4
+	VADD V21.S4, V9.S4, V9.S4
+
+skip7:
+	MOVD bands+88(FP), R3
+	ADD $0, R1, R4
+	VADD V8.S4, V0.S4, V0.S4
+	VADD V9.S4, V1.S4, V1.S4
+	VADD V1.S4, V0.S4, V0.S4
+	VEXT $8, V0.B16, V0.B16, V1.B16
+	VADD V1.S4, V0.S4, V0.S4
+	VEXT $4, V0.B16, V0.B16, V1.B16
+	VADD V1.S4, V0.S4, V0.S4
+	FMOVS F0, 0(R4)
+	ADD R3<<2, R4, R4
+	MOVD ld+48(FP), R3
+	ADD R3<<0, R0, R0
+	ADD $4, R1, R1
+	SUB $1, R2, R2
+	CMP $1, R2
+	BGE loop2
+
+skip1:
+	MOVD bands+88(FP), R2
+	CMP $1, R2
+	BLT skip8
+
+loop9:
+	MOVD jump+96(FP), R3
+	ADD $0, R0, R5
+	ADD R3<<0, R5, R6
+	ADD R3<<0, R6, R7
+	ADD R3<<0, R7, R8
+	VMOVI $0, V0.B16
+	VMOVI $0, V1.B16
+	VMOVI $0, V8.B16
+	VMOVI $0, V9.B16
+	VMOVI $0, V2.B16
+	VMOVI $0, V3.B16
+	VMOVI $0, V10.B16
+	VMOVI $0, V11.B16
+	VMOVI $0, V4.B16
+	VMOVI $0, V5.B16
+	VMOVI $0, V12.B16
+	VMOVI $0, V13.B16
+	VMOVI $0, V6.B16
+	VMOVI $0, V7.B16
+	VMOVI $0, V14.B16
+	VMOVI $0, V15.B16
+	MOVD x_base+56(FP), R4
+	MOVD x_len+64(FP), R3
+	CMP $16, R3
+	BLT skip10
+
+loop11:
+	FLDPQ 0(R4), (F16, F17)
+	FLDPQ 32(R4), (F18, F19)
+	FMOVD 0(R5), F20
+	WORD $0x0f08a694 // sxtl v20.8h, v20.8b
+	WORD $0x4f10a695 // sxtl2 v21.4s, v20.8h
+	WORD $0x0f10a694 // sxtl v20.4s, v20.4h
+	FMOVD 8(R5), F22
+	WORD $0x0f08a6d6 // sxtl v22.8h, v22.8b
+	WORD $0x4f10a6d7 // sxtl2 v23.4s, v22.8h
+	WORD $0x0f10a6d6 // sxtl v22.4s, v22.4h
+	WORD $0x4eb09e94 // mul v20.4s, v20.4s, v16.4s
+	WORD $0x4eb19eb5 // mul v21.4s, v21.4s, v17.4s
+	VADD V20.S4, V0.S4, V0.S4
+	VADD V21.S4, V1.S4, V1.S4
+	WORD $0x4eb29ed6 // mul v22.4s, v22.4s, v18.4s
+	WORD $0x4eb39ef7 // mul v23.4s, v23.4s, v19.4s
+	VADD V22.S4, V8.S4, V8.S4
+	VADD V23.S4, V9.S4, V9.S4
+	FMOVD 0(R6), F20
+	WORD $0x0f08a694 // sxtl v20.8h, v20.8b
+	WORD $0x4f10a695 // sxtl2 v21.4s, v20.8h
+	WORD $0x0f10a694 // sxtl v20.4s, v20.4h
+	FMOVD 8(R6), F22
+	WORD $0x0f08a6d6 // sxtl v22.8h, v22.8b
+	WORD $0x4f10a6d7 // sxtl2 v23.4s, v22.8h
+	WORD $0x0f10a6d6 // sxtl v22.4s, v22.4h
+	WORD $0x4eb09e94 // mul v20.4s, v20.4s, v16.4s
+	WORD $0x4eb19eb5 // mul v21.4s, v21.4s, v17.4s
+	VADD V20.S4, V2.S4, V2.S4
+	VADD V21.S4, V3.S4, V3.S4
+	WORD $0x4eb29ed6 // mul v22.4s, v22.4s, v18.4s
+	WORD $0x4eb39ef7 // mul v23.4s, v23.4s, v19.4s
+	VADD V22.S4, V10.S4, V10.S4
+	VADD V23.S4, V11.S4, V11.S4
+	FMOVD 0(R7), F20
+	WORD $0x0f08a694 // sxtl v20.8h, v20.8b
+	WORD $0x4f10a695 // sxtl2 v21.4s, v20.8h
+	WORD $0x0f10a694 // sxtl v20.4s, v20.4h
+	FMOVD 8(R7), F22
+	WORD $0x0f08a6d6 // sxtl v22.8h, v22.8b
+	WORD $0x4f10a6d7 // sxtl2 v23.4s, v22.8h
+	WORD $0x0f10a6d6 // sxtl v22.4s, v22.4h
+	WORD $0x4eb09e94 // mul v20.4s, v20.4s, v16.4s
+	WORD $0x4eb19eb5 // mul v21.4s, v21.4s, v17.4s
+	VADD V20.S4, V4.S4, V4.S4
+	VADD V21.S4, V5.S4, V5.S4
+	WORD $0x4eb29ed6 // mul v22.4s, v22.4s, v18.4s
+	WORD $0x4eb39ef7 // mul v23.4s, v23.4s, v19.4s
+	VADD V22.S4, V12.S4, V12.S4
+	VADD V23.S4, V13.S4, V13.S4
+	FMOVD 0(R8), F20
+	WORD $0x0f08a694 // sxtl v20.8h, v20.8b
+	WORD $0x4f10a695 // sxtl2 v21.4s, v20.8h
+	WORD $0x0f10a694 // sxtl v20.4s, v20.4h
+	FMOVD 8(R8), F22
+	WORD $0x0f08a6d6 // sxtl v22.8h, v22.8b
+	WORD $0x4f10a6d7 // sxtl2 v23.4s, v22.8h
+	WORD $0x0f10a6d6 // sxtl v22.4s, v22.4h
+	WORD $0x4eb09e94 // mul v20.4s, v20.4s, v16.4s
+	WORD $0x4eb19eb5 // mul v21.4s, v21.4s, v17.4s
+	VADD V20.S4, V6.S4, V6.S4
+	VADD V21.S4, V7.S4, V7.S4
+	WORD $0x4eb29ed6 // mul v22.4s, v22.4s, v18.4s
+	WORD $0x4eb39ef7 // mul v23.4s, v23.4s, v19.4s
+	VADD V22.S4, V14.S4, V14.S4
+	VADD V23.S4, V15.S4, V15.S4
+	ADD $64, R4, R4
+	ADD $16, R5, R5
+	ADD $16, R6, R6
+	ADD $16, R7, R7
+	ADD $16, R8, R8
+	SUB $16, R3, R3
+	CMP $16, R3
+	BGE loop11
+
+skip10:
+	CMP $8, R3
+	BLT skip12
+
+loop13:
+	FLDPQ 0(R4), (F16, F17)
+	FMOVD 0(R5), F20
+	WORD $0x0f08a694 // sxtl v20.8h, v20.8b
+	WORD $0x4f10a695 // sxtl2 v21.4s, v20.8h
+	WORD $0x0f10a694 // sxtl v20.4s, v20.4h
+	WORD $0x4eb09e94 // mul v20.4s, v20.4s, v16.4s
+	WORD $0x4eb19eb5 // mul v21.4s, v21.4s, v17.4s
+	VADD V20.S4, V0.S4, V0.S4
+	VADD V21.S4, V1.S4, V1.S4
+	FMOVD 0(R6), F20
+	WORD $0x0f08a694 // sxtl v20.8h, v20.8b
+	WORD $0x4f10a695 // sxtl2 v21.4s, v20.8h
+	WORD $0x0f10a694 // sxtl v20.4s, v20.4h
+	WORD $0x4eb09e94 // mul v20.4s, v20.4s, v16.4s
+	WORD $0x4eb19eb5 // mul v21.4s, v21.4s, v17.4s
+	VADD V20.S4, V2.S4, V2.S4
+	VADD V21.S4, V3.S4, V3.S4
+	FMOVD 0(R7), F20
+	WORD $0x0f08a694 // sxtl v20.8h, v20.8b
+	WORD $0x4f10a695 // sxtl2 v21.4s, v20.8h
+	WORD $0x0f10a694 // sxtl v20.4s, v20.4h
+	WORD $0x4eb09e94 // mul v20.4s, v20.4s, v16.4s
+	WORD $0x4eb19eb5 // mul v21.4s, v21.4s, v17.4s
+	VADD V20.S4, V4.S4, V4.S4
+	VADD V21.S4, V5.S4, V5.S4
+	FMOVD 0(R8), F20
+	WORD $0x0f08a694 // sxtl v20.8h, v20.8b
+	WORD $0x4f10a695 // sxtl2 v21.4s, v20.8h
+	WORD $0x0f10a694 // sxtl v20.4s, v20.4h
+	WORD $0x4eb09e94 // mul v20.4s, v20.4s, v16.4s
+	WORD $0x4eb19eb5 // mul v21.4s, v21.4s, v17.4s
+	VADD V20.S4, V6.S4, V6.S4
+	VADD V21.S4, V7.S4, V7.S4
+	ADD $32, R4, R4
+	ADD $8, R5, R5
+	ADD $8, R6, R6
+	ADD $8, R7, R7
+	ADD $8, R8, R8
+	SUB $8, R3, R3
+	CMP $8, R3
+	BGE loop13
+
+skip12:
+	CMP $1, R3
+	BLT skip14
+	ADD R3<<2, R25, R16
+	FLDPQ 32(R16), (F26, F27)
+	ADD R3<<2, R4, R4
+	ADD R3<<0, R5, R5
+	ADD R3<<0, R6, R6
+	ADD R3<<0, R7, R7
+	ADD R3<<0, R8, R8
+	FLDPQ -32(R4), (F16, F17)
+	VAND V26.B16, V16.B16, V16.B16
+	VAND V27.B16, V17.B16, V17.B16
+	FMOVD -8(R5), F20
+	WORD $0x0f08a694 // sxtl v20.8h, v20.8b
+	WORD $0x4f10a695 // sxtl2 v21.4s, v20.8h
+	WORD $0x0f10a694 // sxtl v20.4s, v20.4h
+	VAND V26.B16, V20.B16, V20.B16
+	VAND V27.B16, V21.B16, V21.B16
+	WORD $0x4eb09e94 // mul v20.4s, v20.4s, v16.4s
+	WORD $0x4eb19eb5 // mul v21.4s, v21.4s, v17.4s
+	VADD V20.S4, V8.S4, V8.S4
+	VADD V21.S4, V9.S4, V9.S4
+	FMOVD -8(R6), F20
+	WORD $0x0f08a694 // sxtl v20.8h, v20.8b
+	WORD $0x4f10a695 // sxtl2 v21.4s, v20.8h
+	WORD $0x0f10a694 // sxtl v20.4s, v20.4h
+	VAND V26.B16, V20.B16, V20.B16
+	VAND V27.B16, V21.B16, V21.B16
+	WORD $0x4eb09e94 // mul v20.4s, v20.4s, v16.4s
+	WORD $0x4eb19eb5 // mul v21.4s, v21.4s, v17.4s
+	VADD V20.S4, V10.S4, V10.S4
+	VADD V21.S4, V11.S4, V11.S4
+	FMOVD -8(R7), F20
+	WORD $0x0f08a694 // sxtl v20.8h, v20.8b
+	WORD $0x4f10a695 // sxtl2 v21.4s, v20.8h
+	WORD $0x0f10a694 // sxtl v20.4s, v20.4h
+	VAND V26.B16, V20.B16, V20.B16
+	VAND V27.B16, V21.B16, V21.B16
+	WORD $0x4eb09e94 // mul v20.4s, v20.4s, v16.4s
+	WORD $0x4eb19eb5 // mul v21.4s, v21.4s, v17.4s
+	VADD V20.S4, V12.S4, V12.S4
+	VADD V21.S4, V13.S4, V13.S4
+	FMOVD -8(R8), F20
+	WORD $0x0f08a694 // sxtl v20.8h, v20.8b
+	WORD $0x4f10a695 // sxtl2 v21.4s, v20.8h
+	WORD $0x0f10a694 // sxtl v20.4s, v20.4h
+	VAND V26.B16, V20.B16, V20.B16
+	VAND V27.B16, V21.B16, V21.B16
+	WORD $0x4eb09e94 // mul v20.4s, v20.4s, v16.4s
+	WORD $0x4eb19eb5 // mul v21.4s, v21.4s, v17.4s
+	VADD V20.S4, V14.S4, V14.S4
+	VADD V21.S4, V15.S4, V15.S4
+
+skip14:
+	MOVD bands+88(FP), R3
+	ADD $0, R1, R4
+	VADD V8.S4, V0.S4, V0.S4
+	VADD V9.S4, V1.S4, V1.S4
+	VADD V1.S4, V0.S4, V0.S4
+	VEXT $8, V0.B16, V0.B16, V1.B16
+	VADD V1.S4, V0.S4, V0.S4
+	VEXT $4, V0.B16, V0.B16, V1.B16
+	VADD V1.S4, V0.S4, V0.S4
+	FMOVS F0, 0(R4)
+	ADD R3<<2, R4, R4
+	VADD V10.S4, V2.S4, V2.S4
+	VADD V11.S4, V3.S4, V3.S4
+	VADD V3.S4, V2.S4, V2.S4
+	VEXT $8, V2.B16, V2.B16, V3.B16
+	VADD V3.S4, V2.S4, V2.S4
+	VEXT $4, V2.B16, V2.B16, V3.B16
+	VADD V3.S4, V2.S4, V2.S4
+	FMOVS F2, 0(R4)
+	ADD R3<<2, R4, R4
+	VADD V12.S4, V4.S4, V4.S4
+	VADD V13.S4, V5.S4, V5.S4
+	VADD V5.S4, V4.S4, V4.S4
+	VEXT $8, V4.B16, V4.B16, V5.B16
+	VADD V5.S4, V4.S4, V4.S4
+	VEXT $4, V4.B16, V4.B16, V5.B16
+	VADD V5.S4, V4.S4, V4.S4
+	FMOVS F4, 0(R4)
+	ADD R3<<2, R4, R4
+	VADD V14.S4, V6.S4, V6.S4
+	VADD V15.S4, V7.S4, V7.S4
+	VADD V7.S4, V6.S4, V6.S4
+	VEXT $8, V6.B16, V6.B16, V7.B16
+	VADD V7.S4, V6.S4, V6.S4
+	VEXT $4, V6.B16, V6.B16, V7.B16
+	VADD V7.S4, V6.S4, V6.S4
+	FMOVS F6, 0(R4)
+	ADD R3<<2, R4, R4
+	MOVD ld+48(FP), R3
+	ADD R3<<0, R0, R0
+	ADD $4, R1, R1
+	SUB $1, R2, R2
+	CMP $1, R2
+	BGE loop9
+
+skip8:
+	RET
+
+TEXT ·combineI8(SB), NOSPLIT, $48-104
+	MOVD $constants<>(SB), R25
+	MOVD w_base+24(FP), R0
+	MOVD x_base+56(FP), R1
+	MOVD singles+80(FP), R2
+	CMP $1, R2
+	BLT skip1
+
+loop2:
+	MOVD jump+96(FP), R3
+	ADD $0, R0, R5
+	MOVD bands+88(FP), R3
+	ADD $0, R1, R4
+	FMOVS 0(R4), F0
+	VDUP V0.S[0], V1.S4
+	VDUP V0.S[0], V0.S4
+	ADD R3<<2, R4, R4
+	MOVD y_base+0(FP), R4
+	MOVD y_len+8(FP), R3
+	CMP $16, R3
+	BLT skip3
+
+loop4:
+	FMOVD 0(R5), F20
+	WORD $0x0f08a694 // sxtl v20.8h, v20.8b
+	WORD $0x4f10a695 // sxtl2 v21.4s, v20.8h
+	WORD $0x0f10a694 // sxtl v20.4s, v20.4h
+	FMOVD 8(R5), F22
+	WORD $0x0f08a6d6 // sxtl v22.8h, v22.8b
+	WORD $0x4f10a6d7 // sxtl2 v23.4s, v22.8h
+	WORD $0x0f10a6d6 // sxtl v22.4s, v22.4h
+	WORD $0x4ea09e90 // mul v16.4s, v20.4s, v0.4s
+	WORD $0x4ea19eb1 // mul v17.4s, v21.4s, v1.4s
+	WORD $0x4ea09ed2 // mul v18.4s, v22.4s, v0.4s
+	WORD $0x4ea19ef3 // mul v19.4s, v23.4s, v1.4s
+	FLDPQ 0(R4), (F20, F21)
+	VADD V20.S4, V16.S4, V16.S4
+	VADD V21.S4, V17.S4, V17.S4
+	FSTPQ (F16, F17), 0(R4)
+	FLDPQ 32(R4), (F22, F23)
+	VADD V22.S4, V18.S4, V18.S4
+	VADD V23.S4, V19.S4, V19.S4
+	FSTPQ (F18, F19), 32(R4)
+	ADD $64, R4, R4
+	ADD $16, R5, R5
+	SUB $16, R3, R3
+	CMP $16, R3
+	BGE loop4
+
+skip3:
+	CMP $8, R3
+	BLT skip5
+
+loop6:
+	FMOVD 0(R5), F20
+	WORD $0x0f08a694 // sxtl v20.8h, v20.8b
+	WORD $0x4f10a695 // sxtl2 v21.4s, v20.8h
+	WORD $0x0f10a694 // sxtl v20.4s, v20.4h
+	WORD $0x4ea09e90 // mul v16.4s, v20.4s, v0.4s
+	WORD $0x4ea19eb1 // mul v17.4s, v21.4s, v1.4s
+	FLDPQ 0(R4), (F20, F21)
+	VADD V20.S4, V16.S4, V16.S4
+	VADD V21.S4, V17.S4, V17.S4
+	FSTPQ (F16, F17), 0(R4)
+	ADD $32, R4, R4
+	ADD $8, R5, R5
+	SUB $8, R3, R3
+	CMP $8, R3
+	BGE loop6
+
+skip5:
+	CMP $1, R3
+	BLT skip7
+	ADD R3<<2, R25, R16
+	FLDPQ 32(R16), (F26, F27)
+	ADD R3<<2, R4, R4
+	ADD R3<<0, R5, R5
+	FMOVD -8(R5), F20
+	WORD $0x0f08a694 // sxtl v20.8h, v20.8b
+	WORD $0x4f10a695 // sxtl2 v21.4s, v20.8h
+	WORD $0x0f10a694 // sxtl v20.4s, v20.4h
+	WORD $0x4ea09e90 // mul v16.4s, v20.4s, v0.4s
+	WORD $0x4ea19eb1 // mul v17.4s, v21.4s, v1.4s
+	VAND V26.B16, V16.B16, V16.B16
+	VAND V27.B16, V17.B16, V17.B16
+	FLDPQ -32(R4), (F20, F21)
+	VADD V20.S4, V16.S4, V16.S4
+	VADD V21.S4, V17.S4, V17.S4
+	FSTPQ (F16, F17), -32(R4)
+
+skip7:
+	MOVD ld+48(FP), R3
+	ADD R3<<0, R0, R0
+	ADD $4, R1, R1
+	SUB $1, R2, R2
+	CMP $1, R2
+	BGE loop2
+
+skip1:
+	MOVD bands+88(FP), R2
+	CMP $1, R2
+	BLT skip8
+
+loop9:
+	MOVD jump+96(FP), R3
+	ADD $0, R0, R5
+	ADD R3<<0, R5, R6
+	ADD R3<<0, R6, R7
+	ADD R3<<0, R7, R8
+	ADD R3<<0, R8, R9
+	ADD R3<<0, R9, R10
+	ADD R3<<0, R10, R11
+	ADD R3<<0, R11, R12
+	MOVD bands+88(FP), R3
+	ADD $0, R1, R4
+	FMOVS 0(R4), F0
+	VDUP V0.S[0], V1.S4
+	VDUP V0.S[0], V0.S4
+	ADD R3<<2, R4, R4
+	FMOVS 0(R4), F2
+	VDUP V2.S[0], V3.S4
+	VDUP V2.S[0], V2.S4
+	ADD R3<<2, R4, R4
+	FMOVS 0(R4), F4
+	VDUP V4.S[0], V5.S4
+	VDUP V4.S[0], V4.S4
+	ADD R3<<2, R4, R4
+	FMOVS 0(R4), F6
+	VDUP V6.S[0], V7.S4
+	VDUP V6.S[0], V6.S4
+	ADD R3<<2, R4, R4
+	FMOVS 0(R4), F8
+	VDUP V8.S[0], V9.S4
+	VDUP V8.S[0], V8.S4
+	ADD R3<<2, R4, R4
+	FMOVS 0(R4), F10
+	VDUP V10.S[0], V11.S4
+	VDUP V10.S[0], V10.S4
+	ADD R3<<2, R4, R4
+	FMOVS 0(R4), F12
+	VDUP V12.S[0], V13.S4
+	VDUP V12.S[0], V12.S4
+	ADD R3<<2, R4, R4
+	FMOVS 0(R4), F14
+	VDUP V14.S[0], V15.S4
+	VDUP V14.S[0], V14.S4
+	ADD R3<<2, R4, R4
+	MOVD y_base+0(FP), R4
+	MOVD y_len+8(FP), R3
+	CMP $16, R3
+	BLT skip10
+
+loop11:
+	FMOVD 0(R5), F20
+	WORD $0x0f08a694 // sxtl v20.8h, v20.8b
+	WORD $0x4f10a695 // sxtl2 v21.4s, v20.8h
+	WORD $0x0f10a694 // sxtl v20.4s, v20.4h
+	FMOVD 8(R5), F22
+	WORD $0x0f08a6d6 // sxtl v22.8h, v22.8b
+	WORD $0x4f10a6d7 // sxtl2 v23.4s, v22.8h
+	WORD $0x0f10a6d6 // sxtl v22.4s, v22.4h
+	WORD $0x4ea09e90 // mul v16.4s, v20.4s, v0.4s
+	WORD $0x4ea19eb1 // mul v17.4s, v21.4s, v1.4s
+	WORD $0x4ea09ed2 // mul v18.4s, v22.4s, v0.4s
+	WORD $0x4ea19ef3 // mul v19.4s, v23.4s, v1.4s
+	FMOVD 0(R6), F20
+	WORD $0x0f08a694 // sxtl v20.8h, v20.8b
+	WORD $0x4f10a695 // sxtl2 v21.4s, v20.8h
+	WORD $0x0f10a694 // sxtl v20.4s, v20.4h
+	FMOVD 8(R6), F22
+	WORD $0x0f08a6d6 // sxtl v22.8h, v22.8b
+	WORD $0x4f10a6d7 // sxtl2 v23.4s, v22.8h
+	WORD $0x0f10a6d6 // sxtl v22.4s, v22.4h
+	WORD $0x4ea29e94 // mul v20.4s, v20.4s, v2.4s
+	WORD $0x4ea39eb5 // mul v21.4s, v21.4s, v3.4s
+	VADD V20.S4, V16.S4, V16.S4
+	VADD V21.S4, V17.S4, V17.S4
+	WORD $0x4ea29ed6 // mul v22.4s, v22.4s, v2.4s
+	WORD $0x4ea39ef7 // mul v23.4s, v23.4s, v3.4s
+	VADD V22.S4, V18.S4, V18.S4
+	VADD V23.S4, V19.S4, V19.S4
+	FMOVD 0(R7), F20
+	WORD $0x0f08a694 // sxtl v20.8h, v20.8b
+	WORD $0x4f10a695 // sxtl2 v21.4s, v20.8h
+	WORD $0x0f10a694 // sxtl v20.4s, v20.4h
+	FMOVD 8(R7), F22
+	WORD $0x0f08a6d6 // sxtl v22.8h, v22.8b
+	WORD $0x4f10a6d7 // sxtl2 v23.4s, v22.8h
+	WORD $0x0f10a6d6 // sxtl v22.4s, v22.4h
+	WORD $0x4ea49e94 // mul v20.4s, v20.4s, v4.4s
+	WORD $0x4ea59eb5 // mul v21.4s, v21.4s, v5.4s
+	VADD V20.S4, V16.S4, V16.S4
+	VADD V21.S4, V17.S4, V17.S4
+	WORD $0x4ea49ed6 // mul v22.4s, v22.4s, v4.4s
+	WORD $0x4ea59ef7 // mul v23.4s, v23.4s, v5.4s
+	VADD V22.S4, V18.S4, V18.S4
+	VADD V23.S4, V19.S4, V19.S4
+	FMOVD 0(R8), F20
+	WORD $0x0f08a694 // sxtl v20.8h, v20.8b
+	WORD $0x4f10a695 // sxtl2 v21.4s, v20.8h
+	WORD $0x0f10a694 // sxtl v20.4s, v20.4h
+	FMOVD 8(R8), F22
+	WORD $0x0f08a6d6 // sxtl v22.8h, v22.8b
+	WORD $0x4f10a6d7 // sxtl2 v23.4s, v22.8h
+	WORD $0x0f10a6d6 // sxtl v22.4s, v22.4h
+	WORD $0x4ea69e94 // mul v20.4s, v20.4s, v6.4s
+	WORD $0x4ea79eb5 // mul v21.4s, v21.4s, v7.4s
+	VADD V20.S4, V16.S4, V16.S4
+	VADD V21.S4, V17.S4, V17.S4
+	WORD $0x4ea69ed6 // mul v22.4s, v22.4s, v6.4s
+	WORD $0x4ea79ef7 // mul v23.4s, v23.4s, v7.4s
+	VADD V22.S4, V18.S4, V18.S4
+	VADD V23.S4, V19.S4, V19.S4
+	FMOVD 0(R9), F20
+	WORD $0x0f08a694 // sxtl v20.8h, v20.8b
+	WORD $0x4f10a695 // sxtl2 v21.4s, v20.8h
+	WORD $0x0f10a694 // sxtl v20.4s, v20.4h
+	FMOVD 8(R9), F22
+	WORD $0x0f08a6d6 // sxtl v22.8h, v22.8b
+	WORD $0x4f10a6d7 // sxtl2 v23.4s, v22.8h
+	WORD $0x0f10a6d6 // sxtl v22.4s, v22.4h
+	WORD $0x4ea89e94 // mul v20.4s, v20.4s, v8.4s
+	WORD $0x4ea99eb5 // mul v21.4s, v21.4s, v9.4s
+	VADD V20.S4, V16.S4, V16.S4
+	VADD V21.S4, V17.S4, V17.S4
+	WORD $0x4ea89ed6 // mul v22.4s, v22.4s, v8.4s
+	WORD $0x4ea99ef7 // mul v23.4s, v23.4s, v9.4s
+	VADD V22.S4, V18.S4, V18.S4
+	VADD V23.S4, V19.S4, V19.S4
+	FMOVD 0(R10), F20
+	WORD $0x0f08a694 // sxtl v20.8h, v20.8b
+	WORD $0x4f10a695 // sxtl2 v21.4s, v20.8h
+	WORD $0x0f10a694 // sxtl v20.4s, v20.4h
+	FMOVD 8(R10), F22
+	WORD $0x0f08a6d6 // sxtl v22.8h, v22.8b
+	WORD $0x4f10a6d7 // sxtl2 v23.4s, v22.8h
+	WORD $0x0f10a6d6 // sxtl v22.4s, v22.4h
+	WORD $0x4eaa9e94 // mul v20.4s, v20.4s, v10.4s
+	WORD $0x4eab9eb5 // mul v21.4s, v21.4s, v11.4s
+	VADD V20.S4, V16.S4, V16.S4
+	VADD V21.S4, V17.S4, V17.S4
+	WORD $0x4eaa9ed6 // mul v22.4s, v22.4s, v10.4s
+	WORD $0x4eab9ef7 // mul v23.4s, v23.4s, v11.4s
+	VADD V22.S4, V18.S4, V18.S4
+	VADD V23.S4, V19.S4, V19.S4
+	FMOVD 0(R11), F20
+	WORD $0x0f08a694 // sxtl v20.8h, v20.8b
+	WORD $0x4f10a695 // sxtl2 v21.4s, v20.8h
+	WORD $0x0f10a694 // sxtl v20.4s, v20.4h
+	FMOVD 8(R11), F22
+	WORD $0x0f08a6d6 // sxtl v22.8h, v22.8b
+	WORD $0x4f10a6d7 // sxtl2 v23.4s, v22.8h
+	WORD $0x0f10a6d6 // sxtl v22.4s, v22.4h
+	WORD $0x4eac9e94 // mul v20.4s, v20.4s, v12.4s
+	WORD $0x4ead9eb5 // mul v21.4s, v21.4s, v13.4s
+	VADD V20.S4, V16.S4, V16.S4
+	VADD V21.S4, V17.S4, V17.S4
+	WORD $0x4eac9ed6 // mul v22.4s, v22.4s, v12.4s
+	WORD $0x4ead9ef7 // mul v23.4s, v23.4s, v13.4s
+	VADD V22.S4, V18.S4, V18.S4
+	VADD V23.S4, V19.S4, V19.S4
+	FMOVD 0(R12), F20
+	WORD $0x0f08a694 // sxtl v20.8h, v20.8b
+	WORD $0x4f10a695 // sxtl2 v21.4s, v20.8h
+	WORD $0x0f10a694 // sxtl v20.4s, v20.4h
+	FMOVD 8(R12), F22
+	WORD $0x0f08a6d6 // sxtl v22.8h, v22.8b
+	WORD $0x4f10a6d7 // sxtl2 v23.4s, v22.8h
+	WORD $0x0f10a6d6 // sxtl v22.4s, v22.4h
+	WORD $0x4eae9e94 // mul v20.4s, v20.4s, v14.4s
+	WORD $0x4eaf9eb5 // mul v21.4s, v21.4s, v15.4s
+	VADD V20.S4, V16.S4, V16.S4
+	VADD V21.S4, V17.S4, V17.S4
+	WORD $0x4eae9ed6 // mul v22.4s, v22.4s, v14.4s
+	WORD $0x4eaf9ef7 // mul v23.4s, v23.4s, v15.4s
+	VADD V22.S4, V18.S4, V18.S4
+	VADD V23.S4, V19.S4, V19.S4
+	FLDPQ 0(R4), (F20, F21)
+	VADD V20.S4, V16.S4, V16.S4
+	VADD V21.S4, V17.S4, V17.S4
+	FSTPQ (F16, F17), 0(R4)
+	FLDPQ 32(R4), (F22, F23)
+	VADD V22.S4, V18.S4, V18.S4
+	VADD V23.S4, V19.S4, V19.S4
+	FSTPQ (F18, F19), 32(R4)
+	ADD $64, R4, R4
+	ADD $16, R5, R5
+	ADD $16, R6, R6
+	ADD $16, R7, R7
+	ADD $16, R8, R8
+	ADD $16, R9, R9
+	ADD $16, R10, R10
+	ADD $16, R11, R11
+	ADD $16, R12, R12
+	SUB $16, R3, R3
+	CMP $16, R3
+	BGE loop11
+
+skip10:
+	CMP $8, R3
+	BLT skip12
+
+loop13:
+	FMOVD 0(R5), F20
+	WORD $0x0f08a694 // sxtl v20.8h, v20.8b
+	WORD $0x4f10a695 // sxtl2 v21.4s, v20.8h
+	WORD $0x0f10a694 // sxtl v20.4s, v20.4h
+	WORD $0x4ea09e90 // mul v16.4s, v20.4s, v0.4s
+	WORD $0x4ea19eb1 // mul v17.4s, v21.4s, v1.4s
+	FMOVD 0(R6), F20
+	WORD $0x0f08a694 // sxtl v20.8h, v20.8b
+	WORD $0x4f10a695 // sxtl2 v21.4s, v20.8h
+	WORD $0x0f10a694 // sxtl v20.4s, v20.4h
+	WORD $0x4ea29e94 // mul v20.4s, v20.4s, v2.4s
+	WORD $0x4ea39eb5 // mul v21.4s, v21.4s, v3.4s
+	VADD V20.S4, V16.S4, V16.S4
+	VADD V21.S4, V17.S4, V17.S4
+	FMOVD 0(R7), F20
+	WORD $0x0f08a694 // sxtl v20.8h, v20.8b
+	WORD $0x4f10a695 // sxtl2 v21.4s, v20.8h
+	WORD $0x0f10a694 // sxtl v20.4s, v20.4h
+	WORD $0x4ea49e94 // mul v20.4s, v20.4s, v4.4s
+	WORD $0x4ea59eb5 // mul v21.4s, v21.4s, v5.4s
+	VADD V20.S4, V16.S4, V16.S4
+	VADD V21.S4, V17.S4, V17.S4
+	FMOVD 0(R8), F20
+	WORD $0x0f08a694 // sxtl v20.8h, v20.8b
+	WORD $0x4f10a695 // sxtl2 v21.4s, v20.8h
+	WORD $0x0f10a694 // sxtl v20.4s, v20.4h
+	WORD $0x4ea69e94 // mul v20.4s, v20.4s, v6.4s
+	WORD $0x4ea79eb5 // mul v21.4s, v21.4s, v7.4s
+	VADD V20.S4, V16.S4, V16.S4
+	VADD V21.S4, V17.S4, V17.S4
+	FMOVD 0(R9), F20
+	WORD $0x0f08a694 // sxtl v20.8h, v20.8b
+	WORD $0x4f10a695 // sxtl2 v21.4s, v20.8h
+	WORD $0x0f10a694 // sxtl v20.4s, v20.4h
+	WORD $0x4ea89e94 // mul v20.4s, v20.4s, v8.4s
+	WORD $0x4ea99eb5 // mul v21.4s, v21.4s, v9.4s
+	VADD V20.S4, V16.S4, V16.S4
+	VADD V21.S4, V17.S4, V17.S4
+	FMOVD 0(R10), F20
+	WORD $0x0f08a694 // sxtl v20.8h, v20.8b
+	WORD $0x4f10a695 // sxtl2 v21.4s, v20.8h
+	WORD $0x0f10a694 // sxtl v20.4s, v20.4h
+	WORD $0x4eaa9e94 // mul v20.4s, v20.4s, v10.4s
+	WORD $0x4eab9eb5 // mul v21.4s, v21.4s, v11.4s
+	VADD V20.S4, V16.S4, V16.S4
+	VADD V21.S4, V17.S4, V17.S4
+	FMOVD 0(R11), F20
+	WORD $0x0f08a694 // sxtl v20.8h, v20.8b
+	WORD $0x4f10a695 // sxtl2 v21.4s, v20.8h
+	WORD $0x0f10a694 // sxtl v20.4s, v20.4h
+	WORD $0x4eac9e94 // mul v20.4s, v20.4s, v12.4s
+	WORD $0x4ead9eb5 // mul v21.4s, v21.4s, v13.4s
+	VADD V20.S4, V16.S4, V16.S4
+	VADD V21.S4, V17.S4, V17.S4
+	FMOVD 0(R12), F20
+	WORD $0x0f08a694 // sxtl v20.8h, v20.8b
+	WORD $0x4f10a695 // sxtl2 v21.4s, v20.8h
+	WORD $0x0f10a694 // sxtl v20.4s, v20.4h
+	WORD $0x4eae9e94 // mul v20.4s, v20.4s, v14.4s
+	WORD $0x4eaf9eb5 // mul v21.4s, v21.4s, v15.4s
+	VADD V20.S4, V16.S4, V16.S4
+	VADD V21.S4, V17.S4, V17.S4
+	FLDPQ 0(R4), (F20, F21)
+	VADD V20.S4, V16.S4, V16.S4
+	VADD V21.S4, V17.S4, V17.S4
+	FSTPQ (F16, F17), 0(R4)
+	ADD $32, R4, R4
+	ADD $8, R5, R5
+	ADD $8, R6, R6
+	ADD $8, R7, R7
+	ADD $8, R8, R8
+	ADD $8, R9, R9
+	ADD $8, R10, R10
+	ADD $8, R11, R11
+	ADD $8, R12, R12
+	SUB $8, R3, R3
+	CMP $8, R3
+	BGE loop13
+
+skip12:
+	CMP $1, R3
+	BLT skip14
+	ADD R3<<2, R25, R16
+	FLDPQ 32(R16), (F26, F27)
+	ADD R3<<2, R4, R4
+	ADD R3<<0, R5, R5
+	ADD R3<<0, R6, R6
+	ADD R3<<0, R7, R7
+	ADD R3<<0, R8, R8
+	ADD R3<<0, R9, R9
+	ADD R3<<0, R10, R10
+	ADD R3<<0, R11, R11
+	ADD R3<<0, R12, R12
+	FMOVD -8(R5), F20
+	WORD $0x0f08a694 // sxtl v20.8h, v20.8b
+	WORD $0x4f10a695 // sxtl2 v21.4s, v20.8h
+	WORD $0x0f10a694 // sxtl v20.4s, v20.4h
+	WORD $0x4ea09e90 // mul v16.4s, v20.4s, v0.4s
+	WORD $0x4ea19eb1 // mul v17.4s, v21.4s, v1.4s
+	FMOVD -8(R6), F20
+	WORD $0x0f08a694 // sxtl v20.8h, v20.8b
+	WORD $0x4f10a695 // sxtl2 v21.4s, v20.8h
+	WORD $0x0f10a694 // sxtl v20.4s, v20.4h
+	WORD $0x4ea29e94 // mul v20.4s, v20.4s, v2.4s
+	WORD $0x4ea39eb5 // mul v21.4s, v21.4s, v3.4s
+	VADD V20.S4, V16.S4, V16.S4
+	VADD V21.S4, V17.S4, V17.S4
+	FMOVD -8(R7), F20
+	WORD $0x0f08a694 // sxtl v20.8h, v20.8b
+	WORD $0x4f10a695 // sxtl2 v21.4s, v20.8h
+	WORD $0x0f10a694 // sxtl v20.4s, v20.4h
+	WORD $0x4ea49e94 // mul v20.4s, v20.4s, v4.4s
+	WORD $0x4ea59eb5 // mul v21.4s, v21.4s, v5.4s
+	VADD V20.S4, V16.S4, V16.S4
+	VADD V21.S4, V17.S4, V17.S4
+	FMOVD -8(R8), F20
+	WORD $0x0f08a694 // sxtl v20.8h, v20.8b
+	WORD $0x4f10a695 // sxtl2 v21.4s, v20.8h
+	WORD $0x0f10a694 // sxtl v20.4s, v20.4h
+	WORD $0x4ea69e94 // mul v20.4s, v20.4s, v6.4s
+	WORD $0x4ea79eb5 // mul v21.4s, v21.4s, v7.4s
+	VADD V20.S4, V16.S4, V16.S4
+	VADD V21.S4, V17.S4, V17.S4
+	FMOVD -8(R9), F20
+	WORD $0x0f08a694 // sxtl v20.8h, v20.8b
+	WORD $0x4f10a695 // sxtl2 v21.4s, v20.8h
+	WORD $0x0f10a694 // sxtl v20.4s, v20.4h
+	WORD $0x4ea89e94 // mul v20.4s, v20.4s, v8.4s
+	WORD $0x4ea99eb5 // mul v21.4s, v21.4s, v9.4s
+	VADD V20.S4, V16.S4, V16.S4
+	VADD V21.S4, V17.S4, V17.S4
+	FMOVD -8(R10), F20
+	WORD $0x0f08a694 // sxtl v20.8h, v20.8b
+	WORD $0x4f10a695 // sxtl2 v21.4s, v20.8h
+	WORD $0x0f10a694 // sxtl v20.4s, v20.4h
+	WORD $0x4eaa9e94 // mul v20.4s, v20.4s, v10.4s
+	WORD $0x4eab9eb5 // mul v21.4s, v21.4s, v11.4s
+	VADD V20.S4, V16.S4, V16.S4
+	VADD V21.S4, V17.S4, V17.S4
+	FMOVD -8(R11), F20
+	WORD $0x0f08a694 // sxtl v20.8h, v20.8b
+	WORD $0x4f10a695 // sxtl2 v21.4s, v20.8h
+	WORD $0x0f10a694 // sxtl v20.4s, v20.4h
+	WORD $0x4eac9e94 // mul v20.4s, v20.4s, v12.4s
+	WORD $0x4ead9eb5 // mul v21.4s, v21.4s, v13.4s
+	VADD V20.S4, V16.S4, V16.S4
+	VADD V21.S4, V17.S4, V17.S4
+	FMOVD -8(R12), F20
+	WORD $0x0f08a694 // sxtl v20.8h, v20.8b
+	WORD $0x4f10a695 // sxtl2 v21.4s, v20.8h
+	WORD $0x0f10a694 // sxtl v20.4s, v20.4h
+	WORD $0x4eae9e94 // mul v20.4s, v20.4s, v14.4s
+	WORD $0x4eaf9eb5 // mul v21.4s, v21.4s, v15.4s
+	VADD V20.S4, V16.S4, V16.S4
+	VADD V21.S4, V17.S4, V17.S4
+	VAND V26.B16, V16.B16, V16.B16
+	VAND V27.B16, V17.B16, V17.B16
+	FLDPQ -32(R4), (F20, F21)
+	VADD V20.S4, V16.S4, V16.S4
+	VADD V21.S4, V17.S4, V17.S4
+	FSTPQ (F16, F17), -32(R4)
+
+skip14:
+	MOVD ld+48(FP), R3
+	ADD R3<<0, R0, R0
 	ADD $4, R1, R1
 	SUB $1, R2, R2
 	CMP $1, R2
@@ -17348,4 +25625,6 @@ DATA constants<>+64(SB)/8, $0xffffffffffffffff
 DATA constants<>+72(SB)/8, $0xffffffffffffffff
 DATA constants<>+80(SB)/8, $0xffffffffffffffff
 DATA constants<>+88(SB)/8, $0xffffffffffffffff
-GLOBL constants<>(SB), RODATA|NOPTR, $96
+DATA constants<>+96(SB)/8, $0x4380000043800000
+DATA constants<>+104(SB)/8, $0x4380000043800000
+GLOBL constants<>(SB), RODATA|NOPTR, $112

@@ -7,10 +7,15 @@ type Operand[T Number] struct {
 	m      Matrix[T]   // with no Data if the elements are in bytes
 	narrow dtype.DType // of the elements in bytes
 	bytes  []byte
+	panels Panels[T] // with Data if the operand is a B that was packed ahead
 }
 
 // Dense returns the operand that m holds.
 func Dense[T Number](m Matrix[T]) Operand[T] { return Operand[T]{m: m} }
+
+// Packed returns the operand that p holds. It serves only as B, the same for all
+// entries of a batch, and only if [HasPanelKernel].
+func Packed[T Number](p Panels[T]) Operand[T] { return Operand[T]{panels: p} }
 
 // Stored returns an operand whose elements have any dtype that widens to T: the
 // narrow floats for float32, and I8, U8, Bool and U32 for int32, besides T's

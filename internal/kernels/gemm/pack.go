@@ -49,6 +49,18 @@ func (t *task[T]) blockOfB(ks, cols span) (b Matrix[T], n int) {
 	return packed, cols.size
 }
 
+// panelsOfB returns some columns of B, over some steps of K, as panels.
+func (t *task[T]) panelsOfB(ks, cols span) Panels[T] {
+	if t.B.panels.Data != nil {
+		return t.B.panels.From(ks.start, cols.start)
+	}
+	b := t.B.m.From(ks.start, cols.start)
+	b.Offset += t.offsets.B
+	packed := NewPanels(t.b.take(PanelsLen[T](ks.size, cols.size)), ks.size)
+	packed.Pack(b, ks.size, cols.size)
+	return packed
+}
+
 // fill packs into dst some rows and columns of the matrix of o that starts at offset.
 func (t *task[T]) fill(dst Matrix[T], o *Operand[T], offset int, rows, cols span) {
 	m := o.m.From(rows.start, cols.start)

@@ -28,6 +28,7 @@ type plan[T Number] struct {
 	method       method
 	strip        stripKernel[T, int]
 	packA, packB bool
+	inPanels     bool // B is packed as Panels, ahead or a block at a time
 	streams      bool // see streamRows
 	paired       bool // see pairs.go
 	steps        int  // along K, counting a pair as one
@@ -106,6 +107,8 @@ func (p *plan[T]) dots(vectors int, w *Operand[T], adjacentAlongK bool) bool {
 func (p *plan[T]) shouldFlip() bool {
 	a, b := &p.A, &p.B
 	switch {
+	case b.panels.Data != nil:
+		return false
 	case p.dots(p.M, b, b.inColumns()):
 		return p.N < p.M && p.dots(p.N, a, a.m.inRows())
 	case p.dots(p.N, a, a.m.inRows()):
@@ -142,16 +145,30 @@ func (p *plan[T]) chooseBlocks() {
 		blocking = &Blockings[0]
 	}
 	small := p.K*max(p.B.m.RowStride, p.N)*size <= inPlaceBytes
-	p.packB = !p.B.usable() || !small
-	if p.streams = p.M <= streamRows && !small && p.B.m.inRows() && p.N*size >= streamBytes/2; p.streams {
+	packed := p.B.panels.Data != nil
+	p.packB = !packed && (!p.B.usable() || !small)
+	if p.streams = !packed && p.M <= streamRows && !small && p.B.m.inRows() && p.N*size >= streamBytes/2; p.streams {
 		p.packB = !p.B.usable() || p.M > 2*stripRows && p.B.m.RowStride*size%crowdedStride == 0
 		p.depth, p.width = streamDepth, streamBytes/size
 		return
 	}
 	p.depth = evenly(p.steps, blocking.Depth/size, 1)
 	p.width = max(1, min(blocking.Block/p.depth, maxWidthBytes)/cacheLine) * cacheLine / size
+	p.inPanels = packed || p.packB && p.B.narrow == 0 && HasPanelKernel[T]()
+	if p.fetchesB() {
+		p.width = min(p.width, fetchedPanels*p.colUnit())
+	}
 	p.packA = p.packA || p.M*p.K*size > distantBytes && p.N >= repayingBlocks*p.width
 }
+
+// Up to fetchedRows, A stays in cache and a B that was packed ahead is what has to be
+// fetched. Its blocks are then so narrow that the next fits in L2 beside the present one.
+const (
+	fetchedRows   = 256
+	fetchedPanels = 4
+)
+
+func (p *plan[T]) fetchesB() bool { return p.B.panels.Data != nil && p.M <= fetchedRows }
 
 // maxWidthBytes bounds a row of a block of B where K is short, so that a strip of
 // C is still in L1 when its epilogue comes.

@@ -1,7 +1,10 @@
 package gemm
 
 func portable[T Number]() kernels[T] {
-	return kernels[T]{strip: stripGo[T], vectorKernels: vectorKernels[T, T]{dotsGo[T], combineGo[T]}}
+	return kernels[T]{
+		strip: stripGo[T], vectorKernels: vectorKernels[T, T]{dotsGo[T], combineGo[T]},
+		winogradInput: winogradInputGo[T], winogradOutput: winogradOutputGo[T],
+	}
 }
 
 // stripGo works in tiles of 2×4, the most that the compiler keeps in registers
@@ -78,6 +81,47 @@ func combineGo[T Number](y, w []T, ld int, x []T, _, _, _ int) {
 	for ; i < len(x); i++ {
 		for j, v := range row(i) {
 			y[j] += x[i] * v
+		}
+	}
+}
+
+// A byteTable holds the value of each pattern of a one-byte dtype.
+type byteTable[T Number, S ~int8 | ~uint8] [256]T
+
+func portableBytes[T Number, S ~int8 | ~uint8](widen func(S) T) vectorKernels[T, S] {
+	table := new(byteTable[T, S])
+	for i := range table {
+		table[i] = widen(S(i))
+	}
+	return vectorKernels[T, S]{table.dots, table.combine}
+}
+
+func (t *byteTable[T, S]) dots(y []T, w []S, ld int, x []T, _, _, _ int) {
+	for i := range y {
+		y[i] = 0
+		for j := 0; j < len(x); j += portableRun {
+			y[i] += t.dot(x[j:min(j+portableRun, len(x))], w[i*ld+j:])
+		}
+	}
+}
+
+func (t *byteTable[T, S]) dot(x []T, w []S) T {
+	var even, odd T
+	j := 0
+	for ; j+2 <= len(x); j += 2 {
+		u, v := x[j:j+2:j+2], w[j:j+2:j+2]
+		even, odd = even+u[0]*t[uint8(v[0])], odd+u[1]*t[uint8(v[1])]
+	}
+	if j < len(x) {
+		even += x[j] * t[uint8(w[j])]
+	}
+	return even + odd
+}
+
+func (t *byteTable[T, S]) combine(y []T, w []S, ld int, x []T, _, _, _ int) {
+	for i, factor := range x {
+		for j, b := range w[i*ld:][:len(y)] {
+			y[j] += factor * t[uint8(b)]
 		}
 	}
 }

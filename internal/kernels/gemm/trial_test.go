@@ -165,6 +165,11 @@ func newTrial[T Number](r *rand.Rand, memory arena, narrow []dtype.DType) *trial
 	var a, b *placed[T]
 	a, t.A = randomOperand[T](r, memory[0], [4]int{outer, inner, m, k}, narrow)
 	b, t.B = randomOperand[T](r, memory[1], [4]int{outer, inner, k, n}, narrow)
+	if outer*inner == 1 && t.B.narrow == 0 && HasPanelKernel[T]() && r.IntN(3) == 0 {
+		panels := NewPanels(slices.Repeat([]T{poison[T]()}, PanelsLen[T](k, n)), k)
+		panels.Pack(t.B.m, k, n)
+		t.B = Packed(panels)
+	}
 	c := place(r, [4]int{outer, inner, m, n}, false, func() T {
 		if t.Beta == 0 {
 			return poison[T]()

@@ -3,7 +3,6 @@ package gemm
 import (
 	"github.com/weftgpu/weft/dtype"
 	"github.com/weftgpu/weft/internal/core/intmath"
-	"github.com/weftgpu/weft/internal/kernels/simd"
 )
 
 const (
@@ -20,7 +19,16 @@ const (
 )
 
 func (o *Operand[T]) hasVectorKernels() bool {
-	return o.m.Data != nil || simd.Accelerated() && (o.narrow == dtype.F16 || o.narrow == dtype.BF16)
+	switch o.narrow {
+	case dtype.F16:
+		return kernelsF16.dots != nil
+	case dtype.BF16:
+		return kernelsBF16.dots != nil
+	case dtype.F8E4M3FN, dtype.F8E5M2, dtype.I8:
+		return true
+	default:
+		return o.m.Data != nil
+	}
 }
 
 // multiplyVectors computes t's block a row at a time, reading B where it lies.
@@ -60,6 +68,12 @@ func (t *task[T]) multiplyVector(y, x []T, start int) {
 		kernelsF16.apply(t.method, view[float32](y), view[dtype.Float16](t.B.bytes), start, ld, view[float32](x))
 	case dtype.BF16:
 		kernelsBF16.apply(t.method, view[float32](y), view[dtype.BFloat16](t.B.bytes), start, ld, view[float32](x))
+	case dtype.F8E4M3FN:
+		kernelsE4M3.apply(t.method, view[float32](y), view[dtype.Float8E4M3FN](t.B.bytes), start, ld, view[float32](x))
+	case dtype.F8E5M2:
+		kernelsE5M2.apply(t.method, view[float32](y), view[dtype.Float8E5M2](t.B.bytes), start, ld, view[float32](x))
+	case dtype.I8:
+		kernelsI8.apply(t.method, view[int32](y), view[int8](t.B.bytes), start, ld, view[int32](x))
 	default:
 		kernelsOf[T]().apply(t.method, y, t.B.m.Data, start, ld, x)
 	}

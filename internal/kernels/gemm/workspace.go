@@ -13,6 +13,8 @@ type workspace[T Number] struct {
 	a, b  buffer[T] // packed operands
 	sums  buffer[T] // a block of the product, where C cannot take it directly
 	stage buffer[T] // for whatever is on its way through a transposition
+
+	stripOffsets [stripRows]int // of the rows that a panel kernel is given
 }
 
 // A buffer grows to the largest size that was asked of it.

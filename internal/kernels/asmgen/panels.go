@@ -1,0 +1,84 @@
+package main
+
+// A panelWriter writes the kernel that multiplies a few gathered rows of A by
+// panels of B. Its tiles, and how they are stored, are the strip kernel's.
+type panelWriter struct {
+	stripper
+	run, runsLeft reg // walk the table of runs
+	pace          reg // bytes from one prefetch of the caller's stream to the next
+}
+
+func writePanels(u *unit, target string, e element) {
+	u.function(target, "panels", "(m, n, k int, a []T, rows, runs []int, b []T, ldb int, c []T, ldc int, alpha T, add bool, ahead uintptr, pace, skip int)", e)
+	p := &panelWriter{stripper: stripper{unit: u, b: u.argReg("b"), c: u.argReg("c"), n: u.argReg("n"), fetch: u.argReg("ahead")}}
+	p.rows, p.k, p.rowB, p.run, p.runsLeft, p.pace = u.newRegs(tallRows), u.newReg(), u.newReg(), u.newReg(), u.newReg(), u.newReg()
+	u.arg(p.k, "m")
+	u.branch(p.k, shortRows+1, func() { p.tiles(tallRows, shortRows+1) }, func() { p.tiles(shortRows, 1) })
+	u.ret()
+}
+
+// tiles covers the strip with a tile for each panel, given that m is at least least.
+func (p *panelWriter) tiles(height, least int) {
+	p.loopFrom(p.n, p.lanes()+1, 2*p.lanes(), func() {
+		p.tile(height, least, 2)
+		p.advance(2*vectorBytes, p.c)
+		p.arg(p.k, "ldb")
+		p.addScaled(p.b, p.b, p.k, p.size)
+		p.arg(p.k, "skip")
+		p.addScaled(p.fetch, p.fetch, p.k, 1)
+	})
+	p.ifAtLeast(p.n, 1, func() { p.tile(height, least, 1) })
+}
+
+func (p *panelWriter) tile(height, least, width int) {
+	sums := p.zeroSums(height, width)
+	p.prefetchC(height, width)
+	p.offset(p.rowB, p.b, 0)
+	p.arg(p.pace, "pace")
+	p.arg(p.run, "runs")
+	p.argLen(p.runsLeft, "runs")
+	p.loop(p.runsLeft, 1, func() {
+		p.pointToRun(height)
+		p.arg(p.k, "k")
+		p.loop(p.k, unroll, func() {
+			p.prefetch(mem{base: p.fetch})
+			p.prefetchSum(p.fetch, p.pace)
+			p.addScaled(p.fetch, p.fetch, p.pace, 2)
+			p.steps(sums, unroll)
+		})
+		p.loop(p.k, 1, func() { p.steps(sums, 1) })
+	})
+	p.storeTile(sums, least)
+}
+
+// pointToRun points each row to its next run.
+func (p *panelWriter) pointToRun(height int) {
+	const intBytes = 8
+	start, table := p.k, p.rows[height-1] // which is the last to be overwritten
+	p.loadInt(table, mem{base: p.run})
+	p.advance(intBytes, p.run)
+	p.arg(start, "a")
+	p.addScaled(start, start, table, p.size)
+	p.arg(table, "rows")
+	for i, row := range p.rows[:height] {
+		p.loadInt(row, mem{table, i * intBytes})
+		p.addScaled(row, start, row, p.size)
+	}
+}
+
+// steps adds the products of so many columns of A and rows of a panel.
+func (p *panelWriter) steps(sums [][]vec, count int) {
+	const rowBytes = 2 * vectorBytes
+	factors := vecs(tileRow, len(sums[0]))
+	for k := range count {
+		for j, f := range factors {
+			p.load(f, mem{p.rowB, k*rowBytes + j*vectorBytes}, p.element)
+		}
+		p.prefetch(mem{p.rowB, (k + leadRows) * rowBytes})
+		for i, row := range sums {
+			p.accumulate(row, factors, mem{p.rows[i], k * p.size}, tileScalar)
+		}
+	}
+	p.advance(count*rowBytes, p.rowB)
+	p.advance(count*p.size, p.rows[:len(sums)]...)
+}
