@@ -19,29 +19,15 @@ const (
 	filterAxis = 1 // of the weights
 )
 
-// pointwise is the algorithm that runs a 1×1 convolution as a matrix product.
-const pointwise = "pointwise"
-
-func convNames(op *ir.Op, kind ir.Conv) []string {
-	var operands []operand
-	for _, o := range slices.Concat(op.In, op.Out) {
-		operands = append(operands, operand{Operand: o})
-	}
-	var names []string
-	if asProduct(operands, kind) != nil {
-		names = append(names, pointwise)
-	}
-	for _, b := range convBlockings {
-		names = append(names, b.name)
-	}
-	return names
-}
-
 func (floats[T]) planConv(k *kernel) {
 	kind, expr, algorithm := k.op.Kind.(ir.Conv), k.op.Expr, k.algorithm
 	switch algorithm {
 	case pointwise:
 		k.planGemm(expr, asProduct(k.operands, kind), "")
+	case channelsLast:
+		planGatheredConv[T](k, kind, expr)
+	case winograd:
+		planWinogradConv[T](k, kind, expr)
 	case ir.Naive:
 		planNaiveConv[T](k, kind, expr)
 	default:

@@ -42,21 +42,38 @@ func TestConvAnyGeometry(t *testing.T) {
 	fuzz(t, 250, func(f *fixture) {
 		d, images, groups, sizes := pick(f, dtype.F32, dtype.F32, dtype.F16, dtype.F64), pick(f, 1, 1, 2), pick(f, 1, 1, 2), f.shape(2, 150)
 		channels, filters := sizes[0], sizes[1]
-		w := f.window(min(6000/channels/filters, 2500))
-		x := f.input(d, -3, 3, images, groups, channels, w.in[0], w.in[1])
-		weights := f.input(d, -3, 3, groups, filters, channels, w.size[0], w.size[1])
-		xs, ws, pixels := x.values(), weights.values(), w.out[0]*w.out[1]
-		sums := make([]float64, images*groups*filters*pixels)
-		for i := range sums {
-			plane, filter := i/pixels/filters, i/pixels%(groups*filters)
-			w.eachTap(i%pixels, func(tap, input int) {
-				for c := range channels {
-					sums[i] += xs[(plane*channels+c)*w.in[0]*w.in[1]+input] * ws[(filter*channels+c)*w.size[0]*w.size[1]+tap]
-				}
-			})
-		}
-		f.expectSums(sums, ir.Conv{Window: w.Window}, x, weights, []int{images, groups, filters, w.out[0], w.out[1]})
+		f.expectConv(d, images, groups, channels, filters, f.window(min(6000/channels/filters, 2500)))
 	})
+}
+
+// With few small whole numbers, Winograd's halves and quarters are exact too.
+func TestConvOfManyChannels(t *testing.T) {
+	fuzz(t, 25, func(f *fixture) {
+		sizes := pick(f, [3]int{3, 70, 150}, [3]int{20, 17, 150}, [3]int{9, 9, 1500}, [3]int{200, 8, 50}, [3]int{600, 3, 16}, [3]int{64, 80, 9})
+		w := window{Window: ir.Window{Stride: [2]int{1, 1}, Dilation: [2]int{1, 1}}, size: [2]int{3, 3}}
+		for i, size := range f.shape(2, sizes[2]) {
+			w.in[i], w.Pad[i] = size, pick(f, 0, 1, 1, 2)
+			w.out[i] = max(size+2*w.Pad[i]-2, 1)
+		}
+		f.expectConv(pick(f, dtype.F32, dtype.F32, dtype.F16, dtype.F64), pick(f, 1, 1, 2), pick(f, 1, 1, 2), sizes[0], sizes[1], w)
+	})
+}
+
+func (f *fixture) expectConv(d dtype.DType, images, groups, channels, filters int, w window) {
+	f.Helper()
+	x := f.input(d, -3, 3, images, groups, channels, w.in[0], w.in[1])
+	weights := f.input(d, -3, 3, groups, filters, channels, w.size[0], w.size[1])
+	xs, ws, pixels := x.values(), weights.values(), w.out[0]*w.out[1]
+	sums := make([]float64, images*groups*filters*pixels)
+	for i := range sums {
+		plane, filter := i/pixels/filters, i/pixels%(groups*filters)
+		w.eachTap(i%pixels, func(tap, input int) {
+			for c := range channels {
+				sums[i] += xs[(plane*channels+c)*w.in[0]*w.in[1]+input] * ws[(filter*channels+c)*w.size[0]*w.size[1]+tap]
+			}
+		})
+	}
+	f.expectSums(sums, ir.Conv{Window: w.Window, AllowWinograd: true}, x, weights, []int{images, groups, filters, w.out[0], w.out[1]})
 }
 
 func TestPoolAnyGeometry(t *testing.T) {
@@ -67,6 +84,12 @@ func TestPoolAnyGeometry(t *testing.T) {
 		}
 		kind := ir.Pool{Window: w.Window, Size: w.size, Fold: pick(f, ir.FoldSum, ir.FoldMax)}
 		x, pixels := f.input(d, -99, 99, planes, w.in[0], w.in[1]), w.out[0]*w.out[1]
+		if w.in[0]*w.in[1] < 500 && f.IntN(2) == 0 { // channels last
+			planes += minRun
+			x = f.input(d, -99, 99, w.in[0]*w.in[1]*planes)
+			x.Layout, _ = x.Reshape(w.in[0], w.in[1], planes)
+			x.Layout, _ = x.Permute(2, 0, 1)
+		}
 		x.set(f.IntN(x.Len()), math.NaN())
 		xs, want := x.values(), make([]float64, planes*pixels)
 		for i := range want {

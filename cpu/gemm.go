@@ -113,9 +113,13 @@ func planProduct[T gemm.Number](k *kernel, algorithm string) {
 	for a := range p.a.Rank - 2 {
 		template.Batch = append(template.Batch, gemm.Axis{Size: p.a.Dims[a], A: p.a.Strides[a], B: p.b.Strides[a], C: out.Strides[a]})
 	}
+	packed := planPackedFactor[T](k, p)
 	k.phases = append(k.phases, func(l *launch) error {
 		job := template
 		job.A, job.B, job.Workers = factor[T](l, &p.a), factor[T](l, &p.b), len(l.workers)
+		if packed != nil {
+			job.B = gemm.Packed(packed.matrix(l, 0))
+		}
 		if p.viaSums {
 			job.C = matrixOf[T](l, out)
 		}
@@ -126,6 +130,27 @@ func planProduct[T gemm.Number](k *kernel, algorithm string) {
 			return err
 		}
 		return l.stopped()
+	})
+}
+
+// A constant B is packed once if it meets so many rows that vector kernels would not
+// read it in place, and has so many elements that packing it each time would show.
+const (
+	minPackedRows     = 5
+	minPackedElements = 32 << 10
+)
+
+// planPackedFactor returns a product's B in panels, or nil if that would not pay.
+// Narrow weights stay as they are, since whoever chose them wants to save memory.
+func planPackedFactor[T gemm.Number](k *kernel, p *product) *packedWeights[T] {
+	b := &p.b
+	isShared := !slices.ContainsFunc(b.Strides[:b.Rank-2], func(stride int) bool { return stride != 0 })
+	isLarge := p.m >= minPackedRows && p.n >= gemm.PanelWidth[T]() && p.n*p.k >= minPackedElements
+	if !b.Constant || !isShared || !isLarge || b.DType != dtype.Of[T]() || !gemm.HasPanelKernel[T]() {
+		return nil
+	}
+	return planPacking(k, "rows", 1, p.k, p.n, func(w *worker, panel gemm.Panels[T], _, col, cols int) {
+		panel.Pack(matrixOf[T](w.launch, b).From(0, col), p.k, cols)
 	})
 }
 

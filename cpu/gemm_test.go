@@ -24,6 +24,7 @@ func plainProducts(a, b []float64, m, n, k int) []float64 {
 func (f *fixture) expectSums(sums []float64, kind ir.Kind, a, b *view, shape []int) {
 	f.Helper()
 	wide := ir.Wide(a.DType)
+	b.Constant = f.IntN(2) == 0
 	op, out := &ir.Op{Kind: kind, Expr: ir.Expr{node(ir.Acc, wide)}}, f.output(wide, shape...)
 	views, extra, want := []*view{a, b, out}, f.input(wide, -9, 9, shape...), slices.Clone(sums)
 	added, inPlace := extra.values(), false

@@ -25,6 +25,8 @@ type kernel struct {
 	local     int       // bytes of memory that each worker needs for itself
 	phases    []func(*launch) error
 	product   *product // the one matrix product that a kernel may have
+
+	packedForm string // see backend.Packer
 }
 
 // An operand is a view of one of a command's buffers.
@@ -40,6 +42,14 @@ func (o *operand) matrix(l *launch) grid {
 
 // Prepare implements backend.Backend.
 func (d *device) Prepare(_ context.Context, op *ir.Op) (backend.Kernel, error) {
+	k, err := d.prepare(op)
+	if err != nil {
+		return nil, err
+	}
+	return k, nil
+}
+
+func (d *device) prepare(op *ir.Op) (*kernel, error) {
 	l, err := loweringOf(op)
 	if err != nil {
 		return nil, err

@@ -20,6 +20,7 @@ type launch struct {
 	bases   []unsafe.Pointer // of the command's buffers
 	lengths []int            // of the same, in bytes
 	params  []uint64         // of the command
+	packed  bool             // likewise
 	workers []*worker
 	command int // counts the commands run, so that workers know a new one
 	failure atomic.Pointer[error]
@@ -44,7 +45,7 @@ func (l *launch) run(c backend.Command) error {
 	if err := l.bind(c.Buffers); err != nil {
 		return err
 	}
-	l.params = c.Params
+	l.params, l.packed = c.Params, c.Packed
 	l.command++
 	for len(l.workers) < l.device.pool.Threads() {
 		l.workers = append(l.workers, &worker{launch: l})

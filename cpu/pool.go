@@ -38,6 +38,10 @@ func (numbers[T]) planPool(k *kernel) {
 	if kind.Fold == ir.FoldMax {
 		p.empty = lowest[T]()
 	}
+	if hasDensePixels(&p.in.Operand) {
+		p.planPixels(k)
+		return
+	}
 	width, height := p.in.Dim(-1), p.out.Dim(-2)
 	p.column, p.tap, p.to = reserve[T](k, width), reserve[T](k, max(width, p.out.Dim(-1))), reserve[T](k, p.out.Dim(-1))
 	inPlanes, outPlanes := p.in.Axes(0, p.in.Rank-2), p.out.Axes(0, p.out.Rank-2)

@@ -23,6 +23,12 @@ type ConvOptions struct {
 	Bias       *tensor.Tensor // optional, with an element for each output channel
 	Activation Activation
 
+	// AllowWinograd lets the device use Winograd's algorithm, which on the CPU makes
+	// 3×3 filters with a stride of 1 up to twice as fast. Rounding errors are then in
+	// proportion to the largest input in a window, even if its weight is 0, and an
+	// infinite result may come out as NaN.
+	AllowWinograd bool
+
 	// Algorithm forces one of [ConvPlan.Algorithms].
 	Algorithm string
 }
@@ -78,6 +84,7 @@ type conv struct {
 	shape     []int // of the result, as the user sees it
 	epilogue  epilogue
 	algorithm string
+	winograd  bool
 }
 
 func newConv(x, w *tensor.Tensor, opts *ConvOptions) (conv, error) {
@@ -92,7 +99,7 @@ func newConv(x, w *tensor.Tensor, opts *ConvOptions) (conv, error) {
 	if err != nil {
 		return conv{}, err
 	}
-	c := conv{w: splitAxis(w, 0, groups), groups: groups, window: win.toIR(), algorithm: opts.Algorithm}
+	c := conv{w: splitAxis(w, 0, groups), groups: groups, window: win.toIR(), algorithm: opts.Algorithm, winograd: opts.AllowWinograd}
 	return c, c.complete(x, w.Dim(0), size, opts)
 }
 
@@ -134,7 +141,7 @@ func (c *conv) call(dst *tensor.Tensor) (engine.Call, error) {
 	if err := firstFailure(dst, c.x, c.w); err != nil {
 		return engine.Call{}, err
 	}
-	call, err := c.epilogue.call(ir.Conv{Window: c.window}, dst, c.x, c.w, c.grouped)
+	call, err := c.epilogue.call(ir.Conv{Window: c.window, AllowWinograd: c.winograd}, dst, c.x, c.w, c.grouped)
 	return withAlgorithm(call, c.algorithm), err
 }
 

@@ -74,6 +74,25 @@ type Planner interface {
 	Declines(op *ir.Op) bool
 }
 
+// An Arranger is a Backend that gains if a compiled program arranges memory for it.
+type Arranger interface {
+	// PackedSize returns the bytes of the packed copy that the op's kernel would keep
+	// of a Constant In[1], or 0 if it would keep none.
+	PackedSize(op *ir.Op) int
+
+	// PrefersChannelsLast is asked of an op that has an operand [..., C, H, W] whose
+	// channels are adjacent, and reports whether that beats row-major order.
+	PrefersChannelsLast(op *ir.Op) bool
+}
+
+// A Packer is a Kernel that may pack a Constant In[1] into its first scratch buffer.
+// The engine then keeps that buffer until the input is written.
+type Packer interface {
+	// PackedForm is empty if the kernel packs nothing to keep. Kernels of the same
+	// form make the same bytes of the same buffer, and share them.
+	PackedForm() string
+}
+
 // A Buffer is a backend's own handle to memory.
 type Buffer any
 
@@ -106,6 +125,10 @@ type Command struct {
 	// Params holds the values of the expression's ir.Param nodes, as ir.Encode
 	// returns them. Since they are no part of the op, one kernel serves them all.
 	Params []uint64
+
+	// Packed says that the first scratch buffer is as an earlier launch of a [Packer]
+	// left it. Other launches may be reading it, so it must not be written.
+	Packed bool
 }
 
 // An Algorithm is one way to run an op.

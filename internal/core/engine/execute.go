@@ -63,6 +63,9 @@ func (d *Device) dispatch(ctx context.Context, k *kernel, s *step, own *check) e
 	if err == nil {
 		l.publish(s, own)
 	}
+	for i := range s.out {
+		d.dropPacked(s.out[i].storage)
+	}
 	d.unpin(l.blocks...)
 	d.mu.Unlock()
 	return err
@@ -132,7 +135,15 @@ func (l *launch) hold(b *block) {
 // launch hands a step whose blocks are pinned to the backend.
 func (d *Device) launch(ctx context.Context, k *kernel, s *step) error {
 	l := &s.launch
-	for _, size := range k.scratch {
+	scratch, firstScratch := k.scratch, len(l.blocks)
+	var packed *block
+	var copies *packedCopies
+	if k.form != "" {
+		if packed, copies = d.findPacked(s, k.form); packed != nil {
+			l.blocks, scratch = append(l.blocks, packed), scratch[1:]
+		}
+	}
+	for _, size := range scratch {
 		b, err := d.allocate(max(size, 1))
 		if err != nil {
 			return err
@@ -141,6 +152,7 @@ func (d *Device) launch(ctx context.Context, k *kernel, s *step) error {
 	}
 	c := &l.command[0]
 	c.Kernel, c.Buffers, c.Params = k.Kernel, c.Buffers[:0], s.appendParams(c.Params[:0])
+	c.Packed = packed != nil
 	for _, b := range l.blocks {
 		if b == nil {
 			c.Buffers = append(c.Buffers, nil)
@@ -153,6 +165,9 @@ func (d *Device) launch(ctx context.Context, k *kernel, s *step) error {
 		if refusal, ok := errors.AsType[backend.NotStarted](err); ok {
 			return refusal.Err
 		}
+	}
+	if err == nil && copies != nil {
+		d.keepPacked(s, copies, k.form, l.blocks[firstScratch])
 	}
 	l.started = true
 	return err

@@ -20,6 +20,7 @@ const maxKernels = 2048
 type kernel struct {
 	backend.Kernel
 	scratch []int
+	form    string // see backend.Packer
 	refs    int
 }
 
@@ -53,6 +54,9 @@ func (d *Device) kernel(ctx context.Context, s *step) (*kernel, error) {
 		return nil, err
 	}
 	k = &kernel{Kernel: prepared, scratch: prepared.Scratch(), refs: 2}
+	if packer, ok := prepared.(backend.Packer); ok {
+		k.form = packer.PackedForm()
+	}
 	d.changeKernels(func() {
 		d.kernels.Remove(key) // another goroutine may have prepared it too
 		d.kernels.Add(key, k)

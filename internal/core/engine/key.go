@@ -34,7 +34,7 @@ func (s *step) appendKey(b []byte) []byte {
 }
 
 func appendView(b []byte, v *ir.Operand) []byte {
-	b = append(b, byte(v.DType), bit(v.InPlace), bit(v.Iota), byte(v.Rank))
+	b = append(b, byte(v.DType), bit(v.InPlace), bit(v.Iota), bit(v.Constant), byte(v.Rank))
 	for a, d := range v.Shape() {
 		b = binary.AppendUvarint(b, uint64(d))
 		b = binary.AppendVarint(b, int64(v.Strides[a]))

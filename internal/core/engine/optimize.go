@@ -12,15 +12,20 @@ type graph struct {
 	readers map[*storage][]int // likewise, as they were when the pass began
 }
 
-// optimize returns steps that do less work for the same results and the same
-// writes. It may give a result another storage.
-func optimize(steps []*step, results []result) []*step {
-	g := graph{steps: steps, results: map[*storage]*result{}}
+func newGraph(steps []*step, results []result) *graph {
+	g := &graph{steps: steps, results: map[*storage]*result{}}
 	for i := range results {
 		if st := results[i].storage; st != nil {
 			g.results[st] = &results[i]
 		}
 	}
+	return g
+}
+
+// optimize returns steps that do less work for the same results and the same
+// writes. It may give a result another storage.
+func optimize(steps []*step, results []result) []*step {
+	g := newGraph(steps, results)
 	for _, pass := range []func(){g.eliminateDeadSteps, g.eliminateRedundantSteps, g.fuse} {
 		g.index()
 		pass()

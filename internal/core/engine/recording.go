@@ -45,6 +45,7 @@ func newRecording(ctx context.Context, t *trace, inputs, results []*Tensor) (*re
 		}
 	}
 	t.steps = optimize(t.steps, r.results)
+	t.device.arrange(t.steps, r.results)
 	r.planMemory()
 	var err error
 	if r.kernels, err = t.device.prepareAll(ctx, t.steps); err != nil {
@@ -96,6 +97,7 @@ func (r *recording) release() {
 	if r.users.Add(-1) > 0 {
 		return
 	}
+	r.device.releasePacked(r.steps)
 	r.discard()
 	if r.device.enter(context.Background()) != nil {
 		return

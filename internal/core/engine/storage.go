@@ -17,8 +17,9 @@ type storage struct {
 
 	block  *block // nil if size is 0, while tracing, and once refs is 0
 	refs   int
-	err    error    // why its contents are not to be trusted
-	checks []*check // on which its contents depend; shared, so never changed
+	err    error         // why its contents are not to be trusted
+	checks []*check      // on which its contents depend; shared, so never changed
+	packed *packedCopies // of its contents, or nil
 }
 
 // newStorage returns a storage of arbitrary contents, with one reference.
@@ -65,6 +66,7 @@ func (d *Device) setBlock(st *storage, b *block) {
 		d.recycle(old)
 	}
 	st.block = b
+	d.dropPacked(st)
 }
 
 // drop is unref for callers that do not hold d.mu.

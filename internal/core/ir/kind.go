@@ -68,6 +68,10 @@ type MatVecs struct{}
 // are as in Gemm.
 type Conv struct {
 	Window
+
+	// AllowWinograd permits sums whose rounding errors are in proportion to the
+	// largest input in a window, whatever its weight, and infinities that become NaN.
+	AllowWinograd bool
 }
 
 // A Window says how a filter steps over the last two axes of its input. Pad

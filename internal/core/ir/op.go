@@ -46,6 +46,10 @@ type Operand struct {
 	// is its own position, Offset + Σ i[a]·Strides[a], wrapped to DType, which
 	// is I32 or U32. So it survives merging and splitting like any other view.
 	Iota bool
+
+	// Constant marks an In[1] whose values are expected to be the same from launch
+	// to launch, so that a kernel may gain by packing them. It is only a hint.
+	Constant bool
 }
 
 // Bytes returns the half-open range of bytes that o reaches in its buffer.

@@ -25,6 +25,13 @@ func Problem(op *ir.Op) string {
 		operands = op.In[:2]
 	case ir.Conv:
 		fmt.Fprintf(&b, "conv stride%v dilation%v pad%v", kind.Stride, kind.Dilation, kind.Pad)
+		// Both change which algorithms there are, or which is best.
+		if kind.AllowWinograd {
+			b.WriteString(" winograd")
+		}
+		if op.In[1].Constant {
+			b.WriteString(" constant")
+		}
 		operands = op.In[:2]
 	case ir.MatVecs:
 		b.WriteString("matvecs")

@@ -20,6 +20,7 @@ type conv struct {
 	alpha      *float64
 	bias       bool
 	activation ops.Activation
+	winograd   bool
 }
 
 var (
@@ -46,6 +47,7 @@ var convs = []conv{
 	{name: "one output", image: threes},
 	{name: "large image", Window: same, batch: 1, inputs: 2, outputs: 2, image: [2]int{131, 133}},
 	{name: "many channels", Window: same, batch: 1, inputs: 130, outputs: 35, image: [2]int{7, 7}},
+	{name: "Winograd allowed", Window: same, inputs: 17, outputs: 18, image: [2]int{19, 17}, bias: true, winograd: true},
 	{name: "groups", Window: same, inputs: 6, outputs: 9, groups: 3, bias: true},
 	{name: "depthwise", Window: same, inputs: 6, outputs: 6, groups: 6, bias: true, activation: ops.SiLU},
 	{name: "depthwise with a multiplier", Window: uneven, inputs: 3, outputs: 6, groups: 3},
@@ -70,7 +72,7 @@ func convCases(t *table) {
 		c.want(reference.Conv2D(x.ref, w.ref, same, 1)).from(c.s.Conv2D(x.dev, w.dev, ops.ConvOptions{Padding: oneRound}))
 	})
 	for _, v := range []conv{
-		{name: "dense", Window: same, inputs: 12, outputs: 36, image: [2]int{12, 16}, bias: true},
+		{name: "dense", Window: same, inputs: 12, outputs: 36, image: [2]int{12, 16}, bias: true, winograd: true},
 		{name: "uneven groups", Window: uneven, inputs: 6, outputs: 10, groups: 2, layout: channelsLast},
 		{name: "depthwise", Window: same, inputs: 5, outputs: 5, groups: 5, layout: padded},
 	} {
@@ -109,7 +111,7 @@ func (v conv) prepare(c *check) (x, w operand, o ops.ConvOptions, want *referenc
 	x, w, bias := v.operands(c, v.outputs, v.inputs/v.groups)
 	o = ops.ConvOptions{
 		Stride: v.Stride, Dilation: v.Dilation, Padding: v.Padding, Groups: v.groups,
-		Alpha: v.alpha, Bias: bias.dev, Activation: v.activation,
+		Alpha: v.alpha, Bias: bias.dev, Activation: v.activation, AllowWinograd: v.winograd,
 	}
 	return x, w, o, v.finish(reference.Conv2D(x.ref, w.ref, v.Window, v.groups), bias)
 }

@@ -88,6 +88,8 @@ func fold(b *checkpoint.Builder, convName, normName string, f filter) conv {
 			Stride:  [2]int{f.stride, f.stride},
 			Padding: padding(f.size / 2),
 			Bias:    b.Keep(b.Sub(norm("bias"), b.Mul(norm("running_mean"), scale))),
+
+			AllowWinograd: true, // a normalised network has no inputs so large that it would matter
 		},
 	}
 }

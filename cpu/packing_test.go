@@ -1,0 +1,127 @@
+package cpu_test
+
+import (
+	"slices"
+	"sync"
+	"testing"
+
+	"github.com/weftgpu/weft/cpu"
+	"github.com/weftgpu/weft/dtype"
+	"github.com/weftgpu/weft/internal/kernels/gemm"
+	"github.com/weftgpu/weft/ops"
+	"github.com/weftgpu/weft/tensor"
+)
+
+// A network is a small residual one. Its numbers are whole and small, so that
+// compiled and eager code must agree exactly, whatever algorithms they use.
+type network struct {
+	*testing.T
+	s       *ops.Scope
+	seed    uint64
+	weights []*tensor.Tensor
+	program *ops.Program
+}
+
+func newNetwork(t *testing.T, opts cpu.Options) *network {
+	dev, err := cpu.Open(t.Context(), opts)
+	if err != nil {
+		t.Fatal(err)
+	}
+	n := &network{T: t, s: ops.NewScope(t.Context(), dev)}
+	for _, shape := range [][]int{{16, 3, 3, 3}, {16, 16, 3, 3}, {32, 8, 3, 3}, {128, 288}} {
+		n.weights = append(n.weights, n.random(shape...))
+	}
+	n.program = ops.Compile(n.forward)
+	t.Cleanup(func() {
+		n.program.Close()
+		n.s.Close()
+		n.must(dev.Close())
+	})
+	return n
+}
+
+func (n *network) must(err error) {
+	n.Helper()
+	if err != nil {
+		n.Error(err)
+	}
+}
+
+// random returns −1, 0 and 1.
+func (n *network) random(shape ...int) *tensor.Tensor {
+	n.seed++
+	s := n.s
+	return s.Sub(s.Floor(s.Mul(s.Uniform(dtype.F32, n.seed, shape...), s.Scalar(3))), s.Scalar(1))
+}
+
+func (n *network) forward(s *ops.Scope, in ...*tensor.Tensor) []*tensor.Tensor {
+	same := ops.ConvOptions{Padding: [2][2]int{{1, 1}, {1, 1}}, AllowWinograd: true}
+	x := s.MaxPool2D(s.Conv2D(in[0], n.weights[0], same), ops.PoolOptions{Size: [2]int{2, 2}})
+	x = s.ReLU(s.Add(s.Conv2D(x, n.weights[1], same), x))
+	flipped := x.Slice(-1, -1, -100, -1)
+	y := s.Conv2D(flipped, n.weights[2], ops.ConvOptions{Stride: [2]int{2, 2}, Groups: 2})
+	return []*tensor.Tensor{s.Linear(s.Flatten(y, 1, 3), n.weights[3], nil)}
+}
+
+func (n *network) expectAgreement(when string, images *tensor.Tensor) {
+	n.Helper()
+	s := ops.NewScope(n.Context(), images.Device())
+	defer s.Close()
+	got, err := tensor.Read[float32](n.Context(), n.program.Run(s, images)[0])
+	n.must(err)
+	want, err := tensor.Read[float32](n.Context(), n.forward(s, images)[0])
+	if n.must(err); !slices.Equal(got, want) {
+		n.Errorf("%s, compiled and eager results differ", when)
+	}
+}
+
+func TestPackedWeightsFollowWrites(t *testing.T) {
+	n := newNetwork(t, cpu.Options{})
+	s, images := n.s, n.random(5, 3, 14, 14)
+	n.expectAgreement("at first", images)
+	for name, write := range map[string]func(w *tensor.Tensor) error{
+		"a write from the host": func(w *tensor.Tensor) error { return tensor.Write(w, slices.Repeat([]float32{1, -1, 0}, w.Len()/3)) },
+		"an assignment":         func(w *tensor.Tensor) error { return s.Assign(w, n.random(w.Shape()...)) },
+		"a write to a part":     func(w *tensor.Tensor) error { return s.AddAssign(w.Select(0, 1), s.Scalar(1)) },
+		"a copy on write":       func(w *tensor.Tensor) error { return s.Assign(w.Select(0, 2), s.Reshape(w, w.Shape()...).Select(0, 3)) },
+		"another program's write": func(w *tensor.Tensor) error {
+			negate := ops.Compile(func(s *ops.Scope, _ ...*tensor.Tensor) []*tensor.Tensor {
+				n.must(s.MulAssign(w, s.Scalar(-1)))
+				return nil
+			})
+			defer negate.Close()
+			negate.Run(s)
+			return s.Err()
+		},
+	} {
+		for _, w := range n.weights {
+			n.must(write(w))
+			n.expectAgreement("after "+name, images)
+		}
+	}
+}
+
+func TestPackedWeightsAreSharedAndFreed(t *testing.T) {
+	for _, budget := range []int{0, 1 << 30} {
+		n := newNetwork(t, cpu.Options{MemoryBudget: budget})
+		few, more := n.random(5, 3, 14, 14), n.random(6, 3, 14, 14)
+		before := few.Device().Memory().Live
+		held := func() int { return few.Device().Memory().Live - before }
+		var runs sync.WaitGroup
+		for range 4 {
+			runs.Go(func() { n.expectAgreement("side by side", few) })
+		}
+		runs.Wait()
+		n.expectAgreement("afterwards", few)
+		packed := held()
+		if packs := budget == 0 && gemm.HasPanelKernel[float32](); packs != (packed > 0) {
+			t.Errorf("under a budget of %d, the program holds %d bytes", budget, packed)
+		}
+		if n.expectAgreement("with another shape", more); held() != packed {
+			t.Errorf("a second shape took the program from %d bytes to %d", packed, held())
+		}
+		if n.program.Close(); held() != 0 {
+			t.Errorf("a closed program holds %d bytes", held())
+		}
+	}
+}

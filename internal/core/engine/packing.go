@@ -1,0 +1,97 @@
+package engine
+
+import (
+	"github.com/weftgpu/weft/internal/core/backend"
+	"github.com/weftgpu/weft/internal/core/ir"
+)
+
+// packedShare bounds the weights that one recording has packed, as a share of the
+// device's largest buffer. A large model thus does not take twice its memory.
+const packedShare = 16
+
+// packedInput is the input that a kernel may pack.
+const packedInput = 1
+
+// markConstants marks the weights that steps capture and do not write.
+func (g *graph) markConstants() {
+	for _, s := range g.steps {
+		if s.role() == ir.Epilogue {
+			weights := &s.in[packedInput]
+			weights.Constant = weights.storage.placeholder == nil && g.writers[weights.storage] == nil
+		}
+	}
+}
+
+// limitConstants leaves marked just the weights that kernels pack, as far as there is room.
+func (g *graph) limitConstants(arranger backend.Arranger, room int) {
+	for _, s := range g.steps {
+		if s.hasConstant() {
+			if size := arranger.PackedSize(s.op()); 0 < size && size <= room {
+				room -= size
+			} else {
+				s.in[packedInput].Constant = false
+			}
+		}
+	}
+}
+
+func (s *step) hasConstant() bool { return len(s.in) > packedInput && s.in[packedInput].Constant }
+
+// packedCopies are what kernels have made of a storage's present values, by the name
+// of their form. Each block is pinned once. A write replaces the whole set, so its
+// identity tells whether the values have changed.
+type packedCopies struct{ blocks map[string]*block }
+
+// findPacked returns a pinned copy in some form of a launch's packed input. If there
+// is none it returns the set, if any, that a new one belongs in.
+func (d *Device) findPacked(s *step, form string) (*block, *packedCopies) {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	st := s.in[packedInput].storage
+	if st.block != s.launch.blocks[packedInput] { // it was written after the launch began
+		return nil, nil
+	}
+	if st.packed == nil {
+		st.packed = &packedCopies{map[string]*block{}}
+	}
+	b := st.packed.blocks[form]
+	if b == nil {
+		return nil, st.packed
+	}
+	b.pins++
+	return b, nil
+}
+
+// keepPacked adds a block to the set that findPacked returned, unless the storage
+// has been written since, or another launch was quicker.
+func (d *Device) keepPacked(s *step, set *packedCopies, form string, b *block) {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	if s.in[packedInput].storage.packed == set && set.blocks[form] == nil {
+		set.blocks[form] = b
+		b.pins++
+	}
+}
+
+// dropPacked frees the packed copies of st. The caller holds d.mu.
+func (d *Device) dropPacked(st *storage) {
+	if st.packed == nil {
+		return
+	}
+	for _, b := range st.packed.blocks {
+		d.unpin(b)
+	}
+	st.packed = nil
+}
+
+// releasePacked frees the packed copies of the weights that some steps read. Any
+// other recording that wants them makes them again.
+func (d *Device) releasePacked(steps []*step) {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	for _, s := range steps {
+		if s.hasConstant() {
+			d.dropPacked(s.in[packedInput].storage)
+		}
+	}
+}
