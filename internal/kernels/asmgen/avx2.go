@@ -81,6 +81,8 @@ func (m *avx2) text() ([]byte, error) {
 	return text, err
 }
 
+func (m *avx2) registers() int { return numVecs }
+
 func (m *avx2) newReg() reg {
 	m.regs = append(m.regs, m.c.GP64())
 	return reg(len(m.regs) - 1)

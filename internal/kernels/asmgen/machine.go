@@ -153,6 +153,9 @@ type machine interface {
 	ret()
 	text() ([]byte, error)
 
+	// registers returns how many vecs can be in use with none of them in memory.
+	registers() int
+
 	newReg() reg
 	arg(dst reg, name string) // an int, a bool or where a slice starts
 	argLen(dst reg, name string)

@@ -3,7 +3,8 @@
 //
 // Each kernel is written once, for a [machine] with fifteen vectors of 32
 // bytes. On amd64 a vector is a YMM register and avo prints the code; on arm64
-// it is a pair of NEON registers. Asmgen is a module of its own so that users of
+// it is a pair of NEON registers; in WebAssembly it is a pair of locals, in the
+// module of package wasmsimd. Asmgen is a Go module of its own so that users of
 // Weft do not depend on avo.
 package main
 
@@ -25,6 +26,9 @@ func main() {
 		if err := generate(filepath.Join("..", name), kernels); err != nil {
 			log.Fatalf("asmgen: %s: %v", name, err)
 		}
+	}
+	if err := generateModule(); err != nil {
+		log.Fatalf("asmgen: the WebAssembly module: %v", err)
 	}
 }
 

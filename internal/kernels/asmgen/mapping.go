@@ -134,6 +134,7 @@ func (m *mapper) plan() {
 		totals = 1
 	}
 	m.copies = min(maxCopies, (numVecs-int(next))/max(1, m.slots+totals))
+	m.copies = min(m.copies, max(1, m.registers()/max(1, m.slots+totals)))
 	m.totals, m.work = take(totals*m.copies), take(m.slots*m.copies)
 }
 

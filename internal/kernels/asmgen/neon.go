@@ -58,6 +58,8 @@ func (m *neon) text() ([]byte, error) {
 	return m.out.Bytes(), nil
 }
 
+func (m *neon) registers() int { return numVecs }
+
 func (m *neon) newReg() reg {
 	m.regs++
 	return reg(m.regs - 1)

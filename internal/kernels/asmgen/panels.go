@@ -19,6 +19,10 @@ func writePanels(u *unit, target string, e element) {
 
 // tiles covers the strip with a tile for each panel, given that m is at least least.
 func (p *panelWriter) tiles(height, least int) {
+	if p.hasNarrowTiles() {
+		p.halfTiles(height, least)
+		return
+	}
 	p.loopFrom(p.n, p.lanes()+1, 2*p.lanes(), func() {
 		p.tile(height, least, 2)
 		p.advance(2*vectorBytes, p.c)
@@ -28,6 +32,20 @@ func (p *panelWriter) tiles(height, least int) {
 		p.addScaled(p.fetch, p.fetch, p.k, 1)
 	})
 	p.ifAtLeast(p.n, 1, func() { p.tile(height, least, 1) })
+}
+
+// halfTiles is tiles, with two to a panel.
+func (p *panelWriter) halfTiles(height, least int) {
+	p.loopFrom(p.n, 1, p.lanes(), func() {
+		p.tile(height, least, 1)
+		p.advance(vectorBytes, p.b, p.c)
+		p.advance(-p.lanes(), p.n)
+		p.ifAtLeast(p.n, 1, func() { p.tile(height, least, 1) })
+		p.advance(-vectorBytes, p.b)
+		p.advance(vectorBytes, p.c)
+		p.arg(p.k, "ldb")
+		p.addScaled(p.b, p.b, p.k, p.size)
+	})
 }
 
 func (p *panelWriter) tile(height, least, width int) {

@@ -48,12 +48,22 @@ func writeStrip(u *unit, target string, e element, indirect bool) {
 
 // tiles covers the strip with tiles of a height, given that m is at least least.
 func (s *stripper) tiles(height, least int) {
+	if s.hasNarrowTiles() {
+		s.loopFrom(s.n, 1, s.lanes(), func() {
+			s.tile(height, least, 1)
+			s.advance(vectorBytes, s.b, s.c)
+		})
+		return
+	}
 	s.loopFrom(s.n, s.lanes()+1, 2*s.lanes(), func() {
 		s.tile(height, least, 2)
 		s.advance(2*vectorBytes, s.b, s.c)
 	})
 	s.ifAtLeast(s.n, 1, func() { s.tile(height, least, 1) })
 }
+
+// hasNarrowTiles reports whether the machine has registers for only one vector of each row.
+func (s *stripper) hasNarrowTiles() bool { return s.registers() < numVecs }
 
 func (s *stripper) tile(height, least, width int) {
 	sums := s.zeroSums(height, width)

@@ -15,7 +15,11 @@ type unit struct {
 	installs, stubs strings.Builder
 	imports         string // of the Go file, if they are more than package dtype
 	labels          int
+	declared        []declaration
 }
+
+// A declaration is what Go code needs to know of a kernel.
+type declaration struct{ target, name, signature string }
 
 // function starts a kernel, which useAssembly will assign to target. In the
 // signature, T stands for the type of its lanes and []S for a slice of the stored type.
@@ -25,6 +29,7 @@ func (u *unit) function(target, name, signature string, stored element) {
 	spell := func(s string) string { return strings.NewReplacer("T", u.goType, "[]S", "[]"+s).Replace(signature) }
 	fmt.Fprintf(&u.installs, "%s = %s\n", target, name)
 	fmt.Fprintf(&u.stubs, "\n//go:noescape\nfunc %s%s\n", name, spell(stored.goType))
+	u.declared = append(u.declared, declaration{target, name, spell(stored.goType)})
 	u.begin(name, "func"+spell("byte"), u.element) // the frame is the same for any slice
 }
 

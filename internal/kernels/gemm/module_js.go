@@ -1,0 +1,5 @@
+//go:build js && !noasm
+
+package gemm
+
+func useAssembly() { useModule() }
