@@ -14,9 +14,22 @@ import (
 
 // takeEveryCall keeps small calls from going to gonum's kernels.
 func takeEveryCall(t *testing.T) {
-	usual := leastWork
-	leastWork = 0
-	t.Cleanup(func() { leastWork = usual })
+	work, elements, row := leastWork, leastGemvElements, leastGemvRow
+	leastWork, leastGemvElements, leastGemvRow = 0, 0, 0
+	t.Cleanup(func() { leastWork, leastGemvElements, leastGemvRow = work, elements, row })
+}
+
+// Least squares spends most of its time in such calls.
+func TestSmallAndNarrowGemvStaysWithGonum(t *testing.T) {
+	for _, c := range []struct {
+		rows, cols int
+		taken      bool
+	}{{2000, 100, true}, {2000, 7, false}, {32, 32, false}} {
+		a, x, y := make([]float64, c.rows*c.cols), make([]float64, c.rows), make([]float64, c.cols)
+		if taken := tryGemv(BLAS{}, blas.Trans, c.rows, c.cols, 1, a, c.cols, x, 1, 0, y, 1); taken != c.taken {
+			t.Errorf("%d×%d: Weft takes it: %t", c.rows, c.cols, taken)
+		}
+	}
 }
 
 func TestGonumsSuite(t *testing.T) {

@@ -49,8 +49,18 @@ func (impl BLAS) Sgemv(tA blas.Transpose, m, n int, alpha float32, a []float32, 
 	}
 }
 
+// Gonum's GEMV has no set-up, and on amd64 it is vectorised. Weft's overtakes it
+// only on a matrix with this many elements, stored in rows that are this long.
+var leastGemvElements, leastGemvRow = 8 << 10, 16
+
+// sharedGemvElements is where GEMV starts to use threads. LAPACK follows it with
+// an update of the same matrix on one thread, which must fetch back all that went
+// to other cores' caches. A matrix that fits there loses more by that than it gains.
+const sharedGemvElements = 1 << 20
+
 func tryGemv[T simd.Float](impl BLAS, tA blas.Transpose, m, n int, alpha T, a []T, lda int, x []T, incX int, beta T, y []T, incY int) bool {
-	if !worthwhile(alpha, m, n, 1) {
+	elements := float64(m) * float64(n)
+	if !worthwhile(alpha, m, n, 1) || elements < float64(leastGemvElements) || n < leastGemvRow {
 		return false
 	}
 	if tA != blas.NoTrans {
@@ -62,7 +72,11 @@ func tryGemv[T simd.Float](impl BLAS, tA blas.Transpose, m, n int, alpha T, a []
 	if !okA || !okX || !okY {
 		return false
 	}
-	multiply(impl.Threads, product(1, m, n, alpha, in, w.T(), beta, out))
+	threads := impl.Threads
+	if elements < sharedGemvElements {
+		threads = 1
+	}
+	multiply(threads, product(1, m, n, alpha, in, w.T(), beta, out))
 	return true
 }
 

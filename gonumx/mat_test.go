@@ -33,6 +33,8 @@ func jobs(n int) map[string]job {
 		lu       mat.LU
 		cholesky mat.Cholesky
 		qr       mat.QR
+		svd      mat.SVD
+		eigen    mat.EigenSym
 	)
 	dense := func() mat.Matrix { return mat.DenseCopyOf(&out) }
 	return map[string]job{
@@ -49,12 +51,36 @@ func jobs(n int) map[string]job {
 			qr.Factorize(a)
 			return func() mat.Matrix { qr.RTo(&out); return dense() }
 		},
+		"SVD": func() func() mat.Matrix {
+			svd.Factorize(a, mat.SVDThin)
+			return func() mat.Matrix { return mat.NewVecDense(n, svd.Values(nil)) }
+		},
+		"EigenSym": func() func() mat.Matrix {
+			eigen.Factorize(definite, true)
+			return func() mat.Matrix { return mat.NewVecDense(n, eigen.Values(nil)) }
+		},
+		"LeastSquares": leastSquares(n, max(n/20, 1)),
 		"Inverse": func() func() mat.Matrix {
 			if err := out.Inverse(definite); err != nil {
 				panic(err)
 			}
 			return dense
 		},
+	}
+}
+
+// leastSquares fits a tall matrix, which gonum factorizes a column at a time.
+func leastSquares(rows, cols int) job {
+	r, a, b := rand.New(rand.NewPCG(3, 4)), mat.NewDense(rows, cols, nil), mat.NewDense(rows, 1, nil)
+	for _, m := range []*mat.Dense{a, b} {
+		m.Apply(func(int, int, float64) float64 { return r.NormFloat64() }, m)
+	}
+	return func() func() mat.Matrix {
+		var x mat.Dense
+		if err := x.Solve(a, b); err != nil {
+			panic(err)
+		}
+		return func() mat.Matrix { return &x }
 	}
 }
 
@@ -73,6 +99,9 @@ func checkJob(t testing.TB, j job) {
 
 func TestEverydayGonumCode(t *testing.T) {
 	for name, j := range jobs(290) {
+		if name == "SVD" || name == "EigenSym" { // at this size they would take longer than all the rest
+			j = jobs(130)[name]
+		}
 		t.Run(name, func(t *testing.T) { checkJob(t, j) })
 	}
 }
@@ -81,12 +110,14 @@ func BenchmarkAgainstStockGonum(b *testing.B) {
 	for _, c := range []struct {
 		name string
 		n    int
-	}{{"Mul", 4}, {"Mul", 8}, {"Mul", 32}, {"Mul", 1024}, {"LU", 2000}, {"Cholesky", 2000}, {"QR", 1000}, {"Inverse", 1000}} {
+	}{
+		{"Mul", 4}, {"Mul", 8}, {"Mul", 32}, {"Mul", 1024}, {"LU", 2000}, {"Cholesky", 2000}, {"QR", 1000}, {"Inverse", 1000},
+		{"LeastSquares", 200}, {"LeastSquares", 2000}, {"SVD", 300}, {"EigenSym", 500},
+	} {
 		b.Run(fmt.Sprint(c.name, "/", c.n), func(b *testing.B) {
 			j := jobs(c.n)[c.name]
 			checkJob(b, j)
-			best := turns.Best(b, func() { with(gonumx.BLAS{}, j) }, func() { with(gonum.Implementation{}, j) })
-			b.ReportMetric(best[1]/best[0], "×gonum")
+			turns.Lead(b, "×gonum", func() { with(gonumx.BLAS{}, j) }, func() { with(gonum.Implementation{}, j) })
 		})
 	}
 }

@@ -36,6 +36,37 @@ func Best(b *testing.B, rivals ...func()) []float64 {
 	return best
 }
 
+// Lead lets two rivals take turns for as long as b runs, and reports how many
+// times faster ours is: the median over the rounds, and its quartiles.
+func Lead(b *testing.B, unit string, ours, theirs func()) {
+	var ratios []float64
+	for b.Loop() {
+		var times [2]float64
+		for _, i := range rand.Perm(2) {
+			time.Sleep(pause)
+			times[i] = meanOfTurn([]func(){ours, theirs}[i])
+		}
+		ratios = append(ratios, times[1]/times[0])
+	}
+	slices.Sort(ratios)
+	last := len(ratios) - 1
+	b.ReportMetric(0, "ns/op")
+	b.ReportMetric(ratios[last/2], unit)
+	b.ReportMetric(ratios[last/4], "lower-quartile")
+	b.ReportMetric(ratios[last-last/4], "upper-quartile")
+}
+
+// meanOfTurn returns the nanoseconds for a call, over one turn.
+func meanOfTurn(f func()) float64 {
+	var took time.Duration
+	done := 0
+	for took < turn {
+		calls := 1 + done/4
+		took, done = took+timeCalls(f, calls), done+calls
+	}
+	return float64(took) / float64(done)
+}
+
 func timeCalls(f func(), calls int) time.Duration {
 	start := time.Now()
 	for range calls {
