@@ -12,6 +12,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
 	"sync"
 	"time"
@@ -22,7 +23,7 @@ import (
 // A request goes to a peer as JSON, and gets one reply. So a peer only runs its
 // library: the operands, the checks and the rounds are the same for all.
 //
-//	hello      names the library and its device
+//	hello      names the library and its device, and any DTypes that it takes besides f32 and f64
 //	prepare    loads the operands of Work, or of a Formula, onto the device, or says Unavailable
 //	sample     does the work, and gives the Values of the result At some positions
 //	run        does it Runs times, waits for the device, and gives the Seconds
@@ -48,6 +49,7 @@ type operand struct {
 
 type reply struct {
 	Library, Device string
+	DTypes          []string
 	Unavailable     bool
 	Size            int
 	At              []int
@@ -60,6 +62,7 @@ type reply struct {
 // trial, since it holds one work at a time.
 type remote struct {
 	label    bench.Label
+	dtypes   []string
 	scratch  string
 	exchange func(request []byte) (reply []byte, err error)
 }
@@ -68,6 +71,7 @@ func (f *field) greet(exchange func([]byte) ([]byte, error)) (*remote, error) {
 	r := &remote{scratch: f.scratch, exchange: exchange}
 	hello, err := r.call(request{Do: "hello"})
 	r.label = bench.Label{Library: hello.Library, Device: hello.Device}
+	r.dtypes = append([]string{"f32", "f64"}, hello.DTypes...)
 	return r, err
 }
 
@@ -122,8 +126,8 @@ func (r *remote) call(q request) (a reply, err error) {
 func (r *remote) Label() bench.Label { return r.label }
 
 func (r *remote) Prepare(_ context.Context, w bench.Work) (bench.Trial, error) {
-	if w.DType != "f32" && w.DType != "f64" {
-		return nil, fmt.Errorf("%w: peers are run on f32 and f64", bench.ErrUnavailable)
+	if !slices.Contains(r.dtypes, w.DType) {
+		return nil, fmt.Errorf("%w: it is run on %s", bench.ErrUnavailable, strings.Join(r.dtypes, ", "))
 	}
 	q := request{Do: "prepare", Work: &w}
 	for i, shape := range w.Operands() {

@@ -8,7 +8,7 @@ import os
 import sys
 import time
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import formulas
@@ -55,6 +55,7 @@ class Library:
     modules: dict[str, Any] = field(default_factory=dict)  # that formulas may name
     wait: Callable[[], None] = lambda: None
     device: str = ""
+    more_dtypes: tuple[str, ...] = ()  # that it is run on, besides f32 and f64
 
 
 def numpy_library(threads: int) -> Library:
@@ -83,17 +84,24 @@ def numpy_library(threads: int) -> Library:
     return Library(f"NumPy {np.__version__} ({blas['internal_api']} {blas['version']})", prepare)
 
 
-def torch_attention(shape: list[int], causal: bool, device: str) -> Callable[..., Any]:
+def torch_attention(q: Any, k: Any, v: Any, causal: bool) -> Step:
     """Returns PyTorch's attention, with the last causal query at the last key as in Weft."""
     import torch
+    from torch.nn.attention.bias import causal_lower_right
 
-    _, heads, key_heads, queries, keys, _ = shape
-    options: dict[str, Any] = {"enable_gqa": heads != key_heads}
+    attend = torch.nn.functional.scaled_dot_product_attention
+    (batch, heads, queries, depth), (_, key_heads, keys, _) = q.shape, k.shape
+    if queries == 1:  # the heads that share keys become queries, so that the keys are read once
+        grouped = q.view(batch, key_heads, -1, depth)
+        return lambda: attend(grouped, k, v)
+    if q.is_cuda and q.dtype == torch.float32:  # its fused kernel for those takes no shared heads
+        k, v = (x.repeat_interleave(heads // key_heads, 1) for x in (k, v))
+    options: dict[str, Any] = {"enable_gqa": heads != k.shape[1]}
     if causal and queries == keys:
         options["is_causal"] = True
-    elif causal and queries > 1:  # is_causal would align the first query with the first key
-        options["attn_mask"] = torch.ones(queries, keys, dtype=torch.bool, device=device).tril(keys - queries)
-    return lambda q, k, v: torch.nn.functional.scaled_dot_product_attention(q, k, v, **options)
+    elif causal:  # is_causal would align the first query with the first key
+        options["attn_mask"] = causal_lower_right(queries, keys)
+    return lambda: attend(q, k, v, **options)
 
 
 def torch_library(threads: int, device: str) -> Library:
@@ -105,6 +113,8 @@ def torch_library(threads: int, device: str) -> Library:
     torch.set_num_threads(threads)
     torch.set_grad_enabled(False)
     torch.backends.cuda.matmul.allow_tf32 = torch.backends.cudnn.allow_tf32 = False
+    torch.backends.cuda.matmul.allow_fp16_reduced_precision_reduction = False
+    torch.backends.cuda.matmul.allow_bf16_reduced_precision_reduction = False
 
     def load(operand: Operand, widen: bool) -> torch.Tensor:
         raw = torch.from_numpy(np.fromfile(operand["path"], np.uint8))
@@ -119,6 +129,9 @@ def torch_library(threads: int, device: str) -> Library:
         op, shape = work["op"], work["shape"]
         if op in models.TORCH:
             return models.TORCH[op](shape) if device == "cpu" else None
+        if op in ("attention", "causal"):
+            q, k, v = tensors
+            return torch_attention(q, k, v, op == "causal")
         functions: dict[str, Any] = {
             "gemm": torch.matmul,
             "gemv": torch.mv,
@@ -132,8 +145,6 @@ def torch_library(threads: int, device: str) -> Library:
             "softmax": lambda x: torch.softmax(x, -1),
             "layernorm": lambda x: functional.layer_norm(x, x.shape[-1:]),
         }
-        if op in ("attention", "causal"):
-            functions[op] = torch_attention(shape, op == "causal", device)
         function = functions.get(op) or getattr(torch, op)
         if op in ("gemm", "gemv", "add", "mul", "exp", "tanh"):
             out = function(*tensors)
@@ -141,9 +152,10 @@ def torch_library(threads: int, device: str) -> Library:
         return lambda: function(*tensors)
 
     name = "PyTorch " + torch.__version__.split("+")[0]
+    library = Library(name, prepare, load, flatten, modules={"torch": torch, "F": functional}, more_dtypes=("f16", "bf16"))
     if device == "cpu":
-        return Library(name, prepare, load, flatten, modules={"torch": torch, "F": functional})
-    return Library(f"{name} (cuBLAS)", prepare, load, flatten, wait=torch.cuda.synchronize, device=torch.cuda.get_device_name())
+        return library
+    return replace(library, name=f"{name} (cuBLAS)", wait=torch.cuda.synchronize, device=torch.cuda.get_device_name())
 
 
 def onnx_library(threads: int) -> Library:
@@ -175,7 +187,7 @@ class Server:
     def answer(self, request: dict[str, Any]) -> dict[str, Any]:
         """Carries out one request."""
         if request["do"] == "hello":
-            return {"library": self.library.name, "device": self.library.device}
+            return {"library": self.library.name, "device": self.library.device, "dtypes": self.library.more_dtypes}
         if request["do"] == "reference":
             values = self.library.flatten(self.bind(request, widen=True)())
             at = formulas.positions(values.size)

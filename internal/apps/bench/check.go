@@ -18,6 +18,7 @@ type answer struct {
 	dtype       dtype.DType
 	at          []int
 	want, scale []float64
+	tolerance   float64 // relative to the scale
 }
 
 func newAnswer(w Work) *answer {
@@ -33,6 +34,11 @@ func newAnswer(w Work) *answer {
 		}
 	}
 	a, n := &answer{dtype: w.resultDType()}, count(w.Result())
+	if a.dtype == dtype.F64 {
+		a.tolerance = 0x1p-46
+	} else if a.dtype.IsFloat() {
+		a.tolerance = 0x1p-17 // 64 roundings of a float32
+	}
 	random := rand.New(rand.NewPCG(1, 1))
 	for i := range min(n, sampleCount) {
 		at := random.IntN(n)
@@ -45,6 +51,19 @@ func newAnswer(w Work) *answer {
 	return a
 }
 
+// forPeers allows for libraries that round the steps of an op on 16-bit floats to
+// 16 bits, as PyTorch does with attention's weights. Weft rounds only the result.
+func (a *answer) forPeers() *answer {
+	lenient := *a
+	switch a.dtype {
+	case dtype.F16:
+		lenient.tolerance = 0x1p-10
+	case dtype.BF16:
+		lenient.tolerance = 0x1p-7
+	}
+	return &lenient
+}
+
 // Positions implements Judge.
 func (a *answer) Positions() []int { return a.at }
 
@@ -54,14 +73,8 @@ func (a *answer) Check(got []float64) (worst float64, err error) {
 	if len(got) != len(a.want) {
 		return 0, fmt.Errorf("%d results came back for %d samples", len(got), len(a.want))
 	}
-	tolerance := 0x1p-17 // 64 roundings of a float32
-	if a.dtype == dtype.F64 {
-		tolerance = 0x1p-46
-	} else if !a.dtype.IsFloat() {
-		tolerance = 0
-	}
 	for i, want := range a.want {
-		slack := tolerance * a.scale[i]
+		slack := a.tolerance * a.scale[i]
 		if !(element.Round(a.dtype, want-slack) <= got[i] && got[i] <= element.Round(a.dtype, want+slack)) {
 			return 0, fmt.Errorf("element %d is %v, and should be %v", a.at[i], got[i], want)
 		}

@@ -32,6 +32,15 @@ type Task struct {
 	Judge  Judge
 	Amount float64 // that one run does
 	Unit   string  // of that amount in a second
+
+	peerJudge Judge // for the other libraries, if they may be less exact than Weft
+}
+
+func (t Task) judgeOf(l Label) Judge {
+	if l.Library != Us && t.peerJudge != nil {
+		return t.peerJudge
+	}
+	return t.Judge
 }
 
 // A Ratio sums up one ratio of times for each round. The middle half of them
@@ -129,11 +138,12 @@ func (e *entrant) start(ctx context.Context, task Task) error {
 		return err
 	}
 	e.trial, e.runs = trial, 1
-	got, err := trial.Sample(ctx, task.Judge.Positions())
+	judge := task.judgeOf(e.result.Label)
+	got, err := trial.Sample(ctx, judge.Positions())
 	if err != nil {
 		return err
 	}
-	if e.result.Error, err = task.Judge.Check(got); err != nil {
+	if e.result.Error, err = judge.Check(got); err != nil {
 		e.result.Status = Wrong
 	}
 	return err

@@ -116,7 +116,8 @@ func (r *Runner) Run(ctx context.Context, works []Work, contenders []Contender) 
 
 // attempt races the contenders that are likely to stay within the budget.
 func (r *Runner) attempt(ctx context.Context, w Work, contenders ...Contender) []Result {
-	task := Task{Work: w, Judge: newAnswer(w)}
+	a := newAnswer(w)
+	task := Task{Work: w, Judge: a, peerJudge: a.forPeers()}
 	task.Amount, task.Unit = w.Amount()
 	entrants := task.enter(contenders)
 	for _, e := range entrants {
