@@ -8,9 +8,10 @@ import (
 	"text/tabwriter"
 )
 
-const legend = `In brackets: how many times faster Weft's tuned kernel is. Errors are against float64,
-relative to the size of a result's terms. A software adapter runs on the CPU, and its
-figures say nothing about a GPU.`
+const legend = `In brackets: how many times faster Weft's tuned kernel is, as the median and the quartiles
+over rounds in which the two took turns. Errors are against float64, relative to the size
+of a result's terms; a model's are against PyTorch. A software adapter runs on the CPU, and
+its figures say nothing about a GPU.`
 
 // WriteTable writes the report as text.
 func (r *Report) WriteTable(w io.Writer) error {
