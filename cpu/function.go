@@ -29,7 +29,7 @@ func binary[T, R any](f func(dst []R, a, b []T)) loop {
 }
 
 // functionLoop returns the loop for a row of the table on a dtype, and its cost.
-// Predicates give stored Bools, and Index has a loop of its own. A narrow dtype
+// Predicates give stored Bools, and Index gives I32. A narrow dtype
 // other than Bool may have none, and must then be widened.
 func functionLoop(f ir.Func, d dtype.DType) (l loop, cost int) {
 	if l := vector.Function(f, d); l != nil {

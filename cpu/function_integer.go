@@ -39,6 +39,8 @@ func integerLoop[T integer](f ir.Func) (l loop, cost int) {
 		return binary(floorRemainders[T]), 2 * plainCost
 	case ir.Floor, ir.Ceil, ir.Round, ir.Trunc:
 		return unary(func(dst, a []T) { copy(dst, a) }), 0
+	case ir.Index:
+		return binary(resolveIndices[T]), plainCost
 	case ir.Random:
 		return randomLoop, scalarCost
 	}
@@ -193,10 +195,13 @@ func where[T uint8 | uint16 | uint32 | uint64](dst, condition, a, b unsafe.Point
 	}
 }
 
-func indexLoop(dst, index, size, _ unsafe.Pointer, n int) {
-	out, sizes, define := elements[int32](dst, n), elements[int64](size, n), ir.Index.Row().Int
-	for i, v := range elements[int64](index, n) {
-		out[i] = int32(define(v, sizes[i]))
+func resolveIndices[T integer](dst []int32, indices, sizes []T) {
+	for i := range dst {
+		at, size := int64(indices[i]), int64(sizes[i])
+		if at += size & (at >> 63); uint64(at) >= uint64(size) {
+			at = -1
+		}
+		dst[i] = int32(at)
 	}
 }
 

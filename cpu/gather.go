@@ -1,6 +1,7 @@
 package cpu
 
 import (
+	"math"
 	"slices"
 	"unsafe"
 
@@ -21,62 +22,105 @@ const (
 // An indexedAxis is the last axis of a table, and the way to read indices into it.
 type indexedAxis struct {
 	size, stride int
-	resolve      func(positions []int32, indices grid, size int)
+	narrow       func(dst []int32, indices *grid, rows, cols int)
+	isI32        bool
 }
 
 // indexed returns the op's operands, with the table as just described, and its
 // indexed axis.
 func (k *kernel) indexed(table int) ([]operand, indexedAxis) {
 	operands := slices.Clone(k.operands)
-	last := operands[table].Rank - 1
-	a := indexedAxis{operands[table].Dims[last], operands[table].Strides[last], resolverOf(operands[indexGrid].DType)}
+	last, d := operands[table].Rank-1, operands[indexGrid].DType
+	a := indexedAxis{operands[table].Dims[last], operands[table].Strides[last], narrowerOf(d), d == dtype.I32}
 	operands[table].Dims[last], operands[table].Strides[last] = operands[indexGrid].Dims[last], 0
 	return operands, a
 }
 
-func resolverOf(d dtype.DType) func([]int32, grid, int) {
+func narrowerOf(d dtype.DType) func([]int32, *grid, int, int) {
 	switch d {
 	case dtype.I8:
-		return resolveIndices[int8]
+		return narrowIndices[int8]
 	case dtype.U8:
-		return resolveIndices[uint8]
+		return narrowIndices[uint8]
 	case dtype.I32:
-		return resolveIndices[int32]
+		return narrowIndices[int32]
 	case dtype.U32:
-		return resolveIndices[uint32]
+		return narrowIndices[uint32]
 	default:
-		return resolveIndices[int64]
+		return narrowIndices[int64]
 	}
 }
 
-// resolveIndices turns the first row of indices into positions on an axis of a
-// given size, with -1 for each that is out of range.
-func resolveIndices[T int8 | uint8 | integer](positions []int32, indices grid, size int) {
-	first, step := indices.at(0, 0), indices.colStride*sizeOf[T]()
-	for col := range positions {
-		i := int64(*(*T)(unsafe.Add(first, col*step)))
-		if i < 0 {
-			i += int64(size)
+// narrowIndices copies indices to dst in row-major order. One that an int32 cannot
+// hold stays out of range.
+func narrowIndices[T int8 | uint8 | integer](dst []int32, indices *grid, rows, cols int) {
+	step := indices.colStride * sizeOf[T]()
+	for row := range rows {
+		first, out := indices.at(row, 0), dst[row*cols:][:cols]
+		for col := range out {
+			i := int64(*(*T)(unsafe.Add(first, col*step)))
+			if i != int64(int32(i)) {
+				i = math.MaxInt32
+			}
+			out[col] = int32(i)
 		}
-		if uint64(i) >= uint64(size) {
-			i = -1
-		}
-		positions[col] = int32(i)
 	}
 }
 
-// eachRow calls f with the positions for each row of a tile. If one index holds
-// for a whole row, as in a look-up of embeddings, f gets only that.
-func (a *indexedAxis) eachRow(t *tile, scratch []int32, f func(row int, at []int32)) {
-	indices, at := &t.grids[indexGrid], scratch[:t.cols]
-	if indices.colStride == 0 {
-		at = at[:1]
-	}
-	for row := range t.rows {
-		if row == 0 || indices.rowStride != 0 {
-			a.resolve(at, indices.from(row, 0), a.size)
+// position returns where an index points on an axis of some size, and whether it is in range.
+func position(index int32, size uint32) (int, bool) {
+	i := uint32(index) + size&uint32(index>>31)
+	return int(i), i < size
+}
+
+// A walk is a tile of a gather or scatter. Its steps are in bytes.
+type walk struct {
+	rows, cols  int
+	table, flat side // flat is the operand that is not indexed
+	indices     side // of int32, and contiguous along a row
+	size        uint32
+	stride      int // along the indexed axis
+}
+
+type side struct {
+	first            unsafe.Pointer
+	rowStep, colStep int
+}
+
+func sideOf(g *grid) side { return side{g.at(0, 0), g.rowStride * g.size, g.colStride * g.size} }
+
+func (s *side) row(r int) unsafe.Pointer { return unsafe.Add(s.first, r*s.rowStep) }
+
+// walk returns the walk of a tile. If one index holds for each whole row, as in a
+// look-up of embeddings, it is a walk over those rows, with their length as run.
+func (a *indexedAxis) walk(t *tile, table, flat int, scratch []int32) (w walk, run int) {
+	grids := [...]grid{t.grids[table], t.grids[flat], t.grids[indexGrid]}
+	w.rows, w.cols, run = t.rows, t.cols, 1
+	if grids[2].colStride == 0 && t.cols > 1 {
+		w.rows, w.cols, run = 1, t.rows, t.cols
+		for i := range grids {
+			grids[i] = grids[i].transposed()
 		}
-		f(row, at)
+	}
+	w.table, w.flat, w.indices = sideOf(&grids[0]), sideOf(&grids[1]), sideOf(&grids[2])
+	w.size, w.stride = uint32(a.size), a.stride*grids[0].size
+	if indices := &grids[2]; !a.isI32 || indices.colStride != 1 {
+		rows := w.rows
+		w.indices = side{first: unsafe.Pointer(&scratch[0]), rowStep: w.cols * sizeOf[int32]()}
+		if indices.rowStride == 0 {
+			rows, w.indices.rowStep = 1, 0
+		}
+		a.narrow(scratch, indices, rows, w.cols)
+	}
+	return w, run
+}
+
+// eachRun calls f with the start of each run on both sides, for a walk of one row.
+func (w *walk) eachRun(f func(table, flat unsafe.Pointer)) {
+	for col, index := range elements[int32](w.indices.first, w.cols) {
+		if i, ok := position(index, w.size); ok {
+			f(unsafe.Add(w.table.first, col*w.table.colStep+i*w.stride), unsafe.Add(w.flat.first, col*w.flat.colStep))
+		}
 	}
 }
 
@@ -90,45 +134,77 @@ func tileIndices(operands []operand, axes []axis) *tiling {
 func (k *kernel) planGather() {
 	operands, table := k.indexed(gatherTable)
 	tiles := tileIndices(operands, inMemoryOrder(axesOf(operands, 0, operands[0].Rank), gatherResult))
-	scratch := reserve[int32](k, tiles.first.cols)
+	scratch := reserve[int32](k, tiles.area())
 	k.addPhase(tiles.count, tiles.area()*plainCost, func(w *worker, from, to int) {
 		for i := from; i < to; i++ {
 			t := tiles.locate(w, i)
-			table.eachRow(t, scratch.in(w), func(row int, at []int32) {
-				dst, src := t.grids[gatherResult].from(row, 0), t.grids[gatherTable].from(row, 0)
-				if len(at) > 1 {
-					moveIndexed(&dst, &src, at, 0, table.stride)
-				} else if at[0] >= 0 {
-					src.position += int(at[0]) * table.stride
-					copyGrid(&dst, &src, 1, t.cols)
-				}
-			})
+			walk, run := table.walk(t, gatherTable, gatherResult, scratch.in(w))
+			walk.move(&t.grids[gatherTable], &t.grids[gatherResult], run, false)
 		}
 	})
 }
 
-func moveIndexed(dst, src *grid, at []int32, dstStride, srcStride int) {
-	switch dst.size {
+// move copies runs of elements from the table, or to it. A short run that is
+// contiguous on both sides moves as one element.
+func (w *walk) move(table, flat *grid, run int, toTable bool) {
+	bytes := run * table.size
+	if run > 1 && (table.colStride != 1 || flat.colStride != 1) {
+		bytes = 0
+	}
+	switch bytes {
 	case 1:
-		moveElements[uint8](dst, src, at, dstStride, srcStride)
+		moveElements[uint8](w, toTable)
 	case 2:
-		moveElements[uint16](dst, src, at, dstStride, srcStride)
+		moveElements[[2]byte](w, toTable)
 	case 4:
-		moveElements[uint32](dst, src, at, dstStride, srcStride)
+		moveElements[[4]byte](w, toTable)
+	case 8:
+		moveElements[[8]byte](w, toTable)
+	case 12:
+		moveElements[[12]byte](w, toTable)
+	case 16:
+		moveElements[[16]byte](w, toTable)
 	default:
-		moveElements[uint64](dst, src, at, dstStride, srcStride)
+		w.moveRuns(table, flat, run, toTable)
 	}
 }
 
-// moveElements copies the first row of src to that of dst, with each element
-// displaced on either side by its index times that side's stride.
-func moveElements[T any](dst, src *grid, at []int32, dstStride, srcStride int) {
-	d, s, size := *dst, *src, sizeOf[T]()
-	for _, index := range at {
-		if i := int(index); i >= 0 {
-			*(*T)(unsafe.Add(d.base, (d.position+i*dstStride)*size)) = *(*T)(unsafe.Add(s.base, (s.position+i*srcStride)*size))
+func (w *walk) moveRuns(table, flat *grid, run int, toTable bool) {
+	dst, src := grid{size: flat.size, colStride: flat.colStride}, grid{size: table.size, colStride: table.colStride}
+	if toTable {
+		dst, src = src, dst
+	}
+	w.eachRun(func(from, to unsafe.Pointer) {
+		if toTable {
+			from, to = to, from
 		}
-		d.position += d.colStride
-		s.position += s.colStride
+		if dst.colStride == 1 && src.colStride == 1 {
+			copy(elements[byte](to, run*dst.size), elements[byte](from, run*dst.size))
+			return
+		}
+		dst.base, src.base = to, from
+		copyGrid(&dst, &src, 1, run)
+	})
+}
+
+func moveElements[T any](w *walk, toTable bool) {
+	for r := range w.rows {
+		indices := elements[int32](w.indices.row(r), w.cols)
+		if toTable {
+			scatterRow[T](w.table.row(r), w.flat.row(r), indices, w)
+		} else {
+			gatherRow[T](w.table.row(r), w.flat.row(r), indices, w)
+		}
+	}
+}
+
+func gatherRow[T any](table, flat unsafe.Pointer, indices []int32, w *walk) {
+	size, stride, tableStep, flatStep := w.size, w.stride, w.table.colStep, w.flat.colStep
+	t, f := 0, 0
+	for _, index := range indices {
+		if i, ok := position(index, size); ok {
+			*(*T)(unsafe.Add(flat, f)) = *(*T)(unsafe.Add(table, t+i*stride))
+		}
+		t, f = t+tableStep, f+flatStep
 	}
 }

@@ -8,6 +8,7 @@ import (
 	"github.com/weftgpu/weft/internal/core/element"
 	"github.com/weftgpu/weft/internal/core/intmath"
 	"github.com/weftgpu/weft/internal/core/ir"
+	"github.com/weftgpu/weft/internal/kernels/vector"
 )
 
 // A machine is one worker's registers for running programs.
@@ -149,11 +150,7 @@ func (m *machine) load(s source, t *tile) unsafe.Pointer {
 // positions fills rows of cols elements with their own positions in g.
 func positions(dst []uint32, g *grid, cols int) {
 	for start := g.position; len(dst) > 0; dst, start = dst[cols:], start+g.rowStride {
-		position, stride := uint32(start), uint32(g.colStride)
-		for i := range dst[:cols] {
-			dst[i] = position
-			position += stride
-		}
+		vector.Ramp(dst[:cols], uint32(start), uint32(g.colStride))
 	}
 }
 

@@ -115,8 +115,12 @@ func (c *compiler) node(node ir.Node) int {
 		c.widest = dtype.I64.Size()
 		return c.emit(unary(highWords), c.cast(a, dtype.I64))
 	case ir.Index:
-		c.widest = dtype.I64.Size()
-		return c.emit(indexLoop, c.cast(a, dtype.I64), c.cast(b, dtype.I64))
+		d := dtype.I32
+		if ir.Wide(c.expr[a].DType) != d || c.expr[b].DType != d {
+			d, c.widest = dtype.I64, dtype.I64.Size()
+		}
+		l, _ := functionLoop(ir.Index, d)
+		return c.emit(l, c.cast(a, d), c.cast(b, d))
 	default:
 		return c.function(node)
 	}

@@ -96,5 +96,11 @@ func TestSortIsStable(t *testing.T) {
 			return order[:shape[last]]
 		})
 		f.expect(want, 0, &ir.Op{Kind: kind}, x, f.output(dtype.I32, shape...))
+
+		want = byRows(x, func(row []float64) []float64 {
+			slices.SortFunc(row, func(a, b float64) int { return cmp.Compare(-b, -a) })
+			return row
+		})
+		f.expect(want, 0, &ir.Op{Kind: ir.Sort{Values: true}}, x, f.output(d, x.Shape()...))
 	})
 }

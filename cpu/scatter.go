@@ -2,44 +2,63 @@ package cpu
 
 import (
 	"slices"
+	"unsafe"
 
+	"github.com/weftgpu/weft/dtype"
 	"github.com/weftgpu/weft/internal/core/ir"
 )
 
-// A scatterFunc writes n elements of the first row of src into that of dst,
-// each displaced by its index times stride. There are n indices or one for all.
-type scatterFunc func(dst, src grid, at []int32, n, stride int)
+// A scatterFunc takes one tile's walk, over runs of so many elements of its grids.
+type scatterFunc func(w walk, table, src *grid, run int)
 
 func (k *kernel) planScatter() {
 	if k.op.Kind.(ir.Scatter).Add {
 		numbersOf(k.operands[scatterTable].DType).planScatterAdd(k)
 		return
 	}
-	k.planSlabs(func(dst, src grid, at []int32, n, stride int) {
-		switch {
-		case len(at) > 1:
-			moveIndexed(&dst, &src, at, stride, 0)
-		case at[0] >= 0:
-			dst.position += int(at[0]) * stride
-			copyGrid(&dst, &src, 1, n)
+	k.planSlabs(func(w walk, table, src *grid, run int) { w.move(table, src, run, true) })
+}
+
+func scatterRow[T any](table, flat unsafe.Pointer, indices []int32, w *walk) {
+	size, stride, tableStep, flatStep := w.size, w.stride, w.table.colStep, w.flat.colStep
+	t, f := 0, 0
+	for _, index := range indices {
+		if i, ok := position(index, size); ok {
+			*(*T)(unsafe.Add(table, t+i*stride)) = *(*T)(unsafe.Add(flat, f))
 		}
-	})
+		t, f = t+tableStep, f+flatStep
+	}
+}
+
+func addRow[T number](table, flat unsafe.Pointer, indices []int32, w *walk) {
+	size, stride, tableStep, flatStep := w.size, w.stride, w.table.colStep, w.flat.colStep
+	t, f := 0, 0
+	for _, index := range indices {
+		if i, ok := position(index, size); ok {
+			*(*T)(unsafe.Add(table, t+i*stride)) += *(*T)(unsafe.Add(flat, f))
+		}
+		t, f = t+tableStep, f+flatStep
+	}
 }
 
 func (numbers[T]) planScatterAdd(k *kernel) {
-	sum := folderOf[T](ir.FoldSum)
-	k.planSlabs(func(dst, src grid, at []int32, n, stride int) {
-		if len(at) == 1 && at[0] >= 0 && dst.colStride == 1 && src.colStride == 1 {
-			dst.position += int(at[0]) * stride
-			sum.into(elements[T](dst.at(0, 0), n), src.at(0, 0))
+	add, _ := functionLoop(ir.Add, dtype.Of[T]())
+	k.planSlabs(func(w walk, table, src *grid, run int) {
+		if run == 1 {
+			for r := range w.rows {
+				addRow[T](w.table.row(r), w.flat.row(r), elements[int32](w.indices.row(r), w.cols), &w)
+			}
 			return
 		}
-		dst.rowStride = stride
-		for col := range n {
-			if index := at[min(col, len(at)-1)]; index >= 0 {
-				*(*T)(dst.at(int(index), col)) += *(*T)(src.at(0, col))
+		w.eachRun(func(to, from unsafe.Pointer) {
+			if run >= minRun && table.colStride == 1 && src.colStride == 1 {
+				add(to, to, from, nil, run)
+				return
 			}
-		}
+			for i := range run {
+				*(*T)(unsafe.Add(to, i*table.colStride*table.size)) += *(*T)(unsafe.Add(from, i*src.colStride*src.size))
+			}
+		})
 	})
 }
 
@@ -53,9 +72,8 @@ func (k *kernel) planSlabs(scatter scatterFunc) {
 		for _, tiles := range slabs[from:to] {
 			for i := 0; i < tiles.count && w.err() == nil; i++ {
 				t := tiles.locate(w, i)
-				table.eachRow(t, scratch.in(w), func(row int, at []int32) {
-					scatter(t.grids[scatterTable].from(row, 0), t.grids[scatterSource].from(row, 0), at, t.cols, table.stride)
-				})
+				walk, run := table.walk(t, scatterTable, scatterSource, scratch.in(w))
+				scatter(walk, &t.grids[scatterTable], &t.grids[scatterSource], run)
 			}
 		}
 	})

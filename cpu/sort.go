@@ -2,10 +2,12 @@ package cpu
 
 import (
 	"math"
+	"math/bits"
 	"unsafe"
 
 	"github.com/weftgpu/weft/dtype"
 	"github.com/weftgpu/weft/internal/core/ir"
+	"github.com/weftgpu/weft/internal/kernels/vector"
 )
 
 // An entry is an element's position and a key whose unsigned order is the
@@ -20,6 +22,10 @@ func (e entry) before(other entry) bool {
 }
 
 const (
+	// maxRanked is the longest row for which comparing every pair, with no branch
+	// to mispredict, beats the other ways.
+	maxRanked = 10
+
 	// maxInsertion is the longest row that insertion sorts faster than a radix
 	// sort can clear and sum its counters.
 	maxInsertion = 48
@@ -47,11 +53,25 @@ func (numbers[T]) planSort(k *kernel) {
 	if kind.Descending {
 		s.first, s.flip = folderOf[T](ir.FoldMax).all, math.MaxUint64>>(64-8*sizeOf[T]())
 	}
-	if kept*selectRatio <= n {
+	switch {
+	case kind.Values:
+		s.planValues(k, n)
+	case kept*selectRatio <= n:
 		best, candidate := reserve[entry](k, kept), reserve[entry](k, 1)
 		k.planRows(plainCost, func(w *worker, rows *[maxGrids]unsafe.Pointer) {
 			s.selectFirst(best.in(w), candidate.in(w), rows[0], n)
 			storeIndices(elements[int32](rows[1], kept), best.in(w))
+		})
+	default:
+		s.planPositions(k, n, kept)
+	}
+}
+
+func (s *sorter[T]) planPositions(k *kernel, n, kept int) {
+	if network := vector.NewOrderer[T](n, s.flip != 0); network != nil && n > maxRanked {
+		space := reserve[float64](k, network.Space())
+		k.planRows(scalarCost, func(w *worker, rows *[maxGrids]unsafe.Pointer) {
+			network.Order(elements[int32](rows[1], kept), elements[T](rows[0], n), space.in(w), w.err)
 		})
 		return
 	}
@@ -59,6 +79,24 @@ func (numbers[T]) planSort(k *kernel) {
 	k.planRows(scalarCost, func(w *worker, rows *[maxGrids]unsafe.Pointer) {
 		s.load(entries.in(w), rows[0], 0)
 		storeIndices(elements[int32](rows[1], kept), s.sort(w, entries.in(w), spare.in(w)))
+	})
+}
+
+func (s *sorter[T]) planValues(k *kernel, n int) {
+	if network := vector.NewSorter[T](n); network != nil && n > maxRanked {
+		space := reserve[T](k, network.Space())
+		k.planRows(scalarCost, func(w *worker, rows *[maxGrids]unsafe.Pointer) {
+			network.Sort(elements[T](rows[1], n), elements[T](rows[0], n), space.in(w), w.err)
+		})
+		return
+	}
+	entries, spare := reserve[entry](k, n), reserve[entry](k, n)
+	k.planRows(scalarCost, func(w *worker, rows *[maxGrids]unsafe.Pointer) {
+		src, dst := elements[T](rows[0], n), elements[T](rows[1], n)
+		s.load(entries.in(w), rows[0], 0)
+		for i, e := range s.sort(w, entries.in(w), spare.in(w)) {
+			dst[i] = src[e.index]
+		}
 	})
 }
 
@@ -117,6 +155,10 @@ func (s *sorter[T]) load(dst []entry, row unsafe.Pointer, from int) {
 
 // sort orders entries stably, and returns whichever slice then holds them.
 func (s *sorter[T]) sort(w *worker, entries, spare []entry) []entry {
+	if len(entries) <= maxRanked {
+		rankSort(spare, entries)
+		return spare
+	}
 	if len(entries) <= maxInsertion {
 		insertionSort(entries)
 		return entries
@@ -127,6 +169,20 @@ func (s *sorter[T]) sort(w *worker, entries, spare []entry) []entry {
 		}
 	}
 	return entries
+}
+
+// rankSort puts each entry after as many as come before it.
+func rankSort(dst, src []entry) {
+	var passed [maxRanked]int // how many earlier entries go after each one
+	for i, e := range src {
+		rank := i - passed[i]
+		for j := i + 1; j < len(src); j++ {
+			_, less := bits.Sub64(src[j].key, e.key, 0)
+			rank += int(less)
+			passed[j] += int(less)
+		}
+		dst[rank] = e
+	}
 }
 
 func insertionSort(entries []entry) {

@@ -97,21 +97,58 @@ func (s *Scope) Arange(dt dtype.DType, start, stop, step float64) *tensor.Tensor
 		if step == 0 || math.IsInf(step, 0) || !(math.Abs(n) < 0x1p53) {
 			return fail(argumentError("cannot count from %v to %v in steps of %v", start, stop, step))
 		}
-		return s.sequence(dt, int(max(n, 0)), func(i int) float64 { return start + float64(float64(i)*step) })
+		count := int(max(n, 0))
+		return s.progress(dt, progression{start, step, start + float64(float64(count-1)*step), count})
 	})
 }
 
 // Linspace returns n evenly spaced values from start to stop, both included.
 func (s *Scope) Linspace(dt dtype.DType, start, stop float64, n int) *tensor.Tensor {
 	return s.op("Linspace").result(func() *tensor.Tensor {
-		step := (stop - start) / float64(max(n-1, 1))
-		return s.sequence(dt, n, func(i int) float64 {
-			if i > 0 && i == n-1 {
-				return stop
-			}
-			return start + float64(float64(i)*step) // the conversion forbids a fused multiply-add
-		})
+		return s.progress(dt, progression{start, (stop - start) / float64(max(n-1, 1)), stop, n})
 	})
+}
+
+// A progression is n evenly spaced values, of which the last is given apart.
+type progression struct {
+	start, step, last float64
+	n                 int
+}
+
+func (p progression) at(i int) float64 {
+	if i > 0 && i == p.n-1 {
+		return p.last
+	}
+	return p.start + float64(float64(i)*p.step) // the conversion forbids a fused multiply-add
+}
+
+// fits reports whether dt is sure to hold every value, with no need to look at each.
+func (p progression) fits(dt dtype.DType) bool {
+	return dt.IsFloat() || p.step == math.Trunc(p.step) &&
+		element.Holds(dt, p.start) && element.Holds(dt, p.at(p.n-2)) && element.Holds(dt, p.last)
+}
+
+// minComputedSequence is the length from which a kernel repays its preparation.
+const minComputedSequence = 1024
+
+// progress returns the values of p. The CPU can compute them itself, to the same
+// bits as the host.
+func (s *Scope) progress(dt dtype.DType, p progression) *tensor.Tensor {
+	if !s.onCPU() || p.n < minComputedSequence || p.n > math.MaxInt32 || !p.fits(dt) {
+		return s.sequence(dt, p.n, p.at)
+	}
+	var f formula
+	i := f.load(s.iota(dtype.I32, layout.Dense(p.n)))
+	evenToTheEnd := math.Float64bits(p.last) == math.Float64bits(p.start+float64(float64(p.n-1)*p.step))
+	if dt.IsInteger() && evenToTheEnd && element.Holds(dtype.I32, p.step) && p.fits(dtype.I32) {
+		return s.evaluate(i.mul(i.constant(p.step)).add(i.constant(p.start)).cast(dt))
+	}
+	x := i.cast(dtype.F64)
+	x = x.mul(x.constant(p.step)).add(x.constant(p.start))
+	if !evenToTheEnd {
+		x = i.less(i.constant(float64(p.n-1))).where(x, x.constant(p.last))
+	}
+	return s.evaluate(x.cast(dt))
 }
 
 // sequence returns a vector that is computed on the host in float64, and so

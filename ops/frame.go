@@ -11,6 +11,7 @@ import (
 	"unsafe"
 
 	"github.com/weftgpu/weft/dtype"
+	"github.com/weftgpu/weft/internal/core/backend"
 	"github.com/weftgpu/weft/internal/core/engine"
 	"github.com/weftgpu/weft/internal/core/ir"
 	"github.com/weftgpu/weft/internal/core/layout"
@@ -108,6 +109,8 @@ func (s *Scope) clone(x *tensor.Tensor) *tensor.Tensor { return public(s.core().
 func (s *Scope) iota(dt dtype.DType, l layout.Layout) *tensor.Tensor {
 	return public(s.core().Device().Iota(dt, l))
 }
+
+func (s *Scope) onCPU() bool { return s.core().Device().Info().Class == backend.CPU }
 
 // run submits an op that has one output and no expression.
 func (s *Scope) run(kind ir.Kind, dst *tensor.Tensor, in ...*tensor.Tensor) error {

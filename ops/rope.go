@@ -6,7 +6,6 @@ import (
 	"slices"
 
 	"github.com/weftgpu/weft/dtype"
-	"github.com/weftgpu/weft/internal/core/backend"
 	"github.com/weftgpu/weft/internal/core/ir"
 	"github.com/weftgpu/weft/internal/core/layout"
 	"github.com/weftgpu/weft/tensor"
@@ -114,7 +113,7 @@ func (s *Scope) rotate(dst, x *tensor.Tensor, r rotation) error {
 		return s.Assign(dst, x)
 	}
 	// A GPU pays for each dispatch, and a CPU for each sine.
-	onePass := s.core().Device().Info().Class != backend.CPU && x.Rank()+2 <= layout.MaxRank
+	onePass := !s.onCPU() && x.Rank()+2 <= layout.MaxRank
 	if width > rotated && (!onePass || width%block != 0) {
 		if err := s.Assign(dst.Narrow(-1, rotated, width-rotated), x.Narrow(-1, rotated, width-rotated)); err != nil {
 			return err

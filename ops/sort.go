@@ -10,6 +10,10 @@ import (
 // Sort orders x along an axis, least first and NaN last.
 func (s *Scope) Sort(x *tensor.Tensor, axis int) *tensor.Tensor {
 	return s.op("Sort", x).alongAxis(x, axis, func(axis int) *tensor.Tensor {
+		if dt := x.DType(); s.onCPU() && dt == ir.Wide(dt) && checkIndexable(x.Dim(axis)) == nil {
+			out := s.empty(dt, shapeOf(x)...)
+			return resultOrError(out, s.run(ir.Sort{Values: true}, axisLast(out, axis), axisLast(x, axis)))
+		}
 		return s.gather(x, axis, checkedIndex{values: s.ArgSort(x, axis)})
 	})
 }

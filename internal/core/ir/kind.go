@@ -48,6 +48,10 @@ type Scan struct{}
 // keep their order in both directions, -0 equals 0, and NaN is the largest.
 type Sort struct {
 	Descending bool
+
+	// Values asks for all the entries themselves, ascending, in place of their
+	// positions. Only the CPU is asked: elsewhere a gather costs little beside the sort.
+	Values bool
 }
 
 // Gemm multiplies In[0] [..., M, K] by In[1] [..., K, N] into Out[0]

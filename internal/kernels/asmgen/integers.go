@@ -52,6 +52,9 @@ func (t integers) formulas() map[string]formula {
 		formulas["Div"], formulas["Rem"] = d.formulas(opTrunc)
 		formulas["FloorDiv"], formulas["Mod"] = d.formulas(opFloor)
 	}
+	if t.size >= 4 && t.signed {
+		formulas["Index"] = formula{arity: 2, body: of2(t.index).body, result: u32}
+	}
 	if t.size == 4 && !t.signed {
 		formulas["Random"] = formula{arity: 3, body: threefry}
 	}
@@ -77,6 +80,13 @@ func (t integers) sign(x *value) *value {
 		return opUintMin.of(x, t.integer(1))
 	}
 	return intSub(intLess(x, pattern(0)), intLess(pattern(0), x))
+}
+
+// index is ir.Index.
+func (t integers) index(i, size *value) *value {
+	negative := intLess(i, pattern(0))
+	inRange := intLess(xor(i, negative), size)
+	return or(intAdd(i, and(size, negative)), t.not(inRange))
 }
 
 func (t integers) mul(a, b *value) *value {

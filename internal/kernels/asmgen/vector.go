@@ -70,9 +70,9 @@ type formula struct {
 	arity int
 	body  body
 
-	predicate bool    // it returns a mask
-	partial   bool    // it returns NaN where it has no answer
-	lanes     element // if they are wider than the dtype
+	result  element // if it is not stored as the arguments are
+	partial bool    // it returns NaN where it has no answer
+	lanes   element // if they are wider than the dtype
 }
 
 func of1(f func(x *value) *value) formula {
@@ -85,7 +85,7 @@ func of2(f func(a, b *value) *value) formula {
 
 func (o op) formula(arity int) formula { return formula{arity: arity, body: direct(o)} }
 
-func (f formula) asPredicate() formula { f.predicate = true; return f }
+func (f formula) asPredicate() formula { f.result = truths; return f }
 func (f formula) asPartial() formula   { f.partial = true; return f }
 func (f formula) in(e element) formula { f.lanes = e; return f }
 
@@ -109,6 +109,7 @@ func vectorKernels(u *unit) {
 		k := mapping{name: fmt.Sprint("where", 8*stored.size), body: where, memory: []element{u8, stored, stored, stored}}
 		u.writeLoop(fmt.Sprintf("selects[%d]", stored.size), k, lanesOf(stored.size), false)
 	}
+	sortKernels(u)
 }
 
 func where(_ element, v ...*value) *value { return choose(intEqual(v[0], pattern(0)), v[2], v[1]) }
@@ -127,9 +128,7 @@ func (t dataType) formulas() map[string]formula {
 
 func (t dataType) writeFunction(u *unit, name string, f formula) {
 	k := mapping{name: "do" + name + t.name, body: f.body, memory: slices.Repeat([]element{t.stored}, f.arity+1)}
-	if f.predicate {
-		k.memory[f.arity] = truths
-	}
+	k.memory[f.arity] = cmp.Or(f.result, t.stored)
 	u.writeLoop(fmt.Sprintf("functions[function{ir.%s, dtype.%s}]", name, t.name), k, cmp.Or(f.lanes, lanesOf(t.stored.size)), f.partial)
 }
 

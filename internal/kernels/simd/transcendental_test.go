@@ -37,8 +37,8 @@ func boundedFunctions[T Float]() map[string]bounded[T] {
 	return map[string]bounded[T]{
 		"Exp":     {Exp[T], exp, flat(1.5)},
 		"Log":     {Log[T], naturalLog, flat(1.5)},
-		"Sin":     {Sin[T], math.Sin, flat(3)},
-		"Cos":     {Cos[T], math.Cos, flat(3)},
+		"Sin":     {Sin[T], func(x float64) float64 { return sine(x, 0) }, flat(3)},
+		"Cos":     {Cos[T], func(x float64) float64 { return sine(x, 1) }, flat(3)},
 		"Tanh":    {Tanh[T], math.Tanh, flat(3)},
 		"Erf":     {Erf[T], math.Erf, flat(2)},
 		"Sigmoid": {Sigmoid[T], logistic, flat(3)},
@@ -49,6 +49,17 @@ func boundedFunctions[T Float]() map[string]bounded[T] {
 		"GELUTanh": {GELUTanh[T], func(x float64) float64 { return x * logistic(cubic(x)) },
 			func(x float64) float64 { return 4 + 4*max(0, -cubic(x)) }},
 	}
+}
+
+// sine returns sin(x + quarters·π/2). Package math loses bits near the roots, so
+// within the kernels' reach this takes off multiples of π/2 for it.
+func sine(x float64, quarters int) float64 {
+	const high, middle = 0x1.921fb54442d18p0, 0x1.1a62633145c07p-54
+	if n := math.Round(x / high); n != 0 && math.Abs(x) <= waveReach {
+		x = math.FMA(-n, math.Pi/2-high-middle, math.FMA(-n, middle, math.FMA(-n, high, x)))
+		quarters += int(n)
+	}
+	return [...]float64{math.Sin(x), math.Cos(x), -math.Sin(x), -math.Cos(x)}[quarters&3]
 }
 
 // naturalLog takes subnormals apart first, which math.Log fails to on amd64.

@@ -14593,6 +14593,112 @@ skip3:
 	VZEROUPPER
 	RET
 
+// func doIndexI32(dst *byte, a *byte, b *byte, c *byte, n int)
+// Requires: AVX, AVX2
+TEXT ·doIndexI32(SB), NOSPLIT, $0-40
+	MOVQ a+8(FP), AX
+	MOVQ b+16(FP), CX
+	MOVQ dst+0(FP), DX
+	MOVQ n+32(FP), BX
+	CMPQ BX, $+24
+	JL   skip1
+
+loop2:
+	VMOVUPS      (AX), Y2
+	VMOVUPS      32(AX), Y3
+	VMOVUPS      64(AX), Y4
+	VMOVUPS      (CX), Y5
+	VMOVUPS      32(CX), Y6
+	VMOVUPS      64(CX), Y7
+	VXORPS       X0, X0, X0
+	VPCMPGTD     Y2, Y0, Y8
+	VPCMPGTD     Y3, Y0, Y9
+	VPCMPGTD     Y4, Y0, Y10
+	VANDPS       Y8, Y5, Y11
+	VANDPS       Y9, Y6, Y12
+	VANDPS       Y10, Y7, Y13
+	VPADDD       Y11, Y2, Y11
+	VPADDD       Y12, Y3, Y12
+	VPADDD       Y13, Y4, Y13
+	VXORPS       Y8, Y2, Y8
+	VXORPS       Y9, Y3, Y9
+	VXORPS       Y10, Y4, Y10
+	VPCMPGTD     Y8, Y5, Y5
+	VPCMPGTD     Y9, Y6, Y6
+	VPCMPGTD     Y10, Y7, Y7
+	VBROADCASTSS xffffffff<>+0(SB), Y0
+	VXORPS       Y0, Y5, Y5
+	VXORPS       Y0, Y6, Y6
+	VXORPS       Y0, Y7, Y7
+	VORPS        Y5, Y11, Y5
+	VORPS        Y6, Y12, Y6
+	VORPS        Y7, Y13, Y7
+	VMOVUPS      Y5, (DX)
+	VMOVUPS      Y6, 32(DX)
+	VMOVUPS      Y7, 64(DX)
+	LEAQ         96(AX), AX
+	LEAQ         96(CX), CX
+	LEAQ         96(DX), DX
+	LEAQ         -24(BX), BX
+	CMPQ         BX, $+24
+	JGE          loop2
+
+skip1:
+	CMPQ BX, $+8
+	JL   skip3
+
+loop4:
+	VMOVUPS      (AX), Y2
+	VMOVUPS      (CX), Y5
+	VXORPS       X0, X0, X0
+	VPCMPGTD     Y2, Y0, Y8
+	VANDPS       Y8, Y5, Y11
+	VPADDD       Y11, Y2, Y11
+	VXORPS       Y8, Y2, Y8
+	VPCMPGTD     Y8, Y5, Y5
+	VBROADCASTSS xffffffff<>+0(SB), Y0
+	VXORPS       Y0, Y5, Y5
+	VORPS        Y5, Y11, Y5
+	VMOVUPS      Y5, (DX)
+	LEAQ         32(AX), AX
+	LEAQ         32(CX), CX
+	LEAQ         32(DX), DX
+	LEAQ         -8(BX), BX
+	CMPQ         BX, $+8
+	JGE          loop4
+
+skip3:
+	CMPQ         BX, $+1
+	JL           skip5
+	MOVQ         BX, SI
+	NEGQ         SI
+	LEAQ         masks<>+0(SB), DI
+	VMOVUPS      32(DI)(SI*4), Y15
+	VMASKMOVPS   (AX), Y15, Y2
+	MOVQ         BX, AX
+	NEGQ         AX
+	LEAQ         masks<>+0(SB), SI
+	VMOVUPS      32(SI)(AX*4), Y15
+	VMASKMOVPS   (CX), Y15, Y5
+	VXORPS       X0, X0, X0
+	VPCMPGTD     Y2, Y0, Y8
+	VANDPS       Y8, Y5, Y11
+	VPADDD       Y11, Y2, Y11
+	VXORPS       Y8, Y2, Y8
+	VPCMPGTD     Y8, Y5, Y5
+	VBROADCASTSS xffffffff<>+0(SB), Y0
+	VXORPS       Y0, Y5, Y5
+	VORPS        Y5, Y11, Y5
+	MOVQ         BX, AX
+	NEGQ         AX
+	LEAQ         masks<>+0(SB), CX
+	VMOVUPS      32(CX)(AX*4), Y15
+	VMASKMOVPS   Y5, Y15, (DX)
+
+skip5:
+	VZEROUPPER
+	RET
+
 // func doLessI32(dst *byte, a *byte, b *byte, c *byte, n int)
 // Requires: AVX, AVX2
 TEXT ·doLessI32(SB), NOSPLIT, $0-40
@@ -20030,6 +20136,96 @@ skip3:
 	VZEROUPPER
 	RET
 
+// func doIndexI64(dst *byte, a *byte, b *byte, c *byte, n int)
+// Requires: AVX, AVX2
+TEXT ·doIndexI64(SB), NOSPLIT, $0-40
+	MOVQ a+8(FP), AX
+	MOVQ b+16(FP), CX
+	MOVQ dst+0(FP), DX
+	MOVQ n+32(FP), BX
+	CMPQ BX, $+12
+	JL   skip1
+
+loop2:
+	VMOVUPS      (AX), Y2
+	VMOVUPS      32(AX), Y3
+	VMOVUPS      64(AX), Y4
+	VMOVUPS      (CX), Y5
+	VMOVUPS      32(CX), Y6
+	VMOVUPS      64(CX), Y7
+	VXORPS       X0, X0, X0
+	VPCMPGTQ     Y2, Y0, Y8
+	VPCMPGTQ     Y3, Y0, Y9
+	VPCMPGTQ     Y4, Y0, Y10
+	VANDPD       Y8, Y5, Y11
+	VANDPD       Y9, Y6, Y12
+	VANDPD       Y10, Y7, Y13
+	VPADDQ       Y11, Y2, Y11
+	VPADDQ       Y12, Y3, Y12
+	VPADDQ       Y13, Y4, Y13
+	VXORPD       Y8, Y2, Y8
+	VXORPD       Y9, Y3, Y9
+	VXORPD       Y10, Y4, Y10
+	VPCMPGTQ     Y8, Y5, Y5
+	VPCMPGTQ     Y9, Y6, Y6
+	VPCMPGTQ     Y10, Y7, Y7
+	VBROADCASTSD xffffffffffffffff<>+0(SB), Y0
+	VXORPD       Y0, Y5, Y5
+	VXORPD       Y0, Y6, Y6
+	VXORPD       Y0, Y7, Y7
+	VORPD        Y5, Y11, Y5
+	VORPD        Y6, Y12, Y6
+	VORPD        Y7, Y13, Y7
+	VPSHUFB      low4of8<>+0(SB), Y5, Y15
+	VMOVQ        X15, (DX)
+	VEXTRACTI128 $0x01, Y15, X15
+	VMOVQ        X15, 8(DX)
+	VPSHUFB      low4of8<>+0(SB), Y6, Y15
+	VMOVQ        X15, 16(DX)
+	VEXTRACTI128 $0x01, Y15, X15
+	VMOVQ        X15, 24(DX)
+	VPSHUFB      low4of8<>+0(SB), Y7, Y15
+	VMOVQ        X15, 32(DX)
+	VEXTRACTI128 $0x01, Y15, X15
+	VMOVQ        X15, 40(DX)
+	LEAQ         96(AX), AX
+	LEAQ         96(CX), CX
+	LEAQ         48(DX), DX
+	LEAQ         -12(BX), BX
+	CMPQ         BX, $+12
+	JGE          loop2
+
+skip1:
+	CMPQ BX, $+4
+	JL   skip3
+
+loop4:
+	VMOVUPS      (AX), Y2
+	VMOVUPS      (CX), Y5
+	VXORPS       X0, X0, X0
+	VPCMPGTQ     Y2, Y0, Y8
+	VANDPD       Y8, Y5, Y11
+	VPADDQ       Y11, Y2, Y11
+	VXORPD       Y8, Y2, Y8
+	VPCMPGTQ     Y8, Y5, Y5
+	VBROADCASTSD xffffffffffffffff<>+0(SB), Y0
+	VXORPD       Y0, Y5, Y5
+	VORPD        Y5, Y11, Y5
+	VPSHUFB      low4of8<>+0(SB), Y5, Y15
+	VMOVQ        X15, (DX)
+	VEXTRACTI128 $0x01, Y15, X15
+	VMOVQ        X15, 8(DX)
+	LEAQ         32(AX), AX
+	LEAQ         32(CX), CX
+	LEAQ         16(DX), DX
+	LEAQ         -4(BX), BX
+	CMPQ         BX, $+4
+	JGE          loop4
+
+skip3:
+	VZEROUPPER
+	RET
+
 // func doLessI64(dst *byte, a *byte, b *byte, c *byte, n int)
 // Requires: AVX, AVX2
 TEXT ·doLessI64(SB), NOSPLIT, $0-40
@@ -23309,5 +23505,2830 @@ loop4:
 	JGE       loop4
 
 skip3:
+	VZEROUPPER
+	RET
+
+// func sortEightsI32(keys *byte, blocks int)
+// Requires: AVX, AVX2
+TEXT ·sortEightsI32(SB), NOSPLIT, $0-16
+	MOVQ keys+0(FP), AX
+	MOVQ blocks+8(FP), CX
+	CMPQ CX, $+1
+	JL   skip1
+
+loop2:
+	VMOVUPS (AX), Y0
+	VMOVUPS 32(AX), Y1
+	VMOVUPS 64(AX), Y2
+	VMOVUPS 96(AX), Y3
+	VMOVUPS 128(AX), Y4
+	VMOVUPS 160(AX), Y5
+	VMOVUPS 192(AX), Y6
+	VMOVUPS 224(AX), Y7
+	VPMINSD Y1, Y0, Y8
+	VPMAXSD Y0, Y1, Y1
+	VPMINSD Y3, Y2, Y0
+	VPMAXSD Y2, Y3, Y3
+	VPMINSD Y5, Y4, Y2
+	VPMAXSD Y4, Y5, Y5
+	VPMINSD Y7, Y6, Y4
+	VPMAXSD Y6, Y7, Y7
+	VPMINSD Y0, Y8, Y6
+	VPMAXSD Y8, Y0, Y0
+	VPMINSD Y3, Y1, Y8
+	VPMAXSD Y1, Y3, Y3
+	VPMINSD Y4, Y2, Y1
+	VPMAXSD Y2, Y4, Y4
+	VPMINSD Y7, Y5, Y2
+	VPMAXSD Y5, Y7, Y7
+	VPMINSD Y0, Y8, Y5
+	VPMAXSD Y8, Y0, Y0
+	VPMINSD Y4, Y2, Y8
+	VPMAXSD Y2, Y4, Y4
+	VPMINSD Y1, Y6, Y2
+	VPMAXSD Y6, Y1, Y1
+	VPMINSD Y8, Y5, Y6
+	VPMAXSD Y5, Y8, Y8
+	VPMINSD Y4, Y0, Y5
+	VPMAXSD Y0, Y4, Y4
+	VPMINSD Y7, Y3, Y0
+	VPMAXSD Y3, Y7, Y7
+	VPMINSD Y1, Y5, Y3
+	VPMAXSD Y5, Y1, Y1
+	VPMINSD Y8, Y0, Y5
+	VPMAXSD Y0, Y8, Y8
+	VPMINSD Y3, Y6, Y0
+	VPMAXSD Y6, Y3, Y3
+	VPMINSD Y1, Y5, Y6
+	VPMAXSD Y5, Y1, Y1
+	VPMINSD Y4, Y8, Y5
+	VPMAXSD Y8, Y4, Y4
+	VMOVUPS Y2, (AX)
+	VMOVUPS Y0, 32(AX)
+	VMOVUPS Y3, 64(AX)
+	VMOVUPS Y6, 96(AX)
+	VMOVUPS Y1, 128(AX)
+	VMOVUPS Y5, 160(AX)
+	VMOVUPS Y4, 192(AX)
+	VMOVUPS Y7, 224(AX)
+	LEAQ    256(AX), AX
+	LEAQ    -1(CX), CX
+	CMPQ    CX, $+1
+	JGE     loop2
+
+skip1:
+	VZEROUPPER
+	RET
+
+// func mergeEightsI32(keys *byte, blocks int)
+// Requires: AVX, AVX2
+TEXT ·mergeEightsI32(SB), NOSPLIT, $0-16
+	MOVQ keys+0(FP), AX
+	MOVQ blocks+8(FP), CX
+	CMPQ CX, $+1
+	JL   skip1
+
+loop2:
+	VMOVUPS (AX), Y0
+	VMOVUPS 32(AX), Y1
+	VMOVUPS 64(AX), Y2
+	VMOVUPS 96(AX), Y3
+	VMOVUPS 128(AX), Y4
+	VMOVUPS 160(AX), Y5
+	VMOVUPS 192(AX), Y6
+	VMOVUPS 224(AX), Y7
+	VPMINSD Y4, Y0, Y8
+	VPMAXSD Y0, Y4, Y4
+	VPMINSD Y5, Y1, Y0
+	VPMAXSD Y1, Y5, Y5
+	VPMINSD Y6, Y2, Y1
+	VPMAXSD Y2, Y6, Y6
+	VPMINSD Y7, Y3, Y2
+	VPMAXSD Y3, Y7, Y7
+	VPMINSD Y1, Y8, Y3
+	VPMAXSD Y8, Y1, Y1
+	VPMINSD Y2, Y0, Y8
+	VPMAXSD Y0, Y2, Y2
+	VPMINSD Y6, Y4, Y0
+	VPMAXSD Y4, Y6, Y6
+	VPMINSD Y7, Y5, Y4
+	VPMAXSD Y5, Y7, Y7
+	VPMINSD Y8, Y3, Y5
+	VPMAXSD Y3, Y8, Y8
+	VPMINSD Y2, Y1, Y3
+	VPMAXSD Y1, Y2, Y2
+	VPMINSD Y4, Y0, Y1
+	VPMAXSD Y0, Y4, Y4
+	VPMINSD Y7, Y6, Y0
+	VPMAXSD Y6, Y7, Y7
+	VMOVUPS Y5, (AX)
+	VMOVUPS Y8, 32(AX)
+	VMOVUPS Y3, 64(AX)
+	VMOVUPS Y2, 96(AX)
+	VMOVUPS Y1, 128(AX)
+	VMOVUPS Y4, 160(AX)
+	VMOVUPS Y0, 192(AX)
+	VMOVUPS Y7, 224(AX)
+	LEAQ    256(AX), AX
+	LEAQ    -1(CX), CX
+	CMPQ    CX, $+1
+	JGE     loop2
+
+skip1:
+	VZEROUPPER
+	RET
+
+// func straight1I32(keys *byte, blocks int, part int)
+// Requires: AVX, AVX2
+TEXT ·straight1I32(SB), NOSPLIT, $0-24
+	MOVQ keys+0(FP), AX
+	MOVQ part+16(FP), CX
+	MOVQ blocks+8(FP), DI
+	CMPQ DI, $+1
+	JL   skip1
+
+loop2:
+	MOVQ AX, BX
+	LEAQ (AX)(CX*1), AX
+	MOVQ AX, SI
+	LEAQ (AX)(CX*1), AX
+	MOVQ CX, DX
+	CMPQ DX, $+32
+	JL   skip3
+
+loop4:
+	VMOVUPS (BX), Y0
+	VMOVUPS (SI), Y1
+	VPMINSD Y1, Y0, Y2
+	VPMAXSD Y0, Y1, Y1
+	VMOVUPS Y2, (BX)
+	VMOVUPS Y1, (SI)
+	LEAQ    32(BX), BX
+	LEAQ    32(SI), SI
+	LEAQ    -32(DX), DX
+	CMPQ    DX, $+32
+	JGE     loop4
+
+skip3:
+	LEAQ -1(DI), DI
+	CMPQ DI, $+1
+	JGE  loop2
+
+skip1:
+	VZEROUPPER
+	RET
+
+// func mirrored1I32(keys *byte, blocks int, part int)
+// Requires: AVX, AVX2
+TEXT ·mirrored1I32(SB), NOSPLIT, $0-24
+	MOVQ keys+0(FP), AX
+	MOVQ part+16(FP), CX
+	MOVQ blocks+8(FP), DI
+	CMPQ DI, $+1
+	JL   skip1
+
+loop2:
+	MOVQ AX, BX
+	LEAQ (AX)(CX*1), AX
+	LEAQ (AX)(CX*1), SI
+	LEAQ (AX)(CX*1), AX
+	MOVQ CX, DX
+	CMPQ DX, $+32
+	JL   skip3
+
+loop4:
+	VMOVUPS (BX), Y0
+	VMOVUPS -32(SI), Y1
+	VPMINSD Y1, Y0, Y2
+	VPMAXSD Y0, Y1, Y1
+	VMOVUPS Y2, (BX)
+	VMOVUPS Y1, -32(SI)
+	LEAQ    32(BX), BX
+	LEAQ    -32(SI), SI
+	LEAQ    -32(DX), DX
+	CMPQ    DX, $+32
+	JGE     loop4
+
+skip3:
+	LEAQ -1(DI), DI
+	CMPQ DI, $+1
+	JGE  loop2
+
+skip1:
+	VZEROUPPER
+	RET
+
+// func straight2I32(keys *byte, blocks int, part int)
+// Requires: AVX, AVX2
+TEXT ·straight2I32(SB), NOSPLIT, $0-24
+	MOVQ keys+0(FP), AX
+	MOVQ part+16(FP), CX
+	MOVQ blocks+8(FP), R9
+	CMPQ R9, $+1
+	JL   skip1
+
+loop2:
+	MOVQ AX, BX
+	LEAQ (AX)(CX*1), AX
+	MOVQ AX, SI
+	LEAQ (AX)(CX*1), AX
+	MOVQ AX, DI
+	LEAQ (AX)(CX*1), AX
+	MOVQ AX, R8
+	LEAQ (AX)(CX*1), AX
+	MOVQ CX, DX
+	CMPQ DX, $+32
+	JL   skip3
+
+loop4:
+	VMOVUPS (BX), Y0
+	VMOVUPS (SI), Y1
+	VMOVUPS (DI), Y2
+	VMOVUPS (R8), Y3
+	VPMINSD Y2, Y0, Y4
+	VPMAXSD Y0, Y2, Y2
+	VPMINSD Y3, Y1, Y0
+	VPMAXSD Y1, Y3, Y3
+	VPMINSD Y0, Y4, Y1
+	VPMAXSD Y4, Y0, Y0
+	VPMINSD Y3, Y2, Y4
+	VPMAXSD Y2, Y3, Y3
+	VMOVUPS Y1, (BX)
+	VMOVUPS Y0, (SI)
+	VMOVUPS Y4, (DI)
+	VMOVUPS Y3, (R8)
+	LEAQ    32(BX), BX
+	LEAQ    32(SI), SI
+	LEAQ    32(DI), DI
+	LEAQ    32(R8), R8
+	LEAQ    -32(DX), DX
+	CMPQ    DX, $+32
+	JGE     loop4
+
+skip3:
+	LEAQ -1(R9), R9
+	CMPQ R9, $+1
+	JGE  loop2
+
+skip1:
+	VZEROUPPER
+	RET
+
+// func mirrored2I32(keys *byte, blocks int, part int)
+// Requires: AVX, AVX2
+TEXT ·mirrored2I32(SB), NOSPLIT, $0-24
+	MOVQ keys+0(FP), AX
+	MOVQ part+16(FP), CX
+	MOVQ blocks+8(FP), R9
+	CMPQ R9, $+1
+	JL   skip1
+
+loop2:
+	MOVQ AX, BX
+	LEAQ (AX)(CX*1), AX
+	MOVQ AX, SI
+	LEAQ (AX)(CX*1), AX
+	LEAQ (AX)(CX*1), DI
+	LEAQ (AX)(CX*1), AX
+	LEAQ (AX)(CX*1), R8
+	LEAQ (AX)(CX*1), AX
+	MOVQ CX, DX
+	CMPQ DX, $+32
+	JL   skip3
+
+loop4:
+	VMOVUPS (BX), Y0
+	VMOVUPS (SI), Y1
+	VMOVUPS -32(DI), Y2
+	VMOVUPS -32(R8), Y3
+	VPMINSD Y3, Y0, Y4
+	VPMAXSD Y0, Y3, Y3
+	VPMINSD Y2, Y1, Y0
+	VPMAXSD Y1, Y2, Y2
+	VPMINSD Y0, Y4, Y1
+	VPMAXSD Y4, Y0, Y0
+	VPMINSD Y3, Y2, Y4
+	VPMAXSD Y2, Y3, Y3
+	VMOVUPS Y1, (BX)
+	VMOVUPS Y0, (SI)
+	VMOVUPS Y4, -32(DI)
+	VMOVUPS Y3, -32(R8)
+	LEAQ    32(BX), BX
+	LEAQ    32(SI), SI
+	LEAQ    -32(DI), DI
+	LEAQ    -32(R8), R8
+	LEAQ    -32(DX), DX
+	CMPQ    DX, $+32
+	JGE     loop4
+
+skip3:
+	LEAQ -1(R9), R9
+	CMPQ R9, $+1
+	JGE  loop2
+
+skip1:
+	VZEROUPPER
+	RET
+
+// func straight3I32(keys *byte, blocks int, part int)
+// Requires: AVX, AVX2
+TEXT ·straight3I32(SB), NOSPLIT, $0-24
+	MOVQ keys+0(FP), AX
+	MOVQ part+16(FP), CX
+	MOVQ blocks+8(FP), R13
+	CMPQ R13, $+1
+	JL   skip1
+
+loop2:
+	MOVQ AX, BX
+	LEAQ (AX)(CX*1), AX
+	MOVQ AX, SI
+	LEAQ (AX)(CX*1), AX
+	MOVQ AX, DI
+	LEAQ (AX)(CX*1), AX
+	MOVQ AX, R8
+	LEAQ (AX)(CX*1), AX
+	MOVQ AX, R9
+	LEAQ (AX)(CX*1), AX
+	MOVQ AX, R10
+	LEAQ (AX)(CX*1), AX
+	MOVQ AX, R11
+	LEAQ (AX)(CX*1), AX
+	MOVQ AX, R12
+	LEAQ (AX)(CX*1), AX
+	MOVQ CX, DX
+	CMPQ DX, $+32
+	JL   skip3
+
+loop4:
+	VMOVUPS (BX), Y0
+	VMOVUPS (SI), Y1
+	VMOVUPS (DI), Y2
+	VMOVUPS (R8), Y3
+	VMOVUPS (R9), Y4
+	VMOVUPS (R10), Y5
+	VMOVUPS (R11), Y6
+	VMOVUPS (R12), Y7
+	VPMINSD Y4, Y0, Y8
+	VPMAXSD Y0, Y4, Y4
+	VPMINSD Y5, Y1, Y0
+	VPMAXSD Y1, Y5, Y5
+	VPMINSD Y6, Y2, Y1
+	VPMAXSD Y2, Y6, Y6
+	VPMINSD Y7, Y3, Y2
+	VPMAXSD Y3, Y7, Y7
+	VPMINSD Y1, Y8, Y3
+	VPMAXSD Y8, Y1, Y1
+	VPMINSD Y2, Y0, Y8
+	VPMAXSD Y0, Y2, Y2
+	VPMINSD Y6, Y4, Y0
+	VPMAXSD Y4, Y6, Y6
+	VPMINSD Y7, Y5, Y4
+	VPMAXSD Y5, Y7, Y7
+	VPMINSD Y8, Y3, Y5
+	VPMAXSD Y3, Y8, Y8
+	VPMINSD Y2, Y1, Y3
+	VPMAXSD Y1, Y2, Y2
+	VPMINSD Y4, Y0, Y1
+	VPMAXSD Y0, Y4, Y4
+	VPMINSD Y7, Y6, Y0
+	VPMAXSD Y6, Y7, Y7
+	VMOVUPS Y5, (BX)
+	VMOVUPS Y8, (SI)
+	VMOVUPS Y3, (DI)
+	VMOVUPS Y2, (R8)
+	VMOVUPS Y1, (R9)
+	VMOVUPS Y4, (R10)
+	VMOVUPS Y0, (R11)
+	VMOVUPS Y7, (R12)
+	LEAQ    32(BX), BX
+	LEAQ    32(SI), SI
+	LEAQ    32(DI), DI
+	LEAQ    32(R8), R8
+	LEAQ    32(R9), R9
+	LEAQ    32(R10), R10
+	LEAQ    32(R11), R11
+	LEAQ    32(R12), R12
+	LEAQ    -32(DX), DX
+	CMPQ    DX, $+32
+	JGE     loop4
+
+skip3:
+	LEAQ -1(R13), R13
+	CMPQ R13, $+1
+	JGE  loop2
+
+skip1:
+	VZEROUPPER
+	RET
+
+// func mirrored3I32(keys *byte, blocks int, part int)
+// Requires: AVX, AVX2
+TEXT ·mirrored3I32(SB), NOSPLIT, $0-24
+	MOVQ keys+0(FP), AX
+	MOVQ part+16(FP), CX
+	MOVQ blocks+8(FP), R13
+	CMPQ R13, $+1
+	JL   skip1
+
+loop2:
+	MOVQ AX, BX
+	LEAQ (AX)(CX*1), AX
+	MOVQ AX, SI
+	LEAQ (AX)(CX*1), AX
+	MOVQ AX, DI
+	LEAQ (AX)(CX*1), AX
+	MOVQ AX, R8
+	LEAQ (AX)(CX*1), AX
+	LEAQ (AX)(CX*1), R9
+	LEAQ (AX)(CX*1), AX
+	LEAQ (AX)(CX*1), R10
+	LEAQ (AX)(CX*1), AX
+	LEAQ (AX)(CX*1), R11
+	LEAQ (AX)(CX*1), AX
+	LEAQ (AX)(CX*1), R12
+	LEAQ (AX)(CX*1), AX
+	MOVQ CX, DX
+	CMPQ DX, $+32
+	JL   skip3
+
+loop4:
+	VMOVUPS (BX), Y0
+	VMOVUPS (SI), Y1
+	VMOVUPS (DI), Y2
+	VMOVUPS (R8), Y3
+	VMOVUPS -32(R9), Y4
+	VMOVUPS -32(R10), Y5
+	VMOVUPS -32(R11), Y6
+	VMOVUPS -32(R12), Y7
+	VPMINSD Y7, Y0, Y8
+	VPMAXSD Y0, Y7, Y7
+	VPMINSD Y6, Y1, Y0
+	VPMAXSD Y1, Y6, Y6
+	VPMINSD Y5, Y2, Y1
+	VPMAXSD Y2, Y5, Y5
+	VPMINSD Y4, Y3, Y2
+	VPMAXSD Y3, Y4, Y4
+	VPMINSD Y1, Y8, Y3
+	VPMAXSD Y8, Y1, Y1
+	VPMINSD Y2, Y0, Y8
+	VPMAXSD Y0, Y2, Y2
+	VPMINSD Y6, Y4, Y0
+	VPMAXSD Y4, Y6, Y6
+	VPMINSD Y7, Y5, Y4
+	VPMAXSD Y5, Y7, Y7
+	VPMINSD Y8, Y3, Y5
+	VPMAXSD Y3, Y8, Y8
+	VPMINSD Y2, Y1, Y3
+	VPMAXSD Y1, Y2, Y2
+	VPMINSD Y4, Y0, Y1
+	VPMAXSD Y0, Y4, Y4
+	VPMINSD Y7, Y6, Y0
+	VPMAXSD Y6, Y7, Y7
+	VMOVUPS Y5, (BX)
+	VMOVUPS Y8, (SI)
+	VMOVUPS Y3, (DI)
+	VMOVUPS Y2, (R8)
+	VMOVUPS Y1, -32(R9)
+	VMOVUPS Y4, -32(R10)
+	VMOVUPS Y0, -32(R11)
+	VMOVUPS Y7, -32(R12)
+	LEAQ    32(BX), BX
+	LEAQ    32(SI), SI
+	LEAQ    32(DI), DI
+	LEAQ    32(R8), R8
+	LEAQ    -32(R9), R9
+	LEAQ    -32(R10), R10
+	LEAQ    -32(R11), R11
+	LEAQ    -32(R12), R12
+	LEAQ    -32(DX), DX
+	CMPQ    DX, $+32
+	JGE     loop4
+
+skip3:
+	LEAQ -1(R13), R13
+	CMPQ R13, $+1
+	JGE  loop2
+
+skip1:
+	VZEROUPPER
+	RET
+
+// func across0I32(keys *byte, rows int, halfLanes int)
+// Requires: AVX, AVX2
+TEXT ·across0I32(SB), NOSPLIT, $0-24
+	VXORPS       X0, X0, X0
+	VBROADCASTSS xffffffff<>+0(SB), Y1
+	VUNPCKLPS    Y1, Y0, Y5
+	MOVQ         keys+0(FP), AX
+	MOVQ         rows+8(FP), DX
+	IMUL3Q       $0x00000020, DX, CX
+	LEAQ         (AX)(CX*1), CX
+	CMPQ         DX, $+2
+	JL           skip1
+
+loop2:
+	LEAQ      -32(CX), CX
+	VMOVUPS   (AX), Y0
+	VMOVUPS   (CX), Y1
+	VPSHUFD   $0xb1, Y1, Y1
+	VPMINSD   Y1, Y0, Y3
+	VPMAXSD   Y0, Y1, Y4
+	VBLENDVPS Y5, Y4, Y3, Y0
+	VBLENDVPS Y5, Y3, Y4, Y1
+	VPSHUFD   $0xb1, Y1, Y1
+	VMOVUPS   Y0, (AX)
+	VMOVUPS   Y1, (CX)
+	LEAQ      32(AX), AX
+	LEAQ      -2(DX), DX
+	CMPQ      DX, $+2
+	JGE       loop2
+
+skip1:
+	VZEROUPPER
+	RET
+
+// func across1I32(keys *byte, rows int, halfLanes int)
+// Requires: AVX, AVX2
+TEXT ·across1I32(SB), NOSPLIT, $0-24
+	VXORPS       X0, X0, X0
+	VBROADCASTSS xffffffff<>+0(SB), Y1
+	VUNPCKLPS    Y1, Y0, Y5
+	VUNPCKLPD    Y1, Y0, Y6
+	MOVQ         keys+0(FP), AX
+	MOVQ         rows+8(FP), DX
+	IMUL3Q       $0x00000020, DX, CX
+	LEAQ         (AX)(CX*1), CX
+	CMPQ         DX, $+2
+	JL           skip1
+
+loop2:
+	LEAQ      -32(CX), CX
+	VMOVUPS   (AX), Y0
+	VMOVUPS   (CX), Y1
+	VPSHUFD   $0xb1, Y1, Y1
+	VPSHUFD   $0x4e, Y1, Y1
+	VPMINSD   Y1, Y0, Y3
+	VPMAXSD   Y0, Y1, Y4
+	VBLENDVPS Y6, Y4, Y3, Y0
+	VBLENDVPS Y6, Y3, Y4, Y1
+	VPSHUFD   $0xb1, Y1, Y1
+	VPSHUFD   $0x4e, Y1, Y1
+	VPSHUFD   $0xb1, Y0, Y2
+	VPMINSD   Y2, Y0, Y3
+	VPMAXSD   Y2, Y0, Y4
+	VBLENDVPS Y5, Y4, Y3, Y0
+	VPSHUFD   $0xb1, Y1, Y2
+	VPMINSD   Y2, Y1, Y3
+	VPMAXSD   Y2, Y1, Y4
+	VBLENDVPS Y5, Y4, Y3, Y1
+	VMOVUPS   Y0, (AX)
+	VMOVUPS   Y1, (CX)
+	LEAQ      32(AX), AX
+	LEAQ      -2(DX), DX
+	CMPQ      DX, $+2
+	JGE       loop2
+
+skip1:
+	VZEROUPPER
+	RET
+
+// func across2I32(keys *byte, rows int, halfLanes int)
+// Requires: AVX, AVX2
+TEXT ·across2I32(SB), NOSPLIT, $0-24
+	VXORPS       X0, X0, X0
+	VBROADCASTSS xffffffff<>+0(SB), Y1
+	VUNPCKLPS    Y1, Y0, Y5
+	VUNPCKLPD    Y1, Y0, Y6
+	MOVQ         halfLanes+16(FP), AX
+	LEAQ         masks<>+0(SB), CX
+	VMOVUPS      32(CX)(AX*4), Y7
+	MOVQ         keys+0(FP), AX
+	MOVQ         rows+8(FP), DX
+	IMUL3Q       $0x00000020, DX, CX
+	LEAQ         (AX)(CX*1), CX
+	CMPQ         DX, $+2
+	JL           skip1
+
+loop2:
+	LEAQ       -32(CX), CX
+	VMOVUPS    (AX), Y0
+	VMOVUPS    (CX), Y1
+	VPSHUFD    $0xb1, Y1, Y1
+	VPSHUFD    $0x4e, Y1, Y1
+	VPERM2I128 $0x01, Y1, Y1, Y1
+	VPMINSD    Y1, Y0, Y3
+	VPMAXSD    Y0, Y1, Y4
+	VBLENDVPS  Y7, Y4, Y3, Y0
+	VBLENDVPS  Y7, Y3, Y4, Y1
+	VPSHUFD    $0xb1, Y1, Y1
+	VPSHUFD    $0x4e, Y1, Y1
+	VPERM2I128 $0x01, Y1, Y1, Y1
+	VPSHUFD    $0x4e, Y0, Y2
+	VPMINSD    Y2, Y0, Y3
+	VPMAXSD    Y2, Y0, Y4
+	VBLENDVPS  Y6, Y4, Y3, Y0
+	VPSHUFD    $0x4e, Y1, Y2
+	VPMINSD    Y2, Y1, Y3
+	VPMAXSD    Y2, Y1, Y4
+	VBLENDVPS  Y6, Y4, Y3, Y1
+	VPSHUFD    $0xb1, Y0, Y2
+	VPMINSD    Y2, Y0, Y3
+	VPMAXSD    Y2, Y0, Y4
+	VBLENDVPS  Y5, Y4, Y3, Y0
+	VPSHUFD    $0xb1, Y1, Y2
+	VPMINSD    Y2, Y1, Y3
+	VPMAXSD    Y2, Y1, Y4
+	VBLENDVPS  Y5, Y4, Y3, Y1
+	VMOVUPS    Y0, (AX)
+	VMOVUPS    Y1, (CX)
+	LEAQ       32(AX), AX
+	LEAQ       -2(DX), DX
+	CMPQ       DX, $+2
+	JGE        loop2
+
+skip1:
+	VZEROUPPER
+	RET
+
+// func sortEightsI64(keys *byte, blocks int)
+// Requires: AVX, AVX2
+TEXT ·sortEightsI64(SB), NOSPLIT, $0-16
+	MOVQ keys+0(FP), AX
+	MOVQ blocks+8(FP), CX
+	CMPQ CX, $+1
+	JL   skip1
+
+loop2:
+	VMOVUPS   (AX), Y0
+	VMOVUPS   32(AX), Y1
+	VMOVUPS   64(AX), Y2
+	VMOVUPS   96(AX), Y3
+	VMOVUPS   128(AX), Y4
+	VMOVUPS   160(AX), Y5
+	VMOVUPS   192(AX), Y6
+	VMOVUPS   224(AX), Y7
+	VPCMPGTQ  Y0, Y1, Y15
+	VBLENDVPS Y15, Y0, Y1, Y8
+	VPCMPGTQ  Y1, Y0, Y15
+	VBLENDVPS Y15, Y0, Y1, Y1
+	VPCMPGTQ  Y2, Y3, Y15
+	VBLENDVPS Y15, Y2, Y3, Y0
+	VPCMPGTQ  Y3, Y2, Y15
+	VBLENDVPS Y15, Y2, Y3, Y3
+	VPCMPGTQ  Y4, Y5, Y15
+	VBLENDVPS Y15, Y4, Y5, Y2
+	VPCMPGTQ  Y5, Y4, Y15
+	VBLENDVPS Y15, Y4, Y5, Y5
+	VPCMPGTQ  Y6, Y7, Y15
+	VBLENDVPS Y15, Y6, Y7, Y4
+	VPCMPGTQ  Y7, Y6, Y15
+	VBLENDVPS Y15, Y6, Y7, Y7
+	VPCMPGTQ  Y8, Y0, Y15
+	VBLENDVPS Y15, Y8, Y0, Y6
+	VPCMPGTQ  Y0, Y8, Y15
+	VBLENDVPS Y15, Y8, Y0, Y0
+	VPCMPGTQ  Y1, Y3, Y15
+	VBLENDVPS Y15, Y1, Y3, Y8
+	VPCMPGTQ  Y3, Y1, Y15
+	VBLENDVPS Y15, Y1, Y3, Y3
+	VPCMPGTQ  Y2, Y4, Y15
+	VBLENDVPS Y15, Y2, Y4, Y1
+	VPCMPGTQ  Y4, Y2, Y15
+	VBLENDVPS Y15, Y2, Y4, Y4
+	VPCMPGTQ  Y5, Y7, Y15
+	VBLENDVPS Y15, Y5, Y7, Y2
+	VPCMPGTQ  Y7, Y5, Y15
+	VBLENDVPS Y15, Y5, Y7, Y7
+	VPCMPGTQ  Y8, Y0, Y15
+	VBLENDVPS Y15, Y8, Y0, Y5
+	VPCMPGTQ  Y0, Y8, Y15
+	VBLENDVPS Y15, Y8, Y0, Y0
+	VPCMPGTQ  Y2, Y4, Y15
+	VBLENDVPS Y15, Y2, Y4, Y8
+	VPCMPGTQ  Y4, Y2, Y15
+	VBLENDVPS Y15, Y2, Y4, Y4
+	VPCMPGTQ  Y6, Y1, Y15
+	VBLENDVPS Y15, Y6, Y1, Y2
+	VPCMPGTQ  Y1, Y6, Y15
+	VBLENDVPS Y15, Y6, Y1, Y1
+	VPCMPGTQ  Y5, Y8, Y15
+	VBLENDVPS Y15, Y5, Y8, Y6
+	VPCMPGTQ  Y8, Y5, Y15
+	VBLENDVPS Y15, Y5, Y8, Y8
+	VPCMPGTQ  Y0, Y4, Y15
+	VBLENDVPS Y15, Y0, Y4, Y5
+	VPCMPGTQ  Y4, Y0, Y15
+	VBLENDVPS Y15, Y0, Y4, Y4
+	VPCMPGTQ  Y3, Y7, Y15
+	VBLENDVPS Y15, Y3, Y7, Y0
+	VPCMPGTQ  Y7, Y3, Y15
+	VBLENDVPS Y15, Y3, Y7, Y7
+	VPCMPGTQ  Y5, Y1, Y15
+	VBLENDVPS Y15, Y5, Y1, Y3
+	VPCMPGTQ  Y1, Y5, Y15
+	VBLENDVPS Y15, Y5, Y1, Y1
+	VPCMPGTQ  Y0, Y8, Y15
+	VBLENDVPS Y15, Y0, Y8, Y5
+	VPCMPGTQ  Y8, Y0, Y15
+	VBLENDVPS Y15, Y0, Y8, Y8
+	VPCMPGTQ  Y6, Y3, Y15
+	VBLENDVPS Y15, Y6, Y3, Y0
+	VPCMPGTQ  Y3, Y6, Y15
+	VBLENDVPS Y15, Y6, Y3, Y3
+	VPCMPGTQ  Y5, Y1, Y15
+	VBLENDVPS Y15, Y5, Y1, Y6
+	VPCMPGTQ  Y1, Y5, Y15
+	VBLENDVPS Y15, Y5, Y1, Y1
+	VPCMPGTQ  Y8, Y4, Y15
+	VBLENDVPS Y15, Y8, Y4, Y5
+	VPCMPGTQ  Y4, Y8, Y15
+	VBLENDVPS Y15, Y8, Y4, Y4
+	VMOVUPS   Y2, (AX)
+	VMOVUPS   Y0, 32(AX)
+	VMOVUPS   Y3, 64(AX)
+	VMOVUPS   Y6, 96(AX)
+	VMOVUPS   Y1, 128(AX)
+	VMOVUPS   Y5, 160(AX)
+	VMOVUPS   Y4, 192(AX)
+	VMOVUPS   Y7, 224(AX)
+	LEAQ      256(AX), AX
+	LEAQ      -1(CX), CX
+	CMPQ      CX, $+1
+	JGE       loop2
+
+skip1:
+	VZEROUPPER
+	RET
+
+// func mergeEightsI64(keys *byte, blocks int)
+// Requires: AVX, AVX2
+TEXT ·mergeEightsI64(SB), NOSPLIT, $0-16
+	MOVQ keys+0(FP), AX
+	MOVQ blocks+8(FP), CX
+	CMPQ CX, $+1
+	JL   skip1
+
+loop2:
+	VMOVUPS   (AX), Y0
+	VMOVUPS   32(AX), Y1
+	VMOVUPS   64(AX), Y2
+	VMOVUPS   96(AX), Y3
+	VMOVUPS   128(AX), Y4
+	VMOVUPS   160(AX), Y5
+	VMOVUPS   192(AX), Y6
+	VMOVUPS   224(AX), Y7
+	VPCMPGTQ  Y0, Y4, Y15
+	VBLENDVPS Y15, Y0, Y4, Y8
+	VPCMPGTQ  Y4, Y0, Y15
+	VBLENDVPS Y15, Y0, Y4, Y4
+	VPCMPGTQ  Y1, Y5, Y15
+	VBLENDVPS Y15, Y1, Y5, Y0
+	VPCMPGTQ  Y5, Y1, Y15
+	VBLENDVPS Y15, Y1, Y5, Y5
+	VPCMPGTQ  Y2, Y6, Y15
+	VBLENDVPS Y15, Y2, Y6, Y1
+	VPCMPGTQ  Y6, Y2, Y15
+	VBLENDVPS Y15, Y2, Y6, Y6
+	VPCMPGTQ  Y3, Y7, Y15
+	VBLENDVPS Y15, Y3, Y7, Y2
+	VPCMPGTQ  Y7, Y3, Y15
+	VBLENDVPS Y15, Y3, Y7, Y7
+	VPCMPGTQ  Y8, Y1, Y15
+	VBLENDVPS Y15, Y8, Y1, Y3
+	VPCMPGTQ  Y1, Y8, Y15
+	VBLENDVPS Y15, Y8, Y1, Y1
+	VPCMPGTQ  Y0, Y2, Y15
+	VBLENDVPS Y15, Y0, Y2, Y8
+	VPCMPGTQ  Y2, Y0, Y15
+	VBLENDVPS Y15, Y0, Y2, Y2
+	VPCMPGTQ  Y4, Y6, Y15
+	VBLENDVPS Y15, Y4, Y6, Y0
+	VPCMPGTQ  Y6, Y4, Y15
+	VBLENDVPS Y15, Y4, Y6, Y6
+	VPCMPGTQ  Y5, Y7, Y15
+	VBLENDVPS Y15, Y5, Y7, Y4
+	VPCMPGTQ  Y7, Y5, Y15
+	VBLENDVPS Y15, Y5, Y7, Y7
+	VPCMPGTQ  Y3, Y8, Y15
+	VBLENDVPS Y15, Y3, Y8, Y5
+	VPCMPGTQ  Y8, Y3, Y15
+	VBLENDVPS Y15, Y3, Y8, Y8
+	VPCMPGTQ  Y1, Y2, Y15
+	VBLENDVPS Y15, Y1, Y2, Y3
+	VPCMPGTQ  Y2, Y1, Y15
+	VBLENDVPS Y15, Y1, Y2, Y2
+	VPCMPGTQ  Y0, Y4, Y15
+	VBLENDVPS Y15, Y0, Y4, Y1
+	VPCMPGTQ  Y4, Y0, Y15
+	VBLENDVPS Y15, Y0, Y4, Y4
+	VPCMPGTQ  Y6, Y7, Y15
+	VBLENDVPS Y15, Y6, Y7, Y0
+	VPCMPGTQ  Y7, Y6, Y15
+	VBLENDVPS Y15, Y6, Y7, Y7
+	VMOVUPS   Y5, (AX)
+	VMOVUPS   Y8, 32(AX)
+	VMOVUPS   Y3, 64(AX)
+	VMOVUPS   Y2, 96(AX)
+	VMOVUPS   Y1, 128(AX)
+	VMOVUPS   Y4, 160(AX)
+	VMOVUPS   Y0, 192(AX)
+	VMOVUPS   Y7, 224(AX)
+	LEAQ      256(AX), AX
+	LEAQ      -1(CX), CX
+	CMPQ      CX, $+1
+	JGE       loop2
+
+skip1:
+	VZEROUPPER
+	RET
+
+// func straight1I64(keys *byte, blocks int, part int)
+// Requires: AVX, AVX2
+TEXT ·straight1I64(SB), NOSPLIT, $0-24
+	MOVQ keys+0(FP), AX
+	MOVQ part+16(FP), CX
+	MOVQ blocks+8(FP), DI
+	CMPQ DI, $+1
+	JL   skip1
+
+loop2:
+	MOVQ AX, BX
+	LEAQ (AX)(CX*1), AX
+	MOVQ AX, SI
+	LEAQ (AX)(CX*1), AX
+	MOVQ CX, DX
+	CMPQ DX, $+32
+	JL   skip3
+
+loop4:
+	VMOVUPS   (BX), Y0
+	VMOVUPS   (SI), Y1
+	VPCMPGTQ  Y0, Y1, Y15
+	VBLENDVPS Y15, Y0, Y1, Y2
+	VPCMPGTQ  Y1, Y0, Y15
+	VBLENDVPS Y15, Y0, Y1, Y1
+	VMOVUPS   Y2, (BX)
+	VMOVUPS   Y1, (SI)
+	LEAQ      32(BX), BX
+	LEAQ      32(SI), SI
+	LEAQ      -32(DX), DX
+	CMPQ      DX, $+32
+	JGE       loop4
+
+skip3:
+	LEAQ -1(DI), DI
+	CMPQ DI, $+1
+	JGE  loop2
+
+skip1:
+	VZEROUPPER
+	RET
+
+// func mirrored1I64(keys *byte, blocks int, part int)
+// Requires: AVX, AVX2
+TEXT ·mirrored1I64(SB), NOSPLIT, $0-24
+	MOVQ keys+0(FP), AX
+	MOVQ part+16(FP), CX
+	MOVQ blocks+8(FP), DI
+	CMPQ DI, $+1
+	JL   skip1
+
+loop2:
+	MOVQ AX, BX
+	LEAQ (AX)(CX*1), AX
+	LEAQ (AX)(CX*1), SI
+	LEAQ (AX)(CX*1), AX
+	MOVQ CX, DX
+	CMPQ DX, $+32
+	JL   skip3
+
+loop4:
+	VMOVUPS   (BX), Y0
+	VMOVUPS   -32(SI), Y1
+	VPCMPGTQ  Y0, Y1, Y15
+	VBLENDVPS Y15, Y0, Y1, Y2
+	VPCMPGTQ  Y1, Y0, Y15
+	VBLENDVPS Y15, Y0, Y1, Y1
+	VMOVUPS   Y2, (BX)
+	VMOVUPS   Y1, -32(SI)
+	LEAQ      32(BX), BX
+	LEAQ      -32(SI), SI
+	LEAQ      -32(DX), DX
+	CMPQ      DX, $+32
+	JGE       loop4
+
+skip3:
+	LEAQ -1(DI), DI
+	CMPQ DI, $+1
+	JGE  loop2
+
+skip1:
+	VZEROUPPER
+	RET
+
+// func straight2I64(keys *byte, blocks int, part int)
+// Requires: AVX, AVX2
+TEXT ·straight2I64(SB), NOSPLIT, $0-24
+	MOVQ keys+0(FP), AX
+	MOVQ part+16(FP), CX
+	MOVQ blocks+8(FP), R9
+	CMPQ R9, $+1
+	JL   skip1
+
+loop2:
+	MOVQ AX, BX
+	LEAQ (AX)(CX*1), AX
+	MOVQ AX, SI
+	LEAQ (AX)(CX*1), AX
+	MOVQ AX, DI
+	LEAQ (AX)(CX*1), AX
+	MOVQ AX, R8
+	LEAQ (AX)(CX*1), AX
+	MOVQ CX, DX
+	CMPQ DX, $+32
+	JL   skip3
+
+loop4:
+	VMOVUPS   (BX), Y0
+	VMOVUPS   (SI), Y1
+	VMOVUPS   (DI), Y2
+	VMOVUPS   (R8), Y3
+	VPCMPGTQ  Y0, Y2, Y15
+	VBLENDVPS Y15, Y0, Y2, Y4
+	VPCMPGTQ  Y2, Y0, Y15
+	VBLENDVPS Y15, Y0, Y2, Y2
+	VPCMPGTQ  Y1, Y3, Y15
+	VBLENDVPS Y15, Y1, Y3, Y0
+	VPCMPGTQ  Y3, Y1, Y15
+	VBLENDVPS Y15, Y1, Y3, Y3
+	VPCMPGTQ  Y4, Y0, Y15
+	VBLENDVPS Y15, Y4, Y0, Y1
+	VPCMPGTQ  Y0, Y4, Y15
+	VBLENDVPS Y15, Y4, Y0, Y0
+	VPCMPGTQ  Y2, Y3, Y15
+	VBLENDVPS Y15, Y2, Y3, Y4
+	VPCMPGTQ  Y3, Y2, Y15
+	VBLENDVPS Y15, Y2, Y3, Y3
+	VMOVUPS   Y1, (BX)
+	VMOVUPS   Y0, (SI)
+	VMOVUPS   Y4, (DI)
+	VMOVUPS   Y3, (R8)
+	LEAQ      32(BX), BX
+	LEAQ      32(SI), SI
+	LEAQ      32(DI), DI
+	LEAQ      32(R8), R8
+	LEAQ      -32(DX), DX
+	CMPQ      DX, $+32
+	JGE       loop4
+
+skip3:
+	LEAQ -1(R9), R9
+	CMPQ R9, $+1
+	JGE  loop2
+
+skip1:
+	VZEROUPPER
+	RET
+
+// func mirrored2I64(keys *byte, blocks int, part int)
+// Requires: AVX, AVX2
+TEXT ·mirrored2I64(SB), NOSPLIT, $0-24
+	MOVQ keys+0(FP), AX
+	MOVQ part+16(FP), CX
+	MOVQ blocks+8(FP), R9
+	CMPQ R9, $+1
+	JL   skip1
+
+loop2:
+	MOVQ AX, BX
+	LEAQ (AX)(CX*1), AX
+	MOVQ AX, SI
+	LEAQ (AX)(CX*1), AX
+	LEAQ (AX)(CX*1), DI
+	LEAQ (AX)(CX*1), AX
+	LEAQ (AX)(CX*1), R8
+	LEAQ (AX)(CX*1), AX
+	MOVQ CX, DX
+	CMPQ DX, $+32
+	JL   skip3
+
+loop4:
+	VMOVUPS   (BX), Y0
+	VMOVUPS   (SI), Y1
+	VMOVUPS   -32(DI), Y2
+	VMOVUPS   -32(R8), Y3
+	VPCMPGTQ  Y0, Y3, Y15
+	VBLENDVPS Y15, Y0, Y3, Y4
+	VPCMPGTQ  Y3, Y0, Y15
+	VBLENDVPS Y15, Y0, Y3, Y3
+	VPCMPGTQ  Y1, Y2, Y15
+	VBLENDVPS Y15, Y1, Y2, Y0
+	VPCMPGTQ  Y2, Y1, Y15
+	VBLENDVPS Y15, Y1, Y2, Y2
+	VPCMPGTQ  Y4, Y0, Y15
+	VBLENDVPS Y15, Y4, Y0, Y1
+	VPCMPGTQ  Y0, Y4, Y15
+	VBLENDVPS Y15, Y4, Y0, Y0
+	VPCMPGTQ  Y2, Y3, Y15
+	VBLENDVPS Y15, Y2, Y3, Y4
+	VPCMPGTQ  Y3, Y2, Y15
+	VBLENDVPS Y15, Y2, Y3, Y3
+	VMOVUPS   Y1, (BX)
+	VMOVUPS   Y0, (SI)
+	VMOVUPS   Y4, -32(DI)
+	VMOVUPS   Y3, -32(R8)
+	LEAQ      32(BX), BX
+	LEAQ      32(SI), SI
+	LEAQ      -32(DI), DI
+	LEAQ      -32(R8), R8
+	LEAQ      -32(DX), DX
+	CMPQ      DX, $+32
+	JGE       loop4
+
+skip3:
+	LEAQ -1(R9), R9
+	CMPQ R9, $+1
+	JGE  loop2
+
+skip1:
+	VZEROUPPER
+	RET
+
+// func straight3I64(keys *byte, blocks int, part int)
+// Requires: AVX, AVX2
+TEXT ·straight3I64(SB), NOSPLIT, $0-24
+	MOVQ keys+0(FP), AX
+	MOVQ part+16(FP), CX
+	MOVQ blocks+8(FP), R13
+	CMPQ R13, $+1
+	JL   skip1
+
+loop2:
+	MOVQ AX, BX
+	LEAQ (AX)(CX*1), AX
+	MOVQ AX, SI
+	LEAQ (AX)(CX*1), AX
+	MOVQ AX, DI
+	LEAQ (AX)(CX*1), AX
+	MOVQ AX, R8
+	LEAQ (AX)(CX*1), AX
+	MOVQ AX, R9
+	LEAQ (AX)(CX*1), AX
+	MOVQ AX, R10
+	LEAQ (AX)(CX*1), AX
+	MOVQ AX, R11
+	LEAQ (AX)(CX*1), AX
+	MOVQ AX, R12
+	LEAQ (AX)(CX*1), AX
+	MOVQ CX, DX
+	CMPQ DX, $+32
+	JL   skip3
+
+loop4:
+	VMOVUPS   (BX), Y0
+	VMOVUPS   (SI), Y1
+	VMOVUPS   (DI), Y2
+	VMOVUPS   (R8), Y3
+	VMOVUPS   (R9), Y4
+	VMOVUPS   (R10), Y5
+	VMOVUPS   (R11), Y6
+	VMOVUPS   (R12), Y7
+	VPCMPGTQ  Y0, Y4, Y15
+	VBLENDVPS Y15, Y0, Y4, Y8
+	VPCMPGTQ  Y4, Y0, Y15
+	VBLENDVPS Y15, Y0, Y4, Y4
+	VPCMPGTQ  Y1, Y5, Y15
+	VBLENDVPS Y15, Y1, Y5, Y0
+	VPCMPGTQ  Y5, Y1, Y15
+	VBLENDVPS Y15, Y1, Y5, Y5
+	VPCMPGTQ  Y2, Y6, Y15
+	VBLENDVPS Y15, Y2, Y6, Y1
+	VPCMPGTQ  Y6, Y2, Y15
+	VBLENDVPS Y15, Y2, Y6, Y6
+	VPCMPGTQ  Y3, Y7, Y15
+	VBLENDVPS Y15, Y3, Y7, Y2
+	VPCMPGTQ  Y7, Y3, Y15
+	VBLENDVPS Y15, Y3, Y7, Y7
+	VPCMPGTQ  Y8, Y1, Y15
+	VBLENDVPS Y15, Y8, Y1, Y3
+	VPCMPGTQ  Y1, Y8, Y15
+	VBLENDVPS Y15, Y8, Y1, Y1
+	VPCMPGTQ  Y0, Y2, Y15
+	VBLENDVPS Y15, Y0, Y2, Y8
+	VPCMPGTQ  Y2, Y0, Y15
+	VBLENDVPS Y15, Y0, Y2, Y2
+	VPCMPGTQ  Y4, Y6, Y15
+	VBLENDVPS Y15, Y4, Y6, Y0
+	VPCMPGTQ  Y6, Y4, Y15
+	VBLENDVPS Y15, Y4, Y6, Y6
+	VPCMPGTQ  Y5, Y7, Y15
+	VBLENDVPS Y15, Y5, Y7, Y4
+	VPCMPGTQ  Y7, Y5, Y15
+	VBLENDVPS Y15, Y5, Y7, Y7
+	VPCMPGTQ  Y3, Y8, Y15
+	VBLENDVPS Y15, Y3, Y8, Y5
+	VPCMPGTQ  Y8, Y3, Y15
+	VBLENDVPS Y15, Y3, Y8, Y8
+	VPCMPGTQ  Y1, Y2, Y15
+	VBLENDVPS Y15, Y1, Y2, Y3
+	VPCMPGTQ  Y2, Y1, Y15
+	VBLENDVPS Y15, Y1, Y2, Y2
+	VPCMPGTQ  Y0, Y4, Y15
+	VBLENDVPS Y15, Y0, Y4, Y1
+	VPCMPGTQ  Y4, Y0, Y15
+	VBLENDVPS Y15, Y0, Y4, Y4
+	VPCMPGTQ  Y6, Y7, Y15
+	VBLENDVPS Y15, Y6, Y7, Y0
+	VPCMPGTQ  Y7, Y6, Y15
+	VBLENDVPS Y15, Y6, Y7, Y7
+	VMOVUPS   Y5, (BX)
+	VMOVUPS   Y8, (SI)
+	VMOVUPS   Y3, (DI)
+	VMOVUPS   Y2, (R8)
+	VMOVUPS   Y1, (R9)
+	VMOVUPS   Y4, (R10)
+	VMOVUPS   Y0, (R11)
+	VMOVUPS   Y7, (R12)
+	LEAQ      32(BX), BX
+	LEAQ      32(SI), SI
+	LEAQ      32(DI), DI
+	LEAQ      32(R8), R8
+	LEAQ      32(R9), R9
+	LEAQ      32(R10), R10
+	LEAQ      32(R11), R11
+	LEAQ      32(R12), R12
+	LEAQ      -32(DX), DX
+	CMPQ      DX, $+32
+	JGE       loop4
+
+skip3:
+	LEAQ -1(R13), R13
+	CMPQ R13, $+1
+	JGE  loop2
+
+skip1:
+	VZEROUPPER
+	RET
+
+// func mirrored3I64(keys *byte, blocks int, part int)
+// Requires: AVX, AVX2
+TEXT ·mirrored3I64(SB), NOSPLIT, $0-24
+	MOVQ keys+0(FP), AX
+	MOVQ part+16(FP), CX
+	MOVQ blocks+8(FP), R13
+	CMPQ R13, $+1
+	JL   skip1
+
+loop2:
+	MOVQ AX, BX
+	LEAQ (AX)(CX*1), AX
+	MOVQ AX, SI
+	LEAQ (AX)(CX*1), AX
+	MOVQ AX, DI
+	LEAQ (AX)(CX*1), AX
+	MOVQ AX, R8
+	LEAQ (AX)(CX*1), AX
+	LEAQ (AX)(CX*1), R9
+	LEAQ (AX)(CX*1), AX
+	LEAQ (AX)(CX*1), R10
+	LEAQ (AX)(CX*1), AX
+	LEAQ (AX)(CX*1), R11
+	LEAQ (AX)(CX*1), AX
+	LEAQ (AX)(CX*1), R12
+	LEAQ (AX)(CX*1), AX
+	MOVQ CX, DX
+	CMPQ DX, $+32
+	JL   skip3
+
+loop4:
+	VMOVUPS   (BX), Y0
+	VMOVUPS   (SI), Y1
+	VMOVUPS   (DI), Y2
+	VMOVUPS   (R8), Y3
+	VMOVUPS   -32(R9), Y4
+	VMOVUPS   -32(R10), Y5
+	VMOVUPS   -32(R11), Y6
+	VMOVUPS   -32(R12), Y7
+	VPCMPGTQ  Y0, Y7, Y15
+	VBLENDVPS Y15, Y0, Y7, Y8
+	VPCMPGTQ  Y7, Y0, Y15
+	VBLENDVPS Y15, Y0, Y7, Y7
+	VPCMPGTQ  Y1, Y6, Y15
+	VBLENDVPS Y15, Y1, Y6, Y0
+	VPCMPGTQ  Y6, Y1, Y15
+	VBLENDVPS Y15, Y1, Y6, Y6
+	VPCMPGTQ  Y2, Y5, Y15
+	VBLENDVPS Y15, Y2, Y5, Y1
+	VPCMPGTQ  Y5, Y2, Y15
+	VBLENDVPS Y15, Y2, Y5, Y5
+	VPCMPGTQ  Y3, Y4, Y15
+	VBLENDVPS Y15, Y3, Y4, Y2
+	VPCMPGTQ  Y4, Y3, Y15
+	VBLENDVPS Y15, Y3, Y4, Y4
+	VPCMPGTQ  Y8, Y1, Y15
+	VBLENDVPS Y15, Y8, Y1, Y3
+	VPCMPGTQ  Y1, Y8, Y15
+	VBLENDVPS Y15, Y8, Y1, Y1
+	VPCMPGTQ  Y0, Y2, Y15
+	VBLENDVPS Y15, Y0, Y2, Y8
+	VPCMPGTQ  Y2, Y0, Y15
+	VBLENDVPS Y15, Y0, Y2, Y2
+	VPCMPGTQ  Y4, Y6, Y15
+	VBLENDVPS Y15, Y4, Y6, Y0
+	VPCMPGTQ  Y6, Y4, Y15
+	VBLENDVPS Y15, Y4, Y6, Y6
+	VPCMPGTQ  Y5, Y7, Y15
+	VBLENDVPS Y15, Y5, Y7, Y4
+	VPCMPGTQ  Y7, Y5, Y15
+	VBLENDVPS Y15, Y5, Y7, Y7
+	VPCMPGTQ  Y3, Y8, Y15
+	VBLENDVPS Y15, Y3, Y8, Y5
+	VPCMPGTQ  Y8, Y3, Y15
+	VBLENDVPS Y15, Y3, Y8, Y8
+	VPCMPGTQ  Y1, Y2, Y15
+	VBLENDVPS Y15, Y1, Y2, Y3
+	VPCMPGTQ  Y2, Y1, Y15
+	VBLENDVPS Y15, Y1, Y2, Y2
+	VPCMPGTQ  Y0, Y4, Y15
+	VBLENDVPS Y15, Y0, Y4, Y1
+	VPCMPGTQ  Y4, Y0, Y15
+	VBLENDVPS Y15, Y0, Y4, Y4
+	VPCMPGTQ  Y6, Y7, Y15
+	VBLENDVPS Y15, Y6, Y7, Y0
+	VPCMPGTQ  Y7, Y6, Y15
+	VBLENDVPS Y15, Y6, Y7, Y7
+	VMOVUPS   Y5, (BX)
+	VMOVUPS   Y8, (SI)
+	VMOVUPS   Y3, (DI)
+	VMOVUPS   Y2, (R8)
+	VMOVUPS   Y1, -32(R9)
+	VMOVUPS   Y4, -32(R10)
+	VMOVUPS   Y0, -32(R11)
+	VMOVUPS   Y7, -32(R12)
+	LEAQ      32(BX), BX
+	LEAQ      32(SI), SI
+	LEAQ      32(DI), DI
+	LEAQ      32(R8), R8
+	LEAQ      -32(R9), R9
+	LEAQ      -32(R10), R10
+	LEAQ      -32(R11), R11
+	LEAQ      -32(R12), R12
+	LEAQ      -32(DX), DX
+	CMPQ      DX, $+32
+	JGE       loop4
+
+skip3:
+	LEAQ -1(R13), R13
+	CMPQ R13, $+1
+	JGE  loop2
+
+skip1:
+	VZEROUPPER
+	RET
+
+// func across0I64(keys *byte, rows int, halfLanes int)
+// Requires: AVX, AVX2
+TEXT ·across0I64(SB), NOSPLIT, $0-24
+	VXORPS       X0, X0, X0
+	VBROADCASTSD xffffffffffffffff<>+0(SB), Y1
+	VUNPCKLPD    Y1, Y0, Y5
+	MOVQ         keys+0(FP), AX
+	MOVQ         rows+8(FP), DX
+	IMUL3Q       $0x00000020, DX, CX
+	LEAQ         (AX)(CX*1), CX
+	CMPQ         DX, $+2
+	JL           skip1
+
+loop2:
+	LEAQ      -32(CX), CX
+	VMOVUPS   (AX), Y0
+	VMOVUPS   (CX), Y1
+	VPSHUFD   $0x4e, Y1, Y1
+	VPCMPGTQ  Y0, Y1, Y15
+	VBLENDVPS Y15, Y0, Y1, Y3
+	VPCMPGTQ  Y1, Y0, Y15
+	VBLENDVPS Y15, Y0, Y1, Y4
+	VBLENDVPS Y5, Y4, Y3, Y0
+	VBLENDVPS Y5, Y3, Y4, Y1
+	VPSHUFD   $0x4e, Y1, Y1
+	VMOVUPS   Y0, (AX)
+	VMOVUPS   Y1, (CX)
+	LEAQ      32(AX), AX
+	LEAQ      -2(DX), DX
+	CMPQ      DX, $+2
+	JGE       loop2
+
+skip1:
+	VZEROUPPER
+	RET
+
+// func across1I64(keys *byte, rows int, halfLanes int)
+// Requires: AVX, AVX2
+TEXT ·across1I64(SB), NOSPLIT, $0-24
+	VXORPS       X0, X0, X0
+	VBROADCASTSD xffffffffffffffff<>+0(SB), Y1
+	VUNPCKLPD    Y1, Y0, Y5
+	MOVQ         halfLanes+16(FP), AX
+	LEAQ         masks<>+0(SB), CX
+	VMOVUPS      32(CX)(AX*8), Y6
+	MOVQ         keys+0(FP), AX
+	MOVQ         rows+8(FP), DX
+	IMUL3Q       $0x00000020, DX, CX
+	LEAQ         (AX)(CX*1), CX
+	CMPQ         DX, $+2
+	JL           skip1
+
+loop2:
+	LEAQ       -32(CX), CX
+	VMOVUPS    (AX), Y0
+	VMOVUPS    (CX), Y1
+	VPSHUFD    $0x4e, Y1, Y1
+	VPERM2I128 $0x01, Y1, Y1, Y1
+	VPCMPGTQ   Y0, Y1, Y15
+	VBLENDVPS  Y15, Y0, Y1, Y3
+	VPCMPGTQ   Y1, Y0, Y15
+	VBLENDVPS  Y15, Y0, Y1, Y4
+	VBLENDVPS  Y6, Y4, Y3, Y0
+	VBLENDVPS  Y6, Y3, Y4, Y1
+	VPSHUFD    $0x4e, Y1, Y1
+	VPERM2I128 $0x01, Y1, Y1, Y1
+	VPSHUFD    $0x4e, Y0, Y2
+	VPCMPGTQ   Y0, Y2, Y15
+	VBLENDVPS  Y15, Y0, Y2, Y3
+	VPCMPGTQ   Y0, Y2, Y15
+	VBLENDVPS  Y15, Y2, Y0, Y4
+	VBLENDVPS  Y5, Y4, Y3, Y0
+	VPSHUFD    $0x4e, Y1, Y2
+	VPCMPGTQ   Y1, Y2, Y15
+	VBLENDVPS  Y15, Y1, Y2, Y3
+	VPCMPGTQ   Y1, Y2, Y15
+	VBLENDVPS  Y15, Y2, Y1, Y4
+	VBLENDVPS  Y5, Y4, Y3, Y1
+	VMOVUPS    Y0, (AX)
+	VMOVUPS    Y1, (CX)
+	LEAQ       32(AX), AX
+	LEAQ       -2(DX), DX
+	CMPQ       DX, $+2
+	JGE        loop2
+
+skip1:
+	VZEROUPPER
+	RET
+
+// func sortEightsF64(keys *byte, blocks int)
+// Requires: AVX
+TEXT ·sortEightsF64(SB), NOSPLIT, $0-16
+	MOVQ keys+0(FP), AX
+	MOVQ blocks+8(FP), CX
+	CMPQ CX, $+1
+	JL   skip1
+
+loop2:
+	VMOVUPS (AX), Y0
+	VMOVUPS 32(AX), Y1
+	VMOVUPS 64(AX), Y2
+	VMOVUPS 96(AX), Y3
+	VMOVUPS 128(AX), Y4
+	VMOVUPS 160(AX), Y5
+	VMOVUPS 192(AX), Y6
+	VMOVUPS 224(AX), Y7
+	VMINPD  Y0, Y1, Y8
+	VMAXPD  Y1, Y0, Y1
+	VMINPD  Y2, Y3, Y0
+	VMAXPD  Y3, Y2, Y3
+	VMINPD  Y4, Y5, Y2
+	VMAXPD  Y5, Y4, Y5
+	VMINPD  Y6, Y7, Y4
+	VMAXPD  Y7, Y6, Y7
+	VMINPD  Y8, Y0, Y6
+	VMAXPD  Y0, Y8, Y0
+	VMINPD  Y1, Y3, Y8
+	VMAXPD  Y3, Y1, Y3
+	VMINPD  Y2, Y4, Y1
+	VMAXPD  Y4, Y2, Y4
+	VMINPD  Y5, Y7, Y2
+	VMAXPD  Y7, Y5, Y7
+	VMINPD  Y8, Y0, Y5
+	VMAXPD  Y0, Y8, Y0
+	VMINPD  Y2, Y4, Y8
+	VMAXPD  Y4, Y2, Y4
+	VMINPD  Y6, Y1, Y2
+	VMAXPD  Y1, Y6, Y1
+	VMINPD  Y5, Y8, Y6
+	VMAXPD  Y8, Y5, Y8
+	VMINPD  Y0, Y4, Y5
+	VMAXPD  Y4, Y0, Y4
+	VMINPD  Y3, Y7, Y0
+	VMAXPD  Y7, Y3, Y7
+	VMINPD  Y5, Y1, Y3
+	VMAXPD  Y1, Y5, Y1
+	VMINPD  Y0, Y8, Y5
+	VMAXPD  Y8, Y0, Y8
+	VMINPD  Y6, Y3, Y0
+	VMAXPD  Y3, Y6, Y3
+	VMINPD  Y5, Y1, Y6
+	VMAXPD  Y1, Y5, Y1
+	VMINPD  Y8, Y4, Y5
+	VMAXPD  Y4, Y8, Y4
+	VMOVUPS Y2, (AX)
+	VMOVUPS Y0, 32(AX)
+	VMOVUPS Y3, 64(AX)
+	VMOVUPS Y6, 96(AX)
+	VMOVUPS Y1, 128(AX)
+	VMOVUPS Y5, 160(AX)
+	VMOVUPS Y4, 192(AX)
+	VMOVUPS Y7, 224(AX)
+	LEAQ    256(AX), AX
+	LEAQ    -1(CX), CX
+	CMPQ    CX, $+1
+	JGE     loop2
+
+skip1:
+	VZEROUPPER
+	RET
+
+// func mergeEightsF64(keys *byte, blocks int)
+// Requires: AVX
+TEXT ·mergeEightsF64(SB), NOSPLIT, $0-16
+	MOVQ keys+0(FP), AX
+	MOVQ blocks+8(FP), CX
+	CMPQ CX, $+1
+	JL   skip1
+
+loop2:
+	VMOVUPS (AX), Y0
+	VMOVUPS 32(AX), Y1
+	VMOVUPS 64(AX), Y2
+	VMOVUPS 96(AX), Y3
+	VMOVUPS 128(AX), Y4
+	VMOVUPS 160(AX), Y5
+	VMOVUPS 192(AX), Y6
+	VMOVUPS 224(AX), Y7
+	VMINPD  Y0, Y4, Y8
+	VMAXPD  Y4, Y0, Y4
+	VMINPD  Y1, Y5, Y0
+	VMAXPD  Y5, Y1, Y5
+	VMINPD  Y2, Y6, Y1
+	VMAXPD  Y6, Y2, Y6
+	VMINPD  Y3, Y7, Y2
+	VMAXPD  Y7, Y3, Y7
+	VMINPD  Y8, Y1, Y3
+	VMAXPD  Y1, Y8, Y1
+	VMINPD  Y0, Y2, Y8
+	VMAXPD  Y2, Y0, Y2
+	VMINPD  Y4, Y6, Y0
+	VMAXPD  Y6, Y4, Y6
+	VMINPD  Y5, Y7, Y4
+	VMAXPD  Y7, Y5, Y7
+	VMINPD  Y3, Y8, Y5
+	VMAXPD  Y8, Y3, Y8
+	VMINPD  Y1, Y2, Y3
+	VMAXPD  Y2, Y1, Y2
+	VMINPD  Y0, Y4, Y1
+	VMAXPD  Y4, Y0, Y4
+	VMINPD  Y6, Y7, Y0
+	VMAXPD  Y7, Y6, Y7
+	VMOVUPS Y5, (AX)
+	VMOVUPS Y8, 32(AX)
+	VMOVUPS Y3, 64(AX)
+	VMOVUPS Y2, 96(AX)
+	VMOVUPS Y1, 128(AX)
+	VMOVUPS Y4, 160(AX)
+	VMOVUPS Y0, 192(AX)
+	VMOVUPS Y7, 224(AX)
+	LEAQ    256(AX), AX
+	LEAQ    -1(CX), CX
+	CMPQ    CX, $+1
+	JGE     loop2
+
+skip1:
+	VZEROUPPER
+	RET
+
+// func straight1F64(keys *byte, blocks int, part int)
+// Requires: AVX
+TEXT ·straight1F64(SB), NOSPLIT, $0-24
+	MOVQ keys+0(FP), AX
+	MOVQ part+16(FP), CX
+	MOVQ blocks+8(FP), DI
+	CMPQ DI, $+1
+	JL   skip1
+
+loop2:
+	MOVQ AX, BX
+	LEAQ (AX)(CX*1), AX
+	MOVQ AX, SI
+	LEAQ (AX)(CX*1), AX
+	MOVQ CX, DX
+	CMPQ DX, $+32
+	JL   skip3
+
+loop4:
+	VMOVUPS (BX), Y0
+	VMOVUPS (SI), Y1
+	VMINPD  Y0, Y1, Y2
+	VMAXPD  Y1, Y0, Y1
+	VMOVUPS Y2, (BX)
+	VMOVUPS Y1, (SI)
+	LEAQ    32(BX), BX
+	LEAQ    32(SI), SI
+	LEAQ    -32(DX), DX
+	CMPQ    DX, $+32
+	JGE     loop4
+
+skip3:
+	LEAQ -1(DI), DI
+	CMPQ DI, $+1
+	JGE  loop2
+
+skip1:
+	VZEROUPPER
+	RET
+
+// func mirrored1F64(keys *byte, blocks int, part int)
+// Requires: AVX
+TEXT ·mirrored1F64(SB), NOSPLIT, $0-24
+	MOVQ keys+0(FP), AX
+	MOVQ part+16(FP), CX
+	MOVQ blocks+8(FP), DI
+	CMPQ DI, $+1
+	JL   skip1
+
+loop2:
+	MOVQ AX, BX
+	LEAQ (AX)(CX*1), AX
+	LEAQ (AX)(CX*1), SI
+	LEAQ (AX)(CX*1), AX
+	MOVQ CX, DX
+	CMPQ DX, $+32
+	JL   skip3
+
+loop4:
+	VMOVUPS (BX), Y0
+	VMOVUPS -32(SI), Y1
+	VMINPD  Y0, Y1, Y2
+	VMAXPD  Y1, Y0, Y1
+	VMOVUPS Y2, (BX)
+	VMOVUPS Y1, -32(SI)
+	LEAQ    32(BX), BX
+	LEAQ    -32(SI), SI
+	LEAQ    -32(DX), DX
+	CMPQ    DX, $+32
+	JGE     loop4
+
+skip3:
+	LEAQ -1(DI), DI
+	CMPQ DI, $+1
+	JGE  loop2
+
+skip1:
+	VZEROUPPER
+	RET
+
+// func straight2F64(keys *byte, blocks int, part int)
+// Requires: AVX
+TEXT ·straight2F64(SB), NOSPLIT, $0-24
+	MOVQ keys+0(FP), AX
+	MOVQ part+16(FP), CX
+	MOVQ blocks+8(FP), R9
+	CMPQ R9, $+1
+	JL   skip1
+
+loop2:
+	MOVQ AX, BX
+	LEAQ (AX)(CX*1), AX
+	MOVQ AX, SI
+	LEAQ (AX)(CX*1), AX
+	MOVQ AX, DI
+	LEAQ (AX)(CX*1), AX
+	MOVQ AX, R8
+	LEAQ (AX)(CX*1), AX
+	MOVQ CX, DX
+	CMPQ DX, $+32
+	JL   skip3
+
+loop4:
+	VMOVUPS (BX), Y0
+	VMOVUPS (SI), Y1
+	VMOVUPS (DI), Y2
+	VMOVUPS (R8), Y3
+	VMINPD  Y0, Y2, Y4
+	VMAXPD  Y2, Y0, Y2
+	VMINPD  Y1, Y3, Y0
+	VMAXPD  Y3, Y1, Y3
+	VMINPD  Y4, Y0, Y1
+	VMAXPD  Y0, Y4, Y0
+	VMINPD  Y2, Y3, Y4
+	VMAXPD  Y3, Y2, Y3
+	VMOVUPS Y1, (BX)
+	VMOVUPS Y0, (SI)
+	VMOVUPS Y4, (DI)
+	VMOVUPS Y3, (R8)
+	LEAQ    32(BX), BX
+	LEAQ    32(SI), SI
+	LEAQ    32(DI), DI
+	LEAQ    32(R8), R8
+	LEAQ    -32(DX), DX
+	CMPQ    DX, $+32
+	JGE     loop4
+
+skip3:
+	LEAQ -1(R9), R9
+	CMPQ R9, $+1
+	JGE  loop2
+
+skip1:
+	VZEROUPPER
+	RET
+
+// func mirrored2F64(keys *byte, blocks int, part int)
+// Requires: AVX
+TEXT ·mirrored2F64(SB), NOSPLIT, $0-24
+	MOVQ keys+0(FP), AX
+	MOVQ part+16(FP), CX
+	MOVQ blocks+8(FP), R9
+	CMPQ R9, $+1
+	JL   skip1
+
+loop2:
+	MOVQ AX, BX
+	LEAQ (AX)(CX*1), AX
+	MOVQ AX, SI
+	LEAQ (AX)(CX*1), AX
+	LEAQ (AX)(CX*1), DI
+	LEAQ (AX)(CX*1), AX
+	LEAQ (AX)(CX*1), R8
+	LEAQ (AX)(CX*1), AX
+	MOVQ CX, DX
+	CMPQ DX, $+32
+	JL   skip3
+
+loop4:
+	VMOVUPS (BX), Y0
+	VMOVUPS (SI), Y1
+	VMOVUPS -32(DI), Y2
+	VMOVUPS -32(R8), Y3
+	VMINPD  Y0, Y3, Y4
+	VMAXPD  Y3, Y0, Y3
+	VMINPD  Y1, Y2, Y0
+	VMAXPD  Y2, Y1, Y2
+	VMINPD  Y4, Y0, Y1
+	VMAXPD  Y0, Y4, Y0
+	VMINPD  Y2, Y3, Y4
+	VMAXPD  Y3, Y2, Y3
+	VMOVUPS Y1, (BX)
+	VMOVUPS Y0, (SI)
+	VMOVUPS Y4, -32(DI)
+	VMOVUPS Y3, -32(R8)
+	LEAQ    32(BX), BX
+	LEAQ    32(SI), SI
+	LEAQ    -32(DI), DI
+	LEAQ    -32(R8), R8
+	LEAQ    -32(DX), DX
+	CMPQ    DX, $+32
+	JGE     loop4
+
+skip3:
+	LEAQ -1(R9), R9
+	CMPQ R9, $+1
+	JGE  loop2
+
+skip1:
+	VZEROUPPER
+	RET
+
+// func straight3F64(keys *byte, blocks int, part int)
+// Requires: AVX
+TEXT ·straight3F64(SB), NOSPLIT, $0-24
+	MOVQ keys+0(FP), AX
+	MOVQ part+16(FP), CX
+	MOVQ blocks+8(FP), R13
+	CMPQ R13, $+1
+	JL   skip1
+
+loop2:
+	MOVQ AX, BX
+	LEAQ (AX)(CX*1), AX
+	MOVQ AX, SI
+	LEAQ (AX)(CX*1), AX
+	MOVQ AX, DI
+	LEAQ (AX)(CX*1), AX
+	MOVQ AX, R8
+	LEAQ (AX)(CX*1), AX
+	MOVQ AX, R9
+	LEAQ (AX)(CX*1), AX
+	MOVQ AX, R10
+	LEAQ (AX)(CX*1), AX
+	MOVQ AX, R11
+	LEAQ (AX)(CX*1), AX
+	MOVQ AX, R12
+	LEAQ (AX)(CX*1), AX
+	MOVQ CX, DX
+	CMPQ DX, $+32
+	JL   skip3
+
+loop4:
+	VMOVUPS (BX), Y0
+	VMOVUPS (SI), Y1
+	VMOVUPS (DI), Y2
+	VMOVUPS (R8), Y3
+	VMOVUPS (R9), Y4
+	VMOVUPS (R10), Y5
+	VMOVUPS (R11), Y6
+	VMOVUPS (R12), Y7
+	VMINPD  Y0, Y4, Y8
+	VMAXPD  Y4, Y0, Y4
+	VMINPD  Y1, Y5, Y0
+	VMAXPD  Y5, Y1, Y5
+	VMINPD  Y2, Y6, Y1
+	VMAXPD  Y6, Y2, Y6
+	VMINPD  Y3, Y7, Y2
+	VMAXPD  Y7, Y3, Y7
+	VMINPD  Y8, Y1, Y3
+	VMAXPD  Y1, Y8, Y1
+	VMINPD  Y0, Y2, Y8
+	VMAXPD  Y2, Y0, Y2
+	VMINPD  Y4, Y6, Y0
+	VMAXPD  Y6, Y4, Y6
+	VMINPD  Y5, Y7, Y4
+	VMAXPD  Y7, Y5, Y7
+	VMINPD  Y3, Y8, Y5
+	VMAXPD  Y8, Y3, Y8
+	VMINPD  Y1, Y2, Y3
+	VMAXPD  Y2, Y1, Y2
+	VMINPD  Y0, Y4, Y1
+	VMAXPD  Y4, Y0, Y4
+	VMINPD  Y6, Y7, Y0
+	VMAXPD  Y7, Y6, Y7
+	VMOVUPS Y5, (BX)
+	VMOVUPS Y8, (SI)
+	VMOVUPS Y3, (DI)
+	VMOVUPS Y2, (R8)
+	VMOVUPS Y1, (R9)
+	VMOVUPS Y4, (R10)
+	VMOVUPS Y0, (R11)
+	VMOVUPS Y7, (R12)
+	LEAQ    32(BX), BX
+	LEAQ    32(SI), SI
+	LEAQ    32(DI), DI
+	LEAQ    32(R8), R8
+	LEAQ    32(R9), R9
+	LEAQ    32(R10), R10
+	LEAQ    32(R11), R11
+	LEAQ    32(R12), R12
+	LEAQ    -32(DX), DX
+	CMPQ    DX, $+32
+	JGE     loop4
+
+skip3:
+	LEAQ -1(R13), R13
+	CMPQ R13, $+1
+	JGE  loop2
+
+skip1:
+	VZEROUPPER
+	RET
+
+// func mirrored3F64(keys *byte, blocks int, part int)
+// Requires: AVX
+TEXT ·mirrored3F64(SB), NOSPLIT, $0-24
+	MOVQ keys+0(FP), AX
+	MOVQ part+16(FP), CX
+	MOVQ blocks+8(FP), R13
+	CMPQ R13, $+1
+	JL   skip1
+
+loop2:
+	MOVQ AX, BX
+	LEAQ (AX)(CX*1), AX
+	MOVQ AX, SI
+	LEAQ (AX)(CX*1), AX
+	MOVQ AX, DI
+	LEAQ (AX)(CX*1), AX
+	MOVQ AX, R8
+	LEAQ (AX)(CX*1), AX
+	LEAQ (AX)(CX*1), R9
+	LEAQ (AX)(CX*1), AX
+	LEAQ (AX)(CX*1), R10
+	LEAQ (AX)(CX*1), AX
+	LEAQ (AX)(CX*1), R11
+	LEAQ (AX)(CX*1), AX
+	LEAQ (AX)(CX*1), R12
+	LEAQ (AX)(CX*1), AX
+	MOVQ CX, DX
+	CMPQ DX, $+32
+	JL   skip3
+
+loop4:
+	VMOVUPS (BX), Y0
+	VMOVUPS (SI), Y1
+	VMOVUPS (DI), Y2
+	VMOVUPS (R8), Y3
+	VMOVUPS -32(R9), Y4
+	VMOVUPS -32(R10), Y5
+	VMOVUPS -32(R11), Y6
+	VMOVUPS -32(R12), Y7
+	VMINPD  Y0, Y7, Y8
+	VMAXPD  Y7, Y0, Y7
+	VMINPD  Y1, Y6, Y0
+	VMAXPD  Y6, Y1, Y6
+	VMINPD  Y2, Y5, Y1
+	VMAXPD  Y5, Y2, Y5
+	VMINPD  Y3, Y4, Y2
+	VMAXPD  Y4, Y3, Y4
+	VMINPD  Y8, Y1, Y3
+	VMAXPD  Y1, Y8, Y1
+	VMINPD  Y0, Y2, Y8
+	VMAXPD  Y2, Y0, Y2
+	VMINPD  Y4, Y6, Y0
+	VMAXPD  Y6, Y4, Y6
+	VMINPD  Y5, Y7, Y4
+	VMAXPD  Y7, Y5, Y7
+	VMINPD  Y3, Y8, Y5
+	VMAXPD  Y8, Y3, Y8
+	VMINPD  Y1, Y2, Y3
+	VMAXPD  Y2, Y1, Y2
+	VMINPD  Y0, Y4, Y1
+	VMAXPD  Y4, Y0, Y4
+	VMINPD  Y6, Y7, Y0
+	VMAXPD  Y7, Y6, Y7
+	VMOVUPS Y5, (BX)
+	VMOVUPS Y8, (SI)
+	VMOVUPS Y3, (DI)
+	VMOVUPS Y2, (R8)
+	VMOVUPS Y1, -32(R9)
+	VMOVUPS Y4, -32(R10)
+	VMOVUPS Y0, -32(R11)
+	VMOVUPS Y7, -32(R12)
+	LEAQ    32(BX), BX
+	LEAQ    32(SI), SI
+	LEAQ    32(DI), DI
+	LEAQ    32(R8), R8
+	LEAQ    -32(R9), R9
+	LEAQ    -32(R10), R10
+	LEAQ    -32(R11), R11
+	LEAQ    -32(R12), R12
+	LEAQ    -32(DX), DX
+	CMPQ    DX, $+32
+	JGE     loop4
+
+skip3:
+	LEAQ -1(R13), R13
+	CMPQ R13, $+1
+	JGE  loop2
+
+skip1:
+	VZEROUPPER
+	RET
+
+// func across0F64(keys *byte, rows int, halfLanes int)
+// Requires: AVX, AVX2
+TEXT ·across0F64(SB), NOSPLIT, $0-24
+	VXORPS       X0, X0, X0
+	VBROADCASTSD xffffffffffffffff<>+0(SB), Y1
+	VUNPCKLPD    Y1, Y0, Y5
+	MOVQ         keys+0(FP), AX
+	MOVQ         rows+8(FP), DX
+	IMUL3Q       $0x00000020, DX, CX
+	LEAQ         (AX)(CX*1), CX
+	CMPQ         DX, $+2
+	JL           skip1
+
+loop2:
+	LEAQ      -32(CX), CX
+	VMOVUPS   (AX), Y0
+	VMOVUPS   (CX), Y1
+	VPSHUFD   $0x4e, Y1, Y1
+	VMINPD    Y0, Y1, Y3
+	VMAXPD    Y1, Y0, Y4
+	VBLENDVPS Y5, Y4, Y3, Y0
+	VBLENDVPS Y5, Y3, Y4, Y1
+	VPSHUFD   $0x4e, Y1, Y1
+	VMOVUPS   Y0, (AX)
+	VMOVUPS   Y1, (CX)
+	LEAQ      32(AX), AX
+	LEAQ      -2(DX), DX
+	CMPQ      DX, $+2
+	JGE       loop2
+
+skip1:
+	VZEROUPPER
+	RET
+
+// func across1F64(keys *byte, rows int, halfLanes int)
+// Requires: AVX, AVX2
+TEXT ·across1F64(SB), NOSPLIT, $0-24
+	VXORPS       X0, X0, X0
+	VBROADCASTSD xffffffffffffffff<>+0(SB), Y1
+	VUNPCKLPD    Y1, Y0, Y5
+	MOVQ         halfLanes+16(FP), AX
+	LEAQ         masks<>+0(SB), CX
+	VMOVUPS      32(CX)(AX*8), Y6
+	MOVQ         keys+0(FP), AX
+	MOVQ         rows+8(FP), DX
+	IMUL3Q       $0x00000020, DX, CX
+	LEAQ         (AX)(CX*1), CX
+	CMPQ         DX, $+2
+	JL           skip1
+
+loop2:
+	LEAQ       -32(CX), CX
+	VMOVUPS    (AX), Y0
+	VMOVUPS    (CX), Y1
+	VPSHUFD    $0x4e, Y1, Y1
+	VPERM2I128 $0x01, Y1, Y1, Y1
+	VMINPD     Y0, Y1, Y3
+	VMAXPD     Y1, Y0, Y4
+	VBLENDVPS  Y6, Y4, Y3, Y0
+	VBLENDVPS  Y6, Y3, Y4, Y1
+	VPSHUFD    $0x4e, Y1, Y1
+	VPERM2I128 $0x01, Y1, Y1, Y1
+	VPSHUFD    $0x4e, Y0, Y2
+	VMINPD     Y0, Y2, Y3
+	VMAXPD     Y0, Y2, Y4
+	VBLENDVPS  Y5, Y4, Y3, Y0
+	VPSHUFD    $0x4e, Y1, Y2
+	VMINPD     Y1, Y2, Y3
+	VMAXPD     Y1, Y2, Y4
+	VBLENDVPS  Y5, Y4, Y3, Y1
+	VMOVUPS    Y0, (AX)
+	VMOVUPS    Y1, (CX)
+	LEAQ       32(AX), AX
+	LEAQ       -2(DX), DX
+	CMPQ       DX, $+2
+	JGE        loop2
+
+skip1:
+	VZEROUPPER
+	RET
+
+// func encodeF32Loop(dst *byte, a *byte, b *byte, c *byte, n int)
+// Requires: AVX, AVX2
+TEXT ·encodeF32Loop(SB), NOSPLIT, $0-40
+	MOVQ a+8(FP), AX
+	MOVQ dst+0(FP), CX
+	MOVQ n+32(FP), DX
+	CMPQ DX, $+32
+	JL   skip1
+
+loop2:
+	VMOVUPS      (AX), Y2
+	VMOVUPS      32(AX), Y3
+	VMOVUPS      64(AX), Y4
+	VMOVUPS      96(AX), Y5
+	VCMPPS       $0x00, Y2, Y2, Y6
+	VCMPPS       $0x00, Y3, Y3, Y7
+	VCMPPS       $0x00, Y4, Y4, Y8
+	VCMPPS       $0x00, Y5, Y5, Y9
+	VBROADCASTSS x7f800000<>+0(SB), Y0
+	VBLENDVPS    Y6, Y2, Y0, Y2
+	VBLENDVPS    Y7, Y3, Y0, Y3
+	VBLENDVPS    Y8, Y4, Y0, Y4
+	VBLENDVPS    Y9, Y5, Y0, Y5
+	VXORPS       X0, X0, X0
+	VPCMPGTD     Y2, Y0, Y6
+	VPCMPGTD     Y3, Y0, Y7
+	VPCMPGTD     Y4, Y0, Y8
+	VPCMPGTD     Y5, Y0, Y9
+	VPSRLD       $0x01, Y6, Y6
+	VPSRLD       $0x01, Y7, Y7
+	VPSRLD       $0x01, Y8, Y8
+	VPSRLD       $0x01, Y9, Y9
+	VXORPS       Y6, Y2, Y6
+	VXORPS       Y7, Y3, Y7
+	VXORPS       Y8, Y4, Y8
+	VXORPS       Y9, Y5, Y9
+	VMOVUPS      Y6, (CX)
+	VMOVUPS      Y7, 32(CX)
+	VMOVUPS      Y8, 64(CX)
+	VMOVUPS      Y9, 96(CX)
+	LEAQ         128(AX), AX
+	LEAQ         128(CX), CX
+	LEAQ         -32(DX), DX
+	CMPQ         DX, $+32
+	JGE          loop2
+
+skip1:
+	CMPQ DX, $+8
+	JL   skip3
+
+loop4:
+	VMOVUPS      (AX), Y2
+	VCMPPS       $0x00, Y2, Y2, Y6
+	VBROADCASTSS x7f800000<>+0(SB), Y0
+	VBLENDVPS    Y6, Y2, Y0, Y2
+	VXORPS       X0, X0, X0
+	VPCMPGTD     Y2, Y0, Y6
+	VPSRLD       $0x01, Y6, Y6
+	VXORPS       Y6, Y2, Y6
+	VMOVUPS      Y6, (CX)
+	LEAQ         32(AX), AX
+	LEAQ         32(CX), CX
+	LEAQ         -8(DX), DX
+	CMPQ         DX, $+8
+	JGE          loop4
+
+skip3:
+	CMPQ         DX, $+1
+	JL           skip5
+	MOVQ         DX, BX
+	NEGQ         BX
+	LEAQ         masks<>+0(SB), SI
+	VMOVUPS      32(SI)(BX*4), Y15
+	VMASKMOVPS   (AX), Y15, Y2
+	VCMPPS       $0x00, Y2, Y2, Y6
+	VBROADCASTSS x7f800000<>+0(SB), Y0
+	VBLENDVPS    Y6, Y2, Y0, Y2
+	VXORPS       X0, X0, X0
+	VPCMPGTD     Y2, Y0, Y6
+	VPSRLD       $0x01, Y6, Y6
+	VXORPS       Y6, Y2, Y6
+	MOVQ         DX, AX
+	NEGQ         AX
+	LEAQ         masks<>+0(SB), DX
+	VMOVUPS      32(DX)(AX*4), Y15
+	VMASKMOVPS   Y6, Y15, (CX)
+
+skip5:
+	VZEROUPPER
+	RET
+
+// func decodeF32Loop(dst *byte, a *byte, b *byte, c *byte, n int)
+// Requires: AVX, AVX2
+TEXT ·decodeF32Loop(SB), NOSPLIT, $0-40
+	MOVQ a+8(FP), AX
+	MOVQ dst+0(FP), CX
+	MOVQ n+32(FP), DX
+	CMPQ DX, $+32
+	JL   skip1
+
+loop2:
+	VMOVUPS  (AX), Y2
+	VMOVUPS  32(AX), Y3
+	VMOVUPS  64(AX), Y4
+	VMOVUPS  96(AX), Y5
+	VXORPS   X0, X0, X0
+	VPCMPGTD Y2, Y0, Y6
+	VPCMPGTD Y3, Y0, Y7
+	VPCMPGTD Y4, Y0, Y8
+	VPCMPGTD Y5, Y0, Y9
+	VPSRLD   $0x01, Y6, Y6
+	VPSRLD   $0x01, Y7, Y7
+	VPSRLD   $0x01, Y8, Y8
+	VPSRLD   $0x01, Y9, Y9
+	VXORPS   Y6, Y2, Y6
+	VXORPS   Y7, Y3, Y7
+	VXORPS   Y8, Y4, Y8
+	VXORPS   Y9, Y5, Y9
+	VMOVUPS  Y6, (CX)
+	VMOVUPS  Y7, 32(CX)
+	VMOVUPS  Y8, 64(CX)
+	VMOVUPS  Y9, 96(CX)
+	LEAQ     128(AX), AX
+	LEAQ     128(CX), CX
+	LEAQ     -32(DX), DX
+	CMPQ     DX, $+32
+	JGE      loop2
+
+skip1:
+	CMPQ DX, $+8
+	JL   skip3
+
+loop4:
+	VMOVUPS  (AX), Y2
+	VXORPS   X0, X0, X0
+	VPCMPGTD Y2, Y0, Y6
+	VPSRLD   $0x01, Y6, Y6
+	VXORPS   Y6, Y2, Y6
+	VMOVUPS  Y6, (CX)
+	LEAQ     32(AX), AX
+	LEAQ     32(CX), CX
+	LEAQ     -8(DX), DX
+	CMPQ     DX, $+8
+	JGE      loop4
+
+skip3:
+	CMPQ       DX, $+1
+	JL         skip5
+	MOVQ       DX, BX
+	NEGQ       BX
+	LEAQ       masks<>+0(SB), SI
+	VMOVUPS    32(SI)(BX*4), Y15
+	VMASKMOVPS (AX), Y15, Y2
+	VXORPS     X0, X0, X0
+	VPCMPGTD   Y2, Y0, Y6
+	VPSRLD     $0x01, Y6, Y6
+	VXORPS     Y6, Y2, Y6
+	MOVQ       DX, AX
+	NEGQ       AX
+	LEAQ       masks<>+0(SB), DX
+	VMOVUPS    32(DX)(AX*4), Y15
+	VMASKMOVPS Y6, Y15, (CX)
+
+skip5:
+	VZEROUPPER
+	RET
+
+// func encodeF64Loop(dst *byte, a *byte, b *byte, c *byte, n int)
+// Requires: AVX
+TEXT ·encodeF64Loop(SB), NOSPLIT, $0-40
+	MOVQ a+8(FP), AX
+	MOVQ dst+0(FP), CX
+	MOVQ n+32(FP), DX
+	CMPQ DX, $+16
+	JL   skip1
+
+loop2:
+	VMOVUPS      (AX), Y2
+	VMOVUPS      32(AX), Y3
+	VMOVUPS      64(AX), Y4
+	VMOVUPS      96(AX), Y5
+	VCMPPD       $0x00, Y2, Y2, Y6
+	VCMPPD       $0x00, Y3, Y3, Y7
+	VCMPPD       $0x00, Y4, Y4, Y8
+	VCMPPD       $0x00, Y5, Y5, Y9
+	VBROADCASTSD x7ff0000000000000<>+0(SB), Y0
+	VBLENDVPS    Y6, Y2, Y0, Y2
+	VBLENDVPS    Y7, Y3, Y0, Y3
+	VBLENDVPS    Y8, Y4, Y0, Y4
+	VBLENDVPS    Y9, Y5, Y0, Y5
+	VMOVUPS      Y2, (CX)
+	VMOVUPS      Y3, 32(CX)
+	VMOVUPS      Y4, 64(CX)
+	VMOVUPS      Y5, 96(CX)
+	LEAQ         128(AX), AX
+	LEAQ         128(CX), CX
+	LEAQ         -16(DX), DX
+	CMPQ         DX, $+16
+	JGE          loop2
+
+skip1:
+	CMPQ DX, $+4
+	JL   skip3
+
+loop4:
+	VMOVUPS      (AX), Y2
+	VCMPPD       $0x00, Y2, Y2, Y6
+	VBROADCASTSD x7ff0000000000000<>+0(SB), Y0
+	VBLENDVPS    Y6, Y2, Y0, Y2
+	VMOVUPS      Y2, (CX)
+	LEAQ         32(AX), AX
+	LEAQ         32(CX), CX
+	LEAQ         -4(DX), DX
+	CMPQ         DX, $+4
+	JGE          loop4
+
+skip3:
+	CMPQ         DX, $+1
+	JL           skip5
+	MOVQ         DX, BX
+	NEGQ         BX
+	LEAQ         masks<>+0(SB), SI
+	VMOVUPS      32(SI)(BX*8), Y15
+	VMASKMOVPS   (AX), Y15, Y2
+	VCMPPD       $0x00, Y2, Y2, Y6
+	VBROADCASTSD x7ff0000000000000<>+0(SB), Y0
+	VBLENDVPS    Y6, Y2, Y0, Y2
+	MOVQ         DX, AX
+	NEGQ         AX
+	LEAQ         masks<>+0(SB), DX
+	VMOVUPS      32(DX)(AX*8), Y15
+	VMASKMOVPS   Y2, Y15, (CX)
+
+skip5:
+	VZEROUPPER
+	RET
+
+// func flipSignLoop(dst *byte, a *byte, b *byte, c *byte, n int)
+// Requires: AVX
+TEXT ·flipSignLoop(SB), NOSPLIT, $0-40
+	MOVQ a+8(FP), AX
+	MOVQ dst+0(FP), CX
+	MOVQ n+32(FP), DX
+	CMPQ DX, $+32
+	JL   skip1
+
+loop2:
+	VMOVUPS      (AX), Y2
+	VMOVUPS      32(AX), Y3
+	VMOVUPS      64(AX), Y4
+	VMOVUPS      96(AX), Y5
+	VBROADCASTSS x80000000<>+0(SB), Y0
+	VXORPS       Y0, Y2, Y2
+	VXORPS       Y0, Y3, Y3
+	VXORPS       Y0, Y4, Y4
+	VXORPS       Y0, Y5, Y5
+	VMOVUPS      Y2, (CX)
+	VMOVUPS      Y3, 32(CX)
+	VMOVUPS      Y4, 64(CX)
+	VMOVUPS      Y5, 96(CX)
+	LEAQ         128(AX), AX
+	LEAQ         128(CX), CX
+	LEAQ         -32(DX), DX
+	CMPQ         DX, $+32
+	JGE          loop2
+
+skip1:
+	CMPQ DX, $+8
+	JL   skip3
+
+loop4:
+	VMOVUPS      (AX), Y2
+	VBROADCASTSS x80000000<>+0(SB), Y0
+	VXORPS       Y0, Y2, Y2
+	VMOVUPS      Y2, (CX)
+	LEAQ         32(AX), AX
+	LEAQ         32(CX), CX
+	LEAQ         -8(DX), DX
+	CMPQ         DX, $+8
+	JGE          loop4
+
+skip3:
+	CMPQ         DX, $+1
+	JL           skip5
+	MOVQ         DX, BX
+	NEGQ         BX
+	LEAQ         masks<>+0(SB), SI
+	VMOVUPS      32(SI)(BX*4), Y15
+	VMASKMOVPS   (AX), Y15, Y2
+	VBROADCASTSS x80000000<>+0(SB), Y0
+	VXORPS       Y0, Y2, Y2
+	MOVQ         DX, AX
+	NEGQ         AX
+	LEAQ         masks<>+0(SB), DX
+	VMOVUPS      32(DX)(AX*4), Y15
+	VMASKMOVPS   Y2, Y15, (CX)
+
+skip5:
+	VZEROUPPER
+	RET
+
+// func packF32Up(dst *byte, a *byte, b *byte, c *byte, n int)
+// Requires: AVX, AVX2
+TEXT ·packF32Up(SB), NOSPLIT, $0-40
+	MOVQ a+8(FP), AX
+	MOVQ b+16(FP), CX
+	MOVQ dst+0(FP), DX
+	MOVQ n+32(FP), BX
+	CMPQ BX, $+12
+	JL   skip1
+
+loop2:
+	VPMOVZXDQ    (AX), Y2
+	VPMOVZXDQ    16(AX), Y3
+	VPMOVZXDQ    32(AX), Y4
+	VBROADCASTSD x7fffffff<>+0(SB), Y0
+	VANDPD       Y0, Y2, Y5
+	VANDPD       Y0, Y3, Y6
+	VANDPD       Y0, Y4, Y7
+	VBROADCASTSD x7f800000<>+0(SB), Y0
+	VPCMPGTQ     Y0, Y5, Y8
+	VPCMPGTQ     Y0, Y6, Y9
+	VPCMPGTQ     Y0, Y7, Y10
+	VBROADCASTSD x80000000<>+0(SB), Y0
+	VPCMPGTQ     Y2, Y0, Y11
+	VPCMPGTQ     Y3, Y0, Y12
+	VPCMPGTQ     Y4, Y0, Y13
+	VBROADCASTSD x80000000<>+0(SB), Y0
+	VPADDQ       Y0, Y2, Y2
+	VPADDQ       Y0, Y3, Y3
+	VPADDQ       Y0, Y4, Y4
+	VBROADCASTSD x80000000<>+0(SB), Y0
+	VPSUBQ       Y5, Y0, Y5
+	VPSUBQ       Y6, Y0, Y6
+	VPSUBQ       Y7, Y0, Y7
+	VBLENDVPS    Y11, Y2, Y5, Y5
+	VBLENDVPS    Y12, Y3, Y6, Y6
+	VBLENDVPS    Y13, Y4, Y7, Y7
+	VBROADCASTSD xff800001<>+0(SB), Y0
+	VBLENDVPS    Y8, Y0, Y5, Y5
+	VBLENDVPS    Y9, Y0, Y6, Y6
+	VBLENDVPS    Y10, Y0, Y7, Y7
+	VXORPS       X0, X0, X0
+	VXORPD       Y0, Y5, Y5
+	VXORPD       Y0, Y6, Y6
+	VXORPD       Y0, Y7, Y7
+	VPSLLQ       $0x1e, Y5, Y5
+	VPSLLQ       $0x1e, Y6, Y6
+	VPSLLQ       $0x1e, Y7, Y7
+	VPMOVZXDQ    (CX), Y2
+	VPMOVZXDQ    16(CX), Y3
+	VPMOVZXDQ    32(CX), Y4
+	VORPD        Y2, Y5, Y2
+	VORPD        Y3, Y6, Y3
+	VORPD        Y4, Y7, Y4
+	VMOVUPS      Y2, (DX)
+	VMOVUPS      Y3, 32(DX)
+	VMOVUPS      Y4, 64(DX)
+	LEAQ         48(AX), AX
+	LEAQ         48(CX), CX
+	LEAQ         96(DX), DX
+	LEAQ         -12(BX), BX
+	CMPQ         BX, $+12
+	JGE          loop2
+
+skip1:
+	CMPQ BX, $+4
+	JL   skip3
+
+loop4:
+	VPMOVZXDQ    (AX), Y2
+	VBROADCASTSD x7fffffff<>+0(SB), Y0
+	VANDPD       Y0, Y2, Y5
+	VBROADCASTSD x7f800000<>+0(SB), Y0
+	VPCMPGTQ     Y0, Y5, Y8
+	VBROADCASTSD x80000000<>+0(SB), Y0
+	VPCMPGTQ     Y2, Y0, Y11
+	VBROADCASTSD x80000000<>+0(SB), Y0
+	VPADDQ       Y0, Y2, Y2
+	VBROADCASTSD x80000000<>+0(SB), Y0
+	VPSUBQ       Y5, Y0, Y5
+	VBLENDVPS    Y11, Y2, Y5, Y5
+	VBROADCASTSD xff800001<>+0(SB), Y0
+	VBLENDVPS    Y8, Y0, Y5, Y5
+	VXORPS       X0, X0, X0
+	VXORPD       Y0, Y5, Y5
+	VPSLLQ       $0x1e, Y5, Y5
+	VPMOVZXDQ    (CX), Y2
+	VORPD        Y2, Y5, Y2
+	VMOVUPS      Y2, (DX)
+	LEAQ         16(AX), AX
+	LEAQ         16(CX), CX
+	LEAQ         32(DX), DX
+	LEAQ         -4(BX), BX
+	CMPQ         BX, $+4
+	JGE          loop4
+
+skip3:
+	VZEROUPPER
+	RET
+
+DATA xff800001<>+0(SB)/8, $0x00000000ff800001
+GLOBL xff800001<>(SB), RODATA|NOPTR, $8
+
+// func packF32Down(dst *byte, a *byte, b *byte, c *byte, n int)
+// Requires: AVX, AVX2
+TEXT ·packF32Down(SB), NOSPLIT, $0-40
+	MOVQ a+8(FP), AX
+	MOVQ b+16(FP), CX
+	MOVQ dst+0(FP), DX
+	MOVQ n+32(FP), BX
+	CMPQ BX, $+12
+	JL   skip1
+
+loop2:
+	VPMOVZXDQ    (AX), Y2
+	VPMOVZXDQ    16(AX), Y3
+	VPMOVZXDQ    32(AX), Y4
+	VBROADCASTSD x7fffffff<>+0(SB), Y0
+	VANDPD       Y0, Y2, Y5
+	VANDPD       Y0, Y3, Y6
+	VANDPD       Y0, Y4, Y7
+	VBROADCASTSD x7f800000<>+0(SB), Y0
+	VPCMPGTQ     Y0, Y5, Y8
+	VPCMPGTQ     Y0, Y6, Y9
+	VPCMPGTQ     Y0, Y7, Y10
+	VBROADCASTSD x80000000<>+0(SB), Y0
+	VPCMPGTQ     Y2, Y0, Y11
+	VPCMPGTQ     Y3, Y0, Y12
+	VPCMPGTQ     Y4, Y0, Y13
+	VBROADCASTSD x80000000<>+0(SB), Y0
+	VPADDQ       Y0, Y2, Y2
+	VPADDQ       Y0, Y3, Y3
+	VPADDQ       Y0, Y4, Y4
+	VBROADCASTSD x80000000<>+0(SB), Y0
+	VPSUBQ       Y5, Y0, Y5
+	VPSUBQ       Y6, Y0, Y6
+	VPSUBQ       Y7, Y0, Y7
+	VBLENDVPS    Y11, Y2, Y5, Y5
+	VBLENDVPS    Y12, Y3, Y6, Y6
+	VBLENDVPS    Y13, Y4, Y7, Y7
+	VBROADCASTSD xff800001<>+0(SB), Y0
+	VBLENDVPS    Y8, Y0, Y5, Y5
+	VBLENDVPS    Y9, Y0, Y6, Y6
+	VBLENDVPS    Y10, Y0, Y7, Y7
+	VBROADCASTSD xffffffff<>+0(SB), Y0
+	VXORPD       Y0, Y5, Y5
+	VXORPD       Y0, Y6, Y6
+	VXORPD       Y0, Y7, Y7
+	VPSLLQ       $0x1e, Y5, Y5
+	VPSLLQ       $0x1e, Y6, Y6
+	VPSLLQ       $0x1e, Y7, Y7
+	VPMOVZXDQ    (CX), Y2
+	VPMOVZXDQ    16(CX), Y3
+	VPMOVZXDQ    32(CX), Y4
+	VORPD        Y2, Y5, Y2
+	VORPD        Y3, Y6, Y3
+	VORPD        Y4, Y7, Y4
+	VMOVUPS      Y2, (DX)
+	VMOVUPS      Y3, 32(DX)
+	VMOVUPS      Y4, 64(DX)
+	LEAQ         48(AX), AX
+	LEAQ         48(CX), CX
+	LEAQ         96(DX), DX
+	LEAQ         -12(BX), BX
+	CMPQ         BX, $+12
+	JGE          loop2
+
+skip1:
+	CMPQ BX, $+4
+	JL   skip3
+
+loop4:
+	VPMOVZXDQ    (AX), Y2
+	VBROADCASTSD x7fffffff<>+0(SB), Y0
+	VANDPD       Y0, Y2, Y5
+	VBROADCASTSD x7f800000<>+0(SB), Y0
+	VPCMPGTQ     Y0, Y5, Y8
+	VBROADCASTSD x80000000<>+0(SB), Y0
+	VPCMPGTQ     Y2, Y0, Y11
+	VBROADCASTSD x80000000<>+0(SB), Y0
+	VPADDQ       Y0, Y2, Y2
+	VBROADCASTSD x80000000<>+0(SB), Y0
+	VPSUBQ       Y5, Y0, Y5
+	VBLENDVPS    Y11, Y2, Y5, Y5
+	VBROADCASTSD xff800001<>+0(SB), Y0
+	VBLENDVPS    Y8, Y0, Y5, Y5
+	VBROADCASTSD xffffffff<>+0(SB), Y0
+	VXORPD       Y0, Y5, Y5
+	VPSLLQ       $0x1e, Y5, Y5
+	VPMOVZXDQ    (CX), Y2
+	VORPD        Y2, Y5, Y2
+	VMOVUPS      Y2, (DX)
+	LEAQ         16(AX), AX
+	LEAQ         16(CX), CX
+	LEAQ         32(DX), DX
+	LEAQ         -4(BX), BX
+	CMPQ         BX, $+4
+	JGE          loop4
+
+skip3:
+	VZEROUPPER
+	RET
+
+// func packI32Up(dst *byte, a *byte, b *byte, c *byte, n int)
+// Requires: AVX, AVX2
+TEXT ·packI32Up(SB), NOSPLIT, $0-40
+	MOVQ a+8(FP), AX
+	MOVQ b+16(FP), CX
+	MOVQ dst+0(FP), DX
+	MOVQ n+32(FP), BX
+	CMPQ BX, $+16
+	JL   skip1
+
+loop2:
+	VPMOVZXDQ    (AX), Y2
+	VPMOVZXDQ    16(AX), Y3
+	VPMOVZXDQ    32(AX), Y4
+	VPMOVZXDQ    48(AX), Y5
+	VBROADCASTSD x80000000<>+0(SB), Y0
+	VXORPD       Y0, Y2, Y2
+	VXORPD       Y0, Y3, Y3
+	VXORPD       Y0, Y4, Y4
+	VXORPD       Y0, Y5, Y5
+	VXORPS       X0, X0, X0
+	VXORPD       Y0, Y2, Y2
+	VXORPD       Y0, Y3, Y3
+	VXORPD       Y0, Y4, Y4
+	VXORPD       Y0, Y5, Y5
+	VPSLLQ       $0x1e, Y2, Y2
+	VPSLLQ       $0x1e, Y3, Y3
+	VPSLLQ       $0x1e, Y4, Y4
+	VPSLLQ       $0x1e, Y5, Y5
+	VPMOVZXDQ    (CX), Y6
+	VPMOVZXDQ    16(CX), Y7
+	VPMOVZXDQ    32(CX), Y8
+	VPMOVZXDQ    48(CX), Y9
+	VORPD        Y6, Y2, Y6
+	VORPD        Y7, Y3, Y7
+	VORPD        Y8, Y4, Y8
+	VORPD        Y9, Y5, Y9
+	VMOVUPS      Y6, (DX)
+	VMOVUPS      Y7, 32(DX)
+	VMOVUPS      Y8, 64(DX)
+	VMOVUPS      Y9, 96(DX)
+	LEAQ         64(AX), AX
+	LEAQ         64(CX), CX
+	LEAQ         128(DX), DX
+	LEAQ         -16(BX), BX
+	CMPQ         BX, $+16
+	JGE          loop2
+
+skip1:
+	CMPQ BX, $+4
+	JL   skip3
+
+loop4:
+	VPMOVZXDQ    (AX), Y2
+	VBROADCASTSD x80000000<>+0(SB), Y0
+	VXORPD       Y0, Y2, Y2
+	VXORPS       X0, X0, X0
+	VXORPD       Y0, Y2, Y2
+	VPSLLQ       $0x1e, Y2, Y2
+	VPMOVZXDQ    (CX), Y6
+	VORPD        Y6, Y2, Y6
+	VMOVUPS      Y6, (DX)
+	LEAQ         16(AX), AX
+	LEAQ         16(CX), CX
+	LEAQ         32(DX), DX
+	LEAQ         -4(BX), BX
+	CMPQ         BX, $+4
+	JGE          loop4
+
+skip3:
+	VZEROUPPER
+	RET
+
+// func packI32Down(dst *byte, a *byte, b *byte, c *byte, n int)
+// Requires: AVX, AVX2
+TEXT ·packI32Down(SB), NOSPLIT, $0-40
+	MOVQ a+8(FP), AX
+	MOVQ b+16(FP), CX
+	MOVQ dst+0(FP), DX
+	MOVQ n+32(FP), BX
+	CMPQ BX, $+16
+	JL   skip1
+
+loop2:
+	VPMOVZXDQ    (AX), Y2
+	VPMOVZXDQ    16(AX), Y3
+	VPMOVZXDQ    32(AX), Y4
+	VPMOVZXDQ    48(AX), Y5
+	VBROADCASTSD x80000000<>+0(SB), Y0
+	VXORPD       Y0, Y2, Y2
+	VXORPD       Y0, Y3, Y3
+	VXORPD       Y0, Y4, Y4
+	VXORPD       Y0, Y5, Y5
+	VBROADCASTSD xffffffff<>+0(SB), Y0
+	VXORPD       Y0, Y2, Y2
+	VXORPD       Y0, Y3, Y3
+	VXORPD       Y0, Y4, Y4
+	VXORPD       Y0, Y5, Y5
+	VPSLLQ       $0x1e, Y2, Y2
+	VPSLLQ       $0x1e, Y3, Y3
+	VPSLLQ       $0x1e, Y4, Y4
+	VPSLLQ       $0x1e, Y5, Y5
+	VPMOVZXDQ    (CX), Y6
+	VPMOVZXDQ    16(CX), Y7
+	VPMOVZXDQ    32(CX), Y8
+	VPMOVZXDQ    48(CX), Y9
+	VORPD        Y6, Y2, Y6
+	VORPD        Y7, Y3, Y7
+	VORPD        Y8, Y4, Y8
+	VORPD        Y9, Y5, Y9
+	VMOVUPS      Y6, (DX)
+	VMOVUPS      Y7, 32(DX)
+	VMOVUPS      Y8, 64(DX)
+	VMOVUPS      Y9, 96(DX)
+	LEAQ         64(AX), AX
+	LEAQ         64(CX), CX
+	LEAQ         128(DX), DX
+	LEAQ         -16(BX), BX
+	CMPQ         BX, $+16
+	JGE          loop2
+
+skip1:
+	CMPQ BX, $+4
+	JL   skip3
+
+loop4:
+	VPMOVZXDQ    (AX), Y2
+	VBROADCASTSD x80000000<>+0(SB), Y0
+	VXORPD       Y0, Y2, Y2
+	VBROADCASTSD xffffffff<>+0(SB), Y0
+	VXORPD       Y0, Y2, Y2
+	VPSLLQ       $0x1e, Y2, Y2
+	VPMOVZXDQ    (CX), Y6
+	VORPD        Y6, Y2, Y6
+	VMOVUPS      Y6, (DX)
+	LEAQ         16(AX), AX
+	LEAQ         16(CX), CX
+	LEAQ         32(DX), DX
+	LEAQ         -4(BX), BX
+	CMPQ         BX, $+4
+	JGE          loop4
+
+skip3:
+	VZEROUPPER
+	RET
+
+// func packU32Up(dst *byte, a *byte, b *byte, c *byte, n int)
+// Requires: AVX, AVX2
+TEXT ·packU32Up(SB), NOSPLIT, $0-40
+	MOVQ a+8(FP), AX
+	MOVQ b+16(FP), CX
+	MOVQ dst+0(FP), DX
+	MOVQ n+32(FP), BX
+	CMPQ BX, $+16
+	JL   skip1
+
+loop2:
+	VPMOVZXDQ (AX), Y2
+	VPMOVZXDQ 16(AX), Y3
+	VPMOVZXDQ 32(AX), Y4
+	VPMOVZXDQ 48(AX), Y5
+	VXORPS    X0, X0, X0
+	VXORPD    Y0, Y2, Y2
+	VXORPD    Y0, Y3, Y3
+	VXORPD    Y0, Y4, Y4
+	VXORPD    Y0, Y5, Y5
+	VPSLLQ    $0x1e, Y2, Y2
+	VPSLLQ    $0x1e, Y3, Y3
+	VPSLLQ    $0x1e, Y4, Y4
+	VPSLLQ    $0x1e, Y5, Y5
+	VPMOVZXDQ (CX), Y6
+	VPMOVZXDQ 16(CX), Y7
+	VPMOVZXDQ 32(CX), Y8
+	VPMOVZXDQ 48(CX), Y9
+	VORPD     Y6, Y2, Y6
+	VORPD     Y7, Y3, Y7
+	VORPD     Y8, Y4, Y8
+	VORPD     Y9, Y5, Y9
+	VMOVUPS   Y6, (DX)
+	VMOVUPS   Y7, 32(DX)
+	VMOVUPS   Y8, 64(DX)
+	VMOVUPS   Y9, 96(DX)
+	LEAQ      64(AX), AX
+	LEAQ      64(CX), CX
+	LEAQ      128(DX), DX
+	LEAQ      -16(BX), BX
+	CMPQ      BX, $+16
+	JGE       loop2
+
+skip1:
+	CMPQ BX, $+4
+	JL   skip3
+
+loop4:
+	VPMOVZXDQ (AX), Y2
+	VXORPS    X0, X0, X0
+	VXORPD    Y0, Y2, Y2
+	VPSLLQ    $0x1e, Y2, Y2
+	VPMOVZXDQ (CX), Y6
+	VORPD     Y6, Y2, Y6
+	VMOVUPS   Y6, (DX)
+	LEAQ      16(AX), AX
+	LEAQ      16(CX), CX
+	LEAQ      32(DX), DX
+	LEAQ      -4(BX), BX
+	CMPQ      BX, $+4
+	JGE       loop4
+
+skip3:
+	VZEROUPPER
+	RET
+
+// func packU32Down(dst *byte, a *byte, b *byte, c *byte, n int)
+// Requires: AVX, AVX2
+TEXT ·packU32Down(SB), NOSPLIT, $0-40
+	MOVQ a+8(FP), AX
+	MOVQ b+16(FP), CX
+	MOVQ dst+0(FP), DX
+	MOVQ n+32(FP), BX
+	CMPQ BX, $+16
+	JL   skip1
+
+loop2:
+	VPMOVZXDQ    (AX), Y2
+	VPMOVZXDQ    16(AX), Y3
+	VPMOVZXDQ    32(AX), Y4
+	VPMOVZXDQ    48(AX), Y5
+	VBROADCASTSD xffffffff<>+0(SB), Y0
+	VXORPD       Y0, Y2, Y2
+	VXORPD       Y0, Y3, Y3
+	VXORPD       Y0, Y4, Y4
+	VXORPD       Y0, Y5, Y5
+	VPSLLQ       $0x1e, Y2, Y2
+	VPSLLQ       $0x1e, Y3, Y3
+	VPSLLQ       $0x1e, Y4, Y4
+	VPSLLQ       $0x1e, Y5, Y5
+	VPMOVZXDQ    (CX), Y6
+	VPMOVZXDQ    16(CX), Y7
+	VPMOVZXDQ    32(CX), Y8
+	VPMOVZXDQ    48(CX), Y9
+	VORPD        Y6, Y2, Y6
+	VORPD        Y7, Y3, Y7
+	VORPD        Y8, Y4, Y8
+	VORPD        Y9, Y5, Y9
+	VMOVUPS      Y6, (DX)
+	VMOVUPS      Y7, 32(DX)
+	VMOVUPS      Y8, 64(DX)
+	VMOVUPS      Y9, 96(DX)
+	LEAQ         64(AX), AX
+	LEAQ         64(CX), CX
+	LEAQ         128(DX), DX
+	LEAQ         -16(BX), BX
+	CMPQ         BX, $+16
+	JGE          loop2
+
+skip1:
+	CMPQ BX, $+4
+	JL   skip3
+
+loop4:
+	VPMOVZXDQ    (AX), Y2
+	VBROADCASTSD xffffffff<>+0(SB), Y0
+	VXORPD       Y0, Y2, Y2
+	VPSLLQ       $0x1e, Y2, Y2
+	VPMOVZXDQ    (CX), Y6
+	VORPD        Y6, Y2, Y6
+	VMOVUPS      Y6, (DX)
+	LEAQ         16(AX), AX
+	LEAQ         16(CX), CX
+	LEAQ         32(DX), DX
+	LEAQ         -4(BX), BX
+	CMPQ         BX, $+4
+	JGE          loop4
+
+skip3:
+	VZEROUPPER
+	RET
+
+// func unpackLoop(dst *byte, a *byte, b *byte, c *byte, n int)
+// Requires: AVX, AVX2
+TEXT ·unpackLoop(SB), NOSPLIT, $0-40
+	MOVQ a+8(FP), AX
+	MOVQ dst+0(FP), CX
+	MOVQ n+32(FP), DX
+	CMPQ DX, $+16
+	JL   skip1
+
+loop2:
+	VMOVUPS      (AX), Y2
+	VMOVUPS      32(AX), Y3
+	VMOVUPS      64(AX), Y4
+	VMOVUPS      96(AX), Y5
+	VBROADCASTSD x3fffffff<>+0(SB), Y0
+	VANDPD       Y0, Y2, Y2
+	VANDPD       Y0, Y3, Y3
+	VANDPD       Y0, Y4, Y4
+	VANDPD       Y0, Y5, Y5
+	VPSHUFB      low4of8<>+0(SB), Y2, Y15
+	VMOVQ        X15, (CX)
+	VEXTRACTI128 $0x01, Y15, X15
+	VMOVQ        X15, 8(CX)
+	VPSHUFB      low4of8<>+0(SB), Y3, Y15
+	VMOVQ        X15, 16(CX)
+	VEXTRACTI128 $0x01, Y15, X15
+	VMOVQ        X15, 24(CX)
+	VPSHUFB      low4of8<>+0(SB), Y4, Y15
+	VMOVQ        X15, 32(CX)
+	VEXTRACTI128 $0x01, Y15, X15
+	VMOVQ        X15, 40(CX)
+	VPSHUFB      low4of8<>+0(SB), Y5, Y15
+	VMOVQ        X15, 48(CX)
+	VEXTRACTI128 $0x01, Y15, X15
+	VMOVQ        X15, 56(CX)
+	LEAQ         128(AX), AX
+	LEAQ         64(CX), CX
+	LEAQ         -16(DX), DX
+	CMPQ         DX, $+16
+	JGE          loop2
+
+skip1:
+	CMPQ DX, $+4
+	JL   skip3
+
+loop4:
+	VMOVUPS      (AX), Y2
+	VBROADCASTSD x3fffffff<>+0(SB), Y0
+	VANDPD       Y0, Y2, Y2
+	VPSHUFB      low4of8<>+0(SB), Y2, Y15
+	VMOVQ        X15, (CX)
+	VEXTRACTI128 $0x01, Y15, X15
+	VMOVQ        X15, 8(CX)
+	LEAQ         32(AX), AX
+	LEAQ         16(CX), CX
+	LEAQ         -4(DX), DX
+	CMPQ         DX, $+4
+	JGE          loop4
+
+skip3:
+	VZEROUPPER
+	RET
+
+DATA x3fffffff<>+0(SB)/8, $0x000000003fffffff
+GLOBL x3fffffff<>(SB), RODATA|NOPTR, $8
+
+// func ramp(dst *byte, n int, step uint32)
+// Requires: AVX, AVX2
+TEXT ·ramp(SB), NOSPLIT, $0-20
+	MOVQ         dst+0(FP), AX
+	VBROADCASTSS step+16(FP), Y1
+	VMOVUPS      (AX), Y0
+	MOVQ         n+8(FP), CX
+	CMPQ         CX, $+8
+	JL           skip1
+
+loop2:
+	VMOVUPS Y0, (AX)
+	VPADDD  Y1, Y0, Y0
+	LEAQ    32(AX), AX
+	LEAQ    -8(CX), CX
+	CMPQ    CX, $+8
+	JGE     loop2
+
+skip1:
 	VZEROUPPER
 	RET

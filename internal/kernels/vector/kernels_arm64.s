@@ -22970,6 +22970,170 @@ loop4:
 skip3:
 	RET
 
+TEXT ·doIndexI32(SB), NOSPLIT, $48-40
+	MOVD $constants<>(SB), R25
+	MOVD a+8(FP), R0
+	MOVD b+16(FP), R1
+	MOVD dst+0(FP), R2
+	MOVD n+32(FP), R3
+	CMP $24, R3
+	BLT skip1
+
+loop2:
+	FLDPQ 0(R0), (F4, F5)
+	FLDPQ 32(R0), (F6, F7)
+	FLDPQ 64(R0), (F8, F9)
+	FLDPQ 0(R1), (F10, F11)
+	FLDPQ 32(R1), (F12, F13)
+	FLDPQ 64(R1), (F14, F15)
+	VMOVI $0, V0.B16
+	VMOVI $0, V1.B16
+	WORD $0x4ea43410 // cmgt v16.4s, v0.4s, v4.4s
+	WORD $0x4ea53431 // cmgt v17.4s, v1.4s, v5.4s
+	WORD $0x4ea63412 // cmgt v18.4s, v0.4s, v6.4s
+	WORD $0x4ea73433 // cmgt v19.4s, v1.4s, v7.4s
+	WORD $0x4ea83414 // cmgt v20.4s, v0.4s, v8.4s
+	WORD $0x4ea93435 // cmgt v21.4s, v1.4s, v9.4s
+	VAND V16.B16, V10.B16, V22.B16
+	VAND V17.B16, V11.B16, V23.B16
+	VAND V18.B16, V12.B16, V24.B16
+	VAND V19.B16, V13.B16, V25.B16
+	VAND V20.B16, V14.B16, V26.B16
+	VAND V21.B16, V15.B16, V27.B16
+	VADD V22.S4, V4.S4, V22.S4
+	VADD V23.S4, V5.S4, V23.S4
+	VADD V24.S4, V6.S4, V24.S4
+	VADD V25.S4, V7.S4, V25.S4
+	VADD V26.S4, V8.S4, V26.S4
+	VADD V27.S4, V9.S4, V27.S4
+	VEOR V16.B16, V4.B16, V16.B16
+	VEOR V17.B16, V5.B16, V17.B16
+	VEOR V18.B16, V6.B16, V18.B16
+	VEOR V19.B16, V7.B16, V19.B16
+	VEOR V20.B16, V8.B16, V20.B16
+	VEOR V21.B16, V9.B16, V21.B16
+	WORD $0x4eb0354a // cmgt v10.4s, v10.4s, v16.4s
+	WORD $0x4eb1356b // cmgt v11.4s, v11.4s, v17.4s
+	WORD $0x4eb2358c // cmgt v12.4s, v12.4s, v18.4s
+	WORD $0x4eb335ad // cmgt v13.4s, v13.4s, v19.4s
+	WORD $0x4eb435ce // cmgt v14.4s, v14.4s, v20.4s
+	WORD $0x4eb535ef // cmgt v15.4s, v15.4s, v21.4s
+	FMOVQ 0(R25), F0
+	FMOVQ 0(R25), F1
+	VEOR V0.B16, V10.B16, V10.B16
+	VEOR V1.B16, V11.B16, V11.B16
+	VEOR V0.B16, V12.B16, V12.B16
+	VEOR V1.B16, V13.B16, V13.B16
+	VEOR V0.B16, V14.B16, V14.B16
+	VEOR V1.B16, V15.B16, V15.B16
+	VORR V10.B16, V22.B16, V10.B16
+	VORR V11.B16, V23.B16, V11.B16
+	VORR V12.B16, V24.B16, V12.B16
+	VORR V13.B16, V25.B16, V13.B16
+	VORR V14.B16, V26.B16, V14.B16
+	VORR V15.B16, V27.B16, V15.B16
+	FSTPQ (F10, F11), 0(R2)
+	FSTPQ (F12, F13), 32(R2)
+	FSTPQ (F14, F15), 64(R2)
+	ADD $96, R0, R0
+	ADD $96, R1, R1
+	ADD $96, R2, R2
+	SUB $24, R3, R3
+	CMP $24, R3
+	BGE loop2
+
+skip1:
+	CMP $8, R3
+	BLT skip3
+
+loop4:
+	FLDPQ 0(R0), (F4, F5)
+	FLDPQ 0(R1), (F10, F11)
+	VMOVI $0, V0.B16
+	VMOVI $0, V1.B16
+	WORD $0x4ea43410 // cmgt v16.4s, v0.4s, v4.4s
+	WORD $0x4ea53431 // cmgt v17.4s, v1.4s, v5.4s
+	VAND V16.B16, V10.B16, V22.B16
+	VAND V17.B16, V11.B16, V23.B16
+	VADD V22.S4, V4.S4, V22.S4
+	VADD V23.S4, V5.S4, V23.S4
+	VEOR V16.B16, V4.B16, V16.B16
+	VEOR V17.B16, V5.B16, V17.B16
+	WORD $0x4eb0354a // cmgt v10.4s, v10.4s, v16.4s
+	WORD $0x4eb1356b // cmgt v11.4s, v11.4s, v17.4s
+	FMOVQ 0(R25), F0
+	FMOVQ 0(R25), F1
+	VEOR V0.B16, V10.B16, V10.B16
+	VEOR V1.B16, V11.B16, V11.B16
+	VORR V10.B16, V22.B16, V10.B16
+	VORR V11.B16, V23.B16, V11.B16
+	FSTPQ (F10, F11), 0(R2)
+	ADD $32, R0, R0
+	ADD $32, R1, R1
+	ADD $32, R2, R2
+	SUB $8, R3, R3
+	CMP $8, R3
+	BGE loop4
+
+skip3:
+	CMP $1, R3
+	BLT skip5
+	STP (ZR, ZR), 16(RSP)
+	STP (ZR, ZR), 32(RSP)
+	ADD $0, R0, R16
+	ADD $16, RSP, R17
+	MOVD R3, R26
+
+copy1:
+	MOVW.P 4(R16), R24
+	MOVW.P R24, 4(R17)
+	SUB $1, R26
+	CBNZ R26, copy1
+	FLDPQ 16(RSP), (F4, F5)
+	STP (ZR, ZR), 16(RSP)
+	STP (ZR, ZR), 32(RSP)
+	ADD $0, R1, R16
+	ADD $16, RSP, R17
+	MOVD R3, R26
+
+copy2:
+	MOVW.P 4(R16), R24
+	MOVW.P R24, 4(R17)
+	SUB $1, R26
+	CBNZ R26, copy2
+	FLDPQ 16(RSP), (F10, F11)
+	VMOVI $0, V0.B16
+	VMOVI $0, V1.B16
+	WORD $0x4ea43410 // cmgt v16.4s, v0.4s, v4.4s
+	WORD $0x4ea53431 // cmgt v17.4s, v1.4s, v5.4s
+	VAND V16.B16, V10.B16, V22.B16
+	VAND V17.B16, V11.B16, V23.B16
+	VADD V22.S4, V4.S4, V22.S4
+	VADD V23.S4, V5.S4, V23.S4
+	VEOR V16.B16, V4.B16, V16.B16
+	VEOR V17.B16, V5.B16, V17.B16
+	WORD $0x4eb0354a // cmgt v10.4s, v10.4s, v16.4s
+	WORD $0x4eb1356b // cmgt v11.4s, v11.4s, v17.4s
+	FMOVQ 0(R25), F0
+	FMOVQ 0(R25), F1
+	VEOR V0.B16, V10.B16, V10.B16
+	VEOR V1.B16, V11.B16, V11.B16
+	VORR V10.B16, V22.B16, V10.B16
+	VORR V11.B16, V23.B16, V11.B16
+	FSTPQ (F10, F11), 16(RSP)
+	ADD $0, R2, R16
+	ADD $16, RSP, R17
+	MOVD R3, R26
+
+copy3:
+	MOVW.P 4(R17), R24
+	MOVW.P R24, 4(R16)
+	SUB $1, R26
+	CBNZ R26, copy3
+
+skip5:
+	RET
+
 TEXT ·doLessI32(SB), NOSPLIT, $48-40
 	MOVD $constants<>(SB), R25
 	MOVD a+8(FP), R0
@@ -30880,6 +31044,118 @@ loop4:
 skip3:
 	RET
 
+TEXT ·doIndexI64(SB), NOSPLIT, $48-40
+	MOVD $constants<>(SB), R25
+	MOVD a+8(FP), R0
+	MOVD b+16(FP), R1
+	MOVD dst+0(FP), R2
+	MOVD n+32(FP), R3
+	CMP $12, R3
+	BLT skip1
+
+loop2:
+	FLDPQ 0(R0), (F4, F5)
+	FLDPQ 32(R0), (F6, F7)
+	FLDPQ 64(R0), (F8, F9)
+	FLDPQ 0(R1), (F10, F11)
+	FLDPQ 32(R1), (F12, F13)
+	FLDPQ 64(R1), (F14, F15)
+	VMOVI $0, V0.B16
+	VMOVI $0, V1.B16
+	WORD $0x4ee43410 // cmgt v16.2d, v0.2d, v4.2d
+	WORD $0x4ee53431 // cmgt v17.2d, v1.2d, v5.2d
+	WORD $0x4ee63412 // cmgt v18.2d, v0.2d, v6.2d
+	WORD $0x4ee73433 // cmgt v19.2d, v1.2d, v7.2d
+	WORD $0x4ee83414 // cmgt v20.2d, v0.2d, v8.2d
+	WORD $0x4ee93435 // cmgt v21.2d, v1.2d, v9.2d
+	VAND V16.B16, V10.B16, V22.B16
+	VAND V17.B16, V11.B16, V23.B16
+	VAND V18.B16, V12.B16, V24.B16
+	VAND V19.B16, V13.B16, V25.B16
+	VAND V20.B16, V14.B16, V26.B16
+	VAND V21.B16, V15.B16, V27.B16
+	VADD V22.D2, V4.D2, V22.D2
+	VADD V23.D2, V5.D2, V23.D2
+	VADD V24.D2, V6.D2, V24.D2
+	VADD V25.D2, V7.D2, V25.D2
+	VADD V26.D2, V8.D2, V26.D2
+	VADD V27.D2, V9.D2, V27.D2
+	VEOR V16.B16, V4.B16, V16.B16
+	VEOR V17.B16, V5.B16, V17.B16
+	VEOR V18.B16, V6.B16, V18.B16
+	VEOR V19.B16, V7.B16, V19.B16
+	VEOR V20.B16, V8.B16, V20.B16
+	VEOR V21.B16, V9.B16, V21.B16
+	WORD $0x4ef0354a // cmgt v10.2d, v10.2d, v16.2d
+	WORD $0x4ef1356b // cmgt v11.2d, v11.2d, v17.2d
+	WORD $0x4ef2358c // cmgt v12.2d, v12.2d, v18.2d
+	WORD $0x4ef335ad // cmgt v13.2d, v13.2d, v19.2d
+	WORD $0x4ef435ce // cmgt v14.2d, v14.2d, v20.2d
+	WORD $0x4ef535ef // cmgt v15.2d, v15.2d, v21.2d
+	FMOVQ 0(R25), F0
+	FMOVQ 0(R25), F1
+	VEOR V0.B16, V10.B16, V10.B16
+	VEOR V1.B16, V11.B16, V11.B16
+	VEOR V0.B16, V12.B16, V12.B16
+	VEOR V1.B16, V13.B16, V13.B16
+	VEOR V0.B16, V14.B16, V14.B16
+	VEOR V1.B16, V15.B16, V15.B16
+	VORR V10.B16, V22.B16, V10.B16
+	VORR V11.B16, V23.B16, V11.B16
+	VORR V12.B16, V24.B16, V12.B16
+	VORR V13.B16, V25.B16, V13.B16
+	VORR V14.B16, V26.B16, V14.B16
+	VORR V15.B16, V27.B16, V15.B16
+	VUZP1 V11.S4, V10.S4, V30.S4
+	FMOVQ F30, 0(R2)
+	VUZP1 V13.S4, V12.S4, V30.S4
+	FMOVQ F30, 16(R2)
+	VUZP1 V15.S4, V14.S4, V30.S4
+	FMOVQ F30, 32(R2)
+	ADD $96, R0, R0
+	ADD $96, R1, R1
+	ADD $48, R2, R2
+	SUB $12, R3, R3
+	CMP $12, R3
+	BGE loop2
+
+skip1:
+	CMP $4, R3
+	BLT skip3
+
+loop4:
+	FLDPQ 0(R0), (F4, F5)
+	FLDPQ 0(R1), (F10, F11)
+	VMOVI $0, V0.B16
+	VMOVI $0, V1.B16
+	WORD $0x4ee43410 // cmgt v16.2d, v0.2d, v4.2d
+	WORD $0x4ee53431 // cmgt v17.2d, v1.2d, v5.2d
+	VAND V16.B16, V10.B16, V22.B16
+	VAND V17.B16, V11.B16, V23.B16
+	VADD V22.D2, V4.D2, V22.D2
+	VADD V23.D2, V5.D2, V23.D2
+	VEOR V16.B16, V4.B16, V16.B16
+	VEOR V17.B16, V5.B16, V17.B16
+	WORD $0x4ef0354a // cmgt v10.2d, v10.2d, v16.2d
+	WORD $0x4ef1356b // cmgt v11.2d, v11.2d, v17.2d
+	FMOVQ 0(R25), F0
+	FMOVQ 0(R25), F1
+	VEOR V0.B16, V10.B16, V10.B16
+	VEOR V1.B16, V11.B16, V11.B16
+	VORR V10.B16, V22.B16, V10.B16
+	VORR V11.B16, V23.B16, V11.B16
+	VUZP1 V11.S4, V10.S4, V30.S4
+	FMOVQ F30, 0(R2)
+	ADD $32, R0, R0
+	ADD $32, R1, R1
+	ADD $16, R2, R2
+	SUB $4, R3, R3
+	CMP $4, R3
+	BGE loop4
+
+skip3:
+	RET
+
 TEXT ·doLessI64(SB), NOSPLIT, $48-40
 	MOVD $constants<>(SB), R25
 	MOVD a+8(FP), R0
@@ -35511,6 +35787,4255 @@ loop4:
 skip3:
 	RET
 
+TEXT ·sortEightsI32(SB), NOSPLIT, $48-16
+	MOVD $constants<>(SB), R25
+	MOVD keys+0(FP), R0
+	MOVD blocks+8(FP), R1
+	CMP $1, R1
+	BLT skip1
+
+loop2:
+	FLDPQ 0(R0), (F0, F1)
+	FLDPQ 32(R0), (F2, F3)
+	FLDPQ 64(R0), (F4, F5)
+	FLDPQ 96(R0), (F6, F7)
+	FLDPQ 128(R0), (F8, F9)
+	FLDPQ 160(R0), (F10, F11)
+	FLDPQ 192(R0), (F12, F13)
+	FLDPQ 224(R0), (F14, F15)
+	WORD $0x4ea26c10 // smin v16.4s, v0.4s, v2.4s
+	WORD $0x4ea36c31 // smin v17.4s, v1.4s, v3.4s
+	WORD $0x4ea06442 // smax v2.4s, v2.4s, v0.4s
+	WORD $0x4ea16463 // smax v3.4s, v3.4s, v1.4s
+	WORD $0x4ea66c80 // smin v0.4s, v4.4s, v6.4s
+	WORD $0x4ea76ca1 // smin v1.4s, v5.4s, v7.4s
+	WORD $0x4ea464c6 // smax v6.4s, v6.4s, v4.4s
+	WORD $0x4ea564e7 // smax v7.4s, v7.4s, v5.4s
+	WORD $0x4eaa6d04 // smin v4.4s, v8.4s, v10.4s
+	WORD $0x4eab6d25 // smin v5.4s, v9.4s, v11.4s
+	WORD $0x4ea8654a // smax v10.4s, v10.4s, v8.4s
+	WORD $0x4ea9656b // smax v11.4s, v11.4s, v9.4s
+	WORD $0x4eae6d88 // smin v8.4s, v12.4s, v14.4s
+	WORD $0x4eaf6da9 // smin v9.4s, v13.4s, v15.4s
+	WORD $0x4eac65ce // smax v14.4s, v14.4s, v12.4s
+	WORD $0x4ead65ef // smax v15.4s, v15.4s, v13.4s
+	WORD $0x4ea06e0c // smin v12.4s, v16.4s, v0.4s
+	WORD $0x4ea16e2d // smin v13.4s, v17.4s, v1.4s
+	WORD $0x4eb06400 // smax v0.4s, v0.4s, v16.4s
+	WORD $0x4eb16421 // smax v1.4s, v1.4s, v17.4s
+	WORD $0x4ea66c50 // smin v16.4s, v2.4s, v6.4s
+	WORD $0x4ea76c71 // smin v17.4s, v3.4s, v7.4s
+	WORD $0x4ea264c6 // smax v6.4s, v6.4s, v2.4s
+	WORD $0x4ea364e7 // smax v7.4s, v7.4s, v3.4s
+	WORD $0x4ea86c82 // smin v2.4s, v4.4s, v8.4s
+	WORD $0x4ea96ca3 // smin v3.4s, v5.4s, v9.4s
+	WORD $0x4ea46508 // smax v8.4s, v8.4s, v4.4s
+	WORD $0x4ea56529 // smax v9.4s, v9.4s, v5.4s
+	WORD $0x4eae6d44 // smin v4.4s, v10.4s, v14.4s
+	WORD $0x4eaf6d65 // smin v5.4s, v11.4s, v15.4s
+	WORD $0x4eaa65ce // smax v14.4s, v14.4s, v10.4s
+	WORD $0x4eab65ef // smax v15.4s, v15.4s, v11.4s
+	WORD $0x4ea06e0a // smin v10.4s, v16.4s, v0.4s
+	WORD $0x4ea16e2b // smin v11.4s, v17.4s, v1.4s
+	WORD $0x4eb06400 // smax v0.4s, v0.4s, v16.4s
+	WORD $0x4eb16421 // smax v1.4s, v1.4s, v17.4s
+	WORD $0x4ea86c90 // smin v16.4s, v4.4s, v8.4s
+	WORD $0x4ea96cb1 // smin v17.4s, v5.4s, v9.4s
+	WORD $0x4ea46508 // smax v8.4s, v8.4s, v4.4s
+	WORD $0x4ea56529 // smax v9.4s, v9.4s, v5.4s
+	WORD $0x4ea26d84 // smin v4.4s, v12.4s, v2.4s
+	WORD $0x4ea36da5 // smin v5.4s, v13.4s, v3.4s
+	WORD $0x4eac6442 // smax v2.4s, v2.4s, v12.4s
+	WORD $0x4ead6463 // smax v3.4s, v3.4s, v13.4s
+	WORD $0x4eb06d4c // smin v12.4s, v10.4s, v16.4s
+	WORD $0x4eb16d6d // smin v13.4s, v11.4s, v17.4s
+	WORD $0x4eaa6610 // smax v16.4s, v16.4s, v10.4s
+	WORD $0x4eab6631 // smax v17.4s, v17.4s, v11.4s
+	WORD $0x4ea86c0a // smin v10.4s, v0.4s, v8.4s
+	WORD $0x4ea96c2b // smin v11.4s, v1.4s, v9.4s
+	WORD $0x4ea06508 // smax v8.4s, v8.4s, v0.4s
+	WORD $0x4ea16529 // smax v9.4s, v9.4s, v1.4s
+	WORD $0x4eae6cc0 // smin v0.4s, v6.4s, v14.4s
+	WORD $0x4eaf6ce1 // smin v1.4s, v7.4s, v15.4s
+	WORD $0x4ea665ce // smax v14.4s, v14.4s, v6.4s
+	WORD $0x4ea765ef // smax v15.4s, v15.4s, v7.4s
+	WORD $0x4ea26d46 // smin v6.4s, v10.4s, v2.4s
+	WORD $0x4ea36d67 // smin v7.4s, v11.4s, v3.4s
+	WORD $0x4eaa6442 // smax v2.4s, v2.4s, v10.4s
+	WORD $0x4eab6463 // smax v3.4s, v3.4s, v11.4s
+	WORD $0x4eb06c0a // smin v10.4s, v0.4s, v16.4s
+	WORD $0x4eb16c2b // smin v11.4s, v1.4s, v17.4s
+	WORD $0x4ea06610 // smax v16.4s, v16.4s, v0.4s
+	WORD $0x4ea16631 // smax v17.4s, v17.4s, v1.4s
+	WORD $0x4ea66d80 // smin v0.4s, v12.4s, v6.4s
+	WORD $0x4ea76da1 // smin v1.4s, v13.4s, v7.4s
+	WORD $0x4eac64c6 // smax v6.4s, v6.4s, v12.4s
+	WORD $0x4ead64e7 // smax v7.4s, v7.4s, v13.4s
+	WORD $0x4ea26d4c // smin v12.4s, v10.4s, v2.4s
+	WORD $0x4ea36d6d // smin v13.4s, v11.4s, v3.4s
+	WORD $0x4eaa6442 // smax v2.4s, v2.4s, v10.4s
+	WORD $0x4eab6463 // smax v3.4s, v3.4s, v11.4s
+	WORD $0x4ea86e0a // smin v10.4s, v16.4s, v8.4s
+	WORD $0x4ea96e2b // smin v11.4s, v17.4s, v9.4s
+	WORD $0x4eb06508 // smax v8.4s, v8.4s, v16.4s
+	WORD $0x4eb16529 // smax v9.4s, v9.4s, v17.4s
+	FSTPQ (F4, F5), 0(R0)
+	FSTPQ (F0, F1), 32(R0)
+	FSTPQ (F6, F7), 64(R0)
+	FSTPQ (F12, F13), 96(R0)
+	FSTPQ (F2, F3), 128(R0)
+	FSTPQ (F10, F11), 160(R0)
+	FSTPQ (F8, F9), 192(R0)
+	FSTPQ (F14, F15), 224(R0)
+	ADD $256, R0, R0
+	SUB $1, R1, R1
+	CMP $1, R1
+	BGE loop2
+
+skip1:
+	RET
+
+TEXT ·mergeEightsI32(SB), NOSPLIT, $48-16
+	MOVD $constants<>(SB), R25
+	MOVD keys+0(FP), R0
+	MOVD blocks+8(FP), R1
+	CMP $1, R1
+	BLT skip1
+
+loop2:
+	FLDPQ 0(R0), (F0, F1)
+	FLDPQ 32(R0), (F2, F3)
+	FLDPQ 64(R0), (F4, F5)
+	FLDPQ 96(R0), (F6, F7)
+	FLDPQ 128(R0), (F8, F9)
+	FLDPQ 160(R0), (F10, F11)
+	FLDPQ 192(R0), (F12, F13)
+	FLDPQ 224(R0), (F14, F15)
+	WORD $0x4ea86c10 // smin v16.4s, v0.4s, v8.4s
+	WORD $0x4ea96c31 // smin v17.4s, v1.4s, v9.4s
+	WORD $0x4ea06508 // smax v8.4s, v8.4s, v0.4s
+	WORD $0x4ea16529 // smax v9.4s, v9.4s, v1.4s
+	WORD $0x4eaa6c40 // smin v0.4s, v2.4s, v10.4s
+	WORD $0x4eab6c61 // smin v1.4s, v3.4s, v11.4s
+	WORD $0x4ea2654a // smax v10.4s, v10.4s, v2.4s
+	WORD $0x4ea3656b // smax v11.4s, v11.4s, v3.4s
+	WORD $0x4eac6c82 // smin v2.4s, v4.4s, v12.4s
+	WORD $0x4ead6ca3 // smin v3.4s, v5.4s, v13.4s
+	WORD $0x4ea4658c // smax v12.4s, v12.4s, v4.4s
+	WORD $0x4ea565ad // smax v13.4s, v13.4s, v5.4s
+	WORD $0x4eae6cc4 // smin v4.4s, v6.4s, v14.4s
+	WORD $0x4eaf6ce5 // smin v5.4s, v7.4s, v15.4s
+	WORD $0x4ea665ce // smax v14.4s, v14.4s, v6.4s
+	WORD $0x4ea765ef // smax v15.4s, v15.4s, v7.4s
+	WORD $0x4ea26e06 // smin v6.4s, v16.4s, v2.4s
+	WORD $0x4ea36e27 // smin v7.4s, v17.4s, v3.4s
+	WORD $0x4eb06442 // smax v2.4s, v2.4s, v16.4s
+	WORD $0x4eb16463 // smax v3.4s, v3.4s, v17.4s
+	WORD $0x4ea46c10 // smin v16.4s, v0.4s, v4.4s
+	WORD $0x4ea56c31 // smin v17.4s, v1.4s, v5.4s
+	WORD $0x4ea06484 // smax v4.4s, v4.4s, v0.4s
+	WORD $0x4ea164a5 // smax v5.4s, v5.4s, v1.4s
+	WORD $0x4eac6d00 // smin v0.4s, v8.4s, v12.4s
+	WORD $0x4ead6d21 // smin v1.4s, v9.4s, v13.4s
+	WORD $0x4ea8658c // smax v12.4s, v12.4s, v8.4s
+	WORD $0x4ea965ad // smax v13.4s, v13.4s, v9.4s
+	WORD $0x4eae6d48 // smin v8.4s, v10.4s, v14.4s
+	WORD $0x4eaf6d69 // smin v9.4s, v11.4s, v15.4s
+	WORD $0x4eaa65ce // smax v14.4s, v14.4s, v10.4s
+	WORD $0x4eab65ef // smax v15.4s, v15.4s, v11.4s
+	WORD $0x4eb06cca // smin v10.4s, v6.4s, v16.4s
+	WORD $0x4eb16ceb // smin v11.4s, v7.4s, v17.4s
+	WORD $0x4ea66610 // smax v16.4s, v16.4s, v6.4s
+	WORD $0x4ea76631 // smax v17.4s, v17.4s, v7.4s
+	WORD $0x4ea46c46 // smin v6.4s, v2.4s, v4.4s
+	WORD $0x4ea56c67 // smin v7.4s, v3.4s, v5.4s
+	WORD $0x4ea26484 // smax v4.4s, v4.4s, v2.4s
+	WORD $0x4ea364a5 // smax v5.4s, v5.4s, v3.4s
+	WORD $0x4ea86c02 // smin v2.4s, v0.4s, v8.4s
+	WORD $0x4ea96c23 // smin v3.4s, v1.4s, v9.4s
+	WORD $0x4ea06508 // smax v8.4s, v8.4s, v0.4s
+	WORD $0x4ea16529 // smax v9.4s, v9.4s, v1.4s
+	WORD $0x4eae6d80 // smin v0.4s, v12.4s, v14.4s
+	WORD $0x4eaf6da1 // smin v1.4s, v13.4s, v15.4s
+	WORD $0x4eac65ce // smax v14.4s, v14.4s, v12.4s
+	WORD $0x4ead65ef // smax v15.4s, v15.4s, v13.4s
+	FSTPQ (F10, F11), 0(R0)
+	FSTPQ (F16, F17), 32(R0)
+	FSTPQ (F6, F7), 64(R0)
+	FSTPQ (F4, F5), 96(R0)
+	FSTPQ (F2, F3), 128(R0)
+	FSTPQ (F8, F9), 160(R0)
+	FSTPQ (F0, F1), 192(R0)
+	FSTPQ (F14, F15), 224(R0)
+	ADD $256, R0, R0
+	SUB $1, R1, R1
+	CMP $1, R1
+	BGE loop2
+
+skip1:
+	RET
+
+TEXT ·straight1I32(SB), NOSPLIT, $48-24
+	MOVD $constants<>(SB), R25
+	MOVD keys+0(FP), R0
+	MOVD part+16(FP), R1
+	MOVD blocks+8(FP), R5
+	CMP $1, R5
+	BLT skip1
+
+loop2:
+	ADD $0, R0, R3
+	ADD R1<<0, R0, R0
+	ADD $0, R0, R4
+	ADD R1<<0, R0, R0
+	ADD $0, R1, R2
+	CMP $32, R2
+	BLT skip3
+
+loop4:
+	FLDPQ 0(R3), (F0, F1)
+	FLDPQ 0(R4), (F2, F3)
+	WORD $0x4ea26c04 // smin v4.4s, v0.4s, v2.4s
+	WORD $0x4ea36c25 // smin v5.4s, v1.4s, v3.4s
+	WORD $0x4ea06442 // smax v2.4s, v2.4s, v0.4s
+	WORD $0x4ea16463 // smax v3.4s, v3.4s, v1.4s
+	FSTPQ (F4, F5), 0(R3)
+	FSTPQ (F2, F3), 0(R4)
+	ADD $32, R3, R3
+	ADD $32, R4, R4
+	SUB $32, R2, R2
+	CMP $32, R2
+	BGE loop4
+
+skip3:
+	SUB $1, R5, R5
+	CMP $1, R5
+	BGE loop2
+
+skip1:
+	RET
+
+TEXT ·mirrored1I32(SB), NOSPLIT, $48-24
+	MOVD $constants<>(SB), R25
+	MOVD keys+0(FP), R0
+	MOVD part+16(FP), R1
+	MOVD blocks+8(FP), R5
+	CMP $1, R5
+	BLT skip1
+
+loop2:
+	ADD $0, R0, R3
+	ADD R1<<0, R0, R0
+	ADD R1<<0, R0, R4
+	ADD R1<<0, R0, R0
+	ADD $0, R1, R2
+	CMP $32, R2
+	BLT skip3
+
+loop4:
+	FLDPQ 0(R3), (F0, F1)
+	FLDPQ -32(R4), (F2, F3)
+	WORD $0x4ea26c04 // smin v4.4s, v0.4s, v2.4s
+	WORD $0x4ea36c25 // smin v5.4s, v1.4s, v3.4s
+	WORD $0x4ea06442 // smax v2.4s, v2.4s, v0.4s
+	WORD $0x4ea16463 // smax v3.4s, v3.4s, v1.4s
+	FSTPQ (F4, F5), 0(R3)
+	FSTPQ (F2, F3), -32(R4)
+	ADD $32, R3, R3
+	SUB $32, R4, R4
+	SUB $32, R2, R2
+	CMP $32, R2
+	BGE loop4
+
+skip3:
+	SUB $1, R5, R5
+	CMP $1, R5
+	BGE loop2
+
+skip1:
+	RET
+
+TEXT ·straight2I32(SB), NOSPLIT, $48-24
+	MOVD $constants<>(SB), R25
+	MOVD keys+0(FP), R0
+	MOVD part+16(FP), R1
+	MOVD blocks+8(FP), R7
+	CMP $1, R7
+	BLT skip1
+
+loop2:
+	ADD $0, R0, R3
+	ADD R1<<0, R0, R0
+	ADD $0, R0, R4
+	ADD R1<<0, R0, R0
+	ADD $0, R0, R5
+	ADD R1<<0, R0, R0
+	ADD $0, R0, R6
+	ADD R1<<0, R0, R0
+	ADD $0, R1, R2
+	CMP $32, R2
+	BLT skip3
+
+loop4:
+	FLDPQ 0(R3), (F0, F1)
+	FLDPQ 0(R4), (F2, F3)
+	FLDPQ 0(R5), (F4, F5)
+	FLDPQ 0(R6), (F6, F7)
+	WORD $0x4ea46c08 // smin v8.4s, v0.4s, v4.4s
+	WORD $0x4ea56c29 // smin v9.4s, v1.4s, v5.4s
+	WORD $0x4ea06484 // smax v4.4s, v4.4s, v0.4s
+	WORD $0x4ea164a5 // smax v5.4s, v5.4s, v1.4s
+	WORD $0x4ea66c40 // smin v0.4s, v2.4s, v6.4s
+	WORD $0x4ea76c61 // smin v1.4s, v3.4s, v7.4s
+	WORD $0x4ea264c6 // smax v6.4s, v6.4s, v2.4s
+	WORD $0x4ea364e7 // smax v7.4s, v7.4s, v3.4s
+	WORD $0x4ea06d02 // smin v2.4s, v8.4s, v0.4s
+	WORD $0x4ea16d23 // smin v3.4s, v9.4s, v1.4s
+	WORD $0x4ea86400 // smax v0.4s, v0.4s, v8.4s
+	WORD $0x4ea96421 // smax v1.4s, v1.4s, v9.4s
+	WORD $0x4ea66c88 // smin v8.4s, v4.4s, v6.4s
+	WORD $0x4ea76ca9 // smin v9.4s, v5.4s, v7.4s
+	WORD $0x4ea464c6 // smax v6.4s, v6.4s, v4.4s
+	WORD $0x4ea564e7 // smax v7.4s, v7.4s, v5.4s
+	FSTPQ (F2, F3), 0(R3)
+	FSTPQ (F0, F1), 0(R4)
+	FSTPQ (F8, F9), 0(R5)
+	FSTPQ (F6, F7), 0(R6)
+	ADD $32, R3, R3
+	ADD $32, R4, R4
+	ADD $32, R5, R5
+	ADD $32, R6, R6
+	SUB $32, R2, R2
+	CMP $32, R2
+	BGE loop4
+
+skip3:
+	SUB $1, R7, R7
+	CMP $1, R7
+	BGE loop2
+
+skip1:
+	RET
+
+TEXT ·mirrored2I32(SB), NOSPLIT, $48-24
+	MOVD $constants<>(SB), R25
+	MOVD keys+0(FP), R0
+	MOVD part+16(FP), R1
+	MOVD blocks+8(FP), R7
+	CMP $1, R7
+	BLT skip1
+
+loop2:
+	ADD $0, R0, R3
+	ADD R1<<0, R0, R0
+	ADD $0, R0, R4
+	ADD R1<<0, R0, R0
+	ADD R1<<0, R0, R5
+	ADD R1<<0, R0, R0
+	ADD R1<<0, R0, R6
+	ADD R1<<0, R0, R0
+	ADD $0, R1, R2
+	CMP $32, R2
+	BLT skip3
+
+loop4:
+	FLDPQ 0(R3), (F0, F1)
+	FLDPQ 0(R4), (F2, F3)
+	FLDPQ -32(R5), (F4, F5)
+	FLDPQ -32(R6), (F6, F7)
+	WORD $0x4ea66c08 // smin v8.4s, v0.4s, v6.4s
+	WORD $0x4ea76c29 // smin v9.4s, v1.4s, v7.4s
+	WORD $0x4ea064c6 // smax v6.4s, v6.4s, v0.4s
+	WORD $0x4ea164e7 // smax v7.4s, v7.4s, v1.4s
+	WORD $0x4ea46c40 // smin v0.4s, v2.4s, v4.4s
+	WORD $0x4ea56c61 // smin v1.4s, v3.4s, v5.4s
+	WORD $0x4ea26484 // smax v4.4s, v4.4s, v2.4s
+	WORD $0x4ea364a5 // smax v5.4s, v5.4s, v3.4s
+	WORD $0x4ea06d02 // smin v2.4s, v8.4s, v0.4s
+	WORD $0x4ea16d23 // smin v3.4s, v9.4s, v1.4s
+	WORD $0x4ea86400 // smax v0.4s, v0.4s, v8.4s
+	WORD $0x4ea96421 // smax v1.4s, v1.4s, v9.4s
+	WORD $0x4ea66c88 // smin v8.4s, v4.4s, v6.4s
+	WORD $0x4ea76ca9 // smin v9.4s, v5.4s, v7.4s
+	WORD $0x4ea464c6 // smax v6.4s, v6.4s, v4.4s
+	WORD $0x4ea564e7 // smax v7.4s, v7.4s, v5.4s
+	FSTPQ (F2, F3), 0(R3)
+	FSTPQ (F0, F1), 0(R4)
+	FSTPQ (F8, F9), -32(R5)
+	FSTPQ (F6, F7), -32(R6)
+	ADD $32, R3, R3
+	ADD $32, R4, R4
+	SUB $32, R5, R5
+	SUB $32, R6, R6
+	SUB $32, R2, R2
+	CMP $32, R2
+	BGE loop4
+
+skip3:
+	SUB $1, R7, R7
+	CMP $1, R7
+	BGE loop2
+
+skip1:
+	RET
+
+TEXT ·straight3I32(SB), NOSPLIT, $48-24
+	MOVD $constants<>(SB), R25
+	MOVD keys+0(FP), R0
+	MOVD part+16(FP), R1
+	MOVD blocks+8(FP), R11
+	CMP $1, R11
+	BLT skip1
+
+loop2:
+	ADD $0, R0, R3
+	ADD R1<<0, R0, R0
+	ADD $0, R0, R4
+	ADD R1<<0, R0, R0
+	ADD $0, R0, R5
+	ADD R1<<0, R0, R0
+	ADD $0, R0, R6
+	ADD R1<<0, R0, R0
+	ADD $0, R0, R7
+	ADD R1<<0, R0, R0
+	ADD $0, R0, R8
+	ADD R1<<0, R0, R0
+	ADD $0, R0, R9
+	ADD R1<<0, R0, R0
+	ADD $0, R0, R10
+	ADD R1<<0, R0, R0
+	ADD $0, R1, R2
+	CMP $32, R2
+	BLT skip3
+
+loop4:
+	FLDPQ 0(R3), (F0, F1)
+	FLDPQ 0(R4), (F2, F3)
+	FLDPQ 0(R5), (F4, F5)
+	FLDPQ 0(R6), (F6, F7)
+	FLDPQ 0(R7), (F8, F9)
+	FLDPQ 0(R8), (F10, F11)
+	FLDPQ 0(R9), (F12, F13)
+	FLDPQ 0(R10), (F14, F15)
+	WORD $0x4ea86c10 // smin v16.4s, v0.4s, v8.4s
+	WORD $0x4ea96c31 // smin v17.4s, v1.4s, v9.4s
+	WORD $0x4ea06508 // smax v8.4s, v8.4s, v0.4s
+	WORD $0x4ea16529 // smax v9.4s, v9.4s, v1.4s
+	WORD $0x4eaa6c40 // smin v0.4s, v2.4s, v10.4s
+	WORD $0x4eab6c61 // smin v1.4s, v3.4s, v11.4s
+	WORD $0x4ea2654a // smax v10.4s, v10.4s, v2.4s
+	WORD $0x4ea3656b // smax v11.4s, v11.4s, v3.4s
+	WORD $0x4eac6c82 // smin v2.4s, v4.4s, v12.4s
+	WORD $0x4ead6ca3 // smin v3.4s, v5.4s, v13.4s
+	WORD $0x4ea4658c // smax v12.4s, v12.4s, v4.4s
+	WORD $0x4ea565ad // smax v13.4s, v13.4s, v5.4s
+	WORD $0x4eae6cc4 // smin v4.4s, v6.4s, v14.4s
+	WORD $0x4eaf6ce5 // smin v5.4s, v7.4s, v15.4s
+	WORD $0x4ea665ce // smax v14.4s, v14.4s, v6.4s
+	WORD $0x4ea765ef // smax v15.4s, v15.4s, v7.4s
+	WORD $0x4ea26e06 // smin v6.4s, v16.4s, v2.4s
+	WORD $0x4ea36e27 // smin v7.4s, v17.4s, v3.4s
+	WORD $0x4eb06442 // smax v2.4s, v2.4s, v16.4s
+	WORD $0x4eb16463 // smax v3.4s, v3.4s, v17.4s
+	WORD $0x4ea46c10 // smin v16.4s, v0.4s, v4.4s
+	WORD $0x4ea56c31 // smin v17.4s, v1.4s, v5.4s
+	WORD $0x4ea06484 // smax v4.4s, v4.4s, v0.4s
+	WORD $0x4ea164a5 // smax v5.4s, v5.4s, v1.4s
+	WORD $0x4eac6d00 // smin v0.4s, v8.4s, v12.4s
+	WORD $0x4ead6d21 // smin v1.4s, v9.4s, v13.4s
+	WORD $0x4ea8658c // smax v12.4s, v12.4s, v8.4s
+	WORD $0x4ea965ad // smax v13.4s, v13.4s, v9.4s
+	WORD $0x4eae6d48 // smin v8.4s, v10.4s, v14.4s
+	WORD $0x4eaf6d69 // smin v9.4s, v11.4s, v15.4s
+	WORD $0x4eaa65ce // smax v14.4s, v14.4s, v10.4s
+	WORD $0x4eab65ef // smax v15.4s, v15.4s, v11.4s
+	WORD $0x4eb06cca // smin v10.4s, v6.4s, v16.4s
+	WORD $0x4eb16ceb // smin v11.4s, v7.4s, v17.4s
+	WORD $0x4ea66610 // smax v16.4s, v16.4s, v6.4s
+	WORD $0x4ea76631 // smax v17.4s, v17.4s, v7.4s
+	WORD $0x4ea46c46 // smin v6.4s, v2.4s, v4.4s
+	WORD $0x4ea56c67 // smin v7.4s, v3.4s, v5.4s
+	WORD $0x4ea26484 // smax v4.4s, v4.4s, v2.4s
+	WORD $0x4ea364a5 // smax v5.4s, v5.4s, v3.4s
+	WORD $0x4ea86c02 // smin v2.4s, v0.4s, v8.4s
+	WORD $0x4ea96c23 // smin v3.4s, v1.4s, v9.4s
+	WORD $0x4ea06508 // smax v8.4s, v8.4s, v0.4s
+	WORD $0x4ea16529 // smax v9.4s, v9.4s, v1.4s
+	WORD $0x4eae6d80 // smin v0.4s, v12.4s, v14.4s
+	WORD $0x4eaf6da1 // smin v1.4s, v13.4s, v15.4s
+	WORD $0x4eac65ce // smax v14.4s, v14.4s, v12.4s
+	WORD $0x4ead65ef // smax v15.4s, v15.4s, v13.4s
+	FSTPQ (F10, F11), 0(R3)
+	FSTPQ (F16, F17), 0(R4)
+	FSTPQ (F6, F7), 0(R5)
+	FSTPQ (F4, F5), 0(R6)
+	FSTPQ (F2, F3), 0(R7)
+	FSTPQ (F8, F9), 0(R8)
+	FSTPQ (F0, F1), 0(R9)
+	FSTPQ (F14, F15), 0(R10)
+	ADD $32, R3, R3
+	ADD $32, R4, R4
+	ADD $32, R5, R5
+	ADD $32, R6, R6
+	ADD $32, R7, R7
+	ADD $32, R8, R8
+	ADD $32, R9, R9
+	ADD $32, R10, R10
+	SUB $32, R2, R2
+	CMP $32, R2
+	BGE loop4
+
+skip3:
+	SUB $1, R11, R11
+	CMP $1, R11
+	BGE loop2
+
+skip1:
+	RET
+
+TEXT ·mirrored3I32(SB), NOSPLIT, $48-24
+	MOVD $constants<>(SB), R25
+	MOVD keys+0(FP), R0
+	MOVD part+16(FP), R1
+	MOVD blocks+8(FP), R11
+	CMP $1, R11
+	BLT skip1
+
+loop2:
+	ADD $0, R0, R3
+	ADD R1<<0, R0, R0
+	ADD $0, R0, R4
+	ADD R1<<0, R0, R0
+	ADD $0, R0, R5
+	ADD R1<<0, R0, R0
+	ADD $0, R0, R6
+	ADD R1<<0, R0, R0
+	ADD R1<<0, R0, R7
+	ADD R1<<0, R0, R0
+	ADD R1<<0, R0, R8
+	ADD R1<<0, R0, R0
+	ADD R1<<0, R0, R9
+	ADD R1<<0, R0, R0
+	ADD R1<<0, R0, R10
+	ADD R1<<0, R0, R0
+	ADD $0, R1, R2
+	CMP $32, R2
+	BLT skip3
+
+loop4:
+	FLDPQ 0(R3), (F0, F1)
+	FLDPQ 0(R4), (F2, F3)
+	FLDPQ 0(R5), (F4, F5)
+	FLDPQ 0(R6), (F6, F7)
+	FLDPQ -32(R7), (F8, F9)
+	FLDPQ -32(R8), (F10, F11)
+	FLDPQ -32(R9), (F12, F13)
+	FLDPQ -32(R10), (F14, F15)
+	WORD $0x4eae6c10 // smin v16.4s, v0.4s, v14.4s
+	WORD $0x4eaf6c31 // smin v17.4s, v1.4s, v15.4s
+	WORD $0x4ea065ce // smax v14.4s, v14.4s, v0.4s
+	WORD $0x4ea165ef // smax v15.4s, v15.4s, v1.4s
+	WORD $0x4eac6c40 // smin v0.4s, v2.4s, v12.4s
+	WORD $0x4ead6c61 // smin v1.4s, v3.4s, v13.4s
+	WORD $0x4ea2658c // smax v12.4s, v12.4s, v2.4s
+	WORD $0x4ea365ad // smax v13.4s, v13.4s, v3.4s
+	WORD $0x4eaa6c82 // smin v2.4s, v4.4s, v10.4s
+	WORD $0x4eab6ca3 // smin v3.4s, v5.4s, v11.4s
+	WORD $0x4ea4654a // smax v10.4s, v10.4s, v4.4s
+	WORD $0x4ea5656b // smax v11.4s, v11.4s, v5.4s
+	WORD $0x4ea86cc4 // smin v4.4s, v6.4s, v8.4s
+	WORD $0x4ea96ce5 // smin v5.4s, v7.4s, v9.4s
+	WORD $0x4ea66508 // smax v8.4s, v8.4s, v6.4s
+	WORD $0x4ea76529 // smax v9.4s, v9.4s, v7.4s
+	WORD $0x4ea26e06 // smin v6.4s, v16.4s, v2.4s
+	WORD $0x4ea36e27 // smin v7.4s, v17.4s, v3.4s
+	WORD $0x4eb06442 // smax v2.4s, v2.4s, v16.4s
+	WORD $0x4eb16463 // smax v3.4s, v3.4s, v17.4s
+	WORD $0x4ea46c10 // smin v16.4s, v0.4s, v4.4s
+	WORD $0x4ea56c31 // smin v17.4s, v1.4s, v5.4s
+	WORD $0x4ea06484 // smax v4.4s, v4.4s, v0.4s
+	WORD $0x4ea164a5 // smax v5.4s, v5.4s, v1.4s
+	WORD $0x4eac6d00 // smin v0.4s, v8.4s, v12.4s
+	WORD $0x4ead6d21 // smin v1.4s, v9.4s, v13.4s
+	WORD $0x4ea8658c // smax v12.4s, v12.4s, v8.4s
+	WORD $0x4ea965ad // smax v13.4s, v13.4s, v9.4s
+	WORD $0x4eae6d48 // smin v8.4s, v10.4s, v14.4s
+	WORD $0x4eaf6d69 // smin v9.4s, v11.4s, v15.4s
+	WORD $0x4eaa65ce // smax v14.4s, v14.4s, v10.4s
+	WORD $0x4eab65ef // smax v15.4s, v15.4s, v11.4s
+	WORD $0x4eb06cca // smin v10.4s, v6.4s, v16.4s
+	WORD $0x4eb16ceb // smin v11.4s, v7.4s, v17.4s
+	WORD $0x4ea66610 // smax v16.4s, v16.4s, v6.4s
+	WORD $0x4ea76631 // smax v17.4s, v17.4s, v7.4s
+	WORD $0x4ea46c46 // smin v6.4s, v2.4s, v4.4s
+	WORD $0x4ea56c67 // smin v7.4s, v3.4s, v5.4s
+	WORD $0x4ea26484 // smax v4.4s, v4.4s, v2.4s
+	WORD $0x4ea364a5 // smax v5.4s, v5.4s, v3.4s
+	WORD $0x4ea86c02 // smin v2.4s, v0.4s, v8.4s
+	WORD $0x4ea96c23 // smin v3.4s, v1.4s, v9.4s
+	WORD $0x4ea06508 // smax v8.4s, v8.4s, v0.4s
+	WORD $0x4ea16529 // smax v9.4s, v9.4s, v1.4s
+	WORD $0x4eae6d80 // smin v0.4s, v12.4s, v14.4s
+	WORD $0x4eaf6da1 // smin v1.4s, v13.4s, v15.4s
+	WORD $0x4eac65ce // smax v14.4s, v14.4s, v12.4s
+	WORD $0x4ead65ef // smax v15.4s, v15.4s, v13.4s
+	FSTPQ (F10, F11), 0(R3)
+	FSTPQ (F16, F17), 0(R4)
+	FSTPQ (F6, F7), 0(R5)
+	FSTPQ (F4, F5), 0(R6)
+	FSTPQ (F2, F3), -32(R7)
+	FSTPQ (F8, F9), -32(R8)
+	FSTPQ (F0, F1), -32(R9)
+	FSTPQ (F14, F15), -32(R10)
+	ADD $32, R3, R3
+	ADD $32, R4, R4
+	ADD $32, R5, R5
+	ADD $32, R6, R6
+	SUB $32, R7, R7
+	SUB $32, R8, R8
+	SUB $32, R9, R9
+	SUB $32, R10, R10
+	SUB $32, R2, R2
+	CMP $32, R2
+	BGE loop4
+
+skip3:
+	SUB $1, R11, R11
+	CMP $1, R11
+	BGE loop2
+
+skip1:
+	RET
+
+TEXT ·across0I32(SB), NOSPLIT, $48-24
+	MOVD $constants<>(SB), R25
+	VMOVI $0, V0.B16
+	VMOVI $0, V1.B16
+	FMOVQ 0(R25), F2
+	FMOVQ 0(R25), F3
+	VZIP1 V2.S4, V0.S4, V10.S4
+	VZIP1 V3.S4, V1.S4, V11.S4
+	MOVD keys+0(FP), R0
+	MOVD rows+8(FP), R2
+	LSL $5, R2, R1
+	ADD R1<<0, R0, R1
+	CMP $2, R2
+	BLT skip1
+
+loop2:
+	SUB $32, R1, R1
+	FLDPQ 0(R0), (F0, F1)
+	FLDPQ 0(R1), (F2, F3)
+	WORD $0x4ea00842 // rev64 v2.4s, v2.4s
+	WORD $0x4ea00863 // rev64 v3.4s, v3.4s
+	WORD $0x4ea26c06 // smin v6.4s, v0.4s, v2.4s
+	WORD $0x4ea36c27 // smin v7.4s, v1.4s, v3.4s
+	WORD $0x4ea06448 // smax v8.4s, v2.4s, v0.4s
+	WORD $0x4ea16469 // smax v9.4s, v3.4s, v1.4s
+	VMOV V10.B16, V0.B16
+	VBSL V6.B16, V8.B16, V0.B16
+	VMOV V11.B16, V1.B16
+	VBSL V7.B16, V9.B16, V1.B16
+	VMOV V10.B16, V2.B16
+	VBSL V8.B16, V6.B16, V2.B16
+	VMOV V11.B16, V3.B16
+	VBSL V9.B16, V7.B16, V3.B16
+	WORD $0x4ea00842 // rev64 v2.4s, v2.4s
+	WORD $0x4ea00863 // rev64 v3.4s, v3.4s
+	FSTPQ (F0, F1), 0(R0)
+	FSTPQ (F2, F3), 0(R1)
+	ADD $32, R0, R0
+	SUB $2, R2, R2
+	CMP $2, R2
+	BGE loop2
+
+skip1:
+	RET
+
+TEXT ·across1I32(SB), NOSPLIT, $48-24
+	MOVD $constants<>(SB), R25
+	VMOVI $0, V0.B16
+	VMOVI $0, V1.B16
+	FMOVQ 0(R25), F2
+	FMOVQ 0(R25), F3
+	VZIP1 V2.S4, V0.S4, V10.S4
+	VZIP1 V3.S4, V1.S4, V11.S4
+	VZIP1 V2.D2, V0.D2, V12.D2
+	VZIP1 V3.D2, V1.D2, V13.D2
+	MOVD keys+0(FP), R0
+	MOVD rows+8(FP), R2
+	LSL $5, R2, R1
+	ADD R1<<0, R0, R1
+	CMP $2, R2
+	BLT skip1
+
+loop2:
+	SUB $32, R1, R1
+	FLDPQ 0(R0), (F0, F1)
+	FLDPQ 0(R1), (F2, F3)
+	WORD $0x4ea00842 // rev64 v2.4s, v2.4s
+	WORD $0x4ea00863 // rev64 v3.4s, v3.4s
+	VEXT $8, V2.B16, V2.B16, V2.B16
+	VEXT $8, V3.B16, V3.B16, V3.B16
+	WORD $0x4ea26c06 // smin v6.4s, v0.4s, v2.4s
+	WORD $0x4ea36c27 // smin v7.4s, v1.4s, v3.4s
+	WORD $0x4ea06448 // smax v8.4s, v2.4s, v0.4s
+	WORD $0x4ea16469 // smax v9.4s, v3.4s, v1.4s
+	VMOV V12.B16, V0.B16
+	VBSL V6.B16, V8.B16, V0.B16
+	VMOV V13.B16, V1.B16
+	VBSL V7.B16, V9.B16, V1.B16
+	VMOV V12.B16, V2.B16
+	VBSL V8.B16, V6.B16, V2.B16
+	VMOV V13.B16, V3.B16
+	VBSL V9.B16, V7.B16, V3.B16
+	WORD $0x4ea00842 // rev64 v2.4s, v2.4s
+	WORD $0x4ea00863 // rev64 v3.4s, v3.4s
+	VEXT $8, V2.B16, V2.B16, V2.B16
+	VEXT $8, V3.B16, V3.B16, V3.B16
+	WORD $0x4ea00804 // rev64 v4.4s, v0.4s
+	WORD $0x4ea00825 // rev64 v5.4s, v1.4s
+	WORD $0x4ea46c06 // smin v6.4s, v0.4s, v4.4s
+	WORD $0x4ea56c27 // smin v7.4s, v1.4s, v5.4s
+	WORD $0x4ea46408 // smax v8.4s, v0.4s, v4.4s
+	WORD $0x4ea56429 // smax v9.4s, v1.4s, v5.4s
+	VMOV V10.B16, V0.B16
+	VBSL V6.B16, V8.B16, V0.B16
+	VMOV V11.B16, V1.B16
+	VBSL V7.B16, V9.B16, V1.B16
+	WORD $0x4ea00844 // rev64 v4.4s, v2.4s
+	WORD $0x4ea00865 // rev64 v5.4s, v3.4s
+	WORD $0x4ea46c46 // smin v6.4s, v2.4s, v4.4s
+	WORD $0x4ea56c67 // smin v7.4s, v3.4s, v5.4s
+	WORD $0x4ea46448 // smax v8.4s, v2.4s, v4.4s
+	WORD $0x4ea56469 // smax v9.4s, v3.4s, v5.4s
+	VMOV V10.B16, V2.B16
+	VBSL V6.B16, V8.B16, V2.B16
+	VMOV V11.B16, V3.B16
+	VBSL V7.B16, V9.B16, V3.B16
+	FSTPQ (F0, F1), 0(R0)
+	FSTPQ (F2, F3), 0(R1)
+	ADD $32, R0, R0
+	SUB $2, R2, R2
+	CMP $2, R2
+	BGE loop2
+
+skip1:
+	RET
+
+TEXT ·across2I32(SB), NOSPLIT, $48-24
+	MOVD $constants<>(SB), R25
+	VMOVI $0, V0.B16
+	VMOVI $0, V1.B16
+	FMOVQ 0(R25), F2
+	FMOVQ 0(R25), F3
+	VZIP1 V2.S4, V0.S4, V10.S4
+	VZIP1 V3.S4, V1.S4, V11.S4
+	VZIP1 V2.D2, V0.D2, V12.D2
+	VZIP1 V3.D2, V1.D2, V13.D2
+	MOVD halfLanes+16(FP), R0
+	ADD R0<<2, R25, R16
+	FLDPQ 32(R16), (F14, F15)
+	MOVD keys+0(FP), R1
+	MOVD rows+8(FP), R3
+	LSL $5, R3, R2
+	ADD R2<<0, R1, R2
+	CMP $2, R3
+	BLT skip1
+
+loop2:
+	SUB $32, R2, R2
+	FLDPQ 0(R1), (F0, F1)
+	FLDPQ 0(R2), (F2, F3)
+	WORD $0x4ea00842 // rev64 v2.4s, v2.4s
+	WORD $0x4ea00863 // rev64 v3.4s, v3.4s
+	VEXT $8, V2.B16, V2.B16, V2.B16
+	VEXT $8, V3.B16, V3.B16, V3.B16
+	VMOV V2.B16, V30.B16
+	VMOV V3.B16, V2.B16
+	VMOV V30.B16, V3.B16
+	WORD $0x4ea26c06 // smin v6.4s, v0.4s, v2.4s
+	WORD $0x4ea36c27 // smin v7.4s, v1.4s, v3.4s
+	WORD $0x4ea06448 // smax v8.4s, v2.4s, v0.4s
+	WORD $0x4ea16469 // smax v9.4s, v3.4s, v1.4s
+	VMOV V14.B16, V0.B16
+	VBSL V6.B16, V8.B16, V0.B16
+	VMOV V15.B16, V1.B16
+	VBSL V7.B16, V9.B16, V1.B16
+	VMOV V14.B16, V2.B16
+	VBSL V8.B16, V6.B16, V2.B16
+	VMOV V15.B16, V3.B16
+	VBSL V9.B16, V7.B16, V3.B16
+	WORD $0x4ea00842 // rev64 v2.4s, v2.4s
+	WORD $0x4ea00863 // rev64 v3.4s, v3.4s
+	VEXT $8, V2.B16, V2.B16, V2.B16
+	VEXT $8, V3.B16, V3.B16, V3.B16
+	VMOV V2.B16, V30.B16
+	VMOV V3.B16, V2.B16
+	VMOV V30.B16, V3.B16
+	VEXT $8, V0.B16, V0.B16, V4.B16
+	VEXT $8, V1.B16, V1.B16, V5.B16
+	WORD $0x4ea46c06 // smin v6.4s, v0.4s, v4.4s
+	WORD $0x4ea56c27 // smin v7.4s, v1.4s, v5.4s
+	WORD $0x4ea46408 // smax v8.4s, v0.4s, v4.4s
+	WORD $0x4ea56429 // smax v9.4s, v1.4s, v5.4s
+	VMOV V12.B16, V0.B16
+	VBSL V6.B16, V8.B16, V0.B16
+	VMOV V13.B16, V1.B16
+	VBSL V7.B16, V9.B16, V1.B16
+	VEXT $8, V2.B16, V2.B16, V4.B16
+	VEXT $8, V3.B16, V3.B16, V5.B16
+	WORD $0x4ea46c46 // smin v6.4s, v2.4s, v4.4s
+	WORD $0x4ea56c67 // smin v7.4s, v3.4s, v5.4s
+	WORD $0x4ea46448 // smax v8.4s, v2.4s, v4.4s
+	WORD $0x4ea56469 // smax v9.4s, v3.4s, v5.4s
+	VMOV V12.B16, V2.B16
+	VBSL V6.B16, V8.B16, V2.B16
+	VMOV V13.B16, V3.B16
+	VBSL V7.B16, V9.B16, V3.B16
+	WORD $0x4ea00804 // rev64 v4.4s, v0.4s
+	WORD $0x4ea00825 // rev64 v5.4s, v1.4s
+	WORD $0x4ea46c06 // smin v6.4s, v0.4s, v4.4s
+	WORD $0x4ea56c27 // smin v7.4s, v1.4s, v5.4s
+	WORD $0x4ea46408 // smax v8.4s, v0.4s, v4.4s
+	WORD $0x4ea56429 // smax v9.4s, v1.4s, v5.4s
+	VMOV V10.B16, V0.B16
+	VBSL V6.B16, V8.B16, V0.B16
+	VMOV V11.B16, V1.B16
+	VBSL V7.B16, V9.B16, V1.B16
+	WORD $0x4ea00844 // rev64 v4.4s, v2.4s
+	WORD $0x4ea00865 // rev64 v5.4s, v3.4s
+	WORD $0x4ea46c46 // smin v6.4s, v2.4s, v4.4s
+	WORD $0x4ea56c67 // smin v7.4s, v3.4s, v5.4s
+	WORD $0x4ea46448 // smax v8.4s, v2.4s, v4.4s
+	WORD $0x4ea56469 // smax v9.4s, v3.4s, v5.4s
+	VMOV V10.B16, V2.B16
+	VBSL V6.B16, V8.B16, V2.B16
+	VMOV V11.B16, V3.B16
+	VBSL V7.B16, V9.B16, V3.B16
+	FSTPQ (F0, F1), 0(R1)
+	FSTPQ (F2, F3), 0(R2)
+	ADD $32, R1, R1
+	SUB $2, R3, R3
+	CMP $2, R3
+	BGE loop2
+
+skip1:
+	RET
+
+TEXT ·sortEightsI64(SB), NOSPLIT, $48-16
+	MOVD $constants<>(SB), R25
+	MOVD keys+0(FP), R0
+	MOVD blocks+8(FP), R1
+	CMP $1, R1
+	BLT skip1
+
+loop2:
+	FLDPQ 0(R0), (F0, F1)
+	FLDPQ 32(R0), (F2, F3)
+	FLDPQ 64(R0), (F4, F5)
+	FLDPQ 96(R0), (F6, F7)
+	FLDPQ 128(R0), (F8, F9)
+	FLDPQ 160(R0), (F10, F11)
+	FLDPQ 192(R0), (F12, F13)
+	FLDPQ 224(R0), (F14, F15)
+	WORD $0x4ee0345e // cmgt v30.2d, v2.2d, v0.2d
+	VBSL V2.B16, V0.B16, V30.B16
+	VMOV V30.B16, V16.B16
+	WORD $0x4ee1347e // cmgt v30.2d, v3.2d, v1.2d
+	VBSL V3.B16, V1.B16, V30.B16
+	VMOV V30.B16, V17.B16
+	WORD $0x4ee2341e // cmgt v30.2d, v0.2d, v2.2d
+	VBSL V2.B16, V0.B16, V30.B16
+	VMOV V30.B16, V2.B16
+	WORD $0x4ee3343e // cmgt v30.2d, v1.2d, v3.2d
+	VBSL V3.B16, V1.B16, V30.B16
+	VMOV V30.B16, V3.B16
+	WORD $0x4ee434de // cmgt v30.2d, v6.2d, v4.2d
+	VBSL V6.B16, V4.B16, V30.B16
+	VMOV V30.B16, V0.B16
+	WORD $0x4ee534fe // cmgt v30.2d, v7.2d, v5.2d
+	VBSL V7.B16, V5.B16, V30.B16
+	VMOV V30.B16, V1.B16
+	WORD $0x4ee6349e // cmgt v30.2d, v4.2d, v6.2d
+	VBSL V6.B16, V4.B16, V30.B16
+	VMOV V30.B16, V6.B16
+	WORD $0x4ee734be // cmgt v30.2d, v5.2d, v7.2d
+	VBSL V7.B16, V5.B16, V30.B16
+	VMOV V30.B16, V7.B16
+	WORD $0x4ee8355e // cmgt v30.2d, v10.2d, v8.2d
+	VBSL V10.B16, V8.B16, V30.B16
+	VMOV V30.B16, V4.B16
+	WORD $0x4ee9357e // cmgt v30.2d, v11.2d, v9.2d
+	VBSL V11.B16, V9.B16, V30.B16
+	VMOV V30.B16, V5.B16
+	WORD $0x4eea351e // cmgt v30.2d, v8.2d, v10.2d
+	VBSL V10.B16, V8.B16, V30.B16
+	VMOV V30.B16, V10.B16
+	WORD $0x4eeb353e // cmgt v30.2d, v9.2d, v11.2d
+	VBSL V11.B16, V9.B16, V30.B16
+	VMOV V30.B16, V11.B16
+	WORD $0x4eec35de // cmgt v30.2d, v14.2d, v12.2d
+	VBSL V14.B16, V12.B16, V30.B16
+	VMOV V30.B16, V8.B16
+	WORD $0x4eed35fe // cmgt v30.2d, v15.2d, v13.2d
+	VBSL V15.B16, V13.B16, V30.B16
+	VMOV V30.B16, V9.B16
+	WORD $0x4eee359e // cmgt v30.2d, v12.2d, v14.2d
+	VBSL V14.B16, V12.B16, V30.B16
+	VMOV V30.B16, V14.B16
+	WORD $0x4eef35be // cmgt v30.2d, v13.2d, v15.2d
+	VBSL V15.B16, V13.B16, V30.B16
+	VMOV V30.B16, V15.B16
+	WORD $0x4ef0341e // cmgt v30.2d, v0.2d, v16.2d
+	VBSL V0.B16, V16.B16, V30.B16
+	VMOV V30.B16, V12.B16
+	WORD $0x4ef1343e // cmgt v30.2d, v1.2d, v17.2d
+	VBSL V1.B16, V17.B16, V30.B16
+	VMOV V30.B16, V13.B16
+	WORD $0x4ee0361e // cmgt v30.2d, v16.2d, v0.2d
+	VBSL V0.B16, V16.B16, V30.B16
+	VMOV V30.B16, V0.B16
+	WORD $0x4ee1363e // cmgt v30.2d, v17.2d, v1.2d
+	VBSL V1.B16, V17.B16, V30.B16
+	VMOV V30.B16, V1.B16
+	WORD $0x4ee234de // cmgt v30.2d, v6.2d, v2.2d
+	VBSL V6.B16, V2.B16, V30.B16
+	VMOV V30.B16, V16.B16
+	WORD $0x4ee334fe // cmgt v30.2d, v7.2d, v3.2d
+	VBSL V7.B16, V3.B16, V30.B16
+	VMOV V30.B16, V17.B16
+	WORD $0x4ee6345e // cmgt v30.2d, v2.2d, v6.2d
+	VBSL V6.B16, V2.B16, V30.B16
+	VMOV V30.B16, V6.B16
+	WORD $0x4ee7347e // cmgt v30.2d, v3.2d, v7.2d
+	VBSL V7.B16, V3.B16, V30.B16
+	VMOV V30.B16, V7.B16
+	WORD $0x4ee4351e // cmgt v30.2d, v8.2d, v4.2d
+	VBSL V8.B16, V4.B16, V30.B16
+	VMOV V30.B16, V2.B16
+	WORD $0x4ee5353e // cmgt v30.2d, v9.2d, v5.2d
+	VBSL V9.B16, V5.B16, V30.B16
+	VMOV V30.B16, V3.B16
+	WORD $0x4ee8349e // cmgt v30.2d, v4.2d, v8.2d
+	VBSL V8.B16, V4.B16, V30.B16
+	VMOV V30.B16, V8.B16
+	WORD $0x4ee934be // cmgt v30.2d, v5.2d, v9.2d
+	VBSL V9.B16, V5.B16, V30.B16
+	VMOV V30.B16, V9.B16
+	WORD $0x4eea35de // cmgt v30.2d, v14.2d, v10.2d
+	VBSL V14.B16, V10.B16, V30.B16
+	VMOV V30.B16, V4.B16
+	WORD $0x4eeb35fe // cmgt v30.2d, v15.2d, v11.2d
+	VBSL V15.B16, V11.B16, V30.B16
+	VMOV V30.B16, V5.B16
+	WORD $0x4eee355e // cmgt v30.2d, v10.2d, v14.2d
+	VBSL V14.B16, V10.B16, V30.B16
+	VMOV V30.B16, V14.B16
+	WORD $0x4eef357e // cmgt v30.2d, v11.2d, v15.2d
+	VBSL V15.B16, V11.B16, V30.B16
+	VMOV V30.B16, V15.B16
+	WORD $0x4ef0341e // cmgt v30.2d, v0.2d, v16.2d
+	VBSL V0.B16, V16.B16, V30.B16
+	VMOV V30.B16, V10.B16
+	WORD $0x4ef1343e // cmgt v30.2d, v1.2d, v17.2d
+	VBSL V1.B16, V17.B16, V30.B16
+	VMOV V30.B16, V11.B16
+	WORD $0x4ee0361e // cmgt v30.2d, v16.2d, v0.2d
+	VBSL V0.B16, V16.B16, V30.B16
+	VMOV V30.B16, V0.B16
+	WORD $0x4ee1363e // cmgt v30.2d, v17.2d, v1.2d
+	VBSL V1.B16, V17.B16, V30.B16
+	VMOV V30.B16, V1.B16
+	WORD $0x4ee4351e // cmgt v30.2d, v8.2d, v4.2d
+	VBSL V8.B16, V4.B16, V30.B16
+	VMOV V30.B16, V16.B16
+	WORD $0x4ee5353e // cmgt v30.2d, v9.2d, v5.2d
+	VBSL V9.B16, V5.B16, V30.B16
+	VMOV V30.B16, V17.B16
+	WORD $0x4ee8349e // cmgt v30.2d, v4.2d, v8.2d
+	VBSL V8.B16, V4.B16, V30.B16
+	VMOV V30.B16, V8.B16
+	WORD $0x4ee934be // cmgt v30.2d, v5.2d, v9.2d
+	VBSL V9.B16, V5.B16, V30.B16
+	VMOV V30.B16, V9.B16
+	WORD $0x4eec345e // cmgt v30.2d, v2.2d, v12.2d
+	VBSL V2.B16, V12.B16, V30.B16
+	VMOV V30.B16, V4.B16
+	WORD $0x4eed347e // cmgt v30.2d, v3.2d, v13.2d
+	VBSL V3.B16, V13.B16, V30.B16
+	VMOV V30.B16, V5.B16
+	WORD $0x4ee2359e // cmgt v30.2d, v12.2d, v2.2d
+	VBSL V2.B16, V12.B16, V30.B16
+	VMOV V30.B16, V2.B16
+	WORD $0x4ee335be // cmgt v30.2d, v13.2d, v3.2d
+	VBSL V3.B16, V13.B16, V30.B16
+	VMOV V30.B16, V3.B16
+	WORD $0x4eea361e // cmgt v30.2d, v16.2d, v10.2d
+	VBSL V16.B16, V10.B16, V30.B16
+	VMOV V30.B16, V12.B16
+	WORD $0x4eeb363e // cmgt v30.2d, v17.2d, v11.2d
+	VBSL V17.B16, V11.B16, V30.B16
+	VMOV V30.B16, V13.B16
+	WORD $0x4ef0355e // cmgt v30.2d, v10.2d, v16.2d
+	VBSL V16.B16, V10.B16, V30.B16
+	VMOV V30.B16, V16.B16
+	WORD $0x4ef1357e // cmgt v30.2d, v11.2d, v17.2d
+	VBSL V17.B16, V11.B16, V30.B16
+	VMOV V30.B16, V17.B16
+	WORD $0x4ee0351e // cmgt v30.2d, v8.2d, v0.2d
+	VBSL V8.B16, V0.B16, V30.B16
+	VMOV V30.B16, V10.B16
+	WORD $0x4ee1353e // cmgt v30.2d, v9.2d, v1.2d
+	VBSL V9.B16, V1.B16, V30.B16
+	VMOV V30.B16, V11.B16
+	WORD $0x4ee8341e // cmgt v30.2d, v0.2d, v8.2d
+	VBSL V8.B16, V0.B16, V30.B16
+	VMOV V30.B16, V8.B16
+	WORD $0x4ee9343e // cmgt v30.2d, v1.2d, v9.2d
+	VBSL V9.B16, V1.B16, V30.B16
+	VMOV V30.B16, V9.B16
+	WORD $0x4ee635de // cmgt v30.2d, v14.2d, v6.2d
+	VBSL V14.B16, V6.B16, V30.B16
+	VMOV V30.B16, V0.B16
+	WORD $0x4ee735fe // cmgt v30.2d, v15.2d, v7.2d
+	VBSL V15.B16, V7.B16, V30.B16
+	VMOV V30.B16, V1.B16
+	WORD $0x4eee34de // cmgt v30.2d, v6.2d, v14.2d
+	VBSL V14.B16, V6.B16, V30.B16
+	VMOV V30.B16, V14.B16
+	WORD $0x4eef34fe // cmgt v30.2d, v7.2d, v15.2d
+	VBSL V15.B16, V7.B16, V30.B16
+	VMOV V30.B16, V15.B16
+	WORD $0x4eea345e // cmgt v30.2d, v2.2d, v10.2d
+	VBSL V2.B16, V10.B16, V30.B16
+	VMOV V30.B16, V6.B16
+	WORD $0x4eeb347e // cmgt v30.2d, v3.2d, v11.2d
+	VBSL V3.B16, V11.B16, V30.B16
+	VMOV V30.B16, V7.B16
+	WORD $0x4ee2355e // cmgt v30.2d, v10.2d, v2.2d
+	VBSL V2.B16, V10.B16, V30.B16
+	VMOV V30.B16, V2.B16
+	WORD $0x4ee3357e // cmgt v30.2d, v11.2d, v3.2d
+	VBSL V3.B16, V11.B16, V30.B16
+	VMOV V30.B16, V3.B16
+	WORD $0x4ee0361e // cmgt v30.2d, v16.2d, v0.2d
+	VBSL V16.B16, V0.B16, V30.B16
+	VMOV V30.B16, V10.B16
+	WORD $0x4ee1363e // cmgt v30.2d, v17.2d, v1.2d
+	VBSL V17.B16, V1.B16, V30.B16
+	VMOV V30.B16, V11.B16
+	WORD $0x4ef0341e // cmgt v30.2d, v0.2d, v16.2d
+	VBSL V16.B16, V0.B16, V30.B16
+	VMOV V30.B16, V16.B16
+	WORD $0x4ef1343e // cmgt v30.2d, v1.2d, v17.2d
+	VBSL V17.B16, V1.B16, V30.B16
+	VMOV V30.B16, V17.B16
+	WORD $0x4eec34de // cmgt v30.2d, v6.2d, v12.2d
+	VBSL V6.B16, V12.B16, V30.B16
+	VMOV V30.B16, V0.B16
+	WORD $0x4eed34fe // cmgt v30.2d, v7.2d, v13.2d
+	VBSL V7.B16, V13.B16, V30.B16
+	VMOV V30.B16, V1.B16
+	WORD $0x4ee6359e // cmgt v30.2d, v12.2d, v6.2d
+	VBSL V6.B16, V12.B16, V30.B16
+	VMOV V30.B16, V6.B16
+	WORD $0x4ee735be // cmgt v30.2d, v13.2d, v7.2d
+	VBSL V7.B16, V13.B16, V30.B16
+	VMOV V30.B16, V7.B16
+	WORD $0x4eea345e // cmgt v30.2d, v2.2d, v10.2d
+	VBSL V2.B16, V10.B16, V30.B16
+	VMOV V30.B16, V12.B16
+	WORD $0x4eeb347e // cmgt v30.2d, v3.2d, v11.2d
+	VBSL V3.B16, V11.B16, V30.B16
+	VMOV V30.B16, V13.B16
+	WORD $0x4ee2355e // cmgt v30.2d, v10.2d, v2.2d
+	VBSL V2.B16, V10.B16, V30.B16
+	VMOV V30.B16, V2.B16
+	WORD $0x4ee3357e // cmgt v30.2d, v11.2d, v3.2d
+	VBSL V3.B16, V11.B16, V30.B16
+	VMOV V30.B16, V3.B16
+	WORD $0x4ef0351e // cmgt v30.2d, v8.2d, v16.2d
+	VBSL V8.B16, V16.B16, V30.B16
+	VMOV V30.B16, V10.B16
+	WORD $0x4ef1353e // cmgt v30.2d, v9.2d, v17.2d
+	VBSL V9.B16, V17.B16, V30.B16
+	VMOV V30.B16, V11.B16
+	WORD $0x4ee8361e // cmgt v30.2d, v16.2d, v8.2d
+	VBSL V8.B16, V16.B16, V30.B16
+	VMOV V30.B16, V8.B16
+	WORD $0x4ee9363e // cmgt v30.2d, v17.2d, v9.2d
+	VBSL V9.B16, V17.B16, V30.B16
+	VMOV V30.B16, V9.B16
+	FSTPQ (F4, F5), 0(R0)
+	FSTPQ (F0, F1), 32(R0)
+	FSTPQ (F6, F7), 64(R0)
+	FSTPQ (F12, F13), 96(R0)
+	FSTPQ (F2, F3), 128(R0)
+	FSTPQ (F10, F11), 160(R0)
+	FSTPQ (F8, F9), 192(R0)
+	FSTPQ (F14, F15), 224(R0)
+	ADD $256, R0, R0
+	SUB $1, R1, R1
+	CMP $1, R1
+	BGE loop2
+
+skip1:
+	RET
+
+TEXT ·mergeEightsI64(SB), NOSPLIT, $48-16
+	MOVD $constants<>(SB), R25
+	MOVD keys+0(FP), R0
+	MOVD blocks+8(FP), R1
+	CMP $1, R1
+	BLT skip1
+
+loop2:
+	FLDPQ 0(R0), (F0, F1)
+	FLDPQ 32(R0), (F2, F3)
+	FLDPQ 64(R0), (F4, F5)
+	FLDPQ 96(R0), (F6, F7)
+	FLDPQ 128(R0), (F8, F9)
+	FLDPQ 160(R0), (F10, F11)
+	FLDPQ 192(R0), (F12, F13)
+	FLDPQ 224(R0), (F14, F15)
+	WORD $0x4ee0351e // cmgt v30.2d, v8.2d, v0.2d
+	VBSL V8.B16, V0.B16, V30.B16
+	VMOV V30.B16, V16.B16
+	WORD $0x4ee1353e // cmgt v30.2d, v9.2d, v1.2d
+	VBSL V9.B16, V1.B16, V30.B16
+	VMOV V30.B16, V17.B16
+	WORD $0x4ee8341e // cmgt v30.2d, v0.2d, v8.2d
+	VBSL V8.B16, V0.B16, V30.B16
+	VMOV V30.B16, V8.B16
+	WORD $0x4ee9343e // cmgt v30.2d, v1.2d, v9.2d
+	VBSL V9.B16, V1.B16, V30.B16
+	VMOV V30.B16, V9.B16
+	WORD $0x4ee2355e // cmgt v30.2d, v10.2d, v2.2d
+	VBSL V10.B16, V2.B16, V30.B16
+	VMOV V30.B16, V0.B16
+	WORD $0x4ee3357e // cmgt v30.2d, v11.2d, v3.2d
+	VBSL V11.B16, V3.B16, V30.B16
+	VMOV V30.B16, V1.B16
+	WORD $0x4eea345e // cmgt v30.2d, v2.2d, v10.2d
+	VBSL V10.B16, V2.B16, V30.B16
+	VMOV V30.B16, V10.B16
+	WORD $0x4eeb347e // cmgt v30.2d, v3.2d, v11.2d
+	VBSL V11.B16, V3.B16, V30.B16
+	VMOV V30.B16, V11.B16
+	WORD $0x4ee4359e // cmgt v30.2d, v12.2d, v4.2d
+	VBSL V12.B16, V4.B16, V30.B16
+	VMOV V30.B16, V2.B16
+	WORD $0x4ee535be // cmgt v30.2d, v13.2d, v5.2d
+	VBSL V13.B16, V5.B16, V30.B16
+	VMOV V30.B16, V3.B16
+	WORD $0x4eec349e // cmgt v30.2d, v4.2d, v12.2d
+	VBSL V12.B16, V4.B16, V30.B16
+	VMOV V30.B16, V12.B16
+	WORD $0x4eed34be // cmgt v30.2d, v5.2d, v13.2d
+	VBSL V13.B16, V5.B16, V30.B16
+	VMOV V30.B16, V13.B16
+	WORD $0x4ee635de // cmgt v30.2d, v14.2d, v6.2d
+	VBSL V14.B16, V6.B16, V30.B16
+	VMOV V30.B16, V4.B16
+	WORD $0x4ee735fe // cmgt v30.2d, v15.2d, v7.2d
+	VBSL V15.B16, V7.B16, V30.B16
+	VMOV V30.B16, V5.B16
+	WORD $0x4eee34de // cmgt v30.2d, v6.2d, v14.2d
+	VBSL V14.B16, V6.B16, V30.B16
+	VMOV V30.B16, V14.B16
+	WORD $0x4eef34fe // cmgt v30.2d, v7.2d, v15.2d
+	VBSL V15.B16, V7.B16, V30.B16
+	VMOV V30.B16, V15.B16
+	WORD $0x4ef0345e // cmgt v30.2d, v2.2d, v16.2d
+	VBSL V2.B16, V16.B16, V30.B16
+	VMOV V30.B16, V6.B16
+	WORD $0x4ef1347e // cmgt v30.2d, v3.2d, v17.2d
+	VBSL V3.B16, V17.B16, V30.B16
+	VMOV V30.B16, V7.B16
+	WORD $0x4ee2361e // cmgt v30.2d, v16.2d, v2.2d
+	VBSL V2.B16, V16.B16, V30.B16
+	VMOV V30.B16, V2.B16
+	WORD $0x4ee3363e // cmgt v30.2d, v17.2d, v3.2d
+	VBSL V3.B16, V17.B16, V30.B16
+	VMOV V30.B16, V3.B16
+	WORD $0x4ee0349e // cmgt v30.2d, v4.2d, v0.2d
+	VBSL V4.B16, V0.B16, V30.B16
+	VMOV V30.B16, V16.B16
+	WORD $0x4ee134be // cmgt v30.2d, v5.2d, v1.2d
+	VBSL V5.B16, V1.B16, V30.B16
+	VMOV V30.B16, V17.B16
+	WORD $0x4ee4341e // cmgt v30.2d, v0.2d, v4.2d
+	VBSL V4.B16, V0.B16, V30.B16
+	VMOV V30.B16, V4.B16
+	WORD $0x4ee5343e // cmgt v30.2d, v1.2d, v5.2d
+	VBSL V5.B16, V1.B16, V30.B16
+	VMOV V30.B16, V5.B16
+	WORD $0x4ee8359e // cmgt v30.2d, v12.2d, v8.2d
+	VBSL V12.B16, V8.B16, V30.B16
+	VMOV V30.B16, V0.B16
+	WORD $0x4ee935be // cmgt v30.2d, v13.2d, v9.2d
+	VBSL V13.B16, V9.B16, V30.B16
+	VMOV V30.B16, V1.B16
+	WORD $0x4eec351e // cmgt v30.2d, v8.2d, v12.2d
+	VBSL V12.B16, V8.B16, V30.B16
+	VMOV V30.B16, V12.B16
+	WORD $0x4eed353e // cmgt v30.2d, v9.2d, v13.2d
+	VBSL V13.B16, V9.B16, V30.B16
+	VMOV V30.B16, V13.B16
+	WORD $0x4eea35de // cmgt v30.2d, v14.2d, v10.2d
+	VBSL V14.B16, V10.B16, V30.B16
+	VMOV V30.B16, V8.B16
+	WORD $0x4eeb35fe // cmgt v30.2d, v15.2d, v11.2d
+	VBSL V15.B16, V11.B16, V30.B16
+	VMOV V30.B16, V9.B16
+	WORD $0x4eee355e // cmgt v30.2d, v10.2d, v14.2d
+	VBSL V14.B16, V10.B16, V30.B16
+	VMOV V30.B16, V14.B16
+	WORD $0x4eef357e // cmgt v30.2d, v11.2d, v15.2d
+	VBSL V15.B16, V11.B16, V30.B16
+	VMOV V30.B16, V15.B16
+	WORD $0x4ee6361e // cmgt v30.2d, v16.2d, v6.2d
+	VBSL V16.B16, V6.B16, V30.B16
+	VMOV V30.B16, V10.B16
+	WORD $0x4ee7363e // cmgt v30.2d, v17.2d, v7.2d
+	VBSL V17.B16, V7.B16, V30.B16
+	VMOV V30.B16, V11.B16
+	WORD $0x4ef034de // cmgt v30.2d, v6.2d, v16.2d
+	VBSL V16.B16, V6.B16, V30.B16
+	VMOV V30.B16, V16.B16
+	WORD $0x4ef134fe // cmgt v30.2d, v7.2d, v17.2d
+	VBSL V17.B16, V7.B16, V30.B16
+	VMOV V30.B16, V17.B16
+	WORD $0x4ee2349e // cmgt v30.2d, v4.2d, v2.2d
+	VBSL V4.B16, V2.B16, V30.B16
+	VMOV V30.B16, V6.B16
+	WORD $0x4ee334be // cmgt v30.2d, v5.2d, v3.2d
+	VBSL V5.B16, V3.B16, V30.B16
+	VMOV V30.B16, V7.B16
+	WORD $0x4ee4345e // cmgt v30.2d, v2.2d, v4.2d
+	VBSL V4.B16, V2.B16, V30.B16
+	VMOV V30.B16, V4.B16
+	WORD $0x4ee5347e // cmgt v30.2d, v3.2d, v5.2d
+	VBSL V5.B16, V3.B16, V30.B16
+	VMOV V30.B16, V5.B16
+	WORD $0x4ee0351e // cmgt v30.2d, v8.2d, v0.2d
+	VBSL V8.B16, V0.B16, V30.B16
+	VMOV V30.B16, V2.B16
+	WORD $0x4ee1353e // cmgt v30.2d, v9.2d, v1.2d
+	VBSL V9.B16, V1.B16, V30.B16
+	VMOV V30.B16, V3.B16
+	WORD $0x4ee8341e // cmgt v30.2d, v0.2d, v8.2d
+	VBSL V8.B16, V0.B16, V30.B16
+	VMOV V30.B16, V8.B16
+	WORD $0x4ee9343e // cmgt v30.2d, v1.2d, v9.2d
+	VBSL V9.B16, V1.B16, V30.B16
+	VMOV V30.B16, V9.B16
+	WORD $0x4eec35de // cmgt v30.2d, v14.2d, v12.2d
+	VBSL V14.B16, V12.B16, V30.B16
+	VMOV V30.B16, V0.B16
+	WORD $0x4eed35fe // cmgt v30.2d, v15.2d, v13.2d
+	VBSL V15.B16, V13.B16, V30.B16
+	VMOV V30.B16, V1.B16
+	WORD $0x4eee359e // cmgt v30.2d, v12.2d, v14.2d
+	VBSL V14.B16, V12.B16, V30.B16
+	VMOV V30.B16, V14.B16
+	WORD $0x4eef35be // cmgt v30.2d, v13.2d, v15.2d
+	VBSL V15.B16, V13.B16, V30.B16
+	VMOV V30.B16, V15.B16
+	FSTPQ (F10, F11), 0(R0)
+	FSTPQ (F16, F17), 32(R0)
+	FSTPQ (F6, F7), 64(R0)
+	FSTPQ (F4, F5), 96(R0)
+	FSTPQ (F2, F3), 128(R0)
+	FSTPQ (F8, F9), 160(R0)
+	FSTPQ (F0, F1), 192(R0)
+	FSTPQ (F14, F15), 224(R0)
+	ADD $256, R0, R0
+	SUB $1, R1, R1
+	CMP $1, R1
+	BGE loop2
+
+skip1:
+	RET
+
+TEXT ·straight1I64(SB), NOSPLIT, $48-24
+	MOVD $constants<>(SB), R25
+	MOVD keys+0(FP), R0
+	MOVD part+16(FP), R1
+	MOVD blocks+8(FP), R5
+	CMP $1, R5
+	BLT skip1
+
+loop2:
+	ADD $0, R0, R3
+	ADD R1<<0, R0, R0
+	ADD $0, R0, R4
+	ADD R1<<0, R0, R0
+	ADD $0, R1, R2
+	CMP $32, R2
+	BLT skip3
+
+loop4:
+	FLDPQ 0(R3), (F0, F1)
+	FLDPQ 0(R4), (F2, F3)
+	WORD $0x4ee0345e // cmgt v30.2d, v2.2d, v0.2d
+	VBSL V2.B16, V0.B16, V30.B16
+	VMOV V30.B16, V4.B16
+	WORD $0x4ee1347e // cmgt v30.2d, v3.2d, v1.2d
+	VBSL V3.B16, V1.B16, V30.B16
+	VMOV V30.B16, V5.B16
+	WORD $0x4ee2341e // cmgt v30.2d, v0.2d, v2.2d
+	VBSL V2.B16, V0.B16, V30.B16
+	VMOV V30.B16, V2.B16
+	WORD $0x4ee3343e // cmgt v30.2d, v1.2d, v3.2d
+	VBSL V3.B16, V1.B16, V30.B16
+	VMOV V30.B16, V3.B16
+	FSTPQ (F4, F5), 0(R3)
+	FSTPQ (F2, F3), 0(R4)
+	ADD $32, R3, R3
+	ADD $32, R4, R4
+	SUB $32, R2, R2
+	CMP $32, R2
+	BGE loop4
+
+skip3:
+	SUB $1, R5, R5
+	CMP $1, R5
+	BGE loop2
+
+skip1:
+	RET
+
+TEXT ·mirrored1I64(SB), NOSPLIT, $48-24
+	MOVD $constants<>(SB), R25
+	MOVD keys+0(FP), R0
+	MOVD part+16(FP), R1
+	MOVD blocks+8(FP), R5
+	CMP $1, R5
+	BLT skip1
+
+loop2:
+	ADD $0, R0, R3
+	ADD R1<<0, R0, R0
+	ADD R1<<0, R0, R4
+	ADD R1<<0, R0, R0
+	ADD $0, R1, R2
+	CMP $32, R2
+	BLT skip3
+
+loop4:
+	FLDPQ 0(R3), (F0, F1)
+	FLDPQ -32(R4), (F2, F3)
+	WORD $0x4ee0345e // cmgt v30.2d, v2.2d, v0.2d
+	VBSL V2.B16, V0.B16, V30.B16
+	VMOV V30.B16, V4.B16
+	WORD $0x4ee1347e // cmgt v30.2d, v3.2d, v1.2d
+	VBSL V3.B16, V1.B16, V30.B16
+	VMOV V30.B16, V5.B16
+	WORD $0x4ee2341e // cmgt v30.2d, v0.2d, v2.2d
+	VBSL V2.B16, V0.B16, V30.B16
+	VMOV V30.B16, V2.B16
+	WORD $0x4ee3343e // cmgt v30.2d, v1.2d, v3.2d
+	VBSL V3.B16, V1.B16, V30.B16
+	VMOV V30.B16, V3.B16
+	FSTPQ (F4, F5), 0(R3)
+	FSTPQ (F2, F3), -32(R4)
+	ADD $32, R3, R3
+	SUB $32, R4, R4
+	SUB $32, R2, R2
+	CMP $32, R2
+	BGE loop4
+
+skip3:
+	SUB $1, R5, R5
+	CMP $1, R5
+	BGE loop2
+
+skip1:
+	RET
+
+TEXT ·straight2I64(SB), NOSPLIT, $48-24
+	MOVD $constants<>(SB), R25
+	MOVD keys+0(FP), R0
+	MOVD part+16(FP), R1
+	MOVD blocks+8(FP), R7
+	CMP $1, R7
+	BLT skip1
+
+loop2:
+	ADD $0, R0, R3
+	ADD R1<<0, R0, R0
+	ADD $0, R0, R4
+	ADD R1<<0, R0, R0
+	ADD $0, R0, R5
+	ADD R1<<0, R0, R0
+	ADD $0, R0, R6
+	ADD R1<<0, R0, R0
+	ADD $0, R1, R2
+	CMP $32, R2
+	BLT skip3
+
+loop4:
+	FLDPQ 0(R3), (F0, F1)
+	FLDPQ 0(R4), (F2, F3)
+	FLDPQ 0(R5), (F4, F5)
+	FLDPQ 0(R6), (F6, F7)
+	WORD $0x4ee0349e // cmgt v30.2d, v4.2d, v0.2d
+	VBSL V4.B16, V0.B16, V30.B16
+	VMOV V30.B16, V8.B16
+	WORD $0x4ee134be // cmgt v30.2d, v5.2d, v1.2d
+	VBSL V5.B16, V1.B16, V30.B16
+	VMOV V30.B16, V9.B16
+	WORD $0x4ee4341e // cmgt v30.2d, v0.2d, v4.2d
+	VBSL V4.B16, V0.B16, V30.B16
+	VMOV V30.B16, V4.B16
+	WORD $0x4ee5343e // cmgt v30.2d, v1.2d, v5.2d
+	VBSL V5.B16, V1.B16, V30.B16
+	VMOV V30.B16, V5.B16
+	WORD $0x4ee234de // cmgt v30.2d, v6.2d, v2.2d
+	VBSL V6.B16, V2.B16, V30.B16
+	VMOV V30.B16, V0.B16
+	WORD $0x4ee334fe // cmgt v30.2d, v7.2d, v3.2d
+	VBSL V7.B16, V3.B16, V30.B16
+	VMOV V30.B16, V1.B16
+	WORD $0x4ee6345e // cmgt v30.2d, v2.2d, v6.2d
+	VBSL V6.B16, V2.B16, V30.B16
+	VMOV V30.B16, V6.B16
+	WORD $0x4ee7347e // cmgt v30.2d, v3.2d, v7.2d
+	VBSL V7.B16, V3.B16, V30.B16
+	VMOV V30.B16, V7.B16
+	WORD $0x4ee8341e // cmgt v30.2d, v0.2d, v8.2d
+	VBSL V0.B16, V8.B16, V30.B16
+	VMOV V30.B16, V2.B16
+	WORD $0x4ee9343e // cmgt v30.2d, v1.2d, v9.2d
+	VBSL V1.B16, V9.B16, V30.B16
+	VMOV V30.B16, V3.B16
+	WORD $0x4ee0351e // cmgt v30.2d, v8.2d, v0.2d
+	VBSL V0.B16, V8.B16, V30.B16
+	VMOV V30.B16, V0.B16
+	WORD $0x4ee1353e // cmgt v30.2d, v9.2d, v1.2d
+	VBSL V1.B16, V9.B16, V30.B16
+	VMOV V30.B16, V1.B16
+	WORD $0x4ee434de // cmgt v30.2d, v6.2d, v4.2d
+	VBSL V6.B16, V4.B16, V30.B16
+	VMOV V30.B16, V8.B16
+	WORD $0x4ee534fe // cmgt v30.2d, v7.2d, v5.2d
+	VBSL V7.B16, V5.B16, V30.B16
+	VMOV V30.B16, V9.B16
+	WORD $0x4ee6349e // cmgt v30.2d, v4.2d, v6.2d
+	VBSL V6.B16, V4.B16, V30.B16
+	VMOV V30.B16, V6.B16
+	WORD $0x4ee734be // cmgt v30.2d, v5.2d, v7.2d
+	VBSL V7.B16, V5.B16, V30.B16
+	VMOV V30.B16, V7.B16
+	FSTPQ (F2, F3), 0(R3)
+	FSTPQ (F0, F1), 0(R4)
+	FSTPQ (F8, F9), 0(R5)
+	FSTPQ (F6, F7), 0(R6)
+	ADD $32, R3, R3
+	ADD $32, R4, R4
+	ADD $32, R5, R5
+	ADD $32, R6, R6
+	SUB $32, R2, R2
+	CMP $32, R2
+	BGE loop4
+
+skip3:
+	SUB $1, R7, R7
+	CMP $1, R7
+	BGE loop2
+
+skip1:
+	RET
+
+TEXT ·mirrored2I64(SB), NOSPLIT, $48-24
+	MOVD $constants<>(SB), R25
+	MOVD keys+0(FP), R0
+	MOVD part+16(FP), R1
+	MOVD blocks+8(FP), R7
+	CMP $1, R7
+	BLT skip1
+
+loop2:
+	ADD $0, R0, R3
+	ADD R1<<0, R0, R0
+	ADD $0, R0, R4
+	ADD R1<<0, R0, R0
+	ADD R1<<0, R0, R5
+	ADD R1<<0, R0, R0
+	ADD R1<<0, R0, R6
+	ADD R1<<0, R0, R0
+	ADD $0, R1, R2
+	CMP $32, R2
+	BLT skip3
+
+loop4:
+	FLDPQ 0(R3), (F0, F1)
+	FLDPQ 0(R4), (F2, F3)
+	FLDPQ -32(R5), (F4, F5)
+	FLDPQ -32(R6), (F6, F7)
+	WORD $0x4ee034de // cmgt v30.2d, v6.2d, v0.2d
+	VBSL V6.B16, V0.B16, V30.B16
+	VMOV V30.B16, V8.B16
+	WORD $0x4ee134fe // cmgt v30.2d, v7.2d, v1.2d
+	VBSL V7.B16, V1.B16, V30.B16
+	VMOV V30.B16, V9.B16
+	WORD $0x4ee6341e // cmgt v30.2d, v0.2d, v6.2d
+	VBSL V6.B16, V0.B16, V30.B16
+	VMOV V30.B16, V6.B16
+	WORD $0x4ee7343e // cmgt v30.2d, v1.2d, v7.2d
+	VBSL V7.B16, V1.B16, V30.B16
+	VMOV V30.B16, V7.B16
+	WORD $0x4ee2349e // cmgt v30.2d, v4.2d, v2.2d
+	VBSL V4.B16, V2.B16, V30.B16
+	VMOV V30.B16, V0.B16
+	WORD $0x4ee334be // cmgt v30.2d, v5.2d, v3.2d
+	VBSL V5.B16, V3.B16, V30.B16
+	VMOV V30.B16, V1.B16
+	WORD $0x4ee4345e // cmgt v30.2d, v2.2d, v4.2d
+	VBSL V4.B16, V2.B16, V30.B16
+	VMOV V30.B16, V4.B16
+	WORD $0x4ee5347e // cmgt v30.2d, v3.2d, v5.2d
+	VBSL V5.B16, V3.B16, V30.B16
+	VMOV V30.B16, V5.B16
+	WORD $0x4ee8341e // cmgt v30.2d, v0.2d, v8.2d
+	VBSL V0.B16, V8.B16, V30.B16
+	VMOV V30.B16, V2.B16
+	WORD $0x4ee9343e // cmgt v30.2d, v1.2d, v9.2d
+	VBSL V1.B16, V9.B16, V30.B16
+	VMOV V30.B16, V3.B16
+	WORD $0x4ee0351e // cmgt v30.2d, v8.2d, v0.2d
+	VBSL V0.B16, V8.B16, V30.B16
+	VMOV V30.B16, V0.B16
+	WORD $0x4ee1353e // cmgt v30.2d, v9.2d, v1.2d
+	VBSL V1.B16, V9.B16, V30.B16
+	VMOV V30.B16, V1.B16
+	WORD $0x4ee434de // cmgt v30.2d, v6.2d, v4.2d
+	VBSL V6.B16, V4.B16, V30.B16
+	VMOV V30.B16, V8.B16
+	WORD $0x4ee534fe // cmgt v30.2d, v7.2d, v5.2d
+	VBSL V7.B16, V5.B16, V30.B16
+	VMOV V30.B16, V9.B16
+	WORD $0x4ee6349e // cmgt v30.2d, v4.2d, v6.2d
+	VBSL V6.B16, V4.B16, V30.B16
+	VMOV V30.B16, V6.B16
+	WORD $0x4ee734be // cmgt v30.2d, v5.2d, v7.2d
+	VBSL V7.B16, V5.B16, V30.B16
+	VMOV V30.B16, V7.B16
+	FSTPQ (F2, F3), 0(R3)
+	FSTPQ (F0, F1), 0(R4)
+	FSTPQ (F8, F9), -32(R5)
+	FSTPQ (F6, F7), -32(R6)
+	ADD $32, R3, R3
+	ADD $32, R4, R4
+	SUB $32, R5, R5
+	SUB $32, R6, R6
+	SUB $32, R2, R2
+	CMP $32, R2
+	BGE loop4
+
+skip3:
+	SUB $1, R7, R7
+	CMP $1, R7
+	BGE loop2
+
+skip1:
+	RET
+
+TEXT ·straight3I64(SB), NOSPLIT, $48-24
+	MOVD $constants<>(SB), R25
+	MOVD keys+0(FP), R0
+	MOVD part+16(FP), R1
+	MOVD blocks+8(FP), R11
+	CMP $1, R11
+	BLT skip1
+
+loop2:
+	ADD $0, R0, R3
+	ADD R1<<0, R0, R0
+	ADD $0, R0, R4
+	ADD R1<<0, R0, R0
+	ADD $0, R0, R5
+	ADD R1<<0, R0, R0
+	ADD $0, R0, R6
+	ADD R1<<0, R0, R0
+	ADD $0, R0, R7
+	ADD R1<<0, R0, R0
+	ADD $0, R0, R8
+	ADD R1<<0, R0, R0
+	ADD $0, R0, R9
+	ADD R1<<0, R0, R0
+	ADD $0, R0, R10
+	ADD R1<<0, R0, R0
+	ADD $0, R1, R2
+	CMP $32, R2
+	BLT skip3
+
+loop4:
+	FLDPQ 0(R3), (F0, F1)
+	FLDPQ 0(R4), (F2, F3)
+	FLDPQ 0(R5), (F4, F5)
+	FLDPQ 0(R6), (F6, F7)
+	FLDPQ 0(R7), (F8, F9)
+	FLDPQ 0(R8), (F10, F11)
+	FLDPQ 0(R9), (F12, F13)
+	FLDPQ 0(R10), (F14, F15)
+	WORD $0x4ee0351e // cmgt v30.2d, v8.2d, v0.2d
+	VBSL V8.B16, V0.B16, V30.B16
+	VMOV V30.B16, V16.B16
+	WORD $0x4ee1353e // cmgt v30.2d, v9.2d, v1.2d
+	VBSL V9.B16, V1.B16, V30.B16
+	VMOV V30.B16, V17.B16
+	WORD $0x4ee8341e // cmgt v30.2d, v0.2d, v8.2d
+	VBSL V8.B16, V0.B16, V30.B16
+	VMOV V30.B16, V8.B16
+	WORD $0x4ee9343e // cmgt v30.2d, v1.2d, v9.2d
+	VBSL V9.B16, V1.B16, V30.B16
+	VMOV V30.B16, V9.B16
+	WORD $0x4ee2355e // cmgt v30.2d, v10.2d, v2.2d
+	VBSL V10.B16, V2.B16, V30.B16
+	VMOV V30.B16, V0.B16
+	WORD $0x4ee3357e // cmgt v30.2d, v11.2d, v3.2d
+	VBSL V11.B16, V3.B16, V30.B16
+	VMOV V30.B16, V1.B16
+	WORD $0x4eea345e // cmgt v30.2d, v2.2d, v10.2d
+	VBSL V10.B16, V2.B16, V30.B16
+	VMOV V30.B16, V10.B16
+	WORD $0x4eeb347e // cmgt v30.2d, v3.2d, v11.2d
+	VBSL V11.B16, V3.B16, V30.B16
+	VMOV V30.B16, V11.B16
+	WORD $0x4ee4359e // cmgt v30.2d, v12.2d, v4.2d
+	VBSL V12.B16, V4.B16, V30.B16
+	VMOV V30.B16, V2.B16
+	WORD $0x4ee535be // cmgt v30.2d, v13.2d, v5.2d
+	VBSL V13.B16, V5.B16, V30.B16
+	VMOV V30.B16, V3.B16
+	WORD $0x4eec349e // cmgt v30.2d, v4.2d, v12.2d
+	VBSL V12.B16, V4.B16, V30.B16
+	VMOV V30.B16, V12.B16
+	WORD $0x4eed34be // cmgt v30.2d, v5.2d, v13.2d
+	VBSL V13.B16, V5.B16, V30.B16
+	VMOV V30.B16, V13.B16
+	WORD $0x4ee635de // cmgt v30.2d, v14.2d, v6.2d
+	VBSL V14.B16, V6.B16, V30.B16
+	VMOV V30.B16, V4.B16
+	WORD $0x4ee735fe // cmgt v30.2d, v15.2d, v7.2d
+	VBSL V15.B16, V7.B16, V30.B16
+	VMOV V30.B16, V5.B16
+	WORD $0x4eee34de // cmgt v30.2d, v6.2d, v14.2d
+	VBSL V14.B16, V6.B16, V30.B16
+	VMOV V30.B16, V14.B16
+	WORD $0x4eef34fe // cmgt v30.2d, v7.2d, v15.2d
+	VBSL V15.B16, V7.B16, V30.B16
+	VMOV V30.B16, V15.B16
+	WORD $0x4ef0345e // cmgt v30.2d, v2.2d, v16.2d
+	VBSL V2.B16, V16.B16, V30.B16
+	VMOV V30.B16, V6.B16
+	WORD $0x4ef1347e // cmgt v30.2d, v3.2d, v17.2d
+	VBSL V3.B16, V17.B16, V30.B16
+	VMOV V30.B16, V7.B16
+	WORD $0x4ee2361e // cmgt v30.2d, v16.2d, v2.2d
+	VBSL V2.B16, V16.B16, V30.B16
+	VMOV V30.B16, V2.B16
+	WORD $0x4ee3363e // cmgt v30.2d, v17.2d, v3.2d
+	VBSL V3.B16, V17.B16, V30.B16
+	VMOV V30.B16, V3.B16
+	WORD $0x4ee0349e // cmgt v30.2d, v4.2d, v0.2d
+	VBSL V4.B16, V0.B16, V30.B16
+	VMOV V30.B16, V16.B16
+	WORD $0x4ee134be // cmgt v30.2d, v5.2d, v1.2d
+	VBSL V5.B16, V1.B16, V30.B16
+	VMOV V30.B16, V17.B16
+	WORD $0x4ee4341e // cmgt v30.2d, v0.2d, v4.2d
+	VBSL V4.B16, V0.B16, V30.B16
+	VMOV V30.B16, V4.B16
+	WORD $0x4ee5343e // cmgt v30.2d, v1.2d, v5.2d
+	VBSL V5.B16, V1.B16, V30.B16
+	VMOV V30.B16, V5.B16
+	WORD $0x4ee8359e // cmgt v30.2d, v12.2d, v8.2d
+	VBSL V12.B16, V8.B16, V30.B16
+	VMOV V30.B16, V0.B16
+	WORD $0x4ee935be // cmgt v30.2d, v13.2d, v9.2d
+	VBSL V13.B16, V9.B16, V30.B16
+	VMOV V30.B16, V1.B16
+	WORD $0x4eec351e // cmgt v30.2d, v8.2d, v12.2d
+	VBSL V12.B16, V8.B16, V30.B16
+	VMOV V30.B16, V12.B16
+	WORD $0x4eed353e // cmgt v30.2d, v9.2d, v13.2d
+	VBSL V13.B16, V9.B16, V30.B16
+	VMOV V30.B16, V13.B16
+	WORD $0x4eea35de // cmgt v30.2d, v14.2d, v10.2d
+	VBSL V14.B16, V10.B16, V30.B16
+	VMOV V30.B16, V8.B16
+	WORD $0x4eeb35fe // cmgt v30.2d, v15.2d, v11.2d
+	VBSL V15.B16, V11.B16, V30.B16
+	VMOV V30.B16, V9.B16
+	WORD $0x4eee355e // cmgt v30.2d, v10.2d, v14.2d
+	VBSL V14.B16, V10.B16, V30.B16
+	VMOV V30.B16, V14.B16
+	WORD $0x4eef357e // cmgt v30.2d, v11.2d, v15.2d
+	VBSL V15.B16, V11.B16, V30.B16
+	VMOV V30.B16, V15.B16
+	WORD $0x4ee6361e // cmgt v30.2d, v16.2d, v6.2d
+	VBSL V16.B16, V6.B16, V30.B16
+	VMOV V30.B16, V10.B16
+	WORD $0x4ee7363e // cmgt v30.2d, v17.2d, v7.2d
+	VBSL V17.B16, V7.B16, V30.B16
+	VMOV V30.B16, V11.B16
+	WORD $0x4ef034de // cmgt v30.2d, v6.2d, v16.2d
+	VBSL V16.B16, V6.B16, V30.B16
+	VMOV V30.B16, V16.B16
+	WORD $0x4ef134fe // cmgt v30.2d, v7.2d, v17.2d
+	VBSL V17.B16, V7.B16, V30.B16
+	VMOV V30.B16, V17.B16
+	WORD $0x4ee2349e // cmgt v30.2d, v4.2d, v2.2d
+	VBSL V4.B16, V2.B16, V30.B16
+	VMOV V30.B16, V6.B16
+	WORD $0x4ee334be // cmgt v30.2d, v5.2d, v3.2d
+	VBSL V5.B16, V3.B16, V30.B16
+	VMOV V30.B16, V7.B16
+	WORD $0x4ee4345e // cmgt v30.2d, v2.2d, v4.2d
+	VBSL V4.B16, V2.B16, V30.B16
+	VMOV V30.B16, V4.B16
+	WORD $0x4ee5347e // cmgt v30.2d, v3.2d, v5.2d
+	VBSL V5.B16, V3.B16, V30.B16
+	VMOV V30.B16, V5.B16
+	WORD $0x4ee0351e // cmgt v30.2d, v8.2d, v0.2d
+	VBSL V8.B16, V0.B16, V30.B16
+	VMOV V30.B16, V2.B16
+	WORD $0x4ee1353e // cmgt v30.2d, v9.2d, v1.2d
+	VBSL V9.B16, V1.B16, V30.B16
+	VMOV V30.B16, V3.B16
+	WORD $0x4ee8341e // cmgt v30.2d, v0.2d, v8.2d
+	VBSL V8.B16, V0.B16, V30.B16
+	VMOV V30.B16, V8.B16
+	WORD $0x4ee9343e // cmgt v30.2d, v1.2d, v9.2d
+	VBSL V9.B16, V1.B16, V30.B16
+	VMOV V30.B16, V9.B16
+	WORD $0x4eec35de // cmgt v30.2d, v14.2d, v12.2d
+	VBSL V14.B16, V12.B16, V30.B16
+	VMOV V30.B16, V0.B16
+	WORD $0x4eed35fe // cmgt v30.2d, v15.2d, v13.2d
+	VBSL V15.B16, V13.B16, V30.B16
+	VMOV V30.B16, V1.B16
+	WORD $0x4eee359e // cmgt v30.2d, v12.2d, v14.2d
+	VBSL V14.B16, V12.B16, V30.B16
+	VMOV V30.B16, V14.B16
+	WORD $0x4eef35be // cmgt v30.2d, v13.2d, v15.2d
+	VBSL V15.B16, V13.B16, V30.B16
+	VMOV V30.B16, V15.B16
+	FSTPQ (F10, F11), 0(R3)
+	FSTPQ (F16, F17), 0(R4)
+	FSTPQ (F6, F7), 0(R5)
+	FSTPQ (F4, F5), 0(R6)
+	FSTPQ (F2, F3), 0(R7)
+	FSTPQ (F8, F9), 0(R8)
+	FSTPQ (F0, F1), 0(R9)
+	FSTPQ (F14, F15), 0(R10)
+	ADD $32, R3, R3
+	ADD $32, R4, R4
+	ADD $32, R5, R5
+	ADD $32, R6, R6
+	ADD $32, R7, R7
+	ADD $32, R8, R8
+	ADD $32, R9, R9
+	ADD $32, R10, R10
+	SUB $32, R2, R2
+	CMP $32, R2
+	BGE loop4
+
+skip3:
+	SUB $1, R11, R11
+	CMP $1, R11
+	BGE loop2
+
+skip1:
+	RET
+
+TEXT ·mirrored3I64(SB), NOSPLIT, $48-24
+	MOVD $constants<>(SB), R25
+	MOVD keys+0(FP), R0
+	MOVD part+16(FP), R1
+	MOVD blocks+8(FP), R11
+	CMP $1, R11
+	BLT skip1
+
+loop2:
+	ADD $0, R0, R3
+	ADD R1<<0, R0, R0
+	ADD $0, R0, R4
+	ADD R1<<0, R0, R0
+	ADD $0, R0, R5
+	ADD R1<<0, R0, R0
+	ADD $0, R0, R6
+	ADD R1<<0, R0, R0
+	ADD R1<<0, R0, R7
+	ADD R1<<0, R0, R0
+	ADD R1<<0, R0, R8
+	ADD R1<<0, R0, R0
+	ADD R1<<0, R0, R9
+	ADD R1<<0, R0, R0
+	ADD R1<<0, R0, R10
+	ADD R1<<0, R0, R0
+	ADD $0, R1, R2
+	CMP $32, R2
+	BLT skip3
+
+loop4:
+	FLDPQ 0(R3), (F0, F1)
+	FLDPQ 0(R4), (F2, F3)
+	FLDPQ 0(R5), (F4, F5)
+	FLDPQ 0(R6), (F6, F7)
+	FLDPQ -32(R7), (F8, F9)
+	FLDPQ -32(R8), (F10, F11)
+	FLDPQ -32(R9), (F12, F13)
+	FLDPQ -32(R10), (F14, F15)
+	WORD $0x4ee035de // cmgt v30.2d, v14.2d, v0.2d
+	VBSL V14.B16, V0.B16, V30.B16
+	VMOV V30.B16, V16.B16
+	WORD $0x4ee135fe // cmgt v30.2d, v15.2d, v1.2d
+	VBSL V15.B16, V1.B16, V30.B16
+	VMOV V30.B16, V17.B16
+	WORD $0x4eee341e // cmgt v30.2d, v0.2d, v14.2d
+	VBSL V14.B16, V0.B16, V30.B16
+	VMOV V30.B16, V14.B16
+	WORD $0x4eef343e // cmgt v30.2d, v1.2d, v15.2d
+	VBSL V15.B16, V1.B16, V30.B16
+	VMOV V30.B16, V15.B16
+	WORD $0x4ee2359e // cmgt v30.2d, v12.2d, v2.2d
+	VBSL V12.B16, V2.B16, V30.B16
+	VMOV V30.B16, V0.B16
+	WORD $0x4ee335be // cmgt v30.2d, v13.2d, v3.2d
+	VBSL V13.B16, V3.B16, V30.B16
+	VMOV V30.B16, V1.B16
+	WORD $0x4eec345e // cmgt v30.2d, v2.2d, v12.2d
+	VBSL V12.B16, V2.B16, V30.B16
+	VMOV V30.B16, V12.B16
+	WORD $0x4eed347e // cmgt v30.2d, v3.2d, v13.2d
+	VBSL V13.B16, V3.B16, V30.B16
+	VMOV V30.B16, V13.B16
+	WORD $0x4ee4355e // cmgt v30.2d, v10.2d, v4.2d
+	VBSL V10.B16, V4.B16, V30.B16
+	VMOV V30.B16, V2.B16
+	WORD $0x4ee5357e // cmgt v30.2d, v11.2d, v5.2d
+	VBSL V11.B16, V5.B16, V30.B16
+	VMOV V30.B16, V3.B16
+	WORD $0x4eea349e // cmgt v30.2d, v4.2d, v10.2d
+	VBSL V10.B16, V4.B16, V30.B16
+	VMOV V30.B16, V10.B16
+	WORD $0x4eeb34be // cmgt v30.2d, v5.2d, v11.2d
+	VBSL V11.B16, V5.B16, V30.B16
+	VMOV V30.B16, V11.B16
+	WORD $0x4ee6351e // cmgt v30.2d, v8.2d, v6.2d
+	VBSL V8.B16, V6.B16, V30.B16
+	VMOV V30.B16, V4.B16
+	WORD $0x4ee7353e // cmgt v30.2d, v9.2d, v7.2d
+	VBSL V9.B16, V7.B16, V30.B16
+	VMOV V30.B16, V5.B16
+	WORD $0x4ee834de // cmgt v30.2d, v6.2d, v8.2d
+	VBSL V8.B16, V6.B16, V30.B16
+	VMOV V30.B16, V8.B16
+	WORD $0x4ee934fe // cmgt v30.2d, v7.2d, v9.2d
+	VBSL V9.B16, V7.B16, V30.B16
+	VMOV V30.B16, V9.B16
+	WORD $0x4ef0345e // cmgt v30.2d, v2.2d, v16.2d
+	VBSL V2.B16, V16.B16, V30.B16
+	VMOV V30.B16, V6.B16
+	WORD $0x4ef1347e // cmgt v30.2d, v3.2d, v17.2d
+	VBSL V3.B16, V17.B16, V30.B16
+	VMOV V30.B16, V7.B16
+	WORD $0x4ee2361e // cmgt v30.2d, v16.2d, v2.2d
+	VBSL V2.B16, V16.B16, V30.B16
+	VMOV V30.B16, V2.B16
+	WORD $0x4ee3363e // cmgt v30.2d, v17.2d, v3.2d
+	VBSL V3.B16, V17.B16, V30.B16
+	VMOV V30.B16, V3.B16
+	WORD $0x4ee0349e // cmgt v30.2d, v4.2d, v0.2d
+	VBSL V4.B16, V0.B16, V30.B16
+	VMOV V30.B16, V16.B16
+	WORD $0x4ee134be // cmgt v30.2d, v5.2d, v1.2d
+	VBSL V5.B16, V1.B16, V30.B16
+	VMOV V30.B16, V17.B16
+	WORD $0x4ee4341e // cmgt v30.2d, v0.2d, v4.2d
+	VBSL V4.B16, V0.B16, V30.B16
+	VMOV V30.B16, V4.B16
+	WORD $0x4ee5343e // cmgt v30.2d, v1.2d, v5.2d
+	VBSL V5.B16, V1.B16, V30.B16
+	VMOV V30.B16, V5.B16
+	WORD $0x4ee8359e // cmgt v30.2d, v12.2d, v8.2d
+	VBSL V12.B16, V8.B16, V30.B16
+	VMOV V30.B16, V0.B16
+	WORD $0x4ee935be // cmgt v30.2d, v13.2d, v9.2d
+	VBSL V13.B16, V9.B16, V30.B16
+	VMOV V30.B16, V1.B16
+	WORD $0x4eec351e // cmgt v30.2d, v8.2d, v12.2d
+	VBSL V12.B16, V8.B16, V30.B16
+	VMOV V30.B16, V12.B16
+	WORD $0x4eed353e // cmgt v30.2d, v9.2d, v13.2d
+	VBSL V13.B16, V9.B16, V30.B16
+	VMOV V30.B16, V13.B16
+	WORD $0x4eea35de // cmgt v30.2d, v14.2d, v10.2d
+	VBSL V14.B16, V10.B16, V30.B16
+	VMOV V30.B16, V8.B16
+	WORD $0x4eeb35fe // cmgt v30.2d, v15.2d, v11.2d
+	VBSL V15.B16, V11.B16, V30.B16
+	VMOV V30.B16, V9.B16
+	WORD $0x4eee355e // cmgt v30.2d, v10.2d, v14.2d
+	VBSL V14.B16, V10.B16, V30.B16
+	VMOV V30.B16, V14.B16
+	WORD $0x4eef357e // cmgt v30.2d, v11.2d, v15.2d
+	VBSL V15.B16, V11.B16, V30.B16
+	VMOV V30.B16, V15.B16
+	WORD $0x4ee6361e // cmgt v30.2d, v16.2d, v6.2d
+	VBSL V16.B16, V6.B16, V30.B16
+	VMOV V30.B16, V10.B16
+	WORD $0x4ee7363e // cmgt v30.2d, v17.2d, v7.2d
+	VBSL V17.B16, V7.B16, V30.B16
+	VMOV V30.B16, V11.B16
+	WORD $0x4ef034de // cmgt v30.2d, v6.2d, v16.2d
+	VBSL V16.B16, V6.B16, V30.B16
+	VMOV V30.B16, V16.B16
+	WORD $0x4ef134fe // cmgt v30.2d, v7.2d, v17.2d
+	VBSL V17.B16, V7.B16, V30.B16
+	VMOV V30.B16, V17.B16
+	WORD $0x4ee2349e // cmgt v30.2d, v4.2d, v2.2d
+	VBSL V4.B16, V2.B16, V30.B16
+	VMOV V30.B16, V6.B16
+	WORD $0x4ee334be // cmgt v30.2d, v5.2d, v3.2d
+	VBSL V5.B16, V3.B16, V30.B16
+	VMOV V30.B16, V7.B16
+	WORD $0x4ee4345e // cmgt v30.2d, v2.2d, v4.2d
+	VBSL V4.B16, V2.B16, V30.B16
+	VMOV V30.B16, V4.B16
+	WORD $0x4ee5347e // cmgt v30.2d, v3.2d, v5.2d
+	VBSL V5.B16, V3.B16, V30.B16
+	VMOV V30.B16, V5.B16
+	WORD $0x4ee0351e // cmgt v30.2d, v8.2d, v0.2d
+	VBSL V8.B16, V0.B16, V30.B16
+	VMOV V30.B16, V2.B16
+	WORD $0x4ee1353e // cmgt v30.2d, v9.2d, v1.2d
+	VBSL V9.B16, V1.B16, V30.B16
+	VMOV V30.B16, V3.B16
+	WORD $0x4ee8341e // cmgt v30.2d, v0.2d, v8.2d
+	VBSL V8.B16, V0.B16, V30.B16
+	VMOV V30.B16, V8.B16
+	WORD $0x4ee9343e // cmgt v30.2d, v1.2d, v9.2d
+	VBSL V9.B16, V1.B16, V30.B16
+	VMOV V30.B16, V9.B16
+	WORD $0x4eec35de // cmgt v30.2d, v14.2d, v12.2d
+	VBSL V14.B16, V12.B16, V30.B16
+	VMOV V30.B16, V0.B16
+	WORD $0x4eed35fe // cmgt v30.2d, v15.2d, v13.2d
+	VBSL V15.B16, V13.B16, V30.B16
+	VMOV V30.B16, V1.B16
+	WORD $0x4eee359e // cmgt v30.2d, v12.2d, v14.2d
+	VBSL V14.B16, V12.B16, V30.B16
+	VMOV V30.B16, V14.B16
+	WORD $0x4eef35be // cmgt v30.2d, v13.2d, v15.2d
+	VBSL V15.B16, V13.B16, V30.B16
+	VMOV V30.B16, V15.B16
+	FSTPQ (F10, F11), 0(R3)
+	FSTPQ (F16, F17), 0(R4)
+	FSTPQ (F6, F7), 0(R5)
+	FSTPQ (F4, F5), 0(R6)
+	FSTPQ (F2, F3), -32(R7)
+	FSTPQ (F8, F9), -32(R8)
+	FSTPQ (F0, F1), -32(R9)
+	FSTPQ (F14, F15), -32(R10)
+	ADD $32, R3, R3
+	ADD $32, R4, R4
+	ADD $32, R5, R5
+	ADD $32, R6, R6
+	SUB $32, R7, R7
+	SUB $32, R8, R8
+	SUB $32, R9, R9
+	SUB $32, R10, R10
+	SUB $32, R2, R2
+	CMP $32, R2
+	BGE loop4
+
+skip3:
+	SUB $1, R11, R11
+	CMP $1, R11
+	BGE loop2
+
+skip1:
+	RET
+
+TEXT ·across0I64(SB), NOSPLIT, $48-24
+	MOVD $constants<>(SB), R25
+	VMOVI $0, V0.B16
+	VMOVI $0, V1.B16
+	FMOVQ 0(R25), F2
+	FMOVQ 0(R25), F3
+	VZIP1 V2.D2, V0.D2, V10.D2
+	VZIP1 V3.D2, V1.D2, V11.D2
+	MOVD keys+0(FP), R0
+	MOVD rows+8(FP), R2
+	LSL $5, R2, R1
+	ADD R1<<0, R0, R1
+	CMP $2, R2
+	BLT skip1
+
+loop2:
+	SUB $32, R1, R1
+	FLDPQ 0(R0), (F0, F1)
+	FLDPQ 0(R1), (F2, F3)
+	VEXT $8, V2.B16, V2.B16, V2.B16
+	VEXT $8, V3.B16, V3.B16, V3.B16
+	WORD $0x4ee0345e // cmgt v30.2d, v2.2d, v0.2d
+	VBSL V2.B16, V0.B16, V30.B16
+	VMOV V30.B16, V6.B16
+	WORD $0x4ee1347e // cmgt v30.2d, v3.2d, v1.2d
+	VBSL V3.B16, V1.B16, V30.B16
+	VMOV V30.B16, V7.B16
+	WORD $0x4ee2341e // cmgt v30.2d, v0.2d, v2.2d
+	VBSL V2.B16, V0.B16, V30.B16
+	VMOV V30.B16, V8.B16
+	WORD $0x4ee3343e // cmgt v30.2d, v1.2d, v3.2d
+	VBSL V3.B16, V1.B16, V30.B16
+	VMOV V30.B16, V9.B16
+	VMOV V10.B16, V0.B16
+	VBSL V6.B16, V8.B16, V0.B16
+	VMOV V11.B16, V1.B16
+	VBSL V7.B16, V9.B16, V1.B16
+	VMOV V10.B16, V2.B16
+	VBSL V8.B16, V6.B16, V2.B16
+	VMOV V11.B16, V3.B16
+	VBSL V9.B16, V7.B16, V3.B16
+	VEXT $8, V2.B16, V2.B16, V2.B16
+	VEXT $8, V3.B16, V3.B16, V3.B16
+	FSTPQ (F0, F1), 0(R0)
+	FSTPQ (F2, F3), 0(R1)
+	ADD $32, R0, R0
+	SUB $2, R2, R2
+	CMP $2, R2
+	BGE loop2
+
+skip1:
+	RET
+
+TEXT ·across1I64(SB), NOSPLIT, $48-24
+	MOVD $constants<>(SB), R25
+	VMOVI $0, V0.B16
+	VMOVI $0, V1.B16
+	FMOVQ 0(R25), F2
+	FMOVQ 0(R25), F3
+	VZIP1 V2.D2, V0.D2, V10.D2
+	VZIP1 V3.D2, V1.D2, V11.D2
+	MOVD halfLanes+16(FP), R0
+	ADD R0<<3, R25, R16
+	FLDPQ 32(R16), (F12, F13)
+	MOVD keys+0(FP), R1
+	MOVD rows+8(FP), R3
+	LSL $5, R3, R2
+	ADD R2<<0, R1, R2
+	CMP $2, R3
+	BLT skip1
+
+loop2:
+	SUB $32, R2, R2
+	FLDPQ 0(R1), (F0, F1)
+	FLDPQ 0(R2), (F2, F3)
+	VEXT $8, V2.B16, V2.B16, V2.B16
+	VEXT $8, V3.B16, V3.B16, V3.B16
+	VMOV V2.B16, V30.B16
+	VMOV V3.B16, V2.B16
+	VMOV V30.B16, V3.B16
+	WORD $0x4ee0345e // cmgt v30.2d, v2.2d, v0.2d
+	VBSL V2.B16, V0.B16, V30.B16
+	VMOV V30.B16, V6.B16
+	WORD $0x4ee1347e // cmgt v30.2d, v3.2d, v1.2d
+	VBSL V3.B16, V1.B16, V30.B16
+	VMOV V30.B16, V7.B16
+	WORD $0x4ee2341e // cmgt v30.2d, v0.2d, v2.2d
+	VBSL V2.B16, V0.B16, V30.B16
+	VMOV V30.B16, V8.B16
+	WORD $0x4ee3343e // cmgt v30.2d, v1.2d, v3.2d
+	VBSL V3.B16, V1.B16, V30.B16
+	VMOV V30.B16, V9.B16
+	VMOV V12.B16, V0.B16
+	VBSL V6.B16, V8.B16, V0.B16
+	VMOV V13.B16, V1.B16
+	VBSL V7.B16, V9.B16, V1.B16
+	VMOV V12.B16, V2.B16
+	VBSL V8.B16, V6.B16, V2.B16
+	VMOV V13.B16, V3.B16
+	VBSL V9.B16, V7.B16, V3.B16
+	VEXT $8, V2.B16, V2.B16, V2.B16
+	VEXT $8, V3.B16, V3.B16, V3.B16
+	VMOV V2.B16, V30.B16
+	VMOV V3.B16, V2.B16
+	VMOV V30.B16, V3.B16
+	VEXT $8, V0.B16, V0.B16, V4.B16
+	VEXT $8, V1.B16, V1.B16, V5.B16
+	WORD $0x4ee0349e // cmgt v30.2d, v4.2d, v0.2d
+	VBSL V4.B16, V0.B16, V30.B16
+	VMOV V30.B16, V6.B16
+	WORD $0x4ee134be // cmgt v30.2d, v5.2d, v1.2d
+	VBSL V5.B16, V1.B16, V30.B16
+	VMOV V30.B16, V7.B16
+	WORD $0x4ee0349e // cmgt v30.2d, v4.2d, v0.2d
+	VBSL V0.B16, V4.B16, V30.B16
+	VMOV V30.B16, V8.B16
+	WORD $0x4ee134be // cmgt v30.2d, v5.2d, v1.2d
+	VBSL V1.B16, V5.B16, V30.B16
+	VMOV V30.B16, V9.B16
+	VMOV V10.B16, V0.B16
+	VBSL V6.B16, V8.B16, V0.B16
+	VMOV V11.B16, V1.B16
+	VBSL V7.B16, V9.B16, V1.B16
+	VEXT $8, V2.B16, V2.B16, V4.B16
+	VEXT $8, V3.B16, V3.B16, V5.B16
+	WORD $0x4ee2349e // cmgt v30.2d, v4.2d, v2.2d
+	VBSL V4.B16, V2.B16, V30.B16
+	VMOV V30.B16, V6.B16
+	WORD $0x4ee334be // cmgt v30.2d, v5.2d, v3.2d
+	VBSL V5.B16, V3.B16, V30.B16
+	VMOV V30.B16, V7.B16
+	WORD $0x4ee2349e // cmgt v30.2d, v4.2d, v2.2d
+	VBSL V2.B16, V4.B16, V30.B16
+	VMOV V30.B16, V8.B16
+	WORD $0x4ee334be // cmgt v30.2d, v5.2d, v3.2d
+	VBSL V3.B16, V5.B16, V30.B16
+	VMOV V30.B16, V9.B16
+	VMOV V10.B16, V2.B16
+	VBSL V6.B16, V8.B16, V2.B16
+	VMOV V11.B16, V3.B16
+	VBSL V7.B16, V9.B16, V3.B16
+	FSTPQ (F0, F1), 0(R1)
+	FSTPQ (F2, F3), 0(R2)
+	ADD $32, R1, R1
+	SUB $2, R3, R3
+	CMP $2, R3
+	BGE loop2
+
+skip1:
+	RET
+
+TEXT ·sortEightsF64(SB), NOSPLIT, $48-16
+	MOVD $constants<>(SB), R25
+	MOVD keys+0(FP), R0
+	MOVD blocks+8(FP), R1
+	CMP $1, R1
+	BLT skip1
+
+loop2:
+	FLDPQ 0(R0), (F0, F1)
+	FLDPQ 32(R0), (F2, F3)
+	FLDPQ 64(R0), (F4, F5)
+	FLDPQ 96(R0), (F6, F7)
+	FLDPQ 128(R0), (F8, F9)
+	FLDPQ 160(R0), (F10, F11)
+	FLDPQ 192(R0), (F12, F13)
+	FLDPQ 224(R0), (F14, F15)
+	WORD $0x4ee2f410 // fmin v16.2d, v0.2d, v2.2d
+	WORD $0x4ee3f431 // fmin v17.2d, v1.2d, v3.2d
+	WORD $0x4e60f442 // fmax v2.2d, v2.2d, v0.2d
+	WORD $0x4e61f463 // fmax v3.2d, v3.2d, v1.2d
+	WORD $0x4ee6f480 // fmin v0.2d, v4.2d, v6.2d
+	WORD $0x4ee7f4a1 // fmin v1.2d, v5.2d, v7.2d
+	WORD $0x4e64f4c6 // fmax v6.2d, v6.2d, v4.2d
+	WORD $0x4e65f4e7 // fmax v7.2d, v7.2d, v5.2d
+	WORD $0x4eeaf504 // fmin v4.2d, v8.2d, v10.2d
+	WORD $0x4eebf525 // fmin v5.2d, v9.2d, v11.2d
+	WORD $0x4e68f54a // fmax v10.2d, v10.2d, v8.2d
+	WORD $0x4e69f56b // fmax v11.2d, v11.2d, v9.2d
+	WORD $0x4eeef588 // fmin v8.2d, v12.2d, v14.2d
+	WORD $0x4eeff5a9 // fmin v9.2d, v13.2d, v15.2d
+	WORD $0x4e6cf5ce // fmax v14.2d, v14.2d, v12.2d
+	WORD $0x4e6df5ef // fmax v15.2d, v15.2d, v13.2d
+	WORD $0x4ee0f60c // fmin v12.2d, v16.2d, v0.2d
+	WORD $0x4ee1f62d // fmin v13.2d, v17.2d, v1.2d
+	WORD $0x4e70f400 // fmax v0.2d, v0.2d, v16.2d
+	WORD $0x4e71f421 // fmax v1.2d, v1.2d, v17.2d
+	WORD $0x4ee6f450 // fmin v16.2d, v2.2d, v6.2d
+	WORD $0x4ee7f471 // fmin v17.2d, v3.2d, v7.2d
+	WORD $0x4e62f4c6 // fmax v6.2d, v6.2d, v2.2d
+	WORD $0x4e63f4e7 // fmax v7.2d, v7.2d, v3.2d
+	WORD $0x4ee8f482 // fmin v2.2d, v4.2d, v8.2d
+	WORD $0x4ee9f4a3 // fmin v3.2d, v5.2d, v9.2d
+	WORD $0x4e64f508 // fmax v8.2d, v8.2d, v4.2d
+	WORD $0x4e65f529 // fmax v9.2d, v9.2d, v5.2d
+	WORD $0x4eeef544 // fmin v4.2d, v10.2d, v14.2d
+	WORD $0x4eeff565 // fmin v5.2d, v11.2d, v15.2d
+	WORD $0x4e6af5ce // fmax v14.2d, v14.2d, v10.2d
+	WORD $0x4e6bf5ef // fmax v15.2d, v15.2d, v11.2d
+	WORD $0x4ee0f60a // fmin v10.2d, v16.2d, v0.2d
+	WORD $0x4ee1f62b // fmin v11.2d, v17.2d, v1.2d
+	WORD $0x4e70f400 // fmax v0.2d, v0.2d, v16.2d
+	WORD $0x4e71f421 // fmax v1.2d, v1.2d, v17.2d
+	WORD $0x4ee8f490 // fmin v16.2d, v4.2d, v8.2d
+	WORD $0x4ee9f4b1 // fmin v17.2d, v5.2d, v9.2d
+	WORD $0x4e64f508 // fmax v8.2d, v8.2d, v4.2d
+	WORD $0x4e65f529 // fmax v9.2d, v9.2d, v5.2d
+	WORD $0x4ee2f584 // fmin v4.2d, v12.2d, v2.2d
+	WORD $0x4ee3f5a5 // fmin v5.2d, v13.2d, v3.2d
+	WORD $0x4e6cf442 // fmax v2.2d, v2.2d, v12.2d
+	WORD $0x4e6df463 // fmax v3.2d, v3.2d, v13.2d
+	WORD $0x4ef0f54c // fmin v12.2d, v10.2d, v16.2d
+	WORD $0x4ef1f56d // fmin v13.2d, v11.2d, v17.2d
+	WORD $0x4e6af610 // fmax v16.2d, v16.2d, v10.2d
+	WORD $0x4e6bf631 // fmax v17.2d, v17.2d, v11.2d
+	WORD $0x4ee8f40a // fmin v10.2d, v0.2d, v8.2d
+	WORD $0x4ee9f42b // fmin v11.2d, v1.2d, v9.2d
+	WORD $0x4e60f508 // fmax v8.2d, v8.2d, v0.2d
+	WORD $0x4e61f529 // fmax v9.2d, v9.2d, v1.2d
+	WORD $0x4eeef4c0 // fmin v0.2d, v6.2d, v14.2d
+	WORD $0x4eeff4e1 // fmin v1.2d, v7.2d, v15.2d
+	WORD $0x4e66f5ce // fmax v14.2d, v14.2d, v6.2d
+	WORD $0x4e67f5ef // fmax v15.2d, v15.2d, v7.2d
+	WORD $0x4ee2f546 // fmin v6.2d, v10.2d, v2.2d
+	WORD $0x4ee3f567 // fmin v7.2d, v11.2d, v3.2d
+	WORD $0x4e6af442 // fmax v2.2d, v2.2d, v10.2d
+	WORD $0x4e6bf463 // fmax v3.2d, v3.2d, v11.2d
+	WORD $0x4ef0f40a // fmin v10.2d, v0.2d, v16.2d
+	WORD $0x4ef1f42b // fmin v11.2d, v1.2d, v17.2d
+	WORD $0x4e60f610 // fmax v16.2d, v16.2d, v0.2d
+	WORD $0x4e61f631 // fmax v17.2d, v17.2d, v1.2d
+	WORD $0x4ee6f580 // fmin v0.2d, v12.2d, v6.2d
+	WORD $0x4ee7f5a1 // fmin v1.2d, v13.2d, v7.2d
+	WORD $0x4e6cf4c6 // fmax v6.2d, v6.2d, v12.2d
+	WORD $0x4e6df4e7 // fmax v7.2d, v7.2d, v13.2d
+	WORD $0x4ee2f54c // fmin v12.2d, v10.2d, v2.2d
+	WORD $0x4ee3f56d // fmin v13.2d, v11.2d, v3.2d
+	WORD $0x4e6af442 // fmax v2.2d, v2.2d, v10.2d
+	WORD $0x4e6bf463 // fmax v3.2d, v3.2d, v11.2d
+	WORD $0x4ee8f60a // fmin v10.2d, v16.2d, v8.2d
+	WORD $0x4ee9f62b // fmin v11.2d, v17.2d, v9.2d
+	WORD $0x4e70f508 // fmax v8.2d, v8.2d, v16.2d
+	WORD $0x4e71f529 // fmax v9.2d, v9.2d, v17.2d
+	FSTPQ (F4, F5), 0(R0)
+	FSTPQ (F0, F1), 32(R0)
+	FSTPQ (F6, F7), 64(R0)
+	FSTPQ (F12, F13), 96(R0)
+	FSTPQ (F2, F3), 128(R0)
+	FSTPQ (F10, F11), 160(R0)
+	FSTPQ (F8, F9), 192(R0)
+	FSTPQ (F14, F15), 224(R0)
+	ADD $256, R0, R0
+	SUB $1, R1, R1
+	CMP $1, R1
+	BGE loop2
+
+skip1:
+	RET
+
+TEXT ·mergeEightsF64(SB), NOSPLIT, $48-16
+	MOVD $constants<>(SB), R25
+	MOVD keys+0(FP), R0
+	MOVD blocks+8(FP), R1
+	CMP $1, R1
+	BLT skip1
+
+loop2:
+	FLDPQ 0(R0), (F0, F1)
+	FLDPQ 32(R0), (F2, F3)
+	FLDPQ 64(R0), (F4, F5)
+	FLDPQ 96(R0), (F6, F7)
+	FLDPQ 128(R0), (F8, F9)
+	FLDPQ 160(R0), (F10, F11)
+	FLDPQ 192(R0), (F12, F13)
+	FLDPQ 224(R0), (F14, F15)
+	WORD $0x4ee8f410 // fmin v16.2d, v0.2d, v8.2d
+	WORD $0x4ee9f431 // fmin v17.2d, v1.2d, v9.2d
+	WORD $0x4e60f508 // fmax v8.2d, v8.2d, v0.2d
+	WORD $0x4e61f529 // fmax v9.2d, v9.2d, v1.2d
+	WORD $0x4eeaf440 // fmin v0.2d, v2.2d, v10.2d
+	WORD $0x4eebf461 // fmin v1.2d, v3.2d, v11.2d
+	WORD $0x4e62f54a // fmax v10.2d, v10.2d, v2.2d
+	WORD $0x4e63f56b // fmax v11.2d, v11.2d, v3.2d
+	WORD $0x4eecf482 // fmin v2.2d, v4.2d, v12.2d
+	WORD $0x4eedf4a3 // fmin v3.2d, v5.2d, v13.2d
+	WORD $0x4e64f58c // fmax v12.2d, v12.2d, v4.2d
+	WORD $0x4e65f5ad // fmax v13.2d, v13.2d, v5.2d
+	WORD $0x4eeef4c4 // fmin v4.2d, v6.2d, v14.2d
+	WORD $0x4eeff4e5 // fmin v5.2d, v7.2d, v15.2d
+	WORD $0x4e66f5ce // fmax v14.2d, v14.2d, v6.2d
+	WORD $0x4e67f5ef // fmax v15.2d, v15.2d, v7.2d
+	WORD $0x4ee2f606 // fmin v6.2d, v16.2d, v2.2d
+	WORD $0x4ee3f627 // fmin v7.2d, v17.2d, v3.2d
+	WORD $0x4e70f442 // fmax v2.2d, v2.2d, v16.2d
+	WORD $0x4e71f463 // fmax v3.2d, v3.2d, v17.2d
+	WORD $0x4ee4f410 // fmin v16.2d, v0.2d, v4.2d
+	WORD $0x4ee5f431 // fmin v17.2d, v1.2d, v5.2d
+	WORD $0x4e60f484 // fmax v4.2d, v4.2d, v0.2d
+	WORD $0x4e61f4a5 // fmax v5.2d, v5.2d, v1.2d
+	WORD $0x4eecf500 // fmin v0.2d, v8.2d, v12.2d
+	WORD $0x4eedf521 // fmin v1.2d, v9.2d, v13.2d
+	WORD $0x4e68f58c // fmax v12.2d, v12.2d, v8.2d
+	WORD $0x4e69f5ad // fmax v13.2d, v13.2d, v9.2d
+	WORD $0x4eeef548 // fmin v8.2d, v10.2d, v14.2d
+	WORD $0x4eeff569 // fmin v9.2d, v11.2d, v15.2d
+	WORD $0x4e6af5ce // fmax v14.2d, v14.2d, v10.2d
+	WORD $0x4e6bf5ef // fmax v15.2d, v15.2d, v11.2d
+	WORD $0x4ef0f4ca // fmin v10.2d, v6.2d, v16.2d
+	WORD $0x4ef1f4eb // fmin v11.2d, v7.2d, v17.2d
+	WORD $0x4e66f610 // fmax v16.2d, v16.2d, v6.2d
+	WORD $0x4e67f631 // fmax v17.2d, v17.2d, v7.2d
+	WORD $0x4ee4f446 // fmin v6.2d, v2.2d, v4.2d
+	WORD $0x4ee5f467 // fmin v7.2d, v3.2d, v5.2d
+	WORD $0x4e62f484 // fmax v4.2d, v4.2d, v2.2d
+	WORD $0x4e63f4a5 // fmax v5.2d, v5.2d, v3.2d
+	WORD $0x4ee8f402 // fmin v2.2d, v0.2d, v8.2d
+	WORD $0x4ee9f423 // fmin v3.2d, v1.2d, v9.2d
+	WORD $0x4e60f508 // fmax v8.2d, v8.2d, v0.2d
+	WORD $0x4e61f529 // fmax v9.2d, v9.2d, v1.2d
+	WORD $0x4eeef580 // fmin v0.2d, v12.2d, v14.2d
+	WORD $0x4eeff5a1 // fmin v1.2d, v13.2d, v15.2d
+	WORD $0x4e6cf5ce // fmax v14.2d, v14.2d, v12.2d
+	WORD $0x4e6df5ef // fmax v15.2d, v15.2d, v13.2d
+	FSTPQ (F10, F11), 0(R0)
+	FSTPQ (F16, F17), 32(R0)
+	FSTPQ (F6, F7), 64(R0)
+	FSTPQ (F4, F5), 96(R0)
+	FSTPQ (F2, F3), 128(R0)
+	FSTPQ (F8, F9), 160(R0)
+	FSTPQ (F0, F1), 192(R0)
+	FSTPQ (F14, F15), 224(R0)
+	ADD $256, R0, R0
+	SUB $1, R1, R1
+	CMP $1, R1
+	BGE loop2
+
+skip1:
+	RET
+
+TEXT ·straight1F64(SB), NOSPLIT, $48-24
+	MOVD $constants<>(SB), R25
+	MOVD keys+0(FP), R0
+	MOVD part+16(FP), R1
+	MOVD blocks+8(FP), R5
+	CMP $1, R5
+	BLT skip1
+
+loop2:
+	ADD $0, R0, R3
+	ADD R1<<0, R0, R0
+	ADD $0, R0, R4
+	ADD R1<<0, R0, R0
+	ADD $0, R1, R2
+	CMP $32, R2
+	BLT skip3
+
+loop4:
+	FLDPQ 0(R3), (F0, F1)
+	FLDPQ 0(R4), (F2, F3)
+	WORD $0x4ee2f404 // fmin v4.2d, v0.2d, v2.2d
+	WORD $0x4ee3f425 // fmin v5.2d, v1.2d, v3.2d
+	WORD $0x4e60f442 // fmax v2.2d, v2.2d, v0.2d
+	WORD $0x4e61f463 // fmax v3.2d, v3.2d, v1.2d
+	FSTPQ (F4, F5), 0(R3)
+	FSTPQ (F2, F3), 0(R4)
+	ADD $32, R3, R3
+	ADD $32, R4, R4
+	SUB $32, R2, R2
+	CMP $32, R2
+	BGE loop4
+
+skip3:
+	SUB $1, R5, R5
+	CMP $1, R5
+	BGE loop2
+
+skip1:
+	RET
+
+TEXT ·mirrored1F64(SB), NOSPLIT, $48-24
+	MOVD $constants<>(SB), R25
+	MOVD keys+0(FP), R0
+	MOVD part+16(FP), R1
+	MOVD blocks+8(FP), R5
+	CMP $1, R5
+	BLT skip1
+
+loop2:
+	ADD $0, R0, R3
+	ADD R1<<0, R0, R0
+	ADD R1<<0, R0, R4
+	ADD R1<<0, R0, R0
+	ADD $0, R1, R2
+	CMP $32, R2
+	BLT skip3
+
+loop4:
+	FLDPQ 0(R3), (F0, F1)
+	FLDPQ -32(R4), (F2, F3)
+	WORD $0x4ee2f404 // fmin v4.2d, v0.2d, v2.2d
+	WORD $0x4ee3f425 // fmin v5.2d, v1.2d, v3.2d
+	WORD $0x4e60f442 // fmax v2.2d, v2.2d, v0.2d
+	WORD $0x4e61f463 // fmax v3.2d, v3.2d, v1.2d
+	FSTPQ (F4, F5), 0(R3)
+	FSTPQ (F2, F3), -32(R4)
+	ADD $32, R3, R3
+	SUB $32, R4, R4
+	SUB $32, R2, R2
+	CMP $32, R2
+	BGE loop4
+
+skip3:
+	SUB $1, R5, R5
+	CMP $1, R5
+	BGE loop2
+
+skip1:
+	RET
+
+TEXT ·straight2F64(SB), NOSPLIT, $48-24
+	MOVD $constants<>(SB), R25
+	MOVD keys+0(FP), R0
+	MOVD part+16(FP), R1
+	MOVD blocks+8(FP), R7
+	CMP $1, R7
+	BLT skip1
+
+loop2:
+	ADD $0, R0, R3
+	ADD R1<<0, R0, R0
+	ADD $0, R0, R4
+	ADD R1<<0, R0, R0
+	ADD $0, R0, R5
+	ADD R1<<0, R0, R0
+	ADD $0, R0, R6
+	ADD R1<<0, R0, R0
+	ADD $0, R1, R2
+	CMP $32, R2
+	BLT skip3
+
+loop4:
+	FLDPQ 0(R3), (F0, F1)
+	FLDPQ 0(R4), (F2, F3)
+	FLDPQ 0(R5), (F4, F5)
+	FLDPQ 0(R6), (F6, F7)
+	WORD $0x4ee4f408 // fmin v8.2d, v0.2d, v4.2d
+	WORD $0x4ee5f429 // fmin v9.2d, v1.2d, v5.2d
+	WORD $0x4e60f484 // fmax v4.2d, v4.2d, v0.2d
+	WORD $0x4e61f4a5 // fmax v5.2d, v5.2d, v1.2d
+	WORD $0x4ee6f440 // fmin v0.2d, v2.2d, v6.2d
+	WORD $0x4ee7f461 // fmin v1.2d, v3.2d, v7.2d
+	WORD $0x4e62f4c6 // fmax v6.2d, v6.2d, v2.2d
+	WORD $0x4e63f4e7 // fmax v7.2d, v7.2d, v3.2d
+	WORD $0x4ee0f502 // fmin v2.2d, v8.2d, v0.2d
+	WORD $0x4ee1f523 // fmin v3.2d, v9.2d, v1.2d
+	WORD $0x4e68f400 // fmax v0.2d, v0.2d, v8.2d
+	WORD $0x4e69f421 // fmax v1.2d, v1.2d, v9.2d
+	WORD $0x4ee6f488 // fmin v8.2d, v4.2d, v6.2d
+	WORD $0x4ee7f4a9 // fmin v9.2d, v5.2d, v7.2d
+	WORD $0x4e64f4c6 // fmax v6.2d, v6.2d, v4.2d
+	WORD $0x4e65f4e7 // fmax v7.2d, v7.2d, v5.2d
+	FSTPQ (F2, F3), 0(R3)
+	FSTPQ (F0, F1), 0(R4)
+	FSTPQ (F8, F9), 0(R5)
+	FSTPQ (F6, F7), 0(R6)
+	ADD $32, R3, R3
+	ADD $32, R4, R4
+	ADD $32, R5, R5
+	ADD $32, R6, R6
+	SUB $32, R2, R2
+	CMP $32, R2
+	BGE loop4
+
+skip3:
+	SUB $1, R7, R7
+	CMP $1, R7
+	BGE loop2
+
+skip1:
+	RET
+
+TEXT ·mirrored2F64(SB), NOSPLIT, $48-24
+	MOVD $constants<>(SB), R25
+	MOVD keys+0(FP), R0
+	MOVD part+16(FP), R1
+	MOVD blocks+8(FP), R7
+	CMP $1, R7
+	BLT skip1
+
+loop2:
+	ADD $0, R0, R3
+	ADD R1<<0, R0, R0
+	ADD $0, R0, R4
+	ADD R1<<0, R0, R0
+	ADD R1<<0, R0, R5
+	ADD R1<<0, R0, R0
+	ADD R1<<0, R0, R6
+	ADD R1<<0, R0, R0
+	ADD $0, R1, R2
+	CMP $32, R2
+	BLT skip3
+
+loop4:
+	FLDPQ 0(R3), (F0, F1)
+	FLDPQ 0(R4), (F2, F3)
+	FLDPQ -32(R5), (F4, F5)
+	FLDPQ -32(R6), (F6, F7)
+	WORD $0x4ee6f408 // fmin v8.2d, v0.2d, v6.2d
+	WORD $0x4ee7f429 // fmin v9.2d, v1.2d, v7.2d
+	WORD $0x4e60f4c6 // fmax v6.2d, v6.2d, v0.2d
+	WORD $0x4e61f4e7 // fmax v7.2d, v7.2d, v1.2d
+	WORD $0x4ee4f440 // fmin v0.2d, v2.2d, v4.2d
+	WORD $0x4ee5f461 // fmin v1.2d, v3.2d, v5.2d
+	WORD $0x4e62f484 // fmax v4.2d, v4.2d, v2.2d
+	WORD $0x4e63f4a5 // fmax v5.2d, v5.2d, v3.2d
+	WORD $0x4ee0f502 // fmin v2.2d, v8.2d, v0.2d
+	WORD $0x4ee1f523 // fmin v3.2d, v9.2d, v1.2d
+	WORD $0x4e68f400 // fmax v0.2d, v0.2d, v8.2d
+	WORD $0x4e69f421 // fmax v1.2d, v1.2d, v9.2d
+	WORD $0x4ee6f488 // fmin v8.2d, v4.2d, v6.2d
+	WORD $0x4ee7f4a9 // fmin v9.2d, v5.2d, v7.2d
+	WORD $0x4e64f4c6 // fmax v6.2d, v6.2d, v4.2d
+	WORD $0x4e65f4e7 // fmax v7.2d, v7.2d, v5.2d
+	FSTPQ (F2, F3), 0(R3)
+	FSTPQ (F0, F1), 0(R4)
+	FSTPQ (F8, F9), -32(R5)
+	FSTPQ (F6, F7), -32(R6)
+	ADD $32, R3, R3
+	ADD $32, R4, R4
+	SUB $32, R5, R5
+	SUB $32, R6, R6
+	SUB $32, R2, R2
+	CMP $32, R2
+	BGE loop4
+
+skip3:
+	SUB $1, R7, R7
+	CMP $1, R7
+	BGE loop2
+
+skip1:
+	RET
+
+TEXT ·straight3F64(SB), NOSPLIT, $48-24
+	MOVD $constants<>(SB), R25
+	MOVD keys+0(FP), R0
+	MOVD part+16(FP), R1
+	MOVD blocks+8(FP), R11
+	CMP $1, R11
+	BLT skip1
+
+loop2:
+	ADD $0, R0, R3
+	ADD R1<<0, R0, R0
+	ADD $0, R0, R4
+	ADD R1<<0, R0, R0
+	ADD $0, R0, R5
+	ADD R1<<0, R0, R0
+	ADD $0, R0, R6
+	ADD R1<<0, R0, R0
+	ADD $0, R0, R7
+	ADD R1<<0, R0, R0
+	ADD $0, R0, R8
+	ADD R1<<0, R0, R0
+	ADD $0, R0, R9
+	ADD R1<<0, R0, R0
+	ADD $0, R0, R10
+	ADD R1<<0, R0, R0
+	ADD $0, R1, R2
+	CMP $32, R2
+	BLT skip3
+
+loop4:
+	FLDPQ 0(R3), (F0, F1)
+	FLDPQ 0(R4), (F2, F3)
+	FLDPQ 0(R5), (F4, F5)
+	FLDPQ 0(R6), (F6, F7)
+	FLDPQ 0(R7), (F8, F9)
+	FLDPQ 0(R8), (F10, F11)
+	FLDPQ 0(R9), (F12, F13)
+	FLDPQ 0(R10), (F14, F15)
+	WORD $0x4ee8f410 // fmin v16.2d, v0.2d, v8.2d
+	WORD $0x4ee9f431 // fmin v17.2d, v1.2d, v9.2d
+	WORD $0x4e60f508 // fmax v8.2d, v8.2d, v0.2d
+	WORD $0x4e61f529 // fmax v9.2d, v9.2d, v1.2d
+	WORD $0x4eeaf440 // fmin v0.2d, v2.2d, v10.2d
+	WORD $0x4eebf461 // fmin v1.2d, v3.2d, v11.2d
+	WORD $0x4e62f54a // fmax v10.2d, v10.2d, v2.2d
+	WORD $0x4e63f56b // fmax v11.2d, v11.2d, v3.2d
+	WORD $0x4eecf482 // fmin v2.2d, v4.2d, v12.2d
+	WORD $0x4eedf4a3 // fmin v3.2d, v5.2d, v13.2d
+	WORD $0x4e64f58c // fmax v12.2d, v12.2d, v4.2d
+	WORD $0x4e65f5ad // fmax v13.2d, v13.2d, v5.2d
+	WORD $0x4eeef4c4 // fmin v4.2d, v6.2d, v14.2d
+	WORD $0x4eeff4e5 // fmin v5.2d, v7.2d, v15.2d
+	WORD $0x4e66f5ce // fmax v14.2d, v14.2d, v6.2d
+	WORD $0x4e67f5ef // fmax v15.2d, v15.2d, v7.2d
+	WORD $0x4ee2f606 // fmin v6.2d, v16.2d, v2.2d
+	WORD $0x4ee3f627 // fmin v7.2d, v17.2d, v3.2d
+	WORD $0x4e70f442 // fmax v2.2d, v2.2d, v16.2d
+	WORD $0x4e71f463 // fmax v3.2d, v3.2d, v17.2d
+	WORD $0x4ee4f410 // fmin v16.2d, v0.2d, v4.2d
+	WORD $0x4ee5f431 // fmin v17.2d, v1.2d, v5.2d
+	WORD $0x4e60f484 // fmax v4.2d, v4.2d, v0.2d
+	WORD $0x4e61f4a5 // fmax v5.2d, v5.2d, v1.2d
+	WORD $0x4eecf500 // fmin v0.2d, v8.2d, v12.2d
+	WORD $0x4eedf521 // fmin v1.2d, v9.2d, v13.2d
+	WORD $0x4e68f58c // fmax v12.2d, v12.2d, v8.2d
+	WORD $0x4e69f5ad // fmax v13.2d, v13.2d, v9.2d
+	WORD $0x4eeef548 // fmin v8.2d, v10.2d, v14.2d
+	WORD $0x4eeff569 // fmin v9.2d, v11.2d, v15.2d
+	WORD $0x4e6af5ce // fmax v14.2d, v14.2d, v10.2d
+	WORD $0x4e6bf5ef // fmax v15.2d, v15.2d, v11.2d
+	WORD $0x4ef0f4ca // fmin v10.2d, v6.2d, v16.2d
+	WORD $0x4ef1f4eb // fmin v11.2d, v7.2d, v17.2d
+	WORD $0x4e66f610 // fmax v16.2d, v16.2d, v6.2d
+	WORD $0x4e67f631 // fmax v17.2d, v17.2d, v7.2d
+	WORD $0x4ee4f446 // fmin v6.2d, v2.2d, v4.2d
+	WORD $0x4ee5f467 // fmin v7.2d, v3.2d, v5.2d
+	WORD $0x4e62f484 // fmax v4.2d, v4.2d, v2.2d
+	WORD $0x4e63f4a5 // fmax v5.2d, v5.2d, v3.2d
+	WORD $0x4ee8f402 // fmin v2.2d, v0.2d, v8.2d
+	WORD $0x4ee9f423 // fmin v3.2d, v1.2d, v9.2d
+	WORD $0x4e60f508 // fmax v8.2d, v8.2d, v0.2d
+	WORD $0x4e61f529 // fmax v9.2d, v9.2d, v1.2d
+	WORD $0x4eeef580 // fmin v0.2d, v12.2d, v14.2d
+	WORD $0x4eeff5a1 // fmin v1.2d, v13.2d, v15.2d
+	WORD $0x4e6cf5ce // fmax v14.2d, v14.2d, v12.2d
+	WORD $0x4e6df5ef // fmax v15.2d, v15.2d, v13.2d
+	FSTPQ (F10, F11), 0(R3)
+	FSTPQ (F16, F17), 0(R4)
+	FSTPQ (F6, F7), 0(R5)
+	FSTPQ (F4, F5), 0(R6)
+	FSTPQ (F2, F3), 0(R7)
+	FSTPQ (F8, F9), 0(R8)
+	FSTPQ (F0, F1), 0(R9)
+	FSTPQ (F14, F15), 0(R10)
+	ADD $32, R3, R3
+	ADD $32, R4, R4
+	ADD $32, R5, R5
+	ADD $32, R6, R6
+	ADD $32, R7, R7
+	ADD $32, R8, R8
+	ADD $32, R9, R9
+	ADD $32, R10, R10
+	SUB $32, R2, R2
+	CMP $32, R2
+	BGE loop4
+
+skip3:
+	SUB $1, R11, R11
+	CMP $1, R11
+	BGE loop2
+
+skip1:
+	RET
+
+TEXT ·mirrored3F64(SB), NOSPLIT, $48-24
+	MOVD $constants<>(SB), R25
+	MOVD keys+0(FP), R0
+	MOVD part+16(FP), R1
+	MOVD blocks+8(FP), R11
+	CMP $1, R11
+	BLT skip1
+
+loop2:
+	ADD $0, R0, R3
+	ADD R1<<0, R0, R0
+	ADD $0, R0, R4
+	ADD R1<<0, R0, R0
+	ADD $0, R0, R5
+	ADD R1<<0, R0, R0
+	ADD $0, R0, R6
+	ADD R1<<0, R0, R0
+	ADD R1<<0, R0, R7
+	ADD R1<<0, R0, R0
+	ADD R1<<0, R0, R8
+	ADD R1<<0, R0, R0
+	ADD R1<<0, R0, R9
+	ADD R1<<0, R0, R0
+	ADD R1<<0, R0, R10
+	ADD R1<<0, R0, R0
+	ADD $0, R1, R2
+	CMP $32, R2
+	BLT skip3
+
+loop4:
+	FLDPQ 0(R3), (F0, F1)
+	FLDPQ 0(R4), (F2, F3)
+	FLDPQ 0(R5), (F4, F5)
+	FLDPQ 0(R6), (F6, F7)
+	FLDPQ -32(R7), (F8, F9)
+	FLDPQ -32(R8), (F10, F11)
+	FLDPQ -32(R9), (F12, F13)
+	FLDPQ -32(R10), (F14, F15)
+	WORD $0x4eeef410 // fmin v16.2d, v0.2d, v14.2d
+	WORD $0x4eeff431 // fmin v17.2d, v1.2d, v15.2d
+	WORD $0x4e60f5ce // fmax v14.2d, v14.2d, v0.2d
+	WORD $0x4e61f5ef // fmax v15.2d, v15.2d, v1.2d
+	WORD $0x4eecf440 // fmin v0.2d, v2.2d, v12.2d
+	WORD $0x4eedf461 // fmin v1.2d, v3.2d, v13.2d
+	WORD $0x4e62f58c // fmax v12.2d, v12.2d, v2.2d
+	WORD $0x4e63f5ad // fmax v13.2d, v13.2d, v3.2d
+	WORD $0x4eeaf482 // fmin v2.2d, v4.2d, v10.2d
+	WORD $0x4eebf4a3 // fmin v3.2d, v5.2d, v11.2d
+	WORD $0x4e64f54a // fmax v10.2d, v10.2d, v4.2d
+	WORD $0x4e65f56b // fmax v11.2d, v11.2d, v5.2d
+	WORD $0x4ee8f4c4 // fmin v4.2d, v6.2d, v8.2d
+	WORD $0x4ee9f4e5 // fmin v5.2d, v7.2d, v9.2d
+	WORD $0x4e66f508 // fmax v8.2d, v8.2d, v6.2d
+	WORD $0x4e67f529 // fmax v9.2d, v9.2d, v7.2d
+	WORD $0x4ee2f606 // fmin v6.2d, v16.2d, v2.2d
+	WORD $0x4ee3f627 // fmin v7.2d, v17.2d, v3.2d
+	WORD $0x4e70f442 // fmax v2.2d, v2.2d, v16.2d
+	WORD $0x4e71f463 // fmax v3.2d, v3.2d, v17.2d
+	WORD $0x4ee4f410 // fmin v16.2d, v0.2d, v4.2d
+	WORD $0x4ee5f431 // fmin v17.2d, v1.2d, v5.2d
+	WORD $0x4e60f484 // fmax v4.2d, v4.2d, v0.2d
+	WORD $0x4e61f4a5 // fmax v5.2d, v5.2d, v1.2d
+	WORD $0x4eecf500 // fmin v0.2d, v8.2d, v12.2d
+	WORD $0x4eedf521 // fmin v1.2d, v9.2d, v13.2d
+	WORD $0x4e68f58c // fmax v12.2d, v12.2d, v8.2d
+	WORD $0x4e69f5ad // fmax v13.2d, v13.2d, v9.2d
+	WORD $0x4eeef548 // fmin v8.2d, v10.2d, v14.2d
+	WORD $0x4eeff569 // fmin v9.2d, v11.2d, v15.2d
+	WORD $0x4e6af5ce // fmax v14.2d, v14.2d, v10.2d
+	WORD $0x4e6bf5ef // fmax v15.2d, v15.2d, v11.2d
+	WORD $0x4ef0f4ca // fmin v10.2d, v6.2d, v16.2d
+	WORD $0x4ef1f4eb // fmin v11.2d, v7.2d, v17.2d
+	WORD $0x4e66f610 // fmax v16.2d, v16.2d, v6.2d
+	WORD $0x4e67f631 // fmax v17.2d, v17.2d, v7.2d
+	WORD $0x4ee4f446 // fmin v6.2d, v2.2d, v4.2d
+	WORD $0x4ee5f467 // fmin v7.2d, v3.2d, v5.2d
+	WORD $0x4e62f484 // fmax v4.2d, v4.2d, v2.2d
+	WORD $0x4e63f4a5 // fmax v5.2d, v5.2d, v3.2d
+	WORD $0x4ee8f402 // fmin v2.2d, v0.2d, v8.2d
+	WORD $0x4ee9f423 // fmin v3.2d, v1.2d, v9.2d
+	WORD $0x4e60f508 // fmax v8.2d, v8.2d, v0.2d
+	WORD $0x4e61f529 // fmax v9.2d, v9.2d, v1.2d
+	WORD $0x4eeef580 // fmin v0.2d, v12.2d, v14.2d
+	WORD $0x4eeff5a1 // fmin v1.2d, v13.2d, v15.2d
+	WORD $0x4e6cf5ce // fmax v14.2d, v14.2d, v12.2d
+	WORD $0x4e6df5ef // fmax v15.2d, v15.2d, v13.2d
+	FSTPQ (F10, F11), 0(R3)
+	FSTPQ (F16, F17), 0(R4)
+	FSTPQ (F6, F7), 0(R5)
+	FSTPQ (F4, F5), 0(R6)
+	FSTPQ (F2, F3), -32(R7)
+	FSTPQ (F8, F9), -32(R8)
+	FSTPQ (F0, F1), -32(R9)
+	FSTPQ (F14, F15), -32(R10)
+	ADD $32, R3, R3
+	ADD $32, R4, R4
+	ADD $32, R5, R5
+	ADD $32, R6, R6
+	SUB $32, R7, R7
+	SUB $32, R8, R8
+	SUB $32, R9, R9
+	SUB $32, R10, R10
+	SUB $32, R2, R2
+	CMP $32, R2
+	BGE loop4
+
+skip3:
+	SUB $1, R11, R11
+	CMP $1, R11
+	BGE loop2
+
+skip1:
+	RET
+
+TEXT ·across0F64(SB), NOSPLIT, $48-24
+	MOVD $constants<>(SB), R25
+	VMOVI $0, V0.B16
+	VMOVI $0, V1.B16
+	FMOVQ 0(R25), F2
+	FMOVQ 0(R25), F3
+	VZIP1 V2.D2, V0.D2, V10.D2
+	VZIP1 V3.D2, V1.D2, V11.D2
+	MOVD keys+0(FP), R0
+	MOVD rows+8(FP), R2
+	LSL $5, R2, R1
+	ADD R1<<0, R0, R1
+	CMP $2, R2
+	BLT skip1
+
+loop2:
+	SUB $32, R1, R1
+	FLDPQ 0(R0), (F0, F1)
+	FLDPQ 0(R1), (F2, F3)
+	VEXT $8, V2.B16, V2.B16, V2.B16
+	VEXT $8, V3.B16, V3.B16, V3.B16
+	WORD $0x4ee2f406 // fmin v6.2d, v0.2d, v2.2d
+	WORD $0x4ee3f427 // fmin v7.2d, v1.2d, v3.2d
+	WORD $0x4e60f448 // fmax v8.2d, v2.2d, v0.2d
+	WORD $0x4e61f469 // fmax v9.2d, v3.2d, v1.2d
+	VMOV V10.B16, V0.B16
+	VBSL V6.B16, V8.B16, V0.B16
+	VMOV V11.B16, V1.B16
+	VBSL V7.B16, V9.B16, V1.B16
+	VMOV V10.B16, V2.B16
+	VBSL V8.B16, V6.B16, V2.B16
+	VMOV V11.B16, V3.B16
+	VBSL V9.B16, V7.B16, V3.B16
+	VEXT $8, V2.B16, V2.B16, V2.B16
+	VEXT $8, V3.B16, V3.B16, V3.B16
+	FSTPQ (F0, F1), 0(R0)
+	FSTPQ (F2, F3), 0(R1)
+	ADD $32, R0, R0
+	SUB $2, R2, R2
+	CMP $2, R2
+	BGE loop2
+
+skip1:
+	RET
+
+TEXT ·across1F64(SB), NOSPLIT, $48-24
+	MOVD $constants<>(SB), R25
+	VMOVI $0, V0.B16
+	VMOVI $0, V1.B16
+	FMOVQ 0(R25), F2
+	FMOVQ 0(R25), F3
+	VZIP1 V2.D2, V0.D2, V10.D2
+	VZIP1 V3.D2, V1.D2, V11.D2
+	MOVD halfLanes+16(FP), R0
+	ADD R0<<3, R25, R16
+	FLDPQ 32(R16), (F12, F13)
+	MOVD keys+0(FP), R1
+	MOVD rows+8(FP), R3
+	LSL $5, R3, R2
+	ADD R2<<0, R1, R2
+	CMP $2, R3
+	BLT skip1
+
+loop2:
+	SUB $32, R2, R2
+	FLDPQ 0(R1), (F0, F1)
+	FLDPQ 0(R2), (F2, F3)
+	VEXT $8, V2.B16, V2.B16, V2.B16
+	VEXT $8, V3.B16, V3.B16, V3.B16
+	VMOV V2.B16, V30.B16
+	VMOV V3.B16, V2.B16
+	VMOV V30.B16, V3.B16
+	WORD $0x4ee2f406 // fmin v6.2d, v0.2d, v2.2d
+	WORD $0x4ee3f427 // fmin v7.2d, v1.2d, v3.2d
+	WORD $0x4e60f448 // fmax v8.2d, v2.2d, v0.2d
+	WORD $0x4e61f469 // fmax v9.2d, v3.2d, v1.2d
+	VMOV V12.B16, V0.B16
+	VBSL V6.B16, V8.B16, V0.B16
+	VMOV V13.B16, V1.B16
+	VBSL V7.B16, V9.B16, V1.B16
+	VMOV V12.B16, V2.B16
+	VBSL V8.B16, V6.B16, V2.B16
+	VMOV V13.B16, V3.B16
+	VBSL V9.B16, V7.B16, V3.B16
+	VEXT $8, V2.B16, V2.B16, V2.B16
+	VEXT $8, V3.B16, V3.B16, V3.B16
+	VMOV V2.B16, V30.B16
+	VMOV V3.B16, V2.B16
+	VMOV V30.B16, V3.B16
+	VEXT $8, V0.B16, V0.B16, V4.B16
+	VEXT $8, V1.B16, V1.B16, V5.B16
+	WORD $0x4ee4f406 // fmin v6.2d, v0.2d, v4.2d
+	WORD $0x4ee5f427 // fmin v7.2d, v1.2d, v5.2d
+	WORD $0x4e64f408 // fmax v8.2d, v0.2d, v4.2d
+	WORD $0x4e65f429 // fmax v9.2d, v1.2d, v5.2d
+	VMOV V10.B16, V0.B16
+	VBSL V6.B16, V8.B16, V0.B16
+	VMOV V11.B16, V1.B16
+	VBSL V7.B16, V9.B16, V1.B16
+	VEXT $8, V2.B16, V2.B16, V4.B16
+	VEXT $8, V3.B16, V3.B16, V5.B16
+	WORD $0x4ee4f446 // fmin v6.2d, v2.2d, v4.2d
+	WORD $0x4ee5f467 // fmin v7.2d, v3.2d, v5.2d
+	WORD $0x4e64f448 // fmax v8.2d, v2.2d, v4.2d
+	WORD $0x4e65f469 // fmax v9.2d, v3.2d, v5.2d
+	VMOV V10.B16, V2.B16
+	VBSL V6.B16, V8.B16, V2.B16
+	VMOV V11.B16, V3.B16
+	VBSL V7.B16, V9.B16, V3.B16
+	FSTPQ (F0, F1), 0(R1)
+	FSTPQ (F2, F3), 0(R2)
+	ADD $32, R1, R1
+	SUB $2, R3, R3
+	CMP $2, R3
+	BGE loop2
+
+skip1:
+	RET
+
+TEXT ·encodeF32Loop(SB), NOSPLIT, $48-40
+	MOVD $constants<>(SB), R25
+	MOVD a+8(FP), R0
+	MOVD dst+0(FP), R1
+	MOVD n+32(FP), R2
+	CMP $32, R2
+	BLT skip1
+
+loop2:
+	FLDPQ 0(R0), (F4, F5)
+	FLDPQ 32(R0), (F6, F7)
+	FLDPQ 64(R0), (F8, F9)
+	FLDPQ 96(R0), (F10, F11)
+	WORD $0x4e24e48c // fcmeq v12.4s, v4.4s, v4.4s
+	WORD $0x4e25e4ad // fcmeq v13.4s, v5.4s, v5.4s
+	WORD $0x4e26e4ce // fcmeq v14.4s, v6.4s, v6.4s
+	WORD $0x4e27e4ef // fcmeq v15.4s, v7.4s, v7.4s
+	WORD $0x4e28e510 // fcmeq v16.4s, v8.4s, v8.4s
+	WORD $0x4e29e531 // fcmeq v17.4s, v9.4s, v9.4s
+	WORD $0x4e2ae552 // fcmeq v18.4s, v10.4s, v10.4s
+	WORD $0x4e2be573 // fcmeq v19.4s, v11.4s, v11.4s
+	FMOVQ 752(R25), F0
+	FMOVQ 752(R25), F1
+	VMOV V12.B16, V30.B16
+	VBSL V0.B16, V4.B16, V30.B16
+	VMOV V30.B16, V4.B16
+	VMOV V13.B16, V30.B16
+	VBSL V1.B16, V5.B16, V30.B16
+	VMOV V30.B16, V5.B16
+	VMOV V14.B16, V30.B16
+	VBSL V0.B16, V6.B16, V30.B16
+	VMOV V30.B16, V6.B16
+	VMOV V15.B16, V30.B16
+	VBSL V1.B16, V7.B16, V30.B16
+	VMOV V30.B16, V7.B16
+	VMOV V16.B16, V30.B16
+	VBSL V0.B16, V8.B16, V30.B16
+	VMOV V30.B16, V8.B16
+	VMOV V17.B16, V30.B16
+	VBSL V1.B16, V9.B16, V30.B16
+	VMOV V30.B16, V9.B16
+	VMOV V18.B16, V30.B16
+	VBSL V0.B16, V10.B16, V30.B16
+	VMOV V30.B16, V10.B16
+	VMOV V19.B16, V30.B16
+	VBSL V1.B16, V11.B16, V30.B16
+	VMOV V30.B16, V11.B16
+	VMOVI $0, V0.B16
+	VMOVI $0, V1.B16
+	WORD $0x4ea4340c // cmgt v12.4s, v0.4s, v4.4s
+	WORD $0x4ea5342d // cmgt v13.4s, v1.4s, v5.4s
+	WORD $0x4ea6340e // cmgt v14.4s, v0.4s, v6.4s
+	WORD $0x4ea7342f // cmgt v15.4s, v1.4s, v7.4s
+	WORD $0x4ea83410 // cmgt v16.4s, v0.4s, v8.4s
+	WORD $0x4ea93431 // cmgt v17.4s, v1.4s, v9.4s
+	WORD $0x4eaa3412 // cmgt v18.4s, v0.4s, v10.4s
+	WORD $0x4eab3433 // cmgt v19.4s, v1.4s, v11.4s
+	VUSHR $1, V12.S4, V12.S4
+	VUSHR $1, V13.S4, V13.S4
+	VUSHR $1, V14.S4, V14.S4
+	VUSHR $1, V15.S4, V15.S4
+	VUSHR $1, V16.S4, V16.S4
+	VUSHR $1, V17.S4, V17.S4
+	VUSHR $1, V18.S4, V18.S4
+	VUSHR $1, V19.S4, V19.S4
+	VEOR V12.B16, V4.B16, V12.B16
+	VEOR V13.B16, V5.B16, V13.B16
+	VEOR V14.B16, V6.B16, V14.B16
+	VEOR V15.B16, V7.B16, V15.B16
+	VEOR V16.B16, V8.B16, V16.B16
+	VEOR V17.B16, V9.B16, V17.B16
+	VEOR V18.B16, V10.B16, V18.B16
+	VEOR V19.B16, V11.B16, V19.B16
+	FSTPQ (F12, F13), 0(R1)
+	FSTPQ (F14, F15), 32(R1)
+	FSTPQ (F16, F17), 64(R1)
+	FSTPQ (F18, F19), 96(R1)
+	ADD $128, R0, R0
+	ADD $128, R1, R1
+	SUB $32, R2, R2
+	CMP $32, R2
+	BGE loop2
+
+skip1:
+	CMP $8, R2
+	BLT skip3
+
+loop4:
+	FLDPQ 0(R0), (F4, F5)
+	WORD $0x4e24e48c // fcmeq v12.4s, v4.4s, v4.4s
+	WORD $0x4e25e4ad // fcmeq v13.4s, v5.4s, v5.4s
+	FMOVQ 752(R25), F0
+	FMOVQ 752(R25), F1
+	VMOV V12.B16, V30.B16
+	VBSL V0.B16, V4.B16, V30.B16
+	VMOV V30.B16, V4.B16
+	VMOV V13.B16, V30.B16
+	VBSL V1.B16, V5.B16, V30.B16
+	VMOV V30.B16, V5.B16
+	VMOVI $0, V0.B16
+	VMOVI $0, V1.B16
+	WORD $0x4ea4340c // cmgt v12.4s, v0.4s, v4.4s
+	WORD $0x4ea5342d // cmgt v13.4s, v1.4s, v5.4s
+	VUSHR $1, V12.S4, V12.S4
+	VUSHR $1, V13.S4, V13.S4
+	VEOR V12.B16, V4.B16, V12.B16
+	VEOR V13.B16, V5.B16, V13.B16
+	FSTPQ (F12, F13), 0(R1)
+	ADD $32, R0, R0
+	ADD $32, R1, R1
+	SUB $8, R2, R2
+	CMP $8, R2
+	BGE loop4
+
+skip3:
+	CMP $1, R2
+	BLT skip5
+	STP (ZR, ZR), 16(RSP)
+	STP (ZR, ZR), 32(RSP)
+	ADD $0, R0, R16
+	ADD $16, RSP, R17
+	MOVD R2, R26
+
+copy1:
+	MOVW.P 4(R16), R24
+	MOVW.P R24, 4(R17)
+	SUB $1, R26
+	CBNZ R26, copy1
+	FLDPQ 16(RSP), (F4, F5)
+	WORD $0x4e24e48c // fcmeq v12.4s, v4.4s, v4.4s
+	WORD $0x4e25e4ad // fcmeq v13.4s, v5.4s, v5.4s
+	FMOVQ 752(R25), F0
+	FMOVQ 752(R25), F1
+	VMOV V12.B16, V30.B16
+	VBSL V0.B16, V4.B16, V30.B16
+	VMOV V30.B16, V4.B16
+	VMOV V13.B16, V30.B16
+	VBSL V1.B16, V5.B16, V30.B16
+	VMOV V30.B16, V5.B16
+	VMOVI $0, V0.B16
+	VMOVI $0, V1.B16
+	WORD $0x4ea4340c // cmgt v12.4s, v0.4s, v4.4s
+	WORD $0x4ea5342d // cmgt v13.4s, v1.4s, v5.4s
+	VUSHR $1, V12.S4, V12.S4
+	VUSHR $1, V13.S4, V13.S4
+	VEOR V12.B16, V4.B16, V12.B16
+	VEOR V13.B16, V5.B16, V13.B16
+	FSTPQ (F12, F13), 16(RSP)
+	ADD $0, R1, R16
+	ADD $16, RSP, R17
+	MOVD R2, R26
+
+copy2:
+	MOVW.P 4(R17), R24
+	MOVW.P R24, 4(R16)
+	SUB $1, R26
+	CBNZ R26, copy2
+
+skip5:
+	RET
+
+TEXT ·decodeF32Loop(SB), NOSPLIT, $48-40
+	MOVD $constants<>(SB), R25
+	MOVD a+8(FP), R0
+	MOVD dst+0(FP), R1
+	MOVD n+32(FP), R2
+	CMP $32, R2
+	BLT skip1
+
+loop2:
+	FLDPQ 0(R0), (F4, F5)
+	FLDPQ 32(R0), (F6, F7)
+	FLDPQ 64(R0), (F8, F9)
+	FLDPQ 96(R0), (F10, F11)
+	VMOVI $0, V0.B16
+	VMOVI $0, V1.B16
+	WORD $0x4ea4340c // cmgt v12.4s, v0.4s, v4.4s
+	WORD $0x4ea5342d // cmgt v13.4s, v1.4s, v5.4s
+	WORD $0x4ea6340e // cmgt v14.4s, v0.4s, v6.4s
+	WORD $0x4ea7342f // cmgt v15.4s, v1.4s, v7.4s
+	WORD $0x4ea83410 // cmgt v16.4s, v0.4s, v8.4s
+	WORD $0x4ea93431 // cmgt v17.4s, v1.4s, v9.4s
+	WORD $0x4eaa3412 // cmgt v18.4s, v0.4s, v10.4s
+	WORD $0x4eab3433 // cmgt v19.4s, v1.4s, v11.4s
+	VUSHR $1, V12.S4, V12.S4
+	VUSHR $1, V13.S4, V13.S4
+	VUSHR $1, V14.S4, V14.S4
+	VUSHR $1, V15.S4, V15.S4
+	VUSHR $1, V16.S4, V16.S4
+	VUSHR $1, V17.S4, V17.S4
+	VUSHR $1, V18.S4, V18.S4
+	VUSHR $1, V19.S4, V19.S4
+	VEOR V12.B16, V4.B16, V12.B16
+	VEOR V13.B16, V5.B16, V13.B16
+	VEOR V14.B16, V6.B16, V14.B16
+	VEOR V15.B16, V7.B16, V15.B16
+	VEOR V16.B16, V8.B16, V16.B16
+	VEOR V17.B16, V9.B16, V17.B16
+	VEOR V18.B16, V10.B16, V18.B16
+	VEOR V19.B16, V11.B16, V19.B16
+	FSTPQ (F12, F13), 0(R1)
+	FSTPQ (F14, F15), 32(R1)
+	FSTPQ (F16, F17), 64(R1)
+	FSTPQ (F18, F19), 96(R1)
+	ADD $128, R0, R0
+	ADD $128, R1, R1
+	SUB $32, R2, R2
+	CMP $32, R2
+	BGE loop2
+
+skip1:
+	CMP $8, R2
+	BLT skip3
+
+loop4:
+	FLDPQ 0(R0), (F4, F5)
+	VMOVI $0, V0.B16
+	VMOVI $0, V1.B16
+	WORD $0x4ea4340c // cmgt v12.4s, v0.4s, v4.4s
+	WORD $0x4ea5342d // cmgt v13.4s, v1.4s, v5.4s
+	VUSHR $1, V12.S4, V12.S4
+	VUSHR $1, V13.S4, V13.S4
+	VEOR V12.B16, V4.B16, V12.B16
+	VEOR V13.B16, V5.B16, V13.B16
+	FSTPQ (F12, F13), 0(R1)
+	ADD $32, R0, R0
+	ADD $32, R1, R1
+	SUB $8, R2, R2
+	CMP $8, R2
+	BGE loop4
+
+skip3:
+	CMP $1, R2
+	BLT skip5
+	STP (ZR, ZR), 16(RSP)
+	STP (ZR, ZR), 32(RSP)
+	ADD $0, R0, R16
+	ADD $16, RSP, R17
+	MOVD R2, R26
+
+copy1:
+	MOVW.P 4(R16), R24
+	MOVW.P R24, 4(R17)
+	SUB $1, R26
+	CBNZ R26, copy1
+	FLDPQ 16(RSP), (F4, F5)
+	VMOVI $0, V0.B16
+	VMOVI $0, V1.B16
+	WORD $0x4ea4340c // cmgt v12.4s, v0.4s, v4.4s
+	WORD $0x4ea5342d // cmgt v13.4s, v1.4s, v5.4s
+	VUSHR $1, V12.S4, V12.S4
+	VUSHR $1, V13.S4, V13.S4
+	VEOR V12.B16, V4.B16, V12.B16
+	VEOR V13.B16, V5.B16, V13.B16
+	FSTPQ (F12, F13), 16(RSP)
+	ADD $0, R1, R16
+	ADD $16, RSP, R17
+	MOVD R2, R26
+
+copy2:
+	MOVW.P 4(R17), R24
+	MOVW.P R24, 4(R16)
+	SUB $1, R26
+	CBNZ R26, copy2
+
+skip5:
+	RET
+
+TEXT ·encodeF64Loop(SB), NOSPLIT, $48-40
+	MOVD $constants<>(SB), R25
+	MOVD a+8(FP), R0
+	MOVD dst+0(FP), R1
+	MOVD n+32(FP), R2
+	CMP $16, R2
+	BLT skip1
+
+loop2:
+	FLDPQ 0(R0), (F4, F5)
+	FLDPQ 32(R0), (F6, F7)
+	FLDPQ 64(R0), (F8, F9)
+	FLDPQ 96(R0), (F10, F11)
+	WORD $0x4e64e48c // fcmeq v12.2d, v4.2d, v4.2d
+	WORD $0x4e65e4ad // fcmeq v13.2d, v5.2d, v5.2d
+	WORD $0x4e66e4ce // fcmeq v14.2d, v6.2d, v6.2d
+	WORD $0x4e67e4ef // fcmeq v15.2d, v7.2d, v7.2d
+	WORD $0x4e68e510 // fcmeq v16.2d, v8.2d, v8.2d
+	WORD $0x4e69e531 // fcmeq v17.2d, v9.2d, v9.2d
+	WORD $0x4e6ae552 // fcmeq v18.2d, v10.2d, v10.2d
+	WORD $0x4e6be573 // fcmeq v19.2d, v11.2d, v11.2d
+	FMOVQ 1008(R25), F0
+	FMOVQ 1008(R25), F1
+	VMOV V12.B16, V30.B16
+	VBSL V0.B16, V4.B16, V30.B16
+	VMOV V30.B16, V4.B16
+	VMOV V13.B16, V30.B16
+	VBSL V1.B16, V5.B16, V30.B16
+	VMOV V30.B16, V5.B16
+	VMOV V14.B16, V30.B16
+	VBSL V0.B16, V6.B16, V30.B16
+	VMOV V30.B16, V6.B16
+	VMOV V15.B16, V30.B16
+	VBSL V1.B16, V7.B16, V30.B16
+	VMOV V30.B16, V7.B16
+	VMOV V16.B16, V30.B16
+	VBSL V0.B16, V8.B16, V30.B16
+	VMOV V30.B16, V8.B16
+	VMOV V17.B16, V30.B16
+	VBSL V1.B16, V9.B16, V30.B16
+	VMOV V30.B16, V9.B16
+	VMOV V18.B16, V30.B16
+	VBSL V0.B16, V10.B16, V30.B16
+	VMOV V30.B16, V10.B16
+	VMOV V19.B16, V30.B16
+	VBSL V1.B16, V11.B16, V30.B16
+	VMOV V30.B16, V11.B16
+	FSTPQ (F4, F5), 0(R1)
+	FSTPQ (F6, F7), 32(R1)
+	FSTPQ (F8, F9), 64(R1)
+	FSTPQ (F10, F11), 96(R1)
+	ADD $128, R0, R0
+	ADD $128, R1, R1
+	SUB $16, R2, R2
+	CMP $16, R2
+	BGE loop2
+
+skip1:
+	CMP $4, R2
+	BLT skip3
+
+loop4:
+	FLDPQ 0(R0), (F4, F5)
+	WORD $0x4e64e48c // fcmeq v12.2d, v4.2d, v4.2d
+	WORD $0x4e65e4ad // fcmeq v13.2d, v5.2d, v5.2d
+	FMOVQ 1008(R25), F0
+	FMOVQ 1008(R25), F1
+	VMOV V12.B16, V30.B16
+	VBSL V0.B16, V4.B16, V30.B16
+	VMOV V30.B16, V4.B16
+	VMOV V13.B16, V30.B16
+	VBSL V1.B16, V5.B16, V30.B16
+	VMOV V30.B16, V5.B16
+	FSTPQ (F4, F5), 0(R1)
+	ADD $32, R0, R0
+	ADD $32, R1, R1
+	SUB $4, R2, R2
+	CMP $4, R2
+	BGE loop4
+
+skip3:
+	CMP $1, R2
+	BLT skip5
+	STP (ZR, ZR), 16(RSP)
+	STP (ZR, ZR), 32(RSP)
+	ADD $0, R0, R16
+	ADD $16, RSP, R17
+	MOVD R2, R26
+
+copy1:
+	MOVD.P 8(R16), R24
+	MOVD.P R24, 8(R17)
+	SUB $1, R26
+	CBNZ R26, copy1
+	FLDPQ 16(RSP), (F4, F5)
+	WORD $0x4e64e48c // fcmeq v12.2d, v4.2d, v4.2d
+	WORD $0x4e65e4ad // fcmeq v13.2d, v5.2d, v5.2d
+	FMOVQ 1008(R25), F0
+	FMOVQ 1008(R25), F1
+	VMOV V12.B16, V30.B16
+	VBSL V0.B16, V4.B16, V30.B16
+	VMOV V30.B16, V4.B16
+	VMOV V13.B16, V30.B16
+	VBSL V1.B16, V5.B16, V30.B16
+	VMOV V30.B16, V5.B16
+	FSTPQ (F4, F5), 16(RSP)
+	ADD $0, R1, R16
+	ADD $16, RSP, R17
+	MOVD R2, R26
+
+copy2:
+	MOVD.P 8(R17), R24
+	MOVD.P R24, 8(R16)
+	SUB $1, R26
+	CBNZ R26, copy2
+
+skip5:
+	RET
+
+TEXT ·flipSignLoop(SB), NOSPLIT, $48-40
+	MOVD $constants<>(SB), R25
+	MOVD a+8(FP), R0
+	MOVD dst+0(FP), R1
+	MOVD n+32(FP), R2
+	CMP $32, R2
+	BLT skip1
+
+loop2:
+	FLDPQ 0(R0), (F4, F5)
+	FLDPQ 32(R0), (F6, F7)
+	FLDPQ 64(R0), (F8, F9)
+	FLDPQ 96(R0), (F10, F11)
+	FMOVQ 256(R25), F0
+	FMOVQ 256(R25), F1
+	VEOR V0.B16, V4.B16, V4.B16
+	VEOR V1.B16, V5.B16, V5.B16
+	VEOR V0.B16, V6.B16, V6.B16
+	VEOR V1.B16, V7.B16, V7.B16
+	VEOR V0.B16, V8.B16, V8.B16
+	VEOR V1.B16, V9.B16, V9.B16
+	VEOR V0.B16, V10.B16, V10.B16
+	VEOR V1.B16, V11.B16, V11.B16
+	FSTPQ (F4, F5), 0(R1)
+	FSTPQ (F6, F7), 32(R1)
+	FSTPQ (F8, F9), 64(R1)
+	FSTPQ (F10, F11), 96(R1)
+	ADD $128, R0, R0
+	ADD $128, R1, R1
+	SUB $32, R2, R2
+	CMP $32, R2
+	BGE loop2
+
+skip1:
+	CMP $8, R2
+	BLT skip3
+
+loop4:
+	FLDPQ 0(R0), (F4, F5)
+	FMOVQ 256(R25), F0
+	FMOVQ 256(R25), F1
+	VEOR V0.B16, V4.B16, V4.B16
+	VEOR V1.B16, V5.B16, V5.B16
+	FSTPQ (F4, F5), 0(R1)
+	ADD $32, R0, R0
+	ADD $32, R1, R1
+	SUB $8, R2, R2
+	CMP $8, R2
+	BGE loop4
+
+skip3:
+	CMP $1, R2
+	BLT skip5
+	STP (ZR, ZR), 16(RSP)
+	STP (ZR, ZR), 32(RSP)
+	ADD $0, R0, R16
+	ADD $16, RSP, R17
+	MOVD R2, R26
+
+copy1:
+	MOVW.P 4(R16), R24
+	MOVW.P R24, 4(R17)
+	SUB $1, R26
+	CBNZ R26, copy1
+	FLDPQ 16(RSP), (F4, F5)
+	FMOVQ 256(R25), F0
+	FMOVQ 256(R25), F1
+	VEOR V0.B16, V4.B16, V4.B16
+	VEOR V1.B16, V5.B16, V5.B16
+	FSTPQ (F4, F5), 16(RSP)
+	ADD $0, R1, R16
+	ADD $16, RSP, R17
+	MOVD R2, R26
+
+copy2:
+	MOVW.P 4(R17), R24
+	MOVW.P R24, 4(R16)
+	SUB $1, R26
+	CBNZ R26, copy2
+
+skip5:
+	RET
+
+TEXT ·packF32Up(SB), NOSPLIT, $48-40
+	MOVD $constants<>(SB), R25
+	MOVD a+8(FP), R0
+	MOVD b+16(FP), R1
+	MOVD dst+0(FP), R2
+	MOVD n+32(FP), R3
+	CMP $12, R3
+	BLT skip1
+
+loop2:
+	FMOVQ 0(R0), F4
+	WORD $0x6f20a485 // uxtl2 v5.2d, v4.4s
+	WORD $0x2f20a484 // uxtl v4.2d, v4.2s
+	FMOVQ 16(R0), F6
+	WORD $0x6f20a4c7 // uxtl2 v7.2d, v6.4s
+	WORD $0x2f20a4c6 // uxtl v6.2d, v6.2s
+	FMOVQ 32(R0), F8
+	WORD $0x6f20a509 // uxtl2 v9.2d, v8.4s
+	WORD $0x2f20a508 // uxtl v8.2d, v8.2s
+	FMOVQ 4096(R25), F0
+	FMOVQ 4096(R25), F1
+	VAND V0.B16, V4.B16, V10.B16
+	VAND V1.B16, V5.B16, V11.B16
+	VAND V0.B16, V6.B16, V12.B16
+	VAND V1.B16, V7.B16, V13.B16
+	VAND V0.B16, V8.B16, V14.B16
+	VAND V1.B16, V9.B16, V15.B16
+	FMOVQ 4112(R25), F0
+	FMOVQ 4112(R25), F1
+	WORD $0x4ee03550 // cmgt v16.2d, v10.2d, v0.2d
+	WORD $0x4ee13571 // cmgt v17.2d, v11.2d, v1.2d
+	WORD $0x4ee03592 // cmgt v18.2d, v12.2d, v0.2d
+	WORD $0x4ee135b3 // cmgt v19.2d, v13.2d, v1.2d
+	WORD $0x4ee035d4 // cmgt v20.2d, v14.2d, v0.2d
+	WORD $0x4ee135f5 // cmgt v21.2d, v15.2d, v1.2d
+	FMOVQ 4128(R25), F0
+	FMOVQ 4128(R25), F1
+	WORD $0x4ee43416 // cmgt v22.2d, v0.2d, v4.2d
+	WORD $0x4ee53437 // cmgt v23.2d, v1.2d, v5.2d
+	WORD $0x4ee63418 // cmgt v24.2d, v0.2d, v6.2d
+	WORD $0x4ee73439 // cmgt v25.2d, v1.2d, v7.2d
+	WORD $0x4ee8341a // cmgt v26.2d, v0.2d, v8.2d
+	WORD $0x4ee9343b // cmgt v27.2d, v1.2d, v9.2d
+	FMOVQ 4128(R25), F0
+	FMOVQ 4128(R25), F1
+	VADD V0.D2, V4.D2, V4.D2
+	VADD V1.D2, V5.D2, V5.D2
+	VADD V0.D2, V6.D2, V6.D2
+	VADD V1.D2, V7.D2, V7.D2
+	VADD V0.D2, V8.D2, V8.D2
+	VADD V1.D2, V9.D2, V9.D2
+	FMOVQ 4128(R25), F0
+	FMOVQ 4128(R25), F1
+	VSUB V10.D2, V0.D2, V10.D2
+	VSUB V11.D2, V1.D2, V11.D2
+	VSUB V12.D2, V0.D2, V12.D2
+	VSUB V13.D2, V1.D2, V13.D2
+	VSUB V14.D2, V0.D2, V14.D2
+	VSUB V15.D2, V1.D2, V15.D2
+	VMOV V22.B16, V30.B16
+	VBSL V10.B16, V4.B16, V30.B16
+	VMOV V30.B16, V10.B16
+	VMOV V23.B16, V30.B16
+	VBSL V11.B16, V5.B16, V30.B16
+	VMOV V30.B16, V11.B16
+	VMOV V24.B16, V30.B16
+	VBSL V12.B16, V6.B16, V30.B16
+	VMOV V30.B16, V12.B16
+	VMOV V25.B16, V30.B16
+	VBSL V13.B16, V7.B16, V30.B16
+	VMOV V30.B16, V13.B16
+	VMOV V26.B16, V30.B16
+	VBSL V14.B16, V8.B16, V30.B16
+	VMOV V30.B16, V14.B16
+	VMOV V27.B16, V30.B16
+	VBSL V15.B16, V9.B16, V30.B16
+	VMOV V30.B16, V15.B16
+	FMOVQ 4144(R25), F0
+	FMOVQ 4144(R25), F1
+	VMOV V16.B16, V30.B16
+	VBSL V10.B16, V0.B16, V30.B16
+	VMOV V30.B16, V10.B16
+	VMOV V17.B16, V30.B16
+	VBSL V11.B16, V1.B16, V30.B16
+	VMOV V30.B16, V11.B16
+	VMOV V18.B16, V30.B16
+	VBSL V12.B16, V0.B16, V30.B16
+	VMOV V30.B16, V12.B16
+	VMOV V19.B16, V30.B16
+	VBSL V13.B16, V1.B16, V30.B16
+	VMOV V30.B16, V13.B16
+	VMOV V20.B16, V30.B16
+	VBSL V14.B16, V0.B16, V30.B16
+	VMOV V30.B16, V14.B16
+	VMOV V21.B16, V30.B16
+	VBSL V15.B16, V1.B16, V30.B16
+	VMOV V30.B16, V15.B16
+	VMOVI $0, V0.B16
+	VMOVI $0, V1.B16
+	VEOR V0.B16, V10.B16, V10.B16
+	VEOR V1.B16, V11.B16, V11.B16
+	VEOR V0.B16, V12.B16, V12.B16
+	VEOR V1.B16, V13.B16, V13.B16
+	VEOR V0.B16, V14.B16, V14.B16
+	VEOR V1.B16, V15.B16, V15.B16
+	VSHL $30, V10.D2, V10.D2
+	VSHL $30, V11.D2, V11.D2
+	VSHL $30, V12.D2, V12.D2
+	VSHL $30, V13.D2, V13.D2
+	VSHL $30, V14.D2, V14.D2
+	VSHL $30, V15.D2, V15.D2
+	FMOVQ 0(R1), F4
+	WORD $0x6f20a485 // uxtl2 v5.2d, v4.4s
+	WORD $0x2f20a484 // uxtl v4.2d, v4.2s
+	FMOVQ 16(R1), F6
+	WORD $0x6f20a4c7 // uxtl2 v7.2d, v6.4s
+	WORD $0x2f20a4c6 // uxtl v6.2d, v6.2s
+	FMOVQ 32(R1), F8
+	WORD $0x6f20a509 // uxtl2 v9.2d, v8.4s
+	WORD $0x2f20a508 // uxtl v8.2d, v8.2s
+	VORR V4.B16, V10.B16, V4.B16
+	VORR V5.B16, V11.B16, V5.B16
+	VORR V6.B16, V12.B16, V6.B16
+	VORR V7.B16, V13.B16, V7.B16
+	VORR V8.B16, V14.B16, V8.B16
+	VORR V9.B16, V15.B16, V9.B16
+	FSTPQ (F4, F5), 0(R2)
+	FSTPQ (F6, F7), 32(R2)
+	FSTPQ (F8, F9), 64(R2)
+	ADD $48, R0, R0
+	ADD $48, R1, R1
+	ADD $96, R2, R2
+	SUB $12, R3, R3
+	CMP $12, R3
+	BGE loop2
+
+skip1:
+	CMP $4, R3
+	BLT skip3
+
+loop4:
+	FMOVQ 0(R0), F4
+	WORD $0x6f20a485 // uxtl2 v5.2d, v4.4s
+	WORD $0x2f20a484 // uxtl v4.2d, v4.2s
+	FMOVQ 4096(R25), F0
+	FMOVQ 4096(R25), F1
+	VAND V0.B16, V4.B16, V10.B16
+	VAND V1.B16, V5.B16, V11.B16
+	FMOVQ 4112(R25), F0
+	FMOVQ 4112(R25), F1
+	WORD $0x4ee03550 // cmgt v16.2d, v10.2d, v0.2d
+	WORD $0x4ee13571 // cmgt v17.2d, v11.2d, v1.2d
+	FMOVQ 4128(R25), F0
+	FMOVQ 4128(R25), F1
+	WORD $0x4ee43416 // cmgt v22.2d, v0.2d, v4.2d
+	WORD $0x4ee53437 // cmgt v23.2d, v1.2d, v5.2d
+	FMOVQ 4128(R25), F0
+	FMOVQ 4128(R25), F1
+	VADD V0.D2, V4.D2, V4.D2
+	VADD V1.D2, V5.D2, V5.D2
+	FMOVQ 4128(R25), F0
+	FMOVQ 4128(R25), F1
+	VSUB V10.D2, V0.D2, V10.D2
+	VSUB V11.D2, V1.D2, V11.D2
+	VMOV V22.B16, V30.B16
+	VBSL V10.B16, V4.B16, V30.B16
+	VMOV V30.B16, V10.B16
+	VMOV V23.B16, V30.B16
+	VBSL V11.B16, V5.B16, V30.B16
+	VMOV V30.B16, V11.B16
+	FMOVQ 4144(R25), F0
+	FMOVQ 4144(R25), F1
+	VMOV V16.B16, V30.B16
+	VBSL V10.B16, V0.B16, V30.B16
+	VMOV V30.B16, V10.B16
+	VMOV V17.B16, V30.B16
+	VBSL V11.B16, V1.B16, V30.B16
+	VMOV V30.B16, V11.B16
+	VMOVI $0, V0.B16
+	VMOVI $0, V1.B16
+	VEOR V0.B16, V10.B16, V10.B16
+	VEOR V1.B16, V11.B16, V11.B16
+	VSHL $30, V10.D2, V10.D2
+	VSHL $30, V11.D2, V11.D2
+	FMOVQ 0(R1), F4
+	WORD $0x6f20a485 // uxtl2 v5.2d, v4.4s
+	WORD $0x2f20a484 // uxtl v4.2d, v4.2s
+	VORR V4.B16, V10.B16, V4.B16
+	VORR V5.B16, V11.B16, V5.B16
+	FSTPQ (F4, F5), 0(R2)
+	ADD $16, R0, R0
+	ADD $16, R1, R1
+	ADD $32, R2, R2
+	SUB $4, R3, R3
+	CMP $4, R3
+	BGE loop4
+
+skip3:
+	RET
+
+TEXT ·packF32Down(SB), NOSPLIT, $48-40
+	MOVD $constants<>(SB), R25
+	MOVD a+8(FP), R0
+	MOVD b+16(FP), R1
+	MOVD dst+0(FP), R2
+	MOVD n+32(FP), R3
+	CMP $12, R3
+	BLT skip1
+
+loop2:
+	FMOVQ 0(R0), F4
+	WORD $0x6f20a485 // uxtl2 v5.2d, v4.4s
+	WORD $0x2f20a484 // uxtl v4.2d, v4.2s
+	FMOVQ 16(R0), F6
+	WORD $0x6f20a4c7 // uxtl2 v7.2d, v6.4s
+	WORD $0x2f20a4c6 // uxtl v6.2d, v6.2s
+	FMOVQ 32(R0), F8
+	WORD $0x6f20a509 // uxtl2 v9.2d, v8.4s
+	WORD $0x2f20a508 // uxtl v8.2d, v8.2s
+	FMOVQ 4096(R25), F0
+	FMOVQ 4096(R25), F1
+	VAND V0.B16, V4.B16, V10.B16
+	VAND V1.B16, V5.B16, V11.B16
+	VAND V0.B16, V6.B16, V12.B16
+	VAND V1.B16, V7.B16, V13.B16
+	VAND V0.B16, V8.B16, V14.B16
+	VAND V1.B16, V9.B16, V15.B16
+	FMOVQ 4112(R25), F0
+	FMOVQ 4112(R25), F1
+	WORD $0x4ee03550 // cmgt v16.2d, v10.2d, v0.2d
+	WORD $0x4ee13571 // cmgt v17.2d, v11.2d, v1.2d
+	WORD $0x4ee03592 // cmgt v18.2d, v12.2d, v0.2d
+	WORD $0x4ee135b3 // cmgt v19.2d, v13.2d, v1.2d
+	WORD $0x4ee035d4 // cmgt v20.2d, v14.2d, v0.2d
+	WORD $0x4ee135f5 // cmgt v21.2d, v15.2d, v1.2d
+	FMOVQ 4128(R25), F0
+	FMOVQ 4128(R25), F1
+	WORD $0x4ee43416 // cmgt v22.2d, v0.2d, v4.2d
+	WORD $0x4ee53437 // cmgt v23.2d, v1.2d, v5.2d
+	WORD $0x4ee63418 // cmgt v24.2d, v0.2d, v6.2d
+	WORD $0x4ee73439 // cmgt v25.2d, v1.2d, v7.2d
+	WORD $0x4ee8341a // cmgt v26.2d, v0.2d, v8.2d
+	WORD $0x4ee9343b // cmgt v27.2d, v1.2d, v9.2d
+	FMOVQ 4128(R25), F0
+	FMOVQ 4128(R25), F1
+	VADD V0.D2, V4.D2, V4.D2
+	VADD V1.D2, V5.D2, V5.D2
+	VADD V0.D2, V6.D2, V6.D2
+	VADD V1.D2, V7.D2, V7.D2
+	VADD V0.D2, V8.D2, V8.D2
+	VADD V1.D2, V9.D2, V9.D2
+	FMOVQ 4128(R25), F0
+	FMOVQ 4128(R25), F1
+	VSUB V10.D2, V0.D2, V10.D2
+	VSUB V11.D2, V1.D2, V11.D2
+	VSUB V12.D2, V0.D2, V12.D2
+	VSUB V13.D2, V1.D2, V13.D2
+	VSUB V14.D2, V0.D2, V14.D2
+	VSUB V15.D2, V1.D2, V15.D2
+	VMOV V22.B16, V30.B16
+	VBSL V10.B16, V4.B16, V30.B16
+	VMOV V30.B16, V10.B16
+	VMOV V23.B16, V30.B16
+	VBSL V11.B16, V5.B16, V30.B16
+	VMOV V30.B16, V11.B16
+	VMOV V24.B16, V30.B16
+	VBSL V12.B16, V6.B16, V30.B16
+	VMOV V30.B16, V12.B16
+	VMOV V25.B16, V30.B16
+	VBSL V13.B16, V7.B16, V30.B16
+	VMOV V30.B16, V13.B16
+	VMOV V26.B16, V30.B16
+	VBSL V14.B16, V8.B16, V30.B16
+	VMOV V30.B16, V14.B16
+	VMOV V27.B16, V30.B16
+	VBSL V15.B16, V9.B16, V30.B16
+	VMOV V30.B16, V15.B16
+	FMOVQ 4144(R25), F0
+	FMOVQ 4144(R25), F1
+	VMOV V16.B16, V30.B16
+	VBSL V10.B16, V0.B16, V30.B16
+	VMOV V30.B16, V10.B16
+	VMOV V17.B16, V30.B16
+	VBSL V11.B16, V1.B16, V30.B16
+	VMOV V30.B16, V11.B16
+	VMOV V18.B16, V30.B16
+	VBSL V12.B16, V0.B16, V30.B16
+	VMOV V30.B16, V12.B16
+	VMOV V19.B16, V30.B16
+	VBSL V13.B16, V1.B16, V30.B16
+	VMOV V30.B16, V13.B16
+	VMOV V20.B16, V30.B16
+	VBSL V14.B16, V0.B16, V30.B16
+	VMOV V30.B16, V14.B16
+	VMOV V21.B16, V30.B16
+	VBSL V15.B16, V1.B16, V30.B16
+	VMOV V30.B16, V15.B16
+	FMOVQ 4048(R25), F0
+	FMOVQ 4048(R25), F1
+	VEOR V0.B16, V10.B16, V10.B16
+	VEOR V1.B16, V11.B16, V11.B16
+	VEOR V0.B16, V12.B16, V12.B16
+	VEOR V1.B16, V13.B16, V13.B16
+	VEOR V0.B16, V14.B16, V14.B16
+	VEOR V1.B16, V15.B16, V15.B16
+	VSHL $30, V10.D2, V10.D2
+	VSHL $30, V11.D2, V11.D2
+	VSHL $30, V12.D2, V12.D2
+	VSHL $30, V13.D2, V13.D2
+	VSHL $30, V14.D2, V14.D2
+	VSHL $30, V15.D2, V15.D2
+	FMOVQ 0(R1), F4
+	WORD $0x6f20a485 // uxtl2 v5.2d, v4.4s
+	WORD $0x2f20a484 // uxtl v4.2d, v4.2s
+	FMOVQ 16(R1), F6
+	WORD $0x6f20a4c7 // uxtl2 v7.2d, v6.4s
+	WORD $0x2f20a4c6 // uxtl v6.2d, v6.2s
+	FMOVQ 32(R1), F8
+	WORD $0x6f20a509 // uxtl2 v9.2d, v8.4s
+	WORD $0x2f20a508 // uxtl v8.2d, v8.2s
+	VORR V4.B16, V10.B16, V4.B16
+	VORR V5.B16, V11.B16, V5.B16
+	VORR V6.B16, V12.B16, V6.B16
+	VORR V7.B16, V13.B16, V7.B16
+	VORR V8.B16, V14.B16, V8.B16
+	VORR V9.B16, V15.B16, V9.B16
+	FSTPQ (F4, F5), 0(R2)
+	FSTPQ (F6, F7), 32(R2)
+	FSTPQ (F8, F9), 64(R2)
+	ADD $48, R0, R0
+	ADD $48, R1, R1
+	ADD $96, R2, R2
+	SUB $12, R3, R3
+	CMP $12, R3
+	BGE loop2
+
+skip1:
+	CMP $4, R3
+	BLT skip3
+
+loop4:
+	FMOVQ 0(R0), F4
+	WORD $0x6f20a485 // uxtl2 v5.2d, v4.4s
+	WORD $0x2f20a484 // uxtl v4.2d, v4.2s
+	FMOVQ 4096(R25), F0
+	FMOVQ 4096(R25), F1
+	VAND V0.B16, V4.B16, V10.B16
+	VAND V1.B16, V5.B16, V11.B16
+	FMOVQ 4112(R25), F0
+	FMOVQ 4112(R25), F1
+	WORD $0x4ee03550 // cmgt v16.2d, v10.2d, v0.2d
+	WORD $0x4ee13571 // cmgt v17.2d, v11.2d, v1.2d
+	FMOVQ 4128(R25), F0
+	FMOVQ 4128(R25), F1
+	WORD $0x4ee43416 // cmgt v22.2d, v0.2d, v4.2d
+	WORD $0x4ee53437 // cmgt v23.2d, v1.2d, v5.2d
+	FMOVQ 4128(R25), F0
+	FMOVQ 4128(R25), F1
+	VADD V0.D2, V4.D2, V4.D2
+	VADD V1.D2, V5.D2, V5.D2
+	FMOVQ 4128(R25), F0
+	FMOVQ 4128(R25), F1
+	VSUB V10.D2, V0.D2, V10.D2
+	VSUB V11.D2, V1.D2, V11.D2
+	VMOV V22.B16, V30.B16
+	VBSL V10.B16, V4.B16, V30.B16
+	VMOV V30.B16, V10.B16
+	VMOV V23.B16, V30.B16
+	VBSL V11.B16, V5.B16, V30.B16
+	VMOV V30.B16, V11.B16
+	FMOVQ 4144(R25), F0
+	FMOVQ 4144(R25), F1
+	VMOV V16.B16, V30.B16
+	VBSL V10.B16, V0.B16, V30.B16
+	VMOV V30.B16, V10.B16
+	VMOV V17.B16, V30.B16
+	VBSL V11.B16, V1.B16, V30.B16
+	VMOV V30.B16, V11.B16
+	FMOVQ 4048(R25), F0
+	FMOVQ 4048(R25), F1
+	VEOR V0.B16, V10.B16, V10.B16
+	VEOR V1.B16, V11.B16, V11.B16
+	VSHL $30, V10.D2, V10.D2
+	VSHL $30, V11.D2, V11.D2
+	FMOVQ 0(R1), F4
+	WORD $0x6f20a485 // uxtl2 v5.2d, v4.4s
+	WORD $0x2f20a484 // uxtl v4.2d, v4.2s
+	VORR V4.B16, V10.B16, V4.B16
+	VORR V5.B16, V11.B16, V5.B16
+	FSTPQ (F4, F5), 0(R2)
+	ADD $16, R0, R0
+	ADD $16, R1, R1
+	ADD $32, R2, R2
+	SUB $4, R3, R3
+	CMP $4, R3
+	BGE loop4
+
+skip3:
+	RET
+
+TEXT ·packI32Up(SB), NOSPLIT, $48-40
+	MOVD $constants<>(SB), R25
+	MOVD a+8(FP), R0
+	MOVD b+16(FP), R1
+	MOVD dst+0(FP), R2
+	MOVD n+32(FP), R3
+	CMP $16, R3
+	BLT skip1
+
+loop2:
+	FMOVQ 0(R0), F4
+	WORD $0x6f20a485 // uxtl2 v5.2d, v4.4s
+	WORD $0x2f20a484 // uxtl v4.2d, v4.2s
+	FMOVQ 16(R0), F6
+	WORD $0x6f20a4c7 // uxtl2 v7.2d, v6.4s
+	WORD $0x2f20a4c6 // uxtl v6.2d, v6.2s
+	FMOVQ 32(R0), F8
+	WORD $0x6f20a509 // uxtl2 v9.2d, v8.4s
+	WORD $0x2f20a508 // uxtl v8.2d, v8.2s
+	FMOVQ 48(R0), F10
+	WORD $0x6f20a54b // uxtl2 v11.2d, v10.4s
+	WORD $0x2f20a54a // uxtl v10.2d, v10.2s
+	FMOVQ 4128(R25), F0
+	FMOVQ 4128(R25), F1
+	VEOR V0.B16, V4.B16, V4.B16
+	VEOR V1.B16, V5.B16, V5.B16
+	VEOR V0.B16, V6.B16, V6.B16
+	VEOR V1.B16, V7.B16, V7.B16
+	VEOR V0.B16, V8.B16, V8.B16
+	VEOR V1.B16, V9.B16, V9.B16
+	VEOR V0.B16, V10.B16, V10.B16
+	VEOR V1.B16, V11.B16, V11.B16
+	VMOVI $0, V0.B16
+	VMOVI $0, V1.B16
+	VEOR V0.B16, V4.B16, V4.B16
+	VEOR V1.B16, V5.B16, V5.B16
+	VEOR V0.B16, V6.B16, V6.B16
+	VEOR V1.B16, V7.B16, V7.B16
+	VEOR V0.B16, V8.B16, V8.B16
+	VEOR V1.B16, V9.B16, V9.B16
+	VEOR V0.B16, V10.B16, V10.B16
+	VEOR V1.B16, V11.B16, V11.B16
+	VSHL $30, V4.D2, V4.D2
+	VSHL $30, V5.D2, V5.D2
+	VSHL $30, V6.D2, V6.D2
+	VSHL $30, V7.D2, V7.D2
+	VSHL $30, V8.D2, V8.D2
+	VSHL $30, V9.D2, V9.D2
+	VSHL $30, V10.D2, V10.D2
+	VSHL $30, V11.D2, V11.D2
+	FMOVQ 0(R1), F12
+	WORD $0x6f20a58d // uxtl2 v13.2d, v12.4s
+	WORD $0x2f20a58c // uxtl v12.2d, v12.2s
+	FMOVQ 16(R1), F14
+	WORD $0x6f20a5cf // uxtl2 v15.2d, v14.4s
+	WORD $0x2f20a5ce // uxtl v14.2d, v14.2s
+	FMOVQ 32(R1), F16
+	WORD $0x6f20a611 // uxtl2 v17.2d, v16.4s
+	WORD $0x2f20a610 // uxtl v16.2d, v16.2s
+	FMOVQ 48(R1), F18
+	WORD $0x6f20a653 // uxtl2 v19.2d, v18.4s
+	WORD $0x2f20a652 // uxtl v18.2d, v18.2s
+	VORR V12.B16, V4.B16, V12.B16
+	VORR V13.B16, V5.B16, V13.B16
+	VORR V14.B16, V6.B16, V14.B16
+	VORR V15.B16, V7.B16, V15.B16
+	VORR V16.B16, V8.B16, V16.B16
+	VORR V17.B16, V9.B16, V17.B16
+	VORR V18.B16, V10.B16, V18.B16
+	VORR V19.B16, V11.B16, V19.B16
+	FSTPQ (F12, F13), 0(R2)
+	FSTPQ (F14, F15), 32(R2)
+	FSTPQ (F16, F17), 64(R2)
+	FSTPQ (F18, F19), 96(R2)
+	ADD $64, R0, R0
+	ADD $64, R1, R1
+	ADD $128, R2, R2
+	SUB $16, R3, R3
+	CMP $16, R3
+	BGE loop2
+
+skip1:
+	CMP $4, R3
+	BLT skip3
+
+loop4:
+	FMOVQ 0(R0), F4
+	WORD $0x6f20a485 // uxtl2 v5.2d, v4.4s
+	WORD $0x2f20a484 // uxtl v4.2d, v4.2s
+	FMOVQ 4128(R25), F0
+	FMOVQ 4128(R25), F1
+	VEOR V0.B16, V4.B16, V4.B16
+	VEOR V1.B16, V5.B16, V5.B16
+	VMOVI $0, V0.B16
+	VMOVI $0, V1.B16
+	VEOR V0.B16, V4.B16, V4.B16
+	VEOR V1.B16, V5.B16, V5.B16
+	VSHL $30, V4.D2, V4.D2
+	VSHL $30, V5.D2, V5.D2
+	FMOVQ 0(R1), F12
+	WORD $0x6f20a58d // uxtl2 v13.2d, v12.4s
+	WORD $0x2f20a58c // uxtl v12.2d, v12.2s
+	VORR V12.B16, V4.B16, V12.B16
+	VORR V13.B16, V5.B16, V13.B16
+	FSTPQ (F12, F13), 0(R2)
+	ADD $16, R0, R0
+	ADD $16, R1, R1
+	ADD $32, R2, R2
+	SUB $4, R3, R3
+	CMP $4, R3
+	BGE loop4
+
+skip3:
+	RET
+
+TEXT ·packI32Down(SB), NOSPLIT, $48-40
+	MOVD $constants<>(SB), R25
+	MOVD a+8(FP), R0
+	MOVD b+16(FP), R1
+	MOVD dst+0(FP), R2
+	MOVD n+32(FP), R3
+	CMP $16, R3
+	BLT skip1
+
+loop2:
+	FMOVQ 0(R0), F4
+	WORD $0x6f20a485 // uxtl2 v5.2d, v4.4s
+	WORD $0x2f20a484 // uxtl v4.2d, v4.2s
+	FMOVQ 16(R0), F6
+	WORD $0x6f20a4c7 // uxtl2 v7.2d, v6.4s
+	WORD $0x2f20a4c6 // uxtl v6.2d, v6.2s
+	FMOVQ 32(R0), F8
+	WORD $0x6f20a509 // uxtl2 v9.2d, v8.4s
+	WORD $0x2f20a508 // uxtl v8.2d, v8.2s
+	FMOVQ 48(R0), F10
+	WORD $0x6f20a54b // uxtl2 v11.2d, v10.4s
+	WORD $0x2f20a54a // uxtl v10.2d, v10.2s
+	FMOVQ 4128(R25), F0
+	FMOVQ 4128(R25), F1
+	VEOR V0.B16, V4.B16, V4.B16
+	VEOR V1.B16, V5.B16, V5.B16
+	VEOR V0.B16, V6.B16, V6.B16
+	VEOR V1.B16, V7.B16, V7.B16
+	VEOR V0.B16, V8.B16, V8.B16
+	VEOR V1.B16, V9.B16, V9.B16
+	VEOR V0.B16, V10.B16, V10.B16
+	VEOR V1.B16, V11.B16, V11.B16
+	FMOVQ 4048(R25), F0
+	FMOVQ 4048(R25), F1
+	VEOR V0.B16, V4.B16, V4.B16
+	VEOR V1.B16, V5.B16, V5.B16
+	VEOR V0.B16, V6.B16, V6.B16
+	VEOR V1.B16, V7.B16, V7.B16
+	VEOR V0.B16, V8.B16, V8.B16
+	VEOR V1.B16, V9.B16, V9.B16
+	VEOR V0.B16, V10.B16, V10.B16
+	VEOR V1.B16, V11.B16, V11.B16
+	VSHL $30, V4.D2, V4.D2
+	VSHL $30, V5.D2, V5.D2
+	VSHL $30, V6.D2, V6.D2
+	VSHL $30, V7.D2, V7.D2
+	VSHL $30, V8.D2, V8.D2
+	VSHL $30, V9.D2, V9.D2
+	VSHL $30, V10.D2, V10.D2
+	VSHL $30, V11.D2, V11.D2
+	FMOVQ 0(R1), F12
+	WORD $0x6f20a58d // uxtl2 v13.2d, v12.4s
+	WORD $0x2f20a58c // uxtl v12.2d, v12.2s
+	FMOVQ 16(R1), F14
+	WORD $0x6f20a5cf // uxtl2 v15.2d, v14.4s
+	WORD $0x2f20a5ce // uxtl v14.2d, v14.2s
+	FMOVQ 32(R1), F16
+	WORD $0x6f20a611 // uxtl2 v17.2d, v16.4s
+	WORD $0x2f20a610 // uxtl v16.2d, v16.2s
+	FMOVQ 48(R1), F18
+	WORD $0x6f20a653 // uxtl2 v19.2d, v18.4s
+	WORD $0x2f20a652 // uxtl v18.2d, v18.2s
+	VORR V12.B16, V4.B16, V12.B16
+	VORR V13.B16, V5.B16, V13.B16
+	VORR V14.B16, V6.B16, V14.B16
+	VORR V15.B16, V7.B16, V15.B16
+	VORR V16.B16, V8.B16, V16.B16
+	VORR V17.B16, V9.B16, V17.B16
+	VORR V18.B16, V10.B16, V18.B16
+	VORR V19.B16, V11.B16, V19.B16
+	FSTPQ (F12, F13), 0(R2)
+	FSTPQ (F14, F15), 32(R2)
+	FSTPQ (F16, F17), 64(R2)
+	FSTPQ (F18, F19), 96(R2)
+	ADD $64, R0, R0
+	ADD $64, R1, R1
+	ADD $128, R2, R2
+	SUB $16, R3, R3
+	CMP $16, R3
+	BGE loop2
+
+skip1:
+	CMP $4, R3
+	BLT skip3
+
+loop4:
+	FMOVQ 0(R0), F4
+	WORD $0x6f20a485 // uxtl2 v5.2d, v4.4s
+	WORD $0x2f20a484 // uxtl v4.2d, v4.2s
+	FMOVQ 4128(R25), F0
+	FMOVQ 4128(R25), F1
+	VEOR V0.B16, V4.B16, V4.B16
+	VEOR V1.B16, V5.B16, V5.B16
+	FMOVQ 4048(R25), F0
+	FMOVQ 4048(R25), F1
+	VEOR V0.B16, V4.B16, V4.B16
+	VEOR V1.B16, V5.B16, V5.B16
+	VSHL $30, V4.D2, V4.D2
+	VSHL $30, V5.D2, V5.D2
+	FMOVQ 0(R1), F12
+	WORD $0x6f20a58d // uxtl2 v13.2d, v12.4s
+	WORD $0x2f20a58c // uxtl v12.2d, v12.2s
+	VORR V12.B16, V4.B16, V12.B16
+	VORR V13.B16, V5.B16, V13.B16
+	FSTPQ (F12, F13), 0(R2)
+	ADD $16, R0, R0
+	ADD $16, R1, R1
+	ADD $32, R2, R2
+	SUB $4, R3, R3
+	CMP $4, R3
+	BGE loop4
+
+skip3:
+	RET
+
+TEXT ·packU32Up(SB), NOSPLIT, $48-40
+	MOVD $constants<>(SB), R25
+	MOVD a+8(FP), R0
+	MOVD b+16(FP), R1
+	MOVD dst+0(FP), R2
+	MOVD n+32(FP), R3
+	CMP $16, R3
+	BLT skip1
+
+loop2:
+	FMOVQ 0(R0), F4
+	WORD $0x6f20a485 // uxtl2 v5.2d, v4.4s
+	WORD $0x2f20a484 // uxtl v4.2d, v4.2s
+	FMOVQ 16(R0), F6
+	WORD $0x6f20a4c7 // uxtl2 v7.2d, v6.4s
+	WORD $0x2f20a4c6 // uxtl v6.2d, v6.2s
+	FMOVQ 32(R0), F8
+	WORD $0x6f20a509 // uxtl2 v9.2d, v8.4s
+	WORD $0x2f20a508 // uxtl v8.2d, v8.2s
+	FMOVQ 48(R0), F10
+	WORD $0x6f20a54b // uxtl2 v11.2d, v10.4s
+	WORD $0x2f20a54a // uxtl v10.2d, v10.2s
+	VMOVI $0, V0.B16
+	VMOVI $0, V1.B16
+	VEOR V0.B16, V4.B16, V4.B16
+	VEOR V1.B16, V5.B16, V5.B16
+	VEOR V0.B16, V6.B16, V6.B16
+	VEOR V1.B16, V7.B16, V7.B16
+	VEOR V0.B16, V8.B16, V8.B16
+	VEOR V1.B16, V9.B16, V9.B16
+	VEOR V0.B16, V10.B16, V10.B16
+	VEOR V1.B16, V11.B16, V11.B16
+	VSHL $30, V4.D2, V4.D2
+	VSHL $30, V5.D2, V5.D2
+	VSHL $30, V6.D2, V6.D2
+	VSHL $30, V7.D2, V7.D2
+	VSHL $30, V8.D2, V8.D2
+	VSHL $30, V9.D2, V9.D2
+	VSHL $30, V10.D2, V10.D2
+	VSHL $30, V11.D2, V11.D2
+	FMOVQ 0(R1), F12
+	WORD $0x6f20a58d // uxtl2 v13.2d, v12.4s
+	WORD $0x2f20a58c // uxtl v12.2d, v12.2s
+	FMOVQ 16(R1), F14
+	WORD $0x6f20a5cf // uxtl2 v15.2d, v14.4s
+	WORD $0x2f20a5ce // uxtl v14.2d, v14.2s
+	FMOVQ 32(R1), F16
+	WORD $0x6f20a611 // uxtl2 v17.2d, v16.4s
+	WORD $0x2f20a610 // uxtl v16.2d, v16.2s
+	FMOVQ 48(R1), F18
+	WORD $0x6f20a653 // uxtl2 v19.2d, v18.4s
+	WORD $0x2f20a652 // uxtl v18.2d, v18.2s
+	VORR V12.B16, V4.B16, V12.B16
+	VORR V13.B16, V5.B16, V13.B16
+	VORR V14.B16, V6.B16, V14.B16
+	VORR V15.B16, V7.B16, V15.B16
+	VORR V16.B16, V8.B16, V16.B16
+	VORR V17.B16, V9.B16, V17.B16
+	VORR V18.B16, V10.B16, V18.B16
+	VORR V19.B16, V11.B16, V19.B16
+	FSTPQ (F12, F13), 0(R2)
+	FSTPQ (F14, F15), 32(R2)
+	FSTPQ (F16, F17), 64(R2)
+	FSTPQ (F18, F19), 96(R2)
+	ADD $64, R0, R0
+	ADD $64, R1, R1
+	ADD $128, R2, R2
+	SUB $16, R3, R3
+	CMP $16, R3
+	BGE loop2
+
+skip1:
+	CMP $4, R3
+	BLT skip3
+
+loop4:
+	FMOVQ 0(R0), F4
+	WORD $0x6f20a485 // uxtl2 v5.2d, v4.4s
+	WORD $0x2f20a484 // uxtl v4.2d, v4.2s
+	VMOVI $0, V0.B16
+	VMOVI $0, V1.B16
+	VEOR V0.B16, V4.B16, V4.B16
+	VEOR V1.B16, V5.B16, V5.B16
+	VSHL $30, V4.D2, V4.D2
+	VSHL $30, V5.D2, V5.D2
+	FMOVQ 0(R1), F12
+	WORD $0x6f20a58d // uxtl2 v13.2d, v12.4s
+	WORD $0x2f20a58c // uxtl v12.2d, v12.2s
+	VORR V12.B16, V4.B16, V12.B16
+	VORR V13.B16, V5.B16, V13.B16
+	FSTPQ (F12, F13), 0(R2)
+	ADD $16, R0, R0
+	ADD $16, R1, R1
+	ADD $32, R2, R2
+	SUB $4, R3, R3
+	CMP $4, R3
+	BGE loop4
+
+skip3:
+	RET
+
+TEXT ·packU32Down(SB), NOSPLIT, $48-40
+	MOVD $constants<>(SB), R25
+	MOVD a+8(FP), R0
+	MOVD b+16(FP), R1
+	MOVD dst+0(FP), R2
+	MOVD n+32(FP), R3
+	CMP $16, R3
+	BLT skip1
+
+loop2:
+	FMOVQ 0(R0), F4
+	WORD $0x6f20a485 // uxtl2 v5.2d, v4.4s
+	WORD $0x2f20a484 // uxtl v4.2d, v4.2s
+	FMOVQ 16(R0), F6
+	WORD $0x6f20a4c7 // uxtl2 v7.2d, v6.4s
+	WORD $0x2f20a4c6 // uxtl v6.2d, v6.2s
+	FMOVQ 32(R0), F8
+	WORD $0x6f20a509 // uxtl2 v9.2d, v8.4s
+	WORD $0x2f20a508 // uxtl v8.2d, v8.2s
+	FMOVQ 48(R0), F10
+	WORD $0x6f20a54b // uxtl2 v11.2d, v10.4s
+	WORD $0x2f20a54a // uxtl v10.2d, v10.2s
+	FMOVQ 4048(R25), F0
+	FMOVQ 4048(R25), F1
+	VEOR V0.B16, V4.B16, V4.B16
+	VEOR V1.B16, V5.B16, V5.B16
+	VEOR V0.B16, V6.B16, V6.B16
+	VEOR V1.B16, V7.B16, V7.B16
+	VEOR V0.B16, V8.B16, V8.B16
+	VEOR V1.B16, V9.B16, V9.B16
+	VEOR V0.B16, V10.B16, V10.B16
+	VEOR V1.B16, V11.B16, V11.B16
+	VSHL $30, V4.D2, V4.D2
+	VSHL $30, V5.D2, V5.D2
+	VSHL $30, V6.D2, V6.D2
+	VSHL $30, V7.D2, V7.D2
+	VSHL $30, V8.D2, V8.D2
+	VSHL $30, V9.D2, V9.D2
+	VSHL $30, V10.D2, V10.D2
+	VSHL $30, V11.D2, V11.D2
+	FMOVQ 0(R1), F12
+	WORD $0x6f20a58d // uxtl2 v13.2d, v12.4s
+	WORD $0x2f20a58c // uxtl v12.2d, v12.2s
+	FMOVQ 16(R1), F14
+	WORD $0x6f20a5cf // uxtl2 v15.2d, v14.4s
+	WORD $0x2f20a5ce // uxtl v14.2d, v14.2s
+	FMOVQ 32(R1), F16
+	WORD $0x6f20a611 // uxtl2 v17.2d, v16.4s
+	WORD $0x2f20a610 // uxtl v16.2d, v16.2s
+	FMOVQ 48(R1), F18
+	WORD $0x6f20a653 // uxtl2 v19.2d, v18.4s
+	WORD $0x2f20a652 // uxtl v18.2d, v18.2s
+	VORR V12.B16, V4.B16, V12.B16
+	VORR V13.B16, V5.B16, V13.B16
+	VORR V14.B16, V6.B16, V14.B16
+	VORR V15.B16, V7.B16, V15.B16
+	VORR V16.B16, V8.B16, V16.B16
+	VORR V17.B16, V9.B16, V17.B16
+	VORR V18.B16, V10.B16, V18.B16
+	VORR V19.B16, V11.B16, V19.B16
+	FSTPQ (F12, F13), 0(R2)
+	FSTPQ (F14, F15), 32(R2)
+	FSTPQ (F16, F17), 64(R2)
+	FSTPQ (F18, F19), 96(R2)
+	ADD $64, R0, R0
+	ADD $64, R1, R1
+	ADD $128, R2, R2
+	SUB $16, R3, R3
+	CMP $16, R3
+	BGE loop2
+
+skip1:
+	CMP $4, R3
+	BLT skip3
+
+loop4:
+	FMOVQ 0(R0), F4
+	WORD $0x6f20a485 // uxtl2 v5.2d, v4.4s
+	WORD $0x2f20a484 // uxtl v4.2d, v4.2s
+	FMOVQ 4048(R25), F0
+	FMOVQ 4048(R25), F1
+	VEOR V0.B16, V4.B16, V4.B16
+	VEOR V1.B16, V5.B16, V5.B16
+	VSHL $30, V4.D2, V4.D2
+	VSHL $30, V5.D2, V5.D2
+	FMOVQ 0(R1), F12
+	WORD $0x6f20a58d // uxtl2 v13.2d, v12.4s
+	WORD $0x2f20a58c // uxtl v12.2d, v12.2s
+	VORR V12.B16, V4.B16, V12.B16
+	VORR V13.B16, V5.B16, V13.B16
+	FSTPQ (F12, F13), 0(R2)
+	ADD $16, R0, R0
+	ADD $16, R1, R1
+	ADD $32, R2, R2
+	SUB $4, R3, R3
+	CMP $4, R3
+	BGE loop4
+
+skip3:
+	RET
+
+TEXT ·unpackLoop(SB), NOSPLIT, $48-40
+	MOVD $constants<>(SB), R25
+	MOVD a+8(FP), R0
+	MOVD dst+0(FP), R1
+	MOVD n+32(FP), R2
+	CMP $16, R2
+	BLT skip1
+
+loop2:
+	FLDPQ 0(R0), (F4, F5)
+	FLDPQ 32(R0), (F6, F7)
+	FLDPQ 64(R0), (F8, F9)
+	FLDPQ 96(R0), (F10, F11)
+	FMOVQ 4160(R25), F0
+	FMOVQ 4160(R25), F1
+	VAND V0.B16, V4.B16, V4.B16
+	VAND V1.B16, V5.B16, V5.B16
+	VAND V0.B16, V6.B16, V6.B16
+	VAND V1.B16, V7.B16, V7.B16
+	VAND V0.B16, V8.B16, V8.B16
+	VAND V1.B16, V9.B16, V9.B16
+	VAND V0.B16, V10.B16, V10.B16
+	VAND V1.B16, V11.B16, V11.B16
+	VUZP1 V5.S4, V4.S4, V30.S4
+	FMOVQ F30, 0(R1)
+	VUZP1 V7.S4, V6.S4, V30.S4
+	FMOVQ F30, 16(R1)
+	VUZP1 V9.S4, V8.S4, V30.S4
+	FMOVQ F30, 32(R1)
+	VUZP1 V11.S4, V10.S4, V30.S4
+	FMOVQ F30, 48(R1)
+	ADD $128, R0, R0
+	ADD $64, R1, R1
+	SUB $16, R2, R2
+	CMP $16, R2
+	BGE loop2
+
+skip1:
+	CMP $4, R2
+	BLT skip3
+
+loop4:
+	FLDPQ 0(R0), (F4, F5)
+	FMOVQ 4160(R25), F0
+	FMOVQ 4160(R25), F1
+	VAND V0.B16, V4.B16, V4.B16
+	VAND V1.B16, V5.B16, V5.B16
+	VUZP1 V5.S4, V4.S4, V30.S4
+	FMOVQ F30, 0(R1)
+	ADD $32, R0, R0
+	ADD $16, R1, R1
+	SUB $4, R2, R2
+	CMP $4, R2
+	BGE loop4
+
+skip3:
+	RET
+
+TEXT ·ramp(SB), NOSPLIT, $48-20
+	MOVD $constants<>(SB), R25
+	MOVD dst+0(FP), R0
+	FMOVS step+16(FP), F2
+	VDUP V2.S[0], V3.S4
+	VDUP V2.S[0], V2.S4
+	FLDPQ 0(R0), (F0, F1)
+	MOVD n+8(FP), R1
+	CMP $8, R1
+	BLT skip1
+
+loop2:
+	FSTPQ (F0, F1), 0(R0)
+	VADD V2.S4, V0.S4, V0.S4
+	VADD V3.S4, V1.S4, V1.S4
+	ADD $32, R0, R0
+	SUB $8, R1, R1
+	CMP $8, R1
+	BGE loop2
+
+skip1:
+	RET
+
 DATA constants<>+0(SB)/8, $0xffffffffffffffff
 DATA constants<>+8(SB)/8, $0xffffffffffffffff
 DATA constants<>+16(SB)/8, $0xffffffffffffffff
@@ -36023,4 +40548,14 @@ DATA constants<>+4064(SB)/8, $0x000000ff000000ff
 DATA constants<>+4072(SB)/8, $0x000000ff000000ff
 DATA constants<>+4080(SB)/8, $0x00000000000000ff
 DATA constants<>+4088(SB)/8, $0x00000000000000ff
-GLOBL constants<>(SB), RODATA|NOPTR, $4096
+DATA constants<>+4096(SB)/8, $0x000000007fffffff
+DATA constants<>+4104(SB)/8, $0x000000007fffffff
+DATA constants<>+4112(SB)/8, $0x000000007f800000
+DATA constants<>+4120(SB)/8, $0x000000007f800000
+DATA constants<>+4128(SB)/8, $0x0000000080000000
+DATA constants<>+4136(SB)/8, $0x0000000080000000
+DATA constants<>+4144(SB)/8, $0x00000000ff800001
+DATA constants<>+4152(SB)/8, $0x00000000ff800001
+DATA constants<>+4160(SB)/8, $0x000000003fffffff
+DATA constants<>+4168(SB)/8, $0x000000003fffffff
+GLOBL constants<>(SB), RODATA|NOPTR, $4176

@@ -149,6 +149,7 @@ func useAssembly() {
 	functions[function{ir.Div, dtype.I32}] = &kernel{loop: doDivI32, lanes: 4, sizes: []int{4, 4, 4}}
 	functions[function{ir.Equal, dtype.I32}] = &kernel{loop: doEqualI32, lanes: 8, sizes: []int{4, 4, 1}}
 	functions[function{ir.FloorDiv, dtype.I32}] = &kernel{loop: doFloorDivI32, lanes: 4, sizes: []int{4, 4, 4}}
+	functions[function{ir.Index, dtype.I32}] = &kernel{loop: doIndexI32}
 	functions[function{ir.Less, dtype.I32}] = &kernel{loop: doLessI32, lanes: 8, sizes: []int{4, 4, 1}}
 	functions[function{ir.LessEqual, dtype.I32}] = &kernel{loop: doLessEqualI32, lanes: 8, sizes: []int{4, 4, 1}}
 	functions[function{ir.Max, dtype.I32}] = &kernel{loop: doMaxI32}
@@ -212,6 +213,7 @@ func useAssembly() {
 	functions[function{ir.Add, dtype.I64}] = &kernel{loop: doAddI64}
 	functions[function{ir.And, dtype.I64}] = &kernel{loop: doAndI64}
 	functions[function{ir.Equal, dtype.I64}] = &kernel{loop: doEqualI64, lanes: 4, sizes: []int{8, 8, 1}}
+	functions[function{ir.Index, dtype.I64}] = &kernel{loop: doIndexI64, lanes: 4, sizes: []int{8, 8, 4}}
 	functions[function{ir.Less, dtype.I64}] = &kernel{loop: doLessI64, lanes: 4, sizes: []int{8, 8, 1}}
 	functions[function{ir.LessEqual, dtype.I64}] = &kernel{loop: doLessEqualI64, lanes: 4, sizes: []int{8, 8, 1}}
 	functions[function{ir.Max, dtype.I64}] = &kernel{loop: doMaxI64}
@@ -258,6 +260,49 @@ func useAssembly() {
 	selects[2] = &kernel{loop: where16, lanes: 8, sizes: []int{1, 2, 2, 2}}
 	selects[4] = &kernel{loop: where32, lanes: 8, sizes: []int{1, 4, 4, 4}}
 	selects[8] = &kernel{loop: where64, lanes: 4, sizes: []int{1, 8, 8, 8}}
+	networkI32.sortEights = sortEightsI32
+	networkI32.mergeEights = mergeEightsI32
+	networkI32.straight[0] = straight1I32
+	networkI32.mirrored[0] = mirrored1I32
+	networkI32.straight[1] = straight2I32
+	networkI32.mirrored[1] = mirrored2I32
+	networkI32.straight[2] = straight3I32
+	networkI32.mirrored[2] = mirrored3I32
+	networkI32.across[0] = across0I32
+	networkI32.across[1] = across1I32
+	networkI32.across[2] = across2I32
+	networkI64.sortEights = sortEightsI64
+	networkI64.mergeEights = mergeEightsI64
+	networkI64.straight[0] = straight1I64
+	networkI64.mirrored[0] = mirrored1I64
+	networkI64.straight[1] = straight2I64
+	networkI64.mirrored[1] = mirrored2I64
+	networkI64.straight[2] = straight3I64
+	networkI64.mirrored[2] = mirrored3I64
+	networkI64.across[0] = across0I64
+	networkI64.across[1] = across1I64
+	networkF64.sortEights = sortEightsF64
+	networkF64.mergeEights = mergeEightsF64
+	networkF64.straight[0] = straight1F64
+	networkF64.mirrored[0] = mirrored1F64
+	networkF64.straight[1] = straight2F64
+	networkF64.mirrored[1] = mirrored2F64
+	networkF64.straight[2] = straight3F64
+	networkF64.mirrored[2] = mirrored3F64
+	networkF64.across[0] = across0F64
+	networkF64.across[1] = across1F64
+	encodeF32 = &kernel{loop: encodeF32Loop}
+	decodeF32 = &kernel{loop: decodeF32Loop}
+	encodeF64 = &kernel{loop: encodeF64Loop}
+	flipSign = &kernel{loop: flipSignLoop}
+	packers[packing{dtype.F32, false}] = &kernel{loop: packF32Up, lanes: 4, sizes: []int{4, 4, 8}}
+	packers[packing{dtype.F32, true}] = &kernel{loop: packF32Down, lanes: 4, sizes: []int{4, 4, 8}}
+	packers[packing{dtype.I32, false}] = &kernel{loop: packI32Up, lanes: 4, sizes: []int{4, 4, 8}}
+	packers[packing{dtype.I32, true}] = &kernel{loop: packI32Down, lanes: 4, sizes: []int{4, 4, 8}}
+	packers[packing{dtype.U32, false}] = &kernel{loop: packU32Up, lanes: 4, sizes: []int{4, 4, 8}}
+	packers[packing{dtype.U32, true}] = &kernel{loop: packU32Down, lanes: 4, sizes: []int{4, 4, 8}}
+	unpack = &kernel{loop: unpackLoop, lanes: 4, sizes: []int{8, 4}}
+	continueRamp = ramp
 }
 
 //go:noescape
@@ -669,6 +714,9 @@ func doEqualI32(dst, a, b, c unsafe.Pointer, n int)
 func doFloorDivI32(dst, a, b, c unsafe.Pointer, n int)
 
 //go:noescape
+func doIndexI32(dst, a, b, c unsafe.Pointer, n int)
+
+//go:noescape
 func doLessI32(dst, a, b, c unsafe.Pointer, n int)
 
 //go:noescape
@@ -858,6 +906,9 @@ func doAndI64(dst, a, b, c unsafe.Pointer, n int)
 func doEqualI64(dst, a, b, c unsafe.Pointer, n int)
 
 //go:noescape
+func doIndexI64(dst, a, b, c unsafe.Pointer, n int)
+
+//go:noescape
 func doLessI64(dst, a, b, c unsafe.Pointer, n int)
 
 //go:noescape
@@ -994,3 +1045,132 @@ func where32(dst, a, b, c unsafe.Pointer, n int)
 
 //go:noescape
 func where64(dst, a, b, c unsafe.Pointer, n int)
+
+//go:noescape
+func sortEightsI32(keys unsafe.Pointer, blocks int)
+
+//go:noescape
+func mergeEightsI32(keys unsafe.Pointer, blocks int)
+
+//go:noescape
+func straight1I32(keys unsafe.Pointer, blocks, part int)
+
+//go:noescape
+func mirrored1I32(keys unsafe.Pointer, blocks, part int)
+
+//go:noescape
+func straight2I32(keys unsafe.Pointer, blocks, part int)
+
+//go:noescape
+func mirrored2I32(keys unsafe.Pointer, blocks, part int)
+
+//go:noescape
+func straight3I32(keys unsafe.Pointer, blocks, part int)
+
+//go:noescape
+func mirrored3I32(keys unsafe.Pointer, blocks, part int)
+
+//go:noescape
+func across0I32(keys unsafe.Pointer, rows, halfLanes int)
+
+//go:noescape
+func across1I32(keys unsafe.Pointer, rows, halfLanes int)
+
+//go:noescape
+func across2I32(keys unsafe.Pointer, rows, halfLanes int)
+
+//go:noescape
+func sortEightsI64(keys unsafe.Pointer, blocks int)
+
+//go:noescape
+func mergeEightsI64(keys unsafe.Pointer, blocks int)
+
+//go:noescape
+func straight1I64(keys unsafe.Pointer, blocks, part int)
+
+//go:noescape
+func mirrored1I64(keys unsafe.Pointer, blocks, part int)
+
+//go:noescape
+func straight2I64(keys unsafe.Pointer, blocks, part int)
+
+//go:noescape
+func mirrored2I64(keys unsafe.Pointer, blocks, part int)
+
+//go:noescape
+func straight3I64(keys unsafe.Pointer, blocks, part int)
+
+//go:noescape
+func mirrored3I64(keys unsafe.Pointer, blocks, part int)
+
+//go:noescape
+func across0I64(keys unsafe.Pointer, rows, halfLanes int)
+
+//go:noescape
+func across1I64(keys unsafe.Pointer, rows, halfLanes int)
+
+//go:noescape
+func sortEightsF64(keys unsafe.Pointer, blocks int)
+
+//go:noescape
+func mergeEightsF64(keys unsafe.Pointer, blocks int)
+
+//go:noescape
+func straight1F64(keys unsafe.Pointer, blocks, part int)
+
+//go:noescape
+func mirrored1F64(keys unsafe.Pointer, blocks, part int)
+
+//go:noescape
+func straight2F64(keys unsafe.Pointer, blocks, part int)
+
+//go:noescape
+func mirrored2F64(keys unsafe.Pointer, blocks, part int)
+
+//go:noescape
+func straight3F64(keys unsafe.Pointer, blocks, part int)
+
+//go:noescape
+func mirrored3F64(keys unsafe.Pointer, blocks, part int)
+
+//go:noescape
+func across0F64(keys unsafe.Pointer, rows, halfLanes int)
+
+//go:noescape
+func across1F64(keys unsafe.Pointer, rows, halfLanes int)
+
+//go:noescape
+func encodeF32Loop(dst, a, b, c unsafe.Pointer, n int)
+
+//go:noescape
+func decodeF32Loop(dst, a, b, c unsafe.Pointer, n int)
+
+//go:noescape
+func encodeF64Loop(dst, a, b, c unsafe.Pointer, n int)
+
+//go:noescape
+func flipSignLoop(dst, a, b, c unsafe.Pointer, n int)
+
+//go:noescape
+func packF32Up(dst, a, b, c unsafe.Pointer, n int)
+
+//go:noescape
+func packF32Down(dst, a, b, c unsafe.Pointer, n int)
+
+//go:noescape
+func packI32Up(dst, a, b, c unsafe.Pointer, n int)
+
+//go:noescape
+func packI32Down(dst, a, b, c unsafe.Pointer, n int)
+
+//go:noescape
+func packU32Up(dst, a, b, c unsafe.Pointer, n int)
+
+//go:noescape
+func packU32Down(dst, a, b, c unsafe.Pointer, n int)
+
+//go:noescape
+func unpackLoop(dst, a, b, c unsafe.Pointer, n int)
+
+//go:noescape
+func ramp(dst unsafe.Pointer, n int, step uint32)

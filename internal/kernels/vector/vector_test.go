@@ -166,6 +166,9 @@ func TestFunctionsAgreeWithTheTable(t *testing.T) {
 
 func check(f function, a, b, got column, i int) (want any, ok bool) {
 	if !f.dtype.IsFloat() {
+		if f.Func == ir.Index && (b.int(i) < 0 || b.int(i) > math.MaxInt32) { // no axis has such a size
+			return nil, true
+		}
 		n, expected := f.Row().Int(a.int(i), b.int(i)), column{dtype: got.dtype}
 		if got.dtype == dtype.Bool {
 			n &= 1

@@ -42,6 +42,13 @@ func creationCases(t *table) {
 	for _, dt := range floats {
 		t.add(name("Linspace", dt), func(c *check) { c.want(progression(dt, -3, 0x1p-7, 1025)).from(c.s.Linspace(dt, -3, 5, 1025)) })
 	}
+	t.add("Arange/long", func(c *check) {
+		for _, dt := range []dtype.DType{dtype.F32, dtype.I32, dtype.U32} {
+			c.want(progression(dt, 6000, -3, 2000)).from(c.s.Arange(dt, 6000, 1, -3))
+		}
+		c.want(progression(dtype.U32, 1<<31-5, 1<<20, 1500)).from(c.s.Arange(dtype.U32, 1<<31-5, 1<<31-5+1500<<20, 1<<20))
+		c.want(progression(dtype.I32, -1<<31, 1<<21, 2048)).from(c.s.Arange(dtype.I32, -1<<31, 1<<31, 1<<21))
+	})
 	t.add("Arange/past 24 bits", func(c *check) {
 		c.want(progression(dtype.I32, 1<<30+1, 7, 1000)).from(c.s.Arange(dtype.I32, 1<<30+1, 1<<30+7001, 7))
 	})
