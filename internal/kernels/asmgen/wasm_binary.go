@@ -162,7 +162,7 @@ func list(items ...bytecode) (b bytecode) {
 
 // link returns the module of some functions, none of which has parameters or results.
 // It imports go.memory and the address go.frame. It exports run, which calls the
-// function whose number starts the frame.
+// function whose number starts the frame, and returns 0.
 func link(bodies []bytecode) bytecode {
 	const (
 		typeSection, importSection, functionSection, tableSection = 1, 2, 3, 4
@@ -173,16 +173,16 @@ func link(bodies []bytecode) bytecode {
 	)
 	name := func(s string) bytecode { return sized(bytecode(s)) }
 	var types, numbers, code []bytecode
-	run := bytecode{0, globalGet, 0, i32Load, 0, 0, wasmCallIndirect, 0, 0, wasmEnd}
+	run := bytecode{0, globalGet, 0, i32Load, 0, 0, wasmCallIndirect, 0, 0, i32Const, 0, wasmEnd}
 	for i, body := range append(slices.Clone(bodies), run) {
-		types, numbers, code = append(types, bytecode{0}), append(numbers, nil), append(code, sized(body))
+		types, numbers, code = append(types, bytecode{either[byte](i < len(bodies), 0, 1)}), append(numbers, nil), append(code, sized(body))
 		numbers[i].unsigned(i)
 	}
 	runNumber, kernels := numbers[len(bodies)], numbers[:len(bodies)]
 
 	module := bytecode("\x00asm\x01\x00\x00\x00")
 	section := func(id byte, items ...bytecode) { module = slices.Concat(module, bytecode{id}, sized(list(items...))) }
-	section(typeSection, bytecode{typeFunction, 0, 0})
+	section(typeSection, bytecode{typeFunction, 0, 0}, bytecode{typeFunction, 0, 1, valueI32})
 	section(importSection,
 		slices.Concat(name("go"), name("memory"), bytecode{kindMemory, noMaximum, 0}),
 		slices.Concat(name("go"), name("frame"), bytecode{kindGlobal, valueI32, immutable}))

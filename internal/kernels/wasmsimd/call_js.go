@@ -4,7 +4,6 @@ package wasmsimd
 
 import (
 	"runtime"
-	"sync"
 	"unsafe"
 )
 
@@ -18,8 +17,9 @@ var frame struct {
 	args           [maxArgs]struct{ address, bits uint64 }
 }
 
-// frameLock guards frame. There is one thread, but any call may switch goroutines.
-var frameLock sync.Mutex
+// frameInUse guards frame. There is one thread, which switches goroutines only in
+// calls, so a flag does what a mutex would in a fraction of the time.
+var frameInUse bool
 
 // An Arg is an argument of a kernel.
 type Arg struct {
@@ -49,8 +49,10 @@ func Result[T scalar](bits uint64) T { return *(*T)(unsafe.Pointer(&bits)) }
 func Call(kernel int, args ...Arg) uint64 { return loaded.call(kernel, args) }
 
 func (m *module) call(kernel int, args []Arg) uint64 {
-	frameLock.Lock()
-	defer frameLock.Unlock()
+	for frameInUse {
+		runtime.Gosched()
+	}
+	frameInUse = true
 	frame.kernel, frame.result = uint64(kernel), 0
 	for i, a := range args {
 		frame.args[i].address, frame.args[i].bits = uint64(uintptr(a.pointer)), a.bits
@@ -58,7 +60,8 @@ func (m *module) call(kernel int, args []Arg) uint64 {
 			escape.pointer = a.pointer
 		}
 	}
-	m.run.Invoke()
+	m.trigger.Length()
+	frameInUse = false
 	runtime.KeepAlive(unsafe.SliceData(args))
 	return frame.result
 }

@@ -22,8 +22,10 @@ var (
 
 // A module is the kernels, ready to run.
 type module struct {
-	run   js.Value
-	fused bool
+	// Asking for trigger's length runs a kernel. Of the ways into JavaScript that is the
+	// shortest: Invoke goes through an array and Reflect.apply, and takes twice as long.
+	trigger js.Value
+	fused   bool
 }
 
 // loaded is nil if no module could load.
@@ -66,7 +68,8 @@ func load(code []byte) (m *module, err error) {
 	wasm, bytes := js.Global().Get("WebAssembly"), js.Global().Get("Uint8Array").New(len(code))
 	js.CopyBytesToJS(bytes, code)
 	imports := map[string]any{"go": map[string]any{"memory": memory, "frame": uintptr(unsafe.Pointer(&frame))}}
-	m = &module{run: wasm.Get("Instance").New(wasm.Get("Module").New(bytes), imports).Get("exports").Get("run")}
+	run := wasm.Get("Instance").New(wasm.Get("Module").New(bytes), imports).Get("exports").Get("run")
+	m = &module{trigger: js.Global().Get("Object").Call("defineProperty", map[string]any{}, "length", map[string]any{"get": run})}
 	if err := m.probe(); err != nil {
 		return nil, err
 	}
