@@ -9,47 +9,48 @@ import (
 	"github.com/weftgpu/weft/internal/kernels/simd"
 )
 
-// A lowering is how the CPU runs one op.
+// A lowering is how the CPU runs one op. Its methods are the table of kinds.
 type lowering struct {
+	op         *ir.Op
 	plan       func(k *kernel) // adds the kernel's phases
 	algorithms []string        // best guess first; nil if there is no choice
+	err        error
 }
 
-// loweringOf is the table of the kinds that the CPU runs.
 func loweringOf(op *ir.Op) (lowering, error) {
-	switch kind := op.Kind.(type) {
-	case ir.Map:
-		return lowering{plan: func(k *kernel) { k.planMap(op.Expr, k.operands) }}, nil
-	case ir.Reduce:
-		return lowering{plan: numbersOf(op.Expr.DType()).planReduce}, nil
-	case ir.Scan:
-		return lowering{plan: numbersOf(op.In[0].DType).planScan}, nil
-	case ir.Sort:
-		return lowering{plan: numbersOf(op.In[0].DType).planSort}, nil
-	case ir.Gemm:
-		plan := func(k *kernel) { k.planGemm(op.Expr, k.operands, k.algorithm) }
-		return lowering{plan, append(blockingNames(), ir.Tiled, ir.Naive)}, nil
-	case ir.MatVecs:
-		return lowering{floatsOf(op.In[0].DType).planMatVecs, append(matVecNames(), ir.Naive)}, nil
-	case ir.Conv:
-		return lowering{floatsOf(op.In[0].DType).planConv, append(convNames(op, kind), ir.Naive)}, nil
-	case ir.Pool:
-		return lowering{plan: numbersOf(op.In[0].DType).planPool}, nil
-	case ir.Gather:
-		return lowering{plan: (*kernel).planGather}, nil
-	case ir.Scatter:
-		return lowering{plan: (*kernel).planScatter}, nil
-	case ir.Softmax:
-		return lowering{plan: floatsOf(op.In[0].DType).planSoftmax}, nil
-	case ir.Norm:
-		return lowering{plan: floatsOf(op.In[0].DType).planNorm}, nil
-	case ir.Attention:
-		return lowering{plan: floatsOf(op.In[0].DType).planAttention}, nil
-	case ir.Custom:
-		return lowering{}, fmt.Errorf("a custom kernel needs a WebGPU device: %w", backend.ErrUnsupported)
-	default:
-		return lowering{}, fmt.Errorf("the CPU has no kernel for %s, so it is %w", kind.Name(), backend.ErrUnsupported)
-	}
+	l := lowering{op: op}
+	op.Kind.Accept(&l)
+	return l, l.err
+}
+
+func (l *lowering) Map() { l.plan = func(k *kernel) { k.planMap(k.op.Expr, k.operands) } }
+
+func (l *lowering) Reduce()    { l.plan = numbersOf(l.op.Expr.DType()).planReduce }
+func (l *lowering) Scan()      { l.plan = numbersOf(l.op.In[0].DType).planScan }
+func (l *lowering) Sort()      { l.plan = numbersOf(l.op.In[0].DType).planSort }
+func (l *lowering) Pool()      { l.plan = numbersOf(l.op.In[0].DType).planPool }
+func (l *lowering) Gather()    { l.plan = (*kernel).planGather }
+func (l *lowering) Scatter()   { l.plan = (*kernel).planScatter }
+func (l *lowering) Softmax()   { l.plan = floatsOf(l.op.In[0].DType).planSoftmax }
+func (l *lowering) Norm()      { l.plan = floatsOf(l.op.In[0].DType).planNorm }
+func (l *lowering) Attention() { l.plan = floatsOf(l.op.In[0].DType).planAttention }
+
+func (l *lowering) Gemm() {
+	l.plan = func(k *kernel) { k.planGemm(k.op.Expr, k.operands, k.algorithm) }
+	l.algorithms = append(blockingNames(), ir.Tiled, ir.Naive)
+}
+
+func (l *lowering) MatVecs() {
+	l.plan, l.algorithms = floatsOf(l.op.In[0].DType).planMatVecs, append(matVecNames(), ir.Naive)
+}
+
+func (l *lowering) Conv() {
+	kind, _ := l.op.Kind.(ir.Conv)
+	l.plan, l.algorithms = floatsOf(l.op.In[0].DType).planConv, append(convNames(l.op, kind), ir.Naive)
+}
+
+func (l *lowering) Custom() {
+	l.err = fmt.Errorf("a custom kernel needs a WebGPU device: %w", backend.ErrUnsupported)
 }
 
 // number is the set of Go types of the wide dtypes.

@@ -9,6 +9,9 @@ type Kind interface {
 
 	// Traits returns what the engine needs to know of the kind.
 	Traits() Traits
+
+	// Accept calls the visitor's method for the kind.
+	Accept(Visitor)
 }
 
 // Map sets each element of Out[0] to Expr of the inputs' elements. All

@@ -12,27 +12,34 @@ import (
 // kernels are made for. Sizes end part of the way through a tile, and are mostly
 // multiples of four: then the shader is often the one that a program wants anyway.
 func Problems(kind ir.Kind) []*Problem {
-	ofRows := func(problem func(rows, cols int) *Problem) []*Problem {
-		return []*Problem{problem(9, 1000), problem(1, 20_000)}
-	}
-	switch kind.(type) {
-	case ir.Gemm:
-		return []*Problem{gemm(132, 136, 72), gemm(1, 136, 1100)}
-	case ir.MatVecs:
-		return []*Problem{matVecs(1100, 36, 20)}
-	case ir.Conv:
-		return []*Problem{conv(1, 8, 36), conv(4, 1, 1)}
-	case ir.Attention:
-		return []*Problem{attention(72, 100), attention(1, 600)}
-	case ir.Reduce:
-		return ofRows(sum)
-	case ir.Softmax:
-		return ofRows(softmax)
-	case ir.Norm:
-		return ofRows(norm)
-	default: // a kind with one plain kernel; a test holds that each tuned kind has a case
-		return nil
-	}
+	var p problems
+	kind.Accept(&p)
+	return p
+}
+
+// problems is the table of kinds.
+type problems []*Problem
+
+func (p *problems) Gemm()      { *p = problems{gemm(132, 136, 72), gemm(1, 136, 1100)} }
+func (p *problems) MatVecs()   { *p = problems{matVecs(1100, 36, 20)} }
+func (p *problems) Conv()      { *p = problems{conv(1, 8, 36), conv(4, 1, 1)} }
+func (p *problems) Attention() { *p = problems{attention(72, 100), attention(1, 600)} }
+func (p *problems) Reduce()    { *p = ofRows(sum) }
+func (p *problems) Softmax()   { *p = ofRows(softmax) }
+func (p *problems) Norm()      { *p = ofRows(norm) }
+
+// These kinds have one plain kernel. A test holds that each tuned kind has a problem.
+
+func (*problems) Map()     {}
+func (*problems) Scan()    {}
+func (*problems) Sort()    {}
+func (*problems) Pool()    {}
+func (*problems) Gather()  {}
+func (*problems) Scatter() {}
+func (*problems) Custom()  {}
+
+func ofRows(problem func(rows, cols int) *Problem) problems {
+	return problems{problem(9, 1000), problem(1, 20_000)}
 }
 
 func dense(shapes ...[]int) []ir.Operand {

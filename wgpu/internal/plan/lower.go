@@ -24,43 +24,49 @@ type lowering struct {
 	algorithms func() []string // those worth trying, best first; nil if there is no choice
 }
 
-// lowering is the table of the kinds that the planner knows. A user's shader is
-// not among them, since it is its own plan.
 func (b *builder) lowering() lowering {
-	switch kind := b.op.Kind.(type) {
-	case ir.Map:
-		return lowering{lower: func() { b.mapTo(b.out[0], b.op.Expr, b.in...) }}
-	case ir.Reduce:
-		return lowering{lower: b.reduce, algorithms: b.reduceAlgorithms}
-	case ir.Scan:
-		return lowering{lower: func() { b.scanTo(b.out[0], b.in[0]) }}
-	case ir.Sort:
-		return lowering{lower: func() { b.sortTo(b.out[0], b.in[0], kind.Descending) }}
-	case ir.Gemm:
-		return lowering{lower: b.gemm, algorithms: b.gemmAlgorithms}
-	case ir.MatVecs:
-		return lowering{lower: b.matVecs, algorithms: b.matVecsAlgorithms}
-	case ir.Conv:
-		return lowering{
-			lower:      func() { b.conv(kind.Window) },
-			algorithms: func() []string { return b.convAlgorithms(kind.Window) },
-		}
-	case ir.Pool:
-		return lowering{lower: func() { b.pool(kind) }}
-	case ir.Gather:
-		return lowering{lower: func() { b.gatherTo(b.out[0], b.in[0], b.in[1]) }}
-	case ir.Scatter:
-		return lowering{lower: func() { b.scatterTo(b.out[0], b.in[0], b.in[1], kind.Add) }}
-	case ir.Softmax:
-		return b.softmax(kind).lowering()
-	case ir.Norm:
-		return b.norm(kind).lowering()
-	case ir.Attention:
-		return lowering{
-			lower:      func() { b.attention(kind) },
-			algorithms: func() []string { return b.attentionAlgorithms(kind) },
-		}
-	default:
-		return lowering{lower: func() { b.fail(fmt.Errorf("planning a %s kernel is %w", kind.Name(), backend.ErrUnsupported)) }}
-	}
+	t := kindTable{b: b}
+	b.op.Kind.Accept(&t)
+	return t.lowering
+}
+
+// A kindTable finds the lowering of its builder's op.
+type kindTable struct {
+	b *builder
+	lowering
+}
+
+func kindOf[K ir.Kind](t *kindTable) K { return t.b.op.Kind.(K) }
+
+func (t *kindTable) Map()     { t.lower = func() { t.b.mapTo(t.b.out[0], t.b.op.Expr, t.b.in...) } }
+func (t *kindTable) Reduce()  { t.lower, t.algorithms = t.b.reduce, t.b.reduceAlgorithms }
+func (t *kindTable) Gemm()    { t.lower, t.algorithms = t.b.gemm, t.b.gemmAlgorithms }
+func (t *kindTable) MatVecs() { t.lower, t.algorithms = t.b.matVecs, t.b.matVecsAlgorithms }
+func (t *kindTable) Scan()    { t.lower = func() { t.b.scanTo(t.b.out[0], t.b.in[0]) } }
+func (t *kindTable) Gather()  { t.lower = func() { t.b.gatherTo(t.b.out[0], t.b.in[0], t.b.in[1]) } }
+func (t *kindTable) Pool()    { t.lower = func() { t.b.pool(kindOf[ir.Pool](t)) } }
+func (t *kindTable) Softmax() { t.lowering = t.b.softmax(kindOf[ir.Softmax](t)).lowering() }
+func (t *kindTable) Norm()    { t.lowering = t.b.norm(kindOf[ir.Norm](t)).lowering() }
+
+func (t *kindTable) Sort() {
+	t.lower = func() { t.b.sortTo(t.b.out[0], t.b.in[0], kindOf[ir.Sort](t).Descending) }
+}
+
+func (t *kindTable) Scatter() {
+	t.lower = func() { t.b.scatterTo(t.b.out[0], t.b.in[0], t.b.in[1], kindOf[ir.Scatter](t).Add) }
+}
+
+func (t *kindTable) Conv() {
+	t.lower = func() { t.b.conv(kindOf[ir.Conv](t).Window) }
+	t.algorithms = func() []string { return t.b.convAlgorithms(kindOf[ir.Conv](t).Window) }
+}
+
+func (t *kindTable) Attention() {
+	t.lower = func() { t.b.attention(kindOf[ir.Attention](t)) }
+	t.algorithms = func() []string { return t.b.attentionAlgorithms(kindOf[ir.Attention](t)) }
+}
+
+// Custom fails, since a user's shader is its own plan.
+func (t *kindTable) Custom() {
+	t.lower = func() { t.b.fail(fmt.Errorf("planning a custom kernel is %w", backend.ErrUnsupported)) }
 }
