@@ -60,6 +60,9 @@ func (d *device) DeclareParams(source string, size int) (string, bool) {
 	return d.declareParams(source, size)
 }
 
+// Flush submits the open batch of a quiet device.
+func (d *device) Flush(ctx context.Context) error { return d.flush(ctx) }
+
 func (d *device) KeepPipelines(n int) { d.pipelines.limit = n }
 
 func (d *device) SetClock(now func() time.Time) { d.now = now }

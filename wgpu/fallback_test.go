@@ -176,14 +176,21 @@ func TestNoKernelLeftIsAnError(t *testing.T) {
 	}
 }
 
+var f32Types = knownanswer.Types{dtype.F32, dtype.F32}
+
+func offersTiled(r *rig, types knownanswer.Types) bool {
+	op := &knownanswer.Problems(ir.Gemm{}, types)[0].Op
+	return slices.ContainsFunc(r.Algorithms(op), func(a backend.Algorithm) bool { return a.Name == ir.Tiled })
+}
+
 func TestMiscompiledFamilyIsSetAside(t *testing.T) {
 	r := newHardwareRig(t, needDriver(t, driverNames()[0]))
 	r.spy.rewrite = miscompileBarriers
 	dev := r.Public()
 	agreeWithCPU(t, dev, tiledProduct(32))
-	wantNotice(t, dev, "the tiled gemm kernel failed its self-test: element 0")
+	wantNotice(t, dev, "the tiled gemm kernel failed its self-test on f32: element 0")
 
-	if slices.ContainsFunc(r.Algorithms(&knownanswer.Problems(ir.Gemm{})[0].Op), func(a backend.Algorithm) bool { return a.Name == ir.Tiled }) {
+	if offersTiled(r, f32Types) {
 		t.Error("the tiled kernel is still on offer")
 	}
 	reads := r.spy.calls["Take"]
@@ -193,12 +200,28 @@ func TestMiscompiledFamilyIsSetAside(t *testing.T) {
 	}
 }
 
+func TestFamilyIsTestedWithEachDType(t *testing.T) {
+	r := newHardwareRig(t, needDriver(t, driverNames()[0]))
+	dev := r.Public()
+	agreeWithCPU(t, dev, tiledProduct(32))
+
+	r.spy.rewrite = miscompileBarriers
+	agreeWithCPU(t, dev, func(s *ops.Scope) *tensor.Tensor {
+		x := s.Cast(s.Round(wave(s, 64, 64)), dtype.I8)
+		return s.Cast(s.Gemm(x, x, ops.GemmOptions{Kernel: ops.KernelTiled}), dtype.F32)
+	})
+	wantNotice(t, dev, "the tiled gemm kernel failed its self-test on i8")
+	if !offersTiled(r, f32Types) {
+		t.Error("the tiled kernel was set aside for f32 too")
+	}
+}
+
 func TestCancelledSelfTestIsRunAgain(t *testing.T) {
 	r := newHardwareRig(t, needDriver(t, driverNames()[0]))
 	r.spy.rewrite = miscompileBarriers
 	ctx, cancel := context.WithCancel(t.Context())
 	r.spy.tamper = func(*driver.Batch) { cancel() }
-	op := knownanswer.Problems(ir.Gemm{})[0].Op
+	op := knownanswer.Problems(ir.Gemm{}, f32Types)[0].Op
 	op.Algorithm = ir.Tiled
 	_, err := r.Prepare(ctx, &op)
 	wantError(t, err, context.Canceled)
@@ -216,29 +239,45 @@ func TestSlowEveryFamilyPassesItsSelfTest(t *testing.T) {
 	r := newHardwareRig(t, needDriver(t, names[len(names)-1])) // the driver with the most features
 	_, err := r.Profile(t.Context(), true)
 	check(t, err)
-	for _, kind := range []ir.Kind{ir.Gemm{}, ir.MatVecs{}, ir.Conv{}, ir.Attention{}, ir.Reduce{}, ir.Softmax{}, ir.Norm{}} {
-		tested := map[string]bool{}
-		for _, problem := range knownanswer.Problems(kind) {
-			for _, a := range r.Algorithms(&problem.Op) {
-				family, _, _ := strings.Cut(a.Name, "-")
-				if tested[family] {
-					continue
-				}
-				tested[family] = true
-				op, reads := problem.Op, r.spy.calls["Take"]
-				op.Algorithm = a.Name
-				k, err := r.Prepare(t.Context(), &op)
-				check(t, err)
-				k.Release()
-				if r.spy.calls["Take"] == reads {
-					t.Errorf("the %s %s kernel was not tested", a.Name, kind.Name())
-				}
-			}
+	products, rows := []ir.Kind{ir.Gemm{}, ir.MatVecs{}, ir.Conv{}, ir.Attention{}}, []ir.Kind{ir.Reduce{}, ir.Softmax{}, ir.Norm{}}
+	for types, kinds := range map[knownanswer.Types][]ir.Kind{
+		f32Types:                     slices.Concat(products, rows),
+		{dtype.F64, dtype.F64}:       slices.Concat(products, rows),
+		{dtype.F32, dtype.F16}:       products,
+		{dtype.BF16, dtype.F8E4M3FN}: {ir.Gemm{}},
+		{dtype.I8, dtype.I8}:         {ir.Gemm{}},
+		{dtype.U32, dtype.U32}:       {ir.Reduce{}},
+	} {
+		for _, kind := range kinds {
+			prepareEachFamily(t, r, knownanswer.Problems(kind, types))
 		}
 	}
 	spans, err := r.Profile(t.Context(), false)
 	check(t, err)
 	if notices := r.Info().Notices(); len(notices) > 0 || len(spans) > 0 {
 		t.Errorf("notices are %q, and the profile shows %v", notices, spans)
+	}
+}
+
+// prepareEachFamily fails unless the first use of each family that is on offer for
+// some problems reads a result back.
+func prepareEachFamily(t *testing.T, r *rig, problems []*knownanswer.Problem) {
+	tested := map[string]bool{}
+	for _, problem := range problems {
+		for _, a := range r.Algorithms(&problem.Op) {
+			family, _, _ := strings.Cut(a.Name, "-")
+			if tested[family] {
+				continue
+			}
+			tested[family] = true
+			op, reads := problem.Op, r.spy.calls["Take"]
+			op.Algorithm = a.Name
+			k, err := r.Prepare(t.Context(), &op)
+			check(t, err)
+			k.Release()
+			if r.spy.calls["Take"] == reads {
+				t.Errorf("the %s %s kernel was not tested on %v", a.Name, op.Kind.Name(), knownanswer.TypesOf(&op))
+			}
+		}
 	}
 }

@@ -2,7 +2,7 @@ package wgpu_test
 
 import (
 	"context"
-	"errors"
+	"encoding/binary"
 	"fmt"
 	"slices"
 	"testing"
@@ -24,6 +24,7 @@ type simulatedGPU struct {
 
 	now, free time.Time // the host's clock, and when the queue runs dry
 	batches   []simulatedBatch
+	receipt   uint32
 }
 
 type simulatedBatch struct {
@@ -37,8 +38,6 @@ func (nothing) Release() {}
 
 func (*simulatedGPU) NewBuffer(int, driver.Use) (driver.Object, error) { return nothing{}, nil }
 func (*simulatedGPU) NewLayout([]driver.Access) (driver.Object, error) { return nothing{}, nil }
-func (*simulatedGPU) Write(driver.Object, int, []byte) error           { return nil }
-func (*simulatedGPU) Take(driver.Object, ...[]byte) error              { return errors.ErrUnsupported }
 func (*simulatedGPU) Tick() float64                                    { return 0 }
 func (*simulatedGPU) Close()                                           {}
 
@@ -48,6 +47,17 @@ func (*simulatedGPU) NewPipeline(context.Context, *driver.Program) (driver.Objec
 
 func (*simulatedGPU) NewBindGroup(driver.Object, []driver.Range) (driver.Object, error) {
 	return nothing{}, nil
+}
+
+// Write takes note of a receipt: the last write before a submit ends with the one before.
+func (g *simulatedGPU) Write(_ driver.Object, _ int, data []byte) error {
+	g.receipt = binary.LittleEndian.Uint32(data[len(data)-4:]) + 1
+	return nil
+}
+
+func (g *simulatedGPU) Take(_ driver.Object, parts ...[]byte) error {
+	binary.LittleEndian.PutUint32(parts[len(parts)-1], g.receipt)
+	return nil
 }
 
 func (g *simulatedGPU) Submit(b *driver.Batch) (driver.Fence, error) {

@@ -62,7 +62,7 @@ func familyOf(algorithm string) string {
 // Algorithms leaves out the families that failed their self-test.
 func (d *device) Algorithms(op *ir.Op) []backend.Algorithm {
 	return slices.DeleteFunc(plan.Algorithms(op, d.capsFor(op, fullDialect)), func(a backend.Algorithm) bool {
-		return d.selfTests.of(op.Kind, choice{algorithm: a.Name}).failure() != nil
+		return d.selfTests.of(op, choice{algorithm: a.Name}).failure() != nil
 	})
 }
 
@@ -141,7 +141,7 @@ func (d *device) prepare(ctx context.Context, op *ir.Op, c choice) (backend.Kern
 	if d.hardware {
 		named.algorithm = d.algorithmOf(op, c)
 	}
-	test := d.selfTests.of(op.Kind, named)
+	test := d.selfTests.of(op, named)
 	if err := test.failure(); err != nil {
 		return nil, err
 	}
@@ -155,7 +155,7 @@ func (d *device) prepare(ctx context.Context, op *ir.Op, c choice) (backend.Kern
 	if err != nil {
 		return nil, err
 	}
-	if err = d.selfTestOnce(ctx, test, op.Kind, named); err == nil {
+	if err = d.selfTestOnce(ctx, test, op, named); err == nil {
 		err = pending.wait(ctx)
 	}
 	if err != nil {

@@ -151,6 +151,9 @@ func (d *device) runAlone(ctx context.Context, s *step, c *backend.Command) (sta
 }
 
 func (d *device) Wait(ctx context.Context) error {
+	if d.receipts != nil {
+		return d.ReadRegions(ctx, nil) // which reads the receipt alone
+	}
 	if err := d.lockLive(ctx); err != nil {
 		return err
 	}

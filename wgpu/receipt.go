@@ -31,7 +31,7 @@ const (
 
 var errDropped = errors.New("the GPU dropped a batch of work, as it may when work runs too long or memory is short")
 
-// receipts prove to a read that every batch up to its own has run. When Metal
+// receipts prove to a read or a Wait that every batch up to its own has run. When Metal
 // aborts a command buffer, wgpu reports it as done, and the buffers that it was to
 // write keep their old contents.
 //

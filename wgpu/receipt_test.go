@@ -34,7 +34,7 @@ func TestDroppedBatchFailsTheRead(t *testing.T) {
 			r.run(k, x, y)
 			r.run(k, x, y)
 			if !c.ofRead {
-				check(t, r.Wait(t.Context()))
+				check(t, r.Flush(t.Context()))
 				r.spy.tamper = nil
 				r.run(k, x, y)
 			}
@@ -46,6 +46,19 @@ func TestDroppedBatchFailsTheRead(t *testing.T) {
 				}
 			}
 		}
+	})
+}
+
+func TestDroppedBatchFailsAWait(t *testing.T) {
+	eachDriver(t, func(t *testing.T, opts wgpu.Options) {
+		r := newHardwareRig(t, opts)
+		k, x, y := r.kernel(accumulate(0)), r.upload(1, 2, 3, 4), r.upload(0, 0, 0, 0)
+		r.run(k, x, y)
+		check(t, r.Wait(t.Context()))
+
+		r.spy.tamper = func(b *driver.Batch) { b.Dispatches = nil }
+		r.run(k, x, y)
+		wantError(t, r.Wait(t.Context()), backend.ErrDeviceLost)
 	})
 }
 

@@ -9,7 +9,6 @@ import (
 	"sync/atomic"
 
 	"github.com/weftgpu/weft/internal/core/backend"
-	"github.com/weftgpu/weft/internal/core/element"
 	"github.com/weftgpu/weft/internal/core/intmath"
 	"github.com/weftgpu/weft/internal/core/ir"
 	"github.com/weftgpu/weft/wgpu/internal/knownanswer"
@@ -19,8 +18,9 @@ import (
 // errSelfTest is the cause of failure of a family of kernels that is set aside.
 var errSelfTest = errors.New("failed its self-test")
 
-// A selfTest is the known-answer test of one family of kernels, in one dialect.
-// GPU drivers miscompile now and then, and no test suite can meet them all.
+// A selfTest is the known-answer test of one family of kernels, in one dialect and
+// for one choice of dtypes. GPU drivers miscompile now and then, and no test suite
+// can meet them all.
 type selfTest struct {
 	running mutex
 	verdict atomic.Pointer[error] // nil until the test has run to its end
@@ -42,14 +42,15 @@ type selfTests struct {
 type familyKey struct {
 	kind, family string
 	dialect      dialect
+	types        knownanswer.Types
 }
 
-// of returns the test of a choice's family, or nil if there is none.
-func (s *selfTests) of(kind ir.Kind, c choice) *selfTest {
+// of returns the test that stands for a choice on an op, or nil if there is none.
+func (s *selfTests) of(op *ir.Op, c choice) *selfTest {
 	if s.byFamily == nil || c.algorithm == "" {
 		return nil
 	}
-	key := familyKey{kind.Name(), familyOf(c.algorithm), c.dialect}
+	key := familyKey{op.Kind.Name(), familyOf(c.algorithm), c.dialect, knownanswer.TypesOf(op)}
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if s.byFamily[key] == nil {
@@ -59,8 +60,9 @@ func (s *selfTests) of(kind ir.Kind, c choice) *selfTest {
 }
 
 // selfTestOnce runs a family's test on one of its members, unless there is a verdict
-// already. An ended context or a lack of memory is no verdict.
-func (d *device) selfTestOnce(ctx context.Context, t *selfTest, kind ir.Kind, c choice) error {
+// already. An ended context or a lack of memory is no verdict, and nor is a member
+// that can run none of the problems.
+func (d *device) selfTestOnce(ctx context.Context, t *selfTest, op *ir.Op, c choice) error {
 	if t == nil {
 		return nil
 	}
@@ -71,17 +73,17 @@ func (d *device) selfTestOnce(ctx context.Context, t *selfTest, kind ir.Kind, c 
 	if verdict := t.verdict.Load(); verdict != nil {
 		return *verdict
 	}
-	err := d.runSelfTest(ctx, kind, c)
-	if err == nil || isCompilerFault(err) {
+	solved, err := d.runSelfTest(ctx, op, c)
+	if err == nil && solved > 0 || isCompilerFault(err) {
 		t.verdict.Store(&err)
 	}
 	return err
 }
 
-// runSelfTest tries an algorithm on each problem that its family suits.
-func (d *device) runSelfTest(ctx context.Context, kind ir.Kind, c choice) error {
-	caps := c.dialect.restrict(d.caps)
-	for _, problem := range problemsFor(kind, familyOf(c.algorithm), caps) {
+// runSelfTest tries a choice on each problem like op that its family suits.
+func (d *device) runSelfTest(ctx context.Context, op *ir.Op, c choice) (solved int, _ error) {
+	caps, types := c.dialect.restrict(d.caps), knownanswer.TypesOf(op)
+	for _, problem := range suitedTo(familyOf(c.algorithm), knownanswer.Problems(op.Kind, types), caps) {
 		problem.Op.Algorithm = c.algorithm
 		p, err := plan.Lower(&problem.Op, caps)
 		if err != nil { // this member of the family cannot run it
@@ -89,19 +91,19 @@ func (d *device) runSelfTest(ctx context.Context, kind ir.Kind, c choice) error 
 		}
 		results, err := d.solve(ctx, problem, p)
 		if err != nil {
-			return err
+			return solved, err
 		}
 		if err := problem.Check(results); err != nil {
-			return fmt.Errorf("%s %w: %w", c.describe(kind), errSelfTest, err)
+			return solved, fmt.Errorf("%s %w on %v: %w", c.describe(op.Kind), errSelfTest, types, err)
 		}
+		solved++
 	}
-	return nil
+	return solved, nil
 }
 
-// problemsFor returns the problems for which the planner would consider a family,
-// or all of the kind's if there are none.
-func problemsFor(kind ir.Kind, family string, caps plan.Caps) []*knownanswer.Problem {
-	all := knownanswer.Problems(kind)
+// suitedTo returns the problems for which the planner would consider a family,
+// or all of them if there are none.
+func suitedTo(family string, all []*knownanswer.Problem, caps plan.Caps) []*knownanswer.Problem {
 	suited := slices.DeleteFunc(slices.Clone(all), func(p *knownanswer.Problem) bool {
 		return !slices.ContainsFunc(plan.Names(&p.Op, caps), func(name string) bool { return familyOf(name) == family })
 	})
@@ -112,7 +114,7 @@ func problemsFor(kind ir.Kind, family string, caps plan.Caps) []*knownanswer.Pro
 }
 
 // solve runs the plan of a problem, and returns its outputs.
-func (d *device) solve(ctx context.Context, problem *knownanswer.Problem, p *plan.Plan) ([][]float32, error) {
+func (d *device) solve(ctx context.Context, problem *knownanswer.Problem, p *plan.Plan) ([][]byte, error) {
 	k, err := d.buildUnlisted(ctx, p)
 	if err != nil {
 		return nil, err
@@ -120,9 +122,9 @@ func (d *device) solve(ctx context.Context, problem *knownanswer.Problem, p *pla
 	command := backend.Command{Kernel: k}
 	defer func() { d.dispose(command) }()
 
-	operands := problem.Operands()
-	for _, values := range operands {
-		if err := d.addBuffer(ctx, &command, 4*len(values), element.Bytes(values)); err != nil {
+	operands := problem.Buffers()
+	for _, data := range operands {
+		if err := d.addBuffer(ctx, &command, len(data), data); err != nil {
 			return nil, err
 		}
 	}
@@ -137,7 +139,7 @@ func (d *device) solve(ctx context.Context, problem *knownanswer.Problem, p *pla
 	inputs := len(problem.Op.In)
 	var regions []backend.Region
 	for i := inputs; i < len(operands); i++ {
-		regions = append(regions, backend.Region{Buffer: command.Buffers[i], Dst: element.Bytes(operands[i])})
+		regions = append(regions, backend.Region{Buffer: command.Buffers[i], Dst: operands[i]})
 	}
 	return operands[inputs:], d.ReadRegions(ctx, regions)
 }

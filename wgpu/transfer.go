@@ -154,7 +154,7 @@ type staging struct {
 }
 
 func (d *device) stage(ctx context.Context, size int) (*staging, error) {
-	size = max(1<<bits.Len(uint(size-1)), minStaging)
+	size = 1 << bits.Len(uint(max(size, minStaging)-1))
 	if s := d.idleStage(size); s != nil {
 		return s, nil
 	}

@@ -8,37 +8,54 @@ import (
 	"math/rand/v2"
 	"slices"
 
+	"github.com/weftgpu/weft/internal/core/element"
+	"github.com/weftgpu/weft/internal/core/intmath"
 	"github.com/weftgpu/weft/internal/core/ir"
 )
 
-// A Problem is an op on f32 operands, each of which fills its buffer.
+// A Problem is an op on dense operands, whose outputs have a wide dtype.
 type Problem struct {
 	Op ir.Op
 
-	// solve returns the op's outputs, given its inputs.
-	solve func(in [][]float32) [][]float64
+	// solve returns the op's outputs, given its inputs, which it may overwrite.
+	solve func(in [][]float64) [][]float64
 }
 
 // unwritten is what outputs start as. It is no problem's answer.
-const unwritten = 12345.5
+const unwritten = 1234567
 
-// Operands returns the contents of the op's inputs and then of its outputs.
-func (p *Problem) Operands() [][]float32 {
-	operands := p.inputs()
-	for i := range p.Op.Out {
-		operands = append(operands, slices.Repeat([]float32{unwritten}, p.Op.Out[i].Len()))
+// Buffers returns the contents of the op's inputs and then of its outputs. Each
+// has a size that a backend can allocate.
+func (p *Problem) Buffers() [][]byte {
+	var buffers [][]byte
+	for i, values := range p.inputs() {
+		buffers = append(buffers, encode(&p.Op.In[i], values))
 	}
-	return operands
+	for i := range p.Op.Out {
+		o := &p.Op.Out[i]
+		buffers = append(buffers, encode(o, slices.Repeat([]float64{unwritten}, o.Len())))
+	}
+	return buffers
 }
 
-// inputs holds small whole numbers, whose sums are exact in any order. None is 0,
-// so that every term shows.
-func (p *Problem) inputs() [][]float32 {
-	choices := [...]float32{-2, -1, 1, 2}
+func encode(o *ir.Operand, values []float64) []byte {
+	size := o.DType.Size()
+	buffer := make([]byte, intmath.RoundUp(size*len(values), 16))
+	for i, v := range values {
+		element.Put(o.DType, buffer[i*size:], v)
+	}
+	return buffer
+}
+
+// inputs holds small whole numbers, which every dtype stores exactly and whose sums
+// are exact in any order. None is 0, so that every term shows.
+func (p *Problem) inputs() [][]float64 {
 	random := rand.NewPCG(1, 2)
-	inputs := make([][]float32, len(p.Op.In))
+	inputs := make([][]float64, len(p.Op.In))
 	for i := range inputs {
-		inputs[i] = make([]float32, p.Op.In[i].Len())
+		o := &p.Op.In[i]
+		choices := slices.DeleteFunc([]float64{-2, -1, 1, 2}, func(v float64) bool { return !element.Holds(o.DType, v) })
+		inputs[i] = make([]float64, o.Len())
 		for j := range inputs[i] {
 			inputs[i][j] = choices[random.Uint64()%uint64(len(choices))]
 		}
@@ -47,14 +64,16 @@ func (p *Problem) inputs() [][]float32 {
 }
 
 // Check returns an error that names the first wrong element of the outputs.
-func (p *Problem) Check(outputs [][]float32) error {
-	// Far above any GPU's rounding, and far below the effect of one wrong term.
-	const tolerance = 1e-4
+func (p *Problem) Check(outputs [][]byte) error {
 	for i, answer := range p.solve(p.inputs()) {
-		largest := max(slices.Max(answer), -slices.Min(answer))
+		d, tolerance := p.Op.Out[i].DType, 0.0
+		if d.IsFloat() {
+			// Far above any GPU's rounding, and far below the effect of one wrong term.
+			tolerance = 1e-4 * max(slices.Max(answer), -slices.Min(answer))
+		}
 		for j, want := range answer {
-			if got := outputs[i][j]; !(math.Abs(float64(got)-want) <= tolerance*largest) {
-				return fmt.Errorf("element %d came out as %v, not %v", j, got, float32(want))
+			if got := element.Get(d, outputs[i][j*d.Size():]); !(math.Abs(got-want) <= tolerance) {
+				return fmt.Errorf("element %d came out as %.7g, not %.7g", j, got, want)
 			}
 		}
 	}

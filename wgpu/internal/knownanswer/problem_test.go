@@ -4,6 +4,7 @@ import (
 	"math"
 	"testing"
 
+	"github.com/weftgpu/weft/dtype"
 	"github.com/weftgpu/weft/internal/core/backend"
 	"github.com/weftgpu/weft/internal/core/element"
 	"github.com/weftgpu/weft/internal/core/engine"
@@ -20,46 +21,74 @@ func must(t *testing.T, err error) {
 	}
 }
 
-func solveOn(t *testing.T, b backend.Backend, p *knownanswer.Problem) [][]float32 {
+func solveOn(t *testing.T, b backend.Backend, p *knownanswer.Problem) [][]byte {
 	kernel, err := b.Prepare(t.Context(), &p.Op)
 	must(t, err)
-	operands := p.Operands()
+	contents := p.Buffers()
 	for _, size := range kernel.Scratch() {
-		operands = append(operands, make([]float32, intmath.CeilDiv(size, 4)))
+		contents = append(contents, make([]byte, intmath.RoundUp(max(size, 1), 16)))
 	}
 	command := backend.Command{Kernel: kernel}
-	for _, values := range operands {
-		buffer, err := b.Alloc(intmath.RoundUp(max(4*len(values), 1), 16))
+	for _, data := range contents {
+		buffer, err := b.Alloc(len(data))
 		must(t, err)
 		defer b.Free(buffer)
-		must(t, b.Write(buffer, 0, element.Bytes(values)))
+		must(t, b.Write(buffer, 0, data))
 		command.Buffers = append(command.Buffers, buffer)
 	}
 	must(t, b.Launch(t.Context(), []backend.Command{command}))
-	outputs := operands[len(p.Op.In):][:len(p.Op.Out)]
-	for i, values := range outputs {
-		must(t, b.Read(t.Context(), command.Buffers[len(p.Op.In)+i], 0, element.Bytes(values)))
+	outputs := contents[len(p.Op.In):][:len(p.Op.Out)]
+	for i, data := range outputs {
+		must(t, b.Read(t.Context(), command.Buffers[len(p.Op.In)+i], 0, data))
 	}
 	return outputs
+}
+
+// typesFor returns a few of the Types that a kind's contract allows.
+func typesFor(kind ir.Kind) []knownanswer.Types {
+	wide := []knownanswer.Types{{dtype.F32, dtype.F32}, {dtype.F64, dtype.F64}}
+	switch kind.(type) {
+	case ir.Gemm:
+		return append(wide, []knownanswer.Types{{dtype.F16, dtype.F8E5M2}, {dtype.I8, dtype.I8}, {dtype.U8, dtype.U8}}...)
+	case ir.MatVecs, ir.Conv, ir.Attention:
+		return append(wide, knownanswer.Types{dtype.F32, dtype.BF16})
+	case ir.Reduce:
+		return append(wide, []knownanswer.Types{{dtype.U32, dtype.U32}, {dtype.I64, dtype.I64}}...)
+	default:
+		return wide
+	}
 }
 
 func TestOnlyTheRightAnswerPasses(t *testing.T) {
 	cpu := (*engine.Device)(testenv.CPU(t)).Backend()
 	for _, kind := range ir.Kinds {
-		problems := knownanswer.Problems(kind)
-		if len(problems) == 0 && kind.Traits().Tuned {
-			t.Errorf("%s has no problems", kind.Name())
-		}
-		for _, p := range problems {
-			outputs := solveOn(t, cpu, p)
-			must(t, p.Check(outputs))
-			last := outputs[len(outputs)-1]
-			right := last[len(last)-1]
-			for _, wrong := range []float32{right + 1, float32(math.NaN())} {
-				if last[len(last)-1] = wrong; p.Check(outputs) == nil {
-					t.Errorf("%s: %v passed for %v", kind.Name(), wrong, right)
-				}
+		for _, types := range typesFor(kind) {
+			problems := knownanswer.Problems(kind, types)
+			if len(problems) == 0 && kind.Traits().Tuned {
+				t.Errorf("%s has no problems", kind.Name())
 			}
+			for _, p := range problems {
+				if got := knownanswer.TypesOf(&p.Op); got != types {
+					t.Errorf("a %s problem of %v is of %v", kind.Name(), types, got)
+				}
+				outputs := solveOn(t, cpu, p)
+				must(t, p.Check(outputs))
+				spoilLastElement(t, p, outputs)
+			}
+		}
+	}
+}
+
+func spoilLastElement(t *testing.T, p *knownanswer.Problem, outputs [][]byte) {
+	o := p.Op.Out[len(outputs)-1]
+	last := outputs[len(outputs)-1][(o.Len()-1)*o.DType.Size():]
+	right := element.Get(o.DType, last)
+	for _, wrong := range []float64{right + 1, math.NaN()} {
+		if !element.Holds(o.DType, wrong) {
+			continue
+		}
+		if element.Put(o.DType, last, wrong); p.Check(outputs) == nil {
+			t.Errorf("%s of %v: %v passed for %v", p.Op.Kind.Name(), o.DType, wrong, right)
 		}
 	}
 }

@@ -12,7 +12,7 @@ import (
 func TestKindsWithAlgorithmsHaveKnownAnswers(t *testing.T) {
 	for _, sampler := range samplers {
 		op := &newSample(0, sampler.draw).op
-		if len(plan.Names(op, richCaps(backend.Discrete))) > 0 && len(knownanswer.Problems(op.Kind)) == 0 {
+		if len(plan.Names(op, richCaps(backend.Discrete))) > 0 && len(knownanswer.Problems(op.Kind, knownanswer.TypesOf(op))) == 0 {
 			t.Errorf("package knownanswer has no %s", op.Kind.Name())
 		}
 	}
