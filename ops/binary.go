@@ -12,7 +12,7 @@ func (s *Scope) binary(name string, fn ir.Func, a, b *tensor.Tensor) *tensor.Ten
 			return public(s.core().Apply(fn, core(a), core(b)))
 		}
 		if allConstant(a, b) {
-			return foldFunc(fn, a, b)
+			return s.foldFunc(fn, a, b)
 		}
 		f := spareFormula()
 		defer f.recycle()
@@ -29,7 +29,7 @@ func (s *Scope) mirrored(name string, fn ir.Func, a, b *tensor.Tensor) *tensor.T
 		dt := commonDType(a, b)
 		x, y := f.loadAs(a, dt), f.loadAs(b, dt)
 		if f.err == nil && allConstant(a, b) {
-			return foldFunc(fn, b, a)
+			return s.foldFunc(fn, b, a)
 		}
 		return s.evaluate(y.apply(fn, x))
 	})
@@ -134,7 +134,7 @@ func (s *Scope) Where(condition, a, b *tensor.Tensor) *tensor.Tensor {
 			return fail(dtypeError("the condition must be bool, not %v", condition.DType()))
 		}
 		if allConstant(condition, a, b) {
-			return foldWhere(condition, a, b)
+			return s.foldWhere(condition, a, b)
 		}
 		var f formula
 		dt := commonDType(a, b)

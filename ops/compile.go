@@ -44,7 +44,7 @@ func Compile(f func(s *Scope, inputs ...*tensor.Tensor) []*tensor.Tensor) *Progr
 }
 
 // Run returns what the function would for these inputs, failures included, as
-// new tensors of s. A result that is a Scalar stays one.
+// new tensors of s. A result that is a Scalar stays one until it is written to.
 //
 // If the context of s ends during the run, every result fails. The writes that
 // had not begun by then leave their destinations as they were.

@@ -143,6 +143,7 @@ type plan struct {
 	dsts, operands []*tensor.Tensor
 	opts           PlanOptions
 	call           engine.Call
+	describe       func() (engine.Call, error) // builds call
 	run            func(s *Scope, algorithm string) error
 	candidates     atomic.Pointer[[]Algorithm] // the first is the one that Run uses
 }
@@ -152,6 +153,7 @@ func (p *plan) device() *tensor.Device { return p.operands[0].Device() }
 // init checks the plan's tensors as an op would, builds its call with describe,
 // and lists its algorithms.
 func (p *plan) init(describe func() (engine.Call, error)) error {
+	p.describe = describe
 	all := slices.Concat(p.operands, p.dsts)
 	if err := firstFailure(all...); err != nil {
 		return err
@@ -166,10 +168,22 @@ func (p *plan) init(describe func() (engine.Call, error)) error {
 			return err
 		}
 		if p.run == nil {
-			p.run = func(s *Scope, algorithm string) error { return s.core().Submit(withAlgorithm(p.call, algorithm)) }
+			p.run = func(s *Scope, algorithm string) error {
+				call, err := p.currentCall()
+				return s.submit(withAlgorithm(call, algorithm), err)
+			}
 		}
 		return p.listAlgorithms()
 	})
+}
+
+// currentCall returns the plan's call. It builds it anew if one of its Scalars has
+// been written, and so has become an input.
+func (p *plan) currentCall() (engine.Call, error) {
+	if slices.ContainsFunc(p.call.Scalars, func(t *engine.Tensor) bool { return !t.IsConstant() }) {
+		return p.describe()
+	}
+	return p.call, nil
 }
 
 func (p *plan) listAlgorithms() error {

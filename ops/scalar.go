@@ -23,8 +23,10 @@ import (
 // An element-wise op on Scalars alone gives a Scalar, so that Neg(Scalar(2)) is
 // as good a partner for f16 as Scalar(-2) is. It is computed on the host in
 // float64, or for the bitwise ops in int64. A comparison gives a constant bool.
+// Like any other result, these belong to the scope and may be written to. The
+// first write makes them ordinary tensors of float32 or bool.
 func (s *Scope) Scalar(v float64) *tensor.Tensor {
-	return s.op("Scalar").result(func() *tensor.Tensor { return public(s.core().Device().Constant(v)) })
+	return s.op("Scalar").result(func() *tensor.Tensor { return public(s.core().Device().Scalar(v)) })
 }
 
 func isConstant(t *tensor.Tensor) bool { return core(t).IsConstant() }
@@ -46,7 +48,7 @@ func commonDType(ts ...*tensor.Tensor) dtype.DType {
 }
 
 // foldFunc returns a scalar function of one or two constants.
-func foldFunc(fn ir.Func, operands ...*tensor.Tensor) *tensor.Tensor {
+func (s *Scope) foldFunc(fn ir.Func, operands ...*tensor.Tensor) *tensor.Tensor {
 	row, dt := fn.Row(), commonDType(operands...)
 	if dt == dtype.Bool {
 		if err := checkDType(row.Accepts, dt); err != nil {
@@ -60,7 +62,7 @@ func foldFunc(fn ir.Func, operands ...*tensor.Tensor) *tensor.Tensor {
 	if row.Result != 0 {
 		dt = row.Result
 	}
-	return fold(dt, f, operands...)
+	return s.fold(dt, f, operands...)
 }
 
 // applyToIntegers applies a function to two bools if dt is Bool, and otherwise
@@ -85,9 +87,9 @@ func applyToIntegers(row *ir.Row, dt dtype.DType, a, b float64) (float64, error)
 }
 
 // foldWhere returns the choice between two constants that a third one makes.
-func foldWhere(condition, a, b *tensor.Tensor) *tensor.Tensor {
+func (s *Scope) foldWhere(condition, a, b *tensor.Tensor) *tensor.Tensor {
 	dt := commonDType(a, b)
-	return fold(dt, func(args [3]float64) (float64, error) {
+	return s.fold(dt, func(args [3]float64) (float64, error) {
 		for _, v := range args[1:] {
 			if err := checkHolds(dt, v); err != nil {
 				return 0, err
@@ -101,7 +103,7 @@ func foldWhere(condition, a, b *tensor.Tensor) *tensor.Tensor {
 }
 
 // fold returns f of some constants, in the shape that they broadcast to.
-func fold(dt dtype.DType, f engine.HostFunc, operands ...*tensor.Tensor) *tensor.Tensor {
+func (s *Scope) fold(dt dtype.DType, f engine.HostFunc, operands ...*tensor.Tensor) *tensor.Tensor {
 	if err := firstFailure(operands...); err != nil {
 		return fail(err)
 	}
@@ -112,5 +114,5 @@ func fold(dt dtype.DType, f engine.HostFunc, operands ...*tensor.Tensor) *tensor
 			return fail(err)
 		}
 	}
-	return public(engine.Fold(dt, f, cores(operands...)...)).BroadcastTo(shape.Shape()...)
+	return public(s.core().Fold(dt, shape.Shape(), f, cores(operands...)...))
 }

@@ -126,5 +126,5 @@ func TestFoldedScalars(t *testing.T) {
 	}
 	expectError(t, s.Add(one.BroadcastTo(2), one.BroadcastTo(3)).Err(), tensor.ErrShape)
 	expectError(t, s.Clamp(one.BroadcastTo(2), one.BroadcastTo(3), one).Err(), tensor.ErrShape)
-	expectError(t, s.AddAssign(s.Neg(one), one), tensor.ErrArgument)
+	expectError(t, s.AddAssign(one, one), tensor.ErrArgument)
 }

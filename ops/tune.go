@@ -134,7 +134,11 @@ func (p *plan) timeCandidates(s *Scope) ([]Timing, error) {
 	if len(candidates) == 0 {
 		return nil, nil
 	}
-	t, err := newTrial(s, p.call)
+	call, err := p.currentCall()
+	if err != nil {
+		return nil, err
+	}
+	t, err := newTrial(s, call)
 	if err != nil {
 		return nil, err
 	}

@@ -8,7 +8,7 @@ import (
 func (s *Scope) unary(name string, fn ir.Func, x *tensor.Tensor) *tensor.Tensor {
 	return s.op(name, x).result(func() *tensor.Tensor {
 		if isConstant(x) {
-			return foldFunc(fn, x)
+			return s.foldFunc(fn, x)
 		}
 		if core(x).InMemory() && fn.Row().Accepts.Has(x.DType()) {
 			return public(s.core().Apply(fn, core(x)))

@@ -78,7 +78,7 @@ func (s *Scope) admit(t *Tensor) error {
 	case s.isReleased(t.lease):
 		return ErrReleased
 	case placeholder == nil && s.trace != nil:
-		s.trace.outside[t.lease] = struct{}{}
+		s.trace.noteOutside(t.lease)
 	}
 	return nil
 }

@@ -35,9 +35,9 @@ func (s *Scope) Apply(f ir.Func, args ...*Tensor) *Tensor {
 // Alike reports whether t and other are distinct tensors in memory, of one dtype
 // and shape.
 func (t *Tensor) Alike(other *Tensor) bool {
-	return t != other && t.InMemory() && other.lease != nil &&
+	return t != other && t.InMemory() && other.stored() &&
 		(t.view == other.view || t.view.DType == other.view.DType && t.view.Rank == other.view.Rank && t.view.Dims == other.view.Dims)
 }
 
 // InMemory reports whether t has elements, and a storage that holds them.
-func (t *Tensor) InMemory() bool { return t.lease != nil && t.view.Len() > 0 }
+func (t *Tensor) InMemory() bool { return t.stored() && t.view.Len() > 0 }

@@ -178,7 +178,7 @@ func assign(s *Scope, dst, src *Tensor) error {
 	return s.Begin("Assign", src).Write(func() error { return s.Submit(copyCall(dst, src)) }, dst)
 }
 
-func fill(s *Scope, dst *Tensor, v float64) error { return assign(s, dst, s.device.Constant(v)) }
+func fill(s *Scope, dst *Tensor, v float64) error { return assign(s, dst, s.device.Scalar(v)) }
 
 // submit runs a call into a new tensor like its first input.
 func submit(s *Scope, name string, c Call) *Tensor {

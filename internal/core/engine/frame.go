@@ -97,7 +97,7 @@ func (f *Frame) run(dsts []*Tensor, body func() error) error {
 	earlier, err := f.scope.enter(f.operands(), dsts)
 	if err != nil {
 		err = blameOnce(f.name, err, f.tensors(dsts)...)
-	} else if err = f.call(body); err != nil && !slices.Contains(earlier, err) {
+	} else if err = f.call(dsts, body); err != nil && !slices.Contains(earlier, err) {
 		err = Blame(f.name, err, f.tensors(dsts)...)
 	}
 	if err != nil && f.scope.depth == 0 {
@@ -118,14 +118,14 @@ func (f *Frame) tensors(dsts []*Tensor) []*Tensor {
 }
 
 // call runs body as the op in progress, and then leaves the device.
-func (f *Frame) call(body func() error) error {
+func (f *Frame) call(dsts []*Tensor, body func() error) error {
 	s := f.scope
 	defer s.device.leave()
 	if s.depth == 0 {
 		s.op = f.name
 	}
 	s.depth++
-	err := body()
+	err := s.materializeThen(dsts, body)
 	s.depth--
 	return err
 }

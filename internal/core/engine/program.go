@@ -55,19 +55,20 @@ func (p *Program) Run(s *Scope, inputs []*Tensor) []*Tensor {
 		return p.runEagerly(s, inputs)
 	}
 	r, values, closed := p.find(s.device, inputs)
+	fits := r != nil
 	if r == nil && !closed && s.ctx.Err() == nil {
 		var refusals []*Tensor
 		if r, refusals = p.record(s, inputs); refusals != nil {
 			return refusals
-		} else if r != nil {
-			values, _ = r.evaluate(inputs) // the guards hold for the values that made them
+		} else if r != nil { // it fits unless the function wrote to a constant through another scope
+			values, fits = r.evaluate(appendSignature(nil, inputs), inputs)
 		}
 	}
 	if r == nil {
 		return p.runEagerly(s, inputs)
 	}
 	defer r.release()
-	if !r.allowsAliasing(inputs) {
+	if !fits || !r.allowsAliasing(inputs) {
 		return p.runEagerly(s, inputs)
 	}
 	return r.run(s, inputs, values)
@@ -92,7 +93,7 @@ func (p *Program) runEagerly(s *Scope, inputs []*Tensor) []*Tensor {
 }
 
 // call calls the function in a new scope of its own. It makes a new dense tensor
-// of each result, except that a constant of rank 0 stays one.
+// of each result. That of a constant is a constant too.
 func (p *Program) call(s *Scope, inputs []*Tensor) []*Tensor {
 	s.programs = append(slices.Clip(s.programs), p)
 	borrowed := make([]*Tensor, len(inputs))
@@ -102,8 +103,8 @@ func (p *Program) call(s *Scope, inputs []*Tensor) []*Tensor {
 	results := slices.Clone(p.function(s, borrowed))
 	for i, t := range results {
 		results[i] = s.Begin("Run", t).Result(func() *Tensor {
-			if t.constant && t.view.Rank == 0 {
-				return t
+			if c := t.constant(); c != nil {
+				return s.newConstant(denseLike(t), c)
 			}
 			return s.Copy(t)
 		})
@@ -118,10 +119,10 @@ func (p *Program) find(d *Device, inputs []*Tensor) (r *recording, values []floa
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	for i, r := range p.recordings {
-		if r.device != d || r.signature != string(signature) {
+		if r.device != d {
 			continue
 		}
-		if values, ok := r.evaluate(inputs); ok {
+		if values, ok := r.evaluate(signature, inputs); ok {
 			copy(p.recordings[1:], p.recordings[:i])
 			p.recordings[0] = r
 			r.users.Add(1)
@@ -159,11 +160,11 @@ func (p *Program) record(s *Scope, inputs []*Tensor) (r *recording, refusals []*
 		}
 		return nil, refusals
 	}
-	if err != nil {
+	if err != nil || t.abandoned.Load() {
 		t.discard()
 		return nil, nil
 	}
-	r, err = newRecording(s.ctx, t, inputs, results)
+	r, err = newRecording(s.ctx, t, results)
 	if errors.Is(err, backend.ErrDecompose) && t.planner != nil {
 		p.distrustsPlans.Store(true)
 		return p.record(s, inputs)
@@ -193,7 +194,7 @@ func (p *Program) trace(s *Scope, inputs []*Tensor) (t *trace, results []*Tensor
 // appendSignature appends all that a trace knows of its inputs, guards aside.
 func appendSignature(b []byte, inputs []*Tensor) []byte {
 	for _, t := range inputs {
-		b = append(b, byte(t.DType()), bit(t.constant), byte(t.view.Rank))
+		b = append(b, byte(t.DType()), bit(t.IsConstant()), byte(t.view.Rank))
 		for _, size := range t.view.Shape() {
 			b = binary.AppendUvarint(b, uint64(size))
 		}

@@ -184,12 +184,13 @@ func TestGuardsChooseTheRecording(t *testing.T) {
 	s, _ := newFake(t)
 	p := compile(t, func(s *Scope, x *Tensor) *Tensor {
 		if x.Fits(dtype.U8) {
-			x = Fold(dtype.F32, func(args [3]float64) (float64, error) { return args[0] * args[1], nil }, x, s.device.Constant(10))
+			times := func(args [3]float64) (float64, error) { return args[0] * args[1], nil }
+			x = s.Begin("Mul", x).Result(func() *Tensor { return s.Fold(dtype.F32, nil, times, x, s.device.Scalar(10)) })
 		}
 		return clone(s, x)
 	})
 	for v, want := range map[float64]float32{1: 10, 2: 20, 0.5: 0.5, -3: -3} {
-		expect(t, runOn(p, s, s.device.Constant(v)), want)
+		expect(t, runOn(p, s, s.device.Scalar(v)), want)
 	}
 	if p.Traces() != 2 {
 		t.Errorf("traced %d times", p.Traces())

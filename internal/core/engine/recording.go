@@ -12,9 +12,8 @@ import (
 // A recording is an optimised trace with its kernels, ready to replay.
 type recording struct {
 	*trace
-	signature string
-	results   []result
-	kernels   []*kernel // one for each step, each with a reference
+	results []result
+	kernels []*kernel // one for each step, each with a reference
 
 	slots    int               // how many placeholders there are
 	kept     int               // the slots below this are of inputs and results
@@ -32,13 +31,13 @@ type result struct {
 	value   hostValue
 }
 
-// newRecording takes over a finished trace, which was made for these inputs.
-func newRecording(ctx context.Context, t *trace, inputs, results []*Tensor) (*recording, error) {
-	r := &recording{trace: t, signature: string(appendSignature(nil, inputs)), results: make([]result, len(results))}
+// newRecording takes over a finished trace.
+func newRecording(ctx context.Context, t *trace, results []*Tensor) (*recording, error) {
+	r := &recording{trace: t, results: make([]result, len(results))}
 	r.users.Store(1)
 	for i, tensor := range results {
 		r.results[i].view = new(*tensor.view) // a copy, or the runs' results would keep the trace alive
-		if tensor.constant {
+		if tensor.IsConstant() {
 			r.results[i].value = t.hostValue(tensor)
 		} else {
 			r.results[i].storage = tensor.lease.storage
@@ -114,7 +113,7 @@ func (r *recording) allowsAliasing(inputs []*Tensor) bool {
 	}
 	writes := map[*storage]bool{} // of the inputs so far
 	for i, t := range inputs {
-		if t.lease == nil {
+		if t.IsConstant() {
 			continue
 		}
 		st, written := t.lease.storage, r.written[r.inputs[i]]

@@ -62,7 +62,7 @@ func (p *replay) run(inputs, results []*Tensor) error {
 // offset 0, so any other is copied.
 func (p *replay) bindInputs(inputs []*Tensor) {
 	for i, t := range inputs {
-		if t.constant {
+		if t.IsConstant() {
 			continue
 		}
 		if t.view.Offset != 0 || !t.view.IsDense() {
@@ -132,7 +132,7 @@ func (p *replay) real(st *storage) *storage {
 // depends on failed.
 func (p *replay) result(r *result) *Tensor {
 	if r.storage == nil {
-		return &Tensor{device: p.device, view: r.view, constant: true, value: r.value.in(p.values)}
+		return p.scope.newConstant(r.view, &constant{value: r.value.in(p.values)})
 	}
 	st := p.real(r.storage)
 	t := p.scope.temporary(p.device.own(r.view, st))

@@ -21,7 +21,7 @@ const maxSample = 8 << 10
 
 // Checkable reports whether t can be a Call's Checked tensor.
 func (t *Tensor) Checkable() bool {
-	return t.lease != nil && t.lease.storage.size <= maxSample && t.view.IsDense()
+	return t.stored() && t.lease.storage.size <= maxSample && t.view.IsDense()
 }
 
 // A sample is some integers, or a flag, as they were when an op used them. It

@@ -10,12 +10,13 @@ import (
 )
 
 // A storage is the memory that a tensor and its views have in common. All but
-// size and placeholder is guarded by the device's mutex.
+// its first three fields are guarded by the device's mutex.
 type storage struct {
 	size        int          // in bytes
 	placeholder *placeholder // nil unless the storage belongs to a trace
+	constant    *constant    // if set, the value of every element; only a write clears it
 
-	block  *block // nil if size is 0, while tracing, and once refs is 0
+	block  *block // nil if size is 0, for a constant, while tracing, and once refs is 0
 	refs   int
 	err    error         // why its contents are not to be trusted
 	checks []*check      // on which its contents depend; shared, so never changed
@@ -125,11 +126,22 @@ func (d *Device) unshare(ctx context.Context, dst *storage) error {
 func (d *Device) replace(dst, src *storage) error {
 	d.mu.Lock()
 	defer d.mu.Unlock()
+	err := d.moveBlock(dst, src)
+	if err == nil {
+		dst.err, dst.checks = nil, src.checks
+	}
+	return err
+}
+
+// moveBlock gives dst the block of src. The caller holds d.mu.
+func (d *Device) moveBlock(dst, src *storage) error {
 	if dst.refs == 0 {
 		return ErrReleased
 	}
 	d.setBlock(dst, src.block)
 	d.setBlock(src, nil)
-	dst.err, dst.checks = nil, src.checks
+	if dst.constant != nil { // other goroutines may be reading the nil
+		dst.constant = nil
+	}
 	return nil
 }

@@ -95,7 +95,7 @@ func (s *Scope) Copy(t *Tensor) *Tensor {
 }
 
 func copyCall(dst, src *Tensor) Call {
-	if src.constant {
+	if src.IsConstant() {
 		return Call{Kind: ir.Map{}, Expr: ir.Expr{{Func: ir.Param, DType: dst.DType()}}, Scalars: []*Tensor{src}, Out: []*Tensor{dst}}
 	}
 	return Call{Kind: ir.Map{}, Expr: ir.Expr{{Func: ir.Input, DType: src.DType()}}, In: []*Tensor{src}, Out: []*Tensor{dst}}
@@ -147,7 +147,7 @@ func (s *Scope) submit(st *step) error {
 // or that overlap an output.
 func (s *Scope) snapshotInputs(st *step, inputs []*Tensor) error {
 	for i, t := range inputs {
-		if !t.constant && !st.overlaps(i) {
+		if t.constant() == nil && !st.overlaps(i) {
 			continue
 		}
 		snapshot := s.snapshot(t)

@@ -8,7 +8,7 @@ import (
 	"github.com/weftgpu/weft/internal/core/layout"
 )
 
-// A Tensor is a view of a storage, a constant, an iota, or a failure. It never
+// A Tensor is a view of a storage, a Scalar, an iota, or a failure. It never
 // changes once made. Its fields stay unexported, since package tensor defines
 // its public type from this one.
 type Tensor struct {
@@ -16,10 +16,7 @@ type Tensor struct {
 	view   *ir.Operand // never changed, so tensors may share one
 	lease  *lease      // nil unless there is a storage
 	owner  bool        // the lease is its own, not borrowed
-
-	constant bool
-	value    float64
-	variable *variable // set if the constant differs between the runs of a trace
+	scalar *constant   // nil unless it is a constant with no storage
 
 	err    error
 	viewed *Tensor // what a failed view was to be a view of
@@ -77,7 +74,10 @@ func (t *Tensor) DType() dtype.DType { return t.orZero().view.DType }
 // Traced reports whether t stands for values that only a run of a program has.
 func (t *Tensor) Traced() bool {
 	t = t.orZero()
-	return t.lease != nil && t.lease.storage.placeholder != nil || t.variable.isOpen()
+	if c := t.constant(); c != nil && c.variable.isOpen() {
+		return true
+	}
+	return t.lease != nil && t.lease.storage.placeholder != nil
 }
 
 // Signature returns t's dtype and shape, as in "f32[2 3]".
@@ -188,8 +188,11 @@ func (t *Tensor) writable() error {
 	}
 }
 
+// stored reports whether t's values are in a storage's block or, in a trace, will be.
+func (t *Tensor) stored() bool { return t.lease != nil && t.lease.storage.constant == nil }
+
 func (t *Tensor) operand() operand {
-	if t.lease == nil {
+	if !t.stored() {
 		return operand{Operand: *t.view}
 	}
 	return operand{*t.view, t.lease.storage}

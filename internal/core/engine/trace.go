@@ -11,6 +11,7 @@ import (
 // finished, its slices and maps are guarded by the device's mutex.
 type trace struct {
 	device    *Device
+	signature string // of its inputs
 	steps     []*step
 	inputs    []*storage // a placeholder for each input; nil for a constant
 	variables []*variable
@@ -22,7 +23,9 @@ type trace struct {
 
 	planner  backend.Planner    // if set, it says which ops the backend will decline
 	accepted map[opKey]struct{} // ops that the backend is known not to decline
-	refused  atomic.Bool        // the function tried to reach a placeholder's values
+
+	refused   atomic.Bool // the function tried to reach a placeholder's values
+	abandoned atomic.Bool // a write was left out, so the function has to run eagerly
 }
 
 // A placeholder marks a storage that has no memory, and stands for some in each
@@ -44,18 +47,40 @@ func newTrace(d *Device) *trace {
 
 // standIns returns the tensors that the traced function is given for inputs.
 func (t *trace) standIns(inputs []*Tensor) []*Tensor {
-	t.inputs = make([]*storage, len(inputs))
+	t.signature, t.inputs = string(appendSignature(nil, inputs)), make([]*storage, len(inputs))
 	standIns := make([]*Tensor, len(inputs))
 	for i, input := range inputs {
-		if input.constant {
-			standIns[i] = input.As(input.view.Layout)
-			standIns[i].variable = t.addVariable(&variable{input: i})
+		st := &storage{size: input.view.Len() * input.DType().Size(), placeholder: &placeholder{t, true, i}, refs: 1}
+		c := input.constant()
+		if c == nil {
+			t.inputs[i], standIns[i] = st, t.device.own(denseLike(input), st)
 			continue
 		}
-		t.inputs[i] = &storage{size: input.view.Len() * input.DType().Size(), placeholder: &placeholder{t, true, i}, refs: 1}
-		standIns[i] = t.device.own(denseLike(input), t.inputs[i])
+		st.constant = &constant{c.value, t.addVariable(&variable{input: i})}
+		if input.lease == nil {
+			standIns[i] = t.device.scalar(input.view, *st.constant)
+		} else {
+			standIns[i] = t.device.own(input.view, st)
+		}
 	}
 	return standIns
+}
+
+// noteOutside notes that an op was given a real tensor. If that is a constant, its
+// value goes into the steps, and so they serve only until it is written. The
+// caller holds the device's mutex.
+func (t *trace) noteOutside(l *lease) {
+	if _, known := t.outside[l]; known {
+		return
+	}
+	t.outside[l] = struct{}{}
+	if st := l.storage; st.constant != nil {
+		t.guards = append(t.guards, func([]float64) bool {
+			t.device.mu.Lock()
+			defer t.device.mu.Unlock()
+			return st.constant != nil && st.err == nil
+		})
+	}
 }
 
 // record appends a step. The caller has entered the device.

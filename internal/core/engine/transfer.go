@@ -173,7 +173,7 @@ func reading(ctx context.Context, op string, t *Tensor, validate func() error, u
 			}
 		}
 		dense := t
-		if t.constant || !t.view.IsDense() {
+		if t.IsConstant() || !t.view.IsDense() {
 			dense = s.Copy(t)
 		}
 		if err := dense.failure(); err != nil || t.view.Len() == 0 {

@@ -3,7 +3,7 @@ package engine
 import "slices"
 
 // A variable is a constant of a trace whose value differs from run to run: a
-// Scalar input, or what [Fold] makes of such inputs. Each replay computes the
+// Scalar input, or what [Scope.Fold] makes of such inputs. Each replay computes the
 // values on the host, and passes them to its kernels as launch parameters.
 type variable struct {
 	trace *trace
@@ -31,19 +31,16 @@ func (h hostValue) in(values []float64) float64 {
 
 // hostValue returns a constant as t's recording knows it. A nil trace, as in
 // eager code, knows only literals.
-func (t *trace) hostValue(constant *Tensor) hostValue {
-	if v := constant.variable; v != nil && v.trace == t {
+func (t *trace) hostValue(c *Tensor) hostValue {
+	if v := c.constant().variable; v != nil && v.trace == t {
 		return hostValue{variable: v}
 	}
-	return hostValue{literal: constant.Value()}
+	return hostValue{literal: c.Value()}
 }
 
-// A guard is what the traced function found out about a variable's value. The
-// recording is right only for values of which the same is true.
-type guard struct {
-	variable *variable
-	holds    func(value float64) bool
-}
+// A guard tests something that the traced function found out about a constant,
+// given the values of the variables. The recording is right only where it holds.
+type guard func(values []float64) bool
 
 // require adds a guard to v's trace, unless v has outlived it.
 func (v *variable) require(holds func(value float64) bool) {
@@ -51,7 +48,7 @@ func (v *variable) require(holds func(value float64) bool) {
 	t.device.mu.Lock()
 	defer t.device.mu.Unlock()
 	if !t.finished {
-		t.guards = append(t.guards, guard{v, holds})
+		t.guards = append(t.guards, func(values []float64) bool { return holds(values[v.index]) })
 	}
 }
 
@@ -80,20 +77,23 @@ func (v *variable) isOpen() bool {
 // deriveVariable returns the variable for f of some constants, or nil if none of
 // them is a variable.
 func deriveVariable(f HostFunc, operands []*Tensor) *variable {
-	first := slices.IndexFunc(operands, func(t *Tensor) bool { return t.variable.isOpen() })
+	first := slices.IndexFunc(operands, func(t *Tensor) bool { return t.constant().variable.isOpen() })
 	if first < 0 {
 		return nil
 	}
-	t, v := operands[first].variable.trace, &variable{compute: f}
+	t, v := operands[first].constant().variable.trace, &variable{compute: f}
 	for i, operand := range operands {
 		v.args[i] = t.hostValue(operand)
 	}
 	return t.addVariable(v)
 }
 
-// evaluate returns the values of t's variables in a run on the given inputs, and
-// whether t is right for those values.
-func (t *trace) evaluate(inputs []*Tensor) (values []float64, ok bool) {
+// evaluate returns the values of t's variables in a run on inputs of some signature,
+// and whether t is right for that run.
+func (t *trace) evaluate(signature []byte, inputs []*Tensor) (values []float64, ok bool) {
+	if t.signature != string(signature) {
+		return nil, false
+	}
 	values = make([]float64, len(t.variables))
 	for i, v := range t.variables {
 		if v.compute == nil {
@@ -105,5 +105,5 @@ func (t *trace) evaluate(inputs []*Tensor) (values []float64, ok bool) {
 			return nil, false
 		}
 	}
-	return values, !slices.ContainsFunc(t.guards, func(g guard) bool { return !g.holds(values[g.variable.index]) })
+	return values, !slices.ContainsFunc(t.guards, func(holds guard) bool { return !holds(values) })
 }
