@@ -37,7 +37,7 @@ import (
 // exportedFunctions lists the API's functions. gonumx.Use is left out, since it
 // takes no arguments and changes global state.
 var exportedFunctions = []any{
-	weft.Open, cpu.Open, wgpu.Open, wgpu.Adapters,
+	weft.Open, weft.OpenWith, cpu.Open, wgpu.Open, wgpu.Adapters,
 	tensor.FromSlice[float32], tensor.Read[float32], tensor.ReadInto[float32], tensor.Write[float32], tensor.To,
 	tensor.FromSliceAs[int], tensor.ReadAs[int], tensor.Item[int], tensor.Lookup,
 	ops.NewScope, ops.FromSlice[float32], ops.FromSliceAs[int], ops.Compile,
@@ -168,6 +168,9 @@ var acceptsMissing = []string{
 func TestNilAndZeroArgumentsGiveErrors(t *testing.T) {
 	t.Setenv("WEFT_DEVICE", "cpu")
 	for name, function := range exportedAPI(t) {
+		if name == "tensor.Tensor.Format" { // package fmt supplies its arguments; TestFormat has nil tensors
+			continue
+		}
 		t.Run(name, func(t *testing.T) {
 			for i := range function.Type().NumIn() {
 				for variant := range newFixture(t, name).missing(function.Type().In(i)) {
