@@ -3,6 +3,9 @@
 // and its threads read their rows side by side: each multiplies an eighth of the
 // depth, and sums WIDE quads of the values' columns. Each team keeps its own
 // online softmax, and the teams are joined at the end.
+//
+// With WHOLE_KEYS a team takes 32 keys, and each thread multiplies four of them
+// alone. That takes fewer loads, but neighbours read memory that is far apart.
 
 // Two SIDES are used in turn, so that one barrier serves each exchange.
 var<workgroup> exchange: array<array<array<vec4<f32>, 8>, TEAMS>, SIDES>;
@@ -23,10 +26,10 @@ fn products_of(job: Job, key: u32, lane: u32) -> vec4<f32> {
   let query = place_q(job.batch, job.query, 0u);
   let keys = lines_k(job.batch, key);
   var products = vec4(0.0);
-  for (var d = lane * 4u; d < params.depth; d += 32u * u32(UNROLL)) {
+  for (var d = lane * 4u; d < params.depth; d += u32(STRIDE) * u32(UNROLL)) {
     //#for U in UNROLL
-    let within_U = d + 32u * u32(U) < params.depth;
-    let d_U = select(d, d + 32u * u32(U), within_U);
+    let within_U = d + u32(STRIDE) * u32(U) < params.depth;
+    let d_U = select(d, d + u32(STRIDE) * u32(U), within_U);
     let q_U = run_q(query, steps_q(d_U), params.depth - d_U);
     let k_U = block_k(keys, steps_k(d_U), params.depth - d_U);
     //#end
@@ -37,6 +40,19 @@ fn products_of(job: Job, key: u32, lane: u32) -> vec4<f32> {
   return products;
 }
 
+// A thread's columns of the values of four keys.
+struct Values {
+  quads: array<Block, WIDE>,
+}
+
+fn values_of(job: Job, col: u32, key: u32) -> Values {
+  var values: Values;
+  //#for J in WIDE
+  values.quads[J] = block_v(lines_v(job.batch, col + 32u * u32(J)), steps_v(key), 4u);
+  //#end
+  return values;
+}
+
 // Zeroes the values of hidden keys, since a weight of 0 would not stop a NaN.
 fn shown(values: Block, hidden: vec4<bool>) -> Block {
   return Block(
@@ -44,6 +60,25 @@ fn shown(values: Block, hidden: vec4<bool>) -> Block {
     select(values.C, vec4(0.0), hidden.C),
     //#end
   );
+}
+
+// A thread's columns of the output, over the keys so far.
+struct Running {
+  sums: array<vec4<f32>, WIDE>,
+  peak: f32,
+  total: f32,
+}
+
+fn absorb(running: ptr<function, Running>, job: Job, products: vec4<f32>, values: Values, key: u32, end: u32) {
+  let scores = scores_of(products, job.batch, job.query, key, end);
+  let higher = max((*running).peak, largest(scores));
+  let fade = weight_of((*running).peak, higher);
+  let weights = weights_of(scores, vec4(higher));
+  (*running).peak = higher;
+  (*running).total = (*running).total * fade + dot(weights, vec4(1.0));
+  //#for J in WIDE
+  (*running).sums[J] = add_combination((*running).sums[J] * fade, weights, shown(values.quads[J], are_hidden(scores)));
+  //#end
 }
 
 fn sum_of_teams(side: u32, lane: u32) -> vec4<f32> {
@@ -65,7 +100,6 @@ fn main(
   if (job.entry >= params.entries) {
     return;
   }
-  //#let TURN = TEAMS * 4
   //#if LIMIT && SLICED
   // The slices share the keys that the query sees, not the whole of a cache.
   job.end = params.keys;
@@ -79,54 +113,49 @@ fn main(
   let team = thread / 8u;
   let lane = thread % 8u;
   let col = job.col + lane * 4u;
-  //#for J in WIDE
-  let cols_J = lines_v(job.batch, col + 32u * u32(J));
-  var sums_J = vec4(0.0);
-  //#end
 
-  var peak = lowest_peak();
-  var total = 0.0;
+  var running: Running;
+  running.peak = lowest_peak();
   var side = 0u;
   for (var first = job.first; first < end; first += u32(TURN)) {
+    //#if WHOLE_KEYS
+    if (first + thread * 4u < end) {
+      exchange[side][team][lane] = products_of(job, first + thread * 4u, 0u);
+    }
+    workgroupBarrier();
+    for (var key = first + team * 32u; key < min(first + team * 32u + 32u, end); key += 4u) {
+      absorb(&running, job, exchange[side][team][(key - first) / 4u % 8u], values_of(job, col, key), key, end);
+    }
+    //#else
     let key = first + team * 4u;
-    //#for J in WIDE
-    let values_J = block_v(cols_J, steps_v(key), 4u);
-    //#end
+    let values = values_of(job, col, key);
     exchange[side][team][lane] = products_of(job, key, lane);
     workgroupBarrier();
     var products = vec4(0.0);
     //#for LANE in 8
     products += exchange[side][team][LANE];
     //#end
-    side = next_side(side);
-
-    let scores = scores_of(products, job.batch, job.query, key, end);
-    let higher = max(peak, largest(scores));
-    let fade = weight_of(peak, higher);
-    let weights = weights_of(scores, vec4(higher));
-    peak = higher;
-    total = total * fade + dot(weights, vec4(1.0));
-    //#for J in WIDE
-    sums_J = add_combination(sums_J * fade, weights, shown(values_J, are_hidden(scores)));
+    absorb(&running, job, products, values, key, end);
     //#end
+    side = next_side(side);
   }
 
-  exchange[side][team][lane] = vec4(peak, total, 0.0, 0.0);
+  exchange[side][team][lane] = vec4(running.peak, running.total, 0.0, 0.0);
   workgroupBarrier();
-  var highest = peak;
+  var highest = running.peak;
   //#for TEAM in TEAMS
   let stats_TEAM = exchange[side][TEAM][0].xy;
   highest = max(highest, stats_TEAM.x);
   //#end
-  total = 0.0;
+  var total = 0.0;
   //#for TEAM in TEAMS
   total += stats_TEAM.y * weight_of(stats_TEAM.x, highest);
   //#end
-  let scale = weight_of(peak, highest);
+  let scale = weight_of(running.peak, highest);
   var mine = vec4(0.0);
   //#for J in WIDE
   side = next_side(side);
-  exchange[side][team][lane] = sums_J * scale;
+  exchange[side][team][lane] = running.sums[J] * scale;
   workgroupBarrier();
   if (team == u32(J)) {
     mine = sum_of_teams(side, lane);

@@ -4,6 +4,9 @@
 // The copy has two halves, so that a stage can be fetched while the one before is
 // multiplied. The first only starts the loads. All that would wait for them, such
 // as widening, zeroing and transposing, is left to the second.
+//
+// A vector along the depth is four steps. With HALVES a thread wants only two of
+// them, and its neighbour loads the same vector for the other two.
 
 // A thread's part of every stage.
 struct Share_X {
@@ -97,7 +100,7 @@ fn values_X(piece: Piece_X, share: Share_X) -> vec4<T> {
 }
 
 struct Fetched_X {
-  //#for N in STEPS
+  //#for N in PIECES
   piece_N: Piece_X,
   //#end
 }
@@ -107,12 +110,16 @@ struct Fetched_X {
 // store the stage in the same turn of their loop: a value that is carried round a
 // loop gets copied between registers, and a copy waits for the load.
 fn fetch_stage_X(fetched: ptr<function, Fetched_X>, share: Share_X, first: u32) {
+  //#if HALVES
+  let k = first + share.layer / 2u * 4u;
+  //#else
   let k = first + share.layer * u32(STEPS);
+  //#end
   //#if VECTOR && DEEP
   var lines = share.lines;
   //#for I, C in x y z w
   lines.x = share.lines.C;
-  //#for J in STEPS / 4
+  //#for J in PIECES / 4
   //#let N = J * 4 + I
   (*fetched).piece_N = piece_X(lines, k + 4u * u32(J));
   //#end
@@ -128,8 +135,11 @@ fn fetch_stage_X(fetched: ptr<function, Fetched_X>, share: Share_X, first: u32) 
 // also stores zeros for NaNs and infinities, and reports whether it met any.
 fn store_stage_X(fetched: ptr<function, Fetched_X>, share: Share_X, first: u32, end: u32, side: u32) -> bool {
   var replaced = vec4(false);
-  //#for N in STEPS
-  let values_N = values_X((*fetched).piece_N, share);
+  //#for N in PIECES
+  var values_N = values_X((*fetched).piece_N, share);
+  //#if HALVES
+  values_N = select(values_N, values_N.zwzw, share.layer % 2u == 1u);
+  //#end
   //#end
   //#for N in STEPS
   //#if VECTOR && DEEP

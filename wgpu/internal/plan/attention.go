@@ -5,6 +5,7 @@ import (
 
 	"github.com/weftgpu/weft/dtype"
 	"github.com/weftgpu/weft/internal/core/backend"
+	"github.com/weftgpu/weft/internal/core/intmath"
 	"github.com/weftgpu/weft/internal/core/ir"
 	"github.com/weftgpu/weft/internal/core/layout"
 	"github.com/weftgpu/weft/internal/kernels/wgsl"
@@ -39,7 +40,7 @@ func (b *builder) attention(kind ir.Attention) {
 	}
 	t.tiling = a.attentionTiling
 	t.span = b.spanFor(t, a.slices)
-	switch count := ceilDiv(t.k.Dim(-2), max(t.span, 1)); {
+	switch count := intmath.CeilDiv(t.k.Dim(-2), max(t.span, 1)); {
 	case t.span == 0 || count > maxLoop || count > 1 && t.out.Rank == layout.MaxRank:
 		b.fail(backend.ErrDecompose)
 	case count == 1:
@@ -73,7 +74,7 @@ func (b *builder) spanFor(t attention, slices int) int {
 	least := box{make([]int, t.q.Rank-1), ones(t.q.Rank - 1)}
 	t = t.cut(least)
 	keys := t.k.Dim(-2)
-	t.span = min(roundUp(ceilDiv(keys, slices), t.tiling.keys), keys)
+	t.span = min(intmath.RoundUp(intmath.CeilDiv(keys, slices), t.tiling.keys), keys)
 	for {
 		if part := t.keys(0, t.span); b.excess(part.demand()) == 0 {
 			return t.span
@@ -81,7 +82,7 @@ func (b *builder) spanFor(t attention, slices int) int {
 		if t.span <= 4 {
 			return 0
 		}
-		t.span = roundUp(ceilDiv(t.span, 2), 4)
+		t.span = intmath.RoundUp(intmath.CeilDiv(t.span, 2), 4)
 	}
 }
 
@@ -112,7 +113,7 @@ func (t *attention) entries() int { return product(t.out.Dims[:t.out.Rank-2]) }
 // groups returns how many workgroups a tiling takes for each slice of t.
 func (t *attention) groups(tiling *attentionTiling) int {
 	width := t.v.Dim(-1)
-	return t.entries() * ceilDiv(t.q.Dim(-2), tiling.queries) * ceilDiv(width, tiling.columns(width))
+	return t.entries() * intmath.CeilDiv(t.q.Dim(-2), tiling.queries) * intmath.CeilDiv(width, tiling.columns(width))
 }
 
 func (t *attention) demand() demand {
@@ -131,8 +132,8 @@ func (t *attention) demand() demand {
 func (b *builder) attendInSlices(t attention, count int) {
 	queries := t.q.Dim(-2)
 	output := t.out.Len() * dtype.F32.Size()
-	rounds := ceilDiv(count*output, max(output, maxWorkspace))
-	round := min(roundUp(ceilDiv(queries, rounds), t.tiling.queries), queries)
+	rounds := intmath.CeilDiv(count*output, max(output, maxWorkspace))
+	round := min(intmath.RoundUp(intmath.CeilDiv(queries, rounds), t.tiling.queries), queries)
 	shape := append(slices.Clone(t.out.Dims[:t.out.Rank-2]), round, count)
 	last := len(shape) - 1
 	scratch := func(width int) view { // the slices lie side by side, so that a binding can show them all
@@ -140,7 +141,7 @@ func (b *builder) attendInSlices(t attention, count int) {
 		slicesFirst(&v.Layout, last)
 		return v
 	}
-	parts, stats := scratch(roundUp(t.out.Dim(-1), 4)).cut(-1, 0, t.out.Dim(-1)), scratch(2)
+	parts, stats := scratch(intmath.RoundUp(t.out.Dim(-1), 4)).cut(-1, 0, t.out.Dim(-1)), scratch(2)
 	for first := 0; first < queries; first += round {
 		n, s := min(round, queries-first), t
 		s.q, s.mask, s.limit = t.q.cut(-2, first, n), t.mask.cut(-2, first, n), t.limit.cut(-2, first, n)
@@ -198,10 +199,16 @@ func (b *builder) decodeKernel(t *attention) *kernel {
 	depth := t.q.Dim(-1)
 	k.set("TEAMS", t.tiling.threads/8)
 	k.set("WIDE", t.tiling.columns(t.v.Dim(-1))/32)
-	unroll := min(ceilDiv(depth, 32), 4)
+	stride, unroll := 32, min(intmath.CeilDiv(depth, 32), 4)
+	if t.tiling.wholeKeys {
+		stride = 4
+	}
 	if t.tiling.lean {
 		unroll = 1
 	}
+	k.set("TURN", t.tiling.keys)
+	k.set("WHOLE_KEYS", t.tiling.wholeKeys)
+	k.set("STRIDE", stride)
 	k.set("UNROLL", unroll)
 	k.set("SIDES", t.tiling.sides())
 	k.set("SLICED", t.sliced)
@@ -269,8 +276,8 @@ func (b *builder) join(out, parts, stats view) {
 	threads, count := b.threads(), parts.Dims[0]
 	demandOf := func(x box) demand {
 		all := box{append([]int{0}, x.start...), append([]int{count}, x.size...)}
-		quads := product(x.size) * ceilDiv(out.Dim(-1), 4)
-		return demand{[]view{x.of(out), all.of(parts), all.of(stats)}, int64(quads) * int64(count) * 64, ceilDiv(quads, threads), count}
+		quads := product(x.size) * intmath.CeilDiv(out.Dim(-1), 4)
+		return demand{[]view{x.of(out), all.of(parts), all.of(stats)}, int64(quads) * int64(count) * 64, intmath.CeilDiv(quads, threads), count}
 	}
 	for _, x := range b.overQueries(&out, 1, demandOf) {
 		need := demandOf(x)

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/weftgpu/weft/internal/core/backend"
+	"github.com/weftgpu/weft/internal/core/intmath"
 	"github.com/weftgpu/weft/internal/core/layout"
 )
 
@@ -21,6 +22,10 @@ type attentionTiling struct {
 	// lean gives up a decoding kernel's unrolled loads and half of its workgroup
 	// memory, so that FXC compiles it quickly.
 	lean bool
+
+	// wholeKeys has each thread of a decoding kernel multiply keys of its own, which
+	// suits adapters that do not care how far apart their neighbours' loads are.
+	wholeKeys bool
 }
 
 // attentionTilings are named for their queries and keys.
@@ -31,6 +36,7 @@ var attentionTilings = []attentionTiling{
 	{name: "decode-1x64", queries: 1, keys: 64, threads: 128, cost: 8},
 	{name: "decode-1x32", queries: 1, keys: 32, threads: 64, cost: 8.5},
 	{name: "decode-1x16", queries: 1, keys: 16, threads: 32, cost: 12, lean: true},
+	{name: "decode-1x128", queries: 1, keys: 128, threads: 32, cost: 6, lean: true, wholeKeys: true},
 }
 
 // decodes reports whether the kernel is the one for a single query.
@@ -49,7 +55,7 @@ func (t *attentionTiling) columns(width int) int {
 	if t.decodes() {
 		slab = 32
 	}
-	return min(roundUp(width, slab), 128)
+	return min(intmath.RoundUp(width, slab), 128)
 }
 
 // sides returns how many copies of its exchange a decoding kernel has.
@@ -76,8 +82,11 @@ func (t *attentionTiling) work() int64 { return int64(2 * t.cost) }
 
 // loop returns how many loop iterations a thread needs for some keys.
 func (t *attentionTiling) loop(keys, depth, width int) int {
-	turns, stages := ceilDiv(keys, t.keys), ceilDiv(depth, 32)
-	if t.decodes() {
+	turns, stages := intmath.CeilDiv(keys, t.keys), intmath.CeilDiv(depth, 32)
+	switch {
+	case t.wholeKeys:
+		return turns * (intmath.CeilDiv(depth, 4) + 10)
+	case t.decodes():
 		return turns * (stages + 2)
 	}
 	const loopsPerStage = 10
@@ -150,9 +159,12 @@ func (t *attention) rank(caps *Caps) []attentionAlgorithm {
 
 // cost estimates how long an algorithm takes, as machine.cost does for a product.
 func (t *attention) cost(m *machine, a attentionAlgorithm) float64 {
-	depth, columns := roundUp(t.q.Dim(-1), 32), a.columns(t.v.Dim(-1))
-	keys := roundUp(ceilDiv(t.k.Dim(-2), a.slices), a.keys)
+	depth, columns := intmath.RoundUp(t.q.Dim(-1), 32), a.columns(t.v.Dim(-1))
+	keys := intmath.RoundUp(intmath.CeilDiv(t.k.Dim(-2), a.slices), a.keys)
 	each := a.cost * float64(keys) * float64(a.queries*(depth+columns)) / float64(a.threads)
+	if a.wholeKeys && m.coalesces {
+		each *= 4 // as machine.scatter prices it
+	}
 	cost := (each + 20*m.barrier) * m.threads(t.groups(&a.attentionTiling)*a.slices, a.threads)
 	if a.slices > 1 {
 		cost += m.secondPass(a.slices * t.out.Len())

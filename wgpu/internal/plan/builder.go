@@ -6,6 +6,7 @@ import (
 
 	"github.com/weftgpu/weft/dtype"
 	"github.com/weftgpu/weft/internal/core/backend"
+	"github.com/weftgpu/weft/internal/core/intmath"
 	"github.com/weftgpu/weft/internal/core/ir"
 	"github.com/weftgpu/weft/internal/core/layout"
 )
@@ -48,7 +49,7 @@ func (b *builder) scratch(d dtype.DType, shape ...int) view {
 	if b.inUse == len(b.plan.Scratch) {
 		b.plan.Scratch = append(b.plan.Scratch, 0)
 	}
-	b.plan.Scratch[b.inUse] = max(b.plan.Scratch[b.inUse], roundUp(v.Len()*d.Size(), 16))
+	b.plan.Scratch[b.inUse] = max(b.plan.Scratch[b.inUse], intmath.RoundUp(v.Len()*d.Size(), 16))
 	b.inUse++
 	return v
 }
@@ -101,6 +102,3 @@ func (b *builder) needArithmetic(d dtype.DType) {
 	}
 	b.fail(fmt.Errorf("%v arithmetic is %w: %s", d, backend.ErrUnsupported, advice))
 }
-
-func ceilDiv(a, b int) int { return (a + b - 1) / b }
-func roundUp(a, b int) int { return ceilDiv(a, b) * b }

@@ -6,6 +6,7 @@ import (
 	"strconv"
 
 	"github.com/weftgpu/weft/internal/core/backend"
+	"github.com/weftgpu/weft/internal/core/intmath"
 	"github.com/weftgpu/weft/internal/core/ir"
 )
 
@@ -101,7 +102,7 @@ func (b *builder) depthwiseDemand(x box) demand {
 	return demand{
 		views:  append(s.views(), input, weights),
 		work:   int64(s.out.Len()) * int64(channels*weights.Dim(-2)*weights.Dim(-1)) * untiledCost,
-		groups: ceilDiv(s.out.Len()/cols*ceilDiv(cols, 4), b.threads()),
+		groups: intmath.CeilDiv(s.out.Len()/cols*intmath.CeilDiv(cols, 4), b.threads()),
 		loop:   channels * (weights.Dim(-2) + 2),
 	}
 }

@@ -3,6 +3,7 @@ package plan
 import (
 	"slices"
 
+	"github.com/weftgpu/weft/internal/core/intmath"
 	"github.com/weftgpu/weft/internal/core/ir"
 	"github.com/weftgpu/weft/internal/core/layout"
 	"github.com/weftgpu/weft/internal/kernels/wgsl"
@@ -167,12 +168,12 @@ func (c *contraction) space(g grains, demandOf func(box) demand) space {
 
 // sliceDepth returns how much of the depth each slice takes, in whole stages.
 func (c *contraction) sliceDepth() int {
-	return roundUp(ceilDiv(c.size(depthRole), c.slices), depthGrain)
+	return intmath.RoundUp(intmath.CeilDiv(c.size(depthRole), c.slices), depthGrain)
 }
 
 // tiles returns how many tiles of a size cover c's output.
 func (c *contraction) tiles(rows, cols int) int {
-	return c.size(batchRole) * ceilDiv(c.size(rowRole), rows) * ceilDiv(c.size(colRole), cols)
+	return c.size(batchRole) * intmath.CeilDiv(c.size(rowRole), rows) * intmath.CeilDiv(c.size(colRole), cols)
 }
 
 // demandOf returns what one dispatch asks for that runs contractions side by side.
@@ -185,7 +186,7 @@ func (b *builder) demandOf(c *contraction, d *design, more ...*contraction) dema
 		need.work += b.work(part, d)
 		tiles += part.tiles(d.tileRows(), d.tileCols())
 	}
-	need.groups = ceilDiv(tiles*d.team(), d.threads(&b.caps))
+	need.groups = intmath.CeilDiv(tiles*d.team(), d.threads(&b.caps))
 	return need
 }
 
@@ -277,7 +278,7 @@ func (b *builder) finish(c *contraction) {
 		return demand{
 			views:  append(s.views(), sums),
 			work:   int64(sums.Len()) + int64(part.outputs())*int64(len(c.expr)),
-			groups: ceilDiv(part.tiles(1, 4), threads),
+			groups: intmath.CeilDiv(part.tiles(1, 4), threads),
 		}
 	}
 	for _, x := range b.coverBy(c, demandOf, grains{1, 1, 4, 0}, grains{1, 1, 1, 0}) {

@@ -3,6 +3,7 @@ package plan
 import (
 	"slices"
 
+	"github.com/weftgpu/weft/internal/core/intmath"
 	"github.com/weftgpu/weft/internal/core/ir"
 )
 
@@ -55,7 +56,7 @@ func (d *design) team() int { return d.down * d.across * d.lanes }
 // loop returns how many loop iterations a thread needs for some depth.
 func (d *design) loop(depth int) int {
 	t := d.traits()
-	return ceilDiv(depth, t.step) * (1 + t.loops)
+	return intmath.CeilDiv(depth, t.step) * (1 + t.loops)
 }
 
 // threads returns the size of a workgroup. Where threads work alone, small

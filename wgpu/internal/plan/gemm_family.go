@@ -1,5 +1,7 @@
 package plan
 
+import "github.com/weftgpu/weft/internal/core/intmath"
+
 // A family is a template of matrix kernels. All that the planner knows of a
 // family is in its methods, so a new one is a type here and some rows of designs.
 type family interface {
@@ -144,7 +146,7 @@ type matvecFamily struct {
 func (matvecFamily) traits(d *design) traits {
 	t := traits{file: "matvec", step: 4 * d.lanes, vector: true}
 	if d.lanes > 1 {
-		t.sharedSums = d.team()*d.cols + ceilDiv(d.team(), 32)
+		t.sharedSums = d.team()*d.cols + intmath.CeilDiv(d.team(), 32)
 	}
 	return t
 }

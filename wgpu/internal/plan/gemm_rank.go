@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/weftgpu/weft/internal/core/backend"
+	"github.com/weftgpu/weft/internal/core/intmath"
 )
 
 // A problem is what the ranking knows of a contraction.
@@ -73,8 +74,8 @@ func (c *Caps) machine() machine {
 // cost estimates how long an algorithm takes: a thread's work, times the threads.
 func (m *machine) cost(a algorithm, p problem) float64 {
 	p = p.facing(a.design)
-	tiles := p.batches * a.slices * ceilDiv(p.rows, a.tileRows()) * ceilDiv(p.cols, a.tileCols())
-	turns := ceilDiv(ceilDiv(p.depth, a.slices), a.traits().step)
+	tiles := p.batches * a.slices * intmath.CeilDiv(p.rows, a.tileRows()) * intmath.CeilDiv(p.cols, a.tileCols())
+	turns := intmath.CeilDiv(intmath.CeilDiv(p.depth, a.slices), a.traits().step)
 	ends := m.global*float64(4+2*a.rows*a.cols) + m.barrier*float64(bits.Len(uint(a.lanes-1)))
 	cost := (float64(turns)*a.family.turnCost(a.design, m, &p) + ends) * m.threads(tiles, a.team())
 	cost += m.compile * float64(max(a.rows*a.cols, 16))

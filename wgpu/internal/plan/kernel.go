@@ -7,6 +7,7 @@ import (
 
 	"github.com/weftgpu/weft/dtype"
 	"github.com/weftgpu/weft/internal/core/backend"
+	"github.com/weftgpu/weft/internal/core/intmath"
 	"github.com/weftgpu/weft/internal/core/ir"
 	"github.com/weftgpu/weft/internal/kernels/wgsl"
 )
@@ -88,9 +89,9 @@ func (k *kernel) word(name, wgslType string, value uint32) string {
 // group_index, and those past the last must do nothing.
 func (k *kernel) run(groups int, work int64) {
 	limit := k.caps.MaxWorkgroups
-	z := ceilDiv(ceilDiv(groups, limit), limit)
-	y := ceilDiv(groups, z*limit)
-	k.runGrid(ceilDiv(groups, y*z), y, z, work)
+	z := intmath.CeilDiv(intmath.CeilDiv(groups, limit), limit)
+	y := intmath.CeilDiv(groups, z*limit)
+	k.runGrid(intmath.CeilDiv(groups, y*z), y, z, work)
 }
 
 // runGrid is run for a kernel that gives each axis of the grid its own meaning.

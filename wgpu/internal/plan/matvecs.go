@@ -3,6 +3,7 @@ package plan
 import (
 	"strconv"
 
+	"github.com/weftgpu/weft/internal/core/intmath"
 	"github.com/weftgpu/weft/internal/core/layout"
 )
 
@@ -60,7 +61,7 @@ func (k *kernel) matvec(d *design, parts []*contraction) (cols int) {
 	k.sink("d", first.sink(), k.param("d_cols", cols))
 	for i, c := range more {
 		suffix := "_" + strconv.Itoa(i+1)
-		start := roundUp(cols, d.tileCols())
+		start := intmath.RoundUp(cols, d.tileCols())
 		cols = start + c.size(colRole)
 		names = append(names, "b"+suffix)
 		k.factor("b"+suffix, c.factor(slotB), c.size(depthRole)%4 != 0)

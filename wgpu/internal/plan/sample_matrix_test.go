@@ -14,7 +14,7 @@ var (
 		"shared-128x128", "shared-64x64", "shared-32x32", "subgroup-32x64", "tiled",
 		"register-16x16", "register-8x8", "register-4x16", "register-16x4", "register-4x4",
 	}, matvecNames...)
-	attentionNames = []string{"tiled-64x64", "tiled-32x64", "tiled-32x32", "decode-1x64", "decode-1x32", "decode-1x16"}
+	attentionNames = []string{"tiled-64x64", "tiled-32x64", "tiled-32x32", "decode-1x64", "decode-1x32", "decode-1x16", "decode-1x128"}
 )
 
 // force names an algorithm, perhaps with split-K, or leaves the choice open. Some

@@ -2,6 +2,7 @@ package plan
 
 import (
 	"github.com/weftgpu/weft/dtype"
+	"github.com/weftgpu/weft/internal/core/intmath"
 	"github.com/weftgpu/weft/internal/core/layout"
 	"github.com/weftgpu/weft/internal/kernels/wgsl"
 )
@@ -125,7 +126,7 @@ func (s *sorter) pass(file string, values view, results []view) *kernel {
 // sortBlocks makes the first runs, with a thread for each block of x.
 func (s *sorter) sortBlocks(to runs, x view) {
 	last, sweep := x.Rank-1, s.tasks(x.Rank)
-	space := space{dims: x.rowsOf(ceilDiv(x.Dim(-1), sortBlock)), demand: func(part box) demand {
+	space := space{dims: x.rowsOf(intmath.CeilDiv(x.Dim(-1), sortBlock)), demand: func(part box) demand {
 		first := part.start[last] * sortBlock
 		values := part.rowsOf(x).cut(-1, first, min(part.size[last]*sortBlock, x.Dim(-1)-first))
 		return sweep.demand(part.size, append([]view{values}, to.cut(part, part.start[last], part.size[last])...), sortBlock*sortBlock/2)
@@ -149,11 +150,11 @@ func (s *sorter) mergePairs(to, from runs) {
 	if s.caps.software() {
 		stretch = softwareStretch
 	}
-	last, stretches := from.values.Rank-1, ceilDiv(to.length, stretch)
+	last, stretches := from.values.Rank-1, intmath.CeilDiv(to.length, stretch)
 	sweep := s.tasks(last + 1)
-	pairs := ceilDiv(from.values.Dim(-1), 2*from.length)
+	pairs := intmath.CeilDiv(from.values.Dim(-1), 2*from.length)
 	space := space{dims: from.values.rowsOf(pairs * stretches), demand: func(x box) demand {
-		first, end := x.start[last]/stretches, ceilDiv(x.start[last]+x.size[last], stretches)
+		first, end := x.start[last]/stretches, intmath.CeilDiv(x.start[last]+x.size[last], stretches)
 		views := append(from.cut(x, 2*first, 2*(end-first)), to.cut(x, first, end-first)...)
 		return sweep.demand(x.size, views, stretch+searchSteps)
 	}}

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/weftgpu/weft/internal/core/backend"
+	"github.com/weftgpu/weft/internal/core/intmath"
 )
 
 // maxGroups keeps the index of any thread of a dispatch within 31 bits.
@@ -100,7 +101,7 @@ func (b *builder) bestCut(s space, x box) (axis, size int) {
 		if grain == 0 || whole <= grain {
 			continue
 		}
-		x.size[a] = roundUp(ceilDiv(whole, 2), grain)
+		x.size[a] = intmath.RoundUp(intmath.CeilDiv(whole, 2), grain)
 		if e := b.excess(s.demand(x)); e < least*(1-clearly) || e < least-clearly {
 			axis, size, least = a, x.size[a], e
 		}
@@ -134,7 +135,7 @@ func (b *builder) window(v *view) Binding {
 	lo, hi := v.Span()
 	lo, hi = (lo-v.beyond[0])*v.DType.Size(), (hi+v.beyond[1])*v.DType.Size()
 	lo -= lo % max(b.caps.BindingAlign, 16)
-	return Binding{Buffer: v.buffer, Offset: lo, Size: roundUp(hi, 16) - lo}
+	return Binding{Buffer: v.buffer, Offset: lo, Size: intmath.RoundUp(hi, 16) - lo}
 }
 
 // reach returns how many neighbours along an axis of each view fit one binding,
@@ -152,13 +153,13 @@ func (b *builder) reach(axis int, views ...view) int {
 func (s space) grid(tile []int) []box {
 	count := 1
 	for a, d := range s.dims {
-		count *= ceilDiv(d, tile[a])
+		count *= intmath.CeilDiv(d, tile[a])
 	}
 	boxes := make([]box, count)
 	for i := range boxes {
 		x := box{make([]int, len(tile)), make([]int, len(tile))}
 		for a, rest := len(tile)-1, i; a >= 0; a-- {
-			n := ceilDiv(s.dims[a], tile[a])
+			n := intmath.CeilDiv(s.dims[a], tile[a])
 			x.start[a], rest = rest%n*tile[a], rest/n
 			x.size[a] = min(tile[a], s.dims[a]-x.start[a])
 		}

@@ -84,8 +84,14 @@ type stagedOptions struct {
 // stagedFactor gives the shader shaders/staged_factor.wgsl, which copies f into a tile.
 func (k *kernel) stagedFactor(name string, f factor, t stagedTile, opts stagedOptions) {
 	f = f.merged()
-	// A vector along the depth is four steps, which must all be one thread's.
-	vector := f.loadsVectors() && (!f.deep() || t.steps%4 == 0)
+	// A vector along the depth is four steps, and a thread may take only two. Half
+	// of a vector then costs less than two scalars only if those need unpacking.
+	vector, pieces := f.loadsVectors(), t.steps
+	if vector && f.deep() && t.steps%4 != 0 {
+		if vector = t.steps == 2 && f.DType.Size() < 4; vector {
+			pieces = 4
+		}
+	}
 	k.bindFactor(name, f, vector, false)
 	taps := f.taps()
 	if vector || taps > 32 { // the bits of a word
@@ -99,6 +105,8 @@ func (k *kernel) stagedFactor(name string, f factor, t stagedTile, opts stagedOp
 	vars.Set("QUADS", t.quads)
 	vars.Set("LAYERS", t.layers)
 	vars.Set("STEPS", t.steps)
+	vars.Set("PIECES", pieces)
+	vars.Set("HALVES", pieces > t.steps)
 	vars.Set("VECTOR", vector)
 	vars.Set("DEEP", f.deep())
 	vars.Set("PADDED", f.image != nil)
