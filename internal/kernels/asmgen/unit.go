@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"fmt"
 	"strings"
 
@@ -19,7 +20,9 @@ type unit struct {
 }
 
 // A declaration is what Go code needs to know of a kernel.
-type declaration struct{ target, name, signature string }
+type declaration struct{ name, signature string }
+
+func (u *unit) importList() string { return cmp.Or(u.imports, `"github.com/weftgpu/weft/dtype"`) }
 
 // function starts a kernel, which useAssembly will assign to target. In the
 // signature, T stands for the type of its lanes and []S for a slice of the stored type.
@@ -29,7 +32,7 @@ func (u *unit) function(target, name, signature string, stored element) {
 	spell := func(s string) string { return strings.NewReplacer("T", u.goType, "[]S", "[]"+s).Replace(signature) }
 	fmt.Fprintf(&u.installs, "%s = %s\n", target, name)
 	fmt.Fprintf(&u.stubs, "\n//go:noescape\nfunc %s%s\n", name, spell(stored.goType))
-	u.declared = append(u.declared, declaration{target, name, spell(stored.goType)})
+	u.declared = append(u.declared, declaration{name, spell(stored.goType)})
 	u.begin(name, "func"+spell("byte"), u.element) // the frame is the same for any slice
 }
 

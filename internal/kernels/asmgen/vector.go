@@ -91,12 +91,10 @@ func (f formula) in(e element) formula { f.lanes = e; return f }
 
 // vectorKernels writes the kernels of package vector.
 func vectorKernels(u *unit) {
-	u.imports = `(
-		"unsafe"
+	u.imports = `"unsafe"
 
 		"github.com/weftgpu/weft/dtype"
-		"github.com/weftgpu/weft/internal/core/ir"
-	)`
+		"github.com/weftgpu/weft/internal/core/ir"`
 	for _, t := range dataTypes {
 		formulas := t.formulas()
 		for _, name := range slices.Sorted(maps.Keys(formulas)) {
@@ -195,6 +193,8 @@ func (u *unit) writeLoop(target string, k mapping, e element, partial bool) {
 // untyped starts a kernel in whose signature P stands for unsafe.Pointer.
 func (u *unit) untyped(name, signature string, e element) {
 	u.element, u.labels = e, 0
-	fmt.Fprintf(&u.stubs, "\n//go:noescape\nfunc %s%s\n", name, strings.ReplaceAll(signature, "P", "unsafe.Pointer"))
+	inGo := strings.ReplaceAll(signature, "P", "unsafe.Pointer")
+	fmt.Fprintf(&u.stubs, "\n//go:noescape\nfunc %s%s\n", name, inGo)
+	u.declared = append(u.declared, declaration{name, inGo})
 	u.begin(name, "func"+strings.ReplaceAll(signature, "P", "*byte"), e)
 }

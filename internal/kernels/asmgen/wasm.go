@@ -10,9 +10,7 @@ import (
 // wasm is the machine of WebAssembly with 128-bit SIMD. A vec is two locals, and the
 // browser's compiler gives out the real registers.
 //
-// Arguments and the result lie in the frame that package wasmsimd fills. A kernel
-// that needs what this machine lacks is left out of the module, and its package
-// keeps the portable one.
+// Arguments and the result lie in the frame that package wasmsimd fills.
 type wasm struct {
 	fused   bool // opMulAdd is relaxed SIMD's, and not a product and a sum
 	kernels []*wasmKernel
@@ -23,7 +21,8 @@ type wasm struct {
 type wasmKernel struct {
 	e       element
 	params  []parameter
-	lacking bool
+	mulAdds bool // it differs with FMA
+	omitted bool // from the module
 
 	bytecode             // the stretch that is being written
 	label      label     // where that starts
@@ -59,7 +58,7 @@ const (
 // A parameter is a name in a signature, with its type in Go.
 type parameter struct{ name, goType string }
 
-func (p parameter) isAddress() bool { return p.goType[0] == '[' || p.goType == "unsafe.Pointer" }
+func (p parameter) isAddress() bool { return p.goType[0] == '[' || p.goType[0] == '*' }
 
 // parseSignature returns the parameters of a function type, and the type of its result if it has one.
 func parseSignature(signature string) (params []parameter, result string) {
@@ -84,14 +83,12 @@ func (m *wasm) begin(_, signature string, e element) {
 func (m *wasm) ret() { m.put(wasmReturn) }
 
 func (m *wasm) text() ([]byte, error) {
-	var bodies []bytecode
-	for _, k := range m.kernels {
-		body := slices.Concat(list(), bytecode{wasmUnreachable})
-		if !k.lacking {
+	bodies := make([]bytecode, len(m.kernels))
+	for i, k := range m.kernels {
+		if !k.omitted {
 			k.endStretch("", false)
-			body = slices.Concat(list(k.localTypes...), k.prologue, structured(k.stretches))
+			bodies[i] = slices.Concat(list(k.localTypes...), k.prologue, structured(k.stretches), bytecode{wasmEnd})
 		}
-		bodies = append(bodies, append(body, wasmEnd))
 	}
 	return link(bodies), nil
 }

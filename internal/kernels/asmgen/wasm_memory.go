@@ -37,8 +37,8 @@ func (m *wasm) load(dst vec, src mem, stored element) {
 		switch {
 		case stored.size == m.e.size:
 			m.pushLoad(v128Load, src, past)
-		case m.e.size != 4:
-			m.lacking = true
+		case resized(stored, m.e):
+			m.pushResized(src, past, stored)
 		case stored == f16:
 			m.pushLoad(v128Load16x4S, src, past)
 			m.widenF16()
@@ -47,10 +47,8 @@ func (m *wasm) load(dst vec, src mem, stored element) {
 			m.shiftWords(16)
 		case stored == i8Pairs:
 			m.pushLoad(v128Load8x8S, src, past)
-		case stored == i8, stored == e4m3, stored == e5m2:
-			m.pushBytes(src, past)
 		default:
-			m.lacking = true
+			m.pushBytes(src, past)
 		}
 	})
 }
@@ -79,7 +77,7 @@ func (m *wasm) store(dst mem, src vec, stored element) {
 			m.shuffle(2, 1, 3, 5, 7, 9, 11, 13, 15)
 		})
 	default:
-		m.lacking = true
+		m.storeResized(dst, src, stored)
 	}
 }
 

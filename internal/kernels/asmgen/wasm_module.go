@@ -1,40 +1,39 @@
 package main
 
 import (
-	"bytes"
 	"fmt"
 	"go/format"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 )
 
-// needFMA lists the kernels that keep their bounds only if opMulAdd rounds once.
-var needFMA = []string{"sinF32", "cosF32", "sinF64", "cosF64"}
+// needsFMA reports whether a kernel that uses opMulAdd keeps its bounds only if that
+// rounds once. Its package then keeps the portable one where there is no FMA.
+func needsFMA(pkg, kernel string) bool {
+	return pkg == "vector" || slices.Contains([]string{"sinF32", "cosF32", "sinF64", "cosF64"}, kernel)
+}
 
-// generateModule writes the WebAssembly module, with FMA and without, and for each
-// package the Go functions that call it. Both forms number their kernels alike.
-func generateModule() error {
+// generateModules writes the WebAssembly modules, and for each package the Go code
+// that calls them. One has the kernels that any browser can run. The other has those
+// that differ with FMA, and loading it replaces them.
+func generateModules() error {
 	plain, fused := &wasm{}, &wasm{fused: true}
 	writeProbe(&unit{machine: plain})
 	writeProbe(&unit{machine: fused})
-	for _, pkg := range []struct {
-		name    string
-		kernels func(*unit)
-	}{{"simd", simdKernels}, {"gemm", gemmKernels}} {
-		first, u := len(fused.kernels), &unit{machine: fused}
+	for _, pkg := range packages {
+		first, u := len(plain.kernels), &unit{machine: plain}
 		pkg.kernels(u)
-		pkg.kernels(&unit{machine: plain})
-		var c callers
+		pkg.kernels(&unit{machine: fused})
+		c := callers{calls: map[string]call{}}
 		for i, d := range u.declared {
-			number := first + i
-			plain.kernels[number].lacking = plain.kernels[number].lacking || slices.Contains(needFMA, d.name)
-			if !fused.kernels[number].lacking {
-				c.add(d, number, plain.kernels[number].lacking)
-			}
+			k := plain.kernels[first+i]
+			k.omitted, fused.kernels[first+i].omitted = k.mulAdds && needsFMA(pkg.name, d.name), !k.mulAdds
+			c.add(d, first+i, k.omitted)
 		}
-		if err := os.WriteFile(filepath.Join("..", pkg.name, "kernels_js.go"), c.source(pkg.name), 0o644); err != nil {
+		if err := os.WriteFile(filepath.Join("..", pkg.name, "kernels_js.go"), c.source(pkg.name, u), 0o644); err != nil {
 			return err
 		}
 	}
@@ -57,35 +56,64 @@ func writeProbe(u *unit) {
 	u.ret()
 }
 
-// callers is the Go side of one package's kernels.
-type callers struct{ installs, fusedInstalls, functions strings.Builder }
-
-func (c *callers) add(d declaration, number int, needsFMA bool) {
-	fmt.Fprintf(either(needsFMA, &c.fusedInstalls, &c.installs), "%s = %s\n", d.target, d.name)
-	params, result := parseSignature("func" + d.signature)
-	call := fmt.Sprint("wasmsimd.Call(", number)
-	for _, p := range params {
-		wrapper := "Scalar"
-		if p.isAddress() {
-			wrapper = either(p.goType[0] == '[', "Slice", "Pointer")
-		}
-		call += fmt.Sprintf(", wasmsimd.%s(%s)", wrapper, p.name)
-	}
-	call += ")"
-	if result != "" {
-		call = fmt.Sprintf("return wasmsimd.Result[%s](%s)", result, call)
-	}
-	fmt.Fprintf(&c.functions, "\nfunc %s%s {\n%s\n}\n", d.name, d.signature, call)
+// callers is the Go side of one package's kernels. Those of one signature share a
+// function, since Go's wasm for a function is larger than most kernels.
+type callers struct {
+	signatures []string
+	calls      map[string]call // by the kernel's name
 }
 
-func (c *callers) source(pkg string) []byte {
-	var b bytes.Buffer
-	fmt.Fprintf(&b, "%s//go:build js && !noasm\n\npackage %s\n\n", generatedBy, pkg)
-	fmt.Fprintf(&b, "import (\n%q\n%q\n)\n\n", "github.com/weftgpu/weft/dtype", "github.com/weftgpu/weft/internal/kernels/wasmsimd")
-	fmt.Fprintf(&b, "// useModule replaces the portable kernels.\nfunc useModule() {\n%s", &c.installs)
-	if c.fusedInstalls.Len() > 0 {
-		fmt.Fprintf(&b, "if wasmsimd.Fused() {\n%s}\n", &c.fusedInstalls)
+// A call is an expression for the Go function that runs a kernel.
+type call struct {
+	expression string
+	needsFMA   bool
+}
+
+func (c *callers) add(d declaration, number int, needsFMA bool) {
+	if !slices.Contains(c.signatures, d.signature) {
+		c.signatures = append(c.signatures, d.signature)
 	}
-	fmt.Fprintf(&b, "}\n%s", &c.functions)
-	return must(format.Source(b.Bytes()))
+	c.calls[d.name] = call{fmt.Sprintf("caller%d(%d)", slices.Index(c.signatures, d.signature), number), needsFMA}
+}
+
+var identifier = regexp.MustCompile(`\w+`)
+
+func (c *callers) source(pkg string, u *unit) []byte {
+	var b, withFMA strings.Builder
+	fmt.Fprintf(&b, "%s//go:build js && !noasm\n\npackage %s\n\n", generatedBy, pkg)
+	fmt.Fprintf(&b, "import (\n%s\n%q\n)\n\n", u.importList(), "github.com/weftgpu/weft/internal/kernels/wasmsimd")
+	b.WriteString("// useAssembly replaces the portable kernels.\nfunc useAssembly() {\n")
+	for line := range strings.Lines(u.installs.String()) {
+		target, value, _ := strings.Cut(strings.TrimSpace(line), " = ")
+		words := identifier.FindAllString(value, -1)
+		name := words[slices.IndexFunc(words, func(word string) bool { return c.calls[word] != call{} })]
+		k := c.calls[name]
+		fmt.Fprintf(either(k.needsFMA, &withFMA, &b), "%s = %s\n", target, strings.Replace(value, name, k.expression, 1))
+	}
+	if withFMA.Len() > 0 {
+		fmt.Fprintf(&b, "if wasmsimd.Fused() {\n%s}\n", &withFMA)
+	}
+	b.WriteString("}\n")
+	for i, signature := range c.signatures {
+		fmt.Fprintf(&b, "\n//go:noinline\nfunc caller%d(kernel int) func%s {\nreturn func%[2]s {\n%s\n}\n}\n", i, signature, callStatement(signature))
+	}
+	return must(format.Source([]byte(b.String())))
+}
+
+func callStatement(signature string) string {
+	params, result := parseSignature("func" + signature)
+	statement := "wasmsimd.Call(kernel"
+	for _, p := range params {
+		wrapper := "Scalar"
+		if p.goType == "unsafe.Pointer" {
+			wrapper = "Pointer"
+		} else if p.isAddress() {
+			wrapper = "Slice"
+		}
+		statement += fmt.Sprintf(", wasmsimd.%s(%s)", wrapper, p.name)
+	}
+	if result != "" {
+		return fmt.Sprintf("return wasmsimd.Result[%s](%s))", result, statement)
+	}
+	return statement + ")"
 }

@@ -1,28 +1,41 @@
 package main
 
-// wasmOps has the ops that take one instruction, for lanes of 32 bits and of 64.
-var wasmOps = map[op][2]simdOp{
-	opAdd:     {f32x4Add, f64x2Add},
-	opSub:     {f32x4Sub, f64x2Sub},
-	opMul:     {f32x4Mul, f64x2Mul},
-	opDiv:     {f32x4Div, f64x2Div},
-	opSqrt:    {f32x4Sqrt, f64x2Sqrt},
-	opMin:     {f32x4Min, f64x2Min},
-	opMax:     {f32x4Max, f64x2Max},
-	opAtMost:  {f32x4Pmin, f64x2Pmin},
-	opAtLeast: {f32x4Pmax, f64x2Pmax},
-	opLess:    {f32x4Lt, f64x2Lt},
-	opEqual:   {f32x4Eq, f64x2Eq},
-	opAnd:     {v128And, v128And},
-	opOr:      {v128Or, v128Or},
-	opXor:     {v128Xor, v128Xor},
-	opIntAdd:  {i32x4Add, i64x2Add},
-	opIntSub:  {i32x4Sub, i64x2Sub},
-	opIntMul:  {i32x4Mul},
+// wasmOps has the ops that take one instruction, for lanes of 32 bits, of 64 and of 8.
+var wasmOps = map[op][3]simdOp{
+	opAdd:       {f32x4Add, f64x2Add},
+	opSub:       {f32x4Sub, f64x2Sub},
+	opMul:       {f32x4Mul, f64x2Mul},
+	opDiv:       {f32x4Div, f64x2Div},
+	opSqrt:      {f32x4Sqrt, f64x2Sqrt},
+	opMin:       {f32x4Min, f64x2Min},
+	opMax:       {f32x4Max, f64x2Max},
+	opAtMost:    {f32x4Pmin, f64x2Pmin},
+	opAtLeast:   {f32x4Pmax, f64x2Pmax},
+	opLess:      {f32x4Lt, f64x2Lt},
+	opLessEqual: {f32x4Le, f64x2Le},
+	opEqual:     {f32x4Eq, f64x2Eq},
+	opFloor:     {f32x4Floor, f64x2Floor},
+	opCeil:      {f32x4Ceil, f64x2Ceil},
+	opRound:     {f32x4Nearest, f64x2Nearest},
+	opTrunc:     {f32x4Trunc, f64x2Trunc},
+	opToInt:     {i32x4TruncSatS},
+	opToFloat:   {f32x4ConvertS},
+	opAnd:       {v128And, v128And, v128And},
+	opOr:        {v128Or, v128Or, v128Or},
+	opXor:       {v128Xor, v128Xor, v128Xor},
+	opIntAdd:    {i32x4Add, i64x2Add, i8x16Add},
+	opIntSub:    {i32x4Sub, i64x2Sub, i8x16Sub},
+	opIntMul:    {i32x4Mul},
+	opIntEqual:  {i32x4Eq, i64x2Eq, i8x16Eq},
+	opIntLess:   {i32x4LtS, i64x2LtS, i8x16LtS},
+	opIntMin:    {0: i32x4MinS, 2: i8x16MinS},
+	opIntMax:    {0: i32x4MaxS, 2: i8x16MaxS},
+	opUintMin:   {0: i32x4MinU, 2: i8x16MinU},
+	opUintMax:   {0: i32x4MaxU, 2: i8x16MaxU},
 }
 
 // wasmShuffles likewise has the words of 32 bits that each shuffle takes, where b's count from 4.
-var wasmShuffles = map[op][2][]int{
+var wasmShuffles = map[op][3][]int{
 	opZipLow:    {{0, 4, 1, 5}, {0, 1, 4, 5}},
 	opZipHigh:   {{2, 6, 3, 7}, {2, 3, 6, 7}},
 	opZipLow64:  {{0, 1, 4, 5}, {0, 1, 4, 5}},
@@ -31,6 +44,12 @@ var wasmShuffles = map[op][2][]int{
 }
 
 func (m *wasm) apply(o op, dst vec, args ...vec) {
+	if o == opSwap16 {
+		m.get(half{args[0], 0}, half{args[0], 1})
+		m.set(half{dst, 0})
+		m.set(half{dst, 1})
+		return
+	}
 	m.setHalves(dst, func(h int) {
 		halves := make([]any, len(args))
 		for i, a := range args {
@@ -42,7 +61,8 @@ func (m *wasm) apply(o op, dst vec, args ...vec) {
 
 // push leaves on the stack the result of an op on some locals.
 func (m *wasm) push(o op, args ...any) {
-	width := pick(m.e, 0, 1)
+	width := either(m.e == octets, 2, pick(m.e, 0, 1))
+	m.mulAdds = m.mulAdds || o == opMulAdd
 	switch {
 	case o == opMulAdd && m.fused:
 		m.get(args...)
@@ -61,7 +81,7 @@ func (m *wasm) push(o op, args ...any) {
 		m.get(args...)
 		m.simd(wasmOps[o][width])
 	default:
-		m.lacking = true
+		m.pushComposite(o, args...)
 	}
 }
 

@@ -9,136 +9,158 @@ import (
 	"github.com/weftgpu/weft/internal/kernels/wasmsimd"
 )
 
-// useModule replaces the portable kernels.
-func useModule() {
-	kernelsF32.strip = stripF32
-	kernelsF32.indirect = indirectF32
-	kernelsF32.panels = panelsF32
-	kernelsF32.winogradInput = winogradInputF32
-	kernelsF32.winogradOutput = winogradOutputF32
-	kernelsF32.dots = dotsF32
-	kernelsF32.combine = combineF32
-	kernelsF64.strip = stripF64
-	kernelsF64.indirect = indirectF64
-	kernelsF64.panels = panelsF64
-	kernelsF64.winogradInput = winogradInputF64
-	kernelsF64.winogradOutput = winogradOutputF64
-	kernelsF64.dots = dotsF64
-	kernelsF64.combine = combineF64
-	kernelsF16.dots = dotsF16
-	kernelsF16.combine = combineF16
-	kernelsBF16.dots = dotsBF16
-	kernelsBF16.combine = combineBF16
-	kernelsE4M3.dots = dotsE4M3
-	kernelsE4M3.combine = combineE4M3
-	kernelsE5M2.dots = dotsE5M2
-	kernelsE5M2.combine = combineE5M2
-	kernelsI8.dots = dotsI8
-	kernelsI8.combine = combineI8
-	kernelsI32.strip = stripI32
-	stripOfPairs = stripPairs
+// useAssembly replaces the portable kernels.
+func useAssembly() {
+	kernelsF32.strip = caller0(79)
+	kernelsF32.indirect = caller1(80)
+	kernelsF32.panels = caller2(81)
+	kernelsF32.winogradInput = caller3(82)
+	kernelsF32.winogradOutput = caller4(83)
+	kernelsF32.dots = caller5(84)
+	kernelsF32.combine = caller5(85)
+	kernelsF64.strip = caller6(86)
+	kernelsF64.indirect = caller7(87)
+	kernelsF64.panels = caller8(88)
+	kernelsF64.winogradInput = caller9(89)
+	kernelsF64.winogradOutput = caller10(90)
+	kernelsF64.dots = caller11(91)
+	kernelsF64.combine = caller11(92)
+	kernelsF16.dots = caller12(93)
+	kernelsF16.combine = caller12(94)
+	kernelsBF16.dots = caller13(95)
+	kernelsBF16.combine = caller13(96)
+	kernelsE4M3.dots = caller14(97)
+	kernelsE4M3.combine = caller14(98)
+	kernelsE5M2.dots = caller15(99)
+	kernelsE5M2.combine = caller15(100)
+	kernelsI8.dots = caller16(101)
+	kernelsI8.combine = caller16(102)
+	kernelsI32.strip = caller17(103)
+	stripOfPairs = caller17(104)
 }
 
-func stripF32(m, n, k int, a []float32, lda int, b []float32, ldb int, c []float32, ldc int, alpha float32, add bool) {
-	wasmsimd.Call(79, wasmsimd.Scalar(m), wasmsimd.Scalar(n), wasmsimd.Scalar(k), wasmsimd.Slice(a), wasmsimd.Scalar(lda), wasmsimd.Slice(b), wasmsimd.Scalar(ldb), wasmsimd.Slice(c), wasmsimd.Scalar(ldc), wasmsimd.Scalar(alpha), wasmsimd.Scalar(add))
+//go:noinline
+func caller0(kernel int) func(m, n, k int, a []float32, lda int, b []float32, ldb int, c []float32, ldc int, alpha float32, add bool) {
+	return func(m, n, k int, a []float32, lda int, b []float32, ldb int, c []float32, ldc int, alpha float32, add bool) {
+		wasmsimd.Call(kernel, wasmsimd.Scalar(m), wasmsimd.Scalar(n), wasmsimd.Scalar(k), wasmsimd.Slice(a), wasmsimd.Scalar(lda), wasmsimd.Slice(b), wasmsimd.Scalar(ldb), wasmsimd.Slice(c), wasmsimd.Scalar(ldc), wasmsimd.Scalar(alpha), wasmsimd.Scalar(add))
+	}
 }
 
-func indirectF32(m, n, k int, a []float32, lda int, b []float32, offsets []int32, c []float32, ldc int, alpha float32, add bool) {
-	wasmsimd.Call(80, wasmsimd.Scalar(m), wasmsimd.Scalar(n), wasmsimd.Scalar(k), wasmsimd.Slice(a), wasmsimd.Scalar(lda), wasmsimd.Slice(b), wasmsimd.Slice(offsets), wasmsimd.Slice(c), wasmsimd.Scalar(ldc), wasmsimd.Scalar(alpha), wasmsimd.Scalar(add))
+//go:noinline
+func caller1(kernel int) func(m, n, k int, a []float32, lda int, b []float32, offsets []int32, c []float32, ldc int, alpha float32, add bool) {
+	return func(m, n, k int, a []float32, lda int, b []float32, offsets []int32, c []float32, ldc int, alpha float32, add bool) {
+		wasmsimd.Call(kernel, wasmsimd.Scalar(m), wasmsimd.Scalar(n), wasmsimd.Scalar(k), wasmsimd.Slice(a), wasmsimd.Scalar(lda), wasmsimd.Slice(b), wasmsimd.Slice(offsets), wasmsimd.Slice(c), wasmsimd.Scalar(ldc), wasmsimd.Scalar(alpha), wasmsimd.Scalar(add))
+	}
 }
 
-func panelsF32(m, n, k int, a []float32, rows, runs []int, b []float32, ldb int, c []float32, ldc int, alpha float32, add bool, ahead uintptr, pace, skip int) {
-	wasmsimd.Call(81, wasmsimd.Scalar(m), wasmsimd.Scalar(n), wasmsimd.Scalar(k), wasmsimd.Slice(a), wasmsimd.Slice(rows), wasmsimd.Slice(runs), wasmsimd.Slice(b), wasmsimd.Scalar(ldb), wasmsimd.Slice(c), wasmsimd.Scalar(ldc), wasmsimd.Scalar(alpha), wasmsimd.Scalar(add), wasmsimd.Scalar(ahead), wasmsimd.Scalar(pace), wasmsimd.Scalar(skip))
+//go:noinline
+func caller2(kernel int) func(m, n, k int, a []float32, rows, runs []int, b []float32, ldb int, c []float32, ldc int, alpha float32, add bool, ahead uintptr, pace, skip int) {
+	return func(m, n, k int, a []float32, rows, runs []int, b []float32, ldb int, c []float32, ldc int, alpha float32, add bool, ahead uintptr, pace, skip int) {
+		wasmsimd.Call(kernel, wasmsimd.Scalar(m), wasmsimd.Scalar(n), wasmsimd.Scalar(k), wasmsimd.Slice(a), wasmsimd.Slice(rows), wasmsimd.Slice(runs), wasmsimd.Slice(b), wasmsimd.Scalar(ldb), wasmsimd.Slice(c), wasmsimd.Scalar(ldc), wasmsimd.Scalar(alpha), wasmsimd.Scalar(add), wasmsimd.Scalar(ahead), wasmsimd.Scalar(pace), wasmsimd.Scalar(skip))
+	}
 }
 
-func winogradInputF32(v []float32, ldv int, x []float32, down, across, n int) {
-	wasmsimd.Call(82, wasmsimd.Slice(v), wasmsimd.Scalar(ldv), wasmsimd.Slice(x), wasmsimd.Scalar(down), wasmsimd.Scalar(across), wasmsimd.Scalar(n))
+//go:noinline
+func caller3(kernel int) func(v []float32, ldv int, x []float32, down, across, n int) {
+	return func(v []float32, ldv int, x []float32, down, across, n int) {
+		wasmsimd.Call(kernel, wasmsimd.Slice(v), wasmsimd.Scalar(ldv), wasmsimd.Slice(x), wasmsimd.Scalar(down), wasmsimd.Scalar(across), wasmsimd.Scalar(n))
+	}
 }
 
-func winogradOutputF32(y []float32, down, across int, m []float32, ldm, n int) {
-	wasmsimd.Call(83, wasmsimd.Slice(y), wasmsimd.Scalar(down), wasmsimd.Scalar(across), wasmsimd.Slice(m), wasmsimd.Scalar(ldm), wasmsimd.Scalar(n))
+//go:noinline
+func caller4(kernel int) func(y []float32, down, across int, m []float32, ldm, n int) {
+	return func(y []float32, down, across int, m []float32, ldm, n int) {
+		wasmsimd.Call(kernel, wasmsimd.Slice(y), wasmsimd.Scalar(down), wasmsimd.Scalar(across), wasmsimd.Slice(m), wasmsimd.Scalar(ldm), wasmsimd.Scalar(n))
+	}
 }
 
-func dotsF32(y []float32, w []float32, ld int, x []float32, singles, bands, jump int) {
-	wasmsimd.Call(84, wasmsimd.Slice(y), wasmsimd.Slice(w), wasmsimd.Scalar(ld), wasmsimd.Slice(x), wasmsimd.Scalar(singles), wasmsimd.Scalar(bands), wasmsimd.Scalar(jump))
+//go:noinline
+func caller5(kernel int) func(y []float32, w []float32, ld int, x []float32, singles, bands, jump int) {
+	return func(y []float32, w []float32, ld int, x []float32, singles, bands, jump int) {
+		wasmsimd.Call(kernel, wasmsimd.Slice(y), wasmsimd.Slice(w), wasmsimd.Scalar(ld), wasmsimd.Slice(x), wasmsimd.Scalar(singles), wasmsimd.Scalar(bands), wasmsimd.Scalar(jump))
+	}
 }
 
-func combineF32(y []float32, w []float32, ld int, x []float32, singles, bands, jump int) {
-	wasmsimd.Call(85, wasmsimd.Slice(y), wasmsimd.Slice(w), wasmsimd.Scalar(ld), wasmsimd.Slice(x), wasmsimd.Scalar(singles), wasmsimd.Scalar(bands), wasmsimd.Scalar(jump))
+//go:noinline
+func caller6(kernel int) func(m, n, k int, a []float64, lda int, b []float64, ldb int, c []float64, ldc int, alpha float64, add bool) {
+	return func(m, n, k int, a []float64, lda int, b []float64, ldb int, c []float64, ldc int, alpha float64, add bool) {
+		wasmsimd.Call(kernel, wasmsimd.Scalar(m), wasmsimd.Scalar(n), wasmsimd.Scalar(k), wasmsimd.Slice(a), wasmsimd.Scalar(lda), wasmsimd.Slice(b), wasmsimd.Scalar(ldb), wasmsimd.Slice(c), wasmsimd.Scalar(ldc), wasmsimd.Scalar(alpha), wasmsimd.Scalar(add))
+	}
 }
 
-func stripF64(m, n, k int, a []float64, lda int, b []float64, ldb int, c []float64, ldc int, alpha float64, add bool) {
-	wasmsimd.Call(86, wasmsimd.Scalar(m), wasmsimd.Scalar(n), wasmsimd.Scalar(k), wasmsimd.Slice(a), wasmsimd.Scalar(lda), wasmsimd.Slice(b), wasmsimd.Scalar(ldb), wasmsimd.Slice(c), wasmsimd.Scalar(ldc), wasmsimd.Scalar(alpha), wasmsimd.Scalar(add))
+//go:noinline
+func caller7(kernel int) func(m, n, k int, a []float64, lda int, b []float64, offsets []int32, c []float64, ldc int, alpha float64, add bool) {
+	return func(m, n, k int, a []float64, lda int, b []float64, offsets []int32, c []float64, ldc int, alpha float64, add bool) {
+		wasmsimd.Call(kernel, wasmsimd.Scalar(m), wasmsimd.Scalar(n), wasmsimd.Scalar(k), wasmsimd.Slice(a), wasmsimd.Scalar(lda), wasmsimd.Slice(b), wasmsimd.Slice(offsets), wasmsimd.Slice(c), wasmsimd.Scalar(ldc), wasmsimd.Scalar(alpha), wasmsimd.Scalar(add))
+	}
 }
 
-func indirectF64(m, n, k int, a []float64, lda int, b []float64, offsets []int32, c []float64, ldc int, alpha float64, add bool) {
-	wasmsimd.Call(87, wasmsimd.Scalar(m), wasmsimd.Scalar(n), wasmsimd.Scalar(k), wasmsimd.Slice(a), wasmsimd.Scalar(lda), wasmsimd.Slice(b), wasmsimd.Slice(offsets), wasmsimd.Slice(c), wasmsimd.Scalar(ldc), wasmsimd.Scalar(alpha), wasmsimd.Scalar(add))
+//go:noinline
+func caller8(kernel int) func(m, n, k int, a []float64, rows, runs []int, b []float64, ldb int, c []float64, ldc int, alpha float64, add bool, ahead uintptr, pace, skip int) {
+	return func(m, n, k int, a []float64, rows, runs []int, b []float64, ldb int, c []float64, ldc int, alpha float64, add bool, ahead uintptr, pace, skip int) {
+		wasmsimd.Call(kernel, wasmsimd.Scalar(m), wasmsimd.Scalar(n), wasmsimd.Scalar(k), wasmsimd.Slice(a), wasmsimd.Slice(rows), wasmsimd.Slice(runs), wasmsimd.Slice(b), wasmsimd.Scalar(ldb), wasmsimd.Slice(c), wasmsimd.Scalar(ldc), wasmsimd.Scalar(alpha), wasmsimd.Scalar(add), wasmsimd.Scalar(ahead), wasmsimd.Scalar(pace), wasmsimd.Scalar(skip))
+	}
 }
 
-func panelsF64(m, n, k int, a []float64, rows, runs []int, b []float64, ldb int, c []float64, ldc int, alpha float64, add bool, ahead uintptr, pace, skip int) {
-	wasmsimd.Call(88, wasmsimd.Scalar(m), wasmsimd.Scalar(n), wasmsimd.Scalar(k), wasmsimd.Slice(a), wasmsimd.Slice(rows), wasmsimd.Slice(runs), wasmsimd.Slice(b), wasmsimd.Scalar(ldb), wasmsimd.Slice(c), wasmsimd.Scalar(ldc), wasmsimd.Scalar(alpha), wasmsimd.Scalar(add), wasmsimd.Scalar(ahead), wasmsimd.Scalar(pace), wasmsimd.Scalar(skip))
+//go:noinline
+func caller9(kernel int) func(v []float64, ldv int, x []float64, down, across, n int) {
+	return func(v []float64, ldv int, x []float64, down, across, n int) {
+		wasmsimd.Call(kernel, wasmsimd.Slice(v), wasmsimd.Scalar(ldv), wasmsimd.Slice(x), wasmsimd.Scalar(down), wasmsimd.Scalar(across), wasmsimd.Scalar(n))
+	}
 }
 
-func winogradInputF64(v []float64, ldv int, x []float64, down, across, n int) {
-	wasmsimd.Call(89, wasmsimd.Slice(v), wasmsimd.Scalar(ldv), wasmsimd.Slice(x), wasmsimd.Scalar(down), wasmsimd.Scalar(across), wasmsimd.Scalar(n))
+//go:noinline
+func caller10(kernel int) func(y []float64, down, across int, m []float64, ldm, n int) {
+	return func(y []float64, down, across int, m []float64, ldm, n int) {
+		wasmsimd.Call(kernel, wasmsimd.Slice(y), wasmsimd.Scalar(down), wasmsimd.Scalar(across), wasmsimd.Slice(m), wasmsimd.Scalar(ldm), wasmsimd.Scalar(n))
+	}
 }
 
-func winogradOutputF64(y []float64, down, across int, m []float64, ldm, n int) {
-	wasmsimd.Call(90, wasmsimd.Slice(y), wasmsimd.Scalar(down), wasmsimd.Scalar(across), wasmsimd.Slice(m), wasmsimd.Scalar(ldm), wasmsimd.Scalar(n))
+//go:noinline
+func caller11(kernel int) func(y []float64, w []float64, ld int, x []float64, singles, bands, jump int) {
+	return func(y []float64, w []float64, ld int, x []float64, singles, bands, jump int) {
+		wasmsimd.Call(kernel, wasmsimd.Slice(y), wasmsimd.Slice(w), wasmsimd.Scalar(ld), wasmsimd.Slice(x), wasmsimd.Scalar(singles), wasmsimd.Scalar(bands), wasmsimd.Scalar(jump))
+	}
 }
 
-func dotsF64(y []float64, w []float64, ld int, x []float64, singles, bands, jump int) {
-	wasmsimd.Call(91, wasmsimd.Slice(y), wasmsimd.Slice(w), wasmsimd.Scalar(ld), wasmsimd.Slice(x), wasmsimd.Scalar(singles), wasmsimd.Scalar(bands), wasmsimd.Scalar(jump))
+//go:noinline
+func caller12(kernel int) func(y []float32, w []dtype.Float16, ld int, x []float32, singles, bands, jump int) {
+	return func(y []float32, w []dtype.Float16, ld int, x []float32, singles, bands, jump int) {
+		wasmsimd.Call(kernel, wasmsimd.Slice(y), wasmsimd.Slice(w), wasmsimd.Scalar(ld), wasmsimd.Slice(x), wasmsimd.Scalar(singles), wasmsimd.Scalar(bands), wasmsimd.Scalar(jump))
+	}
 }
 
-func combineF64(y []float64, w []float64, ld int, x []float64, singles, bands, jump int) {
-	wasmsimd.Call(92, wasmsimd.Slice(y), wasmsimd.Slice(w), wasmsimd.Scalar(ld), wasmsimd.Slice(x), wasmsimd.Scalar(singles), wasmsimd.Scalar(bands), wasmsimd.Scalar(jump))
+//go:noinline
+func caller13(kernel int) func(y []float32, w []dtype.BFloat16, ld int, x []float32, singles, bands, jump int) {
+	return func(y []float32, w []dtype.BFloat16, ld int, x []float32, singles, bands, jump int) {
+		wasmsimd.Call(kernel, wasmsimd.Slice(y), wasmsimd.Slice(w), wasmsimd.Scalar(ld), wasmsimd.Slice(x), wasmsimd.Scalar(singles), wasmsimd.Scalar(bands), wasmsimd.Scalar(jump))
+	}
 }
 
-func dotsF16(y []float32, w []dtype.Float16, ld int, x []float32, singles, bands, jump int) {
-	wasmsimd.Call(93, wasmsimd.Slice(y), wasmsimd.Slice(w), wasmsimd.Scalar(ld), wasmsimd.Slice(x), wasmsimd.Scalar(singles), wasmsimd.Scalar(bands), wasmsimd.Scalar(jump))
+//go:noinline
+func caller14(kernel int) func(y []float32, w []dtype.Float8E4M3FN, ld int, x []float32, singles, bands, jump int) {
+	return func(y []float32, w []dtype.Float8E4M3FN, ld int, x []float32, singles, bands, jump int) {
+		wasmsimd.Call(kernel, wasmsimd.Slice(y), wasmsimd.Slice(w), wasmsimd.Scalar(ld), wasmsimd.Slice(x), wasmsimd.Scalar(singles), wasmsimd.Scalar(bands), wasmsimd.Scalar(jump))
+	}
 }
 
-func combineF16(y []float32, w []dtype.Float16, ld int, x []float32, singles, bands, jump int) {
-	wasmsimd.Call(94, wasmsimd.Slice(y), wasmsimd.Slice(w), wasmsimd.Scalar(ld), wasmsimd.Slice(x), wasmsimd.Scalar(singles), wasmsimd.Scalar(bands), wasmsimd.Scalar(jump))
+//go:noinline
+func caller15(kernel int) func(y []float32, w []dtype.Float8E5M2, ld int, x []float32, singles, bands, jump int) {
+	return func(y []float32, w []dtype.Float8E5M2, ld int, x []float32, singles, bands, jump int) {
+		wasmsimd.Call(kernel, wasmsimd.Slice(y), wasmsimd.Slice(w), wasmsimd.Scalar(ld), wasmsimd.Slice(x), wasmsimd.Scalar(singles), wasmsimd.Scalar(bands), wasmsimd.Scalar(jump))
+	}
 }
 
-func dotsBF16(y []float32, w []dtype.BFloat16, ld int, x []float32, singles, bands, jump int) {
-	wasmsimd.Call(95, wasmsimd.Slice(y), wasmsimd.Slice(w), wasmsimd.Scalar(ld), wasmsimd.Slice(x), wasmsimd.Scalar(singles), wasmsimd.Scalar(bands), wasmsimd.Scalar(jump))
+//go:noinline
+func caller16(kernel int) func(y []int32, w []int8, ld int, x []int32, singles, bands, jump int) {
+	return func(y []int32, w []int8, ld int, x []int32, singles, bands, jump int) {
+		wasmsimd.Call(kernel, wasmsimd.Slice(y), wasmsimd.Slice(w), wasmsimd.Scalar(ld), wasmsimd.Slice(x), wasmsimd.Scalar(singles), wasmsimd.Scalar(bands), wasmsimd.Scalar(jump))
+	}
 }
 
-func combineBF16(y []float32, w []dtype.BFloat16, ld int, x []float32, singles, bands, jump int) {
-	wasmsimd.Call(96, wasmsimd.Slice(y), wasmsimd.Slice(w), wasmsimd.Scalar(ld), wasmsimd.Slice(x), wasmsimd.Scalar(singles), wasmsimd.Scalar(bands), wasmsimd.Scalar(jump))
-}
-
-func dotsE4M3(y []float32, w []dtype.Float8E4M3FN, ld int, x []float32, singles, bands, jump int) {
-	wasmsimd.Call(97, wasmsimd.Slice(y), wasmsimd.Slice(w), wasmsimd.Scalar(ld), wasmsimd.Slice(x), wasmsimd.Scalar(singles), wasmsimd.Scalar(bands), wasmsimd.Scalar(jump))
-}
-
-func combineE4M3(y []float32, w []dtype.Float8E4M3FN, ld int, x []float32, singles, bands, jump int) {
-	wasmsimd.Call(98, wasmsimd.Slice(y), wasmsimd.Slice(w), wasmsimd.Scalar(ld), wasmsimd.Slice(x), wasmsimd.Scalar(singles), wasmsimd.Scalar(bands), wasmsimd.Scalar(jump))
-}
-
-func dotsE5M2(y []float32, w []dtype.Float8E5M2, ld int, x []float32, singles, bands, jump int) {
-	wasmsimd.Call(99, wasmsimd.Slice(y), wasmsimd.Slice(w), wasmsimd.Scalar(ld), wasmsimd.Slice(x), wasmsimd.Scalar(singles), wasmsimd.Scalar(bands), wasmsimd.Scalar(jump))
-}
-
-func combineE5M2(y []float32, w []dtype.Float8E5M2, ld int, x []float32, singles, bands, jump int) {
-	wasmsimd.Call(100, wasmsimd.Slice(y), wasmsimd.Slice(w), wasmsimd.Scalar(ld), wasmsimd.Slice(x), wasmsimd.Scalar(singles), wasmsimd.Scalar(bands), wasmsimd.Scalar(jump))
-}
-
-func dotsI8(y []int32, w []int8, ld int, x []int32, singles, bands, jump int) {
-	wasmsimd.Call(101, wasmsimd.Slice(y), wasmsimd.Slice(w), wasmsimd.Scalar(ld), wasmsimd.Slice(x), wasmsimd.Scalar(singles), wasmsimd.Scalar(bands), wasmsimd.Scalar(jump))
-}
-
-func combineI8(y []int32, w []int8, ld int, x []int32, singles, bands, jump int) {
-	wasmsimd.Call(102, wasmsimd.Slice(y), wasmsimd.Slice(w), wasmsimd.Scalar(ld), wasmsimd.Slice(x), wasmsimd.Scalar(singles), wasmsimd.Scalar(bands), wasmsimd.Scalar(jump))
-}
-
-func stripI32(m, n, k int, a []int32, lda int, b []int32, ldb int, c []int32, ldc int, alpha int32, add bool) {
-	wasmsimd.Call(103, wasmsimd.Scalar(m), wasmsimd.Scalar(n), wasmsimd.Scalar(k), wasmsimd.Slice(a), wasmsimd.Scalar(lda), wasmsimd.Slice(b), wasmsimd.Scalar(ldb), wasmsimd.Slice(c), wasmsimd.Scalar(ldc), wasmsimd.Scalar(alpha), wasmsimd.Scalar(add))
-}
-
-func stripPairs(m, n, k int, a []int32, lda int, b []int32, ldb int, c []int32, ldc int, alpha int32, add bool) {
-	wasmsimd.Call(104, wasmsimd.Scalar(m), wasmsimd.Scalar(n), wasmsimd.Scalar(k), wasmsimd.Slice(a), wasmsimd.Scalar(lda), wasmsimd.Slice(b), wasmsimd.Scalar(ldb), wasmsimd.Slice(c), wasmsimd.Scalar(ldc), wasmsimd.Scalar(alpha), wasmsimd.Scalar(add))
+//go:noinline
+func caller17(kernel int) func(m, n, k int, a []int32, lda int, b []int32, ldb int, c []int32, ldc int, alpha int32, add bool) {
+	return func(m, n, k int, a []int32, lda int, b []int32, ldb int, c []int32, ldc int, alpha int32, add bool) {
+		wasmsimd.Call(kernel, wasmsimd.Scalar(m), wasmsimd.Scalar(n), wasmsimd.Scalar(k), wasmsimd.Slice(a), wasmsimd.Scalar(lda), wasmsimd.Slice(b), wasmsimd.Scalar(ldb), wasmsimd.Slice(c), wasmsimd.Scalar(ldc), wasmsimd.Scalar(alpha), wasmsimd.Scalar(add))
+	}
 }

@@ -1,6 +1,6 @@
 // Package simd holds the CPU's vector kernels: AVX2 with FMA on amd64, NEON on
-// arm64, and a portable twin of each for other processors, for wasm and under
-// the noasm build tag. The choice is made once, at start-up.
+// arm64, WebAssembly SIMD in browsers, and a portable twin of each for anywhere
+// else and under the noasm build tag. The choice is made once, at start-up.
 //
 // The length of dst, or of the first argument where there is none, says how
 // many elements a function works on. The other slices must be at least that

@@ -47,7 +47,7 @@ func init() {
 // Accelerated reports whether this program can run the generated assembly.
 func Accelerated() bool { return instructionSet != "portable" }
 
-// InstructionSet names the kernels in use: "avx2", "neon" or "portable".
+// InstructionSet names the kernels in use: "avx2", "neon", "simd128-fma", "simd128" or "portable".
 func InstructionSet() string { return instructionSet }
 
 // Lanes returns how many elements of T the kernels take as one vector of 32 bytes.

@@ -4,7 +4,9 @@
 
 package simd
 
-import "github.com/weftgpu/weft/dtype"
+import (
+	"github.com/weftgpu/weft/dtype"
+)
 
 // useAssembly replaces the portable kernels.
 func useAssembly() {

@@ -9,398 +9,310 @@ import (
 	"github.com/weftgpu/weft/internal/kernels/wasmsimd"
 )
 
-// useModule replaces the portable kernels.
-func useModule() {
-	kernels32.add = addF32
-	kernels32.addScalar = addScalarF32
-	kernels32.sub = subF32
-	kernels32.mul = mulF32
-	kernels32.mulScalar = mulScalarF32
-	kernels32.div = divF32
-	kernels32.divScalar = divScalarF32
-	kernels32.min = minF32
-	kernels32.max = maxF32
-	kernels32.scalarDiv = scalarDivF32
-	kernels32.addScaled = addScaledF32
-	kernels32.mulAdd = mulAddF32
-	kernels32.normalize = normalizeF32
-	kernels32.fill = fillF32
-	kernels32.sqrt = sqrtF32
-	kernels32.neg = negF32
-	kernels32.abs = absF32
-	kernels32.relu = reluF32
-	kernels32.exp = expF32
-	kernels32.log = logF32
-	kernels32.tanh = tanhF32
-	kernels32.sigmoid = sigmoidF32
-	kernels32.silu = siluF32
-	kernels32.geluTanh = geluTanhF32
-	kernels32.sum = sumF32
-	kernels32.squaredDistance = squaredDistanceF32
-	kernels32.expSum = expSumF32
-	kernels32.maxOf = maxOfF32
-	kernels32.minOf = minOfF32
-	kernels32.erf = erfF32
-	kernels32.gelu = geluF32
-	kernels32.transpose = transposeF32
-	kernels32.evens = evensF32
-	kernels64.add = addF64
-	kernels64.addScalar = addScalarF64
-	kernels64.sub = subF64
-	kernels64.mul = mulF64
-	kernels64.mulScalar = mulScalarF64
-	kernels64.div = divF64
-	kernels64.divScalar = divScalarF64
-	kernels64.min = minF64
-	kernels64.max = maxF64
-	kernels64.scalarDiv = scalarDivF64
-	kernels64.addScaled = addScaledF64
-	kernels64.mulAdd = mulAddF64
-	kernels64.normalize = normalizeF64
-	kernels64.fill = fillF64
-	kernels64.sqrt = sqrtF64
-	kernels64.neg = negF64
-	kernels64.abs = absF64
-	kernels64.relu = reluF64
-	kernels64.exp = expF64
-	kernels64.log = logF64
-	kernels64.tanh = tanhF64
-	kernels64.sigmoid = sigmoidF64
-	kernels64.silu = siluF64
-	kernels64.geluTanh = geluTanhF64
-	kernels64.sum = sumF64
-	kernels64.squaredDistance = squaredDistanceF64
-	kernels64.expSum = expSumF64
-	kernels64.maxOf = maxOfF64
-	kernels64.minOf = minOfF64
-	kernels64.transpose = transposeF64
-	kernels64.evens = evensF64
-	copyRows = copyRowsF32
-	convert.fromF16 = fromF16
-	convert.fromBF16 = fromBF16
-	convert.fromE4M3 = fromE4M3
-	convert.fromE5M2 = fromE5M2
-	convert.fromI8 = fromI8
-	convert.fromI8Pairs = fromI8Pairs
-	convert.zipI8 = zipI8
-	convert.toF16 = toF16
-	convert.toBF16 = toBF16
+// useAssembly replaces the portable kernels.
+func useAssembly() {
+	kernels32.add = caller0(1)
+	kernels32.addScalar = caller1(2)
+	kernels32.sub = caller0(3)
+	kernels32.mul = caller0(4)
+	kernels32.mulScalar = caller1(5)
+	kernels32.div = caller0(6)
+	kernels32.divScalar = caller1(7)
+	kernels32.min = caller0(8)
+	kernels32.max = caller0(9)
+	kernels32.scalarDiv = caller1(10)
+	kernels32.addScaled = caller2(11)
+	kernels32.mulAdd = caller3(12)
+	kernels32.normalize = caller4(13)
+	kernels32.fill = caller5(14)
+	kernels32.sqrt = caller6(15)
+	kernels32.neg = caller6(16)
+	kernels32.abs = caller6(17)
+	kernels32.relu = caller6(18)
+	kernels32.exp = caller6(19)
+	kernels32.log = caller6(20)
+	kernels32.tanh = caller6(21)
+	kernels32.sigmoid = caller6(22)
+	kernels32.silu = caller6(23)
+	kernels32.geluTanh = caller6(24)
+	kernels32.sum = caller7(27)
+	kernels32.squaredDistance = caller8(28)
+	kernels32.expSum = caller9(29)
+	kernels32.maxOf = caller7(30)
+	kernels32.minOf = caller7(31)
+	kernels32.erf = caller6(32)
+	kernels32.gelu = caller6(33)
+	kernels32.transpose = caller10(34)
+	kernels32.evens = caller11(35)
+	kernels64.add = caller12(36)
+	kernels64.addScalar = caller13(37)
+	kernels64.sub = caller12(38)
+	kernels64.mul = caller12(39)
+	kernels64.mulScalar = caller13(40)
+	kernels64.div = caller12(41)
+	kernels64.divScalar = caller13(42)
+	kernels64.min = caller12(43)
+	kernels64.max = caller12(44)
+	kernels64.scalarDiv = caller13(45)
+	kernels64.addScaled = caller14(46)
+	kernels64.mulAdd = caller15(47)
+	kernels64.normalize = caller16(48)
+	kernels64.fill = caller17(49)
+	kernels64.sqrt = caller18(50)
+	kernels64.neg = caller18(51)
+	kernels64.abs = caller18(52)
+	kernels64.relu = caller18(53)
+	kernels64.exp = caller18(54)
+	kernels64.log = caller18(55)
+	kernels64.tanh = caller18(56)
+	kernels64.sigmoid = caller18(57)
+	kernels64.silu = caller18(58)
+	kernels64.geluTanh = caller18(59)
+	kernels64.sum = caller19(62)
+	kernels64.squaredDistance = caller20(63)
+	kernels64.expSum = caller21(64)
+	kernels64.maxOf = caller19(65)
+	kernels64.minOf = caller19(66)
+	kernels64.transpose = caller22(67)
+	kernels64.evens = caller23(68)
+	copyRows = caller10(69)
+	convert.fromF16 = caller24(70)
+	convert.fromBF16 = caller25(71)
+	convert.fromE4M3 = caller26(72)
+	convert.fromE5M2 = caller27(73)
+	convert.fromI8 = caller28(74)
+	convert.fromI8Pairs = caller28(75)
+	convert.zipI8 = caller29(76)
+	convert.toF16 = caller30(77)
+	convert.toBF16 = caller31(78)
 	if wasmsimd.Fused() {
-		kernels32.sin = sinF32
-		kernels32.cos = cosF32
-		kernels64.sin = sinF64
-		kernels64.cos = cosF64
+		kernels32.sin = caller6(25)
+		kernels32.cos = caller6(26)
+		kernels64.sin = caller18(60)
+		kernels64.cos = caller18(61)
 	}
 }
 
-func addF32(dst []float32, a, b []float32) {
-	wasmsimd.Call(1, wasmsimd.Slice(dst), wasmsimd.Slice(a), wasmsimd.Slice(b))
+//go:noinline
+func caller0(kernel int) func(dst []float32, a, b []float32) {
+	return func(dst []float32, a, b []float32) {
+		wasmsimd.Call(kernel, wasmsimd.Slice(dst), wasmsimd.Slice(a), wasmsimd.Slice(b))
+	}
 }
 
-func addScalarF32(dst []float32, a []float32, s float32) {
-	wasmsimd.Call(2, wasmsimd.Slice(dst), wasmsimd.Slice(a), wasmsimd.Scalar(s))
+//go:noinline
+func caller1(kernel int) func(dst []float32, a []float32, s float32) {
+	return func(dst []float32, a []float32, s float32) {
+		wasmsimd.Call(kernel, wasmsimd.Slice(dst), wasmsimd.Slice(a), wasmsimd.Scalar(s))
+	}
 }
 
-func subF32(dst []float32, a, b []float32) {
-	wasmsimd.Call(3, wasmsimd.Slice(dst), wasmsimd.Slice(a), wasmsimd.Slice(b))
+//go:noinline
+func caller2(kernel int) func(dst []float32, a, b []float32, s float32) {
+	return func(dst []float32, a, b []float32, s float32) {
+		wasmsimd.Call(kernel, wasmsimd.Slice(dst), wasmsimd.Slice(a), wasmsimd.Slice(b), wasmsimd.Scalar(s))
+	}
 }
 
-func mulF32(dst []float32, a, b []float32) {
-	wasmsimd.Call(4, wasmsimd.Slice(dst), wasmsimd.Slice(a), wasmsimd.Slice(b))
+//go:noinline
+func caller3(kernel int) func(dst []float32, a, b, c []float32) {
+	return func(dst []float32, a, b, c []float32) {
+		wasmsimd.Call(kernel, wasmsimd.Slice(dst), wasmsimd.Slice(a), wasmsimd.Slice(b), wasmsimd.Slice(c))
+	}
 }
 
-func mulScalarF32(dst []float32, a []float32, s float32) {
-	wasmsimd.Call(5, wasmsimd.Slice(dst), wasmsimd.Slice(a), wasmsimd.Scalar(s))
+//go:noinline
+func caller4(kernel int) func(dst []float32, a []float32, s, t float32) {
+	return func(dst []float32, a []float32, s, t float32) {
+		wasmsimd.Call(kernel, wasmsimd.Slice(dst), wasmsimd.Slice(a), wasmsimd.Scalar(s), wasmsimd.Scalar(t))
+	}
 }
 
-func divF32(dst []float32, a, b []float32) {
-	wasmsimd.Call(6, wasmsimd.Slice(dst), wasmsimd.Slice(a), wasmsimd.Slice(b))
+//go:noinline
+func caller5(kernel int) func(dst []float32, s float32) {
+	return func(dst []float32, s float32) {
+		wasmsimd.Call(kernel, wasmsimd.Slice(dst), wasmsimd.Scalar(s))
+	}
 }
 
-func divScalarF32(dst []float32, a []float32, s float32) {
-	wasmsimd.Call(7, wasmsimd.Slice(dst), wasmsimd.Slice(a), wasmsimd.Scalar(s))
+//go:noinline
+func caller6(kernel int) func(dst []float32, a []float32) {
+	return func(dst []float32, a []float32) {
+		wasmsimd.Call(kernel, wasmsimd.Slice(dst), wasmsimd.Slice(a))
+	}
 }
 
-func minF32(dst []float32, a, b []float32) {
-	wasmsimd.Call(8, wasmsimd.Slice(dst), wasmsimd.Slice(a), wasmsimd.Slice(b))
+//go:noinline
+func caller7(kernel int) func(a []float32) float32 {
+	return func(a []float32) float32 {
+		return wasmsimd.Result[float32](wasmsimd.Call(kernel, wasmsimd.Slice(a)))
+	}
 }
 
-func maxF32(dst []float32, a, b []float32) {
-	wasmsimd.Call(9, wasmsimd.Slice(dst), wasmsimd.Slice(a), wasmsimd.Slice(b))
+//go:noinline
+func caller8(kernel int) func(a []float32, s float32) float32 {
+	return func(a []float32, s float32) float32 {
+		return wasmsimd.Result[float32](wasmsimd.Call(kernel, wasmsimd.Slice(a), wasmsimd.Scalar(s)))
+	}
 }
 
-func scalarDivF32(dst []float32, a []float32, s float32) {
-	wasmsimd.Call(10, wasmsimd.Slice(dst), wasmsimd.Slice(a), wasmsimd.Scalar(s))
+//go:noinline
+func caller9(kernel int) func(dst []float32, a []float32, s float32) float32 {
+	return func(dst []float32, a []float32, s float32) float32 {
+		return wasmsimd.Result[float32](wasmsimd.Call(kernel, wasmsimd.Slice(dst), wasmsimd.Slice(a), wasmsimd.Scalar(s)))
+	}
 }
 
-func addScaledF32(dst []float32, a, b []float32, s float32) {
-	wasmsimd.Call(11, wasmsimd.Slice(dst), wasmsimd.Slice(a), wasmsimd.Slice(b), wasmsimd.Scalar(s))
+//go:noinline
+func caller10(kernel int) func(dst []float32, dstStride int, src []float32, srcStride, cols int) {
+	return func(dst []float32, dstStride int, src []float32, srcStride, cols int) {
+		wasmsimd.Call(kernel, wasmsimd.Slice(dst), wasmsimd.Scalar(dstStride), wasmsimd.Slice(src), wasmsimd.Scalar(srcStride), wasmsimd.Scalar(cols))
+	}
 }
 
-func mulAddF32(dst []float32, a, b, c []float32) {
-	wasmsimd.Call(12, wasmsimd.Slice(dst), wasmsimd.Slice(a), wasmsimd.Slice(b), wasmsimd.Slice(c))
+//go:noinline
+func caller11(kernel int) func(dst, src []float32) {
+	return func(dst, src []float32) {
+		wasmsimd.Call(kernel, wasmsimd.Slice(dst), wasmsimd.Slice(src))
+	}
 }
 
-func normalizeF32(dst []float32, a []float32, s, t float32) {
-	wasmsimd.Call(13, wasmsimd.Slice(dst), wasmsimd.Slice(a), wasmsimd.Scalar(s), wasmsimd.Scalar(t))
+//go:noinline
+func caller12(kernel int) func(dst []float64, a, b []float64) {
+	return func(dst []float64, a, b []float64) {
+		wasmsimd.Call(kernel, wasmsimd.Slice(dst), wasmsimd.Slice(a), wasmsimd.Slice(b))
+	}
 }
 
-func fillF32(dst []float32, s float32) {
-	wasmsimd.Call(14, wasmsimd.Slice(dst), wasmsimd.Scalar(s))
+//go:noinline
+func caller13(kernel int) func(dst []float64, a []float64, s float64) {
+	return func(dst []float64, a []float64, s float64) {
+		wasmsimd.Call(kernel, wasmsimd.Slice(dst), wasmsimd.Slice(a), wasmsimd.Scalar(s))
+	}
 }
 
-func sqrtF32(dst []float32, a []float32) {
-	wasmsimd.Call(15, wasmsimd.Slice(dst), wasmsimd.Slice(a))
+//go:noinline
+func caller14(kernel int) func(dst []float64, a, b []float64, s float64) {
+	return func(dst []float64, a, b []float64, s float64) {
+		wasmsimd.Call(kernel, wasmsimd.Slice(dst), wasmsimd.Slice(a), wasmsimd.Slice(b), wasmsimd.Scalar(s))
+	}
 }
 
-func negF32(dst []float32, a []float32) {
-	wasmsimd.Call(16, wasmsimd.Slice(dst), wasmsimd.Slice(a))
+//go:noinline
+func caller15(kernel int) func(dst []float64, a, b, c []float64) {
+	return func(dst []float64, a, b, c []float64) {
+		wasmsimd.Call(kernel, wasmsimd.Slice(dst), wasmsimd.Slice(a), wasmsimd.Slice(b), wasmsimd.Slice(c))
+	}
 }
 
-func absF32(dst []float32, a []float32) {
-	wasmsimd.Call(17, wasmsimd.Slice(dst), wasmsimd.Slice(a))
+//go:noinline
+func caller16(kernel int) func(dst []float64, a []float64, s, t float64) {
+	return func(dst []float64, a []float64, s, t float64) {
+		wasmsimd.Call(kernel, wasmsimd.Slice(dst), wasmsimd.Slice(a), wasmsimd.Scalar(s), wasmsimd.Scalar(t))
+	}
 }
 
-func reluF32(dst []float32, a []float32) {
-	wasmsimd.Call(18, wasmsimd.Slice(dst), wasmsimd.Slice(a))
+//go:noinline
+func caller17(kernel int) func(dst []float64, s float64) {
+	return func(dst []float64, s float64) {
+		wasmsimd.Call(kernel, wasmsimd.Slice(dst), wasmsimd.Scalar(s))
+	}
 }
 
-func expF32(dst []float32, a []float32) {
-	wasmsimd.Call(19, wasmsimd.Slice(dst), wasmsimd.Slice(a))
+//go:noinline
+func caller18(kernel int) func(dst []float64, a []float64) {
+	return func(dst []float64, a []float64) {
+		wasmsimd.Call(kernel, wasmsimd.Slice(dst), wasmsimd.Slice(a))
+	}
 }
 
-func logF32(dst []float32, a []float32) {
-	wasmsimd.Call(20, wasmsimd.Slice(dst), wasmsimd.Slice(a))
+//go:noinline
+func caller19(kernel int) func(a []float64) float64 {
+	return func(a []float64) float64 {
+		return wasmsimd.Result[float64](wasmsimd.Call(kernel, wasmsimd.Slice(a)))
+	}
 }
 
-func tanhF32(dst []float32, a []float32) {
-	wasmsimd.Call(21, wasmsimd.Slice(dst), wasmsimd.Slice(a))
+//go:noinline
+func caller20(kernel int) func(a []float64, s float64) float64 {
+	return func(a []float64, s float64) float64 {
+		return wasmsimd.Result[float64](wasmsimd.Call(kernel, wasmsimd.Slice(a), wasmsimd.Scalar(s)))
+	}
 }
 
-func sigmoidF32(dst []float32, a []float32) {
-	wasmsimd.Call(22, wasmsimd.Slice(dst), wasmsimd.Slice(a))
+//go:noinline
+func caller21(kernel int) func(dst []float64, a []float64, s float64) float64 {
+	return func(dst []float64, a []float64, s float64) float64 {
+		return wasmsimd.Result[float64](wasmsimd.Call(kernel, wasmsimd.Slice(dst), wasmsimd.Slice(a), wasmsimd.Scalar(s)))
+	}
 }
 
-func siluF32(dst []float32, a []float32) {
-	wasmsimd.Call(23, wasmsimd.Slice(dst), wasmsimd.Slice(a))
+//go:noinline
+func caller22(kernel int) func(dst []float64, dstStride int, src []float64, srcStride, cols int) {
+	return func(dst []float64, dstStride int, src []float64, srcStride, cols int) {
+		wasmsimd.Call(kernel, wasmsimd.Slice(dst), wasmsimd.Scalar(dstStride), wasmsimd.Slice(src), wasmsimd.Scalar(srcStride), wasmsimd.Scalar(cols))
+	}
 }
 
-func geluTanhF32(dst []float32, a []float32) {
-	wasmsimd.Call(24, wasmsimd.Slice(dst), wasmsimd.Slice(a))
+//go:noinline
+func caller23(kernel int) func(dst, src []float64) {
+	return func(dst, src []float64) {
+		wasmsimd.Call(kernel, wasmsimd.Slice(dst), wasmsimd.Slice(src))
+	}
 }
 
-func sinF32(dst []float32, a []float32) {
-	wasmsimd.Call(25, wasmsimd.Slice(dst), wasmsimd.Slice(a))
+//go:noinline
+func caller24(kernel int) func(dst []float32, a []dtype.Float16) {
+	return func(dst []float32, a []dtype.Float16) {
+		wasmsimd.Call(kernel, wasmsimd.Slice(dst), wasmsimd.Slice(a))
+	}
 }
 
-func cosF32(dst []float32, a []float32) {
-	wasmsimd.Call(26, wasmsimd.Slice(dst), wasmsimd.Slice(a))
+//go:noinline
+func caller25(kernel int) func(dst []float32, a []dtype.BFloat16) {
+	return func(dst []float32, a []dtype.BFloat16) {
+		wasmsimd.Call(kernel, wasmsimd.Slice(dst), wasmsimd.Slice(a))
+	}
 }
 
-func sumF32(a []float32) float32 {
-	return wasmsimd.Result[float32](wasmsimd.Call(27, wasmsimd.Slice(a)))
+//go:noinline
+func caller26(kernel int) func(dst []float32, a []dtype.Float8E4M3FN) {
+	return func(dst []float32, a []dtype.Float8E4M3FN) {
+		wasmsimd.Call(kernel, wasmsimd.Slice(dst), wasmsimd.Slice(a))
+	}
 }
 
-func squaredDistanceF32(a []float32, s float32) float32 {
-	return wasmsimd.Result[float32](wasmsimd.Call(28, wasmsimd.Slice(a), wasmsimd.Scalar(s)))
+//go:noinline
+func caller27(kernel int) func(dst []float32, a []dtype.Float8E5M2) {
+	return func(dst []float32, a []dtype.Float8E5M2) {
+		wasmsimd.Call(kernel, wasmsimd.Slice(dst), wasmsimd.Slice(a))
+	}
 }
 
-func expSumF32(dst []float32, a []float32, s float32) float32 {
-	return wasmsimd.Result[float32](wasmsimd.Call(29, wasmsimd.Slice(dst), wasmsimd.Slice(a), wasmsimd.Scalar(s)))
+//go:noinline
+func caller28(kernel int) func(dst []int32, a []int8) {
+	return func(dst []int32, a []int8) {
+		wasmsimd.Call(kernel, wasmsimd.Slice(dst), wasmsimd.Slice(a))
+	}
 }
 
-func maxOfF32(a []float32) float32 {
-	return wasmsimd.Result[float32](wasmsimd.Call(30, wasmsimd.Slice(a)))
+//go:noinline
+func caller29(kernel int) func(dst []int32, a, b []int8) {
+	return func(dst []int32, a, b []int8) {
+		wasmsimd.Call(kernel, wasmsimd.Slice(dst), wasmsimd.Slice(a), wasmsimd.Slice(b))
+	}
 }
 
-func minOfF32(a []float32) float32 {
-	return wasmsimd.Result[float32](wasmsimd.Call(31, wasmsimd.Slice(a)))
+//go:noinline
+func caller30(kernel int) func(dst []dtype.Float16, a []float32) {
+	return func(dst []dtype.Float16, a []float32) {
+		wasmsimd.Call(kernel, wasmsimd.Slice(dst), wasmsimd.Slice(a))
+	}
 }
 
-func erfF32(dst []float32, a []float32) {
-	wasmsimd.Call(32, wasmsimd.Slice(dst), wasmsimd.Slice(a))
-}
-
-func geluF32(dst []float32, a []float32) {
-	wasmsimd.Call(33, wasmsimd.Slice(dst), wasmsimd.Slice(a))
-}
-
-func transposeF32(dst []float32, dstStride int, src []float32, srcStride, cols int) {
-	wasmsimd.Call(34, wasmsimd.Slice(dst), wasmsimd.Scalar(dstStride), wasmsimd.Slice(src), wasmsimd.Scalar(srcStride), wasmsimd.Scalar(cols))
-}
-
-func evensF32(dst, src []float32) {
-	wasmsimd.Call(35, wasmsimd.Slice(dst), wasmsimd.Slice(src))
-}
-
-func addF64(dst []float64, a, b []float64) {
-	wasmsimd.Call(36, wasmsimd.Slice(dst), wasmsimd.Slice(a), wasmsimd.Slice(b))
-}
-
-func addScalarF64(dst []float64, a []float64, s float64) {
-	wasmsimd.Call(37, wasmsimd.Slice(dst), wasmsimd.Slice(a), wasmsimd.Scalar(s))
-}
-
-func subF64(dst []float64, a, b []float64) {
-	wasmsimd.Call(38, wasmsimd.Slice(dst), wasmsimd.Slice(a), wasmsimd.Slice(b))
-}
-
-func mulF64(dst []float64, a, b []float64) {
-	wasmsimd.Call(39, wasmsimd.Slice(dst), wasmsimd.Slice(a), wasmsimd.Slice(b))
-}
-
-func mulScalarF64(dst []float64, a []float64, s float64) {
-	wasmsimd.Call(40, wasmsimd.Slice(dst), wasmsimd.Slice(a), wasmsimd.Scalar(s))
-}
-
-func divF64(dst []float64, a, b []float64) {
-	wasmsimd.Call(41, wasmsimd.Slice(dst), wasmsimd.Slice(a), wasmsimd.Slice(b))
-}
-
-func divScalarF64(dst []float64, a []float64, s float64) {
-	wasmsimd.Call(42, wasmsimd.Slice(dst), wasmsimd.Slice(a), wasmsimd.Scalar(s))
-}
-
-func minF64(dst []float64, a, b []float64) {
-	wasmsimd.Call(43, wasmsimd.Slice(dst), wasmsimd.Slice(a), wasmsimd.Slice(b))
-}
-
-func maxF64(dst []float64, a, b []float64) {
-	wasmsimd.Call(44, wasmsimd.Slice(dst), wasmsimd.Slice(a), wasmsimd.Slice(b))
-}
-
-func scalarDivF64(dst []float64, a []float64, s float64) {
-	wasmsimd.Call(45, wasmsimd.Slice(dst), wasmsimd.Slice(a), wasmsimd.Scalar(s))
-}
-
-func addScaledF64(dst []float64, a, b []float64, s float64) {
-	wasmsimd.Call(46, wasmsimd.Slice(dst), wasmsimd.Slice(a), wasmsimd.Slice(b), wasmsimd.Scalar(s))
-}
-
-func mulAddF64(dst []float64, a, b, c []float64) {
-	wasmsimd.Call(47, wasmsimd.Slice(dst), wasmsimd.Slice(a), wasmsimd.Slice(b), wasmsimd.Slice(c))
-}
-
-func normalizeF64(dst []float64, a []float64, s, t float64) {
-	wasmsimd.Call(48, wasmsimd.Slice(dst), wasmsimd.Slice(a), wasmsimd.Scalar(s), wasmsimd.Scalar(t))
-}
-
-func fillF64(dst []float64, s float64) {
-	wasmsimd.Call(49, wasmsimd.Slice(dst), wasmsimd.Scalar(s))
-}
-
-func sqrtF64(dst []float64, a []float64) {
-	wasmsimd.Call(50, wasmsimd.Slice(dst), wasmsimd.Slice(a))
-}
-
-func negF64(dst []float64, a []float64) {
-	wasmsimd.Call(51, wasmsimd.Slice(dst), wasmsimd.Slice(a))
-}
-
-func absF64(dst []float64, a []float64) {
-	wasmsimd.Call(52, wasmsimd.Slice(dst), wasmsimd.Slice(a))
-}
-
-func reluF64(dst []float64, a []float64) {
-	wasmsimd.Call(53, wasmsimd.Slice(dst), wasmsimd.Slice(a))
-}
-
-func expF64(dst []float64, a []float64) {
-	wasmsimd.Call(54, wasmsimd.Slice(dst), wasmsimd.Slice(a))
-}
-
-func logF64(dst []float64, a []float64) {
-	wasmsimd.Call(55, wasmsimd.Slice(dst), wasmsimd.Slice(a))
-}
-
-func tanhF64(dst []float64, a []float64) {
-	wasmsimd.Call(56, wasmsimd.Slice(dst), wasmsimd.Slice(a))
-}
-
-func sigmoidF64(dst []float64, a []float64) {
-	wasmsimd.Call(57, wasmsimd.Slice(dst), wasmsimd.Slice(a))
-}
-
-func siluF64(dst []float64, a []float64) {
-	wasmsimd.Call(58, wasmsimd.Slice(dst), wasmsimd.Slice(a))
-}
-
-func geluTanhF64(dst []float64, a []float64) {
-	wasmsimd.Call(59, wasmsimd.Slice(dst), wasmsimd.Slice(a))
-}
-
-func sinF64(dst []float64, a []float64) {
-	wasmsimd.Call(60, wasmsimd.Slice(dst), wasmsimd.Slice(a))
-}
-
-func cosF64(dst []float64, a []float64) {
-	wasmsimd.Call(61, wasmsimd.Slice(dst), wasmsimd.Slice(a))
-}
-
-func sumF64(a []float64) float64 {
-	return wasmsimd.Result[float64](wasmsimd.Call(62, wasmsimd.Slice(a)))
-}
-
-func squaredDistanceF64(a []float64, s float64) float64 {
-	return wasmsimd.Result[float64](wasmsimd.Call(63, wasmsimd.Slice(a), wasmsimd.Scalar(s)))
-}
-
-func expSumF64(dst []float64, a []float64, s float64) float64 {
-	return wasmsimd.Result[float64](wasmsimd.Call(64, wasmsimd.Slice(dst), wasmsimd.Slice(a), wasmsimd.Scalar(s)))
-}
-
-func maxOfF64(a []float64) float64 {
-	return wasmsimd.Result[float64](wasmsimd.Call(65, wasmsimd.Slice(a)))
-}
-
-func minOfF64(a []float64) float64 {
-	return wasmsimd.Result[float64](wasmsimd.Call(66, wasmsimd.Slice(a)))
-}
-
-func transposeF64(dst []float64, dstStride int, src []float64, srcStride, cols int) {
-	wasmsimd.Call(67, wasmsimd.Slice(dst), wasmsimd.Scalar(dstStride), wasmsimd.Slice(src), wasmsimd.Scalar(srcStride), wasmsimd.Scalar(cols))
-}
-
-func evensF64(dst, src []float64) {
-	wasmsimd.Call(68, wasmsimd.Slice(dst), wasmsimd.Slice(src))
-}
-
-func copyRowsF32(dst []float32, dstStride int, src []float32, srcStride, cols int) {
-	wasmsimd.Call(69, wasmsimd.Slice(dst), wasmsimd.Scalar(dstStride), wasmsimd.Slice(src), wasmsimd.Scalar(srcStride), wasmsimd.Scalar(cols))
-}
-
-func fromF16(dst []float32, a []dtype.Float16) {
-	wasmsimd.Call(70, wasmsimd.Slice(dst), wasmsimd.Slice(a))
-}
-
-func fromBF16(dst []float32, a []dtype.BFloat16) {
-	wasmsimd.Call(71, wasmsimd.Slice(dst), wasmsimd.Slice(a))
-}
-
-func fromE4M3(dst []float32, a []dtype.Float8E4M3FN) {
-	wasmsimd.Call(72, wasmsimd.Slice(dst), wasmsimd.Slice(a))
-}
-
-func fromE5M2(dst []float32, a []dtype.Float8E5M2) {
-	wasmsimd.Call(73, wasmsimd.Slice(dst), wasmsimd.Slice(a))
-}
-
-func fromI8(dst []int32, a []int8) {
-	wasmsimd.Call(74, wasmsimd.Slice(dst), wasmsimd.Slice(a))
-}
-
-func fromI8Pairs(dst []int32, a []int8) {
-	wasmsimd.Call(75, wasmsimd.Slice(dst), wasmsimd.Slice(a))
-}
-
-func zipI8(dst []int32, a, b []int8) {
-	wasmsimd.Call(76, wasmsimd.Slice(dst), wasmsimd.Slice(a), wasmsimd.Slice(b))
-}
-
-func toF16(dst []dtype.Float16, a []float32) {
-	wasmsimd.Call(77, wasmsimd.Slice(dst), wasmsimd.Slice(a))
-}
-
-func toBF16(dst []dtype.BFloat16, a []float32) {
-	wasmsimd.Call(78, wasmsimd.Slice(dst), wasmsimd.Slice(a))
+//go:noinline
+func caller31(kernel int) func(dst []dtype.BFloat16, a []float32) {
+	return func(dst []dtype.BFloat16, a []float32) {
+		wasmsimd.Call(kernel, wasmsimd.Slice(dst), wasmsimd.Slice(a))
+	}
 }

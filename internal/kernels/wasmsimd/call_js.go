@@ -29,11 +29,14 @@ type Arg struct {
 
 // A scalar is a type that is passed by value.
 type scalar interface {
-	bool | int | int32 | uintptr | float32 | float64
+	bool | int | int32 | uint32 | uint64 | uintptr | float32 | float64
 }
 
 // Slice passes s, which the kernel may read and write.
 func Slice[T any](s []T) Arg { return Arg{unsafe.Pointer(unsafe.SliceData(s)), uint64(len(s))} }
+
+// Pointer passes an address.
+func Pointer(p unsafe.Pointer) Arg { return Arg{pointer: p} }
 
 // Scalar passes x.
 func Scalar[T scalar](x T) (a Arg) {

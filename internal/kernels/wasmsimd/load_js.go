@@ -11,7 +11,8 @@ import (
 	"unsafe"
 )
 
-// The two forms of the module. A browser without relaxed SIMD rejects all of the second.
+// The second module replaces the kernels that gain from FMA, and adds those that need
+// it. A browser without relaxed SIMD rejects all of it.
 var (
 	//go:embed kernels.wasm
 	plainCode []byte
@@ -37,14 +38,14 @@ func Loaded() bool { return loaded != nil }
 // Fused reports whether they round a product and a sum once.
 func Fused() bool { return Loaded() && loaded.fused }
 
-// choose returns the best module that loads and that the setting allows, or nil.
+// choose returns the best kernels that load and that the setting allows, or nil.
 func choose(setting string) *module {
 	if setting == "off" {
 		return nil
 	}
 	if setting != "nofma" {
 		// Relaxed SIMD rounds twice on a processor that has no FMA.
-		if m, err := load(fusedCode); err == nil && m.fused {
+		if m, err := load(plainCode, fusedCode); err == nil && m.fused {
 			return m
 		}
 	}
@@ -52,10 +53,13 @@ func choose(setting string) *module {
 	return m
 }
 
-// load compiles a module and tries it. It does so synchronously: if initialisation
+// maxKernels is the size of the table that the modules fill.
+const maxKernels = 1024
+
+// load compiles some modules and tries them. It does so synchronously: if initialisation
 // waited for a promise, go.run would return before main had set up its functions.
 // Browsers allow that for 8 MB on a page, or before Chromium 115 for only 4 KB.
-func load(code []byte) (m *module, err error) {
+func load(codes ...[]byte) (m *module, err error) {
 	defer func() { // syscall/js turns exceptions into panics
 		if thrown := recover(); thrown != nil {
 			m, err = nil, fmt.Errorf("%v", thrown)
@@ -65,10 +69,18 @@ func load(code []byte) (m *module, err error) {
 	if err != nil {
 		return nil, err
 	}
-	wasm, bytes := js.Global().Get("WebAssembly"), js.Global().Get("Uint8Array").New(len(code))
-	js.CopyBytesToJS(bytes, code)
-	imports := map[string]any{"go": map[string]any{"memory": memory, "frame": uintptr(unsafe.Pointer(&frame))}}
-	run := wasm.Get("Instance").New(wasm.Get("Module").New(bytes), imports).Get("exports").Get("run")
+	wasm := js.Global().Get("WebAssembly")
+	imports := map[string]any{"go": map[string]any{
+		"memory":  memory,
+		"frame":   uintptr(unsafe.Pointer(&frame)),
+		"kernels": wasm.Get("Table").New(map[string]any{"element": "anyfunc", "initial": maxKernels}),
+	}}
+	var run js.Value
+	for _, code := range codes {
+		bytes := js.Global().Get("Uint8Array").New(len(code))
+		js.CopyBytesToJS(bytes, code)
+		run = wasm.Get("Instance").New(wasm.Get("Module").New(bytes), imports).Get("exports").Get("run")
+	}
 	m = &module{trigger: js.Global().Get("Object").Call("defineProperty", map[string]any{}, "length", map[string]any{"get": run})}
 	if err := m.probe(); err != nil {
 		return nil, err

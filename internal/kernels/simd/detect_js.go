@@ -14,5 +14,3 @@ var instructionSet = func() string {
 		return "portable"
 	}
 }()
-
-func useAssembly() { useModule() }

@@ -1,5 +1,0 @@
-//go:build js && !noasm
-
-package gemm
-
-func useAssembly() { useModule() }
