@@ -12,6 +12,7 @@ import (
 	"slices"
 	"sync"
 	"sync/atomic"
+	"time"
 )
 
 // A Pool runs loops on a bounded number of threads. It is safe for concurrent
@@ -20,6 +21,8 @@ type Pool struct {
 	limit int          // as given to New
 	procs atomic.Int32 // GOMAXPROCS, as last seen
 	start func()       // p.help, bound once so that starting a helper allocates nothing
+
+	callerCore atomic.Int32 // where the latest loop's caller ran
 
 	mu      sync.Mutex
 	open    []*loop      // the loops that helpers may join, oldest first
@@ -94,6 +97,7 @@ func (p *Pool) offer(l *loop) {
 	p.helpers.Add(missing)
 	p.mu.Unlock()
 
+	p.callerCore.Store(currentCore())
 	for range missing {
 		go p.start()
 	}
@@ -114,9 +118,25 @@ func (p *Pool) withdraw(l *loop) int {
 	return l.seated - 1
 }
 
+const (
+	noCore = -1
+
+	// moveInterval keeps a helper from hopping about when threads outnumber cores.
+	moveInterval = 10 * time.Millisecond
+)
+
 // help is the life of a helper.
+//
+// Linux often wakes a thread on its waker's core, above all in a virtual machine, and
+// can leave the two there for long while another core idles. A helper that finds
+// itself so moves away. It does that between loops, when no caller waits for it.
 func (p *Pool) help() {
+	var moved time.Time
 	for {
+		if core := p.callerCore.Load(); core != noCore && core == currentCore() && time.Since(moved) > moveInterval {
+			leaveCore(core)
+			moved = time.Now()
+		}
 		offered := spin(func() bool { return p.seats.Load() > 0 && p.mu.TryLock() })
 		if !offered {
 			p.mu.Lock()
