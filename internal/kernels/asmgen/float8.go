@@ -23,53 +23,42 @@ const (
 // fourTimes fills a word with a 16-bit pattern.
 func fourTimes(pattern uint64) uint64 { return pattern * 0x0001_0001_0001_0001 }
 
-func (m *avx2) loadFloat8(dsts []vec, src mem, stored element) {
-	halves := xmm // of one vector's elements
-	if len(dsts) == 2 {
-		halves = ymm
-	}
-	h := halves(dsts[0])
+func (m *avx2) loadFloat8(dst vec, src mem, stored element) {
+	h, spare := xmm(dst), xmm(scratch)
 	m.c.VPMOVSXBW(m.at(src), h)
 	if stored == e5m2 {
 		m.c.VPSLLW(operand.U8(8), h, h)
 	} else {
 		m.c.VPSLLW(operand.U8(7), h, h)
-		m.c.VPADDW(m.repeated(fourTimes(e4m3Unit)), h, halves(scratch))
-		m.c.VPAND(m.repeated(fourTimes(exponentTop)), halves(scratch), halves(scratch))
-		m.c.VPXOR(halves(scratch), h, h)
+		m.c.VPADDW(m.repeated(fourTimes(e4m3Unit)), h, spare)
+		m.c.VPAND(m.repeated(fourTimes(exponentTop)), spare, spare)
+		m.c.VPXOR(spare, h, h)
 	}
-	if len(dsts) == 2 {
-		m.c.VEXTRACTI128(operand.U8(1), h, xmm(dsts[1]))
-	}
-	for _, dst := range dsts {
-		m.c.VCVTPH2PS(xmm(dst), ymm(dst))
-	}
+	m.c.VCVTPH2PS(h, ymm(dst))
 }
 
-// repeated returns a vector in memory that is filled with a word.
+// repeated returns half a vector in memory that is filled with a word.
 func (m *avx2) repeated(word uint64) operand.Mem {
 	name := fmt.Sprintf("all%x", word)
 	if _, ok := m.pool[name]; !ok {
-		m.pool[name] = m.data(name, slices.Repeat([]uint64{word}, vectorBytes/8)...)
+		m.pool[name] = m.data(name, slices.Repeat([]uint64{word}, vectorBytes/16)...)
 	}
 	return m.pool[name]
 }
 
-func (m *neon) loadFloat8(dsts []vec, src mem, stored element) {
-	for j, dst := range dsts {
-		lo, hi, spare := dst.low(), dst.high(), scratch.low()
-		m.emit("FMOVD %v, F%d", mem{src.base, src.disp + j*stored.lanes()}, lo)
-		if stored == e5m2 {
-			m.word(0x2e213800, "shll v%d.8h, v%d.8b, #8", lo, lo)
-		} else {
-			m.word(0x0f0fa400, "sshll v%d.8h, v%d.8b, #7", lo, lo)
-			m.word(0x4f048400, "movi v%d.8h, #0x80", spare)
-			m.word(0x4f02a400, "movi v%d.8h, #0x40, lsl #8", hi)
-			m.native("VADD", "H8", spare, spare, lo)
-			m.native("VAND", "B16", spare, spare, hi)
-			m.native("VEOR", "B16", lo, lo, spare)
-		}
-		m.word(0x4e217800, "fcvtl2 v%d.4s, v%d.8h", hi, lo)
-		m.word(0x0e217800, "fcvtl v%d.4s, v%d.4h", lo, lo)
+func (m *neon) loadFloat8(dst vec, src mem, stored element) {
+	lo, hi, spare := dst.low(), dst.high(), scratch.low()
+	m.emit("FMOVD %v, F%d", src, lo)
+	if stored == e5m2 {
+		m.word(0x2e213800, "shll v%d.8h, v%d.8b, #8", lo, lo)
+	} else {
+		m.word(0x0f0fa400, "sshll v%d.8h, v%d.8b, #7", lo, lo)
+		m.word(0x4f048400, "movi v%d.8h, #0x80", spare)
+		m.word(0x4f02a400, "movi v%d.8h, #0x40, lsl #8", hi)
+		m.native("VADD", "H8", spare, spare, lo)
+		m.native("VAND", "B16", spare, spare, hi)
+		m.native("VEOR", "B16", lo, lo, spare)
 	}
+	m.word(0x4e217800, "fcvtl2 v%d.4s, v%d.8h", hi, lo)
+	m.word(0x0e217800, "fcvtl v%d.4s, v%d.4h", lo, lo)
 }

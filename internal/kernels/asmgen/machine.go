@@ -192,9 +192,8 @@ type machine interface {
 	// fold leaves in v's first lane all its lanes combined. It overwrites spare.
 	fold(o op, v, spare vec)
 
-	// loadFloat8 widens one or two vectors of 8-bit floats. Those of E4M3 come out
-	// e4m3Scale times too small.
-	loadFloat8(dsts []vec, src mem, stored element)
+	// loadFloat8 widens 8-bit floats. Those of E4M3 come out e4m3Scale times too small.
+	loadFloat8(dst vec, src mem, stored element)
 
 	// accumulate adds to each sum its factor times the scalar at src. It
 	// overwrites spare.

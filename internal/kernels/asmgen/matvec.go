@@ -92,16 +92,15 @@ func (m *matvecWriter) in(row reg, j int) mem { return mem{row, j * m.lanes() * 
 
 // loadWeights widens the vectors of a row from the first on.
 func (m *matvecWriter) loadWeights(dsts []vec, row reg, first int) {
-	if m.stored == e4m3 || m.stored == e5m2 {
-		m.loadFloat8(dsts, m.in(row, first), m.stored)
-	} else {
-		for j, dst := range dsts {
-			m.load(dst, m.in(row, first+j), m.stored)
-		}
-	}
-	if m.stored == e4m3 {
-		for _, dst := range dsts {
+	for j, dst := range dsts {
+		switch src := m.in(row, first+j); m.stored {
+		case e4m3:
+			m.loadFloat8(dst, src, e4m3)
 			m.apply(opMul, dst, dst, weightScale)
+		case e5m2:
+			m.loadFloat8(dst, src, e5m2)
+		default:
+			m.load(dst, src, m.stored)
 		}
 	}
 }

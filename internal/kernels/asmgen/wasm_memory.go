@@ -194,20 +194,18 @@ func (m *wasm) broadcast(dst vec, src mem) {
 func (m *wasm) prefetch(mem)         {}
 func (m *wasm) prefetchSum(_, _ reg) {}
 
-func (m *wasm) loadFloat8(dsts []vec, src mem, stored element) {
+func (m *wasm) loadFloat8(dst vec, src mem, stored element) {
 	const shifted temporary = 0
-	for j, dst := range dsts {
-		m.setHalves(dst, func(h int) {
-			m.pushBytes(src, (2*j+h)*m.e.lanes()/2)
-			m.shiftWords(either(stored == e5m2, 8, 7))
-			if stored == e4m3 {
-				m.tee(shifted)
-				m.with(i32x4Add, e4m3Unit)
-				m.with(v128And, exponentTop)
-				m.get(shifted)
-				m.simd(v128Xor)
-			}
-			m.widenF16()
-		})
-	}
+	m.setHalves(dst, func(h int) {
+		m.pushBytes(src, h*m.e.lanes()/2)
+		m.shiftWords(either(stored == e5m2, 8, 7))
+		if stored == e4m3 {
+			m.tee(shifted)
+			m.with(i32x4Add, e4m3Unit)
+			m.with(v128And, exponentTop)
+			m.get(shifted)
+			m.simd(v128Xor)
+		}
+		m.widenF16()
+	})
 }

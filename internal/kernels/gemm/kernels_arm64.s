@@ -17864,6 +17864,8 @@ loop4:
 	VEOR V30.B16, V20.B16, V20.B16
 	WORD $0x4e217a95 // fcvtl2 v21.4s, v20.8h
 	WORD $0x0e217a94 // fcvtl v20.4s, v20.4h
+	WORD $0x6e3cde94 // fmul v20.4s, v20.4s, v28.4s
+	WORD $0x6e3ddeb5 // fmul v21.4s, v21.4s, v29.4s
 	FMOVD 8(R5), F22
 	WORD $0x0f0fa6d6 // sshll v22.8h, v22.8b, #7
 	WORD $0x4f04841e // movi v30.8h, #0x80
@@ -17873,8 +17875,6 @@ loop4:
 	VEOR V30.B16, V22.B16, V22.B16
 	WORD $0x4e217ad7 // fcvtl2 v23.4s, v22.8h
 	WORD $0x0e217ad6 // fcvtl v22.4s, v22.4h
-	WORD $0x6e3cde94 // fmul v20.4s, v20.4s, v28.4s
-	WORD $0x6e3ddeb5 // fmul v21.4s, v21.4s, v29.4s
 	WORD $0x6e3cded6 // fmul v22.4s, v22.4s, v28.4s
 	WORD $0x6e3ddef7 // fmul v23.4s, v23.4s, v29.4s
 	VFMLA V16.S4, V20.S4, V0.S4
@@ -18001,6 +18001,8 @@ loop11:
 	VEOR V30.B16, V20.B16, V20.B16
 	WORD $0x4e217a95 // fcvtl2 v21.4s, v20.8h
 	WORD $0x0e217a94 // fcvtl v20.4s, v20.4h
+	WORD $0x6e3cde94 // fmul v20.4s, v20.4s, v28.4s
+	WORD $0x6e3ddeb5 // fmul v21.4s, v21.4s, v29.4s
 	FMOVD 8(R5), F22
 	WORD $0x0f0fa6d6 // sshll v22.8h, v22.8b, #7
 	WORD $0x4f04841e // movi v30.8h, #0x80
@@ -18010,8 +18012,6 @@ loop11:
 	VEOR V30.B16, V22.B16, V22.B16
 	WORD $0x4e217ad7 // fcvtl2 v23.4s, v22.8h
 	WORD $0x0e217ad6 // fcvtl v22.4s, v22.4h
-	WORD $0x6e3cde94 // fmul v20.4s, v20.4s, v28.4s
-	WORD $0x6e3ddeb5 // fmul v21.4s, v21.4s, v29.4s
 	WORD $0x6e3cded6 // fmul v22.4s, v22.4s, v28.4s
 	WORD $0x6e3ddef7 // fmul v23.4s, v23.4s, v29.4s
 	VFMLA V16.S4, V20.S4, V0.S4
@@ -18027,6 +18027,8 @@ loop11:
 	VEOR V30.B16, V20.B16, V20.B16
 	WORD $0x4e217a95 // fcvtl2 v21.4s, v20.8h
 	WORD $0x0e217a94 // fcvtl v20.4s, v20.4h
+	WORD $0x6e3cde94 // fmul v20.4s, v20.4s, v28.4s
+	WORD $0x6e3ddeb5 // fmul v21.4s, v21.4s, v29.4s
 	FMOVD 8(R6), F22
 	WORD $0x0f0fa6d6 // sshll v22.8h, v22.8b, #7
 	WORD $0x4f04841e // movi v30.8h, #0x80
@@ -18036,8 +18038,6 @@ loop11:
 	VEOR V30.B16, V22.B16, V22.B16
 	WORD $0x4e217ad7 // fcvtl2 v23.4s, v22.8h
 	WORD $0x0e217ad6 // fcvtl v22.4s, v22.4h
-	WORD $0x6e3cde94 // fmul v20.4s, v20.4s, v28.4s
-	WORD $0x6e3ddeb5 // fmul v21.4s, v21.4s, v29.4s
 	WORD $0x6e3cded6 // fmul v22.4s, v22.4s, v28.4s
 	WORD $0x6e3ddef7 // fmul v23.4s, v23.4s, v29.4s
 	VFMLA V16.S4, V20.S4, V2.S4
@@ -18053,6 +18053,8 @@ loop11:
 	VEOR V30.B16, V20.B16, V20.B16
 	WORD $0x4e217a95 // fcvtl2 v21.4s, v20.8h
 	WORD $0x0e217a94 // fcvtl v20.4s, v20.4h
+	WORD $0x6e3cde94 // fmul v20.4s, v20.4s, v28.4s
+	WORD $0x6e3ddeb5 // fmul v21.4s, v21.4s, v29.4s
 	FMOVD 8(R7), F22
 	WORD $0x0f0fa6d6 // sshll v22.8h, v22.8b, #7
 	WORD $0x4f04841e // movi v30.8h, #0x80
@@ -18062,8 +18064,6 @@ loop11:
 	VEOR V30.B16, V22.B16, V22.B16
 	WORD $0x4e217ad7 // fcvtl2 v23.4s, v22.8h
 	WORD $0x0e217ad6 // fcvtl v22.4s, v22.4h
-	WORD $0x6e3cde94 // fmul v20.4s, v20.4s, v28.4s
-	WORD $0x6e3ddeb5 // fmul v21.4s, v21.4s, v29.4s
 	WORD $0x6e3cded6 // fmul v22.4s, v22.4s, v28.4s
 	WORD $0x6e3ddef7 // fmul v23.4s, v23.4s, v29.4s
 	VFMLA V16.S4, V20.S4, V4.S4
@@ -18079,6 +18079,8 @@ loop11:
 	VEOR V30.B16, V20.B16, V20.B16
 	WORD $0x4e217a95 // fcvtl2 v21.4s, v20.8h
 	WORD $0x0e217a94 // fcvtl v20.4s, v20.4h
+	WORD $0x6e3cde94 // fmul v20.4s, v20.4s, v28.4s
+	WORD $0x6e3ddeb5 // fmul v21.4s, v21.4s, v29.4s
 	FMOVD 8(R8), F22
 	WORD $0x0f0fa6d6 // sshll v22.8h, v22.8b, #7
 	WORD $0x4f04841e // movi v30.8h, #0x80
@@ -18088,8 +18090,6 @@ loop11:
 	VEOR V30.B16, V22.B16, V22.B16
 	WORD $0x4e217ad7 // fcvtl2 v23.4s, v22.8h
 	WORD $0x0e217ad6 // fcvtl v22.4s, v22.4h
-	WORD $0x6e3cde94 // fmul v20.4s, v20.4s, v28.4s
-	WORD $0x6e3ddeb5 // fmul v21.4s, v21.4s, v29.4s
 	WORD $0x6e3cded6 // fmul v22.4s, v22.4s, v28.4s
 	WORD $0x6e3ddef7 // fmul v23.4s, v23.4s, v29.4s
 	VFMLA V16.S4, V20.S4, V6.S4
@@ -18329,6 +18329,8 @@ loop4:
 	VEOR V30.B16, V20.B16, V20.B16
 	WORD $0x4e217a95 // fcvtl2 v21.4s, v20.8h
 	WORD $0x0e217a94 // fcvtl v20.4s, v20.4h
+	WORD $0x6e3cde94 // fmul v20.4s, v20.4s, v28.4s
+	WORD $0x6e3ddeb5 // fmul v21.4s, v21.4s, v29.4s
 	FMOVD 8(R5), F22
 	WORD $0x0f0fa6d6 // sshll v22.8h, v22.8b, #7
 	WORD $0x4f04841e // movi v30.8h, #0x80
@@ -18338,8 +18340,6 @@ loop4:
 	VEOR V30.B16, V22.B16, V22.B16
 	WORD $0x4e217ad7 // fcvtl2 v23.4s, v22.8h
 	WORD $0x0e217ad6 // fcvtl v22.4s, v22.4h
-	WORD $0x6e3cde94 // fmul v20.4s, v20.4s, v28.4s
-	WORD $0x6e3ddeb5 // fmul v21.4s, v21.4s, v29.4s
 	WORD $0x6e3cded6 // fmul v22.4s, v22.4s, v28.4s
 	WORD $0x6e3ddef7 // fmul v23.4s, v23.4s, v29.4s
 	WORD $0x6e20de90 // fmul v16.4s, v20.4s, v0.4s
@@ -18487,6 +18487,8 @@ loop11:
 	VEOR V30.B16, V20.B16, V20.B16
 	WORD $0x4e217a95 // fcvtl2 v21.4s, v20.8h
 	WORD $0x0e217a94 // fcvtl v20.4s, v20.4h
+	WORD $0x6e3cde94 // fmul v20.4s, v20.4s, v28.4s
+	WORD $0x6e3ddeb5 // fmul v21.4s, v21.4s, v29.4s
 	FMOVD 8(R5), F22
 	WORD $0x0f0fa6d6 // sshll v22.8h, v22.8b, #7
 	WORD $0x4f04841e // movi v30.8h, #0x80
@@ -18496,8 +18498,6 @@ loop11:
 	VEOR V30.B16, V22.B16, V22.B16
 	WORD $0x4e217ad7 // fcvtl2 v23.4s, v22.8h
 	WORD $0x0e217ad6 // fcvtl v22.4s, v22.4h
-	WORD $0x6e3cde94 // fmul v20.4s, v20.4s, v28.4s
-	WORD $0x6e3ddeb5 // fmul v21.4s, v21.4s, v29.4s
 	WORD $0x6e3cded6 // fmul v22.4s, v22.4s, v28.4s
 	WORD $0x6e3ddef7 // fmul v23.4s, v23.4s, v29.4s
 	WORD $0x6e20de90 // fmul v16.4s, v20.4s, v0.4s
@@ -18513,6 +18513,8 @@ loop11:
 	VEOR V30.B16, V20.B16, V20.B16
 	WORD $0x4e217a95 // fcvtl2 v21.4s, v20.8h
 	WORD $0x0e217a94 // fcvtl v20.4s, v20.4h
+	WORD $0x6e3cde94 // fmul v20.4s, v20.4s, v28.4s
+	WORD $0x6e3ddeb5 // fmul v21.4s, v21.4s, v29.4s
 	FMOVD 8(R6), F22
 	WORD $0x0f0fa6d6 // sshll v22.8h, v22.8b, #7
 	WORD $0x4f04841e // movi v30.8h, #0x80
@@ -18522,8 +18524,6 @@ loop11:
 	VEOR V30.B16, V22.B16, V22.B16
 	WORD $0x4e217ad7 // fcvtl2 v23.4s, v22.8h
 	WORD $0x0e217ad6 // fcvtl v22.4s, v22.4h
-	WORD $0x6e3cde94 // fmul v20.4s, v20.4s, v28.4s
-	WORD $0x6e3ddeb5 // fmul v21.4s, v21.4s, v29.4s
 	WORD $0x6e3cded6 // fmul v22.4s, v22.4s, v28.4s
 	WORD $0x6e3ddef7 // fmul v23.4s, v23.4s, v29.4s
 	VFMLA V2.S4, V20.S4, V16.S4
@@ -18539,6 +18539,8 @@ loop11:
 	VEOR V30.B16, V20.B16, V20.B16
 	WORD $0x4e217a95 // fcvtl2 v21.4s, v20.8h
 	WORD $0x0e217a94 // fcvtl v20.4s, v20.4h
+	WORD $0x6e3cde94 // fmul v20.4s, v20.4s, v28.4s
+	WORD $0x6e3ddeb5 // fmul v21.4s, v21.4s, v29.4s
 	FMOVD 8(R7), F22
 	WORD $0x0f0fa6d6 // sshll v22.8h, v22.8b, #7
 	WORD $0x4f04841e // movi v30.8h, #0x80
@@ -18548,8 +18550,6 @@ loop11:
 	VEOR V30.B16, V22.B16, V22.B16
 	WORD $0x4e217ad7 // fcvtl2 v23.4s, v22.8h
 	WORD $0x0e217ad6 // fcvtl v22.4s, v22.4h
-	WORD $0x6e3cde94 // fmul v20.4s, v20.4s, v28.4s
-	WORD $0x6e3ddeb5 // fmul v21.4s, v21.4s, v29.4s
 	WORD $0x6e3cded6 // fmul v22.4s, v22.4s, v28.4s
 	WORD $0x6e3ddef7 // fmul v23.4s, v23.4s, v29.4s
 	VFMLA V4.S4, V20.S4, V16.S4
@@ -18565,6 +18565,8 @@ loop11:
 	VEOR V30.B16, V20.B16, V20.B16
 	WORD $0x4e217a95 // fcvtl2 v21.4s, v20.8h
 	WORD $0x0e217a94 // fcvtl v20.4s, v20.4h
+	WORD $0x6e3cde94 // fmul v20.4s, v20.4s, v28.4s
+	WORD $0x6e3ddeb5 // fmul v21.4s, v21.4s, v29.4s
 	FMOVD 8(R8), F22
 	WORD $0x0f0fa6d6 // sshll v22.8h, v22.8b, #7
 	WORD $0x4f04841e // movi v30.8h, #0x80
@@ -18574,8 +18576,6 @@ loop11:
 	VEOR V30.B16, V22.B16, V22.B16
 	WORD $0x4e217ad7 // fcvtl2 v23.4s, v22.8h
 	WORD $0x0e217ad6 // fcvtl v22.4s, v22.4h
-	WORD $0x6e3cde94 // fmul v20.4s, v20.4s, v28.4s
-	WORD $0x6e3ddeb5 // fmul v21.4s, v21.4s, v29.4s
 	WORD $0x6e3cded6 // fmul v22.4s, v22.4s, v28.4s
 	WORD $0x6e3ddef7 // fmul v23.4s, v23.4s, v29.4s
 	VFMLA V6.S4, V20.S4, V16.S4
@@ -18591,6 +18591,8 @@ loop11:
 	VEOR V30.B16, V20.B16, V20.B16
 	WORD $0x4e217a95 // fcvtl2 v21.4s, v20.8h
 	WORD $0x0e217a94 // fcvtl v20.4s, v20.4h
+	WORD $0x6e3cde94 // fmul v20.4s, v20.4s, v28.4s
+	WORD $0x6e3ddeb5 // fmul v21.4s, v21.4s, v29.4s
 	FMOVD 8(R9), F22
 	WORD $0x0f0fa6d6 // sshll v22.8h, v22.8b, #7
 	WORD $0x4f04841e // movi v30.8h, #0x80
@@ -18600,8 +18602,6 @@ loop11:
 	VEOR V30.B16, V22.B16, V22.B16
 	WORD $0x4e217ad7 // fcvtl2 v23.4s, v22.8h
 	WORD $0x0e217ad6 // fcvtl v22.4s, v22.4h
-	WORD $0x6e3cde94 // fmul v20.4s, v20.4s, v28.4s
-	WORD $0x6e3ddeb5 // fmul v21.4s, v21.4s, v29.4s
 	WORD $0x6e3cded6 // fmul v22.4s, v22.4s, v28.4s
 	WORD $0x6e3ddef7 // fmul v23.4s, v23.4s, v29.4s
 	VFMLA V8.S4, V20.S4, V16.S4
@@ -18617,6 +18617,8 @@ loop11:
 	VEOR V30.B16, V20.B16, V20.B16
 	WORD $0x4e217a95 // fcvtl2 v21.4s, v20.8h
 	WORD $0x0e217a94 // fcvtl v20.4s, v20.4h
+	WORD $0x6e3cde94 // fmul v20.4s, v20.4s, v28.4s
+	WORD $0x6e3ddeb5 // fmul v21.4s, v21.4s, v29.4s
 	FMOVD 8(R10), F22
 	WORD $0x0f0fa6d6 // sshll v22.8h, v22.8b, #7
 	WORD $0x4f04841e // movi v30.8h, #0x80
@@ -18626,8 +18628,6 @@ loop11:
 	VEOR V30.B16, V22.B16, V22.B16
 	WORD $0x4e217ad7 // fcvtl2 v23.4s, v22.8h
 	WORD $0x0e217ad6 // fcvtl v22.4s, v22.4h
-	WORD $0x6e3cde94 // fmul v20.4s, v20.4s, v28.4s
-	WORD $0x6e3ddeb5 // fmul v21.4s, v21.4s, v29.4s
 	WORD $0x6e3cded6 // fmul v22.4s, v22.4s, v28.4s
 	WORD $0x6e3ddef7 // fmul v23.4s, v23.4s, v29.4s
 	VFMLA V10.S4, V20.S4, V16.S4
@@ -18643,6 +18643,8 @@ loop11:
 	VEOR V30.B16, V20.B16, V20.B16
 	WORD $0x4e217a95 // fcvtl2 v21.4s, v20.8h
 	WORD $0x0e217a94 // fcvtl v20.4s, v20.4h
+	WORD $0x6e3cde94 // fmul v20.4s, v20.4s, v28.4s
+	WORD $0x6e3ddeb5 // fmul v21.4s, v21.4s, v29.4s
 	FMOVD 8(R11), F22
 	WORD $0x0f0fa6d6 // sshll v22.8h, v22.8b, #7
 	WORD $0x4f04841e // movi v30.8h, #0x80
@@ -18652,8 +18654,6 @@ loop11:
 	VEOR V30.B16, V22.B16, V22.B16
 	WORD $0x4e217ad7 // fcvtl2 v23.4s, v22.8h
 	WORD $0x0e217ad6 // fcvtl v22.4s, v22.4h
-	WORD $0x6e3cde94 // fmul v20.4s, v20.4s, v28.4s
-	WORD $0x6e3ddeb5 // fmul v21.4s, v21.4s, v29.4s
 	WORD $0x6e3cded6 // fmul v22.4s, v22.4s, v28.4s
 	WORD $0x6e3ddef7 // fmul v23.4s, v23.4s, v29.4s
 	VFMLA V12.S4, V20.S4, V16.S4
@@ -18669,6 +18669,8 @@ loop11:
 	VEOR V30.B16, V20.B16, V20.B16
 	WORD $0x4e217a95 // fcvtl2 v21.4s, v20.8h
 	WORD $0x0e217a94 // fcvtl v20.4s, v20.4h
+	WORD $0x6e3cde94 // fmul v20.4s, v20.4s, v28.4s
+	WORD $0x6e3ddeb5 // fmul v21.4s, v21.4s, v29.4s
 	FMOVD 8(R12), F22
 	WORD $0x0f0fa6d6 // sshll v22.8h, v22.8b, #7
 	WORD $0x4f04841e // movi v30.8h, #0x80
@@ -18678,8 +18680,6 @@ loop11:
 	VEOR V30.B16, V22.B16, V22.B16
 	WORD $0x4e217ad7 // fcvtl2 v23.4s, v22.8h
 	WORD $0x0e217ad6 // fcvtl v22.4s, v22.4h
-	WORD $0x6e3cde94 // fmul v20.4s, v20.4s, v28.4s
-	WORD $0x6e3ddeb5 // fmul v21.4s, v21.4s, v29.4s
 	WORD $0x6e3cded6 // fmul v22.4s, v22.4s, v28.4s
 	WORD $0x6e3ddef7 // fmul v23.4s, v23.4s, v29.4s
 	VFMLA V14.S4, V20.S4, V16.S4
