@@ -190,6 +190,14 @@ func (m *avx2) loadHalves(dst vec, low, high mem) {
 	m.c.VINSERTF128(operand.U8(1), m.at(high), ymm(dst), ymm(dst))
 }
 
+func (m *avx2) storeHalf(dst mem, src vec, half int) {
+	if half == 0 {
+		m.c.VMOVUPS(xmm(src), m.at(dst))
+	} else {
+		m.c.VEXTRACTF128(operand.U8(1), ymm(src), m.at(dst))
+	}
+}
+
 func (m *avx2) broadcast(dst vec, src mem)  { m.splat(dst, m.at(src)) }
 func (m *avx2) storeFirst(dst mem, src vec) { m.first(m.at(dst), src) }
 func (m *avx2) prefetch(a mem)              { m.c.PREFETCHT0(m.at(a)) }

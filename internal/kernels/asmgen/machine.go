@@ -178,6 +178,7 @@ type machine interface {
 	loadPart(dst vec, src mem, count reg)   // 1 ≤ count ≤ lanes; the other lanes become 0
 	storePart(dst mem, src vec, count reg)
 	loadHalves(dst vec, low, high mem)
+	storeHalf(dst mem, src vec, half int) // 0 for the low one
 	broadcast(dst vec, src mem)
 	storeFirst(dst mem, src vec)
 	prefetch(mem)

@@ -202,6 +202,8 @@ func (m *neon) loadHalves(dst vec, low, high mem) {
 	m.emit("FMOVQ %v, F%d", high, dst.high())
 }
 
+func (m *neon) storeHalf(dst mem, src vec, half int) { m.emit("FMOVQ F%d, %v", src.low()+half, dst) }
+
 func (m *neon) broadcast(dst vec, src mem)  { m.splat(dst, src) }
 func (m *neon) storeFirst(dst mem, src vec) { m.emit("%s F%d, %v", m.scalarMove(), src.low(), dst) }
 

@@ -23,19 +23,7 @@ func writeTranspose(u *unit, target string, e element) {
 		for i := range half {
 			u.loadHalves(v[i], mem{base: rows[i]}, mem{base: rows[i+half]})
 		}
-		for i := 0; i < half; i += 2 {
-			u.apply(opZipLow, t[i], v[i], v[i+1])
-			u.apply(opZipHigh, t[i+1], v[i], v[i+1])
-		}
-		columns := t
-		if half == 4 {
-			for i := range 2 {
-				u.apply(opZipLow64, v[2*i], t[i], t[i+2])
-				u.apply(opZipHigh64, v[2*i+1], t[i], t[i+2])
-			}
-			columns = v
-		}
-		for _, column := range columns {
+		for _, column := range u.transposeHalves(v, t) {
 			u.store(mem{base: dst}, column, e)
 			u.addScaled(dst, dst, dstStride, e.size)
 		}

@@ -10,6 +10,8 @@ func simdKernels(u *unit) {
 			k.write(u, table+k.name, e)
 		}
 		writeTranspose(u, table+"transpose", e)
+		writeThinTransposes(u, table, e)
+		writeSearches(u, table, e)
 		writeEvens(u, table+"evens", e)
 	}
 	writeCopyRows(u, "copyRows", f32)

@@ -153,6 +153,12 @@ func (t dataType) writeFolds(u *unit) {
 		write("Add", opIntAdd, 0)
 		write("Min", opUintMin, ones)
 		write("Max", opUintMax, 0)
+	case typeI8:
+		t.writeByteExtreme(u, "Min", opIntMin)
+		t.writeByteExtreme(u, "Max", opIntMax)
+	case typeU8:
+		t.writeByteExtreme(u, "Min", opUintMin)
+		t.writeByteExtreme(u, "Max", opUintMax)
 	case typeF32, typeF64:
 		write("Mul", opMul, e.bits(1))
 	}

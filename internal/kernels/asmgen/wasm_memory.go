@@ -17,8 +17,8 @@ func (m *wasm) pushLoad(o simdOp, src mem, past int) {
 	m.displacement(disp)
 }
 
-// storeHalf stores what push leaves on the stack some bytes past dst.
-func (m *wasm) storeHalf(dst mem, past int, push func()) {
+// storePushed stores what push leaves on the stack some bytes past dst.
+func (m *wasm) storePushed(dst mem, past int, push func()) {
 	disp := m.pushAddress(dst, past)
 	push()
 	m.simd(v128Store)
@@ -63,16 +63,16 @@ func (m *wasm) store(dst mem, src vec, stored element) {
 	switch {
 	case stored.size == m.e.size:
 		for h := range 2 {
-			m.storeHalf(dst, h*halfBytes, func() { m.get(half{src, h}) })
+			m.storePushed(dst, h*halfBytes, func() { m.get(half{src, h}) })
 		}
 	case stored == f16:
-		m.storeHalf(dst, 0, func() {
+		m.storePushed(dst, 0, func() {
 			m.narrowF16(half{src, 0})
 			m.narrowF16(half{src, 1})
 			m.simd(i16x8NarrowU)
 		})
 	case stored == bf16:
-		m.storeHalf(dst, 0, func() {
+		m.storePushed(dst, 0, func() {
 			m.get(half{src, 0}, half{src, 1})
 			m.shuffle(2, 1, 3, 5, 7, 9, 11, 13, 15)
 		})
@@ -183,6 +183,10 @@ func (m *wasm) storeLane(dst mem, past int, src half, lane int) {
 
 func (m *wasm) loadHalves(dst vec, low, high mem) {
 	m.setHalves(dst, func(h int) { m.pushLoad(v128Load, [...]mem{low, high}[h], 0) })
+}
+
+func (m *wasm) storeHalf(dst mem, src vec, h int) {
+	m.storePushed(dst, 0, func() { m.get(half{src, h}) })
 }
 
 func (m *wasm) broadcast(dst vec, src mem) {

@@ -28,6 +28,13 @@ type kernels[T Float] struct {
 	// These have no portable twin: without them, their callers' scalar loops do it all.
 	transpose func(dst []T, dstStride int, src []T, srcStride, cols int) // Lanes rows, by a multiple of half that
 	evens     func(dst, src []T)                                         // whole vectors
+
+	// These transpose as many columns, or rows, as their index, by a multiple of Lanes.
+	// Each touches half a vector of every short row, however short it is.
+	split, join [5]func(dst []T, dstStride int, src []T, srcStride, n int)
+
+	quickMax, quickMin func(a []T) T              // of a vector or more; see extreme
+	search             func(a []T, s, blocks T) T // see skip
 }
 
 // The kernels in use.

@@ -4378,6 +4378,536 @@ skip1:
 	VZEROUPPER
 	RET
 
+// func split2F32(dst []float32, dstStride int, src []float32, srcStride int, n int)
+// Requires: AVX
+TEXT ·split2F32(SB), NOSPLIT, $0-72
+	MOVQ   dst_base+0(FP), AX
+	MOVQ   dstStride+24(FP), CX
+	LEAQ   (AX)(CX*4), CX
+	MOVQ   src_base+32(FP), DX
+	MOVQ   srcStride+56(FP), BX
+	MOVQ   n+64(FP), SI
+	IMUL3Q $0x00000004, BX, BX
+	IMUL3Q $0x00000004, BX, DI
+	CMPQ   SI, $+8
+	JL     skip1
+
+loop2:
+	MOVQ        DX, R8
+	LEAQ        (R8)(DI*1), R9
+	VMOVUPS     (R8), X0
+	VINSERTF128 $0x01, (R9), Y0, Y0
+	LEAQ        (R8)(BX*1), R8
+	LEAQ        (R8)(DI*1), R9
+	VMOVUPS     (R8), X1
+	VINSERTF128 $0x01, (R9), Y1, Y1
+	LEAQ        (R8)(BX*1), R8
+	LEAQ        (R8)(DI*1), R9
+	VMOVUPS     (R8), X2
+	VINSERTF128 $0x01, (R9), Y2, Y2
+	LEAQ        (R8)(BX*1), R8
+	LEAQ        (R8)(DI*1), R9
+	VMOVUPS     (R8), X3
+	VINSERTF128 $0x01, (R9), Y3, Y3
+	VUNPCKLPS   Y1, Y0, Y4
+	VUNPCKHPS   Y1, Y0, Y5
+	VUNPCKLPS   Y3, Y2, Y6
+	VUNPCKHPS   Y3, Y2, Y7
+	VUNPCKLPD   Y6, Y4, Y0
+	VUNPCKHPD   Y6, Y4, Y1
+	VUNPCKLPD   Y7, Y5, Y2
+	VUNPCKHPD   Y7, Y5, Y3
+	VMOVUPS     Y0, (AX)
+	VMOVUPS     Y1, (CX)
+	LEAQ        (DX)(DI*2), DX
+	LEAQ        32(AX), AX
+	LEAQ        32(CX), CX
+	LEAQ        -8(SI), SI
+	CMPQ        SI, $+8
+	JGE         loop2
+
+skip1:
+	VZEROUPPER
+	RET
+
+// func join2F32(dst []float32, dstStride int, src []float32, srcStride int, n int)
+// Requires: AVX
+TEXT ·join2F32(SB), NOSPLIT, $0-72
+	MOVQ   src_base+32(FP), AX
+	MOVQ   srcStride+56(FP), CX
+	LEAQ   (AX)(CX*4), CX
+	MOVQ   dst_base+0(FP), DX
+	MOVQ   dstStride+24(FP), BX
+	MOVQ   n+64(FP), SI
+	IMUL3Q $0x00000004, BX, BX
+	CMPQ   SI, $+8
+	JL     skip1
+
+loop2:
+	VMOVUPS      (AX), Y0
+	VMOVUPS      (CX), Y1
+	VUNPCKLPS    Y1, Y0, Y4
+	VUNPCKHPS    Y1, Y0, Y5
+	VUNPCKLPS    Y3, Y2, Y6
+	VUNPCKHPS    Y3, Y2, Y7
+	VUNPCKLPD    Y6, Y4, Y0
+	VUNPCKHPD    Y6, Y4, Y1
+	VUNPCKLPD    Y7, Y5, Y2
+	VUNPCKHPD    Y7, Y5, Y3
+	VMOVUPS      X0, (DX)
+	LEAQ         (DX)(BX*1), DX
+	VMOVUPS      X1, (DX)
+	LEAQ         (DX)(BX*1), DX
+	VMOVUPS      X2, (DX)
+	LEAQ         (DX)(BX*1), DX
+	VMOVUPS      X3, (DX)
+	LEAQ         (DX)(BX*1), DX
+	VEXTRACTF128 $0x01, Y0, (DX)
+	LEAQ         (DX)(BX*1), DX
+	VEXTRACTF128 $0x01, Y1, (DX)
+	LEAQ         (DX)(BX*1), DX
+	VEXTRACTF128 $0x01, Y2, (DX)
+	LEAQ         (DX)(BX*1), DX
+	VEXTRACTF128 $0x01, Y3, (DX)
+	LEAQ         (DX)(BX*1), DX
+	LEAQ         32(AX), AX
+	LEAQ         32(CX), CX
+	LEAQ         -8(SI), SI
+	CMPQ         SI, $+8
+	JGE          loop2
+
+skip1:
+	VZEROUPPER
+	RET
+
+// func split3F32(dst []float32, dstStride int, src []float32, srcStride int, n int)
+// Requires: AVX
+TEXT ·split3F32(SB), NOSPLIT, $0-72
+	MOVQ   dst_base+0(FP), AX
+	MOVQ   dstStride+24(FP), DX
+	LEAQ   (AX)(DX*4), CX
+	LEAQ   (CX)(DX*4), DX
+	MOVQ   src_base+32(FP), BX
+	MOVQ   srcStride+56(FP), SI
+	MOVQ   n+64(FP), DI
+	IMUL3Q $0x00000004, SI, SI
+	IMUL3Q $0x00000004, SI, R8
+	CMPQ   DI, $+8
+	JL     skip1
+
+loop2:
+	MOVQ        BX, R9
+	LEAQ        (R9)(R8*1), R10
+	VMOVUPS     (R9), X0
+	VINSERTF128 $0x01, (R10), Y0, Y0
+	LEAQ        (R9)(SI*1), R9
+	LEAQ        (R9)(R8*1), R10
+	VMOVUPS     (R9), X1
+	VINSERTF128 $0x01, (R10), Y1, Y1
+	LEAQ        (R9)(SI*1), R9
+	LEAQ        (R9)(R8*1), R10
+	VMOVUPS     (R9), X2
+	VINSERTF128 $0x01, (R10), Y2, Y2
+	LEAQ        (R9)(SI*1), R9
+	LEAQ        (R9)(R8*1), R10
+	VMOVUPS     (R9), X3
+	VINSERTF128 $0x01, (R10), Y3, Y3
+	VUNPCKLPS   Y1, Y0, Y4
+	VUNPCKHPS   Y1, Y0, Y5
+	VUNPCKLPS   Y3, Y2, Y6
+	VUNPCKHPS   Y3, Y2, Y7
+	VUNPCKLPD   Y6, Y4, Y0
+	VUNPCKHPD   Y6, Y4, Y1
+	VUNPCKLPD   Y7, Y5, Y2
+	VUNPCKHPD   Y7, Y5, Y3
+	VMOVUPS     Y0, (AX)
+	VMOVUPS     Y1, (CX)
+	VMOVUPS     Y2, (DX)
+	LEAQ        (BX)(R8*2), BX
+	LEAQ        32(AX), AX
+	LEAQ        32(CX), CX
+	LEAQ        32(DX), DX
+	LEAQ        -8(DI), DI
+	CMPQ        DI, $+8
+	JGE         loop2
+
+skip1:
+	VZEROUPPER
+	RET
+
+// func join3F32(dst []float32, dstStride int, src []float32, srcStride int, n int)
+// Requires: AVX
+TEXT ·join3F32(SB), NOSPLIT, $0-72
+	MOVQ   src_base+32(FP), AX
+	MOVQ   srcStride+56(FP), DX
+	LEAQ   (AX)(DX*4), CX
+	LEAQ   (CX)(DX*4), DX
+	MOVQ   dst_base+0(FP), BX
+	MOVQ   dstStride+24(FP), SI
+	MOVQ   n+64(FP), DI
+	IMUL3Q $0x00000004, SI, SI
+	CMPQ   DI, $+8
+	JL     skip1
+
+loop2:
+	VMOVUPS      (AX), Y0
+	VMOVUPS      (CX), Y1
+	VMOVUPS      (DX), Y2
+	VUNPCKLPS    Y1, Y0, Y4
+	VUNPCKHPS    Y1, Y0, Y5
+	VUNPCKLPS    Y3, Y2, Y6
+	VUNPCKHPS    Y3, Y2, Y7
+	VUNPCKLPD    Y6, Y4, Y0
+	VUNPCKHPD    Y6, Y4, Y1
+	VUNPCKLPD    Y7, Y5, Y2
+	VUNPCKHPD    Y7, Y5, Y3
+	VMOVUPS      X0, (BX)
+	LEAQ         (BX)(SI*1), BX
+	VMOVUPS      X1, (BX)
+	LEAQ         (BX)(SI*1), BX
+	VMOVUPS      X2, (BX)
+	LEAQ         (BX)(SI*1), BX
+	VMOVUPS      X3, (BX)
+	LEAQ         (BX)(SI*1), BX
+	VEXTRACTF128 $0x01, Y0, (BX)
+	LEAQ         (BX)(SI*1), BX
+	VEXTRACTF128 $0x01, Y1, (BX)
+	LEAQ         (BX)(SI*1), BX
+	VEXTRACTF128 $0x01, Y2, (BX)
+	LEAQ         (BX)(SI*1), BX
+	VEXTRACTF128 $0x01, Y3, (BX)
+	LEAQ         (BX)(SI*1), BX
+	LEAQ         32(AX), AX
+	LEAQ         32(CX), CX
+	LEAQ         32(DX), DX
+	LEAQ         -8(DI), DI
+	CMPQ         DI, $+8
+	JGE          loop2
+
+skip1:
+	VZEROUPPER
+	RET
+
+// func split4F32(dst []float32, dstStride int, src []float32, srcStride int, n int)
+// Requires: AVX
+TEXT ·split4F32(SB), NOSPLIT, $0-72
+	MOVQ   dst_base+0(FP), AX
+	MOVQ   dstStride+24(FP), BX
+	LEAQ   (AX)(BX*4), CX
+	LEAQ   (CX)(BX*4), DX
+	LEAQ   (DX)(BX*4), BX
+	MOVQ   src_base+32(FP), SI
+	MOVQ   srcStride+56(FP), DI
+	MOVQ   n+64(FP), R8
+	IMUL3Q $0x00000004, DI, DI
+	IMUL3Q $0x00000004, DI, R9
+	CMPQ   R8, $+8
+	JL     skip1
+
+loop2:
+	MOVQ        SI, R10
+	LEAQ        (R10)(R9*1), R11
+	VMOVUPS     (R10), X0
+	VINSERTF128 $0x01, (R11), Y0, Y0
+	LEAQ        (R10)(DI*1), R10
+	LEAQ        (R10)(R9*1), R11
+	VMOVUPS     (R10), X1
+	VINSERTF128 $0x01, (R11), Y1, Y1
+	LEAQ        (R10)(DI*1), R10
+	LEAQ        (R10)(R9*1), R11
+	VMOVUPS     (R10), X2
+	VINSERTF128 $0x01, (R11), Y2, Y2
+	LEAQ        (R10)(DI*1), R10
+	LEAQ        (R10)(R9*1), R11
+	VMOVUPS     (R10), X3
+	VINSERTF128 $0x01, (R11), Y3, Y3
+	VUNPCKLPS   Y1, Y0, Y4
+	VUNPCKHPS   Y1, Y0, Y5
+	VUNPCKLPS   Y3, Y2, Y6
+	VUNPCKHPS   Y3, Y2, Y7
+	VUNPCKLPD   Y6, Y4, Y0
+	VUNPCKHPD   Y6, Y4, Y1
+	VUNPCKLPD   Y7, Y5, Y2
+	VUNPCKHPD   Y7, Y5, Y3
+	VMOVUPS     Y0, (AX)
+	VMOVUPS     Y1, (CX)
+	VMOVUPS     Y2, (DX)
+	VMOVUPS     Y3, (BX)
+	LEAQ        (SI)(R9*2), SI
+	LEAQ        32(AX), AX
+	LEAQ        32(CX), CX
+	LEAQ        32(DX), DX
+	LEAQ        32(BX), BX
+	LEAQ        -8(R8), R8
+	CMPQ        R8, $+8
+	JGE         loop2
+
+skip1:
+	VZEROUPPER
+	RET
+
+// func join4F32(dst []float32, dstStride int, src []float32, srcStride int, n int)
+// Requires: AVX
+TEXT ·join4F32(SB), NOSPLIT, $0-72
+	MOVQ   src_base+32(FP), AX
+	MOVQ   srcStride+56(FP), BX
+	LEAQ   (AX)(BX*4), CX
+	LEAQ   (CX)(BX*4), DX
+	LEAQ   (DX)(BX*4), BX
+	MOVQ   dst_base+0(FP), SI
+	MOVQ   dstStride+24(FP), DI
+	MOVQ   n+64(FP), R8
+	IMUL3Q $0x00000004, DI, DI
+	CMPQ   R8, $+8
+	JL     skip1
+
+loop2:
+	VMOVUPS      (AX), Y0
+	VMOVUPS      (CX), Y1
+	VMOVUPS      (DX), Y2
+	VMOVUPS      (BX), Y3
+	VUNPCKLPS    Y1, Y0, Y4
+	VUNPCKHPS    Y1, Y0, Y5
+	VUNPCKLPS    Y3, Y2, Y6
+	VUNPCKHPS    Y3, Y2, Y7
+	VUNPCKLPD    Y6, Y4, Y0
+	VUNPCKHPD    Y6, Y4, Y1
+	VUNPCKLPD    Y7, Y5, Y2
+	VUNPCKHPD    Y7, Y5, Y3
+	VMOVUPS      X0, (SI)
+	LEAQ         (SI)(DI*1), SI
+	VMOVUPS      X1, (SI)
+	LEAQ         (SI)(DI*1), SI
+	VMOVUPS      X2, (SI)
+	LEAQ         (SI)(DI*1), SI
+	VMOVUPS      X3, (SI)
+	LEAQ         (SI)(DI*1), SI
+	VEXTRACTF128 $0x01, Y0, (SI)
+	LEAQ         (SI)(DI*1), SI
+	VEXTRACTF128 $0x01, Y1, (SI)
+	LEAQ         (SI)(DI*1), SI
+	VEXTRACTF128 $0x01, Y2, (SI)
+	LEAQ         (SI)(DI*1), SI
+	VEXTRACTF128 $0x01, Y3, (SI)
+	LEAQ         (SI)(DI*1), SI
+	LEAQ         32(AX), AX
+	LEAQ         32(CX), CX
+	LEAQ         32(DX), DX
+	LEAQ         32(BX), BX
+	LEAQ         -8(R8), R8
+	CMPQ         R8, $+8
+	JGE          loop2
+
+skip1:
+	VZEROUPPER
+	RET
+
+// func quickMaxF32(a []float32) float32
+// Requires: AVX
+TEXT ·quickMaxF32(SB), NOSPLIT, $0-28
+	MOVQ         a_base+0(FP), AX
+	MOVQ         a_len+8(FP), CX
+	VBROADCASTSS xff800000<>+0(SB), Y0
+	VXORPS       X4, X4, X4
+	VBROADCASTSS xff800000<>+0(SB), Y1
+	VXORPS       X5, X5, X5
+	VBROADCASTSS xff800000<>+0(SB), Y2
+	VXORPS       X6, X6, X6
+	VBROADCASTSS xff800000<>+0(SB), Y3
+	VXORPS       X7, X7, X7
+	CMPQ         CX, $+32
+	JL           skip1
+
+loop2:
+	VMOVUPS (AX), Y8
+	VMAXPS  Y0, Y8, Y0
+	VADDPS  Y8, Y4, Y4
+	VMOVUPS 32(AX), Y9
+	VMAXPS  Y1, Y9, Y1
+	VADDPS  Y9, Y5, Y5
+	VMOVUPS 64(AX), Y10
+	VMAXPS  Y2, Y10, Y2
+	VADDPS  Y10, Y6, Y6
+	VMOVUPS 96(AX), Y11
+	VMAXPS  Y3, Y11, Y3
+	VADDPS  Y11, Y7, Y7
+	LEAQ    128(AX), AX
+	LEAQ    -32(CX), CX
+	CMPQ    CX, $+32
+	JGE     loop2
+
+skip1:
+	CMPQ CX, $+8
+	JL   skip3
+
+loop4:
+	VMOVUPS (AX), Y8
+	VMAXPS  Y0, Y8, Y0
+	VADDPS  Y8, Y4, Y4
+	LEAQ    32(AX), AX
+	LEAQ    -8(CX), CX
+	CMPQ    CX, $+8
+	JGE     loop4
+
+skip3:
+	LEAQ         (AX)(CX*4), AX
+	VMOVUPS      -32(AX), Y9
+	VMAXPS       Y1, Y9, Y1
+	VADDPS       Y9, Y5, Y5
+	VMAXPS       Y0, Y1, Y0
+	VADDPS       Y5, Y4, Y4
+	VMAXPS       Y0, Y2, Y0
+	VADDPS       Y6, Y4, Y4
+	VMAXPS       Y0, Y3, Y0
+	VADDPS       Y7, Y4, Y4
+	VCMPPS       $0x00, Y4, Y4, Y8
+	VBLENDVPS    Y8, Y0, Y4, Y0
+	VEXTRACTF128 $0x01, Y0, X8
+	VMAXPS       Y0, Y8, Y15
+	VMAXPS       Y8, Y0, Y0
+	VXORPS       Y0, Y15, Y15
+	VORPS        Y15, Y0, Y0
+	VSUBPS       Y15, Y0, Y0
+	VUNPCKHPD    Y0, Y0, Y8
+	VMAXPS       Y0, Y8, Y15
+	VMAXPS       Y8, Y0, Y0
+	VXORPS       Y0, Y15, Y15
+	VORPS        Y15, Y0, Y0
+	VSUBPS       Y15, Y0, Y0
+	VMOVSHDUP    X0, X8
+	VMAXPS       Y0, Y8, Y15
+	VMAXPS       Y8, Y0, Y0
+	VXORPS       Y0, Y15, Y15
+	VORPS        Y15, Y0, Y0
+	VSUBPS       Y15, Y0, Y0
+	VMOVSS       X0, ret+24(FP)
+	VZEROUPPER
+	RET
+
+// func quickMinF32(a []float32) float32
+// Requires: AVX
+TEXT ·quickMinF32(SB), NOSPLIT, $0-28
+	MOVQ         a_base+0(FP), AX
+	MOVQ         a_len+8(FP), CX
+	VBROADCASTSS x7f800000<>+0(SB), Y0
+	VXORPS       X4, X4, X4
+	VBROADCASTSS x7f800000<>+0(SB), Y1
+	VXORPS       X5, X5, X5
+	VBROADCASTSS x7f800000<>+0(SB), Y2
+	VXORPS       X6, X6, X6
+	VBROADCASTSS x7f800000<>+0(SB), Y3
+	VXORPS       X7, X7, X7
+	CMPQ         CX, $+32
+	JL           skip1
+
+loop2:
+	VMOVUPS (AX), Y8
+	VMINPS  Y0, Y8, Y0
+	VADDPS  Y8, Y4, Y4
+	VMOVUPS 32(AX), Y9
+	VMINPS  Y1, Y9, Y1
+	VADDPS  Y9, Y5, Y5
+	VMOVUPS 64(AX), Y10
+	VMINPS  Y2, Y10, Y2
+	VADDPS  Y10, Y6, Y6
+	VMOVUPS 96(AX), Y11
+	VMINPS  Y3, Y11, Y3
+	VADDPS  Y11, Y7, Y7
+	LEAQ    128(AX), AX
+	LEAQ    -32(CX), CX
+	CMPQ    CX, $+32
+	JGE     loop2
+
+skip1:
+	CMPQ CX, $+8
+	JL   skip3
+
+loop4:
+	VMOVUPS (AX), Y8
+	VMINPS  Y0, Y8, Y0
+	VADDPS  Y8, Y4, Y4
+	LEAQ    32(AX), AX
+	LEAQ    -8(CX), CX
+	CMPQ    CX, $+8
+	JGE     loop4
+
+skip3:
+	LEAQ         (AX)(CX*4), AX
+	VMOVUPS      -32(AX), Y9
+	VMINPS       Y1, Y9, Y1
+	VADDPS       Y9, Y5, Y5
+	VMINPS       Y0, Y1, Y0
+	VADDPS       Y5, Y4, Y4
+	VMINPS       Y0, Y2, Y0
+	VADDPS       Y6, Y4, Y4
+	VMINPS       Y0, Y3, Y0
+	VADDPS       Y7, Y4, Y4
+	VCMPPS       $0x00, Y4, Y4, Y8
+	VBLENDVPS    Y8, Y0, Y4, Y0
+	VEXTRACTF128 $0x01, Y0, X8
+	VMINPS       Y0, Y8, Y15
+	VMINPS       Y8, Y0, Y0
+	VORPS        Y15, Y0, Y0
+	VUNPCKHPD    Y0, Y0, Y8
+	VMINPS       Y0, Y8, Y15
+	VMINPS       Y8, Y0, Y0
+	VORPS        Y15, Y0, Y0
+	VMOVSHDUP    X0, X8
+	VMINPS       Y0, Y8, Y15
+	VMINPS       Y8, Y0, Y0
+	VORPS        Y15, Y0, Y0
+	VMOVSS       X0, ret+24(FP)
+	VZEROUPPER
+	RET
+
+// func searchF32(a []float32, s float32, blocks float32) float32
+// Requires: AVX
+TEXT ·searchF32(SB), NOSPLIT, $0-36
+	MOVQ         a_base+0(FP), AX
+	MOVQ         a_len+8(FP), CX
+	VBROADCASTSS s+24(FP), Y4
+	VBROADCASTSS blocks+28(FP), Y5
+	VXORPS       X6, X6, X6
+	VXORPS       X7, X7, X7
+	VBROADCASTSS x3f800000<>+0(SB), Y8
+	CMPQ         CX, $+32
+	JL           skip1
+
+loop2:
+	VMOVUPS (AX), Y0
+	VXORPS  Y4, Y0, Y0
+	VCMPPS  $0x00, Y7, Y0, Y0
+	VMOVUPS 32(AX), Y1
+	VXORPS  Y4, Y1, Y1
+	VCMPPS  $0x00, Y7, Y1, Y1
+	VORPS   Y1, Y0, Y0
+	VMOVUPS 64(AX), Y2
+	VXORPS  Y4, Y2, Y2
+	VCMPPS  $0x00, Y7, Y2, Y2
+	VORPS   Y2, Y0, Y0
+	VMOVUPS 96(AX), Y3
+	VXORPS  Y4, Y3, Y3
+	VCMPPS  $0x00, Y7, Y3, Y3
+	VORPS   Y3, Y0, Y0
+	VANDPS  Y5, Y0, Y0
+	VMAXPS  Y6, Y0, Y6
+	VSUBPS  Y8, Y5, Y5
+	LEAQ    128(AX), AX
+	LEAQ    -32(CX), CX
+	CMPQ    CX, $+32
+	JGE     loop2
+
+skip1:
+	VEXTRACTF128 $0x01, Y6, X0
+	VMAXPS       Y6, Y0, Y6
+	VUNPCKHPD    Y6, Y6, Y0
+	VMAXPS       Y6, Y0, Y6
+	VMOVSHDUP    X6, X0
+	VMAXPS       Y6, Y0, Y6
+	VMOVSS       X6, ret+32(FP)
+	VZEROUPPER
+	RET
+
 // func evensF32(dst []float32, src []float32)
 // Requires: AVX
 TEXT ·evensF32(SB), NOSPLIT, $0-48
@@ -8465,6 +8995,274 @@ loop2:
 	JGE         loop2
 
 skip1:
+	VZEROUPPER
+	RET
+
+// func split2F64(dst []float64, dstStride int, src []float64, srcStride int, n int)
+// Requires: AVX
+TEXT ·split2F64(SB), NOSPLIT, $0-72
+	MOVQ   dst_base+0(FP), AX
+	MOVQ   dstStride+24(FP), CX
+	LEAQ   (AX)(CX*8), CX
+	MOVQ   src_base+32(FP), DX
+	MOVQ   srcStride+56(FP), BX
+	MOVQ   n+64(FP), SI
+	IMUL3Q $0x00000008, BX, BX
+	IMUL3Q $0x00000002, BX, DI
+	CMPQ   SI, $+4
+	JL     skip1
+
+loop2:
+	MOVQ        DX, R8
+	LEAQ        (R8)(DI*1), R9
+	VMOVUPS     (R8), X0
+	VINSERTF128 $0x01, (R9), Y0, Y0
+	LEAQ        (R8)(BX*1), R8
+	LEAQ        (R8)(DI*1), R9
+	VMOVUPS     (R8), X1
+	VINSERTF128 $0x01, (R9), Y1, Y1
+	VUNPCKLPD   Y1, Y0, Y2
+	VUNPCKHPD   Y1, Y0, Y3
+	VMOVUPS     Y2, (AX)
+	VMOVUPS     Y3, (CX)
+	LEAQ        (DX)(DI*2), DX
+	LEAQ        32(AX), AX
+	LEAQ        32(CX), CX
+	LEAQ        -4(SI), SI
+	CMPQ        SI, $+4
+	JGE         loop2
+
+skip1:
+	VZEROUPPER
+	RET
+
+// func join2F64(dst []float64, dstStride int, src []float64, srcStride int, n int)
+// Requires: AVX
+TEXT ·join2F64(SB), NOSPLIT, $0-72
+	MOVQ   src_base+32(FP), AX
+	MOVQ   srcStride+56(FP), CX
+	LEAQ   (AX)(CX*8), CX
+	MOVQ   dst_base+0(FP), DX
+	MOVQ   dstStride+24(FP), BX
+	MOVQ   n+64(FP), SI
+	IMUL3Q $0x00000008, BX, BX
+	CMPQ   SI, $+4
+	JL     skip1
+
+loop2:
+	VMOVUPS      (AX), Y0
+	VMOVUPS      (CX), Y1
+	VUNPCKLPD    Y1, Y0, Y2
+	VUNPCKHPD    Y1, Y0, Y3
+	VMOVUPS      X2, (DX)
+	LEAQ         (DX)(BX*1), DX
+	VMOVUPS      X3, (DX)
+	LEAQ         (DX)(BX*1), DX
+	VEXTRACTF128 $0x01, Y2, (DX)
+	LEAQ         (DX)(BX*1), DX
+	VEXTRACTF128 $0x01, Y3, (DX)
+	LEAQ         (DX)(BX*1), DX
+	LEAQ         32(AX), AX
+	LEAQ         32(CX), CX
+	LEAQ         -4(SI), SI
+	CMPQ         SI, $+4
+	JGE          loop2
+
+skip1:
+	VZEROUPPER
+	RET
+
+// func quickMaxF64(a []float64) float64
+// Requires: AVX
+TEXT ·quickMaxF64(SB), NOSPLIT, $0-32
+	MOVQ         a_base+0(FP), AX
+	MOVQ         a_len+8(FP), CX
+	VBROADCASTSD xfff0000000000000<>+0(SB), Y0
+	VXORPS       X4, X4, X4
+	VBROADCASTSD xfff0000000000000<>+0(SB), Y1
+	VXORPS       X5, X5, X5
+	VBROADCASTSD xfff0000000000000<>+0(SB), Y2
+	VXORPS       X6, X6, X6
+	VBROADCASTSD xfff0000000000000<>+0(SB), Y3
+	VXORPS       X7, X7, X7
+	CMPQ         CX, $+16
+	JL           skip1
+
+loop2:
+	VMOVUPS (AX), Y8
+	VMAXPD  Y0, Y8, Y0
+	VADDPD  Y8, Y4, Y4
+	VMOVUPS 32(AX), Y9
+	VMAXPD  Y1, Y9, Y1
+	VADDPD  Y9, Y5, Y5
+	VMOVUPS 64(AX), Y10
+	VMAXPD  Y2, Y10, Y2
+	VADDPD  Y10, Y6, Y6
+	VMOVUPS 96(AX), Y11
+	VMAXPD  Y3, Y11, Y3
+	VADDPD  Y11, Y7, Y7
+	LEAQ    128(AX), AX
+	LEAQ    -16(CX), CX
+	CMPQ    CX, $+16
+	JGE     loop2
+
+skip1:
+	CMPQ CX, $+4
+	JL   skip3
+
+loop4:
+	VMOVUPS (AX), Y8
+	VMAXPD  Y0, Y8, Y0
+	VADDPD  Y8, Y4, Y4
+	LEAQ    32(AX), AX
+	LEAQ    -4(CX), CX
+	CMPQ    CX, $+4
+	JGE     loop4
+
+skip3:
+	LEAQ         (AX)(CX*8), AX
+	VMOVUPS      -32(AX), Y9
+	VMAXPD       Y1, Y9, Y1
+	VADDPD       Y9, Y5, Y5
+	VMAXPD       Y0, Y1, Y0
+	VADDPD       Y5, Y4, Y4
+	VMAXPD       Y0, Y2, Y0
+	VADDPD       Y6, Y4, Y4
+	VMAXPD       Y0, Y3, Y0
+	VADDPD       Y7, Y4, Y4
+	VCMPPD       $0x00, Y4, Y4, Y8
+	VBLENDVPS    Y8, Y0, Y4, Y0
+	VEXTRACTF128 $0x01, Y0, X8
+	VMAXPD       Y0, Y8, Y15
+	VMAXPD       Y8, Y0, Y0
+	VXORPD       Y0, Y15, Y15
+	VORPD        Y15, Y0, Y0
+	VSUBPD       Y15, Y0, Y0
+	VUNPCKHPD    Y0, Y0, Y8
+	VMAXPD       Y0, Y8, Y15
+	VMAXPD       Y8, Y0, Y0
+	VXORPD       Y0, Y15, Y15
+	VORPD        Y15, Y0, Y0
+	VSUBPD       Y15, Y0, Y0
+	VMOVSD       X0, ret+24(FP)
+	VZEROUPPER
+	RET
+
+// func quickMinF64(a []float64) float64
+// Requires: AVX
+TEXT ·quickMinF64(SB), NOSPLIT, $0-32
+	MOVQ         a_base+0(FP), AX
+	MOVQ         a_len+8(FP), CX
+	VBROADCASTSD x7ff0000000000000<>+0(SB), Y0
+	VXORPS       X4, X4, X4
+	VBROADCASTSD x7ff0000000000000<>+0(SB), Y1
+	VXORPS       X5, X5, X5
+	VBROADCASTSD x7ff0000000000000<>+0(SB), Y2
+	VXORPS       X6, X6, X6
+	VBROADCASTSD x7ff0000000000000<>+0(SB), Y3
+	VXORPS       X7, X7, X7
+	CMPQ         CX, $+16
+	JL           skip1
+
+loop2:
+	VMOVUPS (AX), Y8
+	VMINPD  Y0, Y8, Y0
+	VADDPD  Y8, Y4, Y4
+	VMOVUPS 32(AX), Y9
+	VMINPD  Y1, Y9, Y1
+	VADDPD  Y9, Y5, Y5
+	VMOVUPS 64(AX), Y10
+	VMINPD  Y2, Y10, Y2
+	VADDPD  Y10, Y6, Y6
+	VMOVUPS 96(AX), Y11
+	VMINPD  Y3, Y11, Y3
+	VADDPD  Y11, Y7, Y7
+	LEAQ    128(AX), AX
+	LEAQ    -16(CX), CX
+	CMPQ    CX, $+16
+	JGE     loop2
+
+skip1:
+	CMPQ CX, $+4
+	JL   skip3
+
+loop4:
+	VMOVUPS (AX), Y8
+	VMINPD  Y0, Y8, Y0
+	VADDPD  Y8, Y4, Y4
+	LEAQ    32(AX), AX
+	LEAQ    -4(CX), CX
+	CMPQ    CX, $+4
+	JGE     loop4
+
+skip3:
+	LEAQ         (AX)(CX*8), AX
+	VMOVUPS      -32(AX), Y9
+	VMINPD       Y1, Y9, Y1
+	VADDPD       Y9, Y5, Y5
+	VMINPD       Y0, Y1, Y0
+	VADDPD       Y5, Y4, Y4
+	VMINPD       Y0, Y2, Y0
+	VADDPD       Y6, Y4, Y4
+	VMINPD       Y0, Y3, Y0
+	VADDPD       Y7, Y4, Y4
+	VCMPPD       $0x00, Y4, Y4, Y8
+	VBLENDVPS    Y8, Y0, Y4, Y0
+	VEXTRACTF128 $0x01, Y0, X8
+	VMINPD       Y0, Y8, Y15
+	VMINPD       Y8, Y0, Y0
+	VORPD        Y15, Y0, Y0
+	VUNPCKHPD    Y0, Y0, Y8
+	VMINPD       Y0, Y8, Y15
+	VMINPD       Y8, Y0, Y0
+	VORPD        Y15, Y0, Y0
+	VMOVSD       X0, ret+24(FP)
+	VZEROUPPER
+	RET
+
+// func searchF64(a []float64, s float64, blocks float64) float64
+// Requires: AVX
+TEXT ·searchF64(SB), NOSPLIT, $0-48
+	MOVQ         a_base+0(FP), AX
+	MOVQ         a_len+8(FP), CX
+	VBROADCASTSD s+24(FP), Y4
+	VBROADCASTSD blocks+32(FP), Y5
+	VXORPS       X6, X6, X6
+	VXORPS       X7, X7, X7
+	VBROADCASTSD x3ff0000000000000<>+0(SB), Y8
+	CMPQ         CX, $+16
+	JL           skip1
+
+loop2:
+	VMOVUPS (AX), Y0
+	VXORPD  Y4, Y0, Y0
+	VCMPPD  $0x00, Y7, Y0, Y0
+	VMOVUPS 32(AX), Y1
+	VXORPD  Y4, Y1, Y1
+	VCMPPD  $0x00, Y7, Y1, Y1
+	VORPD   Y1, Y0, Y0
+	VMOVUPS 64(AX), Y2
+	VXORPD  Y4, Y2, Y2
+	VCMPPD  $0x00, Y7, Y2, Y2
+	VORPD   Y2, Y0, Y0
+	VMOVUPS 96(AX), Y3
+	VXORPD  Y4, Y3, Y3
+	VCMPPD  $0x00, Y7, Y3, Y3
+	VORPD   Y3, Y0, Y0
+	VANDPD  Y5, Y0, Y0
+	VMAXPD  Y6, Y0, Y6
+	VSUBPD  Y8, Y5, Y5
+	LEAQ    128(AX), AX
+	LEAQ    -16(CX), CX
+	CMPQ    CX, $+16
+	JGE     loop2
+
+skip1:
+	VEXTRACTF128 $0x01, Y6, X0
+	VMAXPD       Y6, Y0, Y6
+	VUNPCKHPD    Y6, Y6, Y0
+	VMAXPD       Y6, Y0, Y6
+	VMOVSD       X6, ret+40(FP)
 	VZEROUPPER
 	RET
 

@@ -44,6 +44,15 @@ func useAssembly() {
 	kernels32.erf = erfF32
 	kernels32.gelu = geluF32
 	kernels32.transpose = transposeF32
+	kernels32.split[2] = split2F32
+	kernels32.join[2] = join2F32
+	kernels32.split[3] = split3F32
+	kernels32.join[3] = join3F32
+	kernels32.split[4] = split4F32
+	kernels32.join[4] = join4F32
+	kernels32.quickMax = quickMaxF32
+	kernels32.quickMin = quickMinF32
+	kernels32.search = searchF32
 	kernels32.evens = evensF32
 	kernels64.add = addF64
 	kernels64.addScalar = addScalarF64
@@ -77,6 +86,11 @@ func useAssembly() {
 	kernels64.maxOf = maxOfF64
 	kernels64.minOf = minOfF64
 	kernels64.transpose = transposeF64
+	kernels64.split[2] = split2F64
+	kernels64.join[2] = join2F64
+	kernels64.quickMax = quickMaxF64
+	kernels64.quickMin = quickMinF64
+	kernels64.search = searchF64
 	kernels64.evens = evensF64
 	copyRows = copyRowsF32
 	convert.fromF16 = fromF16
@@ -193,6 +207,33 @@ func geluF32(dst []float32, a []float32)
 func transposeF32(dst []float32, dstStride int, src []float32, srcStride, cols int)
 
 //go:noescape
+func split2F32(dst []float32, dstStride int, src []float32, srcStride, n int)
+
+//go:noescape
+func join2F32(dst []float32, dstStride int, src []float32, srcStride, n int)
+
+//go:noescape
+func split3F32(dst []float32, dstStride int, src []float32, srcStride, n int)
+
+//go:noescape
+func join3F32(dst []float32, dstStride int, src []float32, srcStride, n int)
+
+//go:noescape
+func split4F32(dst []float32, dstStride int, src []float32, srcStride, n int)
+
+//go:noescape
+func join4F32(dst []float32, dstStride int, src []float32, srcStride, n int)
+
+//go:noescape
+func quickMaxF32(a []float32) float32
+
+//go:noescape
+func quickMinF32(a []float32) float32
+
+//go:noescape
+func searchF32(a []float32, s, blocks float32) float32
+
+//go:noescape
 func evensF32(dst, src []float32)
 
 //go:noescape
@@ -290,6 +331,21 @@ func minOfF64(a []float64) float64
 
 //go:noescape
 func transposeF64(dst []float64, dstStride int, src []float64, srcStride, cols int)
+
+//go:noescape
+func split2F64(dst []float64, dstStride int, src []float64, srcStride, n int)
+
+//go:noescape
+func join2F64(dst []float64, dstStride int, src []float64, srcStride, n int)
+
+//go:noescape
+func quickMaxF64(a []float64) float64
+
+//go:noescape
+func quickMinF64(a []float64) float64
+
+//go:noescape
+func searchF64(a []float64, s, blocks float64) float64
 
 //go:noescape
 func evensF64(dst, src []float64)

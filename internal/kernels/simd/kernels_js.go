@@ -43,53 +43,67 @@ func useAssembly() {
 	kernels32.erf = caller6(32)
 	kernels32.gelu = caller6(33)
 	kernels32.transpose = caller10(34)
-	kernels32.evens = caller11(35)
-	kernels64.add = caller12(36)
-	kernels64.addScalar = caller13(37)
-	kernels64.sub = caller12(38)
-	kernels64.mul = caller12(39)
-	kernels64.mulScalar = caller13(40)
-	kernels64.div = caller12(41)
-	kernels64.divScalar = caller13(42)
-	kernels64.min = caller12(43)
-	kernels64.max = caller12(44)
-	kernels64.scalarDiv = caller13(45)
-	kernels64.addScaled = caller14(46)
-	kernels64.mulAdd = caller15(47)
-	kernels64.normalize = caller16(48)
-	kernels64.fill = caller17(49)
-	kernels64.sqrt = caller18(50)
-	kernels64.neg = caller18(51)
-	kernels64.abs = caller18(52)
-	kernels64.relu = caller18(53)
-	kernels64.exp = caller18(54)
-	kernels64.log = caller18(55)
-	kernels64.tanh = caller18(56)
-	kernels64.sigmoid = caller18(57)
-	kernels64.silu = caller18(58)
-	kernels64.geluTanh = caller18(59)
-	kernels64.sum = caller19(62)
-	kernels64.squaredDistance = caller20(63)
-	kernels64.expSum = caller21(64)
-	kernels64.maxOf = caller19(65)
-	kernels64.minOf = caller19(66)
-	kernels64.transpose = caller22(67)
-	kernels64.evens = caller23(68)
-	copyRows = caller10(69)
-	convert.fromF16 = caller24(70)
-	convert.fromBF16 = caller25(71)
-	convert.fromE4M3 = caller26(72)
-	convert.fromE5M2 = caller27(73)
-	convert.fromI8 = caller28(74)
-	convert.fromI8Pairs = caller28(75)
-	convert.zipI8 = caller29(76)
-	convert.toF16 = caller30(77)
-	convert.toBF16 = caller31(78)
+	kernels32.split[2] = caller11(35)
+	kernels32.join[2] = caller11(36)
+	kernels32.split[3] = caller11(37)
+	kernels32.join[3] = caller11(38)
+	kernels32.split[4] = caller11(39)
+	kernels32.join[4] = caller11(40)
+	kernels32.quickMax = caller7(41)
+	kernels32.quickMin = caller7(42)
+	kernels32.search = caller12(43)
+	kernels32.evens = caller13(44)
+	kernels64.add = caller14(45)
+	kernels64.addScalar = caller15(46)
+	kernels64.sub = caller14(47)
+	kernels64.mul = caller14(48)
+	kernels64.mulScalar = caller15(49)
+	kernels64.div = caller14(50)
+	kernels64.divScalar = caller15(51)
+	kernels64.min = caller14(52)
+	kernels64.max = caller14(53)
+	kernels64.scalarDiv = caller15(54)
+	kernels64.addScaled = caller16(55)
+	kernels64.mulAdd = caller17(56)
+	kernels64.normalize = caller18(57)
+	kernels64.fill = caller19(58)
+	kernels64.sqrt = caller20(59)
+	kernels64.neg = caller20(60)
+	kernels64.abs = caller20(61)
+	kernels64.relu = caller20(62)
+	kernels64.exp = caller20(63)
+	kernels64.log = caller20(64)
+	kernels64.tanh = caller20(65)
+	kernels64.sigmoid = caller20(66)
+	kernels64.silu = caller20(67)
+	kernels64.geluTanh = caller20(68)
+	kernels64.sum = caller21(71)
+	kernels64.squaredDistance = caller22(72)
+	kernels64.expSum = caller23(73)
+	kernels64.maxOf = caller21(74)
+	kernels64.minOf = caller21(75)
+	kernels64.transpose = caller24(76)
+	kernels64.split[2] = caller25(77)
+	kernels64.join[2] = caller25(78)
+	kernels64.quickMax = caller21(79)
+	kernels64.quickMin = caller21(80)
+	kernels64.search = caller26(81)
+	kernels64.evens = caller27(82)
+	copyRows = caller10(83)
+	convert.fromF16 = caller28(84)
+	convert.fromBF16 = caller29(85)
+	convert.fromE4M3 = caller30(86)
+	convert.fromE5M2 = caller31(87)
+	convert.fromI8 = caller32(88)
+	convert.fromI8Pairs = caller32(89)
+	convert.zipI8 = caller33(90)
+	convert.toF16 = caller34(91)
+	convert.toBF16 = caller35(92)
 	if wasmsimd.Fused() {
 		kernels32.sin = caller6(25)
 		kernels32.cos = caller6(26)
-		kernels64.sin = caller18(60)
-		kernels64.cos = caller18(61)
+		kernels64.sin = caller20(69)
+		kernels64.cos = caller20(70)
 	}
 }
 
@@ -171,147 +185,175 @@ func caller10(kernel int) func(dst []float32, dstStride int, src []float32, srcS
 }
 
 //go:noinline
-func caller11(kernel int) func(dst, src []float32) {
+func caller11(kernel int) func(dst []float32, dstStride int, src []float32, srcStride, n int) {
+	return func(dst []float32, dstStride int, src []float32, srcStride, n int) {
+		wasmsimd.Call(kernel, wasmsimd.Slice(dst), wasmsimd.Scalar(dstStride), wasmsimd.Slice(src), wasmsimd.Scalar(srcStride), wasmsimd.Scalar(n))
+	}
+}
+
+//go:noinline
+func caller12(kernel int) func(a []float32, s, blocks float32) float32 {
+	return func(a []float32, s, blocks float32) float32 {
+		return wasmsimd.Result[float32](wasmsimd.Call(kernel, wasmsimd.Slice(a), wasmsimd.Scalar(s), wasmsimd.Scalar(blocks)))
+	}
+}
+
+//go:noinline
+func caller13(kernel int) func(dst, src []float32) {
 	return func(dst, src []float32) {
 		wasmsimd.Call(kernel, wasmsimd.Slice(dst), wasmsimd.Slice(src))
 	}
 }
 
 //go:noinline
-func caller12(kernel int) func(dst []float64, a, b []float64) {
+func caller14(kernel int) func(dst []float64, a, b []float64) {
 	return func(dst []float64, a, b []float64) {
 		wasmsimd.Call(kernel, wasmsimd.Slice(dst), wasmsimd.Slice(a), wasmsimd.Slice(b))
 	}
 }
 
 //go:noinline
-func caller13(kernel int) func(dst []float64, a []float64, s float64) {
+func caller15(kernel int) func(dst []float64, a []float64, s float64) {
 	return func(dst []float64, a []float64, s float64) {
 		wasmsimd.Call(kernel, wasmsimd.Slice(dst), wasmsimd.Slice(a), wasmsimd.Scalar(s))
 	}
 }
 
 //go:noinline
-func caller14(kernel int) func(dst []float64, a, b []float64, s float64) {
+func caller16(kernel int) func(dst []float64, a, b []float64, s float64) {
 	return func(dst []float64, a, b []float64, s float64) {
 		wasmsimd.Call(kernel, wasmsimd.Slice(dst), wasmsimd.Slice(a), wasmsimd.Slice(b), wasmsimd.Scalar(s))
 	}
 }
 
 //go:noinline
-func caller15(kernel int) func(dst []float64, a, b, c []float64) {
+func caller17(kernel int) func(dst []float64, a, b, c []float64) {
 	return func(dst []float64, a, b, c []float64) {
 		wasmsimd.Call(kernel, wasmsimd.Slice(dst), wasmsimd.Slice(a), wasmsimd.Slice(b), wasmsimd.Slice(c))
 	}
 }
 
 //go:noinline
-func caller16(kernel int) func(dst []float64, a []float64, s, t float64) {
+func caller18(kernel int) func(dst []float64, a []float64, s, t float64) {
 	return func(dst []float64, a []float64, s, t float64) {
 		wasmsimd.Call(kernel, wasmsimd.Slice(dst), wasmsimd.Slice(a), wasmsimd.Scalar(s), wasmsimd.Scalar(t))
 	}
 }
 
 //go:noinline
-func caller17(kernel int) func(dst []float64, s float64) {
+func caller19(kernel int) func(dst []float64, s float64) {
 	return func(dst []float64, s float64) {
 		wasmsimd.Call(kernel, wasmsimd.Slice(dst), wasmsimd.Scalar(s))
 	}
 }
 
 //go:noinline
-func caller18(kernel int) func(dst []float64, a []float64) {
+func caller20(kernel int) func(dst []float64, a []float64) {
 	return func(dst []float64, a []float64) {
 		wasmsimd.Call(kernel, wasmsimd.Slice(dst), wasmsimd.Slice(a))
 	}
 }
 
 //go:noinline
-func caller19(kernel int) func(a []float64) float64 {
+func caller21(kernel int) func(a []float64) float64 {
 	return func(a []float64) float64 {
 		return wasmsimd.Result[float64](wasmsimd.Call(kernel, wasmsimd.Slice(a)))
 	}
 }
 
 //go:noinline
-func caller20(kernel int) func(a []float64, s float64) float64 {
+func caller22(kernel int) func(a []float64, s float64) float64 {
 	return func(a []float64, s float64) float64 {
 		return wasmsimd.Result[float64](wasmsimd.Call(kernel, wasmsimd.Slice(a), wasmsimd.Scalar(s)))
 	}
 }
 
 //go:noinline
-func caller21(kernel int) func(dst []float64, a []float64, s float64) float64 {
+func caller23(kernel int) func(dst []float64, a []float64, s float64) float64 {
 	return func(dst []float64, a []float64, s float64) float64 {
 		return wasmsimd.Result[float64](wasmsimd.Call(kernel, wasmsimd.Slice(dst), wasmsimd.Slice(a), wasmsimd.Scalar(s)))
 	}
 }
 
 //go:noinline
-func caller22(kernel int) func(dst []float64, dstStride int, src []float64, srcStride, cols int) {
+func caller24(kernel int) func(dst []float64, dstStride int, src []float64, srcStride, cols int) {
 	return func(dst []float64, dstStride int, src []float64, srcStride, cols int) {
 		wasmsimd.Call(kernel, wasmsimd.Slice(dst), wasmsimd.Scalar(dstStride), wasmsimd.Slice(src), wasmsimd.Scalar(srcStride), wasmsimd.Scalar(cols))
 	}
 }
 
 //go:noinline
-func caller23(kernel int) func(dst, src []float64) {
+func caller25(kernel int) func(dst []float64, dstStride int, src []float64, srcStride, n int) {
+	return func(dst []float64, dstStride int, src []float64, srcStride, n int) {
+		wasmsimd.Call(kernel, wasmsimd.Slice(dst), wasmsimd.Scalar(dstStride), wasmsimd.Slice(src), wasmsimd.Scalar(srcStride), wasmsimd.Scalar(n))
+	}
+}
+
+//go:noinline
+func caller26(kernel int) func(a []float64, s, blocks float64) float64 {
+	return func(a []float64, s, blocks float64) float64 {
+		return wasmsimd.Result[float64](wasmsimd.Call(kernel, wasmsimd.Slice(a), wasmsimd.Scalar(s), wasmsimd.Scalar(blocks)))
+	}
+}
+
+//go:noinline
+func caller27(kernel int) func(dst, src []float64) {
 	return func(dst, src []float64) {
 		wasmsimd.Call(kernel, wasmsimd.Slice(dst), wasmsimd.Slice(src))
 	}
 }
 
 //go:noinline
-func caller24(kernel int) func(dst []float32, a []dtype.Float16) {
+func caller28(kernel int) func(dst []float32, a []dtype.Float16) {
 	return func(dst []float32, a []dtype.Float16) {
 		wasmsimd.Call(kernel, wasmsimd.Slice(dst), wasmsimd.Slice(a))
 	}
 }
 
 //go:noinline
-func caller25(kernel int) func(dst []float32, a []dtype.BFloat16) {
+func caller29(kernel int) func(dst []float32, a []dtype.BFloat16) {
 	return func(dst []float32, a []dtype.BFloat16) {
 		wasmsimd.Call(kernel, wasmsimd.Slice(dst), wasmsimd.Slice(a))
 	}
 }
 
 //go:noinline
-func caller26(kernel int) func(dst []float32, a []dtype.Float8E4M3FN) {
+func caller30(kernel int) func(dst []float32, a []dtype.Float8E4M3FN) {
 	return func(dst []float32, a []dtype.Float8E4M3FN) {
 		wasmsimd.Call(kernel, wasmsimd.Slice(dst), wasmsimd.Slice(a))
 	}
 }
 
 //go:noinline
-func caller27(kernel int) func(dst []float32, a []dtype.Float8E5M2) {
+func caller31(kernel int) func(dst []float32, a []dtype.Float8E5M2) {
 	return func(dst []float32, a []dtype.Float8E5M2) {
 		wasmsimd.Call(kernel, wasmsimd.Slice(dst), wasmsimd.Slice(a))
 	}
 }
 
 //go:noinline
-func caller28(kernel int) func(dst []int32, a []int8) {
+func caller32(kernel int) func(dst []int32, a []int8) {
 	return func(dst []int32, a []int8) {
 		wasmsimd.Call(kernel, wasmsimd.Slice(dst), wasmsimd.Slice(a))
 	}
 }
 
 //go:noinline
-func caller29(kernel int) func(dst []int32, a, b []int8) {
+func caller33(kernel int) func(dst []int32, a, b []int8) {
 	return func(dst []int32, a, b []int8) {
 		wasmsimd.Call(kernel, wasmsimd.Slice(dst), wasmsimd.Slice(a), wasmsimd.Slice(b))
 	}
 }
 
 //go:noinline
-func caller30(kernel int) func(dst []dtype.Float16, a []float32) {
+func caller34(kernel int) func(dst []dtype.Float16, a []float32) {
 	return func(dst []dtype.Float16, a []float32) {
 		wasmsimd.Call(kernel, wasmsimd.Slice(dst), wasmsimd.Slice(a))
 	}
 }
 
 //go:noinline
-func caller31(kernel int) func(dst []dtype.BFloat16, a []float32) {
+func caller35(kernel int) func(dst []dtype.BFloat16, a []float32) {
 	return func(dst []dtype.BFloat16, a []float32) {
 		wasmsimd.Call(kernel, wasmsimd.Slice(dst), wasmsimd.Slice(a))
 	}

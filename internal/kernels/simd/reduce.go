@@ -30,10 +30,10 @@ func ExpSum[T Float](dst, a []T, shift T) T {
 }
 
 // MaxOf returns the largest element: NaN if there is one, −Inf if a is empty.
-func MaxOf[T Float](a []T) T { return of[T]().maxOf(a) }
+func MaxOf[T Float](a []T) T { return extreme(of[T]().quickMax, of[T]().maxOf, a) }
 
 // MinOf returns the smallest element: NaN if there is one, +Inf if a is empty.
-func MinOf[T Float](a []T) T { return of[T]().minOf(a) }
+func MinOf[T Float](a []T) T { return extreme(of[T]().quickMin, of[T]().minOf, a) }
 
 // half returns where to split a sum of n terms, or 0 if it is one block.
 func half(n int) int { return (n + sumBlock - 1) / sumBlock / 2 * sumBlock }

@@ -19,9 +19,9 @@ func testTranspose[T uint16 | int32 | float64](t *testing.T) {
 	for i := range srcs {
 		srcs[i] = T(i + 1)
 	}
-	for i := range 2 * len(sizes) * len(sizes) {
-		rows, cols, last := sizes[i/2/len(sizes)], sizes[i/2%len(sizes)], i%2 == 1
-		srcStride, dstStride := cols+3, rows+1
+	for i := range 8 * len(sizes) * len(sizes) {
+		rows, cols, last := sizes[i/8/len(sizes)], sizes[i/8%len(sizes)], i%2 == 1
+		srcStride, dstStride := [...]int{cols + 3, cols, 1, 0}[i/2%4], rows+(i/2+1)%2
 		src, dst := fenced.End(srcs, (rows-1)*srcStride+cols, last), fenced.End(dsts, (cols-1)*dstStride+rows, last)
 		want := make([]T, len(dst))
 		for at := range rows * cols {

@@ -12273,6 +12273,96 @@ skip3:
 	VZEROUPPER
 	RET
 
+// func foldMinI8(a *byte, n int) uint32
+// Requires: AVX, AVX2
+TEXT ·foldMinI8(SB), NOSPLIT, $0-20
+	MOVQ    a+0(FP), AX
+	MOVQ    n+8(FP), CX
+	LEAQ    (AX)(CX*1), DX
+	VMOVUPS -32(DX), Y0
+	VMOVUPS -32(DX), Y1
+	CMPQ    CX, $+64
+	JL      skip1
+
+loop2:
+	VMOVUPS (AX), Y2
+	VPMINSB Y2, Y0, Y0
+	VMOVUPS 32(AX), Y2
+	VPMINSB Y2, Y1, Y1
+	LEAQ    64(AX), AX
+	LEAQ    -64(CX), CX
+	CMPQ    CX, $+64
+	JGE     loop2
+
+skip1:
+	CMPQ CX, $+32
+	JL   skip3
+
+loop4:
+	VMOVUPS (AX), Y2
+	VPMINSB Y2, Y0, Y0
+	LEAQ    32(AX), AX
+	LEAQ    -32(CX), CX
+	CMPQ    CX, $+32
+	JGE     loop4
+
+skip3:
+	VPMINSB    Y1, Y0, Y0
+	VPERM2I128 $0x01, Y0, Y0, Y2
+	VPMINSB    Y2, Y0, Y0
+	VPSHUFD    $0x4e, Y0, Y2
+	VPMINSB    Y2, Y0, Y0
+	VPSHUFD    $0xb1, Y0, Y2
+	VPMINSB    Y2, Y0, Y0
+	VMOVSS     X0, ret+16(FP)
+	VZEROUPPER
+	RET
+
+// func foldMaxI8(a *byte, n int) uint32
+// Requires: AVX, AVX2
+TEXT ·foldMaxI8(SB), NOSPLIT, $0-20
+	MOVQ    a+0(FP), AX
+	MOVQ    n+8(FP), CX
+	LEAQ    (AX)(CX*1), DX
+	VMOVUPS -32(DX), Y0
+	VMOVUPS -32(DX), Y1
+	CMPQ    CX, $+64
+	JL      skip1
+
+loop2:
+	VMOVUPS (AX), Y2
+	VPMAXSB Y2, Y0, Y0
+	VMOVUPS 32(AX), Y2
+	VPMAXSB Y2, Y1, Y1
+	LEAQ    64(AX), AX
+	LEAQ    -64(CX), CX
+	CMPQ    CX, $+64
+	JGE     loop2
+
+skip1:
+	CMPQ CX, $+32
+	JL   skip3
+
+loop4:
+	VMOVUPS (AX), Y2
+	VPMAXSB Y2, Y0, Y0
+	LEAQ    32(AX), AX
+	LEAQ    -32(CX), CX
+	CMPQ    CX, $+32
+	JGE     loop4
+
+skip3:
+	VPMAXSB    Y1, Y0, Y0
+	VPERM2I128 $0x01, Y0, Y0, Y2
+	VPMAXSB    Y2, Y0, Y0
+	VPSHUFD    $0x4e, Y0, Y2
+	VPMAXSB    Y2, Y0, Y0
+	VPSHUFD    $0xb1, Y0, Y2
+	VPMAXSB    Y2, Y0, Y0
+	VMOVSS     X0, ret+16(FP)
+	VZEROUPPER
+	RET
+
 // func doAddU8(dst *byte, a *byte, b *byte, c *byte, n int)
 // Requires: AVX, AVX2
 TEXT ·doAddU8(SB), NOSPLIT, $0-40
@@ -14062,6 +14152,96 @@ loop4:
 	JGE          loop4
 
 skip3:
+	VZEROUPPER
+	RET
+
+// func foldMinU8(a *byte, n int) uint32
+// Requires: AVX, AVX2
+TEXT ·foldMinU8(SB), NOSPLIT, $0-20
+	MOVQ    a+0(FP), AX
+	MOVQ    n+8(FP), CX
+	LEAQ    (AX)(CX*1), DX
+	VMOVUPS -32(DX), Y0
+	VMOVUPS -32(DX), Y1
+	CMPQ    CX, $+64
+	JL      skip1
+
+loop2:
+	VMOVUPS (AX), Y2
+	VPMINUB Y2, Y0, Y0
+	VMOVUPS 32(AX), Y2
+	VPMINUB Y2, Y1, Y1
+	LEAQ    64(AX), AX
+	LEAQ    -64(CX), CX
+	CMPQ    CX, $+64
+	JGE     loop2
+
+skip1:
+	CMPQ CX, $+32
+	JL   skip3
+
+loop4:
+	VMOVUPS (AX), Y2
+	VPMINUB Y2, Y0, Y0
+	LEAQ    32(AX), AX
+	LEAQ    -32(CX), CX
+	CMPQ    CX, $+32
+	JGE     loop4
+
+skip3:
+	VPMINUB    Y1, Y0, Y0
+	VPERM2I128 $0x01, Y0, Y0, Y2
+	VPMINUB    Y2, Y0, Y0
+	VPSHUFD    $0x4e, Y0, Y2
+	VPMINUB    Y2, Y0, Y0
+	VPSHUFD    $0xb1, Y0, Y2
+	VPMINUB    Y2, Y0, Y0
+	VMOVSS     X0, ret+16(FP)
+	VZEROUPPER
+	RET
+
+// func foldMaxU8(a *byte, n int) uint32
+// Requires: AVX, AVX2
+TEXT ·foldMaxU8(SB), NOSPLIT, $0-20
+	MOVQ    a+0(FP), AX
+	MOVQ    n+8(FP), CX
+	LEAQ    (AX)(CX*1), DX
+	VMOVUPS -32(DX), Y0
+	VMOVUPS -32(DX), Y1
+	CMPQ    CX, $+64
+	JL      skip1
+
+loop2:
+	VMOVUPS (AX), Y2
+	VPMAXUB Y2, Y0, Y0
+	VMOVUPS 32(AX), Y2
+	VPMAXUB Y2, Y1, Y1
+	LEAQ    64(AX), AX
+	LEAQ    -64(CX), CX
+	CMPQ    CX, $+64
+	JGE     loop2
+
+skip1:
+	CMPQ CX, $+32
+	JL   skip3
+
+loop4:
+	VMOVUPS (AX), Y2
+	VPMAXUB Y2, Y0, Y0
+	LEAQ    32(AX), AX
+	LEAQ    -32(CX), CX
+	CMPQ    CX, $+32
+	JGE     loop4
+
+skip3:
+	VPMAXUB    Y1, Y0, Y0
+	VPERM2I128 $0x01, Y0, Y0, Y2
+	VPMAXUB    Y2, Y0, Y0
+	VPSHUFD    $0x4e, Y0, Y2
+	VPMAXUB    Y2, Y0, Y0
+	VPSHUFD    $0xb1, Y0, Y2
+	VPMAXUB    Y2, Y0, Y0
+	VMOVSS     X0, ret+16(FP)
 	VZEROUPPER
 	RET
 

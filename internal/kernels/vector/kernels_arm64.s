@@ -19765,6 +19765,114 @@ loop4:
 skip3:
 	RET
 
+TEXT ·foldMinI8(SB), NOSPLIT, $48-20
+	MOVD $constants<>(SB), R25
+	MOVD a+0(FP), R0
+	MOVD n+8(FP), R1
+	ADD R1<<0, R0, R2
+	FLDPQ -32(R2), (F0, F1)
+	FLDPQ -32(R2), (F2, F3)
+	CMP $64, R1
+	BLT skip1
+
+loop2:
+	FLDPQ 0(R0), (F4, F5)
+	WORD $0x4e246c00 // smin v0.16b, v0.16b, v4.16b
+	WORD $0x4e256c21 // smin v1.16b, v1.16b, v5.16b
+	FLDPQ 32(R0), (F4, F5)
+	WORD $0x4e246c42 // smin v2.16b, v2.16b, v4.16b
+	WORD $0x4e256c63 // smin v3.16b, v3.16b, v5.16b
+	ADD $64, R0, R0
+	SUB $64, R1, R1
+	CMP $64, R1
+	BGE loop2
+
+skip1:
+	CMP $32, R1
+	BLT skip3
+
+loop4:
+	FLDPQ 0(R0), (F4, F5)
+	WORD $0x4e246c00 // smin v0.16b, v0.16b, v4.16b
+	WORD $0x4e256c21 // smin v1.16b, v1.16b, v5.16b
+	ADD $32, R0, R0
+	SUB $32, R1, R1
+	CMP $32, R1
+	BGE loop4
+
+skip3:
+	WORD $0x4e226c00 // smin v0.16b, v0.16b, v2.16b
+	WORD $0x4e236c21 // smin v1.16b, v1.16b, v3.16b
+	VMOV V0.B16, V30.B16
+	VMOV V1.B16, V4.B16
+	VMOV V30.B16, V5.B16
+	WORD $0x4e246c00 // smin v0.16b, v0.16b, v4.16b
+	WORD $0x4e256c21 // smin v1.16b, v1.16b, v5.16b
+	VEXT $8, V0.B16, V0.B16, V4.B16
+	VEXT $8, V1.B16, V1.B16, V5.B16
+	WORD $0x4e246c00 // smin v0.16b, v0.16b, v4.16b
+	WORD $0x4e256c21 // smin v1.16b, v1.16b, v5.16b
+	WORD $0x4ea00804 // rev64 v4.4s, v0.4s
+	WORD $0x4ea00825 // rev64 v5.4s, v1.4s
+	WORD $0x4e246c00 // smin v0.16b, v0.16b, v4.16b
+	WORD $0x4e256c21 // smin v1.16b, v1.16b, v5.16b
+	FMOVS F0, ret+16(FP)
+	RET
+
+TEXT ·foldMaxI8(SB), NOSPLIT, $48-20
+	MOVD $constants<>(SB), R25
+	MOVD a+0(FP), R0
+	MOVD n+8(FP), R1
+	ADD R1<<0, R0, R2
+	FLDPQ -32(R2), (F0, F1)
+	FLDPQ -32(R2), (F2, F3)
+	CMP $64, R1
+	BLT skip1
+
+loop2:
+	FLDPQ 0(R0), (F4, F5)
+	WORD $0x4e246400 // smax v0.16b, v0.16b, v4.16b
+	WORD $0x4e256421 // smax v1.16b, v1.16b, v5.16b
+	FLDPQ 32(R0), (F4, F5)
+	WORD $0x4e246442 // smax v2.16b, v2.16b, v4.16b
+	WORD $0x4e256463 // smax v3.16b, v3.16b, v5.16b
+	ADD $64, R0, R0
+	SUB $64, R1, R1
+	CMP $64, R1
+	BGE loop2
+
+skip1:
+	CMP $32, R1
+	BLT skip3
+
+loop4:
+	FLDPQ 0(R0), (F4, F5)
+	WORD $0x4e246400 // smax v0.16b, v0.16b, v4.16b
+	WORD $0x4e256421 // smax v1.16b, v1.16b, v5.16b
+	ADD $32, R0, R0
+	SUB $32, R1, R1
+	CMP $32, R1
+	BGE loop4
+
+skip3:
+	WORD $0x4e226400 // smax v0.16b, v0.16b, v2.16b
+	WORD $0x4e236421 // smax v1.16b, v1.16b, v3.16b
+	VMOV V0.B16, V30.B16
+	VMOV V1.B16, V4.B16
+	VMOV V30.B16, V5.B16
+	WORD $0x4e246400 // smax v0.16b, v0.16b, v4.16b
+	WORD $0x4e256421 // smax v1.16b, v1.16b, v5.16b
+	VEXT $8, V0.B16, V0.B16, V4.B16
+	VEXT $8, V1.B16, V1.B16, V5.B16
+	WORD $0x4e246400 // smax v0.16b, v0.16b, v4.16b
+	WORD $0x4e256421 // smax v1.16b, v1.16b, v5.16b
+	WORD $0x4ea00804 // rev64 v4.4s, v0.4s
+	WORD $0x4ea00825 // rev64 v5.4s, v1.4s
+	WORD $0x4e246400 // smax v0.16b, v0.16b, v4.16b
+	WORD $0x4e256421 // smax v1.16b, v1.16b, v5.16b
+	FMOVS F0, ret+16(FP)
+	RET
+
 TEXT ·doAddU8(SB), NOSPLIT, $48-40
 	MOVD $constants<>(SB), R25
 	MOVD a+8(FP), R0
@@ -22178,6 +22286,114 @@ loop4:
 	BGE loop4
 
 skip3:
+	RET
+
+TEXT ·foldMinU8(SB), NOSPLIT, $48-20
+	MOVD $constants<>(SB), R25
+	MOVD a+0(FP), R0
+	MOVD n+8(FP), R1
+	ADD R1<<0, R0, R2
+	FLDPQ -32(R2), (F0, F1)
+	FLDPQ -32(R2), (F2, F3)
+	CMP $64, R1
+	BLT skip1
+
+loop2:
+	FLDPQ 0(R0), (F4, F5)
+	WORD $0x6e246c00 // umin v0.16b, v0.16b, v4.16b
+	WORD $0x6e256c21 // umin v1.16b, v1.16b, v5.16b
+	FLDPQ 32(R0), (F4, F5)
+	WORD $0x6e246c42 // umin v2.16b, v2.16b, v4.16b
+	WORD $0x6e256c63 // umin v3.16b, v3.16b, v5.16b
+	ADD $64, R0, R0
+	SUB $64, R1, R1
+	CMP $64, R1
+	BGE loop2
+
+skip1:
+	CMP $32, R1
+	BLT skip3
+
+loop4:
+	FLDPQ 0(R0), (F4, F5)
+	WORD $0x6e246c00 // umin v0.16b, v0.16b, v4.16b
+	WORD $0x6e256c21 // umin v1.16b, v1.16b, v5.16b
+	ADD $32, R0, R0
+	SUB $32, R1, R1
+	CMP $32, R1
+	BGE loop4
+
+skip3:
+	WORD $0x6e226c00 // umin v0.16b, v0.16b, v2.16b
+	WORD $0x6e236c21 // umin v1.16b, v1.16b, v3.16b
+	VMOV V0.B16, V30.B16
+	VMOV V1.B16, V4.B16
+	VMOV V30.B16, V5.B16
+	WORD $0x6e246c00 // umin v0.16b, v0.16b, v4.16b
+	WORD $0x6e256c21 // umin v1.16b, v1.16b, v5.16b
+	VEXT $8, V0.B16, V0.B16, V4.B16
+	VEXT $8, V1.B16, V1.B16, V5.B16
+	WORD $0x6e246c00 // umin v0.16b, v0.16b, v4.16b
+	WORD $0x6e256c21 // umin v1.16b, v1.16b, v5.16b
+	WORD $0x4ea00804 // rev64 v4.4s, v0.4s
+	WORD $0x4ea00825 // rev64 v5.4s, v1.4s
+	WORD $0x6e246c00 // umin v0.16b, v0.16b, v4.16b
+	WORD $0x6e256c21 // umin v1.16b, v1.16b, v5.16b
+	FMOVS F0, ret+16(FP)
+	RET
+
+TEXT ·foldMaxU8(SB), NOSPLIT, $48-20
+	MOVD $constants<>(SB), R25
+	MOVD a+0(FP), R0
+	MOVD n+8(FP), R1
+	ADD R1<<0, R0, R2
+	FLDPQ -32(R2), (F0, F1)
+	FLDPQ -32(R2), (F2, F3)
+	CMP $64, R1
+	BLT skip1
+
+loop2:
+	FLDPQ 0(R0), (F4, F5)
+	WORD $0x6e246400 // umax v0.16b, v0.16b, v4.16b
+	WORD $0x6e256421 // umax v1.16b, v1.16b, v5.16b
+	FLDPQ 32(R0), (F4, F5)
+	WORD $0x6e246442 // umax v2.16b, v2.16b, v4.16b
+	WORD $0x6e256463 // umax v3.16b, v3.16b, v5.16b
+	ADD $64, R0, R0
+	SUB $64, R1, R1
+	CMP $64, R1
+	BGE loop2
+
+skip1:
+	CMP $32, R1
+	BLT skip3
+
+loop4:
+	FLDPQ 0(R0), (F4, F5)
+	WORD $0x6e246400 // umax v0.16b, v0.16b, v4.16b
+	WORD $0x6e256421 // umax v1.16b, v1.16b, v5.16b
+	ADD $32, R0, R0
+	SUB $32, R1, R1
+	CMP $32, R1
+	BGE loop4
+
+skip3:
+	WORD $0x6e226400 // umax v0.16b, v0.16b, v2.16b
+	WORD $0x6e236421 // umax v1.16b, v1.16b, v3.16b
+	VMOV V0.B16, V30.B16
+	VMOV V1.B16, V4.B16
+	VMOV V30.B16, V5.B16
+	WORD $0x6e246400 // umax v0.16b, v0.16b, v4.16b
+	WORD $0x6e256421 // umax v1.16b, v1.16b, v5.16b
+	VEXT $8, V0.B16, V0.B16, V4.B16
+	VEXT $8, V1.B16, V1.B16, V5.B16
+	WORD $0x6e246400 // umax v0.16b, v0.16b, v4.16b
+	WORD $0x6e256421 // umax v1.16b, v1.16b, v5.16b
+	WORD $0x4ea00804 // rev64 v4.4s, v0.4s
+	WORD $0x4ea00825 // rev64 v5.4s, v1.4s
+	WORD $0x6e246400 // umax v0.16b, v0.16b, v4.16b
+	WORD $0x6e256421 // umax v1.16b, v1.16b, v5.16b
+	FMOVS F0, ret+16(FP)
 	RET
 
 TEXT ·doAbsI32(SB), NOSPLIT, $48-40

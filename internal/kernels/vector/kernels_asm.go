@@ -115,6 +115,8 @@ func useAssembly() {
 	casts[cast{dtype.I8, dtype.U32}] = &kernel{loop: castI8ToU32, lanes: 8, sizes: []int{1, 4}}
 	casts[cast{dtype.I8, dtype.I64}] = &kernel{loop: castI8ToI64, lanes: 4, sizes: []int{1, 8}}
 	casts[cast{dtype.I8, dtype.Bool}] = &kernel{loop: castI8ToBool, lanes: 32, sizes: []int{1, 1}}
+	folds8[function{ir.Min, dtype.I8}] = foldMinI8
+	folds8[function{ir.Max, dtype.I8}] = foldMaxI8
 	functions[function{ir.Add, dtype.U8}] = &kernel{loop: doAddU8, lanes: 32, sizes: []int{1, 1, 1}}
 	functions[function{ir.And, dtype.U8}] = &kernel{loop: doAndU8, lanes: 32, sizes: []int{1, 1, 1}}
 	functions[function{ir.Div, dtype.U8}] = &kernel{loop: doDivU8, lanes: 8, sizes: []int{1, 1, 1}}
@@ -143,6 +145,8 @@ func useAssembly() {
 	casts[cast{dtype.U8, dtype.U32}] = &kernel{loop: castU8ToU32, lanes: 8, sizes: []int{1, 4}}
 	casts[cast{dtype.U8, dtype.I64}] = &kernel{loop: castU8ToI64, lanes: 4, sizes: []int{1, 8}}
 	casts[cast{dtype.U8, dtype.Bool}] = &kernel{loop: castU8ToBool, lanes: 32, sizes: []int{1, 1}}
+	folds8[function{ir.Min, dtype.U8}] = foldMinU8
+	folds8[function{ir.Max, dtype.U8}] = foldMaxU8
 	functions[function{ir.Abs, dtype.I32}] = &kernel{loop: doAbsI32}
 	functions[function{ir.Add, dtype.I32}] = &kernel{loop: doAddI32}
 	functions[function{ir.And, dtype.I32}] = &kernel{loop: doAndI32}
@@ -612,6 +616,12 @@ func castI8ToI64(dst, a, b, c unsafe.Pointer, n int)
 func castI8ToBool(dst, a, b, c unsafe.Pointer, n int)
 
 //go:noescape
+func foldMinI8(a unsafe.Pointer, n int) uint32
+
+//go:noescape
+func foldMaxI8(a unsafe.Pointer, n int) uint32
+
+//go:noescape
 func doAddU8(dst, a, b, c unsafe.Pointer, n int)
 
 //go:noescape
@@ -694,6 +704,12 @@ func castU8ToI64(dst, a, b, c unsafe.Pointer, n int)
 
 //go:noescape
 func castU8ToBool(dst, a, b, c unsafe.Pointer, n int)
+
+//go:noescape
+func foldMinU8(a unsafe.Pointer, n int) uint32
+
+//go:noescape
+func foldMaxU8(a unsafe.Pointer, n int) uint32
 
 //go:noescape
 func doAbsI32(dst, a, b, c unsafe.Pointer, n int)

@@ -1,6 +1,7 @@
 package vector
 
 import (
+	"slices"
 	"unsafe"
 
 	"github.com/weftgpu/weft/dtype"
@@ -25,6 +26,7 @@ var (
 	functions = map[function]*kernel{}
 	folds32   = map[function]func(a unsafe.Pointer, n int) uint32{} // these return the result's bits
 	folds64   = map[function]func(a unsafe.Pointer, n int) uint64{}
+	folds8    = map[function]func(a unsafe.Pointer, n int) uint32{} // see byteFold
 	casts     = map[cast]*kernel{}
 	selects   = map[int]*kernel{} // by the size of an element
 )
@@ -51,10 +53,37 @@ func Function(f ir.Func, d dtype.DType) Loop {
 // Fold returns a function that combines a slice's elements by f, in any order, or nil.
 func Fold[T dtype.Element](f ir.Func) func(a []T) T {
 	key := function{f, dtype.Of[T]()}
+	switch key.dtype {
+	case dtype.I8:
+		return any(byteFold[int8](f, folds8[key])).(func([]T) T)
+	case dtype.U8:
+		return any(byteFold[uint8](f, folds8[key])).(func([]T) T)
+	}
 	if key.dtype.Size() == 4 {
 		return typedFold[T](folds32[key])
 	}
 	return typedFold[T](folds64[key])
+}
+
+// byteFold completes a kernel for the minimum or maximum of a vector or more,
+// which returns four candidates. The slice must not be empty.
+func byteFold[T int8 | uint8](f ir.Func, fold func(a unsafe.Pointer, n int) uint32) func(a []T) T {
+	if fold == nil {
+		return nil
+	}
+	return func(a []T) T {
+		if len(a) >= simd.Lanes[T]() {
+			bits := fold(unsafe.Pointer(&a[0]), len(a))
+			if f == ir.Max {
+				return max(T(bits), T(bits>>8), T(bits>>16), T(bits>>24))
+			}
+			return min(T(bits), T(bits>>8), T(bits>>16), T(bits>>24))
+		}
+		if f == ir.Max {
+			return slices.Max(a)
+		}
+		return slices.Min(a)
+	}
 }
 
 func typedFold[T, Bits any](fold func(a unsafe.Pointer, n int) Bits) func(a []T) T {

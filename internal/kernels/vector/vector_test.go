@@ -297,11 +297,13 @@ func TestFolds(t *testing.T) {
 	testFolds(t, r.Uint32)
 	testFolds(t, func() int32 { return int32(r.Uint32()) })
 	testFolds(t, func() int64 { return int64(r.Uint64()) })
+	testFolds(t, func() int8 { return int8(r.NormFloat64() * 30) }) // whose extremes are seldom tied
+	testFolds(t, func() uint8 { return uint8(128 + int(r.NormFloat64()*30)) })
 	testFolds(t, powerOfTwo)
 	testFolds(t, func() float32 { return float32(powerOfTwo()) })
 }
 
-func testFolds[T int32 | uint32 | int64 | float32 | float64](t *testing.T, random func() T) {
+func testFolds[T int8 | uint8 | int32 | uint32 | int64 | float32 | float64](t *testing.T, random func() T) {
 	memory := fenced.Slice[T](t, longest/2)
 	for f, combine := range map[ir.Func]func(a, b T) T{
 		ir.Add: func(a, b T) T { return a + b }, ir.Min: func(a, b T) T { return min(a, b) },
