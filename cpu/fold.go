@@ -11,19 +11,26 @@ import (
 	"github.com/weftgpu/weft/internal/kernels/vector"
 )
 
+// ordered is the set of types that are folded: the wide ones, and bytes, whose
+// extremes need no widening.
+type ordered interface{ number | int8 | uint8 }
+
 // A folder holds the two ways to apply an ir.Fold to values. For an Arg fold
 // they work on the values alone.
-type folder[T number] struct {
+type folder[T ordered] struct {
 	all  func(a []T) T // folds a non-empty slice
 	pair loop          // folds two slices element by element
 }
 
+// foldFuncs has the function of two values that each fold applies.
+var foldFuncs = [...]ir.Func{
+	ir.FoldSum: ir.Add, ir.FoldProd: ir.Mul,
+	ir.FoldMax: ir.Max, ir.FoldMin: ir.Min,
+	ir.FoldArgMax: ir.Max, ir.FoldArgMin: ir.Min,
+}
+
 func folderOf[T number](fold ir.Fold) folder[T] {
-	f := [...]ir.Func{
-		ir.FoldSum: ir.Add, ir.FoldProd: ir.Mul,
-		ir.FoldMax: ir.Max, ir.FoldMin: ir.Min,
-		ir.FoldArgMax: ir.Max, ir.FoldArgMin: ir.Min,
-	}[fold]
+	f := foldFuncs[fold]
 	pair, _ := functionLoop(f, dtype.Of[T]())
 	for _, fast := range []any{vectorFold[float32](f), vectorFold[float64](f)} {
 		if all, _ := fast.(func([]T) T); all != nil {
@@ -40,6 +47,20 @@ func folderOf[T number](fold ir.Fold) folder[T] {
 func (f *folder[T]) into(dst []T, src unsafe.Pointer) {
 	p := unsafe.Pointer(unsafe.SliceData(dst))
 	f.pair(p, p, src, nil, len(dst))
+}
+
+// columns folds rows of cols values onto each other, pairwise, and returns the row
+// that is left. It works in scratch, which may be the values themselves.
+func (f *folder[T]) columns(scratch, values []T, cols int) []T {
+	for rows := len(values) / cols; rows > 1; rows -= rows / 2 {
+		paired, kept := rows/2*cols, (rows-rows/2)*cols
+		f.pair(unsafe.Pointer(&scratch[0]), unsafe.Pointer(&values[0]), unsafe.Pointer(&values[kept]), nil, paired)
+		if &scratch[0] != &values[0] {
+			copy(scratch[paired:kept], values[paired:])
+		}
+		values = scratch
+	}
+	return values[:cols]
 }
 
 func vectorFold[T simd.Float](f ir.Func) func([]T) T {
@@ -97,4 +118,4 @@ func lowest[T number]() T {
 	return T(bound)
 }
 
-func isNaN[T number](v T) bool { return v != v }
+func isNaN[T ordered](v T) bool { return v != v }

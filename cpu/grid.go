@@ -84,13 +84,20 @@ const (
 
 	// minShuffle is the same for one that has to rearrange them.
 	minShuffle = 24
+
+	// maxShortRow is the most bytes that two moves cover.
+	maxShortRow = 32
+
+	// minLongRow is the number of bytes from which rows are best copied one by one.
+	minLongRow = 2048
 )
 
+// copyElements makes the rows run the way that dst does, or else the longer way.
 func copyElements[T any](dst, src *grid, rows, cols int) {
 	switch {
 	case dst.isDense(rows, cols) && src.isDense(rows, cols):
 		copy(elements[T](dst.at(0, 0), rows*cols), elements[T](src.at(0, 0), rows*cols))
-	case rows > cols && (cols < minRun/2 || dst.colStride != 1), dst.colStride != 1 && dst.rowStride == 1 && rows >= minRun:
+	case cols == 1, rows > 1 && dst.colStride != 1 && (dst.rowStride == 1 || rows > cols):
 		d, s := dst.transposed(), src.transposed()
 		copyRows[T](&d, &s, cols, rows)
 	default:
@@ -100,9 +107,11 @@ func copyElements[T any](dst, src *grid, rows, cols int) {
 
 func copyRows[T any](dst, src *grid, rows, cols int) {
 	switch {
-	case dst.colStride != 1 || cols < minRun/2:
+	case dst.colStride != 1:
 		copyStrided[T](dst, src, rows, cols)
-	case src.colStride == 1 && dst.rowStride >= 0 && src.rowStride >= 0:
+	case src.colStride == 1 && cols*sizeOf[T]() <= maxShortRow:
+		copyShortRows(dst, src, rows, cols*sizeOf[T]())
+	case src.colStride == 1 && dst.rowStride >= 0 && src.rowStride >= 0 && cols*sizeOf[T]() < minLongRow:
 		simd.CopyRows(span[T](dst, rows, cols), dst.rowStride, span[T](src, rows, cols), src.rowStride, rows, cols)
 	case src.colStride == 1:
 		for r := range rows {
@@ -110,28 +119,67 @@ func copyRows[T any](dst, src *grid, rows, cols int) {
 		}
 	case src.colStride == 0 && src.rowStride == 0 && dst.rowStride == cols:
 		fill(elements[T](dst.at(0, 0), rows*cols), *(*T)(src.at(0, 0)))
-	case src.colStride == 0 && cols >= minRun:
+	case src.colStride == 0 && cols >= minShuffle:
 		for r := range rows {
 			fill(elements[T](dst.at(r, 0), cols), *(*T)(src.at(r, 0)))
 		}
-	case src.rowStride == 1 && src.colStride > 1 && dst.rowStride > 0 && min(rows, cols) >= minRun:
+	case src.rowStride == 1 && src.colStride >= 0 && dst.rowStride > 0 && rows > 1 && max(rows, cols) >= minRun:
 		simd.Transpose(span[T](dst, rows, cols), dst.rowStride, span[T](src, rows, cols), src.colStride, cols, rows)
 	case src.colStride == 2 && sizeOf[T]() == 4 && cols >= minShuffle:
 		for r := range rows {
 			simd.Evens(elements[float32](dst.at(r, 0), cols), elements[float32](src.at(r, 0), 2*cols-1))
 		}
+	case cols < minRun && rows > cols:
+		d, s := dst.transposed(), src.transposed()
+		copyStrided[T](&d, &s, cols, rows)
 	default:
 		copyStrided[T](dst, src, rows, cols)
 	}
 }
 
+// copyShortRows moves rows of so many contiguous bytes, each as one or two words.
+func copyShortRows(dst, src *grid, rows, bytes int) {
+	switch {
+	case bytes >= 16:
+		copyWords[[16]byte](dst, src, rows, bytes)
+	case bytes >= 8:
+		copyWords[[8]byte](dst, src, rows, bytes)
+	case bytes >= 4:
+		copyWords[[4]byte](dst, src, rows, bytes)
+	case bytes >= 2:
+		copyWords[[2]byte](dst, src, rows, bytes)
+	default:
+		copyWords[byte](dst, src, rows, bytes)
+	}
+}
+
+// copyWords moves the first word of each row and then the last, which may overlap it.
+func copyWords[W any](dst, src *grid, rows, bytes int) {
+	to, from, dstStep, srcStep := dst.at(0, 0), src.at(0, 0), dst.rowStride*dst.size, src.rowStride*src.size
+	copySpaced[W](to, from, dstStep, srcStep, rows)
+	if last := bytes - sizeOf[W](); last > 0 {
+		copySpaced[W](unsafe.Add(to, last), unsafe.Add(from, last), dstStep, srcStep, rows)
+	}
+}
+
 func copyStrided[T any](dst, src *grid, rows, cols int) {
-	dstStep, srcStep := dst.colStride*sizeOf[T](), src.colStride*sizeOf[T]()
 	for r := range rows {
-		to, from := dst.at(r, 0), src.at(r, 0)
-		for n, d, s := cols, 0, 0; n > 0; n, d, s = n-1, d+dstStep, s+srcStep {
-			*(*T)(unsafe.Add(to, d)) = *(*T)(unsafe.Add(from, s))
-		}
+		copySpaced[T](dst.at(r, 0), src.at(r, 0), dst.colStride*sizeOf[T](), src.colStride*sizeOf[T](), cols)
+	}
+}
+
+// copySpaced moves n values that lie so many bytes apart.
+func copySpaced[T any](dst, src unsafe.Pointer, dstStep, srcStep, n int) {
+	d, s := 0, 0
+	for ; n >= 4; n, d, s = n-4, d+4*dstStep, s+4*srcStep {
+		to, from := unsafe.Add(dst, d), unsafe.Add(src, s)
+		*(*T)(to) = *(*T)(from)
+		*(*T)(unsafe.Add(to, dstStep)) = *(*T)(unsafe.Add(from, srcStep))
+		*(*T)(unsafe.Add(to, 2*dstStep)) = *(*T)(unsafe.Add(from, 2*srcStep))
+		*(*T)(unsafe.Add(to, 3*dstStep)) = *(*T)(unsafe.Add(from, 3*srcStep))
+	}
+	for ; n > 0; n, d, s = n-1, d+dstStep, s+srcStep {
+		*(*T)(unsafe.Add(dst, d)) = *(*T)(unsafe.Add(src, s))
 	}
 }
 
@@ -139,6 +187,10 @@ func fill[T any](dst []T, v T) {
 	p := unsafe.Pointer(unsafe.SliceData(dst))
 	if sizeOf[T]() == 4 {
 		simd.Fill(elements[float32](p, len(dst)), *(*float32)(unsafe.Pointer(&v)))
+		return
+	}
+	if sizeOf[T]() == 8 {
+		simd.Fill(elements[float64](p, len(dst)), *(*float64)(unsafe.Pointer(&v)))
 		return
 	}
 	const run = 16 // set one by one, then doubled

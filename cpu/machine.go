@@ -20,7 +20,7 @@ type machine struct {
 	memory  []byte
 	stride  int              // bytes from register to register
 	values  []unsafe.Pointer // by register: its own memory, or an operand's
-	loaded  [maxGrids]region // by grid: the broadcast part that its register holds
+	loaded  [maxGrids]region // by grid: the part that its register holds, which the next tile may share
 	streams []stream
 }
 
@@ -135,7 +135,7 @@ func (m *machine) load(s source, t *tile) unsafe.Pointer {
 		positions(elements[uint32](register, t.rows*t.cols), g, t.cols)
 		return register
 	}
-	if g.rowStride == 0 || g.colStride == 0 {
+	if s.grid != accGrid { // whose memory is refilled from one block of sums to the next
 		wanted := region{*g, t.rows, t.cols}
 		if m.loaded[s.grid] == wanted {
 			return register

@@ -7,6 +7,10 @@ import (
 
 // planMap sets the last operand to an expression of the others.
 func (k *kernel) planMap(expr ir.Expr, operands []operand) {
+	k.planTiledMap(k.hoist(expr, operands))
+}
+
+func (k *kernel) planTiledMap(expr ir.Expr, operands []operand) {
 	p, out := compile(expr, operands), len(operands)-1
 	axes := inMemoryOrder(axesOf(operands, 0, operands[out].Rank), out)
 	tiles := tileElements(operands, axes, p.block())

@@ -5,6 +5,7 @@ import (
 	"unsafe"
 
 	"github.com/weftgpu/weft/internal/core/ir"
+	"github.com/weftgpu/weft/internal/kernels/simd"
 )
 
 // A reduction folds tiles of an expression's values, pairwise.
@@ -13,9 +14,11 @@ import (
 // If memory runs along a reduced axis, a tile lies in the reduced axes and a
 // group has one output. If it runs along a kept axis, that gives the tile's
 // columns, a group has an output for each, and tiles are folded as vectors.
+// Rows that fit in a tile are simpler: see foldRows.
+//
 // Where groups are too few to occupy the threads they are cut into parts. The
 // cuts depend on the shape alone, so the number of threads changes no result.
-type reduction[T number] struct {
+type reduction[T ordered] struct {
 	folder[T]
 	fold      ir.Fold
 	program   *program
@@ -31,13 +34,18 @@ type reduction[T number] struct {
 	values                  area[T]
 	indices                 area[int32]
 	partValues, partIndices operand
+
+	scratch area[T]    // for a tile
+	ranker  *ranker[T] // if an Arg fold has vector loops
 }
 
 // A tally is what some tiles of a group fold to.
-type tally[T number] struct {
+type tally[T ordered] struct {
 	values  []T
 	indices []int32 // of an Arg fold
 }
+
+func (t tally[T]) first(n int) tally[T] { return tally[T]{t.values[:n], t.indices[:n]} }
 
 func (r *reduction[T]) isArg() bool { return r.fold == ir.FoldArgMax || r.fold == ir.FoldArgMin }
 
@@ -84,11 +92,16 @@ func (r *reduction[T]) joinParts(w *worker, from, to int) {
 func (r *reduction[T]) outputs(t *tile) int { return min(t.cols, r.width) }
 
 func (r *reduction[T]) store(t *tile, total tally[T]) {
-	src := gridOf(total.values, 0)
-	if r.isArg() {
-		src = gridOf(total.indices, 0)
-	}
+	src := r.results(total)
 	copyGrid(&t.grids[r.out], &src, 1, r.outputs(t))
+}
+
+// results returns the part of a tally that is the output, as one row.
+func (r *reduction[T]) results(total tally[T]) grid {
+	if r.isArg() {
+		return gridOf(total.indices, 0)
+	}
+	return gridOf(total.values, 0)
 }
 
 // foldTiles sets dst to the fold of tiles [from, to), with the levels from
@@ -125,14 +138,6 @@ func (r *reduction[T]) merge(dst, later tally[T], n int) {
 	}
 }
 
-// beats reports whether v takes the place of an earlier best in an Arg fold.
-func beats[T number](v, best T, largest bool) bool {
-	if largest && v <= best || !largest && v >= best {
-		return false
-	}
-	return !isNaN(best)
-}
-
 func (r *reduction[T]) eval(w *worker, i int) (*tile, []T) {
 	t := r.tiles.locate(w, i)
 	return t, elements[T](w.machine.eval(t, nil), t.rows*t.cols)
@@ -140,55 +145,34 @@ func (r *reduction[T]) eval(w *worker, i int) (*tile, []T) {
 
 func (r *reduction[T]) foldTile(w *worker, dst tally[T], i int) {
 	t, values := r.eval(w, i)
-	best := r.all(values)
-	dst.values[0] = best
-	if !r.isArg() {
-		return
+	dst.values[0], dst.indices[0] = r.foldRun(values)
+	dst.indices[0] += int32(t.grids[r.out+1].position)
+}
+
+// foldRun returns the fold of some values and, for an Arg fold, where in them it is.
+func (r *reduction[T]) foldRun(values []T) (total T, at int32) {
+	switch total = r.all(values); {
+	case !r.isArg():
+		return total, 0
+	case isNaN(total):
+		return total, int32(slices.IndexFunc(values, isNaN))
+	default:
+		return total, int32(simd.Index(values, total))
 	}
-	at := slices.Index(values, best)
-	if at < 0 {
-		at = slices.IndexFunc(values, isNaN)
-	}
-	dst.indices[0] = int32(t.grids[r.out+1].position + at)
 }
 
 // foldColumns folds whole tiles onto each other, and then the rows of the result.
 func (r *reduction[T]) foldColumns(w *worker, dst tally[T], from, to int) {
-	scratch := r.values.in(w)
-	sum := scratch[len(scratch)-r.tiles.area():][:0]
-	for i := from; i < to; i++ {
+	scratch := r.scratch.in(w)
+	t, sum := r.eval(w, from)
+	if to-from > 1 {
+		sum = append(scratch[:0], sum...)
+	}
+	for i := from + 1; i < to; i++ {
 		_, values := r.eval(w, i)
 		shared := min(len(sum), len(values))
 		r.into(sum[:shared], unsafe.Pointer(&values[0]))
 		sum = append(sum, values[shared:]...)
 	}
-	cols := w.tile.cols
-	for rows := len(sum) / cols; rows > 1; rows -= rows / 2 {
-		r.into(sum[:rows/2*cols], unsafe.Pointer(&sum[(rows-rows/2)*cols]))
-	}
-	copy(dst.values, sum[:cols])
-}
-
-func (r *reduction[T]) rankColumns(w *worker, dst tally[T], from, to int) {
-	for i := from; i < to; i++ {
-		t, values := r.eval(w, i)
-		first := int32(t.grids[r.out+1].position)
-		if i == from {
-			copy(dst.values, values[:t.cols])
-			fill(dst.indices[:t.cols], first)
-		}
-		for row := range t.rows {
-			rank(dst.values[:t.cols], dst.indices, values[row*t.cols:], first+int32(row), r.fold == ir.FoldArgMax)
-		}
-	}
-}
-
-// rank puts each value, and their common index, where it beats the best so far.
-func rank[T number](best []T, indices []int32, values []T, index int32, largest bool) {
-	indices, values = indices[:len(best)], values[:len(best)]
-	for i, v := range values {
-		if beats(v, best[i], largest) {
-			best[i], indices[i] = v, index
-		}
-	}
+	copy(dst.values, r.columns(scratch, sum, t.cols))
 }

@@ -7,6 +7,7 @@ import (
 	"github.com/weftgpu/weft/dtype"
 	"github.com/weftgpu/weft/internal/core/intmath"
 	"github.com/weftgpu/weft/internal/core/ir"
+	"github.com/weftgpu/weft/internal/kernels/simd"
 )
 
 const (
@@ -24,19 +25,38 @@ const (
 
 	// minReduceTasks is how many pieces a large reduction is cut into at least.
 	minReduceTasks = 64
+
+	// minReduceTile is the number of elements below which a tile's overhead costs
+	// more than to gather a larger one from along another axis.
+	minReduceTile = 256
+
+	// runBytes is the size of a tile that is folded where it lies, and so shares the
+	// first-level cache with no register.
+	runBytes = 16 << 10
 )
 
-func (numbers[T]) planReduce(k *kernel) { planReduction[T](k, k.op.Kind.(ir.Reduce), k.op.Expr) }
+func (numbers[T]) planReduce(k *kernel) {
+	if kind := k.op.Kind.(ir.Reduce); !k.planByteExtremes(kind) {
+		planReduction[T](k, kind, k.op.Expr)
+	}
+}
 
 func planReduction[T number](k *kernel, kind ir.Reduce, expr ir.Expr) {
-	r := &reduction[T]{folder: folderOf[T](kind.Fold), fold: kind.Fold, out: len(k.operands) - 1}
-	r.program = compile(expr, k.operands)
-	r.planTiles(k.operands, kind.Axes)
+	folderOf[T](kind.Fold).plan(k, kind, expr, k.operands)
+}
+
+// plan adds the phases that fold an expression into the last operand.
+func (f folder[T]) plan(k *kernel, kind ir.Reduce, expr ir.Expr, operands []operand) {
+	expr, operands = k.hoist(expr, operands)
+	r := &reduction[T]{folder: f, fold: kind.Fold, out: len(operands) - 1, program: compile(expr, operands)}
+	byRows := r.planTiles(operands, kind.Axes)
 	groups, cost := r.tiles.count/r.group, r.group*(r.tiles.area()*r.program.cost+minDirectRow)
 	r.parts = max(min(intmath.CeilDiv(minReduceTasks, groups), cost/taskCost, r.group/r.run), 1)
-	levels := bits.Len(uint(r.group)) + 1
-	r.values = reserve[T](k, levels*r.width+r.tiles.area())
-	r.indices = reserve[int32](k, levels*r.width)
+	r.reserve(k)
+	if byRows {
+		k.addPhase(groups, cost, r.foldRows)
+		return
+	}
 	k.addPhase(groups*r.parts, cost/r.parts, r.foldParts)
 	if r.parts > 1 {
 		r.partValues = k.temporary(dtype.Of[T](), groups, r.parts, r.width)
@@ -45,7 +65,22 @@ func planReduction[T number](k *kernel, kind ir.Reduce, expr ir.Expr) {
 	}
 }
 
-func (r *reduction[T]) planTiles(operands []operand, reducedAxes int) {
+func (r *reduction[T]) reserve(k *kernel) {
+	levels := bits.Len(uint(r.group)) + 1
+	r.values, r.indices = reserve[T](k, levels*r.width), reserve[int32](k, levels*r.width)
+	r.scratch = reserve[T](k, r.tiles.area())
+	if r.isArg() && simd.Accelerated() {
+		differs, _ := functionLoop(ir.NotEqual, dtype.Of[T]())
+		r.ranker = &ranker[T]{
+			differs: differs, choose: whereLoop(dtype.I32.Size()),
+			before: reserve[T](k, r.width), changed: reserve[bool](k, r.width), position: reserve[int32](k, r.width),
+		}
+	}
+}
+
+// planTiles shapes the tiles to follow the largest input through memory, and
+// reports whether they hold whole rows.
+func (r *reduction[T]) planTiles(operands []operand, reducedAxes int) (byRows bool) {
 	lead := largestInput(operands[:r.out])
 	keptAxes := operands[r.out].Rank
 	kept := inMemoryOrder(axesOf(operands, 0, keptAxes), lead)
@@ -60,36 +95,54 @@ func (r *reduction[T]) planTiles(operands []operand, reducedAxes int) {
 	} else {
 		reduced = inMemoryOrder(reduced, lead)
 	}
-	r.chooseTiles(operands, kept, reduced, lead)
-}
-
-// chooseTiles shapes the tiles to follow the lead input through memory.
-func (r *reduction[T]) chooseTiles(operands []operand, kept, reduced []axis, lead int) {
-	across, along := &kept[len(kept)-1], &reduced[len(reduced)-1]
-	acrossStep, alongStep := abs(across.strides[lead]), abs(along.strides[lead])
-	r.byColumns = across.size > 1 && (acrossStep != 0 && acrossStep < alongStep || volume(reduced) < minRowFold)
 	axes := slices.Concat(kept, []axis{{size: 1}}, reduced)
-	last, block := len(axes)-1, r.program.block()
-	if r.byColumns {
-		cols, rows := min(across.size, block), 1
-		if acrossStep > 1 {
-			cols = min(cols, max(block/along.size, transposeWidth))
-		}
-		if acrossStep > 1 || cols < minDirectRow {
-			rows = block / cols
-		}
-		r.tiles, r.width, r.run = newTiling(operands, axes, last, rows, len(kept)-1, cols), cols, columnRun
-		if r.isArg() {
-			r.run = rankRun
-		}
-	} else {
+	across, along := len(kept)-1, &axes[len(axes)-1]
+	acrossStep, alongStep := abs(axes[across].strides[lead]), abs(along.strides[lead])
+	acrossFirst, short := axes[across].size > 1 && acrossStep != 0 && acrossStep < alongStep, volume(reduced) < minRowFold
+	if short || !acrossFirst {
+		across = longAxis(kept, minReduceTile/volume(reduced))
+	}
+	r.width, r.run = 1, 1
+	switch {
+	case !acrossFirst && len(reduced) == 1 && along.size <= r.block(along) && (!short || alongStep == 1):
+		r.tiles = newTiling(operands, axes, across, rowsInBlock(&axes[across], along, r.block(along)), len(axes)-1, along.size)
+		r.width, byRows = r.tiles.first.rows, true
+	case acrossFirst || short && axes[across].size > 1:
+		r.tileColumns(operands, axes, across)
+	default:
 		rows := 1
 		if along.size < minDirectRow {
-			rows = block / along.size
+			rows = r.block(along) / along.size
 		}
-		r.tiles, r.width, r.run = newTiling(operands, axes, last-1, rows, last, block), 1, 1
+		r.tiles = newTiling(operands, axes, len(axes)-2, rows, len(axes)-1, r.block(along))
 	}
 	r.group = volume(r.tiles.steps[len(kept):])
+	return byRows
+}
+
+// block returns how many elements a tile should hold, given the axis of its rows.
+func (r *reduction[T]) block(along *axis) int {
+	if len(r.program.steps) == 0 && along.size >= minRowFold {
+		return runBytes / sizeOf[T]()
+	}
+	return r.program.block()
+}
+
+// tileColumns gives tiles their columns from a kept axis, and their rows from the last reduced one.
+func (r *reduction[T]) tileColumns(operands []operand, axes []axis, across int) {
+	last, block := len(axes)-1, r.program.block()
+	cols, rows := min(axes[across].size, block), 1
+	transposes := slices.ContainsFunc(axes[across].strides[:r.out], func(stride int) bool { return abs(stride) > 1 })
+	if transposes {
+		cols = min(cols, max(block/axes[last].size, transposeWidth))
+	}
+	if transposes || cols < minDirectRow {
+		rows = block / cols
+	}
+	r.tiles, r.byColumns, r.width, r.run = newTiling(operands, axes, last, rows, across, cols), true, cols, columnRun
+	if r.isArg() {
+		r.run = rankRun
+	}
 }
 
 // largestInput returns the input whose order in memory matters most.

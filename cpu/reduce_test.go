@@ -48,6 +48,20 @@ func TestReduceAnyLayout(t *testing.T) {
 	})
 }
 
+func TestExtremesOfBytes(t *testing.T) {
+	fuzz(t, 100, func(f *fixture) {
+		shape := f.shape(1+f.IntN(3), 20000)
+		kind := ir.Reduce{Fold: pick(f, ir.FoldMax, ir.FoldMin), Axes: f.IntN(len(shape) + 1)}
+		x, out := f.input(dtype.I8, -100, 100, shape...), f.output(dtype.I32, shape[:len(shape)-kind.Axes]...)
+		x.set(f.IntN(x.Len()), pick(f, -128.0, 127))
+		var want []float64
+		for row := range slices.Chunk(x.values(), x.Len()/out.Len()) {
+			want = append(want, plainReduce(kind.Fold, row))
+		}
+		f.expect(want, 0, &ir.Op{Kind: kind, Expr: ir.Expr{inputNode(dtype.I8, 0), node(ir.Cast, dtype.I32, 0)}}, x, out)
+	})
+}
+
 // Adding these tenths one after another would be off by a hundredth.
 func TestSumsArePairwiseAlongEitherAxis(t *testing.T) {
 	const n = 1 << 20

@@ -162,25 +162,55 @@ const (
 )
 
 // tileElements returns a tiling of merged axes for work on single elements,
-// with tiles of up to block of them that run along the last axis.
+// with tiles of about block of them.
 func tileElements(operands []operand, axes []axis, block int) *tiling {
 	axes = append([]axis{{size: 1}}, axes...)
-	last := len(axes) - 1
+	along := len(axes) - 1
 	if across := crossGrain(axes); across > 0 {
-		cols := min(axes[last].size, max(transposeWidth, block/axes[across].size))
-		return newTiling(operands, axes, across, max(transposeWidth, block/cols), last, cols)
+		if contiguousBytes(operands, &axes[across]) > contiguousBytes(operands, &axes[along]) {
+			along, across = across, along // so that fewer operands are transposed
+		}
+		cols := min(axes[along].size, max(transposeWidth, block/axes[across].size))
+		return newTiling(operands, axes, across, max(transposeWidth, block/cols), along, cols)
 	}
-	cols := min(axes[last].size, block)
-	if cols >= minDirectRow {
-		return newTiling(operands, axes, last-1, 1, last, cols)
+	cols, across := min(axes[along].size, block), along-1
+	if cols < minDirectRow {
+		across = longAxis(axes[:along], minDirectRow/cols)
 	}
-	rowAxis := last - 1
-	for a := rowAxis - 1; a > 0 && axes[rowAxis].size*cols < minDirectRow; a-- {
-		if axes[a].size > axes[rowAxis].size {
-			rowAxis = a
+	return newTiling(operands, axes, across, rowsInBlock(&axes[across], &axes[along], block), along, cols)
+}
+
+// rowsInBlock returns how many rows along an axis a tile should take: as many as
+// fit, unless they are long and some operand's would have to be copied together.
+func rowsInBlock(across, along *axis, block int) int {
+	for i, stride := range across.strides {
+		step := along.strides[i]
+		if along.size >= minDirectRow && step == 1 && stride != 0 && stride != along.size {
+			return 1
 		}
 	}
-	return newTiling(operands, axes, rowAxis, block/cols, last, cols)
+	return max(block/along.size, 1)
+}
+
+// longAxis returns the last axis of at least some size, or else the longest.
+func longAxis(axes []axis, size int) int {
+	long := len(axes) - 1
+	for a := long - 1; a >= 0 && axes[long].size < size; a-- {
+		if axes[a].size > axes[long].size {
+			long = a
+		}
+	}
+	return long
+}
+
+// contiguousBytes sums the sizes of the elements of the operands that are contiguous along a.
+func contiguousBytes(operands []operand, a *axis) (bytes int) {
+	for i := range operands {
+		if a.strides[i] == 1 && !operands[i].Iota {
+			bytes += operands[i].DType.Size()
+		}
+	}
+	return bytes
 }
 
 // crossGrain returns an axis along which some operand is contiguous that

@@ -1,0 +1,32 @@
+package cpu
+
+// foldRows runs a reduction whose tiles hold whole rows, each of which has one output.
+func (r *reduction[T]) foldRows(w *worker, from, to int) {
+	w.machine.bind(r.program, r.tiles.area())
+	total := r.level(w, 0)
+	for i := from; i < to; i++ {
+		t, values := r.eval(w, i)
+		if t.cols < minRowFold && t.rows >= minRun {
+			r.foldShortRows(w, total, values, t.rows)
+		} else {
+			for row := range t.rows {
+				total.values[row], total.indices[row] = r.foldRun(values[row*t.cols:][:t.cols])
+			}
+		}
+		dst, src := t.grids[r.out].transposed(), r.results(total)
+		copyGrid(&dst, &src, 1, t.rows)
+	}
+}
+
+// foldShortRows transposes rows, so that each takes a lane of the vectors.
+func (r *reduction[T]) foldShortRows(w *worker, dst tally[T], values []T, rows int) {
+	length, columns := len(values)/rows, r.scratch.in(w)[:len(values)]
+	to, from := gridOf(columns, rows), gridOf(values, length)
+	from = from.transposed()
+	copyGrid(&to, &from, length, rows)
+	if r.isArg() {
+		r.rankTile(w, dst.first(rows), columns, 0, true)
+	} else {
+		copy(dst.values, r.columns(columns, columns, rows))
+	}
+}
