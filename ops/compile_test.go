@@ -26,6 +26,11 @@ func chainOfEight(s *ops.Scope, in ...*tensor.Tensor) *tensor.Tensor {
 	return s.Abs(s.Add(s.Maximum(s.Mul(s.Neg(z), z), x), s.Scalar(1)))
 }
 
+// neighbours adds each element of a vector to the next.
+func neighbours(s *ops.Scope, x *tensor.Tensor) *tensor.Tensor {
+	return s.Add(x.Narrow(0, 0, x.Len()-1), x.Narrow(0, 1, x.Len()-1))
+}
+
 func TestCompileLaunches(t *testing.T) {
 	type in = tensors
 	for name, c := range map[string]struct {
@@ -56,6 +61,12 @@ func TestCompileLaunches(t *testing.T) {
 		"no work repeated under a broadcast": {func(s *ops.Scope, in in) *tensor.Tensor {
 			return s.Add(in[0], s.Abs(in[1].Select(0, 0)))
 		}, "map map"},
+		"cheap work repeated by a stencil": {func(s *ops.Scope, _ in) *tensor.Tensor {
+			return neighbours(s, s.Neg(s.CumSum(s.Ones(dtype.F32, 5000), 0)))
+		}, "map scan map"},
+		"no costly work repeated by a stencil": {func(s *ops.Scope, _ in) *tensor.Tensor {
+			return neighbours(s, s.Sqrt(s.CumSum(s.Ones(dtype.F32, 5000), 0)))
+		}, "map scan map map"},
 		"a reduction of a fill": {func(s *ops.Scope, _ in) *tensor.Tensor { return s.Sum(s.Ones(dtype.F32, 4, 5), 1) }, "map reduce"},
 		"more operands than a kernel takes": {func(s *ops.Scope, in in) *tensor.Tensor {
 			sum := in[0].Select(0, 0).Select(0, 0)

@@ -129,7 +129,7 @@ func inline(producer, consumer *step) *step {
 	if slices.ContainsFunc(consumer.in[:consumer.firstExprInput()], isProduced) {
 		return nil
 	}
-	f, ok := newFusion(consumer), true
+	f, ok, reads := newFusion(consumer), true, 0.0
 	result := f.spliceReplacing(consumer.expr, consumer.in, st, func(view *operand) uint8 {
 		in := slices.Clone(producer.in)
 		layouts := make([]*layout.Layout, len(in))
@@ -139,9 +139,50 @@ func inline(producer, consumer *step) *step {
 		// Under a broadcast, each element would be computed many times over.
 		wasteful := view.IsBroadcast() && len(producer.expr) > 1
 		ok = ok && !wasteful && layout.Compose(&view.Layout, layouts...)
+		reads += float64(view.Len())
 		return f.splice(producer.expr, in)
 	})
-	return f.finish(result, ok)
+	return f.finish(result, ok && producer.worthComputing(reads))
+}
+
+// Rough costs on any device, in additions of single elements.
+const (
+	launchCost   = 1 << 13
+	storeCost    = 3 // of writing an element to memory and reading it back
+	gatherCost   = 4 // of reading one that does not follow the last
+	functionCost = 8 // of anything but plain arithmetic
+)
+
+// worthComputing reports whether it is cheaper to compute so many of a map's
+// elements where they are read than to store each once. Views that overlap, as a
+// stencil's do, read more elements than there are.
+func (s *step) worthComputing(reads float64) bool {
+	cost := -1 // the reader would load one value anyway
+	for _, node := range s.expr {
+		switch node.Func {
+		case ir.Const, ir.Param:
+		case ir.Input:
+			cost += s.in[node.Args[0]].loadCost()
+		case ir.Cast, ir.Neg, ir.Abs, ir.ReLU, ir.Add, ir.Sub, ir.Mul, ir.Min, ir.Max, ir.Where,
+			ir.Equal, ir.NotEqual, ir.Less, ir.LessEqual, ir.Not, ir.And, ir.Or, ir.Xor:
+			cost++
+		default:
+			cost += functionCost
+		}
+	}
+	elements := float64(s.out[0].Len())
+	return (reads-elements)*float64(cost) <= elements*storeCost+launchCost
+}
+
+func (o *operand) loadCost() int {
+	for a, size := range slices.Backward(o.Shape()) {
+		if stride := o.Strides[a]; size > 1 && stride != 0 && stride != 1 {
+			return gatherCost
+		} else if size > 1 {
+			break
+		}
+	}
+	return 1
 }
 
 // extendEpilogue returns a product, or a map, that also does the work of the map that
