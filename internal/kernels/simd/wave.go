@@ -27,3 +27,19 @@ func wave[T Float](dst, a []T, kernel func(dst, a []T), scalar func(float64) flo
 	}
 	kernel(dst[start:], a[start:])
 }
+
+// turnedSine returns sin(x + quarters·π/2) for x within waveReach. Package math loses
+// bits near the roots, so this takes off the multiples of π/2 itself, in parts so
+// short that their products are exact without FMA.
+func turnedSine(x float64, quarters int) float64 {
+	const high, middle, low = 0x1.921fb544p0, 0x1.0b4611a6p-34, 0x1.3198a2ep-69
+	if n := math.RoundToEven(x * (2 / math.Pi)); n != 0 {
+		x = x - n*high - n*middle - n*low - n*(math.Pi/2-high-middle-low)
+		quarters += int(n)
+	}
+	sign := float64(1 - quarters&2)
+	if quarters&1 != 0 {
+		return sign * math.Cos(x)
+	}
+	return sign * math.Sin(x)
+}
