@@ -10,6 +10,7 @@ import (
 
 	"github.com/weftgpu/weft/dtype"
 	"github.com/weftgpu/weft/internal/core/engine"
+	"github.com/weftgpu/weft/internal/core/intmath"
 	"github.com/weftgpu/weft/tensor"
 )
 
@@ -77,7 +78,7 @@ func (b *buffer) check(t *engine.Tensor) error {
 	if packed := b.scalars[dtype.U32] && dt.Size() != 4; !b.scalars[dt] && !packed {
 		return engine.Errorf(tensor.ErrDType, "%s holds %v, but was given %s", b.name, b.elementNames(), t.Signature())
 	}
-	words := (size + 3) &^ 3
+	words := intmath.RoundUp(size, 4)
 	switch {
 	case size == 0:
 		return engine.Errorf(tensor.ErrShape, "%s was given the empty %s, which WebGPU cannot bind", b.name, t.Signature())

@@ -12,6 +12,7 @@ import (
 
 	"github.com/weftgpu/weft/dtype"
 	"github.com/weftgpu/weft/internal/core/engine"
+	"github.com/weftgpu/weft/internal/core/intmath"
 	"github.com/weftgpu/weft/tensor"
 )
 
@@ -29,7 +30,7 @@ func (k *Kernel) packUniform(value any) (string, error) {
 	if size > maxUniform {
 		return "", engine.Errorf(tensor.ErrArgument, "the uniform %s has %d bytes, and the limit is %d", k.uniform.Name, size, maxUniform)
 	}
-	p := packer{k.types, make([]byte, (size+15)&^15)}
+	p := packer{k.types, make([]byte, intmath.RoundUp(size, 16))}
 	err := p.pack(k.uniform.Name, 0, k.types[k.uniform.Type].Inner, reflect.ValueOf(value))
 	return string(p.data), err
 }
@@ -48,7 +49,7 @@ func (p *packer) pack(path string, offset int, t naga.TypeInner, v reflect.Value
 		return p.list(path, offset, t.Scalar, int(t.Size), int(t.Scalar.Width), v)
 	case naga.MatrixType:
 		column := naga.VectorType{Size: t.Rows, Scalar: t.Scalar}
-		return p.list(path, offset, column, int(t.Columns), (int(t.Rows)+1)&^1*int(t.Scalar.Width), v)
+		return p.list(path, offset, column, int(t.Columns), intmath.RoundUp(int(t.Rows), 2)*int(t.Scalar.Width), v)
 	case naga.ArrayType:
 		if t.Size.Constant != nil {
 			return p.list(path, offset, p.types[t.Base].Inner, int(*t.Size.Constant), int(t.Stride), v)

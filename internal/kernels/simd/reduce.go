@@ -1,5 +1,7 @@
 package simd
 
+import "github.com/weftgpu/weft/internal/core/intmath"
+
 // sumBlock is how many elements a kernel adds up, spread over its lanes, before
 // the sums are combined pairwise. Larger saves calls; smaller is more accurate.
 const sumBlock = 2048
@@ -36,4 +38,4 @@ func MaxOf[T Float](a []T) T { return extreme(of[T]().quickMax, of[T]().maxOf, a
 func MinOf[T Float](a []T) T { return extreme(of[T]().quickMin, of[T]().minOf, a) }
 
 // half returns where to split a sum of n terms, or 0 if it is one block.
-func half(n int) int { return (n + sumBlock - 1) / sumBlock / 2 * sumBlock }
+func half(n int) int { return intmath.CeilDiv(n, sumBlock) / 2 * sumBlock }

@@ -3,6 +3,8 @@ package vector
 import (
 	"math/bits"
 	"unsafe"
+
+	"github.com/weftgpu/weft/internal/core/intmath"
 )
 
 // A network is a bitonic sort of one type of key. It takes n·log²n steps where
@@ -54,7 +56,7 @@ func (n *network) sortColumns(keys unsafe.Pointer, rows, used int, stop func() e
 	half := rows / 2
 	switch {
 	case rows <= cacheRows:
-		n.sortEights(keys, (used+7)/8)
+		n.sortEights(keys, intmath.CeilDiv(used, 8))
 		for size := 16; size <= rows; size *= 2 {
 			n.merge(keys, (used+size/2-1)&^(size-1), size, &n.mirrored) // the blocks with keys in both halves
 		}

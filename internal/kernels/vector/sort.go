@@ -6,6 +6,7 @@ import (
 	"unsafe"
 
 	"github.com/weftgpu/weft/dtype"
+	"github.com/weftgpu/weft/internal/core/intmath"
 	"github.com/weftgpu/weft/internal/kernels/simd"
 )
 
@@ -94,7 +95,7 @@ func (s *Sorter[T]) sortKeys(dst, space []T, stop func() error) {
 	} else {
 		simd.Fill(unsafe.Slice((*float64)(start(padding)), len(padding)), *(*float64)(unsafe.Pointer(&s.padding)))
 	}
-	s.network.sort(start(space), s.rows, (s.n+lanes-1)/lanes, lanes, stop)
+	s.network.sort(start(space), s.rows, intmath.CeilDiv(s.n, lanes), lanes, stop)
 	whole, rest := len(dst)/s.rows, len(dst)%s.rows
 	simd.Transpose(dst, s.rows, space, lanes, rest, whole+1)
 	simd.Transpose(dst[rest:], s.rows, space[rest*lanes:], lanes, s.rows-rest, whole)
