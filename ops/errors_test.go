@@ -31,6 +31,7 @@ func TestErrorsNameTheOpTheShapesAndTheLine(t *testing.T) {
 		"Where: the condition must be bool, not i32; given i32[3], f32[2 3], f32[2 3]": s.Where(n, x, x),
 		"Exp: needs a float dtype, not i32; given i32[3]":                              s.Exp(n),
 		"Mul: i32 cannot hold the value 0.5; given i32[3], f32[]":                      s.Mul(n, s.Scalar(0.5)),
+		"ArgMax: needs an axis, not KeepDims; Unsqueeze restores the axis afterwards":  s.ArgMax(x, ops.KeepDims),
 		"Var: axis 2 is out of range for rank 2":                                       s.Var(x, 2),
 		"Stack: axis 5 is out of range for rank 3":                                     s.Stack(5, x, x),
 		"Neg: tensor is on another device; given f32[1]":                               s.Neg(vector(scope(t, testenv.CPU(t)), 1)),

@@ -85,6 +85,9 @@ func (s *Scope) ArgMin(x *tensor.Tensor, axis int) *tensor.Tensor {
 
 func (s *Scope) argExtremum(name string, fold ir.Fold, x *tensor.Tensor, axis int) *tensor.Tensor {
 	return s.op(name, x).result(func() *tensor.Tensor {
+		if axis == KeepDims {
+			return fail(shapeError("needs an axis, not KeepDims; Unsqueeze restores the axis afterwards"))
+		}
 		var f formula
 		f.check(checkIndexable(x.Dim(axis)))
 		return s.reduce(fold, f.loadWide(x), []int{axis})
