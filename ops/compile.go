@@ -28,7 +28,7 @@ type Program struct {
 // f may use tensors from outside, such as weights, and may write to them and
 // to its inputs. The program sees their values as they are at each run, and
 // keeps their memory until it is closed, so their owners may release them once
-// it has run. Only ops of the scope that f is given are replayed: a
+// it has been recorded. Only ops of the scope that f is given are replayed: a
 // [tensor.Write], a read or an op of another scope happens once, at recording,
 // before any of them has run.
 //

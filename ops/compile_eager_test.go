@@ -43,6 +43,29 @@ func TestProgramsKeepReleasedWeights(t *testing.T) {
 	})
 }
 
+// A run that leaves no recording keeps the weights too.
+func TestProgramsThatRanEagerlyKeepReleasedWeights(t *testing.T) {
+	s := scope(t, testenv.CPU(t))
+	weight, total := vector(s, 2), s.Neg(s.Scalar(1))
+	p := ops.Compile(func(s *ops.Scope, in ...*tensor.Tensor) tensors {
+		y := s.Mul(in[0], weight)
+		return tensors{y, s.Add(y, in[1])}
+	})
+	defer p.Close()
+	counter := compile(t, func(s *ops.Scope, _ ...*tensor.Tensor) *tensor.Tensor {
+		must(t, s.AddAssign(total, s.Sum(weight)))
+		return total
+	})
+	first := p.Run(s, vector(s, 3), index(s, 1))
+	expect(t, first[0], 6)
+	expectError(t, first[1].Err(), tensor.ErrDType)
+	expect(t, counter.Run(s)[0], 1)
+
+	weight.Release()
+	expect(t, p.Run(s, vector(s, 3), vector(s, 1))[1], 7)
+	expect(t, counter.Run(s)[0], 3)
+}
+
 func TestFailedWritesToStridedInputsFailNothingElse(t *testing.T) {
 	step := func(s *ops.Scope, in ...*tensor.Tensor) tensors {
 		_ = s.Assign(in[0].Narrow(0, 0, 1), s.Scalar(5)) // the destination has the error

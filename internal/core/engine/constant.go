@@ -132,5 +132,6 @@ func (s *Scope) materialize(dst *Tensor) error {
 	}
 	s.device.mu.Lock()
 	defer s.device.mu.Unlock()
+	st.constant = nil
 	return s.device.moveBlock(st, filled.lease.storage)
 }

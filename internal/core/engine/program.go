@@ -152,6 +152,7 @@ func (p *Program) remember(r *recording) {
 // function cannot be traced.
 func (p *Program) record(s *Scope, inputs []*Tensor) (r *recording, refusals []*Tensor) {
 	t, results, err := p.trace(s, inputs)
+	p.captures.add(t) // even if no recording comes of it, since the eager run may well succeed
 	if t.refused.Load() {
 		defer t.discard()
 		refusals = make([]*Tensor, len(results))
@@ -172,7 +173,6 @@ func (p *Program) record(s *Scope, inputs []*Tensor) (r *recording, refusals []*
 	if err != nil { // an eager run meets the same error, or does without fusion
 		return nil, nil
 	}
-	p.captures.add(t)
 	p.remember(r)
 	return r, nil
 }

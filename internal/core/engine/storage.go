@@ -9,8 +9,8 @@ import (
 	"github.com/weftgpu/weft/internal/core/layout"
 )
 
-// A storage is the memory that a tensor and its views have in common. All but
-// its first three fields are guarded by the device's mutex.
+// A storage is the memory that a tensor and its views have in common. The
+// fields from block onwards are guarded by the device's mutex.
 type storage struct {
 	size        int          // in bytes
 	placeholder *placeholder // nil unless the storage belongs to a trace
@@ -140,8 +140,5 @@ func (d *Device) moveBlock(dst, src *storage) error {
 	}
 	d.setBlock(dst, src.block)
 	d.setBlock(src, nil)
-	if dst.constant != nil { // other goroutines may be reading the nil
-		dst.constant = nil
-	}
 	return nil
 }
