@@ -143,28 +143,12 @@ func (c *directConv[T]) compute(w *worker, tile, first, filters int) {
 		}
 		done := block * len(c.starts)
 		patch, starts := c.patch(w, tile, block, &at), c.starts[:min(len(c.starts), c.depth-done)]
-		if filters == 1 {
-			sumRuns(sums[:n], weights[done:], patch, starts, block > 0)
-		} else {
-			gemm.Indirect(filters, n, weights[done:], c.depth, patch, starts, sums, stride, block > 0)
-		}
+		gemm.Indirect(filters, n, weights[done:], c.depth, patch, starts, sums, stride, block > 0)
 	}
 	if !c.inOutput {
 		c.finish(w, at, filters, rows, cols)
 	} else if !c.epilogue.trivial {
 		c.epilogue.finishPlane(w, gridOf(sums, stride), channelAxis, xAxis, &at, filters, n)
-	}
-}
-
-// sumRuns is gemm.Indirect for a single filter, as in a depthwise convolution,
-// which would leave most of a register tile idle.
-func sumRuns[T simd.Float](sums, weights, patch []T, starts []int32, accumulate bool) {
-	for i, start := range starts {
-		if i == 0 && !accumulate {
-			simd.MulScalar(sums, patch[start:], weights[i])
-		} else {
-			simd.AddScaled(sums, sums, patch[start:], weights[i])
-		}
 	}
 }
 

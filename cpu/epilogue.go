@@ -3,6 +3,7 @@ package cpu
 import (
 	"slices"
 
+	"github.com/weftgpu/weft/cpu/internal/prefetch"
 	"github.com/weftgpu/weft/dtype"
 	"github.com/weftgpu/weft/internal/core/ir"
 )
@@ -41,8 +42,11 @@ func (e *epilogue) canGatherSums(d dtype.DType) bool {
 func (e *epilogue) finish(w *worker, sums *grid, at *[maxGrids]grid, rows, cols int) {
 	w.machine.bind(e.program, e.block)
 	t, out := &w.tile, len(e.operands)-1
-	height, width := 1, min(cols, e.block)
-	if cols < minDirectRow || at[out].colStride != 1 {
+	at[accGrid] = *sums
+	height, width, byRows := 1, min(cols, e.block), e.goesByRows(at, cols)
+	if byRows {
+		height = rows
+	} else if cols < minDirectRow || at[out].colStride != 1 {
 		width = min(width, minDirectRow)
 		height = e.block / width
 	}
@@ -52,8 +56,43 @@ func (e *epilogue) finish(w *worker, sums *grid, at *[maxGrids]grid, rows, cols 
 			for i := range e.operands {
 				t.grids[i] = at[i].from(row, col)
 			}
-			t.grids[accGrid] = sums.from(row, col)
-			w.machine.store(t, &t.grids[out])
+			if t.grids[accGrid] = sums.from(row, col); byRows {
+				e.finishRows(&w.machine, t, &t.grids[out])
+			} else {
+				w.machine.store(t, &t.grids[out])
+			}
+		}
+	}
+}
+
+// goesByRows reports whether finishRows can take a block: each operand's rows are
+// runs, long enough to be worth a call each.
+func (e *epilogue) goesByRows(at *[maxGrids]grid, cols int) bool {
+	p := e.program
+	return cols >= minDirectRow/2 && len(p.steps) > 0 && at[len(e.operands)-1].colStride == 1 &&
+		!slices.ContainsFunc(p.sources, func(s source) bool { return s.iota || at[s.grid].colStride != 1 })
+}
+
+// leadRows is how far ahead finishRows prefetches. The rows of a residual are too
+// short, and too far apart, for the processor to foresee them.
+const leadRows = 4
+
+// finishRows runs the program on each row of a tile where it lies, with no copy.
+func (e *epilogue) finishRows(m *machine, t *tile, out *grid) {
+	steps, values := e.program.steps, m.values
+	for row := range t.rows {
+		for _, s := range e.program.sources {
+			g := &t.grids[s.grid]
+			if values[s.register] = g.at(row, 0); s.grid != accGrid && g.rowStride != 0 {
+				prefetch.Lines(uintptr(values[s.register])+uintptr(leadRows*g.rowStride*g.size), t.cols*g.size/prefetch.LineSize)
+			}
+		}
+		for i := range steps {
+			s, dst := &steps[i], values[steps[i].dst]
+			if i == len(steps)-1 {
+				dst = out.at(row, 0)
+			}
+			s.loop(dst, values[s.args[0]], values[s.args[1]], values[s.args[2]], t.cols)
 		}
 	}
 }

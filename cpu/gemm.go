@@ -108,6 +108,10 @@ func planProduct[T gemm.Number](k *kernel, algorithm string) {
 		return
 	}
 	out := p.epilogue.output()
+	if p.isInnerProducts() {
+		planInnerProducts[T](k, p)
+		return
+	}
 	p.viaSums = p.epilogue.canGatherSums(ir.Wide(p.a.DType))
 	template := gemm.Product[T]{M: p.m, N: p.n, K: p.k, Alpha: 1, Blocking: blockingNamed(algorithm)}
 	for a := range p.a.Rank - 2 {
@@ -131,6 +135,25 @@ func planProduct[T gemm.Number](k *kernel, algorithm string) {
 		}
 		return l.stopped()
 	})
+}
+
+// isInnerProducts reports whether p is a batch of rows by columns, with nothing to convert.
+func (p *product) isInnerProducts() bool {
+	d := p.epilogue.output().DType
+	return p.m == 1 && p.n == 1 && p.batches[0].Len() > 1 && p.epilogue.trivial && p.a.DType == d && p.b.DType == d
+}
+
+// planInnerProducts plans such a batch as one reduction, which spares each entry the
+// set-up of a product.
+func planInnerProducts[T gemm.Number](k *kernel, p *product) {
+	a, b, out := p.a, p.b, *p.epilogue.output()
+	a.Layout, b.Layout, out.Layout = p.batches[0], p.batches[1], p.batches[len(p.batches)-1]
+	a.Push(p.k, p.a.Stride(-1))
+	b.Push(p.k, p.b.Stride(-2))
+	d := out.DType
+	terms := ir.Expr{{Func: ir.Input, DType: d}, {Func: ir.Input, DType: d, Args: [3]uint8{1}}, {Func: ir.Mul, DType: d, Args: [3]uint8{0, 1}}}
+	k.operands = []operand{a, b, out}
+	planReduction[T](k, ir.Reduce{Fold: ir.FoldSum, Axes: 1}, terms)
 }
 
 // A constant B is packed once if it meets so many rows that vector kernels would not

@@ -54,6 +54,9 @@ func TestGemmAnyLayout(t *testing.T) {
 			[2]dtype.DType{dtype.F64, dtype.F64}, [2]dtype.DType{dtype.I8, dtype.I8}, [2]dtype.DType{dtype.I64, dtype.I64})
 		batch, sizes := f.shape(f.IntN(3), 4), f.shape(3, 40000)
 		m, n, k := sizes[0], sizes[1], sizes[2]
+		if f.IntN(8) == 0 {
+			m, n = 1, 1
+		}
 		a, b := f.input(types[0], -3, 3, append(batch, m, k)...), f.input(types[1], -3, 3, append(batch, k, n)...)
 		f.expectSums(plainProducts(a.values(), b.values(), m, n, k), ir.Gemm{}, a, b, append(batch, m, n))
 	})

@@ -21,6 +21,8 @@ type avx2 struct {
 	regs  []x86.GPVirtual
 	masks operand.Mem            // a vector of zeros between two of ones
 	pool  map[string]operand.Mem // constants, by name
+
+	pieces int // numbers the labels of storePart
 }
 
 // scratch is the vector that a machine keeps for itself.
@@ -57,7 +59,7 @@ func (m *avx2) data(name string, words ...uint64) operand.Mem {
 }
 
 func (m *avx2) begin(name, signature string, e element) {
-	m.e, m.regs = e, nil
+	m.e, m.regs, m.pieces = e, nil, 0
 	m.c.Function(name)
 	m.c.Attributes(attr.NOSPLIT)
 	m.c.SignatureExpr(signature)
@@ -180,9 +182,34 @@ func (m *avx2) loadPart(dst vec, src mem, count reg) {
 	m.c.VMASKMOVPS(m.at(src), ymm(scratch), ymm(dst))
 }
 
+// storePart stores a piece for each bit of the count, because a masked store takes
+// AMD's processors some twenty cycles.
 func (m *avx2) storePart(dst mem, src vec, count reg) {
-	m.firstLanes(scratch, count)
-	m.c.VMASKMOVPS(ymm(src), ymm(scratch), m.at(dst))
+	at := operand.Mem{Base: m.c.GP64()}
+	m.c.LEAQ(m.at(dst), at.Base)
+	m.c.VMOVAPS(ymm(src), ymm(scratch))
+	for bytes := vectorBytes; bytes >= m.e.size; bytes /= 2 {
+		m.pieces++
+		skip := label(fmt.Sprint("piece", m.pieces))
+		m.c.TESTQ(operand.U32(bytes/m.e.size), m.regs[count])
+		m.c.JZ(operand.LabelRef(skip))
+		switch bytes {
+		case 32:
+			m.c.VMOVUPS(ymm(scratch), at)
+		case 16:
+			m.c.VMOVUPS(xmm(scratch), at)
+			m.c.VEXTRACTF128(operand.U8(1), ymm(scratch), xmm(scratch))
+		case 8:
+			m.c.VMOVSD(xmm(scratch), at)
+			m.c.VMOVHLPS(xmm(scratch), xmm(scratch), xmm(scratch))
+		default:
+			m.c.VMOVSS(xmm(scratch), at)
+		}
+		if m.e.size < bytes && bytes < vectorBytes {
+			m.c.ADDQ(operand.U8(bytes), at.Base)
+		}
+		m.mark(skip)
+	}
 }
 
 func (m *avx2) loadHalves(dst vec, low, high mem) {

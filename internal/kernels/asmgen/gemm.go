@@ -7,6 +7,7 @@ func gemmKernels(u *unit) {
 		table := "kernels" + e.suffix + "."
 		writeStrip(u, table+"strip", e, false)
 		writeStrip(u, table+"indirect", e, true)
+		writeIndirectRow(u, table+"indirectRow", e)
 		writePanels(u, table+"panels", e)
 		writeWinogradInput(u, table+"winogradInput", e)
 		writeWinogradOutput(u, table+"winogradOutput", e)

@@ -58,15 +58,25 @@ func (p *panelWriter) tile(height, least, width int) {
 	p.loop(p.runsLeft, 1, func() {
 		p.pointToRun(height)
 		p.arg(p.k, "k")
-		p.loop(p.k, unroll, func() {
-			p.prefetch(mem{base: p.fetch})
-			p.prefetchSum(p.fetch, p.pace)
-			p.addScaled(p.fetch, p.fetch, p.pace, 2)
-			p.steps(sums, unroll)
-		})
+		if height == tallRows && width == 2 { // nearly all the work, so worth a longer loop
+			p.unrolled(sums, 2*unroll)
+		}
+		p.unrolled(sums, unroll)
 		p.loop(p.k, 1, func() { p.steps(sums, 1) })
 	})
 	p.storeTile(sums, least)
+}
+
+// unrolled takes so many steps at a time, and prefetches the caller's stream.
+func (p *panelWriter) unrolled(sums [][]vec, count int) {
+	p.loop(p.k, count, func() {
+		for range count / unroll {
+			p.prefetch(mem{base: p.fetch})
+			p.prefetchSum(p.fetch, p.pace)
+			p.addScaled(p.fetch, p.fetch, p.pace, 2)
+		}
+		p.steps(sums, count)
+	})
 }
 
 // pointToRun points each row to its next run.

@@ -16,17 +16,22 @@ func Indirect[T Number](m, n int, a []T, lda int, b []T, rows []int32, c []T, ld
 		return
 	}
 	done := 0
-	if kernel := kernelsOf[T]().indirect; kernel != nil && len(rows) > 0 {
-		room := len(b) - lastOffset(rows)
-		done = min(n, room&^(simd.Lanes[T]()-1))
-		for i := 0; i < m && done > 0; {
+	if kernels := kernelsOf[T](); kernels.indirect != nil && len(rows) > 0 {
+		wholeVectors := ^(simd.Lanes[T]() - 1)
+		readable := min(n, (len(b)-lastOffset(rows))&wholeVectors)
+		if m == 1 && readable > 0 { // as in a depthwise convolution, which would leave most of a tile idle
+			done = readable & wholeVectors
+			kernels.indirectRow(done, a[:len(rows)], b, rows, c[:done], accumulate)
+		}
+		for i := 0; i < m && done < readable; {
 			height := stripHeight(m - i)
-			kernel(height, done, len(rows), block(a, i*lda, lda, height, len(rows)), lda,
-				b, rows, block(c, i*ldc, ldc, height, done), ldc, 1, accumulate)
+			kernels.indirect(height, readable-done, len(rows), block(a, i*lda, lda, height, len(rows)), lda,
+				b[done:], rows, block(c, i*ldc+done, ldc, height, readable-done), ldc, 1, accumulate)
 			i += height
 		}
+		done = max(readable, 0)
 	}
-	if done = max(done, 0); done < n {
+	if done < n {
 		indirectGo(m, n-done, a, lda, b[done:], rows, c[done:], ldc, accumulate)
 	}
 }

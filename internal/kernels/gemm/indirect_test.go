@@ -25,6 +25,9 @@ func testIndirect[T Number](t *testing.T) {
 	}
 	for range 500 {
 		m, n, k, accumulate := 1+r.IntN(14), 1+r.IntN(45), r.IntN(12), r.IntN(2) == 0
+		if r.IntN(4) == 0 {
+			m, n = 1, 1+r.IntN(200)
+		}
 		lda, ldc, rows := k+r.IntN(3), n+r.IntN(3), make([]int32, k)
 		for i := range rows {
 			rows[i] = r.Int32N(20)

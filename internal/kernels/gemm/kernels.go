@@ -44,6 +44,9 @@ type kernels[T Number] struct {
 	panels   panelKernel[T]          // likewise
 	vectorKernels[T, T]
 
+	// indirectRow is indirect for one row, and a multiple of the lanes. It too is only in assembly.
+	indirectRow func(n int, a, b []T, offsets []int32, c []T, add bool)
+
 	// These take a multiple of the lanes, and check no bounds. See winograd.go.
 	winogradInput  func(v []T, ldv int, x []T, down, across, n int)
 	winogradOutput func(y []T, down, across int, m []T, ldm, n int)

@@ -340,11 +340,32 @@ skip11:
 	VMOVUPS     32(R11)(R10*4), Y15
 	VMASKMOVPS  32(SI), Y15, Y12
 	VFMADD213PS Y12, Y14, Y1
-	MOVQ        R9, R10
-	NEGQ        R10
-	LEAQ        masks<>+0(SB), R11
-	VMOVUPS     32(R11)(R10*4), Y15
-	VMASKMOVPS  Y1, Y15, 32(SI)
+	LEAQ        32(SI), R10
+	VMOVAPS     Y1, Y15
+	TESTQ       $0x00000008, R9
+	JZ          piece1
+	VMOVUPS     Y15, (R10)
+
+piece1:
+	TESTQ        $0x00000004, R9
+	JZ           piece2
+	VMOVUPS      X15, (R10)
+	VEXTRACTF128 $0x01, Y15, X15
+	ADDQ         $0x10, R10
+
+piece2:
+	TESTQ    $0x00000002, R9
+	JZ       piece3
+	VMOVSD   X15, (R10)
+	VMOVHLPS X15, X15, X15
+	ADDQ     $0x08, R10
+
+piece3:
+	TESTQ  $0x00000001, R9
+	JZ     piece4
+	VMOVSS X15, (R10)
+
+piece4:
 	LEAQ        (SI)(DI*4), SI
 	VMOVUPS     (SI), Y12
 	VFMADD213PS Y12, Y14, Y2
@@ -355,11 +376,32 @@ skip11:
 	VMOVUPS     32(R11)(R10*4), Y15
 	VMASKMOVPS  32(SI), Y15, Y12
 	VFMADD213PS Y12, Y14, Y3
-	MOVQ        R9, R10
-	NEGQ        R10
-	LEAQ        masks<>+0(SB), R11
-	VMOVUPS     32(R11)(R10*4), Y15
-	VMASKMOVPS  Y3, Y15, 32(SI)
+	LEAQ        32(SI), R10
+	VMOVAPS     Y3, Y15
+	TESTQ       $0x00000008, R9
+	JZ          piece5
+	VMOVUPS     Y15, (R10)
+
+piece5:
+	TESTQ        $0x00000004, R9
+	JZ           piece6
+	VMOVUPS      X15, (R10)
+	VEXTRACTF128 $0x01, Y15, X15
+	ADDQ         $0x10, R10
+
+piece6:
+	TESTQ    $0x00000002, R9
+	JZ       piece7
+	VMOVSD   X15, (R10)
+	VMOVHLPS X15, X15, X15
+	ADDQ     $0x08, R10
+
+piece7:
+	TESTQ  $0x00000001, R9
+	JZ     piece8
+	VMOVSS X15, (R10)
+
+piece8:
 	LEAQ        (SI)(DI*4), SI
 	VMOVUPS     (SI), Y12
 	VFMADD213PS Y12, Y14, Y4
@@ -370,11 +412,32 @@ skip11:
 	VMOVUPS     32(R11)(R10*4), Y15
 	VMASKMOVPS  32(SI), Y15, Y12
 	VFMADD213PS Y12, Y14, Y5
-	MOVQ        R9, R10
-	NEGQ        R10
-	LEAQ        masks<>+0(SB), R11
-	VMOVUPS     32(R11)(R10*4), Y15
-	VMASKMOVPS  Y5, Y15, 32(SI)
+	LEAQ        32(SI), R10
+	VMOVAPS     Y5, Y15
+	TESTQ       $0x00000008, R9
+	JZ          piece9
+	VMOVUPS     Y15, (R10)
+
+piece9:
+	TESTQ        $0x00000004, R9
+	JZ           piece10
+	VMOVUPS      X15, (R10)
+	VEXTRACTF128 $0x01, Y15, X15
+	ADDQ         $0x10, R10
+
+piece10:
+	TESTQ    $0x00000002, R9
+	JZ       piece11
+	VMOVSD   X15, (R10)
+	VMOVHLPS X15, X15, X15
+	ADDQ     $0x08, R10
+
+piece11:
+	TESTQ  $0x00000001, R9
+	JZ     piece12
+	VMOVSS X15, (R10)
+
+piece12:
 	LEAQ        (SI)(DI*4), SI
 	VMOVUPS     (SI), Y12
 	VFMADD213PS Y12, Y14, Y6
@@ -385,11 +448,32 @@ skip11:
 	VMOVUPS     32(R11)(R10*4), Y15
 	VMASKMOVPS  32(SI), Y15, Y12
 	VFMADD213PS Y12, Y14, Y7
-	MOVQ        R9, R10
-	NEGQ        R10
-	LEAQ        masks<>+0(SB), R11
-	VMOVUPS     32(R11)(R10*4), Y15
-	VMASKMOVPS  Y7, Y15, 32(SI)
+	LEAQ        32(SI), R10
+	VMOVAPS     Y7, Y15
+	TESTQ       $0x00000008, R9
+	JZ          piece13
+	VMOVUPS     Y15, (R10)
+
+piece13:
+	TESTQ        $0x00000004, R9
+	JZ           piece14
+	VMOVUPS      X15, (R10)
+	VEXTRACTF128 $0x01, Y15, X15
+	ADDQ         $0x10, R10
+
+piece14:
+	TESTQ    $0x00000002, R9
+	JZ       piece15
+	VMOVSD   X15, (R10)
+	VMOVHLPS X15, X15, X15
+	ADDQ     $0x08, R10
+
+piece15:
+	TESTQ  $0x00000001, R9
+	JZ     piece16
+	VMOVSS X15, (R10)
+
+piece16:
 	LEAQ        (SI)(DI*4), SI
 	VMOVUPS     (SI), Y12
 	VFMADD213PS Y12, Y14, Y8
@@ -400,11 +484,32 @@ skip11:
 	VMOVUPS     32(R11)(R10*4), Y15
 	VMASKMOVPS  32(SI), Y15, Y12
 	VFMADD213PS Y12, Y14, Y9
-	MOVQ        R9, R10
-	NEGQ        R10
-	LEAQ        masks<>+0(SB), R11
-	VMOVUPS     32(R11)(R10*4), Y15
-	VMASKMOVPS  Y9, Y15, 32(SI)
+	LEAQ        32(SI), R10
+	VMOVAPS     Y9, Y15
+	TESTQ       $0x00000008, R9
+	JZ          piece17
+	VMOVUPS     Y15, (R10)
+
+piece17:
+	TESTQ        $0x00000004, R9
+	JZ           piece18
+	VMOVUPS      X15, (R10)
+	VEXTRACTF128 $0x01, Y15, X15
+	ADDQ         $0x10, R10
+
+piece18:
+	TESTQ    $0x00000002, R9
+	JZ       piece19
+	VMOVSD   X15, (R10)
+	VMOVHLPS X15, X15, X15
+	ADDQ     $0x08, R10
+
+piece19:
+	TESTQ  $0x00000001, R9
+	JZ     piece20
+	VMOVSS X15, (R10)
+
+piece20:
 	CMPQ        R8, $+6
 	JL          stored18
 	LEAQ        (SI)(DI*4), SI
@@ -417,76 +522,221 @@ skip11:
 	VMOVUPS     32(R8)(DI*4), Y15
 	VMASKMOVPS  32(SI), Y15, Y12
 	VFMADD213PS Y12, Y14, Y11
-	MOVQ        R9, DI
-	NEGQ        DI
-	LEAQ        masks<>+0(SB), R8
-	VMOVUPS     32(R8)(DI*4), Y15
-	VMASKMOVPS  Y11, Y15, 32(SI)
+	LEAQ        32(SI), SI
+	VMOVAPS     Y11, Y15
+	TESTQ       $0x00000008, R9
+	JZ          piece21
+	VMOVUPS     Y15, (SI)
 
+piece21:
+	TESTQ        $0x00000004, R9
+	JZ           piece22
+	VMOVUPS      X15, (SI)
+	VEXTRACTF128 $0x01, Y15, X15
+	ADDQ         $0x10, SI
+
+piece22:
+	TESTQ    $0x00000002, R9
+	JZ       piece23
+	VMOVSD   X15, (SI)
+	VMOVHLPS X15, X15, X15
+	ADDQ     $0x08, SI
+
+piece23:
+	TESTQ  $0x00000001, R9
+	JZ     piece24
+	VMOVSS X15, (SI)
+
+piece24:
 stored18:
 	JMP done16
 
 skip17:
-	MOVQ       CX, SI
-	MOVQ       ldc+112(FP), DI
-	MOVQ       m+0(FP), R8
-	LEAQ       -8(DX), R9
-	VMULPS     Y14, Y0, Y0
-	VMOVUPS    Y0, (SI)
-	VMULPS     Y14, Y1, Y1
-	MOVQ       R9, R10
-	NEGQ       R10
-	LEAQ       masks<>+0(SB), R11
-	VMOVUPS    32(R11)(R10*4), Y15
-	VMASKMOVPS Y1, Y15, 32(SI)
-	LEAQ       (SI)(DI*4), SI
-	VMULPS     Y14, Y2, Y2
-	VMOVUPS    Y2, (SI)
-	VMULPS     Y14, Y3, Y3
-	MOVQ       R9, R10
-	NEGQ       R10
-	LEAQ       masks<>+0(SB), R11
-	VMOVUPS    32(R11)(R10*4), Y15
-	VMASKMOVPS Y3, Y15, 32(SI)
-	LEAQ       (SI)(DI*4), SI
-	VMULPS     Y14, Y4, Y4
-	VMOVUPS    Y4, (SI)
-	VMULPS     Y14, Y5, Y5
-	MOVQ       R9, R10
-	NEGQ       R10
-	LEAQ       masks<>+0(SB), R11
-	VMOVUPS    32(R11)(R10*4), Y15
-	VMASKMOVPS Y5, Y15, 32(SI)
-	LEAQ       (SI)(DI*4), SI
-	VMULPS     Y14, Y6, Y6
-	VMOVUPS    Y6, (SI)
-	VMULPS     Y14, Y7, Y7
-	MOVQ       R9, R10
-	NEGQ       R10
-	LEAQ       masks<>+0(SB), R11
-	VMOVUPS    32(R11)(R10*4), Y15
-	VMASKMOVPS Y7, Y15, 32(SI)
-	LEAQ       (SI)(DI*4), SI
-	VMULPS     Y14, Y8, Y8
-	VMOVUPS    Y8, (SI)
-	VMULPS     Y14, Y9, Y9
-	MOVQ       R9, R10
-	NEGQ       R10
-	LEAQ       masks<>+0(SB), R11
-	VMOVUPS    32(R11)(R10*4), Y15
-	VMASKMOVPS Y9, Y15, 32(SI)
-	CMPQ       R8, $+6
-	JL         stored19
-	LEAQ       (SI)(DI*4), SI
-	VMULPS     Y14, Y10, Y10
-	VMOVUPS    Y10, (SI)
-	VMULPS     Y14, Y11, Y11
-	MOVQ       R9, DI
-	NEGQ       DI
-	LEAQ       masks<>+0(SB), R8
-	VMOVUPS    32(R8)(DI*4), Y15
-	VMASKMOVPS Y11, Y15, 32(SI)
+	MOVQ    CX, SI
+	MOVQ    ldc+112(FP), DI
+	MOVQ    m+0(FP), R8
+	LEAQ    -8(DX), R9
+	VMULPS  Y14, Y0, Y0
+	VMOVUPS Y0, (SI)
+	VMULPS  Y14, Y1, Y1
+	LEAQ    32(SI), R10
+	VMOVAPS Y1, Y15
+	TESTQ   $0x00000008, R9
+	JZ      piece25
+	VMOVUPS Y15, (R10)
 
+piece25:
+	TESTQ        $0x00000004, R9
+	JZ           piece26
+	VMOVUPS      X15, (R10)
+	VEXTRACTF128 $0x01, Y15, X15
+	ADDQ         $0x10, R10
+
+piece26:
+	TESTQ    $0x00000002, R9
+	JZ       piece27
+	VMOVSD   X15, (R10)
+	VMOVHLPS X15, X15, X15
+	ADDQ     $0x08, R10
+
+piece27:
+	TESTQ  $0x00000001, R9
+	JZ     piece28
+	VMOVSS X15, (R10)
+
+piece28:
+	LEAQ    (SI)(DI*4), SI
+	VMULPS  Y14, Y2, Y2
+	VMOVUPS Y2, (SI)
+	VMULPS  Y14, Y3, Y3
+	LEAQ    32(SI), R10
+	VMOVAPS Y3, Y15
+	TESTQ   $0x00000008, R9
+	JZ      piece29
+	VMOVUPS Y15, (R10)
+
+piece29:
+	TESTQ        $0x00000004, R9
+	JZ           piece30
+	VMOVUPS      X15, (R10)
+	VEXTRACTF128 $0x01, Y15, X15
+	ADDQ         $0x10, R10
+
+piece30:
+	TESTQ    $0x00000002, R9
+	JZ       piece31
+	VMOVSD   X15, (R10)
+	VMOVHLPS X15, X15, X15
+	ADDQ     $0x08, R10
+
+piece31:
+	TESTQ  $0x00000001, R9
+	JZ     piece32
+	VMOVSS X15, (R10)
+
+piece32:
+	LEAQ    (SI)(DI*4), SI
+	VMULPS  Y14, Y4, Y4
+	VMOVUPS Y4, (SI)
+	VMULPS  Y14, Y5, Y5
+	LEAQ    32(SI), R10
+	VMOVAPS Y5, Y15
+	TESTQ   $0x00000008, R9
+	JZ      piece33
+	VMOVUPS Y15, (R10)
+
+piece33:
+	TESTQ        $0x00000004, R9
+	JZ           piece34
+	VMOVUPS      X15, (R10)
+	VEXTRACTF128 $0x01, Y15, X15
+	ADDQ         $0x10, R10
+
+piece34:
+	TESTQ    $0x00000002, R9
+	JZ       piece35
+	VMOVSD   X15, (R10)
+	VMOVHLPS X15, X15, X15
+	ADDQ     $0x08, R10
+
+piece35:
+	TESTQ  $0x00000001, R9
+	JZ     piece36
+	VMOVSS X15, (R10)
+
+piece36:
+	LEAQ    (SI)(DI*4), SI
+	VMULPS  Y14, Y6, Y6
+	VMOVUPS Y6, (SI)
+	VMULPS  Y14, Y7, Y7
+	LEAQ    32(SI), R10
+	VMOVAPS Y7, Y15
+	TESTQ   $0x00000008, R9
+	JZ      piece37
+	VMOVUPS Y15, (R10)
+
+piece37:
+	TESTQ        $0x00000004, R9
+	JZ           piece38
+	VMOVUPS      X15, (R10)
+	VEXTRACTF128 $0x01, Y15, X15
+	ADDQ         $0x10, R10
+
+piece38:
+	TESTQ    $0x00000002, R9
+	JZ       piece39
+	VMOVSD   X15, (R10)
+	VMOVHLPS X15, X15, X15
+	ADDQ     $0x08, R10
+
+piece39:
+	TESTQ  $0x00000001, R9
+	JZ     piece40
+	VMOVSS X15, (R10)
+
+piece40:
+	LEAQ    (SI)(DI*4), SI
+	VMULPS  Y14, Y8, Y8
+	VMOVUPS Y8, (SI)
+	VMULPS  Y14, Y9, Y9
+	LEAQ    32(SI), R10
+	VMOVAPS Y9, Y15
+	TESTQ   $0x00000008, R9
+	JZ      piece41
+	VMOVUPS Y15, (R10)
+
+piece41:
+	TESTQ        $0x00000004, R9
+	JZ           piece42
+	VMOVUPS      X15, (R10)
+	VEXTRACTF128 $0x01, Y15, X15
+	ADDQ         $0x10, R10
+
+piece42:
+	TESTQ    $0x00000002, R9
+	JZ       piece43
+	VMOVSD   X15, (R10)
+	VMOVHLPS X15, X15, X15
+	ADDQ     $0x08, R10
+
+piece43:
+	TESTQ  $0x00000001, R9
+	JZ     piece44
+	VMOVSS X15, (R10)
+
+piece44:
+	CMPQ    R8, $+6
+	JL      stored19
+	LEAQ    (SI)(DI*4), SI
+	VMULPS  Y14, Y10, Y10
+	VMOVUPS Y10, (SI)
+	VMULPS  Y14, Y11, Y11
+	LEAQ    32(SI), SI
+	VMOVAPS Y11, Y15
+	TESTQ   $0x00000008, R9
+	JZ      piece45
+	VMOVUPS Y15, (SI)
+
+piece45:
+	TESTQ        $0x00000004, R9
+	JZ           piece46
+	VMOVUPS      X15, (SI)
+	VEXTRACTF128 $0x01, Y15, X15
+	ADDQ         $0x10, SI
+
+piece46:
+	TESTQ    $0x00000002, R9
+	JZ       piece47
+	VMOVSD   X15, (SI)
+	VMOVHLPS X15, X15, X15
+	ADDQ     $0x08, SI
+
+piece47:
+	TESTQ  $0x00000001, R9
+	JZ     piece48
+	VMOVSS X15, (SI)
+
+piece48:
 stored19:
 done16:
 done10:
@@ -726,11 +976,32 @@ skip27:
 	VMOVUPS     32(CX)(AX*4), Y15
 	VMASKMOVPS  (SI), Y15, Y12
 	VFMADD213PS Y12, Y14, Y0
-	MOVQ        R9, AX
-	NEGQ        AX
-	LEAQ        masks<>+0(SB), CX
-	VMOVUPS     32(CX)(AX*4), Y15
-	VMASKMOVPS  Y0, Y15, (SI)
+	LEAQ        (SI), AX
+	VMOVAPS     Y0, Y15
+	TESTQ       $0x00000008, R9
+	JZ          piece49
+	VMOVUPS     Y15, (AX)
+
+piece49:
+	TESTQ        $0x00000004, R9
+	JZ           piece50
+	VMOVUPS      X15, (AX)
+	VEXTRACTF128 $0x01, Y15, X15
+	ADDQ         $0x10, AX
+
+piece50:
+	TESTQ    $0x00000002, R9
+	JZ       piece51
+	VMOVSD   X15, (AX)
+	VMOVHLPS X15, X15, X15
+	ADDQ     $0x08, AX
+
+piece51:
+	TESTQ  $0x00000001, R9
+	JZ     piece52
+	VMOVSS X15, (AX)
+
+piece52:
 	LEAQ        (SI)(DI*4), SI
 	MOVQ        R9, AX
 	NEGQ        AX
@@ -738,11 +1009,32 @@ skip27:
 	VMOVUPS     32(CX)(AX*4), Y15
 	VMASKMOVPS  (SI), Y15, Y12
 	VFMADD213PS Y12, Y14, Y1
-	MOVQ        R9, AX
-	NEGQ        AX
-	LEAQ        masks<>+0(SB), CX
-	VMOVUPS     32(CX)(AX*4), Y15
-	VMASKMOVPS  Y1, Y15, (SI)
+	LEAQ        (SI), AX
+	VMOVAPS     Y1, Y15
+	TESTQ       $0x00000008, R9
+	JZ          piece53
+	VMOVUPS     Y15, (AX)
+
+piece53:
+	TESTQ        $0x00000004, R9
+	JZ           piece54
+	VMOVUPS      X15, (AX)
+	VEXTRACTF128 $0x01, Y15, X15
+	ADDQ         $0x10, AX
+
+piece54:
+	TESTQ    $0x00000002, R9
+	JZ       piece55
+	VMOVSD   X15, (AX)
+	VMOVHLPS X15, X15, X15
+	ADDQ     $0x08, AX
+
+piece55:
+	TESTQ  $0x00000001, R9
+	JZ     piece56
+	VMOVSS X15, (AX)
+
+piece56:
 	LEAQ        (SI)(DI*4), SI
 	MOVQ        R9, AX
 	NEGQ        AX
@@ -750,11 +1042,32 @@ skip27:
 	VMOVUPS     32(CX)(AX*4), Y15
 	VMASKMOVPS  (SI), Y15, Y12
 	VFMADD213PS Y12, Y14, Y2
-	MOVQ        R9, AX
-	NEGQ        AX
-	LEAQ        masks<>+0(SB), CX
-	VMOVUPS     32(CX)(AX*4), Y15
-	VMASKMOVPS  Y2, Y15, (SI)
+	LEAQ        (SI), AX
+	VMOVAPS     Y2, Y15
+	TESTQ       $0x00000008, R9
+	JZ          piece57
+	VMOVUPS     Y15, (AX)
+
+piece57:
+	TESTQ        $0x00000004, R9
+	JZ           piece58
+	VMOVUPS      X15, (AX)
+	VEXTRACTF128 $0x01, Y15, X15
+	ADDQ         $0x10, AX
+
+piece58:
+	TESTQ    $0x00000002, R9
+	JZ       piece59
+	VMOVSD   X15, (AX)
+	VMOVHLPS X15, X15, X15
+	ADDQ     $0x08, AX
+
+piece59:
+	TESTQ  $0x00000001, R9
+	JZ     piece60
+	VMOVSS X15, (AX)
+
+piece60:
 	LEAQ        (SI)(DI*4), SI
 	MOVQ        R9, AX
 	NEGQ        AX
@@ -762,11 +1075,32 @@ skip27:
 	VMOVUPS     32(CX)(AX*4), Y15
 	VMASKMOVPS  (SI), Y15, Y12
 	VFMADD213PS Y12, Y14, Y3
-	MOVQ        R9, AX
-	NEGQ        AX
-	LEAQ        masks<>+0(SB), CX
-	VMOVUPS     32(CX)(AX*4), Y15
-	VMASKMOVPS  Y3, Y15, (SI)
+	LEAQ        (SI), AX
+	VMOVAPS     Y3, Y15
+	TESTQ       $0x00000008, R9
+	JZ          piece61
+	VMOVUPS     Y15, (AX)
+
+piece61:
+	TESTQ        $0x00000004, R9
+	JZ           piece62
+	VMOVUPS      X15, (AX)
+	VEXTRACTF128 $0x01, Y15, X15
+	ADDQ         $0x10, AX
+
+piece62:
+	TESTQ    $0x00000002, R9
+	JZ       piece63
+	VMOVSD   X15, (AX)
+	VMOVHLPS X15, X15, X15
+	ADDQ     $0x08, AX
+
+piece63:
+	TESTQ  $0x00000001, R9
+	JZ     piece64
+	VMOVSS X15, (AX)
+
+piece64:
 	LEAQ        (SI)(DI*4), SI
 	MOVQ        R9, AX
 	NEGQ        AX
@@ -774,11 +1108,32 @@ skip27:
 	VMOVUPS     32(CX)(AX*4), Y15
 	VMASKMOVPS  (SI), Y15, Y12
 	VFMADD213PS Y12, Y14, Y4
-	MOVQ        R9, AX
-	NEGQ        AX
-	LEAQ        masks<>+0(SB), CX
-	VMOVUPS     32(CX)(AX*4), Y15
-	VMASKMOVPS  Y4, Y15, (SI)
+	LEAQ        (SI), AX
+	VMOVAPS     Y4, Y15
+	TESTQ       $0x00000008, R9
+	JZ          piece65
+	VMOVUPS     Y15, (AX)
+
+piece65:
+	TESTQ        $0x00000004, R9
+	JZ           piece66
+	VMOVUPS      X15, (AX)
+	VEXTRACTF128 $0x01, Y15, X15
+	ADDQ         $0x10, AX
+
+piece66:
+	TESTQ    $0x00000002, R9
+	JZ       piece67
+	VMOVSD   X15, (AX)
+	VMOVHLPS X15, X15, X15
+	ADDQ     $0x08, AX
+
+piece67:
+	TESTQ  $0x00000001, R9
+	JZ     piece68
+	VMOVSS X15, (AX)
+
+piece68:
 	CMPQ        R8, $+6
 	JL          stored34
 	LEAQ        (SI)(DI*4), SI
@@ -788,64 +1143,209 @@ skip27:
 	VMOVUPS     32(CX)(AX*4), Y15
 	VMASKMOVPS  (SI), Y15, Y12
 	VFMADD213PS Y12, Y14, Y5
-	MOVQ        R9, AX
-	NEGQ        AX
-	LEAQ        masks<>+0(SB), CX
-	VMOVUPS     32(CX)(AX*4), Y15
-	VMASKMOVPS  Y5, Y15, (SI)
+	LEAQ        (SI), AX
+	VMOVAPS     Y5, Y15
+	TESTQ       $0x00000008, R9
+	JZ          piece69
+	VMOVUPS     Y15, (AX)
 
+piece69:
+	TESTQ        $0x00000004, R9
+	JZ           piece70
+	VMOVUPS      X15, (AX)
+	VEXTRACTF128 $0x01, Y15, X15
+	ADDQ         $0x10, AX
+
+piece70:
+	TESTQ    $0x00000002, R9
+	JZ       piece71
+	VMOVSD   X15, (AX)
+	VMOVHLPS X15, X15, X15
+	ADDQ     $0x08, AX
+
+piece71:
+	TESTQ  $0x00000001, R9
+	JZ     piece72
+	VMOVSS X15, (AX)
+
+piece72:
 stored34:
 	JMP done32
 
 skip33:
-	MOVQ       CX, SI
-	MOVQ       ldc+112(FP), DI
-	MOVQ       m+0(FP), R8
-	MOVQ       DX, R9
-	VMULPS     Y14, Y0, Y0
-	MOVQ       R9, AX
-	NEGQ       AX
-	LEAQ       masks<>+0(SB), CX
-	VMOVUPS    32(CX)(AX*4), Y15
-	VMASKMOVPS Y0, Y15, (SI)
-	LEAQ       (SI)(DI*4), SI
-	VMULPS     Y14, Y1, Y1
-	MOVQ       R9, AX
-	NEGQ       AX
-	LEAQ       masks<>+0(SB), CX
-	VMOVUPS    32(CX)(AX*4), Y15
-	VMASKMOVPS Y1, Y15, (SI)
-	LEAQ       (SI)(DI*4), SI
-	VMULPS     Y14, Y2, Y2
-	MOVQ       R9, AX
-	NEGQ       AX
-	LEAQ       masks<>+0(SB), CX
-	VMOVUPS    32(CX)(AX*4), Y15
-	VMASKMOVPS Y2, Y15, (SI)
-	LEAQ       (SI)(DI*4), SI
-	VMULPS     Y14, Y3, Y3
-	MOVQ       R9, AX
-	NEGQ       AX
-	LEAQ       masks<>+0(SB), CX
-	VMOVUPS    32(CX)(AX*4), Y15
-	VMASKMOVPS Y3, Y15, (SI)
-	LEAQ       (SI)(DI*4), SI
-	VMULPS     Y14, Y4, Y4
-	MOVQ       R9, AX
-	NEGQ       AX
-	LEAQ       masks<>+0(SB), CX
-	VMOVUPS    32(CX)(AX*4), Y15
-	VMASKMOVPS Y4, Y15, (SI)
-	CMPQ       R8, $+6
-	JL         stored35
-	LEAQ       (SI)(DI*4), SI
-	VMULPS     Y14, Y5, Y5
-	MOVQ       R9, AX
-	NEGQ       AX
-	LEAQ       masks<>+0(SB), CX
-	VMOVUPS    32(CX)(AX*4), Y15
-	VMASKMOVPS Y5, Y15, (SI)
+	MOVQ    CX, SI
+	MOVQ    ldc+112(FP), DI
+	MOVQ    m+0(FP), R8
+	MOVQ    DX, R9
+	VMULPS  Y14, Y0, Y0
+	LEAQ    (SI), AX
+	VMOVAPS Y0, Y15
+	TESTQ   $0x00000008, R9
+	JZ      piece73
+	VMOVUPS Y15, (AX)
 
+piece73:
+	TESTQ        $0x00000004, R9
+	JZ           piece74
+	VMOVUPS      X15, (AX)
+	VEXTRACTF128 $0x01, Y15, X15
+	ADDQ         $0x10, AX
+
+piece74:
+	TESTQ    $0x00000002, R9
+	JZ       piece75
+	VMOVSD   X15, (AX)
+	VMOVHLPS X15, X15, X15
+	ADDQ     $0x08, AX
+
+piece75:
+	TESTQ  $0x00000001, R9
+	JZ     piece76
+	VMOVSS X15, (AX)
+
+piece76:
+	LEAQ    (SI)(DI*4), SI
+	VMULPS  Y14, Y1, Y1
+	LEAQ    (SI), AX
+	VMOVAPS Y1, Y15
+	TESTQ   $0x00000008, R9
+	JZ      piece77
+	VMOVUPS Y15, (AX)
+
+piece77:
+	TESTQ        $0x00000004, R9
+	JZ           piece78
+	VMOVUPS      X15, (AX)
+	VEXTRACTF128 $0x01, Y15, X15
+	ADDQ         $0x10, AX
+
+piece78:
+	TESTQ    $0x00000002, R9
+	JZ       piece79
+	VMOVSD   X15, (AX)
+	VMOVHLPS X15, X15, X15
+	ADDQ     $0x08, AX
+
+piece79:
+	TESTQ  $0x00000001, R9
+	JZ     piece80
+	VMOVSS X15, (AX)
+
+piece80:
+	LEAQ    (SI)(DI*4), SI
+	VMULPS  Y14, Y2, Y2
+	LEAQ    (SI), AX
+	VMOVAPS Y2, Y15
+	TESTQ   $0x00000008, R9
+	JZ      piece81
+	VMOVUPS Y15, (AX)
+
+piece81:
+	TESTQ        $0x00000004, R9
+	JZ           piece82
+	VMOVUPS      X15, (AX)
+	VEXTRACTF128 $0x01, Y15, X15
+	ADDQ         $0x10, AX
+
+piece82:
+	TESTQ    $0x00000002, R9
+	JZ       piece83
+	VMOVSD   X15, (AX)
+	VMOVHLPS X15, X15, X15
+	ADDQ     $0x08, AX
+
+piece83:
+	TESTQ  $0x00000001, R9
+	JZ     piece84
+	VMOVSS X15, (AX)
+
+piece84:
+	LEAQ    (SI)(DI*4), SI
+	VMULPS  Y14, Y3, Y3
+	LEAQ    (SI), AX
+	VMOVAPS Y3, Y15
+	TESTQ   $0x00000008, R9
+	JZ      piece85
+	VMOVUPS Y15, (AX)
+
+piece85:
+	TESTQ        $0x00000004, R9
+	JZ           piece86
+	VMOVUPS      X15, (AX)
+	VEXTRACTF128 $0x01, Y15, X15
+	ADDQ         $0x10, AX
+
+piece86:
+	TESTQ    $0x00000002, R9
+	JZ       piece87
+	VMOVSD   X15, (AX)
+	VMOVHLPS X15, X15, X15
+	ADDQ     $0x08, AX
+
+piece87:
+	TESTQ  $0x00000001, R9
+	JZ     piece88
+	VMOVSS X15, (AX)
+
+piece88:
+	LEAQ    (SI)(DI*4), SI
+	VMULPS  Y14, Y4, Y4
+	LEAQ    (SI), AX
+	VMOVAPS Y4, Y15
+	TESTQ   $0x00000008, R9
+	JZ      piece89
+	VMOVUPS Y15, (AX)
+
+piece89:
+	TESTQ        $0x00000004, R9
+	JZ           piece90
+	VMOVUPS      X15, (AX)
+	VEXTRACTF128 $0x01, Y15, X15
+	ADDQ         $0x10, AX
+
+piece90:
+	TESTQ    $0x00000002, R9
+	JZ       piece91
+	VMOVSD   X15, (AX)
+	VMOVHLPS X15, X15, X15
+	ADDQ     $0x08, AX
+
+piece91:
+	TESTQ  $0x00000001, R9
+	JZ     piece92
+	VMOVSS X15, (AX)
+
+piece92:
+	CMPQ    R8, $+6
+	JL      stored35
+	LEAQ    (SI)(DI*4), SI
+	VMULPS  Y14, Y5, Y5
+	LEAQ    (SI), AX
+	VMOVAPS Y5, Y15
+	TESTQ   $0x00000008, R9
+	JZ      piece93
+	VMOVUPS Y15, (AX)
+
+piece93:
+	TESTQ        $0x00000004, R9
+	JZ           piece94
+	VMOVUPS      X15, (AX)
+	VEXTRACTF128 $0x01, Y15, X15
+	ADDQ         $0x10, AX
+
+piece94:
+	TESTQ    $0x00000002, R9
+	JZ       piece95
+	VMOVSD   X15, (AX)
+	VMOVHLPS X15, X15, X15
+	ADDQ     $0x08, AX
+
+piece95:
+	TESTQ  $0x00000001, R9
+	JZ     piece96
+	VMOVSS X15, (AX)
+
+piece96:
 stored35:
 done32:
 done26:
@@ -1108,11 +1608,32 @@ skip46:
 	VMOVUPS     32(R11)(R10*4), Y15
 	VMASKMOVPS  32(SI), Y15, Y12
 	VFMADD213PS Y12, Y14, Y1
-	MOVQ        R9, R10
-	NEGQ        R10
-	LEAQ        masks<>+0(SB), R11
-	VMOVUPS     32(R11)(R10*4), Y15
-	VMASKMOVPS  Y1, Y15, 32(SI)
+	LEAQ        32(SI), R10
+	VMOVAPS     Y1, Y15
+	TESTQ       $0x00000008, R9
+	JZ          piece97
+	VMOVUPS     Y15, (R10)
+
+piece97:
+	TESTQ        $0x00000004, R9
+	JZ           piece98
+	VMOVUPS      X15, (R10)
+	VEXTRACTF128 $0x01, Y15, X15
+	ADDQ         $0x10, R10
+
+piece98:
+	TESTQ    $0x00000002, R9
+	JZ       piece99
+	VMOVSD   X15, (R10)
+	VMOVHLPS X15, X15, X15
+	ADDQ     $0x08, R10
+
+piece99:
+	TESTQ  $0x00000001, R9
+	JZ     piece100
+	VMOVSS X15, (R10)
+
+piece100:
 	CMPQ        R8, $+2
 	JL          stored53
 	LEAQ        (SI)(DI*4), SI
@@ -1125,11 +1646,32 @@ skip46:
 	VMOVUPS     32(R11)(R10*4), Y15
 	VMASKMOVPS  32(SI), Y15, Y12
 	VFMADD213PS Y12, Y14, Y3
-	MOVQ        R9, R10
-	NEGQ        R10
-	LEAQ        masks<>+0(SB), R11
-	VMOVUPS     32(R11)(R10*4), Y15
-	VMASKMOVPS  Y3, Y15, 32(SI)
+	LEAQ        32(SI), R10
+	VMOVAPS     Y3, Y15
+	TESTQ       $0x00000008, R9
+	JZ          piece101
+	VMOVUPS     Y15, (R10)
+
+piece101:
+	TESTQ        $0x00000004, R9
+	JZ           piece102
+	VMOVUPS      X15, (R10)
+	VEXTRACTF128 $0x01, Y15, X15
+	ADDQ         $0x10, R10
+
+piece102:
+	TESTQ    $0x00000002, R9
+	JZ       piece103
+	VMOVSD   X15, (R10)
+	VMOVHLPS X15, X15, X15
+	ADDQ     $0x08, R10
+
+piece103:
+	TESTQ  $0x00000001, R9
+	JZ     piece104
+	VMOVSS X15, (R10)
+
+piece104:
 	CMPQ        R8, $+3
 	JL          stored53
 	LEAQ        (SI)(DI*4), SI
@@ -1142,11 +1684,32 @@ skip46:
 	VMOVUPS     32(R11)(R10*4), Y15
 	VMASKMOVPS  32(SI), Y15, Y12
 	VFMADD213PS Y12, Y14, Y5
-	MOVQ        R9, R10
-	NEGQ        R10
-	LEAQ        masks<>+0(SB), R11
-	VMOVUPS     32(R11)(R10*4), Y15
-	VMASKMOVPS  Y5, Y15, 32(SI)
+	LEAQ        32(SI), R10
+	VMOVAPS     Y5, Y15
+	TESTQ       $0x00000008, R9
+	JZ          piece105
+	VMOVUPS     Y15, (R10)
+
+piece105:
+	TESTQ        $0x00000004, R9
+	JZ           piece106
+	VMOVUPS      X15, (R10)
+	VEXTRACTF128 $0x01, Y15, X15
+	ADDQ         $0x10, R10
+
+piece106:
+	TESTQ    $0x00000002, R9
+	JZ       piece107
+	VMOVSD   X15, (R10)
+	VMOVHLPS X15, X15, X15
+	ADDQ     $0x08, R10
+
+piece107:
+	TESTQ  $0x00000001, R9
+	JZ     piece108
+	VMOVSS X15, (R10)
+
+piece108:
 	CMPQ        R8, $+4
 	JL          stored53
 	LEAQ        (SI)(DI*4), SI
@@ -1159,62 +1722,165 @@ skip46:
 	VMOVUPS     32(R8)(DI*4), Y15
 	VMASKMOVPS  32(SI), Y15, Y12
 	VFMADD213PS Y12, Y14, Y7
-	MOVQ        R9, DI
-	NEGQ        DI
-	LEAQ        masks<>+0(SB), R8
-	VMOVUPS     32(R8)(DI*4), Y15
-	VMASKMOVPS  Y7, Y15, 32(SI)
+	LEAQ        32(SI), SI
+	VMOVAPS     Y7, Y15
+	TESTQ       $0x00000008, R9
+	JZ          piece109
+	VMOVUPS     Y15, (SI)
 
+piece109:
+	TESTQ        $0x00000004, R9
+	JZ           piece110
+	VMOVUPS      X15, (SI)
+	VEXTRACTF128 $0x01, Y15, X15
+	ADDQ         $0x10, SI
+
+piece110:
+	TESTQ    $0x00000002, R9
+	JZ       piece111
+	VMOVSD   X15, (SI)
+	VMOVHLPS X15, X15, X15
+	ADDQ     $0x08, SI
+
+piece111:
+	TESTQ  $0x00000001, R9
+	JZ     piece112
+	VMOVSS X15, (SI)
+
+piece112:
 stored53:
 	JMP done51
 
 skip52:
-	MOVQ       CX, SI
-	MOVQ       ldc+112(FP), DI
-	MOVQ       m+0(FP), R8
-	LEAQ       -8(DX), R9
-	VMULPS     Y14, Y0, Y0
-	VMOVUPS    Y0, (SI)
-	VMULPS     Y14, Y1, Y1
-	MOVQ       R9, R10
-	NEGQ       R10
-	LEAQ       masks<>+0(SB), R11
-	VMOVUPS    32(R11)(R10*4), Y15
-	VMASKMOVPS Y1, Y15, 32(SI)
-	CMPQ       R8, $+2
-	JL         stored54
-	LEAQ       (SI)(DI*4), SI
-	VMULPS     Y14, Y2, Y2
-	VMOVUPS    Y2, (SI)
-	VMULPS     Y14, Y3, Y3
-	MOVQ       R9, R10
-	NEGQ       R10
-	LEAQ       masks<>+0(SB), R11
-	VMOVUPS    32(R11)(R10*4), Y15
-	VMASKMOVPS Y3, Y15, 32(SI)
-	CMPQ       R8, $+3
-	JL         stored54
-	LEAQ       (SI)(DI*4), SI
-	VMULPS     Y14, Y4, Y4
-	VMOVUPS    Y4, (SI)
-	VMULPS     Y14, Y5, Y5
-	MOVQ       R9, R10
-	NEGQ       R10
-	LEAQ       masks<>+0(SB), R11
-	VMOVUPS    32(R11)(R10*4), Y15
-	VMASKMOVPS Y5, Y15, 32(SI)
-	CMPQ       R8, $+4
-	JL         stored54
-	LEAQ       (SI)(DI*4), SI
-	VMULPS     Y14, Y6, Y6
-	VMOVUPS    Y6, (SI)
-	VMULPS     Y14, Y7, Y7
-	MOVQ       R9, DI
-	NEGQ       DI
-	LEAQ       masks<>+0(SB), R8
-	VMOVUPS    32(R8)(DI*4), Y15
-	VMASKMOVPS Y7, Y15, 32(SI)
+	MOVQ    CX, SI
+	MOVQ    ldc+112(FP), DI
+	MOVQ    m+0(FP), R8
+	LEAQ    -8(DX), R9
+	VMULPS  Y14, Y0, Y0
+	VMOVUPS Y0, (SI)
+	VMULPS  Y14, Y1, Y1
+	LEAQ    32(SI), R10
+	VMOVAPS Y1, Y15
+	TESTQ   $0x00000008, R9
+	JZ      piece113
+	VMOVUPS Y15, (R10)
 
+piece113:
+	TESTQ        $0x00000004, R9
+	JZ           piece114
+	VMOVUPS      X15, (R10)
+	VEXTRACTF128 $0x01, Y15, X15
+	ADDQ         $0x10, R10
+
+piece114:
+	TESTQ    $0x00000002, R9
+	JZ       piece115
+	VMOVSD   X15, (R10)
+	VMOVHLPS X15, X15, X15
+	ADDQ     $0x08, R10
+
+piece115:
+	TESTQ  $0x00000001, R9
+	JZ     piece116
+	VMOVSS X15, (R10)
+
+piece116:
+	CMPQ    R8, $+2
+	JL      stored54
+	LEAQ    (SI)(DI*4), SI
+	VMULPS  Y14, Y2, Y2
+	VMOVUPS Y2, (SI)
+	VMULPS  Y14, Y3, Y3
+	LEAQ    32(SI), R10
+	VMOVAPS Y3, Y15
+	TESTQ   $0x00000008, R9
+	JZ      piece117
+	VMOVUPS Y15, (R10)
+
+piece117:
+	TESTQ        $0x00000004, R9
+	JZ           piece118
+	VMOVUPS      X15, (R10)
+	VEXTRACTF128 $0x01, Y15, X15
+	ADDQ         $0x10, R10
+
+piece118:
+	TESTQ    $0x00000002, R9
+	JZ       piece119
+	VMOVSD   X15, (R10)
+	VMOVHLPS X15, X15, X15
+	ADDQ     $0x08, R10
+
+piece119:
+	TESTQ  $0x00000001, R9
+	JZ     piece120
+	VMOVSS X15, (R10)
+
+piece120:
+	CMPQ    R8, $+3
+	JL      stored54
+	LEAQ    (SI)(DI*4), SI
+	VMULPS  Y14, Y4, Y4
+	VMOVUPS Y4, (SI)
+	VMULPS  Y14, Y5, Y5
+	LEAQ    32(SI), R10
+	VMOVAPS Y5, Y15
+	TESTQ   $0x00000008, R9
+	JZ      piece121
+	VMOVUPS Y15, (R10)
+
+piece121:
+	TESTQ        $0x00000004, R9
+	JZ           piece122
+	VMOVUPS      X15, (R10)
+	VEXTRACTF128 $0x01, Y15, X15
+	ADDQ         $0x10, R10
+
+piece122:
+	TESTQ    $0x00000002, R9
+	JZ       piece123
+	VMOVSD   X15, (R10)
+	VMOVHLPS X15, X15, X15
+	ADDQ     $0x08, R10
+
+piece123:
+	TESTQ  $0x00000001, R9
+	JZ     piece124
+	VMOVSS X15, (R10)
+
+piece124:
+	CMPQ    R8, $+4
+	JL      stored54
+	LEAQ    (SI)(DI*4), SI
+	VMULPS  Y14, Y6, Y6
+	VMOVUPS Y6, (SI)
+	VMULPS  Y14, Y7, Y7
+	LEAQ    32(SI), SI
+	VMOVAPS Y7, Y15
+	TESTQ   $0x00000008, R9
+	JZ      piece125
+	VMOVUPS Y15, (SI)
+
+piece125:
+	TESTQ        $0x00000004, R9
+	JZ           piece126
+	VMOVUPS      X15, (SI)
+	VEXTRACTF128 $0x01, Y15, X15
+	ADDQ         $0x10, SI
+
+piece126:
+	TESTQ    $0x00000002, R9
+	JZ       piece127
+	VMOVSD   X15, (SI)
+	VMOVHLPS X15, X15, X15
+	ADDQ     $0x08, SI
+
+piece127:
+	TESTQ  $0x00000001, R9
+	JZ     piece128
+	VMOVSS X15, (SI)
+
+piece128:
 stored54:
 done51:
 done45:
@@ -1426,11 +2092,32 @@ skip64:
 	VMOVUPS     32(CX)(AX*4), Y15
 	VMASKMOVPS  (SI), Y15, Y12
 	VFMADD213PS Y12, Y14, Y0
-	MOVQ        R9, AX
-	NEGQ        AX
-	LEAQ        masks<>+0(SB), CX
-	VMOVUPS     32(CX)(AX*4), Y15
-	VMASKMOVPS  Y0, Y15, (SI)
+	LEAQ        (SI), AX
+	VMOVAPS     Y0, Y15
+	TESTQ       $0x00000008, R9
+	JZ          piece129
+	VMOVUPS     Y15, (AX)
+
+piece129:
+	TESTQ        $0x00000004, R9
+	JZ           piece130
+	VMOVUPS      X15, (AX)
+	VEXTRACTF128 $0x01, Y15, X15
+	ADDQ         $0x10, AX
+
+piece130:
+	TESTQ    $0x00000002, R9
+	JZ       piece131
+	VMOVSD   X15, (AX)
+	VMOVHLPS X15, X15, X15
+	ADDQ     $0x08, AX
+
+piece131:
+	TESTQ  $0x00000001, R9
+	JZ     piece132
+	VMOVSS X15, (AX)
+
+piece132:
 	CMPQ        R8, $+2
 	JL          stored71
 	LEAQ        (SI)(DI*4), SI
@@ -1440,11 +2127,32 @@ skip64:
 	VMOVUPS     32(CX)(AX*4), Y15
 	VMASKMOVPS  (SI), Y15, Y12
 	VFMADD213PS Y12, Y14, Y1
-	MOVQ        R9, AX
-	NEGQ        AX
-	LEAQ        masks<>+0(SB), CX
-	VMOVUPS     32(CX)(AX*4), Y15
-	VMASKMOVPS  Y1, Y15, (SI)
+	LEAQ        (SI), AX
+	VMOVAPS     Y1, Y15
+	TESTQ       $0x00000008, R9
+	JZ          piece133
+	VMOVUPS     Y15, (AX)
+
+piece133:
+	TESTQ        $0x00000004, R9
+	JZ           piece134
+	VMOVUPS      X15, (AX)
+	VEXTRACTF128 $0x01, Y15, X15
+	ADDQ         $0x10, AX
+
+piece134:
+	TESTQ    $0x00000002, R9
+	JZ       piece135
+	VMOVSD   X15, (AX)
+	VMOVHLPS X15, X15, X15
+	ADDQ     $0x08, AX
+
+piece135:
+	TESTQ  $0x00000001, R9
+	JZ     piece136
+	VMOVSS X15, (AX)
+
+piece136:
 	CMPQ        R8, $+3
 	JL          stored71
 	LEAQ        (SI)(DI*4), SI
@@ -1454,11 +2162,32 @@ skip64:
 	VMOVUPS     32(CX)(AX*4), Y15
 	VMASKMOVPS  (SI), Y15, Y12
 	VFMADD213PS Y12, Y14, Y2
-	MOVQ        R9, AX
-	NEGQ        AX
-	LEAQ        masks<>+0(SB), CX
-	VMOVUPS     32(CX)(AX*4), Y15
-	VMASKMOVPS  Y2, Y15, (SI)
+	LEAQ        (SI), AX
+	VMOVAPS     Y2, Y15
+	TESTQ       $0x00000008, R9
+	JZ          piece137
+	VMOVUPS     Y15, (AX)
+
+piece137:
+	TESTQ        $0x00000004, R9
+	JZ           piece138
+	VMOVUPS      X15, (AX)
+	VEXTRACTF128 $0x01, Y15, X15
+	ADDQ         $0x10, AX
+
+piece138:
+	TESTQ    $0x00000002, R9
+	JZ       piece139
+	VMOVSD   X15, (AX)
+	VMOVHLPS X15, X15, X15
+	ADDQ     $0x08, AX
+
+piece139:
+	TESTQ  $0x00000001, R9
+	JZ     piece140
+	VMOVSS X15, (AX)
+
+piece140:
 	CMPQ        R8, $+4
 	JL          stored71
 	LEAQ        (SI)(DI*4), SI
@@ -1468,54 +2197,157 @@ skip64:
 	VMOVUPS     32(CX)(AX*4), Y15
 	VMASKMOVPS  (SI), Y15, Y12
 	VFMADD213PS Y12, Y14, Y3
-	MOVQ        R9, AX
-	NEGQ        AX
-	LEAQ        masks<>+0(SB), CX
-	VMOVUPS     32(CX)(AX*4), Y15
-	VMASKMOVPS  Y3, Y15, (SI)
+	LEAQ        (SI), AX
+	VMOVAPS     Y3, Y15
+	TESTQ       $0x00000008, R9
+	JZ          piece141
+	VMOVUPS     Y15, (AX)
 
+piece141:
+	TESTQ        $0x00000004, R9
+	JZ           piece142
+	VMOVUPS      X15, (AX)
+	VEXTRACTF128 $0x01, Y15, X15
+	ADDQ         $0x10, AX
+
+piece142:
+	TESTQ    $0x00000002, R9
+	JZ       piece143
+	VMOVSD   X15, (AX)
+	VMOVHLPS X15, X15, X15
+	ADDQ     $0x08, AX
+
+piece143:
+	TESTQ  $0x00000001, R9
+	JZ     piece144
+	VMOVSS X15, (AX)
+
+piece144:
 stored71:
 	JMP done69
 
 skip70:
-	MOVQ       CX, SI
-	MOVQ       ldc+112(FP), DI
-	MOVQ       m+0(FP), R8
-	MOVQ       DX, R9
-	VMULPS     Y14, Y0, Y0
-	MOVQ       R9, AX
-	NEGQ       AX
-	LEAQ       masks<>+0(SB), CX
-	VMOVUPS    32(CX)(AX*4), Y15
-	VMASKMOVPS Y0, Y15, (SI)
-	CMPQ       R8, $+2
-	JL         stored72
-	LEAQ       (SI)(DI*4), SI
-	VMULPS     Y14, Y1, Y1
-	MOVQ       R9, AX
-	NEGQ       AX
-	LEAQ       masks<>+0(SB), CX
-	VMOVUPS    32(CX)(AX*4), Y15
-	VMASKMOVPS Y1, Y15, (SI)
-	CMPQ       R8, $+3
-	JL         stored72
-	LEAQ       (SI)(DI*4), SI
-	VMULPS     Y14, Y2, Y2
-	MOVQ       R9, AX
-	NEGQ       AX
-	LEAQ       masks<>+0(SB), CX
-	VMOVUPS    32(CX)(AX*4), Y15
-	VMASKMOVPS Y2, Y15, (SI)
-	CMPQ       R8, $+4
-	JL         stored72
-	LEAQ       (SI)(DI*4), SI
-	VMULPS     Y14, Y3, Y3
-	MOVQ       R9, AX
-	NEGQ       AX
-	LEAQ       masks<>+0(SB), CX
-	VMOVUPS    32(CX)(AX*4), Y15
-	VMASKMOVPS Y3, Y15, (SI)
+	MOVQ    CX, SI
+	MOVQ    ldc+112(FP), DI
+	MOVQ    m+0(FP), R8
+	MOVQ    DX, R9
+	VMULPS  Y14, Y0, Y0
+	LEAQ    (SI), AX
+	VMOVAPS Y0, Y15
+	TESTQ   $0x00000008, R9
+	JZ      piece145
+	VMOVUPS Y15, (AX)
 
+piece145:
+	TESTQ        $0x00000004, R9
+	JZ           piece146
+	VMOVUPS      X15, (AX)
+	VEXTRACTF128 $0x01, Y15, X15
+	ADDQ         $0x10, AX
+
+piece146:
+	TESTQ    $0x00000002, R9
+	JZ       piece147
+	VMOVSD   X15, (AX)
+	VMOVHLPS X15, X15, X15
+	ADDQ     $0x08, AX
+
+piece147:
+	TESTQ  $0x00000001, R9
+	JZ     piece148
+	VMOVSS X15, (AX)
+
+piece148:
+	CMPQ    R8, $+2
+	JL      stored72
+	LEAQ    (SI)(DI*4), SI
+	VMULPS  Y14, Y1, Y1
+	LEAQ    (SI), AX
+	VMOVAPS Y1, Y15
+	TESTQ   $0x00000008, R9
+	JZ      piece149
+	VMOVUPS Y15, (AX)
+
+piece149:
+	TESTQ        $0x00000004, R9
+	JZ           piece150
+	VMOVUPS      X15, (AX)
+	VEXTRACTF128 $0x01, Y15, X15
+	ADDQ         $0x10, AX
+
+piece150:
+	TESTQ    $0x00000002, R9
+	JZ       piece151
+	VMOVSD   X15, (AX)
+	VMOVHLPS X15, X15, X15
+	ADDQ     $0x08, AX
+
+piece151:
+	TESTQ  $0x00000001, R9
+	JZ     piece152
+	VMOVSS X15, (AX)
+
+piece152:
+	CMPQ    R8, $+3
+	JL      stored72
+	LEAQ    (SI)(DI*4), SI
+	VMULPS  Y14, Y2, Y2
+	LEAQ    (SI), AX
+	VMOVAPS Y2, Y15
+	TESTQ   $0x00000008, R9
+	JZ      piece153
+	VMOVUPS Y15, (AX)
+
+piece153:
+	TESTQ        $0x00000004, R9
+	JZ           piece154
+	VMOVUPS      X15, (AX)
+	VEXTRACTF128 $0x01, Y15, X15
+	ADDQ         $0x10, AX
+
+piece154:
+	TESTQ    $0x00000002, R9
+	JZ       piece155
+	VMOVSD   X15, (AX)
+	VMOVHLPS X15, X15, X15
+	ADDQ     $0x08, AX
+
+piece155:
+	TESTQ  $0x00000001, R9
+	JZ     piece156
+	VMOVSS X15, (AX)
+
+piece156:
+	CMPQ    R8, $+4
+	JL      stored72
+	LEAQ    (SI)(DI*4), SI
+	VMULPS  Y14, Y3, Y3
+	LEAQ    (SI), AX
+	VMOVAPS Y3, Y15
+	TESTQ   $0x00000008, R9
+	JZ      piece157
+	VMOVUPS Y15, (AX)
+
+piece157:
+	TESTQ        $0x00000004, R9
+	JZ           piece158
+	VMOVUPS      X15, (AX)
+	VEXTRACTF128 $0x01, Y15, X15
+	ADDQ         $0x10, AX
+
+piece158:
+	TESTQ    $0x00000002, R9
+	JZ       piece159
+	VMOVSD   X15, (AX)
+	VMOVHLPS X15, X15, X15
+	ADDQ     $0x08, AX
+
+piece159:
+	TESTQ  $0x00000001, R9
+	JZ     piece160
+	VMOVSS X15, (AX)
+
+piece160:
 stored72:
 done69:
 done63:
@@ -1845,11 +2677,32 @@ skip11:
 	VMOVUPS     32(R11)(R10*4), Y15
 	VMASKMOVPS  32(SI), Y15, Y12
 	VFMADD213PS Y12, Y14, Y1
-	MOVQ        R9, R10
-	NEGQ        R10
-	LEAQ        masks<>+0(SB), R11
-	VMOVUPS     32(R11)(R10*4), Y15
-	VMASKMOVPS  Y1, Y15, 32(SI)
+	LEAQ        32(SI), R10
+	VMOVAPS     Y1, Y15
+	TESTQ       $0x00000008, R9
+	JZ          piece1
+	VMOVUPS     Y15, (R10)
+
+piece1:
+	TESTQ        $0x00000004, R9
+	JZ           piece2
+	VMOVUPS      X15, (R10)
+	VEXTRACTF128 $0x01, Y15, X15
+	ADDQ         $0x10, R10
+
+piece2:
+	TESTQ    $0x00000002, R9
+	JZ       piece3
+	VMOVSD   X15, (R10)
+	VMOVHLPS X15, X15, X15
+	ADDQ     $0x08, R10
+
+piece3:
+	TESTQ  $0x00000001, R9
+	JZ     piece4
+	VMOVSS X15, (R10)
+
+piece4:
 	LEAQ        (SI)(DI*4), SI
 	VMOVUPS     (SI), Y12
 	VFMADD213PS Y12, Y14, Y2
@@ -1860,11 +2713,32 @@ skip11:
 	VMOVUPS     32(R11)(R10*4), Y15
 	VMASKMOVPS  32(SI), Y15, Y12
 	VFMADD213PS Y12, Y14, Y3
-	MOVQ        R9, R10
-	NEGQ        R10
-	LEAQ        masks<>+0(SB), R11
-	VMOVUPS     32(R11)(R10*4), Y15
-	VMASKMOVPS  Y3, Y15, 32(SI)
+	LEAQ        32(SI), R10
+	VMOVAPS     Y3, Y15
+	TESTQ       $0x00000008, R9
+	JZ          piece5
+	VMOVUPS     Y15, (R10)
+
+piece5:
+	TESTQ        $0x00000004, R9
+	JZ           piece6
+	VMOVUPS      X15, (R10)
+	VEXTRACTF128 $0x01, Y15, X15
+	ADDQ         $0x10, R10
+
+piece6:
+	TESTQ    $0x00000002, R9
+	JZ       piece7
+	VMOVSD   X15, (R10)
+	VMOVHLPS X15, X15, X15
+	ADDQ     $0x08, R10
+
+piece7:
+	TESTQ  $0x00000001, R9
+	JZ     piece8
+	VMOVSS X15, (R10)
+
+piece8:
 	LEAQ        (SI)(DI*4), SI
 	VMOVUPS     (SI), Y12
 	VFMADD213PS Y12, Y14, Y4
@@ -1875,11 +2749,32 @@ skip11:
 	VMOVUPS     32(R11)(R10*4), Y15
 	VMASKMOVPS  32(SI), Y15, Y12
 	VFMADD213PS Y12, Y14, Y5
-	MOVQ        R9, R10
-	NEGQ        R10
-	LEAQ        masks<>+0(SB), R11
-	VMOVUPS     32(R11)(R10*4), Y15
-	VMASKMOVPS  Y5, Y15, 32(SI)
+	LEAQ        32(SI), R10
+	VMOVAPS     Y5, Y15
+	TESTQ       $0x00000008, R9
+	JZ          piece9
+	VMOVUPS     Y15, (R10)
+
+piece9:
+	TESTQ        $0x00000004, R9
+	JZ           piece10
+	VMOVUPS      X15, (R10)
+	VEXTRACTF128 $0x01, Y15, X15
+	ADDQ         $0x10, R10
+
+piece10:
+	TESTQ    $0x00000002, R9
+	JZ       piece11
+	VMOVSD   X15, (R10)
+	VMOVHLPS X15, X15, X15
+	ADDQ     $0x08, R10
+
+piece11:
+	TESTQ  $0x00000001, R9
+	JZ     piece12
+	VMOVSS X15, (R10)
+
+piece12:
 	LEAQ        (SI)(DI*4), SI
 	VMOVUPS     (SI), Y12
 	VFMADD213PS Y12, Y14, Y6
@@ -1890,11 +2785,32 @@ skip11:
 	VMOVUPS     32(R11)(R10*4), Y15
 	VMASKMOVPS  32(SI), Y15, Y12
 	VFMADD213PS Y12, Y14, Y7
-	MOVQ        R9, R10
-	NEGQ        R10
-	LEAQ        masks<>+0(SB), R11
-	VMOVUPS     32(R11)(R10*4), Y15
-	VMASKMOVPS  Y7, Y15, 32(SI)
+	LEAQ        32(SI), R10
+	VMOVAPS     Y7, Y15
+	TESTQ       $0x00000008, R9
+	JZ          piece13
+	VMOVUPS     Y15, (R10)
+
+piece13:
+	TESTQ        $0x00000004, R9
+	JZ           piece14
+	VMOVUPS      X15, (R10)
+	VEXTRACTF128 $0x01, Y15, X15
+	ADDQ         $0x10, R10
+
+piece14:
+	TESTQ    $0x00000002, R9
+	JZ       piece15
+	VMOVSD   X15, (R10)
+	VMOVHLPS X15, X15, X15
+	ADDQ     $0x08, R10
+
+piece15:
+	TESTQ  $0x00000001, R9
+	JZ     piece16
+	VMOVSS X15, (R10)
+
+piece16:
 	LEAQ        (SI)(DI*4), SI
 	VMOVUPS     (SI), Y12
 	VFMADD213PS Y12, Y14, Y8
@@ -1905,11 +2821,32 @@ skip11:
 	VMOVUPS     32(R11)(R10*4), Y15
 	VMASKMOVPS  32(SI), Y15, Y12
 	VFMADD213PS Y12, Y14, Y9
-	MOVQ        R9, R10
-	NEGQ        R10
-	LEAQ        masks<>+0(SB), R11
-	VMOVUPS     32(R11)(R10*4), Y15
-	VMASKMOVPS  Y9, Y15, 32(SI)
+	LEAQ        32(SI), R10
+	VMOVAPS     Y9, Y15
+	TESTQ       $0x00000008, R9
+	JZ          piece17
+	VMOVUPS     Y15, (R10)
+
+piece17:
+	TESTQ        $0x00000004, R9
+	JZ           piece18
+	VMOVUPS      X15, (R10)
+	VEXTRACTF128 $0x01, Y15, X15
+	ADDQ         $0x10, R10
+
+piece18:
+	TESTQ    $0x00000002, R9
+	JZ       piece19
+	VMOVSD   X15, (R10)
+	VMOVHLPS X15, X15, X15
+	ADDQ     $0x08, R10
+
+piece19:
+	TESTQ  $0x00000001, R9
+	JZ     piece20
+	VMOVSS X15, (R10)
+
+piece20:
 	CMPQ        R8, $+6
 	JL          stored18
 	LEAQ        (SI)(DI*4), SI
@@ -1922,76 +2859,221 @@ skip11:
 	VMOVUPS     32(R8)(DI*4), Y15
 	VMASKMOVPS  32(SI), Y15, Y12
 	VFMADD213PS Y12, Y14, Y11
-	MOVQ        R9, DI
-	NEGQ        DI
-	LEAQ        masks<>+0(SB), R8
-	VMOVUPS     32(R8)(DI*4), Y15
-	VMASKMOVPS  Y11, Y15, 32(SI)
+	LEAQ        32(SI), SI
+	VMOVAPS     Y11, Y15
+	TESTQ       $0x00000008, R9
+	JZ          piece21
+	VMOVUPS     Y15, (SI)
 
+piece21:
+	TESTQ        $0x00000004, R9
+	JZ           piece22
+	VMOVUPS      X15, (SI)
+	VEXTRACTF128 $0x01, Y15, X15
+	ADDQ         $0x10, SI
+
+piece22:
+	TESTQ    $0x00000002, R9
+	JZ       piece23
+	VMOVSD   X15, (SI)
+	VMOVHLPS X15, X15, X15
+	ADDQ     $0x08, SI
+
+piece23:
+	TESTQ  $0x00000001, R9
+	JZ     piece24
+	VMOVSS X15, (SI)
+
+piece24:
 stored18:
 	JMP done16
 
 skip17:
-	MOVQ       CX, SI
-	MOVQ       ldc+128(FP), DI
-	MOVQ       m+0(FP), R8
-	LEAQ       -8(DX), R9
-	VMULPS     Y14, Y0, Y0
-	VMOVUPS    Y0, (SI)
-	VMULPS     Y14, Y1, Y1
-	MOVQ       R9, R10
-	NEGQ       R10
-	LEAQ       masks<>+0(SB), R11
-	VMOVUPS    32(R11)(R10*4), Y15
-	VMASKMOVPS Y1, Y15, 32(SI)
-	LEAQ       (SI)(DI*4), SI
-	VMULPS     Y14, Y2, Y2
-	VMOVUPS    Y2, (SI)
-	VMULPS     Y14, Y3, Y3
-	MOVQ       R9, R10
-	NEGQ       R10
-	LEAQ       masks<>+0(SB), R11
-	VMOVUPS    32(R11)(R10*4), Y15
-	VMASKMOVPS Y3, Y15, 32(SI)
-	LEAQ       (SI)(DI*4), SI
-	VMULPS     Y14, Y4, Y4
-	VMOVUPS    Y4, (SI)
-	VMULPS     Y14, Y5, Y5
-	MOVQ       R9, R10
-	NEGQ       R10
-	LEAQ       masks<>+0(SB), R11
-	VMOVUPS    32(R11)(R10*4), Y15
-	VMASKMOVPS Y5, Y15, 32(SI)
-	LEAQ       (SI)(DI*4), SI
-	VMULPS     Y14, Y6, Y6
-	VMOVUPS    Y6, (SI)
-	VMULPS     Y14, Y7, Y7
-	MOVQ       R9, R10
-	NEGQ       R10
-	LEAQ       masks<>+0(SB), R11
-	VMOVUPS    32(R11)(R10*4), Y15
-	VMASKMOVPS Y7, Y15, 32(SI)
-	LEAQ       (SI)(DI*4), SI
-	VMULPS     Y14, Y8, Y8
-	VMOVUPS    Y8, (SI)
-	VMULPS     Y14, Y9, Y9
-	MOVQ       R9, R10
-	NEGQ       R10
-	LEAQ       masks<>+0(SB), R11
-	VMOVUPS    32(R11)(R10*4), Y15
-	VMASKMOVPS Y9, Y15, 32(SI)
-	CMPQ       R8, $+6
-	JL         stored19
-	LEAQ       (SI)(DI*4), SI
-	VMULPS     Y14, Y10, Y10
-	VMOVUPS    Y10, (SI)
-	VMULPS     Y14, Y11, Y11
-	MOVQ       R9, DI
-	NEGQ       DI
-	LEAQ       masks<>+0(SB), R8
-	VMOVUPS    32(R8)(DI*4), Y15
-	VMASKMOVPS Y11, Y15, 32(SI)
+	MOVQ    CX, SI
+	MOVQ    ldc+128(FP), DI
+	MOVQ    m+0(FP), R8
+	LEAQ    -8(DX), R9
+	VMULPS  Y14, Y0, Y0
+	VMOVUPS Y0, (SI)
+	VMULPS  Y14, Y1, Y1
+	LEAQ    32(SI), R10
+	VMOVAPS Y1, Y15
+	TESTQ   $0x00000008, R9
+	JZ      piece25
+	VMOVUPS Y15, (R10)
 
+piece25:
+	TESTQ        $0x00000004, R9
+	JZ           piece26
+	VMOVUPS      X15, (R10)
+	VEXTRACTF128 $0x01, Y15, X15
+	ADDQ         $0x10, R10
+
+piece26:
+	TESTQ    $0x00000002, R9
+	JZ       piece27
+	VMOVSD   X15, (R10)
+	VMOVHLPS X15, X15, X15
+	ADDQ     $0x08, R10
+
+piece27:
+	TESTQ  $0x00000001, R9
+	JZ     piece28
+	VMOVSS X15, (R10)
+
+piece28:
+	LEAQ    (SI)(DI*4), SI
+	VMULPS  Y14, Y2, Y2
+	VMOVUPS Y2, (SI)
+	VMULPS  Y14, Y3, Y3
+	LEAQ    32(SI), R10
+	VMOVAPS Y3, Y15
+	TESTQ   $0x00000008, R9
+	JZ      piece29
+	VMOVUPS Y15, (R10)
+
+piece29:
+	TESTQ        $0x00000004, R9
+	JZ           piece30
+	VMOVUPS      X15, (R10)
+	VEXTRACTF128 $0x01, Y15, X15
+	ADDQ         $0x10, R10
+
+piece30:
+	TESTQ    $0x00000002, R9
+	JZ       piece31
+	VMOVSD   X15, (R10)
+	VMOVHLPS X15, X15, X15
+	ADDQ     $0x08, R10
+
+piece31:
+	TESTQ  $0x00000001, R9
+	JZ     piece32
+	VMOVSS X15, (R10)
+
+piece32:
+	LEAQ    (SI)(DI*4), SI
+	VMULPS  Y14, Y4, Y4
+	VMOVUPS Y4, (SI)
+	VMULPS  Y14, Y5, Y5
+	LEAQ    32(SI), R10
+	VMOVAPS Y5, Y15
+	TESTQ   $0x00000008, R9
+	JZ      piece33
+	VMOVUPS Y15, (R10)
+
+piece33:
+	TESTQ        $0x00000004, R9
+	JZ           piece34
+	VMOVUPS      X15, (R10)
+	VEXTRACTF128 $0x01, Y15, X15
+	ADDQ         $0x10, R10
+
+piece34:
+	TESTQ    $0x00000002, R9
+	JZ       piece35
+	VMOVSD   X15, (R10)
+	VMOVHLPS X15, X15, X15
+	ADDQ     $0x08, R10
+
+piece35:
+	TESTQ  $0x00000001, R9
+	JZ     piece36
+	VMOVSS X15, (R10)
+
+piece36:
+	LEAQ    (SI)(DI*4), SI
+	VMULPS  Y14, Y6, Y6
+	VMOVUPS Y6, (SI)
+	VMULPS  Y14, Y7, Y7
+	LEAQ    32(SI), R10
+	VMOVAPS Y7, Y15
+	TESTQ   $0x00000008, R9
+	JZ      piece37
+	VMOVUPS Y15, (R10)
+
+piece37:
+	TESTQ        $0x00000004, R9
+	JZ           piece38
+	VMOVUPS      X15, (R10)
+	VEXTRACTF128 $0x01, Y15, X15
+	ADDQ         $0x10, R10
+
+piece38:
+	TESTQ    $0x00000002, R9
+	JZ       piece39
+	VMOVSD   X15, (R10)
+	VMOVHLPS X15, X15, X15
+	ADDQ     $0x08, R10
+
+piece39:
+	TESTQ  $0x00000001, R9
+	JZ     piece40
+	VMOVSS X15, (R10)
+
+piece40:
+	LEAQ    (SI)(DI*4), SI
+	VMULPS  Y14, Y8, Y8
+	VMOVUPS Y8, (SI)
+	VMULPS  Y14, Y9, Y9
+	LEAQ    32(SI), R10
+	VMOVAPS Y9, Y15
+	TESTQ   $0x00000008, R9
+	JZ      piece41
+	VMOVUPS Y15, (R10)
+
+piece41:
+	TESTQ        $0x00000004, R9
+	JZ           piece42
+	VMOVUPS      X15, (R10)
+	VEXTRACTF128 $0x01, Y15, X15
+	ADDQ         $0x10, R10
+
+piece42:
+	TESTQ    $0x00000002, R9
+	JZ       piece43
+	VMOVSD   X15, (R10)
+	VMOVHLPS X15, X15, X15
+	ADDQ     $0x08, R10
+
+piece43:
+	TESTQ  $0x00000001, R9
+	JZ     piece44
+	VMOVSS X15, (R10)
+
+piece44:
+	CMPQ    R8, $+6
+	JL      stored19
+	LEAQ    (SI)(DI*4), SI
+	VMULPS  Y14, Y10, Y10
+	VMOVUPS Y10, (SI)
+	VMULPS  Y14, Y11, Y11
+	LEAQ    32(SI), SI
+	VMOVAPS Y11, Y15
+	TESTQ   $0x00000008, R9
+	JZ      piece45
+	VMOVUPS Y15, (SI)
+
+piece45:
+	TESTQ        $0x00000004, R9
+	JZ           piece46
+	VMOVUPS      X15, (SI)
+	VEXTRACTF128 $0x01, Y15, X15
+	ADDQ         $0x10, SI
+
+piece46:
+	TESTQ    $0x00000002, R9
+	JZ       piece47
+	VMOVSD   X15, (SI)
+	VMOVHLPS X15, X15, X15
+	ADDQ     $0x08, SI
+
+piece47:
+	TESTQ  $0x00000001, R9
+	JZ     piece48
+	VMOVSS X15, (SI)
+
+piece48:
 stored19:
 done16:
 done10:
@@ -2230,11 +3312,32 @@ skip27:
 	VMOVUPS     32(CX)(AX*4), Y15
 	VMASKMOVPS  (SI), Y15, Y12
 	VFMADD213PS Y12, Y14, Y0
-	MOVQ        R9, AX
-	NEGQ        AX
-	LEAQ        masks<>+0(SB), CX
-	VMOVUPS     32(CX)(AX*4), Y15
-	VMASKMOVPS  Y0, Y15, (SI)
+	LEAQ        (SI), AX
+	VMOVAPS     Y0, Y15
+	TESTQ       $0x00000008, R9
+	JZ          piece49
+	VMOVUPS     Y15, (AX)
+
+piece49:
+	TESTQ        $0x00000004, R9
+	JZ           piece50
+	VMOVUPS      X15, (AX)
+	VEXTRACTF128 $0x01, Y15, X15
+	ADDQ         $0x10, AX
+
+piece50:
+	TESTQ    $0x00000002, R9
+	JZ       piece51
+	VMOVSD   X15, (AX)
+	VMOVHLPS X15, X15, X15
+	ADDQ     $0x08, AX
+
+piece51:
+	TESTQ  $0x00000001, R9
+	JZ     piece52
+	VMOVSS X15, (AX)
+
+piece52:
 	LEAQ        (SI)(DI*4), SI
 	MOVQ        R9, AX
 	NEGQ        AX
@@ -2242,11 +3345,32 @@ skip27:
 	VMOVUPS     32(CX)(AX*4), Y15
 	VMASKMOVPS  (SI), Y15, Y12
 	VFMADD213PS Y12, Y14, Y1
-	MOVQ        R9, AX
-	NEGQ        AX
-	LEAQ        masks<>+0(SB), CX
-	VMOVUPS     32(CX)(AX*4), Y15
-	VMASKMOVPS  Y1, Y15, (SI)
+	LEAQ        (SI), AX
+	VMOVAPS     Y1, Y15
+	TESTQ       $0x00000008, R9
+	JZ          piece53
+	VMOVUPS     Y15, (AX)
+
+piece53:
+	TESTQ        $0x00000004, R9
+	JZ           piece54
+	VMOVUPS      X15, (AX)
+	VEXTRACTF128 $0x01, Y15, X15
+	ADDQ         $0x10, AX
+
+piece54:
+	TESTQ    $0x00000002, R9
+	JZ       piece55
+	VMOVSD   X15, (AX)
+	VMOVHLPS X15, X15, X15
+	ADDQ     $0x08, AX
+
+piece55:
+	TESTQ  $0x00000001, R9
+	JZ     piece56
+	VMOVSS X15, (AX)
+
+piece56:
 	LEAQ        (SI)(DI*4), SI
 	MOVQ        R9, AX
 	NEGQ        AX
@@ -2254,11 +3378,32 @@ skip27:
 	VMOVUPS     32(CX)(AX*4), Y15
 	VMASKMOVPS  (SI), Y15, Y12
 	VFMADD213PS Y12, Y14, Y2
-	MOVQ        R9, AX
-	NEGQ        AX
-	LEAQ        masks<>+0(SB), CX
-	VMOVUPS     32(CX)(AX*4), Y15
-	VMASKMOVPS  Y2, Y15, (SI)
+	LEAQ        (SI), AX
+	VMOVAPS     Y2, Y15
+	TESTQ       $0x00000008, R9
+	JZ          piece57
+	VMOVUPS     Y15, (AX)
+
+piece57:
+	TESTQ        $0x00000004, R9
+	JZ           piece58
+	VMOVUPS      X15, (AX)
+	VEXTRACTF128 $0x01, Y15, X15
+	ADDQ         $0x10, AX
+
+piece58:
+	TESTQ    $0x00000002, R9
+	JZ       piece59
+	VMOVSD   X15, (AX)
+	VMOVHLPS X15, X15, X15
+	ADDQ     $0x08, AX
+
+piece59:
+	TESTQ  $0x00000001, R9
+	JZ     piece60
+	VMOVSS X15, (AX)
+
+piece60:
 	LEAQ        (SI)(DI*4), SI
 	MOVQ        R9, AX
 	NEGQ        AX
@@ -2266,11 +3411,32 @@ skip27:
 	VMOVUPS     32(CX)(AX*4), Y15
 	VMASKMOVPS  (SI), Y15, Y12
 	VFMADD213PS Y12, Y14, Y3
-	MOVQ        R9, AX
-	NEGQ        AX
-	LEAQ        masks<>+0(SB), CX
-	VMOVUPS     32(CX)(AX*4), Y15
-	VMASKMOVPS  Y3, Y15, (SI)
+	LEAQ        (SI), AX
+	VMOVAPS     Y3, Y15
+	TESTQ       $0x00000008, R9
+	JZ          piece61
+	VMOVUPS     Y15, (AX)
+
+piece61:
+	TESTQ        $0x00000004, R9
+	JZ           piece62
+	VMOVUPS      X15, (AX)
+	VEXTRACTF128 $0x01, Y15, X15
+	ADDQ         $0x10, AX
+
+piece62:
+	TESTQ    $0x00000002, R9
+	JZ       piece63
+	VMOVSD   X15, (AX)
+	VMOVHLPS X15, X15, X15
+	ADDQ     $0x08, AX
+
+piece63:
+	TESTQ  $0x00000001, R9
+	JZ     piece64
+	VMOVSS X15, (AX)
+
+piece64:
 	LEAQ        (SI)(DI*4), SI
 	MOVQ        R9, AX
 	NEGQ        AX
@@ -2278,11 +3444,32 @@ skip27:
 	VMOVUPS     32(CX)(AX*4), Y15
 	VMASKMOVPS  (SI), Y15, Y12
 	VFMADD213PS Y12, Y14, Y4
-	MOVQ        R9, AX
-	NEGQ        AX
-	LEAQ        masks<>+0(SB), CX
-	VMOVUPS     32(CX)(AX*4), Y15
-	VMASKMOVPS  Y4, Y15, (SI)
+	LEAQ        (SI), AX
+	VMOVAPS     Y4, Y15
+	TESTQ       $0x00000008, R9
+	JZ          piece65
+	VMOVUPS     Y15, (AX)
+
+piece65:
+	TESTQ        $0x00000004, R9
+	JZ           piece66
+	VMOVUPS      X15, (AX)
+	VEXTRACTF128 $0x01, Y15, X15
+	ADDQ         $0x10, AX
+
+piece66:
+	TESTQ    $0x00000002, R9
+	JZ       piece67
+	VMOVSD   X15, (AX)
+	VMOVHLPS X15, X15, X15
+	ADDQ     $0x08, AX
+
+piece67:
+	TESTQ  $0x00000001, R9
+	JZ     piece68
+	VMOVSS X15, (AX)
+
+piece68:
 	CMPQ        R8, $+6
 	JL          stored34
 	LEAQ        (SI)(DI*4), SI
@@ -2292,64 +3479,209 @@ skip27:
 	VMOVUPS     32(CX)(AX*4), Y15
 	VMASKMOVPS  (SI), Y15, Y12
 	VFMADD213PS Y12, Y14, Y5
-	MOVQ        R9, AX
-	NEGQ        AX
-	LEAQ        masks<>+0(SB), CX
-	VMOVUPS     32(CX)(AX*4), Y15
-	VMASKMOVPS  Y5, Y15, (SI)
+	LEAQ        (SI), AX
+	VMOVAPS     Y5, Y15
+	TESTQ       $0x00000008, R9
+	JZ          piece69
+	VMOVUPS     Y15, (AX)
 
+piece69:
+	TESTQ        $0x00000004, R9
+	JZ           piece70
+	VMOVUPS      X15, (AX)
+	VEXTRACTF128 $0x01, Y15, X15
+	ADDQ         $0x10, AX
+
+piece70:
+	TESTQ    $0x00000002, R9
+	JZ       piece71
+	VMOVSD   X15, (AX)
+	VMOVHLPS X15, X15, X15
+	ADDQ     $0x08, AX
+
+piece71:
+	TESTQ  $0x00000001, R9
+	JZ     piece72
+	VMOVSS X15, (AX)
+
+piece72:
 stored34:
 	JMP done32
 
 skip33:
-	MOVQ       CX, SI
-	MOVQ       ldc+128(FP), DI
-	MOVQ       m+0(FP), R8
-	MOVQ       DX, R9
-	VMULPS     Y14, Y0, Y0
-	MOVQ       R9, AX
-	NEGQ       AX
-	LEAQ       masks<>+0(SB), CX
-	VMOVUPS    32(CX)(AX*4), Y15
-	VMASKMOVPS Y0, Y15, (SI)
-	LEAQ       (SI)(DI*4), SI
-	VMULPS     Y14, Y1, Y1
-	MOVQ       R9, AX
-	NEGQ       AX
-	LEAQ       masks<>+0(SB), CX
-	VMOVUPS    32(CX)(AX*4), Y15
-	VMASKMOVPS Y1, Y15, (SI)
-	LEAQ       (SI)(DI*4), SI
-	VMULPS     Y14, Y2, Y2
-	MOVQ       R9, AX
-	NEGQ       AX
-	LEAQ       masks<>+0(SB), CX
-	VMOVUPS    32(CX)(AX*4), Y15
-	VMASKMOVPS Y2, Y15, (SI)
-	LEAQ       (SI)(DI*4), SI
-	VMULPS     Y14, Y3, Y3
-	MOVQ       R9, AX
-	NEGQ       AX
-	LEAQ       masks<>+0(SB), CX
-	VMOVUPS    32(CX)(AX*4), Y15
-	VMASKMOVPS Y3, Y15, (SI)
-	LEAQ       (SI)(DI*4), SI
-	VMULPS     Y14, Y4, Y4
-	MOVQ       R9, AX
-	NEGQ       AX
-	LEAQ       masks<>+0(SB), CX
-	VMOVUPS    32(CX)(AX*4), Y15
-	VMASKMOVPS Y4, Y15, (SI)
-	CMPQ       R8, $+6
-	JL         stored35
-	LEAQ       (SI)(DI*4), SI
-	VMULPS     Y14, Y5, Y5
-	MOVQ       R9, AX
-	NEGQ       AX
-	LEAQ       masks<>+0(SB), CX
-	VMOVUPS    32(CX)(AX*4), Y15
-	VMASKMOVPS Y5, Y15, (SI)
+	MOVQ    CX, SI
+	MOVQ    ldc+128(FP), DI
+	MOVQ    m+0(FP), R8
+	MOVQ    DX, R9
+	VMULPS  Y14, Y0, Y0
+	LEAQ    (SI), AX
+	VMOVAPS Y0, Y15
+	TESTQ   $0x00000008, R9
+	JZ      piece73
+	VMOVUPS Y15, (AX)
 
+piece73:
+	TESTQ        $0x00000004, R9
+	JZ           piece74
+	VMOVUPS      X15, (AX)
+	VEXTRACTF128 $0x01, Y15, X15
+	ADDQ         $0x10, AX
+
+piece74:
+	TESTQ    $0x00000002, R9
+	JZ       piece75
+	VMOVSD   X15, (AX)
+	VMOVHLPS X15, X15, X15
+	ADDQ     $0x08, AX
+
+piece75:
+	TESTQ  $0x00000001, R9
+	JZ     piece76
+	VMOVSS X15, (AX)
+
+piece76:
+	LEAQ    (SI)(DI*4), SI
+	VMULPS  Y14, Y1, Y1
+	LEAQ    (SI), AX
+	VMOVAPS Y1, Y15
+	TESTQ   $0x00000008, R9
+	JZ      piece77
+	VMOVUPS Y15, (AX)
+
+piece77:
+	TESTQ        $0x00000004, R9
+	JZ           piece78
+	VMOVUPS      X15, (AX)
+	VEXTRACTF128 $0x01, Y15, X15
+	ADDQ         $0x10, AX
+
+piece78:
+	TESTQ    $0x00000002, R9
+	JZ       piece79
+	VMOVSD   X15, (AX)
+	VMOVHLPS X15, X15, X15
+	ADDQ     $0x08, AX
+
+piece79:
+	TESTQ  $0x00000001, R9
+	JZ     piece80
+	VMOVSS X15, (AX)
+
+piece80:
+	LEAQ    (SI)(DI*4), SI
+	VMULPS  Y14, Y2, Y2
+	LEAQ    (SI), AX
+	VMOVAPS Y2, Y15
+	TESTQ   $0x00000008, R9
+	JZ      piece81
+	VMOVUPS Y15, (AX)
+
+piece81:
+	TESTQ        $0x00000004, R9
+	JZ           piece82
+	VMOVUPS      X15, (AX)
+	VEXTRACTF128 $0x01, Y15, X15
+	ADDQ         $0x10, AX
+
+piece82:
+	TESTQ    $0x00000002, R9
+	JZ       piece83
+	VMOVSD   X15, (AX)
+	VMOVHLPS X15, X15, X15
+	ADDQ     $0x08, AX
+
+piece83:
+	TESTQ  $0x00000001, R9
+	JZ     piece84
+	VMOVSS X15, (AX)
+
+piece84:
+	LEAQ    (SI)(DI*4), SI
+	VMULPS  Y14, Y3, Y3
+	LEAQ    (SI), AX
+	VMOVAPS Y3, Y15
+	TESTQ   $0x00000008, R9
+	JZ      piece85
+	VMOVUPS Y15, (AX)
+
+piece85:
+	TESTQ        $0x00000004, R9
+	JZ           piece86
+	VMOVUPS      X15, (AX)
+	VEXTRACTF128 $0x01, Y15, X15
+	ADDQ         $0x10, AX
+
+piece86:
+	TESTQ    $0x00000002, R9
+	JZ       piece87
+	VMOVSD   X15, (AX)
+	VMOVHLPS X15, X15, X15
+	ADDQ     $0x08, AX
+
+piece87:
+	TESTQ  $0x00000001, R9
+	JZ     piece88
+	VMOVSS X15, (AX)
+
+piece88:
+	LEAQ    (SI)(DI*4), SI
+	VMULPS  Y14, Y4, Y4
+	LEAQ    (SI), AX
+	VMOVAPS Y4, Y15
+	TESTQ   $0x00000008, R9
+	JZ      piece89
+	VMOVUPS Y15, (AX)
+
+piece89:
+	TESTQ        $0x00000004, R9
+	JZ           piece90
+	VMOVUPS      X15, (AX)
+	VEXTRACTF128 $0x01, Y15, X15
+	ADDQ         $0x10, AX
+
+piece90:
+	TESTQ    $0x00000002, R9
+	JZ       piece91
+	VMOVSD   X15, (AX)
+	VMOVHLPS X15, X15, X15
+	ADDQ     $0x08, AX
+
+piece91:
+	TESTQ  $0x00000001, R9
+	JZ     piece92
+	VMOVSS X15, (AX)
+
+piece92:
+	CMPQ    R8, $+6
+	JL      stored35
+	LEAQ    (SI)(DI*4), SI
+	VMULPS  Y14, Y5, Y5
+	LEAQ    (SI), AX
+	VMOVAPS Y5, Y15
+	TESTQ   $0x00000008, R9
+	JZ      piece93
+	VMOVUPS Y15, (AX)
+
+piece93:
+	TESTQ        $0x00000004, R9
+	JZ           piece94
+	VMOVUPS      X15, (AX)
+	VEXTRACTF128 $0x01, Y15, X15
+	ADDQ         $0x10, AX
+
+piece94:
+	TESTQ    $0x00000002, R9
+	JZ       piece95
+	VMOVSD   X15, (AX)
+	VMOVHLPS X15, X15, X15
+	ADDQ     $0x08, AX
+
+piece95:
+	TESTQ  $0x00000001, R9
+	JZ     piece96
+	VMOVSS X15, (AX)
+
+piece96:
 stored35:
 done32:
 done26:
@@ -2611,11 +3943,32 @@ skip46:
 	VMOVUPS     32(R11)(R10*4), Y15
 	VMASKMOVPS  32(SI), Y15, Y12
 	VFMADD213PS Y12, Y14, Y1
-	MOVQ        R9, R10
-	NEGQ        R10
-	LEAQ        masks<>+0(SB), R11
-	VMOVUPS     32(R11)(R10*4), Y15
-	VMASKMOVPS  Y1, Y15, 32(SI)
+	LEAQ        32(SI), R10
+	VMOVAPS     Y1, Y15
+	TESTQ       $0x00000008, R9
+	JZ          piece97
+	VMOVUPS     Y15, (R10)
+
+piece97:
+	TESTQ        $0x00000004, R9
+	JZ           piece98
+	VMOVUPS      X15, (R10)
+	VEXTRACTF128 $0x01, Y15, X15
+	ADDQ         $0x10, R10
+
+piece98:
+	TESTQ    $0x00000002, R9
+	JZ       piece99
+	VMOVSD   X15, (R10)
+	VMOVHLPS X15, X15, X15
+	ADDQ     $0x08, R10
+
+piece99:
+	TESTQ  $0x00000001, R9
+	JZ     piece100
+	VMOVSS X15, (R10)
+
+piece100:
 	CMPQ        R8, $+2
 	JL          stored53
 	LEAQ        (SI)(DI*4), SI
@@ -2628,11 +3981,32 @@ skip46:
 	VMOVUPS     32(R11)(R10*4), Y15
 	VMASKMOVPS  32(SI), Y15, Y12
 	VFMADD213PS Y12, Y14, Y3
-	MOVQ        R9, R10
-	NEGQ        R10
-	LEAQ        masks<>+0(SB), R11
-	VMOVUPS     32(R11)(R10*4), Y15
-	VMASKMOVPS  Y3, Y15, 32(SI)
+	LEAQ        32(SI), R10
+	VMOVAPS     Y3, Y15
+	TESTQ       $0x00000008, R9
+	JZ          piece101
+	VMOVUPS     Y15, (R10)
+
+piece101:
+	TESTQ        $0x00000004, R9
+	JZ           piece102
+	VMOVUPS      X15, (R10)
+	VEXTRACTF128 $0x01, Y15, X15
+	ADDQ         $0x10, R10
+
+piece102:
+	TESTQ    $0x00000002, R9
+	JZ       piece103
+	VMOVSD   X15, (R10)
+	VMOVHLPS X15, X15, X15
+	ADDQ     $0x08, R10
+
+piece103:
+	TESTQ  $0x00000001, R9
+	JZ     piece104
+	VMOVSS X15, (R10)
+
+piece104:
 	CMPQ        R8, $+3
 	JL          stored53
 	LEAQ        (SI)(DI*4), SI
@@ -2645,11 +4019,32 @@ skip46:
 	VMOVUPS     32(R11)(R10*4), Y15
 	VMASKMOVPS  32(SI), Y15, Y12
 	VFMADD213PS Y12, Y14, Y5
-	MOVQ        R9, R10
-	NEGQ        R10
-	LEAQ        masks<>+0(SB), R11
-	VMOVUPS     32(R11)(R10*4), Y15
-	VMASKMOVPS  Y5, Y15, 32(SI)
+	LEAQ        32(SI), R10
+	VMOVAPS     Y5, Y15
+	TESTQ       $0x00000008, R9
+	JZ          piece105
+	VMOVUPS     Y15, (R10)
+
+piece105:
+	TESTQ        $0x00000004, R9
+	JZ           piece106
+	VMOVUPS      X15, (R10)
+	VEXTRACTF128 $0x01, Y15, X15
+	ADDQ         $0x10, R10
+
+piece106:
+	TESTQ    $0x00000002, R9
+	JZ       piece107
+	VMOVSD   X15, (R10)
+	VMOVHLPS X15, X15, X15
+	ADDQ     $0x08, R10
+
+piece107:
+	TESTQ  $0x00000001, R9
+	JZ     piece108
+	VMOVSS X15, (R10)
+
+piece108:
 	CMPQ        R8, $+4
 	JL          stored53
 	LEAQ        (SI)(DI*4), SI
@@ -2662,62 +4057,165 @@ skip46:
 	VMOVUPS     32(R8)(DI*4), Y15
 	VMASKMOVPS  32(SI), Y15, Y12
 	VFMADD213PS Y12, Y14, Y7
-	MOVQ        R9, DI
-	NEGQ        DI
-	LEAQ        masks<>+0(SB), R8
-	VMOVUPS     32(R8)(DI*4), Y15
-	VMASKMOVPS  Y7, Y15, 32(SI)
+	LEAQ        32(SI), SI
+	VMOVAPS     Y7, Y15
+	TESTQ       $0x00000008, R9
+	JZ          piece109
+	VMOVUPS     Y15, (SI)
 
+piece109:
+	TESTQ        $0x00000004, R9
+	JZ           piece110
+	VMOVUPS      X15, (SI)
+	VEXTRACTF128 $0x01, Y15, X15
+	ADDQ         $0x10, SI
+
+piece110:
+	TESTQ    $0x00000002, R9
+	JZ       piece111
+	VMOVSD   X15, (SI)
+	VMOVHLPS X15, X15, X15
+	ADDQ     $0x08, SI
+
+piece111:
+	TESTQ  $0x00000001, R9
+	JZ     piece112
+	VMOVSS X15, (SI)
+
+piece112:
 stored53:
 	JMP done51
 
 skip52:
-	MOVQ       CX, SI
-	MOVQ       ldc+128(FP), DI
-	MOVQ       m+0(FP), R8
-	LEAQ       -8(DX), R9
-	VMULPS     Y14, Y0, Y0
-	VMOVUPS    Y0, (SI)
-	VMULPS     Y14, Y1, Y1
-	MOVQ       R9, R10
-	NEGQ       R10
-	LEAQ       masks<>+0(SB), R11
-	VMOVUPS    32(R11)(R10*4), Y15
-	VMASKMOVPS Y1, Y15, 32(SI)
-	CMPQ       R8, $+2
-	JL         stored54
-	LEAQ       (SI)(DI*4), SI
-	VMULPS     Y14, Y2, Y2
-	VMOVUPS    Y2, (SI)
-	VMULPS     Y14, Y3, Y3
-	MOVQ       R9, R10
-	NEGQ       R10
-	LEAQ       masks<>+0(SB), R11
-	VMOVUPS    32(R11)(R10*4), Y15
-	VMASKMOVPS Y3, Y15, 32(SI)
-	CMPQ       R8, $+3
-	JL         stored54
-	LEAQ       (SI)(DI*4), SI
-	VMULPS     Y14, Y4, Y4
-	VMOVUPS    Y4, (SI)
-	VMULPS     Y14, Y5, Y5
-	MOVQ       R9, R10
-	NEGQ       R10
-	LEAQ       masks<>+0(SB), R11
-	VMOVUPS    32(R11)(R10*4), Y15
-	VMASKMOVPS Y5, Y15, 32(SI)
-	CMPQ       R8, $+4
-	JL         stored54
-	LEAQ       (SI)(DI*4), SI
-	VMULPS     Y14, Y6, Y6
-	VMOVUPS    Y6, (SI)
-	VMULPS     Y14, Y7, Y7
-	MOVQ       R9, DI
-	NEGQ       DI
-	LEAQ       masks<>+0(SB), R8
-	VMOVUPS    32(R8)(DI*4), Y15
-	VMASKMOVPS Y7, Y15, 32(SI)
+	MOVQ    CX, SI
+	MOVQ    ldc+128(FP), DI
+	MOVQ    m+0(FP), R8
+	LEAQ    -8(DX), R9
+	VMULPS  Y14, Y0, Y0
+	VMOVUPS Y0, (SI)
+	VMULPS  Y14, Y1, Y1
+	LEAQ    32(SI), R10
+	VMOVAPS Y1, Y15
+	TESTQ   $0x00000008, R9
+	JZ      piece113
+	VMOVUPS Y15, (R10)
 
+piece113:
+	TESTQ        $0x00000004, R9
+	JZ           piece114
+	VMOVUPS      X15, (R10)
+	VEXTRACTF128 $0x01, Y15, X15
+	ADDQ         $0x10, R10
+
+piece114:
+	TESTQ    $0x00000002, R9
+	JZ       piece115
+	VMOVSD   X15, (R10)
+	VMOVHLPS X15, X15, X15
+	ADDQ     $0x08, R10
+
+piece115:
+	TESTQ  $0x00000001, R9
+	JZ     piece116
+	VMOVSS X15, (R10)
+
+piece116:
+	CMPQ    R8, $+2
+	JL      stored54
+	LEAQ    (SI)(DI*4), SI
+	VMULPS  Y14, Y2, Y2
+	VMOVUPS Y2, (SI)
+	VMULPS  Y14, Y3, Y3
+	LEAQ    32(SI), R10
+	VMOVAPS Y3, Y15
+	TESTQ   $0x00000008, R9
+	JZ      piece117
+	VMOVUPS Y15, (R10)
+
+piece117:
+	TESTQ        $0x00000004, R9
+	JZ           piece118
+	VMOVUPS      X15, (R10)
+	VEXTRACTF128 $0x01, Y15, X15
+	ADDQ         $0x10, R10
+
+piece118:
+	TESTQ    $0x00000002, R9
+	JZ       piece119
+	VMOVSD   X15, (R10)
+	VMOVHLPS X15, X15, X15
+	ADDQ     $0x08, R10
+
+piece119:
+	TESTQ  $0x00000001, R9
+	JZ     piece120
+	VMOVSS X15, (R10)
+
+piece120:
+	CMPQ    R8, $+3
+	JL      stored54
+	LEAQ    (SI)(DI*4), SI
+	VMULPS  Y14, Y4, Y4
+	VMOVUPS Y4, (SI)
+	VMULPS  Y14, Y5, Y5
+	LEAQ    32(SI), R10
+	VMOVAPS Y5, Y15
+	TESTQ   $0x00000008, R9
+	JZ      piece121
+	VMOVUPS Y15, (R10)
+
+piece121:
+	TESTQ        $0x00000004, R9
+	JZ           piece122
+	VMOVUPS      X15, (R10)
+	VEXTRACTF128 $0x01, Y15, X15
+	ADDQ         $0x10, R10
+
+piece122:
+	TESTQ    $0x00000002, R9
+	JZ       piece123
+	VMOVSD   X15, (R10)
+	VMOVHLPS X15, X15, X15
+	ADDQ     $0x08, R10
+
+piece123:
+	TESTQ  $0x00000001, R9
+	JZ     piece124
+	VMOVSS X15, (R10)
+
+piece124:
+	CMPQ    R8, $+4
+	JL      stored54
+	LEAQ    (SI)(DI*4), SI
+	VMULPS  Y14, Y6, Y6
+	VMOVUPS Y6, (SI)
+	VMULPS  Y14, Y7, Y7
+	LEAQ    32(SI), SI
+	VMOVAPS Y7, Y15
+	TESTQ   $0x00000008, R9
+	JZ      piece125
+	VMOVUPS Y15, (SI)
+
+piece125:
+	TESTQ        $0x00000004, R9
+	JZ           piece126
+	VMOVUPS      X15, (SI)
+	VEXTRACTF128 $0x01, Y15, X15
+	ADDQ         $0x10, SI
+
+piece126:
+	TESTQ    $0x00000002, R9
+	JZ       piece127
+	VMOVSD   X15, (SI)
+	VMOVHLPS X15, X15, X15
+	ADDQ     $0x08, SI
+
+piece127:
+	TESTQ  $0x00000001, R9
+	JZ     piece128
+	VMOVSS X15, (SI)
+
+piece128:
 stored54:
 done51:
 done45:
@@ -2928,11 +4426,32 @@ skip64:
 	VMOVUPS     32(CX)(AX*4), Y15
 	VMASKMOVPS  (SI), Y15, Y12
 	VFMADD213PS Y12, Y14, Y0
-	MOVQ        R9, AX
-	NEGQ        AX
-	LEAQ        masks<>+0(SB), CX
-	VMOVUPS     32(CX)(AX*4), Y15
-	VMASKMOVPS  Y0, Y15, (SI)
+	LEAQ        (SI), AX
+	VMOVAPS     Y0, Y15
+	TESTQ       $0x00000008, R9
+	JZ          piece129
+	VMOVUPS     Y15, (AX)
+
+piece129:
+	TESTQ        $0x00000004, R9
+	JZ           piece130
+	VMOVUPS      X15, (AX)
+	VEXTRACTF128 $0x01, Y15, X15
+	ADDQ         $0x10, AX
+
+piece130:
+	TESTQ    $0x00000002, R9
+	JZ       piece131
+	VMOVSD   X15, (AX)
+	VMOVHLPS X15, X15, X15
+	ADDQ     $0x08, AX
+
+piece131:
+	TESTQ  $0x00000001, R9
+	JZ     piece132
+	VMOVSS X15, (AX)
+
+piece132:
 	CMPQ        R8, $+2
 	JL          stored71
 	LEAQ        (SI)(DI*4), SI
@@ -2942,11 +4461,32 @@ skip64:
 	VMOVUPS     32(CX)(AX*4), Y15
 	VMASKMOVPS  (SI), Y15, Y12
 	VFMADD213PS Y12, Y14, Y1
-	MOVQ        R9, AX
-	NEGQ        AX
-	LEAQ        masks<>+0(SB), CX
-	VMOVUPS     32(CX)(AX*4), Y15
-	VMASKMOVPS  Y1, Y15, (SI)
+	LEAQ        (SI), AX
+	VMOVAPS     Y1, Y15
+	TESTQ       $0x00000008, R9
+	JZ          piece133
+	VMOVUPS     Y15, (AX)
+
+piece133:
+	TESTQ        $0x00000004, R9
+	JZ           piece134
+	VMOVUPS      X15, (AX)
+	VEXTRACTF128 $0x01, Y15, X15
+	ADDQ         $0x10, AX
+
+piece134:
+	TESTQ    $0x00000002, R9
+	JZ       piece135
+	VMOVSD   X15, (AX)
+	VMOVHLPS X15, X15, X15
+	ADDQ     $0x08, AX
+
+piece135:
+	TESTQ  $0x00000001, R9
+	JZ     piece136
+	VMOVSS X15, (AX)
+
+piece136:
 	CMPQ        R8, $+3
 	JL          stored71
 	LEAQ        (SI)(DI*4), SI
@@ -2956,11 +4496,32 @@ skip64:
 	VMOVUPS     32(CX)(AX*4), Y15
 	VMASKMOVPS  (SI), Y15, Y12
 	VFMADD213PS Y12, Y14, Y2
-	MOVQ        R9, AX
-	NEGQ        AX
-	LEAQ        masks<>+0(SB), CX
-	VMOVUPS     32(CX)(AX*4), Y15
-	VMASKMOVPS  Y2, Y15, (SI)
+	LEAQ        (SI), AX
+	VMOVAPS     Y2, Y15
+	TESTQ       $0x00000008, R9
+	JZ          piece137
+	VMOVUPS     Y15, (AX)
+
+piece137:
+	TESTQ        $0x00000004, R9
+	JZ           piece138
+	VMOVUPS      X15, (AX)
+	VEXTRACTF128 $0x01, Y15, X15
+	ADDQ         $0x10, AX
+
+piece138:
+	TESTQ    $0x00000002, R9
+	JZ       piece139
+	VMOVSD   X15, (AX)
+	VMOVHLPS X15, X15, X15
+	ADDQ     $0x08, AX
+
+piece139:
+	TESTQ  $0x00000001, R9
+	JZ     piece140
+	VMOVSS X15, (AX)
+
+piece140:
 	CMPQ        R8, $+4
 	JL          stored71
 	LEAQ        (SI)(DI*4), SI
@@ -2970,59 +4531,288 @@ skip64:
 	VMOVUPS     32(CX)(AX*4), Y15
 	VMASKMOVPS  (SI), Y15, Y12
 	VFMADD213PS Y12, Y14, Y3
-	MOVQ        R9, AX
-	NEGQ        AX
-	LEAQ        masks<>+0(SB), CX
-	VMOVUPS     32(CX)(AX*4), Y15
-	VMASKMOVPS  Y3, Y15, (SI)
+	LEAQ        (SI), AX
+	VMOVAPS     Y3, Y15
+	TESTQ       $0x00000008, R9
+	JZ          piece141
+	VMOVUPS     Y15, (AX)
 
+piece141:
+	TESTQ        $0x00000004, R9
+	JZ           piece142
+	VMOVUPS      X15, (AX)
+	VEXTRACTF128 $0x01, Y15, X15
+	ADDQ         $0x10, AX
+
+piece142:
+	TESTQ    $0x00000002, R9
+	JZ       piece143
+	VMOVSD   X15, (AX)
+	VMOVHLPS X15, X15, X15
+	ADDQ     $0x08, AX
+
+piece143:
+	TESTQ  $0x00000001, R9
+	JZ     piece144
+	VMOVSS X15, (AX)
+
+piece144:
 stored71:
 	JMP done69
 
 skip70:
-	MOVQ       CX, SI
-	MOVQ       ldc+128(FP), DI
-	MOVQ       m+0(FP), R8
-	MOVQ       DX, R9
-	VMULPS     Y14, Y0, Y0
-	MOVQ       R9, AX
-	NEGQ       AX
-	LEAQ       masks<>+0(SB), CX
-	VMOVUPS    32(CX)(AX*4), Y15
-	VMASKMOVPS Y0, Y15, (SI)
-	CMPQ       R8, $+2
-	JL         stored72
-	LEAQ       (SI)(DI*4), SI
-	VMULPS     Y14, Y1, Y1
-	MOVQ       R9, AX
-	NEGQ       AX
-	LEAQ       masks<>+0(SB), CX
-	VMOVUPS    32(CX)(AX*4), Y15
-	VMASKMOVPS Y1, Y15, (SI)
-	CMPQ       R8, $+3
-	JL         stored72
-	LEAQ       (SI)(DI*4), SI
-	VMULPS     Y14, Y2, Y2
-	MOVQ       R9, AX
-	NEGQ       AX
-	LEAQ       masks<>+0(SB), CX
-	VMOVUPS    32(CX)(AX*4), Y15
-	VMASKMOVPS Y2, Y15, (SI)
-	CMPQ       R8, $+4
-	JL         stored72
-	LEAQ       (SI)(DI*4), SI
-	VMULPS     Y14, Y3, Y3
-	MOVQ       R9, AX
-	NEGQ       AX
-	LEAQ       masks<>+0(SB), CX
-	VMOVUPS    32(CX)(AX*4), Y15
-	VMASKMOVPS Y3, Y15, (SI)
+	MOVQ    CX, SI
+	MOVQ    ldc+128(FP), DI
+	MOVQ    m+0(FP), R8
+	MOVQ    DX, R9
+	VMULPS  Y14, Y0, Y0
+	LEAQ    (SI), AX
+	VMOVAPS Y0, Y15
+	TESTQ   $0x00000008, R9
+	JZ      piece145
+	VMOVUPS Y15, (AX)
 
+piece145:
+	TESTQ        $0x00000004, R9
+	JZ           piece146
+	VMOVUPS      X15, (AX)
+	VEXTRACTF128 $0x01, Y15, X15
+	ADDQ         $0x10, AX
+
+piece146:
+	TESTQ    $0x00000002, R9
+	JZ       piece147
+	VMOVSD   X15, (AX)
+	VMOVHLPS X15, X15, X15
+	ADDQ     $0x08, AX
+
+piece147:
+	TESTQ  $0x00000001, R9
+	JZ     piece148
+	VMOVSS X15, (AX)
+
+piece148:
+	CMPQ    R8, $+2
+	JL      stored72
+	LEAQ    (SI)(DI*4), SI
+	VMULPS  Y14, Y1, Y1
+	LEAQ    (SI), AX
+	VMOVAPS Y1, Y15
+	TESTQ   $0x00000008, R9
+	JZ      piece149
+	VMOVUPS Y15, (AX)
+
+piece149:
+	TESTQ        $0x00000004, R9
+	JZ           piece150
+	VMOVUPS      X15, (AX)
+	VEXTRACTF128 $0x01, Y15, X15
+	ADDQ         $0x10, AX
+
+piece150:
+	TESTQ    $0x00000002, R9
+	JZ       piece151
+	VMOVSD   X15, (AX)
+	VMOVHLPS X15, X15, X15
+	ADDQ     $0x08, AX
+
+piece151:
+	TESTQ  $0x00000001, R9
+	JZ     piece152
+	VMOVSS X15, (AX)
+
+piece152:
+	CMPQ    R8, $+3
+	JL      stored72
+	LEAQ    (SI)(DI*4), SI
+	VMULPS  Y14, Y2, Y2
+	LEAQ    (SI), AX
+	VMOVAPS Y2, Y15
+	TESTQ   $0x00000008, R9
+	JZ      piece153
+	VMOVUPS Y15, (AX)
+
+piece153:
+	TESTQ        $0x00000004, R9
+	JZ           piece154
+	VMOVUPS      X15, (AX)
+	VEXTRACTF128 $0x01, Y15, X15
+	ADDQ         $0x10, AX
+
+piece154:
+	TESTQ    $0x00000002, R9
+	JZ       piece155
+	VMOVSD   X15, (AX)
+	VMOVHLPS X15, X15, X15
+	ADDQ     $0x08, AX
+
+piece155:
+	TESTQ  $0x00000001, R9
+	JZ     piece156
+	VMOVSS X15, (AX)
+
+piece156:
+	CMPQ    R8, $+4
+	JL      stored72
+	LEAQ    (SI)(DI*4), SI
+	VMULPS  Y14, Y3, Y3
+	LEAQ    (SI), AX
+	VMOVAPS Y3, Y15
+	TESTQ   $0x00000008, R9
+	JZ      piece157
+	VMOVUPS Y15, (AX)
+
+piece157:
+	TESTQ        $0x00000004, R9
+	JZ           piece158
+	VMOVUPS      X15, (AX)
+	VEXTRACTF128 $0x01, Y15, X15
+	ADDQ         $0x10, AX
+
+piece158:
+	TESTQ    $0x00000002, R9
+	JZ       piece159
+	VMOVSD   X15, (AX)
+	VMOVHLPS X15, X15, X15
+	ADDQ     $0x08, AX
+
+piece159:
+	TESTQ  $0x00000001, R9
+	JZ     piece160
+	VMOVSS X15, (AX)
+
+piece160:
 stored72:
 done69:
 done63:
 skip55:
 done1:
+	VZEROUPPER
+	RET
+
+// func indirectRowF32(n int, a []float32, b []float32, offsets []int32, c []float32, add bool)
+// Requires: AVX, FMA3
+TEXT ·indirectRowF32(SB), NOSPLIT, $0-105
+	MOVQ n+0(FP), AX
+	MOVQ b_base+32(FP), CX
+	MOVQ c_base+80(FP), DX
+	CMPQ AX, $+64
+	JL   skip1
+
+loop2:
+	MOVBQZX add+104(FP), DI
+	CMPQ    DI, $+1
+	JL      skip4
+	VMOVUPS (DX), Y0
+	VMOVUPS 32(DX), Y1
+	VMOVUPS 64(DX), Y2
+	VMOVUPS 96(DX), Y3
+	VMOVUPS 128(DX), Y4
+	VMOVUPS 160(DX), Y5
+	VMOVUPS 192(DX), Y6
+	VMOVUPS 224(DX), Y7
+	JMP     done3
+
+skip4:
+	VXORPS X0, X0, X0
+	VXORPS X1, X1, X1
+	VXORPS X2, X2, X2
+	VXORPS X3, X3, X3
+	VXORPS X4, X4, X4
+	VXORPS X5, X5, X5
+	VXORPS X6, X6, X6
+	VXORPS X7, X7, X7
+
+done3:
+	MOVQ a_base+8(FP), BX
+	MOVQ offsets_base+56(FP), SI
+	MOVQ offsets_len+64(FP), DI
+	CMPQ DI, $+1
+	JL   skip5
+
+loop6:
+	MOVLQSX      (SI), R8
+	LEAQ         (CX)(R8*4), R8
+	VBROADCASTSS (BX), Y8
+	VMOVUPS      (R8), Y9
+	VFMADD231PS  Y8, Y9, Y0
+	VMOVUPS      32(R8), Y9
+	VFMADD231PS  Y8, Y9, Y1
+	VMOVUPS      64(R8), Y9
+	VFMADD231PS  Y8, Y9, Y2
+	VMOVUPS      96(R8), Y9
+	VFMADD231PS  Y8, Y9, Y3
+	VMOVUPS      128(R8), Y9
+	VFMADD231PS  Y8, Y9, Y4
+	VMOVUPS      160(R8), Y9
+	VFMADD231PS  Y8, Y9, Y5
+	VMOVUPS      192(R8), Y9
+	VFMADD231PS  Y8, Y9, Y6
+	VMOVUPS      224(R8), Y9
+	VFMADD231PS  Y8, Y9, Y7
+	LEAQ         4(BX), BX
+	LEAQ         4(SI), SI
+	LEAQ         -1(DI), DI
+	CMPQ         DI, $+1
+	JGE          loop6
+
+skip5:
+	VMOVUPS Y0, (DX)
+	VMOVUPS Y1, 32(DX)
+	VMOVUPS Y2, 64(DX)
+	VMOVUPS Y3, 96(DX)
+	VMOVUPS Y4, 128(DX)
+	VMOVUPS Y5, 160(DX)
+	VMOVUPS Y6, 192(DX)
+	VMOVUPS Y7, 224(DX)
+	LEAQ    256(CX), CX
+	LEAQ    256(DX), DX
+	LEAQ    -64(AX), AX
+	CMPQ    AX, $+64
+	JGE     loop2
+
+skip1:
+	CMPQ AX, $+8
+	JL   skip7
+
+loop8:
+	MOVBQZX add+104(FP), DI
+	CMPQ    DI, $+1
+	JL      skip10
+	VMOVUPS (DX), Y0
+	JMP     done9
+
+skip10:
+	VXORPS X0, X0, X0
+
+done9:
+	MOVQ a_base+8(FP), BX
+	MOVQ offsets_base+56(FP), SI
+	MOVQ offsets_len+64(FP), DI
+	CMPQ DI, $+1
+	JL   skip11
+
+loop12:
+	MOVLQSX      (SI), R8
+	LEAQ         (CX)(R8*4), R8
+	VBROADCASTSS (BX), Y1
+	VMOVUPS      (R8), Y2
+	VFMADD231PS  Y1, Y2, Y0
+	LEAQ         4(BX), BX
+	LEAQ         4(SI), SI
+	LEAQ         -1(DI), DI
+	CMPQ         DI, $+1
+	JGE          loop12
+
+skip11:
+	VMOVUPS Y0, (DX)
+	LEAQ    32(CX), CX
+	LEAQ    32(DX), DX
+	LEAQ    -8(AX), AX
+	CMPQ    AX, $+8
+	JGE     loop8
+
+skip7:
 	VZEROUPPER
 	RET
 
@@ -3092,10 +4882,200 @@ loop6:
 	MOVQ 40(R11), R11
 	LEAQ (R12)(R11*4), R11
 	MOVQ k+16(FP), R12
-	CMPQ R12, $+4
+	CMPQ R12, $+8
 	JL   skip7
 
 loop8:
+	PREFETCHT0   (BX)
+	PREFETCHT0   (BX)(BP*1)
+	LEAQ         (BX)(BP*2), BX
+	PREFETCHT0   (BX)
+	PREFETCHT0   (BX)(BP*1)
+	LEAQ         (BX)(BP*2), BX
+	VMOVUPS      (R13), Y12
+	VMOVUPS      32(R13), Y13
+	PREFETCHT0   1024(R13)
+	VBROADCASTSS (SI), Y14
+	VFMADD231PS  Y14, Y12, Y0
+	VFMADD231PS  Y14, Y13, Y1
+	VBROADCASTSS (DI), Y14
+	VFMADD231PS  Y14, Y12, Y2
+	VFMADD231PS  Y14, Y13, Y3
+	VBROADCASTSS (R8), Y14
+	VFMADD231PS  Y14, Y12, Y4
+	VFMADD231PS  Y14, Y13, Y5
+	VBROADCASTSS (R9), Y14
+	VFMADD231PS  Y14, Y12, Y6
+	VFMADD231PS  Y14, Y13, Y7
+	VBROADCASTSS (R10), Y14
+	VFMADD231PS  Y14, Y12, Y8
+	VFMADD231PS  Y14, Y13, Y9
+	VBROADCASTSS (R11), Y14
+	VFMADD231PS  Y14, Y12, Y10
+	VFMADD231PS  Y14, Y13, Y11
+	VMOVUPS      64(R13), Y12
+	VMOVUPS      96(R13), Y13
+	PREFETCHT0   1088(R13)
+	VBROADCASTSS 4(SI), Y14
+	VFMADD231PS  Y14, Y12, Y0
+	VFMADD231PS  Y14, Y13, Y1
+	VBROADCASTSS 4(DI), Y14
+	VFMADD231PS  Y14, Y12, Y2
+	VFMADD231PS  Y14, Y13, Y3
+	VBROADCASTSS 4(R8), Y14
+	VFMADD231PS  Y14, Y12, Y4
+	VFMADD231PS  Y14, Y13, Y5
+	VBROADCASTSS 4(R9), Y14
+	VFMADD231PS  Y14, Y12, Y6
+	VFMADD231PS  Y14, Y13, Y7
+	VBROADCASTSS 4(R10), Y14
+	VFMADD231PS  Y14, Y12, Y8
+	VFMADD231PS  Y14, Y13, Y9
+	VBROADCASTSS 4(R11), Y14
+	VFMADD231PS  Y14, Y12, Y10
+	VFMADD231PS  Y14, Y13, Y11
+	VMOVUPS      128(R13), Y12
+	VMOVUPS      160(R13), Y13
+	PREFETCHT0   1152(R13)
+	VBROADCASTSS 8(SI), Y14
+	VFMADD231PS  Y14, Y12, Y0
+	VFMADD231PS  Y14, Y13, Y1
+	VBROADCASTSS 8(DI), Y14
+	VFMADD231PS  Y14, Y12, Y2
+	VFMADD231PS  Y14, Y13, Y3
+	VBROADCASTSS 8(R8), Y14
+	VFMADD231PS  Y14, Y12, Y4
+	VFMADD231PS  Y14, Y13, Y5
+	VBROADCASTSS 8(R9), Y14
+	VFMADD231PS  Y14, Y12, Y6
+	VFMADD231PS  Y14, Y13, Y7
+	VBROADCASTSS 8(R10), Y14
+	VFMADD231PS  Y14, Y12, Y8
+	VFMADD231PS  Y14, Y13, Y9
+	VBROADCASTSS 8(R11), Y14
+	VFMADD231PS  Y14, Y12, Y10
+	VFMADD231PS  Y14, Y13, Y11
+	VMOVUPS      192(R13), Y12
+	VMOVUPS      224(R13), Y13
+	PREFETCHT0   1216(R13)
+	VBROADCASTSS 12(SI), Y14
+	VFMADD231PS  Y14, Y12, Y0
+	VFMADD231PS  Y14, Y13, Y1
+	VBROADCASTSS 12(DI), Y14
+	VFMADD231PS  Y14, Y12, Y2
+	VFMADD231PS  Y14, Y13, Y3
+	VBROADCASTSS 12(R8), Y14
+	VFMADD231PS  Y14, Y12, Y4
+	VFMADD231PS  Y14, Y13, Y5
+	VBROADCASTSS 12(R9), Y14
+	VFMADD231PS  Y14, Y12, Y6
+	VFMADD231PS  Y14, Y13, Y7
+	VBROADCASTSS 12(R10), Y14
+	VFMADD231PS  Y14, Y12, Y8
+	VFMADD231PS  Y14, Y13, Y9
+	VBROADCASTSS 12(R11), Y14
+	VFMADD231PS  Y14, Y12, Y10
+	VFMADD231PS  Y14, Y13, Y11
+	VMOVUPS      256(R13), Y12
+	VMOVUPS      288(R13), Y13
+	PREFETCHT0   1280(R13)
+	VBROADCASTSS 16(SI), Y14
+	VFMADD231PS  Y14, Y12, Y0
+	VFMADD231PS  Y14, Y13, Y1
+	VBROADCASTSS 16(DI), Y14
+	VFMADD231PS  Y14, Y12, Y2
+	VFMADD231PS  Y14, Y13, Y3
+	VBROADCASTSS 16(R8), Y14
+	VFMADD231PS  Y14, Y12, Y4
+	VFMADD231PS  Y14, Y13, Y5
+	VBROADCASTSS 16(R9), Y14
+	VFMADD231PS  Y14, Y12, Y6
+	VFMADD231PS  Y14, Y13, Y7
+	VBROADCASTSS 16(R10), Y14
+	VFMADD231PS  Y14, Y12, Y8
+	VFMADD231PS  Y14, Y13, Y9
+	VBROADCASTSS 16(R11), Y14
+	VFMADD231PS  Y14, Y12, Y10
+	VFMADD231PS  Y14, Y13, Y11
+	VMOVUPS      320(R13), Y12
+	VMOVUPS      352(R13), Y13
+	PREFETCHT0   1344(R13)
+	VBROADCASTSS 20(SI), Y14
+	VFMADD231PS  Y14, Y12, Y0
+	VFMADD231PS  Y14, Y13, Y1
+	VBROADCASTSS 20(DI), Y14
+	VFMADD231PS  Y14, Y12, Y2
+	VFMADD231PS  Y14, Y13, Y3
+	VBROADCASTSS 20(R8), Y14
+	VFMADD231PS  Y14, Y12, Y4
+	VFMADD231PS  Y14, Y13, Y5
+	VBROADCASTSS 20(R9), Y14
+	VFMADD231PS  Y14, Y12, Y6
+	VFMADD231PS  Y14, Y13, Y7
+	VBROADCASTSS 20(R10), Y14
+	VFMADD231PS  Y14, Y12, Y8
+	VFMADD231PS  Y14, Y13, Y9
+	VBROADCASTSS 20(R11), Y14
+	VFMADD231PS  Y14, Y12, Y10
+	VFMADD231PS  Y14, Y13, Y11
+	VMOVUPS      384(R13), Y12
+	VMOVUPS      416(R13), Y13
+	PREFETCHT0   1408(R13)
+	VBROADCASTSS 24(SI), Y14
+	VFMADD231PS  Y14, Y12, Y0
+	VFMADD231PS  Y14, Y13, Y1
+	VBROADCASTSS 24(DI), Y14
+	VFMADD231PS  Y14, Y12, Y2
+	VFMADD231PS  Y14, Y13, Y3
+	VBROADCASTSS 24(R8), Y14
+	VFMADD231PS  Y14, Y12, Y4
+	VFMADD231PS  Y14, Y13, Y5
+	VBROADCASTSS 24(R9), Y14
+	VFMADD231PS  Y14, Y12, Y6
+	VFMADD231PS  Y14, Y13, Y7
+	VBROADCASTSS 24(R10), Y14
+	VFMADD231PS  Y14, Y12, Y8
+	VFMADD231PS  Y14, Y13, Y9
+	VBROADCASTSS 24(R11), Y14
+	VFMADD231PS  Y14, Y12, Y10
+	VFMADD231PS  Y14, Y13, Y11
+	VMOVUPS      448(R13), Y12
+	VMOVUPS      480(R13), Y13
+	PREFETCHT0   1472(R13)
+	VBROADCASTSS 28(SI), Y14
+	VFMADD231PS  Y14, Y12, Y0
+	VFMADD231PS  Y14, Y13, Y1
+	VBROADCASTSS 28(DI), Y14
+	VFMADD231PS  Y14, Y12, Y2
+	VFMADD231PS  Y14, Y13, Y3
+	VBROADCASTSS 28(R8), Y14
+	VFMADD231PS  Y14, Y12, Y4
+	VFMADD231PS  Y14, Y13, Y5
+	VBROADCASTSS 28(R9), Y14
+	VFMADD231PS  Y14, Y12, Y6
+	VFMADD231PS  Y14, Y13, Y7
+	VBROADCASTSS 28(R10), Y14
+	VFMADD231PS  Y14, Y12, Y8
+	VFMADD231PS  Y14, Y13, Y9
+	VBROADCASTSS 28(R11), Y14
+	VFMADD231PS  Y14, Y12, Y10
+	VFMADD231PS  Y14, Y13, Y11
+	LEAQ         512(R13), R13
+	LEAQ         32(SI), SI
+	LEAQ         32(DI), DI
+	LEAQ         32(R8), R8
+	LEAQ         32(R9), R9
+	LEAQ         32(R10), R10
+	LEAQ         32(R11), R11
+	LEAQ         -8(R12), R12
+	CMPQ         R12, $+8
+	JGE          loop8
+
+skip7:
+	CMPQ R12, $+4
+	JL   skip9
+
+loop10:
 	PREFETCHT0   (BX)
 	PREFETCHT0   (BX)(BP*1)
 	LEAQ         (BX)(BP*2), BX
@@ -3192,13 +5172,13 @@ loop8:
 	LEAQ         16(R11), R11
 	LEAQ         -4(R12), R12
 	CMPQ         R12, $+4
-	JGE          loop8
+	JGE          loop10
 
-skip7:
+skip9:
 	CMPQ R12, $+1
-	JL   skip9
+	JL   skip11
 
-loop10:
+loop12:
 	VMOVUPS      (R13), Y12
 	VMOVUPS      32(R13), Y13
 	PREFETCHT0   1024(R13)
@@ -3229,9 +5209,9 @@ loop10:
 	LEAQ         4(R11), R11
 	LEAQ         -1(R12), R12
 	CMPQ         R12, $+1
-	JGE          loop10
+	JGE          loop12
 
-skip9:
+skip11:
 	LEAQ -1(R15), R15
 	CMPQ R15, $+1
 	JGE  loop6
@@ -3239,10 +5219,10 @@ skip9:
 skip5:
 	VBROADCASTSS alpha+160(FP), Y14
 	CMPQ         DX, $+16
-	JL           skip12
+	JL           skip14
 	MOVBQZX      add+164(FP), R12
 	CMPQ         R12, $+1
-	JL           skip14
+	JL           skip16
 	MOVQ         CX, SI
 	MOVQ         ldc+152(FP), DI
 	MOVQ         m+0(FP), R8
@@ -3281,7 +5261,7 @@ skip5:
 	VFMADD213PS  Y12, Y14, Y9
 	VMOVUPS      Y9, 32(SI)
 	CMPQ         R8, $+6
-	JL           stored15
+	JL           stored17
 	LEAQ         (SI)(DI*4), SI
 	VMOVUPS      (SI), Y12
 	VFMADD213PS  Y12, Y14, Y10
@@ -3290,10 +5270,10 @@ skip5:
 	VFMADD213PS  Y12, Y14, Y11
 	VMOVUPS      Y11, 32(SI)
 
-stored15:
-	JMP done13
+stored17:
+	JMP done15
 
-skip14:
+skip16:
 	MOVQ    CX, SI
 	MOVQ    ldc+152(FP), DI
 	MOVQ    m+0(FP), R8
@@ -3322,21 +5302,21 @@ skip14:
 	VMULPS  Y14, Y9, Y9
 	VMOVUPS Y9, 32(SI)
 	CMPQ    R8, $+6
-	JL      stored16
+	JL      stored18
 	LEAQ    (SI)(DI*4), SI
 	VMULPS  Y14, Y10, Y10
 	VMOVUPS Y10, (SI)
 	VMULPS  Y14, Y11, Y11
 	VMOVUPS Y11, 32(SI)
 
-stored16:
-done13:
-	JMP done11
+stored18:
+done15:
+	JMP done13
 
-skip12:
+skip14:
 	MOVBQZX     add+164(FP), R12
 	CMPQ        R12, $+1
-	JL          skip18
+	JL          skip20
 	MOVQ        CX, SI
 	MOVQ        ldc+152(FP), DI
 	MOVQ        m+0(FP), R8
@@ -3350,11 +5330,32 @@ skip12:
 	VMOVUPS     32(R11)(R10*4), Y15
 	VMASKMOVPS  32(SI), Y15, Y12
 	VFMADD213PS Y12, Y14, Y1
-	MOVQ        R9, R10
-	NEGQ        R10
-	LEAQ        masks<>+0(SB), R11
-	VMOVUPS     32(R11)(R10*4), Y15
-	VMASKMOVPS  Y1, Y15, 32(SI)
+	LEAQ        32(SI), R10
+	VMOVAPS     Y1, Y15
+	TESTQ       $0x00000008, R9
+	JZ          piece1
+	VMOVUPS     Y15, (R10)
+
+piece1:
+	TESTQ        $0x00000004, R9
+	JZ           piece2
+	VMOVUPS      X15, (R10)
+	VEXTRACTF128 $0x01, Y15, X15
+	ADDQ         $0x10, R10
+
+piece2:
+	TESTQ    $0x00000002, R9
+	JZ       piece3
+	VMOVSD   X15, (R10)
+	VMOVHLPS X15, X15, X15
+	ADDQ     $0x08, R10
+
+piece3:
+	TESTQ  $0x00000001, R9
+	JZ     piece4
+	VMOVSS X15, (R10)
+
+piece4:
 	LEAQ        (SI)(DI*4), SI
 	VMOVUPS     (SI), Y12
 	VFMADD213PS Y12, Y14, Y2
@@ -3365,11 +5366,32 @@ skip12:
 	VMOVUPS     32(R11)(R10*4), Y15
 	VMASKMOVPS  32(SI), Y15, Y12
 	VFMADD213PS Y12, Y14, Y3
-	MOVQ        R9, R10
-	NEGQ        R10
-	LEAQ        masks<>+0(SB), R11
-	VMOVUPS     32(R11)(R10*4), Y15
-	VMASKMOVPS  Y3, Y15, 32(SI)
+	LEAQ        32(SI), R10
+	VMOVAPS     Y3, Y15
+	TESTQ       $0x00000008, R9
+	JZ          piece5
+	VMOVUPS     Y15, (R10)
+
+piece5:
+	TESTQ        $0x00000004, R9
+	JZ           piece6
+	VMOVUPS      X15, (R10)
+	VEXTRACTF128 $0x01, Y15, X15
+	ADDQ         $0x10, R10
+
+piece6:
+	TESTQ    $0x00000002, R9
+	JZ       piece7
+	VMOVSD   X15, (R10)
+	VMOVHLPS X15, X15, X15
+	ADDQ     $0x08, R10
+
+piece7:
+	TESTQ  $0x00000001, R9
+	JZ     piece8
+	VMOVSS X15, (R10)
+
+piece8:
 	LEAQ        (SI)(DI*4), SI
 	VMOVUPS     (SI), Y12
 	VFMADD213PS Y12, Y14, Y4
@@ -3380,11 +5402,32 @@ skip12:
 	VMOVUPS     32(R11)(R10*4), Y15
 	VMASKMOVPS  32(SI), Y15, Y12
 	VFMADD213PS Y12, Y14, Y5
-	MOVQ        R9, R10
-	NEGQ        R10
-	LEAQ        masks<>+0(SB), R11
-	VMOVUPS     32(R11)(R10*4), Y15
-	VMASKMOVPS  Y5, Y15, 32(SI)
+	LEAQ        32(SI), R10
+	VMOVAPS     Y5, Y15
+	TESTQ       $0x00000008, R9
+	JZ          piece9
+	VMOVUPS     Y15, (R10)
+
+piece9:
+	TESTQ        $0x00000004, R9
+	JZ           piece10
+	VMOVUPS      X15, (R10)
+	VEXTRACTF128 $0x01, Y15, X15
+	ADDQ         $0x10, R10
+
+piece10:
+	TESTQ    $0x00000002, R9
+	JZ       piece11
+	VMOVSD   X15, (R10)
+	VMOVHLPS X15, X15, X15
+	ADDQ     $0x08, R10
+
+piece11:
+	TESTQ  $0x00000001, R9
+	JZ     piece12
+	VMOVSS X15, (R10)
+
+piece12:
 	LEAQ        (SI)(DI*4), SI
 	VMOVUPS     (SI), Y12
 	VFMADD213PS Y12, Y14, Y6
@@ -3395,11 +5438,32 @@ skip12:
 	VMOVUPS     32(R11)(R10*4), Y15
 	VMASKMOVPS  32(SI), Y15, Y12
 	VFMADD213PS Y12, Y14, Y7
-	MOVQ        R9, R10
-	NEGQ        R10
-	LEAQ        masks<>+0(SB), R11
-	VMOVUPS     32(R11)(R10*4), Y15
-	VMASKMOVPS  Y7, Y15, 32(SI)
+	LEAQ        32(SI), R10
+	VMOVAPS     Y7, Y15
+	TESTQ       $0x00000008, R9
+	JZ          piece13
+	VMOVUPS     Y15, (R10)
+
+piece13:
+	TESTQ        $0x00000004, R9
+	JZ           piece14
+	VMOVUPS      X15, (R10)
+	VEXTRACTF128 $0x01, Y15, X15
+	ADDQ         $0x10, R10
+
+piece14:
+	TESTQ    $0x00000002, R9
+	JZ       piece15
+	VMOVSD   X15, (R10)
+	VMOVHLPS X15, X15, X15
+	ADDQ     $0x08, R10
+
+piece15:
+	TESTQ  $0x00000001, R9
+	JZ     piece16
+	VMOVSS X15, (R10)
+
+piece16:
 	LEAQ        (SI)(DI*4), SI
 	VMOVUPS     (SI), Y12
 	VFMADD213PS Y12, Y14, Y8
@@ -3410,13 +5474,34 @@ skip12:
 	VMOVUPS     32(R11)(R10*4), Y15
 	VMASKMOVPS  32(SI), Y15, Y12
 	VFMADD213PS Y12, Y14, Y9
-	MOVQ        R9, R10
-	NEGQ        R10
-	LEAQ        masks<>+0(SB), R11
-	VMOVUPS     32(R11)(R10*4), Y15
-	VMASKMOVPS  Y9, Y15, 32(SI)
+	LEAQ        32(SI), R10
+	VMOVAPS     Y9, Y15
+	TESTQ       $0x00000008, R9
+	JZ          piece17
+	VMOVUPS     Y15, (R10)
+
+piece17:
+	TESTQ        $0x00000004, R9
+	JZ           piece18
+	VMOVUPS      X15, (R10)
+	VEXTRACTF128 $0x01, Y15, X15
+	ADDQ         $0x10, R10
+
+piece18:
+	TESTQ    $0x00000002, R9
+	JZ       piece19
+	VMOVSD   X15, (R10)
+	VMOVHLPS X15, X15, X15
+	ADDQ     $0x08, R10
+
+piece19:
+	TESTQ  $0x00000001, R9
+	JZ     piece20
+	VMOVSS X15, (R10)
+
+piece20:
 	CMPQ        R8, $+6
-	JL          stored19
+	JL          stored21
 	LEAQ        (SI)(DI*4), SI
 	VMOVUPS     (SI), Y12
 	VFMADD213PS Y12, Y14, Y10
@@ -3427,79 +5512,224 @@ skip12:
 	VMOVUPS     32(R8)(DI*4), Y15
 	VMASKMOVPS  32(SI), Y15, Y12
 	VFMADD213PS Y12, Y14, Y11
-	MOVQ        R9, DI
-	NEGQ        DI
-	LEAQ        masks<>+0(SB), R8
-	VMOVUPS     32(R8)(DI*4), Y15
-	VMASKMOVPS  Y11, Y15, 32(SI)
+	LEAQ        32(SI), SI
+	VMOVAPS     Y11, Y15
+	TESTQ       $0x00000008, R9
+	JZ          piece21
+	VMOVUPS     Y15, (SI)
 
-stored19:
-	JMP done17
+piece21:
+	TESTQ        $0x00000004, R9
+	JZ           piece22
+	VMOVUPS      X15, (SI)
+	VEXTRACTF128 $0x01, Y15, X15
+	ADDQ         $0x10, SI
 
-skip18:
-	MOVQ       CX, SI
-	MOVQ       ldc+152(FP), DI
-	MOVQ       m+0(FP), R8
-	LEAQ       -8(DX), R9
-	VMULPS     Y14, Y0, Y0
-	VMOVUPS    Y0, (SI)
-	VMULPS     Y14, Y1, Y1
-	MOVQ       R9, R10
-	NEGQ       R10
-	LEAQ       masks<>+0(SB), R11
-	VMOVUPS    32(R11)(R10*4), Y15
-	VMASKMOVPS Y1, Y15, 32(SI)
-	LEAQ       (SI)(DI*4), SI
-	VMULPS     Y14, Y2, Y2
-	VMOVUPS    Y2, (SI)
-	VMULPS     Y14, Y3, Y3
-	MOVQ       R9, R10
-	NEGQ       R10
-	LEAQ       masks<>+0(SB), R11
-	VMOVUPS    32(R11)(R10*4), Y15
-	VMASKMOVPS Y3, Y15, 32(SI)
-	LEAQ       (SI)(DI*4), SI
-	VMULPS     Y14, Y4, Y4
-	VMOVUPS    Y4, (SI)
-	VMULPS     Y14, Y5, Y5
-	MOVQ       R9, R10
-	NEGQ       R10
-	LEAQ       masks<>+0(SB), R11
-	VMOVUPS    32(R11)(R10*4), Y15
-	VMASKMOVPS Y5, Y15, 32(SI)
-	LEAQ       (SI)(DI*4), SI
-	VMULPS     Y14, Y6, Y6
-	VMOVUPS    Y6, (SI)
-	VMULPS     Y14, Y7, Y7
-	MOVQ       R9, R10
-	NEGQ       R10
-	LEAQ       masks<>+0(SB), R11
-	VMOVUPS    32(R11)(R10*4), Y15
-	VMASKMOVPS Y7, Y15, 32(SI)
-	LEAQ       (SI)(DI*4), SI
-	VMULPS     Y14, Y8, Y8
-	VMOVUPS    Y8, (SI)
-	VMULPS     Y14, Y9, Y9
-	MOVQ       R9, R10
-	NEGQ       R10
-	LEAQ       masks<>+0(SB), R11
-	VMOVUPS    32(R11)(R10*4), Y15
-	VMASKMOVPS Y9, Y15, 32(SI)
-	CMPQ       R8, $+6
-	JL         stored20
-	LEAQ       (SI)(DI*4), SI
-	VMULPS     Y14, Y10, Y10
-	VMOVUPS    Y10, (SI)
-	VMULPS     Y14, Y11, Y11
-	MOVQ       R9, DI
-	NEGQ       DI
-	LEAQ       masks<>+0(SB), R8
-	VMOVUPS    32(R8)(DI*4), Y15
-	VMASKMOVPS Y11, Y15, 32(SI)
+piece22:
+	TESTQ    $0x00000002, R9
+	JZ       piece23
+	VMOVSD   X15, (SI)
+	VMOVHLPS X15, X15, X15
+	ADDQ     $0x08, SI
 
-stored20:
-done17:
-done11:
+piece23:
+	TESTQ  $0x00000001, R9
+	JZ     piece24
+	VMOVSS X15, (SI)
+
+piece24:
+stored21:
+	JMP done19
+
+skip20:
+	MOVQ    CX, SI
+	MOVQ    ldc+152(FP), DI
+	MOVQ    m+0(FP), R8
+	LEAQ    -8(DX), R9
+	VMULPS  Y14, Y0, Y0
+	VMOVUPS Y0, (SI)
+	VMULPS  Y14, Y1, Y1
+	LEAQ    32(SI), R10
+	VMOVAPS Y1, Y15
+	TESTQ   $0x00000008, R9
+	JZ      piece25
+	VMOVUPS Y15, (R10)
+
+piece25:
+	TESTQ        $0x00000004, R9
+	JZ           piece26
+	VMOVUPS      X15, (R10)
+	VEXTRACTF128 $0x01, Y15, X15
+	ADDQ         $0x10, R10
+
+piece26:
+	TESTQ    $0x00000002, R9
+	JZ       piece27
+	VMOVSD   X15, (R10)
+	VMOVHLPS X15, X15, X15
+	ADDQ     $0x08, R10
+
+piece27:
+	TESTQ  $0x00000001, R9
+	JZ     piece28
+	VMOVSS X15, (R10)
+
+piece28:
+	LEAQ    (SI)(DI*4), SI
+	VMULPS  Y14, Y2, Y2
+	VMOVUPS Y2, (SI)
+	VMULPS  Y14, Y3, Y3
+	LEAQ    32(SI), R10
+	VMOVAPS Y3, Y15
+	TESTQ   $0x00000008, R9
+	JZ      piece29
+	VMOVUPS Y15, (R10)
+
+piece29:
+	TESTQ        $0x00000004, R9
+	JZ           piece30
+	VMOVUPS      X15, (R10)
+	VEXTRACTF128 $0x01, Y15, X15
+	ADDQ         $0x10, R10
+
+piece30:
+	TESTQ    $0x00000002, R9
+	JZ       piece31
+	VMOVSD   X15, (R10)
+	VMOVHLPS X15, X15, X15
+	ADDQ     $0x08, R10
+
+piece31:
+	TESTQ  $0x00000001, R9
+	JZ     piece32
+	VMOVSS X15, (R10)
+
+piece32:
+	LEAQ    (SI)(DI*4), SI
+	VMULPS  Y14, Y4, Y4
+	VMOVUPS Y4, (SI)
+	VMULPS  Y14, Y5, Y5
+	LEAQ    32(SI), R10
+	VMOVAPS Y5, Y15
+	TESTQ   $0x00000008, R9
+	JZ      piece33
+	VMOVUPS Y15, (R10)
+
+piece33:
+	TESTQ        $0x00000004, R9
+	JZ           piece34
+	VMOVUPS      X15, (R10)
+	VEXTRACTF128 $0x01, Y15, X15
+	ADDQ         $0x10, R10
+
+piece34:
+	TESTQ    $0x00000002, R9
+	JZ       piece35
+	VMOVSD   X15, (R10)
+	VMOVHLPS X15, X15, X15
+	ADDQ     $0x08, R10
+
+piece35:
+	TESTQ  $0x00000001, R9
+	JZ     piece36
+	VMOVSS X15, (R10)
+
+piece36:
+	LEAQ    (SI)(DI*4), SI
+	VMULPS  Y14, Y6, Y6
+	VMOVUPS Y6, (SI)
+	VMULPS  Y14, Y7, Y7
+	LEAQ    32(SI), R10
+	VMOVAPS Y7, Y15
+	TESTQ   $0x00000008, R9
+	JZ      piece37
+	VMOVUPS Y15, (R10)
+
+piece37:
+	TESTQ        $0x00000004, R9
+	JZ           piece38
+	VMOVUPS      X15, (R10)
+	VEXTRACTF128 $0x01, Y15, X15
+	ADDQ         $0x10, R10
+
+piece38:
+	TESTQ    $0x00000002, R9
+	JZ       piece39
+	VMOVSD   X15, (R10)
+	VMOVHLPS X15, X15, X15
+	ADDQ     $0x08, R10
+
+piece39:
+	TESTQ  $0x00000001, R9
+	JZ     piece40
+	VMOVSS X15, (R10)
+
+piece40:
+	LEAQ    (SI)(DI*4), SI
+	VMULPS  Y14, Y8, Y8
+	VMOVUPS Y8, (SI)
+	VMULPS  Y14, Y9, Y9
+	LEAQ    32(SI), R10
+	VMOVAPS Y9, Y15
+	TESTQ   $0x00000008, R9
+	JZ      piece41
+	VMOVUPS Y15, (R10)
+
+piece41:
+	TESTQ        $0x00000004, R9
+	JZ           piece42
+	VMOVUPS      X15, (R10)
+	VEXTRACTF128 $0x01, Y15, X15
+	ADDQ         $0x10, R10
+
+piece42:
+	TESTQ    $0x00000002, R9
+	JZ       piece43
+	VMOVSD   X15, (R10)
+	VMOVHLPS X15, X15, X15
+	ADDQ     $0x08, R10
+
+piece43:
+	TESTQ  $0x00000001, R9
+	JZ     piece44
+	VMOVSS X15, (R10)
+
+piece44:
+	CMPQ    R8, $+6
+	JL      stored22
+	LEAQ    (SI)(DI*4), SI
+	VMULPS  Y14, Y10, Y10
+	VMOVUPS Y10, (SI)
+	VMULPS  Y14, Y11, Y11
+	LEAQ    32(SI), SI
+	VMOVAPS Y11, Y15
+	TESTQ   $0x00000008, R9
+	JZ      piece45
+	VMOVUPS Y15, (SI)
+
+piece45:
+	TESTQ        $0x00000004, R9
+	JZ           piece46
+	VMOVUPS      X15, (SI)
+	VEXTRACTF128 $0x01, Y15, X15
+	ADDQ         $0x10, SI
+
+piece46:
+	TESTQ    $0x00000002, R9
+	JZ       piece47
+	VMOVSD   X15, (SI)
+	VMOVHLPS X15, X15, X15
+	ADDQ     $0x08, SI
+
+piece47:
+	TESTQ  $0x00000001, R9
+	JZ     piece48
+	VMOVSS X15, (SI)
+
+piece48:
+stored22:
+done19:
+done13:
 	LEAQ 64(CX), CX
 	MOVQ ldb+120(FP), R12
 	LEAQ (AX)(R12*4), AX
@@ -3511,7 +5741,7 @@ done11:
 
 skip3:
 	CMPQ       DX, $+1
-	JL         skip21
+	JL         skip23
 	VXORPS     X0, X0, X0
 	VXORPS     X1, X1, X1
 	VXORPS     X2, X2, X2
@@ -3537,9 +5767,9 @@ skip3:
 	MOVQ       runs_base+72(FP), R14
 	MOVQ       runs_len+80(FP), R15
 	CMPQ       R15, $+1
-	JL         skip22
+	JL         skip24
 
-loop23:
+loop25:
 	MOVQ (R14), R11
 	LEAQ 8(R14), R14
 	MOVQ a_base+24(FP), R12
@@ -3559,9 +5789,9 @@ loop23:
 	LEAQ (R12)(R11*4), R11
 	MOVQ k+16(FP), R12
 	CMPQ R12, $+4
-	JL   skip24
+	JL   skip26
 
-loop25:
+loop27:
 	PREFETCHT0   (BX)
 	PREFETCHT0   (BX)(BP*1)
 	LEAQ         (BX)(BP*2), BX
@@ -3630,13 +5860,13 @@ loop25:
 	LEAQ         16(R11), R11
 	LEAQ         -4(R12), R12
 	CMPQ         R12, $+4
-	JGE          loop25
+	JGE          loop27
 
-skip24:
+skip26:
 	CMPQ R12, $+1
-	JL   skip26
+	JL   skip28
 
-loop27:
+loop29:
 	VMOVUPS      (R13), Y12
 	PREFETCHT0   1024(R13)
 	VBROADCASTSS (SI), Y14
@@ -3660,20 +5890,20 @@ loop27:
 	LEAQ         4(R11), R11
 	LEAQ         -1(R12), R12
 	CMPQ         R12, $+1
-	JGE          loop27
+	JGE          loop29
 
-skip26:
+skip28:
 	LEAQ -1(R15), R15
 	CMPQ R15, $+1
-	JGE  loop23
+	JGE  loop25
 
-skip22:
+skip24:
 	VBROADCASTSS alpha+160(FP), Y14
 	CMPQ         DX, $+8
-	JL           skip29
+	JL           skip31
 	MOVBQZX      add+164(FP), R12
 	CMPQ         R12, $+1
-	JL           skip31
+	JL           skip33
 	MOVQ         CX, SI
 	MOVQ         ldc+152(FP), DI
 	MOVQ         m+0(FP), R8
@@ -3697,16 +5927,16 @@ skip22:
 	VFMADD213PS  Y12, Y14, Y4
 	VMOVUPS      Y4, (SI)
 	CMPQ         R8, $+6
-	JL           stored32
+	JL           stored34
 	LEAQ         (SI)(DI*4), SI
 	VMOVUPS      (SI), Y12
 	VFMADD213PS  Y12, Y14, Y5
 	VMOVUPS      Y5, (SI)
 
-stored32:
-	JMP done30
+stored34:
+	JMP done32
 
-skip31:
+skip33:
 	MOVQ    CX, SI
 	MOVQ    ldc+152(FP), DI
 	MOVQ    m+0(FP), R8
@@ -3725,19 +5955,19 @@ skip31:
 	VMULPS  Y14, Y4, Y4
 	VMOVUPS Y4, (SI)
 	CMPQ    R8, $+6
-	JL      stored33
+	JL      stored35
 	LEAQ    (SI)(DI*4), SI
 	VMULPS  Y14, Y5, Y5
 	VMOVUPS Y5, (SI)
 
-stored33:
-done30:
-	JMP done28
+stored35:
+done32:
+	JMP done30
 
-skip29:
+skip31:
 	MOVBQZX     add+164(FP), R12
 	CMPQ        R12, $+1
-	JL          skip35
+	JL          skip37
 	MOVQ        CX, SI
 	MOVQ        ldc+152(FP), DI
 	MOVQ        m+0(FP), R8
@@ -3748,11 +5978,32 @@ skip29:
 	VMOVUPS     32(CX)(AX*4), Y15
 	VMASKMOVPS  (SI), Y15, Y12
 	VFMADD213PS Y12, Y14, Y0
-	MOVQ        R9, AX
-	NEGQ        AX
-	LEAQ        masks<>+0(SB), CX
-	VMOVUPS     32(CX)(AX*4), Y15
-	VMASKMOVPS  Y0, Y15, (SI)
+	LEAQ        (SI), AX
+	VMOVAPS     Y0, Y15
+	TESTQ       $0x00000008, R9
+	JZ          piece49
+	VMOVUPS     Y15, (AX)
+
+piece49:
+	TESTQ        $0x00000004, R9
+	JZ           piece50
+	VMOVUPS      X15, (AX)
+	VEXTRACTF128 $0x01, Y15, X15
+	ADDQ         $0x10, AX
+
+piece50:
+	TESTQ    $0x00000002, R9
+	JZ       piece51
+	VMOVSD   X15, (AX)
+	VMOVHLPS X15, X15, X15
+	ADDQ     $0x08, AX
+
+piece51:
+	TESTQ  $0x00000001, R9
+	JZ     piece52
+	VMOVSS X15, (AX)
+
+piece52:
 	LEAQ        (SI)(DI*4), SI
 	MOVQ        R9, AX
 	NEGQ        AX
@@ -3760,11 +6011,32 @@ skip29:
 	VMOVUPS     32(CX)(AX*4), Y15
 	VMASKMOVPS  (SI), Y15, Y12
 	VFMADD213PS Y12, Y14, Y1
-	MOVQ        R9, AX
-	NEGQ        AX
-	LEAQ        masks<>+0(SB), CX
-	VMOVUPS     32(CX)(AX*4), Y15
-	VMASKMOVPS  Y1, Y15, (SI)
+	LEAQ        (SI), AX
+	VMOVAPS     Y1, Y15
+	TESTQ       $0x00000008, R9
+	JZ          piece53
+	VMOVUPS     Y15, (AX)
+
+piece53:
+	TESTQ        $0x00000004, R9
+	JZ           piece54
+	VMOVUPS      X15, (AX)
+	VEXTRACTF128 $0x01, Y15, X15
+	ADDQ         $0x10, AX
+
+piece54:
+	TESTQ    $0x00000002, R9
+	JZ       piece55
+	VMOVSD   X15, (AX)
+	VMOVHLPS X15, X15, X15
+	ADDQ     $0x08, AX
+
+piece55:
+	TESTQ  $0x00000001, R9
+	JZ     piece56
+	VMOVSS X15, (AX)
+
+piece56:
 	LEAQ        (SI)(DI*4), SI
 	MOVQ        R9, AX
 	NEGQ        AX
@@ -3772,11 +6044,32 @@ skip29:
 	VMOVUPS     32(CX)(AX*4), Y15
 	VMASKMOVPS  (SI), Y15, Y12
 	VFMADD213PS Y12, Y14, Y2
-	MOVQ        R9, AX
-	NEGQ        AX
-	LEAQ        masks<>+0(SB), CX
-	VMOVUPS     32(CX)(AX*4), Y15
-	VMASKMOVPS  Y2, Y15, (SI)
+	LEAQ        (SI), AX
+	VMOVAPS     Y2, Y15
+	TESTQ       $0x00000008, R9
+	JZ          piece57
+	VMOVUPS     Y15, (AX)
+
+piece57:
+	TESTQ        $0x00000004, R9
+	JZ           piece58
+	VMOVUPS      X15, (AX)
+	VEXTRACTF128 $0x01, Y15, X15
+	ADDQ         $0x10, AX
+
+piece58:
+	TESTQ    $0x00000002, R9
+	JZ       piece59
+	VMOVSD   X15, (AX)
+	VMOVHLPS X15, X15, X15
+	ADDQ     $0x08, AX
+
+piece59:
+	TESTQ  $0x00000001, R9
+	JZ     piece60
+	VMOVSS X15, (AX)
+
+piece60:
 	LEAQ        (SI)(DI*4), SI
 	MOVQ        R9, AX
 	NEGQ        AX
@@ -3784,11 +6077,32 @@ skip29:
 	VMOVUPS     32(CX)(AX*4), Y15
 	VMASKMOVPS  (SI), Y15, Y12
 	VFMADD213PS Y12, Y14, Y3
-	MOVQ        R9, AX
-	NEGQ        AX
-	LEAQ        masks<>+0(SB), CX
-	VMOVUPS     32(CX)(AX*4), Y15
-	VMASKMOVPS  Y3, Y15, (SI)
+	LEAQ        (SI), AX
+	VMOVAPS     Y3, Y15
+	TESTQ       $0x00000008, R9
+	JZ          piece61
+	VMOVUPS     Y15, (AX)
+
+piece61:
+	TESTQ        $0x00000004, R9
+	JZ           piece62
+	VMOVUPS      X15, (AX)
+	VEXTRACTF128 $0x01, Y15, X15
+	ADDQ         $0x10, AX
+
+piece62:
+	TESTQ    $0x00000002, R9
+	JZ       piece63
+	VMOVSD   X15, (AX)
+	VMOVHLPS X15, X15, X15
+	ADDQ     $0x08, AX
+
+piece63:
+	TESTQ  $0x00000001, R9
+	JZ     piece64
+	VMOVSS X15, (AX)
+
+piece64:
 	LEAQ        (SI)(DI*4), SI
 	MOVQ        R9, AX
 	NEGQ        AX
@@ -3796,13 +6110,34 @@ skip29:
 	VMOVUPS     32(CX)(AX*4), Y15
 	VMASKMOVPS  (SI), Y15, Y12
 	VFMADD213PS Y12, Y14, Y4
-	MOVQ        R9, AX
-	NEGQ        AX
-	LEAQ        masks<>+0(SB), CX
-	VMOVUPS     32(CX)(AX*4), Y15
-	VMASKMOVPS  Y4, Y15, (SI)
+	LEAQ        (SI), AX
+	VMOVAPS     Y4, Y15
+	TESTQ       $0x00000008, R9
+	JZ          piece65
+	VMOVUPS     Y15, (AX)
+
+piece65:
+	TESTQ        $0x00000004, R9
+	JZ           piece66
+	VMOVUPS      X15, (AX)
+	VEXTRACTF128 $0x01, Y15, X15
+	ADDQ         $0x10, AX
+
+piece66:
+	TESTQ    $0x00000002, R9
+	JZ       piece67
+	VMOVSD   X15, (AX)
+	VMOVHLPS X15, X15, X15
+	ADDQ     $0x08, AX
+
+piece67:
+	TESTQ  $0x00000001, R9
+	JZ     piece68
+	VMOVSS X15, (AX)
+
+piece68:
 	CMPQ        R8, $+6
-	JL          stored36
+	JL          stored38
 	LEAQ        (SI)(DI*4), SI
 	MOVQ        R9, AX
 	NEGQ        AX
@@ -3810,75 +6145,220 @@ skip29:
 	VMOVUPS     32(CX)(AX*4), Y15
 	VMASKMOVPS  (SI), Y15, Y12
 	VFMADD213PS Y12, Y14, Y5
-	MOVQ        R9, AX
-	NEGQ        AX
-	LEAQ        masks<>+0(SB), CX
-	VMOVUPS     32(CX)(AX*4), Y15
-	VMASKMOVPS  Y5, Y15, (SI)
+	LEAQ        (SI), AX
+	VMOVAPS     Y5, Y15
+	TESTQ       $0x00000008, R9
+	JZ          piece69
+	VMOVUPS     Y15, (AX)
 
-stored36:
-	JMP done34
+piece69:
+	TESTQ        $0x00000004, R9
+	JZ           piece70
+	VMOVUPS      X15, (AX)
+	VEXTRACTF128 $0x01, Y15, X15
+	ADDQ         $0x10, AX
 
-skip35:
-	MOVQ       CX, SI
-	MOVQ       ldc+152(FP), DI
-	MOVQ       m+0(FP), R8
-	MOVQ       DX, R9
-	VMULPS     Y14, Y0, Y0
-	MOVQ       R9, AX
-	NEGQ       AX
-	LEAQ       masks<>+0(SB), CX
-	VMOVUPS    32(CX)(AX*4), Y15
-	VMASKMOVPS Y0, Y15, (SI)
-	LEAQ       (SI)(DI*4), SI
-	VMULPS     Y14, Y1, Y1
-	MOVQ       R9, AX
-	NEGQ       AX
-	LEAQ       masks<>+0(SB), CX
-	VMOVUPS    32(CX)(AX*4), Y15
-	VMASKMOVPS Y1, Y15, (SI)
-	LEAQ       (SI)(DI*4), SI
-	VMULPS     Y14, Y2, Y2
-	MOVQ       R9, AX
-	NEGQ       AX
-	LEAQ       masks<>+0(SB), CX
-	VMOVUPS    32(CX)(AX*4), Y15
-	VMASKMOVPS Y2, Y15, (SI)
-	LEAQ       (SI)(DI*4), SI
-	VMULPS     Y14, Y3, Y3
-	MOVQ       R9, AX
-	NEGQ       AX
-	LEAQ       masks<>+0(SB), CX
-	VMOVUPS    32(CX)(AX*4), Y15
-	VMASKMOVPS Y3, Y15, (SI)
-	LEAQ       (SI)(DI*4), SI
-	VMULPS     Y14, Y4, Y4
-	MOVQ       R9, AX
-	NEGQ       AX
-	LEAQ       masks<>+0(SB), CX
-	VMOVUPS    32(CX)(AX*4), Y15
-	VMASKMOVPS Y4, Y15, (SI)
-	CMPQ       R8, $+6
-	JL         stored37
-	LEAQ       (SI)(DI*4), SI
-	VMULPS     Y14, Y5, Y5
-	MOVQ       R9, AX
-	NEGQ       AX
-	LEAQ       masks<>+0(SB), CX
-	VMOVUPS    32(CX)(AX*4), Y15
-	VMASKMOVPS Y5, Y15, (SI)
+piece70:
+	TESTQ    $0x00000002, R9
+	JZ       piece71
+	VMOVSD   X15, (AX)
+	VMOVHLPS X15, X15, X15
+	ADDQ     $0x08, AX
 
-stored37:
-done34:
-done28:
-skip21:
+piece71:
+	TESTQ  $0x00000001, R9
+	JZ     piece72
+	VMOVSS X15, (AX)
+
+piece72:
+stored38:
+	JMP done36
+
+skip37:
+	MOVQ    CX, SI
+	MOVQ    ldc+152(FP), DI
+	MOVQ    m+0(FP), R8
+	MOVQ    DX, R9
+	VMULPS  Y14, Y0, Y0
+	LEAQ    (SI), AX
+	VMOVAPS Y0, Y15
+	TESTQ   $0x00000008, R9
+	JZ      piece73
+	VMOVUPS Y15, (AX)
+
+piece73:
+	TESTQ        $0x00000004, R9
+	JZ           piece74
+	VMOVUPS      X15, (AX)
+	VEXTRACTF128 $0x01, Y15, X15
+	ADDQ         $0x10, AX
+
+piece74:
+	TESTQ    $0x00000002, R9
+	JZ       piece75
+	VMOVSD   X15, (AX)
+	VMOVHLPS X15, X15, X15
+	ADDQ     $0x08, AX
+
+piece75:
+	TESTQ  $0x00000001, R9
+	JZ     piece76
+	VMOVSS X15, (AX)
+
+piece76:
+	LEAQ    (SI)(DI*4), SI
+	VMULPS  Y14, Y1, Y1
+	LEAQ    (SI), AX
+	VMOVAPS Y1, Y15
+	TESTQ   $0x00000008, R9
+	JZ      piece77
+	VMOVUPS Y15, (AX)
+
+piece77:
+	TESTQ        $0x00000004, R9
+	JZ           piece78
+	VMOVUPS      X15, (AX)
+	VEXTRACTF128 $0x01, Y15, X15
+	ADDQ         $0x10, AX
+
+piece78:
+	TESTQ    $0x00000002, R9
+	JZ       piece79
+	VMOVSD   X15, (AX)
+	VMOVHLPS X15, X15, X15
+	ADDQ     $0x08, AX
+
+piece79:
+	TESTQ  $0x00000001, R9
+	JZ     piece80
+	VMOVSS X15, (AX)
+
+piece80:
+	LEAQ    (SI)(DI*4), SI
+	VMULPS  Y14, Y2, Y2
+	LEAQ    (SI), AX
+	VMOVAPS Y2, Y15
+	TESTQ   $0x00000008, R9
+	JZ      piece81
+	VMOVUPS Y15, (AX)
+
+piece81:
+	TESTQ        $0x00000004, R9
+	JZ           piece82
+	VMOVUPS      X15, (AX)
+	VEXTRACTF128 $0x01, Y15, X15
+	ADDQ         $0x10, AX
+
+piece82:
+	TESTQ    $0x00000002, R9
+	JZ       piece83
+	VMOVSD   X15, (AX)
+	VMOVHLPS X15, X15, X15
+	ADDQ     $0x08, AX
+
+piece83:
+	TESTQ  $0x00000001, R9
+	JZ     piece84
+	VMOVSS X15, (AX)
+
+piece84:
+	LEAQ    (SI)(DI*4), SI
+	VMULPS  Y14, Y3, Y3
+	LEAQ    (SI), AX
+	VMOVAPS Y3, Y15
+	TESTQ   $0x00000008, R9
+	JZ      piece85
+	VMOVUPS Y15, (AX)
+
+piece85:
+	TESTQ        $0x00000004, R9
+	JZ           piece86
+	VMOVUPS      X15, (AX)
+	VEXTRACTF128 $0x01, Y15, X15
+	ADDQ         $0x10, AX
+
+piece86:
+	TESTQ    $0x00000002, R9
+	JZ       piece87
+	VMOVSD   X15, (AX)
+	VMOVHLPS X15, X15, X15
+	ADDQ     $0x08, AX
+
+piece87:
+	TESTQ  $0x00000001, R9
+	JZ     piece88
+	VMOVSS X15, (AX)
+
+piece88:
+	LEAQ    (SI)(DI*4), SI
+	VMULPS  Y14, Y4, Y4
+	LEAQ    (SI), AX
+	VMOVAPS Y4, Y15
+	TESTQ   $0x00000008, R9
+	JZ      piece89
+	VMOVUPS Y15, (AX)
+
+piece89:
+	TESTQ        $0x00000004, R9
+	JZ           piece90
+	VMOVUPS      X15, (AX)
+	VEXTRACTF128 $0x01, Y15, X15
+	ADDQ         $0x10, AX
+
+piece90:
+	TESTQ    $0x00000002, R9
+	JZ       piece91
+	VMOVSD   X15, (AX)
+	VMOVHLPS X15, X15, X15
+	ADDQ     $0x08, AX
+
+piece91:
+	TESTQ  $0x00000001, R9
+	JZ     piece92
+	VMOVSS X15, (AX)
+
+piece92:
+	CMPQ    R8, $+6
+	JL      stored39
+	LEAQ    (SI)(DI*4), SI
+	VMULPS  Y14, Y5, Y5
+	LEAQ    (SI), AX
+	VMOVAPS Y5, Y15
+	TESTQ   $0x00000008, R9
+	JZ      piece93
+	VMOVUPS Y15, (AX)
+
+piece93:
+	TESTQ        $0x00000004, R9
+	JZ           piece94
+	VMOVUPS      X15, (AX)
+	VEXTRACTF128 $0x01, Y15, X15
+	ADDQ         $0x10, AX
+
+piece94:
+	TESTQ    $0x00000002, R9
+	JZ       piece95
+	VMOVSD   X15, (AX)
+	VMOVHLPS X15, X15, X15
+	ADDQ     $0x08, AX
+
+piece95:
+	TESTQ  $0x00000001, R9
+	JZ     piece96
+	VMOVSS X15, (AX)
+
+piece96:
+stored39:
+done36:
+done30:
+skip23:
 	JMP done1
 
 skip2:
 	CMPQ DX, $+9
-	JL   skip38
+	JL   skip40
 
-loop39:
+loop41:
 	VXORPS     X0, X0, X0
 	VXORPS     X1, X1, X1
 	VXORPS     X2, X2, X2
@@ -3902,9 +6382,9 @@ loop39:
 	MOVQ       runs_base+72(FP), R14
 	MOVQ       runs_len+80(FP), R15
 	CMPQ       R15, $+1
-	JL         skip40
+	JL         skip42
 
-loop41:
+loop43:
 	MOVQ (R14), R9
 	LEAQ 8(R14), R14
 	MOVQ a_base+24(FP), R12
@@ -3920,9 +6400,9 @@ loop41:
 	LEAQ (R12)(R9*4), R9
 	MOVQ k+16(FP), R12
 	CMPQ R12, $+4
-	JL   skip42
+	JL   skip44
 
-loop43:
+loop45:
 	PREFETCHT0   (BX)
 	PREFETCHT0   (BX)(BP*1)
 	LEAQ         (BX)(BP*2), BX
@@ -3993,13 +6473,13 @@ loop43:
 	LEAQ         16(R9), R9
 	LEAQ         -4(R12), R12
 	CMPQ         R12, $+4
-	JGE          loop43
+	JGE          loop45
 
-skip42:
+skip44:
 	CMPQ R12, $+1
-	JL   skip44
+	JL   skip46
 
-loop45:
+loop47:
 	VMOVUPS      (R13), Y12
 	VMOVUPS      32(R13), Y13
 	PREFETCHT0   1024(R13)
@@ -4022,20 +6502,20 @@ loop45:
 	LEAQ         4(R9), R9
 	LEAQ         -1(R12), R12
 	CMPQ         R12, $+1
-	JGE          loop45
+	JGE          loop47
 
-skip44:
+skip46:
 	LEAQ -1(R15), R15
 	CMPQ R15, $+1
-	JGE  loop41
+	JGE  loop43
 
-skip40:
+skip42:
 	VBROADCASTSS alpha+160(FP), Y14
 	CMPQ         DX, $+16
-	JL           skip47
+	JL           skip49
 	MOVBQZX      add+164(FP), R12
 	CMPQ         R12, $+1
-	JL           skip49
+	JL           skip51
 	MOVQ         CX, SI
 	MOVQ         ldc+152(FP), DI
 	MOVQ         m+0(FP), R8
@@ -4046,7 +6526,7 @@ skip40:
 	VFMADD213PS  Y12, Y14, Y1
 	VMOVUPS      Y1, 32(SI)
 	CMPQ         R8, $+2
-	JL           stored50
+	JL           stored52
 	LEAQ         (SI)(DI*4), SI
 	VMOVUPS      (SI), Y12
 	VFMADD213PS  Y12, Y14, Y2
@@ -4055,7 +6535,7 @@ skip40:
 	VFMADD213PS  Y12, Y14, Y3
 	VMOVUPS      Y3, 32(SI)
 	CMPQ         R8, $+3
-	JL           stored50
+	JL           stored52
 	LEAQ         (SI)(DI*4), SI
 	VMOVUPS      (SI), Y12
 	VFMADD213PS  Y12, Y14, Y4
@@ -4064,7 +6544,7 @@ skip40:
 	VFMADD213PS  Y12, Y14, Y5
 	VMOVUPS      Y5, 32(SI)
 	CMPQ         R8, $+4
-	JL           stored50
+	JL           stored52
 	LEAQ         (SI)(DI*4), SI
 	VMOVUPS      (SI), Y12
 	VFMADD213PS  Y12, Y14, Y6
@@ -4073,10 +6553,10 @@ skip40:
 	VFMADD213PS  Y12, Y14, Y7
 	VMOVUPS      Y7, 32(SI)
 
-stored50:
-	JMP done48
+stored52:
+	JMP done50
 
-skip49:
+skip51:
 	MOVQ    CX, SI
 	MOVQ    ldc+152(FP), DI
 	MOVQ    m+0(FP), R8
@@ -4085,35 +6565,35 @@ skip49:
 	VMULPS  Y14, Y1, Y1
 	VMOVUPS Y1, 32(SI)
 	CMPQ    R8, $+2
-	JL      stored51
+	JL      stored53
 	LEAQ    (SI)(DI*4), SI
 	VMULPS  Y14, Y2, Y2
 	VMOVUPS Y2, (SI)
 	VMULPS  Y14, Y3, Y3
 	VMOVUPS Y3, 32(SI)
 	CMPQ    R8, $+3
-	JL      stored51
+	JL      stored53
 	LEAQ    (SI)(DI*4), SI
 	VMULPS  Y14, Y4, Y4
 	VMOVUPS Y4, (SI)
 	VMULPS  Y14, Y5, Y5
 	VMOVUPS Y5, 32(SI)
 	CMPQ    R8, $+4
-	JL      stored51
+	JL      stored53
 	LEAQ    (SI)(DI*4), SI
 	VMULPS  Y14, Y6, Y6
 	VMOVUPS Y6, (SI)
 	VMULPS  Y14, Y7, Y7
 	VMOVUPS Y7, 32(SI)
 
-stored51:
-done48:
-	JMP done46
+stored53:
+done50:
+	JMP done48
 
-skip47:
+skip49:
 	MOVBQZX     add+164(FP), R12
 	CMPQ        R12, $+1
-	JL          skip53
+	JL          skip55
 	MOVQ        CX, SI
 	MOVQ        ldc+152(FP), DI
 	MOVQ        m+0(FP), R8
@@ -4127,13 +6607,34 @@ skip47:
 	VMOVUPS     32(R11)(R10*4), Y15
 	VMASKMOVPS  32(SI), Y15, Y12
 	VFMADD213PS Y12, Y14, Y1
-	MOVQ        R9, R10
-	NEGQ        R10
-	LEAQ        masks<>+0(SB), R11
-	VMOVUPS     32(R11)(R10*4), Y15
-	VMASKMOVPS  Y1, Y15, 32(SI)
+	LEAQ        32(SI), R10
+	VMOVAPS     Y1, Y15
+	TESTQ       $0x00000008, R9
+	JZ          piece97
+	VMOVUPS     Y15, (R10)
+
+piece97:
+	TESTQ        $0x00000004, R9
+	JZ           piece98
+	VMOVUPS      X15, (R10)
+	VEXTRACTF128 $0x01, Y15, X15
+	ADDQ         $0x10, R10
+
+piece98:
+	TESTQ    $0x00000002, R9
+	JZ       piece99
+	VMOVSD   X15, (R10)
+	VMOVHLPS X15, X15, X15
+	ADDQ     $0x08, R10
+
+piece99:
+	TESTQ  $0x00000001, R9
+	JZ     piece100
+	VMOVSS X15, (R10)
+
+piece100:
 	CMPQ        R8, $+2
-	JL          stored54
+	JL          stored56
 	LEAQ        (SI)(DI*4), SI
 	VMOVUPS     (SI), Y12
 	VFMADD213PS Y12, Y14, Y2
@@ -4144,13 +6645,34 @@ skip47:
 	VMOVUPS     32(R11)(R10*4), Y15
 	VMASKMOVPS  32(SI), Y15, Y12
 	VFMADD213PS Y12, Y14, Y3
-	MOVQ        R9, R10
-	NEGQ        R10
-	LEAQ        masks<>+0(SB), R11
-	VMOVUPS     32(R11)(R10*4), Y15
-	VMASKMOVPS  Y3, Y15, 32(SI)
+	LEAQ        32(SI), R10
+	VMOVAPS     Y3, Y15
+	TESTQ       $0x00000008, R9
+	JZ          piece101
+	VMOVUPS     Y15, (R10)
+
+piece101:
+	TESTQ        $0x00000004, R9
+	JZ           piece102
+	VMOVUPS      X15, (R10)
+	VEXTRACTF128 $0x01, Y15, X15
+	ADDQ         $0x10, R10
+
+piece102:
+	TESTQ    $0x00000002, R9
+	JZ       piece103
+	VMOVSD   X15, (R10)
+	VMOVHLPS X15, X15, X15
+	ADDQ     $0x08, R10
+
+piece103:
+	TESTQ  $0x00000001, R9
+	JZ     piece104
+	VMOVSS X15, (R10)
+
+piece104:
 	CMPQ        R8, $+3
-	JL          stored54
+	JL          stored56
 	LEAQ        (SI)(DI*4), SI
 	VMOVUPS     (SI), Y12
 	VFMADD213PS Y12, Y14, Y4
@@ -4161,13 +6683,34 @@ skip47:
 	VMOVUPS     32(R11)(R10*4), Y15
 	VMASKMOVPS  32(SI), Y15, Y12
 	VFMADD213PS Y12, Y14, Y5
-	MOVQ        R9, R10
-	NEGQ        R10
-	LEAQ        masks<>+0(SB), R11
-	VMOVUPS     32(R11)(R10*4), Y15
-	VMASKMOVPS  Y5, Y15, 32(SI)
+	LEAQ        32(SI), R10
+	VMOVAPS     Y5, Y15
+	TESTQ       $0x00000008, R9
+	JZ          piece105
+	VMOVUPS     Y15, (R10)
+
+piece105:
+	TESTQ        $0x00000004, R9
+	JZ           piece106
+	VMOVUPS      X15, (R10)
+	VEXTRACTF128 $0x01, Y15, X15
+	ADDQ         $0x10, R10
+
+piece106:
+	TESTQ    $0x00000002, R9
+	JZ       piece107
+	VMOVSD   X15, (R10)
+	VMOVHLPS X15, X15, X15
+	ADDQ     $0x08, R10
+
+piece107:
+	TESTQ  $0x00000001, R9
+	JZ     piece108
+	VMOVSS X15, (R10)
+
+piece108:
 	CMPQ        R8, $+4
-	JL          stored54
+	JL          stored56
 	LEAQ        (SI)(DI*4), SI
 	VMOVUPS     (SI), Y12
 	VFMADD213PS Y12, Y14, Y6
@@ -4178,65 +6721,168 @@ skip47:
 	VMOVUPS     32(R8)(DI*4), Y15
 	VMASKMOVPS  32(SI), Y15, Y12
 	VFMADD213PS Y12, Y14, Y7
-	MOVQ        R9, DI
-	NEGQ        DI
-	LEAQ        masks<>+0(SB), R8
-	VMOVUPS     32(R8)(DI*4), Y15
-	VMASKMOVPS  Y7, Y15, 32(SI)
+	LEAQ        32(SI), SI
+	VMOVAPS     Y7, Y15
+	TESTQ       $0x00000008, R9
+	JZ          piece109
+	VMOVUPS     Y15, (SI)
 
-stored54:
-	JMP done52
+piece109:
+	TESTQ        $0x00000004, R9
+	JZ           piece110
+	VMOVUPS      X15, (SI)
+	VEXTRACTF128 $0x01, Y15, X15
+	ADDQ         $0x10, SI
 
-skip53:
-	MOVQ       CX, SI
-	MOVQ       ldc+152(FP), DI
-	MOVQ       m+0(FP), R8
-	LEAQ       -8(DX), R9
-	VMULPS     Y14, Y0, Y0
-	VMOVUPS    Y0, (SI)
-	VMULPS     Y14, Y1, Y1
-	MOVQ       R9, R10
-	NEGQ       R10
-	LEAQ       masks<>+0(SB), R11
-	VMOVUPS    32(R11)(R10*4), Y15
-	VMASKMOVPS Y1, Y15, 32(SI)
-	CMPQ       R8, $+2
-	JL         stored55
-	LEAQ       (SI)(DI*4), SI
-	VMULPS     Y14, Y2, Y2
-	VMOVUPS    Y2, (SI)
-	VMULPS     Y14, Y3, Y3
-	MOVQ       R9, R10
-	NEGQ       R10
-	LEAQ       masks<>+0(SB), R11
-	VMOVUPS    32(R11)(R10*4), Y15
-	VMASKMOVPS Y3, Y15, 32(SI)
-	CMPQ       R8, $+3
-	JL         stored55
-	LEAQ       (SI)(DI*4), SI
-	VMULPS     Y14, Y4, Y4
-	VMOVUPS    Y4, (SI)
-	VMULPS     Y14, Y5, Y5
-	MOVQ       R9, R10
-	NEGQ       R10
-	LEAQ       masks<>+0(SB), R11
-	VMOVUPS    32(R11)(R10*4), Y15
-	VMASKMOVPS Y5, Y15, 32(SI)
-	CMPQ       R8, $+4
-	JL         stored55
-	LEAQ       (SI)(DI*4), SI
-	VMULPS     Y14, Y6, Y6
-	VMOVUPS    Y6, (SI)
-	VMULPS     Y14, Y7, Y7
-	MOVQ       R9, DI
-	NEGQ       DI
-	LEAQ       masks<>+0(SB), R8
-	VMOVUPS    32(R8)(DI*4), Y15
-	VMASKMOVPS Y7, Y15, 32(SI)
+piece110:
+	TESTQ    $0x00000002, R9
+	JZ       piece111
+	VMOVSD   X15, (SI)
+	VMOVHLPS X15, X15, X15
+	ADDQ     $0x08, SI
 
-stored55:
-done52:
-done46:
+piece111:
+	TESTQ  $0x00000001, R9
+	JZ     piece112
+	VMOVSS X15, (SI)
+
+piece112:
+stored56:
+	JMP done54
+
+skip55:
+	MOVQ    CX, SI
+	MOVQ    ldc+152(FP), DI
+	MOVQ    m+0(FP), R8
+	LEAQ    -8(DX), R9
+	VMULPS  Y14, Y0, Y0
+	VMOVUPS Y0, (SI)
+	VMULPS  Y14, Y1, Y1
+	LEAQ    32(SI), R10
+	VMOVAPS Y1, Y15
+	TESTQ   $0x00000008, R9
+	JZ      piece113
+	VMOVUPS Y15, (R10)
+
+piece113:
+	TESTQ        $0x00000004, R9
+	JZ           piece114
+	VMOVUPS      X15, (R10)
+	VEXTRACTF128 $0x01, Y15, X15
+	ADDQ         $0x10, R10
+
+piece114:
+	TESTQ    $0x00000002, R9
+	JZ       piece115
+	VMOVSD   X15, (R10)
+	VMOVHLPS X15, X15, X15
+	ADDQ     $0x08, R10
+
+piece115:
+	TESTQ  $0x00000001, R9
+	JZ     piece116
+	VMOVSS X15, (R10)
+
+piece116:
+	CMPQ    R8, $+2
+	JL      stored57
+	LEAQ    (SI)(DI*4), SI
+	VMULPS  Y14, Y2, Y2
+	VMOVUPS Y2, (SI)
+	VMULPS  Y14, Y3, Y3
+	LEAQ    32(SI), R10
+	VMOVAPS Y3, Y15
+	TESTQ   $0x00000008, R9
+	JZ      piece117
+	VMOVUPS Y15, (R10)
+
+piece117:
+	TESTQ        $0x00000004, R9
+	JZ           piece118
+	VMOVUPS      X15, (R10)
+	VEXTRACTF128 $0x01, Y15, X15
+	ADDQ         $0x10, R10
+
+piece118:
+	TESTQ    $0x00000002, R9
+	JZ       piece119
+	VMOVSD   X15, (R10)
+	VMOVHLPS X15, X15, X15
+	ADDQ     $0x08, R10
+
+piece119:
+	TESTQ  $0x00000001, R9
+	JZ     piece120
+	VMOVSS X15, (R10)
+
+piece120:
+	CMPQ    R8, $+3
+	JL      stored57
+	LEAQ    (SI)(DI*4), SI
+	VMULPS  Y14, Y4, Y4
+	VMOVUPS Y4, (SI)
+	VMULPS  Y14, Y5, Y5
+	LEAQ    32(SI), R10
+	VMOVAPS Y5, Y15
+	TESTQ   $0x00000008, R9
+	JZ      piece121
+	VMOVUPS Y15, (R10)
+
+piece121:
+	TESTQ        $0x00000004, R9
+	JZ           piece122
+	VMOVUPS      X15, (R10)
+	VEXTRACTF128 $0x01, Y15, X15
+	ADDQ         $0x10, R10
+
+piece122:
+	TESTQ    $0x00000002, R9
+	JZ       piece123
+	VMOVSD   X15, (R10)
+	VMOVHLPS X15, X15, X15
+	ADDQ     $0x08, R10
+
+piece123:
+	TESTQ  $0x00000001, R9
+	JZ     piece124
+	VMOVSS X15, (R10)
+
+piece124:
+	CMPQ    R8, $+4
+	JL      stored57
+	LEAQ    (SI)(DI*4), SI
+	VMULPS  Y14, Y6, Y6
+	VMOVUPS Y6, (SI)
+	VMULPS  Y14, Y7, Y7
+	LEAQ    32(SI), SI
+	VMOVAPS Y7, Y15
+	TESTQ   $0x00000008, R9
+	JZ      piece125
+	VMOVUPS Y15, (SI)
+
+piece125:
+	TESTQ        $0x00000004, R9
+	JZ           piece126
+	VMOVUPS      X15, (SI)
+	VEXTRACTF128 $0x01, Y15, X15
+	ADDQ         $0x10, SI
+
+piece126:
+	TESTQ    $0x00000002, R9
+	JZ       piece127
+	VMOVSD   X15, (SI)
+	VMOVHLPS X15, X15, X15
+	ADDQ     $0x08, SI
+
+piece127:
+	TESTQ  $0x00000001, R9
+	JZ     piece128
+	VMOVSS X15, (SI)
+
+piece128:
+stored57:
+done54:
+done48:
 	LEAQ 64(CX), CX
 	MOVQ ldb+120(FP), R12
 	LEAQ (AX)(R12*4), AX
@@ -4244,11 +6890,11 @@ done46:
 	LEAQ (BX)(R12*1), BX
 	LEAQ -16(DX), DX
 	CMPQ DX, $+9
-	JGE  loop39
+	JGE  loop41
 
-skip38:
+skip40:
 	CMPQ       DX, $+1
-	JL         skip56
+	JL         skip58
 	VXORPS     X0, X0, X0
 	VXORPS     X1, X1, X1
 	VXORPS     X2, X2, X2
@@ -4268,9 +6914,9 @@ skip38:
 	MOVQ       runs_base+72(FP), R14
 	MOVQ       runs_len+80(FP), R15
 	CMPQ       R15, $+1
-	JL         skip57
+	JL         skip59
 
-loop58:
+loop60:
 	MOVQ (R14), R9
 	LEAQ 8(R14), R14
 	MOVQ a_base+24(FP), R12
@@ -4286,9 +6932,9 @@ loop58:
 	LEAQ (R12)(R9*4), R9
 	MOVQ k+16(FP), R12
 	CMPQ R12, $+4
-	JL   skip59
+	JL   skip61
 
-loop60:
+loop62:
 	PREFETCHT0   (BX)
 	PREFETCHT0   (BX)(BP*1)
 	LEAQ         (BX)(BP*2), BX
@@ -4339,13 +6985,13 @@ loop60:
 	LEAQ         16(R9), R9
 	LEAQ         -4(R12), R12
 	CMPQ         R12, $+4
-	JGE          loop60
+	JGE          loop62
 
-skip59:
+skip61:
 	CMPQ R12, $+1
-	JL   skip61
+	JL   skip63
 
-loop62:
+loop64:
 	VMOVUPS      (R13), Y12
 	PREFETCHT0   1024(R13)
 	VBROADCASTSS (SI), Y14
@@ -4363,20 +7009,20 @@ loop62:
 	LEAQ         4(R9), R9
 	LEAQ         -1(R12), R12
 	CMPQ         R12, $+1
-	JGE          loop62
+	JGE          loop64
 
-skip61:
+skip63:
 	LEAQ -1(R15), R15
 	CMPQ R15, $+1
-	JGE  loop58
+	JGE  loop60
 
-skip57:
+skip59:
 	VBROADCASTSS alpha+160(FP), Y14
 	CMPQ         DX, $+8
-	JL           skip64
+	JL           skip66
 	MOVBQZX      add+164(FP), R12
 	CMPQ         R12, $+1
-	JL           skip66
+	JL           skip68
 	MOVQ         CX, SI
 	MOVQ         ldc+152(FP), DI
 	MOVQ         m+0(FP), R8
@@ -4384,57 +7030,57 @@ skip57:
 	VFMADD213PS  Y12, Y14, Y0
 	VMOVUPS      Y0, (SI)
 	CMPQ         R8, $+2
-	JL           stored67
+	JL           stored69
 	LEAQ         (SI)(DI*4), SI
 	VMOVUPS      (SI), Y12
 	VFMADD213PS  Y12, Y14, Y1
 	VMOVUPS      Y1, (SI)
 	CMPQ         R8, $+3
-	JL           stored67
+	JL           stored69
 	LEAQ         (SI)(DI*4), SI
 	VMOVUPS      (SI), Y12
 	VFMADD213PS  Y12, Y14, Y2
 	VMOVUPS      Y2, (SI)
 	CMPQ         R8, $+4
-	JL           stored67
+	JL           stored69
 	LEAQ         (SI)(DI*4), SI
 	VMOVUPS      (SI), Y12
 	VFMADD213PS  Y12, Y14, Y3
 	VMOVUPS      Y3, (SI)
 
-stored67:
-	JMP done65
+stored69:
+	JMP done67
 
-skip66:
+skip68:
 	MOVQ    CX, SI
 	MOVQ    ldc+152(FP), DI
 	MOVQ    m+0(FP), R8
 	VMULPS  Y14, Y0, Y0
 	VMOVUPS Y0, (SI)
 	CMPQ    R8, $+2
-	JL      stored68
+	JL      stored70
 	LEAQ    (SI)(DI*4), SI
 	VMULPS  Y14, Y1, Y1
 	VMOVUPS Y1, (SI)
 	CMPQ    R8, $+3
-	JL      stored68
+	JL      stored70
 	LEAQ    (SI)(DI*4), SI
 	VMULPS  Y14, Y2, Y2
 	VMOVUPS Y2, (SI)
 	CMPQ    R8, $+4
-	JL      stored68
+	JL      stored70
 	LEAQ    (SI)(DI*4), SI
 	VMULPS  Y14, Y3, Y3
 	VMOVUPS Y3, (SI)
 
-stored68:
-done65:
-	JMP done63
+stored70:
+done67:
+	JMP done65
 
-skip64:
+skip66:
 	MOVBQZX     add+164(FP), R12
 	CMPQ        R12, $+1
-	JL          skip70
+	JL          skip72
 	MOVQ        CX, SI
 	MOVQ        ldc+152(FP), DI
 	MOVQ        m+0(FP), R8
@@ -4445,13 +7091,34 @@ skip64:
 	VMOVUPS     32(CX)(AX*4), Y15
 	VMASKMOVPS  (SI), Y15, Y12
 	VFMADD213PS Y12, Y14, Y0
-	MOVQ        R9, AX
-	NEGQ        AX
-	LEAQ        masks<>+0(SB), CX
-	VMOVUPS     32(CX)(AX*4), Y15
-	VMASKMOVPS  Y0, Y15, (SI)
+	LEAQ        (SI), AX
+	VMOVAPS     Y0, Y15
+	TESTQ       $0x00000008, R9
+	JZ          piece129
+	VMOVUPS     Y15, (AX)
+
+piece129:
+	TESTQ        $0x00000004, R9
+	JZ           piece130
+	VMOVUPS      X15, (AX)
+	VEXTRACTF128 $0x01, Y15, X15
+	ADDQ         $0x10, AX
+
+piece130:
+	TESTQ    $0x00000002, R9
+	JZ       piece131
+	VMOVSD   X15, (AX)
+	VMOVHLPS X15, X15, X15
+	ADDQ     $0x08, AX
+
+piece131:
+	TESTQ  $0x00000001, R9
+	JZ     piece132
+	VMOVSS X15, (AX)
+
+piece132:
 	CMPQ        R8, $+2
-	JL          stored71
+	JL          stored73
 	LEAQ        (SI)(DI*4), SI
 	MOVQ        R9, AX
 	NEGQ        AX
@@ -4459,13 +7126,34 @@ skip64:
 	VMOVUPS     32(CX)(AX*4), Y15
 	VMASKMOVPS  (SI), Y15, Y12
 	VFMADD213PS Y12, Y14, Y1
-	MOVQ        R9, AX
-	NEGQ        AX
-	LEAQ        masks<>+0(SB), CX
-	VMOVUPS     32(CX)(AX*4), Y15
-	VMASKMOVPS  Y1, Y15, (SI)
+	LEAQ        (SI), AX
+	VMOVAPS     Y1, Y15
+	TESTQ       $0x00000008, R9
+	JZ          piece133
+	VMOVUPS     Y15, (AX)
+
+piece133:
+	TESTQ        $0x00000004, R9
+	JZ           piece134
+	VMOVUPS      X15, (AX)
+	VEXTRACTF128 $0x01, Y15, X15
+	ADDQ         $0x10, AX
+
+piece134:
+	TESTQ    $0x00000002, R9
+	JZ       piece135
+	VMOVSD   X15, (AX)
+	VMOVHLPS X15, X15, X15
+	ADDQ     $0x08, AX
+
+piece135:
+	TESTQ  $0x00000001, R9
+	JZ     piece136
+	VMOVSS X15, (AX)
+
+piece136:
 	CMPQ        R8, $+3
-	JL          stored71
+	JL          stored73
 	LEAQ        (SI)(DI*4), SI
 	MOVQ        R9, AX
 	NEGQ        AX
@@ -4473,13 +7161,34 @@ skip64:
 	VMOVUPS     32(CX)(AX*4), Y15
 	VMASKMOVPS  (SI), Y15, Y12
 	VFMADD213PS Y12, Y14, Y2
-	MOVQ        R9, AX
-	NEGQ        AX
-	LEAQ        masks<>+0(SB), CX
-	VMOVUPS     32(CX)(AX*4), Y15
-	VMASKMOVPS  Y2, Y15, (SI)
+	LEAQ        (SI), AX
+	VMOVAPS     Y2, Y15
+	TESTQ       $0x00000008, R9
+	JZ          piece137
+	VMOVUPS     Y15, (AX)
+
+piece137:
+	TESTQ        $0x00000004, R9
+	JZ           piece138
+	VMOVUPS      X15, (AX)
+	VEXTRACTF128 $0x01, Y15, X15
+	ADDQ         $0x10, AX
+
+piece138:
+	TESTQ    $0x00000002, R9
+	JZ       piece139
+	VMOVSD   X15, (AX)
+	VMOVHLPS X15, X15, X15
+	ADDQ     $0x08, AX
+
+piece139:
+	TESTQ  $0x00000001, R9
+	JZ     piece140
+	VMOVSS X15, (AX)
+
+piece140:
 	CMPQ        R8, $+4
-	JL          stored71
+	JL          stored73
 	LEAQ        (SI)(DI*4), SI
 	MOVQ        R9, AX
 	NEGQ        AX
@@ -4487,58 +7196,161 @@ skip64:
 	VMOVUPS     32(CX)(AX*4), Y15
 	VMASKMOVPS  (SI), Y15, Y12
 	VFMADD213PS Y12, Y14, Y3
-	MOVQ        R9, AX
-	NEGQ        AX
-	LEAQ        masks<>+0(SB), CX
-	VMOVUPS     32(CX)(AX*4), Y15
-	VMASKMOVPS  Y3, Y15, (SI)
+	LEAQ        (SI), AX
+	VMOVAPS     Y3, Y15
+	TESTQ       $0x00000008, R9
+	JZ          piece141
+	VMOVUPS     Y15, (AX)
 
-stored71:
-	JMP done69
+piece141:
+	TESTQ        $0x00000004, R9
+	JZ           piece142
+	VMOVUPS      X15, (AX)
+	VEXTRACTF128 $0x01, Y15, X15
+	ADDQ         $0x10, AX
 
-skip70:
-	MOVQ       CX, SI
-	MOVQ       ldc+152(FP), DI
-	MOVQ       m+0(FP), R8
-	MOVQ       DX, R9
-	VMULPS     Y14, Y0, Y0
-	MOVQ       R9, AX
-	NEGQ       AX
-	LEAQ       masks<>+0(SB), CX
-	VMOVUPS    32(CX)(AX*4), Y15
-	VMASKMOVPS Y0, Y15, (SI)
-	CMPQ       R8, $+2
-	JL         stored72
-	LEAQ       (SI)(DI*4), SI
-	VMULPS     Y14, Y1, Y1
-	MOVQ       R9, AX
-	NEGQ       AX
-	LEAQ       masks<>+0(SB), CX
-	VMOVUPS    32(CX)(AX*4), Y15
-	VMASKMOVPS Y1, Y15, (SI)
-	CMPQ       R8, $+3
-	JL         stored72
-	LEAQ       (SI)(DI*4), SI
-	VMULPS     Y14, Y2, Y2
-	MOVQ       R9, AX
-	NEGQ       AX
-	LEAQ       masks<>+0(SB), CX
-	VMOVUPS    32(CX)(AX*4), Y15
-	VMASKMOVPS Y2, Y15, (SI)
-	CMPQ       R8, $+4
-	JL         stored72
-	LEAQ       (SI)(DI*4), SI
-	VMULPS     Y14, Y3, Y3
-	MOVQ       R9, AX
-	NEGQ       AX
-	LEAQ       masks<>+0(SB), CX
-	VMOVUPS    32(CX)(AX*4), Y15
-	VMASKMOVPS Y3, Y15, (SI)
+piece142:
+	TESTQ    $0x00000002, R9
+	JZ       piece143
+	VMOVSD   X15, (AX)
+	VMOVHLPS X15, X15, X15
+	ADDQ     $0x08, AX
 
-stored72:
-done69:
-done63:
-skip56:
+piece143:
+	TESTQ  $0x00000001, R9
+	JZ     piece144
+	VMOVSS X15, (AX)
+
+piece144:
+stored73:
+	JMP done71
+
+skip72:
+	MOVQ    CX, SI
+	MOVQ    ldc+152(FP), DI
+	MOVQ    m+0(FP), R8
+	MOVQ    DX, R9
+	VMULPS  Y14, Y0, Y0
+	LEAQ    (SI), AX
+	VMOVAPS Y0, Y15
+	TESTQ   $0x00000008, R9
+	JZ      piece145
+	VMOVUPS Y15, (AX)
+
+piece145:
+	TESTQ        $0x00000004, R9
+	JZ           piece146
+	VMOVUPS      X15, (AX)
+	VEXTRACTF128 $0x01, Y15, X15
+	ADDQ         $0x10, AX
+
+piece146:
+	TESTQ    $0x00000002, R9
+	JZ       piece147
+	VMOVSD   X15, (AX)
+	VMOVHLPS X15, X15, X15
+	ADDQ     $0x08, AX
+
+piece147:
+	TESTQ  $0x00000001, R9
+	JZ     piece148
+	VMOVSS X15, (AX)
+
+piece148:
+	CMPQ    R8, $+2
+	JL      stored74
+	LEAQ    (SI)(DI*4), SI
+	VMULPS  Y14, Y1, Y1
+	LEAQ    (SI), AX
+	VMOVAPS Y1, Y15
+	TESTQ   $0x00000008, R9
+	JZ      piece149
+	VMOVUPS Y15, (AX)
+
+piece149:
+	TESTQ        $0x00000004, R9
+	JZ           piece150
+	VMOVUPS      X15, (AX)
+	VEXTRACTF128 $0x01, Y15, X15
+	ADDQ         $0x10, AX
+
+piece150:
+	TESTQ    $0x00000002, R9
+	JZ       piece151
+	VMOVSD   X15, (AX)
+	VMOVHLPS X15, X15, X15
+	ADDQ     $0x08, AX
+
+piece151:
+	TESTQ  $0x00000001, R9
+	JZ     piece152
+	VMOVSS X15, (AX)
+
+piece152:
+	CMPQ    R8, $+3
+	JL      stored74
+	LEAQ    (SI)(DI*4), SI
+	VMULPS  Y14, Y2, Y2
+	LEAQ    (SI), AX
+	VMOVAPS Y2, Y15
+	TESTQ   $0x00000008, R9
+	JZ      piece153
+	VMOVUPS Y15, (AX)
+
+piece153:
+	TESTQ        $0x00000004, R9
+	JZ           piece154
+	VMOVUPS      X15, (AX)
+	VEXTRACTF128 $0x01, Y15, X15
+	ADDQ         $0x10, AX
+
+piece154:
+	TESTQ    $0x00000002, R9
+	JZ       piece155
+	VMOVSD   X15, (AX)
+	VMOVHLPS X15, X15, X15
+	ADDQ     $0x08, AX
+
+piece155:
+	TESTQ  $0x00000001, R9
+	JZ     piece156
+	VMOVSS X15, (AX)
+
+piece156:
+	CMPQ    R8, $+4
+	JL      stored74
+	LEAQ    (SI)(DI*4), SI
+	VMULPS  Y14, Y3, Y3
+	LEAQ    (SI), AX
+	VMOVAPS Y3, Y15
+	TESTQ   $0x00000008, R9
+	JZ      piece157
+	VMOVUPS Y15, (AX)
+
+piece157:
+	TESTQ        $0x00000004, R9
+	JZ           piece158
+	VMOVUPS      X15, (AX)
+	VEXTRACTF128 $0x01, Y15, X15
+	ADDQ         $0x10, AX
+
+piece158:
+	TESTQ    $0x00000002, R9
+	JZ       piece159
+	VMOVSD   X15, (AX)
+	VMOVHLPS X15, X15, X15
+	ADDQ     $0x08, AX
+
+piece159:
+	TESTQ  $0x00000001, R9
+	JZ     piece160
+	VMOVSS X15, (AX)
+
+piece160:
+stored74:
+done71:
+done65:
+skip58:
 done1:
 	VZEROUPPER
 	RET
@@ -5601,11 +8413,26 @@ skip11:
 	VMOVUPS     32(R11)(R10*8), Y15
 	VMASKMOVPS  32(SI), Y15, Y12
 	VFMADD213PD Y12, Y14, Y1
-	MOVQ        R9, R10
-	NEGQ        R10
-	LEAQ        masks<>+0(SB), R11
-	VMOVUPS     32(R11)(R10*8), Y15
-	VMASKMOVPS  Y1, Y15, 32(SI)
+	LEAQ        32(SI), R10
+	VMOVAPS     Y1, Y15
+	TESTQ       $0x00000004, R9
+	JZ          piece1
+	VMOVUPS     Y15, (R10)
+
+piece1:
+	TESTQ        $0x00000002, R9
+	JZ           piece2
+	VMOVUPS      X15, (R10)
+	VEXTRACTF128 $0x01, Y15, X15
+	ADDQ         $0x10, R10
+
+piece2:
+	TESTQ    $0x00000001, R9
+	JZ       piece3
+	VMOVSD   X15, (R10)
+	VMOVHLPS X15, X15, X15
+
+piece3:
 	LEAQ        (SI)(DI*8), SI
 	VMOVUPS     (SI), Y12
 	VFMADD213PD Y12, Y14, Y2
@@ -5616,11 +8443,26 @@ skip11:
 	VMOVUPS     32(R11)(R10*8), Y15
 	VMASKMOVPS  32(SI), Y15, Y12
 	VFMADD213PD Y12, Y14, Y3
-	MOVQ        R9, R10
-	NEGQ        R10
-	LEAQ        masks<>+0(SB), R11
-	VMOVUPS     32(R11)(R10*8), Y15
-	VMASKMOVPS  Y3, Y15, 32(SI)
+	LEAQ        32(SI), R10
+	VMOVAPS     Y3, Y15
+	TESTQ       $0x00000004, R9
+	JZ          piece4
+	VMOVUPS     Y15, (R10)
+
+piece4:
+	TESTQ        $0x00000002, R9
+	JZ           piece5
+	VMOVUPS      X15, (R10)
+	VEXTRACTF128 $0x01, Y15, X15
+	ADDQ         $0x10, R10
+
+piece5:
+	TESTQ    $0x00000001, R9
+	JZ       piece6
+	VMOVSD   X15, (R10)
+	VMOVHLPS X15, X15, X15
+
+piece6:
 	LEAQ        (SI)(DI*8), SI
 	VMOVUPS     (SI), Y12
 	VFMADD213PD Y12, Y14, Y4
@@ -5631,11 +8473,26 @@ skip11:
 	VMOVUPS     32(R11)(R10*8), Y15
 	VMASKMOVPS  32(SI), Y15, Y12
 	VFMADD213PD Y12, Y14, Y5
-	MOVQ        R9, R10
-	NEGQ        R10
-	LEAQ        masks<>+0(SB), R11
-	VMOVUPS     32(R11)(R10*8), Y15
-	VMASKMOVPS  Y5, Y15, 32(SI)
+	LEAQ        32(SI), R10
+	VMOVAPS     Y5, Y15
+	TESTQ       $0x00000004, R9
+	JZ          piece7
+	VMOVUPS     Y15, (R10)
+
+piece7:
+	TESTQ        $0x00000002, R9
+	JZ           piece8
+	VMOVUPS      X15, (R10)
+	VEXTRACTF128 $0x01, Y15, X15
+	ADDQ         $0x10, R10
+
+piece8:
+	TESTQ    $0x00000001, R9
+	JZ       piece9
+	VMOVSD   X15, (R10)
+	VMOVHLPS X15, X15, X15
+
+piece9:
 	LEAQ        (SI)(DI*8), SI
 	VMOVUPS     (SI), Y12
 	VFMADD213PD Y12, Y14, Y6
@@ -5646,11 +8503,26 @@ skip11:
 	VMOVUPS     32(R11)(R10*8), Y15
 	VMASKMOVPS  32(SI), Y15, Y12
 	VFMADD213PD Y12, Y14, Y7
-	MOVQ        R9, R10
-	NEGQ        R10
-	LEAQ        masks<>+0(SB), R11
-	VMOVUPS     32(R11)(R10*8), Y15
-	VMASKMOVPS  Y7, Y15, 32(SI)
+	LEAQ        32(SI), R10
+	VMOVAPS     Y7, Y15
+	TESTQ       $0x00000004, R9
+	JZ          piece10
+	VMOVUPS     Y15, (R10)
+
+piece10:
+	TESTQ        $0x00000002, R9
+	JZ           piece11
+	VMOVUPS      X15, (R10)
+	VEXTRACTF128 $0x01, Y15, X15
+	ADDQ         $0x10, R10
+
+piece11:
+	TESTQ    $0x00000001, R9
+	JZ       piece12
+	VMOVSD   X15, (R10)
+	VMOVHLPS X15, X15, X15
+
+piece12:
 	LEAQ        (SI)(DI*8), SI
 	VMOVUPS     (SI), Y12
 	VFMADD213PD Y12, Y14, Y8
@@ -5661,11 +8533,26 @@ skip11:
 	VMOVUPS     32(R11)(R10*8), Y15
 	VMASKMOVPS  32(SI), Y15, Y12
 	VFMADD213PD Y12, Y14, Y9
-	MOVQ        R9, R10
-	NEGQ        R10
-	LEAQ        masks<>+0(SB), R11
-	VMOVUPS     32(R11)(R10*8), Y15
-	VMASKMOVPS  Y9, Y15, 32(SI)
+	LEAQ        32(SI), R10
+	VMOVAPS     Y9, Y15
+	TESTQ       $0x00000004, R9
+	JZ          piece13
+	VMOVUPS     Y15, (R10)
+
+piece13:
+	TESTQ        $0x00000002, R9
+	JZ           piece14
+	VMOVUPS      X15, (R10)
+	VEXTRACTF128 $0x01, Y15, X15
+	ADDQ         $0x10, R10
+
+piece14:
+	TESTQ    $0x00000001, R9
+	JZ       piece15
+	VMOVSD   X15, (R10)
+	VMOVHLPS X15, X15, X15
+
+piece15:
 	CMPQ        R8, $+6
 	JL          stored18
 	LEAQ        (SI)(DI*8), SI
@@ -5678,76 +8565,179 @@ skip11:
 	VMOVUPS     32(R8)(DI*8), Y15
 	VMASKMOVPS  32(SI), Y15, Y12
 	VFMADD213PD Y12, Y14, Y11
-	MOVQ        R9, DI
-	NEGQ        DI
-	LEAQ        masks<>+0(SB), R8
-	VMOVUPS     32(R8)(DI*8), Y15
-	VMASKMOVPS  Y11, Y15, 32(SI)
+	LEAQ        32(SI), SI
+	VMOVAPS     Y11, Y15
+	TESTQ       $0x00000004, R9
+	JZ          piece16
+	VMOVUPS     Y15, (SI)
 
+piece16:
+	TESTQ        $0x00000002, R9
+	JZ           piece17
+	VMOVUPS      X15, (SI)
+	VEXTRACTF128 $0x01, Y15, X15
+	ADDQ         $0x10, SI
+
+piece17:
+	TESTQ    $0x00000001, R9
+	JZ       piece18
+	VMOVSD   X15, (SI)
+	VMOVHLPS X15, X15, X15
+
+piece18:
 stored18:
 	JMP done16
 
 skip17:
-	MOVQ       CX, SI
-	MOVQ       ldc+112(FP), DI
-	MOVQ       m+0(FP), R8
-	LEAQ       -4(DX), R9
-	VMULPD     Y14, Y0, Y0
-	VMOVUPS    Y0, (SI)
-	VMULPD     Y14, Y1, Y1
-	MOVQ       R9, R10
-	NEGQ       R10
-	LEAQ       masks<>+0(SB), R11
-	VMOVUPS    32(R11)(R10*8), Y15
-	VMASKMOVPS Y1, Y15, 32(SI)
-	LEAQ       (SI)(DI*8), SI
-	VMULPD     Y14, Y2, Y2
-	VMOVUPS    Y2, (SI)
-	VMULPD     Y14, Y3, Y3
-	MOVQ       R9, R10
-	NEGQ       R10
-	LEAQ       masks<>+0(SB), R11
-	VMOVUPS    32(R11)(R10*8), Y15
-	VMASKMOVPS Y3, Y15, 32(SI)
-	LEAQ       (SI)(DI*8), SI
-	VMULPD     Y14, Y4, Y4
-	VMOVUPS    Y4, (SI)
-	VMULPD     Y14, Y5, Y5
-	MOVQ       R9, R10
-	NEGQ       R10
-	LEAQ       masks<>+0(SB), R11
-	VMOVUPS    32(R11)(R10*8), Y15
-	VMASKMOVPS Y5, Y15, 32(SI)
-	LEAQ       (SI)(DI*8), SI
-	VMULPD     Y14, Y6, Y6
-	VMOVUPS    Y6, (SI)
-	VMULPD     Y14, Y7, Y7
-	MOVQ       R9, R10
-	NEGQ       R10
-	LEAQ       masks<>+0(SB), R11
-	VMOVUPS    32(R11)(R10*8), Y15
-	VMASKMOVPS Y7, Y15, 32(SI)
-	LEAQ       (SI)(DI*8), SI
-	VMULPD     Y14, Y8, Y8
-	VMOVUPS    Y8, (SI)
-	VMULPD     Y14, Y9, Y9
-	MOVQ       R9, R10
-	NEGQ       R10
-	LEAQ       masks<>+0(SB), R11
-	VMOVUPS    32(R11)(R10*8), Y15
-	VMASKMOVPS Y9, Y15, 32(SI)
-	CMPQ       R8, $+6
-	JL         stored19
-	LEAQ       (SI)(DI*8), SI
-	VMULPD     Y14, Y10, Y10
-	VMOVUPS    Y10, (SI)
-	VMULPD     Y14, Y11, Y11
-	MOVQ       R9, DI
-	NEGQ       DI
-	LEAQ       masks<>+0(SB), R8
-	VMOVUPS    32(R8)(DI*8), Y15
-	VMASKMOVPS Y11, Y15, 32(SI)
+	MOVQ    CX, SI
+	MOVQ    ldc+112(FP), DI
+	MOVQ    m+0(FP), R8
+	LEAQ    -4(DX), R9
+	VMULPD  Y14, Y0, Y0
+	VMOVUPS Y0, (SI)
+	VMULPD  Y14, Y1, Y1
+	LEAQ    32(SI), R10
+	VMOVAPS Y1, Y15
+	TESTQ   $0x00000004, R9
+	JZ      piece19
+	VMOVUPS Y15, (R10)
 
+piece19:
+	TESTQ        $0x00000002, R9
+	JZ           piece20
+	VMOVUPS      X15, (R10)
+	VEXTRACTF128 $0x01, Y15, X15
+	ADDQ         $0x10, R10
+
+piece20:
+	TESTQ    $0x00000001, R9
+	JZ       piece21
+	VMOVSD   X15, (R10)
+	VMOVHLPS X15, X15, X15
+
+piece21:
+	LEAQ    (SI)(DI*8), SI
+	VMULPD  Y14, Y2, Y2
+	VMOVUPS Y2, (SI)
+	VMULPD  Y14, Y3, Y3
+	LEAQ    32(SI), R10
+	VMOVAPS Y3, Y15
+	TESTQ   $0x00000004, R9
+	JZ      piece22
+	VMOVUPS Y15, (R10)
+
+piece22:
+	TESTQ        $0x00000002, R9
+	JZ           piece23
+	VMOVUPS      X15, (R10)
+	VEXTRACTF128 $0x01, Y15, X15
+	ADDQ         $0x10, R10
+
+piece23:
+	TESTQ    $0x00000001, R9
+	JZ       piece24
+	VMOVSD   X15, (R10)
+	VMOVHLPS X15, X15, X15
+
+piece24:
+	LEAQ    (SI)(DI*8), SI
+	VMULPD  Y14, Y4, Y4
+	VMOVUPS Y4, (SI)
+	VMULPD  Y14, Y5, Y5
+	LEAQ    32(SI), R10
+	VMOVAPS Y5, Y15
+	TESTQ   $0x00000004, R9
+	JZ      piece25
+	VMOVUPS Y15, (R10)
+
+piece25:
+	TESTQ        $0x00000002, R9
+	JZ           piece26
+	VMOVUPS      X15, (R10)
+	VEXTRACTF128 $0x01, Y15, X15
+	ADDQ         $0x10, R10
+
+piece26:
+	TESTQ    $0x00000001, R9
+	JZ       piece27
+	VMOVSD   X15, (R10)
+	VMOVHLPS X15, X15, X15
+
+piece27:
+	LEAQ    (SI)(DI*8), SI
+	VMULPD  Y14, Y6, Y6
+	VMOVUPS Y6, (SI)
+	VMULPD  Y14, Y7, Y7
+	LEAQ    32(SI), R10
+	VMOVAPS Y7, Y15
+	TESTQ   $0x00000004, R9
+	JZ      piece28
+	VMOVUPS Y15, (R10)
+
+piece28:
+	TESTQ        $0x00000002, R9
+	JZ           piece29
+	VMOVUPS      X15, (R10)
+	VEXTRACTF128 $0x01, Y15, X15
+	ADDQ         $0x10, R10
+
+piece29:
+	TESTQ    $0x00000001, R9
+	JZ       piece30
+	VMOVSD   X15, (R10)
+	VMOVHLPS X15, X15, X15
+
+piece30:
+	LEAQ    (SI)(DI*8), SI
+	VMULPD  Y14, Y8, Y8
+	VMOVUPS Y8, (SI)
+	VMULPD  Y14, Y9, Y9
+	LEAQ    32(SI), R10
+	VMOVAPS Y9, Y15
+	TESTQ   $0x00000004, R9
+	JZ      piece31
+	VMOVUPS Y15, (R10)
+
+piece31:
+	TESTQ        $0x00000002, R9
+	JZ           piece32
+	VMOVUPS      X15, (R10)
+	VEXTRACTF128 $0x01, Y15, X15
+	ADDQ         $0x10, R10
+
+piece32:
+	TESTQ    $0x00000001, R9
+	JZ       piece33
+	VMOVSD   X15, (R10)
+	VMOVHLPS X15, X15, X15
+
+piece33:
+	CMPQ    R8, $+6
+	JL      stored19
+	LEAQ    (SI)(DI*8), SI
+	VMULPD  Y14, Y10, Y10
+	VMOVUPS Y10, (SI)
+	VMULPD  Y14, Y11, Y11
+	LEAQ    32(SI), SI
+	VMOVAPS Y11, Y15
+	TESTQ   $0x00000004, R9
+	JZ      piece34
+	VMOVUPS Y15, (SI)
+
+piece34:
+	TESTQ        $0x00000002, R9
+	JZ           piece35
+	VMOVUPS      X15, (SI)
+	VEXTRACTF128 $0x01, Y15, X15
+	ADDQ         $0x10, SI
+
+piece35:
+	TESTQ    $0x00000001, R9
+	JZ       piece36
+	VMOVSD   X15, (SI)
+	VMOVHLPS X15, X15, X15
+
+piece36:
 stored19:
 done16:
 done10:
@@ -5987,11 +8977,26 @@ skip27:
 	VMOVUPS     32(CX)(AX*8), Y15
 	VMASKMOVPS  (SI), Y15, Y12
 	VFMADD213PD Y12, Y14, Y0
-	MOVQ        R9, AX
-	NEGQ        AX
-	LEAQ        masks<>+0(SB), CX
-	VMOVUPS     32(CX)(AX*8), Y15
-	VMASKMOVPS  Y0, Y15, (SI)
+	LEAQ        (SI), AX
+	VMOVAPS     Y0, Y15
+	TESTQ       $0x00000004, R9
+	JZ          piece37
+	VMOVUPS     Y15, (AX)
+
+piece37:
+	TESTQ        $0x00000002, R9
+	JZ           piece38
+	VMOVUPS      X15, (AX)
+	VEXTRACTF128 $0x01, Y15, X15
+	ADDQ         $0x10, AX
+
+piece38:
+	TESTQ    $0x00000001, R9
+	JZ       piece39
+	VMOVSD   X15, (AX)
+	VMOVHLPS X15, X15, X15
+
+piece39:
 	LEAQ        (SI)(DI*8), SI
 	MOVQ        R9, AX
 	NEGQ        AX
@@ -5999,11 +9004,26 @@ skip27:
 	VMOVUPS     32(CX)(AX*8), Y15
 	VMASKMOVPS  (SI), Y15, Y12
 	VFMADD213PD Y12, Y14, Y1
-	MOVQ        R9, AX
-	NEGQ        AX
-	LEAQ        masks<>+0(SB), CX
-	VMOVUPS     32(CX)(AX*8), Y15
-	VMASKMOVPS  Y1, Y15, (SI)
+	LEAQ        (SI), AX
+	VMOVAPS     Y1, Y15
+	TESTQ       $0x00000004, R9
+	JZ          piece40
+	VMOVUPS     Y15, (AX)
+
+piece40:
+	TESTQ        $0x00000002, R9
+	JZ           piece41
+	VMOVUPS      X15, (AX)
+	VEXTRACTF128 $0x01, Y15, X15
+	ADDQ         $0x10, AX
+
+piece41:
+	TESTQ    $0x00000001, R9
+	JZ       piece42
+	VMOVSD   X15, (AX)
+	VMOVHLPS X15, X15, X15
+
+piece42:
 	LEAQ        (SI)(DI*8), SI
 	MOVQ        R9, AX
 	NEGQ        AX
@@ -6011,11 +9031,26 @@ skip27:
 	VMOVUPS     32(CX)(AX*8), Y15
 	VMASKMOVPS  (SI), Y15, Y12
 	VFMADD213PD Y12, Y14, Y2
-	MOVQ        R9, AX
-	NEGQ        AX
-	LEAQ        masks<>+0(SB), CX
-	VMOVUPS     32(CX)(AX*8), Y15
-	VMASKMOVPS  Y2, Y15, (SI)
+	LEAQ        (SI), AX
+	VMOVAPS     Y2, Y15
+	TESTQ       $0x00000004, R9
+	JZ          piece43
+	VMOVUPS     Y15, (AX)
+
+piece43:
+	TESTQ        $0x00000002, R9
+	JZ           piece44
+	VMOVUPS      X15, (AX)
+	VEXTRACTF128 $0x01, Y15, X15
+	ADDQ         $0x10, AX
+
+piece44:
+	TESTQ    $0x00000001, R9
+	JZ       piece45
+	VMOVSD   X15, (AX)
+	VMOVHLPS X15, X15, X15
+
+piece45:
 	LEAQ        (SI)(DI*8), SI
 	MOVQ        R9, AX
 	NEGQ        AX
@@ -6023,11 +9058,26 @@ skip27:
 	VMOVUPS     32(CX)(AX*8), Y15
 	VMASKMOVPS  (SI), Y15, Y12
 	VFMADD213PD Y12, Y14, Y3
-	MOVQ        R9, AX
-	NEGQ        AX
-	LEAQ        masks<>+0(SB), CX
-	VMOVUPS     32(CX)(AX*8), Y15
-	VMASKMOVPS  Y3, Y15, (SI)
+	LEAQ        (SI), AX
+	VMOVAPS     Y3, Y15
+	TESTQ       $0x00000004, R9
+	JZ          piece46
+	VMOVUPS     Y15, (AX)
+
+piece46:
+	TESTQ        $0x00000002, R9
+	JZ           piece47
+	VMOVUPS      X15, (AX)
+	VEXTRACTF128 $0x01, Y15, X15
+	ADDQ         $0x10, AX
+
+piece47:
+	TESTQ    $0x00000001, R9
+	JZ       piece48
+	VMOVSD   X15, (AX)
+	VMOVHLPS X15, X15, X15
+
+piece48:
 	LEAQ        (SI)(DI*8), SI
 	MOVQ        R9, AX
 	NEGQ        AX
@@ -6035,11 +9085,26 @@ skip27:
 	VMOVUPS     32(CX)(AX*8), Y15
 	VMASKMOVPS  (SI), Y15, Y12
 	VFMADD213PD Y12, Y14, Y4
-	MOVQ        R9, AX
-	NEGQ        AX
-	LEAQ        masks<>+0(SB), CX
-	VMOVUPS     32(CX)(AX*8), Y15
-	VMASKMOVPS  Y4, Y15, (SI)
+	LEAQ        (SI), AX
+	VMOVAPS     Y4, Y15
+	TESTQ       $0x00000004, R9
+	JZ          piece49
+	VMOVUPS     Y15, (AX)
+
+piece49:
+	TESTQ        $0x00000002, R9
+	JZ           piece50
+	VMOVUPS      X15, (AX)
+	VEXTRACTF128 $0x01, Y15, X15
+	ADDQ         $0x10, AX
+
+piece50:
+	TESTQ    $0x00000001, R9
+	JZ       piece51
+	VMOVSD   X15, (AX)
+	VMOVHLPS X15, X15, X15
+
+piece51:
 	CMPQ        R8, $+6
 	JL          stored34
 	LEAQ        (SI)(DI*8), SI
@@ -6049,64 +9114,167 @@ skip27:
 	VMOVUPS     32(CX)(AX*8), Y15
 	VMASKMOVPS  (SI), Y15, Y12
 	VFMADD213PD Y12, Y14, Y5
-	MOVQ        R9, AX
-	NEGQ        AX
-	LEAQ        masks<>+0(SB), CX
-	VMOVUPS     32(CX)(AX*8), Y15
-	VMASKMOVPS  Y5, Y15, (SI)
+	LEAQ        (SI), AX
+	VMOVAPS     Y5, Y15
+	TESTQ       $0x00000004, R9
+	JZ          piece52
+	VMOVUPS     Y15, (AX)
 
+piece52:
+	TESTQ        $0x00000002, R9
+	JZ           piece53
+	VMOVUPS      X15, (AX)
+	VEXTRACTF128 $0x01, Y15, X15
+	ADDQ         $0x10, AX
+
+piece53:
+	TESTQ    $0x00000001, R9
+	JZ       piece54
+	VMOVSD   X15, (AX)
+	VMOVHLPS X15, X15, X15
+
+piece54:
 stored34:
 	JMP done32
 
 skip33:
-	MOVQ       CX, SI
-	MOVQ       ldc+112(FP), DI
-	MOVQ       m+0(FP), R8
-	MOVQ       DX, R9
-	VMULPD     Y14, Y0, Y0
-	MOVQ       R9, AX
-	NEGQ       AX
-	LEAQ       masks<>+0(SB), CX
-	VMOVUPS    32(CX)(AX*8), Y15
-	VMASKMOVPS Y0, Y15, (SI)
-	LEAQ       (SI)(DI*8), SI
-	VMULPD     Y14, Y1, Y1
-	MOVQ       R9, AX
-	NEGQ       AX
-	LEAQ       masks<>+0(SB), CX
-	VMOVUPS    32(CX)(AX*8), Y15
-	VMASKMOVPS Y1, Y15, (SI)
-	LEAQ       (SI)(DI*8), SI
-	VMULPD     Y14, Y2, Y2
-	MOVQ       R9, AX
-	NEGQ       AX
-	LEAQ       masks<>+0(SB), CX
-	VMOVUPS    32(CX)(AX*8), Y15
-	VMASKMOVPS Y2, Y15, (SI)
-	LEAQ       (SI)(DI*8), SI
-	VMULPD     Y14, Y3, Y3
-	MOVQ       R9, AX
-	NEGQ       AX
-	LEAQ       masks<>+0(SB), CX
-	VMOVUPS    32(CX)(AX*8), Y15
-	VMASKMOVPS Y3, Y15, (SI)
-	LEAQ       (SI)(DI*8), SI
-	VMULPD     Y14, Y4, Y4
-	MOVQ       R9, AX
-	NEGQ       AX
-	LEAQ       masks<>+0(SB), CX
-	VMOVUPS    32(CX)(AX*8), Y15
-	VMASKMOVPS Y4, Y15, (SI)
-	CMPQ       R8, $+6
-	JL         stored35
-	LEAQ       (SI)(DI*8), SI
-	VMULPD     Y14, Y5, Y5
-	MOVQ       R9, AX
-	NEGQ       AX
-	LEAQ       masks<>+0(SB), CX
-	VMOVUPS    32(CX)(AX*8), Y15
-	VMASKMOVPS Y5, Y15, (SI)
+	MOVQ    CX, SI
+	MOVQ    ldc+112(FP), DI
+	MOVQ    m+0(FP), R8
+	MOVQ    DX, R9
+	VMULPD  Y14, Y0, Y0
+	LEAQ    (SI), AX
+	VMOVAPS Y0, Y15
+	TESTQ   $0x00000004, R9
+	JZ      piece55
+	VMOVUPS Y15, (AX)
 
+piece55:
+	TESTQ        $0x00000002, R9
+	JZ           piece56
+	VMOVUPS      X15, (AX)
+	VEXTRACTF128 $0x01, Y15, X15
+	ADDQ         $0x10, AX
+
+piece56:
+	TESTQ    $0x00000001, R9
+	JZ       piece57
+	VMOVSD   X15, (AX)
+	VMOVHLPS X15, X15, X15
+
+piece57:
+	LEAQ    (SI)(DI*8), SI
+	VMULPD  Y14, Y1, Y1
+	LEAQ    (SI), AX
+	VMOVAPS Y1, Y15
+	TESTQ   $0x00000004, R9
+	JZ      piece58
+	VMOVUPS Y15, (AX)
+
+piece58:
+	TESTQ        $0x00000002, R9
+	JZ           piece59
+	VMOVUPS      X15, (AX)
+	VEXTRACTF128 $0x01, Y15, X15
+	ADDQ         $0x10, AX
+
+piece59:
+	TESTQ    $0x00000001, R9
+	JZ       piece60
+	VMOVSD   X15, (AX)
+	VMOVHLPS X15, X15, X15
+
+piece60:
+	LEAQ    (SI)(DI*8), SI
+	VMULPD  Y14, Y2, Y2
+	LEAQ    (SI), AX
+	VMOVAPS Y2, Y15
+	TESTQ   $0x00000004, R9
+	JZ      piece61
+	VMOVUPS Y15, (AX)
+
+piece61:
+	TESTQ        $0x00000002, R9
+	JZ           piece62
+	VMOVUPS      X15, (AX)
+	VEXTRACTF128 $0x01, Y15, X15
+	ADDQ         $0x10, AX
+
+piece62:
+	TESTQ    $0x00000001, R9
+	JZ       piece63
+	VMOVSD   X15, (AX)
+	VMOVHLPS X15, X15, X15
+
+piece63:
+	LEAQ    (SI)(DI*8), SI
+	VMULPD  Y14, Y3, Y3
+	LEAQ    (SI), AX
+	VMOVAPS Y3, Y15
+	TESTQ   $0x00000004, R9
+	JZ      piece64
+	VMOVUPS Y15, (AX)
+
+piece64:
+	TESTQ        $0x00000002, R9
+	JZ           piece65
+	VMOVUPS      X15, (AX)
+	VEXTRACTF128 $0x01, Y15, X15
+	ADDQ         $0x10, AX
+
+piece65:
+	TESTQ    $0x00000001, R9
+	JZ       piece66
+	VMOVSD   X15, (AX)
+	VMOVHLPS X15, X15, X15
+
+piece66:
+	LEAQ    (SI)(DI*8), SI
+	VMULPD  Y14, Y4, Y4
+	LEAQ    (SI), AX
+	VMOVAPS Y4, Y15
+	TESTQ   $0x00000004, R9
+	JZ      piece67
+	VMOVUPS Y15, (AX)
+
+piece67:
+	TESTQ        $0x00000002, R9
+	JZ           piece68
+	VMOVUPS      X15, (AX)
+	VEXTRACTF128 $0x01, Y15, X15
+	ADDQ         $0x10, AX
+
+piece68:
+	TESTQ    $0x00000001, R9
+	JZ       piece69
+	VMOVSD   X15, (AX)
+	VMOVHLPS X15, X15, X15
+
+piece69:
+	CMPQ    R8, $+6
+	JL      stored35
+	LEAQ    (SI)(DI*8), SI
+	VMULPD  Y14, Y5, Y5
+	LEAQ    (SI), AX
+	VMOVAPS Y5, Y15
+	TESTQ   $0x00000004, R9
+	JZ      piece70
+	VMOVUPS Y15, (AX)
+
+piece70:
+	TESTQ        $0x00000002, R9
+	JZ           piece71
+	VMOVUPS      X15, (AX)
+	VEXTRACTF128 $0x01, Y15, X15
+	ADDQ         $0x10, AX
+
+piece71:
+	TESTQ    $0x00000001, R9
+	JZ       piece72
+	VMOVSD   X15, (AX)
+	VMOVHLPS X15, X15, X15
+
+piece72:
 stored35:
 done32:
 done26:
@@ -6369,11 +9537,26 @@ skip46:
 	VMOVUPS     32(R11)(R10*8), Y15
 	VMASKMOVPS  32(SI), Y15, Y12
 	VFMADD213PD Y12, Y14, Y1
-	MOVQ        R9, R10
-	NEGQ        R10
-	LEAQ        masks<>+0(SB), R11
-	VMOVUPS     32(R11)(R10*8), Y15
-	VMASKMOVPS  Y1, Y15, 32(SI)
+	LEAQ        32(SI), R10
+	VMOVAPS     Y1, Y15
+	TESTQ       $0x00000004, R9
+	JZ          piece73
+	VMOVUPS     Y15, (R10)
+
+piece73:
+	TESTQ        $0x00000002, R9
+	JZ           piece74
+	VMOVUPS      X15, (R10)
+	VEXTRACTF128 $0x01, Y15, X15
+	ADDQ         $0x10, R10
+
+piece74:
+	TESTQ    $0x00000001, R9
+	JZ       piece75
+	VMOVSD   X15, (R10)
+	VMOVHLPS X15, X15, X15
+
+piece75:
 	CMPQ        R8, $+2
 	JL          stored53
 	LEAQ        (SI)(DI*8), SI
@@ -6386,11 +9569,26 @@ skip46:
 	VMOVUPS     32(R11)(R10*8), Y15
 	VMASKMOVPS  32(SI), Y15, Y12
 	VFMADD213PD Y12, Y14, Y3
-	MOVQ        R9, R10
-	NEGQ        R10
-	LEAQ        masks<>+0(SB), R11
-	VMOVUPS     32(R11)(R10*8), Y15
-	VMASKMOVPS  Y3, Y15, 32(SI)
+	LEAQ        32(SI), R10
+	VMOVAPS     Y3, Y15
+	TESTQ       $0x00000004, R9
+	JZ          piece76
+	VMOVUPS     Y15, (R10)
+
+piece76:
+	TESTQ        $0x00000002, R9
+	JZ           piece77
+	VMOVUPS      X15, (R10)
+	VEXTRACTF128 $0x01, Y15, X15
+	ADDQ         $0x10, R10
+
+piece77:
+	TESTQ    $0x00000001, R9
+	JZ       piece78
+	VMOVSD   X15, (R10)
+	VMOVHLPS X15, X15, X15
+
+piece78:
 	CMPQ        R8, $+3
 	JL          stored53
 	LEAQ        (SI)(DI*8), SI
@@ -6403,11 +9601,26 @@ skip46:
 	VMOVUPS     32(R11)(R10*8), Y15
 	VMASKMOVPS  32(SI), Y15, Y12
 	VFMADD213PD Y12, Y14, Y5
-	MOVQ        R9, R10
-	NEGQ        R10
-	LEAQ        masks<>+0(SB), R11
-	VMOVUPS     32(R11)(R10*8), Y15
-	VMASKMOVPS  Y5, Y15, 32(SI)
+	LEAQ        32(SI), R10
+	VMOVAPS     Y5, Y15
+	TESTQ       $0x00000004, R9
+	JZ          piece79
+	VMOVUPS     Y15, (R10)
+
+piece79:
+	TESTQ        $0x00000002, R9
+	JZ           piece80
+	VMOVUPS      X15, (R10)
+	VEXTRACTF128 $0x01, Y15, X15
+	ADDQ         $0x10, R10
+
+piece80:
+	TESTQ    $0x00000001, R9
+	JZ       piece81
+	VMOVSD   X15, (R10)
+	VMOVHLPS X15, X15, X15
+
+piece81:
 	CMPQ        R8, $+4
 	JL          stored53
 	LEAQ        (SI)(DI*8), SI
@@ -6420,62 +9633,135 @@ skip46:
 	VMOVUPS     32(R8)(DI*8), Y15
 	VMASKMOVPS  32(SI), Y15, Y12
 	VFMADD213PD Y12, Y14, Y7
-	MOVQ        R9, DI
-	NEGQ        DI
-	LEAQ        masks<>+0(SB), R8
-	VMOVUPS     32(R8)(DI*8), Y15
-	VMASKMOVPS  Y7, Y15, 32(SI)
+	LEAQ        32(SI), SI
+	VMOVAPS     Y7, Y15
+	TESTQ       $0x00000004, R9
+	JZ          piece82
+	VMOVUPS     Y15, (SI)
 
+piece82:
+	TESTQ        $0x00000002, R9
+	JZ           piece83
+	VMOVUPS      X15, (SI)
+	VEXTRACTF128 $0x01, Y15, X15
+	ADDQ         $0x10, SI
+
+piece83:
+	TESTQ    $0x00000001, R9
+	JZ       piece84
+	VMOVSD   X15, (SI)
+	VMOVHLPS X15, X15, X15
+
+piece84:
 stored53:
 	JMP done51
 
 skip52:
-	MOVQ       CX, SI
-	MOVQ       ldc+112(FP), DI
-	MOVQ       m+0(FP), R8
-	LEAQ       -4(DX), R9
-	VMULPD     Y14, Y0, Y0
-	VMOVUPS    Y0, (SI)
-	VMULPD     Y14, Y1, Y1
-	MOVQ       R9, R10
-	NEGQ       R10
-	LEAQ       masks<>+0(SB), R11
-	VMOVUPS    32(R11)(R10*8), Y15
-	VMASKMOVPS Y1, Y15, 32(SI)
-	CMPQ       R8, $+2
-	JL         stored54
-	LEAQ       (SI)(DI*8), SI
-	VMULPD     Y14, Y2, Y2
-	VMOVUPS    Y2, (SI)
-	VMULPD     Y14, Y3, Y3
-	MOVQ       R9, R10
-	NEGQ       R10
-	LEAQ       masks<>+0(SB), R11
-	VMOVUPS    32(R11)(R10*8), Y15
-	VMASKMOVPS Y3, Y15, 32(SI)
-	CMPQ       R8, $+3
-	JL         stored54
-	LEAQ       (SI)(DI*8), SI
-	VMULPD     Y14, Y4, Y4
-	VMOVUPS    Y4, (SI)
-	VMULPD     Y14, Y5, Y5
-	MOVQ       R9, R10
-	NEGQ       R10
-	LEAQ       masks<>+0(SB), R11
-	VMOVUPS    32(R11)(R10*8), Y15
-	VMASKMOVPS Y5, Y15, 32(SI)
-	CMPQ       R8, $+4
-	JL         stored54
-	LEAQ       (SI)(DI*8), SI
-	VMULPD     Y14, Y6, Y6
-	VMOVUPS    Y6, (SI)
-	VMULPD     Y14, Y7, Y7
-	MOVQ       R9, DI
-	NEGQ       DI
-	LEAQ       masks<>+0(SB), R8
-	VMOVUPS    32(R8)(DI*8), Y15
-	VMASKMOVPS Y7, Y15, 32(SI)
+	MOVQ    CX, SI
+	MOVQ    ldc+112(FP), DI
+	MOVQ    m+0(FP), R8
+	LEAQ    -4(DX), R9
+	VMULPD  Y14, Y0, Y0
+	VMOVUPS Y0, (SI)
+	VMULPD  Y14, Y1, Y1
+	LEAQ    32(SI), R10
+	VMOVAPS Y1, Y15
+	TESTQ   $0x00000004, R9
+	JZ      piece85
+	VMOVUPS Y15, (R10)
 
+piece85:
+	TESTQ        $0x00000002, R9
+	JZ           piece86
+	VMOVUPS      X15, (R10)
+	VEXTRACTF128 $0x01, Y15, X15
+	ADDQ         $0x10, R10
+
+piece86:
+	TESTQ    $0x00000001, R9
+	JZ       piece87
+	VMOVSD   X15, (R10)
+	VMOVHLPS X15, X15, X15
+
+piece87:
+	CMPQ    R8, $+2
+	JL      stored54
+	LEAQ    (SI)(DI*8), SI
+	VMULPD  Y14, Y2, Y2
+	VMOVUPS Y2, (SI)
+	VMULPD  Y14, Y3, Y3
+	LEAQ    32(SI), R10
+	VMOVAPS Y3, Y15
+	TESTQ   $0x00000004, R9
+	JZ      piece88
+	VMOVUPS Y15, (R10)
+
+piece88:
+	TESTQ        $0x00000002, R9
+	JZ           piece89
+	VMOVUPS      X15, (R10)
+	VEXTRACTF128 $0x01, Y15, X15
+	ADDQ         $0x10, R10
+
+piece89:
+	TESTQ    $0x00000001, R9
+	JZ       piece90
+	VMOVSD   X15, (R10)
+	VMOVHLPS X15, X15, X15
+
+piece90:
+	CMPQ    R8, $+3
+	JL      stored54
+	LEAQ    (SI)(DI*8), SI
+	VMULPD  Y14, Y4, Y4
+	VMOVUPS Y4, (SI)
+	VMULPD  Y14, Y5, Y5
+	LEAQ    32(SI), R10
+	VMOVAPS Y5, Y15
+	TESTQ   $0x00000004, R9
+	JZ      piece91
+	VMOVUPS Y15, (R10)
+
+piece91:
+	TESTQ        $0x00000002, R9
+	JZ           piece92
+	VMOVUPS      X15, (R10)
+	VEXTRACTF128 $0x01, Y15, X15
+	ADDQ         $0x10, R10
+
+piece92:
+	TESTQ    $0x00000001, R9
+	JZ       piece93
+	VMOVSD   X15, (R10)
+	VMOVHLPS X15, X15, X15
+
+piece93:
+	CMPQ    R8, $+4
+	JL      stored54
+	LEAQ    (SI)(DI*8), SI
+	VMULPD  Y14, Y6, Y6
+	VMOVUPS Y6, (SI)
+	VMULPD  Y14, Y7, Y7
+	LEAQ    32(SI), SI
+	VMOVAPS Y7, Y15
+	TESTQ   $0x00000004, R9
+	JZ      piece94
+	VMOVUPS Y15, (SI)
+
+piece94:
+	TESTQ        $0x00000002, R9
+	JZ           piece95
+	VMOVUPS      X15, (SI)
+	VEXTRACTF128 $0x01, Y15, X15
+	ADDQ         $0x10, SI
+
+piece95:
+	TESTQ    $0x00000001, R9
+	JZ       piece96
+	VMOVSD   X15, (SI)
+	VMOVHLPS X15, X15, X15
+
+piece96:
 stored54:
 done51:
 done45:
@@ -6687,11 +9973,26 @@ skip64:
 	VMOVUPS     32(CX)(AX*8), Y15
 	VMASKMOVPS  (SI), Y15, Y12
 	VFMADD213PD Y12, Y14, Y0
-	MOVQ        R9, AX
-	NEGQ        AX
-	LEAQ        masks<>+0(SB), CX
-	VMOVUPS     32(CX)(AX*8), Y15
-	VMASKMOVPS  Y0, Y15, (SI)
+	LEAQ        (SI), AX
+	VMOVAPS     Y0, Y15
+	TESTQ       $0x00000004, R9
+	JZ          piece97
+	VMOVUPS     Y15, (AX)
+
+piece97:
+	TESTQ        $0x00000002, R9
+	JZ           piece98
+	VMOVUPS      X15, (AX)
+	VEXTRACTF128 $0x01, Y15, X15
+	ADDQ         $0x10, AX
+
+piece98:
+	TESTQ    $0x00000001, R9
+	JZ       piece99
+	VMOVSD   X15, (AX)
+	VMOVHLPS X15, X15, X15
+
+piece99:
 	CMPQ        R8, $+2
 	JL          stored71
 	LEAQ        (SI)(DI*8), SI
@@ -6701,11 +10002,26 @@ skip64:
 	VMOVUPS     32(CX)(AX*8), Y15
 	VMASKMOVPS  (SI), Y15, Y12
 	VFMADD213PD Y12, Y14, Y1
-	MOVQ        R9, AX
-	NEGQ        AX
-	LEAQ        masks<>+0(SB), CX
-	VMOVUPS     32(CX)(AX*8), Y15
-	VMASKMOVPS  Y1, Y15, (SI)
+	LEAQ        (SI), AX
+	VMOVAPS     Y1, Y15
+	TESTQ       $0x00000004, R9
+	JZ          piece100
+	VMOVUPS     Y15, (AX)
+
+piece100:
+	TESTQ        $0x00000002, R9
+	JZ           piece101
+	VMOVUPS      X15, (AX)
+	VEXTRACTF128 $0x01, Y15, X15
+	ADDQ         $0x10, AX
+
+piece101:
+	TESTQ    $0x00000001, R9
+	JZ       piece102
+	VMOVSD   X15, (AX)
+	VMOVHLPS X15, X15, X15
+
+piece102:
 	CMPQ        R8, $+3
 	JL          stored71
 	LEAQ        (SI)(DI*8), SI
@@ -6715,11 +10031,26 @@ skip64:
 	VMOVUPS     32(CX)(AX*8), Y15
 	VMASKMOVPS  (SI), Y15, Y12
 	VFMADD213PD Y12, Y14, Y2
-	MOVQ        R9, AX
-	NEGQ        AX
-	LEAQ        masks<>+0(SB), CX
-	VMOVUPS     32(CX)(AX*8), Y15
-	VMASKMOVPS  Y2, Y15, (SI)
+	LEAQ        (SI), AX
+	VMOVAPS     Y2, Y15
+	TESTQ       $0x00000004, R9
+	JZ          piece103
+	VMOVUPS     Y15, (AX)
+
+piece103:
+	TESTQ        $0x00000002, R9
+	JZ           piece104
+	VMOVUPS      X15, (AX)
+	VEXTRACTF128 $0x01, Y15, X15
+	ADDQ         $0x10, AX
+
+piece104:
+	TESTQ    $0x00000001, R9
+	JZ       piece105
+	VMOVSD   X15, (AX)
+	VMOVHLPS X15, X15, X15
+
+piece105:
 	CMPQ        R8, $+4
 	JL          stored71
 	LEAQ        (SI)(DI*8), SI
@@ -6729,54 +10060,127 @@ skip64:
 	VMOVUPS     32(CX)(AX*8), Y15
 	VMASKMOVPS  (SI), Y15, Y12
 	VFMADD213PD Y12, Y14, Y3
-	MOVQ        R9, AX
-	NEGQ        AX
-	LEAQ        masks<>+0(SB), CX
-	VMOVUPS     32(CX)(AX*8), Y15
-	VMASKMOVPS  Y3, Y15, (SI)
+	LEAQ        (SI), AX
+	VMOVAPS     Y3, Y15
+	TESTQ       $0x00000004, R9
+	JZ          piece106
+	VMOVUPS     Y15, (AX)
 
+piece106:
+	TESTQ        $0x00000002, R9
+	JZ           piece107
+	VMOVUPS      X15, (AX)
+	VEXTRACTF128 $0x01, Y15, X15
+	ADDQ         $0x10, AX
+
+piece107:
+	TESTQ    $0x00000001, R9
+	JZ       piece108
+	VMOVSD   X15, (AX)
+	VMOVHLPS X15, X15, X15
+
+piece108:
 stored71:
 	JMP done69
 
 skip70:
-	MOVQ       CX, SI
-	MOVQ       ldc+112(FP), DI
-	MOVQ       m+0(FP), R8
-	MOVQ       DX, R9
-	VMULPD     Y14, Y0, Y0
-	MOVQ       R9, AX
-	NEGQ       AX
-	LEAQ       masks<>+0(SB), CX
-	VMOVUPS    32(CX)(AX*8), Y15
-	VMASKMOVPS Y0, Y15, (SI)
-	CMPQ       R8, $+2
-	JL         stored72
-	LEAQ       (SI)(DI*8), SI
-	VMULPD     Y14, Y1, Y1
-	MOVQ       R9, AX
-	NEGQ       AX
-	LEAQ       masks<>+0(SB), CX
-	VMOVUPS    32(CX)(AX*8), Y15
-	VMASKMOVPS Y1, Y15, (SI)
-	CMPQ       R8, $+3
-	JL         stored72
-	LEAQ       (SI)(DI*8), SI
-	VMULPD     Y14, Y2, Y2
-	MOVQ       R9, AX
-	NEGQ       AX
-	LEAQ       masks<>+0(SB), CX
-	VMOVUPS    32(CX)(AX*8), Y15
-	VMASKMOVPS Y2, Y15, (SI)
-	CMPQ       R8, $+4
-	JL         stored72
-	LEAQ       (SI)(DI*8), SI
-	VMULPD     Y14, Y3, Y3
-	MOVQ       R9, AX
-	NEGQ       AX
-	LEAQ       masks<>+0(SB), CX
-	VMOVUPS    32(CX)(AX*8), Y15
-	VMASKMOVPS Y3, Y15, (SI)
+	MOVQ    CX, SI
+	MOVQ    ldc+112(FP), DI
+	MOVQ    m+0(FP), R8
+	MOVQ    DX, R9
+	VMULPD  Y14, Y0, Y0
+	LEAQ    (SI), AX
+	VMOVAPS Y0, Y15
+	TESTQ   $0x00000004, R9
+	JZ      piece109
+	VMOVUPS Y15, (AX)
 
+piece109:
+	TESTQ        $0x00000002, R9
+	JZ           piece110
+	VMOVUPS      X15, (AX)
+	VEXTRACTF128 $0x01, Y15, X15
+	ADDQ         $0x10, AX
+
+piece110:
+	TESTQ    $0x00000001, R9
+	JZ       piece111
+	VMOVSD   X15, (AX)
+	VMOVHLPS X15, X15, X15
+
+piece111:
+	CMPQ    R8, $+2
+	JL      stored72
+	LEAQ    (SI)(DI*8), SI
+	VMULPD  Y14, Y1, Y1
+	LEAQ    (SI), AX
+	VMOVAPS Y1, Y15
+	TESTQ   $0x00000004, R9
+	JZ      piece112
+	VMOVUPS Y15, (AX)
+
+piece112:
+	TESTQ        $0x00000002, R9
+	JZ           piece113
+	VMOVUPS      X15, (AX)
+	VEXTRACTF128 $0x01, Y15, X15
+	ADDQ         $0x10, AX
+
+piece113:
+	TESTQ    $0x00000001, R9
+	JZ       piece114
+	VMOVSD   X15, (AX)
+	VMOVHLPS X15, X15, X15
+
+piece114:
+	CMPQ    R8, $+3
+	JL      stored72
+	LEAQ    (SI)(DI*8), SI
+	VMULPD  Y14, Y2, Y2
+	LEAQ    (SI), AX
+	VMOVAPS Y2, Y15
+	TESTQ   $0x00000004, R9
+	JZ      piece115
+	VMOVUPS Y15, (AX)
+
+piece115:
+	TESTQ        $0x00000002, R9
+	JZ           piece116
+	VMOVUPS      X15, (AX)
+	VEXTRACTF128 $0x01, Y15, X15
+	ADDQ         $0x10, AX
+
+piece116:
+	TESTQ    $0x00000001, R9
+	JZ       piece117
+	VMOVSD   X15, (AX)
+	VMOVHLPS X15, X15, X15
+
+piece117:
+	CMPQ    R8, $+4
+	JL      stored72
+	LEAQ    (SI)(DI*8), SI
+	VMULPD  Y14, Y3, Y3
+	LEAQ    (SI), AX
+	VMOVAPS Y3, Y15
+	TESTQ   $0x00000004, R9
+	JZ      piece118
+	VMOVUPS Y15, (AX)
+
+piece118:
+	TESTQ        $0x00000002, R9
+	JZ           piece119
+	VMOVUPS      X15, (AX)
+	VEXTRACTF128 $0x01, Y15, X15
+	ADDQ         $0x10, AX
+
+piece119:
+	TESTQ    $0x00000001, R9
+	JZ       piece120
+	VMOVSD   X15, (AX)
+	VMOVHLPS X15, X15, X15
+
+piece120:
 stored72:
 done69:
 done63:
@@ -7106,11 +10510,26 @@ skip11:
 	VMOVUPS     32(R11)(R10*8), Y15
 	VMASKMOVPS  32(SI), Y15, Y12
 	VFMADD213PD Y12, Y14, Y1
-	MOVQ        R9, R10
-	NEGQ        R10
-	LEAQ        masks<>+0(SB), R11
-	VMOVUPS     32(R11)(R10*8), Y15
-	VMASKMOVPS  Y1, Y15, 32(SI)
+	LEAQ        32(SI), R10
+	VMOVAPS     Y1, Y15
+	TESTQ       $0x00000004, R9
+	JZ          piece1
+	VMOVUPS     Y15, (R10)
+
+piece1:
+	TESTQ        $0x00000002, R9
+	JZ           piece2
+	VMOVUPS      X15, (R10)
+	VEXTRACTF128 $0x01, Y15, X15
+	ADDQ         $0x10, R10
+
+piece2:
+	TESTQ    $0x00000001, R9
+	JZ       piece3
+	VMOVSD   X15, (R10)
+	VMOVHLPS X15, X15, X15
+
+piece3:
 	LEAQ        (SI)(DI*8), SI
 	VMOVUPS     (SI), Y12
 	VFMADD213PD Y12, Y14, Y2
@@ -7121,11 +10540,26 @@ skip11:
 	VMOVUPS     32(R11)(R10*8), Y15
 	VMASKMOVPS  32(SI), Y15, Y12
 	VFMADD213PD Y12, Y14, Y3
-	MOVQ        R9, R10
-	NEGQ        R10
-	LEAQ        masks<>+0(SB), R11
-	VMOVUPS     32(R11)(R10*8), Y15
-	VMASKMOVPS  Y3, Y15, 32(SI)
+	LEAQ        32(SI), R10
+	VMOVAPS     Y3, Y15
+	TESTQ       $0x00000004, R9
+	JZ          piece4
+	VMOVUPS     Y15, (R10)
+
+piece4:
+	TESTQ        $0x00000002, R9
+	JZ           piece5
+	VMOVUPS      X15, (R10)
+	VEXTRACTF128 $0x01, Y15, X15
+	ADDQ         $0x10, R10
+
+piece5:
+	TESTQ    $0x00000001, R9
+	JZ       piece6
+	VMOVSD   X15, (R10)
+	VMOVHLPS X15, X15, X15
+
+piece6:
 	LEAQ        (SI)(DI*8), SI
 	VMOVUPS     (SI), Y12
 	VFMADD213PD Y12, Y14, Y4
@@ -7136,11 +10570,26 @@ skip11:
 	VMOVUPS     32(R11)(R10*8), Y15
 	VMASKMOVPS  32(SI), Y15, Y12
 	VFMADD213PD Y12, Y14, Y5
-	MOVQ        R9, R10
-	NEGQ        R10
-	LEAQ        masks<>+0(SB), R11
-	VMOVUPS     32(R11)(R10*8), Y15
-	VMASKMOVPS  Y5, Y15, 32(SI)
+	LEAQ        32(SI), R10
+	VMOVAPS     Y5, Y15
+	TESTQ       $0x00000004, R9
+	JZ          piece7
+	VMOVUPS     Y15, (R10)
+
+piece7:
+	TESTQ        $0x00000002, R9
+	JZ           piece8
+	VMOVUPS      X15, (R10)
+	VEXTRACTF128 $0x01, Y15, X15
+	ADDQ         $0x10, R10
+
+piece8:
+	TESTQ    $0x00000001, R9
+	JZ       piece9
+	VMOVSD   X15, (R10)
+	VMOVHLPS X15, X15, X15
+
+piece9:
 	LEAQ        (SI)(DI*8), SI
 	VMOVUPS     (SI), Y12
 	VFMADD213PD Y12, Y14, Y6
@@ -7151,11 +10600,26 @@ skip11:
 	VMOVUPS     32(R11)(R10*8), Y15
 	VMASKMOVPS  32(SI), Y15, Y12
 	VFMADD213PD Y12, Y14, Y7
-	MOVQ        R9, R10
-	NEGQ        R10
-	LEAQ        masks<>+0(SB), R11
-	VMOVUPS     32(R11)(R10*8), Y15
-	VMASKMOVPS  Y7, Y15, 32(SI)
+	LEAQ        32(SI), R10
+	VMOVAPS     Y7, Y15
+	TESTQ       $0x00000004, R9
+	JZ          piece10
+	VMOVUPS     Y15, (R10)
+
+piece10:
+	TESTQ        $0x00000002, R9
+	JZ           piece11
+	VMOVUPS      X15, (R10)
+	VEXTRACTF128 $0x01, Y15, X15
+	ADDQ         $0x10, R10
+
+piece11:
+	TESTQ    $0x00000001, R9
+	JZ       piece12
+	VMOVSD   X15, (R10)
+	VMOVHLPS X15, X15, X15
+
+piece12:
 	LEAQ        (SI)(DI*8), SI
 	VMOVUPS     (SI), Y12
 	VFMADD213PD Y12, Y14, Y8
@@ -7166,11 +10630,26 @@ skip11:
 	VMOVUPS     32(R11)(R10*8), Y15
 	VMASKMOVPS  32(SI), Y15, Y12
 	VFMADD213PD Y12, Y14, Y9
-	MOVQ        R9, R10
-	NEGQ        R10
-	LEAQ        masks<>+0(SB), R11
-	VMOVUPS     32(R11)(R10*8), Y15
-	VMASKMOVPS  Y9, Y15, 32(SI)
+	LEAQ        32(SI), R10
+	VMOVAPS     Y9, Y15
+	TESTQ       $0x00000004, R9
+	JZ          piece13
+	VMOVUPS     Y15, (R10)
+
+piece13:
+	TESTQ        $0x00000002, R9
+	JZ           piece14
+	VMOVUPS      X15, (R10)
+	VEXTRACTF128 $0x01, Y15, X15
+	ADDQ         $0x10, R10
+
+piece14:
+	TESTQ    $0x00000001, R9
+	JZ       piece15
+	VMOVSD   X15, (R10)
+	VMOVHLPS X15, X15, X15
+
+piece15:
 	CMPQ        R8, $+6
 	JL          stored18
 	LEAQ        (SI)(DI*8), SI
@@ -7183,76 +10662,179 @@ skip11:
 	VMOVUPS     32(R8)(DI*8), Y15
 	VMASKMOVPS  32(SI), Y15, Y12
 	VFMADD213PD Y12, Y14, Y11
-	MOVQ        R9, DI
-	NEGQ        DI
-	LEAQ        masks<>+0(SB), R8
-	VMOVUPS     32(R8)(DI*8), Y15
-	VMASKMOVPS  Y11, Y15, 32(SI)
+	LEAQ        32(SI), SI
+	VMOVAPS     Y11, Y15
+	TESTQ       $0x00000004, R9
+	JZ          piece16
+	VMOVUPS     Y15, (SI)
 
+piece16:
+	TESTQ        $0x00000002, R9
+	JZ           piece17
+	VMOVUPS      X15, (SI)
+	VEXTRACTF128 $0x01, Y15, X15
+	ADDQ         $0x10, SI
+
+piece17:
+	TESTQ    $0x00000001, R9
+	JZ       piece18
+	VMOVSD   X15, (SI)
+	VMOVHLPS X15, X15, X15
+
+piece18:
 stored18:
 	JMP done16
 
 skip17:
-	MOVQ       CX, SI
-	MOVQ       ldc+128(FP), DI
-	MOVQ       m+0(FP), R8
-	LEAQ       -4(DX), R9
-	VMULPD     Y14, Y0, Y0
-	VMOVUPS    Y0, (SI)
-	VMULPD     Y14, Y1, Y1
-	MOVQ       R9, R10
-	NEGQ       R10
-	LEAQ       masks<>+0(SB), R11
-	VMOVUPS    32(R11)(R10*8), Y15
-	VMASKMOVPS Y1, Y15, 32(SI)
-	LEAQ       (SI)(DI*8), SI
-	VMULPD     Y14, Y2, Y2
-	VMOVUPS    Y2, (SI)
-	VMULPD     Y14, Y3, Y3
-	MOVQ       R9, R10
-	NEGQ       R10
-	LEAQ       masks<>+0(SB), R11
-	VMOVUPS    32(R11)(R10*8), Y15
-	VMASKMOVPS Y3, Y15, 32(SI)
-	LEAQ       (SI)(DI*8), SI
-	VMULPD     Y14, Y4, Y4
-	VMOVUPS    Y4, (SI)
-	VMULPD     Y14, Y5, Y5
-	MOVQ       R9, R10
-	NEGQ       R10
-	LEAQ       masks<>+0(SB), R11
-	VMOVUPS    32(R11)(R10*8), Y15
-	VMASKMOVPS Y5, Y15, 32(SI)
-	LEAQ       (SI)(DI*8), SI
-	VMULPD     Y14, Y6, Y6
-	VMOVUPS    Y6, (SI)
-	VMULPD     Y14, Y7, Y7
-	MOVQ       R9, R10
-	NEGQ       R10
-	LEAQ       masks<>+0(SB), R11
-	VMOVUPS    32(R11)(R10*8), Y15
-	VMASKMOVPS Y7, Y15, 32(SI)
-	LEAQ       (SI)(DI*8), SI
-	VMULPD     Y14, Y8, Y8
-	VMOVUPS    Y8, (SI)
-	VMULPD     Y14, Y9, Y9
-	MOVQ       R9, R10
-	NEGQ       R10
-	LEAQ       masks<>+0(SB), R11
-	VMOVUPS    32(R11)(R10*8), Y15
-	VMASKMOVPS Y9, Y15, 32(SI)
-	CMPQ       R8, $+6
-	JL         stored19
-	LEAQ       (SI)(DI*8), SI
-	VMULPD     Y14, Y10, Y10
-	VMOVUPS    Y10, (SI)
-	VMULPD     Y14, Y11, Y11
-	MOVQ       R9, DI
-	NEGQ       DI
-	LEAQ       masks<>+0(SB), R8
-	VMOVUPS    32(R8)(DI*8), Y15
-	VMASKMOVPS Y11, Y15, 32(SI)
+	MOVQ    CX, SI
+	MOVQ    ldc+128(FP), DI
+	MOVQ    m+0(FP), R8
+	LEAQ    -4(DX), R9
+	VMULPD  Y14, Y0, Y0
+	VMOVUPS Y0, (SI)
+	VMULPD  Y14, Y1, Y1
+	LEAQ    32(SI), R10
+	VMOVAPS Y1, Y15
+	TESTQ   $0x00000004, R9
+	JZ      piece19
+	VMOVUPS Y15, (R10)
 
+piece19:
+	TESTQ        $0x00000002, R9
+	JZ           piece20
+	VMOVUPS      X15, (R10)
+	VEXTRACTF128 $0x01, Y15, X15
+	ADDQ         $0x10, R10
+
+piece20:
+	TESTQ    $0x00000001, R9
+	JZ       piece21
+	VMOVSD   X15, (R10)
+	VMOVHLPS X15, X15, X15
+
+piece21:
+	LEAQ    (SI)(DI*8), SI
+	VMULPD  Y14, Y2, Y2
+	VMOVUPS Y2, (SI)
+	VMULPD  Y14, Y3, Y3
+	LEAQ    32(SI), R10
+	VMOVAPS Y3, Y15
+	TESTQ   $0x00000004, R9
+	JZ      piece22
+	VMOVUPS Y15, (R10)
+
+piece22:
+	TESTQ        $0x00000002, R9
+	JZ           piece23
+	VMOVUPS      X15, (R10)
+	VEXTRACTF128 $0x01, Y15, X15
+	ADDQ         $0x10, R10
+
+piece23:
+	TESTQ    $0x00000001, R9
+	JZ       piece24
+	VMOVSD   X15, (R10)
+	VMOVHLPS X15, X15, X15
+
+piece24:
+	LEAQ    (SI)(DI*8), SI
+	VMULPD  Y14, Y4, Y4
+	VMOVUPS Y4, (SI)
+	VMULPD  Y14, Y5, Y5
+	LEAQ    32(SI), R10
+	VMOVAPS Y5, Y15
+	TESTQ   $0x00000004, R9
+	JZ      piece25
+	VMOVUPS Y15, (R10)
+
+piece25:
+	TESTQ        $0x00000002, R9
+	JZ           piece26
+	VMOVUPS      X15, (R10)
+	VEXTRACTF128 $0x01, Y15, X15
+	ADDQ         $0x10, R10
+
+piece26:
+	TESTQ    $0x00000001, R9
+	JZ       piece27
+	VMOVSD   X15, (R10)
+	VMOVHLPS X15, X15, X15
+
+piece27:
+	LEAQ    (SI)(DI*8), SI
+	VMULPD  Y14, Y6, Y6
+	VMOVUPS Y6, (SI)
+	VMULPD  Y14, Y7, Y7
+	LEAQ    32(SI), R10
+	VMOVAPS Y7, Y15
+	TESTQ   $0x00000004, R9
+	JZ      piece28
+	VMOVUPS Y15, (R10)
+
+piece28:
+	TESTQ        $0x00000002, R9
+	JZ           piece29
+	VMOVUPS      X15, (R10)
+	VEXTRACTF128 $0x01, Y15, X15
+	ADDQ         $0x10, R10
+
+piece29:
+	TESTQ    $0x00000001, R9
+	JZ       piece30
+	VMOVSD   X15, (R10)
+	VMOVHLPS X15, X15, X15
+
+piece30:
+	LEAQ    (SI)(DI*8), SI
+	VMULPD  Y14, Y8, Y8
+	VMOVUPS Y8, (SI)
+	VMULPD  Y14, Y9, Y9
+	LEAQ    32(SI), R10
+	VMOVAPS Y9, Y15
+	TESTQ   $0x00000004, R9
+	JZ      piece31
+	VMOVUPS Y15, (R10)
+
+piece31:
+	TESTQ        $0x00000002, R9
+	JZ           piece32
+	VMOVUPS      X15, (R10)
+	VEXTRACTF128 $0x01, Y15, X15
+	ADDQ         $0x10, R10
+
+piece32:
+	TESTQ    $0x00000001, R9
+	JZ       piece33
+	VMOVSD   X15, (R10)
+	VMOVHLPS X15, X15, X15
+
+piece33:
+	CMPQ    R8, $+6
+	JL      stored19
+	LEAQ    (SI)(DI*8), SI
+	VMULPD  Y14, Y10, Y10
+	VMOVUPS Y10, (SI)
+	VMULPD  Y14, Y11, Y11
+	LEAQ    32(SI), SI
+	VMOVAPS Y11, Y15
+	TESTQ   $0x00000004, R9
+	JZ      piece34
+	VMOVUPS Y15, (SI)
+
+piece34:
+	TESTQ        $0x00000002, R9
+	JZ           piece35
+	VMOVUPS      X15, (SI)
+	VEXTRACTF128 $0x01, Y15, X15
+	ADDQ         $0x10, SI
+
+piece35:
+	TESTQ    $0x00000001, R9
+	JZ       piece36
+	VMOVSD   X15, (SI)
+	VMOVHLPS X15, X15, X15
+
+piece36:
 stored19:
 done16:
 done10:
@@ -7491,11 +11073,26 @@ skip27:
 	VMOVUPS     32(CX)(AX*8), Y15
 	VMASKMOVPS  (SI), Y15, Y12
 	VFMADD213PD Y12, Y14, Y0
-	MOVQ        R9, AX
-	NEGQ        AX
-	LEAQ        masks<>+0(SB), CX
-	VMOVUPS     32(CX)(AX*8), Y15
-	VMASKMOVPS  Y0, Y15, (SI)
+	LEAQ        (SI), AX
+	VMOVAPS     Y0, Y15
+	TESTQ       $0x00000004, R9
+	JZ          piece37
+	VMOVUPS     Y15, (AX)
+
+piece37:
+	TESTQ        $0x00000002, R9
+	JZ           piece38
+	VMOVUPS      X15, (AX)
+	VEXTRACTF128 $0x01, Y15, X15
+	ADDQ         $0x10, AX
+
+piece38:
+	TESTQ    $0x00000001, R9
+	JZ       piece39
+	VMOVSD   X15, (AX)
+	VMOVHLPS X15, X15, X15
+
+piece39:
 	LEAQ        (SI)(DI*8), SI
 	MOVQ        R9, AX
 	NEGQ        AX
@@ -7503,11 +11100,26 @@ skip27:
 	VMOVUPS     32(CX)(AX*8), Y15
 	VMASKMOVPS  (SI), Y15, Y12
 	VFMADD213PD Y12, Y14, Y1
-	MOVQ        R9, AX
-	NEGQ        AX
-	LEAQ        masks<>+0(SB), CX
-	VMOVUPS     32(CX)(AX*8), Y15
-	VMASKMOVPS  Y1, Y15, (SI)
+	LEAQ        (SI), AX
+	VMOVAPS     Y1, Y15
+	TESTQ       $0x00000004, R9
+	JZ          piece40
+	VMOVUPS     Y15, (AX)
+
+piece40:
+	TESTQ        $0x00000002, R9
+	JZ           piece41
+	VMOVUPS      X15, (AX)
+	VEXTRACTF128 $0x01, Y15, X15
+	ADDQ         $0x10, AX
+
+piece41:
+	TESTQ    $0x00000001, R9
+	JZ       piece42
+	VMOVSD   X15, (AX)
+	VMOVHLPS X15, X15, X15
+
+piece42:
 	LEAQ        (SI)(DI*8), SI
 	MOVQ        R9, AX
 	NEGQ        AX
@@ -7515,11 +11127,26 @@ skip27:
 	VMOVUPS     32(CX)(AX*8), Y15
 	VMASKMOVPS  (SI), Y15, Y12
 	VFMADD213PD Y12, Y14, Y2
-	MOVQ        R9, AX
-	NEGQ        AX
-	LEAQ        masks<>+0(SB), CX
-	VMOVUPS     32(CX)(AX*8), Y15
-	VMASKMOVPS  Y2, Y15, (SI)
+	LEAQ        (SI), AX
+	VMOVAPS     Y2, Y15
+	TESTQ       $0x00000004, R9
+	JZ          piece43
+	VMOVUPS     Y15, (AX)
+
+piece43:
+	TESTQ        $0x00000002, R9
+	JZ           piece44
+	VMOVUPS      X15, (AX)
+	VEXTRACTF128 $0x01, Y15, X15
+	ADDQ         $0x10, AX
+
+piece44:
+	TESTQ    $0x00000001, R9
+	JZ       piece45
+	VMOVSD   X15, (AX)
+	VMOVHLPS X15, X15, X15
+
+piece45:
 	LEAQ        (SI)(DI*8), SI
 	MOVQ        R9, AX
 	NEGQ        AX
@@ -7527,11 +11154,26 @@ skip27:
 	VMOVUPS     32(CX)(AX*8), Y15
 	VMASKMOVPS  (SI), Y15, Y12
 	VFMADD213PD Y12, Y14, Y3
-	MOVQ        R9, AX
-	NEGQ        AX
-	LEAQ        masks<>+0(SB), CX
-	VMOVUPS     32(CX)(AX*8), Y15
-	VMASKMOVPS  Y3, Y15, (SI)
+	LEAQ        (SI), AX
+	VMOVAPS     Y3, Y15
+	TESTQ       $0x00000004, R9
+	JZ          piece46
+	VMOVUPS     Y15, (AX)
+
+piece46:
+	TESTQ        $0x00000002, R9
+	JZ           piece47
+	VMOVUPS      X15, (AX)
+	VEXTRACTF128 $0x01, Y15, X15
+	ADDQ         $0x10, AX
+
+piece47:
+	TESTQ    $0x00000001, R9
+	JZ       piece48
+	VMOVSD   X15, (AX)
+	VMOVHLPS X15, X15, X15
+
+piece48:
 	LEAQ        (SI)(DI*8), SI
 	MOVQ        R9, AX
 	NEGQ        AX
@@ -7539,11 +11181,26 @@ skip27:
 	VMOVUPS     32(CX)(AX*8), Y15
 	VMASKMOVPS  (SI), Y15, Y12
 	VFMADD213PD Y12, Y14, Y4
-	MOVQ        R9, AX
-	NEGQ        AX
-	LEAQ        masks<>+0(SB), CX
-	VMOVUPS     32(CX)(AX*8), Y15
-	VMASKMOVPS  Y4, Y15, (SI)
+	LEAQ        (SI), AX
+	VMOVAPS     Y4, Y15
+	TESTQ       $0x00000004, R9
+	JZ          piece49
+	VMOVUPS     Y15, (AX)
+
+piece49:
+	TESTQ        $0x00000002, R9
+	JZ           piece50
+	VMOVUPS      X15, (AX)
+	VEXTRACTF128 $0x01, Y15, X15
+	ADDQ         $0x10, AX
+
+piece50:
+	TESTQ    $0x00000001, R9
+	JZ       piece51
+	VMOVSD   X15, (AX)
+	VMOVHLPS X15, X15, X15
+
+piece51:
 	CMPQ        R8, $+6
 	JL          stored34
 	LEAQ        (SI)(DI*8), SI
@@ -7553,64 +11210,167 @@ skip27:
 	VMOVUPS     32(CX)(AX*8), Y15
 	VMASKMOVPS  (SI), Y15, Y12
 	VFMADD213PD Y12, Y14, Y5
-	MOVQ        R9, AX
-	NEGQ        AX
-	LEAQ        masks<>+0(SB), CX
-	VMOVUPS     32(CX)(AX*8), Y15
-	VMASKMOVPS  Y5, Y15, (SI)
+	LEAQ        (SI), AX
+	VMOVAPS     Y5, Y15
+	TESTQ       $0x00000004, R9
+	JZ          piece52
+	VMOVUPS     Y15, (AX)
 
+piece52:
+	TESTQ        $0x00000002, R9
+	JZ           piece53
+	VMOVUPS      X15, (AX)
+	VEXTRACTF128 $0x01, Y15, X15
+	ADDQ         $0x10, AX
+
+piece53:
+	TESTQ    $0x00000001, R9
+	JZ       piece54
+	VMOVSD   X15, (AX)
+	VMOVHLPS X15, X15, X15
+
+piece54:
 stored34:
 	JMP done32
 
 skip33:
-	MOVQ       CX, SI
-	MOVQ       ldc+128(FP), DI
-	MOVQ       m+0(FP), R8
-	MOVQ       DX, R9
-	VMULPD     Y14, Y0, Y0
-	MOVQ       R9, AX
-	NEGQ       AX
-	LEAQ       masks<>+0(SB), CX
-	VMOVUPS    32(CX)(AX*8), Y15
-	VMASKMOVPS Y0, Y15, (SI)
-	LEAQ       (SI)(DI*8), SI
-	VMULPD     Y14, Y1, Y1
-	MOVQ       R9, AX
-	NEGQ       AX
-	LEAQ       masks<>+0(SB), CX
-	VMOVUPS    32(CX)(AX*8), Y15
-	VMASKMOVPS Y1, Y15, (SI)
-	LEAQ       (SI)(DI*8), SI
-	VMULPD     Y14, Y2, Y2
-	MOVQ       R9, AX
-	NEGQ       AX
-	LEAQ       masks<>+0(SB), CX
-	VMOVUPS    32(CX)(AX*8), Y15
-	VMASKMOVPS Y2, Y15, (SI)
-	LEAQ       (SI)(DI*8), SI
-	VMULPD     Y14, Y3, Y3
-	MOVQ       R9, AX
-	NEGQ       AX
-	LEAQ       masks<>+0(SB), CX
-	VMOVUPS    32(CX)(AX*8), Y15
-	VMASKMOVPS Y3, Y15, (SI)
-	LEAQ       (SI)(DI*8), SI
-	VMULPD     Y14, Y4, Y4
-	MOVQ       R9, AX
-	NEGQ       AX
-	LEAQ       masks<>+0(SB), CX
-	VMOVUPS    32(CX)(AX*8), Y15
-	VMASKMOVPS Y4, Y15, (SI)
-	CMPQ       R8, $+6
-	JL         stored35
-	LEAQ       (SI)(DI*8), SI
-	VMULPD     Y14, Y5, Y5
-	MOVQ       R9, AX
-	NEGQ       AX
-	LEAQ       masks<>+0(SB), CX
-	VMOVUPS    32(CX)(AX*8), Y15
-	VMASKMOVPS Y5, Y15, (SI)
+	MOVQ    CX, SI
+	MOVQ    ldc+128(FP), DI
+	MOVQ    m+0(FP), R8
+	MOVQ    DX, R9
+	VMULPD  Y14, Y0, Y0
+	LEAQ    (SI), AX
+	VMOVAPS Y0, Y15
+	TESTQ   $0x00000004, R9
+	JZ      piece55
+	VMOVUPS Y15, (AX)
 
+piece55:
+	TESTQ        $0x00000002, R9
+	JZ           piece56
+	VMOVUPS      X15, (AX)
+	VEXTRACTF128 $0x01, Y15, X15
+	ADDQ         $0x10, AX
+
+piece56:
+	TESTQ    $0x00000001, R9
+	JZ       piece57
+	VMOVSD   X15, (AX)
+	VMOVHLPS X15, X15, X15
+
+piece57:
+	LEAQ    (SI)(DI*8), SI
+	VMULPD  Y14, Y1, Y1
+	LEAQ    (SI), AX
+	VMOVAPS Y1, Y15
+	TESTQ   $0x00000004, R9
+	JZ      piece58
+	VMOVUPS Y15, (AX)
+
+piece58:
+	TESTQ        $0x00000002, R9
+	JZ           piece59
+	VMOVUPS      X15, (AX)
+	VEXTRACTF128 $0x01, Y15, X15
+	ADDQ         $0x10, AX
+
+piece59:
+	TESTQ    $0x00000001, R9
+	JZ       piece60
+	VMOVSD   X15, (AX)
+	VMOVHLPS X15, X15, X15
+
+piece60:
+	LEAQ    (SI)(DI*8), SI
+	VMULPD  Y14, Y2, Y2
+	LEAQ    (SI), AX
+	VMOVAPS Y2, Y15
+	TESTQ   $0x00000004, R9
+	JZ      piece61
+	VMOVUPS Y15, (AX)
+
+piece61:
+	TESTQ        $0x00000002, R9
+	JZ           piece62
+	VMOVUPS      X15, (AX)
+	VEXTRACTF128 $0x01, Y15, X15
+	ADDQ         $0x10, AX
+
+piece62:
+	TESTQ    $0x00000001, R9
+	JZ       piece63
+	VMOVSD   X15, (AX)
+	VMOVHLPS X15, X15, X15
+
+piece63:
+	LEAQ    (SI)(DI*8), SI
+	VMULPD  Y14, Y3, Y3
+	LEAQ    (SI), AX
+	VMOVAPS Y3, Y15
+	TESTQ   $0x00000004, R9
+	JZ      piece64
+	VMOVUPS Y15, (AX)
+
+piece64:
+	TESTQ        $0x00000002, R9
+	JZ           piece65
+	VMOVUPS      X15, (AX)
+	VEXTRACTF128 $0x01, Y15, X15
+	ADDQ         $0x10, AX
+
+piece65:
+	TESTQ    $0x00000001, R9
+	JZ       piece66
+	VMOVSD   X15, (AX)
+	VMOVHLPS X15, X15, X15
+
+piece66:
+	LEAQ    (SI)(DI*8), SI
+	VMULPD  Y14, Y4, Y4
+	LEAQ    (SI), AX
+	VMOVAPS Y4, Y15
+	TESTQ   $0x00000004, R9
+	JZ      piece67
+	VMOVUPS Y15, (AX)
+
+piece67:
+	TESTQ        $0x00000002, R9
+	JZ           piece68
+	VMOVUPS      X15, (AX)
+	VEXTRACTF128 $0x01, Y15, X15
+	ADDQ         $0x10, AX
+
+piece68:
+	TESTQ    $0x00000001, R9
+	JZ       piece69
+	VMOVSD   X15, (AX)
+	VMOVHLPS X15, X15, X15
+
+piece69:
+	CMPQ    R8, $+6
+	JL      stored35
+	LEAQ    (SI)(DI*8), SI
+	VMULPD  Y14, Y5, Y5
+	LEAQ    (SI), AX
+	VMOVAPS Y5, Y15
+	TESTQ   $0x00000004, R9
+	JZ      piece70
+	VMOVUPS Y15, (AX)
+
+piece70:
+	TESTQ        $0x00000002, R9
+	JZ           piece71
+	VMOVUPS      X15, (AX)
+	VEXTRACTF128 $0x01, Y15, X15
+	ADDQ         $0x10, AX
+
+piece71:
+	TESTQ    $0x00000001, R9
+	JZ       piece72
+	VMOVSD   X15, (AX)
+	VMOVHLPS X15, X15, X15
+
+piece72:
 stored35:
 done32:
 done26:
@@ -7872,11 +11632,26 @@ skip46:
 	VMOVUPS     32(R11)(R10*8), Y15
 	VMASKMOVPS  32(SI), Y15, Y12
 	VFMADD213PD Y12, Y14, Y1
-	MOVQ        R9, R10
-	NEGQ        R10
-	LEAQ        masks<>+0(SB), R11
-	VMOVUPS     32(R11)(R10*8), Y15
-	VMASKMOVPS  Y1, Y15, 32(SI)
+	LEAQ        32(SI), R10
+	VMOVAPS     Y1, Y15
+	TESTQ       $0x00000004, R9
+	JZ          piece73
+	VMOVUPS     Y15, (R10)
+
+piece73:
+	TESTQ        $0x00000002, R9
+	JZ           piece74
+	VMOVUPS      X15, (R10)
+	VEXTRACTF128 $0x01, Y15, X15
+	ADDQ         $0x10, R10
+
+piece74:
+	TESTQ    $0x00000001, R9
+	JZ       piece75
+	VMOVSD   X15, (R10)
+	VMOVHLPS X15, X15, X15
+
+piece75:
 	CMPQ        R8, $+2
 	JL          stored53
 	LEAQ        (SI)(DI*8), SI
@@ -7889,11 +11664,26 @@ skip46:
 	VMOVUPS     32(R11)(R10*8), Y15
 	VMASKMOVPS  32(SI), Y15, Y12
 	VFMADD213PD Y12, Y14, Y3
-	MOVQ        R9, R10
-	NEGQ        R10
-	LEAQ        masks<>+0(SB), R11
-	VMOVUPS     32(R11)(R10*8), Y15
-	VMASKMOVPS  Y3, Y15, 32(SI)
+	LEAQ        32(SI), R10
+	VMOVAPS     Y3, Y15
+	TESTQ       $0x00000004, R9
+	JZ          piece76
+	VMOVUPS     Y15, (R10)
+
+piece76:
+	TESTQ        $0x00000002, R9
+	JZ           piece77
+	VMOVUPS      X15, (R10)
+	VEXTRACTF128 $0x01, Y15, X15
+	ADDQ         $0x10, R10
+
+piece77:
+	TESTQ    $0x00000001, R9
+	JZ       piece78
+	VMOVSD   X15, (R10)
+	VMOVHLPS X15, X15, X15
+
+piece78:
 	CMPQ        R8, $+3
 	JL          stored53
 	LEAQ        (SI)(DI*8), SI
@@ -7906,11 +11696,26 @@ skip46:
 	VMOVUPS     32(R11)(R10*8), Y15
 	VMASKMOVPS  32(SI), Y15, Y12
 	VFMADD213PD Y12, Y14, Y5
-	MOVQ        R9, R10
-	NEGQ        R10
-	LEAQ        masks<>+0(SB), R11
-	VMOVUPS     32(R11)(R10*8), Y15
-	VMASKMOVPS  Y5, Y15, 32(SI)
+	LEAQ        32(SI), R10
+	VMOVAPS     Y5, Y15
+	TESTQ       $0x00000004, R9
+	JZ          piece79
+	VMOVUPS     Y15, (R10)
+
+piece79:
+	TESTQ        $0x00000002, R9
+	JZ           piece80
+	VMOVUPS      X15, (R10)
+	VEXTRACTF128 $0x01, Y15, X15
+	ADDQ         $0x10, R10
+
+piece80:
+	TESTQ    $0x00000001, R9
+	JZ       piece81
+	VMOVSD   X15, (R10)
+	VMOVHLPS X15, X15, X15
+
+piece81:
 	CMPQ        R8, $+4
 	JL          stored53
 	LEAQ        (SI)(DI*8), SI
@@ -7923,62 +11728,135 @@ skip46:
 	VMOVUPS     32(R8)(DI*8), Y15
 	VMASKMOVPS  32(SI), Y15, Y12
 	VFMADD213PD Y12, Y14, Y7
-	MOVQ        R9, DI
-	NEGQ        DI
-	LEAQ        masks<>+0(SB), R8
-	VMOVUPS     32(R8)(DI*8), Y15
-	VMASKMOVPS  Y7, Y15, 32(SI)
+	LEAQ        32(SI), SI
+	VMOVAPS     Y7, Y15
+	TESTQ       $0x00000004, R9
+	JZ          piece82
+	VMOVUPS     Y15, (SI)
 
+piece82:
+	TESTQ        $0x00000002, R9
+	JZ           piece83
+	VMOVUPS      X15, (SI)
+	VEXTRACTF128 $0x01, Y15, X15
+	ADDQ         $0x10, SI
+
+piece83:
+	TESTQ    $0x00000001, R9
+	JZ       piece84
+	VMOVSD   X15, (SI)
+	VMOVHLPS X15, X15, X15
+
+piece84:
 stored53:
 	JMP done51
 
 skip52:
-	MOVQ       CX, SI
-	MOVQ       ldc+128(FP), DI
-	MOVQ       m+0(FP), R8
-	LEAQ       -4(DX), R9
-	VMULPD     Y14, Y0, Y0
-	VMOVUPS    Y0, (SI)
-	VMULPD     Y14, Y1, Y1
-	MOVQ       R9, R10
-	NEGQ       R10
-	LEAQ       masks<>+0(SB), R11
-	VMOVUPS    32(R11)(R10*8), Y15
-	VMASKMOVPS Y1, Y15, 32(SI)
-	CMPQ       R8, $+2
-	JL         stored54
-	LEAQ       (SI)(DI*8), SI
-	VMULPD     Y14, Y2, Y2
-	VMOVUPS    Y2, (SI)
-	VMULPD     Y14, Y3, Y3
-	MOVQ       R9, R10
-	NEGQ       R10
-	LEAQ       masks<>+0(SB), R11
-	VMOVUPS    32(R11)(R10*8), Y15
-	VMASKMOVPS Y3, Y15, 32(SI)
-	CMPQ       R8, $+3
-	JL         stored54
-	LEAQ       (SI)(DI*8), SI
-	VMULPD     Y14, Y4, Y4
-	VMOVUPS    Y4, (SI)
-	VMULPD     Y14, Y5, Y5
-	MOVQ       R9, R10
-	NEGQ       R10
-	LEAQ       masks<>+0(SB), R11
-	VMOVUPS    32(R11)(R10*8), Y15
-	VMASKMOVPS Y5, Y15, 32(SI)
-	CMPQ       R8, $+4
-	JL         stored54
-	LEAQ       (SI)(DI*8), SI
-	VMULPD     Y14, Y6, Y6
-	VMOVUPS    Y6, (SI)
-	VMULPD     Y14, Y7, Y7
-	MOVQ       R9, DI
-	NEGQ       DI
-	LEAQ       masks<>+0(SB), R8
-	VMOVUPS    32(R8)(DI*8), Y15
-	VMASKMOVPS Y7, Y15, 32(SI)
+	MOVQ    CX, SI
+	MOVQ    ldc+128(FP), DI
+	MOVQ    m+0(FP), R8
+	LEAQ    -4(DX), R9
+	VMULPD  Y14, Y0, Y0
+	VMOVUPS Y0, (SI)
+	VMULPD  Y14, Y1, Y1
+	LEAQ    32(SI), R10
+	VMOVAPS Y1, Y15
+	TESTQ   $0x00000004, R9
+	JZ      piece85
+	VMOVUPS Y15, (R10)
 
+piece85:
+	TESTQ        $0x00000002, R9
+	JZ           piece86
+	VMOVUPS      X15, (R10)
+	VEXTRACTF128 $0x01, Y15, X15
+	ADDQ         $0x10, R10
+
+piece86:
+	TESTQ    $0x00000001, R9
+	JZ       piece87
+	VMOVSD   X15, (R10)
+	VMOVHLPS X15, X15, X15
+
+piece87:
+	CMPQ    R8, $+2
+	JL      stored54
+	LEAQ    (SI)(DI*8), SI
+	VMULPD  Y14, Y2, Y2
+	VMOVUPS Y2, (SI)
+	VMULPD  Y14, Y3, Y3
+	LEAQ    32(SI), R10
+	VMOVAPS Y3, Y15
+	TESTQ   $0x00000004, R9
+	JZ      piece88
+	VMOVUPS Y15, (R10)
+
+piece88:
+	TESTQ        $0x00000002, R9
+	JZ           piece89
+	VMOVUPS      X15, (R10)
+	VEXTRACTF128 $0x01, Y15, X15
+	ADDQ         $0x10, R10
+
+piece89:
+	TESTQ    $0x00000001, R9
+	JZ       piece90
+	VMOVSD   X15, (R10)
+	VMOVHLPS X15, X15, X15
+
+piece90:
+	CMPQ    R8, $+3
+	JL      stored54
+	LEAQ    (SI)(DI*8), SI
+	VMULPD  Y14, Y4, Y4
+	VMOVUPS Y4, (SI)
+	VMULPD  Y14, Y5, Y5
+	LEAQ    32(SI), R10
+	VMOVAPS Y5, Y15
+	TESTQ   $0x00000004, R9
+	JZ      piece91
+	VMOVUPS Y15, (R10)
+
+piece91:
+	TESTQ        $0x00000002, R9
+	JZ           piece92
+	VMOVUPS      X15, (R10)
+	VEXTRACTF128 $0x01, Y15, X15
+	ADDQ         $0x10, R10
+
+piece92:
+	TESTQ    $0x00000001, R9
+	JZ       piece93
+	VMOVSD   X15, (R10)
+	VMOVHLPS X15, X15, X15
+
+piece93:
+	CMPQ    R8, $+4
+	JL      stored54
+	LEAQ    (SI)(DI*8), SI
+	VMULPD  Y14, Y6, Y6
+	VMOVUPS Y6, (SI)
+	VMULPD  Y14, Y7, Y7
+	LEAQ    32(SI), SI
+	VMOVAPS Y7, Y15
+	TESTQ   $0x00000004, R9
+	JZ      piece94
+	VMOVUPS Y15, (SI)
+
+piece94:
+	TESTQ        $0x00000002, R9
+	JZ           piece95
+	VMOVUPS      X15, (SI)
+	VEXTRACTF128 $0x01, Y15, X15
+	ADDQ         $0x10, SI
+
+piece95:
+	TESTQ    $0x00000001, R9
+	JZ       piece96
+	VMOVSD   X15, (SI)
+	VMOVHLPS X15, X15, X15
+
+piece96:
 stored54:
 done51:
 done45:
@@ -8189,11 +12067,26 @@ skip64:
 	VMOVUPS     32(CX)(AX*8), Y15
 	VMASKMOVPS  (SI), Y15, Y12
 	VFMADD213PD Y12, Y14, Y0
-	MOVQ        R9, AX
-	NEGQ        AX
-	LEAQ        masks<>+0(SB), CX
-	VMOVUPS     32(CX)(AX*8), Y15
-	VMASKMOVPS  Y0, Y15, (SI)
+	LEAQ        (SI), AX
+	VMOVAPS     Y0, Y15
+	TESTQ       $0x00000004, R9
+	JZ          piece97
+	VMOVUPS     Y15, (AX)
+
+piece97:
+	TESTQ        $0x00000002, R9
+	JZ           piece98
+	VMOVUPS      X15, (AX)
+	VEXTRACTF128 $0x01, Y15, X15
+	ADDQ         $0x10, AX
+
+piece98:
+	TESTQ    $0x00000001, R9
+	JZ       piece99
+	VMOVSD   X15, (AX)
+	VMOVHLPS X15, X15, X15
+
+piece99:
 	CMPQ        R8, $+2
 	JL          stored71
 	LEAQ        (SI)(DI*8), SI
@@ -8203,11 +12096,26 @@ skip64:
 	VMOVUPS     32(CX)(AX*8), Y15
 	VMASKMOVPS  (SI), Y15, Y12
 	VFMADD213PD Y12, Y14, Y1
-	MOVQ        R9, AX
-	NEGQ        AX
-	LEAQ        masks<>+0(SB), CX
-	VMOVUPS     32(CX)(AX*8), Y15
-	VMASKMOVPS  Y1, Y15, (SI)
+	LEAQ        (SI), AX
+	VMOVAPS     Y1, Y15
+	TESTQ       $0x00000004, R9
+	JZ          piece100
+	VMOVUPS     Y15, (AX)
+
+piece100:
+	TESTQ        $0x00000002, R9
+	JZ           piece101
+	VMOVUPS      X15, (AX)
+	VEXTRACTF128 $0x01, Y15, X15
+	ADDQ         $0x10, AX
+
+piece101:
+	TESTQ    $0x00000001, R9
+	JZ       piece102
+	VMOVSD   X15, (AX)
+	VMOVHLPS X15, X15, X15
+
+piece102:
 	CMPQ        R8, $+3
 	JL          stored71
 	LEAQ        (SI)(DI*8), SI
@@ -8217,11 +12125,26 @@ skip64:
 	VMOVUPS     32(CX)(AX*8), Y15
 	VMASKMOVPS  (SI), Y15, Y12
 	VFMADD213PD Y12, Y14, Y2
-	MOVQ        R9, AX
-	NEGQ        AX
-	LEAQ        masks<>+0(SB), CX
-	VMOVUPS     32(CX)(AX*8), Y15
-	VMASKMOVPS  Y2, Y15, (SI)
+	LEAQ        (SI), AX
+	VMOVAPS     Y2, Y15
+	TESTQ       $0x00000004, R9
+	JZ          piece103
+	VMOVUPS     Y15, (AX)
+
+piece103:
+	TESTQ        $0x00000002, R9
+	JZ           piece104
+	VMOVUPS      X15, (AX)
+	VEXTRACTF128 $0x01, Y15, X15
+	ADDQ         $0x10, AX
+
+piece104:
+	TESTQ    $0x00000001, R9
+	JZ       piece105
+	VMOVSD   X15, (AX)
+	VMOVHLPS X15, X15, X15
+
+piece105:
 	CMPQ        R8, $+4
 	JL          stored71
 	LEAQ        (SI)(DI*8), SI
@@ -8231,59 +12154,258 @@ skip64:
 	VMOVUPS     32(CX)(AX*8), Y15
 	VMASKMOVPS  (SI), Y15, Y12
 	VFMADD213PD Y12, Y14, Y3
-	MOVQ        R9, AX
-	NEGQ        AX
-	LEAQ        masks<>+0(SB), CX
-	VMOVUPS     32(CX)(AX*8), Y15
-	VMASKMOVPS  Y3, Y15, (SI)
+	LEAQ        (SI), AX
+	VMOVAPS     Y3, Y15
+	TESTQ       $0x00000004, R9
+	JZ          piece106
+	VMOVUPS     Y15, (AX)
 
+piece106:
+	TESTQ        $0x00000002, R9
+	JZ           piece107
+	VMOVUPS      X15, (AX)
+	VEXTRACTF128 $0x01, Y15, X15
+	ADDQ         $0x10, AX
+
+piece107:
+	TESTQ    $0x00000001, R9
+	JZ       piece108
+	VMOVSD   X15, (AX)
+	VMOVHLPS X15, X15, X15
+
+piece108:
 stored71:
 	JMP done69
 
 skip70:
-	MOVQ       CX, SI
-	MOVQ       ldc+128(FP), DI
-	MOVQ       m+0(FP), R8
-	MOVQ       DX, R9
-	VMULPD     Y14, Y0, Y0
-	MOVQ       R9, AX
-	NEGQ       AX
-	LEAQ       masks<>+0(SB), CX
-	VMOVUPS    32(CX)(AX*8), Y15
-	VMASKMOVPS Y0, Y15, (SI)
-	CMPQ       R8, $+2
-	JL         stored72
-	LEAQ       (SI)(DI*8), SI
-	VMULPD     Y14, Y1, Y1
-	MOVQ       R9, AX
-	NEGQ       AX
-	LEAQ       masks<>+0(SB), CX
-	VMOVUPS    32(CX)(AX*8), Y15
-	VMASKMOVPS Y1, Y15, (SI)
-	CMPQ       R8, $+3
-	JL         stored72
-	LEAQ       (SI)(DI*8), SI
-	VMULPD     Y14, Y2, Y2
-	MOVQ       R9, AX
-	NEGQ       AX
-	LEAQ       masks<>+0(SB), CX
-	VMOVUPS    32(CX)(AX*8), Y15
-	VMASKMOVPS Y2, Y15, (SI)
-	CMPQ       R8, $+4
-	JL         stored72
-	LEAQ       (SI)(DI*8), SI
-	VMULPD     Y14, Y3, Y3
-	MOVQ       R9, AX
-	NEGQ       AX
-	LEAQ       masks<>+0(SB), CX
-	VMOVUPS    32(CX)(AX*8), Y15
-	VMASKMOVPS Y3, Y15, (SI)
+	MOVQ    CX, SI
+	MOVQ    ldc+128(FP), DI
+	MOVQ    m+0(FP), R8
+	MOVQ    DX, R9
+	VMULPD  Y14, Y0, Y0
+	LEAQ    (SI), AX
+	VMOVAPS Y0, Y15
+	TESTQ   $0x00000004, R9
+	JZ      piece109
+	VMOVUPS Y15, (AX)
 
+piece109:
+	TESTQ        $0x00000002, R9
+	JZ           piece110
+	VMOVUPS      X15, (AX)
+	VEXTRACTF128 $0x01, Y15, X15
+	ADDQ         $0x10, AX
+
+piece110:
+	TESTQ    $0x00000001, R9
+	JZ       piece111
+	VMOVSD   X15, (AX)
+	VMOVHLPS X15, X15, X15
+
+piece111:
+	CMPQ    R8, $+2
+	JL      stored72
+	LEAQ    (SI)(DI*8), SI
+	VMULPD  Y14, Y1, Y1
+	LEAQ    (SI), AX
+	VMOVAPS Y1, Y15
+	TESTQ   $0x00000004, R9
+	JZ      piece112
+	VMOVUPS Y15, (AX)
+
+piece112:
+	TESTQ        $0x00000002, R9
+	JZ           piece113
+	VMOVUPS      X15, (AX)
+	VEXTRACTF128 $0x01, Y15, X15
+	ADDQ         $0x10, AX
+
+piece113:
+	TESTQ    $0x00000001, R9
+	JZ       piece114
+	VMOVSD   X15, (AX)
+	VMOVHLPS X15, X15, X15
+
+piece114:
+	CMPQ    R8, $+3
+	JL      stored72
+	LEAQ    (SI)(DI*8), SI
+	VMULPD  Y14, Y2, Y2
+	LEAQ    (SI), AX
+	VMOVAPS Y2, Y15
+	TESTQ   $0x00000004, R9
+	JZ      piece115
+	VMOVUPS Y15, (AX)
+
+piece115:
+	TESTQ        $0x00000002, R9
+	JZ           piece116
+	VMOVUPS      X15, (AX)
+	VEXTRACTF128 $0x01, Y15, X15
+	ADDQ         $0x10, AX
+
+piece116:
+	TESTQ    $0x00000001, R9
+	JZ       piece117
+	VMOVSD   X15, (AX)
+	VMOVHLPS X15, X15, X15
+
+piece117:
+	CMPQ    R8, $+4
+	JL      stored72
+	LEAQ    (SI)(DI*8), SI
+	VMULPD  Y14, Y3, Y3
+	LEAQ    (SI), AX
+	VMOVAPS Y3, Y15
+	TESTQ   $0x00000004, R9
+	JZ      piece118
+	VMOVUPS Y15, (AX)
+
+piece118:
+	TESTQ        $0x00000002, R9
+	JZ           piece119
+	VMOVUPS      X15, (AX)
+	VEXTRACTF128 $0x01, Y15, X15
+	ADDQ         $0x10, AX
+
+piece119:
+	TESTQ    $0x00000001, R9
+	JZ       piece120
+	VMOVSD   X15, (AX)
+	VMOVHLPS X15, X15, X15
+
+piece120:
 stored72:
 done69:
 done63:
 skip55:
 done1:
+	VZEROUPPER
+	RET
+
+// func indirectRowF64(n int, a []float64, b []float64, offsets []int32, c []float64, add bool)
+// Requires: AVX, FMA3
+TEXT ·indirectRowF64(SB), NOSPLIT, $0-105
+	MOVQ n+0(FP), AX
+	MOVQ b_base+32(FP), CX
+	MOVQ c_base+80(FP), DX
+	CMPQ AX, $+32
+	JL   skip1
+
+loop2:
+	MOVBQZX add+104(FP), DI
+	CMPQ    DI, $+1
+	JL      skip4
+	VMOVUPS (DX), Y0
+	VMOVUPS 32(DX), Y1
+	VMOVUPS 64(DX), Y2
+	VMOVUPS 96(DX), Y3
+	VMOVUPS 128(DX), Y4
+	VMOVUPS 160(DX), Y5
+	VMOVUPS 192(DX), Y6
+	VMOVUPS 224(DX), Y7
+	JMP     done3
+
+skip4:
+	VXORPS X0, X0, X0
+	VXORPS X1, X1, X1
+	VXORPS X2, X2, X2
+	VXORPS X3, X3, X3
+	VXORPS X4, X4, X4
+	VXORPS X5, X5, X5
+	VXORPS X6, X6, X6
+	VXORPS X7, X7, X7
+
+done3:
+	MOVQ a_base+8(FP), BX
+	MOVQ offsets_base+56(FP), SI
+	MOVQ offsets_len+64(FP), DI
+	CMPQ DI, $+1
+	JL   skip5
+
+loop6:
+	MOVLQSX      (SI), R8
+	LEAQ         (CX)(R8*8), R8
+	VBROADCASTSD (BX), Y8
+	VMOVUPS      (R8), Y9
+	VFMADD231PD  Y8, Y9, Y0
+	VMOVUPS      32(R8), Y9
+	VFMADD231PD  Y8, Y9, Y1
+	VMOVUPS      64(R8), Y9
+	VFMADD231PD  Y8, Y9, Y2
+	VMOVUPS      96(R8), Y9
+	VFMADD231PD  Y8, Y9, Y3
+	VMOVUPS      128(R8), Y9
+	VFMADD231PD  Y8, Y9, Y4
+	VMOVUPS      160(R8), Y9
+	VFMADD231PD  Y8, Y9, Y5
+	VMOVUPS      192(R8), Y9
+	VFMADD231PD  Y8, Y9, Y6
+	VMOVUPS      224(R8), Y9
+	VFMADD231PD  Y8, Y9, Y7
+	LEAQ         8(BX), BX
+	LEAQ         4(SI), SI
+	LEAQ         -1(DI), DI
+	CMPQ         DI, $+1
+	JGE          loop6
+
+skip5:
+	VMOVUPS Y0, (DX)
+	VMOVUPS Y1, 32(DX)
+	VMOVUPS Y2, 64(DX)
+	VMOVUPS Y3, 96(DX)
+	VMOVUPS Y4, 128(DX)
+	VMOVUPS Y5, 160(DX)
+	VMOVUPS Y6, 192(DX)
+	VMOVUPS Y7, 224(DX)
+	LEAQ    256(CX), CX
+	LEAQ    256(DX), DX
+	LEAQ    -32(AX), AX
+	CMPQ    AX, $+32
+	JGE     loop2
+
+skip1:
+	CMPQ AX, $+4
+	JL   skip7
+
+loop8:
+	MOVBQZX add+104(FP), DI
+	CMPQ    DI, $+1
+	JL      skip10
+	VMOVUPS (DX), Y0
+	JMP     done9
+
+skip10:
+	VXORPS X0, X0, X0
+
+done9:
+	MOVQ a_base+8(FP), BX
+	MOVQ offsets_base+56(FP), SI
+	MOVQ offsets_len+64(FP), DI
+	CMPQ DI, $+1
+	JL   skip11
+
+loop12:
+	MOVLQSX      (SI), R8
+	LEAQ         (CX)(R8*8), R8
+	VBROADCASTSD (BX), Y1
+	VMOVUPS      (R8), Y2
+	VFMADD231PD  Y1, Y2, Y0
+	LEAQ         8(BX), BX
+	LEAQ         4(SI), SI
+	LEAQ         -1(DI), DI
+	CMPQ         DI, $+1
+	JGE          loop12
+
+skip11:
+	VMOVUPS Y0, (DX)
+	LEAQ    32(CX), CX
+	LEAQ    32(DX), DX
+	LEAQ    -4(AX), AX
+	CMPQ    AX, $+4
+	JGE     loop8
+
+skip7:
 	VZEROUPPER
 	RET
 
@@ -8353,10 +12475,200 @@ loop6:
 	MOVQ 40(R11), R11
 	LEAQ (R12)(R11*8), R11
 	MOVQ k+16(FP), R12
-	CMPQ R12, $+4
+	CMPQ R12, $+8
 	JL   skip7
 
 loop8:
+	PREFETCHT0   (BX)
+	PREFETCHT0   (BX)(BP*1)
+	LEAQ         (BX)(BP*2), BX
+	PREFETCHT0   (BX)
+	PREFETCHT0   (BX)(BP*1)
+	LEAQ         (BX)(BP*2), BX
+	VMOVUPS      (R13), Y12
+	VMOVUPS      32(R13), Y13
+	PREFETCHT0   1024(R13)
+	VBROADCASTSD (SI), Y14
+	VFMADD231PD  Y14, Y12, Y0
+	VFMADD231PD  Y14, Y13, Y1
+	VBROADCASTSD (DI), Y14
+	VFMADD231PD  Y14, Y12, Y2
+	VFMADD231PD  Y14, Y13, Y3
+	VBROADCASTSD (R8), Y14
+	VFMADD231PD  Y14, Y12, Y4
+	VFMADD231PD  Y14, Y13, Y5
+	VBROADCASTSD (R9), Y14
+	VFMADD231PD  Y14, Y12, Y6
+	VFMADD231PD  Y14, Y13, Y7
+	VBROADCASTSD (R10), Y14
+	VFMADD231PD  Y14, Y12, Y8
+	VFMADD231PD  Y14, Y13, Y9
+	VBROADCASTSD (R11), Y14
+	VFMADD231PD  Y14, Y12, Y10
+	VFMADD231PD  Y14, Y13, Y11
+	VMOVUPS      64(R13), Y12
+	VMOVUPS      96(R13), Y13
+	PREFETCHT0   1088(R13)
+	VBROADCASTSD 8(SI), Y14
+	VFMADD231PD  Y14, Y12, Y0
+	VFMADD231PD  Y14, Y13, Y1
+	VBROADCASTSD 8(DI), Y14
+	VFMADD231PD  Y14, Y12, Y2
+	VFMADD231PD  Y14, Y13, Y3
+	VBROADCASTSD 8(R8), Y14
+	VFMADD231PD  Y14, Y12, Y4
+	VFMADD231PD  Y14, Y13, Y5
+	VBROADCASTSD 8(R9), Y14
+	VFMADD231PD  Y14, Y12, Y6
+	VFMADD231PD  Y14, Y13, Y7
+	VBROADCASTSD 8(R10), Y14
+	VFMADD231PD  Y14, Y12, Y8
+	VFMADD231PD  Y14, Y13, Y9
+	VBROADCASTSD 8(R11), Y14
+	VFMADD231PD  Y14, Y12, Y10
+	VFMADD231PD  Y14, Y13, Y11
+	VMOVUPS      128(R13), Y12
+	VMOVUPS      160(R13), Y13
+	PREFETCHT0   1152(R13)
+	VBROADCASTSD 16(SI), Y14
+	VFMADD231PD  Y14, Y12, Y0
+	VFMADD231PD  Y14, Y13, Y1
+	VBROADCASTSD 16(DI), Y14
+	VFMADD231PD  Y14, Y12, Y2
+	VFMADD231PD  Y14, Y13, Y3
+	VBROADCASTSD 16(R8), Y14
+	VFMADD231PD  Y14, Y12, Y4
+	VFMADD231PD  Y14, Y13, Y5
+	VBROADCASTSD 16(R9), Y14
+	VFMADD231PD  Y14, Y12, Y6
+	VFMADD231PD  Y14, Y13, Y7
+	VBROADCASTSD 16(R10), Y14
+	VFMADD231PD  Y14, Y12, Y8
+	VFMADD231PD  Y14, Y13, Y9
+	VBROADCASTSD 16(R11), Y14
+	VFMADD231PD  Y14, Y12, Y10
+	VFMADD231PD  Y14, Y13, Y11
+	VMOVUPS      192(R13), Y12
+	VMOVUPS      224(R13), Y13
+	PREFETCHT0   1216(R13)
+	VBROADCASTSD 24(SI), Y14
+	VFMADD231PD  Y14, Y12, Y0
+	VFMADD231PD  Y14, Y13, Y1
+	VBROADCASTSD 24(DI), Y14
+	VFMADD231PD  Y14, Y12, Y2
+	VFMADD231PD  Y14, Y13, Y3
+	VBROADCASTSD 24(R8), Y14
+	VFMADD231PD  Y14, Y12, Y4
+	VFMADD231PD  Y14, Y13, Y5
+	VBROADCASTSD 24(R9), Y14
+	VFMADD231PD  Y14, Y12, Y6
+	VFMADD231PD  Y14, Y13, Y7
+	VBROADCASTSD 24(R10), Y14
+	VFMADD231PD  Y14, Y12, Y8
+	VFMADD231PD  Y14, Y13, Y9
+	VBROADCASTSD 24(R11), Y14
+	VFMADD231PD  Y14, Y12, Y10
+	VFMADD231PD  Y14, Y13, Y11
+	VMOVUPS      256(R13), Y12
+	VMOVUPS      288(R13), Y13
+	PREFETCHT0   1280(R13)
+	VBROADCASTSD 32(SI), Y14
+	VFMADD231PD  Y14, Y12, Y0
+	VFMADD231PD  Y14, Y13, Y1
+	VBROADCASTSD 32(DI), Y14
+	VFMADD231PD  Y14, Y12, Y2
+	VFMADD231PD  Y14, Y13, Y3
+	VBROADCASTSD 32(R8), Y14
+	VFMADD231PD  Y14, Y12, Y4
+	VFMADD231PD  Y14, Y13, Y5
+	VBROADCASTSD 32(R9), Y14
+	VFMADD231PD  Y14, Y12, Y6
+	VFMADD231PD  Y14, Y13, Y7
+	VBROADCASTSD 32(R10), Y14
+	VFMADD231PD  Y14, Y12, Y8
+	VFMADD231PD  Y14, Y13, Y9
+	VBROADCASTSD 32(R11), Y14
+	VFMADD231PD  Y14, Y12, Y10
+	VFMADD231PD  Y14, Y13, Y11
+	VMOVUPS      320(R13), Y12
+	VMOVUPS      352(R13), Y13
+	PREFETCHT0   1344(R13)
+	VBROADCASTSD 40(SI), Y14
+	VFMADD231PD  Y14, Y12, Y0
+	VFMADD231PD  Y14, Y13, Y1
+	VBROADCASTSD 40(DI), Y14
+	VFMADD231PD  Y14, Y12, Y2
+	VFMADD231PD  Y14, Y13, Y3
+	VBROADCASTSD 40(R8), Y14
+	VFMADD231PD  Y14, Y12, Y4
+	VFMADD231PD  Y14, Y13, Y5
+	VBROADCASTSD 40(R9), Y14
+	VFMADD231PD  Y14, Y12, Y6
+	VFMADD231PD  Y14, Y13, Y7
+	VBROADCASTSD 40(R10), Y14
+	VFMADD231PD  Y14, Y12, Y8
+	VFMADD231PD  Y14, Y13, Y9
+	VBROADCASTSD 40(R11), Y14
+	VFMADD231PD  Y14, Y12, Y10
+	VFMADD231PD  Y14, Y13, Y11
+	VMOVUPS      384(R13), Y12
+	VMOVUPS      416(R13), Y13
+	PREFETCHT0   1408(R13)
+	VBROADCASTSD 48(SI), Y14
+	VFMADD231PD  Y14, Y12, Y0
+	VFMADD231PD  Y14, Y13, Y1
+	VBROADCASTSD 48(DI), Y14
+	VFMADD231PD  Y14, Y12, Y2
+	VFMADD231PD  Y14, Y13, Y3
+	VBROADCASTSD 48(R8), Y14
+	VFMADD231PD  Y14, Y12, Y4
+	VFMADD231PD  Y14, Y13, Y5
+	VBROADCASTSD 48(R9), Y14
+	VFMADD231PD  Y14, Y12, Y6
+	VFMADD231PD  Y14, Y13, Y7
+	VBROADCASTSD 48(R10), Y14
+	VFMADD231PD  Y14, Y12, Y8
+	VFMADD231PD  Y14, Y13, Y9
+	VBROADCASTSD 48(R11), Y14
+	VFMADD231PD  Y14, Y12, Y10
+	VFMADD231PD  Y14, Y13, Y11
+	VMOVUPS      448(R13), Y12
+	VMOVUPS      480(R13), Y13
+	PREFETCHT0   1472(R13)
+	VBROADCASTSD 56(SI), Y14
+	VFMADD231PD  Y14, Y12, Y0
+	VFMADD231PD  Y14, Y13, Y1
+	VBROADCASTSD 56(DI), Y14
+	VFMADD231PD  Y14, Y12, Y2
+	VFMADD231PD  Y14, Y13, Y3
+	VBROADCASTSD 56(R8), Y14
+	VFMADD231PD  Y14, Y12, Y4
+	VFMADD231PD  Y14, Y13, Y5
+	VBROADCASTSD 56(R9), Y14
+	VFMADD231PD  Y14, Y12, Y6
+	VFMADD231PD  Y14, Y13, Y7
+	VBROADCASTSD 56(R10), Y14
+	VFMADD231PD  Y14, Y12, Y8
+	VFMADD231PD  Y14, Y13, Y9
+	VBROADCASTSD 56(R11), Y14
+	VFMADD231PD  Y14, Y12, Y10
+	VFMADD231PD  Y14, Y13, Y11
+	LEAQ         512(R13), R13
+	LEAQ         64(SI), SI
+	LEAQ         64(DI), DI
+	LEAQ         64(R8), R8
+	LEAQ         64(R9), R9
+	LEAQ         64(R10), R10
+	LEAQ         64(R11), R11
+	LEAQ         -8(R12), R12
+	CMPQ         R12, $+8
+	JGE          loop8
+
+skip7:
+	CMPQ R12, $+4
+	JL   skip9
+
+loop10:
 	PREFETCHT0   (BX)
 	PREFETCHT0   (BX)(BP*1)
 	LEAQ         (BX)(BP*2), BX
@@ -8453,13 +12765,13 @@ loop8:
 	LEAQ         32(R11), R11
 	LEAQ         -4(R12), R12
 	CMPQ         R12, $+4
-	JGE          loop8
+	JGE          loop10
 
-skip7:
+skip9:
 	CMPQ R12, $+1
-	JL   skip9
+	JL   skip11
 
-loop10:
+loop12:
 	VMOVUPS      (R13), Y12
 	VMOVUPS      32(R13), Y13
 	PREFETCHT0   1024(R13)
@@ -8490,9 +12802,9 @@ loop10:
 	LEAQ         8(R11), R11
 	LEAQ         -1(R12), R12
 	CMPQ         R12, $+1
-	JGE          loop10
+	JGE          loop12
 
-skip9:
+skip11:
 	LEAQ -1(R15), R15
 	CMPQ R15, $+1
 	JGE  loop6
@@ -8500,10 +12812,10 @@ skip9:
 skip5:
 	VBROADCASTSD alpha+160(FP), Y14
 	CMPQ         DX, $+8
-	JL           skip12
+	JL           skip14
 	MOVBQZX      add+168(FP), R12
 	CMPQ         R12, $+1
-	JL           skip14
+	JL           skip16
 	MOVQ         CX, SI
 	MOVQ         ldc+152(FP), DI
 	MOVQ         m+0(FP), R8
@@ -8542,7 +12854,7 @@ skip5:
 	VFMADD213PD  Y12, Y14, Y9
 	VMOVUPS      Y9, 32(SI)
 	CMPQ         R8, $+6
-	JL           stored15
+	JL           stored17
 	LEAQ         (SI)(DI*8), SI
 	VMOVUPS      (SI), Y12
 	VFMADD213PD  Y12, Y14, Y10
@@ -8551,10 +12863,10 @@ skip5:
 	VFMADD213PD  Y12, Y14, Y11
 	VMOVUPS      Y11, 32(SI)
 
-stored15:
-	JMP done13
+stored17:
+	JMP done15
 
-skip14:
+skip16:
 	MOVQ    CX, SI
 	MOVQ    ldc+152(FP), DI
 	MOVQ    m+0(FP), R8
@@ -8583,21 +12895,21 @@ skip14:
 	VMULPD  Y14, Y9, Y9
 	VMOVUPS Y9, 32(SI)
 	CMPQ    R8, $+6
-	JL      stored16
+	JL      stored18
 	LEAQ    (SI)(DI*8), SI
 	VMULPD  Y14, Y10, Y10
 	VMOVUPS Y10, (SI)
 	VMULPD  Y14, Y11, Y11
 	VMOVUPS Y11, 32(SI)
 
-stored16:
-done13:
-	JMP done11
+stored18:
+done15:
+	JMP done13
 
-skip12:
+skip14:
 	MOVBQZX     add+168(FP), R12
 	CMPQ        R12, $+1
-	JL          skip18
+	JL          skip20
 	MOVQ        CX, SI
 	MOVQ        ldc+152(FP), DI
 	MOVQ        m+0(FP), R8
@@ -8611,11 +12923,26 @@ skip12:
 	VMOVUPS     32(R11)(R10*8), Y15
 	VMASKMOVPS  32(SI), Y15, Y12
 	VFMADD213PD Y12, Y14, Y1
-	MOVQ        R9, R10
-	NEGQ        R10
-	LEAQ        masks<>+0(SB), R11
-	VMOVUPS     32(R11)(R10*8), Y15
-	VMASKMOVPS  Y1, Y15, 32(SI)
+	LEAQ        32(SI), R10
+	VMOVAPS     Y1, Y15
+	TESTQ       $0x00000004, R9
+	JZ          piece1
+	VMOVUPS     Y15, (R10)
+
+piece1:
+	TESTQ        $0x00000002, R9
+	JZ           piece2
+	VMOVUPS      X15, (R10)
+	VEXTRACTF128 $0x01, Y15, X15
+	ADDQ         $0x10, R10
+
+piece2:
+	TESTQ    $0x00000001, R9
+	JZ       piece3
+	VMOVSD   X15, (R10)
+	VMOVHLPS X15, X15, X15
+
+piece3:
 	LEAQ        (SI)(DI*8), SI
 	VMOVUPS     (SI), Y12
 	VFMADD213PD Y12, Y14, Y2
@@ -8626,11 +12953,26 @@ skip12:
 	VMOVUPS     32(R11)(R10*8), Y15
 	VMASKMOVPS  32(SI), Y15, Y12
 	VFMADD213PD Y12, Y14, Y3
-	MOVQ        R9, R10
-	NEGQ        R10
-	LEAQ        masks<>+0(SB), R11
-	VMOVUPS     32(R11)(R10*8), Y15
-	VMASKMOVPS  Y3, Y15, 32(SI)
+	LEAQ        32(SI), R10
+	VMOVAPS     Y3, Y15
+	TESTQ       $0x00000004, R9
+	JZ          piece4
+	VMOVUPS     Y15, (R10)
+
+piece4:
+	TESTQ        $0x00000002, R9
+	JZ           piece5
+	VMOVUPS      X15, (R10)
+	VEXTRACTF128 $0x01, Y15, X15
+	ADDQ         $0x10, R10
+
+piece5:
+	TESTQ    $0x00000001, R9
+	JZ       piece6
+	VMOVSD   X15, (R10)
+	VMOVHLPS X15, X15, X15
+
+piece6:
 	LEAQ        (SI)(DI*8), SI
 	VMOVUPS     (SI), Y12
 	VFMADD213PD Y12, Y14, Y4
@@ -8641,11 +12983,26 @@ skip12:
 	VMOVUPS     32(R11)(R10*8), Y15
 	VMASKMOVPS  32(SI), Y15, Y12
 	VFMADD213PD Y12, Y14, Y5
-	MOVQ        R9, R10
-	NEGQ        R10
-	LEAQ        masks<>+0(SB), R11
-	VMOVUPS     32(R11)(R10*8), Y15
-	VMASKMOVPS  Y5, Y15, 32(SI)
+	LEAQ        32(SI), R10
+	VMOVAPS     Y5, Y15
+	TESTQ       $0x00000004, R9
+	JZ          piece7
+	VMOVUPS     Y15, (R10)
+
+piece7:
+	TESTQ        $0x00000002, R9
+	JZ           piece8
+	VMOVUPS      X15, (R10)
+	VEXTRACTF128 $0x01, Y15, X15
+	ADDQ         $0x10, R10
+
+piece8:
+	TESTQ    $0x00000001, R9
+	JZ       piece9
+	VMOVSD   X15, (R10)
+	VMOVHLPS X15, X15, X15
+
+piece9:
 	LEAQ        (SI)(DI*8), SI
 	VMOVUPS     (SI), Y12
 	VFMADD213PD Y12, Y14, Y6
@@ -8656,11 +13013,26 @@ skip12:
 	VMOVUPS     32(R11)(R10*8), Y15
 	VMASKMOVPS  32(SI), Y15, Y12
 	VFMADD213PD Y12, Y14, Y7
-	MOVQ        R9, R10
-	NEGQ        R10
-	LEAQ        masks<>+0(SB), R11
-	VMOVUPS     32(R11)(R10*8), Y15
-	VMASKMOVPS  Y7, Y15, 32(SI)
+	LEAQ        32(SI), R10
+	VMOVAPS     Y7, Y15
+	TESTQ       $0x00000004, R9
+	JZ          piece10
+	VMOVUPS     Y15, (R10)
+
+piece10:
+	TESTQ        $0x00000002, R9
+	JZ           piece11
+	VMOVUPS      X15, (R10)
+	VEXTRACTF128 $0x01, Y15, X15
+	ADDQ         $0x10, R10
+
+piece11:
+	TESTQ    $0x00000001, R9
+	JZ       piece12
+	VMOVSD   X15, (R10)
+	VMOVHLPS X15, X15, X15
+
+piece12:
 	LEAQ        (SI)(DI*8), SI
 	VMOVUPS     (SI), Y12
 	VFMADD213PD Y12, Y14, Y8
@@ -8671,13 +13043,28 @@ skip12:
 	VMOVUPS     32(R11)(R10*8), Y15
 	VMASKMOVPS  32(SI), Y15, Y12
 	VFMADD213PD Y12, Y14, Y9
-	MOVQ        R9, R10
-	NEGQ        R10
-	LEAQ        masks<>+0(SB), R11
-	VMOVUPS     32(R11)(R10*8), Y15
-	VMASKMOVPS  Y9, Y15, 32(SI)
+	LEAQ        32(SI), R10
+	VMOVAPS     Y9, Y15
+	TESTQ       $0x00000004, R9
+	JZ          piece13
+	VMOVUPS     Y15, (R10)
+
+piece13:
+	TESTQ        $0x00000002, R9
+	JZ           piece14
+	VMOVUPS      X15, (R10)
+	VEXTRACTF128 $0x01, Y15, X15
+	ADDQ         $0x10, R10
+
+piece14:
+	TESTQ    $0x00000001, R9
+	JZ       piece15
+	VMOVSD   X15, (R10)
+	VMOVHLPS X15, X15, X15
+
+piece15:
 	CMPQ        R8, $+6
-	JL          stored19
+	JL          stored21
 	LEAQ        (SI)(DI*8), SI
 	VMOVUPS     (SI), Y12
 	VFMADD213PD Y12, Y14, Y10
@@ -8688,79 +13075,182 @@ skip12:
 	VMOVUPS     32(R8)(DI*8), Y15
 	VMASKMOVPS  32(SI), Y15, Y12
 	VFMADD213PD Y12, Y14, Y11
-	MOVQ        R9, DI
-	NEGQ        DI
-	LEAQ        masks<>+0(SB), R8
-	VMOVUPS     32(R8)(DI*8), Y15
-	VMASKMOVPS  Y11, Y15, 32(SI)
+	LEAQ        32(SI), SI
+	VMOVAPS     Y11, Y15
+	TESTQ       $0x00000004, R9
+	JZ          piece16
+	VMOVUPS     Y15, (SI)
 
-stored19:
-	JMP done17
+piece16:
+	TESTQ        $0x00000002, R9
+	JZ           piece17
+	VMOVUPS      X15, (SI)
+	VEXTRACTF128 $0x01, Y15, X15
+	ADDQ         $0x10, SI
 
-skip18:
-	MOVQ       CX, SI
-	MOVQ       ldc+152(FP), DI
-	MOVQ       m+0(FP), R8
-	LEAQ       -4(DX), R9
-	VMULPD     Y14, Y0, Y0
-	VMOVUPS    Y0, (SI)
-	VMULPD     Y14, Y1, Y1
-	MOVQ       R9, R10
-	NEGQ       R10
-	LEAQ       masks<>+0(SB), R11
-	VMOVUPS    32(R11)(R10*8), Y15
-	VMASKMOVPS Y1, Y15, 32(SI)
-	LEAQ       (SI)(DI*8), SI
-	VMULPD     Y14, Y2, Y2
-	VMOVUPS    Y2, (SI)
-	VMULPD     Y14, Y3, Y3
-	MOVQ       R9, R10
-	NEGQ       R10
-	LEAQ       masks<>+0(SB), R11
-	VMOVUPS    32(R11)(R10*8), Y15
-	VMASKMOVPS Y3, Y15, 32(SI)
-	LEAQ       (SI)(DI*8), SI
-	VMULPD     Y14, Y4, Y4
-	VMOVUPS    Y4, (SI)
-	VMULPD     Y14, Y5, Y5
-	MOVQ       R9, R10
-	NEGQ       R10
-	LEAQ       masks<>+0(SB), R11
-	VMOVUPS    32(R11)(R10*8), Y15
-	VMASKMOVPS Y5, Y15, 32(SI)
-	LEAQ       (SI)(DI*8), SI
-	VMULPD     Y14, Y6, Y6
-	VMOVUPS    Y6, (SI)
-	VMULPD     Y14, Y7, Y7
-	MOVQ       R9, R10
-	NEGQ       R10
-	LEAQ       masks<>+0(SB), R11
-	VMOVUPS    32(R11)(R10*8), Y15
-	VMASKMOVPS Y7, Y15, 32(SI)
-	LEAQ       (SI)(DI*8), SI
-	VMULPD     Y14, Y8, Y8
-	VMOVUPS    Y8, (SI)
-	VMULPD     Y14, Y9, Y9
-	MOVQ       R9, R10
-	NEGQ       R10
-	LEAQ       masks<>+0(SB), R11
-	VMOVUPS    32(R11)(R10*8), Y15
-	VMASKMOVPS Y9, Y15, 32(SI)
-	CMPQ       R8, $+6
-	JL         stored20
-	LEAQ       (SI)(DI*8), SI
-	VMULPD     Y14, Y10, Y10
-	VMOVUPS    Y10, (SI)
-	VMULPD     Y14, Y11, Y11
-	MOVQ       R9, DI
-	NEGQ       DI
-	LEAQ       masks<>+0(SB), R8
-	VMOVUPS    32(R8)(DI*8), Y15
-	VMASKMOVPS Y11, Y15, 32(SI)
+piece17:
+	TESTQ    $0x00000001, R9
+	JZ       piece18
+	VMOVSD   X15, (SI)
+	VMOVHLPS X15, X15, X15
 
-stored20:
-done17:
-done11:
+piece18:
+stored21:
+	JMP done19
+
+skip20:
+	MOVQ    CX, SI
+	MOVQ    ldc+152(FP), DI
+	MOVQ    m+0(FP), R8
+	LEAQ    -4(DX), R9
+	VMULPD  Y14, Y0, Y0
+	VMOVUPS Y0, (SI)
+	VMULPD  Y14, Y1, Y1
+	LEAQ    32(SI), R10
+	VMOVAPS Y1, Y15
+	TESTQ   $0x00000004, R9
+	JZ      piece19
+	VMOVUPS Y15, (R10)
+
+piece19:
+	TESTQ        $0x00000002, R9
+	JZ           piece20
+	VMOVUPS      X15, (R10)
+	VEXTRACTF128 $0x01, Y15, X15
+	ADDQ         $0x10, R10
+
+piece20:
+	TESTQ    $0x00000001, R9
+	JZ       piece21
+	VMOVSD   X15, (R10)
+	VMOVHLPS X15, X15, X15
+
+piece21:
+	LEAQ    (SI)(DI*8), SI
+	VMULPD  Y14, Y2, Y2
+	VMOVUPS Y2, (SI)
+	VMULPD  Y14, Y3, Y3
+	LEAQ    32(SI), R10
+	VMOVAPS Y3, Y15
+	TESTQ   $0x00000004, R9
+	JZ      piece22
+	VMOVUPS Y15, (R10)
+
+piece22:
+	TESTQ        $0x00000002, R9
+	JZ           piece23
+	VMOVUPS      X15, (R10)
+	VEXTRACTF128 $0x01, Y15, X15
+	ADDQ         $0x10, R10
+
+piece23:
+	TESTQ    $0x00000001, R9
+	JZ       piece24
+	VMOVSD   X15, (R10)
+	VMOVHLPS X15, X15, X15
+
+piece24:
+	LEAQ    (SI)(DI*8), SI
+	VMULPD  Y14, Y4, Y4
+	VMOVUPS Y4, (SI)
+	VMULPD  Y14, Y5, Y5
+	LEAQ    32(SI), R10
+	VMOVAPS Y5, Y15
+	TESTQ   $0x00000004, R9
+	JZ      piece25
+	VMOVUPS Y15, (R10)
+
+piece25:
+	TESTQ        $0x00000002, R9
+	JZ           piece26
+	VMOVUPS      X15, (R10)
+	VEXTRACTF128 $0x01, Y15, X15
+	ADDQ         $0x10, R10
+
+piece26:
+	TESTQ    $0x00000001, R9
+	JZ       piece27
+	VMOVSD   X15, (R10)
+	VMOVHLPS X15, X15, X15
+
+piece27:
+	LEAQ    (SI)(DI*8), SI
+	VMULPD  Y14, Y6, Y6
+	VMOVUPS Y6, (SI)
+	VMULPD  Y14, Y7, Y7
+	LEAQ    32(SI), R10
+	VMOVAPS Y7, Y15
+	TESTQ   $0x00000004, R9
+	JZ      piece28
+	VMOVUPS Y15, (R10)
+
+piece28:
+	TESTQ        $0x00000002, R9
+	JZ           piece29
+	VMOVUPS      X15, (R10)
+	VEXTRACTF128 $0x01, Y15, X15
+	ADDQ         $0x10, R10
+
+piece29:
+	TESTQ    $0x00000001, R9
+	JZ       piece30
+	VMOVSD   X15, (R10)
+	VMOVHLPS X15, X15, X15
+
+piece30:
+	LEAQ    (SI)(DI*8), SI
+	VMULPD  Y14, Y8, Y8
+	VMOVUPS Y8, (SI)
+	VMULPD  Y14, Y9, Y9
+	LEAQ    32(SI), R10
+	VMOVAPS Y9, Y15
+	TESTQ   $0x00000004, R9
+	JZ      piece31
+	VMOVUPS Y15, (R10)
+
+piece31:
+	TESTQ        $0x00000002, R9
+	JZ           piece32
+	VMOVUPS      X15, (R10)
+	VEXTRACTF128 $0x01, Y15, X15
+	ADDQ         $0x10, R10
+
+piece32:
+	TESTQ    $0x00000001, R9
+	JZ       piece33
+	VMOVSD   X15, (R10)
+	VMOVHLPS X15, X15, X15
+
+piece33:
+	CMPQ    R8, $+6
+	JL      stored22
+	LEAQ    (SI)(DI*8), SI
+	VMULPD  Y14, Y10, Y10
+	VMOVUPS Y10, (SI)
+	VMULPD  Y14, Y11, Y11
+	LEAQ    32(SI), SI
+	VMOVAPS Y11, Y15
+	TESTQ   $0x00000004, R9
+	JZ      piece34
+	VMOVUPS Y15, (SI)
+
+piece34:
+	TESTQ        $0x00000002, R9
+	JZ           piece35
+	VMOVUPS      X15, (SI)
+	VEXTRACTF128 $0x01, Y15, X15
+	ADDQ         $0x10, SI
+
+piece35:
+	TESTQ    $0x00000001, R9
+	JZ       piece36
+	VMOVSD   X15, (SI)
+	VMOVHLPS X15, X15, X15
+
+piece36:
+stored22:
+done19:
+done13:
 	LEAQ 64(CX), CX
 	MOVQ ldb+120(FP), R12
 	LEAQ (AX)(R12*8), AX
@@ -8772,7 +13262,7 @@ done11:
 
 skip3:
 	CMPQ       DX, $+1
-	JL         skip21
+	JL         skip23
 	VXORPS     X0, X0, X0
 	VXORPS     X1, X1, X1
 	VXORPS     X2, X2, X2
@@ -8798,9 +13288,9 @@ skip3:
 	MOVQ       runs_base+72(FP), R14
 	MOVQ       runs_len+80(FP), R15
 	CMPQ       R15, $+1
-	JL         skip22
+	JL         skip24
 
-loop23:
+loop25:
 	MOVQ (R14), R11
 	LEAQ 8(R14), R14
 	MOVQ a_base+24(FP), R12
@@ -8820,9 +13310,9 @@ loop23:
 	LEAQ (R12)(R11*8), R11
 	MOVQ k+16(FP), R12
 	CMPQ R12, $+4
-	JL   skip24
+	JL   skip26
 
-loop25:
+loop27:
 	PREFETCHT0   (BX)
 	PREFETCHT0   (BX)(BP*1)
 	LEAQ         (BX)(BP*2), BX
@@ -8891,13 +13381,13 @@ loop25:
 	LEAQ         32(R11), R11
 	LEAQ         -4(R12), R12
 	CMPQ         R12, $+4
-	JGE          loop25
+	JGE          loop27
 
-skip24:
+skip26:
 	CMPQ R12, $+1
-	JL   skip26
+	JL   skip28
 
-loop27:
+loop29:
 	VMOVUPS      (R13), Y12
 	PREFETCHT0   1024(R13)
 	VBROADCASTSD (SI), Y14
@@ -8921,20 +13411,20 @@ loop27:
 	LEAQ         8(R11), R11
 	LEAQ         -1(R12), R12
 	CMPQ         R12, $+1
-	JGE          loop27
+	JGE          loop29
 
-skip26:
+skip28:
 	LEAQ -1(R15), R15
 	CMPQ R15, $+1
-	JGE  loop23
+	JGE  loop25
 
-skip22:
+skip24:
 	VBROADCASTSD alpha+160(FP), Y14
 	CMPQ         DX, $+4
-	JL           skip29
+	JL           skip31
 	MOVBQZX      add+168(FP), R12
 	CMPQ         R12, $+1
-	JL           skip31
+	JL           skip33
 	MOVQ         CX, SI
 	MOVQ         ldc+152(FP), DI
 	MOVQ         m+0(FP), R8
@@ -8958,16 +13448,16 @@ skip22:
 	VFMADD213PD  Y12, Y14, Y4
 	VMOVUPS      Y4, (SI)
 	CMPQ         R8, $+6
-	JL           stored32
+	JL           stored34
 	LEAQ         (SI)(DI*8), SI
 	VMOVUPS      (SI), Y12
 	VFMADD213PD  Y12, Y14, Y5
 	VMOVUPS      Y5, (SI)
 
-stored32:
-	JMP done30
+stored34:
+	JMP done32
 
-skip31:
+skip33:
 	MOVQ    CX, SI
 	MOVQ    ldc+152(FP), DI
 	MOVQ    m+0(FP), R8
@@ -8986,19 +13476,19 @@ skip31:
 	VMULPD  Y14, Y4, Y4
 	VMOVUPS Y4, (SI)
 	CMPQ    R8, $+6
-	JL      stored33
+	JL      stored35
 	LEAQ    (SI)(DI*8), SI
 	VMULPD  Y14, Y5, Y5
 	VMOVUPS Y5, (SI)
 
-stored33:
-done30:
-	JMP done28
+stored35:
+done32:
+	JMP done30
 
-skip29:
+skip31:
 	MOVBQZX     add+168(FP), R12
 	CMPQ        R12, $+1
-	JL          skip35
+	JL          skip37
 	MOVQ        CX, SI
 	MOVQ        ldc+152(FP), DI
 	MOVQ        m+0(FP), R8
@@ -9009,11 +13499,26 @@ skip29:
 	VMOVUPS     32(CX)(AX*8), Y15
 	VMASKMOVPS  (SI), Y15, Y12
 	VFMADD213PD Y12, Y14, Y0
-	MOVQ        R9, AX
-	NEGQ        AX
-	LEAQ        masks<>+0(SB), CX
-	VMOVUPS     32(CX)(AX*8), Y15
-	VMASKMOVPS  Y0, Y15, (SI)
+	LEAQ        (SI), AX
+	VMOVAPS     Y0, Y15
+	TESTQ       $0x00000004, R9
+	JZ          piece37
+	VMOVUPS     Y15, (AX)
+
+piece37:
+	TESTQ        $0x00000002, R9
+	JZ           piece38
+	VMOVUPS      X15, (AX)
+	VEXTRACTF128 $0x01, Y15, X15
+	ADDQ         $0x10, AX
+
+piece38:
+	TESTQ    $0x00000001, R9
+	JZ       piece39
+	VMOVSD   X15, (AX)
+	VMOVHLPS X15, X15, X15
+
+piece39:
 	LEAQ        (SI)(DI*8), SI
 	MOVQ        R9, AX
 	NEGQ        AX
@@ -9021,11 +13526,26 @@ skip29:
 	VMOVUPS     32(CX)(AX*8), Y15
 	VMASKMOVPS  (SI), Y15, Y12
 	VFMADD213PD Y12, Y14, Y1
-	MOVQ        R9, AX
-	NEGQ        AX
-	LEAQ        masks<>+0(SB), CX
-	VMOVUPS     32(CX)(AX*8), Y15
-	VMASKMOVPS  Y1, Y15, (SI)
+	LEAQ        (SI), AX
+	VMOVAPS     Y1, Y15
+	TESTQ       $0x00000004, R9
+	JZ          piece40
+	VMOVUPS     Y15, (AX)
+
+piece40:
+	TESTQ        $0x00000002, R9
+	JZ           piece41
+	VMOVUPS      X15, (AX)
+	VEXTRACTF128 $0x01, Y15, X15
+	ADDQ         $0x10, AX
+
+piece41:
+	TESTQ    $0x00000001, R9
+	JZ       piece42
+	VMOVSD   X15, (AX)
+	VMOVHLPS X15, X15, X15
+
+piece42:
 	LEAQ        (SI)(DI*8), SI
 	MOVQ        R9, AX
 	NEGQ        AX
@@ -9033,11 +13553,26 @@ skip29:
 	VMOVUPS     32(CX)(AX*8), Y15
 	VMASKMOVPS  (SI), Y15, Y12
 	VFMADD213PD Y12, Y14, Y2
-	MOVQ        R9, AX
-	NEGQ        AX
-	LEAQ        masks<>+0(SB), CX
-	VMOVUPS     32(CX)(AX*8), Y15
-	VMASKMOVPS  Y2, Y15, (SI)
+	LEAQ        (SI), AX
+	VMOVAPS     Y2, Y15
+	TESTQ       $0x00000004, R9
+	JZ          piece43
+	VMOVUPS     Y15, (AX)
+
+piece43:
+	TESTQ        $0x00000002, R9
+	JZ           piece44
+	VMOVUPS      X15, (AX)
+	VEXTRACTF128 $0x01, Y15, X15
+	ADDQ         $0x10, AX
+
+piece44:
+	TESTQ    $0x00000001, R9
+	JZ       piece45
+	VMOVSD   X15, (AX)
+	VMOVHLPS X15, X15, X15
+
+piece45:
 	LEAQ        (SI)(DI*8), SI
 	MOVQ        R9, AX
 	NEGQ        AX
@@ -9045,11 +13580,26 @@ skip29:
 	VMOVUPS     32(CX)(AX*8), Y15
 	VMASKMOVPS  (SI), Y15, Y12
 	VFMADD213PD Y12, Y14, Y3
-	MOVQ        R9, AX
-	NEGQ        AX
-	LEAQ        masks<>+0(SB), CX
-	VMOVUPS     32(CX)(AX*8), Y15
-	VMASKMOVPS  Y3, Y15, (SI)
+	LEAQ        (SI), AX
+	VMOVAPS     Y3, Y15
+	TESTQ       $0x00000004, R9
+	JZ          piece46
+	VMOVUPS     Y15, (AX)
+
+piece46:
+	TESTQ        $0x00000002, R9
+	JZ           piece47
+	VMOVUPS      X15, (AX)
+	VEXTRACTF128 $0x01, Y15, X15
+	ADDQ         $0x10, AX
+
+piece47:
+	TESTQ    $0x00000001, R9
+	JZ       piece48
+	VMOVSD   X15, (AX)
+	VMOVHLPS X15, X15, X15
+
+piece48:
 	LEAQ        (SI)(DI*8), SI
 	MOVQ        R9, AX
 	NEGQ        AX
@@ -9057,13 +13607,28 @@ skip29:
 	VMOVUPS     32(CX)(AX*8), Y15
 	VMASKMOVPS  (SI), Y15, Y12
 	VFMADD213PD Y12, Y14, Y4
-	MOVQ        R9, AX
-	NEGQ        AX
-	LEAQ        masks<>+0(SB), CX
-	VMOVUPS     32(CX)(AX*8), Y15
-	VMASKMOVPS  Y4, Y15, (SI)
+	LEAQ        (SI), AX
+	VMOVAPS     Y4, Y15
+	TESTQ       $0x00000004, R9
+	JZ          piece49
+	VMOVUPS     Y15, (AX)
+
+piece49:
+	TESTQ        $0x00000002, R9
+	JZ           piece50
+	VMOVUPS      X15, (AX)
+	VEXTRACTF128 $0x01, Y15, X15
+	ADDQ         $0x10, AX
+
+piece50:
+	TESTQ    $0x00000001, R9
+	JZ       piece51
+	VMOVSD   X15, (AX)
+	VMOVHLPS X15, X15, X15
+
+piece51:
 	CMPQ        R8, $+6
-	JL          stored36
+	JL          stored38
 	LEAQ        (SI)(DI*8), SI
 	MOVQ        R9, AX
 	NEGQ        AX
@@ -9071,75 +13636,178 @@ skip29:
 	VMOVUPS     32(CX)(AX*8), Y15
 	VMASKMOVPS  (SI), Y15, Y12
 	VFMADD213PD Y12, Y14, Y5
-	MOVQ        R9, AX
-	NEGQ        AX
-	LEAQ        masks<>+0(SB), CX
-	VMOVUPS     32(CX)(AX*8), Y15
-	VMASKMOVPS  Y5, Y15, (SI)
+	LEAQ        (SI), AX
+	VMOVAPS     Y5, Y15
+	TESTQ       $0x00000004, R9
+	JZ          piece52
+	VMOVUPS     Y15, (AX)
 
-stored36:
-	JMP done34
+piece52:
+	TESTQ        $0x00000002, R9
+	JZ           piece53
+	VMOVUPS      X15, (AX)
+	VEXTRACTF128 $0x01, Y15, X15
+	ADDQ         $0x10, AX
 
-skip35:
-	MOVQ       CX, SI
-	MOVQ       ldc+152(FP), DI
-	MOVQ       m+0(FP), R8
-	MOVQ       DX, R9
-	VMULPD     Y14, Y0, Y0
-	MOVQ       R9, AX
-	NEGQ       AX
-	LEAQ       masks<>+0(SB), CX
-	VMOVUPS    32(CX)(AX*8), Y15
-	VMASKMOVPS Y0, Y15, (SI)
-	LEAQ       (SI)(DI*8), SI
-	VMULPD     Y14, Y1, Y1
-	MOVQ       R9, AX
-	NEGQ       AX
-	LEAQ       masks<>+0(SB), CX
-	VMOVUPS    32(CX)(AX*8), Y15
-	VMASKMOVPS Y1, Y15, (SI)
-	LEAQ       (SI)(DI*8), SI
-	VMULPD     Y14, Y2, Y2
-	MOVQ       R9, AX
-	NEGQ       AX
-	LEAQ       masks<>+0(SB), CX
-	VMOVUPS    32(CX)(AX*8), Y15
-	VMASKMOVPS Y2, Y15, (SI)
-	LEAQ       (SI)(DI*8), SI
-	VMULPD     Y14, Y3, Y3
-	MOVQ       R9, AX
-	NEGQ       AX
-	LEAQ       masks<>+0(SB), CX
-	VMOVUPS    32(CX)(AX*8), Y15
-	VMASKMOVPS Y3, Y15, (SI)
-	LEAQ       (SI)(DI*8), SI
-	VMULPD     Y14, Y4, Y4
-	MOVQ       R9, AX
-	NEGQ       AX
-	LEAQ       masks<>+0(SB), CX
-	VMOVUPS    32(CX)(AX*8), Y15
-	VMASKMOVPS Y4, Y15, (SI)
-	CMPQ       R8, $+6
-	JL         stored37
-	LEAQ       (SI)(DI*8), SI
-	VMULPD     Y14, Y5, Y5
-	MOVQ       R9, AX
-	NEGQ       AX
-	LEAQ       masks<>+0(SB), CX
-	VMOVUPS    32(CX)(AX*8), Y15
-	VMASKMOVPS Y5, Y15, (SI)
+piece53:
+	TESTQ    $0x00000001, R9
+	JZ       piece54
+	VMOVSD   X15, (AX)
+	VMOVHLPS X15, X15, X15
 
-stored37:
-done34:
-done28:
-skip21:
+piece54:
+stored38:
+	JMP done36
+
+skip37:
+	MOVQ    CX, SI
+	MOVQ    ldc+152(FP), DI
+	MOVQ    m+0(FP), R8
+	MOVQ    DX, R9
+	VMULPD  Y14, Y0, Y0
+	LEAQ    (SI), AX
+	VMOVAPS Y0, Y15
+	TESTQ   $0x00000004, R9
+	JZ      piece55
+	VMOVUPS Y15, (AX)
+
+piece55:
+	TESTQ        $0x00000002, R9
+	JZ           piece56
+	VMOVUPS      X15, (AX)
+	VEXTRACTF128 $0x01, Y15, X15
+	ADDQ         $0x10, AX
+
+piece56:
+	TESTQ    $0x00000001, R9
+	JZ       piece57
+	VMOVSD   X15, (AX)
+	VMOVHLPS X15, X15, X15
+
+piece57:
+	LEAQ    (SI)(DI*8), SI
+	VMULPD  Y14, Y1, Y1
+	LEAQ    (SI), AX
+	VMOVAPS Y1, Y15
+	TESTQ   $0x00000004, R9
+	JZ      piece58
+	VMOVUPS Y15, (AX)
+
+piece58:
+	TESTQ        $0x00000002, R9
+	JZ           piece59
+	VMOVUPS      X15, (AX)
+	VEXTRACTF128 $0x01, Y15, X15
+	ADDQ         $0x10, AX
+
+piece59:
+	TESTQ    $0x00000001, R9
+	JZ       piece60
+	VMOVSD   X15, (AX)
+	VMOVHLPS X15, X15, X15
+
+piece60:
+	LEAQ    (SI)(DI*8), SI
+	VMULPD  Y14, Y2, Y2
+	LEAQ    (SI), AX
+	VMOVAPS Y2, Y15
+	TESTQ   $0x00000004, R9
+	JZ      piece61
+	VMOVUPS Y15, (AX)
+
+piece61:
+	TESTQ        $0x00000002, R9
+	JZ           piece62
+	VMOVUPS      X15, (AX)
+	VEXTRACTF128 $0x01, Y15, X15
+	ADDQ         $0x10, AX
+
+piece62:
+	TESTQ    $0x00000001, R9
+	JZ       piece63
+	VMOVSD   X15, (AX)
+	VMOVHLPS X15, X15, X15
+
+piece63:
+	LEAQ    (SI)(DI*8), SI
+	VMULPD  Y14, Y3, Y3
+	LEAQ    (SI), AX
+	VMOVAPS Y3, Y15
+	TESTQ   $0x00000004, R9
+	JZ      piece64
+	VMOVUPS Y15, (AX)
+
+piece64:
+	TESTQ        $0x00000002, R9
+	JZ           piece65
+	VMOVUPS      X15, (AX)
+	VEXTRACTF128 $0x01, Y15, X15
+	ADDQ         $0x10, AX
+
+piece65:
+	TESTQ    $0x00000001, R9
+	JZ       piece66
+	VMOVSD   X15, (AX)
+	VMOVHLPS X15, X15, X15
+
+piece66:
+	LEAQ    (SI)(DI*8), SI
+	VMULPD  Y14, Y4, Y4
+	LEAQ    (SI), AX
+	VMOVAPS Y4, Y15
+	TESTQ   $0x00000004, R9
+	JZ      piece67
+	VMOVUPS Y15, (AX)
+
+piece67:
+	TESTQ        $0x00000002, R9
+	JZ           piece68
+	VMOVUPS      X15, (AX)
+	VEXTRACTF128 $0x01, Y15, X15
+	ADDQ         $0x10, AX
+
+piece68:
+	TESTQ    $0x00000001, R9
+	JZ       piece69
+	VMOVSD   X15, (AX)
+	VMOVHLPS X15, X15, X15
+
+piece69:
+	CMPQ    R8, $+6
+	JL      stored39
+	LEAQ    (SI)(DI*8), SI
+	VMULPD  Y14, Y5, Y5
+	LEAQ    (SI), AX
+	VMOVAPS Y5, Y15
+	TESTQ   $0x00000004, R9
+	JZ      piece70
+	VMOVUPS Y15, (AX)
+
+piece70:
+	TESTQ        $0x00000002, R9
+	JZ           piece71
+	VMOVUPS      X15, (AX)
+	VEXTRACTF128 $0x01, Y15, X15
+	ADDQ         $0x10, AX
+
+piece71:
+	TESTQ    $0x00000001, R9
+	JZ       piece72
+	VMOVSD   X15, (AX)
+	VMOVHLPS X15, X15, X15
+
+piece72:
+stored39:
+done36:
+done30:
+skip23:
 	JMP done1
 
 skip2:
 	CMPQ DX, $+5
-	JL   skip38
+	JL   skip40
 
-loop39:
+loop41:
 	VXORPS     X0, X0, X0
 	VXORPS     X1, X1, X1
 	VXORPS     X2, X2, X2
@@ -9163,9 +13831,9 @@ loop39:
 	MOVQ       runs_base+72(FP), R14
 	MOVQ       runs_len+80(FP), R15
 	CMPQ       R15, $+1
-	JL         skip40
+	JL         skip42
 
-loop41:
+loop43:
 	MOVQ (R14), R9
 	LEAQ 8(R14), R14
 	MOVQ a_base+24(FP), R12
@@ -9181,9 +13849,9 @@ loop41:
 	LEAQ (R12)(R9*8), R9
 	MOVQ k+16(FP), R12
 	CMPQ R12, $+4
-	JL   skip42
+	JL   skip44
 
-loop43:
+loop45:
 	PREFETCHT0   (BX)
 	PREFETCHT0   (BX)(BP*1)
 	LEAQ         (BX)(BP*2), BX
@@ -9254,13 +13922,13 @@ loop43:
 	LEAQ         32(R9), R9
 	LEAQ         -4(R12), R12
 	CMPQ         R12, $+4
-	JGE          loop43
+	JGE          loop45
 
-skip42:
+skip44:
 	CMPQ R12, $+1
-	JL   skip44
+	JL   skip46
 
-loop45:
+loop47:
 	VMOVUPS      (R13), Y12
 	VMOVUPS      32(R13), Y13
 	PREFETCHT0   1024(R13)
@@ -9283,20 +13951,20 @@ loop45:
 	LEAQ         8(R9), R9
 	LEAQ         -1(R12), R12
 	CMPQ         R12, $+1
-	JGE          loop45
+	JGE          loop47
 
-skip44:
+skip46:
 	LEAQ -1(R15), R15
 	CMPQ R15, $+1
-	JGE  loop41
+	JGE  loop43
 
-skip40:
+skip42:
 	VBROADCASTSD alpha+160(FP), Y14
 	CMPQ         DX, $+8
-	JL           skip47
+	JL           skip49
 	MOVBQZX      add+168(FP), R12
 	CMPQ         R12, $+1
-	JL           skip49
+	JL           skip51
 	MOVQ         CX, SI
 	MOVQ         ldc+152(FP), DI
 	MOVQ         m+0(FP), R8
@@ -9307,7 +13975,7 @@ skip40:
 	VFMADD213PD  Y12, Y14, Y1
 	VMOVUPS      Y1, 32(SI)
 	CMPQ         R8, $+2
-	JL           stored50
+	JL           stored52
 	LEAQ         (SI)(DI*8), SI
 	VMOVUPS      (SI), Y12
 	VFMADD213PD  Y12, Y14, Y2
@@ -9316,7 +13984,7 @@ skip40:
 	VFMADD213PD  Y12, Y14, Y3
 	VMOVUPS      Y3, 32(SI)
 	CMPQ         R8, $+3
-	JL           stored50
+	JL           stored52
 	LEAQ         (SI)(DI*8), SI
 	VMOVUPS      (SI), Y12
 	VFMADD213PD  Y12, Y14, Y4
@@ -9325,7 +13993,7 @@ skip40:
 	VFMADD213PD  Y12, Y14, Y5
 	VMOVUPS      Y5, 32(SI)
 	CMPQ         R8, $+4
-	JL           stored50
+	JL           stored52
 	LEAQ         (SI)(DI*8), SI
 	VMOVUPS      (SI), Y12
 	VFMADD213PD  Y12, Y14, Y6
@@ -9334,10 +14002,10 @@ skip40:
 	VFMADD213PD  Y12, Y14, Y7
 	VMOVUPS      Y7, 32(SI)
 
-stored50:
-	JMP done48
+stored52:
+	JMP done50
 
-skip49:
+skip51:
 	MOVQ    CX, SI
 	MOVQ    ldc+152(FP), DI
 	MOVQ    m+0(FP), R8
@@ -9346,35 +14014,35 @@ skip49:
 	VMULPD  Y14, Y1, Y1
 	VMOVUPS Y1, 32(SI)
 	CMPQ    R8, $+2
-	JL      stored51
+	JL      stored53
 	LEAQ    (SI)(DI*8), SI
 	VMULPD  Y14, Y2, Y2
 	VMOVUPS Y2, (SI)
 	VMULPD  Y14, Y3, Y3
 	VMOVUPS Y3, 32(SI)
 	CMPQ    R8, $+3
-	JL      stored51
+	JL      stored53
 	LEAQ    (SI)(DI*8), SI
 	VMULPD  Y14, Y4, Y4
 	VMOVUPS Y4, (SI)
 	VMULPD  Y14, Y5, Y5
 	VMOVUPS Y5, 32(SI)
 	CMPQ    R8, $+4
-	JL      stored51
+	JL      stored53
 	LEAQ    (SI)(DI*8), SI
 	VMULPD  Y14, Y6, Y6
 	VMOVUPS Y6, (SI)
 	VMULPD  Y14, Y7, Y7
 	VMOVUPS Y7, 32(SI)
 
-stored51:
-done48:
-	JMP done46
+stored53:
+done50:
+	JMP done48
 
-skip47:
+skip49:
 	MOVBQZX     add+168(FP), R12
 	CMPQ        R12, $+1
-	JL          skip53
+	JL          skip55
 	MOVQ        CX, SI
 	MOVQ        ldc+152(FP), DI
 	MOVQ        m+0(FP), R8
@@ -9388,13 +14056,28 @@ skip47:
 	VMOVUPS     32(R11)(R10*8), Y15
 	VMASKMOVPS  32(SI), Y15, Y12
 	VFMADD213PD Y12, Y14, Y1
-	MOVQ        R9, R10
-	NEGQ        R10
-	LEAQ        masks<>+0(SB), R11
-	VMOVUPS     32(R11)(R10*8), Y15
-	VMASKMOVPS  Y1, Y15, 32(SI)
+	LEAQ        32(SI), R10
+	VMOVAPS     Y1, Y15
+	TESTQ       $0x00000004, R9
+	JZ          piece73
+	VMOVUPS     Y15, (R10)
+
+piece73:
+	TESTQ        $0x00000002, R9
+	JZ           piece74
+	VMOVUPS      X15, (R10)
+	VEXTRACTF128 $0x01, Y15, X15
+	ADDQ         $0x10, R10
+
+piece74:
+	TESTQ    $0x00000001, R9
+	JZ       piece75
+	VMOVSD   X15, (R10)
+	VMOVHLPS X15, X15, X15
+
+piece75:
 	CMPQ        R8, $+2
-	JL          stored54
+	JL          stored56
 	LEAQ        (SI)(DI*8), SI
 	VMOVUPS     (SI), Y12
 	VFMADD213PD Y12, Y14, Y2
@@ -9405,13 +14088,28 @@ skip47:
 	VMOVUPS     32(R11)(R10*8), Y15
 	VMASKMOVPS  32(SI), Y15, Y12
 	VFMADD213PD Y12, Y14, Y3
-	MOVQ        R9, R10
-	NEGQ        R10
-	LEAQ        masks<>+0(SB), R11
-	VMOVUPS     32(R11)(R10*8), Y15
-	VMASKMOVPS  Y3, Y15, 32(SI)
+	LEAQ        32(SI), R10
+	VMOVAPS     Y3, Y15
+	TESTQ       $0x00000004, R9
+	JZ          piece76
+	VMOVUPS     Y15, (R10)
+
+piece76:
+	TESTQ        $0x00000002, R9
+	JZ           piece77
+	VMOVUPS      X15, (R10)
+	VEXTRACTF128 $0x01, Y15, X15
+	ADDQ         $0x10, R10
+
+piece77:
+	TESTQ    $0x00000001, R9
+	JZ       piece78
+	VMOVSD   X15, (R10)
+	VMOVHLPS X15, X15, X15
+
+piece78:
 	CMPQ        R8, $+3
-	JL          stored54
+	JL          stored56
 	LEAQ        (SI)(DI*8), SI
 	VMOVUPS     (SI), Y12
 	VFMADD213PD Y12, Y14, Y4
@@ -9422,13 +14120,28 @@ skip47:
 	VMOVUPS     32(R11)(R10*8), Y15
 	VMASKMOVPS  32(SI), Y15, Y12
 	VFMADD213PD Y12, Y14, Y5
-	MOVQ        R9, R10
-	NEGQ        R10
-	LEAQ        masks<>+0(SB), R11
-	VMOVUPS     32(R11)(R10*8), Y15
-	VMASKMOVPS  Y5, Y15, 32(SI)
+	LEAQ        32(SI), R10
+	VMOVAPS     Y5, Y15
+	TESTQ       $0x00000004, R9
+	JZ          piece79
+	VMOVUPS     Y15, (R10)
+
+piece79:
+	TESTQ        $0x00000002, R9
+	JZ           piece80
+	VMOVUPS      X15, (R10)
+	VEXTRACTF128 $0x01, Y15, X15
+	ADDQ         $0x10, R10
+
+piece80:
+	TESTQ    $0x00000001, R9
+	JZ       piece81
+	VMOVSD   X15, (R10)
+	VMOVHLPS X15, X15, X15
+
+piece81:
 	CMPQ        R8, $+4
-	JL          stored54
+	JL          stored56
 	LEAQ        (SI)(DI*8), SI
 	VMOVUPS     (SI), Y12
 	VFMADD213PD Y12, Y14, Y6
@@ -9439,65 +14152,138 @@ skip47:
 	VMOVUPS     32(R8)(DI*8), Y15
 	VMASKMOVPS  32(SI), Y15, Y12
 	VFMADD213PD Y12, Y14, Y7
-	MOVQ        R9, DI
-	NEGQ        DI
-	LEAQ        masks<>+0(SB), R8
-	VMOVUPS     32(R8)(DI*8), Y15
-	VMASKMOVPS  Y7, Y15, 32(SI)
+	LEAQ        32(SI), SI
+	VMOVAPS     Y7, Y15
+	TESTQ       $0x00000004, R9
+	JZ          piece82
+	VMOVUPS     Y15, (SI)
 
-stored54:
-	JMP done52
+piece82:
+	TESTQ        $0x00000002, R9
+	JZ           piece83
+	VMOVUPS      X15, (SI)
+	VEXTRACTF128 $0x01, Y15, X15
+	ADDQ         $0x10, SI
 
-skip53:
-	MOVQ       CX, SI
-	MOVQ       ldc+152(FP), DI
-	MOVQ       m+0(FP), R8
-	LEAQ       -4(DX), R9
-	VMULPD     Y14, Y0, Y0
-	VMOVUPS    Y0, (SI)
-	VMULPD     Y14, Y1, Y1
-	MOVQ       R9, R10
-	NEGQ       R10
-	LEAQ       masks<>+0(SB), R11
-	VMOVUPS    32(R11)(R10*8), Y15
-	VMASKMOVPS Y1, Y15, 32(SI)
-	CMPQ       R8, $+2
-	JL         stored55
-	LEAQ       (SI)(DI*8), SI
-	VMULPD     Y14, Y2, Y2
-	VMOVUPS    Y2, (SI)
-	VMULPD     Y14, Y3, Y3
-	MOVQ       R9, R10
-	NEGQ       R10
-	LEAQ       masks<>+0(SB), R11
-	VMOVUPS    32(R11)(R10*8), Y15
-	VMASKMOVPS Y3, Y15, 32(SI)
-	CMPQ       R8, $+3
-	JL         stored55
-	LEAQ       (SI)(DI*8), SI
-	VMULPD     Y14, Y4, Y4
-	VMOVUPS    Y4, (SI)
-	VMULPD     Y14, Y5, Y5
-	MOVQ       R9, R10
-	NEGQ       R10
-	LEAQ       masks<>+0(SB), R11
-	VMOVUPS    32(R11)(R10*8), Y15
-	VMASKMOVPS Y5, Y15, 32(SI)
-	CMPQ       R8, $+4
-	JL         stored55
-	LEAQ       (SI)(DI*8), SI
-	VMULPD     Y14, Y6, Y6
-	VMOVUPS    Y6, (SI)
-	VMULPD     Y14, Y7, Y7
-	MOVQ       R9, DI
-	NEGQ       DI
-	LEAQ       masks<>+0(SB), R8
-	VMOVUPS    32(R8)(DI*8), Y15
-	VMASKMOVPS Y7, Y15, 32(SI)
+piece83:
+	TESTQ    $0x00000001, R9
+	JZ       piece84
+	VMOVSD   X15, (SI)
+	VMOVHLPS X15, X15, X15
 
-stored55:
-done52:
-done46:
+piece84:
+stored56:
+	JMP done54
+
+skip55:
+	MOVQ    CX, SI
+	MOVQ    ldc+152(FP), DI
+	MOVQ    m+0(FP), R8
+	LEAQ    -4(DX), R9
+	VMULPD  Y14, Y0, Y0
+	VMOVUPS Y0, (SI)
+	VMULPD  Y14, Y1, Y1
+	LEAQ    32(SI), R10
+	VMOVAPS Y1, Y15
+	TESTQ   $0x00000004, R9
+	JZ      piece85
+	VMOVUPS Y15, (R10)
+
+piece85:
+	TESTQ        $0x00000002, R9
+	JZ           piece86
+	VMOVUPS      X15, (R10)
+	VEXTRACTF128 $0x01, Y15, X15
+	ADDQ         $0x10, R10
+
+piece86:
+	TESTQ    $0x00000001, R9
+	JZ       piece87
+	VMOVSD   X15, (R10)
+	VMOVHLPS X15, X15, X15
+
+piece87:
+	CMPQ    R8, $+2
+	JL      stored57
+	LEAQ    (SI)(DI*8), SI
+	VMULPD  Y14, Y2, Y2
+	VMOVUPS Y2, (SI)
+	VMULPD  Y14, Y3, Y3
+	LEAQ    32(SI), R10
+	VMOVAPS Y3, Y15
+	TESTQ   $0x00000004, R9
+	JZ      piece88
+	VMOVUPS Y15, (R10)
+
+piece88:
+	TESTQ        $0x00000002, R9
+	JZ           piece89
+	VMOVUPS      X15, (R10)
+	VEXTRACTF128 $0x01, Y15, X15
+	ADDQ         $0x10, R10
+
+piece89:
+	TESTQ    $0x00000001, R9
+	JZ       piece90
+	VMOVSD   X15, (R10)
+	VMOVHLPS X15, X15, X15
+
+piece90:
+	CMPQ    R8, $+3
+	JL      stored57
+	LEAQ    (SI)(DI*8), SI
+	VMULPD  Y14, Y4, Y4
+	VMOVUPS Y4, (SI)
+	VMULPD  Y14, Y5, Y5
+	LEAQ    32(SI), R10
+	VMOVAPS Y5, Y15
+	TESTQ   $0x00000004, R9
+	JZ      piece91
+	VMOVUPS Y15, (R10)
+
+piece91:
+	TESTQ        $0x00000002, R9
+	JZ           piece92
+	VMOVUPS      X15, (R10)
+	VEXTRACTF128 $0x01, Y15, X15
+	ADDQ         $0x10, R10
+
+piece92:
+	TESTQ    $0x00000001, R9
+	JZ       piece93
+	VMOVSD   X15, (R10)
+	VMOVHLPS X15, X15, X15
+
+piece93:
+	CMPQ    R8, $+4
+	JL      stored57
+	LEAQ    (SI)(DI*8), SI
+	VMULPD  Y14, Y6, Y6
+	VMOVUPS Y6, (SI)
+	VMULPD  Y14, Y7, Y7
+	LEAQ    32(SI), SI
+	VMOVAPS Y7, Y15
+	TESTQ   $0x00000004, R9
+	JZ      piece94
+	VMOVUPS Y15, (SI)
+
+piece94:
+	TESTQ        $0x00000002, R9
+	JZ           piece95
+	VMOVUPS      X15, (SI)
+	VEXTRACTF128 $0x01, Y15, X15
+	ADDQ         $0x10, SI
+
+piece95:
+	TESTQ    $0x00000001, R9
+	JZ       piece96
+	VMOVSD   X15, (SI)
+	VMOVHLPS X15, X15, X15
+
+piece96:
+stored57:
+done54:
+done48:
 	LEAQ 64(CX), CX
 	MOVQ ldb+120(FP), R12
 	LEAQ (AX)(R12*8), AX
@@ -9505,11 +14291,11 @@ done46:
 	LEAQ (BX)(R12*1), BX
 	LEAQ -8(DX), DX
 	CMPQ DX, $+5
-	JGE  loop39
+	JGE  loop41
 
-skip38:
+skip40:
 	CMPQ       DX, $+1
-	JL         skip56
+	JL         skip58
 	VXORPS     X0, X0, X0
 	VXORPS     X1, X1, X1
 	VXORPS     X2, X2, X2
@@ -9529,9 +14315,9 @@ skip38:
 	MOVQ       runs_base+72(FP), R14
 	MOVQ       runs_len+80(FP), R15
 	CMPQ       R15, $+1
-	JL         skip57
+	JL         skip59
 
-loop58:
+loop60:
 	MOVQ (R14), R9
 	LEAQ 8(R14), R14
 	MOVQ a_base+24(FP), R12
@@ -9547,9 +14333,9 @@ loop58:
 	LEAQ (R12)(R9*8), R9
 	MOVQ k+16(FP), R12
 	CMPQ R12, $+4
-	JL   skip59
+	JL   skip61
 
-loop60:
+loop62:
 	PREFETCHT0   (BX)
 	PREFETCHT0   (BX)(BP*1)
 	LEAQ         (BX)(BP*2), BX
@@ -9600,13 +14386,13 @@ loop60:
 	LEAQ         32(R9), R9
 	LEAQ         -4(R12), R12
 	CMPQ         R12, $+4
-	JGE          loop60
+	JGE          loop62
 
-skip59:
+skip61:
 	CMPQ R12, $+1
-	JL   skip61
+	JL   skip63
 
-loop62:
+loop64:
 	VMOVUPS      (R13), Y12
 	PREFETCHT0   1024(R13)
 	VBROADCASTSD (SI), Y14
@@ -9624,20 +14410,20 @@ loop62:
 	LEAQ         8(R9), R9
 	LEAQ         -1(R12), R12
 	CMPQ         R12, $+1
-	JGE          loop62
+	JGE          loop64
 
-skip61:
+skip63:
 	LEAQ -1(R15), R15
 	CMPQ R15, $+1
-	JGE  loop58
+	JGE  loop60
 
-skip57:
+skip59:
 	VBROADCASTSD alpha+160(FP), Y14
 	CMPQ         DX, $+4
-	JL           skip64
+	JL           skip66
 	MOVBQZX      add+168(FP), R12
 	CMPQ         R12, $+1
-	JL           skip66
+	JL           skip68
 	MOVQ         CX, SI
 	MOVQ         ldc+152(FP), DI
 	MOVQ         m+0(FP), R8
@@ -9645,57 +14431,57 @@ skip57:
 	VFMADD213PD  Y12, Y14, Y0
 	VMOVUPS      Y0, (SI)
 	CMPQ         R8, $+2
-	JL           stored67
+	JL           stored69
 	LEAQ         (SI)(DI*8), SI
 	VMOVUPS      (SI), Y12
 	VFMADD213PD  Y12, Y14, Y1
 	VMOVUPS      Y1, (SI)
 	CMPQ         R8, $+3
-	JL           stored67
+	JL           stored69
 	LEAQ         (SI)(DI*8), SI
 	VMOVUPS      (SI), Y12
 	VFMADD213PD  Y12, Y14, Y2
 	VMOVUPS      Y2, (SI)
 	CMPQ         R8, $+4
-	JL           stored67
+	JL           stored69
 	LEAQ         (SI)(DI*8), SI
 	VMOVUPS      (SI), Y12
 	VFMADD213PD  Y12, Y14, Y3
 	VMOVUPS      Y3, (SI)
 
-stored67:
-	JMP done65
+stored69:
+	JMP done67
 
-skip66:
+skip68:
 	MOVQ    CX, SI
 	MOVQ    ldc+152(FP), DI
 	MOVQ    m+0(FP), R8
 	VMULPD  Y14, Y0, Y0
 	VMOVUPS Y0, (SI)
 	CMPQ    R8, $+2
-	JL      stored68
+	JL      stored70
 	LEAQ    (SI)(DI*8), SI
 	VMULPD  Y14, Y1, Y1
 	VMOVUPS Y1, (SI)
 	CMPQ    R8, $+3
-	JL      stored68
+	JL      stored70
 	LEAQ    (SI)(DI*8), SI
 	VMULPD  Y14, Y2, Y2
 	VMOVUPS Y2, (SI)
 	CMPQ    R8, $+4
-	JL      stored68
+	JL      stored70
 	LEAQ    (SI)(DI*8), SI
 	VMULPD  Y14, Y3, Y3
 	VMOVUPS Y3, (SI)
 
-stored68:
-done65:
-	JMP done63
+stored70:
+done67:
+	JMP done65
 
-skip64:
+skip66:
 	MOVBQZX     add+168(FP), R12
 	CMPQ        R12, $+1
-	JL          skip70
+	JL          skip72
 	MOVQ        CX, SI
 	MOVQ        ldc+152(FP), DI
 	MOVQ        m+0(FP), R8
@@ -9706,13 +14492,28 @@ skip64:
 	VMOVUPS     32(CX)(AX*8), Y15
 	VMASKMOVPS  (SI), Y15, Y12
 	VFMADD213PD Y12, Y14, Y0
-	MOVQ        R9, AX
-	NEGQ        AX
-	LEAQ        masks<>+0(SB), CX
-	VMOVUPS     32(CX)(AX*8), Y15
-	VMASKMOVPS  Y0, Y15, (SI)
+	LEAQ        (SI), AX
+	VMOVAPS     Y0, Y15
+	TESTQ       $0x00000004, R9
+	JZ          piece97
+	VMOVUPS     Y15, (AX)
+
+piece97:
+	TESTQ        $0x00000002, R9
+	JZ           piece98
+	VMOVUPS      X15, (AX)
+	VEXTRACTF128 $0x01, Y15, X15
+	ADDQ         $0x10, AX
+
+piece98:
+	TESTQ    $0x00000001, R9
+	JZ       piece99
+	VMOVSD   X15, (AX)
+	VMOVHLPS X15, X15, X15
+
+piece99:
 	CMPQ        R8, $+2
-	JL          stored71
+	JL          stored73
 	LEAQ        (SI)(DI*8), SI
 	MOVQ        R9, AX
 	NEGQ        AX
@@ -9720,13 +14521,28 @@ skip64:
 	VMOVUPS     32(CX)(AX*8), Y15
 	VMASKMOVPS  (SI), Y15, Y12
 	VFMADD213PD Y12, Y14, Y1
-	MOVQ        R9, AX
-	NEGQ        AX
-	LEAQ        masks<>+0(SB), CX
-	VMOVUPS     32(CX)(AX*8), Y15
-	VMASKMOVPS  Y1, Y15, (SI)
+	LEAQ        (SI), AX
+	VMOVAPS     Y1, Y15
+	TESTQ       $0x00000004, R9
+	JZ          piece100
+	VMOVUPS     Y15, (AX)
+
+piece100:
+	TESTQ        $0x00000002, R9
+	JZ           piece101
+	VMOVUPS      X15, (AX)
+	VEXTRACTF128 $0x01, Y15, X15
+	ADDQ         $0x10, AX
+
+piece101:
+	TESTQ    $0x00000001, R9
+	JZ       piece102
+	VMOVSD   X15, (AX)
+	VMOVHLPS X15, X15, X15
+
+piece102:
 	CMPQ        R8, $+3
-	JL          stored71
+	JL          stored73
 	LEAQ        (SI)(DI*8), SI
 	MOVQ        R9, AX
 	NEGQ        AX
@@ -9734,13 +14550,28 @@ skip64:
 	VMOVUPS     32(CX)(AX*8), Y15
 	VMASKMOVPS  (SI), Y15, Y12
 	VFMADD213PD Y12, Y14, Y2
-	MOVQ        R9, AX
-	NEGQ        AX
-	LEAQ        masks<>+0(SB), CX
-	VMOVUPS     32(CX)(AX*8), Y15
-	VMASKMOVPS  Y2, Y15, (SI)
+	LEAQ        (SI), AX
+	VMOVAPS     Y2, Y15
+	TESTQ       $0x00000004, R9
+	JZ          piece103
+	VMOVUPS     Y15, (AX)
+
+piece103:
+	TESTQ        $0x00000002, R9
+	JZ           piece104
+	VMOVUPS      X15, (AX)
+	VEXTRACTF128 $0x01, Y15, X15
+	ADDQ         $0x10, AX
+
+piece104:
+	TESTQ    $0x00000001, R9
+	JZ       piece105
+	VMOVSD   X15, (AX)
+	VMOVHLPS X15, X15, X15
+
+piece105:
 	CMPQ        R8, $+4
-	JL          stored71
+	JL          stored73
 	LEAQ        (SI)(DI*8), SI
 	MOVQ        R9, AX
 	NEGQ        AX
@@ -9748,58 +14579,131 @@ skip64:
 	VMOVUPS     32(CX)(AX*8), Y15
 	VMASKMOVPS  (SI), Y15, Y12
 	VFMADD213PD Y12, Y14, Y3
-	MOVQ        R9, AX
-	NEGQ        AX
-	LEAQ        masks<>+0(SB), CX
-	VMOVUPS     32(CX)(AX*8), Y15
-	VMASKMOVPS  Y3, Y15, (SI)
+	LEAQ        (SI), AX
+	VMOVAPS     Y3, Y15
+	TESTQ       $0x00000004, R9
+	JZ          piece106
+	VMOVUPS     Y15, (AX)
 
-stored71:
-	JMP done69
+piece106:
+	TESTQ        $0x00000002, R9
+	JZ           piece107
+	VMOVUPS      X15, (AX)
+	VEXTRACTF128 $0x01, Y15, X15
+	ADDQ         $0x10, AX
 
-skip70:
-	MOVQ       CX, SI
-	MOVQ       ldc+152(FP), DI
-	MOVQ       m+0(FP), R8
-	MOVQ       DX, R9
-	VMULPD     Y14, Y0, Y0
-	MOVQ       R9, AX
-	NEGQ       AX
-	LEAQ       masks<>+0(SB), CX
-	VMOVUPS    32(CX)(AX*8), Y15
-	VMASKMOVPS Y0, Y15, (SI)
-	CMPQ       R8, $+2
-	JL         stored72
-	LEAQ       (SI)(DI*8), SI
-	VMULPD     Y14, Y1, Y1
-	MOVQ       R9, AX
-	NEGQ       AX
-	LEAQ       masks<>+0(SB), CX
-	VMOVUPS    32(CX)(AX*8), Y15
-	VMASKMOVPS Y1, Y15, (SI)
-	CMPQ       R8, $+3
-	JL         stored72
-	LEAQ       (SI)(DI*8), SI
-	VMULPD     Y14, Y2, Y2
-	MOVQ       R9, AX
-	NEGQ       AX
-	LEAQ       masks<>+0(SB), CX
-	VMOVUPS    32(CX)(AX*8), Y15
-	VMASKMOVPS Y2, Y15, (SI)
-	CMPQ       R8, $+4
-	JL         stored72
-	LEAQ       (SI)(DI*8), SI
-	VMULPD     Y14, Y3, Y3
-	MOVQ       R9, AX
-	NEGQ       AX
-	LEAQ       masks<>+0(SB), CX
-	VMOVUPS    32(CX)(AX*8), Y15
-	VMASKMOVPS Y3, Y15, (SI)
+piece107:
+	TESTQ    $0x00000001, R9
+	JZ       piece108
+	VMOVSD   X15, (AX)
+	VMOVHLPS X15, X15, X15
 
-stored72:
-done69:
-done63:
-skip56:
+piece108:
+stored73:
+	JMP done71
+
+skip72:
+	MOVQ    CX, SI
+	MOVQ    ldc+152(FP), DI
+	MOVQ    m+0(FP), R8
+	MOVQ    DX, R9
+	VMULPD  Y14, Y0, Y0
+	LEAQ    (SI), AX
+	VMOVAPS Y0, Y15
+	TESTQ   $0x00000004, R9
+	JZ      piece109
+	VMOVUPS Y15, (AX)
+
+piece109:
+	TESTQ        $0x00000002, R9
+	JZ           piece110
+	VMOVUPS      X15, (AX)
+	VEXTRACTF128 $0x01, Y15, X15
+	ADDQ         $0x10, AX
+
+piece110:
+	TESTQ    $0x00000001, R9
+	JZ       piece111
+	VMOVSD   X15, (AX)
+	VMOVHLPS X15, X15, X15
+
+piece111:
+	CMPQ    R8, $+2
+	JL      stored74
+	LEAQ    (SI)(DI*8), SI
+	VMULPD  Y14, Y1, Y1
+	LEAQ    (SI), AX
+	VMOVAPS Y1, Y15
+	TESTQ   $0x00000004, R9
+	JZ      piece112
+	VMOVUPS Y15, (AX)
+
+piece112:
+	TESTQ        $0x00000002, R9
+	JZ           piece113
+	VMOVUPS      X15, (AX)
+	VEXTRACTF128 $0x01, Y15, X15
+	ADDQ         $0x10, AX
+
+piece113:
+	TESTQ    $0x00000001, R9
+	JZ       piece114
+	VMOVSD   X15, (AX)
+	VMOVHLPS X15, X15, X15
+
+piece114:
+	CMPQ    R8, $+3
+	JL      stored74
+	LEAQ    (SI)(DI*8), SI
+	VMULPD  Y14, Y2, Y2
+	LEAQ    (SI), AX
+	VMOVAPS Y2, Y15
+	TESTQ   $0x00000004, R9
+	JZ      piece115
+	VMOVUPS Y15, (AX)
+
+piece115:
+	TESTQ        $0x00000002, R9
+	JZ           piece116
+	VMOVUPS      X15, (AX)
+	VEXTRACTF128 $0x01, Y15, X15
+	ADDQ         $0x10, AX
+
+piece116:
+	TESTQ    $0x00000001, R9
+	JZ       piece117
+	VMOVSD   X15, (AX)
+	VMOVHLPS X15, X15, X15
+
+piece117:
+	CMPQ    R8, $+4
+	JL      stored74
+	LEAQ    (SI)(DI*8), SI
+	VMULPD  Y14, Y3, Y3
+	LEAQ    (SI), AX
+	VMOVAPS Y3, Y15
+	TESTQ   $0x00000004, R9
+	JZ      piece118
+	VMOVUPS Y15, (AX)
+
+piece118:
+	TESTQ        $0x00000002, R9
+	JZ           piece119
+	VMOVUPS      X15, (AX)
+	VEXTRACTF128 $0x01, Y15, X15
+	ADDQ         $0x10, AX
+
+piece119:
+	TESTQ    $0x00000001, R9
+	JZ       piece120
+	VMOVSD   X15, (AX)
+	VMOVHLPS X15, X15, X15
+
+piece120:
+stored74:
+done71:
+done65:
+skip58:
 done1:
 	VZEROUPPER
 	RET
@@ -13881,11 +18785,32 @@ skip11:
 	VMASKMOVPS 32(SI), Y15, Y12
 	VPMULLD    Y14, Y1, Y1
 	VPADDD     Y12, Y1, Y1
-	MOVQ       R9, R10
-	NEGQ       R10
-	LEAQ       masks<>+0(SB), R11
-	VMOVUPS    32(R11)(R10*4), Y15
-	VMASKMOVPS Y1, Y15, 32(SI)
+	LEAQ       32(SI), R10
+	VMOVAPS    Y1, Y15
+	TESTQ      $0x00000008, R9
+	JZ         piece1
+	VMOVUPS    Y15, (R10)
+
+piece1:
+	TESTQ        $0x00000004, R9
+	JZ           piece2
+	VMOVUPS      X15, (R10)
+	VEXTRACTF128 $0x01, Y15, X15
+	ADDQ         $0x10, R10
+
+piece2:
+	TESTQ    $0x00000002, R9
+	JZ       piece3
+	VMOVSD   X15, (R10)
+	VMOVHLPS X15, X15, X15
+	ADDQ     $0x08, R10
+
+piece3:
+	TESTQ  $0x00000001, R9
+	JZ     piece4
+	VMOVSS X15, (R10)
+
+piece4:
 	LEAQ       (SI)(DI*4), SI
 	VMOVUPS    (SI), Y12
 	VPMULLD    Y14, Y2, Y2
@@ -13898,11 +18823,32 @@ skip11:
 	VMASKMOVPS 32(SI), Y15, Y12
 	VPMULLD    Y14, Y3, Y3
 	VPADDD     Y12, Y3, Y3
-	MOVQ       R9, R10
-	NEGQ       R10
-	LEAQ       masks<>+0(SB), R11
-	VMOVUPS    32(R11)(R10*4), Y15
-	VMASKMOVPS Y3, Y15, 32(SI)
+	LEAQ       32(SI), R10
+	VMOVAPS    Y3, Y15
+	TESTQ      $0x00000008, R9
+	JZ         piece5
+	VMOVUPS    Y15, (R10)
+
+piece5:
+	TESTQ        $0x00000004, R9
+	JZ           piece6
+	VMOVUPS      X15, (R10)
+	VEXTRACTF128 $0x01, Y15, X15
+	ADDQ         $0x10, R10
+
+piece6:
+	TESTQ    $0x00000002, R9
+	JZ       piece7
+	VMOVSD   X15, (R10)
+	VMOVHLPS X15, X15, X15
+	ADDQ     $0x08, R10
+
+piece7:
+	TESTQ  $0x00000001, R9
+	JZ     piece8
+	VMOVSS X15, (R10)
+
+piece8:
 	LEAQ       (SI)(DI*4), SI
 	VMOVUPS    (SI), Y12
 	VPMULLD    Y14, Y4, Y4
@@ -13915,11 +18861,32 @@ skip11:
 	VMASKMOVPS 32(SI), Y15, Y12
 	VPMULLD    Y14, Y5, Y5
 	VPADDD     Y12, Y5, Y5
-	MOVQ       R9, R10
-	NEGQ       R10
-	LEAQ       masks<>+0(SB), R11
-	VMOVUPS    32(R11)(R10*4), Y15
-	VMASKMOVPS Y5, Y15, 32(SI)
+	LEAQ       32(SI), R10
+	VMOVAPS    Y5, Y15
+	TESTQ      $0x00000008, R9
+	JZ         piece9
+	VMOVUPS    Y15, (R10)
+
+piece9:
+	TESTQ        $0x00000004, R9
+	JZ           piece10
+	VMOVUPS      X15, (R10)
+	VEXTRACTF128 $0x01, Y15, X15
+	ADDQ         $0x10, R10
+
+piece10:
+	TESTQ    $0x00000002, R9
+	JZ       piece11
+	VMOVSD   X15, (R10)
+	VMOVHLPS X15, X15, X15
+	ADDQ     $0x08, R10
+
+piece11:
+	TESTQ  $0x00000001, R9
+	JZ     piece12
+	VMOVSS X15, (R10)
+
+piece12:
 	LEAQ       (SI)(DI*4), SI
 	VMOVUPS    (SI), Y12
 	VPMULLD    Y14, Y6, Y6
@@ -13932,11 +18899,32 @@ skip11:
 	VMASKMOVPS 32(SI), Y15, Y12
 	VPMULLD    Y14, Y7, Y7
 	VPADDD     Y12, Y7, Y7
-	MOVQ       R9, R10
-	NEGQ       R10
-	LEAQ       masks<>+0(SB), R11
-	VMOVUPS    32(R11)(R10*4), Y15
-	VMASKMOVPS Y7, Y15, 32(SI)
+	LEAQ       32(SI), R10
+	VMOVAPS    Y7, Y15
+	TESTQ      $0x00000008, R9
+	JZ         piece13
+	VMOVUPS    Y15, (R10)
+
+piece13:
+	TESTQ        $0x00000004, R9
+	JZ           piece14
+	VMOVUPS      X15, (R10)
+	VEXTRACTF128 $0x01, Y15, X15
+	ADDQ         $0x10, R10
+
+piece14:
+	TESTQ    $0x00000002, R9
+	JZ       piece15
+	VMOVSD   X15, (R10)
+	VMOVHLPS X15, X15, X15
+	ADDQ     $0x08, R10
+
+piece15:
+	TESTQ  $0x00000001, R9
+	JZ     piece16
+	VMOVSS X15, (R10)
+
+piece16:
 	LEAQ       (SI)(DI*4), SI
 	VMOVUPS    (SI), Y12
 	VPMULLD    Y14, Y8, Y8
@@ -13949,11 +18937,32 @@ skip11:
 	VMASKMOVPS 32(SI), Y15, Y12
 	VPMULLD    Y14, Y9, Y9
 	VPADDD     Y12, Y9, Y9
-	MOVQ       R9, R10
-	NEGQ       R10
-	LEAQ       masks<>+0(SB), R11
-	VMOVUPS    32(R11)(R10*4), Y15
-	VMASKMOVPS Y9, Y15, 32(SI)
+	LEAQ       32(SI), R10
+	VMOVAPS    Y9, Y15
+	TESTQ      $0x00000008, R9
+	JZ         piece17
+	VMOVUPS    Y15, (R10)
+
+piece17:
+	TESTQ        $0x00000004, R9
+	JZ           piece18
+	VMOVUPS      X15, (R10)
+	VEXTRACTF128 $0x01, Y15, X15
+	ADDQ         $0x10, R10
+
+piece18:
+	TESTQ    $0x00000002, R9
+	JZ       piece19
+	VMOVSD   X15, (R10)
+	VMOVHLPS X15, X15, X15
+	ADDQ     $0x08, R10
+
+piece19:
+	TESTQ  $0x00000001, R9
+	JZ     piece20
+	VMOVSS X15, (R10)
+
+piece20:
 	CMPQ       R8, $+6
 	JL         stored18
 	LEAQ       (SI)(DI*4), SI
@@ -13968,76 +18977,221 @@ skip11:
 	VMASKMOVPS 32(SI), Y15, Y12
 	VPMULLD    Y14, Y11, Y11
 	VPADDD     Y12, Y11, Y11
-	MOVQ       R9, DI
-	NEGQ       DI
-	LEAQ       masks<>+0(SB), R8
-	VMOVUPS    32(R8)(DI*4), Y15
-	VMASKMOVPS Y11, Y15, 32(SI)
+	LEAQ       32(SI), SI
+	VMOVAPS    Y11, Y15
+	TESTQ      $0x00000008, R9
+	JZ         piece21
+	VMOVUPS    Y15, (SI)
 
+piece21:
+	TESTQ        $0x00000004, R9
+	JZ           piece22
+	VMOVUPS      X15, (SI)
+	VEXTRACTF128 $0x01, Y15, X15
+	ADDQ         $0x10, SI
+
+piece22:
+	TESTQ    $0x00000002, R9
+	JZ       piece23
+	VMOVSD   X15, (SI)
+	VMOVHLPS X15, X15, X15
+	ADDQ     $0x08, SI
+
+piece23:
+	TESTQ  $0x00000001, R9
+	JZ     piece24
+	VMOVSS X15, (SI)
+
+piece24:
 stored18:
 	JMP done16
 
 skip17:
-	MOVQ       CX, SI
-	MOVQ       ldc+112(FP), DI
-	MOVQ       m+0(FP), R8
-	LEAQ       -8(DX), R9
-	VPMULLD    Y14, Y0, Y0
-	VMOVUPS    Y0, (SI)
-	VPMULLD    Y14, Y1, Y1
-	MOVQ       R9, R10
-	NEGQ       R10
-	LEAQ       masks<>+0(SB), R11
-	VMOVUPS    32(R11)(R10*4), Y15
-	VMASKMOVPS Y1, Y15, 32(SI)
-	LEAQ       (SI)(DI*4), SI
-	VPMULLD    Y14, Y2, Y2
-	VMOVUPS    Y2, (SI)
-	VPMULLD    Y14, Y3, Y3
-	MOVQ       R9, R10
-	NEGQ       R10
-	LEAQ       masks<>+0(SB), R11
-	VMOVUPS    32(R11)(R10*4), Y15
-	VMASKMOVPS Y3, Y15, 32(SI)
-	LEAQ       (SI)(DI*4), SI
-	VPMULLD    Y14, Y4, Y4
-	VMOVUPS    Y4, (SI)
-	VPMULLD    Y14, Y5, Y5
-	MOVQ       R9, R10
-	NEGQ       R10
-	LEAQ       masks<>+0(SB), R11
-	VMOVUPS    32(R11)(R10*4), Y15
-	VMASKMOVPS Y5, Y15, 32(SI)
-	LEAQ       (SI)(DI*4), SI
-	VPMULLD    Y14, Y6, Y6
-	VMOVUPS    Y6, (SI)
-	VPMULLD    Y14, Y7, Y7
-	MOVQ       R9, R10
-	NEGQ       R10
-	LEAQ       masks<>+0(SB), R11
-	VMOVUPS    32(R11)(R10*4), Y15
-	VMASKMOVPS Y7, Y15, 32(SI)
-	LEAQ       (SI)(DI*4), SI
-	VPMULLD    Y14, Y8, Y8
-	VMOVUPS    Y8, (SI)
-	VPMULLD    Y14, Y9, Y9
-	MOVQ       R9, R10
-	NEGQ       R10
-	LEAQ       masks<>+0(SB), R11
-	VMOVUPS    32(R11)(R10*4), Y15
-	VMASKMOVPS Y9, Y15, 32(SI)
-	CMPQ       R8, $+6
-	JL         stored19
-	LEAQ       (SI)(DI*4), SI
-	VPMULLD    Y14, Y10, Y10
-	VMOVUPS    Y10, (SI)
-	VPMULLD    Y14, Y11, Y11
-	MOVQ       R9, DI
-	NEGQ       DI
-	LEAQ       masks<>+0(SB), R8
-	VMOVUPS    32(R8)(DI*4), Y15
-	VMASKMOVPS Y11, Y15, 32(SI)
+	MOVQ    CX, SI
+	MOVQ    ldc+112(FP), DI
+	MOVQ    m+0(FP), R8
+	LEAQ    -8(DX), R9
+	VPMULLD Y14, Y0, Y0
+	VMOVUPS Y0, (SI)
+	VPMULLD Y14, Y1, Y1
+	LEAQ    32(SI), R10
+	VMOVAPS Y1, Y15
+	TESTQ   $0x00000008, R9
+	JZ      piece25
+	VMOVUPS Y15, (R10)
 
+piece25:
+	TESTQ        $0x00000004, R9
+	JZ           piece26
+	VMOVUPS      X15, (R10)
+	VEXTRACTF128 $0x01, Y15, X15
+	ADDQ         $0x10, R10
+
+piece26:
+	TESTQ    $0x00000002, R9
+	JZ       piece27
+	VMOVSD   X15, (R10)
+	VMOVHLPS X15, X15, X15
+	ADDQ     $0x08, R10
+
+piece27:
+	TESTQ  $0x00000001, R9
+	JZ     piece28
+	VMOVSS X15, (R10)
+
+piece28:
+	LEAQ    (SI)(DI*4), SI
+	VPMULLD Y14, Y2, Y2
+	VMOVUPS Y2, (SI)
+	VPMULLD Y14, Y3, Y3
+	LEAQ    32(SI), R10
+	VMOVAPS Y3, Y15
+	TESTQ   $0x00000008, R9
+	JZ      piece29
+	VMOVUPS Y15, (R10)
+
+piece29:
+	TESTQ        $0x00000004, R9
+	JZ           piece30
+	VMOVUPS      X15, (R10)
+	VEXTRACTF128 $0x01, Y15, X15
+	ADDQ         $0x10, R10
+
+piece30:
+	TESTQ    $0x00000002, R9
+	JZ       piece31
+	VMOVSD   X15, (R10)
+	VMOVHLPS X15, X15, X15
+	ADDQ     $0x08, R10
+
+piece31:
+	TESTQ  $0x00000001, R9
+	JZ     piece32
+	VMOVSS X15, (R10)
+
+piece32:
+	LEAQ    (SI)(DI*4), SI
+	VPMULLD Y14, Y4, Y4
+	VMOVUPS Y4, (SI)
+	VPMULLD Y14, Y5, Y5
+	LEAQ    32(SI), R10
+	VMOVAPS Y5, Y15
+	TESTQ   $0x00000008, R9
+	JZ      piece33
+	VMOVUPS Y15, (R10)
+
+piece33:
+	TESTQ        $0x00000004, R9
+	JZ           piece34
+	VMOVUPS      X15, (R10)
+	VEXTRACTF128 $0x01, Y15, X15
+	ADDQ         $0x10, R10
+
+piece34:
+	TESTQ    $0x00000002, R9
+	JZ       piece35
+	VMOVSD   X15, (R10)
+	VMOVHLPS X15, X15, X15
+	ADDQ     $0x08, R10
+
+piece35:
+	TESTQ  $0x00000001, R9
+	JZ     piece36
+	VMOVSS X15, (R10)
+
+piece36:
+	LEAQ    (SI)(DI*4), SI
+	VPMULLD Y14, Y6, Y6
+	VMOVUPS Y6, (SI)
+	VPMULLD Y14, Y7, Y7
+	LEAQ    32(SI), R10
+	VMOVAPS Y7, Y15
+	TESTQ   $0x00000008, R9
+	JZ      piece37
+	VMOVUPS Y15, (R10)
+
+piece37:
+	TESTQ        $0x00000004, R9
+	JZ           piece38
+	VMOVUPS      X15, (R10)
+	VEXTRACTF128 $0x01, Y15, X15
+	ADDQ         $0x10, R10
+
+piece38:
+	TESTQ    $0x00000002, R9
+	JZ       piece39
+	VMOVSD   X15, (R10)
+	VMOVHLPS X15, X15, X15
+	ADDQ     $0x08, R10
+
+piece39:
+	TESTQ  $0x00000001, R9
+	JZ     piece40
+	VMOVSS X15, (R10)
+
+piece40:
+	LEAQ    (SI)(DI*4), SI
+	VPMULLD Y14, Y8, Y8
+	VMOVUPS Y8, (SI)
+	VPMULLD Y14, Y9, Y9
+	LEAQ    32(SI), R10
+	VMOVAPS Y9, Y15
+	TESTQ   $0x00000008, R9
+	JZ      piece41
+	VMOVUPS Y15, (R10)
+
+piece41:
+	TESTQ        $0x00000004, R9
+	JZ           piece42
+	VMOVUPS      X15, (R10)
+	VEXTRACTF128 $0x01, Y15, X15
+	ADDQ         $0x10, R10
+
+piece42:
+	TESTQ    $0x00000002, R9
+	JZ       piece43
+	VMOVSD   X15, (R10)
+	VMOVHLPS X15, X15, X15
+	ADDQ     $0x08, R10
+
+piece43:
+	TESTQ  $0x00000001, R9
+	JZ     piece44
+	VMOVSS X15, (R10)
+
+piece44:
+	CMPQ    R8, $+6
+	JL      stored19
+	LEAQ    (SI)(DI*4), SI
+	VPMULLD Y14, Y10, Y10
+	VMOVUPS Y10, (SI)
+	VPMULLD Y14, Y11, Y11
+	LEAQ    32(SI), SI
+	VMOVAPS Y11, Y15
+	TESTQ   $0x00000008, R9
+	JZ      piece45
+	VMOVUPS Y15, (SI)
+
+piece45:
+	TESTQ        $0x00000004, R9
+	JZ           piece46
+	VMOVUPS      X15, (SI)
+	VEXTRACTF128 $0x01, Y15, X15
+	ADDQ         $0x10, SI
+
+piece46:
+	TESTQ    $0x00000002, R9
+	JZ       piece47
+	VMOVSD   X15, (SI)
+	VMOVHLPS X15, X15, X15
+	ADDQ     $0x08, SI
+
+piece47:
+	TESTQ  $0x00000001, R9
+	JZ     piece48
+	VMOVSS X15, (SI)
+
+piece48:
 stored19:
 done16:
 done10:
@@ -14314,11 +19468,32 @@ skip27:
 	VMASKMOVPS (SI), Y15, Y12
 	VPMULLD    Y14, Y0, Y0
 	VPADDD     Y12, Y0, Y0
-	MOVQ       R9, AX
-	NEGQ       AX
-	LEAQ       masks<>+0(SB), CX
-	VMOVUPS    32(CX)(AX*4), Y15
-	VMASKMOVPS Y0, Y15, (SI)
+	LEAQ       (SI), AX
+	VMOVAPS    Y0, Y15
+	TESTQ      $0x00000008, R9
+	JZ         piece49
+	VMOVUPS    Y15, (AX)
+
+piece49:
+	TESTQ        $0x00000004, R9
+	JZ           piece50
+	VMOVUPS      X15, (AX)
+	VEXTRACTF128 $0x01, Y15, X15
+	ADDQ         $0x10, AX
+
+piece50:
+	TESTQ    $0x00000002, R9
+	JZ       piece51
+	VMOVSD   X15, (AX)
+	VMOVHLPS X15, X15, X15
+	ADDQ     $0x08, AX
+
+piece51:
+	TESTQ  $0x00000001, R9
+	JZ     piece52
+	VMOVSS X15, (AX)
+
+piece52:
 	LEAQ       (SI)(DI*4), SI
 	MOVQ       R9, AX
 	NEGQ       AX
@@ -14327,11 +19502,32 @@ skip27:
 	VMASKMOVPS (SI), Y15, Y12
 	VPMULLD    Y14, Y1, Y1
 	VPADDD     Y12, Y1, Y1
-	MOVQ       R9, AX
-	NEGQ       AX
-	LEAQ       masks<>+0(SB), CX
-	VMOVUPS    32(CX)(AX*4), Y15
-	VMASKMOVPS Y1, Y15, (SI)
+	LEAQ       (SI), AX
+	VMOVAPS    Y1, Y15
+	TESTQ      $0x00000008, R9
+	JZ         piece53
+	VMOVUPS    Y15, (AX)
+
+piece53:
+	TESTQ        $0x00000004, R9
+	JZ           piece54
+	VMOVUPS      X15, (AX)
+	VEXTRACTF128 $0x01, Y15, X15
+	ADDQ         $0x10, AX
+
+piece54:
+	TESTQ    $0x00000002, R9
+	JZ       piece55
+	VMOVSD   X15, (AX)
+	VMOVHLPS X15, X15, X15
+	ADDQ     $0x08, AX
+
+piece55:
+	TESTQ  $0x00000001, R9
+	JZ     piece56
+	VMOVSS X15, (AX)
+
+piece56:
 	LEAQ       (SI)(DI*4), SI
 	MOVQ       R9, AX
 	NEGQ       AX
@@ -14340,11 +19536,32 @@ skip27:
 	VMASKMOVPS (SI), Y15, Y12
 	VPMULLD    Y14, Y2, Y2
 	VPADDD     Y12, Y2, Y2
-	MOVQ       R9, AX
-	NEGQ       AX
-	LEAQ       masks<>+0(SB), CX
-	VMOVUPS    32(CX)(AX*4), Y15
-	VMASKMOVPS Y2, Y15, (SI)
+	LEAQ       (SI), AX
+	VMOVAPS    Y2, Y15
+	TESTQ      $0x00000008, R9
+	JZ         piece57
+	VMOVUPS    Y15, (AX)
+
+piece57:
+	TESTQ        $0x00000004, R9
+	JZ           piece58
+	VMOVUPS      X15, (AX)
+	VEXTRACTF128 $0x01, Y15, X15
+	ADDQ         $0x10, AX
+
+piece58:
+	TESTQ    $0x00000002, R9
+	JZ       piece59
+	VMOVSD   X15, (AX)
+	VMOVHLPS X15, X15, X15
+	ADDQ     $0x08, AX
+
+piece59:
+	TESTQ  $0x00000001, R9
+	JZ     piece60
+	VMOVSS X15, (AX)
+
+piece60:
 	LEAQ       (SI)(DI*4), SI
 	MOVQ       R9, AX
 	NEGQ       AX
@@ -14353,11 +19570,32 @@ skip27:
 	VMASKMOVPS (SI), Y15, Y12
 	VPMULLD    Y14, Y3, Y3
 	VPADDD     Y12, Y3, Y3
-	MOVQ       R9, AX
-	NEGQ       AX
-	LEAQ       masks<>+0(SB), CX
-	VMOVUPS    32(CX)(AX*4), Y15
-	VMASKMOVPS Y3, Y15, (SI)
+	LEAQ       (SI), AX
+	VMOVAPS    Y3, Y15
+	TESTQ      $0x00000008, R9
+	JZ         piece61
+	VMOVUPS    Y15, (AX)
+
+piece61:
+	TESTQ        $0x00000004, R9
+	JZ           piece62
+	VMOVUPS      X15, (AX)
+	VEXTRACTF128 $0x01, Y15, X15
+	ADDQ         $0x10, AX
+
+piece62:
+	TESTQ    $0x00000002, R9
+	JZ       piece63
+	VMOVSD   X15, (AX)
+	VMOVHLPS X15, X15, X15
+	ADDQ     $0x08, AX
+
+piece63:
+	TESTQ  $0x00000001, R9
+	JZ     piece64
+	VMOVSS X15, (AX)
+
+piece64:
 	LEAQ       (SI)(DI*4), SI
 	MOVQ       R9, AX
 	NEGQ       AX
@@ -14366,11 +19604,32 @@ skip27:
 	VMASKMOVPS (SI), Y15, Y12
 	VPMULLD    Y14, Y4, Y4
 	VPADDD     Y12, Y4, Y4
-	MOVQ       R9, AX
-	NEGQ       AX
-	LEAQ       masks<>+0(SB), CX
-	VMOVUPS    32(CX)(AX*4), Y15
-	VMASKMOVPS Y4, Y15, (SI)
+	LEAQ       (SI), AX
+	VMOVAPS    Y4, Y15
+	TESTQ      $0x00000008, R9
+	JZ         piece65
+	VMOVUPS    Y15, (AX)
+
+piece65:
+	TESTQ        $0x00000004, R9
+	JZ           piece66
+	VMOVUPS      X15, (AX)
+	VEXTRACTF128 $0x01, Y15, X15
+	ADDQ         $0x10, AX
+
+piece66:
+	TESTQ    $0x00000002, R9
+	JZ       piece67
+	VMOVSD   X15, (AX)
+	VMOVHLPS X15, X15, X15
+	ADDQ     $0x08, AX
+
+piece67:
+	TESTQ  $0x00000001, R9
+	JZ     piece68
+	VMOVSS X15, (AX)
+
+piece68:
 	CMPQ       R8, $+6
 	JL         stored34
 	LEAQ       (SI)(DI*4), SI
@@ -14381,64 +19640,209 @@ skip27:
 	VMASKMOVPS (SI), Y15, Y12
 	VPMULLD    Y14, Y5, Y5
 	VPADDD     Y12, Y5, Y5
-	MOVQ       R9, AX
-	NEGQ       AX
-	LEAQ       masks<>+0(SB), CX
-	VMOVUPS    32(CX)(AX*4), Y15
-	VMASKMOVPS Y5, Y15, (SI)
+	LEAQ       (SI), AX
+	VMOVAPS    Y5, Y15
+	TESTQ      $0x00000008, R9
+	JZ         piece69
+	VMOVUPS    Y15, (AX)
 
+piece69:
+	TESTQ        $0x00000004, R9
+	JZ           piece70
+	VMOVUPS      X15, (AX)
+	VEXTRACTF128 $0x01, Y15, X15
+	ADDQ         $0x10, AX
+
+piece70:
+	TESTQ    $0x00000002, R9
+	JZ       piece71
+	VMOVSD   X15, (AX)
+	VMOVHLPS X15, X15, X15
+	ADDQ     $0x08, AX
+
+piece71:
+	TESTQ  $0x00000001, R9
+	JZ     piece72
+	VMOVSS X15, (AX)
+
+piece72:
 stored34:
 	JMP done32
 
 skip33:
-	MOVQ       CX, SI
-	MOVQ       ldc+112(FP), DI
-	MOVQ       m+0(FP), R8
-	MOVQ       DX, R9
-	VPMULLD    Y14, Y0, Y0
-	MOVQ       R9, AX
-	NEGQ       AX
-	LEAQ       masks<>+0(SB), CX
-	VMOVUPS    32(CX)(AX*4), Y15
-	VMASKMOVPS Y0, Y15, (SI)
-	LEAQ       (SI)(DI*4), SI
-	VPMULLD    Y14, Y1, Y1
-	MOVQ       R9, AX
-	NEGQ       AX
-	LEAQ       masks<>+0(SB), CX
-	VMOVUPS    32(CX)(AX*4), Y15
-	VMASKMOVPS Y1, Y15, (SI)
-	LEAQ       (SI)(DI*4), SI
-	VPMULLD    Y14, Y2, Y2
-	MOVQ       R9, AX
-	NEGQ       AX
-	LEAQ       masks<>+0(SB), CX
-	VMOVUPS    32(CX)(AX*4), Y15
-	VMASKMOVPS Y2, Y15, (SI)
-	LEAQ       (SI)(DI*4), SI
-	VPMULLD    Y14, Y3, Y3
-	MOVQ       R9, AX
-	NEGQ       AX
-	LEAQ       masks<>+0(SB), CX
-	VMOVUPS    32(CX)(AX*4), Y15
-	VMASKMOVPS Y3, Y15, (SI)
-	LEAQ       (SI)(DI*4), SI
-	VPMULLD    Y14, Y4, Y4
-	MOVQ       R9, AX
-	NEGQ       AX
-	LEAQ       masks<>+0(SB), CX
-	VMOVUPS    32(CX)(AX*4), Y15
-	VMASKMOVPS Y4, Y15, (SI)
-	CMPQ       R8, $+6
-	JL         stored35
-	LEAQ       (SI)(DI*4), SI
-	VPMULLD    Y14, Y5, Y5
-	MOVQ       R9, AX
-	NEGQ       AX
-	LEAQ       masks<>+0(SB), CX
-	VMOVUPS    32(CX)(AX*4), Y15
-	VMASKMOVPS Y5, Y15, (SI)
+	MOVQ    CX, SI
+	MOVQ    ldc+112(FP), DI
+	MOVQ    m+0(FP), R8
+	MOVQ    DX, R9
+	VPMULLD Y14, Y0, Y0
+	LEAQ    (SI), AX
+	VMOVAPS Y0, Y15
+	TESTQ   $0x00000008, R9
+	JZ      piece73
+	VMOVUPS Y15, (AX)
 
+piece73:
+	TESTQ        $0x00000004, R9
+	JZ           piece74
+	VMOVUPS      X15, (AX)
+	VEXTRACTF128 $0x01, Y15, X15
+	ADDQ         $0x10, AX
+
+piece74:
+	TESTQ    $0x00000002, R9
+	JZ       piece75
+	VMOVSD   X15, (AX)
+	VMOVHLPS X15, X15, X15
+	ADDQ     $0x08, AX
+
+piece75:
+	TESTQ  $0x00000001, R9
+	JZ     piece76
+	VMOVSS X15, (AX)
+
+piece76:
+	LEAQ    (SI)(DI*4), SI
+	VPMULLD Y14, Y1, Y1
+	LEAQ    (SI), AX
+	VMOVAPS Y1, Y15
+	TESTQ   $0x00000008, R9
+	JZ      piece77
+	VMOVUPS Y15, (AX)
+
+piece77:
+	TESTQ        $0x00000004, R9
+	JZ           piece78
+	VMOVUPS      X15, (AX)
+	VEXTRACTF128 $0x01, Y15, X15
+	ADDQ         $0x10, AX
+
+piece78:
+	TESTQ    $0x00000002, R9
+	JZ       piece79
+	VMOVSD   X15, (AX)
+	VMOVHLPS X15, X15, X15
+	ADDQ     $0x08, AX
+
+piece79:
+	TESTQ  $0x00000001, R9
+	JZ     piece80
+	VMOVSS X15, (AX)
+
+piece80:
+	LEAQ    (SI)(DI*4), SI
+	VPMULLD Y14, Y2, Y2
+	LEAQ    (SI), AX
+	VMOVAPS Y2, Y15
+	TESTQ   $0x00000008, R9
+	JZ      piece81
+	VMOVUPS Y15, (AX)
+
+piece81:
+	TESTQ        $0x00000004, R9
+	JZ           piece82
+	VMOVUPS      X15, (AX)
+	VEXTRACTF128 $0x01, Y15, X15
+	ADDQ         $0x10, AX
+
+piece82:
+	TESTQ    $0x00000002, R9
+	JZ       piece83
+	VMOVSD   X15, (AX)
+	VMOVHLPS X15, X15, X15
+	ADDQ     $0x08, AX
+
+piece83:
+	TESTQ  $0x00000001, R9
+	JZ     piece84
+	VMOVSS X15, (AX)
+
+piece84:
+	LEAQ    (SI)(DI*4), SI
+	VPMULLD Y14, Y3, Y3
+	LEAQ    (SI), AX
+	VMOVAPS Y3, Y15
+	TESTQ   $0x00000008, R9
+	JZ      piece85
+	VMOVUPS Y15, (AX)
+
+piece85:
+	TESTQ        $0x00000004, R9
+	JZ           piece86
+	VMOVUPS      X15, (AX)
+	VEXTRACTF128 $0x01, Y15, X15
+	ADDQ         $0x10, AX
+
+piece86:
+	TESTQ    $0x00000002, R9
+	JZ       piece87
+	VMOVSD   X15, (AX)
+	VMOVHLPS X15, X15, X15
+	ADDQ     $0x08, AX
+
+piece87:
+	TESTQ  $0x00000001, R9
+	JZ     piece88
+	VMOVSS X15, (AX)
+
+piece88:
+	LEAQ    (SI)(DI*4), SI
+	VPMULLD Y14, Y4, Y4
+	LEAQ    (SI), AX
+	VMOVAPS Y4, Y15
+	TESTQ   $0x00000008, R9
+	JZ      piece89
+	VMOVUPS Y15, (AX)
+
+piece89:
+	TESTQ        $0x00000004, R9
+	JZ           piece90
+	VMOVUPS      X15, (AX)
+	VEXTRACTF128 $0x01, Y15, X15
+	ADDQ         $0x10, AX
+
+piece90:
+	TESTQ    $0x00000002, R9
+	JZ       piece91
+	VMOVSD   X15, (AX)
+	VMOVHLPS X15, X15, X15
+	ADDQ     $0x08, AX
+
+piece91:
+	TESTQ  $0x00000001, R9
+	JZ     piece92
+	VMOVSS X15, (AX)
+
+piece92:
+	CMPQ    R8, $+6
+	JL      stored35
+	LEAQ    (SI)(DI*4), SI
+	VPMULLD Y14, Y5, Y5
+	LEAQ    (SI), AX
+	VMOVAPS Y5, Y15
+	TESTQ   $0x00000008, R9
+	JZ      piece93
+	VMOVUPS Y15, (AX)
+
+piece93:
+	TESTQ        $0x00000004, R9
+	JZ           piece94
+	VMOVUPS      X15, (AX)
+	VEXTRACTF128 $0x01, Y15, X15
+	ADDQ         $0x10, AX
+
+piece94:
+	TESTQ    $0x00000002, R9
+	JZ       piece95
+	VMOVSD   X15, (AX)
+	VMOVHLPS X15, X15, X15
+	ADDQ     $0x08, AX
+
+piece95:
+	TESTQ  $0x00000001, R9
+	JZ     piece96
+	VMOVSS X15, (AX)
+
+piece96:
 stored35:
 done32:
 done26:
@@ -14751,11 +20155,32 @@ skip46:
 	VMASKMOVPS 32(SI), Y15, Y12
 	VPMULLD    Y14, Y1, Y1
 	VPADDD     Y12, Y1, Y1
-	MOVQ       R9, R10
-	NEGQ       R10
-	LEAQ       masks<>+0(SB), R11
-	VMOVUPS    32(R11)(R10*4), Y15
-	VMASKMOVPS Y1, Y15, 32(SI)
+	LEAQ       32(SI), R10
+	VMOVAPS    Y1, Y15
+	TESTQ      $0x00000008, R9
+	JZ         piece97
+	VMOVUPS    Y15, (R10)
+
+piece97:
+	TESTQ        $0x00000004, R9
+	JZ           piece98
+	VMOVUPS      X15, (R10)
+	VEXTRACTF128 $0x01, Y15, X15
+	ADDQ         $0x10, R10
+
+piece98:
+	TESTQ    $0x00000002, R9
+	JZ       piece99
+	VMOVSD   X15, (R10)
+	VMOVHLPS X15, X15, X15
+	ADDQ     $0x08, R10
+
+piece99:
+	TESTQ  $0x00000001, R9
+	JZ     piece100
+	VMOVSS X15, (R10)
+
+piece100:
 	CMPQ       R8, $+2
 	JL         stored53
 	LEAQ       (SI)(DI*4), SI
@@ -14770,11 +20195,32 @@ skip46:
 	VMASKMOVPS 32(SI), Y15, Y12
 	VPMULLD    Y14, Y3, Y3
 	VPADDD     Y12, Y3, Y3
-	MOVQ       R9, R10
-	NEGQ       R10
-	LEAQ       masks<>+0(SB), R11
-	VMOVUPS    32(R11)(R10*4), Y15
-	VMASKMOVPS Y3, Y15, 32(SI)
+	LEAQ       32(SI), R10
+	VMOVAPS    Y3, Y15
+	TESTQ      $0x00000008, R9
+	JZ         piece101
+	VMOVUPS    Y15, (R10)
+
+piece101:
+	TESTQ        $0x00000004, R9
+	JZ           piece102
+	VMOVUPS      X15, (R10)
+	VEXTRACTF128 $0x01, Y15, X15
+	ADDQ         $0x10, R10
+
+piece102:
+	TESTQ    $0x00000002, R9
+	JZ       piece103
+	VMOVSD   X15, (R10)
+	VMOVHLPS X15, X15, X15
+	ADDQ     $0x08, R10
+
+piece103:
+	TESTQ  $0x00000001, R9
+	JZ     piece104
+	VMOVSS X15, (R10)
+
+piece104:
 	CMPQ       R8, $+3
 	JL         stored53
 	LEAQ       (SI)(DI*4), SI
@@ -14789,11 +20235,32 @@ skip46:
 	VMASKMOVPS 32(SI), Y15, Y12
 	VPMULLD    Y14, Y5, Y5
 	VPADDD     Y12, Y5, Y5
-	MOVQ       R9, R10
-	NEGQ       R10
-	LEAQ       masks<>+0(SB), R11
-	VMOVUPS    32(R11)(R10*4), Y15
-	VMASKMOVPS Y5, Y15, 32(SI)
+	LEAQ       32(SI), R10
+	VMOVAPS    Y5, Y15
+	TESTQ      $0x00000008, R9
+	JZ         piece105
+	VMOVUPS    Y15, (R10)
+
+piece105:
+	TESTQ        $0x00000004, R9
+	JZ           piece106
+	VMOVUPS      X15, (R10)
+	VEXTRACTF128 $0x01, Y15, X15
+	ADDQ         $0x10, R10
+
+piece106:
+	TESTQ    $0x00000002, R9
+	JZ       piece107
+	VMOVSD   X15, (R10)
+	VMOVHLPS X15, X15, X15
+	ADDQ     $0x08, R10
+
+piece107:
+	TESTQ  $0x00000001, R9
+	JZ     piece108
+	VMOVSS X15, (R10)
+
+piece108:
 	CMPQ       R8, $+4
 	JL         stored53
 	LEAQ       (SI)(DI*4), SI
@@ -14808,62 +20275,165 @@ skip46:
 	VMASKMOVPS 32(SI), Y15, Y12
 	VPMULLD    Y14, Y7, Y7
 	VPADDD     Y12, Y7, Y7
-	MOVQ       R9, DI
-	NEGQ       DI
-	LEAQ       masks<>+0(SB), R8
-	VMOVUPS    32(R8)(DI*4), Y15
-	VMASKMOVPS Y7, Y15, 32(SI)
+	LEAQ       32(SI), SI
+	VMOVAPS    Y7, Y15
+	TESTQ      $0x00000008, R9
+	JZ         piece109
+	VMOVUPS    Y15, (SI)
 
+piece109:
+	TESTQ        $0x00000004, R9
+	JZ           piece110
+	VMOVUPS      X15, (SI)
+	VEXTRACTF128 $0x01, Y15, X15
+	ADDQ         $0x10, SI
+
+piece110:
+	TESTQ    $0x00000002, R9
+	JZ       piece111
+	VMOVSD   X15, (SI)
+	VMOVHLPS X15, X15, X15
+	ADDQ     $0x08, SI
+
+piece111:
+	TESTQ  $0x00000001, R9
+	JZ     piece112
+	VMOVSS X15, (SI)
+
+piece112:
 stored53:
 	JMP done51
 
 skip52:
-	MOVQ       CX, SI
-	MOVQ       ldc+112(FP), DI
-	MOVQ       m+0(FP), R8
-	LEAQ       -8(DX), R9
-	VPMULLD    Y14, Y0, Y0
-	VMOVUPS    Y0, (SI)
-	VPMULLD    Y14, Y1, Y1
-	MOVQ       R9, R10
-	NEGQ       R10
-	LEAQ       masks<>+0(SB), R11
-	VMOVUPS    32(R11)(R10*4), Y15
-	VMASKMOVPS Y1, Y15, 32(SI)
-	CMPQ       R8, $+2
-	JL         stored54
-	LEAQ       (SI)(DI*4), SI
-	VPMULLD    Y14, Y2, Y2
-	VMOVUPS    Y2, (SI)
-	VPMULLD    Y14, Y3, Y3
-	MOVQ       R9, R10
-	NEGQ       R10
-	LEAQ       masks<>+0(SB), R11
-	VMOVUPS    32(R11)(R10*4), Y15
-	VMASKMOVPS Y3, Y15, 32(SI)
-	CMPQ       R8, $+3
-	JL         stored54
-	LEAQ       (SI)(DI*4), SI
-	VPMULLD    Y14, Y4, Y4
-	VMOVUPS    Y4, (SI)
-	VPMULLD    Y14, Y5, Y5
-	MOVQ       R9, R10
-	NEGQ       R10
-	LEAQ       masks<>+0(SB), R11
-	VMOVUPS    32(R11)(R10*4), Y15
-	VMASKMOVPS Y5, Y15, 32(SI)
-	CMPQ       R8, $+4
-	JL         stored54
-	LEAQ       (SI)(DI*4), SI
-	VPMULLD    Y14, Y6, Y6
-	VMOVUPS    Y6, (SI)
-	VPMULLD    Y14, Y7, Y7
-	MOVQ       R9, DI
-	NEGQ       DI
-	LEAQ       masks<>+0(SB), R8
-	VMOVUPS    32(R8)(DI*4), Y15
-	VMASKMOVPS Y7, Y15, 32(SI)
+	MOVQ    CX, SI
+	MOVQ    ldc+112(FP), DI
+	MOVQ    m+0(FP), R8
+	LEAQ    -8(DX), R9
+	VPMULLD Y14, Y0, Y0
+	VMOVUPS Y0, (SI)
+	VPMULLD Y14, Y1, Y1
+	LEAQ    32(SI), R10
+	VMOVAPS Y1, Y15
+	TESTQ   $0x00000008, R9
+	JZ      piece113
+	VMOVUPS Y15, (R10)
 
+piece113:
+	TESTQ        $0x00000004, R9
+	JZ           piece114
+	VMOVUPS      X15, (R10)
+	VEXTRACTF128 $0x01, Y15, X15
+	ADDQ         $0x10, R10
+
+piece114:
+	TESTQ    $0x00000002, R9
+	JZ       piece115
+	VMOVSD   X15, (R10)
+	VMOVHLPS X15, X15, X15
+	ADDQ     $0x08, R10
+
+piece115:
+	TESTQ  $0x00000001, R9
+	JZ     piece116
+	VMOVSS X15, (R10)
+
+piece116:
+	CMPQ    R8, $+2
+	JL      stored54
+	LEAQ    (SI)(DI*4), SI
+	VPMULLD Y14, Y2, Y2
+	VMOVUPS Y2, (SI)
+	VPMULLD Y14, Y3, Y3
+	LEAQ    32(SI), R10
+	VMOVAPS Y3, Y15
+	TESTQ   $0x00000008, R9
+	JZ      piece117
+	VMOVUPS Y15, (R10)
+
+piece117:
+	TESTQ        $0x00000004, R9
+	JZ           piece118
+	VMOVUPS      X15, (R10)
+	VEXTRACTF128 $0x01, Y15, X15
+	ADDQ         $0x10, R10
+
+piece118:
+	TESTQ    $0x00000002, R9
+	JZ       piece119
+	VMOVSD   X15, (R10)
+	VMOVHLPS X15, X15, X15
+	ADDQ     $0x08, R10
+
+piece119:
+	TESTQ  $0x00000001, R9
+	JZ     piece120
+	VMOVSS X15, (R10)
+
+piece120:
+	CMPQ    R8, $+3
+	JL      stored54
+	LEAQ    (SI)(DI*4), SI
+	VPMULLD Y14, Y4, Y4
+	VMOVUPS Y4, (SI)
+	VPMULLD Y14, Y5, Y5
+	LEAQ    32(SI), R10
+	VMOVAPS Y5, Y15
+	TESTQ   $0x00000008, R9
+	JZ      piece121
+	VMOVUPS Y15, (R10)
+
+piece121:
+	TESTQ        $0x00000004, R9
+	JZ           piece122
+	VMOVUPS      X15, (R10)
+	VEXTRACTF128 $0x01, Y15, X15
+	ADDQ         $0x10, R10
+
+piece122:
+	TESTQ    $0x00000002, R9
+	JZ       piece123
+	VMOVSD   X15, (R10)
+	VMOVHLPS X15, X15, X15
+	ADDQ     $0x08, R10
+
+piece123:
+	TESTQ  $0x00000001, R9
+	JZ     piece124
+	VMOVSS X15, (R10)
+
+piece124:
+	CMPQ    R8, $+4
+	JL      stored54
+	LEAQ    (SI)(DI*4), SI
+	VPMULLD Y14, Y6, Y6
+	VMOVUPS Y6, (SI)
+	VPMULLD Y14, Y7, Y7
+	LEAQ    32(SI), SI
+	VMOVAPS Y7, Y15
+	TESTQ   $0x00000008, R9
+	JZ      piece125
+	VMOVUPS Y15, (SI)
+
+piece125:
+	TESTQ        $0x00000004, R9
+	JZ           piece126
+	VMOVUPS      X15, (SI)
+	VEXTRACTF128 $0x01, Y15, X15
+	ADDQ         $0x10, SI
+
+piece126:
+	TESTQ    $0x00000002, R9
+	JZ       piece127
+	VMOVSD   X15, (SI)
+	VMOVHLPS X15, X15, X15
+	ADDQ     $0x08, SI
+
+piece127:
+	TESTQ  $0x00000001, R9
+	JZ     piece128
+	VMOVSS X15, (SI)
+
+piece128:
 stored54:
 done51:
 done45:
@@ -15100,11 +20670,32 @@ skip64:
 	VMASKMOVPS (SI), Y15, Y12
 	VPMULLD    Y14, Y0, Y0
 	VPADDD     Y12, Y0, Y0
-	MOVQ       R9, AX
-	NEGQ       AX
-	LEAQ       masks<>+0(SB), CX
-	VMOVUPS    32(CX)(AX*4), Y15
-	VMASKMOVPS Y0, Y15, (SI)
+	LEAQ       (SI), AX
+	VMOVAPS    Y0, Y15
+	TESTQ      $0x00000008, R9
+	JZ         piece129
+	VMOVUPS    Y15, (AX)
+
+piece129:
+	TESTQ        $0x00000004, R9
+	JZ           piece130
+	VMOVUPS      X15, (AX)
+	VEXTRACTF128 $0x01, Y15, X15
+	ADDQ         $0x10, AX
+
+piece130:
+	TESTQ    $0x00000002, R9
+	JZ       piece131
+	VMOVSD   X15, (AX)
+	VMOVHLPS X15, X15, X15
+	ADDQ     $0x08, AX
+
+piece131:
+	TESTQ  $0x00000001, R9
+	JZ     piece132
+	VMOVSS X15, (AX)
+
+piece132:
 	CMPQ       R8, $+2
 	JL         stored71
 	LEAQ       (SI)(DI*4), SI
@@ -15115,11 +20706,32 @@ skip64:
 	VMASKMOVPS (SI), Y15, Y12
 	VPMULLD    Y14, Y1, Y1
 	VPADDD     Y12, Y1, Y1
-	MOVQ       R9, AX
-	NEGQ       AX
-	LEAQ       masks<>+0(SB), CX
-	VMOVUPS    32(CX)(AX*4), Y15
-	VMASKMOVPS Y1, Y15, (SI)
+	LEAQ       (SI), AX
+	VMOVAPS    Y1, Y15
+	TESTQ      $0x00000008, R9
+	JZ         piece133
+	VMOVUPS    Y15, (AX)
+
+piece133:
+	TESTQ        $0x00000004, R9
+	JZ           piece134
+	VMOVUPS      X15, (AX)
+	VEXTRACTF128 $0x01, Y15, X15
+	ADDQ         $0x10, AX
+
+piece134:
+	TESTQ    $0x00000002, R9
+	JZ       piece135
+	VMOVSD   X15, (AX)
+	VMOVHLPS X15, X15, X15
+	ADDQ     $0x08, AX
+
+piece135:
+	TESTQ  $0x00000001, R9
+	JZ     piece136
+	VMOVSS X15, (AX)
+
+piece136:
 	CMPQ       R8, $+3
 	JL         stored71
 	LEAQ       (SI)(DI*4), SI
@@ -15130,11 +20742,32 @@ skip64:
 	VMASKMOVPS (SI), Y15, Y12
 	VPMULLD    Y14, Y2, Y2
 	VPADDD     Y12, Y2, Y2
-	MOVQ       R9, AX
-	NEGQ       AX
-	LEAQ       masks<>+0(SB), CX
-	VMOVUPS    32(CX)(AX*4), Y15
-	VMASKMOVPS Y2, Y15, (SI)
+	LEAQ       (SI), AX
+	VMOVAPS    Y2, Y15
+	TESTQ      $0x00000008, R9
+	JZ         piece137
+	VMOVUPS    Y15, (AX)
+
+piece137:
+	TESTQ        $0x00000004, R9
+	JZ           piece138
+	VMOVUPS      X15, (AX)
+	VEXTRACTF128 $0x01, Y15, X15
+	ADDQ         $0x10, AX
+
+piece138:
+	TESTQ    $0x00000002, R9
+	JZ       piece139
+	VMOVSD   X15, (AX)
+	VMOVHLPS X15, X15, X15
+	ADDQ     $0x08, AX
+
+piece139:
+	TESTQ  $0x00000001, R9
+	JZ     piece140
+	VMOVSS X15, (AX)
+
+piece140:
 	CMPQ       R8, $+4
 	JL         stored71
 	LEAQ       (SI)(DI*4), SI
@@ -15145,54 +20778,157 @@ skip64:
 	VMASKMOVPS (SI), Y15, Y12
 	VPMULLD    Y14, Y3, Y3
 	VPADDD     Y12, Y3, Y3
-	MOVQ       R9, AX
-	NEGQ       AX
-	LEAQ       masks<>+0(SB), CX
-	VMOVUPS    32(CX)(AX*4), Y15
-	VMASKMOVPS Y3, Y15, (SI)
+	LEAQ       (SI), AX
+	VMOVAPS    Y3, Y15
+	TESTQ      $0x00000008, R9
+	JZ         piece141
+	VMOVUPS    Y15, (AX)
 
+piece141:
+	TESTQ        $0x00000004, R9
+	JZ           piece142
+	VMOVUPS      X15, (AX)
+	VEXTRACTF128 $0x01, Y15, X15
+	ADDQ         $0x10, AX
+
+piece142:
+	TESTQ    $0x00000002, R9
+	JZ       piece143
+	VMOVSD   X15, (AX)
+	VMOVHLPS X15, X15, X15
+	ADDQ     $0x08, AX
+
+piece143:
+	TESTQ  $0x00000001, R9
+	JZ     piece144
+	VMOVSS X15, (AX)
+
+piece144:
 stored71:
 	JMP done69
 
 skip70:
-	MOVQ       CX, SI
-	MOVQ       ldc+112(FP), DI
-	MOVQ       m+0(FP), R8
-	MOVQ       DX, R9
-	VPMULLD    Y14, Y0, Y0
-	MOVQ       R9, AX
-	NEGQ       AX
-	LEAQ       masks<>+0(SB), CX
-	VMOVUPS    32(CX)(AX*4), Y15
-	VMASKMOVPS Y0, Y15, (SI)
-	CMPQ       R8, $+2
-	JL         stored72
-	LEAQ       (SI)(DI*4), SI
-	VPMULLD    Y14, Y1, Y1
-	MOVQ       R9, AX
-	NEGQ       AX
-	LEAQ       masks<>+0(SB), CX
-	VMOVUPS    32(CX)(AX*4), Y15
-	VMASKMOVPS Y1, Y15, (SI)
-	CMPQ       R8, $+3
-	JL         stored72
-	LEAQ       (SI)(DI*4), SI
-	VPMULLD    Y14, Y2, Y2
-	MOVQ       R9, AX
-	NEGQ       AX
-	LEAQ       masks<>+0(SB), CX
-	VMOVUPS    32(CX)(AX*4), Y15
-	VMASKMOVPS Y2, Y15, (SI)
-	CMPQ       R8, $+4
-	JL         stored72
-	LEAQ       (SI)(DI*4), SI
-	VPMULLD    Y14, Y3, Y3
-	MOVQ       R9, AX
-	NEGQ       AX
-	LEAQ       masks<>+0(SB), CX
-	VMOVUPS    32(CX)(AX*4), Y15
-	VMASKMOVPS Y3, Y15, (SI)
+	MOVQ    CX, SI
+	MOVQ    ldc+112(FP), DI
+	MOVQ    m+0(FP), R8
+	MOVQ    DX, R9
+	VPMULLD Y14, Y0, Y0
+	LEAQ    (SI), AX
+	VMOVAPS Y0, Y15
+	TESTQ   $0x00000008, R9
+	JZ      piece145
+	VMOVUPS Y15, (AX)
 
+piece145:
+	TESTQ        $0x00000004, R9
+	JZ           piece146
+	VMOVUPS      X15, (AX)
+	VEXTRACTF128 $0x01, Y15, X15
+	ADDQ         $0x10, AX
+
+piece146:
+	TESTQ    $0x00000002, R9
+	JZ       piece147
+	VMOVSD   X15, (AX)
+	VMOVHLPS X15, X15, X15
+	ADDQ     $0x08, AX
+
+piece147:
+	TESTQ  $0x00000001, R9
+	JZ     piece148
+	VMOVSS X15, (AX)
+
+piece148:
+	CMPQ    R8, $+2
+	JL      stored72
+	LEAQ    (SI)(DI*4), SI
+	VPMULLD Y14, Y1, Y1
+	LEAQ    (SI), AX
+	VMOVAPS Y1, Y15
+	TESTQ   $0x00000008, R9
+	JZ      piece149
+	VMOVUPS Y15, (AX)
+
+piece149:
+	TESTQ        $0x00000004, R9
+	JZ           piece150
+	VMOVUPS      X15, (AX)
+	VEXTRACTF128 $0x01, Y15, X15
+	ADDQ         $0x10, AX
+
+piece150:
+	TESTQ    $0x00000002, R9
+	JZ       piece151
+	VMOVSD   X15, (AX)
+	VMOVHLPS X15, X15, X15
+	ADDQ     $0x08, AX
+
+piece151:
+	TESTQ  $0x00000001, R9
+	JZ     piece152
+	VMOVSS X15, (AX)
+
+piece152:
+	CMPQ    R8, $+3
+	JL      stored72
+	LEAQ    (SI)(DI*4), SI
+	VPMULLD Y14, Y2, Y2
+	LEAQ    (SI), AX
+	VMOVAPS Y2, Y15
+	TESTQ   $0x00000008, R9
+	JZ      piece153
+	VMOVUPS Y15, (AX)
+
+piece153:
+	TESTQ        $0x00000004, R9
+	JZ           piece154
+	VMOVUPS      X15, (AX)
+	VEXTRACTF128 $0x01, Y15, X15
+	ADDQ         $0x10, AX
+
+piece154:
+	TESTQ    $0x00000002, R9
+	JZ       piece155
+	VMOVSD   X15, (AX)
+	VMOVHLPS X15, X15, X15
+	ADDQ     $0x08, AX
+
+piece155:
+	TESTQ  $0x00000001, R9
+	JZ     piece156
+	VMOVSS X15, (AX)
+
+piece156:
+	CMPQ    R8, $+4
+	JL      stored72
+	LEAQ    (SI)(DI*4), SI
+	VPMULLD Y14, Y3, Y3
+	LEAQ    (SI), AX
+	VMOVAPS Y3, Y15
+	TESTQ   $0x00000008, R9
+	JZ      piece157
+	VMOVUPS Y15, (AX)
+
+piece157:
+	TESTQ        $0x00000004, R9
+	JZ           piece158
+	VMOVUPS      X15, (AX)
+	VEXTRACTF128 $0x01, Y15, X15
+	ADDQ         $0x10, AX
+
+piece158:
+	TESTQ    $0x00000002, R9
+	JZ       piece159
+	VMOVSD   X15, (AX)
+	VMOVHLPS X15, X15, X15
+	ADDQ     $0x08, AX
+
+piece159:
+	TESTQ  $0x00000001, R9
+	JZ     piece160
+	VMOVSS X15, (AX)
+
+piece160:
 stored72:
 done69:
 done63:
@@ -15597,11 +21333,32 @@ skip11:
 	VMASKMOVPS 32(SI), Y15, Y12
 	VPMULLD    Y14, Y1, Y1
 	VPADDD     Y12, Y1, Y1
-	MOVQ       R9, R10
-	NEGQ       R10
-	LEAQ       masks<>+0(SB), R11
-	VMOVUPS    32(R11)(R10*4), Y15
-	VMASKMOVPS Y1, Y15, 32(SI)
+	LEAQ       32(SI), R10
+	VMOVAPS    Y1, Y15
+	TESTQ      $0x00000008, R9
+	JZ         piece1
+	VMOVUPS    Y15, (R10)
+
+piece1:
+	TESTQ        $0x00000004, R9
+	JZ           piece2
+	VMOVUPS      X15, (R10)
+	VEXTRACTF128 $0x01, Y15, X15
+	ADDQ         $0x10, R10
+
+piece2:
+	TESTQ    $0x00000002, R9
+	JZ       piece3
+	VMOVSD   X15, (R10)
+	VMOVHLPS X15, X15, X15
+	ADDQ     $0x08, R10
+
+piece3:
+	TESTQ  $0x00000001, R9
+	JZ     piece4
+	VMOVSS X15, (R10)
+
+piece4:
 	LEAQ       (SI)(DI*4), SI
 	VMOVUPS    (SI), Y12
 	VPMULLD    Y14, Y2, Y2
@@ -15614,11 +21371,32 @@ skip11:
 	VMASKMOVPS 32(SI), Y15, Y12
 	VPMULLD    Y14, Y3, Y3
 	VPADDD     Y12, Y3, Y3
-	MOVQ       R9, R10
-	NEGQ       R10
-	LEAQ       masks<>+0(SB), R11
-	VMOVUPS    32(R11)(R10*4), Y15
-	VMASKMOVPS Y3, Y15, 32(SI)
+	LEAQ       32(SI), R10
+	VMOVAPS    Y3, Y15
+	TESTQ      $0x00000008, R9
+	JZ         piece5
+	VMOVUPS    Y15, (R10)
+
+piece5:
+	TESTQ        $0x00000004, R9
+	JZ           piece6
+	VMOVUPS      X15, (R10)
+	VEXTRACTF128 $0x01, Y15, X15
+	ADDQ         $0x10, R10
+
+piece6:
+	TESTQ    $0x00000002, R9
+	JZ       piece7
+	VMOVSD   X15, (R10)
+	VMOVHLPS X15, X15, X15
+	ADDQ     $0x08, R10
+
+piece7:
+	TESTQ  $0x00000001, R9
+	JZ     piece8
+	VMOVSS X15, (R10)
+
+piece8:
 	LEAQ       (SI)(DI*4), SI
 	VMOVUPS    (SI), Y12
 	VPMULLD    Y14, Y4, Y4
@@ -15631,11 +21409,32 @@ skip11:
 	VMASKMOVPS 32(SI), Y15, Y12
 	VPMULLD    Y14, Y5, Y5
 	VPADDD     Y12, Y5, Y5
-	MOVQ       R9, R10
-	NEGQ       R10
-	LEAQ       masks<>+0(SB), R11
-	VMOVUPS    32(R11)(R10*4), Y15
-	VMASKMOVPS Y5, Y15, 32(SI)
+	LEAQ       32(SI), R10
+	VMOVAPS    Y5, Y15
+	TESTQ      $0x00000008, R9
+	JZ         piece9
+	VMOVUPS    Y15, (R10)
+
+piece9:
+	TESTQ        $0x00000004, R9
+	JZ           piece10
+	VMOVUPS      X15, (R10)
+	VEXTRACTF128 $0x01, Y15, X15
+	ADDQ         $0x10, R10
+
+piece10:
+	TESTQ    $0x00000002, R9
+	JZ       piece11
+	VMOVSD   X15, (R10)
+	VMOVHLPS X15, X15, X15
+	ADDQ     $0x08, R10
+
+piece11:
+	TESTQ  $0x00000001, R9
+	JZ     piece12
+	VMOVSS X15, (R10)
+
+piece12:
 	LEAQ       (SI)(DI*4), SI
 	VMOVUPS    (SI), Y12
 	VPMULLD    Y14, Y6, Y6
@@ -15648,11 +21447,32 @@ skip11:
 	VMASKMOVPS 32(SI), Y15, Y12
 	VPMULLD    Y14, Y7, Y7
 	VPADDD     Y12, Y7, Y7
-	MOVQ       R9, R10
-	NEGQ       R10
-	LEAQ       masks<>+0(SB), R11
-	VMOVUPS    32(R11)(R10*4), Y15
-	VMASKMOVPS Y7, Y15, 32(SI)
+	LEAQ       32(SI), R10
+	VMOVAPS    Y7, Y15
+	TESTQ      $0x00000008, R9
+	JZ         piece13
+	VMOVUPS    Y15, (R10)
+
+piece13:
+	TESTQ        $0x00000004, R9
+	JZ           piece14
+	VMOVUPS      X15, (R10)
+	VEXTRACTF128 $0x01, Y15, X15
+	ADDQ         $0x10, R10
+
+piece14:
+	TESTQ    $0x00000002, R9
+	JZ       piece15
+	VMOVSD   X15, (R10)
+	VMOVHLPS X15, X15, X15
+	ADDQ     $0x08, R10
+
+piece15:
+	TESTQ  $0x00000001, R9
+	JZ     piece16
+	VMOVSS X15, (R10)
+
+piece16:
 	LEAQ       (SI)(DI*4), SI
 	VMOVUPS    (SI), Y12
 	VPMULLD    Y14, Y8, Y8
@@ -15665,11 +21485,32 @@ skip11:
 	VMASKMOVPS 32(SI), Y15, Y12
 	VPMULLD    Y14, Y9, Y9
 	VPADDD     Y12, Y9, Y9
-	MOVQ       R9, R10
-	NEGQ       R10
-	LEAQ       masks<>+0(SB), R11
-	VMOVUPS    32(R11)(R10*4), Y15
-	VMASKMOVPS Y9, Y15, 32(SI)
+	LEAQ       32(SI), R10
+	VMOVAPS    Y9, Y15
+	TESTQ      $0x00000008, R9
+	JZ         piece17
+	VMOVUPS    Y15, (R10)
+
+piece17:
+	TESTQ        $0x00000004, R9
+	JZ           piece18
+	VMOVUPS      X15, (R10)
+	VEXTRACTF128 $0x01, Y15, X15
+	ADDQ         $0x10, R10
+
+piece18:
+	TESTQ    $0x00000002, R9
+	JZ       piece19
+	VMOVSD   X15, (R10)
+	VMOVHLPS X15, X15, X15
+	ADDQ     $0x08, R10
+
+piece19:
+	TESTQ  $0x00000001, R9
+	JZ     piece20
+	VMOVSS X15, (R10)
+
+piece20:
 	CMPQ       R8, $+6
 	JL         stored18
 	LEAQ       (SI)(DI*4), SI
@@ -15684,76 +21525,221 @@ skip11:
 	VMASKMOVPS 32(SI), Y15, Y12
 	VPMULLD    Y14, Y11, Y11
 	VPADDD     Y12, Y11, Y11
-	MOVQ       R9, DI
-	NEGQ       DI
-	LEAQ       masks<>+0(SB), R8
-	VMOVUPS    32(R8)(DI*4), Y15
-	VMASKMOVPS Y11, Y15, 32(SI)
+	LEAQ       32(SI), SI
+	VMOVAPS    Y11, Y15
+	TESTQ      $0x00000008, R9
+	JZ         piece21
+	VMOVUPS    Y15, (SI)
 
+piece21:
+	TESTQ        $0x00000004, R9
+	JZ           piece22
+	VMOVUPS      X15, (SI)
+	VEXTRACTF128 $0x01, Y15, X15
+	ADDQ         $0x10, SI
+
+piece22:
+	TESTQ    $0x00000002, R9
+	JZ       piece23
+	VMOVSD   X15, (SI)
+	VMOVHLPS X15, X15, X15
+	ADDQ     $0x08, SI
+
+piece23:
+	TESTQ  $0x00000001, R9
+	JZ     piece24
+	VMOVSS X15, (SI)
+
+piece24:
 stored18:
 	JMP done16
 
 skip17:
-	MOVQ       CX, SI
-	MOVQ       ldc+112(FP), DI
-	MOVQ       m+0(FP), R8
-	LEAQ       -8(DX), R9
-	VPMULLD    Y14, Y0, Y0
-	VMOVUPS    Y0, (SI)
-	VPMULLD    Y14, Y1, Y1
-	MOVQ       R9, R10
-	NEGQ       R10
-	LEAQ       masks<>+0(SB), R11
-	VMOVUPS    32(R11)(R10*4), Y15
-	VMASKMOVPS Y1, Y15, 32(SI)
-	LEAQ       (SI)(DI*4), SI
-	VPMULLD    Y14, Y2, Y2
-	VMOVUPS    Y2, (SI)
-	VPMULLD    Y14, Y3, Y3
-	MOVQ       R9, R10
-	NEGQ       R10
-	LEAQ       masks<>+0(SB), R11
-	VMOVUPS    32(R11)(R10*4), Y15
-	VMASKMOVPS Y3, Y15, 32(SI)
-	LEAQ       (SI)(DI*4), SI
-	VPMULLD    Y14, Y4, Y4
-	VMOVUPS    Y4, (SI)
-	VPMULLD    Y14, Y5, Y5
-	MOVQ       R9, R10
-	NEGQ       R10
-	LEAQ       masks<>+0(SB), R11
-	VMOVUPS    32(R11)(R10*4), Y15
-	VMASKMOVPS Y5, Y15, 32(SI)
-	LEAQ       (SI)(DI*4), SI
-	VPMULLD    Y14, Y6, Y6
-	VMOVUPS    Y6, (SI)
-	VPMULLD    Y14, Y7, Y7
-	MOVQ       R9, R10
-	NEGQ       R10
-	LEAQ       masks<>+0(SB), R11
-	VMOVUPS    32(R11)(R10*4), Y15
-	VMASKMOVPS Y7, Y15, 32(SI)
-	LEAQ       (SI)(DI*4), SI
-	VPMULLD    Y14, Y8, Y8
-	VMOVUPS    Y8, (SI)
-	VPMULLD    Y14, Y9, Y9
-	MOVQ       R9, R10
-	NEGQ       R10
-	LEAQ       masks<>+0(SB), R11
-	VMOVUPS    32(R11)(R10*4), Y15
-	VMASKMOVPS Y9, Y15, 32(SI)
-	CMPQ       R8, $+6
-	JL         stored19
-	LEAQ       (SI)(DI*4), SI
-	VPMULLD    Y14, Y10, Y10
-	VMOVUPS    Y10, (SI)
-	VPMULLD    Y14, Y11, Y11
-	MOVQ       R9, DI
-	NEGQ       DI
-	LEAQ       masks<>+0(SB), R8
-	VMOVUPS    32(R8)(DI*4), Y15
-	VMASKMOVPS Y11, Y15, 32(SI)
+	MOVQ    CX, SI
+	MOVQ    ldc+112(FP), DI
+	MOVQ    m+0(FP), R8
+	LEAQ    -8(DX), R9
+	VPMULLD Y14, Y0, Y0
+	VMOVUPS Y0, (SI)
+	VPMULLD Y14, Y1, Y1
+	LEAQ    32(SI), R10
+	VMOVAPS Y1, Y15
+	TESTQ   $0x00000008, R9
+	JZ      piece25
+	VMOVUPS Y15, (R10)
 
+piece25:
+	TESTQ        $0x00000004, R9
+	JZ           piece26
+	VMOVUPS      X15, (R10)
+	VEXTRACTF128 $0x01, Y15, X15
+	ADDQ         $0x10, R10
+
+piece26:
+	TESTQ    $0x00000002, R9
+	JZ       piece27
+	VMOVSD   X15, (R10)
+	VMOVHLPS X15, X15, X15
+	ADDQ     $0x08, R10
+
+piece27:
+	TESTQ  $0x00000001, R9
+	JZ     piece28
+	VMOVSS X15, (R10)
+
+piece28:
+	LEAQ    (SI)(DI*4), SI
+	VPMULLD Y14, Y2, Y2
+	VMOVUPS Y2, (SI)
+	VPMULLD Y14, Y3, Y3
+	LEAQ    32(SI), R10
+	VMOVAPS Y3, Y15
+	TESTQ   $0x00000008, R9
+	JZ      piece29
+	VMOVUPS Y15, (R10)
+
+piece29:
+	TESTQ        $0x00000004, R9
+	JZ           piece30
+	VMOVUPS      X15, (R10)
+	VEXTRACTF128 $0x01, Y15, X15
+	ADDQ         $0x10, R10
+
+piece30:
+	TESTQ    $0x00000002, R9
+	JZ       piece31
+	VMOVSD   X15, (R10)
+	VMOVHLPS X15, X15, X15
+	ADDQ     $0x08, R10
+
+piece31:
+	TESTQ  $0x00000001, R9
+	JZ     piece32
+	VMOVSS X15, (R10)
+
+piece32:
+	LEAQ    (SI)(DI*4), SI
+	VPMULLD Y14, Y4, Y4
+	VMOVUPS Y4, (SI)
+	VPMULLD Y14, Y5, Y5
+	LEAQ    32(SI), R10
+	VMOVAPS Y5, Y15
+	TESTQ   $0x00000008, R9
+	JZ      piece33
+	VMOVUPS Y15, (R10)
+
+piece33:
+	TESTQ        $0x00000004, R9
+	JZ           piece34
+	VMOVUPS      X15, (R10)
+	VEXTRACTF128 $0x01, Y15, X15
+	ADDQ         $0x10, R10
+
+piece34:
+	TESTQ    $0x00000002, R9
+	JZ       piece35
+	VMOVSD   X15, (R10)
+	VMOVHLPS X15, X15, X15
+	ADDQ     $0x08, R10
+
+piece35:
+	TESTQ  $0x00000001, R9
+	JZ     piece36
+	VMOVSS X15, (R10)
+
+piece36:
+	LEAQ    (SI)(DI*4), SI
+	VPMULLD Y14, Y6, Y6
+	VMOVUPS Y6, (SI)
+	VPMULLD Y14, Y7, Y7
+	LEAQ    32(SI), R10
+	VMOVAPS Y7, Y15
+	TESTQ   $0x00000008, R9
+	JZ      piece37
+	VMOVUPS Y15, (R10)
+
+piece37:
+	TESTQ        $0x00000004, R9
+	JZ           piece38
+	VMOVUPS      X15, (R10)
+	VEXTRACTF128 $0x01, Y15, X15
+	ADDQ         $0x10, R10
+
+piece38:
+	TESTQ    $0x00000002, R9
+	JZ       piece39
+	VMOVSD   X15, (R10)
+	VMOVHLPS X15, X15, X15
+	ADDQ     $0x08, R10
+
+piece39:
+	TESTQ  $0x00000001, R9
+	JZ     piece40
+	VMOVSS X15, (R10)
+
+piece40:
+	LEAQ    (SI)(DI*4), SI
+	VPMULLD Y14, Y8, Y8
+	VMOVUPS Y8, (SI)
+	VPMULLD Y14, Y9, Y9
+	LEAQ    32(SI), R10
+	VMOVAPS Y9, Y15
+	TESTQ   $0x00000008, R9
+	JZ      piece41
+	VMOVUPS Y15, (R10)
+
+piece41:
+	TESTQ        $0x00000004, R9
+	JZ           piece42
+	VMOVUPS      X15, (R10)
+	VEXTRACTF128 $0x01, Y15, X15
+	ADDQ         $0x10, R10
+
+piece42:
+	TESTQ    $0x00000002, R9
+	JZ       piece43
+	VMOVSD   X15, (R10)
+	VMOVHLPS X15, X15, X15
+	ADDQ     $0x08, R10
+
+piece43:
+	TESTQ  $0x00000001, R9
+	JZ     piece44
+	VMOVSS X15, (R10)
+
+piece44:
+	CMPQ    R8, $+6
+	JL      stored19
+	LEAQ    (SI)(DI*4), SI
+	VPMULLD Y14, Y10, Y10
+	VMOVUPS Y10, (SI)
+	VPMULLD Y14, Y11, Y11
+	LEAQ    32(SI), SI
+	VMOVAPS Y11, Y15
+	TESTQ   $0x00000008, R9
+	JZ      piece45
+	VMOVUPS Y15, (SI)
+
+piece45:
+	TESTQ        $0x00000004, R9
+	JZ           piece46
+	VMOVUPS      X15, (SI)
+	VEXTRACTF128 $0x01, Y15, X15
+	ADDQ         $0x10, SI
+
+piece46:
+	TESTQ    $0x00000002, R9
+	JZ       piece47
+	VMOVSD   X15, (SI)
+	VMOVHLPS X15, X15, X15
+	ADDQ     $0x08, SI
+
+piece47:
+	TESTQ  $0x00000001, R9
+	JZ     piece48
+	VMOVSS X15, (SI)
+
+piece48:
 stored19:
 done16:
 done10:
@@ -16030,11 +22016,32 @@ skip27:
 	VMASKMOVPS (SI), Y15, Y12
 	VPMULLD    Y14, Y0, Y0
 	VPADDD     Y12, Y0, Y0
-	MOVQ       R9, AX
-	NEGQ       AX
-	LEAQ       masks<>+0(SB), CX
-	VMOVUPS    32(CX)(AX*4), Y15
-	VMASKMOVPS Y0, Y15, (SI)
+	LEAQ       (SI), AX
+	VMOVAPS    Y0, Y15
+	TESTQ      $0x00000008, R9
+	JZ         piece49
+	VMOVUPS    Y15, (AX)
+
+piece49:
+	TESTQ        $0x00000004, R9
+	JZ           piece50
+	VMOVUPS      X15, (AX)
+	VEXTRACTF128 $0x01, Y15, X15
+	ADDQ         $0x10, AX
+
+piece50:
+	TESTQ    $0x00000002, R9
+	JZ       piece51
+	VMOVSD   X15, (AX)
+	VMOVHLPS X15, X15, X15
+	ADDQ     $0x08, AX
+
+piece51:
+	TESTQ  $0x00000001, R9
+	JZ     piece52
+	VMOVSS X15, (AX)
+
+piece52:
 	LEAQ       (SI)(DI*4), SI
 	MOVQ       R9, AX
 	NEGQ       AX
@@ -16043,11 +22050,32 @@ skip27:
 	VMASKMOVPS (SI), Y15, Y12
 	VPMULLD    Y14, Y1, Y1
 	VPADDD     Y12, Y1, Y1
-	MOVQ       R9, AX
-	NEGQ       AX
-	LEAQ       masks<>+0(SB), CX
-	VMOVUPS    32(CX)(AX*4), Y15
-	VMASKMOVPS Y1, Y15, (SI)
+	LEAQ       (SI), AX
+	VMOVAPS    Y1, Y15
+	TESTQ      $0x00000008, R9
+	JZ         piece53
+	VMOVUPS    Y15, (AX)
+
+piece53:
+	TESTQ        $0x00000004, R9
+	JZ           piece54
+	VMOVUPS      X15, (AX)
+	VEXTRACTF128 $0x01, Y15, X15
+	ADDQ         $0x10, AX
+
+piece54:
+	TESTQ    $0x00000002, R9
+	JZ       piece55
+	VMOVSD   X15, (AX)
+	VMOVHLPS X15, X15, X15
+	ADDQ     $0x08, AX
+
+piece55:
+	TESTQ  $0x00000001, R9
+	JZ     piece56
+	VMOVSS X15, (AX)
+
+piece56:
 	LEAQ       (SI)(DI*4), SI
 	MOVQ       R9, AX
 	NEGQ       AX
@@ -16056,11 +22084,32 @@ skip27:
 	VMASKMOVPS (SI), Y15, Y12
 	VPMULLD    Y14, Y2, Y2
 	VPADDD     Y12, Y2, Y2
-	MOVQ       R9, AX
-	NEGQ       AX
-	LEAQ       masks<>+0(SB), CX
-	VMOVUPS    32(CX)(AX*4), Y15
-	VMASKMOVPS Y2, Y15, (SI)
+	LEAQ       (SI), AX
+	VMOVAPS    Y2, Y15
+	TESTQ      $0x00000008, R9
+	JZ         piece57
+	VMOVUPS    Y15, (AX)
+
+piece57:
+	TESTQ        $0x00000004, R9
+	JZ           piece58
+	VMOVUPS      X15, (AX)
+	VEXTRACTF128 $0x01, Y15, X15
+	ADDQ         $0x10, AX
+
+piece58:
+	TESTQ    $0x00000002, R9
+	JZ       piece59
+	VMOVSD   X15, (AX)
+	VMOVHLPS X15, X15, X15
+	ADDQ     $0x08, AX
+
+piece59:
+	TESTQ  $0x00000001, R9
+	JZ     piece60
+	VMOVSS X15, (AX)
+
+piece60:
 	LEAQ       (SI)(DI*4), SI
 	MOVQ       R9, AX
 	NEGQ       AX
@@ -16069,11 +22118,32 @@ skip27:
 	VMASKMOVPS (SI), Y15, Y12
 	VPMULLD    Y14, Y3, Y3
 	VPADDD     Y12, Y3, Y3
-	MOVQ       R9, AX
-	NEGQ       AX
-	LEAQ       masks<>+0(SB), CX
-	VMOVUPS    32(CX)(AX*4), Y15
-	VMASKMOVPS Y3, Y15, (SI)
+	LEAQ       (SI), AX
+	VMOVAPS    Y3, Y15
+	TESTQ      $0x00000008, R9
+	JZ         piece61
+	VMOVUPS    Y15, (AX)
+
+piece61:
+	TESTQ        $0x00000004, R9
+	JZ           piece62
+	VMOVUPS      X15, (AX)
+	VEXTRACTF128 $0x01, Y15, X15
+	ADDQ         $0x10, AX
+
+piece62:
+	TESTQ    $0x00000002, R9
+	JZ       piece63
+	VMOVSD   X15, (AX)
+	VMOVHLPS X15, X15, X15
+	ADDQ     $0x08, AX
+
+piece63:
+	TESTQ  $0x00000001, R9
+	JZ     piece64
+	VMOVSS X15, (AX)
+
+piece64:
 	LEAQ       (SI)(DI*4), SI
 	MOVQ       R9, AX
 	NEGQ       AX
@@ -16082,11 +22152,32 @@ skip27:
 	VMASKMOVPS (SI), Y15, Y12
 	VPMULLD    Y14, Y4, Y4
 	VPADDD     Y12, Y4, Y4
-	MOVQ       R9, AX
-	NEGQ       AX
-	LEAQ       masks<>+0(SB), CX
-	VMOVUPS    32(CX)(AX*4), Y15
-	VMASKMOVPS Y4, Y15, (SI)
+	LEAQ       (SI), AX
+	VMOVAPS    Y4, Y15
+	TESTQ      $0x00000008, R9
+	JZ         piece65
+	VMOVUPS    Y15, (AX)
+
+piece65:
+	TESTQ        $0x00000004, R9
+	JZ           piece66
+	VMOVUPS      X15, (AX)
+	VEXTRACTF128 $0x01, Y15, X15
+	ADDQ         $0x10, AX
+
+piece66:
+	TESTQ    $0x00000002, R9
+	JZ       piece67
+	VMOVSD   X15, (AX)
+	VMOVHLPS X15, X15, X15
+	ADDQ     $0x08, AX
+
+piece67:
+	TESTQ  $0x00000001, R9
+	JZ     piece68
+	VMOVSS X15, (AX)
+
+piece68:
 	CMPQ       R8, $+6
 	JL         stored34
 	LEAQ       (SI)(DI*4), SI
@@ -16097,64 +22188,209 @@ skip27:
 	VMASKMOVPS (SI), Y15, Y12
 	VPMULLD    Y14, Y5, Y5
 	VPADDD     Y12, Y5, Y5
-	MOVQ       R9, AX
-	NEGQ       AX
-	LEAQ       masks<>+0(SB), CX
-	VMOVUPS    32(CX)(AX*4), Y15
-	VMASKMOVPS Y5, Y15, (SI)
+	LEAQ       (SI), AX
+	VMOVAPS    Y5, Y15
+	TESTQ      $0x00000008, R9
+	JZ         piece69
+	VMOVUPS    Y15, (AX)
 
+piece69:
+	TESTQ        $0x00000004, R9
+	JZ           piece70
+	VMOVUPS      X15, (AX)
+	VEXTRACTF128 $0x01, Y15, X15
+	ADDQ         $0x10, AX
+
+piece70:
+	TESTQ    $0x00000002, R9
+	JZ       piece71
+	VMOVSD   X15, (AX)
+	VMOVHLPS X15, X15, X15
+	ADDQ     $0x08, AX
+
+piece71:
+	TESTQ  $0x00000001, R9
+	JZ     piece72
+	VMOVSS X15, (AX)
+
+piece72:
 stored34:
 	JMP done32
 
 skip33:
-	MOVQ       CX, SI
-	MOVQ       ldc+112(FP), DI
-	MOVQ       m+0(FP), R8
-	MOVQ       DX, R9
-	VPMULLD    Y14, Y0, Y0
-	MOVQ       R9, AX
-	NEGQ       AX
-	LEAQ       masks<>+0(SB), CX
-	VMOVUPS    32(CX)(AX*4), Y15
-	VMASKMOVPS Y0, Y15, (SI)
-	LEAQ       (SI)(DI*4), SI
-	VPMULLD    Y14, Y1, Y1
-	MOVQ       R9, AX
-	NEGQ       AX
-	LEAQ       masks<>+0(SB), CX
-	VMOVUPS    32(CX)(AX*4), Y15
-	VMASKMOVPS Y1, Y15, (SI)
-	LEAQ       (SI)(DI*4), SI
-	VPMULLD    Y14, Y2, Y2
-	MOVQ       R9, AX
-	NEGQ       AX
-	LEAQ       masks<>+0(SB), CX
-	VMOVUPS    32(CX)(AX*4), Y15
-	VMASKMOVPS Y2, Y15, (SI)
-	LEAQ       (SI)(DI*4), SI
-	VPMULLD    Y14, Y3, Y3
-	MOVQ       R9, AX
-	NEGQ       AX
-	LEAQ       masks<>+0(SB), CX
-	VMOVUPS    32(CX)(AX*4), Y15
-	VMASKMOVPS Y3, Y15, (SI)
-	LEAQ       (SI)(DI*4), SI
-	VPMULLD    Y14, Y4, Y4
-	MOVQ       R9, AX
-	NEGQ       AX
-	LEAQ       masks<>+0(SB), CX
-	VMOVUPS    32(CX)(AX*4), Y15
-	VMASKMOVPS Y4, Y15, (SI)
-	CMPQ       R8, $+6
-	JL         stored35
-	LEAQ       (SI)(DI*4), SI
-	VPMULLD    Y14, Y5, Y5
-	MOVQ       R9, AX
-	NEGQ       AX
-	LEAQ       masks<>+0(SB), CX
-	VMOVUPS    32(CX)(AX*4), Y15
-	VMASKMOVPS Y5, Y15, (SI)
+	MOVQ    CX, SI
+	MOVQ    ldc+112(FP), DI
+	MOVQ    m+0(FP), R8
+	MOVQ    DX, R9
+	VPMULLD Y14, Y0, Y0
+	LEAQ    (SI), AX
+	VMOVAPS Y0, Y15
+	TESTQ   $0x00000008, R9
+	JZ      piece73
+	VMOVUPS Y15, (AX)
 
+piece73:
+	TESTQ        $0x00000004, R9
+	JZ           piece74
+	VMOVUPS      X15, (AX)
+	VEXTRACTF128 $0x01, Y15, X15
+	ADDQ         $0x10, AX
+
+piece74:
+	TESTQ    $0x00000002, R9
+	JZ       piece75
+	VMOVSD   X15, (AX)
+	VMOVHLPS X15, X15, X15
+	ADDQ     $0x08, AX
+
+piece75:
+	TESTQ  $0x00000001, R9
+	JZ     piece76
+	VMOVSS X15, (AX)
+
+piece76:
+	LEAQ    (SI)(DI*4), SI
+	VPMULLD Y14, Y1, Y1
+	LEAQ    (SI), AX
+	VMOVAPS Y1, Y15
+	TESTQ   $0x00000008, R9
+	JZ      piece77
+	VMOVUPS Y15, (AX)
+
+piece77:
+	TESTQ        $0x00000004, R9
+	JZ           piece78
+	VMOVUPS      X15, (AX)
+	VEXTRACTF128 $0x01, Y15, X15
+	ADDQ         $0x10, AX
+
+piece78:
+	TESTQ    $0x00000002, R9
+	JZ       piece79
+	VMOVSD   X15, (AX)
+	VMOVHLPS X15, X15, X15
+	ADDQ     $0x08, AX
+
+piece79:
+	TESTQ  $0x00000001, R9
+	JZ     piece80
+	VMOVSS X15, (AX)
+
+piece80:
+	LEAQ    (SI)(DI*4), SI
+	VPMULLD Y14, Y2, Y2
+	LEAQ    (SI), AX
+	VMOVAPS Y2, Y15
+	TESTQ   $0x00000008, R9
+	JZ      piece81
+	VMOVUPS Y15, (AX)
+
+piece81:
+	TESTQ        $0x00000004, R9
+	JZ           piece82
+	VMOVUPS      X15, (AX)
+	VEXTRACTF128 $0x01, Y15, X15
+	ADDQ         $0x10, AX
+
+piece82:
+	TESTQ    $0x00000002, R9
+	JZ       piece83
+	VMOVSD   X15, (AX)
+	VMOVHLPS X15, X15, X15
+	ADDQ     $0x08, AX
+
+piece83:
+	TESTQ  $0x00000001, R9
+	JZ     piece84
+	VMOVSS X15, (AX)
+
+piece84:
+	LEAQ    (SI)(DI*4), SI
+	VPMULLD Y14, Y3, Y3
+	LEAQ    (SI), AX
+	VMOVAPS Y3, Y15
+	TESTQ   $0x00000008, R9
+	JZ      piece85
+	VMOVUPS Y15, (AX)
+
+piece85:
+	TESTQ        $0x00000004, R9
+	JZ           piece86
+	VMOVUPS      X15, (AX)
+	VEXTRACTF128 $0x01, Y15, X15
+	ADDQ         $0x10, AX
+
+piece86:
+	TESTQ    $0x00000002, R9
+	JZ       piece87
+	VMOVSD   X15, (AX)
+	VMOVHLPS X15, X15, X15
+	ADDQ     $0x08, AX
+
+piece87:
+	TESTQ  $0x00000001, R9
+	JZ     piece88
+	VMOVSS X15, (AX)
+
+piece88:
+	LEAQ    (SI)(DI*4), SI
+	VPMULLD Y14, Y4, Y4
+	LEAQ    (SI), AX
+	VMOVAPS Y4, Y15
+	TESTQ   $0x00000008, R9
+	JZ      piece89
+	VMOVUPS Y15, (AX)
+
+piece89:
+	TESTQ        $0x00000004, R9
+	JZ           piece90
+	VMOVUPS      X15, (AX)
+	VEXTRACTF128 $0x01, Y15, X15
+	ADDQ         $0x10, AX
+
+piece90:
+	TESTQ    $0x00000002, R9
+	JZ       piece91
+	VMOVSD   X15, (AX)
+	VMOVHLPS X15, X15, X15
+	ADDQ     $0x08, AX
+
+piece91:
+	TESTQ  $0x00000001, R9
+	JZ     piece92
+	VMOVSS X15, (AX)
+
+piece92:
+	CMPQ    R8, $+6
+	JL      stored35
+	LEAQ    (SI)(DI*4), SI
+	VPMULLD Y14, Y5, Y5
+	LEAQ    (SI), AX
+	VMOVAPS Y5, Y15
+	TESTQ   $0x00000008, R9
+	JZ      piece93
+	VMOVUPS Y15, (AX)
+
+piece93:
+	TESTQ        $0x00000004, R9
+	JZ           piece94
+	VMOVUPS      X15, (AX)
+	VEXTRACTF128 $0x01, Y15, X15
+	ADDQ         $0x10, AX
+
+piece94:
+	TESTQ    $0x00000002, R9
+	JZ       piece95
+	VMOVSD   X15, (AX)
+	VMOVHLPS X15, X15, X15
+	ADDQ     $0x08, AX
+
+piece95:
+	TESTQ  $0x00000001, R9
+	JZ     piece96
+	VMOVSS X15, (AX)
+
+piece96:
 stored35:
 done32:
 done26:
@@ -16467,11 +22703,32 @@ skip46:
 	VMASKMOVPS 32(SI), Y15, Y12
 	VPMULLD    Y14, Y1, Y1
 	VPADDD     Y12, Y1, Y1
-	MOVQ       R9, R10
-	NEGQ       R10
-	LEAQ       masks<>+0(SB), R11
-	VMOVUPS    32(R11)(R10*4), Y15
-	VMASKMOVPS Y1, Y15, 32(SI)
+	LEAQ       32(SI), R10
+	VMOVAPS    Y1, Y15
+	TESTQ      $0x00000008, R9
+	JZ         piece97
+	VMOVUPS    Y15, (R10)
+
+piece97:
+	TESTQ        $0x00000004, R9
+	JZ           piece98
+	VMOVUPS      X15, (R10)
+	VEXTRACTF128 $0x01, Y15, X15
+	ADDQ         $0x10, R10
+
+piece98:
+	TESTQ    $0x00000002, R9
+	JZ       piece99
+	VMOVSD   X15, (R10)
+	VMOVHLPS X15, X15, X15
+	ADDQ     $0x08, R10
+
+piece99:
+	TESTQ  $0x00000001, R9
+	JZ     piece100
+	VMOVSS X15, (R10)
+
+piece100:
 	CMPQ       R8, $+2
 	JL         stored53
 	LEAQ       (SI)(DI*4), SI
@@ -16486,11 +22743,32 @@ skip46:
 	VMASKMOVPS 32(SI), Y15, Y12
 	VPMULLD    Y14, Y3, Y3
 	VPADDD     Y12, Y3, Y3
-	MOVQ       R9, R10
-	NEGQ       R10
-	LEAQ       masks<>+0(SB), R11
-	VMOVUPS    32(R11)(R10*4), Y15
-	VMASKMOVPS Y3, Y15, 32(SI)
+	LEAQ       32(SI), R10
+	VMOVAPS    Y3, Y15
+	TESTQ      $0x00000008, R9
+	JZ         piece101
+	VMOVUPS    Y15, (R10)
+
+piece101:
+	TESTQ        $0x00000004, R9
+	JZ           piece102
+	VMOVUPS      X15, (R10)
+	VEXTRACTF128 $0x01, Y15, X15
+	ADDQ         $0x10, R10
+
+piece102:
+	TESTQ    $0x00000002, R9
+	JZ       piece103
+	VMOVSD   X15, (R10)
+	VMOVHLPS X15, X15, X15
+	ADDQ     $0x08, R10
+
+piece103:
+	TESTQ  $0x00000001, R9
+	JZ     piece104
+	VMOVSS X15, (R10)
+
+piece104:
 	CMPQ       R8, $+3
 	JL         stored53
 	LEAQ       (SI)(DI*4), SI
@@ -16505,11 +22783,32 @@ skip46:
 	VMASKMOVPS 32(SI), Y15, Y12
 	VPMULLD    Y14, Y5, Y5
 	VPADDD     Y12, Y5, Y5
-	MOVQ       R9, R10
-	NEGQ       R10
-	LEAQ       masks<>+0(SB), R11
-	VMOVUPS    32(R11)(R10*4), Y15
-	VMASKMOVPS Y5, Y15, 32(SI)
+	LEAQ       32(SI), R10
+	VMOVAPS    Y5, Y15
+	TESTQ      $0x00000008, R9
+	JZ         piece105
+	VMOVUPS    Y15, (R10)
+
+piece105:
+	TESTQ        $0x00000004, R9
+	JZ           piece106
+	VMOVUPS      X15, (R10)
+	VEXTRACTF128 $0x01, Y15, X15
+	ADDQ         $0x10, R10
+
+piece106:
+	TESTQ    $0x00000002, R9
+	JZ       piece107
+	VMOVSD   X15, (R10)
+	VMOVHLPS X15, X15, X15
+	ADDQ     $0x08, R10
+
+piece107:
+	TESTQ  $0x00000001, R9
+	JZ     piece108
+	VMOVSS X15, (R10)
+
+piece108:
 	CMPQ       R8, $+4
 	JL         stored53
 	LEAQ       (SI)(DI*4), SI
@@ -16524,62 +22823,165 @@ skip46:
 	VMASKMOVPS 32(SI), Y15, Y12
 	VPMULLD    Y14, Y7, Y7
 	VPADDD     Y12, Y7, Y7
-	MOVQ       R9, DI
-	NEGQ       DI
-	LEAQ       masks<>+0(SB), R8
-	VMOVUPS    32(R8)(DI*4), Y15
-	VMASKMOVPS Y7, Y15, 32(SI)
+	LEAQ       32(SI), SI
+	VMOVAPS    Y7, Y15
+	TESTQ      $0x00000008, R9
+	JZ         piece109
+	VMOVUPS    Y15, (SI)
 
+piece109:
+	TESTQ        $0x00000004, R9
+	JZ           piece110
+	VMOVUPS      X15, (SI)
+	VEXTRACTF128 $0x01, Y15, X15
+	ADDQ         $0x10, SI
+
+piece110:
+	TESTQ    $0x00000002, R9
+	JZ       piece111
+	VMOVSD   X15, (SI)
+	VMOVHLPS X15, X15, X15
+	ADDQ     $0x08, SI
+
+piece111:
+	TESTQ  $0x00000001, R9
+	JZ     piece112
+	VMOVSS X15, (SI)
+
+piece112:
 stored53:
 	JMP done51
 
 skip52:
-	MOVQ       CX, SI
-	MOVQ       ldc+112(FP), DI
-	MOVQ       m+0(FP), R8
-	LEAQ       -8(DX), R9
-	VPMULLD    Y14, Y0, Y0
-	VMOVUPS    Y0, (SI)
-	VPMULLD    Y14, Y1, Y1
-	MOVQ       R9, R10
-	NEGQ       R10
-	LEAQ       masks<>+0(SB), R11
-	VMOVUPS    32(R11)(R10*4), Y15
-	VMASKMOVPS Y1, Y15, 32(SI)
-	CMPQ       R8, $+2
-	JL         stored54
-	LEAQ       (SI)(DI*4), SI
-	VPMULLD    Y14, Y2, Y2
-	VMOVUPS    Y2, (SI)
-	VPMULLD    Y14, Y3, Y3
-	MOVQ       R9, R10
-	NEGQ       R10
-	LEAQ       masks<>+0(SB), R11
-	VMOVUPS    32(R11)(R10*4), Y15
-	VMASKMOVPS Y3, Y15, 32(SI)
-	CMPQ       R8, $+3
-	JL         stored54
-	LEAQ       (SI)(DI*4), SI
-	VPMULLD    Y14, Y4, Y4
-	VMOVUPS    Y4, (SI)
-	VPMULLD    Y14, Y5, Y5
-	MOVQ       R9, R10
-	NEGQ       R10
-	LEAQ       masks<>+0(SB), R11
-	VMOVUPS    32(R11)(R10*4), Y15
-	VMASKMOVPS Y5, Y15, 32(SI)
-	CMPQ       R8, $+4
-	JL         stored54
-	LEAQ       (SI)(DI*4), SI
-	VPMULLD    Y14, Y6, Y6
-	VMOVUPS    Y6, (SI)
-	VPMULLD    Y14, Y7, Y7
-	MOVQ       R9, DI
-	NEGQ       DI
-	LEAQ       masks<>+0(SB), R8
-	VMOVUPS    32(R8)(DI*4), Y15
-	VMASKMOVPS Y7, Y15, 32(SI)
+	MOVQ    CX, SI
+	MOVQ    ldc+112(FP), DI
+	MOVQ    m+0(FP), R8
+	LEAQ    -8(DX), R9
+	VPMULLD Y14, Y0, Y0
+	VMOVUPS Y0, (SI)
+	VPMULLD Y14, Y1, Y1
+	LEAQ    32(SI), R10
+	VMOVAPS Y1, Y15
+	TESTQ   $0x00000008, R9
+	JZ      piece113
+	VMOVUPS Y15, (R10)
 
+piece113:
+	TESTQ        $0x00000004, R9
+	JZ           piece114
+	VMOVUPS      X15, (R10)
+	VEXTRACTF128 $0x01, Y15, X15
+	ADDQ         $0x10, R10
+
+piece114:
+	TESTQ    $0x00000002, R9
+	JZ       piece115
+	VMOVSD   X15, (R10)
+	VMOVHLPS X15, X15, X15
+	ADDQ     $0x08, R10
+
+piece115:
+	TESTQ  $0x00000001, R9
+	JZ     piece116
+	VMOVSS X15, (R10)
+
+piece116:
+	CMPQ    R8, $+2
+	JL      stored54
+	LEAQ    (SI)(DI*4), SI
+	VPMULLD Y14, Y2, Y2
+	VMOVUPS Y2, (SI)
+	VPMULLD Y14, Y3, Y3
+	LEAQ    32(SI), R10
+	VMOVAPS Y3, Y15
+	TESTQ   $0x00000008, R9
+	JZ      piece117
+	VMOVUPS Y15, (R10)
+
+piece117:
+	TESTQ        $0x00000004, R9
+	JZ           piece118
+	VMOVUPS      X15, (R10)
+	VEXTRACTF128 $0x01, Y15, X15
+	ADDQ         $0x10, R10
+
+piece118:
+	TESTQ    $0x00000002, R9
+	JZ       piece119
+	VMOVSD   X15, (R10)
+	VMOVHLPS X15, X15, X15
+	ADDQ     $0x08, R10
+
+piece119:
+	TESTQ  $0x00000001, R9
+	JZ     piece120
+	VMOVSS X15, (R10)
+
+piece120:
+	CMPQ    R8, $+3
+	JL      stored54
+	LEAQ    (SI)(DI*4), SI
+	VPMULLD Y14, Y4, Y4
+	VMOVUPS Y4, (SI)
+	VPMULLD Y14, Y5, Y5
+	LEAQ    32(SI), R10
+	VMOVAPS Y5, Y15
+	TESTQ   $0x00000008, R9
+	JZ      piece121
+	VMOVUPS Y15, (R10)
+
+piece121:
+	TESTQ        $0x00000004, R9
+	JZ           piece122
+	VMOVUPS      X15, (R10)
+	VEXTRACTF128 $0x01, Y15, X15
+	ADDQ         $0x10, R10
+
+piece122:
+	TESTQ    $0x00000002, R9
+	JZ       piece123
+	VMOVSD   X15, (R10)
+	VMOVHLPS X15, X15, X15
+	ADDQ     $0x08, R10
+
+piece123:
+	TESTQ  $0x00000001, R9
+	JZ     piece124
+	VMOVSS X15, (R10)
+
+piece124:
+	CMPQ    R8, $+4
+	JL      stored54
+	LEAQ    (SI)(DI*4), SI
+	VPMULLD Y14, Y6, Y6
+	VMOVUPS Y6, (SI)
+	VPMULLD Y14, Y7, Y7
+	LEAQ    32(SI), SI
+	VMOVAPS Y7, Y15
+	TESTQ   $0x00000008, R9
+	JZ      piece125
+	VMOVUPS Y15, (SI)
+
+piece125:
+	TESTQ        $0x00000004, R9
+	JZ           piece126
+	VMOVUPS      X15, (SI)
+	VEXTRACTF128 $0x01, Y15, X15
+	ADDQ         $0x10, SI
+
+piece126:
+	TESTQ    $0x00000002, R9
+	JZ       piece127
+	VMOVSD   X15, (SI)
+	VMOVHLPS X15, X15, X15
+	ADDQ     $0x08, SI
+
+piece127:
+	TESTQ  $0x00000001, R9
+	JZ     piece128
+	VMOVSS X15, (SI)
+
+piece128:
 stored54:
 done51:
 done45:
@@ -16816,11 +23218,32 @@ skip64:
 	VMASKMOVPS (SI), Y15, Y12
 	VPMULLD    Y14, Y0, Y0
 	VPADDD     Y12, Y0, Y0
-	MOVQ       R9, AX
-	NEGQ       AX
-	LEAQ       masks<>+0(SB), CX
-	VMOVUPS    32(CX)(AX*4), Y15
-	VMASKMOVPS Y0, Y15, (SI)
+	LEAQ       (SI), AX
+	VMOVAPS    Y0, Y15
+	TESTQ      $0x00000008, R9
+	JZ         piece129
+	VMOVUPS    Y15, (AX)
+
+piece129:
+	TESTQ        $0x00000004, R9
+	JZ           piece130
+	VMOVUPS      X15, (AX)
+	VEXTRACTF128 $0x01, Y15, X15
+	ADDQ         $0x10, AX
+
+piece130:
+	TESTQ    $0x00000002, R9
+	JZ       piece131
+	VMOVSD   X15, (AX)
+	VMOVHLPS X15, X15, X15
+	ADDQ     $0x08, AX
+
+piece131:
+	TESTQ  $0x00000001, R9
+	JZ     piece132
+	VMOVSS X15, (AX)
+
+piece132:
 	CMPQ       R8, $+2
 	JL         stored71
 	LEAQ       (SI)(DI*4), SI
@@ -16831,11 +23254,32 @@ skip64:
 	VMASKMOVPS (SI), Y15, Y12
 	VPMULLD    Y14, Y1, Y1
 	VPADDD     Y12, Y1, Y1
-	MOVQ       R9, AX
-	NEGQ       AX
-	LEAQ       masks<>+0(SB), CX
-	VMOVUPS    32(CX)(AX*4), Y15
-	VMASKMOVPS Y1, Y15, (SI)
+	LEAQ       (SI), AX
+	VMOVAPS    Y1, Y15
+	TESTQ      $0x00000008, R9
+	JZ         piece133
+	VMOVUPS    Y15, (AX)
+
+piece133:
+	TESTQ        $0x00000004, R9
+	JZ           piece134
+	VMOVUPS      X15, (AX)
+	VEXTRACTF128 $0x01, Y15, X15
+	ADDQ         $0x10, AX
+
+piece134:
+	TESTQ    $0x00000002, R9
+	JZ       piece135
+	VMOVSD   X15, (AX)
+	VMOVHLPS X15, X15, X15
+	ADDQ     $0x08, AX
+
+piece135:
+	TESTQ  $0x00000001, R9
+	JZ     piece136
+	VMOVSS X15, (AX)
+
+piece136:
 	CMPQ       R8, $+3
 	JL         stored71
 	LEAQ       (SI)(DI*4), SI
@@ -16846,11 +23290,32 @@ skip64:
 	VMASKMOVPS (SI), Y15, Y12
 	VPMULLD    Y14, Y2, Y2
 	VPADDD     Y12, Y2, Y2
-	MOVQ       R9, AX
-	NEGQ       AX
-	LEAQ       masks<>+0(SB), CX
-	VMOVUPS    32(CX)(AX*4), Y15
-	VMASKMOVPS Y2, Y15, (SI)
+	LEAQ       (SI), AX
+	VMOVAPS    Y2, Y15
+	TESTQ      $0x00000008, R9
+	JZ         piece137
+	VMOVUPS    Y15, (AX)
+
+piece137:
+	TESTQ        $0x00000004, R9
+	JZ           piece138
+	VMOVUPS      X15, (AX)
+	VEXTRACTF128 $0x01, Y15, X15
+	ADDQ         $0x10, AX
+
+piece138:
+	TESTQ    $0x00000002, R9
+	JZ       piece139
+	VMOVSD   X15, (AX)
+	VMOVHLPS X15, X15, X15
+	ADDQ     $0x08, AX
+
+piece139:
+	TESTQ  $0x00000001, R9
+	JZ     piece140
+	VMOVSS X15, (AX)
+
+piece140:
 	CMPQ       R8, $+4
 	JL         stored71
 	LEAQ       (SI)(DI*4), SI
@@ -16861,54 +23326,157 @@ skip64:
 	VMASKMOVPS (SI), Y15, Y12
 	VPMULLD    Y14, Y3, Y3
 	VPADDD     Y12, Y3, Y3
-	MOVQ       R9, AX
-	NEGQ       AX
-	LEAQ       masks<>+0(SB), CX
-	VMOVUPS    32(CX)(AX*4), Y15
-	VMASKMOVPS Y3, Y15, (SI)
+	LEAQ       (SI), AX
+	VMOVAPS    Y3, Y15
+	TESTQ      $0x00000008, R9
+	JZ         piece141
+	VMOVUPS    Y15, (AX)
 
+piece141:
+	TESTQ        $0x00000004, R9
+	JZ           piece142
+	VMOVUPS      X15, (AX)
+	VEXTRACTF128 $0x01, Y15, X15
+	ADDQ         $0x10, AX
+
+piece142:
+	TESTQ    $0x00000002, R9
+	JZ       piece143
+	VMOVSD   X15, (AX)
+	VMOVHLPS X15, X15, X15
+	ADDQ     $0x08, AX
+
+piece143:
+	TESTQ  $0x00000001, R9
+	JZ     piece144
+	VMOVSS X15, (AX)
+
+piece144:
 stored71:
 	JMP done69
 
 skip70:
-	MOVQ       CX, SI
-	MOVQ       ldc+112(FP), DI
-	MOVQ       m+0(FP), R8
-	MOVQ       DX, R9
-	VPMULLD    Y14, Y0, Y0
-	MOVQ       R9, AX
-	NEGQ       AX
-	LEAQ       masks<>+0(SB), CX
-	VMOVUPS    32(CX)(AX*4), Y15
-	VMASKMOVPS Y0, Y15, (SI)
-	CMPQ       R8, $+2
-	JL         stored72
-	LEAQ       (SI)(DI*4), SI
-	VPMULLD    Y14, Y1, Y1
-	MOVQ       R9, AX
-	NEGQ       AX
-	LEAQ       masks<>+0(SB), CX
-	VMOVUPS    32(CX)(AX*4), Y15
-	VMASKMOVPS Y1, Y15, (SI)
-	CMPQ       R8, $+3
-	JL         stored72
-	LEAQ       (SI)(DI*4), SI
-	VPMULLD    Y14, Y2, Y2
-	MOVQ       R9, AX
-	NEGQ       AX
-	LEAQ       masks<>+0(SB), CX
-	VMOVUPS    32(CX)(AX*4), Y15
-	VMASKMOVPS Y2, Y15, (SI)
-	CMPQ       R8, $+4
-	JL         stored72
-	LEAQ       (SI)(DI*4), SI
-	VPMULLD    Y14, Y3, Y3
-	MOVQ       R9, AX
-	NEGQ       AX
-	LEAQ       masks<>+0(SB), CX
-	VMOVUPS    32(CX)(AX*4), Y15
-	VMASKMOVPS Y3, Y15, (SI)
+	MOVQ    CX, SI
+	MOVQ    ldc+112(FP), DI
+	MOVQ    m+0(FP), R8
+	MOVQ    DX, R9
+	VPMULLD Y14, Y0, Y0
+	LEAQ    (SI), AX
+	VMOVAPS Y0, Y15
+	TESTQ   $0x00000008, R9
+	JZ      piece145
+	VMOVUPS Y15, (AX)
 
+piece145:
+	TESTQ        $0x00000004, R9
+	JZ           piece146
+	VMOVUPS      X15, (AX)
+	VEXTRACTF128 $0x01, Y15, X15
+	ADDQ         $0x10, AX
+
+piece146:
+	TESTQ    $0x00000002, R9
+	JZ       piece147
+	VMOVSD   X15, (AX)
+	VMOVHLPS X15, X15, X15
+	ADDQ     $0x08, AX
+
+piece147:
+	TESTQ  $0x00000001, R9
+	JZ     piece148
+	VMOVSS X15, (AX)
+
+piece148:
+	CMPQ    R8, $+2
+	JL      stored72
+	LEAQ    (SI)(DI*4), SI
+	VPMULLD Y14, Y1, Y1
+	LEAQ    (SI), AX
+	VMOVAPS Y1, Y15
+	TESTQ   $0x00000008, R9
+	JZ      piece149
+	VMOVUPS Y15, (AX)
+
+piece149:
+	TESTQ        $0x00000004, R9
+	JZ           piece150
+	VMOVUPS      X15, (AX)
+	VEXTRACTF128 $0x01, Y15, X15
+	ADDQ         $0x10, AX
+
+piece150:
+	TESTQ    $0x00000002, R9
+	JZ       piece151
+	VMOVSD   X15, (AX)
+	VMOVHLPS X15, X15, X15
+	ADDQ     $0x08, AX
+
+piece151:
+	TESTQ  $0x00000001, R9
+	JZ     piece152
+	VMOVSS X15, (AX)
+
+piece152:
+	CMPQ    R8, $+3
+	JL      stored72
+	LEAQ    (SI)(DI*4), SI
+	VPMULLD Y14, Y2, Y2
+	LEAQ    (SI), AX
+	VMOVAPS Y2, Y15
+	TESTQ   $0x00000008, R9
+	JZ      piece153
+	VMOVUPS Y15, (AX)
+
+piece153:
+	TESTQ        $0x00000004, R9
+	JZ           piece154
+	VMOVUPS      X15, (AX)
+	VEXTRACTF128 $0x01, Y15, X15
+	ADDQ         $0x10, AX
+
+piece154:
+	TESTQ    $0x00000002, R9
+	JZ       piece155
+	VMOVSD   X15, (AX)
+	VMOVHLPS X15, X15, X15
+	ADDQ     $0x08, AX
+
+piece155:
+	TESTQ  $0x00000001, R9
+	JZ     piece156
+	VMOVSS X15, (AX)
+
+piece156:
+	CMPQ    R8, $+4
+	JL      stored72
+	LEAQ    (SI)(DI*4), SI
+	VPMULLD Y14, Y3, Y3
+	LEAQ    (SI), AX
+	VMOVAPS Y3, Y15
+	TESTQ   $0x00000008, R9
+	JZ      piece157
+	VMOVUPS Y15, (AX)
+
+piece157:
+	TESTQ        $0x00000004, R9
+	JZ           piece158
+	VMOVUPS      X15, (AX)
+	VEXTRACTF128 $0x01, Y15, X15
+	ADDQ         $0x10, AX
+
+piece158:
+	TESTQ    $0x00000002, R9
+	JZ       piece159
+	VMOVSD   X15, (AX)
+	VMOVHLPS X15, X15, X15
+	ADDQ     $0x08, AX
+
+piece159:
+	TESTQ  $0x00000001, R9
+	JZ     piece160
+	VMOVSS X15, (AX)
+
+piece160:
 stored72:
 done69:
 done63:

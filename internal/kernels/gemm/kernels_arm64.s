@@ -4882,6 +4882,152 @@ skip55:
 done1:
 	RET
 
+TEXT ·indirectRowF32(SB), NOSPLIT, $48-105
+	MOVD $constants<>(SB), R25
+	MOVD n+0(FP), R0
+	MOVD b_base+32(FP), R1
+	MOVD c_base+80(FP), R2
+	CMP $64, R0
+	BLT skip1
+
+loop2:
+	MOVBU add+104(FP), R5
+	CMP $1, R5
+	BLT skip4
+	FLDPQ 0(R2), (F0, F1)
+	FLDPQ 32(R2), (F2, F3)
+	FLDPQ 64(R2), (F4, F5)
+	FLDPQ 96(R2), (F6, F7)
+	FLDPQ 128(R2), (F8, F9)
+	FLDPQ 160(R2), (F10, F11)
+	FLDPQ 192(R2), (F12, F13)
+	FLDPQ 224(R2), (F14, F15)
+	B done3
+
+skip4:
+	VMOVI $0, V0.B16
+	VMOVI $0, V1.B16
+	VMOVI $0, V2.B16
+	VMOVI $0, V3.B16
+	VMOVI $0, V4.B16
+	VMOVI $0, V5.B16
+	VMOVI $0, V6.B16
+	VMOVI $0, V7.B16
+	VMOVI $0, V8.B16
+	VMOVI $0, V9.B16
+	VMOVI $0, V10.B16
+	VMOVI $0, V11.B16
+	VMOVI $0, V12.B16
+	VMOVI $0, V13.B16
+	VMOVI $0, V14.B16
+	VMOVI $0, V15.B16
+
+done3:
+	MOVD a_base+8(FP), R3
+	MOVD offsets_base+56(FP), R4
+	MOVD offsets_len+64(FP), R5
+	CMP $1, R5
+	BLT skip5
+
+loop6:
+	MOVW 0(R4), R6
+	ADD R6<<2, R1, R6
+	FMOVS 0(R3), F16
+	VDUP V16.S[0], V17.S4
+	VDUP V16.S[0], V16.S4
+	FLDPQ 0(R6), (F18, F19)
+	VFMLA V16.S4, V18.S4, V0.S4
+	VFMLA V17.S4, V19.S4, V1.S4
+	FLDPQ 32(R6), (F18, F19)
+	VFMLA V16.S4, V18.S4, V2.S4
+	VFMLA V17.S4, V19.S4, V3.S4
+	FLDPQ 64(R6), (F18, F19)
+	VFMLA V16.S4, V18.S4, V4.S4
+	VFMLA V17.S4, V19.S4, V5.S4
+	FLDPQ 96(R6), (F18, F19)
+	VFMLA V16.S4, V18.S4, V6.S4
+	VFMLA V17.S4, V19.S4, V7.S4
+	FLDPQ 128(R6), (F18, F19)
+	VFMLA V16.S4, V18.S4, V8.S4
+	VFMLA V17.S4, V19.S4, V9.S4
+	FLDPQ 160(R6), (F18, F19)
+	VFMLA V16.S4, V18.S4, V10.S4
+	VFMLA V17.S4, V19.S4, V11.S4
+	FLDPQ 192(R6), (F18, F19)
+	VFMLA V16.S4, V18.S4, V12.S4
+	VFMLA V17.S4, V19.S4, V13.S4
+	FLDPQ 224(R6), (F18, F19)
+	VFMLA V16.S4, V18.S4, V14.S4
+	VFMLA V17.S4, V19.S4, V15.S4
+	ADD $4, R3, R3
+	ADD $4, R4, R4
+	SUB $1, R5, R5
+	CMP $1, R5
+	BGE loop6
+
+skip5:
+	FSTPQ (F0, F1), 0(R2)
+	FSTPQ (F2, F3), 32(R2)
+	FSTPQ (F4, F5), 64(R2)
+	FSTPQ (F6, F7), 96(R2)
+	FSTPQ (F8, F9), 128(R2)
+	FSTPQ (F10, F11), 160(R2)
+	FSTPQ (F12, F13), 192(R2)
+	FSTPQ (F14, F15), 224(R2)
+	ADD $256, R1, R1
+	ADD $256, R2, R2
+	SUB $64, R0, R0
+	CMP $64, R0
+	BGE loop2
+
+skip1:
+	CMP $8, R0
+	BLT skip7
+
+loop8:
+	MOVBU add+104(FP), R5
+	CMP $1, R5
+	BLT skip10
+	FLDPQ 0(R2), (F0, F1)
+	B done9
+
+skip10:
+	VMOVI $0, V0.B16
+	VMOVI $0, V1.B16
+
+done9:
+	MOVD a_base+8(FP), R3
+	MOVD offsets_base+56(FP), R4
+	MOVD offsets_len+64(FP), R5
+	CMP $1, R5
+	BLT skip11
+
+loop12:
+	MOVW 0(R4), R6
+	ADD R6<<2, R1, R6
+	FMOVS 0(R3), F2
+	VDUP V2.S[0], V3.S4
+	VDUP V2.S[0], V2.S4
+	FLDPQ 0(R6), (F4, F5)
+	VFMLA V2.S4, V4.S4, V0.S4
+	VFMLA V3.S4, V5.S4, V1.S4
+	ADD $4, R3, R3
+	ADD $4, R4, R4
+	SUB $1, R5, R5
+	CMP $1, R5
+	BGE loop12
+
+skip11:
+	FSTPQ (F0, F1), 0(R2)
+	ADD $32, R1, R1
+	ADD $32, R2, R2
+	SUB $8, R0, R0
+	CMP $8, R0
+	BGE loop8
+
+skip7:
+	RET
+
 TEXT ·panelsF32(SB), NOSPLIT, $48-192
 	MOVD $constants<>(SB), R25
 	MOVD b_base+96(FP), R0
@@ -4965,10 +5111,308 @@ loop6:
 	MOVD 40(R9), R9
 	ADD R9<<2, R10, R9
 	MOVD k+16(FP), R10
-	CMP $4, R10
+	CMP $8, R10
 	BLT skip7
 
 loop8:
+	ADD $0, R3, R16
+	PRFM (R16), PLDL1KEEP
+	ADD R3, R14, R16
+	PRFM (R16), PLDL1KEEP
+	ADD R14<<1, R3, R3
+	ADD $0, R3, R16
+	PRFM (R16), PLDL1KEEP
+	ADD R3, R14, R16
+	PRFM (R16), PLDL1KEEP
+	ADD R14<<1, R3, R3
+	FLDPQ 0(R11), (F24, F25)
+	FLDPQ 32(R11), (F26, F27)
+	ADD $1024, R11, R16
+	PRFM (R16), PLDL1KEEP
+	FMOVS 0(R4), F28
+	WORD $0x4f9c1300 // fmla v0.4s, v24.4s, v28.s[0]
+	WORD $0x4f9c1321 // fmla v1.4s, v25.4s, v28.s[0]
+	WORD $0x4f9c1342 // fmla v2.4s, v26.4s, v28.s[0]
+	WORD $0x4f9c1363 // fmla v3.4s, v27.4s, v28.s[0]
+	FMOVS 0(R5), F28
+	WORD $0x4f9c1304 // fmla v4.4s, v24.4s, v28.s[0]
+	WORD $0x4f9c1325 // fmla v5.4s, v25.4s, v28.s[0]
+	WORD $0x4f9c1346 // fmla v6.4s, v26.4s, v28.s[0]
+	WORD $0x4f9c1367 // fmla v7.4s, v27.4s, v28.s[0]
+	FMOVS 0(R6), F28
+	WORD $0x4f9c1308 // fmla v8.4s, v24.4s, v28.s[0]
+	WORD $0x4f9c1329 // fmla v9.4s, v25.4s, v28.s[0]
+	WORD $0x4f9c134a // fmla v10.4s, v26.4s, v28.s[0]
+	WORD $0x4f9c136b // fmla v11.4s, v27.4s, v28.s[0]
+	FMOVS 0(R7), F28
+	WORD $0x4f9c130c // fmla v12.4s, v24.4s, v28.s[0]
+	WORD $0x4f9c132d // fmla v13.4s, v25.4s, v28.s[0]
+	WORD $0x4f9c134e // fmla v14.4s, v26.4s, v28.s[0]
+	WORD $0x4f9c136f // fmla v15.4s, v27.4s, v28.s[0]
+	FMOVS 0(R8), F28
+	WORD $0x4f9c1310 // fmla v16.4s, v24.4s, v28.s[0]
+	WORD $0x4f9c1331 // fmla v17.4s, v25.4s, v28.s[0]
+	WORD $0x4f9c1352 // fmla v18.4s, v26.4s, v28.s[0]
+	WORD $0x4f9c1373 // fmla v19.4s, v27.4s, v28.s[0]
+	FMOVS 0(R9), F28
+	WORD $0x4f9c1314 // fmla v20.4s, v24.4s, v28.s[0]
+	WORD $0x4f9c1335 // fmla v21.4s, v25.4s, v28.s[0]
+	WORD $0x4f9c1356 // fmla v22.4s, v26.4s, v28.s[0]
+	WORD $0x4f9c1377 // fmla v23.4s, v27.4s, v28.s[0]
+	FLDPQ 64(R11), (F24, F25)
+	FLDPQ 96(R11), (F26, F27)
+	ADD $1088, R11, R16
+	PRFM (R16), PLDL1KEEP
+	FMOVS 4(R4), F28
+	WORD $0x4f9c1300 // fmla v0.4s, v24.4s, v28.s[0]
+	WORD $0x4f9c1321 // fmla v1.4s, v25.4s, v28.s[0]
+	WORD $0x4f9c1342 // fmla v2.4s, v26.4s, v28.s[0]
+	WORD $0x4f9c1363 // fmla v3.4s, v27.4s, v28.s[0]
+	FMOVS 4(R5), F28
+	WORD $0x4f9c1304 // fmla v4.4s, v24.4s, v28.s[0]
+	WORD $0x4f9c1325 // fmla v5.4s, v25.4s, v28.s[0]
+	WORD $0x4f9c1346 // fmla v6.4s, v26.4s, v28.s[0]
+	WORD $0x4f9c1367 // fmla v7.4s, v27.4s, v28.s[0]
+	FMOVS 4(R6), F28
+	WORD $0x4f9c1308 // fmla v8.4s, v24.4s, v28.s[0]
+	WORD $0x4f9c1329 // fmla v9.4s, v25.4s, v28.s[0]
+	WORD $0x4f9c134a // fmla v10.4s, v26.4s, v28.s[0]
+	WORD $0x4f9c136b // fmla v11.4s, v27.4s, v28.s[0]
+	FMOVS 4(R7), F28
+	WORD $0x4f9c130c // fmla v12.4s, v24.4s, v28.s[0]
+	WORD $0x4f9c132d // fmla v13.4s, v25.4s, v28.s[0]
+	WORD $0x4f9c134e // fmla v14.4s, v26.4s, v28.s[0]
+	WORD $0x4f9c136f // fmla v15.4s, v27.4s, v28.s[0]
+	FMOVS 4(R8), F28
+	WORD $0x4f9c1310 // fmla v16.4s, v24.4s, v28.s[0]
+	WORD $0x4f9c1331 // fmla v17.4s, v25.4s, v28.s[0]
+	WORD $0x4f9c1352 // fmla v18.4s, v26.4s, v28.s[0]
+	WORD $0x4f9c1373 // fmla v19.4s, v27.4s, v28.s[0]
+	FMOVS 4(R9), F28
+	WORD $0x4f9c1314 // fmla v20.4s, v24.4s, v28.s[0]
+	WORD $0x4f9c1335 // fmla v21.4s, v25.4s, v28.s[0]
+	WORD $0x4f9c1356 // fmla v22.4s, v26.4s, v28.s[0]
+	WORD $0x4f9c1377 // fmla v23.4s, v27.4s, v28.s[0]
+	FLDPQ 128(R11), (F24, F25)
+	FLDPQ 160(R11), (F26, F27)
+	ADD $1152, R11, R16
+	PRFM (R16), PLDL1KEEP
+	FMOVS 8(R4), F28
+	WORD $0x4f9c1300 // fmla v0.4s, v24.4s, v28.s[0]
+	WORD $0x4f9c1321 // fmla v1.4s, v25.4s, v28.s[0]
+	WORD $0x4f9c1342 // fmla v2.4s, v26.4s, v28.s[0]
+	WORD $0x4f9c1363 // fmla v3.4s, v27.4s, v28.s[0]
+	FMOVS 8(R5), F28
+	WORD $0x4f9c1304 // fmla v4.4s, v24.4s, v28.s[0]
+	WORD $0x4f9c1325 // fmla v5.4s, v25.4s, v28.s[0]
+	WORD $0x4f9c1346 // fmla v6.4s, v26.4s, v28.s[0]
+	WORD $0x4f9c1367 // fmla v7.4s, v27.4s, v28.s[0]
+	FMOVS 8(R6), F28
+	WORD $0x4f9c1308 // fmla v8.4s, v24.4s, v28.s[0]
+	WORD $0x4f9c1329 // fmla v9.4s, v25.4s, v28.s[0]
+	WORD $0x4f9c134a // fmla v10.4s, v26.4s, v28.s[0]
+	WORD $0x4f9c136b // fmla v11.4s, v27.4s, v28.s[0]
+	FMOVS 8(R7), F28
+	WORD $0x4f9c130c // fmla v12.4s, v24.4s, v28.s[0]
+	WORD $0x4f9c132d // fmla v13.4s, v25.4s, v28.s[0]
+	WORD $0x4f9c134e // fmla v14.4s, v26.4s, v28.s[0]
+	WORD $0x4f9c136f // fmla v15.4s, v27.4s, v28.s[0]
+	FMOVS 8(R8), F28
+	WORD $0x4f9c1310 // fmla v16.4s, v24.4s, v28.s[0]
+	WORD $0x4f9c1331 // fmla v17.4s, v25.4s, v28.s[0]
+	WORD $0x4f9c1352 // fmla v18.4s, v26.4s, v28.s[0]
+	WORD $0x4f9c1373 // fmla v19.4s, v27.4s, v28.s[0]
+	FMOVS 8(R9), F28
+	WORD $0x4f9c1314 // fmla v20.4s, v24.4s, v28.s[0]
+	WORD $0x4f9c1335 // fmla v21.4s, v25.4s, v28.s[0]
+	WORD $0x4f9c1356 // fmla v22.4s, v26.4s, v28.s[0]
+	WORD $0x4f9c1377 // fmla v23.4s, v27.4s, v28.s[0]
+	FLDPQ 192(R11), (F24, F25)
+	FLDPQ 224(R11), (F26, F27)
+	ADD $1216, R11, R16
+	PRFM (R16), PLDL1KEEP
+	FMOVS 12(R4), F28
+	WORD $0x4f9c1300 // fmla v0.4s, v24.4s, v28.s[0]
+	WORD $0x4f9c1321 // fmla v1.4s, v25.4s, v28.s[0]
+	WORD $0x4f9c1342 // fmla v2.4s, v26.4s, v28.s[0]
+	WORD $0x4f9c1363 // fmla v3.4s, v27.4s, v28.s[0]
+	FMOVS 12(R5), F28
+	WORD $0x4f9c1304 // fmla v4.4s, v24.4s, v28.s[0]
+	WORD $0x4f9c1325 // fmla v5.4s, v25.4s, v28.s[0]
+	WORD $0x4f9c1346 // fmla v6.4s, v26.4s, v28.s[0]
+	WORD $0x4f9c1367 // fmla v7.4s, v27.4s, v28.s[0]
+	FMOVS 12(R6), F28
+	WORD $0x4f9c1308 // fmla v8.4s, v24.4s, v28.s[0]
+	WORD $0x4f9c1329 // fmla v9.4s, v25.4s, v28.s[0]
+	WORD $0x4f9c134a // fmla v10.4s, v26.4s, v28.s[0]
+	WORD $0x4f9c136b // fmla v11.4s, v27.4s, v28.s[0]
+	FMOVS 12(R7), F28
+	WORD $0x4f9c130c // fmla v12.4s, v24.4s, v28.s[0]
+	WORD $0x4f9c132d // fmla v13.4s, v25.4s, v28.s[0]
+	WORD $0x4f9c134e // fmla v14.4s, v26.4s, v28.s[0]
+	WORD $0x4f9c136f // fmla v15.4s, v27.4s, v28.s[0]
+	FMOVS 12(R8), F28
+	WORD $0x4f9c1310 // fmla v16.4s, v24.4s, v28.s[0]
+	WORD $0x4f9c1331 // fmla v17.4s, v25.4s, v28.s[0]
+	WORD $0x4f9c1352 // fmla v18.4s, v26.4s, v28.s[0]
+	WORD $0x4f9c1373 // fmla v19.4s, v27.4s, v28.s[0]
+	FMOVS 12(R9), F28
+	WORD $0x4f9c1314 // fmla v20.4s, v24.4s, v28.s[0]
+	WORD $0x4f9c1335 // fmla v21.4s, v25.4s, v28.s[0]
+	WORD $0x4f9c1356 // fmla v22.4s, v26.4s, v28.s[0]
+	WORD $0x4f9c1377 // fmla v23.4s, v27.4s, v28.s[0]
+	FLDPQ 256(R11), (F24, F25)
+	FLDPQ 288(R11), (F26, F27)
+	ADD $1280, R11, R16
+	PRFM (R16), PLDL1KEEP
+	FMOVS 16(R4), F28
+	WORD $0x4f9c1300 // fmla v0.4s, v24.4s, v28.s[0]
+	WORD $0x4f9c1321 // fmla v1.4s, v25.4s, v28.s[0]
+	WORD $0x4f9c1342 // fmla v2.4s, v26.4s, v28.s[0]
+	WORD $0x4f9c1363 // fmla v3.4s, v27.4s, v28.s[0]
+	FMOVS 16(R5), F28
+	WORD $0x4f9c1304 // fmla v4.4s, v24.4s, v28.s[0]
+	WORD $0x4f9c1325 // fmla v5.4s, v25.4s, v28.s[0]
+	WORD $0x4f9c1346 // fmla v6.4s, v26.4s, v28.s[0]
+	WORD $0x4f9c1367 // fmla v7.4s, v27.4s, v28.s[0]
+	FMOVS 16(R6), F28
+	WORD $0x4f9c1308 // fmla v8.4s, v24.4s, v28.s[0]
+	WORD $0x4f9c1329 // fmla v9.4s, v25.4s, v28.s[0]
+	WORD $0x4f9c134a // fmla v10.4s, v26.4s, v28.s[0]
+	WORD $0x4f9c136b // fmla v11.4s, v27.4s, v28.s[0]
+	FMOVS 16(R7), F28
+	WORD $0x4f9c130c // fmla v12.4s, v24.4s, v28.s[0]
+	WORD $0x4f9c132d // fmla v13.4s, v25.4s, v28.s[0]
+	WORD $0x4f9c134e // fmla v14.4s, v26.4s, v28.s[0]
+	WORD $0x4f9c136f // fmla v15.4s, v27.4s, v28.s[0]
+	FMOVS 16(R8), F28
+	WORD $0x4f9c1310 // fmla v16.4s, v24.4s, v28.s[0]
+	WORD $0x4f9c1331 // fmla v17.4s, v25.4s, v28.s[0]
+	WORD $0x4f9c1352 // fmla v18.4s, v26.4s, v28.s[0]
+	WORD $0x4f9c1373 // fmla v19.4s, v27.4s, v28.s[0]
+	FMOVS 16(R9), F28
+	WORD $0x4f9c1314 // fmla v20.4s, v24.4s, v28.s[0]
+	WORD $0x4f9c1335 // fmla v21.4s, v25.4s, v28.s[0]
+	WORD $0x4f9c1356 // fmla v22.4s, v26.4s, v28.s[0]
+	WORD $0x4f9c1377 // fmla v23.4s, v27.4s, v28.s[0]
+	FLDPQ 320(R11), (F24, F25)
+	FLDPQ 352(R11), (F26, F27)
+	ADD $1344, R11, R16
+	PRFM (R16), PLDL1KEEP
+	FMOVS 20(R4), F28
+	WORD $0x4f9c1300 // fmla v0.4s, v24.4s, v28.s[0]
+	WORD $0x4f9c1321 // fmla v1.4s, v25.4s, v28.s[0]
+	WORD $0x4f9c1342 // fmla v2.4s, v26.4s, v28.s[0]
+	WORD $0x4f9c1363 // fmla v3.4s, v27.4s, v28.s[0]
+	FMOVS 20(R5), F28
+	WORD $0x4f9c1304 // fmla v4.4s, v24.4s, v28.s[0]
+	WORD $0x4f9c1325 // fmla v5.4s, v25.4s, v28.s[0]
+	WORD $0x4f9c1346 // fmla v6.4s, v26.4s, v28.s[0]
+	WORD $0x4f9c1367 // fmla v7.4s, v27.4s, v28.s[0]
+	FMOVS 20(R6), F28
+	WORD $0x4f9c1308 // fmla v8.4s, v24.4s, v28.s[0]
+	WORD $0x4f9c1329 // fmla v9.4s, v25.4s, v28.s[0]
+	WORD $0x4f9c134a // fmla v10.4s, v26.4s, v28.s[0]
+	WORD $0x4f9c136b // fmla v11.4s, v27.4s, v28.s[0]
+	FMOVS 20(R7), F28
+	WORD $0x4f9c130c // fmla v12.4s, v24.4s, v28.s[0]
+	WORD $0x4f9c132d // fmla v13.4s, v25.4s, v28.s[0]
+	WORD $0x4f9c134e // fmla v14.4s, v26.4s, v28.s[0]
+	WORD $0x4f9c136f // fmla v15.4s, v27.4s, v28.s[0]
+	FMOVS 20(R8), F28
+	WORD $0x4f9c1310 // fmla v16.4s, v24.4s, v28.s[0]
+	WORD $0x4f9c1331 // fmla v17.4s, v25.4s, v28.s[0]
+	WORD $0x4f9c1352 // fmla v18.4s, v26.4s, v28.s[0]
+	WORD $0x4f9c1373 // fmla v19.4s, v27.4s, v28.s[0]
+	FMOVS 20(R9), F28
+	WORD $0x4f9c1314 // fmla v20.4s, v24.4s, v28.s[0]
+	WORD $0x4f9c1335 // fmla v21.4s, v25.4s, v28.s[0]
+	WORD $0x4f9c1356 // fmla v22.4s, v26.4s, v28.s[0]
+	WORD $0x4f9c1377 // fmla v23.4s, v27.4s, v28.s[0]
+	FLDPQ 384(R11), (F24, F25)
+	FLDPQ 416(R11), (F26, F27)
+	ADD $1408, R11, R16
+	PRFM (R16), PLDL1KEEP
+	FMOVS 24(R4), F28
+	WORD $0x4f9c1300 // fmla v0.4s, v24.4s, v28.s[0]
+	WORD $0x4f9c1321 // fmla v1.4s, v25.4s, v28.s[0]
+	WORD $0x4f9c1342 // fmla v2.4s, v26.4s, v28.s[0]
+	WORD $0x4f9c1363 // fmla v3.4s, v27.4s, v28.s[0]
+	FMOVS 24(R5), F28
+	WORD $0x4f9c1304 // fmla v4.4s, v24.4s, v28.s[0]
+	WORD $0x4f9c1325 // fmla v5.4s, v25.4s, v28.s[0]
+	WORD $0x4f9c1346 // fmla v6.4s, v26.4s, v28.s[0]
+	WORD $0x4f9c1367 // fmla v7.4s, v27.4s, v28.s[0]
+	FMOVS 24(R6), F28
+	WORD $0x4f9c1308 // fmla v8.4s, v24.4s, v28.s[0]
+	WORD $0x4f9c1329 // fmla v9.4s, v25.4s, v28.s[0]
+	WORD $0x4f9c134a // fmla v10.4s, v26.4s, v28.s[0]
+	WORD $0x4f9c136b // fmla v11.4s, v27.4s, v28.s[0]
+	FMOVS 24(R7), F28
+	WORD $0x4f9c130c // fmla v12.4s, v24.4s, v28.s[0]
+	WORD $0x4f9c132d // fmla v13.4s, v25.4s, v28.s[0]
+	WORD $0x4f9c134e // fmla v14.4s, v26.4s, v28.s[0]
+	WORD $0x4f9c136f // fmla v15.4s, v27.4s, v28.s[0]
+	FMOVS 24(R8), F28
+	WORD $0x4f9c1310 // fmla v16.4s, v24.4s, v28.s[0]
+	WORD $0x4f9c1331 // fmla v17.4s, v25.4s, v28.s[0]
+	WORD $0x4f9c1352 // fmla v18.4s, v26.4s, v28.s[0]
+	WORD $0x4f9c1373 // fmla v19.4s, v27.4s, v28.s[0]
+	FMOVS 24(R9), F28
+	WORD $0x4f9c1314 // fmla v20.4s, v24.4s, v28.s[0]
+	WORD $0x4f9c1335 // fmla v21.4s, v25.4s, v28.s[0]
+	WORD $0x4f9c1356 // fmla v22.4s, v26.4s, v28.s[0]
+	WORD $0x4f9c1377 // fmla v23.4s, v27.4s, v28.s[0]
+	FLDPQ 448(R11), (F24, F25)
+	FLDPQ 480(R11), (F26, F27)
+	ADD $1472, R11, R16
+	PRFM (R16), PLDL1KEEP
+	FMOVS 28(R4), F28
+	WORD $0x4f9c1300 // fmla v0.4s, v24.4s, v28.s[0]
+	WORD $0x4f9c1321 // fmla v1.4s, v25.4s, v28.s[0]
+	WORD $0x4f9c1342 // fmla v2.4s, v26.4s, v28.s[0]
+	WORD $0x4f9c1363 // fmla v3.4s, v27.4s, v28.s[0]
+	FMOVS 28(R5), F28
+	WORD $0x4f9c1304 // fmla v4.4s, v24.4s, v28.s[0]
+	WORD $0x4f9c1325 // fmla v5.4s, v25.4s, v28.s[0]
+	WORD $0x4f9c1346 // fmla v6.4s, v26.4s, v28.s[0]
+	WORD $0x4f9c1367 // fmla v7.4s, v27.4s, v28.s[0]
+	FMOVS 28(R6), F28
+	WORD $0x4f9c1308 // fmla v8.4s, v24.4s, v28.s[0]
+	WORD $0x4f9c1329 // fmla v9.4s, v25.4s, v28.s[0]
+	WORD $0x4f9c134a // fmla v10.4s, v26.4s, v28.s[0]
+	WORD $0x4f9c136b // fmla v11.4s, v27.4s, v28.s[0]
+	FMOVS 28(R7), F28
+	WORD $0x4f9c130c // fmla v12.4s, v24.4s, v28.s[0]
+	WORD $0x4f9c132d // fmla v13.4s, v25.4s, v28.s[0]
+	WORD $0x4f9c134e // fmla v14.4s, v26.4s, v28.s[0]
+	WORD $0x4f9c136f // fmla v15.4s, v27.4s, v28.s[0]
+	FMOVS 28(R8), F28
+	WORD $0x4f9c1310 // fmla v16.4s, v24.4s, v28.s[0]
+	WORD $0x4f9c1331 // fmla v17.4s, v25.4s, v28.s[0]
+	WORD $0x4f9c1352 // fmla v18.4s, v26.4s, v28.s[0]
+	WORD $0x4f9c1373 // fmla v19.4s, v27.4s, v28.s[0]
+	FMOVS 28(R9), F28
+	WORD $0x4f9c1314 // fmla v20.4s, v24.4s, v28.s[0]
+	WORD $0x4f9c1335 // fmla v21.4s, v25.4s, v28.s[0]
+	WORD $0x4f9c1356 // fmla v22.4s, v26.4s, v28.s[0]
+	WORD $0x4f9c1377 // fmla v23.4s, v27.4s, v28.s[0]
+	ADD $512, R11, R11
+	ADD $32, R4, R4
+	ADD $32, R5, R5
+	ADD $32, R6, R6
+	ADD $32, R7, R7
+	ADD $32, R8, R8
+	ADD $32, R9, R9
+	SUB $8, R10, R10
+	CMP $8, R10
+	BGE loop8
+
+skip7:
+	CMP $4, R10
+	BLT skip9
+
+loop10:
 	ADD $0, R3, R16
 	PRFM (R16), PLDL1KEEP
 	ADD R3, R14, R16
@@ -5119,13 +5563,13 @@ loop8:
 	ADD $16, R9, R9
 	SUB $4, R10, R10
 	CMP $4, R10
-	BGE loop8
+	BGE loop10
 
-skip7:
+skip9:
 	CMP $1, R10
-	BLT skip9
+	BLT skip11
 
-loop10:
+loop12:
 	FLDPQ 0(R11), (F24, F25)
 	FLDPQ 32(R11), (F26, F27)
 	ADD $1024, R11, R16
@@ -5169,9 +5613,9 @@ loop10:
 	ADD $4, R9, R9
 	SUB $1, R10, R10
 	CMP $1, R10
-	BGE loop10
+	BGE loop12
 
-skip9:
+skip11:
 	SUB $1, R13, R13
 	CMP $1, R13
 	BGE loop6
@@ -5181,10 +5625,10 @@ skip5:
 	VDUP V28.S[0], V29.S4
 	VDUP V28.S[0], V28.S4
 	CMP $16, R2
-	BLT skip12
+	BLT skip14
 	MOVBU add+164(FP), R10
 	CMP $1, R10
-	BLT skip14
+	BLT skip16
 	ADD $0, R1, R4
 	MOVD ldc+152(FP), R5
 	MOVD m+0(FP), R6
@@ -5273,7 +5717,7 @@ skip5:
 	VMOV V30.B16, V19.B16
 	FSTPQ (F18, F19), 32(R4)
 	CMP $6, R6
-	BLT stored15
+	BLT stored17
 	ADD R5<<2, R4, R4
 	FLDPQ 0(R4), (F24, F25)
 	VMOV V24.B16, V30.B16
@@ -5292,10 +5736,10 @@ skip5:
 	VMOV V30.B16, V23.B16
 	FSTPQ (F22, F23), 32(R4)
 
-stored15:
-	B done13
+stored17:
+	B done15
 
-skip14:
+skip16:
 	ADD $0, R1, R4
 	MOVD ldc+152(FP), R5
 	MOVD m+0(FP), R6
@@ -5334,7 +5778,7 @@ skip14:
 	WORD $0x6e3dde73 // fmul v19.4s, v19.4s, v29.4s
 	FSTPQ (F18, F19), 32(R4)
 	CMP $6, R6
-	BLT stored16
+	BLT stored18
 	ADD R5<<2, R4, R4
 	WORD $0x6e3cde94 // fmul v20.4s, v20.4s, v28.4s
 	WORD $0x6e3ddeb5 // fmul v21.4s, v21.4s, v29.4s
@@ -5343,15 +5787,15 @@ skip14:
 	WORD $0x6e3ddef7 // fmul v23.4s, v23.4s, v29.4s
 	FSTPQ (F22, F23), 32(R4)
 
-stored16:
+stored18:
 
-done13:
-	B done11
+done15:
+	B done13
 
-skip12:
+skip14:
 	MOVBU add+164(FP), R10
 	CMP $1, R10
-	BLT skip18
+	BLT skip20
 	ADD $0, R1, R4
 	MOVD ldc+152(FP), R5
 	MOVD m+0(FP), R6
@@ -5541,7 +5985,7 @@ copy10:
 	SUB $1, R26
 	CBNZ R26, copy10
 	CMP $6, R6
-	BLT stored19
+	BLT stored21
 	ADD R5<<2, R4, R4
 	FLDPQ 0(R4), (F24, F25)
 	VMOV V24.B16, V30.B16
@@ -5580,10 +6024,10 @@ copy12:
 	SUB $1, R26
 	CBNZ R26, copy12
 
-stored19:
-	B done17
+stored21:
+	B done19
 
-skip18:
+skip20:
 	ADD $0, R1, R4
 	MOVD ldc+152(FP), R5
 	MOVD m+0(FP), R6
@@ -5668,7 +6112,7 @@ copy17:
 	SUB $1, R26
 	CBNZ R26, copy17
 	CMP $6, R6
-	BLT stored20
+	BLT stored22
 	ADD R5<<2, R4, R4
 	WORD $0x6e3cde94 // fmul v20.4s, v20.4s, v28.4s
 	WORD $0x6e3ddeb5 // fmul v21.4s, v21.4s, v29.4s
@@ -5686,11 +6130,11 @@ copy18:
 	SUB $1, R26
 	CBNZ R26, copy18
 
-stored20:
+stored22:
 
-done17:
+done19:
 
-done11:
+done13:
 	ADD $64, R1, R1
 	MOVD ldb+120(FP), R10
 	ADD R10<<2, R0, R0
@@ -5702,7 +6146,7 @@ done11:
 
 skip3:
 	CMP $1, R2
-	BLT skip21
+	BLT skip23
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
@@ -5740,9 +6184,9 @@ skip3:
 	MOVD runs_base+72(FP), R12
 	MOVD runs_len+80(FP), R13
 	CMP $1, R13
-	BLT skip22
+	BLT skip24
 
-loop23:
+loop25:
 	MOVD 0(R12), R9
 	ADD $8, R12, R12
 	MOVD a_base+24(FP), R10
@@ -5762,9 +6206,9 @@ loop23:
 	ADD R9<<2, R10, R9
 	MOVD k+16(FP), R10
 	CMP $4, R10
-	BLT skip24
+	BLT skip26
 
-loop25:
+loop27:
 	ADD $0, R3, R16
 	PRFM (R16), PLDL1KEEP
 	ADD R3, R14, R16
@@ -5863,13 +6307,13 @@ loop25:
 	ADD $16, R9, R9
 	SUB $4, R10, R10
 	CMP $4, R10
-	BGE loop25
+	BGE loop27
 
-skip24:
+skip26:
 	CMP $1, R10
-	BLT skip26
+	BLT skip28
 
-loop27:
+loop29:
 	FLDPQ 0(R11), (F24, F25)
 	ADD $1024, R11, R16
 	PRFM (R16), PLDL1KEEP
@@ -5900,22 +6344,22 @@ loop27:
 	ADD $4, R9, R9
 	SUB $1, R10, R10
 	CMP $1, R10
-	BGE loop27
+	BGE loop29
 
-skip26:
+skip28:
 	SUB $1, R13, R13
 	CMP $1, R13
-	BGE loop23
+	BGE loop25
 
-skip22:
+skip24:
 	FMOVS alpha+160(FP), F28
 	VDUP V28.S[0], V29.S4
 	VDUP V28.S[0], V28.S4
 	CMP $8, R2
-	BLT skip29
+	BLT skip31
 	MOVBU add+164(FP), R10
 	CMP $1, R10
-	BLT skip31
+	BLT skip33
 	ADD $0, R1, R4
 	MOVD ldc+152(FP), R5
 	MOVD m+0(FP), R6
@@ -5964,7 +6408,7 @@ skip22:
 	VMOV V30.B16, V9.B16
 	FSTPQ (F8, F9), 0(R4)
 	CMP $6, R6
-	BLT stored32
+	BLT stored34
 	ADD R5<<2, R4, R4
 	FLDPQ 0(R4), (F24, F25)
 	VMOV V24.B16, V30.B16
@@ -5975,10 +6419,10 @@ skip22:
 	VMOV V30.B16, V11.B16
 	FSTPQ (F10, F11), 0(R4)
 
-stored32:
-	B done30
+stored34:
+	B done32
 
-skip31:
+skip33:
 	ADD $0, R1, R4
 	MOVD ldc+152(FP), R5
 	MOVD m+0(FP), R6
@@ -6002,21 +6446,21 @@ skip31:
 	WORD $0x6e3ddd29 // fmul v9.4s, v9.4s, v29.4s
 	FSTPQ (F8, F9), 0(R4)
 	CMP $6, R6
-	BLT stored33
+	BLT stored35
 	ADD R5<<2, R4, R4
 	WORD $0x6e3cdd4a // fmul v10.4s, v10.4s, v28.4s
 	WORD $0x6e3ddd6b // fmul v11.4s, v11.4s, v29.4s
 	FSTPQ (F10, F11), 0(R4)
 
-stored33:
+stored35:
 
-done30:
-	B done28
+done32:
+	B done30
 
-skip29:
+skip31:
 	MOVBU add+164(FP), R10
 	CMP $1, R10
-	BLT skip35
+	BLT skip37
 	ADD $0, R1, R4
 	MOVD ldc+152(FP), R5
 	MOVD m+0(FP), R6
@@ -6166,7 +6610,7 @@ copy28:
 	SUB $1, R26
 	CBNZ R26, copy28
 	CMP $6, R6
-	BLT stored36
+	BLT stored38
 	ADD R5<<2, R4, R4
 	STP (ZR, ZR), 16(RSP)
 	STP (ZR, ZR), 32(RSP)
@@ -6197,10 +6641,10 @@ copy30:
 	SUB $1, R26
 	CBNZ R26, copy30
 
-stored36:
-	B done34
+stored38:
+	B done36
 
-skip35:
+skip37:
 	ADD $0, R1, R4
 	MOVD ldc+152(FP), R5
 	MOVD m+0(FP), R6
@@ -6270,7 +6714,7 @@ copy35:
 	SUB $1, R26
 	CBNZ R26, copy35
 	CMP $6, R6
-	BLT stored37
+	BLT stored39
 	ADD R5<<2, R4, R4
 	WORD $0x6e3cdd4a // fmul v10.4s, v10.4s, v28.4s
 	WORD $0x6e3ddd6b // fmul v11.4s, v11.4s, v29.4s
@@ -6285,20 +6729,20 @@ copy36:
 	SUB $1, R26
 	CBNZ R26, copy36
 
-stored37:
+stored39:
 
-done34:
+done36:
 
-done28:
+done30:
 
-skip21:
+skip23:
 	B done1
 
 skip2:
 	CMP $9, R2
-	BLT skip38
+	BLT skip40
 
-loop39:
+loop41:
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
@@ -6334,9 +6778,9 @@ loop39:
 	MOVD runs_base+72(FP), R12
 	MOVD runs_len+80(FP), R13
 	CMP $1, R13
-	BLT skip40
+	BLT skip42
 
-loop41:
+loop43:
 	MOVD 0(R12), R7
 	ADD $8, R12, R12
 	MOVD a_base+24(FP), R10
@@ -6352,9 +6796,9 @@ loop41:
 	ADD R7<<2, R10, R7
 	MOVD k+16(FP), R10
 	CMP $4, R10
-	BLT skip42
+	BLT skip44
 
-loop43:
+loop45:
 	ADD $0, R3, R16
 	PRFM (R16), PLDL1KEEP
 	ADD R3, R14, R16
@@ -6463,13 +6907,13 @@ loop43:
 	ADD $16, R7, R7
 	SUB $4, R10, R10
 	CMP $4, R10
-	BGE loop43
+	BGE loop45
 
-skip42:
+skip44:
 	CMP $1, R10
-	BLT skip44
+	BLT skip46
 
-loop45:
+loop47:
 	FLDPQ 0(R11), (F24, F25)
 	FLDPQ 32(R11), (F26, F27)
 	ADD $1024, R11, R16
@@ -6501,22 +6945,22 @@ loop45:
 	ADD $4, R7, R7
 	SUB $1, R10, R10
 	CMP $1, R10
-	BGE loop45
+	BGE loop47
 
-skip44:
+skip46:
 	SUB $1, R13, R13
 	CMP $1, R13
-	BGE loop41
+	BGE loop43
 
-skip40:
+skip42:
 	FMOVS alpha+160(FP), F28
 	VDUP V28.S[0], V29.S4
 	VDUP V28.S[0], V28.S4
 	CMP $16, R2
-	BLT skip47
+	BLT skip49
 	MOVBU add+164(FP), R10
 	CMP $1, R10
-	BLT skip49
+	BLT skip51
 	ADD $0, R1, R4
 	MOVD ldc+152(FP), R5
 	MOVD m+0(FP), R6
@@ -6537,7 +6981,7 @@ skip40:
 	VMOV V30.B16, V3.B16
 	FSTPQ (F2, F3), 32(R4)
 	CMP $2, R6
-	BLT stored50
+	BLT stored52
 	ADD R5<<2, R4, R4
 	FLDPQ 0(R4), (F24, F25)
 	VMOV V24.B16, V30.B16
@@ -6556,7 +7000,7 @@ skip40:
 	VMOV V30.B16, V7.B16
 	FSTPQ (F6, F7), 32(R4)
 	CMP $3, R6
-	BLT stored50
+	BLT stored52
 	ADD R5<<2, R4, R4
 	FLDPQ 0(R4), (F24, F25)
 	VMOV V24.B16, V30.B16
@@ -6575,7 +7019,7 @@ skip40:
 	VMOV V30.B16, V11.B16
 	FSTPQ (F10, F11), 32(R4)
 	CMP $4, R6
-	BLT stored50
+	BLT stored52
 	ADD R5<<2, R4, R4
 	FLDPQ 0(R4), (F24, F25)
 	VMOV V24.B16, V30.B16
@@ -6594,10 +7038,10 @@ skip40:
 	VMOV V30.B16, V15.B16
 	FSTPQ (F14, F15), 32(R4)
 
-stored50:
-	B done48
+stored52:
+	B done50
 
-skip49:
+skip51:
 	ADD $0, R1, R4
 	MOVD ldc+152(FP), R5
 	MOVD m+0(FP), R6
@@ -6608,7 +7052,7 @@ skip49:
 	WORD $0x6e3ddc63 // fmul v3.4s, v3.4s, v29.4s
 	FSTPQ (F2, F3), 32(R4)
 	CMP $2, R6
-	BLT stored51
+	BLT stored53
 	ADD R5<<2, R4, R4
 	WORD $0x6e3cdc84 // fmul v4.4s, v4.4s, v28.4s
 	WORD $0x6e3ddca5 // fmul v5.4s, v5.4s, v29.4s
@@ -6617,7 +7061,7 @@ skip49:
 	WORD $0x6e3ddce7 // fmul v7.4s, v7.4s, v29.4s
 	FSTPQ (F6, F7), 32(R4)
 	CMP $3, R6
-	BLT stored51
+	BLT stored53
 	ADD R5<<2, R4, R4
 	WORD $0x6e3cdd08 // fmul v8.4s, v8.4s, v28.4s
 	WORD $0x6e3ddd29 // fmul v9.4s, v9.4s, v29.4s
@@ -6626,7 +7070,7 @@ skip49:
 	WORD $0x6e3ddd6b // fmul v11.4s, v11.4s, v29.4s
 	FSTPQ (F10, F11), 32(R4)
 	CMP $4, R6
-	BLT stored51
+	BLT stored53
 	ADD R5<<2, R4, R4
 	WORD $0x6e3cdd8c // fmul v12.4s, v12.4s, v28.4s
 	WORD $0x6e3dddad // fmul v13.4s, v13.4s, v29.4s
@@ -6635,15 +7079,15 @@ skip49:
 	WORD $0x6e3dddef // fmul v15.4s, v15.4s, v29.4s
 	FSTPQ (F14, F15), 32(R4)
 
-stored51:
+stored53:
 
-done48:
-	B done46
+done50:
+	B done48
 
-skip47:
+skip49:
 	MOVBU add+164(FP), R10
 	CMP $1, R10
-	BLT skip53
+	BLT skip55
 	ADD $0, R1, R4
 	MOVD ldc+152(FP), R5
 	MOVD m+0(FP), R6
@@ -6685,7 +7129,7 @@ copy38:
 	SUB $1, R26
 	CBNZ R26, copy38
 	CMP $2, R6
-	BLT stored54
+	BLT stored56
 	ADD R5<<2, R4, R4
 	FLDPQ 0(R4), (F24, F25)
 	VMOV V24.B16, V30.B16
@@ -6724,7 +7168,7 @@ copy40:
 	SUB $1, R26
 	CBNZ R26, copy40
 	CMP $3, R6
-	BLT stored54
+	BLT stored56
 	ADD R5<<2, R4, R4
 	FLDPQ 0(R4), (F24, F25)
 	VMOV V24.B16, V30.B16
@@ -6763,7 +7207,7 @@ copy42:
 	SUB $1, R26
 	CBNZ R26, copy42
 	CMP $4, R6
-	BLT stored54
+	BLT stored56
 	ADD R5<<2, R4, R4
 	FLDPQ 0(R4), (F24, F25)
 	VMOV V24.B16, V30.B16
@@ -6802,10 +7246,10 @@ copy44:
 	SUB $1, R26
 	CBNZ R26, copy44
 
-stored54:
-	B done52
+stored56:
+	B done54
 
-skip53:
+skip55:
 	ADD $0, R1, R4
 	MOVD ldc+152(FP), R5
 	MOVD m+0(FP), R6
@@ -6826,7 +7270,7 @@ copy45:
 	SUB $1, R26
 	CBNZ R26, copy45
 	CMP $2, R6
-	BLT stored55
+	BLT stored57
 	ADD R5<<2, R4, R4
 	WORD $0x6e3cdc84 // fmul v4.4s, v4.4s, v28.4s
 	WORD $0x6e3ddca5 // fmul v5.4s, v5.4s, v29.4s
@@ -6844,7 +7288,7 @@ copy46:
 	SUB $1, R26
 	CBNZ R26, copy46
 	CMP $3, R6
-	BLT stored55
+	BLT stored57
 	ADD R5<<2, R4, R4
 	WORD $0x6e3cdd08 // fmul v8.4s, v8.4s, v28.4s
 	WORD $0x6e3ddd29 // fmul v9.4s, v9.4s, v29.4s
@@ -6862,7 +7306,7 @@ copy47:
 	SUB $1, R26
 	CBNZ R26, copy47
 	CMP $4, R6
-	BLT stored55
+	BLT stored57
 	ADD R5<<2, R4, R4
 	WORD $0x6e3cdd8c // fmul v12.4s, v12.4s, v28.4s
 	WORD $0x6e3dddad // fmul v13.4s, v13.4s, v29.4s
@@ -6880,11 +7324,11 @@ copy48:
 	SUB $1, R26
 	CBNZ R26, copy48
 
-stored55:
+stored57:
 
-done52:
+done54:
 
-done46:
+done48:
 	ADD $64, R1, R1
 	MOVD ldb+120(FP), R10
 	ADD R10<<2, R0, R0
@@ -6892,11 +7336,11 @@ done46:
 	ADD R10<<0, R3, R3
 	SUB $16, R2, R2
 	CMP $9, R2
-	BGE loop39
+	BGE loop41
 
-skip38:
+skip40:
 	CMP $1, R2
-	BLT skip56
+	BLT skip58
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
@@ -6924,9 +7368,9 @@ skip38:
 	MOVD runs_base+72(FP), R12
 	MOVD runs_len+80(FP), R13
 	CMP $1, R13
-	BLT skip57
+	BLT skip59
 
-loop58:
+loop60:
 	MOVD 0(R12), R7
 	ADD $8, R12, R12
 	MOVD a_base+24(FP), R10
@@ -6942,9 +7386,9 @@ loop58:
 	ADD R7<<2, R10, R7
 	MOVD k+16(FP), R10
 	CMP $4, R10
-	BLT skip59
+	BLT skip61
 
-loop60:
+loop62:
 	ADD $0, R3, R16
 	PRFM (R16), PLDL1KEEP
 	ADD R3, R14, R16
@@ -7017,13 +7461,13 @@ loop60:
 	ADD $16, R7, R7
 	SUB $4, R10, R10
 	CMP $4, R10
-	BGE loop60
+	BGE loop62
 
-skip59:
+skip61:
 	CMP $1, R10
-	BLT skip61
+	BLT skip63
 
-loop62:
+loop64:
 	FLDPQ 0(R11), (F24, F25)
 	ADD $1024, R11, R16
 	PRFM (R16), PLDL1KEEP
@@ -7046,22 +7490,22 @@ loop62:
 	ADD $4, R7, R7
 	SUB $1, R10, R10
 	CMP $1, R10
-	BGE loop62
+	BGE loop64
 
-skip61:
+skip63:
 	SUB $1, R13, R13
 	CMP $1, R13
-	BGE loop58
+	BGE loop60
 
-skip57:
+skip59:
 	FMOVS alpha+160(FP), F28
 	VDUP V28.S[0], V29.S4
 	VDUP V28.S[0], V28.S4
 	CMP $8, R2
-	BLT skip64
+	BLT skip66
 	MOVBU add+164(FP), R10
 	CMP $1, R10
-	BLT skip66
+	BLT skip68
 	ADD $0, R1, R4
 	MOVD ldc+152(FP), R5
 	MOVD m+0(FP), R6
@@ -7074,7 +7518,7 @@ skip57:
 	VMOV V30.B16, V1.B16
 	FSTPQ (F0, F1), 0(R4)
 	CMP $2, R6
-	BLT stored67
+	BLT stored69
 	ADD R5<<2, R4, R4
 	FLDPQ 0(R4), (F24, F25)
 	VMOV V24.B16, V30.B16
@@ -7085,7 +7529,7 @@ skip57:
 	VMOV V30.B16, V3.B16
 	FSTPQ (F2, F3), 0(R4)
 	CMP $3, R6
-	BLT stored67
+	BLT stored69
 	ADD R5<<2, R4, R4
 	FLDPQ 0(R4), (F24, F25)
 	VMOV V24.B16, V30.B16
@@ -7096,7 +7540,7 @@ skip57:
 	VMOV V30.B16, V5.B16
 	FSTPQ (F4, F5), 0(R4)
 	CMP $4, R6
-	BLT stored67
+	BLT stored69
 	ADD R5<<2, R4, R4
 	FLDPQ 0(R4), (F24, F25)
 	VMOV V24.B16, V30.B16
@@ -7107,10 +7551,10 @@ skip57:
 	VMOV V30.B16, V7.B16
 	FSTPQ (F6, F7), 0(R4)
 
-stored67:
-	B done65
+stored69:
+	B done67
 
-skip66:
+skip68:
 	ADD $0, R1, R4
 	MOVD ldc+152(FP), R5
 	MOVD m+0(FP), R6
@@ -7118,33 +7562,33 @@ skip66:
 	WORD $0x6e3ddc21 // fmul v1.4s, v1.4s, v29.4s
 	FSTPQ (F0, F1), 0(R4)
 	CMP $2, R6
-	BLT stored68
+	BLT stored70
 	ADD R5<<2, R4, R4
 	WORD $0x6e3cdc42 // fmul v2.4s, v2.4s, v28.4s
 	WORD $0x6e3ddc63 // fmul v3.4s, v3.4s, v29.4s
 	FSTPQ (F2, F3), 0(R4)
 	CMP $3, R6
-	BLT stored68
+	BLT stored70
 	ADD R5<<2, R4, R4
 	WORD $0x6e3cdc84 // fmul v4.4s, v4.4s, v28.4s
 	WORD $0x6e3ddca5 // fmul v5.4s, v5.4s, v29.4s
 	FSTPQ (F4, F5), 0(R4)
 	CMP $4, R6
-	BLT stored68
+	BLT stored70
 	ADD R5<<2, R4, R4
 	WORD $0x6e3cdcc6 // fmul v6.4s, v6.4s, v28.4s
 	WORD $0x6e3ddce7 // fmul v7.4s, v7.4s, v29.4s
 	FSTPQ (F6, F7), 0(R4)
 
-stored68:
+stored70:
 
-done65:
-	B done63
+done67:
+	B done65
 
-skip64:
+skip66:
 	MOVBU add+164(FP), R10
 	CMP $1, R10
-	BLT skip70
+	BLT skip72
 	ADD $0, R1, R4
 	MOVD ldc+152(FP), R5
 	MOVD m+0(FP), R6
@@ -7178,7 +7622,7 @@ copy50:
 	SUB $1, R26
 	CBNZ R26, copy50
 	CMP $2, R6
-	BLT stored71
+	BLT stored73
 	ADD R5<<2, R4, R4
 	STP (ZR, ZR), 16(RSP)
 	STP (ZR, ZR), 32(RSP)
@@ -7209,7 +7653,7 @@ copy52:
 	SUB $1, R26
 	CBNZ R26, copy52
 	CMP $3, R6
-	BLT stored71
+	BLT stored73
 	ADD R5<<2, R4, R4
 	STP (ZR, ZR), 16(RSP)
 	STP (ZR, ZR), 32(RSP)
@@ -7240,7 +7684,7 @@ copy54:
 	SUB $1, R26
 	CBNZ R26, copy54
 	CMP $4, R6
-	BLT stored71
+	BLT stored73
 	ADD R5<<2, R4, R4
 	STP (ZR, ZR), 16(RSP)
 	STP (ZR, ZR), 32(RSP)
@@ -7271,10 +7715,10 @@ copy56:
 	SUB $1, R26
 	CBNZ R26, copy56
 
-stored71:
-	B done69
+stored73:
+	B done71
 
-skip70:
+skip72:
 	ADD $0, R1, R4
 	MOVD ldc+152(FP), R5
 	MOVD m+0(FP), R6
@@ -7292,7 +7736,7 @@ copy57:
 	SUB $1, R26
 	CBNZ R26, copy57
 	CMP $2, R6
-	BLT stored72
+	BLT stored74
 	ADD R5<<2, R4, R4
 	WORD $0x6e3cdc42 // fmul v2.4s, v2.4s, v28.4s
 	WORD $0x6e3ddc63 // fmul v3.4s, v3.4s, v29.4s
@@ -7307,7 +7751,7 @@ copy58:
 	SUB $1, R26
 	CBNZ R26, copy58
 	CMP $3, R6
-	BLT stored72
+	BLT stored74
 	ADD R5<<2, R4, R4
 	WORD $0x6e3cdc84 // fmul v4.4s, v4.4s, v28.4s
 	WORD $0x6e3ddca5 // fmul v5.4s, v5.4s, v29.4s
@@ -7322,7 +7766,7 @@ copy59:
 	SUB $1, R26
 	CBNZ R26, copy59
 	CMP $4, R6
-	BLT stored72
+	BLT stored74
 	ADD R5<<2, R4, R4
 	WORD $0x6e3cdcc6 // fmul v6.4s, v6.4s, v28.4s
 	WORD $0x6e3ddce7 // fmul v7.4s, v7.4s, v29.4s
@@ -7337,13 +7781,13 @@ copy60:
 	SUB $1, R26
 	CBNZ R26, copy60
 
-stored72:
+stored74:
 
-done69:
+done71:
 
-done63:
+done65:
 
-skip56:
+skip58:
 
 done1:
 	RET
@@ -13113,6 +13557,152 @@ skip55:
 done1:
 	RET
 
+TEXT ·indirectRowF64(SB), NOSPLIT, $48-105
+	MOVD $constants<>(SB), R25
+	MOVD n+0(FP), R0
+	MOVD b_base+32(FP), R1
+	MOVD c_base+80(FP), R2
+	CMP $32, R0
+	BLT skip1
+
+loop2:
+	MOVBU add+104(FP), R5
+	CMP $1, R5
+	BLT skip4
+	FLDPQ 0(R2), (F0, F1)
+	FLDPQ 32(R2), (F2, F3)
+	FLDPQ 64(R2), (F4, F5)
+	FLDPQ 96(R2), (F6, F7)
+	FLDPQ 128(R2), (F8, F9)
+	FLDPQ 160(R2), (F10, F11)
+	FLDPQ 192(R2), (F12, F13)
+	FLDPQ 224(R2), (F14, F15)
+	B done3
+
+skip4:
+	VMOVI $0, V0.B16
+	VMOVI $0, V1.B16
+	VMOVI $0, V2.B16
+	VMOVI $0, V3.B16
+	VMOVI $0, V4.B16
+	VMOVI $0, V5.B16
+	VMOVI $0, V6.B16
+	VMOVI $0, V7.B16
+	VMOVI $0, V8.B16
+	VMOVI $0, V9.B16
+	VMOVI $0, V10.B16
+	VMOVI $0, V11.B16
+	VMOVI $0, V12.B16
+	VMOVI $0, V13.B16
+	VMOVI $0, V14.B16
+	VMOVI $0, V15.B16
+
+done3:
+	MOVD a_base+8(FP), R3
+	MOVD offsets_base+56(FP), R4
+	MOVD offsets_len+64(FP), R5
+	CMP $1, R5
+	BLT skip5
+
+loop6:
+	MOVW 0(R4), R6
+	ADD R6<<3, R1, R6
+	FMOVD 0(R3), F16
+	VDUP V16.D[0], V17.D2
+	VDUP V16.D[0], V16.D2
+	FLDPQ 0(R6), (F18, F19)
+	VFMLA V16.D2, V18.D2, V0.D2
+	VFMLA V17.D2, V19.D2, V1.D2
+	FLDPQ 32(R6), (F18, F19)
+	VFMLA V16.D2, V18.D2, V2.D2
+	VFMLA V17.D2, V19.D2, V3.D2
+	FLDPQ 64(R6), (F18, F19)
+	VFMLA V16.D2, V18.D2, V4.D2
+	VFMLA V17.D2, V19.D2, V5.D2
+	FLDPQ 96(R6), (F18, F19)
+	VFMLA V16.D2, V18.D2, V6.D2
+	VFMLA V17.D2, V19.D2, V7.D2
+	FLDPQ 128(R6), (F18, F19)
+	VFMLA V16.D2, V18.D2, V8.D2
+	VFMLA V17.D2, V19.D2, V9.D2
+	FLDPQ 160(R6), (F18, F19)
+	VFMLA V16.D2, V18.D2, V10.D2
+	VFMLA V17.D2, V19.D2, V11.D2
+	FLDPQ 192(R6), (F18, F19)
+	VFMLA V16.D2, V18.D2, V12.D2
+	VFMLA V17.D2, V19.D2, V13.D2
+	FLDPQ 224(R6), (F18, F19)
+	VFMLA V16.D2, V18.D2, V14.D2
+	VFMLA V17.D2, V19.D2, V15.D2
+	ADD $8, R3, R3
+	ADD $4, R4, R4
+	SUB $1, R5, R5
+	CMP $1, R5
+	BGE loop6
+
+skip5:
+	FSTPQ (F0, F1), 0(R2)
+	FSTPQ (F2, F3), 32(R2)
+	FSTPQ (F4, F5), 64(R2)
+	FSTPQ (F6, F7), 96(R2)
+	FSTPQ (F8, F9), 128(R2)
+	FSTPQ (F10, F11), 160(R2)
+	FSTPQ (F12, F13), 192(R2)
+	FSTPQ (F14, F15), 224(R2)
+	ADD $256, R1, R1
+	ADD $256, R2, R2
+	SUB $32, R0, R0
+	CMP $32, R0
+	BGE loop2
+
+skip1:
+	CMP $4, R0
+	BLT skip7
+
+loop8:
+	MOVBU add+104(FP), R5
+	CMP $1, R5
+	BLT skip10
+	FLDPQ 0(R2), (F0, F1)
+	B done9
+
+skip10:
+	VMOVI $0, V0.B16
+	VMOVI $0, V1.B16
+
+done9:
+	MOVD a_base+8(FP), R3
+	MOVD offsets_base+56(FP), R4
+	MOVD offsets_len+64(FP), R5
+	CMP $1, R5
+	BLT skip11
+
+loop12:
+	MOVW 0(R4), R6
+	ADD R6<<3, R1, R6
+	FMOVD 0(R3), F2
+	VDUP V2.D[0], V3.D2
+	VDUP V2.D[0], V2.D2
+	FLDPQ 0(R6), (F4, F5)
+	VFMLA V2.D2, V4.D2, V0.D2
+	VFMLA V3.D2, V5.D2, V1.D2
+	ADD $8, R3, R3
+	ADD $4, R4, R4
+	SUB $1, R5, R5
+	CMP $1, R5
+	BGE loop12
+
+skip11:
+	FSTPQ (F0, F1), 0(R2)
+	ADD $32, R1, R1
+	ADD $32, R2, R2
+	SUB $4, R0, R0
+	CMP $4, R0
+	BGE loop8
+
+skip7:
+	RET
+
 TEXT ·panelsF64(SB), NOSPLIT, $48-200
 	MOVD $constants<>(SB), R25
 	MOVD b_base+96(FP), R0
@@ -13196,10 +13786,308 @@ loop6:
 	MOVD 40(R9), R9
 	ADD R9<<3, R10, R9
 	MOVD k+16(FP), R10
-	CMP $4, R10
+	CMP $8, R10
 	BLT skip7
 
 loop8:
+	ADD $0, R3, R16
+	PRFM (R16), PLDL1KEEP
+	ADD R3, R14, R16
+	PRFM (R16), PLDL1KEEP
+	ADD R14<<1, R3, R3
+	ADD $0, R3, R16
+	PRFM (R16), PLDL1KEEP
+	ADD R3, R14, R16
+	PRFM (R16), PLDL1KEEP
+	ADD R14<<1, R3, R3
+	FLDPQ 0(R11), (F24, F25)
+	FLDPQ 32(R11), (F26, F27)
+	ADD $1024, R11, R16
+	PRFM (R16), PLDL1KEEP
+	FMOVD 0(R4), F28
+	WORD $0x4fdc1300 // fmla v0.2d, v24.2d, v28.d[0]
+	WORD $0x4fdc1321 // fmla v1.2d, v25.2d, v28.d[0]
+	WORD $0x4fdc1342 // fmla v2.2d, v26.2d, v28.d[0]
+	WORD $0x4fdc1363 // fmla v3.2d, v27.2d, v28.d[0]
+	FMOVD 0(R5), F28
+	WORD $0x4fdc1304 // fmla v4.2d, v24.2d, v28.d[0]
+	WORD $0x4fdc1325 // fmla v5.2d, v25.2d, v28.d[0]
+	WORD $0x4fdc1346 // fmla v6.2d, v26.2d, v28.d[0]
+	WORD $0x4fdc1367 // fmla v7.2d, v27.2d, v28.d[0]
+	FMOVD 0(R6), F28
+	WORD $0x4fdc1308 // fmla v8.2d, v24.2d, v28.d[0]
+	WORD $0x4fdc1329 // fmla v9.2d, v25.2d, v28.d[0]
+	WORD $0x4fdc134a // fmla v10.2d, v26.2d, v28.d[0]
+	WORD $0x4fdc136b // fmla v11.2d, v27.2d, v28.d[0]
+	FMOVD 0(R7), F28
+	WORD $0x4fdc130c // fmla v12.2d, v24.2d, v28.d[0]
+	WORD $0x4fdc132d // fmla v13.2d, v25.2d, v28.d[0]
+	WORD $0x4fdc134e // fmla v14.2d, v26.2d, v28.d[0]
+	WORD $0x4fdc136f // fmla v15.2d, v27.2d, v28.d[0]
+	FMOVD 0(R8), F28
+	WORD $0x4fdc1310 // fmla v16.2d, v24.2d, v28.d[0]
+	WORD $0x4fdc1331 // fmla v17.2d, v25.2d, v28.d[0]
+	WORD $0x4fdc1352 // fmla v18.2d, v26.2d, v28.d[0]
+	WORD $0x4fdc1373 // fmla v19.2d, v27.2d, v28.d[0]
+	FMOVD 0(R9), F28
+	WORD $0x4fdc1314 // fmla v20.2d, v24.2d, v28.d[0]
+	WORD $0x4fdc1335 // fmla v21.2d, v25.2d, v28.d[0]
+	WORD $0x4fdc1356 // fmla v22.2d, v26.2d, v28.d[0]
+	WORD $0x4fdc1377 // fmla v23.2d, v27.2d, v28.d[0]
+	FLDPQ 64(R11), (F24, F25)
+	FLDPQ 96(R11), (F26, F27)
+	ADD $1088, R11, R16
+	PRFM (R16), PLDL1KEEP
+	FMOVD 8(R4), F28
+	WORD $0x4fdc1300 // fmla v0.2d, v24.2d, v28.d[0]
+	WORD $0x4fdc1321 // fmla v1.2d, v25.2d, v28.d[0]
+	WORD $0x4fdc1342 // fmla v2.2d, v26.2d, v28.d[0]
+	WORD $0x4fdc1363 // fmla v3.2d, v27.2d, v28.d[0]
+	FMOVD 8(R5), F28
+	WORD $0x4fdc1304 // fmla v4.2d, v24.2d, v28.d[0]
+	WORD $0x4fdc1325 // fmla v5.2d, v25.2d, v28.d[0]
+	WORD $0x4fdc1346 // fmla v6.2d, v26.2d, v28.d[0]
+	WORD $0x4fdc1367 // fmla v7.2d, v27.2d, v28.d[0]
+	FMOVD 8(R6), F28
+	WORD $0x4fdc1308 // fmla v8.2d, v24.2d, v28.d[0]
+	WORD $0x4fdc1329 // fmla v9.2d, v25.2d, v28.d[0]
+	WORD $0x4fdc134a // fmla v10.2d, v26.2d, v28.d[0]
+	WORD $0x4fdc136b // fmla v11.2d, v27.2d, v28.d[0]
+	FMOVD 8(R7), F28
+	WORD $0x4fdc130c // fmla v12.2d, v24.2d, v28.d[0]
+	WORD $0x4fdc132d // fmla v13.2d, v25.2d, v28.d[0]
+	WORD $0x4fdc134e // fmla v14.2d, v26.2d, v28.d[0]
+	WORD $0x4fdc136f // fmla v15.2d, v27.2d, v28.d[0]
+	FMOVD 8(R8), F28
+	WORD $0x4fdc1310 // fmla v16.2d, v24.2d, v28.d[0]
+	WORD $0x4fdc1331 // fmla v17.2d, v25.2d, v28.d[0]
+	WORD $0x4fdc1352 // fmla v18.2d, v26.2d, v28.d[0]
+	WORD $0x4fdc1373 // fmla v19.2d, v27.2d, v28.d[0]
+	FMOVD 8(R9), F28
+	WORD $0x4fdc1314 // fmla v20.2d, v24.2d, v28.d[0]
+	WORD $0x4fdc1335 // fmla v21.2d, v25.2d, v28.d[0]
+	WORD $0x4fdc1356 // fmla v22.2d, v26.2d, v28.d[0]
+	WORD $0x4fdc1377 // fmla v23.2d, v27.2d, v28.d[0]
+	FLDPQ 128(R11), (F24, F25)
+	FLDPQ 160(R11), (F26, F27)
+	ADD $1152, R11, R16
+	PRFM (R16), PLDL1KEEP
+	FMOVD 16(R4), F28
+	WORD $0x4fdc1300 // fmla v0.2d, v24.2d, v28.d[0]
+	WORD $0x4fdc1321 // fmla v1.2d, v25.2d, v28.d[0]
+	WORD $0x4fdc1342 // fmla v2.2d, v26.2d, v28.d[0]
+	WORD $0x4fdc1363 // fmla v3.2d, v27.2d, v28.d[0]
+	FMOVD 16(R5), F28
+	WORD $0x4fdc1304 // fmla v4.2d, v24.2d, v28.d[0]
+	WORD $0x4fdc1325 // fmla v5.2d, v25.2d, v28.d[0]
+	WORD $0x4fdc1346 // fmla v6.2d, v26.2d, v28.d[0]
+	WORD $0x4fdc1367 // fmla v7.2d, v27.2d, v28.d[0]
+	FMOVD 16(R6), F28
+	WORD $0x4fdc1308 // fmla v8.2d, v24.2d, v28.d[0]
+	WORD $0x4fdc1329 // fmla v9.2d, v25.2d, v28.d[0]
+	WORD $0x4fdc134a // fmla v10.2d, v26.2d, v28.d[0]
+	WORD $0x4fdc136b // fmla v11.2d, v27.2d, v28.d[0]
+	FMOVD 16(R7), F28
+	WORD $0x4fdc130c // fmla v12.2d, v24.2d, v28.d[0]
+	WORD $0x4fdc132d // fmla v13.2d, v25.2d, v28.d[0]
+	WORD $0x4fdc134e // fmla v14.2d, v26.2d, v28.d[0]
+	WORD $0x4fdc136f // fmla v15.2d, v27.2d, v28.d[0]
+	FMOVD 16(R8), F28
+	WORD $0x4fdc1310 // fmla v16.2d, v24.2d, v28.d[0]
+	WORD $0x4fdc1331 // fmla v17.2d, v25.2d, v28.d[0]
+	WORD $0x4fdc1352 // fmla v18.2d, v26.2d, v28.d[0]
+	WORD $0x4fdc1373 // fmla v19.2d, v27.2d, v28.d[0]
+	FMOVD 16(R9), F28
+	WORD $0x4fdc1314 // fmla v20.2d, v24.2d, v28.d[0]
+	WORD $0x4fdc1335 // fmla v21.2d, v25.2d, v28.d[0]
+	WORD $0x4fdc1356 // fmla v22.2d, v26.2d, v28.d[0]
+	WORD $0x4fdc1377 // fmla v23.2d, v27.2d, v28.d[0]
+	FLDPQ 192(R11), (F24, F25)
+	FLDPQ 224(R11), (F26, F27)
+	ADD $1216, R11, R16
+	PRFM (R16), PLDL1KEEP
+	FMOVD 24(R4), F28
+	WORD $0x4fdc1300 // fmla v0.2d, v24.2d, v28.d[0]
+	WORD $0x4fdc1321 // fmla v1.2d, v25.2d, v28.d[0]
+	WORD $0x4fdc1342 // fmla v2.2d, v26.2d, v28.d[0]
+	WORD $0x4fdc1363 // fmla v3.2d, v27.2d, v28.d[0]
+	FMOVD 24(R5), F28
+	WORD $0x4fdc1304 // fmla v4.2d, v24.2d, v28.d[0]
+	WORD $0x4fdc1325 // fmla v5.2d, v25.2d, v28.d[0]
+	WORD $0x4fdc1346 // fmla v6.2d, v26.2d, v28.d[0]
+	WORD $0x4fdc1367 // fmla v7.2d, v27.2d, v28.d[0]
+	FMOVD 24(R6), F28
+	WORD $0x4fdc1308 // fmla v8.2d, v24.2d, v28.d[0]
+	WORD $0x4fdc1329 // fmla v9.2d, v25.2d, v28.d[0]
+	WORD $0x4fdc134a // fmla v10.2d, v26.2d, v28.d[0]
+	WORD $0x4fdc136b // fmla v11.2d, v27.2d, v28.d[0]
+	FMOVD 24(R7), F28
+	WORD $0x4fdc130c // fmla v12.2d, v24.2d, v28.d[0]
+	WORD $0x4fdc132d // fmla v13.2d, v25.2d, v28.d[0]
+	WORD $0x4fdc134e // fmla v14.2d, v26.2d, v28.d[0]
+	WORD $0x4fdc136f // fmla v15.2d, v27.2d, v28.d[0]
+	FMOVD 24(R8), F28
+	WORD $0x4fdc1310 // fmla v16.2d, v24.2d, v28.d[0]
+	WORD $0x4fdc1331 // fmla v17.2d, v25.2d, v28.d[0]
+	WORD $0x4fdc1352 // fmla v18.2d, v26.2d, v28.d[0]
+	WORD $0x4fdc1373 // fmla v19.2d, v27.2d, v28.d[0]
+	FMOVD 24(R9), F28
+	WORD $0x4fdc1314 // fmla v20.2d, v24.2d, v28.d[0]
+	WORD $0x4fdc1335 // fmla v21.2d, v25.2d, v28.d[0]
+	WORD $0x4fdc1356 // fmla v22.2d, v26.2d, v28.d[0]
+	WORD $0x4fdc1377 // fmla v23.2d, v27.2d, v28.d[0]
+	FLDPQ 256(R11), (F24, F25)
+	FLDPQ 288(R11), (F26, F27)
+	ADD $1280, R11, R16
+	PRFM (R16), PLDL1KEEP
+	FMOVD 32(R4), F28
+	WORD $0x4fdc1300 // fmla v0.2d, v24.2d, v28.d[0]
+	WORD $0x4fdc1321 // fmla v1.2d, v25.2d, v28.d[0]
+	WORD $0x4fdc1342 // fmla v2.2d, v26.2d, v28.d[0]
+	WORD $0x4fdc1363 // fmla v3.2d, v27.2d, v28.d[0]
+	FMOVD 32(R5), F28
+	WORD $0x4fdc1304 // fmla v4.2d, v24.2d, v28.d[0]
+	WORD $0x4fdc1325 // fmla v5.2d, v25.2d, v28.d[0]
+	WORD $0x4fdc1346 // fmla v6.2d, v26.2d, v28.d[0]
+	WORD $0x4fdc1367 // fmla v7.2d, v27.2d, v28.d[0]
+	FMOVD 32(R6), F28
+	WORD $0x4fdc1308 // fmla v8.2d, v24.2d, v28.d[0]
+	WORD $0x4fdc1329 // fmla v9.2d, v25.2d, v28.d[0]
+	WORD $0x4fdc134a // fmla v10.2d, v26.2d, v28.d[0]
+	WORD $0x4fdc136b // fmla v11.2d, v27.2d, v28.d[0]
+	FMOVD 32(R7), F28
+	WORD $0x4fdc130c // fmla v12.2d, v24.2d, v28.d[0]
+	WORD $0x4fdc132d // fmla v13.2d, v25.2d, v28.d[0]
+	WORD $0x4fdc134e // fmla v14.2d, v26.2d, v28.d[0]
+	WORD $0x4fdc136f // fmla v15.2d, v27.2d, v28.d[0]
+	FMOVD 32(R8), F28
+	WORD $0x4fdc1310 // fmla v16.2d, v24.2d, v28.d[0]
+	WORD $0x4fdc1331 // fmla v17.2d, v25.2d, v28.d[0]
+	WORD $0x4fdc1352 // fmla v18.2d, v26.2d, v28.d[0]
+	WORD $0x4fdc1373 // fmla v19.2d, v27.2d, v28.d[0]
+	FMOVD 32(R9), F28
+	WORD $0x4fdc1314 // fmla v20.2d, v24.2d, v28.d[0]
+	WORD $0x4fdc1335 // fmla v21.2d, v25.2d, v28.d[0]
+	WORD $0x4fdc1356 // fmla v22.2d, v26.2d, v28.d[0]
+	WORD $0x4fdc1377 // fmla v23.2d, v27.2d, v28.d[0]
+	FLDPQ 320(R11), (F24, F25)
+	FLDPQ 352(R11), (F26, F27)
+	ADD $1344, R11, R16
+	PRFM (R16), PLDL1KEEP
+	FMOVD 40(R4), F28
+	WORD $0x4fdc1300 // fmla v0.2d, v24.2d, v28.d[0]
+	WORD $0x4fdc1321 // fmla v1.2d, v25.2d, v28.d[0]
+	WORD $0x4fdc1342 // fmla v2.2d, v26.2d, v28.d[0]
+	WORD $0x4fdc1363 // fmla v3.2d, v27.2d, v28.d[0]
+	FMOVD 40(R5), F28
+	WORD $0x4fdc1304 // fmla v4.2d, v24.2d, v28.d[0]
+	WORD $0x4fdc1325 // fmla v5.2d, v25.2d, v28.d[0]
+	WORD $0x4fdc1346 // fmla v6.2d, v26.2d, v28.d[0]
+	WORD $0x4fdc1367 // fmla v7.2d, v27.2d, v28.d[0]
+	FMOVD 40(R6), F28
+	WORD $0x4fdc1308 // fmla v8.2d, v24.2d, v28.d[0]
+	WORD $0x4fdc1329 // fmla v9.2d, v25.2d, v28.d[0]
+	WORD $0x4fdc134a // fmla v10.2d, v26.2d, v28.d[0]
+	WORD $0x4fdc136b // fmla v11.2d, v27.2d, v28.d[0]
+	FMOVD 40(R7), F28
+	WORD $0x4fdc130c // fmla v12.2d, v24.2d, v28.d[0]
+	WORD $0x4fdc132d // fmla v13.2d, v25.2d, v28.d[0]
+	WORD $0x4fdc134e // fmla v14.2d, v26.2d, v28.d[0]
+	WORD $0x4fdc136f // fmla v15.2d, v27.2d, v28.d[0]
+	FMOVD 40(R8), F28
+	WORD $0x4fdc1310 // fmla v16.2d, v24.2d, v28.d[0]
+	WORD $0x4fdc1331 // fmla v17.2d, v25.2d, v28.d[0]
+	WORD $0x4fdc1352 // fmla v18.2d, v26.2d, v28.d[0]
+	WORD $0x4fdc1373 // fmla v19.2d, v27.2d, v28.d[0]
+	FMOVD 40(R9), F28
+	WORD $0x4fdc1314 // fmla v20.2d, v24.2d, v28.d[0]
+	WORD $0x4fdc1335 // fmla v21.2d, v25.2d, v28.d[0]
+	WORD $0x4fdc1356 // fmla v22.2d, v26.2d, v28.d[0]
+	WORD $0x4fdc1377 // fmla v23.2d, v27.2d, v28.d[0]
+	FLDPQ 384(R11), (F24, F25)
+	FLDPQ 416(R11), (F26, F27)
+	ADD $1408, R11, R16
+	PRFM (R16), PLDL1KEEP
+	FMOVD 48(R4), F28
+	WORD $0x4fdc1300 // fmla v0.2d, v24.2d, v28.d[0]
+	WORD $0x4fdc1321 // fmla v1.2d, v25.2d, v28.d[0]
+	WORD $0x4fdc1342 // fmla v2.2d, v26.2d, v28.d[0]
+	WORD $0x4fdc1363 // fmla v3.2d, v27.2d, v28.d[0]
+	FMOVD 48(R5), F28
+	WORD $0x4fdc1304 // fmla v4.2d, v24.2d, v28.d[0]
+	WORD $0x4fdc1325 // fmla v5.2d, v25.2d, v28.d[0]
+	WORD $0x4fdc1346 // fmla v6.2d, v26.2d, v28.d[0]
+	WORD $0x4fdc1367 // fmla v7.2d, v27.2d, v28.d[0]
+	FMOVD 48(R6), F28
+	WORD $0x4fdc1308 // fmla v8.2d, v24.2d, v28.d[0]
+	WORD $0x4fdc1329 // fmla v9.2d, v25.2d, v28.d[0]
+	WORD $0x4fdc134a // fmla v10.2d, v26.2d, v28.d[0]
+	WORD $0x4fdc136b // fmla v11.2d, v27.2d, v28.d[0]
+	FMOVD 48(R7), F28
+	WORD $0x4fdc130c // fmla v12.2d, v24.2d, v28.d[0]
+	WORD $0x4fdc132d // fmla v13.2d, v25.2d, v28.d[0]
+	WORD $0x4fdc134e // fmla v14.2d, v26.2d, v28.d[0]
+	WORD $0x4fdc136f // fmla v15.2d, v27.2d, v28.d[0]
+	FMOVD 48(R8), F28
+	WORD $0x4fdc1310 // fmla v16.2d, v24.2d, v28.d[0]
+	WORD $0x4fdc1331 // fmla v17.2d, v25.2d, v28.d[0]
+	WORD $0x4fdc1352 // fmla v18.2d, v26.2d, v28.d[0]
+	WORD $0x4fdc1373 // fmla v19.2d, v27.2d, v28.d[0]
+	FMOVD 48(R9), F28
+	WORD $0x4fdc1314 // fmla v20.2d, v24.2d, v28.d[0]
+	WORD $0x4fdc1335 // fmla v21.2d, v25.2d, v28.d[0]
+	WORD $0x4fdc1356 // fmla v22.2d, v26.2d, v28.d[0]
+	WORD $0x4fdc1377 // fmla v23.2d, v27.2d, v28.d[0]
+	FLDPQ 448(R11), (F24, F25)
+	FLDPQ 480(R11), (F26, F27)
+	ADD $1472, R11, R16
+	PRFM (R16), PLDL1KEEP
+	FMOVD 56(R4), F28
+	WORD $0x4fdc1300 // fmla v0.2d, v24.2d, v28.d[0]
+	WORD $0x4fdc1321 // fmla v1.2d, v25.2d, v28.d[0]
+	WORD $0x4fdc1342 // fmla v2.2d, v26.2d, v28.d[0]
+	WORD $0x4fdc1363 // fmla v3.2d, v27.2d, v28.d[0]
+	FMOVD 56(R5), F28
+	WORD $0x4fdc1304 // fmla v4.2d, v24.2d, v28.d[0]
+	WORD $0x4fdc1325 // fmla v5.2d, v25.2d, v28.d[0]
+	WORD $0x4fdc1346 // fmla v6.2d, v26.2d, v28.d[0]
+	WORD $0x4fdc1367 // fmla v7.2d, v27.2d, v28.d[0]
+	FMOVD 56(R6), F28
+	WORD $0x4fdc1308 // fmla v8.2d, v24.2d, v28.d[0]
+	WORD $0x4fdc1329 // fmla v9.2d, v25.2d, v28.d[0]
+	WORD $0x4fdc134a // fmla v10.2d, v26.2d, v28.d[0]
+	WORD $0x4fdc136b // fmla v11.2d, v27.2d, v28.d[0]
+	FMOVD 56(R7), F28
+	WORD $0x4fdc130c // fmla v12.2d, v24.2d, v28.d[0]
+	WORD $0x4fdc132d // fmla v13.2d, v25.2d, v28.d[0]
+	WORD $0x4fdc134e // fmla v14.2d, v26.2d, v28.d[0]
+	WORD $0x4fdc136f // fmla v15.2d, v27.2d, v28.d[0]
+	FMOVD 56(R8), F28
+	WORD $0x4fdc1310 // fmla v16.2d, v24.2d, v28.d[0]
+	WORD $0x4fdc1331 // fmla v17.2d, v25.2d, v28.d[0]
+	WORD $0x4fdc1352 // fmla v18.2d, v26.2d, v28.d[0]
+	WORD $0x4fdc1373 // fmla v19.2d, v27.2d, v28.d[0]
+	FMOVD 56(R9), F28
+	WORD $0x4fdc1314 // fmla v20.2d, v24.2d, v28.d[0]
+	WORD $0x4fdc1335 // fmla v21.2d, v25.2d, v28.d[0]
+	WORD $0x4fdc1356 // fmla v22.2d, v26.2d, v28.d[0]
+	WORD $0x4fdc1377 // fmla v23.2d, v27.2d, v28.d[0]
+	ADD $512, R11, R11
+	ADD $64, R4, R4
+	ADD $64, R5, R5
+	ADD $64, R6, R6
+	ADD $64, R7, R7
+	ADD $64, R8, R8
+	ADD $64, R9, R9
+	SUB $8, R10, R10
+	CMP $8, R10
+	BGE loop8
+
+skip7:
+	CMP $4, R10
+	BLT skip9
+
+loop10:
 	ADD $0, R3, R16
 	PRFM (R16), PLDL1KEEP
 	ADD R3, R14, R16
@@ -13350,13 +14238,13 @@ loop8:
 	ADD $32, R9, R9
 	SUB $4, R10, R10
 	CMP $4, R10
-	BGE loop8
+	BGE loop10
 
-skip7:
+skip9:
 	CMP $1, R10
-	BLT skip9
+	BLT skip11
 
-loop10:
+loop12:
 	FLDPQ 0(R11), (F24, F25)
 	FLDPQ 32(R11), (F26, F27)
 	ADD $1024, R11, R16
@@ -13400,9 +14288,9 @@ loop10:
 	ADD $8, R9, R9
 	SUB $1, R10, R10
 	CMP $1, R10
-	BGE loop10
+	BGE loop12
 
-skip9:
+skip11:
 	SUB $1, R13, R13
 	CMP $1, R13
 	BGE loop6
@@ -13412,10 +14300,10 @@ skip5:
 	VDUP V28.D[0], V29.D2
 	VDUP V28.D[0], V28.D2
 	CMP $8, R2
-	BLT skip12
+	BLT skip14
 	MOVBU add+168(FP), R10
 	CMP $1, R10
-	BLT skip14
+	BLT skip16
 	ADD $0, R1, R4
 	MOVD ldc+152(FP), R5
 	MOVD m+0(FP), R6
@@ -13504,7 +14392,7 @@ skip5:
 	VMOV V30.B16, V19.B16
 	FSTPQ (F18, F19), 32(R4)
 	CMP $6, R6
-	BLT stored15
+	BLT stored17
 	ADD R5<<3, R4, R4
 	FLDPQ 0(R4), (F24, F25)
 	VMOV V24.B16, V30.B16
@@ -13523,10 +14411,10 @@ skip5:
 	VMOV V30.B16, V23.B16
 	FSTPQ (F22, F23), 32(R4)
 
-stored15:
-	B done13
+stored17:
+	B done15
 
-skip14:
+skip16:
 	ADD $0, R1, R4
 	MOVD ldc+152(FP), R5
 	MOVD m+0(FP), R6
@@ -13565,7 +14453,7 @@ skip14:
 	WORD $0x6e7dde73 // fmul v19.2d, v19.2d, v29.2d
 	FSTPQ (F18, F19), 32(R4)
 	CMP $6, R6
-	BLT stored16
+	BLT stored18
 	ADD R5<<3, R4, R4
 	WORD $0x6e7cde94 // fmul v20.2d, v20.2d, v28.2d
 	WORD $0x6e7ddeb5 // fmul v21.2d, v21.2d, v29.2d
@@ -13574,15 +14462,15 @@ skip14:
 	WORD $0x6e7ddef7 // fmul v23.2d, v23.2d, v29.2d
 	FSTPQ (F22, F23), 32(R4)
 
-stored16:
+stored18:
 
-done13:
-	B done11
+done15:
+	B done13
 
-skip12:
+skip14:
 	MOVBU add+168(FP), R10
 	CMP $1, R10
-	BLT skip18
+	BLT skip20
 	ADD $0, R1, R4
 	MOVD ldc+152(FP), R5
 	MOVD m+0(FP), R6
@@ -13772,7 +14660,7 @@ copy10:
 	SUB $1, R26
 	CBNZ R26, copy10
 	CMP $6, R6
-	BLT stored19
+	BLT stored21
 	ADD R5<<3, R4, R4
 	FLDPQ 0(R4), (F24, F25)
 	VMOV V24.B16, V30.B16
@@ -13811,10 +14699,10 @@ copy12:
 	SUB $1, R26
 	CBNZ R26, copy12
 
-stored19:
-	B done17
+stored21:
+	B done19
 
-skip18:
+skip20:
 	ADD $0, R1, R4
 	MOVD ldc+152(FP), R5
 	MOVD m+0(FP), R6
@@ -13899,7 +14787,7 @@ copy17:
 	SUB $1, R26
 	CBNZ R26, copy17
 	CMP $6, R6
-	BLT stored20
+	BLT stored22
 	ADD R5<<3, R4, R4
 	WORD $0x6e7cde94 // fmul v20.2d, v20.2d, v28.2d
 	WORD $0x6e7ddeb5 // fmul v21.2d, v21.2d, v29.2d
@@ -13917,11 +14805,11 @@ copy18:
 	SUB $1, R26
 	CBNZ R26, copy18
 
-stored20:
+stored22:
 
-done17:
+done19:
 
-done11:
+done13:
 	ADD $64, R1, R1
 	MOVD ldb+120(FP), R10
 	ADD R10<<3, R0, R0
@@ -13933,7 +14821,7 @@ done11:
 
 skip3:
 	CMP $1, R2
-	BLT skip21
+	BLT skip23
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
@@ -13971,9 +14859,9 @@ skip3:
 	MOVD runs_base+72(FP), R12
 	MOVD runs_len+80(FP), R13
 	CMP $1, R13
-	BLT skip22
+	BLT skip24
 
-loop23:
+loop25:
 	MOVD 0(R12), R9
 	ADD $8, R12, R12
 	MOVD a_base+24(FP), R10
@@ -13993,9 +14881,9 @@ loop23:
 	ADD R9<<3, R10, R9
 	MOVD k+16(FP), R10
 	CMP $4, R10
-	BLT skip24
+	BLT skip26
 
-loop25:
+loop27:
 	ADD $0, R3, R16
 	PRFM (R16), PLDL1KEEP
 	ADD R3, R14, R16
@@ -14094,13 +14982,13 @@ loop25:
 	ADD $32, R9, R9
 	SUB $4, R10, R10
 	CMP $4, R10
-	BGE loop25
+	BGE loop27
 
-skip24:
+skip26:
 	CMP $1, R10
-	BLT skip26
+	BLT skip28
 
-loop27:
+loop29:
 	FLDPQ 0(R11), (F24, F25)
 	ADD $1024, R11, R16
 	PRFM (R16), PLDL1KEEP
@@ -14131,22 +15019,22 @@ loop27:
 	ADD $8, R9, R9
 	SUB $1, R10, R10
 	CMP $1, R10
-	BGE loop27
+	BGE loop29
 
-skip26:
+skip28:
 	SUB $1, R13, R13
 	CMP $1, R13
-	BGE loop23
+	BGE loop25
 
-skip22:
+skip24:
 	FMOVD alpha+160(FP), F28
 	VDUP V28.D[0], V29.D2
 	VDUP V28.D[0], V28.D2
 	CMP $4, R2
-	BLT skip29
+	BLT skip31
 	MOVBU add+168(FP), R10
 	CMP $1, R10
-	BLT skip31
+	BLT skip33
 	ADD $0, R1, R4
 	MOVD ldc+152(FP), R5
 	MOVD m+0(FP), R6
@@ -14195,7 +15083,7 @@ skip22:
 	VMOV V30.B16, V9.B16
 	FSTPQ (F8, F9), 0(R4)
 	CMP $6, R6
-	BLT stored32
+	BLT stored34
 	ADD R5<<3, R4, R4
 	FLDPQ 0(R4), (F24, F25)
 	VMOV V24.B16, V30.B16
@@ -14206,10 +15094,10 @@ skip22:
 	VMOV V30.B16, V11.B16
 	FSTPQ (F10, F11), 0(R4)
 
-stored32:
-	B done30
+stored34:
+	B done32
 
-skip31:
+skip33:
 	ADD $0, R1, R4
 	MOVD ldc+152(FP), R5
 	MOVD m+0(FP), R6
@@ -14233,21 +15121,21 @@ skip31:
 	WORD $0x6e7ddd29 // fmul v9.2d, v9.2d, v29.2d
 	FSTPQ (F8, F9), 0(R4)
 	CMP $6, R6
-	BLT stored33
+	BLT stored35
 	ADD R5<<3, R4, R4
 	WORD $0x6e7cdd4a // fmul v10.2d, v10.2d, v28.2d
 	WORD $0x6e7ddd6b // fmul v11.2d, v11.2d, v29.2d
 	FSTPQ (F10, F11), 0(R4)
 
-stored33:
+stored35:
 
-done30:
-	B done28
+done32:
+	B done30
 
-skip29:
+skip31:
 	MOVBU add+168(FP), R10
 	CMP $1, R10
-	BLT skip35
+	BLT skip37
 	ADD $0, R1, R4
 	MOVD ldc+152(FP), R5
 	MOVD m+0(FP), R6
@@ -14397,7 +15285,7 @@ copy28:
 	SUB $1, R26
 	CBNZ R26, copy28
 	CMP $6, R6
-	BLT stored36
+	BLT stored38
 	ADD R5<<3, R4, R4
 	STP (ZR, ZR), 16(RSP)
 	STP (ZR, ZR), 32(RSP)
@@ -14428,10 +15316,10 @@ copy30:
 	SUB $1, R26
 	CBNZ R26, copy30
 
-stored36:
-	B done34
+stored38:
+	B done36
 
-skip35:
+skip37:
 	ADD $0, R1, R4
 	MOVD ldc+152(FP), R5
 	MOVD m+0(FP), R6
@@ -14501,7 +15389,7 @@ copy35:
 	SUB $1, R26
 	CBNZ R26, copy35
 	CMP $6, R6
-	BLT stored37
+	BLT stored39
 	ADD R5<<3, R4, R4
 	WORD $0x6e7cdd4a // fmul v10.2d, v10.2d, v28.2d
 	WORD $0x6e7ddd6b // fmul v11.2d, v11.2d, v29.2d
@@ -14516,20 +15404,20 @@ copy36:
 	SUB $1, R26
 	CBNZ R26, copy36
 
-stored37:
+stored39:
 
-done34:
+done36:
 
-done28:
+done30:
 
-skip21:
+skip23:
 	B done1
 
 skip2:
 	CMP $5, R2
-	BLT skip38
+	BLT skip40
 
-loop39:
+loop41:
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
@@ -14565,9 +15453,9 @@ loop39:
 	MOVD runs_base+72(FP), R12
 	MOVD runs_len+80(FP), R13
 	CMP $1, R13
-	BLT skip40
+	BLT skip42
 
-loop41:
+loop43:
 	MOVD 0(R12), R7
 	ADD $8, R12, R12
 	MOVD a_base+24(FP), R10
@@ -14583,9 +15471,9 @@ loop41:
 	ADD R7<<3, R10, R7
 	MOVD k+16(FP), R10
 	CMP $4, R10
-	BLT skip42
+	BLT skip44
 
-loop43:
+loop45:
 	ADD $0, R3, R16
 	PRFM (R16), PLDL1KEEP
 	ADD R3, R14, R16
@@ -14694,13 +15582,13 @@ loop43:
 	ADD $32, R7, R7
 	SUB $4, R10, R10
 	CMP $4, R10
-	BGE loop43
+	BGE loop45
 
-skip42:
+skip44:
 	CMP $1, R10
-	BLT skip44
+	BLT skip46
 
-loop45:
+loop47:
 	FLDPQ 0(R11), (F24, F25)
 	FLDPQ 32(R11), (F26, F27)
 	ADD $1024, R11, R16
@@ -14732,22 +15620,22 @@ loop45:
 	ADD $8, R7, R7
 	SUB $1, R10, R10
 	CMP $1, R10
-	BGE loop45
+	BGE loop47
 
-skip44:
+skip46:
 	SUB $1, R13, R13
 	CMP $1, R13
-	BGE loop41
+	BGE loop43
 
-skip40:
+skip42:
 	FMOVD alpha+160(FP), F28
 	VDUP V28.D[0], V29.D2
 	VDUP V28.D[0], V28.D2
 	CMP $8, R2
-	BLT skip47
+	BLT skip49
 	MOVBU add+168(FP), R10
 	CMP $1, R10
-	BLT skip49
+	BLT skip51
 	ADD $0, R1, R4
 	MOVD ldc+152(FP), R5
 	MOVD m+0(FP), R6
@@ -14768,7 +15656,7 @@ skip40:
 	VMOV V30.B16, V3.B16
 	FSTPQ (F2, F3), 32(R4)
 	CMP $2, R6
-	BLT stored50
+	BLT stored52
 	ADD R5<<3, R4, R4
 	FLDPQ 0(R4), (F24, F25)
 	VMOV V24.B16, V30.B16
@@ -14787,7 +15675,7 @@ skip40:
 	VMOV V30.B16, V7.B16
 	FSTPQ (F6, F7), 32(R4)
 	CMP $3, R6
-	BLT stored50
+	BLT stored52
 	ADD R5<<3, R4, R4
 	FLDPQ 0(R4), (F24, F25)
 	VMOV V24.B16, V30.B16
@@ -14806,7 +15694,7 @@ skip40:
 	VMOV V30.B16, V11.B16
 	FSTPQ (F10, F11), 32(R4)
 	CMP $4, R6
-	BLT stored50
+	BLT stored52
 	ADD R5<<3, R4, R4
 	FLDPQ 0(R4), (F24, F25)
 	VMOV V24.B16, V30.B16
@@ -14825,10 +15713,10 @@ skip40:
 	VMOV V30.B16, V15.B16
 	FSTPQ (F14, F15), 32(R4)
 
-stored50:
-	B done48
+stored52:
+	B done50
 
-skip49:
+skip51:
 	ADD $0, R1, R4
 	MOVD ldc+152(FP), R5
 	MOVD m+0(FP), R6
@@ -14839,7 +15727,7 @@ skip49:
 	WORD $0x6e7ddc63 // fmul v3.2d, v3.2d, v29.2d
 	FSTPQ (F2, F3), 32(R4)
 	CMP $2, R6
-	BLT stored51
+	BLT stored53
 	ADD R5<<3, R4, R4
 	WORD $0x6e7cdc84 // fmul v4.2d, v4.2d, v28.2d
 	WORD $0x6e7ddca5 // fmul v5.2d, v5.2d, v29.2d
@@ -14848,7 +15736,7 @@ skip49:
 	WORD $0x6e7ddce7 // fmul v7.2d, v7.2d, v29.2d
 	FSTPQ (F6, F7), 32(R4)
 	CMP $3, R6
-	BLT stored51
+	BLT stored53
 	ADD R5<<3, R4, R4
 	WORD $0x6e7cdd08 // fmul v8.2d, v8.2d, v28.2d
 	WORD $0x6e7ddd29 // fmul v9.2d, v9.2d, v29.2d
@@ -14857,7 +15745,7 @@ skip49:
 	WORD $0x6e7ddd6b // fmul v11.2d, v11.2d, v29.2d
 	FSTPQ (F10, F11), 32(R4)
 	CMP $4, R6
-	BLT stored51
+	BLT stored53
 	ADD R5<<3, R4, R4
 	WORD $0x6e7cdd8c // fmul v12.2d, v12.2d, v28.2d
 	WORD $0x6e7dddad // fmul v13.2d, v13.2d, v29.2d
@@ -14866,15 +15754,15 @@ skip49:
 	WORD $0x6e7dddef // fmul v15.2d, v15.2d, v29.2d
 	FSTPQ (F14, F15), 32(R4)
 
-stored51:
+stored53:
 
-done48:
-	B done46
+done50:
+	B done48
 
-skip47:
+skip49:
 	MOVBU add+168(FP), R10
 	CMP $1, R10
-	BLT skip53
+	BLT skip55
 	ADD $0, R1, R4
 	MOVD ldc+152(FP), R5
 	MOVD m+0(FP), R6
@@ -14916,7 +15804,7 @@ copy38:
 	SUB $1, R26
 	CBNZ R26, copy38
 	CMP $2, R6
-	BLT stored54
+	BLT stored56
 	ADD R5<<3, R4, R4
 	FLDPQ 0(R4), (F24, F25)
 	VMOV V24.B16, V30.B16
@@ -14955,7 +15843,7 @@ copy40:
 	SUB $1, R26
 	CBNZ R26, copy40
 	CMP $3, R6
-	BLT stored54
+	BLT stored56
 	ADD R5<<3, R4, R4
 	FLDPQ 0(R4), (F24, F25)
 	VMOV V24.B16, V30.B16
@@ -14994,7 +15882,7 @@ copy42:
 	SUB $1, R26
 	CBNZ R26, copy42
 	CMP $4, R6
-	BLT stored54
+	BLT stored56
 	ADD R5<<3, R4, R4
 	FLDPQ 0(R4), (F24, F25)
 	VMOV V24.B16, V30.B16
@@ -15033,10 +15921,10 @@ copy44:
 	SUB $1, R26
 	CBNZ R26, copy44
 
-stored54:
-	B done52
+stored56:
+	B done54
 
-skip53:
+skip55:
 	ADD $0, R1, R4
 	MOVD ldc+152(FP), R5
 	MOVD m+0(FP), R6
@@ -15057,7 +15945,7 @@ copy45:
 	SUB $1, R26
 	CBNZ R26, copy45
 	CMP $2, R6
-	BLT stored55
+	BLT stored57
 	ADD R5<<3, R4, R4
 	WORD $0x6e7cdc84 // fmul v4.2d, v4.2d, v28.2d
 	WORD $0x6e7ddca5 // fmul v5.2d, v5.2d, v29.2d
@@ -15075,7 +15963,7 @@ copy46:
 	SUB $1, R26
 	CBNZ R26, copy46
 	CMP $3, R6
-	BLT stored55
+	BLT stored57
 	ADD R5<<3, R4, R4
 	WORD $0x6e7cdd08 // fmul v8.2d, v8.2d, v28.2d
 	WORD $0x6e7ddd29 // fmul v9.2d, v9.2d, v29.2d
@@ -15093,7 +15981,7 @@ copy47:
 	SUB $1, R26
 	CBNZ R26, copy47
 	CMP $4, R6
-	BLT stored55
+	BLT stored57
 	ADD R5<<3, R4, R4
 	WORD $0x6e7cdd8c // fmul v12.2d, v12.2d, v28.2d
 	WORD $0x6e7dddad // fmul v13.2d, v13.2d, v29.2d
@@ -15111,11 +15999,11 @@ copy48:
 	SUB $1, R26
 	CBNZ R26, copy48
 
-stored55:
+stored57:
 
-done52:
+done54:
 
-done46:
+done48:
 	ADD $64, R1, R1
 	MOVD ldb+120(FP), R10
 	ADD R10<<3, R0, R0
@@ -15123,11 +16011,11 @@ done46:
 	ADD R10<<0, R3, R3
 	SUB $8, R2, R2
 	CMP $5, R2
-	BGE loop39
+	BGE loop41
 
-skip38:
+skip40:
 	CMP $1, R2
-	BLT skip56
+	BLT skip58
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
@@ -15155,9 +16043,9 @@ skip38:
 	MOVD runs_base+72(FP), R12
 	MOVD runs_len+80(FP), R13
 	CMP $1, R13
-	BLT skip57
+	BLT skip59
 
-loop58:
+loop60:
 	MOVD 0(R12), R7
 	ADD $8, R12, R12
 	MOVD a_base+24(FP), R10
@@ -15173,9 +16061,9 @@ loop58:
 	ADD R7<<3, R10, R7
 	MOVD k+16(FP), R10
 	CMP $4, R10
-	BLT skip59
+	BLT skip61
 
-loop60:
+loop62:
 	ADD $0, R3, R16
 	PRFM (R16), PLDL1KEEP
 	ADD R3, R14, R16
@@ -15248,13 +16136,13 @@ loop60:
 	ADD $32, R7, R7
 	SUB $4, R10, R10
 	CMP $4, R10
-	BGE loop60
+	BGE loop62
 
-skip59:
+skip61:
 	CMP $1, R10
-	BLT skip61
+	BLT skip63
 
-loop62:
+loop64:
 	FLDPQ 0(R11), (F24, F25)
 	ADD $1024, R11, R16
 	PRFM (R16), PLDL1KEEP
@@ -15277,22 +16165,22 @@ loop62:
 	ADD $8, R7, R7
 	SUB $1, R10, R10
 	CMP $1, R10
-	BGE loop62
+	BGE loop64
 
-skip61:
+skip63:
 	SUB $1, R13, R13
 	CMP $1, R13
-	BGE loop58
+	BGE loop60
 
-skip57:
+skip59:
 	FMOVD alpha+160(FP), F28
 	VDUP V28.D[0], V29.D2
 	VDUP V28.D[0], V28.D2
 	CMP $4, R2
-	BLT skip64
+	BLT skip66
 	MOVBU add+168(FP), R10
 	CMP $1, R10
-	BLT skip66
+	BLT skip68
 	ADD $0, R1, R4
 	MOVD ldc+152(FP), R5
 	MOVD m+0(FP), R6
@@ -15305,7 +16193,7 @@ skip57:
 	VMOV V30.B16, V1.B16
 	FSTPQ (F0, F1), 0(R4)
 	CMP $2, R6
-	BLT stored67
+	BLT stored69
 	ADD R5<<3, R4, R4
 	FLDPQ 0(R4), (F24, F25)
 	VMOV V24.B16, V30.B16
@@ -15316,7 +16204,7 @@ skip57:
 	VMOV V30.B16, V3.B16
 	FSTPQ (F2, F3), 0(R4)
 	CMP $3, R6
-	BLT stored67
+	BLT stored69
 	ADD R5<<3, R4, R4
 	FLDPQ 0(R4), (F24, F25)
 	VMOV V24.B16, V30.B16
@@ -15327,7 +16215,7 @@ skip57:
 	VMOV V30.B16, V5.B16
 	FSTPQ (F4, F5), 0(R4)
 	CMP $4, R6
-	BLT stored67
+	BLT stored69
 	ADD R5<<3, R4, R4
 	FLDPQ 0(R4), (F24, F25)
 	VMOV V24.B16, V30.B16
@@ -15338,10 +16226,10 @@ skip57:
 	VMOV V30.B16, V7.B16
 	FSTPQ (F6, F7), 0(R4)
 
-stored67:
-	B done65
+stored69:
+	B done67
 
-skip66:
+skip68:
 	ADD $0, R1, R4
 	MOVD ldc+152(FP), R5
 	MOVD m+0(FP), R6
@@ -15349,33 +16237,33 @@ skip66:
 	WORD $0x6e7ddc21 // fmul v1.2d, v1.2d, v29.2d
 	FSTPQ (F0, F1), 0(R4)
 	CMP $2, R6
-	BLT stored68
+	BLT stored70
 	ADD R5<<3, R4, R4
 	WORD $0x6e7cdc42 // fmul v2.2d, v2.2d, v28.2d
 	WORD $0x6e7ddc63 // fmul v3.2d, v3.2d, v29.2d
 	FSTPQ (F2, F3), 0(R4)
 	CMP $3, R6
-	BLT stored68
+	BLT stored70
 	ADD R5<<3, R4, R4
 	WORD $0x6e7cdc84 // fmul v4.2d, v4.2d, v28.2d
 	WORD $0x6e7ddca5 // fmul v5.2d, v5.2d, v29.2d
 	FSTPQ (F4, F5), 0(R4)
 	CMP $4, R6
-	BLT stored68
+	BLT stored70
 	ADD R5<<3, R4, R4
 	WORD $0x6e7cdcc6 // fmul v6.2d, v6.2d, v28.2d
 	WORD $0x6e7ddce7 // fmul v7.2d, v7.2d, v29.2d
 	FSTPQ (F6, F7), 0(R4)
 
-stored68:
+stored70:
 
-done65:
-	B done63
+done67:
+	B done65
 
-skip64:
+skip66:
 	MOVBU add+168(FP), R10
 	CMP $1, R10
-	BLT skip70
+	BLT skip72
 	ADD $0, R1, R4
 	MOVD ldc+152(FP), R5
 	MOVD m+0(FP), R6
@@ -15409,7 +16297,7 @@ copy50:
 	SUB $1, R26
 	CBNZ R26, copy50
 	CMP $2, R6
-	BLT stored71
+	BLT stored73
 	ADD R5<<3, R4, R4
 	STP (ZR, ZR), 16(RSP)
 	STP (ZR, ZR), 32(RSP)
@@ -15440,7 +16328,7 @@ copy52:
 	SUB $1, R26
 	CBNZ R26, copy52
 	CMP $3, R6
-	BLT stored71
+	BLT stored73
 	ADD R5<<3, R4, R4
 	STP (ZR, ZR), 16(RSP)
 	STP (ZR, ZR), 32(RSP)
@@ -15471,7 +16359,7 @@ copy54:
 	SUB $1, R26
 	CBNZ R26, copy54
 	CMP $4, R6
-	BLT stored71
+	BLT stored73
 	ADD R5<<3, R4, R4
 	STP (ZR, ZR), 16(RSP)
 	STP (ZR, ZR), 32(RSP)
@@ -15502,10 +16390,10 @@ copy56:
 	SUB $1, R26
 	CBNZ R26, copy56
 
-stored71:
-	B done69
+stored73:
+	B done71
 
-skip70:
+skip72:
 	ADD $0, R1, R4
 	MOVD ldc+152(FP), R5
 	MOVD m+0(FP), R6
@@ -15523,7 +16411,7 @@ copy57:
 	SUB $1, R26
 	CBNZ R26, copy57
 	CMP $2, R6
-	BLT stored72
+	BLT stored74
 	ADD R5<<3, R4, R4
 	WORD $0x6e7cdc42 // fmul v2.2d, v2.2d, v28.2d
 	WORD $0x6e7ddc63 // fmul v3.2d, v3.2d, v29.2d
@@ -15538,7 +16426,7 @@ copy58:
 	SUB $1, R26
 	CBNZ R26, copy58
 	CMP $3, R6
-	BLT stored72
+	BLT stored74
 	ADD R5<<3, R4, R4
 	WORD $0x6e7cdc84 // fmul v4.2d, v4.2d, v28.2d
 	WORD $0x6e7ddca5 // fmul v5.2d, v5.2d, v29.2d
@@ -15553,7 +16441,7 @@ copy59:
 	SUB $1, R26
 	CBNZ R26, copy59
 	CMP $4, R6
-	BLT stored72
+	BLT stored74
 	ADD R5<<3, R4, R4
 	WORD $0x6e7cdcc6 // fmul v6.2d, v6.2d, v28.2d
 	WORD $0x6e7ddce7 // fmul v7.2d, v7.2d, v29.2d
@@ -15568,13 +16456,13 @@ copy60:
 	SUB $1, R26
 	CBNZ R26, copy60
 
-stored72:
+stored74:
 
-done69:
+done71:
 
-done63:
+done65:
 
-skip56:
+skip58:
 
 done1:
 	RET

@@ -12,6 +12,7 @@ import (
 func useAssembly() {
 	kernelsF32.strip = stripF32
 	kernelsF32.indirect = indirectF32
+	kernelsF32.indirectRow = indirectRowF32
 	kernelsF32.panels = panelsF32
 	kernelsF32.winogradInput = winogradInputF32
 	kernelsF32.winogradOutput = winogradOutputF32
@@ -19,6 +20,7 @@ func useAssembly() {
 	kernelsF32.combine = combineF32
 	kernelsF64.strip = stripF64
 	kernelsF64.indirect = indirectF64
+	kernelsF64.indirectRow = indirectRowF64
 	kernelsF64.panels = panelsF64
 	kernelsF64.winogradInput = winogradInputF64
 	kernelsF64.winogradOutput = winogradOutputF64
@@ -45,6 +47,9 @@ func stripF32(m, n, k int, a []float32, lda int, b []float32, ldb int, c []float
 func indirectF32(m, n, k int, a []float32, lda int, b []float32, offsets []int32, c []float32, ldc int, alpha float32, add bool)
 
 //go:noescape
+func indirectRowF32(n int, a, b []float32, offsets []int32, c []float32, add bool)
+
+//go:noescape
 func panelsF32(m, n, k int, a []float32, rows, runs []int, b []float32, ldb int, c []float32, ldc int, alpha float32, add bool, ahead uintptr, pace, skip int)
 
 //go:noescape
@@ -64,6 +69,9 @@ func stripF64(m, n, k int, a []float64, lda int, b []float64, ldb int, c []float
 
 //go:noescape
 func indirectF64(m, n, k int, a []float64, lda int, b []float64, offsets []int32, c []float64, ldc int, alpha float64, add bool)
+
+//go:noescape
+func indirectRowF64(n int, a, b []float64, offsets []int32, c []float64, add bool)
 
 //go:noescape
 func panelsF64(m, n, k int, a []float64, rows, runs []int, b []float64, ldb int, c []float64, ldc int, alpha float64, add bool, ahead uintptr, pace, skip int)

@@ -82,12 +82,32 @@ skip3:
 	VMOVUPS    32(SI)(AX*4), Y15
 	VMASKMOVPS (CX), Y15, Y6
 	VADDPS     Y6, Y2, Y6
-	MOVQ       BX, AX
-	NEGQ       AX
-	LEAQ       masks<>+0(SB), CX
-	VMOVUPS    32(CX)(AX*4), Y15
-	VMASKMOVPS Y6, Y15, (DX)
+	LEAQ       (DX), AX
+	VMOVAPS    Y6, Y15
+	TESTQ      $0x00000008, BX
+	JZ         piece1
+	VMOVUPS    Y15, (AX)
 
+piece1:
+	TESTQ        $0x00000004, BX
+	JZ           piece2
+	VMOVUPS      X15, (AX)
+	VEXTRACTF128 $0x01, Y15, X15
+	ADDQ         $0x10, AX
+
+piece2:
+	TESTQ    $0x00000002, BX
+	JZ       piece3
+	VMOVSD   X15, (AX)
+	VMOVHLPS X15, X15, X15
+	ADDQ     $0x08, AX
+
+piece3:
+	TESTQ  $0x00000001, BX
+	JZ     piece4
+	VMOVSS X15, (AX)
+
+piece4:
 skip5:
 	VZEROUPPER
 	RET
@@ -144,12 +164,32 @@ skip3:
 	VMOVUPS    32(SI)(BX*4), Y15
 	VMASKMOVPS (AX), Y15, Y3
 	VADDPS     Y0, Y3, Y3
-	MOVQ       DX, AX
-	NEGQ       AX
-	LEAQ       masks<>+0(SB), DX
-	VMOVUPS    32(DX)(AX*4), Y15
-	VMASKMOVPS Y3, Y15, (CX)
+	LEAQ       (CX), AX
+	VMOVAPS    Y3, Y15
+	TESTQ      $0x00000008, DX
+	JZ         piece1
+	VMOVUPS    Y15, (AX)
 
+piece1:
+	TESTQ        $0x00000004, DX
+	JZ           piece2
+	VMOVUPS      X15, (AX)
+	VEXTRACTF128 $0x01, Y15, X15
+	ADDQ         $0x10, AX
+
+piece2:
+	TESTQ    $0x00000002, DX
+	JZ       piece3
+	VMOVSD   X15, (AX)
+	VMOVHLPS X15, X15, X15
+	ADDQ     $0x08, AX
+
+piece3:
+	TESTQ  $0x00000001, DX
+	JZ     piece4
+	VMOVSS X15, (AX)
+
+piece4:
 skip5:
 	VZEROUPPER
 	RET
@@ -218,12 +258,32 @@ skip3:
 	VMOVUPS    32(SI)(AX*4), Y15
 	VMASKMOVPS (CX), Y15, Y6
 	VSUBPS     Y6, Y2, Y6
-	MOVQ       BX, AX
-	NEGQ       AX
-	LEAQ       masks<>+0(SB), CX
-	VMOVUPS    32(CX)(AX*4), Y15
-	VMASKMOVPS Y6, Y15, (DX)
+	LEAQ       (DX), AX
+	VMOVAPS    Y6, Y15
+	TESTQ      $0x00000008, BX
+	JZ         piece1
+	VMOVUPS    Y15, (AX)
 
+piece1:
+	TESTQ        $0x00000004, BX
+	JZ           piece2
+	VMOVUPS      X15, (AX)
+	VEXTRACTF128 $0x01, Y15, X15
+	ADDQ         $0x10, AX
+
+piece2:
+	TESTQ    $0x00000002, BX
+	JZ       piece3
+	VMOVSD   X15, (AX)
+	VMOVHLPS X15, X15, X15
+	ADDQ     $0x08, AX
+
+piece3:
+	TESTQ  $0x00000001, BX
+	JZ     piece4
+	VMOVSS X15, (AX)
+
+piece4:
 skip5:
 	VZEROUPPER
 	RET
@@ -292,12 +352,32 @@ skip3:
 	VMOVUPS    32(SI)(AX*4), Y15
 	VMASKMOVPS (CX), Y15, Y6
 	VMULPS     Y6, Y2, Y6
-	MOVQ       BX, AX
-	NEGQ       AX
-	LEAQ       masks<>+0(SB), CX
-	VMOVUPS    32(CX)(AX*4), Y15
-	VMASKMOVPS Y6, Y15, (DX)
+	LEAQ       (DX), AX
+	VMOVAPS    Y6, Y15
+	TESTQ      $0x00000008, BX
+	JZ         piece1
+	VMOVUPS    Y15, (AX)
 
+piece1:
+	TESTQ        $0x00000004, BX
+	JZ           piece2
+	VMOVUPS      X15, (AX)
+	VEXTRACTF128 $0x01, Y15, X15
+	ADDQ         $0x10, AX
+
+piece2:
+	TESTQ    $0x00000002, BX
+	JZ       piece3
+	VMOVSD   X15, (AX)
+	VMOVHLPS X15, X15, X15
+	ADDQ     $0x08, AX
+
+piece3:
+	TESTQ  $0x00000001, BX
+	JZ     piece4
+	VMOVSS X15, (AX)
+
+piece4:
 skip5:
 	VZEROUPPER
 	RET
@@ -354,12 +434,32 @@ skip3:
 	VMOVUPS    32(SI)(BX*4), Y15
 	VMASKMOVPS (AX), Y15, Y3
 	VMULPS     Y0, Y3, Y3
-	MOVQ       DX, AX
-	NEGQ       AX
-	LEAQ       masks<>+0(SB), DX
-	VMOVUPS    32(DX)(AX*4), Y15
-	VMASKMOVPS Y3, Y15, (CX)
+	LEAQ       (CX), AX
+	VMOVAPS    Y3, Y15
+	TESTQ      $0x00000008, DX
+	JZ         piece1
+	VMOVUPS    Y15, (AX)
 
+piece1:
+	TESTQ        $0x00000004, DX
+	JZ           piece2
+	VMOVUPS      X15, (AX)
+	VEXTRACTF128 $0x01, Y15, X15
+	ADDQ         $0x10, AX
+
+piece2:
+	TESTQ    $0x00000002, DX
+	JZ       piece3
+	VMOVSD   X15, (AX)
+	VMOVHLPS X15, X15, X15
+	ADDQ     $0x08, AX
+
+piece3:
+	TESTQ  $0x00000001, DX
+	JZ     piece4
+	VMOVSS X15, (AX)
+
+piece4:
 skip5:
 	VZEROUPPER
 	RET
@@ -428,12 +528,32 @@ skip3:
 	VMOVUPS    32(SI)(AX*4), Y15
 	VMASKMOVPS (CX), Y15, Y6
 	VDIVPS     Y6, Y2, Y6
-	MOVQ       BX, AX
-	NEGQ       AX
-	LEAQ       masks<>+0(SB), CX
-	VMOVUPS    32(CX)(AX*4), Y15
-	VMASKMOVPS Y6, Y15, (DX)
+	LEAQ       (DX), AX
+	VMOVAPS    Y6, Y15
+	TESTQ      $0x00000008, BX
+	JZ         piece1
+	VMOVUPS    Y15, (AX)
 
+piece1:
+	TESTQ        $0x00000004, BX
+	JZ           piece2
+	VMOVUPS      X15, (AX)
+	VEXTRACTF128 $0x01, Y15, X15
+	ADDQ         $0x10, AX
+
+piece2:
+	TESTQ    $0x00000002, BX
+	JZ       piece3
+	VMOVSD   X15, (AX)
+	VMOVHLPS X15, X15, X15
+	ADDQ     $0x08, AX
+
+piece3:
+	TESTQ  $0x00000001, BX
+	JZ     piece4
+	VMOVSS X15, (AX)
+
+piece4:
 skip5:
 	VZEROUPPER
 	RET
@@ -490,12 +610,32 @@ skip3:
 	VMOVUPS    32(SI)(BX*4), Y15
 	VMASKMOVPS (AX), Y15, Y3
 	VDIVPS     Y0, Y3, Y3
-	MOVQ       DX, AX
-	NEGQ       AX
-	LEAQ       masks<>+0(SB), DX
-	VMOVUPS    32(DX)(AX*4), Y15
-	VMASKMOVPS Y3, Y15, (CX)
+	LEAQ       (CX), AX
+	VMOVAPS    Y3, Y15
+	TESTQ      $0x00000008, DX
+	JZ         piece1
+	VMOVUPS    Y15, (AX)
 
+piece1:
+	TESTQ        $0x00000004, DX
+	JZ           piece2
+	VMOVUPS      X15, (AX)
+	VEXTRACTF128 $0x01, Y15, X15
+	ADDQ         $0x10, AX
+
+piece2:
+	TESTQ    $0x00000002, DX
+	JZ       piece3
+	VMOVSD   X15, (AX)
+	VMOVHLPS X15, X15, X15
+	ADDQ     $0x08, AX
+
+piece3:
+	TESTQ  $0x00000001, DX
+	JZ     piece4
+	VMOVSS X15, (AX)
+
+piece4:
 skip5:
 	VZEROUPPER
 	RET
@@ -576,12 +716,32 @@ skip3:
 	VMINPS     Y2, Y6, Y15
 	VMINPS     Y6, Y2, Y6
 	VORPS      Y15, Y6, Y6
-	MOVQ       BX, AX
-	NEGQ       AX
-	LEAQ       masks<>+0(SB), CX
-	VMOVUPS    32(CX)(AX*4), Y15
-	VMASKMOVPS Y6, Y15, (DX)
+	LEAQ       (DX), AX
+	VMOVAPS    Y6, Y15
+	TESTQ      $0x00000008, BX
+	JZ         piece1
+	VMOVUPS    Y15, (AX)
 
+piece1:
+	TESTQ        $0x00000004, BX
+	JZ           piece2
+	VMOVUPS      X15, (AX)
+	VEXTRACTF128 $0x01, Y15, X15
+	ADDQ         $0x10, AX
+
+piece2:
+	TESTQ    $0x00000002, BX
+	JZ       piece3
+	VMOVSD   X15, (AX)
+	VMOVHLPS X15, X15, X15
+	ADDQ     $0x08, AX
+
+piece3:
+	TESTQ  $0x00000001, BX
+	JZ     piece4
+	VMOVSS X15, (AX)
+
+piece4:
 skip5:
 	VZEROUPPER
 	RET
@@ -674,12 +834,32 @@ skip3:
 	VXORPS     Y6, Y15, Y15
 	VORPS      Y15, Y6, Y6
 	VSUBPS     Y15, Y6, Y6
-	MOVQ       BX, AX
-	NEGQ       AX
-	LEAQ       masks<>+0(SB), CX
-	VMOVUPS    32(CX)(AX*4), Y15
-	VMASKMOVPS Y6, Y15, (DX)
+	LEAQ       (DX), AX
+	VMOVAPS    Y6, Y15
+	TESTQ      $0x00000008, BX
+	JZ         piece1
+	VMOVUPS    Y15, (AX)
 
+piece1:
+	TESTQ        $0x00000004, BX
+	JZ           piece2
+	VMOVUPS      X15, (AX)
+	VEXTRACTF128 $0x01, Y15, X15
+	ADDQ         $0x10, AX
+
+piece2:
+	TESTQ    $0x00000002, BX
+	JZ       piece3
+	VMOVSD   X15, (AX)
+	VMOVHLPS X15, X15, X15
+	ADDQ     $0x08, AX
+
+piece3:
+	TESTQ  $0x00000001, BX
+	JZ     piece4
+	VMOVSS X15, (AX)
+
+piece4:
 skip5:
 	VZEROUPPER
 	RET
@@ -736,12 +916,32 @@ skip3:
 	VMOVUPS    32(SI)(BX*4), Y15
 	VMASKMOVPS (AX), Y15, Y3
 	VDIVPS     Y3, Y0, Y3
-	MOVQ       DX, AX
-	NEGQ       AX
-	LEAQ       masks<>+0(SB), DX
-	VMOVUPS    32(DX)(AX*4), Y15
-	VMASKMOVPS Y3, Y15, (CX)
+	LEAQ       (CX), AX
+	VMOVAPS    Y3, Y15
+	TESTQ      $0x00000008, DX
+	JZ         piece1
+	VMOVUPS    Y15, (AX)
 
+piece1:
+	TESTQ        $0x00000004, DX
+	JZ           piece2
+	VMOVUPS      X15, (AX)
+	VEXTRACTF128 $0x01, Y15, X15
+	ADDQ         $0x10, AX
+
+piece2:
+	TESTQ    $0x00000002, DX
+	JZ       piece3
+	VMOVSD   X15, (AX)
+	VMOVHLPS X15, X15, X15
+	ADDQ     $0x08, AX
+
+piece3:
+	TESTQ  $0x00000001, DX
+	JZ     piece4
+	VMOVSS X15, (AX)
+
+piece4:
 skip5:
 	VZEROUPPER
 	RET
@@ -811,12 +1011,32 @@ skip3:
 	VMOVUPS     32(SI)(CX*4), Y15
 	VMASKMOVPS  (AX), Y15, Y7
 	VFMADD231PS Y0, Y3, Y7
-	MOVQ        BX, AX
-	NEGQ        AX
-	LEAQ        masks<>+0(SB), CX
-	VMOVUPS     32(CX)(AX*4), Y15
-	VMASKMOVPS  Y7, Y15, (DX)
+	LEAQ        (DX), AX
+	VMOVAPS     Y7, Y15
+	TESTQ       $0x00000008, BX
+	JZ          piece1
+	VMOVUPS     Y15, (AX)
 
+piece1:
+	TESTQ        $0x00000004, BX
+	JZ           piece2
+	VMOVUPS      X15, (AX)
+	VEXTRACTF128 $0x01, Y15, X15
+	ADDQ         $0x10, AX
+
+piece2:
+	TESTQ    $0x00000002, BX
+	JZ       piece3
+	VMOVSD   X15, (AX)
+	VMOVHLPS X15, X15, X15
+	ADDQ     $0x08, AX
+
+piece3:
+	TESTQ  $0x00000001, BX
+	JZ     piece4
+	VMOVSS X15, (AX)
+
+piece4:
 skip5:
 	VZEROUPPER
 	RET
@@ -898,12 +1118,32 @@ skip3:
 	VMOVUPS     32(CX)(AX*4), Y15
 	VMASKMOVPS  (DX), Y15, Y10
 	VFMADD231PS Y6, Y2, Y10
-	MOVQ        SI, AX
-	NEGQ        AX
-	LEAQ        masks<>+0(SB), CX
-	VMOVUPS     32(CX)(AX*4), Y15
-	VMASKMOVPS  Y10, Y15, (BX)
+	LEAQ        (BX), AX
+	VMOVAPS     Y10, Y15
+	TESTQ       $0x00000008, SI
+	JZ          piece1
+	VMOVUPS     Y15, (AX)
 
+piece1:
+	TESTQ        $0x00000004, SI
+	JZ           piece2
+	VMOVUPS      X15, (AX)
+	VEXTRACTF128 $0x01, Y15, X15
+	ADDQ         $0x10, AX
+
+piece2:
+	TESTQ    $0x00000002, SI
+	JZ       piece3
+	VMOVSD   X15, (AX)
+	VMOVHLPS X15, X15, X15
+	ADDQ     $0x08, AX
+
+piece3:
+	TESTQ  $0x00000001, SI
+	JZ     piece4
+	VMOVSS X15, (AX)
+
+piece4:
 skip5:
 	VZEROUPPER
 	RET
@@ -967,12 +1207,32 @@ skip3:
 	VMASKMOVPS (AX), Y15, Y4
 	VSUBPS     Y0, Y4, Y4
 	VMULPS     Y1, Y4, Y4
-	MOVQ       DX, AX
-	NEGQ       AX
-	LEAQ       masks<>+0(SB), DX
-	VMOVUPS    32(DX)(AX*4), Y15
-	VMASKMOVPS Y4, Y15, (CX)
+	LEAQ       (CX), AX
+	VMOVAPS    Y4, Y15
+	TESTQ      $0x00000008, DX
+	JZ         piece1
+	VMOVUPS    Y15, (AX)
 
+piece1:
+	TESTQ        $0x00000004, DX
+	JZ           piece2
+	VMOVUPS      X15, (AX)
+	VEXTRACTF128 $0x01, Y15, X15
+	ADDQ         $0x10, AX
+
+piece2:
+	TESTQ    $0x00000002, DX
+	JZ       piece3
+	VMOVSD   X15, (AX)
+	VMOVHLPS X15, X15, X15
+	ADDQ     $0x08, AX
+
+piece3:
+	TESTQ  $0x00000001, DX
+	JZ     piece4
+	VMOVSS X15, (AX)
+
+piece4:
 skip5:
 	VZEROUPPER
 	RET
@@ -1008,13 +1268,34 @@ loop4:
 	JGE     loop4
 
 skip3:
-	CMPQ       CX, $+1
-	JL         skip5
-	NEGQ       CX
-	LEAQ       masks<>+0(SB), DX
-	VMOVUPS    32(DX)(CX*4), Y15
-	VMASKMOVPS Y0, Y15, (AX)
+	CMPQ    CX, $+1
+	JL      skip5
+	LEAQ    (AX), AX
+	VMOVAPS Y0, Y15
+	TESTQ   $0x00000008, CX
+	JZ      piece1
+	VMOVUPS Y15, (AX)
 
+piece1:
+	TESTQ        $0x00000004, CX
+	JZ           piece2
+	VMOVUPS      X15, (AX)
+	VEXTRACTF128 $0x01, Y15, X15
+	ADDQ         $0x10, AX
+
+piece2:
+	TESTQ    $0x00000002, CX
+	JZ       piece3
+	VMOVSD   X15, (AX)
+	VMOVHLPS X15, X15, X15
+	ADDQ     $0x08, AX
+
+piece3:
+	TESTQ  $0x00000001, CX
+	JZ     piece4
+	VMOVSS X15, (AX)
+
+piece4:
 skip5:
 	VZEROUPPER
 	RET
@@ -1070,12 +1351,32 @@ skip3:
 	VMOVUPS    32(SI)(BX*4), Y15
 	VMASKMOVPS (AX), Y15, Y2
 	VSQRTPS    Y2, Y2
-	MOVQ       DX, AX
-	NEGQ       AX
-	LEAQ       masks<>+0(SB), DX
-	VMOVUPS    32(DX)(AX*4), Y15
-	VMASKMOVPS Y2, Y15, (CX)
+	LEAQ       (CX), AX
+	VMOVAPS    Y2, Y15
+	TESTQ      $0x00000008, DX
+	JZ         piece1
+	VMOVUPS    Y15, (AX)
 
+piece1:
+	TESTQ        $0x00000004, DX
+	JZ           piece2
+	VMOVUPS      X15, (AX)
+	VEXTRACTF128 $0x01, Y15, X15
+	ADDQ         $0x10, AX
+
+piece2:
+	TESTQ    $0x00000002, DX
+	JZ       piece3
+	VMOVSD   X15, (AX)
+	VMOVHLPS X15, X15, X15
+	ADDQ     $0x08, AX
+
+piece3:
+	TESTQ  $0x00000001, DX
+	JZ     piece4
+	VMOVSS X15, (AX)
+
+piece4:
 skip5:
 	VZEROUPPER
 	RET
@@ -1134,12 +1435,32 @@ skip3:
 	VMASKMOVPS   (AX), Y15, Y2
 	VBROADCASTSS x80000000<>+0(SB), Y0
 	VXORPS       Y0, Y2, Y2
-	MOVQ         DX, AX
-	NEGQ         AX
-	LEAQ         masks<>+0(SB), DX
-	VMOVUPS      32(DX)(AX*4), Y15
-	VMASKMOVPS   Y2, Y15, (CX)
+	LEAQ         (CX), AX
+	VMOVAPS      Y2, Y15
+	TESTQ        $0x00000008, DX
+	JZ           piece1
+	VMOVUPS      Y15, (AX)
 
+piece1:
+	TESTQ        $0x00000004, DX
+	JZ           piece2
+	VMOVUPS      X15, (AX)
+	VEXTRACTF128 $0x01, Y15, X15
+	ADDQ         $0x10, AX
+
+piece2:
+	TESTQ    $0x00000002, DX
+	JZ       piece3
+	VMOVSD   X15, (AX)
+	VMOVHLPS X15, X15, X15
+	ADDQ     $0x08, AX
+
+piece3:
+	TESTQ  $0x00000001, DX
+	JZ     piece4
+	VMOVSS X15, (AX)
+
+piece4:
 skip5:
 	VZEROUPPER
 	RET
@@ -1201,12 +1522,32 @@ skip3:
 	VMASKMOVPS   (AX), Y15, Y2
 	VBROADCASTSS x7fffffff<>+0(SB), Y0
 	VANDPS       Y0, Y2, Y2
-	MOVQ         DX, AX
-	NEGQ         AX
-	LEAQ         masks<>+0(SB), DX
-	VMOVUPS      32(DX)(AX*4), Y15
-	VMASKMOVPS   Y2, Y15, (CX)
+	LEAQ         (CX), AX
+	VMOVAPS      Y2, Y15
+	TESTQ        $0x00000008, DX
+	JZ           piece1
+	VMOVUPS      Y15, (AX)
 
+piece1:
+	TESTQ        $0x00000004, DX
+	JZ           piece2
+	VMOVUPS      X15, (AX)
+	VEXTRACTF128 $0x01, Y15, X15
+	ADDQ         $0x10, AX
+
+piece2:
+	TESTQ    $0x00000002, DX
+	JZ       piece3
+	VMOVSD   X15, (AX)
+	VMOVHLPS X15, X15, X15
+	ADDQ     $0x08, AX
+
+piece3:
+	TESTQ  $0x00000001, DX
+	JZ     piece4
+	VMOVSS X15, (AX)
+
+piece4:
 skip5:
 	VZEROUPPER
 	RET
@@ -1277,12 +1618,32 @@ skip3:
 	VMAXPS       Y2, Y0, Y2
 	VBROADCASTSS x7fffffff<>+0(SB), Y0
 	VANDPS       Y0, Y2, Y2
-	MOVQ         DX, AX
-	NEGQ         AX
-	LEAQ         masks<>+0(SB), DX
-	VMOVUPS      32(DX)(AX*4), Y15
-	VMASKMOVPS   Y2, Y15, (CX)
+	LEAQ         (CX), AX
+	VMOVAPS      Y2, Y15
+	TESTQ        $0x00000008, DX
+	JZ           piece1
+	VMOVUPS      Y15, (AX)
 
+piece1:
+	TESTQ        $0x00000004, DX
+	JZ           piece2
+	VMOVUPS      X15, (AX)
+	VEXTRACTF128 $0x01, Y15, X15
+	ADDQ         $0x10, AX
+
+piece2:
+	TESTQ    $0x00000002, DX
+	JZ       piece3
+	VMOVSD   X15, (AX)
+	VMOVHLPS X15, X15, X15
+	ADDQ     $0x08, AX
+
+piece3:
+	TESTQ  $0x00000001, DX
+	JZ     piece4
+	VMOVSS X15, (AX)
+
+piece4:
 skip5:
 	VZEROUPPER
 	RET
@@ -1496,12 +1857,32 @@ skip3:
 	VPSUBD       Y8, Y5, Y8
 	VPSLLD       $0x17, Y8, Y8
 	VMULPS       Y8, Y11, Y8
-	MOVQ         DX, AX
-	NEGQ         AX
-	LEAQ         masks<>+0(SB), DX
-	VMOVUPS      32(DX)(AX*4), Y15
-	VMASKMOVPS   Y8, Y15, (CX)
+	LEAQ         (CX), AX
+	VMOVAPS      Y8, Y15
+	TESTQ        $0x00000008, DX
+	JZ           piece1
+	VMOVUPS      Y15, (AX)
 
+piece1:
+	TESTQ        $0x00000004, DX
+	JZ           piece2
+	VMOVUPS      X15, (AX)
+	VEXTRACTF128 $0x01, Y15, X15
+	ADDQ         $0x10, AX
+
+piece2:
+	TESTQ    $0x00000002, DX
+	JZ       piece3
+	VMOVSD   X15, (AX)
+	VMOVHLPS X15, X15, X15
+	ADDQ     $0x08, AX
+
+piece3:
+	TESTQ  $0x00000001, DX
+	JZ     piece4
+	VMOVSS X15, (AX)
+
+piece4:
 skip5:
 	VZEROUPPER
 	RET
@@ -1674,12 +2055,32 @@ skip1:
 	VXORPS       X0, X0, X0
 	VCMPPS       $0x11, Y0, Y2, Y2
 	VORPS        Y2, Y6, Y2
-	MOVQ         DX, AX
-	NEGQ         AX
-	LEAQ         masks<>+0(SB), DX
-	VMOVUPS      32(DX)(AX*4), Y15
-	VMASKMOVPS   Y2, Y15, (CX)
+	LEAQ         (CX), AX
+	VMOVAPS      Y2, Y15
+	TESTQ        $0x00000008, DX
+	JZ           piece1
+	VMOVUPS      Y15, (AX)
 
+piece1:
+	TESTQ        $0x00000004, DX
+	JZ           piece2
+	VMOVUPS      X15, (AX)
+	VEXTRACTF128 $0x01, Y15, X15
+	ADDQ         $0x10, AX
+
+piece2:
+	TESTQ    $0x00000002, DX
+	JZ       piece3
+	VMOVSD   X15, (AX)
+	VMOVHLPS X15, X15, X15
+	ADDQ     $0x08, AX
+
+piece3:
+	TESTQ  $0x00000001, DX
+	JZ     piece4
+	VMOVSS X15, (AX)
+
+piece4:
 skip3:
 	VZEROUPPER
 	RET
@@ -1938,12 +2339,32 @@ skip3:
 	VBROADCASTSS x80000000<>+0(SB), Y0
 	VANDPS       Y0, Y2, Y2
 	VORPS        Y2, Y5, Y2
-	MOVQ         DX, AX
-	NEGQ         AX
-	LEAQ         masks<>+0(SB), DX
-	VMOVUPS      32(DX)(AX*4), Y15
-	VMASKMOVPS   Y2, Y15, (CX)
+	LEAQ         (CX), AX
+	VMOVAPS      Y2, Y15
+	TESTQ        $0x00000008, DX
+	JZ           piece1
+	VMOVUPS      Y15, (AX)
 
+piece1:
+	TESTQ        $0x00000004, DX
+	JZ           piece2
+	VMOVUPS      X15, (AX)
+	VEXTRACTF128 $0x01, Y15, X15
+	ADDQ         $0x10, AX
+
+piece2:
+	TESTQ    $0x00000002, DX
+	JZ       piece3
+	VMOVSD   X15, (AX)
+	VMOVHLPS X15, X15, X15
+	ADDQ     $0x08, AX
+
+piece3:
+	TESTQ  $0x00000001, DX
+	JZ     piece4
+	VMOVSS X15, (AX)
+
+piece4:
 skip5:
 	VZEROUPPER
 	RET
@@ -2163,12 +2584,32 @@ skip3:
 	VBROADCASTSS x3f800000<>+0(SB), Y0
 	VADDPS       Y0, Y8, Y8
 	VDIVPS       Y8, Y4, Y8
-	MOVQ         DX, AX
-	NEGQ         AX
-	LEAQ         masks<>+0(SB), DX
-	VMOVUPS      32(DX)(AX*4), Y15
-	VMASKMOVPS   Y8, Y15, (CX)
+	LEAQ         (CX), AX
+	VMOVAPS      Y8, Y15
+	TESTQ        $0x00000008, DX
+	JZ           piece1
+	VMOVUPS      Y15, (AX)
 
+piece1:
+	TESTQ        $0x00000004, DX
+	JZ           piece2
+	VMOVUPS      X15, (AX)
+	VEXTRACTF128 $0x01, Y15, X15
+	ADDQ         $0x10, AX
+
+piece2:
+	TESTQ    $0x00000002, DX
+	JZ       piece3
+	VMOVSD   X15, (AX)
+	VMOVHLPS X15, X15, X15
+	ADDQ     $0x08, AX
+
+piece3:
+	TESTQ  $0x00000001, DX
+	JZ     piece4
+	VMOVSS X15, (AX)
+
+piece4:
 skip5:
 	VZEROUPPER
 	RET
@@ -2386,12 +2827,32 @@ skip3:
 	VADDPS       Y0, Y10, Y10
 	VDIVPS       Y10, Y4, Y10
 	VMULPS       Y10, Y2, Y10
-	MOVQ         DX, AX
-	NEGQ         AX
-	LEAQ         masks<>+0(SB), DX
-	VMOVUPS      32(DX)(AX*4), Y15
-	VMASKMOVPS   Y10, Y15, (CX)
+	LEAQ         (CX), AX
+	VMOVAPS      Y10, Y15
+	TESTQ        $0x00000008, DX
+	JZ           piece1
+	VMOVUPS      Y15, (AX)
 
+piece1:
+	TESTQ        $0x00000004, DX
+	JZ           piece2
+	VMOVUPS      X15, (AX)
+	VEXTRACTF128 $0x01, Y15, X15
+	ADDQ         $0x10, AX
+
+piece2:
+	TESTQ    $0x00000002, DX
+	JZ       piece3
+	VMOVSD   X15, (AX)
+	VMOVHLPS X15, X15, X15
+	ADDQ     $0x08, AX
+
+piece3:
+	TESTQ  $0x00000001, DX
+	JZ     piece4
+	VMOVSS X15, (AX)
+
+piece4:
 skip5:
 	VZEROUPPER
 	RET
@@ -2627,12 +3088,32 @@ skip3:
 	VADDPS       Y0, Y10, Y10
 	VDIVPS       Y10, Y6, Y10
 	VMULPS       Y10, Y2, Y10
-	MOVQ         DX, AX
-	NEGQ         AX
-	LEAQ         masks<>+0(SB), DX
-	VMOVUPS      32(DX)(AX*4), Y15
-	VMASKMOVPS   Y10, Y15, (CX)
+	LEAQ         (CX), AX
+	VMOVAPS      Y10, Y15
+	TESTQ        $0x00000008, DX
+	JZ           piece1
+	VMOVUPS      Y15, (AX)
 
+piece1:
+	TESTQ        $0x00000004, DX
+	JZ           piece2
+	VMOVUPS      X15, (AX)
+	VEXTRACTF128 $0x01, Y15, X15
+	ADDQ         $0x10, AX
+
+piece2:
+	TESTQ    $0x00000002, DX
+	JZ       piece3
+	VMOVSD   X15, (AX)
+	VMOVHLPS X15, X15, X15
+	ADDQ     $0x08, AX
+
+piece3:
+	TESTQ  $0x00000001, DX
+	JZ     piece4
+	VMOVSS X15, (AX)
+
+piece4:
 skip5:
 	VZEROUPPER
 	RET
@@ -2853,12 +3334,32 @@ skip3:
 	VBROADCASTSS x80000000<>+0(SB), Y0
 	VANDPS       Y0, Y2, Y2
 	VXORPS       Y2, Y5, Y2
-	MOVQ         DX, AX
-	NEGQ         AX
-	LEAQ         masks<>+0(SB), DX
-	VMOVUPS      32(DX)(AX*4), Y15
-	VMASKMOVPS   Y2, Y15, (CX)
+	LEAQ         (CX), AX
+	VMOVAPS      Y2, Y15
+	TESTQ        $0x00000008, DX
+	JZ           piece1
+	VMOVUPS      Y15, (AX)
 
+piece1:
+	TESTQ        $0x00000004, DX
+	JZ           piece2
+	VMOVUPS      X15, (AX)
+	VEXTRACTF128 $0x01, Y15, X15
+	ADDQ         $0x10, AX
+
+piece2:
+	TESTQ    $0x00000002, DX
+	JZ       piece3
+	VMOVSD   X15, (AX)
+	VMOVHLPS X15, X15, X15
+	ADDQ     $0x08, AX
+
+piece3:
+	TESTQ  $0x00000001, DX
+	JZ     piece4
+	VMOVSS X15, (AX)
+
+piece4:
 skip5:
 	VZEROUPPER
 	RET
@@ -3081,12 +3582,32 @@ skip3:
 	VFMADD213PS  Y2, Y8, Y2
 	VPSLLD       $0x1f, Y5, Y5
 	VXORPS       Y5, Y2, Y5
-	MOVQ         DX, AX
-	NEGQ         AX
-	LEAQ         masks<>+0(SB), DX
-	VMOVUPS      32(DX)(AX*4), Y15
-	VMASKMOVPS   Y5, Y15, (CX)
+	LEAQ         (CX), AX
+	VMOVAPS      Y5, Y15
+	TESTQ        $0x00000008, DX
+	JZ           piece1
+	VMOVUPS      Y15, (AX)
 
+piece1:
+	TESTQ        $0x00000004, DX
+	JZ           piece2
+	VMOVUPS      X15, (AX)
+	VEXTRACTF128 $0x01, Y15, X15
+	ADDQ         $0x10, AX
+
+piece2:
+	TESTQ    $0x00000002, DX
+	JZ       piece3
+	VMOVSD   X15, (AX)
+	VMOVHLPS X15, X15, X15
+	ADDQ     $0x08, AX
+
+piece3:
+	TESTQ  $0x00000001, DX
+	JZ     piece4
+	VMOVSS X15, (AX)
+
+piece4:
 skip5:
 	VZEROUPPER
 	RET
@@ -3434,18 +3955,39 @@ skip3:
 	VPSUBD       Y9, Y7, Y9
 	VPSLLD       $0x17, Y9, Y9
 	VMULPS       Y9, Y11, Y9
-	MOVQ         DX, AX
-	NEGQ         AX
-	LEAQ         masks<>+0(SB), BX
-	VMOVUPS      32(BX)(AX*4), Y15
-	VMASKMOVPS   Y9, Y15, (CX)
-	MOVQ         DX, AX
-	NEGQ         AX
-	LEAQ         masks<>+0(SB), CX
-	VMOVUPS      32(CX)(AX*4), Y1
-	VXORPS       X2, X2, X2
-	VBLENDVPS    Y1, Y9, Y2, Y9
-	VADDPS       Y9, Y3, Y3
+	LEAQ         (CX), AX
+	VMOVAPS      Y9, Y15
+	TESTQ        $0x00000008, DX
+	JZ           piece1
+	VMOVUPS      Y15, (AX)
+
+piece1:
+	TESTQ        $0x00000004, DX
+	JZ           piece2
+	VMOVUPS      X15, (AX)
+	VEXTRACTF128 $0x01, Y15, X15
+	ADDQ         $0x10, AX
+
+piece2:
+	TESTQ    $0x00000002, DX
+	JZ       piece3
+	VMOVSD   X15, (AX)
+	VMOVHLPS X15, X15, X15
+	ADDQ     $0x08, AX
+
+piece3:
+	TESTQ  $0x00000001, DX
+	JZ     piece4
+	VMOVSS X15, (AX)
+
+piece4:
+	MOVQ      DX, AX
+	NEGQ      AX
+	LEAQ      masks<>+0(SB), CX
+	VMOVUPS   32(CX)(AX*4), Y1
+	VXORPS    X2, X2, X2
+	VBLENDVPS Y1, Y9, Y2, Y9
+	VADDPS    Y9, Y3, Y3
 
 skip5:
 	VADDPS       Y4, Y3, Y3
@@ -3953,12 +4495,32 @@ skip3:
 	VBROADCASTSS x80000000<>+0(SB), Y0
 	VANDPS       Y0, Y2, Y2
 	VORPS        Y2, Y4, Y2
-	MOVQ         DX, AX
-	NEGQ         AX
-	LEAQ         masks<>+0(SB), DX
-	VMOVUPS      32(DX)(AX*4), Y15
-	VMASKMOVPS   Y2, Y15, (CX)
+	LEAQ         (CX), AX
+	VMOVAPS      Y2, Y15
+	TESTQ        $0x00000008, DX
+	JZ           piece1
+	VMOVUPS      Y15, (AX)
 
+piece1:
+	TESTQ        $0x00000004, DX
+	JZ           piece2
+	VMOVUPS      X15, (AX)
+	VEXTRACTF128 $0x01, Y15, X15
+	ADDQ         $0x10, AX
+
+piece2:
+	TESTQ    $0x00000002, DX
+	JZ       piece3
+	VMOVSD   X15, (AX)
+	VMOVHLPS X15, X15, X15
+	ADDQ     $0x08, AX
+
+piece3:
+	TESTQ  $0x00000001, DX
+	JZ     piece4
+	VMOVSS X15, (AX)
+
+piece4:
 skip5:
 	VZEROUPPER
 	RET
@@ -4273,12 +4835,32 @@ skip3:
 	VSUBPS       Y6, Y0, Y8
 	VBLENDVPS    Y4, Y6, Y8, Y8
 	VMULPS       Y2, Y8, Y2
-	MOVQ         DX, AX
-	NEGQ         AX
-	LEAQ         masks<>+0(SB), DX
-	VMOVUPS      32(DX)(AX*4), Y15
-	VMASKMOVPS   Y2, Y15, (CX)
+	LEAQ         (CX), AX
+	VMOVAPS      Y2, Y15
+	TESTQ        $0x00000008, DX
+	JZ           piece1
+	VMOVUPS      Y15, (AX)
 
+piece1:
+	TESTQ        $0x00000004, DX
+	JZ           piece2
+	VMOVUPS      X15, (AX)
+	VEXTRACTF128 $0x01, Y15, X15
+	ADDQ         $0x10, AX
+
+piece2:
+	TESTQ    $0x00000002, DX
+	JZ       piece3
+	VMOVSD   X15, (AX)
+	VMOVHLPS X15, X15, X15
+	ADDQ     $0x08, AX
+
+piece3:
+	TESTQ  $0x00000001, DX
+	JZ     piece4
+	VMOVSS X15, (AX)
+
+piece4:
 skip5:
 	VZEROUPPER
 	RET
@@ -4998,12 +5580,26 @@ skip3:
 	VMOVUPS    32(SI)(AX*8), Y15
 	VMASKMOVPS (CX), Y15, Y6
 	VADDPD     Y6, Y2, Y6
-	MOVQ       BX, AX
-	NEGQ       AX
-	LEAQ       masks<>+0(SB), CX
-	VMOVUPS    32(CX)(AX*8), Y15
-	VMASKMOVPS Y6, Y15, (DX)
+	LEAQ       (DX), AX
+	VMOVAPS    Y6, Y15
+	TESTQ      $0x00000004, BX
+	JZ         piece1
+	VMOVUPS    Y15, (AX)
 
+piece1:
+	TESTQ        $0x00000002, BX
+	JZ           piece2
+	VMOVUPS      X15, (AX)
+	VEXTRACTF128 $0x01, Y15, X15
+	ADDQ         $0x10, AX
+
+piece2:
+	TESTQ    $0x00000001, BX
+	JZ       piece3
+	VMOVSD   X15, (AX)
+	VMOVHLPS X15, X15, X15
+
+piece3:
 skip5:
 	VZEROUPPER
 	RET
@@ -5060,12 +5656,26 @@ skip3:
 	VMOVUPS    32(SI)(BX*8), Y15
 	VMASKMOVPS (AX), Y15, Y3
 	VADDPD     Y0, Y3, Y3
-	MOVQ       DX, AX
-	NEGQ       AX
-	LEAQ       masks<>+0(SB), DX
-	VMOVUPS    32(DX)(AX*8), Y15
-	VMASKMOVPS Y3, Y15, (CX)
+	LEAQ       (CX), AX
+	VMOVAPS    Y3, Y15
+	TESTQ      $0x00000004, DX
+	JZ         piece1
+	VMOVUPS    Y15, (AX)
 
+piece1:
+	TESTQ        $0x00000002, DX
+	JZ           piece2
+	VMOVUPS      X15, (AX)
+	VEXTRACTF128 $0x01, Y15, X15
+	ADDQ         $0x10, AX
+
+piece2:
+	TESTQ    $0x00000001, DX
+	JZ       piece3
+	VMOVSD   X15, (AX)
+	VMOVHLPS X15, X15, X15
+
+piece3:
 skip5:
 	VZEROUPPER
 	RET
@@ -5134,12 +5744,26 @@ skip3:
 	VMOVUPS    32(SI)(AX*8), Y15
 	VMASKMOVPS (CX), Y15, Y6
 	VSUBPD     Y6, Y2, Y6
-	MOVQ       BX, AX
-	NEGQ       AX
-	LEAQ       masks<>+0(SB), CX
-	VMOVUPS    32(CX)(AX*8), Y15
-	VMASKMOVPS Y6, Y15, (DX)
+	LEAQ       (DX), AX
+	VMOVAPS    Y6, Y15
+	TESTQ      $0x00000004, BX
+	JZ         piece1
+	VMOVUPS    Y15, (AX)
 
+piece1:
+	TESTQ        $0x00000002, BX
+	JZ           piece2
+	VMOVUPS      X15, (AX)
+	VEXTRACTF128 $0x01, Y15, X15
+	ADDQ         $0x10, AX
+
+piece2:
+	TESTQ    $0x00000001, BX
+	JZ       piece3
+	VMOVSD   X15, (AX)
+	VMOVHLPS X15, X15, X15
+
+piece3:
 skip5:
 	VZEROUPPER
 	RET
@@ -5208,12 +5832,26 @@ skip3:
 	VMOVUPS    32(SI)(AX*8), Y15
 	VMASKMOVPS (CX), Y15, Y6
 	VMULPD     Y6, Y2, Y6
-	MOVQ       BX, AX
-	NEGQ       AX
-	LEAQ       masks<>+0(SB), CX
-	VMOVUPS    32(CX)(AX*8), Y15
-	VMASKMOVPS Y6, Y15, (DX)
+	LEAQ       (DX), AX
+	VMOVAPS    Y6, Y15
+	TESTQ      $0x00000004, BX
+	JZ         piece1
+	VMOVUPS    Y15, (AX)
 
+piece1:
+	TESTQ        $0x00000002, BX
+	JZ           piece2
+	VMOVUPS      X15, (AX)
+	VEXTRACTF128 $0x01, Y15, X15
+	ADDQ         $0x10, AX
+
+piece2:
+	TESTQ    $0x00000001, BX
+	JZ       piece3
+	VMOVSD   X15, (AX)
+	VMOVHLPS X15, X15, X15
+
+piece3:
 skip5:
 	VZEROUPPER
 	RET
@@ -5270,12 +5908,26 @@ skip3:
 	VMOVUPS    32(SI)(BX*8), Y15
 	VMASKMOVPS (AX), Y15, Y3
 	VMULPD     Y0, Y3, Y3
-	MOVQ       DX, AX
-	NEGQ       AX
-	LEAQ       masks<>+0(SB), DX
-	VMOVUPS    32(DX)(AX*8), Y15
-	VMASKMOVPS Y3, Y15, (CX)
+	LEAQ       (CX), AX
+	VMOVAPS    Y3, Y15
+	TESTQ      $0x00000004, DX
+	JZ         piece1
+	VMOVUPS    Y15, (AX)
 
+piece1:
+	TESTQ        $0x00000002, DX
+	JZ           piece2
+	VMOVUPS      X15, (AX)
+	VEXTRACTF128 $0x01, Y15, X15
+	ADDQ         $0x10, AX
+
+piece2:
+	TESTQ    $0x00000001, DX
+	JZ       piece3
+	VMOVSD   X15, (AX)
+	VMOVHLPS X15, X15, X15
+
+piece3:
 skip5:
 	VZEROUPPER
 	RET
@@ -5344,12 +5996,26 @@ skip3:
 	VMOVUPS    32(SI)(AX*8), Y15
 	VMASKMOVPS (CX), Y15, Y6
 	VDIVPD     Y6, Y2, Y6
-	MOVQ       BX, AX
-	NEGQ       AX
-	LEAQ       masks<>+0(SB), CX
-	VMOVUPS    32(CX)(AX*8), Y15
-	VMASKMOVPS Y6, Y15, (DX)
+	LEAQ       (DX), AX
+	VMOVAPS    Y6, Y15
+	TESTQ      $0x00000004, BX
+	JZ         piece1
+	VMOVUPS    Y15, (AX)
 
+piece1:
+	TESTQ        $0x00000002, BX
+	JZ           piece2
+	VMOVUPS      X15, (AX)
+	VEXTRACTF128 $0x01, Y15, X15
+	ADDQ         $0x10, AX
+
+piece2:
+	TESTQ    $0x00000001, BX
+	JZ       piece3
+	VMOVSD   X15, (AX)
+	VMOVHLPS X15, X15, X15
+
+piece3:
 skip5:
 	VZEROUPPER
 	RET
@@ -5406,12 +6072,26 @@ skip3:
 	VMOVUPS    32(SI)(BX*8), Y15
 	VMASKMOVPS (AX), Y15, Y3
 	VDIVPD     Y0, Y3, Y3
-	MOVQ       DX, AX
-	NEGQ       AX
-	LEAQ       masks<>+0(SB), DX
-	VMOVUPS    32(DX)(AX*8), Y15
-	VMASKMOVPS Y3, Y15, (CX)
+	LEAQ       (CX), AX
+	VMOVAPS    Y3, Y15
+	TESTQ      $0x00000004, DX
+	JZ         piece1
+	VMOVUPS    Y15, (AX)
 
+piece1:
+	TESTQ        $0x00000002, DX
+	JZ           piece2
+	VMOVUPS      X15, (AX)
+	VEXTRACTF128 $0x01, Y15, X15
+	ADDQ         $0x10, AX
+
+piece2:
+	TESTQ    $0x00000001, DX
+	JZ       piece3
+	VMOVSD   X15, (AX)
+	VMOVHLPS X15, X15, X15
+
+piece3:
 skip5:
 	VZEROUPPER
 	RET
@@ -5492,12 +6172,26 @@ skip3:
 	VMINPD     Y2, Y6, Y15
 	VMINPD     Y6, Y2, Y6
 	VORPD      Y15, Y6, Y6
-	MOVQ       BX, AX
-	NEGQ       AX
-	LEAQ       masks<>+0(SB), CX
-	VMOVUPS    32(CX)(AX*8), Y15
-	VMASKMOVPS Y6, Y15, (DX)
+	LEAQ       (DX), AX
+	VMOVAPS    Y6, Y15
+	TESTQ      $0x00000004, BX
+	JZ         piece1
+	VMOVUPS    Y15, (AX)
 
+piece1:
+	TESTQ        $0x00000002, BX
+	JZ           piece2
+	VMOVUPS      X15, (AX)
+	VEXTRACTF128 $0x01, Y15, X15
+	ADDQ         $0x10, AX
+
+piece2:
+	TESTQ    $0x00000001, BX
+	JZ       piece3
+	VMOVSD   X15, (AX)
+	VMOVHLPS X15, X15, X15
+
+piece3:
 skip5:
 	VZEROUPPER
 	RET
@@ -5590,12 +6284,26 @@ skip3:
 	VXORPD     Y6, Y15, Y15
 	VORPD      Y15, Y6, Y6
 	VSUBPD     Y15, Y6, Y6
-	MOVQ       BX, AX
-	NEGQ       AX
-	LEAQ       masks<>+0(SB), CX
-	VMOVUPS    32(CX)(AX*8), Y15
-	VMASKMOVPS Y6, Y15, (DX)
+	LEAQ       (DX), AX
+	VMOVAPS    Y6, Y15
+	TESTQ      $0x00000004, BX
+	JZ         piece1
+	VMOVUPS    Y15, (AX)
 
+piece1:
+	TESTQ        $0x00000002, BX
+	JZ           piece2
+	VMOVUPS      X15, (AX)
+	VEXTRACTF128 $0x01, Y15, X15
+	ADDQ         $0x10, AX
+
+piece2:
+	TESTQ    $0x00000001, BX
+	JZ       piece3
+	VMOVSD   X15, (AX)
+	VMOVHLPS X15, X15, X15
+
+piece3:
 skip5:
 	VZEROUPPER
 	RET
@@ -5652,12 +6360,26 @@ skip3:
 	VMOVUPS    32(SI)(BX*8), Y15
 	VMASKMOVPS (AX), Y15, Y3
 	VDIVPD     Y3, Y0, Y3
-	MOVQ       DX, AX
-	NEGQ       AX
-	LEAQ       masks<>+0(SB), DX
-	VMOVUPS    32(DX)(AX*8), Y15
-	VMASKMOVPS Y3, Y15, (CX)
+	LEAQ       (CX), AX
+	VMOVAPS    Y3, Y15
+	TESTQ      $0x00000004, DX
+	JZ         piece1
+	VMOVUPS    Y15, (AX)
 
+piece1:
+	TESTQ        $0x00000002, DX
+	JZ           piece2
+	VMOVUPS      X15, (AX)
+	VEXTRACTF128 $0x01, Y15, X15
+	ADDQ         $0x10, AX
+
+piece2:
+	TESTQ    $0x00000001, DX
+	JZ       piece3
+	VMOVSD   X15, (AX)
+	VMOVHLPS X15, X15, X15
+
+piece3:
 skip5:
 	VZEROUPPER
 	RET
@@ -5727,12 +6449,26 @@ skip3:
 	VMOVUPS     32(SI)(CX*8), Y15
 	VMASKMOVPS  (AX), Y15, Y7
 	VFMADD231PD Y0, Y3, Y7
-	MOVQ        BX, AX
-	NEGQ        AX
-	LEAQ        masks<>+0(SB), CX
-	VMOVUPS     32(CX)(AX*8), Y15
-	VMASKMOVPS  Y7, Y15, (DX)
+	LEAQ        (DX), AX
+	VMOVAPS     Y7, Y15
+	TESTQ       $0x00000004, BX
+	JZ          piece1
+	VMOVUPS     Y15, (AX)
 
+piece1:
+	TESTQ        $0x00000002, BX
+	JZ           piece2
+	VMOVUPS      X15, (AX)
+	VEXTRACTF128 $0x01, Y15, X15
+	ADDQ         $0x10, AX
+
+piece2:
+	TESTQ    $0x00000001, BX
+	JZ       piece3
+	VMOVSD   X15, (AX)
+	VMOVHLPS X15, X15, X15
+
+piece3:
 skip5:
 	VZEROUPPER
 	RET
@@ -5814,12 +6550,26 @@ skip3:
 	VMOVUPS     32(CX)(AX*8), Y15
 	VMASKMOVPS  (DX), Y15, Y10
 	VFMADD231PD Y6, Y2, Y10
-	MOVQ        SI, AX
-	NEGQ        AX
-	LEAQ        masks<>+0(SB), CX
-	VMOVUPS     32(CX)(AX*8), Y15
-	VMASKMOVPS  Y10, Y15, (BX)
+	LEAQ        (BX), AX
+	VMOVAPS     Y10, Y15
+	TESTQ       $0x00000004, SI
+	JZ          piece1
+	VMOVUPS     Y15, (AX)
 
+piece1:
+	TESTQ        $0x00000002, SI
+	JZ           piece2
+	VMOVUPS      X15, (AX)
+	VEXTRACTF128 $0x01, Y15, X15
+	ADDQ         $0x10, AX
+
+piece2:
+	TESTQ    $0x00000001, SI
+	JZ       piece3
+	VMOVSD   X15, (AX)
+	VMOVHLPS X15, X15, X15
+
+piece3:
 skip5:
 	VZEROUPPER
 	RET
@@ -5883,12 +6633,26 @@ skip3:
 	VMASKMOVPS (AX), Y15, Y4
 	VSUBPD     Y0, Y4, Y4
 	VMULPD     Y1, Y4, Y4
-	MOVQ       DX, AX
-	NEGQ       AX
-	LEAQ       masks<>+0(SB), DX
-	VMOVUPS    32(DX)(AX*8), Y15
-	VMASKMOVPS Y4, Y15, (CX)
+	LEAQ       (CX), AX
+	VMOVAPS    Y4, Y15
+	TESTQ      $0x00000004, DX
+	JZ         piece1
+	VMOVUPS    Y15, (AX)
 
+piece1:
+	TESTQ        $0x00000002, DX
+	JZ           piece2
+	VMOVUPS      X15, (AX)
+	VEXTRACTF128 $0x01, Y15, X15
+	ADDQ         $0x10, AX
+
+piece2:
+	TESTQ    $0x00000001, DX
+	JZ       piece3
+	VMOVSD   X15, (AX)
+	VMOVHLPS X15, X15, X15
+
+piece3:
 skip5:
 	VZEROUPPER
 	RET
@@ -5924,13 +6688,28 @@ loop4:
 	JGE     loop4
 
 skip3:
-	CMPQ       CX, $+1
-	JL         skip5
-	NEGQ       CX
-	LEAQ       masks<>+0(SB), DX
-	VMOVUPS    32(DX)(CX*8), Y15
-	VMASKMOVPS Y0, Y15, (AX)
+	CMPQ    CX, $+1
+	JL      skip5
+	LEAQ    (AX), AX
+	VMOVAPS Y0, Y15
+	TESTQ   $0x00000004, CX
+	JZ      piece1
+	VMOVUPS Y15, (AX)
 
+piece1:
+	TESTQ        $0x00000002, CX
+	JZ           piece2
+	VMOVUPS      X15, (AX)
+	VEXTRACTF128 $0x01, Y15, X15
+	ADDQ         $0x10, AX
+
+piece2:
+	TESTQ    $0x00000001, CX
+	JZ       piece3
+	VMOVSD   X15, (AX)
+	VMOVHLPS X15, X15, X15
+
+piece3:
 skip5:
 	VZEROUPPER
 	RET
@@ -5986,12 +6765,26 @@ skip3:
 	VMOVUPS    32(SI)(BX*8), Y15
 	VMASKMOVPS (AX), Y15, Y2
 	VSQRTPD    Y2, Y2
-	MOVQ       DX, AX
-	NEGQ       AX
-	LEAQ       masks<>+0(SB), DX
-	VMOVUPS    32(DX)(AX*8), Y15
-	VMASKMOVPS Y2, Y15, (CX)
+	LEAQ       (CX), AX
+	VMOVAPS    Y2, Y15
+	TESTQ      $0x00000004, DX
+	JZ         piece1
+	VMOVUPS    Y15, (AX)
 
+piece1:
+	TESTQ        $0x00000002, DX
+	JZ           piece2
+	VMOVUPS      X15, (AX)
+	VEXTRACTF128 $0x01, Y15, X15
+	ADDQ         $0x10, AX
+
+piece2:
+	TESTQ    $0x00000001, DX
+	JZ       piece3
+	VMOVSD   X15, (AX)
+	VMOVHLPS X15, X15, X15
+
+piece3:
 skip5:
 	VZEROUPPER
 	RET
@@ -6050,12 +6843,26 @@ skip3:
 	VMASKMOVPS   (AX), Y15, Y2
 	VBROADCASTSD x8000000000000000<>+0(SB), Y0
 	VXORPD       Y0, Y2, Y2
-	MOVQ         DX, AX
-	NEGQ         AX
-	LEAQ         masks<>+0(SB), DX
-	VMOVUPS      32(DX)(AX*8), Y15
-	VMASKMOVPS   Y2, Y15, (CX)
+	LEAQ         (CX), AX
+	VMOVAPS      Y2, Y15
+	TESTQ        $0x00000004, DX
+	JZ           piece1
+	VMOVUPS      Y15, (AX)
 
+piece1:
+	TESTQ        $0x00000002, DX
+	JZ           piece2
+	VMOVUPS      X15, (AX)
+	VEXTRACTF128 $0x01, Y15, X15
+	ADDQ         $0x10, AX
+
+piece2:
+	TESTQ    $0x00000001, DX
+	JZ       piece3
+	VMOVSD   X15, (AX)
+	VMOVHLPS X15, X15, X15
+
+piece3:
 skip5:
 	VZEROUPPER
 	RET
@@ -6117,12 +6924,26 @@ skip3:
 	VMASKMOVPS   (AX), Y15, Y2
 	VBROADCASTSD x7fffffffffffffff<>+0(SB), Y0
 	VANDPD       Y0, Y2, Y2
-	MOVQ         DX, AX
-	NEGQ         AX
-	LEAQ         masks<>+0(SB), DX
-	VMOVUPS      32(DX)(AX*8), Y15
-	VMASKMOVPS   Y2, Y15, (CX)
+	LEAQ         (CX), AX
+	VMOVAPS      Y2, Y15
+	TESTQ        $0x00000004, DX
+	JZ           piece1
+	VMOVUPS      Y15, (AX)
 
+piece1:
+	TESTQ        $0x00000002, DX
+	JZ           piece2
+	VMOVUPS      X15, (AX)
+	VEXTRACTF128 $0x01, Y15, X15
+	ADDQ         $0x10, AX
+
+piece2:
+	TESTQ    $0x00000001, DX
+	JZ       piece3
+	VMOVSD   X15, (AX)
+	VMOVHLPS X15, X15, X15
+
+piece3:
 skip5:
 	VZEROUPPER
 	RET
@@ -6193,12 +7014,26 @@ skip3:
 	VMAXPD       Y2, Y0, Y2
 	VBROADCASTSD x7fffffffffffffff<>+0(SB), Y0
 	VANDPD       Y0, Y2, Y2
-	MOVQ         DX, AX
-	NEGQ         AX
-	LEAQ         masks<>+0(SB), DX
-	VMOVUPS      32(DX)(AX*8), Y15
-	VMASKMOVPS   Y2, Y15, (CX)
+	LEAQ         (CX), AX
+	VMOVAPS      Y2, Y15
+	TESTQ        $0x00000004, DX
+	JZ           piece1
+	VMOVUPS      Y15, (AX)
 
+piece1:
+	TESTQ        $0x00000002, DX
+	JZ           piece2
+	VMOVUPS      X15, (AX)
+	VEXTRACTF128 $0x01, Y15, X15
+	ADDQ         $0x10, AX
+
+piece2:
+	TESTQ    $0x00000001, DX
+	JZ       piece3
+	VMOVSD   X15, (AX)
+	VMOVHLPS X15, X15, X15
+
+piece3:
 skip5:
 	VZEROUPPER
 	RET
@@ -6460,12 +7295,26 @@ skip3:
 	VPSUBQ       Y8, Y5, Y8
 	VPSLLQ       $0x34, Y8, Y8
 	VMULPD       Y8, Y11, Y8
-	MOVQ         DX, AX
-	NEGQ         AX
-	LEAQ         masks<>+0(SB), DX
-	VMOVUPS      32(DX)(AX*8), Y15
-	VMASKMOVPS   Y8, Y15, (CX)
+	LEAQ         (CX), AX
+	VMOVAPS      Y8, Y15
+	TESTQ        $0x00000004, DX
+	JZ           piece1
+	VMOVUPS      Y15, (AX)
 
+piece1:
+	TESTQ        $0x00000002, DX
+	JZ           piece2
+	VMOVUPS      X15, (AX)
+	VEXTRACTF128 $0x01, Y15, X15
+	ADDQ         $0x10, AX
+
+piece2:
+	TESTQ    $0x00000001, DX
+	JZ       piece3
+	VMOVSD   X15, (AX)
+	VMOVHLPS X15, X15, X15
+
+piece3:
 skip5:
 	VZEROUPPER
 	RET
@@ -6680,12 +7529,26 @@ skip1:
 	VXORPS       X0, X0, X0
 	VCMPPD       $0x11, Y0, Y2, Y2
 	VORPD        Y2, Y6, Y2
-	MOVQ         DX, AX
-	NEGQ         AX
-	LEAQ         masks<>+0(SB), DX
-	VMOVUPS      32(DX)(AX*8), Y15
-	VMASKMOVPS   Y2, Y15, (CX)
+	LEAQ         (CX), AX
+	VMOVAPS      Y2, Y15
+	TESTQ        $0x00000004, DX
+	JZ           piece1
+	VMOVUPS      Y15, (AX)
 
+piece1:
+	TESTQ        $0x00000002, DX
+	JZ           piece2
+	VMOVUPS      X15, (AX)
+	VEXTRACTF128 $0x01, Y15, X15
+	ADDQ         $0x10, AX
+
+piece2:
+	TESTQ    $0x00000001, DX
+	JZ       piece3
+	VMOVSD   X15, (AX)
+	VMOVHLPS X15, X15, X15
+
+piece3:
 skip3:
 	VZEROUPPER
 	RET
@@ -7010,12 +7873,26 @@ skip3:
 	VBROADCASTSD x8000000000000000<>+0(SB), Y0
 	VANDPD       Y0, Y2, Y2
 	VORPD        Y2, Y5, Y2
-	MOVQ         DX, AX
-	NEGQ         AX
-	LEAQ         masks<>+0(SB), DX
-	VMOVUPS      32(DX)(AX*8), Y15
-	VMASKMOVPS   Y2, Y15, (CX)
+	LEAQ         (CX), AX
+	VMOVAPS      Y2, Y15
+	TESTQ        $0x00000004, DX
+	JZ           piece1
+	VMOVUPS      Y15, (AX)
 
+piece1:
+	TESTQ        $0x00000002, DX
+	JZ           piece2
+	VMOVUPS      X15, (AX)
+	VEXTRACTF128 $0x01, Y15, X15
+	ADDQ         $0x10, AX
+
+piece2:
+	TESTQ    $0x00000001, DX
+	JZ       piece3
+	VMOVSD   X15, (AX)
+	VMOVHLPS X15, X15, X15
+
+piece3:
 skip5:
 	VZEROUPPER
 	RET
@@ -7277,12 +8154,26 @@ skip3:
 	VBROADCASTSD x3ff0000000000000<>+0(SB), Y0
 	VADDPD       Y0, Y8, Y8
 	VDIVPD       Y8, Y4, Y8
-	MOVQ         DX, AX
-	NEGQ         AX
-	LEAQ         masks<>+0(SB), DX
-	VMOVUPS      32(DX)(AX*8), Y15
-	VMASKMOVPS   Y8, Y15, (CX)
+	LEAQ         (CX), AX
+	VMOVAPS      Y8, Y15
+	TESTQ        $0x00000004, DX
+	JZ           piece1
+	VMOVUPS      Y15, (AX)
 
+piece1:
+	TESTQ        $0x00000002, DX
+	JZ           piece2
+	VMOVUPS      X15, (AX)
+	VEXTRACTF128 $0x01, Y15, X15
+	ADDQ         $0x10, AX
+
+piece2:
+	TESTQ    $0x00000001, DX
+	JZ       piece3
+	VMOVSD   X15, (AX)
+	VMOVHLPS X15, X15, X15
+
+piece3:
 skip5:
 	VZEROUPPER
 	RET
@@ -7542,12 +8433,26 @@ skip3:
 	VADDPD       Y0, Y10, Y10
 	VDIVPD       Y10, Y4, Y10
 	VMULPD       Y10, Y2, Y10
-	MOVQ         DX, AX
-	NEGQ         AX
-	LEAQ         masks<>+0(SB), DX
-	VMOVUPS      32(DX)(AX*8), Y15
-	VMASKMOVPS   Y10, Y15, (CX)
+	LEAQ         (CX), AX
+	VMOVAPS      Y10, Y15
+	TESTQ        $0x00000004, DX
+	JZ           piece1
+	VMOVUPS      Y15, (AX)
 
+piece1:
+	TESTQ        $0x00000002, DX
+	JZ           piece2
+	VMOVUPS      X15, (AX)
+	VEXTRACTF128 $0x01, Y15, X15
+	ADDQ         $0x10, AX
+
+piece2:
+	TESTQ    $0x00000001, DX
+	JZ       piece3
+	VMOVSD   X15, (AX)
+	VMOVHLPS X15, X15, X15
+
+piece3:
 skip5:
 	VZEROUPPER
 	RET
@@ -7825,12 +8730,26 @@ skip3:
 	VADDPD       Y0, Y10, Y10
 	VDIVPD       Y10, Y6, Y10
 	VMULPD       Y10, Y2, Y10
-	MOVQ         DX, AX
-	NEGQ         AX
-	LEAQ         masks<>+0(SB), DX
-	VMOVUPS      32(DX)(AX*8), Y15
-	VMASKMOVPS   Y10, Y15, (CX)
+	LEAQ         (CX), AX
+	VMOVAPS      Y10, Y15
+	TESTQ        $0x00000004, DX
+	JZ           piece1
+	VMOVUPS      Y15, (AX)
 
+piece1:
+	TESTQ        $0x00000002, DX
+	JZ           piece2
+	VMOVUPS      X15, (AX)
+	VEXTRACTF128 $0x01, Y15, X15
+	ADDQ         $0x10, AX
+
+piece2:
+	TESTQ    $0x00000001, DX
+	JZ       piece3
+	VMOVSD   X15, (AX)
+	VMOVHLPS X15, X15, X15
+
+piece3:
 skip5:
 	VZEROUPPER
 	RET
@@ -8083,12 +9002,26 @@ skip3:
 	VBROADCASTSD x8000000000000000<>+0(SB), Y0
 	VANDPD       Y0, Y2, Y2
 	VXORPD       Y2, Y5, Y2
-	MOVQ         DX, AX
-	NEGQ         AX
-	LEAQ         masks<>+0(SB), DX
-	VMOVUPS      32(DX)(AX*8), Y15
-	VMASKMOVPS   Y2, Y15, (CX)
+	LEAQ         (CX), AX
+	VMOVAPS      Y2, Y15
+	TESTQ        $0x00000004, DX
+	JZ           piece1
+	VMOVUPS      Y15, (AX)
 
+piece1:
+	TESTQ        $0x00000002, DX
+	JZ           piece2
+	VMOVUPS      X15, (AX)
+	VEXTRACTF128 $0x01, Y15, X15
+	ADDQ         $0x10, AX
+
+piece2:
+	TESTQ    $0x00000001, DX
+	JZ       piece3
+	VMOVSD   X15, (AX)
+	VMOVHLPS X15, X15, X15
+
+piece3:
 skip5:
 	VZEROUPPER
 	RET
@@ -8349,12 +9282,26 @@ skip3:
 	VFMADD213PD  Y2, Y8, Y2
 	VPSLLQ       $0x3f, Y5, Y5
 	VXORPD       Y5, Y2, Y5
-	MOVQ         DX, AX
-	NEGQ         AX
-	LEAQ         masks<>+0(SB), DX
-	VMOVUPS      32(DX)(AX*8), Y15
-	VMASKMOVPS   Y5, Y15, (CX)
+	LEAQ         (CX), AX
+	VMOVAPS      Y5, Y15
+	TESTQ        $0x00000004, DX
+	JZ           piece1
+	VMOVUPS      Y15, (AX)
 
+piece1:
+	TESTQ        $0x00000002, DX
+	JZ           piece2
+	VMOVUPS      X15, (AX)
+	VEXTRACTF128 $0x01, Y15, X15
+	ADDQ         $0x10, AX
+
+piece2:
+	TESTQ    $0x00000001, DX
+	JZ       piece3
+	VMOVSD   X15, (AX)
+	VMOVHLPS X15, X15, X15
+
+piece3:
 skip5:
 	VZEROUPPER
 	RET
@@ -8740,18 +9687,33 @@ skip3:
 	VPSUBQ       Y9, Y7, Y9
 	VPSLLQ       $0x34, Y9, Y9
 	VMULPD       Y9, Y11, Y9
-	MOVQ         DX, AX
-	NEGQ         AX
-	LEAQ         masks<>+0(SB), BX
-	VMOVUPS      32(BX)(AX*8), Y15
-	VMASKMOVPS   Y9, Y15, (CX)
-	MOVQ         DX, AX
-	NEGQ         AX
-	LEAQ         masks<>+0(SB), CX
-	VMOVUPS      32(CX)(AX*8), Y1
-	VXORPS       X2, X2, X2
-	VBLENDVPS    Y1, Y9, Y2, Y9
-	VADDPD       Y9, Y3, Y3
+	LEAQ         (CX), AX
+	VMOVAPS      Y9, Y15
+	TESTQ        $0x00000004, DX
+	JZ           piece1
+	VMOVUPS      Y15, (AX)
+
+piece1:
+	TESTQ        $0x00000002, DX
+	JZ           piece2
+	VMOVUPS      X15, (AX)
+	VEXTRACTF128 $0x01, Y15, X15
+	ADDQ         $0x10, AX
+
+piece2:
+	TESTQ    $0x00000001, DX
+	JZ       piece3
+	VMOVSD   X15, (AX)
+	VMOVHLPS X15, X15, X15
+
+piece3:
+	MOVQ      DX, AX
+	NEGQ      AX
+	LEAQ      masks<>+0(SB), CX
+	VMOVUPS   32(CX)(AX*8), Y1
+	VXORPS    X2, X2, X2
+	VBLENDVPS Y1, Y9, Y2, Y9
+	VADDPD    Y9, Y3, Y3
 
 skip5:
 	VADDPD       Y4, Y3, Y3

@@ -216,12 +216,32 @@ skip3:
 	VBROADCASTSS xb33bbd2e<>+0(SB), Y0
 	VADDPS       Y0, Y6, Y6
 	VBLENDVPS    Y4, Y2, Y6, Y6
-	MOVQ         DX, AX
-	NEGQ         AX
-	LEAQ         masks<>+0(SB), DX
-	VMOVUPS      32(DX)(AX*4), Y15
-	VMASKMOVPS   Y6, Y15, (CX)
+	LEAQ         (CX), AX
+	VMOVAPS      Y6, Y15
+	TESTQ        $0x00000008, DX
+	JZ           piece1
+	VMOVUPS      Y15, (AX)
 
+piece1:
+	TESTQ        $0x00000004, DX
+	JZ           piece2
+	VMOVUPS      X15, (AX)
+	VEXTRACTF128 $0x01, Y15, X15
+	ADDQ         $0x10, AX
+
+piece2:
+	TESTQ    $0x00000002, DX
+	JZ       piece3
+	VMOVSD   X15, (AX)
+	VMOVHLPS X15, X15, X15
+	ADDQ     $0x08, AX
+
+piece3:
+	TESTQ  $0x00000001, DX
+	JZ     piece4
+	VMOVSS X15, (AX)
+
+piece4:
 skip5:
 	VZEROUPPER
 	RET
@@ -463,12 +483,32 @@ skip3:
 	VBROADCASTSS x80000000<>+0(SB), Y0
 	VANDPS       Y0, Y2, Y2
 	VORPS        Y2, Y8, Y2
-	MOVQ         DX, AX
-	NEGQ         AX
-	LEAQ         masks<>+0(SB), DX
-	VMOVUPS      32(DX)(AX*4), Y15
-	VMASKMOVPS   Y2, Y15, (CX)
+	LEAQ         (CX), AX
+	VMOVAPS      Y2, Y15
+	TESTQ        $0x00000008, DX
+	JZ           piece1
+	VMOVUPS      Y15, (AX)
 
+piece1:
+	TESTQ        $0x00000004, DX
+	JZ           piece2
+	VMOVUPS      X15, (AX)
+	VEXTRACTF128 $0x01, Y15, X15
+	ADDQ         $0x10, AX
+
+piece2:
+	TESTQ    $0x00000002, DX
+	JZ       piece3
+	VMOVSD   X15, (AX)
+	VMOVHLPS X15, X15, X15
+	ADDQ     $0x08, AX
+
+piece3:
+	TESTQ  $0x00000001, DX
+	JZ     piece4
+	VMOVSS X15, (AX)
+
+piece4:
 skip5:
 	VZEROUPPER
 	RET
@@ -683,12 +723,32 @@ skip3:
 	VBROADCASTSS x80000000<>+0(SB), Y0
 	VANDPS       Y0, Y5, Y5
 	VORPS        Y5, Y2, Y5
-	MOVQ         DX, AX
-	NEGQ         AX
-	LEAQ         masks<>+0(SB), DX
-	VMOVUPS      32(DX)(AX*4), Y15
-	VMASKMOVPS   Y5, Y15, (CX)
+	LEAQ         (CX), AX
+	VMOVAPS      Y5, Y15
+	TESTQ        $0x00000008, DX
+	JZ           piece1
+	VMOVUPS      Y15, (AX)
 
+piece1:
+	TESTQ        $0x00000004, DX
+	JZ           piece2
+	VMOVUPS      X15, (AX)
+	VEXTRACTF128 $0x01, Y15, X15
+	ADDQ         $0x10, AX
+
+piece2:
+	TESTQ    $0x00000002, DX
+	JZ       piece3
+	VMOVSD   X15, (AX)
+	VMOVHLPS X15, X15, X15
+	ADDQ     $0x08, AX
+
+piece3:
+	TESTQ  $0x00000001, DX
+	JZ     piece4
+	VMOVSS X15, (AX)
+
+piece4:
 skip5:
 	VZEROUPPER
 	RET
@@ -869,12 +929,32 @@ skip1:
 	VBROADCASTSS x80000000<>+0(SB), Y0
 	VANDPS       Y0, Y2, Y2
 	VORPS        Y2, Y3, Y2
-	MOVQ         BX, AX
-	NEGQ         AX
-	LEAQ         masks<>+0(SB), CX
-	VMOVUPS      32(CX)(AX*4), Y15
-	VMASKMOVPS   Y2, Y15, (DX)
+	LEAQ         (DX), AX
+	VMOVAPS      Y2, Y15
+	TESTQ        $0x00000008, BX
+	JZ           piece1
+	VMOVUPS      Y15, (AX)
 
+piece1:
+	TESTQ        $0x00000004, BX
+	JZ           piece2
+	VMOVUPS      X15, (AX)
+	VEXTRACTF128 $0x01, Y15, X15
+	ADDQ         $0x10, AX
+
+piece2:
+	TESTQ    $0x00000002, BX
+	JZ       piece3
+	VMOVSD   X15, (AX)
+	VMOVHLPS X15, X15, X15
+	ADDQ     $0x08, AX
+
+piece3:
+	TESTQ  $0x00000001, BX
+	JZ     piece4
+	VMOVSS X15, (AX)
+
+piece4:
 skip3:
 	VZEROUPPER
 	RET
@@ -930,12 +1010,32 @@ skip3:
 	VMOVUPS    32(SI)(BX*4), Y15
 	VMASKMOVPS (AX), Y15, Y2
 	VROUNDPS   $0x0a, Y2, Y2
-	MOVQ       DX, AX
-	NEGQ       AX
-	LEAQ       masks<>+0(SB), DX
-	VMOVUPS    32(DX)(AX*4), Y15
-	VMASKMOVPS Y2, Y15, (CX)
+	LEAQ       (CX), AX
+	VMOVAPS    Y2, Y15
+	TESTQ      $0x00000008, DX
+	JZ         piece1
+	VMOVUPS    Y15, (AX)
 
+piece1:
+	TESTQ        $0x00000004, DX
+	JZ           piece2
+	VMOVUPS      X15, (AX)
+	VEXTRACTF128 $0x01, Y15, X15
+	ADDQ         $0x10, AX
+
+piece2:
+	TESTQ    $0x00000002, DX
+	JZ       piece3
+	VMOVSD   X15, (AX)
+	VMOVHLPS X15, X15, X15
+	ADDQ     $0x08, AX
+
+piece3:
+	TESTQ  $0x00000001, DX
+	JZ     piece4
+	VMOVSS X15, (AX)
+
+piece4:
 skip5:
 	VZEROUPPER
 	RET
@@ -1162,12 +1262,32 @@ skip3:
 	VDIVPS       Y10, Y0, Y2
 	VBROADCASTSS x40000000<>+0(SB), Y0
 	VFMADD231PS  Y0, Y10, Y2
-	MOVQ         DX, AX
-	NEGQ         AX
-	LEAQ         masks<>+0(SB), DX
-	VMOVUPS      32(DX)(AX*4), Y15
-	VMASKMOVPS   Y2, Y15, (CX)
+	LEAQ         (CX), AX
+	VMOVAPS      Y2, Y15
+	TESTQ        $0x00000008, DX
+	JZ           piece1
+	VMOVUPS      Y15, (AX)
 
+piece1:
+	TESTQ        $0x00000004, DX
+	JZ           piece2
+	VMOVUPS      X15, (AX)
+	VEXTRACTF128 $0x01, Y15, X15
+	ADDQ         $0x10, AX
+
+piece2:
+	TESTQ    $0x00000002, DX
+	JZ       piece3
+	VMOVSD   X15, (AX)
+	VMOVHLPS X15, X15, X15
+	ADDQ     $0x08, AX
+
+piece3:
+	TESTQ  $0x00000001, DX
+	JZ     piece4
+	VMOVSS X15, (AX)
+
+piece4:
 skip5:
 	VZEROUPPER
 	RET
@@ -1472,12 +1592,32 @@ skip3:
 	VBROADCASTSS x40800000<>+0(SB), Y0
 	VMULPS       Y0, Y10, Y10
 	VBLENDVPS    Y4, Y10, Y2, Y2
-	MOVQ         DX, AX
-	NEGQ         AX
-	LEAQ         masks<>+0(SB), DX
-	VMOVUPS      32(DX)(AX*4), Y15
-	VMASKMOVPS   Y2, Y15, (CX)
+	LEAQ         (CX), AX
+	VMOVAPS      Y2, Y15
+	TESTQ        $0x00000008, DX
+	JZ           piece1
+	VMOVUPS      Y15, (AX)
 
+piece1:
+	TESTQ        $0x00000004, DX
+	JZ           piece2
+	VMOVUPS      X15, (AX)
+	VEXTRACTF128 $0x01, Y15, X15
+	ADDQ         $0x10, AX
+
+piece2:
+	TESTQ    $0x00000002, DX
+	JZ       piece3
+	VMOVSD   X15, (AX)
+	VMOVHLPS X15, X15, X15
+	ADDQ     $0x08, AX
+
+piece3:
+	TESTQ  $0x00000001, DX
+	JZ     piece4
+	VMOVSS X15, (AX)
+
+piece4:
 skip5:
 	VZEROUPPER
 	RET
@@ -1542,12 +1682,32 @@ skip3:
 	VMOVUPS    32(SI)(BX*4), Y15
 	VMASKMOVPS (AX), Y15, Y2
 	VROUNDPS   $0x09, Y2, Y2
-	MOVQ       DX, AX
-	NEGQ       AX
-	LEAQ       masks<>+0(SB), DX
-	VMOVUPS    32(DX)(AX*4), Y15
-	VMASKMOVPS Y2, Y15, (CX)
+	LEAQ       (CX), AX
+	VMOVAPS    Y2, Y15
+	TESTQ      $0x00000008, DX
+	JZ         piece1
+	VMOVUPS    Y15, (AX)
 
+piece1:
+	TESTQ        $0x00000004, DX
+	JZ           piece2
+	VMOVUPS      X15, (AX)
+	VEXTRACTF128 $0x01, Y15, X15
+	ADDQ         $0x10, AX
+
+piece2:
+	TESTQ    $0x00000002, DX
+	JZ       piece3
+	VMOVSD   X15, (AX)
+	VMOVHLPS X15, X15, X15
+	ADDQ     $0x08, AX
+
+piece3:
+	TESTQ  $0x00000001, DX
+	JZ     piece4
+	VMOVSS X15, (AX)
+
+piece4:
 skip5:
 	VZEROUPPER
 	RET
@@ -1753,12 +1913,32 @@ skip3:
 	VBROADCASTSS x80000000<>+0(SB), Y0
 	VANDPS       Y0, Y8, Y8
 	VORPS        Y8, Y10, Y8
-	MOVQ         BX, AX
-	NEGQ         AX
-	LEAQ         masks<>+0(SB), CX
-	VMOVUPS      32(CX)(AX*4), Y15
-	VMASKMOVPS   Y8, Y15, (DX)
+	LEAQ         (DX), AX
+	VMOVAPS      Y8, Y15
+	TESTQ        $0x00000008, BX
+	JZ           piece1
+	VMOVUPS      Y15, (AX)
 
+piece1:
+	TESTQ        $0x00000004, BX
+	JZ           piece2
+	VMOVUPS      X15, (AX)
+	VEXTRACTF128 $0x01, Y15, X15
+	ADDQ         $0x10, AX
+
+piece2:
+	TESTQ    $0x00000002, BX
+	JZ       piece3
+	VMOVSD   X15, (AX)
+	VMOVHLPS X15, X15, X15
+	ADDQ     $0x08, AX
+
+piece3:
+	TESTQ  $0x00000001, BX
+	JZ     piece4
+	VMOVSS X15, (AX)
+
+piece4:
 skip5:
 	VZEROUPPER
 	RET
@@ -2188,12 +2368,32 @@ skip1:
 	VBROADCASTSS x80000000<>+0(SB), Y0
 	VANDPS       Y0, Y3, Y3
 	VORPS        Y3, Y5, Y3
-	MOVQ         DX, AX
-	NEGQ         AX
-	LEAQ         masks<>+0(SB), DX
-	VMOVUPS      32(DX)(AX*4), Y15
-	VMASKMOVPS   Y3, Y15, (CX)
+	LEAQ         (CX), AX
+	VMOVAPS      Y3, Y15
+	TESTQ        $0x00000008, DX
+	JZ           piece1
+	VMOVUPS      Y15, (AX)
 
+piece1:
+	TESTQ        $0x00000004, DX
+	JZ           piece2
+	VMOVUPS      X15, (AX)
+	VEXTRACTF128 $0x01, Y15, X15
+	ADDQ         $0x10, AX
+
+piece2:
+	TESTQ    $0x00000002, DX
+	JZ       piece3
+	VMOVSD   X15, (AX)
+	VMOVHLPS X15, X15, X15
+	ADDQ     $0x08, AX
+
+piece3:
+	TESTQ  $0x00000001, DX
+	JZ     piece4
+	VMOVSS X15, (AX)
+
+piece4:
 skip3:
 	VZEROUPPER
 	RET
@@ -2440,12 +2640,32 @@ skip3:
 	VBROADCASTSS x80000000<>+0(SB), Y0
 	VANDPS       Y0, Y11, Y11
 	VORPS        Y11, Y5, Y11
-	MOVQ         BX, AX
-	NEGQ         AX
-	LEAQ         masks<>+0(SB), CX
-	VMOVUPS      32(CX)(AX*4), Y15
-	VMASKMOVPS   Y11, Y15, (DX)
+	LEAQ         (DX), AX
+	VMOVAPS      Y11, Y15
+	TESTQ        $0x00000008, BX
+	JZ           piece1
+	VMOVUPS      Y15, (AX)
 
+piece1:
+	TESTQ        $0x00000004, BX
+	JZ           piece2
+	VMOVUPS      X15, (AX)
+	VEXTRACTF128 $0x01, Y15, X15
+	ADDQ         $0x10, AX
+
+piece2:
+	TESTQ    $0x00000002, BX
+	JZ       piece3
+	VMOVSD   X15, (AX)
+	VMOVHLPS X15, X15, X15
+	ADDQ     $0x08, AX
+
+piece3:
+	TESTQ  $0x00000001, BX
+	JZ     piece4
+	VMOVSS X15, (AX)
+
+piece4:
 skip5:
 	VZEROUPPER
 	RET
@@ -2967,12 +3187,32 @@ skip3:
 	VBROADCASTSS x80000000<>+0(SB), Y0
 	VANDPS       Y0, Y2, Y2
 	VORPS        Y2, Y5, Y2
-	MOVQ         BX, AX
-	NEGQ         AX
-	LEAQ         masks<>+0(SB), CX
-	VMOVUPS      32(CX)(AX*4), Y15
-	VMASKMOVPS   Y2, Y15, (DX)
+	LEAQ         (DX), AX
+	VMOVAPS      Y2, Y15
+	TESTQ        $0x00000008, BX
+	JZ           piece1
+	VMOVUPS      Y15, (AX)
 
+piece1:
+	TESTQ        $0x00000004, BX
+	JZ           piece2
+	VMOVUPS      X15, (AX)
+	VEXTRACTF128 $0x01, Y15, X15
+	ADDQ         $0x10, AX
+
+piece2:
+	TESTQ    $0x00000002, BX
+	JZ       piece3
+	VMOVSD   X15, (AX)
+	VMOVHLPS X15, X15, X15
+	ADDQ     $0x08, AX
+
+piece3:
+	TESTQ  $0x00000001, BX
+	JZ     piece4
+	VMOVSS X15, (AX)
+
+piece4:
 skip5:
 	VZEROUPPER
 	RET
@@ -3028,12 +3268,32 @@ skip3:
 	VMOVUPS    32(SI)(BX*4), Y15
 	VMASKMOVPS (AX), Y15, Y2
 	VROUNDPS   $0x08, Y2, Y2
-	MOVQ       DX, AX
-	NEGQ       AX
-	LEAQ       masks<>+0(SB), DX
-	VMOVUPS    32(DX)(AX*4), Y15
-	VMASKMOVPS Y2, Y15, (CX)
+	LEAQ       (CX), AX
+	VMOVAPS    Y2, Y15
+	TESTQ      $0x00000008, DX
+	JZ         piece1
+	VMOVUPS    Y15, (AX)
 
+piece1:
+	TESTQ        $0x00000004, DX
+	JZ           piece2
+	VMOVUPS      X15, (AX)
+	VEXTRACTF128 $0x01, Y15, X15
+	ADDQ         $0x10, AX
+
+piece2:
+	TESTQ    $0x00000002, DX
+	JZ       piece3
+	VMOVSD   X15, (AX)
+	VMOVHLPS X15, X15, X15
+	ADDQ     $0x08, AX
+
+piece3:
+	TESTQ  $0x00000001, DX
+	JZ     piece4
+	VMOVSS X15, (AX)
+
+piece4:
 skip5:
 	VZEROUPPER
 	RET
@@ -3098,12 +3358,32 @@ skip3:
 	VSQRTPS      Y2, Y2
 	VBROADCASTSS x3f800000<>+0(SB), Y0
 	VDIVPS       Y2, Y0, Y2
-	MOVQ         DX, AX
-	NEGQ         AX
-	LEAQ         masks<>+0(SB), DX
-	VMOVUPS      32(DX)(AX*4), Y15
-	VMASKMOVPS   Y2, Y15, (CX)
+	LEAQ         (CX), AX
+	VMOVAPS      Y2, Y15
+	TESTQ        $0x00000008, DX
+	JZ           piece1
+	VMOVUPS      Y15, (AX)
 
+piece1:
+	TESTQ        $0x00000004, DX
+	JZ           piece2
+	VMOVUPS      X15, (AX)
+	VEXTRACTF128 $0x01, Y15, X15
+	ADDQ         $0x10, AX
+
+piece2:
+	TESTQ    $0x00000002, DX
+	JZ       piece3
+	VMOVSD   X15, (AX)
+	VMOVHLPS X15, X15, X15
+	ADDQ     $0x08, AX
+
+piece3:
+	TESTQ  $0x00000001, DX
+	JZ     piece4
+	VMOVSS X15, (AX)
+
+piece4:
 skip5:
 	VZEROUPPER
 	RET
@@ -3204,12 +3484,32 @@ skip3:
 	VBROADCASTSS x7fffffff<>+0(SB), Y0
 	VANDPS       Y0, Y2, Y2
 	VBLENDVPS    Y6, Y10, Y2, Y2
-	MOVQ         DX, AX
-	NEGQ         AX
-	LEAQ         masks<>+0(SB), DX
-	VMOVUPS      32(DX)(AX*4), Y15
-	VMASKMOVPS   Y2, Y15, (CX)
+	LEAQ         (CX), AX
+	VMOVAPS      Y2, Y15
+	TESTQ        $0x00000008, DX
+	JZ           piece1
+	VMOVUPS      Y15, (AX)
 
+piece1:
+	TESTQ        $0x00000004, DX
+	JZ           piece2
+	VMOVUPS      X15, (AX)
+	VEXTRACTF128 $0x01, Y15, X15
+	ADDQ         $0x10, AX
+
+piece2:
+	TESTQ    $0x00000002, DX
+	JZ       piece3
+	VMOVSD   X15, (AX)
+	VMOVHLPS X15, X15, X15
+	ADDQ     $0x08, AX
+
+piece3:
+	TESTQ  $0x00000001, DX
+	JZ     piece4
+	VMOVSS X15, (AX)
+
+piece4:
 skip5:
 	VZEROUPPER
 	RET
@@ -3428,12 +3728,32 @@ skip3:
 	VANDPS       Y0, Y2, Y6
 	VORPS        Y6, Y10, Y6
 	VBLENDVPS    Y4, Y6, Y2, Y2
-	MOVQ         DX, AX
-	NEGQ         AX
-	LEAQ         masks<>+0(SB), DX
-	VMOVUPS      32(DX)(AX*4), Y15
-	VMASKMOVPS   Y2, Y15, (CX)
+	LEAQ         (CX), AX
+	VMOVAPS      Y2, Y15
+	TESTQ        $0x00000008, DX
+	JZ           piece1
+	VMOVUPS      Y15, (AX)
 
+piece1:
+	TESTQ        $0x00000004, DX
+	JZ           piece2
+	VMOVUPS      X15, (AX)
+	VEXTRACTF128 $0x01, Y15, X15
+	ADDQ         $0x10, AX
+
+piece2:
+	TESTQ    $0x00000002, DX
+	JZ       piece3
+	VMOVSD   X15, (AX)
+	VMOVHLPS X15, X15, X15
+	ADDQ     $0x08, AX
+
+piece3:
+	TESTQ  $0x00000001, DX
+	JZ     piece4
+	VMOVSS X15, (AX)
+
+piece4:
 skip5:
 	VZEROUPPER
 	RET
@@ -3667,12 +3987,32 @@ skip3:
 	VBROADCASTSS x80000000<>+0(SB), Y0
 	VANDPS       Y0, Y2, Y2
 	VXORPS       Y2, Y6, Y2
-	MOVQ         DX, AX
-	NEGQ         AX
-	LEAQ         masks<>+0(SB), DX
-	VMOVUPS      32(DX)(AX*4), Y15
-	VMASKMOVPS   Y2, Y15, (CX)
+	LEAQ         (CX), AX
+	VMOVAPS      Y2, Y15
+	TESTQ        $0x00000008, DX
+	JZ           piece1
+	VMOVUPS      Y15, (AX)
 
+piece1:
+	TESTQ        $0x00000004, DX
+	JZ           piece2
+	VMOVUPS      X15, (AX)
+	VEXTRACTF128 $0x01, Y15, X15
+	ADDQ         $0x10, AX
+
+piece2:
+	TESTQ    $0x00000002, DX
+	JZ       piece3
+	VMOVSD   X15, (AX)
+	VMOVHLPS X15, X15, X15
+	ADDQ     $0x08, AX
+
+piece3:
+	TESTQ  $0x00000001, DX
+	JZ     piece4
+	VMOVSS X15, (AX)
+
+piece4:
 skip5:
 	VZEROUPPER
 	RET
@@ -3764,12 +4104,32 @@ skip3:
 	VMOVUPS    32(SI)(BX*4), Y15
 	VMASKMOVPS (AX), Y15, Y2
 	VROUNDPS   $0x0b, Y2, Y2
-	MOVQ       DX, AX
-	NEGQ       AX
-	LEAQ       masks<>+0(SB), DX
-	VMOVUPS    32(DX)(AX*4), Y15
-	VMASKMOVPS Y2, Y15, (CX)
+	LEAQ       (CX), AX
+	VMOVAPS    Y2, Y15
+	TESTQ      $0x00000008, DX
+	JZ         piece1
+	VMOVUPS    Y15, (AX)
 
+piece1:
+	TESTQ        $0x00000004, DX
+	JZ           piece2
+	VMOVUPS      X15, (AX)
+	VEXTRACTF128 $0x01, Y15, X15
+	ADDQ         $0x10, AX
+
+piece2:
+	TESTQ    $0x00000002, DX
+	JZ       piece3
+	VMOVSD   X15, (AX)
+	VMOVHLPS X15, X15, X15
+	ADDQ     $0x08, AX
+
+piece3:
+	TESTQ  $0x00000001, DX
+	JZ     piece4
+	VMOVSS X15, (AX)
+
+piece4:
 skip5:
 	VZEROUPPER
 	RET
@@ -4099,12 +4459,32 @@ skip3:
 	VBROADCASTSS x7f<>+0(SB), Y0
 	VANDPS       Y0, Y2, Y2
 	VORPS        Y2, Y6, Y2
-	MOVQ         DX, AX
-	NEGQ         AX
-	LEAQ         masks<>+0(SB), DX
-	VMOVUPS      32(DX)(AX*4), Y15
-	VMASKMOVPS   Y2, Y15, (CX)
+	LEAQ         (CX), AX
+	VMOVAPS      Y2, Y15
+	TESTQ        $0x00000008, DX
+	JZ           piece1
+	VMOVUPS      Y15, (AX)
 
+piece1:
+	TESTQ        $0x00000004, DX
+	JZ           piece2
+	VMOVUPS      X15, (AX)
+	VEXTRACTF128 $0x01, Y15, X15
+	ADDQ         $0x10, AX
+
+piece2:
+	TESTQ    $0x00000002, DX
+	JZ       piece3
+	VMOVSD   X15, (AX)
+	VMOVHLPS X15, X15, X15
+	ADDQ     $0x08, AX
+
+piece3:
+	TESTQ  $0x00000001, DX
+	JZ     piece4
+	VMOVSS X15, (AX)
+
+piece4:
 skip5:
 	VZEROUPPER
 	RET
@@ -4999,12 +5379,26 @@ skip3:
 	VBROADCASTSD x3c91a62633145c07<>+0(SB), Y0
 	VADDPD       Y0, Y6, Y6
 	VBLENDVPS    Y4, Y2, Y6, Y6
-	MOVQ         DX, AX
-	NEGQ         AX
-	LEAQ         masks<>+0(SB), DX
-	VMOVUPS      32(DX)(AX*8), Y15
-	VMASKMOVPS   Y6, Y15, (CX)
+	LEAQ         (CX), AX
+	VMOVAPS      Y6, Y15
+	TESTQ        $0x00000004, DX
+	JZ           piece1
+	VMOVUPS      Y15, (AX)
 
+piece1:
+	TESTQ        $0x00000002, DX
+	JZ           piece2
+	VMOVUPS      X15, (AX)
+	VEXTRACTF128 $0x01, Y15, X15
+	ADDQ         $0x10, AX
+
+piece2:
+	TESTQ    $0x00000001, DX
+	JZ       piece3
+	VMOVSD   X15, (AX)
+	VMOVHLPS X15, X15, X15
+
+piece3:
 skip5:
 	VZEROUPPER
 	RET
@@ -5325,12 +5719,26 @@ skip3:
 	VBROADCASTSD x8000000000000000<>+0(SB), Y0
 	VANDPD       Y0, Y2, Y2
 	VORPD        Y2, Y8, Y2
-	MOVQ         DX, AX
-	NEGQ         AX
-	LEAQ         masks<>+0(SB), DX
-	VMOVUPS      32(DX)(AX*8), Y15
-	VMASKMOVPS   Y2, Y15, (CX)
+	LEAQ         (CX), AX
+	VMOVAPS      Y2, Y15
+	TESTQ        $0x00000004, DX
+	JZ           piece1
+	VMOVUPS      Y15, (AX)
 
+piece1:
+	TESTQ        $0x00000002, DX
+	JZ           piece2
+	VMOVUPS      X15, (AX)
+	VEXTRACTF128 $0x01, Y15, X15
+	ADDQ         $0x10, AX
+
+piece2:
+	TESTQ    $0x00000001, DX
+	JZ       piece3
+	VMOVSD   X15, (AX)
+	VMOVHLPS X15, X15, X15
+
+piece3:
 skip5:
 	VZEROUPPER
 	RET
@@ -5641,12 +6049,26 @@ skip3:
 	VBROADCASTSD x8000000000000000<>+0(SB), Y0
 	VANDPD       Y0, Y5, Y5
 	VORPD        Y5, Y2, Y5
-	MOVQ         DX, AX
-	NEGQ         AX
-	LEAQ         masks<>+0(SB), DX
-	VMOVUPS      32(DX)(AX*8), Y15
-	VMASKMOVPS   Y5, Y15, (CX)
+	LEAQ         (CX), AX
+	VMOVAPS      Y5, Y15
+	TESTQ        $0x00000004, DX
+	JZ           piece1
+	VMOVUPS      Y15, (AX)
 
+piece1:
+	TESTQ        $0x00000002, DX
+	JZ           piece2
+	VMOVUPS      X15, (AX)
+	VEXTRACTF128 $0x01, Y15, X15
+	ADDQ         $0x10, AX
+
+piece2:
+	TESTQ    $0x00000001, DX
+	JZ       piece3
+	VMOVSD   X15, (AX)
+	VMOVHLPS X15, X15, X15
+
+piece3:
 skip5:
 	VZEROUPPER
 	RET
@@ -5908,12 +6330,26 @@ skip1:
 	VBROADCASTSD x8000000000000000<>+0(SB), Y0
 	VANDPD       Y0, Y2, Y2
 	VORPD        Y2, Y3, Y2
-	MOVQ         BX, AX
-	NEGQ         AX
-	LEAQ         masks<>+0(SB), CX
-	VMOVUPS      32(CX)(AX*8), Y15
-	VMASKMOVPS   Y2, Y15, (DX)
+	LEAQ         (DX), AX
+	VMOVAPS      Y2, Y15
+	TESTQ        $0x00000004, BX
+	JZ           piece1
+	VMOVUPS      Y15, (AX)
 
+piece1:
+	TESTQ        $0x00000002, BX
+	JZ           piece2
+	VMOVUPS      X15, (AX)
+	VEXTRACTF128 $0x01, Y15, X15
+	ADDQ         $0x10, AX
+
+piece2:
+	TESTQ    $0x00000001, BX
+	JZ       piece3
+	VMOVSD   X15, (AX)
+	VMOVHLPS X15, X15, X15
+
+piece3:
 skip3:
 	VZEROUPPER
 	RET
@@ -5969,12 +6405,26 @@ skip3:
 	VMOVUPS    32(SI)(BX*8), Y15
 	VMASKMOVPS (AX), Y15, Y2
 	VROUNDPD   $0x0a, Y2, Y2
-	MOVQ       DX, AX
-	NEGQ       AX
-	LEAQ       masks<>+0(SB), DX
-	VMOVUPS    32(DX)(AX*8), Y15
-	VMASKMOVPS Y2, Y15, (CX)
+	LEAQ       (CX), AX
+	VMOVAPS    Y2, Y15
+	TESTQ      $0x00000004, DX
+	JZ         piece1
+	VMOVUPS    Y15, (AX)
 
+piece1:
+	TESTQ        $0x00000002, DX
+	JZ           piece2
+	VMOVUPS      X15, (AX)
+	VEXTRACTF128 $0x01, Y15, X15
+	ADDQ         $0x10, AX
+
+piece2:
+	TESTQ    $0x00000001, DX
+	JZ       piece3
+	VMOVSD   X15, (AX)
+	VMOVHLPS X15, X15, X15
+
+piece3:
 skip5:
 	VZEROUPPER
 	RET
@@ -6255,12 +6705,26 @@ skip3:
 	VDIVPD       Y10, Y0, Y2
 	VBROADCASTSD x4000000000000000<>+0(SB), Y0
 	VFMADD231PD  Y0, Y10, Y2
-	MOVQ         DX, AX
-	NEGQ         AX
-	LEAQ         masks<>+0(SB), DX
-	VMOVUPS      32(DX)(AX*8), Y15
-	VMASKMOVPS   Y2, Y15, (CX)
+	LEAQ         (CX), AX
+	VMOVAPS      Y2, Y15
+	TESTQ        $0x00000004, DX
+	JZ           piece1
+	VMOVUPS      Y15, (AX)
 
+piece1:
+	TESTQ        $0x00000002, DX
+	JZ           piece2
+	VMOVUPS      X15, (AX)
+	VEXTRACTF128 $0x01, Y15, X15
+	ADDQ         $0x10, AX
+
+piece2:
+	TESTQ    $0x00000001, DX
+	JZ       piece3
+	VMOVSD   X15, (AX)
+	VMOVHLPS X15, X15, X15
+
+piece3:
 skip5:
 	VZEROUPPER
 	RET
@@ -6577,12 +7041,26 @@ skip3:
 	VBROADCASTSD x4010000000000000<>+0(SB), Y0
 	VMULPD       Y0, Y10, Y10
 	VBLENDVPS    Y4, Y10, Y2, Y2
-	MOVQ         DX, AX
-	NEGQ         AX
-	LEAQ         masks<>+0(SB), DX
-	VMOVUPS      32(DX)(AX*8), Y15
-	VMASKMOVPS   Y2, Y15, (CX)
+	LEAQ         (CX), AX
+	VMOVAPS      Y2, Y15
+	TESTQ        $0x00000004, DX
+	JZ           piece1
+	VMOVUPS      Y15, (AX)
 
+piece1:
+	TESTQ        $0x00000002, DX
+	JZ           piece2
+	VMOVUPS      X15, (AX)
+	VEXTRACTF128 $0x01, Y15, X15
+	ADDQ         $0x10, AX
+
+piece2:
+	TESTQ    $0x00000001, DX
+	JZ       piece3
+	VMOVSD   X15, (AX)
+	VMOVHLPS X15, X15, X15
+
+piece3:
 skip5:
 	VZEROUPPER
 	RET
@@ -6647,12 +7125,26 @@ skip3:
 	VMOVUPS    32(SI)(BX*8), Y15
 	VMASKMOVPS (AX), Y15, Y2
 	VROUNDPD   $0x09, Y2, Y2
-	MOVQ       DX, AX
-	NEGQ       AX
-	LEAQ       masks<>+0(SB), DX
-	VMOVUPS    32(DX)(AX*8), Y15
-	VMASKMOVPS Y2, Y15, (CX)
+	LEAQ       (CX), AX
+	VMOVAPS    Y2, Y15
+	TESTQ      $0x00000004, DX
+	JZ         piece1
+	VMOVUPS    Y15, (AX)
 
+piece1:
+	TESTQ        $0x00000002, DX
+	JZ           piece2
+	VMOVUPS      X15, (AX)
+	VEXTRACTF128 $0x01, Y15, X15
+	ADDQ         $0x10, AX
+
+piece2:
+	TESTQ    $0x00000001, DX
+	JZ       piece3
+	VMOVSD   X15, (AX)
+	VMOVHLPS X15, X15, X15
+
+piece3:
 skip5:
 	VZEROUPPER
 	RET
@@ -6858,12 +7350,26 @@ skip3:
 	VBROADCASTSD x8000000000000000<>+0(SB), Y0
 	VANDPD       Y0, Y8, Y8
 	VORPD        Y8, Y10, Y8
-	MOVQ         BX, AX
-	NEGQ         AX
-	LEAQ         masks<>+0(SB), CX
-	VMOVUPS      32(CX)(AX*8), Y15
-	VMASKMOVPS   Y8, Y15, (DX)
+	LEAQ         (DX), AX
+	VMOVAPS      Y8, Y15
+	TESTQ        $0x00000004, BX
+	JZ           piece1
+	VMOVUPS      Y15, (AX)
 
+piece1:
+	TESTQ        $0x00000002, BX
+	JZ           piece2
+	VMOVUPS      X15, (AX)
+	VEXTRACTF128 $0x01, Y15, X15
+	ADDQ         $0x10, AX
+
+piece2:
+	TESTQ    $0x00000001, BX
+	JZ       piece3
+	VMOVSD   X15, (AX)
+	VMOVHLPS X15, X15, X15
+
+piece3:
 skip5:
 	VZEROUPPER
 	RET
@@ -7311,12 +7817,26 @@ skip1:
 	VBROADCASTSD x8000000000000000<>+0(SB), Y0
 	VANDPD       Y0, Y3, Y3
 	VORPD        Y3, Y5, Y3
-	MOVQ         DX, AX
-	NEGQ         AX
-	LEAQ         masks<>+0(SB), DX
-	VMOVUPS      32(DX)(AX*8), Y15
-	VMASKMOVPS   Y3, Y15, (CX)
+	LEAQ         (CX), AX
+	VMOVAPS      Y3, Y15
+	TESTQ        $0x00000004, DX
+	JZ           piece1
+	VMOVUPS      Y15, (AX)
 
+piece1:
+	TESTQ        $0x00000002, DX
+	JZ           piece2
+	VMOVUPS      X15, (AX)
+	VEXTRACTF128 $0x01, Y15, X15
+	ADDQ         $0x10, AX
+
+piece2:
+	TESTQ    $0x00000001, DX
+	JZ       piece3
+	VMOVSD   X15, (AX)
+	VMOVHLPS X15, X15, X15
+
+piece3:
 skip3:
 	VZEROUPPER
 	RET
@@ -7521,12 +8041,26 @@ skip3:
 	VBROADCASTSD x8000000000000000<>+0(SB), Y0
 	VANDPD       Y0, Y11, Y11
 	VORPD        Y11, Y5, Y11
-	MOVQ         BX, AX
-	NEGQ         AX
-	LEAQ         masks<>+0(SB), CX
-	VMOVUPS      32(CX)(AX*8), Y15
-	VMASKMOVPS   Y11, Y15, (DX)
+	LEAQ         (DX), AX
+	VMOVAPS      Y11, Y15
+	TESTQ        $0x00000004, BX
+	JZ           piece1
+	VMOVUPS      Y15, (AX)
 
+piece1:
+	TESTQ        $0x00000002, BX
+	JZ           piece2
+	VMOVUPS      X15, (AX)
+	VEXTRACTF128 $0x01, Y15, X15
+	ADDQ         $0x10, AX
+
+piece2:
+	TESTQ    $0x00000001, BX
+	JZ       piece3
+	VMOVSD   X15, (AX)
+	VMOVHLPS X15, X15, X15
+
+piece3:
 skip5:
 	VZEROUPPER
 	RET
@@ -8020,12 +8554,26 @@ skip1:
 	VXORPD       Y0, Y5, Y5
 	VANDPD       Y5, Y2, Y5
 	VORPD        Y5, Y4, Y5
-	MOVQ         BX, AX
-	NEGQ         AX
-	LEAQ         masks<>+0(SB), CX
-	VMOVUPS      32(CX)(AX*8), Y15
-	VMASKMOVPS   Y5, Y15, (DX)
+	LEAQ         (DX), AX
+	VMOVAPS      Y5, Y15
+	TESTQ        $0x00000004, BX
+	JZ           piece1
+	VMOVUPS      Y15, (AX)
 
+piece1:
+	TESTQ        $0x00000002, BX
+	JZ           piece2
+	VMOVUPS      X15, (AX)
+	VEXTRACTF128 $0x01, Y15, X15
+	ADDQ         $0x10, AX
+
+piece2:
+	TESTQ    $0x00000001, BX
+	JZ       piece3
+	VMOVSD   X15, (AX)
+	VMOVHLPS X15, X15, X15
+
+piece3:
 skip3:
 	VZEROUPPER
 	RET
@@ -8219,12 +8767,26 @@ skip3:
 	VBROADCASTSD x8000000000000000<>+0(SB), Y0
 	VANDPD       Y0, Y2, Y2
 	VORPD        Y2, Y5, Y2
-	MOVQ         BX, AX
-	NEGQ         AX
-	LEAQ         masks<>+0(SB), CX
-	VMOVUPS      32(CX)(AX*8), Y15
-	VMASKMOVPS   Y2, Y15, (DX)
+	LEAQ         (DX), AX
+	VMOVAPS      Y2, Y15
+	TESTQ        $0x00000004, BX
+	JZ           piece1
+	VMOVUPS      Y15, (AX)
 
+piece1:
+	TESTQ        $0x00000002, BX
+	JZ           piece2
+	VMOVUPS      X15, (AX)
+	VEXTRACTF128 $0x01, Y15, X15
+	ADDQ         $0x10, AX
+
+piece2:
+	TESTQ    $0x00000001, BX
+	JZ       piece3
+	VMOVSD   X15, (AX)
+	VMOVHLPS X15, X15, X15
+
+piece3:
 skip5:
 	VZEROUPPER
 	RET
@@ -8280,12 +8842,26 @@ skip3:
 	VMOVUPS    32(SI)(BX*8), Y15
 	VMASKMOVPS (AX), Y15, Y2
 	VROUNDPD   $0x08, Y2, Y2
-	MOVQ       DX, AX
-	NEGQ       AX
-	LEAQ       masks<>+0(SB), DX
-	VMOVUPS    32(DX)(AX*8), Y15
-	VMASKMOVPS Y2, Y15, (CX)
+	LEAQ       (CX), AX
+	VMOVAPS    Y2, Y15
+	TESTQ      $0x00000004, DX
+	JZ         piece1
+	VMOVUPS    Y15, (AX)
 
+piece1:
+	TESTQ        $0x00000002, DX
+	JZ           piece2
+	VMOVUPS      X15, (AX)
+	VEXTRACTF128 $0x01, Y15, X15
+	ADDQ         $0x10, AX
+
+piece2:
+	TESTQ    $0x00000001, DX
+	JZ       piece3
+	VMOVSD   X15, (AX)
+	VMOVHLPS X15, X15, X15
+
+piece3:
 skip5:
 	VZEROUPPER
 	RET
@@ -8350,12 +8926,26 @@ skip3:
 	VSQRTPD      Y2, Y2
 	VBROADCASTSD x3ff0000000000000<>+0(SB), Y0
 	VDIVPD       Y2, Y0, Y2
-	MOVQ         DX, AX
-	NEGQ         AX
-	LEAQ         masks<>+0(SB), DX
-	VMOVUPS      32(DX)(AX*8), Y15
-	VMASKMOVPS   Y2, Y15, (CX)
+	LEAQ         (CX), AX
+	VMOVAPS      Y2, Y15
+	TESTQ        $0x00000004, DX
+	JZ           piece1
+	VMOVUPS      Y15, (AX)
 
+piece1:
+	TESTQ        $0x00000002, DX
+	JZ           piece2
+	VMOVUPS      X15, (AX)
+	VEXTRACTF128 $0x01, Y15, X15
+	ADDQ         $0x10, AX
+
+piece2:
+	TESTQ    $0x00000001, DX
+	JZ       piece3
+	VMOVSD   X15, (AX)
+	VMOVHLPS X15, X15, X15
+
+piece3:
 skip5:
 	VZEROUPPER
 	RET
@@ -8456,12 +9046,26 @@ skip3:
 	VBROADCASTSD x7fffffffffffffff<>+0(SB), Y0
 	VANDPD       Y0, Y2, Y2
 	VBLENDVPS    Y6, Y10, Y2, Y2
-	MOVQ         DX, AX
-	NEGQ         AX
-	LEAQ         masks<>+0(SB), DX
-	VMOVUPS      32(DX)(AX*8), Y15
-	VMASKMOVPS   Y2, Y15, (CX)
+	LEAQ         (CX), AX
+	VMOVAPS      Y2, Y15
+	TESTQ        $0x00000004, DX
+	JZ           piece1
+	VMOVUPS      Y15, (AX)
 
+piece1:
+	TESTQ        $0x00000002, DX
+	JZ           piece2
+	VMOVUPS      X15, (AX)
+	VEXTRACTF128 $0x01, Y15, X15
+	ADDQ         $0x10, AX
+
+piece2:
+	TESTQ    $0x00000001, DX
+	JZ       piece3
+	VMOVSD   X15, (AX)
+	VMOVHLPS X15, X15, X15
+
+piece3:
 skip5:
 	VZEROUPPER
 	RET
@@ -8722,12 +9326,26 @@ skip3:
 	VANDPD       Y0, Y2, Y6
 	VORPD        Y6, Y10, Y6
 	VBLENDVPS    Y4, Y6, Y2, Y2
-	MOVQ         DX, AX
-	NEGQ         AX
-	LEAQ         masks<>+0(SB), DX
-	VMOVUPS      32(DX)(AX*8), Y15
-	VMASKMOVPS   Y2, Y15, (CX)
+	LEAQ         (CX), AX
+	VMOVAPS      Y2, Y15
+	TESTQ        $0x00000004, DX
+	JZ           piece1
+	VMOVUPS      Y15, (AX)
 
+piece1:
+	TESTQ        $0x00000002, DX
+	JZ           piece2
+	VMOVUPS      X15, (AX)
+	VEXTRACTF128 $0x01, Y15, X15
+	ADDQ         $0x10, AX
+
+piece2:
+	TESTQ    $0x00000001, DX
+	JZ       piece3
+	VMOVSD   X15, (AX)
+	VMOVHLPS X15, X15, X15
+
+piece3:
 skip5:
 	VZEROUPPER
 	RET
@@ -9010,12 +9628,26 @@ skip3:
 	VBROADCASTSD x8000000000000000<>+0(SB), Y0
 	VANDPD       Y0, Y2, Y2
 	VXORPD       Y2, Y6, Y2
-	MOVQ         DX, AX
-	NEGQ         AX
-	LEAQ         masks<>+0(SB), DX
-	VMOVUPS      32(DX)(AX*8), Y15
-	VMASKMOVPS   Y2, Y15, (CX)
+	LEAQ         (CX), AX
+	VMOVAPS      Y2, Y15
+	TESTQ        $0x00000004, DX
+	JZ           piece1
+	VMOVUPS      Y15, (AX)
 
+piece1:
+	TESTQ        $0x00000002, DX
+	JZ           piece2
+	VMOVUPS      X15, (AX)
+	VEXTRACTF128 $0x01, Y15, X15
+	ADDQ         $0x10, AX
+
+piece2:
+	TESTQ    $0x00000001, DX
+	JZ       piece3
+	VMOVSD   X15, (AX)
+	VMOVHLPS X15, X15, X15
+
+piece3:
 skip5:
 	VZEROUPPER
 	RET
@@ -9119,12 +9751,26 @@ skip3:
 	VMOVUPS    32(SI)(BX*8), Y15
 	VMASKMOVPS (AX), Y15, Y2
 	VROUNDPD   $0x0b, Y2, Y2
-	MOVQ       DX, AX
-	NEGQ       AX
-	LEAQ       masks<>+0(SB), DX
-	VMOVUPS    32(DX)(AX*8), Y15
-	VMASKMOVPS Y2, Y15, (CX)
+	LEAQ       (CX), AX
+	VMOVAPS    Y2, Y15
+	TESTQ      $0x00000004, DX
+	JZ         piece1
+	VMOVUPS    Y15, (AX)
 
+piece1:
+	TESTQ        $0x00000002, DX
+	JZ           piece2
+	VMOVUPS      X15, (AX)
+	VEXTRACTF128 $0x01, Y15, X15
+	ADDQ         $0x10, AX
+
+piece2:
+	TESTQ    $0x00000001, DX
+	JZ       piece3
+	VMOVSD   X15, (AX)
+	VMOVHLPS X15, X15, X15
+
+piece3:
 skip5:
 	VZEROUPPER
 	RET
@@ -9708,12 +10354,26 @@ skip3:
 	VBROADCASTSD x3ff<>+0(SB), Y0
 	VANDPD       Y0, Y2, Y2
 	VORPD        Y2, Y5, Y2
-	MOVQ         DX, AX
-	NEGQ         AX
-	LEAQ         masks<>+0(SB), DX
-	VMOVUPS      32(DX)(AX*8), Y15
-	VMASKMOVPS   Y2, Y15, (CX)
+	LEAQ         (CX), AX
+	VMOVAPS      Y2, Y15
+	TESTQ        $0x00000004, DX
+	JZ           piece1
+	VMOVUPS      Y15, (AX)
 
+piece1:
+	TESTQ        $0x00000002, DX
+	JZ           piece2
+	VMOVUPS      X15, (AX)
+	VEXTRACTF128 $0x01, Y15, X15
+	ADDQ         $0x10, AX
+
+piece2:
+	TESTQ    $0x00000001, DX
+	JZ       piece3
+	VMOVSD   X15, (AX)
+	VMOVHLPS X15, X15, X15
+
+piece3:
 skip5:
 	VZEROUPPER
 	RET
@@ -14305,12 +14965,32 @@ skip3:
 	VXORPS     X0, X0, X0
 	VPSUBD     Y2, Y0, Y6
 	VPMAXSD    Y6, Y2, Y6
-	MOVQ       DX, AX
-	NEGQ       AX
-	LEAQ       masks<>+0(SB), DX
-	VMOVUPS    32(DX)(AX*4), Y15
-	VMASKMOVPS Y6, Y15, (CX)
+	LEAQ       (CX), AX
+	VMOVAPS    Y6, Y15
+	TESTQ      $0x00000008, DX
+	JZ         piece1
+	VMOVUPS    Y15, (AX)
 
+piece1:
+	TESTQ        $0x00000004, DX
+	JZ           piece2
+	VMOVUPS      X15, (AX)
+	VEXTRACTF128 $0x01, Y15, X15
+	ADDQ         $0x10, AX
+
+piece2:
+	TESTQ    $0x00000002, DX
+	JZ       piece3
+	VMOVSD   X15, (AX)
+	VMOVHLPS X15, X15, X15
+	ADDQ     $0x08, AX
+
+piece3:
+	TESTQ  $0x00000001, DX
+	JZ     piece4
+	VMOVSS X15, (AX)
+
+piece4:
 skip5:
 	VZEROUPPER
 	RET
@@ -14379,12 +15059,32 @@ skip3:
 	VMOVUPS    32(SI)(AX*4), Y15
 	VMASKMOVPS (CX), Y15, Y6
 	VPADDD     Y6, Y2, Y6
-	MOVQ       BX, AX
-	NEGQ       AX
-	LEAQ       masks<>+0(SB), CX
-	VMOVUPS    32(CX)(AX*4), Y15
-	VMASKMOVPS Y6, Y15, (DX)
+	LEAQ       (DX), AX
+	VMOVAPS    Y6, Y15
+	TESTQ      $0x00000008, BX
+	JZ         piece1
+	VMOVUPS    Y15, (AX)
 
+piece1:
+	TESTQ        $0x00000004, BX
+	JZ           piece2
+	VMOVUPS      X15, (AX)
+	VEXTRACTF128 $0x01, Y15, X15
+	ADDQ         $0x10, AX
+
+piece2:
+	TESTQ    $0x00000002, BX
+	JZ       piece3
+	VMOVSD   X15, (AX)
+	VMOVHLPS X15, X15, X15
+	ADDQ     $0x08, AX
+
+piece3:
+	TESTQ  $0x00000001, BX
+	JZ     piece4
+	VMOVSS X15, (AX)
+
+piece4:
 skip5:
 	VZEROUPPER
 	RET
@@ -14453,12 +15153,32 @@ skip3:
 	VMOVUPS    32(SI)(AX*4), Y15
 	VMASKMOVPS (CX), Y15, Y6
 	VANDPS     Y6, Y2, Y6
-	MOVQ       BX, AX
-	NEGQ       AX
-	LEAQ       masks<>+0(SB), CX
-	VMOVUPS    32(CX)(AX*4), Y15
-	VMASKMOVPS Y6, Y15, (DX)
+	LEAQ       (DX), AX
+	VMOVAPS    Y6, Y15
+	TESTQ      $0x00000008, BX
+	JZ         piece1
+	VMOVUPS    Y15, (AX)
 
+piece1:
+	TESTQ        $0x00000004, BX
+	JZ           piece2
+	VMOVUPS      X15, (AX)
+	VEXTRACTF128 $0x01, Y15, X15
+	ADDQ         $0x10, AX
+
+piece2:
+	TESTQ    $0x00000002, BX
+	JZ       piece3
+	VMOVSD   X15, (AX)
+	VMOVHLPS X15, X15, X15
+	ADDQ     $0x08, AX
+
+piece3:
+	TESTQ  $0x00000001, BX
+	JZ     piece4
+	VMOVSS X15, (AX)
+
+piece4:
 skip5:
 	VZEROUPPER
 	RET
@@ -14869,12 +15589,32 @@ skip3:
 	VBROADCASTSS xffffffff<>+0(SB), Y0
 	VXORPS       Y0, Y5, Y5
 	VORPS        Y5, Y11, Y5
-	MOVQ         BX, AX
-	NEGQ         AX
-	LEAQ         masks<>+0(SB), CX
-	VMOVUPS      32(CX)(AX*4), Y15
-	VMASKMOVPS   Y5, Y15, (DX)
+	LEAQ         (DX), AX
+	VMOVAPS      Y5, Y15
+	TESTQ        $0x00000008, BX
+	JZ           piece1
+	VMOVUPS      Y15, (AX)
 
+piece1:
+	TESTQ        $0x00000004, BX
+	JZ           piece2
+	VMOVUPS      X15, (AX)
+	VEXTRACTF128 $0x01, Y15, X15
+	ADDQ         $0x10, AX
+
+piece2:
+	TESTQ    $0x00000002, BX
+	JZ       piece3
+	VMOVSD   X15, (AX)
+	VMOVHLPS X15, X15, X15
+	ADDQ     $0x08, AX
+
+piece3:
+	TESTQ  $0x00000001, BX
+	JZ     piece4
+	VMOVSS X15, (AX)
+
+piece4:
 skip5:
 	VZEROUPPER
 	RET
@@ -15078,12 +15818,32 @@ skip3:
 	VMOVUPS    32(SI)(AX*4), Y15
 	VMASKMOVPS (CX), Y15, Y6
 	VPMAXSD    Y6, Y2, Y6
-	MOVQ       BX, AX
-	NEGQ       AX
-	LEAQ       masks<>+0(SB), CX
-	VMOVUPS    32(CX)(AX*4), Y15
-	VMASKMOVPS Y6, Y15, (DX)
+	LEAQ       (DX), AX
+	VMOVAPS    Y6, Y15
+	TESTQ      $0x00000008, BX
+	JZ         piece1
+	VMOVUPS    Y15, (AX)
 
+piece1:
+	TESTQ        $0x00000004, BX
+	JZ           piece2
+	VMOVUPS      X15, (AX)
+	VEXTRACTF128 $0x01, Y15, X15
+	ADDQ         $0x10, AX
+
+piece2:
+	TESTQ    $0x00000002, BX
+	JZ       piece3
+	VMOVSD   X15, (AX)
+	VMOVHLPS X15, X15, X15
+	ADDQ     $0x08, AX
+
+piece3:
+	TESTQ  $0x00000001, BX
+	JZ     piece4
+	VMOVSS X15, (AX)
+
+piece4:
 skip5:
 	VZEROUPPER
 	RET
@@ -15152,12 +15912,32 @@ skip3:
 	VMOVUPS    32(SI)(AX*4), Y15
 	VMASKMOVPS (CX), Y15, Y6
 	VPMINSD    Y6, Y2, Y6
-	MOVQ       BX, AX
-	NEGQ       AX
-	LEAQ       masks<>+0(SB), CX
-	VMOVUPS    32(CX)(AX*4), Y15
-	VMASKMOVPS Y6, Y15, (DX)
+	LEAQ       (DX), AX
+	VMOVAPS    Y6, Y15
+	TESTQ      $0x00000008, BX
+	JZ         piece1
+	VMOVUPS    Y15, (AX)
 
+piece1:
+	TESTQ        $0x00000004, BX
+	JZ           piece2
+	VMOVUPS      X15, (AX)
+	VEXTRACTF128 $0x01, Y15, X15
+	ADDQ         $0x10, AX
+
+piece2:
+	TESTQ    $0x00000002, BX
+	JZ       piece3
+	VMOVSD   X15, (AX)
+	VMOVHLPS X15, X15, X15
+	ADDQ     $0x08, AX
+
+piece3:
+	TESTQ  $0x00000001, BX
+	JZ     piece4
+	VMOVSS X15, (AX)
+
+piece4:
 skip5:
 	VZEROUPPER
 	RET
@@ -15342,12 +16122,32 @@ skip3:
 	VMOVUPS    32(SI)(AX*4), Y15
 	VMASKMOVPS (CX), Y15, Y6
 	VPMULLD    Y6, Y2, Y6
-	MOVQ       BX, AX
-	NEGQ       AX
-	LEAQ       masks<>+0(SB), CX
-	VMOVUPS    32(CX)(AX*4), Y15
-	VMASKMOVPS Y6, Y15, (DX)
+	LEAQ       (DX), AX
+	VMOVAPS    Y6, Y15
+	TESTQ      $0x00000008, BX
+	JZ         piece1
+	VMOVUPS    Y15, (AX)
 
+piece1:
+	TESTQ        $0x00000004, BX
+	JZ           piece2
+	VMOVUPS      X15, (AX)
+	VEXTRACTF128 $0x01, Y15, X15
+	ADDQ         $0x10, AX
+
+piece2:
+	TESTQ    $0x00000002, BX
+	JZ       piece3
+	VMOVSD   X15, (AX)
+	VMOVHLPS X15, X15, X15
+	ADDQ     $0x08, AX
+
+piece3:
+	TESTQ  $0x00000001, BX
+	JZ     piece4
+	VMOVSS X15, (AX)
+
+piece4:
 skip5:
 	VZEROUPPER
 	RET
@@ -15406,12 +16206,32 @@ skip3:
 	VMASKMOVPS (AX), Y15, Y2
 	VXORPS     X0, X0, X0
 	VPSUBD     Y2, Y0, Y2
-	MOVQ       DX, AX
-	NEGQ       AX
-	LEAQ       masks<>+0(SB), DX
-	VMOVUPS    32(DX)(AX*4), Y15
-	VMASKMOVPS Y2, Y15, (CX)
+	LEAQ       (CX), AX
+	VMOVAPS    Y2, Y15
+	TESTQ      $0x00000008, DX
+	JZ         piece1
+	VMOVUPS    Y15, (AX)
 
+piece1:
+	TESTQ        $0x00000004, DX
+	JZ           piece2
+	VMOVUPS      X15, (AX)
+	VEXTRACTF128 $0x01, Y15, X15
+	ADDQ         $0x10, AX
+
+piece2:
+	TESTQ    $0x00000002, DX
+	JZ       piece3
+	VMOVSD   X15, (AX)
+	VMOVHLPS X15, X15, X15
+	ADDQ     $0x08, AX
+
+piece3:
+	TESTQ  $0x00000001, DX
+	JZ     piece4
+	VMOVSS X15, (AX)
+
+piece4:
 skip5:
 	VZEROUPPER
 	RET
@@ -15470,12 +16290,32 @@ skip3:
 	VMASKMOVPS   (AX), Y15, Y2
 	VBROADCASTSS xffffffff<>+0(SB), Y0
 	VXORPS       Y0, Y2, Y2
-	MOVQ         DX, AX
-	NEGQ         AX
-	LEAQ         masks<>+0(SB), DX
-	VMOVUPS      32(DX)(AX*4), Y15
-	VMASKMOVPS   Y2, Y15, (CX)
+	LEAQ         (CX), AX
+	VMOVAPS      Y2, Y15
+	TESTQ        $0x00000008, DX
+	JZ           piece1
+	VMOVUPS      Y15, (AX)
 
+piece1:
+	TESTQ        $0x00000004, DX
+	JZ           piece2
+	VMOVUPS      X15, (AX)
+	VEXTRACTF128 $0x01, Y15, X15
+	ADDQ         $0x10, AX
+
+piece2:
+	TESTQ    $0x00000002, DX
+	JZ       piece3
+	VMOVSD   X15, (AX)
+	VMOVHLPS X15, X15, X15
+	ADDQ     $0x08, AX
+
+piece3:
+	TESTQ  $0x00000001, DX
+	JZ     piece4
+	VMOVSS X15, (AX)
+
+piece4:
 skip5:
 	VZEROUPPER
 	RET
@@ -15615,12 +16455,32 @@ skip3:
 	VMOVUPS    32(SI)(AX*4), Y15
 	VMASKMOVPS (CX), Y15, Y6
 	VORPS      Y6, Y2, Y6
-	MOVQ       BX, AX
-	NEGQ       AX
-	LEAQ       masks<>+0(SB), CX
-	VMOVUPS    32(CX)(AX*4), Y15
-	VMASKMOVPS Y6, Y15, (DX)
+	LEAQ       (DX), AX
+	VMOVAPS    Y6, Y15
+	TESTQ      $0x00000008, BX
+	JZ         piece1
+	VMOVUPS    Y15, (AX)
 
+piece1:
+	TESTQ        $0x00000004, BX
+	JZ           piece2
+	VMOVUPS      X15, (AX)
+	VEXTRACTF128 $0x01, Y15, X15
+	ADDQ         $0x10, AX
+
+piece2:
+	TESTQ    $0x00000002, BX
+	JZ       piece3
+	VMOVSD   X15, (AX)
+	VMOVHLPS X15, X15, X15
+	ADDQ     $0x08, AX
+
+piece3:
+	TESTQ  $0x00000001, BX
+	JZ     piece4
+	VMOVSS X15, (AX)
+
+piece4:
 skip5:
 	VZEROUPPER
 	RET
@@ -15679,12 +16539,32 @@ skip3:
 	VMASKMOVPS (AX), Y15, Y2
 	VXORPS     X0, X0, X0
 	VPMAXSD    Y0, Y2, Y2
-	MOVQ       DX, AX
-	NEGQ       AX
-	LEAQ       masks<>+0(SB), DX
-	VMOVUPS    32(DX)(AX*4), Y15
-	VMASKMOVPS Y2, Y15, (CX)
+	LEAQ       (CX), AX
+	VMOVAPS    Y2, Y15
+	TESTQ      $0x00000008, DX
+	JZ         piece1
+	VMOVUPS    Y15, (AX)
 
+piece1:
+	TESTQ        $0x00000004, DX
+	JZ           piece2
+	VMOVUPS      X15, (AX)
+	VEXTRACTF128 $0x01, Y15, X15
+	ADDQ         $0x10, AX
+
+piece2:
+	TESTQ    $0x00000002, DX
+	JZ       piece3
+	VMOVSD   X15, (AX)
+	VMOVHLPS X15, X15, X15
+	ADDQ     $0x08, AX
+
+piece3:
+	TESTQ  $0x00000001, DX
+	JZ     piece4
+	VMOVSS X15, (AX)
+
+piece4:
 skip5:
 	VZEROUPPER
 	RET
@@ -15890,12 +16770,32 @@ skip3:
 	VXORPS     X0, X0, X0
 	VPCMPEQD   Y0, Y6, Y6
 	VANDPS     Y6, Y2, Y6
-	MOVQ       BX, AX
-	NEGQ       AX
-	LEAQ       masks<>+0(SB), CX
-	VMOVUPS    32(CX)(AX*4), Y15
-	VMASKMOVPS Y6, Y15, (DX)
+	LEAQ       (DX), AX
+	VMOVAPS    Y6, Y15
+	TESTQ      $0x00000008, BX
+	JZ         piece1
+	VMOVUPS    Y15, (AX)
 
+piece1:
+	TESTQ        $0x00000004, BX
+	JZ           piece2
+	VMOVUPS      X15, (AX)
+	VEXTRACTF128 $0x01, Y15, X15
+	ADDQ         $0x10, AX
+
+piece2:
+	TESTQ    $0x00000002, BX
+	JZ       piece3
+	VMOVSD   X15, (AX)
+	VMOVHLPS X15, X15, X15
+	ADDQ     $0x08, AX
+
+piece3:
+	TESTQ  $0x00000001, BX
+	JZ     piece4
+	VMOVSS X15, (AX)
+
+piece4:
 skip5:
 	VZEROUPPER
 	RET
@@ -16006,12 +16906,32 @@ skip3:
 	VPCMPEQD   Y0, Y10, Y10
 	VANDPS     Y10, Y2, Y10
 	VXORPS     Y6, Y10, Y6
-	MOVQ       BX, AX
-	NEGQ       AX
-	LEAQ       masks<>+0(SB), CX
-	VMOVUPS    32(CX)(AX*4), Y15
-	VMASKMOVPS Y6, Y15, (DX)
+	LEAQ       (DX), AX
+	VMOVAPS    Y6, Y15
+	TESTQ      $0x00000008, BX
+	JZ         piece1
+	VMOVUPS    Y15, (AX)
 
+piece1:
+	TESTQ        $0x00000004, BX
+	JZ           piece2
+	VMOVUPS      X15, (AX)
+	VEXTRACTF128 $0x01, Y15, X15
+	ADDQ         $0x10, AX
+
+piece2:
+	TESTQ    $0x00000002, BX
+	JZ       piece3
+	VMOVSD   X15, (AX)
+	VMOVHLPS X15, X15, X15
+	ADDQ     $0x08, AX
+
+piece3:
+	TESTQ  $0x00000001, BX
+	JZ     piece4
+	VMOVSS X15, (AX)
+
+piece4:
 skip5:
 	VZEROUPPER
 	RET
@@ -16085,12 +17005,32 @@ skip3:
 	VXORPS     X0, X0, X0
 	VPCMPGTD   Y0, Y2, Y2
 	VPSUBD     Y2, Y6, Y2
-	MOVQ       DX, AX
-	NEGQ       AX
-	LEAQ       masks<>+0(SB), DX
-	VMOVUPS    32(DX)(AX*4), Y15
-	VMASKMOVPS Y2, Y15, (CX)
+	LEAQ       (CX), AX
+	VMOVAPS    Y2, Y15
+	TESTQ      $0x00000008, DX
+	JZ         piece1
+	VMOVUPS    Y15, (AX)
 
+piece1:
+	TESTQ        $0x00000004, DX
+	JZ           piece2
+	VMOVUPS      X15, (AX)
+	VEXTRACTF128 $0x01, Y15, X15
+	ADDQ         $0x10, AX
+
+piece2:
+	TESTQ    $0x00000002, DX
+	JZ       piece3
+	VMOVSD   X15, (AX)
+	VMOVHLPS X15, X15, X15
+	ADDQ     $0x08, AX
+
+piece3:
+	TESTQ  $0x00000001, DX
+	JZ     piece4
+	VMOVSS X15, (AX)
+
+piece4:
 skip5:
 	VZEROUPPER
 	RET
@@ -16159,12 +17099,32 @@ skip3:
 	VMOVUPS    32(SI)(AX*4), Y15
 	VMASKMOVPS (CX), Y15, Y6
 	VPSUBD     Y6, Y2, Y6
-	MOVQ       BX, AX
-	NEGQ       AX
-	LEAQ       masks<>+0(SB), CX
-	VMOVUPS    32(CX)(AX*4), Y15
-	VMASKMOVPS Y6, Y15, (DX)
+	LEAQ       (DX), AX
+	VMOVAPS    Y6, Y15
+	TESTQ      $0x00000008, BX
+	JZ         piece1
+	VMOVUPS    Y15, (AX)
 
+piece1:
+	TESTQ        $0x00000004, BX
+	JZ           piece2
+	VMOVUPS      X15, (AX)
+	VEXTRACTF128 $0x01, Y15, X15
+	ADDQ         $0x10, AX
+
+piece2:
+	TESTQ    $0x00000002, BX
+	JZ       piece3
+	VMOVSD   X15, (AX)
+	VMOVHLPS X15, X15, X15
+	ADDQ     $0x08, AX
+
+piece3:
+	TESTQ  $0x00000001, BX
+	JZ     piece4
+	VMOVSS X15, (AX)
+
+piece4:
 skip5:
 	VZEROUPPER
 	RET
@@ -16233,12 +17193,32 @@ skip3:
 	VMOVUPS    32(SI)(AX*4), Y15
 	VMASKMOVPS (CX), Y15, Y6
 	VXORPS     Y6, Y2, Y6
-	MOVQ       BX, AX
-	NEGQ       AX
-	LEAQ       masks<>+0(SB), CX
-	VMOVUPS    32(CX)(AX*4), Y15
-	VMASKMOVPS Y6, Y15, (DX)
+	LEAQ       (DX), AX
+	VMOVAPS    Y6, Y15
+	TESTQ      $0x00000008, BX
+	JZ         piece1
+	VMOVUPS    Y15, (AX)
 
+piece1:
+	TESTQ        $0x00000004, BX
+	JZ           piece2
+	VMOVUPS      X15, (AX)
+	VEXTRACTF128 $0x01, Y15, X15
+	ADDQ         $0x10, AX
+
+piece2:
+	TESTQ    $0x00000002, BX
+	JZ       piece3
+	VMOVSD   X15, (AX)
+	VMOVHLPS X15, X15, X15
+	ADDQ     $0x08, AX
+
+piece3:
+	TESTQ  $0x00000001, BX
+	JZ     piece4
+	VMOVSS X15, (AX)
+
+piece4:
 skip5:
 	VZEROUPPER
 	RET
@@ -16294,12 +17274,32 @@ skip3:
 	VMOVUPS    32(SI)(BX*4), Y15
 	VMASKMOVPS (AX), Y15, Y2
 	VCVTDQ2PS  Y2, Y2
-	MOVQ       DX, AX
-	NEGQ       AX
-	LEAQ       masks<>+0(SB), DX
-	VMOVUPS    32(DX)(AX*4), Y15
-	VMASKMOVPS Y2, Y15, (CX)
+	LEAQ       (CX), AX
+	VMOVAPS    Y2, Y15
+	TESTQ      $0x00000008, DX
+	JZ         piece1
+	VMOVUPS    Y15, (AX)
 
+piece1:
+	TESTQ        $0x00000004, DX
+	JZ           piece2
+	VMOVUPS      X15, (AX)
+	VEXTRACTF128 $0x01, Y15, X15
+	ADDQ         $0x10, AX
+
+piece2:
+	TESTQ    $0x00000002, DX
+	JZ       piece3
+	VMOVSD   X15, (AX)
+	VMOVHLPS X15, X15, X15
+	ADDQ     $0x08, AX
+
+piece3:
+	TESTQ  $0x00000001, DX
+	JZ     piece4
+	VMOVSS X15, (AX)
+
+piece4:
 skip5:
 	VZEROUPPER
 	RET
@@ -16516,12 +17516,32 @@ skip3:
 	LEAQ       masks<>+0(SB), SI
 	VMOVUPS    32(SI)(BX*4), Y15
 	VMASKMOVPS (AX), Y15, Y2
-	MOVQ       DX, AX
-	NEGQ       AX
-	LEAQ       masks<>+0(SB), DX
-	VMOVUPS    32(DX)(AX*4), Y15
-	VMASKMOVPS Y2, Y15, (CX)
+	LEAQ       (CX), AX
+	VMOVAPS    Y2, Y15
+	TESTQ      $0x00000008, DX
+	JZ         piece1
+	VMOVUPS    Y15, (AX)
 
+piece1:
+	TESTQ        $0x00000004, DX
+	JZ           piece2
+	VMOVUPS      X15, (AX)
+	VEXTRACTF128 $0x01, Y15, X15
+	ADDQ         $0x10, AX
+
+piece2:
+	TESTQ    $0x00000002, DX
+	JZ       piece3
+	VMOVSD   X15, (AX)
+	VMOVHLPS X15, X15, X15
+	ADDQ     $0x08, AX
+
+piece3:
+	TESTQ  $0x00000001, DX
+	JZ     piece4
+	VMOVSS X15, (AX)
+
+piece4:
 skip5:
 	VZEROUPPER
 	RET
@@ -16900,12 +17920,32 @@ skip3:
 	VMOVUPS    32(SI)(AX*4), Y15
 	VMASKMOVPS (CX), Y15, Y6
 	VPADDD     Y6, Y2, Y6
-	MOVQ       BX, AX
-	NEGQ       AX
-	LEAQ       masks<>+0(SB), CX
-	VMOVUPS    32(CX)(AX*4), Y15
-	VMASKMOVPS Y6, Y15, (DX)
+	LEAQ       (DX), AX
+	VMOVAPS    Y6, Y15
+	TESTQ      $0x00000008, BX
+	JZ         piece1
+	VMOVUPS    Y15, (AX)
 
+piece1:
+	TESTQ        $0x00000004, BX
+	JZ           piece2
+	VMOVUPS      X15, (AX)
+	VEXTRACTF128 $0x01, Y15, X15
+	ADDQ         $0x10, AX
+
+piece2:
+	TESTQ    $0x00000002, BX
+	JZ       piece3
+	VMOVSD   X15, (AX)
+	VMOVHLPS X15, X15, X15
+	ADDQ     $0x08, AX
+
+piece3:
+	TESTQ  $0x00000001, BX
+	JZ     piece4
+	VMOVSS X15, (AX)
+
+piece4:
 skip5:
 	VZEROUPPER
 	RET
@@ -16974,12 +18014,32 @@ skip3:
 	VMOVUPS    32(SI)(AX*4), Y15
 	VMASKMOVPS (CX), Y15, Y6
 	VANDPS     Y6, Y2, Y6
-	MOVQ       BX, AX
-	NEGQ       AX
-	LEAQ       masks<>+0(SB), CX
-	VMOVUPS    32(CX)(AX*4), Y15
-	VMASKMOVPS Y6, Y15, (DX)
+	LEAQ       (DX), AX
+	VMOVAPS    Y6, Y15
+	TESTQ      $0x00000008, BX
+	JZ         piece1
+	VMOVUPS    Y15, (AX)
 
+piece1:
+	TESTQ        $0x00000004, BX
+	JZ           piece2
+	VMOVUPS      X15, (AX)
+	VEXTRACTF128 $0x01, Y15, X15
+	ADDQ         $0x10, AX
+
+piece2:
+	TESTQ    $0x00000002, BX
+	JZ       piece3
+	VMOVSD   X15, (AX)
+	VMOVHLPS X15, X15, X15
+	ADDQ     $0x08, AX
+
+piece3:
+	TESTQ  $0x00000001, BX
+	JZ     piece4
+	VMOVSS X15, (AX)
+
+piece4:
 skip5:
 	VZEROUPPER
 	RET
@@ -17517,12 +18577,32 @@ skip3:
 	VMOVUPS    32(SI)(AX*4), Y15
 	VMASKMOVPS (CX), Y15, Y6
 	VPMAXUD    Y6, Y2, Y6
-	MOVQ       BX, AX
-	NEGQ       AX
-	LEAQ       masks<>+0(SB), CX
-	VMOVUPS    32(CX)(AX*4), Y15
-	VMASKMOVPS Y6, Y15, (DX)
+	LEAQ       (DX), AX
+	VMOVAPS    Y6, Y15
+	TESTQ      $0x00000008, BX
+	JZ         piece1
+	VMOVUPS    Y15, (AX)
 
+piece1:
+	TESTQ        $0x00000004, BX
+	JZ           piece2
+	VMOVUPS      X15, (AX)
+	VEXTRACTF128 $0x01, Y15, X15
+	ADDQ         $0x10, AX
+
+piece2:
+	TESTQ    $0x00000002, BX
+	JZ       piece3
+	VMOVSD   X15, (AX)
+	VMOVHLPS X15, X15, X15
+	ADDQ     $0x08, AX
+
+piece3:
+	TESTQ  $0x00000001, BX
+	JZ     piece4
+	VMOVSS X15, (AX)
+
+piece4:
 skip5:
 	VZEROUPPER
 	RET
@@ -17591,12 +18671,32 @@ skip3:
 	VMOVUPS    32(SI)(AX*4), Y15
 	VMASKMOVPS (CX), Y15, Y6
 	VPMINUD    Y6, Y2, Y6
-	MOVQ       BX, AX
-	NEGQ       AX
-	LEAQ       masks<>+0(SB), CX
-	VMOVUPS    32(CX)(AX*4), Y15
-	VMASKMOVPS Y6, Y15, (DX)
+	LEAQ       (DX), AX
+	VMOVAPS    Y6, Y15
+	TESTQ      $0x00000008, BX
+	JZ         piece1
+	VMOVUPS    Y15, (AX)
 
+piece1:
+	TESTQ        $0x00000004, BX
+	JZ           piece2
+	VMOVUPS      X15, (AX)
+	VEXTRACTF128 $0x01, Y15, X15
+	ADDQ         $0x10, AX
+
+piece2:
+	TESTQ    $0x00000002, BX
+	JZ       piece3
+	VMOVSD   X15, (AX)
+	VMOVHLPS X15, X15, X15
+	ADDQ     $0x08, AX
+
+piece3:
+	TESTQ  $0x00000001, BX
+	JZ     piece4
+	VMOVSS X15, (AX)
+
+piece4:
 skip5:
 	VZEROUPPER
 	RET
@@ -17781,12 +18881,32 @@ skip3:
 	VMOVUPS    32(SI)(AX*4), Y15
 	VMASKMOVPS (CX), Y15, Y6
 	VPMULLD    Y6, Y2, Y6
-	MOVQ       BX, AX
-	NEGQ       AX
-	LEAQ       masks<>+0(SB), CX
-	VMOVUPS    32(CX)(AX*4), Y15
-	VMASKMOVPS Y6, Y15, (DX)
+	LEAQ       (DX), AX
+	VMOVAPS    Y6, Y15
+	TESTQ      $0x00000008, BX
+	JZ         piece1
+	VMOVUPS    Y15, (AX)
 
+piece1:
+	TESTQ        $0x00000004, BX
+	JZ           piece2
+	VMOVUPS      X15, (AX)
+	VEXTRACTF128 $0x01, Y15, X15
+	ADDQ         $0x10, AX
+
+piece2:
+	TESTQ    $0x00000002, BX
+	JZ       piece3
+	VMOVSD   X15, (AX)
+	VMOVHLPS X15, X15, X15
+	ADDQ     $0x08, AX
+
+piece3:
+	TESTQ  $0x00000001, BX
+	JZ     piece4
+	VMOVSS X15, (AX)
+
+piece4:
 skip5:
 	VZEROUPPER
 	RET
@@ -17845,12 +18965,32 @@ skip3:
 	VMASKMOVPS (AX), Y15, Y2
 	VXORPS     X0, X0, X0
 	VPSUBD     Y2, Y0, Y2
-	MOVQ       DX, AX
-	NEGQ       AX
-	LEAQ       masks<>+0(SB), DX
-	VMOVUPS    32(DX)(AX*4), Y15
-	VMASKMOVPS Y2, Y15, (CX)
+	LEAQ       (CX), AX
+	VMOVAPS    Y2, Y15
+	TESTQ      $0x00000008, DX
+	JZ         piece1
+	VMOVUPS    Y15, (AX)
 
+piece1:
+	TESTQ        $0x00000004, DX
+	JZ           piece2
+	VMOVUPS      X15, (AX)
+	VEXTRACTF128 $0x01, Y15, X15
+	ADDQ         $0x10, AX
+
+piece2:
+	TESTQ    $0x00000002, DX
+	JZ       piece3
+	VMOVSD   X15, (AX)
+	VMOVHLPS X15, X15, X15
+	ADDQ     $0x08, AX
+
+piece3:
+	TESTQ  $0x00000001, DX
+	JZ     piece4
+	VMOVSS X15, (AX)
+
+piece4:
 skip5:
 	VZEROUPPER
 	RET
@@ -17909,12 +19049,32 @@ skip3:
 	VMASKMOVPS   (AX), Y15, Y2
 	VBROADCASTSS xffffffff<>+0(SB), Y0
 	VXORPS       Y0, Y2, Y2
-	MOVQ         DX, AX
-	NEGQ         AX
-	LEAQ         masks<>+0(SB), DX
-	VMOVUPS      32(DX)(AX*4), Y15
-	VMASKMOVPS   Y2, Y15, (CX)
+	LEAQ         (CX), AX
+	VMOVAPS      Y2, Y15
+	TESTQ        $0x00000008, DX
+	JZ           piece1
+	VMOVUPS      Y15, (AX)
 
+piece1:
+	TESTQ        $0x00000004, DX
+	JZ           piece2
+	VMOVUPS      X15, (AX)
+	VEXTRACTF128 $0x01, Y15, X15
+	ADDQ         $0x10, AX
+
+piece2:
+	TESTQ    $0x00000002, DX
+	JZ       piece3
+	VMOVSD   X15, (AX)
+	VMOVHLPS X15, X15, X15
+	ADDQ     $0x08, AX
+
+piece3:
+	TESTQ  $0x00000001, DX
+	JZ     piece4
+	VMOVSS X15, (AX)
+
+piece4:
 skip5:
 	VZEROUPPER
 	RET
@@ -18054,12 +19214,32 @@ skip3:
 	VMOVUPS    32(SI)(AX*4), Y15
 	VMASKMOVPS (CX), Y15, Y6
 	VORPS      Y6, Y2, Y6
-	MOVQ       BX, AX
-	NEGQ       AX
-	LEAQ       masks<>+0(SB), CX
-	VMOVUPS    32(CX)(AX*4), Y15
-	VMASKMOVPS Y6, Y15, (DX)
+	LEAQ       (DX), AX
+	VMOVAPS    Y6, Y15
+	TESTQ      $0x00000008, BX
+	JZ         piece1
+	VMOVUPS    Y15, (AX)
 
+piece1:
+	TESTQ        $0x00000004, BX
+	JZ           piece2
+	VMOVUPS      X15, (AX)
+	VEXTRACTF128 $0x01, Y15, X15
+	ADDQ         $0x10, AX
+
+piece2:
+	TESTQ    $0x00000002, BX
+	JZ       piece3
+	VMOVSD   X15, (AX)
+	VMOVHLPS X15, X15, X15
+	ADDQ     $0x08, AX
+
+piece3:
+	TESTQ  $0x00000001, BX
+	JZ     piece4
+	VMOVSS X15, (AX)
+
+piece4:
 skip5:
 	VZEROUPPER
 	RET
@@ -18862,12 +20042,32 @@ skip3:
 	VBROADCASTSS x1bd11bda<>+0(SB), Y0
 	VXORPS       Y0, Y5, Y5
 	VPADDD       Y5, Y11, Y5
-	MOVQ         SI, AX
-	NEGQ         AX
-	LEAQ         masks<>+0(SB), CX
-	VMOVUPS      32(CX)(AX*4), Y15
-	VMASKMOVPS   Y5, Y15, (BX)
+	LEAQ         (BX), AX
+	VMOVAPS      Y5, Y15
+	TESTQ        $0x00000008, SI
+	JZ           piece1
+	VMOVUPS      Y15, (AX)
 
+piece1:
+	TESTQ        $0x00000004, SI
+	JZ           piece2
+	VMOVUPS      X15, (AX)
+	VEXTRACTF128 $0x01, Y15, X15
+	ADDQ         $0x10, AX
+
+piece2:
+	TESTQ    $0x00000002, SI
+	JZ       piece3
+	VMOVSD   X15, (AX)
+	VMOVHLPS X15, X15, X15
+	ADDQ     $0x08, AX
+
+piece3:
+	TESTQ  $0x00000001, SI
+	JZ     piece4
+	VMOVSS X15, (AX)
+
+piece4:
 skip5:
 	VZEROUPPER
 	RET
@@ -19085,12 +20285,32 @@ skip3:
 	VXORPS     X0, X0, X0
 	VPCMPEQD   Y0, Y6, Y6
 	VANDPS     Y6, Y2, Y6
-	MOVQ       BX, AX
-	NEGQ       AX
-	LEAQ       masks<>+0(SB), CX
-	VMOVUPS    32(CX)(AX*4), Y15
-	VMASKMOVPS Y6, Y15, (DX)
+	LEAQ       (DX), AX
+	VMOVAPS    Y6, Y15
+	TESTQ      $0x00000008, BX
+	JZ         piece1
+	VMOVUPS    Y15, (AX)
 
+piece1:
+	TESTQ        $0x00000004, BX
+	JZ           piece2
+	VMOVUPS      X15, (AX)
+	VEXTRACTF128 $0x01, Y15, X15
+	ADDQ         $0x10, AX
+
+piece2:
+	TESTQ    $0x00000002, BX
+	JZ       piece3
+	VMOVSD   X15, (AX)
+	VMOVHLPS X15, X15, X15
+	ADDQ     $0x08, AX
+
+piece3:
+	TESTQ  $0x00000001, BX
+	JZ     piece4
+	VMOVSS X15, (AX)
+
+piece4:
 skip5:
 	VZEROUPPER
 	RET
@@ -19180,12 +20400,32 @@ skip3:
 	VXORPS     X0, X0, X0
 	VPCMPEQD   Y0, Y6, Y6
 	VANDPS     Y6, Y2, Y6
-	MOVQ       BX, AX
-	NEGQ       AX
-	LEAQ       masks<>+0(SB), CX
-	VMOVUPS    32(CX)(AX*4), Y15
-	VMASKMOVPS Y6, Y15, (DX)
+	LEAQ       (DX), AX
+	VMOVAPS    Y6, Y15
+	TESTQ      $0x00000008, BX
+	JZ         piece1
+	VMOVUPS    Y15, (AX)
 
+piece1:
+	TESTQ        $0x00000004, BX
+	JZ           piece2
+	VMOVUPS      X15, (AX)
+	VEXTRACTF128 $0x01, Y15, X15
+	ADDQ         $0x10, AX
+
+piece2:
+	TESTQ    $0x00000002, BX
+	JZ       piece3
+	VMOVSD   X15, (AX)
+	VMOVHLPS X15, X15, X15
+	ADDQ     $0x08, AX
+
+piece3:
+	TESTQ  $0x00000001, BX
+	JZ     piece4
+	VMOVSS X15, (AX)
+
+piece4:
 skip5:
 	VZEROUPPER
 	RET
@@ -19244,12 +20484,32 @@ skip3:
 	VMASKMOVPS   (AX), Y15, Y2
 	VBROADCASTSS x1<>+0(SB), Y0
 	VPMINUD      Y0, Y2, Y2
-	MOVQ         DX, AX
-	NEGQ         AX
-	LEAQ         masks<>+0(SB), DX
-	VMOVUPS      32(DX)(AX*4), Y15
-	VMASKMOVPS   Y2, Y15, (CX)
+	LEAQ         (CX), AX
+	VMOVAPS      Y2, Y15
+	TESTQ        $0x00000008, DX
+	JZ           piece1
+	VMOVUPS      Y15, (AX)
 
+piece1:
+	TESTQ        $0x00000004, DX
+	JZ           piece2
+	VMOVUPS      X15, (AX)
+	VEXTRACTF128 $0x01, Y15, X15
+	ADDQ         $0x10, AX
+
+piece2:
+	TESTQ    $0x00000002, DX
+	JZ       piece3
+	VMOVSD   X15, (AX)
+	VMOVHLPS X15, X15, X15
+	ADDQ     $0x08, AX
+
+piece3:
+	TESTQ  $0x00000001, DX
+	JZ     piece4
+	VMOVSS X15, (AX)
+
+piece4:
 skip5:
 	VZEROUPPER
 	RET
@@ -19318,12 +20578,32 @@ skip3:
 	VMOVUPS    32(SI)(AX*4), Y15
 	VMASKMOVPS (CX), Y15, Y6
 	VPSUBD     Y6, Y2, Y6
-	MOVQ       BX, AX
-	NEGQ       AX
-	LEAQ       masks<>+0(SB), CX
-	VMOVUPS    32(CX)(AX*4), Y15
-	VMASKMOVPS Y6, Y15, (DX)
+	LEAQ       (DX), AX
+	VMOVAPS    Y6, Y15
+	TESTQ      $0x00000008, BX
+	JZ         piece1
+	VMOVUPS    Y15, (AX)
 
+piece1:
+	TESTQ        $0x00000004, BX
+	JZ           piece2
+	VMOVUPS      X15, (AX)
+	VEXTRACTF128 $0x01, Y15, X15
+	ADDQ         $0x10, AX
+
+piece2:
+	TESTQ    $0x00000002, BX
+	JZ       piece3
+	VMOVSD   X15, (AX)
+	VMOVHLPS X15, X15, X15
+	ADDQ     $0x08, AX
+
+piece3:
+	TESTQ  $0x00000001, BX
+	JZ     piece4
+	VMOVSS X15, (AX)
+
+piece4:
 skip5:
 	VZEROUPPER
 	RET
@@ -19392,12 +20672,32 @@ skip3:
 	VMOVUPS    32(SI)(AX*4), Y15
 	VMASKMOVPS (CX), Y15, Y6
 	VXORPS     Y6, Y2, Y6
-	MOVQ       BX, AX
-	NEGQ       AX
-	LEAQ       masks<>+0(SB), CX
-	VMOVUPS    32(CX)(AX*4), Y15
-	VMASKMOVPS Y6, Y15, (DX)
+	LEAQ       (DX), AX
+	VMOVAPS    Y6, Y15
+	TESTQ      $0x00000008, BX
+	JZ         piece1
+	VMOVUPS    Y15, (AX)
 
+piece1:
+	TESTQ        $0x00000004, BX
+	JZ           piece2
+	VMOVUPS      X15, (AX)
+	VEXTRACTF128 $0x01, Y15, X15
+	ADDQ         $0x10, AX
+
+piece2:
+	TESTQ    $0x00000002, BX
+	JZ       piece3
+	VMOVSD   X15, (AX)
+	VMOVHLPS X15, X15, X15
+	ADDQ     $0x08, AX
+
+piece3:
+	TESTQ  $0x00000001, BX
+	JZ     piece4
+	VMOVSS X15, (AX)
+
+piece4:
 skip5:
 	VZEROUPPER
 	RET
@@ -19483,12 +20783,32 @@ skip3:
 	VCVTDQ2PS    Y2, Y2
 	VBROADCASTSS x47800000<>+0(SB), Y0
 	VFMADD231PS  Y0, Y6, Y2
-	MOVQ         DX, AX
-	NEGQ         AX
-	LEAQ         masks<>+0(SB), DX
-	VMOVUPS      32(DX)(AX*4), Y15
-	VMASKMOVPS   Y2, Y15, (CX)
+	LEAQ         (CX), AX
+	VMOVAPS      Y2, Y15
+	TESTQ        $0x00000008, DX
+	JZ           piece1
+	VMOVUPS      Y15, (AX)
 
+piece1:
+	TESTQ        $0x00000004, DX
+	JZ           piece2
+	VMOVUPS      X15, (AX)
+	VEXTRACTF128 $0x01, Y15, X15
+	ADDQ         $0x10, AX
+
+piece2:
+	TESTQ    $0x00000002, DX
+	JZ       piece3
+	VMOVSD   X15, (AX)
+	VMOVHLPS X15, X15, X15
+	ADDQ     $0x08, AX
+
+piece3:
+	TESTQ  $0x00000001, DX
+	JZ     piece4
+	VMOVSS X15, (AX)
+
+piece4:
 skip5:
 	VZEROUPPER
 	RET
@@ -19708,12 +21028,32 @@ skip3:
 	LEAQ       masks<>+0(SB), SI
 	VMOVUPS    32(SI)(BX*4), Y15
 	VMASKMOVPS (AX), Y15, Y2
-	MOVQ       DX, AX
-	NEGQ       AX
-	LEAQ       masks<>+0(SB), DX
-	VMOVUPS    32(DX)(AX*4), Y15
-	VMASKMOVPS Y2, Y15, (CX)
+	LEAQ       (CX), AX
+	VMOVAPS    Y2, Y15
+	TESTQ      $0x00000008, DX
+	JZ         piece1
+	VMOVUPS    Y15, (AX)
 
+piece1:
+	TESTQ        $0x00000004, DX
+	JZ           piece2
+	VMOVUPS      X15, (AX)
+	VEXTRACTF128 $0x01, Y15, X15
+	ADDQ         $0x10, AX
+
+piece2:
+	TESTQ    $0x00000002, DX
+	JZ       piece3
+	VMOVSD   X15, (AX)
+	VMOVHLPS X15, X15, X15
+	ADDQ     $0x08, AX
+
+piece3:
+	TESTQ  $0x00000001, DX
+	JZ     piece4
+	VMOVSS X15, (AX)
+
+piece4:
 skip5:
 	VZEROUPPER
 	RET
@@ -20094,12 +21434,26 @@ skip3:
 	VPSUBQ     Y2, Y0, Y6
 	VPCMPGTQ   Y2, Y6, Y15
 	VBLENDVPS  Y15, Y6, Y2, Y6
-	MOVQ       DX, AX
-	NEGQ       AX
-	LEAQ       masks<>+0(SB), DX
-	VMOVUPS    32(DX)(AX*8), Y15
-	VMASKMOVPS Y6, Y15, (CX)
+	LEAQ       (CX), AX
+	VMOVAPS    Y6, Y15
+	TESTQ      $0x00000004, DX
+	JZ         piece1
+	VMOVUPS    Y15, (AX)
 
+piece1:
+	TESTQ        $0x00000002, DX
+	JZ           piece2
+	VMOVUPS      X15, (AX)
+	VEXTRACTF128 $0x01, Y15, X15
+	ADDQ         $0x10, AX
+
+piece2:
+	TESTQ    $0x00000001, DX
+	JZ       piece3
+	VMOVSD   X15, (AX)
+	VMOVHLPS X15, X15, X15
+
+piece3:
 skip5:
 	VZEROUPPER
 	RET
@@ -20168,12 +21522,26 @@ skip3:
 	VMOVUPS    32(SI)(AX*8), Y15
 	VMASKMOVPS (CX), Y15, Y6
 	VPADDQ     Y6, Y2, Y6
-	MOVQ       BX, AX
-	NEGQ       AX
-	LEAQ       masks<>+0(SB), CX
-	VMOVUPS    32(CX)(AX*8), Y15
-	VMASKMOVPS Y6, Y15, (DX)
+	LEAQ       (DX), AX
+	VMOVAPS    Y6, Y15
+	TESTQ      $0x00000004, BX
+	JZ         piece1
+	VMOVUPS    Y15, (AX)
 
+piece1:
+	TESTQ        $0x00000002, BX
+	JZ           piece2
+	VMOVUPS      X15, (AX)
+	VEXTRACTF128 $0x01, Y15, X15
+	ADDQ         $0x10, AX
+
+piece2:
+	TESTQ    $0x00000001, BX
+	JZ       piece3
+	VMOVSD   X15, (AX)
+	VMOVHLPS X15, X15, X15
+
+piece3:
 skip5:
 	VZEROUPPER
 	RET
@@ -20242,12 +21610,26 @@ skip3:
 	VMOVUPS    32(SI)(AX*8), Y15
 	VMASKMOVPS (CX), Y15, Y6
 	VANDPD     Y6, Y2, Y6
-	MOVQ       BX, AX
-	NEGQ       AX
-	LEAQ       masks<>+0(SB), CX
-	VMOVUPS    32(CX)(AX*8), Y15
-	VMASKMOVPS Y6, Y15, (DX)
+	LEAQ       (DX), AX
+	VMOVAPS    Y6, Y15
+	TESTQ      $0x00000004, BX
+	JZ         piece1
+	VMOVUPS    Y15, (AX)
 
+piece1:
+	TESTQ        $0x00000002, BX
+	JZ           piece2
+	VMOVUPS      X15, (AX)
+	VEXTRACTF128 $0x01, Y15, X15
+	ADDQ         $0x10, AX
+
+piece2:
+	TESTQ    $0x00000001, BX
+	JZ       piece3
+	VMOVSD   X15, (AX)
+	VMOVHLPS X15, X15, X15
+
+piece3:
 skip5:
 	VZEROUPPER
 	RET
@@ -20611,12 +21993,26 @@ skip3:
 	VMASKMOVPS (CX), Y15, Y6
 	VPCMPGTQ   Y2, Y6, Y15
 	VBLENDVPS  Y15, Y6, Y2, Y6
-	MOVQ       BX, AX
-	NEGQ       AX
-	LEAQ       masks<>+0(SB), CX
-	VMOVUPS    32(CX)(AX*8), Y15
-	VMASKMOVPS Y6, Y15, (DX)
+	LEAQ       (DX), AX
+	VMOVAPS    Y6, Y15
+	TESTQ      $0x00000004, BX
+	JZ         piece1
+	VMOVUPS    Y15, (AX)
 
+piece1:
+	TESTQ        $0x00000002, BX
+	JZ           piece2
+	VMOVUPS      X15, (AX)
+	VEXTRACTF128 $0x01, Y15, X15
+	ADDQ         $0x10, AX
+
+piece2:
+	TESTQ    $0x00000001, BX
+	JZ       piece3
+	VMOVSD   X15, (AX)
+	VMOVHLPS X15, X15, X15
+
+piece3:
 skip5:
 	VZEROUPPER
 	RET
@@ -20691,12 +22087,26 @@ skip3:
 	VMASKMOVPS (CX), Y15, Y6
 	VPCMPGTQ   Y2, Y6, Y15
 	VBLENDVPS  Y15, Y2, Y6, Y6
-	MOVQ       BX, AX
-	NEGQ       AX
-	LEAQ       masks<>+0(SB), CX
-	VMOVUPS    32(CX)(AX*8), Y15
-	VMASKMOVPS Y6, Y15, (DX)
+	LEAQ       (DX), AX
+	VMOVAPS    Y6, Y15
+	TESTQ      $0x00000004, BX
+	JZ         piece1
+	VMOVUPS    Y15, (AX)
 
+piece1:
+	TESTQ        $0x00000002, BX
+	JZ           piece2
+	VMOVUPS      X15, (AX)
+	VEXTRACTF128 $0x01, Y15, X15
+	ADDQ         $0x10, AX
+
+piece2:
+	TESTQ    $0x00000001, BX
+	JZ       piece3
+	VMOVSD   X15, (AX)
+	VMOVHLPS X15, X15, X15
+
+piece3:
 skip5:
 	VZEROUPPER
 	RET
@@ -20796,12 +22206,26 @@ skip3:
 	VPADDQ     Y5, Y11, Y5
 	VPSLLQ     $0x20, Y5, Y5
 	VPADDQ     Y5, Y8, Y5
-	MOVQ       BX, AX
-	NEGQ       AX
-	LEAQ       masks<>+0(SB), CX
-	VMOVUPS    32(CX)(AX*8), Y15
-	VMASKMOVPS Y5, Y15, (DX)
+	LEAQ       (DX), AX
+	VMOVAPS    Y5, Y15
+	TESTQ      $0x00000004, BX
+	JZ         piece1
+	VMOVUPS    Y15, (AX)
 
+piece1:
+	TESTQ        $0x00000002, BX
+	JZ           piece2
+	VMOVUPS      X15, (AX)
+	VEXTRACTF128 $0x01, Y15, X15
+	ADDQ         $0x10, AX
+
+piece2:
+	TESTQ    $0x00000001, BX
+	JZ       piece3
+	VMOVSD   X15, (AX)
+	VMOVHLPS X15, X15, X15
+
+piece3:
 skip5:
 	VZEROUPPER
 	RET
@@ -20860,12 +22284,26 @@ skip3:
 	VMASKMOVPS (AX), Y15, Y2
 	VXORPS     X0, X0, X0
 	VPSUBQ     Y2, Y0, Y2
-	MOVQ       DX, AX
-	NEGQ       AX
-	LEAQ       masks<>+0(SB), DX
-	VMOVUPS    32(DX)(AX*8), Y15
-	VMASKMOVPS Y2, Y15, (CX)
+	LEAQ       (CX), AX
+	VMOVAPS    Y2, Y15
+	TESTQ      $0x00000004, DX
+	JZ         piece1
+	VMOVUPS    Y15, (AX)
 
+piece1:
+	TESTQ        $0x00000002, DX
+	JZ           piece2
+	VMOVUPS      X15, (AX)
+	VEXTRACTF128 $0x01, Y15, X15
+	ADDQ         $0x10, AX
+
+piece2:
+	TESTQ    $0x00000001, DX
+	JZ       piece3
+	VMOVSD   X15, (AX)
+	VMOVHLPS X15, X15, X15
+
+piece3:
 skip5:
 	VZEROUPPER
 	RET
@@ -20924,12 +22362,26 @@ skip3:
 	VMASKMOVPS   (AX), Y15, Y2
 	VBROADCASTSD xffffffffffffffff<>+0(SB), Y0
 	VXORPD       Y0, Y2, Y2
-	MOVQ         DX, AX
-	NEGQ         AX
-	LEAQ         masks<>+0(SB), DX
-	VMOVUPS      32(DX)(AX*8), Y15
-	VMASKMOVPS   Y2, Y15, (CX)
+	LEAQ         (CX), AX
+	VMOVAPS      Y2, Y15
+	TESTQ        $0x00000004, DX
+	JZ           piece1
+	VMOVUPS      Y15, (AX)
 
+piece1:
+	TESTQ        $0x00000002, DX
+	JZ           piece2
+	VMOVUPS      X15, (AX)
+	VEXTRACTF128 $0x01, Y15, X15
+	ADDQ         $0x10, AX
+
+piece2:
+	TESTQ    $0x00000001, DX
+	JZ       piece3
+	VMOVSD   X15, (AX)
+	VMOVHLPS X15, X15, X15
+
+piece3:
 skip5:
 	VZEROUPPER
 	RET
@@ -21069,12 +22521,26 @@ skip3:
 	VMOVUPS    32(SI)(AX*8), Y15
 	VMASKMOVPS (CX), Y15, Y6
 	VORPD      Y6, Y2, Y6
-	MOVQ       BX, AX
-	NEGQ       AX
-	LEAQ       masks<>+0(SB), CX
-	VMOVUPS    32(CX)(AX*8), Y15
-	VMASKMOVPS Y6, Y15, (DX)
+	LEAQ       (DX), AX
+	VMOVAPS    Y6, Y15
+	TESTQ      $0x00000004, BX
+	JZ         piece1
+	VMOVUPS    Y15, (AX)
 
+piece1:
+	TESTQ        $0x00000002, BX
+	JZ           piece2
+	VMOVUPS      X15, (AX)
+	VEXTRACTF128 $0x01, Y15, X15
+	ADDQ         $0x10, AX
+
+piece2:
+	TESTQ    $0x00000001, BX
+	JZ       piece3
+	VMOVSD   X15, (AX)
+	VMOVHLPS X15, X15, X15
+
+piece3:
 skip5:
 	VZEROUPPER
 	RET
@@ -21139,12 +22605,26 @@ skip3:
 	VXORPS     X0, X0, X0
 	VPCMPGTQ   Y2, Y0, Y15
 	VBLENDVPS  Y15, Y0, Y2, Y2
-	MOVQ       DX, AX
-	NEGQ       AX
-	LEAQ       masks<>+0(SB), DX
-	VMOVUPS    32(DX)(AX*8), Y15
-	VMASKMOVPS Y2, Y15, (CX)
+	LEAQ       (CX), AX
+	VMOVAPS    Y2, Y15
+	TESTQ      $0x00000004, DX
+	JZ         piece1
+	VMOVUPS    Y15, (AX)
 
+piece1:
+	TESTQ        $0x00000002, DX
+	JZ           piece2
+	VMOVUPS      X15, (AX)
+	VEXTRACTF128 $0x01, Y15, X15
+	ADDQ         $0x10, AX
+
+piece2:
+	TESTQ    $0x00000001, DX
+	JZ       piece3
+	VMOVSD   X15, (AX)
+	VMOVHLPS X15, X15, X15
+
+piece3:
 skip5:
 	VZEROUPPER
 	RET
@@ -21234,12 +22714,26 @@ skip3:
 	VXORPS     X0, X0, X0
 	VPCMPEQQ   Y0, Y6, Y6
 	VANDPD     Y6, Y2, Y6
-	MOVQ       BX, AX
-	NEGQ       AX
-	LEAQ       masks<>+0(SB), CX
-	VMOVUPS    32(CX)(AX*8), Y15
-	VMASKMOVPS Y6, Y15, (DX)
+	LEAQ       (DX), AX
+	VMOVAPS    Y6, Y15
+	TESTQ      $0x00000004, BX
+	JZ         piece1
+	VMOVUPS    Y15, (AX)
 
+piece1:
+	TESTQ        $0x00000002, BX
+	JZ           piece2
+	VMOVUPS      X15, (AX)
+	VEXTRACTF128 $0x01, Y15, X15
+	ADDQ         $0x10, AX
+
+piece2:
+	TESTQ    $0x00000001, BX
+	JZ       piece3
+	VMOVSD   X15, (AX)
+	VMOVHLPS X15, X15, X15
+
+piece3:
 skip5:
 	VZEROUPPER
 	RET
@@ -21350,12 +22844,26 @@ skip3:
 	VPCMPEQQ   Y0, Y10, Y10
 	VANDPD     Y10, Y2, Y10
 	VXORPD     Y6, Y10, Y6
-	MOVQ       BX, AX
-	NEGQ       AX
-	LEAQ       masks<>+0(SB), CX
-	VMOVUPS    32(CX)(AX*8), Y15
-	VMASKMOVPS Y6, Y15, (DX)
+	LEAQ       (DX), AX
+	VMOVAPS    Y6, Y15
+	TESTQ      $0x00000004, BX
+	JZ         piece1
+	VMOVUPS    Y15, (AX)
 
+piece1:
+	TESTQ        $0x00000002, BX
+	JZ           piece2
+	VMOVUPS      X15, (AX)
+	VEXTRACTF128 $0x01, Y15, X15
+	ADDQ         $0x10, AX
+
+piece2:
+	TESTQ    $0x00000001, BX
+	JZ       piece3
+	VMOVSD   X15, (AX)
+	VMOVHLPS X15, X15, X15
+
+piece3:
 skip5:
 	VZEROUPPER
 	RET
@@ -21429,12 +22937,26 @@ skip3:
 	VXORPS     X0, X0, X0
 	VPCMPGTQ   Y0, Y2, Y2
 	VPSUBQ     Y2, Y6, Y2
-	MOVQ       DX, AX
-	NEGQ       AX
-	LEAQ       masks<>+0(SB), DX
-	VMOVUPS    32(DX)(AX*8), Y15
-	VMASKMOVPS Y2, Y15, (CX)
+	LEAQ       (CX), AX
+	VMOVAPS    Y2, Y15
+	TESTQ      $0x00000004, DX
+	JZ         piece1
+	VMOVUPS    Y15, (AX)
 
+piece1:
+	TESTQ        $0x00000002, DX
+	JZ           piece2
+	VMOVUPS      X15, (AX)
+	VEXTRACTF128 $0x01, Y15, X15
+	ADDQ         $0x10, AX
+
+piece2:
+	TESTQ    $0x00000001, DX
+	JZ       piece3
+	VMOVSD   X15, (AX)
+	VMOVHLPS X15, X15, X15
+
+piece3:
 skip5:
 	VZEROUPPER
 	RET
@@ -21503,12 +23025,26 @@ skip3:
 	VMOVUPS    32(SI)(AX*8), Y15
 	VMASKMOVPS (CX), Y15, Y6
 	VPSUBQ     Y6, Y2, Y6
-	MOVQ       BX, AX
-	NEGQ       AX
-	LEAQ       masks<>+0(SB), CX
-	VMOVUPS    32(CX)(AX*8), Y15
-	VMASKMOVPS Y6, Y15, (DX)
+	LEAQ       (DX), AX
+	VMOVAPS    Y6, Y15
+	TESTQ      $0x00000004, BX
+	JZ         piece1
+	VMOVUPS    Y15, (AX)
 
+piece1:
+	TESTQ        $0x00000002, BX
+	JZ           piece2
+	VMOVUPS      X15, (AX)
+	VEXTRACTF128 $0x01, Y15, X15
+	ADDQ         $0x10, AX
+
+piece2:
+	TESTQ    $0x00000001, BX
+	JZ       piece3
+	VMOVSD   X15, (AX)
+	VMOVHLPS X15, X15, X15
+
+piece3:
 skip5:
 	VZEROUPPER
 	RET
@@ -21577,12 +23113,26 @@ skip3:
 	VMOVUPS    32(SI)(AX*8), Y15
 	VMASKMOVPS (CX), Y15, Y6
 	VXORPD     Y6, Y2, Y6
-	MOVQ       BX, AX
-	NEGQ       AX
-	LEAQ       masks<>+0(SB), CX
-	VMOVUPS    32(CX)(AX*8), Y15
-	VMASKMOVPS Y6, Y15, (DX)
+	LEAQ       (DX), AX
+	VMOVAPS    Y6, Y15
+	TESTQ      $0x00000004, BX
+	JZ         piece1
+	VMOVUPS    Y15, (AX)
 
+piece1:
+	TESTQ        $0x00000002, BX
+	JZ           piece2
+	VMOVUPS      X15, (AX)
+	VEXTRACTF128 $0x01, Y15, X15
+	ADDQ         $0x10, AX
+
+piece2:
+	TESTQ    $0x00000001, BX
+	JZ       piece3
+	VMOVSD   X15, (AX)
+	VMOVHLPS X15, X15, X15
+
+piece3:
 skip5:
 	VZEROUPPER
 	RET
@@ -21829,12 +23379,26 @@ skip3:
 	VBROADCASTSD x4330000000000000<>+0(SB), Y0
 	VORPD        Y0, Y2, Y2
 	VADDPD       Y2, Y6, Y2
-	MOVQ         DX, AX
-	NEGQ         AX
-	LEAQ         masks<>+0(SB), DX
-	VMOVUPS      32(DX)(AX*8), Y15
-	VMASKMOVPS   Y2, Y15, (CX)
+	LEAQ         (CX), AX
+	VMOVAPS      Y2, Y15
+	TESTQ        $0x00000004, DX
+	JZ           piece1
+	VMOVUPS      Y15, (AX)
 
+piece1:
+	TESTQ        $0x00000002, DX
+	JZ           piece2
+	VMOVUPS      X15, (AX)
+	VEXTRACTF128 $0x01, Y15, X15
+	ADDQ         $0x10, AX
+
+piece2:
+	TESTQ    $0x00000001, DX
+	JZ       piece3
+	VMOVSD   X15, (AX)
+	VMOVHLPS X15, X15, X15
+
+piece3:
 skip5:
 	VZEROUPPER
 	RET
@@ -25724,12 +27288,32 @@ skip3:
 	VPCMPGTD     Y2, Y0, Y6
 	VPSRLD       $0x01, Y6, Y6
 	VXORPS       Y6, Y2, Y6
-	MOVQ         DX, AX
-	NEGQ         AX
-	LEAQ         masks<>+0(SB), DX
-	VMOVUPS      32(DX)(AX*4), Y15
-	VMASKMOVPS   Y6, Y15, (CX)
+	LEAQ         (CX), AX
+	VMOVAPS      Y6, Y15
+	TESTQ        $0x00000008, DX
+	JZ           piece1
+	VMOVUPS      Y15, (AX)
 
+piece1:
+	TESTQ        $0x00000004, DX
+	JZ           piece2
+	VMOVUPS      X15, (AX)
+	VEXTRACTF128 $0x01, Y15, X15
+	ADDQ         $0x10, AX
+
+piece2:
+	TESTQ    $0x00000002, DX
+	JZ       piece3
+	VMOVSD   X15, (AX)
+	VMOVHLPS X15, X15, X15
+	ADDQ     $0x08, AX
+
+piece3:
+	TESTQ  $0x00000001, DX
+	JZ     piece4
+	VMOVSS X15, (AX)
+
+piece4:
 skip5:
 	VZEROUPPER
 	RET
@@ -25800,12 +27384,32 @@ skip3:
 	VPCMPGTD   Y2, Y0, Y6
 	VPSRLD     $0x01, Y6, Y6
 	VXORPS     Y6, Y2, Y6
-	MOVQ       DX, AX
-	NEGQ       AX
-	LEAQ       masks<>+0(SB), DX
-	VMOVUPS    32(DX)(AX*4), Y15
-	VMASKMOVPS Y6, Y15, (CX)
+	LEAQ       (CX), AX
+	VMOVAPS    Y6, Y15
+	TESTQ      $0x00000008, DX
+	JZ         piece1
+	VMOVUPS    Y15, (AX)
 
+piece1:
+	TESTQ        $0x00000004, DX
+	JZ           piece2
+	VMOVUPS      X15, (AX)
+	VEXTRACTF128 $0x01, Y15, X15
+	ADDQ         $0x10, AX
+
+piece2:
+	TESTQ    $0x00000002, DX
+	JZ       piece3
+	VMOVSD   X15, (AX)
+	VMOVHLPS X15, X15, X15
+	ADDQ     $0x08, AX
+
+piece3:
+	TESTQ  $0x00000001, DX
+	JZ     piece4
+	VMOVSS X15, (AX)
+
+piece4:
 skip5:
 	VZEROUPPER
 	RET
@@ -25870,12 +27474,26 @@ skip3:
 	VCMPPD       $0x00, Y2, Y2, Y6
 	VBROADCASTSD x7ff0000000000000<>+0(SB), Y0
 	VBLENDVPS    Y6, Y2, Y0, Y2
-	MOVQ         DX, AX
-	NEGQ         AX
-	LEAQ         masks<>+0(SB), DX
-	VMOVUPS      32(DX)(AX*8), Y15
-	VMASKMOVPS   Y2, Y15, (CX)
+	LEAQ         (CX), AX
+	VMOVAPS      Y2, Y15
+	TESTQ        $0x00000004, DX
+	JZ           piece1
+	VMOVUPS      Y15, (AX)
 
+piece1:
+	TESTQ        $0x00000002, DX
+	JZ           piece2
+	VMOVUPS      X15, (AX)
+	VEXTRACTF128 $0x01, Y15, X15
+	ADDQ         $0x10, AX
+
+piece2:
+	TESTQ    $0x00000001, DX
+	JZ       piece3
+	VMOVSD   X15, (AX)
+	VMOVHLPS X15, X15, X15
+
+piece3:
 skip5:
 	VZEROUPPER
 	RET
@@ -25934,12 +27552,32 @@ skip3:
 	VMASKMOVPS   (AX), Y15, Y2
 	VBROADCASTSS x80000000<>+0(SB), Y0
 	VXORPS       Y0, Y2, Y2
-	MOVQ         DX, AX
-	NEGQ         AX
-	LEAQ         masks<>+0(SB), DX
-	VMOVUPS      32(DX)(AX*4), Y15
-	VMASKMOVPS   Y2, Y15, (CX)
+	LEAQ         (CX), AX
+	VMOVAPS      Y2, Y15
+	TESTQ        $0x00000008, DX
+	JZ           piece1
+	VMOVUPS      Y15, (AX)
 
+piece1:
+	TESTQ        $0x00000004, DX
+	JZ           piece2
+	VMOVUPS      X15, (AX)
+	VEXTRACTF128 $0x01, Y15, X15
+	ADDQ         $0x10, AX
+
+piece2:
+	TESTQ    $0x00000002, DX
+	JZ       piece3
+	VMOVSD   X15, (AX)
+	VMOVHLPS X15, X15, X15
+	ADDQ     $0x08, AX
+
+piece3:
+	TESTQ  $0x00000001, DX
+	JZ     piece4
+	VMOVSS X15, (AX)
+
+piece4:
 skip5:
 	VZEROUPPER
 	RET
