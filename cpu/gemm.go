@@ -137,10 +137,11 @@ func planProduct[T gemm.Number](k *kernel, algorithm string) {
 	})
 }
 
-// isInnerProducts reports whether p is a batch of rows by columns, with nothing to convert.
+// isInnerProducts reports whether p is a batch of rows by columns, with nothing to
+// convert, that are too short or too scattered for gemm's vector kernels.
 func (p *product) isInnerProducts() bool {
-	d := p.epilogue.output().DType
-	return p.m == 1 && p.n == 1 && p.batches[0].Len() > 1 && p.epilogue.trivial && p.a.DType == d && p.b.DType == d
+	d, areRuns := p.epilogue.output().DType, p.k >= minDirectRow && p.a.Stride(-1) == 1 && p.b.Stride(-2) == 1
+	return p.m == 1 && p.n == 1 && p.batches[0].Len() > 1 && !areRuns && p.epilogue.trivial && p.a.DType == d && p.b.DType == d
 }
 
 // planInnerProducts plans such a batch as one reduction, which spares each entry the
@@ -152,8 +153,7 @@ func planInnerProducts[T gemm.Number](k *kernel, p *product) {
 	b.Push(p.k, p.b.Stride(-2))
 	d := out.DType
 	terms := ir.Expr{{Func: ir.Input, DType: d}, {Func: ir.Input, DType: d, Args: [3]uint8{1}}, {Func: ir.Mul, DType: d, Args: [3]uint8{0, 1}}}
-	k.operands = []operand{a, b, out}
-	planReduction[T](k, ir.Reduce{Fold: ir.FoldSum, Axes: 1}, terms)
+	folderOf[T](ir.FoldSum).plan(k, ir.Reduce{Fold: ir.FoldSum, Axes: 1}, terms, []operand{a, b, out})
 }
 
 // A constant B is packed once if it meets so many rows that vector kernels would not

@@ -56,6 +56,9 @@ func (p *plan[T]) sliceK() {
 		return
 	}
 	most := min(int(p.work()/taskWork), p.steps/minSliceSteps, maxSlices)
+	if p.steps <= dotSteps { // the chain is short, and the batch may be enough for the threads
+		most = min(most, maxSlices/max(p.entries, 1))
+	}
 	for 2*p.slices <= most { // a power of two divides evenly among the usual thread counts
 		p.slices *= 2
 	}

@@ -48,6 +48,11 @@ const (
 	// beats padding them to a vector for the strip kernel.
 	dotRows = 4
 
+	// With fewer than shallowSteps of K, setting up a tile or a panel costs more than
+	// its arithmetic. From tallRows on, it pays to transpose a thin A and C instead.
+	shallowSteps = 8
+	tallRows     = 256
+
 	// streamRows is the most rows for which B is used so little that fetching it is
 	// what counts. It then streams by in shallow blocks, which stay in L1.
 	streamRows = 4 * stripRows
@@ -113,6 +118,8 @@ func (p *plan[T]) shouldFlip() bool {
 		return p.N < p.M && p.dots(p.N, a, a.m.inRows())
 	case p.dots(p.N, a, a.m.inRows()):
 		return true
+	case p.N <= dotRows && p.K < shallowSteps && p.M >= tallRows:
+		return true // as when points meet a small matrix: each then gets a lane, not a tile's row
 	case min(p.M, p.N) < 2*simd.Lanes[T]() && max(p.M, p.N) > streamRows:
 		// The larger factor is used too little to repay any shuffling of it.
 		if p.M < p.N {
@@ -154,7 +161,7 @@ func (p *plan[T]) chooseBlocks() {
 	}
 	p.depth = evenly(p.steps, blocking.Depth/size, 1)
 	p.width = max(1, min(blocking.Block/p.depth, maxWidthBytes)/cacheLine) * cacheLine / size
-	p.inPanels = packed || p.packB && p.B.narrow == 0 && HasPanelKernel[T]()
+	p.inPanels = packed || p.packB && p.B.narrow == 0 && p.K >= shallowSteps && HasPanelKernel[T]()
 	if p.fetchesB() {
 		p.width = min(p.width, fetchedPanels*p.colUnit())
 	}
