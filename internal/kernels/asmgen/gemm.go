@@ -9,6 +9,7 @@ func gemmKernels(u *unit) {
 		writeStrip(u, table+"indirect", e, true)
 		writeIndirectRow(u, table+"indirectRow", e)
 		writePanels(u, table+"panels", e)
+		writePackPanels(u, table+"packPanels", e)
 		writeWinogradInput(u, table+"winogradInput", e)
 		writeWinogradOutput(u, table+"winogradOutput", e)
 		writeDots(u, table+"dots", e)

@@ -110,3 +110,30 @@ func (p *panelWriter) steps(sums [][]vec, count int) {
 	p.advance(count*rowBytes, p.rowB)
 	p.advance(count*p.size, p.rows[:len(sums)]...)
 }
+
+// writePackPanels emits the copy that deals each row of a matrix out to whole panels.
+// The rows of a block are too short for the processor to foresee, so it prefetches them.
+func writePackPanels(u *unit, target string, e element) {
+	const leadRows = 8
+	u.function(target, "packPanels", "(dst []T, ldd int, src []T, lds, rows, panels int)", e)
+	dst, ldd, src, lds, rows := u.argReg("dst"), u.argReg("ldd"), u.argReg("src"), u.argReg("lds"), u.argReg("rows")
+	to, from, panels, lead := u.newReg(), u.newReg(), u.newReg(), u.newReg()
+	u.times(lead, lds, leadRows*e.size)
+	u.loop(rows, 1, func() {
+		u.offset(to, dst, 0)
+		u.offset(from, src, 0)
+		u.arg(panels, "panels")
+		u.loop(panels, 1, func() {
+			u.prefetchSum(from, lead)
+			for j, v := range vecs(0, 2) {
+				u.load(v, mem{from, j * vectorBytes}, e)
+				u.store(mem{to, j * vectorBytes}, v, e)
+			}
+			u.advance(2*vectorBytes, from)
+			u.addScaled(to, to, ldd, e.size)
+		})
+		u.advance(2*vectorBytes, dst)
+		u.addScaled(src, src, lds, e.size)
+	})
+	u.ret()
+}

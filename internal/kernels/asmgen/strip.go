@@ -169,42 +169,57 @@ func (s *stripper) steps(sums [][]vec, count int) {
 }
 
 // storeRows writes the first m rows of sums to C. If partial, the last vector of
-// each has fewer lanes.
+// each has fewer lanes. All loads come first: rows are often a multiple of 4 KiB
+// apart, and a load from one would then wait for the store to another.
 func (s *stripper) storeRows(sums [][]vec, least int, partial, add bool) {
 	row, ldc, m, lanes := s.rows[0], s.rows[1], s.rows[2], s.rows[3]
-	last, done := len(sums[0])-1, s.newLabel("stored")
-	s.offset(row, s.c, 0)
+	last := len(sums[0]) - 1
 	s.arg(ldc, "ldc")
 	s.arg(m, "m")
 	if partial {
 		s.offset(lanes, s.n, -last*s.lanes())
 	}
-	for i := range sums {
-		if i >= least {
-			s.jumpIfBelow(m, i+1, done)
-		}
-		if i > 0 {
-			s.addScaled(row, row, ldc, s.size)
-		}
-		for j, sum := range sums[i] {
-			at := mem{row, j * vectorBytes}
-			if partial && j == last {
-				s.scale(sum, add, func() { s.loadPart(tileRow, at, lanes) })
-				s.storePart(at, sum, lanes)
-			} else {
-				s.scale(sum, add, func() { s.load(tileRow, at, s.element) })
-				s.store(at, sum, s.element)
+	each := func(visit func(sum vec, at mem, isPart bool)) {
+		done := s.newLabel("visited")
+		s.offset(row, s.c, 0)
+		for i := range sums {
+			if i >= least {
+				s.jumpIfBelow(m, i+1, done)
+			}
+			if i > 0 {
+				s.addScaled(row, row, ldc, s.size)
+			}
+			for j, sum := range sums[i] {
+				visit(sum, mem{row, j * vectorBytes}, partial && j == last)
 			}
 		}
+		s.mark(done)
 	}
-	s.mark(done)
+	scale := func(sum vec, at mem, isPart bool) {
+		if add && isPart {
+			s.loadPart(tileRow, at, lanes)
+		} else if add {
+			s.load(tileRow, at, s.element)
+		}
+		s.scale(sum, add)
+	}
+	if add {
+		each(scale)
+	}
+	each(func(sum vec, at mem, isPart bool) {
+		if !add {
+			scale(sum, at, isPart)
+		}
+		if isPart {
+			s.storePart(at, sum, lanes)
+		} else {
+			s.store(at, sum, s.element)
+		}
+	})
 }
 
-// scale multiplies sum by alpha, and with add, adds what loadC puts in tileRow.
-func (s *stripper) scale(sum vec, add bool, loadC func()) {
-	if add {
-		loadC()
-	}
+// scale multiplies sum by alpha, and with add, adds tileRow.
+func (s *stripper) scale(sum vec, add bool) {
 	switch {
 	case s.isInteger():
 		s.apply(opIntMul, sum, sum, tileScalar)

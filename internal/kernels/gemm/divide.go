@@ -22,7 +22,9 @@ const (
 	tasksPerWorker = 8
 
 	// maxSpan bounds both sides of a task's block of C, and so its scratch memory.
-	maxSpan = 1536
+	// Sums that lie in C need none, and longer sides then pack less twice.
+	maxSpan    = 1536
+	maxSpanInC = 2 * maxSpan
 )
 
 // work estimates the cost of the whole product.
@@ -90,8 +92,8 @@ func (p *plan[T]) divide(workers int) {
 }
 
 func (p *plan[T]) maxRows() int {
-	if p.inC && !p.packA { // more rows then take no more scratch memory
-		return 2 * maxSpan
+	if p.inC {
+		return maxSpanInC
 	}
 	return maxSpan
 }
@@ -100,7 +102,7 @@ func (p *plan[T]) maxCols() int {
 	if p.M <= dotRows {
 		return slicedVector
 	}
-	return maxSpan
+	return p.maxRows()
 }
 
 // colUnit is the width of the kernel's tile, at whose multiples tasks begin.

@@ -44,8 +44,10 @@ type kernels[T Number] struct {
 	panels   panelKernel[T]          // likewise
 	vectorKernels[T, T]
 
-	// indirectRow is indirect for one row, and a multiple of the lanes. It too is only in assembly.
+	// These too are only in assembly, and check no bounds. The first is indirect for one
+	// row and a multiple of the lanes. The second fills whole panels that are ldd apart.
 	indirectRow func(n int, a, b []T, offsets []int32, c []T, add bool)
+	packPanels  func(dst []T, ldd int, src []T, lds, rows, panels int)
 
 	// These take a multiple of the lanes, and check no bounds. See winograd.go.
 	winogradInput  func(v []T, ldv int, x []T, down, across, n int)

@@ -233,60 +233,70 @@ skip8:
 	MOVBQZX      add+124(FP), R12
 	CMPQ         R12, $+1
 	JL           skip13
-	MOVQ         CX, SI
 	MOVQ         ldc+112(FP), DI
 	MOVQ         m+0(FP), R8
+	MOVQ         CX, SI
 	VMOVUPS      (SI), Y12
 	VFMADD213PS  Y12, Y14, Y0
-	VMOVUPS      Y0, (SI)
 	VMOVUPS      32(SI), Y12
 	VFMADD213PS  Y12, Y14, Y1
-	VMOVUPS      Y1, 32(SI)
 	LEAQ         (SI)(DI*4), SI
 	VMOVUPS      (SI), Y12
 	VFMADD213PS  Y12, Y14, Y2
-	VMOVUPS      Y2, (SI)
 	VMOVUPS      32(SI), Y12
 	VFMADD213PS  Y12, Y14, Y3
-	VMOVUPS      Y3, 32(SI)
 	LEAQ         (SI)(DI*4), SI
 	VMOVUPS      (SI), Y12
 	VFMADD213PS  Y12, Y14, Y4
-	VMOVUPS      Y4, (SI)
 	VMOVUPS      32(SI), Y12
 	VFMADD213PS  Y12, Y14, Y5
-	VMOVUPS      Y5, 32(SI)
 	LEAQ         (SI)(DI*4), SI
 	VMOVUPS      (SI), Y12
 	VFMADD213PS  Y12, Y14, Y6
-	VMOVUPS      Y6, (SI)
 	VMOVUPS      32(SI), Y12
 	VFMADD213PS  Y12, Y14, Y7
-	VMOVUPS      Y7, 32(SI)
 	LEAQ         (SI)(DI*4), SI
 	VMOVUPS      (SI), Y12
 	VFMADD213PS  Y12, Y14, Y8
-	VMOVUPS      Y8, (SI)
 	VMOVUPS      32(SI), Y12
 	VFMADD213PS  Y12, Y14, Y9
-	VMOVUPS      Y9, 32(SI)
 	CMPQ         R8, $+6
-	JL           stored14
+	JL           visited14
 	LEAQ         (SI)(DI*4), SI
 	VMOVUPS      (SI), Y12
 	VFMADD213PS  Y12, Y14, Y10
-	VMOVUPS      Y10, (SI)
 	VMOVUPS      32(SI), Y12
 	VFMADD213PS  Y12, Y14, Y11
-	VMOVUPS      Y11, 32(SI)
 
-stored14:
+visited14:
+	MOVQ    CX, SI
+	VMOVUPS Y0, (SI)
+	VMOVUPS Y1, 32(SI)
+	LEAQ    (SI)(DI*4), SI
+	VMOVUPS Y2, (SI)
+	VMOVUPS Y3, 32(SI)
+	LEAQ    (SI)(DI*4), SI
+	VMOVUPS Y4, (SI)
+	VMOVUPS Y5, 32(SI)
+	LEAQ    (SI)(DI*4), SI
+	VMOVUPS Y6, (SI)
+	VMOVUPS Y7, 32(SI)
+	LEAQ    (SI)(DI*4), SI
+	VMOVUPS Y8, (SI)
+	VMOVUPS Y9, 32(SI)
+	CMPQ    R8, $+6
+	JL      visited15
+	LEAQ    (SI)(DI*4), SI
+	VMOVUPS Y10, (SI)
+	VMOVUPS Y11, 32(SI)
+
+visited15:
 	JMP done12
 
 skip13:
-	MOVQ    CX, SI
 	MOVQ    ldc+112(FP), DI
 	MOVQ    m+0(FP), R8
+	MOVQ    CX, SI
 	VMULPS  Y14, Y0, Y0
 	VMOVUPS Y0, (SI)
 	VMULPS  Y14, Y1, Y1
@@ -312,39 +322,89 @@ skip13:
 	VMULPS  Y14, Y9, Y9
 	VMOVUPS Y9, 32(SI)
 	CMPQ    R8, $+6
-	JL      stored15
+	JL      visited16
 	LEAQ    (SI)(DI*4), SI
 	VMULPS  Y14, Y10, Y10
 	VMOVUPS Y10, (SI)
 	VMULPS  Y14, Y11, Y11
 	VMOVUPS Y11, 32(SI)
 
-stored15:
+visited16:
 done12:
 	JMP done10
 
 skip11:
 	MOVBQZX     add+124(FP), R12
 	CMPQ        R12, $+1
-	JL          skip17
-	MOVQ        CX, SI
+	JL          skip18
 	MOVQ        ldc+112(FP), DI
 	MOVQ        m+0(FP), R8
 	LEAQ        -8(DX), R9
+	MOVQ        CX, SI
 	VMOVUPS     (SI), Y12
 	VFMADD213PS Y12, Y14, Y0
-	VMOVUPS     Y0, (SI)
 	MOVQ        R9, R10
 	NEGQ        R10
 	LEAQ        masks<>+0(SB), R11
 	VMOVUPS     32(R11)(R10*4), Y15
 	VMASKMOVPS  32(SI), Y15, Y12
 	VFMADD213PS Y12, Y14, Y1
-	LEAQ        32(SI), R10
-	VMOVAPS     Y1, Y15
-	TESTQ       $0x00000008, R9
-	JZ          piece1
-	VMOVUPS     Y15, (R10)
+	LEAQ        (SI)(DI*4), SI
+	VMOVUPS     (SI), Y12
+	VFMADD213PS Y12, Y14, Y2
+	MOVQ        R9, R10
+	NEGQ        R10
+	LEAQ        masks<>+0(SB), R11
+	VMOVUPS     32(R11)(R10*4), Y15
+	VMASKMOVPS  32(SI), Y15, Y12
+	VFMADD213PS Y12, Y14, Y3
+	LEAQ        (SI)(DI*4), SI
+	VMOVUPS     (SI), Y12
+	VFMADD213PS Y12, Y14, Y4
+	MOVQ        R9, R10
+	NEGQ        R10
+	LEAQ        masks<>+0(SB), R11
+	VMOVUPS     32(R11)(R10*4), Y15
+	VMASKMOVPS  32(SI), Y15, Y12
+	VFMADD213PS Y12, Y14, Y5
+	LEAQ        (SI)(DI*4), SI
+	VMOVUPS     (SI), Y12
+	VFMADD213PS Y12, Y14, Y6
+	MOVQ        R9, R10
+	NEGQ        R10
+	LEAQ        masks<>+0(SB), R11
+	VMOVUPS     32(R11)(R10*4), Y15
+	VMASKMOVPS  32(SI), Y15, Y12
+	VFMADD213PS Y12, Y14, Y7
+	LEAQ        (SI)(DI*4), SI
+	VMOVUPS     (SI), Y12
+	VFMADD213PS Y12, Y14, Y8
+	MOVQ        R9, R10
+	NEGQ        R10
+	LEAQ        masks<>+0(SB), R11
+	VMOVUPS     32(R11)(R10*4), Y15
+	VMASKMOVPS  32(SI), Y15, Y12
+	VFMADD213PS Y12, Y14, Y9
+	CMPQ        R8, $+6
+	JL          visited19
+	LEAQ        (SI)(DI*4), SI
+	VMOVUPS     (SI), Y12
+	VFMADD213PS Y12, Y14, Y10
+	MOVQ        R9, R10
+	NEGQ        R10
+	LEAQ        masks<>+0(SB), R11
+	VMOVUPS     32(R11)(R10*4), Y15
+	VMASKMOVPS  32(SI), Y15, Y12
+	VFMADD213PS Y12, Y14, Y11
+
+visited19:
+	MOVQ    CX, SI
+	VMOVUPS Y0, (SI)
+	LEAQ    32(SI), R10
+	VMOVAPS Y1, Y15
+	TESTQ   $0x00000008, R9
+	JZ      piece1
+	VMOVUPS Y15, (R10)
 
 piece1:
 	TESTQ        $0x00000004, R9
@@ -366,21 +426,13 @@ piece3:
 	VMOVSS X15, (R10)
 
 piece4:
-	LEAQ        (SI)(DI*4), SI
-	VMOVUPS     (SI), Y12
-	VFMADD213PS Y12, Y14, Y2
-	VMOVUPS     Y2, (SI)
-	MOVQ        R9, R10
-	NEGQ        R10
-	LEAQ        masks<>+0(SB), R11
-	VMOVUPS     32(R11)(R10*4), Y15
-	VMASKMOVPS  32(SI), Y15, Y12
-	VFMADD213PS Y12, Y14, Y3
-	LEAQ        32(SI), R10
-	VMOVAPS     Y3, Y15
-	TESTQ       $0x00000008, R9
-	JZ          piece5
-	VMOVUPS     Y15, (R10)
+	LEAQ    (SI)(DI*4), SI
+	VMOVUPS Y2, (SI)
+	LEAQ    32(SI), R10
+	VMOVAPS Y3, Y15
+	TESTQ   $0x00000008, R9
+	JZ      piece5
+	VMOVUPS Y15, (R10)
 
 piece5:
 	TESTQ        $0x00000004, R9
@@ -402,21 +454,13 @@ piece7:
 	VMOVSS X15, (R10)
 
 piece8:
-	LEAQ        (SI)(DI*4), SI
-	VMOVUPS     (SI), Y12
-	VFMADD213PS Y12, Y14, Y4
-	VMOVUPS     Y4, (SI)
-	MOVQ        R9, R10
-	NEGQ        R10
-	LEAQ        masks<>+0(SB), R11
-	VMOVUPS     32(R11)(R10*4), Y15
-	VMASKMOVPS  32(SI), Y15, Y12
-	VFMADD213PS Y12, Y14, Y5
-	LEAQ        32(SI), R10
-	VMOVAPS     Y5, Y15
-	TESTQ       $0x00000008, R9
-	JZ          piece9
-	VMOVUPS     Y15, (R10)
+	LEAQ    (SI)(DI*4), SI
+	VMOVUPS Y4, (SI)
+	LEAQ    32(SI), R10
+	VMOVAPS Y5, Y15
+	TESTQ   $0x00000008, R9
+	JZ      piece9
+	VMOVUPS Y15, (R10)
 
 piece9:
 	TESTQ        $0x00000004, R9
@@ -438,21 +482,13 @@ piece11:
 	VMOVSS X15, (R10)
 
 piece12:
-	LEAQ        (SI)(DI*4), SI
-	VMOVUPS     (SI), Y12
-	VFMADD213PS Y12, Y14, Y6
-	VMOVUPS     Y6, (SI)
-	MOVQ        R9, R10
-	NEGQ        R10
-	LEAQ        masks<>+0(SB), R11
-	VMOVUPS     32(R11)(R10*4), Y15
-	VMASKMOVPS  32(SI), Y15, Y12
-	VFMADD213PS Y12, Y14, Y7
-	LEAQ        32(SI), R10
-	VMOVAPS     Y7, Y15
-	TESTQ       $0x00000008, R9
-	JZ          piece13
-	VMOVUPS     Y15, (R10)
+	LEAQ    (SI)(DI*4), SI
+	VMOVUPS Y6, (SI)
+	LEAQ    32(SI), R10
+	VMOVAPS Y7, Y15
+	TESTQ   $0x00000008, R9
+	JZ      piece13
+	VMOVUPS Y15, (R10)
 
 piece13:
 	TESTQ        $0x00000004, R9
@@ -474,21 +510,13 @@ piece15:
 	VMOVSS X15, (R10)
 
 piece16:
-	LEAQ        (SI)(DI*4), SI
-	VMOVUPS     (SI), Y12
-	VFMADD213PS Y12, Y14, Y8
-	VMOVUPS     Y8, (SI)
-	MOVQ        R9, R10
-	NEGQ        R10
-	LEAQ        masks<>+0(SB), R11
-	VMOVUPS     32(R11)(R10*4), Y15
-	VMASKMOVPS  32(SI), Y15, Y12
-	VFMADD213PS Y12, Y14, Y9
-	LEAQ        32(SI), R10
-	VMOVAPS     Y9, Y15
-	TESTQ       $0x00000008, R9
-	JZ          piece17
-	VMOVUPS     Y15, (R10)
+	LEAQ    (SI)(DI*4), SI
+	VMOVUPS Y8, (SI)
+	LEAQ    32(SI), R10
+	VMOVAPS Y9, Y15
+	TESTQ   $0x00000008, R9
+	JZ      piece17
+	VMOVUPS Y15, (R10)
 
 piece17:
 	TESTQ        $0x00000004, R9
@@ -510,23 +538,15 @@ piece19:
 	VMOVSS X15, (R10)
 
 piece20:
-	CMPQ        R8, $+6
-	JL          stored18
-	LEAQ        (SI)(DI*4), SI
-	VMOVUPS     (SI), Y12
-	VFMADD213PS Y12, Y14, Y10
-	VMOVUPS     Y10, (SI)
-	MOVQ        R9, DI
-	NEGQ        DI
-	LEAQ        masks<>+0(SB), R8
-	VMOVUPS     32(R8)(DI*4), Y15
-	VMASKMOVPS  32(SI), Y15, Y12
-	VFMADD213PS Y12, Y14, Y11
-	LEAQ        32(SI), SI
-	VMOVAPS     Y11, Y15
-	TESTQ       $0x00000008, R9
-	JZ          piece21
-	VMOVUPS     Y15, (SI)
+	CMPQ    R8, $+6
+	JL      visited20
+	LEAQ    (SI)(DI*4), SI
+	VMOVUPS Y10, (SI)
+	LEAQ    32(SI), SI
+	VMOVAPS Y11, Y15
+	TESTQ   $0x00000008, R9
+	JZ      piece21
+	VMOVUPS Y15, (SI)
 
 piece21:
 	TESTQ        $0x00000004, R9
@@ -548,14 +568,14 @@ piece23:
 	VMOVSS X15, (SI)
 
 piece24:
-stored18:
-	JMP done16
+visited20:
+	JMP done17
 
-skip17:
-	MOVQ    CX, SI
+skip18:
 	MOVQ    ldc+112(FP), DI
 	MOVQ    m+0(FP), R8
 	LEAQ    -8(DX), R9
+	MOVQ    CX, SI
 	VMULPS  Y14, Y0, Y0
 	VMOVUPS Y0, (SI)
 	VMULPS  Y14, Y1, Y1
@@ -706,7 +726,7 @@ piece43:
 
 piece44:
 	CMPQ    R8, $+6
-	JL      stored19
+	JL      visited21
 	LEAQ    (SI)(DI*4), SI
 	VMULPS  Y14, Y10, Y10
 	VMOVUPS Y10, (SI)
@@ -737,8 +757,8 @@ piece47:
 	VMOVSS X15, (SI)
 
 piece48:
-stored19:
-done16:
+visited21:
+done17:
 done10:
 	LEAQ 64(AX), AX
 	LEAQ 64(CX), CX
@@ -748,7 +768,7 @@ done10:
 
 skip3:
 	CMPQ       DX, $+1
-	JL         skip20
+	JL         skip22
 	VXORPS     X0, X0, X0
 	VXORPS     X1, X1, X1
 	VXORPS     X2, X2, X2
@@ -778,10 +798,10 @@ skip3:
 	LEAQ       (R9)(R14*4), R10
 	MOVQ       R10, R11
 	CMPQ       R12, $+6
-	JL         skip21
+	JL         skip23
 	LEAQ       (R10)(R14*4), R11
 
-skip21:
+skip23:
 	MOVQ   BX, R15
 	LEAQ   (BX)(R14*4), BX
 	MOVQ   ldb+80(FP), R14
@@ -790,9 +810,9 @@ skip21:
 	MOVQ   AX, R13
 	MOVQ   k+16(FP), R12
 	CMPQ   R12, $+4
-	JL     skip22
+	JL     skip24
 
-loop23:
+loop25:
 	PREFETCHT0   (R15)
 	VMOVUPS      (R13), Y12
 	PREFETCHT0   (R13)(BP*1)
@@ -863,13 +883,13 @@ loop23:
 	LEAQ         16(R15), R15
 	LEAQ         -4(R12), R12
 	CMPQ         R12, $+4
-	JGE          loop23
+	JGE          loop25
 
-skip22:
+skip24:
 	CMPQ R12, $+1
-	JL   skip24
+	JL   skip26
 
-loop25:
+loop27:
 	VMOVUPS      (R13), Y12
 	PREFETCHT0   (R13)(BP*1)
 	LEAQ         (R13)(R14*1), R13
@@ -893,51 +913,61 @@ loop25:
 	LEAQ         4(R11), R11
 	LEAQ         -1(R12), R12
 	CMPQ         R12, $+1
-	JGE          loop25
+	JGE          loop27
 
-skip24:
+skip26:
 	VBROADCASTSS alpha+120(FP), Y14
 	CMPQ         DX, $+8
-	JL           skip27
+	JL           skip29
 	MOVBQZX      add+124(FP), R12
 	CMPQ         R12, $+1
-	JL           skip29
-	MOVQ         CX, SI
+	JL           skip31
 	MOVQ         ldc+112(FP), DI
 	MOVQ         m+0(FP), R8
+	MOVQ         CX, SI
 	VMOVUPS      (SI), Y12
 	VFMADD213PS  Y12, Y14, Y0
-	VMOVUPS      Y0, (SI)
 	LEAQ         (SI)(DI*4), SI
 	VMOVUPS      (SI), Y12
 	VFMADD213PS  Y12, Y14, Y1
-	VMOVUPS      Y1, (SI)
 	LEAQ         (SI)(DI*4), SI
 	VMOVUPS      (SI), Y12
 	VFMADD213PS  Y12, Y14, Y2
-	VMOVUPS      Y2, (SI)
 	LEAQ         (SI)(DI*4), SI
 	VMOVUPS      (SI), Y12
 	VFMADD213PS  Y12, Y14, Y3
-	VMOVUPS      Y3, (SI)
 	LEAQ         (SI)(DI*4), SI
 	VMOVUPS      (SI), Y12
 	VFMADD213PS  Y12, Y14, Y4
-	VMOVUPS      Y4, (SI)
 	CMPQ         R8, $+6
-	JL           stored30
+	JL           visited32
 	LEAQ         (SI)(DI*4), SI
 	VMOVUPS      (SI), Y12
 	VFMADD213PS  Y12, Y14, Y5
-	VMOVUPS      Y5, (SI)
 
-stored30:
-	JMP done28
-
-skip29:
+visited32:
 	MOVQ    CX, SI
+	VMOVUPS Y0, (SI)
+	LEAQ    (SI)(DI*4), SI
+	VMOVUPS Y1, (SI)
+	LEAQ    (SI)(DI*4), SI
+	VMOVUPS Y2, (SI)
+	LEAQ    (SI)(DI*4), SI
+	VMOVUPS Y3, (SI)
+	LEAQ    (SI)(DI*4), SI
+	VMOVUPS Y4, (SI)
+	CMPQ    R8, $+6
+	JL      visited33
+	LEAQ    (SI)(DI*4), SI
+	VMOVUPS Y5, (SI)
+
+visited33:
+	JMP done30
+
+skip31:
 	MOVQ    ldc+112(FP), DI
 	MOVQ    m+0(FP), R8
+	MOVQ    CX, SI
 	VMULPS  Y14, Y0, Y0
 	VMOVUPS Y0, (SI)
 	LEAQ    (SI)(DI*4), SI
@@ -953,34 +983,74 @@ skip29:
 	VMULPS  Y14, Y4, Y4
 	VMOVUPS Y4, (SI)
 	CMPQ    R8, $+6
-	JL      stored31
+	JL      visited34
 	LEAQ    (SI)(DI*4), SI
 	VMULPS  Y14, Y5, Y5
 	VMOVUPS Y5, (SI)
 
-stored31:
-done28:
-	JMP done26
+visited34:
+done30:
+	JMP done28
 
-skip27:
+skip29:
 	MOVBQZX     add+124(FP), R12
 	CMPQ        R12, $+1
-	JL          skip33
-	MOVQ        CX, SI
+	JL          skip36
 	MOVQ        ldc+112(FP), DI
 	MOVQ        m+0(FP), R8
 	MOVQ        DX, R9
+	MOVQ        CX, SI
 	MOVQ        R9, AX
 	NEGQ        AX
-	LEAQ        masks<>+0(SB), CX
-	VMOVUPS     32(CX)(AX*4), Y15
+	LEAQ        masks<>+0(SB), DX
+	VMOVUPS     32(DX)(AX*4), Y15
 	VMASKMOVPS  (SI), Y15, Y12
 	VFMADD213PS Y12, Y14, Y0
-	LEAQ        (SI), AX
-	VMOVAPS     Y0, Y15
-	TESTQ       $0x00000008, R9
-	JZ          piece49
-	VMOVUPS     Y15, (AX)
+	LEAQ        (SI)(DI*4), SI
+	MOVQ        R9, AX
+	NEGQ        AX
+	LEAQ        masks<>+0(SB), DX
+	VMOVUPS     32(DX)(AX*4), Y15
+	VMASKMOVPS  (SI), Y15, Y12
+	VFMADD213PS Y12, Y14, Y1
+	LEAQ        (SI)(DI*4), SI
+	MOVQ        R9, AX
+	NEGQ        AX
+	LEAQ        masks<>+0(SB), DX
+	VMOVUPS     32(DX)(AX*4), Y15
+	VMASKMOVPS  (SI), Y15, Y12
+	VFMADD213PS Y12, Y14, Y2
+	LEAQ        (SI)(DI*4), SI
+	MOVQ        R9, AX
+	NEGQ        AX
+	LEAQ        masks<>+0(SB), DX
+	VMOVUPS     32(DX)(AX*4), Y15
+	VMASKMOVPS  (SI), Y15, Y12
+	VFMADD213PS Y12, Y14, Y3
+	LEAQ        (SI)(DI*4), SI
+	MOVQ        R9, AX
+	NEGQ        AX
+	LEAQ        masks<>+0(SB), DX
+	VMOVUPS     32(DX)(AX*4), Y15
+	VMASKMOVPS  (SI), Y15, Y12
+	VFMADD213PS Y12, Y14, Y4
+	CMPQ        R8, $+6
+	JL          visited37
+	LEAQ        (SI)(DI*4), SI
+	MOVQ        R9, AX
+	NEGQ        AX
+	LEAQ        masks<>+0(SB), DX
+	VMOVUPS     32(DX)(AX*4), Y15
+	VMASKMOVPS  (SI), Y15, Y12
+	VFMADD213PS Y12, Y14, Y5
+
+visited37:
+	MOVQ    CX, SI
+	LEAQ    (SI), AX
+	VMOVAPS Y0, Y15
+	TESTQ   $0x00000008, R9
+	JZ      piece49
+	VMOVUPS Y15, (AX)
 
 piece49:
 	TESTQ        $0x00000004, R9
@@ -1002,18 +1072,12 @@ piece51:
 	VMOVSS X15, (AX)
 
 piece52:
-	LEAQ        (SI)(DI*4), SI
-	MOVQ        R9, AX
-	NEGQ        AX
-	LEAQ        masks<>+0(SB), CX
-	VMOVUPS     32(CX)(AX*4), Y15
-	VMASKMOVPS  (SI), Y15, Y12
-	VFMADD213PS Y12, Y14, Y1
-	LEAQ        (SI), AX
-	VMOVAPS     Y1, Y15
-	TESTQ       $0x00000008, R9
-	JZ          piece53
-	VMOVUPS     Y15, (AX)
+	LEAQ    (SI)(DI*4), SI
+	LEAQ    (SI), AX
+	VMOVAPS Y1, Y15
+	TESTQ   $0x00000008, R9
+	JZ      piece53
+	VMOVUPS Y15, (AX)
 
 piece53:
 	TESTQ        $0x00000004, R9
@@ -1035,18 +1099,12 @@ piece55:
 	VMOVSS X15, (AX)
 
 piece56:
-	LEAQ        (SI)(DI*4), SI
-	MOVQ        R9, AX
-	NEGQ        AX
-	LEAQ        masks<>+0(SB), CX
-	VMOVUPS     32(CX)(AX*4), Y15
-	VMASKMOVPS  (SI), Y15, Y12
-	VFMADD213PS Y12, Y14, Y2
-	LEAQ        (SI), AX
-	VMOVAPS     Y2, Y15
-	TESTQ       $0x00000008, R9
-	JZ          piece57
-	VMOVUPS     Y15, (AX)
+	LEAQ    (SI)(DI*4), SI
+	LEAQ    (SI), AX
+	VMOVAPS Y2, Y15
+	TESTQ   $0x00000008, R9
+	JZ      piece57
+	VMOVUPS Y15, (AX)
 
 piece57:
 	TESTQ        $0x00000004, R9
@@ -1068,18 +1126,12 @@ piece59:
 	VMOVSS X15, (AX)
 
 piece60:
-	LEAQ        (SI)(DI*4), SI
-	MOVQ        R9, AX
-	NEGQ        AX
-	LEAQ        masks<>+0(SB), CX
-	VMOVUPS     32(CX)(AX*4), Y15
-	VMASKMOVPS  (SI), Y15, Y12
-	VFMADD213PS Y12, Y14, Y3
-	LEAQ        (SI), AX
-	VMOVAPS     Y3, Y15
-	TESTQ       $0x00000008, R9
-	JZ          piece61
-	VMOVUPS     Y15, (AX)
+	LEAQ    (SI)(DI*4), SI
+	LEAQ    (SI), AX
+	VMOVAPS Y3, Y15
+	TESTQ   $0x00000008, R9
+	JZ      piece61
+	VMOVUPS Y15, (AX)
 
 piece61:
 	TESTQ        $0x00000004, R9
@@ -1101,18 +1153,12 @@ piece63:
 	VMOVSS X15, (AX)
 
 piece64:
-	LEAQ        (SI)(DI*4), SI
-	MOVQ        R9, AX
-	NEGQ        AX
-	LEAQ        masks<>+0(SB), CX
-	VMOVUPS     32(CX)(AX*4), Y15
-	VMASKMOVPS  (SI), Y15, Y12
-	VFMADD213PS Y12, Y14, Y4
-	LEAQ        (SI), AX
-	VMOVAPS     Y4, Y15
-	TESTQ       $0x00000008, R9
-	JZ          piece65
-	VMOVUPS     Y15, (AX)
+	LEAQ    (SI)(DI*4), SI
+	LEAQ    (SI), AX
+	VMOVAPS Y4, Y15
+	TESTQ   $0x00000008, R9
+	JZ      piece65
+	VMOVUPS Y15, (AX)
 
 piece65:
 	TESTQ        $0x00000004, R9
@@ -1134,20 +1180,14 @@ piece67:
 	VMOVSS X15, (AX)
 
 piece68:
-	CMPQ        R8, $+6
-	JL          stored34
-	LEAQ        (SI)(DI*4), SI
-	MOVQ        R9, AX
-	NEGQ        AX
-	LEAQ        masks<>+0(SB), CX
-	VMOVUPS     32(CX)(AX*4), Y15
-	VMASKMOVPS  (SI), Y15, Y12
-	VFMADD213PS Y12, Y14, Y5
-	LEAQ        (SI), AX
-	VMOVAPS     Y5, Y15
-	TESTQ       $0x00000008, R9
-	JZ          piece69
-	VMOVUPS     Y15, (AX)
+	CMPQ    R8, $+6
+	JL      visited38
+	LEAQ    (SI)(DI*4), SI
+	LEAQ    (SI), AX
+	VMOVAPS Y5, Y15
+	TESTQ   $0x00000008, R9
+	JZ      piece69
+	VMOVUPS Y15, (AX)
 
 piece69:
 	TESTQ        $0x00000004, R9
@@ -1169,14 +1209,14 @@ piece71:
 	VMOVSS X15, (AX)
 
 piece72:
-stored34:
-	JMP done32
+visited38:
+	JMP done35
 
-skip33:
-	MOVQ    CX, SI
+skip36:
 	MOVQ    ldc+112(FP), DI
 	MOVQ    m+0(FP), R8
 	MOVQ    DX, R9
+	MOVQ    CX, SI
 	VMULPS  Y14, Y0, Y0
 	LEAQ    (SI), AX
 	VMOVAPS Y0, Y15
@@ -1317,7 +1357,7 @@ piece91:
 
 piece92:
 	CMPQ    R8, $+6
-	JL      stored35
+	JL      visited39
 	LEAQ    (SI)(DI*4), SI
 	VMULPS  Y14, Y5, Y5
 	LEAQ    (SI), AX
@@ -1346,17 +1386,17 @@ piece95:
 	VMOVSS X15, (AX)
 
 piece96:
-stored35:
-done32:
-done26:
-skip20:
+visited39:
+done35:
+done28:
+skip22:
 	JMP done1
 
 skip2:
 	CMPQ DX, $+9
-	JL   skip36
+	JL   skip40
 
-loop37:
+loop41:
 	VXORPS     X0, X0, X0
 	VXORPS     X1, X1, X1
 	VXORPS     X2, X2, X2
@@ -1380,22 +1420,22 @@ loop37:
 	MOVQ       m+0(FP), R12
 	MOVQ       SI, DI
 	CMPQ       R12, $+2
-	JL         skip38
+	JL         skip42
 	LEAQ       (SI)(R14*4), DI
 
-skip38:
+skip42:
 	MOVQ DI, R8
 	CMPQ R12, $+3
-	JL   skip39
+	JL   skip43
 	LEAQ (DI)(R14*4), R8
 
-skip39:
+skip43:
 	MOVQ R8, R9
 	CMPQ R12, $+4
-	JL   skip40
+	JL   skip44
 	LEAQ (R8)(R14*4), R9
 
-skip40:
+skip44:
 	MOVQ   BX, R15
 	LEAQ   (BX)(R14*4), BX
 	MOVQ   ldb+80(FP), R14
@@ -1404,9 +1444,9 @@ skip40:
 	MOVQ   AX, R13
 	MOVQ   k+16(FP), R12
 	CMPQ   R12, $+4
-	JL     skip41
+	JL     skip45
 
-loop42:
+loop46:
 	PREFETCHT0   (R15)
 	VMOVUPS      (R13), Y12
 	VMOVUPS      32(R13), Y13
@@ -1479,13 +1519,13 @@ loop42:
 	LEAQ         16(R15), R15
 	LEAQ         -4(R12), R12
 	CMPQ         R12, $+4
-	JGE          loop42
+	JGE          loop46
 
-skip41:
+skip45:
 	CMPQ R12, $+1
-	JL   skip43
+	JL   skip47
 
-loop44:
+loop48:
 	VMOVUPS      (R13), Y12
 	VMOVUPS      32(R13), Y13
 	PREFETCHT0   (R13)(BP*1)
@@ -1508,111 +1548,159 @@ loop44:
 	LEAQ         4(R9), R9
 	LEAQ         -1(R12), R12
 	CMPQ         R12, $+1
-	JGE          loop44
+	JGE          loop48
 
-skip43:
+skip47:
 	VBROADCASTSS alpha+120(FP), Y14
 	CMPQ         DX, $+16
-	JL           skip46
+	JL           skip50
 	MOVBQZX      add+124(FP), R12
 	CMPQ         R12, $+1
-	JL           skip48
-	MOVQ         CX, SI
+	JL           skip52
 	MOVQ         ldc+112(FP), DI
 	MOVQ         m+0(FP), R8
+	MOVQ         CX, SI
 	VMOVUPS      (SI), Y12
 	VFMADD213PS  Y12, Y14, Y0
-	VMOVUPS      Y0, (SI)
 	VMOVUPS      32(SI), Y12
 	VFMADD213PS  Y12, Y14, Y1
-	VMOVUPS      Y1, 32(SI)
 	CMPQ         R8, $+2
-	JL           stored49
+	JL           visited53
 	LEAQ         (SI)(DI*4), SI
 	VMOVUPS      (SI), Y12
 	VFMADD213PS  Y12, Y14, Y2
-	VMOVUPS      Y2, (SI)
 	VMOVUPS      32(SI), Y12
 	VFMADD213PS  Y12, Y14, Y3
-	VMOVUPS      Y3, 32(SI)
 	CMPQ         R8, $+3
-	JL           stored49
+	JL           visited53
 	LEAQ         (SI)(DI*4), SI
 	VMOVUPS      (SI), Y12
 	VFMADD213PS  Y12, Y14, Y4
-	VMOVUPS      Y4, (SI)
 	VMOVUPS      32(SI), Y12
 	VFMADD213PS  Y12, Y14, Y5
-	VMOVUPS      Y5, 32(SI)
 	CMPQ         R8, $+4
-	JL           stored49
+	JL           visited53
 	LEAQ         (SI)(DI*4), SI
 	VMOVUPS      (SI), Y12
 	VFMADD213PS  Y12, Y14, Y6
-	VMOVUPS      Y6, (SI)
 	VMOVUPS      32(SI), Y12
 	VFMADD213PS  Y12, Y14, Y7
-	VMOVUPS      Y7, 32(SI)
 
-stored49:
-	JMP done47
-
-skip48:
+visited53:
 	MOVQ    CX, SI
+	VMOVUPS Y0, (SI)
+	VMOVUPS Y1, 32(SI)
+	CMPQ    R8, $+2
+	JL      visited54
+	LEAQ    (SI)(DI*4), SI
+	VMOVUPS Y2, (SI)
+	VMOVUPS Y3, 32(SI)
+	CMPQ    R8, $+3
+	JL      visited54
+	LEAQ    (SI)(DI*4), SI
+	VMOVUPS Y4, (SI)
+	VMOVUPS Y5, 32(SI)
+	CMPQ    R8, $+4
+	JL      visited54
+	LEAQ    (SI)(DI*4), SI
+	VMOVUPS Y6, (SI)
+	VMOVUPS Y7, 32(SI)
+
+visited54:
+	JMP done51
+
+skip52:
 	MOVQ    ldc+112(FP), DI
 	MOVQ    m+0(FP), R8
+	MOVQ    CX, SI
 	VMULPS  Y14, Y0, Y0
 	VMOVUPS Y0, (SI)
 	VMULPS  Y14, Y1, Y1
 	VMOVUPS Y1, 32(SI)
 	CMPQ    R8, $+2
-	JL      stored50
+	JL      visited55
 	LEAQ    (SI)(DI*4), SI
 	VMULPS  Y14, Y2, Y2
 	VMOVUPS Y2, (SI)
 	VMULPS  Y14, Y3, Y3
 	VMOVUPS Y3, 32(SI)
 	CMPQ    R8, $+3
-	JL      stored50
+	JL      visited55
 	LEAQ    (SI)(DI*4), SI
 	VMULPS  Y14, Y4, Y4
 	VMOVUPS Y4, (SI)
 	VMULPS  Y14, Y5, Y5
 	VMOVUPS Y5, 32(SI)
 	CMPQ    R8, $+4
-	JL      stored50
+	JL      visited55
 	LEAQ    (SI)(DI*4), SI
 	VMULPS  Y14, Y6, Y6
 	VMOVUPS Y6, (SI)
 	VMULPS  Y14, Y7, Y7
 	VMOVUPS Y7, 32(SI)
 
-stored50:
-done47:
-	JMP done45
+visited55:
+done51:
+	JMP done49
 
-skip46:
+skip50:
 	MOVBQZX     add+124(FP), R12
 	CMPQ        R12, $+1
-	JL          skip52
-	MOVQ        CX, SI
+	JL          skip57
 	MOVQ        ldc+112(FP), DI
 	MOVQ        m+0(FP), R8
 	LEAQ        -8(DX), R9
+	MOVQ        CX, SI
 	VMOVUPS     (SI), Y12
 	VFMADD213PS Y12, Y14, Y0
-	VMOVUPS     Y0, (SI)
 	MOVQ        R9, R10
 	NEGQ        R10
 	LEAQ        masks<>+0(SB), R11
 	VMOVUPS     32(R11)(R10*4), Y15
 	VMASKMOVPS  32(SI), Y15, Y12
 	VFMADD213PS Y12, Y14, Y1
-	LEAQ        32(SI), R10
-	VMOVAPS     Y1, Y15
-	TESTQ       $0x00000008, R9
-	JZ          piece97
-	VMOVUPS     Y15, (R10)
+	CMPQ        R8, $+2
+	JL          visited58
+	LEAQ        (SI)(DI*4), SI
+	VMOVUPS     (SI), Y12
+	VFMADD213PS Y12, Y14, Y2
+	MOVQ        R9, R10
+	NEGQ        R10
+	LEAQ        masks<>+0(SB), R11
+	VMOVUPS     32(R11)(R10*4), Y15
+	VMASKMOVPS  32(SI), Y15, Y12
+	VFMADD213PS Y12, Y14, Y3
+	CMPQ        R8, $+3
+	JL          visited58
+	LEAQ        (SI)(DI*4), SI
+	VMOVUPS     (SI), Y12
+	VFMADD213PS Y12, Y14, Y4
+	MOVQ        R9, R10
+	NEGQ        R10
+	LEAQ        masks<>+0(SB), R11
+	VMOVUPS     32(R11)(R10*4), Y15
+	VMASKMOVPS  32(SI), Y15, Y12
+	VFMADD213PS Y12, Y14, Y5
+	CMPQ        R8, $+4
+	JL          visited58
+	LEAQ        (SI)(DI*4), SI
+	VMOVUPS     (SI), Y12
+	VFMADD213PS Y12, Y14, Y6
+	MOVQ        R9, R10
+	NEGQ        R10
+	LEAQ        masks<>+0(SB), R11
+	VMOVUPS     32(R11)(R10*4), Y15
+	VMASKMOVPS  32(SI), Y15, Y12
+	VFMADD213PS Y12, Y14, Y7
+
+visited58:
+	MOVQ    CX, SI
+	VMOVUPS Y0, (SI)
+	LEAQ    32(SI), R10
+	VMOVAPS Y1, Y15
+	TESTQ   $0x00000008, R9
+	JZ      piece97
+	VMOVUPS Y15, (R10)
 
 piece97:
 	TESTQ        $0x00000004, R9
@@ -1634,23 +1722,15 @@ piece99:
 	VMOVSS X15, (R10)
 
 piece100:
-	CMPQ        R8, $+2
-	JL          stored53
-	LEAQ        (SI)(DI*4), SI
-	VMOVUPS     (SI), Y12
-	VFMADD213PS Y12, Y14, Y2
-	VMOVUPS     Y2, (SI)
-	MOVQ        R9, R10
-	NEGQ        R10
-	LEAQ        masks<>+0(SB), R11
-	VMOVUPS     32(R11)(R10*4), Y15
-	VMASKMOVPS  32(SI), Y15, Y12
-	VFMADD213PS Y12, Y14, Y3
-	LEAQ        32(SI), R10
-	VMOVAPS     Y3, Y15
-	TESTQ       $0x00000008, R9
-	JZ          piece101
-	VMOVUPS     Y15, (R10)
+	CMPQ    R8, $+2
+	JL      visited59
+	LEAQ    (SI)(DI*4), SI
+	VMOVUPS Y2, (SI)
+	LEAQ    32(SI), R10
+	VMOVAPS Y3, Y15
+	TESTQ   $0x00000008, R9
+	JZ      piece101
+	VMOVUPS Y15, (R10)
 
 piece101:
 	TESTQ        $0x00000004, R9
@@ -1672,23 +1752,15 @@ piece103:
 	VMOVSS X15, (R10)
 
 piece104:
-	CMPQ        R8, $+3
-	JL          stored53
-	LEAQ        (SI)(DI*4), SI
-	VMOVUPS     (SI), Y12
-	VFMADD213PS Y12, Y14, Y4
-	VMOVUPS     Y4, (SI)
-	MOVQ        R9, R10
-	NEGQ        R10
-	LEAQ        masks<>+0(SB), R11
-	VMOVUPS     32(R11)(R10*4), Y15
-	VMASKMOVPS  32(SI), Y15, Y12
-	VFMADD213PS Y12, Y14, Y5
-	LEAQ        32(SI), R10
-	VMOVAPS     Y5, Y15
-	TESTQ       $0x00000008, R9
-	JZ          piece105
-	VMOVUPS     Y15, (R10)
+	CMPQ    R8, $+3
+	JL      visited59
+	LEAQ    (SI)(DI*4), SI
+	VMOVUPS Y4, (SI)
+	LEAQ    32(SI), R10
+	VMOVAPS Y5, Y15
+	TESTQ   $0x00000008, R9
+	JZ      piece105
+	VMOVUPS Y15, (R10)
 
 piece105:
 	TESTQ        $0x00000004, R9
@@ -1710,23 +1782,15 @@ piece107:
 	VMOVSS X15, (R10)
 
 piece108:
-	CMPQ        R8, $+4
-	JL          stored53
-	LEAQ        (SI)(DI*4), SI
-	VMOVUPS     (SI), Y12
-	VFMADD213PS Y12, Y14, Y6
-	VMOVUPS     Y6, (SI)
-	MOVQ        R9, DI
-	NEGQ        DI
-	LEAQ        masks<>+0(SB), R8
-	VMOVUPS     32(R8)(DI*4), Y15
-	VMASKMOVPS  32(SI), Y15, Y12
-	VFMADD213PS Y12, Y14, Y7
-	LEAQ        32(SI), SI
-	VMOVAPS     Y7, Y15
-	TESTQ       $0x00000008, R9
-	JZ          piece109
-	VMOVUPS     Y15, (SI)
+	CMPQ    R8, $+4
+	JL      visited59
+	LEAQ    (SI)(DI*4), SI
+	VMOVUPS Y6, (SI)
+	LEAQ    32(SI), SI
+	VMOVAPS Y7, Y15
+	TESTQ   $0x00000008, R9
+	JZ      piece109
+	VMOVUPS Y15, (SI)
 
 piece109:
 	TESTQ        $0x00000004, R9
@@ -1748,14 +1812,14 @@ piece111:
 	VMOVSS X15, (SI)
 
 piece112:
-stored53:
-	JMP done51
+visited59:
+	JMP done56
 
-skip52:
-	MOVQ    CX, SI
+skip57:
 	MOVQ    ldc+112(FP), DI
 	MOVQ    m+0(FP), R8
 	LEAQ    -8(DX), R9
+	MOVQ    CX, SI
 	VMULPS  Y14, Y0, Y0
 	VMOVUPS Y0, (SI)
 	VMULPS  Y14, Y1, Y1
@@ -1786,7 +1850,7 @@ piece115:
 
 piece116:
 	CMPQ    R8, $+2
-	JL      stored54
+	JL      visited60
 	LEAQ    (SI)(DI*4), SI
 	VMULPS  Y14, Y2, Y2
 	VMOVUPS Y2, (SI)
@@ -1818,7 +1882,7 @@ piece119:
 
 piece120:
 	CMPQ    R8, $+3
-	JL      stored54
+	JL      visited60
 	LEAQ    (SI)(DI*4), SI
 	VMULPS  Y14, Y4, Y4
 	VMOVUPS Y4, (SI)
@@ -1850,7 +1914,7 @@ piece123:
 
 piece124:
 	CMPQ    R8, $+4
-	JL      stored54
+	JL      visited60
 	LEAQ    (SI)(DI*4), SI
 	VMULPS  Y14, Y6, Y6
 	VMOVUPS Y6, (SI)
@@ -1881,18 +1945,18 @@ piece127:
 	VMOVSS X15, (SI)
 
 piece128:
-stored54:
-done51:
-done45:
+visited60:
+done56:
+done49:
 	LEAQ 64(AX), AX
 	LEAQ 64(CX), CX
 	LEAQ -16(DX), DX
 	CMPQ DX, $+9
-	JGE  loop37
+	JGE  loop41
 
-skip36:
+skip40:
 	CMPQ       DX, $+1
-	JL         skip55
+	JL         skip61
 	VXORPS     X0, X0, X0
 	VXORPS     X1, X1, X1
 	VXORPS     X2, X2, X2
@@ -1912,22 +1976,22 @@ skip36:
 	MOVQ       m+0(FP), R12
 	MOVQ       SI, DI
 	CMPQ       R12, $+2
-	JL         skip56
+	JL         skip62
 	LEAQ       (SI)(R14*4), DI
 
-skip56:
+skip62:
 	MOVQ DI, R8
 	CMPQ R12, $+3
-	JL   skip57
+	JL   skip63
 	LEAQ (DI)(R14*4), R8
 
-skip57:
+skip63:
 	MOVQ R8, R9
 	CMPQ R12, $+4
-	JL   skip58
+	JL   skip64
 	LEAQ (R8)(R14*4), R9
 
-skip58:
+skip64:
 	MOVQ   BX, R15
 	LEAQ   (BX)(R14*4), BX
 	MOVQ   ldb+80(FP), R14
@@ -1936,9 +2000,9 @@ skip58:
 	MOVQ   AX, R13
 	MOVQ   k+16(FP), R12
 	CMPQ   R12, $+4
-	JL     skip59
+	JL     skip65
 
-loop60:
+loop66:
 	PREFETCHT0   (R15)
 	VMOVUPS      (R13), Y12
 	PREFETCHT0   (R13)(BP*1)
@@ -1991,13 +2055,13 @@ loop60:
 	LEAQ         16(R15), R15
 	LEAQ         -4(R12), R12
 	CMPQ         R12, $+4
-	JGE          loop60
+	JGE          loop66
 
-skip59:
+skip65:
 	CMPQ R12, $+1
-	JL   skip61
+	JL   skip67
 
-loop62:
+loop68:
 	VMOVUPS      (R13), Y12
 	PREFETCHT0   (R13)(BP*1)
 	LEAQ         (R13)(R14*1), R13
@@ -2015,88 +2079,130 @@ loop62:
 	LEAQ         4(R9), R9
 	LEAQ         -1(R12), R12
 	CMPQ         R12, $+1
-	JGE          loop62
+	JGE          loop68
 
-skip61:
+skip67:
 	VBROADCASTSS alpha+120(FP), Y14
 	CMPQ         DX, $+8
-	JL           skip64
+	JL           skip70
 	MOVBQZX      add+124(FP), R12
 	CMPQ         R12, $+1
-	JL           skip66
-	MOVQ         CX, SI
+	JL           skip72
 	MOVQ         ldc+112(FP), DI
 	MOVQ         m+0(FP), R8
+	MOVQ         CX, SI
 	VMOVUPS      (SI), Y12
 	VFMADD213PS  Y12, Y14, Y0
-	VMOVUPS      Y0, (SI)
 	CMPQ         R8, $+2
-	JL           stored67
+	JL           visited73
 	LEAQ         (SI)(DI*4), SI
 	VMOVUPS      (SI), Y12
 	VFMADD213PS  Y12, Y14, Y1
-	VMOVUPS      Y1, (SI)
 	CMPQ         R8, $+3
-	JL           stored67
+	JL           visited73
 	LEAQ         (SI)(DI*4), SI
 	VMOVUPS      (SI), Y12
 	VFMADD213PS  Y12, Y14, Y2
-	VMOVUPS      Y2, (SI)
 	CMPQ         R8, $+4
-	JL           stored67
+	JL           visited73
 	LEAQ         (SI)(DI*4), SI
 	VMOVUPS      (SI), Y12
 	VFMADD213PS  Y12, Y14, Y3
-	VMOVUPS      Y3, (SI)
 
-stored67:
-	JMP done65
-
-skip66:
+visited73:
 	MOVQ    CX, SI
+	VMOVUPS Y0, (SI)
+	CMPQ    R8, $+2
+	JL      visited74
+	LEAQ    (SI)(DI*4), SI
+	VMOVUPS Y1, (SI)
+	CMPQ    R8, $+3
+	JL      visited74
+	LEAQ    (SI)(DI*4), SI
+	VMOVUPS Y2, (SI)
+	CMPQ    R8, $+4
+	JL      visited74
+	LEAQ    (SI)(DI*4), SI
+	VMOVUPS Y3, (SI)
+
+visited74:
+	JMP done71
+
+skip72:
 	MOVQ    ldc+112(FP), DI
 	MOVQ    m+0(FP), R8
+	MOVQ    CX, SI
 	VMULPS  Y14, Y0, Y0
 	VMOVUPS Y0, (SI)
 	CMPQ    R8, $+2
-	JL      stored68
+	JL      visited75
 	LEAQ    (SI)(DI*4), SI
 	VMULPS  Y14, Y1, Y1
 	VMOVUPS Y1, (SI)
 	CMPQ    R8, $+3
-	JL      stored68
+	JL      visited75
 	LEAQ    (SI)(DI*4), SI
 	VMULPS  Y14, Y2, Y2
 	VMOVUPS Y2, (SI)
 	CMPQ    R8, $+4
-	JL      stored68
+	JL      visited75
 	LEAQ    (SI)(DI*4), SI
 	VMULPS  Y14, Y3, Y3
 	VMOVUPS Y3, (SI)
 
-stored68:
-done65:
-	JMP done63
+visited75:
+done71:
+	JMP done69
 
-skip64:
+skip70:
 	MOVBQZX     add+124(FP), R12
 	CMPQ        R12, $+1
-	JL          skip70
-	MOVQ        CX, SI
+	JL          skip77
 	MOVQ        ldc+112(FP), DI
 	MOVQ        m+0(FP), R8
 	MOVQ        DX, R9
+	MOVQ        CX, SI
 	MOVQ        R9, AX
 	NEGQ        AX
-	LEAQ        masks<>+0(SB), CX
-	VMOVUPS     32(CX)(AX*4), Y15
+	LEAQ        masks<>+0(SB), DX
+	VMOVUPS     32(DX)(AX*4), Y15
 	VMASKMOVPS  (SI), Y15, Y12
 	VFMADD213PS Y12, Y14, Y0
-	LEAQ        (SI), AX
-	VMOVAPS     Y0, Y15
-	TESTQ       $0x00000008, R9
-	JZ          piece129
-	VMOVUPS     Y15, (AX)
+	CMPQ        R8, $+2
+	JL          visited78
+	LEAQ        (SI)(DI*4), SI
+	MOVQ        R9, AX
+	NEGQ        AX
+	LEAQ        masks<>+0(SB), DX
+	VMOVUPS     32(DX)(AX*4), Y15
+	VMASKMOVPS  (SI), Y15, Y12
+	VFMADD213PS Y12, Y14, Y1
+	CMPQ        R8, $+3
+	JL          visited78
+	LEAQ        (SI)(DI*4), SI
+	MOVQ        R9, AX
+	NEGQ        AX
+	LEAQ        masks<>+0(SB), DX
+	VMOVUPS     32(DX)(AX*4), Y15
+	VMASKMOVPS  (SI), Y15, Y12
+	VFMADD213PS Y12, Y14, Y2
+	CMPQ        R8, $+4
+	JL          visited78
+	LEAQ        (SI)(DI*4), SI
+	MOVQ        R9, AX
+	NEGQ        AX
+	LEAQ        masks<>+0(SB), DX
+	VMOVUPS     32(DX)(AX*4), Y15
+	VMASKMOVPS  (SI), Y15, Y12
+	VFMADD213PS Y12, Y14, Y3
+
+visited78:
+	MOVQ    CX, SI
+	LEAQ    (SI), AX
+	VMOVAPS Y0, Y15
+	TESTQ   $0x00000008, R9
+	JZ      piece129
+	VMOVUPS Y15, (AX)
 
 piece129:
 	TESTQ        $0x00000004, R9
@@ -2118,20 +2224,14 @@ piece131:
 	VMOVSS X15, (AX)
 
 piece132:
-	CMPQ        R8, $+2
-	JL          stored71
-	LEAQ        (SI)(DI*4), SI
-	MOVQ        R9, AX
-	NEGQ        AX
-	LEAQ        masks<>+0(SB), CX
-	VMOVUPS     32(CX)(AX*4), Y15
-	VMASKMOVPS  (SI), Y15, Y12
-	VFMADD213PS Y12, Y14, Y1
-	LEAQ        (SI), AX
-	VMOVAPS     Y1, Y15
-	TESTQ       $0x00000008, R9
-	JZ          piece133
-	VMOVUPS     Y15, (AX)
+	CMPQ    R8, $+2
+	JL      visited79
+	LEAQ    (SI)(DI*4), SI
+	LEAQ    (SI), AX
+	VMOVAPS Y1, Y15
+	TESTQ   $0x00000008, R9
+	JZ      piece133
+	VMOVUPS Y15, (AX)
 
 piece133:
 	TESTQ        $0x00000004, R9
@@ -2153,20 +2253,14 @@ piece135:
 	VMOVSS X15, (AX)
 
 piece136:
-	CMPQ        R8, $+3
-	JL          stored71
-	LEAQ        (SI)(DI*4), SI
-	MOVQ        R9, AX
-	NEGQ        AX
-	LEAQ        masks<>+0(SB), CX
-	VMOVUPS     32(CX)(AX*4), Y15
-	VMASKMOVPS  (SI), Y15, Y12
-	VFMADD213PS Y12, Y14, Y2
-	LEAQ        (SI), AX
-	VMOVAPS     Y2, Y15
-	TESTQ       $0x00000008, R9
-	JZ          piece137
-	VMOVUPS     Y15, (AX)
+	CMPQ    R8, $+3
+	JL      visited79
+	LEAQ    (SI)(DI*4), SI
+	LEAQ    (SI), AX
+	VMOVAPS Y2, Y15
+	TESTQ   $0x00000008, R9
+	JZ      piece137
+	VMOVUPS Y15, (AX)
 
 piece137:
 	TESTQ        $0x00000004, R9
@@ -2188,20 +2282,14 @@ piece139:
 	VMOVSS X15, (AX)
 
 piece140:
-	CMPQ        R8, $+4
-	JL          stored71
-	LEAQ        (SI)(DI*4), SI
-	MOVQ        R9, AX
-	NEGQ        AX
-	LEAQ        masks<>+0(SB), CX
-	VMOVUPS     32(CX)(AX*4), Y15
-	VMASKMOVPS  (SI), Y15, Y12
-	VFMADD213PS Y12, Y14, Y3
-	LEAQ        (SI), AX
-	VMOVAPS     Y3, Y15
-	TESTQ       $0x00000008, R9
-	JZ          piece141
-	VMOVUPS     Y15, (AX)
+	CMPQ    R8, $+4
+	JL      visited79
+	LEAQ    (SI)(DI*4), SI
+	LEAQ    (SI), AX
+	VMOVAPS Y3, Y15
+	TESTQ   $0x00000008, R9
+	JZ      piece141
+	VMOVUPS Y15, (AX)
 
 piece141:
 	TESTQ        $0x00000004, R9
@@ -2223,14 +2311,14 @@ piece143:
 	VMOVSS X15, (AX)
 
 piece144:
-stored71:
-	JMP done69
+visited79:
+	JMP done76
 
-skip70:
-	MOVQ    CX, SI
+skip77:
 	MOVQ    ldc+112(FP), DI
 	MOVQ    m+0(FP), R8
 	MOVQ    DX, R9
+	MOVQ    CX, SI
 	VMULPS  Y14, Y0, Y0
 	LEAQ    (SI), AX
 	VMOVAPS Y0, Y15
@@ -2259,7 +2347,7 @@ piece147:
 
 piece148:
 	CMPQ    R8, $+2
-	JL      stored72
+	JL      visited80
 	LEAQ    (SI)(DI*4), SI
 	VMULPS  Y14, Y1, Y1
 	LEAQ    (SI), AX
@@ -2289,7 +2377,7 @@ piece151:
 
 piece152:
 	CMPQ    R8, $+3
-	JL      stored72
+	JL      visited80
 	LEAQ    (SI)(DI*4), SI
 	VMULPS  Y14, Y2, Y2
 	LEAQ    (SI), AX
@@ -2319,7 +2407,7 @@ piece155:
 
 piece156:
 	CMPQ    R8, $+4
-	JL      stored72
+	JL      visited80
 	LEAQ    (SI)(DI*4), SI
 	VMULPS  Y14, Y3, Y3
 	LEAQ    (SI), AX
@@ -2348,10 +2436,10 @@ piece159:
 	VMOVSS X15, (AX)
 
 piece160:
-stored72:
+visited80:
+done76:
 done69:
-done63:
-skip55:
+skip61:
 done1:
 	VZEROUPPER
 	RET
@@ -2570,60 +2658,70 @@ skip8:
 	MOVBQZX      add+140(FP), R12
 	CMPQ         R12, $+1
 	JL           skip13
-	MOVQ         CX, SI
 	MOVQ         ldc+128(FP), DI
 	MOVQ         m+0(FP), R8
+	MOVQ         CX, SI
 	VMOVUPS      (SI), Y12
 	VFMADD213PS  Y12, Y14, Y0
-	VMOVUPS      Y0, (SI)
 	VMOVUPS      32(SI), Y12
 	VFMADD213PS  Y12, Y14, Y1
-	VMOVUPS      Y1, 32(SI)
 	LEAQ         (SI)(DI*4), SI
 	VMOVUPS      (SI), Y12
 	VFMADD213PS  Y12, Y14, Y2
-	VMOVUPS      Y2, (SI)
 	VMOVUPS      32(SI), Y12
 	VFMADD213PS  Y12, Y14, Y3
-	VMOVUPS      Y3, 32(SI)
 	LEAQ         (SI)(DI*4), SI
 	VMOVUPS      (SI), Y12
 	VFMADD213PS  Y12, Y14, Y4
-	VMOVUPS      Y4, (SI)
 	VMOVUPS      32(SI), Y12
 	VFMADD213PS  Y12, Y14, Y5
-	VMOVUPS      Y5, 32(SI)
 	LEAQ         (SI)(DI*4), SI
 	VMOVUPS      (SI), Y12
 	VFMADD213PS  Y12, Y14, Y6
-	VMOVUPS      Y6, (SI)
 	VMOVUPS      32(SI), Y12
 	VFMADD213PS  Y12, Y14, Y7
-	VMOVUPS      Y7, 32(SI)
 	LEAQ         (SI)(DI*4), SI
 	VMOVUPS      (SI), Y12
 	VFMADD213PS  Y12, Y14, Y8
-	VMOVUPS      Y8, (SI)
 	VMOVUPS      32(SI), Y12
 	VFMADD213PS  Y12, Y14, Y9
-	VMOVUPS      Y9, 32(SI)
 	CMPQ         R8, $+6
-	JL           stored14
+	JL           visited14
 	LEAQ         (SI)(DI*4), SI
 	VMOVUPS      (SI), Y12
 	VFMADD213PS  Y12, Y14, Y10
-	VMOVUPS      Y10, (SI)
 	VMOVUPS      32(SI), Y12
 	VFMADD213PS  Y12, Y14, Y11
-	VMOVUPS      Y11, 32(SI)
 
-stored14:
+visited14:
+	MOVQ    CX, SI
+	VMOVUPS Y0, (SI)
+	VMOVUPS Y1, 32(SI)
+	LEAQ    (SI)(DI*4), SI
+	VMOVUPS Y2, (SI)
+	VMOVUPS Y3, 32(SI)
+	LEAQ    (SI)(DI*4), SI
+	VMOVUPS Y4, (SI)
+	VMOVUPS Y5, 32(SI)
+	LEAQ    (SI)(DI*4), SI
+	VMOVUPS Y6, (SI)
+	VMOVUPS Y7, 32(SI)
+	LEAQ    (SI)(DI*4), SI
+	VMOVUPS Y8, (SI)
+	VMOVUPS Y9, 32(SI)
+	CMPQ    R8, $+6
+	JL      visited15
+	LEAQ    (SI)(DI*4), SI
+	VMOVUPS Y10, (SI)
+	VMOVUPS Y11, 32(SI)
+
+visited15:
 	JMP done12
 
 skip13:
-	MOVQ    CX, SI
 	MOVQ    ldc+128(FP), DI
 	MOVQ    m+0(FP), R8
+	MOVQ    CX, SI
 	VMULPS  Y14, Y0, Y0
 	VMOVUPS Y0, (SI)
 	VMULPS  Y14, Y1, Y1
@@ -2649,39 +2747,89 @@ skip13:
 	VMULPS  Y14, Y9, Y9
 	VMOVUPS Y9, 32(SI)
 	CMPQ    R8, $+6
-	JL      stored15
+	JL      visited16
 	LEAQ    (SI)(DI*4), SI
 	VMULPS  Y14, Y10, Y10
 	VMOVUPS Y10, (SI)
 	VMULPS  Y14, Y11, Y11
 	VMOVUPS Y11, 32(SI)
 
-stored15:
+visited16:
 done12:
 	JMP done10
 
 skip11:
 	MOVBQZX     add+140(FP), R12
 	CMPQ        R12, $+1
-	JL          skip17
-	MOVQ        CX, SI
+	JL          skip18
 	MOVQ        ldc+128(FP), DI
 	MOVQ        m+0(FP), R8
 	LEAQ        -8(DX), R9
+	MOVQ        CX, SI
 	VMOVUPS     (SI), Y12
 	VFMADD213PS Y12, Y14, Y0
-	VMOVUPS     Y0, (SI)
 	MOVQ        R9, R10
 	NEGQ        R10
 	LEAQ        masks<>+0(SB), R11
 	VMOVUPS     32(R11)(R10*4), Y15
 	VMASKMOVPS  32(SI), Y15, Y12
 	VFMADD213PS Y12, Y14, Y1
-	LEAQ        32(SI), R10
-	VMOVAPS     Y1, Y15
-	TESTQ       $0x00000008, R9
-	JZ          piece1
-	VMOVUPS     Y15, (R10)
+	LEAQ        (SI)(DI*4), SI
+	VMOVUPS     (SI), Y12
+	VFMADD213PS Y12, Y14, Y2
+	MOVQ        R9, R10
+	NEGQ        R10
+	LEAQ        masks<>+0(SB), R11
+	VMOVUPS     32(R11)(R10*4), Y15
+	VMASKMOVPS  32(SI), Y15, Y12
+	VFMADD213PS Y12, Y14, Y3
+	LEAQ        (SI)(DI*4), SI
+	VMOVUPS     (SI), Y12
+	VFMADD213PS Y12, Y14, Y4
+	MOVQ        R9, R10
+	NEGQ        R10
+	LEAQ        masks<>+0(SB), R11
+	VMOVUPS     32(R11)(R10*4), Y15
+	VMASKMOVPS  32(SI), Y15, Y12
+	VFMADD213PS Y12, Y14, Y5
+	LEAQ        (SI)(DI*4), SI
+	VMOVUPS     (SI), Y12
+	VFMADD213PS Y12, Y14, Y6
+	MOVQ        R9, R10
+	NEGQ        R10
+	LEAQ        masks<>+0(SB), R11
+	VMOVUPS     32(R11)(R10*4), Y15
+	VMASKMOVPS  32(SI), Y15, Y12
+	VFMADD213PS Y12, Y14, Y7
+	LEAQ        (SI)(DI*4), SI
+	VMOVUPS     (SI), Y12
+	VFMADD213PS Y12, Y14, Y8
+	MOVQ        R9, R10
+	NEGQ        R10
+	LEAQ        masks<>+0(SB), R11
+	VMOVUPS     32(R11)(R10*4), Y15
+	VMASKMOVPS  32(SI), Y15, Y12
+	VFMADD213PS Y12, Y14, Y9
+	CMPQ        R8, $+6
+	JL          visited19
+	LEAQ        (SI)(DI*4), SI
+	VMOVUPS     (SI), Y12
+	VFMADD213PS Y12, Y14, Y10
+	MOVQ        R9, R10
+	NEGQ        R10
+	LEAQ        masks<>+0(SB), R11
+	VMOVUPS     32(R11)(R10*4), Y15
+	VMASKMOVPS  32(SI), Y15, Y12
+	VFMADD213PS Y12, Y14, Y11
+
+visited19:
+	MOVQ    CX, SI
+	VMOVUPS Y0, (SI)
+	LEAQ    32(SI), R10
+	VMOVAPS Y1, Y15
+	TESTQ   $0x00000008, R9
+	JZ      piece1
+	VMOVUPS Y15, (R10)
 
 piece1:
 	TESTQ        $0x00000004, R9
@@ -2703,21 +2851,13 @@ piece3:
 	VMOVSS X15, (R10)
 
 piece4:
-	LEAQ        (SI)(DI*4), SI
-	VMOVUPS     (SI), Y12
-	VFMADD213PS Y12, Y14, Y2
-	VMOVUPS     Y2, (SI)
-	MOVQ        R9, R10
-	NEGQ        R10
-	LEAQ        masks<>+0(SB), R11
-	VMOVUPS     32(R11)(R10*4), Y15
-	VMASKMOVPS  32(SI), Y15, Y12
-	VFMADD213PS Y12, Y14, Y3
-	LEAQ        32(SI), R10
-	VMOVAPS     Y3, Y15
-	TESTQ       $0x00000008, R9
-	JZ          piece5
-	VMOVUPS     Y15, (R10)
+	LEAQ    (SI)(DI*4), SI
+	VMOVUPS Y2, (SI)
+	LEAQ    32(SI), R10
+	VMOVAPS Y3, Y15
+	TESTQ   $0x00000008, R9
+	JZ      piece5
+	VMOVUPS Y15, (R10)
 
 piece5:
 	TESTQ        $0x00000004, R9
@@ -2739,21 +2879,13 @@ piece7:
 	VMOVSS X15, (R10)
 
 piece8:
-	LEAQ        (SI)(DI*4), SI
-	VMOVUPS     (SI), Y12
-	VFMADD213PS Y12, Y14, Y4
-	VMOVUPS     Y4, (SI)
-	MOVQ        R9, R10
-	NEGQ        R10
-	LEAQ        masks<>+0(SB), R11
-	VMOVUPS     32(R11)(R10*4), Y15
-	VMASKMOVPS  32(SI), Y15, Y12
-	VFMADD213PS Y12, Y14, Y5
-	LEAQ        32(SI), R10
-	VMOVAPS     Y5, Y15
-	TESTQ       $0x00000008, R9
-	JZ          piece9
-	VMOVUPS     Y15, (R10)
+	LEAQ    (SI)(DI*4), SI
+	VMOVUPS Y4, (SI)
+	LEAQ    32(SI), R10
+	VMOVAPS Y5, Y15
+	TESTQ   $0x00000008, R9
+	JZ      piece9
+	VMOVUPS Y15, (R10)
 
 piece9:
 	TESTQ        $0x00000004, R9
@@ -2775,21 +2907,13 @@ piece11:
 	VMOVSS X15, (R10)
 
 piece12:
-	LEAQ        (SI)(DI*4), SI
-	VMOVUPS     (SI), Y12
-	VFMADD213PS Y12, Y14, Y6
-	VMOVUPS     Y6, (SI)
-	MOVQ        R9, R10
-	NEGQ        R10
-	LEAQ        masks<>+0(SB), R11
-	VMOVUPS     32(R11)(R10*4), Y15
-	VMASKMOVPS  32(SI), Y15, Y12
-	VFMADD213PS Y12, Y14, Y7
-	LEAQ        32(SI), R10
-	VMOVAPS     Y7, Y15
-	TESTQ       $0x00000008, R9
-	JZ          piece13
-	VMOVUPS     Y15, (R10)
+	LEAQ    (SI)(DI*4), SI
+	VMOVUPS Y6, (SI)
+	LEAQ    32(SI), R10
+	VMOVAPS Y7, Y15
+	TESTQ   $0x00000008, R9
+	JZ      piece13
+	VMOVUPS Y15, (R10)
 
 piece13:
 	TESTQ        $0x00000004, R9
@@ -2811,21 +2935,13 @@ piece15:
 	VMOVSS X15, (R10)
 
 piece16:
-	LEAQ        (SI)(DI*4), SI
-	VMOVUPS     (SI), Y12
-	VFMADD213PS Y12, Y14, Y8
-	VMOVUPS     Y8, (SI)
-	MOVQ        R9, R10
-	NEGQ        R10
-	LEAQ        masks<>+0(SB), R11
-	VMOVUPS     32(R11)(R10*4), Y15
-	VMASKMOVPS  32(SI), Y15, Y12
-	VFMADD213PS Y12, Y14, Y9
-	LEAQ        32(SI), R10
-	VMOVAPS     Y9, Y15
-	TESTQ       $0x00000008, R9
-	JZ          piece17
-	VMOVUPS     Y15, (R10)
+	LEAQ    (SI)(DI*4), SI
+	VMOVUPS Y8, (SI)
+	LEAQ    32(SI), R10
+	VMOVAPS Y9, Y15
+	TESTQ   $0x00000008, R9
+	JZ      piece17
+	VMOVUPS Y15, (R10)
 
 piece17:
 	TESTQ        $0x00000004, R9
@@ -2847,23 +2963,15 @@ piece19:
 	VMOVSS X15, (R10)
 
 piece20:
-	CMPQ        R8, $+6
-	JL          stored18
-	LEAQ        (SI)(DI*4), SI
-	VMOVUPS     (SI), Y12
-	VFMADD213PS Y12, Y14, Y10
-	VMOVUPS     Y10, (SI)
-	MOVQ        R9, DI
-	NEGQ        DI
-	LEAQ        masks<>+0(SB), R8
-	VMOVUPS     32(R8)(DI*4), Y15
-	VMASKMOVPS  32(SI), Y15, Y12
-	VFMADD213PS Y12, Y14, Y11
-	LEAQ        32(SI), SI
-	VMOVAPS     Y11, Y15
-	TESTQ       $0x00000008, R9
-	JZ          piece21
-	VMOVUPS     Y15, (SI)
+	CMPQ    R8, $+6
+	JL      visited20
+	LEAQ    (SI)(DI*4), SI
+	VMOVUPS Y10, (SI)
+	LEAQ    32(SI), SI
+	VMOVAPS Y11, Y15
+	TESTQ   $0x00000008, R9
+	JZ      piece21
+	VMOVUPS Y15, (SI)
 
 piece21:
 	TESTQ        $0x00000004, R9
@@ -2885,14 +2993,14 @@ piece23:
 	VMOVSS X15, (SI)
 
 piece24:
-stored18:
-	JMP done16
+visited20:
+	JMP done17
 
-skip17:
-	MOVQ    CX, SI
+skip18:
 	MOVQ    ldc+128(FP), DI
 	MOVQ    m+0(FP), R8
 	LEAQ    -8(DX), R9
+	MOVQ    CX, SI
 	VMULPS  Y14, Y0, Y0
 	VMOVUPS Y0, (SI)
 	VMULPS  Y14, Y1, Y1
@@ -3043,7 +3151,7 @@ piece43:
 
 piece44:
 	CMPQ    R8, $+6
-	JL      stored19
+	JL      visited21
 	LEAQ    (SI)(DI*4), SI
 	VMULPS  Y14, Y10, Y10
 	VMOVUPS Y10, (SI)
@@ -3074,8 +3182,8 @@ piece47:
 	VMOVSS X15, (SI)
 
 piece48:
-stored19:
-done16:
+visited21:
+done17:
 done10:
 	LEAQ 64(AX), AX
 	LEAQ 64(CX), CX
@@ -3085,7 +3193,7 @@ done10:
 
 skip3:
 	CMPQ       DX, $+1
-	JL         skip20
+	JL         skip22
 	VXORPS     X0, X0, X0
 	VXORPS     X1, X1, X1
 	VXORPS     X2, X2, X2
@@ -3115,18 +3223,18 @@ skip3:
 	LEAQ       (R9)(R14*4), R10
 	MOVQ       R10, R11
 	CMPQ       R12, $+6
-	JL         skip21
+	JL         skip23
 	LEAQ       (R10)(R14*4), R11
 
-skip21:
+skip23:
 	MOVQ BX, R15
 	LEAQ (BX)(R14*4), BX
 	MOVQ offsets_base+80(FP), R14
 	MOVQ k+16(FP), R12
 	CMPQ R12, $+4
-	JL   skip22
+	JL   skip24
 
-loop23:
+loop25:
 	PREFETCHT0   (R15)
 	MOVLQSX      (R14), R13
 	LEAQ         (AX)(R13*4), R13
@@ -3198,13 +3306,13 @@ loop23:
 	LEAQ         16(R15), R15
 	LEAQ         -4(R12), R12
 	CMPQ         R12, $+4
-	JGE          loop23
+	JGE          loop25
 
-skip22:
+skip24:
 	CMPQ R12, $+1
-	JL   skip24
+	JL   skip26
 
-loop25:
+loop27:
 	MOVLQSX      (R14), R13
 	LEAQ         (AX)(R13*4), R13
 	VMOVUPS      (R13), Y12
@@ -3229,51 +3337,61 @@ loop25:
 	LEAQ         4(R14), R14
 	LEAQ         -1(R12), R12
 	CMPQ         R12, $+1
-	JGE          loop25
+	JGE          loop27
 
-skip24:
+skip26:
 	VBROADCASTSS alpha+136(FP), Y14
 	CMPQ         DX, $+8
-	JL           skip27
+	JL           skip29
 	MOVBQZX      add+140(FP), R12
 	CMPQ         R12, $+1
-	JL           skip29
-	MOVQ         CX, SI
+	JL           skip31
 	MOVQ         ldc+128(FP), DI
 	MOVQ         m+0(FP), R8
+	MOVQ         CX, SI
 	VMOVUPS      (SI), Y12
 	VFMADD213PS  Y12, Y14, Y0
-	VMOVUPS      Y0, (SI)
 	LEAQ         (SI)(DI*4), SI
 	VMOVUPS      (SI), Y12
 	VFMADD213PS  Y12, Y14, Y1
-	VMOVUPS      Y1, (SI)
 	LEAQ         (SI)(DI*4), SI
 	VMOVUPS      (SI), Y12
 	VFMADD213PS  Y12, Y14, Y2
-	VMOVUPS      Y2, (SI)
 	LEAQ         (SI)(DI*4), SI
 	VMOVUPS      (SI), Y12
 	VFMADD213PS  Y12, Y14, Y3
-	VMOVUPS      Y3, (SI)
 	LEAQ         (SI)(DI*4), SI
 	VMOVUPS      (SI), Y12
 	VFMADD213PS  Y12, Y14, Y4
-	VMOVUPS      Y4, (SI)
 	CMPQ         R8, $+6
-	JL           stored30
+	JL           visited32
 	LEAQ         (SI)(DI*4), SI
 	VMOVUPS      (SI), Y12
 	VFMADD213PS  Y12, Y14, Y5
-	VMOVUPS      Y5, (SI)
 
-stored30:
-	JMP done28
-
-skip29:
+visited32:
 	MOVQ    CX, SI
+	VMOVUPS Y0, (SI)
+	LEAQ    (SI)(DI*4), SI
+	VMOVUPS Y1, (SI)
+	LEAQ    (SI)(DI*4), SI
+	VMOVUPS Y2, (SI)
+	LEAQ    (SI)(DI*4), SI
+	VMOVUPS Y3, (SI)
+	LEAQ    (SI)(DI*4), SI
+	VMOVUPS Y4, (SI)
+	CMPQ    R8, $+6
+	JL      visited33
+	LEAQ    (SI)(DI*4), SI
+	VMOVUPS Y5, (SI)
+
+visited33:
+	JMP done30
+
+skip31:
 	MOVQ    ldc+128(FP), DI
 	MOVQ    m+0(FP), R8
+	MOVQ    CX, SI
 	VMULPS  Y14, Y0, Y0
 	VMOVUPS Y0, (SI)
 	LEAQ    (SI)(DI*4), SI
@@ -3289,34 +3407,74 @@ skip29:
 	VMULPS  Y14, Y4, Y4
 	VMOVUPS Y4, (SI)
 	CMPQ    R8, $+6
-	JL      stored31
+	JL      visited34
 	LEAQ    (SI)(DI*4), SI
 	VMULPS  Y14, Y5, Y5
 	VMOVUPS Y5, (SI)
 
-stored31:
-done28:
-	JMP done26
+visited34:
+done30:
+	JMP done28
 
-skip27:
+skip29:
 	MOVBQZX     add+140(FP), R12
 	CMPQ        R12, $+1
-	JL          skip33
-	MOVQ        CX, SI
+	JL          skip36
 	MOVQ        ldc+128(FP), DI
 	MOVQ        m+0(FP), R8
 	MOVQ        DX, R9
+	MOVQ        CX, SI
 	MOVQ        R9, AX
 	NEGQ        AX
-	LEAQ        masks<>+0(SB), CX
-	VMOVUPS     32(CX)(AX*4), Y15
+	LEAQ        masks<>+0(SB), DX
+	VMOVUPS     32(DX)(AX*4), Y15
 	VMASKMOVPS  (SI), Y15, Y12
 	VFMADD213PS Y12, Y14, Y0
-	LEAQ        (SI), AX
-	VMOVAPS     Y0, Y15
-	TESTQ       $0x00000008, R9
-	JZ          piece49
-	VMOVUPS     Y15, (AX)
+	LEAQ        (SI)(DI*4), SI
+	MOVQ        R9, AX
+	NEGQ        AX
+	LEAQ        masks<>+0(SB), DX
+	VMOVUPS     32(DX)(AX*4), Y15
+	VMASKMOVPS  (SI), Y15, Y12
+	VFMADD213PS Y12, Y14, Y1
+	LEAQ        (SI)(DI*4), SI
+	MOVQ        R9, AX
+	NEGQ        AX
+	LEAQ        masks<>+0(SB), DX
+	VMOVUPS     32(DX)(AX*4), Y15
+	VMASKMOVPS  (SI), Y15, Y12
+	VFMADD213PS Y12, Y14, Y2
+	LEAQ        (SI)(DI*4), SI
+	MOVQ        R9, AX
+	NEGQ        AX
+	LEAQ        masks<>+0(SB), DX
+	VMOVUPS     32(DX)(AX*4), Y15
+	VMASKMOVPS  (SI), Y15, Y12
+	VFMADD213PS Y12, Y14, Y3
+	LEAQ        (SI)(DI*4), SI
+	MOVQ        R9, AX
+	NEGQ        AX
+	LEAQ        masks<>+0(SB), DX
+	VMOVUPS     32(DX)(AX*4), Y15
+	VMASKMOVPS  (SI), Y15, Y12
+	VFMADD213PS Y12, Y14, Y4
+	CMPQ        R8, $+6
+	JL          visited37
+	LEAQ        (SI)(DI*4), SI
+	MOVQ        R9, AX
+	NEGQ        AX
+	LEAQ        masks<>+0(SB), DX
+	VMOVUPS     32(DX)(AX*4), Y15
+	VMASKMOVPS  (SI), Y15, Y12
+	VFMADD213PS Y12, Y14, Y5
+
+visited37:
+	MOVQ    CX, SI
+	LEAQ    (SI), AX
+	VMOVAPS Y0, Y15
+	TESTQ   $0x00000008, R9
+	JZ      piece49
+	VMOVUPS Y15, (AX)
 
 piece49:
 	TESTQ        $0x00000004, R9
@@ -3338,18 +3496,12 @@ piece51:
 	VMOVSS X15, (AX)
 
 piece52:
-	LEAQ        (SI)(DI*4), SI
-	MOVQ        R9, AX
-	NEGQ        AX
-	LEAQ        masks<>+0(SB), CX
-	VMOVUPS     32(CX)(AX*4), Y15
-	VMASKMOVPS  (SI), Y15, Y12
-	VFMADD213PS Y12, Y14, Y1
-	LEAQ        (SI), AX
-	VMOVAPS     Y1, Y15
-	TESTQ       $0x00000008, R9
-	JZ          piece53
-	VMOVUPS     Y15, (AX)
+	LEAQ    (SI)(DI*4), SI
+	LEAQ    (SI), AX
+	VMOVAPS Y1, Y15
+	TESTQ   $0x00000008, R9
+	JZ      piece53
+	VMOVUPS Y15, (AX)
 
 piece53:
 	TESTQ        $0x00000004, R9
@@ -3371,18 +3523,12 @@ piece55:
 	VMOVSS X15, (AX)
 
 piece56:
-	LEAQ        (SI)(DI*4), SI
-	MOVQ        R9, AX
-	NEGQ        AX
-	LEAQ        masks<>+0(SB), CX
-	VMOVUPS     32(CX)(AX*4), Y15
-	VMASKMOVPS  (SI), Y15, Y12
-	VFMADD213PS Y12, Y14, Y2
-	LEAQ        (SI), AX
-	VMOVAPS     Y2, Y15
-	TESTQ       $0x00000008, R9
-	JZ          piece57
-	VMOVUPS     Y15, (AX)
+	LEAQ    (SI)(DI*4), SI
+	LEAQ    (SI), AX
+	VMOVAPS Y2, Y15
+	TESTQ   $0x00000008, R9
+	JZ      piece57
+	VMOVUPS Y15, (AX)
 
 piece57:
 	TESTQ        $0x00000004, R9
@@ -3404,18 +3550,12 @@ piece59:
 	VMOVSS X15, (AX)
 
 piece60:
-	LEAQ        (SI)(DI*4), SI
-	MOVQ        R9, AX
-	NEGQ        AX
-	LEAQ        masks<>+0(SB), CX
-	VMOVUPS     32(CX)(AX*4), Y15
-	VMASKMOVPS  (SI), Y15, Y12
-	VFMADD213PS Y12, Y14, Y3
-	LEAQ        (SI), AX
-	VMOVAPS     Y3, Y15
-	TESTQ       $0x00000008, R9
-	JZ          piece61
-	VMOVUPS     Y15, (AX)
+	LEAQ    (SI)(DI*4), SI
+	LEAQ    (SI), AX
+	VMOVAPS Y3, Y15
+	TESTQ   $0x00000008, R9
+	JZ      piece61
+	VMOVUPS Y15, (AX)
 
 piece61:
 	TESTQ        $0x00000004, R9
@@ -3437,18 +3577,12 @@ piece63:
 	VMOVSS X15, (AX)
 
 piece64:
-	LEAQ        (SI)(DI*4), SI
-	MOVQ        R9, AX
-	NEGQ        AX
-	LEAQ        masks<>+0(SB), CX
-	VMOVUPS     32(CX)(AX*4), Y15
-	VMASKMOVPS  (SI), Y15, Y12
-	VFMADD213PS Y12, Y14, Y4
-	LEAQ        (SI), AX
-	VMOVAPS     Y4, Y15
-	TESTQ       $0x00000008, R9
-	JZ          piece65
-	VMOVUPS     Y15, (AX)
+	LEAQ    (SI)(DI*4), SI
+	LEAQ    (SI), AX
+	VMOVAPS Y4, Y15
+	TESTQ   $0x00000008, R9
+	JZ      piece65
+	VMOVUPS Y15, (AX)
 
 piece65:
 	TESTQ        $0x00000004, R9
@@ -3470,20 +3604,14 @@ piece67:
 	VMOVSS X15, (AX)
 
 piece68:
-	CMPQ        R8, $+6
-	JL          stored34
-	LEAQ        (SI)(DI*4), SI
-	MOVQ        R9, AX
-	NEGQ        AX
-	LEAQ        masks<>+0(SB), CX
-	VMOVUPS     32(CX)(AX*4), Y15
-	VMASKMOVPS  (SI), Y15, Y12
-	VFMADD213PS Y12, Y14, Y5
-	LEAQ        (SI), AX
-	VMOVAPS     Y5, Y15
-	TESTQ       $0x00000008, R9
-	JZ          piece69
-	VMOVUPS     Y15, (AX)
+	CMPQ    R8, $+6
+	JL      visited38
+	LEAQ    (SI)(DI*4), SI
+	LEAQ    (SI), AX
+	VMOVAPS Y5, Y15
+	TESTQ   $0x00000008, R9
+	JZ      piece69
+	VMOVUPS Y15, (AX)
 
 piece69:
 	TESTQ        $0x00000004, R9
@@ -3505,14 +3633,14 @@ piece71:
 	VMOVSS X15, (AX)
 
 piece72:
-stored34:
-	JMP done32
+visited38:
+	JMP done35
 
-skip33:
-	MOVQ    CX, SI
+skip36:
 	MOVQ    ldc+128(FP), DI
 	MOVQ    m+0(FP), R8
 	MOVQ    DX, R9
+	MOVQ    CX, SI
 	VMULPS  Y14, Y0, Y0
 	LEAQ    (SI), AX
 	VMOVAPS Y0, Y15
@@ -3653,7 +3781,7 @@ piece91:
 
 piece92:
 	CMPQ    R8, $+6
-	JL      stored35
+	JL      visited39
 	LEAQ    (SI)(DI*4), SI
 	VMULPS  Y14, Y5, Y5
 	LEAQ    (SI), AX
@@ -3682,17 +3810,17 @@ piece95:
 	VMOVSS X15, (AX)
 
 piece96:
-stored35:
-done32:
-done26:
-skip20:
+visited39:
+done35:
+done28:
+skip22:
 	JMP done1
 
 skip2:
 	CMPQ DX, $+9
-	JL   skip36
+	JL   skip40
 
-loop37:
+loop41:
 	VXORPS     X0, X0, X0
 	VXORPS     X1, X1, X1
 	VXORPS     X2, X2, X2
@@ -3716,30 +3844,30 @@ loop37:
 	MOVQ       m+0(FP), R12
 	MOVQ       SI, DI
 	CMPQ       R12, $+2
-	JL         skip38
+	JL         skip42
 	LEAQ       (SI)(R14*4), DI
 
-skip38:
+skip42:
 	MOVQ DI, R8
 	CMPQ R12, $+3
-	JL   skip39
+	JL   skip43
 	LEAQ (DI)(R14*4), R8
 
-skip39:
+skip43:
 	MOVQ R8, R9
 	CMPQ R12, $+4
-	JL   skip40
+	JL   skip44
 	LEAQ (R8)(R14*4), R9
 
-skip40:
+skip44:
 	MOVQ BX, R15
 	LEAQ (BX)(R14*4), BX
 	MOVQ offsets_base+80(FP), R14
 	MOVQ k+16(FP), R12
 	CMPQ R12, $+4
-	JL   skip41
+	JL   skip45
 
-loop42:
+loop46:
 	PREFETCHT0   (R15)
 	MOVLQSX      (R14), R13
 	LEAQ         (AX)(R13*4), R13
@@ -3813,13 +3941,13 @@ loop42:
 	LEAQ         16(R15), R15
 	LEAQ         -4(R12), R12
 	CMPQ         R12, $+4
-	JGE          loop42
+	JGE          loop46
 
-skip41:
+skip45:
 	CMPQ R12, $+1
-	JL   skip43
+	JL   skip47
 
-loop44:
+loop48:
 	MOVLQSX      (R14), R13
 	LEAQ         (AX)(R13*4), R13
 	VMOVUPS      (R13), Y12
@@ -3843,111 +3971,159 @@ loop44:
 	LEAQ         4(R14), R14
 	LEAQ         -1(R12), R12
 	CMPQ         R12, $+1
-	JGE          loop44
+	JGE          loop48
 
-skip43:
+skip47:
 	VBROADCASTSS alpha+136(FP), Y14
 	CMPQ         DX, $+16
-	JL           skip46
+	JL           skip50
 	MOVBQZX      add+140(FP), R12
 	CMPQ         R12, $+1
-	JL           skip48
-	MOVQ         CX, SI
+	JL           skip52
 	MOVQ         ldc+128(FP), DI
 	MOVQ         m+0(FP), R8
+	MOVQ         CX, SI
 	VMOVUPS      (SI), Y12
 	VFMADD213PS  Y12, Y14, Y0
-	VMOVUPS      Y0, (SI)
 	VMOVUPS      32(SI), Y12
 	VFMADD213PS  Y12, Y14, Y1
-	VMOVUPS      Y1, 32(SI)
 	CMPQ         R8, $+2
-	JL           stored49
+	JL           visited53
 	LEAQ         (SI)(DI*4), SI
 	VMOVUPS      (SI), Y12
 	VFMADD213PS  Y12, Y14, Y2
-	VMOVUPS      Y2, (SI)
 	VMOVUPS      32(SI), Y12
 	VFMADD213PS  Y12, Y14, Y3
-	VMOVUPS      Y3, 32(SI)
 	CMPQ         R8, $+3
-	JL           stored49
+	JL           visited53
 	LEAQ         (SI)(DI*4), SI
 	VMOVUPS      (SI), Y12
 	VFMADD213PS  Y12, Y14, Y4
-	VMOVUPS      Y4, (SI)
 	VMOVUPS      32(SI), Y12
 	VFMADD213PS  Y12, Y14, Y5
-	VMOVUPS      Y5, 32(SI)
 	CMPQ         R8, $+4
-	JL           stored49
+	JL           visited53
 	LEAQ         (SI)(DI*4), SI
 	VMOVUPS      (SI), Y12
 	VFMADD213PS  Y12, Y14, Y6
-	VMOVUPS      Y6, (SI)
 	VMOVUPS      32(SI), Y12
 	VFMADD213PS  Y12, Y14, Y7
-	VMOVUPS      Y7, 32(SI)
 
-stored49:
-	JMP done47
-
-skip48:
+visited53:
 	MOVQ    CX, SI
+	VMOVUPS Y0, (SI)
+	VMOVUPS Y1, 32(SI)
+	CMPQ    R8, $+2
+	JL      visited54
+	LEAQ    (SI)(DI*4), SI
+	VMOVUPS Y2, (SI)
+	VMOVUPS Y3, 32(SI)
+	CMPQ    R8, $+3
+	JL      visited54
+	LEAQ    (SI)(DI*4), SI
+	VMOVUPS Y4, (SI)
+	VMOVUPS Y5, 32(SI)
+	CMPQ    R8, $+4
+	JL      visited54
+	LEAQ    (SI)(DI*4), SI
+	VMOVUPS Y6, (SI)
+	VMOVUPS Y7, 32(SI)
+
+visited54:
+	JMP done51
+
+skip52:
 	MOVQ    ldc+128(FP), DI
 	MOVQ    m+0(FP), R8
+	MOVQ    CX, SI
 	VMULPS  Y14, Y0, Y0
 	VMOVUPS Y0, (SI)
 	VMULPS  Y14, Y1, Y1
 	VMOVUPS Y1, 32(SI)
 	CMPQ    R8, $+2
-	JL      stored50
+	JL      visited55
 	LEAQ    (SI)(DI*4), SI
 	VMULPS  Y14, Y2, Y2
 	VMOVUPS Y2, (SI)
 	VMULPS  Y14, Y3, Y3
 	VMOVUPS Y3, 32(SI)
 	CMPQ    R8, $+3
-	JL      stored50
+	JL      visited55
 	LEAQ    (SI)(DI*4), SI
 	VMULPS  Y14, Y4, Y4
 	VMOVUPS Y4, (SI)
 	VMULPS  Y14, Y5, Y5
 	VMOVUPS Y5, 32(SI)
 	CMPQ    R8, $+4
-	JL      stored50
+	JL      visited55
 	LEAQ    (SI)(DI*4), SI
 	VMULPS  Y14, Y6, Y6
 	VMOVUPS Y6, (SI)
 	VMULPS  Y14, Y7, Y7
 	VMOVUPS Y7, 32(SI)
 
-stored50:
-done47:
-	JMP done45
+visited55:
+done51:
+	JMP done49
 
-skip46:
+skip50:
 	MOVBQZX     add+140(FP), R12
 	CMPQ        R12, $+1
-	JL          skip52
-	MOVQ        CX, SI
+	JL          skip57
 	MOVQ        ldc+128(FP), DI
 	MOVQ        m+0(FP), R8
 	LEAQ        -8(DX), R9
+	MOVQ        CX, SI
 	VMOVUPS     (SI), Y12
 	VFMADD213PS Y12, Y14, Y0
-	VMOVUPS     Y0, (SI)
 	MOVQ        R9, R10
 	NEGQ        R10
 	LEAQ        masks<>+0(SB), R11
 	VMOVUPS     32(R11)(R10*4), Y15
 	VMASKMOVPS  32(SI), Y15, Y12
 	VFMADD213PS Y12, Y14, Y1
-	LEAQ        32(SI), R10
-	VMOVAPS     Y1, Y15
-	TESTQ       $0x00000008, R9
-	JZ          piece97
-	VMOVUPS     Y15, (R10)
+	CMPQ        R8, $+2
+	JL          visited58
+	LEAQ        (SI)(DI*4), SI
+	VMOVUPS     (SI), Y12
+	VFMADD213PS Y12, Y14, Y2
+	MOVQ        R9, R10
+	NEGQ        R10
+	LEAQ        masks<>+0(SB), R11
+	VMOVUPS     32(R11)(R10*4), Y15
+	VMASKMOVPS  32(SI), Y15, Y12
+	VFMADD213PS Y12, Y14, Y3
+	CMPQ        R8, $+3
+	JL          visited58
+	LEAQ        (SI)(DI*4), SI
+	VMOVUPS     (SI), Y12
+	VFMADD213PS Y12, Y14, Y4
+	MOVQ        R9, R10
+	NEGQ        R10
+	LEAQ        masks<>+0(SB), R11
+	VMOVUPS     32(R11)(R10*4), Y15
+	VMASKMOVPS  32(SI), Y15, Y12
+	VFMADD213PS Y12, Y14, Y5
+	CMPQ        R8, $+4
+	JL          visited58
+	LEAQ        (SI)(DI*4), SI
+	VMOVUPS     (SI), Y12
+	VFMADD213PS Y12, Y14, Y6
+	MOVQ        R9, R10
+	NEGQ        R10
+	LEAQ        masks<>+0(SB), R11
+	VMOVUPS     32(R11)(R10*4), Y15
+	VMASKMOVPS  32(SI), Y15, Y12
+	VFMADD213PS Y12, Y14, Y7
+
+visited58:
+	MOVQ    CX, SI
+	VMOVUPS Y0, (SI)
+	LEAQ    32(SI), R10
+	VMOVAPS Y1, Y15
+	TESTQ   $0x00000008, R9
+	JZ      piece97
+	VMOVUPS Y15, (R10)
 
 piece97:
 	TESTQ        $0x00000004, R9
@@ -3969,23 +4145,15 @@ piece99:
 	VMOVSS X15, (R10)
 
 piece100:
-	CMPQ        R8, $+2
-	JL          stored53
-	LEAQ        (SI)(DI*4), SI
-	VMOVUPS     (SI), Y12
-	VFMADD213PS Y12, Y14, Y2
-	VMOVUPS     Y2, (SI)
-	MOVQ        R9, R10
-	NEGQ        R10
-	LEAQ        masks<>+0(SB), R11
-	VMOVUPS     32(R11)(R10*4), Y15
-	VMASKMOVPS  32(SI), Y15, Y12
-	VFMADD213PS Y12, Y14, Y3
-	LEAQ        32(SI), R10
-	VMOVAPS     Y3, Y15
-	TESTQ       $0x00000008, R9
-	JZ          piece101
-	VMOVUPS     Y15, (R10)
+	CMPQ    R8, $+2
+	JL      visited59
+	LEAQ    (SI)(DI*4), SI
+	VMOVUPS Y2, (SI)
+	LEAQ    32(SI), R10
+	VMOVAPS Y3, Y15
+	TESTQ   $0x00000008, R9
+	JZ      piece101
+	VMOVUPS Y15, (R10)
 
 piece101:
 	TESTQ        $0x00000004, R9
@@ -4007,23 +4175,15 @@ piece103:
 	VMOVSS X15, (R10)
 
 piece104:
-	CMPQ        R8, $+3
-	JL          stored53
-	LEAQ        (SI)(DI*4), SI
-	VMOVUPS     (SI), Y12
-	VFMADD213PS Y12, Y14, Y4
-	VMOVUPS     Y4, (SI)
-	MOVQ        R9, R10
-	NEGQ        R10
-	LEAQ        masks<>+0(SB), R11
-	VMOVUPS     32(R11)(R10*4), Y15
-	VMASKMOVPS  32(SI), Y15, Y12
-	VFMADD213PS Y12, Y14, Y5
-	LEAQ        32(SI), R10
-	VMOVAPS     Y5, Y15
-	TESTQ       $0x00000008, R9
-	JZ          piece105
-	VMOVUPS     Y15, (R10)
+	CMPQ    R8, $+3
+	JL      visited59
+	LEAQ    (SI)(DI*4), SI
+	VMOVUPS Y4, (SI)
+	LEAQ    32(SI), R10
+	VMOVAPS Y5, Y15
+	TESTQ   $0x00000008, R9
+	JZ      piece105
+	VMOVUPS Y15, (R10)
 
 piece105:
 	TESTQ        $0x00000004, R9
@@ -4045,23 +4205,15 @@ piece107:
 	VMOVSS X15, (R10)
 
 piece108:
-	CMPQ        R8, $+4
-	JL          stored53
-	LEAQ        (SI)(DI*4), SI
-	VMOVUPS     (SI), Y12
-	VFMADD213PS Y12, Y14, Y6
-	VMOVUPS     Y6, (SI)
-	MOVQ        R9, DI
-	NEGQ        DI
-	LEAQ        masks<>+0(SB), R8
-	VMOVUPS     32(R8)(DI*4), Y15
-	VMASKMOVPS  32(SI), Y15, Y12
-	VFMADD213PS Y12, Y14, Y7
-	LEAQ        32(SI), SI
-	VMOVAPS     Y7, Y15
-	TESTQ       $0x00000008, R9
-	JZ          piece109
-	VMOVUPS     Y15, (SI)
+	CMPQ    R8, $+4
+	JL      visited59
+	LEAQ    (SI)(DI*4), SI
+	VMOVUPS Y6, (SI)
+	LEAQ    32(SI), SI
+	VMOVAPS Y7, Y15
+	TESTQ   $0x00000008, R9
+	JZ      piece109
+	VMOVUPS Y15, (SI)
 
 piece109:
 	TESTQ        $0x00000004, R9
@@ -4083,14 +4235,14 @@ piece111:
 	VMOVSS X15, (SI)
 
 piece112:
-stored53:
-	JMP done51
+visited59:
+	JMP done56
 
-skip52:
-	MOVQ    CX, SI
+skip57:
 	MOVQ    ldc+128(FP), DI
 	MOVQ    m+0(FP), R8
 	LEAQ    -8(DX), R9
+	MOVQ    CX, SI
 	VMULPS  Y14, Y0, Y0
 	VMOVUPS Y0, (SI)
 	VMULPS  Y14, Y1, Y1
@@ -4121,7 +4273,7 @@ piece115:
 
 piece116:
 	CMPQ    R8, $+2
-	JL      stored54
+	JL      visited60
 	LEAQ    (SI)(DI*4), SI
 	VMULPS  Y14, Y2, Y2
 	VMOVUPS Y2, (SI)
@@ -4153,7 +4305,7 @@ piece119:
 
 piece120:
 	CMPQ    R8, $+3
-	JL      stored54
+	JL      visited60
 	LEAQ    (SI)(DI*4), SI
 	VMULPS  Y14, Y4, Y4
 	VMOVUPS Y4, (SI)
@@ -4185,7 +4337,7 @@ piece123:
 
 piece124:
 	CMPQ    R8, $+4
-	JL      stored54
+	JL      visited60
 	LEAQ    (SI)(DI*4), SI
 	VMULPS  Y14, Y6, Y6
 	VMOVUPS Y6, (SI)
@@ -4216,18 +4368,18 @@ piece127:
 	VMOVSS X15, (SI)
 
 piece128:
-stored54:
-done51:
-done45:
+visited60:
+done56:
+done49:
 	LEAQ 64(AX), AX
 	LEAQ 64(CX), CX
 	LEAQ -16(DX), DX
 	CMPQ DX, $+9
-	JGE  loop37
+	JGE  loop41
 
-skip36:
+skip40:
 	CMPQ       DX, $+1
-	JL         skip55
+	JL         skip61
 	VXORPS     X0, X0, X0
 	VXORPS     X1, X1, X1
 	VXORPS     X2, X2, X2
@@ -4247,30 +4399,30 @@ skip36:
 	MOVQ       m+0(FP), R12
 	MOVQ       SI, DI
 	CMPQ       R12, $+2
-	JL         skip56
+	JL         skip62
 	LEAQ       (SI)(R14*4), DI
 
-skip56:
+skip62:
 	MOVQ DI, R8
 	CMPQ R12, $+3
-	JL   skip57
+	JL   skip63
 	LEAQ (DI)(R14*4), R8
 
-skip57:
+skip63:
 	MOVQ R8, R9
 	CMPQ R12, $+4
-	JL   skip58
+	JL   skip64
 	LEAQ (R8)(R14*4), R9
 
-skip58:
+skip64:
 	MOVQ BX, R15
 	LEAQ (BX)(R14*4), BX
 	MOVQ offsets_base+80(FP), R14
 	MOVQ k+16(FP), R12
 	CMPQ R12, $+4
-	JL   skip59
+	JL   skip65
 
-loop60:
+loop66:
 	PREFETCHT0   (R15)
 	MOVLQSX      (R14), R13
 	LEAQ         (AX)(R13*4), R13
@@ -4324,13 +4476,13 @@ loop60:
 	LEAQ         16(R15), R15
 	LEAQ         -4(R12), R12
 	CMPQ         R12, $+4
-	JGE          loop60
+	JGE          loop66
 
-skip59:
+skip65:
 	CMPQ R12, $+1
-	JL   skip61
+	JL   skip67
 
-loop62:
+loop68:
 	MOVLQSX      (R14), R13
 	LEAQ         (AX)(R13*4), R13
 	VMOVUPS      (R13), Y12
@@ -4349,88 +4501,130 @@ loop62:
 	LEAQ         4(R14), R14
 	LEAQ         -1(R12), R12
 	CMPQ         R12, $+1
-	JGE          loop62
+	JGE          loop68
 
-skip61:
+skip67:
 	VBROADCASTSS alpha+136(FP), Y14
 	CMPQ         DX, $+8
-	JL           skip64
+	JL           skip70
 	MOVBQZX      add+140(FP), R12
 	CMPQ         R12, $+1
-	JL           skip66
-	MOVQ         CX, SI
+	JL           skip72
 	MOVQ         ldc+128(FP), DI
 	MOVQ         m+0(FP), R8
+	MOVQ         CX, SI
 	VMOVUPS      (SI), Y12
 	VFMADD213PS  Y12, Y14, Y0
-	VMOVUPS      Y0, (SI)
 	CMPQ         R8, $+2
-	JL           stored67
+	JL           visited73
 	LEAQ         (SI)(DI*4), SI
 	VMOVUPS      (SI), Y12
 	VFMADD213PS  Y12, Y14, Y1
-	VMOVUPS      Y1, (SI)
 	CMPQ         R8, $+3
-	JL           stored67
+	JL           visited73
 	LEAQ         (SI)(DI*4), SI
 	VMOVUPS      (SI), Y12
 	VFMADD213PS  Y12, Y14, Y2
-	VMOVUPS      Y2, (SI)
 	CMPQ         R8, $+4
-	JL           stored67
+	JL           visited73
 	LEAQ         (SI)(DI*4), SI
 	VMOVUPS      (SI), Y12
 	VFMADD213PS  Y12, Y14, Y3
-	VMOVUPS      Y3, (SI)
 
-stored67:
-	JMP done65
-
-skip66:
+visited73:
 	MOVQ    CX, SI
+	VMOVUPS Y0, (SI)
+	CMPQ    R8, $+2
+	JL      visited74
+	LEAQ    (SI)(DI*4), SI
+	VMOVUPS Y1, (SI)
+	CMPQ    R8, $+3
+	JL      visited74
+	LEAQ    (SI)(DI*4), SI
+	VMOVUPS Y2, (SI)
+	CMPQ    R8, $+4
+	JL      visited74
+	LEAQ    (SI)(DI*4), SI
+	VMOVUPS Y3, (SI)
+
+visited74:
+	JMP done71
+
+skip72:
 	MOVQ    ldc+128(FP), DI
 	MOVQ    m+0(FP), R8
+	MOVQ    CX, SI
 	VMULPS  Y14, Y0, Y0
 	VMOVUPS Y0, (SI)
 	CMPQ    R8, $+2
-	JL      stored68
+	JL      visited75
 	LEAQ    (SI)(DI*4), SI
 	VMULPS  Y14, Y1, Y1
 	VMOVUPS Y1, (SI)
 	CMPQ    R8, $+3
-	JL      stored68
+	JL      visited75
 	LEAQ    (SI)(DI*4), SI
 	VMULPS  Y14, Y2, Y2
 	VMOVUPS Y2, (SI)
 	CMPQ    R8, $+4
-	JL      stored68
+	JL      visited75
 	LEAQ    (SI)(DI*4), SI
 	VMULPS  Y14, Y3, Y3
 	VMOVUPS Y3, (SI)
 
-stored68:
-done65:
-	JMP done63
+visited75:
+done71:
+	JMP done69
 
-skip64:
+skip70:
 	MOVBQZX     add+140(FP), R12
 	CMPQ        R12, $+1
-	JL          skip70
-	MOVQ        CX, SI
+	JL          skip77
 	MOVQ        ldc+128(FP), DI
 	MOVQ        m+0(FP), R8
 	MOVQ        DX, R9
+	MOVQ        CX, SI
 	MOVQ        R9, AX
 	NEGQ        AX
-	LEAQ        masks<>+0(SB), CX
-	VMOVUPS     32(CX)(AX*4), Y15
+	LEAQ        masks<>+0(SB), DX
+	VMOVUPS     32(DX)(AX*4), Y15
 	VMASKMOVPS  (SI), Y15, Y12
 	VFMADD213PS Y12, Y14, Y0
-	LEAQ        (SI), AX
-	VMOVAPS     Y0, Y15
-	TESTQ       $0x00000008, R9
-	JZ          piece129
-	VMOVUPS     Y15, (AX)
+	CMPQ        R8, $+2
+	JL          visited78
+	LEAQ        (SI)(DI*4), SI
+	MOVQ        R9, AX
+	NEGQ        AX
+	LEAQ        masks<>+0(SB), DX
+	VMOVUPS     32(DX)(AX*4), Y15
+	VMASKMOVPS  (SI), Y15, Y12
+	VFMADD213PS Y12, Y14, Y1
+	CMPQ        R8, $+3
+	JL          visited78
+	LEAQ        (SI)(DI*4), SI
+	MOVQ        R9, AX
+	NEGQ        AX
+	LEAQ        masks<>+0(SB), DX
+	VMOVUPS     32(DX)(AX*4), Y15
+	VMASKMOVPS  (SI), Y15, Y12
+	VFMADD213PS Y12, Y14, Y2
+	CMPQ        R8, $+4
+	JL          visited78
+	LEAQ        (SI)(DI*4), SI
+	MOVQ        R9, AX
+	NEGQ        AX
+	LEAQ        masks<>+0(SB), DX
+	VMOVUPS     32(DX)(AX*4), Y15
+	VMASKMOVPS  (SI), Y15, Y12
+	VFMADD213PS Y12, Y14, Y3
+
+visited78:
+	MOVQ    CX, SI
+	LEAQ    (SI), AX
+	VMOVAPS Y0, Y15
+	TESTQ   $0x00000008, R9
+	JZ      piece129
+	VMOVUPS Y15, (AX)
 
 piece129:
 	TESTQ        $0x00000004, R9
@@ -4452,20 +4646,14 @@ piece131:
 	VMOVSS X15, (AX)
 
 piece132:
-	CMPQ        R8, $+2
-	JL          stored71
-	LEAQ        (SI)(DI*4), SI
-	MOVQ        R9, AX
-	NEGQ        AX
-	LEAQ        masks<>+0(SB), CX
-	VMOVUPS     32(CX)(AX*4), Y15
-	VMASKMOVPS  (SI), Y15, Y12
-	VFMADD213PS Y12, Y14, Y1
-	LEAQ        (SI), AX
-	VMOVAPS     Y1, Y15
-	TESTQ       $0x00000008, R9
-	JZ          piece133
-	VMOVUPS     Y15, (AX)
+	CMPQ    R8, $+2
+	JL      visited79
+	LEAQ    (SI)(DI*4), SI
+	LEAQ    (SI), AX
+	VMOVAPS Y1, Y15
+	TESTQ   $0x00000008, R9
+	JZ      piece133
+	VMOVUPS Y15, (AX)
 
 piece133:
 	TESTQ        $0x00000004, R9
@@ -4487,20 +4675,14 @@ piece135:
 	VMOVSS X15, (AX)
 
 piece136:
-	CMPQ        R8, $+3
-	JL          stored71
-	LEAQ        (SI)(DI*4), SI
-	MOVQ        R9, AX
-	NEGQ        AX
-	LEAQ        masks<>+0(SB), CX
-	VMOVUPS     32(CX)(AX*4), Y15
-	VMASKMOVPS  (SI), Y15, Y12
-	VFMADD213PS Y12, Y14, Y2
-	LEAQ        (SI), AX
-	VMOVAPS     Y2, Y15
-	TESTQ       $0x00000008, R9
-	JZ          piece137
-	VMOVUPS     Y15, (AX)
+	CMPQ    R8, $+3
+	JL      visited79
+	LEAQ    (SI)(DI*4), SI
+	LEAQ    (SI), AX
+	VMOVAPS Y2, Y15
+	TESTQ   $0x00000008, R9
+	JZ      piece137
+	VMOVUPS Y15, (AX)
 
 piece137:
 	TESTQ        $0x00000004, R9
@@ -4522,20 +4704,14 @@ piece139:
 	VMOVSS X15, (AX)
 
 piece140:
-	CMPQ        R8, $+4
-	JL          stored71
-	LEAQ        (SI)(DI*4), SI
-	MOVQ        R9, AX
-	NEGQ        AX
-	LEAQ        masks<>+0(SB), CX
-	VMOVUPS     32(CX)(AX*4), Y15
-	VMASKMOVPS  (SI), Y15, Y12
-	VFMADD213PS Y12, Y14, Y3
-	LEAQ        (SI), AX
-	VMOVAPS     Y3, Y15
-	TESTQ       $0x00000008, R9
-	JZ          piece141
-	VMOVUPS     Y15, (AX)
+	CMPQ    R8, $+4
+	JL      visited79
+	LEAQ    (SI)(DI*4), SI
+	LEAQ    (SI), AX
+	VMOVAPS Y3, Y15
+	TESTQ   $0x00000008, R9
+	JZ      piece141
+	VMOVUPS Y15, (AX)
 
 piece141:
 	TESTQ        $0x00000004, R9
@@ -4557,14 +4733,14 @@ piece143:
 	VMOVSS X15, (AX)
 
 piece144:
-stored71:
-	JMP done69
+visited79:
+	JMP done76
 
-skip70:
-	MOVQ    CX, SI
+skip77:
 	MOVQ    ldc+128(FP), DI
 	MOVQ    m+0(FP), R8
 	MOVQ    DX, R9
+	MOVQ    CX, SI
 	VMULPS  Y14, Y0, Y0
 	LEAQ    (SI), AX
 	VMOVAPS Y0, Y15
@@ -4593,7 +4769,7 @@ piece147:
 
 piece148:
 	CMPQ    R8, $+2
-	JL      stored72
+	JL      visited80
 	LEAQ    (SI)(DI*4), SI
 	VMULPS  Y14, Y1, Y1
 	LEAQ    (SI), AX
@@ -4623,7 +4799,7 @@ piece151:
 
 piece152:
 	CMPQ    R8, $+3
-	JL      stored72
+	JL      visited80
 	LEAQ    (SI)(DI*4), SI
 	VMULPS  Y14, Y2, Y2
 	LEAQ    (SI), AX
@@ -4653,7 +4829,7 @@ piece155:
 
 piece156:
 	CMPQ    R8, $+4
-	JL      stored72
+	JL      visited80
 	LEAQ    (SI)(DI*4), SI
 	VMULPS  Y14, Y3, Y3
 	LEAQ    (SI), AX
@@ -4682,10 +4858,10 @@ piece159:
 	VMOVSS X15, (AX)
 
 piece160:
-stored72:
+visited80:
+done76:
 done69:
-done63:
-skip55:
+skip61:
 done1:
 	VZEROUPPER
 	RET
@@ -5223,60 +5399,70 @@ skip5:
 	MOVBQZX      add+164(FP), R12
 	CMPQ         R12, $+1
 	JL           skip16
-	MOVQ         CX, SI
 	MOVQ         ldc+152(FP), DI
 	MOVQ         m+0(FP), R8
+	MOVQ         CX, SI
 	VMOVUPS      (SI), Y12
 	VFMADD213PS  Y12, Y14, Y0
-	VMOVUPS      Y0, (SI)
 	VMOVUPS      32(SI), Y12
 	VFMADD213PS  Y12, Y14, Y1
-	VMOVUPS      Y1, 32(SI)
 	LEAQ         (SI)(DI*4), SI
 	VMOVUPS      (SI), Y12
 	VFMADD213PS  Y12, Y14, Y2
-	VMOVUPS      Y2, (SI)
 	VMOVUPS      32(SI), Y12
 	VFMADD213PS  Y12, Y14, Y3
-	VMOVUPS      Y3, 32(SI)
 	LEAQ         (SI)(DI*4), SI
 	VMOVUPS      (SI), Y12
 	VFMADD213PS  Y12, Y14, Y4
-	VMOVUPS      Y4, (SI)
 	VMOVUPS      32(SI), Y12
 	VFMADD213PS  Y12, Y14, Y5
-	VMOVUPS      Y5, 32(SI)
 	LEAQ         (SI)(DI*4), SI
 	VMOVUPS      (SI), Y12
 	VFMADD213PS  Y12, Y14, Y6
-	VMOVUPS      Y6, (SI)
 	VMOVUPS      32(SI), Y12
 	VFMADD213PS  Y12, Y14, Y7
-	VMOVUPS      Y7, 32(SI)
 	LEAQ         (SI)(DI*4), SI
 	VMOVUPS      (SI), Y12
 	VFMADD213PS  Y12, Y14, Y8
-	VMOVUPS      Y8, (SI)
 	VMOVUPS      32(SI), Y12
 	VFMADD213PS  Y12, Y14, Y9
-	VMOVUPS      Y9, 32(SI)
 	CMPQ         R8, $+6
-	JL           stored17
+	JL           visited17
 	LEAQ         (SI)(DI*4), SI
 	VMOVUPS      (SI), Y12
 	VFMADD213PS  Y12, Y14, Y10
-	VMOVUPS      Y10, (SI)
 	VMOVUPS      32(SI), Y12
 	VFMADD213PS  Y12, Y14, Y11
-	VMOVUPS      Y11, 32(SI)
 
-stored17:
+visited17:
+	MOVQ    CX, SI
+	VMOVUPS Y0, (SI)
+	VMOVUPS Y1, 32(SI)
+	LEAQ    (SI)(DI*4), SI
+	VMOVUPS Y2, (SI)
+	VMOVUPS Y3, 32(SI)
+	LEAQ    (SI)(DI*4), SI
+	VMOVUPS Y4, (SI)
+	VMOVUPS Y5, 32(SI)
+	LEAQ    (SI)(DI*4), SI
+	VMOVUPS Y6, (SI)
+	VMOVUPS Y7, 32(SI)
+	LEAQ    (SI)(DI*4), SI
+	VMOVUPS Y8, (SI)
+	VMOVUPS Y9, 32(SI)
+	CMPQ    R8, $+6
+	JL      visited18
+	LEAQ    (SI)(DI*4), SI
+	VMOVUPS Y10, (SI)
+	VMOVUPS Y11, 32(SI)
+
+visited18:
 	JMP done15
 
 skip16:
-	MOVQ    CX, SI
 	MOVQ    ldc+152(FP), DI
 	MOVQ    m+0(FP), R8
+	MOVQ    CX, SI
 	VMULPS  Y14, Y0, Y0
 	VMOVUPS Y0, (SI)
 	VMULPS  Y14, Y1, Y1
@@ -5302,39 +5488,89 @@ skip16:
 	VMULPS  Y14, Y9, Y9
 	VMOVUPS Y9, 32(SI)
 	CMPQ    R8, $+6
-	JL      stored18
+	JL      visited19
 	LEAQ    (SI)(DI*4), SI
 	VMULPS  Y14, Y10, Y10
 	VMOVUPS Y10, (SI)
 	VMULPS  Y14, Y11, Y11
 	VMOVUPS Y11, 32(SI)
 
-stored18:
+visited19:
 done15:
 	JMP done13
 
 skip14:
 	MOVBQZX     add+164(FP), R12
 	CMPQ        R12, $+1
-	JL          skip20
-	MOVQ        CX, SI
+	JL          skip21
 	MOVQ        ldc+152(FP), DI
 	MOVQ        m+0(FP), R8
 	LEAQ        -8(DX), R9
+	MOVQ        CX, SI
 	VMOVUPS     (SI), Y12
 	VFMADD213PS Y12, Y14, Y0
-	VMOVUPS     Y0, (SI)
 	MOVQ        R9, R10
 	NEGQ        R10
 	LEAQ        masks<>+0(SB), R11
 	VMOVUPS     32(R11)(R10*4), Y15
 	VMASKMOVPS  32(SI), Y15, Y12
 	VFMADD213PS Y12, Y14, Y1
-	LEAQ        32(SI), R10
-	VMOVAPS     Y1, Y15
-	TESTQ       $0x00000008, R9
-	JZ          piece1
-	VMOVUPS     Y15, (R10)
+	LEAQ        (SI)(DI*4), SI
+	VMOVUPS     (SI), Y12
+	VFMADD213PS Y12, Y14, Y2
+	MOVQ        R9, R10
+	NEGQ        R10
+	LEAQ        masks<>+0(SB), R11
+	VMOVUPS     32(R11)(R10*4), Y15
+	VMASKMOVPS  32(SI), Y15, Y12
+	VFMADD213PS Y12, Y14, Y3
+	LEAQ        (SI)(DI*4), SI
+	VMOVUPS     (SI), Y12
+	VFMADD213PS Y12, Y14, Y4
+	MOVQ        R9, R10
+	NEGQ        R10
+	LEAQ        masks<>+0(SB), R11
+	VMOVUPS     32(R11)(R10*4), Y15
+	VMASKMOVPS  32(SI), Y15, Y12
+	VFMADD213PS Y12, Y14, Y5
+	LEAQ        (SI)(DI*4), SI
+	VMOVUPS     (SI), Y12
+	VFMADD213PS Y12, Y14, Y6
+	MOVQ        R9, R10
+	NEGQ        R10
+	LEAQ        masks<>+0(SB), R11
+	VMOVUPS     32(R11)(R10*4), Y15
+	VMASKMOVPS  32(SI), Y15, Y12
+	VFMADD213PS Y12, Y14, Y7
+	LEAQ        (SI)(DI*4), SI
+	VMOVUPS     (SI), Y12
+	VFMADD213PS Y12, Y14, Y8
+	MOVQ        R9, R10
+	NEGQ        R10
+	LEAQ        masks<>+0(SB), R11
+	VMOVUPS     32(R11)(R10*4), Y15
+	VMASKMOVPS  32(SI), Y15, Y12
+	VFMADD213PS Y12, Y14, Y9
+	CMPQ        R8, $+6
+	JL          visited22
+	LEAQ        (SI)(DI*4), SI
+	VMOVUPS     (SI), Y12
+	VFMADD213PS Y12, Y14, Y10
+	MOVQ        R9, R10
+	NEGQ        R10
+	LEAQ        masks<>+0(SB), R11
+	VMOVUPS     32(R11)(R10*4), Y15
+	VMASKMOVPS  32(SI), Y15, Y12
+	VFMADD213PS Y12, Y14, Y11
+
+visited22:
+	MOVQ    CX, SI
+	VMOVUPS Y0, (SI)
+	LEAQ    32(SI), R10
+	VMOVAPS Y1, Y15
+	TESTQ   $0x00000008, R9
+	JZ      piece1
+	VMOVUPS Y15, (R10)
 
 piece1:
 	TESTQ        $0x00000004, R9
@@ -5356,21 +5592,13 @@ piece3:
 	VMOVSS X15, (R10)
 
 piece4:
-	LEAQ        (SI)(DI*4), SI
-	VMOVUPS     (SI), Y12
-	VFMADD213PS Y12, Y14, Y2
-	VMOVUPS     Y2, (SI)
-	MOVQ        R9, R10
-	NEGQ        R10
-	LEAQ        masks<>+0(SB), R11
-	VMOVUPS     32(R11)(R10*4), Y15
-	VMASKMOVPS  32(SI), Y15, Y12
-	VFMADD213PS Y12, Y14, Y3
-	LEAQ        32(SI), R10
-	VMOVAPS     Y3, Y15
-	TESTQ       $0x00000008, R9
-	JZ          piece5
-	VMOVUPS     Y15, (R10)
+	LEAQ    (SI)(DI*4), SI
+	VMOVUPS Y2, (SI)
+	LEAQ    32(SI), R10
+	VMOVAPS Y3, Y15
+	TESTQ   $0x00000008, R9
+	JZ      piece5
+	VMOVUPS Y15, (R10)
 
 piece5:
 	TESTQ        $0x00000004, R9
@@ -5392,21 +5620,13 @@ piece7:
 	VMOVSS X15, (R10)
 
 piece8:
-	LEAQ        (SI)(DI*4), SI
-	VMOVUPS     (SI), Y12
-	VFMADD213PS Y12, Y14, Y4
-	VMOVUPS     Y4, (SI)
-	MOVQ        R9, R10
-	NEGQ        R10
-	LEAQ        masks<>+0(SB), R11
-	VMOVUPS     32(R11)(R10*4), Y15
-	VMASKMOVPS  32(SI), Y15, Y12
-	VFMADD213PS Y12, Y14, Y5
-	LEAQ        32(SI), R10
-	VMOVAPS     Y5, Y15
-	TESTQ       $0x00000008, R9
-	JZ          piece9
-	VMOVUPS     Y15, (R10)
+	LEAQ    (SI)(DI*4), SI
+	VMOVUPS Y4, (SI)
+	LEAQ    32(SI), R10
+	VMOVAPS Y5, Y15
+	TESTQ   $0x00000008, R9
+	JZ      piece9
+	VMOVUPS Y15, (R10)
 
 piece9:
 	TESTQ        $0x00000004, R9
@@ -5428,21 +5648,13 @@ piece11:
 	VMOVSS X15, (R10)
 
 piece12:
-	LEAQ        (SI)(DI*4), SI
-	VMOVUPS     (SI), Y12
-	VFMADD213PS Y12, Y14, Y6
-	VMOVUPS     Y6, (SI)
-	MOVQ        R9, R10
-	NEGQ        R10
-	LEAQ        masks<>+0(SB), R11
-	VMOVUPS     32(R11)(R10*4), Y15
-	VMASKMOVPS  32(SI), Y15, Y12
-	VFMADD213PS Y12, Y14, Y7
-	LEAQ        32(SI), R10
-	VMOVAPS     Y7, Y15
-	TESTQ       $0x00000008, R9
-	JZ          piece13
-	VMOVUPS     Y15, (R10)
+	LEAQ    (SI)(DI*4), SI
+	VMOVUPS Y6, (SI)
+	LEAQ    32(SI), R10
+	VMOVAPS Y7, Y15
+	TESTQ   $0x00000008, R9
+	JZ      piece13
+	VMOVUPS Y15, (R10)
 
 piece13:
 	TESTQ        $0x00000004, R9
@@ -5464,21 +5676,13 @@ piece15:
 	VMOVSS X15, (R10)
 
 piece16:
-	LEAQ        (SI)(DI*4), SI
-	VMOVUPS     (SI), Y12
-	VFMADD213PS Y12, Y14, Y8
-	VMOVUPS     Y8, (SI)
-	MOVQ        R9, R10
-	NEGQ        R10
-	LEAQ        masks<>+0(SB), R11
-	VMOVUPS     32(R11)(R10*4), Y15
-	VMASKMOVPS  32(SI), Y15, Y12
-	VFMADD213PS Y12, Y14, Y9
-	LEAQ        32(SI), R10
-	VMOVAPS     Y9, Y15
-	TESTQ       $0x00000008, R9
-	JZ          piece17
-	VMOVUPS     Y15, (R10)
+	LEAQ    (SI)(DI*4), SI
+	VMOVUPS Y8, (SI)
+	LEAQ    32(SI), R10
+	VMOVAPS Y9, Y15
+	TESTQ   $0x00000008, R9
+	JZ      piece17
+	VMOVUPS Y15, (R10)
 
 piece17:
 	TESTQ        $0x00000004, R9
@@ -5500,23 +5704,15 @@ piece19:
 	VMOVSS X15, (R10)
 
 piece20:
-	CMPQ        R8, $+6
-	JL          stored21
-	LEAQ        (SI)(DI*4), SI
-	VMOVUPS     (SI), Y12
-	VFMADD213PS Y12, Y14, Y10
-	VMOVUPS     Y10, (SI)
-	MOVQ        R9, DI
-	NEGQ        DI
-	LEAQ        masks<>+0(SB), R8
-	VMOVUPS     32(R8)(DI*4), Y15
-	VMASKMOVPS  32(SI), Y15, Y12
-	VFMADD213PS Y12, Y14, Y11
-	LEAQ        32(SI), SI
-	VMOVAPS     Y11, Y15
-	TESTQ       $0x00000008, R9
-	JZ          piece21
-	VMOVUPS     Y15, (SI)
+	CMPQ    R8, $+6
+	JL      visited23
+	LEAQ    (SI)(DI*4), SI
+	VMOVUPS Y10, (SI)
+	LEAQ    32(SI), SI
+	VMOVAPS Y11, Y15
+	TESTQ   $0x00000008, R9
+	JZ      piece21
+	VMOVUPS Y15, (SI)
 
 piece21:
 	TESTQ        $0x00000004, R9
@@ -5538,14 +5734,14 @@ piece23:
 	VMOVSS X15, (SI)
 
 piece24:
-stored21:
-	JMP done19
+visited23:
+	JMP done20
 
-skip20:
-	MOVQ    CX, SI
+skip21:
 	MOVQ    ldc+152(FP), DI
 	MOVQ    m+0(FP), R8
 	LEAQ    -8(DX), R9
+	MOVQ    CX, SI
 	VMULPS  Y14, Y0, Y0
 	VMOVUPS Y0, (SI)
 	VMULPS  Y14, Y1, Y1
@@ -5696,7 +5892,7 @@ piece43:
 
 piece44:
 	CMPQ    R8, $+6
-	JL      stored22
+	JL      visited24
 	LEAQ    (SI)(DI*4), SI
 	VMULPS  Y14, Y10, Y10
 	VMOVUPS Y10, (SI)
@@ -5727,8 +5923,8 @@ piece47:
 	VMOVSS X15, (SI)
 
 piece48:
-stored22:
-done19:
+visited24:
+done20:
 done13:
 	LEAQ 64(CX), CX
 	MOVQ ldb+120(FP), R12
@@ -5741,7 +5937,7 @@ done13:
 
 skip3:
 	CMPQ       DX, $+1
-	JL         skip23
+	JL         skip25
 	VXORPS     X0, X0, X0
 	VXORPS     X1, X1, X1
 	VXORPS     X2, X2, X2
@@ -5767,9 +5963,9 @@ skip3:
 	MOVQ       runs_base+72(FP), R14
 	MOVQ       runs_len+80(FP), R15
 	CMPQ       R15, $+1
-	JL         skip24
+	JL         skip26
 
-loop25:
+loop27:
 	MOVQ (R14), R11
 	LEAQ 8(R14), R14
 	MOVQ a_base+24(FP), R12
@@ -5789,9 +5985,9 @@ loop25:
 	LEAQ (R12)(R11*4), R11
 	MOVQ k+16(FP), R12
 	CMPQ R12, $+4
-	JL   skip26
+	JL   skip28
 
-loop27:
+loop29:
 	PREFETCHT0   (BX)
 	PREFETCHT0   (BX)(BP*1)
 	LEAQ         (BX)(BP*2), BX
@@ -5860,13 +6056,13 @@ loop27:
 	LEAQ         16(R11), R11
 	LEAQ         -4(R12), R12
 	CMPQ         R12, $+4
-	JGE          loop27
+	JGE          loop29
 
-skip26:
+skip28:
 	CMPQ R12, $+1
-	JL   skip28
+	JL   skip30
 
-loop29:
+loop31:
 	VMOVUPS      (R13), Y12
 	PREFETCHT0   1024(R13)
 	VBROADCASTSS (SI), Y14
@@ -5890,56 +6086,66 @@ loop29:
 	LEAQ         4(R11), R11
 	LEAQ         -1(R12), R12
 	CMPQ         R12, $+1
-	JGE          loop29
+	JGE          loop31
 
-skip28:
+skip30:
 	LEAQ -1(R15), R15
 	CMPQ R15, $+1
-	JGE  loop25
+	JGE  loop27
 
-skip24:
+skip26:
 	VBROADCASTSS alpha+160(FP), Y14
 	CMPQ         DX, $+8
-	JL           skip31
+	JL           skip33
 	MOVBQZX      add+164(FP), R12
 	CMPQ         R12, $+1
-	JL           skip33
-	MOVQ         CX, SI
+	JL           skip35
 	MOVQ         ldc+152(FP), DI
 	MOVQ         m+0(FP), R8
+	MOVQ         CX, SI
 	VMOVUPS      (SI), Y12
 	VFMADD213PS  Y12, Y14, Y0
-	VMOVUPS      Y0, (SI)
 	LEAQ         (SI)(DI*4), SI
 	VMOVUPS      (SI), Y12
 	VFMADD213PS  Y12, Y14, Y1
-	VMOVUPS      Y1, (SI)
 	LEAQ         (SI)(DI*4), SI
 	VMOVUPS      (SI), Y12
 	VFMADD213PS  Y12, Y14, Y2
-	VMOVUPS      Y2, (SI)
 	LEAQ         (SI)(DI*4), SI
 	VMOVUPS      (SI), Y12
 	VFMADD213PS  Y12, Y14, Y3
-	VMOVUPS      Y3, (SI)
 	LEAQ         (SI)(DI*4), SI
 	VMOVUPS      (SI), Y12
 	VFMADD213PS  Y12, Y14, Y4
-	VMOVUPS      Y4, (SI)
 	CMPQ         R8, $+6
-	JL           stored34
+	JL           visited36
 	LEAQ         (SI)(DI*4), SI
 	VMOVUPS      (SI), Y12
 	VFMADD213PS  Y12, Y14, Y5
-	VMOVUPS      Y5, (SI)
 
-stored34:
-	JMP done32
-
-skip33:
+visited36:
 	MOVQ    CX, SI
+	VMOVUPS Y0, (SI)
+	LEAQ    (SI)(DI*4), SI
+	VMOVUPS Y1, (SI)
+	LEAQ    (SI)(DI*4), SI
+	VMOVUPS Y2, (SI)
+	LEAQ    (SI)(DI*4), SI
+	VMOVUPS Y3, (SI)
+	LEAQ    (SI)(DI*4), SI
+	VMOVUPS Y4, (SI)
+	CMPQ    R8, $+6
+	JL      visited37
+	LEAQ    (SI)(DI*4), SI
+	VMOVUPS Y5, (SI)
+
+visited37:
+	JMP done34
+
+skip35:
 	MOVQ    ldc+152(FP), DI
 	MOVQ    m+0(FP), R8
+	MOVQ    CX, SI
 	VMULPS  Y14, Y0, Y0
 	VMOVUPS Y0, (SI)
 	LEAQ    (SI)(DI*4), SI
@@ -5955,34 +6161,74 @@ skip33:
 	VMULPS  Y14, Y4, Y4
 	VMOVUPS Y4, (SI)
 	CMPQ    R8, $+6
-	JL      stored35
+	JL      visited38
 	LEAQ    (SI)(DI*4), SI
 	VMULPS  Y14, Y5, Y5
 	VMOVUPS Y5, (SI)
 
-stored35:
-done32:
-	JMP done30
+visited38:
+done34:
+	JMP done32
 
-skip31:
+skip33:
 	MOVBQZX     add+164(FP), R12
 	CMPQ        R12, $+1
-	JL          skip37
-	MOVQ        CX, SI
+	JL          skip40
 	MOVQ        ldc+152(FP), DI
 	MOVQ        m+0(FP), R8
 	MOVQ        DX, R9
+	MOVQ        CX, SI
 	MOVQ        R9, AX
 	NEGQ        AX
-	LEAQ        masks<>+0(SB), CX
-	VMOVUPS     32(CX)(AX*4), Y15
+	LEAQ        masks<>+0(SB), DX
+	VMOVUPS     32(DX)(AX*4), Y15
 	VMASKMOVPS  (SI), Y15, Y12
 	VFMADD213PS Y12, Y14, Y0
-	LEAQ        (SI), AX
-	VMOVAPS     Y0, Y15
-	TESTQ       $0x00000008, R9
-	JZ          piece49
-	VMOVUPS     Y15, (AX)
+	LEAQ        (SI)(DI*4), SI
+	MOVQ        R9, AX
+	NEGQ        AX
+	LEAQ        masks<>+0(SB), DX
+	VMOVUPS     32(DX)(AX*4), Y15
+	VMASKMOVPS  (SI), Y15, Y12
+	VFMADD213PS Y12, Y14, Y1
+	LEAQ        (SI)(DI*4), SI
+	MOVQ        R9, AX
+	NEGQ        AX
+	LEAQ        masks<>+0(SB), DX
+	VMOVUPS     32(DX)(AX*4), Y15
+	VMASKMOVPS  (SI), Y15, Y12
+	VFMADD213PS Y12, Y14, Y2
+	LEAQ        (SI)(DI*4), SI
+	MOVQ        R9, AX
+	NEGQ        AX
+	LEAQ        masks<>+0(SB), DX
+	VMOVUPS     32(DX)(AX*4), Y15
+	VMASKMOVPS  (SI), Y15, Y12
+	VFMADD213PS Y12, Y14, Y3
+	LEAQ        (SI)(DI*4), SI
+	MOVQ        R9, AX
+	NEGQ        AX
+	LEAQ        masks<>+0(SB), DX
+	VMOVUPS     32(DX)(AX*4), Y15
+	VMASKMOVPS  (SI), Y15, Y12
+	VFMADD213PS Y12, Y14, Y4
+	CMPQ        R8, $+6
+	JL          visited41
+	LEAQ        (SI)(DI*4), SI
+	MOVQ        R9, AX
+	NEGQ        AX
+	LEAQ        masks<>+0(SB), DX
+	VMOVUPS     32(DX)(AX*4), Y15
+	VMASKMOVPS  (SI), Y15, Y12
+	VFMADD213PS Y12, Y14, Y5
+
+visited41:
+	MOVQ    CX, SI
+	LEAQ    (SI), AX
+	VMOVAPS Y0, Y15
+	TESTQ   $0x00000008, R9
+	JZ      piece49
+	VMOVUPS Y15, (AX)
 
 piece49:
 	TESTQ        $0x00000004, R9
@@ -6004,18 +6250,12 @@ piece51:
 	VMOVSS X15, (AX)
 
 piece52:
-	LEAQ        (SI)(DI*4), SI
-	MOVQ        R9, AX
-	NEGQ        AX
-	LEAQ        masks<>+0(SB), CX
-	VMOVUPS     32(CX)(AX*4), Y15
-	VMASKMOVPS  (SI), Y15, Y12
-	VFMADD213PS Y12, Y14, Y1
-	LEAQ        (SI), AX
-	VMOVAPS     Y1, Y15
-	TESTQ       $0x00000008, R9
-	JZ          piece53
-	VMOVUPS     Y15, (AX)
+	LEAQ    (SI)(DI*4), SI
+	LEAQ    (SI), AX
+	VMOVAPS Y1, Y15
+	TESTQ   $0x00000008, R9
+	JZ      piece53
+	VMOVUPS Y15, (AX)
 
 piece53:
 	TESTQ        $0x00000004, R9
@@ -6037,18 +6277,12 @@ piece55:
 	VMOVSS X15, (AX)
 
 piece56:
-	LEAQ        (SI)(DI*4), SI
-	MOVQ        R9, AX
-	NEGQ        AX
-	LEAQ        masks<>+0(SB), CX
-	VMOVUPS     32(CX)(AX*4), Y15
-	VMASKMOVPS  (SI), Y15, Y12
-	VFMADD213PS Y12, Y14, Y2
-	LEAQ        (SI), AX
-	VMOVAPS     Y2, Y15
-	TESTQ       $0x00000008, R9
-	JZ          piece57
-	VMOVUPS     Y15, (AX)
+	LEAQ    (SI)(DI*4), SI
+	LEAQ    (SI), AX
+	VMOVAPS Y2, Y15
+	TESTQ   $0x00000008, R9
+	JZ      piece57
+	VMOVUPS Y15, (AX)
 
 piece57:
 	TESTQ        $0x00000004, R9
@@ -6070,18 +6304,12 @@ piece59:
 	VMOVSS X15, (AX)
 
 piece60:
-	LEAQ        (SI)(DI*4), SI
-	MOVQ        R9, AX
-	NEGQ        AX
-	LEAQ        masks<>+0(SB), CX
-	VMOVUPS     32(CX)(AX*4), Y15
-	VMASKMOVPS  (SI), Y15, Y12
-	VFMADD213PS Y12, Y14, Y3
-	LEAQ        (SI), AX
-	VMOVAPS     Y3, Y15
-	TESTQ       $0x00000008, R9
-	JZ          piece61
-	VMOVUPS     Y15, (AX)
+	LEAQ    (SI)(DI*4), SI
+	LEAQ    (SI), AX
+	VMOVAPS Y3, Y15
+	TESTQ   $0x00000008, R9
+	JZ      piece61
+	VMOVUPS Y15, (AX)
 
 piece61:
 	TESTQ        $0x00000004, R9
@@ -6103,18 +6331,12 @@ piece63:
 	VMOVSS X15, (AX)
 
 piece64:
-	LEAQ        (SI)(DI*4), SI
-	MOVQ        R9, AX
-	NEGQ        AX
-	LEAQ        masks<>+0(SB), CX
-	VMOVUPS     32(CX)(AX*4), Y15
-	VMASKMOVPS  (SI), Y15, Y12
-	VFMADD213PS Y12, Y14, Y4
-	LEAQ        (SI), AX
-	VMOVAPS     Y4, Y15
-	TESTQ       $0x00000008, R9
-	JZ          piece65
-	VMOVUPS     Y15, (AX)
+	LEAQ    (SI)(DI*4), SI
+	LEAQ    (SI), AX
+	VMOVAPS Y4, Y15
+	TESTQ   $0x00000008, R9
+	JZ      piece65
+	VMOVUPS Y15, (AX)
 
 piece65:
 	TESTQ        $0x00000004, R9
@@ -6136,20 +6358,14 @@ piece67:
 	VMOVSS X15, (AX)
 
 piece68:
-	CMPQ        R8, $+6
-	JL          stored38
-	LEAQ        (SI)(DI*4), SI
-	MOVQ        R9, AX
-	NEGQ        AX
-	LEAQ        masks<>+0(SB), CX
-	VMOVUPS     32(CX)(AX*4), Y15
-	VMASKMOVPS  (SI), Y15, Y12
-	VFMADD213PS Y12, Y14, Y5
-	LEAQ        (SI), AX
-	VMOVAPS     Y5, Y15
-	TESTQ       $0x00000008, R9
-	JZ          piece69
-	VMOVUPS     Y15, (AX)
+	CMPQ    R8, $+6
+	JL      visited42
+	LEAQ    (SI)(DI*4), SI
+	LEAQ    (SI), AX
+	VMOVAPS Y5, Y15
+	TESTQ   $0x00000008, R9
+	JZ      piece69
+	VMOVUPS Y15, (AX)
 
 piece69:
 	TESTQ        $0x00000004, R9
@@ -6171,14 +6387,14 @@ piece71:
 	VMOVSS X15, (AX)
 
 piece72:
-stored38:
-	JMP done36
+visited42:
+	JMP done39
 
-skip37:
-	MOVQ    CX, SI
+skip40:
 	MOVQ    ldc+152(FP), DI
 	MOVQ    m+0(FP), R8
 	MOVQ    DX, R9
+	MOVQ    CX, SI
 	VMULPS  Y14, Y0, Y0
 	LEAQ    (SI), AX
 	VMOVAPS Y0, Y15
@@ -6319,7 +6535,7 @@ piece91:
 
 piece92:
 	CMPQ    R8, $+6
-	JL      stored39
+	JL      visited43
 	LEAQ    (SI)(DI*4), SI
 	VMULPS  Y14, Y5, Y5
 	LEAQ    (SI), AX
@@ -6348,17 +6564,17 @@ piece95:
 	VMOVSS X15, (AX)
 
 piece96:
-stored39:
-done36:
-done30:
-skip23:
+visited43:
+done39:
+done32:
+skip25:
 	JMP done1
 
 skip2:
 	CMPQ DX, $+9
-	JL   skip40
+	JL   skip44
 
-loop41:
+loop45:
 	VXORPS     X0, X0, X0
 	VXORPS     X1, X1, X1
 	VXORPS     X2, X2, X2
@@ -6382,9 +6598,9 @@ loop41:
 	MOVQ       runs_base+72(FP), R14
 	MOVQ       runs_len+80(FP), R15
 	CMPQ       R15, $+1
-	JL         skip42
+	JL         skip46
 
-loop43:
+loop47:
 	MOVQ (R14), R9
 	LEAQ 8(R14), R14
 	MOVQ a_base+24(FP), R12
@@ -6400,9 +6616,9 @@ loop43:
 	LEAQ (R12)(R9*4), R9
 	MOVQ k+16(FP), R12
 	CMPQ R12, $+4
-	JL   skip44
+	JL   skip48
 
-loop45:
+loop49:
 	PREFETCHT0   (BX)
 	PREFETCHT0   (BX)(BP*1)
 	LEAQ         (BX)(BP*2), BX
@@ -6473,13 +6689,13 @@ loop45:
 	LEAQ         16(R9), R9
 	LEAQ         -4(R12), R12
 	CMPQ         R12, $+4
-	JGE          loop45
+	JGE          loop49
 
-skip44:
+skip48:
 	CMPQ R12, $+1
-	JL   skip46
+	JL   skip50
 
-loop47:
+loop51:
 	VMOVUPS      (R13), Y12
 	VMOVUPS      32(R13), Y13
 	PREFETCHT0   1024(R13)
@@ -6502,116 +6718,164 @@ loop47:
 	LEAQ         4(R9), R9
 	LEAQ         -1(R12), R12
 	CMPQ         R12, $+1
-	JGE          loop47
+	JGE          loop51
 
-skip46:
+skip50:
 	LEAQ -1(R15), R15
 	CMPQ R15, $+1
-	JGE  loop43
+	JGE  loop47
 
-skip42:
+skip46:
 	VBROADCASTSS alpha+160(FP), Y14
 	CMPQ         DX, $+16
-	JL           skip49
+	JL           skip53
 	MOVBQZX      add+164(FP), R12
 	CMPQ         R12, $+1
-	JL           skip51
-	MOVQ         CX, SI
+	JL           skip55
 	MOVQ         ldc+152(FP), DI
 	MOVQ         m+0(FP), R8
+	MOVQ         CX, SI
 	VMOVUPS      (SI), Y12
 	VFMADD213PS  Y12, Y14, Y0
-	VMOVUPS      Y0, (SI)
 	VMOVUPS      32(SI), Y12
 	VFMADD213PS  Y12, Y14, Y1
-	VMOVUPS      Y1, 32(SI)
 	CMPQ         R8, $+2
-	JL           stored52
+	JL           visited56
 	LEAQ         (SI)(DI*4), SI
 	VMOVUPS      (SI), Y12
 	VFMADD213PS  Y12, Y14, Y2
-	VMOVUPS      Y2, (SI)
 	VMOVUPS      32(SI), Y12
 	VFMADD213PS  Y12, Y14, Y3
-	VMOVUPS      Y3, 32(SI)
 	CMPQ         R8, $+3
-	JL           stored52
+	JL           visited56
 	LEAQ         (SI)(DI*4), SI
 	VMOVUPS      (SI), Y12
 	VFMADD213PS  Y12, Y14, Y4
-	VMOVUPS      Y4, (SI)
 	VMOVUPS      32(SI), Y12
 	VFMADD213PS  Y12, Y14, Y5
-	VMOVUPS      Y5, 32(SI)
 	CMPQ         R8, $+4
-	JL           stored52
+	JL           visited56
 	LEAQ         (SI)(DI*4), SI
 	VMOVUPS      (SI), Y12
 	VFMADD213PS  Y12, Y14, Y6
-	VMOVUPS      Y6, (SI)
 	VMOVUPS      32(SI), Y12
 	VFMADD213PS  Y12, Y14, Y7
-	VMOVUPS      Y7, 32(SI)
 
-stored52:
-	JMP done50
-
-skip51:
+visited56:
 	MOVQ    CX, SI
+	VMOVUPS Y0, (SI)
+	VMOVUPS Y1, 32(SI)
+	CMPQ    R8, $+2
+	JL      visited57
+	LEAQ    (SI)(DI*4), SI
+	VMOVUPS Y2, (SI)
+	VMOVUPS Y3, 32(SI)
+	CMPQ    R8, $+3
+	JL      visited57
+	LEAQ    (SI)(DI*4), SI
+	VMOVUPS Y4, (SI)
+	VMOVUPS Y5, 32(SI)
+	CMPQ    R8, $+4
+	JL      visited57
+	LEAQ    (SI)(DI*4), SI
+	VMOVUPS Y6, (SI)
+	VMOVUPS Y7, 32(SI)
+
+visited57:
+	JMP done54
+
+skip55:
 	MOVQ    ldc+152(FP), DI
 	MOVQ    m+0(FP), R8
+	MOVQ    CX, SI
 	VMULPS  Y14, Y0, Y0
 	VMOVUPS Y0, (SI)
 	VMULPS  Y14, Y1, Y1
 	VMOVUPS Y1, 32(SI)
 	CMPQ    R8, $+2
-	JL      stored53
+	JL      visited58
 	LEAQ    (SI)(DI*4), SI
 	VMULPS  Y14, Y2, Y2
 	VMOVUPS Y2, (SI)
 	VMULPS  Y14, Y3, Y3
 	VMOVUPS Y3, 32(SI)
 	CMPQ    R8, $+3
-	JL      stored53
+	JL      visited58
 	LEAQ    (SI)(DI*4), SI
 	VMULPS  Y14, Y4, Y4
 	VMOVUPS Y4, (SI)
 	VMULPS  Y14, Y5, Y5
 	VMOVUPS Y5, 32(SI)
 	CMPQ    R8, $+4
-	JL      stored53
+	JL      visited58
 	LEAQ    (SI)(DI*4), SI
 	VMULPS  Y14, Y6, Y6
 	VMOVUPS Y6, (SI)
 	VMULPS  Y14, Y7, Y7
 	VMOVUPS Y7, 32(SI)
 
-stored53:
-done50:
-	JMP done48
+visited58:
+done54:
+	JMP done52
 
-skip49:
+skip53:
 	MOVBQZX     add+164(FP), R12
 	CMPQ        R12, $+1
-	JL          skip55
-	MOVQ        CX, SI
+	JL          skip60
 	MOVQ        ldc+152(FP), DI
 	MOVQ        m+0(FP), R8
 	LEAQ        -8(DX), R9
+	MOVQ        CX, SI
 	VMOVUPS     (SI), Y12
 	VFMADD213PS Y12, Y14, Y0
-	VMOVUPS     Y0, (SI)
 	MOVQ        R9, R10
 	NEGQ        R10
 	LEAQ        masks<>+0(SB), R11
 	VMOVUPS     32(R11)(R10*4), Y15
 	VMASKMOVPS  32(SI), Y15, Y12
 	VFMADD213PS Y12, Y14, Y1
-	LEAQ        32(SI), R10
-	VMOVAPS     Y1, Y15
-	TESTQ       $0x00000008, R9
-	JZ          piece97
-	VMOVUPS     Y15, (R10)
+	CMPQ        R8, $+2
+	JL          visited61
+	LEAQ        (SI)(DI*4), SI
+	VMOVUPS     (SI), Y12
+	VFMADD213PS Y12, Y14, Y2
+	MOVQ        R9, R10
+	NEGQ        R10
+	LEAQ        masks<>+0(SB), R11
+	VMOVUPS     32(R11)(R10*4), Y15
+	VMASKMOVPS  32(SI), Y15, Y12
+	VFMADD213PS Y12, Y14, Y3
+	CMPQ        R8, $+3
+	JL          visited61
+	LEAQ        (SI)(DI*4), SI
+	VMOVUPS     (SI), Y12
+	VFMADD213PS Y12, Y14, Y4
+	MOVQ        R9, R10
+	NEGQ        R10
+	LEAQ        masks<>+0(SB), R11
+	VMOVUPS     32(R11)(R10*4), Y15
+	VMASKMOVPS  32(SI), Y15, Y12
+	VFMADD213PS Y12, Y14, Y5
+	CMPQ        R8, $+4
+	JL          visited61
+	LEAQ        (SI)(DI*4), SI
+	VMOVUPS     (SI), Y12
+	VFMADD213PS Y12, Y14, Y6
+	MOVQ        R9, R10
+	NEGQ        R10
+	LEAQ        masks<>+0(SB), R11
+	VMOVUPS     32(R11)(R10*4), Y15
+	VMASKMOVPS  32(SI), Y15, Y12
+	VFMADD213PS Y12, Y14, Y7
+
+visited61:
+	MOVQ    CX, SI
+	VMOVUPS Y0, (SI)
+	LEAQ    32(SI), R10
+	VMOVAPS Y1, Y15
+	TESTQ   $0x00000008, R9
+	JZ      piece97
+	VMOVUPS Y15, (R10)
 
 piece97:
 	TESTQ        $0x00000004, R9
@@ -6633,23 +6897,15 @@ piece99:
 	VMOVSS X15, (R10)
 
 piece100:
-	CMPQ        R8, $+2
-	JL          stored56
-	LEAQ        (SI)(DI*4), SI
-	VMOVUPS     (SI), Y12
-	VFMADD213PS Y12, Y14, Y2
-	VMOVUPS     Y2, (SI)
-	MOVQ        R9, R10
-	NEGQ        R10
-	LEAQ        masks<>+0(SB), R11
-	VMOVUPS     32(R11)(R10*4), Y15
-	VMASKMOVPS  32(SI), Y15, Y12
-	VFMADD213PS Y12, Y14, Y3
-	LEAQ        32(SI), R10
-	VMOVAPS     Y3, Y15
-	TESTQ       $0x00000008, R9
-	JZ          piece101
-	VMOVUPS     Y15, (R10)
+	CMPQ    R8, $+2
+	JL      visited62
+	LEAQ    (SI)(DI*4), SI
+	VMOVUPS Y2, (SI)
+	LEAQ    32(SI), R10
+	VMOVAPS Y3, Y15
+	TESTQ   $0x00000008, R9
+	JZ      piece101
+	VMOVUPS Y15, (R10)
 
 piece101:
 	TESTQ        $0x00000004, R9
@@ -6671,23 +6927,15 @@ piece103:
 	VMOVSS X15, (R10)
 
 piece104:
-	CMPQ        R8, $+3
-	JL          stored56
-	LEAQ        (SI)(DI*4), SI
-	VMOVUPS     (SI), Y12
-	VFMADD213PS Y12, Y14, Y4
-	VMOVUPS     Y4, (SI)
-	MOVQ        R9, R10
-	NEGQ        R10
-	LEAQ        masks<>+0(SB), R11
-	VMOVUPS     32(R11)(R10*4), Y15
-	VMASKMOVPS  32(SI), Y15, Y12
-	VFMADD213PS Y12, Y14, Y5
-	LEAQ        32(SI), R10
-	VMOVAPS     Y5, Y15
-	TESTQ       $0x00000008, R9
-	JZ          piece105
-	VMOVUPS     Y15, (R10)
+	CMPQ    R8, $+3
+	JL      visited62
+	LEAQ    (SI)(DI*4), SI
+	VMOVUPS Y4, (SI)
+	LEAQ    32(SI), R10
+	VMOVAPS Y5, Y15
+	TESTQ   $0x00000008, R9
+	JZ      piece105
+	VMOVUPS Y15, (R10)
 
 piece105:
 	TESTQ        $0x00000004, R9
@@ -6709,23 +6957,15 @@ piece107:
 	VMOVSS X15, (R10)
 
 piece108:
-	CMPQ        R8, $+4
-	JL          stored56
-	LEAQ        (SI)(DI*4), SI
-	VMOVUPS     (SI), Y12
-	VFMADD213PS Y12, Y14, Y6
-	VMOVUPS     Y6, (SI)
-	MOVQ        R9, DI
-	NEGQ        DI
-	LEAQ        masks<>+0(SB), R8
-	VMOVUPS     32(R8)(DI*4), Y15
-	VMASKMOVPS  32(SI), Y15, Y12
-	VFMADD213PS Y12, Y14, Y7
-	LEAQ        32(SI), SI
-	VMOVAPS     Y7, Y15
-	TESTQ       $0x00000008, R9
-	JZ          piece109
-	VMOVUPS     Y15, (SI)
+	CMPQ    R8, $+4
+	JL      visited62
+	LEAQ    (SI)(DI*4), SI
+	VMOVUPS Y6, (SI)
+	LEAQ    32(SI), SI
+	VMOVAPS Y7, Y15
+	TESTQ   $0x00000008, R9
+	JZ      piece109
+	VMOVUPS Y15, (SI)
 
 piece109:
 	TESTQ        $0x00000004, R9
@@ -6747,14 +6987,14 @@ piece111:
 	VMOVSS X15, (SI)
 
 piece112:
-stored56:
-	JMP done54
+visited62:
+	JMP done59
 
-skip55:
-	MOVQ    CX, SI
+skip60:
 	MOVQ    ldc+152(FP), DI
 	MOVQ    m+0(FP), R8
 	LEAQ    -8(DX), R9
+	MOVQ    CX, SI
 	VMULPS  Y14, Y0, Y0
 	VMOVUPS Y0, (SI)
 	VMULPS  Y14, Y1, Y1
@@ -6785,7 +7025,7 @@ piece115:
 
 piece116:
 	CMPQ    R8, $+2
-	JL      stored57
+	JL      visited63
 	LEAQ    (SI)(DI*4), SI
 	VMULPS  Y14, Y2, Y2
 	VMOVUPS Y2, (SI)
@@ -6817,7 +7057,7 @@ piece119:
 
 piece120:
 	CMPQ    R8, $+3
-	JL      stored57
+	JL      visited63
 	LEAQ    (SI)(DI*4), SI
 	VMULPS  Y14, Y4, Y4
 	VMOVUPS Y4, (SI)
@@ -6849,7 +7089,7 @@ piece123:
 
 piece124:
 	CMPQ    R8, $+4
-	JL      stored57
+	JL      visited63
 	LEAQ    (SI)(DI*4), SI
 	VMULPS  Y14, Y6, Y6
 	VMOVUPS Y6, (SI)
@@ -6880,9 +7120,9 @@ piece127:
 	VMOVSS X15, (SI)
 
 piece128:
-stored57:
-done54:
-done48:
+visited63:
+done59:
+done52:
 	LEAQ 64(CX), CX
 	MOVQ ldb+120(FP), R12
 	LEAQ (AX)(R12*4), AX
@@ -6890,11 +7130,11 @@ done48:
 	LEAQ (BX)(R12*1), BX
 	LEAQ -16(DX), DX
 	CMPQ DX, $+9
-	JGE  loop41
+	JGE  loop45
 
-skip40:
+skip44:
 	CMPQ       DX, $+1
-	JL         skip58
+	JL         skip64
 	VXORPS     X0, X0, X0
 	VXORPS     X1, X1, X1
 	VXORPS     X2, X2, X2
@@ -6914,9 +7154,9 @@ skip40:
 	MOVQ       runs_base+72(FP), R14
 	MOVQ       runs_len+80(FP), R15
 	CMPQ       R15, $+1
-	JL         skip59
+	JL         skip65
 
-loop60:
+loop66:
 	MOVQ (R14), R9
 	LEAQ 8(R14), R14
 	MOVQ a_base+24(FP), R12
@@ -6932,9 +7172,9 @@ loop60:
 	LEAQ (R12)(R9*4), R9
 	MOVQ k+16(FP), R12
 	CMPQ R12, $+4
-	JL   skip61
+	JL   skip67
 
-loop62:
+loop68:
 	PREFETCHT0   (BX)
 	PREFETCHT0   (BX)(BP*1)
 	LEAQ         (BX)(BP*2), BX
@@ -6985,13 +7225,13 @@ loop62:
 	LEAQ         16(R9), R9
 	LEAQ         -4(R12), R12
 	CMPQ         R12, $+4
-	JGE          loop62
+	JGE          loop68
 
-skip61:
+skip67:
 	CMPQ R12, $+1
-	JL   skip63
+	JL   skip69
 
-loop64:
+loop70:
 	VMOVUPS      (R13), Y12
 	PREFETCHT0   1024(R13)
 	VBROADCASTSS (SI), Y14
@@ -7009,93 +7249,135 @@ loop64:
 	LEAQ         4(R9), R9
 	LEAQ         -1(R12), R12
 	CMPQ         R12, $+1
-	JGE          loop64
+	JGE          loop70
 
-skip63:
+skip69:
 	LEAQ -1(R15), R15
 	CMPQ R15, $+1
-	JGE  loop60
+	JGE  loop66
 
-skip59:
+skip65:
 	VBROADCASTSS alpha+160(FP), Y14
 	CMPQ         DX, $+8
-	JL           skip66
+	JL           skip72
 	MOVBQZX      add+164(FP), R12
 	CMPQ         R12, $+1
-	JL           skip68
-	MOVQ         CX, SI
+	JL           skip74
 	MOVQ         ldc+152(FP), DI
 	MOVQ         m+0(FP), R8
+	MOVQ         CX, SI
 	VMOVUPS      (SI), Y12
 	VFMADD213PS  Y12, Y14, Y0
-	VMOVUPS      Y0, (SI)
 	CMPQ         R8, $+2
-	JL           stored69
+	JL           visited75
 	LEAQ         (SI)(DI*4), SI
 	VMOVUPS      (SI), Y12
 	VFMADD213PS  Y12, Y14, Y1
-	VMOVUPS      Y1, (SI)
 	CMPQ         R8, $+3
-	JL           stored69
+	JL           visited75
 	LEAQ         (SI)(DI*4), SI
 	VMOVUPS      (SI), Y12
 	VFMADD213PS  Y12, Y14, Y2
-	VMOVUPS      Y2, (SI)
 	CMPQ         R8, $+4
-	JL           stored69
+	JL           visited75
 	LEAQ         (SI)(DI*4), SI
 	VMOVUPS      (SI), Y12
 	VFMADD213PS  Y12, Y14, Y3
-	VMOVUPS      Y3, (SI)
 
-stored69:
-	JMP done67
-
-skip68:
+visited75:
 	MOVQ    CX, SI
+	VMOVUPS Y0, (SI)
+	CMPQ    R8, $+2
+	JL      visited76
+	LEAQ    (SI)(DI*4), SI
+	VMOVUPS Y1, (SI)
+	CMPQ    R8, $+3
+	JL      visited76
+	LEAQ    (SI)(DI*4), SI
+	VMOVUPS Y2, (SI)
+	CMPQ    R8, $+4
+	JL      visited76
+	LEAQ    (SI)(DI*4), SI
+	VMOVUPS Y3, (SI)
+
+visited76:
+	JMP done73
+
+skip74:
 	MOVQ    ldc+152(FP), DI
 	MOVQ    m+0(FP), R8
+	MOVQ    CX, SI
 	VMULPS  Y14, Y0, Y0
 	VMOVUPS Y0, (SI)
 	CMPQ    R8, $+2
-	JL      stored70
+	JL      visited77
 	LEAQ    (SI)(DI*4), SI
 	VMULPS  Y14, Y1, Y1
 	VMOVUPS Y1, (SI)
 	CMPQ    R8, $+3
-	JL      stored70
+	JL      visited77
 	LEAQ    (SI)(DI*4), SI
 	VMULPS  Y14, Y2, Y2
 	VMOVUPS Y2, (SI)
 	CMPQ    R8, $+4
-	JL      stored70
+	JL      visited77
 	LEAQ    (SI)(DI*4), SI
 	VMULPS  Y14, Y3, Y3
 	VMOVUPS Y3, (SI)
 
-stored70:
-done67:
-	JMP done65
+visited77:
+done73:
+	JMP done71
 
-skip66:
+skip72:
 	MOVBQZX     add+164(FP), R12
 	CMPQ        R12, $+1
-	JL          skip72
-	MOVQ        CX, SI
+	JL          skip79
 	MOVQ        ldc+152(FP), DI
 	MOVQ        m+0(FP), R8
 	MOVQ        DX, R9
+	MOVQ        CX, SI
 	MOVQ        R9, AX
 	NEGQ        AX
-	LEAQ        masks<>+0(SB), CX
-	VMOVUPS     32(CX)(AX*4), Y15
+	LEAQ        masks<>+0(SB), DX
+	VMOVUPS     32(DX)(AX*4), Y15
 	VMASKMOVPS  (SI), Y15, Y12
 	VFMADD213PS Y12, Y14, Y0
-	LEAQ        (SI), AX
-	VMOVAPS     Y0, Y15
-	TESTQ       $0x00000008, R9
-	JZ          piece129
-	VMOVUPS     Y15, (AX)
+	CMPQ        R8, $+2
+	JL          visited80
+	LEAQ        (SI)(DI*4), SI
+	MOVQ        R9, AX
+	NEGQ        AX
+	LEAQ        masks<>+0(SB), DX
+	VMOVUPS     32(DX)(AX*4), Y15
+	VMASKMOVPS  (SI), Y15, Y12
+	VFMADD213PS Y12, Y14, Y1
+	CMPQ        R8, $+3
+	JL          visited80
+	LEAQ        (SI)(DI*4), SI
+	MOVQ        R9, AX
+	NEGQ        AX
+	LEAQ        masks<>+0(SB), DX
+	VMOVUPS     32(DX)(AX*4), Y15
+	VMASKMOVPS  (SI), Y15, Y12
+	VFMADD213PS Y12, Y14, Y2
+	CMPQ        R8, $+4
+	JL          visited80
+	LEAQ        (SI)(DI*4), SI
+	MOVQ        R9, AX
+	NEGQ        AX
+	LEAQ        masks<>+0(SB), DX
+	VMOVUPS     32(DX)(AX*4), Y15
+	VMASKMOVPS  (SI), Y15, Y12
+	VFMADD213PS Y12, Y14, Y3
+
+visited80:
+	MOVQ    CX, SI
+	LEAQ    (SI), AX
+	VMOVAPS Y0, Y15
+	TESTQ   $0x00000008, R9
+	JZ      piece129
+	VMOVUPS Y15, (AX)
 
 piece129:
 	TESTQ        $0x00000004, R9
@@ -7117,20 +7399,14 @@ piece131:
 	VMOVSS X15, (AX)
 
 piece132:
-	CMPQ        R8, $+2
-	JL          stored73
-	LEAQ        (SI)(DI*4), SI
-	MOVQ        R9, AX
-	NEGQ        AX
-	LEAQ        masks<>+0(SB), CX
-	VMOVUPS     32(CX)(AX*4), Y15
-	VMASKMOVPS  (SI), Y15, Y12
-	VFMADD213PS Y12, Y14, Y1
-	LEAQ        (SI), AX
-	VMOVAPS     Y1, Y15
-	TESTQ       $0x00000008, R9
-	JZ          piece133
-	VMOVUPS     Y15, (AX)
+	CMPQ    R8, $+2
+	JL      visited81
+	LEAQ    (SI)(DI*4), SI
+	LEAQ    (SI), AX
+	VMOVAPS Y1, Y15
+	TESTQ   $0x00000008, R9
+	JZ      piece133
+	VMOVUPS Y15, (AX)
 
 piece133:
 	TESTQ        $0x00000004, R9
@@ -7152,20 +7428,14 @@ piece135:
 	VMOVSS X15, (AX)
 
 piece136:
-	CMPQ        R8, $+3
-	JL          stored73
-	LEAQ        (SI)(DI*4), SI
-	MOVQ        R9, AX
-	NEGQ        AX
-	LEAQ        masks<>+0(SB), CX
-	VMOVUPS     32(CX)(AX*4), Y15
-	VMASKMOVPS  (SI), Y15, Y12
-	VFMADD213PS Y12, Y14, Y2
-	LEAQ        (SI), AX
-	VMOVAPS     Y2, Y15
-	TESTQ       $0x00000008, R9
-	JZ          piece137
-	VMOVUPS     Y15, (AX)
+	CMPQ    R8, $+3
+	JL      visited81
+	LEAQ    (SI)(DI*4), SI
+	LEAQ    (SI), AX
+	VMOVAPS Y2, Y15
+	TESTQ   $0x00000008, R9
+	JZ      piece137
+	VMOVUPS Y15, (AX)
 
 piece137:
 	TESTQ        $0x00000004, R9
@@ -7187,20 +7457,14 @@ piece139:
 	VMOVSS X15, (AX)
 
 piece140:
-	CMPQ        R8, $+4
-	JL          stored73
-	LEAQ        (SI)(DI*4), SI
-	MOVQ        R9, AX
-	NEGQ        AX
-	LEAQ        masks<>+0(SB), CX
-	VMOVUPS     32(CX)(AX*4), Y15
-	VMASKMOVPS  (SI), Y15, Y12
-	VFMADD213PS Y12, Y14, Y3
-	LEAQ        (SI), AX
-	VMOVAPS     Y3, Y15
-	TESTQ       $0x00000008, R9
-	JZ          piece141
-	VMOVUPS     Y15, (AX)
+	CMPQ    R8, $+4
+	JL      visited81
+	LEAQ    (SI)(DI*4), SI
+	LEAQ    (SI), AX
+	VMOVAPS Y3, Y15
+	TESTQ   $0x00000008, R9
+	JZ      piece141
+	VMOVUPS Y15, (AX)
 
 piece141:
 	TESTQ        $0x00000004, R9
@@ -7222,14 +7486,14 @@ piece143:
 	VMOVSS X15, (AX)
 
 piece144:
-stored73:
-	JMP done71
+visited81:
+	JMP done78
 
-skip72:
-	MOVQ    CX, SI
+skip79:
 	MOVQ    ldc+152(FP), DI
 	MOVQ    m+0(FP), R8
 	MOVQ    DX, R9
+	MOVQ    CX, SI
 	VMULPS  Y14, Y0, Y0
 	LEAQ    (SI), AX
 	VMOVAPS Y0, Y15
@@ -7258,7 +7522,7 @@ piece147:
 
 piece148:
 	CMPQ    R8, $+2
-	JL      stored74
+	JL      visited82
 	LEAQ    (SI)(DI*4), SI
 	VMULPS  Y14, Y1, Y1
 	LEAQ    (SI), AX
@@ -7288,7 +7552,7 @@ piece151:
 
 piece152:
 	CMPQ    R8, $+3
-	JL      stored74
+	JL      visited82
 	LEAQ    (SI)(DI*4), SI
 	VMULPS  Y14, Y2, Y2
 	LEAQ    (SI), AX
@@ -7318,7 +7582,7 @@ piece155:
 
 piece156:
 	CMPQ    R8, $+4
-	JL      stored74
+	JL      visited82
 	LEAQ    (SI)(DI*4), SI
 	VMULPS  Y14, Y3, Y3
 	LEAQ    (SI), AX
@@ -7347,11 +7611,53 @@ piece159:
 	VMOVSS X15, (AX)
 
 piece160:
-stored74:
+visited82:
+done78:
 done71:
-done65:
-skip58:
+skip64:
 done1:
+	VZEROUPPER
+	RET
+
+// func packPanelsF32(dst []float32, ldd int, src []float32, lds int, rows int, panels int)
+// Requires: AVX, MMX+
+TEXT ·packPanelsF32(SB), NOSPLIT, $0-80
+	MOVQ   dst_base+0(FP), AX
+	MOVQ   ldd+24(FP), CX
+	MOVQ   src_base+32(FP), DX
+	MOVQ   lds+56(FP), BX
+	MOVQ   rows+64(FP), SI
+	IMUL3Q $0x00000020, BX, R10
+	CMPQ   SI, $+1
+	JL     skip1
+
+loop2:
+	MOVQ AX, DI
+	MOVQ DX, R8
+	MOVQ panels+72(FP), R9
+	CMPQ R9, $+1
+	JL   skip3
+
+loop4:
+	PREFETCHT0 (R8)(R10*1)
+	VMOVUPS    (R8), Y0
+	VMOVUPS    Y0, (DI)
+	VMOVUPS    32(R8), Y1
+	VMOVUPS    Y1, 32(DI)
+	LEAQ       64(R8), R8
+	LEAQ       (DI)(CX*4), DI
+	LEAQ       -1(R9), R9
+	CMPQ       R9, $+1
+	JGE        loop4
+
+skip3:
+	LEAQ 64(AX), AX
+	LEAQ (DX)(BX*4), DX
+	LEAQ -1(SI), SI
+	CMPQ SI, $+1
+	JGE  loop2
+
+skip1:
 	VZEROUPPER
 	RET
 
@@ -8306,60 +8612,70 @@ skip8:
 	MOVBQZX      add+128(FP), R12
 	CMPQ         R12, $+1
 	JL           skip13
-	MOVQ         CX, SI
 	MOVQ         ldc+112(FP), DI
 	MOVQ         m+0(FP), R8
+	MOVQ         CX, SI
 	VMOVUPS      (SI), Y12
 	VFMADD213PD  Y12, Y14, Y0
-	VMOVUPS      Y0, (SI)
 	VMOVUPS      32(SI), Y12
 	VFMADD213PD  Y12, Y14, Y1
-	VMOVUPS      Y1, 32(SI)
 	LEAQ         (SI)(DI*8), SI
 	VMOVUPS      (SI), Y12
 	VFMADD213PD  Y12, Y14, Y2
-	VMOVUPS      Y2, (SI)
 	VMOVUPS      32(SI), Y12
 	VFMADD213PD  Y12, Y14, Y3
-	VMOVUPS      Y3, 32(SI)
 	LEAQ         (SI)(DI*8), SI
 	VMOVUPS      (SI), Y12
 	VFMADD213PD  Y12, Y14, Y4
-	VMOVUPS      Y4, (SI)
 	VMOVUPS      32(SI), Y12
 	VFMADD213PD  Y12, Y14, Y5
-	VMOVUPS      Y5, 32(SI)
 	LEAQ         (SI)(DI*8), SI
 	VMOVUPS      (SI), Y12
 	VFMADD213PD  Y12, Y14, Y6
-	VMOVUPS      Y6, (SI)
 	VMOVUPS      32(SI), Y12
 	VFMADD213PD  Y12, Y14, Y7
-	VMOVUPS      Y7, 32(SI)
 	LEAQ         (SI)(DI*8), SI
 	VMOVUPS      (SI), Y12
 	VFMADD213PD  Y12, Y14, Y8
-	VMOVUPS      Y8, (SI)
 	VMOVUPS      32(SI), Y12
 	VFMADD213PD  Y12, Y14, Y9
-	VMOVUPS      Y9, 32(SI)
 	CMPQ         R8, $+6
-	JL           stored14
+	JL           visited14
 	LEAQ         (SI)(DI*8), SI
 	VMOVUPS      (SI), Y12
 	VFMADD213PD  Y12, Y14, Y10
-	VMOVUPS      Y10, (SI)
 	VMOVUPS      32(SI), Y12
 	VFMADD213PD  Y12, Y14, Y11
-	VMOVUPS      Y11, 32(SI)
 
-stored14:
+visited14:
+	MOVQ    CX, SI
+	VMOVUPS Y0, (SI)
+	VMOVUPS Y1, 32(SI)
+	LEAQ    (SI)(DI*8), SI
+	VMOVUPS Y2, (SI)
+	VMOVUPS Y3, 32(SI)
+	LEAQ    (SI)(DI*8), SI
+	VMOVUPS Y4, (SI)
+	VMOVUPS Y5, 32(SI)
+	LEAQ    (SI)(DI*8), SI
+	VMOVUPS Y6, (SI)
+	VMOVUPS Y7, 32(SI)
+	LEAQ    (SI)(DI*8), SI
+	VMOVUPS Y8, (SI)
+	VMOVUPS Y9, 32(SI)
+	CMPQ    R8, $+6
+	JL      visited15
+	LEAQ    (SI)(DI*8), SI
+	VMOVUPS Y10, (SI)
+	VMOVUPS Y11, 32(SI)
+
+visited15:
 	JMP done12
 
 skip13:
-	MOVQ    CX, SI
 	MOVQ    ldc+112(FP), DI
 	MOVQ    m+0(FP), R8
+	MOVQ    CX, SI
 	VMULPD  Y14, Y0, Y0
 	VMOVUPS Y0, (SI)
 	VMULPD  Y14, Y1, Y1
@@ -8385,39 +8701,89 @@ skip13:
 	VMULPD  Y14, Y9, Y9
 	VMOVUPS Y9, 32(SI)
 	CMPQ    R8, $+6
-	JL      stored15
+	JL      visited16
 	LEAQ    (SI)(DI*8), SI
 	VMULPD  Y14, Y10, Y10
 	VMOVUPS Y10, (SI)
 	VMULPD  Y14, Y11, Y11
 	VMOVUPS Y11, 32(SI)
 
-stored15:
+visited16:
 done12:
 	JMP done10
 
 skip11:
 	MOVBQZX     add+128(FP), R12
 	CMPQ        R12, $+1
-	JL          skip17
-	MOVQ        CX, SI
+	JL          skip18
 	MOVQ        ldc+112(FP), DI
 	MOVQ        m+0(FP), R8
 	LEAQ        -4(DX), R9
+	MOVQ        CX, SI
 	VMOVUPS     (SI), Y12
 	VFMADD213PD Y12, Y14, Y0
-	VMOVUPS     Y0, (SI)
 	MOVQ        R9, R10
 	NEGQ        R10
 	LEAQ        masks<>+0(SB), R11
 	VMOVUPS     32(R11)(R10*8), Y15
 	VMASKMOVPS  32(SI), Y15, Y12
 	VFMADD213PD Y12, Y14, Y1
-	LEAQ        32(SI), R10
-	VMOVAPS     Y1, Y15
-	TESTQ       $0x00000004, R9
-	JZ          piece1
-	VMOVUPS     Y15, (R10)
+	LEAQ        (SI)(DI*8), SI
+	VMOVUPS     (SI), Y12
+	VFMADD213PD Y12, Y14, Y2
+	MOVQ        R9, R10
+	NEGQ        R10
+	LEAQ        masks<>+0(SB), R11
+	VMOVUPS     32(R11)(R10*8), Y15
+	VMASKMOVPS  32(SI), Y15, Y12
+	VFMADD213PD Y12, Y14, Y3
+	LEAQ        (SI)(DI*8), SI
+	VMOVUPS     (SI), Y12
+	VFMADD213PD Y12, Y14, Y4
+	MOVQ        R9, R10
+	NEGQ        R10
+	LEAQ        masks<>+0(SB), R11
+	VMOVUPS     32(R11)(R10*8), Y15
+	VMASKMOVPS  32(SI), Y15, Y12
+	VFMADD213PD Y12, Y14, Y5
+	LEAQ        (SI)(DI*8), SI
+	VMOVUPS     (SI), Y12
+	VFMADD213PD Y12, Y14, Y6
+	MOVQ        R9, R10
+	NEGQ        R10
+	LEAQ        masks<>+0(SB), R11
+	VMOVUPS     32(R11)(R10*8), Y15
+	VMASKMOVPS  32(SI), Y15, Y12
+	VFMADD213PD Y12, Y14, Y7
+	LEAQ        (SI)(DI*8), SI
+	VMOVUPS     (SI), Y12
+	VFMADD213PD Y12, Y14, Y8
+	MOVQ        R9, R10
+	NEGQ        R10
+	LEAQ        masks<>+0(SB), R11
+	VMOVUPS     32(R11)(R10*8), Y15
+	VMASKMOVPS  32(SI), Y15, Y12
+	VFMADD213PD Y12, Y14, Y9
+	CMPQ        R8, $+6
+	JL          visited19
+	LEAQ        (SI)(DI*8), SI
+	VMOVUPS     (SI), Y12
+	VFMADD213PD Y12, Y14, Y10
+	MOVQ        R9, R10
+	NEGQ        R10
+	LEAQ        masks<>+0(SB), R11
+	VMOVUPS     32(R11)(R10*8), Y15
+	VMASKMOVPS  32(SI), Y15, Y12
+	VFMADD213PD Y12, Y14, Y11
+
+visited19:
+	MOVQ    CX, SI
+	VMOVUPS Y0, (SI)
+	LEAQ    32(SI), R10
+	VMOVAPS Y1, Y15
+	TESTQ   $0x00000004, R9
+	JZ      piece1
+	VMOVUPS Y15, (R10)
 
 piece1:
 	TESTQ        $0x00000002, R9
@@ -8433,21 +8799,13 @@ piece2:
 	VMOVHLPS X15, X15, X15
 
 piece3:
-	LEAQ        (SI)(DI*8), SI
-	VMOVUPS     (SI), Y12
-	VFMADD213PD Y12, Y14, Y2
-	VMOVUPS     Y2, (SI)
-	MOVQ        R9, R10
-	NEGQ        R10
-	LEAQ        masks<>+0(SB), R11
-	VMOVUPS     32(R11)(R10*8), Y15
-	VMASKMOVPS  32(SI), Y15, Y12
-	VFMADD213PD Y12, Y14, Y3
-	LEAQ        32(SI), R10
-	VMOVAPS     Y3, Y15
-	TESTQ       $0x00000004, R9
-	JZ          piece4
-	VMOVUPS     Y15, (R10)
+	LEAQ    (SI)(DI*8), SI
+	VMOVUPS Y2, (SI)
+	LEAQ    32(SI), R10
+	VMOVAPS Y3, Y15
+	TESTQ   $0x00000004, R9
+	JZ      piece4
+	VMOVUPS Y15, (R10)
 
 piece4:
 	TESTQ        $0x00000002, R9
@@ -8463,21 +8821,13 @@ piece5:
 	VMOVHLPS X15, X15, X15
 
 piece6:
-	LEAQ        (SI)(DI*8), SI
-	VMOVUPS     (SI), Y12
-	VFMADD213PD Y12, Y14, Y4
-	VMOVUPS     Y4, (SI)
-	MOVQ        R9, R10
-	NEGQ        R10
-	LEAQ        masks<>+0(SB), R11
-	VMOVUPS     32(R11)(R10*8), Y15
-	VMASKMOVPS  32(SI), Y15, Y12
-	VFMADD213PD Y12, Y14, Y5
-	LEAQ        32(SI), R10
-	VMOVAPS     Y5, Y15
-	TESTQ       $0x00000004, R9
-	JZ          piece7
-	VMOVUPS     Y15, (R10)
+	LEAQ    (SI)(DI*8), SI
+	VMOVUPS Y4, (SI)
+	LEAQ    32(SI), R10
+	VMOVAPS Y5, Y15
+	TESTQ   $0x00000004, R9
+	JZ      piece7
+	VMOVUPS Y15, (R10)
 
 piece7:
 	TESTQ        $0x00000002, R9
@@ -8493,21 +8843,13 @@ piece8:
 	VMOVHLPS X15, X15, X15
 
 piece9:
-	LEAQ        (SI)(DI*8), SI
-	VMOVUPS     (SI), Y12
-	VFMADD213PD Y12, Y14, Y6
-	VMOVUPS     Y6, (SI)
-	MOVQ        R9, R10
-	NEGQ        R10
-	LEAQ        masks<>+0(SB), R11
-	VMOVUPS     32(R11)(R10*8), Y15
-	VMASKMOVPS  32(SI), Y15, Y12
-	VFMADD213PD Y12, Y14, Y7
-	LEAQ        32(SI), R10
-	VMOVAPS     Y7, Y15
-	TESTQ       $0x00000004, R9
-	JZ          piece10
-	VMOVUPS     Y15, (R10)
+	LEAQ    (SI)(DI*8), SI
+	VMOVUPS Y6, (SI)
+	LEAQ    32(SI), R10
+	VMOVAPS Y7, Y15
+	TESTQ   $0x00000004, R9
+	JZ      piece10
+	VMOVUPS Y15, (R10)
 
 piece10:
 	TESTQ        $0x00000002, R9
@@ -8523,21 +8865,13 @@ piece11:
 	VMOVHLPS X15, X15, X15
 
 piece12:
-	LEAQ        (SI)(DI*8), SI
-	VMOVUPS     (SI), Y12
-	VFMADD213PD Y12, Y14, Y8
-	VMOVUPS     Y8, (SI)
-	MOVQ        R9, R10
-	NEGQ        R10
-	LEAQ        masks<>+0(SB), R11
-	VMOVUPS     32(R11)(R10*8), Y15
-	VMASKMOVPS  32(SI), Y15, Y12
-	VFMADD213PD Y12, Y14, Y9
-	LEAQ        32(SI), R10
-	VMOVAPS     Y9, Y15
-	TESTQ       $0x00000004, R9
-	JZ          piece13
-	VMOVUPS     Y15, (R10)
+	LEAQ    (SI)(DI*8), SI
+	VMOVUPS Y8, (SI)
+	LEAQ    32(SI), R10
+	VMOVAPS Y9, Y15
+	TESTQ   $0x00000004, R9
+	JZ      piece13
+	VMOVUPS Y15, (R10)
 
 piece13:
 	TESTQ        $0x00000002, R9
@@ -8553,23 +8887,15 @@ piece14:
 	VMOVHLPS X15, X15, X15
 
 piece15:
-	CMPQ        R8, $+6
-	JL          stored18
-	LEAQ        (SI)(DI*8), SI
-	VMOVUPS     (SI), Y12
-	VFMADD213PD Y12, Y14, Y10
-	VMOVUPS     Y10, (SI)
-	MOVQ        R9, DI
-	NEGQ        DI
-	LEAQ        masks<>+0(SB), R8
-	VMOVUPS     32(R8)(DI*8), Y15
-	VMASKMOVPS  32(SI), Y15, Y12
-	VFMADD213PD Y12, Y14, Y11
-	LEAQ        32(SI), SI
-	VMOVAPS     Y11, Y15
-	TESTQ       $0x00000004, R9
-	JZ          piece16
-	VMOVUPS     Y15, (SI)
+	CMPQ    R8, $+6
+	JL      visited20
+	LEAQ    (SI)(DI*8), SI
+	VMOVUPS Y10, (SI)
+	LEAQ    32(SI), SI
+	VMOVAPS Y11, Y15
+	TESTQ   $0x00000004, R9
+	JZ      piece16
+	VMOVUPS Y15, (SI)
 
 piece16:
 	TESTQ        $0x00000002, R9
@@ -8585,14 +8911,14 @@ piece17:
 	VMOVHLPS X15, X15, X15
 
 piece18:
-stored18:
-	JMP done16
+visited20:
+	JMP done17
 
-skip17:
-	MOVQ    CX, SI
+skip18:
 	MOVQ    ldc+112(FP), DI
 	MOVQ    m+0(FP), R8
 	LEAQ    -4(DX), R9
+	MOVQ    CX, SI
 	VMULPD  Y14, Y0, Y0
 	VMOVUPS Y0, (SI)
 	VMULPD  Y14, Y1, Y1
@@ -8713,7 +9039,7 @@ piece32:
 
 piece33:
 	CMPQ    R8, $+6
-	JL      stored19
+	JL      visited21
 	LEAQ    (SI)(DI*8), SI
 	VMULPD  Y14, Y10, Y10
 	VMOVUPS Y10, (SI)
@@ -8738,8 +9064,8 @@ piece35:
 	VMOVHLPS X15, X15, X15
 
 piece36:
-stored19:
-done16:
+visited21:
+done17:
 done10:
 	LEAQ 64(AX), AX
 	LEAQ 64(CX), CX
@@ -8749,7 +9075,7 @@ done10:
 
 skip3:
 	CMPQ       DX, $+1
-	JL         skip20
+	JL         skip22
 	VXORPS     X0, X0, X0
 	VXORPS     X1, X1, X1
 	VXORPS     X2, X2, X2
@@ -8779,10 +9105,10 @@ skip3:
 	LEAQ       (R9)(R14*8), R10
 	MOVQ       R10, R11
 	CMPQ       R12, $+6
-	JL         skip21
+	JL         skip23
 	LEAQ       (R10)(R14*8), R11
 
-skip21:
+skip23:
 	MOVQ   BX, R15
 	LEAQ   (BX)(R14*8), BX
 	MOVQ   ldb+80(FP), R14
@@ -8791,9 +9117,9 @@ skip21:
 	MOVQ   AX, R13
 	MOVQ   k+16(FP), R12
 	CMPQ   R12, $+4
-	JL     skip22
+	JL     skip24
 
-loop23:
+loop25:
 	PREFETCHT0   (R15)
 	VMOVUPS      (R13), Y12
 	PREFETCHT0   (R13)(BP*1)
@@ -8864,13 +9190,13 @@ loop23:
 	LEAQ         32(R15), R15
 	LEAQ         -4(R12), R12
 	CMPQ         R12, $+4
-	JGE          loop23
+	JGE          loop25
 
-skip22:
+skip24:
 	CMPQ R12, $+1
-	JL   skip24
+	JL   skip26
 
-loop25:
+loop27:
 	VMOVUPS      (R13), Y12
 	PREFETCHT0   (R13)(BP*1)
 	LEAQ         (R13)(R14*1), R13
@@ -8894,51 +9220,61 @@ loop25:
 	LEAQ         8(R11), R11
 	LEAQ         -1(R12), R12
 	CMPQ         R12, $+1
-	JGE          loop25
+	JGE          loop27
 
-skip24:
+skip26:
 	VBROADCASTSD alpha+120(FP), Y14
 	CMPQ         DX, $+4
-	JL           skip27
+	JL           skip29
 	MOVBQZX      add+128(FP), R12
 	CMPQ         R12, $+1
-	JL           skip29
-	MOVQ         CX, SI
+	JL           skip31
 	MOVQ         ldc+112(FP), DI
 	MOVQ         m+0(FP), R8
+	MOVQ         CX, SI
 	VMOVUPS      (SI), Y12
 	VFMADD213PD  Y12, Y14, Y0
-	VMOVUPS      Y0, (SI)
 	LEAQ         (SI)(DI*8), SI
 	VMOVUPS      (SI), Y12
 	VFMADD213PD  Y12, Y14, Y1
-	VMOVUPS      Y1, (SI)
 	LEAQ         (SI)(DI*8), SI
 	VMOVUPS      (SI), Y12
 	VFMADD213PD  Y12, Y14, Y2
-	VMOVUPS      Y2, (SI)
 	LEAQ         (SI)(DI*8), SI
 	VMOVUPS      (SI), Y12
 	VFMADD213PD  Y12, Y14, Y3
-	VMOVUPS      Y3, (SI)
 	LEAQ         (SI)(DI*8), SI
 	VMOVUPS      (SI), Y12
 	VFMADD213PD  Y12, Y14, Y4
-	VMOVUPS      Y4, (SI)
 	CMPQ         R8, $+6
-	JL           stored30
+	JL           visited32
 	LEAQ         (SI)(DI*8), SI
 	VMOVUPS      (SI), Y12
 	VFMADD213PD  Y12, Y14, Y5
-	VMOVUPS      Y5, (SI)
 
-stored30:
-	JMP done28
-
-skip29:
+visited32:
 	MOVQ    CX, SI
+	VMOVUPS Y0, (SI)
+	LEAQ    (SI)(DI*8), SI
+	VMOVUPS Y1, (SI)
+	LEAQ    (SI)(DI*8), SI
+	VMOVUPS Y2, (SI)
+	LEAQ    (SI)(DI*8), SI
+	VMOVUPS Y3, (SI)
+	LEAQ    (SI)(DI*8), SI
+	VMOVUPS Y4, (SI)
+	CMPQ    R8, $+6
+	JL      visited33
+	LEAQ    (SI)(DI*8), SI
+	VMOVUPS Y5, (SI)
+
+visited33:
+	JMP done30
+
+skip31:
 	MOVQ    ldc+112(FP), DI
 	MOVQ    m+0(FP), R8
+	MOVQ    CX, SI
 	VMULPD  Y14, Y0, Y0
 	VMOVUPS Y0, (SI)
 	LEAQ    (SI)(DI*8), SI
@@ -8954,34 +9290,74 @@ skip29:
 	VMULPD  Y14, Y4, Y4
 	VMOVUPS Y4, (SI)
 	CMPQ    R8, $+6
-	JL      stored31
+	JL      visited34
 	LEAQ    (SI)(DI*8), SI
 	VMULPD  Y14, Y5, Y5
 	VMOVUPS Y5, (SI)
 
-stored31:
-done28:
-	JMP done26
+visited34:
+done30:
+	JMP done28
 
-skip27:
+skip29:
 	MOVBQZX     add+128(FP), R12
 	CMPQ        R12, $+1
-	JL          skip33
-	MOVQ        CX, SI
+	JL          skip36
 	MOVQ        ldc+112(FP), DI
 	MOVQ        m+0(FP), R8
 	MOVQ        DX, R9
+	MOVQ        CX, SI
 	MOVQ        R9, AX
 	NEGQ        AX
-	LEAQ        masks<>+0(SB), CX
-	VMOVUPS     32(CX)(AX*8), Y15
+	LEAQ        masks<>+0(SB), DX
+	VMOVUPS     32(DX)(AX*8), Y15
 	VMASKMOVPS  (SI), Y15, Y12
 	VFMADD213PD Y12, Y14, Y0
-	LEAQ        (SI), AX
-	VMOVAPS     Y0, Y15
-	TESTQ       $0x00000004, R9
-	JZ          piece37
-	VMOVUPS     Y15, (AX)
+	LEAQ        (SI)(DI*8), SI
+	MOVQ        R9, AX
+	NEGQ        AX
+	LEAQ        masks<>+0(SB), DX
+	VMOVUPS     32(DX)(AX*8), Y15
+	VMASKMOVPS  (SI), Y15, Y12
+	VFMADD213PD Y12, Y14, Y1
+	LEAQ        (SI)(DI*8), SI
+	MOVQ        R9, AX
+	NEGQ        AX
+	LEAQ        masks<>+0(SB), DX
+	VMOVUPS     32(DX)(AX*8), Y15
+	VMASKMOVPS  (SI), Y15, Y12
+	VFMADD213PD Y12, Y14, Y2
+	LEAQ        (SI)(DI*8), SI
+	MOVQ        R9, AX
+	NEGQ        AX
+	LEAQ        masks<>+0(SB), DX
+	VMOVUPS     32(DX)(AX*8), Y15
+	VMASKMOVPS  (SI), Y15, Y12
+	VFMADD213PD Y12, Y14, Y3
+	LEAQ        (SI)(DI*8), SI
+	MOVQ        R9, AX
+	NEGQ        AX
+	LEAQ        masks<>+0(SB), DX
+	VMOVUPS     32(DX)(AX*8), Y15
+	VMASKMOVPS  (SI), Y15, Y12
+	VFMADD213PD Y12, Y14, Y4
+	CMPQ        R8, $+6
+	JL          visited37
+	LEAQ        (SI)(DI*8), SI
+	MOVQ        R9, AX
+	NEGQ        AX
+	LEAQ        masks<>+0(SB), DX
+	VMOVUPS     32(DX)(AX*8), Y15
+	VMASKMOVPS  (SI), Y15, Y12
+	VFMADD213PD Y12, Y14, Y5
+
+visited37:
+	MOVQ    CX, SI
+	LEAQ    (SI), AX
+	VMOVAPS Y0, Y15
+	TESTQ   $0x00000004, R9
+	JZ      piece37
+	VMOVUPS Y15, (AX)
 
 piece37:
 	TESTQ        $0x00000002, R9
@@ -8997,18 +9373,12 @@ piece38:
 	VMOVHLPS X15, X15, X15
 
 piece39:
-	LEAQ        (SI)(DI*8), SI
-	MOVQ        R9, AX
-	NEGQ        AX
-	LEAQ        masks<>+0(SB), CX
-	VMOVUPS     32(CX)(AX*8), Y15
-	VMASKMOVPS  (SI), Y15, Y12
-	VFMADD213PD Y12, Y14, Y1
-	LEAQ        (SI), AX
-	VMOVAPS     Y1, Y15
-	TESTQ       $0x00000004, R9
-	JZ          piece40
-	VMOVUPS     Y15, (AX)
+	LEAQ    (SI)(DI*8), SI
+	LEAQ    (SI), AX
+	VMOVAPS Y1, Y15
+	TESTQ   $0x00000004, R9
+	JZ      piece40
+	VMOVUPS Y15, (AX)
 
 piece40:
 	TESTQ        $0x00000002, R9
@@ -9024,18 +9394,12 @@ piece41:
 	VMOVHLPS X15, X15, X15
 
 piece42:
-	LEAQ        (SI)(DI*8), SI
-	MOVQ        R9, AX
-	NEGQ        AX
-	LEAQ        masks<>+0(SB), CX
-	VMOVUPS     32(CX)(AX*8), Y15
-	VMASKMOVPS  (SI), Y15, Y12
-	VFMADD213PD Y12, Y14, Y2
-	LEAQ        (SI), AX
-	VMOVAPS     Y2, Y15
-	TESTQ       $0x00000004, R9
-	JZ          piece43
-	VMOVUPS     Y15, (AX)
+	LEAQ    (SI)(DI*8), SI
+	LEAQ    (SI), AX
+	VMOVAPS Y2, Y15
+	TESTQ   $0x00000004, R9
+	JZ      piece43
+	VMOVUPS Y15, (AX)
 
 piece43:
 	TESTQ        $0x00000002, R9
@@ -9051,18 +9415,12 @@ piece44:
 	VMOVHLPS X15, X15, X15
 
 piece45:
-	LEAQ        (SI)(DI*8), SI
-	MOVQ        R9, AX
-	NEGQ        AX
-	LEAQ        masks<>+0(SB), CX
-	VMOVUPS     32(CX)(AX*8), Y15
-	VMASKMOVPS  (SI), Y15, Y12
-	VFMADD213PD Y12, Y14, Y3
-	LEAQ        (SI), AX
-	VMOVAPS     Y3, Y15
-	TESTQ       $0x00000004, R9
-	JZ          piece46
-	VMOVUPS     Y15, (AX)
+	LEAQ    (SI)(DI*8), SI
+	LEAQ    (SI), AX
+	VMOVAPS Y3, Y15
+	TESTQ   $0x00000004, R9
+	JZ      piece46
+	VMOVUPS Y15, (AX)
 
 piece46:
 	TESTQ        $0x00000002, R9
@@ -9078,18 +9436,12 @@ piece47:
 	VMOVHLPS X15, X15, X15
 
 piece48:
-	LEAQ        (SI)(DI*8), SI
-	MOVQ        R9, AX
-	NEGQ        AX
-	LEAQ        masks<>+0(SB), CX
-	VMOVUPS     32(CX)(AX*8), Y15
-	VMASKMOVPS  (SI), Y15, Y12
-	VFMADD213PD Y12, Y14, Y4
-	LEAQ        (SI), AX
-	VMOVAPS     Y4, Y15
-	TESTQ       $0x00000004, R9
-	JZ          piece49
-	VMOVUPS     Y15, (AX)
+	LEAQ    (SI)(DI*8), SI
+	LEAQ    (SI), AX
+	VMOVAPS Y4, Y15
+	TESTQ   $0x00000004, R9
+	JZ      piece49
+	VMOVUPS Y15, (AX)
 
 piece49:
 	TESTQ        $0x00000002, R9
@@ -9105,20 +9457,14 @@ piece50:
 	VMOVHLPS X15, X15, X15
 
 piece51:
-	CMPQ        R8, $+6
-	JL          stored34
-	LEAQ        (SI)(DI*8), SI
-	MOVQ        R9, AX
-	NEGQ        AX
-	LEAQ        masks<>+0(SB), CX
-	VMOVUPS     32(CX)(AX*8), Y15
-	VMASKMOVPS  (SI), Y15, Y12
-	VFMADD213PD Y12, Y14, Y5
-	LEAQ        (SI), AX
-	VMOVAPS     Y5, Y15
-	TESTQ       $0x00000004, R9
-	JZ          piece52
-	VMOVUPS     Y15, (AX)
+	CMPQ    R8, $+6
+	JL      visited38
+	LEAQ    (SI)(DI*8), SI
+	LEAQ    (SI), AX
+	VMOVAPS Y5, Y15
+	TESTQ   $0x00000004, R9
+	JZ      piece52
+	VMOVUPS Y15, (AX)
 
 piece52:
 	TESTQ        $0x00000002, R9
@@ -9134,14 +9480,14 @@ piece53:
 	VMOVHLPS X15, X15, X15
 
 piece54:
-stored34:
-	JMP done32
+visited38:
+	JMP done35
 
-skip33:
-	MOVQ    CX, SI
+skip36:
 	MOVQ    ldc+112(FP), DI
 	MOVQ    m+0(FP), R8
 	MOVQ    DX, R9
+	MOVQ    CX, SI
 	VMULPD  Y14, Y0, Y0
 	LEAQ    (SI), AX
 	VMOVAPS Y0, Y15
@@ -9252,7 +9598,7 @@ piece68:
 
 piece69:
 	CMPQ    R8, $+6
-	JL      stored35
+	JL      visited39
 	LEAQ    (SI)(DI*8), SI
 	VMULPD  Y14, Y5, Y5
 	LEAQ    (SI), AX
@@ -9275,17 +9621,17 @@ piece71:
 	VMOVHLPS X15, X15, X15
 
 piece72:
-stored35:
-done32:
-done26:
-skip20:
+visited39:
+done35:
+done28:
+skip22:
 	JMP done1
 
 skip2:
 	CMPQ DX, $+5
-	JL   skip36
+	JL   skip40
 
-loop37:
+loop41:
 	VXORPS     X0, X0, X0
 	VXORPS     X1, X1, X1
 	VXORPS     X2, X2, X2
@@ -9309,22 +9655,22 @@ loop37:
 	MOVQ       m+0(FP), R12
 	MOVQ       SI, DI
 	CMPQ       R12, $+2
-	JL         skip38
+	JL         skip42
 	LEAQ       (SI)(R14*8), DI
 
-skip38:
+skip42:
 	MOVQ DI, R8
 	CMPQ R12, $+3
-	JL   skip39
+	JL   skip43
 	LEAQ (DI)(R14*8), R8
 
-skip39:
+skip43:
 	MOVQ R8, R9
 	CMPQ R12, $+4
-	JL   skip40
+	JL   skip44
 	LEAQ (R8)(R14*8), R9
 
-skip40:
+skip44:
 	MOVQ   BX, R15
 	LEAQ   (BX)(R14*8), BX
 	MOVQ   ldb+80(FP), R14
@@ -9333,9 +9679,9 @@ skip40:
 	MOVQ   AX, R13
 	MOVQ   k+16(FP), R12
 	CMPQ   R12, $+4
-	JL     skip41
+	JL     skip45
 
-loop42:
+loop46:
 	PREFETCHT0   (R15)
 	VMOVUPS      (R13), Y12
 	VMOVUPS      32(R13), Y13
@@ -9408,13 +9754,13 @@ loop42:
 	LEAQ         32(R15), R15
 	LEAQ         -4(R12), R12
 	CMPQ         R12, $+4
-	JGE          loop42
+	JGE          loop46
 
-skip41:
+skip45:
 	CMPQ R12, $+1
-	JL   skip43
+	JL   skip47
 
-loop44:
+loop48:
 	VMOVUPS      (R13), Y12
 	VMOVUPS      32(R13), Y13
 	PREFETCHT0   (R13)(BP*1)
@@ -9437,111 +9783,159 @@ loop44:
 	LEAQ         8(R9), R9
 	LEAQ         -1(R12), R12
 	CMPQ         R12, $+1
-	JGE          loop44
+	JGE          loop48
 
-skip43:
+skip47:
 	VBROADCASTSD alpha+120(FP), Y14
 	CMPQ         DX, $+8
-	JL           skip46
+	JL           skip50
 	MOVBQZX      add+128(FP), R12
 	CMPQ         R12, $+1
-	JL           skip48
-	MOVQ         CX, SI
+	JL           skip52
 	MOVQ         ldc+112(FP), DI
 	MOVQ         m+0(FP), R8
+	MOVQ         CX, SI
 	VMOVUPS      (SI), Y12
 	VFMADD213PD  Y12, Y14, Y0
-	VMOVUPS      Y0, (SI)
 	VMOVUPS      32(SI), Y12
 	VFMADD213PD  Y12, Y14, Y1
-	VMOVUPS      Y1, 32(SI)
 	CMPQ         R8, $+2
-	JL           stored49
+	JL           visited53
 	LEAQ         (SI)(DI*8), SI
 	VMOVUPS      (SI), Y12
 	VFMADD213PD  Y12, Y14, Y2
-	VMOVUPS      Y2, (SI)
 	VMOVUPS      32(SI), Y12
 	VFMADD213PD  Y12, Y14, Y3
-	VMOVUPS      Y3, 32(SI)
 	CMPQ         R8, $+3
-	JL           stored49
+	JL           visited53
 	LEAQ         (SI)(DI*8), SI
 	VMOVUPS      (SI), Y12
 	VFMADD213PD  Y12, Y14, Y4
-	VMOVUPS      Y4, (SI)
 	VMOVUPS      32(SI), Y12
 	VFMADD213PD  Y12, Y14, Y5
-	VMOVUPS      Y5, 32(SI)
 	CMPQ         R8, $+4
-	JL           stored49
+	JL           visited53
 	LEAQ         (SI)(DI*8), SI
 	VMOVUPS      (SI), Y12
 	VFMADD213PD  Y12, Y14, Y6
-	VMOVUPS      Y6, (SI)
 	VMOVUPS      32(SI), Y12
 	VFMADD213PD  Y12, Y14, Y7
-	VMOVUPS      Y7, 32(SI)
 
-stored49:
-	JMP done47
-
-skip48:
+visited53:
 	MOVQ    CX, SI
+	VMOVUPS Y0, (SI)
+	VMOVUPS Y1, 32(SI)
+	CMPQ    R8, $+2
+	JL      visited54
+	LEAQ    (SI)(DI*8), SI
+	VMOVUPS Y2, (SI)
+	VMOVUPS Y3, 32(SI)
+	CMPQ    R8, $+3
+	JL      visited54
+	LEAQ    (SI)(DI*8), SI
+	VMOVUPS Y4, (SI)
+	VMOVUPS Y5, 32(SI)
+	CMPQ    R8, $+4
+	JL      visited54
+	LEAQ    (SI)(DI*8), SI
+	VMOVUPS Y6, (SI)
+	VMOVUPS Y7, 32(SI)
+
+visited54:
+	JMP done51
+
+skip52:
 	MOVQ    ldc+112(FP), DI
 	MOVQ    m+0(FP), R8
+	MOVQ    CX, SI
 	VMULPD  Y14, Y0, Y0
 	VMOVUPS Y0, (SI)
 	VMULPD  Y14, Y1, Y1
 	VMOVUPS Y1, 32(SI)
 	CMPQ    R8, $+2
-	JL      stored50
+	JL      visited55
 	LEAQ    (SI)(DI*8), SI
 	VMULPD  Y14, Y2, Y2
 	VMOVUPS Y2, (SI)
 	VMULPD  Y14, Y3, Y3
 	VMOVUPS Y3, 32(SI)
 	CMPQ    R8, $+3
-	JL      stored50
+	JL      visited55
 	LEAQ    (SI)(DI*8), SI
 	VMULPD  Y14, Y4, Y4
 	VMOVUPS Y4, (SI)
 	VMULPD  Y14, Y5, Y5
 	VMOVUPS Y5, 32(SI)
 	CMPQ    R8, $+4
-	JL      stored50
+	JL      visited55
 	LEAQ    (SI)(DI*8), SI
 	VMULPD  Y14, Y6, Y6
 	VMOVUPS Y6, (SI)
 	VMULPD  Y14, Y7, Y7
 	VMOVUPS Y7, 32(SI)
 
-stored50:
-done47:
-	JMP done45
+visited55:
+done51:
+	JMP done49
 
-skip46:
+skip50:
 	MOVBQZX     add+128(FP), R12
 	CMPQ        R12, $+1
-	JL          skip52
-	MOVQ        CX, SI
+	JL          skip57
 	MOVQ        ldc+112(FP), DI
 	MOVQ        m+0(FP), R8
 	LEAQ        -4(DX), R9
+	MOVQ        CX, SI
 	VMOVUPS     (SI), Y12
 	VFMADD213PD Y12, Y14, Y0
-	VMOVUPS     Y0, (SI)
 	MOVQ        R9, R10
 	NEGQ        R10
 	LEAQ        masks<>+0(SB), R11
 	VMOVUPS     32(R11)(R10*8), Y15
 	VMASKMOVPS  32(SI), Y15, Y12
 	VFMADD213PD Y12, Y14, Y1
-	LEAQ        32(SI), R10
-	VMOVAPS     Y1, Y15
-	TESTQ       $0x00000004, R9
-	JZ          piece73
-	VMOVUPS     Y15, (R10)
+	CMPQ        R8, $+2
+	JL          visited58
+	LEAQ        (SI)(DI*8), SI
+	VMOVUPS     (SI), Y12
+	VFMADD213PD Y12, Y14, Y2
+	MOVQ        R9, R10
+	NEGQ        R10
+	LEAQ        masks<>+0(SB), R11
+	VMOVUPS     32(R11)(R10*8), Y15
+	VMASKMOVPS  32(SI), Y15, Y12
+	VFMADD213PD Y12, Y14, Y3
+	CMPQ        R8, $+3
+	JL          visited58
+	LEAQ        (SI)(DI*8), SI
+	VMOVUPS     (SI), Y12
+	VFMADD213PD Y12, Y14, Y4
+	MOVQ        R9, R10
+	NEGQ        R10
+	LEAQ        masks<>+0(SB), R11
+	VMOVUPS     32(R11)(R10*8), Y15
+	VMASKMOVPS  32(SI), Y15, Y12
+	VFMADD213PD Y12, Y14, Y5
+	CMPQ        R8, $+4
+	JL          visited58
+	LEAQ        (SI)(DI*8), SI
+	VMOVUPS     (SI), Y12
+	VFMADD213PD Y12, Y14, Y6
+	MOVQ        R9, R10
+	NEGQ        R10
+	LEAQ        masks<>+0(SB), R11
+	VMOVUPS     32(R11)(R10*8), Y15
+	VMASKMOVPS  32(SI), Y15, Y12
+	VFMADD213PD Y12, Y14, Y7
+
+visited58:
+	MOVQ    CX, SI
+	VMOVUPS Y0, (SI)
+	LEAQ    32(SI), R10
+	VMOVAPS Y1, Y15
+	TESTQ   $0x00000004, R9
+	JZ      piece73
+	VMOVUPS Y15, (R10)
 
 piece73:
 	TESTQ        $0x00000002, R9
@@ -9557,23 +9951,15 @@ piece74:
 	VMOVHLPS X15, X15, X15
 
 piece75:
-	CMPQ        R8, $+2
-	JL          stored53
-	LEAQ        (SI)(DI*8), SI
-	VMOVUPS     (SI), Y12
-	VFMADD213PD Y12, Y14, Y2
-	VMOVUPS     Y2, (SI)
-	MOVQ        R9, R10
-	NEGQ        R10
-	LEAQ        masks<>+0(SB), R11
-	VMOVUPS     32(R11)(R10*8), Y15
-	VMASKMOVPS  32(SI), Y15, Y12
-	VFMADD213PD Y12, Y14, Y3
-	LEAQ        32(SI), R10
-	VMOVAPS     Y3, Y15
-	TESTQ       $0x00000004, R9
-	JZ          piece76
-	VMOVUPS     Y15, (R10)
+	CMPQ    R8, $+2
+	JL      visited59
+	LEAQ    (SI)(DI*8), SI
+	VMOVUPS Y2, (SI)
+	LEAQ    32(SI), R10
+	VMOVAPS Y3, Y15
+	TESTQ   $0x00000004, R9
+	JZ      piece76
+	VMOVUPS Y15, (R10)
 
 piece76:
 	TESTQ        $0x00000002, R9
@@ -9589,23 +9975,15 @@ piece77:
 	VMOVHLPS X15, X15, X15
 
 piece78:
-	CMPQ        R8, $+3
-	JL          stored53
-	LEAQ        (SI)(DI*8), SI
-	VMOVUPS     (SI), Y12
-	VFMADD213PD Y12, Y14, Y4
-	VMOVUPS     Y4, (SI)
-	MOVQ        R9, R10
-	NEGQ        R10
-	LEAQ        masks<>+0(SB), R11
-	VMOVUPS     32(R11)(R10*8), Y15
-	VMASKMOVPS  32(SI), Y15, Y12
-	VFMADD213PD Y12, Y14, Y5
-	LEAQ        32(SI), R10
-	VMOVAPS     Y5, Y15
-	TESTQ       $0x00000004, R9
-	JZ          piece79
-	VMOVUPS     Y15, (R10)
+	CMPQ    R8, $+3
+	JL      visited59
+	LEAQ    (SI)(DI*8), SI
+	VMOVUPS Y4, (SI)
+	LEAQ    32(SI), R10
+	VMOVAPS Y5, Y15
+	TESTQ   $0x00000004, R9
+	JZ      piece79
+	VMOVUPS Y15, (R10)
 
 piece79:
 	TESTQ        $0x00000002, R9
@@ -9621,23 +9999,15 @@ piece80:
 	VMOVHLPS X15, X15, X15
 
 piece81:
-	CMPQ        R8, $+4
-	JL          stored53
-	LEAQ        (SI)(DI*8), SI
-	VMOVUPS     (SI), Y12
-	VFMADD213PD Y12, Y14, Y6
-	VMOVUPS     Y6, (SI)
-	MOVQ        R9, DI
-	NEGQ        DI
-	LEAQ        masks<>+0(SB), R8
-	VMOVUPS     32(R8)(DI*8), Y15
-	VMASKMOVPS  32(SI), Y15, Y12
-	VFMADD213PD Y12, Y14, Y7
-	LEAQ        32(SI), SI
-	VMOVAPS     Y7, Y15
-	TESTQ       $0x00000004, R9
-	JZ          piece82
-	VMOVUPS     Y15, (SI)
+	CMPQ    R8, $+4
+	JL      visited59
+	LEAQ    (SI)(DI*8), SI
+	VMOVUPS Y6, (SI)
+	LEAQ    32(SI), SI
+	VMOVAPS Y7, Y15
+	TESTQ   $0x00000004, R9
+	JZ      piece82
+	VMOVUPS Y15, (SI)
 
 piece82:
 	TESTQ        $0x00000002, R9
@@ -9653,14 +10023,14 @@ piece83:
 	VMOVHLPS X15, X15, X15
 
 piece84:
-stored53:
-	JMP done51
+visited59:
+	JMP done56
 
-skip52:
-	MOVQ    CX, SI
+skip57:
 	MOVQ    ldc+112(FP), DI
 	MOVQ    m+0(FP), R8
 	LEAQ    -4(DX), R9
+	MOVQ    CX, SI
 	VMULPD  Y14, Y0, Y0
 	VMOVUPS Y0, (SI)
 	VMULPD  Y14, Y1, Y1
@@ -9685,7 +10055,7 @@ piece86:
 
 piece87:
 	CMPQ    R8, $+2
-	JL      stored54
+	JL      visited60
 	LEAQ    (SI)(DI*8), SI
 	VMULPD  Y14, Y2, Y2
 	VMOVUPS Y2, (SI)
@@ -9711,7 +10081,7 @@ piece89:
 
 piece90:
 	CMPQ    R8, $+3
-	JL      stored54
+	JL      visited60
 	LEAQ    (SI)(DI*8), SI
 	VMULPD  Y14, Y4, Y4
 	VMOVUPS Y4, (SI)
@@ -9737,7 +10107,7 @@ piece92:
 
 piece93:
 	CMPQ    R8, $+4
-	JL      stored54
+	JL      visited60
 	LEAQ    (SI)(DI*8), SI
 	VMULPD  Y14, Y6, Y6
 	VMOVUPS Y6, (SI)
@@ -9762,18 +10132,18 @@ piece95:
 	VMOVHLPS X15, X15, X15
 
 piece96:
-stored54:
-done51:
-done45:
+visited60:
+done56:
+done49:
 	LEAQ 64(AX), AX
 	LEAQ 64(CX), CX
 	LEAQ -8(DX), DX
 	CMPQ DX, $+5
-	JGE  loop37
+	JGE  loop41
 
-skip36:
+skip40:
 	CMPQ       DX, $+1
-	JL         skip55
+	JL         skip61
 	VXORPS     X0, X0, X0
 	VXORPS     X1, X1, X1
 	VXORPS     X2, X2, X2
@@ -9793,22 +10163,22 @@ skip36:
 	MOVQ       m+0(FP), R12
 	MOVQ       SI, DI
 	CMPQ       R12, $+2
-	JL         skip56
+	JL         skip62
 	LEAQ       (SI)(R14*8), DI
 
-skip56:
+skip62:
 	MOVQ DI, R8
 	CMPQ R12, $+3
-	JL   skip57
+	JL   skip63
 	LEAQ (DI)(R14*8), R8
 
-skip57:
+skip63:
 	MOVQ R8, R9
 	CMPQ R12, $+4
-	JL   skip58
+	JL   skip64
 	LEAQ (R8)(R14*8), R9
 
-skip58:
+skip64:
 	MOVQ   BX, R15
 	LEAQ   (BX)(R14*8), BX
 	MOVQ   ldb+80(FP), R14
@@ -9817,9 +10187,9 @@ skip58:
 	MOVQ   AX, R13
 	MOVQ   k+16(FP), R12
 	CMPQ   R12, $+4
-	JL     skip59
+	JL     skip65
 
-loop60:
+loop66:
 	PREFETCHT0   (R15)
 	VMOVUPS      (R13), Y12
 	PREFETCHT0   (R13)(BP*1)
@@ -9872,13 +10242,13 @@ loop60:
 	LEAQ         32(R15), R15
 	LEAQ         -4(R12), R12
 	CMPQ         R12, $+4
-	JGE          loop60
+	JGE          loop66
 
-skip59:
+skip65:
 	CMPQ R12, $+1
-	JL   skip61
+	JL   skip67
 
-loop62:
+loop68:
 	VMOVUPS      (R13), Y12
 	PREFETCHT0   (R13)(BP*1)
 	LEAQ         (R13)(R14*1), R13
@@ -9896,88 +10266,130 @@ loop62:
 	LEAQ         8(R9), R9
 	LEAQ         -1(R12), R12
 	CMPQ         R12, $+1
-	JGE          loop62
+	JGE          loop68
 
-skip61:
+skip67:
 	VBROADCASTSD alpha+120(FP), Y14
 	CMPQ         DX, $+4
-	JL           skip64
+	JL           skip70
 	MOVBQZX      add+128(FP), R12
 	CMPQ         R12, $+1
-	JL           skip66
-	MOVQ         CX, SI
+	JL           skip72
 	MOVQ         ldc+112(FP), DI
 	MOVQ         m+0(FP), R8
+	MOVQ         CX, SI
 	VMOVUPS      (SI), Y12
 	VFMADD213PD  Y12, Y14, Y0
-	VMOVUPS      Y0, (SI)
 	CMPQ         R8, $+2
-	JL           stored67
+	JL           visited73
 	LEAQ         (SI)(DI*8), SI
 	VMOVUPS      (SI), Y12
 	VFMADD213PD  Y12, Y14, Y1
-	VMOVUPS      Y1, (SI)
 	CMPQ         R8, $+3
-	JL           stored67
+	JL           visited73
 	LEAQ         (SI)(DI*8), SI
 	VMOVUPS      (SI), Y12
 	VFMADD213PD  Y12, Y14, Y2
-	VMOVUPS      Y2, (SI)
 	CMPQ         R8, $+4
-	JL           stored67
+	JL           visited73
 	LEAQ         (SI)(DI*8), SI
 	VMOVUPS      (SI), Y12
 	VFMADD213PD  Y12, Y14, Y3
-	VMOVUPS      Y3, (SI)
 
-stored67:
-	JMP done65
-
-skip66:
+visited73:
 	MOVQ    CX, SI
+	VMOVUPS Y0, (SI)
+	CMPQ    R8, $+2
+	JL      visited74
+	LEAQ    (SI)(DI*8), SI
+	VMOVUPS Y1, (SI)
+	CMPQ    R8, $+3
+	JL      visited74
+	LEAQ    (SI)(DI*8), SI
+	VMOVUPS Y2, (SI)
+	CMPQ    R8, $+4
+	JL      visited74
+	LEAQ    (SI)(DI*8), SI
+	VMOVUPS Y3, (SI)
+
+visited74:
+	JMP done71
+
+skip72:
 	MOVQ    ldc+112(FP), DI
 	MOVQ    m+0(FP), R8
+	MOVQ    CX, SI
 	VMULPD  Y14, Y0, Y0
 	VMOVUPS Y0, (SI)
 	CMPQ    R8, $+2
-	JL      stored68
+	JL      visited75
 	LEAQ    (SI)(DI*8), SI
 	VMULPD  Y14, Y1, Y1
 	VMOVUPS Y1, (SI)
 	CMPQ    R8, $+3
-	JL      stored68
+	JL      visited75
 	LEAQ    (SI)(DI*8), SI
 	VMULPD  Y14, Y2, Y2
 	VMOVUPS Y2, (SI)
 	CMPQ    R8, $+4
-	JL      stored68
+	JL      visited75
 	LEAQ    (SI)(DI*8), SI
 	VMULPD  Y14, Y3, Y3
 	VMOVUPS Y3, (SI)
 
-stored68:
-done65:
-	JMP done63
+visited75:
+done71:
+	JMP done69
 
-skip64:
+skip70:
 	MOVBQZX     add+128(FP), R12
 	CMPQ        R12, $+1
-	JL          skip70
-	MOVQ        CX, SI
+	JL          skip77
 	MOVQ        ldc+112(FP), DI
 	MOVQ        m+0(FP), R8
 	MOVQ        DX, R9
+	MOVQ        CX, SI
 	MOVQ        R9, AX
 	NEGQ        AX
-	LEAQ        masks<>+0(SB), CX
-	VMOVUPS     32(CX)(AX*8), Y15
+	LEAQ        masks<>+0(SB), DX
+	VMOVUPS     32(DX)(AX*8), Y15
 	VMASKMOVPS  (SI), Y15, Y12
 	VFMADD213PD Y12, Y14, Y0
-	LEAQ        (SI), AX
-	VMOVAPS     Y0, Y15
-	TESTQ       $0x00000004, R9
-	JZ          piece97
-	VMOVUPS     Y15, (AX)
+	CMPQ        R8, $+2
+	JL          visited78
+	LEAQ        (SI)(DI*8), SI
+	MOVQ        R9, AX
+	NEGQ        AX
+	LEAQ        masks<>+0(SB), DX
+	VMOVUPS     32(DX)(AX*8), Y15
+	VMASKMOVPS  (SI), Y15, Y12
+	VFMADD213PD Y12, Y14, Y1
+	CMPQ        R8, $+3
+	JL          visited78
+	LEAQ        (SI)(DI*8), SI
+	MOVQ        R9, AX
+	NEGQ        AX
+	LEAQ        masks<>+0(SB), DX
+	VMOVUPS     32(DX)(AX*8), Y15
+	VMASKMOVPS  (SI), Y15, Y12
+	VFMADD213PD Y12, Y14, Y2
+	CMPQ        R8, $+4
+	JL          visited78
+	LEAQ        (SI)(DI*8), SI
+	MOVQ        R9, AX
+	NEGQ        AX
+	LEAQ        masks<>+0(SB), DX
+	VMOVUPS     32(DX)(AX*8), Y15
+	VMASKMOVPS  (SI), Y15, Y12
+	VFMADD213PD Y12, Y14, Y3
+
+visited78:
+	MOVQ    CX, SI
+	LEAQ    (SI), AX
+	VMOVAPS Y0, Y15
+	TESTQ   $0x00000004, R9
+	JZ      piece97
+	VMOVUPS Y15, (AX)
 
 piece97:
 	TESTQ        $0x00000002, R9
@@ -9993,20 +10405,14 @@ piece98:
 	VMOVHLPS X15, X15, X15
 
 piece99:
-	CMPQ        R8, $+2
-	JL          stored71
-	LEAQ        (SI)(DI*8), SI
-	MOVQ        R9, AX
-	NEGQ        AX
-	LEAQ        masks<>+0(SB), CX
-	VMOVUPS     32(CX)(AX*8), Y15
-	VMASKMOVPS  (SI), Y15, Y12
-	VFMADD213PD Y12, Y14, Y1
-	LEAQ        (SI), AX
-	VMOVAPS     Y1, Y15
-	TESTQ       $0x00000004, R9
-	JZ          piece100
-	VMOVUPS     Y15, (AX)
+	CMPQ    R8, $+2
+	JL      visited79
+	LEAQ    (SI)(DI*8), SI
+	LEAQ    (SI), AX
+	VMOVAPS Y1, Y15
+	TESTQ   $0x00000004, R9
+	JZ      piece100
+	VMOVUPS Y15, (AX)
 
 piece100:
 	TESTQ        $0x00000002, R9
@@ -10022,20 +10428,14 @@ piece101:
 	VMOVHLPS X15, X15, X15
 
 piece102:
-	CMPQ        R8, $+3
-	JL          stored71
-	LEAQ        (SI)(DI*8), SI
-	MOVQ        R9, AX
-	NEGQ        AX
-	LEAQ        masks<>+0(SB), CX
-	VMOVUPS     32(CX)(AX*8), Y15
-	VMASKMOVPS  (SI), Y15, Y12
-	VFMADD213PD Y12, Y14, Y2
-	LEAQ        (SI), AX
-	VMOVAPS     Y2, Y15
-	TESTQ       $0x00000004, R9
-	JZ          piece103
-	VMOVUPS     Y15, (AX)
+	CMPQ    R8, $+3
+	JL      visited79
+	LEAQ    (SI)(DI*8), SI
+	LEAQ    (SI), AX
+	VMOVAPS Y2, Y15
+	TESTQ   $0x00000004, R9
+	JZ      piece103
+	VMOVUPS Y15, (AX)
 
 piece103:
 	TESTQ        $0x00000002, R9
@@ -10051,20 +10451,14 @@ piece104:
 	VMOVHLPS X15, X15, X15
 
 piece105:
-	CMPQ        R8, $+4
-	JL          stored71
-	LEAQ        (SI)(DI*8), SI
-	MOVQ        R9, AX
-	NEGQ        AX
-	LEAQ        masks<>+0(SB), CX
-	VMOVUPS     32(CX)(AX*8), Y15
-	VMASKMOVPS  (SI), Y15, Y12
-	VFMADD213PD Y12, Y14, Y3
-	LEAQ        (SI), AX
-	VMOVAPS     Y3, Y15
-	TESTQ       $0x00000004, R9
-	JZ          piece106
-	VMOVUPS     Y15, (AX)
+	CMPQ    R8, $+4
+	JL      visited79
+	LEAQ    (SI)(DI*8), SI
+	LEAQ    (SI), AX
+	VMOVAPS Y3, Y15
+	TESTQ   $0x00000004, R9
+	JZ      piece106
+	VMOVUPS Y15, (AX)
 
 piece106:
 	TESTQ        $0x00000002, R9
@@ -10080,14 +10474,14 @@ piece107:
 	VMOVHLPS X15, X15, X15
 
 piece108:
-stored71:
-	JMP done69
+visited79:
+	JMP done76
 
-skip70:
-	MOVQ    CX, SI
+skip77:
 	MOVQ    ldc+112(FP), DI
 	MOVQ    m+0(FP), R8
 	MOVQ    DX, R9
+	MOVQ    CX, SI
 	VMULPD  Y14, Y0, Y0
 	LEAQ    (SI), AX
 	VMOVAPS Y0, Y15
@@ -10110,7 +10504,7 @@ piece110:
 
 piece111:
 	CMPQ    R8, $+2
-	JL      stored72
+	JL      visited80
 	LEAQ    (SI)(DI*8), SI
 	VMULPD  Y14, Y1, Y1
 	LEAQ    (SI), AX
@@ -10134,7 +10528,7 @@ piece113:
 
 piece114:
 	CMPQ    R8, $+3
-	JL      stored72
+	JL      visited80
 	LEAQ    (SI)(DI*8), SI
 	VMULPD  Y14, Y2, Y2
 	LEAQ    (SI), AX
@@ -10158,7 +10552,7 @@ piece116:
 
 piece117:
 	CMPQ    R8, $+4
-	JL      stored72
+	JL      visited80
 	LEAQ    (SI)(DI*8), SI
 	VMULPD  Y14, Y3, Y3
 	LEAQ    (SI), AX
@@ -10181,10 +10575,10 @@ piece119:
 	VMOVHLPS X15, X15, X15
 
 piece120:
-stored72:
+visited80:
+done76:
 done69:
-done63:
-skip55:
+skip61:
 done1:
 	VZEROUPPER
 	RET
@@ -10403,60 +10797,70 @@ skip8:
 	MOVBQZX      add+144(FP), R12
 	CMPQ         R12, $+1
 	JL           skip13
-	MOVQ         CX, SI
 	MOVQ         ldc+128(FP), DI
 	MOVQ         m+0(FP), R8
+	MOVQ         CX, SI
 	VMOVUPS      (SI), Y12
 	VFMADD213PD  Y12, Y14, Y0
-	VMOVUPS      Y0, (SI)
 	VMOVUPS      32(SI), Y12
 	VFMADD213PD  Y12, Y14, Y1
-	VMOVUPS      Y1, 32(SI)
 	LEAQ         (SI)(DI*8), SI
 	VMOVUPS      (SI), Y12
 	VFMADD213PD  Y12, Y14, Y2
-	VMOVUPS      Y2, (SI)
 	VMOVUPS      32(SI), Y12
 	VFMADD213PD  Y12, Y14, Y3
-	VMOVUPS      Y3, 32(SI)
 	LEAQ         (SI)(DI*8), SI
 	VMOVUPS      (SI), Y12
 	VFMADD213PD  Y12, Y14, Y4
-	VMOVUPS      Y4, (SI)
 	VMOVUPS      32(SI), Y12
 	VFMADD213PD  Y12, Y14, Y5
-	VMOVUPS      Y5, 32(SI)
 	LEAQ         (SI)(DI*8), SI
 	VMOVUPS      (SI), Y12
 	VFMADD213PD  Y12, Y14, Y6
-	VMOVUPS      Y6, (SI)
 	VMOVUPS      32(SI), Y12
 	VFMADD213PD  Y12, Y14, Y7
-	VMOVUPS      Y7, 32(SI)
 	LEAQ         (SI)(DI*8), SI
 	VMOVUPS      (SI), Y12
 	VFMADD213PD  Y12, Y14, Y8
-	VMOVUPS      Y8, (SI)
 	VMOVUPS      32(SI), Y12
 	VFMADD213PD  Y12, Y14, Y9
-	VMOVUPS      Y9, 32(SI)
 	CMPQ         R8, $+6
-	JL           stored14
+	JL           visited14
 	LEAQ         (SI)(DI*8), SI
 	VMOVUPS      (SI), Y12
 	VFMADD213PD  Y12, Y14, Y10
-	VMOVUPS      Y10, (SI)
 	VMOVUPS      32(SI), Y12
 	VFMADD213PD  Y12, Y14, Y11
-	VMOVUPS      Y11, 32(SI)
 
-stored14:
+visited14:
+	MOVQ    CX, SI
+	VMOVUPS Y0, (SI)
+	VMOVUPS Y1, 32(SI)
+	LEAQ    (SI)(DI*8), SI
+	VMOVUPS Y2, (SI)
+	VMOVUPS Y3, 32(SI)
+	LEAQ    (SI)(DI*8), SI
+	VMOVUPS Y4, (SI)
+	VMOVUPS Y5, 32(SI)
+	LEAQ    (SI)(DI*8), SI
+	VMOVUPS Y6, (SI)
+	VMOVUPS Y7, 32(SI)
+	LEAQ    (SI)(DI*8), SI
+	VMOVUPS Y8, (SI)
+	VMOVUPS Y9, 32(SI)
+	CMPQ    R8, $+6
+	JL      visited15
+	LEAQ    (SI)(DI*8), SI
+	VMOVUPS Y10, (SI)
+	VMOVUPS Y11, 32(SI)
+
+visited15:
 	JMP done12
 
 skip13:
-	MOVQ    CX, SI
 	MOVQ    ldc+128(FP), DI
 	MOVQ    m+0(FP), R8
+	MOVQ    CX, SI
 	VMULPD  Y14, Y0, Y0
 	VMOVUPS Y0, (SI)
 	VMULPD  Y14, Y1, Y1
@@ -10482,39 +10886,89 @@ skip13:
 	VMULPD  Y14, Y9, Y9
 	VMOVUPS Y9, 32(SI)
 	CMPQ    R8, $+6
-	JL      stored15
+	JL      visited16
 	LEAQ    (SI)(DI*8), SI
 	VMULPD  Y14, Y10, Y10
 	VMOVUPS Y10, (SI)
 	VMULPD  Y14, Y11, Y11
 	VMOVUPS Y11, 32(SI)
 
-stored15:
+visited16:
 done12:
 	JMP done10
 
 skip11:
 	MOVBQZX     add+144(FP), R12
 	CMPQ        R12, $+1
-	JL          skip17
-	MOVQ        CX, SI
+	JL          skip18
 	MOVQ        ldc+128(FP), DI
 	MOVQ        m+0(FP), R8
 	LEAQ        -4(DX), R9
+	MOVQ        CX, SI
 	VMOVUPS     (SI), Y12
 	VFMADD213PD Y12, Y14, Y0
-	VMOVUPS     Y0, (SI)
 	MOVQ        R9, R10
 	NEGQ        R10
 	LEAQ        masks<>+0(SB), R11
 	VMOVUPS     32(R11)(R10*8), Y15
 	VMASKMOVPS  32(SI), Y15, Y12
 	VFMADD213PD Y12, Y14, Y1
-	LEAQ        32(SI), R10
-	VMOVAPS     Y1, Y15
-	TESTQ       $0x00000004, R9
-	JZ          piece1
-	VMOVUPS     Y15, (R10)
+	LEAQ        (SI)(DI*8), SI
+	VMOVUPS     (SI), Y12
+	VFMADD213PD Y12, Y14, Y2
+	MOVQ        R9, R10
+	NEGQ        R10
+	LEAQ        masks<>+0(SB), R11
+	VMOVUPS     32(R11)(R10*8), Y15
+	VMASKMOVPS  32(SI), Y15, Y12
+	VFMADD213PD Y12, Y14, Y3
+	LEAQ        (SI)(DI*8), SI
+	VMOVUPS     (SI), Y12
+	VFMADD213PD Y12, Y14, Y4
+	MOVQ        R9, R10
+	NEGQ        R10
+	LEAQ        masks<>+0(SB), R11
+	VMOVUPS     32(R11)(R10*8), Y15
+	VMASKMOVPS  32(SI), Y15, Y12
+	VFMADD213PD Y12, Y14, Y5
+	LEAQ        (SI)(DI*8), SI
+	VMOVUPS     (SI), Y12
+	VFMADD213PD Y12, Y14, Y6
+	MOVQ        R9, R10
+	NEGQ        R10
+	LEAQ        masks<>+0(SB), R11
+	VMOVUPS     32(R11)(R10*8), Y15
+	VMASKMOVPS  32(SI), Y15, Y12
+	VFMADD213PD Y12, Y14, Y7
+	LEAQ        (SI)(DI*8), SI
+	VMOVUPS     (SI), Y12
+	VFMADD213PD Y12, Y14, Y8
+	MOVQ        R9, R10
+	NEGQ        R10
+	LEAQ        masks<>+0(SB), R11
+	VMOVUPS     32(R11)(R10*8), Y15
+	VMASKMOVPS  32(SI), Y15, Y12
+	VFMADD213PD Y12, Y14, Y9
+	CMPQ        R8, $+6
+	JL          visited19
+	LEAQ        (SI)(DI*8), SI
+	VMOVUPS     (SI), Y12
+	VFMADD213PD Y12, Y14, Y10
+	MOVQ        R9, R10
+	NEGQ        R10
+	LEAQ        masks<>+0(SB), R11
+	VMOVUPS     32(R11)(R10*8), Y15
+	VMASKMOVPS  32(SI), Y15, Y12
+	VFMADD213PD Y12, Y14, Y11
+
+visited19:
+	MOVQ    CX, SI
+	VMOVUPS Y0, (SI)
+	LEAQ    32(SI), R10
+	VMOVAPS Y1, Y15
+	TESTQ   $0x00000004, R9
+	JZ      piece1
+	VMOVUPS Y15, (R10)
 
 piece1:
 	TESTQ        $0x00000002, R9
@@ -10530,21 +10984,13 @@ piece2:
 	VMOVHLPS X15, X15, X15
 
 piece3:
-	LEAQ        (SI)(DI*8), SI
-	VMOVUPS     (SI), Y12
-	VFMADD213PD Y12, Y14, Y2
-	VMOVUPS     Y2, (SI)
-	MOVQ        R9, R10
-	NEGQ        R10
-	LEAQ        masks<>+0(SB), R11
-	VMOVUPS     32(R11)(R10*8), Y15
-	VMASKMOVPS  32(SI), Y15, Y12
-	VFMADD213PD Y12, Y14, Y3
-	LEAQ        32(SI), R10
-	VMOVAPS     Y3, Y15
-	TESTQ       $0x00000004, R9
-	JZ          piece4
-	VMOVUPS     Y15, (R10)
+	LEAQ    (SI)(DI*8), SI
+	VMOVUPS Y2, (SI)
+	LEAQ    32(SI), R10
+	VMOVAPS Y3, Y15
+	TESTQ   $0x00000004, R9
+	JZ      piece4
+	VMOVUPS Y15, (R10)
 
 piece4:
 	TESTQ        $0x00000002, R9
@@ -10560,21 +11006,13 @@ piece5:
 	VMOVHLPS X15, X15, X15
 
 piece6:
-	LEAQ        (SI)(DI*8), SI
-	VMOVUPS     (SI), Y12
-	VFMADD213PD Y12, Y14, Y4
-	VMOVUPS     Y4, (SI)
-	MOVQ        R9, R10
-	NEGQ        R10
-	LEAQ        masks<>+0(SB), R11
-	VMOVUPS     32(R11)(R10*8), Y15
-	VMASKMOVPS  32(SI), Y15, Y12
-	VFMADD213PD Y12, Y14, Y5
-	LEAQ        32(SI), R10
-	VMOVAPS     Y5, Y15
-	TESTQ       $0x00000004, R9
-	JZ          piece7
-	VMOVUPS     Y15, (R10)
+	LEAQ    (SI)(DI*8), SI
+	VMOVUPS Y4, (SI)
+	LEAQ    32(SI), R10
+	VMOVAPS Y5, Y15
+	TESTQ   $0x00000004, R9
+	JZ      piece7
+	VMOVUPS Y15, (R10)
 
 piece7:
 	TESTQ        $0x00000002, R9
@@ -10590,21 +11028,13 @@ piece8:
 	VMOVHLPS X15, X15, X15
 
 piece9:
-	LEAQ        (SI)(DI*8), SI
-	VMOVUPS     (SI), Y12
-	VFMADD213PD Y12, Y14, Y6
-	VMOVUPS     Y6, (SI)
-	MOVQ        R9, R10
-	NEGQ        R10
-	LEAQ        masks<>+0(SB), R11
-	VMOVUPS     32(R11)(R10*8), Y15
-	VMASKMOVPS  32(SI), Y15, Y12
-	VFMADD213PD Y12, Y14, Y7
-	LEAQ        32(SI), R10
-	VMOVAPS     Y7, Y15
-	TESTQ       $0x00000004, R9
-	JZ          piece10
-	VMOVUPS     Y15, (R10)
+	LEAQ    (SI)(DI*8), SI
+	VMOVUPS Y6, (SI)
+	LEAQ    32(SI), R10
+	VMOVAPS Y7, Y15
+	TESTQ   $0x00000004, R9
+	JZ      piece10
+	VMOVUPS Y15, (R10)
 
 piece10:
 	TESTQ        $0x00000002, R9
@@ -10620,21 +11050,13 @@ piece11:
 	VMOVHLPS X15, X15, X15
 
 piece12:
-	LEAQ        (SI)(DI*8), SI
-	VMOVUPS     (SI), Y12
-	VFMADD213PD Y12, Y14, Y8
-	VMOVUPS     Y8, (SI)
-	MOVQ        R9, R10
-	NEGQ        R10
-	LEAQ        masks<>+0(SB), R11
-	VMOVUPS     32(R11)(R10*8), Y15
-	VMASKMOVPS  32(SI), Y15, Y12
-	VFMADD213PD Y12, Y14, Y9
-	LEAQ        32(SI), R10
-	VMOVAPS     Y9, Y15
-	TESTQ       $0x00000004, R9
-	JZ          piece13
-	VMOVUPS     Y15, (R10)
+	LEAQ    (SI)(DI*8), SI
+	VMOVUPS Y8, (SI)
+	LEAQ    32(SI), R10
+	VMOVAPS Y9, Y15
+	TESTQ   $0x00000004, R9
+	JZ      piece13
+	VMOVUPS Y15, (R10)
 
 piece13:
 	TESTQ        $0x00000002, R9
@@ -10650,23 +11072,15 @@ piece14:
 	VMOVHLPS X15, X15, X15
 
 piece15:
-	CMPQ        R8, $+6
-	JL          stored18
-	LEAQ        (SI)(DI*8), SI
-	VMOVUPS     (SI), Y12
-	VFMADD213PD Y12, Y14, Y10
-	VMOVUPS     Y10, (SI)
-	MOVQ        R9, DI
-	NEGQ        DI
-	LEAQ        masks<>+0(SB), R8
-	VMOVUPS     32(R8)(DI*8), Y15
-	VMASKMOVPS  32(SI), Y15, Y12
-	VFMADD213PD Y12, Y14, Y11
-	LEAQ        32(SI), SI
-	VMOVAPS     Y11, Y15
-	TESTQ       $0x00000004, R9
-	JZ          piece16
-	VMOVUPS     Y15, (SI)
+	CMPQ    R8, $+6
+	JL      visited20
+	LEAQ    (SI)(DI*8), SI
+	VMOVUPS Y10, (SI)
+	LEAQ    32(SI), SI
+	VMOVAPS Y11, Y15
+	TESTQ   $0x00000004, R9
+	JZ      piece16
+	VMOVUPS Y15, (SI)
 
 piece16:
 	TESTQ        $0x00000002, R9
@@ -10682,14 +11096,14 @@ piece17:
 	VMOVHLPS X15, X15, X15
 
 piece18:
-stored18:
-	JMP done16
+visited20:
+	JMP done17
 
-skip17:
-	MOVQ    CX, SI
+skip18:
 	MOVQ    ldc+128(FP), DI
 	MOVQ    m+0(FP), R8
 	LEAQ    -4(DX), R9
+	MOVQ    CX, SI
 	VMULPD  Y14, Y0, Y0
 	VMOVUPS Y0, (SI)
 	VMULPD  Y14, Y1, Y1
@@ -10810,7 +11224,7 @@ piece32:
 
 piece33:
 	CMPQ    R8, $+6
-	JL      stored19
+	JL      visited21
 	LEAQ    (SI)(DI*8), SI
 	VMULPD  Y14, Y10, Y10
 	VMOVUPS Y10, (SI)
@@ -10835,8 +11249,8 @@ piece35:
 	VMOVHLPS X15, X15, X15
 
 piece36:
-stored19:
-done16:
+visited21:
+done17:
 done10:
 	LEAQ 64(AX), AX
 	LEAQ 64(CX), CX
@@ -10846,7 +11260,7 @@ done10:
 
 skip3:
 	CMPQ       DX, $+1
-	JL         skip20
+	JL         skip22
 	VXORPS     X0, X0, X0
 	VXORPS     X1, X1, X1
 	VXORPS     X2, X2, X2
@@ -10876,18 +11290,18 @@ skip3:
 	LEAQ       (R9)(R14*8), R10
 	MOVQ       R10, R11
 	CMPQ       R12, $+6
-	JL         skip21
+	JL         skip23
 	LEAQ       (R10)(R14*8), R11
 
-skip21:
+skip23:
 	MOVQ BX, R15
 	LEAQ (BX)(R14*8), BX
 	MOVQ offsets_base+80(FP), R14
 	MOVQ k+16(FP), R12
 	CMPQ R12, $+4
-	JL   skip22
+	JL   skip24
 
-loop23:
+loop25:
 	PREFETCHT0   (R15)
 	MOVLQSX      (R14), R13
 	LEAQ         (AX)(R13*8), R13
@@ -10959,13 +11373,13 @@ loop23:
 	LEAQ         32(R15), R15
 	LEAQ         -4(R12), R12
 	CMPQ         R12, $+4
-	JGE          loop23
+	JGE          loop25
 
-skip22:
+skip24:
 	CMPQ R12, $+1
-	JL   skip24
+	JL   skip26
 
-loop25:
+loop27:
 	MOVLQSX      (R14), R13
 	LEAQ         (AX)(R13*8), R13
 	VMOVUPS      (R13), Y12
@@ -10990,51 +11404,61 @@ loop25:
 	LEAQ         4(R14), R14
 	LEAQ         -1(R12), R12
 	CMPQ         R12, $+1
-	JGE          loop25
+	JGE          loop27
 
-skip24:
+skip26:
 	VBROADCASTSD alpha+136(FP), Y14
 	CMPQ         DX, $+4
-	JL           skip27
+	JL           skip29
 	MOVBQZX      add+144(FP), R12
 	CMPQ         R12, $+1
-	JL           skip29
-	MOVQ         CX, SI
+	JL           skip31
 	MOVQ         ldc+128(FP), DI
 	MOVQ         m+0(FP), R8
+	MOVQ         CX, SI
 	VMOVUPS      (SI), Y12
 	VFMADD213PD  Y12, Y14, Y0
-	VMOVUPS      Y0, (SI)
 	LEAQ         (SI)(DI*8), SI
 	VMOVUPS      (SI), Y12
 	VFMADD213PD  Y12, Y14, Y1
-	VMOVUPS      Y1, (SI)
 	LEAQ         (SI)(DI*8), SI
 	VMOVUPS      (SI), Y12
 	VFMADD213PD  Y12, Y14, Y2
-	VMOVUPS      Y2, (SI)
 	LEAQ         (SI)(DI*8), SI
 	VMOVUPS      (SI), Y12
 	VFMADD213PD  Y12, Y14, Y3
-	VMOVUPS      Y3, (SI)
 	LEAQ         (SI)(DI*8), SI
 	VMOVUPS      (SI), Y12
 	VFMADD213PD  Y12, Y14, Y4
-	VMOVUPS      Y4, (SI)
 	CMPQ         R8, $+6
-	JL           stored30
+	JL           visited32
 	LEAQ         (SI)(DI*8), SI
 	VMOVUPS      (SI), Y12
 	VFMADD213PD  Y12, Y14, Y5
-	VMOVUPS      Y5, (SI)
 
-stored30:
-	JMP done28
-
-skip29:
+visited32:
 	MOVQ    CX, SI
+	VMOVUPS Y0, (SI)
+	LEAQ    (SI)(DI*8), SI
+	VMOVUPS Y1, (SI)
+	LEAQ    (SI)(DI*8), SI
+	VMOVUPS Y2, (SI)
+	LEAQ    (SI)(DI*8), SI
+	VMOVUPS Y3, (SI)
+	LEAQ    (SI)(DI*8), SI
+	VMOVUPS Y4, (SI)
+	CMPQ    R8, $+6
+	JL      visited33
+	LEAQ    (SI)(DI*8), SI
+	VMOVUPS Y5, (SI)
+
+visited33:
+	JMP done30
+
+skip31:
 	MOVQ    ldc+128(FP), DI
 	MOVQ    m+0(FP), R8
+	MOVQ    CX, SI
 	VMULPD  Y14, Y0, Y0
 	VMOVUPS Y0, (SI)
 	LEAQ    (SI)(DI*8), SI
@@ -11050,34 +11474,74 @@ skip29:
 	VMULPD  Y14, Y4, Y4
 	VMOVUPS Y4, (SI)
 	CMPQ    R8, $+6
-	JL      stored31
+	JL      visited34
 	LEAQ    (SI)(DI*8), SI
 	VMULPD  Y14, Y5, Y5
 	VMOVUPS Y5, (SI)
 
-stored31:
-done28:
-	JMP done26
+visited34:
+done30:
+	JMP done28
 
-skip27:
+skip29:
 	MOVBQZX     add+144(FP), R12
 	CMPQ        R12, $+1
-	JL          skip33
-	MOVQ        CX, SI
+	JL          skip36
 	MOVQ        ldc+128(FP), DI
 	MOVQ        m+0(FP), R8
 	MOVQ        DX, R9
+	MOVQ        CX, SI
 	MOVQ        R9, AX
 	NEGQ        AX
-	LEAQ        masks<>+0(SB), CX
-	VMOVUPS     32(CX)(AX*8), Y15
+	LEAQ        masks<>+0(SB), DX
+	VMOVUPS     32(DX)(AX*8), Y15
 	VMASKMOVPS  (SI), Y15, Y12
 	VFMADD213PD Y12, Y14, Y0
-	LEAQ        (SI), AX
-	VMOVAPS     Y0, Y15
-	TESTQ       $0x00000004, R9
-	JZ          piece37
-	VMOVUPS     Y15, (AX)
+	LEAQ        (SI)(DI*8), SI
+	MOVQ        R9, AX
+	NEGQ        AX
+	LEAQ        masks<>+0(SB), DX
+	VMOVUPS     32(DX)(AX*8), Y15
+	VMASKMOVPS  (SI), Y15, Y12
+	VFMADD213PD Y12, Y14, Y1
+	LEAQ        (SI)(DI*8), SI
+	MOVQ        R9, AX
+	NEGQ        AX
+	LEAQ        masks<>+0(SB), DX
+	VMOVUPS     32(DX)(AX*8), Y15
+	VMASKMOVPS  (SI), Y15, Y12
+	VFMADD213PD Y12, Y14, Y2
+	LEAQ        (SI)(DI*8), SI
+	MOVQ        R9, AX
+	NEGQ        AX
+	LEAQ        masks<>+0(SB), DX
+	VMOVUPS     32(DX)(AX*8), Y15
+	VMASKMOVPS  (SI), Y15, Y12
+	VFMADD213PD Y12, Y14, Y3
+	LEAQ        (SI)(DI*8), SI
+	MOVQ        R9, AX
+	NEGQ        AX
+	LEAQ        masks<>+0(SB), DX
+	VMOVUPS     32(DX)(AX*8), Y15
+	VMASKMOVPS  (SI), Y15, Y12
+	VFMADD213PD Y12, Y14, Y4
+	CMPQ        R8, $+6
+	JL          visited37
+	LEAQ        (SI)(DI*8), SI
+	MOVQ        R9, AX
+	NEGQ        AX
+	LEAQ        masks<>+0(SB), DX
+	VMOVUPS     32(DX)(AX*8), Y15
+	VMASKMOVPS  (SI), Y15, Y12
+	VFMADD213PD Y12, Y14, Y5
+
+visited37:
+	MOVQ    CX, SI
+	LEAQ    (SI), AX
+	VMOVAPS Y0, Y15
+	TESTQ   $0x00000004, R9
+	JZ      piece37
+	VMOVUPS Y15, (AX)
 
 piece37:
 	TESTQ        $0x00000002, R9
@@ -11093,18 +11557,12 @@ piece38:
 	VMOVHLPS X15, X15, X15
 
 piece39:
-	LEAQ        (SI)(DI*8), SI
-	MOVQ        R9, AX
-	NEGQ        AX
-	LEAQ        masks<>+0(SB), CX
-	VMOVUPS     32(CX)(AX*8), Y15
-	VMASKMOVPS  (SI), Y15, Y12
-	VFMADD213PD Y12, Y14, Y1
-	LEAQ        (SI), AX
-	VMOVAPS     Y1, Y15
-	TESTQ       $0x00000004, R9
-	JZ          piece40
-	VMOVUPS     Y15, (AX)
+	LEAQ    (SI)(DI*8), SI
+	LEAQ    (SI), AX
+	VMOVAPS Y1, Y15
+	TESTQ   $0x00000004, R9
+	JZ      piece40
+	VMOVUPS Y15, (AX)
 
 piece40:
 	TESTQ        $0x00000002, R9
@@ -11120,18 +11578,12 @@ piece41:
 	VMOVHLPS X15, X15, X15
 
 piece42:
-	LEAQ        (SI)(DI*8), SI
-	MOVQ        R9, AX
-	NEGQ        AX
-	LEAQ        masks<>+0(SB), CX
-	VMOVUPS     32(CX)(AX*8), Y15
-	VMASKMOVPS  (SI), Y15, Y12
-	VFMADD213PD Y12, Y14, Y2
-	LEAQ        (SI), AX
-	VMOVAPS     Y2, Y15
-	TESTQ       $0x00000004, R9
-	JZ          piece43
-	VMOVUPS     Y15, (AX)
+	LEAQ    (SI)(DI*8), SI
+	LEAQ    (SI), AX
+	VMOVAPS Y2, Y15
+	TESTQ   $0x00000004, R9
+	JZ      piece43
+	VMOVUPS Y15, (AX)
 
 piece43:
 	TESTQ        $0x00000002, R9
@@ -11147,18 +11599,12 @@ piece44:
 	VMOVHLPS X15, X15, X15
 
 piece45:
-	LEAQ        (SI)(DI*8), SI
-	MOVQ        R9, AX
-	NEGQ        AX
-	LEAQ        masks<>+0(SB), CX
-	VMOVUPS     32(CX)(AX*8), Y15
-	VMASKMOVPS  (SI), Y15, Y12
-	VFMADD213PD Y12, Y14, Y3
-	LEAQ        (SI), AX
-	VMOVAPS     Y3, Y15
-	TESTQ       $0x00000004, R9
-	JZ          piece46
-	VMOVUPS     Y15, (AX)
+	LEAQ    (SI)(DI*8), SI
+	LEAQ    (SI), AX
+	VMOVAPS Y3, Y15
+	TESTQ   $0x00000004, R9
+	JZ      piece46
+	VMOVUPS Y15, (AX)
 
 piece46:
 	TESTQ        $0x00000002, R9
@@ -11174,18 +11620,12 @@ piece47:
 	VMOVHLPS X15, X15, X15
 
 piece48:
-	LEAQ        (SI)(DI*8), SI
-	MOVQ        R9, AX
-	NEGQ        AX
-	LEAQ        masks<>+0(SB), CX
-	VMOVUPS     32(CX)(AX*8), Y15
-	VMASKMOVPS  (SI), Y15, Y12
-	VFMADD213PD Y12, Y14, Y4
-	LEAQ        (SI), AX
-	VMOVAPS     Y4, Y15
-	TESTQ       $0x00000004, R9
-	JZ          piece49
-	VMOVUPS     Y15, (AX)
+	LEAQ    (SI)(DI*8), SI
+	LEAQ    (SI), AX
+	VMOVAPS Y4, Y15
+	TESTQ   $0x00000004, R9
+	JZ      piece49
+	VMOVUPS Y15, (AX)
 
 piece49:
 	TESTQ        $0x00000002, R9
@@ -11201,20 +11641,14 @@ piece50:
 	VMOVHLPS X15, X15, X15
 
 piece51:
-	CMPQ        R8, $+6
-	JL          stored34
-	LEAQ        (SI)(DI*8), SI
-	MOVQ        R9, AX
-	NEGQ        AX
-	LEAQ        masks<>+0(SB), CX
-	VMOVUPS     32(CX)(AX*8), Y15
-	VMASKMOVPS  (SI), Y15, Y12
-	VFMADD213PD Y12, Y14, Y5
-	LEAQ        (SI), AX
-	VMOVAPS     Y5, Y15
-	TESTQ       $0x00000004, R9
-	JZ          piece52
-	VMOVUPS     Y15, (AX)
+	CMPQ    R8, $+6
+	JL      visited38
+	LEAQ    (SI)(DI*8), SI
+	LEAQ    (SI), AX
+	VMOVAPS Y5, Y15
+	TESTQ   $0x00000004, R9
+	JZ      piece52
+	VMOVUPS Y15, (AX)
 
 piece52:
 	TESTQ        $0x00000002, R9
@@ -11230,14 +11664,14 @@ piece53:
 	VMOVHLPS X15, X15, X15
 
 piece54:
-stored34:
-	JMP done32
+visited38:
+	JMP done35
 
-skip33:
-	MOVQ    CX, SI
+skip36:
 	MOVQ    ldc+128(FP), DI
 	MOVQ    m+0(FP), R8
 	MOVQ    DX, R9
+	MOVQ    CX, SI
 	VMULPD  Y14, Y0, Y0
 	LEAQ    (SI), AX
 	VMOVAPS Y0, Y15
@@ -11348,7 +11782,7 @@ piece68:
 
 piece69:
 	CMPQ    R8, $+6
-	JL      stored35
+	JL      visited39
 	LEAQ    (SI)(DI*8), SI
 	VMULPD  Y14, Y5, Y5
 	LEAQ    (SI), AX
@@ -11371,17 +11805,17 @@ piece71:
 	VMOVHLPS X15, X15, X15
 
 piece72:
-stored35:
-done32:
-done26:
-skip20:
+visited39:
+done35:
+done28:
+skip22:
 	JMP done1
 
 skip2:
 	CMPQ DX, $+5
-	JL   skip36
+	JL   skip40
 
-loop37:
+loop41:
 	VXORPS     X0, X0, X0
 	VXORPS     X1, X1, X1
 	VXORPS     X2, X2, X2
@@ -11405,30 +11839,30 @@ loop37:
 	MOVQ       m+0(FP), R12
 	MOVQ       SI, DI
 	CMPQ       R12, $+2
-	JL         skip38
+	JL         skip42
 	LEAQ       (SI)(R14*8), DI
 
-skip38:
+skip42:
 	MOVQ DI, R8
 	CMPQ R12, $+3
-	JL   skip39
+	JL   skip43
 	LEAQ (DI)(R14*8), R8
 
-skip39:
+skip43:
 	MOVQ R8, R9
 	CMPQ R12, $+4
-	JL   skip40
+	JL   skip44
 	LEAQ (R8)(R14*8), R9
 
-skip40:
+skip44:
 	MOVQ BX, R15
 	LEAQ (BX)(R14*8), BX
 	MOVQ offsets_base+80(FP), R14
 	MOVQ k+16(FP), R12
 	CMPQ R12, $+4
-	JL   skip41
+	JL   skip45
 
-loop42:
+loop46:
 	PREFETCHT0   (R15)
 	MOVLQSX      (R14), R13
 	LEAQ         (AX)(R13*8), R13
@@ -11502,13 +11936,13 @@ loop42:
 	LEAQ         32(R15), R15
 	LEAQ         -4(R12), R12
 	CMPQ         R12, $+4
-	JGE          loop42
+	JGE          loop46
 
-skip41:
+skip45:
 	CMPQ R12, $+1
-	JL   skip43
+	JL   skip47
 
-loop44:
+loop48:
 	MOVLQSX      (R14), R13
 	LEAQ         (AX)(R13*8), R13
 	VMOVUPS      (R13), Y12
@@ -11532,111 +11966,159 @@ loop44:
 	LEAQ         4(R14), R14
 	LEAQ         -1(R12), R12
 	CMPQ         R12, $+1
-	JGE          loop44
+	JGE          loop48
 
-skip43:
+skip47:
 	VBROADCASTSD alpha+136(FP), Y14
 	CMPQ         DX, $+8
-	JL           skip46
+	JL           skip50
 	MOVBQZX      add+144(FP), R12
 	CMPQ         R12, $+1
-	JL           skip48
-	MOVQ         CX, SI
+	JL           skip52
 	MOVQ         ldc+128(FP), DI
 	MOVQ         m+0(FP), R8
+	MOVQ         CX, SI
 	VMOVUPS      (SI), Y12
 	VFMADD213PD  Y12, Y14, Y0
-	VMOVUPS      Y0, (SI)
 	VMOVUPS      32(SI), Y12
 	VFMADD213PD  Y12, Y14, Y1
-	VMOVUPS      Y1, 32(SI)
 	CMPQ         R8, $+2
-	JL           stored49
+	JL           visited53
 	LEAQ         (SI)(DI*8), SI
 	VMOVUPS      (SI), Y12
 	VFMADD213PD  Y12, Y14, Y2
-	VMOVUPS      Y2, (SI)
 	VMOVUPS      32(SI), Y12
 	VFMADD213PD  Y12, Y14, Y3
-	VMOVUPS      Y3, 32(SI)
 	CMPQ         R8, $+3
-	JL           stored49
+	JL           visited53
 	LEAQ         (SI)(DI*8), SI
 	VMOVUPS      (SI), Y12
 	VFMADD213PD  Y12, Y14, Y4
-	VMOVUPS      Y4, (SI)
 	VMOVUPS      32(SI), Y12
 	VFMADD213PD  Y12, Y14, Y5
-	VMOVUPS      Y5, 32(SI)
 	CMPQ         R8, $+4
-	JL           stored49
+	JL           visited53
 	LEAQ         (SI)(DI*8), SI
 	VMOVUPS      (SI), Y12
 	VFMADD213PD  Y12, Y14, Y6
-	VMOVUPS      Y6, (SI)
 	VMOVUPS      32(SI), Y12
 	VFMADD213PD  Y12, Y14, Y7
-	VMOVUPS      Y7, 32(SI)
 
-stored49:
-	JMP done47
-
-skip48:
+visited53:
 	MOVQ    CX, SI
+	VMOVUPS Y0, (SI)
+	VMOVUPS Y1, 32(SI)
+	CMPQ    R8, $+2
+	JL      visited54
+	LEAQ    (SI)(DI*8), SI
+	VMOVUPS Y2, (SI)
+	VMOVUPS Y3, 32(SI)
+	CMPQ    R8, $+3
+	JL      visited54
+	LEAQ    (SI)(DI*8), SI
+	VMOVUPS Y4, (SI)
+	VMOVUPS Y5, 32(SI)
+	CMPQ    R8, $+4
+	JL      visited54
+	LEAQ    (SI)(DI*8), SI
+	VMOVUPS Y6, (SI)
+	VMOVUPS Y7, 32(SI)
+
+visited54:
+	JMP done51
+
+skip52:
 	MOVQ    ldc+128(FP), DI
 	MOVQ    m+0(FP), R8
+	MOVQ    CX, SI
 	VMULPD  Y14, Y0, Y0
 	VMOVUPS Y0, (SI)
 	VMULPD  Y14, Y1, Y1
 	VMOVUPS Y1, 32(SI)
 	CMPQ    R8, $+2
-	JL      stored50
+	JL      visited55
 	LEAQ    (SI)(DI*8), SI
 	VMULPD  Y14, Y2, Y2
 	VMOVUPS Y2, (SI)
 	VMULPD  Y14, Y3, Y3
 	VMOVUPS Y3, 32(SI)
 	CMPQ    R8, $+3
-	JL      stored50
+	JL      visited55
 	LEAQ    (SI)(DI*8), SI
 	VMULPD  Y14, Y4, Y4
 	VMOVUPS Y4, (SI)
 	VMULPD  Y14, Y5, Y5
 	VMOVUPS Y5, 32(SI)
 	CMPQ    R8, $+4
-	JL      stored50
+	JL      visited55
 	LEAQ    (SI)(DI*8), SI
 	VMULPD  Y14, Y6, Y6
 	VMOVUPS Y6, (SI)
 	VMULPD  Y14, Y7, Y7
 	VMOVUPS Y7, 32(SI)
 
-stored50:
-done47:
-	JMP done45
+visited55:
+done51:
+	JMP done49
 
-skip46:
+skip50:
 	MOVBQZX     add+144(FP), R12
 	CMPQ        R12, $+1
-	JL          skip52
-	MOVQ        CX, SI
+	JL          skip57
 	MOVQ        ldc+128(FP), DI
 	MOVQ        m+0(FP), R8
 	LEAQ        -4(DX), R9
+	MOVQ        CX, SI
 	VMOVUPS     (SI), Y12
 	VFMADD213PD Y12, Y14, Y0
-	VMOVUPS     Y0, (SI)
 	MOVQ        R9, R10
 	NEGQ        R10
 	LEAQ        masks<>+0(SB), R11
 	VMOVUPS     32(R11)(R10*8), Y15
 	VMASKMOVPS  32(SI), Y15, Y12
 	VFMADD213PD Y12, Y14, Y1
-	LEAQ        32(SI), R10
-	VMOVAPS     Y1, Y15
-	TESTQ       $0x00000004, R9
-	JZ          piece73
-	VMOVUPS     Y15, (R10)
+	CMPQ        R8, $+2
+	JL          visited58
+	LEAQ        (SI)(DI*8), SI
+	VMOVUPS     (SI), Y12
+	VFMADD213PD Y12, Y14, Y2
+	MOVQ        R9, R10
+	NEGQ        R10
+	LEAQ        masks<>+0(SB), R11
+	VMOVUPS     32(R11)(R10*8), Y15
+	VMASKMOVPS  32(SI), Y15, Y12
+	VFMADD213PD Y12, Y14, Y3
+	CMPQ        R8, $+3
+	JL          visited58
+	LEAQ        (SI)(DI*8), SI
+	VMOVUPS     (SI), Y12
+	VFMADD213PD Y12, Y14, Y4
+	MOVQ        R9, R10
+	NEGQ        R10
+	LEAQ        masks<>+0(SB), R11
+	VMOVUPS     32(R11)(R10*8), Y15
+	VMASKMOVPS  32(SI), Y15, Y12
+	VFMADD213PD Y12, Y14, Y5
+	CMPQ        R8, $+4
+	JL          visited58
+	LEAQ        (SI)(DI*8), SI
+	VMOVUPS     (SI), Y12
+	VFMADD213PD Y12, Y14, Y6
+	MOVQ        R9, R10
+	NEGQ        R10
+	LEAQ        masks<>+0(SB), R11
+	VMOVUPS     32(R11)(R10*8), Y15
+	VMASKMOVPS  32(SI), Y15, Y12
+	VFMADD213PD Y12, Y14, Y7
+
+visited58:
+	MOVQ    CX, SI
+	VMOVUPS Y0, (SI)
+	LEAQ    32(SI), R10
+	VMOVAPS Y1, Y15
+	TESTQ   $0x00000004, R9
+	JZ      piece73
+	VMOVUPS Y15, (R10)
 
 piece73:
 	TESTQ        $0x00000002, R9
@@ -11652,23 +12134,15 @@ piece74:
 	VMOVHLPS X15, X15, X15
 
 piece75:
-	CMPQ        R8, $+2
-	JL          stored53
-	LEAQ        (SI)(DI*8), SI
-	VMOVUPS     (SI), Y12
-	VFMADD213PD Y12, Y14, Y2
-	VMOVUPS     Y2, (SI)
-	MOVQ        R9, R10
-	NEGQ        R10
-	LEAQ        masks<>+0(SB), R11
-	VMOVUPS     32(R11)(R10*8), Y15
-	VMASKMOVPS  32(SI), Y15, Y12
-	VFMADD213PD Y12, Y14, Y3
-	LEAQ        32(SI), R10
-	VMOVAPS     Y3, Y15
-	TESTQ       $0x00000004, R9
-	JZ          piece76
-	VMOVUPS     Y15, (R10)
+	CMPQ    R8, $+2
+	JL      visited59
+	LEAQ    (SI)(DI*8), SI
+	VMOVUPS Y2, (SI)
+	LEAQ    32(SI), R10
+	VMOVAPS Y3, Y15
+	TESTQ   $0x00000004, R9
+	JZ      piece76
+	VMOVUPS Y15, (R10)
 
 piece76:
 	TESTQ        $0x00000002, R9
@@ -11684,23 +12158,15 @@ piece77:
 	VMOVHLPS X15, X15, X15
 
 piece78:
-	CMPQ        R8, $+3
-	JL          stored53
-	LEAQ        (SI)(DI*8), SI
-	VMOVUPS     (SI), Y12
-	VFMADD213PD Y12, Y14, Y4
-	VMOVUPS     Y4, (SI)
-	MOVQ        R9, R10
-	NEGQ        R10
-	LEAQ        masks<>+0(SB), R11
-	VMOVUPS     32(R11)(R10*8), Y15
-	VMASKMOVPS  32(SI), Y15, Y12
-	VFMADD213PD Y12, Y14, Y5
-	LEAQ        32(SI), R10
-	VMOVAPS     Y5, Y15
-	TESTQ       $0x00000004, R9
-	JZ          piece79
-	VMOVUPS     Y15, (R10)
+	CMPQ    R8, $+3
+	JL      visited59
+	LEAQ    (SI)(DI*8), SI
+	VMOVUPS Y4, (SI)
+	LEAQ    32(SI), R10
+	VMOVAPS Y5, Y15
+	TESTQ   $0x00000004, R9
+	JZ      piece79
+	VMOVUPS Y15, (R10)
 
 piece79:
 	TESTQ        $0x00000002, R9
@@ -11716,23 +12182,15 @@ piece80:
 	VMOVHLPS X15, X15, X15
 
 piece81:
-	CMPQ        R8, $+4
-	JL          stored53
-	LEAQ        (SI)(DI*8), SI
-	VMOVUPS     (SI), Y12
-	VFMADD213PD Y12, Y14, Y6
-	VMOVUPS     Y6, (SI)
-	MOVQ        R9, DI
-	NEGQ        DI
-	LEAQ        masks<>+0(SB), R8
-	VMOVUPS     32(R8)(DI*8), Y15
-	VMASKMOVPS  32(SI), Y15, Y12
-	VFMADD213PD Y12, Y14, Y7
-	LEAQ        32(SI), SI
-	VMOVAPS     Y7, Y15
-	TESTQ       $0x00000004, R9
-	JZ          piece82
-	VMOVUPS     Y15, (SI)
+	CMPQ    R8, $+4
+	JL      visited59
+	LEAQ    (SI)(DI*8), SI
+	VMOVUPS Y6, (SI)
+	LEAQ    32(SI), SI
+	VMOVAPS Y7, Y15
+	TESTQ   $0x00000004, R9
+	JZ      piece82
+	VMOVUPS Y15, (SI)
 
 piece82:
 	TESTQ        $0x00000002, R9
@@ -11748,14 +12206,14 @@ piece83:
 	VMOVHLPS X15, X15, X15
 
 piece84:
-stored53:
-	JMP done51
+visited59:
+	JMP done56
 
-skip52:
-	MOVQ    CX, SI
+skip57:
 	MOVQ    ldc+128(FP), DI
 	MOVQ    m+0(FP), R8
 	LEAQ    -4(DX), R9
+	MOVQ    CX, SI
 	VMULPD  Y14, Y0, Y0
 	VMOVUPS Y0, (SI)
 	VMULPD  Y14, Y1, Y1
@@ -11780,7 +12238,7 @@ piece86:
 
 piece87:
 	CMPQ    R8, $+2
-	JL      stored54
+	JL      visited60
 	LEAQ    (SI)(DI*8), SI
 	VMULPD  Y14, Y2, Y2
 	VMOVUPS Y2, (SI)
@@ -11806,7 +12264,7 @@ piece89:
 
 piece90:
 	CMPQ    R8, $+3
-	JL      stored54
+	JL      visited60
 	LEAQ    (SI)(DI*8), SI
 	VMULPD  Y14, Y4, Y4
 	VMOVUPS Y4, (SI)
@@ -11832,7 +12290,7 @@ piece92:
 
 piece93:
 	CMPQ    R8, $+4
-	JL      stored54
+	JL      visited60
 	LEAQ    (SI)(DI*8), SI
 	VMULPD  Y14, Y6, Y6
 	VMOVUPS Y6, (SI)
@@ -11857,18 +12315,18 @@ piece95:
 	VMOVHLPS X15, X15, X15
 
 piece96:
-stored54:
-done51:
-done45:
+visited60:
+done56:
+done49:
 	LEAQ 64(AX), AX
 	LEAQ 64(CX), CX
 	LEAQ -8(DX), DX
 	CMPQ DX, $+5
-	JGE  loop37
+	JGE  loop41
 
-skip36:
+skip40:
 	CMPQ       DX, $+1
-	JL         skip55
+	JL         skip61
 	VXORPS     X0, X0, X0
 	VXORPS     X1, X1, X1
 	VXORPS     X2, X2, X2
@@ -11888,30 +12346,30 @@ skip36:
 	MOVQ       m+0(FP), R12
 	MOVQ       SI, DI
 	CMPQ       R12, $+2
-	JL         skip56
+	JL         skip62
 	LEAQ       (SI)(R14*8), DI
 
-skip56:
+skip62:
 	MOVQ DI, R8
 	CMPQ R12, $+3
-	JL   skip57
+	JL   skip63
 	LEAQ (DI)(R14*8), R8
 
-skip57:
+skip63:
 	MOVQ R8, R9
 	CMPQ R12, $+4
-	JL   skip58
+	JL   skip64
 	LEAQ (R8)(R14*8), R9
 
-skip58:
+skip64:
 	MOVQ BX, R15
 	LEAQ (BX)(R14*8), BX
 	MOVQ offsets_base+80(FP), R14
 	MOVQ k+16(FP), R12
 	CMPQ R12, $+4
-	JL   skip59
+	JL   skip65
 
-loop60:
+loop66:
 	PREFETCHT0   (R15)
 	MOVLQSX      (R14), R13
 	LEAQ         (AX)(R13*8), R13
@@ -11965,13 +12423,13 @@ loop60:
 	LEAQ         32(R15), R15
 	LEAQ         -4(R12), R12
 	CMPQ         R12, $+4
-	JGE          loop60
+	JGE          loop66
 
-skip59:
+skip65:
 	CMPQ R12, $+1
-	JL   skip61
+	JL   skip67
 
-loop62:
+loop68:
 	MOVLQSX      (R14), R13
 	LEAQ         (AX)(R13*8), R13
 	VMOVUPS      (R13), Y12
@@ -11990,88 +12448,130 @@ loop62:
 	LEAQ         4(R14), R14
 	LEAQ         -1(R12), R12
 	CMPQ         R12, $+1
-	JGE          loop62
+	JGE          loop68
 
-skip61:
+skip67:
 	VBROADCASTSD alpha+136(FP), Y14
 	CMPQ         DX, $+4
-	JL           skip64
+	JL           skip70
 	MOVBQZX      add+144(FP), R12
 	CMPQ         R12, $+1
-	JL           skip66
-	MOVQ         CX, SI
+	JL           skip72
 	MOVQ         ldc+128(FP), DI
 	MOVQ         m+0(FP), R8
+	MOVQ         CX, SI
 	VMOVUPS      (SI), Y12
 	VFMADD213PD  Y12, Y14, Y0
-	VMOVUPS      Y0, (SI)
 	CMPQ         R8, $+2
-	JL           stored67
+	JL           visited73
 	LEAQ         (SI)(DI*8), SI
 	VMOVUPS      (SI), Y12
 	VFMADD213PD  Y12, Y14, Y1
-	VMOVUPS      Y1, (SI)
 	CMPQ         R8, $+3
-	JL           stored67
+	JL           visited73
 	LEAQ         (SI)(DI*8), SI
 	VMOVUPS      (SI), Y12
 	VFMADD213PD  Y12, Y14, Y2
-	VMOVUPS      Y2, (SI)
 	CMPQ         R8, $+4
-	JL           stored67
+	JL           visited73
 	LEAQ         (SI)(DI*8), SI
 	VMOVUPS      (SI), Y12
 	VFMADD213PD  Y12, Y14, Y3
-	VMOVUPS      Y3, (SI)
 
-stored67:
-	JMP done65
-
-skip66:
+visited73:
 	MOVQ    CX, SI
+	VMOVUPS Y0, (SI)
+	CMPQ    R8, $+2
+	JL      visited74
+	LEAQ    (SI)(DI*8), SI
+	VMOVUPS Y1, (SI)
+	CMPQ    R8, $+3
+	JL      visited74
+	LEAQ    (SI)(DI*8), SI
+	VMOVUPS Y2, (SI)
+	CMPQ    R8, $+4
+	JL      visited74
+	LEAQ    (SI)(DI*8), SI
+	VMOVUPS Y3, (SI)
+
+visited74:
+	JMP done71
+
+skip72:
 	MOVQ    ldc+128(FP), DI
 	MOVQ    m+0(FP), R8
+	MOVQ    CX, SI
 	VMULPD  Y14, Y0, Y0
 	VMOVUPS Y0, (SI)
 	CMPQ    R8, $+2
-	JL      stored68
+	JL      visited75
 	LEAQ    (SI)(DI*8), SI
 	VMULPD  Y14, Y1, Y1
 	VMOVUPS Y1, (SI)
 	CMPQ    R8, $+3
-	JL      stored68
+	JL      visited75
 	LEAQ    (SI)(DI*8), SI
 	VMULPD  Y14, Y2, Y2
 	VMOVUPS Y2, (SI)
 	CMPQ    R8, $+4
-	JL      stored68
+	JL      visited75
 	LEAQ    (SI)(DI*8), SI
 	VMULPD  Y14, Y3, Y3
 	VMOVUPS Y3, (SI)
 
-stored68:
-done65:
-	JMP done63
+visited75:
+done71:
+	JMP done69
 
-skip64:
+skip70:
 	MOVBQZX     add+144(FP), R12
 	CMPQ        R12, $+1
-	JL          skip70
-	MOVQ        CX, SI
+	JL          skip77
 	MOVQ        ldc+128(FP), DI
 	MOVQ        m+0(FP), R8
 	MOVQ        DX, R9
+	MOVQ        CX, SI
 	MOVQ        R9, AX
 	NEGQ        AX
-	LEAQ        masks<>+0(SB), CX
-	VMOVUPS     32(CX)(AX*8), Y15
+	LEAQ        masks<>+0(SB), DX
+	VMOVUPS     32(DX)(AX*8), Y15
 	VMASKMOVPS  (SI), Y15, Y12
 	VFMADD213PD Y12, Y14, Y0
-	LEAQ        (SI), AX
-	VMOVAPS     Y0, Y15
-	TESTQ       $0x00000004, R9
-	JZ          piece97
-	VMOVUPS     Y15, (AX)
+	CMPQ        R8, $+2
+	JL          visited78
+	LEAQ        (SI)(DI*8), SI
+	MOVQ        R9, AX
+	NEGQ        AX
+	LEAQ        masks<>+0(SB), DX
+	VMOVUPS     32(DX)(AX*8), Y15
+	VMASKMOVPS  (SI), Y15, Y12
+	VFMADD213PD Y12, Y14, Y1
+	CMPQ        R8, $+3
+	JL          visited78
+	LEAQ        (SI)(DI*8), SI
+	MOVQ        R9, AX
+	NEGQ        AX
+	LEAQ        masks<>+0(SB), DX
+	VMOVUPS     32(DX)(AX*8), Y15
+	VMASKMOVPS  (SI), Y15, Y12
+	VFMADD213PD Y12, Y14, Y2
+	CMPQ        R8, $+4
+	JL          visited78
+	LEAQ        (SI)(DI*8), SI
+	MOVQ        R9, AX
+	NEGQ        AX
+	LEAQ        masks<>+0(SB), DX
+	VMOVUPS     32(DX)(AX*8), Y15
+	VMASKMOVPS  (SI), Y15, Y12
+	VFMADD213PD Y12, Y14, Y3
+
+visited78:
+	MOVQ    CX, SI
+	LEAQ    (SI), AX
+	VMOVAPS Y0, Y15
+	TESTQ   $0x00000004, R9
+	JZ      piece97
+	VMOVUPS Y15, (AX)
 
 piece97:
 	TESTQ        $0x00000002, R9
@@ -12087,20 +12587,14 @@ piece98:
 	VMOVHLPS X15, X15, X15
 
 piece99:
-	CMPQ        R8, $+2
-	JL          stored71
-	LEAQ        (SI)(DI*8), SI
-	MOVQ        R9, AX
-	NEGQ        AX
-	LEAQ        masks<>+0(SB), CX
-	VMOVUPS     32(CX)(AX*8), Y15
-	VMASKMOVPS  (SI), Y15, Y12
-	VFMADD213PD Y12, Y14, Y1
-	LEAQ        (SI), AX
-	VMOVAPS     Y1, Y15
-	TESTQ       $0x00000004, R9
-	JZ          piece100
-	VMOVUPS     Y15, (AX)
+	CMPQ    R8, $+2
+	JL      visited79
+	LEAQ    (SI)(DI*8), SI
+	LEAQ    (SI), AX
+	VMOVAPS Y1, Y15
+	TESTQ   $0x00000004, R9
+	JZ      piece100
+	VMOVUPS Y15, (AX)
 
 piece100:
 	TESTQ        $0x00000002, R9
@@ -12116,20 +12610,14 @@ piece101:
 	VMOVHLPS X15, X15, X15
 
 piece102:
-	CMPQ        R8, $+3
-	JL          stored71
-	LEAQ        (SI)(DI*8), SI
-	MOVQ        R9, AX
-	NEGQ        AX
-	LEAQ        masks<>+0(SB), CX
-	VMOVUPS     32(CX)(AX*8), Y15
-	VMASKMOVPS  (SI), Y15, Y12
-	VFMADD213PD Y12, Y14, Y2
-	LEAQ        (SI), AX
-	VMOVAPS     Y2, Y15
-	TESTQ       $0x00000004, R9
-	JZ          piece103
-	VMOVUPS     Y15, (AX)
+	CMPQ    R8, $+3
+	JL      visited79
+	LEAQ    (SI)(DI*8), SI
+	LEAQ    (SI), AX
+	VMOVAPS Y2, Y15
+	TESTQ   $0x00000004, R9
+	JZ      piece103
+	VMOVUPS Y15, (AX)
 
 piece103:
 	TESTQ        $0x00000002, R9
@@ -12145,20 +12633,14 @@ piece104:
 	VMOVHLPS X15, X15, X15
 
 piece105:
-	CMPQ        R8, $+4
-	JL          stored71
-	LEAQ        (SI)(DI*8), SI
-	MOVQ        R9, AX
-	NEGQ        AX
-	LEAQ        masks<>+0(SB), CX
-	VMOVUPS     32(CX)(AX*8), Y15
-	VMASKMOVPS  (SI), Y15, Y12
-	VFMADD213PD Y12, Y14, Y3
-	LEAQ        (SI), AX
-	VMOVAPS     Y3, Y15
-	TESTQ       $0x00000004, R9
-	JZ          piece106
-	VMOVUPS     Y15, (AX)
+	CMPQ    R8, $+4
+	JL      visited79
+	LEAQ    (SI)(DI*8), SI
+	LEAQ    (SI), AX
+	VMOVAPS Y3, Y15
+	TESTQ   $0x00000004, R9
+	JZ      piece106
+	VMOVUPS Y15, (AX)
 
 piece106:
 	TESTQ        $0x00000002, R9
@@ -12174,14 +12656,14 @@ piece107:
 	VMOVHLPS X15, X15, X15
 
 piece108:
-stored71:
-	JMP done69
+visited79:
+	JMP done76
 
-skip70:
-	MOVQ    CX, SI
+skip77:
 	MOVQ    ldc+128(FP), DI
 	MOVQ    m+0(FP), R8
 	MOVQ    DX, R9
+	MOVQ    CX, SI
 	VMULPD  Y14, Y0, Y0
 	LEAQ    (SI), AX
 	VMOVAPS Y0, Y15
@@ -12204,7 +12686,7 @@ piece110:
 
 piece111:
 	CMPQ    R8, $+2
-	JL      stored72
+	JL      visited80
 	LEAQ    (SI)(DI*8), SI
 	VMULPD  Y14, Y1, Y1
 	LEAQ    (SI), AX
@@ -12228,7 +12710,7 @@ piece113:
 
 piece114:
 	CMPQ    R8, $+3
-	JL      stored72
+	JL      visited80
 	LEAQ    (SI)(DI*8), SI
 	VMULPD  Y14, Y2, Y2
 	LEAQ    (SI), AX
@@ -12252,7 +12734,7 @@ piece116:
 
 piece117:
 	CMPQ    R8, $+4
-	JL      stored72
+	JL      visited80
 	LEAQ    (SI)(DI*8), SI
 	VMULPD  Y14, Y3, Y3
 	LEAQ    (SI), AX
@@ -12275,10 +12757,10 @@ piece119:
 	VMOVHLPS X15, X15, X15
 
 piece120:
-stored72:
+visited80:
+done76:
 done69:
-done63:
-skip55:
+skip61:
 done1:
 	VZEROUPPER
 	RET
@@ -12816,60 +13298,70 @@ skip5:
 	MOVBQZX      add+168(FP), R12
 	CMPQ         R12, $+1
 	JL           skip16
-	MOVQ         CX, SI
 	MOVQ         ldc+152(FP), DI
 	MOVQ         m+0(FP), R8
+	MOVQ         CX, SI
 	VMOVUPS      (SI), Y12
 	VFMADD213PD  Y12, Y14, Y0
-	VMOVUPS      Y0, (SI)
 	VMOVUPS      32(SI), Y12
 	VFMADD213PD  Y12, Y14, Y1
-	VMOVUPS      Y1, 32(SI)
 	LEAQ         (SI)(DI*8), SI
 	VMOVUPS      (SI), Y12
 	VFMADD213PD  Y12, Y14, Y2
-	VMOVUPS      Y2, (SI)
 	VMOVUPS      32(SI), Y12
 	VFMADD213PD  Y12, Y14, Y3
-	VMOVUPS      Y3, 32(SI)
 	LEAQ         (SI)(DI*8), SI
 	VMOVUPS      (SI), Y12
 	VFMADD213PD  Y12, Y14, Y4
-	VMOVUPS      Y4, (SI)
 	VMOVUPS      32(SI), Y12
 	VFMADD213PD  Y12, Y14, Y5
-	VMOVUPS      Y5, 32(SI)
 	LEAQ         (SI)(DI*8), SI
 	VMOVUPS      (SI), Y12
 	VFMADD213PD  Y12, Y14, Y6
-	VMOVUPS      Y6, (SI)
 	VMOVUPS      32(SI), Y12
 	VFMADD213PD  Y12, Y14, Y7
-	VMOVUPS      Y7, 32(SI)
 	LEAQ         (SI)(DI*8), SI
 	VMOVUPS      (SI), Y12
 	VFMADD213PD  Y12, Y14, Y8
-	VMOVUPS      Y8, (SI)
 	VMOVUPS      32(SI), Y12
 	VFMADD213PD  Y12, Y14, Y9
-	VMOVUPS      Y9, 32(SI)
 	CMPQ         R8, $+6
-	JL           stored17
+	JL           visited17
 	LEAQ         (SI)(DI*8), SI
 	VMOVUPS      (SI), Y12
 	VFMADD213PD  Y12, Y14, Y10
-	VMOVUPS      Y10, (SI)
 	VMOVUPS      32(SI), Y12
 	VFMADD213PD  Y12, Y14, Y11
-	VMOVUPS      Y11, 32(SI)
 
-stored17:
+visited17:
+	MOVQ    CX, SI
+	VMOVUPS Y0, (SI)
+	VMOVUPS Y1, 32(SI)
+	LEAQ    (SI)(DI*8), SI
+	VMOVUPS Y2, (SI)
+	VMOVUPS Y3, 32(SI)
+	LEAQ    (SI)(DI*8), SI
+	VMOVUPS Y4, (SI)
+	VMOVUPS Y5, 32(SI)
+	LEAQ    (SI)(DI*8), SI
+	VMOVUPS Y6, (SI)
+	VMOVUPS Y7, 32(SI)
+	LEAQ    (SI)(DI*8), SI
+	VMOVUPS Y8, (SI)
+	VMOVUPS Y9, 32(SI)
+	CMPQ    R8, $+6
+	JL      visited18
+	LEAQ    (SI)(DI*8), SI
+	VMOVUPS Y10, (SI)
+	VMOVUPS Y11, 32(SI)
+
+visited18:
 	JMP done15
 
 skip16:
-	MOVQ    CX, SI
 	MOVQ    ldc+152(FP), DI
 	MOVQ    m+0(FP), R8
+	MOVQ    CX, SI
 	VMULPD  Y14, Y0, Y0
 	VMOVUPS Y0, (SI)
 	VMULPD  Y14, Y1, Y1
@@ -12895,39 +13387,89 @@ skip16:
 	VMULPD  Y14, Y9, Y9
 	VMOVUPS Y9, 32(SI)
 	CMPQ    R8, $+6
-	JL      stored18
+	JL      visited19
 	LEAQ    (SI)(DI*8), SI
 	VMULPD  Y14, Y10, Y10
 	VMOVUPS Y10, (SI)
 	VMULPD  Y14, Y11, Y11
 	VMOVUPS Y11, 32(SI)
 
-stored18:
+visited19:
 done15:
 	JMP done13
 
 skip14:
 	MOVBQZX     add+168(FP), R12
 	CMPQ        R12, $+1
-	JL          skip20
-	MOVQ        CX, SI
+	JL          skip21
 	MOVQ        ldc+152(FP), DI
 	MOVQ        m+0(FP), R8
 	LEAQ        -4(DX), R9
+	MOVQ        CX, SI
 	VMOVUPS     (SI), Y12
 	VFMADD213PD Y12, Y14, Y0
-	VMOVUPS     Y0, (SI)
 	MOVQ        R9, R10
 	NEGQ        R10
 	LEAQ        masks<>+0(SB), R11
 	VMOVUPS     32(R11)(R10*8), Y15
 	VMASKMOVPS  32(SI), Y15, Y12
 	VFMADD213PD Y12, Y14, Y1
-	LEAQ        32(SI), R10
-	VMOVAPS     Y1, Y15
-	TESTQ       $0x00000004, R9
-	JZ          piece1
-	VMOVUPS     Y15, (R10)
+	LEAQ        (SI)(DI*8), SI
+	VMOVUPS     (SI), Y12
+	VFMADD213PD Y12, Y14, Y2
+	MOVQ        R9, R10
+	NEGQ        R10
+	LEAQ        masks<>+0(SB), R11
+	VMOVUPS     32(R11)(R10*8), Y15
+	VMASKMOVPS  32(SI), Y15, Y12
+	VFMADD213PD Y12, Y14, Y3
+	LEAQ        (SI)(DI*8), SI
+	VMOVUPS     (SI), Y12
+	VFMADD213PD Y12, Y14, Y4
+	MOVQ        R9, R10
+	NEGQ        R10
+	LEAQ        masks<>+0(SB), R11
+	VMOVUPS     32(R11)(R10*8), Y15
+	VMASKMOVPS  32(SI), Y15, Y12
+	VFMADD213PD Y12, Y14, Y5
+	LEAQ        (SI)(DI*8), SI
+	VMOVUPS     (SI), Y12
+	VFMADD213PD Y12, Y14, Y6
+	MOVQ        R9, R10
+	NEGQ        R10
+	LEAQ        masks<>+0(SB), R11
+	VMOVUPS     32(R11)(R10*8), Y15
+	VMASKMOVPS  32(SI), Y15, Y12
+	VFMADD213PD Y12, Y14, Y7
+	LEAQ        (SI)(DI*8), SI
+	VMOVUPS     (SI), Y12
+	VFMADD213PD Y12, Y14, Y8
+	MOVQ        R9, R10
+	NEGQ        R10
+	LEAQ        masks<>+0(SB), R11
+	VMOVUPS     32(R11)(R10*8), Y15
+	VMASKMOVPS  32(SI), Y15, Y12
+	VFMADD213PD Y12, Y14, Y9
+	CMPQ        R8, $+6
+	JL          visited22
+	LEAQ        (SI)(DI*8), SI
+	VMOVUPS     (SI), Y12
+	VFMADD213PD Y12, Y14, Y10
+	MOVQ        R9, R10
+	NEGQ        R10
+	LEAQ        masks<>+0(SB), R11
+	VMOVUPS     32(R11)(R10*8), Y15
+	VMASKMOVPS  32(SI), Y15, Y12
+	VFMADD213PD Y12, Y14, Y11
+
+visited22:
+	MOVQ    CX, SI
+	VMOVUPS Y0, (SI)
+	LEAQ    32(SI), R10
+	VMOVAPS Y1, Y15
+	TESTQ   $0x00000004, R9
+	JZ      piece1
+	VMOVUPS Y15, (R10)
 
 piece1:
 	TESTQ        $0x00000002, R9
@@ -12943,21 +13485,13 @@ piece2:
 	VMOVHLPS X15, X15, X15
 
 piece3:
-	LEAQ        (SI)(DI*8), SI
-	VMOVUPS     (SI), Y12
-	VFMADD213PD Y12, Y14, Y2
-	VMOVUPS     Y2, (SI)
-	MOVQ        R9, R10
-	NEGQ        R10
-	LEAQ        masks<>+0(SB), R11
-	VMOVUPS     32(R11)(R10*8), Y15
-	VMASKMOVPS  32(SI), Y15, Y12
-	VFMADD213PD Y12, Y14, Y3
-	LEAQ        32(SI), R10
-	VMOVAPS     Y3, Y15
-	TESTQ       $0x00000004, R9
-	JZ          piece4
-	VMOVUPS     Y15, (R10)
+	LEAQ    (SI)(DI*8), SI
+	VMOVUPS Y2, (SI)
+	LEAQ    32(SI), R10
+	VMOVAPS Y3, Y15
+	TESTQ   $0x00000004, R9
+	JZ      piece4
+	VMOVUPS Y15, (R10)
 
 piece4:
 	TESTQ        $0x00000002, R9
@@ -12973,21 +13507,13 @@ piece5:
 	VMOVHLPS X15, X15, X15
 
 piece6:
-	LEAQ        (SI)(DI*8), SI
-	VMOVUPS     (SI), Y12
-	VFMADD213PD Y12, Y14, Y4
-	VMOVUPS     Y4, (SI)
-	MOVQ        R9, R10
-	NEGQ        R10
-	LEAQ        masks<>+0(SB), R11
-	VMOVUPS     32(R11)(R10*8), Y15
-	VMASKMOVPS  32(SI), Y15, Y12
-	VFMADD213PD Y12, Y14, Y5
-	LEAQ        32(SI), R10
-	VMOVAPS     Y5, Y15
-	TESTQ       $0x00000004, R9
-	JZ          piece7
-	VMOVUPS     Y15, (R10)
+	LEAQ    (SI)(DI*8), SI
+	VMOVUPS Y4, (SI)
+	LEAQ    32(SI), R10
+	VMOVAPS Y5, Y15
+	TESTQ   $0x00000004, R9
+	JZ      piece7
+	VMOVUPS Y15, (R10)
 
 piece7:
 	TESTQ        $0x00000002, R9
@@ -13003,21 +13529,13 @@ piece8:
 	VMOVHLPS X15, X15, X15
 
 piece9:
-	LEAQ        (SI)(DI*8), SI
-	VMOVUPS     (SI), Y12
-	VFMADD213PD Y12, Y14, Y6
-	VMOVUPS     Y6, (SI)
-	MOVQ        R9, R10
-	NEGQ        R10
-	LEAQ        masks<>+0(SB), R11
-	VMOVUPS     32(R11)(R10*8), Y15
-	VMASKMOVPS  32(SI), Y15, Y12
-	VFMADD213PD Y12, Y14, Y7
-	LEAQ        32(SI), R10
-	VMOVAPS     Y7, Y15
-	TESTQ       $0x00000004, R9
-	JZ          piece10
-	VMOVUPS     Y15, (R10)
+	LEAQ    (SI)(DI*8), SI
+	VMOVUPS Y6, (SI)
+	LEAQ    32(SI), R10
+	VMOVAPS Y7, Y15
+	TESTQ   $0x00000004, R9
+	JZ      piece10
+	VMOVUPS Y15, (R10)
 
 piece10:
 	TESTQ        $0x00000002, R9
@@ -13033,21 +13551,13 @@ piece11:
 	VMOVHLPS X15, X15, X15
 
 piece12:
-	LEAQ        (SI)(DI*8), SI
-	VMOVUPS     (SI), Y12
-	VFMADD213PD Y12, Y14, Y8
-	VMOVUPS     Y8, (SI)
-	MOVQ        R9, R10
-	NEGQ        R10
-	LEAQ        masks<>+0(SB), R11
-	VMOVUPS     32(R11)(R10*8), Y15
-	VMASKMOVPS  32(SI), Y15, Y12
-	VFMADD213PD Y12, Y14, Y9
-	LEAQ        32(SI), R10
-	VMOVAPS     Y9, Y15
-	TESTQ       $0x00000004, R9
-	JZ          piece13
-	VMOVUPS     Y15, (R10)
+	LEAQ    (SI)(DI*8), SI
+	VMOVUPS Y8, (SI)
+	LEAQ    32(SI), R10
+	VMOVAPS Y9, Y15
+	TESTQ   $0x00000004, R9
+	JZ      piece13
+	VMOVUPS Y15, (R10)
 
 piece13:
 	TESTQ        $0x00000002, R9
@@ -13063,23 +13573,15 @@ piece14:
 	VMOVHLPS X15, X15, X15
 
 piece15:
-	CMPQ        R8, $+6
-	JL          stored21
-	LEAQ        (SI)(DI*8), SI
-	VMOVUPS     (SI), Y12
-	VFMADD213PD Y12, Y14, Y10
-	VMOVUPS     Y10, (SI)
-	MOVQ        R9, DI
-	NEGQ        DI
-	LEAQ        masks<>+0(SB), R8
-	VMOVUPS     32(R8)(DI*8), Y15
-	VMASKMOVPS  32(SI), Y15, Y12
-	VFMADD213PD Y12, Y14, Y11
-	LEAQ        32(SI), SI
-	VMOVAPS     Y11, Y15
-	TESTQ       $0x00000004, R9
-	JZ          piece16
-	VMOVUPS     Y15, (SI)
+	CMPQ    R8, $+6
+	JL      visited23
+	LEAQ    (SI)(DI*8), SI
+	VMOVUPS Y10, (SI)
+	LEAQ    32(SI), SI
+	VMOVAPS Y11, Y15
+	TESTQ   $0x00000004, R9
+	JZ      piece16
+	VMOVUPS Y15, (SI)
 
 piece16:
 	TESTQ        $0x00000002, R9
@@ -13095,14 +13597,14 @@ piece17:
 	VMOVHLPS X15, X15, X15
 
 piece18:
-stored21:
-	JMP done19
+visited23:
+	JMP done20
 
-skip20:
-	MOVQ    CX, SI
+skip21:
 	MOVQ    ldc+152(FP), DI
 	MOVQ    m+0(FP), R8
 	LEAQ    -4(DX), R9
+	MOVQ    CX, SI
 	VMULPD  Y14, Y0, Y0
 	VMOVUPS Y0, (SI)
 	VMULPD  Y14, Y1, Y1
@@ -13223,7 +13725,7 @@ piece32:
 
 piece33:
 	CMPQ    R8, $+6
-	JL      stored22
+	JL      visited24
 	LEAQ    (SI)(DI*8), SI
 	VMULPD  Y14, Y10, Y10
 	VMOVUPS Y10, (SI)
@@ -13248,8 +13750,8 @@ piece35:
 	VMOVHLPS X15, X15, X15
 
 piece36:
-stored22:
-done19:
+visited24:
+done20:
 done13:
 	LEAQ 64(CX), CX
 	MOVQ ldb+120(FP), R12
@@ -13262,7 +13764,7 @@ done13:
 
 skip3:
 	CMPQ       DX, $+1
-	JL         skip23
+	JL         skip25
 	VXORPS     X0, X0, X0
 	VXORPS     X1, X1, X1
 	VXORPS     X2, X2, X2
@@ -13288,9 +13790,9 @@ skip3:
 	MOVQ       runs_base+72(FP), R14
 	MOVQ       runs_len+80(FP), R15
 	CMPQ       R15, $+1
-	JL         skip24
+	JL         skip26
 
-loop25:
+loop27:
 	MOVQ (R14), R11
 	LEAQ 8(R14), R14
 	MOVQ a_base+24(FP), R12
@@ -13310,9 +13812,9 @@ loop25:
 	LEAQ (R12)(R11*8), R11
 	MOVQ k+16(FP), R12
 	CMPQ R12, $+4
-	JL   skip26
+	JL   skip28
 
-loop27:
+loop29:
 	PREFETCHT0   (BX)
 	PREFETCHT0   (BX)(BP*1)
 	LEAQ         (BX)(BP*2), BX
@@ -13381,13 +13883,13 @@ loop27:
 	LEAQ         32(R11), R11
 	LEAQ         -4(R12), R12
 	CMPQ         R12, $+4
-	JGE          loop27
+	JGE          loop29
 
-skip26:
+skip28:
 	CMPQ R12, $+1
-	JL   skip28
+	JL   skip30
 
-loop29:
+loop31:
 	VMOVUPS      (R13), Y12
 	PREFETCHT0   1024(R13)
 	VBROADCASTSD (SI), Y14
@@ -13411,56 +13913,66 @@ loop29:
 	LEAQ         8(R11), R11
 	LEAQ         -1(R12), R12
 	CMPQ         R12, $+1
-	JGE          loop29
+	JGE          loop31
 
-skip28:
+skip30:
 	LEAQ -1(R15), R15
 	CMPQ R15, $+1
-	JGE  loop25
+	JGE  loop27
 
-skip24:
+skip26:
 	VBROADCASTSD alpha+160(FP), Y14
 	CMPQ         DX, $+4
-	JL           skip31
+	JL           skip33
 	MOVBQZX      add+168(FP), R12
 	CMPQ         R12, $+1
-	JL           skip33
-	MOVQ         CX, SI
+	JL           skip35
 	MOVQ         ldc+152(FP), DI
 	MOVQ         m+0(FP), R8
+	MOVQ         CX, SI
 	VMOVUPS      (SI), Y12
 	VFMADD213PD  Y12, Y14, Y0
-	VMOVUPS      Y0, (SI)
 	LEAQ         (SI)(DI*8), SI
 	VMOVUPS      (SI), Y12
 	VFMADD213PD  Y12, Y14, Y1
-	VMOVUPS      Y1, (SI)
 	LEAQ         (SI)(DI*8), SI
 	VMOVUPS      (SI), Y12
 	VFMADD213PD  Y12, Y14, Y2
-	VMOVUPS      Y2, (SI)
 	LEAQ         (SI)(DI*8), SI
 	VMOVUPS      (SI), Y12
 	VFMADD213PD  Y12, Y14, Y3
-	VMOVUPS      Y3, (SI)
 	LEAQ         (SI)(DI*8), SI
 	VMOVUPS      (SI), Y12
 	VFMADD213PD  Y12, Y14, Y4
-	VMOVUPS      Y4, (SI)
 	CMPQ         R8, $+6
-	JL           stored34
+	JL           visited36
 	LEAQ         (SI)(DI*8), SI
 	VMOVUPS      (SI), Y12
 	VFMADD213PD  Y12, Y14, Y5
-	VMOVUPS      Y5, (SI)
 
-stored34:
-	JMP done32
-
-skip33:
+visited36:
 	MOVQ    CX, SI
+	VMOVUPS Y0, (SI)
+	LEAQ    (SI)(DI*8), SI
+	VMOVUPS Y1, (SI)
+	LEAQ    (SI)(DI*8), SI
+	VMOVUPS Y2, (SI)
+	LEAQ    (SI)(DI*8), SI
+	VMOVUPS Y3, (SI)
+	LEAQ    (SI)(DI*8), SI
+	VMOVUPS Y4, (SI)
+	CMPQ    R8, $+6
+	JL      visited37
+	LEAQ    (SI)(DI*8), SI
+	VMOVUPS Y5, (SI)
+
+visited37:
+	JMP done34
+
+skip35:
 	MOVQ    ldc+152(FP), DI
 	MOVQ    m+0(FP), R8
+	MOVQ    CX, SI
 	VMULPD  Y14, Y0, Y0
 	VMOVUPS Y0, (SI)
 	LEAQ    (SI)(DI*8), SI
@@ -13476,34 +13988,74 @@ skip33:
 	VMULPD  Y14, Y4, Y4
 	VMOVUPS Y4, (SI)
 	CMPQ    R8, $+6
-	JL      stored35
+	JL      visited38
 	LEAQ    (SI)(DI*8), SI
 	VMULPD  Y14, Y5, Y5
 	VMOVUPS Y5, (SI)
 
-stored35:
-done32:
-	JMP done30
+visited38:
+done34:
+	JMP done32
 
-skip31:
+skip33:
 	MOVBQZX     add+168(FP), R12
 	CMPQ        R12, $+1
-	JL          skip37
-	MOVQ        CX, SI
+	JL          skip40
 	MOVQ        ldc+152(FP), DI
 	MOVQ        m+0(FP), R8
 	MOVQ        DX, R9
+	MOVQ        CX, SI
 	MOVQ        R9, AX
 	NEGQ        AX
-	LEAQ        masks<>+0(SB), CX
-	VMOVUPS     32(CX)(AX*8), Y15
+	LEAQ        masks<>+0(SB), DX
+	VMOVUPS     32(DX)(AX*8), Y15
 	VMASKMOVPS  (SI), Y15, Y12
 	VFMADD213PD Y12, Y14, Y0
-	LEAQ        (SI), AX
-	VMOVAPS     Y0, Y15
-	TESTQ       $0x00000004, R9
-	JZ          piece37
-	VMOVUPS     Y15, (AX)
+	LEAQ        (SI)(DI*8), SI
+	MOVQ        R9, AX
+	NEGQ        AX
+	LEAQ        masks<>+0(SB), DX
+	VMOVUPS     32(DX)(AX*8), Y15
+	VMASKMOVPS  (SI), Y15, Y12
+	VFMADD213PD Y12, Y14, Y1
+	LEAQ        (SI)(DI*8), SI
+	MOVQ        R9, AX
+	NEGQ        AX
+	LEAQ        masks<>+0(SB), DX
+	VMOVUPS     32(DX)(AX*8), Y15
+	VMASKMOVPS  (SI), Y15, Y12
+	VFMADD213PD Y12, Y14, Y2
+	LEAQ        (SI)(DI*8), SI
+	MOVQ        R9, AX
+	NEGQ        AX
+	LEAQ        masks<>+0(SB), DX
+	VMOVUPS     32(DX)(AX*8), Y15
+	VMASKMOVPS  (SI), Y15, Y12
+	VFMADD213PD Y12, Y14, Y3
+	LEAQ        (SI)(DI*8), SI
+	MOVQ        R9, AX
+	NEGQ        AX
+	LEAQ        masks<>+0(SB), DX
+	VMOVUPS     32(DX)(AX*8), Y15
+	VMASKMOVPS  (SI), Y15, Y12
+	VFMADD213PD Y12, Y14, Y4
+	CMPQ        R8, $+6
+	JL          visited41
+	LEAQ        (SI)(DI*8), SI
+	MOVQ        R9, AX
+	NEGQ        AX
+	LEAQ        masks<>+0(SB), DX
+	VMOVUPS     32(DX)(AX*8), Y15
+	VMASKMOVPS  (SI), Y15, Y12
+	VFMADD213PD Y12, Y14, Y5
+
+visited41:
+	MOVQ    CX, SI
+	LEAQ    (SI), AX
+	VMOVAPS Y0, Y15
+	TESTQ   $0x00000004, R9
+	JZ      piece37
+	VMOVUPS Y15, (AX)
 
 piece37:
 	TESTQ        $0x00000002, R9
@@ -13519,18 +14071,12 @@ piece38:
 	VMOVHLPS X15, X15, X15
 
 piece39:
-	LEAQ        (SI)(DI*8), SI
-	MOVQ        R9, AX
-	NEGQ        AX
-	LEAQ        masks<>+0(SB), CX
-	VMOVUPS     32(CX)(AX*8), Y15
-	VMASKMOVPS  (SI), Y15, Y12
-	VFMADD213PD Y12, Y14, Y1
-	LEAQ        (SI), AX
-	VMOVAPS     Y1, Y15
-	TESTQ       $0x00000004, R9
-	JZ          piece40
-	VMOVUPS     Y15, (AX)
+	LEAQ    (SI)(DI*8), SI
+	LEAQ    (SI), AX
+	VMOVAPS Y1, Y15
+	TESTQ   $0x00000004, R9
+	JZ      piece40
+	VMOVUPS Y15, (AX)
 
 piece40:
 	TESTQ        $0x00000002, R9
@@ -13546,18 +14092,12 @@ piece41:
 	VMOVHLPS X15, X15, X15
 
 piece42:
-	LEAQ        (SI)(DI*8), SI
-	MOVQ        R9, AX
-	NEGQ        AX
-	LEAQ        masks<>+0(SB), CX
-	VMOVUPS     32(CX)(AX*8), Y15
-	VMASKMOVPS  (SI), Y15, Y12
-	VFMADD213PD Y12, Y14, Y2
-	LEAQ        (SI), AX
-	VMOVAPS     Y2, Y15
-	TESTQ       $0x00000004, R9
-	JZ          piece43
-	VMOVUPS     Y15, (AX)
+	LEAQ    (SI)(DI*8), SI
+	LEAQ    (SI), AX
+	VMOVAPS Y2, Y15
+	TESTQ   $0x00000004, R9
+	JZ      piece43
+	VMOVUPS Y15, (AX)
 
 piece43:
 	TESTQ        $0x00000002, R9
@@ -13573,18 +14113,12 @@ piece44:
 	VMOVHLPS X15, X15, X15
 
 piece45:
-	LEAQ        (SI)(DI*8), SI
-	MOVQ        R9, AX
-	NEGQ        AX
-	LEAQ        masks<>+0(SB), CX
-	VMOVUPS     32(CX)(AX*8), Y15
-	VMASKMOVPS  (SI), Y15, Y12
-	VFMADD213PD Y12, Y14, Y3
-	LEAQ        (SI), AX
-	VMOVAPS     Y3, Y15
-	TESTQ       $0x00000004, R9
-	JZ          piece46
-	VMOVUPS     Y15, (AX)
+	LEAQ    (SI)(DI*8), SI
+	LEAQ    (SI), AX
+	VMOVAPS Y3, Y15
+	TESTQ   $0x00000004, R9
+	JZ      piece46
+	VMOVUPS Y15, (AX)
 
 piece46:
 	TESTQ        $0x00000002, R9
@@ -13600,18 +14134,12 @@ piece47:
 	VMOVHLPS X15, X15, X15
 
 piece48:
-	LEAQ        (SI)(DI*8), SI
-	MOVQ        R9, AX
-	NEGQ        AX
-	LEAQ        masks<>+0(SB), CX
-	VMOVUPS     32(CX)(AX*8), Y15
-	VMASKMOVPS  (SI), Y15, Y12
-	VFMADD213PD Y12, Y14, Y4
-	LEAQ        (SI), AX
-	VMOVAPS     Y4, Y15
-	TESTQ       $0x00000004, R9
-	JZ          piece49
-	VMOVUPS     Y15, (AX)
+	LEAQ    (SI)(DI*8), SI
+	LEAQ    (SI), AX
+	VMOVAPS Y4, Y15
+	TESTQ   $0x00000004, R9
+	JZ      piece49
+	VMOVUPS Y15, (AX)
 
 piece49:
 	TESTQ        $0x00000002, R9
@@ -13627,20 +14155,14 @@ piece50:
 	VMOVHLPS X15, X15, X15
 
 piece51:
-	CMPQ        R8, $+6
-	JL          stored38
-	LEAQ        (SI)(DI*8), SI
-	MOVQ        R9, AX
-	NEGQ        AX
-	LEAQ        masks<>+0(SB), CX
-	VMOVUPS     32(CX)(AX*8), Y15
-	VMASKMOVPS  (SI), Y15, Y12
-	VFMADD213PD Y12, Y14, Y5
-	LEAQ        (SI), AX
-	VMOVAPS     Y5, Y15
-	TESTQ       $0x00000004, R9
-	JZ          piece52
-	VMOVUPS     Y15, (AX)
+	CMPQ    R8, $+6
+	JL      visited42
+	LEAQ    (SI)(DI*8), SI
+	LEAQ    (SI), AX
+	VMOVAPS Y5, Y15
+	TESTQ   $0x00000004, R9
+	JZ      piece52
+	VMOVUPS Y15, (AX)
 
 piece52:
 	TESTQ        $0x00000002, R9
@@ -13656,14 +14178,14 @@ piece53:
 	VMOVHLPS X15, X15, X15
 
 piece54:
-stored38:
-	JMP done36
+visited42:
+	JMP done39
 
-skip37:
-	MOVQ    CX, SI
+skip40:
 	MOVQ    ldc+152(FP), DI
 	MOVQ    m+0(FP), R8
 	MOVQ    DX, R9
+	MOVQ    CX, SI
 	VMULPD  Y14, Y0, Y0
 	LEAQ    (SI), AX
 	VMOVAPS Y0, Y15
@@ -13774,7 +14296,7 @@ piece68:
 
 piece69:
 	CMPQ    R8, $+6
-	JL      stored39
+	JL      visited43
 	LEAQ    (SI)(DI*8), SI
 	VMULPD  Y14, Y5, Y5
 	LEAQ    (SI), AX
@@ -13797,17 +14319,17 @@ piece71:
 	VMOVHLPS X15, X15, X15
 
 piece72:
-stored39:
-done36:
-done30:
-skip23:
+visited43:
+done39:
+done32:
+skip25:
 	JMP done1
 
 skip2:
 	CMPQ DX, $+5
-	JL   skip40
+	JL   skip44
 
-loop41:
+loop45:
 	VXORPS     X0, X0, X0
 	VXORPS     X1, X1, X1
 	VXORPS     X2, X2, X2
@@ -13831,9 +14353,9 @@ loop41:
 	MOVQ       runs_base+72(FP), R14
 	MOVQ       runs_len+80(FP), R15
 	CMPQ       R15, $+1
-	JL         skip42
+	JL         skip46
 
-loop43:
+loop47:
 	MOVQ (R14), R9
 	LEAQ 8(R14), R14
 	MOVQ a_base+24(FP), R12
@@ -13849,9 +14371,9 @@ loop43:
 	LEAQ (R12)(R9*8), R9
 	MOVQ k+16(FP), R12
 	CMPQ R12, $+4
-	JL   skip44
+	JL   skip48
 
-loop45:
+loop49:
 	PREFETCHT0   (BX)
 	PREFETCHT0   (BX)(BP*1)
 	LEAQ         (BX)(BP*2), BX
@@ -13922,13 +14444,13 @@ loop45:
 	LEAQ         32(R9), R9
 	LEAQ         -4(R12), R12
 	CMPQ         R12, $+4
-	JGE          loop45
+	JGE          loop49
 
-skip44:
+skip48:
 	CMPQ R12, $+1
-	JL   skip46
+	JL   skip50
 
-loop47:
+loop51:
 	VMOVUPS      (R13), Y12
 	VMOVUPS      32(R13), Y13
 	PREFETCHT0   1024(R13)
@@ -13951,116 +14473,164 @@ loop47:
 	LEAQ         8(R9), R9
 	LEAQ         -1(R12), R12
 	CMPQ         R12, $+1
-	JGE          loop47
+	JGE          loop51
 
-skip46:
+skip50:
 	LEAQ -1(R15), R15
 	CMPQ R15, $+1
-	JGE  loop43
+	JGE  loop47
 
-skip42:
+skip46:
 	VBROADCASTSD alpha+160(FP), Y14
 	CMPQ         DX, $+8
-	JL           skip49
+	JL           skip53
 	MOVBQZX      add+168(FP), R12
 	CMPQ         R12, $+1
-	JL           skip51
-	MOVQ         CX, SI
+	JL           skip55
 	MOVQ         ldc+152(FP), DI
 	MOVQ         m+0(FP), R8
+	MOVQ         CX, SI
 	VMOVUPS      (SI), Y12
 	VFMADD213PD  Y12, Y14, Y0
-	VMOVUPS      Y0, (SI)
 	VMOVUPS      32(SI), Y12
 	VFMADD213PD  Y12, Y14, Y1
-	VMOVUPS      Y1, 32(SI)
 	CMPQ         R8, $+2
-	JL           stored52
+	JL           visited56
 	LEAQ         (SI)(DI*8), SI
 	VMOVUPS      (SI), Y12
 	VFMADD213PD  Y12, Y14, Y2
-	VMOVUPS      Y2, (SI)
 	VMOVUPS      32(SI), Y12
 	VFMADD213PD  Y12, Y14, Y3
-	VMOVUPS      Y3, 32(SI)
 	CMPQ         R8, $+3
-	JL           stored52
+	JL           visited56
 	LEAQ         (SI)(DI*8), SI
 	VMOVUPS      (SI), Y12
 	VFMADD213PD  Y12, Y14, Y4
-	VMOVUPS      Y4, (SI)
 	VMOVUPS      32(SI), Y12
 	VFMADD213PD  Y12, Y14, Y5
-	VMOVUPS      Y5, 32(SI)
 	CMPQ         R8, $+4
-	JL           stored52
+	JL           visited56
 	LEAQ         (SI)(DI*8), SI
 	VMOVUPS      (SI), Y12
 	VFMADD213PD  Y12, Y14, Y6
-	VMOVUPS      Y6, (SI)
 	VMOVUPS      32(SI), Y12
 	VFMADD213PD  Y12, Y14, Y7
-	VMOVUPS      Y7, 32(SI)
 
-stored52:
-	JMP done50
-
-skip51:
+visited56:
 	MOVQ    CX, SI
+	VMOVUPS Y0, (SI)
+	VMOVUPS Y1, 32(SI)
+	CMPQ    R8, $+2
+	JL      visited57
+	LEAQ    (SI)(DI*8), SI
+	VMOVUPS Y2, (SI)
+	VMOVUPS Y3, 32(SI)
+	CMPQ    R8, $+3
+	JL      visited57
+	LEAQ    (SI)(DI*8), SI
+	VMOVUPS Y4, (SI)
+	VMOVUPS Y5, 32(SI)
+	CMPQ    R8, $+4
+	JL      visited57
+	LEAQ    (SI)(DI*8), SI
+	VMOVUPS Y6, (SI)
+	VMOVUPS Y7, 32(SI)
+
+visited57:
+	JMP done54
+
+skip55:
 	MOVQ    ldc+152(FP), DI
 	MOVQ    m+0(FP), R8
+	MOVQ    CX, SI
 	VMULPD  Y14, Y0, Y0
 	VMOVUPS Y0, (SI)
 	VMULPD  Y14, Y1, Y1
 	VMOVUPS Y1, 32(SI)
 	CMPQ    R8, $+2
-	JL      stored53
+	JL      visited58
 	LEAQ    (SI)(DI*8), SI
 	VMULPD  Y14, Y2, Y2
 	VMOVUPS Y2, (SI)
 	VMULPD  Y14, Y3, Y3
 	VMOVUPS Y3, 32(SI)
 	CMPQ    R8, $+3
-	JL      stored53
+	JL      visited58
 	LEAQ    (SI)(DI*8), SI
 	VMULPD  Y14, Y4, Y4
 	VMOVUPS Y4, (SI)
 	VMULPD  Y14, Y5, Y5
 	VMOVUPS Y5, 32(SI)
 	CMPQ    R8, $+4
-	JL      stored53
+	JL      visited58
 	LEAQ    (SI)(DI*8), SI
 	VMULPD  Y14, Y6, Y6
 	VMOVUPS Y6, (SI)
 	VMULPD  Y14, Y7, Y7
 	VMOVUPS Y7, 32(SI)
 
-stored53:
-done50:
-	JMP done48
+visited58:
+done54:
+	JMP done52
 
-skip49:
+skip53:
 	MOVBQZX     add+168(FP), R12
 	CMPQ        R12, $+1
-	JL          skip55
-	MOVQ        CX, SI
+	JL          skip60
 	MOVQ        ldc+152(FP), DI
 	MOVQ        m+0(FP), R8
 	LEAQ        -4(DX), R9
+	MOVQ        CX, SI
 	VMOVUPS     (SI), Y12
 	VFMADD213PD Y12, Y14, Y0
-	VMOVUPS     Y0, (SI)
 	MOVQ        R9, R10
 	NEGQ        R10
 	LEAQ        masks<>+0(SB), R11
 	VMOVUPS     32(R11)(R10*8), Y15
 	VMASKMOVPS  32(SI), Y15, Y12
 	VFMADD213PD Y12, Y14, Y1
-	LEAQ        32(SI), R10
-	VMOVAPS     Y1, Y15
-	TESTQ       $0x00000004, R9
-	JZ          piece73
-	VMOVUPS     Y15, (R10)
+	CMPQ        R8, $+2
+	JL          visited61
+	LEAQ        (SI)(DI*8), SI
+	VMOVUPS     (SI), Y12
+	VFMADD213PD Y12, Y14, Y2
+	MOVQ        R9, R10
+	NEGQ        R10
+	LEAQ        masks<>+0(SB), R11
+	VMOVUPS     32(R11)(R10*8), Y15
+	VMASKMOVPS  32(SI), Y15, Y12
+	VFMADD213PD Y12, Y14, Y3
+	CMPQ        R8, $+3
+	JL          visited61
+	LEAQ        (SI)(DI*8), SI
+	VMOVUPS     (SI), Y12
+	VFMADD213PD Y12, Y14, Y4
+	MOVQ        R9, R10
+	NEGQ        R10
+	LEAQ        masks<>+0(SB), R11
+	VMOVUPS     32(R11)(R10*8), Y15
+	VMASKMOVPS  32(SI), Y15, Y12
+	VFMADD213PD Y12, Y14, Y5
+	CMPQ        R8, $+4
+	JL          visited61
+	LEAQ        (SI)(DI*8), SI
+	VMOVUPS     (SI), Y12
+	VFMADD213PD Y12, Y14, Y6
+	MOVQ        R9, R10
+	NEGQ        R10
+	LEAQ        masks<>+0(SB), R11
+	VMOVUPS     32(R11)(R10*8), Y15
+	VMASKMOVPS  32(SI), Y15, Y12
+	VFMADD213PD Y12, Y14, Y7
+
+visited61:
+	MOVQ    CX, SI
+	VMOVUPS Y0, (SI)
+	LEAQ    32(SI), R10
+	VMOVAPS Y1, Y15
+	TESTQ   $0x00000004, R9
+	JZ      piece73
+	VMOVUPS Y15, (R10)
 
 piece73:
 	TESTQ        $0x00000002, R9
@@ -14076,23 +14646,15 @@ piece74:
 	VMOVHLPS X15, X15, X15
 
 piece75:
-	CMPQ        R8, $+2
-	JL          stored56
-	LEAQ        (SI)(DI*8), SI
-	VMOVUPS     (SI), Y12
-	VFMADD213PD Y12, Y14, Y2
-	VMOVUPS     Y2, (SI)
-	MOVQ        R9, R10
-	NEGQ        R10
-	LEAQ        masks<>+0(SB), R11
-	VMOVUPS     32(R11)(R10*8), Y15
-	VMASKMOVPS  32(SI), Y15, Y12
-	VFMADD213PD Y12, Y14, Y3
-	LEAQ        32(SI), R10
-	VMOVAPS     Y3, Y15
-	TESTQ       $0x00000004, R9
-	JZ          piece76
-	VMOVUPS     Y15, (R10)
+	CMPQ    R8, $+2
+	JL      visited62
+	LEAQ    (SI)(DI*8), SI
+	VMOVUPS Y2, (SI)
+	LEAQ    32(SI), R10
+	VMOVAPS Y3, Y15
+	TESTQ   $0x00000004, R9
+	JZ      piece76
+	VMOVUPS Y15, (R10)
 
 piece76:
 	TESTQ        $0x00000002, R9
@@ -14108,23 +14670,15 @@ piece77:
 	VMOVHLPS X15, X15, X15
 
 piece78:
-	CMPQ        R8, $+3
-	JL          stored56
-	LEAQ        (SI)(DI*8), SI
-	VMOVUPS     (SI), Y12
-	VFMADD213PD Y12, Y14, Y4
-	VMOVUPS     Y4, (SI)
-	MOVQ        R9, R10
-	NEGQ        R10
-	LEAQ        masks<>+0(SB), R11
-	VMOVUPS     32(R11)(R10*8), Y15
-	VMASKMOVPS  32(SI), Y15, Y12
-	VFMADD213PD Y12, Y14, Y5
-	LEAQ        32(SI), R10
-	VMOVAPS     Y5, Y15
-	TESTQ       $0x00000004, R9
-	JZ          piece79
-	VMOVUPS     Y15, (R10)
+	CMPQ    R8, $+3
+	JL      visited62
+	LEAQ    (SI)(DI*8), SI
+	VMOVUPS Y4, (SI)
+	LEAQ    32(SI), R10
+	VMOVAPS Y5, Y15
+	TESTQ   $0x00000004, R9
+	JZ      piece79
+	VMOVUPS Y15, (R10)
 
 piece79:
 	TESTQ        $0x00000002, R9
@@ -14140,23 +14694,15 @@ piece80:
 	VMOVHLPS X15, X15, X15
 
 piece81:
-	CMPQ        R8, $+4
-	JL          stored56
-	LEAQ        (SI)(DI*8), SI
-	VMOVUPS     (SI), Y12
-	VFMADD213PD Y12, Y14, Y6
-	VMOVUPS     Y6, (SI)
-	MOVQ        R9, DI
-	NEGQ        DI
-	LEAQ        masks<>+0(SB), R8
-	VMOVUPS     32(R8)(DI*8), Y15
-	VMASKMOVPS  32(SI), Y15, Y12
-	VFMADD213PD Y12, Y14, Y7
-	LEAQ        32(SI), SI
-	VMOVAPS     Y7, Y15
-	TESTQ       $0x00000004, R9
-	JZ          piece82
-	VMOVUPS     Y15, (SI)
+	CMPQ    R8, $+4
+	JL      visited62
+	LEAQ    (SI)(DI*8), SI
+	VMOVUPS Y6, (SI)
+	LEAQ    32(SI), SI
+	VMOVAPS Y7, Y15
+	TESTQ   $0x00000004, R9
+	JZ      piece82
+	VMOVUPS Y15, (SI)
 
 piece82:
 	TESTQ        $0x00000002, R9
@@ -14172,14 +14718,14 @@ piece83:
 	VMOVHLPS X15, X15, X15
 
 piece84:
-stored56:
-	JMP done54
+visited62:
+	JMP done59
 
-skip55:
-	MOVQ    CX, SI
+skip60:
 	MOVQ    ldc+152(FP), DI
 	MOVQ    m+0(FP), R8
 	LEAQ    -4(DX), R9
+	MOVQ    CX, SI
 	VMULPD  Y14, Y0, Y0
 	VMOVUPS Y0, (SI)
 	VMULPD  Y14, Y1, Y1
@@ -14204,7 +14750,7 @@ piece86:
 
 piece87:
 	CMPQ    R8, $+2
-	JL      stored57
+	JL      visited63
 	LEAQ    (SI)(DI*8), SI
 	VMULPD  Y14, Y2, Y2
 	VMOVUPS Y2, (SI)
@@ -14230,7 +14776,7 @@ piece89:
 
 piece90:
 	CMPQ    R8, $+3
-	JL      stored57
+	JL      visited63
 	LEAQ    (SI)(DI*8), SI
 	VMULPD  Y14, Y4, Y4
 	VMOVUPS Y4, (SI)
@@ -14256,7 +14802,7 @@ piece92:
 
 piece93:
 	CMPQ    R8, $+4
-	JL      stored57
+	JL      visited63
 	LEAQ    (SI)(DI*8), SI
 	VMULPD  Y14, Y6, Y6
 	VMOVUPS Y6, (SI)
@@ -14281,9 +14827,9 @@ piece95:
 	VMOVHLPS X15, X15, X15
 
 piece96:
-stored57:
-done54:
-done48:
+visited63:
+done59:
+done52:
 	LEAQ 64(CX), CX
 	MOVQ ldb+120(FP), R12
 	LEAQ (AX)(R12*8), AX
@@ -14291,11 +14837,11 @@ done48:
 	LEAQ (BX)(R12*1), BX
 	LEAQ -8(DX), DX
 	CMPQ DX, $+5
-	JGE  loop41
+	JGE  loop45
 
-skip40:
+skip44:
 	CMPQ       DX, $+1
-	JL         skip58
+	JL         skip64
 	VXORPS     X0, X0, X0
 	VXORPS     X1, X1, X1
 	VXORPS     X2, X2, X2
@@ -14315,9 +14861,9 @@ skip40:
 	MOVQ       runs_base+72(FP), R14
 	MOVQ       runs_len+80(FP), R15
 	CMPQ       R15, $+1
-	JL         skip59
+	JL         skip65
 
-loop60:
+loop66:
 	MOVQ (R14), R9
 	LEAQ 8(R14), R14
 	MOVQ a_base+24(FP), R12
@@ -14333,9 +14879,9 @@ loop60:
 	LEAQ (R12)(R9*8), R9
 	MOVQ k+16(FP), R12
 	CMPQ R12, $+4
-	JL   skip61
+	JL   skip67
 
-loop62:
+loop68:
 	PREFETCHT0   (BX)
 	PREFETCHT0   (BX)(BP*1)
 	LEAQ         (BX)(BP*2), BX
@@ -14386,13 +14932,13 @@ loop62:
 	LEAQ         32(R9), R9
 	LEAQ         -4(R12), R12
 	CMPQ         R12, $+4
-	JGE          loop62
+	JGE          loop68
 
-skip61:
+skip67:
 	CMPQ R12, $+1
-	JL   skip63
+	JL   skip69
 
-loop64:
+loop70:
 	VMOVUPS      (R13), Y12
 	PREFETCHT0   1024(R13)
 	VBROADCASTSD (SI), Y14
@@ -14410,93 +14956,135 @@ loop64:
 	LEAQ         8(R9), R9
 	LEAQ         -1(R12), R12
 	CMPQ         R12, $+1
-	JGE          loop64
+	JGE          loop70
 
-skip63:
+skip69:
 	LEAQ -1(R15), R15
 	CMPQ R15, $+1
-	JGE  loop60
+	JGE  loop66
 
-skip59:
+skip65:
 	VBROADCASTSD alpha+160(FP), Y14
 	CMPQ         DX, $+4
-	JL           skip66
+	JL           skip72
 	MOVBQZX      add+168(FP), R12
 	CMPQ         R12, $+1
-	JL           skip68
-	MOVQ         CX, SI
+	JL           skip74
 	MOVQ         ldc+152(FP), DI
 	MOVQ         m+0(FP), R8
+	MOVQ         CX, SI
 	VMOVUPS      (SI), Y12
 	VFMADD213PD  Y12, Y14, Y0
-	VMOVUPS      Y0, (SI)
 	CMPQ         R8, $+2
-	JL           stored69
+	JL           visited75
 	LEAQ         (SI)(DI*8), SI
 	VMOVUPS      (SI), Y12
 	VFMADD213PD  Y12, Y14, Y1
-	VMOVUPS      Y1, (SI)
 	CMPQ         R8, $+3
-	JL           stored69
+	JL           visited75
 	LEAQ         (SI)(DI*8), SI
 	VMOVUPS      (SI), Y12
 	VFMADD213PD  Y12, Y14, Y2
-	VMOVUPS      Y2, (SI)
 	CMPQ         R8, $+4
-	JL           stored69
+	JL           visited75
 	LEAQ         (SI)(DI*8), SI
 	VMOVUPS      (SI), Y12
 	VFMADD213PD  Y12, Y14, Y3
-	VMOVUPS      Y3, (SI)
 
-stored69:
-	JMP done67
-
-skip68:
+visited75:
 	MOVQ    CX, SI
+	VMOVUPS Y0, (SI)
+	CMPQ    R8, $+2
+	JL      visited76
+	LEAQ    (SI)(DI*8), SI
+	VMOVUPS Y1, (SI)
+	CMPQ    R8, $+3
+	JL      visited76
+	LEAQ    (SI)(DI*8), SI
+	VMOVUPS Y2, (SI)
+	CMPQ    R8, $+4
+	JL      visited76
+	LEAQ    (SI)(DI*8), SI
+	VMOVUPS Y3, (SI)
+
+visited76:
+	JMP done73
+
+skip74:
 	MOVQ    ldc+152(FP), DI
 	MOVQ    m+0(FP), R8
+	MOVQ    CX, SI
 	VMULPD  Y14, Y0, Y0
 	VMOVUPS Y0, (SI)
 	CMPQ    R8, $+2
-	JL      stored70
+	JL      visited77
 	LEAQ    (SI)(DI*8), SI
 	VMULPD  Y14, Y1, Y1
 	VMOVUPS Y1, (SI)
 	CMPQ    R8, $+3
-	JL      stored70
+	JL      visited77
 	LEAQ    (SI)(DI*8), SI
 	VMULPD  Y14, Y2, Y2
 	VMOVUPS Y2, (SI)
 	CMPQ    R8, $+4
-	JL      stored70
+	JL      visited77
 	LEAQ    (SI)(DI*8), SI
 	VMULPD  Y14, Y3, Y3
 	VMOVUPS Y3, (SI)
 
-stored70:
-done67:
-	JMP done65
+visited77:
+done73:
+	JMP done71
 
-skip66:
+skip72:
 	MOVBQZX     add+168(FP), R12
 	CMPQ        R12, $+1
-	JL          skip72
-	MOVQ        CX, SI
+	JL          skip79
 	MOVQ        ldc+152(FP), DI
 	MOVQ        m+0(FP), R8
 	MOVQ        DX, R9
+	MOVQ        CX, SI
 	MOVQ        R9, AX
 	NEGQ        AX
-	LEAQ        masks<>+0(SB), CX
-	VMOVUPS     32(CX)(AX*8), Y15
+	LEAQ        masks<>+0(SB), DX
+	VMOVUPS     32(DX)(AX*8), Y15
 	VMASKMOVPS  (SI), Y15, Y12
 	VFMADD213PD Y12, Y14, Y0
-	LEAQ        (SI), AX
-	VMOVAPS     Y0, Y15
-	TESTQ       $0x00000004, R9
-	JZ          piece97
-	VMOVUPS     Y15, (AX)
+	CMPQ        R8, $+2
+	JL          visited80
+	LEAQ        (SI)(DI*8), SI
+	MOVQ        R9, AX
+	NEGQ        AX
+	LEAQ        masks<>+0(SB), DX
+	VMOVUPS     32(DX)(AX*8), Y15
+	VMASKMOVPS  (SI), Y15, Y12
+	VFMADD213PD Y12, Y14, Y1
+	CMPQ        R8, $+3
+	JL          visited80
+	LEAQ        (SI)(DI*8), SI
+	MOVQ        R9, AX
+	NEGQ        AX
+	LEAQ        masks<>+0(SB), DX
+	VMOVUPS     32(DX)(AX*8), Y15
+	VMASKMOVPS  (SI), Y15, Y12
+	VFMADD213PD Y12, Y14, Y2
+	CMPQ        R8, $+4
+	JL          visited80
+	LEAQ        (SI)(DI*8), SI
+	MOVQ        R9, AX
+	NEGQ        AX
+	LEAQ        masks<>+0(SB), DX
+	VMOVUPS     32(DX)(AX*8), Y15
+	VMASKMOVPS  (SI), Y15, Y12
+	VFMADD213PD Y12, Y14, Y3
+
+visited80:
+	MOVQ    CX, SI
+	LEAQ    (SI), AX
+	VMOVAPS Y0, Y15
+	TESTQ   $0x00000004, R9
+	JZ      piece97
+	VMOVUPS Y15, (AX)
 
 piece97:
 	TESTQ        $0x00000002, R9
@@ -14512,20 +15100,14 @@ piece98:
 	VMOVHLPS X15, X15, X15
 
 piece99:
-	CMPQ        R8, $+2
-	JL          stored73
-	LEAQ        (SI)(DI*8), SI
-	MOVQ        R9, AX
-	NEGQ        AX
-	LEAQ        masks<>+0(SB), CX
-	VMOVUPS     32(CX)(AX*8), Y15
-	VMASKMOVPS  (SI), Y15, Y12
-	VFMADD213PD Y12, Y14, Y1
-	LEAQ        (SI), AX
-	VMOVAPS     Y1, Y15
-	TESTQ       $0x00000004, R9
-	JZ          piece100
-	VMOVUPS     Y15, (AX)
+	CMPQ    R8, $+2
+	JL      visited81
+	LEAQ    (SI)(DI*8), SI
+	LEAQ    (SI), AX
+	VMOVAPS Y1, Y15
+	TESTQ   $0x00000004, R9
+	JZ      piece100
+	VMOVUPS Y15, (AX)
 
 piece100:
 	TESTQ        $0x00000002, R9
@@ -14541,20 +15123,14 @@ piece101:
 	VMOVHLPS X15, X15, X15
 
 piece102:
-	CMPQ        R8, $+3
-	JL          stored73
-	LEAQ        (SI)(DI*8), SI
-	MOVQ        R9, AX
-	NEGQ        AX
-	LEAQ        masks<>+0(SB), CX
-	VMOVUPS     32(CX)(AX*8), Y15
-	VMASKMOVPS  (SI), Y15, Y12
-	VFMADD213PD Y12, Y14, Y2
-	LEAQ        (SI), AX
-	VMOVAPS     Y2, Y15
-	TESTQ       $0x00000004, R9
-	JZ          piece103
-	VMOVUPS     Y15, (AX)
+	CMPQ    R8, $+3
+	JL      visited81
+	LEAQ    (SI)(DI*8), SI
+	LEAQ    (SI), AX
+	VMOVAPS Y2, Y15
+	TESTQ   $0x00000004, R9
+	JZ      piece103
+	VMOVUPS Y15, (AX)
 
 piece103:
 	TESTQ        $0x00000002, R9
@@ -14570,20 +15146,14 @@ piece104:
 	VMOVHLPS X15, X15, X15
 
 piece105:
-	CMPQ        R8, $+4
-	JL          stored73
-	LEAQ        (SI)(DI*8), SI
-	MOVQ        R9, AX
-	NEGQ        AX
-	LEAQ        masks<>+0(SB), CX
-	VMOVUPS     32(CX)(AX*8), Y15
-	VMASKMOVPS  (SI), Y15, Y12
-	VFMADD213PD Y12, Y14, Y3
-	LEAQ        (SI), AX
-	VMOVAPS     Y3, Y15
-	TESTQ       $0x00000004, R9
-	JZ          piece106
-	VMOVUPS     Y15, (AX)
+	CMPQ    R8, $+4
+	JL      visited81
+	LEAQ    (SI)(DI*8), SI
+	LEAQ    (SI), AX
+	VMOVAPS Y3, Y15
+	TESTQ   $0x00000004, R9
+	JZ      piece106
+	VMOVUPS Y15, (AX)
 
 piece106:
 	TESTQ        $0x00000002, R9
@@ -14599,14 +15169,14 @@ piece107:
 	VMOVHLPS X15, X15, X15
 
 piece108:
-stored73:
-	JMP done71
+visited81:
+	JMP done78
 
-skip72:
-	MOVQ    CX, SI
+skip79:
 	MOVQ    ldc+152(FP), DI
 	MOVQ    m+0(FP), R8
 	MOVQ    DX, R9
+	MOVQ    CX, SI
 	VMULPD  Y14, Y0, Y0
 	LEAQ    (SI), AX
 	VMOVAPS Y0, Y15
@@ -14629,7 +15199,7 @@ piece110:
 
 piece111:
 	CMPQ    R8, $+2
-	JL      stored74
+	JL      visited82
 	LEAQ    (SI)(DI*8), SI
 	VMULPD  Y14, Y1, Y1
 	LEAQ    (SI), AX
@@ -14653,7 +15223,7 @@ piece113:
 
 piece114:
 	CMPQ    R8, $+3
-	JL      stored74
+	JL      visited82
 	LEAQ    (SI)(DI*8), SI
 	VMULPD  Y14, Y2, Y2
 	LEAQ    (SI), AX
@@ -14677,7 +15247,7 @@ piece116:
 
 piece117:
 	CMPQ    R8, $+4
-	JL      stored74
+	JL      visited82
 	LEAQ    (SI)(DI*8), SI
 	VMULPD  Y14, Y3, Y3
 	LEAQ    (SI), AX
@@ -14700,11 +15270,53 @@ piece119:
 	VMOVHLPS X15, X15, X15
 
 piece120:
-stored74:
+visited82:
+done78:
 done71:
-done65:
-skip58:
+skip64:
 done1:
+	VZEROUPPER
+	RET
+
+// func packPanelsF64(dst []float64, ldd int, src []float64, lds int, rows int, panels int)
+// Requires: AVX, MMX+
+TEXT ·packPanelsF64(SB), NOSPLIT, $0-80
+	MOVQ   dst_base+0(FP), AX
+	MOVQ   ldd+24(FP), CX
+	MOVQ   src_base+32(FP), DX
+	MOVQ   lds+56(FP), BX
+	MOVQ   rows+64(FP), SI
+	IMUL3Q $0x00000040, BX, R10
+	CMPQ   SI, $+1
+	JL     skip1
+
+loop2:
+	MOVQ AX, DI
+	MOVQ DX, R8
+	MOVQ panels+72(FP), R9
+	CMPQ R9, $+1
+	JL   skip3
+
+loop4:
+	PREFETCHT0 (R8)(R10*1)
+	VMOVUPS    (R8), Y0
+	VMOVUPS    Y0, (DI)
+	VMOVUPS    32(R8), Y1
+	VMOVUPS    Y1, 32(DI)
+	LEAQ       64(R8), R8
+	LEAQ       (DI)(CX*8), DI
+	LEAQ       -1(R9), R9
+	CMPQ       R9, $+1
+	JGE        loop4
+
+skip3:
+	LEAQ 64(AX), AX
+	LEAQ (DX)(BX*8), DX
+	LEAQ -1(SI), SI
+	CMPQ SI, $+1
+	JGE  loop2
+
+skip1:
 	VZEROUPPER
 	RET
 
@@ -18664,72 +19276,82 @@ skip8:
 	MOVBQZX      add+124(FP), R12
 	CMPQ         R12, $+1
 	JL           skip13
-	MOVQ         CX, SI
 	MOVQ         ldc+112(FP), DI
 	MOVQ         m+0(FP), R8
+	MOVQ         CX, SI
 	VMOVUPS      (SI), Y12
 	VPMULLD      Y14, Y0, Y0
 	VPADDD       Y12, Y0, Y0
-	VMOVUPS      Y0, (SI)
 	VMOVUPS      32(SI), Y12
 	VPMULLD      Y14, Y1, Y1
 	VPADDD       Y12, Y1, Y1
-	VMOVUPS      Y1, 32(SI)
 	LEAQ         (SI)(DI*4), SI
 	VMOVUPS      (SI), Y12
 	VPMULLD      Y14, Y2, Y2
 	VPADDD       Y12, Y2, Y2
-	VMOVUPS      Y2, (SI)
 	VMOVUPS      32(SI), Y12
 	VPMULLD      Y14, Y3, Y3
 	VPADDD       Y12, Y3, Y3
-	VMOVUPS      Y3, 32(SI)
 	LEAQ         (SI)(DI*4), SI
 	VMOVUPS      (SI), Y12
 	VPMULLD      Y14, Y4, Y4
 	VPADDD       Y12, Y4, Y4
-	VMOVUPS      Y4, (SI)
 	VMOVUPS      32(SI), Y12
 	VPMULLD      Y14, Y5, Y5
 	VPADDD       Y12, Y5, Y5
-	VMOVUPS      Y5, 32(SI)
 	LEAQ         (SI)(DI*4), SI
 	VMOVUPS      (SI), Y12
 	VPMULLD      Y14, Y6, Y6
 	VPADDD       Y12, Y6, Y6
-	VMOVUPS      Y6, (SI)
 	VMOVUPS      32(SI), Y12
 	VPMULLD      Y14, Y7, Y7
 	VPADDD       Y12, Y7, Y7
-	VMOVUPS      Y7, 32(SI)
 	LEAQ         (SI)(DI*4), SI
 	VMOVUPS      (SI), Y12
 	VPMULLD      Y14, Y8, Y8
 	VPADDD       Y12, Y8, Y8
-	VMOVUPS      Y8, (SI)
 	VMOVUPS      32(SI), Y12
 	VPMULLD      Y14, Y9, Y9
 	VPADDD       Y12, Y9, Y9
-	VMOVUPS      Y9, 32(SI)
 	CMPQ         R8, $+6
-	JL           stored14
+	JL           visited14
 	LEAQ         (SI)(DI*4), SI
 	VMOVUPS      (SI), Y12
 	VPMULLD      Y14, Y10, Y10
 	VPADDD       Y12, Y10, Y10
-	VMOVUPS      Y10, (SI)
 	VMOVUPS      32(SI), Y12
 	VPMULLD      Y14, Y11, Y11
 	VPADDD       Y12, Y11, Y11
-	VMOVUPS      Y11, 32(SI)
 
-stored14:
+visited14:
+	MOVQ    CX, SI
+	VMOVUPS Y0, (SI)
+	VMOVUPS Y1, 32(SI)
+	LEAQ    (SI)(DI*4), SI
+	VMOVUPS Y2, (SI)
+	VMOVUPS Y3, 32(SI)
+	LEAQ    (SI)(DI*4), SI
+	VMOVUPS Y4, (SI)
+	VMOVUPS Y5, 32(SI)
+	LEAQ    (SI)(DI*4), SI
+	VMOVUPS Y6, (SI)
+	VMOVUPS Y7, 32(SI)
+	LEAQ    (SI)(DI*4), SI
+	VMOVUPS Y8, (SI)
+	VMOVUPS Y9, 32(SI)
+	CMPQ    R8, $+6
+	JL      visited15
+	LEAQ    (SI)(DI*4), SI
+	VMOVUPS Y10, (SI)
+	VMOVUPS Y11, 32(SI)
+
+visited15:
 	JMP done12
 
 skip13:
-	MOVQ    CX, SI
 	MOVQ    ldc+112(FP), DI
 	MOVQ    m+0(FP), R8
+	MOVQ    CX, SI
 	VPMULLD Y14, Y0, Y0
 	VMOVUPS Y0, (SI)
 	VPMULLD Y14, Y1, Y1
@@ -18755,29 +19377,28 @@ skip13:
 	VPMULLD Y14, Y9, Y9
 	VMOVUPS Y9, 32(SI)
 	CMPQ    R8, $+6
-	JL      stored15
+	JL      visited16
 	LEAQ    (SI)(DI*4), SI
 	VPMULLD Y14, Y10, Y10
 	VMOVUPS Y10, (SI)
 	VPMULLD Y14, Y11, Y11
 	VMOVUPS Y11, 32(SI)
 
-stored15:
+visited16:
 done12:
 	JMP done10
 
 skip11:
 	MOVBQZX    add+124(FP), R12
 	CMPQ       R12, $+1
-	JL         skip17
-	MOVQ       CX, SI
+	JL         skip18
 	MOVQ       ldc+112(FP), DI
 	MOVQ       m+0(FP), R8
 	LEAQ       -8(DX), R9
+	MOVQ       CX, SI
 	VMOVUPS    (SI), Y12
 	VPMULLD    Y14, Y0, Y0
 	VPADDD     Y12, Y0, Y0
-	VMOVUPS    Y0, (SI)
 	MOVQ       R9, R10
 	NEGQ       R10
 	LEAQ       masks<>+0(SB), R11
@@ -18785,11 +19406,72 @@ skip11:
 	VMASKMOVPS 32(SI), Y15, Y12
 	VPMULLD    Y14, Y1, Y1
 	VPADDD     Y12, Y1, Y1
-	LEAQ       32(SI), R10
-	VMOVAPS    Y1, Y15
-	TESTQ      $0x00000008, R9
-	JZ         piece1
-	VMOVUPS    Y15, (R10)
+	LEAQ       (SI)(DI*4), SI
+	VMOVUPS    (SI), Y12
+	VPMULLD    Y14, Y2, Y2
+	VPADDD     Y12, Y2, Y2
+	MOVQ       R9, R10
+	NEGQ       R10
+	LEAQ       masks<>+0(SB), R11
+	VMOVUPS    32(R11)(R10*4), Y15
+	VMASKMOVPS 32(SI), Y15, Y12
+	VPMULLD    Y14, Y3, Y3
+	VPADDD     Y12, Y3, Y3
+	LEAQ       (SI)(DI*4), SI
+	VMOVUPS    (SI), Y12
+	VPMULLD    Y14, Y4, Y4
+	VPADDD     Y12, Y4, Y4
+	MOVQ       R9, R10
+	NEGQ       R10
+	LEAQ       masks<>+0(SB), R11
+	VMOVUPS    32(R11)(R10*4), Y15
+	VMASKMOVPS 32(SI), Y15, Y12
+	VPMULLD    Y14, Y5, Y5
+	VPADDD     Y12, Y5, Y5
+	LEAQ       (SI)(DI*4), SI
+	VMOVUPS    (SI), Y12
+	VPMULLD    Y14, Y6, Y6
+	VPADDD     Y12, Y6, Y6
+	MOVQ       R9, R10
+	NEGQ       R10
+	LEAQ       masks<>+0(SB), R11
+	VMOVUPS    32(R11)(R10*4), Y15
+	VMASKMOVPS 32(SI), Y15, Y12
+	VPMULLD    Y14, Y7, Y7
+	VPADDD     Y12, Y7, Y7
+	LEAQ       (SI)(DI*4), SI
+	VMOVUPS    (SI), Y12
+	VPMULLD    Y14, Y8, Y8
+	VPADDD     Y12, Y8, Y8
+	MOVQ       R9, R10
+	NEGQ       R10
+	LEAQ       masks<>+0(SB), R11
+	VMOVUPS    32(R11)(R10*4), Y15
+	VMASKMOVPS 32(SI), Y15, Y12
+	VPMULLD    Y14, Y9, Y9
+	VPADDD     Y12, Y9, Y9
+	CMPQ       R8, $+6
+	JL         visited19
+	LEAQ       (SI)(DI*4), SI
+	VMOVUPS    (SI), Y12
+	VPMULLD    Y14, Y10, Y10
+	VPADDD     Y12, Y10, Y10
+	MOVQ       R9, R10
+	NEGQ       R10
+	LEAQ       masks<>+0(SB), R11
+	VMOVUPS    32(R11)(R10*4), Y15
+	VMASKMOVPS 32(SI), Y15, Y12
+	VPMULLD    Y14, Y11, Y11
+	VPADDD     Y12, Y11, Y11
+
+visited19:
+	MOVQ    CX, SI
+	VMOVUPS Y0, (SI)
+	LEAQ    32(SI), R10
+	VMOVAPS Y1, Y15
+	TESTQ   $0x00000008, R9
+	JZ      piece1
+	VMOVUPS Y15, (R10)
 
 piece1:
 	TESTQ        $0x00000004, R9
@@ -18811,23 +19493,13 @@ piece3:
 	VMOVSS X15, (R10)
 
 piece4:
-	LEAQ       (SI)(DI*4), SI
-	VMOVUPS    (SI), Y12
-	VPMULLD    Y14, Y2, Y2
-	VPADDD     Y12, Y2, Y2
-	VMOVUPS    Y2, (SI)
-	MOVQ       R9, R10
-	NEGQ       R10
-	LEAQ       masks<>+0(SB), R11
-	VMOVUPS    32(R11)(R10*4), Y15
-	VMASKMOVPS 32(SI), Y15, Y12
-	VPMULLD    Y14, Y3, Y3
-	VPADDD     Y12, Y3, Y3
-	LEAQ       32(SI), R10
-	VMOVAPS    Y3, Y15
-	TESTQ      $0x00000008, R9
-	JZ         piece5
-	VMOVUPS    Y15, (R10)
+	LEAQ    (SI)(DI*4), SI
+	VMOVUPS Y2, (SI)
+	LEAQ    32(SI), R10
+	VMOVAPS Y3, Y15
+	TESTQ   $0x00000008, R9
+	JZ      piece5
+	VMOVUPS Y15, (R10)
 
 piece5:
 	TESTQ        $0x00000004, R9
@@ -18849,23 +19521,13 @@ piece7:
 	VMOVSS X15, (R10)
 
 piece8:
-	LEAQ       (SI)(DI*4), SI
-	VMOVUPS    (SI), Y12
-	VPMULLD    Y14, Y4, Y4
-	VPADDD     Y12, Y4, Y4
-	VMOVUPS    Y4, (SI)
-	MOVQ       R9, R10
-	NEGQ       R10
-	LEAQ       masks<>+0(SB), R11
-	VMOVUPS    32(R11)(R10*4), Y15
-	VMASKMOVPS 32(SI), Y15, Y12
-	VPMULLD    Y14, Y5, Y5
-	VPADDD     Y12, Y5, Y5
-	LEAQ       32(SI), R10
-	VMOVAPS    Y5, Y15
-	TESTQ      $0x00000008, R9
-	JZ         piece9
-	VMOVUPS    Y15, (R10)
+	LEAQ    (SI)(DI*4), SI
+	VMOVUPS Y4, (SI)
+	LEAQ    32(SI), R10
+	VMOVAPS Y5, Y15
+	TESTQ   $0x00000008, R9
+	JZ      piece9
+	VMOVUPS Y15, (R10)
 
 piece9:
 	TESTQ        $0x00000004, R9
@@ -18887,23 +19549,13 @@ piece11:
 	VMOVSS X15, (R10)
 
 piece12:
-	LEAQ       (SI)(DI*4), SI
-	VMOVUPS    (SI), Y12
-	VPMULLD    Y14, Y6, Y6
-	VPADDD     Y12, Y6, Y6
-	VMOVUPS    Y6, (SI)
-	MOVQ       R9, R10
-	NEGQ       R10
-	LEAQ       masks<>+0(SB), R11
-	VMOVUPS    32(R11)(R10*4), Y15
-	VMASKMOVPS 32(SI), Y15, Y12
-	VPMULLD    Y14, Y7, Y7
-	VPADDD     Y12, Y7, Y7
-	LEAQ       32(SI), R10
-	VMOVAPS    Y7, Y15
-	TESTQ      $0x00000008, R9
-	JZ         piece13
-	VMOVUPS    Y15, (R10)
+	LEAQ    (SI)(DI*4), SI
+	VMOVUPS Y6, (SI)
+	LEAQ    32(SI), R10
+	VMOVAPS Y7, Y15
+	TESTQ   $0x00000008, R9
+	JZ      piece13
+	VMOVUPS Y15, (R10)
 
 piece13:
 	TESTQ        $0x00000004, R9
@@ -18925,23 +19577,13 @@ piece15:
 	VMOVSS X15, (R10)
 
 piece16:
-	LEAQ       (SI)(DI*4), SI
-	VMOVUPS    (SI), Y12
-	VPMULLD    Y14, Y8, Y8
-	VPADDD     Y12, Y8, Y8
-	VMOVUPS    Y8, (SI)
-	MOVQ       R9, R10
-	NEGQ       R10
-	LEAQ       masks<>+0(SB), R11
-	VMOVUPS    32(R11)(R10*4), Y15
-	VMASKMOVPS 32(SI), Y15, Y12
-	VPMULLD    Y14, Y9, Y9
-	VPADDD     Y12, Y9, Y9
-	LEAQ       32(SI), R10
-	VMOVAPS    Y9, Y15
-	TESTQ      $0x00000008, R9
-	JZ         piece17
-	VMOVUPS    Y15, (R10)
+	LEAQ    (SI)(DI*4), SI
+	VMOVUPS Y8, (SI)
+	LEAQ    32(SI), R10
+	VMOVAPS Y9, Y15
+	TESTQ   $0x00000008, R9
+	JZ      piece17
+	VMOVUPS Y15, (R10)
 
 piece17:
 	TESTQ        $0x00000004, R9
@@ -18963,25 +19605,15 @@ piece19:
 	VMOVSS X15, (R10)
 
 piece20:
-	CMPQ       R8, $+6
-	JL         stored18
-	LEAQ       (SI)(DI*4), SI
-	VMOVUPS    (SI), Y12
-	VPMULLD    Y14, Y10, Y10
-	VPADDD     Y12, Y10, Y10
-	VMOVUPS    Y10, (SI)
-	MOVQ       R9, DI
-	NEGQ       DI
-	LEAQ       masks<>+0(SB), R8
-	VMOVUPS    32(R8)(DI*4), Y15
-	VMASKMOVPS 32(SI), Y15, Y12
-	VPMULLD    Y14, Y11, Y11
-	VPADDD     Y12, Y11, Y11
-	LEAQ       32(SI), SI
-	VMOVAPS    Y11, Y15
-	TESTQ      $0x00000008, R9
-	JZ         piece21
-	VMOVUPS    Y15, (SI)
+	CMPQ    R8, $+6
+	JL      visited20
+	LEAQ    (SI)(DI*4), SI
+	VMOVUPS Y10, (SI)
+	LEAQ    32(SI), SI
+	VMOVAPS Y11, Y15
+	TESTQ   $0x00000008, R9
+	JZ      piece21
+	VMOVUPS Y15, (SI)
 
 piece21:
 	TESTQ        $0x00000004, R9
@@ -19003,14 +19635,14 @@ piece23:
 	VMOVSS X15, (SI)
 
 piece24:
-stored18:
-	JMP done16
+visited20:
+	JMP done17
 
-skip17:
-	MOVQ    CX, SI
+skip18:
 	MOVQ    ldc+112(FP), DI
 	MOVQ    m+0(FP), R8
 	LEAQ    -8(DX), R9
+	MOVQ    CX, SI
 	VPMULLD Y14, Y0, Y0
 	VMOVUPS Y0, (SI)
 	VPMULLD Y14, Y1, Y1
@@ -19161,7 +19793,7 @@ piece43:
 
 piece44:
 	CMPQ    R8, $+6
-	JL      stored19
+	JL      visited21
 	LEAQ    (SI)(DI*4), SI
 	VPMULLD Y14, Y10, Y10
 	VMOVUPS Y10, (SI)
@@ -19192,8 +19824,8 @@ piece47:
 	VMOVSS X15, (SI)
 
 piece48:
-stored19:
-done16:
+visited21:
+done17:
 done10:
 	LEAQ 64(AX), AX
 	LEAQ 64(CX), CX
@@ -19203,7 +19835,7 @@ done10:
 
 skip3:
 	CMPQ       DX, $+1
-	JL         skip20
+	JL         skip22
 	VXORPS     X0, X0, X0
 	VXORPS     X1, X1, X1
 	VXORPS     X2, X2, X2
@@ -19233,10 +19865,10 @@ skip3:
 	LEAQ       (R9)(R14*4), R10
 	MOVQ       R10, R11
 	CMPQ       R12, $+6
-	JL         skip21
+	JL         skip23
 	LEAQ       (R10)(R14*4), R11
 
-skip21:
+skip23:
 	MOVQ   BX, R15
 	LEAQ   (BX)(R14*4), BX
 	MOVQ   ldb+80(FP), R14
@@ -19245,9 +19877,9 @@ skip21:
 	MOVQ   AX, R13
 	MOVQ   k+16(FP), R12
 	CMPQ   R12, $+4
-	JL     skip22
+	JL     skip24
 
-loop23:
+loop25:
 	PREFETCHT0   (R15)
 	VMOVUPS      (R13), Y12
 	PREFETCHT0   (R13)(BP*1)
@@ -19342,13 +19974,13 @@ loop23:
 	LEAQ         16(R15), R15
 	LEAQ         -4(R12), R12
 	CMPQ         R12, $+4
-	JGE          loop23
+	JGE          loop25
 
-skip22:
+skip24:
 	CMPQ R12, $+1
-	JL   skip24
+	JL   skip26
 
-loop25:
+loop27:
 	VMOVUPS      (R13), Y12
 	PREFETCHT0   (R13)(BP*1)
 	LEAQ         (R13)(R14*1), R13
@@ -19378,57 +20010,67 @@ loop25:
 	LEAQ         4(R11), R11
 	LEAQ         -1(R12), R12
 	CMPQ         R12, $+1
-	JGE          loop25
+	JGE          loop27
 
-skip24:
+skip26:
 	VBROADCASTSS alpha+120(FP), Y14
 	CMPQ         DX, $+8
-	JL           skip27
+	JL           skip29
 	MOVBQZX      add+124(FP), R12
 	CMPQ         R12, $+1
-	JL           skip29
-	MOVQ         CX, SI
+	JL           skip31
 	MOVQ         ldc+112(FP), DI
 	MOVQ         m+0(FP), R8
+	MOVQ         CX, SI
 	VMOVUPS      (SI), Y12
 	VPMULLD      Y14, Y0, Y0
 	VPADDD       Y12, Y0, Y0
-	VMOVUPS      Y0, (SI)
 	LEAQ         (SI)(DI*4), SI
 	VMOVUPS      (SI), Y12
 	VPMULLD      Y14, Y1, Y1
 	VPADDD       Y12, Y1, Y1
-	VMOVUPS      Y1, (SI)
 	LEAQ         (SI)(DI*4), SI
 	VMOVUPS      (SI), Y12
 	VPMULLD      Y14, Y2, Y2
 	VPADDD       Y12, Y2, Y2
-	VMOVUPS      Y2, (SI)
 	LEAQ         (SI)(DI*4), SI
 	VMOVUPS      (SI), Y12
 	VPMULLD      Y14, Y3, Y3
 	VPADDD       Y12, Y3, Y3
-	VMOVUPS      Y3, (SI)
 	LEAQ         (SI)(DI*4), SI
 	VMOVUPS      (SI), Y12
 	VPMULLD      Y14, Y4, Y4
 	VPADDD       Y12, Y4, Y4
-	VMOVUPS      Y4, (SI)
 	CMPQ         R8, $+6
-	JL           stored30
+	JL           visited32
 	LEAQ         (SI)(DI*4), SI
 	VMOVUPS      (SI), Y12
 	VPMULLD      Y14, Y5, Y5
 	VPADDD       Y12, Y5, Y5
-	VMOVUPS      Y5, (SI)
 
-stored30:
-	JMP done28
-
-skip29:
+visited32:
 	MOVQ    CX, SI
+	VMOVUPS Y0, (SI)
+	LEAQ    (SI)(DI*4), SI
+	VMOVUPS Y1, (SI)
+	LEAQ    (SI)(DI*4), SI
+	VMOVUPS Y2, (SI)
+	LEAQ    (SI)(DI*4), SI
+	VMOVUPS Y3, (SI)
+	LEAQ    (SI)(DI*4), SI
+	VMOVUPS Y4, (SI)
+	CMPQ    R8, $+6
+	JL      visited33
+	LEAQ    (SI)(DI*4), SI
+	VMOVUPS Y5, (SI)
+
+visited33:
+	JMP done30
+
+skip31:
 	MOVQ    ldc+112(FP), DI
 	MOVQ    m+0(FP), R8
+	MOVQ    CX, SI
 	VPMULLD Y14, Y0, Y0
 	VMOVUPS Y0, (SI)
 	LEAQ    (SI)(DI*4), SI
@@ -19444,35 +20086,80 @@ skip29:
 	VPMULLD Y14, Y4, Y4
 	VMOVUPS Y4, (SI)
 	CMPQ    R8, $+6
-	JL      stored31
+	JL      visited34
 	LEAQ    (SI)(DI*4), SI
 	VPMULLD Y14, Y5, Y5
 	VMOVUPS Y5, (SI)
 
-stored31:
-done28:
-	JMP done26
+visited34:
+done30:
+	JMP done28
 
-skip27:
+skip29:
 	MOVBQZX    add+124(FP), R12
 	CMPQ       R12, $+1
-	JL         skip33
-	MOVQ       CX, SI
+	JL         skip36
 	MOVQ       ldc+112(FP), DI
 	MOVQ       m+0(FP), R8
 	MOVQ       DX, R9
+	MOVQ       CX, SI
 	MOVQ       R9, AX
 	NEGQ       AX
-	LEAQ       masks<>+0(SB), CX
-	VMOVUPS    32(CX)(AX*4), Y15
+	LEAQ       masks<>+0(SB), DX
+	VMOVUPS    32(DX)(AX*4), Y15
 	VMASKMOVPS (SI), Y15, Y12
 	VPMULLD    Y14, Y0, Y0
 	VPADDD     Y12, Y0, Y0
-	LEAQ       (SI), AX
-	VMOVAPS    Y0, Y15
-	TESTQ      $0x00000008, R9
-	JZ         piece49
-	VMOVUPS    Y15, (AX)
+	LEAQ       (SI)(DI*4), SI
+	MOVQ       R9, AX
+	NEGQ       AX
+	LEAQ       masks<>+0(SB), DX
+	VMOVUPS    32(DX)(AX*4), Y15
+	VMASKMOVPS (SI), Y15, Y12
+	VPMULLD    Y14, Y1, Y1
+	VPADDD     Y12, Y1, Y1
+	LEAQ       (SI)(DI*4), SI
+	MOVQ       R9, AX
+	NEGQ       AX
+	LEAQ       masks<>+0(SB), DX
+	VMOVUPS    32(DX)(AX*4), Y15
+	VMASKMOVPS (SI), Y15, Y12
+	VPMULLD    Y14, Y2, Y2
+	VPADDD     Y12, Y2, Y2
+	LEAQ       (SI)(DI*4), SI
+	MOVQ       R9, AX
+	NEGQ       AX
+	LEAQ       masks<>+0(SB), DX
+	VMOVUPS    32(DX)(AX*4), Y15
+	VMASKMOVPS (SI), Y15, Y12
+	VPMULLD    Y14, Y3, Y3
+	VPADDD     Y12, Y3, Y3
+	LEAQ       (SI)(DI*4), SI
+	MOVQ       R9, AX
+	NEGQ       AX
+	LEAQ       masks<>+0(SB), DX
+	VMOVUPS    32(DX)(AX*4), Y15
+	VMASKMOVPS (SI), Y15, Y12
+	VPMULLD    Y14, Y4, Y4
+	VPADDD     Y12, Y4, Y4
+	CMPQ       R8, $+6
+	JL         visited37
+	LEAQ       (SI)(DI*4), SI
+	MOVQ       R9, AX
+	NEGQ       AX
+	LEAQ       masks<>+0(SB), DX
+	VMOVUPS    32(DX)(AX*4), Y15
+	VMASKMOVPS (SI), Y15, Y12
+	VPMULLD    Y14, Y5, Y5
+	VPADDD     Y12, Y5, Y5
+
+visited37:
+	MOVQ    CX, SI
+	LEAQ    (SI), AX
+	VMOVAPS Y0, Y15
+	TESTQ   $0x00000008, R9
+	JZ      piece49
+	VMOVUPS Y15, (AX)
 
 piece49:
 	TESTQ        $0x00000004, R9
@@ -19494,19 +20181,12 @@ piece51:
 	VMOVSS X15, (AX)
 
 piece52:
-	LEAQ       (SI)(DI*4), SI
-	MOVQ       R9, AX
-	NEGQ       AX
-	LEAQ       masks<>+0(SB), CX
-	VMOVUPS    32(CX)(AX*4), Y15
-	VMASKMOVPS (SI), Y15, Y12
-	VPMULLD    Y14, Y1, Y1
-	VPADDD     Y12, Y1, Y1
-	LEAQ       (SI), AX
-	VMOVAPS    Y1, Y15
-	TESTQ      $0x00000008, R9
-	JZ         piece53
-	VMOVUPS    Y15, (AX)
+	LEAQ    (SI)(DI*4), SI
+	LEAQ    (SI), AX
+	VMOVAPS Y1, Y15
+	TESTQ   $0x00000008, R9
+	JZ      piece53
+	VMOVUPS Y15, (AX)
 
 piece53:
 	TESTQ        $0x00000004, R9
@@ -19528,19 +20208,12 @@ piece55:
 	VMOVSS X15, (AX)
 
 piece56:
-	LEAQ       (SI)(DI*4), SI
-	MOVQ       R9, AX
-	NEGQ       AX
-	LEAQ       masks<>+0(SB), CX
-	VMOVUPS    32(CX)(AX*4), Y15
-	VMASKMOVPS (SI), Y15, Y12
-	VPMULLD    Y14, Y2, Y2
-	VPADDD     Y12, Y2, Y2
-	LEAQ       (SI), AX
-	VMOVAPS    Y2, Y15
-	TESTQ      $0x00000008, R9
-	JZ         piece57
-	VMOVUPS    Y15, (AX)
+	LEAQ    (SI)(DI*4), SI
+	LEAQ    (SI), AX
+	VMOVAPS Y2, Y15
+	TESTQ   $0x00000008, R9
+	JZ      piece57
+	VMOVUPS Y15, (AX)
 
 piece57:
 	TESTQ        $0x00000004, R9
@@ -19562,19 +20235,12 @@ piece59:
 	VMOVSS X15, (AX)
 
 piece60:
-	LEAQ       (SI)(DI*4), SI
-	MOVQ       R9, AX
-	NEGQ       AX
-	LEAQ       masks<>+0(SB), CX
-	VMOVUPS    32(CX)(AX*4), Y15
-	VMASKMOVPS (SI), Y15, Y12
-	VPMULLD    Y14, Y3, Y3
-	VPADDD     Y12, Y3, Y3
-	LEAQ       (SI), AX
-	VMOVAPS    Y3, Y15
-	TESTQ      $0x00000008, R9
-	JZ         piece61
-	VMOVUPS    Y15, (AX)
+	LEAQ    (SI)(DI*4), SI
+	LEAQ    (SI), AX
+	VMOVAPS Y3, Y15
+	TESTQ   $0x00000008, R9
+	JZ      piece61
+	VMOVUPS Y15, (AX)
 
 piece61:
 	TESTQ        $0x00000004, R9
@@ -19596,19 +20262,12 @@ piece63:
 	VMOVSS X15, (AX)
 
 piece64:
-	LEAQ       (SI)(DI*4), SI
-	MOVQ       R9, AX
-	NEGQ       AX
-	LEAQ       masks<>+0(SB), CX
-	VMOVUPS    32(CX)(AX*4), Y15
-	VMASKMOVPS (SI), Y15, Y12
-	VPMULLD    Y14, Y4, Y4
-	VPADDD     Y12, Y4, Y4
-	LEAQ       (SI), AX
-	VMOVAPS    Y4, Y15
-	TESTQ      $0x00000008, R9
-	JZ         piece65
-	VMOVUPS    Y15, (AX)
+	LEAQ    (SI)(DI*4), SI
+	LEAQ    (SI), AX
+	VMOVAPS Y4, Y15
+	TESTQ   $0x00000008, R9
+	JZ      piece65
+	VMOVUPS Y15, (AX)
 
 piece65:
 	TESTQ        $0x00000004, R9
@@ -19630,21 +20289,14 @@ piece67:
 	VMOVSS X15, (AX)
 
 piece68:
-	CMPQ       R8, $+6
-	JL         stored34
-	LEAQ       (SI)(DI*4), SI
-	MOVQ       R9, AX
-	NEGQ       AX
-	LEAQ       masks<>+0(SB), CX
-	VMOVUPS    32(CX)(AX*4), Y15
-	VMASKMOVPS (SI), Y15, Y12
-	VPMULLD    Y14, Y5, Y5
-	VPADDD     Y12, Y5, Y5
-	LEAQ       (SI), AX
-	VMOVAPS    Y5, Y15
-	TESTQ      $0x00000008, R9
-	JZ         piece69
-	VMOVUPS    Y15, (AX)
+	CMPQ    R8, $+6
+	JL      visited38
+	LEAQ    (SI)(DI*4), SI
+	LEAQ    (SI), AX
+	VMOVAPS Y5, Y15
+	TESTQ   $0x00000008, R9
+	JZ      piece69
+	VMOVUPS Y15, (AX)
 
 piece69:
 	TESTQ        $0x00000004, R9
@@ -19666,14 +20318,14 @@ piece71:
 	VMOVSS X15, (AX)
 
 piece72:
-stored34:
-	JMP done32
+visited38:
+	JMP done35
 
-skip33:
-	MOVQ    CX, SI
+skip36:
 	MOVQ    ldc+112(FP), DI
 	MOVQ    m+0(FP), R8
 	MOVQ    DX, R9
+	MOVQ    CX, SI
 	VPMULLD Y14, Y0, Y0
 	LEAQ    (SI), AX
 	VMOVAPS Y0, Y15
@@ -19814,7 +20466,7 @@ piece91:
 
 piece92:
 	CMPQ    R8, $+6
-	JL      stored35
+	JL      visited39
 	LEAQ    (SI)(DI*4), SI
 	VPMULLD Y14, Y5, Y5
 	LEAQ    (SI), AX
@@ -19843,17 +20495,17 @@ piece95:
 	VMOVSS X15, (AX)
 
 piece96:
-stored35:
-done32:
-done26:
-skip20:
+visited39:
+done35:
+done28:
+skip22:
 	JMP done1
 
 skip2:
 	CMPQ DX, $+9
-	JL   skip36
+	JL   skip40
 
-loop37:
+loop41:
 	VXORPS     X0, X0, X0
 	VXORPS     X1, X1, X1
 	VXORPS     X2, X2, X2
@@ -19877,22 +20529,22 @@ loop37:
 	MOVQ       m+0(FP), R12
 	MOVQ       SI, DI
 	CMPQ       R12, $+2
-	JL         skip38
+	JL         skip42
 	LEAQ       (SI)(R14*4), DI
 
-skip38:
+skip42:
 	MOVQ DI, R8
 	CMPQ R12, $+3
-	JL   skip39
+	JL   skip43
 	LEAQ (DI)(R14*4), R8
 
-skip39:
+skip43:
 	MOVQ R8, R9
 	CMPQ R12, $+4
-	JL   skip40
+	JL   skip44
 	LEAQ (R8)(R14*4), R9
 
-skip40:
+skip44:
 	MOVQ   BX, R15
 	LEAQ   (BX)(R14*4), BX
 	MOVQ   ldb+80(FP), R14
@@ -19901,9 +20553,9 @@ skip40:
 	MOVQ   AX, R13
 	MOVQ   k+16(FP), R12
 	CMPQ   R12, $+4
-	JL     skip41
+	JL     skip45
 
-loop42:
+loop46:
 	PREFETCHT0   (R15)
 	VMOVUPS      (R13), Y12
 	VMOVUPS      32(R13), Y13
@@ -20008,13 +20660,13 @@ loop42:
 	LEAQ         16(R15), R15
 	LEAQ         -4(R12), R12
 	CMPQ         R12, $+4
-	JGE          loop42
+	JGE          loop46
 
-skip41:
+skip45:
 	CMPQ R12, $+1
-	JL   skip43
+	JL   skip47
 
-loop44:
+loop48:
 	VMOVUPS      (R13), Y12
 	VMOVUPS      32(R13), Y13
 	PREFETCHT0   (R13)(BP*1)
@@ -20045,109 +20697,120 @@ loop44:
 	LEAQ         4(R9), R9
 	LEAQ         -1(R12), R12
 	CMPQ         R12, $+1
-	JGE          loop44
+	JGE          loop48
 
-skip43:
+skip47:
 	VBROADCASTSS alpha+120(FP), Y14
 	CMPQ         DX, $+16
-	JL           skip46
+	JL           skip50
 	MOVBQZX      add+124(FP), R12
 	CMPQ         R12, $+1
-	JL           skip48
-	MOVQ         CX, SI
+	JL           skip52
 	MOVQ         ldc+112(FP), DI
 	MOVQ         m+0(FP), R8
+	MOVQ         CX, SI
 	VMOVUPS      (SI), Y12
 	VPMULLD      Y14, Y0, Y0
 	VPADDD       Y12, Y0, Y0
-	VMOVUPS      Y0, (SI)
 	VMOVUPS      32(SI), Y12
 	VPMULLD      Y14, Y1, Y1
 	VPADDD       Y12, Y1, Y1
-	VMOVUPS      Y1, 32(SI)
 	CMPQ         R8, $+2
-	JL           stored49
+	JL           visited53
 	LEAQ         (SI)(DI*4), SI
 	VMOVUPS      (SI), Y12
 	VPMULLD      Y14, Y2, Y2
 	VPADDD       Y12, Y2, Y2
-	VMOVUPS      Y2, (SI)
 	VMOVUPS      32(SI), Y12
 	VPMULLD      Y14, Y3, Y3
 	VPADDD       Y12, Y3, Y3
-	VMOVUPS      Y3, 32(SI)
 	CMPQ         R8, $+3
-	JL           stored49
+	JL           visited53
 	LEAQ         (SI)(DI*4), SI
 	VMOVUPS      (SI), Y12
 	VPMULLD      Y14, Y4, Y4
 	VPADDD       Y12, Y4, Y4
-	VMOVUPS      Y4, (SI)
 	VMOVUPS      32(SI), Y12
 	VPMULLD      Y14, Y5, Y5
 	VPADDD       Y12, Y5, Y5
-	VMOVUPS      Y5, 32(SI)
 	CMPQ         R8, $+4
-	JL           stored49
+	JL           visited53
 	LEAQ         (SI)(DI*4), SI
 	VMOVUPS      (SI), Y12
 	VPMULLD      Y14, Y6, Y6
 	VPADDD       Y12, Y6, Y6
-	VMOVUPS      Y6, (SI)
 	VMOVUPS      32(SI), Y12
 	VPMULLD      Y14, Y7, Y7
 	VPADDD       Y12, Y7, Y7
-	VMOVUPS      Y7, 32(SI)
 
-stored49:
-	JMP done47
-
-skip48:
+visited53:
 	MOVQ    CX, SI
+	VMOVUPS Y0, (SI)
+	VMOVUPS Y1, 32(SI)
+	CMPQ    R8, $+2
+	JL      visited54
+	LEAQ    (SI)(DI*4), SI
+	VMOVUPS Y2, (SI)
+	VMOVUPS Y3, 32(SI)
+	CMPQ    R8, $+3
+	JL      visited54
+	LEAQ    (SI)(DI*4), SI
+	VMOVUPS Y4, (SI)
+	VMOVUPS Y5, 32(SI)
+	CMPQ    R8, $+4
+	JL      visited54
+	LEAQ    (SI)(DI*4), SI
+	VMOVUPS Y6, (SI)
+	VMOVUPS Y7, 32(SI)
+
+visited54:
+	JMP done51
+
+skip52:
 	MOVQ    ldc+112(FP), DI
 	MOVQ    m+0(FP), R8
+	MOVQ    CX, SI
 	VPMULLD Y14, Y0, Y0
 	VMOVUPS Y0, (SI)
 	VPMULLD Y14, Y1, Y1
 	VMOVUPS Y1, 32(SI)
 	CMPQ    R8, $+2
-	JL      stored50
+	JL      visited55
 	LEAQ    (SI)(DI*4), SI
 	VPMULLD Y14, Y2, Y2
 	VMOVUPS Y2, (SI)
 	VPMULLD Y14, Y3, Y3
 	VMOVUPS Y3, 32(SI)
 	CMPQ    R8, $+3
-	JL      stored50
+	JL      visited55
 	LEAQ    (SI)(DI*4), SI
 	VPMULLD Y14, Y4, Y4
 	VMOVUPS Y4, (SI)
 	VPMULLD Y14, Y5, Y5
 	VMOVUPS Y5, 32(SI)
 	CMPQ    R8, $+4
-	JL      stored50
+	JL      visited55
 	LEAQ    (SI)(DI*4), SI
 	VPMULLD Y14, Y6, Y6
 	VMOVUPS Y6, (SI)
 	VPMULLD Y14, Y7, Y7
 	VMOVUPS Y7, 32(SI)
 
-stored50:
-done47:
-	JMP done45
+visited55:
+done51:
+	JMP done49
 
-skip46:
+skip50:
 	MOVBQZX    add+124(FP), R12
 	CMPQ       R12, $+1
-	JL         skip52
-	MOVQ       CX, SI
+	JL         skip57
 	MOVQ       ldc+112(FP), DI
 	MOVQ       m+0(FP), R8
 	LEAQ       -8(DX), R9
+	MOVQ       CX, SI
 	VMOVUPS    (SI), Y12
 	VPMULLD    Y14, Y0, Y0
 	VPADDD     Y12, Y0, Y0
-	VMOVUPS    Y0, (SI)
 	MOVQ       R9, R10
 	NEGQ       R10
 	LEAQ       masks<>+0(SB), R11
@@ -20155,11 +20818,54 @@ skip46:
 	VMASKMOVPS 32(SI), Y15, Y12
 	VPMULLD    Y14, Y1, Y1
 	VPADDD     Y12, Y1, Y1
-	LEAQ       32(SI), R10
-	VMOVAPS    Y1, Y15
-	TESTQ      $0x00000008, R9
-	JZ         piece97
-	VMOVUPS    Y15, (R10)
+	CMPQ       R8, $+2
+	JL         visited58
+	LEAQ       (SI)(DI*4), SI
+	VMOVUPS    (SI), Y12
+	VPMULLD    Y14, Y2, Y2
+	VPADDD     Y12, Y2, Y2
+	MOVQ       R9, R10
+	NEGQ       R10
+	LEAQ       masks<>+0(SB), R11
+	VMOVUPS    32(R11)(R10*4), Y15
+	VMASKMOVPS 32(SI), Y15, Y12
+	VPMULLD    Y14, Y3, Y3
+	VPADDD     Y12, Y3, Y3
+	CMPQ       R8, $+3
+	JL         visited58
+	LEAQ       (SI)(DI*4), SI
+	VMOVUPS    (SI), Y12
+	VPMULLD    Y14, Y4, Y4
+	VPADDD     Y12, Y4, Y4
+	MOVQ       R9, R10
+	NEGQ       R10
+	LEAQ       masks<>+0(SB), R11
+	VMOVUPS    32(R11)(R10*4), Y15
+	VMASKMOVPS 32(SI), Y15, Y12
+	VPMULLD    Y14, Y5, Y5
+	VPADDD     Y12, Y5, Y5
+	CMPQ       R8, $+4
+	JL         visited58
+	LEAQ       (SI)(DI*4), SI
+	VMOVUPS    (SI), Y12
+	VPMULLD    Y14, Y6, Y6
+	VPADDD     Y12, Y6, Y6
+	MOVQ       R9, R10
+	NEGQ       R10
+	LEAQ       masks<>+0(SB), R11
+	VMOVUPS    32(R11)(R10*4), Y15
+	VMASKMOVPS 32(SI), Y15, Y12
+	VPMULLD    Y14, Y7, Y7
+	VPADDD     Y12, Y7, Y7
+
+visited58:
+	MOVQ    CX, SI
+	VMOVUPS Y0, (SI)
+	LEAQ    32(SI), R10
+	VMOVAPS Y1, Y15
+	TESTQ   $0x00000008, R9
+	JZ      piece97
+	VMOVUPS Y15, (R10)
 
 piece97:
 	TESTQ        $0x00000004, R9
@@ -20181,25 +20887,15 @@ piece99:
 	VMOVSS X15, (R10)
 
 piece100:
-	CMPQ       R8, $+2
-	JL         stored53
-	LEAQ       (SI)(DI*4), SI
-	VMOVUPS    (SI), Y12
-	VPMULLD    Y14, Y2, Y2
-	VPADDD     Y12, Y2, Y2
-	VMOVUPS    Y2, (SI)
-	MOVQ       R9, R10
-	NEGQ       R10
-	LEAQ       masks<>+0(SB), R11
-	VMOVUPS    32(R11)(R10*4), Y15
-	VMASKMOVPS 32(SI), Y15, Y12
-	VPMULLD    Y14, Y3, Y3
-	VPADDD     Y12, Y3, Y3
-	LEAQ       32(SI), R10
-	VMOVAPS    Y3, Y15
-	TESTQ      $0x00000008, R9
-	JZ         piece101
-	VMOVUPS    Y15, (R10)
+	CMPQ    R8, $+2
+	JL      visited59
+	LEAQ    (SI)(DI*4), SI
+	VMOVUPS Y2, (SI)
+	LEAQ    32(SI), R10
+	VMOVAPS Y3, Y15
+	TESTQ   $0x00000008, R9
+	JZ      piece101
+	VMOVUPS Y15, (R10)
 
 piece101:
 	TESTQ        $0x00000004, R9
@@ -20221,25 +20917,15 @@ piece103:
 	VMOVSS X15, (R10)
 
 piece104:
-	CMPQ       R8, $+3
-	JL         stored53
-	LEAQ       (SI)(DI*4), SI
-	VMOVUPS    (SI), Y12
-	VPMULLD    Y14, Y4, Y4
-	VPADDD     Y12, Y4, Y4
-	VMOVUPS    Y4, (SI)
-	MOVQ       R9, R10
-	NEGQ       R10
-	LEAQ       masks<>+0(SB), R11
-	VMOVUPS    32(R11)(R10*4), Y15
-	VMASKMOVPS 32(SI), Y15, Y12
-	VPMULLD    Y14, Y5, Y5
-	VPADDD     Y12, Y5, Y5
-	LEAQ       32(SI), R10
-	VMOVAPS    Y5, Y15
-	TESTQ      $0x00000008, R9
-	JZ         piece105
-	VMOVUPS    Y15, (R10)
+	CMPQ    R8, $+3
+	JL      visited59
+	LEAQ    (SI)(DI*4), SI
+	VMOVUPS Y4, (SI)
+	LEAQ    32(SI), R10
+	VMOVAPS Y5, Y15
+	TESTQ   $0x00000008, R9
+	JZ      piece105
+	VMOVUPS Y15, (R10)
 
 piece105:
 	TESTQ        $0x00000004, R9
@@ -20261,25 +20947,15 @@ piece107:
 	VMOVSS X15, (R10)
 
 piece108:
-	CMPQ       R8, $+4
-	JL         stored53
-	LEAQ       (SI)(DI*4), SI
-	VMOVUPS    (SI), Y12
-	VPMULLD    Y14, Y6, Y6
-	VPADDD     Y12, Y6, Y6
-	VMOVUPS    Y6, (SI)
-	MOVQ       R9, DI
-	NEGQ       DI
-	LEAQ       masks<>+0(SB), R8
-	VMOVUPS    32(R8)(DI*4), Y15
-	VMASKMOVPS 32(SI), Y15, Y12
-	VPMULLD    Y14, Y7, Y7
-	VPADDD     Y12, Y7, Y7
-	LEAQ       32(SI), SI
-	VMOVAPS    Y7, Y15
-	TESTQ      $0x00000008, R9
-	JZ         piece109
-	VMOVUPS    Y15, (SI)
+	CMPQ    R8, $+4
+	JL      visited59
+	LEAQ    (SI)(DI*4), SI
+	VMOVUPS Y6, (SI)
+	LEAQ    32(SI), SI
+	VMOVAPS Y7, Y15
+	TESTQ   $0x00000008, R9
+	JZ      piece109
+	VMOVUPS Y15, (SI)
 
 piece109:
 	TESTQ        $0x00000004, R9
@@ -20301,14 +20977,14 @@ piece111:
 	VMOVSS X15, (SI)
 
 piece112:
-stored53:
-	JMP done51
+visited59:
+	JMP done56
 
-skip52:
-	MOVQ    CX, SI
+skip57:
 	MOVQ    ldc+112(FP), DI
 	MOVQ    m+0(FP), R8
 	LEAQ    -8(DX), R9
+	MOVQ    CX, SI
 	VPMULLD Y14, Y0, Y0
 	VMOVUPS Y0, (SI)
 	VPMULLD Y14, Y1, Y1
@@ -20339,7 +21015,7 @@ piece115:
 
 piece116:
 	CMPQ    R8, $+2
-	JL      stored54
+	JL      visited60
 	LEAQ    (SI)(DI*4), SI
 	VPMULLD Y14, Y2, Y2
 	VMOVUPS Y2, (SI)
@@ -20371,7 +21047,7 @@ piece119:
 
 piece120:
 	CMPQ    R8, $+3
-	JL      stored54
+	JL      visited60
 	LEAQ    (SI)(DI*4), SI
 	VPMULLD Y14, Y4, Y4
 	VMOVUPS Y4, (SI)
@@ -20403,7 +21079,7 @@ piece123:
 
 piece124:
 	CMPQ    R8, $+4
-	JL      stored54
+	JL      visited60
 	LEAQ    (SI)(DI*4), SI
 	VPMULLD Y14, Y6, Y6
 	VMOVUPS Y6, (SI)
@@ -20434,18 +21110,18 @@ piece127:
 	VMOVSS X15, (SI)
 
 piece128:
-stored54:
-done51:
-done45:
+visited60:
+done56:
+done49:
 	LEAQ 64(AX), AX
 	LEAQ 64(CX), CX
 	LEAQ -16(DX), DX
 	CMPQ DX, $+9
-	JGE  loop37
+	JGE  loop41
 
-skip36:
+skip40:
 	CMPQ       DX, $+1
-	JL         skip55
+	JL         skip61
 	VXORPS     X0, X0, X0
 	VXORPS     X1, X1, X1
 	VXORPS     X2, X2, X2
@@ -20465,22 +21141,22 @@ skip36:
 	MOVQ       m+0(FP), R12
 	MOVQ       SI, DI
 	CMPQ       R12, $+2
-	JL         skip56
+	JL         skip62
 	LEAQ       (SI)(R14*4), DI
 
-skip56:
+skip62:
 	MOVQ DI, R8
 	CMPQ R12, $+3
-	JL   skip57
+	JL   skip63
 	LEAQ (DI)(R14*4), R8
 
-skip57:
+skip63:
 	MOVQ R8, R9
 	CMPQ R12, $+4
-	JL   skip58
+	JL   skip64
 	LEAQ (R8)(R14*4), R9
 
-skip58:
+skip64:
 	MOVQ   BX, R15
 	LEAQ   (BX)(R14*4), BX
 	MOVQ   ldb+80(FP), R14
@@ -20489,9 +21165,9 @@ skip58:
 	MOVQ   AX, R13
 	MOVQ   k+16(FP), R12
 	CMPQ   R12, $+4
-	JL     skip59
+	JL     skip65
 
-loop60:
+loop66:
 	PREFETCHT0   (R15)
 	VMOVUPS      (R13), Y12
 	PREFETCHT0   (R13)(BP*1)
@@ -20560,13 +21236,13 @@ loop60:
 	LEAQ         16(R15), R15
 	LEAQ         -4(R12), R12
 	CMPQ         R12, $+4
-	JGE          loop60
+	JGE          loop66
 
-skip59:
+skip65:
 	CMPQ R12, $+1
-	JL   skip61
+	JL   skip67
 
-loop62:
+loop68:
 	VMOVUPS      (R13), Y12
 	PREFETCHT0   (R13)(BP*1)
 	LEAQ         (R13)(R14*1), R13
@@ -20588,93 +21264,138 @@ loop62:
 	LEAQ         4(R9), R9
 	LEAQ         -1(R12), R12
 	CMPQ         R12, $+1
-	JGE          loop62
+	JGE          loop68
 
-skip61:
+skip67:
 	VBROADCASTSS alpha+120(FP), Y14
 	CMPQ         DX, $+8
-	JL           skip64
+	JL           skip70
 	MOVBQZX      add+124(FP), R12
 	CMPQ         R12, $+1
-	JL           skip66
-	MOVQ         CX, SI
+	JL           skip72
 	MOVQ         ldc+112(FP), DI
 	MOVQ         m+0(FP), R8
+	MOVQ         CX, SI
 	VMOVUPS      (SI), Y12
 	VPMULLD      Y14, Y0, Y0
 	VPADDD       Y12, Y0, Y0
-	VMOVUPS      Y0, (SI)
 	CMPQ         R8, $+2
-	JL           stored67
+	JL           visited73
 	LEAQ         (SI)(DI*4), SI
 	VMOVUPS      (SI), Y12
 	VPMULLD      Y14, Y1, Y1
 	VPADDD       Y12, Y1, Y1
-	VMOVUPS      Y1, (SI)
 	CMPQ         R8, $+3
-	JL           stored67
+	JL           visited73
 	LEAQ         (SI)(DI*4), SI
 	VMOVUPS      (SI), Y12
 	VPMULLD      Y14, Y2, Y2
 	VPADDD       Y12, Y2, Y2
-	VMOVUPS      Y2, (SI)
 	CMPQ         R8, $+4
-	JL           stored67
+	JL           visited73
 	LEAQ         (SI)(DI*4), SI
 	VMOVUPS      (SI), Y12
 	VPMULLD      Y14, Y3, Y3
 	VPADDD       Y12, Y3, Y3
-	VMOVUPS      Y3, (SI)
 
-stored67:
-	JMP done65
-
-skip66:
+visited73:
 	MOVQ    CX, SI
+	VMOVUPS Y0, (SI)
+	CMPQ    R8, $+2
+	JL      visited74
+	LEAQ    (SI)(DI*4), SI
+	VMOVUPS Y1, (SI)
+	CMPQ    R8, $+3
+	JL      visited74
+	LEAQ    (SI)(DI*4), SI
+	VMOVUPS Y2, (SI)
+	CMPQ    R8, $+4
+	JL      visited74
+	LEAQ    (SI)(DI*4), SI
+	VMOVUPS Y3, (SI)
+
+visited74:
+	JMP done71
+
+skip72:
 	MOVQ    ldc+112(FP), DI
 	MOVQ    m+0(FP), R8
+	MOVQ    CX, SI
 	VPMULLD Y14, Y0, Y0
 	VMOVUPS Y0, (SI)
 	CMPQ    R8, $+2
-	JL      stored68
+	JL      visited75
 	LEAQ    (SI)(DI*4), SI
 	VPMULLD Y14, Y1, Y1
 	VMOVUPS Y1, (SI)
 	CMPQ    R8, $+3
-	JL      stored68
+	JL      visited75
 	LEAQ    (SI)(DI*4), SI
 	VPMULLD Y14, Y2, Y2
 	VMOVUPS Y2, (SI)
 	CMPQ    R8, $+4
-	JL      stored68
+	JL      visited75
 	LEAQ    (SI)(DI*4), SI
 	VPMULLD Y14, Y3, Y3
 	VMOVUPS Y3, (SI)
 
-stored68:
-done65:
-	JMP done63
+visited75:
+done71:
+	JMP done69
 
-skip64:
+skip70:
 	MOVBQZX    add+124(FP), R12
 	CMPQ       R12, $+1
-	JL         skip70
-	MOVQ       CX, SI
+	JL         skip77
 	MOVQ       ldc+112(FP), DI
 	MOVQ       m+0(FP), R8
 	MOVQ       DX, R9
+	MOVQ       CX, SI
 	MOVQ       R9, AX
 	NEGQ       AX
-	LEAQ       masks<>+0(SB), CX
-	VMOVUPS    32(CX)(AX*4), Y15
+	LEAQ       masks<>+0(SB), DX
+	VMOVUPS    32(DX)(AX*4), Y15
 	VMASKMOVPS (SI), Y15, Y12
 	VPMULLD    Y14, Y0, Y0
 	VPADDD     Y12, Y0, Y0
-	LEAQ       (SI), AX
-	VMOVAPS    Y0, Y15
-	TESTQ      $0x00000008, R9
-	JZ         piece129
-	VMOVUPS    Y15, (AX)
+	CMPQ       R8, $+2
+	JL         visited78
+	LEAQ       (SI)(DI*4), SI
+	MOVQ       R9, AX
+	NEGQ       AX
+	LEAQ       masks<>+0(SB), DX
+	VMOVUPS    32(DX)(AX*4), Y15
+	VMASKMOVPS (SI), Y15, Y12
+	VPMULLD    Y14, Y1, Y1
+	VPADDD     Y12, Y1, Y1
+	CMPQ       R8, $+3
+	JL         visited78
+	LEAQ       (SI)(DI*4), SI
+	MOVQ       R9, AX
+	NEGQ       AX
+	LEAQ       masks<>+0(SB), DX
+	VMOVUPS    32(DX)(AX*4), Y15
+	VMASKMOVPS (SI), Y15, Y12
+	VPMULLD    Y14, Y2, Y2
+	VPADDD     Y12, Y2, Y2
+	CMPQ       R8, $+4
+	JL         visited78
+	LEAQ       (SI)(DI*4), SI
+	MOVQ       R9, AX
+	NEGQ       AX
+	LEAQ       masks<>+0(SB), DX
+	VMOVUPS    32(DX)(AX*4), Y15
+	VMASKMOVPS (SI), Y15, Y12
+	VPMULLD    Y14, Y3, Y3
+	VPADDD     Y12, Y3, Y3
+
+visited78:
+	MOVQ    CX, SI
+	LEAQ    (SI), AX
+	VMOVAPS Y0, Y15
+	TESTQ   $0x00000008, R9
+	JZ      piece129
+	VMOVUPS Y15, (AX)
 
 piece129:
 	TESTQ        $0x00000004, R9
@@ -20696,21 +21417,14 @@ piece131:
 	VMOVSS X15, (AX)
 
 piece132:
-	CMPQ       R8, $+2
-	JL         stored71
-	LEAQ       (SI)(DI*4), SI
-	MOVQ       R9, AX
-	NEGQ       AX
-	LEAQ       masks<>+0(SB), CX
-	VMOVUPS    32(CX)(AX*4), Y15
-	VMASKMOVPS (SI), Y15, Y12
-	VPMULLD    Y14, Y1, Y1
-	VPADDD     Y12, Y1, Y1
-	LEAQ       (SI), AX
-	VMOVAPS    Y1, Y15
-	TESTQ      $0x00000008, R9
-	JZ         piece133
-	VMOVUPS    Y15, (AX)
+	CMPQ    R8, $+2
+	JL      visited79
+	LEAQ    (SI)(DI*4), SI
+	LEAQ    (SI), AX
+	VMOVAPS Y1, Y15
+	TESTQ   $0x00000008, R9
+	JZ      piece133
+	VMOVUPS Y15, (AX)
 
 piece133:
 	TESTQ        $0x00000004, R9
@@ -20732,21 +21446,14 @@ piece135:
 	VMOVSS X15, (AX)
 
 piece136:
-	CMPQ       R8, $+3
-	JL         stored71
-	LEAQ       (SI)(DI*4), SI
-	MOVQ       R9, AX
-	NEGQ       AX
-	LEAQ       masks<>+0(SB), CX
-	VMOVUPS    32(CX)(AX*4), Y15
-	VMASKMOVPS (SI), Y15, Y12
-	VPMULLD    Y14, Y2, Y2
-	VPADDD     Y12, Y2, Y2
-	LEAQ       (SI), AX
-	VMOVAPS    Y2, Y15
-	TESTQ      $0x00000008, R9
-	JZ         piece137
-	VMOVUPS    Y15, (AX)
+	CMPQ    R8, $+3
+	JL      visited79
+	LEAQ    (SI)(DI*4), SI
+	LEAQ    (SI), AX
+	VMOVAPS Y2, Y15
+	TESTQ   $0x00000008, R9
+	JZ      piece137
+	VMOVUPS Y15, (AX)
 
 piece137:
 	TESTQ        $0x00000004, R9
@@ -20768,21 +21475,14 @@ piece139:
 	VMOVSS X15, (AX)
 
 piece140:
-	CMPQ       R8, $+4
-	JL         stored71
-	LEAQ       (SI)(DI*4), SI
-	MOVQ       R9, AX
-	NEGQ       AX
-	LEAQ       masks<>+0(SB), CX
-	VMOVUPS    32(CX)(AX*4), Y15
-	VMASKMOVPS (SI), Y15, Y12
-	VPMULLD    Y14, Y3, Y3
-	VPADDD     Y12, Y3, Y3
-	LEAQ       (SI), AX
-	VMOVAPS    Y3, Y15
-	TESTQ      $0x00000008, R9
-	JZ         piece141
-	VMOVUPS    Y15, (AX)
+	CMPQ    R8, $+4
+	JL      visited79
+	LEAQ    (SI)(DI*4), SI
+	LEAQ    (SI), AX
+	VMOVAPS Y3, Y15
+	TESTQ   $0x00000008, R9
+	JZ      piece141
+	VMOVUPS Y15, (AX)
 
 piece141:
 	TESTQ        $0x00000004, R9
@@ -20804,14 +21504,14 @@ piece143:
 	VMOVSS X15, (AX)
 
 piece144:
-stored71:
-	JMP done69
+visited79:
+	JMP done76
 
-skip70:
-	MOVQ    CX, SI
+skip77:
 	MOVQ    ldc+112(FP), DI
 	MOVQ    m+0(FP), R8
 	MOVQ    DX, R9
+	MOVQ    CX, SI
 	VPMULLD Y14, Y0, Y0
 	LEAQ    (SI), AX
 	VMOVAPS Y0, Y15
@@ -20840,7 +21540,7 @@ piece147:
 
 piece148:
 	CMPQ    R8, $+2
-	JL      stored72
+	JL      visited80
 	LEAQ    (SI)(DI*4), SI
 	VPMULLD Y14, Y1, Y1
 	LEAQ    (SI), AX
@@ -20870,7 +21570,7 @@ piece151:
 
 piece152:
 	CMPQ    R8, $+3
-	JL      stored72
+	JL      visited80
 	LEAQ    (SI)(DI*4), SI
 	VPMULLD Y14, Y2, Y2
 	LEAQ    (SI), AX
@@ -20900,7 +21600,7 @@ piece155:
 
 piece156:
 	CMPQ    R8, $+4
-	JL      stored72
+	JL      visited80
 	LEAQ    (SI)(DI*4), SI
 	VPMULLD Y14, Y3, Y3
 	LEAQ    (SI), AX
@@ -20929,10 +21629,10 @@ piece159:
 	VMOVSS X15, (AX)
 
 piece160:
-stored72:
+visited80:
+done76:
 done69:
-done63:
-skip55:
+skip61:
 done1:
 	VZEROUPPER
 	RET
@@ -21212,72 +21912,82 @@ skip8:
 	MOVBQZX      add+124(FP), R12
 	CMPQ         R12, $+1
 	JL           skip13
-	MOVQ         CX, SI
 	MOVQ         ldc+112(FP), DI
 	MOVQ         m+0(FP), R8
+	MOVQ         CX, SI
 	VMOVUPS      (SI), Y12
 	VPMULLD      Y14, Y0, Y0
 	VPADDD       Y12, Y0, Y0
-	VMOVUPS      Y0, (SI)
 	VMOVUPS      32(SI), Y12
 	VPMULLD      Y14, Y1, Y1
 	VPADDD       Y12, Y1, Y1
-	VMOVUPS      Y1, 32(SI)
 	LEAQ         (SI)(DI*4), SI
 	VMOVUPS      (SI), Y12
 	VPMULLD      Y14, Y2, Y2
 	VPADDD       Y12, Y2, Y2
-	VMOVUPS      Y2, (SI)
 	VMOVUPS      32(SI), Y12
 	VPMULLD      Y14, Y3, Y3
 	VPADDD       Y12, Y3, Y3
-	VMOVUPS      Y3, 32(SI)
 	LEAQ         (SI)(DI*4), SI
 	VMOVUPS      (SI), Y12
 	VPMULLD      Y14, Y4, Y4
 	VPADDD       Y12, Y4, Y4
-	VMOVUPS      Y4, (SI)
 	VMOVUPS      32(SI), Y12
 	VPMULLD      Y14, Y5, Y5
 	VPADDD       Y12, Y5, Y5
-	VMOVUPS      Y5, 32(SI)
 	LEAQ         (SI)(DI*4), SI
 	VMOVUPS      (SI), Y12
 	VPMULLD      Y14, Y6, Y6
 	VPADDD       Y12, Y6, Y6
-	VMOVUPS      Y6, (SI)
 	VMOVUPS      32(SI), Y12
 	VPMULLD      Y14, Y7, Y7
 	VPADDD       Y12, Y7, Y7
-	VMOVUPS      Y7, 32(SI)
 	LEAQ         (SI)(DI*4), SI
 	VMOVUPS      (SI), Y12
 	VPMULLD      Y14, Y8, Y8
 	VPADDD       Y12, Y8, Y8
-	VMOVUPS      Y8, (SI)
 	VMOVUPS      32(SI), Y12
 	VPMULLD      Y14, Y9, Y9
 	VPADDD       Y12, Y9, Y9
-	VMOVUPS      Y9, 32(SI)
 	CMPQ         R8, $+6
-	JL           stored14
+	JL           visited14
 	LEAQ         (SI)(DI*4), SI
 	VMOVUPS      (SI), Y12
 	VPMULLD      Y14, Y10, Y10
 	VPADDD       Y12, Y10, Y10
-	VMOVUPS      Y10, (SI)
 	VMOVUPS      32(SI), Y12
 	VPMULLD      Y14, Y11, Y11
 	VPADDD       Y12, Y11, Y11
-	VMOVUPS      Y11, 32(SI)
 
-stored14:
+visited14:
+	MOVQ    CX, SI
+	VMOVUPS Y0, (SI)
+	VMOVUPS Y1, 32(SI)
+	LEAQ    (SI)(DI*4), SI
+	VMOVUPS Y2, (SI)
+	VMOVUPS Y3, 32(SI)
+	LEAQ    (SI)(DI*4), SI
+	VMOVUPS Y4, (SI)
+	VMOVUPS Y5, 32(SI)
+	LEAQ    (SI)(DI*4), SI
+	VMOVUPS Y6, (SI)
+	VMOVUPS Y7, 32(SI)
+	LEAQ    (SI)(DI*4), SI
+	VMOVUPS Y8, (SI)
+	VMOVUPS Y9, 32(SI)
+	CMPQ    R8, $+6
+	JL      visited15
+	LEAQ    (SI)(DI*4), SI
+	VMOVUPS Y10, (SI)
+	VMOVUPS Y11, 32(SI)
+
+visited15:
 	JMP done12
 
 skip13:
-	MOVQ    CX, SI
 	MOVQ    ldc+112(FP), DI
 	MOVQ    m+0(FP), R8
+	MOVQ    CX, SI
 	VPMULLD Y14, Y0, Y0
 	VMOVUPS Y0, (SI)
 	VPMULLD Y14, Y1, Y1
@@ -21303,29 +22013,28 @@ skip13:
 	VPMULLD Y14, Y9, Y9
 	VMOVUPS Y9, 32(SI)
 	CMPQ    R8, $+6
-	JL      stored15
+	JL      visited16
 	LEAQ    (SI)(DI*4), SI
 	VPMULLD Y14, Y10, Y10
 	VMOVUPS Y10, (SI)
 	VPMULLD Y14, Y11, Y11
 	VMOVUPS Y11, 32(SI)
 
-stored15:
+visited16:
 done12:
 	JMP done10
 
 skip11:
 	MOVBQZX    add+124(FP), R12
 	CMPQ       R12, $+1
-	JL         skip17
-	MOVQ       CX, SI
+	JL         skip18
 	MOVQ       ldc+112(FP), DI
 	MOVQ       m+0(FP), R8
 	LEAQ       -8(DX), R9
+	MOVQ       CX, SI
 	VMOVUPS    (SI), Y12
 	VPMULLD    Y14, Y0, Y0
 	VPADDD     Y12, Y0, Y0
-	VMOVUPS    Y0, (SI)
 	MOVQ       R9, R10
 	NEGQ       R10
 	LEAQ       masks<>+0(SB), R11
@@ -21333,11 +22042,72 @@ skip11:
 	VMASKMOVPS 32(SI), Y15, Y12
 	VPMULLD    Y14, Y1, Y1
 	VPADDD     Y12, Y1, Y1
-	LEAQ       32(SI), R10
-	VMOVAPS    Y1, Y15
-	TESTQ      $0x00000008, R9
-	JZ         piece1
-	VMOVUPS    Y15, (R10)
+	LEAQ       (SI)(DI*4), SI
+	VMOVUPS    (SI), Y12
+	VPMULLD    Y14, Y2, Y2
+	VPADDD     Y12, Y2, Y2
+	MOVQ       R9, R10
+	NEGQ       R10
+	LEAQ       masks<>+0(SB), R11
+	VMOVUPS    32(R11)(R10*4), Y15
+	VMASKMOVPS 32(SI), Y15, Y12
+	VPMULLD    Y14, Y3, Y3
+	VPADDD     Y12, Y3, Y3
+	LEAQ       (SI)(DI*4), SI
+	VMOVUPS    (SI), Y12
+	VPMULLD    Y14, Y4, Y4
+	VPADDD     Y12, Y4, Y4
+	MOVQ       R9, R10
+	NEGQ       R10
+	LEAQ       masks<>+0(SB), R11
+	VMOVUPS    32(R11)(R10*4), Y15
+	VMASKMOVPS 32(SI), Y15, Y12
+	VPMULLD    Y14, Y5, Y5
+	VPADDD     Y12, Y5, Y5
+	LEAQ       (SI)(DI*4), SI
+	VMOVUPS    (SI), Y12
+	VPMULLD    Y14, Y6, Y6
+	VPADDD     Y12, Y6, Y6
+	MOVQ       R9, R10
+	NEGQ       R10
+	LEAQ       masks<>+0(SB), R11
+	VMOVUPS    32(R11)(R10*4), Y15
+	VMASKMOVPS 32(SI), Y15, Y12
+	VPMULLD    Y14, Y7, Y7
+	VPADDD     Y12, Y7, Y7
+	LEAQ       (SI)(DI*4), SI
+	VMOVUPS    (SI), Y12
+	VPMULLD    Y14, Y8, Y8
+	VPADDD     Y12, Y8, Y8
+	MOVQ       R9, R10
+	NEGQ       R10
+	LEAQ       masks<>+0(SB), R11
+	VMOVUPS    32(R11)(R10*4), Y15
+	VMASKMOVPS 32(SI), Y15, Y12
+	VPMULLD    Y14, Y9, Y9
+	VPADDD     Y12, Y9, Y9
+	CMPQ       R8, $+6
+	JL         visited19
+	LEAQ       (SI)(DI*4), SI
+	VMOVUPS    (SI), Y12
+	VPMULLD    Y14, Y10, Y10
+	VPADDD     Y12, Y10, Y10
+	MOVQ       R9, R10
+	NEGQ       R10
+	LEAQ       masks<>+0(SB), R11
+	VMOVUPS    32(R11)(R10*4), Y15
+	VMASKMOVPS 32(SI), Y15, Y12
+	VPMULLD    Y14, Y11, Y11
+	VPADDD     Y12, Y11, Y11
+
+visited19:
+	MOVQ    CX, SI
+	VMOVUPS Y0, (SI)
+	LEAQ    32(SI), R10
+	VMOVAPS Y1, Y15
+	TESTQ   $0x00000008, R9
+	JZ      piece1
+	VMOVUPS Y15, (R10)
 
 piece1:
 	TESTQ        $0x00000004, R9
@@ -21359,23 +22129,13 @@ piece3:
 	VMOVSS X15, (R10)
 
 piece4:
-	LEAQ       (SI)(DI*4), SI
-	VMOVUPS    (SI), Y12
-	VPMULLD    Y14, Y2, Y2
-	VPADDD     Y12, Y2, Y2
-	VMOVUPS    Y2, (SI)
-	MOVQ       R9, R10
-	NEGQ       R10
-	LEAQ       masks<>+0(SB), R11
-	VMOVUPS    32(R11)(R10*4), Y15
-	VMASKMOVPS 32(SI), Y15, Y12
-	VPMULLD    Y14, Y3, Y3
-	VPADDD     Y12, Y3, Y3
-	LEAQ       32(SI), R10
-	VMOVAPS    Y3, Y15
-	TESTQ      $0x00000008, R9
-	JZ         piece5
-	VMOVUPS    Y15, (R10)
+	LEAQ    (SI)(DI*4), SI
+	VMOVUPS Y2, (SI)
+	LEAQ    32(SI), R10
+	VMOVAPS Y3, Y15
+	TESTQ   $0x00000008, R9
+	JZ      piece5
+	VMOVUPS Y15, (R10)
 
 piece5:
 	TESTQ        $0x00000004, R9
@@ -21397,23 +22157,13 @@ piece7:
 	VMOVSS X15, (R10)
 
 piece8:
-	LEAQ       (SI)(DI*4), SI
-	VMOVUPS    (SI), Y12
-	VPMULLD    Y14, Y4, Y4
-	VPADDD     Y12, Y4, Y4
-	VMOVUPS    Y4, (SI)
-	MOVQ       R9, R10
-	NEGQ       R10
-	LEAQ       masks<>+0(SB), R11
-	VMOVUPS    32(R11)(R10*4), Y15
-	VMASKMOVPS 32(SI), Y15, Y12
-	VPMULLD    Y14, Y5, Y5
-	VPADDD     Y12, Y5, Y5
-	LEAQ       32(SI), R10
-	VMOVAPS    Y5, Y15
-	TESTQ      $0x00000008, R9
-	JZ         piece9
-	VMOVUPS    Y15, (R10)
+	LEAQ    (SI)(DI*4), SI
+	VMOVUPS Y4, (SI)
+	LEAQ    32(SI), R10
+	VMOVAPS Y5, Y15
+	TESTQ   $0x00000008, R9
+	JZ      piece9
+	VMOVUPS Y15, (R10)
 
 piece9:
 	TESTQ        $0x00000004, R9
@@ -21435,23 +22185,13 @@ piece11:
 	VMOVSS X15, (R10)
 
 piece12:
-	LEAQ       (SI)(DI*4), SI
-	VMOVUPS    (SI), Y12
-	VPMULLD    Y14, Y6, Y6
-	VPADDD     Y12, Y6, Y6
-	VMOVUPS    Y6, (SI)
-	MOVQ       R9, R10
-	NEGQ       R10
-	LEAQ       masks<>+0(SB), R11
-	VMOVUPS    32(R11)(R10*4), Y15
-	VMASKMOVPS 32(SI), Y15, Y12
-	VPMULLD    Y14, Y7, Y7
-	VPADDD     Y12, Y7, Y7
-	LEAQ       32(SI), R10
-	VMOVAPS    Y7, Y15
-	TESTQ      $0x00000008, R9
-	JZ         piece13
-	VMOVUPS    Y15, (R10)
+	LEAQ    (SI)(DI*4), SI
+	VMOVUPS Y6, (SI)
+	LEAQ    32(SI), R10
+	VMOVAPS Y7, Y15
+	TESTQ   $0x00000008, R9
+	JZ      piece13
+	VMOVUPS Y15, (R10)
 
 piece13:
 	TESTQ        $0x00000004, R9
@@ -21473,23 +22213,13 @@ piece15:
 	VMOVSS X15, (R10)
 
 piece16:
-	LEAQ       (SI)(DI*4), SI
-	VMOVUPS    (SI), Y12
-	VPMULLD    Y14, Y8, Y8
-	VPADDD     Y12, Y8, Y8
-	VMOVUPS    Y8, (SI)
-	MOVQ       R9, R10
-	NEGQ       R10
-	LEAQ       masks<>+0(SB), R11
-	VMOVUPS    32(R11)(R10*4), Y15
-	VMASKMOVPS 32(SI), Y15, Y12
-	VPMULLD    Y14, Y9, Y9
-	VPADDD     Y12, Y9, Y9
-	LEAQ       32(SI), R10
-	VMOVAPS    Y9, Y15
-	TESTQ      $0x00000008, R9
-	JZ         piece17
-	VMOVUPS    Y15, (R10)
+	LEAQ    (SI)(DI*4), SI
+	VMOVUPS Y8, (SI)
+	LEAQ    32(SI), R10
+	VMOVAPS Y9, Y15
+	TESTQ   $0x00000008, R9
+	JZ      piece17
+	VMOVUPS Y15, (R10)
 
 piece17:
 	TESTQ        $0x00000004, R9
@@ -21511,25 +22241,15 @@ piece19:
 	VMOVSS X15, (R10)
 
 piece20:
-	CMPQ       R8, $+6
-	JL         stored18
-	LEAQ       (SI)(DI*4), SI
-	VMOVUPS    (SI), Y12
-	VPMULLD    Y14, Y10, Y10
-	VPADDD     Y12, Y10, Y10
-	VMOVUPS    Y10, (SI)
-	MOVQ       R9, DI
-	NEGQ       DI
-	LEAQ       masks<>+0(SB), R8
-	VMOVUPS    32(R8)(DI*4), Y15
-	VMASKMOVPS 32(SI), Y15, Y12
-	VPMULLD    Y14, Y11, Y11
-	VPADDD     Y12, Y11, Y11
-	LEAQ       32(SI), SI
-	VMOVAPS    Y11, Y15
-	TESTQ      $0x00000008, R9
-	JZ         piece21
-	VMOVUPS    Y15, (SI)
+	CMPQ    R8, $+6
+	JL      visited20
+	LEAQ    (SI)(DI*4), SI
+	VMOVUPS Y10, (SI)
+	LEAQ    32(SI), SI
+	VMOVAPS Y11, Y15
+	TESTQ   $0x00000008, R9
+	JZ      piece21
+	VMOVUPS Y15, (SI)
 
 piece21:
 	TESTQ        $0x00000004, R9
@@ -21551,14 +22271,14 @@ piece23:
 	VMOVSS X15, (SI)
 
 piece24:
-stored18:
-	JMP done16
+visited20:
+	JMP done17
 
-skip17:
-	MOVQ    CX, SI
+skip18:
 	MOVQ    ldc+112(FP), DI
 	MOVQ    m+0(FP), R8
 	LEAQ    -8(DX), R9
+	MOVQ    CX, SI
 	VPMULLD Y14, Y0, Y0
 	VMOVUPS Y0, (SI)
 	VPMULLD Y14, Y1, Y1
@@ -21709,7 +22429,7 @@ piece43:
 
 piece44:
 	CMPQ    R8, $+6
-	JL      stored19
+	JL      visited21
 	LEAQ    (SI)(DI*4), SI
 	VPMULLD Y14, Y10, Y10
 	VMOVUPS Y10, (SI)
@@ -21740,8 +22460,8 @@ piece47:
 	VMOVSS X15, (SI)
 
 piece48:
-stored19:
-done16:
+visited21:
+done17:
 done10:
 	LEAQ 64(AX), AX
 	LEAQ 64(CX), CX
@@ -21751,7 +22471,7 @@ done10:
 
 skip3:
 	CMPQ       DX, $+1
-	JL         skip20
+	JL         skip22
 	VXORPS     X0, X0, X0
 	VXORPS     X1, X1, X1
 	VXORPS     X2, X2, X2
@@ -21781,10 +22501,10 @@ skip3:
 	LEAQ       (R9)(R14*4), R10
 	MOVQ       R10, R11
 	CMPQ       R12, $+6
-	JL         skip21
+	JL         skip23
 	LEAQ       (R10)(R14*4), R11
 
-skip21:
+skip23:
 	MOVQ   BX, R15
 	LEAQ   (BX)(R14*4), BX
 	MOVQ   ldb+80(FP), R14
@@ -21793,9 +22513,9 @@ skip21:
 	MOVQ   AX, R13
 	MOVQ   k+16(FP), R12
 	CMPQ   R12, $+4
-	JL     skip22
+	JL     skip24
 
-loop23:
+loop25:
 	PREFETCHT0   (R15)
 	VMOVUPS      (R13), Y12
 	PREFETCHT0   (R13)(BP*1)
@@ -21890,13 +22610,13 @@ loop23:
 	LEAQ         16(R15), R15
 	LEAQ         -4(R12), R12
 	CMPQ         R12, $+4
-	JGE          loop23
+	JGE          loop25
 
-skip22:
+skip24:
 	CMPQ R12, $+1
-	JL   skip24
+	JL   skip26
 
-loop25:
+loop27:
 	VMOVUPS      (R13), Y12
 	PREFETCHT0   (R13)(BP*1)
 	LEAQ         (R13)(R14*1), R13
@@ -21926,57 +22646,67 @@ loop25:
 	LEAQ         4(R11), R11
 	LEAQ         -1(R12), R12
 	CMPQ         R12, $+1
-	JGE          loop25
+	JGE          loop27
 
-skip24:
+skip26:
 	VBROADCASTSS alpha+120(FP), Y14
 	CMPQ         DX, $+8
-	JL           skip27
+	JL           skip29
 	MOVBQZX      add+124(FP), R12
 	CMPQ         R12, $+1
-	JL           skip29
-	MOVQ         CX, SI
+	JL           skip31
 	MOVQ         ldc+112(FP), DI
 	MOVQ         m+0(FP), R8
+	MOVQ         CX, SI
 	VMOVUPS      (SI), Y12
 	VPMULLD      Y14, Y0, Y0
 	VPADDD       Y12, Y0, Y0
-	VMOVUPS      Y0, (SI)
 	LEAQ         (SI)(DI*4), SI
 	VMOVUPS      (SI), Y12
 	VPMULLD      Y14, Y1, Y1
 	VPADDD       Y12, Y1, Y1
-	VMOVUPS      Y1, (SI)
 	LEAQ         (SI)(DI*4), SI
 	VMOVUPS      (SI), Y12
 	VPMULLD      Y14, Y2, Y2
 	VPADDD       Y12, Y2, Y2
-	VMOVUPS      Y2, (SI)
 	LEAQ         (SI)(DI*4), SI
 	VMOVUPS      (SI), Y12
 	VPMULLD      Y14, Y3, Y3
 	VPADDD       Y12, Y3, Y3
-	VMOVUPS      Y3, (SI)
 	LEAQ         (SI)(DI*4), SI
 	VMOVUPS      (SI), Y12
 	VPMULLD      Y14, Y4, Y4
 	VPADDD       Y12, Y4, Y4
-	VMOVUPS      Y4, (SI)
 	CMPQ         R8, $+6
-	JL           stored30
+	JL           visited32
 	LEAQ         (SI)(DI*4), SI
 	VMOVUPS      (SI), Y12
 	VPMULLD      Y14, Y5, Y5
 	VPADDD       Y12, Y5, Y5
-	VMOVUPS      Y5, (SI)
 
-stored30:
-	JMP done28
-
-skip29:
+visited32:
 	MOVQ    CX, SI
+	VMOVUPS Y0, (SI)
+	LEAQ    (SI)(DI*4), SI
+	VMOVUPS Y1, (SI)
+	LEAQ    (SI)(DI*4), SI
+	VMOVUPS Y2, (SI)
+	LEAQ    (SI)(DI*4), SI
+	VMOVUPS Y3, (SI)
+	LEAQ    (SI)(DI*4), SI
+	VMOVUPS Y4, (SI)
+	CMPQ    R8, $+6
+	JL      visited33
+	LEAQ    (SI)(DI*4), SI
+	VMOVUPS Y5, (SI)
+
+visited33:
+	JMP done30
+
+skip31:
 	MOVQ    ldc+112(FP), DI
 	MOVQ    m+0(FP), R8
+	MOVQ    CX, SI
 	VPMULLD Y14, Y0, Y0
 	VMOVUPS Y0, (SI)
 	LEAQ    (SI)(DI*4), SI
@@ -21992,35 +22722,80 @@ skip29:
 	VPMULLD Y14, Y4, Y4
 	VMOVUPS Y4, (SI)
 	CMPQ    R8, $+6
-	JL      stored31
+	JL      visited34
 	LEAQ    (SI)(DI*4), SI
 	VPMULLD Y14, Y5, Y5
 	VMOVUPS Y5, (SI)
 
-stored31:
-done28:
-	JMP done26
+visited34:
+done30:
+	JMP done28
 
-skip27:
+skip29:
 	MOVBQZX    add+124(FP), R12
 	CMPQ       R12, $+1
-	JL         skip33
-	MOVQ       CX, SI
+	JL         skip36
 	MOVQ       ldc+112(FP), DI
 	MOVQ       m+0(FP), R8
 	MOVQ       DX, R9
+	MOVQ       CX, SI
 	MOVQ       R9, AX
 	NEGQ       AX
-	LEAQ       masks<>+0(SB), CX
-	VMOVUPS    32(CX)(AX*4), Y15
+	LEAQ       masks<>+0(SB), DX
+	VMOVUPS    32(DX)(AX*4), Y15
 	VMASKMOVPS (SI), Y15, Y12
 	VPMULLD    Y14, Y0, Y0
 	VPADDD     Y12, Y0, Y0
-	LEAQ       (SI), AX
-	VMOVAPS    Y0, Y15
-	TESTQ      $0x00000008, R9
-	JZ         piece49
-	VMOVUPS    Y15, (AX)
+	LEAQ       (SI)(DI*4), SI
+	MOVQ       R9, AX
+	NEGQ       AX
+	LEAQ       masks<>+0(SB), DX
+	VMOVUPS    32(DX)(AX*4), Y15
+	VMASKMOVPS (SI), Y15, Y12
+	VPMULLD    Y14, Y1, Y1
+	VPADDD     Y12, Y1, Y1
+	LEAQ       (SI)(DI*4), SI
+	MOVQ       R9, AX
+	NEGQ       AX
+	LEAQ       masks<>+0(SB), DX
+	VMOVUPS    32(DX)(AX*4), Y15
+	VMASKMOVPS (SI), Y15, Y12
+	VPMULLD    Y14, Y2, Y2
+	VPADDD     Y12, Y2, Y2
+	LEAQ       (SI)(DI*4), SI
+	MOVQ       R9, AX
+	NEGQ       AX
+	LEAQ       masks<>+0(SB), DX
+	VMOVUPS    32(DX)(AX*4), Y15
+	VMASKMOVPS (SI), Y15, Y12
+	VPMULLD    Y14, Y3, Y3
+	VPADDD     Y12, Y3, Y3
+	LEAQ       (SI)(DI*4), SI
+	MOVQ       R9, AX
+	NEGQ       AX
+	LEAQ       masks<>+0(SB), DX
+	VMOVUPS    32(DX)(AX*4), Y15
+	VMASKMOVPS (SI), Y15, Y12
+	VPMULLD    Y14, Y4, Y4
+	VPADDD     Y12, Y4, Y4
+	CMPQ       R8, $+6
+	JL         visited37
+	LEAQ       (SI)(DI*4), SI
+	MOVQ       R9, AX
+	NEGQ       AX
+	LEAQ       masks<>+0(SB), DX
+	VMOVUPS    32(DX)(AX*4), Y15
+	VMASKMOVPS (SI), Y15, Y12
+	VPMULLD    Y14, Y5, Y5
+	VPADDD     Y12, Y5, Y5
+
+visited37:
+	MOVQ    CX, SI
+	LEAQ    (SI), AX
+	VMOVAPS Y0, Y15
+	TESTQ   $0x00000008, R9
+	JZ      piece49
+	VMOVUPS Y15, (AX)
 
 piece49:
 	TESTQ        $0x00000004, R9
@@ -22042,19 +22817,12 @@ piece51:
 	VMOVSS X15, (AX)
 
 piece52:
-	LEAQ       (SI)(DI*4), SI
-	MOVQ       R9, AX
-	NEGQ       AX
-	LEAQ       masks<>+0(SB), CX
-	VMOVUPS    32(CX)(AX*4), Y15
-	VMASKMOVPS (SI), Y15, Y12
-	VPMULLD    Y14, Y1, Y1
-	VPADDD     Y12, Y1, Y1
-	LEAQ       (SI), AX
-	VMOVAPS    Y1, Y15
-	TESTQ      $0x00000008, R9
-	JZ         piece53
-	VMOVUPS    Y15, (AX)
+	LEAQ    (SI)(DI*4), SI
+	LEAQ    (SI), AX
+	VMOVAPS Y1, Y15
+	TESTQ   $0x00000008, R9
+	JZ      piece53
+	VMOVUPS Y15, (AX)
 
 piece53:
 	TESTQ        $0x00000004, R9
@@ -22076,19 +22844,12 @@ piece55:
 	VMOVSS X15, (AX)
 
 piece56:
-	LEAQ       (SI)(DI*4), SI
-	MOVQ       R9, AX
-	NEGQ       AX
-	LEAQ       masks<>+0(SB), CX
-	VMOVUPS    32(CX)(AX*4), Y15
-	VMASKMOVPS (SI), Y15, Y12
-	VPMULLD    Y14, Y2, Y2
-	VPADDD     Y12, Y2, Y2
-	LEAQ       (SI), AX
-	VMOVAPS    Y2, Y15
-	TESTQ      $0x00000008, R9
-	JZ         piece57
-	VMOVUPS    Y15, (AX)
+	LEAQ    (SI)(DI*4), SI
+	LEAQ    (SI), AX
+	VMOVAPS Y2, Y15
+	TESTQ   $0x00000008, R9
+	JZ      piece57
+	VMOVUPS Y15, (AX)
 
 piece57:
 	TESTQ        $0x00000004, R9
@@ -22110,19 +22871,12 @@ piece59:
 	VMOVSS X15, (AX)
 
 piece60:
-	LEAQ       (SI)(DI*4), SI
-	MOVQ       R9, AX
-	NEGQ       AX
-	LEAQ       masks<>+0(SB), CX
-	VMOVUPS    32(CX)(AX*4), Y15
-	VMASKMOVPS (SI), Y15, Y12
-	VPMULLD    Y14, Y3, Y3
-	VPADDD     Y12, Y3, Y3
-	LEAQ       (SI), AX
-	VMOVAPS    Y3, Y15
-	TESTQ      $0x00000008, R9
-	JZ         piece61
-	VMOVUPS    Y15, (AX)
+	LEAQ    (SI)(DI*4), SI
+	LEAQ    (SI), AX
+	VMOVAPS Y3, Y15
+	TESTQ   $0x00000008, R9
+	JZ      piece61
+	VMOVUPS Y15, (AX)
 
 piece61:
 	TESTQ        $0x00000004, R9
@@ -22144,19 +22898,12 @@ piece63:
 	VMOVSS X15, (AX)
 
 piece64:
-	LEAQ       (SI)(DI*4), SI
-	MOVQ       R9, AX
-	NEGQ       AX
-	LEAQ       masks<>+0(SB), CX
-	VMOVUPS    32(CX)(AX*4), Y15
-	VMASKMOVPS (SI), Y15, Y12
-	VPMULLD    Y14, Y4, Y4
-	VPADDD     Y12, Y4, Y4
-	LEAQ       (SI), AX
-	VMOVAPS    Y4, Y15
-	TESTQ      $0x00000008, R9
-	JZ         piece65
-	VMOVUPS    Y15, (AX)
+	LEAQ    (SI)(DI*4), SI
+	LEAQ    (SI), AX
+	VMOVAPS Y4, Y15
+	TESTQ   $0x00000008, R9
+	JZ      piece65
+	VMOVUPS Y15, (AX)
 
 piece65:
 	TESTQ        $0x00000004, R9
@@ -22178,21 +22925,14 @@ piece67:
 	VMOVSS X15, (AX)
 
 piece68:
-	CMPQ       R8, $+6
-	JL         stored34
-	LEAQ       (SI)(DI*4), SI
-	MOVQ       R9, AX
-	NEGQ       AX
-	LEAQ       masks<>+0(SB), CX
-	VMOVUPS    32(CX)(AX*4), Y15
-	VMASKMOVPS (SI), Y15, Y12
-	VPMULLD    Y14, Y5, Y5
-	VPADDD     Y12, Y5, Y5
-	LEAQ       (SI), AX
-	VMOVAPS    Y5, Y15
-	TESTQ      $0x00000008, R9
-	JZ         piece69
-	VMOVUPS    Y15, (AX)
+	CMPQ    R8, $+6
+	JL      visited38
+	LEAQ    (SI)(DI*4), SI
+	LEAQ    (SI), AX
+	VMOVAPS Y5, Y15
+	TESTQ   $0x00000008, R9
+	JZ      piece69
+	VMOVUPS Y15, (AX)
 
 piece69:
 	TESTQ        $0x00000004, R9
@@ -22214,14 +22954,14 @@ piece71:
 	VMOVSS X15, (AX)
 
 piece72:
-stored34:
-	JMP done32
+visited38:
+	JMP done35
 
-skip33:
-	MOVQ    CX, SI
+skip36:
 	MOVQ    ldc+112(FP), DI
 	MOVQ    m+0(FP), R8
 	MOVQ    DX, R9
+	MOVQ    CX, SI
 	VPMULLD Y14, Y0, Y0
 	LEAQ    (SI), AX
 	VMOVAPS Y0, Y15
@@ -22362,7 +23102,7 @@ piece91:
 
 piece92:
 	CMPQ    R8, $+6
-	JL      stored35
+	JL      visited39
 	LEAQ    (SI)(DI*4), SI
 	VPMULLD Y14, Y5, Y5
 	LEAQ    (SI), AX
@@ -22391,17 +23131,17 @@ piece95:
 	VMOVSS X15, (AX)
 
 piece96:
-stored35:
-done32:
-done26:
-skip20:
+visited39:
+done35:
+done28:
+skip22:
 	JMP done1
 
 skip2:
 	CMPQ DX, $+9
-	JL   skip36
+	JL   skip40
 
-loop37:
+loop41:
 	VXORPS     X0, X0, X0
 	VXORPS     X1, X1, X1
 	VXORPS     X2, X2, X2
@@ -22425,22 +23165,22 @@ loop37:
 	MOVQ       m+0(FP), R12
 	MOVQ       SI, DI
 	CMPQ       R12, $+2
-	JL         skip38
+	JL         skip42
 	LEAQ       (SI)(R14*4), DI
 
-skip38:
+skip42:
 	MOVQ DI, R8
 	CMPQ R12, $+3
-	JL   skip39
+	JL   skip43
 	LEAQ (DI)(R14*4), R8
 
-skip39:
+skip43:
 	MOVQ R8, R9
 	CMPQ R12, $+4
-	JL   skip40
+	JL   skip44
 	LEAQ (R8)(R14*4), R9
 
-skip40:
+skip44:
 	MOVQ   BX, R15
 	LEAQ   (BX)(R14*4), BX
 	MOVQ   ldb+80(FP), R14
@@ -22449,9 +23189,9 @@ skip40:
 	MOVQ   AX, R13
 	MOVQ   k+16(FP), R12
 	CMPQ   R12, $+4
-	JL     skip41
+	JL     skip45
 
-loop42:
+loop46:
 	PREFETCHT0   (R15)
 	VMOVUPS      (R13), Y12
 	VMOVUPS      32(R13), Y13
@@ -22556,13 +23296,13 @@ loop42:
 	LEAQ         16(R15), R15
 	LEAQ         -4(R12), R12
 	CMPQ         R12, $+4
-	JGE          loop42
+	JGE          loop46
 
-skip41:
+skip45:
 	CMPQ R12, $+1
-	JL   skip43
+	JL   skip47
 
-loop44:
+loop48:
 	VMOVUPS      (R13), Y12
 	VMOVUPS      32(R13), Y13
 	PREFETCHT0   (R13)(BP*1)
@@ -22593,109 +23333,120 @@ loop44:
 	LEAQ         4(R9), R9
 	LEAQ         -1(R12), R12
 	CMPQ         R12, $+1
-	JGE          loop44
+	JGE          loop48
 
-skip43:
+skip47:
 	VBROADCASTSS alpha+120(FP), Y14
 	CMPQ         DX, $+16
-	JL           skip46
+	JL           skip50
 	MOVBQZX      add+124(FP), R12
 	CMPQ         R12, $+1
-	JL           skip48
-	MOVQ         CX, SI
+	JL           skip52
 	MOVQ         ldc+112(FP), DI
 	MOVQ         m+0(FP), R8
+	MOVQ         CX, SI
 	VMOVUPS      (SI), Y12
 	VPMULLD      Y14, Y0, Y0
 	VPADDD       Y12, Y0, Y0
-	VMOVUPS      Y0, (SI)
 	VMOVUPS      32(SI), Y12
 	VPMULLD      Y14, Y1, Y1
 	VPADDD       Y12, Y1, Y1
-	VMOVUPS      Y1, 32(SI)
 	CMPQ         R8, $+2
-	JL           stored49
+	JL           visited53
 	LEAQ         (SI)(DI*4), SI
 	VMOVUPS      (SI), Y12
 	VPMULLD      Y14, Y2, Y2
 	VPADDD       Y12, Y2, Y2
-	VMOVUPS      Y2, (SI)
 	VMOVUPS      32(SI), Y12
 	VPMULLD      Y14, Y3, Y3
 	VPADDD       Y12, Y3, Y3
-	VMOVUPS      Y3, 32(SI)
 	CMPQ         R8, $+3
-	JL           stored49
+	JL           visited53
 	LEAQ         (SI)(DI*4), SI
 	VMOVUPS      (SI), Y12
 	VPMULLD      Y14, Y4, Y4
 	VPADDD       Y12, Y4, Y4
-	VMOVUPS      Y4, (SI)
 	VMOVUPS      32(SI), Y12
 	VPMULLD      Y14, Y5, Y5
 	VPADDD       Y12, Y5, Y5
-	VMOVUPS      Y5, 32(SI)
 	CMPQ         R8, $+4
-	JL           stored49
+	JL           visited53
 	LEAQ         (SI)(DI*4), SI
 	VMOVUPS      (SI), Y12
 	VPMULLD      Y14, Y6, Y6
 	VPADDD       Y12, Y6, Y6
-	VMOVUPS      Y6, (SI)
 	VMOVUPS      32(SI), Y12
 	VPMULLD      Y14, Y7, Y7
 	VPADDD       Y12, Y7, Y7
-	VMOVUPS      Y7, 32(SI)
 
-stored49:
-	JMP done47
-
-skip48:
+visited53:
 	MOVQ    CX, SI
+	VMOVUPS Y0, (SI)
+	VMOVUPS Y1, 32(SI)
+	CMPQ    R8, $+2
+	JL      visited54
+	LEAQ    (SI)(DI*4), SI
+	VMOVUPS Y2, (SI)
+	VMOVUPS Y3, 32(SI)
+	CMPQ    R8, $+3
+	JL      visited54
+	LEAQ    (SI)(DI*4), SI
+	VMOVUPS Y4, (SI)
+	VMOVUPS Y5, 32(SI)
+	CMPQ    R8, $+4
+	JL      visited54
+	LEAQ    (SI)(DI*4), SI
+	VMOVUPS Y6, (SI)
+	VMOVUPS Y7, 32(SI)
+
+visited54:
+	JMP done51
+
+skip52:
 	MOVQ    ldc+112(FP), DI
 	MOVQ    m+0(FP), R8
+	MOVQ    CX, SI
 	VPMULLD Y14, Y0, Y0
 	VMOVUPS Y0, (SI)
 	VPMULLD Y14, Y1, Y1
 	VMOVUPS Y1, 32(SI)
 	CMPQ    R8, $+2
-	JL      stored50
+	JL      visited55
 	LEAQ    (SI)(DI*4), SI
 	VPMULLD Y14, Y2, Y2
 	VMOVUPS Y2, (SI)
 	VPMULLD Y14, Y3, Y3
 	VMOVUPS Y3, 32(SI)
 	CMPQ    R8, $+3
-	JL      stored50
+	JL      visited55
 	LEAQ    (SI)(DI*4), SI
 	VPMULLD Y14, Y4, Y4
 	VMOVUPS Y4, (SI)
 	VPMULLD Y14, Y5, Y5
 	VMOVUPS Y5, 32(SI)
 	CMPQ    R8, $+4
-	JL      stored50
+	JL      visited55
 	LEAQ    (SI)(DI*4), SI
 	VPMULLD Y14, Y6, Y6
 	VMOVUPS Y6, (SI)
 	VPMULLD Y14, Y7, Y7
 	VMOVUPS Y7, 32(SI)
 
-stored50:
-done47:
-	JMP done45
+visited55:
+done51:
+	JMP done49
 
-skip46:
+skip50:
 	MOVBQZX    add+124(FP), R12
 	CMPQ       R12, $+1
-	JL         skip52
-	MOVQ       CX, SI
+	JL         skip57
 	MOVQ       ldc+112(FP), DI
 	MOVQ       m+0(FP), R8
 	LEAQ       -8(DX), R9
+	MOVQ       CX, SI
 	VMOVUPS    (SI), Y12
 	VPMULLD    Y14, Y0, Y0
 	VPADDD     Y12, Y0, Y0
-	VMOVUPS    Y0, (SI)
 	MOVQ       R9, R10
 	NEGQ       R10
 	LEAQ       masks<>+0(SB), R11
@@ -22703,11 +23454,54 @@ skip46:
 	VMASKMOVPS 32(SI), Y15, Y12
 	VPMULLD    Y14, Y1, Y1
 	VPADDD     Y12, Y1, Y1
-	LEAQ       32(SI), R10
-	VMOVAPS    Y1, Y15
-	TESTQ      $0x00000008, R9
-	JZ         piece97
-	VMOVUPS    Y15, (R10)
+	CMPQ       R8, $+2
+	JL         visited58
+	LEAQ       (SI)(DI*4), SI
+	VMOVUPS    (SI), Y12
+	VPMULLD    Y14, Y2, Y2
+	VPADDD     Y12, Y2, Y2
+	MOVQ       R9, R10
+	NEGQ       R10
+	LEAQ       masks<>+0(SB), R11
+	VMOVUPS    32(R11)(R10*4), Y15
+	VMASKMOVPS 32(SI), Y15, Y12
+	VPMULLD    Y14, Y3, Y3
+	VPADDD     Y12, Y3, Y3
+	CMPQ       R8, $+3
+	JL         visited58
+	LEAQ       (SI)(DI*4), SI
+	VMOVUPS    (SI), Y12
+	VPMULLD    Y14, Y4, Y4
+	VPADDD     Y12, Y4, Y4
+	MOVQ       R9, R10
+	NEGQ       R10
+	LEAQ       masks<>+0(SB), R11
+	VMOVUPS    32(R11)(R10*4), Y15
+	VMASKMOVPS 32(SI), Y15, Y12
+	VPMULLD    Y14, Y5, Y5
+	VPADDD     Y12, Y5, Y5
+	CMPQ       R8, $+4
+	JL         visited58
+	LEAQ       (SI)(DI*4), SI
+	VMOVUPS    (SI), Y12
+	VPMULLD    Y14, Y6, Y6
+	VPADDD     Y12, Y6, Y6
+	MOVQ       R9, R10
+	NEGQ       R10
+	LEAQ       masks<>+0(SB), R11
+	VMOVUPS    32(R11)(R10*4), Y15
+	VMASKMOVPS 32(SI), Y15, Y12
+	VPMULLD    Y14, Y7, Y7
+	VPADDD     Y12, Y7, Y7
+
+visited58:
+	MOVQ    CX, SI
+	VMOVUPS Y0, (SI)
+	LEAQ    32(SI), R10
+	VMOVAPS Y1, Y15
+	TESTQ   $0x00000008, R9
+	JZ      piece97
+	VMOVUPS Y15, (R10)
 
 piece97:
 	TESTQ        $0x00000004, R9
@@ -22729,25 +23523,15 @@ piece99:
 	VMOVSS X15, (R10)
 
 piece100:
-	CMPQ       R8, $+2
-	JL         stored53
-	LEAQ       (SI)(DI*4), SI
-	VMOVUPS    (SI), Y12
-	VPMULLD    Y14, Y2, Y2
-	VPADDD     Y12, Y2, Y2
-	VMOVUPS    Y2, (SI)
-	MOVQ       R9, R10
-	NEGQ       R10
-	LEAQ       masks<>+0(SB), R11
-	VMOVUPS    32(R11)(R10*4), Y15
-	VMASKMOVPS 32(SI), Y15, Y12
-	VPMULLD    Y14, Y3, Y3
-	VPADDD     Y12, Y3, Y3
-	LEAQ       32(SI), R10
-	VMOVAPS    Y3, Y15
-	TESTQ      $0x00000008, R9
-	JZ         piece101
-	VMOVUPS    Y15, (R10)
+	CMPQ    R8, $+2
+	JL      visited59
+	LEAQ    (SI)(DI*4), SI
+	VMOVUPS Y2, (SI)
+	LEAQ    32(SI), R10
+	VMOVAPS Y3, Y15
+	TESTQ   $0x00000008, R9
+	JZ      piece101
+	VMOVUPS Y15, (R10)
 
 piece101:
 	TESTQ        $0x00000004, R9
@@ -22769,25 +23553,15 @@ piece103:
 	VMOVSS X15, (R10)
 
 piece104:
-	CMPQ       R8, $+3
-	JL         stored53
-	LEAQ       (SI)(DI*4), SI
-	VMOVUPS    (SI), Y12
-	VPMULLD    Y14, Y4, Y4
-	VPADDD     Y12, Y4, Y4
-	VMOVUPS    Y4, (SI)
-	MOVQ       R9, R10
-	NEGQ       R10
-	LEAQ       masks<>+0(SB), R11
-	VMOVUPS    32(R11)(R10*4), Y15
-	VMASKMOVPS 32(SI), Y15, Y12
-	VPMULLD    Y14, Y5, Y5
-	VPADDD     Y12, Y5, Y5
-	LEAQ       32(SI), R10
-	VMOVAPS    Y5, Y15
-	TESTQ      $0x00000008, R9
-	JZ         piece105
-	VMOVUPS    Y15, (R10)
+	CMPQ    R8, $+3
+	JL      visited59
+	LEAQ    (SI)(DI*4), SI
+	VMOVUPS Y4, (SI)
+	LEAQ    32(SI), R10
+	VMOVAPS Y5, Y15
+	TESTQ   $0x00000008, R9
+	JZ      piece105
+	VMOVUPS Y15, (R10)
 
 piece105:
 	TESTQ        $0x00000004, R9
@@ -22809,25 +23583,15 @@ piece107:
 	VMOVSS X15, (R10)
 
 piece108:
-	CMPQ       R8, $+4
-	JL         stored53
-	LEAQ       (SI)(DI*4), SI
-	VMOVUPS    (SI), Y12
-	VPMULLD    Y14, Y6, Y6
-	VPADDD     Y12, Y6, Y6
-	VMOVUPS    Y6, (SI)
-	MOVQ       R9, DI
-	NEGQ       DI
-	LEAQ       masks<>+0(SB), R8
-	VMOVUPS    32(R8)(DI*4), Y15
-	VMASKMOVPS 32(SI), Y15, Y12
-	VPMULLD    Y14, Y7, Y7
-	VPADDD     Y12, Y7, Y7
-	LEAQ       32(SI), SI
-	VMOVAPS    Y7, Y15
-	TESTQ      $0x00000008, R9
-	JZ         piece109
-	VMOVUPS    Y15, (SI)
+	CMPQ    R8, $+4
+	JL      visited59
+	LEAQ    (SI)(DI*4), SI
+	VMOVUPS Y6, (SI)
+	LEAQ    32(SI), SI
+	VMOVAPS Y7, Y15
+	TESTQ   $0x00000008, R9
+	JZ      piece109
+	VMOVUPS Y15, (SI)
 
 piece109:
 	TESTQ        $0x00000004, R9
@@ -22849,14 +23613,14 @@ piece111:
 	VMOVSS X15, (SI)
 
 piece112:
-stored53:
-	JMP done51
+visited59:
+	JMP done56
 
-skip52:
-	MOVQ    CX, SI
+skip57:
 	MOVQ    ldc+112(FP), DI
 	MOVQ    m+0(FP), R8
 	LEAQ    -8(DX), R9
+	MOVQ    CX, SI
 	VPMULLD Y14, Y0, Y0
 	VMOVUPS Y0, (SI)
 	VPMULLD Y14, Y1, Y1
@@ -22887,7 +23651,7 @@ piece115:
 
 piece116:
 	CMPQ    R8, $+2
-	JL      stored54
+	JL      visited60
 	LEAQ    (SI)(DI*4), SI
 	VPMULLD Y14, Y2, Y2
 	VMOVUPS Y2, (SI)
@@ -22919,7 +23683,7 @@ piece119:
 
 piece120:
 	CMPQ    R8, $+3
-	JL      stored54
+	JL      visited60
 	LEAQ    (SI)(DI*4), SI
 	VPMULLD Y14, Y4, Y4
 	VMOVUPS Y4, (SI)
@@ -22951,7 +23715,7 @@ piece123:
 
 piece124:
 	CMPQ    R8, $+4
-	JL      stored54
+	JL      visited60
 	LEAQ    (SI)(DI*4), SI
 	VPMULLD Y14, Y6, Y6
 	VMOVUPS Y6, (SI)
@@ -22982,18 +23746,18 @@ piece127:
 	VMOVSS X15, (SI)
 
 piece128:
-stored54:
-done51:
-done45:
+visited60:
+done56:
+done49:
 	LEAQ 64(AX), AX
 	LEAQ 64(CX), CX
 	LEAQ -16(DX), DX
 	CMPQ DX, $+9
-	JGE  loop37
+	JGE  loop41
 
-skip36:
+skip40:
 	CMPQ       DX, $+1
-	JL         skip55
+	JL         skip61
 	VXORPS     X0, X0, X0
 	VXORPS     X1, X1, X1
 	VXORPS     X2, X2, X2
@@ -23013,22 +23777,22 @@ skip36:
 	MOVQ       m+0(FP), R12
 	MOVQ       SI, DI
 	CMPQ       R12, $+2
-	JL         skip56
+	JL         skip62
 	LEAQ       (SI)(R14*4), DI
 
-skip56:
+skip62:
 	MOVQ DI, R8
 	CMPQ R12, $+3
-	JL   skip57
+	JL   skip63
 	LEAQ (DI)(R14*4), R8
 
-skip57:
+skip63:
 	MOVQ R8, R9
 	CMPQ R12, $+4
-	JL   skip58
+	JL   skip64
 	LEAQ (R8)(R14*4), R9
 
-skip58:
+skip64:
 	MOVQ   BX, R15
 	LEAQ   (BX)(R14*4), BX
 	MOVQ   ldb+80(FP), R14
@@ -23037,9 +23801,9 @@ skip58:
 	MOVQ   AX, R13
 	MOVQ   k+16(FP), R12
 	CMPQ   R12, $+4
-	JL     skip59
+	JL     skip65
 
-loop60:
+loop66:
 	PREFETCHT0   (R15)
 	VMOVUPS      (R13), Y12
 	PREFETCHT0   (R13)(BP*1)
@@ -23108,13 +23872,13 @@ loop60:
 	LEAQ         16(R15), R15
 	LEAQ         -4(R12), R12
 	CMPQ         R12, $+4
-	JGE          loop60
+	JGE          loop66
 
-skip59:
+skip65:
 	CMPQ R12, $+1
-	JL   skip61
+	JL   skip67
 
-loop62:
+loop68:
 	VMOVUPS      (R13), Y12
 	PREFETCHT0   (R13)(BP*1)
 	LEAQ         (R13)(R14*1), R13
@@ -23136,93 +23900,138 @@ loop62:
 	LEAQ         4(R9), R9
 	LEAQ         -1(R12), R12
 	CMPQ         R12, $+1
-	JGE          loop62
+	JGE          loop68
 
-skip61:
+skip67:
 	VBROADCASTSS alpha+120(FP), Y14
 	CMPQ         DX, $+8
-	JL           skip64
+	JL           skip70
 	MOVBQZX      add+124(FP), R12
 	CMPQ         R12, $+1
-	JL           skip66
-	MOVQ         CX, SI
+	JL           skip72
 	MOVQ         ldc+112(FP), DI
 	MOVQ         m+0(FP), R8
+	MOVQ         CX, SI
 	VMOVUPS      (SI), Y12
 	VPMULLD      Y14, Y0, Y0
 	VPADDD       Y12, Y0, Y0
-	VMOVUPS      Y0, (SI)
 	CMPQ         R8, $+2
-	JL           stored67
+	JL           visited73
 	LEAQ         (SI)(DI*4), SI
 	VMOVUPS      (SI), Y12
 	VPMULLD      Y14, Y1, Y1
 	VPADDD       Y12, Y1, Y1
-	VMOVUPS      Y1, (SI)
 	CMPQ         R8, $+3
-	JL           stored67
+	JL           visited73
 	LEAQ         (SI)(DI*4), SI
 	VMOVUPS      (SI), Y12
 	VPMULLD      Y14, Y2, Y2
 	VPADDD       Y12, Y2, Y2
-	VMOVUPS      Y2, (SI)
 	CMPQ         R8, $+4
-	JL           stored67
+	JL           visited73
 	LEAQ         (SI)(DI*4), SI
 	VMOVUPS      (SI), Y12
 	VPMULLD      Y14, Y3, Y3
 	VPADDD       Y12, Y3, Y3
-	VMOVUPS      Y3, (SI)
 
-stored67:
-	JMP done65
-
-skip66:
+visited73:
 	MOVQ    CX, SI
+	VMOVUPS Y0, (SI)
+	CMPQ    R8, $+2
+	JL      visited74
+	LEAQ    (SI)(DI*4), SI
+	VMOVUPS Y1, (SI)
+	CMPQ    R8, $+3
+	JL      visited74
+	LEAQ    (SI)(DI*4), SI
+	VMOVUPS Y2, (SI)
+	CMPQ    R8, $+4
+	JL      visited74
+	LEAQ    (SI)(DI*4), SI
+	VMOVUPS Y3, (SI)
+
+visited74:
+	JMP done71
+
+skip72:
 	MOVQ    ldc+112(FP), DI
 	MOVQ    m+0(FP), R8
+	MOVQ    CX, SI
 	VPMULLD Y14, Y0, Y0
 	VMOVUPS Y0, (SI)
 	CMPQ    R8, $+2
-	JL      stored68
+	JL      visited75
 	LEAQ    (SI)(DI*4), SI
 	VPMULLD Y14, Y1, Y1
 	VMOVUPS Y1, (SI)
 	CMPQ    R8, $+3
-	JL      stored68
+	JL      visited75
 	LEAQ    (SI)(DI*4), SI
 	VPMULLD Y14, Y2, Y2
 	VMOVUPS Y2, (SI)
 	CMPQ    R8, $+4
-	JL      stored68
+	JL      visited75
 	LEAQ    (SI)(DI*4), SI
 	VPMULLD Y14, Y3, Y3
 	VMOVUPS Y3, (SI)
 
-stored68:
-done65:
-	JMP done63
+visited75:
+done71:
+	JMP done69
 
-skip64:
+skip70:
 	MOVBQZX    add+124(FP), R12
 	CMPQ       R12, $+1
-	JL         skip70
-	MOVQ       CX, SI
+	JL         skip77
 	MOVQ       ldc+112(FP), DI
 	MOVQ       m+0(FP), R8
 	MOVQ       DX, R9
+	MOVQ       CX, SI
 	MOVQ       R9, AX
 	NEGQ       AX
-	LEAQ       masks<>+0(SB), CX
-	VMOVUPS    32(CX)(AX*4), Y15
+	LEAQ       masks<>+0(SB), DX
+	VMOVUPS    32(DX)(AX*4), Y15
 	VMASKMOVPS (SI), Y15, Y12
 	VPMULLD    Y14, Y0, Y0
 	VPADDD     Y12, Y0, Y0
-	LEAQ       (SI), AX
-	VMOVAPS    Y0, Y15
-	TESTQ      $0x00000008, R9
-	JZ         piece129
-	VMOVUPS    Y15, (AX)
+	CMPQ       R8, $+2
+	JL         visited78
+	LEAQ       (SI)(DI*4), SI
+	MOVQ       R9, AX
+	NEGQ       AX
+	LEAQ       masks<>+0(SB), DX
+	VMOVUPS    32(DX)(AX*4), Y15
+	VMASKMOVPS (SI), Y15, Y12
+	VPMULLD    Y14, Y1, Y1
+	VPADDD     Y12, Y1, Y1
+	CMPQ       R8, $+3
+	JL         visited78
+	LEAQ       (SI)(DI*4), SI
+	MOVQ       R9, AX
+	NEGQ       AX
+	LEAQ       masks<>+0(SB), DX
+	VMOVUPS    32(DX)(AX*4), Y15
+	VMASKMOVPS (SI), Y15, Y12
+	VPMULLD    Y14, Y2, Y2
+	VPADDD     Y12, Y2, Y2
+	CMPQ       R8, $+4
+	JL         visited78
+	LEAQ       (SI)(DI*4), SI
+	MOVQ       R9, AX
+	NEGQ       AX
+	LEAQ       masks<>+0(SB), DX
+	VMOVUPS    32(DX)(AX*4), Y15
+	VMASKMOVPS (SI), Y15, Y12
+	VPMULLD    Y14, Y3, Y3
+	VPADDD     Y12, Y3, Y3
+
+visited78:
+	MOVQ    CX, SI
+	LEAQ    (SI), AX
+	VMOVAPS Y0, Y15
+	TESTQ   $0x00000008, R9
+	JZ      piece129
+	VMOVUPS Y15, (AX)
 
 piece129:
 	TESTQ        $0x00000004, R9
@@ -23244,21 +24053,14 @@ piece131:
 	VMOVSS X15, (AX)
 
 piece132:
-	CMPQ       R8, $+2
-	JL         stored71
-	LEAQ       (SI)(DI*4), SI
-	MOVQ       R9, AX
-	NEGQ       AX
-	LEAQ       masks<>+0(SB), CX
-	VMOVUPS    32(CX)(AX*4), Y15
-	VMASKMOVPS (SI), Y15, Y12
-	VPMULLD    Y14, Y1, Y1
-	VPADDD     Y12, Y1, Y1
-	LEAQ       (SI), AX
-	VMOVAPS    Y1, Y15
-	TESTQ      $0x00000008, R9
-	JZ         piece133
-	VMOVUPS    Y15, (AX)
+	CMPQ    R8, $+2
+	JL      visited79
+	LEAQ    (SI)(DI*4), SI
+	LEAQ    (SI), AX
+	VMOVAPS Y1, Y15
+	TESTQ   $0x00000008, R9
+	JZ      piece133
+	VMOVUPS Y15, (AX)
 
 piece133:
 	TESTQ        $0x00000004, R9
@@ -23280,21 +24082,14 @@ piece135:
 	VMOVSS X15, (AX)
 
 piece136:
-	CMPQ       R8, $+3
-	JL         stored71
-	LEAQ       (SI)(DI*4), SI
-	MOVQ       R9, AX
-	NEGQ       AX
-	LEAQ       masks<>+0(SB), CX
-	VMOVUPS    32(CX)(AX*4), Y15
-	VMASKMOVPS (SI), Y15, Y12
-	VPMULLD    Y14, Y2, Y2
-	VPADDD     Y12, Y2, Y2
-	LEAQ       (SI), AX
-	VMOVAPS    Y2, Y15
-	TESTQ      $0x00000008, R9
-	JZ         piece137
-	VMOVUPS    Y15, (AX)
+	CMPQ    R8, $+3
+	JL      visited79
+	LEAQ    (SI)(DI*4), SI
+	LEAQ    (SI), AX
+	VMOVAPS Y2, Y15
+	TESTQ   $0x00000008, R9
+	JZ      piece137
+	VMOVUPS Y15, (AX)
 
 piece137:
 	TESTQ        $0x00000004, R9
@@ -23316,21 +24111,14 @@ piece139:
 	VMOVSS X15, (AX)
 
 piece140:
-	CMPQ       R8, $+4
-	JL         stored71
-	LEAQ       (SI)(DI*4), SI
-	MOVQ       R9, AX
-	NEGQ       AX
-	LEAQ       masks<>+0(SB), CX
-	VMOVUPS    32(CX)(AX*4), Y15
-	VMASKMOVPS (SI), Y15, Y12
-	VPMULLD    Y14, Y3, Y3
-	VPADDD     Y12, Y3, Y3
-	LEAQ       (SI), AX
-	VMOVAPS    Y3, Y15
-	TESTQ      $0x00000008, R9
-	JZ         piece141
-	VMOVUPS    Y15, (AX)
+	CMPQ    R8, $+4
+	JL      visited79
+	LEAQ    (SI)(DI*4), SI
+	LEAQ    (SI), AX
+	VMOVAPS Y3, Y15
+	TESTQ   $0x00000008, R9
+	JZ      piece141
+	VMOVUPS Y15, (AX)
 
 piece141:
 	TESTQ        $0x00000004, R9
@@ -23352,14 +24140,14 @@ piece143:
 	VMOVSS X15, (AX)
 
 piece144:
-stored71:
-	JMP done69
+visited79:
+	JMP done76
 
-skip70:
-	MOVQ    CX, SI
+skip77:
 	MOVQ    ldc+112(FP), DI
 	MOVQ    m+0(FP), R8
 	MOVQ    DX, R9
+	MOVQ    CX, SI
 	VPMULLD Y14, Y0, Y0
 	LEAQ    (SI), AX
 	VMOVAPS Y0, Y15
@@ -23388,7 +24176,7 @@ piece147:
 
 piece148:
 	CMPQ    R8, $+2
-	JL      stored72
+	JL      visited80
 	LEAQ    (SI)(DI*4), SI
 	VPMULLD Y14, Y1, Y1
 	LEAQ    (SI), AX
@@ -23418,7 +24206,7 @@ piece151:
 
 piece152:
 	CMPQ    R8, $+3
-	JL      stored72
+	JL      visited80
 	LEAQ    (SI)(DI*4), SI
 	VPMULLD Y14, Y2, Y2
 	LEAQ    (SI), AX
@@ -23448,7 +24236,7 @@ piece155:
 
 piece156:
 	CMPQ    R8, $+4
-	JL      stored72
+	JL      visited80
 	LEAQ    (SI)(DI*4), SI
 	VPMULLD Y14, Y3, Y3
 	LEAQ    (SI), AX
@@ -23477,10 +24265,10 @@ piece159:
 	VMOVSS X15, (AX)
 
 piece160:
-stored72:
+visited80:
+done76:
 done69:
-done63:
-skip55:
+skip61:
 done1:
 	VZEROUPPER
 	RET

@@ -14,6 +14,7 @@ func useAssembly() {
 	kernelsF32.indirect = indirectF32
 	kernelsF32.indirectRow = indirectRowF32
 	kernelsF32.panels = panelsF32
+	kernelsF32.packPanels = packPanelsF32
 	kernelsF32.winogradInput = winogradInputF32
 	kernelsF32.winogradOutput = winogradOutputF32
 	kernelsF32.dots = dotsF32
@@ -22,6 +23,7 @@ func useAssembly() {
 	kernelsF64.indirect = indirectF64
 	kernelsF64.indirectRow = indirectRowF64
 	kernelsF64.panels = panelsF64
+	kernelsF64.packPanels = packPanelsF64
 	kernelsF64.winogradInput = winogradInputF64
 	kernelsF64.winogradOutput = winogradOutputF64
 	kernelsF64.dots = dotsF64
@@ -53,6 +55,9 @@ func indirectRowF32(n int, a, b []float32, offsets []int32, c []float32, add boo
 func panelsF32(m, n, k int, a []float32, rows, runs []int, b []float32, ldb int, c []float32, ldc int, alpha float32, add bool, ahead uintptr, pace, skip int)
 
 //go:noescape
+func packPanelsF32(dst []float32, ldd int, src []float32, lds, rows, panels int)
+
+//go:noescape
 func winogradInputF32(v []float32, ldv int, x []float32, down, across, n int)
 
 //go:noescape
@@ -75,6 +80,9 @@ func indirectRowF64(n int, a, b []float64, offsets []int32, c []float64, add boo
 
 //go:noescape
 func panelsF64(m, n, k int, a []float64, rows, runs []int, b []float64, ldb int, c []float64, ldc int, alpha float64, add bool, ahead uintptr, pace, skip int)
+
+//go:noescape
+func packPanelsF64(dst []float64, ldd int, src []float64, lds, rows, panels int)
 
 //go:noescape
 func winogradInputF64(v []float64, ldv int, x []float64, down, across, n int)

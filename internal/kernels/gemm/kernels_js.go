@@ -15,30 +15,32 @@ func useAssembly() {
 	kernelsF32.indirect = caller1(94)
 	kernelsF32.indirectRow = caller2(95)
 	kernelsF32.panels = caller3(96)
-	kernelsF32.winogradInput = caller4(97)
-	kernelsF32.winogradOutput = caller5(98)
-	kernelsF32.dots = caller6(99)
-	kernelsF32.combine = caller6(100)
-	kernelsF64.strip = caller7(101)
-	kernelsF64.indirect = caller8(102)
-	kernelsF64.indirectRow = caller9(103)
-	kernelsF64.panels = caller10(104)
-	kernelsF64.winogradInput = caller11(105)
-	kernelsF64.winogradOutput = caller12(106)
-	kernelsF64.dots = caller13(107)
-	kernelsF64.combine = caller13(108)
-	kernelsF16.dots = caller14(109)
-	kernelsF16.combine = caller14(110)
-	kernelsBF16.dots = caller15(111)
-	kernelsBF16.combine = caller15(112)
-	kernelsE4M3.dots = caller16(113)
-	kernelsE4M3.combine = caller16(114)
-	kernelsE5M2.dots = caller17(115)
-	kernelsE5M2.combine = caller17(116)
-	kernelsI8.dots = caller18(117)
-	kernelsI8.combine = caller18(118)
-	kernelsI32.strip = caller19(119)
-	stripOfPairs = caller19(120)
+	kernelsF32.packPanels = caller4(97)
+	kernelsF32.winogradInput = caller5(98)
+	kernelsF32.winogradOutput = caller6(99)
+	kernelsF32.dots = caller7(100)
+	kernelsF32.combine = caller7(101)
+	kernelsF64.strip = caller8(102)
+	kernelsF64.indirect = caller9(103)
+	kernelsF64.indirectRow = caller10(104)
+	kernelsF64.panels = caller11(105)
+	kernelsF64.packPanels = caller12(106)
+	kernelsF64.winogradInput = caller13(107)
+	kernelsF64.winogradOutput = caller14(108)
+	kernelsF64.dots = caller15(109)
+	kernelsF64.combine = caller15(110)
+	kernelsF16.dots = caller16(111)
+	kernelsF16.combine = caller16(112)
+	kernelsBF16.dots = caller17(113)
+	kernelsBF16.combine = caller17(114)
+	kernelsE4M3.dots = caller18(115)
+	kernelsE4M3.combine = caller18(116)
+	kernelsE5M2.dots = caller19(117)
+	kernelsE5M2.combine = caller19(118)
+	kernelsI8.dots = caller20(119)
+	kernelsI8.combine = caller20(120)
+	kernelsI32.strip = caller21(121)
+	stripOfPairs = caller21(122)
 }
 
 //go:noinline
@@ -70,112 +72,126 @@ func caller3(kernel int) func(m, n, k int, a []float32, rows, runs []int, b []fl
 }
 
 //go:noinline
-func caller4(kernel int) func(v []float32, ldv int, x []float32, down, across, n int) {
+func caller4(kernel int) func(dst []float32, ldd int, src []float32, lds, rows, panels int) {
+	return func(dst []float32, ldd int, src []float32, lds, rows, panels int) {
+		wasmsimd.Call(kernel, wasmsimd.Slice(dst), wasmsimd.Scalar(ldd), wasmsimd.Slice(src), wasmsimd.Scalar(lds), wasmsimd.Scalar(rows), wasmsimd.Scalar(panels))
+	}
+}
+
+//go:noinline
+func caller5(kernel int) func(v []float32, ldv int, x []float32, down, across, n int) {
 	return func(v []float32, ldv int, x []float32, down, across, n int) {
 		wasmsimd.Call(kernel, wasmsimd.Slice(v), wasmsimd.Scalar(ldv), wasmsimd.Slice(x), wasmsimd.Scalar(down), wasmsimd.Scalar(across), wasmsimd.Scalar(n))
 	}
 }
 
 //go:noinline
-func caller5(kernel int) func(y []float32, down, across int, m []float32, ldm, n int) {
+func caller6(kernel int) func(y []float32, down, across int, m []float32, ldm, n int) {
 	return func(y []float32, down, across int, m []float32, ldm, n int) {
 		wasmsimd.Call(kernel, wasmsimd.Slice(y), wasmsimd.Scalar(down), wasmsimd.Scalar(across), wasmsimd.Slice(m), wasmsimd.Scalar(ldm), wasmsimd.Scalar(n))
 	}
 }
 
 //go:noinline
-func caller6(kernel int) func(y []float32, w []float32, ld int, x []float32, singles, bands, jump int) {
+func caller7(kernel int) func(y []float32, w []float32, ld int, x []float32, singles, bands, jump int) {
 	return func(y []float32, w []float32, ld int, x []float32, singles, bands, jump int) {
 		wasmsimd.Call(kernel, wasmsimd.Slice(y), wasmsimd.Slice(w), wasmsimd.Scalar(ld), wasmsimd.Slice(x), wasmsimd.Scalar(singles), wasmsimd.Scalar(bands), wasmsimd.Scalar(jump))
 	}
 }
 
 //go:noinline
-func caller7(kernel int) func(m, n, k int, a []float64, lda int, b []float64, ldb int, c []float64, ldc int, alpha float64, add bool) {
+func caller8(kernel int) func(m, n, k int, a []float64, lda int, b []float64, ldb int, c []float64, ldc int, alpha float64, add bool) {
 	return func(m, n, k int, a []float64, lda int, b []float64, ldb int, c []float64, ldc int, alpha float64, add bool) {
 		wasmsimd.Call(kernel, wasmsimd.Scalar(m), wasmsimd.Scalar(n), wasmsimd.Scalar(k), wasmsimd.Slice(a), wasmsimd.Scalar(lda), wasmsimd.Slice(b), wasmsimd.Scalar(ldb), wasmsimd.Slice(c), wasmsimd.Scalar(ldc), wasmsimd.Scalar(alpha), wasmsimd.Scalar(add))
 	}
 }
 
 //go:noinline
-func caller8(kernel int) func(m, n, k int, a []float64, lda int, b []float64, offsets []int32, c []float64, ldc int, alpha float64, add bool) {
+func caller9(kernel int) func(m, n, k int, a []float64, lda int, b []float64, offsets []int32, c []float64, ldc int, alpha float64, add bool) {
 	return func(m, n, k int, a []float64, lda int, b []float64, offsets []int32, c []float64, ldc int, alpha float64, add bool) {
 		wasmsimd.Call(kernel, wasmsimd.Scalar(m), wasmsimd.Scalar(n), wasmsimd.Scalar(k), wasmsimd.Slice(a), wasmsimd.Scalar(lda), wasmsimd.Slice(b), wasmsimd.Slice(offsets), wasmsimd.Slice(c), wasmsimd.Scalar(ldc), wasmsimd.Scalar(alpha), wasmsimd.Scalar(add))
 	}
 }
 
 //go:noinline
-func caller9(kernel int) func(n int, a, b []float64, offsets []int32, c []float64, add bool) {
+func caller10(kernel int) func(n int, a, b []float64, offsets []int32, c []float64, add bool) {
 	return func(n int, a, b []float64, offsets []int32, c []float64, add bool) {
 		wasmsimd.Call(kernel, wasmsimd.Scalar(n), wasmsimd.Slice(a), wasmsimd.Slice(b), wasmsimd.Slice(offsets), wasmsimd.Slice(c), wasmsimd.Scalar(add))
 	}
 }
 
 //go:noinline
-func caller10(kernel int) func(m, n, k int, a []float64, rows, runs []int, b []float64, ldb int, c []float64, ldc int, alpha float64, add bool, ahead uintptr, pace, skip int) {
+func caller11(kernel int) func(m, n, k int, a []float64, rows, runs []int, b []float64, ldb int, c []float64, ldc int, alpha float64, add bool, ahead uintptr, pace, skip int) {
 	return func(m, n, k int, a []float64, rows, runs []int, b []float64, ldb int, c []float64, ldc int, alpha float64, add bool, ahead uintptr, pace, skip int) {
 		wasmsimd.Call(kernel, wasmsimd.Scalar(m), wasmsimd.Scalar(n), wasmsimd.Scalar(k), wasmsimd.Slice(a), wasmsimd.Slice(rows), wasmsimd.Slice(runs), wasmsimd.Slice(b), wasmsimd.Scalar(ldb), wasmsimd.Slice(c), wasmsimd.Scalar(ldc), wasmsimd.Scalar(alpha), wasmsimd.Scalar(add), wasmsimd.Scalar(ahead), wasmsimd.Scalar(pace), wasmsimd.Scalar(skip))
 	}
 }
 
 //go:noinline
-func caller11(kernel int) func(v []float64, ldv int, x []float64, down, across, n int) {
+func caller12(kernel int) func(dst []float64, ldd int, src []float64, lds, rows, panels int) {
+	return func(dst []float64, ldd int, src []float64, lds, rows, panels int) {
+		wasmsimd.Call(kernel, wasmsimd.Slice(dst), wasmsimd.Scalar(ldd), wasmsimd.Slice(src), wasmsimd.Scalar(lds), wasmsimd.Scalar(rows), wasmsimd.Scalar(panels))
+	}
+}
+
+//go:noinline
+func caller13(kernel int) func(v []float64, ldv int, x []float64, down, across, n int) {
 	return func(v []float64, ldv int, x []float64, down, across, n int) {
 		wasmsimd.Call(kernel, wasmsimd.Slice(v), wasmsimd.Scalar(ldv), wasmsimd.Slice(x), wasmsimd.Scalar(down), wasmsimd.Scalar(across), wasmsimd.Scalar(n))
 	}
 }
 
 //go:noinline
-func caller12(kernel int) func(y []float64, down, across int, m []float64, ldm, n int) {
+func caller14(kernel int) func(y []float64, down, across int, m []float64, ldm, n int) {
 	return func(y []float64, down, across int, m []float64, ldm, n int) {
 		wasmsimd.Call(kernel, wasmsimd.Slice(y), wasmsimd.Scalar(down), wasmsimd.Scalar(across), wasmsimd.Slice(m), wasmsimd.Scalar(ldm), wasmsimd.Scalar(n))
 	}
 }
 
 //go:noinline
-func caller13(kernel int) func(y []float64, w []float64, ld int, x []float64, singles, bands, jump int) {
+func caller15(kernel int) func(y []float64, w []float64, ld int, x []float64, singles, bands, jump int) {
 	return func(y []float64, w []float64, ld int, x []float64, singles, bands, jump int) {
 		wasmsimd.Call(kernel, wasmsimd.Slice(y), wasmsimd.Slice(w), wasmsimd.Scalar(ld), wasmsimd.Slice(x), wasmsimd.Scalar(singles), wasmsimd.Scalar(bands), wasmsimd.Scalar(jump))
 	}
 }
 
 //go:noinline
-func caller14(kernel int) func(y []float32, w []dtype.Float16, ld int, x []float32, singles, bands, jump int) {
+func caller16(kernel int) func(y []float32, w []dtype.Float16, ld int, x []float32, singles, bands, jump int) {
 	return func(y []float32, w []dtype.Float16, ld int, x []float32, singles, bands, jump int) {
 		wasmsimd.Call(kernel, wasmsimd.Slice(y), wasmsimd.Slice(w), wasmsimd.Scalar(ld), wasmsimd.Slice(x), wasmsimd.Scalar(singles), wasmsimd.Scalar(bands), wasmsimd.Scalar(jump))
 	}
 }
 
 //go:noinline
-func caller15(kernel int) func(y []float32, w []dtype.BFloat16, ld int, x []float32, singles, bands, jump int) {
+func caller17(kernel int) func(y []float32, w []dtype.BFloat16, ld int, x []float32, singles, bands, jump int) {
 	return func(y []float32, w []dtype.BFloat16, ld int, x []float32, singles, bands, jump int) {
 		wasmsimd.Call(kernel, wasmsimd.Slice(y), wasmsimd.Slice(w), wasmsimd.Scalar(ld), wasmsimd.Slice(x), wasmsimd.Scalar(singles), wasmsimd.Scalar(bands), wasmsimd.Scalar(jump))
 	}
 }
 
 //go:noinline
-func caller16(kernel int) func(y []float32, w []dtype.Float8E4M3FN, ld int, x []float32, singles, bands, jump int) {
+func caller18(kernel int) func(y []float32, w []dtype.Float8E4M3FN, ld int, x []float32, singles, bands, jump int) {
 	return func(y []float32, w []dtype.Float8E4M3FN, ld int, x []float32, singles, bands, jump int) {
 		wasmsimd.Call(kernel, wasmsimd.Slice(y), wasmsimd.Slice(w), wasmsimd.Scalar(ld), wasmsimd.Slice(x), wasmsimd.Scalar(singles), wasmsimd.Scalar(bands), wasmsimd.Scalar(jump))
 	}
 }
 
 //go:noinline
-func caller17(kernel int) func(y []float32, w []dtype.Float8E5M2, ld int, x []float32, singles, bands, jump int) {
+func caller19(kernel int) func(y []float32, w []dtype.Float8E5M2, ld int, x []float32, singles, bands, jump int) {
 	return func(y []float32, w []dtype.Float8E5M2, ld int, x []float32, singles, bands, jump int) {
 		wasmsimd.Call(kernel, wasmsimd.Slice(y), wasmsimd.Slice(w), wasmsimd.Scalar(ld), wasmsimd.Slice(x), wasmsimd.Scalar(singles), wasmsimd.Scalar(bands), wasmsimd.Scalar(jump))
 	}
 }
 
 //go:noinline
-func caller18(kernel int) func(y []int32, w []int8, ld int, x []int32, singles, bands, jump int) {
+func caller20(kernel int) func(y []int32, w []int8, ld int, x []int32, singles, bands, jump int) {
 	return func(y []int32, w []int8, ld int, x []int32, singles, bands, jump int) {
 		wasmsimd.Call(kernel, wasmsimd.Slice(y), wasmsimd.Slice(w), wasmsimd.Scalar(ld), wasmsimd.Slice(x), wasmsimd.Scalar(singles), wasmsimd.Scalar(bands), wasmsimd.Scalar(jump))
 	}
 }
 
 //go:noinline
-func caller19(kernel int) func(m, n, k int, a []int32, lda int, b []int32, ldb int, c []int32, ldc int, alpha int32, add bool) {
+func caller21(kernel int) func(m, n, k int, a []int32, lda int, b []int32, ldb int, c []int32, ldc int, alpha int32, add bool) {
 	return func(m, n, k int, a []int32, lda int, b []int32, ldb int, c []int32, ldc int, alpha int32, add bool) {
 		wasmsimd.Call(kernel, wasmsimd.Scalar(m), wasmsimd.Scalar(n), wasmsimd.Scalar(k), wasmsimd.Slice(a), wasmsimd.Scalar(lda), wasmsimd.Slice(b), wasmsimd.Scalar(ldb), wasmsimd.Slice(c), wasmsimd.Scalar(ldc), wasmsimd.Scalar(alpha), wasmsimd.Scalar(add))
 	}

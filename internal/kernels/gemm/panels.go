@@ -39,24 +39,20 @@ func (p Panels[T]) From(i, j int) Panels[T] {
 	return Panels[T]{p.Data[i*PanelWidth[T]()+j/PanelWidth[T]()*p.Stride:], p.Stride}
 }
 
-// packBand is how many rows of a row-major matrix are dealt out to the panels at a
-// time. Each is a stream that the processor has to follow.
-const packBand = 8
-
 // Pack copies the first rows and columns of src to p.
 func (p Panels[T]) Pack(src Matrix[T], rows, cols int) {
-	width, band := PanelWidth[T](), rows
-	if cols%width != 0 {
-		clear(p.From(0, cols).Data[:rows*width])
+	width, done := PanelWidth[T](), 0
+	if kernel := kernelsOf[T]().packPanels; kernel != nil && src.inRows() && rows > 0 && cols >= width {
+		done = cols / width * width
+		p.check(rows, done)
+		kernel(p.Data, p.Stride, block(src.Data, src.Offset, src.RowStride, rows, done), src.RowStride, rows, done/width)
 	}
-	if src.ColStride == 1 {
-		band = packBand
-	}
-	for i := 0; i < rows; i += band {
-		dst := Matrix[T]{Data: p.Data, Offset: i * width, RowStride: width, ColStride: 1}
-		for j := 0; j < cols; j, dst.Offset = j+width, dst.Offset+p.Stride {
-			Copy(dst, src.From(i, j), min(band, rows-i), min(width, cols-j))
+	for ; done < cols; done += width {
+		panel := p.From(0, done).Data[:rows*width]
+		if cols-done < width {
+			clear(panel)
 		}
+		Copy(Matrix[T]{Data: panel, RowStride: width, ColStride: 1}, src.From(0, done), rows, min(width, cols-done))
 	}
 }
 

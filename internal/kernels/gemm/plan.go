@@ -74,6 +74,11 @@ const (
 	// row and each block of B. With repayingBlocks of those, a compact copy is quicker.
 	distantBytes   = 2 << 20
 	repayingBlocks = 6
+
+	// Rows of A that lie a multiple of pageBytes apart all fall into one set of L1.
+	// A copy of them is quicker if it meets repayingCols.
+	pageBytes    = 4096
+	repayingCols = 384
 )
 
 func (p *plan[T]) choose() {
@@ -159,13 +164,15 @@ func (p *plan[T]) chooseBlocks() {
 		p.depth, p.width = streamDepth, streamBytes/size
 		return
 	}
-	p.depth = evenly(p.steps, blocking.Depth/size, 1)
+	p.depth = min(evenly(p.steps, blocking.Depth/size, cacheLine/size), max(p.steps, 1))
 	p.width = max(1, min(blocking.Block/p.depth, maxWidthBytes)/cacheLine) * cacheLine / size
 	p.inPanels = packed || p.packB && p.B.narrow == 0 && p.K >= shallowSteps && HasPanelKernel[T]()
 	if p.fetchesB() {
 		p.width = min(p.width, fetchedPanels*p.colUnit())
 	}
-	p.packA = p.packA || p.M*p.K*size > distantBytes && p.N >= repayingBlocks*p.width
+	distant := p.M*p.K*size > distantBytes && p.N >= repayingBlocks*p.width
+	crowded := p.A.m.RowStride*size%pageBytes == 0 && min(p.M, p.N) >= repayingCols
+	p.packA = p.packA || distant || crowded
 }
 
 // Up to fetchedRows, A stays in cache and a B that was packed ahead is what has to be
