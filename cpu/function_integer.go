@@ -37,6 +37,8 @@ func integerLoop[T integer](f ir.Func) (l loop, cost int) {
 		return binary(floorQuotients[T]), 2 * plainCost
 	case ir.Mod:
 		return binary(floorRemainders[T]), 2 * plainCost
+	case ir.Pow:
+		return binary(integerPowers[T]), 4 * plainCost
 	case ir.Floor, ir.Ceil, ir.Round, ir.Trunc:
 		return unary(func(dst, a []T) { copy(dst, a) }), 0
 	case ir.Index:

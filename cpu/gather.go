@@ -23,7 +23,7 @@ const (
 type indexedAxis struct {
 	size, stride int
 	narrow       func(dst []int32, indices *grid, rows, cols int)
-	isI32        bool
+	indexType    dtype.DType
 }
 
 // indexed returns the op's operands, with the table as just described, and its
@@ -31,7 +31,7 @@ type indexedAxis struct {
 func (k *kernel) indexed(table int) ([]operand, indexedAxis) {
 	operands := slices.Clone(k.operands)
 	last, d := operands[table].Rank-1, operands[indexGrid].DType
-	a := indexedAxis{operands[table].Dims[last], operands[table].Strides[last], narrowerOf(d), d == dtype.I32}
+	a := indexedAxis{operands[table].Dims[last], operands[table].Strides[last], narrowerOf(d), d}
 	operands[table].Dims[last], operands[table].Strides[last] = operands[indexGrid].Dims[last], 0
 	return operands, a
 }
@@ -68,17 +68,21 @@ func narrowIndices[T int8 | uint8 | integer](dst []int32, indices *grid, rows, c
 }
 
 // position returns where an index points on an axis of some size, and whether it is in range.
-func position(index int32, size uint32) (int, bool) {
-	i := uint32(index) + size&uint32(index>>31)
+func position(index int64, size uint64) (int, bool) {
+	i := uint64(index) + size&uint64(index>>63)
 	return int(i), i < size
 }
+
+// An indexType is one that a walk reads in place.
+type indexType interface{ int32 | int64 }
 
 // A walk is a tile of a gather or scatter. Its steps are in bytes.
 type walk struct {
 	rows, cols  int
 	table, flat side // flat is the operand that is not indexed
-	indices     side // of int32, and contiguous along a row
-	size        uint32
+	indices     side // contiguous along a row
+	wideIndices bool // whether they are int64, and not int32
+	size        uint64
 	stride      int // along the indexed axis
 }
 
@@ -103,8 +107,10 @@ func (a *indexedAxis) walk(t *tile, table, flat int, scratch []int32) (w walk, r
 		}
 	}
 	w.table, w.flat, w.indices = sideOf(&grids[0]), sideOf(&grids[1]), sideOf(&grids[2])
-	w.size, w.stride = uint32(a.size), a.stride*grids[0].size
-	if indices := &grids[2]; !a.isI32 || indices.colStride != 1 {
+	w.size, w.stride = uint64(a.size), a.stride*grids[0].size
+	indices := &grids[2]
+	w.wideIndices = a.indexType == dtype.I64 && indices.colStride == 1 && run == 1
+	if !w.wideIndices && (a.indexType != dtype.I32 || indices.colStride != 1) {
 		rows := w.rows
 		w.indices = side{first: unsafe.Pointer(&scratch[0]), rowStep: w.cols * sizeOf[int32]()}
 		if indices.rowStride == 0 {
@@ -118,7 +124,7 @@ func (a *indexedAxis) walk(t *tile, table, flat int, scratch []int32) (w walk, r
 // eachRun calls f with the start of each run on both sides, for a walk of one row.
 func (w *walk) eachRun(f func(table, flat unsafe.Pointer)) {
 	for col, index := range elements[int32](w.indices.first, w.cols) {
-		if i, ok := position(index, w.size); ok {
+		if i, ok := position(int64(index), w.size); ok {
 			f(unsafe.Add(w.table.first, col*w.table.colStep+i*w.stride), unsafe.Add(w.flat.first, col*w.flat.colStep))
 		}
 	}
@@ -188,21 +194,52 @@ func (w *walk) moveRuns(table, flat *grid, run int, toTable bool) {
 }
 
 func moveElements[T any](w *walk, toTable bool) {
+	switch {
+	case toTable && w.wideIndices:
+		scatterElements[T, int64](w)
+	case toTable:
+		scatterElements[T, int32](w)
+	case w.wideIndices:
+		gatherElements[T, int64](w)
+	default:
+		gatherElements[T, int32](w)
+	}
+}
+
+// isPacked reports whether all of a row of the walk indexes one contiguous vector
+// of elements of some size, and is contiguous itself.
+func (w *walk) isPacked(size int) bool {
+	return w.table.colStep == 0 && w.stride == size && w.flat.colStep == size
+}
+
+func gatherElements[T any, I indexType](w *walk) {
+	packed := w.isPacked(sizeOf[T]())
 	for r := range w.rows {
-		indices := elements[int32](w.indices.row(r), w.cols)
-		if toTable {
-			scatterRow[T](w.table.row(r), w.flat.row(r), indices, w)
+		if table, flat, indices := w.table.row(r), w.flat.row(r), elements[I](w.indices.row(r), w.cols); packed {
+			gatherPacked(elements[T](table, int(w.size)), elements[T](flat, w.cols), indices)
 		} else {
-			gatherRow[T](w.table.row(r), w.flat.row(r), indices, w)
+			gatherRow[T](table, flat, indices, w)
 		}
 	}
 }
 
-func gatherRow[T any](table, flat unsafe.Pointer, indices []int32, w *walk) {
+// gatherPacked spends one comparison on an index that counts from the start.
+func gatherPacked[T any, I indexType](table, flat []T, indices []I) {
+	flat = flat[:len(indices)]
+	for j, index := range indices {
+		if i, size := uint64(index), uint64(len(table)); i < size {
+			flat[j] = table[i]
+		} else if i += size; i < size {
+			flat[j] = table[i]
+		}
+	}
+}
+
+func gatherRow[T any, I indexType](table, flat unsafe.Pointer, indices []I, w *walk) {
 	size, stride, tableStep, flatStep := w.size, w.stride, w.table.colStep, w.flat.colStep
 	t, f := 0, 0
 	for _, index := range indices {
-		if i, ok := position(index, size); ok {
+		if i, ok := position(int64(index), size); ok {
 			*(*T)(unsafe.Add(flat, f)) = *(*T)(unsafe.Add(table, t+i*stride))
 		}
 		t, f = t+tableStep, f+flatStep

@@ -14,8 +14,14 @@ func (k *kernel) planTiledMap(expr ir.Expr, operands []operand) {
 	p, out := compile(expr, operands), len(operands)-1
 	axes := inMemoryOrder(axesOf(operands, 0, operands[out].Rank), out)
 	tiles := tileElements(operands, axes, p.block())
+	run := isRun(operands, axes) && !p.streaming
 	k.addPhase(tiles.count, tiles.area()*p.cost, func(w *worker, from, to int) {
 		w.machine.bind(p, tiles.area())
+		if run {
+			t := tiles.locate(w, from)
+			w.machine.storeRun(t, &t.grids[out], min(to*tiles.area(), axes[0].size)-from*tiles.area())
+			return
+		}
 		for i := from; i < to; i++ {
 			t := tiles.locate(w, i)
 			w.machine.store(t, &t.grids[out])

@@ -8,10 +8,13 @@ import "golang.org/x/sys/unix"
 // tensor most of its page faults and TLB misses.
 const hugePage = 2 << 20
 
+// maxUnused is the most of its last huge page that a buffer may leave unused.
+const maxUnused = hugePage / 8
+
 func mapBuffer(size int) (*buffer, error) {
-	slack := 0 // never touched, so it costs only addresses
+	slack := 0 // mostly never touched, so it costs only addresses
 	if size >= hugePage {
-		slack = hugePage
+		slack = hugePage + maxUnused
 	}
 	mapping, err := unix.Mmap(-1, 0, size+slack, unix.PROT_READ|unix.PROT_WRITE, unix.MAP_ANON|unix.MAP_PRIVATE)
 	if err != nil {
@@ -19,8 +22,9 @@ func mapBuffer(size int) (*buffer, error) {
 	}
 	b := &buffer{bytes: mapping, mapping: mapping}
 	if slack > 0 {
-		b.bytes = align(mapping, hugePage)[:size]
-		preferHugePages(b.bytes[:size&^(hugePage-1)])
+		pages := align(mapping, hugePage)
+		b.bytes = pages[:size]
+		preferHugePages(pages[:(size+maxUnused)&^(hugePage-1)])
 	}
 	return b, nil
 }

@@ -2,6 +2,7 @@ package cpu
 
 import (
 	"math"
+	"math/bits"
 	"unsafe"
 
 	"github.com/weftgpu/weft/dtype"
@@ -16,6 +17,28 @@ func scalarPower[T simd.Float](dst, a, b []T) {
 		} else {
 			dst[i] = T(math.Pow(float64(a[i]), float64(b[i])))
 		}
+	}
+}
+
+// integerPowers squares as often for each element as the greatest power needs, and
+// has no branch on a power's bits.
+func integerPowers[T integer](dst, a, b []T) {
+	var all T
+	for _, power := range b {
+		all |= max(power, 1)
+	}
+	rounds, define := bits.Len64(uint64(all)), ir.Pow.Row().Int
+	for i, power := range b {
+		if power < 0 {
+			dst[i] = T(define(int64(a[i]), int64(power)))
+			continue
+		}
+		base, result := a[i], T(1)
+		for range rounds {
+			result *= (base-1)&-(power&1) + 1
+			base, power = base*base, power>>1
+		}
+		dst[i] = result
 	}
 }
 

@@ -146,7 +146,7 @@ func (c *compiler) function(node ir.Node) int {
 	}
 	wide := ir.Wide(c.expr[a].DType)
 	l, cost := functionLoop(node.Func, wide)
-	if power := c.expr[b].Func; node.Func == ir.Pow && (power == ir.Const || power == ir.Param) {
+	if node.Func == ir.Pow && c.isFixed(c.expr[b]) {
 		l = fixedPowerLoop(l, wide)
 	}
 	c.cost += cost
@@ -155,6 +155,15 @@ func (c *compiler) function(node ir.Node) int {
 		return result
 	}
 	return c.convert(result, wide, node.DType)
+}
+
+// isFixed reports whether a node is a leaf with one value for all elements.
+func (c *compiler) isFixed(node ir.Node) bool {
+	if node.Func == ir.Input {
+		distinct := c.inputs[node.Args[0]].Unbroadcast()
+		return distinct.Len() == 1
+	}
+	return node.Func == ir.Const || node.Func == ir.Param
 }
 
 func (c *compiler) widened(node int) int {

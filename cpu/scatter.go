@@ -19,22 +19,66 @@ func (k *kernel) planScatter() {
 	k.planSlabs(func(w walk, table, src *grid, run int) { w.move(table, src, run, true) })
 }
 
-func scatterRow[T any](table, flat unsafe.Pointer, indices []int32, w *walk) {
+func scatterElements[T any, I indexType](w *walk) {
+	packed := w.isPacked(sizeOf[T]())
+	for r := range w.rows {
+		if table, flat, indices := w.table.row(r), w.flat.row(r), elements[I](w.indices.row(r), w.cols); packed {
+			scatterPacked(elements[T](table, int(w.size)), elements[T](flat, w.cols), indices)
+		} else {
+			scatterRow[T](table, flat, indices, w)
+		}
+	}
+}
+
+func scatterPacked[T any, I indexType](table, flat []T, indices []I) {
+	flat = flat[:len(indices)]
+	for j, index := range indices {
+		if i, size := uint64(index), uint64(len(table)); i < size {
+			table[i] = flat[j]
+		} else if i += size; i < size {
+			table[i] = flat[j]
+		}
+	}
+}
+
+func scatterRow[T any, I indexType](table, flat unsafe.Pointer, indices []I, w *walk) {
 	size, stride, tableStep, flatStep := w.size, w.stride, w.table.colStep, w.flat.colStep
 	t, f := 0, 0
 	for _, index := range indices {
-		if i, ok := position(index, size); ok {
+		if i, ok := position(int64(index), size); ok {
 			*(*T)(unsafe.Add(table, t+i*stride)) = *(*T)(unsafe.Add(flat, f))
 		}
 		t, f = t+tableStep, f+flatStep
 	}
 }
 
-func addRow[T number](table, flat unsafe.Pointer, indices []int32, w *walk) {
+func addElements[T number, I indexType](w *walk) {
+	packed := w.isPacked(sizeOf[T]())
+	for r := range w.rows {
+		if table, flat, indices := w.table.row(r), w.flat.row(r), elements[I](w.indices.row(r), w.cols); packed {
+			addPacked(elements[T](table, int(w.size)), elements[T](flat, w.cols), indices)
+		} else {
+			addRow[T](table, flat, indices, w)
+		}
+	}
+}
+
+func addPacked[T number, I indexType](table, flat []T, indices []I) {
+	flat = flat[:len(indices)]
+	for j, index := range indices {
+		if i, size := uint64(index), uint64(len(table)); i < size {
+			table[i] += flat[j]
+		} else if i += size; i < size {
+			table[i] += flat[j]
+		}
+	}
+}
+
+func addRow[T number, I indexType](table, flat unsafe.Pointer, indices []I, w *walk) {
 	size, stride, tableStep, flatStep := w.size, w.stride, w.table.colStep, w.flat.colStep
 	t, f := 0, 0
 	for _, index := range indices {
-		if i, ok := position(index, size); ok {
+		if i, ok := position(int64(index), size); ok {
 			*(*T)(unsafe.Add(table, t+i*stride)) += *(*T)(unsafe.Add(flat, f))
 		}
 		t, f = t+tableStep, f+flatStep
@@ -44,10 +88,11 @@ func addRow[T number](table, flat unsafe.Pointer, indices []int32, w *walk) {
 func (numbers[T]) planScatterAdd(k *kernel) {
 	add, _ := functionLoop(ir.Add, dtype.Of[T]())
 	k.planSlabs(func(w walk, table, src *grid, run int) {
-		if run == 1 {
-			for r := range w.rows {
-				addRow[T](w.table.row(r), w.flat.row(r), elements[int32](w.indices.row(r), w.cols), &w)
-			}
+		if w.wideIndices {
+			addElements[T, int64](&w)
+			return
+		} else if run == 1 {
+			addElements[T, int32](&w)
 			return
 		}
 		w.eachRun(func(to, from unsafe.Pointer) {

@@ -71,9 +71,21 @@ func (s *Scope) fullLike(name string, x *tensor.Tensor, v float64) *tensor.Tenso
 	return s.op(name, x).result(func() *tensor.Tensor { return s.Full(x.DType(), v, shapeOf(x)...) })
 }
 
+// minClearedEye is the side from which the CPU clears a matrix and then sets its
+// diagonal faster than it works out each element.
+const minClearedEye = 64
+
 // Eye returns a matrix with ones on its diagonal and zeros elsewhere.
 func (s *Scope) Eye(dt dtype.DType, rows, columns int) *tensor.Tensor {
 	return s.op("Eye").result(func() *tensor.Tensor {
+		if n := min(rows, columns); s.onCPU() && n >= minClearedEye {
+			out, diagonal := s.Zeros(dt, rows, columns), layout.Layout{}
+			diagonal.Push(n, columns+1)
+			if out.Err() != nil {
+				return out
+			}
+			return resultOrError(out, s.Assign(view(out, diagonal), s.Ones(dt)))
+		}
 		var f formula
 		out := s.empty(dt, rows, columns)
 		diagonal := f.load(s.diagonals(rows, columns))

@@ -35,9 +35,15 @@ func (s *Scope) checkRange(x *tensor.Tensor, bounds engine.Bounds, outside func(
 		return rangeCheck{x, bounds}
 	}
 	var f formula
-	value := f.load(x)
-	offender := outside(value).where(value.cast(dtype.F32), f.constant(dtype.F32, engine.NoOffender))
-	return rangeCheck{s.reduce(ir.FoldMin, offender, nil), bounds}
+	flag := func(value term) term {
+		return outside(value).where(value.cast(dtype.F32), f.constant(dtype.F32, engine.NoOffender))
+	}
+	if !s.onCPU() {
+		return rangeCheck{s.reduce(ir.FoldMin, flag(f.load(x)), nil), bounds}
+	}
+	// A GPU pays for each dispatch, and a CPU for each step of a formula.
+	extreme := func(fold ir.Fold) term { return f.load(s.reduce(fold, new(formula).loadWide(x), nil)) }
+	return rangeCheck{s.evaluate(flag(extreme(ir.FoldMin)).apply(ir.Min, flag(extreme(ir.FoldMax)))), bounds}
 }
 
 // isOutside returns whether the integer i is outside [-size, size). It is exact

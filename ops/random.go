@@ -73,8 +73,8 @@ func uniform(dt dtype.DType, word func(int) term) term {
 	if bits <= 32 {
 		return fraction(word(0), bits, ir.Wide(dt))
 	}
-	high, low := fraction(word(0), 32, dt), fraction(word(1), bits-32, dt)
-	return high.add(low.mul(low.constant(0x1p-32)))
+	high, low := fraction(word(0), 32, dt), leadingBits(word(1), bits-32).cast(dt)
+	return high.add(low.mul(low.constant(math.Ldexp(1, -bits))))
 }
 
 // normal is the Box-Muller transform.
@@ -111,8 +111,16 @@ func (s *Scope) random(op frame, dt dtype.DType, shape []int, key randomKey, dra
 
 // fraction returns the leading bits of a word as a number in [0, 1).
 func fraction(word term, bits int, dt dtype.DType) term {
-	whole := word.apply(ir.ShiftRight, word.constant(float64(32-bits))).cast(dt)
+	whole := leadingBits(word, bits).cast(dt)
 	return whole.mul(whole.constant(math.Ldexp(1, -bits)))
+}
+
+// leadingBits returns some bits of a word as a whole number.
+func leadingBits(word term, bits int) term {
+	if bits == 32 {
+		return word
+	}
+	return word.apply(ir.ShiftRight, word.constant(float64(32-bits)))
 }
 
 func significandBits(dt dtype.DType) int {

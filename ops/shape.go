@@ -109,7 +109,9 @@ func (s *Scope) Repeat(x *tensor.Tensor, counts ...int) *tensor.Tensor {
 		for range len(counts) - x.Rank() {
 			x = x.Unsqueeze(0)
 		}
-		x = s.clone(x)
+		if !slices.ContainsFunc(counts, func(count int) bool { return count != 1 }) {
+			return s.clone(x)
+		}
 		for i, count := range slices.Backward(counts) {
 			if axis := x.Rank() - len(counts) + i; count != 1 && axis >= 0 {
 				x = s.repeat(x, axis, axis, count)

@@ -111,19 +111,21 @@ func (m *avx2) storeResized(dst mem, src vec, stored element) {
 		return i%kept/stored.size*m.e.size + i%stored.size
 	})
 	m.c.VPSHUFB(order, ymm(src), ymm(scratch))
+	if kept == halfBytes/2 {
+		m.c.VPERMQ(operand.U8(0b10_00), ymm(scratch), ymm(scratch))
+		m.c.VMOVUPS(xmm(scratch), m.at(dst))
+		return
+	}
 	m.storeStart(dst, scratch, kept)
 	m.c.VEXTRACTI128(operand.U8(1), ymm(scratch), xmm(scratch))
 	m.storeStart(mem{dst.base, dst.disp + kept}, scratch, kept)
 }
 
 func (m *avx2) storeStart(dst mem, src vec, bytes int) {
-	switch bytes {
-	case 2:
+	if bytes == 2 {
 		m.c.VPEXTRW(operand.U8(0), xmm(src), m.at(dst))
-	case 4:
+	} else {
 		m.c.VMOVD(xmm(src), m.at(dst))
-	default:
-		m.c.VMOVQ(xmm(src), m.at(dst))
 	}
 }
 

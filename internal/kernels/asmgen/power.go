@@ -5,8 +5,29 @@ import "math"
 // pow32 takes exp(b·ln|a|) in float64, whose spare bits absorb the error of the
 // logarithm. What is special about pow lies where that gives NaN.
 func pow32(a, b *value) *value {
+	const outOfRange = 110 // of a float32's logarithm
 	e := f64
-	return signedPower(e.exp(mul(e.log(e.abs(a)), b)), a.again(), b.again())
+	x := atLeast(atMost(mul(shortLog(e.abs(a)), b), e.number(outOfRange)), e.number(-outOfRange))
+	n, tagged := e.nearestPower(x, e.bias())
+	y := mul(e.polynomial(mulAdd(n, e.number(-math.Ln2), x), e.expSeries()[:9]), shiftLeft(tagged, 52))
+	return signedPower(y, a.again(), b.again())
+}
+
+// shortLog is element.log to some 39 bits, for the magnitude of a float32.
+func shortLog(x *value) *value {
+	e := f64
+	n, f := splitPower(x)
+	s := div(f, add(f, e.number(2)))
+	y := mulAdd(e.polynomial(mul(s, s), []float64{2, 2. / 3, 2. / 5, 2. / 7, 2. / 9, 2. / 11, 2. / 13}), s, mul(n, e.number(math.Ln2)))
+	return choose(equal(x, pattern(0)), e.number(math.Inf(-1)), choose(less(x, e.number(math.Inf(1))), y, x))
+}
+
+// splitPower takes a normal x > 0 apart into 2ⁿ·(1 + f), with 1 + f between √½ and √2.
+func splitPower(x *value) (n, f *value) {
+	e, root := f64, f64.bits(math.Sqrt2/2)
+	moved := intAdd(x, pattern(e.bits(1)-root))
+	n = sub(or(shiftRight(moved, 52), e.number(0x1p52)), e.number(0x1p52+e.bias()))
+	return n, sub(intAdd(and(moved, pattern(1<<52-1)), pattern(root)), e.number(1))
 }
 
 // signedPower returns aᵇ given y = |a|ᵇ, or NaN if a is negative and b is not whole.
@@ -45,10 +66,8 @@ func (a sum) times(b sum) sum {
 
 // longLog is element.log with some 12 bits more, for a normal x > 0.
 func longLog(x *value) sum {
-	e, one, root := f64, f64.number(1), f64.bits(math.Sqrt2/2)
-	moved := intAdd(x, pattern(e.bits(1)-root))
-	n := sub(or(shiftRight(moved, 52), e.number(0x1p52)), e.number(0x1p52+e.bias()))
-	f := sub(intAdd(and(moved, pattern(1<<52-1)), pattern(root)), one)
+	e, one := f64, f64.number(1)
+	n, f := splitPower(x)
 
 	// The logarithm of 1 + f is t + t³/12 + t⁵/80 + …, for t = 2f/(2 + f).
 	inverse := div(one, mulAdd(f, e.number(0.5), one))

@@ -81,10 +81,7 @@ func mappings(e element) []mapping {
 		mapping{name: "maxOf", inputs: "a", body: first, noDst: true, folds: true, fold: opMax, identity: math.Inf(-1)},
 		mapping{name: "minOf", inputs: "a", body: first, noDst: true, folds: true, fold: opMin, identity: math.Inf(1)},
 	)
-	if e == f32 { // these do not reach the precision of float64
-		list = append(list, function("erf", element.erf), function("gelu", element.gelu))
-	}
-	return list
+	return append(list, function("erf", pick(e, element.erf, erf64)), function("gelu", pick(e, element.gelu, gelu64)))
 }
 
 func addScaled(_ element, v ...*value) *value  { return mulAdd(v[1], v[2], v[0]) }

@@ -159,7 +159,7 @@ func (t dataType) writeFolds(u *unit) {
 	case typeU8:
 		t.writeByteExtreme(u, "Min", opUintMin)
 		t.writeByteExtreme(u, "Max", opUintMax)
-	case typeF32, typeF64:
+	case typeF64:
 		write("Mul", opMul, e.bits(1))
 	}
 }

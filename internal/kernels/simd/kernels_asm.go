@@ -85,6 +85,8 @@ func useAssembly() {
 	kernels64.expSum = expSumF64
 	kernels64.maxOf = maxOfF64
 	kernels64.minOf = minOfF64
+	kernels64.erf = erfF64
+	kernels64.gelu = geluF64
 	kernels64.transpose = transposeF64
 	kernels64.split[2] = split2F64
 	kernels64.join[2] = join2F64
@@ -328,6 +330,12 @@ func maxOfF64(a []float64) float64
 
 //go:noescape
 func minOfF64(a []float64) float64
+
+//go:noescape
+func erfF64(dst []float64, a []float64)
+
+//go:noescape
+func geluF64(dst []float64, a []float64)
 
 //go:noescape
 func transposeF64(dst []float64, dstStride int, src []float64, srcStride, cols int)

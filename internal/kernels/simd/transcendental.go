@@ -12,7 +12,7 @@ func Log[T Float](dst, a []T) { of[T]().log(dst, fit(a, len(dst))) }
 // Tanh sets dst = tanh(a), within 3 ulps.
 func Tanh[T Float](dst, a []T) { of[T]().tanh(dst, fit(a, len(dst))) }
 
-// Erf sets dst = erf(a), within 2 ulps. On float64 it is not vectorised.
+// Erf sets dst = erf(a), within 2 ulps.
 func Erf[T Float](dst, a []T) { of[T]().erf(dst, fit(a, len(dst))) }
 
 // Sigmoid sets dst = 1 / (1 + e⁻ᵃ), within 3 ulps.
@@ -22,8 +22,7 @@ func Sigmoid[T Float](dst, a []T) { of[T]().sigmoid(dst, fit(a, len(dst))) }
 func SiLU[T Float](dst, a []T) { of[T]().silu(dst, fit(a, len(dst))) }
 
 // GELU sets dst = a·Φ(a), where Φ is the normal distribution function,
-// within 2 ulps of a. So, as in PyTorch, it may be 0 for a ≤ −6. On float64 it is
-// not vectorised.
+// within 2 ulps of a. So, as in PyTorch, it may be 0 for a ≤ −6.
 func GELU[T Float](dst, a []T) { of[T]().gelu(dst, fit(a, len(dst))) }
 
 // GELUTanh sets dst = a·(1 + tanh(u))/2 for u = √(2/π)·(a + 0.044715·a³),

@@ -47,7 +47,6 @@ func useAssembly() {
 	casts[cast{dtype.F32, dtype.Bool}] = &kernel{loop: castF32ToBool, lanes: 8, sizes: []int{4, 1}}
 	casts[cast{dtype.F32, dtype.F8E4M3FN}] = &kernel{loop: castF32ToF8E4M3FN, lanes: 8, sizes: []int{4, 1}}
 	casts[cast{dtype.F32, dtype.F8E5M2}] = &kernel{loop: castF32ToF8E5M2, lanes: 8, sizes: []int{4, 1}}
-	folds32[function{ir.Mul, dtype.F32}] = foldMulF32
 	functions[function{ir.Acos, dtype.F64}] = &kernel{loop: doAcosF64}
 	functions[function{ir.Asin, dtype.F64}] = &kernel{loop: doAsinF64}
 	functions[function{ir.Atan, dtype.F64}] = &kernel{loop: doAtanF64}
@@ -410,9 +409,6 @@ func castF32ToF8E4M3FN(dst, a, b, c unsafe.Pointer, n int)
 
 //go:noescape
 func castF32ToF8E5M2(dst, a, b, c unsafe.Pointer, n int)
-
-//go:noescape
-func foldMulF32(a unsafe.Pointer, n int) uint32
 
 //go:noescape
 func doAcosF64(dst, a, b, c unsafe.Pointer, n int)

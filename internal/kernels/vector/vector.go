@@ -59,6 +59,10 @@ func Fold[T dtype.Element](f ir.Func) func(a []T) T {
 	case dtype.U8:
 		return any(byteFold[uint8](f, folds8[key])).(func([]T) T)
 	}
+	if key == (function{ir.Mul, dtype.F32}) {
+		product, _ := any(wideProduct()).(func([]T) T)
+		return product
+	}
 	if key.dtype.Size() == 4 {
 		return typedFold[T](folds32[key])
 	}

@@ -303,6 +303,21 @@ func TestFolds(t *testing.T) {
 	testFolds(t, func() float32 { return float32(powerOfTwo()) })
 }
 
+func TestLongProductDoesNotDrift(t *testing.T) {
+	fold := Fold[float32](ir.Mul)
+	if fold == nil {
+		t.Skip("no vector kernels")
+	}
+	r, a, want := rand.New(rand.NewPCG(9, 10)), make([]float32, 5003), 1.0
+	for i := range a {
+		a[i] = float32(0.999 + 0.002*r.Float64())
+		want *= float64(a[i])
+	}
+	if got := float64(fold(a)); ulpsApart(dtype.F32, got, want) > 1 {
+		t.Errorf("the product is %v, want %v", got, want)
+	}
+}
+
 func testFolds[T int8 | uint8 | int32 | uint32 | int64 | float32 | float64](t *testing.T, random func() T) {
 	memory := fenced.Slice[T](t, longest/2)
 	for f, combine := range map[ir.Func]func(a, b T) T{

@@ -42,6 +42,13 @@ func creationCases(t *table) {
 	for _, dt := range floats {
 		t.add(name("Linspace", dt), func(c *check) { c.want(progression(dt, -3, 0x1p-7, 1025)).from(c.s.Linspace(dt, -3, 5, 1025)) })
 	}
+	t.add("Eye/large", func(c *check) {
+		for _, shape := range [][]int{{64, 64}, {70, 131}, {131, 70}} {
+			for _, dt := range []dtype.DType{dtype.F32, dtype.Bool} {
+				c.want(reference.Band(reference.New(dt, shape, 1), 0, 0)).from(c.s.Eye(dt, shape[0], shape[1]))
+			}
+		}
+	})
 	t.add("Arange/long", func(c *check) {
 		for _, dt := range []dtype.DType{dtype.F32, dtype.I32, dtype.U32} {
 			c.want(progression(dt, 6000, -3, 2000)).from(c.s.Arange(dt, 6000, 1, -3))

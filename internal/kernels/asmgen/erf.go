@@ -1,0 +1,83 @@
+package main
+
+import (
+	"math"
+	"math/big"
+	"sync"
+)
+
+// erfcPole is where u = a/(a + erfcPole) reaches ½. In u, erfc's whole tail is
+// smooth enough for one polynomial.
+const erfcPole = 4
+
+// erfcVanished is where erfc has rounded to 0.
+const erfcVanished = 27.5
+
+// erfc64 returns erfc(a) for a ≥ 0, as exp(−a²)·P(u). Its error grows with a².
+func erfc64(a *value) *value {
+	e := f64
+	a = atMost(a, e.number(erfcVanished))
+	return mul(e.polynomial(div(a, add(a, e.number(erfcPole))), erfcPolynomial()), e.expBounded(mul(e.neg(a), a)))
+}
+
+// erf64 is x + x·P(x²) near 0, and 1 − erfc(|x|) further out.
+func erf64(e element, x *value) *value {
+	p := fitPrecisely(0, 1, 12, func(square *big.Float) *big.Float {
+		y := erfSeries(square)
+		return y.Sub(y, precise(1))
+	})
+	far := sub(e.number(1), erfc64(e.abs(x)))
+	x = x.again()
+	a := e.abs(x)
+	return or(choose(less(a, e.number(1)), mulAdd(e.polynomial(mul(a, a), p), a, a), far), e.sign(x))
+}
+
+func gelu64(e element, x *value) *value {
+	tail := mul(erfc64(mul(e.abs(x), e.number(1/math.Sqrt2))), e.number(0.5))
+	x = x.again()
+	return mul(choose(less(x, e.number(0)), tail, sub(e.number(1), tail)), x)
+}
+
+// erfcPolynomial is 1 at 0 exactly.
+var erfcPolynomial = sync.OnceValue(func() []float64 {
+	p := fitPrecisely(0, erfcVanished/(erfcVanished+erfcPole), 21, func(u *big.Float) *big.Float {
+		a := precise(erfcPole)
+		y := scaledErfc(a.Quo(a.Mul(a, u), precise(0).Sub(precise(1), u)))
+		return y.Quo(y.Sub(y, precise(1)), u)
+	})
+	return append([]float64{1}, p...)
+})
+
+func sqrtPi() *big.Float {
+	pi, _ := precise(0).SetString("3.14159265358979323846264338327950288419716939937510582097494459")
+	return pi.Sqrt(pi)
+}
+
+// erfSeries returns erf(a)/a by Taylor's series, given a².
+func erfSeries(square *big.Float) *big.Float {
+	total, term := precise(0), precise(0).Quo(precise(2), sqrtPi())
+	for k := 0.0; term.MantExp(nil) > -160; k++ {
+		total.Add(total, precise(0).Quo(term, precise(2*k+1)))
+		term.Quo(term.Mul(term, square), precise(-k-1))
+	}
+	return total
+}
+
+// scaledErfc returns exp(a²)·erfc(a), by Laplace's continued fraction where that
+// converges quickly, and else by Taylor's series.
+func scaledErfc(a *big.Float) *big.Float {
+	if a.Cmp(precise(4)) >= 0 {
+		y := precise(0).Set(a)
+		for k := 400.0; k > 0; k-- {
+			y.Add(a, y.Quo(precise(k/2), y))
+		}
+		return y.Quo(precise(1), y.Mul(y, sqrtPi()))
+	}
+	square, exp, term := precise(0).Mul(a, a), precise(0), precise(1)
+	for k := 1.0; term.MantExp(nil) > -160; k++ {
+		exp.Add(exp, term)
+		term.Quo(term.Mul(term, square), precise(k))
+	}
+	erf := erfSeries(square)
+	return exp.Mul(exp, erf.Sub(precise(1), erf.Mul(erf, a)))
+}
