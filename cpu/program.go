@@ -74,6 +74,7 @@ func compile(expr ir.Expr, inputs []operand) *program {
 		c.stored[i] = c.node(node)
 	}
 	c.result, c.size = c.stored[len(expr)-1], expr.DType().Size()
+	c.dropUnreadSteps()
 	c.shareRegisters()
 	c.streaming = len(c.steps) > 1 && len(inputs) > 0 && inputs[0].Len() >= minStreaming
 	return &c.program
@@ -140,6 +141,9 @@ func (c *compiler) source(grid int, iota bool) int {
 func (c *compiler) function(node ir.Node) int {
 	row := node.Func.Row()
 	a, b := int(node.Args[0]), int(node.Args[row.Arity-1])
+	if inner := c.expr[a]; node.Func == ir.Min && inner.Func == ir.Max && vector.Clamp(node.DType) != nil {
+		return c.emit(vector.Clamp(node.DType), c.stored[inner.Args[0]], c.stored[inner.Args[1]], c.stored[b])
+	}
 	if l, cost := functionLoop(node.Func, c.expr[a].DType); l != nil && node.Func != ir.Pow {
 		c.cost += cost
 		return c.emit(l, c.stored[a], c.stored[b])
@@ -197,6 +201,18 @@ func (c *compiler) convert(register int, from, to dtype.DType) int {
 		register = c.emit(l, register)
 	}
 	return register
+}
+
+// dropUnreadSteps removes the steps whose work a later one has taken over.
+func (p *program) dropUnreadSteps() {
+	read := make([]bool, p.registers)
+	read[p.result] = true
+	for _, s := range slices.Backward(p.steps) {
+		for _, arg := range s.args {
+			read[arg] = read[arg] || read[s.dst]
+		}
+	}
+	p.steps = slices.DeleteFunc(p.steps, func(s step) bool { return !read[s.dst] })
 }
 
 // shareRegisters lets a step write a register whose last reader has run, so

@@ -102,7 +102,9 @@ func vectorKernels(u *unit) {
 		}
 		writeCasts(u, t)
 		t.writeFolds(u)
+		t.writeClamp(u)
 	}
+	writeNarrowArithmetic(u)
 	for _, stored := range []element{u8, u16, u32, f64} {
 		k := mapping{name: fmt.Sprint("where", 8*stored.size), body: where, memory: []element{u8, stored, stored, stored}}
 		u.writeLoop(fmt.Sprintf("selects[%d]", stored.size), k, lanesOf(stored.size), false)
@@ -128,6 +130,32 @@ func (t dataType) writeFunction(u *unit, name string, f formula) {
 	k := mapping{name: "do" + name + t.name, body: f.body, memory: slices.Repeat([]element{t.stored}, f.arity+1)}
 	k.memory[f.arity] = cmp.Or(f.result, t.stored)
 	u.writeLoop(fmt.Sprintf("functions[function{ir.%s, dtype.%s}]", name, t.name), k, cmp.Or(f.lanes, lanesOf(t.stored.size)), f.partial)
+}
+
+func (t dataType) writeClamp(u *unit) {
+	lesser, greater := opMin, opMax
+	switch t.class {
+	case signed:
+		lesser, greater = opIntMin, opIntMax
+	case unsigned:
+		lesser, greater = opUintMin, opUintMax
+	case boolean:
+		return
+	}
+	clamp := func(_ element, v ...*value) *value { return lesser.of(greater.of(v[0], v[1]), v[2]) }
+	k := mapping{name: "clamp" + t.name, body: clamp, memory: slices.Repeat([]element{t.stored}, 4)}
+	u.writeLoop(fmt.Sprintf("clamps[dtype.%s]", t.name), k, lanesOf(t.stored.size), false)
+}
+
+// writeNarrowArithmetic emits arithmetic on 16-bit floats, which widens, works and
+// rounds in one pass.
+func writeNarrowArithmetic(u *unit) {
+	for _, t := range []dataType{{"F16", f16, floating}, {"BF16", bf16, floating}} {
+		round := map[element]func(*value) *value{f16: f32.plainNaN, bf16: f32.roundToBF16}[t.stored]
+		for i, o := range []op{opAdd, opSub, opMul, opDiv} {
+			t.writeFunction(u, []string{"Add", "Sub", "Mul", "Div"}[i], of2(func(a, b *value) *value { return round(o.of(a, b)) }))
+		}
+	}
 }
 
 // writeFolds emits the folds that package simd lacks.

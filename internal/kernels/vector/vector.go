@@ -28,6 +28,7 @@ var (
 	folds64   = map[function]func(a unsafe.Pointer, n int) uint64{}
 	folds8    = map[function]func(a unsafe.Pointer, n int) uint32{} // see byteFold
 	casts     = map[cast]*kernel{}
+	clamps    = map[dtype.DType]*kernel{}
 	selects   = map[int]*kernel{} // by the size of an element
 )
 
@@ -105,3 +106,6 @@ func Cast(from, to dtype.DType) Loop { return casts[cast{from, to}].anyLength() 
 
 // Where returns the loop for ir.Where on elements of so many bytes, or nil.
 func Where(size int) Loop { return selects[size].anyLength() }
+
+// Clamp returns the loop for Min(Max(a, b), c) on a dtype, or nil.
+func Clamp(d dtype.DType) Loop { return clamps[d].anyLength() }

@@ -181,6 +181,10 @@ func check(f function, a, b, got column, i int) (want any, ok bool) {
 	switch {
 	case got.dtype == dtype.Bool:
 		return exact, float64(got.bytes[i]) == exact
+	case got.dtype.Size() == 2: // it is computed in float32
+		rounded := column{dtype: got.dtype}
+		rounded.addFloat(float64(float32(exact)))
+		return rounded.float(0), ulpsApart(dtype.F64, got.float(i), rounded.float(0)) == 0
 	case bound.want != nil:
 		exact = bound.want(x, y)
 	case f == function{ir.Pow, dtype.F64} && x != 0 && x != 1 && math.Abs(math.Log(math.Abs(exact))) < 750:
@@ -288,6 +292,25 @@ func TestWhere(t *testing.T) {
 	}
 }
 
+func TestClamp(t *testing.T) {
+	for d := range clamps {
+		x, lo := arguments(d, 2)
+		n := x.len() - 7
+		hi := column{d, x.bytes[7*d.Size():]}
+		got := newColumn(d, n)
+		Clamp(d)(got.pointer(), x.pointer(), lo.pointer(), hi.pointer(), n)
+		for i := range n {
+			ok := ulpsApart(dtype.F64, got.float(i), min(max(x.float(i), lo.float(i)), hi.float(i))) == 0
+			if d.IsInteger() {
+				ok = got.int(i) == min(max(x.int(i), lo.int(i)), hi.int(i))
+			}
+			if !ok {
+				t.Fatalf("%v of %v between %v and %v became %v", x.show(i), d, lo.show(i), hi.show(i), got.show(i))
+			}
+		}
+	}
+}
+
 // longest covers every combination of a kernel's loops and its tail.
 const longest = 170
 
@@ -380,6 +403,9 @@ func TestEveryLength(t *testing.T) {
 	}
 	for c := range casts {
 		try(fmt.Sprint(c.from, " to ", c.to), Cast(c.from, c.to), c.to, c.from)
+	}
+	for d := range clamps {
+		try(fmt.Sprint("clamp of ", d), Clamp(d), d, d, d, d)
 	}
 	for size := range selects {
 		d := map[int]dtype.DType{1: dtype.I8, 2: dtype.F16, 4: dtype.I32, 8: dtype.I64}[size]
