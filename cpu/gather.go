@@ -6,6 +6,7 @@ import (
 	"unsafe"
 
 	"github.com/weftgpu/weft/dtype"
+	"github.com/weftgpu/weft/internal/kernels/vector"
 )
 
 // Gather and Scatter walk the shape of their indices. They see the indexed
@@ -17,6 +18,9 @@ const (
 
 	// indexBlock is the most indices in a tile.
 	indexBlock = 2048
+
+	// runBlock is the most elements in a tile whose rows each have one index.
+	runBlock = 8 * indexBlock
 )
 
 // An indexedAxis is the last axis of a table, and the way to read indices into it.
@@ -134,13 +138,17 @@ func (w *walk) eachRun(f func(table, flat unsafe.Pointer)) {
 func tileIndices(operands []operand, axes []axis) *tiling {
 	axes = append([]axis{{size: 1}}, axes...)
 	last := len(axes) - 1
-	return newTiling(operands, axes, last-1, max(indexBlock/axes[last].size, 1), last, indexBlock)
+	rows := indexBlock / axes[last].size
+	if axes[last].strides[indexGrid] == 0 { // a whole row takes one index
+		rows = min(runBlock/axes[last].size, indexBlock)
+	}
+	return newTiling(operands, axes, last-1, max(rows, 1), last, indexBlock)
 }
 
 func (k *kernel) planGather() {
 	operands, table := k.indexed(gatherTable)
 	tiles := tileIndices(operands, inMemoryOrder(axesOf(operands, 0, operands[0].Rank), gatherResult))
-	scratch := reserve[int32](k, tiles.area())
+	scratch := reserve[int32](k, indexBlock)
 	k.addPhase(tiles.count, tiles.area()*plainCost, func(w *worker, from, to int) {
 		for i := from; i < to; i++ {
 			t := tiles.locate(w, i)
@@ -185,7 +193,7 @@ func (w *walk) moveRuns(table, flat *grid, run int, toTable bool) {
 			from, to = to, from
 		}
 		if dst.colStride == 1 && src.colStride == 1 {
-			copy(elements[byte](to, run*dst.size), elements[byte](from, run*dst.size))
+			vector.Copy(to, from, run*dst.size)
 			return
 		}
 		dst.base, src.base = to, from

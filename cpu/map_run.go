@@ -22,12 +22,15 @@ func isRun(operands []operand, axes []axis) bool {
 // storeRun is store for n elements of a run, of which t is the first tile.
 func (m *machine) storeRun(t *tile, out *grid, n int) {
 	p, dst := m.program, out.at(0, 0)
-	switch fills := len(p.steps) == 0 && len(p.sources) == 0 && len(p.constants) == 1; {
+	switch fills := len(p.steps) == 0 && len(p.sources) == 0; {
 	case fills && m.literal == 0:
 		clear(elements[byte](dst, n*p.size))
 	case fills:
 		copyGrid(out, &grid{base: unsafe.Pointer(&m.literal), size: p.size}, 1, n)
-	case len(p.steps) <= 1 && p.readsInPlace(t):
+	case len(p.steps) == 0 && p.sources[0].iota:
+		g := &t.grids[p.sources[0].grid]
+		vector.Ramp(elements[uint32](dst, n), uint32(g.position), uint32(g.colStride))
+	case len(p.steps) == 0, len(p.steps) == 1 && p.readsInPlace(t):
 		t.cols = n
 		m.store(t, out)
 	default:
@@ -59,9 +62,6 @@ func (m *machine) storeTiles(t *tile, dst unsafe.Pointer, n int) {
 			case g.colStride == 1:
 				values[s.register] = g.at(0, done)
 			}
-		}
-		if len(p.steps) == 0 {
-			copy(elements[byte](to, cols*p.size), elements[byte](values[p.result], cols*p.size))
 		}
 		for i := range p.steps {
 			s, result := &p.steps[i], to

@@ -50,8 +50,8 @@ type step struct {
 const accGrid = maxGrids - 1
 
 // minStreaming is the number of elements from which operands are unlikely to
-// be in the second-level cache already.
-const minStreaming = 1 << 18
+// be in any cache already. Prefetching from the last-level one only costs time.
+const minStreaming = 1 << 22
 
 // A compiler tracks each node in the two forms that it may take: as its dtype
 // stores it, and widened for arithmetic. Either is made when first needed.
@@ -74,7 +74,7 @@ func compile(expr ir.Expr, inputs []operand) *program {
 		c.stored[i] = c.node(node)
 	}
 	c.result, c.size = c.stored[len(expr)-1], expr.DType().Size()
-	c.dropUnreadSteps()
+	c.dropUnread()
 	c.shareRegisters()
 	c.streaming = len(c.steps) > 1 && len(inputs) > 0 && inputs[0].Len() >= minStreaming
 	return &c.program
@@ -203,8 +203,9 @@ func (c *compiler) convert(register int, from, to dtype.DType) int {
 	return register
 }
 
-// dropUnreadSteps removes the steps whose work a later one has taken over.
-func (p *program) dropUnreadSteps() {
+// dropUnread removes what the result does not depend on, such as a step whose work
+// a later one has taken over.
+func (p *program) dropUnread() {
 	read := make([]bool, p.registers)
 	read[p.result] = true
 	for _, s := range slices.Backward(p.steps) {
@@ -213,6 +214,8 @@ func (p *program) dropUnreadSteps() {
 		}
 	}
 	p.steps = slices.DeleteFunc(p.steps, func(s step) bool { return !read[s.dst] })
+	p.sources = slices.DeleteFunc(p.sources, func(s source) bool { return !read[s.register] })
+	p.constants = slices.DeleteFunc(p.constants, func(c constant) bool { return !read[c.register] })
 }
 
 // shareRegisters lets a step write a register whose last reader has run, so

@@ -2,7 +2,6 @@ package cpu
 
 import (
 	"math"
-	"math/bits"
 	"unsafe"
 
 	"github.com/weftgpu/weft/dtype"
@@ -68,7 +67,19 @@ func (numbers[T]) planSort(k *kernel) {
 }
 
 func (s *sorter[T]) planPositions(k *kernel, n, kept int) {
-	if network := vector.NewOrderer[T](n, s.flip != 0); network != nil && n > maxRanked {
+	if n <= maxRanked {
+		k.planRows(scalarCost, func(_ *worker, rows *[maxGrids]unsafe.Pointer) {
+			var ranks [maxRanked]uint8
+			dst := elements[int32](rows[1], kept)
+			for i, rank := range rankRow(&ranks, elements[T](rows[0], n), s.flip != 0) {
+				if int(rank) < kept {
+					dst[rank] = int32(i)
+				}
+			}
+		})
+		return
+	}
+	if network := vector.NewOrderer[T](n, s.flip != 0); network != nil {
 		space := reserve[float64](k, network.Space())
 		k.planRows(scalarCost, func(w *worker, rows *[maxGrids]unsafe.Pointer) {
 			network.Order(elements[int32](rows[1], kept), elements[T](rows[0], n), space.in(w), w.err)
@@ -83,7 +94,17 @@ func (s *sorter[T]) planPositions(k *kernel, n, kept int) {
 }
 
 func (s *sorter[T]) planValues(k *kernel, n int) {
-	if network := vector.NewSorter[T](n); network != nil && n > maxRanked {
+	if n <= maxRanked {
+		k.planRows(scalarCost, func(_ *worker, rows *[maxGrids]unsafe.Pointer) {
+			var ranks [maxRanked]uint8
+			src, dst := elements[T](rows[0], n), elements[T](rows[1], n)
+			for i, rank := range rankRow(&ranks, src, false) {
+				dst[rank] = src[i]
+			}
+		})
+		return
+	}
+	if network := vector.NewSorter[T](n); network != nil {
 		space := reserve[T](k, network.Space())
 		k.planRows(scalarCost, func(w *worker, rows *[maxGrids]unsafe.Pointer) {
 			network.Sort(elements[T](rows[1], n), elements[T](rows[0], n), space.in(w), w.err)
@@ -155,10 +176,6 @@ func (s *sorter[T]) load(dst []entry, row unsafe.Pointer, from int) {
 
 // sort orders entries stably, and returns whichever slice then holds them.
 func (s *sorter[T]) sort(w *worker, entries, spare []entry) []entry {
-	if len(entries) <= maxRanked {
-		rankSort(spare, entries)
-		return spare
-	}
 	if len(entries) <= maxInsertion {
 		insertionSort(entries)
 		return entries
@@ -171,18 +188,31 @@ func (s *sorter[T]) sort(w *worker, entries, spare []entry) []entry {
 	return entries
 }
 
-// rankSort puts each entry after as many as come before it.
-func rankSort(dst, src []entry) {
-	var passed [maxRanked]int // how many earlier entries go after each one
-	for i, e := range src {
-		rank := i - passed[i]
-		for j := i + 1; j < len(src); j++ {
-			_, less := bits.Sub64(src[j].key, e.key, 0)
-			rank += int(less)
-			passed[j] += int(less)
+// rankRow returns for each value how many sort before it. The ranks start as zeros.
+func rankRow[T number](ranks *[maxRanked]uint8, values []T, descending bool) []uint8 {
+	result := ranks[:len(values)]
+	for i, a := range values {
+		rank := uint8(i) + result[i]
+		for j := i + 1; j < len(values); j++ {
+			low, high := values[j], a
+			if descending {
+				low, high = high, low
+			}
+			overtakes := oneIf(!(low >= high)) &^ oneIf(isNaN(low)) // NaN is the greatest
+			rank += overtakes
+			result[j] -= overtakes
 		}
-		dst[rank] = e
+		result[i] = rank
 	}
+	return result
+}
+
+// oneIf compiles to no branch.
+func oneIf(b bool) uint8 {
+	if b {
+		return 1
+	}
+	return 0
 }
 
 func insertionSort(entries []entry) {

@@ -150,11 +150,14 @@ func (s *Scope) progress(dt dtype.DType, p progression) *tensor.Tensor {
 		return s.sequence(dt, p.n, p.at)
 	}
 	var f formula
-	i := f.load(s.iota(dtype.I32, layout.Dense(p.n)))
 	evenToTheEnd := math.Float64bits(p.last) == math.Float64bits(p.start+float64(float64(p.n-1)*p.step))
-	if dt.IsInteger() && evenToTheEnd && element.Holds(dtype.I32, p.step) && p.fits(dtype.I32) {
-		return s.evaluate(i.mul(i.constant(p.step)).add(i.constant(p.start)).cast(dt))
+	fromMinusZero := p.start == 0 && math.Signbit(p.start)
+	if evenToTheEnd && !fromMinusZero && element.Holds(dtype.I32, p.step) && p.fits(dtype.I32) {
+		values := layout.Layout{Offset: int(p.start)}
+		values.Push(p.n, int(p.step))
+		return s.evaluate(f.load(s.iota(dtype.I32, values)).cast(dt))
 	}
+	i := f.load(s.iota(dtype.I32, layout.Dense(p.n)))
 	x := i.cast(dtype.F64)
 	x = x.mul(x.constant(p.step)).add(x.constant(p.start))
 	if !evenToTheEnd {

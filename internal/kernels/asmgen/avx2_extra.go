@@ -77,6 +77,13 @@ func (m *avx2) multiplyOctets(dst, a, b operand.Op) {
 	m.c.VPOR(odd, dst, dst)
 }
 
+// rotateBytes implements byteRotator.
+func (m *avx2) rotateBytes(dst, src vec, left int) {
+	size := m.e.size
+	order := m.table(fmt.Sprint("rotate", left, "of", size), func(i int) int { return i%halfBytes/size*size + (i+size-left)%size })
+	m.c.VPSHUFB(order, ymm(src), ymm(dst))
+}
+
 // table returns a constant vector, given each of its bytes.
 func (m *avx2) table(name string, at func(i int) int) operand.Mem {
 	if _, ok := m.pool[name]; !ok {

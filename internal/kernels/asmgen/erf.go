@@ -13,11 +13,19 @@ const erfcPole = 4
 // erfcVanished is where erfc has rounded to 0.
 const erfcVanished = 27.5
 
-// erfc64 returns erfc(a) for a ≥ 0, as exp(−a²)·P(u). Its error grows with a².
-func erfc64(a *value) *value {
+// erfc64 returns erfc(a) for a = |x|·scale, as exp(−a²)·P(u). Its error grows with a².
+// Each factor loads x afresh, which leaves vecs for more copies.
+func erfc64(x *value, scale float64) *value {
 	e := f64
-	a = atMost(a, e.number(erfcVanished))
-	return mul(e.polynomial(div(a, add(a, e.number(erfcPole))), erfcPolynomial()), e.expBounded(mul(e.neg(a), a)))
+	argument := func() *value {
+		a := e.abs(x.again())
+		if scale != 1 {
+			a = mul(a, e.number(scale))
+		}
+		return atMost(a, e.number(erfcVanished))
+	}
+	a, b := argument(), argument()
+	return mul(e.expBounded(e.neg(mul(a, a))), e.polynomial(div(b, add(b, e.number(erfcPole))), erfcPolynomial()))
 }
 
 // erf64 is x + x·P(x²) near 0, and 1 − erfc(|x|) further out.
@@ -26,17 +34,20 @@ func erf64(e element, x *value) *value {
 		y := erfSeries(square)
 		return y.Sub(y, precise(1))
 	})
-	far := sub(e.number(1), erfc64(e.abs(x)))
-	x = x.again()
+	far := sub(e.number(1), erfc64(x, 1))
 	a := e.abs(x)
-	return or(choose(less(a, e.number(1)), mulAdd(e.polynomial(mul(a, a), p), a, a), far), e.sign(x))
+	near := mulAdd(e.polynomial(mul(a, a), p), a, a)
+	isNear := less(e.abs(x.again()), e.number(1))
+	return or(replace(far, near, isNear), e.sign(x.again()))
 }
 
 func gelu64(e element, x *value) *value {
-	tail := mul(erfc64(mul(e.abs(x), e.number(1/math.Sqrt2))), e.number(0.5))
-	x = x.again()
-	return mul(choose(less(x, e.number(0)), tail, sub(e.number(1), tail)), x)
+	tail := mul(erfc64(x, 1/math.Sqrt2), e.number(0.5))
+	return mul(replace(tail, sub(e.number(1), tail), less(e.number(0), x)), x)
 }
+
+// replace is choose(mask, b, a), but computes a first, when no vec holds the others.
+func replace(a, b, mask *value) *value { return xor(a, and(xor(a, b), mask)) }
 
 // erfcPolynomial is 1 at 0 exactly.
 var erfcPolynomial = sync.OnceValue(func() []float64 {

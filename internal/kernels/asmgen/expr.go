@@ -18,6 +18,7 @@ type kind int
 const (
 	applied  kind = iota
 	shifted       // args[0] shifted left by n
+	rotated       // args[0] rotated left by n
 	input         // an element of a slice
 	scalar        // an argument, in a vec of its own throughout
 	constant      // loaded for each use, since vecs are scarce
@@ -36,6 +37,7 @@ var (
 
 func shiftLeft(x *value, n int) *value  { return &value{kind: shifted, args: []*value{x}, n: n} }
 func shiftRight(x *value, n int) *value { return shiftLeft(x, -n) }
+func rotateLeft(x *value, n int) *value { return &value{kind: rotated, args: []*value{x}, n: n} }
 func pattern(bits uint64) *value        { return &value{kind: constant, bits: bits} }
 
 func (e element) number(v float64) *value { return pattern(e.bits(v)) }

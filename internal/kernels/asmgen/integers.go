@@ -156,20 +156,35 @@ func boolFormulas() map[string]formula {
 	}
 }
 
+// A byteRotator is a machine that rotates lanes by whole bytes in one instruction.
+type byteRotator interface{ rotateBytes(dst, src vec, left int) }
+
+// rotate overwrites spare.
+func (u *unit) rotate(dst, src vec, left int, spare vec) {
+	if r, ok := u.machine.(byteRotator); ok && left%8 == 0 {
+		r.rotateBytes(dst, src, left/8)
+		return
+	}
+	u.shift(spare, src, left)
+	u.shift(dst, src, left-8*u.size)
+	u.apply(opOr, dst, dst, spare)
+}
+
 // threefry is ir.Random. It loads the keys afresh for each use, which leaves
 // vecs for more copies of so serial a computation.
 func threefry(e element, v ...*value) *value {
+	parity := xor(xor(v[1].again(), v[2].again()), pattern(0x1bd11bda))
 	key := func(i int) *value {
 		if i%3 < 2 {
 			return v[1+i%3].again()
 		}
-		return xor(xor(v[1].again(), v[2].again()), pattern(0x1bd11bda))
+		return parity
 	}
 	x, y := intAdd(v[0], key(0)), key(1)
 	for group := 1; group <= 5; group++ {
 		for _, turn := range [2][4]int{{17, 29, 16, 24}, {13, 15, 26, 6}}[group%2] {
 			x = intAdd(x, y)
-			y = xor(or(shiftLeft(y, turn), shiftRight(y, 32-turn)), x)
+			y = xor(rotateLeft(y, turn), x)
 		}
 		x, y = intAdd(x, key(group)), intAdd(y, intAdd(key(group+1), e.integer(int64(group))))
 	}

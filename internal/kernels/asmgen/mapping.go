@@ -230,6 +230,8 @@ func (m *mapper) compute(v *value, copies int, partial bool) {
 			m.apply(v.op, dst, args...)
 		case v.kind == shifted:
 			m.shift(dst, args[0], v.n)
+		case v.kind == rotated:
+			m.rotate(dst, args[0], v.n, m.constants[0])
 		case partial:
 			m.loadPart(dst, m.at(v.n, c), m.count)
 		default:

@@ -23,6 +23,8 @@ func simdKernels(u *unit) {
 		{name: "from", inputs: "a", from: i8, body: first},
 		{name: "from", inputs: "a", from: i8Pairs, body: first},
 		{name: "zip", inputs: "a, b", from: i8, body: zipHalves},
+		{name: "zip", inputs: "a, b", from: u16, body: zipFields},
+		{name: "zip", inputs: "a, b, c, d", from: u8, body: zipFields},
 		{name: "to", inputs: "a", to: f16, body: unary(element.plainNaN)},
 		{name: "to", inputs: "a", to: bf16, body: unary(element.roundToBF16)},
 	} {
@@ -90,6 +92,15 @@ func shiftedExp(e element, v ...*value) *value { return e.exp(sub(v[0], v[1])) }
 
 func zipHalves(_ element, v ...*value) *value {
 	return or(and(v[0], pattern(0xffff)), shiftLeft(v[1], 16))
+}
+
+// zipFields joins unsigned values that fill a lane between them, the first lowest.
+func zipFields(_ element, v ...*value) *value {
+	joined := v[0]
+	for i := 1; i < len(v); i++ {
+		joined = or(joined, shiftLeft(v[i], 32/len(v)*i))
+	}
+	return joined
 }
 
 func squaredDistance(_ element, v ...*value) *value {

@@ -13,6 +13,10 @@ type conversions struct {
 
 	fromI8, fromI8Pairs func(dst []int32, a []int8)
 	zipI8               func(dst []int32, a, b []int8)
+
+	// These exist only in assembly. Each word of dst takes the bits of one element of each argument.
+	zipU16 func(dst []float32, a, b []uint16)
+	zipU8  func(dst []float32, a, b, c, d []uint8)
 }
 
 var convert = conversions{

@@ -102,6 +102,8 @@ func useAssembly() {
 	convert.fromI8 = fromI8
 	convert.fromI8Pairs = fromI8Pairs
 	convert.zipI8 = zipI8
+	convert.zipU16 = zipU16
+	convert.zipU8 = zipU8
 	convert.toF16 = toF16
 	convert.toBF16 = toBF16
 }
@@ -381,6 +383,12 @@ func fromI8Pairs(dst []int32, a []int8)
 
 //go:noescape
 func zipI8(dst []int32, a, b []int8)
+
+//go:noescape
+func zipU16(dst []float32, a, b []uint16)
+
+//go:noescape
+func zipU8(dst []float32, a, b, c, d []uint8)
 
 //go:noescape
 func toF16(dst []dtype.Float16, a []float32)

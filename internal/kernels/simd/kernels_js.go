@@ -82,23 +82,27 @@ func useAssembly() {
 	kernels64.expSum = caller23(73)
 	kernels64.maxOf = caller21(74)
 	kernels64.minOf = caller21(75)
-	kernels64.transpose = caller24(76)
-	kernels64.split[2] = caller25(77)
-	kernels64.join[2] = caller25(78)
-	kernels64.quickMax = caller21(79)
-	kernels64.quickMin = caller21(80)
-	kernels64.search = caller26(81)
-	kernels64.evens = caller27(82)
-	copyRows = caller10(83)
-	convert.fromF16 = caller28(84)
-	convert.fromBF16 = caller29(85)
-	convert.fromE4M3 = caller30(86)
-	convert.fromE5M2 = caller31(87)
-	convert.fromI8 = caller32(88)
-	convert.fromI8Pairs = caller32(89)
-	convert.zipI8 = caller33(90)
-	convert.toF16 = caller34(91)
-	convert.toBF16 = caller35(92)
+	kernels64.erf = caller20(76)
+	kernels64.gelu = caller20(77)
+	kernels64.transpose = caller24(78)
+	kernels64.split[2] = caller25(79)
+	kernels64.join[2] = caller25(80)
+	kernels64.quickMax = caller21(81)
+	kernels64.quickMin = caller21(82)
+	kernels64.search = caller26(83)
+	kernels64.evens = caller27(84)
+	copyRows = caller10(85)
+	convert.fromF16 = caller28(86)
+	convert.fromBF16 = caller29(87)
+	convert.fromE4M3 = caller30(88)
+	convert.fromE5M2 = caller31(89)
+	convert.fromI8 = caller32(90)
+	convert.fromI8Pairs = caller32(91)
+	convert.zipI8 = caller33(92)
+	convert.zipU16 = caller34(93)
+	convert.zipU8 = caller35(94)
+	convert.toF16 = caller36(95)
+	convert.toBF16 = caller37(96)
 	if wasmsimd.Fused() {
 		kernels32.sin = caller6(25)
 		kernels32.cos = caller6(26)
@@ -346,14 +350,28 @@ func caller33(kernel int) func(dst []int32, a, b []int8) {
 }
 
 //go:noinline
-func caller34(kernel int) func(dst []dtype.Float16, a []float32) {
+func caller34(kernel int) func(dst []float32, a, b []uint16) {
+	return func(dst []float32, a, b []uint16) {
+		wasmsimd.Call(kernel, wasmsimd.Slice(dst), wasmsimd.Slice(a), wasmsimd.Slice(b))
+	}
+}
+
+//go:noinline
+func caller35(kernel int) func(dst []float32, a, b, c, d []uint8) {
+	return func(dst []float32, a, b, c, d []uint8) {
+		wasmsimd.Call(kernel, wasmsimd.Slice(dst), wasmsimd.Slice(a), wasmsimd.Slice(b), wasmsimd.Slice(c), wasmsimd.Slice(d))
+	}
+}
+
+//go:noinline
+func caller36(kernel int) func(dst []dtype.Float16, a []float32) {
 	return func(dst []dtype.Float16, a []float32) {
 		wasmsimd.Call(kernel, wasmsimd.Slice(dst), wasmsimd.Slice(a))
 	}
 }
 
 //go:noinline
-func caller35(kernel int) func(dst []dtype.BFloat16, a []float32) {
+func caller37(kernel int) func(dst []dtype.BFloat16, a []float32) {
 	return func(dst []dtype.BFloat16, a []float32) {
 		wasmsimd.Call(kernel, wasmsimd.Slice(dst), wasmsimd.Slice(a))
 	}

@@ -9,7 +9,7 @@ const transposeWidth = 32
 
 // Transpose sets dst[j·dstStride + i] = src[i·srcStride + j] for i < rows and
 // j < cols. The strides are not negative, the slices do not overlap, and T holds
-// no pointers. Elements of 4 and 8 bytes move in vectors.
+// no pointers. Elements of 1, 2, 4 and 8 bytes move in vectors.
 func Transpose[T any](dst []T, dstStride int, src []T, srcStride, rows, cols int) {
 	if rows <= 0 || cols <= 0 {
 		return
@@ -20,6 +20,8 @@ func Transpose[T any](dst []T, dstStride int, src []T, srcStride, rows, cols int
 		kernels32.transposeAny(recast[float32](dst), dstStride, recast[float32](src), srcStride, rows, cols)
 	case size == 8 && kernels64.transpose != nil:
 		kernels64.transposeAny(recast[float64](dst), dstStride, recast[float64](src), srcStride, rows, cols)
+	case size <= 2 && convert.zipU8 != nil && dstStride*int(size)%4 == 0 && rows*int(size) >= 32 && cols >= thinSide:
+		transposeNarrow(dst, dstStride, src, srcStride, rows, cols)
 	default:
 		transposeGo(dst, dstStride, src, srcStride, rows, cols)
 	}

@@ -8,14 +8,15 @@ import (
 )
 
 func TestTransposeAndCopyRows(t *testing.T) {
+	t.Run("1 byte", testTranspose[uint8])
 	t.Run("2 bytes", testTranspose[uint16])
 	t.Run("4 bytes", testTranspose[int32])
 	t.Run("8 bytes", testTranspose[float64])
 }
 
-func testTranspose[T uint16 | int32 | float64](t *testing.T) {
-	sizes := []int{1, 2, 3, 4, 5, 7, 8, 9, 16, 31, 33, 34, 70}
-	srcs, dsts := fenced.Slice[T](t, 80*80), fenced.Slice[T](t, 80*80)
+func testTranspose[T uint8 | uint16 | int32 | float64](t *testing.T) {
+	sizes := []int{1, 2, 3, 4, 5, 7, 8, 9, 16, 31, 32, 33, 34, 35, 70, 139}
+	srcs, dsts := fenced.Slice[T](t, 150*150), fenced.Slice[T](t, 150*150)
 	for i := range srcs {
 		srcs[i] = T(i + 1)
 	}

@@ -4969,6 +4969,155 @@ GLOBL x7c<>(SB), RODATA|NOPTR, $8
 DATA x7e<>+0(SB)/8, $0x000000000000007e
 GLOBL x7e<>(SB), RODATA|NOPTR, $8
 
+// func clampF32(dst *byte, a *byte, b *byte, c *byte, n int)
+// Requires: AVX
+TEXT ·clampF32(SB), NOSPLIT, $0-40
+	MOVQ a+8(FP), AX
+	MOVQ b+16(FP), CX
+	MOVQ c+24(FP), DX
+	MOVQ dst+0(FP), BX
+	MOVQ n+32(FP), SI
+	CMPQ SI, $+32
+	JL   skip1
+
+loop2:
+	VMOVUPS (AX), Y2
+	VMOVUPS 32(AX), Y3
+	VMOVUPS 64(AX), Y4
+	VMOVUPS 96(AX), Y5
+	VMOVUPS (CX), Y6
+	VMOVUPS 32(CX), Y7
+	VMOVUPS 64(CX), Y8
+	VMOVUPS 96(CX), Y9
+	VMAXPS  Y2, Y6, Y15
+	VMAXPS  Y6, Y2, Y6
+	VXORPS  Y6, Y15, Y15
+	VORPS   Y15, Y6, Y6
+	VSUBPS  Y15, Y6, Y6
+	VMAXPS  Y3, Y7, Y15
+	VMAXPS  Y7, Y3, Y7
+	VXORPS  Y7, Y15, Y15
+	VORPS   Y15, Y7, Y7
+	VSUBPS  Y15, Y7, Y7
+	VMAXPS  Y4, Y8, Y15
+	VMAXPS  Y8, Y4, Y8
+	VXORPS  Y8, Y15, Y15
+	VORPS   Y15, Y8, Y8
+	VSUBPS  Y15, Y8, Y8
+	VMAXPS  Y5, Y9, Y15
+	VMAXPS  Y9, Y5, Y9
+	VXORPS  Y9, Y15, Y15
+	VORPS   Y15, Y9, Y9
+	VSUBPS  Y15, Y9, Y9
+	VMOVUPS (DX), Y2
+	VMOVUPS 32(DX), Y3
+	VMOVUPS 64(DX), Y4
+	VMOVUPS 96(DX), Y5
+	VMINPS  Y6, Y2, Y15
+	VMINPS  Y2, Y6, Y2
+	VORPS   Y15, Y2, Y2
+	VMINPS  Y7, Y3, Y15
+	VMINPS  Y3, Y7, Y3
+	VORPS   Y15, Y3, Y3
+	VMINPS  Y8, Y4, Y15
+	VMINPS  Y4, Y8, Y4
+	VORPS   Y15, Y4, Y4
+	VMINPS  Y9, Y5, Y15
+	VMINPS  Y5, Y9, Y5
+	VORPS   Y15, Y5, Y5
+	VMOVUPS Y2, (BX)
+	VMOVUPS Y3, 32(BX)
+	VMOVUPS Y4, 64(BX)
+	VMOVUPS Y5, 96(BX)
+	LEAQ    128(AX), AX
+	LEAQ    128(CX), CX
+	LEAQ    128(DX), DX
+	LEAQ    128(BX), BX
+	LEAQ    -32(SI), SI
+	CMPQ    SI, $+32
+	JGE     loop2
+
+skip1:
+	CMPQ SI, $+8
+	JL   skip3
+
+loop4:
+	VMOVUPS (AX), Y2
+	VMOVUPS (CX), Y6
+	VMAXPS  Y2, Y6, Y15
+	VMAXPS  Y6, Y2, Y6
+	VXORPS  Y6, Y15, Y15
+	VORPS   Y15, Y6, Y6
+	VSUBPS  Y15, Y6, Y6
+	VMOVUPS (DX), Y2
+	VMINPS  Y6, Y2, Y15
+	VMINPS  Y2, Y6, Y2
+	VORPS   Y15, Y2, Y2
+	VMOVUPS Y2, (BX)
+	LEAQ    32(AX), AX
+	LEAQ    32(CX), CX
+	LEAQ    32(DX), DX
+	LEAQ    32(BX), BX
+	LEAQ    -8(SI), SI
+	CMPQ    SI, $+8
+	JGE     loop4
+
+skip3:
+	CMPQ       SI, $+1
+	JL         skip5
+	MOVQ       SI, DI
+	NEGQ       DI
+	LEAQ       masks<>+0(SB), R8
+	VMOVUPS    32(R8)(DI*4), Y15
+	VMASKMOVPS (AX), Y15, Y2
+	MOVQ       SI, AX
+	NEGQ       AX
+	LEAQ       masks<>+0(SB), DI
+	VMOVUPS    32(DI)(AX*4), Y15
+	VMASKMOVPS (CX), Y15, Y6
+	VMAXPS     Y2, Y6, Y15
+	VMAXPS     Y6, Y2, Y6
+	VXORPS     Y6, Y15, Y15
+	VORPS      Y15, Y6, Y6
+	VSUBPS     Y15, Y6, Y6
+	MOVQ       SI, AX
+	NEGQ       AX
+	LEAQ       masks<>+0(SB), CX
+	VMOVUPS    32(CX)(AX*4), Y15
+	VMASKMOVPS (DX), Y15, Y2
+	VMINPS     Y6, Y2, Y15
+	VMINPS     Y2, Y6, Y2
+	VORPS      Y15, Y2, Y2
+	LEAQ       (BX), AX
+	VMOVAPS    Y2, Y15
+	TESTQ      $0x00000008, SI
+	JZ         piece1
+	VMOVUPS    Y15, (AX)
+
+piece1:
+	TESTQ        $0x00000004, SI
+	JZ           piece2
+	VMOVUPS      X15, (AX)
+	VEXTRACTF128 $0x01, Y15, X15
+	ADDQ         $0x10, AX
+
+piece2:
+	TESTQ    $0x00000002, SI
+	JZ       piece3
+	VMOVSD   X15, (AX)
+	VMOVHLPS X15, X15, X15
+	ADDQ     $0x08, AX
+
+piece3:
+	TESTQ  $0x00000001, SI
+	JZ     piece4
+	VMOVSS X15, (AX)
+
+piece4:
+skip5:
+	VZEROUPPER
+	RET
+
 // func doAcosF64(dst *byte, a *byte, b *byte, c *byte, n int)
 // Requires: AVX, FMA3
 TEXT ·doAcosF64(SB), NOSPLIT, $0-40
@@ -10899,6 +11048,149 @@ skip5:
 	VZEROUPPER
 	RET
 
+// func clampF64(dst *byte, a *byte, b *byte, c *byte, n int)
+// Requires: AVX
+TEXT ·clampF64(SB), NOSPLIT, $0-40
+	MOVQ a+8(FP), AX
+	MOVQ b+16(FP), CX
+	MOVQ c+24(FP), DX
+	MOVQ dst+0(FP), BX
+	MOVQ n+32(FP), SI
+	CMPQ SI, $+16
+	JL   skip1
+
+loop2:
+	VMOVUPS (AX), Y2
+	VMOVUPS 32(AX), Y3
+	VMOVUPS 64(AX), Y4
+	VMOVUPS 96(AX), Y5
+	VMOVUPS (CX), Y6
+	VMOVUPS 32(CX), Y7
+	VMOVUPS 64(CX), Y8
+	VMOVUPS 96(CX), Y9
+	VMAXPD  Y2, Y6, Y15
+	VMAXPD  Y6, Y2, Y6
+	VXORPD  Y6, Y15, Y15
+	VORPD   Y15, Y6, Y6
+	VSUBPD  Y15, Y6, Y6
+	VMAXPD  Y3, Y7, Y15
+	VMAXPD  Y7, Y3, Y7
+	VXORPD  Y7, Y15, Y15
+	VORPD   Y15, Y7, Y7
+	VSUBPD  Y15, Y7, Y7
+	VMAXPD  Y4, Y8, Y15
+	VMAXPD  Y8, Y4, Y8
+	VXORPD  Y8, Y15, Y15
+	VORPD   Y15, Y8, Y8
+	VSUBPD  Y15, Y8, Y8
+	VMAXPD  Y5, Y9, Y15
+	VMAXPD  Y9, Y5, Y9
+	VXORPD  Y9, Y15, Y15
+	VORPD   Y15, Y9, Y9
+	VSUBPD  Y15, Y9, Y9
+	VMOVUPS (DX), Y2
+	VMOVUPS 32(DX), Y3
+	VMOVUPS 64(DX), Y4
+	VMOVUPS 96(DX), Y5
+	VMINPD  Y6, Y2, Y15
+	VMINPD  Y2, Y6, Y2
+	VORPD   Y15, Y2, Y2
+	VMINPD  Y7, Y3, Y15
+	VMINPD  Y3, Y7, Y3
+	VORPD   Y15, Y3, Y3
+	VMINPD  Y8, Y4, Y15
+	VMINPD  Y4, Y8, Y4
+	VORPD   Y15, Y4, Y4
+	VMINPD  Y9, Y5, Y15
+	VMINPD  Y5, Y9, Y5
+	VORPD   Y15, Y5, Y5
+	VMOVUPS Y2, (BX)
+	VMOVUPS Y3, 32(BX)
+	VMOVUPS Y4, 64(BX)
+	VMOVUPS Y5, 96(BX)
+	LEAQ    128(AX), AX
+	LEAQ    128(CX), CX
+	LEAQ    128(DX), DX
+	LEAQ    128(BX), BX
+	LEAQ    -16(SI), SI
+	CMPQ    SI, $+16
+	JGE     loop2
+
+skip1:
+	CMPQ SI, $+4
+	JL   skip3
+
+loop4:
+	VMOVUPS (AX), Y2
+	VMOVUPS (CX), Y6
+	VMAXPD  Y2, Y6, Y15
+	VMAXPD  Y6, Y2, Y6
+	VXORPD  Y6, Y15, Y15
+	VORPD   Y15, Y6, Y6
+	VSUBPD  Y15, Y6, Y6
+	VMOVUPS (DX), Y2
+	VMINPD  Y6, Y2, Y15
+	VMINPD  Y2, Y6, Y2
+	VORPD   Y15, Y2, Y2
+	VMOVUPS Y2, (BX)
+	LEAQ    32(AX), AX
+	LEAQ    32(CX), CX
+	LEAQ    32(DX), DX
+	LEAQ    32(BX), BX
+	LEAQ    -4(SI), SI
+	CMPQ    SI, $+4
+	JGE     loop4
+
+skip3:
+	CMPQ       SI, $+1
+	JL         skip5
+	MOVQ       SI, DI
+	NEGQ       DI
+	LEAQ       masks<>+0(SB), R8
+	VMOVUPS    32(R8)(DI*8), Y15
+	VMASKMOVPS (AX), Y15, Y2
+	MOVQ       SI, AX
+	NEGQ       AX
+	LEAQ       masks<>+0(SB), DI
+	VMOVUPS    32(DI)(AX*8), Y15
+	VMASKMOVPS (CX), Y15, Y6
+	VMAXPD     Y2, Y6, Y15
+	VMAXPD     Y6, Y2, Y6
+	VXORPD     Y6, Y15, Y15
+	VORPD      Y15, Y6, Y6
+	VSUBPD     Y15, Y6, Y6
+	MOVQ       SI, AX
+	NEGQ       AX
+	LEAQ       masks<>+0(SB), CX
+	VMOVUPS    32(CX)(AX*8), Y15
+	VMASKMOVPS (DX), Y15, Y2
+	VMINPD     Y6, Y2, Y15
+	VMINPD     Y2, Y6, Y2
+	VORPD      Y15, Y2, Y2
+	LEAQ       (BX), AX
+	VMOVAPS    Y2, Y15
+	TESTQ      $0x00000004, SI
+	JZ         piece1
+	VMOVUPS    Y15, (AX)
+
+piece1:
+	TESTQ        $0x00000002, SI
+	JZ           piece2
+	VMOVUPS      X15, (AX)
+	VEXTRACTF128 $0x01, Y15, X15
+	ADDQ         $0x10, AX
+
+piece2:
+	TESTQ    $0x00000001, SI
+	JZ       piece3
+	VMOVSD   X15, (AX)
+	VMOVHLPS X15, X15, X15
+
+piece3:
+skip5:
+	VZEROUPPER
+	RET
+
 // func doAbsI8(dst *byte, a *byte, b *byte, c *byte, n int)
 // Requires: AVX, AVX2
 TEXT ·doAbsI8(SB), NOSPLIT, $0-40
@@ -12902,6 +13194,73 @@ skip3:
 	VZEROUPPER
 	RET
 
+// func clampI8(dst *byte, a *byte, b *byte, c *byte, n int)
+// Requires: AVX, AVX2
+TEXT ·clampI8(SB), NOSPLIT, $0-40
+	MOVQ a+8(FP), AX
+	MOVQ b+16(FP), CX
+	MOVQ c+24(FP), DX
+	MOVQ dst+0(FP), BX
+	MOVQ n+32(FP), SI
+	CMPQ SI, $+128
+	JL   skip1
+
+loop2:
+	VMOVUPS (AX), Y2
+	VMOVUPS 32(AX), Y3
+	VMOVUPS 64(AX), Y4
+	VMOVUPS 96(AX), Y5
+	VMOVUPS (CX), Y6
+	VMOVUPS 32(CX), Y7
+	VMOVUPS 64(CX), Y8
+	VMOVUPS 96(CX), Y9
+	VPMAXSB Y6, Y2, Y6
+	VPMAXSB Y7, Y3, Y7
+	VPMAXSB Y8, Y4, Y8
+	VPMAXSB Y9, Y5, Y9
+	VMOVUPS (DX), Y2
+	VMOVUPS 32(DX), Y3
+	VMOVUPS 64(DX), Y4
+	VMOVUPS 96(DX), Y5
+	VPMINSB Y2, Y6, Y2
+	VPMINSB Y3, Y7, Y3
+	VPMINSB Y4, Y8, Y4
+	VPMINSB Y5, Y9, Y5
+	VMOVUPS Y2, (BX)
+	VMOVUPS Y3, 32(BX)
+	VMOVUPS Y4, 64(BX)
+	VMOVUPS Y5, 96(BX)
+	LEAQ    128(AX), AX
+	LEAQ    128(CX), CX
+	LEAQ    128(DX), DX
+	LEAQ    128(BX), BX
+	LEAQ    -128(SI), SI
+	CMPQ    SI, $+128
+	JGE     loop2
+
+skip1:
+	CMPQ SI, $+32
+	JL   skip3
+
+loop4:
+	VMOVUPS (AX), Y2
+	VMOVUPS (CX), Y6
+	VPMAXSB Y6, Y2, Y6
+	VMOVUPS (DX), Y2
+	VPMINSB Y2, Y6, Y2
+	VMOVUPS Y2, (BX)
+	LEAQ    32(AX), AX
+	LEAQ    32(CX), CX
+	LEAQ    32(DX), DX
+	LEAQ    32(BX), BX
+	LEAQ    -32(SI), SI
+	CMPQ    SI, $+32
+	JGE     loop4
+
+skip3:
+	VZEROUPPER
+	RET
+
 // func doAddU8(dst *byte, a *byte, b *byte, c *byte, n int)
 // Requires: AVX, AVX2
 TEXT ·doAddU8(SB), NOSPLIT, $0-40
@@ -14781,6 +15140,73 @@ skip3:
 	VPSHUFD    $0xb1, Y0, Y2
 	VPMAXUB    Y2, Y0, Y0
 	VMOVSS     X0, ret+16(FP)
+	VZEROUPPER
+	RET
+
+// func clampU8(dst *byte, a *byte, b *byte, c *byte, n int)
+// Requires: AVX, AVX2
+TEXT ·clampU8(SB), NOSPLIT, $0-40
+	MOVQ a+8(FP), AX
+	MOVQ b+16(FP), CX
+	MOVQ c+24(FP), DX
+	MOVQ dst+0(FP), BX
+	MOVQ n+32(FP), SI
+	CMPQ SI, $+128
+	JL   skip1
+
+loop2:
+	VMOVUPS (AX), Y2
+	VMOVUPS 32(AX), Y3
+	VMOVUPS 64(AX), Y4
+	VMOVUPS 96(AX), Y5
+	VMOVUPS (CX), Y6
+	VMOVUPS 32(CX), Y7
+	VMOVUPS 64(CX), Y8
+	VMOVUPS 96(CX), Y9
+	VPMAXUB Y6, Y2, Y6
+	VPMAXUB Y7, Y3, Y7
+	VPMAXUB Y8, Y4, Y8
+	VPMAXUB Y9, Y5, Y9
+	VMOVUPS (DX), Y2
+	VMOVUPS 32(DX), Y3
+	VMOVUPS 64(DX), Y4
+	VMOVUPS 96(DX), Y5
+	VPMINUB Y2, Y6, Y2
+	VPMINUB Y3, Y7, Y3
+	VPMINUB Y4, Y8, Y4
+	VPMINUB Y5, Y9, Y5
+	VMOVUPS Y2, (BX)
+	VMOVUPS Y3, 32(BX)
+	VMOVUPS Y4, 64(BX)
+	VMOVUPS Y5, 96(BX)
+	LEAQ    128(AX), AX
+	LEAQ    128(CX), CX
+	LEAQ    128(DX), DX
+	LEAQ    128(BX), BX
+	LEAQ    -128(SI), SI
+	CMPQ    SI, $+128
+	JGE     loop2
+
+skip1:
+	CMPQ SI, $+32
+	JL   skip3
+
+loop4:
+	VMOVUPS (AX), Y2
+	VMOVUPS (CX), Y6
+	VPMAXUB Y6, Y2, Y6
+	VMOVUPS (DX), Y2
+	VPMINUB Y2, Y6, Y2
+	VMOVUPS Y2, (BX)
+	LEAQ    32(AX), AX
+	LEAQ    32(CX), CX
+	LEAQ    32(DX), DX
+	LEAQ    32(BX), BX
+	LEAQ    -32(SI), SI
+	CMPQ    SI, $+32
+	JGE     loop4
+
+skip3:
 	VZEROUPPER
 	RET
 
@@ -17717,6 +18143,119 @@ skip5:
 	VZEROUPPER
 	RET
 
+// func clampI32(dst *byte, a *byte, b *byte, c *byte, n int)
+// Requires: AVX, AVX2
+TEXT ·clampI32(SB), NOSPLIT, $0-40
+	MOVQ a+8(FP), AX
+	MOVQ b+16(FP), CX
+	MOVQ c+24(FP), DX
+	MOVQ dst+0(FP), BX
+	MOVQ n+32(FP), SI
+	CMPQ SI, $+32
+	JL   skip1
+
+loop2:
+	VMOVUPS (AX), Y2
+	VMOVUPS 32(AX), Y3
+	VMOVUPS 64(AX), Y4
+	VMOVUPS 96(AX), Y5
+	VMOVUPS (CX), Y6
+	VMOVUPS 32(CX), Y7
+	VMOVUPS 64(CX), Y8
+	VMOVUPS 96(CX), Y9
+	VPMAXSD Y6, Y2, Y6
+	VPMAXSD Y7, Y3, Y7
+	VPMAXSD Y8, Y4, Y8
+	VPMAXSD Y9, Y5, Y9
+	VMOVUPS (DX), Y2
+	VMOVUPS 32(DX), Y3
+	VMOVUPS 64(DX), Y4
+	VMOVUPS 96(DX), Y5
+	VPMINSD Y2, Y6, Y2
+	VPMINSD Y3, Y7, Y3
+	VPMINSD Y4, Y8, Y4
+	VPMINSD Y5, Y9, Y5
+	VMOVUPS Y2, (BX)
+	VMOVUPS Y3, 32(BX)
+	VMOVUPS Y4, 64(BX)
+	VMOVUPS Y5, 96(BX)
+	LEAQ    128(AX), AX
+	LEAQ    128(CX), CX
+	LEAQ    128(DX), DX
+	LEAQ    128(BX), BX
+	LEAQ    -32(SI), SI
+	CMPQ    SI, $+32
+	JGE     loop2
+
+skip1:
+	CMPQ SI, $+8
+	JL   skip3
+
+loop4:
+	VMOVUPS (AX), Y2
+	VMOVUPS (CX), Y6
+	VPMAXSD Y6, Y2, Y6
+	VMOVUPS (DX), Y2
+	VPMINSD Y2, Y6, Y2
+	VMOVUPS Y2, (BX)
+	LEAQ    32(AX), AX
+	LEAQ    32(CX), CX
+	LEAQ    32(DX), DX
+	LEAQ    32(BX), BX
+	LEAQ    -8(SI), SI
+	CMPQ    SI, $+8
+	JGE     loop4
+
+skip3:
+	CMPQ       SI, $+1
+	JL         skip5
+	MOVQ       SI, DI
+	NEGQ       DI
+	LEAQ       masks<>+0(SB), R8
+	VMOVUPS    32(R8)(DI*4), Y15
+	VMASKMOVPS (AX), Y15, Y2
+	MOVQ       SI, AX
+	NEGQ       AX
+	LEAQ       masks<>+0(SB), DI
+	VMOVUPS    32(DI)(AX*4), Y15
+	VMASKMOVPS (CX), Y15, Y6
+	VPMAXSD    Y6, Y2, Y6
+	MOVQ       SI, AX
+	NEGQ       AX
+	LEAQ       masks<>+0(SB), CX
+	VMOVUPS    32(CX)(AX*4), Y15
+	VMASKMOVPS (DX), Y15, Y2
+	VPMINSD    Y2, Y6, Y2
+	LEAQ       (BX), AX
+	VMOVAPS    Y2, Y15
+	TESTQ      $0x00000008, SI
+	JZ         piece1
+	VMOVUPS    Y15, (AX)
+
+piece1:
+	TESTQ        $0x00000004, SI
+	JZ           piece2
+	VMOVUPS      X15, (AX)
+	VEXTRACTF128 $0x01, Y15, X15
+	ADDQ         $0x10, AX
+
+piece2:
+	TESTQ    $0x00000002, SI
+	JZ       piece3
+	VMOVSD   X15, (AX)
+	VMOVHLPS X15, X15, X15
+	ADDQ     $0x08, AX
+
+piece3:
+	TESTQ  $0x00000001, SI
+	JZ     piece4
+	VMOVSS X15, (AX)
+
+piece4:
+skip5:
+	VZEROUPPER
+	RET
+
 // func doAddU32(dst *byte, a *byte, b *byte, c *byte, n int)
 // Requires: AVX, AVX2
 TEXT ·doAddU32(SB), NOSPLIT, $0-40
@@ -19118,45 +19657,45 @@ loop2:
 	VPADDD       Y2, Y5, Y5
 	VPADDD       Y3, Y6, Y6
 	VPADDD       Y4, Y7, Y7
-	VPSLLD       $0x0d, Y2, Y8
-	VPSLLD       $0x0d, Y3, Y9
-	VPSLLD       $0x0d, Y4, Y10
+	VPSLLD       $0x0d, Y2, Y0
 	VPSRLD       $0x13, Y2, Y2
+	VORPS        Y0, Y2, Y2
+	VPSLLD       $0x0d, Y3, Y0
 	VPSRLD       $0x13, Y3, Y3
+	VORPS        Y0, Y3, Y3
+	VPSLLD       $0x0d, Y4, Y0
 	VPSRLD       $0x13, Y4, Y4
-	VORPS        Y2, Y8, Y2
-	VORPS        Y3, Y9, Y3
-	VORPS        Y4, Y10, Y4
+	VORPS        Y0, Y4, Y4
 	VXORPS       Y5, Y2, Y2
 	VXORPS       Y6, Y3, Y3
 	VXORPS       Y7, Y4, Y4
 	VPADDD       Y2, Y5, Y5
 	VPADDD       Y3, Y6, Y6
 	VPADDD       Y4, Y7, Y7
-	VPSLLD       $0x0f, Y2, Y8
-	VPSLLD       $0x0f, Y3, Y9
-	VPSLLD       $0x0f, Y4, Y10
+	VPSLLD       $0x0f, Y2, Y0
 	VPSRLD       $0x11, Y2, Y2
+	VORPS        Y0, Y2, Y2
+	VPSLLD       $0x0f, Y3, Y0
 	VPSRLD       $0x11, Y3, Y3
+	VORPS        Y0, Y3, Y3
+	VPSLLD       $0x0f, Y4, Y0
 	VPSRLD       $0x11, Y4, Y4
-	VORPS        Y2, Y8, Y2
-	VORPS        Y3, Y9, Y3
-	VORPS        Y4, Y10, Y4
+	VORPS        Y0, Y4, Y4
 	VXORPS       Y5, Y2, Y2
 	VXORPS       Y6, Y3, Y3
 	VXORPS       Y7, Y4, Y4
 	VPADDD       Y2, Y5, Y5
 	VPADDD       Y3, Y6, Y6
 	VPADDD       Y4, Y7, Y7
-	VPSLLD       $0x1a, Y2, Y8
-	VPSLLD       $0x1a, Y3, Y9
-	VPSLLD       $0x1a, Y4, Y10
+	VPSLLD       $0x1a, Y2, Y0
 	VPSRLD       $0x06, Y2, Y2
+	VORPS        Y0, Y2, Y2
+	VPSLLD       $0x1a, Y3, Y0
 	VPSRLD       $0x06, Y3, Y3
+	VORPS        Y0, Y3, Y3
+	VPSLLD       $0x1a, Y4, Y0
 	VPSRLD       $0x06, Y4, Y4
-	VORPS        Y2, Y8, Y2
-	VORPS        Y3, Y9, Y3
-	VORPS        Y4, Y10, Y4
+	VORPS        Y0, Y4, Y4
 	VXORPS       Y5, Y2, Y2
 	VXORPS       Y6, Y3, Y3
 	VXORPS       Y7, Y4, Y4
@@ -19169,15 +19708,15 @@ loop2:
 	VPADDD       Y8, Y5, Y8
 	VPADDD       Y9, Y6, Y9
 	VPADDD       Y10, Y7, Y10
-	VPSLLD       $0x06, Y2, Y11
-	VPSLLD       $0x06, Y3, Y12
-	VPSLLD       $0x06, Y4, Y13
+	VPSLLD       $0x06, Y2, Y0
 	VPSRLD       $0x1a, Y2, Y2
+	VORPS        Y0, Y2, Y2
+	VPSLLD       $0x06, Y3, Y0
 	VPSRLD       $0x1a, Y3, Y3
+	VORPS        Y0, Y3, Y3
+	VPSLLD       $0x06, Y4, Y0
 	VPSRLD       $0x1a, Y4, Y4
-	VORPS        Y2, Y11, Y2
-	VORPS        Y3, Y12, Y3
-	VORPS        Y4, Y13, Y4
+	VORPS        Y0, Y4, Y4
 	VXORPS       Y5, Y2, Y5
 	VXORPS       Y6, Y3, Y6
 	VXORPS       Y7, Y4, Y7
@@ -19195,88 +19734,63 @@ loop2:
 	VXORPS       Y0, Y12, Y12
 	VXORPS       Y0, Y13, Y13
 	VBROADCASTSS x1<>+0(SB), Y0
-	VPADDD       Y0, Y11, Y11
-	VPADDD       Y0, Y12, Y12
-	VPADDD       Y0, Y13, Y13
-	VPADDD       Y11, Y5, Y11
-	VPADDD       Y12, Y6, Y12
-	VPADDD       Y13, Y7, Y13
-	VPADDD       Y11, Y8, Y8
-	VPADDD       Y12, Y9, Y9
-	VPADDD       Y13, Y10, Y10
-	VPSLLD       $0x11, Y11, Y2
-	VPSLLD       $0x11, Y12, Y3
-	VPSLLD       $0x11, Y13, Y4
-	VPSRLD       $0x0f, Y11, Y11
-	VPSRLD       $0x0f, Y12, Y12
-	VPSRLD       $0x0f, Y13, Y13
-	VORPS        Y11, Y2, Y11
-	VORPS        Y12, Y3, Y12
-	VORPS        Y13, Y4, Y13
-	VXORPS       Y8, Y11, Y11
-	VXORPS       Y9, Y12, Y12
-	VXORPS       Y10, Y13, Y13
-	VPADDD       Y11, Y8, Y8
-	VPADDD       Y12, Y9, Y9
-	VPADDD       Y13, Y10, Y10
-	VPSLLD       $0x1d, Y11, Y2
-	VPSLLD       $0x1d, Y12, Y3
-	VPSLLD       $0x1d, Y13, Y4
-	VPSRLD       $0x03, Y11, Y11
-	VPSRLD       $0x03, Y12, Y12
-	VPSRLD       $0x03, Y13, Y13
-	VORPS        Y11, Y2, Y11
-	VORPS        Y12, Y3, Y12
-	VORPS        Y13, Y4, Y13
-	VXORPS       Y8, Y11, Y11
-	VXORPS       Y9, Y12, Y12
-	VXORPS       Y10, Y13, Y13
-	VPADDD       Y11, Y8, Y8
-	VPADDD       Y12, Y9, Y9
-	VPADDD       Y13, Y10, Y10
-	VPSLLD       $0x10, Y11, Y2
-	VPSLLD       $0x10, Y12, Y3
-	VPSLLD       $0x10, Y13, Y4
-	VPSRLD       $0x10, Y11, Y11
-	VPSRLD       $0x10, Y12, Y12
-	VPSRLD       $0x10, Y13, Y13
-	VORPS        Y11, Y2, Y11
-	VORPS        Y12, Y3, Y12
-	VORPS        Y13, Y4, Y13
-	VXORPS       Y8, Y11, Y11
-	VXORPS       Y9, Y12, Y12
-	VXORPS       Y10, Y13, Y13
-	VPADDD       Y11, Y8, Y8
-	VPADDD       Y12, Y9, Y9
-	VPADDD       Y13, Y10, Y10
-	VMOVUPS      (CX), Y2
-	VMOVUPS      32(CX), Y3
-	VMOVUPS      64(CX), Y4
-	VMOVUPS      (DX), Y5
-	VMOVUPS      32(DX), Y6
-	VMOVUPS      64(DX), Y7
-	VXORPS       Y5, Y2, Y5
-	VXORPS       Y6, Y3, Y6
-	VXORPS       Y7, Y4, Y7
-	VBROADCASTSS x1bd11bda<>+0(SB), Y0
-	VXORPS       Y0, Y5, Y5
-	VXORPS       Y0, Y6, Y6
-	VXORPS       Y0, Y7, Y7
-	VPADDD       Y5, Y8, Y5
-	VPADDD       Y6, Y9, Y6
-	VPADDD       Y7, Y10, Y7
-	VPSLLD       $0x18, Y11, Y2
-	VPSLLD       $0x18, Y12, Y3
-	VPSLLD       $0x18, Y13, Y4
-	VPSRLD       $0x08, Y11, Y11
-	VPSRLD       $0x08, Y12, Y12
-	VPSRLD       $0x08, Y13, Y13
-	VORPS        Y11, Y2, Y11
-	VORPS        Y12, Y3, Y12
-	VORPS        Y13, Y4, Y13
-	VXORPS       Y8, Y11, Y8
-	VXORPS       Y9, Y12, Y9
-	VXORPS       Y10, Y13, Y10
+	VPADDD       Y0, Y11, Y2
+	VPADDD       Y0, Y12, Y3
+	VPADDD       Y0, Y13, Y4
+	VPADDD       Y2, Y5, Y2
+	VPADDD       Y3, Y6, Y3
+	VPADDD       Y4, Y7, Y4
+	VPADDD       Y2, Y8, Y8
+	VPADDD       Y3, Y9, Y9
+	VPADDD       Y4, Y10, Y10
+	VPSLLD       $0x11, Y2, Y0
+	VPSRLD       $0x0f, Y2, Y2
+	VORPS        Y0, Y2, Y2
+	VPSLLD       $0x11, Y3, Y0
+	VPSRLD       $0x0f, Y3, Y3
+	VORPS        Y0, Y3, Y3
+	VPSLLD       $0x11, Y4, Y0
+	VPSRLD       $0x0f, Y4, Y4
+	VORPS        Y0, Y4, Y4
+	VXORPS       Y8, Y2, Y2
+	VXORPS       Y9, Y3, Y3
+	VXORPS       Y10, Y4, Y4
+	VPADDD       Y2, Y8, Y8
+	VPADDD       Y3, Y9, Y9
+	VPADDD       Y4, Y10, Y10
+	VPSLLD       $0x1d, Y2, Y0
+	VPSRLD       $0x03, Y2, Y2
+	VORPS        Y0, Y2, Y2
+	VPSLLD       $0x1d, Y3, Y0
+	VPSRLD       $0x03, Y3, Y3
+	VORPS        Y0, Y3, Y3
+	VPSLLD       $0x1d, Y4, Y0
+	VPSRLD       $0x03, Y4, Y4
+	VORPS        Y0, Y4, Y4
+	VXORPS       Y8, Y2, Y2
+	VXORPS       Y9, Y3, Y3
+	VXORPS       Y10, Y4, Y4
+	VPADDD       Y2, Y8, Y8
+	VPADDD       Y3, Y9, Y9
+	VPADDD       Y4, Y10, Y10
+	VPSHUFB      rotate2of4<>+0(SB), Y2, Y2
+	VPSHUFB      rotate2of4<>+0(SB), Y3, Y3
+	VPSHUFB      rotate2of4<>+0(SB), Y4, Y4
+	VXORPS       Y8, Y2, Y2
+	VXORPS       Y9, Y3, Y3
+	VXORPS       Y10, Y4, Y4
+	VPADDD       Y2, Y8, Y8
+	VPADDD       Y3, Y9, Y9
+	VPADDD       Y4, Y10, Y10
+	VPADDD       Y11, Y8, Y5
+	VPADDD       Y12, Y9, Y6
+	VPADDD       Y13, Y10, Y7
+	VPSHUFB      rotate3of4<>+0(SB), Y2, Y2
+	VPSHUFB      rotate3of4<>+0(SB), Y3, Y3
+	VPSHUFB      rotate3of4<>+0(SB), Y4, Y4
+	VXORPS       Y8, Y2, Y8
+	VXORPS       Y9, Y3, Y9
+	VXORPS       Y10, Y4, Y10
 	VMOVUPS      (CX), Y2
 	VMOVUPS      32(CX), Y3
 	VMOVUPS      64(CX), Y4
@@ -19290,45 +19804,45 @@ loop2:
 	VPADDD       Y2, Y5, Y5
 	VPADDD       Y3, Y6, Y6
 	VPADDD       Y4, Y7, Y7
-	VPSLLD       $0x0d, Y2, Y8
-	VPSLLD       $0x0d, Y3, Y9
-	VPSLLD       $0x0d, Y4, Y10
+	VPSLLD       $0x0d, Y2, Y0
 	VPSRLD       $0x13, Y2, Y2
+	VORPS        Y0, Y2, Y2
+	VPSLLD       $0x0d, Y3, Y0
 	VPSRLD       $0x13, Y3, Y3
+	VORPS        Y0, Y3, Y3
+	VPSLLD       $0x0d, Y4, Y0
 	VPSRLD       $0x13, Y4, Y4
-	VORPS        Y2, Y8, Y2
-	VORPS        Y3, Y9, Y3
-	VORPS        Y4, Y10, Y4
+	VORPS        Y0, Y4, Y4
 	VXORPS       Y5, Y2, Y2
 	VXORPS       Y6, Y3, Y3
 	VXORPS       Y7, Y4, Y4
 	VPADDD       Y2, Y5, Y5
 	VPADDD       Y3, Y6, Y6
 	VPADDD       Y4, Y7, Y7
-	VPSLLD       $0x0f, Y2, Y8
-	VPSLLD       $0x0f, Y3, Y9
-	VPSLLD       $0x0f, Y4, Y10
+	VPSLLD       $0x0f, Y2, Y0
 	VPSRLD       $0x11, Y2, Y2
+	VORPS        Y0, Y2, Y2
+	VPSLLD       $0x0f, Y3, Y0
 	VPSRLD       $0x11, Y3, Y3
+	VORPS        Y0, Y3, Y3
+	VPSLLD       $0x0f, Y4, Y0
 	VPSRLD       $0x11, Y4, Y4
-	VORPS        Y2, Y8, Y2
-	VORPS        Y3, Y9, Y3
-	VORPS        Y4, Y10, Y4
+	VORPS        Y0, Y4, Y4
 	VXORPS       Y5, Y2, Y2
 	VXORPS       Y6, Y3, Y3
 	VXORPS       Y7, Y4, Y4
 	VPADDD       Y2, Y5, Y5
 	VPADDD       Y3, Y6, Y6
 	VPADDD       Y4, Y7, Y7
-	VPSLLD       $0x1a, Y2, Y8
-	VPSLLD       $0x1a, Y3, Y9
-	VPSLLD       $0x1a, Y4, Y10
+	VPSLLD       $0x1a, Y2, Y0
 	VPSRLD       $0x06, Y2, Y2
+	VORPS        Y0, Y2, Y2
+	VPSLLD       $0x1a, Y3, Y0
 	VPSRLD       $0x06, Y3, Y3
+	VORPS        Y0, Y3, Y3
+	VPSLLD       $0x1a, Y4, Y0
 	VPSRLD       $0x06, Y4, Y4
-	VORPS        Y2, Y8, Y2
-	VORPS        Y3, Y9, Y3
-	VORPS        Y4, Y10, Y4
+	VORPS        Y0, Y4, Y4
 	VXORPS       Y5, Y2, Y2
 	VXORPS       Y6, Y3, Y3
 	VXORPS       Y7, Y4, Y4
@@ -19341,15 +19855,15 @@ loop2:
 	VPADDD       Y8, Y5, Y8
 	VPADDD       Y9, Y6, Y9
 	VPADDD       Y10, Y7, Y10
-	VPSLLD       $0x06, Y2, Y11
-	VPSLLD       $0x06, Y3, Y12
-	VPSLLD       $0x06, Y4, Y13
+	VPSLLD       $0x06, Y2, Y0
 	VPSRLD       $0x1a, Y2, Y2
+	VORPS        Y0, Y2, Y2
+	VPSLLD       $0x06, Y3, Y0
 	VPSRLD       $0x1a, Y3, Y3
+	VORPS        Y0, Y3, Y3
+	VPSLLD       $0x06, Y4, Y0
 	VPSRLD       $0x1a, Y4, Y4
-	VORPS        Y2, Y11, Y2
-	VORPS        Y3, Y12, Y3
-	VORPS        Y4, Y13, Y4
+	VORPS        Y0, Y4, Y4
 	VXORPS       Y5, Y2, Y5
 	VXORPS       Y6, Y3, Y6
 	VXORPS       Y7, Y4, Y7
@@ -19366,45 +19880,39 @@ loop2:
 	VPADDD       Y2, Y8, Y8
 	VPADDD       Y3, Y9, Y9
 	VPADDD       Y4, Y10, Y10
-	VPSLLD       $0x11, Y2, Y5
-	VPSLLD       $0x11, Y3, Y6
-	VPSLLD       $0x11, Y4, Y7
+	VPSLLD       $0x11, Y2, Y0
 	VPSRLD       $0x0f, Y2, Y2
+	VORPS        Y0, Y2, Y2
+	VPSLLD       $0x11, Y3, Y0
 	VPSRLD       $0x0f, Y3, Y3
+	VORPS        Y0, Y3, Y3
+	VPSLLD       $0x11, Y4, Y0
 	VPSRLD       $0x0f, Y4, Y4
-	VORPS        Y2, Y5, Y2
-	VORPS        Y3, Y6, Y3
-	VORPS        Y4, Y7, Y4
+	VORPS        Y0, Y4, Y4
 	VXORPS       Y8, Y2, Y2
 	VXORPS       Y9, Y3, Y3
 	VXORPS       Y10, Y4, Y4
 	VPADDD       Y2, Y8, Y8
 	VPADDD       Y3, Y9, Y9
 	VPADDD       Y4, Y10, Y10
-	VPSLLD       $0x1d, Y2, Y5
-	VPSLLD       $0x1d, Y3, Y6
-	VPSLLD       $0x1d, Y4, Y7
+	VPSLLD       $0x1d, Y2, Y0
 	VPSRLD       $0x03, Y2, Y2
+	VORPS        Y0, Y2, Y2
+	VPSLLD       $0x1d, Y3, Y0
 	VPSRLD       $0x03, Y3, Y3
+	VORPS        Y0, Y3, Y3
+	VPSLLD       $0x1d, Y4, Y0
 	VPSRLD       $0x03, Y4, Y4
-	VORPS        Y2, Y5, Y2
-	VORPS        Y3, Y6, Y3
-	VORPS        Y4, Y7, Y4
+	VORPS        Y0, Y4, Y4
 	VXORPS       Y8, Y2, Y2
 	VXORPS       Y9, Y3, Y3
 	VXORPS       Y10, Y4, Y4
 	VPADDD       Y2, Y8, Y8
 	VPADDD       Y3, Y9, Y9
 	VPADDD       Y4, Y10, Y10
-	VPSLLD       $0x10, Y2, Y5
-	VPSLLD       $0x10, Y3, Y6
-	VPSLLD       $0x10, Y4, Y7
-	VPSRLD       $0x10, Y2, Y2
-	VPSRLD       $0x10, Y3, Y3
-	VPSRLD       $0x10, Y4, Y4
-	VORPS        Y2, Y5, Y2
-	VORPS        Y3, Y6, Y3
-	VORPS        Y4, Y7, Y4
+	VPSHUFB      rotate2of4<>+0(SB), Y2, Y2
+	VPSHUFB      rotate2of4<>+0(SB), Y3, Y3
+	VPSHUFB      rotate2of4<>+0(SB), Y4, Y4
 	VXORPS       Y8, Y2, Y2
 	VXORPS       Y9, Y3, Y3
 	VXORPS       Y10, Y4, Y4
@@ -19417,105 +19925,73 @@ loop2:
 	VPADDD       Y5, Y8, Y5
 	VPADDD       Y6, Y9, Y6
 	VPADDD       Y7, Y10, Y7
-	VPSLLD       $0x18, Y2, Y11
-	VPSLLD       $0x18, Y3, Y12
-	VPSLLD       $0x18, Y4, Y13
-	VPSRLD       $0x08, Y2, Y2
-	VPSRLD       $0x08, Y3, Y3
-	VPSRLD       $0x08, Y4, Y4
-	VORPS        Y2, Y11, Y2
-	VORPS        Y3, Y12, Y3
-	VORPS        Y4, Y13, Y4
+	VPSHUFB      rotate3of4<>+0(SB), Y2, Y2
+	VPSHUFB      rotate3of4<>+0(SB), Y3, Y3
+	VPSHUFB      rotate3of4<>+0(SB), Y4, Y4
 	VXORPS       Y8, Y2, Y8
 	VXORPS       Y9, Y3, Y9
 	VXORPS       Y10, Y4, Y10
-	VMOVUPS      (CX), Y2
-	VMOVUPS      32(CX), Y3
-	VMOVUPS      64(CX), Y4
-	VMOVUPS      (DX), Y11
-	VMOVUPS      32(DX), Y12
-	VMOVUPS      64(DX), Y13
-	VXORPS       Y11, Y2, Y11
-	VXORPS       Y12, Y3, Y12
-	VXORPS       Y13, Y4, Y13
-	VBROADCASTSS x1bd11bda<>+0(SB), Y0
-	VXORPS       Y0, Y11, Y11
-	VXORPS       Y0, Y12, Y12
-	VXORPS       Y0, Y13, Y13
 	VBROADCASTSS x4<>+0(SB), Y0
-	VPADDD       Y0, Y11, Y11
-	VPADDD       Y0, Y12, Y12
-	VPADDD       Y0, Y13, Y13
-	VPADDD       Y11, Y8, Y11
-	VPADDD       Y12, Y9, Y12
-	VPADDD       Y13, Y10, Y13
-	VPADDD       Y11, Y5, Y5
-	VPADDD       Y12, Y6, Y6
-	VPADDD       Y13, Y7, Y7
-	VPSLLD       $0x0d, Y11, Y2
-	VPSLLD       $0x0d, Y12, Y3
-	VPSLLD       $0x0d, Y13, Y4
-	VPSRLD       $0x13, Y11, Y11
-	VPSRLD       $0x13, Y12, Y12
-	VPSRLD       $0x13, Y13, Y13
-	VORPS        Y11, Y2, Y11
-	VORPS        Y12, Y3, Y12
-	VORPS        Y13, Y4, Y13
-	VXORPS       Y5, Y11, Y11
-	VXORPS       Y6, Y12, Y12
-	VXORPS       Y7, Y13, Y13
-	VPADDD       Y11, Y5, Y5
-	VPADDD       Y12, Y6, Y6
-	VPADDD       Y13, Y7, Y7
-	VPSLLD       $0x0f, Y11, Y2
-	VPSLLD       $0x0f, Y12, Y3
-	VPSLLD       $0x0f, Y13, Y4
-	VPSRLD       $0x11, Y11, Y11
-	VPSRLD       $0x11, Y12, Y12
-	VPSRLD       $0x11, Y13, Y13
-	VORPS        Y11, Y2, Y11
-	VORPS        Y12, Y3, Y12
-	VORPS        Y13, Y4, Y13
-	VXORPS       Y5, Y11, Y11
-	VXORPS       Y6, Y12, Y12
-	VXORPS       Y7, Y13, Y13
-	VPADDD       Y11, Y5, Y5
-	VPADDD       Y12, Y6, Y6
-	VPADDD       Y13, Y7, Y7
-	VPSLLD       $0x1a, Y11, Y2
-	VPSLLD       $0x1a, Y12, Y3
-	VPSLLD       $0x1a, Y13, Y4
-	VPSRLD       $0x06, Y11, Y11
-	VPSRLD       $0x06, Y12, Y12
-	VPSRLD       $0x06, Y13, Y13
-	VORPS        Y11, Y2, Y11
-	VORPS        Y12, Y3, Y12
-	VORPS        Y13, Y4, Y13
-	VXORPS       Y5, Y11, Y11
-	VXORPS       Y6, Y12, Y12
-	VXORPS       Y7, Y13, Y13
-	VPADDD       Y11, Y5, Y11
-	VPADDD       Y12, Y6, Y12
-	VPADDD       Y13, Y7, Y13
-	VMOVUPS      (CX), Y2
-	VMOVUPS      32(CX), Y3
-	VMOVUPS      64(CX), Y4
-	VMOVUPS      (DX), Y5
-	VMOVUPS      32(DX), Y6
-	VMOVUPS      64(DX), Y7
-	VXORPS       Y5, Y2, Y5
-	VXORPS       Y6, Y3, Y6
-	VXORPS       Y7, Y4, Y7
-	VBROADCASTSS x1bd11bda<>+0(SB), Y0
-	VXORPS       Y0, Y5, Y5
-	VXORPS       Y0, Y6, Y6
-	VXORPS       Y0, Y7, Y7
-	VPADDD       Y5, Y11, Y5
-	VPADDD       Y6, Y12, Y6
-	VPADDD       Y7, Y13, Y7
-	VMOVUPS      Y5, (BX)
-	VMOVUPS      Y6, 32(BX)
-	VMOVUPS      Y7, 64(BX)
+	VPADDD       Y0, Y11, Y2
+	VPADDD       Y0, Y12, Y3
+	VPADDD       Y0, Y13, Y4
+	VPADDD       Y2, Y8, Y2
+	VPADDD       Y3, Y9, Y3
+	VPADDD       Y4, Y10, Y4
+	VPADDD       Y2, Y5, Y5
+	VPADDD       Y3, Y6, Y6
+	VPADDD       Y4, Y7, Y7
+	VPSLLD       $0x0d, Y2, Y0
+	VPSRLD       $0x13, Y2, Y2
+	VORPS        Y0, Y2, Y2
+	VPSLLD       $0x0d, Y3, Y0
+	VPSRLD       $0x13, Y3, Y3
+	VORPS        Y0, Y3, Y3
+	VPSLLD       $0x0d, Y4, Y0
+	VPSRLD       $0x13, Y4, Y4
+	VORPS        Y0, Y4, Y4
+	VXORPS       Y5, Y2, Y2
+	VXORPS       Y6, Y3, Y3
+	VXORPS       Y7, Y4, Y4
+	VPADDD       Y2, Y5, Y5
+	VPADDD       Y3, Y6, Y6
+	VPADDD       Y4, Y7, Y7
+	VPSLLD       $0x0f, Y2, Y0
+	VPSRLD       $0x11, Y2, Y2
+	VORPS        Y0, Y2, Y2
+	VPSLLD       $0x0f, Y3, Y0
+	VPSRLD       $0x11, Y3, Y3
+	VORPS        Y0, Y3, Y3
+	VPSLLD       $0x0f, Y4, Y0
+	VPSRLD       $0x11, Y4, Y4
+	VORPS        Y0, Y4, Y4
+	VXORPS       Y5, Y2, Y2
+	VXORPS       Y6, Y3, Y3
+	VXORPS       Y7, Y4, Y4
+	VPADDD       Y2, Y5, Y5
+	VPADDD       Y3, Y6, Y6
+	VPADDD       Y4, Y7, Y7
+	VPSLLD       $0x1a, Y2, Y0
+	VPSRLD       $0x06, Y2, Y2
+	VORPS        Y0, Y2, Y2
+	VPSLLD       $0x1a, Y3, Y0
+	VPSRLD       $0x06, Y3, Y3
+	VORPS        Y0, Y3, Y3
+	VPSLLD       $0x1a, Y4, Y0
+	VPSRLD       $0x06, Y4, Y4
+	VORPS        Y0, Y4, Y4
+	VXORPS       Y5, Y2, Y2
+	VXORPS       Y6, Y3, Y3
+	VXORPS       Y7, Y4, Y4
+	VPADDD       Y2, Y5, Y2
+	VPADDD       Y3, Y6, Y3
+	VPADDD       Y4, Y7, Y4
+	VPADDD       Y11, Y2, Y11
+	VPADDD       Y12, Y3, Y12
+	VPADDD       Y13, Y4, Y13
+	VMOVUPS      Y11, (BX)
+	VMOVUPS      Y12, 32(BX)
+	VMOVUPS      Y13, 64(BX)
 	LEAQ         96(AX), AX
 	LEAQ         96(CX), CX
 	LEAQ         96(DX), DX
@@ -19534,26 +20010,26 @@ loop4:
 	VPADDD       Y5, Y2, Y5
 	VMOVUPS      (DX), Y2
 	VPADDD       Y2, Y5, Y5
-	VPSLLD       $0x0d, Y2, Y8
+	VPSLLD       $0x0d, Y2, Y0
 	VPSRLD       $0x13, Y2, Y2
-	VORPS        Y2, Y8, Y2
+	VORPS        Y0, Y2, Y2
 	VXORPS       Y5, Y2, Y2
 	VPADDD       Y2, Y5, Y5
-	VPSLLD       $0x0f, Y2, Y8
+	VPSLLD       $0x0f, Y2, Y0
 	VPSRLD       $0x11, Y2, Y2
-	VORPS        Y2, Y8, Y2
+	VORPS        Y0, Y2, Y2
 	VXORPS       Y5, Y2, Y2
 	VPADDD       Y2, Y5, Y5
-	VPSLLD       $0x1a, Y2, Y8
+	VPSLLD       $0x1a, Y2, Y0
 	VPSRLD       $0x06, Y2, Y2
-	VORPS        Y2, Y8, Y2
+	VORPS        Y0, Y2, Y2
 	VXORPS       Y5, Y2, Y2
 	VPADDD       Y2, Y5, Y5
 	VMOVUPS      (DX), Y8
 	VPADDD       Y8, Y5, Y8
-	VPSLLD       $0x06, Y2, Y11
+	VPSLLD       $0x06, Y2, Y0
 	VPSRLD       $0x1a, Y2, Y2
-	VORPS        Y2, Y11, Y2
+	VORPS        Y0, Y2, Y2
 	VXORPS       Y5, Y2, Y5
 	VMOVUPS      (CX), Y2
 	VMOVUPS      (DX), Y11
@@ -19561,117 +20037,94 @@ loop4:
 	VBROADCASTSS x1bd11bda<>+0(SB), Y0
 	VXORPS       Y0, Y11, Y11
 	VBROADCASTSS x1<>+0(SB), Y0
-	VPADDD       Y0, Y11, Y11
-	VPADDD       Y11, Y5, Y11
-	VPADDD       Y11, Y8, Y8
-	VPSLLD       $0x11, Y11, Y2
-	VPSRLD       $0x0f, Y11, Y11
-	VORPS        Y11, Y2, Y11
-	VXORPS       Y8, Y11, Y11
-	VPADDD       Y11, Y8, Y8
-	VPSLLD       $0x1d, Y11, Y2
-	VPSRLD       $0x03, Y11, Y11
-	VORPS        Y11, Y2, Y11
-	VXORPS       Y8, Y11, Y11
-	VPADDD       Y11, Y8, Y8
-	VPSLLD       $0x10, Y11, Y2
-	VPSRLD       $0x10, Y11, Y11
-	VORPS        Y11, Y2, Y11
-	VXORPS       Y8, Y11, Y11
-	VPADDD       Y11, Y8, Y8
-	VMOVUPS      (CX), Y2
-	VMOVUPS      (DX), Y5
-	VXORPS       Y5, Y2, Y5
-	VBROADCASTSS x1bd11bda<>+0(SB), Y0
-	VXORPS       Y0, Y5, Y5
-	VPADDD       Y5, Y8, Y5
-	VPSLLD       $0x18, Y11, Y2
-	VPSRLD       $0x08, Y11, Y11
-	VORPS        Y11, Y2, Y11
-	VXORPS       Y8, Y11, Y8
+	VPADDD       Y0, Y11, Y2
+	VPADDD       Y2, Y5, Y2
+	VPADDD       Y2, Y8, Y8
+	VPSLLD       $0x11, Y2, Y0
+	VPSRLD       $0x0f, Y2, Y2
+	VORPS        Y0, Y2, Y2
+	VXORPS       Y8, Y2, Y2
+	VPADDD       Y2, Y8, Y8
+	VPSLLD       $0x1d, Y2, Y0
+	VPSRLD       $0x03, Y2, Y2
+	VORPS        Y0, Y2, Y2
+	VXORPS       Y8, Y2, Y2
+	VPADDD       Y2, Y8, Y8
+	VPSHUFB      rotate2of4<>+0(SB), Y2, Y2
+	VXORPS       Y8, Y2, Y2
+	VPADDD       Y2, Y8, Y8
+	VPADDD       Y11, Y8, Y5
+	VPSHUFB      rotate3of4<>+0(SB), Y2, Y2
+	VXORPS       Y8, Y2, Y8
 	VMOVUPS      (CX), Y2
 	VBROADCASTSS x2<>+0(SB), Y0
 	VPADDD       Y0, Y2, Y2
 	VPADDD       Y2, Y8, Y2
 	VPADDD       Y2, Y5, Y5
-	VPSLLD       $0x0d, Y2, Y8
+	VPSLLD       $0x0d, Y2, Y0
 	VPSRLD       $0x13, Y2, Y2
-	VORPS        Y2, Y8, Y2
+	VORPS        Y0, Y2, Y2
 	VXORPS       Y5, Y2, Y2
 	VPADDD       Y2, Y5, Y5
-	VPSLLD       $0x0f, Y2, Y8
+	VPSLLD       $0x0f, Y2, Y0
 	VPSRLD       $0x11, Y2, Y2
-	VORPS        Y2, Y8, Y2
+	VORPS        Y0, Y2, Y2
 	VXORPS       Y5, Y2, Y2
 	VPADDD       Y2, Y5, Y5
-	VPSLLD       $0x1a, Y2, Y8
+	VPSLLD       $0x1a, Y2, Y0
 	VPSRLD       $0x06, Y2, Y2
-	VORPS        Y2, Y8, Y2
+	VORPS        Y0, Y2, Y2
 	VXORPS       Y5, Y2, Y2
 	VPADDD       Y2, Y5, Y5
 	VMOVUPS      (CX), Y8
 	VPADDD       Y8, Y5, Y8
-	VPSLLD       $0x06, Y2, Y11
+	VPSLLD       $0x06, Y2, Y0
 	VPSRLD       $0x1a, Y2, Y2
-	VORPS        Y2, Y11, Y2
+	VORPS        Y0, Y2, Y2
 	VXORPS       Y5, Y2, Y5
 	VMOVUPS      (DX), Y2
 	VBROADCASTSS x3<>+0(SB), Y0
 	VPADDD       Y0, Y2, Y2
 	VPADDD       Y2, Y5, Y2
 	VPADDD       Y2, Y8, Y8
-	VPSLLD       $0x11, Y2, Y5
+	VPSLLD       $0x11, Y2, Y0
 	VPSRLD       $0x0f, Y2, Y2
-	VORPS        Y2, Y5, Y2
+	VORPS        Y0, Y2, Y2
 	VXORPS       Y8, Y2, Y2
 	VPADDD       Y2, Y8, Y8
-	VPSLLD       $0x1d, Y2, Y5
+	VPSLLD       $0x1d, Y2, Y0
 	VPSRLD       $0x03, Y2, Y2
-	VORPS        Y2, Y5, Y2
+	VORPS        Y0, Y2, Y2
 	VXORPS       Y8, Y2, Y2
 	VPADDD       Y2, Y8, Y8
-	VPSLLD       $0x10, Y2, Y5
-	VPSRLD       $0x10, Y2, Y2
-	VORPS        Y2, Y5, Y2
+	VPSHUFB      rotate2of4<>+0(SB), Y2, Y2
 	VXORPS       Y8, Y2, Y2
 	VPADDD       Y2, Y8, Y8
 	VMOVUPS      (DX), Y5
 	VPADDD       Y5, Y8, Y5
-	VPSLLD       $0x18, Y2, Y11
-	VPSRLD       $0x08, Y2, Y2
-	VORPS        Y2, Y11, Y2
+	VPSHUFB      rotate3of4<>+0(SB), Y2, Y2
 	VXORPS       Y8, Y2, Y8
-	VMOVUPS      (CX), Y2
-	VMOVUPS      (DX), Y11
-	VXORPS       Y11, Y2, Y11
-	VBROADCASTSS x1bd11bda<>+0(SB), Y0
-	VXORPS       Y0, Y11, Y11
 	VBROADCASTSS x4<>+0(SB), Y0
-	VPADDD       Y0, Y11, Y11
-	VPADDD       Y11, Y8, Y11
-	VPADDD       Y11, Y5, Y5
-	VPSLLD       $0x0d, Y11, Y2
-	VPSRLD       $0x13, Y11, Y11
-	VORPS        Y11, Y2, Y11
-	VXORPS       Y5, Y11, Y11
-	VPADDD       Y11, Y5, Y5
-	VPSLLD       $0x0f, Y11, Y2
-	VPSRLD       $0x11, Y11, Y11
-	VORPS        Y11, Y2, Y11
-	VXORPS       Y5, Y11, Y11
-	VPADDD       Y11, Y5, Y5
-	VPSLLD       $0x1a, Y11, Y2
-	VPSRLD       $0x06, Y11, Y11
-	VORPS        Y11, Y2, Y11
-	VXORPS       Y5, Y11, Y11
-	VPADDD       Y11, Y5, Y11
-	VMOVUPS      (CX), Y2
-	VMOVUPS      (DX), Y5
-	VXORPS       Y5, Y2, Y5
-	VBROADCASTSS x1bd11bda<>+0(SB), Y0
-	VXORPS       Y0, Y5, Y5
-	VPADDD       Y5, Y11, Y5
-	VMOVUPS      Y5, (BX)
+	VPADDD       Y0, Y11, Y2
+	VPADDD       Y2, Y8, Y2
+	VPADDD       Y2, Y5, Y5
+	VPSLLD       $0x0d, Y2, Y0
+	VPSRLD       $0x13, Y2, Y2
+	VORPS        Y0, Y2, Y2
+	VXORPS       Y5, Y2, Y2
+	VPADDD       Y2, Y5, Y5
+	VPSLLD       $0x0f, Y2, Y0
+	VPSRLD       $0x11, Y2, Y2
+	VORPS        Y0, Y2, Y2
+	VXORPS       Y5, Y2, Y2
+	VPADDD       Y2, Y5, Y5
+	VPSLLD       $0x1a, Y2, Y0
+	VPSRLD       $0x06, Y2, Y2
+	VORPS        Y0, Y2, Y2
+	VXORPS       Y5, Y2, Y2
+	VPADDD       Y2, Y5, Y2
+	VPADDD       Y11, Y2, Y11
+	VMOVUPS      Y11, (BX)
 	LEAQ         32(AX), AX
 	LEAQ         32(CX), CX
 	LEAQ         32(DX), DX
@@ -19700,19 +20153,19 @@ skip3:
 	VMOVUPS      32(DI)(AX*4), Y15
 	VMASKMOVPS   (DX), Y15, Y2
 	VPADDD       Y2, Y5, Y5
-	VPSLLD       $0x0d, Y2, Y8
+	VPSLLD       $0x0d, Y2, Y0
 	VPSRLD       $0x13, Y2, Y2
-	VORPS        Y2, Y8, Y2
+	VORPS        Y0, Y2, Y2
 	VXORPS       Y5, Y2, Y2
 	VPADDD       Y2, Y5, Y5
-	VPSLLD       $0x0f, Y2, Y8
+	VPSLLD       $0x0f, Y2, Y0
 	VPSRLD       $0x11, Y2, Y2
-	VORPS        Y2, Y8, Y2
+	VORPS        Y0, Y2, Y2
 	VXORPS       Y5, Y2, Y2
 	VPADDD       Y2, Y5, Y5
-	VPSLLD       $0x1a, Y2, Y8
+	VPSLLD       $0x1a, Y2, Y0
 	VPSRLD       $0x06, Y2, Y2
-	VORPS        Y2, Y8, Y2
+	VORPS        Y0, Y2, Y2
 	VXORPS       Y5, Y2, Y2
 	VPADDD       Y2, Y5, Y5
 	MOVQ         SI, AX
@@ -19721,9 +20174,9 @@ skip3:
 	VMOVUPS      32(DI)(AX*4), Y15
 	VMASKMOVPS   (DX), Y15, Y8
 	VPADDD       Y8, Y5, Y8
-	VPSLLD       $0x06, Y2, Y11
+	VPSLLD       $0x06, Y2, Y0
 	VPSRLD       $0x1a, Y2, Y2
-	VORPS        Y2, Y11, Y2
+	VORPS        Y0, Y2, Y2
 	VXORPS       Y5, Y2, Y5
 	MOVQ         SI, AX
 	NEGQ         AX
@@ -19739,42 +20192,25 @@ skip3:
 	VBROADCASTSS x1bd11bda<>+0(SB), Y0
 	VXORPS       Y0, Y11, Y11
 	VBROADCASTSS x1<>+0(SB), Y0
-	VPADDD       Y0, Y11, Y11
-	VPADDD       Y11, Y5, Y11
-	VPADDD       Y11, Y8, Y8
-	VPSLLD       $0x11, Y11, Y2
-	VPSRLD       $0x0f, Y11, Y11
-	VORPS        Y11, Y2, Y11
-	VXORPS       Y8, Y11, Y11
-	VPADDD       Y11, Y8, Y8
-	VPSLLD       $0x1d, Y11, Y2
-	VPSRLD       $0x03, Y11, Y11
-	VORPS        Y11, Y2, Y11
-	VXORPS       Y8, Y11, Y11
-	VPADDD       Y11, Y8, Y8
-	VPSLLD       $0x10, Y11, Y2
-	VPSRLD       $0x10, Y11, Y11
-	VORPS        Y11, Y2, Y11
-	VXORPS       Y8, Y11, Y11
-	VPADDD       Y11, Y8, Y8
-	MOVQ         SI, AX
-	NEGQ         AX
-	LEAQ         masks<>+0(SB), DI
-	VMOVUPS      32(DI)(AX*4), Y15
-	VMASKMOVPS   (CX), Y15, Y2
-	MOVQ         SI, AX
-	NEGQ         AX
-	LEAQ         masks<>+0(SB), DI
-	VMOVUPS      32(DI)(AX*4), Y15
-	VMASKMOVPS   (DX), Y15, Y5
-	VXORPS       Y5, Y2, Y5
-	VBROADCASTSS x1bd11bda<>+0(SB), Y0
-	VXORPS       Y0, Y5, Y5
-	VPADDD       Y5, Y8, Y5
-	VPSLLD       $0x18, Y11, Y2
-	VPSRLD       $0x08, Y11, Y11
-	VORPS        Y11, Y2, Y11
-	VXORPS       Y8, Y11, Y8
+	VPADDD       Y0, Y11, Y2
+	VPADDD       Y2, Y5, Y2
+	VPADDD       Y2, Y8, Y8
+	VPSLLD       $0x11, Y2, Y0
+	VPSRLD       $0x0f, Y2, Y2
+	VORPS        Y0, Y2, Y2
+	VXORPS       Y8, Y2, Y2
+	VPADDD       Y2, Y8, Y8
+	VPSLLD       $0x1d, Y2, Y0
+	VPSRLD       $0x03, Y2, Y2
+	VORPS        Y0, Y2, Y2
+	VXORPS       Y8, Y2, Y2
+	VPADDD       Y2, Y8, Y8
+	VPSHUFB      rotate2of4<>+0(SB), Y2, Y2
+	VXORPS       Y8, Y2, Y2
+	VPADDD       Y2, Y8, Y8
+	VPADDD       Y11, Y8, Y5
+	VPSHUFB      rotate3of4<>+0(SB), Y2, Y2
+	VXORPS       Y8, Y2, Y8
 	MOVQ         SI, AX
 	NEGQ         AX
 	LEAQ         masks<>+0(SB), DI
@@ -19784,19 +20220,19 @@ skip3:
 	VPADDD       Y0, Y2, Y2
 	VPADDD       Y2, Y8, Y2
 	VPADDD       Y2, Y5, Y5
-	VPSLLD       $0x0d, Y2, Y8
+	VPSLLD       $0x0d, Y2, Y0
 	VPSRLD       $0x13, Y2, Y2
-	VORPS        Y2, Y8, Y2
+	VORPS        Y0, Y2, Y2
 	VXORPS       Y5, Y2, Y2
 	VPADDD       Y2, Y5, Y5
-	VPSLLD       $0x0f, Y2, Y8
+	VPSLLD       $0x0f, Y2, Y0
 	VPSRLD       $0x11, Y2, Y2
-	VORPS        Y2, Y8, Y2
+	VORPS        Y0, Y2, Y2
 	VXORPS       Y5, Y2, Y2
 	VPADDD       Y2, Y5, Y5
-	VPSLLD       $0x1a, Y2, Y8
+	VPSLLD       $0x1a, Y2, Y0
 	VPSRLD       $0x06, Y2, Y2
-	VORPS        Y2, Y8, Y2
+	VORPS        Y0, Y2, Y2
 	VXORPS       Y5, Y2, Y2
 	VPADDD       Y2, Y5, Y5
 	MOVQ         SI, AX
@@ -19805,92 +20241,62 @@ skip3:
 	VMOVUPS      32(DI)(AX*4), Y15
 	VMASKMOVPS   (CX), Y15, Y8
 	VPADDD       Y8, Y5, Y8
-	VPSLLD       $0x06, Y2, Y11
+	VPSLLD       $0x06, Y2, Y0
 	VPSRLD       $0x1a, Y2, Y2
-	VORPS        Y2, Y11, Y2
+	VORPS        Y0, Y2, Y2
 	VXORPS       Y5, Y2, Y5
 	MOVQ         SI, AX
 	NEGQ         AX
-	LEAQ         masks<>+0(SB), DI
-	VMOVUPS      32(DI)(AX*4), Y15
+	LEAQ         masks<>+0(SB), CX
+	VMOVUPS      32(CX)(AX*4), Y15
 	VMASKMOVPS   (DX), Y15, Y2
 	VBROADCASTSS x3<>+0(SB), Y0
 	VPADDD       Y0, Y2, Y2
 	VPADDD       Y2, Y5, Y2
 	VPADDD       Y2, Y8, Y8
-	VPSLLD       $0x11, Y2, Y5
+	VPSLLD       $0x11, Y2, Y0
 	VPSRLD       $0x0f, Y2, Y2
-	VORPS        Y2, Y5, Y2
+	VORPS        Y0, Y2, Y2
 	VXORPS       Y8, Y2, Y2
 	VPADDD       Y2, Y8, Y8
-	VPSLLD       $0x1d, Y2, Y5
+	VPSLLD       $0x1d, Y2, Y0
 	VPSRLD       $0x03, Y2, Y2
-	VORPS        Y2, Y5, Y2
+	VORPS        Y0, Y2, Y2
 	VXORPS       Y8, Y2, Y2
 	VPADDD       Y2, Y8, Y8
-	VPSLLD       $0x10, Y2, Y5
-	VPSRLD       $0x10, Y2, Y2
-	VORPS        Y2, Y5, Y2
+	VPSHUFB      rotate2of4<>+0(SB), Y2, Y2
 	VXORPS       Y8, Y2, Y2
 	VPADDD       Y2, Y8, Y8
-	MOVQ         SI, AX
-	NEGQ         AX
-	LEAQ         masks<>+0(SB), DI
-	VMOVUPS      32(DI)(AX*4), Y15
-	VMASKMOVPS   (DX), Y15, Y5
-	VPADDD       Y5, Y8, Y5
-	VPSLLD       $0x18, Y2, Y11
-	VPSRLD       $0x08, Y2, Y2
-	VORPS        Y2, Y11, Y2
-	VXORPS       Y8, Y2, Y8
-	MOVQ         SI, AX
-	NEGQ         AX
-	LEAQ         masks<>+0(SB), DI
-	VMOVUPS      32(DI)(AX*4), Y15
-	VMASKMOVPS   (CX), Y15, Y2
-	MOVQ         SI, AX
-	NEGQ         AX
-	LEAQ         masks<>+0(SB), DI
-	VMOVUPS      32(DI)(AX*4), Y15
-	VMASKMOVPS   (DX), Y15, Y11
-	VXORPS       Y11, Y2, Y11
-	VBROADCASTSS x1bd11bda<>+0(SB), Y0
-	VXORPS       Y0, Y11, Y11
-	VBROADCASTSS x4<>+0(SB), Y0
-	VPADDD       Y0, Y11, Y11
-	VPADDD       Y11, Y8, Y11
-	VPADDD       Y11, Y5, Y5
-	VPSLLD       $0x0d, Y11, Y2
-	VPSRLD       $0x13, Y11, Y11
-	VORPS        Y11, Y2, Y11
-	VXORPS       Y5, Y11, Y11
-	VPADDD       Y11, Y5, Y5
-	VPSLLD       $0x0f, Y11, Y2
-	VPSRLD       $0x11, Y11, Y11
-	VORPS        Y11, Y2, Y11
-	VXORPS       Y5, Y11, Y11
-	VPADDD       Y11, Y5, Y5
-	VPSLLD       $0x1a, Y11, Y2
-	VPSRLD       $0x06, Y11, Y11
-	VORPS        Y11, Y2, Y11
-	VXORPS       Y5, Y11, Y11
-	VPADDD       Y11, Y5, Y11
-	MOVQ         SI, AX
-	NEGQ         AX
-	LEAQ         masks<>+0(SB), DI
-	VMOVUPS      32(DI)(AX*4), Y15
-	VMASKMOVPS   (CX), Y15, Y2
 	MOVQ         SI, AX
 	NEGQ         AX
 	LEAQ         masks<>+0(SB), CX
 	VMOVUPS      32(CX)(AX*4), Y15
 	VMASKMOVPS   (DX), Y15, Y5
-	VXORPS       Y5, Y2, Y5
-	VBROADCASTSS x1bd11bda<>+0(SB), Y0
-	VXORPS       Y0, Y5, Y5
-	VPADDD       Y5, Y11, Y5
+	VPADDD       Y5, Y8, Y5
+	VPSHUFB      rotate3of4<>+0(SB), Y2, Y2
+	VXORPS       Y8, Y2, Y8
+	VBROADCASTSS x4<>+0(SB), Y0
+	VPADDD       Y0, Y11, Y2
+	VPADDD       Y2, Y8, Y2
+	VPADDD       Y2, Y5, Y5
+	VPSLLD       $0x0d, Y2, Y0
+	VPSRLD       $0x13, Y2, Y2
+	VORPS        Y0, Y2, Y2
+	VXORPS       Y5, Y2, Y2
+	VPADDD       Y2, Y5, Y5
+	VPSLLD       $0x0f, Y2, Y0
+	VPSRLD       $0x11, Y2, Y2
+	VORPS        Y0, Y2, Y2
+	VXORPS       Y5, Y2, Y2
+	VPADDD       Y2, Y5, Y5
+	VPSLLD       $0x1a, Y2, Y0
+	VPSRLD       $0x06, Y2, Y2
+	VORPS        Y0, Y2, Y2
+	VXORPS       Y5, Y2, Y2
+	VPADDD       Y2, Y5, Y2
+	VPADDD       Y11, Y2, Y11
 	LEAQ         (BX), AX
-	VMOVAPS      Y5, Y15
+	VMOVAPS      Y11, Y15
 	TESTQ        $0x00000008, SI
 	JZ           piece1
 	VMOVUPS      Y15, (AX)
@@ -19921,6 +20327,18 @@ skip5:
 
 DATA x1bd11bda<>+0(SB)/8, $0x000000001bd11bda
 GLOBL x1bd11bda<>(SB), RODATA|NOPTR, $8
+
+DATA rotate2of4<>+0(SB)/8, $0x0504070601000302
+DATA rotate2of4<>+8(SB)/8, $0x0d0c0f0e09080b0a
+DATA rotate2of4<>+16(SB)/8, $0x0504070601000302
+DATA rotate2of4<>+24(SB)/8, $0x0d0c0f0e09080b0a
+GLOBL rotate2of4<>(SB), RODATA|NOPTR, $32
+
+DATA rotate3of4<>+0(SB)/8, $0x0407060500030201
+DATA rotate3of4<>+8(SB)/8, $0x0c0f0e0d080b0a09
+DATA rotate3of4<>+16(SB)/8, $0x0407060500030201
+DATA rotate3of4<>+24(SB)/8, $0x0c0f0e0d080b0a09
+GLOBL rotate3of4<>(SB), RODATA|NOPTR, $32
 
 DATA x2<>+0(SB)/8, $0x0000000000000002
 GLOBL x2<>(SB), RODATA|NOPTR, $8
@@ -21208,6 +21626,119 @@ skip5:
 	VMOVSHDUP    X2, X0
 	VPMAXUD      Y0, Y2, Y2
 	VMOVSS       X2, ret+16(FP)
+	VZEROUPPER
+	RET
+
+// func clampU32(dst *byte, a *byte, b *byte, c *byte, n int)
+// Requires: AVX, AVX2
+TEXT ·clampU32(SB), NOSPLIT, $0-40
+	MOVQ a+8(FP), AX
+	MOVQ b+16(FP), CX
+	MOVQ c+24(FP), DX
+	MOVQ dst+0(FP), BX
+	MOVQ n+32(FP), SI
+	CMPQ SI, $+32
+	JL   skip1
+
+loop2:
+	VMOVUPS (AX), Y2
+	VMOVUPS 32(AX), Y3
+	VMOVUPS 64(AX), Y4
+	VMOVUPS 96(AX), Y5
+	VMOVUPS (CX), Y6
+	VMOVUPS 32(CX), Y7
+	VMOVUPS 64(CX), Y8
+	VMOVUPS 96(CX), Y9
+	VPMAXUD Y6, Y2, Y6
+	VPMAXUD Y7, Y3, Y7
+	VPMAXUD Y8, Y4, Y8
+	VPMAXUD Y9, Y5, Y9
+	VMOVUPS (DX), Y2
+	VMOVUPS 32(DX), Y3
+	VMOVUPS 64(DX), Y4
+	VMOVUPS 96(DX), Y5
+	VPMINUD Y2, Y6, Y2
+	VPMINUD Y3, Y7, Y3
+	VPMINUD Y4, Y8, Y4
+	VPMINUD Y5, Y9, Y5
+	VMOVUPS Y2, (BX)
+	VMOVUPS Y3, 32(BX)
+	VMOVUPS Y4, 64(BX)
+	VMOVUPS Y5, 96(BX)
+	LEAQ    128(AX), AX
+	LEAQ    128(CX), CX
+	LEAQ    128(DX), DX
+	LEAQ    128(BX), BX
+	LEAQ    -32(SI), SI
+	CMPQ    SI, $+32
+	JGE     loop2
+
+skip1:
+	CMPQ SI, $+8
+	JL   skip3
+
+loop4:
+	VMOVUPS (AX), Y2
+	VMOVUPS (CX), Y6
+	VPMAXUD Y6, Y2, Y6
+	VMOVUPS (DX), Y2
+	VPMINUD Y2, Y6, Y2
+	VMOVUPS Y2, (BX)
+	LEAQ    32(AX), AX
+	LEAQ    32(CX), CX
+	LEAQ    32(DX), DX
+	LEAQ    32(BX), BX
+	LEAQ    -8(SI), SI
+	CMPQ    SI, $+8
+	JGE     loop4
+
+skip3:
+	CMPQ       SI, $+1
+	JL         skip5
+	MOVQ       SI, DI
+	NEGQ       DI
+	LEAQ       masks<>+0(SB), R8
+	VMOVUPS    32(R8)(DI*4), Y15
+	VMASKMOVPS (AX), Y15, Y2
+	MOVQ       SI, AX
+	NEGQ       AX
+	LEAQ       masks<>+0(SB), DI
+	VMOVUPS    32(DI)(AX*4), Y15
+	VMASKMOVPS (CX), Y15, Y6
+	VPMAXUD    Y6, Y2, Y6
+	MOVQ       SI, AX
+	NEGQ       AX
+	LEAQ       masks<>+0(SB), CX
+	VMOVUPS    32(CX)(AX*4), Y15
+	VMASKMOVPS (DX), Y15, Y2
+	VPMINUD    Y2, Y6, Y2
+	LEAQ       (BX), AX
+	VMOVAPS    Y2, Y15
+	TESTQ      $0x00000008, SI
+	JZ         piece1
+	VMOVUPS    Y15, (AX)
+
+piece1:
+	TESTQ        $0x00000004, SI
+	JZ           piece2
+	VMOVUPS      X15, (AX)
+	VEXTRACTF128 $0x01, Y15, X15
+	ADDQ         $0x10, AX
+
+piece2:
+	TESTQ    $0x00000002, SI
+	JZ       piece3
+	VMOVSD   X15, (AX)
+	VMOVHLPS X15, X15, X15
+	ADDQ     $0x08, AX
+
+piece3:
+	TESTQ  $0x00000001, SI
+	JZ     piece4
+	VMOVSS X15, (AX)
+
+piece4:
+skip5:
 	VZEROUPPER
 	RET
 
@@ -23741,6 +24272,125 @@ skip5:
 	VZEROUPPER
 	RET
 
+// func clampI64(dst *byte, a *byte, b *byte, c *byte, n int)
+// Requires: AVX, AVX2
+TEXT ·clampI64(SB), NOSPLIT, $0-40
+	MOVQ a+8(FP), AX
+	MOVQ b+16(FP), CX
+	MOVQ c+24(FP), DX
+	MOVQ dst+0(FP), BX
+	MOVQ n+32(FP), SI
+	CMPQ SI, $+16
+	JL   skip1
+
+loop2:
+	VMOVUPS   (AX), Y2
+	VMOVUPS   32(AX), Y3
+	VMOVUPS   64(AX), Y4
+	VMOVUPS   96(AX), Y5
+	VMOVUPS   (CX), Y6
+	VMOVUPS   32(CX), Y7
+	VMOVUPS   64(CX), Y8
+	VMOVUPS   96(CX), Y9
+	VPCMPGTQ  Y2, Y6, Y15
+	VBLENDVPS Y15, Y6, Y2, Y6
+	VPCMPGTQ  Y3, Y7, Y15
+	VBLENDVPS Y15, Y7, Y3, Y7
+	VPCMPGTQ  Y4, Y8, Y15
+	VBLENDVPS Y15, Y8, Y4, Y8
+	VPCMPGTQ  Y5, Y9, Y15
+	VBLENDVPS Y15, Y9, Y5, Y9
+	VMOVUPS   (DX), Y2
+	VMOVUPS   32(DX), Y3
+	VMOVUPS   64(DX), Y4
+	VMOVUPS   96(DX), Y5
+	VPCMPGTQ  Y6, Y2, Y15
+	VBLENDVPS Y15, Y6, Y2, Y2
+	VPCMPGTQ  Y7, Y3, Y15
+	VBLENDVPS Y15, Y7, Y3, Y3
+	VPCMPGTQ  Y8, Y4, Y15
+	VBLENDVPS Y15, Y8, Y4, Y4
+	VPCMPGTQ  Y9, Y5, Y15
+	VBLENDVPS Y15, Y9, Y5, Y5
+	VMOVUPS   Y2, (BX)
+	VMOVUPS   Y3, 32(BX)
+	VMOVUPS   Y4, 64(BX)
+	VMOVUPS   Y5, 96(BX)
+	LEAQ      128(AX), AX
+	LEAQ      128(CX), CX
+	LEAQ      128(DX), DX
+	LEAQ      128(BX), BX
+	LEAQ      -16(SI), SI
+	CMPQ      SI, $+16
+	JGE       loop2
+
+skip1:
+	CMPQ SI, $+4
+	JL   skip3
+
+loop4:
+	VMOVUPS   (AX), Y2
+	VMOVUPS   (CX), Y6
+	VPCMPGTQ  Y2, Y6, Y15
+	VBLENDVPS Y15, Y6, Y2, Y6
+	VMOVUPS   (DX), Y2
+	VPCMPGTQ  Y6, Y2, Y15
+	VBLENDVPS Y15, Y6, Y2, Y2
+	VMOVUPS   Y2, (BX)
+	LEAQ      32(AX), AX
+	LEAQ      32(CX), CX
+	LEAQ      32(DX), DX
+	LEAQ      32(BX), BX
+	LEAQ      -4(SI), SI
+	CMPQ      SI, $+4
+	JGE       loop4
+
+skip3:
+	CMPQ       SI, $+1
+	JL         skip5
+	MOVQ       SI, DI
+	NEGQ       DI
+	LEAQ       masks<>+0(SB), R8
+	VMOVUPS    32(R8)(DI*8), Y15
+	VMASKMOVPS (AX), Y15, Y2
+	MOVQ       SI, AX
+	NEGQ       AX
+	LEAQ       masks<>+0(SB), DI
+	VMOVUPS    32(DI)(AX*8), Y15
+	VMASKMOVPS (CX), Y15, Y6
+	VPCMPGTQ   Y2, Y6, Y15
+	VBLENDVPS  Y15, Y6, Y2, Y6
+	MOVQ       SI, AX
+	NEGQ       AX
+	LEAQ       masks<>+0(SB), CX
+	VMOVUPS    32(CX)(AX*8), Y15
+	VMASKMOVPS (DX), Y15, Y2
+	VPCMPGTQ   Y6, Y2, Y15
+	VBLENDVPS  Y15, Y6, Y2, Y2
+	LEAQ       (BX), AX
+	VMOVAPS    Y2, Y15
+	TESTQ      $0x00000004, SI
+	JZ         piece1
+	VMOVUPS    Y15, (AX)
+
+piece1:
+	TESTQ        $0x00000002, SI
+	JZ           piece2
+	VMOVUPS      X15, (AX)
+	VEXTRACTF128 $0x01, Y15, X15
+	ADDQ         $0x10, AX
+
+piece2:
+	TESTQ    $0x00000001, SI
+	JZ       piece3
+	VMOVSD   X15, (AX)
+	VMOVHLPS X15, X15, X15
+
+piece3:
+skip5:
+	VZEROUPPER
+	RET
+
 // func doAndBool(dst *byte, a *byte, b *byte, c *byte, n int)
 // Requires: AVX, AVX2
 TEXT ·doAndBool(SB), NOSPLIT, $0-40
@@ -24778,6 +25428,832 @@ loop4:
 	LEAQ         32(CX), CX
 	LEAQ         -4(DX), DX
 	CMPQ         DX, $+4
+	JGE          loop4
+
+skip3:
+	VZEROUPPER
+	RET
+
+// func doAddF16(dst *byte, a *byte, b *byte, c *byte, n int)
+// Requires: AVX, F16C
+TEXT ·doAddF16(SB), NOSPLIT, $0-40
+	MOVQ a+8(FP), AX
+	MOVQ b+16(FP), CX
+	MOVQ dst+0(FP), DX
+	MOVQ n+32(FP), BX
+	CMPQ BX, $+32
+	JL   skip1
+
+loop2:
+	VCVTPH2PS    (AX), Y2
+	VCVTPH2PS    16(AX), Y3
+	VCVTPH2PS    32(AX), Y4
+	VCVTPH2PS    48(AX), Y5
+	VCVTPH2PS    (CX), Y6
+	VCVTPH2PS    16(CX), Y7
+	VCVTPH2PS    32(CX), Y8
+	VCVTPH2PS    48(CX), Y9
+	VADDPS       Y6, Y2, Y6
+	VADDPS       Y7, Y3, Y7
+	VADDPS       Y8, Y4, Y8
+	VADDPS       Y9, Y5, Y9
+	VCMPPS       $0x00, Y6, Y6, Y2
+	VCMPPS       $0x00, Y7, Y7, Y3
+	VCMPPS       $0x00, Y8, Y8, Y4
+	VCMPPS       $0x00, Y9, Y9, Y5
+	VBROADCASTSS x80000000<>+0(SB), Y0
+	VANDPS       Y0, Y6, Y10
+	VANDPS       Y0, Y7, Y11
+	VANDPS       Y0, Y8, Y12
+	VANDPS       Y0, Y9, Y13
+	VBROADCASTSS x7fc00000<>+0(SB), Y0
+	VORPS        Y0, Y10, Y10
+	VORPS        Y0, Y11, Y11
+	VORPS        Y0, Y12, Y12
+	VORPS        Y0, Y13, Y13
+	VBLENDVPS    Y2, Y6, Y10, Y10
+	VBLENDVPS    Y3, Y7, Y11, Y11
+	VBLENDVPS    Y4, Y8, Y12, Y12
+	VBLENDVPS    Y5, Y9, Y13, Y13
+	VCVTPS2PH    $0x00, Y10, (DX)
+	VCVTPS2PH    $0x00, Y11, 16(DX)
+	VCVTPS2PH    $0x00, Y12, 32(DX)
+	VCVTPS2PH    $0x00, Y13, 48(DX)
+	LEAQ         64(AX), AX
+	LEAQ         64(CX), CX
+	LEAQ         64(DX), DX
+	LEAQ         -32(BX), BX
+	CMPQ         BX, $+32
+	JGE          loop2
+
+skip1:
+	CMPQ BX, $+8
+	JL   skip3
+
+loop4:
+	VCVTPH2PS    (AX), Y2
+	VCVTPH2PS    (CX), Y6
+	VADDPS       Y6, Y2, Y6
+	VCMPPS       $0x00, Y6, Y6, Y2
+	VBROADCASTSS x80000000<>+0(SB), Y0
+	VANDPS       Y0, Y6, Y10
+	VBROADCASTSS x7fc00000<>+0(SB), Y0
+	VORPS        Y0, Y10, Y10
+	VBLENDVPS    Y2, Y6, Y10, Y10
+	VCVTPS2PH    $0x00, Y10, (DX)
+	LEAQ         16(AX), AX
+	LEAQ         16(CX), CX
+	LEAQ         16(DX), DX
+	LEAQ         -8(BX), BX
+	CMPQ         BX, $+8
+	JGE          loop4
+
+skip3:
+	VZEROUPPER
+	RET
+
+DATA x7fc00000<>+0(SB)/8, $0x000000007fc00000
+GLOBL x7fc00000<>(SB), RODATA|NOPTR, $8
+
+// func doSubF16(dst *byte, a *byte, b *byte, c *byte, n int)
+// Requires: AVX, F16C
+TEXT ·doSubF16(SB), NOSPLIT, $0-40
+	MOVQ a+8(FP), AX
+	MOVQ b+16(FP), CX
+	MOVQ dst+0(FP), DX
+	MOVQ n+32(FP), BX
+	CMPQ BX, $+32
+	JL   skip1
+
+loop2:
+	VCVTPH2PS    (AX), Y2
+	VCVTPH2PS    16(AX), Y3
+	VCVTPH2PS    32(AX), Y4
+	VCVTPH2PS    48(AX), Y5
+	VCVTPH2PS    (CX), Y6
+	VCVTPH2PS    16(CX), Y7
+	VCVTPH2PS    32(CX), Y8
+	VCVTPH2PS    48(CX), Y9
+	VSUBPS       Y6, Y2, Y6
+	VSUBPS       Y7, Y3, Y7
+	VSUBPS       Y8, Y4, Y8
+	VSUBPS       Y9, Y5, Y9
+	VCMPPS       $0x00, Y6, Y6, Y2
+	VCMPPS       $0x00, Y7, Y7, Y3
+	VCMPPS       $0x00, Y8, Y8, Y4
+	VCMPPS       $0x00, Y9, Y9, Y5
+	VBROADCASTSS x80000000<>+0(SB), Y0
+	VANDPS       Y0, Y6, Y10
+	VANDPS       Y0, Y7, Y11
+	VANDPS       Y0, Y8, Y12
+	VANDPS       Y0, Y9, Y13
+	VBROADCASTSS x7fc00000<>+0(SB), Y0
+	VORPS        Y0, Y10, Y10
+	VORPS        Y0, Y11, Y11
+	VORPS        Y0, Y12, Y12
+	VORPS        Y0, Y13, Y13
+	VBLENDVPS    Y2, Y6, Y10, Y10
+	VBLENDVPS    Y3, Y7, Y11, Y11
+	VBLENDVPS    Y4, Y8, Y12, Y12
+	VBLENDVPS    Y5, Y9, Y13, Y13
+	VCVTPS2PH    $0x00, Y10, (DX)
+	VCVTPS2PH    $0x00, Y11, 16(DX)
+	VCVTPS2PH    $0x00, Y12, 32(DX)
+	VCVTPS2PH    $0x00, Y13, 48(DX)
+	LEAQ         64(AX), AX
+	LEAQ         64(CX), CX
+	LEAQ         64(DX), DX
+	LEAQ         -32(BX), BX
+	CMPQ         BX, $+32
+	JGE          loop2
+
+skip1:
+	CMPQ BX, $+8
+	JL   skip3
+
+loop4:
+	VCVTPH2PS    (AX), Y2
+	VCVTPH2PS    (CX), Y6
+	VSUBPS       Y6, Y2, Y6
+	VCMPPS       $0x00, Y6, Y6, Y2
+	VBROADCASTSS x80000000<>+0(SB), Y0
+	VANDPS       Y0, Y6, Y10
+	VBROADCASTSS x7fc00000<>+0(SB), Y0
+	VORPS        Y0, Y10, Y10
+	VBLENDVPS    Y2, Y6, Y10, Y10
+	VCVTPS2PH    $0x00, Y10, (DX)
+	LEAQ         16(AX), AX
+	LEAQ         16(CX), CX
+	LEAQ         16(DX), DX
+	LEAQ         -8(BX), BX
+	CMPQ         BX, $+8
+	JGE          loop4
+
+skip3:
+	VZEROUPPER
+	RET
+
+// func doMulF16(dst *byte, a *byte, b *byte, c *byte, n int)
+// Requires: AVX, F16C
+TEXT ·doMulF16(SB), NOSPLIT, $0-40
+	MOVQ a+8(FP), AX
+	MOVQ b+16(FP), CX
+	MOVQ dst+0(FP), DX
+	MOVQ n+32(FP), BX
+	CMPQ BX, $+32
+	JL   skip1
+
+loop2:
+	VCVTPH2PS    (AX), Y2
+	VCVTPH2PS    16(AX), Y3
+	VCVTPH2PS    32(AX), Y4
+	VCVTPH2PS    48(AX), Y5
+	VCVTPH2PS    (CX), Y6
+	VCVTPH2PS    16(CX), Y7
+	VCVTPH2PS    32(CX), Y8
+	VCVTPH2PS    48(CX), Y9
+	VMULPS       Y6, Y2, Y6
+	VMULPS       Y7, Y3, Y7
+	VMULPS       Y8, Y4, Y8
+	VMULPS       Y9, Y5, Y9
+	VCMPPS       $0x00, Y6, Y6, Y2
+	VCMPPS       $0x00, Y7, Y7, Y3
+	VCMPPS       $0x00, Y8, Y8, Y4
+	VCMPPS       $0x00, Y9, Y9, Y5
+	VBROADCASTSS x80000000<>+0(SB), Y0
+	VANDPS       Y0, Y6, Y10
+	VANDPS       Y0, Y7, Y11
+	VANDPS       Y0, Y8, Y12
+	VANDPS       Y0, Y9, Y13
+	VBROADCASTSS x7fc00000<>+0(SB), Y0
+	VORPS        Y0, Y10, Y10
+	VORPS        Y0, Y11, Y11
+	VORPS        Y0, Y12, Y12
+	VORPS        Y0, Y13, Y13
+	VBLENDVPS    Y2, Y6, Y10, Y10
+	VBLENDVPS    Y3, Y7, Y11, Y11
+	VBLENDVPS    Y4, Y8, Y12, Y12
+	VBLENDVPS    Y5, Y9, Y13, Y13
+	VCVTPS2PH    $0x00, Y10, (DX)
+	VCVTPS2PH    $0x00, Y11, 16(DX)
+	VCVTPS2PH    $0x00, Y12, 32(DX)
+	VCVTPS2PH    $0x00, Y13, 48(DX)
+	LEAQ         64(AX), AX
+	LEAQ         64(CX), CX
+	LEAQ         64(DX), DX
+	LEAQ         -32(BX), BX
+	CMPQ         BX, $+32
+	JGE          loop2
+
+skip1:
+	CMPQ BX, $+8
+	JL   skip3
+
+loop4:
+	VCVTPH2PS    (AX), Y2
+	VCVTPH2PS    (CX), Y6
+	VMULPS       Y6, Y2, Y6
+	VCMPPS       $0x00, Y6, Y6, Y2
+	VBROADCASTSS x80000000<>+0(SB), Y0
+	VANDPS       Y0, Y6, Y10
+	VBROADCASTSS x7fc00000<>+0(SB), Y0
+	VORPS        Y0, Y10, Y10
+	VBLENDVPS    Y2, Y6, Y10, Y10
+	VCVTPS2PH    $0x00, Y10, (DX)
+	LEAQ         16(AX), AX
+	LEAQ         16(CX), CX
+	LEAQ         16(DX), DX
+	LEAQ         -8(BX), BX
+	CMPQ         BX, $+8
+	JGE          loop4
+
+skip3:
+	VZEROUPPER
+	RET
+
+// func doDivF16(dst *byte, a *byte, b *byte, c *byte, n int)
+// Requires: AVX, F16C
+TEXT ·doDivF16(SB), NOSPLIT, $0-40
+	MOVQ a+8(FP), AX
+	MOVQ b+16(FP), CX
+	MOVQ dst+0(FP), DX
+	MOVQ n+32(FP), BX
+	CMPQ BX, $+32
+	JL   skip1
+
+loop2:
+	VCVTPH2PS    (AX), Y2
+	VCVTPH2PS    16(AX), Y3
+	VCVTPH2PS    32(AX), Y4
+	VCVTPH2PS    48(AX), Y5
+	VCVTPH2PS    (CX), Y6
+	VCVTPH2PS    16(CX), Y7
+	VCVTPH2PS    32(CX), Y8
+	VCVTPH2PS    48(CX), Y9
+	VDIVPS       Y6, Y2, Y6
+	VDIVPS       Y7, Y3, Y7
+	VDIVPS       Y8, Y4, Y8
+	VDIVPS       Y9, Y5, Y9
+	VCMPPS       $0x00, Y6, Y6, Y2
+	VCMPPS       $0x00, Y7, Y7, Y3
+	VCMPPS       $0x00, Y8, Y8, Y4
+	VCMPPS       $0x00, Y9, Y9, Y5
+	VBROADCASTSS x80000000<>+0(SB), Y0
+	VANDPS       Y0, Y6, Y10
+	VANDPS       Y0, Y7, Y11
+	VANDPS       Y0, Y8, Y12
+	VANDPS       Y0, Y9, Y13
+	VBROADCASTSS x7fc00000<>+0(SB), Y0
+	VORPS        Y0, Y10, Y10
+	VORPS        Y0, Y11, Y11
+	VORPS        Y0, Y12, Y12
+	VORPS        Y0, Y13, Y13
+	VBLENDVPS    Y2, Y6, Y10, Y10
+	VBLENDVPS    Y3, Y7, Y11, Y11
+	VBLENDVPS    Y4, Y8, Y12, Y12
+	VBLENDVPS    Y5, Y9, Y13, Y13
+	VCVTPS2PH    $0x00, Y10, (DX)
+	VCVTPS2PH    $0x00, Y11, 16(DX)
+	VCVTPS2PH    $0x00, Y12, 32(DX)
+	VCVTPS2PH    $0x00, Y13, 48(DX)
+	LEAQ         64(AX), AX
+	LEAQ         64(CX), CX
+	LEAQ         64(DX), DX
+	LEAQ         -32(BX), BX
+	CMPQ         BX, $+32
+	JGE          loop2
+
+skip1:
+	CMPQ BX, $+8
+	JL   skip3
+
+loop4:
+	VCVTPH2PS    (AX), Y2
+	VCVTPH2PS    (CX), Y6
+	VDIVPS       Y6, Y2, Y6
+	VCMPPS       $0x00, Y6, Y6, Y2
+	VBROADCASTSS x80000000<>+0(SB), Y0
+	VANDPS       Y0, Y6, Y10
+	VBROADCASTSS x7fc00000<>+0(SB), Y0
+	VORPS        Y0, Y10, Y10
+	VBLENDVPS    Y2, Y6, Y10, Y10
+	VCVTPS2PH    $0x00, Y10, (DX)
+	LEAQ         16(AX), AX
+	LEAQ         16(CX), CX
+	LEAQ         16(DX), DX
+	LEAQ         -8(BX), BX
+	CMPQ         BX, $+8
+	JGE          loop4
+
+skip3:
+	VZEROUPPER
+	RET
+
+// func doAddBF16(dst *byte, a *byte, b *byte, c *byte, n int)
+// Requires: AVX, AVX2
+TEXT ·doAddBF16(SB), NOSPLIT, $0-40
+	MOVQ a+8(FP), AX
+	MOVQ b+16(FP), CX
+	MOVQ dst+0(FP), DX
+	MOVQ n+32(FP), BX
+	CMPQ BX, $+32
+	JL   skip1
+
+loop2:
+	VPMOVZXWD    (AX), Y2
+	VPSLLD       $0x10, Y2, Y2
+	VPMOVZXWD    16(AX), Y3
+	VPSLLD       $0x10, Y3, Y3
+	VPMOVZXWD    32(AX), Y4
+	VPSLLD       $0x10, Y4, Y4
+	VPMOVZXWD    48(AX), Y5
+	VPSLLD       $0x10, Y5, Y5
+	VPMOVZXWD    (CX), Y6
+	VPSLLD       $0x10, Y6, Y6
+	VPMOVZXWD    16(CX), Y7
+	VPSLLD       $0x10, Y7, Y7
+	VPMOVZXWD    32(CX), Y8
+	VPSLLD       $0x10, Y8, Y8
+	VPMOVZXWD    48(CX), Y9
+	VPSLLD       $0x10, Y9, Y9
+	VADDPS       Y6, Y2, Y6
+	VADDPS       Y7, Y3, Y7
+	VADDPS       Y8, Y4, Y8
+	VADDPS       Y9, Y5, Y9
+	VCMPPS       $0x00, Y6, Y6, Y2
+	VCMPPS       $0x00, Y7, Y7, Y3
+	VCMPPS       $0x00, Y8, Y8, Y4
+	VCMPPS       $0x00, Y9, Y9, Y5
+	VBROADCASTSS x80000000<>+0(SB), Y0
+	VANDPS       Y0, Y6, Y10
+	VANDPS       Y0, Y7, Y11
+	VANDPS       Y0, Y8, Y12
+	VANDPS       Y0, Y9, Y13
+	VBROADCASTSS x7fc00000<>+0(SB), Y0
+	VORPS        Y0, Y10, Y10
+	VORPS        Y0, Y11, Y11
+	VORPS        Y0, Y12, Y12
+	VORPS        Y0, Y13, Y13
+	VBLENDVPS    Y2, Y6, Y10, Y10
+	VBLENDVPS    Y3, Y7, Y11, Y11
+	VBLENDVPS    Y4, Y8, Y12, Y12
+	VBLENDVPS    Y5, Y9, Y13, Y13
+	VBROADCASTSS x7fff<>+0(SB), Y0
+	VPADDD       Y0, Y10, Y2
+	VPADDD       Y0, Y11, Y3
+	VPADDD       Y0, Y12, Y4
+	VPADDD       Y0, Y13, Y5
+	VPSRLD       $0x10, Y10, Y10
+	VPSRLD       $0x10, Y11, Y11
+	VPSRLD       $0x10, Y12, Y12
+	VPSRLD       $0x10, Y13, Y13
+	VBROADCASTSS x1<>+0(SB), Y0
+	VANDPS       Y0, Y10, Y10
+	VANDPS       Y0, Y11, Y11
+	VANDPS       Y0, Y12, Y12
+	VANDPS       Y0, Y13, Y13
+	VPADDD       Y10, Y2, Y10
+	VPADDD       Y11, Y3, Y11
+	VPADDD       Y12, Y4, Y12
+	VPADDD       Y13, Y5, Y13
+	VPSRLD       $0x10, Y10, Y15
+	VPACKUSDW    Y15, Y15, Y15
+	VPERMQ       $0x08, Y15, Y15
+	VMOVUPS      X15, (DX)
+	VPSRLD       $0x10, Y11, Y15
+	VPACKUSDW    Y15, Y15, Y15
+	VPERMQ       $0x08, Y15, Y15
+	VMOVUPS      X15, 16(DX)
+	VPSRLD       $0x10, Y12, Y15
+	VPACKUSDW    Y15, Y15, Y15
+	VPERMQ       $0x08, Y15, Y15
+	VMOVUPS      X15, 32(DX)
+	VPSRLD       $0x10, Y13, Y15
+	VPACKUSDW    Y15, Y15, Y15
+	VPERMQ       $0x08, Y15, Y15
+	VMOVUPS      X15, 48(DX)
+	LEAQ         64(AX), AX
+	LEAQ         64(CX), CX
+	LEAQ         64(DX), DX
+	LEAQ         -32(BX), BX
+	CMPQ         BX, $+32
+	JGE          loop2
+
+skip1:
+	CMPQ BX, $+8
+	JL   skip3
+
+loop4:
+	VPMOVZXWD    (AX), Y2
+	VPSLLD       $0x10, Y2, Y2
+	VPMOVZXWD    (CX), Y6
+	VPSLLD       $0x10, Y6, Y6
+	VADDPS       Y6, Y2, Y6
+	VCMPPS       $0x00, Y6, Y6, Y2
+	VBROADCASTSS x80000000<>+0(SB), Y0
+	VANDPS       Y0, Y6, Y10
+	VBROADCASTSS x7fc00000<>+0(SB), Y0
+	VORPS        Y0, Y10, Y10
+	VBLENDVPS    Y2, Y6, Y10, Y10
+	VBROADCASTSS x7fff<>+0(SB), Y0
+	VPADDD       Y0, Y10, Y2
+	VPSRLD       $0x10, Y10, Y10
+	VBROADCASTSS x1<>+0(SB), Y0
+	VANDPS       Y0, Y10, Y10
+	VPADDD       Y10, Y2, Y10
+	VPSRLD       $0x10, Y10, Y15
+	VPACKUSDW    Y15, Y15, Y15
+	VPERMQ       $0x08, Y15, Y15
+	VMOVUPS      X15, (DX)
+	LEAQ         16(AX), AX
+	LEAQ         16(CX), CX
+	LEAQ         16(DX), DX
+	LEAQ         -8(BX), BX
+	CMPQ         BX, $+8
+	JGE          loop4
+
+skip3:
+	VZEROUPPER
+	RET
+
+DATA x7fff<>+0(SB)/8, $0x0000000000007fff
+GLOBL x7fff<>(SB), RODATA|NOPTR, $8
+
+// func doSubBF16(dst *byte, a *byte, b *byte, c *byte, n int)
+// Requires: AVX, AVX2
+TEXT ·doSubBF16(SB), NOSPLIT, $0-40
+	MOVQ a+8(FP), AX
+	MOVQ b+16(FP), CX
+	MOVQ dst+0(FP), DX
+	MOVQ n+32(FP), BX
+	CMPQ BX, $+32
+	JL   skip1
+
+loop2:
+	VPMOVZXWD    (AX), Y2
+	VPSLLD       $0x10, Y2, Y2
+	VPMOVZXWD    16(AX), Y3
+	VPSLLD       $0x10, Y3, Y3
+	VPMOVZXWD    32(AX), Y4
+	VPSLLD       $0x10, Y4, Y4
+	VPMOVZXWD    48(AX), Y5
+	VPSLLD       $0x10, Y5, Y5
+	VPMOVZXWD    (CX), Y6
+	VPSLLD       $0x10, Y6, Y6
+	VPMOVZXWD    16(CX), Y7
+	VPSLLD       $0x10, Y7, Y7
+	VPMOVZXWD    32(CX), Y8
+	VPSLLD       $0x10, Y8, Y8
+	VPMOVZXWD    48(CX), Y9
+	VPSLLD       $0x10, Y9, Y9
+	VSUBPS       Y6, Y2, Y6
+	VSUBPS       Y7, Y3, Y7
+	VSUBPS       Y8, Y4, Y8
+	VSUBPS       Y9, Y5, Y9
+	VCMPPS       $0x00, Y6, Y6, Y2
+	VCMPPS       $0x00, Y7, Y7, Y3
+	VCMPPS       $0x00, Y8, Y8, Y4
+	VCMPPS       $0x00, Y9, Y9, Y5
+	VBROADCASTSS x80000000<>+0(SB), Y0
+	VANDPS       Y0, Y6, Y10
+	VANDPS       Y0, Y7, Y11
+	VANDPS       Y0, Y8, Y12
+	VANDPS       Y0, Y9, Y13
+	VBROADCASTSS x7fc00000<>+0(SB), Y0
+	VORPS        Y0, Y10, Y10
+	VORPS        Y0, Y11, Y11
+	VORPS        Y0, Y12, Y12
+	VORPS        Y0, Y13, Y13
+	VBLENDVPS    Y2, Y6, Y10, Y10
+	VBLENDVPS    Y3, Y7, Y11, Y11
+	VBLENDVPS    Y4, Y8, Y12, Y12
+	VBLENDVPS    Y5, Y9, Y13, Y13
+	VBROADCASTSS x7fff<>+0(SB), Y0
+	VPADDD       Y0, Y10, Y2
+	VPADDD       Y0, Y11, Y3
+	VPADDD       Y0, Y12, Y4
+	VPADDD       Y0, Y13, Y5
+	VPSRLD       $0x10, Y10, Y10
+	VPSRLD       $0x10, Y11, Y11
+	VPSRLD       $0x10, Y12, Y12
+	VPSRLD       $0x10, Y13, Y13
+	VBROADCASTSS x1<>+0(SB), Y0
+	VANDPS       Y0, Y10, Y10
+	VANDPS       Y0, Y11, Y11
+	VANDPS       Y0, Y12, Y12
+	VANDPS       Y0, Y13, Y13
+	VPADDD       Y10, Y2, Y10
+	VPADDD       Y11, Y3, Y11
+	VPADDD       Y12, Y4, Y12
+	VPADDD       Y13, Y5, Y13
+	VPSRLD       $0x10, Y10, Y15
+	VPACKUSDW    Y15, Y15, Y15
+	VPERMQ       $0x08, Y15, Y15
+	VMOVUPS      X15, (DX)
+	VPSRLD       $0x10, Y11, Y15
+	VPACKUSDW    Y15, Y15, Y15
+	VPERMQ       $0x08, Y15, Y15
+	VMOVUPS      X15, 16(DX)
+	VPSRLD       $0x10, Y12, Y15
+	VPACKUSDW    Y15, Y15, Y15
+	VPERMQ       $0x08, Y15, Y15
+	VMOVUPS      X15, 32(DX)
+	VPSRLD       $0x10, Y13, Y15
+	VPACKUSDW    Y15, Y15, Y15
+	VPERMQ       $0x08, Y15, Y15
+	VMOVUPS      X15, 48(DX)
+	LEAQ         64(AX), AX
+	LEAQ         64(CX), CX
+	LEAQ         64(DX), DX
+	LEAQ         -32(BX), BX
+	CMPQ         BX, $+32
+	JGE          loop2
+
+skip1:
+	CMPQ BX, $+8
+	JL   skip3
+
+loop4:
+	VPMOVZXWD    (AX), Y2
+	VPSLLD       $0x10, Y2, Y2
+	VPMOVZXWD    (CX), Y6
+	VPSLLD       $0x10, Y6, Y6
+	VSUBPS       Y6, Y2, Y6
+	VCMPPS       $0x00, Y6, Y6, Y2
+	VBROADCASTSS x80000000<>+0(SB), Y0
+	VANDPS       Y0, Y6, Y10
+	VBROADCASTSS x7fc00000<>+0(SB), Y0
+	VORPS        Y0, Y10, Y10
+	VBLENDVPS    Y2, Y6, Y10, Y10
+	VBROADCASTSS x7fff<>+0(SB), Y0
+	VPADDD       Y0, Y10, Y2
+	VPSRLD       $0x10, Y10, Y10
+	VBROADCASTSS x1<>+0(SB), Y0
+	VANDPS       Y0, Y10, Y10
+	VPADDD       Y10, Y2, Y10
+	VPSRLD       $0x10, Y10, Y15
+	VPACKUSDW    Y15, Y15, Y15
+	VPERMQ       $0x08, Y15, Y15
+	VMOVUPS      X15, (DX)
+	LEAQ         16(AX), AX
+	LEAQ         16(CX), CX
+	LEAQ         16(DX), DX
+	LEAQ         -8(BX), BX
+	CMPQ         BX, $+8
+	JGE          loop4
+
+skip3:
+	VZEROUPPER
+	RET
+
+// func doMulBF16(dst *byte, a *byte, b *byte, c *byte, n int)
+// Requires: AVX, AVX2
+TEXT ·doMulBF16(SB), NOSPLIT, $0-40
+	MOVQ a+8(FP), AX
+	MOVQ b+16(FP), CX
+	MOVQ dst+0(FP), DX
+	MOVQ n+32(FP), BX
+	CMPQ BX, $+32
+	JL   skip1
+
+loop2:
+	VPMOVZXWD    (AX), Y2
+	VPSLLD       $0x10, Y2, Y2
+	VPMOVZXWD    16(AX), Y3
+	VPSLLD       $0x10, Y3, Y3
+	VPMOVZXWD    32(AX), Y4
+	VPSLLD       $0x10, Y4, Y4
+	VPMOVZXWD    48(AX), Y5
+	VPSLLD       $0x10, Y5, Y5
+	VPMOVZXWD    (CX), Y6
+	VPSLLD       $0x10, Y6, Y6
+	VPMOVZXWD    16(CX), Y7
+	VPSLLD       $0x10, Y7, Y7
+	VPMOVZXWD    32(CX), Y8
+	VPSLLD       $0x10, Y8, Y8
+	VPMOVZXWD    48(CX), Y9
+	VPSLLD       $0x10, Y9, Y9
+	VMULPS       Y6, Y2, Y6
+	VMULPS       Y7, Y3, Y7
+	VMULPS       Y8, Y4, Y8
+	VMULPS       Y9, Y5, Y9
+	VCMPPS       $0x00, Y6, Y6, Y2
+	VCMPPS       $0x00, Y7, Y7, Y3
+	VCMPPS       $0x00, Y8, Y8, Y4
+	VCMPPS       $0x00, Y9, Y9, Y5
+	VBROADCASTSS x80000000<>+0(SB), Y0
+	VANDPS       Y0, Y6, Y10
+	VANDPS       Y0, Y7, Y11
+	VANDPS       Y0, Y8, Y12
+	VANDPS       Y0, Y9, Y13
+	VBROADCASTSS x7fc00000<>+0(SB), Y0
+	VORPS        Y0, Y10, Y10
+	VORPS        Y0, Y11, Y11
+	VORPS        Y0, Y12, Y12
+	VORPS        Y0, Y13, Y13
+	VBLENDVPS    Y2, Y6, Y10, Y10
+	VBLENDVPS    Y3, Y7, Y11, Y11
+	VBLENDVPS    Y4, Y8, Y12, Y12
+	VBLENDVPS    Y5, Y9, Y13, Y13
+	VBROADCASTSS x7fff<>+0(SB), Y0
+	VPADDD       Y0, Y10, Y2
+	VPADDD       Y0, Y11, Y3
+	VPADDD       Y0, Y12, Y4
+	VPADDD       Y0, Y13, Y5
+	VPSRLD       $0x10, Y10, Y10
+	VPSRLD       $0x10, Y11, Y11
+	VPSRLD       $0x10, Y12, Y12
+	VPSRLD       $0x10, Y13, Y13
+	VBROADCASTSS x1<>+0(SB), Y0
+	VANDPS       Y0, Y10, Y10
+	VANDPS       Y0, Y11, Y11
+	VANDPS       Y0, Y12, Y12
+	VANDPS       Y0, Y13, Y13
+	VPADDD       Y10, Y2, Y10
+	VPADDD       Y11, Y3, Y11
+	VPADDD       Y12, Y4, Y12
+	VPADDD       Y13, Y5, Y13
+	VPSRLD       $0x10, Y10, Y15
+	VPACKUSDW    Y15, Y15, Y15
+	VPERMQ       $0x08, Y15, Y15
+	VMOVUPS      X15, (DX)
+	VPSRLD       $0x10, Y11, Y15
+	VPACKUSDW    Y15, Y15, Y15
+	VPERMQ       $0x08, Y15, Y15
+	VMOVUPS      X15, 16(DX)
+	VPSRLD       $0x10, Y12, Y15
+	VPACKUSDW    Y15, Y15, Y15
+	VPERMQ       $0x08, Y15, Y15
+	VMOVUPS      X15, 32(DX)
+	VPSRLD       $0x10, Y13, Y15
+	VPACKUSDW    Y15, Y15, Y15
+	VPERMQ       $0x08, Y15, Y15
+	VMOVUPS      X15, 48(DX)
+	LEAQ         64(AX), AX
+	LEAQ         64(CX), CX
+	LEAQ         64(DX), DX
+	LEAQ         -32(BX), BX
+	CMPQ         BX, $+32
+	JGE          loop2
+
+skip1:
+	CMPQ BX, $+8
+	JL   skip3
+
+loop4:
+	VPMOVZXWD    (AX), Y2
+	VPSLLD       $0x10, Y2, Y2
+	VPMOVZXWD    (CX), Y6
+	VPSLLD       $0x10, Y6, Y6
+	VMULPS       Y6, Y2, Y6
+	VCMPPS       $0x00, Y6, Y6, Y2
+	VBROADCASTSS x80000000<>+0(SB), Y0
+	VANDPS       Y0, Y6, Y10
+	VBROADCASTSS x7fc00000<>+0(SB), Y0
+	VORPS        Y0, Y10, Y10
+	VBLENDVPS    Y2, Y6, Y10, Y10
+	VBROADCASTSS x7fff<>+0(SB), Y0
+	VPADDD       Y0, Y10, Y2
+	VPSRLD       $0x10, Y10, Y10
+	VBROADCASTSS x1<>+0(SB), Y0
+	VANDPS       Y0, Y10, Y10
+	VPADDD       Y10, Y2, Y10
+	VPSRLD       $0x10, Y10, Y15
+	VPACKUSDW    Y15, Y15, Y15
+	VPERMQ       $0x08, Y15, Y15
+	VMOVUPS      X15, (DX)
+	LEAQ         16(AX), AX
+	LEAQ         16(CX), CX
+	LEAQ         16(DX), DX
+	LEAQ         -8(BX), BX
+	CMPQ         BX, $+8
+	JGE          loop4
+
+skip3:
+	VZEROUPPER
+	RET
+
+// func doDivBF16(dst *byte, a *byte, b *byte, c *byte, n int)
+// Requires: AVX, AVX2
+TEXT ·doDivBF16(SB), NOSPLIT, $0-40
+	MOVQ a+8(FP), AX
+	MOVQ b+16(FP), CX
+	MOVQ dst+0(FP), DX
+	MOVQ n+32(FP), BX
+	CMPQ BX, $+32
+	JL   skip1
+
+loop2:
+	VPMOVZXWD    (AX), Y2
+	VPSLLD       $0x10, Y2, Y2
+	VPMOVZXWD    16(AX), Y3
+	VPSLLD       $0x10, Y3, Y3
+	VPMOVZXWD    32(AX), Y4
+	VPSLLD       $0x10, Y4, Y4
+	VPMOVZXWD    48(AX), Y5
+	VPSLLD       $0x10, Y5, Y5
+	VPMOVZXWD    (CX), Y6
+	VPSLLD       $0x10, Y6, Y6
+	VPMOVZXWD    16(CX), Y7
+	VPSLLD       $0x10, Y7, Y7
+	VPMOVZXWD    32(CX), Y8
+	VPSLLD       $0x10, Y8, Y8
+	VPMOVZXWD    48(CX), Y9
+	VPSLLD       $0x10, Y9, Y9
+	VDIVPS       Y6, Y2, Y6
+	VDIVPS       Y7, Y3, Y7
+	VDIVPS       Y8, Y4, Y8
+	VDIVPS       Y9, Y5, Y9
+	VCMPPS       $0x00, Y6, Y6, Y2
+	VCMPPS       $0x00, Y7, Y7, Y3
+	VCMPPS       $0x00, Y8, Y8, Y4
+	VCMPPS       $0x00, Y9, Y9, Y5
+	VBROADCASTSS x80000000<>+0(SB), Y0
+	VANDPS       Y0, Y6, Y10
+	VANDPS       Y0, Y7, Y11
+	VANDPS       Y0, Y8, Y12
+	VANDPS       Y0, Y9, Y13
+	VBROADCASTSS x7fc00000<>+0(SB), Y0
+	VORPS        Y0, Y10, Y10
+	VORPS        Y0, Y11, Y11
+	VORPS        Y0, Y12, Y12
+	VORPS        Y0, Y13, Y13
+	VBLENDVPS    Y2, Y6, Y10, Y10
+	VBLENDVPS    Y3, Y7, Y11, Y11
+	VBLENDVPS    Y4, Y8, Y12, Y12
+	VBLENDVPS    Y5, Y9, Y13, Y13
+	VBROADCASTSS x7fff<>+0(SB), Y0
+	VPADDD       Y0, Y10, Y2
+	VPADDD       Y0, Y11, Y3
+	VPADDD       Y0, Y12, Y4
+	VPADDD       Y0, Y13, Y5
+	VPSRLD       $0x10, Y10, Y10
+	VPSRLD       $0x10, Y11, Y11
+	VPSRLD       $0x10, Y12, Y12
+	VPSRLD       $0x10, Y13, Y13
+	VBROADCASTSS x1<>+0(SB), Y0
+	VANDPS       Y0, Y10, Y10
+	VANDPS       Y0, Y11, Y11
+	VANDPS       Y0, Y12, Y12
+	VANDPS       Y0, Y13, Y13
+	VPADDD       Y10, Y2, Y10
+	VPADDD       Y11, Y3, Y11
+	VPADDD       Y12, Y4, Y12
+	VPADDD       Y13, Y5, Y13
+	VPSRLD       $0x10, Y10, Y15
+	VPACKUSDW    Y15, Y15, Y15
+	VPERMQ       $0x08, Y15, Y15
+	VMOVUPS      X15, (DX)
+	VPSRLD       $0x10, Y11, Y15
+	VPACKUSDW    Y15, Y15, Y15
+	VPERMQ       $0x08, Y15, Y15
+	VMOVUPS      X15, 16(DX)
+	VPSRLD       $0x10, Y12, Y15
+	VPACKUSDW    Y15, Y15, Y15
+	VPERMQ       $0x08, Y15, Y15
+	VMOVUPS      X15, 32(DX)
+	VPSRLD       $0x10, Y13, Y15
+	VPACKUSDW    Y15, Y15, Y15
+	VPERMQ       $0x08, Y15, Y15
+	VMOVUPS      X15, 48(DX)
+	LEAQ         64(AX), AX
+	LEAQ         64(CX), CX
+	LEAQ         64(DX), DX
+	LEAQ         -32(BX), BX
+	CMPQ         BX, $+32
+	JGE          loop2
+
+skip1:
+	CMPQ BX, $+8
+	JL   skip3
+
+loop4:
+	VPMOVZXWD    (AX), Y2
+	VPSLLD       $0x10, Y2, Y2
+	VPMOVZXWD    (CX), Y6
+	VPSLLD       $0x10, Y6, Y6
+	VDIVPS       Y6, Y2, Y6
+	VCMPPS       $0x00, Y6, Y6, Y2
+	VBROADCASTSS x80000000<>+0(SB), Y0
+	VANDPS       Y0, Y6, Y10
+	VBROADCASTSS x7fc00000<>+0(SB), Y0
+	VORPS        Y0, Y10, Y10
+	VBLENDVPS    Y2, Y6, Y10, Y10
+	VBROADCASTSS x7fff<>+0(SB), Y0
+	VPADDD       Y0, Y10, Y2
+	VPSRLD       $0x10, Y10, Y10
+	VBROADCASTSS x1<>+0(SB), Y0
+	VANDPS       Y0, Y10, Y10
+	VPADDD       Y10, Y2, Y10
+	VPSRLD       $0x10, Y10, Y15
+	VPACKUSDW    Y15, Y15, Y15
+	VPERMQ       $0x08, Y15, Y15
+	VMOVUPS      X15, (DX)
+	LEAQ         16(AX), AX
+	LEAQ         16(CX), CX
+	LEAQ         16(DX), DX
+	LEAQ         -8(BX), BX
+	CMPQ         BX, $+8
 	JGE          loop4
 
 skip3:

@@ -47,6 +47,7 @@ func useAssembly() {
 	casts[cast{dtype.F32, dtype.Bool}] = &kernel{loop: castF32ToBool, lanes: 8, sizes: []int{4, 1}}
 	casts[cast{dtype.F32, dtype.F8E4M3FN}] = &kernel{loop: castF32ToF8E4M3FN, lanes: 8, sizes: []int{4, 1}}
 	casts[cast{dtype.F32, dtype.F8E5M2}] = &kernel{loop: castF32ToF8E5M2, lanes: 8, sizes: []int{4, 1}}
+	clamps[dtype.F32] = &kernel{loop: clampF32}
 	functions[function{ir.Acos, dtype.F64}] = &kernel{loop: doAcosF64}
 	functions[function{ir.Asin, dtype.F64}] = &kernel{loop: doAsinF64}
 	functions[function{ir.Atan, dtype.F64}] = &kernel{loop: doAtanF64}
@@ -84,6 +85,7 @@ func useAssembly() {
 	casts[cast{dtype.F64, dtype.F8E4M3FN}] = &kernel{loop: castF64ToF8E4M3FN, lanes: 4, sizes: []int{8, 1}}
 	casts[cast{dtype.F64, dtype.F8E5M2}] = &kernel{loop: castF64ToF8E5M2, lanes: 4, sizes: []int{8, 1}}
 	folds64[function{ir.Mul, dtype.F64}] = foldMulF64
+	clamps[dtype.F64] = &kernel{loop: clampF64}
 	functions[function{ir.Abs, dtype.I8}] = &kernel{loop: doAbsI8, lanes: 32, sizes: []int{1, 1}}
 	functions[function{ir.Add, dtype.I8}] = &kernel{loop: doAddI8, lanes: 32, sizes: []int{1, 1, 1}}
 	functions[function{ir.And, dtype.I8}] = &kernel{loop: doAndI8, lanes: 32, sizes: []int{1, 1, 1}}
@@ -116,6 +118,7 @@ func useAssembly() {
 	casts[cast{dtype.I8, dtype.Bool}] = &kernel{loop: castI8ToBool, lanes: 32, sizes: []int{1, 1}}
 	folds8[function{ir.Min, dtype.I8}] = foldMinI8
 	folds8[function{ir.Max, dtype.I8}] = foldMaxI8
+	clamps[dtype.I8] = &kernel{loop: clampI8, lanes: 32, sizes: []int{1, 1, 1, 1}}
 	functions[function{ir.Add, dtype.U8}] = &kernel{loop: doAddU8, lanes: 32, sizes: []int{1, 1, 1}}
 	functions[function{ir.And, dtype.U8}] = &kernel{loop: doAndU8, lanes: 32, sizes: []int{1, 1, 1}}
 	functions[function{ir.Div, dtype.U8}] = &kernel{loop: doDivU8, lanes: 8, sizes: []int{1, 1, 1}}
@@ -146,6 +149,7 @@ func useAssembly() {
 	casts[cast{dtype.U8, dtype.Bool}] = &kernel{loop: castU8ToBool, lanes: 32, sizes: []int{1, 1}}
 	folds8[function{ir.Min, dtype.U8}] = foldMinU8
 	folds8[function{ir.Max, dtype.U8}] = foldMaxU8
+	clamps[dtype.U8] = &kernel{loop: clampU8, lanes: 32, sizes: []int{1, 1, 1, 1}}
 	functions[function{ir.Abs, dtype.I32}] = &kernel{loop: doAbsI32}
 	functions[function{ir.Add, dtype.I32}] = &kernel{loop: doAddI32}
 	functions[function{ir.And, dtype.I32}] = &kernel{loop: doAndI32}
@@ -180,6 +184,7 @@ func useAssembly() {
 	folds32[function{ir.Add, dtype.I32}] = foldAddI32
 	folds32[function{ir.Min, dtype.I32}] = foldMinI32
 	folds32[function{ir.Max, dtype.I32}] = foldMaxI32
+	clamps[dtype.I32] = &kernel{loop: clampI32}
 	functions[function{ir.Add, dtype.U32}] = &kernel{loop: doAddU32}
 	functions[function{ir.And, dtype.U32}] = &kernel{loop: doAndU32}
 	functions[function{ir.Div, dtype.U32}] = &kernel{loop: doDivU32, lanes: 4, sizes: []int{4, 4, 4}}
@@ -212,6 +217,7 @@ func useAssembly() {
 	folds32[function{ir.Add, dtype.U32}] = foldAddU32
 	folds32[function{ir.Min, dtype.U32}] = foldMinU32
 	folds32[function{ir.Max, dtype.U32}] = foldMaxU32
+	clamps[dtype.U32] = &kernel{loop: clampU32}
 	functions[function{ir.Abs, dtype.I64}] = &kernel{loop: doAbsI64}
 	functions[function{ir.Add, dtype.I64}] = &kernel{loop: doAddI64}
 	functions[function{ir.And, dtype.I64}] = &kernel{loop: doAndI64}
@@ -242,6 +248,7 @@ func useAssembly() {
 	folds64[function{ir.Add, dtype.I64}] = foldAddI64
 	folds64[function{ir.Min, dtype.I64}] = foldMinI64
 	folds64[function{ir.Max, dtype.I64}] = foldMaxI64
+	clamps[dtype.I64] = &kernel{loop: clampI64}
 	functions[function{ir.And, dtype.Bool}] = &kernel{loop: doAndBool, lanes: 32, sizes: []int{1, 1, 1}}
 	functions[function{ir.Equal, dtype.Bool}] = &kernel{loop: doEqualBool, lanes: 32, sizes: []int{1, 1, 1}}
 	functions[function{ir.Less, dtype.Bool}] = &kernel{loop: doLessBool, lanes: 32, sizes: []int{1, 1, 1}}
@@ -259,6 +266,14 @@ func useAssembly() {
 	casts[cast{dtype.Bool, dtype.I32}] = &kernel{loop: castBoolToI32, lanes: 8, sizes: []int{1, 4}}
 	casts[cast{dtype.Bool, dtype.U32}] = &kernel{loop: castBoolToU32, lanes: 8, sizes: []int{1, 4}}
 	casts[cast{dtype.Bool, dtype.I64}] = &kernel{loop: castBoolToI64, lanes: 4, sizes: []int{1, 8}}
+	functions[function{ir.Add, dtype.F16}] = &kernel{loop: doAddF16, lanes: 8, sizes: []int{2, 2, 2}}
+	functions[function{ir.Sub, dtype.F16}] = &kernel{loop: doSubF16, lanes: 8, sizes: []int{2, 2, 2}}
+	functions[function{ir.Mul, dtype.F16}] = &kernel{loop: doMulF16, lanes: 8, sizes: []int{2, 2, 2}}
+	functions[function{ir.Div, dtype.F16}] = &kernel{loop: doDivF16, lanes: 8, sizes: []int{2, 2, 2}}
+	functions[function{ir.Add, dtype.BF16}] = &kernel{loop: doAddBF16, lanes: 8, sizes: []int{2, 2, 2}}
+	functions[function{ir.Sub, dtype.BF16}] = &kernel{loop: doSubBF16, lanes: 8, sizes: []int{2, 2, 2}}
+	functions[function{ir.Mul, dtype.BF16}] = &kernel{loop: doMulBF16, lanes: 8, sizes: []int{2, 2, 2}}
+	functions[function{ir.Div, dtype.BF16}] = &kernel{loop: doDivBF16, lanes: 8, sizes: []int{2, 2, 2}}
 	selects[1] = &kernel{loop: where8, lanes: 32, sizes: []int{1, 1, 1, 1}}
 	selects[2] = &kernel{loop: where16, lanes: 8, sizes: []int{1, 2, 2, 2}}
 	selects[4] = &kernel{loop: where32, lanes: 8, sizes: []int{1, 4, 4, 4}}
@@ -411,6 +426,9 @@ func castF32ToF8E4M3FN(dst, a, b, c unsafe.Pointer, n int)
 func castF32ToF8E5M2(dst, a, b, c unsafe.Pointer, n int)
 
 //go:noescape
+func clampF32(dst, a, b, c unsafe.Pointer, n int)
+
+//go:noescape
 func doAcosF64(dst, a, b, c unsafe.Pointer, n int)
 
 //go:noescape
@@ -522,6 +540,9 @@ func castF64ToF8E5M2(dst, a, b, c unsafe.Pointer, n int)
 func foldMulF64(a unsafe.Pointer, n int) uint64
 
 //go:noescape
+func clampF64(dst, a, b, c unsafe.Pointer, n int)
+
+//go:noescape
 func doAbsI8(dst, a, b, c unsafe.Pointer, n int)
 
 //go:noescape
@@ -618,6 +639,9 @@ func foldMinI8(a unsafe.Pointer, n int) uint32
 func foldMaxI8(a unsafe.Pointer, n int) uint32
 
 //go:noescape
+func clampI8(dst, a, b, c unsafe.Pointer, n int)
+
+//go:noescape
 func doAddU8(dst, a, b, c unsafe.Pointer, n int)
 
 //go:noescape
@@ -706,6 +730,9 @@ func foldMinU8(a unsafe.Pointer, n int) uint32
 
 //go:noescape
 func foldMaxU8(a unsafe.Pointer, n int) uint32
+
+//go:noescape
+func clampU8(dst, a, b, c unsafe.Pointer, n int)
 
 //go:noescape
 func doAbsI32(dst, a, b, c unsafe.Pointer, n int)
@@ -810,6 +837,9 @@ func foldMinI32(a unsafe.Pointer, n int) uint32
 func foldMaxI32(a unsafe.Pointer, n int) uint32
 
 //go:noescape
+func clampI32(dst, a, b, c unsafe.Pointer, n int)
+
+//go:noescape
 func doAddU32(dst, a, b, c unsafe.Pointer, n int)
 
 //go:noescape
@@ -906,6 +936,9 @@ func foldMinU32(a unsafe.Pointer, n int) uint32
 func foldMaxU32(a unsafe.Pointer, n int) uint32
 
 //go:noescape
+func clampU32(dst, a, b, c unsafe.Pointer, n int)
+
+//go:noescape
 func doAbsI64(dst, a, b, c unsafe.Pointer, n int)
 
 //go:noescape
@@ -996,6 +1029,9 @@ func foldMinI64(a unsafe.Pointer, n int) uint64
 func foldMaxI64(a unsafe.Pointer, n int) uint64
 
 //go:noescape
+func clampI64(dst, a, b, c unsafe.Pointer, n int)
+
+//go:noescape
 func doAndBool(dst, a, b, c unsafe.Pointer, n int)
 
 //go:noescape
@@ -1045,6 +1081,30 @@ func castBoolToU32(dst, a, b, c unsafe.Pointer, n int)
 
 //go:noescape
 func castBoolToI64(dst, a, b, c unsafe.Pointer, n int)
+
+//go:noescape
+func doAddF16(dst, a, b, c unsafe.Pointer, n int)
+
+//go:noescape
+func doSubF16(dst, a, b, c unsafe.Pointer, n int)
+
+//go:noescape
+func doMulF16(dst, a, b, c unsafe.Pointer, n int)
+
+//go:noescape
+func doDivF16(dst, a, b, c unsafe.Pointer, n int)
+
+//go:noescape
+func doAddBF16(dst, a, b, c unsafe.Pointer, n int)
+
+//go:noescape
+func doSubBF16(dst, a, b, c unsafe.Pointer, n int)
+
+//go:noescape
+func doMulBF16(dst, a, b, c unsafe.Pointer, n int)
+
+//go:noescape
+func doDivBF16(dst, a, b, c unsafe.Pointer, n int)
 
 //go:noescape
 func where8(dst, a, b, c unsafe.Pointer, n int)

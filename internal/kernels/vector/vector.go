@@ -1,6 +1,7 @@
 package vector
 
 import (
+	"runtime"
 	"slices"
 	"unsafe"
 
@@ -35,6 +36,9 @@ var (
 func init() {
 	if simd.Accelerated() {
 		useAssembly()
+	}
+	if runtime.GOARCH == "amd64" {
+		copyWords = Cast(dtype.I32, dtype.U32)
 	}
 }
 

@@ -53,6 +53,9 @@ func creationCases(t *table) {
 		for _, dt := range []dtype.DType{dtype.F32, dtype.I32, dtype.U32} {
 			c.want(progression(dt, 6000, -3, 2000)).from(c.s.Arange(dt, 6000, 1, -3))
 		}
+		for _, dt := range []dtype.DType{dtype.F32, dtype.BF16} {
+			c.want(progression(dt, -50001, 37, 2000)).from(c.s.Arange(dt, -50001, -50001+37*2000, 37))
+		}
 		c.want(progression(dtype.U32, 1<<31-5, 1<<20, 1500)).from(c.s.Arange(dtype.U32, 1<<31-5, 1<<31-5+1500<<20, 1<<20))
 		c.want(progression(dtype.I32, -1<<31, 1<<21, 2048)).from(c.s.Arange(dtype.I32, -1<<31, 1<<31, 1<<21))
 	})
