@@ -14,7 +14,7 @@ import (
 
 func TestIndexingOverBudgetIsOutOfMemory(t *testing.T) {
 	const budget = 1 << 20
-	test := func(t *testing.T, dev *tensor.Device) {
+	test := func(t *testing.T, dev *tensor.Device, sortsByPositions bool) {
 		s := scope(t, dev)
 		table, ids := s.Ones(dtype.F32, 10, 768), s.Zeros(dtype.I32, 512)
 		outOfMemory := func(op string, y *tensor.Tensor) {
@@ -26,7 +26,9 @@ func TestIndexingOverBudgetIsOutOfMemory(t *testing.T) {
 		outOfMemory("Gather", s.Gather(table, 0, ids.Unsqueeze(1)))
 		for _, rows := range []int{512, 200} { // room for no result, then for the positions alone
 			x := table.Narrow(0, 0, 1).BroadcastTo(rows, 768)
-			outOfMemory("Sort", s.Sort(x, 1))
+			if rows == 512 || sortsByPositions {
+				outOfMemory("Sort", s.Sort(x, 1))
+			}
 			values, positions := s.TopK(x, 768, 1)
 			outOfMemory("TopK", values)
 			outOfMemory("TopK", positions)
@@ -37,9 +39,11 @@ func TestIndexingOverBudgetIsOutOfMemory(t *testing.T) {
 		dev, err := cpu.Open(t.Context(), cpu.Options{MemoryBudget: budget, TuningCache: new(memoryCache)})
 		must(t, err)
 		defer dev.Close()
-		test(t, dev)
+		test(t, dev, false)
 	})
-	t.Run("webgpu", func(t *testing.T) { test(t, testenv.WebGPUWith(t.Context(), t, wgpu.Options{MemoryBudget: budget})) })
+	t.Run("webgpu", func(t *testing.T) {
+		test(t, testenv.WebGPUWith(t.Context(), t, wgpu.Options{MemoryBudget: budget}), true)
+	})
 }
 
 func expectBlame(t *testing.T, x *tensor.Tensor, op string) {
