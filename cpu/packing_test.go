@@ -1,6 +1,7 @@
 package cpu_test
 
 import (
+	"errors"
 	"slices"
 	"sync"
 	"testing"
@@ -114,7 +115,7 @@ func TestPackedWeightsAreSharedAndFreed(t *testing.T) {
 		runs.Wait()
 		n.expectAgreement("afterwards", few)
 		packed := held()
-		if packs := budget == 0 && gemm.HasPanelKernel[float32](); packs != (packed > 0) {
+		if gemm.HasPanelKernel[float32]() != (packed > 0) {
 			t.Errorf("under a budget of %d, the program holds %d bytes", budget, packed)
 		}
 		if n.expectAgreement("with another shape", more); held() != packed {
@@ -122,6 +123,50 @@ func TestPackedWeightsAreSharedAndFreed(t *testing.T) {
 		}
 		if n.program.Close(); held() != 0 {
 			t.Errorf("a closed program holds %d bytes", held())
+		}
+	}
+}
+
+func TestPackedWeightsOutliveTheirOwner(t *testing.T) {
+	n := newNetwork(t, cpu.Options{})
+	images := n.random(5, 3, 14, 14)
+	want, err := tensor.Read[float32](t.Context(), n.program.Run(n.s, images)[0])
+	n.must(err)
+	for _, w := range n.weights {
+		shape := w.Shape()
+		w.Release()
+		n.random(shape...) // which would take its memory, were that free
+	}
+	got, err := tensor.Read[float32](t.Context(), n.program.Run(n.s, images)[0])
+	if n.must(err); !slices.Equal(got, want) {
+		t.Error("the results changed when the weights were released")
+	}
+}
+
+func TestPackedWeightsKeepToTheBudget(t *testing.T) {
+	for _, budget := range []int{1 << 20, 16 << 20} { // for some of the weights, and for all
+		n := newNetwork(t, cpu.Options{MemoryBudget: budget})
+		images := n.random(5, 3, 14, 14)
+		dev := images.Device()
+		free := budget - dev.Memory().Live
+		n.expectAgreement("at first", images)
+		if packed := dev.Memory().Live - (budget - free); packed > free/16 || gemm.HasPanelKernel[float32]() && packed == 0 {
+			t.Errorf("with %d bytes free, the program holds %d", free, packed)
+		}
+
+		filler := n.s.Zeros(dtype.U8, free)
+		if err := filler.Err(); err != nil {
+			t.Fatalf("packed weights crowded out a tensor: %v", err)
+		}
+		s := ops.NewScope(t.Context(), dev)
+		if err := n.program.Run(s, images)[0].Err(); !errors.Is(err, tensor.ErrOutOfMemory) {
+			t.Errorf("with no memory left, a run gave %v", err)
+		}
+		s.Close()
+		filler.Release()
+		n.expectAgreement("after an eviction", images)
+		if peak := dev.Memory().Peak; peak > budget {
+			t.Errorf("the peak of %d bytes is over the budget of %d", peak, budget)
 		}
 	}
 }

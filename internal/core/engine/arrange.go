@@ -13,13 +13,13 @@ func (d *Device) arrange(steps []*step, results []result) {
 	}
 	g := newGraph(steps, results)
 	g.index()
-	if d.pool.budget == 0 { // or packed copies could crowd out tensors
-		g.markConstants()
-	}
+	room := d.roomToPack()
+	g.markConstants()
+	g.limitConstants(arranger, 0, room) // some are packed only once their images are channels-last
 	for i := range g.steps {
 		g.tryChannelsLast(i, arranger)
 	}
-	g.limitConstants(arranger, d.info.MaxBuffer/packedShare)
+	g.limitConstants(arranger, 1, room)
 }
 
 // tryChannelsLast stores the output of step i, images [..., C, H, W], as

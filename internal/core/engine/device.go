@@ -4,6 +4,7 @@ import (
 	"context"
 	"slices"
 	"sync"
+	"weak"
 
 	"github.com/weftgpu/weft/internal/core/backend"
 	"github.com/weftgpu/weft/internal/core/tuning"
@@ -29,6 +30,7 @@ type Device struct {
 	pool    pool
 	kernels kernelCache
 	pending []*sample
+	packed  map[weak.Pointer[storage]]bool // the storages that have packed copies
 
 	closeOnce sync.Once
 	closeErr  error
@@ -40,6 +42,7 @@ func NewDevice(b backend.Backend, config Config) *Device {
 	d.idle.L = &d.mu
 	d.tuning = tuning.NewCache(config.TuningCache, d.info)
 	d.pool = pool{idle: map[int]*freeList{}, budget: config.MemoryBudget}
+	d.packed = map[weak.Pointer[storage]]bool{}
 	d.kernels.init()
 	return d
 }

@@ -1,13 +1,25 @@
 package engine
 
 import (
+	"weak"
+
 	"github.com/weftgpu/weft/internal/core/backend"
 	"github.com/weftgpu/weft/internal/core/ir"
 )
 
 // packedShare bounds the weights that one recording has packed, as a share of the
-// device's largest buffer. A large model thus does not take twice its memory.
+// memory that there is. A large model thus does not take twice its memory.
 const packedShare = 16
+
+// roomToPack returns how many bytes of packed weights a new recording may have.
+func (d *Device) roomToPack() int {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	if d.pool.budget > 0 {
+		return min(d.info.MaxBuffer, d.pool.budget-d.pool.live) / packedShare
+	}
+	return d.info.MaxBuffer / packedShare
+}
 
 // packedInput is the input that a kernel may pack.
 const packedInput = 1
@@ -22,11 +34,12 @@ func (g *graph) markConstants() {
 	}
 }
 
-// limitConstants leaves marked just the weights that kernels pack, as far as there is room.
-func (g *graph) limitConstants(arranger backend.Arranger, room int) {
+// limitConstants leaves marked just the weights that kernels pack into at least so
+// many bytes, as far as there is room.
+func (g *graph) limitConstants(arranger backend.Arranger, least, room int) {
 	for _, s := range g.steps {
 		if s.hasConstant() {
-			if size := arranger.PackedSize(s.op()); 0 < size && size <= room {
+			if size := arranger.PackedSize(s.op()); least <= size && size <= room {
 				room -= size
 			} else {
 				s.in[packedInput].Constant = false
@@ -53,6 +66,7 @@ func (d *Device) findPacked(s *step, form string) (*block, *packedCopies) {
 	}
 	if st.packed == nil {
 		st.packed = &packedCopies{map[string]*block{}}
+		d.packed[weak.Make(st)] = true
 	}
 	b := st.packed.blocks[form]
 	if b == nil {
@@ -82,6 +96,22 @@ func (d *Device) dropPacked(st *storage) {
 		d.unpin(b)
 	}
 	st.packed = nil
+	delete(d.packed, weak.Make(st))
+}
+
+// evictPacked frees all packed copies, so that they never crowd out a tensor, and
+// reports whether there were any. Their programs make them again.
+func (d *Device) evictPacked() (evicted bool) {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	for pointer := range d.packed {
+		if st := pointer.Value(); st != nil {
+			evicted = evicted || len(st.packed.blocks) > 0
+			d.dropPacked(st)
+		}
+	}
+	clear(d.packed)
+	return evicted
 }
 
 // releasePacked frees the packed copies of the weights that some steps read. Any

@@ -114,7 +114,7 @@ func (d *Device) allocate(size int) (*block, error) {
 		if live := p.live; live+class > p.budget {
 			sampling := len(d.pending) > 0 // unread samples may hold memory that their tensors gave up
 			d.mu.Unlock()
-			if sampling && d.settleAll(context.Background()) == nil {
+			if d.evictPacked() || sampling && d.settleAll(context.Background()) == nil {
 				return d.allocate(size)
 			}
 			return nil, fmt.Errorf("%w: %d bytes are needed, with %d in use under a budget of %d",
@@ -133,6 +133,9 @@ func (d *Device) allocate(size int) (*block, error) {
 func (d *Device) newBlock(size int) (*block, error) {
 	buffer, err := d.backend.Alloc(size)
 	if errors.Is(err, backend.ErrOutOfMemory) && d.Trim() {
+		buffer, err = d.backend.Alloc(size)
+	}
+	if errors.Is(err, backend.ErrOutOfMemory) && d.evictPacked() && d.Trim() {
 		buffer, err = d.backend.Alloc(size)
 	}
 	d.mu.Lock()
