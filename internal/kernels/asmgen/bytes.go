@@ -9,7 +9,7 @@ func (t dataType) writeByteExtreme(u *unit, name string, o op) {
 	fmt.Fprintf(&u.installs, "folds8[function{ir.%s, dtype.%s}] = %s\n", name, t.name, symbol)
 	u.untyped(symbol, "(a P, n int) uint32", octets)
 	a, n, end := u.argReg("a"), u.argReg("n"), u.newReg()
-	best, x := vecs(0, 2), vec(2)
+	best, x := vecs(0, 4), vec(4)
 	u.addScaled(end, a, n, 1)
 	for _, v := range best { // the last vector may overlap the one before
 		u.load(v, mem{end, -vectorBytes}, octets)
@@ -23,11 +23,10 @@ func (t dataType) writeByteExtreme(u *unit, name string, o op) {
 			u.advance(copies*vectorBytes, a)
 		})
 	}
-	u.apply(o, best[0], best[0], best[1])
-	for _, swap := range []op{opSwap16, opSwap8, opSwap4} {
-		u.apply(swap, x, best[0])
-		u.apply(o, best[0], best[0], x)
+	for _, v := range best[1:] {
+		u.apply(o, best[0], best[0], v)
 	}
+	u.spread(o, best[0], x, 4)
 	u.result(best[0])
 	u.ret()
 }

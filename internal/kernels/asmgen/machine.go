@@ -121,7 +121,7 @@ const (
 	opZipHigh64 // likewise
 	opEvens     // a0 a2 b0 b2
 
-	// The ops from here on serve package vector alone.
+	// The ops from here on mostly serve package vector.
 	opFloor
 	opCeil
 	opRound // ties to even

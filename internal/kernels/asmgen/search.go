@@ -74,9 +74,84 @@ func writeSearch(u *unit, target string, e element) {
 	u.ret()
 }
 
+// spread combines all the groups of 4 or 8 bytes in v, and leaves the result in each.
+func (u *unit) spread(o op, v, spare vec, bytes int) {
+	swaps := []op{opSwap16, opSwap8, opSwap4}
+	for _, swap := range swaps[:len(swaps)-bytes/8] {
+		u.apply(swap, spare, v)
+		u.apply(o, v, v, spare)
+	}
+}
+
+// An ordering is the ops that find one extreme of one type.
+type ordering struct {
+	name              string
+	best, less, equal op
+	largest, floats   bool
+}
+
+// writeLocate emits the search for the first block that holds the extreme of at least
+// one block. The last block may overlap the one before. Given how many there are, the
+// kernel returns how many remain from that one, or 0 if the elements' sum is NaN.
+func writeLocate(u *unit, table string, e element, o ordering) {
+	u.function(table+o.name, o.name, "(a []T, blocks T) T", e)
+	a, n := u.argReg("a"), u.newReg()
+	u.argLen(n, "a")
+	x, sums := vecs(0, searchBlock), vecs(searchBlock, searchBlock)
+	const best, found, remaining, one = 2 * searchBlock, 2*searchBlock + 1, 2*searchBlock + 2, 2*searchBlock + 3
+	u.load(best, mem{base: a}, e)
+	u.argVec(found, "blocks")
+	u.argVec(remaining, "blocks")
+	u.constant(one, e.bits(1))
+	for _, sum := range sums {
+		u.constant(sum, 0)
+	}
+	take := func(disp int) {
+		for i := range x {
+			if u.load(x[i], mem{a, disp + i*vectorBytes}, e); o.floats {
+				u.apply(opAdd, sums[i], sums[i], x[i])
+			}
+			if i > 0 {
+				u.apply(o.best, x[0], x[0], x[i])
+			}
+		}
+		u.apply(o.less, x[1], either(o.largest, best, x[0]), either(o.largest, x[0], best))
+		u.apply(opSelect, found, x[1], remaining, found)
+		u.apply(o.best, best, best, x[0])
+		u.apply(opSub, remaining, remaining, one)
+	}
+	u.loop(n, searchBlock*e.lanes(), func() {
+		take(0)
+		u.advance(searchBlock*vectorBytes, a)
+	})
+	u.ifAtLeast(n, 1, func() {
+		u.addScaled(a, a, n, e.size)
+		take(-searchBlock * vectorBytes)
+	})
+	u.apply(opOr, x[0], best, best)
+	u.spread(o.best, x[0], x[1], e.size)
+	u.apply(o.equal, x[0], x[0], best)
+	u.apply(opAnd, found, found, x[0])
+	for _, sum := range sums[1:] {
+		u.apply(opAdd, sums[0], sums[0], sum)
+	}
+	u.spread(opAdd, sums[0], x[1], e.size)
+	u.apply(opEqual, x[0], sums[0], sums[0])
+	u.apply(opAnd, found, found, x[0])
+	u.fold(opAtLeast, found, x[0])
+	u.result(found)
+	u.ret()
+}
+
 // writeSearches emits the kernels of this file into a table.
 func writeSearches(u *unit, table string, e element) {
 	writeQuickExtreme(u, table+"quickMax", "quickMax", e, opAtLeast, opMax, math.Inf(-1))
 	writeQuickExtreme(u, table+"quickMin", "quickMin", e, opAtMost, opMin, math.Inf(1))
 	writeSearch(u, table+"search", e)
+	writeLocate(u, table, e, ordering{name: "locateMax", best: opAtLeast, less: opLess, equal: opEqual, largest: true, floats: true})
+	writeLocate(u, table, e, ordering{name: "locateMin", best: opAtMost, less: opLess, equal: opEqual, floats: true})
+	if e == f32 {
+		writeLocate(u, table, e, ordering{name: "locateIntMax", best: opIntMax, less: opIntLess, equal: opIntEqual, largest: true})
+		writeLocate(u, table, e, ordering{name: "locateIntMin", best: opIntMin, less: opIntLess, equal: opIntEqual})
+	}
 }

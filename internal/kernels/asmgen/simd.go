@@ -12,6 +12,8 @@ func simdKernels(u *unit) {
 		writeTranspose(u, table+"transpose", e)
 		writeThinTransposes(u, table, e)
 		writeSearches(u, table, e)
+		writeRowSums(u, table, "rowSums", e, false)
+		writeRowSums(u, table, "rowSquares", e, true)
 		writeEvens(u, table+"evens", e)
 	}
 	writeCopyRows(u, "copyRows", f32)

@@ -35,6 +35,11 @@ type kernels[T Float] struct {
 
 	quickMax, quickMin func(a []T) T              // of a vector or more; see extreme
 	search             func(a []T, s, blocks T) T // see skip
+
+	locateMax, locateMin       func(a []T, blocks T) T // see NarrowToExtreme
+	locateIntMax, locateIntMin func(a []T, blocks T) T // the same for the bits of int32 values
+
+	rowSums, rowSquares func(dst, a []T, cols, tail int) // see sumRows
 }
 
 // The kernels in use.

@@ -5490,6 +5490,448 @@ skip1:
 	VZEROUPPER
 	RET
 
+// func locateMaxF32(a []float32, blocks float32) float32
+// Requires: AVX, AVX2
+TEXT ·locateMaxF32(SB), NOSPLIT, $0-36
+	MOVQ         a_base+0(FP), AX
+	MOVQ         a_len+8(FP), CX
+	VMOVUPS      (AX), Y8
+	VBROADCASTSS blocks+24(FP), Y9
+	VBROADCASTSS blocks+24(FP), Y10
+	VBROADCASTSS x3f800000<>+0(SB), Y11
+	VXORPS       X4, X4, X4
+	VXORPS       X5, X5, X5
+	VXORPS       X6, X6, X6
+	VXORPS       X7, X7, X7
+	CMPQ         CX, $+32
+	JL           skip1
+
+loop2:
+	VMOVUPS   (AX), Y0
+	VADDPS    Y0, Y4, Y4
+	VMOVUPS   32(AX), Y1
+	VADDPS    Y1, Y5, Y5
+	VMAXPS    Y0, Y1, Y0
+	VMOVUPS   64(AX), Y2
+	VADDPS    Y2, Y6, Y6
+	VMAXPS    Y0, Y2, Y0
+	VMOVUPS   96(AX), Y3
+	VADDPS    Y3, Y7, Y7
+	VMAXPS    Y0, Y3, Y0
+	VCMPPS    $0x11, Y0, Y8, Y1
+	VBLENDVPS Y1, Y10, Y9, Y9
+	VMAXPS    Y8, Y0, Y8
+	VSUBPS    Y11, Y10, Y10
+	LEAQ      128(AX), AX
+	LEAQ      -32(CX), CX
+	CMPQ      CX, $+32
+	JGE       loop2
+
+skip1:
+	CMPQ      CX, $+1
+	JL        skip3
+	LEAQ      (AX)(CX*4), AX
+	VMOVUPS   -128(AX), Y0
+	VADDPS    Y0, Y4, Y4
+	VMOVUPS   -96(AX), Y1
+	VADDPS    Y1, Y5, Y5
+	VMAXPS    Y0, Y1, Y0
+	VMOVUPS   -64(AX), Y2
+	VADDPS    Y2, Y6, Y6
+	VMAXPS    Y0, Y2, Y0
+	VMOVUPS   -32(AX), Y3
+	VADDPS    Y3, Y7, Y7
+	VMAXPS    Y0, Y3, Y0
+	VCMPPS    $0x11, Y0, Y8, Y1
+	VBLENDVPS Y1, Y10, Y9, Y9
+	VMAXPS    Y8, Y0, Y8
+	VSUBPS    Y11, Y10, Y10
+
+skip3:
+	VORPS        Y8, Y8, Y0
+	VPERM2I128   $0x01, Y0, Y0, Y1
+	VMAXPS       Y0, Y1, Y0
+	VPSHUFD      $0x4e, Y0, Y1
+	VMAXPS       Y0, Y1, Y0
+	VPSHUFD      $0xb1, Y0, Y1
+	VMAXPS       Y0, Y1, Y0
+	VCMPPS       $0x00, Y8, Y0, Y0
+	VANDPS       Y0, Y9, Y9
+	VADDPS       Y5, Y4, Y4
+	VADDPS       Y6, Y4, Y4
+	VADDPS       Y7, Y4, Y4
+	VPERM2I128   $0x01, Y4, Y4, Y1
+	VADDPS       Y1, Y4, Y4
+	VPSHUFD      $0x4e, Y4, Y1
+	VADDPS       Y1, Y4, Y4
+	VPSHUFD      $0xb1, Y4, Y1
+	VADDPS       Y1, Y4, Y4
+	VCMPPS       $0x00, Y4, Y4, Y0
+	VANDPS       Y0, Y9, Y9
+	VEXTRACTF128 $0x01, Y9, X0
+	VMAXPS       Y9, Y0, Y9
+	VUNPCKHPD    Y9, Y9, Y0
+	VMAXPS       Y9, Y0, Y9
+	VMOVSHDUP    X9, X0
+	VMAXPS       Y9, Y0, Y9
+	VMOVSS       X9, ret+32(FP)
+	VZEROUPPER
+	RET
+
+// func locateMinF32(a []float32, blocks float32) float32
+// Requires: AVX, AVX2
+TEXT ·locateMinF32(SB), NOSPLIT, $0-36
+	MOVQ         a_base+0(FP), AX
+	MOVQ         a_len+8(FP), CX
+	VMOVUPS      (AX), Y8
+	VBROADCASTSS blocks+24(FP), Y9
+	VBROADCASTSS blocks+24(FP), Y10
+	VBROADCASTSS x3f800000<>+0(SB), Y11
+	VXORPS       X4, X4, X4
+	VXORPS       X5, X5, X5
+	VXORPS       X6, X6, X6
+	VXORPS       X7, X7, X7
+	CMPQ         CX, $+32
+	JL           skip1
+
+loop2:
+	VMOVUPS   (AX), Y0
+	VADDPS    Y0, Y4, Y4
+	VMOVUPS   32(AX), Y1
+	VADDPS    Y1, Y5, Y5
+	VMINPS    Y0, Y1, Y0
+	VMOVUPS   64(AX), Y2
+	VADDPS    Y2, Y6, Y6
+	VMINPS    Y0, Y2, Y0
+	VMOVUPS   96(AX), Y3
+	VADDPS    Y3, Y7, Y7
+	VMINPS    Y0, Y3, Y0
+	VCMPPS    $0x11, Y8, Y0, Y1
+	VBLENDVPS Y1, Y10, Y9, Y9
+	VMINPS    Y8, Y0, Y8
+	VSUBPS    Y11, Y10, Y10
+	LEAQ      128(AX), AX
+	LEAQ      -32(CX), CX
+	CMPQ      CX, $+32
+	JGE       loop2
+
+skip1:
+	CMPQ      CX, $+1
+	JL        skip3
+	LEAQ      (AX)(CX*4), AX
+	VMOVUPS   -128(AX), Y0
+	VADDPS    Y0, Y4, Y4
+	VMOVUPS   -96(AX), Y1
+	VADDPS    Y1, Y5, Y5
+	VMINPS    Y0, Y1, Y0
+	VMOVUPS   -64(AX), Y2
+	VADDPS    Y2, Y6, Y6
+	VMINPS    Y0, Y2, Y0
+	VMOVUPS   -32(AX), Y3
+	VADDPS    Y3, Y7, Y7
+	VMINPS    Y0, Y3, Y0
+	VCMPPS    $0x11, Y8, Y0, Y1
+	VBLENDVPS Y1, Y10, Y9, Y9
+	VMINPS    Y8, Y0, Y8
+	VSUBPS    Y11, Y10, Y10
+
+skip3:
+	VORPS        Y8, Y8, Y0
+	VPERM2I128   $0x01, Y0, Y0, Y1
+	VMINPS       Y0, Y1, Y0
+	VPSHUFD      $0x4e, Y0, Y1
+	VMINPS       Y0, Y1, Y0
+	VPSHUFD      $0xb1, Y0, Y1
+	VMINPS       Y0, Y1, Y0
+	VCMPPS       $0x00, Y8, Y0, Y0
+	VANDPS       Y0, Y9, Y9
+	VADDPS       Y5, Y4, Y4
+	VADDPS       Y6, Y4, Y4
+	VADDPS       Y7, Y4, Y4
+	VPERM2I128   $0x01, Y4, Y4, Y1
+	VADDPS       Y1, Y4, Y4
+	VPSHUFD      $0x4e, Y4, Y1
+	VADDPS       Y1, Y4, Y4
+	VPSHUFD      $0xb1, Y4, Y1
+	VADDPS       Y1, Y4, Y4
+	VCMPPS       $0x00, Y4, Y4, Y0
+	VANDPS       Y0, Y9, Y9
+	VEXTRACTF128 $0x01, Y9, X0
+	VMAXPS       Y9, Y0, Y9
+	VUNPCKHPD    Y9, Y9, Y0
+	VMAXPS       Y9, Y0, Y9
+	VMOVSHDUP    X9, X0
+	VMAXPS       Y9, Y0, Y9
+	VMOVSS       X9, ret+32(FP)
+	VZEROUPPER
+	RET
+
+// func locateIntMaxF32(a []float32, blocks float32) float32
+// Requires: AVX, AVX2
+TEXT ·locateIntMaxF32(SB), NOSPLIT, $0-36
+	MOVQ         a_base+0(FP), AX
+	MOVQ         a_len+8(FP), CX
+	VMOVUPS      (AX), Y8
+	VBROADCASTSS blocks+24(FP), Y9
+	VBROADCASTSS blocks+24(FP), Y10
+	VBROADCASTSS x3f800000<>+0(SB), Y11
+	VXORPS       X4, X4, X4
+	VXORPS       X5, X5, X5
+	VXORPS       X6, X6, X6
+	VXORPS       X7, X7, X7
+	CMPQ         CX, $+32
+	JL           skip1
+
+loop2:
+	VMOVUPS   (AX), Y0
+	VMOVUPS   32(AX), Y1
+	VPMAXSD   Y1, Y0, Y0
+	VMOVUPS   64(AX), Y2
+	VPMAXSD   Y2, Y0, Y0
+	VMOVUPS   96(AX), Y3
+	VPMAXSD   Y3, Y0, Y0
+	VPCMPGTD  Y8, Y0, Y1
+	VBLENDVPS Y1, Y10, Y9, Y9
+	VPMAXSD   Y0, Y8, Y8
+	VSUBPS    Y11, Y10, Y10
+	LEAQ      128(AX), AX
+	LEAQ      -32(CX), CX
+	CMPQ      CX, $+32
+	JGE       loop2
+
+skip1:
+	CMPQ      CX, $+1
+	JL        skip3
+	LEAQ      (AX)(CX*4), AX
+	VMOVUPS   -128(AX), Y0
+	VMOVUPS   -96(AX), Y1
+	VPMAXSD   Y1, Y0, Y0
+	VMOVUPS   -64(AX), Y2
+	VPMAXSD   Y2, Y0, Y0
+	VMOVUPS   -32(AX), Y3
+	VPMAXSD   Y3, Y0, Y0
+	VPCMPGTD  Y8, Y0, Y1
+	VBLENDVPS Y1, Y10, Y9, Y9
+	VPMAXSD   Y0, Y8, Y8
+	VSUBPS    Y11, Y10, Y10
+
+skip3:
+	VORPS        Y8, Y8, Y0
+	VPERM2I128   $0x01, Y0, Y0, Y1
+	VPMAXSD      Y1, Y0, Y0
+	VPSHUFD      $0x4e, Y0, Y1
+	VPMAXSD      Y1, Y0, Y0
+	VPSHUFD      $0xb1, Y0, Y1
+	VPMAXSD      Y1, Y0, Y0
+	VPCMPEQD     Y8, Y0, Y0
+	VANDPS       Y0, Y9, Y9
+	VADDPS       Y5, Y4, Y4
+	VADDPS       Y6, Y4, Y4
+	VADDPS       Y7, Y4, Y4
+	VPERM2I128   $0x01, Y4, Y4, Y1
+	VADDPS       Y1, Y4, Y4
+	VPSHUFD      $0x4e, Y4, Y1
+	VADDPS       Y1, Y4, Y4
+	VPSHUFD      $0xb1, Y4, Y1
+	VADDPS       Y1, Y4, Y4
+	VCMPPS       $0x00, Y4, Y4, Y0
+	VANDPS       Y0, Y9, Y9
+	VEXTRACTF128 $0x01, Y9, X0
+	VMAXPS       Y9, Y0, Y9
+	VUNPCKHPD    Y9, Y9, Y0
+	VMAXPS       Y9, Y0, Y9
+	VMOVSHDUP    X9, X0
+	VMAXPS       Y9, Y0, Y9
+	VMOVSS       X9, ret+32(FP)
+	VZEROUPPER
+	RET
+
+// func locateIntMinF32(a []float32, blocks float32) float32
+// Requires: AVX, AVX2
+TEXT ·locateIntMinF32(SB), NOSPLIT, $0-36
+	MOVQ         a_base+0(FP), AX
+	MOVQ         a_len+8(FP), CX
+	VMOVUPS      (AX), Y8
+	VBROADCASTSS blocks+24(FP), Y9
+	VBROADCASTSS blocks+24(FP), Y10
+	VBROADCASTSS x3f800000<>+0(SB), Y11
+	VXORPS       X4, X4, X4
+	VXORPS       X5, X5, X5
+	VXORPS       X6, X6, X6
+	VXORPS       X7, X7, X7
+	CMPQ         CX, $+32
+	JL           skip1
+
+loop2:
+	VMOVUPS   (AX), Y0
+	VMOVUPS   32(AX), Y1
+	VPMINSD   Y1, Y0, Y0
+	VMOVUPS   64(AX), Y2
+	VPMINSD   Y2, Y0, Y0
+	VMOVUPS   96(AX), Y3
+	VPMINSD   Y3, Y0, Y0
+	VPCMPGTD  Y0, Y8, Y1
+	VBLENDVPS Y1, Y10, Y9, Y9
+	VPMINSD   Y0, Y8, Y8
+	VSUBPS    Y11, Y10, Y10
+	LEAQ      128(AX), AX
+	LEAQ      -32(CX), CX
+	CMPQ      CX, $+32
+	JGE       loop2
+
+skip1:
+	CMPQ      CX, $+1
+	JL        skip3
+	LEAQ      (AX)(CX*4), AX
+	VMOVUPS   -128(AX), Y0
+	VMOVUPS   -96(AX), Y1
+	VPMINSD   Y1, Y0, Y0
+	VMOVUPS   -64(AX), Y2
+	VPMINSD   Y2, Y0, Y0
+	VMOVUPS   -32(AX), Y3
+	VPMINSD   Y3, Y0, Y0
+	VPCMPGTD  Y0, Y8, Y1
+	VBLENDVPS Y1, Y10, Y9, Y9
+	VPMINSD   Y0, Y8, Y8
+	VSUBPS    Y11, Y10, Y10
+
+skip3:
+	VORPS        Y8, Y8, Y0
+	VPERM2I128   $0x01, Y0, Y0, Y1
+	VPMINSD      Y1, Y0, Y0
+	VPSHUFD      $0x4e, Y0, Y1
+	VPMINSD      Y1, Y0, Y0
+	VPSHUFD      $0xb1, Y0, Y1
+	VPMINSD      Y1, Y0, Y0
+	VPCMPEQD     Y8, Y0, Y0
+	VANDPS       Y0, Y9, Y9
+	VADDPS       Y5, Y4, Y4
+	VADDPS       Y6, Y4, Y4
+	VADDPS       Y7, Y4, Y4
+	VPERM2I128   $0x01, Y4, Y4, Y1
+	VADDPS       Y1, Y4, Y4
+	VPSHUFD      $0x4e, Y4, Y1
+	VADDPS       Y1, Y4, Y4
+	VPSHUFD      $0xb1, Y4, Y1
+	VADDPS       Y1, Y4, Y4
+	VCMPPS       $0x00, Y4, Y4, Y0
+	VANDPS       Y0, Y9, Y9
+	VEXTRACTF128 $0x01, Y9, X0
+	VMAXPS       Y9, Y0, Y9
+	VUNPCKHPD    Y9, Y9, Y0
+	VMAXPS       Y9, Y0, Y9
+	VMOVSHDUP    X9, X0
+	VMAXPS       Y9, Y0, Y9
+	VMOVSS       X9, ret+32(FP)
+	VZEROUPPER
+	RET
+
+// func rowSumsF32(dst []float32, a []float32, cols int, tail int)
+// Requires: AVX
+TEXT ·rowSumsF32(SB), NOSPLIT, $0-64
+	MOVQ    dst_base+0(FP), AX
+	MOVQ    a_base+24(FP), CX
+	MOVQ    cols+48(FP), DX
+	MOVQ    dst_len+8(FP), BX
+	MOVQ    tail+56(FP), SI
+	LEAQ    masks<>+0(SB), DI
+	VMOVUPS 32(DI)(SI*4), Y2
+	CMPQ    BX, $+1
+	JL      skip1
+
+loop2:
+	VXORPS Y2, Y2, Y0
+	MOVQ   DX, SI
+	CMPQ   SI, $+8
+	JL     skip3
+
+loop4:
+	VMOVUPS (CX), Y1
+	VADDPS  Y1, Y0, Y0
+	LEAQ    32(CX), CX
+	LEAQ    -8(SI), SI
+	CMPQ    SI, $+8
+	JGE     loop4
+
+skip3:
+	CMPQ    SI, $+1
+	JL      skip5
+	LEAQ    (CX)(SI*4), CX
+	VMOVUPS -32(CX), Y1
+	VANDPS  Y2, Y1, Y1
+	VADDPS  Y1, Y0, Y0
+
+skip5:
+	VEXTRACTF128 $0x01, Y0, X1
+	VADDPS       Y1, Y0, Y0
+	VUNPCKHPD    Y0, Y0, Y1
+	VADDPS       Y1, Y0, Y0
+	VMOVSHDUP    X0, X1
+	VADDPS       Y1, Y0, Y0
+	VMOVSS       X0, (AX)
+	LEAQ         4(AX), AX
+	LEAQ         -1(BX), BX
+	CMPQ         BX, $+1
+	JGE          loop2
+
+skip1:
+	VZEROUPPER
+	RET
+
+// func rowSquaresF32(dst []float32, a []float32, cols int, tail int)
+// Requires: AVX
+TEXT ·rowSquaresF32(SB), NOSPLIT, $0-64
+	MOVQ    dst_base+0(FP), AX
+	MOVQ    a_base+24(FP), CX
+	MOVQ    cols+48(FP), DX
+	MOVQ    dst_len+8(FP), BX
+	MOVQ    tail+56(FP), SI
+	LEAQ    masks<>+0(SB), DI
+	VMOVUPS 32(DI)(SI*4), Y2
+	CMPQ    BX, $+1
+	JL      skip1
+
+loop2:
+	VXORPS Y2, Y2, Y0
+	MOVQ   DX, SI
+	CMPQ   SI, $+8
+	JL     skip3
+
+loop4:
+	VMOVUPS (CX), Y1
+	VMULPS  Y1, Y1, Y1
+	VADDPS  Y1, Y0, Y0
+	LEAQ    32(CX), CX
+	LEAQ    -8(SI), SI
+	CMPQ    SI, $+8
+	JGE     loop4
+
+skip3:
+	CMPQ    SI, $+1
+	JL      skip5
+	LEAQ    (CX)(SI*4), CX
+	VMOVUPS -32(CX), Y1
+	VANDPS  Y2, Y1, Y1
+	VMULPS  Y1, Y1, Y1
+	VADDPS  Y1, Y0, Y0
+
+skip5:
+	VEXTRACTF128 $0x01, Y0, X1
+	VADDPS       Y1, Y0, Y0
+	VUNPCKHPD    Y0, Y0, Y1
+	VADDPS       Y1, Y0, Y0
+	VMOVSHDUP    X0, X1
+	VADDPS       Y1, Y0, Y0
+	VMOVSS       X0, (AX)
+	LEAQ         4(AX), AX
+	LEAQ         -1(BX), BX
+	CMPQ         BX, $+1
+	JGE          loop2
+
+skip1:
+	VZEROUPPER
+	RET
+
 // func evensF32(dst []float32, src []float32)
 // Requires: AVX
 TEXT ·evensF32(SB), NOSPLIT, $0-48
@@ -11664,6 +12106,272 @@ skip1:
 	VUNPCKHPD    Y6, Y6, Y0
 	VMAXPD       Y6, Y0, Y6
 	VMOVSD       X6, ret+40(FP)
+	VZEROUPPER
+	RET
+
+// func locateMaxF64(a []float64, blocks float64) float64
+// Requires: AVX, AVX2
+TEXT ·locateMaxF64(SB), NOSPLIT, $0-40
+	MOVQ         a_base+0(FP), AX
+	MOVQ         a_len+8(FP), CX
+	VMOVUPS      (AX), Y8
+	VBROADCASTSD blocks+24(FP), Y9
+	VBROADCASTSD blocks+24(FP), Y10
+	VBROADCASTSD x3ff0000000000000<>+0(SB), Y11
+	VXORPS       X4, X4, X4
+	VXORPS       X5, X5, X5
+	VXORPS       X6, X6, X6
+	VXORPS       X7, X7, X7
+	CMPQ         CX, $+16
+	JL           skip1
+
+loop2:
+	VMOVUPS   (AX), Y0
+	VADDPD    Y0, Y4, Y4
+	VMOVUPS   32(AX), Y1
+	VADDPD    Y1, Y5, Y5
+	VMAXPD    Y0, Y1, Y0
+	VMOVUPS   64(AX), Y2
+	VADDPD    Y2, Y6, Y6
+	VMAXPD    Y0, Y2, Y0
+	VMOVUPS   96(AX), Y3
+	VADDPD    Y3, Y7, Y7
+	VMAXPD    Y0, Y3, Y0
+	VCMPPD    $0x11, Y0, Y8, Y1
+	VBLENDVPS Y1, Y10, Y9, Y9
+	VMAXPD    Y8, Y0, Y8
+	VSUBPD    Y11, Y10, Y10
+	LEAQ      128(AX), AX
+	LEAQ      -16(CX), CX
+	CMPQ      CX, $+16
+	JGE       loop2
+
+skip1:
+	CMPQ      CX, $+1
+	JL        skip3
+	LEAQ      (AX)(CX*8), AX
+	VMOVUPS   -128(AX), Y0
+	VADDPD    Y0, Y4, Y4
+	VMOVUPS   -96(AX), Y1
+	VADDPD    Y1, Y5, Y5
+	VMAXPD    Y0, Y1, Y0
+	VMOVUPS   -64(AX), Y2
+	VADDPD    Y2, Y6, Y6
+	VMAXPD    Y0, Y2, Y0
+	VMOVUPS   -32(AX), Y3
+	VADDPD    Y3, Y7, Y7
+	VMAXPD    Y0, Y3, Y0
+	VCMPPD    $0x11, Y0, Y8, Y1
+	VBLENDVPS Y1, Y10, Y9, Y9
+	VMAXPD    Y8, Y0, Y8
+	VSUBPD    Y11, Y10, Y10
+
+skip3:
+	VORPD        Y8, Y8, Y0
+	VPERM2I128   $0x01, Y0, Y0, Y1
+	VMAXPD       Y0, Y1, Y0
+	VPSHUFD      $0x4e, Y0, Y1
+	VMAXPD       Y0, Y1, Y0
+	VCMPPD       $0x00, Y8, Y0, Y0
+	VANDPD       Y0, Y9, Y9
+	VADDPD       Y5, Y4, Y4
+	VADDPD       Y6, Y4, Y4
+	VADDPD       Y7, Y4, Y4
+	VPERM2I128   $0x01, Y4, Y4, Y1
+	VADDPD       Y1, Y4, Y4
+	VPSHUFD      $0x4e, Y4, Y1
+	VADDPD       Y1, Y4, Y4
+	VCMPPD       $0x00, Y4, Y4, Y0
+	VANDPD       Y0, Y9, Y9
+	VEXTRACTF128 $0x01, Y9, X0
+	VMAXPD       Y9, Y0, Y9
+	VUNPCKHPD    Y9, Y9, Y0
+	VMAXPD       Y9, Y0, Y9
+	VMOVSD       X9, ret+32(FP)
+	VZEROUPPER
+	RET
+
+// func locateMinF64(a []float64, blocks float64) float64
+// Requires: AVX, AVX2
+TEXT ·locateMinF64(SB), NOSPLIT, $0-40
+	MOVQ         a_base+0(FP), AX
+	MOVQ         a_len+8(FP), CX
+	VMOVUPS      (AX), Y8
+	VBROADCASTSD blocks+24(FP), Y9
+	VBROADCASTSD blocks+24(FP), Y10
+	VBROADCASTSD x3ff0000000000000<>+0(SB), Y11
+	VXORPS       X4, X4, X4
+	VXORPS       X5, X5, X5
+	VXORPS       X6, X6, X6
+	VXORPS       X7, X7, X7
+	CMPQ         CX, $+16
+	JL           skip1
+
+loop2:
+	VMOVUPS   (AX), Y0
+	VADDPD    Y0, Y4, Y4
+	VMOVUPS   32(AX), Y1
+	VADDPD    Y1, Y5, Y5
+	VMINPD    Y0, Y1, Y0
+	VMOVUPS   64(AX), Y2
+	VADDPD    Y2, Y6, Y6
+	VMINPD    Y0, Y2, Y0
+	VMOVUPS   96(AX), Y3
+	VADDPD    Y3, Y7, Y7
+	VMINPD    Y0, Y3, Y0
+	VCMPPD    $0x11, Y8, Y0, Y1
+	VBLENDVPS Y1, Y10, Y9, Y9
+	VMINPD    Y8, Y0, Y8
+	VSUBPD    Y11, Y10, Y10
+	LEAQ      128(AX), AX
+	LEAQ      -16(CX), CX
+	CMPQ      CX, $+16
+	JGE       loop2
+
+skip1:
+	CMPQ      CX, $+1
+	JL        skip3
+	LEAQ      (AX)(CX*8), AX
+	VMOVUPS   -128(AX), Y0
+	VADDPD    Y0, Y4, Y4
+	VMOVUPS   -96(AX), Y1
+	VADDPD    Y1, Y5, Y5
+	VMINPD    Y0, Y1, Y0
+	VMOVUPS   -64(AX), Y2
+	VADDPD    Y2, Y6, Y6
+	VMINPD    Y0, Y2, Y0
+	VMOVUPS   -32(AX), Y3
+	VADDPD    Y3, Y7, Y7
+	VMINPD    Y0, Y3, Y0
+	VCMPPD    $0x11, Y8, Y0, Y1
+	VBLENDVPS Y1, Y10, Y9, Y9
+	VMINPD    Y8, Y0, Y8
+	VSUBPD    Y11, Y10, Y10
+
+skip3:
+	VORPD        Y8, Y8, Y0
+	VPERM2I128   $0x01, Y0, Y0, Y1
+	VMINPD       Y0, Y1, Y0
+	VPSHUFD      $0x4e, Y0, Y1
+	VMINPD       Y0, Y1, Y0
+	VCMPPD       $0x00, Y8, Y0, Y0
+	VANDPD       Y0, Y9, Y9
+	VADDPD       Y5, Y4, Y4
+	VADDPD       Y6, Y4, Y4
+	VADDPD       Y7, Y4, Y4
+	VPERM2I128   $0x01, Y4, Y4, Y1
+	VADDPD       Y1, Y4, Y4
+	VPSHUFD      $0x4e, Y4, Y1
+	VADDPD       Y1, Y4, Y4
+	VCMPPD       $0x00, Y4, Y4, Y0
+	VANDPD       Y0, Y9, Y9
+	VEXTRACTF128 $0x01, Y9, X0
+	VMAXPD       Y9, Y0, Y9
+	VUNPCKHPD    Y9, Y9, Y0
+	VMAXPD       Y9, Y0, Y9
+	VMOVSD       X9, ret+32(FP)
+	VZEROUPPER
+	RET
+
+// func rowSumsF64(dst []float64, a []float64, cols int, tail int)
+// Requires: AVX
+TEXT ·rowSumsF64(SB), NOSPLIT, $0-64
+	MOVQ    dst_base+0(FP), AX
+	MOVQ    a_base+24(FP), CX
+	MOVQ    cols+48(FP), DX
+	MOVQ    dst_len+8(FP), BX
+	MOVQ    tail+56(FP), SI
+	LEAQ    masks<>+0(SB), DI
+	VMOVUPS 32(DI)(SI*8), Y2
+	CMPQ    BX, $+1
+	JL      skip1
+
+loop2:
+	VXORPD Y2, Y2, Y0
+	MOVQ   DX, SI
+	CMPQ   SI, $+4
+	JL     skip3
+
+loop4:
+	VMOVUPS (CX), Y1
+	VADDPD  Y1, Y0, Y0
+	LEAQ    32(CX), CX
+	LEAQ    -4(SI), SI
+	CMPQ    SI, $+4
+	JGE     loop4
+
+skip3:
+	CMPQ    SI, $+1
+	JL      skip5
+	LEAQ    (CX)(SI*8), CX
+	VMOVUPS -32(CX), Y1
+	VANDPD  Y2, Y1, Y1
+	VADDPD  Y1, Y0, Y0
+
+skip5:
+	VEXTRACTF128 $0x01, Y0, X1
+	VADDPD       Y1, Y0, Y0
+	VUNPCKHPD    Y0, Y0, Y1
+	VADDPD       Y1, Y0, Y0
+	VMOVSD       X0, (AX)
+	LEAQ         8(AX), AX
+	LEAQ         -1(BX), BX
+	CMPQ         BX, $+1
+	JGE          loop2
+
+skip1:
+	VZEROUPPER
+	RET
+
+// func rowSquaresF64(dst []float64, a []float64, cols int, tail int)
+// Requires: AVX
+TEXT ·rowSquaresF64(SB), NOSPLIT, $0-64
+	MOVQ    dst_base+0(FP), AX
+	MOVQ    a_base+24(FP), CX
+	MOVQ    cols+48(FP), DX
+	MOVQ    dst_len+8(FP), BX
+	MOVQ    tail+56(FP), SI
+	LEAQ    masks<>+0(SB), DI
+	VMOVUPS 32(DI)(SI*8), Y2
+	CMPQ    BX, $+1
+	JL      skip1
+
+loop2:
+	VXORPD Y2, Y2, Y0
+	MOVQ   DX, SI
+	CMPQ   SI, $+4
+	JL     skip3
+
+loop4:
+	VMOVUPS (CX), Y1
+	VMULPD  Y1, Y1, Y1
+	VADDPD  Y1, Y0, Y0
+	LEAQ    32(CX), CX
+	LEAQ    -4(SI), SI
+	CMPQ    SI, $+4
+	JGE     loop4
+
+skip3:
+	CMPQ    SI, $+1
+	JL      skip5
+	LEAQ    (CX)(SI*8), CX
+	VMOVUPS -32(CX), Y1
+	VANDPD  Y2, Y1, Y1
+	VMULPD  Y1, Y1, Y1
+	VADDPD  Y1, Y0, Y0
+
+skip5:
+	VEXTRACTF128 $0x01, Y0, X1
+	VADDPD       Y1, Y0, Y0
+	VUNPCKHPD    Y0, Y0, Y1
+	VADDPD       Y1, Y0, Y0
+	VMOVSD       X0, (AX)
+	LEAQ         8(AX), AX
+	LEAQ         -1(BX), BX
+	CMPQ         BX, $+1
+	JGE          loop2
+
+skip1:
 	VZEROUPPER
 	RET
 

@@ -6929,6 +6929,668 @@ skip1:
 	FMOVS F12, ret+32(FP)
 	RET
 
+TEXT ·locateMaxF32(SB), NOSPLIT, $48-36
+	MOVD $constants<>(SB), R25
+	MOVD a_base+0(FP), R0
+	MOVD a_len+8(FP), R1
+	FLDPQ 0(R0), (F16, F17)
+	FMOVS blocks+24(FP), F18
+	VDUP V18.S[0], V19.S4
+	VDUP V18.S[0], V18.S4
+	FMOVS blocks+24(FP), F20
+	VDUP V20.S[0], V21.S4
+	VDUP V20.S[0], V20.S4
+	FMOVQ 336(R25), F22
+	FMOVQ 336(R25), F23
+	VMOVI $0, V8.B16
+	VMOVI $0, V9.B16
+	VMOVI $0, V10.B16
+	VMOVI $0, V11.B16
+	VMOVI $0, V12.B16
+	VMOVI $0, V13.B16
+	VMOVI $0, V14.B16
+	VMOVI $0, V15.B16
+	CMP $32, R1
+	BLT skip1
+
+loop2:
+	FLDPQ 0(R0), (F0, F1)
+	WORD $0x4e20d508 // fadd v8.4s, v8.4s, v0.4s
+	WORD $0x4e21d529 // fadd v9.4s, v9.4s, v1.4s
+	FLDPQ 32(R0), (F2, F3)
+	WORD $0x4e22d54a // fadd v10.4s, v10.4s, v2.4s
+	WORD $0x4e23d56b // fadd v11.4s, v11.4s, v3.4s
+	WORD $0x4e22f400 // fmax v0.4s, v0.4s, v2.4s
+	WORD $0x4e23f421 // fmax v1.4s, v1.4s, v3.4s
+	FLDPQ 64(R0), (F4, F5)
+	WORD $0x4e24d58c // fadd v12.4s, v12.4s, v4.4s
+	WORD $0x4e25d5ad // fadd v13.4s, v13.4s, v5.4s
+	WORD $0x4e24f400 // fmax v0.4s, v0.4s, v4.4s
+	WORD $0x4e25f421 // fmax v1.4s, v1.4s, v5.4s
+	FLDPQ 96(R0), (F6, F7)
+	WORD $0x4e26d5ce // fadd v14.4s, v14.4s, v6.4s
+	WORD $0x4e27d5ef // fadd v15.4s, v15.4s, v7.4s
+	WORD $0x4e26f400 // fmax v0.4s, v0.4s, v6.4s
+	WORD $0x4e27f421 // fmax v1.4s, v1.4s, v7.4s
+	WORD $0x6eb0e402 // fcmgt v2.4s, v0.4s, v16.4s
+	WORD $0x6eb1e423 // fcmgt v3.4s, v1.4s, v17.4s
+	VMOV V2.B16, V30.B16
+	VBSL V18.B16, V20.B16, V30.B16
+	VMOV V30.B16, V18.B16
+	VMOV V3.B16, V30.B16
+	VBSL V19.B16, V21.B16, V30.B16
+	VMOV V30.B16, V19.B16
+	WORD $0x4e20f610 // fmax v16.4s, v16.4s, v0.4s
+	WORD $0x4e21f631 // fmax v17.4s, v17.4s, v1.4s
+	WORD $0x4eb6d694 // fsub v20.4s, v20.4s, v22.4s
+	WORD $0x4eb7d6b5 // fsub v21.4s, v21.4s, v23.4s
+	ADD $128, R0, R0
+	SUB $32, R1, R1
+	CMP $32, R1
+	BGE loop2
+
+skip1:
+	CMP $1, R1
+	BLT skip3
+	ADD R1<<2, R0, R0
+	FLDPQ -128(R0), (F0, F1)
+	WORD $0x4e20d508 // fadd v8.4s, v8.4s, v0.4s
+	WORD $0x4e21d529 // fadd v9.4s, v9.4s, v1.4s
+	FLDPQ -96(R0), (F2, F3)
+	WORD $0x4e22d54a // fadd v10.4s, v10.4s, v2.4s
+	WORD $0x4e23d56b // fadd v11.4s, v11.4s, v3.4s
+	WORD $0x4e22f400 // fmax v0.4s, v0.4s, v2.4s
+	WORD $0x4e23f421 // fmax v1.4s, v1.4s, v3.4s
+	FLDPQ -64(R0), (F4, F5)
+	WORD $0x4e24d58c // fadd v12.4s, v12.4s, v4.4s
+	WORD $0x4e25d5ad // fadd v13.4s, v13.4s, v5.4s
+	WORD $0x4e24f400 // fmax v0.4s, v0.4s, v4.4s
+	WORD $0x4e25f421 // fmax v1.4s, v1.4s, v5.4s
+	FLDPQ -32(R0), (F6, F7)
+	WORD $0x4e26d5ce // fadd v14.4s, v14.4s, v6.4s
+	WORD $0x4e27d5ef // fadd v15.4s, v15.4s, v7.4s
+	WORD $0x4e26f400 // fmax v0.4s, v0.4s, v6.4s
+	WORD $0x4e27f421 // fmax v1.4s, v1.4s, v7.4s
+	WORD $0x6eb0e402 // fcmgt v2.4s, v0.4s, v16.4s
+	WORD $0x6eb1e423 // fcmgt v3.4s, v1.4s, v17.4s
+	VMOV V2.B16, V30.B16
+	VBSL V18.B16, V20.B16, V30.B16
+	VMOV V30.B16, V18.B16
+	VMOV V3.B16, V30.B16
+	VBSL V19.B16, V21.B16, V30.B16
+	VMOV V30.B16, V19.B16
+	WORD $0x4e20f610 // fmax v16.4s, v16.4s, v0.4s
+	WORD $0x4e21f631 // fmax v17.4s, v17.4s, v1.4s
+	WORD $0x4eb6d694 // fsub v20.4s, v20.4s, v22.4s
+	WORD $0x4eb7d6b5 // fsub v21.4s, v21.4s, v23.4s
+
+skip3:
+	VORR V16.B16, V16.B16, V0.B16
+	VORR V17.B16, V17.B16, V1.B16
+	VMOV V0.B16, V30.B16
+	VMOV V1.B16, V2.B16
+	VMOV V30.B16, V3.B16
+	WORD $0x4e22f400 // fmax v0.4s, v0.4s, v2.4s
+	WORD $0x4e23f421 // fmax v1.4s, v1.4s, v3.4s
+	VEXT $8, V0.B16, V0.B16, V2.B16
+	VEXT $8, V1.B16, V1.B16, V3.B16
+	WORD $0x4e22f400 // fmax v0.4s, v0.4s, v2.4s
+	WORD $0x4e23f421 // fmax v1.4s, v1.4s, v3.4s
+	WORD $0x4ea00802 // rev64 v2.4s, v0.4s
+	WORD $0x4ea00823 // rev64 v3.4s, v1.4s
+	WORD $0x4e22f400 // fmax v0.4s, v0.4s, v2.4s
+	WORD $0x4e23f421 // fmax v1.4s, v1.4s, v3.4s
+	WORD $0x4e30e400 // fcmeq v0.4s, v0.4s, v16.4s
+	WORD $0x4e31e421 // fcmeq v1.4s, v1.4s, v17.4s
+	VAND V0.B16, V18.B16, V18.B16
+	VAND V1.B16, V19.B16, V19.B16
+	WORD $0x4e2ad508 // fadd v8.4s, v8.4s, v10.4s
+	WORD $0x4e2bd529 // fadd v9.4s, v9.4s, v11.4s
+	WORD $0x4e2cd508 // fadd v8.4s, v8.4s, v12.4s
+	WORD $0x4e2dd529 // fadd v9.4s, v9.4s, v13.4s
+	WORD $0x4e2ed508 // fadd v8.4s, v8.4s, v14.4s
+	WORD $0x4e2fd529 // fadd v9.4s, v9.4s, v15.4s
+	VMOV V8.B16, V30.B16
+	VMOV V9.B16, V2.B16
+	VMOV V30.B16, V3.B16
+	WORD $0x4e22d508 // fadd v8.4s, v8.4s, v2.4s
+	WORD $0x4e23d529 // fadd v9.4s, v9.4s, v3.4s
+	VEXT $8, V8.B16, V8.B16, V2.B16
+	VEXT $8, V9.B16, V9.B16, V3.B16
+	WORD $0x4e22d508 // fadd v8.4s, v8.4s, v2.4s
+	WORD $0x4e23d529 // fadd v9.4s, v9.4s, v3.4s
+	WORD $0x4ea00902 // rev64 v2.4s, v8.4s
+	WORD $0x4ea00923 // rev64 v3.4s, v9.4s
+	WORD $0x4e22d508 // fadd v8.4s, v8.4s, v2.4s
+	WORD $0x4e23d529 // fadd v9.4s, v9.4s, v3.4s
+	WORD $0x4e28e500 // fcmeq v0.4s, v8.4s, v8.4s
+	WORD $0x4e29e521 // fcmeq v1.4s, v9.4s, v9.4s
+	VAND V0.B16, V18.B16, V18.B16
+	VAND V1.B16, V19.B16, V19.B16
+	WORD $0x4e33f652 // fmax v18.4s, v18.4s, v19.4s
+	VEXT $8, V18.B16, V18.B16, V19.B16
+	WORD $0x4e33f652 // fmax v18.4s, v18.4s, v19.4s
+	VEXT $4, V18.B16, V18.B16, V19.B16
+	WORD $0x4e33f652 // fmax v18.4s, v18.4s, v19.4s
+	FMOVS F18, ret+32(FP)
+	RET
+
+TEXT ·locateMinF32(SB), NOSPLIT, $48-36
+	MOVD $constants<>(SB), R25
+	MOVD a_base+0(FP), R0
+	MOVD a_len+8(FP), R1
+	FLDPQ 0(R0), (F16, F17)
+	FMOVS blocks+24(FP), F18
+	VDUP V18.S[0], V19.S4
+	VDUP V18.S[0], V18.S4
+	FMOVS blocks+24(FP), F20
+	VDUP V20.S[0], V21.S4
+	VDUP V20.S[0], V20.S4
+	FMOVQ 336(R25), F22
+	FMOVQ 336(R25), F23
+	VMOVI $0, V8.B16
+	VMOVI $0, V9.B16
+	VMOVI $0, V10.B16
+	VMOVI $0, V11.B16
+	VMOVI $0, V12.B16
+	VMOVI $0, V13.B16
+	VMOVI $0, V14.B16
+	VMOVI $0, V15.B16
+	CMP $32, R1
+	BLT skip1
+
+loop2:
+	FLDPQ 0(R0), (F0, F1)
+	WORD $0x4e20d508 // fadd v8.4s, v8.4s, v0.4s
+	WORD $0x4e21d529 // fadd v9.4s, v9.4s, v1.4s
+	FLDPQ 32(R0), (F2, F3)
+	WORD $0x4e22d54a // fadd v10.4s, v10.4s, v2.4s
+	WORD $0x4e23d56b // fadd v11.4s, v11.4s, v3.4s
+	WORD $0x4ea2f400 // fmin v0.4s, v0.4s, v2.4s
+	WORD $0x4ea3f421 // fmin v1.4s, v1.4s, v3.4s
+	FLDPQ 64(R0), (F4, F5)
+	WORD $0x4e24d58c // fadd v12.4s, v12.4s, v4.4s
+	WORD $0x4e25d5ad // fadd v13.4s, v13.4s, v5.4s
+	WORD $0x4ea4f400 // fmin v0.4s, v0.4s, v4.4s
+	WORD $0x4ea5f421 // fmin v1.4s, v1.4s, v5.4s
+	FLDPQ 96(R0), (F6, F7)
+	WORD $0x4e26d5ce // fadd v14.4s, v14.4s, v6.4s
+	WORD $0x4e27d5ef // fadd v15.4s, v15.4s, v7.4s
+	WORD $0x4ea6f400 // fmin v0.4s, v0.4s, v6.4s
+	WORD $0x4ea7f421 // fmin v1.4s, v1.4s, v7.4s
+	WORD $0x6ea0e602 // fcmgt v2.4s, v16.4s, v0.4s
+	WORD $0x6ea1e623 // fcmgt v3.4s, v17.4s, v1.4s
+	VMOV V2.B16, V30.B16
+	VBSL V18.B16, V20.B16, V30.B16
+	VMOV V30.B16, V18.B16
+	VMOV V3.B16, V30.B16
+	VBSL V19.B16, V21.B16, V30.B16
+	VMOV V30.B16, V19.B16
+	WORD $0x4ea0f610 // fmin v16.4s, v16.4s, v0.4s
+	WORD $0x4ea1f631 // fmin v17.4s, v17.4s, v1.4s
+	WORD $0x4eb6d694 // fsub v20.4s, v20.4s, v22.4s
+	WORD $0x4eb7d6b5 // fsub v21.4s, v21.4s, v23.4s
+	ADD $128, R0, R0
+	SUB $32, R1, R1
+	CMP $32, R1
+	BGE loop2
+
+skip1:
+	CMP $1, R1
+	BLT skip3
+	ADD R1<<2, R0, R0
+	FLDPQ -128(R0), (F0, F1)
+	WORD $0x4e20d508 // fadd v8.4s, v8.4s, v0.4s
+	WORD $0x4e21d529 // fadd v9.4s, v9.4s, v1.4s
+	FLDPQ -96(R0), (F2, F3)
+	WORD $0x4e22d54a // fadd v10.4s, v10.4s, v2.4s
+	WORD $0x4e23d56b // fadd v11.4s, v11.4s, v3.4s
+	WORD $0x4ea2f400 // fmin v0.4s, v0.4s, v2.4s
+	WORD $0x4ea3f421 // fmin v1.4s, v1.4s, v3.4s
+	FLDPQ -64(R0), (F4, F5)
+	WORD $0x4e24d58c // fadd v12.4s, v12.4s, v4.4s
+	WORD $0x4e25d5ad // fadd v13.4s, v13.4s, v5.4s
+	WORD $0x4ea4f400 // fmin v0.4s, v0.4s, v4.4s
+	WORD $0x4ea5f421 // fmin v1.4s, v1.4s, v5.4s
+	FLDPQ -32(R0), (F6, F7)
+	WORD $0x4e26d5ce // fadd v14.4s, v14.4s, v6.4s
+	WORD $0x4e27d5ef // fadd v15.4s, v15.4s, v7.4s
+	WORD $0x4ea6f400 // fmin v0.4s, v0.4s, v6.4s
+	WORD $0x4ea7f421 // fmin v1.4s, v1.4s, v7.4s
+	WORD $0x6ea0e602 // fcmgt v2.4s, v16.4s, v0.4s
+	WORD $0x6ea1e623 // fcmgt v3.4s, v17.4s, v1.4s
+	VMOV V2.B16, V30.B16
+	VBSL V18.B16, V20.B16, V30.B16
+	VMOV V30.B16, V18.B16
+	VMOV V3.B16, V30.B16
+	VBSL V19.B16, V21.B16, V30.B16
+	VMOV V30.B16, V19.B16
+	WORD $0x4ea0f610 // fmin v16.4s, v16.4s, v0.4s
+	WORD $0x4ea1f631 // fmin v17.4s, v17.4s, v1.4s
+	WORD $0x4eb6d694 // fsub v20.4s, v20.4s, v22.4s
+	WORD $0x4eb7d6b5 // fsub v21.4s, v21.4s, v23.4s
+
+skip3:
+	VORR V16.B16, V16.B16, V0.B16
+	VORR V17.B16, V17.B16, V1.B16
+	VMOV V0.B16, V30.B16
+	VMOV V1.B16, V2.B16
+	VMOV V30.B16, V3.B16
+	WORD $0x4ea2f400 // fmin v0.4s, v0.4s, v2.4s
+	WORD $0x4ea3f421 // fmin v1.4s, v1.4s, v3.4s
+	VEXT $8, V0.B16, V0.B16, V2.B16
+	VEXT $8, V1.B16, V1.B16, V3.B16
+	WORD $0x4ea2f400 // fmin v0.4s, v0.4s, v2.4s
+	WORD $0x4ea3f421 // fmin v1.4s, v1.4s, v3.4s
+	WORD $0x4ea00802 // rev64 v2.4s, v0.4s
+	WORD $0x4ea00823 // rev64 v3.4s, v1.4s
+	WORD $0x4ea2f400 // fmin v0.4s, v0.4s, v2.4s
+	WORD $0x4ea3f421 // fmin v1.4s, v1.4s, v3.4s
+	WORD $0x4e30e400 // fcmeq v0.4s, v0.4s, v16.4s
+	WORD $0x4e31e421 // fcmeq v1.4s, v1.4s, v17.4s
+	VAND V0.B16, V18.B16, V18.B16
+	VAND V1.B16, V19.B16, V19.B16
+	WORD $0x4e2ad508 // fadd v8.4s, v8.4s, v10.4s
+	WORD $0x4e2bd529 // fadd v9.4s, v9.4s, v11.4s
+	WORD $0x4e2cd508 // fadd v8.4s, v8.4s, v12.4s
+	WORD $0x4e2dd529 // fadd v9.4s, v9.4s, v13.4s
+	WORD $0x4e2ed508 // fadd v8.4s, v8.4s, v14.4s
+	WORD $0x4e2fd529 // fadd v9.4s, v9.4s, v15.4s
+	VMOV V8.B16, V30.B16
+	VMOV V9.B16, V2.B16
+	VMOV V30.B16, V3.B16
+	WORD $0x4e22d508 // fadd v8.4s, v8.4s, v2.4s
+	WORD $0x4e23d529 // fadd v9.4s, v9.4s, v3.4s
+	VEXT $8, V8.B16, V8.B16, V2.B16
+	VEXT $8, V9.B16, V9.B16, V3.B16
+	WORD $0x4e22d508 // fadd v8.4s, v8.4s, v2.4s
+	WORD $0x4e23d529 // fadd v9.4s, v9.4s, v3.4s
+	WORD $0x4ea00902 // rev64 v2.4s, v8.4s
+	WORD $0x4ea00923 // rev64 v3.4s, v9.4s
+	WORD $0x4e22d508 // fadd v8.4s, v8.4s, v2.4s
+	WORD $0x4e23d529 // fadd v9.4s, v9.4s, v3.4s
+	WORD $0x4e28e500 // fcmeq v0.4s, v8.4s, v8.4s
+	WORD $0x4e29e521 // fcmeq v1.4s, v9.4s, v9.4s
+	VAND V0.B16, V18.B16, V18.B16
+	VAND V1.B16, V19.B16, V19.B16
+	WORD $0x4e33f652 // fmax v18.4s, v18.4s, v19.4s
+	VEXT $8, V18.B16, V18.B16, V19.B16
+	WORD $0x4e33f652 // fmax v18.4s, v18.4s, v19.4s
+	VEXT $4, V18.B16, V18.B16, V19.B16
+	WORD $0x4e33f652 // fmax v18.4s, v18.4s, v19.4s
+	FMOVS F18, ret+32(FP)
+	RET
+
+TEXT ·locateIntMaxF32(SB), NOSPLIT, $48-36
+	MOVD $constants<>(SB), R25
+	MOVD a_base+0(FP), R0
+	MOVD a_len+8(FP), R1
+	FLDPQ 0(R0), (F16, F17)
+	FMOVS blocks+24(FP), F18
+	VDUP V18.S[0], V19.S4
+	VDUP V18.S[0], V18.S4
+	FMOVS blocks+24(FP), F20
+	VDUP V20.S[0], V21.S4
+	VDUP V20.S[0], V20.S4
+	FMOVQ 336(R25), F22
+	FMOVQ 336(R25), F23
+	VMOVI $0, V8.B16
+	VMOVI $0, V9.B16
+	VMOVI $0, V10.B16
+	VMOVI $0, V11.B16
+	VMOVI $0, V12.B16
+	VMOVI $0, V13.B16
+	VMOVI $0, V14.B16
+	VMOVI $0, V15.B16
+	CMP $32, R1
+	BLT skip1
+
+loop2:
+	FLDPQ 0(R0), (F0, F1)
+	FLDPQ 32(R0), (F2, F3)
+	WORD $0x4ea26400 // smax v0.4s, v0.4s, v2.4s
+	WORD $0x4ea36421 // smax v1.4s, v1.4s, v3.4s
+	FLDPQ 64(R0), (F4, F5)
+	WORD $0x4ea46400 // smax v0.4s, v0.4s, v4.4s
+	WORD $0x4ea56421 // smax v1.4s, v1.4s, v5.4s
+	FLDPQ 96(R0), (F6, F7)
+	WORD $0x4ea66400 // smax v0.4s, v0.4s, v6.4s
+	WORD $0x4ea76421 // smax v1.4s, v1.4s, v7.4s
+	WORD $0x4eb03402 // cmgt v2.4s, v0.4s, v16.4s
+	WORD $0x4eb13423 // cmgt v3.4s, v1.4s, v17.4s
+	VMOV V2.B16, V30.B16
+	VBSL V18.B16, V20.B16, V30.B16
+	VMOV V30.B16, V18.B16
+	VMOV V3.B16, V30.B16
+	VBSL V19.B16, V21.B16, V30.B16
+	VMOV V30.B16, V19.B16
+	WORD $0x4ea06610 // smax v16.4s, v16.4s, v0.4s
+	WORD $0x4ea16631 // smax v17.4s, v17.4s, v1.4s
+	WORD $0x4eb6d694 // fsub v20.4s, v20.4s, v22.4s
+	WORD $0x4eb7d6b5 // fsub v21.4s, v21.4s, v23.4s
+	ADD $128, R0, R0
+	SUB $32, R1, R1
+	CMP $32, R1
+	BGE loop2
+
+skip1:
+	CMP $1, R1
+	BLT skip3
+	ADD R1<<2, R0, R0
+	FLDPQ -128(R0), (F0, F1)
+	FLDPQ -96(R0), (F2, F3)
+	WORD $0x4ea26400 // smax v0.4s, v0.4s, v2.4s
+	WORD $0x4ea36421 // smax v1.4s, v1.4s, v3.4s
+	FLDPQ -64(R0), (F4, F5)
+	WORD $0x4ea46400 // smax v0.4s, v0.4s, v4.4s
+	WORD $0x4ea56421 // smax v1.4s, v1.4s, v5.4s
+	FLDPQ -32(R0), (F6, F7)
+	WORD $0x4ea66400 // smax v0.4s, v0.4s, v6.4s
+	WORD $0x4ea76421 // smax v1.4s, v1.4s, v7.4s
+	WORD $0x4eb03402 // cmgt v2.4s, v0.4s, v16.4s
+	WORD $0x4eb13423 // cmgt v3.4s, v1.4s, v17.4s
+	VMOV V2.B16, V30.B16
+	VBSL V18.B16, V20.B16, V30.B16
+	VMOV V30.B16, V18.B16
+	VMOV V3.B16, V30.B16
+	VBSL V19.B16, V21.B16, V30.B16
+	VMOV V30.B16, V19.B16
+	WORD $0x4ea06610 // smax v16.4s, v16.4s, v0.4s
+	WORD $0x4ea16631 // smax v17.4s, v17.4s, v1.4s
+	WORD $0x4eb6d694 // fsub v20.4s, v20.4s, v22.4s
+	WORD $0x4eb7d6b5 // fsub v21.4s, v21.4s, v23.4s
+
+skip3:
+	VORR V16.B16, V16.B16, V0.B16
+	VORR V17.B16, V17.B16, V1.B16
+	VMOV V0.B16, V30.B16
+	VMOV V1.B16, V2.B16
+	VMOV V30.B16, V3.B16
+	WORD $0x4ea26400 // smax v0.4s, v0.4s, v2.4s
+	WORD $0x4ea36421 // smax v1.4s, v1.4s, v3.4s
+	VEXT $8, V0.B16, V0.B16, V2.B16
+	VEXT $8, V1.B16, V1.B16, V3.B16
+	WORD $0x4ea26400 // smax v0.4s, v0.4s, v2.4s
+	WORD $0x4ea36421 // smax v1.4s, v1.4s, v3.4s
+	WORD $0x4ea00802 // rev64 v2.4s, v0.4s
+	WORD $0x4ea00823 // rev64 v3.4s, v1.4s
+	WORD $0x4ea26400 // smax v0.4s, v0.4s, v2.4s
+	WORD $0x4ea36421 // smax v1.4s, v1.4s, v3.4s
+	WORD $0x6eb08c00 // cmeq v0.4s, v0.4s, v16.4s
+	WORD $0x6eb18c21 // cmeq v1.4s, v1.4s, v17.4s
+	VAND V0.B16, V18.B16, V18.B16
+	VAND V1.B16, V19.B16, V19.B16
+	WORD $0x4e2ad508 // fadd v8.4s, v8.4s, v10.4s
+	WORD $0x4e2bd529 // fadd v9.4s, v9.4s, v11.4s
+	WORD $0x4e2cd508 // fadd v8.4s, v8.4s, v12.4s
+	WORD $0x4e2dd529 // fadd v9.4s, v9.4s, v13.4s
+	WORD $0x4e2ed508 // fadd v8.4s, v8.4s, v14.4s
+	WORD $0x4e2fd529 // fadd v9.4s, v9.4s, v15.4s
+	VMOV V8.B16, V30.B16
+	VMOV V9.B16, V2.B16
+	VMOV V30.B16, V3.B16
+	WORD $0x4e22d508 // fadd v8.4s, v8.4s, v2.4s
+	WORD $0x4e23d529 // fadd v9.4s, v9.4s, v3.4s
+	VEXT $8, V8.B16, V8.B16, V2.B16
+	VEXT $8, V9.B16, V9.B16, V3.B16
+	WORD $0x4e22d508 // fadd v8.4s, v8.4s, v2.4s
+	WORD $0x4e23d529 // fadd v9.4s, v9.4s, v3.4s
+	WORD $0x4ea00902 // rev64 v2.4s, v8.4s
+	WORD $0x4ea00923 // rev64 v3.4s, v9.4s
+	WORD $0x4e22d508 // fadd v8.4s, v8.4s, v2.4s
+	WORD $0x4e23d529 // fadd v9.4s, v9.4s, v3.4s
+	WORD $0x4e28e500 // fcmeq v0.4s, v8.4s, v8.4s
+	WORD $0x4e29e521 // fcmeq v1.4s, v9.4s, v9.4s
+	VAND V0.B16, V18.B16, V18.B16
+	VAND V1.B16, V19.B16, V19.B16
+	WORD $0x4e33f652 // fmax v18.4s, v18.4s, v19.4s
+	VEXT $8, V18.B16, V18.B16, V19.B16
+	WORD $0x4e33f652 // fmax v18.4s, v18.4s, v19.4s
+	VEXT $4, V18.B16, V18.B16, V19.B16
+	WORD $0x4e33f652 // fmax v18.4s, v18.4s, v19.4s
+	FMOVS F18, ret+32(FP)
+	RET
+
+TEXT ·locateIntMinF32(SB), NOSPLIT, $48-36
+	MOVD $constants<>(SB), R25
+	MOVD a_base+0(FP), R0
+	MOVD a_len+8(FP), R1
+	FLDPQ 0(R0), (F16, F17)
+	FMOVS blocks+24(FP), F18
+	VDUP V18.S[0], V19.S4
+	VDUP V18.S[0], V18.S4
+	FMOVS blocks+24(FP), F20
+	VDUP V20.S[0], V21.S4
+	VDUP V20.S[0], V20.S4
+	FMOVQ 336(R25), F22
+	FMOVQ 336(R25), F23
+	VMOVI $0, V8.B16
+	VMOVI $0, V9.B16
+	VMOVI $0, V10.B16
+	VMOVI $0, V11.B16
+	VMOVI $0, V12.B16
+	VMOVI $0, V13.B16
+	VMOVI $0, V14.B16
+	VMOVI $0, V15.B16
+	CMP $32, R1
+	BLT skip1
+
+loop2:
+	FLDPQ 0(R0), (F0, F1)
+	FLDPQ 32(R0), (F2, F3)
+	WORD $0x4ea26c00 // smin v0.4s, v0.4s, v2.4s
+	WORD $0x4ea36c21 // smin v1.4s, v1.4s, v3.4s
+	FLDPQ 64(R0), (F4, F5)
+	WORD $0x4ea46c00 // smin v0.4s, v0.4s, v4.4s
+	WORD $0x4ea56c21 // smin v1.4s, v1.4s, v5.4s
+	FLDPQ 96(R0), (F6, F7)
+	WORD $0x4ea66c00 // smin v0.4s, v0.4s, v6.4s
+	WORD $0x4ea76c21 // smin v1.4s, v1.4s, v7.4s
+	WORD $0x4ea03602 // cmgt v2.4s, v16.4s, v0.4s
+	WORD $0x4ea13623 // cmgt v3.4s, v17.4s, v1.4s
+	VMOV V2.B16, V30.B16
+	VBSL V18.B16, V20.B16, V30.B16
+	VMOV V30.B16, V18.B16
+	VMOV V3.B16, V30.B16
+	VBSL V19.B16, V21.B16, V30.B16
+	VMOV V30.B16, V19.B16
+	WORD $0x4ea06e10 // smin v16.4s, v16.4s, v0.4s
+	WORD $0x4ea16e31 // smin v17.4s, v17.4s, v1.4s
+	WORD $0x4eb6d694 // fsub v20.4s, v20.4s, v22.4s
+	WORD $0x4eb7d6b5 // fsub v21.4s, v21.4s, v23.4s
+	ADD $128, R0, R0
+	SUB $32, R1, R1
+	CMP $32, R1
+	BGE loop2
+
+skip1:
+	CMP $1, R1
+	BLT skip3
+	ADD R1<<2, R0, R0
+	FLDPQ -128(R0), (F0, F1)
+	FLDPQ -96(R0), (F2, F3)
+	WORD $0x4ea26c00 // smin v0.4s, v0.4s, v2.4s
+	WORD $0x4ea36c21 // smin v1.4s, v1.4s, v3.4s
+	FLDPQ -64(R0), (F4, F5)
+	WORD $0x4ea46c00 // smin v0.4s, v0.4s, v4.4s
+	WORD $0x4ea56c21 // smin v1.4s, v1.4s, v5.4s
+	FLDPQ -32(R0), (F6, F7)
+	WORD $0x4ea66c00 // smin v0.4s, v0.4s, v6.4s
+	WORD $0x4ea76c21 // smin v1.4s, v1.4s, v7.4s
+	WORD $0x4ea03602 // cmgt v2.4s, v16.4s, v0.4s
+	WORD $0x4ea13623 // cmgt v3.4s, v17.4s, v1.4s
+	VMOV V2.B16, V30.B16
+	VBSL V18.B16, V20.B16, V30.B16
+	VMOV V30.B16, V18.B16
+	VMOV V3.B16, V30.B16
+	VBSL V19.B16, V21.B16, V30.B16
+	VMOV V30.B16, V19.B16
+	WORD $0x4ea06e10 // smin v16.4s, v16.4s, v0.4s
+	WORD $0x4ea16e31 // smin v17.4s, v17.4s, v1.4s
+	WORD $0x4eb6d694 // fsub v20.4s, v20.4s, v22.4s
+	WORD $0x4eb7d6b5 // fsub v21.4s, v21.4s, v23.4s
+
+skip3:
+	VORR V16.B16, V16.B16, V0.B16
+	VORR V17.B16, V17.B16, V1.B16
+	VMOV V0.B16, V30.B16
+	VMOV V1.B16, V2.B16
+	VMOV V30.B16, V3.B16
+	WORD $0x4ea26c00 // smin v0.4s, v0.4s, v2.4s
+	WORD $0x4ea36c21 // smin v1.4s, v1.4s, v3.4s
+	VEXT $8, V0.B16, V0.B16, V2.B16
+	VEXT $8, V1.B16, V1.B16, V3.B16
+	WORD $0x4ea26c00 // smin v0.4s, v0.4s, v2.4s
+	WORD $0x4ea36c21 // smin v1.4s, v1.4s, v3.4s
+	WORD $0x4ea00802 // rev64 v2.4s, v0.4s
+	WORD $0x4ea00823 // rev64 v3.4s, v1.4s
+	WORD $0x4ea26c00 // smin v0.4s, v0.4s, v2.4s
+	WORD $0x4ea36c21 // smin v1.4s, v1.4s, v3.4s
+	WORD $0x6eb08c00 // cmeq v0.4s, v0.4s, v16.4s
+	WORD $0x6eb18c21 // cmeq v1.4s, v1.4s, v17.4s
+	VAND V0.B16, V18.B16, V18.B16
+	VAND V1.B16, V19.B16, V19.B16
+	WORD $0x4e2ad508 // fadd v8.4s, v8.4s, v10.4s
+	WORD $0x4e2bd529 // fadd v9.4s, v9.4s, v11.4s
+	WORD $0x4e2cd508 // fadd v8.4s, v8.4s, v12.4s
+	WORD $0x4e2dd529 // fadd v9.4s, v9.4s, v13.4s
+	WORD $0x4e2ed508 // fadd v8.4s, v8.4s, v14.4s
+	WORD $0x4e2fd529 // fadd v9.4s, v9.4s, v15.4s
+	VMOV V8.B16, V30.B16
+	VMOV V9.B16, V2.B16
+	VMOV V30.B16, V3.B16
+	WORD $0x4e22d508 // fadd v8.4s, v8.4s, v2.4s
+	WORD $0x4e23d529 // fadd v9.4s, v9.4s, v3.4s
+	VEXT $8, V8.B16, V8.B16, V2.B16
+	VEXT $8, V9.B16, V9.B16, V3.B16
+	WORD $0x4e22d508 // fadd v8.4s, v8.4s, v2.4s
+	WORD $0x4e23d529 // fadd v9.4s, v9.4s, v3.4s
+	WORD $0x4ea00902 // rev64 v2.4s, v8.4s
+	WORD $0x4ea00923 // rev64 v3.4s, v9.4s
+	WORD $0x4e22d508 // fadd v8.4s, v8.4s, v2.4s
+	WORD $0x4e23d529 // fadd v9.4s, v9.4s, v3.4s
+	WORD $0x4e28e500 // fcmeq v0.4s, v8.4s, v8.4s
+	WORD $0x4e29e521 // fcmeq v1.4s, v9.4s, v9.4s
+	VAND V0.B16, V18.B16, V18.B16
+	VAND V1.B16, V19.B16, V19.B16
+	WORD $0x4e33f652 // fmax v18.4s, v18.4s, v19.4s
+	VEXT $8, V18.B16, V18.B16, V19.B16
+	WORD $0x4e33f652 // fmax v18.4s, v18.4s, v19.4s
+	VEXT $4, V18.B16, V18.B16, V19.B16
+	WORD $0x4e33f652 // fmax v18.4s, v18.4s, v19.4s
+	FMOVS F18, ret+32(FP)
+	RET
+
+TEXT ·rowSumsF32(SB), NOSPLIT, $48-64
+	MOVD $constants<>(SB), R25
+	MOVD dst_base+0(FP), R0
+	MOVD a_base+24(FP), R1
+	MOVD cols+48(FP), R2
+	MOVD dst_len+8(FP), R3
+	MOVD tail+56(FP), R5
+	ADD R5<<2, R25, R16
+	FLDPQ 32(R16), (F4, F5)
+	CMP $1, R3
+	BLT skip1
+
+loop2:
+	VEOR V4.B16, V4.B16, V0.B16
+	VEOR V5.B16, V5.B16, V1.B16
+	ADD $0, R2, R4
+	CMP $8, R4
+	BLT skip3
+
+loop4:
+	FLDPQ 0(R1), (F2, F3)
+	WORD $0x4e22d400 // fadd v0.4s, v0.4s, v2.4s
+	WORD $0x4e23d421 // fadd v1.4s, v1.4s, v3.4s
+	ADD $32, R1, R1
+	SUB $8, R4, R4
+	CMP $8, R4
+	BGE loop4
+
+skip3:
+	CMP $1, R4
+	BLT skip5
+	ADD R4<<2, R1, R1
+	FLDPQ -32(R1), (F2, F3)
+	VAND V4.B16, V2.B16, V2.B16
+	VAND V5.B16, V3.B16, V3.B16
+	WORD $0x4e22d400 // fadd v0.4s, v0.4s, v2.4s
+	WORD $0x4e23d421 // fadd v1.4s, v1.4s, v3.4s
+
+skip5:
+	WORD $0x4e21d400 // fadd v0.4s, v0.4s, v1.4s
+	VEXT $8, V0.B16, V0.B16, V1.B16
+	WORD $0x4e21d400 // fadd v0.4s, v0.4s, v1.4s
+	VEXT $4, V0.B16, V0.B16, V1.B16
+	WORD $0x4e21d400 // fadd v0.4s, v0.4s, v1.4s
+	FMOVS F0, 0(R0)
+	ADD $4, R0, R0
+	SUB $1, R3, R3
+	CMP $1, R3
+	BGE loop2
+
+skip1:
+	RET
+
+TEXT ·rowSquaresF32(SB), NOSPLIT, $48-64
+	MOVD $constants<>(SB), R25
+	MOVD dst_base+0(FP), R0
+	MOVD a_base+24(FP), R1
+	MOVD cols+48(FP), R2
+	MOVD dst_len+8(FP), R3
+	MOVD tail+56(FP), R5
+	ADD R5<<2, R25, R16
+	FLDPQ 32(R16), (F4, F5)
+	CMP $1, R3
+	BLT skip1
+
+loop2:
+	VEOR V4.B16, V4.B16, V0.B16
+	VEOR V5.B16, V5.B16, V1.B16
+	ADD $0, R2, R4
+	CMP $8, R4
+	BLT skip3
+
+loop4:
+	FLDPQ 0(R1), (F2, F3)
+	WORD $0x6e22dc42 // fmul v2.4s, v2.4s, v2.4s
+	WORD $0x6e23dc63 // fmul v3.4s, v3.4s, v3.4s
+	WORD $0x4e22d400 // fadd v0.4s, v0.4s, v2.4s
+	WORD $0x4e23d421 // fadd v1.4s, v1.4s, v3.4s
+	ADD $32, R1, R1
+	SUB $8, R4, R4
+	CMP $8, R4
+	BGE loop4
+
+skip3:
+	CMP $1, R4
+	BLT skip5
+	ADD R4<<2, R1, R1
+	FLDPQ -32(R1), (F2, F3)
+	VAND V4.B16, V2.B16, V2.B16
+	VAND V5.B16, V3.B16, V3.B16
+	WORD $0x6e22dc42 // fmul v2.4s, v2.4s, v2.4s
+	WORD $0x6e23dc63 // fmul v3.4s, v3.4s, v3.4s
+	WORD $0x4e22d400 // fadd v0.4s, v0.4s, v2.4s
+	WORD $0x4e23d421 // fadd v1.4s, v1.4s, v3.4s
+
+skip5:
+	WORD $0x4e21d400 // fadd v0.4s, v0.4s, v1.4s
+	VEXT $8, V0.B16, V0.B16, V1.B16
+	WORD $0x4e21d400 // fadd v0.4s, v0.4s, v1.4s
+	VEXT $4, V0.B16, V0.B16, V1.B16
+	WORD $0x4e21d400 // fadd v0.4s, v0.4s, v1.4s
+	FMOVS F0, 0(R0)
+	ADD $4, R0, R0
+	SUB $1, R3, R3
+	CMP $1, R3
+	BGE loop2
+
+skip1:
+	RET
+
 TEXT ·evensF32(SB), NOSPLIT, $48-48
 	MOVD $constants<>(SB), R25
 	MOVD dst_base+0(FP), R0
@@ -16319,6 +16981,384 @@ skip1:
 	VEXT $8, V12.B16, V12.B16, V13.B16
 	WORD $0x4e6df58c // fmax v12.2d, v12.2d, v13.2d
 	FMOVD F12, ret+40(FP)
+	RET
+
+TEXT ·locateMaxF64(SB), NOSPLIT, $48-40
+	MOVD $constants<>(SB), R25
+	MOVD a_base+0(FP), R0
+	MOVD a_len+8(FP), R1
+	FLDPQ 0(R0), (F16, F17)
+	FMOVD blocks+24(FP), F18
+	VDUP V18.D[0], V19.D2
+	VDUP V18.D[0], V18.D2
+	FMOVD blocks+24(FP), F20
+	VDUP V20.D[0], V21.D2
+	VDUP V20.D[0], V20.D2
+	FMOVQ 1728(R25), F22
+	FMOVQ 1728(R25), F23
+	VMOVI $0, V8.B16
+	VMOVI $0, V9.B16
+	VMOVI $0, V10.B16
+	VMOVI $0, V11.B16
+	VMOVI $0, V12.B16
+	VMOVI $0, V13.B16
+	VMOVI $0, V14.B16
+	VMOVI $0, V15.B16
+	CMP $16, R1
+	BLT skip1
+
+loop2:
+	FLDPQ 0(R0), (F0, F1)
+	WORD $0x4e60d508 // fadd v8.2d, v8.2d, v0.2d
+	WORD $0x4e61d529 // fadd v9.2d, v9.2d, v1.2d
+	FLDPQ 32(R0), (F2, F3)
+	WORD $0x4e62d54a // fadd v10.2d, v10.2d, v2.2d
+	WORD $0x4e63d56b // fadd v11.2d, v11.2d, v3.2d
+	WORD $0x4e62f400 // fmax v0.2d, v0.2d, v2.2d
+	WORD $0x4e63f421 // fmax v1.2d, v1.2d, v3.2d
+	FLDPQ 64(R0), (F4, F5)
+	WORD $0x4e64d58c // fadd v12.2d, v12.2d, v4.2d
+	WORD $0x4e65d5ad // fadd v13.2d, v13.2d, v5.2d
+	WORD $0x4e64f400 // fmax v0.2d, v0.2d, v4.2d
+	WORD $0x4e65f421 // fmax v1.2d, v1.2d, v5.2d
+	FLDPQ 96(R0), (F6, F7)
+	WORD $0x4e66d5ce // fadd v14.2d, v14.2d, v6.2d
+	WORD $0x4e67d5ef // fadd v15.2d, v15.2d, v7.2d
+	WORD $0x4e66f400 // fmax v0.2d, v0.2d, v6.2d
+	WORD $0x4e67f421 // fmax v1.2d, v1.2d, v7.2d
+	WORD $0x6ef0e402 // fcmgt v2.2d, v0.2d, v16.2d
+	WORD $0x6ef1e423 // fcmgt v3.2d, v1.2d, v17.2d
+	VMOV V2.B16, V30.B16
+	VBSL V18.B16, V20.B16, V30.B16
+	VMOV V30.B16, V18.B16
+	VMOV V3.B16, V30.B16
+	VBSL V19.B16, V21.B16, V30.B16
+	VMOV V30.B16, V19.B16
+	WORD $0x4e60f610 // fmax v16.2d, v16.2d, v0.2d
+	WORD $0x4e61f631 // fmax v17.2d, v17.2d, v1.2d
+	WORD $0x4ef6d694 // fsub v20.2d, v20.2d, v22.2d
+	WORD $0x4ef7d6b5 // fsub v21.2d, v21.2d, v23.2d
+	ADD $128, R0, R0
+	SUB $16, R1, R1
+	CMP $16, R1
+	BGE loop2
+
+skip1:
+	CMP $1, R1
+	BLT skip3
+	ADD R1<<3, R0, R0
+	FLDPQ -128(R0), (F0, F1)
+	WORD $0x4e60d508 // fadd v8.2d, v8.2d, v0.2d
+	WORD $0x4e61d529 // fadd v9.2d, v9.2d, v1.2d
+	FLDPQ -96(R0), (F2, F3)
+	WORD $0x4e62d54a // fadd v10.2d, v10.2d, v2.2d
+	WORD $0x4e63d56b // fadd v11.2d, v11.2d, v3.2d
+	WORD $0x4e62f400 // fmax v0.2d, v0.2d, v2.2d
+	WORD $0x4e63f421 // fmax v1.2d, v1.2d, v3.2d
+	FLDPQ -64(R0), (F4, F5)
+	WORD $0x4e64d58c // fadd v12.2d, v12.2d, v4.2d
+	WORD $0x4e65d5ad // fadd v13.2d, v13.2d, v5.2d
+	WORD $0x4e64f400 // fmax v0.2d, v0.2d, v4.2d
+	WORD $0x4e65f421 // fmax v1.2d, v1.2d, v5.2d
+	FLDPQ -32(R0), (F6, F7)
+	WORD $0x4e66d5ce // fadd v14.2d, v14.2d, v6.2d
+	WORD $0x4e67d5ef // fadd v15.2d, v15.2d, v7.2d
+	WORD $0x4e66f400 // fmax v0.2d, v0.2d, v6.2d
+	WORD $0x4e67f421 // fmax v1.2d, v1.2d, v7.2d
+	WORD $0x6ef0e402 // fcmgt v2.2d, v0.2d, v16.2d
+	WORD $0x6ef1e423 // fcmgt v3.2d, v1.2d, v17.2d
+	VMOV V2.B16, V30.B16
+	VBSL V18.B16, V20.B16, V30.B16
+	VMOV V30.B16, V18.B16
+	VMOV V3.B16, V30.B16
+	VBSL V19.B16, V21.B16, V30.B16
+	VMOV V30.B16, V19.B16
+	WORD $0x4e60f610 // fmax v16.2d, v16.2d, v0.2d
+	WORD $0x4e61f631 // fmax v17.2d, v17.2d, v1.2d
+	WORD $0x4ef6d694 // fsub v20.2d, v20.2d, v22.2d
+	WORD $0x4ef7d6b5 // fsub v21.2d, v21.2d, v23.2d
+
+skip3:
+	VORR V16.B16, V16.B16, V0.B16
+	VORR V17.B16, V17.B16, V1.B16
+	VMOV V0.B16, V30.B16
+	VMOV V1.B16, V2.B16
+	VMOV V30.B16, V3.B16
+	WORD $0x4e62f400 // fmax v0.2d, v0.2d, v2.2d
+	WORD $0x4e63f421 // fmax v1.2d, v1.2d, v3.2d
+	VEXT $8, V0.B16, V0.B16, V2.B16
+	VEXT $8, V1.B16, V1.B16, V3.B16
+	WORD $0x4e62f400 // fmax v0.2d, v0.2d, v2.2d
+	WORD $0x4e63f421 // fmax v1.2d, v1.2d, v3.2d
+	WORD $0x4e70e400 // fcmeq v0.2d, v0.2d, v16.2d
+	WORD $0x4e71e421 // fcmeq v1.2d, v1.2d, v17.2d
+	VAND V0.B16, V18.B16, V18.B16
+	VAND V1.B16, V19.B16, V19.B16
+	WORD $0x4e6ad508 // fadd v8.2d, v8.2d, v10.2d
+	WORD $0x4e6bd529 // fadd v9.2d, v9.2d, v11.2d
+	WORD $0x4e6cd508 // fadd v8.2d, v8.2d, v12.2d
+	WORD $0x4e6dd529 // fadd v9.2d, v9.2d, v13.2d
+	WORD $0x4e6ed508 // fadd v8.2d, v8.2d, v14.2d
+	WORD $0x4e6fd529 // fadd v9.2d, v9.2d, v15.2d
+	VMOV V8.B16, V30.B16
+	VMOV V9.B16, V2.B16
+	VMOV V30.B16, V3.B16
+	WORD $0x4e62d508 // fadd v8.2d, v8.2d, v2.2d
+	WORD $0x4e63d529 // fadd v9.2d, v9.2d, v3.2d
+	VEXT $8, V8.B16, V8.B16, V2.B16
+	VEXT $8, V9.B16, V9.B16, V3.B16
+	WORD $0x4e62d508 // fadd v8.2d, v8.2d, v2.2d
+	WORD $0x4e63d529 // fadd v9.2d, v9.2d, v3.2d
+	WORD $0x4e68e500 // fcmeq v0.2d, v8.2d, v8.2d
+	WORD $0x4e69e521 // fcmeq v1.2d, v9.2d, v9.2d
+	VAND V0.B16, V18.B16, V18.B16
+	VAND V1.B16, V19.B16, V19.B16
+	WORD $0x4e73f652 // fmax v18.2d, v18.2d, v19.2d
+	VEXT $8, V18.B16, V18.B16, V19.B16
+	WORD $0x4e73f652 // fmax v18.2d, v18.2d, v19.2d
+	FMOVD F18, ret+32(FP)
+	RET
+
+TEXT ·locateMinF64(SB), NOSPLIT, $48-40
+	MOVD $constants<>(SB), R25
+	MOVD a_base+0(FP), R0
+	MOVD a_len+8(FP), R1
+	FLDPQ 0(R0), (F16, F17)
+	FMOVD blocks+24(FP), F18
+	VDUP V18.D[0], V19.D2
+	VDUP V18.D[0], V18.D2
+	FMOVD blocks+24(FP), F20
+	VDUP V20.D[0], V21.D2
+	VDUP V20.D[0], V20.D2
+	FMOVQ 1728(R25), F22
+	FMOVQ 1728(R25), F23
+	VMOVI $0, V8.B16
+	VMOVI $0, V9.B16
+	VMOVI $0, V10.B16
+	VMOVI $0, V11.B16
+	VMOVI $0, V12.B16
+	VMOVI $0, V13.B16
+	VMOVI $0, V14.B16
+	VMOVI $0, V15.B16
+	CMP $16, R1
+	BLT skip1
+
+loop2:
+	FLDPQ 0(R0), (F0, F1)
+	WORD $0x4e60d508 // fadd v8.2d, v8.2d, v0.2d
+	WORD $0x4e61d529 // fadd v9.2d, v9.2d, v1.2d
+	FLDPQ 32(R0), (F2, F3)
+	WORD $0x4e62d54a // fadd v10.2d, v10.2d, v2.2d
+	WORD $0x4e63d56b // fadd v11.2d, v11.2d, v3.2d
+	WORD $0x4ee2f400 // fmin v0.2d, v0.2d, v2.2d
+	WORD $0x4ee3f421 // fmin v1.2d, v1.2d, v3.2d
+	FLDPQ 64(R0), (F4, F5)
+	WORD $0x4e64d58c // fadd v12.2d, v12.2d, v4.2d
+	WORD $0x4e65d5ad // fadd v13.2d, v13.2d, v5.2d
+	WORD $0x4ee4f400 // fmin v0.2d, v0.2d, v4.2d
+	WORD $0x4ee5f421 // fmin v1.2d, v1.2d, v5.2d
+	FLDPQ 96(R0), (F6, F7)
+	WORD $0x4e66d5ce // fadd v14.2d, v14.2d, v6.2d
+	WORD $0x4e67d5ef // fadd v15.2d, v15.2d, v7.2d
+	WORD $0x4ee6f400 // fmin v0.2d, v0.2d, v6.2d
+	WORD $0x4ee7f421 // fmin v1.2d, v1.2d, v7.2d
+	WORD $0x6ee0e602 // fcmgt v2.2d, v16.2d, v0.2d
+	WORD $0x6ee1e623 // fcmgt v3.2d, v17.2d, v1.2d
+	VMOV V2.B16, V30.B16
+	VBSL V18.B16, V20.B16, V30.B16
+	VMOV V30.B16, V18.B16
+	VMOV V3.B16, V30.B16
+	VBSL V19.B16, V21.B16, V30.B16
+	VMOV V30.B16, V19.B16
+	WORD $0x4ee0f610 // fmin v16.2d, v16.2d, v0.2d
+	WORD $0x4ee1f631 // fmin v17.2d, v17.2d, v1.2d
+	WORD $0x4ef6d694 // fsub v20.2d, v20.2d, v22.2d
+	WORD $0x4ef7d6b5 // fsub v21.2d, v21.2d, v23.2d
+	ADD $128, R0, R0
+	SUB $16, R1, R1
+	CMP $16, R1
+	BGE loop2
+
+skip1:
+	CMP $1, R1
+	BLT skip3
+	ADD R1<<3, R0, R0
+	FLDPQ -128(R0), (F0, F1)
+	WORD $0x4e60d508 // fadd v8.2d, v8.2d, v0.2d
+	WORD $0x4e61d529 // fadd v9.2d, v9.2d, v1.2d
+	FLDPQ -96(R0), (F2, F3)
+	WORD $0x4e62d54a // fadd v10.2d, v10.2d, v2.2d
+	WORD $0x4e63d56b // fadd v11.2d, v11.2d, v3.2d
+	WORD $0x4ee2f400 // fmin v0.2d, v0.2d, v2.2d
+	WORD $0x4ee3f421 // fmin v1.2d, v1.2d, v3.2d
+	FLDPQ -64(R0), (F4, F5)
+	WORD $0x4e64d58c // fadd v12.2d, v12.2d, v4.2d
+	WORD $0x4e65d5ad // fadd v13.2d, v13.2d, v5.2d
+	WORD $0x4ee4f400 // fmin v0.2d, v0.2d, v4.2d
+	WORD $0x4ee5f421 // fmin v1.2d, v1.2d, v5.2d
+	FLDPQ -32(R0), (F6, F7)
+	WORD $0x4e66d5ce // fadd v14.2d, v14.2d, v6.2d
+	WORD $0x4e67d5ef // fadd v15.2d, v15.2d, v7.2d
+	WORD $0x4ee6f400 // fmin v0.2d, v0.2d, v6.2d
+	WORD $0x4ee7f421 // fmin v1.2d, v1.2d, v7.2d
+	WORD $0x6ee0e602 // fcmgt v2.2d, v16.2d, v0.2d
+	WORD $0x6ee1e623 // fcmgt v3.2d, v17.2d, v1.2d
+	VMOV V2.B16, V30.B16
+	VBSL V18.B16, V20.B16, V30.B16
+	VMOV V30.B16, V18.B16
+	VMOV V3.B16, V30.B16
+	VBSL V19.B16, V21.B16, V30.B16
+	VMOV V30.B16, V19.B16
+	WORD $0x4ee0f610 // fmin v16.2d, v16.2d, v0.2d
+	WORD $0x4ee1f631 // fmin v17.2d, v17.2d, v1.2d
+	WORD $0x4ef6d694 // fsub v20.2d, v20.2d, v22.2d
+	WORD $0x4ef7d6b5 // fsub v21.2d, v21.2d, v23.2d
+
+skip3:
+	VORR V16.B16, V16.B16, V0.B16
+	VORR V17.B16, V17.B16, V1.B16
+	VMOV V0.B16, V30.B16
+	VMOV V1.B16, V2.B16
+	VMOV V30.B16, V3.B16
+	WORD $0x4ee2f400 // fmin v0.2d, v0.2d, v2.2d
+	WORD $0x4ee3f421 // fmin v1.2d, v1.2d, v3.2d
+	VEXT $8, V0.B16, V0.B16, V2.B16
+	VEXT $8, V1.B16, V1.B16, V3.B16
+	WORD $0x4ee2f400 // fmin v0.2d, v0.2d, v2.2d
+	WORD $0x4ee3f421 // fmin v1.2d, v1.2d, v3.2d
+	WORD $0x4e70e400 // fcmeq v0.2d, v0.2d, v16.2d
+	WORD $0x4e71e421 // fcmeq v1.2d, v1.2d, v17.2d
+	VAND V0.B16, V18.B16, V18.B16
+	VAND V1.B16, V19.B16, V19.B16
+	WORD $0x4e6ad508 // fadd v8.2d, v8.2d, v10.2d
+	WORD $0x4e6bd529 // fadd v9.2d, v9.2d, v11.2d
+	WORD $0x4e6cd508 // fadd v8.2d, v8.2d, v12.2d
+	WORD $0x4e6dd529 // fadd v9.2d, v9.2d, v13.2d
+	WORD $0x4e6ed508 // fadd v8.2d, v8.2d, v14.2d
+	WORD $0x4e6fd529 // fadd v9.2d, v9.2d, v15.2d
+	VMOV V8.B16, V30.B16
+	VMOV V9.B16, V2.B16
+	VMOV V30.B16, V3.B16
+	WORD $0x4e62d508 // fadd v8.2d, v8.2d, v2.2d
+	WORD $0x4e63d529 // fadd v9.2d, v9.2d, v3.2d
+	VEXT $8, V8.B16, V8.B16, V2.B16
+	VEXT $8, V9.B16, V9.B16, V3.B16
+	WORD $0x4e62d508 // fadd v8.2d, v8.2d, v2.2d
+	WORD $0x4e63d529 // fadd v9.2d, v9.2d, v3.2d
+	WORD $0x4e68e500 // fcmeq v0.2d, v8.2d, v8.2d
+	WORD $0x4e69e521 // fcmeq v1.2d, v9.2d, v9.2d
+	VAND V0.B16, V18.B16, V18.B16
+	VAND V1.B16, V19.B16, V19.B16
+	WORD $0x4e73f652 // fmax v18.2d, v18.2d, v19.2d
+	VEXT $8, V18.B16, V18.B16, V19.B16
+	WORD $0x4e73f652 // fmax v18.2d, v18.2d, v19.2d
+	FMOVD F18, ret+32(FP)
+	RET
+
+TEXT ·rowSumsF64(SB), NOSPLIT, $48-64
+	MOVD $constants<>(SB), R25
+	MOVD dst_base+0(FP), R0
+	MOVD a_base+24(FP), R1
+	MOVD cols+48(FP), R2
+	MOVD dst_len+8(FP), R3
+	MOVD tail+56(FP), R5
+	ADD R5<<3, R25, R16
+	FLDPQ 32(R16), (F4, F5)
+	CMP $1, R3
+	BLT skip1
+
+loop2:
+	VEOR V4.B16, V4.B16, V0.B16
+	VEOR V5.B16, V5.B16, V1.B16
+	ADD $0, R2, R4
+	CMP $4, R4
+	BLT skip3
+
+loop4:
+	FLDPQ 0(R1), (F2, F3)
+	WORD $0x4e62d400 // fadd v0.2d, v0.2d, v2.2d
+	WORD $0x4e63d421 // fadd v1.2d, v1.2d, v3.2d
+	ADD $32, R1, R1
+	SUB $4, R4, R4
+	CMP $4, R4
+	BGE loop4
+
+skip3:
+	CMP $1, R4
+	BLT skip5
+	ADD R4<<3, R1, R1
+	FLDPQ -32(R1), (F2, F3)
+	VAND V4.B16, V2.B16, V2.B16
+	VAND V5.B16, V3.B16, V3.B16
+	WORD $0x4e62d400 // fadd v0.2d, v0.2d, v2.2d
+	WORD $0x4e63d421 // fadd v1.2d, v1.2d, v3.2d
+
+skip5:
+	WORD $0x4e61d400 // fadd v0.2d, v0.2d, v1.2d
+	VEXT $8, V0.B16, V0.B16, V1.B16
+	WORD $0x4e61d400 // fadd v0.2d, v0.2d, v1.2d
+	FMOVD F0, 0(R0)
+	ADD $8, R0, R0
+	SUB $1, R3, R3
+	CMP $1, R3
+	BGE loop2
+
+skip1:
+	RET
+
+TEXT ·rowSquaresF64(SB), NOSPLIT, $48-64
+	MOVD $constants<>(SB), R25
+	MOVD dst_base+0(FP), R0
+	MOVD a_base+24(FP), R1
+	MOVD cols+48(FP), R2
+	MOVD dst_len+8(FP), R3
+	MOVD tail+56(FP), R5
+	ADD R5<<3, R25, R16
+	FLDPQ 32(R16), (F4, F5)
+	CMP $1, R3
+	BLT skip1
+
+loop2:
+	VEOR V4.B16, V4.B16, V0.B16
+	VEOR V5.B16, V5.B16, V1.B16
+	ADD $0, R2, R4
+	CMP $4, R4
+	BLT skip3
+
+loop4:
+	FLDPQ 0(R1), (F2, F3)
+	WORD $0x6e62dc42 // fmul v2.2d, v2.2d, v2.2d
+	WORD $0x6e63dc63 // fmul v3.2d, v3.2d, v3.2d
+	WORD $0x4e62d400 // fadd v0.2d, v0.2d, v2.2d
+	WORD $0x4e63d421 // fadd v1.2d, v1.2d, v3.2d
+	ADD $32, R1, R1
+	SUB $4, R4, R4
+	CMP $4, R4
+	BGE loop4
+
+skip3:
+	CMP $1, R4
+	BLT skip5
+	ADD R4<<3, R1, R1
+	FLDPQ -32(R1), (F2, F3)
+	VAND V4.B16, V2.B16, V2.B16
+	VAND V5.B16, V3.B16, V3.B16
+	WORD $0x6e62dc42 // fmul v2.2d, v2.2d, v2.2d
+	WORD $0x6e63dc63 // fmul v3.2d, v3.2d, v3.2d
+	WORD $0x4e62d400 // fadd v0.2d, v0.2d, v2.2d
+	WORD $0x4e63d421 // fadd v1.2d, v1.2d, v3.2d
+
+skip5:
+	WORD $0x4e61d400 // fadd v0.2d, v0.2d, v1.2d
+	VEXT $8, V0.B16, V0.B16, V1.B16
+	WORD $0x4e61d400 // fadd v0.2d, v0.2d, v1.2d
+	FMOVD F0, 0(R0)
+	ADD $8, R0, R0
+	SUB $1, R3, R3
+	CMP $1, R3
+	BGE loop2
+
+skip1:
 	RET
 
 TEXT ·evensF64(SB), NOSPLIT, $48-48

@@ -53,6 +53,12 @@ func useAssembly() {
 	kernels32.quickMax = quickMaxF32
 	kernels32.quickMin = quickMinF32
 	kernels32.search = searchF32
+	kernels32.locateMax = locateMaxF32
+	kernels32.locateMin = locateMinF32
+	kernels32.locateIntMax = locateIntMaxF32
+	kernels32.locateIntMin = locateIntMinF32
+	kernels32.rowSums = rowSumsF32
+	kernels32.rowSquares = rowSquaresF32
 	kernels32.evens = evensF32
 	kernels64.add = addF64
 	kernels64.addScalar = addScalarF64
@@ -93,6 +99,10 @@ func useAssembly() {
 	kernels64.quickMax = quickMaxF64
 	kernels64.quickMin = quickMinF64
 	kernels64.search = searchF64
+	kernels64.locateMax = locateMaxF64
+	kernels64.locateMin = locateMinF64
+	kernels64.rowSums = rowSumsF64
+	kernels64.rowSquares = rowSquaresF64
 	kernels64.evens = evensF64
 	copyRows = copyRowsF32
 	convert.fromF16 = fromF16
@@ -238,6 +248,24 @@ func quickMinF32(a []float32) float32
 func searchF32(a []float32, s, blocks float32) float32
 
 //go:noescape
+func locateMaxF32(a []float32, blocks float32) float32
+
+//go:noescape
+func locateMinF32(a []float32, blocks float32) float32
+
+//go:noescape
+func locateIntMaxF32(a []float32, blocks float32) float32
+
+//go:noescape
+func locateIntMinF32(a []float32, blocks float32) float32
+
+//go:noescape
+func rowSumsF32(dst, a []float32, cols, tail int)
+
+//go:noescape
+func rowSquaresF32(dst, a []float32, cols, tail int)
+
+//go:noescape
 func evensF32(dst, src []float32)
 
 //go:noescape
@@ -356,6 +384,18 @@ func quickMinF64(a []float64) float64
 
 //go:noescape
 func searchF64(a []float64, s, blocks float64) float64
+
+//go:noescape
+func locateMaxF64(a []float64, blocks float64) float64
+
+//go:noescape
+func locateMinF64(a []float64, blocks float64) float64
+
+//go:noescape
+func rowSumsF64(dst, a []float64, cols, tail int)
+
+//go:noescape
+func rowSquaresF64(dst, a []float64, cols, tail int)
 
 //go:noescape
 func evensF64(dst, src []float64)

@@ -52,62 +52,72 @@ func useAssembly() {
 	kernels32.quickMax = caller7(41)
 	kernels32.quickMin = caller7(42)
 	kernels32.search = caller12(43)
-	kernels32.evens = caller13(44)
-	kernels64.add = caller14(45)
-	kernels64.addScalar = caller15(46)
-	kernels64.sub = caller14(47)
-	kernels64.mul = caller14(48)
-	kernels64.mulScalar = caller15(49)
-	kernels64.div = caller14(50)
-	kernels64.divScalar = caller15(51)
-	kernels64.min = caller14(52)
-	kernels64.max = caller14(53)
-	kernels64.scalarDiv = caller15(54)
-	kernels64.addScaled = caller16(55)
-	kernels64.mulAdd = caller17(56)
-	kernels64.normalize = caller18(57)
-	kernels64.fill = caller19(58)
-	kernels64.sqrt = caller20(59)
-	kernels64.neg = caller20(60)
-	kernels64.abs = caller20(61)
-	kernels64.relu = caller20(62)
-	kernels64.exp = caller20(63)
-	kernels64.log = caller20(64)
-	kernels64.tanh = caller20(65)
-	kernels64.sigmoid = caller20(66)
-	kernels64.silu = caller20(67)
-	kernels64.geluTanh = caller20(68)
-	kernels64.sum = caller21(71)
-	kernels64.squaredDistance = caller22(72)
-	kernels64.expSum = caller23(73)
-	kernels64.maxOf = caller21(74)
-	kernels64.minOf = caller21(75)
-	kernels64.erf = caller20(76)
-	kernels64.gelu = caller20(77)
-	kernels64.transpose = caller24(78)
-	kernels64.split[2] = caller25(79)
-	kernels64.join[2] = caller25(80)
-	kernels64.quickMax = caller21(81)
-	kernels64.quickMin = caller21(82)
-	kernels64.search = caller26(83)
-	kernels64.evens = caller27(84)
-	copyRows = caller10(85)
-	convert.fromF16 = caller28(86)
-	convert.fromBF16 = caller29(87)
-	convert.fromE4M3 = caller30(88)
-	convert.fromE5M2 = caller31(89)
-	convert.fromI8 = caller32(90)
-	convert.fromI8Pairs = caller32(91)
-	convert.zipI8 = caller33(92)
-	convert.zipU16 = caller34(93)
-	convert.zipU8 = caller35(94)
-	convert.toF16 = caller36(95)
-	convert.toBF16 = caller37(96)
+	kernels32.locateMax = caller13(44)
+	kernels32.locateMin = caller13(45)
+	kernels32.locateIntMax = caller13(46)
+	kernels32.locateIntMin = caller13(47)
+	kernels32.rowSums = caller14(48)
+	kernels32.rowSquares = caller14(49)
+	kernels32.evens = caller15(50)
+	kernels64.add = caller16(51)
+	kernels64.addScalar = caller17(52)
+	kernels64.sub = caller16(53)
+	kernels64.mul = caller16(54)
+	kernels64.mulScalar = caller17(55)
+	kernels64.div = caller16(56)
+	kernels64.divScalar = caller17(57)
+	kernels64.min = caller16(58)
+	kernels64.max = caller16(59)
+	kernels64.scalarDiv = caller17(60)
+	kernels64.addScaled = caller18(61)
+	kernels64.mulAdd = caller19(62)
+	kernels64.normalize = caller20(63)
+	kernels64.fill = caller21(64)
+	kernels64.sqrt = caller22(65)
+	kernels64.neg = caller22(66)
+	kernels64.abs = caller22(67)
+	kernels64.relu = caller22(68)
+	kernels64.exp = caller22(69)
+	kernels64.log = caller22(70)
+	kernels64.tanh = caller22(71)
+	kernels64.sigmoid = caller22(72)
+	kernels64.silu = caller22(73)
+	kernels64.geluTanh = caller22(74)
+	kernels64.sum = caller23(77)
+	kernels64.squaredDistance = caller24(78)
+	kernels64.expSum = caller25(79)
+	kernels64.maxOf = caller23(80)
+	kernels64.minOf = caller23(81)
+	kernels64.erf = caller22(82)
+	kernels64.gelu = caller22(83)
+	kernels64.transpose = caller26(84)
+	kernels64.split[2] = caller27(85)
+	kernels64.join[2] = caller27(86)
+	kernels64.quickMax = caller23(87)
+	kernels64.quickMin = caller23(88)
+	kernels64.search = caller28(89)
+	kernels64.locateMax = caller29(90)
+	kernels64.locateMin = caller29(91)
+	kernels64.rowSums = caller30(92)
+	kernels64.rowSquares = caller30(93)
+	kernels64.evens = caller31(94)
+	copyRows = caller10(95)
+	convert.fromF16 = caller32(96)
+	convert.fromBF16 = caller33(97)
+	convert.fromE4M3 = caller34(98)
+	convert.fromE5M2 = caller35(99)
+	convert.fromI8 = caller36(100)
+	convert.fromI8Pairs = caller36(101)
+	convert.zipI8 = caller37(102)
+	convert.zipU16 = caller38(103)
+	convert.zipU8 = caller39(104)
+	convert.toF16 = caller40(105)
+	convert.toBF16 = caller41(106)
 	if wasmsimd.Fused() {
 		kernels32.sin = caller6(25)
 		kernels32.cos = caller6(26)
-		kernels64.sin = caller20(69)
-		kernels64.cos = caller20(70)
+		kernels64.sin = caller22(75)
+		kernels64.cos = caller22(76)
 	}
 }
 
@@ -203,175 +213,203 @@ func caller12(kernel int) func(a []float32, s, blocks float32) float32 {
 }
 
 //go:noinline
-func caller13(kernel int) func(dst, src []float32) {
+func caller13(kernel int) func(a []float32, blocks float32) float32 {
+	return func(a []float32, blocks float32) float32 {
+		return wasmsimd.Result[float32](wasmsimd.Call(kernel, wasmsimd.Slice(a), wasmsimd.Scalar(blocks)))
+	}
+}
+
+//go:noinline
+func caller14(kernel int) func(dst, a []float32, cols, tail int) {
+	return func(dst, a []float32, cols, tail int) {
+		wasmsimd.Call(kernel, wasmsimd.Slice(dst), wasmsimd.Slice(a), wasmsimd.Scalar(cols), wasmsimd.Scalar(tail))
+	}
+}
+
+//go:noinline
+func caller15(kernel int) func(dst, src []float32) {
 	return func(dst, src []float32) {
 		wasmsimd.Call(kernel, wasmsimd.Slice(dst), wasmsimd.Slice(src))
 	}
 }
 
 //go:noinline
-func caller14(kernel int) func(dst []float64, a, b []float64) {
+func caller16(kernel int) func(dst []float64, a, b []float64) {
 	return func(dst []float64, a, b []float64) {
 		wasmsimd.Call(kernel, wasmsimd.Slice(dst), wasmsimd.Slice(a), wasmsimd.Slice(b))
 	}
 }
 
 //go:noinline
-func caller15(kernel int) func(dst []float64, a []float64, s float64) {
+func caller17(kernel int) func(dst []float64, a []float64, s float64) {
 	return func(dst []float64, a []float64, s float64) {
 		wasmsimd.Call(kernel, wasmsimd.Slice(dst), wasmsimd.Slice(a), wasmsimd.Scalar(s))
 	}
 }
 
 //go:noinline
-func caller16(kernel int) func(dst []float64, a, b []float64, s float64) {
+func caller18(kernel int) func(dst []float64, a, b []float64, s float64) {
 	return func(dst []float64, a, b []float64, s float64) {
 		wasmsimd.Call(kernel, wasmsimd.Slice(dst), wasmsimd.Slice(a), wasmsimd.Slice(b), wasmsimd.Scalar(s))
 	}
 }
 
 //go:noinline
-func caller17(kernel int) func(dst []float64, a, b, c []float64) {
+func caller19(kernel int) func(dst []float64, a, b, c []float64) {
 	return func(dst []float64, a, b, c []float64) {
 		wasmsimd.Call(kernel, wasmsimd.Slice(dst), wasmsimd.Slice(a), wasmsimd.Slice(b), wasmsimd.Slice(c))
 	}
 }
 
 //go:noinline
-func caller18(kernel int) func(dst []float64, a []float64, s, t float64) {
+func caller20(kernel int) func(dst []float64, a []float64, s, t float64) {
 	return func(dst []float64, a []float64, s, t float64) {
 		wasmsimd.Call(kernel, wasmsimd.Slice(dst), wasmsimd.Slice(a), wasmsimd.Scalar(s), wasmsimd.Scalar(t))
 	}
 }
 
 //go:noinline
-func caller19(kernel int) func(dst []float64, s float64) {
+func caller21(kernel int) func(dst []float64, s float64) {
 	return func(dst []float64, s float64) {
 		wasmsimd.Call(kernel, wasmsimd.Slice(dst), wasmsimd.Scalar(s))
 	}
 }
 
 //go:noinline
-func caller20(kernel int) func(dst []float64, a []float64) {
+func caller22(kernel int) func(dst []float64, a []float64) {
 	return func(dst []float64, a []float64) {
 		wasmsimd.Call(kernel, wasmsimd.Slice(dst), wasmsimd.Slice(a))
 	}
 }
 
 //go:noinline
-func caller21(kernel int) func(a []float64) float64 {
+func caller23(kernel int) func(a []float64) float64 {
 	return func(a []float64) float64 {
 		return wasmsimd.Result[float64](wasmsimd.Call(kernel, wasmsimd.Slice(a)))
 	}
 }
 
 //go:noinline
-func caller22(kernel int) func(a []float64, s float64) float64 {
+func caller24(kernel int) func(a []float64, s float64) float64 {
 	return func(a []float64, s float64) float64 {
 		return wasmsimd.Result[float64](wasmsimd.Call(kernel, wasmsimd.Slice(a), wasmsimd.Scalar(s)))
 	}
 }
 
 //go:noinline
-func caller23(kernel int) func(dst []float64, a []float64, s float64) float64 {
+func caller25(kernel int) func(dst []float64, a []float64, s float64) float64 {
 	return func(dst []float64, a []float64, s float64) float64 {
 		return wasmsimd.Result[float64](wasmsimd.Call(kernel, wasmsimd.Slice(dst), wasmsimd.Slice(a), wasmsimd.Scalar(s)))
 	}
 }
 
 //go:noinline
-func caller24(kernel int) func(dst []float64, dstStride int, src []float64, srcStride, cols int) {
+func caller26(kernel int) func(dst []float64, dstStride int, src []float64, srcStride, cols int) {
 	return func(dst []float64, dstStride int, src []float64, srcStride, cols int) {
 		wasmsimd.Call(kernel, wasmsimd.Slice(dst), wasmsimd.Scalar(dstStride), wasmsimd.Slice(src), wasmsimd.Scalar(srcStride), wasmsimd.Scalar(cols))
 	}
 }
 
 //go:noinline
-func caller25(kernel int) func(dst []float64, dstStride int, src []float64, srcStride, n int) {
+func caller27(kernel int) func(dst []float64, dstStride int, src []float64, srcStride, n int) {
 	return func(dst []float64, dstStride int, src []float64, srcStride, n int) {
 		wasmsimd.Call(kernel, wasmsimd.Slice(dst), wasmsimd.Scalar(dstStride), wasmsimd.Slice(src), wasmsimd.Scalar(srcStride), wasmsimd.Scalar(n))
 	}
 }
 
 //go:noinline
-func caller26(kernel int) func(a []float64, s, blocks float64) float64 {
+func caller28(kernel int) func(a []float64, s, blocks float64) float64 {
 	return func(a []float64, s, blocks float64) float64 {
 		return wasmsimd.Result[float64](wasmsimd.Call(kernel, wasmsimd.Slice(a), wasmsimd.Scalar(s), wasmsimd.Scalar(blocks)))
 	}
 }
 
 //go:noinline
-func caller27(kernel int) func(dst, src []float64) {
+func caller29(kernel int) func(a []float64, blocks float64) float64 {
+	return func(a []float64, blocks float64) float64 {
+		return wasmsimd.Result[float64](wasmsimd.Call(kernel, wasmsimd.Slice(a), wasmsimd.Scalar(blocks)))
+	}
+}
+
+//go:noinline
+func caller30(kernel int) func(dst, a []float64, cols, tail int) {
+	return func(dst, a []float64, cols, tail int) {
+		wasmsimd.Call(kernel, wasmsimd.Slice(dst), wasmsimd.Slice(a), wasmsimd.Scalar(cols), wasmsimd.Scalar(tail))
+	}
+}
+
+//go:noinline
+func caller31(kernel int) func(dst, src []float64) {
 	return func(dst, src []float64) {
 		wasmsimd.Call(kernel, wasmsimd.Slice(dst), wasmsimd.Slice(src))
 	}
 }
 
 //go:noinline
-func caller28(kernel int) func(dst []float32, a []dtype.Float16) {
+func caller32(kernel int) func(dst []float32, a []dtype.Float16) {
 	return func(dst []float32, a []dtype.Float16) {
 		wasmsimd.Call(kernel, wasmsimd.Slice(dst), wasmsimd.Slice(a))
 	}
 }
 
 //go:noinline
-func caller29(kernel int) func(dst []float32, a []dtype.BFloat16) {
+func caller33(kernel int) func(dst []float32, a []dtype.BFloat16) {
 	return func(dst []float32, a []dtype.BFloat16) {
 		wasmsimd.Call(kernel, wasmsimd.Slice(dst), wasmsimd.Slice(a))
 	}
 }
 
 //go:noinline
-func caller30(kernel int) func(dst []float32, a []dtype.Float8E4M3FN) {
+func caller34(kernel int) func(dst []float32, a []dtype.Float8E4M3FN) {
 	return func(dst []float32, a []dtype.Float8E4M3FN) {
 		wasmsimd.Call(kernel, wasmsimd.Slice(dst), wasmsimd.Slice(a))
 	}
 }
 
 //go:noinline
-func caller31(kernel int) func(dst []float32, a []dtype.Float8E5M2) {
+func caller35(kernel int) func(dst []float32, a []dtype.Float8E5M2) {
 	return func(dst []float32, a []dtype.Float8E5M2) {
 		wasmsimd.Call(kernel, wasmsimd.Slice(dst), wasmsimd.Slice(a))
 	}
 }
 
 //go:noinline
-func caller32(kernel int) func(dst []int32, a []int8) {
+func caller36(kernel int) func(dst []int32, a []int8) {
 	return func(dst []int32, a []int8) {
 		wasmsimd.Call(kernel, wasmsimd.Slice(dst), wasmsimd.Slice(a))
 	}
 }
 
 //go:noinline
-func caller33(kernel int) func(dst []int32, a, b []int8) {
+func caller37(kernel int) func(dst []int32, a, b []int8) {
 	return func(dst []int32, a, b []int8) {
 		wasmsimd.Call(kernel, wasmsimd.Slice(dst), wasmsimd.Slice(a), wasmsimd.Slice(b))
 	}
 }
 
 //go:noinline
-func caller34(kernel int) func(dst []float32, a, b []uint16) {
+func caller38(kernel int) func(dst []float32, a, b []uint16) {
 	return func(dst []float32, a, b []uint16) {
 		wasmsimd.Call(kernel, wasmsimd.Slice(dst), wasmsimd.Slice(a), wasmsimd.Slice(b))
 	}
 }
 
 //go:noinline
-func caller35(kernel int) func(dst []float32, a, b, c, d []uint8) {
+func caller39(kernel int) func(dst []float32, a, b, c, d []uint8) {
 	return func(dst []float32, a, b, c, d []uint8) {
 		wasmsimd.Call(kernel, wasmsimd.Slice(dst), wasmsimd.Slice(a), wasmsimd.Slice(b), wasmsimd.Slice(c), wasmsimd.Slice(d))
 	}
 }
 
 //go:noinline
-func caller36(kernel int) func(dst []dtype.Float16, a []float32) {
+func caller40(kernel int) func(dst []dtype.Float16, a []float32) {
 	return func(dst []dtype.Float16, a []float32) {
 		wasmsimd.Call(kernel, wasmsimd.Slice(dst), wasmsimd.Slice(a))
 	}
 }
 
 //go:noinline
-func caller37(kernel int) func(dst []dtype.BFloat16, a []float32) {
+func caller41(kernel int) func(dst []dtype.BFloat16, a []float32) {
 	return func(dst []dtype.BFloat16, a []float32) {
 		wasmsimd.Call(kernel, wasmsimd.Slice(dst), wasmsimd.Slice(a))
 	}

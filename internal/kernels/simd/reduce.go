@@ -23,6 +23,34 @@ func SquaredDistance[T Float](a []T, center T) T {
 	return of[T]().squaredDistance(a, center)
 }
 
+// RowSums sets each element of dst to the sum of one row of a.
+func RowSums[T Float](dst, a []T, cols int) {
+	if !sumRows(of[T]().rowSums, dst, a, cols) {
+		for i := range dst {
+			dst[i] = Sum(a[i*cols:][:cols])
+		}
+	}
+}
+
+// RowSquares is RowSums for the squares of the elements.
+func RowSquares[T Float](dst, a []T, cols int) {
+	if !sumRows(of[T]().rowSquares, dst, a, cols) {
+		for i := range dst {
+			dst[i] = SquaredDistance(a[i*cols:][:cols], 0)
+		}
+	}
+}
+
+// sumRows runs a kernel that takes all rows in one call, if it suits their length.
+func sumRows[T Float](kernel func(dst, a []T, cols, tail int), dst, a []T, cols int) bool {
+	const maxVectors = 16 // which the kernel adds one after another
+	if kernel == nil || cols < Lanes[T]() || cols > maxVectors*Lanes[T]() {
+		return false
+	}
+	kernel(dst, fit(a, len(dst)*cols), cols, cols%Lanes[T]())
+	return true
+}
+
 // ExpSum sets dst = exp(a − shift) and returns Σ dst: the heart of a softmax.
 func ExpSum[T Float](dst, a []T, shift T) T {
 	if h := half(len(dst)); h > 0 {

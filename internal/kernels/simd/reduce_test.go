@@ -45,6 +45,28 @@ func testReductions[T Float](t *testing.T) {
 	}
 }
 
+func TestRowSums(t *testing.T) { bothTypes(t, testRowSums[float32], testRowSums[float64]) }
+
+func testRowSums[T Float](t *testing.T) {
+	const rows, mostCols = 3, 140
+	r, as, dsts := rand.New(rand.NewPCG(9, 10)), fenced.Slice[T](t, rows*mostCols), fenced.Slice[T](t, rows)
+	for cols := 1; cols <= mostCols; cols++ {
+		a, dst := fenced.End(as, rows*cols, cols%3 != 0), fenced.End(dsts, rows, true)
+		copy(a, quarters[T](r, len(a)))
+		var sums, squares [rows]T
+		for i, x := range a {
+			sums[i/cols] += x
+			squares[i/cols] += x * x
+		}
+		if RowSums(dst, a, cols); !slices.Equal(dst, sums[:]) {
+			t.Fatalf("sums of rows of %d: got %v, want %v", cols, dst, sums)
+		}
+		if RowSquares(dst, a, cols); !slices.Equal(dst, squares[:]) {
+			t.Fatalf("squares of rows of %d: got %v, want %v", cols, dst, squares)
+		}
+	}
+}
+
 func TestExtremesFindTheOddOneOut(t *testing.T) {
 	bothTypes(t, testExtremes[float32], testExtremes[float64])
 }

@@ -30,10 +30,43 @@ func Index[T Float | int8 | uint8 | int32 | uint32 | int64](a []T, v T) int {
 func (k *kernels[T]) skip(a []T, v T) int {
 	size := searchBlock * Lanes[T]()
 	blocks := min(len(a), maxSearch) / size
-	if k.search == nil || blocks == 0 {
+	if k.search == nil || blocks < 2 {
 		return 0
 	}
 	return (blocks - int(k.search(a[:blocks*size], v, T(blocks)))) * size
+}
+
+// NarrowToExtreme returns a range of a whose first NaN, or else whose first largest
+// or least element, is that of all a. The range is short unless no kernel serves.
+func NarrowToExtreme[T Float | int8 | uint8 | int32 | uint32 | int64](a []T, largest bool) (from, to int) {
+	switch any(T(0)).(type) {
+	case float32:
+		return locate(kernels32.locateMax, kernels32.locateMin, recast[float32](a), largest)
+	case float64:
+		return locate(kernels64.locateMax, kernels64.locateMin, recast[float64](a), largest)
+	case int32:
+		return locate(kernels32.locateIntMax, kernels32.locateIntMin, recast[float32](a), largest)
+	default:
+		return 0, len(a)
+	}
+}
+
+func locate[T Float](ofMax, kernel func(a []T, blocks T) T, a []T, largest bool) (from, to int) {
+	const minBlocks = 4
+	if largest {
+		kernel = ofMax
+	}
+	size := searchBlock * Lanes[T]()
+	if kernel == nil || len(a) < minBlocks*size || len(a) > maxSearch {
+		return 0, len(a)
+	}
+	blocks := (len(a) + size - 1) / size
+	remaining := int(kernel(a, T(blocks)))
+	if remaining == 0 {
+		return 0, len(a)
+	}
+	from = min((blocks-remaining)*size, len(a)-size)
+	return from, from + size
 }
 
 // extreme tries a quick kernel first, whose answer stands unless it is NaN or zero.

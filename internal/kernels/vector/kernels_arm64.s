@@ -19835,19 +19835,27 @@ TEXT ·foldMinI8(SB), NOSPLIT, $48-20
 	ADD R1<<0, R0, R2
 	FLDPQ -32(R2), (F0, F1)
 	FLDPQ -32(R2), (F2, F3)
-	CMP $64, R1
+	FLDPQ -32(R2), (F4, F5)
+	FLDPQ -32(R2), (F6, F7)
+	CMP $128, R1
 	BLT skip1
 
 loop2:
-	FLDPQ 0(R0), (F4, F5)
-	WORD $0x4e246c00 // smin v0.16b, v0.16b, v4.16b
-	WORD $0x4e256c21 // smin v1.16b, v1.16b, v5.16b
-	FLDPQ 32(R0), (F4, F5)
-	WORD $0x4e246c42 // smin v2.16b, v2.16b, v4.16b
-	WORD $0x4e256c63 // smin v3.16b, v3.16b, v5.16b
-	ADD $64, R0, R0
-	SUB $64, R1, R1
-	CMP $64, R1
+	FLDPQ 0(R0), (F8, F9)
+	WORD $0x4e286c00 // smin v0.16b, v0.16b, v8.16b
+	WORD $0x4e296c21 // smin v1.16b, v1.16b, v9.16b
+	FLDPQ 32(R0), (F8, F9)
+	WORD $0x4e286c42 // smin v2.16b, v2.16b, v8.16b
+	WORD $0x4e296c63 // smin v3.16b, v3.16b, v9.16b
+	FLDPQ 64(R0), (F8, F9)
+	WORD $0x4e286c84 // smin v4.16b, v4.16b, v8.16b
+	WORD $0x4e296ca5 // smin v5.16b, v5.16b, v9.16b
+	FLDPQ 96(R0), (F8, F9)
+	WORD $0x4e286cc6 // smin v6.16b, v6.16b, v8.16b
+	WORD $0x4e296ce7 // smin v7.16b, v7.16b, v9.16b
+	ADD $128, R0, R0
+	SUB $128, R1, R1
+	CMP $128, R1
 	BGE loop2
 
 skip1:
@@ -19855,9 +19863,9 @@ skip1:
 	BLT skip3
 
 loop4:
-	FLDPQ 0(R0), (F4, F5)
-	WORD $0x4e246c00 // smin v0.16b, v0.16b, v4.16b
-	WORD $0x4e256c21 // smin v1.16b, v1.16b, v5.16b
+	FLDPQ 0(R0), (F8, F9)
+	WORD $0x4e286c00 // smin v0.16b, v0.16b, v8.16b
+	WORD $0x4e296c21 // smin v1.16b, v1.16b, v9.16b
 	ADD $32, R0, R0
 	SUB $32, R1, R1
 	CMP $32, R1
@@ -19866,19 +19874,23 @@ loop4:
 skip3:
 	WORD $0x4e226c00 // smin v0.16b, v0.16b, v2.16b
 	WORD $0x4e236c21 // smin v1.16b, v1.16b, v3.16b
+	WORD $0x4e246c00 // smin v0.16b, v0.16b, v4.16b
+	WORD $0x4e256c21 // smin v1.16b, v1.16b, v5.16b
+	WORD $0x4e266c00 // smin v0.16b, v0.16b, v6.16b
+	WORD $0x4e276c21 // smin v1.16b, v1.16b, v7.16b
 	VMOV V0.B16, V30.B16
-	VMOV V1.B16, V4.B16
-	VMOV V30.B16, V5.B16
-	WORD $0x4e246c00 // smin v0.16b, v0.16b, v4.16b
-	WORD $0x4e256c21 // smin v1.16b, v1.16b, v5.16b
-	VEXT $8, V0.B16, V0.B16, V4.B16
-	VEXT $8, V1.B16, V1.B16, V5.B16
-	WORD $0x4e246c00 // smin v0.16b, v0.16b, v4.16b
-	WORD $0x4e256c21 // smin v1.16b, v1.16b, v5.16b
-	WORD $0x4ea00804 // rev64 v4.4s, v0.4s
-	WORD $0x4ea00825 // rev64 v5.4s, v1.4s
-	WORD $0x4e246c00 // smin v0.16b, v0.16b, v4.16b
-	WORD $0x4e256c21 // smin v1.16b, v1.16b, v5.16b
+	VMOV V1.B16, V8.B16
+	VMOV V30.B16, V9.B16
+	WORD $0x4e286c00 // smin v0.16b, v0.16b, v8.16b
+	WORD $0x4e296c21 // smin v1.16b, v1.16b, v9.16b
+	VEXT $8, V0.B16, V0.B16, V8.B16
+	VEXT $8, V1.B16, V1.B16, V9.B16
+	WORD $0x4e286c00 // smin v0.16b, v0.16b, v8.16b
+	WORD $0x4e296c21 // smin v1.16b, v1.16b, v9.16b
+	WORD $0x4ea00808 // rev64 v8.4s, v0.4s
+	WORD $0x4ea00829 // rev64 v9.4s, v1.4s
+	WORD $0x4e286c00 // smin v0.16b, v0.16b, v8.16b
+	WORD $0x4e296c21 // smin v1.16b, v1.16b, v9.16b
 	FMOVS F0, ret+16(FP)
 	RET
 
@@ -19889,19 +19901,27 @@ TEXT ·foldMaxI8(SB), NOSPLIT, $48-20
 	ADD R1<<0, R0, R2
 	FLDPQ -32(R2), (F0, F1)
 	FLDPQ -32(R2), (F2, F3)
-	CMP $64, R1
+	FLDPQ -32(R2), (F4, F5)
+	FLDPQ -32(R2), (F6, F7)
+	CMP $128, R1
 	BLT skip1
 
 loop2:
-	FLDPQ 0(R0), (F4, F5)
-	WORD $0x4e246400 // smax v0.16b, v0.16b, v4.16b
-	WORD $0x4e256421 // smax v1.16b, v1.16b, v5.16b
-	FLDPQ 32(R0), (F4, F5)
-	WORD $0x4e246442 // smax v2.16b, v2.16b, v4.16b
-	WORD $0x4e256463 // smax v3.16b, v3.16b, v5.16b
-	ADD $64, R0, R0
-	SUB $64, R1, R1
-	CMP $64, R1
+	FLDPQ 0(R0), (F8, F9)
+	WORD $0x4e286400 // smax v0.16b, v0.16b, v8.16b
+	WORD $0x4e296421 // smax v1.16b, v1.16b, v9.16b
+	FLDPQ 32(R0), (F8, F9)
+	WORD $0x4e286442 // smax v2.16b, v2.16b, v8.16b
+	WORD $0x4e296463 // smax v3.16b, v3.16b, v9.16b
+	FLDPQ 64(R0), (F8, F9)
+	WORD $0x4e286484 // smax v4.16b, v4.16b, v8.16b
+	WORD $0x4e2964a5 // smax v5.16b, v5.16b, v9.16b
+	FLDPQ 96(R0), (F8, F9)
+	WORD $0x4e2864c6 // smax v6.16b, v6.16b, v8.16b
+	WORD $0x4e2964e7 // smax v7.16b, v7.16b, v9.16b
+	ADD $128, R0, R0
+	SUB $128, R1, R1
+	CMP $128, R1
 	BGE loop2
 
 skip1:
@@ -19909,9 +19929,9 @@ skip1:
 	BLT skip3
 
 loop4:
-	FLDPQ 0(R0), (F4, F5)
-	WORD $0x4e246400 // smax v0.16b, v0.16b, v4.16b
-	WORD $0x4e256421 // smax v1.16b, v1.16b, v5.16b
+	FLDPQ 0(R0), (F8, F9)
+	WORD $0x4e286400 // smax v0.16b, v0.16b, v8.16b
+	WORD $0x4e296421 // smax v1.16b, v1.16b, v9.16b
 	ADD $32, R0, R0
 	SUB $32, R1, R1
 	CMP $32, R1
@@ -19920,19 +19940,23 @@ loop4:
 skip3:
 	WORD $0x4e226400 // smax v0.16b, v0.16b, v2.16b
 	WORD $0x4e236421 // smax v1.16b, v1.16b, v3.16b
+	WORD $0x4e246400 // smax v0.16b, v0.16b, v4.16b
+	WORD $0x4e256421 // smax v1.16b, v1.16b, v5.16b
+	WORD $0x4e266400 // smax v0.16b, v0.16b, v6.16b
+	WORD $0x4e276421 // smax v1.16b, v1.16b, v7.16b
 	VMOV V0.B16, V30.B16
-	VMOV V1.B16, V4.B16
-	VMOV V30.B16, V5.B16
-	WORD $0x4e246400 // smax v0.16b, v0.16b, v4.16b
-	WORD $0x4e256421 // smax v1.16b, v1.16b, v5.16b
-	VEXT $8, V0.B16, V0.B16, V4.B16
-	VEXT $8, V1.B16, V1.B16, V5.B16
-	WORD $0x4e246400 // smax v0.16b, v0.16b, v4.16b
-	WORD $0x4e256421 // smax v1.16b, v1.16b, v5.16b
-	WORD $0x4ea00804 // rev64 v4.4s, v0.4s
-	WORD $0x4ea00825 // rev64 v5.4s, v1.4s
-	WORD $0x4e246400 // smax v0.16b, v0.16b, v4.16b
-	WORD $0x4e256421 // smax v1.16b, v1.16b, v5.16b
+	VMOV V1.B16, V8.B16
+	VMOV V30.B16, V9.B16
+	WORD $0x4e286400 // smax v0.16b, v0.16b, v8.16b
+	WORD $0x4e296421 // smax v1.16b, v1.16b, v9.16b
+	VEXT $8, V0.B16, V0.B16, V8.B16
+	VEXT $8, V1.B16, V1.B16, V9.B16
+	WORD $0x4e286400 // smax v0.16b, v0.16b, v8.16b
+	WORD $0x4e296421 // smax v1.16b, v1.16b, v9.16b
+	WORD $0x4ea00808 // rev64 v8.4s, v0.4s
+	WORD $0x4ea00829 // rev64 v9.4s, v1.4s
+	WORD $0x4e286400 // smax v0.16b, v0.16b, v8.16b
+	WORD $0x4e296421 // smax v1.16b, v1.16b, v9.16b
 	FMOVS F0, ret+16(FP)
 	RET
 
@@ -22433,19 +22457,27 @@ TEXT ·foldMinU8(SB), NOSPLIT, $48-20
 	ADD R1<<0, R0, R2
 	FLDPQ -32(R2), (F0, F1)
 	FLDPQ -32(R2), (F2, F3)
-	CMP $64, R1
+	FLDPQ -32(R2), (F4, F5)
+	FLDPQ -32(R2), (F6, F7)
+	CMP $128, R1
 	BLT skip1
 
 loop2:
-	FLDPQ 0(R0), (F4, F5)
-	WORD $0x6e246c00 // umin v0.16b, v0.16b, v4.16b
-	WORD $0x6e256c21 // umin v1.16b, v1.16b, v5.16b
-	FLDPQ 32(R0), (F4, F5)
-	WORD $0x6e246c42 // umin v2.16b, v2.16b, v4.16b
-	WORD $0x6e256c63 // umin v3.16b, v3.16b, v5.16b
-	ADD $64, R0, R0
-	SUB $64, R1, R1
-	CMP $64, R1
+	FLDPQ 0(R0), (F8, F9)
+	WORD $0x6e286c00 // umin v0.16b, v0.16b, v8.16b
+	WORD $0x6e296c21 // umin v1.16b, v1.16b, v9.16b
+	FLDPQ 32(R0), (F8, F9)
+	WORD $0x6e286c42 // umin v2.16b, v2.16b, v8.16b
+	WORD $0x6e296c63 // umin v3.16b, v3.16b, v9.16b
+	FLDPQ 64(R0), (F8, F9)
+	WORD $0x6e286c84 // umin v4.16b, v4.16b, v8.16b
+	WORD $0x6e296ca5 // umin v5.16b, v5.16b, v9.16b
+	FLDPQ 96(R0), (F8, F9)
+	WORD $0x6e286cc6 // umin v6.16b, v6.16b, v8.16b
+	WORD $0x6e296ce7 // umin v7.16b, v7.16b, v9.16b
+	ADD $128, R0, R0
+	SUB $128, R1, R1
+	CMP $128, R1
 	BGE loop2
 
 skip1:
@@ -22453,9 +22485,9 @@ skip1:
 	BLT skip3
 
 loop4:
-	FLDPQ 0(R0), (F4, F5)
-	WORD $0x6e246c00 // umin v0.16b, v0.16b, v4.16b
-	WORD $0x6e256c21 // umin v1.16b, v1.16b, v5.16b
+	FLDPQ 0(R0), (F8, F9)
+	WORD $0x6e286c00 // umin v0.16b, v0.16b, v8.16b
+	WORD $0x6e296c21 // umin v1.16b, v1.16b, v9.16b
 	ADD $32, R0, R0
 	SUB $32, R1, R1
 	CMP $32, R1
@@ -22464,19 +22496,23 @@ loop4:
 skip3:
 	WORD $0x6e226c00 // umin v0.16b, v0.16b, v2.16b
 	WORD $0x6e236c21 // umin v1.16b, v1.16b, v3.16b
+	WORD $0x6e246c00 // umin v0.16b, v0.16b, v4.16b
+	WORD $0x6e256c21 // umin v1.16b, v1.16b, v5.16b
+	WORD $0x6e266c00 // umin v0.16b, v0.16b, v6.16b
+	WORD $0x6e276c21 // umin v1.16b, v1.16b, v7.16b
 	VMOV V0.B16, V30.B16
-	VMOV V1.B16, V4.B16
-	VMOV V30.B16, V5.B16
-	WORD $0x6e246c00 // umin v0.16b, v0.16b, v4.16b
-	WORD $0x6e256c21 // umin v1.16b, v1.16b, v5.16b
-	VEXT $8, V0.B16, V0.B16, V4.B16
-	VEXT $8, V1.B16, V1.B16, V5.B16
-	WORD $0x6e246c00 // umin v0.16b, v0.16b, v4.16b
-	WORD $0x6e256c21 // umin v1.16b, v1.16b, v5.16b
-	WORD $0x4ea00804 // rev64 v4.4s, v0.4s
-	WORD $0x4ea00825 // rev64 v5.4s, v1.4s
-	WORD $0x6e246c00 // umin v0.16b, v0.16b, v4.16b
-	WORD $0x6e256c21 // umin v1.16b, v1.16b, v5.16b
+	VMOV V1.B16, V8.B16
+	VMOV V30.B16, V9.B16
+	WORD $0x6e286c00 // umin v0.16b, v0.16b, v8.16b
+	WORD $0x6e296c21 // umin v1.16b, v1.16b, v9.16b
+	VEXT $8, V0.B16, V0.B16, V8.B16
+	VEXT $8, V1.B16, V1.B16, V9.B16
+	WORD $0x6e286c00 // umin v0.16b, v0.16b, v8.16b
+	WORD $0x6e296c21 // umin v1.16b, v1.16b, v9.16b
+	WORD $0x4ea00808 // rev64 v8.4s, v0.4s
+	WORD $0x4ea00829 // rev64 v9.4s, v1.4s
+	WORD $0x6e286c00 // umin v0.16b, v0.16b, v8.16b
+	WORD $0x6e296c21 // umin v1.16b, v1.16b, v9.16b
 	FMOVS F0, ret+16(FP)
 	RET
 
@@ -22487,19 +22523,27 @@ TEXT ·foldMaxU8(SB), NOSPLIT, $48-20
 	ADD R1<<0, R0, R2
 	FLDPQ -32(R2), (F0, F1)
 	FLDPQ -32(R2), (F2, F3)
-	CMP $64, R1
+	FLDPQ -32(R2), (F4, F5)
+	FLDPQ -32(R2), (F6, F7)
+	CMP $128, R1
 	BLT skip1
 
 loop2:
-	FLDPQ 0(R0), (F4, F5)
-	WORD $0x6e246400 // umax v0.16b, v0.16b, v4.16b
-	WORD $0x6e256421 // umax v1.16b, v1.16b, v5.16b
-	FLDPQ 32(R0), (F4, F5)
-	WORD $0x6e246442 // umax v2.16b, v2.16b, v4.16b
-	WORD $0x6e256463 // umax v3.16b, v3.16b, v5.16b
-	ADD $64, R0, R0
-	SUB $64, R1, R1
-	CMP $64, R1
+	FLDPQ 0(R0), (F8, F9)
+	WORD $0x6e286400 // umax v0.16b, v0.16b, v8.16b
+	WORD $0x6e296421 // umax v1.16b, v1.16b, v9.16b
+	FLDPQ 32(R0), (F8, F9)
+	WORD $0x6e286442 // umax v2.16b, v2.16b, v8.16b
+	WORD $0x6e296463 // umax v3.16b, v3.16b, v9.16b
+	FLDPQ 64(R0), (F8, F9)
+	WORD $0x6e286484 // umax v4.16b, v4.16b, v8.16b
+	WORD $0x6e2964a5 // umax v5.16b, v5.16b, v9.16b
+	FLDPQ 96(R0), (F8, F9)
+	WORD $0x6e2864c6 // umax v6.16b, v6.16b, v8.16b
+	WORD $0x6e2964e7 // umax v7.16b, v7.16b, v9.16b
+	ADD $128, R0, R0
+	SUB $128, R1, R1
+	CMP $128, R1
 	BGE loop2
 
 skip1:
@@ -22507,9 +22551,9 @@ skip1:
 	BLT skip3
 
 loop4:
-	FLDPQ 0(R0), (F4, F5)
-	WORD $0x6e246400 // umax v0.16b, v0.16b, v4.16b
-	WORD $0x6e256421 // umax v1.16b, v1.16b, v5.16b
+	FLDPQ 0(R0), (F8, F9)
+	WORD $0x6e286400 // umax v0.16b, v0.16b, v8.16b
+	WORD $0x6e296421 // umax v1.16b, v1.16b, v9.16b
 	ADD $32, R0, R0
 	SUB $32, R1, R1
 	CMP $32, R1
@@ -22518,19 +22562,23 @@ loop4:
 skip3:
 	WORD $0x6e226400 // umax v0.16b, v0.16b, v2.16b
 	WORD $0x6e236421 // umax v1.16b, v1.16b, v3.16b
+	WORD $0x6e246400 // umax v0.16b, v0.16b, v4.16b
+	WORD $0x6e256421 // umax v1.16b, v1.16b, v5.16b
+	WORD $0x6e266400 // umax v0.16b, v0.16b, v6.16b
+	WORD $0x6e276421 // umax v1.16b, v1.16b, v7.16b
 	VMOV V0.B16, V30.B16
-	VMOV V1.B16, V4.B16
-	VMOV V30.B16, V5.B16
-	WORD $0x6e246400 // umax v0.16b, v0.16b, v4.16b
-	WORD $0x6e256421 // umax v1.16b, v1.16b, v5.16b
-	VEXT $8, V0.B16, V0.B16, V4.B16
-	VEXT $8, V1.B16, V1.B16, V5.B16
-	WORD $0x6e246400 // umax v0.16b, v0.16b, v4.16b
-	WORD $0x6e256421 // umax v1.16b, v1.16b, v5.16b
-	WORD $0x4ea00804 // rev64 v4.4s, v0.4s
-	WORD $0x4ea00825 // rev64 v5.4s, v1.4s
-	WORD $0x6e246400 // umax v0.16b, v0.16b, v4.16b
-	WORD $0x6e256421 // umax v1.16b, v1.16b, v5.16b
+	VMOV V1.B16, V8.B16
+	VMOV V30.B16, V9.B16
+	WORD $0x6e286400 // umax v0.16b, v0.16b, v8.16b
+	WORD $0x6e296421 // umax v1.16b, v1.16b, v9.16b
+	VEXT $8, V0.B16, V0.B16, V8.B16
+	VEXT $8, V1.B16, V1.B16, V9.B16
+	WORD $0x6e286400 // umax v0.16b, v0.16b, v8.16b
+	WORD $0x6e296421 // umax v1.16b, v1.16b, v9.16b
+	WORD $0x4ea00808 // rev64 v8.4s, v0.4s
+	WORD $0x4ea00829 // rev64 v9.4s, v1.4s
+	WORD $0x6e286400 // umax v0.16b, v0.16b, v8.16b
+	WORD $0x6e296421 // umax v1.16b, v1.16b, v9.16b
 	FMOVS F0, ret+16(FP)
 	RET
 
