@@ -6,6 +6,7 @@ import (
 
 	"github.com/weftgpu/weft/dtype"
 	"github.com/weftgpu/weft/internal/core/ir"
+	"github.com/weftgpu/weft/internal/core/layout"
 )
 
 // The ways in which shaders/index.wgsl moves elements. The table is the operand that
@@ -36,12 +37,17 @@ func (b *builder) gatherTo(out, table, index view) {
 
 // scatterTo sets, or adds to, out[..., index[..., j]] from src[..., j].
 //
-// Threads that write one whole word can race, since any may win. Otherwise the
-// elements are sorted by index, and the last of each group writes for them all.
-// Unlike atomics, that serves every dtype and always adds in the same order.
+// Threads that write one whole word can race, since any may win. A small table's
+// sums are a reduction. Otherwise the elements are sorted by index, and the last of
+// each group writes for them all. Unlike atomics, both serve every dtype and always
+// add in the same order.
 func (b *builder) scatterTo(out, src, index view, add bool) {
 	if add {
 		b.needArithmetic(out.DType)
+	}
+	if add && src.Dim(-1) > 1 && out.Dim(-1) <= maxBins && out.Rank < layout.MaxRank {
+		b.move(moveAdd, b.sumBins(src, index, out.Dim(-1)), positions(layout.Dense(out.Dim(-1))).like(out), out)
+		return
 	}
 	if src.Dim(-1) > 1 && (add || out.DType.Size() != 4) {
 		src, index = b.sortByIndex(src, b.resolveIndices(index, out.Dim(-1)))
@@ -55,6 +61,34 @@ func (b *builder) scatterTo(out, src, index view, add bool) {
 	} else {
 		b.move(moveScatter, src.bits(), index, out.bits())
 	}
+}
+
+// maxBins is the most entries for which a pass over the list for each costs less
+// than the passes of a sort.
+const maxBins = 32
+
+// sumBins returns for each entry of a table the sum of the elements that point to it.
+func (b *builder) sumBins(src, index view, entries int) view {
+	t := src.DType
+	valueIfInBin := append(positionIn(entries, index.DType),
+		ir.Node{Func: ir.Input, DType: dtype.I32, Args: [3]uint8{1}},
+		ir.Node{Func: ir.Equal, DType: dtype.Bool, Args: [3]uint8{2, 3}},
+		ir.Node{Func: ir.Input, DType: t, Args: [3]uint8{2}},
+		ir.Node{Func: ir.Const, DType: t},
+		ir.Node{Func: ir.Where, DType: t, Args: [3]uint8{4, 5, 6}},
+	)
+	forEachBin := func(list view) view {
+		l := list.Axes(0, list.Rank-1)
+		l.Offset = list.Offset
+		l.Push(entries, 0)
+		l.Push(list.Dim(-1), list.Stride(-1))
+		return list.with(l)
+	}
+	sums, values := b.scratch(t, src.rowsOf(entries)...), forEachBin(src)
+	bins := positions(layout.Dense(entries, 1)).like(values)
+	r := b.newReduction(sums, ir.FoldSum, valueIfInBin, []view{forEachBin(index), bins, values}, bins)
+	r.run(r.guess(), 1)
+	return sums
 }
 
 // resolveIndices returns I32 positions, in which a negative index and its positive
