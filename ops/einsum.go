@@ -102,12 +102,22 @@ func (s *Scope) contractCheapest(e *einsum, factors []factor) []factor {
 	return slices.Delete(factors, best.j, best.j+1)
 }
 
+// maxShortDot is the longest dot product that is quicker as a row of a reduction than
+// as a matrix product of its own.
+const maxShortDot = 128
+
 // contract multiplies a by b as batches of matrices, keeping the needed labels.
 func (s *Scope) contract(e *einsum, a, b factor, needed []label) factor {
 	a, b = s.sumOut(a, slices.Concat(needed, b.labels)), s.sumOut(b, slices.Concat(needed, a.labels))
 	shared := intersection(a.labels, b.labels)
 	batch, inner := intersection(shared, needed), difference(shared, needed)
 	rows, columns := difference(a.labels, shared), difference(b.labels, shared)
+	if len(rows)+len(columns) == 0 && len(batch) > 0 && len(inner) > 0 && product(e.shape(inner)) <= maxShortDot {
+		var f formula
+		labels := slices.Concat(batch, inner)
+		axes := mapSlice(inner, func(l label) int { return slices.Index(labels, l) })
+		return factor{s.reduce(ir.FoldSum, f.load(a.permutedTo(labels)).mul(f.load(b.permutedTo(labels))), axes), batch}
+	}
 	matrices := func(f factor, rows, columns []label) *tensor.Tensor {
 		shape := mapSlice([][]label{batch, rows, columns}, func(ls []label) int { return product(e.shape(ls)) })
 		return s.reshaped(f.permutedTo(slices.Concat(batch, rows, columns)), shape...)
