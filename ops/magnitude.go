@@ -18,10 +18,8 @@ const normalizeEps = 1e-12
 // the true result does. The norm of nothing is 0.
 func (s *Scope) Norm(x *tensor.Tensor, axes ...int) *tensor.Tensor {
 	return s.op("Norm", x).overAxes(x, axes, func(axes []int) *tensor.Tensor {
-		scale := s.safeScale(x, axes, true)
-		var f formula
-		length := f.load(s.sumOfSquares(x, scale, axes)).apply(ir.Sqrt)
-		return s.evaluate(length.div(f.load(scale)).cast(x.DType()))
+		length, scale := s.scaledNorm(x, axes, true)
+		return s.evaluate(length.div(length.f.load(scale)).cast(x.DType()))
 	})
 }
 
@@ -30,11 +28,9 @@ func (s *Scope) Norm(x *tensor.Tensor, axes ...int) *tensor.Tensor {
 // right even where the norm itself would overflow.
 func (s *Scope) Normalize(x *tensor.Tensor, axis int) *tensor.Tensor {
 	return s.op("Normalize", x).alongAxis(x, axis, func(axis int) *tensor.Tensor {
-		axes := []int{axis}
-		scale := s.safeScale(x, axes, false) // squares that underflow are far below normalizeEps
-		var f, g formula
-		length := f.load(s.sumOfSquares(x, scale, axes)).apply(ir.Sqrt)
-		divisor := s.evaluate(length.apply(ir.Max, f.load(scale).mul(length.constant(normalizeEps))))
+		length, scale := s.scaledNorm(x, []int{axis}, false) // squares that underflow are far below normalizeEps
+		var g formula
+		divisor := s.evaluate(length.apply(ir.Max, length.f.load(scale).mul(length.constant(normalizeEps))))
 		y := g.loadWide(x).div(g.load(divisor.Unsqueeze(axis))).mul(g.load(scale.Unsqueeze(axis)))
 		return s.evaluate(y.cast(x.DType()))
 	})
@@ -72,12 +68,16 @@ func (s *Scope) safeScale(x *tensor.Tensor, axes []int, scaleUp bool) *tensor.Te
 	if x.Len() == 0 {
 		return s.reduceEmpty(x, axes, ir.Wide(x.DType()), 1)
 	}
+	var f, g formula
+	return s.scaleFor(g.load(s.reduce(ir.FoldMax, f.loadWide(x).apply(ir.Abs), axes)), x.DType(), scaleUp)
+}
+
+// scaleFor returns the safeScale of values of a dtype whose greatest magnitude is about peak.
+func (s *Scope) scaleFor(peak term, dt dtype.DType, scaleUp bool) *tensor.Tensor {
 	limit := 0x1p42 // the top of the middle third
-	if x.DType() == dtype.F64 {
+	if dt == dtype.F64 {
 		limit = 0x1p340
 	}
-	var f, g formula
-	peak := g.load(s.reduce(ir.FoldMax, f.loadWide(x).apply(ir.Abs), axes))
 	scale := peak.constant(limit).less(peak).where(peak.constant(1/(limit*limit)), peak.constant(1))
 	if scaleUp {
 		scale = peak.less(peak.constant(1/limit)).where(peak.constant(limit*limit), scale)
@@ -92,6 +92,15 @@ func scaledBy(x, scale *tensor.Tensor, axes []int) term {
 	return f.loadWide(x).mul(f.load(scale.Unsqueeze(axes...)))
 }
 
-func (s *Scope) sumOfSquares(x, scale *tensor.Tensor, axes []int) *tensor.Tensor {
-	return s.reduce(ir.FoldSum, scaledBy(x, scale, axes).squared(), axes)
+// scaledNorm returns the norm of x times a safeScale, in a new formula, and that scale.
+func (s *Scope) scaledNorm(x *tensor.Tensor, axes []int, scaleUp bool) (length term, scale *tensor.Tensor) {
+	var f, g, h formula
+	if ir.Wide(x.DType()) != dtype.F32 || x.Len() == 0 || !s.onCPU() {
+		scale = s.safeScale(x, axes, scaleUp)
+		return f.load(s.reduce(ir.FoldSum, scaledBy(x, scale, axes).squared(), axes)).apply(ir.Sqrt), scale
+	}
+	// No square of an f32 is beyond f64, which is quick here and saves a pass over x.
+	sums := s.reduce(ir.FoldSum, f.load(x).cast(dtype.F64).squared(), axes)
+	scale = s.scaleFor(g.load(sums).apply(ir.Sqrt).cast(dtype.F32), dtype.F32, scaleUp)
+	return h.load(sums).apply(ir.Sqrt).mul(h.load(scale).cast(dtype.F64)).cast(dtype.F32), scale
 }
