@@ -16,6 +16,29 @@ type epilogue struct {
 	trivial  bool // the output is the sums as they are
 }
 
+// minEpilogueRow is the length from which rows of sums are finished block by block.
+const minEpilogueRow = 16
+
+// planGemmAndEpilogue leaves the epilogue to a map over the output if the product's
+// blocks would suit it badly: if their rows are tiny, or an input crosses them.
+func (k *kernel) planGemmAndEpilogue() {
+	expr, rest := slices.Clone(k.op.Expr), k.operands[2:]
+	out, sums := rest[len(rest)-1], ir.Wide(k.operands[0].DType)
+	crosses := func(o operand) bool { return abs(o.Stride(-1)) > 1 && abs(o.Stride(-2)) == 1 && out.Stride(-1) == 1 }
+	awkward := out.Len() >= minHoistElements && (out.Dim(-1) < minEpilogueRow || slices.ContainsFunc(rest, crosses))
+	if !awkward || expr.IsLeaf(ir.Acc) || !newEpilogue(expr, rest).canGatherSums(sums) {
+		k.planGemm(expr, k.operands, k.algorithm)
+		return
+	}
+	k.planGemm(ir.Expr{{Func: ir.Acc, DType: sums}}, []operand{k.operands[0], k.operands[1], out}, k.algorithm)
+	for i := range expr {
+		if expr[i].Func == ir.Acc {
+			expr[i] = ir.Node{Func: ir.Input, DType: sums}
+		}
+	}
+	k.planMap(expr, append([]operand{out, out}, rest...)) // the sums take the factors' places
+}
+
 // newEpilogue takes the operands that follow the two factors.
 func newEpilogue(expr ir.Expr, operands []operand) *epilogue {
 	expr = slices.Clone(expr)

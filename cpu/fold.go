@@ -20,6 +20,13 @@ type ordered interface{ number | int8 | uint8 }
 type folder[T ordered] struct {
 	all  func(a []T) T // folds a non-empty slice
 	pair loop          // folds two slices element by element
+
+	// rows, if it is not nil, folds each row of a, and suits any of a vector or more.
+	rows func(dst, a []T, cols int)
+
+	// mulAdd is set if values are to be squared before they are added. All and rows
+	// then do that, and pair, which joins sums, does not.
+	mulAdd func(dst, a, b, c []T)
 }
 
 // foldFuncs has the function of two values that each fold applies.
@@ -32,15 +39,24 @@ var foldFuncs = [...]ir.Func{
 func folderOf[T number](fold ir.Fold) folder[T] {
 	f := foldFuncs[fold]
 	pair, _ := functionLoop(f, dtype.Of[T]())
-	for _, fast := range []any{vectorFold[float32](f), vectorFold[float64](f)} {
-		if all, _ := fast.(func([]T) T); all != nil {
-			return folder[T]{all, pair}
-		}
+	folder := ofType[T](floatFolder[float32](f), floatFolder[float64](f))
+	if folder.all == nil {
+		folder.all = vector.Fold[T](f)
 	}
-	if l := vector.Fold[T](f); l != nil {
-		return folder[T]{l, pair}
+	if folder.all == nil {
+		folder.all = plainFold[T](f)
 	}
-	return folder[T]{plainFold[T](f), pair}
+	folder.pair = pair
+	return folder
+}
+
+// ofType returns the folder for T, or an empty one if T is not a float.
+func ofType[T ordered](f32 folder[float32], f64 folder[float64]) folder[T] {
+	f, ok := any(f32).(folder[T])
+	if !ok {
+		f, _ = any(f64).(folder[T])
+	}
+	return f
 }
 
 // into folds src into dst.
@@ -63,16 +79,23 @@ func (f *folder[T]) columns(scratch, values []T, cols int) []T {
 	return values[:cols]
 }
 
-func vectorFold[T simd.Float](f ir.Func) func([]T) T {
+func floatFolder[T simd.Float](f ir.Func) folder[T] {
 	switch f {
 	case ir.Add:
-		return simd.Sum[T]
+		return folder[T]{all: simd.Sum[T], rows: simd.RowSums[T]}
 	case ir.Max:
-		return simd.MaxOf[T]
+		return folder[T]{all: simd.MaxOf[T]}
 	case ir.Min:
-		return simd.MinOf[T]
+		return folder[T]{all: simd.MinOf[T]}
 	default:
-		return nil
+		return folder[T]{}
+	}
+}
+
+func squaresFolder[T simd.Float]() folder[T] {
+	return folder[T]{
+		all:  func(a []T) T { return simd.SquaredDistance(a, 0) },
+		pair: binary(simd.Add[T]), rows: simd.RowSquares[T], mulAdd: simd.MulAdd[T],
 	}
 }
 

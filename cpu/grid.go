@@ -126,6 +126,8 @@ func copyRows[T any](dst, src *grid, rows, cols int) {
 		}
 	case src.rowStride == 1 && src.colStride >= 0 && dst.rowStride > 0 && rows > 1 && max(rows, cols) >= minRun:
 		simd.Transpose(span[T](dst, rows, cols), dst.rowStride, span[T](src, rows, cols), src.colStride, cols, rows)
+	case src.colStride == 0 && cols*sizeOf[T]() >= 2*sizeOf[uint64]():
+		fillShortRows(dst, src, rows, cols)
 	case src.colStride == 2 && sizeOf[T]() == 4 && cols >= minShuffle:
 		for r := range rows {
 			simd.Evens(elements[float32](dst.at(r, 0), cols), elements[float32](src.at(r, 0), 2*cols-1))
@@ -160,6 +162,34 @@ func copyWords[W any](dst, src *grid, rows, bytes int) {
 	copySpaced[W](to, from, dstStep, srcStep, rows)
 	if last := bytes - sizeOf[W](); last > 0 {
 		copySpaced[W](unsafe.Add(to, last), unsafe.Add(from, last), dstStep, srcStep, rows)
+	}
+}
+
+// fillShortRows repeats each row's one value a word at a time. The last word may overlap.
+func fillShortRows(dst, src *grid, rows, cols int) {
+	const wordBytes = 8
+	to, from, dstStep, srcStep := dst.at(0, 0), src.at(0, 0), dst.rowStride*dst.size, src.rowStride*src.size
+	last := cols*dst.size - wordBytes
+	for r := range rows {
+		row, word := unsafe.Add(to, r*dstStep), repeated(unsafe.Add(from, r*srcStep), dst.size)
+		for at := 0; at < last; at += wordBytes {
+			*(*uint64)(unsafe.Add(row, at)) = word
+		}
+		*(*uint64)(unsafe.Add(row, last)) = word
+	}
+}
+
+// repeated returns a word full of copies of an element of some size.
+func repeated(p unsafe.Pointer, size int) uint64 {
+	switch size {
+	case 1:
+		return uint64(*(*uint8)(p)) * 0x0101010101010101
+	case 2:
+		return uint64(*(*uint16)(p)) * 0x0001000100010001
+	case 4:
+		return uint64(*(*uint32)(p)) * 0x0000000100000001
+	default:
+		return *(*uint64)(p)
 	}
 }
 

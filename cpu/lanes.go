@@ -8,7 +8,7 @@ import (
 
 const (
 	// minSoloRow is the length from which a row repays the calls that it takes by itself.
-	minSoloRow = 80
+	minSoloRow = 44
 
 	// laneBytes is the size of each operand's part of a tile of short rows.
 	laneBytes = 8 << 10

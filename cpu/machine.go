@@ -115,7 +115,7 @@ func (m *machine) findStreams(t *tile, dst unsafe.Pointer) {
 		m.streams = append(m.streams, stream{uintptr(start) + uintptr(bytes), intmath.CeilDiv(bytes, len(m.program.steps)*prefetch.LineSize)})
 	}
 	for _, s := range m.program.sources {
-		if start := m.values[s.register]; start != m.register(s.register) {
+		if start := m.values[s.register]; start != m.register(s.register) && !s.scalar && !m.trails(t, s) {
 			follow(start, t.grids[s.grid].size)
 		}
 	}
@@ -124,10 +124,23 @@ func (m *machine) findStreams(t *tile, dst unsafe.Pointer) {
 	}
 }
 
+// trails reports whether another source reads the same buffer a little further on,
+// as in a stencil, and so brings in all that s needs.
+func (m *machine) trails(t *tile, s source) bool {
+	const reach = 1 << 14 // elements
+	g := &t.grids[s.grid]
+	for _, other := range m.program.sources {
+		if ahead := &t.grids[other.grid]; ahead.base == g.base && ahead.position > g.position && ahead.position < g.position+reach {
+			return true
+		}
+	}
+	return false
+}
+
 // load returns where a source's part of a tile lies in row-major order.
 func (m *machine) load(s source, t *tile) unsafe.Pointer {
 	g := &t.grids[s.grid]
-	if !s.iota && g.isDense(t.rows, t.cols) {
+	if s.scalar || !s.iota && g.isDense(t.rows, t.cols) {
 		return g.at(0, 0)
 	}
 	register := m.register(s.register)

@@ -1,6 +1,9 @@
 package cpu
 
 import (
+	"cmp"
+	"slices"
+
 	"github.com/weftgpu/weft/dtype"
 	"github.com/weftgpu/weft/internal/core/ir"
 )
@@ -11,9 +14,11 @@ func (k *kernel) planMap(expr ir.Expr, operands []operand) {
 }
 
 func (k *kernel) planTiledMap(expr ir.Expr, operands []operand) {
+	operands = forwards(operands)
 	p, out := compile(expr, operands), len(operands)-1
 	axes := inMemoryOrder(axesOf(operands, 0, operands[out].Rank), out)
 	tiles := tileElements(operands, axes, p.block())
+	p.useScalars(&tiles.first)
 	run := isRun(operands, axes) && !p.streaming
 	k.addPhase(tiles.count, tiles.area()*p.cost, func(w *worker, from, to int) {
 		w.machine.bind(p, tiles.area())
@@ -27,6 +32,23 @@ func (k *kernel) planTiledMap(expr ir.Expr, operands []operand) {
 			w.machine.store(t, &t.grids[out])
 		}
 	})
+}
+
+// forwards reverses each axis along which most operands step backwards, since only
+// those that step forwards are used where they lie.
+func forwards(operands []operand) []operand {
+	operands = slices.Clone(operands)
+	for a, size := range operands[0].Shape() {
+		votes := 0
+		for i := range operands {
+			votes += cmp.Compare(operands[i].Strides[a], 0)
+		}
+		for i := 0; i < len(operands) && votes < 0; i++ {
+			o := &operands[i]
+			o.Offset, o.Strides[a] = o.Offset+(size-1)*o.Strides[a], -o.Strides[a]
+		}
+	}
+	return operands
 }
 
 // planDense returns an operand with src's values that is dense and of dtype

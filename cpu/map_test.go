@@ -45,3 +45,18 @@ func TestIotaFollowsItsLayout(t *testing.T) {
 		f.expect(want, 0, &ir.Op{Kind: ir.Map{}, Expr: ir.Expr{inputNode(dtype.I32, 0)}}, iota, f.output(dtype.I32, shape...))
 	})
 }
+
+func TestArithmeticWithAValueForEachRow(t *testing.T) {
+	fuzz(t, 60, func(f *fixture) {
+		d, cols := pick(f, dtype.F32, dtype.F64), pick(f, 5, 300, 2100)
+		views := []*view{f.input(d, -8, 8, 3, cols), f.input(d, -8, 8, 3, 1)}
+		views[1].Layout, _ = views[1].BroadcastTo(3, cols)
+		function, a, b := pick(f, ir.Add, ir.Sub, ir.Mul, ir.Div), f.IntN(2), f.IntN(2)
+		want, second := views[a].values(), views[b].values()
+		for i := range want {
+			want[i] = function.Row().Float(want[i], second[i])
+		}
+		expr := ir.Expr{inputNode(d, 0), inputNode(d, 1), node(function, d, uint8(a), uint8(b))}
+		f.expect(want, 1e-6, &ir.Op{Kind: ir.Map{}, Expr: expr}, append(views, f.output(d, 3, cols))...)
+	})
+}

@@ -36,7 +36,7 @@ func (l *lowering) Norm()      { l.plan = floatsOf(l.op.In[0].DType).planNorm }
 func (l *lowering) Attention() { l.plan = floatsOf(l.op.In[0].DType).planAttention }
 
 func (l *lowering) Gemm() {
-	l.plan = func(k *kernel) { k.planGemm(k.op.Expr, k.operands, k.algorithm) }
+	l.plan = (*kernel).planGemmAndEpilogue
 	l.algorithms = append(blockingNames(), ir.Tiled, ir.Naive)
 }
 

@@ -32,6 +32,7 @@ type program struct {
 type source struct {
 	register, grid int
 	iota           bool
+	scalar         bool // whether its readers take one value for the whole tile
 }
 
 // A constant fills a register with the value of a Const or Param.
@@ -44,6 +45,9 @@ type step struct {
 	loop loop
 	dst  int
 	args [3]int
+
+	// scalarForms has for each of two arguments a loop that reads only its first element, or nil.
+	scalarForms [2]loop
 }
 
 // accGrid is the grid of a tile that an Acc node reads.
@@ -133,7 +137,7 @@ func (c *compiler) source(grid int, iota bool) int {
 			return s.register
 		}
 	}
-	c.sources = append(c.sources, source{c.newRegister(), grid, iota})
+	c.sources = append(c.sources, source{register: c.newRegister(), grid: grid, iota: iota})
 	return c.registers - 1
 }
 
@@ -146,7 +150,7 @@ func (c *compiler) function(node ir.Node) int {
 	}
 	if l, cost := functionLoop(node.Func, c.expr[a].DType); l != nil && node.Func != ir.Pow {
 		c.cost += cost
-		return c.emit(l, c.stored[a], c.stored[b])
+		return c.emitFunction(node.Func, c.expr[a].DType, l, c.stored[a], c.stored[b])
 	}
 	wide := ir.Wide(c.expr[a].DType)
 	l, cost := functionLoop(node.Func, wide)
@@ -154,7 +158,7 @@ func (c *compiler) function(node ir.Node) int {
 		l = fixedPowerLoop(l, wide)
 	}
 	c.cost += cost
-	result := c.emit(l, c.widened(a), c.widened(b))
+	result := c.emitFunction(node.Func, wide, l, c.widened(a), c.widened(b))
 	if node.DType == wide || node.DType == dtype.Bool {
 		return result
 	}
@@ -168,6 +172,12 @@ func (c *compiler) isFixed(node ir.Node) bool {
 		return distinct.Len() == 1
 	}
 	return node.Func == ir.Const || node.Func == ir.Param
+}
+
+func (c *compiler) emitFunction(f ir.Func, d dtype.DType, l loop, a, b int) int {
+	result := c.emit(l, a, b)
+	c.steps[len(c.steps)-1].scalarForms = scalarForms(f, d)
+	return result
 }
 
 func (c *compiler) widened(node int) int {

@@ -24,11 +24,14 @@ type reduction[T ordered] struct {
 	program   *program
 	tiles     *tiling
 	out       int // the output's grid; an Arg fold's positions are the next
+	byRows    bool
 	byColumns bool
-	width     int // the most outputs in a group
-	group     int // tiles in a group
-	parts     int // of a group
-	run       int // the most tiles that are folded one after another
+	rowByRow  bool // whether a tile of columns is evaluated a row at a time
+	area      int  // the most values that are evaluated at once
+	width     int  // the most outputs in a group
+	group     int  // tiles in a group
+	parts     int  // of a group
+	run       int  // the most tiles that are folded one after another
 
 	// Each level of the pairwise recursion, and each part, has its own tally.
 	values                  area[T]
@@ -61,7 +64,7 @@ func (r *reduction[T]) part(w *worker, i int) tally[T] {
 }
 
 func (r *reduction[T]) foldParts(w *worker, from, to int) {
-	w.machine.bind(r.program, r.tiles.area())
+	w.machine.bind(r.program, r.area)
 	if r.parts == 1 {
 		total := r.level(w, 0)
 		for group := from; group < to; group++ {
@@ -120,6 +123,8 @@ func (r *reduction[T]) foldTiles(w *worker, dst tally[T], depth, from, to int) {
 		r.foldTile(w, dst, from)
 	case r.isArg():
 		r.rankColumns(w, dst, from, to)
+	case r.rowByRow:
+		r.foldLongRows(w, dst, from)
 	default:
 		r.foldColumns(w, dst, from, to)
 	}
@@ -151,13 +156,37 @@ func (r *reduction[T]) foldTile(w *worker, dst tally[T], i int) {
 
 // foldRun returns the fold of some values and, for an Arg fold, where in them it is.
 func (r *reduction[T]) foldRun(values []T) (total T, at int32) {
-	switch total = r.all(values); {
-	case !r.isArg():
-		return total, 0
-	case isNaN(total):
-		return total, int32(slices.IndexFunc(values, isNaN))
-	default:
-		return total, int32(simd.Index(values, total))
+	if !r.isArg() {
+		return r.all(values), 0
+	}
+	from, to := simd.NarrowToExtreme(values, r.fold == ir.FoldArgMax)
+	values = values[from:to]
+	if total = r.all(values); isNaN(total) {
+		return total, int32(from + slices.IndexFunc(values, isNaN))
+	}
+	return total, int32(from + simd.Index(values, total))
+}
+
+// foldLongRows folds the rows of a tile onto each other, without copying them together.
+func (r *reduction[T]) foldLongRows(w *worker, dst tally[T], i int) {
+	t := r.tiles.locate(w, i)
+	rows, total := t.rows, dst.values[:t.cols]
+	t.rows = 1
+	if r.mulAdd != nil {
+		clear(total)
+	}
+	for row := range rows {
+		switch values := elements[T](w.machine.eval(t, nil), t.cols); {
+		case r.mulAdd != nil:
+			r.mulAdd(total, values, values, total)
+		case row == 0:
+			copy(total, values)
+		default:
+			r.into(total, unsafe.Pointer(&values[0]))
+		}
+		for g := range t.grids[:r.out] {
+			t.grids[g].position += t.grids[g].rowStride
+		}
 	}
 }
 

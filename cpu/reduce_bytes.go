@@ -27,7 +27,7 @@ func (k *kernel) planByteExtremes(kind ir.Reduce) bool {
 
 func planWidenedLast[T int8 | uint8](k *kernel, kind ir.Reduce, narrow ir.Expr) bool {
 	f := foldFuncs[kind.Fold]
-	folder := folder[T]{vector.Fold[T](f), vector.Function(f, dtype.Of[T]())}
+	folder := folder[T]{all: vector.Fold[T](f), pair: vector.Function(f, dtype.Of[T]())}
 	if folder.all == nil {
 		return false
 	}

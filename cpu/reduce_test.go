@@ -48,6 +48,21 @@ func TestReduceAnyLayout(t *testing.T) {
 	})
 }
 
+func TestSumsOfProducts(t *testing.T) {
+	fuzz(t, 200, func(f *fixture) {
+		d, shape := pick(f, dtype.F32, dtype.F64, dtype.I32), f.shape(1+f.IntN(3), 20000)
+		views, second := []*view{f.input(d, -9, 9, shape...), f.input(d, -9, 9, shape...)}, uint8(f.IntN(2))
+		kind := ir.Reduce{Fold: ir.FoldSum, Axes: 1 + f.IntN(len(shape))}
+		out, x, y := f.output(d, shape[:len(shape)-kind.Axes]...), views[0].values(), views[1].values()
+		want, terms := make([]float64, out.Len()), len(x)/out.Len()
+		for i := range x {
+			want[i/terms] += (x[i] - y[i]) * [...]float64{y[i], x[i] - y[i]}[second]
+		}
+		expr := ir.Expr{inputNode(d, 0), inputNode(d, 1), node(ir.Sub, d, 0, 1), node(ir.Mul, d, 2, 1+second)}
+		f.expect(want, 0, &ir.Op{Kind: kind, Expr: expr}, append(views, out)...)
+	})
+}
+
 func TestExtremesOfBytes(t *testing.T) {
 	fuzz(t, 100, func(f *fixture) {
 		shape := f.shape(1+f.IntN(3), 20000)

@@ -177,15 +177,17 @@ func tileElements(operands []operand, axes []axis, block int) *tiling {
 	if cols < minDirectRow {
 		across = longAxis(axes[:along], minDirectRow/cols)
 	}
-	return newTiling(operands, axes, across, rowsInBlock(&axes[across], &axes[along], block), along, cols)
+	return newTiling(operands, axes, across, rowsInBlock(&axes[across], &axes[along], len(operands), block), along, cols)
 }
 
 // rowsInBlock returns how many rows along an axis a tile should take: as many as
-// fit, unless they are long and some operand's would have to be copied together.
-func rowsInBlock(across, along *axis, block int) int {
-	for i, stride := range across.strides {
+// fit, unless they are long and one of the first so many operands would have its
+// rows copied together, or filled with a value each.
+func rowsInBlock(across, along *axis, operands, block int) int {
+	for i, stride := range across.strides[:operands] {
 		step := along.strides[i]
-		if along.size >= minDirectRow && step == 1 && stride != 0 && stride != along.size {
+		copied, filled := step == 1 && stride != along.size, step == 0 && along.size >= 2*minDirectRow
+		if along.size >= minDirectRow && stride != 0 && (copied || filled) {
 			return 1
 		}
 	}
