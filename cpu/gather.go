@@ -6,7 +6,6 @@ import (
 	"unsafe"
 
 	"github.com/weftgpu/weft/dtype"
-	"github.com/weftgpu/weft/internal/kernels/vector"
 )
 
 // Gather and Scatter walk the shape of their indices. They see the indexed
@@ -152,6 +151,9 @@ func (k *kernel) planGather() {
 	k.addPhase(tiles.count, tiles.area()*plainCost, func(w *worker, from, to int) {
 		for i := from; i < to; i++ {
 			t := tiles.locate(w, i)
+			if t.cols < minRun && t.rows > t.cols && t.grids[indexGrid].rowStride == 0 {
+				t.transpose(len(operands)) // so that each index picks a whole column
+			}
 			walk, run := table.walk(t, gatherTable, gatherResult, scratch.in(w))
 			walk.move(&t.grids[gatherTable], &t.grids[gatherResult], run, false)
 		}
@@ -193,7 +195,7 @@ func (w *walk) moveRuns(table, flat *grid, run int, toTable bool) {
 			from, to = to, from
 		}
 		if dst.colStride == 1 && src.colStride == 1 {
-			vector.Copy(to, from, run*dst.size)
+			copy(elements[byte](to, run*dst.size), elements[byte](from, run*dst.size))
 			return
 		}
 		dst.base, src.base = to, from

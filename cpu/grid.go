@@ -4,7 +4,6 @@ import (
 	"unsafe"
 
 	"github.com/weftgpu/weft/internal/kernels/simd"
-	"github.com/weftgpu/weft/internal/kernels/vector"
 )
 
 // elements returns the n values that start at p.
@@ -97,7 +96,7 @@ const (
 func copyElements[T any](dst, src *grid, rows, cols int) {
 	switch {
 	case dst.isDense(rows, cols) && src.isDense(rows, cols):
-		vector.Copy(dst.at(0, 0), src.at(0, 0), rows*cols*sizeOf[T]())
+		copy(elements[T](dst.at(0, 0), rows*cols), elements[T](src.at(0, 0), rows*cols))
 	case cols == 1, rows > 1 && dst.colStride != 1 && (dst.rowStride == 1 || rows > cols):
 		d, s := dst.transposed(), src.transposed()
 		copyRows[T](&d, &s, cols, rows)
@@ -116,7 +115,7 @@ func copyRows[T any](dst, src *grid, rows, cols int) {
 		simd.CopyRows(span[T](dst, rows, cols), dst.rowStride, span[T](src, rows, cols), src.rowStride, rows, cols)
 	case src.colStride == 1:
 		for r := range rows {
-			vector.Copy(dst.at(r, 0), src.at(r, 0), cols*sizeOf[T]())
+			copy(elements[T](dst.at(r, 0), cols), elements[T](src.at(r, 0), cols))
 		}
 	case src.colStride == 0 && src.rowStride == 0 && dst.rowStride == cols:
 		fill(elements[T](dst.at(0, 0), rows*cols), *(*T)(src.at(0, 0)))

@@ -80,6 +80,14 @@ type tile struct {
 	grids      [maxGrids]grid
 }
 
+// transpose swaps the rows and columns of so many grids.
+func (t *tile) transpose(grids int) {
+	t.rows, t.cols = t.cols, t.rows
+	for i := range grids {
+		t.grids[i] = t.grids[i].transposed()
+	}
+}
+
 // A tiling cuts an index space into tiles, which it numbers in row-major order.
 type tiling struct {
 	first            tile   // the largest, with no bases

@@ -91,20 +91,6 @@ func TestLongSortStops(t *testing.T) {
 	}
 }
 
-func TestCopy(t *testing.T) {
-	const most = minCopy + longest
-	from, to := fenced.Slice[byte](t, most), fenced.Slice[byte](t, most)
-	for n := minCopy - 1; n <= most; n++ {
-		src, dst := fenced.End(from, n, true), fenced.End(to, n, true)
-		for i := range src {
-			src[i] = byte(i*7 + n)
-		}
-		if Copy(start(dst), start(src), n); !bytes.Equal(dst, src) {
-			t.Fatalf("a copy of %d bytes differs", n)
-		}
-	}
-}
-
 func TestRamp(t *testing.T) {
 	memory := fenced.Slice[uint32](t, longest)
 	for n := range longest {

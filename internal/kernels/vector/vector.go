@@ -1,7 +1,6 @@
 package vector
 
 import (
-	"runtime"
 	"slices"
 	"unsafe"
 
@@ -36,9 +35,6 @@ var (
 func init() {
 	if simd.Accelerated() {
 		useAssembly()
-	}
-	if runtime.GOARCH == "amd64" {
-		copyWords = Cast(dtype.I32, dtype.U32)
 	}
 }
 
