@@ -62,7 +62,7 @@ func oddLines[T any](n int) int {
 // tiles are too few for that, an earlier phase transforms them, and tasks take a block.
 func (c *winogradConv[T]) planTasks(k *kernel) {
 	size := gemm.WinogradPoints * c.inputStride
-	if c.blocks() == 1 || c.tiles() >= tasksPerThread*k.threads {
+	if c.blocks() == 1 || c.tiles() >= 2*k.threads {
 		points := reserve[T](k, size)
 		k.addPhase(c.tiles(), size*c.filters/2, func(w *worker, from, to int) {
 			for tile := from; tile < to; tile++ {

@@ -82,6 +82,9 @@ func (p *plan[T]) divide(workers int) {
 		return
 	}
 	p.groups = max(1, min(p.entries, workers*tasksPerWorker, int(p.work()/taskWork)))
+	if p.method == byCombine && p.tasks() >= workers {
+		return // B streams in far faster by whole rows than by pieces of them
+	}
 	best, bestRows, bestCols := p.makespan(workers), p.rowParts, p.colParts
 	for p.tasks() < workers*tasksPerWorker && p.refine() {
 		if span := p.makespan(workers); span < best {

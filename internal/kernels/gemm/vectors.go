@@ -34,6 +34,11 @@ func (o *Operand[T]) hasVectorKernels() bool {
 // multiplyVectors computes t's block a row at a time, reading B where it lies.
 func (t *task[T]) multiplyVectors() {
 	t.zeroSums()
+	if t.method == byDots && t.M*t.N == 1 && !t.packA {
+		t.addInnerProduct()
+		t.finish(span{0, 1}, span{0, 1})
+		return
+	}
 	passes, pieces := intmath.CeilDiv(t.ks.size, combineSteps), intmath.CeilDiv(t.cols.size*sizeOf[T](), combineBytes)
 	if t.method == byDots {
 		passes = intmath.CeilDiv(t.ks.size, dotSteps)
@@ -55,6 +60,20 @@ func (t *task[T]) multiplyVectors() {
 		}
 	}
 	t.finish(span{0, t.rows.size}, span{0, t.cols.size})
+}
+
+// addInnerProduct is the loop of multiplyVectors for one row by one column, whose
+// passes are so short that little else may come between them.
+func (t *task[T]) addInnerProduct() {
+	a := t.blockOfA(t.rows, t.ks)
+	x, start := a.row(0, t.ks.size), t.B.m.Offset+t.offsets.B+t.ks.start
+	y, total, passes := t.b.take(1), T(0), intmath.CeilDiv(len(x), dotSteps)
+	for pass := 0; pass < passes && t.ctx.Err() == nil; pass++ {
+		ks := part(len(x), t.colUnit(), passes, pass)
+		t.multiplyVector(y, x[ks.start:][:ks.size], start+ks.start)
+		total += y[0]
+	}
+	t.out.row(0, 1)[0] += total * t.Alpha
 }
 
 // multiplyVector sets y to x times the part of B that starts at an element.
