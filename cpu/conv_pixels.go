@@ -33,8 +33,8 @@ const (
 	// the sums; fewer round less, and leave room in L2 for the next pass's weights.
 	passDepth = 576
 
-	// blockPanels is the most panels of weights that a pixel meets while it is in L1.
-	blockPanels = 4
+	// blockBytes is the most of each row of the weights that a pixel meets while it is in L1.
+	blockBytes = 256
 )
 
 func newPixelConv[T simd.Float](k *kernel, expr ir.Expr) pixelConv[T] {
@@ -123,8 +123,8 @@ func (c *pixelConv[T]) planTiles(k *kernel, cells, side int) {
 	out := c.epilogue.output()
 	across := evenPart(intmath.CeilDiv(out.Dims[xAxis], side), cells)
 	c.height, c.width = side*evenPart(intmath.CeilDiv(out.Dims[yAxis], side), cells/across), side*across
-	panels := blockPanels
-	for c.block = panels * gemm.PanelWidth[T](); panels > 1 && c.tiles()*c.blocks() < 2*k.threads; panels /= 2 {
+	c.block = blockBytes / dtype.Of[T]().Size()
+	for c.block > gemm.PanelWidth[T]() && c.tiles()*c.blocks() < 2*k.threads {
 		c.block /= 2
 	}
 	c.block = min(c.block, c.filters)

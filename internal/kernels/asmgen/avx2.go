@@ -83,7 +83,8 @@ func (m *avx2) text() ([]byte, error) {
 	return text, err
 }
 
-func (m *avx2) registers() int { return numVecs }
+func (m *avx2) vectorSize() int { return vectorBytes }
+func (m *avx2) registers() int  { return numVecs }
 
 func (m *avx2) newReg() reg {
 	m.regs = append(m.regs, m.c.GP64())
@@ -140,7 +141,7 @@ func (m *avx2) jumpIfAtLeast(r reg, limit int, to label) {
 
 func (m *avx2) load(dst vec, src mem, stored element) {
 	if resized(stored, m.e) {
-		m.loadResized(dst, src, stored)
+		m.widening(stored)(m.at(src), ymm(dst))
 		return
 	}
 	switch stored {
@@ -158,6 +159,9 @@ func (m *avx2) load(dst vec, src mem, stored element) {
 	}
 }
 
+// toNearest is the rounding mode of a conversion to F16.
+const toNearest operand.U8 = 0
+
 func (m *avx2) store(dst mem, src vec, stored element) {
 	if resized(stored, m.e) {
 		m.storeResized(dst, src, stored)
@@ -165,8 +169,7 @@ func (m *avx2) store(dst mem, src vec, stored element) {
 	}
 	switch stored {
 	case f16:
-		const toNearest = 0
-		m.c.VCVTPS2PH(operand.U8(toNearest), ymm(src), m.at(dst))
+		m.c.VCVTPS2PH(toNearest, ymm(src), m.at(dst))
 	case bf16:
 		m.shift(scratch, src, -16)
 		m.c.VPACKUSDW(ymm(scratch), ymm(scratch), ymm(scratch))
@@ -229,7 +232,7 @@ func (m *avx2) broadcast(dst vec, src mem)  { m.splat(dst, m.at(src)) }
 func (m *avx2) storeFirst(dst mem, src vec) { m.first(m.at(dst), src) }
 func (m *avx2) prefetch(a mem)              { m.c.PREFETCHT0(m.at(a)) }
 
-func (m *avx2) prefetchSum(a, b reg) { m.c.PREFETCHT0(m.at(mem{base: a}).Idx(m.regs[b], 1)) }
+func (m *avx2) prefetchSum(a mem, b reg) { m.c.PREFETCHT0(m.at(a).Idx(m.regs[b], 1)) }
 
 func (m *avx2) splat(dst vec, src operand.Mem) {
 	pick(m.e, m.c.VBROADCASTSS, m.c.VBROADCASTSD)(src, ymm(dst))
@@ -242,11 +245,16 @@ func (m *avx2) constant(dst vec, bits uint64) {
 		m.c.VXORPS(xmm(dst), xmm(dst), xmm(dst))
 		return
 	}
+	m.splat(dst, m.word(bits))
+}
+
+// word returns a constant in memory.
+func (m *avx2) word(bits uint64) operand.Mem {
 	name := fmt.Sprintf("x%x", bits)
 	if _, ok := m.pool[name]; !ok {
 		m.pool[name] = m.data(name, bits)
 	}
-	m.splat(dst, m.pool[name])
+	return m.pool[name]
 }
 
 func (m *avx2) firstLanes(dst vec, count reg) {

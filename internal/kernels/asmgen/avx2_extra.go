@@ -12,12 +12,9 @@ func (m *avx2) applyExtra(o op, dst vec, args ...vec) {
 	c, a, to := m.c, ymm(args[0]), ymm(dst)
 	switch o {
 	case opRound, opFloor, opCeil, opTrunc:
-		const quietly = 8
-		mode := map[op]uint8{opRound: 0, opFloor: 1, opCeil: 2, opTrunc: 3}[o]
-		pick(m.e, c.VROUNDPS, c.VROUNDPD)(operand.U8(mode|quietly), a, to)
+		pick(m.e, c.VROUNDPS, c.VROUNDPD)(roundingMode(o), a, to)
 	case opLessEqual:
-		const lessEqual = 0x12
-		pick(m.e, c.VCMPPS, c.VCMPPD)(operand.U8(lessEqual), ymm(args[1]), a, to)
+		m.binary(o)(ymm(args[1]), a, to)
 	case opToInt:
 		c.VCVTTPS2DQ(a, to)
 	case opToFloat:
@@ -37,9 +34,15 @@ func (m *avx2) applyExtra(o op, dst vec, args ...vec) {
 	}
 }
 
-func (m *avx2) integer(o op, dst, a, b vec) {
+func roundingMode(o op) operand.U8 {
+	const quietly = 8
+	return map[op]operand.U8{opRound: 0, opFloor: 1, opCeil: 2, opTrunc: 3}[o] | quietly
+}
+
+// integerForm returns the instruction of an op on integers, or nil if AVX2 has none.
+func (m *avx2) integerForm(o op) instruction {
 	c := m.c
-	f := map[op][3]instruction{ // for lanes of 1, 4 and 8 bytes
+	return map[op][3]instruction{ // for lanes of 1, 4 and 8 bytes
 		opIntAdd:     {c.VPADDB},
 		opIntSub:     {c.VPSUBB},
 		opIntEqual:   {c.VPCMPEQB, c.VPCMPEQD, c.VPCMPEQQ},
@@ -52,7 +55,10 @@ func (m *avx2) integer(o op, dst, a, b vec) {
 		opShiftLeft:  {1: c.VPSLLVD, 2: c.VPSLLVQ},
 		opShiftRight: {1: c.VPSRLVD, 2: c.VPSRLVQ},
 	}[o][m.e.size/4]
-	switch {
+}
+
+func (m *avx2) integer(o op, dst, a, b vec) {
+	switch f := m.integerForm(o); {
 	case o == opIntLess:
 		f(ymm(a), ymm(b), ymm(dst))
 	case f != nil:
@@ -98,12 +104,13 @@ func (m *avx2) table(name string, at func(i int) int) operand.Mem {
 	return m.pool[name]
 }
 
-func (m *avx2) loadResized(dst vec, src mem, stored element) {
+// widening returns the instruction that loads a resized type.
+func (m *avx2) widening(stored element) instruction {
 	c := m.c
-	map[element]instruction{
+	return map[element]instruction{
 		i8: c.VPMOVSXBQ, u8: pick(m.e, c.VPMOVZXBD, c.VPMOVZXBQ), u16: pick(m.e, c.VPMOVZXWD, c.VPMOVZXWQ),
 		i32: c.VPMOVSXDQ, u32: c.VPMOVZXDQ, f32: c.VCVTPS2PD,
-	}[stored](m.at(src), ymm(dst))
+	}[stored]
 }
 
 // storeResized gathers the bytes that each half of src keeps at that half's start.

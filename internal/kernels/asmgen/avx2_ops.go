@@ -11,7 +11,7 @@ func (m *avx2) apply(o op, dst vec, args ...vec) {
 	case opSqrt:
 		pick(m.e, m.c.VSQRTPS, m.c.VSQRTPD)(ymm(args[0]), ymm(dst))
 	case opMulAdd:
-		m.mulAdd(dst, args[0], args[1], args[2])
+		m.mulAddIn(ymm, dst, args[0], args[1], args[2])
 	case opSelect:
 		m.c.VBLENDVPS(ymm(args[0]), ymm(args[1]), ymm(args[2]), ymm(dst))
 	case opMin, opMax:
@@ -31,7 +31,7 @@ func (m *avx2) binary(o op) instruction {
 	with := func(imm uint8, f instruction) instruction {
 		return func(ops ...operand.Op) { f(append([]operand.Op{operand.U8(imm)}, ops...)...) }
 	}
-	const equal, less, evens = 0x00, 0x11, 0b10_00_10_00
+	const equal, less, lessEqual, evens = 0x00, 0x11, 0x12, 0b10_00_10_00
 	forms := map[op][2]instruction{
 		opAdd:       {c.VADDPS, c.VADDPD},
 		opSub:       {c.VSUBPS, c.VSUBPD},
@@ -40,6 +40,7 @@ func (m *avx2) binary(o op) instruction {
 		opAtMost:    {c.VMINPS, c.VMINPD},
 		opAtLeast:   {c.VMAXPS, c.VMAXPD},
 		opLess:      {with(less, c.VCMPPS), with(less, c.VCMPPD)},
+		opLessEqual: {with(lessEqual, c.VCMPPS), with(lessEqual, c.VCMPPD)},
 		opEqual:     {with(equal, c.VCMPPS), with(equal, c.VCMPPD)},
 		opAnd:       {c.VANDPS, c.VANDPD},
 		opOr:        {c.VORPS, c.VORPD},
@@ -58,18 +59,19 @@ func (m *avx2) binary(o op) instruction {
 
 func (m *avx2) overwritesFactors() bool { return true }
 
-func (m *avx2) mulAdd(dst, a, b, c vec) {
+// mulAddIn emits opMulAdd on the registers that in names.
+func (m *avx2) mulAddIn(in func(vec) operand.Op, dst, a, b, c vec) {
 	if dst == b {
 		a, b = b, a
 	}
 	if dst == a {
-		pick(m.e, m.c.VFMADD213PS, m.c.VFMADD213PD)(ymm(c), ymm(b), ymm(dst))
+		pick(m.e, m.c.VFMADD213PS, m.c.VFMADD213PD)(in(c), in(b), in(dst))
 		return
 	}
 	if dst != c {
-		m.c.VMOVAPS(ymm(c), ymm(dst))
+		m.c.VMOVAPS(in(c), in(dst))
 	}
-	pick(m.e, m.c.VFMADD231PS, m.c.VFMADD231PD)(ymm(b), ymm(a), ymm(dst))
+	pick(m.e, m.c.VFMADD231PS, m.c.VFMADD231PD)(in(b), in(a), in(dst))
 }
 
 // extreme runs the instruction both ways round. The two results differ only if
@@ -113,7 +115,7 @@ func (m *avx2) accumulate(sums, factors []vec, src mem, spare vec) {
 	m.broadcast(spare, src)
 	for i, sum := range sums {
 		if !m.e.isInteger() {
-			m.mulAdd(sum, factors[i], spare, sum)
+			m.apply(opMulAdd, sum, factors[i], spare, sum)
 			continue
 		}
 		multiply := m.c.VPMULLD

@@ -159,8 +159,15 @@ func boolFormulas() map[string]formula {
 // A byteRotator is a machine that rotates lanes by whole bytes in one instruction.
 type byteRotator interface{ rotateBytes(dst, src vec, left int) }
 
+// A bitRotator is a machine that rotates lanes by any distance in one instruction.
+type bitRotator interface{ rotateBits(dst, src vec, left int) }
+
 // rotate overwrites spare.
 func (u *unit) rotate(dst, src vec, left int, spare vec) {
+	if r, ok := u.machine.(bitRotator); ok {
+		r.rotateBits(dst, src, left)
+		return
+	}
 	if r, ok := u.machine.(byteRotator); ok && left%8 == 0 {
 		r.rotateBytes(dst, src, left/8)
 		return

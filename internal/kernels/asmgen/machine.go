@@ -2,10 +2,10 @@ package main
 
 import "math"
 
-// vectorBytes is the size of a vec.
+// vectorBytes is the size of a vec, on every machine but avx512.
 const vectorBytes = 32
 
-// numVecs is how many vecs a kernel may use. Each machine keeps one more for itself.
+// numVecs is how many vecs a kernel may use on any machine. Each machine keeps one more for itself.
 const numVecs = 15
 
 type (
@@ -153,6 +153,8 @@ type machine interface {
 	ret()
 	text() ([]byte, error)
 
+	vectorSize() int // in bytes
+
 	// registers returns how many vecs can be in use with none of them in memory.
 	registers() int
 
@@ -182,7 +184,7 @@ type machine interface {
 	broadcast(dst vec, src mem)
 	storeFirst(dst mem, src vec)
 	prefetch(mem)
-	prefetchSum(a, b reg)
+	prefetchSum(a mem, b reg)
 
 	constant(dst vec, bits uint64)
 	firstLanes(dst vec, count reg) // all ones in count lanes, 0 ≤ count ≤ lanes, then zeros

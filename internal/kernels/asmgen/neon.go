@@ -58,7 +58,8 @@ func (m *neon) text() ([]byte, error) {
 	return m.out.Bytes(), nil
 }
 
-func (m *neon) registers() int { return numVecs }
+func (m *neon) vectorSize() int { return vectorBytes }
+func (m *neon) registers() int  { return numVecs }
 
 func (m *neon) newReg() reg {
 	m.regs++
@@ -212,9 +213,9 @@ func (m *neon) prefetch(a mem) {
 	m.emit("PRFM (R16), PLDL1KEEP")
 }
 
-func (m *neon) prefetchSum(a, b reg) {
-	m.emit("ADD %v, %v, R16", a, b)
-	m.emit("PRFM (R16), PLDL1KEEP")
+func (m *neon) prefetchSum(a mem, b reg) {
+	m.emit("ADD %v, %v, R16", a.base, b)
+	m.emit("PRFM %d(R16), PLDL1KEEP", a.disp)
 }
 
 func (m *neon) splat(dst vec, src any) {

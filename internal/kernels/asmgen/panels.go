@@ -23,15 +23,16 @@ func (p *panelWriter) tiles(height, least int) {
 		p.halfTiles(height, least)
 		return
 	}
-	p.loopFrom(p.n, p.lanes()+1, 2*p.lanes(), func() {
-		p.tile(height, least, 2)
-		p.advance(2*vectorBytes, p.c)
+	width := p.tileWidth()
+	p.loopFrom(p.n, (width-1)*p.lanes()+1, width*p.lanes(), func() {
+		p.tile(height, least, width)
+		p.advance(p.tileBytes(), p.c)
 		p.arg(p.k, "ldb")
 		p.addScaled(p.b, p.b, p.k, p.size)
 		p.arg(p.k, "skip")
 		p.addScaled(p.fetch, p.fetch, p.k, 1)
 	})
-	p.ifAtLeast(p.n, 1, func() { p.tile(height, least, 1) })
+	p.lastTile(width-1, func(width int) { p.tile(height, least, width) })
 }
 
 // halfTiles is tiles, with two to a panel.
@@ -58,7 +59,7 @@ func (p *panelWriter) tile(height, least, width int) {
 	p.loop(p.runsLeft, 1, func() {
 		p.pointToRun(height)
 		p.arg(p.k, "k")
-		if height == tallRows && width == 2 { // nearly all the work, so worth a longer loop
+		if height == tallRows && width == p.tileWidth() && !p.isWide() { // nearly all the work, so worth a longer loop
 			p.unrolled(sums, 2*unroll)
 		}
 		p.unrolled(sums, unroll)
@@ -70,9 +71,9 @@ func (p *panelWriter) tile(height, least, width int) {
 // unrolled takes so many steps at a time, and prefetches the caller's stream.
 func (p *panelWriter) unrolled(sums [][]vec, count int) {
 	p.loop(p.k, count, func() {
-		for range count / unroll {
+		for range count / unroll * p.tileBytes() / cacheLine {
 			p.prefetch(mem{base: p.fetch})
-			p.prefetchSum(p.fetch, p.pace)
+			p.prefetchSum(mem{base: p.fetch}, p.pace)
 			p.addScaled(p.fetch, p.fetch, p.pace, 2)
 		}
 		p.steps(sums, count)
@@ -96,15 +97,17 @@ func (p *panelWriter) pointToRun(height int) {
 
 // steps adds the products of so many columns of A and rows of a panel.
 func (p *panelWriter) steps(sums [][]vec, count int) {
-	const rowBytes = 2 * vectorBytes
-	factors := vecs(tileRow, len(sums[0]))
+	rowBytes := p.tileBytes()
+	factors := p.vecs(p.tileRow(), len(sums[0]))
 	for k := range count {
 		for j, f := range factors {
-			p.load(f, mem{p.rowB, k*rowBytes + j*vectorBytes}, p.element)
+			p.load(f, mem{p.rowB, k*rowBytes + j*p.vectorSize()}, p.element)
 		}
-		p.prefetch(mem{p.rowB, (k + leadRows) * rowBytes})
+		for line := 0; line < len(factors)*p.vectorSize(); line += cacheLine {
+			p.prefetch(mem{p.rowB, k*rowBytes + line + leadRows*cacheLine})
+		}
 		for i, row := range sums {
-			p.accumulate(row, factors, mem{p.rows[i], k * p.size}, tileScalar)
+			p.accumulate(row, factors, mem{p.rows[i], k * p.size}, p.tileScalar())
 		}
 	}
 	p.advance(count*rowBytes, p.rowB)
@@ -124,15 +127,17 @@ func writePackPanels(u *unit, target string, e element) {
 		u.offset(from, src, 0)
 		u.arg(panels, "panels")
 		u.loop(panels, 1, func() {
-			u.prefetchSum(from, lead)
-			for j, v := range vecs(0, 2) {
-				u.load(v, mem{from, j * vectorBytes}, e)
-				u.store(mem{to, j * vectorBytes}, v, e)
+			for line := 0; line < u.tileBytes(); line += cacheLine {
+				u.prefetchSum(mem{from, line}, lead)
 			}
-			u.advance(2*vectorBytes, from)
+			for j, v := range vecs(0, u.tileWidth()) {
+				u.load(v, mem{from, j * u.vectorSize()}, e)
+				u.store(mem{to, j * u.vectorSize()}, v, e)
+			}
+			u.advance(u.tileBytes(), from)
 			u.addScaled(to, to, ldd, e.size)
 		})
-		u.advance(2*vectorBytes, dst)
+		u.advance(u.tileBytes(), dst)
 		u.addScaled(src, src, lds, e.size)
 	})
 	u.ret()

@@ -2,13 +2,22 @@ package main
 
 import "math"
 
+func simdTable(e element) string { return pick(e, "kernels32.", "kernels64.") }
+
+// simdMappings writes the element-wise kernels and the reductions of package simd.
+func simdMappings(u *unit) {
+	for _, e := range []element{f32, f64} {
+		for _, k := range mappings(e) {
+			k.write(u, simdTable(e)+k.name, e)
+		}
+	}
+}
+
 // simdKernels writes the kernels of package simd.
 func simdKernels(u *unit) {
+	simdMappings(u)
 	for _, e := range []element{f32, f64} {
-		table := pick(e, "kernels32.", "kernels64.")
-		for _, k := range mappings(e) {
-			k.write(u, table+k.name, e)
-		}
+		table := simdTable(e)
 		writeTranspose(u, table+"transpose", e)
 		writeThinTransposes(u, table, e)
 		writeSearches(u, table, e)

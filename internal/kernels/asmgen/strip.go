@@ -1,7 +1,7 @@
 package main
 
 // A tile is up to 6 rows by 2 vectors: its 12 sums, a row of B and a scalar of
-// A take all 15 vecs. A tile of 4 rows still has enough sums to hide the latency
+// A take all 15 vecs. With AVX-512 it is 6 by 4, and takes 29. A tile of 4 rows still has enough sums to hide the latency
 // of an FMA, so none is lower: spare rows repeat the last, and are not stored.
 const (
 	tallRows  = 6
@@ -12,6 +12,24 @@ const (
 	// and near enough that few prefetches fall past the end of a block.
 	leadRows = 16
 )
+
+const cacheLine = 64
+
+// tileWidth returns how many vectors a row of a whole tile, or of a panel, has.
+func (u *unit) tileWidth() int { return either(u.isWide(), 4, 2) }
+
+func (u *unit) tileBytes() int { return u.tileWidth() * u.vectorSize() }
+
+// The vecs that are not sums: a row of B, and a scalar of A.
+func (u *unit) tileRow() vec    { return vec(tallRows * u.tileWidth()) }
+func (u *unit) tileScalar() vec { return u.tileRow() + vec(u.tileWidth()) }
+
+// A partLoader is a machine that can keep a count of lanes, and load just so many at
+// little cost. Its vectors are wider than the padding of B's rows, so it has to.
+type partLoader interface {
+	setPart(count reg)
+	loadSetPart(dst vec, src mem)
+}
 
 // A stripper writes the kernel that multiplies a few rows of A by a block of B,
 // one tile after another from left to right.
@@ -48,41 +66,49 @@ func writeStrip(u *unit, target string, e element, indirect bool) {
 
 // tiles covers the strip with tiles of a height, given that m is at least least.
 func (s *stripper) tiles(height, least int) {
-	if s.hasNarrowTiles() {
-		s.loopFrom(s.n, 1, s.lanes(), func() {
-			s.tile(height, least, 1)
-			s.advance(vectorBytes, s.b, s.c)
-		})
-		return
-	}
-	s.loopFrom(s.n, s.lanes()+1, 2*s.lanes(), func() {
-		s.tile(height, least, 2)
-		s.advance(2*vectorBytes, s.b, s.c)
+	width := either(s.hasNarrowTiles(), 1, s.tileWidth())
+	parts, _ := s.machine.(partLoader)
+	last := either(parts == nil, width-1, width) // the widest tile that is left for the end
+	s.loopFrom(s.n, last*s.lanes()+either(parts == nil, 1, 0), width*s.lanes(), func() {
+		s.tile(height, least, width, nil)
+		s.advance(width*s.vectorSize(), s.b, s.c)
 	})
-	s.ifAtLeast(s.n, 1, func() { s.tile(height, least, 1) })
+	s.lastTile(last, func(width int) { s.tile(height, least, width, parts) })
+}
+
+// lastTile emits the narrowest tile that covers what is left, which is at most so many vectors.
+func (s *stripper) lastTile(widest int, tile func(width int)) {
+	if widest > 0 {
+		s.branch(s.n, (widest-1)*s.lanes()+1, func() { tile(widest) }, func() { s.lastTile(widest-1, tile) })
+	}
 }
 
 // hasNarrowTiles reports whether the machine has registers for only one vector of each row.
 func (s *stripper) hasNarrowTiles() bool { return s.registers() < numVecs }
 
-func (s *stripper) tile(height, least, width int) {
+// tile emits one tile. If parts is not nil, it reads no further than B's last column.
+func (s *stripper) tile(height, least, width int, parts partLoader) {
 	sums := s.zeroSums(height, width)
+	if parts != nil {
+		s.offset(s.k, s.n, -(width-1)*s.lanes())
+		parts.setPart(s.k)
+	}
 	s.prefetchC(height, width)
 	s.pointToOperands(height, least)
 	s.arg(s.k, "k")
 	s.loop(s.k, unroll, func() {
 		s.prefetch(mem{base: s.fetch})
-		s.steps(sums, unroll)
+		s.steps(sums, unroll, parts)
 		s.advance(unroll*s.size, s.fetch)
 	})
-	s.loop(s.k, 1, func() { s.steps(sums, 1) })
+	s.loop(s.k, 1, func() { s.steps(sums, 1, parts) })
 	s.storeTile(sums, least)
 }
 
 func (s *stripper) zeroSums(height, width int) [][]vec {
 	sums := make([][]vec, height)
 	for i := range sums {
-		sums[i] = vecs(vec(i*width), width)
+		sums[i] = s.vecs(vec(i*width), width)
 		for _, sum := range sums[i] {
 			s.constant(sum, 0)
 		}
@@ -97,22 +123,18 @@ func (s *stripper) storeTile(sums [][]vec, least int) {
 			s.branch(s.k, 1, func() { s.storeRows(sums, least, partial, true) }, func() { s.storeRows(sums, least, partial, false) })
 		}
 	}
-	s.argVec(tileScalar, "alpha")
+	s.argVec(s.tileScalar(), "alpha")
 	s.branch(s.n, len(sums[0])*s.lanes(), stores(false), stores(true))
 }
-
-// The vecs that are not sums.
-const (
-	tileRow    vec = 2 * tallRows
-	tileScalar vec = tileRow + 2
-)
 
 func (s *stripper) prefetchC(height, width int) {
 	row, ldc := s.rowB, s.k
 	s.arg(ldc, "ldc")
 	s.offset(row, s.c, 0)
 	for range height {
-		s.prefetch(mem{row, width*vectorBytes - 1}) // the start, if on another line, came with the last tile
+		for end := width * s.vectorSize(); end > 0; end -= cacheLine {
+			s.prefetch(mem{row, end - 1}) // the start, if on another line, came with the last tile
+		}
 		s.addScaled(row, row, ldc, s.size)
 	}
 }
@@ -144,22 +166,28 @@ func (s *stripper) pointToOperands(height, least int) {
 }
 
 // steps adds the products of so many columns of A and rows of B.
-func (s *stripper) steps(sums [][]vec, count int) {
-	factors := vecs(tileRow, len(sums[0]))
+func (s *stripper) steps(sums [][]vec, count int, parts partLoader) {
+	factors := s.vecs(s.tileRow(), len(sums[0]))
 	for k := range count {
 		if s.indirect {
 			s.loadInt32(s.rowB, mem{s.ldb, 4 * k})
 			s.addScaled(s.rowB, s.b, s.rowB, s.size)
 		}
 		for j, f := range factors {
-			s.load(f, mem{s.rowB, j * vectorBytes}, s.element)
+			if at := (mem{s.rowB, j * s.vectorSize()}); parts != nil && j == len(factors)-1 {
+				parts.loadSetPart(f, at)
+			} else {
+				s.load(f, at, s.element)
+			}
 		}
 		if !s.indirect {
-			s.prefetchSum(s.rowB, s.lead)
+			for line := 0; line < len(factors)*s.vectorSize(); line += cacheLine {
+				s.prefetchSum(mem{s.rowB, line}, s.lead)
+			}
 			s.addScaled(s.rowB, s.rowB, s.ldb, 1)
 		}
 		for i, row := range sums {
-			s.accumulate(row, factors, mem{s.rows[i], k * s.size}, tileScalar)
+			s.accumulate(row, factors, mem{s.rows[i], k * s.size}, s.tileScalar())
 		}
 	}
 	s.advance(count*s.size, s.rows[:len(sums)]...)
@@ -190,16 +218,16 @@ func (s *stripper) storeRows(sums [][]vec, least int, partial, add bool) {
 				s.addScaled(row, row, ldc, s.size)
 			}
 			for j, sum := range sums[i] {
-				visit(sum, mem{row, j * vectorBytes}, partial && j == last)
+				visit(sum, mem{row, j * s.vectorSize()}, partial && j == last)
 			}
 		}
 		s.mark(done)
 	}
 	scale := func(sum vec, at mem, isPart bool) {
 		if add && isPart {
-			s.loadPart(tileRow, at, lanes)
+			s.loadPart(s.tileRow(), at, lanes)
 		} else if add {
-			s.load(tileRow, at, s.element)
+			s.load(s.tileRow(), at, s.element)
 		}
 		s.scale(sum, add)
 	}
@@ -222,13 +250,13 @@ func (s *stripper) storeRows(sums [][]vec, least int, partial, add bool) {
 func (s *stripper) scale(sum vec, add bool) {
 	switch {
 	case s.isInteger():
-		s.apply(opIntMul, sum, sum, tileScalar)
+		s.apply(opIntMul, sum, sum, s.tileScalar())
 		if add {
-			s.apply(opIntAdd, sum, sum, tileRow)
+			s.apply(opIntAdd, sum, sum, s.tileRow())
 		}
 	case add:
-		s.apply(opMulAdd, sum, sum, tileScalar, tileRow)
+		s.apply(opMulAdd, sum, sum, s.tileScalar(), s.tileRow())
 	default:
-		s.apply(opMul, sum, sum, tileScalar)
+		s.apply(opMul, sum, sum, s.tileScalar())
 	}
 }

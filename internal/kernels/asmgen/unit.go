@@ -1,7 +1,6 @@
 package main
 
 import (
-	"cmp"
 	"fmt"
 	"strings"
 
@@ -14,7 +13,6 @@ type unit struct {
 	element // of the current function's lanes
 
 	installs, stubs strings.Builder
-	imports         string // of the Go file, if they are more than package dtype
 	labels          int
 	declared        []declaration
 }
@@ -22,13 +20,19 @@ type unit struct {
 // A declaration is what Go code needs to know of a kernel.
 type declaration struct{ name, signature string }
 
-func (u *unit) importList() string { return cmp.Or(u.imports, `"github.com/weftgpu/weft/dtype"`) }
+// isWide reports whether u is for avx512. Such a unit replaces some kernels of another.
+func (u *unit) isWide() bool { return u.vectorSize() > vectorBytes }
+
+func (u *unit) lanes() int { return u.vectorSize() / u.wide().size }
+
+// symbol returns the name in Go of this machine's version of a kernel.
+func (u *unit) symbol(name string) string { return name + either(u.isWide(), "AVX512", "") }
 
 // function starts a kernel, which useAssembly will assign to target. In the
 // signature, T stands for the type of its lanes and []S for a slice of the stored type.
 func (u *unit) function(target, name, signature string, stored element) {
 	u.element, u.labels = stored.wide(), 0
-	name += stored.suffix
+	name = u.symbol(name + stored.suffix)
 	spell := func(s string) string { return strings.NewReplacer("T", u.goType, "[]S", "[]"+s).Replace(signature) }
 	fmt.Fprintf(&u.installs, "%s = %s\n", target, name)
 	fmt.Fprintf(&u.stubs, "\n//go:noescape\nfunc %s%s\n", name, spell(stored.goType))
@@ -99,9 +103,16 @@ func (u *unit) branch(r reg, limit int, then, otherwise func()) {
 	u.mark(done)
 }
 
-// vecs returns n consecutive vectors.
-func vecs(first vec, n int) []vec {
-	if int(first)+n > numVecs {
+// vecs returns n consecutive vectors that every machine has.
+func vecs(first vec, n int) []vec { return vecsBelow(numVecs, first, n) }
+
+// vecs returns n consecutive vectors that this machine has.
+func (u *unit) vecs(first vec, n int) []vec { return vecsBelow(u.numVecs(), first, n) }
+
+func (u *unit) numVecs() int { return max(numVecs, u.registers()) }
+
+func vecsBelow(limit int, first vec, n int) []vec {
+	if int(first)+n > limit {
 		panic("out of vector registers")
 	}
 	v := make([]vec, n)

@@ -91,25 +91,28 @@ func (f formula) in(e element) formula { f.lanes = e; return f }
 
 // vectorKernels writes the kernels of package vector.
 func vectorKernels(u *unit) {
-	u.imports = `"unsafe"
+	vectorMappings(u)
+	for _, t := range dataTypes {
+		t.writeFolds(u)
+		t.writeClamp(u)
+	}
+	for _, stored := range []element{u8, u16, u32, f64} {
+		k := mapping{name: fmt.Sprint("where", 8*stored.size), body: where, memory: []element{u8, stored, stored, stored}}
+		u.writeLoop(fmt.Sprintf("selects[%d]", stored.size), k, lanesOf(stored.size), false)
+	}
+	sortKernels(u)
+}
 
-		"github.com/weftgpu/weft/dtype"
-		"github.com/weftgpu/weft/internal/core/ir"`
+// vectorMappings writes the rows of ir's table, and the casts.
+func vectorMappings(u *unit) {
 	for _, t := range dataTypes {
 		formulas := t.formulas()
 		for _, name := range slices.Sorted(maps.Keys(formulas)) {
 			t.writeFunction(u, name, formulas[name])
 		}
 		writeCasts(u, t)
-		t.writeFolds(u)
-		t.writeClamp(u)
 	}
 	writeNarrowArithmetic(u)
-	for _, stored := range []element{u8, u16, u32, f64} {
-		k := mapping{name: fmt.Sprint("where", 8*stored.size), body: where, memory: []element{u8, stored, stored, stored}}
-		u.writeLoop(fmt.Sprintf("selects[%d]", stored.size), k, lanesOf(stored.size), false)
-	}
-	sortKernels(u)
 }
 
 func where(_ element, v ...*value) *value { return choose(intEqual(v[0], pattern(0)), v[2], v[1]) }
@@ -196,6 +199,10 @@ func (t dataType) writeFolds(u *unit) {
 func (u *unit) writeLoop(target string, k mapping, e element, partial bool) {
 	params := []string{"a", "b", "c"}[:len(k.memory)-1]
 	k.inputs, k.memory = strings.Join(params, ", "), slices.Clone(k.memory)
+	if !k.suits(u, e) {
+		return
+	}
+	k.name = u.symbol(k.name)
 	var sizes []string
 	for i, stored := range k.memory {
 		if stored.size == e.size && stored != truths {
@@ -209,7 +216,7 @@ func (u *unit) writeLoop(target string, k mapping, e element, partial bool) {
 	anyLength := e != octets && !slices.ContainsFunc(k.memory, func(stored element) bool { return stored != e })
 	fields := "loop: " + k.name
 	if !anyLength {
-		fields += fmt.Sprintf(", lanes: %d, sizes: []int{%s}", e.lanes(), strings.Join(sizes, ", "))
+		fields += fmt.Sprintf(", lanes: %d, sizes: []int{%s}", u.vectorSize()/e.size, strings.Join(sizes, ", "))
 	}
 	if partial {
 		fields += ", partial: true"

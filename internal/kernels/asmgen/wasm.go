@@ -97,6 +97,8 @@ func (m *wasm) text() ([]byte, error) {
 // any more vecs in memory.
 func (m *wasm) registers() int { return 7 }
 
+func (m *wasm) vectorSize() int { return vectorBytes }
+
 func (k *wasmKernel) local(key any) local {
 	l, ok := k.locals[key]
 	if !ok {

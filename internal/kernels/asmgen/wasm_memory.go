@@ -196,7 +196,7 @@ func (m *wasm) broadcast(dst vec, src mem) {
 
 // WebAssembly cannot prefetch.
 func (m *wasm) prefetch(mem)         {}
-func (m *wasm) prefetchSum(_, _ reg) {}
+func (m *wasm) prefetchSum(mem, reg) {}
 
 func (m *wasm) loadFloat8(dst vec, src mem, stored element) {
 	const shifted temporary = 0

@@ -2,7 +2,6 @@ package main
 
 import (
 	"fmt"
-	"go/format"
 	"os"
 	"path/filepath"
 	"regexp"
@@ -25,15 +24,15 @@ func generateModules() error {
 	writeProbe(&unit{machine: fused})
 	for _, pkg := range packages {
 		first, u := len(plain.kernels), &unit{machine: plain}
-		pkg.kernels(u)
-		pkg.kernels(&unit{machine: fused})
+		pkg.all(u)
+		pkg.all(&unit{machine: fused})
 		c := callers{calls: map[string]call{}}
 		for i, d := range u.declared {
 			k := plain.kernels[first+i]
 			k.omitted, fused.kernels[first+i].omitted = k.mulAdds && needsFMA(pkg.name, d.name), !k.mulAdds
 			c.add(d, first+i, k.omitted)
 		}
-		if err := os.WriteFile(filepath.Join("..", pkg.name, "kernels_js.go"), c.source(pkg.name, u), 0o644); err != nil {
+		if err := pkg.writeGo("kernels_js.go", "js && !noasm", c.source(u)); err != nil {
 			return err
 		}
 	}
@@ -78,11 +77,9 @@ func (c *callers) add(d declaration, number int, needsFMA bool) {
 
 var identifier = regexp.MustCompile(`\w+`)
 
-func (c *callers) source(pkg string, u *unit) []byte {
+func (c *callers) source(u *unit) string {
 	var b, withFMA strings.Builder
-	fmt.Fprintf(&b, "%s//go:build js && !noasm\n\npackage %s\n\n", generatedBy, pkg)
-	fmt.Fprintf(&b, "import (\n%s\n%q\n)\n\n", u.importList(), "github.com/weftgpu/weft/internal/kernels/wasmsimd")
-	b.WriteString("// useAssembly replaces the portable kernels.\nfunc useAssembly() {\n")
+	b.WriteString(useAssembly + " {\n")
 	for line := range strings.Lines(u.installs.String()) {
 		target, value, _ := strings.Cut(strings.TrimSpace(line), " = ")
 		words := identifier.FindAllString(value, -1)
@@ -97,7 +94,7 @@ func (c *callers) source(pkg string, u *unit) []byte {
 	for i, signature := range c.signatures {
 		fmt.Fprintf(&b, "\n//go:noinline\nfunc caller%d(kernel int) func%s {\nreturn func%[2]s {\n%s\n}\n}\n", i, signature, callStatement(signature))
 	}
-	return must(format.Source([]byte(b.String())))
+	return b.String()
 }
 
 func callStatement(signature string) string {

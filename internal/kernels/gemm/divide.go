@@ -1,9 +1,6 @@
 package gemm
 
-import (
-	"github.com/weftgpu/weft/internal/core/intmath"
-	"github.com/weftgpu/weft/internal/kernels/simd"
-)
+import "github.com/weftgpu/weft/internal/core/intmath"
 
 // Work is counted in bytes of multiply-adds, of which a core does about 64 a cycle.
 const (
@@ -109,7 +106,10 @@ func (p *plan[T]) maxCols() int {
 }
 
 // colUnit is the width of the kernel's tile, at whose multiples tasks begin.
-func (p *plan[T]) colUnit() int { return 2 * simd.Lanes[T]() }
+func (p *plan[T]) colUnit() int { return PanelWidth[T]() }
+
+// stepUnit is the steps of K in a cache line, at whose multiples parts of K begin.
+func (p *plan[T]) stepUnit() int { return cacheLine / sizeOf[T]() }
 
 // refine adds a part along the side where that repeats less work, if it can.
 func (p *plan[T]) refine() bool {

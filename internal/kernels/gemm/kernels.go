@@ -18,7 +18,7 @@ type stripKernel[T Number, R int | []int32] func(m, n, k int, a []T, lda int, b 
 // ldb apart. Rows has stripRows valid entries, whatever m is.
 //
 // It also prefetches a stream of the caller's, from the address ahead on. For every 4
-// steps of a run that moves on by twice pace bytes, and after each panel by skip.
+// steps of a run that moves on by 2·tileLines·pace bytes, and after each panel by skip.
 type panelKernel[T Number] func(m, n, k int, a []T, rows, runs []int, b []T, ldb int, c []T, ldc int, alpha T, add bool, ahead uintptr, pace, skip int)
 
 // The heights of the vector kernels' bands.
@@ -74,6 +74,9 @@ var (
 func init() {
 	if simd.Accelerated() {
 		useAssembly()
+	}
+	if simd.Wide() {
+		useAVX512()
 	}
 }
 

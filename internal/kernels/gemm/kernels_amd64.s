@@ -768,7 +768,7 @@ done10:
 
 skip3:
 	CMPQ       DX, $+1
-	JL         skip22
+	JL         skip23
 	VXORPS     X0, X0, X0
 	VXORPS     X1, X1, X1
 	VXORPS     X2, X2, X2
@@ -798,10 +798,10 @@ skip3:
 	LEAQ       (R9)(R14*4), R10
 	MOVQ       R10, R11
 	CMPQ       R12, $+6
-	JL         skip23
+	JL         skip24
 	LEAQ       (R10)(R14*4), R11
 
-skip23:
+skip24:
 	MOVQ   BX, R15
 	LEAQ   (BX)(R14*4), BX
 	MOVQ   ldb+80(FP), R14
@@ -810,9 +810,9 @@ skip23:
 	MOVQ   AX, R13
 	MOVQ   k+16(FP), R12
 	CMPQ   R12, $+4
-	JL     skip24
+	JL     skip25
 
-loop25:
+loop26:
 	PREFETCHT0   (R15)
 	VMOVUPS      (R13), Y12
 	PREFETCHT0   (R13)(BP*1)
@@ -883,13 +883,13 @@ loop25:
 	LEAQ         16(R15), R15
 	LEAQ         -4(R12), R12
 	CMPQ         R12, $+4
-	JGE          loop25
+	JGE          loop26
 
-skip24:
+skip25:
 	CMPQ R12, $+1
-	JL   skip26
+	JL   skip27
 
-loop27:
+loop28:
 	VMOVUPS      (R13), Y12
 	PREFETCHT0   (R13)(BP*1)
 	LEAQ         (R13)(R14*1), R13
@@ -913,15 +913,15 @@ loop27:
 	LEAQ         4(R11), R11
 	LEAQ         -1(R12), R12
 	CMPQ         R12, $+1
-	JGE          loop27
+	JGE          loop28
 
-skip26:
+skip27:
 	VBROADCASTSS alpha+120(FP), Y14
 	CMPQ         DX, $+8
-	JL           skip29
+	JL           skip30
 	MOVBQZX      add+124(FP), R12
 	CMPQ         R12, $+1
-	JL           skip31
+	JL           skip32
 	MOVQ         ldc+112(FP), DI
 	MOVQ         m+0(FP), R8
 	MOVQ         CX, SI
@@ -940,12 +940,12 @@ skip26:
 	VMOVUPS      (SI), Y12
 	VFMADD213PS  Y12, Y14, Y4
 	CMPQ         R8, $+6
-	JL           visited32
+	JL           visited33
 	LEAQ         (SI)(DI*4), SI
 	VMOVUPS      (SI), Y12
 	VFMADD213PS  Y12, Y14, Y5
 
-visited32:
+visited33:
 	MOVQ    CX, SI
 	VMOVUPS Y0, (SI)
 	LEAQ    (SI)(DI*4), SI
@@ -957,14 +957,14 @@ visited32:
 	LEAQ    (SI)(DI*4), SI
 	VMOVUPS Y4, (SI)
 	CMPQ    R8, $+6
-	JL      visited33
+	JL      visited34
 	LEAQ    (SI)(DI*4), SI
 	VMOVUPS Y5, (SI)
 
-visited33:
-	JMP done30
+visited34:
+	JMP done31
 
-skip31:
+skip32:
 	MOVQ    ldc+112(FP), DI
 	MOVQ    m+0(FP), R8
 	MOVQ    CX, SI
@@ -983,19 +983,19 @@ skip31:
 	VMULPS  Y14, Y4, Y4
 	VMOVUPS Y4, (SI)
 	CMPQ    R8, $+6
-	JL      visited34
+	JL      visited35
 	LEAQ    (SI)(DI*4), SI
 	VMULPS  Y14, Y5, Y5
 	VMOVUPS Y5, (SI)
 
-visited34:
-done30:
-	JMP done28
+visited35:
+done31:
+	JMP done29
 
-skip29:
+skip30:
 	MOVBQZX     add+124(FP), R12
 	CMPQ        R12, $+1
-	JL          skip36
+	JL          skip37
 	MOVQ        ldc+112(FP), DI
 	MOVQ        m+0(FP), R8
 	MOVQ        DX, R9
@@ -1035,7 +1035,7 @@ skip29:
 	VMASKMOVPS  (SI), Y15, Y12
 	VFMADD213PS Y12, Y14, Y4
 	CMPQ        R8, $+6
-	JL          visited37
+	JL          visited38
 	LEAQ        (SI)(DI*4), SI
 	MOVQ        R9, AX
 	NEGQ        AX
@@ -1044,7 +1044,7 @@ skip29:
 	VMASKMOVPS  (SI), Y15, Y12
 	VFMADD213PS Y12, Y14, Y5
 
-visited37:
+visited38:
 	MOVQ    CX, SI
 	LEAQ    (SI), AX
 	VMOVAPS Y0, Y15
@@ -1181,7 +1181,7 @@ piece67:
 
 piece68:
 	CMPQ    R8, $+6
-	JL      visited38
+	JL      visited39
 	LEAQ    (SI)(DI*4), SI
 	LEAQ    (SI), AX
 	VMOVAPS Y5, Y15
@@ -1209,10 +1209,10 @@ piece71:
 	VMOVSS X15, (AX)
 
 piece72:
-visited38:
-	JMP done35
+visited39:
+	JMP done36
 
-skip36:
+skip37:
 	MOVQ    ldc+112(FP), DI
 	MOVQ    m+0(FP), R8
 	MOVQ    DX, R9
@@ -1357,7 +1357,7 @@ piece91:
 
 piece92:
 	CMPQ    R8, $+6
-	JL      visited39
+	JL      visited40
 	LEAQ    (SI)(DI*4), SI
 	VMULPS  Y14, Y5, Y5
 	LEAQ    (SI), AX
@@ -1386,17 +1386,20 @@ piece95:
 	VMOVSS X15, (AX)
 
 piece96:
-visited39:
-done35:
-done28:
-skip22:
+visited40:
+done36:
+done29:
+	JMP done22
+
+skip23:
+done22:
 	JMP done1
 
 skip2:
 	CMPQ DX, $+9
-	JL   skip40
+	JL   skip41
 
-loop41:
+loop42:
 	VXORPS     X0, X0, X0
 	VXORPS     X1, X1, X1
 	VXORPS     X2, X2, X2
@@ -1420,22 +1423,22 @@ loop41:
 	MOVQ       m+0(FP), R12
 	MOVQ       SI, DI
 	CMPQ       R12, $+2
-	JL         skip42
+	JL         skip43
 	LEAQ       (SI)(R14*4), DI
 
-skip42:
+skip43:
 	MOVQ DI, R8
 	CMPQ R12, $+3
-	JL   skip43
+	JL   skip44
 	LEAQ (DI)(R14*4), R8
 
-skip43:
+skip44:
 	MOVQ R8, R9
 	CMPQ R12, $+4
-	JL   skip44
+	JL   skip45
 	LEAQ (R8)(R14*4), R9
 
-skip44:
+skip45:
 	MOVQ   BX, R15
 	LEAQ   (BX)(R14*4), BX
 	MOVQ   ldb+80(FP), R14
@@ -1444,9 +1447,9 @@ skip44:
 	MOVQ   AX, R13
 	MOVQ   k+16(FP), R12
 	CMPQ   R12, $+4
-	JL     skip45
+	JL     skip46
 
-loop46:
+loop47:
 	PREFETCHT0   (R15)
 	VMOVUPS      (R13), Y12
 	VMOVUPS      32(R13), Y13
@@ -1519,13 +1522,13 @@ loop46:
 	LEAQ         16(R15), R15
 	LEAQ         -4(R12), R12
 	CMPQ         R12, $+4
-	JGE          loop46
+	JGE          loop47
 
-skip45:
+skip46:
 	CMPQ R12, $+1
-	JL   skip47
+	JL   skip48
 
-loop48:
+loop49:
 	VMOVUPS      (R13), Y12
 	VMOVUPS      32(R13), Y13
 	PREFETCHT0   (R13)(BP*1)
@@ -1548,15 +1551,15 @@ loop48:
 	LEAQ         4(R9), R9
 	LEAQ         -1(R12), R12
 	CMPQ         R12, $+1
-	JGE          loop48
+	JGE          loop49
 
-skip47:
+skip48:
 	VBROADCASTSS alpha+120(FP), Y14
 	CMPQ         DX, $+16
-	JL           skip50
+	JL           skip51
 	MOVBQZX      add+124(FP), R12
 	CMPQ         R12, $+1
-	JL           skip52
+	JL           skip53
 	MOVQ         ldc+112(FP), DI
 	MOVQ         m+0(FP), R8
 	MOVQ         CX, SI
@@ -1565,51 +1568,51 @@ skip47:
 	VMOVUPS      32(SI), Y12
 	VFMADD213PS  Y12, Y14, Y1
 	CMPQ         R8, $+2
-	JL           visited53
+	JL           visited54
 	LEAQ         (SI)(DI*4), SI
 	VMOVUPS      (SI), Y12
 	VFMADD213PS  Y12, Y14, Y2
 	VMOVUPS      32(SI), Y12
 	VFMADD213PS  Y12, Y14, Y3
 	CMPQ         R8, $+3
-	JL           visited53
+	JL           visited54
 	LEAQ         (SI)(DI*4), SI
 	VMOVUPS      (SI), Y12
 	VFMADD213PS  Y12, Y14, Y4
 	VMOVUPS      32(SI), Y12
 	VFMADD213PS  Y12, Y14, Y5
 	CMPQ         R8, $+4
-	JL           visited53
+	JL           visited54
 	LEAQ         (SI)(DI*4), SI
 	VMOVUPS      (SI), Y12
 	VFMADD213PS  Y12, Y14, Y6
 	VMOVUPS      32(SI), Y12
 	VFMADD213PS  Y12, Y14, Y7
 
-visited53:
+visited54:
 	MOVQ    CX, SI
 	VMOVUPS Y0, (SI)
 	VMOVUPS Y1, 32(SI)
 	CMPQ    R8, $+2
-	JL      visited54
+	JL      visited55
 	LEAQ    (SI)(DI*4), SI
 	VMOVUPS Y2, (SI)
 	VMOVUPS Y3, 32(SI)
 	CMPQ    R8, $+3
-	JL      visited54
+	JL      visited55
 	LEAQ    (SI)(DI*4), SI
 	VMOVUPS Y4, (SI)
 	VMOVUPS Y5, 32(SI)
 	CMPQ    R8, $+4
-	JL      visited54
+	JL      visited55
 	LEAQ    (SI)(DI*4), SI
 	VMOVUPS Y6, (SI)
 	VMOVUPS Y7, 32(SI)
 
-visited54:
-	JMP done51
+visited55:
+	JMP done52
 
-skip52:
+skip53:
 	MOVQ    ldc+112(FP), DI
 	MOVQ    m+0(FP), R8
 	MOVQ    CX, SI
@@ -1618,35 +1621,35 @@ skip52:
 	VMULPS  Y14, Y1, Y1
 	VMOVUPS Y1, 32(SI)
 	CMPQ    R8, $+2
-	JL      visited55
+	JL      visited56
 	LEAQ    (SI)(DI*4), SI
 	VMULPS  Y14, Y2, Y2
 	VMOVUPS Y2, (SI)
 	VMULPS  Y14, Y3, Y3
 	VMOVUPS Y3, 32(SI)
 	CMPQ    R8, $+3
-	JL      visited55
+	JL      visited56
 	LEAQ    (SI)(DI*4), SI
 	VMULPS  Y14, Y4, Y4
 	VMOVUPS Y4, (SI)
 	VMULPS  Y14, Y5, Y5
 	VMOVUPS Y5, 32(SI)
 	CMPQ    R8, $+4
-	JL      visited55
+	JL      visited56
 	LEAQ    (SI)(DI*4), SI
 	VMULPS  Y14, Y6, Y6
 	VMOVUPS Y6, (SI)
 	VMULPS  Y14, Y7, Y7
 	VMOVUPS Y7, 32(SI)
 
-visited55:
-done51:
-	JMP done49
+visited56:
+done52:
+	JMP done50
 
-skip50:
+skip51:
 	MOVBQZX     add+124(FP), R12
 	CMPQ        R12, $+1
-	JL          skip57
+	JL          skip58
 	MOVQ        ldc+112(FP), DI
 	MOVQ        m+0(FP), R8
 	LEAQ        -8(DX), R9
@@ -1660,7 +1663,7 @@ skip50:
 	VMASKMOVPS  32(SI), Y15, Y12
 	VFMADD213PS Y12, Y14, Y1
 	CMPQ        R8, $+2
-	JL          visited58
+	JL          visited59
 	LEAQ        (SI)(DI*4), SI
 	VMOVUPS     (SI), Y12
 	VFMADD213PS Y12, Y14, Y2
@@ -1671,7 +1674,7 @@ skip50:
 	VMASKMOVPS  32(SI), Y15, Y12
 	VFMADD213PS Y12, Y14, Y3
 	CMPQ        R8, $+3
-	JL          visited58
+	JL          visited59
 	LEAQ        (SI)(DI*4), SI
 	VMOVUPS     (SI), Y12
 	VFMADD213PS Y12, Y14, Y4
@@ -1682,7 +1685,7 @@ skip50:
 	VMASKMOVPS  32(SI), Y15, Y12
 	VFMADD213PS Y12, Y14, Y5
 	CMPQ        R8, $+4
-	JL          visited58
+	JL          visited59
 	LEAQ        (SI)(DI*4), SI
 	VMOVUPS     (SI), Y12
 	VFMADD213PS Y12, Y14, Y6
@@ -1693,7 +1696,7 @@ skip50:
 	VMASKMOVPS  32(SI), Y15, Y12
 	VFMADD213PS Y12, Y14, Y7
 
-visited58:
+visited59:
 	MOVQ    CX, SI
 	VMOVUPS Y0, (SI)
 	LEAQ    32(SI), R10
@@ -1723,7 +1726,7 @@ piece99:
 
 piece100:
 	CMPQ    R8, $+2
-	JL      visited59
+	JL      visited60
 	LEAQ    (SI)(DI*4), SI
 	VMOVUPS Y2, (SI)
 	LEAQ    32(SI), R10
@@ -1753,7 +1756,7 @@ piece103:
 
 piece104:
 	CMPQ    R8, $+3
-	JL      visited59
+	JL      visited60
 	LEAQ    (SI)(DI*4), SI
 	VMOVUPS Y4, (SI)
 	LEAQ    32(SI), R10
@@ -1783,7 +1786,7 @@ piece107:
 
 piece108:
 	CMPQ    R8, $+4
-	JL      visited59
+	JL      visited60
 	LEAQ    (SI)(DI*4), SI
 	VMOVUPS Y6, (SI)
 	LEAQ    32(SI), SI
@@ -1812,10 +1815,10 @@ piece111:
 	VMOVSS X15, (SI)
 
 piece112:
-visited59:
-	JMP done56
+visited60:
+	JMP done57
 
-skip57:
+skip58:
 	MOVQ    ldc+112(FP), DI
 	MOVQ    m+0(FP), R8
 	LEAQ    -8(DX), R9
@@ -1850,7 +1853,7 @@ piece115:
 
 piece116:
 	CMPQ    R8, $+2
-	JL      visited60
+	JL      visited61
 	LEAQ    (SI)(DI*4), SI
 	VMULPS  Y14, Y2, Y2
 	VMOVUPS Y2, (SI)
@@ -1882,7 +1885,7 @@ piece119:
 
 piece120:
 	CMPQ    R8, $+3
-	JL      visited60
+	JL      visited61
 	LEAQ    (SI)(DI*4), SI
 	VMULPS  Y14, Y4, Y4
 	VMOVUPS Y4, (SI)
@@ -1914,7 +1917,7 @@ piece123:
 
 piece124:
 	CMPQ    R8, $+4
-	JL      visited60
+	JL      visited61
 	LEAQ    (SI)(DI*4), SI
 	VMULPS  Y14, Y6, Y6
 	VMOVUPS Y6, (SI)
@@ -1945,18 +1948,18 @@ piece127:
 	VMOVSS X15, (SI)
 
 piece128:
-visited60:
-done56:
-done49:
+visited61:
+done57:
+done50:
 	LEAQ 64(AX), AX
 	LEAQ 64(CX), CX
 	LEAQ -16(DX), DX
 	CMPQ DX, $+9
-	JGE  loop41
+	JGE  loop42
 
-skip40:
+skip41:
 	CMPQ       DX, $+1
-	JL         skip61
+	JL         skip63
 	VXORPS     X0, X0, X0
 	VXORPS     X1, X1, X1
 	VXORPS     X2, X2, X2
@@ -1976,22 +1979,22 @@ skip40:
 	MOVQ       m+0(FP), R12
 	MOVQ       SI, DI
 	CMPQ       R12, $+2
-	JL         skip62
+	JL         skip64
 	LEAQ       (SI)(R14*4), DI
 
-skip62:
+skip64:
 	MOVQ DI, R8
 	CMPQ R12, $+3
-	JL   skip63
+	JL   skip65
 	LEAQ (DI)(R14*4), R8
 
-skip63:
+skip65:
 	MOVQ R8, R9
 	CMPQ R12, $+4
-	JL   skip64
+	JL   skip66
 	LEAQ (R8)(R14*4), R9
 
-skip64:
+skip66:
 	MOVQ   BX, R15
 	LEAQ   (BX)(R14*4), BX
 	MOVQ   ldb+80(FP), R14
@@ -2000,9 +2003,9 @@ skip64:
 	MOVQ   AX, R13
 	MOVQ   k+16(FP), R12
 	CMPQ   R12, $+4
-	JL     skip65
+	JL     skip67
 
-loop66:
+loop68:
 	PREFETCHT0   (R15)
 	VMOVUPS      (R13), Y12
 	PREFETCHT0   (R13)(BP*1)
@@ -2055,13 +2058,13 @@ loop66:
 	LEAQ         16(R15), R15
 	LEAQ         -4(R12), R12
 	CMPQ         R12, $+4
-	JGE          loop66
+	JGE          loop68
 
-skip65:
+skip67:
 	CMPQ R12, $+1
-	JL   skip67
+	JL   skip69
 
-loop68:
+loop70:
 	VMOVUPS      (R13), Y12
 	PREFETCHT0   (R13)(BP*1)
 	LEAQ         (R13)(R14*1), R13
@@ -2079,85 +2082,85 @@ loop68:
 	LEAQ         4(R9), R9
 	LEAQ         -1(R12), R12
 	CMPQ         R12, $+1
-	JGE          loop68
+	JGE          loop70
 
-skip67:
+skip69:
 	VBROADCASTSS alpha+120(FP), Y14
 	CMPQ         DX, $+8
-	JL           skip70
+	JL           skip72
 	MOVBQZX      add+124(FP), R12
 	CMPQ         R12, $+1
-	JL           skip72
+	JL           skip74
 	MOVQ         ldc+112(FP), DI
 	MOVQ         m+0(FP), R8
 	MOVQ         CX, SI
 	VMOVUPS      (SI), Y12
 	VFMADD213PS  Y12, Y14, Y0
 	CMPQ         R8, $+2
-	JL           visited73
+	JL           visited75
 	LEAQ         (SI)(DI*4), SI
 	VMOVUPS      (SI), Y12
 	VFMADD213PS  Y12, Y14, Y1
 	CMPQ         R8, $+3
-	JL           visited73
+	JL           visited75
 	LEAQ         (SI)(DI*4), SI
 	VMOVUPS      (SI), Y12
 	VFMADD213PS  Y12, Y14, Y2
 	CMPQ         R8, $+4
-	JL           visited73
+	JL           visited75
 	LEAQ         (SI)(DI*4), SI
 	VMOVUPS      (SI), Y12
 	VFMADD213PS  Y12, Y14, Y3
 
-visited73:
+visited75:
 	MOVQ    CX, SI
 	VMOVUPS Y0, (SI)
 	CMPQ    R8, $+2
-	JL      visited74
+	JL      visited76
 	LEAQ    (SI)(DI*4), SI
 	VMOVUPS Y1, (SI)
 	CMPQ    R8, $+3
-	JL      visited74
+	JL      visited76
 	LEAQ    (SI)(DI*4), SI
 	VMOVUPS Y2, (SI)
 	CMPQ    R8, $+4
-	JL      visited74
+	JL      visited76
 	LEAQ    (SI)(DI*4), SI
 	VMOVUPS Y3, (SI)
 
-visited74:
-	JMP done71
+visited76:
+	JMP done73
 
-skip72:
+skip74:
 	MOVQ    ldc+112(FP), DI
 	MOVQ    m+0(FP), R8
 	MOVQ    CX, SI
 	VMULPS  Y14, Y0, Y0
 	VMOVUPS Y0, (SI)
 	CMPQ    R8, $+2
-	JL      visited75
+	JL      visited77
 	LEAQ    (SI)(DI*4), SI
 	VMULPS  Y14, Y1, Y1
 	VMOVUPS Y1, (SI)
 	CMPQ    R8, $+3
-	JL      visited75
+	JL      visited77
 	LEAQ    (SI)(DI*4), SI
 	VMULPS  Y14, Y2, Y2
 	VMOVUPS Y2, (SI)
 	CMPQ    R8, $+4
-	JL      visited75
+	JL      visited77
 	LEAQ    (SI)(DI*4), SI
 	VMULPS  Y14, Y3, Y3
 	VMOVUPS Y3, (SI)
 
-visited75:
-done71:
-	JMP done69
+visited77:
+done73:
+	JMP done71
 
-skip70:
+skip72:
 	MOVBQZX     add+124(FP), R12
 	CMPQ        R12, $+1
-	JL          skip77
+	JL          skip79
 	MOVQ        ldc+112(FP), DI
 	MOVQ        m+0(FP), R8
 	MOVQ        DX, R9
@@ -2169,7 +2172,7 @@ skip70:
 	VMASKMOVPS  (SI), Y15, Y12
 	VFMADD213PS Y12, Y14, Y0
 	CMPQ        R8, $+2
-	JL          visited78
+	JL          visited80
 	LEAQ        (SI)(DI*4), SI
 	MOVQ        R9, AX
 	NEGQ        AX
@@ -2178,7 +2181,7 @@ skip70:
 	VMASKMOVPS  (SI), Y15, Y12
 	VFMADD213PS Y12, Y14, Y1
 	CMPQ        R8, $+3
-	JL          visited78
+	JL          visited80
 	LEAQ        (SI)(DI*4), SI
 	MOVQ        R9, AX
 	NEGQ        AX
@@ -2187,7 +2190,7 @@ skip70:
 	VMASKMOVPS  (SI), Y15, Y12
 	VFMADD213PS Y12, Y14, Y2
 	CMPQ        R8, $+4
-	JL          visited78
+	JL          visited80
 	LEAQ        (SI)(DI*4), SI
 	MOVQ        R9, AX
 	NEGQ        AX
@@ -2196,7 +2199,7 @@ skip70:
 	VMASKMOVPS  (SI), Y15, Y12
 	VFMADD213PS Y12, Y14, Y3
 
-visited78:
+visited80:
 	MOVQ    CX, SI
 	LEAQ    (SI), AX
 	VMOVAPS Y0, Y15
@@ -2225,7 +2228,7 @@ piece131:
 
 piece132:
 	CMPQ    R8, $+2
-	JL      visited79
+	JL      visited81
 	LEAQ    (SI)(DI*4), SI
 	LEAQ    (SI), AX
 	VMOVAPS Y1, Y15
@@ -2254,7 +2257,7 @@ piece135:
 
 piece136:
 	CMPQ    R8, $+3
-	JL      visited79
+	JL      visited81
 	LEAQ    (SI)(DI*4), SI
 	LEAQ    (SI), AX
 	VMOVAPS Y2, Y15
@@ -2283,7 +2286,7 @@ piece139:
 
 piece140:
 	CMPQ    R8, $+4
-	JL      visited79
+	JL      visited81
 	LEAQ    (SI)(DI*4), SI
 	LEAQ    (SI), AX
 	VMOVAPS Y3, Y15
@@ -2311,10 +2314,10 @@ piece143:
 	VMOVSS X15, (AX)
 
 piece144:
-visited79:
-	JMP done76
+visited81:
+	JMP done78
 
-skip77:
+skip79:
 	MOVQ    ldc+112(FP), DI
 	MOVQ    m+0(FP), R8
 	MOVQ    DX, R9
@@ -2347,7 +2350,7 @@ piece147:
 
 piece148:
 	CMPQ    R8, $+2
-	JL      visited80
+	JL      visited82
 	LEAQ    (SI)(DI*4), SI
 	VMULPS  Y14, Y1, Y1
 	LEAQ    (SI), AX
@@ -2377,7 +2380,7 @@ piece151:
 
 piece152:
 	CMPQ    R8, $+3
-	JL      visited80
+	JL      visited82
 	LEAQ    (SI)(DI*4), SI
 	VMULPS  Y14, Y2, Y2
 	LEAQ    (SI), AX
@@ -2407,7 +2410,7 @@ piece155:
 
 piece156:
 	CMPQ    R8, $+4
-	JL      visited80
+	JL      visited82
 	LEAQ    (SI)(DI*4), SI
 	VMULPS  Y14, Y3, Y3
 	LEAQ    (SI), AX
@@ -2436,10 +2439,13 @@ piece159:
 	VMOVSS X15, (AX)
 
 piece160:
-visited80:
-done76:
-done69:
-skip61:
+visited82:
+done78:
+done71:
+	JMP done62
+
+skip63:
+done62:
 done1:
 	VZEROUPPER
 	RET
@@ -3193,7 +3199,7 @@ done10:
 
 skip3:
 	CMPQ       DX, $+1
-	JL         skip22
+	JL         skip23
 	VXORPS     X0, X0, X0
 	VXORPS     X1, X1, X1
 	VXORPS     X2, X2, X2
@@ -3223,18 +3229,18 @@ skip3:
 	LEAQ       (R9)(R14*4), R10
 	MOVQ       R10, R11
 	CMPQ       R12, $+6
-	JL         skip23
+	JL         skip24
 	LEAQ       (R10)(R14*4), R11
 
-skip23:
+skip24:
 	MOVQ BX, R15
 	LEAQ (BX)(R14*4), BX
 	MOVQ offsets_base+80(FP), R14
 	MOVQ k+16(FP), R12
 	CMPQ R12, $+4
-	JL   skip24
+	JL   skip25
 
-loop25:
+loop26:
 	PREFETCHT0   (R15)
 	MOVLQSX      (R14), R13
 	LEAQ         (AX)(R13*4), R13
@@ -3306,13 +3312,13 @@ loop25:
 	LEAQ         16(R15), R15
 	LEAQ         -4(R12), R12
 	CMPQ         R12, $+4
-	JGE          loop25
+	JGE          loop26
 
-skip24:
+skip25:
 	CMPQ R12, $+1
-	JL   skip26
+	JL   skip27
 
-loop27:
+loop28:
 	MOVLQSX      (R14), R13
 	LEAQ         (AX)(R13*4), R13
 	VMOVUPS      (R13), Y12
@@ -3337,15 +3343,15 @@ loop27:
 	LEAQ         4(R14), R14
 	LEAQ         -1(R12), R12
 	CMPQ         R12, $+1
-	JGE          loop27
+	JGE          loop28
 
-skip26:
+skip27:
 	VBROADCASTSS alpha+136(FP), Y14
 	CMPQ         DX, $+8
-	JL           skip29
+	JL           skip30
 	MOVBQZX      add+140(FP), R12
 	CMPQ         R12, $+1
-	JL           skip31
+	JL           skip32
 	MOVQ         ldc+128(FP), DI
 	MOVQ         m+0(FP), R8
 	MOVQ         CX, SI
@@ -3364,12 +3370,12 @@ skip26:
 	VMOVUPS      (SI), Y12
 	VFMADD213PS  Y12, Y14, Y4
 	CMPQ         R8, $+6
-	JL           visited32
+	JL           visited33
 	LEAQ         (SI)(DI*4), SI
 	VMOVUPS      (SI), Y12
 	VFMADD213PS  Y12, Y14, Y5
 
-visited32:
+visited33:
 	MOVQ    CX, SI
 	VMOVUPS Y0, (SI)
 	LEAQ    (SI)(DI*4), SI
@@ -3381,14 +3387,14 @@ visited32:
 	LEAQ    (SI)(DI*4), SI
 	VMOVUPS Y4, (SI)
 	CMPQ    R8, $+6
-	JL      visited33
+	JL      visited34
 	LEAQ    (SI)(DI*4), SI
 	VMOVUPS Y5, (SI)
 
-visited33:
-	JMP done30
+visited34:
+	JMP done31
 
-skip31:
+skip32:
 	MOVQ    ldc+128(FP), DI
 	MOVQ    m+0(FP), R8
 	MOVQ    CX, SI
@@ -3407,19 +3413,19 @@ skip31:
 	VMULPS  Y14, Y4, Y4
 	VMOVUPS Y4, (SI)
 	CMPQ    R8, $+6
-	JL      visited34
+	JL      visited35
 	LEAQ    (SI)(DI*4), SI
 	VMULPS  Y14, Y5, Y5
 	VMOVUPS Y5, (SI)
 
-visited34:
-done30:
-	JMP done28
+visited35:
+done31:
+	JMP done29
 
-skip29:
+skip30:
 	MOVBQZX     add+140(FP), R12
 	CMPQ        R12, $+1
-	JL          skip36
+	JL          skip37
 	MOVQ        ldc+128(FP), DI
 	MOVQ        m+0(FP), R8
 	MOVQ        DX, R9
@@ -3459,7 +3465,7 @@ skip29:
 	VMASKMOVPS  (SI), Y15, Y12
 	VFMADD213PS Y12, Y14, Y4
 	CMPQ        R8, $+6
-	JL          visited37
+	JL          visited38
 	LEAQ        (SI)(DI*4), SI
 	MOVQ        R9, AX
 	NEGQ        AX
@@ -3468,7 +3474,7 @@ skip29:
 	VMASKMOVPS  (SI), Y15, Y12
 	VFMADD213PS Y12, Y14, Y5
 
-visited37:
+visited38:
 	MOVQ    CX, SI
 	LEAQ    (SI), AX
 	VMOVAPS Y0, Y15
@@ -3605,7 +3611,7 @@ piece67:
 
 piece68:
 	CMPQ    R8, $+6
-	JL      visited38
+	JL      visited39
 	LEAQ    (SI)(DI*4), SI
 	LEAQ    (SI), AX
 	VMOVAPS Y5, Y15
@@ -3633,10 +3639,10 @@ piece71:
 	VMOVSS X15, (AX)
 
 piece72:
-visited38:
-	JMP done35
+visited39:
+	JMP done36
 
-skip36:
+skip37:
 	MOVQ    ldc+128(FP), DI
 	MOVQ    m+0(FP), R8
 	MOVQ    DX, R9
@@ -3781,7 +3787,7 @@ piece91:
 
 piece92:
 	CMPQ    R8, $+6
-	JL      visited39
+	JL      visited40
 	LEAQ    (SI)(DI*4), SI
 	VMULPS  Y14, Y5, Y5
 	LEAQ    (SI), AX
@@ -3810,17 +3816,20 @@ piece95:
 	VMOVSS X15, (AX)
 
 piece96:
-visited39:
-done35:
-done28:
-skip22:
+visited40:
+done36:
+done29:
+	JMP done22
+
+skip23:
+done22:
 	JMP done1
 
 skip2:
 	CMPQ DX, $+9
-	JL   skip40
+	JL   skip41
 
-loop41:
+loop42:
 	VXORPS     X0, X0, X0
 	VXORPS     X1, X1, X1
 	VXORPS     X2, X2, X2
@@ -3844,30 +3853,30 @@ loop41:
 	MOVQ       m+0(FP), R12
 	MOVQ       SI, DI
 	CMPQ       R12, $+2
-	JL         skip42
+	JL         skip43
 	LEAQ       (SI)(R14*4), DI
 
-skip42:
+skip43:
 	MOVQ DI, R8
 	CMPQ R12, $+3
-	JL   skip43
+	JL   skip44
 	LEAQ (DI)(R14*4), R8
 
-skip43:
+skip44:
 	MOVQ R8, R9
 	CMPQ R12, $+4
-	JL   skip44
+	JL   skip45
 	LEAQ (R8)(R14*4), R9
 
-skip44:
+skip45:
 	MOVQ BX, R15
 	LEAQ (BX)(R14*4), BX
 	MOVQ offsets_base+80(FP), R14
 	MOVQ k+16(FP), R12
 	CMPQ R12, $+4
-	JL   skip45
+	JL   skip46
 
-loop46:
+loop47:
 	PREFETCHT0   (R15)
 	MOVLQSX      (R14), R13
 	LEAQ         (AX)(R13*4), R13
@@ -3941,13 +3950,13 @@ loop46:
 	LEAQ         16(R15), R15
 	LEAQ         -4(R12), R12
 	CMPQ         R12, $+4
-	JGE          loop46
+	JGE          loop47
 
-skip45:
+skip46:
 	CMPQ R12, $+1
-	JL   skip47
+	JL   skip48
 
-loop48:
+loop49:
 	MOVLQSX      (R14), R13
 	LEAQ         (AX)(R13*4), R13
 	VMOVUPS      (R13), Y12
@@ -3971,15 +3980,15 @@ loop48:
 	LEAQ         4(R14), R14
 	LEAQ         -1(R12), R12
 	CMPQ         R12, $+1
-	JGE          loop48
+	JGE          loop49
 
-skip47:
+skip48:
 	VBROADCASTSS alpha+136(FP), Y14
 	CMPQ         DX, $+16
-	JL           skip50
+	JL           skip51
 	MOVBQZX      add+140(FP), R12
 	CMPQ         R12, $+1
-	JL           skip52
+	JL           skip53
 	MOVQ         ldc+128(FP), DI
 	MOVQ         m+0(FP), R8
 	MOVQ         CX, SI
@@ -3988,51 +3997,51 @@ skip47:
 	VMOVUPS      32(SI), Y12
 	VFMADD213PS  Y12, Y14, Y1
 	CMPQ         R8, $+2
-	JL           visited53
+	JL           visited54
 	LEAQ         (SI)(DI*4), SI
 	VMOVUPS      (SI), Y12
 	VFMADD213PS  Y12, Y14, Y2
 	VMOVUPS      32(SI), Y12
 	VFMADD213PS  Y12, Y14, Y3
 	CMPQ         R8, $+3
-	JL           visited53
+	JL           visited54
 	LEAQ         (SI)(DI*4), SI
 	VMOVUPS      (SI), Y12
 	VFMADD213PS  Y12, Y14, Y4
 	VMOVUPS      32(SI), Y12
 	VFMADD213PS  Y12, Y14, Y5
 	CMPQ         R8, $+4
-	JL           visited53
+	JL           visited54
 	LEAQ         (SI)(DI*4), SI
 	VMOVUPS      (SI), Y12
 	VFMADD213PS  Y12, Y14, Y6
 	VMOVUPS      32(SI), Y12
 	VFMADD213PS  Y12, Y14, Y7
 
-visited53:
+visited54:
 	MOVQ    CX, SI
 	VMOVUPS Y0, (SI)
 	VMOVUPS Y1, 32(SI)
 	CMPQ    R8, $+2
-	JL      visited54
+	JL      visited55
 	LEAQ    (SI)(DI*4), SI
 	VMOVUPS Y2, (SI)
 	VMOVUPS Y3, 32(SI)
 	CMPQ    R8, $+3
-	JL      visited54
+	JL      visited55
 	LEAQ    (SI)(DI*4), SI
 	VMOVUPS Y4, (SI)
 	VMOVUPS Y5, 32(SI)
 	CMPQ    R8, $+4
-	JL      visited54
+	JL      visited55
 	LEAQ    (SI)(DI*4), SI
 	VMOVUPS Y6, (SI)
 	VMOVUPS Y7, 32(SI)
 
-visited54:
-	JMP done51
+visited55:
+	JMP done52
 
-skip52:
+skip53:
 	MOVQ    ldc+128(FP), DI
 	MOVQ    m+0(FP), R8
 	MOVQ    CX, SI
@@ -4041,35 +4050,35 @@ skip52:
 	VMULPS  Y14, Y1, Y1
 	VMOVUPS Y1, 32(SI)
 	CMPQ    R8, $+2
-	JL      visited55
+	JL      visited56
 	LEAQ    (SI)(DI*4), SI
 	VMULPS  Y14, Y2, Y2
 	VMOVUPS Y2, (SI)
 	VMULPS  Y14, Y3, Y3
 	VMOVUPS Y3, 32(SI)
 	CMPQ    R8, $+3
-	JL      visited55
+	JL      visited56
 	LEAQ    (SI)(DI*4), SI
 	VMULPS  Y14, Y4, Y4
 	VMOVUPS Y4, (SI)
 	VMULPS  Y14, Y5, Y5
 	VMOVUPS Y5, 32(SI)
 	CMPQ    R8, $+4
-	JL      visited55
+	JL      visited56
 	LEAQ    (SI)(DI*4), SI
 	VMULPS  Y14, Y6, Y6
 	VMOVUPS Y6, (SI)
 	VMULPS  Y14, Y7, Y7
 	VMOVUPS Y7, 32(SI)
 
-visited55:
-done51:
-	JMP done49
+visited56:
+done52:
+	JMP done50
 
-skip50:
+skip51:
 	MOVBQZX     add+140(FP), R12
 	CMPQ        R12, $+1
-	JL          skip57
+	JL          skip58
 	MOVQ        ldc+128(FP), DI
 	MOVQ        m+0(FP), R8
 	LEAQ        -8(DX), R9
@@ -4083,7 +4092,7 @@ skip50:
 	VMASKMOVPS  32(SI), Y15, Y12
 	VFMADD213PS Y12, Y14, Y1
 	CMPQ        R8, $+2
-	JL          visited58
+	JL          visited59
 	LEAQ        (SI)(DI*4), SI
 	VMOVUPS     (SI), Y12
 	VFMADD213PS Y12, Y14, Y2
@@ -4094,7 +4103,7 @@ skip50:
 	VMASKMOVPS  32(SI), Y15, Y12
 	VFMADD213PS Y12, Y14, Y3
 	CMPQ        R8, $+3
-	JL          visited58
+	JL          visited59
 	LEAQ        (SI)(DI*4), SI
 	VMOVUPS     (SI), Y12
 	VFMADD213PS Y12, Y14, Y4
@@ -4105,7 +4114,7 @@ skip50:
 	VMASKMOVPS  32(SI), Y15, Y12
 	VFMADD213PS Y12, Y14, Y5
 	CMPQ        R8, $+4
-	JL          visited58
+	JL          visited59
 	LEAQ        (SI)(DI*4), SI
 	VMOVUPS     (SI), Y12
 	VFMADD213PS Y12, Y14, Y6
@@ -4116,7 +4125,7 @@ skip50:
 	VMASKMOVPS  32(SI), Y15, Y12
 	VFMADD213PS Y12, Y14, Y7
 
-visited58:
+visited59:
 	MOVQ    CX, SI
 	VMOVUPS Y0, (SI)
 	LEAQ    32(SI), R10
@@ -4146,7 +4155,7 @@ piece99:
 
 piece100:
 	CMPQ    R8, $+2
-	JL      visited59
+	JL      visited60
 	LEAQ    (SI)(DI*4), SI
 	VMOVUPS Y2, (SI)
 	LEAQ    32(SI), R10
@@ -4176,7 +4185,7 @@ piece103:
 
 piece104:
 	CMPQ    R8, $+3
-	JL      visited59
+	JL      visited60
 	LEAQ    (SI)(DI*4), SI
 	VMOVUPS Y4, (SI)
 	LEAQ    32(SI), R10
@@ -4206,7 +4215,7 @@ piece107:
 
 piece108:
 	CMPQ    R8, $+4
-	JL      visited59
+	JL      visited60
 	LEAQ    (SI)(DI*4), SI
 	VMOVUPS Y6, (SI)
 	LEAQ    32(SI), SI
@@ -4235,10 +4244,10 @@ piece111:
 	VMOVSS X15, (SI)
 
 piece112:
-visited59:
-	JMP done56
+visited60:
+	JMP done57
 
-skip57:
+skip58:
 	MOVQ    ldc+128(FP), DI
 	MOVQ    m+0(FP), R8
 	LEAQ    -8(DX), R9
@@ -4273,7 +4282,7 @@ piece115:
 
 piece116:
 	CMPQ    R8, $+2
-	JL      visited60
+	JL      visited61
 	LEAQ    (SI)(DI*4), SI
 	VMULPS  Y14, Y2, Y2
 	VMOVUPS Y2, (SI)
@@ -4305,7 +4314,7 @@ piece119:
 
 piece120:
 	CMPQ    R8, $+3
-	JL      visited60
+	JL      visited61
 	LEAQ    (SI)(DI*4), SI
 	VMULPS  Y14, Y4, Y4
 	VMOVUPS Y4, (SI)
@@ -4337,7 +4346,7 @@ piece123:
 
 piece124:
 	CMPQ    R8, $+4
-	JL      visited60
+	JL      visited61
 	LEAQ    (SI)(DI*4), SI
 	VMULPS  Y14, Y6, Y6
 	VMOVUPS Y6, (SI)
@@ -4368,18 +4377,18 @@ piece127:
 	VMOVSS X15, (SI)
 
 piece128:
-visited60:
-done56:
-done49:
+visited61:
+done57:
+done50:
 	LEAQ 64(AX), AX
 	LEAQ 64(CX), CX
 	LEAQ -16(DX), DX
 	CMPQ DX, $+9
-	JGE  loop41
+	JGE  loop42
 
-skip40:
+skip41:
 	CMPQ       DX, $+1
-	JL         skip61
+	JL         skip63
 	VXORPS     X0, X0, X0
 	VXORPS     X1, X1, X1
 	VXORPS     X2, X2, X2
@@ -4399,30 +4408,30 @@ skip40:
 	MOVQ       m+0(FP), R12
 	MOVQ       SI, DI
 	CMPQ       R12, $+2
-	JL         skip62
+	JL         skip64
 	LEAQ       (SI)(R14*4), DI
 
-skip62:
+skip64:
 	MOVQ DI, R8
 	CMPQ R12, $+3
-	JL   skip63
+	JL   skip65
 	LEAQ (DI)(R14*4), R8
 
-skip63:
+skip65:
 	MOVQ R8, R9
 	CMPQ R12, $+4
-	JL   skip64
+	JL   skip66
 	LEAQ (R8)(R14*4), R9
 
-skip64:
+skip66:
 	MOVQ BX, R15
 	LEAQ (BX)(R14*4), BX
 	MOVQ offsets_base+80(FP), R14
 	MOVQ k+16(FP), R12
 	CMPQ R12, $+4
-	JL   skip65
+	JL   skip67
 
-loop66:
+loop68:
 	PREFETCHT0   (R15)
 	MOVLQSX      (R14), R13
 	LEAQ         (AX)(R13*4), R13
@@ -4476,13 +4485,13 @@ loop66:
 	LEAQ         16(R15), R15
 	LEAQ         -4(R12), R12
 	CMPQ         R12, $+4
-	JGE          loop66
+	JGE          loop68
 
-skip65:
+skip67:
 	CMPQ R12, $+1
-	JL   skip67
+	JL   skip69
 
-loop68:
+loop70:
 	MOVLQSX      (R14), R13
 	LEAQ         (AX)(R13*4), R13
 	VMOVUPS      (R13), Y12
@@ -4501,85 +4510,85 @@ loop68:
 	LEAQ         4(R14), R14
 	LEAQ         -1(R12), R12
 	CMPQ         R12, $+1
-	JGE          loop68
+	JGE          loop70
 
-skip67:
+skip69:
 	VBROADCASTSS alpha+136(FP), Y14
 	CMPQ         DX, $+8
-	JL           skip70
+	JL           skip72
 	MOVBQZX      add+140(FP), R12
 	CMPQ         R12, $+1
-	JL           skip72
+	JL           skip74
 	MOVQ         ldc+128(FP), DI
 	MOVQ         m+0(FP), R8
 	MOVQ         CX, SI
 	VMOVUPS      (SI), Y12
 	VFMADD213PS  Y12, Y14, Y0
 	CMPQ         R8, $+2
-	JL           visited73
+	JL           visited75
 	LEAQ         (SI)(DI*4), SI
 	VMOVUPS      (SI), Y12
 	VFMADD213PS  Y12, Y14, Y1
 	CMPQ         R8, $+3
-	JL           visited73
+	JL           visited75
 	LEAQ         (SI)(DI*4), SI
 	VMOVUPS      (SI), Y12
 	VFMADD213PS  Y12, Y14, Y2
 	CMPQ         R8, $+4
-	JL           visited73
+	JL           visited75
 	LEAQ         (SI)(DI*4), SI
 	VMOVUPS      (SI), Y12
 	VFMADD213PS  Y12, Y14, Y3
 
-visited73:
+visited75:
 	MOVQ    CX, SI
 	VMOVUPS Y0, (SI)
 	CMPQ    R8, $+2
-	JL      visited74
+	JL      visited76
 	LEAQ    (SI)(DI*4), SI
 	VMOVUPS Y1, (SI)
 	CMPQ    R8, $+3
-	JL      visited74
+	JL      visited76
 	LEAQ    (SI)(DI*4), SI
 	VMOVUPS Y2, (SI)
 	CMPQ    R8, $+4
-	JL      visited74
+	JL      visited76
 	LEAQ    (SI)(DI*4), SI
 	VMOVUPS Y3, (SI)
 
-visited74:
-	JMP done71
+visited76:
+	JMP done73
 
-skip72:
+skip74:
 	MOVQ    ldc+128(FP), DI
 	MOVQ    m+0(FP), R8
 	MOVQ    CX, SI
 	VMULPS  Y14, Y0, Y0
 	VMOVUPS Y0, (SI)
 	CMPQ    R8, $+2
-	JL      visited75
+	JL      visited77
 	LEAQ    (SI)(DI*4), SI
 	VMULPS  Y14, Y1, Y1
 	VMOVUPS Y1, (SI)
 	CMPQ    R8, $+3
-	JL      visited75
+	JL      visited77
 	LEAQ    (SI)(DI*4), SI
 	VMULPS  Y14, Y2, Y2
 	VMOVUPS Y2, (SI)
 	CMPQ    R8, $+4
-	JL      visited75
+	JL      visited77
 	LEAQ    (SI)(DI*4), SI
 	VMULPS  Y14, Y3, Y3
 	VMOVUPS Y3, (SI)
 
-visited75:
-done71:
-	JMP done69
+visited77:
+done73:
+	JMP done71
 
-skip70:
+skip72:
 	MOVBQZX     add+140(FP), R12
 	CMPQ        R12, $+1
-	JL          skip77
+	JL          skip79
 	MOVQ        ldc+128(FP), DI
 	MOVQ        m+0(FP), R8
 	MOVQ        DX, R9
@@ -4591,7 +4600,7 @@ skip70:
 	VMASKMOVPS  (SI), Y15, Y12
 	VFMADD213PS Y12, Y14, Y0
 	CMPQ        R8, $+2
-	JL          visited78
+	JL          visited80
 	LEAQ        (SI)(DI*4), SI
 	MOVQ        R9, AX
 	NEGQ        AX
@@ -4600,7 +4609,7 @@ skip70:
 	VMASKMOVPS  (SI), Y15, Y12
 	VFMADD213PS Y12, Y14, Y1
 	CMPQ        R8, $+3
-	JL          visited78
+	JL          visited80
 	LEAQ        (SI)(DI*4), SI
 	MOVQ        R9, AX
 	NEGQ        AX
@@ -4609,7 +4618,7 @@ skip70:
 	VMASKMOVPS  (SI), Y15, Y12
 	VFMADD213PS Y12, Y14, Y2
 	CMPQ        R8, $+4
-	JL          visited78
+	JL          visited80
 	LEAQ        (SI)(DI*4), SI
 	MOVQ        R9, AX
 	NEGQ        AX
@@ -4618,7 +4627,7 @@ skip70:
 	VMASKMOVPS  (SI), Y15, Y12
 	VFMADD213PS Y12, Y14, Y3
 
-visited78:
+visited80:
 	MOVQ    CX, SI
 	LEAQ    (SI), AX
 	VMOVAPS Y0, Y15
@@ -4647,7 +4656,7 @@ piece131:
 
 piece132:
 	CMPQ    R8, $+2
-	JL      visited79
+	JL      visited81
 	LEAQ    (SI)(DI*4), SI
 	LEAQ    (SI), AX
 	VMOVAPS Y1, Y15
@@ -4676,7 +4685,7 @@ piece135:
 
 piece136:
 	CMPQ    R8, $+3
-	JL      visited79
+	JL      visited81
 	LEAQ    (SI)(DI*4), SI
 	LEAQ    (SI), AX
 	VMOVAPS Y2, Y15
@@ -4705,7 +4714,7 @@ piece139:
 
 piece140:
 	CMPQ    R8, $+4
-	JL      visited79
+	JL      visited81
 	LEAQ    (SI)(DI*4), SI
 	LEAQ    (SI), AX
 	VMOVAPS Y3, Y15
@@ -4733,10 +4742,10 @@ piece143:
 	VMOVSS X15, (AX)
 
 piece144:
-visited79:
-	JMP done76
+visited81:
+	JMP done78
 
-skip77:
+skip79:
 	MOVQ    ldc+128(FP), DI
 	MOVQ    m+0(FP), R8
 	MOVQ    DX, R9
@@ -4769,7 +4778,7 @@ piece147:
 
 piece148:
 	CMPQ    R8, $+2
-	JL      visited80
+	JL      visited82
 	LEAQ    (SI)(DI*4), SI
 	VMULPS  Y14, Y1, Y1
 	LEAQ    (SI), AX
@@ -4799,7 +4808,7 @@ piece151:
 
 piece152:
 	CMPQ    R8, $+3
-	JL      visited80
+	JL      visited82
 	LEAQ    (SI)(DI*4), SI
 	VMULPS  Y14, Y2, Y2
 	LEAQ    (SI), AX
@@ -4829,7 +4838,7 @@ piece155:
 
 piece156:
 	CMPQ    R8, $+4
-	JL      visited80
+	JL      visited82
 	LEAQ    (SI)(DI*4), SI
 	VMULPS  Y14, Y3, Y3
 	LEAQ    (SI), AX
@@ -4858,137 +4867,14 @@ piece159:
 	VMOVSS X15, (AX)
 
 piece160:
-visited80:
-done76:
-done69:
-skip61:
+visited82:
+done78:
+done71:
+	JMP done62
+
+skip63:
+done62:
 done1:
-	VZEROUPPER
-	RET
-
-// func indirectRowF32(n int, a []float32, b []float32, offsets []int32, c []float32, add bool)
-// Requires: AVX, FMA3
-TEXT ·indirectRowF32(SB), NOSPLIT, $0-105
-	MOVQ n+0(FP), AX
-	MOVQ b_base+32(FP), CX
-	MOVQ c_base+80(FP), DX
-	CMPQ AX, $+64
-	JL   skip1
-
-loop2:
-	MOVBQZX add+104(FP), DI
-	CMPQ    DI, $+1
-	JL      skip4
-	VMOVUPS (DX), Y0
-	VMOVUPS 32(DX), Y1
-	VMOVUPS 64(DX), Y2
-	VMOVUPS 96(DX), Y3
-	VMOVUPS 128(DX), Y4
-	VMOVUPS 160(DX), Y5
-	VMOVUPS 192(DX), Y6
-	VMOVUPS 224(DX), Y7
-	JMP     done3
-
-skip4:
-	VXORPS X0, X0, X0
-	VXORPS X1, X1, X1
-	VXORPS X2, X2, X2
-	VXORPS X3, X3, X3
-	VXORPS X4, X4, X4
-	VXORPS X5, X5, X5
-	VXORPS X6, X6, X6
-	VXORPS X7, X7, X7
-
-done3:
-	MOVQ a_base+8(FP), BX
-	MOVQ offsets_base+56(FP), SI
-	MOVQ offsets_len+64(FP), DI
-	CMPQ DI, $+1
-	JL   skip5
-
-loop6:
-	MOVLQSX      (SI), R8
-	LEAQ         (CX)(R8*4), R8
-	VBROADCASTSS (BX), Y8
-	VMOVUPS      (R8), Y9
-	VFMADD231PS  Y8, Y9, Y0
-	VMOVUPS      32(R8), Y9
-	VFMADD231PS  Y8, Y9, Y1
-	VMOVUPS      64(R8), Y9
-	VFMADD231PS  Y8, Y9, Y2
-	VMOVUPS      96(R8), Y9
-	VFMADD231PS  Y8, Y9, Y3
-	VMOVUPS      128(R8), Y9
-	VFMADD231PS  Y8, Y9, Y4
-	VMOVUPS      160(R8), Y9
-	VFMADD231PS  Y8, Y9, Y5
-	VMOVUPS      192(R8), Y9
-	VFMADD231PS  Y8, Y9, Y6
-	VMOVUPS      224(R8), Y9
-	VFMADD231PS  Y8, Y9, Y7
-	LEAQ         4(BX), BX
-	LEAQ         4(SI), SI
-	LEAQ         -1(DI), DI
-	CMPQ         DI, $+1
-	JGE          loop6
-
-skip5:
-	VMOVUPS Y0, (DX)
-	VMOVUPS Y1, 32(DX)
-	VMOVUPS Y2, 64(DX)
-	VMOVUPS Y3, 96(DX)
-	VMOVUPS Y4, 128(DX)
-	VMOVUPS Y5, 160(DX)
-	VMOVUPS Y6, 192(DX)
-	VMOVUPS Y7, 224(DX)
-	LEAQ    256(CX), CX
-	LEAQ    256(DX), DX
-	LEAQ    -64(AX), AX
-	CMPQ    AX, $+64
-	JGE     loop2
-
-skip1:
-	CMPQ AX, $+8
-	JL   skip7
-
-loop8:
-	MOVBQZX add+104(FP), DI
-	CMPQ    DI, $+1
-	JL      skip10
-	VMOVUPS (DX), Y0
-	JMP     done9
-
-skip10:
-	VXORPS X0, X0, X0
-
-done9:
-	MOVQ a_base+8(FP), BX
-	MOVQ offsets_base+56(FP), SI
-	MOVQ offsets_len+64(FP), DI
-	CMPQ DI, $+1
-	JL   skip11
-
-loop12:
-	MOVLQSX      (SI), R8
-	LEAQ         (CX)(R8*4), R8
-	VBROADCASTSS (BX), Y1
-	VMOVUPS      (R8), Y2
-	VFMADD231PS  Y1, Y2, Y0
-	LEAQ         4(BX), BX
-	LEAQ         4(SI), SI
-	LEAQ         -1(DI), DI
-	CMPQ         DI, $+1
-	JGE          loop12
-
-skip11:
-	VMOVUPS Y0, (DX)
-	LEAQ    32(CX), CX
-	LEAQ    32(DX), DX
-	LEAQ    -8(AX), AX
-	CMPQ    AX, $+8
-	JGE     loop8
-
-skip7:
 	VZEROUPPER
 	RET
 
@@ -5937,7 +5823,7 @@ done13:
 
 skip3:
 	CMPQ       DX, $+1
-	JL         skip25
+	JL         skip26
 	VXORPS     X0, X0, X0
 	VXORPS     X1, X1, X1
 	VXORPS     X2, X2, X2
@@ -5963,9 +5849,9 @@ skip3:
 	MOVQ       runs_base+72(FP), R14
 	MOVQ       runs_len+80(FP), R15
 	CMPQ       R15, $+1
-	JL         skip26
+	JL         skip27
 
-loop27:
+loop28:
 	MOVQ (R14), R11
 	LEAQ 8(R14), R14
 	MOVQ a_base+24(FP), R12
@@ -5985,9 +5871,9 @@ loop27:
 	LEAQ (R12)(R11*4), R11
 	MOVQ k+16(FP), R12
 	CMPQ R12, $+4
-	JL   skip28
+	JL   skip29
 
-loop29:
+loop30:
 	PREFETCHT0   (BX)
 	PREFETCHT0   (BX)(BP*1)
 	LEAQ         (BX)(BP*2), BX
@@ -6056,13 +5942,13 @@ loop29:
 	LEAQ         16(R11), R11
 	LEAQ         -4(R12), R12
 	CMPQ         R12, $+4
-	JGE          loop29
+	JGE          loop30
 
-skip28:
+skip29:
 	CMPQ R12, $+1
-	JL   skip30
+	JL   skip31
 
-loop31:
+loop32:
 	VMOVUPS      (R13), Y12
 	PREFETCHT0   1024(R13)
 	VBROADCASTSS (SI), Y14
@@ -6086,20 +5972,20 @@ loop31:
 	LEAQ         4(R11), R11
 	LEAQ         -1(R12), R12
 	CMPQ         R12, $+1
-	JGE          loop31
+	JGE          loop32
 
-skip30:
+skip31:
 	LEAQ -1(R15), R15
 	CMPQ R15, $+1
-	JGE  loop27
+	JGE  loop28
 
-skip26:
+skip27:
 	VBROADCASTSS alpha+160(FP), Y14
 	CMPQ         DX, $+8
-	JL           skip33
+	JL           skip34
 	MOVBQZX      add+164(FP), R12
 	CMPQ         R12, $+1
-	JL           skip35
+	JL           skip36
 	MOVQ         ldc+152(FP), DI
 	MOVQ         m+0(FP), R8
 	MOVQ         CX, SI
@@ -6118,12 +6004,12 @@ skip26:
 	VMOVUPS      (SI), Y12
 	VFMADD213PS  Y12, Y14, Y4
 	CMPQ         R8, $+6
-	JL           visited36
+	JL           visited37
 	LEAQ         (SI)(DI*4), SI
 	VMOVUPS      (SI), Y12
 	VFMADD213PS  Y12, Y14, Y5
 
-visited36:
+visited37:
 	MOVQ    CX, SI
 	VMOVUPS Y0, (SI)
 	LEAQ    (SI)(DI*4), SI
@@ -6135,14 +6021,14 @@ visited36:
 	LEAQ    (SI)(DI*4), SI
 	VMOVUPS Y4, (SI)
 	CMPQ    R8, $+6
-	JL      visited37
+	JL      visited38
 	LEAQ    (SI)(DI*4), SI
 	VMOVUPS Y5, (SI)
 
-visited37:
-	JMP done34
+visited38:
+	JMP done35
 
-skip35:
+skip36:
 	MOVQ    ldc+152(FP), DI
 	MOVQ    m+0(FP), R8
 	MOVQ    CX, SI
@@ -6161,19 +6047,19 @@ skip35:
 	VMULPS  Y14, Y4, Y4
 	VMOVUPS Y4, (SI)
 	CMPQ    R8, $+6
-	JL      visited38
+	JL      visited39
 	LEAQ    (SI)(DI*4), SI
 	VMULPS  Y14, Y5, Y5
 	VMOVUPS Y5, (SI)
 
-visited38:
-done34:
-	JMP done32
+visited39:
+done35:
+	JMP done33
 
-skip33:
+skip34:
 	MOVBQZX     add+164(FP), R12
 	CMPQ        R12, $+1
-	JL          skip40
+	JL          skip41
 	MOVQ        ldc+152(FP), DI
 	MOVQ        m+0(FP), R8
 	MOVQ        DX, R9
@@ -6213,7 +6099,7 @@ skip33:
 	VMASKMOVPS  (SI), Y15, Y12
 	VFMADD213PS Y12, Y14, Y4
 	CMPQ        R8, $+6
-	JL          visited41
+	JL          visited42
 	LEAQ        (SI)(DI*4), SI
 	MOVQ        R9, AX
 	NEGQ        AX
@@ -6222,7 +6108,7 @@ skip33:
 	VMASKMOVPS  (SI), Y15, Y12
 	VFMADD213PS Y12, Y14, Y5
 
-visited41:
+visited42:
 	MOVQ    CX, SI
 	LEAQ    (SI), AX
 	VMOVAPS Y0, Y15
@@ -6359,7 +6245,7 @@ piece67:
 
 piece68:
 	CMPQ    R8, $+6
-	JL      visited42
+	JL      visited43
 	LEAQ    (SI)(DI*4), SI
 	LEAQ    (SI), AX
 	VMOVAPS Y5, Y15
@@ -6387,10 +6273,10 @@ piece71:
 	VMOVSS X15, (AX)
 
 piece72:
-visited42:
-	JMP done39
+visited43:
+	JMP done40
 
-skip40:
+skip41:
 	MOVQ    ldc+152(FP), DI
 	MOVQ    m+0(FP), R8
 	MOVQ    DX, R9
@@ -6535,7 +6421,7 @@ piece91:
 
 piece92:
 	CMPQ    R8, $+6
-	JL      visited43
+	JL      visited44
 	LEAQ    (SI)(DI*4), SI
 	VMULPS  Y14, Y5, Y5
 	LEAQ    (SI), AX
@@ -6564,17 +6450,20 @@ piece95:
 	VMOVSS X15, (AX)
 
 piece96:
-visited43:
-done39:
-done32:
-skip25:
+visited44:
+done40:
+done33:
+	JMP done25
+
+skip26:
+done25:
 	JMP done1
 
 skip2:
 	CMPQ DX, $+9
-	JL   skip44
+	JL   skip45
 
-loop45:
+loop46:
 	VXORPS     X0, X0, X0
 	VXORPS     X1, X1, X1
 	VXORPS     X2, X2, X2
@@ -6598,9 +6487,9 @@ loop45:
 	MOVQ       runs_base+72(FP), R14
 	MOVQ       runs_len+80(FP), R15
 	CMPQ       R15, $+1
-	JL         skip46
+	JL         skip47
 
-loop47:
+loop48:
 	MOVQ (R14), R9
 	LEAQ 8(R14), R14
 	MOVQ a_base+24(FP), R12
@@ -6616,9 +6505,9 @@ loop47:
 	LEAQ (R12)(R9*4), R9
 	MOVQ k+16(FP), R12
 	CMPQ R12, $+4
-	JL   skip48
+	JL   skip49
 
-loop49:
+loop50:
 	PREFETCHT0   (BX)
 	PREFETCHT0   (BX)(BP*1)
 	LEAQ         (BX)(BP*2), BX
@@ -6689,13 +6578,13 @@ loop49:
 	LEAQ         16(R9), R9
 	LEAQ         -4(R12), R12
 	CMPQ         R12, $+4
-	JGE          loop49
+	JGE          loop50
 
-skip48:
+skip49:
 	CMPQ R12, $+1
-	JL   skip50
+	JL   skip51
 
-loop51:
+loop52:
 	VMOVUPS      (R13), Y12
 	VMOVUPS      32(R13), Y13
 	PREFETCHT0   1024(R13)
@@ -6718,20 +6607,20 @@ loop51:
 	LEAQ         4(R9), R9
 	LEAQ         -1(R12), R12
 	CMPQ         R12, $+1
-	JGE          loop51
+	JGE          loop52
 
-skip50:
+skip51:
 	LEAQ -1(R15), R15
 	CMPQ R15, $+1
-	JGE  loop47
+	JGE  loop48
 
-skip46:
+skip47:
 	VBROADCASTSS alpha+160(FP), Y14
 	CMPQ         DX, $+16
-	JL           skip53
+	JL           skip54
 	MOVBQZX      add+164(FP), R12
 	CMPQ         R12, $+1
-	JL           skip55
+	JL           skip56
 	MOVQ         ldc+152(FP), DI
 	MOVQ         m+0(FP), R8
 	MOVQ         CX, SI
@@ -6740,51 +6629,51 @@ skip46:
 	VMOVUPS      32(SI), Y12
 	VFMADD213PS  Y12, Y14, Y1
 	CMPQ         R8, $+2
-	JL           visited56
+	JL           visited57
 	LEAQ         (SI)(DI*4), SI
 	VMOVUPS      (SI), Y12
 	VFMADD213PS  Y12, Y14, Y2
 	VMOVUPS      32(SI), Y12
 	VFMADD213PS  Y12, Y14, Y3
 	CMPQ         R8, $+3
-	JL           visited56
+	JL           visited57
 	LEAQ         (SI)(DI*4), SI
 	VMOVUPS      (SI), Y12
 	VFMADD213PS  Y12, Y14, Y4
 	VMOVUPS      32(SI), Y12
 	VFMADD213PS  Y12, Y14, Y5
 	CMPQ         R8, $+4
-	JL           visited56
+	JL           visited57
 	LEAQ         (SI)(DI*4), SI
 	VMOVUPS      (SI), Y12
 	VFMADD213PS  Y12, Y14, Y6
 	VMOVUPS      32(SI), Y12
 	VFMADD213PS  Y12, Y14, Y7
 
-visited56:
+visited57:
 	MOVQ    CX, SI
 	VMOVUPS Y0, (SI)
 	VMOVUPS Y1, 32(SI)
 	CMPQ    R8, $+2
-	JL      visited57
+	JL      visited58
 	LEAQ    (SI)(DI*4), SI
 	VMOVUPS Y2, (SI)
 	VMOVUPS Y3, 32(SI)
 	CMPQ    R8, $+3
-	JL      visited57
+	JL      visited58
 	LEAQ    (SI)(DI*4), SI
 	VMOVUPS Y4, (SI)
 	VMOVUPS Y5, 32(SI)
 	CMPQ    R8, $+4
-	JL      visited57
+	JL      visited58
 	LEAQ    (SI)(DI*4), SI
 	VMOVUPS Y6, (SI)
 	VMOVUPS Y7, 32(SI)
 
-visited57:
-	JMP done54
+visited58:
+	JMP done55
 
-skip55:
+skip56:
 	MOVQ    ldc+152(FP), DI
 	MOVQ    m+0(FP), R8
 	MOVQ    CX, SI
@@ -6793,35 +6682,35 @@ skip55:
 	VMULPS  Y14, Y1, Y1
 	VMOVUPS Y1, 32(SI)
 	CMPQ    R8, $+2
-	JL      visited58
+	JL      visited59
 	LEAQ    (SI)(DI*4), SI
 	VMULPS  Y14, Y2, Y2
 	VMOVUPS Y2, (SI)
 	VMULPS  Y14, Y3, Y3
 	VMOVUPS Y3, 32(SI)
 	CMPQ    R8, $+3
-	JL      visited58
+	JL      visited59
 	LEAQ    (SI)(DI*4), SI
 	VMULPS  Y14, Y4, Y4
 	VMOVUPS Y4, (SI)
 	VMULPS  Y14, Y5, Y5
 	VMOVUPS Y5, 32(SI)
 	CMPQ    R8, $+4
-	JL      visited58
+	JL      visited59
 	LEAQ    (SI)(DI*4), SI
 	VMULPS  Y14, Y6, Y6
 	VMOVUPS Y6, (SI)
 	VMULPS  Y14, Y7, Y7
 	VMOVUPS Y7, 32(SI)
 
-visited58:
-done54:
-	JMP done52
+visited59:
+done55:
+	JMP done53
 
-skip53:
+skip54:
 	MOVBQZX     add+164(FP), R12
 	CMPQ        R12, $+1
-	JL          skip60
+	JL          skip61
 	MOVQ        ldc+152(FP), DI
 	MOVQ        m+0(FP), R8
 	LEAQ        -8(DX), R9
@@ -6835,7 +6724,7 @@ skip53:
 	VMASKMOVPS  32(SI), Y15, Y12
 	VFMADD213PS Y12, Y14, Y1
 	CMPQ        R8, $+2
-	JL          visited61
+	JL          visited62
 	LEAQ        (SI)(DI*4), SI
 	VMOVUPS     (SI), Y12
 	VFMADD213PS Y12, Y14, Y2
@@ -6846,7 +6735,7 @@ skip53:
 	VMASKMOVPS  32(SI), Y15, Y12
 	VFMADD213PS Y12, Y14, Y3
 	CMPQ        R8, $+3
-	JL          visited61
+	JL          visited62
 	LEAQ        (SI)(DI*4), SI
 	VMOVUPS     (SI), Y12
 	VFMADD213PS Y12, Y14, Y4
@@ -6857,7 +6746,7 @@ skip53:
 	VMASKMOVPS  32(SI), Y15, Y12
 	VFMADD213PS Y12, Y14, Y5
 	CMPQ        R8, $+4
-	JL          visited61
+	JL          visited62
 	LEAQ        (SI)(DI*4), SI
 	VMOVUPS     (SI), Y12
 	VFMADD213PS Y12, Y14, Y6
@@ -6868,7 +6757,7 @@ skip53:
 	VMASKMOVPS  32(SI), Y15, Y12
 	VFMADD213PS Y12, Y14, Y7
 
-visited61:
+visited62:
 	MOVQ    CX, SI
 	VMOVUPS Y0, (SI)
 	LEAQ    32(SI), R10
@@ -6898,7 +6787,7 @@ piece99:
 
 piece100:
 	CMPQ    R8, $+2
-	JL      visited62
+	JL      visited63
 	LEAQ    (SI)(DI*4), SI
 	VMOVUPS Y2, (SI)
 	LEAQ    32(SI), R10
@@ -6928,7 +6817,7 @@ piece103:
 
 piece104:
 	CMPQ    R8, $+3
-	JL      visited62
+	JL      visited63
 	LEAQ    (SI)(DI*4), SI
 	VMOVUPS Y4, (SI)
 	LEAQ    32(SI), R10
@@ -6958,7 +6847,7 @@ piece107:
 
 piece108:
 	CMPQ    R8, $+4
-	JL      visited62
+	JL      visited63
 	LEAQ    (SI)(DI*4), SI
 	VMOVUPS Y6, (SI)
 	LEAQ    32(SI), SI
@@ -6987,10 +6876,10 @@ piece111:
 	VMOVSS X15, (SI)
 
 piece112:
-visited62:
-	JMP done59
+visited63:
+	JMP done60
 
-skip60:
+skip61:
 	MOVQ    ldc+152(FP), DI
 	MOVQ    m+0(FP), R8
 	LEAQ    -8(DX), R9
@@ -7025,7 +6914,7 @@ piece115:
 
 piece116:
 	CMPQ    R8, $+2
-	JL      visited63
+	JL      visited64
 	LEAQ    (SI)(DI*4), SI
 	VMULPS  Y14, Y2, Y2
 	VMOVUPS Y2, (SI)
@@ -7057,7 +6946,7 @@ piece119:
 
 piece120:
 	CMPQ    R8, $+3
-	JL      visited63
+	JL      visited64
 	LEAQ    (SI)(DI*4), SI
 	VMULPS  Y14, Y4, Y4
 	VMOVUPS Y4, (SI)
@@ -7089,7 +6978,7 @@ piece123:
 
 piece124:
 	CMPQ    R8, $+4
-	JL      visited63
+	JL      visited64
 	LEAQ    (SI)(DI*4), SI
 	VMULPS  Y14, Y6, Y6
 	VMOVUPS Y6, (SI)
@@ -7120,9 +7009,9 @@ piece127:
 	VMOVSS X15, (SI)
 
 piece128:
-visited63:
-done59:
-done52:
+visited64:
+done60:
+done53:
 	LEAQ 64(CX), CX
 	MOVQ ldb+120(FP), R12
 	LEAQ (AX)(R12*4), AX
@@ -7130,11 +7019,11 @@ done52:
 	LEAQ (BX)(R12*1), BX
 	LEAQ -16(DX), DX
 	CMPQ DX, $+9
-	JGE  loop45
+	JGE  loop46
 
-skip44:
+skip45:
 	CMPQ       DX, $+1
-	JL         skip64
+	JL         skip66
 	VXORPS     X0, X0, X0
 	VXORPS     X1, X1, X1
 	VXORPS     X2, X2, X2
@@ -7154,9 +7043,9 @@ skip44:
 	MOVQ       runs_base+72(FP), R14
 	MOVQ       runs_len+80(FP), R15
 	CMPQ       R15, $+1
-	JL         skip65
+	JL         skip67
 
-loop66:
+loop68:
 	MOVQ (R14), R9
 	LEAQ 8(R14), R14
 	MOVQ a_base+24(FP), R12
@@ -7172,9 +7061,9 @@ loop66:
 	LEAQ (R12)(R9*4), R9
 	MOVQ k+16(FP), R12
 	CMPQ R12, $+4
-	JL   skip67
+	JL   skip69
 
-loop68:
+loop70:
 	PREFETCHT0   (BX)
 	PREFETCHT0   (BX)(BP*1)
 	LEAQ         (BX)(BP*2), BX
@@ -7225,13 +7114,13 @@ loop68:
 	LEAQ         16(R9), R9
 	LEAQ         -4(R12), R12
 	CMPQ         R12, $+4
-	JGE          loop68
+	JGE          loop70
 
-skip67:
+skip69:
 	CMPQ R12, $+1
-	JL   skip69
+	JL   skip71
 
-loop70:
+loop72:
 	VMOVUPS      (R13), Y12
 	PREFETCHT0   1024(R13)
 	VBROADCASTSS (SI), Y14
@@ -7249,90 +7138,90 @@ loop70:
 	LEAQ         4(R9), R9
 	LEAQ         -1(R12), R12
 	CMPQ         R12, $+1
-	JGE          loop70
+	JGE          loop72
 
-skip69:
+skip71:
 	LEAQ -1(R15), R15
 	CMPQ R15, $+1
-	JGE  loop66
+	JGE  loop68
 
-skip65:
+skip67:
 	VBROADCASTSS alpha+160(FP), Y14
 	CMPQ         DX, $+8
-	JL           skip72
+	JL           skip74
 	MOVBQZX      add+164(FP), R12
 	CMPQ         R12, $+1
-	JL           skip74
+	JL           skip76
 	MOVQ         ldc+152(FP), DI
 	MOVQ         m+0(FP), R8
 	MOVQ         CX, SI
 	VMOVUPS      (SI), Y12
 	VFMADD213PS  Y12, Y14, Y0
 	CMPQ         R8, $+2
-	JL           visited75
+	JL           visited77
 	LEAQ         (SI)(DI*4), SI
 	VMOVUPS      (SI), Y12
 	VFMADD213PS  Y12, Y14, Y1
 	CMPQ         R8, $+3
-	JL           visited75
+	JL           visited77
 	LEAQ         (SI)(DI*4), SI
 	VMOVUPS      (SI), Y12
 	VFMADD213PS  Y12, Y14, Y2
 	CMPQ         R8, $+4
-	JL           visited75
+	JL           visited77
 	LEAQ         (SI)(DI*4), SI
 	VMOVUPS      (SI), Y12
 	VFMADD213PS  Y12, Y14, Y3
 
-visited75:
+visited77:
 	MOVQ    CX, SI
 	VMOVUPS Y0, (SI)
 	CMPQ    R8, $+2
-	JL      visited76
+	JL      visited78
 	LEAQ    (SI)(DI*4), SI
 	VMOVUPS Y1, (SI)
 	CMPQ    R8, $+3
-	JL      visited76
+	JL      visited78
 	LEAQ    (SI)(DI*4), SI
 	VMOVUPS Y2, (SI)
 	CMPQ    R8, $+4
-	JL      visited76
+	JL      visited78
 	LEAQ    (SI)(DI*4), SI
 	VMOVUPS Y3, (SI)
 
-visited76:
-	JMP done73
+visited78:
+	JMP done75
 
-skip74:
+skip76:
 	MOVQ    ldc+152(FP), DI
 	MOVQ    m+0(FP), R8
 	MOVQ    CX, SI
 	VMULPS  Y14, Y0, Y0
 	VMOVUPS Y0, (SI)
 	CMPQ    R8, $+2
-	JL      visited77
+	JL      visited79
 	LEAQ    (SI)(DI*4), SI
 	VMULPS  Y14, Y1, Y1
 	VMOVUPS Y1, (SI)
 	CMPQ    R8, $+3
-	JL      visited77
+	JL      visited79
 	LEAQ    (SI)(DI*4), SI
 	VMULPS  Y14, Y2, Y2
 	VMOVUPS Y2, (SI)
 	CMPQ    R8, $+4
-	JL      visited77
+	JL      visited79
 	LEAQ    (SI)(DI*4), SI
 	VMULPS  Y14, Y3, Y3
 	VMOVUPS Y3, (SI)
 
-visited77:
-done73:
-	JMP done71
+visited79:
+done75:
+	JMP done73
 
-skip72:
+skip74:
 	MOVBQZX     add+164(FP), R12
 	CMPQ        R12, $+1
-	JL          skip79
+	JL          skip81
 	MOVQ        ldc+152(FP), DI
 	MOVQ        m+0(FP), R8
 	MOVQ        DX, R9
@@ -7344,7 +7233,7 @@ skip72:
 	VMASKMOVPS  (SI), Y15, Y12
 	VFMADD213PS Y12, Y14, Y0
 	CMPQ        R8, $+2
-	JL          visited80
+	JL          visited82
 	LEAQ        (SI)(DI*4), SI
 	MOVQ        R9, AX
 	NEGQ        AX
@@ -7353,7 +7242,7 @@ skip72:
 	VMASKMOVPS  (SI), Y15, Y12
 	VFMADD213PS Y12, Y14, Y1
 	CMPQ        R8, $+3
-	JL          visited80
+	JL          visited82
 	LEAQ        (SI)(DI*4), SI
 	MOVQ        R9, AX
 	NEGQ        AX
@@ -7362,7 +7251,7 @@ skip72:
 	VMASKMOVPS  (SI), Y15, Y12
 	VFMADD213PS Y12, Y14, Y2
 	CMPQ        R8, $+4
-	JL          visited80
+	JL          visited82
 	LEAQ        (SI)(DI*4), SI
 	MOVQ        R9, AX
 	NEGQ        AX
@@ -7371,7 +7260,7 @@ skip72:
 	VMASKMOVPS  (SI), Y15, Y12
 	VFMADD213PS Y12, Y14, Y3
 
-visited80:
+visited82:
 	MOVQ    CX, SI
 	LEAQ    (SI), AX
 	VMOVAPS Y0, Y15
@@ -7400,7 +7289,7 @@ piece131:
 
 piece132:
 	CMPQ    R8, $+2
-	JL      visited81
+	JL      visited83
 	LEAQ    (SI)(DI*4), SI
 	LEAQ    (SI), AX
 	VMOVAPS Y1, Y15
@@ -7429,7 +7318,7 @@ piece135:
 
 piece136:
 	CMPQ    R8, $+3
-	JL      visited81
+	JL      visited83
 	LEAQ    (SI)(DI*4), SI
 	LEAQ    (SI), AX
 	VMOVAPS Y2, Y15
@@ -7458,7 +7347,7 @@ piece139:
 
 piece140:
 	CMPQ    R8, $+4
-	JL      visited81
+	JL      visited83
 	LEAQ    (SI)(DI*4), SI
 	LEAQ    (SI), AX
 	VMOVAPS Y3, Y15
@@ -7486,10 +7375,10 @@ piece143:
 	VMOVSS X15, (AX)
 
 piece144:
-visited81:
-	JMP done78
+visited83:
+	JMP done80
 
-skip79:
+skip81:
 	MOVQ    ldc+152(FP), DI
 	MOVQ    m+0(FP), R8
 	MOVQ    DX, R9
@@ -7522,7 +7411,7 @@ piece147:
 
 piece148:
 	CMPQ    R8, $+2
-	JL      visited82
+	JL      visited84
 	LEAQ    (SI)(DI*4), SI
 	VMULPS  Y14, Y1, Y1
 	LEAQ    (SI), AX
@@ -7552,7 +7441,7 @@ piece151:
 
 piece152:
 	CMPQ    R8, $+3
-	JL      visited82
+	JL      visited84
 	LEAQ    (SI)(DI*4), SI
 	VMULPS  Y14, Y2, Y2
 	LEAQ    (SI), AX
@@ -7582,7 +7471,7 @@ piece155:
 
 piece156:
 	CMPQ    R8, $+4
-	JL      visited82
+	JL      visited84
 	LEAQ    (SI)(DI*4), SI
 	VMULPS  Y14, Y3, Y3
 	LEAQ    (SI), AX
@@ -7611,10 +7500,13 @@ piece159:
 	VMOVSS X15, (AX)
 
 piece160:
-visited82:
-done78:
-done71:
-skip64:
+visited84:
+done80:
+done73:
+	JMP done65
+
+skip66:
+done65:
 done1:
 	VZEROUPPER
 	RET
@@ -7658,742 +7550,6 @@ skip3:
 	JGE  loop2
 
 skip1:
-	VZEROUPPER
-	RET
-
-// func winogradInputF32(v []float32, ldv int, x []float32, down int, across int, n int)
-// Requires: AVX
-TEXT ·winogradInputF32(SB), NOSPLIT, $0-80
-	MOVQ v_base+0(FP), AX
-	MOVQ x_base+32(FP), CX
-	MOVQ n+72(FP), DX
-	MOVQ across+64(FP), BX
-	MOVQ ldv+24(FP), SI
-	MOVQ down+56(FP), DI
-	LEAQ (CX)(DI*4), R8
-	LEAQ (R8)(DI*4), R9
-	LEAQ (R9)(DI*4), R11
-	CMPQ DX, $+8
-	JL   skip1
-
-loop2:
-	MOVQ    AX, R10
-	MOVQ    CX, DI
-	VMOVUPS (DI), Y0
-	LEAQ    (DI)(BX*4), DI
-	VMOVUPS (DI), Y1
-	LEAQ    (DI)(BX*4), DI
-	VMOVUPS (DI), Y2
-	LEAQ    (DI)(BX*4), DI
-	VMOVUPS (DI), Y3
-	LEAQ    (DI)(BX*4), DI
-	MOVQ    R9, DI
-	VMOVUPS (DI), Y4
-	LEAQ    (DI)(BX*4), DI
-	VMOVUPS (DI), Y5
-	LEAQ    (DI)(BX*4), DI
-	VMOVUPS (DI), Y6
-	LEAQ    (DI)(BX*4), DI
-	VMOVUPS (DI), Y7
-	LEAQ    (DI)(BX*4), DI
-	VSUBPS  Y4, Y0, Y0
-	VSUBPS  Y5, Y1, Y1
-	VSUBPS  Y6, Y2, Y2
-	VSUBPS  Y7, Y3, Y3
-	VSUBPS  Y2, Y0, Y4
-	VMOVUPS Y4, (R10)
-	LEAQ    (R10)(SI*4), R10
-	VADDPS  Y2, Y1, Y5
-	VMOVUPS Y5, (R10)
-	LEAQ    (R10)(SI*4), R10
-	VSUBPS  Y1, Y2, Y6
-	VMOVUPS Y6, (R10)
-	LEAQ    (R10)(SI*4), R10
-	VSUBPS  Y3, Y1, Y7
-	VMOVUPS Y7, (R10)
-	LEAQ    (R10)(SI*4), R10
-	MOVQ    R8, DI
-	VMOVUPS (DI), Y0
-	LEAQ    (DI)(BX*4), DI
-	VMOVUPS (DI), Y1
-	LEAQ    (DI)(BX*4), DI
-	VMOVUPS (DI), Y2
-	LEAQ    (DI)(BX*4), DI
-	VMOVUPS (DI), Y3
-	LEAQ    (DI)(BX*4), DI
-	MOVQ    R9, DI
-	VMOVUPS (DI), Y4
-	LEAQ    (DI)(BX*4), DI
-	VMOVUPS (DI), Y5
-	LEAQ    (DI)(BX*4), DI
-	VMOVUPS (DI), Y6
-	LEAQ    (DI)(BX*4), DI
-	VMOVUPS (DI), Y7
-	LEAQ    (DI)(BX*4), DI
-	VADDPS  Y4, Y0, Y0
-	VADDPS  Y5, Y1, Y1
-	VADDPS  Y6, Y2, Y2
-	VADDPS  Y7, Y3, Y3
-	VSUBPS  Y2, Y0, Y4
-	VMOVUPS Y4, (R10)
-	LEAQ    (R10)(SI*4), R10
-	VADDPS  Y2, Y1, Y5
-	VMOVUPS Y5, (R10)
-	LEAQ    (R10)(SI*4), R10
-	VSUBPS  Y1, Y2, Y6
-	VMOVUPS Y6, (R10)
-	LEAQ    (R10)(SI*4), R10
-	VSUBPS  Y3, Y1, Y7
-	VMOVUPS Y7, (R10)
-	LEAQ    (R10)(SI*4), R10
-	MOVQ    R9, DI
-	VMOVUPS (DI), Y0
-	LEAQ    (DI)(BX*4), DI
-	VMOVUPS (DI), Y1
-	LEAQ    (DI)(BX*4), DI
-	VMOVUPS (DI), Y2
-	LEAQ    (DI)(BX*4), DI
-	VMOVUPS (DI), Y3
-	LEAQ    (DI)(BX*4), DI
-	MOVQ    R8, DI
-	VMOVUPS (DI), Y4
-	LEAQ    (DI)(BX*4), DI
-	VMOVUPS (DI), Y5
-	LEAQ    (DI)(BX*4), DI
-	VMOVUPS (DI), Y6
-	LEAQ    (DI)(BX*4), DI
-	VMOVUPS (DI), Y7
-	LEAQ    (DI)(BX*4), DI
-	VSUBPS  Y4, Y0, Y0
-	VSUBPS  Y5, Y1, Y1
-	VSUBPS  Y6, Y2, Y2
-	VSUBPS  Y7, Y3, Y3
-	VSUBPS  Y2, Y0, Y4
-	VMOVUPS Y4, (R10)
-	LEAQ    (R10)(SI*4), R10
-	VADDPS  Y2, Y1, Y5
-	VMOVUPS Y5, (R10)
-	LEAQ    (R10)(SI*4), R10
-	VSUBPS  Y1, Y2, Y6
-	VMOVUPS Y6, (R10)
-	LEAQ    (R10)(SI*4), R10
-	VSUBPS  Y3, Y1, Y7
-	VMOVUPS Y7, (R10)
-	LEAQ    (R10)(SI*4), R10
-	MOVQ    R8, DI
-	VMOVUPS (DI), Y0
-	LEAQ    (DI)(BX*4), DI
-	VMOVUPS (DI), Y1
-	LEAQ    (DI)(BX*4), DI
-	VMOVUPS (DI), Y2
-	LEAQ    (DI)(BX*4), DI
-	VMOVUPS (DI), Y3
-	LEAQ    (DI)(BX*4), DI
-	MOVQ    R11, DI
-	VMOVUPS (DI), Y4
-	LEAQ    (DI)(BX*4), DI
-	VMOVUPS (DI), Y5
-	LEAQ    (DI)(BX*4), DI
-	VMOVUPS (DI), Y6
-	LEAQ    (DI)(BX*4), DI
-	VMOVUPS (DI), Y7
-	LEAQ    (DI)(BX*4), DI
-	VSUBPS  Y4, Y0, Y0
-	VSUBPS  Y5, Y1, Y1
-	VSUBPS  Y6, Y2, Y2
-	VSUBPS  Y7, Y3, Y3
-	VSUBPS  Y2, Y0, Y4
-	VMOVUPS Y4, (R10)
-	LEAQ    (R10)(SI*4), R10
-	VADDPS  Y2, Y1, Y5
-	VMOVUPS Y5, (R10)
-	LEAQ    (R10)(SI*4), R10
-	VSUBPS  Y1, Y2, Y6
-	VMOVUPS Y6, (R10)
-	LEAQ    (R10)(SI*4), R10
-	VSUBPS  Y3, Y1, Y7
-	VMOVUPS Y7, (R10)
-	LEAQ    (R10)(SI*4), R10
-	LEAQ    32(AX), AX
-	LEAQ    32(CX), CX
-	LEAQ    32(R8), R8
-	LEAQ    32(R9), R9
-	LEAQ    32(R11), R11
-	LEAQ    -8(DX), DX
-	CMPQ    DX, $+8
-	JGE     loop2
-
-skip1:
-	VZEROUPPER
-	RET
-
-// func winogradOutputF32(y []float32, down int, across int, m []float32, ldm int, n int)
-// Requires: AVX
-TEXT ·winogradOutputF32(SB), NOSPLIT, $0-80
-	MOVQ y_base+0(FP), AX
-	MOVQ m_base+40(FP), CX
-	MOVQ n+72(FP), DX
-	MOVQ ldm+64(FP), BX
-	MOVQ down+24(FP), SI
-	MOVQ across+32(FP), DI
-	LEAQ (AX)(DI*4), R8
-	CMPQ DX, $+8
-	JL   skip1
-
-loop2:
-	MOVQ    CX, DI
-	VMOVUPS (DI), Y8
-	LEAQ    (DI)(BX*4), DI
-	VMOVUPS (DI), Y9
-	LEAQ    (DI)(BX*4), DI
-	VMOVUPS (DI), Y10
-	LEAQ    (DI)(BX*4), DI
-	VMOVUPS (DI), Y11
-	LEAQ    (DI)(BX*4), DI
-	VADDPS  Y9, Y8, Y0
-	VADDPS  Y10, Y0, Y0
-	VSUBPS  Y10, Y9, Y4
-	VSUBPS  Y11, Y4, Y4
-	VMOVUPS (DI), Y8
-	LEAQ    (DI)(BX*4), DI
-	VMOVUPS (DI), Y9
-	LEAQ    (DI)(BX*4), DI
-	VMOVUPS (DI), Y10
-	LEAQ    (DI)(BX*4), DI
-	VMOVUPS (DI), Y11
-	LEAQ    (DI)(BX*4), DI
-	VADDPS  Y9, Y8, Y1
-	VADDPS  Y10, Y1, Y1
-	VSUBPS  Y10, Y9, Y5
-	VSUBPS  Y11, Y5, Y5
-	VMOVUPS (DI), Y8
-	LEAQ    (DI)(BX*4), DI
-	VMOVUPS (DI), Y9
-	LEAQ    (DI)(BX*4), DI
-	VMOVUPS (DI), Y10
-	LEAQ    (DI)(BX*4), DI
-	VMOVUPS (DI), Y11
-	LEAQ    (DI)(BX*4), DI
-	VADDPS  Y9, Y8, Y2
-	VADDPS  Y10, Y2, Y2
-	VSUBPS  Y10, Y9, Y6
-	VSUBPS  Y11, Y6, Y6
-	VMOVUPS (DI), Y8
-	LEAQ    (DI)(BX*4), DI
-	VMOVUPS (DI), Y9
-	LEAQ    (DI)(BX*4), DI
-	VMOVUPS (DI), Y10
-	LEAQ    (DI)(BX*4), DI
-	VMOVUPS (DI), Y11
-	LEAQ    (DI)(BX*4), DI
-	VADDPS  Y9, Y8, Y3
-	VADDPS  Y10, Y3, Y3
-	VSUBPS  Y10, Y9, Y7
-	VSUBPS  Y11, Y7, Y7
-	MOVQ    AX, DI
-	VADDPS  Y1, Y0, Y8
-	VADDPS  Y2, Y8, Y8
-	VMOVUPS Y8, (DI)
-	LEAQ    (DI)(SI*4), DI
-	VSUBPS  Y2, Y1, Y9
-	VSUBPS  Y3, Y9, Y9
-	VMOVUPS Y9, (DI)
-	LEAQ    (DI)(SI*4), DI
-	MOVQ    R8, DI
-	VADDPS  Y5, Y4, Y8
-	VADDPS  Y6, Y8, Y8
-	VMOVUPS Y8, (DI)
-	LEAQ    (DI)(SI*4), DI
-	VSUBPS  Y6, Y5, Y9
-	VSUBPS  Y7, Y9, Y9
-	VMOVUPS Y9, (DI)
-	LEAQ    (DI)(SI*4), DI
-	LEAQ    32(CX), CX
-	LEAQ    32(AX), AX
-	LEAQ    32(R8), R8
-	LEAQ    -8(DX), DX
-	CMPQ    DX, $+8
-	JGE     loop2
-
-skip1:
-	VZEROUPPER
-	RET
-
-// func dotsF32(y []float32, w []byte, ld int, x []float32, singles int, bands int, jump int)
-// Requires: AVX, FMA3
-TEXT ·dotsF32(SB), NOSPLIT, $0-104
-	MOVQ w_base+24(FP), AX
-	MOVQ y_base+0(FP), CX
-	MOVQ singles+80(FP), DX
-	CMPQ DX, $+1
-	JL   skip1
-
-loop2:
-	MOVQ   jump+96(FP), BX
-	MOVQ   AX, DI
-	VXORPS X0, X0, X0
-	VXORPS X4, X4, X4
-	MOVQ   x_base+56(FP), SI
-	MOVQ   x_len+64(FP), BX
-	CMPQ   BX, $+16
-	JL     skip3
-
-loop4:
-	VMOVUPS     (SI), Y8
-	VMOVUPS     32(SI), Y9
-	VMOVUPS     (DI), Y10
-	VMOVUPS     32(DI), Y11
-	VFMADD231PS Y8, Y10, Y0
-	VFMADD231PS Y9, Y11, Y4
-	LEAQ        64(SI), SI
-	LEAQ        64(DI), DI
-	LEAQ        -16(BX), BX
-	CMPQ        BX, $+16
-	JGE         loop4
-
-skip3:
-	CMPQ BX, $+8
-	JL   skip5
-
-loop6:
-	VMOVUPS     (SI), Y8
-	VMOVUPS     (DI), Y10
-	VFMADD231PS Y8, Y10, Y0
-	LEAQ        32(SI), SI
-	LEAQ        32(DI), DI
-	LEAQ        -8(BX), BX
-	CMPQ        BX, $+8
-	JGE         loop6
-
-skip5:
-	CMPQ        BX, $+1
-	JL          skip7
-	LEAQ        masks<>+0(SB), R8
-	VMOVUPS     32(R8)(BX*4), Y13
-	LEAQ        (SI)(BX*4), SI
-	LEAQ        (DI)(BX*4), DI
-	VMOVUPS     -32(SI), Y8
-	VANDPS      Y13, Y8, Y8
-	VMOVUPS     -32(DI), Y10
-	VANDPS      Y13, Y10, Y10
-	VFMADD231PS Y8, Y10, Y4
-
-skip7:
-	MOVQ         bands+88(FP), BX
-	MOVQ         CX, SI
-	VADDPS       Y4, Y0, Y0
-	VEXTRACTF128 $0x01, Y0, X10
-	VADDPS       Y10, Y0, Y0
-	VUNPCKHPD    Y0, Y0, Y10
-	VADDPS       Y10, Y0, Y0
-	VMOVSHDUP    X0, X10
-	VADDPS       Y10, Y0, Y0
-	VMOVSS       X0, (SI)
-	LEAQ         (SI)(BX*4), SI
-	MOVQ         ld+48(FP), BX
-	LEAQ         (AX)(BX*4), AX
-	LEAQ         4(CX), CX
-	LEAQ         -1(DX), DX
-	CMPQ         DX, $+1
-	JGE          loop2
-
-skip1:
-	MOVQ bands+88(FP), DX
-	CMPQ DX, $+1
-	JL   skip8
-
-loop9:
-	MOVQ   jump+96(FP), BX
-	MOVQ   AX, DI
-	LEAQ   (DI)(BX*4), R8
-	LEAQ   (R8)(BX*4), R9
-	LEAQ   (R9)(BX*4), R10
-	VXORPS X0, X0, X0
-	VXORPS X4, X4, X4
-	VXORPS X1, X1, X1
-	VXORPS X5, X5, X5
-	VXORPS X2, X2, X2
-	VXORPS X6, X6, X6
-	VXORPS X3, X3, X3
-	VXORPS X7, X7, X7
-	MOVQ   x_base+56(FP), SI
-	MOVQ   x_len+64(FP), BX
-	CMPQ   BX, $+16
-	JL     skip10
-
-loop11:
-	VMOVUPS     (SI), Y8
-	VMOVUPS     32(SI), Y9
-	VMOVUPS     (DI), Y10
-	VMOVUPS     32(DI), Y11
-	VFMADD231PS Y8, Y10, Y0
-	VFMADD231PS Y9, Y11, Y4
-	VMOVUPS     (R8), Y10
-	VMOVUPS     32(R8), Y11
-	VFMADD231PS Y8, Y10, Y1
-	VFMADD231PS Y9, Y11, Y5
-	VMOVUPS     (R9), Y10
-	VMOVUPS     32(R9), Y11
-	VFMADD231PS Y8, Y10, Y2
-	VFMADD231PS Y9, Y11, Y6
-	VMOVUPS     (R10), Y10
-	VMOVUPS     32(R10), Y11
-	VFMADD231PS Y8, Y10, Y3
-	VFMADD231PS Y9, Y11, Y7
-	LEAQ        64(SI), SI
-	LEAQ        64(DI), DI
-	LEAQ        64(R8), R8
-	LEAQ        64(R9), R9
-	LEAQ        64(R10), R10
-	LEAQ        -16(BX), BX
-	CMPQ        BX, $+16
-	JGE         loop11
-
-skip10:
-	CMPQ BX, $+8
-	JL   skip12
-
-loop13:
-	VMOVUPS     (SI), Y8
-	VMOVUPS     (DI), Y10
-	VFMADD231PS Y8, Y10, Y0
-	VMOVUPS     (R8), Y10
-	VFMADD231PS Y8, Y10, Y1
-	VMOVUPS     (R9), Y10
-	VFMADD231PS Y8, Y10, Y2
-	VMOVUPS     (R10), Y10
-	VFMADD231PS Y8, Y10, Y3
-	LEAQ        32(SI), SI
-	LEAQ        32(DI), DI
-	LEAQ        32(R8), R8
-	LEAQ        32(R9), R9
-	LEAQ        32(R10), R10
-	LEAQ        -8(BX), BX
-	CMPQ        BX, $+8
-	JGE         loop13
-
-skip12:
-	CMPQ        BX, $+1
-	JL          skip14
-	LEAQ        masks<>+0(SB), R11
-	VMOVUPS     32(R11)(BX*4), Y13
-	LEAQ        (SI)(BX*4), SI
-	LEAQ        (DI)(BX*4), DI
-	LEAQ        (R8)(BX*4), R8
-	LEAQ        (R9)(BX*4), R9
-	LEAQ        (R10)(BX*4), R10
-	VMOVUPS     -32(SI), Y8
-	VANDPS      Y13, Y8, Y8
-	VMOVUPS     -32(DI), Y10
-	VANDPS      Y13, Y10, Y10
-	VFMADD231PS Y8, Y10, Y4
-	VMOVUPS     -32(R8), Y10
-	VANDPS      Y13, Y10, Y10
-	VFMADD231PS Y8, Y10, Y5
-	VMOVUPS     -32(R9), Y10
-	VANDPS      Y13, Y10, Y10
-	VFMADD231PS Y8, Y10, Y6
-	VMOVUPS     -32(R10), Y10
-	VANDPS      Y13, Y10, Y10
-	VFMADD231PS Y8, Y10, Y7
-
-skip14:
-	MOVQ         bands+88(FP), BX
-	MOVQ         CX, SI
-	VADDPS       Y4, Y0, Y0
-	VEXTRACTF128 $0x01, Y0, X10
-	VADDPS       Y10, Y0, Y0
-	VUNPCKHPD    Y0, Y0, Y10
-	VADDPS       Y10, Y0, Y0
-	VMOVSHDUP    X0, X10
-	VADDPS       Y10, Y0, Y0
-	VMOVSS       X0, (SI)
-	LEAQ         (SI)(BX*4), SI
-	VADDPS       Y5, Y1, Y1
-	VEXTRACTF128 $0x01, Y1, X10
-	VADDPS       Y10, Y1, Y1
-	VUNPCKHPD    Y1, Y1, Y10
-	VADDPS       Y10, Y1, Y1
-	VMOVSHDUP    X1, X10
-	VADDPS       Y10, Y1, Y1
-	VMOVSS       X1, (SI)
-	LEAQ         (SI)(BX*4), SI
-	VADDPS       Y6, Y2, Y2
-	VEXTRACTF128 $0x01, Y2, X10
-	VADDPS       Y10, Y2, Y2
-	VUNPCKHPD    Y2, Y2, Y10
-	VADDPS       Y10, Y2, Y2
-	VMOVSHDUP    X2, X10
-	VADDPS       Y10, Y2, Y2
-	VMOVSS       X2, (SI)
-	LEAQ         (SI)(BX*4), SI
-	VADDPS       Y7, Y3, Y3
-	VEXTRACTF128 $0x01, Y3, X10
-	VADDPS       Y10, Y3, Y3
-	VUNPCKHPD    Y3, Y3, Y10
-	VADDPS       Y10, Y3, Y3
-	VMOVSHDUP    X3, X10
-	VADDPS       Y10, Y3, Y3
-	VMOVSS       X3, (SI)
-	LEAQ         (SI)(BX*4), SI
-	MOVQ         ld+48(FP), BX
-	LEAQ         (AX)(BX*4), AX
-	LEAQ         4(CX), CX
-	LEAQ         -1(DX), DX
-	CMPQ         DX, $+1
-	JGE          loop9
-
-skip8:
-	VZEROUPPER
-	RET
-
-// func combineF32(y []float32, w []byte, ld int, x []float32, singles int, bands int, jump int)
-// Requires: AVX, FMA3
-TEXT ·combineF32(SB), NOSPLIT, $0-104
-	MOVQ w_base+24(FP), AX
-	MOVQ x_base+56(FP), CX
-	MOVQ singles+80(FP), DX
-	CMPQ DX, $+1
-	JL   skip1
-
-loop2:
-	MOVQ         jump+96(FP), BX
-	MOVQ         AX, DI
-	MOVQ         bands+88(FP), BX
-	MOVQ         CX, SI
-	VBROADCASTSS (SI), Y0
-	LEAQ         (SI)(BX*4), SI
-	MOVQ         y_base+0(FP), SI
-	MOVQ         y_len+8(FP), BX
-	CMPQ         BX, $+16
-	JL           skip3
-
-loop4:
-	VMOVUPS (DI), Y10
-	VMOVUPS 32(DI), Y11
-	VMULPS  Y0, Y10, Y8
-	VMULPS  Y0, Y11, Y9
-	VMOVUPS (SI), Y10
-	VADDPS  Y10, Y8, Y8
-	VMOVUPS Y8, (SI)
-	VMOVUPS 32(SI), Y11
-	VADDPS  Y11, Y9, Y9
-	VMOVUPS Y9, 32(SI)
-	LEAQ    64(SI), SI
-	LEAQ    64(DI), DI
-	LEAQ    -16(BX), BX
-	CMPQ    BX, $+16
-	JGE     loop4
-
-skip3:
-	CMPQ BX, $+8
-	JL   skip5
-
-loop6:
-	VMOVUPS (DI), Y10
-	VMULPS  Y0, Y10, Y8
-	VMOVUPS (SI), Y10
-	VADDPS  Y10, Y8, Y8
-	VMOVUPS Y8, (SI)
-	LEAQ    32(SI), SI
-	LEAQ    32(DI), DI
-	LEAQ    -8(BX), BX
-	CMPQ    BX, $+8
-	JGE     loop6
-
-skip5:
-	CMPQ    BX, $+1
-	JL      skip7
-	LEAQ    masks<>+0(SB), R8
-	VMOVUPS 32(R8)(BX*4), Y13
-	LEAQ    (SI)(BX*4), SI
-	LEAQ    (DI)(BX*4), DI
-	VMOVUPS -32(DI), Y10
-	VMULPS  Y0, Y10, Y8
-	VANDPS  Y13, Y8, Y8
-	VMOVUPS -32(SI), Y10
-	VADDPS  Y10, Y8, Y8
-	VMOVUPS Y8, -32(SI)
-
-skip7:
-	MOVQ ld+48(FP), BX
-	LEAQ (AX)(BX*4), AX
-	LEAQ 4(CX), CX
-	LEAQ -1(DX), DX
-	CMPQ DX, $+1
-	JGE  loop2
-
-skip1:
-	MOVQ bands+88(FP), DX
-	CMPQ DX, $+1
-	JL   skip8
-
-loop9:
-	MOVQ         jump+96(FP), BX
-	MOVQ         AX, DI
-	LEAQ         (DI)(BX*4), R8
-	LEAQ         (R8)(BX*4), R9
-	LEAQ         (R9)(BX*4), R10
-	LEAQ         (R10)(BX*4), R11
-	LEAQ         (R11)(BX*4), R12
-	LEAQ         (R12)(BX*4), R13
-	LEAQ         (R13)(BX*4), R14
-	MOVQ         bands+88(FP), BX
-	MOVQ         CX, SI
-	VBROADCASTSS (SI), Y0
-	LEAQ         (SI)(BX*4), SI
-	VBROADCASTSS (SI), Y1
-	LEAQ         (SI)(BX*4), SI
-	VBROADCASTSS (SI), Y2
-	LEAQ         (SI)(BX*4), SI
-	VBROADCASTSS (SI), Y3
-	LEAQ         (SI)(BX*4), SI
-	VBROADCASTSS (SI), Y4
-	LEAQ         (SI)(BX*4), SI
-	VBROADCASTSS (SI), Y5
-	LEAQ         (SI)(BX*4), SI
-	VBROADCASTSS (SI), Y6
-	LEAQ         (SI)(BX*4), SI
-	VBROADCASTSS (SI), Y7
-	LEAQ         (SI)(BX*4), SI
-	MOVQ         y_base+0(FP), SI
-	MOVQ         y_len+8(FP), BX
-	CMPQ         BX, $+16
-	JL           skip10
-
-loop11:
-	VMOVUPS     (DI), Y10
-	VMOVUPS     32(DI), Y11
-	VMULPS      Y0, Y10, Y8
-	VMULPS      Y0, Y11, Y9
-	VMOVUPS     (R8), Y10
-	VMOVUPS     32(R8), Y11
-	VFMADD231PS Y1, Y10, Y8
-	VFMADD231PS Y1, Y11, Y9
-	VMOVUPS     (R9), Y10
-	VMOVUPS     32(R9), Y11
-	VFMADD231PS Y2, Y10, Y8
-	VFMADD231PS Y2, Y11, Y9
-	VMOVUPS     (R10), Y10
-	VMOVUPS     32(R10), Y11
-	VFMADD231PS Y3, Y10, Y8
-	VFMADD231PS Y3, Y11, Y9
-	VMOVUPS     (R11), Y10
-	VMOVUPS     32(R11), Y11
-	VFMADD231PS Y4, Y10, Y8
-	VFMADD231PS Y4, Y11, Y9
-	VMOVUPS     (R12), Y10
-	VMOVUPS     32(R12), Y11
-	VFMADD231PS Y5, Y10, Y8
-	VFMADD231PS Y5, Y11, Y9
-	VMOVUPS     (R13), Y10
-	VMOVUPS     32(R13), Y11
-	VFMADD231PS Y6, Y10, Y8
-	VFMADD231PS Y6, Y11, Y9
-	VMOVUPS     (R14), Y10
-	VMOVUPS     32(R14), Y11
-	VFMADD231PS Y7, Y10, Y8
-	VFMADD231PS Y7, Y11, Y9
-	VMOVUPS     (SI), Y10
-	VADDPS      Y10, Y8, Y8
-	VMOVUPS     Y8, (SI)
-	VMOVUPS     32(SI), Y11
-	VADDPS      Y11, Y9, Y9
-	VMOVUPS     Y9, 32(SI)
-	LEAQ        64(SI), SI
-	LEAQ        64(DI), DI
-	LEAQ        64(R8), R8
-	LEAQ        64(R9), R9
-	LEAQ        64(R10), R10
-	LEAQ        64(R11), R11
-	LEAQ        64(R12), R12
-	LEAQ        64(R13), R13
-	LEAQ        64(R14), R14
-	LEAQ        -16(BX), BX
-	CMPQ        BX, $+16
-	JGE         loop11
-
-skip10:
-	CMPQ BX, $+8
-	JL   skip12
-
-loop13:
-	VMOVUPS     (DI), Y10
-	VMULPS      Y0, Y10, Y8
-	VMOVUPS     (R8), Y10
-	VFMADD231PS Y1, Y10, Y8
-	VMOVUPS     (R9), Y10
-	VFMADD231PS Y2, Y10, Y8
-	VMOVUPS     (R10), Y10
-	VFMADD231PS Y3, Y10, Y8
-	VMOVUPS     (R11), Y10
-	VFMADD231PS Y4, Y10, Y8
-	VMOVUPS     (R12), Y10
-	VFMADD231PS Y5, Y10, Y8
-	VMOVUPS     (R13), Y10
-	VFMADD231PS Y6, Y10, Y8
-	VMOVUPS     (R14), Y10
-	VFMADD231PS Y7, Y10, Y8
-	VMOVUPS     (SI), Y10
-	VADDPS      Y10, Y8, Y8
-	VMOVUPS     Y8, (SI)
-	LEAQ        32(SI), SI
-	LEAQ        32(DI), DI
-	LEAQ        32(R8), R8
-	LEAQ        32(R9), R9
-	LEAQ        32(R10), R10
-	LEAQ        32(R11), R11
-	LEAQ        32(R12), R12
-	LEAQ        32(R13), R13
-	LEAQ        32(R14), R14
-	LEAQ        -8(BX), BX
-	CMPQ        BX, $+8
-	JGE         loop13
-
-skip12:
-	CMPQ        BX, $+1
-	JL          skip14
-	LEAQ        masks<>+0(SB), R15
-	VMOVUPS     32(R15)(BX*4), Y13
-	LEAQ        (SI)(BX*4), SI
-	LEAQ        (DI)(BX*4), DI
-	LEAQ        (R8)(BX*4), R8
-	LEAQ        (R9)(BX*4), R9
-	LEAQ        (R10)(BX*4), R10
-	LEAQ        (R11)(BX*4), R11
-	LEAQ        (R12)(BX*4), R12
-	LEAQ        (R13)(BX*4), R13
-	LEAQ        (R14)(BX*4), R14
-	VMOVUPS     -32(DI), Y10
-	VMULPS      Y0, Y10, Y8
-	VMOVUPS     -32(R8), Y10
-	VFMADD231PS Y1, Y10, Y8
-	VMOVUPS     -32(R9), Y10
-	VFMADD231PS Y2, Y10, Y8
-	VMOVUPS     -32(R10), Y10
-	VFMADD231PS Y3, Y10, Y8
-	VMOVUPS     -32(R11), Y10
-	VFMADD231PS Y4, Y10, Y8
-	VMOVUPS     -32(R12), Y10
-	VFMADD231PS Y5, Y10, Y8
-	VMOVUPS     -32(R13), Y10
-	VFMADD231PS Y6, Y10, Y8
-	VMOVUPS     -32(R14), Y10
-	VFMADD231PS Y7, Y10, Y8
-	VANDPS      Y13, Y8, Y8
-	VMOVUPS     -32(SI), Y10
-	VADDPS      Y10, Y8, Y8
-	VMOVUPS     Y8, -32(SI)
-
-skip14:
-	MOVQ ld+48(FP), BX
-	LEAQ (AX)(BX*4), AX
-	LEAQ 4(CX), CX
-	LEAQ -1(DX), DX
-	CMPQ DX, $+1
-	JGE  loop9
-
-skip8:
 	VZEROUPPER
 	RET
 
@@ -9075,7 +8231,7 @@ done10:
 
 skip3:
 	CMPQ       DX, $+1
-	JL         skip22
+	JL         skip23
 	VXORPS     X0, X0, X0
 	VXORPS     X1, X1, X1
 	VXORPS     X2, X2, X2
@@ -9105,10 +8261,10 @@ skip3:
 	LEAQ       (R9)(R14*8), R10
 	MOVQ       R10, R11
 	CMPQ       R12, $+6
-	JL         skip23
+	JL         skip24
 	LEAQ       (R10)(R14*8), R11
 
-skip23:
+skip24:
 	MOVQ   BX, R15
 	LEAQ   (BX)(R14*8), BX
 	MOVQ   ldb+80(FP), R14
@@ -9117,9 +8273,9 @@ skip23:
 	MOVQ   AX, R13
 	MOVQ   k+16(FP), R12
 	CMPQ   R12, $+4
-	JL     skip24
+	JL     skip25
 
-loop25:
+loop26:
 	PREFETCHT0   (R15)
 	VMOVUPS      (R13), Y12
 	PREFETCHT0   (R13)(BP*1)
@@ -9190,13 +8346,13 @@ loop25:
 	LEAQ         32(R15), R15
 	LEAQ         -4(R12), R12
 	CMPQ         R12, $+4
-	JGE          loop25
+	JGE          loop26
 
-skip24:
+skip25:
 	CMPQ R12, $+1
-	JL   skip26
+	JL   skip27
 
-loop27:
+loop28:
 	VMOVUPS      (R13), Y12
 	PREFETCHT0   (R13)(BP*1)
 	LEAQ         (R13)(R14*1), R13
@@ -9220,15 +8376,15 @@ loop27:
 	LEAQ         8(R11), R11
 	LEAQ         -1(R12), R12
 	CMPQ         R12, $+1
-	JGE          loop27
+	JGE          loop28
 
-skip26:
+skip27:
 	VBROADCASTSD alpha+120(FP), Y14
 	CMPQ         DX, $+4
-	JL           skip29
+	JL           skip30
 	MOVBQZX      add+128(FP), R12
 	CMPQ         R12, $+1
-	JL           skip31
+	JL           skip32
 	MOVQ         ldc+112(FP), DI
 	MOVQ         m+0(FP), R8
 	MOVQ         CX, SI
@@ -9247,12 +8403,12 @@ skip26:
 	VMOVUPS      (SI), Y12
 	VFMADD213PD  Y12, Y14, Y4
 	CMPQ         R8, $+6
-	JL           visited32
+	JL           visited33
 	LEAQ         (SI)(DI*8), SI
 	VMOVUPS      (SI), Y12
 	VFMADD213PD  Y12, Y14, Y5
 
-visited32:
+visited33:
 	MOVQ    CX, SI
 	VMOVUPS Y0, (SI)
 	LEAQ    (SI)(DI*8), SI
@@ -9264,14 +8420,14 @@ visited32:
 	LEAQ    (SI)(DI*8), SI
 	VMOVUPS Y4, (SI)
 	CMPQ    R8, $+6
-	JL      visited33
+	JL      visited34
 	LEAQ    (SI)(DI*8), SI
 	VMOVUPS Y5, (SI)
 
-visited33:
-	JMP done30
+visited34:
+	JMP done31
 
-skip31:
+skip32:
 	MOVQ    ldc+112(FP), DI
 	MOVQ    m+0(FP), R8
 	MOVQ    CX, SI
@@ -9290,19 +8446,19 @@ skip31:
 	VMULPD  Y14, Y4, Y4
 	VMOVUPS Y4, (SI)
 	CMPQ    R8, $+6
-	JL      visited34
+	JL      visited35
 	LEAQ    (SI)(DI*8), SI
 	VMULPD  Y14, Y5, Y5
 	VMOVUPS Y5, (SI)
 
-visited34:
-done30:
-	JMP done28
+visited35:
+done31:
+	JMP done29
 
-skip29:
+skip30:
 	MOVBQZX     add+128(FP), R12
 	CMPQ        R12, $+1
-	JL          skip36
+	JL          skip37
 	MOVQ        ldc+112(FP), DI
 	MOVQ        m+0(FP), R8
 	MOVQ        DX, R9
@@ -9342,7 +8498,7 @@ skip29:
 	VMASKMOVPS  (SI), Y15, Y12
 	VFMADD213PD Y12, Y14, Y4
 	CMPQ        R8, $+6
-	JL          visited37
+	JL          visited38
 	LEAQ        (SI)(DI*8), SI
 	MOVQ        R9, AX
 	NEGQ        AX
@@ -9351,7 +8507,7 @@ skip29:
 	VMASKMOVPS  (SI), Y15, Y12
 	VFMADD213PD Y12, Y14, Y5
 
-visited37:
+visited38:
 	MOVQ    CX, SI
 	LEAQ    (SI), AX
 	VMOVAPS Y0, Y15
@@ -9458,7 +8614,7 @@ piece50:
 
 piece51:
 	CMPQ    R8, $+6
-	JL      visited38
+	JL      visited39
 	LEAQ    (SI)(DI*8), SI
 	LEAQ    (SI), AX
 	VMOVAPS Y5, Y15
@@ -9480,10 +8636,10 @@ piece53:
 	VMOVHLPS X15, X15, X15
 
 piece54:
-visited38:
-	JMP done35
+visited39:
+	JMP done36
 
-skip36:
+skip37:
 	MOVQ    ldc+112(FP), DI
 	MOVQ    m+0(FP), R8
 	MOVQ    DX, R9
@@ -9598,7 +8754,7 @@ piece68:
 
 piece69:
 	CMPQ    R8, $+6
-	JL      visited39
+	JL      visited40
 	LEAQ    (SI)(DI*8), SI
 	VMULPD  Y14, Y5, Y5
 	LEAQ    (SI), AX
@@ -9621,17 +8777,20 @@ piece71:
 	VMOVHLPS X15, X15, X15
 
 piece72:
-visited39:
-done35:
-done28:
-skip22:
+visited40:
+done36:
+done29:
+	JMP done22
+
+skip23:
+done22:
 	JMP done1
 
 skip2:
 	CMPQ DX, $+5
-	JL   skip40
+	JL   skip41
 
-loop41:
+loop42:
 	VXORPS     X0, X0, X0
 	VXORPS     X1, X1, X1
 	VXORPS     X2, X2, X2
@@ -9655,22 +8814,22 @@ loop41:
 	MOVQ       m+0(FP), R12
 	MOVQ       SI, DI
 	CMPQ       R12, $+2
-	JL         skip42
+	JL         skip43
 	LEAQ       (SI)(R14*8), DI
 
-skip42:
+skip43:
 	MOVQ DI, R8
 	CMPQ R12, $+3
-	JL   skip43
+	JL   skip44
 	LEAQ (DI)(R14*8), R8
 
-skip43:
+skip44:
 	MOVQ R8, R9
 	CMPQ R12, $+4
-	JL   skip44
+	JL   skip45
 	LEAQ (R8)(R14*8), R9
 
-skip44:
+skip45:
 	MOVQ   BX, R15
 	LEAQ   (BX)(R14*8), BX
 	MOVQ   ldb+80(FP), R14
@@ -9679,9 +8838,9 @@ skip44:
 	MOVQ   AX, R13
 	MOVQ   k+16(FP), R12
 	CMPQ   R12, $+4
-	JL     skip45
+	JL     skip46
 
-loop46:
+loop47:
 	PREFETCHT0   (R15)
 	VMOVUPS      (R13), Y12
 	VMOVUPS      32(R13), Y13
@@ -9754,13 +8913,13 @@ loop46:
 	LEAQ         32(R15), R15
 	LEAQ         -4(R12), R12
 	CMPQ         R12, $+4
-	JGE          loop46
+	JGE          loop47
 
-skip45:
+skip46:
 	CMPQ R12, $+1
-	JL   skip47
+	JL   skip48
 
-loop48:
+loop49:
 	VMOVUPS      (R13), Y12
 	VMOVUPS      32(R13), Y13
 	PREFETCHT0   (R13)(BP*1)
@@ -9783,15 +8942,15 @@ loop48:
 	LEAQ         8(R9), R9
 	LEAQ         -1(R12), R12
 	CMPQ         R12, $+1
-	JGE          loop48
+	JGE          loop49
 
-skip47:
+skip48:
 	VBROADCASTSD alpha+120(FP), Y14
 	CMPQ         DX, $+8
-	JL           skip50
+	JL           skip51
 	MOVBQZX      add+128(FP), R12
 	CMPQ         R12, $+1
-	JL           skip52
+	JL           skip53
 	MOVQ         ldc+112(FP), DI
 	MOVQ         m+0(FP), R8
 	MOVQ         CX, SI
@@ -9800,51 +8959,51 @@ skip47:
 	VMOVUPS      32(SI), Y12
 	VFMADD213PD  Y12, Y14, Y1
 	CMPQ         R8, $+2
-	JL           visited53
+	JL           visited54
 	LEAQ         (SI)(DI*8), SI
 	VMOVUPS      (SI), Y12
 	VFMADD213PD  Y12, Y14, Y2
 	VMOVUPS      32(SI), Y12
 	VFMADD213PD  Y12, Y14, Y3
 	CMPQ         R8, $+3
-	JL           visited53
+	JL           visited54
 	LEAQ         (SI)(DI*8), SI
 	VMOVUPS      (SI), Y12
 	VFMADD213PD  Y12, Y14, Y4
 	VMOVUPS      32(SI), Y12
 	VFMADD213PD  Y12, Y14, Y5
 	CMPQ         R8, $+4
-	JL           visited53
+	JL           visited54
 	LEAQ         (SI)(DI*8), SI
 	VMOVUPS      (SI), Y12
 	VFMADD213PD  Y12, Y14, Y6
 	VMOVUPS      32(SI), Y12
 	VFMADD213PD  Y12, Y14, Y7
 
-visited53:
+visited54:
 	MOVQ    CX, SI
 	VMOVUPS Y0, (SI)
 	VMOVUPS Y1, 32(SI)
 	CMPQ    R8, $+2
-	JL      visited54
+	JL      visited55
 	LEAQ    (SI)(DI*8), SI
 	VMOVUPS Y2, (SI)
 	VMOVUPS Y3, 32(SI)
 	CMPQ    R8, $+3
-	JL      visited54
+	JL      visited55
 	LEAQ    (SI)(DI*8), SI
 	VMOVUPS Y4, (SI)
 	VMOVUPS Y5, 32(SI)
 	CMPQ    R8, $+4
-	JL      visited54
+	JL      visited55
 	LEAQ    (SI)(DI*8), SI
 	VMOVUPS Y6, (SI)
 	VMOVUPS Y7, 32(SI)
 
-visited54:
-	JMP done51
+visited55:
+	JMP done52
 
-skip52:
+skip53:
 	MOVQ    ldc+112(FP), DI
 	MOVQ    m+0(FP), R8
 	MOVQ    CX, SI
@@ -9853,35 +9012,35 @@ skip52:
 	VMULPD  Y14, Y1, Y1
 	VMOVUPS Y1, 32(SI)
 	CMPQ    R8, $+2
-	JL      visited55
+	JL      visited56
 	LEAQ    (SI)(DI*8), SI
 	VMULPD  Y14, Y2, Y2
 	VMOVUPS Y2, (SI)
 	VMULPD  Y14, Y3, Y3
 	VMOVUPS Y3, 32(SI)
 	CMPQ    R8, $+3
-	JL      visited55
+	JL      visited56
 	LEAQ    (SI)(DI*8), SI
 	VMULPD  Y14, Y4, Y4
 	VMOVUPS Y4, (SI)
 	VMULPD  Y14, Y5, Y5
 	VMOVUPS Y5, 32(SI)
 	CMPQ    R8, $+4
-	JL      visited55
+	JL      visited56
 	LEAQ    (SI)(DI*8), SI
 	VMULPD  Y14, Y6, Y6
 	VMOVUPS Y6, (SI)
 	VMULPD  Y14, Y7, Y7
 	VMOVUPS Y7, 32(SI)
 
-visited55:
-done51:
-	JMP done49
+visited56:
+done52:
+	JMP done50
 
-skip50:
+skip51:
 	MOVBQZX     add+128(FP), R12
 	CMPQ        R12, $+1
-	JL          skip57
+	JL          skip58
 	MOVQ        ldc+112(FP), DI
 	MOVQ        m+0(FP), R8
 	LEAQ        -4(DX), R9
@@ -9895,7 +9054,7 @@ skip50:
 	VMASKMOVPS  32(SI), Y15, Y12
 	VFMADD213PD Y12, Y14, Y1
 	CMPQ        R8, $+2
-	JL          visited58
+	JL          visited59
 	LEAQ        (SI)(DI*8), SI
 	VMOVUPS     (SI), Y12
 	VFMADD213PD Y12, Y14, Y2
@@ -9906,7 +9065,7 @@ skip50:
 	VMASKMOVPS  32(SI), Y15, Y12
 	VFMADD213PD Y12, Y14, Y3
 	CMPQ        R8, $+3
-	JL          visited58
+	JL          visited59
 	LEAQ        (SI)(DI*8), SI
 	VMOVUPS     (SI), Y12
 	VFMADD213PD Y12, Y14, Y4
@@ -9917,7 +9076,7 @@ skip50:
 	VMASKMOVPS  32(SI), Y15, Y12
 	VFMADD213PD Y12, Y14, Y5
 	CMPQ        R8, $+4
-	JL          visited58
+	JL          visited59
 	LEAQ        (SI)(DI*8), SI
 	VMOVUPS     (SI), Y12
 	VFMADD213PD Y12, Y14, Y6
@@ -9928,7 +9087,7 @@ skip50:
 	VMASKMOVPS  32(SI), Y15, Y12
 	VFMADD213PD Y12, Y14, Y7
 
-visited58:
+visited59:
 	MOVQ    CX, SI
 	VMOVUPS Y0, (SI)
 	LEAQ    32(SI), R10
@@ -9952,7 +9111,7 @@ piece74:
 
 piece75:
 	CMPQ    R8, $+2
-	JL      visited59
+	JL      visited60
 	LEAQ    (SI)(DI*8), SI
 	VMOVUPS Y2, (SI)
 	LEAQ    32(SI), R10
@@ -9976,7 +9135,7 @@ piece77:
 
 piece78:
 	CMPQ    R8, $+3
-	JL      visited59
+	JL      visited60
 	LEAQ    (SI)(DI*8), SI
 	VMOVUPS Y4, (SI)
 	LEAQ    32(SI), R10
@@ -10000,7 +9159,7 @@ piece80:
 
 piece81:
 	CMPQ    R8, $+4
-	JL      visited59
+	JL      visited60
 	LEAQ    (SI)(DI*8), SI
 	VMOVUPS Y6, (SI)
 	LEAQ    32(SI), SI
@@ -10023,10 +9182,10 @@ piece83:
 	VMOVHLPS X15, X15, X15
 
 piece84:
-visited59:
-	JMP done56
+visited60:
+	JMP done57
 
-skip57:
+skip58:
 	MOVQ    ldc+112(FP), DI
 	MOVQ    m+0(FP), R8
 	LEAQ    -4(DX), R9
@@ -10055,7 +9214,7 @@ piece86:
 
 piece87:
 	CMPQ    R8, $+2
-	JL      visited60
+	JL      visited61
 	LEAQ    (SI)(DI*8), SI
 	VMULPD  Y14, Y2, Y2
 	VMOVUPS Y2, (SI)
@@ -10081,7 +9240,7 @@ piece89:
 
 piece90:
 	CMPQ    R8, $+3
-	JL      visited60
+	JL      visited61
 	LEAQ    (SI)(DI*8), SI
 	VMULPD  Y14, Y4, Y4
 	VMOVUPS Y4, (SI)
@@ -10107,7 +9266,7 @@ piece92:
 
 piece93:
 	CMPQ    R8, $+4
-	JL      visited60
+	JL      visited61
 	LEAQ    (SI)(DI*8), SI
 	VMULPD  Y14, Y6, Y6
 	VMOVUPS Y6, (SI)
@@ -10132,18 +9291,18 @@ piece95:
 	VMOVHLPS X15, X15, X15
 
 piece96:
-visited60:
-done56:
-done49:
+visited61:
+done57:
+done50:
 	LEAQ 64(AX), AX
 	LEAQ 64(CX), CX
 	LEAQ -8(DX), DX
 	CMPQ DX, $+5
-	JGE  loop41
+	JGE  loop42
 
-skip40:
+skip41:
 	CMPQ       DX, $+1
-	JL         skip61
+	JL         skip63
 	VXORPS     X0, X0, X0
 	VXORPS     X1, X1, X1
 	VXORPS     X2, X2, X2
@@ -10163,22 +9322,22 @@ skip40:
 	MOVQ       m+0(FP), R12
 	MOVQ       SI, DI
 	CMPQ       R12, $+2
-	JL         skip62
+	JL         skip64
 	LEAQ       (SI)(R14*8), DI
 
-skip62:
+skip64:
 	MOVQ DI, R8
 	CMPQ R12, $+3
-	JL   skip63
+	JL   skip65
 	LEAQ (DI)(R14*8), R8
 
-skip63:
+skip65:
 	MOVQ R8, R9
 	CMPQ R12, $+4
-	JL   skip64
+	JL   skip66
 	LEAQ (R8)(R14*8), R9
 
-skip64:
+skip66:
 	MOVQ   BX, R15
 	LEAQ   (BX)(R14*8), BX
 	MOVQ   ldb+80(FP), R14
@@ -10187,9 +9346,9 @@ skip64:
 	MOVQ   AX, R13
 	MOVQ   k+16(FP), R12
 	CMPQ   R12, $+4
-	JL     skip65
+	JL     skip67
 
-loop66:
+loop68:
 	PREFETCHT0   (R15)
 	VMOVUPS      (R13), Y12
 	PREFETCHT0   (R13)(BP*1)
@@ -10242,13 +9401,13 @@ loop66:
 	LEAQ         32(R15), R15
 	LEAQ         -4(R12), R12
 	CMPQ         R12, $+4
-	JGE          loop66
+	JGE          loop68
 
-skip65:
+skip67:
 	CMPQ R12, $+1
-	JL   skip67
+	JL   skip69
 
-loop68:
+loop70:
 	VMOVUPS      (R13), Y12
 	PREFETCHT0   (R13)(BP*1)
 	LEAQ         (R13)(R14*1), R13
@@ -10266,85 +9425,85 @@ loop68:
 	LEAQ         8(R9), R9
 	LEAQ         -1(R12), R12
 	CMPQ         R12, $+1
-	JGE          loop68
+	JGE          loop70
 
-skip67:
+skip69:
 	VBROADCASTSD alpha+120(FP), Y14
 	CMPQ         DX, $+4
-	JL           skip70
+	JL           skip72
 	MOVBQZX      add+128(FP), R12
 	CMPQ         R12, $+1
-	JL           skip72
+	JL           skip74
 	MOVQ         ldc+112(FP), DI
 	MOVQ         m+0(FP), R8
 	MOVQ         CX, SI
 	VMOVUPS      (SI), Y12
 	VFMADD213PD  Y12, Y14, Y0
 	CMPQ         R8, $+2
-	JL           visited73
+	JL           visited75
 	LEAQ         (SI)(DI*8), SI
 	VMOVUPS      (SI), Y12
 	VFMADD213PD  Y12, Y14, Y1
 	CMPQ         R8, $+3
-	JL           visited73
+	JL           visited75
 	LEAQ         (SI)(DI*8), SI
 	VMOVUPS      (SI), Y12
 	VFMADD213PD  Y12, Y14, Y2
 	CMPQ         R8, $+4
-	JL           visited73
+	JL           visited75
 	LEAQ         (SI)(DI*8), SI
 	VMOVUPS      (SI), Y12
 	VFMADD213PD  Y12, Y14, Y3
 
-visited73:
+visited75:
 	MOVQ    CX, SI
 	VMOVUPS Y0, (SI)
 	CMPQ    R8, $+2
-	JL      visited74
+	JL      visited76
 	LEAQ    (SI)(DI*8), SI
 	VMOVUPS Y1, (SI)
 	CMPQ    R8, $+3
-	JL      visited74
+	JL      visited76
 	LEAQ    (SI)(DI*8), SI
 	VMOVUPS Y2, (SI)
 	CMPQ    R8, $+4
-	JL      visited74
+	JL      visited76
 	LEAQ    (SI)(DI*8), SI
 	VMOVUPS Y3, (SI)
 
-visited74:
-	JMP done71
+visited76:
+	JMP done73
 
-skip72:
+skip74:
 	MOVQ    ldc+112(FP), DI
 	MOVQ    m+0(FP), R8
 	MOVQ    CX, SI
 	VMULPD  Y14, Y0, Y0
 	VMOVUPS Y0, (SI)
 	CMPQ    R8, $+2
-	JL      visited75
+	JL      visited77
 	LEAQ    (SI)(DI*8), SI
 	VMULPD  Y14, Y1, Y1
 	VMOVUPS Y1, (SI)
 	CMPQ    R8, $+3
-	JL      visited75
+	JL      visited77
 	LEAQ    (SI)(DI*8), SI
 	VMULPD  Y14, Y2, Y2
 	VMOVUPS Y2, (SI)
 	CMPQ    R8, $+4
-	JL      visited75
+	JL      visited77
 	LEAQ    (SI)(DI*8), SI
 	VMULPD  Y14, Y3, Y3
 	VMOVUPS Y3, (SI)
 
-visited75:
-done71:
-	JMP done69
+visited77:
+done73:
+	JMP done71
 
-skip70:
+skip72:
 	MOVBQZX     add+128(FP), R12
 	CMPQ        R12, $+1
-	JL          skip77
+	JL          skip79
 	MOVQ        ldc+112(FP), DI
 	MOVQ        m+0(FP), R8
 	MOVQ        DX, R9
@@ -10356,7 +9515,7 @@ skip70:
 	VMASKMOVPS  (SI), Y15, Y12
 	VFMADD213PD Y12, Y14, Y0
 	CMPQ        R8, $+2
-	JL          visited78
+	JL          visited80
 	LEAQ        (SI)(DI*8), SI
 	MOVQ        R9, AX
 	NEGQ        AX
@@ -10365,7 +9524,7 @@ skip70:
 	VMASKMOVPS  (SI), Y15, Y12
 	VFMADD213PD Y12, Y14, Y1
 	CMPQ        R8, $+3
-	JL          visited78
+	JL          visited80
 	LEAQ        (SI)(DI*8), SI
 	MOVQ        R9, AX
 	NEGQ        AX
@@ -10374,7 +9533,7 @@ skip70:
 	VMASKMOVPS  (SI), Y15, Y12
 	VFMADD213PD Y12, Y14, Y2
 	CMPQ        R8, $+4
-	JL          visited78
+	JL          visited80
 	LEAQ        (SI)(DI*8), SI
 	MOVQ        R9, AX
 	NEGQ        AX
@@ -10383,7 +9542,7 @@ skip70:
 	VMASKMOVPS  (SI), Y15, Y12
 	VFMADD213PD Y12, Y14, Y3
 
-visited78:
+visited80:
 	MOVQ    CX, SI
 	LEAQ    (SI), AX
 	VMOVAPS Y0, Y15
@@ -10406,7 +9565,7 @@ piece98:
 
 piece99:
 	CMPQ    R8, $+2
-	JL      visited79
+	JL      visited81
 	LEAQ    (SI)(DI*8), SI
 	LEAQ    (SI), AX
 	VMOVAPS Y1, Y15
@@ -10429,7 +9588,7 @@ piece101:
 
 piece102:
 	CMPQ    R8, $+3
-	JL      visited79
+	JL      visited81
 	LEAQ    (SI)(DI*8), SI
 	LEAQ    (SI), AX
 	VMOVAPS Y2, Y15
@@ -10452,7 +9611,7 @@ piece104:
 
 piece105:
 	CMPQ    R8, $+4
-	JL      visited79
+	JL      visited81
 	LEAQ    (SI)(DI*8), SI
 	LEAQ    (SI), AX
 	VMOVAPS Y3, Y15
@@ -10474,10 +9633,10 @@ piece107:
 	VMOVHLPS X15, X15, X15
 
 piece108:
-visited79:
-	JMP done76
+visited81:
+	JMP done78
 
-skip77:
+skip79:
 	MOVQ    ldc+112(FP), DI
 	MOVQ    m+0(FP), R8
 	MOVQ    DX, R9
@@ -10504,7 +9663,7 @@ piece110:
 
 piece111:
 	CMPQ    R8, $+2
-	JL      visited80
+	JL      visited82
 	LEAQ    (SI)(DI*8), SI
 	VMULPD  Y14, Y1, Y1
 	LEAQ    (SI), AX
@@ -10528,7 +9687,7 @@ piece113:
 
 piece114:
 	CMPQ    R8, $+3
-	JL      visited80
+	JL      visited82
 	LEAQ    (SI)(DI*8), SI
 	VMULPD  Y14, Y2, Y2
 	LEAQ    (SI), AX
@@ -10552,7 +9711,7 @@ piece116:
 
 piece117:
 	CMPQ    R8, $+4
-	JL      visited80
+	JL      visited82
 	LEAQ    (SI)(DI*8), SI
 	VMULPD  Y14, Y3, Y3
 	LEAQ    (SI), AX
@@ -10575,10 +9734,13 @@ piece119:
 	VMOVHLPS X15, X15, X15
 
 piece120:
-visited80:
-done76:
-done69:
-skip61:
+visited82:
+done78:
+done71:
+	JMP done62
+
+skip63:
+done62:
 done1:
 	VZEROUPPER
 	RET
@@ -11260,7 +10422,7 @@ done10:
 
 skip3:
 	CMPQ       DX, $+1
-	JL         skip22
+	JL         skip23
 	VXORPS     X0, X0, X0
 	VXORPS     X1, X1, X1
 	VXORPS     X2, X2, X2
@@ -11290,18 +10452,18 @@ skip3:
 	LEAQ       (R9)(R14*8), R10
 	MOVQ       R10, R11
 	CMPQ       R12, $+6
-	JL         skip23
+	JL         skip24
 	LEAQ       (R10)(R14*8), R11
 
-skip23:
+skip24:
 	MOVQ BX, R15
 	LEAQ (BX)(R14*8), BX
 	MOVQ offsets_base+80(FP), R14
 	MOVQ k+16(FP), R12
 	CMPQ R12, $+4
-	JL   skip24
+	JL   skip25
 
-loop25:
+loop26:
 	PREFETCHT0   (R15)
 	MOVLQSX      (R14), R13
 	LEAQ         (AX)(R13*8), R13
@@ -11373,13 +10535,13 @@ loop25:
 	LEAQ         32(R15), R15
 	LEAQ         -4(R12), R12
 	CMPQ         R12, $+4
-	JGE          loop25
+	JGE          loop26
 
-skip24:
+skip25:
 	CMPQ R12, $+1
-	JL   skip26
+	JL   skip27
 
-loop27:
+loop28:
 	MOVLQSX      (R14), R13
 	LEAQ         (AX)(R13*8), R13
 	VMOVUPS      (R13), Y12
@@ -11404,15 +10566,15 @@ loop27:
 	LEAQ         4(R14), R14
 	LEAQ         -1(R12), R12
 	CMPQ         R12, $+1
-	JGE          loop27
+	JGE          loop28
 
-skip26:
+skip27:
 	VBROADCASTSD alpha+136(FP), Y14
 	CMPQ         DX, $+4
-	JL           skip29
+	JL           skip30
 	MOVBQZX      add+144(FP), R12
 	CMPQ         R12, $+1
-	JL           skip31
+	JL           skip32
 	MOVQ         ldc+128(FP), DI
 	MOVQ         m+0(FP), R8
 	MOVQ         CX, SI
@@ -11431,12 +10593,12 @@ skip26:
 	VMOVUPS      (SI), Y12
 	VFMADD213PD  Y12, Y14, Y4
 	CMPQ         R8, $+6
-	JL           visited32
+	JL           visited33
 	LEAQ         (SI)(DI*8), SI
 	VMOVUPS      (SI), Y12
 	VFMADD213PD  Y12, Y14, Y5
 
-visited32:
+visited33:
 	MOVQ    CX, SI
 	VMOVUPS Y0, (SI)
 	LEAQ    (SI)(DI*8), SI
@@ -11448,14 +10610,14 @@ visited32:
 	LEAQ    (SI)(DI*8), SI
 	VMOVUPS Y4, (SI)
 	CMPQ    R8, $+6
-	JL      visited33
+	JL      visited34
 	LEAQ    (SI)(DI*8), SI
 	VMOVUPS Y5, (SI)
 
-visited33:
-	JMP done30
+visited34:
+	JMP done31
 
-skip31:
+skip32:
 	MOVQ    ldc+128(FP), DI
 	MOVQ    m+0(FP), R8
 	MOVQ    CX, SI
@@ -11474,19 +10636,19 @@ skip31:
 	VMULPD  Y14, Y4, Y4
 	VMOVUPS Y4, (SI)
 	CMPQ    R8, $+6
-	JL      visited34
+	JL      visited35
 	LEAQ    (SI)(DI*8), SI
 	VMULPD  Y14, Y5, Y5
 	VMOVUPS Y5, (SI)
 
-visited34:
-done30:
-	JMP done28
+visited35:
+done31:
+	JMP done29
 
-skip29:
+skip30:
 	MOVBQZX     add+144(FP), R12
 	CMPQ        R12, $+1
-	JL          skip36
+	JL          skip37
 	MOVQ        ldc+128(FP), DI
 	MOVQ        m+0(FP), R8
 	MOVQ        DX, R9
@@ -11526,7 +10688,7 @@ skip29:
 	VMASKMOVPS  (SI), Y15, Y12
 	VFMADD213PD Y12, Y14, Y4
 	CMPQ        R8, $+6
-	JL          visited37
+	JL          visited38
 	LEAQ        (SI)(DI*8), SI
 	MOVQ        R9, AX
 	NEGQ        AX
@@ -11535,7 +10697,7 @@ skip29:
 	VMASKMOVPS  (SI), Y15, Y12
 	VFMADD213PD Y12, Y14, Y5
 
-visited37:
+visited38:
 	MOVQ    CX, SI
 	LEAQ    (SI), AX
 	VMOVAPS Y0, Y15
@@ -11642,7 +10804,7 @@ piece50:
 
 piece51:
 	CMPQ    R8, $+6
-	JL      visited38
+	JL      visited39
 	LEAQ    (SI)(DI*8), SI
 	LEAQ    (SI), AX
 	VMOVAPS Y5, Y15
@@ -11664,10 +10826,10 @@ piece53:
 	VMOVHLPS X15, X15, X15
 
 piece54:
-visited38:
-	JMP done35
+visited39:
+	JMP done36
 
-skip36:
+skip37:
 	MOVQ    ldc+128(FP), DI
 	MOVQ    m+0(FP), R8
 	MOVQ    DX, R9
@@ -11782,7 +10944,7 @@ piece68:
 
 piece69:
 	CMPQ    R8, $+6
-	JL      visited39
+	JL      visited40
 	LEAQ    (SI)(DI*8), SI
 	VMULPD  Y14, Y5, Y5
 	LEAQ    (SI), AX
@@ -11805,17 +10967,20 @@ piece71:
 	VMOVHLPS X15, X15, X15
 
 piece72:
-visited39:
-done35:
-done28:
-skip22:
+visited40:
+done36:
+done29:
+	JMP done22
+
+skip23:
+done22:
 	JMP done1
 
 skip2:
 	CMPQ DX, $+5
-	JL   skip40
+	JL   skip41
 
-loop41:
+loop42:
 	VXORPS     X0, X0, X0
 	VXORPS     X1, X1, X1
 	VXORPS     X2, X2, X2
@@ -11839,30 +11004,30 @@ loop41:
 	MOVQ       m+0(FP), R12
 	MOVQ       SI, DI
 	CMPQ       R12, $+2
-	JL         skip42
+	JL         skip43
 	LEAQ       (SI)(R14*8), DI
 
-skip42:
+skip43:
 	MOVQ DI, R8
 	CMPQ R12, $+3
-	JL   skip43
+	JL   skip44
 	LEAQ (DI)(R14*8), R8
 
-skip43:
+skip44:
 	MOVQ R8, R9
 	CMPQ R12, $+4
-	JL   skip44
+	JL   skip45
 	LEAQ (R8)(R14*8), R9
 
-skip44:
+skip45:
 	MOVQ BX, R15
 	LEAQ (BX)(R14*8), BX
 	MOVQ offsets_base+80(FP), R14
 	MOVQ k+16(FP), R12
 	CMPQ R12, $+4
-	JL   skip45
+	JL   skip46
 
-loop46:
+loop47:
 	PREFETCHT0   (R15)
 	MOVLQSX      (R14), R13
 	LEAQ         (AX)(R13*8), R13
@@ -11936,13 +11101,13 @@ loop46:
 	LEAQ         32(R15), R15
 	LEAQ         -4(R12), R12
 	CMPQ         R12, $+4
-	JGE          loop46
+	JGE          loop47
 
-skip45:
+skip46:
 	CMPQ R12, $+1
-	JL   skip47
+	JL   skip48
 
-loop48:
+loop49:
 	MOVLQSX      (R14), R13
 	LEAQ         (AX)(R13*8), R13
 	VMOVUPS      (R13), Y12
@@ -11966,15 +11131,15 @@ loop48:
 	LEAQ         4(R14), R14
 	LEAQ         -1(R12), R12
 	CMPQ         R12, $+1
-	JGE          loop48
+	JGE          loop49
 
-skip47:
+skip48:
 	VBROADCASTSD alpha+136(FP), Y14
 	CMPQ         DX, $+8
-	JL           skip50
+	JL           skip51
 	MOVBQZX      add+144(FP), R12
 	CMPQ         R12, $+1
-	JL           skip52
+	JL           skip53
 	MOVQ         ldc+128(FP), DI
 	MOVQ         m+0(FP), R8
 	MOVQ         CX, SI
@@ -11983,51 +11148,51 @@ skip47:
 	VMOVUPS      32(SI), Y12
 	VFMADD213PD  Y12, Y14, Y1
 	CMPQ         R8, $+2
-	JL           visited53
+	JL           visited54
 	LEAQ         (SI)(DI*8), SI
 	VMOVUPS      (SI), Y12
 	VFMADD213PD  Y12, Y14, Y2
 	VMOVUPS      32(SI), Y12
 	VFMADD213PD  Y12, Y14, Y3
 	CMPQ         R8, $+3
-	JL           visited53
+	JL           visited54
 	LEAQ         (SI)(DI*8), SI
 	VMOVUPS      (SI), Y12
 	VFMADD213PD  Y12, Y14, Y4
 	VMOVUPS      32(SI), Y12
 	VFMADD213PD  Y12, Y14, Y5
 	CMPQ         R8, $+4
-	JL           visited53
+	JL           visited54
 	LEAQ         (SI)(DI*8), SI
 	VMOVUPS      (SI), Y12
 	VFMADD213PD  Y12, Y14, Y6
 	VMOVUPS      32(SI), Y12
 	VFMADD213PD  Y12, Y14, Y7
 
-visited53:
+visited54:
 	MOVQ    CX, SI
 	VMOVUPS Y0, (SI)
 	VMOVUPS Y1, 32(SI)
 	CMPQ    R8, $+2
-	JL      visited54
+	JL      visited55
 	LEAQ    (SI)(DI*8), SI
 	VMOVUPS Y2, (SI)
 	VMOVUPS Y3, 32(SI)
 	CMPQ    R8, $+3
-	JL      visited54
+	JL      visited55
 	LEAQ    (SI)(DI*8), SI
 	VMOVUPS Y4, (SI)
 	VMOVUPS Y5, 32(SI)
 	CMPQ    R8, $+4
-	JL      visited54
+	JL      visited55
 	LEAQ    (SI)(DI*8), SI
 	VMOVUPS Y6, (SI)
 	VMOVUPS Y7, 32(SI)
 
-visited54:
-	JMP done51
+visited55:
+	JMP done52
 
-skip52:
+skip53:
 	MOVQ    ldc+128(FP), DI
 	MOVQ    m+0(FP), R8
 	MOVQ    CX, SI
@@ -12036,35 +11201,35 @@ skip52:
 	VMULPD  Y14, Y1, Y1
 	VMOVUPS Y1, 32(SI)
 	CMPQ    R8, $+2
-	JL      visited55
+	JL      visited56
 	LEAQ    (SI)(DI*8), SI
 	VMULPD  Y14, Y2, Y2
 	VMOVUPS Y2, (SI)
 	VMULPD  Y14, Y3, Y3
 	VMOVUPS Y3, 32(SI)
 	CMPQ    R8, $+3
-	JL      visited55
+	JL      visited56
 	LEAQ    (SI)(DI*8), SI
 	VMULPD  Y14, Y4, Y4
 	VMOVUPS Y4, (SI)
 	VMULPD  Y14, Y5, Y5
 	VMOVUPS Y5, 32(SI)
 	CMPQ    R8, $+4
-	JL      visited55
+	JL      visited56
 	LEAQ    (SI)(DI*8), SI
 	VMULPD  Y14, Y6, Y6
 	VMOVUPS Y6, (SI)
 	VMULPD  Y14, Y7, Y7
 	VMOVUPS Y7, 32(SI)
 
-visited55:
-done51:
-	JMP done49
+visited56:
+done52:
+	JMP done50
 
-skip50:
+skip51:
 	MOVBQZX     add+144(FP), R12
 	CMPQ        R12, $+1
-	JL          skip57
+	JL          skip58
 	MOVQ        ldc+128(FP), DI
 	MOVQ        m+0(FP), R8
 	LEAQ        -4(DX), R9
@@ -12078,7 +11243,7 @@ skip50:
 	VMASKMOVPS  32(SI), Y15, Y12
 	VFMADD213PD Y12, Y14, Y1
 	CMPQ        R8, $+2
-	JL          visited58
+	JL          visited59
 	LEAQ        (SI)(DI*8), SI
 	VMOVUPS     (SI), Y12
 	VFMADD213PD Y12, Y14, Y2
@@ -12089,7 +11254,7 @@ skip50:
 	VMASKMOVPS  32(SI), Y15, Y12
 	VFMADD213PD Y12, Y14, Y3
 	CMPQ        R8, $+3
-	JL          visited58
+	JL          visited59
 	LEAQ        (SI)(DI*8), SI
 	VMOVUPS     (SI), Y12
 	VFMADD213PD Y12, Y14, Y4
@@ -12100,7 +11265,7 @@ skip50:
 	VMASKMOVPS  32(SI), Y15, Y12
 	VFMADD213PD Y12, Y14, Y5
 	CMPQ        R8, $+4
-	JL          visited58
+	JL          visited59
 	LEAQ        (SI)(DI*8), SI
 	VMOVUPS     (SI), Y12
 	VFMADD213PD Y12, Y14, Y6
@@ -12111,7 +11276,7 @@ skip50:
 	VMASKMOVPS  32(SI), Y15, Y12
 	VFMADD213PD Y12, Y14, Y7
 
-visited58:
+visited59:
 	MOVQ    CX, SI
 	VMOVUPS Y0, (SI)
 	LEAQ    32(SI), R10
@@ -12135,7 +11300,7 @@ piece74:
 
 piece75:
 	CMPQ    R8, $+2
-	JL      visited59
+	JL      visited60
 	LEAQ    (SI)(DI*8), SI
 	VMOVUPS Y2, (SI)
 	LEAQ    32(SI), R10
@@ -12159,7 +11324,7 @@ piece77:
 
 piece78:
 	CMPQ    R8, $+3
-	JL      visited59
+	JL      visited60
 	LEAQ    (SI)(DI*8), SI
 	VMOVUPS Y4, (SI)
 	LEAQ    32(SI), R10
@@ -12183,7 +11348,7 @@ piece80:
 
 piece81:
 	CMPQ    R8, $+4
-	JL      visited59
+	JL      visited60
 	LEAQ    (SI)(DI*8), SI
 	VMOVUPS Y6, (SI)
 	LEAQ    32(SI), SI
@@ -12206,10 +11371,10 @@ piece83:
 	VMOVHLPS X15, X15, X15
 
 piece84:
-visited59:
-	JMP done56
+visited60:
+	JMP done57
 
-skip57:
+skip58:
 	MOVQ    ldc+128(FP), DI
 	MOVQ    m+0(FP), R8
 	LEAQ    -4(DX), R9
@@ -12238,7 +11403,7 @@ piece86:
 
 piece87:
 	CMPQ    R8, $+2
-	JL      visited60
+	JL      visited61
 	LEAQ    (SI)(DI*8), SI
 	VMULPD  Y14, Y2, Y2
 	VMOVUPS Y2, (SI)
@@ -12264,7 +11429,7 @@ piece89:
 
 piece90:
 	CMPQ    R8, $+3
-	JL      visited60
+	JL      visited61
 	LEAQ    (SI)(DI*8), SI
 	VMULPD  Y14, Y4, Y4
 	VMOVUPS Y4, (SI)
@@ -12290,7 +11455,7 @@ piece92:
 
 piece93:
 	CMPQ    R8, $+4
-	JL      visited60
+	JL      visited61
 	LEAQ    (SI)(DI*8), SI
 	VMULPD  Y14, Y6, Y6
 	VMOVUPS Y6, (SI)
@@ -12315,18 +11480,18 @@ piece95:
 	VMOVHLPS X15, X15, X15
 
 piece96:
-visited60:
-done56:
-done49:
+visited61:
+done57:
+done50:
 	LEAQ 64(AX), AX
 	LEAQ 64(CX), CX
 	LEAQ -8(DX), DX
 	CMPQ DX, $+5
-	JGE  loop41
+	JGE  loop42
 
-skip40:
+skip41:
 	CMPQ       DX, $+1
-	JL         skip61
+	JL         skip63
 	VXORPS     X0, X0, X0
 	VXORPS     X1, X1, X1
 	VXORPS     X2, X2, X2
@@ -12346,30 +11511,30 @@ skip40:
 	MOVQ       m+0(FP), R12
 	MOVQ       SI, DI
 	CMPQ       R12, $+2
-	JL         skip62
+	JL         skip64
 	LEAQ       (SI)(R14*8), DI
 
-skip62:
+skip64:
 	MOVQ DI, R8
 	CMPQ R12, $+3
-	JL   skip63
+	JL   skip65
 	LEAQ (DI)(R14*8), R8
 
-skip63:
+skip65:
 	MOVQ R8, R9
 	CMPQ R12, $+4
-	JL   skip64
+	JL   skip66
 	LEAQ (R8)(R14*8), R9
 
-skip64:
+skip66:
 	MOVQ BX, R15
 	LEAQ (BX)(R14*8), BX
 	MOVQ offsets_base+80(FP), R14
 	MOVQ k+16(FP), R12
 	CMPQ R12, $+4
-	JL   skip65
+	JL   skip67
 
-loop66:
+loop68:
 	PREFETCHT0   (R15)
 	MOVLQSX      (R14), R13
 	LEAQ         (AX)(R13*8), R13
@@ -12423,13 +11588,13 @@ loop66:
 	LEAQ         32(R15), R15
 	LEAQ         -4(R12), R12
 	CMPQ         R12, $+4
-	JGE          loop66
+	JGE          loop68
 
-skip65:
+skip67:
 	CMPQ R12, $+1
-	JL   skip67
+	JL   skip69
 
-loop68:
+loop70:
 	MOVLQSX      (R14), R13
 	LEAQ         (AX)(R13*8), R13
 	VMOVUPS      (R13), Y12
@@ -12448,85 +11613,85 @@ loop68:
 	LEAQ         4(R14), R14
 	LEAQ         -1(R12), R12
 	CMPQ         R12, $+1
-	JGE          loop68
+	JGE          loop70
 
-skip67:
+skip69:
 	VBROADCASTSD alpha+136(FP), Y14
 	CMPQ         DX, $+4
-	JL           skip70
+	JL           skip72
 	MOVBQZX      add+144(FP), R12
 	CMPQ         R12, $+1
-	JL           skip72
+	JL           skip74
 	MOVQ         ldc+128(FP), DI
 	MOVQ         m+0(FP), R8
 	MOVQ         CX, SI
 	VMOVUPS      (SI), Y12
 	VFMADD213PD  Y12, Y14, Y0
 	CMPQ         R8, $+2
-	JL           visited73
+	JL           visited75
 	LEAQ         (SI)(DI*8), SI
 	VMOVUPS      (SI), Y12
 	VFMADD213PD  Y12, Y14, Y1
 	CMPQ         R8, $+3
-	JL           visited73
+	JL           visited75
 	LEAQ         (SI)(DI*8), SI
 	VMOVUPS      (SI), Y12
 	VFMADD213PD  Y12, Y14, Y2
 	CMPQ         R8, $+4
-	JL           visited73
+	JL           visited75
 	LEAQ         (SI)(DI*8), SI
 	VMOVUPS      (SI), Y12
 	VFMADD213PD  Y12, Y14, Y3
 
-visited73:
+visited75:
 	MOVQ    CX, SI
 	VMOVUPS Y0, (SI)
 	CMPQ    R8, $+2
-	JL      visited74
+	JL      visited76
 	LEAQ    (SI)(DI*8), SI
 	VMOVUPS Y1, (SI)
 	CMPQ    R8, $+3
-	JL      visited74
+	JL      visited76
 	LEAQ    (SI)(DI*8), SI
 	VMOVUPS Y2, (SI)
 	CMPQ    R8, $+4
-	JL      visited74
+	JL      visited76
 	LEAQ    (SI)(DI*8), SI
 	VMOVUPS Y3, (SI)
 
-visited74:
-	JMP done71
+visited76:
+	JMP done73
 
-skip72:
+skip74:
 	MOVQ    ldc+128(FP), DI
 	MOVQ    m+0(FP), R8
 	MOVQ    CX, SI
 	VMULPD  Y14, Y0, Y0
 	VMOVUPS Y0, (SI)
 	CMPQ    R8, $+2
-	JL      visited75
+	JL      visited77
 	LEAQ    (SI)(DI*8), SI
 	VMULPD  Y14, Y1, Y1
 	VMOVUPS Y1, (SI)
 	CMPQ    R8, $+3
-	JL      visited75
+	JL      visited77
 	LEAQ    (SI)(DI*8), SI
 	VMULPD  Y14, Y2, Y2
 	VMOVUPS Y2, (SI)
 	CMPQ    R8, $+4
-	JL      visited75
+	JL      visited77
 	LEAQ    (SI)(DI*8), SI
 	VMULPD  Y14, Y3, Y3
 	VMOVUPS Y3, (SI)
 
-visited75:
-done71:
-	JMP done69
+visited77:
+done73:
+	JMP done71
 
-skip70:
+skip72:
 	MOVBQZX     add+144(FP), R12
 	CMPQ        R12, $+1
-	JL          skip77
+	JL          skip79
 	MOVQ        ldc+128(FP), DI
 	MOVQ        m+0(FP), R8
 	MOVQ        DX, R9
@@ -12538,7 +11703,7 @@ skip70:
 	VMASKMOVPS  (SI), Y15, Y12
 	VFMADD213PD Y12, Y14, Y0
 	CMPQ        R8, $+2
-	JL          visited78
+	JL          visited80
 	LEAQ        (SI)(DI*8), SI
 	MOVQ        R9, AX
 	NEGQ        AX
@@ -12547,7 +11712,7 @@ skip70:
 	VMASKMOVPS  (SI), Y15, Y12
 	VFMADD213PD Y12, Y14, Y1
 	CMPQ        R8, $+3
-	JL          visited78
+	JL          visited80
 	LEAQ        (SI)(DI*8), SI
 	MOVQ        R9, AX
 	NEGQ        AX
@@ -12556,7 +11721,7 @@ skip70:
 	VMASKMOVPS  (SI), Y15, Y12
 	VFMADD213PD Y12, Y14, Y2
 	CMPQ        R8, $+4
-	JL          visited78
+	JL          visited80
 	LEAQ        (SI)(DI*8), SI
 	MOVQ        R9, AX
 	NEGQ        AX
@@ -12565,7 +11730,7 @@ skip70:
 	VMASKMOVPS  (SI), Y15, Y12
 	VFMADD213PD Y12, Y14, Y3
 
-visited78:
+visited80:
 	MOVQ    CX, SI
 	LEAQ    (SI), AX
 	VMOVAPS Y0, Y15
@@ -12588,7 +11753,7 @@ piece98:
 
 piece99:
 	CMPQ    R8, $+2
-	JL      visited79
+	JL      visited81
 	LEAQ    (SI)(DI*8), SI
 	LEAQ    (SI), AX
 	VMOVAPS Y1, Y15
@@ -12611,7 +11776,7 @@ piece101:
 
 piece102:
 	CMPQ    R8, $+3
-	JL      visited79
+	JL      visited81
 	LEAQ    (SI)(DI*8), SI
 	LEAQ    (SI), AX
 	VMOVAPS Y2, Y15
@@ -12634,7 +11799,7 @@ piece104:
 
 piece105:
 	CMPQ    R8, $+4
-	JL      visited79
+	JL      visited81
 	LEAQ    (SI)(DI*8), SI
 	LEAQ    (SI), AX
 	VMOVAPS Y3, Y15
@@ -12656,10 +11821,10 @@ piece107:
 	VMOVHLPS X15, X15, X15
 
 piece108:
-visited79:
-	JMP done76
+visited81:
+	JMP done78
 
-skip77:
+skip79:
 	MOVQ    ldc+128(FP), DI
 	MOVQ    m+0(FP), R8
 	MOVQ    DX, R9
@@ -12686,7 +11851,7 @@ piece110:
 
 piece111:
 	CMPQ    R8, $+2
-	JL      visited80
+	JL      visited82
 	LEAQ    (SI)(DI*8), SI
 	VMULPD  Y14, Y1, Y1
 	LEAQ    (SI), AX
@@ -12710,7 +11875,7 @@ piece113:
 
 piece114:
 	CMPQ    R8, $+3
-	JL      visited80
+	JL      visited82
 	LEAQ    (SI)(DI*8), SI
 	VMULPD  Y14, Y2, Y2
 	LEAQ    (SI), AX
@@ -12734,7 +11899,7 @@ piece116:
 
 piece117:
 	CMPQ    R8, $+4
-	JL      visited80
+	JL      visited82
 	LEAQ    (SI)(DI*8), SI
 	VMULPD  Y14, Y3, Y3
 	LEAQ    (SI), AX
@@ -12757,137 +11922,14 @@ piece119:
 	VMOVHLPS X15, X15, X15
 
 piece120:
-visited80:
-done76:
-done69:
-skip61:
+visited82:
+done78:
+done71:
+	JMP done62
+
+skip63:
+done62:
 done1:
-	VZEROUPPER
-	RET
-
-// func indirectRowF64(n int, a []float64, b []float64, offsets []int32, c []float64, add bool)
-// Requires: AVX, FMA3
-TEXT ·indirectRowF64(SB), NOSPLIT, $0-105
-	MOVQ n+0(FP), AX
-	MOVQ b_base+32(FP), CX
-	MOVQ c_base+80(FP), DX
-	CMPQ AX, $+32
-	JL   skip1
-
-loop2:
-	MOVBQZX add+104(FP), DI
-	CMPQ    DI, $+1
-	JL      skip4
-	VMOVUPS (DX), Y0
-	VMOVUPS 32(DX), Y1
-	VMOVUPS 64(DX), Y2
-	VMOVUPS 96(DX), Y3
-	VMOVUPS 128(DX), Y4
-	VMOVUPS 160(DX), Y5
-	VMOVUPS 192(DX), Y6
-	VMOVUPS 224(DX), Y7
-	JMP     done3
-
-skip4:
-	VXORPS X0, X0, X0
-	VXORPS X1, X1, X1
-	VXORPS X2, X2, X2
-	VXORPS X3, X3, X3
-	VXORPS X4, X4, X4
-	VXORPS X5, X5, X5
-	VXORPS X6, X6, X6
-	VXORPS X7, X7, X7
-
-done3:
-	MOVQ a_base+8(FP), BX
-	MOVQ offsets_base+56(FP), SI
-	MOVQ offsets_len+64(FP), DI
-	CMPQ DI, $+1
-	JL   skip5
-
-loop6:
-	MOVLQSX      (SI), R8
-	LEAQ         (CX)(R8*8), R8
-	VBROADCASTSD (BX), Y8
-	VMOVUPS      (R8), Y9
-	VFMADD231PD  Y8, Y9, Y0
-	VMOVUPS      32(R8), Y9
-	VFMADD231PD  Y8, Y9, Y1
-	VMOVUPS      64(R8), Y9
-	VFMADD231PD  Y8, Y9, Y2
-	VMOVUPS      96(R8), Y9
-	VFMADD231PD  Y8, Y9, Y3
-	VMOVUPS      128(R8), Y9
-	VFMADD231PD  Y8, Y9, Y4
-	VMOVUPS      160(R8), Y9
-	VFMADD231PD  Y8, Y9, Y5
-	VMOVUPS      192(R8), Y9
-	VFMADD231PD  Y8, Y9, Y6
-	VMOVUPS      224(R8), Y9
-	VFMADD231PD  Y8, Y9, Y7
-	LEAQ         8(BX), BX
-	LEAQ         4(SI), SI
-	LEAQ         -1(DI), DI
-	CMPQ         DI, $+1
-	JGE          loop6
-
-skip5:
-	VMOVUPS Y0, (DX)
-	VMOVUPS Y1, 32(DX)
-	VMOVUPS Y2, 64(DX)
-	VMOVUPS Y3, 96(DX)
-	VMOVUPS Y4, 128(DX)
-	VMOVUPS Y5, 160(DX)
-	VMOVUPS Y6, 192(DX)
-	VMOVUPS Y7, 224(DX)
-	LEAQ    256(CX), CX
-	LEAQ    256(DX), DX
-	LEAQ    -32(AX), AX
-	CMPQ    AX, $+32
-	JGE     loop2
-
-skip1:
-	CMPQ AX, $+4
-	JL   skip7
-
-loop8:
-	MOVBQZX add+104(FP), DI
-	CMPQ    DI, $+1
-	JL      skip10
-	VMOVUPS (DX), Y0
-	JMP     done9
-
-skip10:
-	VXORPS X0, X0, X0
-
-done9:
-	MOVQ a_base+8(FP), BX
-	MOVQ offsets_base+56(FP), SI
-	MOVQ offsets_len+64(FP), DI
-	CMPQ DI, $+1
-	JL   skip11
-
-loop12:
-	MOVLQSX      (SI), R8
-	LEAQ         (CX)(R8*8), R8
-	VBROADCASTSD (BX), Y1
-	VMOVUPS      (R8), Y2
-	VFMADD231PD  Y1, Y2, Y0
-	LEAQ         8(BX), BX
-	LEAQ         4(SI), SI
-	LEAQ         -1(DI), DI
-	CMPQ         DI, $+1
-	JGE          loop12
-
-skip11:
-	VMOVUPS Y0, (DX)
-	LEAQ    32(CX), CX
-	LEAQ    32(DX), DX
-	LEAQ    -4(AX), AX
-	CMPQ    AX, $+4
-	JGE     loop8
-
-skip7:
 	VZEROUPPER
 	RET
 
@@ -13764,7 +12806,7 @@ done13:
 
 skip3:
 	CMPQ       DX, $+1
-	JL         skip25
+	JL         skip26
 	VXORPS     X0, X0, X0
 	VXORPS     X1, X1, X1
 	VXORPS     X2, X2, X2
@@ -13790,9 +12832,9 @@ skip3:
 	MOVQ       runs_base+72(FP), R14
 	MOVQ       runs_len+80(FP), R15
 	CMPQ       R15, $+1
-	JL         skip26
+	JL         skip27
 
-loop27:
+loop28:
 	MOVQ (R14), R11
 	LEAQ 8(R14), R14
 	MOVQ a_base+24(FP), R12
@@ -13812,9 +12854,9 @@ loop27:
 	LEAQ (R12)(R11*8), R11
 	MOVQ k+16(FP), R12
 	CMPQ R12, $+4
-	JL   skip28
+	JL   skip29
 
-loop29:
+loop30:
 	PREFETCHT0   (BX)
 	PREFETCHT0   (BX)(BP*1)
 	LEAQ         (BX)(BP*2), BX
@@ -13883,13 +12925,13 @@ loop29:
 	LEAQ         32(R11), R11
 	LEAQ         -4(R12), R12
 	CMPQ         R12, $+4
-	JGE          loop29
+	JGE          loop30
 
-skip28:
+skip29:
 	CMPQ R12, $+1
-	JL   skip30
+	JL   skip31
 
-loop31:
+loop32:
 	VMOVUPS      (R13), Y12
 	PREFETCHT0   1024(R13)
 	VBROADCASTSD (SI), Y14
@@ -13913,20 +12955,20 @@ loop31:
 	LEAQ         8(R11), R11
 	LEAQ         -1(R12), R12
 	CMPQ         R12, $+1
-	JGE          loop31
+	JGE          loop32
 
-skip30:
+skip31:
 	LEAQ -1(R15), R15
 	CMPQ R15, $+1
-	JGE  loop27
+	JGE  loop28
 
-skip26:
+skip27:
 	VBROADCASTSD alpha+160(FP), Y14
 	CMPQ         DX, $+4
-	JL           skip33
+	JL           skip34
 	MOVBQZX      add+168(FP), R12
 	CMPQ         R12, $+1
-	JL           skip35
+	JL           skip36
 	MOVQ         ldc+152(FP), DI
 	MOVQ         m+0(FP), R8
 	MOVQ         CX, SI
@@ -13945,12 +12987,12 @@ skip26:
 	VMOVUPS      (SI), Y12
 	VFMADD213PD  Y12, Y14, Y4
 	CMPQ         R8, $+6
-	JL           visited36
+	JL           visited37
 	LEAQ         (SI)(DI*8), SI
 	VMOVUPS      (SI), Y12
 	VFMADD213PD  Y12, Y14, Y5
 
-visited36:
+visited37:
 	MOVQ    CX, SI
 	VMOVUPS Y0, (SI)
 	LEAQ    (SI)(DI*8), SI
@@ -13962,14 +13004,14 @@ visited36:
 	LEAQ    (SI)(DI*8), SI
 	VMOVUPS Y4, (SI)
 	CMPQ    R8, $+6
-	JL      visited37
+	JL      visited38
 	LEAQ    (SI)(DI*8), SI
 	VMOVUPS Y5, (SI)
 
-visited37:
-	JMP done34
+visited38:
+	JMP done35
 
-skip35:
+skip36:
 	MOVQ    ldc+152(FP), DI
 	MOVQ    m+0(FP), R8
 	MOVQ    CX, SI
@@ -13988,19 +13030,19 @@ skip35:
 	VMULPD  Y14, Y4, Y4
 	VMOVUPS Y4, (SI)
 	CMPQ    R8, $+6
-	JL      visited38
+	JL      visited39
 	LEAQ    (SI)(DI*8), SI
 	VMULPD  Y14, Y5, Y5
 	VMOVUPS Y5, (SI)
 
-visited38:
-done34:
-	JMP done32
+visited39:
+done35:
+	JMP done33
 
-skip33:
+skip34:
 	MOVBQZX     add+168(FP), R12
 	CMPQ        R12, $+1
-	JL          skip40
+	JL          skip41
 	MOVQ        ldc+152(FP), DI
 	MOVQ        m+0(FP), R8
 	MOVQ        DX, R9
@@ -14040,7 +13082,7 @@ skip33:
 	VMASKMOVPS  (SI), Y15, Y12
 	VFMADD213PD Y12, Y14, Y4
 	CMPQ        R8, $+6
-	JL          visited41
+	JL          visited42
 	LEAQ        (SI)(DI*8), SI
 	MOVQ        R9, AX
 	NEGQ        AX
@@ -14049,7 +13091,7 @@ skip33:
 	VMASKMOVPS  (SI), Y15, Y12
 	VFMADD213PD Y12, Y14, Y5
 
-visited41:
+visited42:
 	MOVQ    CX, SI
 	LEAQ    (SI), AX
 	VMOVAPS Y0, Y15
@@ -14156,7 +13198,7 @@ piece50:
 
 piece51:
 	CMPQ    R8, $+6
-	JL      visited42
+	JL      visited43
 	LEAQ    (SI)(DI*8), SI
 	LEAQ    (SI), AX
 	VMOVAPS Y5, Y15
@@ -14178,10 +13220,10 @@ piece53:
 	VMOVHLPS X15, X15, X15
 
 piece54:
-visited42:
-	JMP done39
+visited43:
+	JMP done40
 
-skip40:
+skip41:
 	MOVQ    ldc+152(FP), DI
 	MOVQ    m+0(FP), R8
 	MOVQ    DX, R9
@@ -14296,7 +13338,7 @@ piece68:
 
 piece69:
 	CMPQ    R8, $+6
-	JL      visited43
+	JL      visited44
 	LEAQ    (SI)(DI*8), SI
 	VMULPD  Y14, Y5, Y5
 	LEAQ    (SI), AX
@@ -14319,17 +13361,20 @@ piece71:
 	VMOVHLPS X15, X15, X15
 
 piece72:
-visited43:
-done39:
-done32:
-skip25:
+visited44:
+done40:
+done33:
+	JMP done25
+
+skip26:
+done25:
 	JMP done1
 
 skip2:
 	CMPQ DX, $+5
-	JL   skip44
+	JL   skip45
 
-loop45:
+loop46:
 	VXORPS     X0, X0, X0
 	VXORPS     X1, X1, X1
 	VXORPS     X2, X2, X2
@@ -14353,9 +13398,9 @@ loop45:
 	MOVQ       runs_base+72(FP), R14
 	MOVQ       runs_len+80(FP), R15
 	CMPQ       R15, $+1
-	JL         skip46
+	JL         skip47
 
-loop47:
+loop48:
 	MOVQ (R14), R9
 	LEAQ 8(R14), R14
 	MOVQ a_base+24(FP), R12
@@ -14371,9 +13416,9 @@ loop47:
 	LEAQ (R12)(R9*8), R9
 	MOVQ k+16(FP), R12
 	CMPQ R12, $+4
-	JL   skip48
+	JL   skip49
 
-loop49:
+loop50:
 	PREFETCHT0   (BX)
 	PREFETCHT0   (BX)(BP*1)
 	LEAQ         (BX)(BP*2), BX
@@ -14444,13 +13489,13 @@ loop49:
 	LEAQ         32(R9), R9
 	LEAQ         -4(R12), R12
 	CMPQ         R12, $+4
-	JGE          loop49
+	JGE          loop50
 
-skip48:
+skip49:
 	CMPQ R12, $+1
-	JL   skip50
+	JL   skip51
 
-loop51:
+loop52:
 	VMOVUPS      (R13), Y12
 	VMOVUPS      32(R13), Y13
 	PREFETCHT0   1024(R13)
@@ -14473,20 +13518,20 @@ loop51:
 	LEAQ         8(R9), R9
 	LEAQ         -1(R12), R12
 	CMPQ         R12, $+1
-	JGE          loop51
+	JGE          loop52
 
-skip50:
+skip51:
 	LEAQ -1(R15), R15
 	CMPQ R15, $+1
-	JGE  loop47
+	JGE  loop48
 
-skip46:
+skip47:
 	VBROADCASTSD alpha+160(FP), Y14
 	CMPQ         DX, $+8
-	JL           skip53
+	JL           skip54
 	MOVBQZX      add+168(FP), R12
 	CMPQ         R12, $+1
-	JL           skip55
+	JL           skip56
 	MOVQ         ldc+152(FP), DI
 	MOVQ         m+0(FP), R8
 	MOVQ         CX, SI
@@ -14495,51 +13540,51 @@ skip46:
 	VMOVUPS      32(SI), Y12
 	VFMADD213PD  Y12, Y14, Y1
 	CMPQ         R8, $+2
-	JL           visited56
+	JL           visited57
 	LEAQ         (SI)(DI*8), SI
 	VMOVUPS      (SI), Y12
 	VFMADD213PD  Y12, Y14, Y2
 	VMOVUPS      32(SI), Y12
 	VFMADD213PD  Y12, Y14, Y3
 	CMPQ         R8, $+3
-	JL           visited56
+	JL           visited57
 	LEAQ         (SI)(DI*8), SI
 	VMOVUPS      (SI), Y12
 	VFMADD213PD  Y12, Y14, Y4
 	VMOVUPS      32(SI), Y12
 	VFMADD213PD  Y12, Y14, Y5
 	CMPQ         R8, $+4
-	JL           visited56
+	JL           visited57
 	LEAQ         (SI)(DI*8), SI
 	VMOVUPS      (SI), Y12
 	VFMADD213PD  Y12, Y14, Y6
 	VMOVUPS      32(SI), Y12
 	VFMADD213PD  Y12, Y14, Y7
 
-visited56:
+visited57:
 	MOVQ    CX, SI
 	VMOVUPS Y0, (SI)
 	VMOVUPS Y1, 32(SI)
 	CMPQ    R8, $+2
-	JL      visited57
+	JL      visited58
 	LEAQ    (SI)(DI*8), SI
 	VMOVUPS Y2, (SI)
 	VMOVUPS Y3, 32(SI)
 	CMPQ    R8, $+3
-	JL      visited57
+	JL      visited58
 	LEAQ    (SI)(DI*8), SI
 	VMOVUPS Y4, (SI)
 	VMOVUPS Y5, 32(SI)
 	CMPQ    R8, $+4
-	JL      visited57
+	JL      visited58
 	LEAQ    (SI)(DI*8), SI
 	VMOVUPS Y6, (SI)
 	VMOVUPS Y7, 32(SI)
 
-visited57:
-	JMP done54
+visited58:
+	JMP done55
 
-skip55:
+skip56:
 	MOVQ    ldc+152(FP), DI
 	MOVQ    m+0(FP), R8
 	MOVQ    CX, SI
@@ -14548,35 +13593,35 @@ skip55:
 	VMULPD  Y14, Y1, Y1
 	VMOVUPS Y1, 32(SI)
 	CMPQ    R8, $+2
-	JL      visited58
+	JL      visited59
 	LEAQ    (SI)(DI*8), SI
 	VMULPD  Y14, Y2, Y2
 	VMOVUPS Y2, (SI)
 	VMULPD  Y14, Y3, Y3
 	VMOVUPS Y3, 32(SI)
 	CMPQ    R8, $+3
-	JL      visited58
+	JL      visited59
 	LEAQ    (SI)(DI*8), SI
 	VMULPD  Y14, Y4, Y4
 	VMOVUPS Y4, (SI)
 	VMULPD  Y14, Y5, Y5
 	VMOVUPS Y5, 32(SI)
 	CMPQ    R8, $+4
-	JL      visited58
+	JL      visited59
 	LEAQ    (SI)(DI*8), SI
 	VMULPD  Y14, Y6, Y6
 	VMOVUPS Y6, (SI)
 	VMULPD  Y14, Y7, Y7
 	VMOVUPS Y7, 32(SI)
 
-visited58:
-done54:
-	JMP done52
+visited59:
+done55:
+	JMP done53
 
-skip53:
+skip54:
 	MOVBQZX     add+168(FP), R12
 	CMPQ        R12, $+1
-	JL          skip60
+	JL          skip61
 	MOVQ        ldc+152(FP), DI
 	MOVQ        m+0(FP), R8
 	LEAQ        -4(DX), R9
@@ -14590,7 +13635,7 @@ skip53:
 	VMASKMOVPS  32(SI), Y15, Y12
 	VFMADD213PD Y12, Y14, Y1
 	CMPQ        R8, $+2
-	JL          visited61
+	JL          visited62
 	LEAQ        (SI)(DI*8), SI
 	VMOVUPS     (SI), Y12
 	VFMADD213PD Y12, Y14, Y2
@@ -14601,7 +13646,7 @@ skip53:
 	VMASKMOVPS  32(SI), Y15, Y12
 	VFMADD213PD Y12, Y14, Y3
 	CMPQ        R8, $+3
-	JL          visited61
+	JL          visited62
 	LEAQ        (SI)(DI*8), SI
 	VMOVUPS     (SI), Y12
 	VFMADD213PD Y12, Y14, Y4
@@ -14612,7 +13657,7 @@ skip53:
 	VMASKMOVPS  32(SI), Y15, Y12
 	VFMADD213PD Y12, Y14, Y5
 	CMPQ        R8, $+4
-	JL          visited61
+	JL          visited62
 	LEAQ        (SI)(DI*8), SI
 	VMOVUPS     (SI), Y12
 	VFMADD213PD Y12, Y14, Y6
@@ -14623,7 +13668,7 @@ skip53:
 	VMASKMOVPS  32(SI), Y15, Y12
 	VFMADD213PD Y12, Y14, Y7
 
-visited61:
+visited62:
 	MOVQ    CX, SI
 	VMOVUPS Y0, (SI)
 	LEAQ    32(SI), R10
@@ -14647,7 +13692,7 @@ piece74:
 
 piece75:
 	CMPQ    R8, $+2
-	JL      visited62
+	JL      visited63
 	LEAQ    (SI)(DI*8), SI
 	VMOVUPS Y2, (SI)
 	LEAQ    32(SI), R10
@@ -14671,7 +13716,7 @@ piece77:
 
 piece78:
 	CMPQ    R8, $+3
-	JL      visited62
+	JL      visited63
 	LEAQ    (SI)(DI*8), SI
 	VMOVUPS Y4, (SI)
 	LEAQ    32(SI), R10
@@ -14695,7 +13740,7 @@ piece80:
 
 piece81:
 	CMPQ    R8, $+4
-	JL      visited62
+	JL      visited63
 	LEAQ    (SI)(DI*8), SI
 	VMOVUPS Y6, (SI)
 	LEAQ    32(SI), SI
@@ -14718,10 +13763,10 @@ piece83:
 	VMOVHLPS X15, X15, X15
 
 piece84:
-visited62:
-	JMP done59
+visited63:
+	JMP done60
 
-skip60:
+skip61:
 	MOVQ    ldc+152(FP), DI
 	MOVQ    m+0(FP), R8
 	LEAQ    -4(DX), R9
@@ -14750,7 +13795,7 @@ piece86:
 
 piece87:
 	CMPQ    R8, $+2
-	JL      visited63
+	JL      visited64
 	LEAQ    (SI)(DI*8), SI
 	VMULPD  Y14, Y2, Y2
 	VMOVUPS Y2, (SI)
@@ -14776,7 +13821,7 @@ piece89:
 
 piece90:
 	CMPQ    R8, $+3
-	JL      visited63
+	JL      visited64
 	LEAQ    (SI)(DI*8), SI
 	VMULPD  Y14, Y4, Y4
 	VMOVUPS Y4, (SI)
@@ -14802,7 +13847,7 @@ piece92:
 
 piece93:
 	CMPQ    R8, $+4
-	JL      visited63
+	JL      visited64
 	LEAQ    (SI)(DI*8), SI
 	VMULPD  Y14, Y6, Y6
 	VMOVUPS Y6, (SI)
@@ -14827,9 +13872,9 @@ piece95:
 	VMOVHLPS X15, X15, X15
 
 piece96:
-visited63:
-done59:
-done52:
+visited64:
+done60:
+done53:
 	LEAQ 64(CX), CX
 	MOVQ ldb+120(FP), R12
 	LEAQ (AX)(R12*8), AX
@@ -14837,11 +13882,11 @@ done52:
 	LEAQ (BX)(R12*1), BX
 	LEAQ -8(DX), DX
 	CMPQ DX, $+5
-	JGE  loop45
+	JGE  loop46
 
-skip44:
+skip45:
 	CMPQ       DX, $+1
-	JL         skip64
+	JL         skip66
 	VXORPS     X0, X0, X0
 	VXORPS     X1, X1, X1
 	VXORPS     X2, X2, X2
@@ -14861,9 +13906,9 @@ skip44:
 	MOVQ       runs_base+72(FP), R14
 	MOVQ       runs_len+80(FP), R15
 	CMPQ       R15, $+1
-	JL         skip65
+	JL         skip67
 
-loop66:
+loop68:
 	MOVQ (R14), R9
 	LEAQ 8(R14), R14
 	MOVQ a_base+24(FP), R12
@@ -14879,9 +13924,9 @@ loop66:
 	LEAQ (R12)(R9*8), R9
 	MOVQ k+16(FP), R12
 	CMPQ R12, $+4
-	JL   skip67
+	JL   skip69
 
-loop68:
+loop70:
 	PREFETCHT0   (BX)
 	PREFETCHT0   (BX)(BP*1)
 	LEAQ         (BX)(BP*2), BX
@@ -14932,13 +13977,13 @@ loop68:
 	LEAQ         32(R9), R9
 	LEAQ         -4(R12), R12
 	CMPQ         R12, $+4
-	JGE          loop68
+	JGE          loop70
 
-skip67:
+skip69:
 	CMPQ R12, $+1
-	JL   skip69
+	JL   skip71
 
-loop70:
+loop72:
 	VMOVUPS      (R13), Y12
 	PREFETCHT0   1024(R13)
 	VBROADCASTSD (SI), Y14
@@ -14956,90 +14001,90 @@ loop70:
 	LEAQ         8(R9), R9
 	LEAQ         -1(R12), R12
 	CMPQ         R12, $+1
-	JGE          loop70
+	JGE          loop72
 
-skip69:
+skip71:
 	LEAQ -1(R15), R15
 	CMPQ R15, $+1
-	JGE  loop66
+	JGE  loop68
 
-skip65:
+skip67:
 	VBROADCASTSD alpha+160(FP), Y14
 	CMPQ         DX, $+4
-	JL           skip72
+	JL           skip74
 	MOVBQZX      add+168(FP), R12
 	CMPQ         R12, $+1
-	JL           skip74
+	JL           skip76
 	MOVQ         ldc+152(FP), DI
 	MOVQ         m+0(FP), R8
 	MOVQ         CX, SI
 	VMOVUPS      (SI), Y12
 	VFMADD213PD  Y12, Y14, Y0
 	CMPQ         R8, $+2
-	JL           visited75
+	JL           visited77
 	LEAQ         (SI)(DI*8), SI
 	VMOVUPS      (SI), Y12
 	VFMADD213PD  Y12, Y14, Y1
 	CMPQ         R8, $+3
-	JL           visited75
+	JL           visited77
 	LEAQ         (SI)(DI*8), SI
 	VMOVUPS      (SI), Y12
 	VFMADD213PD  Y12, Y14, Y2
 	CMPQ         R8, $+4
-	JL           visited75
+	JL           visited77
 	LEAQ         (SI)(DI*8), SI
 	VMOVUPS      (SI), Y12
 	VFMADD213PD  Y12, Y14, Y3
 
-visited75:
+visited77:
 	MOVQ    CX, SI
 	VMOVUPS Y0, (SI)
 	CMPQ    R8, $+2
-	JL      visited76
+	JL      visited78
 	LEAQ    (SI)(DI*8), SI
 	VMOVUPS Y1, (SI)
 	CMPQ    R8, $+3
-	JL      visited76
+	JL      visited78
 	LEAQ    (SI)(DI*8), SI
 	VMOVUPS Y2, (SI)
 	CMPQ    R8, $+4
-	JL      visited76
+	JL      visited78
 	LEAQ    (SI)(DI*8), SI
 	VMOVUPS Y3, (SI)
 
-visited76:
-	JMP done73
+visited78:
+	JMP done75
 
-skip74:
+skip76:
 	MOVQ    ldc+152(FP), DI
 	MOVQ    m+0(FP), R8
 	MOVQ    CX, SI
 	VMULPD  Y14, Y0, Y0
 	VMOVUPS Y0, (SI)
 	CMPQ    R8, $+2
-	JL      visited77
+	JL      visited79
 	LEAQ    (SI)(DI*8), SI
 	VMULPD  Y14, Y1, Y1
 	VMOVUPS Y1, (SI)
 	CMPQ    R8, $+3
-	JL      visited77
+	JL      visited79
 	LEAQ    (SI)(DI*8), SI
 	VMULPD  Y14, Y2, Y2
 	VMOVUPS Y2, (SI)
 	CMPQ    R8, $+4
-	JL      visited77
+	JL      visited79
 	LEAQ    (SI)(DI*8), SI
 	VMULPD  Y14, Y3, Y3
 	VMOVUPS Y3, (SI)
 
-visited77:
-done73:
-	JMP done71
+visited79:
+done75:
+	JMP done73
 
-skip72:
+skip74:
 	MOVBQZX     add+168(FP), R12
 	CMPQ        R12, $+1
-	JL          skip79
+	JL          skip81
 	MOVQ        ldc+152(FP), DI
 	MOVQ        m+0(FP), R8
 	MOVQ        DX, R9
@@ -15051,7 +14096,7 @@ skip72:
 	VMASKMOVPS  (SI), Y15, Y12
 	VFMADD213PD Y12, Y14, Y0
 	CMPQ        R8, $+2
-	JL          visited80
+	JL          visited82
 	LEAQ        (SI)(DI*8), SI
 	MOVQ        R9, AX
 	NEGQ        AX
@@ -15060,7 +14105,7 @@ skip72:
 	VMASKMOVPS  (SI), Y15, Y12
 	VFMADD213PD Y12, Y14, Y1
 	CMPQ        R8, $+3
-	JL          visited80
+	JL          visited82
 	LEAQ        (SI)(DI*8), SI
 	MOVQ        R9, AX
 	NEGQ        AX
@@ -15069,7 +14114,7 @@ skip72:
 	VMASKMOVPS  (SI), Y15, Y12
 	VFMADD213PD Y12, Y14, Y2
 	CMPQ        R8, $+4
-	JL          visited80
+	JL          visited82
 	LEAQ        (SI)(DI*8), SI
 	MOVQ        R9, AX
 	NEGQ        AX
@@ -15078,7 +14123,7 @@ skip72:
 	VMASKMOVPS  (SI), Y15, Y12
 	VFMADD213PD Y12, Y14, Y3
 
-visited80:
+visited82:
 	MOVQ    CX, SI
 	LEAQ    (SI), AX
 	VMOVAPS Y0, Y15
@@ -15101,7 +14146,7 @@ piece98:
 
 piece99:
 	CMPQ    R8, $+2
-	JL      visited81
+	JL      visited83
 	LEAQ    (SI)(DI*8), SI
 	LEAQ    (SI), AX
 	VMOVAPS Y1, Y15
@@ -15124,7 +14169,7 @@ piece101:
 
 piece102:
 	CMPQ    R8, $+3
-	JL      visited81
+	JL      visited83
 	LEAQ    (SI)(DI*8), SI
 	LEAQ    (SI), AX
 	VMOVAPS Y2, Y15
@@ -15147,7 +14192,7 @@ piece104:
 
 piece105:
 	CMPQ    R8, $+4
-	JL      visited81
+	JL      visited83
 	LEAQ    (SI)(DI*8), SI
 	LEAQ    (SI), AX
 	VMOVAPS Y3, Y15
@@ -15169,10 +14214,10 @@ piece107:
 	VMOVHLPS X15, X15, X15
 
 piece108:
-visited81:
-	JMP done78
+visited83:
+	JMP done80
 
-skip79:
+skip81:
 	MOVQ    ldc+152(FP), DI
 	MOVQ    m+0(FP), R8
 	MOVQ    DX, R9
@@ -15199,7 +14244,7 @@ piece110:
 
 piece111:
 	CMPQ    R8, $+2
-	JL      visited82
+	JL      visited84
 	LEAQ    (SI)(DI*8), SI
 	VMULPD  Y14, Y1, Y1
 	LEAQ    (SI), AX
@@ -15223,7 +14268,7 @@ piece113:
 
 piece114:
 	CMPQ    R8, $+3
-	JL      visited82
+	JL      visited84
 	LEAQ    (SI)(DI*8), SI
 	VMULPD  Y14, Y2, Y2
 	LEAQ    (SI), AX
@@ -15247,7 +14292,7 @@ piece116:
 
 piece117:
 	CMPQ    R8, $+4
-	JL      visited82
+	JL      visited84
 	LEAQ    (SI)(DI*8), SI
 	VMULPD  Y14, Y3, Y3
 	LEAQ    (SI), AX
@@ -15270,10 +14315,13 @@ piece119:
 	VMOVHLPS X15, X15, X15
 
 piece120:
-visited82:
-done78:
-done71:
-skip64:
+visited84:
+done80:
+done73:
+	JMP done65
+
+skip66:
+done65:
 done1:
 	VZEROUPPER
 	RET
@@ -15317,6 +14365,5800 @@ skip3:
 	JGE  loop2
 
 skip1:
+	VZEROUPPER
+	RET
+
+// func stripI32(m int, n int, k int, a []int32, lda int, b []int32, ldb int, c []int32, ldc int, alpha int32, add bool)
+// Requires: AVX, AVX2, MMX+
+TEXT ·stripI32(SB), NOSPLIT, $8-125
+	MOVQ b_base+56(FP), AX
+	MOVQ c_base+88(FP), CX
+	MOVQ n+8(FP), DX
+	MOVQ a_base+24(FP), BX
+	MOVQ lda+48(FP), R12
+	LEAQ (BX)(R12*4), BX
+	LEAQ (BX)(R12*4), BX
+	LEAQ (BX)(R12*4), BX
+	LEAQ (BX)(R12*4), BX
+	LEAQ (BX)(R12*4), BX
+	LEAQ (BX)(R12*4), BX
+	MOVQ m+0(FP), R12
+	CMPQ R12, $+5
+	JL   skip2
+	CMPQ DX, $+9
+	JL   skip3
+
+loop4:
+	VXORPS     X0, X0, X0
+	VXORPS     X1, X1, X1
+	VXORPS     X2, X2, X2
+	VXORPS     X3, X3, X3
+	VXORPS     X4, X4, X4
+	VXORPS     X5, X5, X5
+	VXORPS     X6, X6, X6
+	VXORPS     X7, X7, X7
+	VXORPS     X8, X8, X8
+	VXORPS     X9, X9, X9
+	VXORPS     X10, X10, X10
+	VXORPS     X11, X11, X11
+	MOVQ       ldc+112(FP), R12
+	MOVQ       CX, R13
+	PREFETCHT0 63(R13)
+	LEAQ       (R13)(R12*4), R13
+	PREFETCHT0 63(R13)
+	LEAQ       (R13)(R12*4), R13
+	PREFETCHT0 63(R13)
+	LEAQ       (R13)(R12*4), R13
+	PREFETCHT0 63(R13)
+	LEAQ       (R13)(R12*4), R13
+	PREFETCHT0 63(R13)
+	LEAQ       (R13)(R12*4), R13
+	PREFETCHT0 63(R13)
+	LEAQ       (R13)(R12*4), R13
+	MOVQ       a_base+24(FP), SI
+	MOVQ       lda+48(FP), R14
+	MOVQ       m+0(FP), R12
+	LEAQ       (SI)(R14*4), DI
+	LEAQ       (DI)(R14*4), R8
+	LEAQ       (R8)(R14*4), R9
+	LEAQ       (R9)(R14*4), R10
+	MOVQ       R10, R11
+	CMPQ       R12, $+6
+	JL         skip5
+	LEAQ       (R10)(R14*4), R11
+
+skip5:
+	MOVQ   BX, R15
+	LEAQ   (BX)(R14*4), BX
+	MOVQ   ldb+80(FP), R14
+	IMUL3Q $0x00000004, R14, R14
+	IMUL3Q $0x00000010, R14, BP
+	MOVQ   AX, R13
+	MOVQ   k+16(FP), R12
+	CMPQ   R12, $+4
+	JL     skip6
+
+loop7:
+	PREFETCHT0   (R15)
+	VMOVUPS      (R13), Y12
+	VMOVUPS      32(R13), Y13
+	PREFETCHT0   (R13)(BP*1)
+	LEAQ         (R13)(R14*1), R13
+	VBROADCASTSS (SI), Y14
+	VPMULLD      Y12, Y14, Y15
+	VPADDD       Y15, Y0, Y0
+	VPMULLD      Y13, Y14, Y15
+	VPADDD       Y15, Y1, Y1
+	VBROADCASTSS (DI), Y14
+	VPMULLD      Y12, Y14, Y15
+	VPADDD       Y15, Y2, Y2
+	VPMULLD      Y13, Y14, Y15
+	VPADDD       Y15, Y3, Y3
+	VBROADCASTSS (R8), Y14
+	VPMULLD      Y12, Y14, Y15
+	VPADDD       Y15, Y4, Y4
+	VPMULLD      Y13, Y14, Y15
+	VPADDD       Y15, Y5, Y5
+	VBROADCASTSS (R9), Y14
+	VPMULLD      Y12, Y14, Y15
+	VPADDD       Y15, Y6, Y6
+	VPMULLD      Y13, Y14, Y15
+	VPADDD       Y15, Y7, Y7
+	VBROADCASTSS (R10), Y14
+	VPMULLD      Y12, Y14, Y15
+	VPADDD       Y15, Y8, Y8
+	VPMULLD      Y13, Y14, Y15
+	VPADDD       Y15, Y9, Y9
+	VBROADCASTSS (R11), Y14
+	VPMULLD      Y12, Y14, Y15
+	VPADDD       Y15, Y10, Y10
+	VPMULLD      Y13, Y14, Y15
+	VPADDD       Y15, Y11, Y11
+	VMOVUPS      (R13), Y12
+	VMOVUPS      32(R13), Y13
+	PREFETCHT0   (R13)(BP*1)
+	LEAQ         (R13)(R14*1), R13
+	VBROADCASTSS 4(SI), Y14
+	VPMULLD      Y12, Y14, Y15
+	VPADDD       Y15, Y0, Y0
+	VPMULLD      Y13, Y14, Y15
+	VPADDD       Y15, Y1, Y1
+	VBROADCASTSS 4(DI), Y14
+	VPMULLD      Y12, Y14, Y15
+	VPADDD       Y15, Y2, Y2
+	VPMULLD      Y13, Y14, Y15
+	VPADDD       Y15, Y3, Y3
+	VBROADCASTSS 4(R8), Y14
+	VPMULLD      Y12, Y14, Y15
+	VPADDD       Y15, Y4, Y4
+	VPMULLD      Y13, Y14, Y15
+	VPADDD       Y15, Y5, Y5
+	VBROADCASTSS 4(R9), Y14
+	VPMULLD      Y12, Y14, Y15
+	VPADDD       Y15, Y6, Y6
+	VPMULLD      Y13, Y14, Y15
+	VPADDD       Y15, Y7, Y7
+	VBROADCASTSS 4(R10), Y14
+	VPMULLD      Y12, Y14, Y15
+	VPADDD       Y15, Y8, Y8
+	VPMULLD      Y13, Y14, Y15
+	VPADDD       Y15, Y9, Y9
+	VBROADCASTSS 4(R11), Y14
+	VPMULLD      Y12, Y14, Y15
+	VPADDD       Y15, Y10, Y10
+	VPMULLD      Y13, Y14, Y15
+	VPADDD       Y15, Y11, Y11
+	VMOVUPS      (R13), Y12
+	VMOVUPS      32(R13), Y13
+	PREFETCHT0   (R13)(BP*1)
+	LEAQ         (R13)(R14*1), R13
+	VBROADCASTSS 8(SI), Y14
+	VPMULLD      Y12, Y14, Y15
+	VPADDD       Y15, Y0, Y0
+	VPMULLD      Y13, Y14, Y15
+	VPADDD       Y15, Y1, Y1
+	VBROADCASTSS 8(DI), Y14
+	VPMULLD      Y12, Y14, Y15
+	VPADDD       Y15, Y2, Y2
+	VPMULLD      Y13, Y14, Y15
+	VPADDD       Y15, Y3, Y3
+	VBROADCASTSS 8(R8), Y14
+	VPMULLD      Y12, Y14, Y15
+	VPADDD       Y15, Y4, Y4
+	VPMULLD      Y13, Y14, Y15
+	VPADDD       Y15, Y5, Y5
+	VBROADCASTSS 8(R9), Y14
+	VPMULLD      Y12, Y14, Y15
+	VPADDD       Y15, Y6, Y6
+	VPMULLD      Y13, Y14, Y15
+	VPADDD       Y15, Y7, Y7
+	VBROADCASTSS 8(R10), Y14
+	VPMULLD      Y12, Y14, Y15
+	VPADDD       Y15, Y8, Y8
+	VPMULLD      Y13, Y14, Y15
+	VPADDD       Y15, Y9, Y9
+	VBROADCASTSS 8(R11), Y14
+	VPMULLD      Y12, Y14, Y15
+	VPADDD       Y15, Y10, Y10
+	VPMULLD      Y13, Y14, Y15
+	VPADDD       Y15, Y11, Y11
+	VMOVUPS      (R13), Y12
+	VMOVUPS      32(R13), Y13
+	PREFETCHT0   (R13)(BP*1)
+	LEAQ         (R13)(R14*1), R13
+	VBROADCASTSS 12(SI), Y14
+	VPMULLD      Y12, Y14, Y15
+	VPADDD       Y15, Y0, Y0
+	VPMULLD      Y13, Y14, Y15
+	VPADDD       Y15, Y1, Y1
+	VBROADCASTSS 12(DI), Y14
+	VPMULLD      Y12, Y14, Y15
+	VPADDD       Y15, Y2, Y2
+	VPMULLD      Y13, Y14, Y15
+	VPADDD       Y15, Y3, Y3
+	VBROADCASTSS 12(R8), Y14
+	VPMULLD      Y12, Y14, Y15
+	VPADDD       Y15, Y4, Y4
+	VPMULLD      Y13, Y14, Y15
+	VPADDD       Y15, Y5, Y5
+	VBROADCASTSS 12(R9), Y14
+	VPMULLD      Y12, Y14, Y15
+	VPADDD       Y15, Y6, Y6
+	VPMULLD      Y13, Y14, Y15
+	VPADDD       Y15, Y7, Y7
+	VBROADCASTSS 12(R10), Y14
+	VPMULLD      Y12, Y14, Y15
+	VPADDD       Y15, Y8, Y8
+	VPMULLD      Y13, Y14, Y15
+	VPADDD       Y15, Y9, Y9
+	VBROADCASTSS 12(R11), Y14
+	VPMULLD      Y12, Y14, Y15
+	VPADDD       Y15, Y10, Y10
+	VPMULLD      Y13, Y14, Y15
+	VPADDD       Y15, Y11, Y11
+	LEAQ         16(SI), SI
+	LEAQ         16(DI), DI
+	LEAQ         16(R8), R8
+	LEAQ         16(R9), R9
+	LEAQ         16(R10), R10
+	LEAQ         16(R11), R11
+	LEAQ         16(R15), R15
+	LEAQ         -4(R12), R12
+	CMPQ         R12, $+4
+	JGE          loop7
+
+skip6:
+	CMPQ R12, $+1
+	JL   skip8
+
+loop9:
+	VMOVUPS      (R13), Y12
+	VMOVUPS      32(R13), Y13
+	PREFETCHT0   (R13)(BP*1)
+	LEAQ         (R13)(R14*1), R13
+	VBROADCASTSS (SI), Y14
+	VPMULLD      Y12, Y14, Y15
+	VPADDD       Y15, Y0, Y0
+	VPMULLD      Y13, Y14, Y15
+	VPADDD       Y15, Y1, Y1
+	VBROADCASTSS (DI), Y14
+	VPMULLD      Y12, Y14, Y15
+	VPADDD       Y15, Y2, Y2
+	VPMULLD      Y13, Y14, Y15
+	VPADDD       Y15, Y3, Y3
+	VBROADCASTSS (R8), Y14
+	VPMULLD      Y12, Y14, Y15
+	VPADDD       Y15, Y4, Y4
+	VPMULLD      Y13, Y14, Y15
+	VPADDD       Y15, Y5, Y5
+	VBROADCASTSS (R9), Y14
+	VPMULLD      Y12, Y14, Y15
+	VPADDD       Y15, Y6, Y6
+	VPMULLD      Y13, Y14, Y15
+	VPADDD       Y15, Y7, Y7
+	VBROADCASTSS (R10), Y14
+	VPMULLD      Y12, Y14, Y15
+	VPADDD       Y15, Y8, Y8
+	VPMULLD      Y13, Y14, Y15
+	VPADDD       Y15, Y9, Y9
+	VBROADCASTSS (R11), Y14
+	VPMULLD      Y12, Y14, Y15
+	VPADDD       Y15, Y10, Y10
+	VPMULLD      Y13, Y14, Y15
+	VPADDD       Y15, Y11, Y11
+	LEAQ         4(SI), SI
+	LEAQ         4(DI), DI
+	LEAQ         4(R8), R8
+	LEAQ         4(R9), R9
+	LEAQ         4(R10), R10
+	LEAQ         4(R11), R11
+	LEAQ         -1(R12), R12
+	CMPQ         R12, $+1
+	JGE          loop9
+
+skip8:
+	VBROADCASTSS alpha+120(FP), Y14
+	CMPQ         DX, $+16
+	JL           skip11
+	MOVBQZX      add+124(FP), R12
+	CMPQ         R12, $+1
+	JL           skip13
+	MOVQ         ldc+112(FP), DI
+	MOVQ         m+0(FP), R8
+	MOVQ         CX, SI
+	VMOVUPS      (SI), Y12
+	VPMULLD      Y14, Y0, Y0
+	VPADDD       Y12, Y0, Y0
+	VMOVUPS      32(SI), Y12
+	VPMULLD      Y14, Y1, Y1
+	VPADDD       Y12, Y1, Y1
+	LEAQ         (SI)(DI*4), SI
+	VMOVUPS      (SI), Y12
+	VPMULLD      Y14, Y2, Y2
+	VPADDD       Y12, Y2, Y2
+	VMOVUPS      32(SI), Y12
+	VPMULLD      Y14, Y3, Y3
+	VPADDD       Y12, Y3, Y3
+	LEAQ         (SI)(DI*4), SI
+	VMOVUPS      (SI), Y12
+	VPMULLD      Y14, Y4, Y4
+	VPADDD       Y12, Y4, Y4
+	VMOVUPS      32(SI), Y12
+	VPMULLD      Y14, Y5, Y5
+	VPADDD       Y12, Y5, Y5
+	LEAQ         (SI)(DI*4), SI
+	VMOVUPS      (SI), Y12
+	VPMULLD      Y14, Y6, Y6
+	VPADDD       Y12, Y6, Y6
+	VMOVUPS      32(SI), Y12
+	VPMULLD      Y14, Y7, Y7
+	VPADDD       Y12, Y7, Y7
+	LEAQ         (SI)(DI*4), SI
+	VMOVUPS      (SI), Y12
+	VPMULLD      Y14, Y8, Y8
+	VPADDD       Y12, Y8, Y8
+	VMOVUPS      32(SI), Y12
+	VPMULLD      Y14, Y9, Y9
+	VPADDD       Y12, Y9, Y9
+	CMPQ         R8, $+6
+	JL           visited14
+	LEAQ         (SI)(DI*4), SI
+	VMOVUPS      (SI), Y12
+	VPMULLD      Y14, Y10, Y10
+	VPADDD       Y12, Y10, Y10
+	VMOVUPS      32(SI), Y12
+	VPMULLD      Y14, Y11, Y11
+	VPADDD       Y12, Y11, Y11
+
+visited14:
+	MOVQ    CX, SI
+	VMOVUPS Y0, (SI)
+	VMOVUPS Y1, 32(SI)
+	LEAQ    (SI)(DI*4), SI
+	VMOVUPS Y2, (SI)
+	VMOVUPS Y3, 32(SI)
+	LEAQ    (SI)(DI*4), SI
+	VMOVUPS Y4, (SI)
+	VMOVUPS Y5, 32(SI)
+	LEAQ    (SI)(DI*4), SI
+	VMOVUPS Y6, (SI)
+	VMOVUPS Y7, 32(SI)
+	LEAQ    (SI)(DI*4), SI
+	VMOVUPS Y8, (SI)
+	VMOVUPS Y9, 32(SI)
+	CMPQ    R8, $+6
+	JL      visited15
+	LEAQ    (SI)(DI*4), SI
+	VMOVUPS Y10, (SI)
+	VMOVUPS Y11, 32(SI)
+
+visited15:
+	JMP done12
+
+skip13:
+	MOVQ    ldc+112(FP), DI
+	MOVQ    m+0(FP), R8
+	MOVQ    CX, SI
+	VPMULLD Y14, Y0, Y0
+	VMOVUPS Y0, (SI)
+	VPMULLD Y14, Y1, Y1
+	VMOVUPS Y1, 32(SI)
+	LEAQ    (SI)(DI*4), SI
+	VPMULLD Y14, Y2, Y2
+	VMOVUPS Y2, (SI)
+	VPMULLD Y14, Y3, Y3
+	VMOVUPS Y3, 32(SI)
+	LEAQ    (SI)(DI*4), SI
+	VPMULLD Y14, Y4, Y4
+	VMOVUPS Y4, (SI)
+	VPMULLD Y14, Y5, Y5
+	VMOVUPS Y5, 32(SI)
+	LEAQ    (SI)(DI*4), SI
+	VPMULLD Y14, Y6, Y6
+	VMOVUPS Y6, (SI)
+	VPMULLD Y14, Y7, Y7
+	VMOVUPS Y7, 32(SI)
+	LEAQ    (SI)(DI*4), SI
+	VPMULLD Y14, Y8, Y8
+	VMOVUPS Y8, (SI)
+	VPMULLD Y14, Y9, Y9
+	VMOVUPS Y9, 32(SI)
+	CMPQ    R8, $+6
+	JL      visited16
+	LEAQ    (SI)(DI*4), SI
+	VPMULLD Y14, Y10, Y10
+	VMOVUPS Y10, (SI)
+	VPMULLD Y14, Y11, Y11
+	VMOVUPS Y11, 32(SI)
+
+visited16:
+done12:
+	JMP done10
+
+skip11:
+	MOVBQZX    add+124(FP), R12
+	CMPQ       R12, $+1
+	JL         skip18
+	MOVQ       ldc+112(FP), DI
+	MOVQ       m+0(FP), R8
+	LEAQ       -8(DX), R9
+	MOVQ       CX, SI
+	VMOVUPS    (SI), Y12
+	VPMULLD    Y14, Y0, Y0
+	VPADDD     Y12, Y0, Y0
+	MOVQ       R9, R10
+	NEGQ       R10
+	LEAQ       masks<>+0(SB), R11
+	VMOVUPS    32(R11)(R10*4), Y15
+	VMASKMOVPS 32(SI), Y15, Y12
+	VPMULLD    Y14, Y1, Y1
+	VPADDD     Y12, Y1, Y1
+	LEAQ       (SI)(DI*4), SI
+	VMOVUPS    (SI), Y12
+	VPMULLD    Y14, Y2, Y2
+	VPADDD     Y12, Y2, Y2
+	MOVQ       R9, R10
+	NEGQ       R10
+	LEAQ       masks<>+0(SB), R11
+	VMOVUPS    32(R11)(R10*4), Y15
+	VMASKMOVPS 32(SI), Y15, Y12
+	VPMULLD    Y14, Y3, Y3
+	VPADDD     Y12, Y3, Y3
+	LEAQ       (SI)(DI*4), SI
+	VMOVUPS    (SI), Y12
+	VPMULLD    Y14, Y4, Y4
+	VPADDD     Y12, Y4, Y4
+	MOVQ       R9, R10
+	NEGQ       R10
+	LEAQ       masks<>+0(SB), R11
+	VMOVUPS    32(R11)(R10*4), Y15
+	VMASKMOVPS 32(SI), Y15, Y12
+	VPMULLD    Y14, Y5, Y5
+	VPADDD     Y12, Y5, Y5
+	LEAQ       (SI)(DI*4), SI
+	VMOVUPS    (SI), Y12
+	VPMULLD    Y14, Y6, Y6
+	VPADDD     Y12, Y6, Y6
+	MOVQ       R9, R10
+	NEGQ       R10
+	LEAQ       masks<>+0(SB), R11
+	VMOVUPS    32(R11)(R10*4), Y15
+	VMASKMOVPS 32(SI), Y15, Y12
+	VPMULLD    Y14, Y7, Y7
+	VPADDD     Y12, Y7, Y7
+	LEAQ       (SI)(DI*4), SI
+	VMOVUPS    (SI), Y12
+	VPMULLD    Y14, Y8, Y8
+	VPADDD     Y12, Y8, Y8
+	MOVQ       R9, R10
+	NEGQ       R10
+	LEAQ       masks<>+0(SB), R11
+	VMOVUPS    32(R11)(R10*4), Y15
+	VMASKMOVPS 32(SI), Y15, Y12
+	VPMULLD    Y14, Y9, Y9
+	VPADDD     Y12, Y9, Y9
+	CMPQ       R8, $+6
+	JL         visited19
+	LEAQ       (SI)(DI*4), SI
+	VMOVUPS    (SI), Y12
+	VPMULLD    Y14, Y10, Y10
+	VPADDD     Y12, Y10, Y10
+	MOVQ       R9, R10
+	NEGQ       R10
+	LEAQ       masks<>+0(SB), R11
+	VMOVUPS    32(R11)(R10*4), Y15
+	VMASKMOVPS 32(SI), Y15, Y12
+	VPMULLD    Y14, Y11, Y11
+	VPADDD     Y12, Y11, Y11
+
+visited19:
+	MOVQ    CX, SI
+	VMOVUPS Y0, (SI)
+	LEAQ    32(SI), R10
+	VMOVAPS Y1, Y15
+	TESTQ   $0x00000008, R9
+	JZ      piece1
+	VMOVUPS Y15, (R10)
+
+piece1:
+	TESTQ        $0x00000004, R9
+	JZ           piece2
+	VMOVUPS      X15, (R10)
+	VEXTRACTF128 $0x01, Y15, X15
+	ADDQ         $0x10, R10
+
+piece2:
+	TESTQ    $0x00000002, R9
+	JZ       piece3
+	VMOVSD   X15, (R10)
+	VMOVHLPS X15, X15, X15
+	ADDQ     $0x08, R10
+
+piece3:
+	TESTQ  $0x00000001, R9
+	JZ     piece4
+	VMOVSS X15, (R10)
+
+piece4:
+	LEAQ    (SI)(DI*4), SI
+	VMOVUPS Y2, (SI)
+	LEAQ    32(SI), R10
+	VMOVAPS Y3, Y15
+	TESTQ   $0x00000008, R9
+	JZ      piece5
+	VMOVUPS Y15, (R10)
+
+piece5:
+	TESTQ        $0x00000004, R9
+	JZ           piece6
+	VMOVUPS      X15, (R10)
+	VEXTRACTF128 $0x01, Y15, X15
+	ADDQ         $0x10, R10
+
+piece6:
+	TESTQ    $0x00000002, R9
+	JZ       piece7
+	VMOVSD   X15, (R10)
+	VMOVHLPS X15, X15, X15
+	ADDQ     $0x08, R10
+
+piece7:
+	TESTQ  $0x00000001, R9
+	JZ     piece8
+	VMOVSS X15, (R10)
+
+piece8:
+	LEAQ    (SI)(DI*4), SI
+	VMOVUPS Y4, (SI)
+	LEAQ    32(SI), R10
+	VMOVAPS Y5, Y15
+	TESTQ   $0x00000008, R9
+	JZ      piece9
+	VMOVUPS Y15, (R10)
+
+piece9:
+	TESTQ        $0x00000004, R9
+	JZ           piece10
+	VMOVUPS      X15, (R10)
+	VEXTRACTF128 $0x01, Y15, X15
+	ADDQ         $0x10, R10
+
+piece10:
+	TESTQ    $0x00000002, R9
+	JZ       piece11
+	VMOVSD   X15, (R10)
+	VMOVHLPS X15, X15, X15
+	ADDQ     $0x08, R10
+
+piece11:
+	TESTQ  $0x00000001, R9
+	JZ     piece12
+	VMOVSS X15, (R10)
+
+piece12:
+	LEAQ    (SI)(DI*4), SI
+	VMOVUPS Y6, (SI)
+	LEAQ    32(SI), R10
+	VMOVAPS Y7, Y15
+	TESTQ   $0x00000008, R9
+	JZ      piece13
+	VMOVUPS Y15, (R10)
+
+piece13:
+	TESTQ        $0x00000004, R9
+	JZ           piece14
+	VMOVUPS      X15, (R10)
+	VEXTRACTF128 $0x01, Y15, X15
+	ADDQ         $0x10, R10
+
+piece14:
+	TESTQ    $0x00000002, R9
+	JZ       piece15
+	VMOVSD   X15, (R10)
+	VMOVHLPS X15, X15, X15
+	ADDQ     $0x08, R10
+
+piece15:
+	TESTQ  $0x00000001, R9
+	JZ     piece16
+	VMOVSS X15, (R10)
+
+piece16:
+	LEAQ    (SI)(DI*4), SI
+	VMOVUPS Y8, (SI)
+	LEAQ    32(SI), R10
+	VMOVAPS Y9, Y15
+	TESTQ   $0x00000008, R9
+	JZ      piece17
+	VMOVUPS Y15, (R10)
+
+piece17:
+	TESTQ        $0x00000004, R9
+	JZ           piece18
+	VMOVUPS      X15, (R10)
+	VEXTRACTF128 $0x01, Y15, X15
+	ADDQ         $0x10, R10
+
+piece18:
+	TESTQ    $0x00000002, R9
+	JZ       piece19
+	VMOVSD   X15, (R10)
+	VMOVHLPS X15, X15, X15
+	ADDQ     $0x08, R10
+
+piece19:
+	TESTQ  $0x00000001, R9
+	JZ     piece20
+	VMOVSS X15, (R10)
+
+piece20:
+	CMPQ    R8, $+6
+	JL      visited20
+	LEAQ    (SI)(DI*4), SI
+	VMOVUPS Y10, (SI)
+	LEAQ    32(SI), SI
+	VMOVAPS Y11, Y15
+	TESTQ   $0x00000008, R9
+	JZ      piece21
+	VMOVUPS Y15, (SI)
+
+piece21:
+	TESTQ        $0x00000004, R9
+	JZ           piece22
+	VMOVUPS      X15, (SI)
+	VEXTRACTF128 $0x01, Y15, X15
+	ADDQ         $0x10, SI
+
+piece22:
+	TESTQ    $0x00000002, R9
+	JZ       piece23
+	VMOVSD   X15, (SI)
+	VMOVHLPS X15, X15, X15
+	ADDQ     $0x08, SI
+
+piece23:
+	TESTQ  $0x00000001, R9
+	JZ     piece24
+	VMOVSS X15, (SI)
+
+piece24:
+visited20:
+	JMP done17
+
+skip18:
+	MOVQ    ldc+112(FP), DI
+	MOVQ    m+0(FP), R8
+	LEAQ    -8(DX), R9
+	MOVQ    CX, SI
+	VPMULLD Y14, Y0, Y0
+	VMOVUPS Y0, (SI)
+	VPMULLD Y14, Y1, Y1
+	LEAQ    32(SI), R10
+	VMOVAPS Y1, Y15
+	TESTQ   $0x00000008, R9
+	JZ      piece25
+	VMOVUPS Y15, (R10)
+
+piece25:
+	TESTQ        $0x00000004, R9
+	JZ           piece26
+	VMOVUPS      X15, (R10)
+	VEXTRACTF128 $0x01, Y15, X15
+	ADDQ         $0x10, R10
+
+piece26:
+	TESTQ    $0x00000002, R9
+	JZ       piece27
+	VMOVSD   X15, (R10)
+	VMOVHLPS X15, X15, X15
+	ADDQ     $0x08, R10
+
+piece27:
+	TESTQ  $0x00000001, R9
+	JZ     piece28
+	VMOVSS X15, (R10)
+
+piece28:
+	LEAQ    (SI)(DI*4), SI
+	VPMULLD Y14, Y2, Y2
+	VMOVUPS Y2, (SI)
+	VPMULLD Y14, Y3, Y3
+	LEAQ    32(SI), R10
+	VMOVAPS Y3, Y15
+	TESTQ   $0x00000008, R9
+	JZ      piece29
+	VMOVUPS Y15, (R10)
+
+piece29:
+	TESTQ        $0x00000004, R9
+	JZ           piece30
+	VMOVUPS      X15, (R10)
+	VEXTRACTF128 $0x01, Y15, X15
+	ADDQ         $0x10, R10
+
+piece30:
+	TESTQ    $0x00000002, R9
+	JZ       piece31
+	VMOVSD   X15, (R10)
+	VMOVHLPS X15, X15, X15
+	ADDQ     $0x08, R10
+
+piece31:
+	TESTQ  $0x00000001, R9
+	JZ     piece32
+	VMOVSS X15, (R10)
+
+piece32:
+	LEAQ    (SI)(DI*4), SI
+	VPMULLD Y14, Y4, Y4
+	VMOVUPS Y4, (SI)
+	VPMULLD Y14, Y5, Y5
+	LEAQ    32(SI), R10
+	VMOVAPS Y5, Y15
+	TESTQ   $0x00000008, R9
+	JZ      piece33
+	VMOVUPS Y15, (R10)
+
+piece33:
+	TESTQ        $0x00000004, R9
+	JZ           piece34
+	VMOVUPS      X15, (R10)
+	VEXTRACTF128 $0x01, Y15, X15
+	ADDQ         $0x10, R10
+
+piece34:
+	TESTQ    $0x00000002, R9
+	JZ       piece35
+	VMOVSD   X15, (R10)
+	VMOVHLPS X15, X15, X15
+	ADDQ     $0x08, R10
+
+piece35:
+	TESTQ  $0x00000001, R9
+	JZ     piece36
+	VMOVSS X15, (R10)
+
+piece36:
+	LEAQ    (SI)(DI*4), SI
+	VPMULLD Y14, Y6, Y6
+	VMOVUPS Y6, (SI)
+	VPMULLD Y14, Y7, Y7
+	LEAQ    32(SI), R10
+	VMOVAPS Y7, Y15
+	TESTQ   $0x00000008, R9
+	JZ      piece37
+	VMOVUPS Y15, (R10)
+
+piece37:
+	TESTQ        $0x00000004, R9
+	JZ           piece38
+	VMOVUPS      X15, (R10)
+	VEXTRACTF128 $0x01, Y15, X15
+	ADDQ         $0x10, R10
+
+piece38:
+	TESTQ    $0x00000002, R9
+	JZ       piece39
+	VMOVSD   X15, (R10)
+	VMOVHLPS X15, X15, X15
+	ADDQ     $0x08, R10
+
+piece39:
+	TESTQ  $0x00000001, R9
+	JZ     piece40
+	VMOVSS X15, (R10)
+
+piece40:
+	LEAQ    (SI)(DI*4), SI
+	VPMULLD Y14, Y8, Y8
+	VMOVUPS Y8, (SI)
+	VPMULLD Y14, Y9, Y9
+	LEAQ    32(SI), R10
+	VMOVAPS Y9, Y15
+	TESTQ   $0x00000008, R9
+	JZ      piece41
+	VMOVUPS Y15, (R10)
+
+piece41:
+	TESTQ        $0x00000004, R9
+	JZ           piece42
+	VMOVUPS      X15, (R10)
+	VEXTRACTF128 $0x01, Y15, X15
+	ADDQ         $0x10, R10
+
+piece42:
+	TESTQ    $0x00000002, R9
+	JZ       piece43
+	VMOVSD   X15, (R10)
+	VMOVHLPS X15, X15, X15
+	ADDQ     $0x08, R10
+
+piece43:
+	TESTQ  $0x00000001, R9
+	JZ     piece44
+	VMOVSS X15, (R10)
+
+piece44:
+	CMPQ    R8, $+6
+	JL      visited21
+	LEAQ    (SI)(DI*4), SI
+	VPMULLD Y14, Y10, Y10
+	VMOVUPS Y10, (SI)
+	VPMULLD Y14, Y11, Y11
+	LEAQ    32(SI), SI
+	VMOVAPS Y11, Y15
+	TESTQ   $0x00000008, R9
+	JZ      piece45
+	VMOVUPS Y15, (SI)
+
+piece45:
+	TESTQ        $0x00000004, R9
+	JZ           piece46
+	VMOVUPS      X15, (SI)
+	VEXTRACTF128 $0x01, Y15, X15
+	ADDQ         $0x10, SI
+
+piece46:
+	TESTQ    $0x00000002, R9
+	JZ       piece47
+	VMOVSD   X15, (SI)
+	VMOVHLPS X15, X15, X15
+	ADDQ     $0x08, SI
+
+piece47:
+	TESTQ  $0x00000001, R9
+	JZ     piece48
+	VMOVSS X15, (SI)
+
+piece48:
+visited21:
+done17:
+done10:
+	LEAQ 64(AX), AX
+	LEAQ 64(CX), CX
+	LEAQ -16(DX), DX
+	CMPQ DX, $+9
+	JGE  loop4
+
+skip3:
+	CMPQ       DX, $+1
+	JL         skip23
+	VXORPS     X0, X0, X0
+	VXORPS     X1, X1, X1
+	VXORPS     X2, X2, X2
+	VXORPS     X3, X3, X3
+	VXORPS     X4, X4, X4
+	VXORPS     X5, X5, X5
+	MOVQ       ldc+112(FP), R12
+	MOVQ       CX, R13
+	PREFETCHT0 31(R13)
+	LEAQ       (R13)(R12*4), R13
+	PREFETCHT0 31(R13)
+	LEAQ       (R13)(R12*4), R13
+	PREFETCHT0 31(R13)
+	LEAQ       (R13)(R12*4), R13
+	PREFETCHT0 31(R13)
+	LEAQ       (R13)(R12*4), R13
+	PREFETCHT0 31(R13)
+	LEAQ       (R13)(R12*4), R13
+	PREFETCHT0 31(R13)
+	LEAQ       (R13)(R12*4), R13
+	MOVQ       a_base+24(FP), SI
+	MOVQ       lda+48(FP), R14
+	MOVQ       m+0(FP), R12
+	LEAQ       (SI)(R14*4), DI
+	LEAQ       (DI)(R14*4), R8
+	LEAQ       (R8)(R14*4), R9
+	LEAQ       (R9)(R14*4), R10
+	MOVQ       R10, R11
+	CMPQ       R12, $+6
+	JL         skip24
+	LEAQ       (R10)(R14*4), R11
+
+skip24:
+	MOVQ   BX, R15
+	LEAQ   (BX)(R14*4), BX
+	MOVQ   ldb+80(FP), R14
+	IMUL3Q $0x00000004, R14, R14
+	IMUL3Q $0x00000010, R14, BP
+	MOVQ   AX, R13
+	MOVQ   k+16(FP), R12
+	CMPQ   R12, $+4
+	JL     skip25
+
+loop26:
+	PREFETCHT0   (R15)
+	VMOVUPS      (R13), Y12
+	PREFETCHT0   (R13)(BP*1)
+	LEAQ         (R13)(R14*1), R13
+	VBROADCASTSS (SI), Y14
+	VPMULLD      Y12, Y14, Y15
+	VPADDD       Y15, Y0, Y0
+	VBROADCASTSS (DI), Y14
+	VPMULLD      Y12, Y14, Y15
+	VPADDD       Y15, Y1, Y1
+	VBROADCASTSS (R8), Y14
+	VPMULLD      Y12, Y14, Y15
+	VPADDD       Y15, Y2, Y2
+	VBROADCASTSS (R9), Y14
+	VPMULLD      Y12, Y14, Y15
+	VPADDD       Y15, Y3, Y3
+	VBROADCASTSS (R10), Y14
+	VPMULLD      Y12, Y14, Y15
+	VPADDD       Y15, Y4, Y4
+	VBROADCASTSS (R11), Y14
+	VPMULLD      Y12, Y14, Y15
+	VPADDD       Y15, Y5, Y5
+	VMOVUPS      (R13), Y12
+	PREFETCHT0   (R13)(BP*1)
+	LEAQ         (R13)(R14*1), R13
+	VBROADCASTSS 4(SI), Y14
+	VPMULLD      Y12, Y14, Y15
+	VPADDD       Y15, Y0, Y0
+	VBROADCASTSS 4(DI), Y14
+	VPMULLD      Y12, Y14, Y15
+	VPADDD       Y15, Y1, Y1
+	VBROADCASTSS 4(R8), Y14
+	VPMULLD      Y12, Y14, Y15
+	VPADDD       Y15, Y2, Y2
+	VBROADCASTSS 4(R9), Y14
+	VPMULLD      Y12, Y14, Y15
+	VPADDD       Y15, Y3, Y3
+	VBROADCASTSS 4(R10), Y14
+	VPMULLD      Y12, Y14, Y15
+	VPADDD       Y15, Y4, Y4
+	VBROADCASTSS 4(R11), Y14
+	VPMULLD      Y12, Y14, Y15
+	VPADDD       Y15, Y5, Y5
+	VMOVUPS      (R13), Y12
+	PREFETCHT0   (R13)(BP*1)
+	LEAQ         (R13)(R14*1), R13
+	VBROADCASTSS 8(SI), Y14
+	VPMULLD      Y12, Y14, Y15
+	VPADDD       Y15, Y0, Y0
+	VBROADCASTSS 8(DI), Y14
+	VPMULLD      Y12, Y14, Y15
+	VPADDD       Y15, Y1, Y1
+	VBROADCASTSS 8(R8), Y14
+	VPMULLD      Y12, Y14, Y15
+	VPADDD       Y15, Y2, Y2
+	VBROADCASTSS 8(R9), Y14
+	VPMULLD      Y12, Y14, Y15
+	VPADDD       Y15, Y3, Y3
+	VBROADCASTSS 8(R10), Y14
+	VPMULLD      Y12, Y14, Y15
+	VPADDD       Y15, Y4, Y4
+	VBROADCASTSS 8(R11), Y14
+	VPMULLD      Y12, Y14, Y15
+	VPADDD       Y15, Y5, Y5
+	VMOVUPS      (R13), Y12
+	PREFETCHT0   (R13)(BP*1)
+	LEAQ         (R13)(R14*1), R13
+	VBROADCASTSS 12(SI), Y14
+	VPMULLD      Y12, Y14, Y15
+	VPADDD       Y15, Y0, Y0
+	VBROADCASTSS 12(DI), Y14
+	VPMULLD      Y12, Y14, Y15
+	VPADDD       Y15, Y1, Y1
+	VBROADCASTSS 12(R8), Y14
+	VPMULLD      Y12, Y14, Y15
+	VPADDD       Y15, Y2, Y2
+	VBROADCASTSS 12(R9), Y14
+	VPMULLD      Y12, Y14, Y15
+	VPADDD       Y15, Y3, Y3
+	VBROADCASTSS 12(R10), Y14
+	VPMULLD      Y12, Y14, Y15
+	VPADDD       Y15, Y4, Y4
+	VBROADCASTSS 12(R11), Y14
+	VPMULLD      Y12, Y14, Y15
+	VPADDD       Y15, Y5, Y5
+	LEAQ         16(SI), SI
+	LEAQ         16(DI), DI
+	LEAQ         16(R8), R8
+	LEAQ         16(R9), R9
+	LEAQ         16(R10), R10
+	LEAQ         16(R11), R11
+	LEAQ         16(R15), R15
+	LEAQ         -4(R12), R12
+	CMPQ         R12, $+4
+	JGE          loop26
+
+skip25:
+	CMPQ R12, $+1
+	JL   skip27
+
+loop28:
+	VMOVUPS      (R13), Y12
+	PREFETCHT0   (R13)(BP*1)
+	LEAQ         (R13)(R14*1), R13
+	VBROADCASTSS (SI), Y14
+	VPMULLD      Y12, Y14, Y15
+	VPADDD       Y15, Y0, Y0
+	VBROADCASTSS (DI), Y14
+	VPMULLD      Y12, Y14, Y15
+	VPADDD       Y15, Y1, Y1
+	VBROADCASTSS (R8), Y14
+	VPMULLD      Y12, Y14, Y15
+	VPADDD       Y15, Y2, Y2
+	VBROADCASTSS (R9), Y14
+	VPMULLD      Y12, Y14, Y15
+	VPADDD       Y15, Y3, Y3
+	VBROADCASTSS (R10), Y14
+	VPMULLD      Y12, Y14, Y15
+	VPADDD       Y15, Y4, Y4
+	VBROADCASTSS (R11), Y14
+	VPMULLD      Y12, Y14, Y15
+	VPADDD       Y15, Y5, Y5
+	LEAQ         4(SI), SI
+	LEAQ         4(DI), DI
+	LEAQ         4(R8), R8
+	LEAQ         4(R9), R9
+	LEAQ         4(R10), R10
+	LEAQ         4(R11), R11
+	LEAQ         -1(R12), R12
+	CMPQ         R12, $+1
+	JGE          loop28
+
+skip27:
+	VBROADCASTSS alpha+120(FP), Y14
+	CMPQ         DX, $+8
+	JL           skip30
+	MOVBQZX      add+124(FP), R12
+	CMPQ         R12, $+1
+	JL           skip32
+	MOVQ         ldc+112(FP), DI
+	MOVQ         m+0(FP), R8
+	MOVQ         CX, SI
+	VMOVUPS      (SI), Y12
+	VPMULLD      Y14, Y0, Y0
+	VPADDD       Y12, Y0, Y0
+	LEAQ         (SI)(DI*4), SI
+	VMOVUPS      (SI), Y12
+	VPMULLD      Y14, Y1, Y1
+	VPADDD       Y12, Y1, Y1
+	LEAQ         (SI)(DI*4), SI
+	VMOVUPS      (SI), Y12
+	VPMULLD      Y14, Y2, Y2
+	VPADDD       Y12, Y2, Y2
+	LEAQ         (SI)(DI*4), SI
+	VMOVUPS      (SI), Y12
+	VPMULLD      Y14, Y3, Y3
+	VPADDD       Y12, Y3, Y3
+	LEAQ         (SI)(DI*4), SI
+	VMOVUPS      (SI), Y12
+	VPMULLD      Y14, Y4, Y4
+	VPADDD       Y12, Y4, Y4
+	CMPQ         R8, $+6
+	JL           visited33
+	LEAQ         (SI)(DI*4), SI
+	VMOVUPS      (SI), Y12
+	VPMULLD      Y14, Y5, Y5
+	VPADDD       Y12, Y5, Y5
+
+visited33:
+	MOVQ    CX, SI
+	VMOVUPS Y0, (SI)
+	LEAQ    (SI)(DI*4), SI
+	VMOVUPS Y1, (SI)
+	LEAQ    (SI)(DI*4), SI
+	VMOVUPS Y2, (SI)
+	LEAQ    (SI)(DI*4), SI
+	VMOVUPS Y3, (SI)
+	LEAQ    (SI)(DI*4), SI
+	VMOVUPS Y4, (SI)
+	CMPQ    R8, $+6
+	JL      visited34
+	LEAQ    (SI)(DI*4), SI
+	VMOVUPS Y5, (SI)
+
+visited34:
+	JMP done31
+
+skip32:
+	MOVQ    ldc+112(FP), DI
+	MOVQ    m+0(FP), R8
+	MOVQ    CX, SI
+	VPMULLD Y14, Y0, Y0
+	VMOVUPS Y0, (SI)
+	LEAQ    (SI)(DI*4), SI
+	VPMULLD Y14, Y1, Y1
+	VMOVUPS Y1, (SI)
+	LEAQ    (SI)(DI*4), SI
+	VPMULLD Y14, Y2, Y2
+	VMOVUPS Y2, (SI)
+	LEAQ    (SI)(DI*4), SI
+	VPMULLD Y14, Y3, Y3
+	VMOVUPS Y3, (SI)
+	LEAQ    (SI)(DI*4), SI
+	VPMULLD Y14, Y4, Y4
+	VMOVUPS Y4, (SI)
+	CMPQ    R8, $+6
+	JL      visited35
+	LEAQ    (SI)(DI*4), SI
+	VPMULLD Y14, Y5, Y5
+	VMOVUPS Y5, (SI)
+
+visited35:
+done31:
+	JMP done29
+
+skip30:
+	MOVBQZX    add+124(FP), R12
+	CMPQ       R12, $+1
+	JL         skip37
+	MOVQ       ldc+112(FP), DI
+	MOVQ       m+0(FP), R8
+	MOVQ       DX, R9
+	MOVQ       CX, SI
+	MOVQ       R9, AX
+	NEGQ       AX
+	LEAQ       masks<>+0(SB), DX
+	VMOVUPS    32(DX)(AX*4), Y15
+	VMASKMOVPS (SI), Y15, Y12
+	VPMULLD    Y14, Y0, Y0
+	VPADDD     Y12, Y0, Y0
+	LEAQ       (SI)(DI*4), SI
+	MOVQ       R9, AX
+	NEGQ       AX
+	LEAQ       masks<>+0(SB), DX
+	VMOVUPS    32(DX)(AX*4), Y15
+	VMASKMOVPS (SI), Y15, Y12
+	VPMULLD    Y14, Y1, Y1
+	VPADDD     Y12, Y1, Y1
+	LEAQ       (SI)(DI*4), SI
+	MOVQ       R9, AX
+	NEGQ       AX
+	LEAQ       masks<>+0(SB), DX
+	VMOVUPS    32(DX)(AX*4), Y15
+	VMASKMOVPS (SI), Y15, Y12
+	VPMULLD    Y14, Y2, Y2
+	VPADDD     Y12, Y2, Y2
+	LEAQ       (SI)(DI*4), SI
+	MOVQ       R9, AX
+	NEGQ       AX
+	LEAQ       masks<>+0(SB), DX
+	VMOVUPS    32(DX)(AX*4), Y15
+	VMASKMOVPS (SI), Y15, Y12
+	VPMULLD    Y14, Y3, Y3
+	VPADDD     Y12, Y3, Y3
+	LEAQ       (SI)(DI*4), SI
+	MOVQ       R9, AX
+	NEGQ       AX
+	LEAQ       masks<>+0(SB), DX
+	VMOVUPS    32(DX)(AX*4), Y15
+	VMASKMOVPS (SI), Y15, Y12
+	VPMULLD    Y14, Y4, Y4
+	VPADDD     Y12, Y4, Y4
+	CMPQ       R8, $+6
+	JL         visited38
+	LEAQ       (SI)(DI*4), SI
+	MOVQ       R9, AX
+	NEGQ       AX
+	LEAQ       masks<>+0(SB), DX
+	VMOVUPS    32(DX)(AX*4), Y15
+	VMASKMOVPS (SI), Y15, Y12
+	VPMULLD    Y14, Y5, Y5
+	VPADDD     Y12, Y5, Y5
+
+visited38:
+	MOVQ    CX, SI
+	LEAQ    (SI), AX
+	VMOVAPS Y0, Y15
+	TESTQ   $0x00000008, R9
+	JZ      piece49
+	VMOVUPS Y15, (AX)
+
+piece49:
+	TESTQ        $0x00000004, R9
+	JZ           piece50
+	VMOVUPS      X15, (AX)
+	VEXTRACTF128 $0x01, Y15, X15
+	ADDQ         $0x10, AX
+
+piece50:
+	TESTQ    $0x00000002, R9
+	JZ       piece51
+	VMOVSD   X15, (AX)
+	VMOVHLPS X15, X15, X15
+	ADDQ     $0x08, AX
+
+piece51:
+	TESTQ  $0x00000001, R9
+	JZ     piece52
+	VMOVSS X15, (AX)
+
+piece52:
+	LEAQ    (SI)(DI*4), SI
+	LEAQ    (SI), AX
+	VMOVAPS Y1, Y15
+	TESTQ   $0x00000008, R9
+	JZ      piece53
+	VMOVUPS Y15, (AX)
+
+piece53:
+	TESTQ        $0x00000004, R9
+	JZ           piece54
+	VMOVUPS      X15, (AX)
+	VEXTRACTF128 $0x01, Y15, X15
+	ADDQ         $0x10, AX
+
+piece54:
+	TESTQ    $0x00000002, R9
+	JZ       piece55
+	VMOVSD   X15, (AX)
+	VMOVHLPS X15, X15, X15
+	ADDQ     $0x08, AX
+
+piece55:
+	TESTQ  $0x00000001, R9
+	JZ     piece56
+	VMOVSS X15, (AX)
+
+piece56:
+	LEAQ    (SI)(DI*4), SI
+	LEAQ    (SI), AX
+	VMOVAPS Y2, Y15
+	TESTQ   $0x00000008, R9
+	JZ      piece57
+	VMOVUPS Y15, (AX)
+
+piece57:
+	TESTQ        $0x00000004, R9
+	JZ           piece58
+	VMOVUPS      X15, (AX)
+	VEXTRACTF128 $0x01, Y15, X15
+	ADDQ         $0x10, AX
+
+piece58:
+	TESTQ    $0x00000002, R9
+	JZ       piece59
+	VMOVSD   X15, (AX)
+	VMOVHLPS X15, X15, X15
+	ADDQ     $0x08, AX
+
+piece59:
+	TESTQ  $0x00000001, R9
+	JZ     piece60
+	VMOVSS X15, (AX)
+
+piece60:
+	LEAQ    (SI)(DI*4), SI
+	LEAQ    (SI), AX
+	VMOVAPS Y3, Y15
+	TESTQ   $0x00000008, R9
+	JZ      piece61
+	VMOVUPS Y15, (AX)
+
+piece61:
+	TESTQ        $0x00000004, R9
+	JZ           piece62
+	VMOVUPS      X15, (AX)
+	VEXTRACTF128 $0x01, Y15, X15
+	ADDQ         $0x10, AX
+
+piece62:
+	TESTQ    $0x00000002, R9
+	JZ       piece63
+	VMOVSD   X15, (AX)
+	VMOVHLPS X15, X15, X15
+	ADDQ     $0x08, AX
+
+piece63:
+	TESTQ  $0x00000001, R9
+	JZ     piece64
+	VMOVSS X15, (AX)
+
+piece64:
+	LEAQ    (SI)(DI*4), SI
+	LEAQ    (SI), AX
+	VMOVAPS Y4, Y15
+	TESTQ   $0x00000008, R9
+	JZ      piece65
+	VMOVUPS Y15, (AX)
+
+piece65:
+	TESTQ        $0x00000004, R9
+	JZ           piece66
+	VMOVUPS      X15, (AX)
+	VEXTRACTF128 $0x01, Y15, X15
+	ADDQ         $0x10, AX
+
+piece66:
+	TESTQ    $0x00000002, R9
+	JZ       piece67
+	VMOVSD   X15, (AX)
+	VMOVHLPS X15, X15, X15
+	ADDQ     $0x08, AX
+
+piece67:
+	TESTQ  $0x00000001, R9
+	JZ     piece68
+	VMOVSS X15, (AX)
+
+piece68:
+	CMPQ    R8, $+6
+	JL      visited39
+	LEAQ    (SI)(DI*4), SI
+	LEAQ    (SI), AX
+	VMOVAPS Y5, Y15
+	TESTQ   $0x00000008, R9
+	JZ      piece69
+	VMOVUPS Y15, (AX)
+
+piece69:
+	TESTQ        $0x00000004, R9
+	JZ           piece70
+	VMOVUPS      X15, (AX)
+	VEXTRACTF128 $0x01, Y15, X15
+	ADDQ         $0x10, AX
+
+piece70:
+	TESTQ    $0x00000002, R9
+	JZ       piece71
+	VMOVSD   X15, (AX)
+	VMOVHLPS X15, X15, X15
+	ADDQ     $0x08, AX
+
+piece71:
+	TESTQ  $0x00000001, R9
+	JZ     piece72
+	VMOVSS X15, (AX)
+
+piece72:
+visited39:
+	JMP done36
+
+skip37:
+	MOVQ    ldc+112(FP), DI
+	MOVQ    m+0(FP), R8
+	MOVQ    DX, R9
+	MOVQ    CX, SI
+	VPMULLD Y14, Y0, Y0
+	LEAQ    (SI), AX
+	VMOVAPS Y0, Y15
+	TESTQ   $0x00000008, R9
+	JZ      piece73
+	VMOVUPS Y15, (AX)
+
+piece73:
+	TESTQ        $0x00000004, R9
+	JZ           piece74
+	VMOVUPS      X15, (AX)
+	VEXTRACTF128 $0x01, Y15, X15
+	ADDQ         $0x10, AX
+
+piece74:
+	TESTQ    $0x00000002, R9
+	JZ       piece75
+	VMOVSD   X15, (AX)
+	VMOVHLPS X15, X15, X15
+	ADDQ     $0x08, AX
+
+piece75:
+	TESTQ  $0x00000001, R9
+	JZ     piece76
+	VMOVSS X15, (AX)
+
+piece76:
+	LEAQ    (SI)(DI*4), SI
+	VPMULLD Y14, Y1, Y1
+	LEAQ    (SI), AX
+	VMOVAPS Y1, Y15
+	TESTQ   $0x00000008, R9
+	JZ      piece77
+	VMOVUPS Y15, (AX)
+
+piece77:
+	TESTQ        $0x00000004, R9
+	JZ           piece78
+	VMOVUPS      X15, (AX)
+	VEXTRACTF128 $0x01, Y15, X15
+	ADDQ         $0x10, AX
+
+piece78:
+	TESTQ    $0x00000002, R9
+	JZ       piece79
+	VMOVSD   X15, (AX)
+	VMOVHLPS X15, X15, X15
+	ADDQ     $0x08, AX
+
+piece79:
+	TESTQ  $0x00000001, R9
+	JZ     piece80
+	VMOVSS X15, (AX)
+
+piece80:
+	LEAQ    (SI)(DI*4), SI
+	VPMULLD Y14, Y2, Y2
+	LEAQ    (SI), AX
+	VMOVAPS Y2, Y15
+	TESTQ   $0x00000008, R9
+	JZ      piece81
+	VMOVUPS Y15, (AX)
+
+piece81:
+	TESTQ        $0x00000004, R9
+	JZ           piece82
+	VMOVUPS      X15, (AX)
+	VEXTRACTF128 $0x01, Y15, X15
+	ADDQ         $0x10, AX
+
+piece82:
+	TESTQ    $0x00000002, R9
+	JZ       piece83
+	VMOVSD   X15, (AX)
+	VMOVHLPS X15, X15, X15
+	ADDQ     $0x08, AX
+
+piece83:
+	TESTQ  $0x00000001, R9
+	JZ     piece84
+	VMOVSS X15, (AX)
+
+piece84:
+	LEAQ    (SI)(DI*4), SI
+	VPMULLD Y14, Y3, Y3
+	LEAQ    (SI), AX
+	VMOVAPS Y3, Y15
+	TESTQ   $0x00000008, R9
+	JZ      piece85
+	VMOVUPS Y15, (AX)
+
+piece85:
+	TESTQ        $0x00000004, R9
+	JZ           piece86
+	VMOVUPS      X15, (AX)
+	VEXTRACTF128 $0x01, Y15, X15
+	ADDQ         $0x10, AX
+
+piece86:
+	TESTQ    $0x00000002, R9
+	JZ       piece87
+	VMOVSD   X15, (AX)
+	VMOVHLPS X15, X15, X15
+	ADDQ     $0x08, AX
+
+piece87:
+	TESTQ  $0x00000001, R9
+	JZ     piece88
+	VMOVSS X15, (AX)
+
+piece88:
+	LEAQ    (SI)(DI*4), SI
+	VPMULLD Y14, Y4, Y4
+	LEAQ    (SI), AX
+	VMOVAPS Y4, Y15
+	TESTQ   $0x00000008, R9
+	JZ      piece89
+	VMOVUPS Y15, (AX)
+
+piece89:
+	TESTQ        $0x00000004, R9
+	JZ           piece90
+	VMOVUPS      X15, (AX)
+	VEXTRACTF128 $0x01, Y15, X15
+	ADDQ         $0x10, AX
+
+piece90:
+	TESTQ    $0x00000002, R9
+	JZ       piece91
+	VMOVSD   X15, (AX)
+	VMOVHLPS X15, X15, X15
+	ADDQ     $0x08, AX
+
+piece91:
+	TESTQ  $0x00000001, R9
+	JZ     piece92
+	VMOVSS X15, (AX)
+
+piece92:
+	CMPQ    R8, $+6
+	JL      visited40
+	LEAQ    (SI)(DI*4), SI
+	VPMULLD Y14, Y5, Y5
+	LEAQ    (SI), AX
+	VMOVAPS Y5, Y15
+	TESTQ   $0x00000008, R9
+	JZ      piece93
+	VMOVUPS Y15, (AX)
+
+piece93:
+	TESTQ        $0x00000004, R9
+	JZ           piece94
+	VMOVUPS      X15, (AX)
+	VEXTRACTF128 $0x01, Y15, X15
+	ADDQ         $0x10, AX
+
+piece94:
+	TESTQ    $0x00000002, R9
+	JZ       piece95
+	VMOVSD   X15, (AX)
+	VMOVHLPS X15, X15, X15
+	ADDQ     $0x08, AX
+
+piece95:
+	TESTQ  $0x00000001, R9
+	JZ     piece96
+	VMOVSS X15, (AX)
+
+piece96:
+visited40:
+done36:
+done29:
+	JMP done22
+
+skip23:
+done22:
+	JMP done1
+
+skip2:
+	CMPQ DX, $+9
+	JL   skip41
+
+loop42:
+	VXORPS     X0, X0, X0
+	VXORPS     X1, X1, X1
+	VXORPS     X2, X2, X2
+	VXORPS     X3, X3, X3
+	VXORPS     X4, X4, X4
+	VXORPS     X5, X5, X5
+	VXORPS     X6, X6, X6
+	VXORPS     X7, X7, X7
+	MOVQ       ldc+112(FP), R12
+	MOVQ       CX, R13
+	PREFETCHT0 63(R13)
+	LEAQ       (R13)(R12*4), R13
+	PREFETCHT0 63(R13)
+	LEAQ       (R13)(R12*4), R13
+	PREFETCHT0 63(R13)
+	LEAQ       (R13)(R12*4), R13
+	PREFETCHT0 63(R13)
+	LEAQ       (R13)(R12*4), R13
+	MOVQ       a_base+24(FP), SI
+	MOVQ       lda+48(FP), R14
+	MOVQ       m+0(FP), R12
+	MOVQ       SI, DI
+	CMPQ       R12, $+2
+	JL         skip43
+	LEAQ       (SI)(R14*4), DI
+
+skip43:
+	MOVQ DI, R8
+	CMPQ R12, $+3
+	JL   skip44
+	LEAQ (DI)(R14*4), R8
+
+skip44:
+	MOVQ R8, R9
+	CMPQ R12, $+4
+	JL   skip45
+	LEAQ (R8)(R14*4), R9
+
+skip45:
+	MOVQ   BX, R15
+	LEAQ   (BX)(R14*4), BX
+	MOVQ   ldb+80(FP), R14
+	IMUL3Q $0x00000004, R14, R14
+	IMUL3Q $0x00000010, R14, BP
+	MOVQ   AX, R13
+	MOVQ   k+16(FP), R12
+	CMPQ   R12, $+4
+	JL     skip46
+
+loop47:
+	PREFETCHT0   (R15)
+	VMOVUPS      (R13), Y12
+	VMOVUPS      32(R13), Y13
+	PREFETCHT0   (R13)(BP*1)
+	LEAQ         (R13)(R14*1), R13
+	VBROADCASTSS (SI), Y14
+	VPMULLD      Y12, Y14, Y15
+	VPADDD       Y15, Y0, Y0
+	VPMULLD      Y13, Y14, Y15
+	VPADDD       Y15, Y1, Y1
+	VBROADCASTSS (DI), Y14
+	VPMULLD      Y12, Y14, Y15
+	VPADDD       Y15, Y2, Y2
+	VPMULLD      Y13, Y14, Y15
+	VPADDD       Y15, Y3, Y3
+	VBROADCASTSS (R8), Y14
+	VPMULLD      Y12, Y14, Y15
+	VPADDD       Y15, Y4, Y4
+	VPMULLD      Y13, Y14, Y15
+	VPADDD       Y15, Y5, Y5
+	VBROADCASTSS (R9), Y14
+	VPMULLD      Y12, Y14, Y15
+	VPADDD       Y15, Y6, Y6
+	VPMULLD      Y13, Y14, Y15
+	VPADDD       Y15, Y7, Y7
+	VMOVUPS      (R13), Y12
+	VMOVUPS      32(R13), Y13
+	PREFETCHT0   (R13)(BP*1)
+	LEAQ         (R13)(R14*1), R13
+	VBROADCASTSS 4(SI), Y14
+	VPMULLD      Y12, Y14, Y15
+	VPADDD       Y15, Y0, Y0
+	VPMULLD      Y13, Y14, Y15
+	VPADDD       Y15, Y1, Y1
+	VBROADCASTSS 4(DI), Y14
+	VPMULLD      Y12, Y14, Y15
+	VPADDD       Y15, Y2, Y2
+	VPMULLD      Y13, Y14, Y15
+	VPADDD       Y15, Y3, Y3
+	VBROADCASTSS 4(R8), Y14
+	VPMULLD      Y12, Y14, Y15
+	VPADDD       Y15, Y4, Y4
+	VPMULLD      Y13, Y14, Y15
+	VPADDD       Y15, Y5, Y5
+	VBROADCASTSS 4(R9), Y14
+	VPMULLD      Y12, Y14, Y15
+	VPADDD       Y15, Y6, Y6
+	VPMULLD      Y13, Y14, Y15
+	VPADDD       Y15, Y7, Y7
+	VMOVUPS      (R13), Y12
+	VMOVUPS      32(R13), Y13
+	PREFETCHT0   (R13)(BP*1)
+	LEAQ         (R13)(R14*1), R13
+	VBROADCASTSS 8(SI), Y14
+	VPMULLD      Y12, Y14, Y15
+	VPADDD       Y15, Y0, Y0
+	VPMULLD      Y13, Y14, Y15
+	VPADDD       Y15, Y1, Y1
+	VBROADCASTSS 8(DI), Y14
+	VPMULLD      Y12, Y14, Y15
+	VPADDD       Y15, Y2, Y2
+	VPMULLD      Y13, Y14, Y15
+	VPADDD       Y15, Y3, Y3
+	VBROADCASTSS 8(R8), Y14
+	VPMULLD      Y12, Y14, Y15
+	VPADDD       Y15, Y4, Y4
+	VPMULLD      Y13, Y14, Y15
+	VPADDD       Y15, Y5, Y5
+	VBROADCASTSS 8(R9), Y14
+	VPMULLD      Y12, Y14, Y15
+	VPADDD       Y15, Y6, Y6
+	VPMULLD      Y13, Y14, Y15
+	VPADDD       Y15, Y7, Y7
+	VMOVUPS      (R13), Y12
+	VMOVUPS      32(R13), Y13
+	PREFETCHT0   (R13)(BP*1)
+	LEAQ         (R13)(R14*1), R13
+	VBROADCASTSS 12(SI), Y14
+	VPMULLD      Y12, Y14, Y15
+	VPADDD       Y15, Y0, Y0
+	VPMULLD      Y13, Y14, Y15
+	VPADDD       Y15, Y1, Y1
+	VBROADCASTSS 12(DI), Y14
+	VPMULLD      Y12, Y14, Y15
+	VPADDD       Y15, Y2, Y2
+	VPMULLD      Y13, Y14, Y15
+	VPADDD       Y15, Y3, Y3
+	VBROADCASTSS 12(R8), Y14
+	VPMULLD      Y12, Y14, Y15
+	VPADDD       Y15, Y4, Y4
+	VPMULLD      Y13, Y14, Y15
+	VPADDD       Y15, Y5, Y5
+	VBROADCASTSS 12(R9), Y14
+	VPMULLD      Y12, Y14, Y15
+	VPADDD       Y15, Y6, Y6
+	VPMULLD      Y13, Y14, Y15
+	VPADDD       Y15, Y7, Y7
+	LEAQ         16(SI), SI
+	LEAQ         16(DI), DI
+	LEAQ         16(R8), R8
+	LEAQ         16(R9), R9
+	LEAQ         16(R15), R15
+	LEAQ         -4(R12), R12
+	CMPQ         R12, $+4
+	JGE          loop47
+
+skip46:
+	CMPQ R12, $+1
+	JL   skip48
+
+loop49:
+	VMOVUPS      (R13), Y12
+	VMOVUPS      32(R13), Y13
+	PREFETCHT0   (R13)(BP*1)
+	LEAQ         (R13)(R14*1), R13
+	VBROADCASTSS (SI), Y14
+	VPMULLD      Y12, Y14, Y15
+	VPADDD       Y15, Y0, Y0
+	VPMULLD      Y13, Y14, Y15
+	VPADDD       Y15, Y1, Y1
+	VBROADCASTSS (DI), Y14
+	VPMULLD      Y12, Y14, Y15
+	VPADDD       Y15, Y2, Y2
+	VPMULLD      Y13, Y14, Y15
+	VPADDD       Y15, Y3, Y3
+	VBROADCASTSS (R8), Y14
+	VPMULLD      Y12, Y14, Y15
+	VPADDD       Y15, Y4, Y4
+	VPMULLD      Y13, Y14, Y15
+	VPADDD       Y15, Y5, Y5
+	VBROADCASTSS (R9), Y14
+	VPMULLD      Y12, Y14, Y15
+	VPADDD       Y15, Y6, Y6
+	VPMULLD      Y13, Y14, Y15
+	VPADDD       Y15, Y7, Y7
+	LEAQ         4(SI), SI
+	LEAQ         4(DI), DI
+	LEAQ         4(R8), R8
+	LEAQ         4(R9), R9
+	LEAQ         -1(R12), R12
+	CMPQ         R12, $+1
+	JGE          loop49
+
+skip48:
+	VBROADCASTSS alpha+120(FP), Y14
+	CMPQ         DX, $+16
+	JL           skip51
+	MOVBQZX      add+124(FP), R12
+	CMPQ         R12, $+1
+	JL           skip53
+	MOVQ         ldc+112(FP), DI
+	MOVQ         m+0(FP), R8
+	MOVQ         CX, SI
+	VMOVUPS      (SI), Y12
+	VPMULLD      Y14, Y0, Y0
+	VPADDD       Y12, Y0, Y0
+	VMOVUPS      32(SI), Y12
+	VPMULLD      Y14, Y1, Y1
+	VPADDD       Y12, Y1, Y1
+	CMPQ         R8, $+2
+	JL           visited54
+	LEAQ         (SI)(DI*4), SI
+	VMOVUPS      (SI), Y12
+	VPMULLD      Y14, Y2, Y2
+	VPADDD       Y12, Y2, Y2
+	VMOVUPS      32(SI), Y12
+	VPMULLD      Y14, Y3, Y3
+	VPADDD       Y12, Y3, Y3
+	CMPQ         R8, $+3
+	JL           visited54
+	LEAQ         (SI)(DI*4), SI
+	VMOVUPS      (SI), Y12
+	VPMULLD      Y14, Y4, Y4
+	VPADDD       Y12, Y4, Y4
+	VMOVUPS      32(SI), Y12
+	VPMULLD      Y14, Y5, Y5
+	VPADDD       Y12, Y5, Y5
+	CMPQ         R8, $+4
+	JL           visited54
+	LEAQ         (SI)(DI*4), SI
+	VMOVUPS      (SI), Y12
+	VPMULLD      Y14, Y6, Y6
+	VPADDD       Y12, Y6, Y6
+	VMOVUPS      32(SI), Y12
+	VPMULLD      Y14, Y7, Y7
+	VPADDD       Y12, Y7, Y7
+
+visited54:
+	MOVQ    CX, SI
+	VMOVUPS Y0, (SI)
+	VMOVUPS Y1, 32(SI)
+	CMPQ    R8, $+2
+	JL      visited55
+	LEAQ    (SI)(DI*4), SI
+	VMOVUPS Y2, (SI)
+	VMOVUPS Y3, 32(SI)
+	CMPQ    R8, $+3
+	JL      visited55
+	LEAQ    (SI)(DI*4), SI
+	VMOVUPS Y4, (SI)
+	VMOVUPS Y5, 32(SI)
+	CMPQ    R8, $+4
+	JL      visited55
+	LEAQ    (SI)(DI*4), SI
+	VMOVUPS Y6, (SI)
+	VMOVUPS Y7, 32(SI)
+
+visited55:
+	JMP done52
+
+skip53:
+	MOVQ    ldc+112(FP), DI
+	MOVQ    m+0(FP), R8
+	MOVQ    CX, SI
+	VPMULLD Y14, Y0, Y0
+	VMOVUPS Y0, (SI)
+	VPMULLD Y14, Y1, Y1
+	VMOVUPS Y1, 32(SI)
+	CMPQ    R8, $+2
+	JL      visited56
+	LEAQ    (SI)(DI*4), SI
+	VPMULLD Y14, Y2, Y2
+	VMOVUPS Y2, (SI)
+	VPMULLD Y14, Y3, Y3
+	VMOVUPS Y3, 32(SI)
+	CMPQ    R8, $+3
+	JL      visited56
+	LEAQ    (SI)(DI*4), SI
+	VPMULLD Y14, Y4, Y4
+	VMOVUPS Y4, (SI)
+	VPMULLD Y14, Y5, Y5
+	VMOVUPS Y5, 32(SI)
+	CMPQ    R8, $+4
+	JL      visited56
+	LEAQ    (SI)(DI*4), SI
+	VPMULLD Y14, Y6, Y6
+	VMOVUPS Y6, (SI)
+	VPMULLD Y14, Y7, Y7
+	VMOVUPS Y7, 32(SI)
+
+visited56:
+done52:
+	JMP done50
+
+skip51:
+	MOVBQZX    add+124(FP), R12
+	CMPQ       R12, $+1
+	JL         skip58
+	MOVQ       ldc+112(FP), DI
+	MOVQ       m+0(FP), R8
+	LEAQ       -8(DX), R9
+	MOVQ       CX, SI
+	VMOVUPS    (SI), Y12
+	VPMULLD    Y14, Y0, Y0
+	VPADDD     Y12, Y0, Y0
+	MOVQ       R9, R10
+	NEGQ       R10
+	LEAQ       masks<>+0(SB), R11
+	VMOVUPS    32(R11)(R10*4), Y15
+	VMASKMOVPS 32(SI), Y15, Y12
+	VPMULLD    Y14, Y1, Y1
+	VPADDD     Y12, Y1, Y1
+	CMPQ       R8, $+2
+	JL         visited59
+	LEAQ       (SI)(DI*4), SI
+	VMOVUPS    (SI), Y12
+	VPMULLD    Y14, Y2, Y2
+	VPADDD     Y12, Y2, Y2
+	MOVQ       R9, R10
+	NEGQ       R10
+	LEAQ       masks<>+0(SB), R11
+	VMOVUPS    32(R11)(R10*4), Y15
+	VMASKMOVPS 32(SI), Y15, Y12
+	VPMULLD    Y14, Y3, Y3
+	VPADDD     Y12, Y3, Y3
+	CMPQ       R8, $+3
+	JL         visited59
+	LEAQ       (SI)(DI*4), SI
+	VMOVUPS    (SI), Y12
+	VPMULLD    Y14, Y4, Y4
+	VPADDD     Y12, Y4, Y4
+	MOVQ       R9, R10
+	NEGQ       R10
+	LEAQ       masks<>+0(SB), R11
+	VMOVUPS    32(R11)(R10*4), Y15
+	VMASKMOVPS 32(SI), Y15, Y12
+	VPMULLD    Y14, Y5, Y5
+	VPADDD     Y12, Y5, Y5
+	CMPQ       R8, $+4
+	JL         visited59
+	LEAQ       (SI)(DI*4), SI
+	VMOVUPS    (SI), Y12
+	VPMULLD    Y14, Y6, Y6
+	VPADDD     Y12, Y6, Y6
+	MOVQ       R9, R10
+	NEGQ       R10
+	LEAQ       masks<>+0(SB), R11
+	VMOVUPS    32(R11)(R10*4), Y15
+	VMASKMOVPS 32(SI), Y15, Y12
+	VPMULLD    Y14, Y7, Y7
+	VPADDD     Y12, Y7, Y7
+
+visited59:
+	MOVQ    CX, SI
+	VMOVUPS Y0, (SI)
+	LEAQ    32(SI), R10
+	VMOVAPS Y1, Y15
+	TESTQ   $0x00000008, R9
+	JZ      piece97
+	VMOVUPS Y15, (R10)
+
+piece97:
+	TESTQ        $0x00000004, R9
+	JZ           piece98
+	VMOVUPS      X15, (R10)
+	VEXTRACTF128 $0x01, Y15, X15
+	ADDQ         $0x10, R10
+
+piece98:
+	TESTQ    $0x00000002, R9
+	JZ       piece99
+	VMOVSD   X15, (R10)
+	VMOVHLPS X15, X15, X15
+	ADDQ     $0x08, R10
+
+piece99:
+	TESTQ  $0x00000001, R9
+	JZ     piece100
+	VMOVSS X15, (R10)
+
+piece100:
+	CMPQ    R8, $+2
+	JL      visited60
+	LEAQ    (SI)(DI*4), SI
+	VMOVUPS Y2, (SI)
+	LEAQ    32(SI), R10
+	VMOVAPS Y3, Y15
+	TESTQ   $0x00000008, R9
+	JZ      piece101
+	VMOVUPS Y15, (R10)
+
+piece101:
+	TESTQ        $0x00000004, R9
+	JZ           piece102
+	VMOVUPS      X15, (R10)
+	VEXTRACTF128 $0x01, Y15, X15
+	ADDQ         $0x10, R10
+
+piece102:
+	TESTQ    $0x00000002, R9
+	JZ       piece103
+	VMOVSD   X15, (R10)
+	VMOVHLPS X15, X15, X15
+	ADDQ     $0x08, R10
+
+piece103:
+	TESTQ  $0x00000001, R9
+	JZ     piece104
+	VMOVSS X15, (R10)
+
+piece104:
+	CMPQ    R8, $+3
+	JL      visited60
+	LEAQ    (SI)(DI*4), SI
+	VMOVUPS Y4, (SI)
+	LEAQ    32(SI), R10
+	VMOVAPS Y5, Y15
+	TESTQ   $0x00000008, R9
+	JZ      piece105
+	VMOVUPS Y15, (R10)
+
+piece105:
+	TESTQ        $0x00000004, R9
+	JZ           piece106
+	VMOVUPS      X15, (R10)
+	VEXTRACTF128 $0x01, Y15, X15
+	ADDQ         $0x10, R10
+
+piece106:
+	TESTQ    $0x00000002, R9
+	JZ       piece107
+	VMOVSD   X15, (R10)
+	VMOVHLPS X15, X15, X15
+	ADDQ     $0x08, R10
+
+piece107:
+	TESTQ  $0x00000001, R9
+	JZ     piece108
+	VMOVSS X15, (R10)
+
+piece108:
+	CMPQ    R8, $+4
+	JL      visited60
+	LEAQ    (SI)(DI*4), SI
+	VMOVUPS Y6, (SI)
+	LEAQ    32(SI), SI
+	VMOVAPS Y7, Y15
+	TESTQ   $0x00000008, R9
+	JZ      piece109
+	VMOVUPS Y15, (SI)
+
+piece109:
+	TESTQ        $0x00000004, R9
+	JZ           piece110
+	VMOVUPS      X15, (SI)
+	VEXTRACTF128 $0x01, Y15, X15
+	ADDQ         $0x10, SI
+
+piece110:
+	TESTQ    $0x00000002, R9
+	JZ       piece111
+	VMOVSD   X15, (SI)
+	VMOVHLPS X15, X15, X15
+	ADDQ     $0x08, SI
+
+piece111:
+	TESTQ  $0x00000001, R9
+	JZ     piece112
+	VMOVSS X15, (SI)
+
+piece112:
+visited60:
+	JMP done57
+
+skip58:
+	MOVQ    ldc+112(FP), DI
+	MOVQ    m+0(FP), R8
+	LEAQ    -8(DX), R9
+	MOVQ    CX, SI
+	VPMULLD Y14, Y0, Y0
+	VMOVUPS Y0, (SI)
+	VPMULLD Y14, Y1, Y1
+	LEAQ    32(SI), R10
+	VMOVAPS Y1, Y15
+	TESTQ   $0x00000008, R9
+	JZ      piece113
+	VMOVUPS Y15, (R10)
+
+piece113:
+	TESTQ        $0x00000004, R9
+	JZ           piece114
+	VMOVUPS      X15, (R10)
+	VEXTRACTF128 $0x01, Y15, X15
+	ADDQ         $0x10, R10
+
+piece114:
+	TESTQ    $0x00000002, R9
+	JZ       piece115
+	VMOVSD   X15, (R10)
+	VMOVHLPS X15, X15, X15
+	ADDQ     $0x08, R10
+
+piece115:
+	TESTQ  $0x00000001, R9
+	JZ     piece116
+	VMOVSS X15, (R10)
+
+piece116:
+	CMPQ    R8, $+2
+	JL      visited61
+	LEAQ    (SI)(DI*4), SI
+	VPMULLD Y14, Y2, Y2
+	VMOVUPS Y2, (SI)
+	VPMULLD Y14, Y3, Y3
+	LEAQ    32(SI), R10
+	VMOVAPS Y3, Y15
+	TESTQ   $0x00000008, R9
+	JZ      piece117
+	VMOVUPS Y15, (R10)
+
+piece117:
+	TESTQ        $0x00000004, R9
+	JZ           piece118
+	VMOVUPS      X15, (R10)
+	VEXTRACTF128 $0x01, Y15, X15
+	ADDQ         $0x10, R10
+
+piece118:
+	TESTQ    $0x00000002, R9
+	JZ       piece119
+	VMOVSD   X15, (R10)
+	VMOVHLPS X15, X15, X15
+	ADDQ     $0x08, R10
+
+piece119:
+	TESTQ  $0x00000001, R9
+	JZ     piece120
+	VMOVSS X15, (R10)
+
+piece120:
+	CMPQ    R8, $+3
+	JL      visited61
+	LEAQ    (SI)(DI*4), SI
+	VPMULLD Y14, Y4, Y4
+	VMOVUPS Y4, (SI)
+	VPMULLD Y14, Y5, Y5
+	LEAQ    32(SI), R10
+	VMOVAPS Y5, Y15
+	TESTQ   $0x00000008, R9
+	JZ      piece121
+	VMOVUPS Y15, (R10)
+
+piece121:
+	TESTQ        $0x00000004, R9
+	JZ           piece122
+	VMOVUPS      X15, (R10)
+	VEXTRACTF128 $0x01, Y15, X15
+	ADDQ         $0x10, R10
+
+piece122:
+	TESTQ    $0x00000002, R9
+	JZ       piece123
+	VMOVSD   X15, (R10)
+	VMOVHLPS X15, X15, X15
+	ADDQ     $0x08, R10
+
+piece123:
+	TESTQ  $0x00000001, R9
+	JZ     piece124
+	VMOVSS X15, (R10)
+
+piece124:
+	CMPQ    R8, $+4
+	JL      visited61
+	LEAQ    (SI)(DI*4), SI
+	VPMULLD Y14, Y6, Y6
+	VMOVUPS Y6, (SI)
+	VPMULLD Y14, Y7, Y7
+	LEAQ    32(SI), SI
+	VMOVAPS Y7, Y15
+	TESTQ   $0x00000008, R9
+	JZ      piece125
+	VMOVUPS Y15, (SI)
+
+piece125:
+	TESTQ        $0x00000004, R9
+	JZ           piece126
+	VMOVUPS      X15, (SI)
+	VEXTRACTF128 $0x01, Y15, X15
+	ADDQ         $0x10, SI
+
+piece126:
+	TESTQ    $0x00000002, R9
+	JZ       piece127
+	VMOVSD   X15, (SI)
+	VMOVHLPS X15, X15, X15
+	ADDQ     $0x08, SI
+
+piece127:
+	TESTQ  $0x00000001, R9
+	JZ     piece128
+	VMOVSS X15, (SI)
+
+piece128:
+visited61:
+done57:
+done50:
+	LEAQ 64(AX), AX
+	LEAQ 64(CX), CX
+	LEAQ -16(DX), DX
+	CMPQ DX, $+9
+	JGE  loop42
+
+skip41:
+	CMPQ       DX, $+1
+	JL         skip63
+	VXORPS     X0, X0, X0
+	VXORPS     X1, X1, X1
+	VXORPS     X2, X2, X2
+	VXORPS     X3, X3, X3
+	MOVQ       ldc+112(FP), R12
+	MOVQ       CX, R13
+	PREFETCHT0 31(R13)
+	LEAQ       (R13)(R12*4), R13
+	PREFETCHT0 31(R13)
+	LEAQ       (R13)(R12*4), R13
+	PREFETCHT0 31(R13)
+	LEAQ       (R13)(R12*4), R13
+	PREFETCHT0 31(R13)
+	LEAQ       (R13)(R12*4), R13
+	MOVQ       a_base+24(FP), SI
+	MOVQ       lda+48(FP), R14
+	MOVQ       m+0(FP), R12
+	MOVQ       SI, DI
+	CMPQ       R12, $+2
+	JL         skip64
+	LEAQ       (SI)(R14*4), DI
+
+skip64:
+	MOVQ DI, R8
+	CMPQ R12, $+3
+	JL   skip65
+	LEAQ (DI)(R14*4), R8
+
+skip65:
+	MOVQ R8, R9
+	CMPQ R12, $+4
+	JL   skip66
+	LEAQ (R8)(R14*4), R9
+
+skip66:
+	MOVQ   BX, R15
+	LEAQ   (BX)(R14*4), BX
+	MOVQ   ldb+80(FP), R14
+	IMUL3Q $0x00000004, R14, R14
+	IMUL3Q $0x00000010, R14, BP
+	MOVQ   AX, R13
+	MOVQ   k+16(FP), R12
+	CMPQ   R12, $+4
+	JL     skip67
+
+loop68:
+	PREFETCHT0   (R15)
+	VMOVUPS      (R13), Y12
+	PREFETCHT0   (R13)(BP*1)
+	LEAQ         (R13)(R14*1), R13
+	VBROADCASTSS (SI), Y14
+	VPMULLD      Y12, Y14, Y15
+	VPADDD       Y15, Y0, Y0
+	VBROADCASTSS (DI), Y14
+	VPMULLD      Y12, Y14, Y15
+	VPADDD       Y15, Y1, Y1
+	VBROADCASTSS (R8), Y14
+	VPMULLD      Y12, Y14, Y15
+	VPADDD       Y15, Y2, Y2
+	VBROADCASTSS (R9), Y14
+	VPMULLD      Y12, Y14, Y15
+	VPADDD       Y15, Y3, Y3
+	VMOVUPS      (R13), Y12
+	PREFETCHT0   (R13)(BP*1)
+	LEAQ         (R13)(R14*1), R13
+	VBROADCASTSS 4(SI), Y14
+	VPMULLD      Y12, Y14, Y15
+	VPADDD       Y15, Y0, Y0
+	VBROADCASTSS 4(DI), Y14
+	VPMULLD      Y12, Y14, Y15
+	VPADDD       Y15, Y1, Y1
+	VBROADCASTSS 4(R8), Y14
+	VPMULLD      Y12, Y14, Y15
+	VPADDD       Y15, Y2, Y2
+	VBROADCASTSS 4(R9), Y14
+	VPMULLD      Y12, Y14, Y15
+	VPADDD       Y15, Y3, Y3
+	VMOVUPS      (R13), Y12
+	PREFETCHT0   (R13)(BP*1)
+	LEAQ         (R13)(R14*1), R13
+	VBROADCASTSS 8(SI), Y14
+	VPMULLD      Y12, Y14, Y15
+	VPADDD       Y15, Y0, Y0
+	VBROADCASTSS 8(DI), Y14
+	VPMULLD      Y12, Y14, Y15
+	VPADDD       Y15, Y1, Y1
+	VBROADCASTSS 8(R8), Y14
+	VPMULLD      Y12, Y14, Y15
+	VPADDD       Y15, Y2, Y2
+	VBROADCASTSS 8(R9), Y14
+	VPMULLD      Y12, Y14, Y15
+	VPADDD       Y15, Y3, Y3
+	VMOVUPS      (R13), Y12
+	PREFETCHT0   (R13)(BP*1)
+	LEAQ         (R13)(R14*1), R13
+	VBROADCASTSS 12(SI), Y14
+	VPMULLD      Y12, Y14, Y15
+	VPADDD       Y15, Y0, Y0
+	VBROADCASTSS 12(DI), Y14
+	VPMULLD      Y12, Y14, Y15
+	VPADDD       Y15, Y1, Y1
+	VBROADCASTSS 12(R8), Y14
+	VPMULLD      Y12, Y14, Y15
+	VPADDD       Y15, Y2, Y2
+	VBROADCASTSS 12(R9), Y14
+	VPMULLD      Y12, Y14, Y15
+	VPADDD       Y15, Y3, Y3
+	LEAQ         16(SI), SI
+	LEAQ         16(DI), DI
+	LEAQ         16(R8), R8
+	LEAQ         16(R9), R9
+	LEAQ         16(R15), R15
+	LEAQ         -4(R12), R12
+	CMPQ         R12, $+4
+	JGE          loop68
+
+skip67:
+	CMPQ R12, $+1
+	JL   skip69
+
+loop70:
+	VMOVUPS      (R13), Y12
+	PREFETCHT0   (R13)(BP*1)
+	LEAQ         (R13)(R14*1), R13
+	VBROADCASTSS (SI), Y14
+	VPMULLD      Y12, Y14, Y15
+	VPADDD       Y15, Y0, Y0
+	VBROADCASTSS (DI), Y14
+	VPMULLD      Y12, Y14, Y15
+	VPADDD       Y15, Y1, Y1
+	VBROADCASTSS (R8), Y14
+	VPMULLD      Y12, Y14, Y15
+	VPADDD       Y15, Y2, Y2
+	VBROADCASTSS (R9), Y14
+	VPMULLD      Y12, Y14, Y15
+	VPADDD       Y15, Y3, Y3
+	LEAQ         4(SI), SI
+	LEAQ         4(DI), DI
+	LEAQ         4(R8), R8
+	LEAQ         4(R9), R9
+	LEAQ         -1(R12), R12
+	CMPQ         R12, $+1
+	JGE          loop70
+
+skip69:
+	VBROADCASTSS alpha+120(FP), Y14
+	CMPQ         DX, $+8
+	JL           skip72
+	MOVBQZX      add+124(FP), R12
+	CMPQ         R12, $+1
+	JL           skip74
+	MOVQ         ldc+112(FP), DI
+	MOVQ         m+0(FP), R8
+	MOVQ         CX, SI
+	VMOVUPS      (SI), Y12
+	VPMULLD      Y14, Y0, Y0
+	VPADDD       Y12, Y0, Y0
+	CMPQ         R8, $+2
+	JL           visited75
+	LEAQ         (SI)(DI*4), SI
+	VMOVUPS      (SI), Y12
+	VPMULLD      Y14, Y1, Y1
+	VPADDD       Y12, Y1, Y1
+	CMPQ         R8, $+3
+	JL           visited75
+	LEAQ         (SI)(DI*4), SI
+	VMOVUPS      (SI), Y12
+	VPMULLD      Y14, Y2, Y2
+	VPADDD       Y12, Y2, Y2
+	CMPQ         R8, $+4
+	JL           visited75
+	LEAQ         (SI)(DI*4), SI
+	VMOVUPS      (SI), Y12
+	VPMULLD      Y14, Y3, Y3
+	VPADDD       Y12, Y3, Y3
+
+visited75:
+	MOVQ    CX, SI
+	VMOVUPS Y0, (SI)
+	CMPQ    R8, $+2
+	JL      visited76
+	LEAQ    (SI)(DI*4), SI
+	VMOVUPS Y1, (SI)
+	CMPQ    R8, $+3
+	JL      visited76
+	LEAQ    (SI)(DI*4), SI
+	VMOVUPS Y2, (SI)
+	CMPQ    R8, $+4
+	JL      visited76
+	LEAQ    (SI)(DI*4), SI
+	VMOVUPS Y3, (SI)
+
+visited76:
+	JMP done73
+
+skip74:
+	MOVQ    ldc+112(FP), DI
+	MOVQ    m+0(FP), R8
+	MOVQ    CX, SI
+	VPMULLD Y14, Y0, Y0
+	VMOVUPS Y0, (SI)
+	CMPQ    R8, $+2
+	JL      visited77
+	LEAQ    (SI)(DI*4), SI
+	VPMULLD Y14, Y1, Y1
+	VMOVUPS Y1, (SI)
+	CMPQ    R8, $+3
+	JL      visited77
+	LEAQ    (SI)(DI*4), SI
+	VPMULLD Y14, Y2, Y2
+	VMOVUPS Y2, (SI)
+	CMPQ    R8, $+4
+	JL      visited77
+	LEAQ    (SI)(DI*4), SI
+	VPMULLD Y14, Y3, Y3
+	VMOVUPS Y3, (SI)
+
+visited77:
+done73:
+	JMP done71
+
+skip72:
+	MOVBQZX    add+124(FP), R12
+	CMPQ       R12, $+1
+	JL         skip79
+	MOVQ       ldc+112(FP), DI
+	MOVQ       m+0(FP), R8
+	MOVQ       DX, R9
+	MOVQ       CX, SI
+	MOVQ       R9, AX
+	NEGQ       AX
+	LEAQ       masks<>+0(SB), DX
+	VMOVUPS    32(DX)(AX*4), Y15
+	VMASKMOVPS (SI), Y15, Y12
+	VPMULLD    Y14, Y0, Y0
+	VPADDD     Y12, Y0, Y0
+	CMPQ       R8, $+2
+	JL         visited80
+	LEAQ       (SI)(DI*4), SI
+	MOVQ       R9, AX
+	NEGQ       AX
+	LEAQ       masks<>+0(SB), DX
+	VMOVUPS    32(DX)(AX*4), Y15
+	VMASKMOVPS (SI), Y15, Y12
+	VPMULLD    Y14, Y1, Y1
+	VPADDD     Y12, Y1, Y1
+	CMPQ       R8, $+3
+	JL         visited80
+	LEAQ       (SI)(DI*4), SI
+	MOVQ       R9, AX
+	NEGQ       AX
+	LEAQ       masks<>+0(SB), DX
+	VMOVUPS    32(DX)(AX*4), Y15
+	VMASKMOVPS (SI), Y15, Y12
+	VPMULLD    Y14, Y2, Y2
+	VPADDD     Y12, Y2, Y2
+	CMPQ       R8, $+4
+	JL         visited80
+	LEAQ       (SI)(DI*4), SI
+	MOVQ       R9, AX
+	NEGQ       AX
+	LEAQ       masks<>+0(SB), DX
+	VMOVUPS    32(DX)(AX*4), Y15
+	VMASKMOVPS (SI), Y15, Y12
+	VPMULLD    Y14, Y3, Y3
+	VPADDD     Y12, Y3, Y3
+
+visited80:
+	MOVQ    CX, SI
+	LEAQ    (SI), AX
+	VMOVAPS Y0, Y15
+	TESTQ   $0x00000008, R9
+	JZ      piece129
+	VMOVUPS Y15, (AX)
+
+piece129:
+	TESTQ        $0x00000004, R9
+	JZ           piece130
+	VMOVUPS      X15, (AX)
+	VEXTRACTF128 $0x01, Y15, X15
+	ADDQ         $0x10, AX
+
+piece130:
+	TESTQ    $0x00000002, R9
+	JZ       piece131
+	VMOVSD   X15, (AX)
+	VMOVHLPS X15, X15, X15
+	ADDQ     $0x08, AX
+
+piece131:
+	TESTQ  $0x00000001, R9
+	JZ     piece132
+	VMOVSS X15, (AX)
+
+piece132:
+	CMPQ    R8, $+2
+	JL      visited81
+	LEAQ    (SI)(DI*4), SI
+	LEAQ    (SI), AX
+	VMOVAPS Y1, Y15
+	TESTQ   $0x00000008, R9
+	JZ      piece133
+	VMOVUPS Y15, (AX)
+
+piece133:
+	TESTQ        $0x00000004, R9
+	JZ           piece134
+	VMOVUPS      X15, (AX)
+	VEXTRACTF128 $0x01, Y15, X15
+	ADDQ         $0x10, AX
+
+piece134:
+	TESTQ    $0x00000002, R9
+	JZ       piece135
+	VMOVSD   X15, (AX)
+	VMOVHLPS X15, X15, X15
+	ADDQ     $0x08, AX
+
+piece135:
+	TESTQ  $0x00000001, R9
+	JZ     piece136
+	VMOVSS X15, (AX)
+
+piece136:
+	CMPQ    R8, $+3
+	JL      visited81
+	LEAQ    (SI)(DI*4), SI
+	LEAQ    (SI), AX
+	VMOVAPS Y2, Y15
+	TESTQ   $0x00000008, R9
+	JZ      piece137
+	VMOVUPS Y15, (AX)
+
+piece137:
+	TESTQ        $0x00000004, R9
+	JZ           piece138
+	VMOVUPS      X15, (AX)
+	VEXTRACTF128 $0x01, Y15, X15
+	ADDQ         $0x10, AX
+
+piece138:
+	TESTQ    $0x00000002, R9
+	JZ       piece139
+	VMOVSD   X15, (AX)
+	VMOVHLPS X15, X15, X15
+	ADDQ     $0x08, AX
+
+piece139:
+	TESTQ  $0x00000001, R9
+	JZ     piece140
+	VMOVSS X15, (AX)
+
+piece140:
+	CMPQ    R8, $+4
+	JL      visited81
+	LEAQ    (SI)(DI*4), SI
+	LEAQ    (SI), AX
+	VMOVAPS Y3, Y15
+	TESTQ   $0x00000008, R9
+	JZ      piece141
+	VMOVUPS Y15, (AX)
+
+piece141:
+	TESTQ        $0x00000004, R9
+	JZ           piece142
+	VMOVUPS      X15, (AX)
+	VEXTRACTF128 $0x01, Y15, X15
+	ADDQ         $0x10, AX
+
+piece142:
+	TESTQ    $0x00000002, R9
+	JZ       piece143
+	VMOVSD   X15, (AX)
+	VMOVHLPS X15, X15, X15
+	ADDQ     $0x08, AX
+
+piece143:
+	TESTQ  $0x00000001, R9
+	JZ     piece144
+	VMOVSS X15, (AX)
+
+piece144:
+visited81:
+	JMP done78
+
+skip79:
+	MOVQ    ldc+112(FP), DI
+	MOVQ    m+0(FP), R8
+	MOVQ    DX, R9
+	MOVQ    CX, SI
+	VPMULLD Y14, Y0, Y0
+	LEAQ    (SI), AX
+	VMOVAPS Y0, Y15
+	TESTQ   $0x00000008, R9
+	JZ      piece145
+	VMOVUPS Y15, (AX)
+
+piece145:
+	TESTQ        $0x00000004, R9
+	JZ           piece146
+	VMOVUPS      X15, (AX)
+	VEXTRACTF128 $0x01, Y15, X15
+	ADDQ         $0x10, AX
+
+piece146:
+	TESTQ    $0x00000002, R9
+	JZ       piece147
+	VMOVSD   X15, (AX)
+	VMOVHLPS X15, X15, X15
+	ADDQ     $0x08, AX
+
+piece147:
+	TESTQ  $0x00000001, R9
+	JZ     piece148
+	VMOVSS X15, (AX)
+
+piece148:
+	CMPQ    R8, $+2
+	JL      visited82
+	LEAQ    (SI)(DI*4), SI
+	VPMULLD Y14, Y1, Y1
+	LEAQ    (SI), AX
+	VMOVAPS Y1, Y15
+	TESTQ   $0x00000008, R9
+	JZ      piece149
+	VMOVUPS Y15, (AX)
+
+piece149:
+	TESTQ        $0x00000004, R9
+	JZ           piece150
+	VMOVUPS      X15, (AX)
+	VEXTRACTF128 $0x01, Y15, X15
+	ADDQ         $0x10, AX
+
+piece150:
+	TESTQ    $0x00000002, R9
+	JZ       piece151
+	VMOVSD   X15, (AX)
+	VMOVHLPS X15, X15, X15
+	ADDQ     $0x08, AX
+
+piece151:
+	TESTQ  $0x00000001, R9
+	JZ     piece152
+	VMOVSS X15, (AX)
+
+piece152:
+	CMPQ    R8, $+3
+	JL      visited82
+	LEAQ    (SI)(DI*4), SI
+	VPMULLD Y14, Y2, Y2
+	LEAQ    (SI), AX
+	VMOVAPS Y2, Y15
+	TESTQ   $0x00000008, R9
+	JZ      piece153
+	VMOVUPS Y15, (AX)
+
+piece153:
+	TESTQ        $0x00000004, R9
+	JZ           piece154
+	VMOVUPS      X15, (AX)
+	VEXTRACTF128 $0x01, Y15, X15
+	ADDQ         $0x10, AX
+
+piece154:
+	TESTQ    $0x00000002, R9
+	JZ       piece155
+	VMOVSD   X15, (AX)
+	VMOVHLPS X15, X15, X15
+	ADDQ     $0x08, AX
+
+piece155:
+	TESTQ  $0x00000001, R9
+	JZ     piece156
+	VMOVSS X15, (AX)
+
+piece156:
+	CMPQ    R8, $+4
+	JL      visited82
+	LEAQ    (SI)(DI*4), SI
+	VPMULLD Y14, Y3, Y3
+	LEAQ    (SI), AX
+	VMOVAPS Y3, Y15
+	TESTQ   $0x00000008, R9
+	JZ      piece157
+	VMOVUPS Y15, (AX)
+
+piece157:
+	TESTQ        $0x00000004, R9
+	JZ           piece158
+	VMOVUPS      X15, (AX)
+	VEXTRACTF128 $0x01, Y15, X15
+	ADDQ         $0x10, AX
+
+piece158:
+	TESTQ    $0x00000002, R9
+	JZ       piece159
+	VMOVSD   X15, (AX)
+	VMOVHLPS X15, X15, X15
+	ADDQ     $0x08, AX
+
+piece159:
+	TESTQ  $0x00000001, R9
+	JZ     piece160
+	VMOVSS X15, (AX)
+
+piece160:
+visited82:
+done78:
+done71:
+	JMP done62
+
+skip63:
+done62:
+done1:
+	VZEROUPPER
+	RET
+
+// func stripPairs(m int, n int, k int, a []int32, lda int, b []int32, ldb int, c []int32, ldc int, alpha int32, add bool)
+// Requires: AVX, AVX2, MMX+
+TEXT ·stripPairs(SB), NOSPLIT, $8-125
+	MOVQ b_base+56(FP), AX
+	MOVQ c_base+88(FP), CX
+	MOVQ n+8(FP), DX
+	MOVQ a_base+24(FP), BX
+	MOVQ lda+48(FP), R12
+	LEAQ (BX)(R12*4), BX
+	LEAQ (BX)(R12*4), BX
+	LEAQ (BX)(R12*4), BX
+	LEAQ (BX)(R12*4), BX
+	LEAQ (BX)(R12*4), BX
+	LEAQ (BX)(R12*4), BX
+	MOVQ m+0(FP), R12
+	CMPQ R12, $+5
+	JL   skip2
+	CMPQ DX, $+9
+	JL   skip3
+
+loop4:
+	VXORPS     X0, X0, X0
+	VXORPS     X1, X1, X1
+	VXORPS     X2, X2, X2
+	VXORPS     X3, X3, X3
+	VXORPS     X4, X4, X4
+	VXORPS     X5, X5, X5
+	VXORPS     X6, X6, X6
+	VXORPS     X7, X7, X7
+	VXORPS     X8, X8, X8
+	VXORPS     X9, X9, X9
+	VXORPS     X10, X10, X10
+	VXORPS     X11, X11, X11
+	MOVQ       ldc+112(FP), R12
+	MOVQ       CX, R13
+	PREFETCHT0 63(R13)
+	LEAQ       (R13)(R12*4), R13
+	PREFETCHT0 63(R13)
+	LEAQ       (R13)(R12*4), R13
+	PREFETCHT0 63(R13)
+	LEAQ       (R13)(R12*4), R13
+	PREFETCHT0 63(R13)
+	LEAQ       (R13)(R12*4), R13
+	PREFETCHT0 63(R13)
+	LEAQ       (R13)(R12*4), R13
+	PREFETCHT0 63(R13)
+	LEAQ       (R13)(R12*4), R13
+	MOVQ       a_base+24(FP), SI
+	MOVQ       lda+48(FP), R14
+	MOVQ       m+0(FP), R12
+	LEAQ       (SI)(R14*4), DI
+	LEAQ       (DI)(R14*4), R8
+	LEAQ       (R8)(R14*4), R9
+	LEAQ       (R9)(R14*4), R10
+	MOVQ       R10, R11
+	CMPQ       R12, $+6
+	JL         skip5
+	LEAQ       (R10)(R14*4), R11
+
+skip5:
+	MOVQ   BX, R15
+	LEAQ   (BX)(R14*4), BX
+	MOVQ   ldb+80(FP), R14
+	IMUL3Q $0x00000004, R14, R14
+	IMUL3Q $0x00000010, R14, BP
+	MOVQ   AX, R13
+	MOVQ   k+16(FP), R12
+	CMPQ   R12, $+4
+	JL     skip6
+
+loop7:
+	PREFETCHT0   (R15)
+	VMOVUPS      (R13), Y12
+	VMOVUPS      32(R13), Y13
+	PREFETCHT0   (R13)(BP*1)
+	LEAQ         (R13)(R14*1), R13
+	VBROADCASTSS (SI), Y14
+	VPMADDWD     Y12, Y14, Y15
+	VPADDD       Y15, Y0, Y0
+	VPMADDWD     Y13, Y14, Y15
+	VPADDD       Y15, Y1, Y1
+	VBROADCASTSS (DI), Y14
+	VPMADDWD     Y12, Y14, Y15
+	VPADDD       Y15, Y2, Y2
+	VPMADDWD     Y13, Y14, Y15
+	VPADDD       Y15, Y3, Y3
+	VBROADCASTSS (R8), Y14
+	VPMADDWD     Y12, Y14, Y15
+	VPADDD       Y15, Y4, Y4
+	VPMADDWD     Y13, Y14, Y15
+	VPADDD       Y15, Y5, Y5
+	VBROADCASTSS (R9), Y14
+	VPMADDWD     Y12, Y14, Y15
+	VPADDD       Y15, Y6, Y6
+	VPMADDWD     Y13, Y14, Y15
+	VPADDD       Y15, Y7, Y7
+	VBROADCASTSS (R10), Y14
+	VPMADDWD     Y12, Y14, Y15
+	VPADDD       Y15, Y8, Y8
+	VPMADDWD     Y13, Y14, Y15
+	VPADDD       Y15, Y9, Y9
+	VBROADCASTSS (R11), Y14
+	VPMADDWD     Y12, Y14, Y15
+	VPADDD       Y15, Y10, Y10
+	VPMADDWD     Y13, Y14, Y15
+	VPADDD       Y15, Y11, Y11
+	VMOVUPS      (R13), Y12
+	VMOVUPS      32(R13), Y13
+	PREFETCHT0   (R13)(BP*1)
+	LEAQ         (R13)(R14*1), R13
+	VBROADCASTSS 4(SI), Y14
+	VPMADDWD     Y12, Y14, Y15
+	VPADDD       Y15, Y0, Y0
+	VPMADDWD     Y13, Y14, Y15
+	VPADDD       Y15, Y1, Y1
+	VBROADCASTSS 4(DI), Y14
+	VPMADDWD     Y12, Y14, Y15
+	VPADDD       Y15, Y2, Y2
+	VPMADDWD     Y13, Y14, Y15
+	VPADDD       Y15, Y3, Y3
+	VBROADCASTSS 4(R8), Y14
+	VPMADDWD     Y12, Y14, Y15
+	VPADDD       Y15, Y4, Y4
+	VPMADDWD     Y13, Y14, Y15
+	VPADDD       Y15, Y5, Y5
+	VBROADCASTSS 4(R9), Y14
+	VPMADDWD     Y12, Y14, Y15
+	VPADDD       Y15, Y6, Y6
+	VPMADDWD     Y13, Y14, Y15
+	VPADDD       Y15, Y7, Y7
+	VBROADCASTSS 4(R10), Y14
+	VPMADDWD     Y12, Y14, Y15
+	VPADDD       Y15, Y8, Y8
+	VPMADDWD     Y13, Y14, Y15
+	VPADDD       Y15, Y9, Y9
+	VBROADCASTSS 4(R11), Y14
+	VPMADDWD     Y12, Y14, Y15
+	VPADDD       Y15, Y10, Y10
+	VPMADDWD     Y13, Y14, Y15
+	VPADDD       Y15, Y11, Y11
+	VMOVUPS      (R13), Y12
+	VMOVUPS      32(R13), Y13
+	PREFETCHT0   (R13)(BP*1)
+	LEAQ         (R13)(R14*1), R13
+	VBROADCASTSS 8(SI), Y14
+	VPMADDWD     Y12, Y14, Y15
+	VPADDD       Y15, Y0, Y0
+	VPMADDWD     Y13, Y14, Y15
+	VPADDD       Y15, Y1, Y1
+	VBROADCASTSS 8(DI), Y14
+	VPMADDWD     Y12, Y14, Y15
+	VPADDD       Y15, Y2, Y2
+	VPMADDWD     Y13, Y14, Y15
+	VPADDD       Y15, Y3, Y3
+	VBROADCASTSS 8(R8), Y14
+	VPMADDWD     Y12, Y14, Y15
+	VPADDD       Y15, Y4, Y4
+	VPMADDWD     Y13, Y14, Y15
+	VPADDD       Y15, Y5, Y5
+	VBROADCASTSS 8(R9), Y14
+	VPMADDWD     Y12, Y14, Y15
+	VPADDD       Y15, Y6, Y6
+	VPMADDWD     Y13, Y14, Y15
+	VPADDD       Y15, Y7, Y7
+	VBROADCASTSS 8(R10), Y14
+	VPMADDWD     Y12, Y14, Y15
+	VPADDD       Y15, Y8, Y8
+	VPMADDWD     Y13, Y14, Y15
+	VPADDD       Y15, Y9, Y9
+	VBROADCASTSS 8(R11), Y14
+	VPMADDWD     Y12, Y14, Y15
+	VPADDD       Y15, Y10, Y10
+	VPMADDWD     Y13, Y14, Y15
+	VPADDD       Y15, Y11, Y11
+	VMOVUPS      (R13), Y12
+	VMOVUPS      32(R13), Y13
+	PREFETCHT0   (R13)(BP*1)
+	LEAQ         (R13)(R14*1), R13
+	VBROADCASTSS 12(SI), Y14
+	VPMADDWD     Y12, Y14, Y15
+	VPADDD       Y15, Y0, Y0
+	VPMADDWD     Y13, Y14, Y15
+	VPADDD       Y15, Y1, Y1
+	VBROADCASTSS 12(DI), Y14
+	VPMADDWD     Y12, Y14, Y15
+	VPADDD       Y15, Y2, Y2
+	VPMADDWD     Y13, Y14, Y15
+	VPADDD       Y15, Y3, Y3
+	VBROADCASTSS 12(R8), Y14
+	VPMADDWD     Y12, Y14, Y15
+	VPADDD       Y15, Y4, Y4
+	VPMADDWD     Y13, Y14, Y15
+	VPADDD       Y15, Y5, Y5
+	VBROADCASTSS 12(R9), Y14
+	VPMADDWD     Y12, Y14, Y15
+	VPADDD       Y15, Y6, Y6
+	VPMADDWD     Y13, Y14, Y15
+	VPADDD       Y15, Y7, Y7
+	VBROADCASTSS 12(R10), Y14
+	VPMADDWD     Y12, Y14, Y15
+	VPADDD       Y15, Y8, Y8
+	VPMADDWD     Y13, Y14, Y15
+	VPADDD       Y15, Y9, Y9
+	VBROADCASTSS 12(R11), Y14
+	VPMADDWD     Y12, Y14, Y15
+	VPADDD       Y15, Y10, Y10
+	VPMADDWD     Y13, Y14, Y15
+	VPADDD       Y15, Y11, Y11
+	LEAQ         16(SI), SI
+	LEAQ         16(DI), DI
+	LEAQ         16(R8), R8
+	LEAQ         16(R9), R9
+	LEAQ         16(R10), R10
+	LEAQ         16(R11), R11
+	LEAQ         16(R15), R15
+	LEAQ         -4(R12), R12
+	CMPQ         R12, $+4
+	JGE          loop7
+
+skip6:
+	CMPQ R12, $+1
+	JL   skip8
+
+loop9:
+	VMOVUPS      (R13), Y12
+	VMOVUPS      32(R13), Y13
+	PREFETCHT0   (R13)(BP*1)
+	LEAQ         (R13)(R14*1), R13
+	VBROADCASTSS (SI), Y14
+	VPMADDWD     Y12, Y14, Y15
+	VPADDD       Y15, Y0, Y0
+	VPMADDWD     Y13, Y14, Y15
+	VPADDD       Y15, Y1, Y1
+	VBROADCASTSS (DI), Y14
+	VPMADDWD     Y12, Y14, Y15
+	VPADDD       Y15, Y2, Y2
+	VPMADDWD     Y13, Y14, Y15
+	VPADDD       Y15, Y3, Y3
+	VBROADCASTSS (R8), Y14
+	VPMADDWD     Y12, Y14, Y15
+	VPADDD       Y15, Y4, Y4
+	VPMADDWD     Y13, Y14, Y15
+	VPADDD       Y15, Y5, Y5
+	VBROADCASTSS (R9), Y14
+	VPMADDWD     Y12, Y14, Y15
+	VPADDD       Y15, Y6, Y6
+	VPMADDWD     Y13, Y14, Y15
+	VPADDD       Y15, Y7, Y7
+	VBROADCASTSS (R10), Y14
+	VPMADDWD     Y12, Y14, Y15
+	VPADDD       Y15, Y8, Y8
+	VPMADDWD     Y13, Y14, Y15
+	VPADDD       Y15, Y9, Y9
+	VBROADCASTSS (R11), Y14
+	VPMADDWD     Y12, Y14, Y15
+	VPADDD       Y15, Y10, Y10
+	VPMADDWD     Y13, Y14, Y15
+	VPADDD       Y15, Y11, Y11
+	LEAQ         4(SI), SI
+	LEAQ         4(DI), DI
+	LEAQ         4(R8), R8
+	LEAQ         4(R9), R9
+	LEAQ         4(R10), R10
+	LEAQ         4(R11), R11
+	LEAQ         -1(R12), R12
+	CMPQ         R12, $+1
+	JGE          loop9
+
+skip8:
+	VBROADCASTSS alpha+120(FP), Y14
+	CMPQ         DX, $+16
+	JL           skip11
+	MOVBQZX      add+124(FP), R12
+	CMPQ         R12, $+1
+	JL           skip13
+	MOVQ         ldc+112(FP), DI
+	MOVQ         m+0(FP), R8
+	MOVQ         CX, SI
+	VMOVUPS      (SI), Y12
+	VPMULLD      Y14, Y0, Y0
+	VPADDD       Y12, Y0, Y0
+	VMOVUPS      32(SI), Y12
+	VPMULLD      Y14, Y1, Y1
+	VPADDD       Y12, Y1, Y1
+	LEAQ         (SI)(DI*4), SI
+	VMOVUPS      (SI), Y12
+	VPMULLD      Y14, Y2, Y2
+	VPADDD       Y12, Y2, Y2
+	VMOVUPS      32(SI), Y12
+	VPMULLD      Y14, Y3, Y3
+	VPADDD       Y12, Y3, Y3
+	LEAQ         (SI)(DI*4), SI
+	VMOVUPS      (SI), Y12
+	VPMULLD      Y14, Y4, Y4
+	VPADDD       Y12, Y4, Y4
+	VMOVUPS      32(SI), Y12
+	VPMULLD      Y14, Y5, Y5
+	VPADDD       Y12, Y5, Y5
+	LEAQ         (SI)(DI*4), SI
+	VMOVUPS      (SI), Y12
+	VPMULLD      Y14, Y6, Y6
+	VPADDD       Y12, Y6, Y6
+	VMOVUPS      32(SI), Y12
+	VPMULLD      Y14, Y7, Y7
+	VPADDD       Y12, Y7, Y7
+	LEAQ         (SI)(DI*4), SI
+	VMOVUPS      (SI), Y12
+	VPMULLD      Y14, Y8, Y8
+	VPADDD       Y12, Y8, Y8
+	VMOVUPS      32(SI), Y12
+	VPMULLD      Y14, Y9, Y9
+	VPADDD       Y12, Y9, Y9
+	CMPQ         R8, $+6
+	JL           visited14
+	LEAQ         (SI)(DI*4), SI
+	VMOVUPS      (SI), Y12
+	VPMULLD      Y14, Y10, Y10
+	VPADDD       Y12, Y10, Y10
+	VMOVUPS      32(SI), Y12
+	VPMULLD      Y14, Y11, Y11
+	VPADDD       Y12, Y11, Y11
+
+visited14:
+	MOVQ    CX, SI
+	VMOVUPS Y0, (SI)
+	VMOVUPS Y1, 32(SI)
+	LEAQ    (SI)(DI*4), SI
+	VMOVUPS Y2, (SI)
+	VMOVUPS Y3, 32(SI)
+	LEAQ    (SI)(DI*4), SI
+	VMOVUPS Y4, (SI)
+	VMOVUPS Y5, 32(SI)
+	LEAQ    (SI)(DI*4), SI
+	VMOVUPS Y6, (SI)
+	VMOVUPS Y7, 32(SI)
+	LEAQ    (SI)(DI*4), SI
+	VMOVUPS Y8, (SI)
+	VMOVUPS Y9, 32(SI)
+	CMPQ    R8, $+6
+	JL      visited15
+	LEAQ    (SI)(DI*4), SI
+	VMOVUPS Y10, (SI)
+	VMOVUPS Y11, 32(SI)
+
+visited15:
+	JMP done12
+
+skip13:
+	MOVQ    ldc+112(FP), DI
+	MOVQ    m+0(FP), R8
+	MOVQ    CX, SI
+	VPMULLD Y14, Y0, Y0
+	VMOVUPS Y0, (SI)
+	VPMULLD Y14, Y1, Y1
+	VMOVUPS Y1, 32(SI)
+	LEAQ    (SI)(DI*4), SI
+	VPMULLD Y14, Y2, Y2
+	VMOVUPS Y2, (SI)
+	VPMULLD Y14, Y3, Y3
+	VMOVUPS Y3, 32(SI)
+	LEAQ    (SI)(DI*4), SI
+	VPMULLD Y14, Y4, Y4
+	VMOVUPS Y4, (SI)
+	VPMULLD Y14, Y5, Y5
+	VMOVUPS Y5, 32(SI)
+	LEAQ    (SI)(DI*4), SI
+	VPMULLD Y14, Y6, Y6
+	VMOVUPS Y6, (SI)
+	VPMULLD Y14, Y7, Y7
+	VMOVUPS Y7, 32(SI)
+	LEAQ    (SI)(DI*4), SI
+	VPMULLD Y14, Y8, Y8
+	VMOVUPS Y8, (SI)
+	VPMULLD Y14, Y9, Y9
+	VMOVUPS Y9, 32(SI)
+	CMPQ    R8, $+6
+	JL      visited16
+	LEAQ    (SI)(DI*4), SI
+	VPMULLD Y14, Y10, Y10
+	VMOVUPS Y10, (SI)
+	VPMULLD Y14, Y11, Y11
+	VMOVUPS Y11, 32(SI)
+
+visited16:
+done12:
+	JMP done10
+
+skip11:
+	MOVBQZX    add+124(FP), R12
+	CMPQ       R12, $+1
+	JL         skip18
+	MOVQ       ldc+112(FP), DI
+	MOVQ       m+0(FP), R8
+	LEAQ       -8(DX), R9
+	MOVQ       CX, SI
+	VMOVUPS    (SI), Y12
+	VPMULLD    Y14, Y0, Y0
+	VPADDD     Y12, Y0, Y0
+	MOVQ       R9, R10
+	NEGQ       R10
+	LEAQ       masks<>+0(SB), R11
+	VMOVUPS    32(R11)(R10*4), Y15
+	VMASKMOVPS 32(SI), Y15, Y12
+	VPMULLD    Y14, Y1, Y1
+	VPADDD     Y12, Y1, Y1
+	LEAQ       (SI)(DI*4), SI
+	VMOVUPS    (SI), Y12
+	VPMULLD    Y14, Y2, Y2
+	VPADDD     Y12, Y2, Y2
+	MOVQ       R9, R10
+	NEGQ       R10
+	LEAQ       masks<>+0(SB), R11
+	VMOVUPS    32(R11)(R10*4), Y15
+	VMASKMOVPS 32(SI), Y15, Y12
+	VPMULLD    Y14, Y3, Y3
+	VPADDD     Y12, Y3, Y3
+	LEAQ       (SI)(DI*4), SI
+	VMOVUPS    (SI), Y12
+	VPMULLD    Y14, Y4, Y4
+	VPADDD     Y12, Y4, Y4
+	MOVQ       R9, R10
+	NEGQ       R10
+	LEAQ       masks<>+0(SB), R11
+	VMOVUPS    32(R11)(R10*4), Y15
+	VMASKMOVPS 32(SI), Y15, Y12
+	VPMULLD    Y14, Y5, Y5
+	VPADDD     Y12, Y5, Y5
+	LEAQ       (SI)(DI*4), SI
+	VMOVUPS    (SI), Y12
+	VPMULLD    Y14, Y6, Y6
+	VPADDD     Y12, Y6, Y6
+	MOVQ       R9, R10
+	NEGQ       R10
+	LEAQ       masks<>+0(SB), R11
+	VMOVUPS    32(R11)(R10*4), Y15
+	VMASKMOVPS 32(SI), Y15, Y12
+	VPMULLD    Y14, Y7, Y7
+	VPADDD     Y12, Y7, Y7
+	LEAQ       (SI)(DI*4), SI
+	VMOVUPS    (SI), Y12
+	VPMULLD    Y14, Y8, Y8
+	VPADDD     Y12, Y8, Y8
+	MOVQ       R9, R10
+	NEGQ       R10
+	LEAQ       masks<>+0(SB), R11
+	VMOVUPS    32(R11)(R10*4), Y15
+	VMASKMOVPS 32(SI), Y15, Y12
+	VPMULLD    Y14, Y9, Y9
+	VPADDD     Y12, Y9, Y9
+	CMPQ       R8, $+6
+	JL         visited19
+	LEAQ       (SI)(DI*4), SI
+	VMOVUPS    (SI), Y12
+	VPMULLD    Y14, Y10, Y10
+	VPADDD     Y12, Y10, Y10
+	MOVQ       R9, R10
+	NEGQ       R10
+	LEAQ       masks<>+0(SB), R11
+	VMOVUPS    32(R11)(R10*4), Y15
+	VMASKMOVPS 32(SI), Y15, Y12
+	VPMULLD    Y14, Y11, Y11
+	VPADDD     Y12, Y11, Y11
+
+visited19:
+	MOVQ    CX, SI
+	VMOVUPS Y0, (SI)
+	LEAQ    32(SI), R10
+	VMOVAPS Y1, Y15
+	TESTQ   $0x00000008, R9
+	JZ      piece1
+	VMOVUPS Y15, (R10)
+
+piece1:
+	TESTQ        $0x00000004, R9
+	JZ           piece2
+	VMOVUPS      X15, (R10)
+	VEXTRACTF128 $0x01, Y15, X15
+	ADDQ         $0x10, R10
+
+piece2:
+	TESTQ    $0x00000002, R9
+	JZ       piece3
+	VMOVSD   X15, (R10)
+	VMOVHLPS X15, X15, X15
+	ADDQ     $0x08, R10
+
+piece3:
+	TESTQ  $0x00000001, R9
+	JZ     piece4
+	VMOVSS X15, (R10)
+
+piece4:
+	LEAQ    (SI)(DI*4), SI
+	VMOVUPS Y2, (SI)
+	LEAQ    32(SI), R10
+	VMOVAPS Y3, Y15
+	TESTQ   $0x00000008, R9
+	JZ      piece5
+	VMOVUPS Y15, (R10)
+
+piece5:
+	TESTQ        $0x00000004, R9
+	JZ           piece6
+	VMOVUPS      X15, (R10)
+	VEXTRACTF128 $0x01, Y15, X15
+	ADDQ         $0x10, R10
+
+piece6:
+	TESTQ    $0x00000002, R9
+	JZ       piece7
+	VMOVSD   X15, (R10)
+	VMOVHLPS X15, X15, X15
+	ADDQ     $0x08, R10
+
+piece7:
+	TESTQ  $0x00000001, R9
+	JZ     piece8
+	VMOVSS X15, (R10)
+
+piece8:
+	LEAQ    (SI)(DI*4), SI
+	VMOVUPS Y4, (SI)
+	LEAQ    32(SI), R10
+	VMOVAPS Y5, Y15
+	TESTQ   $0x00000008, R9
+	JZ      piece9
+	VMOVUPS Y15, (R10)
+
+piece9:
+	TESTQ        $0x00000004, R9
+	JZ           piece10
+	VMOVUPS      X15, (R10)
+	VEXTRACTF128 $0x01, Y15, X15
+	ADDQ         $0x10, R10
+
+piece10:
+	TESTQ    $0x00000002, R9
+	JZ       piece11
+	VMOVSD   X15, (R10)
+	VMOVHLPS X15, X15, X15
+	ADDQ     $0x08, R10
+
+piece11:
+	TESTQ  $0x00000001, R9
+	JZ     piece12
+	VMOVSS X15, (R10)
+
+piece12:
+	LEAQ    (SI)(DI*4), SI
+	VMOVUPS Y6, (SI)
+	LEAQ    32(SI), R10
+	VMOVAPS Y7, Y15
+	TESTQ   $0x00000008, R9
+	JZ      piece13
+	VMOVUPS Y15, (R10)
+
+piece13:
+	TESTQ        $0x00000004, R9
+	JZ           piece14
+	VMOVUPS      X15, (R10)
+	VEXTRACTF128 $0x01, Y15, X15
+	ADDQ         $0x10, R10
+
+piece14:
+	TESTQ    $0x00000002, R9
+	JZ       piece15
+	VMOVSD   X15, (R10)
+	VMOVHLPS X15, X15, X15
+	ADDQ     $0x08, R10
+
+piece15:
+	TESTQ  $0x00000001, R9
+	JZ     piece16
+	VMOVSS X15, (R10)
+
+piece16:
+	LEAQ    (SI)(DI*4), SI
+	VMOVUPS Y8, (SI)
+	LEAQ    32(SI), R10
+	VMOVAPS Y9, Y15
+	TESTQ   $0x00000008, R9
+	JZ      piece17
+	VMOVUPS Y15, (R10)
+
+piece17:
+	TESTQ        $0x00000004, R9
+	JZ           piece18
+	VMOVUPS      X15, (R10)
+	VEXTRACTF128 $0x01, Y15, X15
+	ADDQ         $0x10, R10
+
+piece18:
+	TESTQ    $0x00000002, R9
+	JZ       piece19
+	VMOVSD   X15, (R10)
+	VMOVHLPS X15, X15, X15
+	ADDQ     $0x08, R10
+
+piece19:
+	TESTQ  $0x00000001, R9
+	JZ     piece20
+	VMOVSS X15, (R10)
+
+piece20:
+	CMPQ    R8, $+6
+	JL      visited20
+	LEAQ    (SI)(DI*4), SI
+	VMOVUPS Y10, (SI)
+	LEAQ    32(SI), SI
+	VMOVAPS Y11, Y15
+	TESTQ   $0x00000008, R9
+	JZ      piece21
+	VMOVUPS Y15, (SI)
+
+piece21:
+	TESTQ        $0x00000004, R9
+	JZ           piece22
+	VMOVUPS      X15, (SI)
+	VEXTRACTF128 $0x01, Y15, X15
+	ADDQ         $0x10, SI
+
+piece22:
+	TESTQ    $0x00000002, R9
+	JZ       piece23
+	VMOVSD   X15, (SI)
+	VMOVHLPS X15, X15, X15
+	ADDQ     $0x08, SI
+
+piece23:
+	TESTQ  $0x00000001, R9
+	JZ     piece24
+	VMOVSS X15, (SI)
+
+piece24:
+visited20:
+	JMP done17
+
+skip18:
+	MOVQ    ldc+112(FP), DI
+	MOVQ    m+0(FP), R8
+	LEAQ    -8(DX), R9
+	MOVQ    CX, SI
+	VPMULLD Y14, Y0, Y0
+	VMOVUPS Y0, (SI)
+	VPMULLD Y14, Y1, Y1
+	LEAQ    32(SI), R10
+	VMOVAPS Y1, Y15
+	TESTQ   $0x00000008, R9
+	JZ      piece25
+	VMOVUPS Y15, (R10)
+
+piece25:
+	TESTQ        $0x00000004, R9
+	JZ           piece26
+	VMOVUPS      X15, (R10)
+	VEXTRACTF128 $0x01, Y15, X15
+	ADDQ         $0x10, R10
+
+piece26:
+	TESTQ    $0x00000002, R9
+	JZ       piece27
+	VMOVSD   X15, (R10)
+	VMOVHLPS X15, X15, X15
+	ADDQ     $0x08, R10
+
+piece27:
+	TESTQ  $0x00000001, R9
+	JZ     piece28
+	VMOVSS X15, (R10)
+
+piece28:
+	LEAQ    (SI)(DI*4), SI
+	VPMULLD Y14, Y2, Y2
+	VMOVUPS Y2, (SI)
+	VPMULLD Y14, Y3, Y3
+	LEAQ    32(SI), R10
+	VMOVAPS Y3, Y15
+	TESTQ   $0x00000008, R9
+	JZ      piece29
+	VMOVUPS Y15, (R10)
+
+piece29:
+	TESTQ        $0x00000004, R9
+	JZ           piece30
+	VMOVUPS      X15, (R10)
+	VEXTRACTF128 $0x01, Y15, X15
+	ADDQ         $0x10, R10
+
+piece30:
+	TESTQ    $0x00000002, R9
+	JZ       piece31
+	VMOVSD   X15, (R10)
+	VMOVHLPS X15, X15, X15
+	ADDQ     $0x08, R10
+
+piece31:
+	TESTQ  $0x00000001, R9
+	JZ     piece32
+	VMOVSS X15, (R10)
+
+piece32:
+	LEAQ    (SI)(DI*4), SI
+	VPMULLD Y14, Y4, Y4
+	VMOVUPS Y4, (SI)
+	VPMULLD Y14, Y5, Y5
+	LEAQ    32(SI), R10
+	VMOVAPS Y5, Y15
+	TESTQ   $0x00000008, R9
+	JZ      piece33
+	VMOVUPS Y15, (R10)
+
+piece33:
+	TESTQ        $0x00000004, R9
+	JZ           piece34
+	VMOVUPS      X15, (R10)
+	VEXTRACTF128 $0x01, Y15, X15
+	ADDQ         $0x10, R10
+
+piece34:
+	TESTQ    $0x00000002, R9
+	JZ       piece35
+	VMOVSD   X15, (R10)
+	VMOVHLPS X15, X15, X15
+	ADDQ     $0x08, R10
+
+piece35:
+	TESTQ  $0x00000001, R9
+	JZ     piece36
+	VMOVSS X15, (R10)
+
+piece36:
+	LEAQ    (SI)(DI*4), SI
+	VPMULLD Y14, Y6, Y6
+	VMOVUPS Y6, (SI)
+	VPMULLD Y14, Y7, Y7
+	LEAQ    32(SI), R10
+	VMOVAPS Y7, Y15
+	TESTQ   $0x00000008, R9
+	JZ      piece37
+	VMOVUPS Y15, (R10)
+
+piece37:
+	TESTQ        $0x00000004, R9
+	JZ           piece38
+	VMOVUPS      X15, (R10)
+	VEXTRACTF128 $0x01, Y15, X15
+	ADDQ         $0x10, R10
+
+piece38:
+	TESTQ    $0x00000002, R9
+	JZ       piece39
+	VMOVSD   X15, (R10)
+	VMOVHLPS X15, X15, X15
+	ADDQ     $0x08, R10
+
+piece39:
+	TESTQ  $0x00000001, R9
+	JZ     piece40
+	VMOVSS X15, (R10)
+
+piece40:
+	LEAQ    (SI)(DI*4), SI
+	VPMULLD Y14, Y8, Y8
+	VMOVUPS Y8, (SI)
+	VPMULLD Y14, Y9, Y9
+	LEAQ    32(SI), R10
+	VMOVAPS Y9, Y15
+	TESTQ   $0x00000008, R9
+	JZ      piece41
+	VMOVUPS Y15, (R10)
+
+piece41:
+	TESTQ        $0x00000004, R9
+	JZ           piece42
+	VMOVUPS      X15, (R10)
+	VEXTRACTF128 $0x01, Y15, X15
+	ADDQ         $0x10, R10
+
+piece42:
+	TESTQ    $0x00000002, R9
+	JZ       piece43
+	VMOVSD   X15, (R10)
+	VMOVHLPS X15, X15, X15
+	ADDQ     $0x08, R10
+
+piece43:
+	TESTQ  $0x00000001, R9
+	JZ     piece44
+	VMOVSS X15, (R10)
+
+piece44:
+	CMPQ    R8, $+6
+	JL      visited21
+	LEAQ    (SI)(DI*4), SI
+	VPMULLD Y14, Y10, Y10
+	VMOVUPS Y10, (SI)
+	VPMULLD Y14, Y11, Y11
+	LEAQ    32(SI), SI
+	VMOVAPS Y11, Y15
+	TESTQ   $0x00000008, R9
+	JZ      piece45
+	VMOVUPS Y15, (SI)
+
+piece45:
+	TESTQ        $0x00000004, R9
+	JZ           piece46
+	VMOVUPS      X15, (SI)
+	VEXTRACTF128 $0x01, Y15, X15
+	ADDQ         $0x10, SI
+
+piece46:
+	TESTQ    $0x00000002, R9
+	JZ       piece47
+	VMOVSD   X15, (SI)
+	VMOVHLPS X15, X15, X15
+	ADDQ     $0x08, SI
+
+piece47:
+	TESTQ  $0x00000001, R9
+	JZ     piece48
+	VMOVSS X15, (SI)
+
+piece48:
+visited21:
+done17:
+done10:
+	LEAQ 64(AX), AX
+	LEAQ 64(CX), CX
+	LEAQ -16(DX), DX
+	CMPQ DX, $+9
+	JGE  loop4
+
+skip3:
+	CMPQ       DX, $+1
+	JL         skip23
+	VXORPS     X0, X0, X0
+	VXORPS     X1, X1, X1
+	VXORPS     X2, X2, X2
+	VXORPS     X3, X3, X3
+	VXORPS     X4, X4, X4
+	VXORPS     X5, X5, X5
+	MOVQ       ldc+112(FP), R12
+	MOVQ       CX, R13
+	PREFETCHT0 31(R13)
+	LEAQ       (R13)(R12*4), R13
+	PREFETCHT0 31(R13)
+	LEAQ       (R13)(R12*4), R13
+	PREFETCHT0 31(R13)
+	LEAQ       (R13)(R12*4), R13
+	PREFETCHT0 31(R13)
+	LEAQ       (R13)(R12*4), R13
+	PREFETCHT0 31(R13)
+	LEAQ       (R13)(R12*4), R13
+	PREFETCHT0 31(R13)
+	LEAQ       (R13)(R12*4), R13
+	MOVQ       a_base+24(FP), SI
+	MOVQ       lda+48(FP), R14
+	MOVQ       m+0(FP), R12
+	LEAQ       (SI)(R14*4), DI
+	LEAQ       (DI)(R14*4), R8
+	LEAQ       (R8)(R14*4), R9
+	LEAQ       (R9)(R14*4), R10
+	MOVQ       R10, R11
+	CMPQ       R12, $+6
+	JL         skip24
+	LEAQ       (R10)(R14*4), R11
+
+skip24:
+	MOVQ   BX, R15
+	LEAQ   (BX)(R14*4), BX
+	MOVQ   ldb+80(FP), R14
+	IMUL3Q $0x00000004, R14, R14
+	IMUL3Q $0x00000010, R14, BP
+	MOVQ   AX, R13
+	MOVQ   k+16(FP), R12
+	CMPQ   R12, $+4
+	JL     skip25
+
+loop26:
+	PREFETCHT0   (R15)
+	VMOVUPS      (R13), Y12
+	PREFETCHT0   (R13)(BP*1)
+	LEAQ         (R13)(R14*1), R13
+	VBROADCASTSS (SI), Y14
+	VPMADDWD     Y12, Y14, Y15
+	VPADDD       Y15, Y0, Y0
+	VBROADCASTSS (DI), Y14
+	VPMADDWD     Y12, Y14, Y15
+	VPADDD       Y15, Y1, Y1
+	VBROADCASTSS (R8), Y14
+	VPMADDWD     Y12, Y14, Y15
+	VPADDD       Y15, Y2, Y2
+	VBROADCASTSS (R9), Y14
+	VPMADDWD     Y12, Y14, Y15
+	VPADDD       Y15, Y3, Y3
+	VBROADCASTSS (R10), Y14
+	VPMADDWD     Y12, Y14, Y15
+	VPADDD       Y15, Y4, Y4
+	VBROADCASTSS (R11), Y14
+	VPMADDWD     Y12, Y14, Y15
+	VPADDD       Y15, Y5, Y5
+	VMOVUPS      (R13), Y12
+	PREFETCHT0   (R13)(BP*1)
+	LEAQ         (R13)(R14*1), R13
+	VBROADCASTSS 4(SI), Y14
+	VPMADDWD     Y12, Y14, Y15
+	VPADDD       Y15, Y0, Y0
+	VBROADCASTSS 4(DI), Y14
+	VPMADDWD     Y12, Y14, Y15
+	VPADDD       Y15, Y1, Y1
+	VBROADCASTSS 4(R8), Y14
+	VPMADDWD     Y12, Y14, Y15
+	VPADDD       Y15, Y2, Y2
+	VBROADCASTSS 4(R9), Y14
+	VPMADDWD     Y12, Y14, Y15
+	VPADDD       Y15, Y3, Y3
+	VBROADCASTSS 4(R10), Y14
+	VPMADDWD     Y12, Y14, Y15
+	VPADDD       Y15, Y4, Y4
+	VBROADCASTSS 4(R11), Y14
+	VPMADDWD     Y12, Y14, Y15
+	VPADDD       Y15, Y5, Y5
+	VMOVUPS      (R13), Y12
+	PREFETCHT0   (R13)(BP*1)
+	LEAQ         (R13)(R14*1), R13
+	VBROADCASTSS 8(SI), Y14
+	VPMADDWD     Y12, Y14, Y15
+	VPADDD       Y15, Y0, Y0
+	VBROADCASTSS 8(DI), Y14
+	VPMADDWD     Y12, Y14, Y15
+	VPADDD       Y15, Y1, Y1
+	VBROADCASTSS 8(R8), Y14
+	VPMADDWD     Y12, Y14, Y15
+	VPADDD       Y15, Y2, Y2
+	VBROADCASTSS 8(R9), Y14
+	VPMADDWD     Y12, Y14, Y15
+	VPADDD       Y15, Y3, Y3
+	VBROADCASTSS 8(R10), Y14
+	VPMADDWD     Y12, Y14, Y15
+	VPADDD       Y15, Y4, Y4
+	VBROADCASTSS 8(R11), Y14
+	VPMADDWD     Y12, Y14, Y15
+	VPADDD       Y15, Y5, Y5
+	VMOVUPS      (R13), Y12
+	PREFETCHT0   (R13)(BP*1)
+	LEAQ         (R13)(R14*1), R13
+	VBROADCASTSS 12(SI), Y14
+	VPMADDWD     Y12, Y14, Y15
+	VPADDD       Y15, Y0, Y0
+	VBROADCASTSS 12(DI), Y14
+	VPMADDWD     Y12, Y14, Y15
+	VPADDD       Y15, Y1, Y1
+	VBROADCASTSS 12(R8), Y14
+	VPMADDWD     Y12, Y14, Y15
+	VPADDD       Y15, Y2, Y2
+	VBROADCASTSS 12(R9), Y14
+	VPMADDWD     Y12, Y14, Y15
+	VPADDD       Y15, Y3, Y3
+	VBROADCASTSS 12(R10), Y14
+	VPMADDWD     Y12, Y14, Y15
+	VPADDD       Y15, Y4, Y4
+	VBROADCASTSS 12(R11), Y14
+	VPMADDWD     Y12, Y14, Y15
+	VPADDD       Y15, Y5, Y5
+	LEAQ         16(SI), SI
+	LEAQ         16(DI), DI
+	LEAQ         16(R8), R8
+	LEAQ         16(R9), R9
+	LEAQ         16(R10), R10
+	LEAQ         16(R11), R11
+	LEAQ         16(R15), R15
+	LEAQ         -4(R12), R12
+	CMPQ         R12, $+4
+	JGE          loop26
+
+skip25:
+	CMPQ R12, $+1
+	JL   skip27
+
+loop28:
+	VMOVUPS      (R13), Y12
+	PREFETCHT0   (R13)(BP*1)
+	LEAQ         (R13)(R14*1), R13
+	VBROADCASTSS (SI), Y14
+	VPMADDWD     Y12, Y14, Y15
+	VPADDD       Y15, Y0, Y0
+	VBROADCASTSS (DI), Y14
+	VPMADDWD     Y12, Y14, Y15
+	VPADDD       Y15, Y1, Y1
+	VBROADCASTSS (R8), Y14
+	VPMADDWD     Y12, Y14, Y15
+	VPADDD       Y15, Y2, Y2
+	VBROADCASTSS (R9), Y14
+	VPMADDWD     Y12, Y14, Y15
+	VPADDD       Y15, Y3, Y3
+	VBROADCASTSS (R10), Y14
+	VPMADDWD     Y12, Y14, Y15
+	VPADDD       Y15, Y4, Y4
+	VBROADCASTSS (R11), Y14
+	VPMADDWD     Y12, Y14, Y15
+	VPADDD       Y15, Y5, Y5
+	LEAQ         4(SI), SI
+	LEAQ         4(DI), DI
+	LEAQ         4(R8), R8
+	LEAQ         4(R9), R9
+	LEAQ         4(R10), R10
+	LEAQ         4(R11), R11
+	LEAQ         -1(R12), R12
+	CMPQ         R12, $+1
+	JGE          loop28
+
+skip27:
+	VBROADCASTSS alpha+120(FP), Y14
+	CMPQ         DX, $+8
+	JL           skip30
+	MOVBQZX      add+124(FP), R12
+	CMPQ         R12, $+1
+	JL           skip32
+	MOVQ         ldc+112(FP), DI
+	MOVQ         m+0(FP), R8
+	MOVQ         CX, SI
+	VMOVUPS      (SI), Y12
+	VPMULLD      Y14, Y0, Y0
+	VPADDD       Y12, Y0, Y0
+	LEAQ         (SI)(DI*4), SI
+	VMOVUPS      (SI), Y12
+	VPMULLD      Y14, Y1, Y1
+	VPADDD       Y12, Y1, Y1
+	LEAQ         (SI)(DI*4), SI
+	VMOVUPS      (SI), Y12
+	VPMULLD      Y14, Y2, Y2
+	VPADDD       Y12, Y2, Y2
+	LEAQ         (SI)(DI*4), SI
+	VMOVUPS      (SI), Y12
+	VPMULLD      Y14, Y3, Y3
+	VPADDD       Y12, Y3, Y3
+	LEAQ         (SI)(DI*4), SI
+	VMOVUPS      (SI), Y12
+	VPMULLD      Y14, Y4, Y4
+	VPADDD       Y12, Y4, Y4
+	CMPQ         R8, $+6
+	JL           visited33
+	LEAQ         (SI)(DI*4), SI
+	VMOVUPS      (SI), Y12
+	VPMULLD      Y14, Y5, Y5
+	VPADDD       Y12, Y5, Y5
+
+visited33:
+	MOVQ    CX, SI
+	VMOVUPS Y0, (SI)
+	LEAQ    (SI)(DI*4), SI
+	VMOVUPS Y1, (SI)
+	LEAQ    (SI)(DI*4), SI
+	VMOVUPS Y2, (SI)
+	LEAQ    (SI)(DI*4), SI
+	VMOVUPS Y3, (SI)
+	LEAQ    (SI)(DI*4), SI
+	VMOVUPS Y4, (SI)
+	CMPQ    R8, $+6
+	JL      visited34
+	LEAQ    (SI)(DI*4), SI
+	VMOVUPS Y5, (SI)
+
+visited34:
+	JMP done31
+
+skip32:
+	MOVQ    ldc+112(FP), DI
+	MOVQ    m+0(FP), R8
+	MOVQ    CX, SI
+	VPMULLD Y14, Y0, Y0
+	VMOVUPS Y0, (SI)
+	LEAQ    (SI)(DI*4), SI
+	VPMULLD Y14, Y1, Y1
+	VMOVUPS Y1, (SI)
+	LEAQ    (SI)(DI*4), SI
+	VPMULLD Y14, Y2, Y2
+	VMOVUPS Y2, (SI)
+	LEAQ    (SI)(DI*4), SI
+	VPMULLD Y14, Y3, Y3
+	VMOVUPS Y3, (SI)
+	LEAQ    (SI)(DI*4), SI
+	VPMULLD Y14, Y4, Y4
+	VMOVUPS Y4, (SI)
+	CMPQ    R8, $+6
+	JL      visited35
+	LEAQ    (SI)(DI*4), SI
+	VPMULLD Y14, Y5, Y5
+	VMOVUPS Y5, (SI)
+
+visited35:
+done31:
+	JMP done29
+
+skip30:
+	MOVBQZX    add+124(FP), R12
+	CMPQ       R12, $+1
+	JL         skip37
+	MOVQ       ldc+112(FP), DI
+	MOVQ       m+0(FP), R8
+	MOVQ       DX, R9
+	MOVQ       CX, SI
+	MOVQ       R9, AX
+	NEGQ       AX
+	LEAQ       masks<>+0(SB), DX
+	VMOVUPS    32(DX)(AX*4), Y15
+	VMASKMOVPS (SI), Y15, Y12
+	VPMULLD    Y14, Y0, Y0
+	VPADDD     Y12, Y0, Y0
+	LEAQ       (SI)(DI*4), SI
+	MOVQ       R9, AX
+	NEGQ       AX
+	LEAQ       masks<>+0(SB), DX
+	VMOVUPS    32(DX)(AX*4), Y15
+	VMASKMOVPS (SI), Y15, Y12
+	VPMULLD    Y14, Y1, Y1
+	VPADDD     Y12, Y1, Y1
+	LEAQ       (SI)(DI*4), SI
+	MOVQ       R9, AX
+	NEGQ       AX
+	LEAQ       masks<>+0(SB), DX
+	VMOVUPS    32(DX)(AX*4), Y15
+	VMASKMOVPS (SI), Y15, Y12
+	VPMULLD    Y14, Y2, Y2
+	VPADDD     Y12, Y2, Y2
+	LEAQ       (SI)(DI*4), SI
+	MOVQ       R9, AX
+	NEGQ       AX
+	LEAQ       masks<>+0(SB), DX
+	VMOVUPS    32(DX)(AX*4), Y15
+	VMASKMOVPS (SI), Y15, Y12
+	VPMULLD    Y14, Y3, Y3
+	VPADDD     Y12, Y3, Y3
+	LEAQ       (SI)(DI*4), SI
+	MOVQ       R9, AX
+	NEGQ       AX
+	LEAQ       masks<>+0(SB), DX
+	VMOVUPS    32(DX)(AX*4), Y15
+	VMASKMOVPS (SI), Y15, Y12
+	VPMULLD    Y14, Y4, Y4
+	VPADDD     Y12, Y4, Y4
+	CMPQ       R8, $+6
+	JL         visited38
+	LEAQ       (SI)(DI*4), SI
+	MOVQ       R9, AX
+	NEGQ       AX
+	LEAQ       masks<>+0(SB), DX
+	VMOVUPS    32(DX)(AX*4), Y15
+	VMASKMOVPS (SI), Y15, Y12
+	VPMULLD    Y14, Y5, Y5
+	VPADDD     Y12, Y5, Y5
+
+visited38:
+	MOVQ    CX, SI
+	LEAQ    (SI), AX
+	VMOVAPS Y0, Y15
+	TESTQ   $0x00000008, R9
+	JZ      piece49
+	VMOVUPS Y15, (AX)
+
+piece49:
+	TESTQ        $0x00000004, R9
+	JZ           piece50
+	VMOVUPS      X15, (AX)
+	VEXTRACTF128 $0x01, Y15, X15
+	ADDQ         $0x10, AX
+
+piece50:
+	TESTQ    $0x00000002, R9
+	JZ       piece51
+	VMOVSD   X15, (AX)
+	VMOVHLPS X15, X15, X15
+	ADDQ     $0x08, AX
+
+piece51:
+	TESTQ  $0x00000001, R9
+	JZ     piece52
+	VMOVSS X15, (AX)
+
+piece52:
+	LEAQ    (SI)(DI*4), SI
+	LEAQ    (SI), AX
+	VMOVAPS Y1, Y15
+	TESTQ   $0x00000008, R9
+	JZ      piece53
+	VMOVUPS Y15, (AX)
+
+piece53:
+	TESTQ        $0x00000004, R9
+	JZ           piece54
+	VMOVUPS      X15, (AX)
+	VEXTRACTF128 $0x01, Y15, X15
+	ADDQ         $0x10, AX
+
+piece54:
+	TESTQ    $0x00000002, R9
+	JZ       piece55
+	VMOVSD   X15, (AX)
+	VMOVHLPS X15, X15, X15
+	ADDQ     $0x08, AX
+
+piece55:
+	TESTQ  $0x00000001, R9
+	JZ     piece56
+	VMOVSS X15, (AX)
+
+piece56:
+	LEAQ    (SI)(DI*4), SI
+	LEAQ    (SI), AX
+	VMOVAPS Y2, Y15
+	TESTQ   $0x00000008, R9
+	JZ      piece57
+	VMOVUPS Y15, (AX)
+
+piece57:
+	TESTQ        $0x00000004, R9
+	JZ           piece58
+	VMOVUPS      X15, (AX)
+	VEXTRACTF128 $0x01, Y15, X15
+	ADDQ         $0x10, AX
+
+piece58:
+	TESTQ    $0x00000002, R9
+	JZ       piece59
+	VMOVSD   X15, (AX)
+	VMOVHLPS X15, X15, X15
+	ADDQ     $0x08, AX
+
+piece59:
+	TESTQ  $0x00000001, R9
+	JZ     piece60
+	VMOVSS X15, (AX)
+
+piece60:
+	LEAQ    (SI)(DI*4), SI
+	LEAQ    (SI), AX
+	VMOVAPS Y3, Y15
+	TESTQ   $0x00000008, R9
+	JZ      piece61
+	VMOVUPS Y15, (AX)
+
+piece61:
+	TESTQ        $0x00000004, R9
+	JZ           piece62
+	VMOVUPS      X15, (AX)
+	VEXTRACTF128 $0x01, Y15, X15
+	ADDQ         $0x10, AX
+
+piece62:
+	TESTQ    $0x00000002, R9
+	JZ       piece63
+	VMOVSD   X15, (AX)
+	VMOVHLPS X15, X15, X15
+	ADDQ     $0x08, AX
+
+piece63:
+	TESTQ  $0x00000001, R9
+	JZ     piece64
+	VMOVSS X15, (AX)
+
+piece64:
+	LEAQ    (SI)(DI*4), SI
+	LEAQ    (SI), AX
+	VMOVAPS Y4, Y15
+	TESTQ   $0x00000008, R9
+	JZ      piece65
+	VMOVUPS Y15, (AX)
+
+piece65:
+	TESTQ        $0x00000004, R9
+	JZ           piece66
+	VMOVUPS      X15, (AX)
+	VEXTRACTF128 $0x01, Y15, X15
+	ADDQ         $0x10, AX
+
+piece66:
+	TESTQ    $0x00000002, R9
+	JZ       piece67
+	VMOVSD   X15, (AX)
+	VMOVHLPS X15, X15, X15
+	ADDQ     $0x08, AX
+
+piece67:
+	TESTQ  $0x00000001, R9
+	JZ     piece68
+	VMOVSS X15, (AX)
+
+piece68:
+	CMPQ    R8, $+6
+	JL      visited39
+	LEAQ    (SI)(DI*4), SI
+	LEAQ    (SI), AX
+	VMOVAPS Y5, Y15
+	TESTQ   $0x00000008, R9
+	JZ      piece69
+	VMOVUPS Y15, (AX)
+
+piece69:
+	TESTQ        $0x00000004, R9
+	JZ           piece70
+	VMOVUPS      X15, (AX)
+	VEXTRACTF128 $0x01, Y15, X15
+	ADDQ         $0x10, AX
+
+piece70:
+	TESTQ    $0x00000002, R9
+	JZ       piece71
+	VMOVSD   X15, (AX)
+	VMOVHLPS X15, X15, X15
+	ADDQ     $0x08, AX
+
+piece71:
+	TESTQ  $0x00000001, R9
+	JZ     piece72
+	VMOVSS X15, (AX)
+
+piece72:
+visited39:
+	JMP done36
+
+skip37:
+	MOVQ    ldc+112(FP), DI
+	MOVQ    m+0(FP), R8
+	MOVQ    DX, R9
+	MOVQ    CX, SI
+	VPMULLD Y14, Y0, Y0
+	LEAQ    (SI), AX
+	VMOVAPS Y0, Y15
+	TESTQ   $0x00000008, R9
+	JZ      piece73
+	VMOVUPS Y15, (AX)
+
+piece73:
+	TESTQ        $0x00000004, R9
+	JZ           piece74
+	VMOVUPS      X15, (AX)
+	VEXTRACTF128 $0x01, Y15, X15
+	ADDQ         $0x10, AX
+
+piece74:
+	TESTQ    $0x00000002, R9
+	JZ       piece75
+	VMOVSD   X15, (AX)
+	VMOVHLPS X15, X15, X15
+	ADDQ     $0x08, AX
+
+piece75:
+	TESTQ  $0x00000001, R9
+	JZ     piece76
+	VMOVSS X15, (AX)
+
+piece76:
+	LEAQ    (SI)(DI*4), SI
+	VPMULLD Y14, Y1, Y1
+	LEAQ    (SI), AX
+	VMOVAPS Y1, Y15
+	TESTQ   $0x00000008, R9
+	JZ      piece77
+	VMOVUPS Y15, (AX)
+
+piece77:
+	TESTQ        $0x00000004, R9
+	JZ           piece78
+	VMOVUPS      X15, (AX)
+	VEXTRACTF128 $0x01, Y15, X15
+	ADDQ         $0x10, AX
+
+piece78:
+	TESTQ    $0x00000002, R9
+	JZ       piece79
+	VMOVSD   X15, (AX)
+	VMOVHLPS X15, X15, X15
+	ADDQ     $0x08, AX
+
+piece79:
+	TESTQ  $0x00000001, R9
+	JZ     piece80
+	VMOVSS X15, (AX)
+
+piece80:
+	LEAQ    (SI)(DI*4), SI
+	VPMULLD Y14, Y2, Y2
+	LEAQ    (SI), AX
+	VMOVAPS Y2, Y15
+	TESTQ   $0x00000008, R9
+	JZ      piece81
+	VMOVUPS Y15, (AX)
+
+piece81:
+	TESTQ        $0x00000004, R9
+	JZ           piece82
+	VMOVUPS      X15, (AX)
+	VEXTRACTF128 $0x01, Y15, X15
+	ADDQ         $0x10, AX
+
+piece82:
+	TESTQ    $0x00000002, R9
+	JZ       piece83
+	VMOVSD   X15, (AX)
+	VMOVHLPS X15, X15, X15
+	ADDQ     $0x08, AX
+
+piece83:
+	TESTQ  $0x00000001, R9
+	JZ     piece84
+	VMOVSS X15, (AX)
+
+piece84:
+	LEAQ    (SI)(DI*4), SI
+	VPMULLD Y14, Y3, Y3
+	LEAQ    (SI), AX
+	VMOVAPS Y3, Y15
+	TESTQ   $0x00000008, R9
+	JZ      piece85
+	VMOVUPS Y15, (AX)
+
+piece85:
+	TESTQ        $0x00000004, R9
+	JZ           piece86
+	VMOVUPS      X15, (AX)
+	VEXTRACTF128 $0x01, Y15, X15
+	ADDQ         $0x10, AX
+
+piece86:
+	TESTQ    $0x00000002, R9
+	JZ       piece87
+	VMOVSD   X15, (AX)
+	VMOVHLPS X15, X15, X15
+	ADDQ     $0x08, AX
+
+piece87:
+	TESTQ  $0x00000001, R9
+	JZ     piece88
+	VMOVSS X15, (AX)
+
+piece88:
+	LEAQ    (SI)(DI*4), SI
+	VPMULLD Y14, Y4, Y4
+	LEAQ    (SI), AX
+	VMOVAPS Y4, Y15
+	TESTQ   $0x00000008, R9
+	JZ      piece89
+	VMOVUPS Y15, (AX)
+
+piece89:
+	TESTQ        $0x00000004, R9
+	JZ           piece90
+	VMOVUPS      X15, (AX)
+	VEXTRACTF128 $0x01, Y15, X15
+	ADDQ         $0x10, AX
+
+piece90:
+	TESTQ    $0x00000002, R9
+	JZ       piece91
+	VMOVSD   X15, (AX)
+	VMOVHLPS X15, X15, X15
+	ADDQ     $0x08, AX
+
+piece91:
+	TESTQ  $0x00000001, R9
+	JZ     piece92
+	VMOVSS X15, (AX)
+
+piece92:
+	CMPQ    R8, $+6
+	JL      visited40
+	LEAQ    (SI)(DI*4), SI
+	VPMULLD Y14, Y5, Y5
+	LEAQ    (SI), AX
+	VMOVAPS Y5, Y15
+	TESTQ   $0x00000008, R9
+	JZ      piece93
+	VMOVUPS Y15, (AX)
+
+piece93:
+	TESTQ        $0x00000004, R9
+	JZ           piece94
+	VMOVUPS      X15, (AX)
+	VEXTRACTF128 $0x01, Y15, X15
+	ADDQ         $0x10, AX
+
+piece94:
+	TESTQ    $0x00000002, R9
+	JZ       piece95
+	VMOVSD   X15, (AX)
+	VMOVHLPS X15, X15, X15
+	ADDQ     $0x08, AX
+
+piece95:
+	TESTQ  $0x00000001, R9
+	JZ     piece96
+	VMOVSS X15, (AX)
+
+piece96:
+visited40:
+done36:
+done29:
+	JMP done22
+
+skip23:
+done22:
+	JMP done1
+
+skip2:
+	CMPQ DX, $+9
+	JL   skip41
+
+loop42:
+	VXORPS     X0, X0, X0
+	VXORPS     X1, X1, X1
+	VXORPS     X2, X2, X2
+	VXORPS     X3, X3, X3
+	VXORPS     X4, X4, X4
+	VXORPS     X5, X5, X5
+	VXORPS     X6, X6, X6
+	VXORPS     X7, X7, X7
+	MOVQ       ldc+112(FP), R12
+	MOVQ       CX, R13
+	PREFETCHT0 63(R13)
+	LEAQ       (R13)(R12*4), R13
+	PREFETCHT0 63(R13)
+	LEAQ       (R13)(R12*4), R13
+	PREFETCHT0 63(R13)
+	LEAQ       (R13)(R12*4), R13
+	PREFETCHT0 63(R13)
+	LEAQ       (R13)(R12*4), R13
+	MOVQ       a_base+24(FP), SI
+	MOVQ       lda+48(FP), R14
+	MOVQ       m+0(FP), R12
+	MOVQ       SI, DI
+	CMPQ       R12, $+2
+	JL         skip43
+	LEAQ       (SI)(R14*4), DI
+
+skip43:
+	MOVQ DI, R8
+	CMPQ R12, $+3
+	JL   skip44
+	LEAQ (DI)(R14*4), R8
+
+skip44:
+	MOVQ R8, R9
+	CMPQ R12, $+4
+	JL   skip45
+	LEAQ (R8)(R14*4), R9
+
+skip45:
+	MOVQ   BX, R15
+	LEAQ   (BX)(R14*4), BX
+	MOVQ   ldb+80(FP), R14
+	IMUL3Q $0x00000004, R14, R14
+	IMUL3Q $0x00000010, R14, BP
+	MOVQ   AX, R13
+	MOVQ   k+16(FP), R12
+	CMPQ   R12, $+4
+	JL     skip46
+
+loop47:
+	PREFETCHT0   (R15)
+	VMOVUPS      (R13), Y12
+	VMOVUPS      32(R13), Y13
+	PREFETCHT0   (R13)(BP*1)
+	LEAQ         (R13)(R14*1), R13
+	VBROADCASTSS (SI), Y14
+	VPMADDWD     Y12, Y14, Y15
+	VPADDD       Y15, Y0, Y0
+	VPMADDWD     Y13, Y14, Y15
+	VPADDD       Y15, Y1, Y1
+	VBROADCASTSS (DI), Y14
+	VPMADDWD     Y12, Y14, Y15
+	VPADDD       Y15, Y2, Y2
+	VPMADDWD     Y13, Y14, Y15
+	VPADDD       Y15, Y3, Y3
+	VBROADCASTSS (R8), Y14
+	VPMADDWD     Y12, Y14, Y15
+	VPADDD       Y15, Y4, Y4
+	VPMADDWD     Y13, Y14, Y15
+	VPADDD       Y15, Y5, Y5
+	VBROADCASTSS (R9), Y14
+	VPMADDWD     Y12, Y14, Y15
+	VPADDD       Y15, Y6, Y6
+	VPMADDWD     Y13, Y14, Y15
+	VPADDD       Y15, Y7, Y7
+	VMOVUPS      (R13), Y12
+	VMOVUPS      32(R13), Y13
+	PREFETCHT0   (R13)(BP*1)
+	LEAQ         (R13)(R14*1), R13
+	VBROADCASTSS 4(SI), Y14
+	VPMADDWD     Y12, Y14, Y15
+	VPADDD       Y15, Y0, Y0
+	VPMADDWD     Y13, Y14, Y15
+	VPADDD       Y15, Y1, Y1
+	VBROADCASTSS 4(DI), Y14
+	VPMADDWD     Y12, Y14, Y15
+	VPADDD       Y15, Y2, Y2
+	VPMADDWD     Y13, Y14, Y15
+	VPADDD       Y15, Y3, Y3
+	VBROADCASTSS 4(R8), Y14
+	VPMADDWD     Y12, Y14, Y15
+	VPADDD       Y15, Y4, Y4
+	VPMADDWD     Y13, Y14, Y15
+	VPADDD       Y15, Y5, Y5
+	VBROADCASTSS 4(R9), Y14
+	VPMADDWD     Y12, Y14, Y15
+	VPADDD       Y15, Y6, Y6
+	VPMADDWD     Y13, Y14, Y15
+	VPADDD       Y15, Y7, Y7
+	VMOVUPS      (R13), Y12
+	VMOVUPS      32(R13), Y13
+	PREFETCHT0   (R13)(BP*1)
+	LEAQ         (R13)(R14*1), R13
+	VBROADCASTSS 8(SI), Y14
+	VPMADDWD     Y12, Y14, Y15
+	VPADDD       Y15, Y0, Y0
+	VPMADDWD     Y13, Y14, Y15
+	VPADDD       Y15, Y1, Y1
+	VBROADCASTSS 8(DI), Y14
+	VPMADDWD     Y12, Y14, Y15
+	VPADDD       Y15, Y2, Y2
+	VPMADDWD     Y13, Y14, Y15
+	VPADDD       Y15, Y3, Y3
+	VBROADCASTSS 8(R8), Y14
+	VPMADDWD     Y12, Y14, Y15
+	VPADDD       Y15, Y4, Y4
+	VPMADDWD     Y13, Y14, Y15
+	VPADDD       Y15, Y5, Y5
+	VBROADCASTSS 8(R9), Y14
+	VPMADDWD     Y12, Y14, Y15
+	VPADDD       Y15, Y6, Y6
+	VPMADDWD     Y13, Y14, Y15
+	VPADDD       Y15, Y7, Y7
+	VMOVUPS      (R13), Y12
+	VMOVUPS      32(R13), Y13
+	PREFETCHT0   (R13)(BP*1)
+	LEAQ         (R13)(R14*1), R13
+	VBROADCASTSS 12(SI), Y14
+	VPMADDWD     Y12, Y14, Y15
+	VPADDD       Y15, Y0, Y0
+	VPMADDWD     Y13, Y14, Y15
+	VPADDD       Y15, Y1, Y1
+	VBROADCASTSS 12(DI), Y14
+	VPMADDWD     Y12, Y14, Y15
+	VPADDD       Y15, Y2, Y2
+	VPMADDWD     Y13, Y14, Y15
+	VPADDD       Y15, Y3, Y3
+	VBROADCASTSS 12(R8), Y14
+	VPMADDWD     Y12, Y14, Y15
+	VPADDD       Y15, Y4, Y4
+	VPMADDWD     Y13, Y14, Y15
+	VPADDD       Y15, Y5, Y5
+	VBROADCASTSS 12(R9), Y14
+	VPMADDWD     Y12, Y14, Y15
+	VPADDD       Y15, Y6, Y6
+	VPMADDWD     Y13, Y14, Y15
+	VPADDD       Y15, Y7, Y7
+	LEAQ         16(SI), SI
+	LEAQ         16(DI), DI
+	LEAQ         16(R8), R8
+	LEAQ         16(R9), R9
+	LEAQ         16(R15), R15
+	LEAQ         -4(R12), R12
+	CMPQ         R12, $+4
+	JGE          loop47
+
+skip46:
+	CMPQ R12, $+1
+	JL   skip48
+
+loop49:
+	VMOVUPS      (R13), Y12
+	VMOVUPS      32(R13), Y13
+	PREFETCHT0   (R13)(BP*1)
+	LEAQ         (R13)(R14*1), R13
+	VBROADCASTSS (SI), Y14
+	VPMADDWD     Y12, Y14, Y15
+	VPADDD       Y15, Y0, Y0
+	VPMADDWD     Y13, Y14, Y15
+	VPADDD       Y15, Y1, Y1
+	VBROADCASTSS (DI), Y14
+	VPMADDWD     Y12, Y14, Y15
+	VPADDD       Y15, Y2, Y2
+	VPMADDWD     Y13, Y14, Y15
+	VPADDD       Y15, Y3, Y3
+	VBROADCASTSS (R8), Y14
+	VPMADDWD     Y12, Y14, Y15
+	VPADDD       Y15, Y4, Y4
+	VPMADDWD     Y13, Y14, Y15
+	VPADDD       Y15, Y5, Y5
+	VBROADCASTSS (R9), Y14
+	VPMADDWD     Y12, Y14, Y15
+	VPADDD       Y15, Y6, Y6
+	VPMADDWD     Y13, Y14, Y15
+	VPADDD       Y15, Y7, Y7
+	LEAQ         4(SI), SI
+	LEAQ         4(DI), DI
+	LEAQ         4(R8), R8
+	LEAQ         4(R9), R9
+	LEAQ         -1(R12), R12
+	CMPQ         R12, $+1
+	JGE          loop49
+
+skip48:
+	VBROADCASTSS alpha+120(FP), Y14
+	CMPQ         DX, $+16
+	JL           skip51
+	MOVBQZX      add+124(FP), R12
+	CMPQ         R12, $+1
+	JL           skip53
+	MOVQ         ldc+112(FP), DI
+	MOVQ         m+0(FP), R8
+	MOVQ         CX, SI
+	VMOVUPS      (SI), Y12
+	VPMULLD      Y14, Y0, Y0
+	VPADDD       Y12, Y0, Y0
+	VMOVUPS      32(SI), Y12
+	VPMULLD      Y14, Y1, Y1
+	VPADDD       Y12, Y1, Y1
+	CMPQ         R8, $+2
+	JL           visited54
+	LEAQ         (SI)(DI*4), SI
+	VMOVUPS      (SI), Y12
+	VPMULLD      Y14, Y2, Y2
+	VPADDD       Y12, Y2, Y2
+	VMOVUPS      32(SI), Y12
+	VPMULLD      Y14, Y3, Y3
+	VPADDD       Y12, Y3, Y3
+	CMPQ         R8, $+3
+	JL           visited54
+	LEAQ         (SI)(DI*4), SI
+	VMOVUPS      (SI), Y12
+	VPMULLD      Y14, Y4, Y4
+	VPADDD       Y12, Y4, Y4
+	VMOVUPS      32(SI), Y12
+	VPMULLD      Y14, Y5, Y5
+	VPADDD       Y12, Y5, Y5
+	CMPQ         R8, $+4
+	JL           visited54
+	LEAQ         (SI)(DI*4), SI
+	VMOVUPS      (SI), Y12
+	VPMULLD      Y14, Y6, Y6
+	VPADDD       Y12, Y6, Y6
+	VMOVUPS      32(SI), Y12
+	VPMULLD      Y14, Y7, Y7
+	VPADDD       Y12, Y7, Y7
+
+visited54:
+	MOVQ    CX, SI
+	VMOVUPS Y0, (SI)
+	VMOVUPS Y1, 32(SI)
+	CMPQ    R8, $+2
+	JL      visited55
+	LEAQ    (SI)(DI*4), SI
+	VMOVUPS Y2, (SI)
+	VMOVUPS Y3, 32(SI)
+	CMPQ    R8, $+3
+	JL      visited55
+	LEAQ    (SI)(DI*4), SI
+	VMOVUPS Y4, (SI)
+	VMOVUPS Y5, 32(SI)
+	CMPQ    R8, $+4
+	JL      visited55
+	LEAQ    (SI)(DI*4), SI
+	VMOVUPS Y6, (SI)
+	VMOVUPS Y7, 32(SI)
+
+visited55:
+	JMP done52
+
+skip53:
+	MOVQ    ldc+112(FP), DI
+	MOVQ    m+0(FP), R8
+	MOVQ    CX, SI
+	VPMULLD Y14, Y0, Y0
+	VMOVUPS Y0, (SI)
+	VPMULLD Y14, Y1, Y1
+	VMOVUPS Y1, 32(SI)
+	CMPQ    R8, $+2
+	JL      visited56
+	LEAQ    (SI)(DI*4), SI
+	VPMULLD Y14, Y2, Y2
+	VMOVUPS Y2, (SI)
+	VPMULLD Y14, Y3, Y3
+	VMOVUPS Y3, 32(SI)
+	CMPQ    R8, $+3
+	JL      visited56
+	LEAQ    (SI)(DI*4), SI
+	VPMULLD Y14, Y4, Y4
+	VMOVUPS Y4, (SI)
+	VPMULLD Y14, Y5, Y5
+	VMOVUPS Y5, 32(SI)
+	CMPQ    R8, $+4
+	JL      visited56
+	LEAQ    (SI)(DI*4), SI
+	VPMULLD Y14, Y6, Y6
+	VMOVUPS Y6, (SI)
+	VPMULLD Y14, Y7, Y7
+	VMOVUPS Y7, 32(SI)
+
+visited56:
+done52:
+	JMP done50
+
+skip51:
+	MOVBQZX    add+124(FP), R12
+	CMPQ       R12, $+1
+	JL         skip58
+	MOVQ       ldc+112(FP), DI
+	MOVQ       m+0(FP), R8
+	LEAQ       -8(DX), R9
+	MOVQ       CX, SI
+	VMOVUPS    (SI), Y12
+	VPMULLD    Y14, Y0, Y0
+	VPADDD     Y12, Y0, Y0
+	MOVQ       R9, R10
+	NEGQ       R10
+	LEAQ       masks<>+0(SB), R11
+	VMOVUPS    32(R11)(R10*4), Y15
+	VMASKMOVPS 32(SI), Y15, Y12
+	VPMULLD    Y14, Y1, Y1
+	VPADDD     Y12, Y1, Y1
+	CMPQ       R8, $+2
+	JL         visited59
+	LEAQ       (SI)(DI*4), SI
+	VMOVUPS    (SI), Y12
+	VPMULLD    Y14, Y2, Y2
+	VPADDD     Y12, Y2, Y2
+	MOVQ       R9, R10
+	NEGQ       R10
+	LEAQ       masks<>+0(SB), R11
+	VMOVUPS    32(R11)(R10*4), Y15
+	VMASKMOVPS 32(SI), Y15, Y12
+	VPMULLD    Y14, Y3, Y3
+	VPADDD     Y12, Y3, Y3
+	CMPQ       R8, $+3
+	JL         visited59
+	LEAQ       (SI)(DI*4), SI
+	VMOVUPS    (SI), Y12
+	VPMULLD    Y14, Y4, Y4
+	VPADDD     Y12, Y4, Y4
+	MOVQ       R9, R10
+	NEGQ       R10
+	LEAQ       masks<>+0(SB), R11
+	VMOVUPS    32(R11)(R10*4), Y15
+	VMASKMOVPS 32(SI), Y15, Y12
+	VPMULLD    Y14, Y5, Y5
+	VPADDD     Y12, Y5, Y5
+	CMPQ       R8, $+4
+	JL         visited59
+	LEAQ       (SI)(DI*4), SI
+	VMOVUPS    (SI), Y12
+	VPMULLD    Y14, Y6, Y6
+	VPADDD     Y12, Y6, Y6
+	MOVQ       R9, R10
+	NEGQ       R10
+	LEAQ       masks<>+0(SB), R11
+	VMOVUPS    32(R11)(R10*4), Y15
+	VMASKMOVPS 32(SI), Y15, Y12
+	VPMULLD    Y14, Y7, Y7
+	VPADDD     Y12, Y7, Y7
+
+visited59:
+	MOVQ    CX, SI
+	VMOVUPS Y0, (SI)
+	LEAQ    32(SI), R10
+	VMOVAPS Y1, Y15
+	TESTQ   $0x00000008, R9
+	JZ      piece97
+	VMOVUPS Y15, (R10)
+
+piece97:
+	TESTQ        $0x00000004, R9
+	JZ           piece98
+	VMOVUPS      X15, (R10)
+	VEXTRACTF128 $0x01, Y15, X15
+	ADDQ         $0x10, R10
+
+piece98:
+	TESTQ    $0x00000002, R9
+	JZ       piece99
+	VMOVSD   X15, (R10)
+	VMOVHLPS X15, X15, X15
+	ADDQ     $0x08, R10
+
+piece99:
+	TESTQ  $0x00000001, R9
+	JZ     piece100
+	VMOVSS X15, (R10)
+
+piece100:
+	CMPQ    R8, $+2
+	JL      visited60
+	LEAQ    (SI)(DI*4), SI
+	VMOVUPS Y2, (SI)
+	LEAQ    32(SI), R10
+	VMOVAPS Y3, Y15
+	TESTQ   $0x00000008, R9
+	JZ      piece101
+	VMOVUPS Y15, (R10)
+
+piece101:
+	TESTQ        $0x00000004, R9
+	JZ           piece102
+	VMOVUPS      X15, (R10)
+	VEXTRACTF128 $0x01, Y15, X15
+	ADDQ         $0x10, R10
+
+piece102:
+	TESTQ    $0x00000002, R9
+	JZ       piece103
+	VMOVSD   X15, (R10)
+	VMOVHLPS X15, X15, X15
+	ADDQ     $0x08, R10
+
+piece103:
+	TESTQ  $0x00000001, R9
+	JZ     piece104
+	VMOVSS X15, (R10)
+
+piece104:
+	CMPQ    R8, $+3
+	JL      visited60
+	LEAQ    (SI)(DI*4), SI
+	VMOVUPS Y4, (SI)
+	LEAQ    32(SI), R10
+	VMOVAPS Y5, Y15
+	TESTQ   $0x00000008, R9
+	JZ      piece105
+	VMOVUPS Y15, (R10)
+
+piece105:
+	TESTQ        $0x00000004, R9
+	JZ           piece106
+	VMOVUPS      X15, (R10)
+	VEXTRACTF128 $0x01, Y15, X15
+	ADDQ         $0x10, R10
+
+piece106:
+	TESTQ    $0x00000002, R9
+	JZ       piece107
+	VMOVSD   X15, (R10)
+	VMOVHLPS X15, X15, X15
+	ADDQ     $0x08, R10
+
+piece107:
+	TESTQ  $0x00000001, R9
+	JZ     piece108
+	VMOVSS X15, (R10)
+
+piece108:
+	CMPQ    R8, $+4
+	JL      visited60
+	LEAQ    (SI)(DI*4), SI
+	VMOVUPS Y6, (SI)
+	LEAQ    32(SI), SI
+	VMOVAPS Y7, Y15
+	TESTQ   $0x00000008, R9
+	JZ      piece109
+	VMOVUPS Y15, (SI)
+
+piece109:
+	TESTQ        $0x00000004, R9
+	JZ           piece110
+	VMOVUPS      X15, (SI)
+	VEXTRACTF128 $0x01, Y15, X15
+	ADDQ         $0x10, SI
+
+piece110:
+	TESTQ    $0x00000002, R9
+	JZ       piece111
+	VMOVSD   X15, (SI)
+	VMOVHLPS X15, X15, X15
+	ADDQ     $0x08, SI
+
+piece111:
+	TESTQ  $0x00000001, R9
+	JZ     piece112
+	VMOVSS X15, (SI)
+
+piece112:
+visited60:
+	JMP done57
+
+skip58:
+	MOVQ    ldc+112(FP), DI
+	MOVQ    m+0(FP), R8
+	LEAQ    -8(DX), R9
+	MOVQ    CX, SI
+	VPMULLD Y14, Y0, Y0
+	VMOVUPS Y0, (SI)
+	VPMULLD Y14, Y1, Y1
+	LEAQ    32(SI), R10
+	VMOVAPS Y1, Y15
+	TESTQ   $0x00000008, R9
+	JZ      piece113
+	VMOVUPS Y15, (R10)
+
+piece113:
+	TESTQ        $0x00000004, R9
+	JZ           piece114
+	VMOVUPS      X15, (R10)
+	VEXTRACTF128 $0x01, Y15, X15
+	ADDQ         $0x10, R10
+
+piece114:
+	TESTQ    $0x00000002, R9
+	JZ       piece115
+	VMOVSD   X15, (R10)
+	VMOVHLPS X15, X15, X15
+	ADDQ     $0x08, R10
+
+piece115:
+	TESTQ  $0x00000001, R9
+	JZ     piece116
+	VMOVSS X15, (R10)
+
+piece116:
+	CMPQ    R8, $+2
+	JL      visited61
+	LEAQ    (SI)(DI*4), SI
+	VPMULLD Y14, Y2, Y2
+	VMOVUPS Y2, (SI)
+	VPMULLD Y14, Y3, Y3
+	LEAQ    32(SI), R10
+	VMOVAPS Y3, Y15
+	TESTQ   $0x00000008, R9
+	JZ      piece117
+	VMOVUPS Y15, (R10)
+
+piece117:
+	TESTQ        $0x00000004, R9
+	JZ           piece118
+	VMOVUPS      X15, (R10)
+	VEXTRACTF128 $0x01, Y15, X15
+	ADDQ         $0x10, R10
+
+piece118:
+	TESTQ    $0x00000002, R9
+	JZ       piece119
+	VMOVSD   X15, (R10)
+	VMOVHLPS X15, X15, X15
+	ADDQ     $0x08, R10
+
+piece119:
+	TESTQ  $0x00000001, R9
+	JZ     piece120
+	VMOVSS X15, (R10)
+
+piece120:
+	CMPQ    R8, $+3
+	JL      visited61
+	LEAQ    (SI)(DI*4), SI
+	VPMULLD Y14, Y4, Y4
+	VMOVUPS Y4, (SI)
+	VPMULLD Y14, Y5, Y5
+	LEAQ    32(SI), R10
+	VMOVAPS Y5, Y15
+	TESTQ   $0x00000008, R9
+	JZ      piece121
+	VMOVUPS Y15, (R10)
+
+piece121:
+	TESTQ        $0x00000004, R9
+	JZ           piece122
+	VMOVUPS      X15, (R10)
+	VEXTRACTF128 $0x01, Y15, X15
+	ADDQ         $0x10, R10
+
+piece122:
+	TESTQ    $0x00000002, R9
+	JZ       piece123
+	VMOVSD   X15, (R10)
+	VMOVHLPS X15, X15, X15
+	ADDQ     $0x08, R10
+
+piece123:
+	TESTQ  $0x00000001, R9
+	JZ     piece124
+	VMOVSS X15, (R10)
+
+piece124:
+	CMPQ    R8, $+4
+	JL      visited61
+	LEAQ    (SI)(DI*4), SI
+	VPMULLD Y14, Y6, Y6
+	VMOVUPS Y6, (SI)
+	VPMULLD Y14, Y7, Y7
+	LEAQ    32(SI), SI
+	VMOVAPS Y7, Y15
+	TESTQ   $0x00000008, R9
+	JZ      piece125
+	VMOVUPS Y15, (SI)
+
+piece125:
+	TESTQ        $0x00000004, R9
+	JZ           piece126
+	VMOVUPS      X15, (SI)
+	VEXTRACTF128 $0x01, Y15, X15
+	ADDQ         $0x10, SI
+
+piece126:
+	TESTQ    $0x00000002, R9
+	JZ       piece127
+	VMOVSD   X15, (SI)
+	VMOVHLPS X15, X15, X15
+	ADDQ     $0x08, SI
+
+piece127:
+	TESTQ  $0x00000001, R9
+	JZ     piece128
+	VMOVSS X15, (SI)
+
+piece128:
+visited61:
+done57:
+done50:
+	LEAQ 64(AX), AX
+	LEAQ 64(CX), CX
+	LEAQ -16(DX), DX
+	CMPQ DX, $+9
+	JGE  loop42
+
+skip41:
+	CMPQ       DX, $+1
+	JL         skip63
+	VXORPS     X0, X0, X0
+	VXORPS     X1, X1, X1
+	VXORPS     X2, X2, X2
+	VXORPS     X3, X3, X3
+	MOVQ       ldc+112(FP), R12
+	MOVQ       CX, R13
+	PREFETCHT0 31(R13)
+	LEAQ       (R13)(R12*4), R13
+	PREFETCHT0 31(R13)
+	LEAQ       (R13)(R12*4), R13
+	PREFETCHT0 31(R13)
+	LEAQ       (R13)(R12*4), R13
+	PREFETCHT0 31(R13)
+	LEAQ       (R13)(R12*4), R13
+	MOVQ       a_base+24(FP), SI
+	MOVQ       lda+48(FP), R14
+	MOVQ       m+0(FP), R12
+	MOVQ       SI, DI
+	CMPQ       R12, $+2
+	JL         skip64
+	LEAQ       (SI)(R14*4), DI
+
+skip64:
+	MOVQ DI, R8
+	CMPQ R12, $+3
+	JL   skip65
+	LEAQ (DI)(R14*4), R8
+
+skip65:
+	MOVQ R8, R9
+	CMPQ R12, $+4
+	JL   skip66
+	LEAQ (R8)(R14*4), R9
+
+skip66:
+	MOVQ   BX, R15
+	LEAQ   (BX)(R14*4), BX
+	MOVQ   ldb+80(FP), R14
+	IMUL3Q $0x00000004, R14, R14
+	IMUL3Q $0x00000010, R14, BP
+	MOVQ   AX, R13
+	MOVQ   k+16(FP), R12
+	CMPQ   R12, $+4
+	JL     skip67
+
+loop68:
+	PREFETCHT0   (R15)
+	VMOVUPS      (R13), Y12
+	PREFETCHT0   (R13)(BP*1)
+	LEAQ         (R13)(R14*1), R13
+	VBROADCASTSS (SI), Y14
+	VPMADDWD     Y12, Y14, Y15
+	VPADDD       Y15, Y0, Y0
+	VBROADCASTSS (DI), Y14
+	VPMADDWD     Y12, Y14, Y15
+	VPADDD       Y15, Y1, Y1
+	VBROADCASTSS (R8), Y14
+	VPMADDWD     Y12, Y14, Y15
+	VPADDD       Y15, Y2, Y2
+	VBROADCASTSS (R9), Y14
+	VPMADDWD     Y12, Y14, Y15
+	VPADDD       Y15, Y3, Y3
+	VMOVUPS      (R13), Y12
+	PREFETCHT0   (R13)(BP*1)
+	LEAQ         (R13)(R14*1), R13
+	VBROADCASTSS 4(SI), Y14
+	VPMADDWD     Y12, Y14, Y15
+	VPADDD       Y15, Y0, Y0
+	VBROADCASTSS 4(DI), Y14
+	VPMADDWD     Y12, Y14, Y15
+	VPADDD       Y15, Y1, Y1
+	VBROADCASTSS 4(R8), Y14
+	VPMADDWD     Y12, Y14, Y15
+	VPADDD       Y15, Y2, Y2
+	VBROADCASTSS 4(R9), Y14
+	VPMADDWD     Y12, Y14, Y15
+	VPADDD       Y15, Y3, Y3
+	VMOVUPS      (R13), Y12
+	PREFETCHT0   (R13)(BP*1)
+	LEAQ         (R13)(R14*1), R13
+	VBROADCASTSS 8(SI), Y14
+	VPMADDWD     Y12, Y14, Y15
+	VPADDD       Y15, Y0, Y0
+	VBROADCASTSS 8(DI), Y14
+	VPMADDWD     Y12, Y14, Y15
+	VPADDD       Y15, Y1, Y1
+	VBROADCASTSS 8(R8), Y14
+	VPMADDWD     Y12, Y14, Y15
+	VPADDD       Y15, Y2, Y2
+	VBROADCASTSS 8(R9), Y14
+	VPMADDWD     Y12, Y14, Y15
+	VPADDD       Y15, Y3, Y3
+	VMOVUPS      (R13), Y12
+	PREFETCHT0   (R13)(BP*1)
+	LEAQ         (R13)(R14*1), R13
+	VBROADCASTSS 12(SI), Y14
+	VPMADDWD     Y12, Y14, Y15
+	VPADDD       Y15, Y0, Y0
+	VBROADCASTSS 12(DI), Y14
+	VPMADDWD     Y12, Y14, Y15
+	VPADDD       Y15, Y1, Y1
+	VBROADCASTSS 12(R8), Y14
+	VPMADDWD     Y12, Y14, Y15
+	VPADDD       Y15, Y2, Y2
+	VBROADCASTSS 12(R9), Y14
+	VPMADDWD     Y12, Y14, Y15
+	VPADDD       Y15, Y3, Y3
+	LEAQ         16(SI), SI
+	LEAQ         16(DI), DI
+	LEAQ         16(R8), R8
+	LEAQ         16(R9), R9
+	LEAQ         16(R15), R15
+	LEAQ         -4(R12), R12
+	CMPQ         R12, $+4
+	JGE          loop68
+
+skip67:
+	CMPQ R12, $+1
+	JL   skip69
+
+loop70:
+	VMOVUPS      (R13), Y12
+	PREFETCHT0   (R13)(BP*1)
+	LEAQ         (R13)(R14*1), R13
+	VBROADCASTSS (SI), Y14
+	VPMADDWD     Y12, Y14, Y15
+	VPADDD       Y15, Y0, Y0
+	VBROADCASTSS (DI), Y14
+	VPMADDWD     Y12, Y14, Y15
+	VPADDD       Y15, Y1, Y1
+	VBROADCASTSS (R8), Y14
+	VPMADDWD     Y12, Y14, Y15
+	VPADDD       Y15, Y2, Y2
+	VBROADCASTSS (R9), Y14
+	VPMADDWD     Y12, Y14, Y15
+	VPADDD       Y15, Y3, Y3
+	LEAQ         4(SI), SI
+	LEAQ         4(DI), DI
+	LEAQ         4(R8), R8
+	LEAQ         4(R9), R9
+	LEAQ         -1(R12), R12
+	CMPQ         R12, $+1
+	JGE          loop70
+
+skip69:
+	VBROADCASTSS alpha+120(FP), Y14
+	CMPQ         DX, $+8
+	JL           skip72
+	MOVBQZX      add+124(FP), R12
+	CMPQ         R12, $+1
+	JL           skip74
+	MOVQ         ldc+112(FP), DI
+	MOVQ         m+0(FP), R8
+	MOVQ         CX, SI
+	VMOVUPS      (SI), Y12
+	VPMULLD      Y14, Y0, Y0
+	VPADDD       Y12, Y0, Y0
+	CMPQ         R8, $+2
+	JL           visited75
+	LEAQ         (SI)(DI*4), SI
+	VMOVUPS      (SI), Y12
+	VPMULLD      Y14, Y1, Y1
+	VPADDD       Y12, Y1, Y1
+	CMPQ         R8, $+3
+	JL           visited75
+	LEAQ         (SI)(DI*4), SI
+	VMOVUPS      (SI), Y12
+	VPMULLD      Y14, Y2, Y2
+	VPADDD       Y12, Y2, Y2
+	CMPQ         R8, $+4
+	JL           visited75
+	LEAQ         (SI)(DI*4), SI
+	VMOVUPS      (SI), Y12
+	VPMULLD      Y14, Y3, Y3
+	VPADDD       Y12, Y3, Y3
+
+visited75:
+	MOVQ    CX, SI
+	VMOVUPS Y0, (SI)
+	CMPQ    R8, $+2
+	JL      visited76
+	LEAQ    (SI)(DI*4), SI
+	VMOVUPS Y1, (SI)
+	CMPQ    R8, $+3
+	JL      visited76
+	LEAQ    (SI)(DI*4), SI
+	VMOVUPS Y2, (SI)
+	CMPQ    R8, $+4
+	JL      visited76
+	LEAQ    (SI)(DI*4), SI
+	VMOVUPS Y3, (SI)
+
+visited76:
+	JMP done73
+
+skip74:
+	MOVQ    ldc+112(FP), DI
+	MOVQ    m+0(FP), R8
+	MOVQ    CX, SI
+	VPMULLD Y14, Y0, Y0
+	VMOVUPS Y0, (SI)
+	CMPQ    R8, $+2
+	JL      visited77
+	LEAQ    (SI)(DI*4), SI
+	VPMULLD Y14, Y1, Y1
+	VMOVUPS Y1, (SI)
+	CMPQ    R8, $+3
+	JL      visited77
+	LEAQ    (SI)(DI*4), SI
+	VPMULLD Y14, Y2, Y2
+	VMOVUPS Y2, (SI)
+	CMPQ    R8, $+4
+	JL      visited77
+	LEAQ    (SI)(DI*4), SI
+	VPMULLD Y14, Y3, Y3
+	VMOVUPS Y3, (SI)
+
+visited77:
+done73:
+	JMP done71
+
+skip72:
+	MOVBQZX    add+124(FP), R12
+	CMPQ       R12, $+1
+	JL         skip79
+	MOVQ       ldc+112(FP), DI
+	MOVQ       m+0(FP), R8
+	MOVQ       DX, R9
+	MOVQ       CX, SI
+	MOVQ       R9, AX
+	NEGQ       AX
+	LEAQ       masks<>+0(SB), DX
+	VMOVUPS    32(DX)(AX*4), Y15
+	VMASKMOVPS (SI), Y15, Y12
+	VPMULLD    Y14, Y0, Y0
+	VPADDD     Y12, Y0, Y0
+	CMPQ       R8, $+2
+	JL         visited80
+	LEAQ       (SI)(DI*4), SI
+	MOVQ       R9, AX
+	NEGQ       AX
+	LEAQ       masks<>+0(SB), DX
+	VMOVUPS    32(DX)(AX*4), Y15
+	VMASKMOVPS (SI), Y15, Y12
+	VPMULLD    Y14, Y1, Y1
+	VPADDD     Y12, Y1, Y1
+	CMPQ       R8, $+3
+	JL         visited80
+	LEAQ       (SI)(DI*4), SI
+	MOVQ       R9, AX
+	NEGQ       AX
+	LEAQ       masks<>+0(SB), DX
+	VMOVUPS    32(DX)(AX*4), Y15
+	VMASKMOVPS (SI), Y15, Y12
+	VPMULLD    Y14, Y2, Y2
+	VPADDD     Y12, Y2, Y2
+	CMPQ       R8, $+4
+	JL         visited80
+	LEAQ       (SI)(DI*4), SI
+	MOVQ       R9, AX
+	NEGQ       AX
+	LEAQ       masks<>+0(SB), DX
+	VMOVUPS    32(DX)(AX*4), Y15
+	VMASKMOVPS (SI), Y15, Y12
+	VPMULLD    Y14, Y3, Y3
+	VPADDD     Y12, Y3, Y3
+
+visited80:
+	MOVQ    CX, SI
+	LEAQ    (SI), AX
+	VMOVAPS Y0, Y15
+	TESTQ   $0x00000008, R9
+	JZ      piece129
+	VMOVUPS Y15, (AX)
+
+piece129:
+	TESTQ        $0x00000004, R9
+	JZ           piece130
+	VMOVUPS      X15, (AX)
+	VEXTRACTF128 $0x01, Y15, X15
+	ADDQ         $0x10, AX
+
+piece130:
+	TESTQ    $0x00000002, R9
+	JZ       piece131
+	VMOVSD   X15, (AX)
+	VMOVHLPS X15, X15, X15
+	ADDQ     $0x08, AX
+
+piece131:
+	TESTQ  $0x00000001, R9
+	JZ     piece132
+	VMOVSS X15, (AX)
+
+piece132:
+	CMPQ    R8, $+2
+	JL      visited81
+	LEAQ    (SI)(DI*4), SI
+	LEAQ    (SI), AX
+	VMOVAPS Y1, Y15
+	TESTQ   $0x00000008, R9
+	JZ      piece133
+	VMOVUPS Y15, (AX)
+
+piece133:
+	TESTQ        $0x00000004, R9
+	JZ           piece134
+	VMOVUPS      X15, (AX)
+	VEXTRACTF128 $0x01, Y15, X15
+	ADDQ         $0x10, AX
+
+piece134:
+	TESTQ    $0x00000002, R9
+	JZ       piece135
+	VMOVSD   X15, (AX)
+	VMOVHLPS X15, X15, X15
+	ADDQ     $0x08, AX
+
+piece135:
+	TESTQ  $0x00000001, R9
+	JZ     piece136
+	VMOVSS X15, (AX)
+
+piece136:
+	CMPQ    R8, $+3
+	JL      visited81
+	LEAQ    (SI)(DI*4), SI
+	LEAQ    (SI), AX
+	VMOVAPS Y2, Y15
+	TESTQ   $0x00000008, R9
+	JZ      piece137
+	VMOVUPS Y15, (AX)
+
+piece137:
+	TESTQ        $0x00000004, R9
+	JZ           piece138
+	VMOVUPS      X15, (AX)
+	VEXTRACTF128 $0x01, Y15, X15
+	ADDQ         $0x10, AX
+
+piece138:
+	TESTQ    $0x00000002, R9
+	JZ       piece139
+	VMOVSD   X15, (AX)
+	VMOVHLPS X15, X15, X15
+	ADDQ     $0x08, AX
+
+piece139:
+	TESTQ  $0x00000001, R9
+	JZ     piece140
+	VMOVSS X15, (AX)
+
+piece140:
+	CMPQ    R8, $+4
+	JL      visited81
+	LEAQ    (SI)(DI*4), SI
+	LEAQ    (SI), AX
+	VMOVAPS Y3, Y15
+	TESTQ   $0x00000008, R9
+	JZ      piece141
+	VMOVUPS Y15, (AX)
+
+piece141:
+	TESTQ        $0x00000004, R9
+	JZ           piece142
+	VMOVUPS      X15, (AX)
+	VEXTRACTF128 $0x01, Y15, X15
+	ADDQ         $0x10, AX
+
+piece142:
+	TESTQ    $0x00000002, R9
+	JZ       piece143
+	VMOVSD   X15, (AX)
+	VMOVHLPS X15, X15, X15
+	ADDQ     $0x08, AX
+
+piece143:
+	TESTQ  $0x00000001, R9
+	JZ     piece144
+	VMOVSS X15, (AX)
+
+piece144:
+visited81:
+	JMP done78
+
+skip79:
+	MOVQ    ldc+112(FP), DI
+	MOVQ    m+0(FP), R8
+	MOVQ    DX, R9
+	MOVQ    CX, SI
+	VPMULLD Y14, Y0, Y0
+	LEAQ    (SI), AX
+	VMOVAPS Y0, Y15
+	TESTQ   $0x00000008, R9
+	JZ      piece145
+	VMOVUPS Y15, (AX)
+
+piece145:
+	TESTQ        $0x00000004, R9
+	JZ           piece146
+	VMOVUPS      X15, (AX)
+	VEXTRACTF128 $0x01, Y15, X15
+	ADDQ         $0x10, AX
+
+piece146:
+	TESTQ    $0x00000002, R9
+	JZ       piece147
+	VMOVSD   X15, (AX)
+	VMOVHLPS X15, X15, X15
+	ADDQ     $0x08, AX
+
+piece147:
+	TESTQ  $0x00000001, R9
+	JZ     piece148
+	VMOVSS X15, (AX)
+
+piece148:
+	CMPQ    R8, $+2
+	JL      visited82
+	LEAQ    (SI)(DI*4), SI
+	VPMULLD Y14, Y1, Y1
+	LEAQ    (SI), AX
+	VMOVAPS Y1, Y15
+	TESTQ   $0x00000008, R9
+	JZ      piece149
+	VMOVUPS Y15, (AX)
+
+piece149:
+	TESTQ        $0x00000004, R9
+	JZ           piece150
+	VMOVUPS      X15, (AX)
+	VEXTRACTF128 $0x01, Y15, X15
+	ADDQ         $0x10, AX
+
+piece150:
+	TESTQ    $0x00000002, R9
+	JZ       piece151
+	VMOVSD   X15, (AX)
+	VMOVHLPS X15, X15, X15
+	ADDQ     $0x08, AX
+
+piece151:
+	TESTQ  $0x00000001, R9
+	JZ     piece152
+	VMOVSS X15, (AX)
+
+piece152:
+	CMPQ    R8, $+3
+	JL      visited82
+	LEAQ    (SI)(DI*4), SI
+	VPMULLD Y14, Y2, Y2
+	LEAQ    (SI), AX
+	VMOVAPS Y2, Y15
+	TESTQ   $0x00000008, R9
+	JZ      piece153
+	VMOVUPS Y15, (AX)
+
+piece153:
+	TESTQ        $0x00000004, R9
+	JZ           piece154
+	VMOVUPS      X15, (AX)
+	VEXTRACTF128 $0x01, Y15, X15
+	ADDQ         $0x10, AX
+
+piece154:
+	TESTQ    $0x00000002, R9
+	JZ       piece155
+	VMOVSD   X15, (AX)
+	VMOVHLPS X15, X15, X15
+	ADDQ     $0x08, AX
+
+piece155:
+	TESTQ  $0x00000001, R9
+	JZ     piece156
+	VMOVSS X15, (AX)
+
+piece156:
+	CMPQ    R8, $+4
+	JL      visited82
+	LEAQ    (SI)(DI*4), SI
+	VPMULLD Y14, Y3, Y3
+	LEAQ    (SI), AX
+	VMOVAPS Y3, Y15
+	TESTQ   $0x00000008, R9
+	JZ      piece157
+	VMOVUPS Y15, (AX)
+
+piece157:
+	TESTQ        $0x00000004, R9
+	JZ           piece158
+	VMOVUPS      X15, (AX)
+	VEXTRACTF128 $0x01, Y15, X15
+	ADDQ         $0x10, AX
+
+piece158:
+	TESTQ    $0x00000002, R9
+	JZ       piece159
+	VMOVSD   X15, (AX)
+	VMOVHLPS X15, X15, X15
+	ADDQ     $0x08, AX
+
+piece159:
+	TESTQ  $0x00000001, R9
+	JZ     piece160
+	VMOVSS X15, (AX)
+
+piece160:
+visited82:
+done78:
+done71:
+	JMP done62
+
+skip63:
+done62:
+done1:
+	VZEROUPPER
+	RET
+
+// func indirectRowF32(n int, a []float32, b []float32, offsets []int32, c []float32, add bool)
+// Requires: AVX, FMA3
+TEXT ·indirectRowF32(SB), NOSPLIT, $0-105
+	MOVQ n+0(FP), AX
+	MOVQ b_base+32(FP), CX
+	MOVQ c_base+80(FP), DX
+	CMPQ AX, $+64
+	JL   skip1
+
+loop2:
+	MOVBQZX add+104(FP), DI
+	CMPQ    DI, $+1
+	JL      skip4
+	VMOVUPS (DX), Y0
+	VMOVUPS 32(DX), Y1
+	VMOVUPS 64(DX), Y2
+	VMOVUPS 96(DX), Y3
+	VMOVUPS 128(DX), Y4
+	VMOVUPS 160(DX), Y5
+	VMOVUPS 192(DX), Y6
+	VMOVUPS 224(DX), Y7
+	JMP     done3
+
+skip4:
+	VXORPS X0, X0, X0
+	VXORPS X1, X1, X1
+	VXORPS X2, X2, X2
+	VXORPS X3, X3, X3
+	VXORPS X4, X4, X4
+	VXORPS X5, X5, X5
+	VXORPS X6, X6, X6
+	VXORPS X7, X7, X7
+
+done3:
+	MOVQ a_base+8(FP), BX
+	MOVQ offsets_base+56(FP), SI
+	MOVQ offsets_len+64(FP), DI
+	CMPQ DI, $+1
+	JL   skip5
+
+loop6:
+	MOVLQSX      (SI), R8
+	LEAQ         (CX)(R8*4), R8
+	VBROADCASTSS (BX), Y8
+	VMOVUPS      (R8), Y9
+	VFMADD231PS  Y8, Y9, Y0
+	VMOVUPS      32(R8), Y9
+	VFMADD231PS  Y8, Y9, Y1
+	VMOVUPS      64(R8), Y9
+	VFMADD231PS  Y8, Y9, Y2
+	VMOVUPS      96(R8), Y9
+	VFMADD231PS  Y8, Y9, Y3
+	VMOVUPS      128(R8), Y9
+	VFMADD231PS  Y8, Y9, Y4
+	VMOVUPS      160(R8), Y9
+	VFMADD231PS  Y8, Y9, Y5
+	VMOVUPS      192(R8), Y9
+	VFMADD231PS  Y8, Y9, Y6
+	VMOVUPS      224(R8), Y9
+	VFMADD231PS  Y8, Y9, Y7
+	LEAQ         4(BX), BX
+	LEAQ         4(SI), SI
+	LEAQ         -1(DI), DI
+	CMPQ         DI, $+1
+	JGE          loop6
+
+skip5:
+	VMOVUPS Y0, (DX)
+	VMOVUPS Y1, 32(DX)
+	VMOVUPS Y2, 64(DX)
+	VMOVUPS Y3, 96(DX)
+	VMOVUPS Y4, 128(DX)
+	VMOVUPS Y5, 160(DX)
+	VMOVUPS Y6, 192(DX)
+	VMOVUPS Y7, 224(DX)
+	LEAQ    256(CX), CX
+	LEAQ    256(DX), DX
+	LEAQ    -64(AX), AX
+	CMPQ    AX, $+64
+	JGE     loop2
+
+skip1:
+	CMPQ AX, $+8
+	JL   skip7
+
+loop8:
+	MOVBQZX add+104(FP), DI
+	CMPQ    DI, $+1
+	JL      skip10
+	VMOVUPS (DX), Y0
+	JMP     done9
+
+skip10:
+	VXORPS X0, X0, X0
+
+done9:
+	MOVQ a_base+8(FP), BX
+	MOVQ offsets_base+56(FP), SI
+	MOVQ offsets_len+64(FP), DI
+	CMPQ DI, $+1
+	JL   skip11
+
+loop12:
+	MOVLQSX      (SI), R8
+	LEAQ         (CX)(R8*4), R8
+	VBROADCASTSS (BX), Y1
+	VMOVUPS      (R8), Y2
+	VFMADD231PS  Y1, Y2, Y0
+	LEAQ         4(BX), BX
+	LEAQ         4(SI), SI
+	LEAQ         -1(DI), DI
+	CMPQ         DI, $+1
+	JGE          loop12
+
+skip11:
+	VMOVUPS Y0, (DX)
+	LEAQ    32(CX), CX
+	LEAQ    32(DX), DX
+	LEAQ    -8(AX), AX
+	CMPQ    AX, $+8
+	JGE     loop8
+
+skip7:
+	VZEROUPPER
+	RET
+
+// func winogradInputF32(v []float32, ldv int, x []float32, down int, across int, n int)
+// Requires: AVX
+TEXT ·winogradInputF32(SB), NOSPLIT, $0-80
+	MOVQ v_base+0(FP), AX
+	MOVQ x_base+32(FP), CX
+	MOVQ n+72(FP), DX
+	MOVQ across+64(FP), BX
+	MOVQ ldv+24(FP), SI
+	MOVQ down+56(FP), DI
+	LEAQ (CX)(DI*4), R8
+	LEAQ (R8)(DI*4), R9
+	LEAQ (R9)(DI*4), R11
+	CMPQ DX, $+8
+	JL   skip1
+
+loop2:
+	MOVQ    AX, R10
+	MOVQ    CX, DI
+	VMOVUPS (DI), Y0
+	LEAQ    (DI)(BX*4), DI
+	VMOVUPS (DI), Y1
+	LEAQ    (DI)(BX*4), DI
+	VMOVUPS (DI), Y2
+	LEAQ    (DI)(BX*4), DI
+	VMOVUPS (DI), Y3
+	LEAQ    (DI)(BX*4), DI
+	MOVQ    R9, DI
+	VMOVUPS (DI), Y4
+	LEAQ    (DI)(BX*4), DI
+	VMOVUPS (DI), Y5
+	LEAQ    (DI)(BX*4), DI
+	VMOVUPS (DI), Y6
+	LEAQ    (DI)(BX*4), DI
+	VMOVUPS (DI), Y7
+	LEAQ    (DI)(BX*4), DI
+	VSUBPS  Y4, Y0, Y0
+	VSUBPS  Y5, Y1, Y1
+	VSUBPS  Y6, Y2, Y2
+	VSUBPS  Y7, Y3, Y3
+	VSUBPS  Y2, Y0, Y4
+	VMOVUPS Y4, (R10)
+	LEAQ    (R10)(SI*4), R10
+	VADDPS  Y2, Y1, Y5
+	VMOVUPS Y5, (R10)
+	LEAQ    (R10)(SI*4), R10
+	VSUBPS  Y1, Y2, Y6
+	VMOVUPS Y6, (R10)
+	LEAQ    (R10)(SI*4), R10
+	VSUBPS  Y3, Y1, Y7
+	VMOVUPS Y7, (R10)
+	LEAQ    (R10)(SI*4), R10
+	MOVQ    R8, DI
+	VMOVUPS (DI), Y0
+	LEAQ    (DI)(BX*4), DI
+	VMOVUPS (DI), Y1
+	LEAQ    (DI)(BX*4), DI
+	VMOVUPS (DI), Y2
+	LEAQ    (DI)(BX*4), DI
+	VMOVUPS (DI), Y3
+	LEAQ    (DI)(BX*4), DI
+	MOVQ    R9, DI
+	VMOVUPS (DI), Y4
+	LEAQ    (DI)(BX*4), DI
+	VMOVUPS (DI), Y5
+	LEAQ    (DI)(BX*4), DI
+	VMOVUPS (DI), Y6
+	LEAQ    (DI)(BX*4), DI
+	VMOVUPS (DI), Y7
+	LEAQ    (DI)(BX*4), DI
+	VADDPS  Y4, Y0, Y0
+	VADDPS  Y5, Y1, Y1
+	VADDPS  Y6, Y2, Y2
+	VADDPS  Y7, Y3, Y3
+	VSUBPS  Y2, Y0, Y4
+	VMOVUPS Y4, (R10)
+	LEAQ    (R10)(SI*4), R10
+	VADDPS  Y2, Y1, Y5
+	VMOVUPS Y5, (R10)
+	LEAQ    (R10)(SI*4), R10
+	VSUBPS  Y1, Y2, Y6
+	VMOVUPS Y6, (R10)
+	LEAQ    (R10)(SI*4), R10
+	VSUBPS  Y3, Y1, Y7
+	VMOVUPS Y7, (R10)
+	LEAQ    (R10)(SI*4), R10
+	MOVQ    R9, DI
+	VMOVUPS (DI), Y0
+	LEAQ    (DI)(BX*4), DI
+	VMOVUPS (DI), Y1
+	LEAQ    (DI)(BX*4), DI
+	VMOVUPS (DI), Y2
+	LEAQ    (DI)(BX*4), DI
+	VMOVUPS (DI), Y3
+	LEAQ    (DI)(BX*4), DI
+	MOVQ    R8, DI
+	VMOVUPS (DI), Y4
+	LEAQ    (DI)(BX*4), DI
+	VMOVUPS (DI), Y5
+	LEAQ    (DI)(BX*4), DI
+	VMOVUPS (DI), Y6
+	LEAQ    (DI)(BX*4), DI
+	VMOVUPS (DI), Y7
+	LEAQ    (DI)(BX*4), DI
+	VSUBPS  Y4, Y0, Y0
+	VSUBPS  Y5, Y1, Y1
+	VSUBPS  Y6, Y2, Y2
+	VSUBPS  Y7, Y3, Y3
+	VSUBPS  Y2, Y0, Y4
+	VMOVUPS Y4, (R10)
+	LEAQ    (R10)(SI*4), R10
+	VADDPS  Y2, Y1, Y5
+	VMOVUPS Y5, (R10)
+	LEAQ    (R10)(SI*4), R10
+	VSUBPS  Y1, Y2, Y6
+	VMOVUPS Y6, (R10)
+	LEAQ    (R10)(SI*4), R10
+	VSUBPS  Y3, Y1, Y7
+	VMOVUPS Y7, (R10)
+	LEAQ    (R10)(SI*4), R10
+	MOVQ    R8, DI
+	VMOVUPS (DI), Y0
+	LEAQ    (DI)(BX*4), DI
+	VMOVUPS (DI), Y1
+	LEAQ    (DI)(BX*4), DI
+	VMOVUPS (DI), Y2
+	LEAQ    (DI)(BX*4), DI
+	VMOVUPS (DI), Y3
+	LEAQ    (DI)(BX*4), DI
+	MOVQ    R11, DI
+	VMOVUPS (DI), Y4
+	LEAQ    (DI)(BX*4), DI
+	VMOVUPS (DI), Y5
+	LEAQ    (DI)(BX*4), DI
+	VMOVUPS (DI), Y6
+	LEAQ    (DI)(BX*4), DI
+	VMOVUPS (DI), Y7
+	LEAQ    (DI)(BX*4), DI
+	VSUBPS  Y4, Y0, Y0
+	VSUBPS  Y5, Y1, Y1
+	VSUBPS  Y6, Y2, Y2
+	VSUBPS  Y7, Y3, Y3
+	VSUBPS  Y2, Y0, Y4
+	VMOVUPS Y4, (R10)
+	LEAQ    (R10)(SI*4), R10
+	VADDPS  Y2, Y1, Y5
+	VMOVUPS Y5, (R10)
+	LEAQ    (R10)(SI*4), R10
+	VSUBPS  Y1, Y2, Y6
+	VMOVUPS Y6, (R10)
+	LEAQ    (R10)(SI*4), R10
+	VSUBPS  Y3, Y1, Y7
+	VMOVUPS Y7, (R10)
+	LEAQ    (R10)(SI*4), R10
+	LEAQ    32(AX), AX
+	LEAQ    32(CX), CX
+	LEAQ    32(R8), R8
+	LEAQ    32(R9), R9
+	LEAQ    32(R11), R11
+	LEAQ    -8(DX), DX
+	CMPQ    DX, $+8
+	JGE     loop2
+
+skip1:
+	VZEROUPPER
+	RET
+
+// func winogradOutputF32(y []float32, down int, across int, m []float32, ldm int, n int)
+// Requires: AVX
+TEXT ·winogradOutputF32(SB), NOSPLIT, $0-80
+	MOVQ y_base+0(FP), AX
+	MOVQ m_base+40(FP), CX
+	MOVQ n+72(FP), DX
+	MOVQ ldm+64(FP), BX
+	MOVQ down+24(FP), SI
+	MOVQ across+32(FP), DI
+	LEAQ (AX)(DI*4), R8
+	CMPQ DX, $+8
+	JL   skip1
+
+loop2:
+	MOVQ    CX, DI
+	VMOVUPS (DI), Y8
+	LEAQ    (DI)(BX*4), DI
+	VMOVUPS (DI), Y9
+	LEAQ    (DI)(BX*4), DI
+	VMOVUPS (DI), Y10
+	LEAQ    (DI)(BX*4), DI
+	VMOVUPS (DI), Y11
+	LEAQ    (DI)(BX*4), DI
+	VADDPS  Y9, Y8, Y0
+	VADDPS  Y10, Y0, Y0
+	VSUBPS  Y10, Y9, Y4
+	VSUBPS  Y11, Y4, Y4
+	VMOVUPS (DI), Y8
+	LEAQ    (DI)(BX*4), DI
+	VMOVUPS (DI), Y9
+	LEAQ    (DI)(BX*4), DI
+	VMOVUPS (DI), Y10
+	LEAQ    (DI)(BX*4), DI
+	VMOVUPS (DI), Y11
+	LEAQ    (DI)(BX*4), DI
+	VADDPS  Y9, Y8, Y1
+	VADDPS  Y10, Y1, Y1
+	VSUBPS  Y10, Y9, Y5
+	VSUBPS  Y11, Y5, Y5
+	VMOVUPS (DI), Y8
+	LEAQ    (DI)(BX*4), DI
+	VMOVUPS (DI), Y9
+	LEAQ    (DI)(BX*4), DI
+	VMOVUPS (DI), Y10
+	LEAQ    (DI)(BX*4), DI
+	VMOVUPS (DI), Y11
+	LEAQ    (DI)(BX*4), DI
+	VADDPS  Y9, Y8, Y2
+	VADDPS  Y10, Y2, Y2
+	VSUBPS  Y10, Y9, Y6
+	VSUBPS  Y11, Y6, Y6
+	VMOVUPS (DI), Y8
+	LEAQ    (DI)(BX*4), DI
+	VMOVUPS (DI), Y9
+	LEAQ    (DI)(BX*4), DI
+	VMOVUPS (DI), Y10
+	LEAQ    (DI)(BX*4), DI
+	VMOVUPS (DI), Y11
+	LEAQ    (DI)(BX*4), DI
+	VADDPS  Y9, Y8, Y3
+	VADDPS  Y10, Y3, Y3
+	VSUBPS  Y10, Y9, Y7
+	VSUBPS  Y11, Y7, Y7
+	MOVQ    AX, DI
+	VADDPS  Y1, Y0, Y8
+	VADDPS  Y2, Y8, Y8
+	VMOVUPS Y8, (DI)
+	LEAQ    (DI)(SI*4), DI
+	VSUBPS  Y2, Y1, Y9
+	VSUBPS  Y3, Y9, Y9
+	VMOVUPS Y9, (DI)
+	LEAQ    (DI)(SI*4), DI
+	MOVQ    R8, DI
+	VADDPS  Y5, Y4, Y8
+	VADDPS  Y6, Y8, Y8
+	VMOVUPS Y8, (DI)
+	LEAQ    (DI)(SI*4), DI
+	VSUBPS  Y6, Y5, Y9
+	VSUBPS  Y7, Y9, Y9
+	VMOVUPS Y9, (DI)
+	LEAQ    (DI)(SI*4), DI
+	LEAQ    32(CX), CX
+	LEAQ    32(AX), AX
+	LEAQ    32(R8), R8
+	LEAQ    -8(DX), DX
+	CMPQ    DX, $+8
+	JGE     loop2
+
+skip1:
+	VZEROUPPER
+	RET
+
+// func indirectRowF64(n int, a []float64, b []float64, offsets []int32, c []float64, add bool)
+// Requires: AVX, FMA3
+TEXT ·indirectRowF64(SB), NOSPLIT, $0-105
+	MOVQ n+0(FP), AX
+	MOVQ b_base+32(FP), CX
+	MOVQ c_base+80(FP), DX
+	CMPQ AX, $+32
+	JL   skip1
+
+loop2:
+	MOVBQZX add+104(FP), DI
+	CMPQ    DI, $+1
+	JL      skip4
+	VMOVUPS (DX), Y0
+	VMOVUPS 32(DX), Y1
+	VMOVUPS 64(DX), Y2
+	VMOVUPS 96(DX), Y3
+	VMOVUPS 128(DX), Y4
+	VMOVUPS 160(DX), Y5
+	VMOVUPS 192(DX), Y6
+	VMOVUPS 224(DX), Y7
+	JMP     done3
+
+skip4:
+	VXORPS X0, X0, X0
+	VXORPS X1, X1, X1
+	VXORPS X2, X2, X2
+	VXORPS X3, X3, X3
+	VXORPS X4, X4, X4
+	VXORPS X5, X5, X5
+	VXORPS X6, X6, X6
+	VXORPS X7, X7, X7
+
+done3:
+	MOVQ a_base+8(FP), BX
+	MOVQ offsets_base+56(FP), SI
+	MOVQ offsets_len+64(FP), DI
+	CMPQ DI, $+1
+	JL   skip5
+
+loop6:
+	MOVLQSX      (SI), R8
+	LEAQ         (CX)(R8*8), R8
+	VBROADCASTSD (BX), Y8
+	VMOVUPS      (R8), Y9
+	VFMADD231PD  Y8, Y9, Y0
+	VMOVUPS      32(R8), Y9
+	VFMADD231PD  Y8, Y9, Y1
+	VMOVUPS      64(R8), Y9
+	VFMADD231PD  Y8, Y9, Y2
+	VMOVUPS      96(R8), Y9
+	VFMADD231PD  Y8, Y9, Y3
+	VMOVUPS      128(R8), Y9
+	VFMADD231PD  Y8, Y9, Y4
+	VMOVUPS      160(R8), Y9
+	VFMADD231PD  Y8, Y9, Y5
+	VMOVUPS      192(R8), Y9
+	VFMADD231PD  Y8, Y9, Y6
+	VMOVUPS      224(R8), Y9
+	VFMADD231PD  Y8, Y9, Y7
+	LEAQ         8(BX), BX
+	LEAQ         4(SI), SI
+	LEAQ         -1(DI), DI
+	CMPQ         DI, $+1
+	JGE          loop6
+
+skip5:
+	VMOVUPS Y0, (DX)
+	VMOVUPS Y1, 32(DX)
+	VMOVUPS Y2, 64(DX)
+	VMOVUPS Y3, 96(DX)
+	VMOVUPS Y4, 128(DX)
+	VMOVUPS Y5, 160(DX)
+	VMOVUPS Y6, 192(DX)
+	VMOVUPS Y7, 224(DX)
+	LEAQ    256(CX), CX
+	LEAQ    256(DX), DX
+	LEAQ    -32(AX), AX
+	CMPQ    AX, $+32
+	JGE     loop2
+
+skip1:
+	CMPQ AX, $+4
+	JL   skip7
+
+loop8:
+	MOVBQZX add+104(FP), DI
+	CMPQ    DI, $+1
+	JL      skip10
+	VMOVUPS (DX), Y0
+	JMP     done9
+
+skip10:
+	VXORPS X0, X0, X0
+
+done9:
+	MOVQ a_base+8(FP), BX
+	MOVQ offsets_base+56(FP), SI
+	MOVQ offsets_len+64(FP), DI
+	CMPQ DI, $+1
+	JL   skip11
+
+loop12:
+	MOVLQSX      (SI), R8
+	LEAQ         (CX)(R8*8), R8
+	VBROADCASTSD (BX), Y1
+	VMOVUPS      (R8), Y2
+	VFMADD231PD  Y1, Y2, Y0
+	LEAQ         8(BX), BX
+	LEAQ         4(SI), SI
+	LEAQ         -1(DI), DI
+	CMPQ         DI, $+1
+	JGE          loop12
+
+skip11:
+	VMOVUPS Y0, (DX)
+	LEAQ    32(CX), CX
+	LEAQ    32(DX), DX
+	LEAQ    -4(AX), AX
+	CMPQ    AX, $+4
+	JGE     loop8
+
+skip7:
 	VZEROUPPER
 	RET
 
@@ -15575,6 +20417,484 @@ loop2:
 	JGE     loop2
 
 skip1:
+	VZEROUPPER
+	RET
+
+// func dotsF32(y []float32, w []byte, ld int, x []float32, singles int, bands int, jump int)
+// Requires: AVX, FMA3
+TEXT ·dotsF32(SB), NOSPLIT, $0-104
+	MOVQ w_base+24(FP), AX
+	MOVQ y_base+0(FP), CX
+	MOVQ singles+80(FP), DX
+	CMPQ DX, $+1
+	JL   skip1
+
+loop2:
+	MOVQ   jump+96(FP), BX
+	MOVQ   AX, DI
+	VXORPS X0, X0, X0
+	VXORPS X4, X4, X4
+	MOVQ   x_base+56(FP), SI
+	MOVQ   x_len+64(FP), BX
+	CMPQ   BX, $+16
+	JL     skip3
+
+loop4:
+	VMOVUPS     (SI), Y8
+	VMOVUPS     32(SI), Y9
+	VMOVUPS     (DI), Y10
+	VMOVUPS     32(DI), Y11
+	VFMADD231PS Y8, Y10, Y0
+	VFMADD231PS Y9, Y11, Y4
+	LEAQ        64(SI), SI
+	LEAQ        64(DI), DI
+	LEAQ        -16(BX), BX
+	CMPQ        BX, $+16
+	JGE         loop4
+
+skip3:
+	CMPQ BX, $+8
+	JL   skip5
+
+loop6:
+	VMOVUPS     (SI), Y8
+	VMOVUPS     (DI), Y10
+	VFMADD231PS Y8, Y10, Y0
+	LEAQ        32(SI), SI
+	LEAQ        32(DI), DI
+	LEAQ        -8(BX), BX
+	CMPQ        BX, $+8
+	JGE         loop6
+
+skip5:
+	CMPQ        BX, $+1
+	JL          skip7
+	LEAQ        masks<>+0(SB), R8
+	VMOVUPS     32(R8)(BX*4), Y13
+	LEAQ        (SI)(BX*4), SI
+	LEAQ        (DI)(BX*4), DI
+	VMOVUPS     -32(SI), Y8
+	VANDPS      Y13, Y8, Y8
+	VMOVUPS     -32(DI), Y10
+	VANDPS      Y13, Y10, Y10
+	VFMADD231PS Y8, Y10, Y4
+
+skip7:
+	MOVQ         bands+88(FP), BX
+	MOVQ         CX, SI
+	VADDPS       Y4, Y0, Y0
+	VEXTRACTF128 $0x01, Y0, X10
+	VADDPS       Y10, Y0, Y0
+	VUNPCKHPD    Y0, Y0, Y10
+	VADDPS       Y10, Y0, Y0
+	VMOVSHDUP    X0, X10
+	VADDPS       Y10, Y0, Y0
+	VMOVSS       X0, (SI)
+	LEAQ         (SI)(BX*4), SI
+	MOVQ         ld+48(FP), BX
+	LEAQ         (AX)(BX*4), AX
+	LEAQ         4(CX), CX
+	LEAQ         -1(DX), DX
+	CMPQ         DX, $+1
+	JGE          loop2
+
+skip1:
+	MOVQ bands+88(FP), DX
+	CMPQ DX, $+1
+	JL   skip8
+
+loop9:
+	MOVQ   jump+96(FP), BX
+	MOVQ   AX, DI
+	LEAQ   (DI)(BX*4), R8
+	LEAQ   (R8)(BX*4), R9
+	LEAQ   (R9)(BX*4), R10
+	VXORPS X0, X0, X0
+	VXORPS X4, X4, X4
+	VXORPS X1, X1, X1
+	VXORPS X5, X5, X5
+	VXORPS X2, X2, X2
+	VXORPS X6, X6, X6
+	VXORPS X3, X3, X3
+	VXORPS X7, X7, X7
+	MOVQ   x_base+56(FP), SI
+	MOVQ   x_len+64(FP), BX
+	CMPQ   BX, $+16
+	JL     skip10
+
+loop11:
+	VMOVUPS     (SI), Y8
+	VMOVUPS     32(SI), Y9
+	VMOVUPS     (DI), Y10
+	VMOVUPS     32(DI), Y11
+	VFMADD231PS Y8, Y10, Y0
+	VFMADD231PS Y9, Y11, Y4
+	VMOVUPS     (R8), Y10
+	VMOVUPS     32(R8), Y11
+	VFMADD231PS Y8, Y10, Y1
+	VFMADD231PS Y9, Y11, Y5
+	VMOVUPS     (R9), Y10
+	VMOVUPS     32(R9), Y11
+	VFMADD231PS Y8, Y10, Y2
+	VFMADD231PS Y9, Y11, Y6
+	VMOVUPS     (R10), Y10
+	VMOVUPS     32(R10), Y11
+	VFMADD231PS Y8, Y10, Y3
+	VFMADD231PS Y9, Y11, Y7
+	LEAQ        64(SI), SI
+	LEAQ        64(DI), DI
+	LEAQ        64(R8), R8
+	LEAQ        64(R9), R9
+	LEAQ        64(R10), R10
+	LEAQ        -16(BX), BX
+	CMPQ        BX, $+16
+	JGE         loop11
+
+skip10:
+	CMPQ BX, $+8
+	JL   skip12
+
+loop13:
+	VMOVUPS     (SI), Y8
+	VMOVUPS     (DI), Y10
+	VFMADD231PS Y8, Y10, Y0
+	VMOVUPS     (R8), Y10
+	VFMADD231PS Y8, Y10, Y1
+	VMOVUPS     (R9), Y10
+	VFMADD231PS Y8, Y10, Y2
+	VMOVUPS     (R10), Y10
+	VFMADD231PS Y8, Y10, Y3
+	LEAQ        32(SI), SI
+	LEAQ        32(DI), DI
+	LEAQ        32(R8), R8
+	LEAQ        32(R9), R9
+	LEAQ        32(R10), R10
+	LEAQ        -8(BX), BX
+	CMPQ        BX, $+8
+	JGE         loop13
+
+skip12:
+	CMPQ        BX, $+1
+	JL          skip14
+	LEAQ        masks<>+0(SB), R11
+	VMOVUPS     32(R11)(BX*4), Y13
+	LEAQ        (SI)(BX*4), SI
+	LEAQ        (DI)(BX*4), DI
+	LEAQ        (R8)(BX*4), R8
+	LEAQ        (R9)(BX*4), R9
+	LEAQ        (R10)(BX*4), R10
+	VMOVUPS     -32(SI), Y8
+	VANDPS      Y13, Y8, Y8
+	VMOVUPS     -32(DI), Y10
+	VANDPS      Y13, Y10, Y10
+	VFMADD231PS Y8, Y10, Y4
+	VMOVUPS     -32(R8), Y10
+	VANDPS      Y13, Y10, Y10
+	VFMADD231PS Y8, Y10, Y5
+	VMOVUPS     -32(R9), Y10
+	VANDPS      Y13, Y10, Y10
+	VFMADD231PS Y8, Y10, Y6
+	VMOVUPS     -32(R10), Y10
+	VANDPS      Y13, Y10, Y10
+	VFMADD231PS Y8, Y10, Y7
+
+skip14:
+	MOVQ         bands+88(FP), BX
+	MOVQ         CX, SI
+	VADDPS       Y4, Y0, Y0
+	VEXTRACTF128 $0x01, Y0, X10
+	VADDPS       Y10, Y0, Y0
+	VUNPCKHPD    Y0, Y0, Y10
+	VADDPS       Y10, Y0, Y0
+	VMOVSHDUP    X0, X10
+	VADDPS       Y10, Y0, Y0
+	VMOVSS       X0, (SI)
+	LEAQ         (SI)(BX*4), SI
+	VADDPS       Y5, Y1, Y1
+	VEXTRACTF128 $0x01, Y1, X10
+	VADDPS       Y10, Y1, Y1
+	VUNPCKHPD    Y1, Y1, Y10
+	VADDPS       Y10, Y1, Y1
+	VMOVSHDUP    X1, X10
+	VADDPS       Y10, Y1, Y1
+	VMOVSS       X1, (SI)
+	LEAQ         (SI)(BX*4), SI
+	VADDPS       Y6, Y2, Y2
+	VEXTRACTF128 $0x01, Y2, X10
+	VADDPS       Y10, Y2, Y2
+	VUNPCKHPD    Y2, Y2, Y10
+	VADDPS       Y10, Y2, Y2
+	VMOVSHDUP    X2, X10
+	VADDPS       Y10, Y2, Y2
+	VMOVSS       X2, (SI)
+	LEAQ         (SI)(BX*4), SI
+	VADDPS       Y7, Y3, Y3
+	VEXTRACTF128 $0x01, Y3, X10
+	VADDPS       Y10, Y3, Y3
+	VUNPCKHPD    Y3, Y3, Y10
+	VADDPS       Y10, Y3, Y3
+	VMOVSHDUP    X3, X10
+	VADDPS       Y10, Y3, Y3
+	VMOVSS       X3, (SI)
+	LEAQ         (SI)(BX*4), SI
+	MOVQ         ld+48(FP), BX
+	LEAQ         (AX)(BX*4), AX
+	LEAQ         4(CX), CX
+	LEAQ         -1(DX), DX
+	CMPQ         DX, $+1
+	JGE          loop9
+
+skip8:
+	VZEROUPPER
+	RET
+
+// func combineF32(y []float32, w []byte, ld int, x []float32, singles int, bands int, jump int)
+// Requires: AVX, FMA3
+TEXT ·combineF32(SB), NOSPLIT, $0-104
+	MOVQ w_base+24(FP), AX
+	MOVQ x_base+56(FP), CX
+	MOVQ singles+80(FP), DX
+	CMPQ DX, $+1
+	JL   skip1
+
+loop2:
+	MOVQ         jump+96(FP), BX
+	MOVQ         AX, DI
+	MOVQ         bands+88(FP), BX
+	MOVQ         CX, SI
+	VBROADCASTSS (SI), Y0
+	LEAQ         (SI)(BX*4), SI
+	MOVQ         y_base+0(FP), SI
+	MOVQ         y_len+8(FP), BX
+	CMPQ         BX, $+16
+	JL           skip3
+
+loop4:
+	VMOVUPS (DI), Y10
+	VMOVUPS 32(DI), Y11
+	VMULPS  Y0, Y10, Y8
+	VMULPS  Y0, Y11, Y9
+	VMOVUPS (SI), Y10
+	VADDPS  Y10, Y8, Y8
+	VMOVUPS Y8, (SI)
+	VMOVUPS 32(SI), Y11
+	VADDPS  Y11, Y9, Y9
+	VMOVUPS Y9, 32(SI)
+	LEAQ    64(SI), SI
+	LEAQ    64(DI), DI
+	LEAQ    -16(BX), BX
+	CMPQ    BX, $+16
+	JGE     loop4
+
+skip3:
+	CMPQ BX, $+8
+	JL   skip5
+
+loop6:
+	VMOVUPS (DI), Y10
+	VMULPS  Y0, Y10, Y8
+	VMOVUPS (SI), Y10
+	VADDPS  Y10, Y8, Y8
+	VMOVUPS Y8, (SI)
+	LEAQ    32(SI), SI
+	LEAQ    32(DI), DI
+	LEAQ    -8(BX), BX
+	CMPQ    BX, $+8
+	JGE     loop6
+
+skip5:
+	CMPQ    BX, $+1
+	JL      skip7
+	LEAQ    masks<>+0(SB), R8
+	VMOVUPS 32(R8)(BX*4), Y13
+	LEAQ    (SI)(BX*4), SI
+	LEAQ    (DI)(BX*4), DI
+	VMOVUPS -32(DI), Y10
+	VMULPS  Y0, Y10, Y8
+	VANDPS  Y13, Y8, Y8
+	VMOVUPS -32(SI), Y10
+	VADDPS  Y10, Y8, Y8
+	VMOVUPS Y8, -32(SI)
+
+skip7:
+	MOVQ ld+48(FP), BX
+	LEAQ (AX)(BX*4), AX
+	LEAQ 4(CX), CX
+	LEAQ -1(DX), DX
+	CMPQ DX, $+1
+	JGE  loop2
+
+skip1:
+	MOVQ bands+88(FP), DX
+	CMPQ DX, $+1
+	JL   skip8
+
+loop9:
+	MOVQ         jump+96(FP), BX
+	MOVQ         AX, DI
+	LEAQ         (DI)(BX*4), R8
+	LEAQ         (R8)(BX*4), R9
+	LEAQ         (R9)(BX*4), R10
+	LEAQ         (R10)(BX*4), R11
+	LEAQ         (R11)(BX*4), R12
+	LEAQ         (R12)(BX*4), R13
+	LEAQ         (R13)(BX*4), R14
+	MOVQ         bands+88(FP), BX
+	MOVQ         CX, SI
+	VBROADCASTSS (SI), Y0
+	LEAQ         (SI)(BX*4), SI
+	VBROADCASTSS (SI), Y1
+	LEAQ         (SI)(BX*4), SI
+	VBROADCASTSS (SI), Y2
+	LEAQ         (SI)(BX*4), SI
+	VBROADCASTSS (SI), Y3
+	LEAQ         (SI)(BX*4), SI
+	VBROADCASTSS (SI), Y4
+	LEAQ         (SI)(BX*4), SI
+	VBROADCASTSS (SI), Y5
+	LEAQ         (SI)(BX*4), SI
+	VBROADCASTSS (SI), Y6
+	LEAQ         (SI)(BX*4), SI
+	VBROADCASTSS (SI), Y7
+	LEAQ         (SI)(BX*4), SI
+	MOVQ         y_base+0(FP), SI
+	MOVQ         y_len+8(FP), BX
+	CMPQ         BX, $+16
+	JL           skip10
+
+loop11:
+	VMOVUPS     (DI), Y10
+	VMOVUPS     32(DI), Y11
+	VMULPS      Y0, Y10, Y8
+	VMULPS      Y0, Y11, Y9
+	VMOVUPS     (R8), Y10
+	VMOVUPS     32(R8), Y11
+	VFMADD231PS Y1, Y10, Y8
+	VFMADD231PS Y1, Y11, Y9
+	VMOVUPS     (R9), Y10
+	VMOVUPS     32(R9), Y11
+	VFMADD231PS Y2, Y10, Y8
+	VFMADD231PS Y2, Y11, Y9
+	VMOVUPS     (R10), Y10
+	VMOVUPS     32(R10), Y11
+	VFMADD231PS Y3, Y10, Y8
+	VFMADD231PS Y3, Y11, Y9
+	VMOVUPS     (R11), Y10
+	VMOVUPS     32(R11), Y11
+	VFMADD231PS Y4, Y10, Y8
+	VFMADD231PS Y4, Y11, Y9
+	VMOVUPS     (R12), Y10
+	VMOVUPS     32(R12), Y11
+	VFMADD231PS Y5, Y10, Y8
+	VFMADD231PS Y5, Y11, Y9
+	VMOVUPS     (R13), Y10
+	VMOVUPS     32(R13), Y11
+	VFMADD231PS Y6, Y10, Y8
+	VFMADD231PS Y6, Y11, Y9
+	VMOVUPS     (R14), Y10
+	VMOVUPS     32(R14), Y11
+	VFMADD231PS Y7, Y10, Y8
+	VFMADD231PS Y7, Y11, Y9
+	VMOVUPS     (SI), Y10
+	VADDPS      Y10, Y8, Y8
+	VMOVUPS     Y8, (SI)
+	VMOVUPS     32(SI), Y11
+	VADDPS      Y11, Y9, Y9
+	VMOVUPS     Y9, 32(SI)
+	LEAQ        64(SI), SI
+	LEAQ        64(DI), DI
+	LEAQ        64(R8), R8
+	LEAQ        64(R9), R9
+	LEAQ        64(R10), R10
+	LEAQ        64(R11), R11
+	LEAQ        64(R12), R12
+	LEAQ        64(R13), R13
+	LEAQ        64(R14), R14
+	LEAQ        -16(BX), BX
+	CMPQ        BX, $+16
+	JGE         loop11
+
+skip10:
+	CMPQ BX, $+8
+	JL   skip12
+
+loop13:
+	VMOVUPS     (DI), Y10
+	VMULPS      Y0, Y10, Y8
+	VMOVUPS     (R8), Y10
+	VFMADD231PS Y1, Y10, Y8
+	VMOVUPS     (R9), Y10
+	VFMADD231PS Y2, Y10, Y8
+	VMOVUPS     (R10), Y10
+	VFMADD231PS Y3, Y10, Y8
+	VMOVUPS     (R11), Y10
+	VFMADD231PS Y4, Y10, Y8
+	VMOVUPS     (R12), Y10
+	VFMADD231PS Y5, Y10, Y8
+	VMOVUPS     (R13), Y10
+	VFMADD231PS Y6, Y10, Y8
+	VMOVUPS     (R14), Y10
+	VFMADD231PS Y7, Y10, Y8
+	VMOVUPS     (SI), Y10
+	VADDPS      Y10, Y8, Y8
+	VMOVUPS     Y8, (SI)
+	LEAQ        32(SI), SI
+	LEAQ        32(DI), DI
+	LEAQ        32(R8), R8
+	LEAQ        32(R9), R9
+	LEAQ        32(R10), R10
+	LEAQ        32(R11), R11
+	LEAQ        32(R12), R12
+	LEAQ        32(R13), R13
+	LEAQ        32(R14), R14
+	LEAQ        -8(BX), BX
+	CMPQ        BX, $+8
+	JGE         loop13
+
+skip12:
+	CMPQ        BX, $+1
+	JL          skip14
+	LEAQ        masks<>+0(SB), R15
+	VMOVUPS     32(R15)(BX*4), Y13
+	LEAQ        (SI)(BX*4), SI
+	LEAQ        (DI)(BX*4), DI
+	LEAQ        (R8)(BX*4), R8
+	LEAQ        (R9)(BX*4), R9
+	LEAQ        (R10)(BX*4), R10
+	LEAQ        (R11)(BX*4), R11
+	LEAQ        (R12)(BX*4), R12
+	LEAQ        (R13)(BX*4), R13
+	LEAQ        (R14)(BX*4), R14
+	VMOVUPS     -32(DI), Y10
+	VMULPS      Y0, Y10, Y8
+	VMOVUPS     -32(R8), Y10
+	VFMADD231PS Y1, Y10, Y8
+	VMOVUPS     -32(R9), Y10
+	VFMADD231PS Y2, Y10, Y8
+	VMOVUPS     -32(R10), Y10
+	VFMADD231PS Y3, Y10, Y8
+	VMOVUPS     -32(R11), Y10
+	VFMADD231PS Y4, Y10, Y8
+	VMOVUPS     -32(R12), Y10
+	VFMADD231PS Y5, Y10, Y8
+	VMOVUPS     -32(R13), Y10
+	VFMADD231PS Y6, Y10, Y8
+	VMOVUPS     -32(R14), Y10
+	VFMADD231PS Y7, Y10, Y8
+	VANDPS      Y13, Y8, Y8
+	VMOVUPS     -32(SI), Y10
+	VADDPS      Y10, Y8, Y8
+	VMOVUPS     Y8, -32(SI)
+
+skip14:
+	MOVQ ld+48(FP), BX
+	LEAQ (AX)(BX*4), AX
+	LEAQ 4(CX), CX
+	LEAQ -1(DX), DX
+	CMPQ DX, $+1
+	JGE  loop9
+
+skip8:
 	VZEROUPPER
 	RET
 
@@ -18998,5277 +24318,5 @@ skip14:
 	JGE  loop9
 
 skip8:
-	VZEROUPPER
-	RET
-
-// func stripI32(m int, n int, k int, a []int32, lda int, b []int32, ldb int, c []int32, ldc int, alpha int32, add bool)
-// Requires: AVX, AVX2, MMX+
-TEXT ·stripI32(SB), NOSPLIT, $8-125
-	MOVQ b_base+56(FP), AX
-	MOVQ c_base+88(FP), CX
-	MOVQ n+8(FP), DX
-	MOVQ a_base+24(FP), BX
-	MOVQ lda+48(FP), R12
-	LEAQ (BX)(R12*4), BX
-	LEAQ (BX)(R12*4), BX
-	LEAQ (BX)(R12*4), BX
-	LEAQ (BX)(R12*4), BX
-	LEAQ (BX)(R12*4), BX
-	LEAQ (BX)(R12*4), BX
-	MOVQ m+0(FP), R12
-	CMPQ R12, $+5
-	JL   skip2
-	CMPQ DX, $+9
-	JL   skip3
-
-loop4:
-	VXORPS     X0, X0, X0
-	VXORPS     X1, X1, X1
-	VXORPS     X2, X2, X2
-	VXORPS     X3, X3, X3
-	VXORPS     X4, X4, X4
-	VXORPS     X5, X5, X5
-	VXORPS     X6, X6, X6
-	VXORPS     X7, X7, X7
-	VXORPS     X8, X8, X8
-	VXORPS     X9, X9, X9
-	VXORPS     X10, X10, X10
-	VXORPS     X11, X11, X11
-	MOVQ       ldc+112(FP), R12
-	MOVQ       CX, R13
-	PREFETCHT0 63(R13)
-	LEAQ       (R13)(R12*4), R13
-	PREFETCHT0 63(R13)
-	LEAQ       (R13)(R12*4), R13
-	PREFETCHT0 63(R13)
-	LEAQ       (R13)(R12*4), R13
-	PREFETCHT0 63(R13)
-	LEAQ       (R13)(R12*4), R13
-	PREFETCHT0 63(R13)
-	LEAQ       (R13)(R12*4), R13
-	PREFETCHT0 63(R13)
-	LEAQ       (R13)(R12*4), R13
-	MOVQ       a_base+24(FP), SI
-	MOVQ       lda+48(FP), R14
-	MOVQ       m+0(FP), R12
-	LEAQ       (SI)(R14*4), DI
-	LEAQ       (DI)(R14*4), R8
-	LEAQ       (R8)(R14*4), R9
-	LEAQ       (R9)(R14*4), R10
-	MOVQ       R10, R11
-	CMPQ       R12, $+6
-	JL         skip5
-	LEAQ       (R10)(R14*4), R11
-
-skip5:
-	MOVQ   BX, R15
-	LEAQ   (BX)(R14*4), BX
-	MOVQ   ldb+80(FP), R14
-	IMUL3Q $0x00000004, R14, R14
-	IMUL3Q $0x00000010, R14, BP
-	MOVQ   AX, R13
-	MOVQ   k+16(FP), R12
-	CMPQ   R12, $+4
-	JL     skip6
-
-loop7:
-	PREFETCHT0   (R15)
-	VMOVUPS      (R13), Y12
-	VMOVUPS      32(R13), Y13
-	PREFETCHT0   (R13)(BP*1)
-	LEAQ         (R13)(R14*1), R13
-	VBROADCASTSS (SI), Y14
-	VPMULLD      Y12, Y14, Y15
-	VPADDD       Y15, Y0, Y0
-	VPMULLD      Y13, Y14, Y15
-	VPADDD       Y15, Y1, Y1
-	VBROADCASTSS (DI), Y14
-	VPMULLD      Y12, Y14, Y15
-	VPADDD       Y15, Y2, Y2
-	VPMULLD      Y13, Y14, Y15
-	VPADDD       Y15, Y3, Y3
-	VBROADCASTSS (R8), Y14
-	VPMULLD      Y12, Y14, Y15
-	VPADDD       Y15, Y4, Y4
-	VPMULLD      Y13, Y14, Y15
-	VPADDD       Y15, Y5, Y5
-	VBROADCASTSS (R9), Y14
-	VPMULLD      Y12, Y14, Y15
-	VPADDD       Y15, Y6, Y6
-	VPMULLD      Y13, Y14, Y15
-	VPADDD       Y15, Y7, Y7
-	VBROADCASTSS (R10), Y14
-	VPMULLD      Y12, Y14, Y15
-	VPADDD       Y15, Y8, Y8
-	VPMULLD      Y13, Y14, Y15
-	VPADDD       Y15, Y9, Y9
-	VBROADCASTSS (R11), Y14
-	VPMULLD      Y12, Y14, Y15
-	VPADDD       Y15, Y10, Y10
-	VPMULLD      Y13, Y14, Y15
-	VPADDD       Y15, Y11, Y11
-	VMOVUPS      (R13), Y12
-	VMOVUPS      32(R13), Y13
-	PREFETCHT0   (R13)(BP*1)
-	LEAQ         (R13)(R14*1), R13
-	VBROADCASTSS 4(SI), Y14
-	VPMULLD      Y12, Y14, Y15
-	VPADDD       Y15, Y0, Y0
-	VPMULLD      Y13, Y14, Y15
-	VPADDD       Y15, Y1, Y1
-	VBROADCASTSS 4(DI), Y14
-	VPMULLD      Y12, Y14, Y15
-	VPADDD       Y15, Y2, Y2
-	VPMULLD      Y13, Y14, Y15
-	VPADDD       Y15, Y3, Y3
-	VBROADCASTSS 4(R8), Y14
-	VPMULLD      Y12, Y14, Y15
-	VPADDD       Y15, Y4, Y4
-	VPMULLD      Y13, Y14, Y15
-	VPADDD       Y15, Y5, Y5
-	VBROADCASTSS 4(R9), Y14
-	VPMULLD      Y12, Y14, Y15
-	VPADDD       Y15, Y6, Y6
-	VPMULLD      Y13, Y14, Y15
-	VPADDD       Y15, Y7, Y7
-	VBROADCASTSS 4(R10), Y14
-	VPMULLD      Y12, Y14, Y15
-	VPADDD       Y15, Y8, Y8
-	VPMULLD      Y13, Y14, Y15
-	VPADDD       Y15, Y9, Y9
-	VBROADCASTSS 4(R11), Y14
-	VPMULLD      Y12, Y14, Y15
-	VPADDD       Y15, Y10, Y10
-	VPMULLD      Y13, Y14, Y15
-	VPADDD       Y15, Y11, Y11
-	VMOVUPS      (R13), Y12
-	VMOVUPS      32(R13), Y13
-	PREFETCHT0   (R13)(BP*1)
-	LEAQ         (R13)(R14*1), R13
-	VBROADCASTSS 8(SI), Y14
-	VPMULLD      Y12, Y14, Y15
-	VPADDD       Y15, Y0, Y0
-	VPMULLD      Y13, Y14, Y15
-	VPADDD       Y15, Y1, Y1
-	VBROADCASTSS 8(DI), Y14
-	VPMULLD      Y12, Y14, Y15
-	VPADDD       Y15, Y2, Y2
-	VPMULLD      Y13, Y14, Y15
-	VPADDD       Y15, Y3, Y3
-	VBROADCASTSS 8(R8), Y14
-	VPMULLD      Y12, Y14, Y15
-	VPADDD       Y15, Y4, Y4
-	VPMULLD      Y13, Y14, Y15
-	VPADDD       Y15, Y5, Y5
-	VBROADCASTSS 8(R9), Y14
-	VPMULLD      Y12, Y14, Y15
-	VPADDD       Y15, Y6, Y6
-	VPMULLD      Y13, Y14, Y15
-	VPADDD       Y15, Y7, Y7
-	VBROADCASTSS 8(R10), Y14
-	VPMULLD      Y12, Y14, Y15
-	VPADDD       Y15, Y8, Y8
-	VPMULLD      Y13, Y14, Y15
-	VPADDD       Y15, Y9, Y9
-	VBROADCASTSS 8(R11), Y14
-	VPMULLD      Y12, Y14, Y15
-	VPADDD       Y15, Y10, Y10
-	VPMULLD      Y13, Y14, Y15
-	VPADDD       Y15, Y11, Y11
-	VMOVUPS      (R13), Y12
-	VMOVUPS      32(R13), Y13
-	PREFETCHT0   (R13)(BP*1)
-	LEAQ         (R13)(R14*1), R13
-	VBROADCASTSS 12(SI), Y14
-	VPMULLD      Y12, Y14, Y15
-	VPADDD       Y15, Y0, Y0
-	VPMULLD      Y13, Y14, Y15
-	VPADDD       Y15, Y1, Y1
-	VBROADCASTSS 12(DI), Y14
-	VPMULLD      Y12, Y14, Y15
-	VPADDD       Y15, Y2, Y2
-	VPMULLD      Y13, Y14, Y15
-	VPADDD       Y15, Y3, Y3
-	VBROADCASTSS 12(R8), Y14
-	VPMULLD      Y12, Y14, Y15
-	VPADDD       Y15, Y4, Y4
-	VPMULLD      Y13, Y14, Y15
-	VPADDD       Y15, Y5, Y5
-	VBROADCASTSS 12(R9), Y14
-	VPMULLD      Y12, Y14, Y15
-	VPADDD       Y15, Y6, Y6
-	VPMULLD      Y13, Y14, Y15
-	VPADDD       Y15, Y7, Y7
-	VBROADCASTSS 12(R10), Y14
-	VPMULLD      Y12, Y14, Y15
-	VPADDD       Y15, Y8, Y8
-	VPMULLD      Y13, Y14, Y15
-	VPADDD       Y15, Y9, Y9
-	VBROADCASTSS 12(R11), Y14
-	VPMULLD      Y12, Y14, Y15
-	VPADDD       Y15, Y10, Y10
-	VPMULLD      Y13, Y14, Y15
-	VPADDD       Y15, Y11, Y11
-	LEAQ         16(SI), SI
-	LEAQ         16(DI), DI
-	LEAQ         16(R8), R8
-	LEAQ         16(R9), R9
-	LEAQ         16(R10), R10
-	LEAQ         16(R11), R11
-	LEAQ         16(R15), R15
-	LEAQ         -4(R12), R12
-	CMPQ         R12, $+4
-	JGE          loop7
-
-skip6:
-	CMPQ R12, $+1
-	JL   skip8
-
-loop9:
-	VMOVUPS      (R13), Y12
-	VMOVUPS      32(R13), Y13
-	PREFETCHT0   (R13)(BP*1)
-	LEAQ         (R13)(R14*1), R13
-	VBROADCASTSS (SI), Y14
-	VPMULLD      Y12, Y14, Y15
-	VPADDD       Y15, Y0, Y0
-	VPMULLD      Y13, Y14, Y15
-	VPADDD       Y15, Y1, Y1
-	VBROADCASTSS (DI), Y14
-	VPMULLD      Y12, Y14, Y15
-	VPADDD       Y15, Y2, Y2
-	VPMULLD      Y13, Y14, Y15
-	VPADDD       Y15, Y3, Y3
-	VBROADCASTSS (R8), Y14
-	VPMULLD      Y12, Y14, Y15
-	VPADDD       Y15, Y4, Y4
-	VPMULLD      Y13, Y14, Y15
-	VPADDD       Y15, Y5, Y5
-	VBROADCASTSS (R9), Y14
-	VPMULLD      Y12, Y14, Y15
-	VPADDD       Y15, Y6, Y6
-	VPMULLD      Y13, Y14, Y15
-	VPADDD       Y15, Y7, Y7
-	VBROADCASTSS (R10), Y14
-	VPMULLD      Y12, Y14, Y15
-	VPADDD       Y15, Y8, Y8
-	VPMULLD      Y13, Y14, Y15
-	VPADDD       Y15, Y9, Y9
-	VBROADCASTSS (R11), Y14
-	VPMULLD      Y12, Y14, Y15
-	VPADDD       Y15, Y10, Y10
-	VPMULLD      Y13, Y14, Y15
-	VPADDD       Y15, Y11, Y11
-	LEAQ         4(SI), SI
-	LEAQ         4(DI), DI
-	LEAQ         4(R8), R8
-	LEAQ         4(R9), R9
-	LEAQ         4(R10), R10
-	LEAQ         4(R11), R11
-	LEAQ         -1(R12), R12
-	CMPQ         R12, $+1
-	JGE          loop9
-
-skip8:
-	VBROADCASTSS alpha+120(FP), Y14
-	CMPQ         DX, $+16
-	JL           skip11
-	MOVBQZX      add+124(FP), R12
-	CMPQ         R12, $+1
-	JL           skip13
-	MOVQ         ldc+112(FP), DI
-	MOVQ         m+0(FP), R8
-	MOVQ         CX, SI
-	VMOVUPS      (SI), Y12
-	VPMULLD      Y14, Y0, Y0
-	VPADDD       Y12, Y0, Y0
-	VMOVUPS      32(SI), Y12
-	VPMULLD      Y14, Y1, Y1
-	VPADDD       Y12, Y1, Y1
-	LEAQ         (SI)(DI*4), SI
-	VMOVUPS      (SI), Y12
-	VPMULLD      Y14, Y2, Y2
-	VPADDD       Y12, Y2, Y2
-	VMOVUPS      32(SI), Y12
-	VPMULLD      Y14, Y3, Y3
-	VPADDD       Y12, Y3, Y3
-	LEAQ         (SI)(DI*4), SI
-	VMOVUPS      (SI), Y12
-	VPMULLD      Y14, Y4, Y4
-	VPADDD       Y12, Y4, Y4
-	VMOVUPS      32(SI), Y12
-	VPMULLD      Y14, Y5, Y5
-	VPADDD       Y12, Y5, Y5
-	LEAQ         (SI)(DI*4), SI
-	VMOVUPS      (SI), Y12
-	VPMULLD      Y14, Y6, Y6
-	VPADDD       Y12, Y6, Y6
-	VMOVUPS      32(SI), Y12
-	VPMULLD      Y14, Y7, Y7
-	VPADDD       Y12, Y7, Y7
-	LEAQ         (SI)(DI*4), SI
-	VMOVUPS      (SI), Y12
-	VPMULLD      Y14, Y8, Y8
-	VPADDD       Y12, Y8, Y8
-	VMOVUPS      32(SI), Y12
-	VPMULLD      Y14, Y9, Y9
-	VPADDD       Y12, Y9, Y9
-	CMPQ         R8, $+6
-	JL           visited14
-	LEAQ         (SI)(DI*4), SI
-	VMOVUPS      (SI), Y12
-	VPMULLD      Y14, Y10, Y10
-	VPADDD       Y12, Y10, Y10
-	VMOVUPS      32(SI), Y12
-	VPMULLD      Y14, Y11, Y11
-	VPADDD       Y12, Y11, Y11
-
-visited14:
-	MOVQ    CX, SI
-	VMOVUPS Y0, (SI)
-	VMOVUPS Y1, 32(SI)
-	LEAQ    (SI)(DI*4), SI
-	VMOVUPS Y2, (SI)
-	VMOVUPS Y3, 32(SI)
-	LEAQ    (SI)(DI*4), SI
-	VMOVUPS Y4, (SI)
-	VMOVUPS Y5, 32(SI)
-	LEAQ    (SI)(DI*4), SI
-	VMOVUPS Y6, (SI)
-	VMOVUPS Y7, 32(SI)
-	LEAQ    (SI)(DI*4), SI
-	VMOVUPS Y8, (SI)
-	VMOVUPS Y9, 32(SI)
-	CMPQ    R8, $+6
-	JL      visited15
-	LEAQ    (SI)(DI*4), SI
-	VMOVUPS Y10, (SI)
-	VMOVUPS Y11, 32(SI)
-
-visited15:
-	JMP done12
-
-skip13:
-	MOVQ    ldc+112(FP), DI
-	MOVQ    m+0(FP), R8
-	MOVQ    CX, SI
-	VPMULLD Y14, Y0, Y0
-	VMOVUPS Y0, (SI)
-	VPMULLD Y14, Y1, Y1
-	VMOVUPS Y1, 32(SI)
-	LEAQ    (SI)(DI*4), SI
-	VPMULLD Y14, Y2, Y2
-	VMOVUPS Y2, (SI)
-	VPMULLD Y14, Y3, Y3
-	VMOVUPS Y3, 32(SI)
-	LEAQ    (SI)(DI*4), SI
-	VPMULLD Y14, Y4, Y4
-	VMOVUPS Y4, (SI)
-	VPMULLD Y14, Y5, Y5
-	VMOVUPS Y5, 32(SI)
-	LEAQ    (SI)(DI*4), SI
-	VPMULLD Y14, Y6, Y6
-	VMOVUPS Y6, (SI)
-	VPMULLD Y14, Y7, Y7
-	VMOVUPS Y7, 32(SI)
-	LEAQ    (SI)(DI*4), SI
-	VPMULLD Y14, Y8, Y8
-	VMOVUPS Y8, (SI)
-	VPMULLD Y14, Y9, Y9
-	VMOVUPS Y9, 32(SI)
-	CMPQ    R8, $+6
-	JL      visited16
-	LEAQ    (SI)(DI*4), SI
-	VPMULLD Y14, Y10, Y10
-	VMOVUPS Y10, (SI)
-	VPMULLD Y14, Y11, Y11
-	VMOVUPS Y11, 32(SI)
-
-visited16:
-done12:
-	JMP done10
-
-skip11:
-	MOVBQZX    add+124(FP), R12
-	CMPQ       R12, $+1
-	JL         skip18
-	MOVQ       ldc+112(FP), DI
-	MOVQ       m+0(FP), R8
-	LEAQ       -8(DX), R9
-	MOVQ       CX, SI
-	VMOVUPS    (SI), Y12
-	VPMULLD    Y14, Y0, Y0
-	VPADDD     Y12, Y0, Y0
-	MOVQ       R9, R10
-	NEGQ       R10
-	LEAQ       masks<>+0(SB), R11
-	VMOVUPS    32(R11)(R10*4), Y15
-	VMASKMOVPS 32(SI), Y15, Y12
-	VPMULLD    Y14, Y1, Y1
-	VPADDD     Y12, Y1, Y1
-	LEAQ       (SI)(DI*4), SI
-	VMOVUPS    (SI), Y12
-	VPMULLD    Y14, Y2, Y2
-	VPADDD     Y12, Y2, Y2
-	MOVQ       R9, R10
-	NEGQ       R10
-	LEAQ       masks<>+0(SB), R11
-	VMOVUPS    32(R11)(R10*4), Y15
-	VMASKMOVPS 32(SI), Y15, Y12
-	VPMULLD    Y14, Y3, Y3
-	VPADDD     Y12, Y3, Y3
-	LEAQ       (SI)(DI*4), SI
-	VMOVUPS    (SI), Y12
-	VPMULLD    Y14, Y4, Y4
-	VPADDD     Y12, Y4, Y4
-	MOVQ       R9, R10
-	NEGQ       R10
-	LEAQ       masks<>+0(SB), R11
-	VMOVUPS    32(R11)(R10*4), Y15
-	VMASKMOVPS 32(SI), Y15, Y12
-	VPMULLD    Y14, Y5, Y5
-	VPADDD     Y12, Y5, Y5
-	LEAQ       (SI)(DI*4), SI
-	VMOVUPS    (SI), Y12
-	VPMULLD    Y14, Y6, Y6
-	VPADDD     Y12, Y6, Y6
-	MOVQ       R9, R10
-	NEGQ       R10
-	LEAQ       masks<>+0(SB), R11
-	VMOVUPS    32(R11)(R10*4), Y15
-	VMASKMOVPS 32(SI), Y15, Y12
-	VPMULLD    Y14, Y7, Y7
-	VPADDD     Y12, Y7, Y7
-	LEAQ       (SI)(DI*4), SI
-	VMOVUPS    (SI), Y12
-	VPMULLD    Y14, Y8, Y8
-	VPADDD     Y12, Y8, Y8
-	MOVQ       R9, R10
-	NEGQ       R10
-	LEAQ       masks<>+0(SB), R11
-	VMOVUPS    32(R11)(R10*4), Y15
-	VMASKMOVPS 32(SI), Y15, Y12
-	VPMULLD    Y14, Y9, Y9
-	VPADDD     Y12, Y9, Y9
-	CMPQ       R8, $+6
-	JL         visited19
-	LEAQ       (SI)(DI*4), SI
-	VMOVUPS    (SI), Y12
-	VPMULLD    Y14, Y10, Y10
-	VPADDD     Y12, Y10, Y10
-	MOVQ       R9, R10
-	NEGQ       R10
-	LEAQ       masks<>+0(SB), R11
-	VMOVUPS    32(R11)(R10*4), Y15
-	VMASKMOVPS 32(SI), Y15, Y12
-	VPMULLD    Y14, Y11, Y11
-	VPADDD     Y12, Y11, Y11
-
-visited19:
-	MOVQ    CX, SI
-	VMOVUPS Y0, (SI)
-	LEAQ    32(SI), R10
-	VMOVAPS Y1, Y15
-	TESTQ   $0x00000008, R9
-	JZ      piece1
-	VMOVUPS Y15, (R10)
-
-piece1:
-	TESTQ        $0x00000004, R9
-	JZ           piece2
-	VMOVUPS      X15, (R10)
-	VEXTRACTF128 $0x01, Y15, X15
-	ADDQ         $0x10, R10
-
-piece2:
-	TESTQ    $0x00000002, R9
-	JZ       piece3
-	VMOVSD   X15, (R10)
-	VMOVHLPS X15, X15, X15
-	ADDQ     $0x08, R10
-
-piece3:
-	TESTQ  $0x00000001, R9
-	JZ     piece4
-	VMOVSS X15, (R10)
-
-piece4:
-	LEAQ    (SI)(DI*4), SI
-	VMOVUPS Y2, (SI)
-	LEAQ    32(SI), R10
-	VMOVAPS Y3, Y15
-	TESTQ   $0x00000008, R9
-	JZ      piece5
-	VMOVUPS Y15, (R10)
-
-piece5:
-	TESTQ        $0x00000004, R9
-	JZ           piece6
-	VMOVUPS      X15, (R10)
-	VEXTRACTF128 $0x01, Y15, X15
-	ADDQ         $0x10, R10
-
-piece6:
-	TESTQ    $0x00000002, R9
-	JZ       piece7
-	VMOVSD   X15, (R10)
-	VMOVHLPS X15, X15, X15
-	ADDQ     $0x08, R10
-
-piece7:
-	TESTQ  $0x00000001, R9
-	JZ     piece8
-	VMOVSS X15, (R10)
-
-piece8:
-	LEAQ    (SI)(DI*4), SI
-	VMOVUPS Y4, (SI)
-	LEAQ    32(SI), R10
-	VMOVAPS Y5, Y15
-	TESTQ   $0x00000008, R9
-	JZ      piece9
-	VMOVUPS Y15, (R10)
-
-piece9:
-	TESTQ        $0x00000004, R9
-	JZ           piece10
-	VMOVUPS      X15, (R10)
-	VEXTRACTF128 $0x01, Y15, X15
-	ADDQ         $0x10, R10
-
-piece10:
-	TESTQ    $0x00000002, R9
-	JZ       piece11
-	VMOVSD   X15, (R10)
-	VMOVHLPS X15, X15, X15
-	ADDQ     $0x08, R10
-
-piece11:
-	TESTQ  $0x00000001, R9
-	JZ     piece12
-	VMOVSS X15, (R10)
-
-piece12:
-	LEAQ    (SI)(DI*4), SI
-	VMOVUPS Y6, (SI)
-	LEAQ    32(SI), R10
-	VMOVAPS Y7, Y15
-	TESTQ   $0x00000008, R9
-	JZ      piece13
-	VMOVUPS Y15, (R10)
-
-piece13:
-	TESTQ        $0x00000004, R9
-	JZ           piece14
-	VMOVUPS      X15, (R10)
-	VEXTRACTF128 $0x01, Y15, X15
-	ADDQ         $0x10, R10
-
-piece14:
-	TESTQ    $0x00000002, R9
-	JZ       piece15
-	VMOVSD   X15, (R10)
-	VMOVHLPS X15, X15, X15
-	ADDQ     $0x08, R10
-
-piece15:
-	TESTQ  $0x00000001, R9
-	JZ     piece16
-	VMOVSS X15, (R10)
-
-piece16:
-	LEAQ    (SI)(DI*4), SI
-	VMOVUPS Y8, (SI)
-	LEAQ    32(SI), R10
-	VMOVAPS Y9, Y15
-	TESTQ   $0x00000008, R9
-	JZ      piece17
-	VMOVUPS Y15, (R10)
-
-piece17:
-	TESTQ        $0x00000004, R9
-	JZ           piece18
-	VMOVUPS      X15, (R10)
-	VEXTRACTF128 $0x01, Y15, X15
-	ADDQ         $0x10, R10
-
-piece18:
-	TESTQ    $0x00000002, R9
-	JZ       piece19
-	VMOVSD   X15, (R10)
-	VMOVHLPS X15, X15, X15
-	ADDQ     $0x08, R10
-
-piece19:
-	TESTQ  $0x00000001, R9
-	JZ     piece20
-	VMOVSS X15, (R10)
-
-piece20:
-	CMPQ    R8, $+6
-	JL      visited20
-	LEAQ    (SI)(DI*4), SI
-	VMOVUPS Y10, (SI)
-	LEAQ    32(SI), SI
-	VMOVAPS Y11, Y15
-	TESTQ   $0x00000008, R9
-	JZ      piece21
-	VMOVUPS Y15, (SI)
-
-piece21:
-	TESTQ        $0x00000004, R9
-	JZ           piece22
-	VMOVUPS      X15, (SI)
-	VEXTRACTF128 $0x01, Y15, X15
-	ADDQ         $0x10, SI
-
-piece22:
-	TESTQ    $0x00000002, R9
-	JZ       piece23
-	VMOVSD   X15, (SI)
-	VMOVHLPS X15, X15, X15
-	ADDQ     $0x08, SI
-
-piece23:
-	TESTQ  $0x00000001, R9
-	JZ     piece24
-	VMOVSS X15, (SI)
-
-piece24:
-visited20:
-	JMP done17
-
-skip18:
-	MOVQ    ldc+112(FP), DI
-	MOVQ    m+0(FP), R8
-	LEAQ    -8(DX), R9
-	MOVQ    CX, SI
-	VPMULLD Y14, Y0, Y0
-	VMOVUPS Y0, (SI)
-	VPMULLD Y14, Y1, Y1
-	LEAQ    32(SI), R10
-	VMOVAPS Y1, Y15
-	TESTQ   $0x00000008, R9
-	JZ      piece25
-	VMOVUPS Y15, (R10)
-
-piece25:
-	TESTQ        $0x00000004, R9
-	JZ           piece26
-	VMOVUPS      X15, (R10)
-	VEXTRACTF128 $0x01, Y15, X15
-	ADDQ         $0x10, R10
-
-piece26:
-	TESTQ    $0x00000002, R9
-	JZ       piece27
-	VMOVSD   X15, (R10)
-	VMOVHLPS X15, X15, X15
-	ADDQ     $0x08, R10
-
-piece27:
-	TESTQ  $0x00000001, R9
-	JZ     piece28
-	VMOVSS X15, (R10)
-
-piece28:
-	LEAQ    (SI)(DI*4), SI
-	VPMULLD Y14, Y2, Y2
-	VMOVUPS Y2, (SI)
-	VPMULLD Y14, Y3, Y3
-	LEAQ    32(SI), R10
-	VMOVAPS Y3, Y15
-	TESTQ   $0x00000008, R9
-	JZ      piece29
-	VMOVUPS Y15, (R10)
-
-piece29:
-	TESTQ        $0x00000004, R9
-	JZ           piece30
-	VMOVUPS      X15, (R10)
-	VEXTRACTF128 $0x01, Y15, X15
-	ADDQ         $0x10, R10
-
-piece30:
-	TESTQ    $0x00000002, R9
-	JZ       piece31
-	VMOVSD   X15, (R10)
-	VMOVHLPS X15, X15, X15
-	ADDQ     $0x08, R10
-
-piece31:
-	TESTQ  $0x00000001, R9
-	JZ     piece32
-	VMOVSS X15, (R10)
-
-piece32:
-	LEAQ    (SI)(DI*4), SI
-	VPMULLD Y14, Y4, Y4
-	VMOVUPS Y4, (SI)
-	VPMULLD Y14, Y5, Y5
-	LEAQ    32(SI), R10
-	VMOVAPS Y5, Y15
-	TESTQ   $0x00000008, R9
-	JZ      piece33
-	VMOVUPS Y15, (R10)
-
-piece33:
-	TESTQ        $0x00000004, R9
-	JZ           piece34
-	VMOVUPS      X15, (R10)
-	VEXTRACTF128 $0x01, Y15, X15
-	ADDQ         $0x10, R10
-
-piece34:
-	TESTQ    $0x00000002, R9
-	JZ       piece35
-	VMOVSD   X15, (R10)
-	VMOVHLPS X15, X15, X15
-	ADDQ     $0x08, R10
-
-piece35:
-	TESTQ  $0x00000001, R9
-	JZ     piece36
-	VMOVSS X15, (R10)
-
-piece36:
-	LEAQ    (SI)(DI*4), SI
-	VPMULLD Y14, Y6, Y6
-	VMOVUPS Y6, (SI)
-	VPMULLD Y14, Y7, Y7
-	LEAQ    32(SI), R10
-	VMOVAPS Y7, Y15
-	TESTQ   $0x00000008, R9
-	JZ      piece37
-	VMOVUPS Y15, (R10)
-
-piece37:
-	TESTQ        $0x00000004, R9
-	JZ           piece38
-	VMOVUPS      X15, (R10)
-	VEXTRACTF128 $0x01, Y15, X15
-	ADDQ         $0x10, R10
-
-piece38:
-	TESTQ    $0x00000002, R9
-	JZ       piece39
-	VMOVSD   X15, (R10)
-	VMOVHLPS X15, X15, X15
-	ADDQ     $0x08, R10
-
-piece39:
-	TESTQ  $0x00000001, R9
-	JZ     piece40
-	VMOVSS X15, (R10)
-
-piece40:
-	LEAQ    (SI)(DI*4), SI
-	VPMULLD Y14, Y8, Y8
-	VMOVUPS Y8, (SI)
-	VPMULLD Y14, Y9, Y9
-	LEAQ    32(SI), R10
-	VMOVAPS Y9, Y15
-	TESTQ   $0x00000008, R9
-	JZ      piece41
-	VMOVUPS Y15, (R10)
-
-piece41:
-	TESTQ        $0x00000004, R9
-	JZ           piece42
-	VMOVUPS      X15, (R10)
-	VEXTRACTF128 $0x01, Y15, X15
-	ADDQ         $0x10, R10
-
-piece42:
-	TESTQ    $0x00000002, R9
-	JZ       piece43
-	VMOVSD   X15, (R10)
-	VMOVHLPS X15, X15, X15
-	ADDQ     $0x08, R10
-
-piece43:
-	TESTQ  $0x00000001, R9
-	JZ     piece44
-	VMOVSS X15, (R10)
-
-piece44:
-	CMPQ    R8, $+6
-	JL      visited21
-	LEAQ    (SI)(DI*4), SI
-	VPMULLD Y14, Y10, Y10
-	VMOVUPS Y10, (SI)
-	VPMULLD Y14, Y11, Y11
-	LEAQ    32(SI), SI
-	VMOVAPS Y11, Y15
-	TESTQ   $0x00000008, R9
-	JZ      piece45
-	VMOVUPS Y15, (SI)
-
-piece45:
-	TESTQ        $0x00000004, R9
-	JZ           piece46
-	VMOVUPS      X15, (SI)
-	VEXTRACTF128 $0x01, Y15, X15
-	ADDQ         $0x10, SI
-
-piece46:
-	TESTQ    $0x00000002, R9
-	JZ       piece47
-	VMOVSD   X15, (SI)
-	VMOVHLPS X15, X15, X15
-	ADDQ     $0x08, SI
-
-piece47:
-	TESTQ  $0x00000001, R9
-	JZ     piece48
-	VMOVSS X15, (SI)
-
-piece48:
-visited21:
-done17:
-done10:
-	LEAQ 64(AX), AX
-	LEAQ 64(CX), CX
-	LEAQ -16(DX), DX
-	CMPQ DX, $+9
-	JGE  loop4
-
-skip3:
-	CMPQ       DX, $+1
-	JL         skip22
-	VXORPS     X0, X0, X0
-	VXORPS     X1, X1, X1
-	VXORPS     X2, X2, X2
-	VXORPS     X3, X3, X3
-	VXORPS     X4, X4, X4
-	VXORPS     X5, X5, X5
-	MOVQ       ldc+112(FP), R12
-	MOVQ       CX, R13
-	PREFETCHT0 31(R13)
-	LEAQ       (R13)(R12*4), R13
-	PREFETCHT0 31(R13)
-	LEAQ       (R13)(R12*4), R13
-	PREFETCHT0 31(R13)
-	LEAQ       (R13)(R12*4), R13
-	PREFETCHT0 31(R13)
-	LEAQ       (R13)(R12*4), R13
-	PREFETCHT0 31(R13)
-	LEAQ       (R13)(R12*4), R13
-	PREFETCHT0 31(R13)
-	LEAQ       (R13)(R12*4), R13
-	MOVQ       a_base+24(FP), SI
-	MOVQ       lda+48(FP), R14
-	MOVQ       m+0(FP), R12
-	LEAQ       (SI)(R14*4), DI
-	LEAQ       (DI)(R14*4), R8
-	LEAQ       (R8)(R14*4), R9
-	LEAQ       (R9)(R14*4), R10
-	MOVQ       R10, R11
-	CMPQ       R12, $+6
-	JL         skip23
-	LEAQ       (R10)(R14*4), R11
-
-skip23:
-	MOVQ   BX, R15
-	LEAQ   (BX)(R14*4), BX
-	MOVQ   ldb+80(FP), R14
-	IMUL3Q $0x00000004, R14, R14
-	IMUL3Q $0x00000010, R14, BP
-	MOVQ   AX, R13
-	MOVQ   k+16(FP), R12
-	CMPQ   R12, $+4
-	JL     skip24
-
-loop25:
-	PREFETCHT0   (R15)
-	VMOVUPS      (R13), Y12
-	PREFETCHT0   (R13)(BP*1)
-	LEAQ         (R13)(R14*1), R13
-	VBROADCASTSS (SI), Y14
-	VPMULLD      Y12, Y14, Y15
-	VPADDD       Y15, Y0, Y0
-	VBROADCASTSS (DI), Y14
-	VPMULLD      Y12, Y14, Y15
-	VPADDD       Y15, Y1, Y1
-	VBROADCASTSS (R8), Y14
-	VPMULLD      Y12, Y14, Y15
-	VPADDD       Y15, Y2, Y2
-	VBROADCASTSS (R9), Y14
-	VPMULLD      Y12, Y14, Y15
-	VPADDD       Y15, Y3, Y3
-	VBROADCASTSS (R10), Y14
-	VPMULLD      Y12, Y14, Y15
-	VPADDD       Y15, Y4, Y4
-	VBROADCASTSS (R11), Y14
-	VPMULLD      Y12, Y14, Y15
-	VPADDD       Y15, Y5, Y5
-	VMOVUPS      (R13), Y12
-	PREFETCHT0   (R13)(BP*1)
-	LEAQ         (R13)(R14*1), R13
-	VBROADCASTSS 4(SI), Y14
-	VPMULLD      Y12, Y14, Y15
-	VPADDD       Y15, Y0, Y0
-	VBROADCASTSS 4(DI), Y14
-	VPMULLD      Y12, Y14, Y15
-	VPADDD       Y15, Y1, Y1
-	VBROADCASTSS 4(R8), Y14
-	VPMULLD      Y12, Y14, Y15
-	VPADDD       Y15, Y2, Y2
-	VBROADCASTSS 4(R9), Y14
-	VPMULLD      Y12, Y14, Y15
-	VPADDD       Y15, Y3, Y3
-	VBROADCASTSS 4(R10), Y14
-	VPMULLD      Y12, Y14, Y15
-	VPADDD       Y15, Y4, Y4
-	VBROADCASTSS 4(R11), Y14
-	VPMULLD      Y12, Y14, Y15
-	VPADDD       Y15, Y5, Y5
-	VMOVUPS      (R13), Y12
-	PREFETCHT0   (R13)(BP*1)
-	LEAQ         (R13)(R14*1), R13
-	VBROADCASTSS 8(SI), Y14
-	VPMULLD      Y12, Y14, Y15
-	VPADDD       Y15, Y0, Y0
-	VBROADCASTSS 8(DI), Y14
-	VPMULLD      Y12, Y14, Y15
-	VPADDD       Y15, Y1, Y1
-	VBROADCASTSS 8(R8), Y14
-	VPMULLD      Y12, Y14, Y15
-	VPADDD       Y15, Y2, Y2
-	VBROADCASTSS 8(R9), Y14
-	VPMULLD      Y12, Y14, Y15
-	VPADDD       Y15, Y3, Y3
-	VBROADCASTSS 8(R10), Y14
-	VPMULLD      Y12, Y14, Y15
-	VPADDD       Y15, Y4, Y4
-	VBROADCASTSS 8(R11), Y14
-	VPMULLD      Y12, Y14, Y15
-	VPADDD       Y15, Y5, Y5
-	VMOVUPS      (R13), Y12
-	PREFETCHT0   (R13)(BP*1)
-	LEAQ         (R13)(R14*1), R13
-	VBROADCASTSS 12(SI), Y14
-	VPMULLD      Y12, Y14, Y15
-	VPADDD       Y15, Y0, Y0
-	VBROADCASTSS 12(DI), Y14
-	VPMULLD      Y12, Y14, Y15
-	VPADDD       Y15, Y1, Y1
-	VBROADCASTSS 12(R8), Y14
-	VPMULLD      Y12, Y14, Y15
-	VPADDD       Y15, Y2, Y2
-	VBROADCASTSS 12(R9), Y14
-	VPMULLD      Y12, Y14, Y15
-	VPADDD       Y15, Y3, Y3
-	VBROADCASTSS 12(R10), Y14
-	VPMULLD      Y12, Y14, Y15
-	VPADDD       Y15, Y4, Y4
-	VBROADCASTSS 12(R11), Y14
-	VPMULLD      Y12, Y14, Y15
-	VPADDD       Y15, Y5, Y5
-	LEAQ         16(SI), SI
-	LEAQ         16(DI), DI
-	LEAQ         16(R8), R8
-	LEAQ         16(R9), R9
-	LEAQ         16(R10), R10
-	LEAQ         16(R11), R11
-	LEAQ         16(R15), R15
-	LEAQ         -4(R12), R12
-	CMPQ         R12, $+4
-	JGE          loop25
-
-skip24:
-	CMPQ R12, $+1
-	JL   skip26
-
-loop27:
-	VMOVUPS      (R13), Y12
-	PREFETCHT0   (R13)(BP*1)
-	LEAQ         (R13)(R14*1), R13
-	VBROADCASTSS (SI), Y14
-	VPMULLD      Y12, Y14, Y15
-	VPADDD       Y15, Y0, Y0
-	VBROADCASTSS (DI), Y14
-	VPMULLD      Y12, Y14, Y15
-	VPADDD       Y15, Y1, Y1
-	VBROADCASTSS (R8), Y14
-	VPMULLD      Y12, Y14, Y15
-	VPADDD       Y15, Y2, Y2
-	VBROADCASTSS (R9), Y14
-	VPMULLD      Y12, Y14, Y15
-	VPADDD       Y15, Y3, Y3
-	VBROADCASTSS (R10), Y14
-	VPMULLD      Y12, Y14, Y15
-	VPADDD       Y15, Y4, Y4
-	VBROADCASTSS (R11), Y14
-	VPMULLD      Y12, Y14, Y15
-	VPADDD       Y15, Y5, Y5
-	LEAQ         4(SI), SI
-	LEAQ         4(DI), DI
-	LEAQ         4(R8), R8
-	LEAQ         4(R9), R9
-	LEAQ         4(R10), R10
-	LEAQ         4(R11), R11
-	LEAQ         -1(R12), R12
-	CMPQ         R12, $+1
-	JGE          loop27
-
-skip26:
-	VBROADCASTSS alpha+120(FP), Y14
-	CMPQ         DX, $+8
-	JL           skip29
-	MOVBQZX      add+124(FP), R12
-	CMPQ         R12, $+1
-	JL           skip31
-	MOVQ         ldc+112(FP), DI
-	MOVQ         m+0(FP), R8
-	MOVQ         CX, SI
-	VMOVUPS      (SI), Y12
-	VPMULLD      Y14, Y0, Y0
-	VPADDD       Y12, Y0, Y0
-	LEAQ         (SI)(DI*4), SI
-	VMOVUPS      (SI), Y12
-	VPMULLD      Y14, Y1, Y1
-	VPADDD       Y12, Y1, Y1
-	LEAQ         (SI)(DI*4), SI
-	VMOVUPS      (SI), Y12
-	VPMULLD      Y14, Y2, Y2
-	VPADDD       Y12, Y2, Y2
-	LEAQ         (SI)(DI*4), SI
-	VMOVUPS      (SI), Y12
-	VPMULLD      Y14, Y3, Y3
-	VPADDD       Y12, Y3, Y3
-	LEAQ         (SI)(DI*4), SI
-	VMOVUPS      (SI), Y12
-	VPMULLD      Y14, Y4, Y4
-	VPADDD       Y12, Y4, Y4
-	CMPQ         R8, $+6
-	JL           visited32
-	LEAQ         (SI)(DI*4), SI
-	VMOVUPS      (SI), Y12
-	VPMULLD      Y14, Y5, Y5
-	VPADDD       Y12, Y5, Y5
-
-visited32:
-	MOVQ    CX, SI
-	VMOVUPS Y0, (SI)
-	LEAQ    (SI)(DI*4), SI
-	VMOVUPS Y1, (SI)
-	LEAQ    (SI)(DI*4), SI
-	VMOVUPS Y2, (SI)
-	LEAQ    (SI)(DI*4), SI
-	VMOVUPS Y3, (SI)
-	LEAQ    (SI)(DI*4), SI
-	VMOVUPS Y4, (SI)
-	CMPQ    R8, $+6
-	JL      visited33
-	LEAQ    (SI)(DI*4), SI
-	VMOVUPS Y5, (SI)
-
-visited33:
-	JMP done30
-
-skip31:
-	MOVQ    ldc+112(FP), DI
-	MOVQ    m+0(FP), R8
-	MOVQ    CX, SI
-	VPMULLD Y14, Y0, Y0
-	VMOVUPS Y0, (SI)
-	LEAQ    (SI)(DI*4), SI
-	VPMULLD Y14, Y1, Y1
-	VMOVUPS Y1, (SI)
-	LEAQ    (SI)(DI*4), SI
-	VPMULLD Y14, Y2, Y2
-	VMOVUPS Y2, (SI)
-	LEAQ    (SI)(DI*4), SI
-	VPMULLD Y14, Y3, Y3
-	VMOVUPS Y3, (SI)
-	LEAQ    (SI)(DI*4), SI
-	VPMULLD Y14, Y4, Y4
-	VMOVUPS Y4, (SI)
-	CMPQ    R8, $+6
-	JL      visited34
-	LEAQ    (SI)(DI*4), SI
-	VPMULLD Y14, Y5, Y5
-	VMOVUPS Y5, (SI)
-
-visited34:
-done30:
-	JMP done28
-
-skip29:
-	MOVBQZX    add+124(FP), R12
-	CMPQ       R12, $+1
-	JL         skip36
-	MOVQ       ldc+112(FP), DI
-	MOVQ       m+0(FP), R8
-	MOVQ       DX, R9
-	MOVQ       CX, SI
-	MOVQ       R9, AX
-	NEGQ       AX
-	LEAQ       masks<>+0(SB), DX
-	VMOVUPS    32(DX)(AX*4), Y15
-	VMASKMOVPS (SI), Y15, Y12
-	VPMULLD    Y14, Y0, Y0
-	VPADDD     Y12, Y0, Y0
-	LEAQ       (SI)(DI*4), SI
-	MOVQ       R9, AX
-	NEGQ       AX
-	LEAQ       masks<>+0(SB), DX
-	VMOVUPS    32(DX)(AX*4), Y15
-	VMASKMOVPS (SI), Y15, Y12
-	VPMULLD    Y14, Y1, Y1
-	VPADDD     Y12, Y1, Y1
-	LEAQ       (SI)(DI*4), SI
-	MOVQ       R9, AX
-	NEGQ       AX
-	LEAQ       masks<>+0(SB), DX
-	VMOVUPS    32(DX)(AX*4), Y15
-	VMASKMOVPS (SI), Y15, Y12
-	VPMULLD    Y14, Y2, Y2
-	VPADDD     Y12, Y2, Y2
-	LEAQ       (SI)(DI*4), SI
-	MOVQ       R9, AX
-	NEGQ       AX
-	LEAQ       masks<>+0(SB), DX
-	VMOVUPS    32(DX)(AX*4), Y15
-	VMASKMOVPS (SI), Y15, Y12
-	VPMULLD    Y14, Y3, Y3
-	VPADDD     Y12, Y3, Y3
-	LEAQ       (SI)(DI*4), SI
-	MOVQ       R9, AX
-	NEGQ       AX
-	LEAQ       masks<>+0(SB), DX
-	VMOVUPS    32(DX)(AX*4), Y15
-	VMASKMOVPS (SI), Y15, Y12
-	VPMULLD    Y14, Y4, Y4
-	VPADDD     Y12, Y4, Y4
-	CMPQ       R8, $+6
-	JL         visited37
-	LEAQ       (SI)(DI*4), SI
-	MOVQ       R9, AX
-	NEGQ       AX
-	LEAQ       masks<>+0(SB), DX
-	VMOVUPS    32(DX)(AX*4), Y15
-	VMASKMOVPS (SI), Y15, Y12
-	VPMULLD    Y14, Y5, Y5
-	VPADDD     Y12, Y5, Y5
-
-visited37:
-	MOVQ    CX, SI
-	LEAQ    (SI), AX
-	VMOVAPS Y0, Y15
-	TESTQ   $0x00000008, R9
-	JZ      piece49
-	VMOVUPS Y15, (AX)
-
-piece49:
-	TESTQ        $0x00000004, R9
-	JZ           piece50
-	VMOVUPS      X15, (AX)
-	VEXTRACTF128 $0x01, Y15, X15
-	ADDQ         $0x10, AX
-
-piece50:
-	TESTQ    $0x00000002, R9
-	JZ       piece51
-	VMOVSD   X15, (AX)
-	VMOVHLPS X15, X15, X15
-	ADDQ     $0x08, AX
-
-piece51:
-	TESTQ  $0x00000001, R9
-	JZ     piece52
-	VMOVSS X15, (AX)
-
-piece52:
-	LEAQ    (SI)(DI*4), SI
-	LEAQ    (SI), AX
-	VMOVAPS Y1, Y15
-	TESTQ   $0x00000008, R9
-	JZ      piece53
-	VMOVUPS Y15, (AX)
-
-piece53:
-	TESTQ        $0x00000004, R9
-	JZ           piece54
-	VMOVUPS      X15, (AX)
-	VEXTRACTF128 $0x01, Y15, X15
-	ADDQ         $0x10, AX
-
-piece54:
-	TESTQ    $0x00000002, R9
-	JZ       piece55
-	VMOVSD   X15, (AX)
-	VMOVHLPS X15, X15, X15
-	ADDQ     $0x08, AX
-
-piece55:
-	TESTQ  $0x00000001, R9
-	JZ     piece56
-	VMOVSS X15, (AX)
-
-piece56:
-	LEAQ    (SI)(DI*4), SI
-	LEAQ    (SI), AX
-	VMOVAPS Y2, Y15
-	TESTQ   $0x00000008, R9
-	JZ      piece57
-	VMOVUPS Y15, (AX)
-
-piece57:
-	TESTQ        $0x00000004, R9
-	JZ           piece58
-	VMOVUPS      X15, (AX)
-	VEXTRACTF128 $0x01, Y15, X15
-	ADDQ         $0x10, AX
-
-piece58:
-	TESTQ    $0x00000002, R9
-	JZ       piece59
-	VMOVSD   X15, (AX)
-	VMOVHLPS X15, X15, X15
-	ADDQ     $0x08, AX
-
-piece59:
-	TESTQ  $0x00000001, R9
-	JZ     piece60
-	VMOVSS X15, (AX)
-
-piece60:
-	LEAQ    (SI)(DI*4), SI
-	LEAQ    (SI), AX
-	VMOVAPS Y3, Y15
-	TESTQ   $0x00000008, R9
-	JZ      piece61
-	VMOVUPS Y15, (AX)
-
-piece61:
-	TESTQ        $0x00000004, R9
-	JZ           piece62
-	VMOVUPS      X15, (AX)
-	VEXTRACTF128 $0x01, Y15, X15
-	ADDQ         $0x10, AX
-
-piece62:
-	TESTQ    $0x00000002, R9
-	JZ       piece63
-	VMOVSD   X15, (AX)
-	VMOVHLPS X15, X15, X15
-	ADDQ     $0x08, AX
-
-piece63:
-	TESTQ  $0x00000001, R9
-	JZ     piece64
-	VMOVSS X15, (AX)
-
-piece64:
-	LEAQ    (SI)(DI*4), SI
-	LEAQ    (SI), AX
-	VMOVAPS Y4, Y15
-	TESTQ   $0x00000008, R9
-	JZ      piece65
-	VMOVUPS Y15, (AX)
-
-piece65:
-	TESTQ        $0x00000004, R9
-	JZ           piece66
-	VMOVUPS      X15, (AX)
-	VEXTRACTF128 $0x01, Y15, X15
-	ADDQ         $0x10, AX
-
-piece66:
-	TESTQ    $0x00000002, R9
-	JZ       piece67
-	VMOVSD   X15, (AX)
-	VMOVHLPS X15, X15, X15
-	ADDQ     $0x08, AX
-
-piece67:
-	TESTQ  $0x00000001, R9
-	JZ     piece68
-	VMOVSS X15, (AX)
-
-piece68:
-	CMPQ    R8, $+6
-	JL      visited38
-	LEAQ    (SI)(DI*4), SI
-	LEAQ    (SI), AX
-	VMOVAPS Y5, Y15
-	TESTQ   $0x00000008, R9
-	JZ      piece69
-	VMOVUPS Y15, (AX)
-
-piece69:
-	TESTQ        $0x00000004, R9
-	JZ           piece70
-	VMOVUPS      X15, (AX)
-	VEXTRACTF128 $0x01, Y15, X15
-	ADDQ         $0x10, AX
-
-piece70:
-	TESTQ    $0x00000002, R9
-	JZ       piece71
-	VMOVSD   X15, (AX)
-	VMOVHLPS X15, X15, X15
-	ADDQ     $0x08, AX
-
-piece71:
-	TESTQ  $0x00000001, R9
-	JZ     piece72
-	VMOVSS X15, (AX)
-
-piece72:
-visited38:
-	JMP done35
-
-skip36:
-	MOVQ    ldc+112(FP), DI
-	MOVQ    m+0(FP), R8
-	MOVQ    DX, R9
-	MOVQ    CX, SI
-	VPMULLD Y14, Y0, Y0
-	LEAQ    (SI), AX
-	VMOVAPS Y0, Y15
-	TESTQ   $0x00000008, R9
-	JZ      piece73
-	VMOVUPS Y15, (AX)
-
-piece73:
-	TESTQ        $0x00000004, R9
-	JZ           piece74
-	VMOVUPS      X15, (AX)
-	VEXTRACTF128 $0x01, Y15, X15
-	ADDQ         $0x10, AX
-
-piece74:
-	TESTQ    $0x00000002, R9
-	JZ       piece75
-	VMOVSD   X15, (AX)
-	VMOVHLPS X15, X15, X15
-	ADDQ     $0x08, AX
-
-piece75:
-	TESTQ  $0x00000001, R9
-	JZ     piece76
-	VMOVSS X15, (AX)
-
-piece76:
-	LEAQ    (SI)(DI*4), SI
-	VPMULLD Y14, Y1, Y1
-	LEAQ    (SI), AX
-	VMOVAPS Y1, Y15
-	TESTQ   $0x00000008, R9
-	JZ      piece77
-	VMOVUPS Y15, (AX)
-
-piece77:
-	TESTQ        $0x00000004, R9
-	JZ           piece78
-	VMOVUPS      X15, (AX)
-	VEXTRACTF128 $0x01, Y15, X15
-	ADDQ         $0x10, AX
-
-piece78:
-	TESTQ    $0x00000002, R9
-	JZ       piece79
-	VMOVSD   X15, (AX)
-	VMOVHLPS X15, X15, X15
-	ADDQ     $0x08, AX
-
-piece79:
-	TESTQ  $0x00000001, R9
-	JZ     piece80
-	VMOVSS X15, (AX)
-
-piece80:
-	LEAQ    (SI)(DI*4), SI
-	VPMULLD Y14, Y2, Y2
-	LEAQ    (SI), AX
-	VMOVAPS Y2, Y15
-	TESTQ   $0x00000008, R9
-	JZ      piece81
-	VMOVUPS Y15, (AX)
-
-piece81:
-	TESTQ        $0x00000004, R9
-	JZ           piece82
-	VMOVUPS      X15, (AX)
-	VEXTRACTF128 $0x01, Y15, X15
-	ADDQ         $0x10, AX
-
-piece82:
-	TESTQ    $0x00000002, R9
-	JZ       piece83
-	VMOVSD   X15, (AX)
-	VMOVHLPS X15, X15, X15
-	ADDQ     $0x08, AX
-
-piece83:
-	TESTQ  $0x00000001, R9
-	JZ     piece84
-	VMOVSS X15, (AX)
-
-piece84:
-	LEAQ    (SI)(DI*4), SI
-	VPMULLD Y14, Y3, Y3
-	LEAQ    (SI), AX
-	VMOVAPS Y3, Y15
-	TESTQ   $0x00000008, R9
-	JZ      piece85
-	VMOVUPS Y15, (AX)
-
-piece85:
-	TESTQ        $0x00000004, R9
-	JZ           piece86
-	VMOVUPS      X15, (AX)
-	VEXTRACTF128 $0x01, Y15, X15
-	ADDQ         $0x10, AX
-
-piece86:
-	TESTQ    $0x00000002, R9
-	JZ       piece87
-	VMOVSD   X15, (AX)
-	VMOVHLPS X15, X15, X15
-	ADDQ     $0x08, AX
-
-piece87:
-	TESTQ  $0x00000001, R9
-	JZ     piece88
-	VMOVSS X15, (AX)
-
-piece88:
-	LEAQ    (SI)(DI*4), SI
-	VPMULLD Y14, Y4, Y4
-	LEAQ    (SI), AX
-	VMOVAPS Y4, Y15
-	TESTQ   $0x00000008, R9
-	JZ      piece89
-	VMOVUPS Y15, (AX)
-
-piece89:
-	TESTQ        $0x00000004, R9
-	JZ           piece90
-	VMOVUPS      X15, (AX)
-	VEXTRACTF128 $0x01, Y15, X15
-	ADDQ         $0x10, AX
-
-piece90:
-	TESTQ    $0x00000002, R9
-	JZ       piece91
-	VMOVSD   X15, (AX)
-	VMOVHLPS X15, X15, X15
-	ADDQ     $0x08, AX
-
-piece91:
-	TESTQ  $0x00000001, R9
-	JZ     piece92
-	VMOVSS X15, (AX)
-
-piece92:
-	CMPQ    R8, $+6
-	JL      visited39
-	LEAQ    (SI)(DI*4), SI
-	VPMULLD Y14, Y5, Y5
-	LEAQ    (SI), AX
-	VMOVAPS Y5, Y15
-	TESTQ   $0x00000008, R9
-	JZ      piece93
-	VMOVUPS Y15, (AX)
-
-piece93:
-	TESTQ        $0x00000004, R9
-	JZ           piece94
-	VMOVUPS      X15, (AX)
-	VEXTRACTF128 $0x01, Y15, X15
-	ADDQ         $0x10, AX
-
-piece94:
-	TESTQ    $0x00000002, R9
-	JZ       piece95
-	VMOVSD   X15, (AX)
-	VMOVHLPS X15, X15, X15
-	ADDQ     $0x08, AX
-
-piece95:
-	TESTQ  $0x00000001, R9
-	JZ     piece96
-	VMOVSS X15, (AX)
-
-piece96:
-visited39:
-done35:
-done28:
-skip22:
-	JMP done1
-
-skip2:
-	CMPQ DX, $+9
-	JL   skip40
-
-loop41:
-	VXORPS     X0, X0, X0
-	VXORPS     X1, X1, X1
-	VXORPS     X2, X2, X2
-	VXORPS     X3, X3, X3
-	VXORPS     X4, X4, X4
-	VXORPS     X5, X5, X5
-	VXORPS     X6, X6, X6
-	VXORPS     X7, X7, X7
-	MOVQ       ldc+112(FP), R12
-	MOVQ       CX, R13
-	PREFETCHT0 63(R13)
-	LEAQ       (R13)(R12*4), R13
-	PREFETCHT0 63(R13)
-	LEAQ       (R13)(R12*4), R13
-	PREFETCHT0 63(R13)
-	LEAQ       (R13)(R12*4), R13
-	PREFETCHT0 63(R13)
-	LEAQ       (R13)(R12*4), R13
-	MOVQ       a_base+24(FP), SI
-	MOVQ       lda+48(FP), R14
-	MOVQ       m+0(FP), R12
-	MOVQ       SI, DI
-	CMPQ       R12, $+2
-	JL         skip42
-	LEAQ       (SI)(R14*4), DI
-
-skip42:
-	MOVQ DI, R8
-	CMPQ R12, $+3
-	JL   skip43
-	LEAQ (DI)(R14*4), R8
-
-skip43:
-	MOVQ R8, R9
-	CMPQ R12, $+4
-	JL   skip44
-	LEAQ (R8)(R14*4), R9
-
-skip44:
-	MOVQ   BX, R15
-	LEAQ   (BX)(R14*4), BX
-	MOVQ   ldb+80(FP), R14
-	IMUL3Q $0x00000004, R14, R14
-	IMUL3Q $0x00000010, R14, BP
-	MOVQ   AX, R13
-	MOVQ   k+16(FP), R12
-	CMPQ   R12, $+4
-	JL     skip45
-
-loop46:
-	PREFETCHT0   (R15)
-	VMOVUPS      (R13), Y12
-	VMOVUPS      32(R13), Y13
-	PREFETCHT0   (R13)(BP*1)
-	LEAQ         (R13)(R14*1), R13
-	VBROADCASTSS (SI), Y14
-	VPMULLD      Y12, Y14, Y15
-	VPADDD       Y15, Y0, Y0
-	VPMULLD      Y13, Y14, Y15
-	VPADDD       Y15, Y1, Y1
-	VBROADCASTSS (DI), Y14
-	VPMULLD      Y12, Y14, Y15
-	VPADDD       Y15, Y2, Y2
-	VPMULLD      Y13, Y14, Y15
-	VPADDD       Y15, Y3, Y3
-	VBROADCASTSS (R8), Y14
-	VPMULLD      Y12, Y14, Y15
-	VPADDD       Y15, Y4, Y4
-	VPMULLD      Y13, Y14, Y15
-	VPADDD       Y15, Y5, Y5
-	VBROADCASTSS (R9), Y14
-	VPMULLD      Y12, Y14, Y15
-	VPADDD       Y15, Y6, Y6
-	VPMULLD      Y13, Y14, Y15
-	VPADDD       Y15, Y7, Y7
-	VMOVUPS      (R13), Y12
-	VMOVUPS      32(R13), Y13
-	PREFETCHT0   (R13)(BP*1)
-	LEAQ         (R13)(R14*1), R13
-	VBROADCASTSS 4(SI), Y14
-	VPMULLD      Y12, Y14, Y15
-	VPADDD       Y15, Y0, Y0
-	VPMULLD      Y13, Y14, Y15
-	VPADDD       Y15, Y1, Y1
-	VBROADCASTSS 4(DI), Y14
-	VPMULLD      Y12, Y14, Y15
-	VPADDD       Y15, Y2, Y2
-	VPMULLD      Y13, Y14, Y15
-	VPADDD       Y15, Y3, Y3
-	VBROADCASTSS 4(R8), Y14
-	VPMULLD      Y12, Y14, Y15
-	VPADDD       Y15, Y4, Y4
-	VPMULLD      Y13, Y14, Y15
-	VPADDD       Y15, Y5, Y5
-	VBROADCASTSS 4(R9), Y14
-	VPMULLD      Y12, Y14, Y15
-	VPADDD       Y15, Y6, Y6
-	VPMULLD      Y13, Y14, Y15
-	VPADDD       Y15, Y7, Y7
-	VMOVUPS      (R13), Y12
-	VMOVUPS      32(R13), Y13
-	PREFETCHT0   (R13)(BP*1)
-	LEAQ         (R13)(R14*1), R13
-	VBROADCASTSS 8(SI), Y14
-	VPMULLD      Y12, Y14, Y15
-	VPADDD       Y15, Y0, Y0
-	VPMULLD      Y13, Y14, Y15
-	VPADDD       Y15, Y1, Y1
-	VBROADCASTSS 8(DI), Y14
-	VPMULLD      Y12, Y14, Y15
-	VPADDD       Y15, Y2, Y2
-	VPMULLD      Y13, Y14, Y15
-	VPADDD       Y15, Y3, Y3
-	VBROADCASTSS 8(R8), Y14
-	VPMULLD      Y12, Y14, Y15
-	VPADDD       Y15, Y4, Y4
-	VPMULLD      Y13, Y14, Y15
-	VPADDD       Y15, Y5, Y5
-	VBROADCASTSS 8(R9), Y14
-	VPMULLD      Y12, Y14, Y15
-	VPADDD       Y15, Y6, Y6
-	VPMULLD      Y13, Y14, Y15
-	VPADDD       Y15, Y7, Y7
-	VMOVUPS      (R13), Y12
-	VMOVUPS      32(R13), Y13
-	PREFETCHT0   (R13)(BP*1)
-	LEAQ         (R13)(R14*1), R13
-	VBROADCASTSS 12(SI), Y14
-	VPMULLD      Y12, Y14, Y15
-	VPADDD       Y15, Y0, Y0
-	VPMULLD      Y13, Y14, Y15
-	VPADDD       Y15, Y1, Y1
-	VBROADCASTSS 12(DI), Y14
-	VPMULLD      Y12, Y14, Y15
-	VPADDD       Y15, Y2, Y2
-	VPMULLD      Y13, Y14, Y15
-	VPADDD       Y15, Y3, Y3
-	VBROADCASTSS 12(R8), Y14
-	VPMULLD      Y12, Y14, Y15
-	VPADDD       Y15, Y4, Y4
-	VPMULLD      Y13, Y14, Y15
-	VPADDD       Y15, Y5, Y5
-	VBROADCASTSS 12(R9), Y14
-	VPMULLD      Y12, Y14, Y15
-	VPADDD       Y15, Y6, Y6
-	VPMULLD      Y13, Y14, Y15
-	VPADDD       Y15, Y7, Y7
-	LEAQ         16(SI), SI
-	LEAQ         16(DI), DI
-	LEAQ         16(R8), R8
-	LEAQ         16(R9), R9
-	LEAQ         16(R15), R15
-	LEAQ         -4(R12), R12
-	CMPQ         R12, $+4
-	JGE          loop46
-
-skip45:
-	CMPQ R12, $+1
-	JL   skip47
-
-loop48:
-	VMOVUPS      (R13), Y12
-	VMOVUPS      32(R13), Y13
-	PREFETCHT0   (R13)(BP*1)
-	LEAQ         (R13)(R14*1), R13
-	VBROADCASTSS (SI), Y14
-	VPMULLD      Y12, Y14, Y15
-	VPADDD       Y15, Y0, Y0
-	VPMULLD      Y13, Y14, Y15
-	VPADDD       Y15, Y1, Y1
-	VBROADCASTSS (DI), Y14
-	VPMULLD      Y12, Y14, Y15
-	VPADDD       Y15, Y2, Y2
-	VPMULLD      Y13, Y14, Y15
-	VPADDD       Y15, Y3, Y3
-	VBROADCASTSS (R8), Y14
-	VPMULLD      Y12, Y14, Y15
-	VPADDD       Y15, Y4, Y4
-	VPMULLD      Y13, Y14, Y15
-	VPADDD       Y15, Y5, Y5
-	VBROADCASTSS (R9), Y14
-	VPMULLD      Y12, Y14, Y15
-	VPADDD       Y15, Y6, Y6
-	VPMULLD      Y13, Y14, Y15
-	VPADDD       Y15, Y7, Y7
-	LEAQ         4(SI), SI
-	LEAQ         4(DI), DI
-	LEAQ         4(R8), R8
-	LEAQ         4(R9), R9
-	LEAQ         -1(R12), R12
-	CMPQ         R12, $+1
-	JGE          loop48
-
-skip47:
-	VBROADCASTSS alpha+120(FP), Y14
-	CMPQ         DX, $+16
-	JL           skip50
-	MOVBQZX      add+124(FP), R12
-	CMPQ         R12, $+1
-	JL           skip52
-	MOVQ         ldc+112(FP), DI
-	MOVQ         m+0(FP), R8
-	MOVQ         CX, SI
-	VMOVUPS      (SI), Y12
-	VPMULLD      Y14, Y0, Y0
-	VPADDD       Y12, Y0, Y0
-	VMOVUPS      32(SI), Y12
-	VPMULLD      Y14, Y1, Y1
-	VPADDD       Y12, Y1, Y1
-	CMPQ         R8, $+2
-	JL           visited53
-	LEAQ         (SI)(DI*4), SI
-	VMOVUPS      (SI), Y12
-	VPMULLD      Y14, Y2, Y2
-	VPADDD       Y12, Y2, Y2
-	VMOVUPS      32(SI), Y12
-	VPMULLD      Y14, Y3, Y3
-	VPADDD       Y12, Y3, Y3
-	CMPQ         R8, $+3
-	JL           visited53
-	LEAQ         (SI)(DI*4), SI
-	VMOVUPS      (SI), Y12
-	VPMULLD      Y14, Y4, Y4
-	VPADDD       Y12, Y4, Y4
-	VMOVUPS      32(SI), Y12
-	VPMULLD      Y14, Y5, Y5
-	VPADDD       Y12, Y5, Y5
-	CMPQ         R8, $+4
-	JL           visited53
-	LEAQ         (SI)(DI*4), SI
-	VMOVUPS      (SI), Y12
-	VPMULLD      Y14, Y6, Y6
-	VPADDD       Y12, Y6, Y6
-	VMOVUPS      32(SI), Y12
-	VPMULLD      Y14, Y7, Y7
-	VPADDD       Y12, Y7, Y7
-
-visited53:
-	MOVQ    CX, SI
-	VMOVUPS Y0, (SI)
-	VMOVUPS Y1, 32(SI)
-	CMPQ    R8, $+2
-	JL      visited54
-	LEAQ    (SI)(DI*4), SI
-	VMOVUPS Y2, (SI)
-	VMOVUPS Y3, 32(SI)
-	CMPQ    R8, $+3
-	JL      visited54
-	LEAQ    (SI)(DI*4), SI
-	VMOVUPS Y4, (SI)
-	VMOVUPS Y5, 32(SI)
-	CMPQ    R8, $+4
-	JL      visited54
-	LEAQ    (SI)(DI*4), SI
-	VMOVUPS Y6, (SI)
-	VMOVUPS Y7, 32(SI)
-
-visited54:
-	JMP done51
-
-skip52:
-	MOVQ    ldc+112(FP), DI
-	MOVQ    m+0(FP), R8
-	MOVQ    CX, SI
-	VPMULLD Y14, Y0, Y0
-	VMOVUPS Y0, (SI)
-	VPMULLD Y14, Y1, Y1
-	VMOVUPS Y1, 32(SI)
-	CMPQ    R8, $+2
-	JL      visited55
-	LEAQ    (SI)(DI*4), SI
-	VPMULLD Y14, Y2, Y2
-	VMOVUPS Y2, (SI)
-	VPMULLD Y14, Y3, Y3
-	VMOVUPS Y3, 32(SI)
-	CMPQ    R8, $+3
-	JL      visited55
-	LEAQ    (SI)(DI*4), SI
-	VPMULLD Y14, Y4, Y4
-	VMOVUPS Y4, (SI)
-	VPMULLD Y14, Y5, Y5
-	VMOVUPS Y5, 32(SI)
-	CMPQ    R8, $+4
-	JL      visited55
-	LEAQ    (SI)(DI*4), SI
-	VPMULLD Y14, Y6, Y6
-	VMOVUPS Y6, (SI)
-	VPMULLD Y14, Y7, Y7
-	VMOVUPS Y7, 32(SI)
-
-visited55:
-done51:
-	JMP done49
-
-skip50:
-	MOVBQZX    add+124(FP), R12
-	CMPQ       R12, $+1
-	JL         skip57
-	MOVQ       ldc+112(FP), DI
-	MOVQ       m+0(FP), R8
-	LEAQ       -8(DX), R9
-	MOVQ       CX, SI
-	VMOVUPS    (SI), Y12
-	VPMULLD    Y14, Y0, Y0
-	VPADDD     Y12, Y0, Y0
-	MOVQ       R9, R10
-	NEGQ       R10
-	LEAQ       masks<>+0(SB), R11
-	VMOVUPS    32(R11)(R10*4), Y15
-	VMASKMOVPS 32(SI), Y15, Y12
-	VPMULLD    Y14, Y1, Y1
-	VPADDD     Y12, Y1, Y1
-	CMPQ       R8, $+2
-	JL         visited58
-	LEAQ       (SI)(DI*4), SI
-	VMOVUPS    (SI), Y12
-	VPMULLD    Y14, Y2, Y2
-	VPADDD     Y12, Y2, Y2
-	MOVQ       R9, R10
-	NEGQ       R10
-	LEAQ       masks<>+0(SB), R11
-	VMOVUPS    32(R11)(R10*4), Y15
-	VMASKMOVPS 32(SI), Y15, Y12
-	VPMULLD    Y14, Y3, Y3
-	VPADDD     Y12, Y3, Y3
-	CMPQ       R8, $+3
-	JL         visited58
-	LEAQ       (SI)(DI*4), SI
-	VMOVUPS    (SI), Y12
-	VPMULLD    Y14, Y4, Y4
-	VPADDD     Y12, Y4, Y4
-	MOVQ       R9, R10
-	NEGQ       R10
-	LEAQ       masks<>+0(SB), R11
-	VMOVUPS    32(R11)(R10*4), Y15
-	VMASKMOVPS 32(SI), Y15, Y12
-	VPMULLD    Y14, Y5, Y5
-	VPADDD     Y12, Y5, Y5
-	CMPQ       R8, $+4
-	JL         visited58
-	LEAQ       (SI)(DI*4), SI
-	VMOVUPS    (SI), Y12
-	VPMULLD    Y14, Y6, Y6
-	VPADDD     Y12, Y6, Y6
-	MOVQ       R9, R10
-	NEGQ       R10
-	LEAQ       masks<>+0(SB), R11
-	VMOVUPS    32(R11)(R10*4), Y15
-	VMASKMOVPS 32(SI), Y15, Y12
-	VPMULLD    Y14, Y7, Y7
-	VPADDD     Y12, Y7, Y7
-
-visited58:
-	MOVQ    CX, SI
-	VMOVUPS Y0, (SI)
-	LEAQ    32(SI), R10
-	VMOVAPS Y1, Y15
-	TESTQ   $0x00000008, R9
-	JZ      piece97
-	VMOVUPS Y15, (R10)
-
-piece97:
-	TESTQ        $0x00000004, R9
-	JZ           piece98
-	VMOVUPS      X15, (R10)
-	VEXTRACTF128 $0x01, Y15, X15
-	ADDQ         $0x10, R10
-
-piece98:
-	TESTQ    $0x00000002, R9
-	JZ       piece99
-	VMOVSD   X15, (R10)
-	VMOVHLPS X15, X15, X15
-	ADDQ     $0x08, R10
-
-piece99:
-	TESTQ  $0x00000001, R9
-	JZ     piece100
-	VMOVSS X15, (R10)
-
-piece100:
-	CMPQ    R8, $+2
-	JL      visited59
-	LEAQ    (SI)(DI*4), SI
-	VMOVUPS Y2, (SI)
-	LEAQ    32(SI), R10
-	VMOVAPS Y3, Y15
-	TESTQ   $0x00000008, R9
-	JZ      piece101
-	VMOVUPS Y15, (R10)
-
-piece101:
-	TESTQ        $0x00000004, R9
-	JZ           piece102
-	VMOVUPS      X15, (R10)
-	VEXTRACTF128 $0x01, Y15, X15
-	ADDQ         $0x10, R10
-
-piece102:
-	TESTQ    $0x00000002, R9
-	JZ       piece103
-	VMOVSD   X15, (R10)
-	VMOVHLPS X15, X15, X15
-	ADDQ     $0x08, R10
-
-piece103:
-	TESTQ  $0x00000001, R9
-	JZ     piece104
-	VMOVSS X15, (R10)
-
-piece104:
-	CMPQ    R8, $+3
-	JL      visited59
-	LEAQ    (SI)(DI*4), SI
-	VMOVUPS Y4, (SI)
-	LEAQ    32(SI), R10
-	VMOVAPS Y5, Y15
-	TESTQ   $0x00000008, R9
-	JZ      piece105
-	VMOVUPS Y15, (R10)
-
-piece105:
-	TESTQ        $0x00000004, R9
-	JZ           piece106
-	VMOVUPS      X15, (R10)
-	VEXTRACTF128 $0x01, Y15, X15
-	ADDQ         $0x10, R10
-
-piece106:
-	TESTQ    $0x00000002, R9
-	JZ       piece107
-	VMOVSD   X15, (R10)
-	VMOVHLPS X15, X15, X15
-	ADDQ     $0x08, R10
-
-piece107:
-	TESTQ  $0x00000001, R9
-	JZ     piece108
-	VMOVSS X15, (R10)
-
-piece108:
-	CMPQ    R8, $+4
-	JL      visited59
-	LEAQ    (SI)(DI*4), SI
-	VMOVUPS Y6, (SI)
-	LEAQ    32(SI), SI
-	VMOVAPS Y7, Y15
-	TESTQ   $0x00000008, R9
-	JZ      piece109
-	VMOVUPS Y15, (SI)
-
-piece109:
-	TESTQ        $0x00000004, R9
-	JZ           piece110
-	VMOVUPS      X15, (SI)
-	VEXTRACTF128 $0x01, Y15, X15
-	ADDQ         $0x10, SI
-
-piece110:
-	TESTQ    $0x00000002, R9
-	JZ       piece111
-	VMOVSD   X15, (SI)
-	VMOVHLPS X15, X15, X15
-	ADDQ     $0x08, SI
-
-piece111:
-	TESTQ  $0x00000001, R9
-	JZ     piece112
-	VMOVSS X15, (SI)
-
-piece112:
-visited59:
-	JMP done56
-
-skip57:
-	MOVQ    ldc+112(FP), DI
-	MOVQ    m+0(FP), R8
-	LEAQ    -8(DX), R9
-	MOVQ    CX, SI
-	VPMULLD Y14, Y0, Y0
-	VMOVUPS Y0, (SI)
-	VPMULLD Y14, Y1, Y1
-	LEAQ    32(SI), R10
-	VMOVAPS Y1, Y15
-	TESTQ   $0x00000008, R9
-	JZ      piece113
-	VMOVUPS Y15, (R10)
-
-piece113:
-	TESTQ        $0x00000004, R9
-	JZ           piece114
-	VMOVUPS      X15, (R10)
-	VEXTRACTF128 $0x01, Y15, X15
-	ADDQ         $0x10, R10
-
-piece114:
-	TESTQ    $0x00000002, R9
-	JZ       piece115
-	VMOVSD   X15, (R10)
-	VMOVHLPS X15, X15, X15
-	ADDQ     $0x08, R10
-
-piece115:
-	TESTQ  $0x00000001, R9
-	JZ     piece116
-	VMOVSS X15, (R10)
-
-piece116:
-	CMPQ    R8, $+2
-	JL      visited60
-	LEAQ    (SI)(DI*4), SI
-	VPMULLD Y14, Y2, Y2
-	VMOVUPS Y2, (SI)
-	VPMULLD Y14, Y3, Y3
-	LEAQ    32(SI), R10
-	VMOVAPS Y3, Y15
-	TESTQ   $0x00000008, R9
-	JZ      piece117
-	VMOVUPS Y15, (R10)
-
-piece117:
-	TESTQ        $0x00000004, R9
-	JZ           piece118
-	VMOVUPS      X15, (R10)
-	VEXTRACTF128 $0x01, Y15, X15
-	ADDQ         $0x10, R10
-
-piece118:
-	TESTQ    $0x00000002, R9
-	JZ       piece119
-	VMOVSD   X15, (R10)
-	VMOVHLPS X15, X15, X15
-	ADDQ     $0x08, R10
-
-piece119:
-	TESTQ  $0x00000001, R9
-	JZ     piece120
-	VMOVSS X15, (R10)
-
-piece120:
-	CMPQ    R8, $+3
-	JL      visited60
-	LEAQ    (SI)(DI*4), SI
-	VPMULLD Y14, Y4, Y4
-	VMOVUPS Y4, (SI)
-	VPMULLD Y14, Y5, Y5
-	LEAQ    32(SI), R10
-	VMOVAPS Y5, Y15
-	TESTQ   $0x00000008, R9
-	JZ      piece121
-	VMOVUPS Y15, (R10)
-
-piece121:
-	TESTQ        $0x00000004, R9
-	JZ           piece122
-	VMOVUPS      X15, (R10)
-	VEXTRACTF128 $0x01, Y15, X15
-	ADDQ         $0x10, R10
-
-piece122:
-	TESTQ    $0x00000002, R9
-	JZ       piece123
-	VMOVSD   X15, (R10)
-	VMOVHLPS X15, X15, X15
-	ADDQ     $0x08, R10
-
-piece123:
-	TESTQ  $0x00000001, R9
-	JZ     piece124
-	VMOVSS X15, (R10)
-
-piece124:
-	CMPQ    R8, $+4
-	JL      visited60
-	LEAQ    (SI)(DI*4), SI
-	VPMULLD Y14, Y6, Y6
-	VMOVUPS Y6, (SI)
-	VPMULLD Y14, Y7, Y7
-	LEAQ    32(SI), SI
-	VMOVAPS Y7, Y15
-	TESTQ   $0x00000008, R9
-	JZ      piece125
-	VMOVUPS Y15, (SI)
-
-piece125:
-	TESTQ        $0x00000004, R9
-	JZ           piece126
-	VMOVUPS      X15, (SI)
-	VEXTRACTF128 $0x01, Y15, X15
-	ADDQ         $0x10, SI
-
-piece126:
-	TESTQ    $0x00000002, R9
-	JZ       piece127
-	VMOVSD   X15, (SI)
-	VMOVHLPS X15, X15, X15
-	ADDQ     $0x08, SI
-
-piece127:
-	TESTQ  $0x00000001, R9
-	JZ     piece128
-	VMOVSS X15, (SI)
-
-piece128:
-visited60:
-done56:
-done49:
-	LEAQ 64(AX), AX
-	LEAQ 64(CX), CX
-	LEAQ -16(DX), DX
-	CMPQ DX, $+9
-	JGE  loop41
-
-skip40:
-	CMPQ       DX, $+1
-	JL         skip61
-	VXORPS     X0, X0, X0
-	VXORPS     X1, X1, X1
-	VXORPS     X2, X2, X2
-	VXORPS     X3, X3, X3
-	MOVQ       ldc+112(FP), R12
-	MOVQ       CX, R13
-	PREFETCHT0 31(R13)
-	LEAQ       (R13)(R12*4), R13
-	PREFETCHT0 31(R13)
-	LEAQ       (R13)(R12*4), R13
-	PREFETCHT0 31(R13)
-	LEAQ       (R13)(R12*4), R13
-	PREFETCHT0 31(R13)
-	LEAQ       (R13)(R12*4), R13
-	MOVQ       a_base+24(FP), SI
-	MOVQ       lda+48(FP), R14
-	MOVQ       m+0(FP), R12
-	MOVQ       SI, DI
-	CMPQ       R12, $+2
-	JL         skip62
-	LEAQ       (SI)(R14*4), DI
-
-skip62:
-	MOVQ DI, R8
-	CMPQ R12, $+3
-	JL   skip63
-	LEAQ (DI)(R14*4), R8
-
-skip63:
-	MOVQ R8, R9
-	CMPQ R12, $+4
-	JL   skip64
-	LEAQ (R8)(R14*4), R9
-
-skip64:
-	MOVQ   BX, R15
-	LEAQ   (BX)(R14*4), BX
-	MOVQ   ldb+80(FP), R14
-	IMUL3Q $0x00000004, R14, R14
-	IMUL3Q $0x00000010, R14, BP
-	MOVQ   AX, R13
-	MOVQ   k+16(FP), R12
-	CMPQ   R12, $+4
-	JL     skip65
-
-loop66:
-	PREFETCHT0   (R15)
-	VMOVUPS      (R13), Y12
-	PREFETCHT0   (R13)(BP*1)
-	LEAQ         (R13)(R14*1), R13
-	VBROADCASTSS (SI), Y14
-	VPMULLD      Y12, Y14, Y15
-	VPADDD       Y15, Y0, Y0
-	VBROADCASTSS (DI), Y14
-	VPMULLD      Y12, Y14, Y15
-	VPADDD       Y15, Y1, Y1
-	VBROADCASTSS (R8), Y14
-	VPMULLD      Y12, Y14, Y15
-	VPADDD       Y15, Y2, Y2
-	VBROADCASTSS (R9), Y14
-	VPMULLD      Y12, Y14, Y15
-	VPADDD       Y15, Y3, Y3
-	VMOVUPS      (R13), Y12
-	PREFETCHT0   (R13)(BP*1)
-	LEAQ         (R13)(R14*1), R13
-	VBROADCASTSS 4(SI), Y14
-	VPMULLD      Y12, Y14, Y15
-	VPADDD       Y15, Y0, Y0
-	VBROADCASTSS 4(DI), Y14
-	VPMULLD      Y12, Y14, Y15
-	VPADDD       Y15, Y1, Y1
-	VBROADCASTSS 4(R8), Y14
-	VPMULLD      Y12, Y14, Y15
-	VPADDD       Y15, Y2, Y2
-	VBROADCASTSS 4(R9), Y14
-	VPMULLD      Y12, Y14, Y15
-	VPADDD       Y15, Y3, Y3
-	VMOVUPS      (R13), Y12
-	PREFETCHT0   (R13)(BP*1)
-	LEAQ         (R13)(R14*1), R13
-	VBROADCASTSS 8(SI), Y14
-	VPMULLD      Y12, Y14, Y15
-	VPADDD       Y15, Y0, Y0
-	VBROADCASTSS 8(DI), Y14
-	VPMULLD      Y12, Y14, Y15
-	VPADDD       Y15, Y1, Y1
-	VBROADCASTSS 8(R8), Y14
-	VPMULLD      Y12, Y14, Y15
-	VPADDD       Y15, Y2, Y2
-	VBROADCASTSS 8(R9), Y14
-	VPMULLD      Y12, Y14, Y15
-	VPADDD       Y15, Y3, Y3
-	VMOVUPS      (R13), Y12
-	PREFETCHT0   (R13)(BP*1)
-	LEAQ         (R13)(R14*1), R13
-	VBROADCASTSS 12(SI), Y14
-	VPMULLD      Y12, Y14, Y15
-	VPADDD       Y15, Y0, Y0
-	VBROADCASTSS 12(DI), Y14
-	VPMULLD      Y12, Y14, Y15
-	VPADDD       Y15, Y1, Y1
-	VBROADCASTSS 12(R8), Y14
-	VPMULLD      Y12, Y14, Y15
-	VPADDD       Y15, Y2, Y2
-	VBROADCASTSS 12(R9), Y14
-	VPMULLD      Y12, Y14, Y15
-	VPADDD       Y15, Y3, Y3
-	LEAQ         16(SI), SI
-	LEAQ         16(DI), DI
-	LEAQ         16(R8), R8
-	LEAQ         16(R9), R9
-	LEAQ         16(R15), R15
-	LEAQ         -4(R12), R12
-	CMPQ         R12, $+4
-	JGE          loop66
-
-skip65:
-	CMPQ R12, $+1
-	JL   skip67
-
-loop68:
-	VMOVUPS      (R13), Y12
-	PREFETCHT0   (R13)(BP*1)
-	LEAQ         (R13)(R14*1), R13
-	VBROADCASTSS (SI), Y14
-	VPMULLD      Y12, Y14, Y15
-	VPADDD       Y15, Y0, Y0
-	VBROADCASTSS (DI), Y14
-	VPMULLD      Y12, Y14, Y15
-	VPADDD       Y15, Y1, Y1
-	VBROADCASTSS (R8), Y14
-	VPMULLD      Y12, Y14, Y15
-	VPADDD       Y15, Y2, Y2
-	VBROADCASTSS (R9), Y14
-	VPMULLD      Y12, Y14, Y15
-	VPADDD       Y15, Y3, Y3
-	LEAQ         4(SI), SI
-	LEAQ         4(DI), DI
-	LEAQ         4(R8), R8
-	LEAQ         4(R9), R9
-	LEAQ         -1(R12), R12
-	CMPQ         R12, $+1
-	JGE          loop68
-
-skip67:
-	VBROADCASTSS alpha+120(FP), Y14
-	CMPQ         DX, $+8
-	JL           skip70
-	MOVBQZX      add+124(FP), R12
-	CMPQ         R12, $+1
-	JL           skip72
-	MOVQ         ldc+112(FP), DI
-	MOVQ         m+0(FP), R8
-	MOVQ         CX, SI
-	VMOVUPS      (SI), Y12
-	VPMULLD      Y14, Y0, Y0
-	VPADDD       Y12, Y0, Y0
-	CMPQ         R8, $+2
-	JL           visited73
-	LEAQ         (SI)(DI*4), SI
-	VMOVUPS      (SI), Y12
-	VPMULLD      Y14, Y1, Y1
-	VPADDD       Y12, Y1, Y1
-	CMPQ         R8, $+3
-	JL           visited73
-	LEAQ         (SI)(DI*4), SI
-	VMOVUPS      (SI), Y12
-	VPMULLD      Y14, Y2, Y2
-	VPADDD       Y12, Y2, Y2
-	CMPQ         R8, $+4
-	JL           visited73
-	LEAQ         (SI)(DI*4), SI
-	VMOVUPS      (SI), Y12
-	VPMULLD      Y14, Y3, Y3
-	VPADDD       Y12, Y3, Y3
-
-visited73:
-	MOVQ    CX, SI
-	VMOVUPS Y0, (SI)
-	CMPQ    R8, $+2
-	JL      visited74
-	LEAQ    (SI)(DI*4), SI
-	VMOVUPS Y1, (SI)
-	CMPQ    R8, $+3
-	JL      visited74
-	LEAQ    (SI)(DI*4), SI
-	VMOVUPS Y2, (SI)
-	CMPQ    R8, $+4
-	JL      visited74
-	LEAQ    (SI)(DI*4), SI
-	VMOVUPS Y3, (SI)
-
-visited74:
-	JMP done71
-
-skip72:
-	MOVQ    ldc+112(FP), DI
-	MOVQ    m+0(FP), R8
-	MOVQ    CX, SI
-	VPMULLD Y14, Y0, Y0
-	VMOVUPS Y0, (SI)
-	CMPQ    R8, $+2
-	JL      visited75
-	LEAQ    (SI)(DI*4), SI
-	VPMULLD Y14, Y1, Y1
-	VMOVUPS Y1, (SI)
-	CMPQ    R8, $+3
-	JL      visited75
-	LEAQ    (SI)(DI*4), SI
-	VPMULLD Y14, Y2, Y2
-	VMOVUPS Y2, (SI)
-	CMPQ    R8, $+4
-	JL      visited75
-	LEAQ    (SI)(DI*4), SI
-	VPMULLD Y14, Y3, Y3
-	VMOVUPS Y3, (SI)
-
-visited75:
-done71:
-	JMP done69
-
-skip70:
-	MOVBQZX    add+124(FP), R12
-	CMPQ       R12, $+1
-	JL         skip77
-	MOVQ       ldc+112(FP), DI
-	MOVQ       m+0(FP), R8
-	MOVQ       DX, R9
-	MOVQ       CX, SI
-	MOVQ       R9, AX
-	NEGQ       AX
-	LEAQ       masks<>+0(SB), DX
-	VMOVUPS    32(DX)(AX*4), Y15
-	VMASKMOVPS (SI), Y15, Y12
-	VPMULLD    Y14, Y0, Y0
-	VPADDD     Y12, Y0, Y0
-	CMPQ       R8, $+2
-	JL         visited78
-	LEAQ       (SI)(DI*4), SI
-	MOVQ       R9, AX
-	NEGQ       AX
-	LEAQ       masks<>+0(SB), DX
-	VMOVUPS    32(DX)(AX*4), Y15
-	VMASKMOVPS (SI), Y15, Y12
-	VPMULLD    Y14, Y1, Y1
-	VPADDD     Y12, Y1, Y1
-	CMPQ       R8, $+3
-	JL         visited78
-	LEAQ       (SI)(DI*4), SI
-	MOVQ       R9, AX
-	NEGQ       AX
-	LEAQ       masks<>+0(SB), DX
-	VMOVUPS    32(DX)(AX*4), Y15
-	VMASKMOVPS (SI), Y15, Y12
-	VPMULLD    Y14, Y2, Y2
-	VPADDD     Y12, Y2, Y2
-	CMPQ       R8, $+4
-	JL         visited78
-	LEAQ       (SI)(DI*4), SI
-	MOVQ       R9, AX
-	NEGQ       AX
-	LEAQ       masks<>+0(SB), DX
-	VMOVUPS    32(DX)(AX*4), Y15
-	VMASKMOVPS (SI), Y15, Y12
-	VPMULLD    Y14, Y3, Y3
-	VPADDD     Y12, Y3, Y3
-
-visited78:
-	MOVQ    CX, SI
-	LEAQ    (SI), AX
-	VMOVAPS Y0, Y15
-	TESTQ   $0x00000008, R9
-	JZ      piece129
-	VMOVUPS Y15, (AX)
-
-piece129:
-	TESTQ        $0x00000004, R9
-	JZ           piece130
-	VMOVUPS      X15, (AX)
-	VEXTRACTF128 $0x01, Y15, X15
-	ADDQ         $0x10, AX
-
-piece130:
-	TESTQ    $0x00000002, R9
-	JZ       piece131
-	VMOVSD   X15, (AX)
-	VMOVHLPS X15, X15, X15
-	ADDQ     $0x08, AX
-
-piece131:
-	TESTQ  $0x00000001, R9
-	JZ     piece132
-	VMOVSS X15, (AX)
-
-piece132:
-	CMPQ    R8, $+2
-	JL      visited79
-	LEAQ    (SI)(DI*4), SI
-	LEAQ    (SI), AX
-	VMOVAPS Y1, Y15
-	TESTQ   $0x00000008, R9
-	JZ      piece133
-	VMOVUPS Y15, (AX)
-
-piece133:
-	TESTQ        $0x00000004, R9
-	JZ           piece134
-	VMOVUPS      X15, (AX)
-	VEXTRACTF128 $0x01, Y15, X15
-	ADDQ         $0x10, AX
-
-piece134:
-	TESTQ    $0x00000002, R9
-	JZ       piece135
-	VMOVSD   X15, (AX)
-	VMOVHLPS X15, X15, X15
-	ADDQ     $0x08, AX
-
-piece135:
-	TESTQ  $0x00000001, R9
-	JZ     piece136
-	VMOVSS X15, (AX)
-
-piece136:
-	CMPQ    R8, $+3
-	JL      visited79
-	LEAQ    (SI)(DI*4), SI
-	LEAQ    (SI), AX
-	VMOVAPS Y2, Y15
-	TESTQ   $0x00000008, R9
-	JZ      piece137
-	VMOVUPS Y15, (AX)
-
-piece137:
-	TESTQ        $0x00000004, R9
-	JZ           piece138
-	VMOVUPS      X15, (AX)
-	VEXTRACTF128 $0x01, Y15, X15
-	ADDQ         $0x10, AX
-
-piece138:
-	TESTQ    $0x00000002, R9
-	JZ       piece139
-	VMOVSD   X15, (AX)
-	VMOVHLPS X15, X15, X15
-	ADDQ     $0x08, AX
-
-piece139:
-	TESTQ  $0x00000001, R9
-	JZ     piece140
-	VMOVSS X15, (AX)
-
-piece140:
-	CMPQ    R8, $+4
-	JL      visited79
-	LEAQ    (SI)(DI*4), SI
-	LEAQ    (SI), AX
-	VMOVAPS Y3, Y15
-	TESTQ   $0x00000008, R9
-	JZ      piece141
-	VMOVUPS Y15, (AX)
-
-piece141:
-	TESTQ        $0x00000004, R9
-	JZ           piece142
-	VMOVUPS      X15, (AX)
-	VEXTRACTF128 $0x01, Y15, X15
-	ADDQ         $0x10, AX
-
-piece142:
-	TESTQ    $0x00000002, R9
-	JZ       piece143
-	VMOVSD   X15, (AX)
-	VMOVHLPS X15, X15, X15
-	ADDQ     $0x08, AX
-
-piece143:
-	TESTQ  $0x00000001, R9
-	JZ     piece144
-	VMOVSS X15, (AX)
-
-piece144:
-visited79:
-	JMP done76
-
-skip77:
-	MOVQ    ldc+112(FP), DI
-	MOVQ    m+0(FP), R8
-	MOVQ    DX, R9
-	MOVQ    CX, SI
-	VPMULLD Y14, Y0, Y0
-	LEAQ    (SI), AX
-	VMOVAPS Y0, Y15
-	TESTQ   $0x00000008, R9
-	JZ      piece145
-	VMOVUPS Y15, (AX)
-
-piece145:
-	TESTQ        $0x00000004, R9
-	JZ           piece146
-	VMOVUPS      X15, (AX)
-	VEXTRACTF128 $0x01, Y15, X15
-	ADDQ         $0x10, AX
-
-piece146:
-	TESTQ    $0x00000002, R9
-	JZ       piece147
-	VMOVSD   X15, (AX)
-	VMOVHLPS X15, X15, X15
-	ADDQ     $0x08, AX
-
-piece147:
-	TESTQ  $0x00000001, R9
-	JZ     piece148
-	VMOVSS X15, (AX)
-
-piece148:
-	CMPQ    R8, $+2
-	JL      visited80
-	LEAQ    (SI)(DI*4), SI
-	VPMULLD Y14, Y1, Y1
-	LEAQ    (SI), AX
-	VMOVAPS Y1, Y15
-	TESTQ   $0x00000008, R9
-	JZ      piece149
-	VMOVUPS Y15, (AX)
-
-piece149:
-	TESTQ        $0x00000004, R9
-	JZ           piece150
-	VMOVUPS      X15, (AX)
-	VEXTRACTF128 $0x01, Y15, X15
-	ADDQ         $0x10, AX
-
-piece150:
-	TESTQ    $0x00000002, R9
-	JZ       piece151
-	VMOVSD   X15, (AX)
-	VMOVHLPS X15, X15, X15
-	ADDQ     $0x08, AX
-
-piece151:
-	TESTQ  $0x00000001, R9
-	JZ     piece152
-	VMOVSS X15, (AX)
-
-piece152:
-	CMPQ    R8, $+3
-	JL      visited80
-	LEAQ    (SI)(DI*4), SI
-	VPMULLD Y14, Y2, Y2
-	LEAQ    (SI), AX
-	VMOVAPS Y2, Y15
-	TESTQ   $0x00000008, R9
-	JZ      piece153
-	VMOVUPS Y15, (AX)
-
-piece153:
-	TESTQ        $0x00000004, R9
-	JZ           piece154
-	VMOVUPS      X15, (AX)
-	VEXTRACTF128 $0x01, Y15, X15
-	ADDQ         $0x10, AX
-
-piece154:
-	TESTQ    $0x00000002, R9
-	JZ       piece155
-	VMOVSD   X15, (AX)
-	VMOVHLPS X15, X15, X15
-	ADDQ     $0x08, AX
-
-piece155:
-	TESTQ  $0x00000001, R9
-	JZ     piece156
-	VMOVSS X15, (AX)
-
-piece156:
-	CMPQ    R8, $+4
-	JL      visited80
-	LEAQ    (SI)(DI*4), SI
-	VPMULLD Y14, Y3, Y3
-	LEAQ    (SI), AX
-	VMOVAPS Y3, Y15
-	TESTQ   $0x00000008, R9
-	JZ      piece157
-	VMOVUPS Y15, (AX)
-
-piece157:
-	TESTQ        $0x00000004, R9
-	JZ           piece158
-	VMOVUPS      X15, (AX)
-	VEXTRACTF128 $0x01, Y15, X15
-	ADDQ         $0x10, AX
-
-piece158:
-	TESTQ    $0x00000002, R9
-	JZ       piece159
-	VMOVSD   X15, (AX)
-	VMOVHLPS X15, X15, X15
-	ADDQ     $0x08, AX
-
-piece159:
-	TESTQ  $0x00000001, R9
-	JZ     piece160
-	VMOVSS X15, (AX)
-
-piece160:
-visited80:
-done76:
-done69:
-skip61:
-done1:
-	VZEROUPPER
-	RET
-
-// func stripPairs(m int, n int, k int, a []int32, lda int, b []int32, ldb int, c []int32, ldc int, alpha int32, add bool)
-// Requires: AVX, AVX2, MMX+
-TEXT ·stripPairs(SB), NOSPLIT, $8-125
-	MOVQ b_base+56(FP), AX
-	MOVQ c_base+88(FP), CX
-	MOVQ n+8(FP), DX
-	MOVQ a_base+24(FP), BX
-	MOVQ lda+48(FP), R12
-	LEAQ (BX)(R12*4), BX
-	LEAQ (BX)(R12*4), BX
-	LEAQ (BX)(R12*4), BX
-	LEAQ (BX)(R12*4), BX
-	LEAQ (BX)(R12*4), BX
-	LEAQ (BX)(R12*4), BX
-	MOVQ m+0(FP), R12
-	CMPQ R12, $+5
-	JL   skip2
-	CMPQ DX, $+9
-	JL   skip3
-
-loop4:
-	VXORPS     X0, X0, X0
-	VXORPS     X1, X1, X1
-	VXORPS     X2, X2, X2
-	VXORPS     X3, X3, X3
-	VXORPS     X4, X4, X4
-	VXORPS     X5, X5, X5
-	VXORPS     X6, X6, X6
-	VXORPS     X7, X7, X7
-	VXORPS     X8, X8, X8
-	VXORPS     X9, X9, X9
-	VXORPS     X10, X10, X10
-	VXORPS     X11, X11, X11
-	MOVQ       ldc+112(FP), R12
-	MOVQ       CX, R13
-	PREFETCHT0 63(R13)
-	LEAQ       (R13)(R12*4), R13
-	PREFETCHT0 63(R13)
-	LEAQ       (R13)(R12*4), R13
-	PREFETCHT0 63(R13)
-	LEAQ       (R13)(R12*4), R13
-	PREFETCHT0 63(R13)
-	LEAQ       (R13)(R12*4), R13
-	PREFETCHT0 63(R13)
-	LEAQ       (R13)(R12*4), R13
-	PREFETCHT0 63(R13)
-	LEAQ       (R13)(R12*4), R13
-	MOVQ       a_base+24(FP), SI
-	MOVQ       lda+48(FP), R14
-	MOVQ       m+0(FP), R12
-	LEAQ       (SI)(R14*4), DI
-	LEAQ       (DI)(R14*4), R8
-	LEAQ       (R8)(R14*4), R9
-	LEAQ       (R9)(R14*4), R10
-	MOVQ       R10, R11
-	CMPQ       R12, $+6
-	JL         skip5
-	LEAQ       (R10)(R14*4), R11
-
-skip5:
-	MOVQ   BX, R15
-	LEAQ   (BX)(R14*4), BX
-	MOVQ   ldb+80(FP), R14
-	IMUL3Q $0x00000004, R14, R14
-	IMUL3Q $0x00000010, R14, BP
-	MOVQ   AX, R13
-	MOVQ   k+16(FP), R12
-	CMPQ   R12, $+4
-	JL     skip6
-
-loop7:
-	PREFETCHT0   (R15)
-	VMOVUPS      (R13), Y12
-	VMOVUPS      32(R13), Y13
-	PREFETCHT0   (R13)(BP*1)
-	LEAQ         (R13)(R14*1), R13
-	VBROADCASTSS (SI), Y14
-	VPMADDWD     Y12, Y14, Y15
-	VPADDD       Y15, Y0, Y0
-	VPMADDWD     Y13, Y14, Y15
-	VPADDD       Y15, Y1, Y1
-	VBROADCASTSS (DI), Y14
-	VPMADDWD     Y12, Y14, Y15
-	VPADDD       Y15, Y2, Y2
-	VPMADDWD     Y13, Y14, Y15
-	VPADDD       Y15, Y3, Y3
-	VBROADCASTSS (R8), Y14
-	VPMADDWD     Y12, Y14, Y15
-	VPADDD       Y15, Y4, Y4
-	VPMADDWD     Y13, Y14, Y15
-	VPADDD       Y15, Y5, Y5
-	VBROADCASTSS (R9), Y14
-	VPMADDWD     Y12, Y14, Y15
-	VPADDD       Y15, Y6, Y6
-	VPMADDWD     Y13, Y14, Y15
-	VPADDD       Y15, Y7, Y7
-	VBROADCASTSS (R10), Y14
-	VPMADDWD     Y12, Y14, Y15
-	VPADDD       Y15, Y8, Y8
-	VPMADDWD     Y13, Y14, Y15
-	VPADDD       Y15, Y9, Y9
-	VBROADCASTSS (R11), Y14
-	VPMADDWD     Y12, Y14, Y15
-	VPADDD       Y15, Y10, Y10
-	VPMADDWD     Y13, Y14, Y15
-	VPADDD       Y15, Y11, Y11
-	VMOVUPS      (R13), Y12
-	VMOVUPS      32(R13), Y13
-	PREFETCHT0   (R13)(BP*1)
-	LEAQ         (R13)(R14*1), R13
-	VBROADCASTSS 4(SI), Y14
-	VPMADDWD     Y12, Y14, Y15
-	VPADDD       Y15, Y0, Y0
-	VPMADDWD     Y13, Y14, Y15
-	VPADDD       Y15, Y1, Y1
-	VBROADCASTSS 4(DI), Y14
-	VPMADDWD     Y12, Y14, Y15
-	VPADDD       Y15, Y2, Y2
-	VPMADDWD     Y13, Y14, Y15
-	VPADDD       Y15, Y3, Y3
-	VBROADCASTSS 4(R8), Y14
-	VPMADDWD     Y12, Y14, Y15
-	VPADDD       Y15, Y4, Y4
-	VPMADDWD     Y13, Y14, Y15
-	VPADDD       Y15, Y5, Y5
-	VBROADCASTSS 4(R9), Y14
-	VPMADDWD     Y12, Y14, Y15
-	VPADDD       Y15, Y6, Y6
-	VPMADDWD     Y13, Y14, Y15
-	VPADDD       Y15, Y7, Y7
-	VBROADCASTSS 4(R10), Y14
-	VPMADDWD     Y12, Y14, Y15
-	VPADDD       Y15, Y8, Y8
-	VPMADDWD     Y13, Y14, Y15
-	VPADDD       Y15, Y9, Y9
-	VBROADCASTSS 4(R11), Y14
-	VPMADDWD     Y12, Y14, Y15
-	VPADDD       Y15, Y10, Y10
-	VPMADDWD     Y13, Y14, Y15
-	VPADDD       Y15, Y11, Y11
-	VMOVUPS      (R13), Y12
-	VMOVUPS      32(R13), Y13
-	PREFETCHT0   (R13)(BP*1)
-	LEAQ         (R13)(R14*1), R13
-	VBROADCASTSS 8(SI), Y14
-	VPMADDWD     Y12, Y14, Y15
-	VPADDD       Y15, Y0, Y0
-	VPMADDWD     Y13, Y14, Y15
-	VPADDD       Y15, Y1, Y1
-	VBROADCASTSS 8(DI), Y14
-	VPMADDWD     Y12, Y14, Y15
-	VPADDD       Y15, Y2, Y2
-	VPMADDWD     Y13, Y14, Y15
-	VPADDD       Y15, Y3, Y3
-	VBROADCASTSS 8(R8), Y14
-	VPMADDWD     Y12, Y14, Y15
-	VPADDD       Y15, Y4, Y4
-	VPMADDWD     Y13, Y14, Y15
-	VPADDD       Y15, Y5, Y5
-	VBROADCASTSS 8(R9), Y14
-	VPMADDWD     Y12, Y14, Y15
-	VPADDD       Y15, Y6, Y6
-	VPMADDWD     Y13, Y14, Y15
-	VPADDD       Y15, Y7, Y7
-	VBROADCASTSS 8(R10), Y14
-	VPMADDWD     Y12, Y14, Y15
-	VPADDD       Y15, Y8, Y8
-	VPMADDWD     Y13, Y14, Y15
-	VPADDD       Y15, Y9, Y9
-	VBROADCASTSS 8(R11), Y14
-	VPMADDWD     Y12, Y14, Y15
-	VPADDD       Y15, Y10, Y10
-	VPMADDWD     Y13, Y14, Y15
-	VPADDD       Y15, Y11, Y11
-	VMOVUPS      (R13), Y12
-	VMOVUPS      32(R13), Y13
-	PREFETCHT0   (R13)(BP*1)
-	LEAQ         (R13)(R14*1), R13
-	VBROADCASTSS 12(SI), Y14
-	VPMADDWD     Y12, Y14, Y15
-	VPADDD       Y15, Y0, Y0
-	VPMADDWD     Y13, Y14, Y15
-	VPADDD       Y15, Y1, Y1
-	VBROADCASTSS 12(DI), Y14
-	VPMADDWD     Y12, Y14, Y15
-	VPADDD       Y15, Y2, Y2
-	VPMADDWD     Y13, Y14, Y15
-	VPADDD       Y15, Y3, Y3
-	VBROADCASTSS 12(R8), Y14
-	VPMADDWD     Y12, Y14, Y15
-	VPADDD       Y15, Y4, Y4
-	VPMADDWD     Y13, Y14, Y15
-	VPADDD       Y15, Y5, Y5
-	VBROADCASTSS 12(R9), Y14
-	VPMADDWD     Y12, Y14, Y15
-	VPADDD       Y15, Y6, Y6
-	VPMADDWD     Y13, Y14, Y15
-	VPADDD       Y15, Y7, Y7
-	VBROADCASTSS 12(R10), Y14
-	VPMADDWD     Y12, Y14, Y15
-	VPADDD       Y15, Y8, Y8
-	VPMADDWD     Y13, Y14, Y15
-	VPADDD       Y15, Y9, Y9
-	VBROADCASTSS 12(R11), Y14
-	VPMADDWD     Y12, Y14, Y15
-	VPADDD       Y15, Y10, Y10
-	VPMADDWD     Y13, Y14, Y15
-	VPADDD       Y15, Y11, Y11
-	LEAQ         16(SI), SI
-	LEAQ         16(DI), DI
-	LEAQ         16(R8), R8
-	LEAQ         16(R9), R9
-	LEAQ         16(R10), R10
-	LEAQ         16(R11), R11
-	LEAQ         16(R15), R15
-	LEAQ         -4(R12), R12
-	CMPQ         R12, $+4
-	JGE          loop7
-
-skip6:
-	CMPQ R12, $+1
-	JL   skip8
-
-loop9:
-	VMOVUPS      (R13), Y12
-	VMOVUPS      32(R13), Y13
-	PREFETCHT0   (R13)(BP*1)
-	LEAQ         (R13)(R14*1), R13
-	VBROADCASTSS (SI), Y14
-	VPMADDWD     Y12, Y14, Y15
-	VPADDD       Y15, Y0, Y0
-	VPMADDWD     Y13, Y14, Y15
-	VPADDD       Y15, Y1, Y1
-	VBROADCASTSS (DI), Y14
-	VPMADDWD     Y12, Y14, Y15
-	VPADDD       Y15, Y2, Y2
-	VPMADDWD     Y13, Y14, Y15
-	VPADDD       Y15, Y3, Y3
-	VBROADCASTSS (R8), Y14
-	VPMADDWD     Y12, Y14, Y15
-	VPADDD       Y15, Y4, Y4
-	VPMADDWD     Y13, Y14, Y15
-	VPADDD       Y15, Y5, Y5
-	VBROADCASTSS (R9), Y14
-	VPMADDWD     Y12, Y14, Y15
-	VPADDD       Y15, Y6, Y6
-	VPMADDWD     Y13, Y14, Y15
-	VPADDD       Y15, Y7, Y7
-	VBROADCASTSS (R10), Y14
-	VPMADDWD     Y12, Y14, Y15
-	VPADDD       Y15, Y8, Y8
-	VPMADDWD     Y13, Y14, Y15
-	VPADDD       Y15, Y9, Y9
-	VBROADCASTSS (R11), Y14
-	VPMADDWD     Y12, Y14, Y15
-	VPADDD       Y15, Y10, Y10
-	VPMADDWD     Y13, Y14, Y15
-	VPADDD       Y15, Y11, Y11
-	LEAQ         4(SI), SI
-	LEAQ         4(DI), DI
-	LEAQ         4(R8), R8
-	LEAQ         4(R9), R9
-	LEAQ         4(R10), R10
-	LEAQ         4(R11), R11
-	LEAQ         -1(R12), R12
-	CMPQ         R12, $+1
-	JGE          loop9
-
-skip8:
-	VBROADCASTSS alpha+120(FP), Y14
-	CMPQ         DX, $+16
-	JL           skip11
-	MOVBQZX      add+124(FP), R12
-	CMPQ         R12, $+1
-	JL           skip13
-	MOVQ         ldc+112(FP), DI
-	MOVQ         m+0(FP), R8
-	MOVQ         CX, SI
-	VMOVUPS      (SI), Y12
-	VPMULLD      Y14, Y0, Y0
-	VPADDD       Y12, Y0, Y0
-	VMOVUPS      32(SI), Y12
-	VPMULLD      Y14, Y1, Y1
-	VPADDD       Y12, Y1, Y1
-	LEAQ         (SI)(DI*4), SI
-	VMOVUPS      (SI), Y12
-	VPMULLD      Y14, Y2, Y2
-	VPADDD       Y12, Y2, Y2
-	VMOVUPS      32(SI), Y12
-	VPMULLD      Y14, Y3, Y3
-	VPADDD       Y12, Y3, Y3
-	LEAQ         (SI)(DI*4), SI
-	VMOVUPS      (SI), Y12
-	VPMULLD      Y14, Y4, Y4
-	VPADDD       Y12, Y4, Y4
-	VMOVUPS      32(SI), Y12
-	VPMULLD      Y14, Y5, Y5
-	VPADDD       Y12, Y5, Y5
-	LEAQ         (SI)(DI*4), SI
-	VMOVUPS      (SI), Y12
-	VPMULLD      Y14, Y6, Y6
-	VPADDD       Y12, Y6, Y6
-	VMOVUPS      32(SI), Y12
-	VPMULLD      Y14, Y7, Y7
-	VPADDD       Y12, Y7, Y7
-	LEAQ         (SI)(DI*4), SI
-	VMOVUPS      (SI), Y12
-	VPMULLD      Y14, Y8, Y8
-	VPADDD       Y12, Y8, Y8
-	VMOVUPS      32(SI), Y12
-	VPMULLD      Y14, Y9, Y9
-	VPADDD       Y12, Y9, Y9
-	CMPQ         R8, $+6
-	JL           visited14
-	LEAQ         (SI)(DI*4), SI
-	VMOVUPS      (SI), Y12
-	VPMULLD      Y14, Y10, Y10
-	VPADDD       Y12, Y10, Y10
-	VMOVUPS      32(SI), Y12
-	VPMULLD      Y14, Y11, Y11
-	VPADDD       Y12, Y11, Y11
-
-visited14:
-	MOVQ    CX, SI
-	VMOVUPS Y0, (SI)
-	VMOVUPS Y1, 32(SI)
-	LEAQ    (SI)(DI*4), SI
-	VMOVUPS Y2, (SI)
-	VMOVUPS Y3, 32(SI)
-	LEAQ    (SI)(DI*4), SI
-	VMOVUPS Y4, (SI)
-	VMOVUPS Y5, 32(SI)
-	LEAQ    (SI)(DI*4), SI
-	VMOVUPS Y6, (SI)
-	VMOVUPS Y7, 32(SI)
-	LEAQ    (SI)(DI*4), SI
-	VMOVUPS Y8, (SI)
-	VMOVUPS Y9, 32(SI)
-	CMPQ    R8, $+6
-	JL      visited15
-	LEAQ    (SI)(DI*4), SI
-	VMOVUPS Y10, (SI)
-	VMOVUPS Y11, 32(SI)
-
-visited15:
-	JMP done12
-
-skip13:
-	MOVQ    ldc+112(FP), DI
-	MOVQ    m+0(FP), R8
-	MOVQ    CX, SI
-	VPMULLD Y14, Y0, Y0
-	VMOVUPS Y0, (SI)
-	VPMULLD Y14, Y1, Y1
-	VMOVUPS Y1, 32(SI)
-	LEAQ    (SI)(DI*4), SI
-	VPMULLD Y14, Y2, Y2
-	VMOVUPS Y2, (SI)
-	VPMULLD Y14, Y3, Y3
-	VMOVUPS Y3, 32(SI)
-	LEAQ    (SI)(DI*4), SI
-	VPMULLD Y14, Y4, Y4
-	VMOVUPS Y4, (SI)
-	VPMULLD Y14, Y5, Y5
-	VMOVUPS Y5, 32(SI)
-	LEAQ    (SI)(DI*4), SI
-	VPMULLD Y14, Y6, Y6
-	VMOVUPS Y6, (SI)
-	VPMULLD Y14, Y7, Y7
-	VMOVUPS Y7, 32(SI)
-	LEAQ    (SI)(DI*4), SI
-	VPMULLD Y14, Y8, Y8
-	VMOVUPS Y8, (SI)
-	VPMULLD Y14, Y9, Y9
-	VMOVUPS Y9, 32(SI)
-	CMPQ    R8, $+6
-	JL      visited16
-	LEAQ    (SI)(DI*4), SI
-	VPMULLD Y14, Y10, Y10
-	VMOVUPS Y10, (SI)
-	VPMULLD Y14, Y11, Y11
-	VMOVUPS Y11, 32(SI)
-
-visited16:
-done12:
-	JMP done10
-
-skip11:
-	MOVBQZX    add+124(FP), R12
-	CMPQ       R12, $+1
-	JL         skip18
-	MOVQ       ldc+112(FP), DI
-	MOVQ       m+0(FP), R8
-	LEAQ       -8(DX), R9
-	MOVQ       CX, SI
-	VMOVUPS    (SI), Y12
-	VPMULLD    Y14, Y0, Y0
-	VPADDD     Y12, Y0, Y0
-	MOVQ       R9, R10
-	NEGQ       R10
-	LEAQ       masks<>+0(SB), R11
-	VMOVUPS    32(R11)(R10*4), Y15
-	VMASKMOVPS 32(SI), Y15, Y12
-	VPMULLD    Y14, Y1, Y1
-	VPADDD     Y12, Y1, Y1
-	LEAQ       (SI)(DI*4), SI
-	VMOVUPS    (SI), Y12
-	VPMULLD    Y14, Y2, Y2
-	VPADDD     Y12, Y2, Y2
-	MOVQ       R9, R10
-	NEGQ       R10
-	LEAQ       masks<>+0(SB), R11
-	VMOVUPS    32(R11)(R10*4), Y15
-	VMASKMOVPS 32(SI), Y15, Y12
-	VPMULLD    Y14, Y3, Y3
-	VPADDD     Y12, Y3, Y3
-	LEAQ       (SI)(DI*4), SI
-	VMOVUPS    (SI), Y12
-	VPMULLD    Y14, Y4, Y4
-	VPADDD     Y12, Y4, Y4
-	MOVQ       R9, R10
-	NEGQ       R10
-	LEAQ       masks<>+0(SB), R11
-	VMOVUPS    32(R11)(R10*4), Y15
-	VMASKMOVPS 32(SI), Y15, Y12
-	VPMULLD    Y14, Y5, Y5
-	VPADDD     Y12, Y5, Y5
-	LEAQ       (SI)(DI*4), SI
-	VMOVUPS    (SI), Y12
-	VPMULLD    Y14, Y6, Y6
-	VPADDD     Y12, Y6, Y6
-	MOVQ       R9, R10
-	NEGQ       R10
-	LEAQ       masks<>+0(SB), R11
-	VMOVUPS    32(R11)(R10*4), Y15
-	VMASKMOVPS 32(SI), Y15, Y12
-	VPMULLD    Y14, Y7, Y7
-	VPADDD     Y12, Y7, Y7
-	LEAQ       (SI)(DI*4), SI
-	VMOVUPS    (SI), Y12
-	VPMULLD    Y14, Y8, Y8
-	VPADDD     Y12, Y8, Y8
-	MOVQ       R9, R10
-	NEGQ       R10
-	LEAQ       masks<>+0(SB), R11
-	VMOVUPS    32(R11)(R10*4), Y15
-	VMASKMOVPS 32(SI), Y15, Y12
-	VPMULLD    Y14, Y9, Y9
-	VPADDD     Y12, Y9, Y9
-	CMPQ       R8, $+6
-	JL         visited19
-	LEAQ       (SI)(DI*4), SI
-	VMOVUPS    (SI), Y12
-	VPMULLD    Y14, Y10, Y10
-	VPADDD     Y12, Y10, Y10
-	MOVQ       R9, R10
-	NEGQ       R10
-	LEAQ       masks<>+0(SB), R11
-	VMOVUPS    32(R11)(R10*4), Y15
-	VMASKMOVPS 32(SI), Y15, Y12
-	VPMULLD    Y14, Y11, Y11
-	VPADDD     Y12, Y11, Y11
-
-visited19:
-	MOVQ    CX, SI
-	VMOVUPS Y0, (SI)
-	LEAQ    32(SI), R10
-	VMOVAPS Y1, Y15
-	TESTQ   $0x00000008, R9
-	JZ      piece1
-	VMOVUPS Y15, (R10)
-
-piece1:
-	TESTQ        $0x00000004, R9
-	JZ           piece2
-	VMOVUPS      X15, (R10)
-	VEXTRACTF128 $0x01, Y15, X15
-	ADDQ         $0x10, R10
-
-piece2:
-	TESTQ    $0x00000002, R9
-	JZ       piece3
-	VMOVSD   X15, (R10)
-	VMOVHLPS X15, X15, X15
-	ADDQ     $0x08, R10
-
-piece3:
-	TESTQ  $0x00000001, R9
-	JZ     piece4
-	VMOVSS X15, (R10)
-
-piece4:
-	LEAQ    (SI)(DI*4), SI
-	VMOVUPS Y2, (SI)
-	LEAQ    32(SI), R10
-	VMOVAPS Y3, Y15
-	TESTQ   $0x00000008, R9
-	JZ      piece5
-	VMOVUPS Y15, (R10)
-
-piece5:
-	TESTQ        $0x00000004, R9
-	JZ           piece6
-	VMOVUPS      X15, (R10)
-	VEXTRACTF128 $0x01, Y15, X15
-	ADDQ         $0x10, R10
-
-piece6:
-	TESTQ    $0x00000002, R9
-	JZ       piece7
-	VMOVSD   X15, (R10)
-	VMOVHLPS X15, X15, X15
-	ADDQ     $0x08, R10
-
-piece7:
-	TESTQ  $0x00000001, R9
-	JZ     piece8
-	VMOVSS X15, (R10)
-
-piece8:
-	LEAQ    (SI)(DI*4), SI
-	VMOVUPS Y4, (SI)
-	LEAQ    32(SI), R10
-	VMOVAPS Y5, Y15
-	TESTQ   $0x00000008, R9
-	JZ      piece9
-	VMOVUPS Y15, (R10)
-
-piece9:
-	TESTQ        $0x00000004, R9
-	JZ           piece10
-	VMOVUPS      X15, (R10)
-	VEXTRACTF128 $0x01, Y15, X15
-	ADDQ         $0x10, R10
-
-piece10:
-	TESTQ    $0x00000002, R9
-	JZ       piece11
-	VMOVSD   X15, (R10)
-	VMOVHLPS X15, X15, X15
-	ADDQ     $0x08, R10
-
-piece11:
-	TESTQ  $0x00000001, R9
-	JZ     piece12
-	VMOVSS X15, (R10)
-
-piece12:
-	LEAQ    (SI)(DI*4), SI
-	VMOVUPS Y6, (SI)
-	LEAQ    32(SI), R10
-	VMOVAPS Y7, Y15
-	TESTQ   $0x00000008, R9
-	JZ      piece13
-	VMOVUPS Y15, (R10)
-
-piece13:
-	TESTQ        $0x00000004, R9
-	JZ           piece14
-	VMOVUPS      X15, (R10)
-	VEXTRACTF128 $0x01, Y15, X15
-	ADDQ         $0x10, R10
-
-piece14:
-	TESTQ    $0x00000002, R9
-	JZ       piece15
-	VMOVSD   X15, (R10)
-	VMOVHLPS X15, X15, X15
-	ADDQ     $0x08, R10
-
-piece15:
-	TESTQ  $0x00000001, R9
-	JZ     piece16
-	VMOVSS X15, (R10)
-
-piece16:
-	LEAQ    (SI)(DI*4), SI
-	VMOVUPS Y8, (SI)
-	LEAQ    32(SI), R10
-	VMOVAPS Y9, Y15
-	TESTQ   $0x00000008, R9
-	JZ      piece17
-	VMOVUPS Y15, (R10)
-
-piece17:
-	TESTQ        $0x00000004, R9
-	JZ           piece18
-	VMOVUPS      X15, (R10)
-	VEXTRACTF128 $0x01, Y15, X15
-	ADDQ         $0x10, R10
-
-piece18:
-	TESTQ    $0x00000002, R9
-	JZ       piece19
-	VMOVSD   X15, (R10)
-	VMOVHLPS X15, X15, X15
-	ADDQ     $0x08, R10
-
-piece19:
-	TESTQ  $0x00000001, R9
-	JZ     piece20
-	VMOVSS X15, (R10)
-
-piece20:
-	CMPQ    R8, $+6
-	JL      visited20
-	LEAQ    (SI)(DI*4), SI
-	VMOVUPS Y10, (SI)
-	LEAQ    32(SI), SI
-	VMOVAPS Y11, Y15
-	TESTQ   $0x00000008, R9
-	JZ      piece21
-	VMOVUPS Y15, (SI)
-
-piece21:
-	TESTQ        $0x00000004, R9
-	JZ           piece22
-	VMOVUPS      X15, (SI)
-	VEXTRACTF128 $0x01, Y15, X15
-	ADDQ         $0x10, SI
-
-piece22:
-	TESTQ    $0x00000002, R9
-	JZ       piece23
-	VMOVSD   X15, (SI)
-	VMOVHLPS X15, X15, X15
-	ADDQ     $0x08, SI
-
-piece23:
-	TESTQ  $0x00000001, R9
-	JZ     piece24
-	VMOVSS X15, (SI)
-
-piece24:
-visited20:
-	JMP done17
-
-skip18:
-	MOVQ    ldc+112(FP), DI
-	MOVQ    m+0(FP), R8
-	LEAQ    -8(DX), R9
-	MOVQ    CX, SI
-	VPMULLD Y14, Y0, Y0
-	VMOVUPS Y0, (SI)
-	VPMULLD Y14, Y1, Y1
-	LEAQ    32(SI), R10
-	VMOVAPS Y1, Y15
-	TESTQ   $0x00000008, R9
-	JZ      piece25
-	VMOVUPS Y15, (R10)
-
-piece25:
-	TESTQ        $0x00000004, R9
-	JZ           piece26
-	VMOVUPS      X15, (R10)
-	VEXTRACTF128 $0x01, Y15, X15
-	ADDQ         $0x10, R10
-
-piece26:
-	TESTQ    $0x00000002, R9
-	JZ       piece27
-	VMOVSD   X15, (R10)
-	VMOVHLPS X15, X15, X15
-	ADDQ     $0x08, R10
-
-piece27:
-	TESTQ  $0x00000001, R9
-	JZ     piece28
-	VMOVSS X15, (R10)
-
-piece28:
-	LEAQ    (SI)(DI*4), SI
-	VPMULLD Y14, Y2, Y2
-	VMOVUPS Y2, (SI)
-	VPMULLD Y14, Y3, Y3
-	LEAQ    32(SI), R10
-	VMOVAPS Y3, Y15
-	TESTQ   $0x00000008, R9
-	JZ      piece29
-	VMOVUPS Y15, (R10)
-
-piece29:
-	TESTQ        $0x00000004, R9
-	JZ           piece30
-	VMOVUPS      X15, (R10)
-	VEXTRACTF128 $0x01, Y15, X15
-	ADDQ         $0x10, R10
-
-piece30:
-	TESTQ    $0x00000002, R9
-	JZ       piece31
-	VMOVSD   X15, (R10)
-	VMOVHLPS X15, X15, X15
-	ADDQ     $0x08, R10
-
-piece31:
-	TESTQ  $0x00000001, R9
-	JZ     piece32
-	VMOVSS X15, (R10)
-
-piece32:
-	LEAQ    (SI)(DI*4), SI
-	VPMULLD Y14, Y4, Y4
-	VMOVUPS Y4, (SI)
-	VPMULLD Y14, Y5, Y5
-	LEAQ    32(SI), R10
-	VMOVAPS Y5, Y15
-	TESTQ   $0x00000008, R9
-	JZ      piece33
-	VMOVUPS Y15, (R10)
-
-piece33:
-	TESTQ        $0x00000004, R9
-	JZ           piece34
-	VMOVUPS      X15, (R10)
-	VEXTRACTF128 $0x01, Y15, X15
-	ADDQ         $0x10, R10
-
-piece34:
-	TESTQ    $0x00000002, R9
-	JZ       piece35
-	VMOVSD   X15, (R10)
-	VMOVHLPS X15, X15, X15
-	ADDQ     $0x08, R10
-
-piece35:
-	TESTQ  $0x00000001, R9
-	JZ     piece36
-	VMOVSS X15, (R10)
-
-piece36:
-	LEAQ    (SI)(DI*4), SI
-	VPMULLD Y14, Y6, Y6
-	VMOVUPS Y6, (SI)
-	VPMULLD Y14, Y7, Y7
-	LEAQ    32(SI), R10
-	VMOVAPS Y7, Y15
-	TESTQ   $0x00000008, R9
-	JZ      piece37
-	VMOVUPS Y15, (R10)
-
-piece37:
-	TESTQ        $0x00000004, R9
-	JZ           piece38
-	VMOVUPS      X15, (R10)
-	VEXTRACTF128 $0x01, Y15, X15
-	ADDQ         $0x10, R10
-
-piece38:
-	TESTQ    $0x00000002, R9
-	JZ       piece39
-	VMOVSD   X15, (R10)
-	VMOVHLPS X15, X15, X15
-	ADDQ     $0x08, R10
-
-piece39:
-	TESTQ  $0x00000001, R9
-	JZ     piece40
-	VMOVSS X15, (R10)
-
-piece40:
-	LEAQ    (SI)(DI*4), SI
-	VPMULLD Y14, Y8, Y8
-	VMOVUPS Y8, (SI)
-	VPMULLD Y14, Y9, Y9
-	LEAQ    32(SI), R10
-	VMOVAPS Y9, Y15
-	TESTQ   $0x00000008, R9
-	JZ      piece41
-	VMOVUPS Y15, (R10)
-
-piece41:
-	TESTQ        $0x00000004, R9
-	JZ           piece42
-	VMOVUPS      X15, (R10)
-	VEXTRACTF128 $0x01, Y15, X15
-	ADDQ         $0x10, R10
-
-piece42:
-	TESTQ    $0x00000002, R9
-	JZ       piece43
-	VMOVSD   X15, (R10)
-	VMOVHLPS X15, X15, X15
-	ADDQ     $0x08, R10
-
-piece43:
-	TESTQ  $0x00000001, R9
-	JZ     piece44
-	VMOVSS X15, (R10)
-
-piece44:
-	CMPQ    R8, $+6
-	JL      visited21
-	LEAQ    (SI)(DI*4), SI
-	VPMULLD Y14, Y10, Y10
-	VMOVUPS Y10, (SI)
-	VPMULLD Y14, Y11, Y11
-	LEAQ    32(SI), SI
-	VMOVAPS Y11, Y15
-	TESTQ   $0x00000008, R9
-	JZ      piece45
-	VMOVUPS Y15, (SI)
-
-piece45:
-	TESTQ        $0x00000004, R9
-	JZ           piece46
-	VMOVUPS      X15, (SI)
-	VEXTRACTF128 $0x01, Y15, X15
-	ADDQ         $0x10, SI
-
-piece46:
-	TESTQ    $0x00000002, R9
-	JZ       piece47
-	VMOVSD   X15, (SI)
-	VMOVHLPS X15, X15, X15
-	ADDQ     $0x08, SI
-
-piece47:
-	TESTQ  $0x00000001, R9
-	JZ     piece48
-	VMOVSS X15, (SI)
-
-piece48:
-visited21:
-done17:
-done10:
-	LEAQ 64(AX), AX
-	LEAQ 64(CX), CX
-	LEAQ -16(DX), DX
-	CMPQ DX, $+9
-	JGE  loop4
-
-skip3:
-	CMPQ       DX, $+1
-	JL         skip22
-	VXORPS     X0, X0, X0
-	VXORPS     X1, X1, X1
-	VXORPS     X2, X2, X2
-	VXORPS     X3, X3, X3
-	VXORPS     X4, X4, X4
-	VXORPS     X5, X5, X5
-	MOVQ       ldc+112(FP), R12
-	MOVQ       CX, R13
-	PREFETCHT0 31(R13)
-	LEAQ       (R13)(R12*4), R13
-	PREFETCHT0 31(R13)
-	LEAQ       (R13)(R12*4), R13
-	PREFETCHT0 31(R13)
-	LEAQ       (R13)(R12*4), R13
-	PREFETCHT0 31(R13)
-	LEAQ       (R13)(R12*4), R13
-	PREFETCHT0 31(R13)
-	LEAQ       (R13)(R12*4), R13
-	PREFETCHT0 31(R13)
-	LEAQ       (R13)(R12*4), R13
-	MOVQ       a_base+24(FP), SI
-	MOVQ       lda+48(FP), R14
-	MOVQ       m+0(FP), R12
-	LEAQ       (SI)(R14*4), DI
-	LEAQ       (DI)(R14*4), R8
-	LEAQ       (R8)(R14*4), R9
-	LEAQ       (R9)(R14*4), R10
-	MOVQ       R10, R11
-	CMPQ       R12, $+6
-	JL         skip23
-	LEAQ       (R10)(R14*4), R11
-
-skip23:
-	MOVQ   BX, R15
-	LEAQ   (BX)(R14*4), BX
-	MOVQ   ldb+80(FP), R14
-	IMUL3Q $0x00000004, R14, R14
-	IMUL3Q $0x00000010, R14, BP
-	MOVQ   AX, R13
-	MOVQ   k+16(FP), R12
-	CMPQ   R12, $+4
-	JL     skip24
-
-loop25:
-	PREFETCHT0   (R15)
-	VMOVUPS      (R13), Y12
-	PREFETCHT0   (R13)(BP*1)
-	LEAQ         (R13)(R14*1), R13
-	VBROADCASTSS (SI), Y14
-	VPMADDWD     Y12, Y14, Y15
-	VPADDD       Y15, Y0, Y0
-	VBROADCASTSS (DI), Y14
-	VPMADDWD     Y12, Y14, Y15
-	VPADDD       Y15, Y1, Y1
-	VBROADCASTSS (R8), Y14
-	VPMADDWD     Y12, Y14, Y15
-	VPADDD       Y15, Y2, Y2
-	VBROADCASTSS (R9), Y14
-	VPMADDWD     Y12, Y14, Y15
-	VPADDD       Y15, Y3, Y3
-	VBROADCASTSS (R10), Y14
-	VPMADDWD     Y12, Y14, Y15
-	VPADDD       Y15, Y4, Y4
-	VBROADCASTSS (R11), Y14
-	VPMADDWD     Y12, Y14, Y15
-	VPADDD       Y15, Y5, Y5
-	VMOVUPS      (R13), Y12
-	PREFETCHT0   (R13)(BP*1)
-	LEAQ         (R13)(R14*1), R13
-	VBROADCASTSS 4(SI), Y14
-	VPMADDWD     Y12, Y14, Y15
-	VPADDD       Y15, Y0, Y0
-	VBROADCASTSS 4(DI), Y14
-	VPMADDWD     Y12, Y14, Y15
-	VPADDD       Y15, Y1, Y1
-	VBROADCASTSS 4(R8), Y14
-	VPMADDWD     Y12, Y14, Y15
-	VPADDD       Y15, Y2, Y2
-	VBROADCASTSS 4(R9), Y14
-	VPMADDWD     Y12, Y14, Y15
-	VPADDD       Y15, Y3, Y3
-	VBROADCASTSS 4(R10), Y14
-	VPMADDWD     Y12, Y14, Y15
-	VPADDD       Y15, Y4, Y4
-	VBROADCASTSS 4(R11), Y14
-	VPMADDWD     Y12, Y14, Y15
-	VPADDD       Y15, Y5, Y5
-	VMOVUPS      (R13), Y12
-	PREFETCHT0   (R13)(BP*1)
-	LEAQ         (R13)(R14*1), R13
-	VBROADCASTSS 8(SI), Y14
-	VPMADDWD     Y12, Y14, Y15
-	VPADDD       Y15, Y0, Y0
-	VBROADCASTSS 8(DI), Y14
-	VPMADDWD     Y12, Y14, Y15
-	VPADDD       Y15, Y1, Y1
-	VBROADCASTSS 8(R8), Y14
-	VPMADDWD     Y12, Y14, Y15
-	VPADDD       Y15, Y2, Y2
-	VBROADCASTSS 8(R9), Y14
-	VPMADDWD     Y12, Y14, Y15
-	VPADDD       Y15, Y3, Y3
-	VBROADCASTSS 8(R10), Y14
-	VPMADDWD     Y12, Y14, Y15
-	VPADDD       Y15, Y4, Y4
-	VBROADCASTSS 8(R11), Y14
-	VPMADDWD     Y12, Y14, Y15
-	VPADDD       Y15, Y5, Y5
-	VMOVUPS      (R13), Y12
-	PREFETCHT0   (R13)(BP*1)
-	LEAQ         (R13)(R14*1), R13
-	VBROADCASTSS 12(SI), Y14
-	VPMADDWD     Y12, Y14, Y15
-	VPADDD       Y15, Y0, Y0
-	VBROADCASTSS 12(DI), Y14
-	VPMADDWD     Y12, Y14, Y15
-	VPADDD       Y15, Y1, Y1
-	VBROADCASTSS 12(R8), Y14
-	VPMADDWD     Y12, Y14, Y15
-	VPADDD       Y15, Y2, Y2
-	VBROADCASTSS 12(R9), Y14
-	VPMADDWD     Y12, Y14, Y15
-	VPADDD       Y15, Y3, Y3
-	VBROADCASTSS 12(R10), Y14
-	VPMADDWD     Y12, Y14, Y15
-	VPADDD       Y15, Y4, Y4
-	VBROADCASTSS 12(R11), Y14
-	VPMADDWD     Y12, Y14, Y15
-	VPADDD       Y15, Y5, Y5
-	LEAQ         16(SI), SI
-	LEAQ         16(DI), DI
-	LEAQ         16(R8), R8
-	LEAQ         16(R9), R9
-	LEAQ         16(R10), R10
-	LEAQ         16(R11), R11
-	LEAQ         16(R15), R15
-	LEAQ         -4(R12), R12
-	CMPQ         R12, $+4
-	JGE          loop25
-
-skip24:
-	CMPQ R12, $+1
-	JL   skip26
-
-loop27:
-	VMOVUPS      (R13), Y12
-	PREFETCHT0   (R13)(BP*1)
-	LEAQ         (R13)(R14*1), R13
-	VBROADCASTSS (SI), Y14
-	VPMADDWD     Y12, Y14, Y15
-	VPADDD       Y15, Y0, Y0
-	VBROADCASTSS (DI), Y14
-	VPMADDWD     Y12, Y14, Y15
-	VPADDD       Y15, Y1, Y1
-	VBROADCASTSS (R8), Y14
-	VPMADDWD     Y12, Y14, Y15
-	VPADDD       Y15, Y2, Y2
-	VBROADCASTSS (R9), Y14
-	VPMADDWD     Y12, Y14, Y15
-	VPADDD       Y15, Y3, Y3
-	VBROADCASTSS (R10), Y14
-	VPMADDWD     Y12, Y14, Y15
-	VPADDD       Y15, Y4, Y4
-	VBROADCASTSS (R11), Y14
-	VPMADDWD     Y12, Y14, Y15
-	VPADDD       Y15, Y5, Y5
-	LEAQ         4(SI), SI
-	LEAQ         4(DI), DI
-	LEAQ         4(R8), R8
-	LEAQ         4(R9), R9
-	LEAQ         4(R10), R10
-	LEAQ         4(R11), R11
-	LEAQ         -1(R12), R12
-	CMPQ         R12, $+1
-	JGE          loop27
-
-skip26:
-	VBROADCASTSS alpha+120(FP), Y14
-	CMPQ         DX, $+8
-	JL           skip29
-	MOVBQZX      add+124(FP), R12
-	CMPQ         R12, $+1
-	JL           skip31
-	MOVQ         ldc+112(FP), DI
-	MOVQ         m+0(FP), R8
-	MOVQ         CX, SI
-	VMOVUPS      (SI), Y12
-	VPMULLD      Y14, Y0, Y0
-	VPADDD       Y12, Y0, Y0
-	LEAQ         (SI)(DI*4), SI
-	VMOVUPS      (SI), Y12
-	VPMULLD      Y14, Y1, Y1
-	VPADDD       Y12, Y1, Y1
-	LEAQ         (SI)(DI*4), SI
-	VMOVUPS      (SI), Y12
-	VPMULLD      Y14, Y2, Y2
-	VPADDD       Y12, Y2, Y2
-	LEAQ         (SI)(DI*4), SI
-	VMOVUPS      (SI), Y12
-	VPMULLD      Y14, Y3, Y3
-	VPADDD       Y12, Y3, Y3
-	LEAQ         (SI)(DI*4), SI
-	VMOVUPS      (SI), Y12
-	VPMULLD      Y14, Y4, Y4
-	VPADDD       Y12, Y4, Y4
-	CMPQ         R8, $+6
-	JL           visited32
-	LEAQ         (SI)(DI*4), SI
-	VMOVUPS      (SI), Y12
-	VPMULLD      Y14, Y5, Y5
-	VPADDD       Y12, Y5, Y5
-
-visited32:
-	MOVQ    CX, SI
-	VMOVUPS Y0, (SI)
-	LEAQ    (SI)(DI*4), SI
-	VMOVUPS Y1, (SI)
-	LEAQ    (SI)(DI*4), SI
-	VMOVUPS Y2, (SI)
-	LEAQ    (SI)(DI*4), SI
-	VMOVUPS Y3, (SI)
-	LEAQ    (SI)(DI*4), SI
-	VMOVUPS Y4, (SI)
-	CMPQ    R8, $+6
-	JL      visited33
-	LEAQ    (SI)(DI*4), SI
-	VMOVUPS Y5, (SI)
-
-visited33:
-	JMP done30
-
-skip31:
-	MOVQ    ldc+112(FP), DI
-	MOVQ    m+0(FP), R8
-	MOVQ    CX, SI
-	VPMULLD Y14, Y0, Y0
-	VMOVUPS Y0, (SI)
-	LEAQ    (SI)(DI*4), SI
-	VPMULLD Y14, Y1, Y1
-	VMOVUPS Y1, (SI)
-	LEAQ    (SI)(DI*4), SI
-	VPMULLD Y14, Y2, Y2
-	VMOVUPS Y2, (SI)
-	LEAQ    (SI)(DI*4), SI
-	VPMULLD Y14, Y3, Y3
-	VMOVUPS Y3, (SI)
-	LEAQ    (SI)(DI*4), SI
-	VPMULLD Y14, Y4, Y4
-	VMOVUPS Y4, (SI)
-	CMPQ    R8, $+6
-	JL      visited34
-	LEAQ    (SI)(DI*4), SI
-	VPMULLD Y14, Y5, Y5
-	VMOVUPS Y5, (SI)
-
-visited34:
-done30:
-	JMP done28
-
-skip29:
-	MOVBQZX    add+124(FP), R12
-	CMPQ       R12, $+1
-	JL         skip36
-	MOVQ       ldc+112(FP), DI
-	MOVQ       m+0(FP), R8
-	MOVQ       DX, R9
-	MOVQ       CX, SI
-	MOVQ       R9, AX
-	NEGQ       AX
-	LEAQ       masks<>+0(SB), DX
-	VMOVUPS    32(DX)(AX*4), Y15
-	VMASKMOVPS (SI), Y15, Y12
-	VPMULLD    Y14, Y0, Y0
-	VPADDD     Y12, Y0, Y0
-	LEAQ       (SI)(DI*4), SI
-	MOVQ       R9, AX
-	NEGQ       AX
-	LEAQ       masks<>+0(SB), DX
-	VMOVUPS    32(DX)(AX*4), Y15
-	VMASKMOVPS (SI), Y15, Y12
-	VPMULLD    Y14, Y1, Y1
-	VPADDD     Y12, Y1, Y1
-	LEAQ       (SI)(DI*4), SI
-	MOVQ       R9, AX
-	NEGQ       AX
-	LEAQ       masks<>+0(SB), DX
-	VMOVUPS    32(DX)(AX*4), Y15
-	VMASKMOVPS (SI), Y15, Y12
-	VPMULLD    Y14, Y2, Y2
-	VPADDD     Y12, Y2, Y2
-	LEAQ       (SI)(DI*4), SI
-	MOVQ       R9, AX
-	NEGQ       AX
-	LEAQ       masks<>+0(SB), DX
-	VMOVUPS    32(DX)(AX*4), Y15
-	VMASKMOVPS (SI), Y15, Y12
-	VPMULLD    Y14, Y3, Y3
-	VPADDD     Y12, Y3, Y3
-	LEAQ       (SI)(DI*4), SI
-	MOVQ       R9, AX
-	NEGQ       AX
-	LEAQ       masks<>+0(SB), DX
-	VMOVUPS    32(DX)(AX*4), Y15
-	VMASKMOVPS (SI), Y15, Y12
-	VPMULLD    Y14, Y4, Y4
-	VPADDD     Y12, Y4, Y4
-	CMPQ       R8, $+6
-	JL         visited37
-	LEAQ       (SI)(DI*4), SI
-	MOVQ       R9, AX
-	NEGQ       AX
-	LEAQ       masks<>+0(SB), DX
-	VMOVUPS    32(DX)(AX*4), Y15
-	VMASKMOVPS (SI), Y15, Y12
-	VPMULLD    Y14, Y5, Y5
-	VPADDD     Y12, Y5, Y5
-
-visited37:
-	MOVQ    CX, SI
-	LEAQ    (SI), AX
-	VMOVAPS Y0, Y15
-	TESTQ   $0x00000008, R9
-	JZ      piece49
-	VMOVUPS Y15, (AX)
-
-piece49:
-	TESTQ        $0x00000004, R9
-	JZ           piece50
-	VMOVUPS      X15, (AX)
-	VEXTRACTF128 $0x01, Y15, X15
-	ADDQ         $0x10, AX
-
-piece50:
-	TESTQ    $0x00000002, R9
-	JZ       piece51
-	VMOVSD   X15, (AX)
-	VMOVHLPS X15, X15, X15
-	ADDQ     $0x08, AX
-
-piece51:
-	TESTQ  $0x00000001, R9
-	JZ     piece52
-	VMOVSS X15, (AX)
-
-piece52:
-	LEAQ    (SI)(DI*4), SI
-	LEAQ    (SI), AX
-	VMOVAPS Y1, Y15
-	TESTQ   $0x00000008, R9
-	JZ      piece53
-	VMOVUPS Y15, (AX)
-
-piece53:
-	TESTQ        $0x00000004, R9
-	JZ           piece54
-	VMOVUPS      X15, (AX)
-	VEXTRACTF128 $0x01, Y15, X15
-	ADDQ         $0x10, AX
-
-piece54:
-	TESTQ    $0x00000002, R9
-	JZ       piece55
-	VMOVSD   X15, (AX)
-	VMOVHLPS X15, X15, X15
-	ADDQ     $0x08, AX
-
-piece55:
-	TESTQ  $0x00000001, R9
-	JZ     piece56
-	VMOVSS X15, (AX)
-
-piece56:
-	LEAQ    (SI)(DI*4), SI
-	LEAQ    (SI), AX
-	VMOVAPS Y2, Y15
-	TESTQ   $0x00000008, R9
-	JZ      piece57
-	VMOVUPS Y15, (AX)
-
-piece57:
-	TESTQ        $0x00000004, R9
-	JZ           piece58
-	VMOVUPS      X15, (AX)
-	VEXTRACTF128 $0x01, Y15, X15
-	ADDQ         $0x10, AX
-
-piece58:
-	TESTQ    $0x00000002, R9
-	JZ       piece59
-	VMOVSD   X15, (AX)
-	VMOVHLPS X15, X15, X15
-	ADDQ     $0x08, AX
-
-piece59:
-	TESTQ  $0x00000001, R9
-	JZ     piece60
-	VMOVSS X15, (AX)
-
-piece60:
-	LEAQ    (SI)(DI*4), SI
-	LEAQ    (SI), AX
-	VMOVAPS Y3, Y15
-	TESTQ   $0x00000008, R9
-	JZ      piece61
-	VMOVUPS Y15, (AX)
-
-piece61:
-	TESTQ        $0x00000004, R9
-	JZ           piece62
-	VMOVUPS      X15, (AX)
-	VEXTRACTF128 $0x01, Y15, X15
-	ADDQ         $0x10, AX
-
-piece62:
-	TESTQ    $0x00000002, R9
-	JZ       piece63
-	VMOVSD   X15, (AX)
-	VMOVHLPS X15, X15, X15
-	ADDQ     $0x08, AX
-
-piece63:
-	TESTQ  $0x00000001, R9
-	JZ     piece64
-	VMOVSS X15, (AX)
-
-piece64:
-	LEAQ    (SI)(DI*4), SI
-	LEAQ    (SI), AX
-	VMOVAPS Y4, Y15
-	TESTQ   $0x00000008, R9
-	JZ      piece65
-	VMOVUPS Y15, (AX)
-
-piece65:
-	TESTQ        $0x00000004, R9
-	JZ           piece66
-	VMOVUPS      X15, (AX)
-	VEXTRACTF128 $0x01, Y15, X15
-	ADDQ         $0x10, AX
-
-piece66:
-	TESTQ    $0x00000002, R9
-	JZ       piece67
-	VMOVSD   X15, (AX)
-	VMOVHLPS X15, X15, X15
-	ADDQ     $0x08, AX
-
-piece67:
-	TESTQ  $0x00000001, R9
-	JZ     piece68
-	VMOVSS X15, (AX)
-
-piece68:
-	CMPQ    R8, $+6
-	JL      visited38
-	LEAQ    (SI)(DI*4), SI
-	LEAQ    (SI), AX
-	VMOVAPS Y5, Y15
-	TESTQ   $0x00000008, R9
-	JZ      piece69
-	VMOVUPS Y15, (AX)
-
-piece69:
-	TESTQ        $0x00000004, R9
-	JZ           piece70
-	VMOVUPS      X15, (AX)
-	VEXTRACTF128 $0x01, Y15, X15
-	ADDQ         $0x10, AX
-
-piece70:
-	TESTQ    $0x00000002, R9
-	JZ       piece71
-	VMOVSD   X15, (AX)
-	VMOVHLPS X15, X15, X15
-	ADDQ     $0x08, AX
-
-piece71:
-	TESTQ  $0x00000001, R9
-	JZ     piece72
-	VMOVSS X15, (AX)
-
-piece72:
-visited38:
-	JMP done35
-
-skip36:
-	MOVQ    ldc+112(FP), DI
-	MOVQ    m+0(FP), R8
-	MOVQ    DX, R9
-	MOVQ    CX, SI
-	VPMULLD Y14, Y0, Y0
-	LEAQ    (SI), AX
-	VMOVAPS Y0, Y15
-	TESTQ   $0x00000008, R9
-	JZ      piece73
-	VMOVUPS Y15, (AX)
-
-piece73:
-	TESTQ        $0x00000004, R9
-	JZ           piece74
-	VMOVUPS      X15, (AX)
-	VEXTRACTF128 $0x01, Y15, X15
-	ADDQ         $0x10, AX
-
-piece74:
-	TESTQ    $0x00000002, R9
-	JZ       piece75
-	VMOVSD   X15, (AX)
-	VMOVHLPS X15, X15, X15
-	ADDQ     $0x08, AX
-
-piece75:
-	TESTQ  $0x00000001, R9
-	JZ     piece76
-	VMOVSS X15, (AX)
-
-piece76:
-	LEAQ    (SI)(DI*4), SI
-	VPMULLD Y14, Y1, Y1
-	LEAQ    (SI), AX
-	VMOVAPS Y1, Y15
-	TESTQ   $0x00000008, R9
-	JZ      piece77
-	VMOVUPS Y15, (AX)
-
-piece77:
-	TESTQ        $0x00000004, R9
-	JZ           piece78
-	VMOVUPS      X15, (AX)
-	VEXTRACTF128 $0x01, Y15, X15
-	ADDQ         $0x10, AX
-
-piece78:
-	TESTQ    $0x00000002, R9
-	JZ       piece79
-	VMOVSD   X15, (AX)
-	VMOVHLPS X15, X15, X15
-	ADDQ     $0x08, AX
-
-piece79:
-	TESTQ  $0x00000001, R9
-	JZ     piece80
-	VMOVSS X15, (AX)
-
-piece80:
-	LEAQ    (SI)(DI*4), SI
-	VPMULLD Y14, Y2, Y2
-	LEAQ    (SI), AX
-	VMOVAPS Y2, Y15
-	TESTQ   $0x00000008, R9
-	JZ      piece81
-	VMOVUPS Y15, (AX)
-
-piece81:
-	TESTQ        $0x00000004, R9
-	JZ           piece82
-	VMOVUPS      X15, (AX)
-	VEXTRACTF128 $0x01, Y15, X15
-	ADDQ         $0x10, AX
-
-piece82:
-	TESTQ    $0x00000002, R9
-	JZ       piece83
-	VMOVSD   X15, (AX)
-	VMOVHLPS X15, X15, X15
-	ADDQ     $0x08, AX
-
-piece83:
-	TESTQ  $0x00000001, R9
-	JZ     piece84
-	VMOVSS X15, (AX)
-
-piece84:
-	LEAQ    (SI)(DI*4), SI
-	VPMULLD Y14, Y3, Y3
-	LEAQ    (SI), AX
-	VMOVAPS Y3, Y15
-	TESTQ   $0x00000008, R9
-	JZ      piece85
-	VMOVUPS Y15, (AX)
-
-piece85:
-	TESTQ        $0x00000004, R9
-	JZ           piece86
-	VMOVUPS      X15, (AX)
-	VEXTRACTF128 $0x01, Y15, X15
-	ADDQ         $0x10, AX
-
-piece86:
-	TESTQ    $0x00000002, R9
-	JZ       piece87
-	VMOVSD   X15, (AX)
-	VMOVHLPS X15, X15, X15
-	ADDQ     $0x08, AX
-
-piece87:
-	TESTQ  $0x00000001, R9
-	JZ     piece88
-	VMOVSS X15, (AX)
-
-piece88:
-	LEAQ    (SI)(DI*4), SI
-	VPMULLD Y14, Y4, Y4
-	LEAQ    (SI), AX
-	VMOVAPS Y4, Y15
-	TESTQ   $0x00000008, R9
-	JZ      piece89
-	VMOVUPS Y15, (AX)
-
-piece89:
-	TESTQ        $0x00000004, R9
-	JZ           piece90
-	VMOVUPS      X15, (AX)
-	VEXTRACTF128 $0x01, Y15, X15
-	ADDQ         $0x10, AX
-
-piece90:
-	TESTQ    $0x00000002, R9
-	JZ       piece91
-	VMOVSD   X15, (AX)
-	VMOVHLPS X15, X15, X15
-	ADDQ     $0x08, AX
-
-piece91:
-	TESTQ  $0x00000001, R9
-	JZ     piece92
-	VMOVSS X15, (AX)
-
-piece92:
-	CMPQ    R8, $+6
-	JL      visited39
-	LEAQ    (SI)(DI*4), SI
-	VPMULLD Y14, Y5, Y5
-	LEAQ    (SI), AX
-	VMOVAPS Y5, Y15
-	TESTQ   $0x00000008, R9
-	JZ      piece93
-	VMOVUPS Y15, (AX)
-
-piece93:
-	TESTQ        $0x00000004, R9
-	JZ           piece94
-	VMOVUPS      X15, (AX)
-	VEXTRACTF128 $0x01, Y15, X15
-	ADDQ         $0x10, AX
-
-piece94:
-	TESTQ    $0x00000002, R9
-	JZ       piece95
-	VMOVSD   X15, (AX)
-	VMOVHLPS X15, X15, X15
-	ADDQ     $0x08, AX
-
-piece95:
-	TESTQ  $0x00000001, R9
-	JZ     piece96
-	VMOVSS X15, (AX)
-
-piece96:
-visited39:
-done35:
-done28:
-skip22:
-	JMP done1
-
-skip2:
-	CMPQ DX, $+9
-	JL   skip40
-
-loop41:
-	VXORPS     X0, X0, X0
-	VXORPS     X1, X1, X1
-	VXORPS     X2, X2, X2
-	VXORPS     X3, X3, X3
-	VXORPS     X4, X4, X4
-	VXORPS     X5, X5, X5
-	VXORPS     X6, X6, X6
-	VXORPS     X7, X7, X7
-	MOVQ       ldc+112(FP), R12
-	MOVQ       CX, R13
-	PREFETCHT0 63(R13)
-	LEAQ       (R13)(R12*4), R13
-	PREFETCHT0 63(R13)
-	LEAQ       (R13)(R12*4), R13
-	PREFETCHT0 63(R13)
-	LEAQ       (R13)(R12*4), R13
-	PREFETCHT0 63(R13)
-	LEAQ       (R13)(R12*4), R13
-	MOVQ       a_base+24(FP), SI
-	MOVQ       lda+48(FP), R14
-	MOVQ       m+0(FP), R12
-	MOVQ       SI, DI
-	CMPQ       R12, $+2
-	JL         skip42
-	LEAQ       (SI)(R14*4), DI
-
-skip42:
-	MOVQ DI, R8
-	CMPQ R12, $+3
-	JL   skip43
-	LEAQ (DI)(R14*4), R8
-
-skip43:
-	MOVQ R8, R9
-	CMPQ R12, $+4
-	JL   skip44
-	LEAQ (R8)(R14*4), R9
-
-skip44:
-	MOVQ   BX, R15
-	LEAQ   (BX)(R14*4), BX
-	MOVQ   ldb+80(FP), R14
-	IMUL3Q $0x00000004, R14, R14
-	IMUL3Q $0x00000010, R14, BP
-	MOVQ   AX, R13
-	MOVQ   k+16(FP), R12
-	CMPQ   R12, $+4
-	JL     skip45
-
-loop46:
-	PREFETCHT0   (R15)
-	VMOVUPS      (R13), Y12
-	VMOVUPS      32(R13), Y13
-	PREFETCHT0   (R13)(BP*1)
-	LEAQ         (R13)(R14*1), R13
-	VBROADCASTSS (SI), Y14
-	VPMADDWD     Y12, Y14, Y15
-	VPADDD       Y15, Y0, Y0
-	VPMADDWD     Y13, Y14, Y15
-	VPADDD       Y15, Y1, Y1
-	VBROADCASTSS (DI), Y14
-	VPMADDWD     Y12, Y14, Y15
-	VPADDD       Y15, Y2, Y2
-	VPMADDWD     Y13, Y14, Y15
-	VPADDD       Y15, Y3, Y3
-	VBROADCASTSS (R8), Y14
-	VPMADDWD     Y12, Y14, Y15
-	VPADDD       Y15, Y4, Y4
-	VPMADDWD     Y13, Y14, Y15
-	VPADDD       Y15, Y5, Y5
-	VBROADCASTSS (R9), Y14
-	VPMADDWD     Y12, Y14, Y15
-	VPADDD       Y15, Y6, Y6
-	VPMADDWD     Y13, Y14, Y15
-	VPADDD       Y15, Y7, Y7
-	VMOVUPS      (R13), Y12
-	VMOVUPS      32(R13), Y13
-	PREFETCHT0   (R13)(BP*1)
-	LEAQ         (R13)(R14*1), R13
-	VBROADCASTSS 4(SI), Y14
-	VPMADDWD     Y12, Y14, Y15
-	VPADDD       Y15, Y0, Y0
-	VPMADDWD     Y13, Y14, Y15
-	VPADDD       Y15, Y1, Y1
-	VBROADCASTSS 4(DI), Y14
-	VPMADDWD     Y12, Y14, Y15
-	VPADDD       Y15, Y2, Y2
-	VPMADDWD     Y13, Y14, Y15
-	VPADDD       Y15, Y3, Y3
-	VBROADCASTSS 4(R8), Y14
-	VPMADDWD     Y12, Y14, Y15
-	VPADDD       Y15, Y4, Y4
-	VPMADDWD     Y13, Y14, Y15
-	VPADDD       Y15, Y5, Y5
-	VBROADCASTSS 4(R9), Y14
-	VPMADDWD     Y12, Y14, Y15
-	VPADDD       Y15, Y6, Y6
-	VPMADDWD     Y13, Y14, Y15
-	VPADDD       Y15, Y7, Y7
-	VMOVUPS      (R13), Y12
-	VMOVUPS      32(R13), Y13
-	PREFETCHT0   (R13)(BP*1)
-	LEAQ         (R13)(R14*1), R13
-	VBROADCASTSS 8(SI), Y14
-	VPMADDWD     Y12, Y14, Y15
-	VPADDD       Y15, Y0, Y0
-	VPMADDWD     Y13, Y14, Y15
-	VPADDD       Y15, Y1, Y1
-	VBROADCASTSS 8(DI), Y14
-	VPMADDWD     Y12, Y14, Y15
-	VPADDD       Y15, Y2, Y2
-	VPMADDWD     Y13, Y14, Y15
-	VPADDD       Y15, Y3, Y3
-	VBROADCASTSS 8(R8), Y14
-	VPMADDWD     Y12, Y14, Y15
-	VPADDD       Y15, Y4, Y4
-	VPMADDWD     Y13, Y14, Y15
-	VPADDD       Y15, Y5, Y5
-	VBROADCASTSS 8(R9), Y14
-	VPMADDWD     Y12, Y14, Y15
-	VPADDD       Y15, Y6, Y6
-	VPMADDWD     Y13, Y14, Y15
-	VPADDD       Y15, Y7, Y7
-	VMOVUPS      (R13), Y12
-	VMOVUPS      32(R13), Y13
-	PREFETCHT0   (R13)(BP*1)
-	LEAQ         (R13)(R14*1), R13
-	VBROADCASTSS 12(SI), Y14
-	VPMADDWD     Y12, Y14, Y15
-	VPADDD       Y15, Y0, Y0
-	VPMADDWD     Y13, Y14, Y15
-	VPADDD       Y15, Y1, Y1
-	VBROADCASTSS 12(DI), Y14
-	VPMADDWD     Y12, Y14, Y15
-	VPADDD       Y15, Y2, Y2
-	VPMADDWD     Y13, Y14, Y15
-	VPADDD       Y15, Y3, Y3
-	VBROADCASTSS 12(R8), Y14
-	VPMADDWD     Y12, Y14, Y15
-	VPADDD       Y15, Y4, Y4
-	VPMADDWD     Y13, Y14, Y15
-	VPADDD       Y15, Y5, Y5
-	VBROADCASTSS 12(R9), Y14
-	VPMADDWD     Y12, Y14, Y15
-	VPADDD       Y15, Y6, Y6
-	VPMADDWD     Y13, Y14, Y15
-	VPADDD       Y15, Y7, Y7
-	LEAQ         16(SI), SI
-	LEAQ         16(DI), DI
-	LEAQ         16(R8), R8
-	LEAQ         16(R9), R9
-	LEAQ         16(R15), R15
-	LEAQ         -4(R12), R12
-	CMPQ         R12, $+4
-	JGE          loop46
-
-skip45:
-	CMPQ R12, $+1
-	JL   skip47
-
-loop48:
-	VMOVUPS      (R13), Y12
-	VMOVUPS      32(R13), Y13
-	PREFETCHT0   (R13)(BP*1)
-	LEAQ         (R13)(R14*1), R13
-	VBROADCASTSS (SI), Y14
-	VPMADDWD     Y12, Y14, Y15
-	VPADDD       Y15, Y0, Y0
-	VPMADDWD     Y13, Y14, Y15
-	VPADDD       Y15, Y1, Y1
-	VBROADCASTSS (DI), Y14
-	VPMADDWD     Y12, Y14, Y15
-	VPADDD       Y15, Y2, Y2
-	VPMADDWD     Y13, Y14, Y15
-	VPADDD       Y15, Y3, Y3
-	VBROADCASTSS (R8), Y14
-	VPMADDWD     Y12, Y14, Y15
-	VPADDD       Y15, Y4, Y4
-	VPMADDWD     Y13, Y14, Y15
-	VPADDD       Y15, Y5, Y5
-	VBROADCASTSS (R9), Y14
-	VPMADDWD     Y12, Y14, Y15
-	VPADDD       Y15, Y6, Y6
-	VPMADDWD     Y13, Y14, Y15
-	VPADDD       Y15, Y7, Y7
-	LEAQ         4(SI), SI
-	LEAQ         4(DI), DI
-	LEAQ         4(R8), R8
-	LEAQ         4(R9), R9
-	LEAQ         -1(R12), R12
-	CMPQ         R12, $+1
-	JGE          loop48
-
-skip47:
-	VBROADCASTSS alpha+120(FP), Y14
-	CMPQ         DX, $+16
-	JL           skip50
-	MOVBQZX      add+124(FP), R12
-	CMPQ         R12, $+1
-	JL           skip52
-	MOVQ         ldc+112(FP), DI
-	MOVQ         m+0(FP), R8
-	MOVQ         CX, SI
-	VMOVUPS      (SI), Y12
-	VPMULLD      Y14, Y0, Y0
-	VPADDD       Y12, Y0, Y0
-	VMOVUPS      32(SI), Y12
-	VPMULLD      Y14, Y1, Y1
-	VPADDD       Y12, Y1, Y1
-	CMPQ         R8, $+2
-	JL           visited53
-	LEAQ         (SI)(DI*4), SI
-	VMOVUPS      (SI), Y12
-	VPMULLD      Y14, Y2, Y2
-	VPADDD       Y12, Y2, Y2
-	VMOVUPS      32(SI), Y12
-	VPMULLD      Y14, Y3, Y3
-	VPADDD       Y12, Y3, Y3
-	CMPQ         R8, $+3
-	JL           visited53
-	LEAQ         (SI)(DI*4), SI
-	VMOVUPS      (SI), Y12
-	VPMULLD      Y14, Y4, Y4
-	VPADDD       Y12, Y4, Y4
-	VMOVUPS      32(SI), Y12
-	VPMULLD      Y14, Y5, Y5
-	VPADDD       Y12, Y5, Y5
-	CMPQ         R8, $+4
-	JL           visited53
-	LEAQ         (SI)(DI*4), SI
-	VMOVUPS      (SI), Y12
-	VPMULLD      Y14, Y6, Y6
-	VPADDD       Y12, Y6, Y6
-	VMOVUPS      32(SI), Y12
-	VPMULLD      Y14, Y7, Y7
-	VPADDD       Y12, Y7, Y7
-
-visited53:
-	MOVQ    CX, SI
-	VMOVUPS Y0, (SI)
-	VMOVUPS Y1, 32(SI)
-	CMPQ    R8, $+2
-	JL      visited54
-	LEAQ    (SI)(DI*4), SI
-	VMOVUPS Y2, (SI)
-	VMOVUPS Y3, 32(SI)
-	CMPQ    R8, $+3
-	JL      visited54
-	LEAQ    (SI)(DI*4), SI
-	VMOVUPS Y4, (SI)
-	VMOVUPS Y5, 32(SI)
-	CMPQ    R8, $+4
-	JL      visited54
-	LEAQ    (SI)(DI*4), SI
-	VMOVUPS Y6, (SI)
-	VMOVUPS Y7, 32(SI)
-
-visited54:
-	JMP done51
-
-skip52:
-	MOVQ    ldc+112(FP), DI
-	MOVQ    m+0(FP), R8
-	MOVQ    CX, SI
-	VPMULLD Y14, Y0, Y0
-	VMOVUPS Y0, (SI)
-	VPMULLD Y14, Y1, Y1
-	VMOVUPS Y1, 32(SI)
-	CMPQ    R8, $+2
-	JL      visited55
-	LEAQ    (SI)(DI*4), SI
-	VPMULLD Y14, Y2, Y2
-	VMOVUPS Y2, (SI)
-	VPMULLD Y14, Y3, Y3
-	VMOVUPS Y3, 32(SI)
-	CMPQ    R8, $+3
-	JL      visited55
-	LEAQ    (SI)(DI*4), SI
-	VPMULLD Y14, Y4, Y4
-	VMOVUPS Y4, (SI)
-	VPMULLD Y14, Y5, Y5
-	VMOVUPS Y5, 32(SI)
-	CMPQ    R8, $+4
-	JL      visited55
-	LEAQ    (SI)(DI*4), SI
-	VPMULLD Y14, Y6, Y6
-	VMOVUPS Y6, (SI)
-	VPMULLD Y14, Y7, Y7
-	VMOVUPS Y7, 32(SI)
-
-visited55:
-done51:
-	JMP done49
-
-skip50:
-	MOVBQZX    add+124(FP), R12
-	CMPQ       R12, $+1
-	JL         skip57
-	MOVQ       ldc+112(FP), DI
-	MOVQ       m+0(FP), R8
-	LEAQ       -8(DX), R9
-	MOVQ       CX, SI
-	VMOVUPS    (SI), Y12
-	VPMULLD    Y14, Y0, Y0
-	VPADDD     Y12, Y0, Y0
-	MOVQ       R9, R10
-	NEGQ       R10
-	LEAQ       masks<>+0(SB), R11
-	VMOVUPS    32(R11)(R10*4), Y15
-	VMASKMOVPS 32(SI), Y15, Y12
-	VPMULLD    Y14, Y1, Y1
-	VPADDD     Y12, Y1, Y1
-	CMPQ       R8, $+2
-	JL         visited58
-	LEAQ       (SI)(DI*4), SI
-	VMOVUPS    (SI), Y12
-	VPMULLD    Y14, Y2, Y2
-	VPADDD     Y12, Y2, Y2
-	MOVQ       R9, R10
-	NEGQ       R10
-	LEAQ       masks<>+0(SB), R11
-	VMOVUPS    32(R11)(R10*4), Y15
-	VMASKMOVPS 32(SI), Y15, Y12
-	VPMULLD    Y14, Y3, Y3
-	VPADDD     Y12, Y3, Y3
-	CMPQ       R8, $+3
-	JL         visited58
-	LEAQ       (SI)(DI*4), SI
-	VMOVUPS    (SI), Y12
-	VPMULLD    Y14, Y4, Y4
-	VPADDD     Y12, Y4, Y4
-	MOVQ       R9, R10
-	NEGQ       R10
-	LEAQ       masks<>+0(SB), R11
-	VMOVUPS    32(R11)(R10*4), Y15
-	VMASKMOVPS 32(SI), Y15, Y12
-	VPMULLD    Y14, Y5, Y5
-	VPADDD     Y12, Y5, Y5
-	CMPQ       R8, $+4
-	JL         visited58
-	LEAQ       (SI)(DI*4), SI
-	VMOVUPS    (SI), Y12
-	VPMULLD    Y14, Y6, Y6
-	VPADDD     Y12, Y6, Y6
-	MOVQ       R9, R10
-	NEGQ       R10
-	LEAQ       masks<>+0(SB), R11
-	VMOVUPS    32(R11)(R10*4), Y15
-	VMASKMOVPS 32(SI), Y15, Y12
-	VPMULLD    Y14, Y7, Y7
-	VPADDD     Y12, Y7, Y7
-
-visited58:
-	MOVQ    CX, SI
-	VMOVUPS Y0, (SI)
-	LEAQ    32(SI), R10
-	VMOVAPS Y1, Y15
-	TESTQ   $0x00000008, R9
-	JZ      piece97
-	VMOVUPS Y15, (R10)
-
-piece97:
-	TESTQ        $0x00000004, R9
-	JZ           piece98
-	VMOVUPS      X15, (R10)
-	VEXTRACTF128 $0x01, Y15, X15
-	ADDQ         $0x10, R10
-
-piece98:
-	TESTQ    $0x00000002, R9
-	JZ       piece99
-	VMOVSD   X15, (R10)
-	VMOVHLPS X15, X15, X15
-	ADDQ     $0x08, R10
-
-piece99:
-	TESTQ  $0x00000001, R9
-	JZ     piece100
-	VMOVSS X15, (R10)
-
-piece100:
-	CMPQ    R8, $+2
-	JL      visited59
-	LEAQ    (SI)(DI*4), SI
-	VMOVUPS Y2, (SI)
-	LEAQ    32(SI), R10
-	VMOVAPS Y3, Y15
-	TESTQ   $0x00000008, R9
-	JZ      piece101
-	VMOVUPS Y15, (R10)
-
-piece101:
-	TESTQ        $0x00000004, R9
-	JZ           piece102
-	VMOVUPS      X15, (R10)
-	VEXTRACTF128 $0x01, Y15, X15
-	ADDQ         $0x10, R10
-
-piece102:
-	TESTQ    $0x00000002, R9
-	JZ       piece103
-	VMOVSD   X15, (R10)
-	VMOVHLPS X15, X15, X15
-	ADDQ     $0x08, R10
-
-piece103:
-	TESTQ  $0x00000001, R9
-	JZ     piece104
-	VMOVSS X15, (R10)
-
-piece104:
-	CMPQ    R8, $+3
-	JL      visited59
-	LEAQ    (SI)(DI*4), SI
-	VMOVUPS Y4, (SI)
-	LEAQ    32(SI), R10
-	VMOVAPS Y5, Y15
-	TESTQ   $0x00000008, R9
-	JZ      piece105
-	VMOVUPS Y15, (R10)
-
-piece105:
-	TESTQ        $0x00000004, R9
-	JZ           piece106
-	VMOVUPS      X15, (R10)
-	VEXTRACTF128 $0x01, Y15, X15
-	ADDQ         $0x10, R10
-
-piece106:
-	TESTQ    $0x00000002, R9
-	JZ       piece107
-	VMOVSD   X15, (R10)
-	VMOVHLPS X15, X15, X15
-	ADDQ     $0x08, R10
-
-piece107:
-	TESTQ  $0x00000001, R9
-	JZ     piece108
-	VMOVSS X15, (R10)
-
-piece108:
-	CMPQ    R8, $+4
-	JL      visited59
-	LEAQ    (SI)(DI*4), SI
-	VMOVUPS Y6, (SI)
-	LEAQ    32(SI), SI
-	VMOVAPS Y7, Y15
-	TESTQ   $0x00000008, R9
-	JZ      piece109
-	VMOVUPS Y15, (SI)
-
-piece109:
-	TESTQ        $0x00000004, R9
-	JZ           piece110
-	VMOVUPS      X15, (SI)
-	VEXTRACTF128 $0x01, Y15, X15
-	ADDQ         $0x10, SI
-
-piece110:
-	TESTQ    $0x00000002, R9
-	JZ       piece111
-	VMOVSD   X15, (SI)
-	VMOVHLPS X15, X15, X15
-	ADDQ     $0x08, SI
-
-piece111:
-	TESTQ  $0x00000001, R9
-	JZ     piece112
-	VMOVSS X15, (SI)
-
-piece112:
-visited59:
-	JMP done56
-
-skip57:
-	MOVQ    ldc+112(FP), DI
-	MOVQ    m+0(FP), R8
-	LEAQ    -8(DX), R9
-	MOVQ    CX, SI
-	VPMULLD Y14, Y0, Y0
-	VMOVUPS Y0, (SI)
-	VPMULLD Y14, Y1, Y1
-	LEAQ    32(SI), R10
-	VMOVAPS Y1, Y15
-	TESTQ   $0x00000008, R9
-	JZ      piece113
-	VMOVUPS Y15, (R10)
-
-piece113:
-	TESTQ        $0x00000004, R9
-	JZ           piece114
-	VMOVUPS      X15, (R10)
-	VEXTRACTF128 $0x01, Y15, X15
-	ADDQ         $0x10, R10
-
-piece114:
-	TESTQ    $0x00000002, R9
-	JZ       piece115
-	VMOVSD   X15, (R10)
-	VMOVHLPS X15, X15, X15
-	ADDQ     $0x08, R10
-
-piece115:
-	TESTQ  $0x00000001, R9
-	JZ     piece116
-	VMOVSS X15, (R10)
-
-piece116:
-	CMPQ    R8, $+2
-	JL      visited60
-	LEAQ    (SI)(DI*4), SI
-	VPMULLD Y14, Y2, Y2
-	VMOVUPS Y2, (SI)
-	VPMULLD Y14, Y3, Y3
-	LEAQ    32(SI), R10
-	VMOVAPS Y3, Y15
-	TESTQ   $0x00000008, R9
-	JZ      piece117
-	VMOVUPS Y15, (R10)
-
-piece117:
-	TESTQ        $0x00000004, R9
-	JZ           piece118
-	VMOVUPS      X15, (R10)
-	VEXTRACTF128 $0x01, Y15, X15
-	ADDQ         $0x10, R10
-
-piece118:
-	TESTQ    $0x00000002, R9
-	JZ       piece119
-	VMOVSD   X15, (R10)
-	VMOVHLPS X15, X15, X15
-	ADDQ     $0x08, R10
-
-piece119:
-	TESTQ  $0x00000001, R9
-	JZ     piece120
-	VMOVSS X15, (R10)
-
-piece120:
-	CMPQ    R8, $+3
-	JL      visited60
-	LEAQ    (SI)(DI*4), SI
-	VPMULLD Y14, Y4, Y4
-	VMOVUPS Y4, (SI)
-	VPMULLD Y14, Y5, Y5
-	LEAQ    32(SI), R10
-	VMOVAPS Y5, Y15
-	TESTQ   $0x00000008, R9
-	JZ      piece121
-	VMOVUPS Y15, (R10)
-
-piece121:
-	TESTQ        $0x00000004, R9
-	JZ           piece122
-	VMOVUPS      X15, (R10)
-	VEXTRACTF128 $0x01, Y15, X15
-	ADDQ         $0x10, R10
-
-piece122:
-	TESTQ    $0x00000002, R9
-	JZ       piece123
-	VMOVSD   X15, (R10)
-	VMOVHLPS X15, X15, X15
-	ADDQ     $0x08, R10
-
-piece123:
-	TESTQ  $0x00000001, R9
-	JZ     piece124
-	VMOVSS X15, (R10)
-
-piece124:
-	CMPQ    R8, $+4
-	JL      visited60
-	LEAQ    (SI)(DI*4), SI
-	VPMULLD Y14, Y6, Y6
-	VMOVUPS Y6, (SI)
-	VPMULLD Y14, Y7, Y7
-	LEAQ    32(SI), SI
-	VMOVAPS Y7, Y15
-	TESTQ   $0x00000008, R9
-	JZ      piece125
-	VMOVUPS Y15, (SI)
-
-piece125:
-	TESTQ        $0x00000004, R9
-	JZ           piece126
-	VMOVUPS      X15, (SI)
-	VEXTRACTF128 $0x01, Y15, X15
-	ADDQ         $0x10, SI
-
-piece126:
-	TESTQ    $0x00000002, R9
-	JZ       piece127
-	VMOVSD   X15, (SI)
-	VMOVHLPS X15, X15, X15
-	ADDQ     $0x08, SI
-
-piece127:
-	TESTQ  $0x00000001, R9
-	JZ     piece128
-	VMOVSS X15, (SI)
-
-piece128:
-visited60:
-done56:
-done49:
-	LEAQ 64(AX), AX
-	LEAQ 64(CX), CX
-	LEAQ -16(DX), DX
-	CMPQ DX, $+9
-	JGE  loop41
-
-skip40:
-	CMPQ       DX, $+1
-	JL         skip61
-	VXORPS     X0, X0, X0
-	VXORPS     X1, X1, X1
-	VXORPS     X2, X2, X2
-	VXORPS     X3, X3, X3
-	MOVQ       ldc+112(FP), R12
-	MOVQ       CX, R13
-	PREFETCHT0 31(R13)
-	LEAQ       (R13)(R12*4), R13
-	PREFETCHT0 31(R13)
-	LEAQ       (R13)(R12*4), R13
-	PREFETCHT0 31(R13)
-	LEAQ       (R13)(R12*4), R13
-	PREFETCHT0 31(R13)
-	LEAQ       (R13)(R12*4), R13
-	MOVQ       a_base+24(FP), SI
-	MOVQ       lda+48(FP), R14
-	MOVQ       m+0(FP), R12
-	MOVQ       SI, DI
-	CMPQ       R12, $+2
-	JL         skip62
-	LEAQ       (SI)(R14*4), DI
-
-skip62:
-	MOVQ DI, R8
-	CMPQ R12, $+3
-	JL   skip63
-	LEAQ (DI)(R14*4), R8
-
-skip63:
-	MOVQ R8, R9
-	CMPQ R12, $+4
-	JL   skip64
-	LEAQ (R8)(R14*4), R9
-
-skip64:
-	MOVQ   BX, R15
-	LEAQ   (BX)(R14*4), BX
-	MOVQ   ldb+80(FP), R14
-	IMUL3Q $0x00000004, R14, R14
-	IMUL3Q $0x00000010, R14, BP
-	MOVQ   AX, R13
-	MOVQ   k+16(FP), R12
-	CMPQ   R12, $+4
-	JL     skip65
-
-loop66:
-	PREFETCHT0   (R15)
-	VMOVUPS      (R13), Y12
-	PREFETCHT0   (R13)(BP*1)
-	LEAQ         (R13)(R14*1), R13
-	VBROADCASTSS (SI), Y14
-	VPMADDWD     Y12, Y14, Y15
-	VPADDD       Y15, Y0, Y0
-	VBROADCASTSS (DI), Y14
-	VPMADDWD     Y12, Y14, Y15
-	VPADDD       Y15, Y1, Y1
-	VBROADCASTSS (R8), Y14
-	VPMADDWD     Y12, Y14, Y15
-	VPADDD       Y15, Y2, Y2
-	VBROADCASTSS (R9), Y14
-	VPMADDWD     Y12, Y14, Y15
-	VPADDD       Y15, Y3, Y3
-	VMOVUPS      (R13), Y12
-	PREFETCHT0   (R13)(BP*1)
-	LEAQ         (R13)(R14*1), R13
-	VBROADCASTSS 4(SI), Y14
-	VPMADDWD     Y12, Y14, Y15
-	VPADDD       Y15, Y0, Y0
-	VBROADCASTSS 4(DI), Y14
-	VPMADDWD     Y12, Y14, Y15
-	VPADDD       Y15, Y1, Y1
-	VBROADCASTSS 4(R8), Y14
-	VPMADDWD     Y12, Y14, Y15
-	VPADDD       Y15, Y2, Y2
-	VBROADCASTSS 4(R9), Y14
-	VPMADDWD     Y12, Y14, Y15
-	VPADDD       Y15, Y3, Y3
-	VMOVUPS      (R13), Y12
-	PREFETCHT0   (R13)(BP*1)
-	LEAQ         (R13)(R14*1), R13
-	VBROADCASTSS 8(SI), Y14
-	VPMADDWD     Y12, Y14, Y15
-	VPADDD       Y15, Y0, Y0
-	VBROADCASTSS 8(DI), Y14
-	VPMADDWD     Y12, Y14, Y15
-	VPADDD       Y15, Y1, Y1
-	VBROADCASTSS 8(R8), Y14
-	VPMADDWD     Y12, Y14, Y15
-	VPADDD       Y15, Y2, Y2
-	VBROADCASTSS 8(R9), Y14
-	VPMADDWD     Y12, Y14, Y15
-	VPADDD       Y15, Y3, Y3
-	VMOVUPS      (R13), Y12
-	PREFETCHT0   (R13)(BP*1)
-	LEAQ         (R13)(R14*1), R13
-	VBROADCASTSS 12(SI), Y14
-	VPMADDWD     Y12, Y14, Y15
-	VPADDD       Y15, Y0, Y0
-	VBROADCASTSS 12(DI), Y14
-	VPMADDWD     Y12, Y14, Y15
-	VPADDD       Y15, Y1, Y1
-	VBROADCASTSS 12(R8), Y14
-	VPMADDWD     Y12, Y14, Y15
-	VPADDD       Y15, Y2, Y2
-	VBROADCASTSS 12(R9), Y14
-	VPMADDWD     Y12, Y14, Y15
-	VPADDD       Y15, Y3, Y3
-	LEAQ         16(SI), SI
-	LEAQ         16(DI), DI
-	LEAQ         16(R8), R8
-	LEAQ         16(R9), R9
-	LEAQ         16(R15), R15
-	LEAQ         -4(R12), R12
-	CMPQ         R12, $+4
-	JGE          loop66
-
-skip65:
-	CMPQ R12, $+1
-	JL   skip67
-
-loop68:
-	VMOVUPS      (R13), Y12
-	PREFETCHT0   (R13)(BP*1)
-	LEAQ         (R13)(R14*1), R13
-	VBROADCASTSS (SI), Y14
-	VPMADDWD     Y12, Y14, Y15
-	VPADDD       Y15, Y0, Y0
-	VBROADCASTSS (DI), Y14
-	VPMADDWD     Y12, Y14, Y15
-	VPADDD       Y15, Y1, Y1
-	VBROADCASTSS (R8), Y14
-	VPMADDWD     Y12, Y14, Y15
-	VPADDD       Y15, Y2, Y2
-	VBROADCASTSS (R9), Y14
-	VPMADDWD     Y12, Y14, Y15
-	VPADDD       Y15, Y3, Y3
-	LEAQ         4(SI), SI
-	LEAQ         4(DI), DI
-	LEAQ         4(R8), R8
-	LEAQ         4(R9), R9
-	LEAQ         -1(R12), R12
-	CMPQ         R12, $+1
-	JGE          loop68
-
-skip67:
-	VBROADCASTSS alpha+120(FP), Y14
-	CMPQ         DX, $+8
-	JL           skip70
-	MOVBQZX      add+124(FP), R12
-	CMPQ         R12, $+1
-	JL           skip72
-	MOVQ         ldc+112(FP), DI
-	MOVQ         m+0(FP), R8
-	MOVQ         CX, SI
-	VMOVUPS      (SI), Y12
-	VPMULLD      Y14, Y0, Y0
-	VPADDD       Y12, Y0, Y0
-	CMPQ         R8, $+2
-	JL           visited73
-	LEAQ         (SI)(DI*4), SI
-	VMOVUPS      (SI), Y12
-	VPMULLD      Y14, Y1, Y1
-	VPADDD       Y12, Y1, Y1
-	CMPQ         R8, $+3
-	JL           visited73
-	LEAQ         (SI)(DI*4), SI
-	VMOVUPS      (SI), Y12
-	VPMULLD      Y14, Y2, Y2
-	VPADDD       Y12, Y2, Y2
-	CMPQ         R8, $+4
-	JL           visited73
-	LEAQ         (SI)(DI*4), SI
-	VMOVUPS      (SI), Y12
-	VPMULLD      Y14, Y3, Y3
-	VPADDD       Y12, Y3, Y3
-
-visited73:
-	MOVQ    CX, SI
-	VMOVUPS Y0, (SI)
-	CMPQ    R8, $+2
-	JL      visited74
-	LEAQ    (SI)(DI*4), SI
-	VMOVUPS Y1, (SI)
-	CMPQ    R8, $+3
-	JL      visited74
-	LEAQ    (SI)(DI*4), SI
-	VMOVUPS Y2, (SI)
-	CMPQ    R8, $+4
-	JL      visited74
-	LEAQ    (SI)(DI*4), SI
-	VMOVUPS Y3, (SI)
-
-visited74:
-	JMP done71
-
-skip72:
-	MOVQ    ldc+112(FP), DI
-	MOVQ    m+0(FP), R8
-	MOVQ    CX, SI
-	VPMULLD Y14, Y0, Y0
-	VMOVUPS Y0, (SI)
-	CMPQ    R8, $+2
-	JL      visited75
-	LEAQ    (SI)(DI*4), SI
-	VPMULLD Y14, Y1, Y1
-	VMOVUPS Y1, (SI)
-	CMPQ    R8, $+3
-	JL      visited75
-	LEAQ    (SI)(DI*4), SI
-	VPMULLD Y14, Y2, Y2
-	VMOVUPS Y2, (SI)
-	CMPQ    R8, $+4
-	JL      visited75
-	LEAQ    (SI)(DI*4), SI
-	VPMULLD Y14, Y3, Y3
-	VMOVUPS Y3, (SI)
-
-visited75:
-done71:
-	JMP done69
-
-skip70:
-	MOVBQZX    add+124(FP), R12
-	CMPQ       R12, $+1
-	JL         skip77
-	MOVQ       ldc+112(FP), DI
-	MOVQ       m+0(FP), R8
-	MOVQ       DX, R9
-	MOVQ       CX, SI
-	MOVQ       R9, AX
-	NEGQ       AX
-	LEAQ       masks<>+0(SB), DX
-	VMOVUPS    32(DX)(AX*4), Y15
-	VMASKMOVPS (SI), Y15, Y12
-	VPMULLD    Y14, Y0, Y0
-	VPADDD     Y12, Y0, Y0
-	CMPQ       R8, $+2
-	JL         visited78
-	LEAQ       (SI)(DI*4), SI
-	MOVQ       R9, AX
-	NEGQ       AX
-	LEAQ       masks<>+0(SB), DX
-	VMOVUPS    32(DX)(AX*4), Y15
-	VMASKMOVPS (SI), Y15, Y12
-	VPMULLD    Y14, Y1, Y1
-	VPADDD     Y12, Y1, Y1
-	CMPQ       R8, $+3
-	JL         visited78
-	LEAQ       (SI)(DI*4), SI
-	MOVQ       R9, AX
-	NEGQ       AX
-	LEAQ       masks<>+0(SB), DX
-	VMOVUPS    32(DX)(AX*4), Y15
-	VMASKMOVPS (SI), Y15, Y12
-	VPMULLD    Y14, Y2, Y2
-	VPADDD     Y12, Y2, Y2
-	CMPQ       R8, $+4
-	JL         visited78
-	LEAQ       (SI)(DI*4), SI
-	MOVQ       R9, AX
-	NEGQ       AX
-	LEAQ       masks<>+0(SB), DX
-	VMOVUPS    32(DX)(AX*4), Y15
-	VMASKMOVPS (SI), Y15, Y12
-	VPMULLD    Y14, Y3, Y3
-	VPADDD     Y12, Y3, Y3
-
-visited78:
-	MOVQ    CX, SI
-	LEAQ    (SI), AX
-	VMOVAPS Y0, Y15
-	TESTQ   $0x00000008, R9
-	JZ      piece129
-	VMOVUPS Y15, (AX)
-
-piece129:
-	TESTQ        $0x00000004, R9
-	JZ           piece130
-	VMOVUPS      X15, (AX)
-	VEXTRACTF128 $0x01, Y15, X15
-	ADDQ         $0x10, AX
-
-piece130:
-	TESTQ    $0x00000002, R9
-	JZ       piece131
-	VMOVSD   X15, (AX)
-	VMOVHLPS X15, X15, X15
-	ADDQ     $0x08, AX
-
-piece131:
-	TESTQ  $0x00000001, R9
-	JZ     piece132
-	VMOVSS X15, (AX)
-
-piece132:
-	CMPQ    R8, $+2
-	JL      visited79
-	LEAQ    (SI)(DI*4), SI
-	LEAQ    (SI), AX
-	VMOVAPS Y1, Y15
-	TESTQ   $0x00000008, R9
-	JZ      piece133
-	VMOVUPS Y15, (AX)
-
-piece133:
-	TESTQ        $0x00000004, R9
-	JZ           piece134
-	VMOVUPS      X15, (AX)
-	VEXTRACTF128 $0x01, Y15, X15
-	ADDQ         $0x10, AX
-
-piece134:
-	TESTQ    $0x00000002, R9
-	JZ       piece135
-	VMOVSD   X15, (AX)
-	VMOVHLPS X15, X15, X15
-	ADDQ     $0x08, AX
-
-piece135:
-	TESTQ  $0x00000001, R9
-	JZ     piece136
-	VMOVSS X15, (AX)
-
-piece136:
-	CMPQ    R8, $+3
-	JL      visited79
-	LEAQ    (SI)(DI*4), SI
-	LEAQ    (SI), AX
-	VMOVAPS Y2, Y15
-	TESTQ   $0x00000008, R9
-	JZ      piece137
-	VMOVUPS Y15, (AX)
-
-piece137:
-	TESTQ        $0x00000004, R9
-	JZ           piece138
-	VMOVUPS      X15, (AX)
-	VEXTRACTF128 $0x01, Y15, X15
-	ADDQ         $0x10, AX
-
-piece138:
-	TESTQ    $0x00000002, R9
-	JZ       piece139
-	VMOVSD   X15, (AX)
-	VMOVHLPS X15, X15, X15
-	ADDQ     $0x08, AX
-
-piece139:
-	TESTQ  $0x00000001, R9
-	JZ     piece140
-	VMOVSS X15, (AX)
-
-piece140:
-	CMPQ    R8, $+4
-	JL      visited79
-	LEAQ    (SI)(DI*4), SI
-	LEAQ    (SI), AX
-	VMOVAPS Y3, Y15
-	TESTQ   $0x00000008, R9
-	JZ      piece141
-	VMOVUPS Y15, (AX)
-
-piece141:
-	TESTQ        $0x00000004, R9
-	JZ           piece142
-	VMOVUPS      X15, (AX)
-	VEXTRACTF128 $0x01, Y15, X15
-	ADDQ         $0x10, AX
-
-piece142:
-	TESTQ    $0x00000002, R9
-	JZ       piece143
-	VMOVSD   X15, (AX)
-	VMOVHLPS X15, X15, X15
-	ADDQ     $0x08, AX
-
-piece143:
-	TESTQ  $0x00000001, R9
-	JZ     piece144
-	VMOVSS X15, (AX)
-
-piece144:
-visited79:
-	JMP done76
-
-skip77:
-	MOVQ    ldc+112(FP), DI
-	MOVQ    m+0(FP), R8
-	MOVQ    DX, R9
-	MOVQ    CX, SI
-	VPMULLD Y14, Y0, Y0
-	LEAQ    (SI), AX
-	VMOVAPS Y0, Y15
-	TESTQ   $0x00000008, R9
-	JZ      piece145
-	VMOVUPS Y15, (AX)
-
-piece145:
-	TESTQ        $0x00000004, R9
-	JZ           piece146
-	VMOVUPS      X15, (AX)
-	VEXTRACTF128 $0x01, Y15, X15
-	ADDQ         $0x10, AX
-
-piece146:
-	TESTQ    $0x00000002, R9
-	JZ       piece147
-	VMOVSD   X15, (AX)
-	VMOVHLPS X15, X15, X15
-	ADDQ     $0x08, AX
-
-piece147:
-	TESTQ  $0x00000001, R9
-	JZ     piece148
-	VMOVSS X15, (AX)
-
-piece148:
-	CMPQ    R8, $+2
-	JL      visited80
-	LEAQ    (SI)(DI*4), SI
-	VPMULLD Y14, Y1, Y1
-	LEAQ    (SI), AX
-	VMOVAPS Y1, Y15
-	TESTQ   $0x00000008, R9
-	JZ      piece149
-	VMOVUPS Y15, (AX)
-
-piece149:
-	TESTQ        $0x00000004, R9
-	JZ           piece150
-	VMOVUPS      X15, (AX)
-	VEXTRACTF128 $0x01, Y15, X15
-	ADDQ         $0x10, AX
-
-piece150:
-	TESTQ    $0x00000002, R9
-	JZ       piece151
-	VMOVSD   X15, (AX)
-	VMOVHLPS X15, X15, X15
-	ADDQ     $0x08, AX
-
-piece151:
-	TESTQ  $0x00000001, R9
-	JZ     piece152
-	VMOVSS X15, (AX)
-
-piece152:
-	CMPQ    R8, $+3
-	JL      visited80
-	LEAQ    (SI)(DI*4), SI
-	VPMULLD Y14, Y2, Y2
-	LEAQ    (SI), AX
-	VMOVAPS Y2, Y15
-	TESTQ   $0x00000008, R9
-	JZ      piece153
-	VMOVUPS Y15, (AX)
-
-piece153:
-	TESTQ        $0x00000004, R9
-	JZ           piece154
-	VMOVUPS      X15, (AX)
-	VEXTRACTF128 $0x01, Y15, X15
-	ADDQ         $0x10, AX
-
-piece154:
-	TESTQ    $0x00000002, R9
-	JZ       piece155
-	VMOVSD   X15, (AX)
-	VMOVHLPS X15, X15, X15
-	ADDQ     $0x08, AX
-
-piece155:
-	TESTQ  $0x00000001, R9
-	JZ     piece156
-	VMOVSS X15, (AX)
-
-piece156:
-	CMPQ    R8, $+4
-	JL      visited80
-	LEAQ    (SI)(DI*4), SI
-	VPMULLD Y14, Y3, Y3
-	LEAQ    (SI), AX
-	VMOVAPS Y3, Y15
-	TESTQ   $0x00000008, R9
-	JZ      piece157
-	VMOVUPS Y15, (AX)
-
-piece157:
-	TESTQ        $0x00000004, R9
-	JZ           piece158
-	VMOVUPS      X15, (AX)
-	VEXTRACTF128 $0x01, Y15, X15
-	ADDQ         $0x10, AX
-
-piece158:
-	TESTQ    $0x00000002, R9
-	JZ       piece159
-	VMOVSD   X15, (AX)
-	VMOVHLPS X15, X15, X15
-	ADDQ     $0x08, AX
-
-piece159:
-	TESTQ  $0x00000001, R9
-	JZ     piece160
-	VMOVSS X15, (AX)
-
-piece160:
-visited80:
-done76:
-done69:
-skip61:
-done1:
 	VZEROUPPER
 	RET

@@ -97,7 +97,7 @@ loop7:
 	FLDPQ 0(R11), (F24, F25)
 	FLDPQ 32(R11), (F26, F27)
 	ADD R11, R14, R16
-	PRFM (R16), PLDL1KEEP
+	PRFM 0(R16), PLDL1KEEP
 	ADD R12<<0, R11, R11
 	FMOVS 0(R4), F28
 	WORD $0x4f9c1300 // fmla v0.4s, v24.4s, v28.s[0]
@@ -132,7 +132,7 @@ loop7:
 	FLDPQ 0(R11), (F24, F25)
 	FLDPQ 32(R11), (F26, F27)
 	ADD R11, R14, R16
-	PRFM (R16), PLDL1KEEP
+	PRFM 0(R16), PLDL1KEEP
 	ADD R12<<0, R11, R11
 	FMOVS 4(R4), F28
 	WORD $0x4f9c1300 // fmla v0.4s, v24.4s, v28.s[0]
@@ -167,7 +167,7 @@ loop7:
 	FLDPQ 0(R11), (F24, F25)
 	FLDPQ 32(R11), (F26, F27)
 	ADD R11, R14, R16
-	PRFM (R16), PLDL1KEEP
+	PRFM 0(R16), PLDL1KEEP
 	ADD R12<<0, R11, R11
 	FMOVS 8(R4), F28
 	WORD $0x4f9c1300 // fmla v0.4s, v24.4s, v28.s[0]
@@ -202,7 +202,7 @@ loop7:
 	FLDPQ 0(R11), (F24, F25)
 	FLDPQ 32(R11), (F26, F27)
 	ADD R11, R14, R16
-	PRFM (R16), PLDL1KEEP
+	PRFM 0(R16), PLDL1KEEP
 	ADD R12<<0, R11, R11
 	FMOVS 12(R4), F28
 	WORD $0x4f9c1300 // fmla v0.4s, v24.4s, v28.s[0]
@@ -253,7 +253,7 @@ loop9:
 	FLDPQ 0(R11), (F24, F25)
 	FLDPQ 32(R11), (F26, F27)
 	ADD R11, R14, R16
-	PRFM (R16), PLDL1KEEP
+	PRFM 0(R16), PLDL1KEEP
 	ADD R12<<0, R11, R11
 	FMOVS 0(R4), F28
 	WORD $0x4f9c1300 // fmla v0.4s, v24.4s, v28.s[0]
@@ -838,7 +838,7 @@ done10:
 
 skip3:
 	CMP $1, R2
-	BLT skip22
+	BLT skip23
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
@@ -880,10 +880,10 @@ skip3:
 	ADD R12<<2, R7, R8
 	ADD $0, R8, R9
 	CMP $6, R10
-	BLT skip23
+	BLT skip24
 	ADD R12<<2, R8, R9
 
-skip23:
+skip24:
 	ADD $0, R3, R13
 	ADD R12<<2, R3, R3
 	MOVD ldb+80(FP), R12
@@ -892,14 +892,14 @@ skip23:
 	ADD $0, R0, R11
 	MOVD k+16(FP), R10
 	CMP $4, R10
-	BLT skip24
+	BLT skip25
 
-loop25:
+loop26:
 	ADD $0, R13, R16
 	PRFM (R16), PLDL1KEEP
 	FLDPQ 0(R11), (F24, F25)
 	ADD R11, R14, R16
-	PRFM (R16), PLDL1KEEP
+	PRFM 0(R16), PLDL1KEEP
 	ADD R12<<0, R11, R11
 	FMOVS 0(R4), F28
 	WORD $0x4f9c1300 // fmla v0.4s, v24.4s, v28.s[0]
@@ -921,7 +921,7 @@ loop25:
 	WORD $0x4f9c132b // fmla v11.4s, v25.4s, v28.s[0]
 	FLDPQ 0(R11), (F24, F25)
 	ADD R11, R14, R16
-	PRFM (R16), PLDL1KEEP
+	PRFM 0(R16), PLDL1KEEP
 	ADD R12<<0, R11, R11
 	FMOVS 4(R4), F28
 	WORD $0x4f9c1300 // fmla v0.4s, v24.4s, v28.s[0]
@@ -943,7 +943,7 @@ loop25:
 	WORD $0x4f9c132b // fmla v11.4s, v25.4s, v28.s[0]
 	FLDPQ 0(R11), (F24, F25)
 	ADD R11, R14, R16
-	PRFM (R16), PLDL1KEEP
+	PRFM 0(R16), PLDL1KEEP
 	ADD R12<<0, R11, R11
 	FMOVS 8(R4), F28
 	WORD $0x4f9c1300 // fmla v0.4s, v24.4s, v28.s[0]
@@ -965,7 +965,7 @@ loop25:
 	WORD $0x4f9c132b // fmla v11.4s, v25.4s, v28.s[0]
 	FLDPQ 0(R11), (F24, F25)
 	ADD R11, R14, R16
-	PRFM (R16), PLDL1KEEP
+	PRFM 0(R16), PLDL1KEEP
 	ADD R12<<0, R11, R11
 	FMOVS 12(R4), F28
 	WORD $0x4f9c1300 // fmla v0.4s, v24.4s, v28.s[0]
@@ -994,16 +994,16 @@ loop25:
 	ADD $16, R13, R13
 	SUB $4, R10, R10
 	CMP $4, R10
-	BGE loop25
+	BGE loop26
 
-skip24:
+skip25:
 	CMP $1, R10
-	BLT skip26
+	BLT skip27
 
-loop27:
+loop28:
 	FLDPQ 0(R11), (F24, F25)
 	ADD R11, R14, R16
-	PRFM (R16), PLDL1KEEP
+	PRFM 0(R16), PLDL1KEEP
 	ADD R12<<0, R11, R11
 	FMOVS 0(R4), F28
 	WORD $0x4f9c1300 // fmla v0.4s, v24.4s, v28.s[0]
@@ -1031,17 +1031,17 @@ loop27:
 	ADD $4, R9, R9
 	SUB $1, R10, R10
 	CMP $1, R10
-	BGE loop27
+	BGE loop28
 
-skip26:
+skip27:
 	FMOVS alpha+120(FP), F28
 	VDUP V28.S[0], V29.S4
 	VDUP V28.S[0], V28.S4
 	CMP $8, R2
-	BLT skip29
+	BLT skip30
 	MOVBU add+124(FP), R10
 	CMP $1, R10
-	BLT skip31
+	BLT skip32
 	MOVD ldc+112(FP), R5
 	MOVD m+0(FP), R6
 	ADD $0, R1, R4
@@ -1085,7 +1085,7 @@ skip26:
 	VFMLA V29.S4, V9.S4, V30.S4
 	VMOV V30.B16, V9.B16
 	CMP $6, R6
-	BLT visited32
+	BLT visited33
 	ADD R5<<2, R4, R4
 	FLDPQ 0(R4), (F24, F25)
 	VMOV V24.B16, V30.B16
@@ -1095,7 +1095,7 @@ skip26:
 	VFMLA V29.S4, V11.S4, V30.S4
 	VMOV V30.B16, V11.B16
 
-visited32:
+visited33:
 	ADD $0, R1, R4
 	FSTPQ (F0, F1), 0(R4)
 	ADD R5<<2, R4, R4
@@ -1107,14 +1107,14 @@ visited32:
 	ADD R5<<2, R4, R4
 	FSTPQ (F8, F9), 0(R4)
 	CMP $6, R6
-	BLT visited33
+	BLT visited34
 	ADD R5<<2, R4, R4
 	FSTPQ (F10, F11), 0(R4)
 
-visited33:
-	B done30
+visited34:
+	B done31
 
-skip31:
+skip32:
 	MOVD ldc+112(FP), R5
 	MOVD m+0(FP), R6
 	ADD $0, R1, R4
@@ -1138,21 +1138,21 @@ skip31:
 	WORD $0x6e3ddd29 // fmul v9.4s, v9.4s, v29.4s
 	FSTPQ (F8, F9), 0(R4)
 	CMP $6, R6
-	BLT visited34
+	BLT visited35
 	ADD R5<<2, R4, R4
 	WORD $0x6e3cdd4a // fmul v10.4s, v10.4s, v28.4s
 	WORD $0x6e3ddd6b // fmul v11.4s, v11.4s, v29.4s
 	FSTPQ (F10, F11), 0(R4)
 
-visited34:
+visited35:
 
-done30:
-	B done28
+done31:
+	B done29
 
-skip29:
+skip30:
 	MOVBU add+124(FP), R10
 	CMP $1, R10
-	BLT skip36
+	BLT skip37
 	MOVD ldc+112(FP), R5
 	MOVD m+0(FP), R6
 	ADD $0, R2, R7
@@ -1252,7 +1252,7 @@ copy23:
 	VFMLA V29.S4, V9.S4, V30.S4
 	VMOV V30.B16, V9.B16
 	CMP $6, R6
-	BLT visited37
+	BLT visited38
 	ADD R5<<2, R4, R4
 	STP (ZR, ZR), 16(RSP)
 	STP (ZR, ZR), 32(RSP)
@@ -1273,7 +1273,7 @@ copy24:
 	VFMLA V29.S4, V11.S4, V30.S4
 	VMOV V30.B16, V11.B16
 
-visited37:
+visited38:
 	ADD $0, R1, R4
 	FSTPQ (F0, F1), 16(RSP)
 	ADD $0, R4, R16
@@ -1330,7 +1330,7 @@ copy29:
 	SUB $1, R26
 	CBNZ R26, copy29
 	CMP $6, R6
-	BLT visited38
+	BLT visited39
 	ADD R5<<2, R4, R4
 	FSTPQ (F10, F11), 16(RSP)
 	ADD $0, R4, R16
@@ -1343,10 +1343,10 @@ copy30:
 	SUB $1, R26
 	CBNZ R26, copy30
 
-visited38:
-	B done35
+visited39:
+	B done36
 
-skip36:
+skip37:
 	MOVD ldc+112(FP), R5
 	MOVD m+0(FP), R6
 	ADD $0, R2, R7
@@ -1416,7 +1416,7 @@ copy35:
 	SUB $1, R26
 	CBNZ R26, copy35
 	CMP $6, R6
-	BLT visited39
+	BLT visited40
 	ADD R5<<2, R4, R4
 	WORD $0x6e3cdd4a // fmul v10.4s, v10.4s, v28.4s
 	WORD $0x6e3ddd6b // fmul v11.4s, v11.4s, v29.4s
@@ -1431,20 +1431,23 @@ copy36:
 	SUB $1, R26
 	CBNZ R26, copy36
 
-visited39:
+visited40:
 
-done35:
+done36:
 
-done28:
+done29:
+	B done22
 
-skip22:
+skip23:
+
+done22:
 	B done1
 
 skip2:
 	CMP $9, R2
-	BLT skip40
+	BLT skip41
 
-loop41:
+loop42:
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
@@ -1480,22 +1483,22 @@ loop41:
 	MOVD m+0(FP), R10
 	ADD $0, R4, R5
 	CMP $2, R10
-	BLT skip42
+	BLT skip43
 	ADD R12<<2, R4, R5
 
-skip42:
+skip43:
 	ADD $0, R5, R6
 	CMP $3, R10
-	BLT skip43
+	BLT skip44
 	ADD R12<<2, R5, R6
 
-skip43:
+skip44:
 	ADD $0, R6, R7
 	CMP $4, R10
-	BLT skip44
+	BLT skip45
 	ADD R12<<2, R6, R7
 
-skip44:
+skip45:
 	ADD $0, R3, R13
 	ADD R12<<2, R3, R3
 	MOVD ldb+80(FP), R12
@@ -1504,15 +1507,15 @@ skip44:
 	ADD $0, R0, R11
 	MOVD k+16(FP), R10
 	CMP $4, R10
-	BLT skip45
+	BLT skip46
 
-loop46:
+loop47:
 	ADD $0, R13, R16
 	PRFM (R16), PLDL1KEEP
 	FLDPQ 0(R11), (F24, F25)
 	FLDPQ 32(R11), (F26, F27)
 	ADD R11, R14, R16
-	PRFM (R16), PLDL1KEEP
+	PRFM 0(R16), PLDL1KEEP
 	ADD R12<<0, R11, R11
 	FMOVS 0(R4), F28
 	WORD $0x4f9c1300 // fmla v0.4s, v24.4s, v28.s[0]
@@ -1537,7 +1540,7 @@ loop46:
 	FLDPQ 0(R11), (F24, F25)
 	FLDPQ 32(R11), (F26, F27)
 	ADD R11, R14, R16
-	PRFM (R16), PLDL1KEEP
+	PRFM 0(R16), PLDL1KEEP
 	ADD R12<<0, R11, R11
 	FMOVS 4(R4), F28
 	WORD $0x4f9c1300 // fmla v0.4s, v24.4s, v28.s[0]
@@ -1562,7 +1565,7 @@ loop46:
 	FLDPQ 0(R11), (F24, F25)
 	FLDPQ 32(R11), (F26, F27)
 	ADD R11, R14, R16
-	PRFM (R16), PLDL1KEEP
+	PRFM 0(R16), PLDL1KEEP
 	ADD R12<<0, R11, R11
 	FMOVS 8(R4), F28
 	WORD $0x4f9c1300 // fmla v0.4s, v24.4s, v28.s[0]
@@ -1587,7 +1590,7 @@ loop46:
 	FLDPQ 0(R11), (F24, F25)
 	FLDPQ 32(R11), (F26, F27)
 	ADD R11, R14, R16
-	PRFM (R16), PLDL1KEEP
+	PRFM 0(R16), PLDL1KEEP
 	ADD R12<<0, R11, R11
 	FMOVS 12(R4), F28
 	WORD $0x4f9c1300 // fmla v0.4s, v24.4s, v28.s[0]
@@ -1616,17 +1619,17 @@ loop46:
 	ADD $16, R13, R13
 	SUB $4, R10, R10
 	CMP $4, R10
-	BGE loop46
+	BGE loop47
 
-skip45:
+skip46:
 	CMP $1, R10
-	BLT skip47
+	BLT skip48
 
-loop48:
+loop49:
 	FLDPQ 0(R11), (F24, F25)
 	FLDPQ 32(R11), (F26, F27)
 	ADD R11, R14, R16
-	PRFM (R16), PLDL1KEEP
+	PRFM 0(R16), PLDL1KEEP
 	ADD R12<<0, R11, R11
 	FMOVS 0(R4), F28
 	WORD $0x4f9c1300 // fmla v0.4s, v24.4s, v28.s[0]
@@ -1654,17 +1657,17 @@ loop48:
 	ADD $4, R7, R7
 	SUB $1, R10, R10
 	CMP $1, R10
-	BGE loop48
+	BGE loop49
 
-skip47:
+skip48:
 	FMOVS alpha+120(FP), F28
 	VDUP V28.S[0], V29.S4
 	VDUP V28.S[0], V28.S4
 	CMP $16, R2
-	BLT skip50
+	BLT skip51
 	MOVBU add+124(FP), R10
 	CMP $1, R10
-	BLT skip52
+	BLT skip53
 	MOVD ldc+112(FP), R5
 	MOVD m+0(FP), R6
 	ADD $0, R1, R4
@@ -1683,7 +1686,7 @@ skip47:
 	VFMLA V29.S4, V3.S4, V30.S4
 	VMOV V30.B16, V3.B16
 	CMP $2, R6
-	BLT visited53
+	BLT visited54
 	ADD R5<<2, R4, R4
 	FLDPQ 0(R4), (F24, F25)
 	VMOV V24.B16, V30.B16
@@ -1700,7 +1703,7 @@ skip47:
 	VFMLA V29.S4, V7.S4, V30.S4
 	VMOV V30.B16, V7.B16
 	CMP $3, R6
-	BLT visited53
+	BLT visited54
 	ADD R5<<2, R4, R4
 	FLDPQ 0(R4), (F24, F25)
 	VMOV V24.B16, V30.B16
@@ -1717,7 +1720,7 @@ skip47:
 	VFMLA V29.S4, V11.S4, V30.S4
 	VMOV V30.B16, V11.B16
 	CMP $4, R6
-	BLT visited53
+	BLT visited54
 	ADD R5<<2, R4, R4
 	FLDPQ 0(R4), (F24, F25)
 	VMOV V24.B16, V30.B16
@@ -1734,30 +1737,30 @@ skip47:
 	VFMLA V29.S4, V15.S4, V30.S4
 	VMOV V30.B16, V15.B16
 
-visited53:
+visited54:
 	ADD $0, R1, R4
 	FSTPQ (F0, F1), 0(R4)
 	FSTPQ (F2, F3), 32(R4)
 	CMP $2, R6
-	BLT visited54
+	BLT visited55
 	ADD R5<<2, R4, R4
 	FSTPQ (F4, F5), 0(R4)
 	FSTPQ (F6, F7), 32(R4)
 	CMP $3, R6
-	BLT visited54
+	BLT visited55
 	ADD R5<<2, R4, R4
 	FSTPQ (F8, F9), 0(R4)
 	FSTPQ (F10, F11), 32(R4)
 	CMP $4, R6
-	BLT visited54
+	BLT visited55
 	ADD R5<<2, R4, R4
 	FSTPQ (F12, F13), 0(R4)
 	FSTPQ (F14, F15), 32(R4)
 
-visited54:
-	B done51
+visited55:
+	B done52
 
-skip52:
+skip53:
 	MOVD ldc+112(FP), R5
 	MOVD m+0(FP), R6
 	ADD $0, R1, R4
@@ -1768,7 +1771,7 @@ skip52:
 	WORD $0x6e3ddc63 // fmul v3.4s, v3.4s, v29.4s
 	FSTPQ (F2, F3), 32(R4)
 	CMP $2, R6
-	BLT visited55
+	BLT visited56
 	ADD R5<<2, R4, R4
 	WORD $0x6e3cdc84 // fmul v4.4s, v4.4s, v28.4s
 	WORD $0x6e3ddca5 // fmul v5.4s, v5.4s, v29.4s
@@ -1777,7 +1780,7 @@ skip52:
 	WORD $0x6e3ddce7 // fmul v7.4s, v7.4s, v29.4s
 	FSTPQ (F6, F7), 32(R4)
 	CMP $3, R6
-	BLT visited55
+	BLT visited56
 	ADD R5<<2, R4, R4
 	WORD $0x6e3cdd08 // fmul v8.4s, v8.4s, v28.4s
 	WORD $0x6e3ddd29 // fmul v9.4s, v9.4s, v29.4s
@@ -1786,7 +1789,7 @@ skip52:
 	WORD $0x6e3ddd6b // fmul v11.4s, v11.4s, v29.4s
 	FSTPQ (F10, F11), 32(R4)
 	CMP $4, R6
-	BLT visited55
+	BLT visited56
 	ADD R5<<2, R4, R4
 	WORD $0x6e3cdd8c // fmul v12.4s, v12.4s, v28.4s
 	WORD $0x6e3dddad // fmul v13.4s, v13.4s, v29.4s
@@ -1795,15 +1798,15 @@ skip52:
 	WORD $0x6e3dddef // fmul v15.4s, v15.4s, v29.4s
 	FSTPQ (F14, F15), 32(R4)
 
-visited55:
+visited56:
 
-done51:
-	B done49
+done52:
+	B done50
 
-skip50:
+skip51:
 	MOVBU add+124(FP), R10
 	CMP $1, R10
-	BLT skip57
+	BLT skip58
 	MOVD ldc+112(FP), R5
 	MOVD m+0(FP), R6
 	SUB $8, R2, R7
@@ -1834,7 +1837,7 @@ copy37:
 	VFMLA V29.S4, V3.S4, V30.S4
 	VMOV V30.B16, V3.B16
 	CMP $2, R6
-	BLT visited58
+	BLT visited59
 	ADD R5<<2, R4, R4
 	FLDPQ 0(R4), (F24, F25)
 	VMOV V24.B16, V30.B16
@@ -1862,7 +1865,7 @@ copy38:
 	VFMLA V29.S4, V7.S4, V30.S4
 	VMOV V30.B16, V7.B16
 	CMP $3, R6
-	BLT visited58
+	BLT visited59
 	ADD R5<<2, R4, R4
 	FLDPQ 0(R4), (F24, F25)
 	VMOV V24.B16, V30.B16
@@ -1890,7 +1893,7 @@ copy39:
 	VFMLA V29.S4, V11.S4, V30.S4
 	VMOV V30.B16, V11.B16
 	CMP $4, R6
-	BLT visited58
+	BLT visited59
 	ADD R5<<2, R4, R4
 	FLDPQ 0(R4), (F24, F25)
 	VMOV V24.B16, V30.B16
@@ -1918,7 +1921,7 @@ copy40:
 	VFMLA V29.S4, V15.S4, V30.S4
 	VMOV V30.B16, V15.B16
 
-visited58:
+visited59:
 	ADD $0, R1, R4
 	FSTPQ (F0, F1), 0(R4)
 	FSTPQ (F2, F3), 16(RSP)
@@ -1932,7 +1935,7 @@ copy41:
 	SUB $1, R26
 	CBNZ R26, copy41
 	CMP $2, R6
-	BLT visited59
+	BLT visited60
 	ADD R5<<2, R4, R4
 	FSTPQ (F4, F5), 0(R4)
 	FSTPQ (F6, F7), 16(RSP)
@@ -1946,7 +1949,7 @@ copy42:
 	SUB $1, R26
 	CBNZ R26, copy42
 	CMP $3, R6
-	BLT visited59
+	BLT visited60
 	ADD R5<<2, R4, R4
 	FSTPQ (F8, F9), 0(R4)
 	FSTPQ (F10, F11), 16(RSP)
@@ -1960,7 +1963,7 @@ copy43:
 	SUB $1, R26
 	CBNZ R26, copy43
 	CMP $4, R6
-	BLT visited59
+	BLT visited60
 	ADD R5<<2, R4, R4
 	FSTPQ (F12, F13), 0(R4)
 	FSTPQ (F14, F15), 16(RSP)
@@ -1974,10 +1977,10 @@ copy44:
 	SUB $1, R26
 	CBNZ R26, copy44
 
-visited59:
-	B done56
+visited60:
+	B done57
 
-skip57:
+skip58:
 	MOVD ldc+112(FP), R5
 	MOVD m+0(FP), R6
 	SUB $8, R2, R7
@@ -1998,7 +2001,7 @@ copy45:
 	SUB $1, R26
 	CBNZ R26, copy45
 	CMP $2, R6
-	BLT visited60
+	BLT visited61
 	ADD R5<<2, R4, R4
 	WORD $0x6e3cdc84 // fmul v4.4s, v4.4s, v28.4s
 	WORD $0x6e3ddca5 // fmul v5.4s, v5.4s, v29.4s
@@ -2016,7 +2019,7 @@ copy46:
 	SUB $1, R26
 	CBNZ R26, copy46
 	CMP $3, R6
-	BLT visited60
+	BLT visited61
 	ADD R5<<2, R4, R4
 	WORD $0x6e3cdd08 // fmul v8.4s, v8.4s, v28.4s
 	WORD $0x6e3ddd29 // fmul v9.4s, v9.4s, v29.4s
@@ -2034,7 +2037,7 @@ copy47:
 	SUB $1, R26
 	CBNZ R26, copy47
 	CMP $4, R6
-	BLT visited60
+	BLT visited61
 	ADD R5<<2, R4, R4
 	WORD $0x6e3cdd8c // fmul v12.4s, v12.4s, v28.4s
 	WORD $0x6e3dddad // fmul v13.4s, v13.4s, v29.4s
@@ -2052,20 +2055,20 @@ copy48:
 	SUB $1, R26
 	CBNZ R26, copy48
 
-visited60:
+visited61:
 
-done56:
+done57:
 
-done49:
+done50:
 	ADD $64, R0, R0
 	ADD $64, R1, R1
 	SUB $16, R2, R2
 	CMP $9, R2
-	BGE loop41
+	BGE loop42
 
-skip40:
+skip41:
 	CMP $1, R2
-	BLT skip61
+	BLT skip63
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
@@ -2093,22 +2096,22 @@ skip40:
 	MOVD m+0(FP), R10
 	ADD $0, R4, R5
 	CMP $2, R10
-	BLT skip62
+	BLT skip64
 	ADD R12<<2, R4, R5
 
-skip62:
+skip64:
 	ADD $0, R5, R6
 	CMP $3, R10
-	BLT skip63
+	BLT skip65
 	ADD R12<<2, R5, R6
 
-skip63:
+skip65:
 	ADD $0, R6, R7
 	CMP $4, R10
-	BLT skip64
+	BLT skip66
 	ADD R12<<2, R6, R7
 
-skip64:
+skip66:
 	ADD $0, R3, R13
 	ADD R12<<2, R3, R3
 	MOVD ldb+80(FP), R12
@@ -2117,14 +2120,14 @@ skip64:
 	ADD $0, R0, R11
 	MOVD k+16(FP), R10
 	CMP $4, R10
-	BLT skip65
+	BLT skip67
 
-loop66:
+loop68:
 	ADD $0, R13, R16
 	PRFM (R16), PLDL1KEEP
 	FLDPQ 0(R11), (F24, F25)
 	ADD R11, R14, R16
-	PRFM (R16), PLDL1KEEP
+	PRFM 0(R16), PLDL1KEEP
 	ADD R12<<0, R11, R11
 	FMOVS 0(R4), F28
 	WORD $0x4f9c1300 // fmla v0.4s, v24.4s, v28.s[0]
@@ -2140,7 +2143,7 @@ loop66:
 	WORD $0x4f9c1327 // fmla v7.4s, v25.4s, v28.s[0]
 	FLDPQ 0(R11), (F24, F25)
 	ADD R11, R14, R16
-	PRFM (R16), PLDL1KEEP
+	PRFM 0(R16), PLDL1KEEP
 	ADD R12<<0, R11, R11
 	FMOVS 4(R4), F28
 	WORD $0x4f9c1300 // fmla v0.4s, v24.4s, v28.s[0]
@@ -2156,7 +2159,7 @@ loop66:
 	WORD $0x4f9c1327 // fmla v7.4s, v25.4s, v28.s[0]
 	FLDPQ 0(R11), (F24, F25)
 	ADD R11, R14, R16
-	PRFM (R16), PLDL1KEEP
+	PRFM 0(R16), PLDL1KEEP
 	ADD R12<<0, R11, R11
 	FMOVS 8(R4), F28
 	WORD $0x4f9c1300 // fmla v0.4s, v24.4s, v28.s[0]
@@ -2172,7 +2175,7 @@ loop66:
 	WORD $0x4f9c1327 // fmla v7.4s, v25.4s, v28.s[0]
 	FLDPQ 0(R11), (F24, F25)
 	ADD R11, R14, R16
-	PRFM (R16), PLDL1KEEP
+	PRFM 0(R16), PLDL1KEEP
 	ADD R12<<0, R11, R11
 	FMOVS 12(R4), F28
 	WORD $0x4f9c1300 // fmla v0.4s, v24.4s, v28.s[0]
@@ -2193,16 +2196,16 @@ loop66:
 	ADD $16, R13, R13
 	SUB $4, R10, R10
 	CMP $4, R10
-	BGE loop66
+	BGE loop68
 
-skip65:
+skip67:
 	CMP $1, R10
-	BLT skip67
+	BLT skip69
 
-loop68:
+loop70:
 	FLDPQ 0(R11), (F24, F25)
 	ADD R11, R14, R16
-	PRFM (R16), PLDL1KEEP
+	PRFM 0(R16), PLDL1KEEP
 	ADD R12<<0, R11, R11
 	FMOVS 0(R4), F28
 	WORD $0x4f9c1300 // fmla v0.4s, v24.4s, v28.s[0]
@@ -2222,17 +2225,17 @@ loop68:
 	ADD $4, R7, R7
 	SUB $1, R10, R10
 	CMP $1, R10
-	BGE loop68
+	BGE loop70
 
-skip67:
+skip69:
 	FMOVS alpha+120(FP), F28
 	VDUP V28.S[0], V29.S4
 	VDUP V28.S[0], V28.S4
 	CMP $8, R2
-	BLT skip70
+	BLT skip72
 	MOVBU add+124(FP), R10
 	CMP $1, R10
-	BLT skip72
+	BLT skip74
 	MOVD ldc+112(FP), R5
 	MOVD m+0(FP), R6
 	ADD $0, R1, R4
@@ -2244,7 +2247,7 @@ skip67:
 	VFMLA V29.S4, V1.S4, V30.S4
 	VMOV V30.B16, V1.B16
 	CMP $2, R6
-	BLT visited73
+	BLT visited75
 	ADD R5<<2, R4, R4
 	FLDPQ 0(R4), (F24, F25)
 	VMOV V24.B16, V30.B16
@@ -2254,7 +2257,7 @@ skip67:
 	VFMLA V29.S4, V3.S4, V30.S4
 	VMOV V30.B16, V3.B16
 	CMP $3, R6
-	BLT visited73
+	BLT visited75
 	ADD R5<<2, R4, R4
 	FLDPQ 0(R4), (F24, F25)
 	VMOV V24.B16, V30.B16
@@ -2264,7 +2267,7 @@ skip67:
 	VFMLA V29.S4, V5.S4, V30.S4
 	VMOV V30.B16, V5.B16
 	CMP $4, R6
-	BLT visited73
+	BLT visited75
 	ADD R5<<2, R4, R4
 	FLDPQ 0(R4), (F24, F25)
 	VMOV V24.B16, V30.B16
@@ -2274,26 +2277,26 @@ skip67:
 	VFMLA V29.S4, V7.S4, V30.S4
 	VMOV V30.B16, V7.B16
 
-visited73:
+visited75:
 	ADD $0, R1, R4
 	FSTPQ (F0, F1), 0(R4)
 	CMP $2, R6
-	BLT visited74
+	BLT visited76
 	ADD R5<<2, R4, R4
 	FSTPQ (F2, F3), 0(R4)
 	CMP $3, R6
-	BLT visited74
+	BLT visited76
 	ADD R5<<2, R4, R4
 	FSTPQ (F4, F5), 0(R4)
 	CMP $4, R6
-	BLT visited74
+	BLT visited76
 	ADD R5<<2, R4, R4
 	FSTPQ (F6, F7), 0(R4)
 
-visited74:
-	B done71
+visited76:
+	B done73
 
-skip72:
+skip74:
 	MOVD ldc+112(FP), R5
 	MOVD m+0(FP), R6
 	ADD $0, R1, R4
@@ -2301,33 +2304,33 @@ skip72:
 	WORD $0x6e3ddc21 // fmul v1.4s, v1.4s, v29.4s
 	FSTPQ (F0, F1), 0(R4)
 	CMP $2, R6
-	BLT visited75
+	BLT visited77
 	ADD R5<<2, R4, R4
 	WORD $0x6e3cdc42 // fmul v2.4s, v2.4s, v28.4s
 	WORD $0x6e3ddc63 // fmul v3.4s, v3.4s, v29.4s
 	FSTPQ (F2, F3), 0(R4)
 	CMP $3, R6
-	BLT visited75
+	BLT visited77
 	ADD R5<<2, R4, R4
 	WORD $0x6e3cdc84 // fmul v4.4s, v4.4s, v28.4s
 	WORD $0x6e3ddca5 // fmul v5.4s, v5.4s, v29.4s
 	FSTPQ (F4, F5), 0(R4)
 	CMP $4, R6
-	BLT visited75
+	BLT visited77
 	ADD R5<<2, R4, R4
 	WORD $0x6e3cdcc6 // fmul v6.4s, v6.4s, v28.4s
 	WORD $0x6e3ddce7 // fmul v7.4s, v7.4s, v29.4s
 	FSTPQ (F6, F7), 0(R4)
 
-visited75:
+visited77:
 
-done71:
-	B done69
+done73:
+	B done71
 
-skip70:
+skip72:
 	MOVBU add+124(FP), R10
 	CMP $1, R10
-	BLT skip77
+	BLT skip79
 	MOVD ldc+112(FP), R5
 	MOVD m+0(FP), R6
 	ADD $0, R2, R7
@@ -2351,7 +2354,7 @@ copy49:
 	VFMLA V29.S4, V1.S4, V30.S4
 	VMOV V30.B16, V1.B16
 	CMP $2, R6
-	BLT visited78
+	BLT visited80
 	ADD R5<<2, R4, R4
 	STP (ZR, ZR), 16(RSP)
 	STP (ZR, ZR), 32(RSP)
@@ -2372,7 +2375,7 @@ copy50:
 	VFMLA V29.S4, V3.S4, V30.S4
 	VMOV V30.B16, V3.B16
 	CMP $3, R6
-	BLT visited78
+	BLT visited80
 	ADD R5<<2, R4, R4
 	STP (ZR, ZR), 16(RSP)
 	STP (ZR, ZR), 32(RSP)
@@ -2393,7 +2396,7 @@ copy51:
 	VFMLA V29.S4, V5.S4, V30.S4
 	VMOV V30.B16, V5.B16
 	CMP $4, R6
-	BLT visited78
+	BLT visited80
 	ADD R5<<2, R4, R4
 	STP (ZR, ZR), 16(RSP)
 	STP (ZR, ZR), 32(RSP)
@@ -2414,7 +2417,7 @@ copy52:
 	VFMLA V29.S4, V7.S4, V30.S4
 	VMOV V30.B16, V7.B16
 
-visited78:
+visited80:
 	ADD $0, R1, R4
 	FSTPQ (F0, F1), 16(RSP)
 	ADD $0, R4, R16
@@ -2427,7 +2430,7 @@ copy53:
 	SUB $1, R26
 	CBNZ R26, copy53
 	CMP $2, R6
-	BLT visited79
+	BLT visited81
 	ADD R5<<2, R4, R4
 	FSTPQ (F2, F3), 16(RSP)
 	ADD $0, R4, R16
@@ -2440,7 +2443,7 @@ copy54:
 	SUB $1, R26
 	CBNZ R26, copy54
 	CMP $3, R6
-	BLT visited79
+	BLT visited81
 	ADD R5<<2, R4, R4
 	FSTPQ (F4, F5), 16(RSP)
 	ADD $0, R4, R16
@@ -2453,7 +2456,7 @@ copy55:
 	SUB $1, R26
 	CBNZ R26, copy55
 	CMP $4, R6
-	BLT visited79
+	BLT visited81
 	ADD R5<<2, R4, R4
 	FSTPQ (F6, F7), 16(RSP)
 	ADD $0, R4, R16
@@ -2466,10 +2469,10 @@ copy56:
 	SUB $1, R26
 	CBNZ R26, copy56
 
-visited79:
-	B done76
+visited81:
+	B done78
 
-skip77:
+skip79:
 	MOVD ldc+112(FP), R5
 	MOVD m+0(FP), R6
 	ADD $0, R2, R7
@@ -2487,7 +2490,7 @@ copy57:
 	SUB $1, R26
 	CBNZ R26, copy57
 	CMP $2, R6
-	BLT visited80
+	BLT visited82
 	ADD R5<<2, R4, R4
 	WORD $0x6e3cdc42 // fmul v2.4s, v2.4s, v28.4s
 	WORD $0x6e3ddc63 // fmul v3.4s, v3.4s, v29.4s
@@ -2502,7 +2505,7 @@ copy58:
 	SUB $1, R26
 	CBNZ R26, copy58
 	CMP $3, R6
-	BLT visited80
+	BLT visited82
 	ADD R5<<2, R4, R4
 	WORD $0x6e3cdc84 // fmul v4.4s, v4.4s, v28.4s
 	WORD $0x6e3ddca5 // fmul v5.4s, v5.4s, v29.4s
@@ -2517,7 +2520,7 @@ copy59:
 	SUB $1, R26
 	CBNZ R26, copy59
 	CMP $4, R6
-	BLT visited80
+	BLT visited82
 	ADD R5<<2, R4, R4
 	WORD $0x6e3cdcc6 // fmul v6.4s, v6.4s, v28.4s
 	WORD $0x6e3ddce7 // fmul v7.4s, v7.4s, v29.4s
@@ -2532,13 +2535,16 @@ copy60:
 	SUB $1, R26
 	CBNZ R26, copy60
 
-visited80:
+visited82:
 
-done76:
+done78:
 
-done69:
+done71:
+	B done62
 
-skip61:
+skip63:
+
+done62:
 
 done1:
 	RET
@@ -3371,7 +3377,7 @@ done10:
 
 skip3:
 	CMP $1, R2
-	BLT skip22
+	BLT skip23
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
@@ -3413,18 +3419,18 @@ skip3:
 	ADD R12<<2, R7, R8
 	ADD $0, R8, R9
 	CMP $6, R10
-	BLT skip23
+	BLT skip24
 	ADD R12<<2, R8, R9
 
-skip23:
+skip24:
 	ADD $0, R3, R13
 	ADD R12<<2, R3, R3
 	MOVD offsets_base+80(FP), R12
 	MOVD k+16(FP), R10
 	CMP $4, R10
-	BLT skip24
+	BLT skip25
 
-loop25:
+loop26:
 	ADD $0, R13, R16
 	PRFM (R16), PLDL1KEEP
 	MOVW 0(R12), R11
@@ -3521,13 +3527,13 @@ loop25:
 	ADD $16, R13, R13
 	SUB $4, R10, R10
 	CMP $4, R10
-	BGE loop25
+	BGE loop26
 
-skip24:
+skip25:
 	CMP $1, R10
-	BLT skip26
+	BLT skip27
 
-loop27:
+loop28:
 	MOVW 0(R12), R11
 	ADD R11<<2, R0, R11
 	FLDPQ 0(R11), (F24, F25)
@@ -3558,17 +3564,17 @@ loop27:
 	ADD $4, R12, R12
 	SUB $1, R10, R10
 	CMP $1, R10
-	BGE loop27
+	BGE loop28
 
-skip26:
+skip27:
 	FMOVS alpha+136(FP), F28
 	VDUP V28.S[0], V29.S4
 	VDUP V28.S[0], V28.S4
 	CMP $8, R2
-	BLT skip29
+	BLT skip30
 	MOVBU add+140(FP), R10
 	CMP $1, R10
-	BLT skip31
+	BLT skip32
 	MOVD ldc+128(FP), R5
 	MOVD m+0(FP), R6
 	ADD $0, R1, R4
@@ -3612,7 +3618,7 @@ skip26:
 	VFMLA V29.S4, V9.S4, V30.S4
 	VMOV V30.B16, V9.B16
 	CMP $6, R6
-	BLT visited32
+	BLT visited33
 	ADD R5<<2, R4, R4
 	FLDPQ 0(R4), (F24, F25)
 	VMOV V24.B16, V30.B16
@@ -3622,7 +3628,7 @@ skip26:
 	VFMLA V29.S4, V11.S4, V30.S4
 	VMOV V30.B16, V11.B16
 
-visited32:
+visited33:
 	ADD $0, R1, R4
 	FSTPQ (F0, F1), 0(R4)
 	ADD R5<<2, R4, R4
@@ -3634,14 +3640,14 @@ visited32:
 	ADD R5<<2, R4, R4
 	FSTPQ (F8, F9), 0(R4)
 	CMP $6, R6
-	BLT visited33
+	BLT visited34
 	ADD R5<<2, R4, R4
 	FSTPQ (F10, F11), 0(R4)
 
-visited33:
-	B done30
+visited34:
+	B done31
 
-skip31:
+skip32:
 	MOVD ldc+128(FP), R5
 	MOVD m+0(FP), R6
 	ADD $0, R1, R4
@@ -3665,21 +3671,21 @@ skip31:
 	WORD $0x6e3ddd29 // fmul v9.4s, v9.4s, v29.4s
 	FSTPQ (F8, F9), 0(R4)
 	CMP $6, R6
-	BLT visited34
+	BLT visited35
 	ADD R5<<2, R4, R4
 	WORD $0x6e3cdd4a // fmul v10.4s, v10.4s, v28.4s
 	WORD $0x6e3ddd6b // fmul v11.4s, v11.4s, v29.4s
 	FSTPQ (F10, F11), 0(R4)
 
-visited34:
+visited35:
 
-done30:
-	B done28
+done31:
+	B done29
 
-skip29:
+skip30:
 	MOVBU add+140(FP), R10
 	CMP $1, R10
-	BLT skip36
+	BLT skip37
 	MOVD ldc+128(FP), R5
 	MOVD m+0(FP), R6
 	ADD $0, R2, R7
@@ -3779,7 +3785,7 @@ copy23:
 	VFMLA V29.S4, V9.S4, V30.S4
 	VMOV V30.B16, V9.B16
 	CMP $6, R6
-	BLT visited37
+	BLT visited38
 	ADD R5<<2, R4, R4
 	STP (ZR, ZR), 16(RSP)
 	STP (ZR, ZR), 32(RSP)
@@ -3800,7 +3806,7 @@ copy24:
 	VFMLA V29.S4, V11.S4, V30.S4
 	VMOV V30.B16, V11.B16
 
-visited37:
+visited38:
 	ADD $0, R1, R4
 	FSTPQ (F0, F1), 16(RSP)
 	ADD $0, R4, R16
@@ -3857,7 +3863,7 @@ copy29:
 	SUB $1, R26
 	CBNZ R26, copy29
 	CMP $6, R6
-	BLT visited38
+	BLT visited39
 	ADD R5<<2, R4, R4
 	FSTPQ (F10, F11), 16(RSP)
 	ADD $0, R4, R16
@@ -3870,10 +3876,10 @@ copy30:
 	SUB $1, R26
 	CBNZ R26, copy30
 
-visited38:
-	B done35
+visited39:
+	B done36
 
-skip36:
+skip37:
 	MOVD ldc+128(FP), R5
 	MOVD m+0(FP), R6
 	ADD $0, R2, R7
@@ -3943,7 +3949,7 @@ copy35:
 	SUB $1, R26
 	CBNZ R26, copy35
 	CMP $6, R6
-	BLT visited39
+	BLT visited40
 	ADD R5<<2, R4, R4
 	WORD $0x6e3cdd4a // fmul v10.4s, v10.4s, v28.4s
 	WORD $0x6e3ddd6b // fmul v11.4s, v11.4s, v29.4s
@@ -3958,20 +3964,23 @@ copy36:
 	SUB $1, R26
 	CBNZ R26, copy36
 
-visited39:
+visited40:
 
-done35:
+done36:
 
-done28:
+done29:
+	B done22
 
-skip22:
+skip23:
+
+done22:
 	B done1
 
 skip2:
 	CMP $9, R2
-	BLT skip40
+	BLT skip41
 
-loop41:
+loop42:
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
@@ -4007,30 +4016,30 @@ loop41:
 	MOVD m+0(FP), R10
 	ADD $0, R4, R5
 	CMP $2, R10
-	BLT skip42
+	BLT skip43
 	ADD R12<<2, R4, R5
 
-skip42:
+skip43:
 	ADD $0, R5, R6
 	CMP $3, R10
-	BLT skip43
+	BLT skip44
 	ADD R12<<2, R5, R6
 
-skip43:
+skip44:
 	ADD $0, R6, R7
 	CMP $4, R10
-	BLT skip44
+	BLT skip45
 	ADD R12<<2, R6, R7
 
-skip44:
+skip45:
 	ADD $0, R3, R13
 	ADD R12<<2, R3, R3
 	MOVD offsets_base+80(FP), R12
 	MOVD k+16(FP), R10
 	CMP $4, R10
-	BLT skip45
+	BLT skip46
 
-loop46:
+loop47:
 	ADD $0, R13, R16
 	PRFM (R16), PLDL1KEEP
 	MOVW 0(R12), R11
@@ -4137,13 +4146,13 @@ loop46:
 	ADD $16, R13, R13
 	SUB $4, R10, R10
 	CMP $4, R10
-	BGE loop46
+	BGE loop47
 
-skip45:
+skip46:
 	CMP $1, R10
-	BLT skip47
+	BLT skip48
 
-loop48:
+loop49:
 	MOVW 0(R12), R11
 	ADD R11<<2, R0, R11
 	FLDPQ 0(R11), (F24, F25)
@@ -4175,17 +4184,17 @@ loop48:
 	ADD $4, R12, R12
 	SUB $1, R10, R10
 	CMP $1, R10
-	BGE loop48
+	BGE loop49
 
-skip47:
+skip48:
 	FMOVS alpha+136(FP), F28
 	VDUP V28.S[0], V29.S4
 	VDUP V28.S[0], V28.S4
 	CMP $16, R2
-	BLT skip50
+	BLT skip51
 	MOVBU add+140(FP), R10
 	CMP $1, R10
-	BLT skip52
+	BLT skip53
 	MOVD ldc+128(FP), R5
 	MOVD m+0(FP), R6
 	ADD $0, R1, R4
@@ -4204,7 +4213,7 @@ skip47:
 	VFMLA V29.S4, V3.S4, V30.S4
 	VMOV V30.B16, V3.B16
 	CMP $2, R6
-	BLT visited53
+	BLT visited54
 	ADD R5<<2, R4, R4
 	FLDPQ 0(R4), (F24, F25)
 	VMOV V24.B16, V30.B16
@@ -4221,7 +4230,7 @@ skip47:
 	VFMLA V29.S4, V7.S4, V30.S4
 	VMOV V30.B16, V7.B16
 	CMP $3, R6
-	BLT visited53
+	BLT visited54
 	ADD R5<<2, R4, R4
 	FLDPQ 0(R4), (F24, F25)
 	VMOV V24.B16, V30.B16
@@ -4238,7 +4247,7 @@ skip47:
 	VFMLA V29.S4, V11.S4, V30.S4
 	VMOV V30.B16, V11.B16
 	CMP $4, R6
-	BLT visited53
+	BLT visited54
 	ADD R5<<2, R4, R4
 	FLDPQ 0(R4), (F24, F25)
 	VMOV V24.B16, V30.B16
@@ -4255,30 +4264,30 @@ skip47:
 	VFMLA V29.S4, V15.S4, V30.S4
 	VMOV V30.B16, V15.B16
 
-visited53:
+visited54:
 	ADD $0, R1, R4
 	FSTPQ (F0, F1), 0(R4)
 	FSTPQ (F2, F3), 32(R4)
 	CMP $2, R6
-	BLT visited54
+	BLT visited55
 	ADD R5<<2, R4, R4
 	FSTPQ (F4, F5), 0(R4)
 	FSTPQ (F6, F7), 32(R4)
 	CMP $3, R6
-	BLT visited54
+	BLT visited55
 	ADD R5<<2, R4, R4
 	FSTPQ (F8, F9), 0(R4)
 	FSTPQ (F10, F11), 32(R4)
 	CMP $4, R6
-	BLT visited54
+	BLT visited55
 	ADD R5<<2, R4, R4
 	FSTPQ (F12, F13), 0(R4)
 	FSTPQ (F14, F15), 32(R4)
 
-visited54:
-	B done51
+visited55:
+	B done52
 
-skip52:
+skip53:
 	MOVD ldc+128(FP), R5
 	MOVD m+0(FP), R6
 	ADD $0, R1, R4
@@ -4289,7 +4298,7 @@ skip52:
 	WORD $0x6e3ddc63 // fmul v3.4s, v3.4s, v29.4s
 	FSTPQ (F2, F3), 32(R4)
 	CMP $2, R6
-	BLT visited55
+	BLT visited56
 	ADD R5<<2, R4, R4
 	WORD $0x6e3cdc84 // fmul v4.4s, v4.4s, v28.4s
 	WORD $0x6e3ddca5 // fmul v5.4s, v5.4s, v29.4s
@@ -4298,7 +4307,7 @@ skip52:
 	WORD $0x6e3ddce7 // fmul v7.4s, v7.4s, v29.4s
 	FSTPQ (F6, F7), 32(R4)
 	CMP $3, R6
-	BLT visited55
+	BLT visited56
 	ADD R5<<2, R4, R4
 	WORD $0x6e3cdd08 // fmul v8.4s, v8.4s, v28.4s
 	WORD $0x6e3ddd29 // fmul v9.4s, v9.4s, v29.4s
@@ -4307,7 +4316,7 @@ skip52:
 	WORD $0x6e3ddd6b // fmul v11.4s, v11.4s, v29.4s
 	FSTPQ (F10, F11), 32(R4)
 	CMP $4, R6
-	BLT visited55
+	BLT visited56
 	ADD R5<<2, R4, R4
 	WORD $0x6e3cdd8c // fmul v12.4s, v12.4s, v28.4s
 	WORD $0x6e3dddad // fmul v13.4s, v13.4s, v29.4s
@@ -4316,15 +4325,15 @@ skip52:
 	WORD $0x6e3dddef // fmul v15.4s, v15.4s, v29.4s
 	FSTPQ (F14, F15), 32(R4)
 
-visited55:
+visited56:
 
-done51:
-	B done49
+done52:
+	B done50
 
-skip50:
+skip51:
 	MOVBU add+140(FP), R10
 	CMP $1, R10
-	BLT skip57
+	BLT skip58
 	MOVD ldc+128(FP), R5
 	MOVD m+0(FP), R6
 	SUB $8, R2, R7
@@ -4355,7 +4364,7 @@ copy37:
 	VFMLA V29.S4, V3.S4, V30.S4
 	VMOV V30.B16, V3.B16
 	CMP $2, R6
-	BLT visited58
+	BLT visited59
 	ADD R5<<2, R4, R4
 	FLDPQ 0(R4), (F24, F25)
 	VMOV V24.B16, V30.B16
@@ -4383,7 +4392,7 @@ copy38:
 	VFMLA V29.S4, V7.S4, V30.S4
 	VMOV V30.B16, V7.B16
 	CMP $3, R6
-	BLT visited58
+	BLT visited59
 	ADD R5<<2, R4, R4
 	FLDPQ 0(R4), (F24, F25)
 	VMOV V24.B16, V30.B16
@@ -4411,7 +4420,7 @@ copy39:
 	VFMLA V29.S4, V11.S4, V30.S4
 	VMOV V30.B16, V11.B16
 	CMP $4, R6
-	BLT visited58
+	BLT visited59
 	ADD R5<<2, R4, R4
 	FLDPQ 0(R4), (F24, F25)
 	VMOV V24.B16, V30.B16
@@ -4439,7 +4448,7 @@ copy40:
 	VFMLA V29.S4, V15.S4, V30.S4
 	VMOV V30.B16, V15.B16
 
-visited58:
+visited59:
 	ADD $0, R1, R4
 	FSTPQ (F0, F1), 0(R4)
 	FSTPQ (F2, F3), 16(RSP)
@@ -4453,7 +4462,7 @@ copy41:
 	SUB $1, R26
 	CBNZ R26, copy41
 	CMP $2, R6
-	BLT visited59
+	BLT visited60
 	ADD R5<<2, R4, R4
 	FSTPQ (F4, F5), 0(R4)
 	FSTPQ (F6, F7), 16(RSP)
@@ -4467,7 +4476,7 @@ copy42:
 	SUB $1, R26
 	CBNZ R26, copy42
 	CMP $3, R6
-	BLT visited59
+	BLT visited60
 	ADD R5<<2, R4, R4
 	FSTPQ (F8, F9), 0(R4)
 	FSTPQ (F10, F11), 16(RSP)
@@ -4481,7 +4490,7 @@ copy43:
 	SUB $1, R26
 	CBNZ R26, copy43
 	CMP $4, R6
-	BLT visited59
+	BLT visited60
 	ADD R5<<2, R4, R4
 	FSTPQ (F12, F13), 0(R4)
 	FSTPQ (F14, F15), 16(RSP)
@@ -4495,10 +4504,10 @@ copy44:
 	SUB $1, R26
 	CBNZ R26, copy44
 
-visited59:
-	B done56
+visited60:
+	B done57
 
-skip57:
+skip58:
 	MOVD ldc+128(FP), R5
 	MOVD m+0(FP), R6
 	SUB $8, R2, R7
@@ -4519,7 +4528,7 @@ copy45:
 	SUB $1, R26
 	CBNZ R26, copy45
 	CMP $2, R6
-	BLT visited60
+	BLT visited61
 	ADD R5<<2, R4, R4
 	WORD $0x6e3cdc84 // fmul v4.4s, v4.4s, v28.4s
 	WORD $0x6e3ddca5 // fmul v5.4s, v5.4s, v29.4s
@@ -4537,7 +4546,7 @@ copy46:
 	SUB $1, R26
 	CBNZ R26, copy46
 	CMP $3, R6
-	BLT visited60
+	BLT visited61
 	ADD R5<<2, R4, R4
 	WORD $0x6e3cdd08 // fmul v8.4s, v8.4s, v28.4s
 	WORD $0x6e3ddd29 // fmul v9.4s, v9.4s, v29.4s
@@ -4555,7 +4564,7 @@ copy47:
 	SUB $1, R26
 	CBNZ R26, copy47
 	CMP $4, R6
-	BLT visited60
+	BLT visited61
 	ADD R5<<2, R4, R4
 	WORD $0x6e3cdd8c // fmul v12.4s, v12.4s, v28.4s
 	WORD $0x6e3dddad // fmul v13.4s, v13.4s, v29.4s
@@ -4573,20 +4582,20 @@ copy48:
 	SUB $1, R26
 	CBNZ R26, copy48
 
-visited60:
+visited61:
 
-done56:
+done57:
 
-done49:
+done50:
 	ADD $64, R0, R0
 	ADD $64, R1, R1
 	SUB $16, R2, R2
 	CMP $9, R2
-	BGE loop41
+	BGE loop42
 
-skip40:
+skip41:
 	CMP $1, R2
-	BLT skip61
+	BLT skip63
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
@@ -4614,30 +4623,30 @@ skip40:
 	MOVD m+0(FP), R10
 	ADD $0, R4, R5
 	CMP $2, R10
-	BLT skip62
+	BLT skip64
 	ADD R12<<2, R4, R5
 
-skip62:
+skip64:
 	ADD $0, R5, R6
 	CMP $3, R10
-	BLT skip63
+	BLT skip65
 	ADD R12<<2, R5, R6
 
-skip63:
+skip65:
 	ADD $0, R6, R7
 	CMP $4, R10
-	BLT skip64
+	BLT skip66
 	ADD R12<<2, R6, R7
 
-skip64:
+skip66:
 	ADD $0, R3, R13
 	ADD R12<<2, R3, R3
 	MOVD offsets_base+80(FP), R12
 	MOVD k+16(FP), R10
 	CMP $4, R10
-	BLT skip65
+	BLT skip67
 
-loop66:
+loop68:
 	ADD $0, R13, R16
 	PRFM (R16), PLDL1KEEP
 	MOVW 0(R12), R11
@@ -4708,13 +4717,13 @@ loop66:
 	ADD $16, R13, R13
 	SUB $4, R10, R10
 	CMP $4, R10
-	BGE loop66
+	BGE loop68
 
-skip65:
+skip67:
 	CMP $1, R10
-	BLT skip67
+	BLT skip69
 
-loop68:
+loop70:
 	MOVW 0(R12), R11
 	ADD R11<<2, R0, R11
 	FLDPQ 0(R11), (F24, F25)
@@ -4737,17 +4746,17 @@ loop68:
 	ADD $4, R12, R12
 	SUB $1, R10, R10
 	CMP $1, R10
-	BGE loop68
+	BGE loop70
 
-skip67:
+skip69:
 	FMOVS alpha+136(FP), F28
 	VDUP V28.S[0], V29.S4
 	VDUP V28.S[0], V28.S4
 	CMP $8, R2
-	BLT skip70
+	BLT skip72
 	MOVBU add+140(FP), R10
 	CMP $1, R10
-	BLT skip72
+	BLT skip74
 	MOVD ldc+128(FP), R5
 	MOVD m+0(FP), R6
 	ADD $0, R1, R4
@@ -4759,7 +4768,7 @@ skip67:
 	VFMLA V29.S4, V1.S4, V30.S4
 	VMOV V30.B16, V1.B16
 	CMP $2, R6
-	BLT visited73
+	BLT visited75
 	ADD R5<<2, R4, R4
 	FLDPQ 0(R4), (F24, F25)
 	VMOV V24.B16, V30.B16
@@ -4769,7 +4778,7 @@ skip67:
 	VFMLA V29.S4, V3.S4, V30.S4
 	VMOV V30.B16, V3.B16
 	CMP $3, R6
-	BLT visited73
+	BLT visited75
 	ADD R5<<2, R4, R4
 	FLDPQ 0(R4), (F24, F25)
 	VMOV V24.B16, V30.B16
@@ -4779,7 +4788,7 @@ skip67:
 	VFMLA V29.S4, V5.S4, V30.S4
 	VMOV V30.B16, V5.B16
 	CMP $4, R6
-	BLT visited73
+	BLT visited75
 	ADD R5<<2, R4, R4
 	FLDPQ 0(R4), (F24, F25)
 	VMOV V24.B16, V30.B16
@@ -4789,26 +4798,26 @@ skip67:
 	VFMLA V29.S4, V7.S4, V30.S4
 	VMOV V30.B16, V7.B16
 
-visited73:
+visited75:
 	ADD $0, R1, R4
 	FSTPQ (F0, F1), 0(R4)
 	CMP $2, R6
-	BLT visited74
+	BLT visited76
 	ADD R5<<2, R4, R4
 	FSTPQ (F2, F3), 0(R4)
 	CMP $3, R6
-	BLT visited74
+	BLT visited76
 	ADD R5<<2, R4, R4
 	FSTPQ (F4, F5), 0(R4)
 	CMP $4, R6
-	BLT visited74
+	BLT visited76
 	ADD R5<<2, R4, R4
 	FSTPQ (F6, F7), 0(R4)
 
-visited74:
-	B done71
+visited76:
+	B done73
 
-skip72:
+skip74:
 	MOVD ldc+128(FP), R5
 	MOVD m+0(FP), R6
 	ADD $0, R1, R4
@@ -4816,33 +4825,33 @@ skip72:
 	WORD $0x6e3ddc21 // fmul v1.4s, v1.4s, v29.4s
 	FSTPQ (F0, F1), 0(R4)
 	CMP $2, R6
-	BLT visited75
+	BLT visited77
 	ADD R5<<2, R4, R4
 	WORD $0x6e3cdc42 // fmul v2.4s, v2.4s, v28.4s
 	WORD $0x6e3ddc63 // fmul v3.4s, v3.4s, v29.4s
 	FSTPQ (F2, F3), 0(R4)
 	CMP $3, R6
-	BLT visited75
+	BLT visited77
 	ADD R5<<2, R4, R4
 	WORD $0x6e3cdc84 // fmul v4.4s, v4.4s, v28.4s
 	WORD $0x6e3ddca5 // fmul v5.4s, v5.4s, v29.4s
 	FSTPQ (F4, F5), 0(R4)
 	CMP $4, R6
-	BLT visited75
+	BLT visited77
 	ADD R5<<2, R4, R4
 	WORD $0x6e3cdcc6 // fmul v6.4s, v6.4s, v28.4s
 	WORD $0x6e3ddce7 // fmul v7.4s, v7.4s, v29.4s
 	FSTPQ (F6, F7), 0(R4)
 
-visited75:
+visited77:
 
-done71:
-	B done69
+done73:
+	B done71
 
-skip70:
+skip72:
 	MOVBU add+140(FP), R10
 	CMP $1, R10
-	BLT skip77
+	BLT skip79
 	MOVD ldc+128(FP), R5
 	MOVD m+0(FP), R6
 	ADD $0, R2, R7
@@ -4866,7 +4875,7 @@ copy49:
 	VFMLA V29.S4, V1.S4, V30.S4
 	VMOV V30.B16, V1.B16
 	CMP $2, R6
-	BLT visited78
+	BLT visited80
 	ADD R5<<2, R4, R4
 	STP (ZR, ZR), 16(RSP)
 	STP (ZR, ZR), 32(RSP)
@@ -4887,7 +4896,7 @@ copy50:
 	VFMLA V29.S4, V3.S4, V30.S4
 	VMOV V30.B16, V3.B16
 	CMP $3, R6
-	BLT visited78
+	BLT visited80
 	ADD R5<<2, R4, R4
 	STP (ZR, ZR), 16(RSP)
 	STP (ZR, ZR), 32(RSP)
@@ -4908,7 +4917,7 @@ copy51:
 	VFMLA V29.S4, V5.S4, V30.S4
 	VMOV V30.B16, V5.B16
 	CMP $4, R6
-	BLT visited78
+	BLT visited80
 	ADD R5<<2, R4, R4
 	STP (ZR, ZR), 16(RSP)
 	STP (ZR, ZR), 32(RSP)
@@ -4929,7 +4938,7 @@ copy52:
 	VFMLA V29.S4, V7.S4, V30.S4
 	VMOV V30.B16, V7.B16
 
-visited78:
+visited80:
 	ADD $0, R1, R4
 	FSTPQ (F0, F1), 16(RSP)
 	ADD $0, R4, R16
@@ -4942,7 +4951,7 @@ copy53:
 	SUB $1, R26
 	CBNZ R26, copy53
 	CMP $2, R6
-	BLT visited79
+	BLT visited81
 	ADD R5<<2, R4, R4
 	FSTPQ (F2, F3), 16(RSP)
 	ADD $0, R4, R16
@@ -4955,7 +4964,7 @@ copy54:
 	SUB $1, R26
 	CBNZ R26, copy54
 	CMP $3, R6
-	BLT visited79
+	BLT visited81
 	ADD R5<<2, R4, R4
 	FSTPQ (F4, F5), 16(RSP)
 	ADD $0, R4, R16
@@ -4968,7 +4977,7 @@ copy55:
 	SUB $1, R26
 	CBNZ R26, copy55
 	CMP $4, R6
-	BLT visited79
+	BLT visited81
 	ADD R5<<2, R4, R4
 	FSTPQ (F6, F7), 16(RSP)
 	ADD $0, R4, R16
@@ -4981,10 +4990,10 @@ copy56:
 	SUB $1, R26
 	CBNZ R26, copy56
 
-visited79:
-	B done76
+visited81:
+	B done78
 
-skip77:
+skip79:
 	MOVD ldc+128(FP), R5
 	MOVD m+0(FP), R6
 	ADD $0, R2, R7
@@ -5002,7 +5011,7 @@ copy57:
 	SUB $1, R26
 	CBNZ R26, copy57
 	CMP $2, R6
-	BLT visited80
+	BLT visited82
 	ADD R5<<2, R4, R4
 	WORD $0x6e3cdc42 // fmul v2.4s, v2.4s, v28.4s
 	WORD $0x6e3ddc63 // fmul v3.4s, v3.4s, v29.4s
@@ -5017,7 +5026,7 @@ copy58:
 	SUB $1, R26
 	CBNZ R26, copy58
 	CMP $3, R6
-	BLT visited80
+	BLT visited82
 	ADD R5<<2, R4, R4
 	WORD $0x6e3cdc84 // fmul v4.4s, v4.4s, v28.4s
 	WORD $0x6e3ddca5 // fmul v5.4s, v5.4s, v29.4s
@@ -5032,7 +5041,7 @@ copy59:
 	SUB $1, R26
 	CBNZ R26, copy59
 	CMP $4, R6
-	BLT visited80
+	BLT visited82
 	ADD R5<<2, R4, R4
 	WORD $0x6e3cdcc6 // fmul v6.4s, v6.4s, v28.4s
 	WORD $0x6e3ddce7 // fmul v7.4s, v7.4s, v29.4s
@@ -5047,161 +5056,18 @@ copy60:
 	SUB $1, R26
 	CBNZ R26, copy60
 
-visited80:
+visited82:
 
-done76:
+done78:
 
-done69:
+done71:
+	B done62
 
-skip61:
+skip63:
+
+done62:
 
 done1:
-	RET
-
-TEXT ·indirectRowF32(SB), NOSPLIT, $48-105
-	MOVD $constants<>(SB), R25
-	MOVD n+0(FP), R0
-	MOVD b_base+32(FP), R1
-	MOVD c_base+80(FP), R2
-	CMP $64, R0
-	BLT skip1
-
-loop2:
-	MOVBU add+104(FP), R5
-	CMP $1, R5
-	BLT skip4
-	FLDPQ 0(R2), (F0, F1)
-	FLDPQ 32(R2), (F2, F3)
-	FLDPQ 64(R2), (F4, F5)
-	FLDPQ 96(R2), (F6, F7)
-	FLDPQ 128(R2), (F8, F9)
-	FLDPQ 160(R2), (F10, F11)
-	FLDPQ 192(R2), (F12, F13)
-	FLDPQ 224(R2), (F14, F15)
-	B done3
-
-skip4:
-	VMOVI $0, V0.B16
-	VMOVI $0, V1.B16
-	VMOVI $0, V2.B16
-	VMOVI $0, V3.B16
-	VMOVI $0, V4.B16
-	VMOVI $0, V5.B16
-	VMOVI $0, V6.B16
-	VMOVI $0, V7.B16
-	VMOVI $0, V8.B16
-	VMOVI $0, V9.B16
-	VMOVI $0, V10.B16
-	VMOVI $0, V11.B16
-	VMOVI $0, V12.B16
-	VMOVI $0, V13.B16
-	VMOVI $0, V14.B16
-	VMOVI $0, V15.B16
-
-done3:
-	MOVD a_base+8(FP), R3
-	MOVD offsets_base+56(FP), R4
-	MOVD offsets_len+64(FP), R5
-	CMP $1, R5
-	BLT skip5
-
-loop6:
-	MOVW 0(R4), R6
-	ADD R6<<2, R1, R6
-	FMOVS 0(R3), F16
-	VDUP V16.S[0], V17.S4
-	VDUP V16.S[0], V16.S4
-	FLDPQ 0(R6), (F18, F19)
-	VFMLA V16.S4, V18.S4, V0.S4
-	VFMLA V17.S4, V19.S4, V1.S4
-	FLDPQ 32(R6), (F18, F19)
-	VFMLA V16.S4, V18.S4, V2.S4
-	VFMLA V17.S4, V19.S4, V3.S4
-	FLDPQ 64(R6), (F18, F19)
-	VFMLA V16.S4, V18.S4, V4.S4
-	VFMLA V17.S4, V19.S4, V5.S4
-	FLDPQ 96(R6), (F18, F19)
-	VFMLA V16.S4, V18.S4, V6.S4
-	VFMLA V17.S4, V19.S4, V7.S4
-	FLDPQ 128(R6), (F18, F19)
-	VFMLA V16.S4, V18.S4, V8.S4
-	VFMLA V17.S4, V19.S4, V9.S4
-	FLDPQ 160(R6), (F18, F19)
-	VFMLA V16.S4, V18.S4, V10.S4
-	VFMLA V17.S4, V19.S4, V11.S4
-	FLDPQ 192(R6), (F18, F19)
-	VFMLA V16.S4, V18.S4, V12.S4
-	VFMLA V17.S4, V19.S4, V13.S4
-	FLDPQ 224(R6), (F18, F19)
-	VFMLA V16.S4, V18.S4, V14.S4
-	VFMLA V17.S4, V19.S4, V15.S4
-	ADD $4, R3, R3
-	ADD $4, R4, R4
-	SUB $1, R5, R5
-	CMP $1, R5
-	BGE loop6
-
-skip5:
-	FSTPQ (F0, F1), 0(R2)
-	FSTPQ (F2, F3), 32(R2)
-	FSTPQ (F4, F5), 64(R2)
-	FSTPQ (F6, F7), 96(R2)
-	FSTPQ (F8, F9), 128(R2)
-	FSTPQ (F10, F11), 160(R2)
-	FSTPQ (F12, F13), 192(R2)
-	FSTPQ (F14, F15), 224(R2)
-	ADD $256, R1, R1
-	ADD $256, R2, R2
-	SUB $64, R0, R0
-	CMP $64, R0
-	BGE loop2
-
-skip1:
-	CMP $8, R0
-	BLT skip7
-
-loop8:
-	MOVBU add+104(FP), R5
-	CMP $1, R5
-	BLT skip10
-	FLDPQ 0(R2), (F0, F1)
-	B done9
-
-skip10:
-	VMOVI $0, V0.B16
-	VMOVI $0, V1.B16
-
-done9:
-	MOVD a_base+8(FP), R3
-	MOVD offsets_base+56(FP), R4
-	MOVD offsets_len+64(FP), R5
-	CMP $1, R5
-	BLT skip11
-
-loop12:
-	MOVW 0(R4), R6
-	ADD R6<<2, R1, R6
-	FMOVS 0(R3), F2
-	VDUP V2.S[0], V3.S4
-	VDUP V2.S[0], V2.S4
-	FLDPQ 0(R6), (F4, F5)
-	VFMLA V2.S4, V4.S4, V0.S4
-	VFMLA V3.S4, V5.S4, V1.S4
-	ADD $4, R3, R3
-	ADD $4, R4, R4
-	SUB $1, R5, R5
-	CMP $1, R5
-	BGE loop12
-
-skip11:
-	FSTPQ (F0, F1), 0(R2)
-	ADD $32, R1, R1
-	ADD $32, R2, R2
-	SUB $8, R0, R0
-	CMP $8, R0
-	BGE loop8
-
-skip7:
 	RET
 
 TEXT ·panelsF32(SB), NOSPLIT, $48-192
@@ -5294,12 +5160,12 @@ loop8:
 	ADD $0, R3, R16
 	PRFM (R16), PLDL1KEEP
 	ADD R3, R14, R16
-	PRFM (R16), PLDL1KEEP
+	PRFM 0(R16), PLDL1KEEP
 	ADD R14<<1, R3, R3
 	ADD $0, R3, R16
 	PRFM (R16), PLDL1KEEP
 	ADD R3, R14, R16
-	PRFM (R16), PLDL1KEEP
+	PRFM 0(R16), PLDL1KEEP
 	ADD R14<<1, R3, R3
 	FLDPQ 0(R11), (F24, F25)
 	FLDPQ 32(R11), (F26, F27)
@@ -5592,7 +5458,7 @@ loop10:
 	ADD $0, R3, R16
 	PRFM (R16), PLDL1KEEP
 	ADD R3, R14, R16
-	PRFM (R16), PLDL1KEEP
+	PRFM 0(R16), PLDL1KEEP
 	ADD R14<<1, R3, R3
 	FLDPQ 0(R11), (F24, F25)
 	FLDPQ 32(R11), (F26, F27)
@@ -6342,7 +6208,7 @@ done13:
 
 skip3:
 	CMP $1, R2
-	BLT skip25
+	BLT skip26
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
@@ -6380,9 +6246,9 @@ skip3:
 	MOVD runs_base+72(FP), R12
 	MOVD runs_len+80(FP), R13
 	CMP $1, R13
-	BLT skip26
+	BLT skip27
 
-loop27:
+loop28:
 	MOVD 0(R12), R9
 	ADD $8, R12, R12
 	MOVD a_base+24(FP), R10
@@ -6402,13 +6268,13 @@ loop27:
 	ADD R9<<2, R10, R9
 	MOVD k+16(FP), R10
 	CMP $4, R10
-	BLT skip28
+	BLT skip29
 
-loop29:
+loop30:
 	ADD $0, R3, R16
 	PRFM (R16), PLDL1KEEP
 	ADD R3, R14, R16
-	PRFM (R16), PLDL1KEEP
+	PRFM 0(R16), PLDL1KEEP
 	ADD R14<<1, R3, R3
 	FLDPQ 0(R11), (F24, F25)
 	ADD $1024, R11, R16
@@ -6503,13 +6369,13 @@ loop29:
 	ADD $16, R9, R9
 	SUB $4, R10, R10
 	CMP $4, R10
-	BGE loop29
+	BGE loop30
 
-skip28:
+skip29:
 	CMP $1, R10
-	BLT skip30
+	BLT skip31
 
-loop31:
+loop32:
 	FLDPQ 0(R11), (F24, F25)
 	ADD $1024, R11, R16
 	PRFM (R16), PLDL1KEEP
@@ -6540,22 +6406,22 @@ loop31:
 	ADD $4, R9, R9
 	SUB $1, R10, R10
 	CMP $1, R10
-	BGE loop31
+	BGE loop32
 
-skip30:
+skip31:
 	SUB $1, R13, R13
 	CMP $1, R13
-	BGE loop27
+	BGE loop28
 
-skip26:
+skip27:
 	FMOVS alpha+160(FP), F28
 	VDUP V28.S[0], V29.S4
 	VDUP V28.S[0], V28.S4
 	CMP $8, R2
-	BLT skip33
+	BLT skip34
 	MOVBU add+164(FP), R10
 	CMP $1, R10
-	BLT skip35
+	BLT skip36
 	MOVD ldc+152(FP), R5
 	MOVD m+0(FP), R6
 	ADD $0, R1, R4
@@ -6599,7 +6465,7 @@ skip26:
 	VFMLA V29.S4, V9.S4, V30.S4
 	VMOV V30.B16, V9.B16
 	CMP $6, R6
-	BLT visited36
+	BLT visited37
 	ADD R5<<2, R4, R4
 	FLDPQ 0(R4), (F24, F25)
 	VMOV V24.B16, V30.B16
@@ -6609,7 +6475,7 @@ skip26:
 	VFMLA V29.S4, V11.S4, V30.S4
 	VMOV V30.B16, V11.B16
 
-visited36:
+visited37:
 	ADD $0, R1, R4
 	FSTPQ (F0, F1), 0(R4)
 	ADD R5<<2, R4, R4
@@ -6621,14 +6487,14 @@ visited36:
 	ADD R5<<2, R4, R4
 	FSTPQ (F8, F9), 0(R4)
 	CMP $6, R6
-	BLT visited37
+	BLT visited38
 	ADD R5<<2, R4, R4
 	FSTPQ (F10, F11), 0(R4)
 
-visited37:
-	B done34
+visited38:
+	B done35
 
-skip35:
+skip36:
 	MOVD ldc+152(FP), R5
 	MOVD m+0(FP), R6
 	ADD $0, R1, R4
@@ -6652,21 +6518,21 @@ skip35:
 	WORD $0x6e3ddd29 // fmul v9.4s, v9.4s, v29.4s
 	FSTPQ (F8, F9), 0(R4)
 	CMP $6, R6
-	BLT visited38
+	BLT visited39
 	ADD R5<<2, R4, R4
 	WORD $0x6e3cdd4a // fmul v10.4s, v10.4s, v28.4s
 	WORD $0x6e3ddd6b // fmul v11.4s, v11.4s, v29.4s
 	FSTPQ (F10, F11), 0(R4)
 
-visited38:
+visited39:
 
-done34:
-	B done32
+done35:
+	B done33
 
-skip33:
+skip34:
 	MOVBU add+164(FP), R10
 	CMP $1, R10
-	BLT skip40
+	BLT skip41
 	MOVD ldc+152(FP), R5
 	MOVD m+0(FP), R6
 	ADD $0, R2, R7
@@ -6766,7 +6632,7 @@ copy23:
 	VFMLA V29.S4, V9.S4, V30.S4
 	VMOV V30.B16, V9.B16
 	CMP $6, R6
-	BLT visited41
+	BLT visited42
 	ADD R5<<2, R4, R4
 	STP (ZR, ZR), 16(RSP)
 	STP (ZR, ZR), 32(RSP)
@@ -6787,7 +6653,7 @@ copy24:
 	VFMLA V29.S4, V11.S4, V30.S4
 	VMOV V30.B16, V11.B16
 
-visited41:
+visited42:
 	ADD $0, R1, R4
 	FSTPQ (F0, F1), 16(RSP)
 	ADD $0, R4, R16
@@ -6844,7 +6710,7 @@ copy29:
 	SUB $1, R26
 	CBNZ R26, copy29
 	CMP $6, R6
-	BLT visited42
+	BLT visited43
 	ADD R5<<2, R4, R4
 	FSTPQ (F10, F11), 16(RSP)
 	ADD $0, R4, R16
@@ -6857,10 +6723,10 @@ copy30:
 	SUB $1, R26
 	CBNZ R26, copy30
 
-visited42:
-	B done39
+visited43:
+	B done40
 
-skip40:
+skip41:
 	MOVD ldc+152(FP), R5
 	MOVD m+0(FP), R6
 	ADD $0, R2, R7
@@ -6930,7 +6796,7 @@ copy35:
 	SUB $1, R26
 	CBNZ R26, copy35
 	CMP $6, R6
-	BLT visited43
+	BLT visited44
 	ADD R5<<2, R4, R4
 	WORD $0x6e3cdd4a // fmul v10.4s, v10.4s, v28.4s
 	WORD $0x6e3ddd6b // fmul v11.4s, v11.4s, v29.4s
@@ -6945,20 +6811,23 @@ copy36:
 	SUB $1, R26
 	CBNZ R26, copy36
 
-visited43:
+visited44:
 
-done39:
+done40:
 
-done32:
+done33:
+	B done25
 
-skip25:
+skip26:
+
+done25:
 	B done1
 
 skip2:
 	CMP $9, R2
-	BLT skip44
+	BLT skip45
 
-loop45:
+loop46:
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
@@ -6994,9 +6863,9 @@ loop45:
 	MOVD runs_base+72(FP), R12
 	MOVD runs_len+80(FP), R13
 	CMP $1, R13
-	BLT skip46
+	BLT skip47
 
-loop47:
+loop48:
 	MOVD 0(R12), R7
 	ADD $8, R12, R12
 	MOVD a_base+24(FP), R10
@@ -7012,13 +6881,13 @@ loop47:
 	ADD R7<<2, R10, R7
 	MOVD k+16(FP), R10
 	CMP $4, R10
-	BLT skip48
+	BLT skip49
 
-loop49:
+loop50:
 	ADD $0, R3, R16
 	PRFM (R16), PLDL1KEEP
 	ADD R3, R14, R16
-	PRFM (R16), PLDL1KEEP
+	PRFM 0(R16), PLDL1KEEP
 	ADD R14<<1, R3, R3
 	FLDPQ 0(R11), (F24, F25)
 	FLDPQ 32(R11), (F26, F27)
@@ -7123,13 +6992,13 @@ loop49:
 	ADD $16, R7, R7
 	SUB $4, R10, R10
 	CMP $4, R10
-	BGE loop49
+	BGE loop50
 
-skip48:
+skip49:
 	CMP $1, R10
-	BLT skip50
+	BLT skip51
 
-loop51:
+loop52:
 	FLDPQ 0(R11), (F24, F25)
 	FLDPQ 32(R11), (F26, F27)
 	ADD $1024, R11, R16
@@ -7161,22 +7030,22 @@ loop51:
 	ADD $4, R7, R7
 	SUB $1, R10, R10
 	CMP $1, R10
-	BGE loop51
+	BGE loop52
 
-skip50:
+skip51:
 	SUB $1, R13, R13
 	CMP $1, R13
-	BGE loop47
+	BGE loop48
 
-skip46:
+skip47:
 	FMOVS alpha+160(FP), F28
 	VDUP V28.S[0], V29.S4
 	VDUP V28.S[0], V28.S4
 	CMP $16, R2
-	BLT skip53
+	BLT skip54
 	MOVBU add+164(FP), R10
 	CMP $1, R10
-	BLT skip55
+	BLT skip56
 	MOVD ldc+152(FP), R5
 	MOVD m+0(FP), R6
 	ADD $0, R1, R4
@@ -7195,7 +7064,7 @@ skip46:
 	VFMLA V29.S4, V3.S4, V30.S4
 	VMOV V30.B16, V3.B16
 	CMP $2, R6
-	BLT visited56
+	BLT visited57
 	ADD R5<<2, R4, R4
 	FLDPQ 0(R4), (F24, F25)
 	VMOV V24.B16, V30.B16
@@ -7212,7 +7081,7 @@ skip46:
 	VFMLA V29.S4, V7.S4, V30.S4
 	VMOV V30.B16, V7.B16
 	CMP $3, R6
-	BLT visited56
+	BLT visited57
 	ADD R5<<2, R4, R4
 	FLDPQ 0(R4), (F24, F25)
 	VMOV V24.B16, V30.B16
@@ -7229,7 +7098,7 @@ skip46:
 	VFMLA V29.S4, V11.S4, V30.S4
 	VMOV V30.B16, V11.B16
 	CMP $4, R6
-	BLT visited56
+	BLT visited57
 	ADD R5<<2, R4, R4
 	FLDPQ 0(R4), (F24, F25)
 	VMOV V24.B16, V30.B16
@@ -7246,30 +7115,30 @@ skip46:
 	VFMLA V29.S4, V15.S4, V30.S4
 	VMOV V30.B16, V15.B16
 
-visited56:
+visited57:
 	ADD $0, R1, R4
 	FSTPQ (F0, F1), 0(R4)
 	FSTPQ (F2, F3), 32(R4)
 	CMP $2, R6
-	BLT visited57
+	BLT visited58
 	ADD R5<<2, R4, R4
 	FSTPQ (F4, F5), 0(R4)
 	FSTPQ (F6, F7), 32(R4)
 	CMP $3, R6
-	BLT visited57
+	BLT visited58
 	ADD R5<<2, R4, R4
 	FSTPQ (F8, F9), 0(R4)
 	FSTPQ (F10, F11), 32(R4)
 	CMP $4, R6
-	BLT visited57
+	BLT visited58
 	ADD R5<<2, R4, R4
 	FSTPQ (F12, F13), 0(R4)
 	FSTPQ (F14, F15), 32(R4)
 
-visited57:
-	B done54
+visited58:
+	B done55
 
-skip55:
+skip56:
 	MOVD ldc+152(FP), R5
 	MOVD m+0(FP), R6
 	ADD $0, R1, R4
@@ -7280,7 +7149,7 @@ skip55:
 	WORD $0x6e3ddc63 // fmul v3.4s, v3.4s, v29.4s
 	FSTPQ (F2, F3), 32(R4)
 	CMP $2, R6
-	BLT visited58
+	BLT visited59
 	ADD R5<<2, R4, R4
 	WORD $0x6e3cdc84 // fmul v4.4s, v4.4s, v28.4s
 	WORD $0x6e3ddca5 // fmul v5.4s, v5.4s, v29.4s
@@ -7289,7 +7158,7 @@ skip55:
 	WORD $0x6e3ddce7 // fmul v7.4s, v7.4s, v29.4s
 	FSTPQ (F6, F7), 32(R4)
 	CMP $3, R6
-	BLT visited58
+	BLT visited59
 	ADD R5<<2, R4, R4
 	WORD $0x6e3cdd08 // fmul v8.4s, v8.4s, v28.4s
 	WORD $0x6e3ddd29 // fmul v9.4s, v9.4s, v29.4s
@@ -7298,7 +7167,7 @@ skip55:
 	WORD $0x6e3ddd6b // fmul v11.4s, v11.4s, v29.4s
 	FSTPQ (F10, F11), 32(R4)
 	CMP $4, R6
-	BLT visited58
+	BLT visited59
 	ADD R5<<2, R4, R4
 	WORD $0x6e3cdd8c // fmul v12.4s, v12.4s, v28.4s
 	WORD $0x6e3dddad // fmul v13.4s, v13.4s, v29.4s
@@ -7307,15 +7176,15 @@ skip55:
 	WORD $0x6e3dddef // fmul v15.4s, v15.4s, v29.4s
 	FSTPQ (F14, F15), 32(R4)
 
-visited58:
+visited59:
 
-done54:
-	B done52
+done55:
+	B done53
 
-skip53:
+skip54:
 	MOVBU add+164(FP), R10
 	CMP $1, R10
-	BLT skip60
+	BLT skip61
 	MOVD ldc+152(FP), R5
 	MOVD m+0(FP), R6
 	SUB $8, R2, R7
@@ -7346,7 +7215,7 @@ copy37:
 	VFMLA V29.S4, V3.S4, V30.S4
 	VMOV V30.B16, V3.B16
 	CMP $2, R6
-	BLT visited61
+	BLT visited62
 	ADD R5<<2, R4, R4
 	FLDPQ 0(R4), (F24, F25)
 	VMOV V24.B16, V30.B16
@@ -7374,7 +7243,7 @@ copy38:
 	VFMLA V29.S4, V7.S4, V30.S4
 	VMOV V30.B16, V7.B16
 	CMP $3, R6
-	BLT visited61
+	BLT visited62
 	ADD R5<<2, R4, R4
 	FLDPQ 0(R4), (F24, F25)
 	VMOV V24.B16, V30.B16
@@ -7402,7 +7271,7 @@ copy39:
 	VFMLA V29.S4, V11.S4, V30.S4
 	VMOV V30.B16, V11.B16
 	CMP $4, R6
-	BLT visited61
+	BLT visited62
 	ADD R5<<2, R4, R4
 	FLDPQ 0(R4), (F24, F25)
 	VMOV V24.B16, V30.B16
@@ -7430,7 +7299,7 @@ copy40:
 	VFMLA V29.S4, V15.S4, V30.S4
 	VMOV V30.B16, V15.B16
 
-visited61:
+visited62:
 	ADD $0, R1, R4
 	FSTPQ (F0, F1), 0(R4)
 	FSTPQ (F2, F3), 16(RSP)
@@ -7444,7 +7313,7 @@ copy41:
 	SUB $1, R26
 	CBNZ R26, copy41
 	CMP $2, R6
-	BLT visited62
+	BLT visited63
 	ADD R5<<2, R4, R4
 	FSTPQ (F4, F5), 0(R4)
 	FSTPQ (F6, F7), 16(RSP)
@@ -7458,7 +7327,7 @@ copy42:
 	SUB $1, R26
 	CBNZ R26, copy42
 	CMP $3, R6
-	BLT visited62
+	BLT visited63
 	ADD R5<<2, R4, R4
 	FSTPQ (F8, F9), 0(R4)
 	FSTPQ (F10, F11), 16(RSP)
@@ -7472,7 +7341,7 @@ copy43:
 	SUB $1, R26
 	CBNZ R26, copy43
 	CMP $4, R6
-	BLT visited62
+	BLT visited63
 	ADD R5<<2, R4, R4
 	FSTPQ (F12, F13), 0(R4)
 	FSTPQ (F14, F15), 16(RSP)
@@ -7486,10 +7355,10 @@ copy44:
 	SUB $1, R26
 	CBNZ R26, copy44
 
-visited62:
-	B done59
+visited63:
+	B done60
 
-skip60:
+skip61:
 	MOVD ldc+152(FP), R5
 	MOVD m+0(FP), R6
 	SUB $8, R2, R7
@@ -7510,7 +7379,7 @@ copy45:
 	SUB $1, R26
 	CBNZ R26, copy45
 	CMP $2, R6
-	BLT visited63
+	BLT visited64
 	ADD R5<<2, R4, R4
 	WORD $0x6e3cdc84 // fmul v4.4s, v4.4s, v28.4s
 	WORD $0x6e3ddca5 // fmul v5.4s, v5.4s, v29.4s
@@ -7528,7 +7397,7 @@ copy46:
 	SUB $1, R26
 	CBNZ R26, copy46
 	CMP $3, R6
-	BLT visited63
+	BLT visited64
 	ADD R5<<2, R4, R4
 	WORD $0x6e3cdd08 // fmul v8.4s, v8.4s, v28.4s
 	WORD $0x6e3ddd29 // fmul v9.4s, v9.4s, v29.4s
@@ -7546,7 +7415,7 @@ copy47:
 	SUB $1, R26
 	CBNZ R26, copy47
 	CMP $4, R6
-	BLT visited63
+	BLT visited64
 	ADD R5<<2, R4, R4
 	WORD $0x6e3cdd8c // fmul v12.4s, v12.4s, v28.4s
 	WORD $0x6e3dddad // fmul v13.4s, v13.4s, v29.4s
@@ -7564,11 +7433,11 @@ copy48:
 	SUB $1, R26
 	CBNZ R26, copy48
 
-visited63:
+visited64:
 
-done59:
+done60:
 
-done52:
+done53:
 	ADD $64, R1, R1
 	MOVD ldb+120(FP), R10
 	ADD R10<<2, R0, R0
@@ -7576,11 +7445,11 @@ done52:
 	ADD R10<<0, R3, R3
 	SUB $16, R2, R2
 	CMP $9, R2
-	BGE loop45
+	BGE loop46
 
-skip44:
+skip45:
 	CMP $1, R2
-	BLT skip64
+	BLT skip66
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
@@ -7608,9 +7477,9 @@ skip44:
 	MOVD runs_base+72(FP), R12
 	MOVD runs_len+80(FP), R13
 	CMP $1, R13
-	BLT skip65
+	BLT skip67
 
-loop66:
+loop68:
 	MOVD 0(R12), R7
 	ADD $8, R12, R12
 	MOVD a_base+24(FP), R10
@@ -7626,13 +7495,13 @@ loop66:
 	ADD R7<<2, R10, R7
 	MOVD k+16(FP), R10
 	CMP $4, R10
-	BLT skip67
+	BLT skip69
 
-loop68:
+loop70:
 	ADD $0, R3, R16
 	PRFM (R16), PLDL1KEEP
 	ADD R3, R14, R16
-	PRFM (R16), PLDL1KEEP
+	PRFM 0(R16), PLDL1KEEP
 	ADD R14<<1, R3, R3
 	FLDPQ 0(R11), (F24, F25)
 	ADD $1024, R11, R16
@@ -7701,13 +7570,13 @@ loop68:
 	ADD $16, R7, R7
 	SUB $4, R10, R10
 	CMP $4, R10
-	BGE loop68
+	BGE loop70
 
-skip67:
+skip69:
 	CMP $1, R10
-	BLT skip69
+	BLT skip71
 
-loop70:
+loop72:
 	FLDPQ 0(R11), (F24, F25)
 	ADD $1024, R11, R16
 	PRFM (R16), PLDL1KEEP
@@ -7730,22 +7599,22 @@ loop70:
 	ADD $4, R7, R7
 	SUB $1, R10, R10
 	CMP $1, R10
-	BGE loop70
+	BGE loop72
 
-skip69:
+skip71:
 	SUB $1, R13, R13
 	CMP $1, R13
-	BGE loop66
+	BGE loop68
 
-skip65:
+skip67:
 	FMOVS alpha+160(FP), F28
 	VDUP V28.S[0], V29.S4
 	VDUP V28.S[0], V28.S4
 	CMP $8, R2
-	BLT skip72
+	BLT skip74
 	MOVBU add+164(FP), R10
 	CMP $1, R10
-	BLT skip74
+	BLT skip76
 	MOVD ldc+152(FP), R5
 	MOVD m+0(FP), R6
 	ADD $0, R1, R4
@@ -7757,7 +7626,7 @@ skip65:
 	VFMLA V29.S4, V1.S4, V30.S4
 	VMOV V30.B16, V1.B16
 	CMP $2, R6
-	BLT visited75
+	BLT visited77
 	ADD R5<<2, R4, R4
 	FLDPQ 0(R4), (F24, F25)
 	VMOV V24.B16, V30.B16
@@ -7767,7 +7636,7 @@ skip65:
 	VFMLA V29.S4, V3.S4, V30.S4
 	VMOV V30.B16, V3.B16
 	CMP $3, R6
-	BLT visited75
+	BLT visited77
 	ADD R5<<2, R4, R4
 	FLDPQ 0(R4), (F24, F25)
 	VMOV V24.B16, V30.B16
@@ -7777,7 +7646,7 @@ skip65:
 	VFMLA V29.S4, V5.S4, V30.S4
 	VMOV V30.B16, V5.B16
 	CMP $4, R6
-	BLT visited75
+	BLT visited77
 	ADD R5<<2, R4, R4
 	FLDPQ 0(R4), (F24, F25)
 	VMOV V24.B16, V30.B16
@@ -7787,26 +7656,26 @@ skip65:
 	VFMLA V29.S4, V7.S4, V30.S4
 	VMOV V30.B16, V7.B16
 
-visited75:
+visited77:
 	ADD $0, R1, R4
 	FSTPQ (F0, F1), 0(R4)
 	CMP $2, R6
-	BLT visited76
+	BLT visited78
 	ADD R5<<2, R4, R4
 	FSTPQ (F2, F3), 0(R4)
 	CMP $3, R6
-	BLT visited76
+	BLT visited78
 	ADD R5<<2, R4, R4
 	FSTPQ (F4, F5), 0(R4)
 	CMP $4, R6
-	BLT visited76
+	BLT visited78
 	ADD R5<<2, R4, R4
 	FSTPQ (F6, F7), 0(R4)
 
-visited76:
-	B done73
+visited78:
+	B done75
 
-skip74:
+skip76:
 	MOVD ldc+152(FP), R5
 	MOVD m+0(FP), R6
 	ADD $0, R1, R4
@@ -7814,33 +7683,33 @@ skip74:
 	WORD $0x6e3ddc21 // fmul v1.4s, v1.4s, v29.4s
 	FSTPQ (F0, F1), 0(R4)
 	CMP $2, R6
-	BLT visited77
+	BLT visited79
 	ADD R5<<2, R4, R4
 	WORD $0x6e3cdc42 // fmul v2.4s, v2.4s, v28.4s
 	WORD $0x6e3ddc63 // fmul v3.4s, v3.4s, v29.4s
 	FSTPQ (F2, F3), 0(R4)
 	CMP $3, R6
-	BLT visited77
+	BLT visited79
 	ADD R5<<2, R4, R4
 	WORD $0x6e3cdc84 // fmul v4.4s, v4.4s, v28.4s
 	WORD $0x6e3ddca5 // fmul v5.4s, v5.4s, v29.4s
 	FSTPQ (F4, F5), 0(R4)
 	CMP $4, R6
-	BLT visited77
+	BLT visited79
 	ADD R5<<2, R4, R4
 	WORD $0x6e3cdcc6 // fmul v6.4s, v6.4s, v28.4s
 	WORD $0x6e3ddce7 // fmul v7.4s, v7.4s, v29.4s
 	FSTPQ (F6, F7), 0(R4)
 
-visited77:
+visited79:
 
-done73:
-	B done71
+done75:
+	B done73
 
-skip72:
+skip74:
 	MOVBU add+164(FP), R10
 	CMP $1, R10
-	BLT skip79
+	BLT skip81
 	MOVD ldc+152(FP), R5
 	MOVD m+0(FP), R6
 	ADD $0, R2, R7
@@ -7864,7 +7733,7 @@ copy49:
 	VFMLA V29.S4, V1.S4, V30.S4
 	VMOV V30.B16, V1.B16
 	CMP $2, R6
-	BLT visited80
+	BLT visited82
 	ADD R5<<2, R4, R4
 	STP (ZR, ZR), 16(RSP)
 	STP (ZR, ZR), 32(RSP)
@@ -7885,7 +7754,7 @@ copy50:
 	VFMLA V29.S4, V3.S4, V30.S4
 	VMOV V30.B16, V3.B16
 	CMP $3, R6
-	BLT visited80
+	BLT visited82
 	ADD R5<<2, R4, R4
 	STP (ZR, ZR), 16(RSP)
 	STP (ZR, ZR), 32(RSP)
@@ -7906,7 +7775,7 @@ copy51:
 	VFMLA V29.S4, V5.S4, V30.S4
 	VMOV V30.B16, V5.B16
 	CMP $4, R6
-	BLT visited80
+	BLT visited82
 	ADD R5<<2, R4, R4
 	STP (ZR, ZR), 16(RSP)
 	STP (ZR, ZR), 32(RSP)
@@ -7927,7 +7796,7 @@ copy52:
 	VFMLA V29.S4, V7.S4, V30.S4
 	VMOV V30.B16, V7.B16
 
-visited80:
+visited82:
 	ADD $0, R1, R4
 	FSTPQ (F0, F1), 16(RSP)
 	ADD $0, R4, R16
@@ -7940,7 +7809,7 @@ copy53:
 	SUB $1, R26
 	CBNZ R26, copy53
 	CMP $2, R6
-	BLT visited81
+	BLT visited83
 	ADD R5<<2, R4, R4
 	FSTPQ (F2, F3), 16(RSP)
 	ADD $0, R4, R16
@@ -7953,7 +7822,7 @@ copy54:
 	SUB $1, R26
 	CBNZ R26, copy54
 	CMP $3, R6
-	BLT visited81
+	BLT visited83
 	ADD R5<<2, R4, R4
 	FSTPQ (F4, F5), 16(RSP)
 	ADD $0, R4, R16
@@ -7966,7 +7835,7 @@ copy55:
 	SUB $1, R26
 	CBNZ R26, copy55
 	CMP $4, R6
-	BLT visited81
+	BLT visited83
 	ADD R5<<2, R4, R4
 	FSTPQ (F6, F7), 16(RSP)
 	ADD $0, R4, R16
@@ -7979,10 +7848,10 @@ copy56:
 	SUB $1, R26
 	CBNZ R26, copy56
 
-visited81:
-	B done78
+visited83:
+	B done80
 
-skip79:
+skip81:
 	MOVD ldc+152(FP), R5
 	MOVD m+0(FP), R6
 	ADD $0, R2, R7
@@ -8000,7 +7869,7 @@ copy57:
 	SUB $1, R26
 	CBNZ R26, copy57
 	CMP $2, R6
-	BLT visited82
+	BLT visited84
 	ADD R5<<2, R4, R4
 	WORD $0x6e3cdc42 // fmul v2.4s, v2.4s, v28.4s
 	WORD $0x6e3ddc63 // fmul v3.4s, v3.4s, v29.4s
@@ -8015,7 +7884,7 @@ copy58:
 	SUB $1, R26
 	CBNZ R26, copy58
 	CMP $3, R6
-	BLT visited82
+	BLT visited84
 	ADD R5<<2, R4, R4
 	WORD $0x6e3cdc84 // fmul v4.4s, v4.4s, v28.4s
 	WORD $0x6e3ddca5 // fmul v5.4s, v5.4s, v29.4s
@@ -8030,7 +7899,7 @@ copy59:
 	SUB $1, R26
 	CBNZ R26, copy59
 	CMP $4, R6
-	BLT visited82
+	BLT visited84
 	ADD R5<<2, R4, R4
 	WORD $0x6e3cdcc6 // fmul v6.4s, v6.4s, v28.4s
 	WORD $0x6e3ddce7 // fmul v7.4s, v7.4s, v29.4s
@@ -8045,13 +7914,16 @@ copy60:
 	SUB $1, R26
 	CBNZ R26, copy60
 
-visited82:
+visited84:
 
-done78:
+done80:
 
-done71:
+done73:
+	B done65
 
-skip64:
+skip66:
+
+done65:
 
 done1:
 	RET
@@ -8076,7 +7948,7 @@ loop2:
 
 loop4:
 	ADD R6, R8, R16
-	PRFM (R16), PLDL1KEEP
+	PRFM 0(R16), PLDL1KEEP
 	FLDPQ 0(R6), (F0, F1)
 	FSTPQ (F0, F1), 0(R5)
 	FLDPQ 32(R6), (F2, F3)
@@ -8095,893 +7967,6 @@ skip3:
 	BGE loop2
 
 skip1:
-	RET
-
-TEXT ·winogradInputF32(SB), NOSPLIT, $48-80
-	MOVD $constants<>(SB), R25
-	MOVD v_base+0(FP), R0
-	MOVD x_base+32(FP), R1
-	MOVD n+72(FP), R2
-	MOVD across+64(FP), R4
-	MOVD ldv+24(FP), R6
-	MOVD down+56(FP), R11
-	ADD $0, R1, R7
-	ADD R11<<2, R7, R8
-	ADD R11<<2, R8, R9
-	ADD R11<<2, R9, R10
-	CMP $8, R2
-	BLT skip1
-
-loop2:
-	ADD $0, R0, R5
-	ADD $0, R7, R3
-	FLDPQ 0(R3), (F0, F1)
-	ADD R4<<2, R3, R3
-	FLDPQ 0(R3), (F2, F3)
-	ADD R4<<2, R3, R3
-	FLDPQ 0(R3), (F4, F5)
-	ADD R4<<2, R3, R3
-	FLDPQ 0(R3), (F6, F7)
-	ADD R4<<2, R3, R3
-	ADD $0, R9, R3
-	FLDPQ 0(R3), (F8, F9)
-	ADD R4<<2, R3, R3
-	FLDPQ 0(R3), (F10, F11)
-	ADD R4<<2, R3, R3
-	FLDPQ 0(R3), (F12, F13)
-	ADD R4<<2, R3, R3
-	FLDPQ 0(R3), (F14, F15)
-	ADD R4<<2, R3, R3
-	WORD $0x4ea8d400 // fsub v0.4s, v0.4s, v8.4s
-	WORD $0x4ea9d421 // fsub v1.4s, v1.4s, v9.4s
-	WORD $0x4eaad442 // fsub v2.4s, v2.4s, v10.4s
-	WORD $0x4eabd463 // fsub v3.4s, v3.4s, v11.4s
-	WORD $0x4eacd484 // fsub v4.4s, v4.4s, v12.4s
-	WORD $0x4eadd4a5 // fsub v5.4s, v5.4s, v13.4s
-	WORD $0x4eaed4c6 // fsub v6.4s, v6.4s, v14.4s
-	WORD $0x4eafd4e7 // fsub v7.4s, v7.4s, v15.4s
-	WORD $0x4ea4d408 // fsub v8.4s, v0.4s, v4.4s
-	WORD $0x4ea5d429 // fsub v9.4s, v1.4s, v5.4s
-	FSTPQ (F8, F9), 0(R5)
-	ADD R6<<2, R5, R5
-	WORD $0x4e24d44a // fadd v10.4s, v2.4s, v4.4s
-	WORD $0x4e25d46b // fadd v11.4s, v3.4s, v5.4s
-	FSTPQ (F10, F11), 0(R5)
-	ADD R6<<2, R5, R5
-	WORD $0x4ea2d48c // fsub v12.4s, v4.4s, v2.4s
-	WORD $0x4ea3d4ad // fsub v13.4s, v5.4s, v3.4s
-	FSTPQ (F12, F13), 0(R5)
-	ADD R6<<2, R5, R5
-	WORD $0x4ea6d44e // fsub v14.4s, v2.4s, v6.4s
-	WORD $0x4ea7d46f // fsub v15.4s, v3.4s, v7.4s
-	FSTPQ (F14, F15), 0(R5)
-	ADD R6<<2, R5, R5
-	ADD $0, R8, R3
-	FLDPQ 0(R3), (F0, F1)
-	ADD R4<<2, R3, R3
-	FLDPQ 0(R3), (F2, F3)
-	ADD R4<<2, R3, R3
-	FLDPQ 0(R3), (F4, F5)
-	ADD R4<<2, R3, R3
-	FLDPQ 0(R3), (F6, F7)
-	ADD R4<<2, R3, R3
-	ADD $0, R9, R3
-	FLDPQ 0(R3), (F8, F9)
-	ADD R4<<2, R3, R3
-	FLDPQ 0(R3), (F10, F11)
-	ADD R4<<2, R3, R3
-	FLDPQ 0(R3), (F12, F13)
-	ADD R4<<2, R3, R3
-	FLDPQ 0(R3), (F14, F15)
-	ADD R4<<2, R3, R3
-	WORD $0x4e28d400 // fadd v0.4s, v0.4s, v8.4s
-	WORD $0x4e29d421 // fadd v1.4s, v1.4s, v9.4s
-	WORD $0x4e2ad442 // fadd v2.4s, v2.4s, v10.4s
-	WORD $0x4e2bd463 // fadd v3.4s, v3.4s, v11.4s
-	WORD $0x4e2cd484 // fadd v4.4s, v4.4s, v12.4s
-	WORD $0x4e2dd4a5 // fadd v5.4s, v5.4s, v13.4s
-	WORD $0x4e2ed4c6 // fadd v6.4s, v6.4s, v14.4s
-	WORD $0x4e2fd4e7 // fadd v7.4s, v7.4s, v15.4s
-	WORD $0x4ea4d408 // fsub v8.4s, v0.4s, v4.4s
-	WORD $0x4ea5d429 // fsub v9.4s, v1.4s, v5.4s
-	FSTPQ (F8, F9), 0(R5)
-	ADD R6<<2, R5, R5
-	WORD $0x4e24d44a // fadd v10.4s, v2.4s, v4.4s
-	WORD $0x4e25d46b // fadd v11.4s, v3.4s, v5.4s
-	FSTPQ (F10, F11), 0(R5)
-	ADD R6<<2, R5, R5
-	WORD $0x4ea2d48c // fsub v12.4s, v4.4s, v2.4s
-	WORD $0x4ea3d4ad // fsub v13.4s, v5.4s, v3.4s
-	FSTPQ (F12, F13), 0(R5)
-	ADD R6<<2, R5, R5
-	WORD $0x4ea6d44e // fsub v14.4s, v2.4s, v6.4s
-	WORD $0x4ea7d46f // fsub v15.4s, v3.4s, v7.4s
-	FSTPQ (F14, F15), 0(R5)
-	ADD R6<<2, R5, R5
-	ADD $0, R9, R3
-	FLDPQ 0(R3), (F0, F1)
-	ADD R4<<2, R3, R3
-	FLDPQ 0(R3), (F2, F3)
-	ADD R4<<2, R3, R3
-	FLDPQ 0(R3), (F4, F5)
-	ADD R4<<2, R3, R3
-	FLDPQ 0(R3), (F6, F7)
-	ADD R4<<2, R3, R3
-	ADD $0, R8, R3
-	FLDPQ 0(R3), (F8, F9)
-	ADD R4<<2, R3, R3
-	FLDPQ 0(R3), (F10, F11)
-	ADD R4<<2, R3, R3
-	FLDPQ 0(R3), (F12, F13)
-	ADD R4<<2, R3, R3
-	FLDPQ 0(R3), (F14, F15)
-	ADD R4<<2, R3, R3
-	WORD $0x4ea8d400 // fsub v0.4s, v0.4s, v8.4s
-	WORD $0x4ea9d421 // fsub v1.4s, v1.4s, v9.4s
-	WORD $0x4eaad442 // fsub v2.4s, v2.4s, v10.4s
-	WORD $0x4eabd463 // fsub v3.4s, v3.4s, v11.4s
-	WORD $0x4eacd484 // fsub v4.4s, v4.4s, v12.4s
-	WORD $0x4eadd4a5 // fsub v5.4s, v5.4s, v13.4s
-	WORD $0x4eaed4c6 // fsub v6.4s, v6.4s, v14.4s
-	WORD $0x4eafd4e7 // fsub v7.4s, v7.4s, v15.4s
-	WORD $0x4ea4d408 // fsub v8.4s, v0.4s, v4.4s
-	WORD $0x4ea5d429 // fsub v9.4s, v1.4s, v5.4s
-	FSTPQ (F8, F9), 0(R5)
-	ADD R6<<2, R5, R5
-	WORD $0x4e24d44a // fadd v10.4s, v2.4s, v4.4s
-	WORD $0x4e25d46b // fadd v11.4s, v3.4s, v5.4s
-	FSTPQ (F10, F11), 0(R5)
-	ADD R6<<2, R5, R5
-	WORD $0x4ea2d48c // fsub v12.4s, v4.4s, v2.4s
-	WORD $0x4ea3d4ad // fsub v13.4s, v5.4s, v3.4s
-	FSTPQ (F12, F13), 0(R5)
-	ADD R6<<2, R5, R5
-	WORD $0x4ea6d44e // fsub v14.4s, v2.4s, v6.4s
-	WORD $0x4ea7d46f // fsub v15.4s, v3.4s, v7.4s
-	FSTPQ (F14, F15), 0(R5)
-	ADD R6<<2, R5, R5
-	ADD $0, R8, R3
-	FLDPQ 0(R3), (F0, F1)
-	ADD R4<<2, R3, R3
-	FLDPQ 0(R3), (F2, F3)
-	ADD R4<<2, R3, R3
-	FLDPQ 0(R3), (F4, F5)
-	ADD R4<<2, R3, R3
-	FLDPQ 0(R3), (F6, F7)
-	ADD R4<<2, R3, R3
-	ADD $0, R10, R3
-	FLDPQ 0(R3), (F8, F9)
-	ADD R4<<2, R3, R3
-	FLDPQ 0(R3), (F10, F11)
-	ADD R4<<2, R3, R3
-	FLDPQ 0(R3), (F12, F13)
-	ADD R4<<2, R3, R3
-	FLDPQ 0(R3), (F14, F15)
-	ADD R4<<2, R3, R3
-	WORD $0x4ea8d400 // fsub v0.4s, v0.4s, v8.4s
-	WORD $0x4ea9d421 // fsub v1.4s, v1.4s, v9.4s
-	WORD $0x4eaad442 // fsub v2.4s, v2.4s, v10.4s
-	WORD $0x4eabd463 // fsub v3.4s, v3.4s, v11.4s
-	WORD $0x4eacd484 // fsub v4.4s, v4.4s, v12.4s
-	WORD $0x4eadd4a5 // fsub v5.4s, v5.4s, v13.4s
-	WORD $0x4eaed4c6 // fsub v6.4s, v6.4s, v14.4s
-	WORD $0x4eafd4e7 // fsub v7.4s, v7.4s, v15.4s
-	WORD $0x4ea4d408 // fsub v8.4s, v0.4s, v4.4s
-	WORD $0x4ea5d429 // fsub v9.4s, v1.4s, v5.4s
-	FSTPQ (F8, F9), 0(R5)
-	ADD R6<<2, R5, R5
-	WORD $0x4e24d44a // fadd v10.4s, v2.4s, v4.4s
-	WORD $0x4e25d46b // fadd v11.4s, v3.4s, v5.4s
-	FSTPQ (F10, F11), 0(R5)
-	ADD R6<<2, R5, R5
-	WORD $0x4ea2d48c // fsub v12.4s, v4.4s, v2.4s
-	WORD $0x4ea3d4ad // fsub v13.4s, v5.4s, v3.4s
-	FSTPQ (F12, F13), 0(R5)
-	ADD R6<<2, R5, R5
-	WORD $0x4ea6d44e // fsub v14.4s, v2.4s, v6.4s
-	WORD $0x4ea7d46f // fsub v15.4s, v3.4s, v7.4s
-	FSTPQ (F14, F15), 0(R5)
-	ADD R6<<2, R5, R5
-	ADD $32, R0, R0
-	ADD $32, R7, R7
-	ADD $32, R8, R8
-	ADD $32, R9, R9
-	ADD $32, R10, R10
-	SUB $8, R2, R2
-	CMP $8, R2
-	BGE loop2
-
-skip1:
-	RET
-
-TEXT ·winogradOutputF32(SB), NOSPLIT, $48-80
-	MOVD $constants<>(SB), R25
-	MOVD y_base+0(FP), R0
-	MOVD m_base+40(FP), R1
-	MOVD n+72(FP), R2
-	MOVD ldm+64(FP), R4
-	MOVD down+24(FP), R6
-	MOVD across+32(FP), R9
-	ADD $0, R0, R7
-	ADD R9<<2, R7, R8
-	CMP $8, R2
-	BLT skip1
-
-loop2:
-	ADD $0, R1, R3
-	FLDPQ 0(R3), (F16, F17)
-	ADD R4<<2, R3, R3
-	FLDPQ 0(R3), (F18, F19)
-	ADD R4<<2, R3, R3
-	FLDPQ 0(R3), (F20, F21)
-	ADD R4<<2, R3, R3
-	FLDPQ 0(R3), (F22, F23)
-	ADD R4<<2, R3, R3
-	WORD $0x4e32d600 // fadd v0.4s, v16.4s, v18.4s
-	WORD $0x4e33d621 // fadd v1.4s, v17.4s, v19.4s
-	WORD $0x4e34d400 // fadd v0.4s, v0.4s, v20.4s
-	WORD $0x4e35d421 // fadd v1.4s, v1.4s, v21.4s
-	WORD $0x4eb4d648 // fsub v8.4s, v18.4s, v20.4s
-	WORD $0x4eb5d669 // fsub v9.4s, v19.4s, v21.4s
-	WORD $0x4eb6d508 // fsub v8.4s, v8.4s, v22.4s
-	WORD $0x4eb7d529 // fsub v9.4s, v9.4s, v23.4s
-	FLDPQ 0(R3), (F16, F17)
-	ADD R4<<2, R3, R3
-	FLDPQ 0(R3), (F18, F19)
-	ADD R4<<2, R3, R3
-	FLDPQ 0(R3), (F20, F21)
-	ADD R4<<2, R3, R3
-	FLDPQ 0(R3), (F22, F23)
-	ADD R4<<2, R3, R3
-	WORD $0x4e32d602 // fadd v2.4s, v16.4s, v18.4s
-	WORD $0x4e33d623 // fadd v3.4s, v17.4s, v19.4s
-	WORD $0x4e34d442 // fadd v2.4s, v2.4s, v20.4s
-	WORD $0x4e35d463 // fadd v3.4s, v3.4s, v21.4s
-	WORD $0x4eb4d64a // fsub v10.4s, v18.4s, v20.4s
-	WORD $0x4eb5d66b // fsub v11.4s, v19.4s, v21.4s
-	WORD $0x4eb6d54a // fsub v10.4s, v10.4s, v22.4s
-	WORD $0x4eb7d56b // fsub v11.4s, v11.4s, v23.4s
-	FLDPQ 0(R3), (F16, F17)
-	ADD R4<<2, R3, R3
-	FLDPQ 0(R3), (F18, F19)
-	ADD R4<<2, R3, R3
-	FLDPQ 0(R3), (F20, F21)
-	ADD R4<<2, R3, R3
-	FLDPQ 0(R3), (F22, F23)
-	ADD R4<<2, R3, R3
-	WORD $0x4e32d604 // fadd v4.4s, v16.4s, v18.4s
-	WORD $0x4e33d625 // fadd v5.4s, v17.4s, v19.4s
-	WORD $0x4e34d484 // fadd v4.4s, v4.4s, v20.4s
-	WORD $0x4e35d4a5 // fadd v5.4s, v5.4s, v21.4s
-	WORD $0x4eb4d64c // fsub v12.4s, v18.4s, v20.4s
-	WORD $0x4eb5d66d // fsub v13.4s, v19.4s, v21.4s
-	WORD $0x4eb6d58c // fsub v12.4s, v12.4s, v22.4s
-	WORD $0x4eb7d5ad // fsub v13.4s, v13.4s, v23.4s
-	FLDPQ 0(R3), (F16, F17)
-	ADD R4<<2, R3, R3
-	FLDPQ 0(R3), (F18, F19)
-	ADD R4<<2, R3, R3
-	FLDPQ 0(R3), (F20, F21)
-	ADD R4<<2, R3, R3
-	FLDPQ 0(R3), (F22, F23)
-	ADD R4<<2, R3, R3
-	WORD $0x4e32d606 // fadd v6.4s, v16.4s, v18.4s
-	WORD $0x4e33d627 // fadd v7.4s, v17.4s, v19.4s
-	WORD $0x4e34d4c6 // fadd v6.4s, v6.4s, v20.4s
-	WORD $0x4e35d4e7 // fadd v7.4s, v7.4s, v21.4s
-	WORD $0x4eb4d64e // fsub v14.4s, v18.4s, v20.4s
-	WORD $0x4eb5d66f // fsub v15.4s, v19.4s, v21.4s
-	WORD $0x4eb6d5ce // fsub v14.4s, v14.4s, v22.4s
-	WORD $0x4eb7d5ef // fsub v15.4s, v15.4s, v23.4s
-	ADD $0, R7, R5
-	WORD $0x4e22d410 // fadd v16.4s, v0.4s, v2.4s
-	WORD $0x4e23d431 // fadd v17.4s, v1.4s, v3.4s
-	WORD $0x4e24d610 // fadd v16.4s, v16.4s, v4.4s
-	WORD $0x4e25d631 // fadd v17.4s, v17.4s, v5.4s
-	FSTPQ (F16, F17), 0(R5)
-	ADD R6<<2, R5, R5
-	WORD $0x4ea4d452 // fsub v18.4s, v2.4s, v4.4s
-	WORD $0x4ea5d473 // fsub v19.4s, v3.4s, v5.4s
-	WORD $0x4ea6d652 // fsub v18.4s, v18.4s, v6.4s
-	WORD $0x4ea7d673 // fsub v19.4s, v19.4s, v7.4s
-	FSTPQ (F18, F19), 0(R5)
-	ADD R6<<2, R5, R5
-	ADD $0, R8, R5
-	WORD $0x4e2ad510 // fadd v16.4s, v8.4s, v10.4s
-	WORD $0x4e2bd531 // fadd v17.4s, v9.4s, v11.4s
-	WORD $0x4e2cd610 // fadd v16.4s, v16.4s, v12.4s
-	WORD $0x4e2dd631 // fadd v17.4s, v17.4s, v13.4s
-	FSTPQ (F16, F17), 0(R5)
-	ADD R6<<2, R5, R5
-	WORD $0x4eacd552 // fsub v18.4s, v10.4s, v12.4s
-	WORD $0x4eadd573 // fsub v19.4s, v11.4s, v13.4s
-	WORD $0x4eaed652 // fsub v18.4s, v18.4s, v14.4s
-	WORD $0x4eafd673 // fsub v19.4s, v19.4s, v15.4s
-	FSTPQ (F18, F19), 0(R5)
-	ADD R6<<2, R5, R5
-	ADD $32, R1, R1
-	ADD $32, R7, R7
-	ADD $32, R8, R8
-	SUB $8, R2, R2
-	CMP $8, R2
-	BGE loop2
-
-skip1:
-	RET
-
-TEXT ·dotsF32(SB), NOSPLIT, $48-104
-	MOVD $constants<>(SB), R25
-	MOVD w_base+24(FP), R0
-	MOVD y_base+0(FP), R1
-	MOVD singles+80(FP), R2
-	CMP $1, R2
-	BLT skip1
-
-loop2:
-	MOVD jump+96(FP), R3
-	ADD $0, R0, R5
-	VMOVI $0, V0.B16
-	VMOVI $0, V1.B16
-	VMOVI $0, V8.B16
-	VMOVI $0, V9.B16
-	MOVD x_base+56(FP), R4
-	MOVD x_len+64(FP), R3
-	CMP $16, R3
-	BLT skip3
-
-loop4:
-	FLDPQ 0(R4), (F16, F17)
-	FLDPQ 32(R4), (F18, F19)
-	FLDPQ 0(R5), (F20, F21)
-	FLDPQ 32(R5), (F22, F23)
-	VFMLA V16.S4, V20.S4, V0.S4
-	VFMLA V17.S4, V21.S4, V1.S4
-	VFMLA V18.S4, V22.S4, V8.S4
-	VFMLA V19.S4, V23.S4, V9.S4
-	ADD $64, R4, R4
-	ADD $64, R5, R5
-	SUB $16, R3, R3
-	CMP $16, R3
-	BGE loop4
-
-skip3:
-	CMP $8, R3
-	BLT skip5
-
-loop6:
-	FLDPQ 0(R4), (F16, F17)
-	FLDPQ 0(R5), (F20, F21)
-	VFMLA V16.S4, V20.S4, V0.S4
-	VFMLA V17.S4, V21.S4, V1.S4
-	ADD $32, R4, R4
-	ADD $32, R5, R5
-	SUB $8, R3, R3
-	CMP $8, R3
-	BGE loop6
-
-skip5:
-	CMP $1, R3
-	BLT skip7
-	ADD R3<<2, R25, R16
-	FLDPQ 32(R16), (F26, F27)
-	ADD R3<<2, R4, R4
-	ADD R3<<2, R5, R5
-	FLDPQ -32(R4), (F16, F17)
-	VAND V26.B16, V16.B16, V16.B16
-	VAND V27.B16, V17.B16, V17.B16
-	FLDPQ -32(R5), (F20, F21)
-	VAND V26.B16, V20.B16, V20.B16
-	VAND V27.B16, V21.B16, V21.B16
-	VFMLA V16.S4, V20.S4, V8.S4
-	VFMLA V17.S4, V21.S4, V9.S4
-
-skip7:
-	MOVD bands+88(FP), R3
-	ADD $0, R1, R4
-	WORD $0x4e28d400 // fadd v0.4s, v0.4s, v8.4s
-	WORD $0x4e29d421 // fadd v1.4s, v1.4s, v9.4s
-	WORD $0x4e21d400 // fadd v0.4s, v0.4s, v1.4s
-	VEXT $8, V0.B16, V0.B16, V1.B16
-	WORD $0x4e21d400 // fadd v0.4s, v0.4s, v1.4s
-	VEXT $4, V0.B16, V0.B16, V1.B16
-	WORD $0x4e21d400 // fadd v0.4s, v0.4s, v1.4s
-	FMOVS F0, 0(R4)
-	ADD R3<<2, R4, R4
-	MOVD ld+48(FP), R3
-	ADD R3<<2, R0, R0
-	ADD $4, R1, R1
-	SUB $1, R2, R2
-	CMP $1, R2
-	BGE loop2
-
-skip1:
-	MOVD bands+88(FP), R2
-	CMP $1, R2
-	BLT skip8
-
-loop9:
-	MOVD jump+96(FP), R3
-	ADD $0, R0, R5
-	ADD R3<<2, R5, R6
-	ADD R3<<2, R6, R7
-	ADD R3<<2, R7, R8
-	VMOVI $0, V0.B16
-	VMOVI $0, V1.B16
-	VMOVI $0, V8.B16
-	VMOVI $0, V9.B16
-	VMOVI $0, V2.B16
-	VMOVI $0, V3.B16
-	VMOVI $0, V10.B16
-	VMOVI $0, V11.B16
-	VMOVI $0, V4.B16
-	VMOVI $0, V5.B16
-	VMOVI $0, V12.B16
-	VMOVI $0, V13.B16
-	VMOVI $0, V6.B16
-	VMOVI $0, V7.B16
-	VMOVI $0, V14.B16
-	VMOVI $0, V15.B16
-	MOVD x_base+56(FP), R4
-	MOVD x_len+64(FP), R3
-	CMP $16, R3
-	BLT skip10
-
-loop11:
-	FLDPQ 0(R4), (F16, F17)
-	FLDPQ 32(R4), (F18, F19)
-	FLDPQ 0(R5), (F20, F21)
-	FLDPQ 32(R5), (F22, F23)
-	VFMLA V16.S4, V20.S4, V0.S4
-	VFMLA V17.S4, V21.S4, V1.S4
-	VFMLA V18.S4, V22.S4, V8.S4
-	VFMLA V19.S4, V23.S4, V9.S4
-	FLDPQ 0(R6), (F20, F21)
-	FLDPQ 32(R6), (F22, F23)
-	VFMLA V16.S4, V20.S4, V2.S4
-	VFMLA V17.S4, V21.S4, V3.S4
-	VFMLA V18.S4, V22.S4, V10.S4
-	VFMLA V19.S4, V23.S4, V11.S4
-	FLDPQ 0(R7), (F20, F21)
-	FLDPQ 32(R7), (F22, F23)
-	VFMLA V16.S4, V20.S4, V4.S4
-	VFMLA V17.S4, V21.S4, V5.S4
-	VFMLA V18.S4, V22.S4, V12.S4
-	VFMLA V19.S4, V23.S4, V13.S4
-	FLDPQ 0(R8), (F20, F21)
-	FLDPQ 32(R8), (F22, F23)
-	VFMLA V16.S4, V20.S4, V6.S4
-	VFMLA V17.S4, V21.S4, V7.S4
-	VFMLA V18.S4, V22.S4, V14.S4
-	VFMLA V19.S4, V23.S4, V15.S4
-	ADD $64, R4, R4
-	ADD $64, R5, R5
-	ADD $64, R6, R6
-	ADD $64, R7, R7
-	ADD $64, R8, R8
-	SUB $16, R3, R3
-	CMP $16, R3
-	BGE loop11
-
-skip10:
-	CMP $8, R3
-	BLT skip12
-
-loop13:
-	FLDPQ 0(R4), (F16, F17)
-	FLDPQ 0(R5), (F20, F21)
-	VFMLA V16.S4, V20.S4, V0.S4
-	VFMLA V17.S4, V21.S4, V1.S4
-	FLDPQ 0(R6), (F20, F21)
-	VFMLA V16.S4, V20.S4, V2.S4
-	VFMLA V17.S4, V21.S4, V3.S4
-	FLDPQ 0(R7), (F20, F21)
-	VFMLA V16.S4, V20.S4, V4.S4
-	VFMLA V17.S4, V21.S4, V5.S4
-	FLDPQ 0(R8), (F20, F21)
-	VFMLA V16.S4, V20.S4, V6.S4
-	VFMLA V17.S4, V21.S4, V7.S4
-	ADD $32, R4, R4
-	ADD $32, R5, R5
-	ADD $32, R6, R6
-	ADD $32, R7, R7
-	ADD $32, R8, R8
-	SUB $8, R3, R3
-	CMP $8, R3
-	BGE loop13
-
-skip12:
-	CMP $1, R3
-	BLT skip14
-	ADD R3<<2, R25, R16
-	FLDPQ 32(R16), (F26, F27)
-	ADD R3<<2, R4, R4
-	ADD R3<<2, R5, R5
-	ADD R3<<2, R6, R6
-	ADD R3<<2, R7, R7
-	ADD R3<<2, R8, R8
-	FLDPQ -32(R4), (F16, F17)
-	VAND V26.B16, V16.B16, V16.B16
-	VAND V27.B16, V17.B16, V17.B16
-	FLDPQ -32(R5), (F20, F21)
-	VAND V26.B16, V20.B16, V20.B16
-	VAND V27.B16, V21.B16, V21.B16
-	VFMLA V16.S4, V20.S4, V8.S4
-	VFMLA V17.S4, V21.S4, V9.S4
-	FLDPQ -32(R6), (F20, F21)
-	VAND V26.B16, V20.B16, V20.B16
-	VAND V27.B16, V21.B16, V21.B16
-	VFMLA V16.S4, V20.S4, V10.S4
-	VFMLA V17.S4, V21.S4, V11.S4
-	FLDPQ -32(R7), (F20, F21)
-	VAND V26.B16, V20.B16, V20.B16
-	VAND V27.B16, V21.B16, V21.B16
-	VFMLA V16.S4, V20.S4, V12.S4
-	VFMLA V17.S4, V21.S4, V13.S4
-	FLDPQ -32(R8), (F20, F21)
-	VAND V26.B16, V20.B16, V20.B16
-	VAND V27.B16, V21.B16, V21.B16
-	VFMLA V16.S4, V20.S4, V14.S4
-	VFMLA V17.S4, V21.S4, V15.S4
-
-skip14:
-	MOVD bands+88(FP), R3
-	ADD $0, R1, R4
-	WORD $0x4e28d400 // fadd v0.4s, v0.4s, v8.4s
-	WORD $0x4e29d421 // fadd v1.4s, v1.4s, v9.4s
-	WORD $0x4e21d400 // fadd v0.4s, v0.4s, v1.4s
-	VEXT $8, V0.B16, V0.B16, V1.B16
-	WORD $0x4e21d400 // fadd v0.4s, v0.4s, v1.4s
-	VEXT $4, V0.B16, V0.B16, V1.B16
-	WORD $0x4e21d400 // fadd v0.4s, v0.4s, v1.4s
-	FMOVS F0, 0(R4)
-	ADD R3<<2, R4, R4
-	WORD $0x4e2ad442 // fadd v2.4s, v2.4s, v10.4s
-	WORD $0x4e2bd463 // fadd v3.4s, v3.4s, v11.4s
-	WORD $0x4e23d442 // fadd v2.4s, v2.4s, v3.4s
-	VEXT $8, V2.B16, V2.B16, V3.B16
-	WORD $0x4e23d442 // fadd v2.4s, v2.4s, v3.4s
-	VEXT $4, V2.B16, V2.B16, V3.B16
-	WORD $0x4e23d442 // fadd v2.4s, v2.4s, v3.4s
-	FMOVS F2, 0(R4)
-	ADD R3<<2, R4, R4
-	WORD $0x4e2cd484 // fadd v4.4s, v4.4s, v12.4s
-	WORD $0x4e2dd4a5 // fadd v5.4s, v5.4s, v13.4s
-	WORD $0x4e25d484 // fadd v4.4s, v4.4s, v5.4s
-	VEXT $8, V4.B16, V4.B16, V5.B16
-	WORD $0x4e25d484 // fadd v4.4s, v4.4s, v5.4s
-	VEXT $4, V4.B16, V4.B16, V5.B16
-	WORD $0x4e25d484 // fadd v4.4s, v4.4s, v5.4s
-	FMOVS F4, 0(R4)
-	ADD R3<<2, R4, R4
-	WORD $0x4e2ed4c6 // fadd v6.4s, v6.4s, v14.4s
-	WORD $0x4e2fd4e7 // fadd v7.4s, v7.4s, v15.4s
-	WORD $0x4e27d4c6 // fadd v6.4s, v6.4s, v7.4s
-	VEXT $8, V6.B16, V6.B16, V7.B16
-	WORD $0x4e27d4c6 // fadd v6.4s, v6.4s, v7.4s
-	VEXT $4, V6.B16, V6.B16, V7.B16
-	WORD $0x4e27d4c6 // fadd v6.4s, v6.4s, v7.4s
-	FMOVS F6, 0(R4)
-	ADD R3<<2, R4, R4
-	MOVD ld+48(FP), R3
-	ADD R3<<2, R0, R0
-	ADD $4, R1, R1
-	SUB $1, R2, R2
-	CMP $1, R2
-	BGE loop9
-
-skip8:
-	RET
-
-TEXT ·combineF32(SB), NOSPLIT, $48-104
-	MOVD $constants<>(SB), R25
-	MOVD w_base+24(FP), R0
-	MOVD x_base+56(FP), R1
-	MOVD singles+80(FP), R2
-	CMP $1, R2
-	BLT skip1
-
-loop2:
-	MOVD jump+96(FP), R3
-	ADD $0, R0, R5
-	MOVD bands+88(FP), R3
-	ADD $0, R1, R4
-	FMOVS 0(R4), F0
-	VDUP V0.S[0], V1.S4
-	VDUP V0.S[0], V0.S4
-	ADD R3<<2, R4, R4
-	MOVD y_base+0(FP), R4
-	MOVD y_len+8(FP), R3
-	CMP $16, R3
-	BLT skip3
-
-loop4:
-	FLDPQ 0(R5), (F20, F21)
-	FLDPQ 32(R5), (F22, F23)
-	WORD $0x6e20de90 // fmul v16.4s, v20.4s, v0.4s
-	WORD $0x6e21deb1 // fmul v17.4s, v21.4s, v1.4s
-	WORD $0x6e20ded2 // fmul v18.4s, v22.4s, v0.4s
-	WORD $0x6e21def3 // fmul v19.4s, v23.4s, v1.4s
-	FLDPQ 0(R4), (F20, F21)
-	WORD $0x4e34d610 // fadd v16.4s, v16.4s, v20.4s
-	WORD $0x4e35d631 // fadd v17.4s, v17.4s, v21.4s
-	FSTPQ (F16, F17), 0(R4)
-	FLDPQ 32(R4), (F22, F23)
-	WORD $0x4e36d652 // fadd v18.4s, v18.4s, v22.4s
-	WORD $0x4e37d673 // fadd v19.4s, v19.4s, v23.4s
-	FSTPQ (F18, F19), 32(R4)
-	ADD $64, R4, R4
-	ADD $64, R5, R5
-	SUB $16, R3, R3
-	CMP $16, R3
-	BGE loop4
-
-skip3:
-	CMP $8, R3
-	BLT skip5
-
-loop6:
-	FLDPQ 0(R5), (F20, F21)
-	WORD $0x6e20de90 // fmul v16.4s, v20.4s, v0.4s
-	WORD $0x6e21deb1 // fmul v17.4s, v21.4s, v1.4s
-	FLDPQ 0(R4), (F20, F21)
-	WORD $0x4e34d610 // fadd v16.4s, v16.4s, v20.4s
-	WORD $0x4e35d631 // fadd v17.4s, v17.4s, v21.4s
-	FSTPQ (F16, F17), 0(R4)
-	ADD $32, R4, R4
-	ADD $32, R5, R5
-	SUB $8, R3, R3
-	CMP $8, R3
-	BGE loop6
-
-skip5:
-	CMP $1, R3
-	BLT skip7
-	ADD R3<<2, R25, R16
-	FLDPQ 32(R16), (F26, F27)
-	ADD R3<<2, R4, R4
-	ADD R3<<2, R5, R5
-	FLDPQ -32(R5), (F20, F21)
-	WORD $0x6e20de90 // fmul v16.4s, v20.4s, v0.4s
-	WORD $0x6e21deb1 // fmul v17.4s, v21.4s, v1.4s
-	VAND V26.B16, V16.B16, V16.B16
-	VAND V27.B16, V17.B16, V17.B16
-	FLDPQ -32(R4), (F20, F21)
-	WORD $0x4e34d610 // fadd v16.4s, v16.4s, v20.4s
-	WORD $0x4e35d631 // fadd v17.4s, v17.4s, v21.4s
-	FSTPQ (F16, F17), -32(R4)
-
-skip7:
-	MOVD ld+48(FP), R3
-	ADD R3<<2, R0, R0
-	ADD $4, R1, R1
-	SUB $1, R2, R2
-	CMP $1, R2
-	BGE loop2
-
-skip1:
-	MOVD bands+88(FP), R2
-	CMP $1, R2
-	BLT skip8
-
-loop9:
-	MOVD jump+96(FP), R3
-	ADD $0, R0, R5
-	ADD R3<<2, R5, R6
-	ADD R3<<2, R6, R7
-	ADD R3<<2, R7, R8
-	ADD R3<<2, R8, R9
-	ADD R3<<2, R9, R10
-	ADD R3<<2, R10, R11
-	ADD R3<<2, R11, R12
-	MOVD bands+88(FP), R3
-	ADD $0, R1, R4
-	FMOVS 0(R4), F0
-	VDUP V0.S[0], V1.S4
-	VDUP V0.S[0], V0.S4
-	ADD R3<<2, R4, R4
-	FMOVS 0(R4), F2
-	VDUP V2.S[0], V3.S4
-	VDUP V2.S[0], V2.S4
-	ADD R3<<2, R4, R4
-	FMOVS 0(R4), F4
-	VDUP V4.S[0], V5.S4
-	VDUP V4.S[0], V4.S4
-	ADD R3<<2, R4, R4
-	FMOVS 0(R4), F6
-	VDUP V6.S[0], V7.S4
-	VDUP V6.S[0], V6.S4
-	ADD R3<<2, R4, R4
-	FMOVS 0(R4), F8
-	VDUP V8.S[0], V9.S4
-	VDUP V8.S[0], V8.S4
-	ADD R3<<2, R4, R4
-	FMOVS 0(R4), F10
-	VDUP V10.S[0], V11.S4
-	VDUP V10.S[0], V10.S4
-	ADD R3<<2, R4, R4
-	FMOVS 0(R4), F12
-	VDUP V12.S[0], V13.S4
-	VDUP V12.S[0], V12.S4
-	ADD R3<<2, R4, R4
-	FMOVS 0(R4), F14
-	VDUP V14.S[0], V15.S4
-	VDUP V14.S[0], V14.S4
-	ADD R3<<2, R4, R4
-	MOVD y_base+0(FP), R4
-	MOVD y_len+8(FP), R3
-	CMP $16, R3
-	BLT skip10
-
-loop11:
-	FLDPQ 0(R5), (F20, F21)
-	FLDPQ 32(R5), (F22, F23)
-	WORD $0x6e20de90 // fmul v16.4s, v20.4s, v0.4s
-	WORD $0x6e21deb1 // fmul v17.4s, v21.4s, v1.4s
-	WORD $0x6e20ded2 // fmul v18.4s, v22.4s, v0.4s
-	WORD $0x6e21def3 // fmul v19.4s, v23.4s, v1.4s
-	FLDPQ 0(R6), (F20, F21)
-	FLDPQ 32(R6), (F22, F23)
-	VFMLA V2.S4, V20.S4, V16.S4
-	VFMLA V3.S4, V21.S4, V17.S4
-	VFMLA V2.S4, V22.S4, V18.S4
-	VFMLA V3.S4, V23.S4, V19.S4
-	FLDPQ 0(R7), (F20, F21)
-	FLDPQ 32(R7), (F22, F23)
-	VFMLA V4.S4, V20.S4, V16.S4
-	VFMLA V5.S4, V21.S4, V17.S4
-	VFMLA V4.S4, V22.S4, V18.S4
-	VFMLA V5.S4, V23.S4, V19.S4
-	FLDPQ 0(R8), (F20, F21)
-	FLDPQ 32(R8), (F22, F23)
-	VFMLA V6.S4, V20.S4, V16.S4
-	VFMLA V7.S4, V21.S4, V17.S4
-	VFMLA V6.S4, V22.S4, V18.S4
-	VFMLA V7.S4, V23.S4, V19.S4
-	FLDPQ 0(R9), (F20, F21)
-	FLDPQ 32(R9), (F22, F23)
-	VFMLA V8.S4, V20.S4, V16.S4
-	VFMLA V9.S4, V21.S4, V17.S4
-	VFMLA V8.S4, V22.S4, V18.S4
-	VFMLA V9.S4, V23.S4, V19.S4
-	FLDPQ 0(R10), (F20, F21)
-	FLDPQ 32(R10), (F22, F23)
-	VFMLA V10.S4, V20.S4, V16.S4
-	VFMLA V11.S4, V21.S4, V17.S4
-	VFMLA V10.S4, V22.S4, V18.S4
-	VFMLA V11.S4, V23.S4, V19.S4
-	FLDPQ 0(R11), (F20, F21)
-	FLDPQ 32(R11), (F22, F23)
-	VFMLA V12.S4, V20.S4, V16.S4
-	VFMLA V13.S4, V21.S4, V17.S4
-	VFMLA V12.S4, V22.S4, V18.S4
-	VFMLA V13.S4, V23.S4, V19.S4
-	FLDPQ 0(R12), (F20, F21)
-	FLDPQ 32(R12), (F22, F23)
-	VFMLA V14.S4, V20.S4, V16.S4
-	VFMLA V15.S4, V21.S4, V17.S4
-	VFMLA V14.S4, V22.S4, V18.S4
-	VFMLA V15.S4, V23.S4, V19.S4
-	FLDPQ 0(R4), (F20, F21)
-	WORD $0x4e34d610 // fadd v16.4s, v16.4s, v20.4s
-	WORD $0x4e35d631 // fadd v17.4s, v17.4s, v21.4s
-	FSTPQ (F16, F17), 0(R4)
-	FLDPQ 32(R4), (F22, F23)
-	WORD $0x4e36d652 // fadd v18.4s, v18.4s, v22.4s
-	WORD $0x4e37d673 // fadd v19.4s, v19.4s, v23.4s
-	FSTPQ (F18, F19), 32(R4)
-	ADD $64, R4, R4
-	ADD $64, R5, R5
-	ADD $64, R6, R6
-	ADD $64, R7, R7
-	ADD $64, R8, R8
-	ADD $64, R9, R9
-	ADD $64, R10, R10
-	ADD $64, R11, R11
-	ADD $64, R12, R12
-	SUB $16, R3, R3
-	CMP $16, R3
-	BGE loop11
-
-skip10:
-	CMP $8, R3
-	BLT skip12
-
-loop13:
-	FLDPQ 0(R5), (F20, F21)
-	WORD $0x6e20de90 // fmul v16.4s, v20.4s, v0.4s
-	WORD $0x6e21deb1 // fmul v17.4s, v21.4s, v1.4s
-	FLDPQ 0(R6), (F20, F21)
-	VFMLA V2.S4, V20.S4, V16.S4
-	VFMLA V3.S4, V21.S4, V17.S4
-	FLDPQ 0(R7), (F20, F21)
-	VFMLA V4.S4, V20.S4, V16.S4
-	VFMLA V5.S4, V21.S4, V17.S4
-	FLDPQ 0(R8), (F20, F21)
-	VFMLA V6.S4, V20.S4, V16.S4
-	VFMLA V7.S4, V21.S4, V17.S4
-	FLDPQ 0(R9), (F20, F21)
-	VFMLA V8.S4, V20.S4, V16.S4
-	VFMLA V9.S4, V21.S4, V17.S4
-	FLDPQ 0(R10), (F20, F21)
-	VFMLA V10.S4, V20.S4, V16.S4
-	VFMLA V11.S4, V21.S4, V17.S4
-	FLDPQ 0(R11), (F20, F21)
-	VFMLA V12.S4, V20.S4, V16.S4
-	VFMLA V13.S4, V21.S4, V17.S4
-	FLDPQ 0(R12), (F20, F21)
-	VFMLA V14.S4, V20.S4, V16.S4
-	VFMLA V15.S4, V21.S4, V17.S4
-	FLDPQ 0(R4), (F20, F21)
-	WORD $0x4e34d610 // fadd v16.4s, v16.4s, v20.4s
-	WORD $0x4e35d631 // fadd v17.4s, v17.4s, v21.4s
-	FSTPQ (F16, F17), 0(R4)
-	ADD $32, R4, R4
-	ADD $32, R5, R5
-	ADD $32, R6, R6
-	ADD $32, R7, R7
-	ADD $32, R8, R8
-	ADD $32, R9, R9
-	ADD $32, R10, R10
-	ADD $32, R11, R11
-	ADD $32, R12, R12
-	SUB $8, R3, R3
-	CMP $8, R3
-	BGE loop13
-
-skip12:
-	CMP $1, R3
-	BLT skip14
-	ADD R3<<2, R25, R16
-	FLDPQ 32(R16), (F26, F27)
-	ADD R3<<2, R4, R4
-	ADD R3<<2, R5, R5
-	ADD R3<<2, R6, R6
-	ADD R3<<2, R7, R7
-	ADD R3<<2, R8, R8
-	ADD R3<<2, R9, R9
-	ADD R3<<2, R10, R10
-	ADD R3<<2, R11, R11
-	ADD R3<<2, R12, R12
-	FLDPQ -32(R5), (F20, F21)
-	WORD $0x6e20de90 // fmul v16.4s, v20.4s, v0.4s
-	WORD $0x6e21deb1 // fmul v17.4s, v21.4s, v1.4s
-	FLDPQ -32(R6), (F20, F21)
-	VFMLA V2.S4, V20.S4, V16.S4
-	VFMLA V3.S4, V21.S4, V17.S4
-	FLDPQ -32(R7), (F20, F21)
-	VFMLA V4.S4, V20.S4, V16.S4
-	VFMLA V5.S4, V21.S4, V17.S4
-	FLDPQ -32(R8), (F20, F21)
-	VFMLA V6.S4, V20.S4, V16.S4
-	VFMLA V7.S4, V21.S4, V17.S4
-	FLDPQ -32(R9), (F20, F21)
-	VFMLA V8.S4, V20.S4, V16.S4
-	VFMLA V9.S4, V21.S4, V17.S4
-	FLDPQ -32(R10), (F20, F21)
-	VFMLA V10.S4, V20.S4, V16.S4
-	VFMLA V11.S4, V21.S4, V17.S4
-	FLDPQ -32(R11), (F20, F21)
-	VFMLA V12.S4, V20.S4, V16.S4
-	VFMLA V13.S4, V21.S4, V17.S4
-	FLDPQ -32(R12), (F20, F21)
-	VFMLA V14.S4, V20.S4, V16.S4
-	VFMLA V15.S4, V21.S4, V17.S4
-	VAND V26.B16, V16.B16, V16.B16
-	VAND V27.B16, V17.B16, V17.B16
-	FLDPQ -32(R4), (F20, F21)
-	WORD $0x4e34d610 // fadd v16.4s, v16.4s, v20.4s
-	WORD $0x4e35d631 // fadd v17.4s, v17.4s, v21.4s
-	FSTPQ (F16, F17), -32(R4)
-
-skip14:
-	MOVD ld+48(FP), R3
-	ADD R3<<2, R0, R0
-	ADD $4, R1, R1
-	SUB $1, R2, R2
-	CMP $1, R2
-	BGE loop9
-
-skip8:
 	RET
 
 TEXT ·stripF64(SB), NOSPLIT, $48-129
@@ -9077,7 +8062,7 @@ loop7:
 	FLDPQ 0(R11), (F24, F25)
 	FLDPQ 32(R11), (F26, F27)
 	ADD R11, R14, R16
-	PRFM (R16), PLDL1KEEP
+	PRFM 0(R16), PLDL1KEEP
 	ADD R12<<0, R11, R11
 	FMOVD 0(R4), F28
 	WORD $0x4fdc1300 // fmla v0.2d, v24.2d, v28.d[0]
@@ -9112,7 +8097,7 @@ loop7:
 	FLDPQ 0(R11), (F24, F25)
 	FLDPQ 32(R11), (F26, F27)
 	ADD R11, R14, R16
-	PRFM (R16), PLDL1KEEP
+	PRFM 0(R16), PLDL1KEEP
 	ADD R12<<0, R11, R11
 	FMOVD 8(R4), F28
 	WORD $0x4fdc1300 // fmla v0.2d, v24.2d, v28.d[0]
@@ -9147,7 +8132,7 @@ loop7:
 	FLDPQ 0(R11), (F24, F25)
 	FLDPQ 32(R11), (F26, F27)
 	ADD R11, R14, R16
-	PRFM (R16), PLDL1KEEP
+	PRFM 0(R16), PLDL1KEEP
 	ADD R12<<0, R11, R11
 	FMOVD 16(R4), F28
 	WORD $0x4fdc1300 // fmla v0.2d, v24.2d, v28.d[0]
@@ -9182,7 +8167,7 @@ loop7:
 	FLDPQ 0(R11), (F24, F25)
 	FLDPQ 32(R11), (F26, F27)
 	ADD R11, R14, R16
-	PRFM (R16), PLDL1KEEP
+	PRFM 0(R16), PLDL1KEEP
 	ADD R12<<0, R11, R11
 	FMOVD 24(R4), F28
 	WORD $0x4fdc1300 // fmla v0.2d, v24.2d, v28.d[0]
@@ -9233,7 +8218,7 @@ loop9:
 	FLDPQ 0(R11), (F24, F25)
 	FLDPQ 32(R11), (F26, F27)
 	ADD R11, R14, R16
-	PRFM (R16), PLDL1KEEP
+	PRFM 0(R16), PLDL1KEEP
 	ADD R12<<0, R11, R11
 	FMOVD 0(R4), F28
 	WORD $0x4fdc1300 // fmla v0.2d, v24.2d, v28.d[0]
@@ -9818,7 +8803,7 @@ done10:
 
 skip3:
 	CMP $1, R2
-	BLT skip22
+	BLT skip23
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
@@ -9860,10 +8845,10 @@ skip3:
 	ADD R12<<3, R7, R8
 	ADD $0, R8, R9
 	CMP $6, R10
-	BLT skip23
+	BLT skip24
 	ADD R12<<3, R8, R9
 
-skip23:
+skip24:
 	ADD $0, R3, R13
 	ADD R12<<3, R3, R3
 	MOVD ldb+80(FP), R12
@@ -9872,14 +8857,14 @@ skip23:
 	ADD $0, R0, R11
 	MOVD k+16(FP), R10
 	CMP $4, R10
-	BLT skip24
+	BLT skip25
 
-loop25:
+loop26:
 	ADD $0, R13, R16
 	PRFM (R16), PLDL1KEEP
 	FLDPQ 0(R11), (F24, F25)
 	ADD R11, R14, R16
-	PRFM (R16), PLDL1KEEP
+	PRFM 0(R16), PLDL1KEEP
 	ADD R12<<0, R11, R11
 	FMOVD 0(R4), F28
 	WORD $0x4fdc1300 // fmla v0.2d, v24.2d, v28.d[0]
@@ -9901,7 +8886,7 @@ loop25:
 	WORD $0x4fdc132b // fmla v11.2d, v25.2d, v28.d[0]
 	FLDPQ 0(R11), (F24, F25)
 	ADD R11, R14, R16
-	PRFM (R16), PLDL1KEEP
+	PRFM 0(R16), PLDL1KEEP
 	ADD R12<<0, R11, R11
 	FMOVD 8(R4), F28
 	WORD $0x4fdc1300 // fmla v0.2d, v24.2d, v28.d[0]
@@ -9923,7 +8908,7 @@ loop25:
 	WORD $0x4fdc132b // fmla v11.2d, v25.2d, v28.d[0]
 	FLDPQ 0(R11), (F24, F25)
 	ADD R11, R14, R16
-	PRFM (R16), PLDL1KEEP
+	PRFM 0(R16), PLDL1KEEP
 	ADD R12<<0, R11, R11
 	FMOVD 16(R4), F28
 	WORD $0x4fdc1300 // fmla v0.2d, v24.2d, v28.d[0]
@@ -9945,7 +8930,7 @@ loop25:
 	WORD $0x4fdc132b // fmla v11.2d, v25.2d, v28.d[0]
 	FLDPQ 0(R11), (F24, F25)
 	ADD R11, R14, R16
-	PRFM (R16), PLDL1KEEP
+	PRFM 0(R16), PLDL1KEEP
 	ADD R12<<0, R11, R11
 	FMOVD 24(R4), F28
 	WORD $0x4fdc1300 // fmla v0.2d, v24.2d, v28.d[0]
@@ -9974,16 +8959,16 @@ loop25:
 	ADD $32, R13, R13
 	SUB $4, R10, R10
 	CMP $4, R10
-	BGE loop25
+	BGE loop26
 
-skip24:
+skip25:
 	CMP $1, R10
-	BLT skip26
+	BLT skip27
 
-loop27:
+loop28:
 	FLDPQ 0(R11), (F24, F25)
 	ADD R11, R14, R16
-	PRFM (R16), PLDL1KEEP
+	PRFM 0(R16), PLDL1KEEP
 	ADD R12<<0, R11, R11
 	FMOVD 0(R4), F28
 	WORD $0x4fdc1300 // fmla v0.2d, v24.2d, v28.d[0]
@@ -10011,17 +8996,17 @@ loop27:
 	ADD $8, R9, R9
 	SUB $1, R10, R10
 	CMP $1, R10
-	BGE loop27
+	BGE loop28
 
-skip26:
+skip27:
 	FMOVD alpha+120(FP), F28
 	VDUP V28.D[0], V29.D2
 	VDUP V28.D[0], V28.D2
 	CMP $4, R2
-	BLT skip29
+	BLT skip30
 	MOVBU add+128(FP), R10
 	CMP $1, R10
-	BLT skip31
+	BLT skip32
 	MOVD ldc+112(FP), R5
 	MOVD m+0(FP), R6
 	ADD $0, R1, R4
@@ -10065,7 +9050,7 @@ skip26:
 	VFMLA V29.D2, V9.D2, V30.D2
 	VMOV V30.B16, V9.B16
 	CMP $6, R6
-	BLT visited32
+	BLT visited33
 	ADD R5<<3, R4, R4
 	FLDPQ 0(R4), (F24, F25)
 	VMOV V24.B16, V30.B16
@@ -10075,7 +9060,7 @@ skip26:
 	VFMLA V29.D2, V11.D2, V30.D2
 	VMOV V30.B16, V11.B16
 
-visited32:
+visited33:
 	ADD $0, R1, R4
 	FSTPQ (F0, F1), 0(R4)
 	ADD R5<<3, R4, R4
@@ -10087,14 +9072,14 @@ visited32:
 	ADD R5<<3, R4, R4
 	FSTPQ (F8, F9), 0(R4)
 	CMP $6, R6
-	BLT visited33
+	BLT visited34
 	ADD R5<<3, R4, R4
 	FSTPQ (F10, F11), 0(R4)
 
-visited33:
-	B done30
+visited34:
+	B done31
 
-skip31:
+skip32:
 	MOVD ldc+112(FP), R5
 	MOVD m+0(FP), R6
 	ADD $0, R1, R4
@@ -10118,21 +9103,21 @@ skip31:
 	WORD $0x6e7ddd29 // fmul v9.2d, v9.2d, v29.2d
 	FSTPQ (F8, F9), 0(R4)
 	CMP $6, R6
-	BLT visited34
+	BLT visited35
 	ADD R5<<3, R4, R4
 	WORD $0x6e7cdd4a // fmul v10.2d, v10.2d, v28.2d
 	WORD $0x6e7ddd6b // fmul v11.2d, v11.2d, v29.2d
 	FSTPQ (F10, F11), 0(R4)
 
-visited34:
+visited35:
 
-done30:
-	B done28
+done31:
+	B done29
 
-skip29:
+skip30:
 	MOVBU add+128(FP), R10
 	CMP $1, R10
-	BLT skip36
+	BLT skip37
 	MOVD ldc+112(FP), R5
 	MOVD m+0(FP), R6
 	ADD $0, R2, R7
@@ -10232,7 +9217,7 @@ copy23:
 	VFMLA V29.D2, V9.D2, V30.D2
 	VMOV V30.B16, V9.B16
 	CMP $6, R6
-	BLT visited37
+	BLT visited38
 	ADD R5<<3, R4, R4
 	STP (ZR, ZR), 16(RSP)
 	STP (ZR, ZR), 32(RSP)
@@ -10253,7 +9238,7 @@ copy24:
 	VFMLA V29.D2, V11.D2, V30.D2
 	VMOV V30.B16, V11.B16
 
-visited37:
+visited38:
 	ADD $0, R1, R4
 	FSTPQ (F0, F1), 16(RSP)
 	ADD $0, R4, R16
@@ -10310,7 +9295,7 @@ copy29:
 	SUB $1, R26
 	CBNZ R26, copy29
 	CMP $6, R6
-	BLT visited38
+	BLT visited39
 	ADD R5<<3, R4, R4
 	FSTPQ (F10, F11), 16(RSP)
 	ADD $0, R4, R16
@@ -10323,10 +9308,10 @@ copy30:
 	SUB $1, R26
 	CBNZ R26, copy30
 
-visited38:
-	B done35
+visited39:
+	B done36
 
-skip36:
+skip37:
 	MOVD ldc+112(FP), R5
 	MOVD m+0(FP), R6
 	ADD $0, R2, R7
@@ -10396,7 +9381,7 @@ copy35:
 	SUB $1, R26
 	CBNZ R26, copy35
 	CMP $6, R6
-	BLT visited39
+	BLT visited40
 	ADD R5<<3, R4, R4
 	WORD $0x6e7cdd4a // fmul v10.2d, v10.2d, v28.2d
 	WORD $0x6e7ddd6b // fmul v11.2d, v11.2d, v29.2d
@@ -10411,20 +9396,23 @@ copy36:
 	SUB $1, R26
 	CBNZ R26, copy36
 
-visited39:
+visited40:
 
-done35:
+done36:
 
-done28:
+done29:
+	B done22
 
-skip22:
+skip23:
+
+done22:
 	B done1
 
 skip2:
 	CMP $5, R2
-	BLT skip40
+	BLT skip41
 
-loop41:
+loop42:
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
@@ -10460,22 +9448,22 @@ loop41:
 	MOVD m+0(FP), R10
 	ADD $0, R4, R5
 	CMP $2, R10
-	BLT skip42
+	BLT skip43
 	ADD R12<<3, R4, R5
 
-skip42:
+skip43:
 	ADD $0, R5, R6
 	CMP $3, R10
-	BLT skip43
+	BLT skip44
 	ADD R12<<3, R5, R6
 
-skip43:
+skip44:
 	ADD $0, R6, R7
 	CMP $4, R10
-	BLT skip44
+	BLT skip45
 	ADD R12<<3, R6, R7
 
-skip44:
+skip45:
 	ADD $0, R3, R13
 	ADD R12<<3, R3, R3
 	MOVD ldb+80(FP), R12
@@ -10484,15 +9472,15 @@ skip44:
 	ADD $0, R0, R11
 	MOVD k+16(FP), R10
 	CMP $4, R10
-	BLT skip45
+	BLT skip46
 
-loop46:
+loop47:
 	ADD $0, R13, R16
 	PRFM (R16), PLDL1KEEP
 	FLDPQ 0(R11), (F24, F25)
 	FLDPQ 32(R11), (F26, F27)
 	ADD R11, R14, R16
-	PRFM (R16), PLDL1KEEP
+	PRFM 0(R16), PLDL1KEEP
 	ADD R12<<0, R11, R11
 	FMOVD 0(R4), F28
 	WORD $0x4fdc1300 // fmla v0.2d, v24.2d, v28.d[0]
@@ -10517,7 +9505,7 @@ loop46:
 	FLDPQ 0(R11), (F24, F25)
 	FLDPQ 32(R11), (F26, F27)
 	ADD R11, R14, R16
-	PRFM (R16), PLDL1KEEP
+	PRFM 0(R16), PLDL1KEEP
 	ADD R12<<0, R11, R11
 	FMOVD 8(R4), F28
 	WORD $0x4fdc1300 // fmla v0.2d, v24.2d, v28.d[0]
@@ -10542,7 +9530,7 @@ loop46:
 	FLDPQ 0(R11), (F24, F25)
 	FLDPQ 32(R11), (F26, F27)
 	ADD R11, R14, R16
-	PRFM (R16), PLDL1KEEP
+	PRFM 0(R16), PLDL1KEEP
 	ADD R12<<0, R11, R11
 	FMOVD 16(R4), F28
 	WORD $0x4fdc1300 // fmla v0.2d, v24.2d, v28.d[0]
@@ -10567,7 +9555,7 @@ loop46:
 	FLDPQ 0(R11), (F24, F25)
 	FLDPQ 32(R11), (F26, F27)
 	ADD R11, R14, R16
-	PRFM (R16), PLDL1KEEP
+	PRFM 0(R16), PLDL1KEEP
 	ADD R12<<0, R11, R11
 	FMOVD 24(R4), F28
 	WORD $0x4fdc1300 // fmla v0.2d, v24.2d, v28.d[0]
@@ -10596,17 +9584,17 @@ loop46:
 	ADD $32, R13, R13
 	SUB $4, R10, R10
 	CMP $4, R10
-	BGE loop46
+	BGE loop47
 
-skip45:
+skip46:
 	CMP $1, R10
-	BLT skip47
+	BLT skip48
 
-loop48:
+loop49:
 	FLDPQ 0(R11), (F24, F25)
 	FLDPQ 32(R11), (F26, F27)
 	ADD R11, R14, R16
-	PRFM (R16), PLDL1KEEP
+	PRFM 0(R16), PLDL1KEEP
 	ADD R12<<0, R11, R11
 	FMOVD 0(R4), F28
 	WORD $0x4fdc1300 // fmla v0.2d, v24.2d, v28.d[0]
@@ -10634,17 +9622,17 @@ loop48:
 	ADD $8, R7, R7
 	SUB $1, R10, R10
 	CMP $1, R10
-	BGE loop48
+	BGE loop49
 
-skip47:
+skip48:
 	FMOVD alpha+120(FP), F28
 	VDUP V28.D[0], V29.D2
 	VDUP V28.D[0], V28.D2
 	CMP $8, R2
-	BLT skip50
+	BLT skip51
 	MOVBU add+128(FP), R10
 	CMP $1, R10
-	BLT skip52
+	BLT skip53
 	MOVD ldc+112(FP), R5
 	MOVD m+0(FP), R6
 	ADD $0, R1, R4
@@ -10663,7 +9651,7 @@ skip47:
 	VFMLA V29.D2, V3.D2, V30.D2
 	VMOV V30.B16, V3.B16
 	CMP $2, R6
-	BLT visited53
+	BLT visited54
 	ADD R5<<3, R4, R4
 	FLDPQ 0(R4), (F24, F25)
 	VMOV V24.B16, V30.B16
@@ -10680,7 +9668,7 @@ skip47:
 	VFMLA V29.D2, V7.D2, V30.D2
 	VMOV V30.B16, V7.B16
 	CMP $3, R6
-	BLT visited53
+	BLT visited54
 	ADD R5<<3, R4, R4
 	FLDPQ 0(R4), (F24, F25)
 	VMOV V24.B16, V30.B16
@@ -10697,7 +9685,7 @@ skip47:
 	VFMLA V29.D2, V11.D2, V30.D2
 	VMOV V30.B16, V11.B16
 	CMP $4, R6
-	BLT visited53
+	BLT visited54
 	ADD R5<<3, R4, R4
 	FLDPQ 0(R4), (F24, F25)
 	VMOV V24.B16, V30.B16
@@ -10714,30 +9702,30 @@ skip47:
 	VFMLA V29.D2, V15.D2, V30.D2
 	VMOV V30.B16, V15.B16
 
-visited53:
+visited54:
 	ADD $0, R1, R4
 	FSTPQ (F0, F1), 0(R4)
 	FSTPQ (F2, F3), 32(R4)
 	CMP $2, R6
-	BLT visited54
+	BLT visited55
 	ADD R5<<3, R4, R4
 	FSTPQ (F4, F5), 0(R4)
 	FSTPQ (F6, F7), 32(R4)
 	CMP $3, R6
-	BLT visited54
+	BLT visited55
 	ADD R5<<3, R4, R4
 	FSTPQ (F8, F9), 0(R4)
 	FSTPQ (F10, F11), 32(R4)
 	CMP $4, R6
-	BLT visited54
+	BLT visited55
 	ADD R5<<3, R4, R4
 	FSTPQ (F12, F13), 0(R4)
 	FSTPQ (F14, F15), 32(R4)
 
-visited54:
-	B done51
+visited55:
+	B done52
 
-skip52:
+skip53:
 	MOVD ldc+112(FP), R5
 	MOVD m+0(FP), R6
 	ADD $0, R1, R4
@@ -10748,7 +9736,7 @@ skip52:
 	WORD $0x6e7ddc63 // fmul v3.2d, v3.2d, v29.2d
 	FSTPQ (F2, F3), 32(R4)
 	CMP $2, R6
-	BLT visited55
+	BLT visited56
 	ADD R5<<3, R4, R4
 	WORD $0x6e7cdc84 // fmul v4.2d, v4.2d, v28.2d
 	WORD $0x6e7ddca5 // fmul v5.2d, v5.2d, v29.2d
@@ -10757,7 +9745,7 @@ skip52:
 	WORD $0x6e7ddce7 // fmul v7.2d, v7.2d, v29.2d
 	FSTPQ (F6, F7), 32(R4)
 	CMP $3, R6
-	BLT visited55
+	BLT visited56
 	ADD R5<<3, R4, R4
 	WORD $0x6e7cdd08 // fmul v8.2d, v8.2d, v28.2d
 	WORD $0x6e7ddd29 // fmul v9.2d, v9.2d, v29.2d
@@ -10766,7 +9754,7 @@ skip52:
 	WORD $0x6e7ddd6b // fmul v11.2d, v11.2d, v29.2d
 	FSTPQ (F10, F11), 32(R4)
 	CMP $4, R6
-	BLT visited55
+	BLT visited56
 	ADD R5<<3, R4, R4
 	WORD $0x6e7cdd8c // fmul v12.2d, v12.2d, v28.2d
 	WORD $0x6e7dddad // fmul v13.2d, v13.2d, v29.2d
@@ -10775,15 +9763,15 @@ skip52:
 	WORD $0x6e7dddef // fmul v15.2d, v15.2d, v29.2d
 	FSTPQ (F14, F15), 32(R4)
 
-visited55:
+visited56:
 
-done51:
-	B done49
+done52:
+	B done50
 
-skip50:
+skip51:
 	MOVBU add+128(FP), R10
 	CMP $1, R10
-	BLT skip57
+	BLT skip58
 	MOVD ldc+112(FP), R5
 	MOVD m+0(FP), R6
 	SUB $4, R2, R7
@@ -10814,7 +9802,7 @@ copy37:
 	VFMLA V29.D2, V3.D2, V30.D2
 	VMOV V30.B16, V3.B16
 	CMP $2, R6
-	BLT visited58
+	BLT visited59
 	ADD R5<<3, R4, R4
 	FLDPQ 0(R4), (F24, F25)
 	VMOV V24.B16, V30.B16
@@ -10842,7 +9830,7 @@ copy38:
 	VFMLA V29.D2, V7.D2, V30.D2
 	VMOV V30.B16, V7.B16
 	CMP $3, R6
-	BLT visited58
+	BLT visited59
 	ADD R5<<3, R4, R4
 	FLDPQ 0(R4), (F24, F25)
 	VMOV V24.B16, V30.B16
@@ -10870,7 +9858,7 @@ copy39:
 	VFMLA V29.D2, V11.D2, V30.D2
 	VMOV V30.B16, V11.B16
 	CMP $4, R6
-	BLT visited58
+	BLT visited59
 	ADD R5<<3, R4, R4
 	FLDPQ 0(R4), (F24, F25)
 	VMOV V24.B16, V30.B16
@@ -10898,7 +9886,7 @@ copy40:
 	VFMLA V29.D2, V15.D2, V30.D2
 	VMOV V30.B16, V15.B16
 
-visited58:
+visited59:
 	ADD $0, R1, R4
 	FSTPQ (F0, F1), 0(R4)
 	FSTPQ (F2, F3), 16(RSP)
@@ -10912,7 +9900,7 @@ copy41:
 	SUB $1, R26
 	CBNZ R26, copy41
 	CMP $2, R6
-	BLT visited59
+	BLT visited60
 	ADD R5<<3, R4, R4
 	FSTPQ (F4, F5), 0(R4)
 	FSTPQ (F6, F7), 16(RSP)
@@ -10926,7 +9914,7 @@ copy42:
 	SUB $1, R26
 	CBNZ R26, copy42
 	CMP $3, R6
-	BLT visited59
+	BLT visited60
 	ADD R5<<3, R4, R4
 	FSTPQ (F8, F9), 0(R4)
 	FSTPQ (F10, F11), 16(RSP)
@@ -10940,7 +9928,7 @@ copy43:
 	SUB $1, R26
 	CBNZ R26, copy43
 	CMP $4, R6
-	BLT visited59
+	BLT visited60
 	ADD R5<<3, R4, R4
 	FSTPQ (F12, F13), 0(R4)
 	FSTPQ (F14, F15), 16(RSP)
@@ -10954,10 +9942,10 @@ copy44:
 	SUB $1, R26
 	CBNZ R26, copy44
 
-visited59:
-	B done56
+visited60:
+	B done57
 
-skip57:
+skip58:
 	MOVD ldc+112(FP), R5
 	MOVD m+0(FP), R6
 	SUB $4, R2, R7
@@ -10978,7 +9966,7 @@ copy45:
 	SUB $1, R26
 	CBNZ R26, copy45
 	CMP $2, R6
-	BLT visited60
+	BLT visited61
 	ADD R5<<3, R4, R4
 	WORD $0x6e7cdc84 // fmul v4.2d, v4.2d, v28.2d
 	WORD $0x6e7ddca5 // fmul v5.2d, v5.2d, v29.2d
@@ -10996,7 +9984,7 @@ copy46:
 	SUB $1, R26
 	CBNZ R26, copy46
 	CMP $3, R6
-	BLT visited60
+	BLT visited61
 	ADD R5<<3, R4, R4
 	WORD $0x6e7cdd08 // fmul v8.2d, v8.2d, v28.2d
 	WORD $0x6e7ddd29 // fmul v9.2d, v9.2d, v29.2d
@@ -11014,7 +10002,7 @@ copy47:
 	SUB $1, R26
 	CBNZ R26, copy47
 	CMP $4, R6
-	BLT visited60
+	BLT visited61
 	ADD R5<<3, R4, R4
 	WORD $0x6e7cdd8c // fmul v12.2d, v12.2d, v28.2d
 	WORD $0x6e7dddad // fmul v13.2d, v13.2d, v29.2d
@@ -11032,20 +10020,20 @@ copy48:
 	SUB $1, R26
 	CBNZ R26, copy48
 
-visited60:
+visited61:
 
-done56:
+done57:
 
-done49:
+done50:
 	ADD $64, R0, R0
 	ADD $64, R1, R1
 	SUB $8, R2, R2
 	CMP $5, R2
-	BGE loop41
+	BGE loop42
 
-skip40:
+skip41:
 	CMP $1, R2
-	BLT skip61
+	BLT skip63
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
@@ -11073,22 +10061,22 @@ skip40:
 	MOVD m+0(FP), R10
 	ADD $0, R4, R5
 	CMP $2, R10
-	BLT skip62
+	BLT skip64
 	ADD R12<<3, R4, R5
 
-skip62:
+skip64:
 	ADD $0, R5, R6
 	CMP $3, R10
-	BLT skip63
+	BLT skip65
 	ADD R12<<3, R5, R6
 
-skip63:
+skip65:
 	ADD $0, R6, R7
 	CMP $4, R10
-	BLT skip64
+	BLT skip66
 	ADD R12<<3, R6, R7
 
-skip64:
+skip66:
 	ADD $0, R3, R13
 	ADD R12<<3, R3, R3
 	MOVD ldb+80(FP), R12
@@ -11097,14 +10085,14 @@ skip64:
 	ADD $0, R0, R11
 	MOVD k+16(FP), R10
 	CMP $4, R10
-	BLT skip65
+	BLT skip67
 
-loop66:
+loop68:
 	ADD $0, R13, R16
 	PRFM (R16), PLDL1KEEP
 	FLDPQ 0(R11), (F24, F25)
 	ADD R11, R14, R16
-	PRFM (R16), PLDL1KEEP
+	PRFM 0(R16), PLDL1KEEP
 	ADD R12<<0, R11, R11
 	FMOVD 0(R4), F28
 	WORD $0x4fdc1300 // fmla v0.2d, v24.2d, v28.d[0]
@@ -11120,7 +10108,7 @@ loop66:
 	WORD $0x4fdc1327 // fmla v7.2d, v25.2d, v28.d[0]
 	FLDPQ 0(R11), (F24, F25)
 	ADD R11, R14, R16
-	PRFM (R16), PLDL1KEEP
+	PRFM 0(R16), PLDL1KEEP
 	ADD R12<<0, R11, R11
 	FMOVD 8(R4), F28
 	WORD $0x4fdc1300 // fmla v0.2d, v24.2d, v28.d[0]
@@ -11136,7 +10124,7 @@ loop66:
 	WORD $0x4fdc1327 // fmla v7.2d, v25.2d, v28.d[0]
 	FLDPQ 0(R11), (F24, F25)
 	ADD R11, R14, R16
-	PRFM (R16), PLDL1KEEP
+	PRFM 0(R16), PLDL1KEEP
 	ADD R12<<0, R11, R11
 	FMOVD 16(R4), F28
 	WORD $0x4fdc1300 // fmla v0.2d, v24.2d, v28.d[0]
@@ -11152,7 +10140,7 @@ loop66:
 	WORD $0x4fdc1327 // fmla v7.2d, v25.2d, v28.d[0]
 	FLDPQ 0(R11), (F24, F25)
 	ADD R11, R14, R16
-	PRFM (R16), PLDL1KEEP
+	PRFM 0(R16), PLDL1KEEP
 	ADD R12<<0, R11, R11
 	FMOVD 24(R4), F28
 	WORD $0x4fdc1300 // fmla v0.2d, v24.2d, v28.d[0]
@@ -11173,16 +10161,16 @@ loop66:
 	ADD $32, R13, R13
 	SUB $4, R10, R10
 	CMP $4, R10
-	BGE loop66
+	BGE loop68
 
-skip65:
+skip67:
 	CMP $1, R10
-	BLT skip67
+	BLT skip69
 
-loop68:
+loop70:
 	FLDPQ 0(R11), (F24, F25)
 	ADD R11, R14, R16
-	PRFM (R16), PLDL1KEEP
+	PRFM 0(R16), PLDL1KEEP
 	ADD R12<<0, R11, R11
 	FMOVD 0(R4), F28
 	WORD $0x4fdc1300 // fmla v0.2d, v24.2d, v28.d[0]
@@ -11202,17 +10190,17 @@ loop68:
 	ADD $8, R7, R7
 	SUB $1, R10, R10
 	CMP $1, R10
-	BGE loop68
+	BGE loop70
 
-skip67:
+skip69:
 	FMOVD alpha+120(FP), F28
 	VDUP V28.D[0], V29.D2
 	VDUP V28.D[0], V28.D2
 	CMP $4, R2
-	BLT skip70
+	BLT skip72
 	MOVBU add+128(FP), R10
 	CMP $1, R10
-	BLT skip72
+	BLT skip74
 	MOVD ldc+112(FP), R5
 	MOVD m+0(FP), R6
 	ADD $0, R1, R4
@@ -11224,7 +10212,7 @@ skip67:
 	VFMLA V29.D2, V1.D2, V30.D2
 	VMOV V30.B16, V1.B16
 	CMP $2, R6
-	BLT visited73
+	BLT visited75
 	ADD R5<<3, R4, R4
 	FLDPQ 0(R4), (F24, F25)
 	VMOV V24.B16, V30.B16
@@ -11234,7 +10222,7 @@ skip67:
 	VFMLA V29.D2, V3.D2, V30.D2
 	VMOV V30.B16, V3.B16
 	CMP $3, R6
-	BLT visited73
+	BLT visited75
 	ADD R5<<3, R4, R4
 	FLDPQ 0(R4), (F24, F25)
 	VMOV V24.B16, V30.B16
@@ -11244,7 +10232,7 @@ skip67:
 	VFMLA V29.D2, V5.D2, V30.D2
 	VMOV V30.B16, V5.B16
 	CMP $4, R6
-	BLT visited73
+	BLT visited75
 	ADD R5<<3, R4, R4
 	FLDPQ 0(R4), (F24, F25)
 	VMOV V24.B16, V30.B16
@@ -11254,26 +10242,26 @@ skip67:
 	VFMLA V29.D2, V7.D2, V30.D2
 	VMOV V30.B16, V7.B16
 
-visited73:
+visited75:
 	ADD $0, R1, R4
 	FSTPQ (F0, F1), 0(R4)
 	CMP $2, R6
-	BLT visited74
+	BLT visited76
 	ADD R5<<3, R4, R4
 	FSTPQ (F2, F3), 0(R4)
 	CMP $3, R6
-	BLT visited74
+	BLT visited76
 	ADD R5<<3, R4, R4
 	FSTPQ (F4, F5), 0(R4)
 	CMP $4, R6
-	BLT visited74
+	BLT visited76
 	ADD R5<<3, R4, R4
 	FSTPQ (F6, F7), 0(R4)
 
-visited74:
-	B done71
+visited76:
+	B done73
 
-skip72:
+skip74:
 	MOVD ldc+112(FP), R5
 	MOVD m+0(FP), R6
 	ADD $0, R1, R4
@@ -11281,33 +10269,33 @@ skip72:
 	WORD $0x6e7ddc21 // fmul v1.2d, v1.2d, v29.2d
 	FSTPQ (F0, F1), 0(R4)
 	CMP $2, R6
-	BLT visited75
+	BLT visited77
 	ADD R5<<3, R4, R4
 	WORD $0x6e7cdc42 // fmul v2.2d, v2.2d, v28.2d
 	WORD $0x6e7ddc63 // fmul v3.2d, v3.2d, v29.2d
 	FSTPQ (F2, F3), 0(R4)
 	CMP $3, R6
-	BLT visited75
+	BLT visited77
 	ADD R5<<3, R4, R4
 	WORD $0x6e7cdc84 // fmul v4.2d, v4.2d, v28.2d
 	WORD $0x6e7ddca5 // fmul v5.2d, v5.2d, v29.2d
 	FSTPQ (F4, F5), 0(R4)
 	CMP $4, R6
-	BLT visited75
+	BLT visited77
 	ADD R5<<3, R4, R4
 	WORD $0x6e7cdcc6 // fmul v6.2d, v6.2d, v28.2d
 	WORD $0x6e7ddce7 // fmul v7.2d, v7.2d, v29.2d
 	FSTPQ (F6, F7), 0(R4)
 
-visited75:
+visited77:
 
-done71:
-	B done69
+done73:
+	B done71
 
-skip70:
+skip72:
 	MOVBU add+128(FP), R10
 	CMP $1, R10
-	BLT skip77
+	BLT skip79
 	MOVD ldc+112(FP), R5
 	MOVD m+0(FP), R6
 	ADD $0, R2, R7
@@ -11331,7 +10319,7 @@ copy49:
 	VFMLA V29.D2, V1.D2, V30.D2
 	VMOV V30.B16, V1.B16
 	CMP $2, R6
-	BLT visited78
+	BLT visited80
 	ADD R5<<3, R4, R4
 	STP (ZR, ZR), 16(RSP)
 	STP (ZR, ZR), 32(RSP)
@@ -11352,7 +10340,7 @@ copy50:
 	VFMLA V29.D2, V3.D2, V30.D2
 	VMOV V30.B16, V3.B16
 	CMP $3, R6
-	BLT visited78
+	BLT visited80
 	ADD R5<<3, R4, R4
 	STP (ZR, ZR), 16(RSP)
 	STP (ZR, ZR), 32(RSP)
@@ -11373,7 +10361,7 @@ copy51:
 	VFMLA V29.D2, V5.D2, V30.D2
 	VMOV V30.B16, V5.B16
 	CMP $4, R6
-	BLT visited78
+	BLT visited80
 	ADD R5<<3, R4, R4
 	STP (ZR, ZR), 16(RSP)
 	STP (ZR, ZR), 32(RSP)
@@ -11394,7 +10382,7 @@ copy52:
 	VFMLA V29.D2, V7.D2, V30.D2
 	VMOV V30.B16, V7.B16
 
-visited78:
+visited80:
 	ADD $0, R1, R4
 	FSTPQ (F0, F1), 16(RSP)
 	ADD $0, R4, R16
@@ -11407,7 +10395,7 @@ copy53:
 	SUB $1, R26
 	CBNZ R26, copy53
 	CMP $2, R6
-	BLT visited79
+	BLT visited81
 	ADD R5<<3, R4, R4
 	FSTPQ (F2, F3), 16(RSP)
 	ADD $0, R4, R16
@@ -11420,7 +10408,7 @@ copy54:
 	SUB $1, R26
 	CBNZ R26, copy54
 	CMP $3, R6
-	BLT visited79
+	BLT visited81
 	ADD R5<<3, R4, R4
 	FSTPQ (F4, F5), 16(RSP)
 	ADD $0, R4, R16
@@ -11433,7 +10421,7 @@ copy55:
 	SUB $1, R26
 	CBNZ R26, copy55
 	CMP $4, R6
-	BLT visited79
+	BLT visited81
 	ADD R5<<3, R4, R4
 	FSTPQ (F6, F7), 16(RSP)
 	ADD $0, R4, R16
@@ -11446,10 +10434,10 @@ copy56:
 	SUB $1, R26
 	CBNZ R26, copy56
 
-visited79:
-	B done76
+visited81:
+	B done78
 
-skip77:
+skip79:
 	MOVD ldc+112(FP), R5
 	MOVD m+0(FP), R6
 	ADD $0, R2, R7
@@ -11467,7 +10455,7 @@ copy57:
 	SUB $1, R26
 	CBNZ R26, copy57
 	CMP $2, R6
-	BLT visited80
+	BLT visited82
 	ADD R5<<3, R4, R4
 	WORD $0x6e7cdc42 // fmul v2.2d, v2.2d, v28.2d
 	WORD $0x6e7ddc63 // fmul v3.2d, v3.2d, v29.2d
@@ -11482,7 +10470,7 @@ copy58:
 	SUB $1, R26
 	CBNZ R26, copy58
 	CMP $3, R6
-	BLT visited80
+	BLT visited82
 	ADD R5<<3, R4, R4
 	WORD $0x6e7cdc84 // fmul v4.2d, v4.2d, v28.2d
 	WORD $0x6e7ddca5 // fmul v5.2d, v5.2d, v29.2d
@@ -11497,7 +10485,7 @@ copy59:
 	SUB $1, R26
 	CBNZ R26, copy59
 	CMP $4, R6
-	BLT visited80
+	BLT visited82
 	ADD R5<<3, R4, R4
 	WORD $0x6e7cdcc6 // fmul v6.2d, v6.2d, v28.2d
 	WORD $0x6e7ddce7 // fmul v7.2d, v7.2d, v29.2d
@@ -11512,13 +10500,16 @@ copy60:
 	SUB $1, R26
 	CBNZ R26, copy60
 
-visited80:
+visited82:
 
-done76:
+done78:
 
-done69:
+done71:
+	B done62
 
-skip61:
+skip63:
+
+done62:
 
 done1:
 	RET
@@ -12351,7 +11342,7 @@ done10:
 
 skip3:
 	CMP $1, R2
-	BLT skip22
+	BLT skip23
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
@@ -12393,18 +11384,18 @@ skip3:
 	ADD R12<<3, R7, R8
 	ADD $0, R8, R9
 	CMP $6, R10
-	BLT skip23
+	BLT skip24
 	ADD R12<<3, R8, R9
 
-skip23:
+skip24:
 	ADD $0, R3, R13
 	ADD R12<<3, R3, R3
 	MOVD offsets_base+80(FP), R12
 	MOVD k+16(FP), R10
 	CMP $4, R10
-	BLT skip24
+	BLT skip25
 
-loop25:
+loop26:
 	ADD $0, R13, R16
 	PRFM (R16), PLDL1KEEP
 	MOVW 0(R12), R11
@@ -12501,13 +11492,13 @@ loop25:
 	ADD $32, R13, R13
 	SUB $4, R10, R10
 	CMP $4, R10
-	BGE loop25
+	BGE loop26
 
-skip24:
+skip25:
 	CMP $1, R10
-	BLT skip26
+	BLT skip27
 
-loop27:
+loop28:
 	MOVW 0(R12), R11
 	ADD R11<<3, R0, R11
 	FLDPQ 0(R11), (F24, F25)
@@ -12538,17 +11529,17 @@ loop27:
 	ADD $4, R12, R12
 	SUB $1, R10, R10
 	CMP $1, R10
-	BGE loop27
+	BGE loop28
 
-skip26:
+skip27:
 	FMOVD alpha+136(FP), F28
 	VDUP V28.D[0], V29.D2
 	VDUP V28.D[0], V28.D2
 	CMP $4, R2
-	BLT skip29
+	BLT skip30
 	MOVBU add+144(FP), R10
 	CMP $1, R10
-	BLT skip31
+	BLT skip32
 	MOVD ldc+128(FP), R5
 	MOVD m+0(FP), R6
 	ADD $0, R1, R4
@@ -12592,7 +11583,7 @@ skip26:
 	VFMLA V29.D2, V9.D2, V30.D2
 	VMOV V30.B16, V9.B16
 	CMP $6, R6
-	BLT visited32
+	BLT visited33
 	ADD R5<<3, R4, R4
 	FLDPQ 0(R4), (F24, F25)
 	VMOV V24.B16, V30.B16
@@ -12602,7 +11593,7 @@ skip26:
 	VFMLA V29.D2, V11.D2, V30.D2
 	VMOV V30.B16, V11.B16
 
-visited32:
+visited33:
 	ADD $0, R1, R4
 	FSTPQ (F0, F1), 0(R4)
 	ADD R5<<3, R4, R4
@@ -12614,14 +11605,14 @@ visited32:
 	ADD R5<<3, R4, R4
 	FSTPQ (F8, F9), 0(R4)
 	CMP $6, R6
-	BLT visited33
+	BLT visited34
 	ADD R5<<3, R4, R4
 	FSTPQ (F10, F11), 0(R4)
 
-visited33:
-	B done30
+visited34:
+	B done31
 
-skip31:
+skip32:
 	MOVD ldc+128(FP), R5
 	MOVD m+0(FP), R6
 	ADD $0, R1, R4
@@ -12645,21 +11636,21 @@ skip31:
 	WORD $0x6e7ddd29 // fmul v9.2d, v9.2d, v29.2d
 	FSTPQ (F8, F9), 0(R4)
 	CMP $6, R6
-	BLT visited34
+	BLT visited35
 	ADD R5<<3, R4, R4
 	WORD $0x6e7cdd4a // fmul v10.2d, v10.2d, v28.2d
 	WORD $0x6e7ddd6b // fmul v11.2d, v11.2d, v29.2d
 	FSTPQ (F10, F11), 0(R4)
 
-visited34:
+visited35:
 
-done30:
-	B done28
+done31:
+	B done29
 
-skip29:
+skip30:
 	MOVBU add+144(FP), R10
 	CMP $1, R10
-	BLT skip36
+	BLT skip37
 	MOVD ldc+128(FP), R5
 	MOVD m+0(FP), R6
 	ADD $0, R2, R7
@@ -12759,7 +11750,7 @@ copy23:
 	VFMLA V29.D2, V9.D2, V30.D2
 	VMOV V30.B16, V9.B16
 	CMP $6, R6
-	BLT visited37
+	BLT visited38
 	ADD R5<<3, R4, R4
 	STP (ZR, ZR), 16(RSP)
 	STP (ZR, ZR), 32(RSP)
@@ -12780,7 +11771,7 @@ copy24:
 	VFMLA V29.D2, V11.D2, V30.D2
 	VMOV V30.B16, V11.B16
 
-visited37:
+visited38:
 	ADD $0, R1, R4
 	FSTPQ (F0, F1), 16(RSP)
 	ADD $0, R4, R16
@@ -12837,7 +11828,7 @@ copy29:
 	SUB $1, R26
 	CBNZ R26, copy29
 	CMP $6, R6
-	BLT visited38
+	BLT visited39
 	ADD R5<<3, R4, R4
 	FSTPQ (F10, F11), 16(RSP)
 	ADD $0, R4, R16
@@ -12850,10 +11841,10 @@ copy30:
 	SUB $1, R26
 	CBNZ R26, copy30
 
-visited38:
-	B done35
+visited39:
+	B done36
 
-skip36:
+skip37:
 	MOVD ldc+128(FP), R5
 	MOVD m+0(FP), R6
 	ADD $0, R2, R7
@@ -12923,7 +11914,7 @@ copy35:
 	SUB $1, R26
 	CBNZ R26, copy35
 	CMP $6, R6
-	BLT visited39
+	BLT visited40
 	ADD R5<<3, R4, R4
 	WORD $0x6e7cdd4a // fmul v10.2d, v10.2d, v28.2d
 	WORD $0x6e7ddd6b // fmul v11.2d, v11.2d, v29.2d
@@ -12938,20 +11929,23 @@ copy36:
 	SUB $1, R26
 	CBNZ R26, copy36
 
-visited39:
+visited40:
 
-done35:
+done36:
 
-done28:
+done29:
+	B done22
 
-skip22:
+skip23:
+
+done22:
 	B done1
 
 skip2:
 	CMP $5, R2
-	BLT skip40
+	BLT skip41
 
-loop41:
+loop42:
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
@@ -12987,30 +11981,30 @@ loop41:
 	MOVD m+0(FP), R10
 	ADD $0, R4, R5
 	CMP $2, R10
-	BLT skip42
+	BLT skip43
 	ADD R12<<3, R4, R5
 
-skip42:
+skip43:
 	ADD $0, R5, R6
 	CMP $3, R10
-	BLT skip43
+	BLT skip44
 	ADD R12<<3, R5, R6
 
-skip43:
+skip44:
 	ADD $0, R6, R7
 	CMP $4, R10
-	BLT skip44
+	BLT skip45
 	ADD R12<<3, R6, R7
 
-skip44:
+skip45:
 	ADD $0, R3, R13
 	ADD R12<<3, R3, R3
 	MOVD offsets_base+80(FP), R12
 	MOVD k+16(FP), R10
 	CMP $4, R10
-	BLT skip45
+	BLT skip46
 
-loop46:
+loop47:
 	ADD $0, R13, R16
 	PRFM (R16), PLDL1KEEP
 	MOVW 0(R12), R11
@@ -13117,13 +12111,13 @@ loop46:
 	ADD $32, R13, R13
 	SUB $4, R10, R10
 	CMP $4, R10
-	BGE loop46
+	BGE loop47
 
-skip45:
+skip46:
 	CMP $1, R10
-	BLT skip47
+	BLT skip48
 
-loop48:
+loop49:
 	MOVW 0(R12), R11
 	ADD R11<<3, R0, R11
 	FLDPQ 0(R11), (F24, F25)
@@ -13155,17 +12149,17 @@ loop48:
 	ADD $4, R12, R12
 	SUB $1, R10, R10
 	CMP $1, R10
-	BGE loop48
+	BGE loop49
 
-skip47:
+skip48:
 	FMOVD alpha+136(FP), F28
 	VDUP V28.D[0], V29.D2
 	VDUP V28.D[0], V28.D2
 	CMP $8, R2
-	BLT skip50
+	BLT skip51
 	MOVBU add+144(FP), R10
 	CMP $1, R10
-	BLT skip52
+	BLT skip53
 	MOVD ldc+128(FP), R5
 	MOVD m+0(FP), R6
 	ADD $0, R1, R4
@@ -13184,7 +12178,7 @@ skip47:
 	VFMLA V29.D2, V3.D2, V30.D2
 	VMOV V30.B16, V3.B16
 	CMP $2, R6
-	BLT visited53
+	BLT visited54
 	ADD R5<<3, R4, R4
 	FLDPQ 0(R4), (F24, F25)
 	VMOV V24.B16, V30.B16
@@ -13201,7 +12195,7 @@ skip47:
 	VFMLA V29.D2, V7.D2, V30.D2
 	VMOV V30.B16, V7.B16
 	CMP $3, R6
-	BLT visited53
+	BLT visited54
 	ADD R5<<3, R4, R4
 	FLDPQ 0(R4), (F24, F25)
 	VMOV V24.B16, V30.B16
@@ -13218,7 +12212,7 @@ skip47:
 	VFMLA V29.D2, V11.D2, V30.D2
 	VMOV V30.B16, V11.B16
 	CMP $4, R6
-	BLT visited53
+	BLT visited54
 	ADD R5<<3, R4, R4
 	FLDPQ 0(R4), (F24, F25)
 	VMOV V24.B16, V30.B16
@@ -13235,30 +12229,30 @@ skip47:
 	VFMLA V29.D2, V15.D2, V30.D2
 	VMOV V30.B16, V15.B16
 
-visited53:
+visited54:
 	ADD $0, R1, R4
 	FSTPQ (F0, F1), 0(R4)
 	FSTPQ (F2, F3), 32(R4)
 	CMP $2, R6
-	BLT visited54
+	BLT visited55
 	ADD R5<<3, R4, R4
 	FSTPQ (F4, F5), 0(R4)
 	FSTPQ (F6, F7), 32(R4)
 	CMP $3, R6
-	BLT visited54
+	BLT visited55
 	ADD R5<<3, R4, R4
 	FSTPQ (F8, F9), 0(R4)
 	FSTPQ (F10, F11), 32(R4)
 	CMP $4, R6
-	BLT visited54
+	BLT visited55
 	ADD R5<<3, R4, R4
 	FSTPQ (F12, F13), 0(R4)
 	FSTPQ (F14, F15), 32(R4)
 
-visited54:
-	B done51
+visited55:
+	B done52
 
-skip52:
+skip53:
 	MOVD ldc+128(FP), R5
 	MOVD m+0(FP), R6
 	ADD $0, R1, R4
@@ -13269,7 +12263,7 @@ skip52:
 	WORD $0x6e7ddc63 // fmul v3.2d, v3.2d, v29.2d
 	FSTPQ (F2, F3), 32(R4)
 	CMP $2, R6
-	BLT visited55
+	BLT visited56
 	ADD R5<<3, R4, R4
 	WORD $0x6e7cdc84 // fmul v4.2d, v4.2d, v28.2d
 	WORD $0x6e7ddca5 // fmul v5.2d, v5.2d, v29.2d
@@ -13278,7 +12272,7 @@ skip52:
 	WORD $0x6e7ddce7 // fmul v7.2d, v7.2d, v29.2d
 	FSTPQ (F6, F7), 32(R4)
 	CMP $3, R6
-	BLT visited55
+	BLT visited56
 	ADD R5<<3, R4, R4
 	WORD $0x6e7cdd08 // fmul v8.2d, v8.2d, v28.2d
 	WORD $0x6e7ddd29 // fmul v9.2d, v9.2d, v29.2d
@@ -13287,7 +12281,7 @@ skip52:
 	WORD $0x6e7ddd6b // fmul v11.2d, v11.2d, v29.2d
 	FSTPQ (F10, F11), 32(R4)
 	CMP $4, R6
-	BLT visited55
+	BLT visited56
 	ADD R5<<3, R4, R4
 	WORD $0x6e7cdd8c // fmul v12.2d, v12.2d, v28.2d
 	WORD $0x6e7dddad // fmul v13.2d, v13.2d, v29.2d
@@ -13296,15 +12290,15 @@ skip52:
 	WORD $0x6e7dddef // fmul v15.2d, v15.2d, v29.2d
 	FSTPQ (F14, F15), 32(R4)
 
-visited55:
+visited56:
 
-done51:
-	B done49
+done52:
+	B done50
 
-skip50:
+skip51:
 	MOVBU add+144(FP), R10
 	CMP $1, R10
-	BLT skip57
+	BLT skip58
 	MOVD ldc+128(FP), R5
 	MOVD m+0(FP), R6
 	SUB $4, R2, R7
@@ -13335,7 +12329,7 @@ copy37:
 	VFMLA V29.D2, V3.D2, V30.D2
 	VMOV V30.B16, V3.B16
 	CMP $2, R6
-	BLT visited58
+	BLT visited59
 	ADD R5<<3, R4, R4
 	FLDPQ 0(R4), (F24, F25)
 	VMOV V24.B16, V30.B16
@@ -13363,7 +12357,7 @@ copy38:
 	VFMLA V29.D2, V7.D2, V30.D2
 	VMOV V30.B16, V7.B16
 	CMP $3, R6
-	BLT visited58
+	BLT visited59
 	ADD R5<<3, R4, R4
 	FLDPQ 0(R4), (F24, F25)
 	VMOV V24.B16, V30.B16
@@ -13391,7 +12385,7 @@ copy39:
 	VFMLA V29.D2, V11.D2, V30.D2
 	VMOV V30.B16, V11.B16
 	CMP $4, R6
-	BLT visited58
+	BLT visited59
 	ADD R5<<3, R4, R4
 	FLDPQ 0(R4), (F24, F25)
 	VMOV V24.B16, V30.B16
@@ -13419,7 +12413,7 @@ copy40:
 	VFMLA V29.D2, V15.D2, V30.D2
 	VMOV V30.B16, V15.B16
 
-visited58:
+visited59:
 	ADD $0, R1, R4
 	FSTPQ (F0, F1), 0(R4)
 	FSTPQ (F2, F3), 16(RSP)
@@ -13433,7 +12427,7 @@ copy41:
 	SUB $1, R26
 	CBNZ R26, copy41
 	CMP $2, R6
-	BLT visited59
+	BLT visited60
 	ADD R5<<3, R4, R4
 	FSTPQ (F4, F5), 0(R4)
 	FSTPQ (F6, F7), 16(RSP)
@@ -13447,7 +12441,7 @@ copy42:
 	SUB $1, R26
 	CBNZ R26, copy42
 	CMP $3, R6
-	BLT visited59
+	BLT visited60
 	ADD R5<<3, R4, R4
 	FSTPQ (F8, F9), 0(R4)
 	FSTPQ (F10, F11), 16(RSP)
@@ -13461,7 +12455,7 @@ copy43:
 	SUB $1, R26
 	CBNZ R26, copy43
 	CMP $4, R6
-	BLT visited59
+	BLT visited60
 	ADD R5<<3, R4, R4
 	FSTPQ (F12, F13), 0(R4)
 	FSTPQ (F14, F15), 16(RSP)
@@ -13475,10 +12469,10 @@ copy44:
 	SUB $1, R26
 	CBNZ R26, copy44
 
-visited59:
-	B done56
+visited60:
+	B done57
 
-skip57:
+skip58:
 	MOVD ldc+128(FP), R5
 	MOVD m+0(FP), R6
 	SUB $4, R2, R7
@@ -13499,7 +12493,7 @@ copy45:
 	SUB $1, R26
 	CBNZ R26, copy45
 	CMP $2, R6
-	BLT visited60
+	BLT visited61
 	ADD R5<<3, R4, R4
 	WORD $0x6e7cdc84 // fmul v4.2d, v4.2d, v28.2d
 	WORD $0x6e7ddca5 // fmul v5.2d, v5.2d, v29.2d
@@ -13517,7 +12511,7 @@ copy46:
 	SUB $1, R26
 	CBNZ R26, copy46
 	CMP $3, R6
-	BLT visited60
+	BLT visited61
 	ADD R5<<3, R4, R4
 	WORD $0x6e7cdd08 // fmul v8.2d, v8.2d, v28.2d
 	WORD $0x6e7ddd29 // fmul v9.2d, v9.2d, v29.2d
@@ -13535,7 +12529,7 @@ copy47:
 	SUB $1, R26
 	CBNZ R26, copy47
 	CMP $4, R6
-	BLT visited60
+	BLT visited61
 	ADD R5<<3, R4, R4
 	WORD $0x6e7cdd8c // fmul v12.2d, v12.2d, v28.2d
 	WORD $0x6e7dddad // fmul v13.2d, v13.2d, v29.2d
@@ -13553,20 +12547,20 @@ copy48:
 	SUB $1, R26
 	CBNZ R26, copy48
 
-visited60:
+visited61:
 
-done56:
+done57:
 
-done49:
+done50:
 	ADD $64, R0, R0
 	ADD $64, R1, R1
 	SUB $8, R2, R2
 	CMP $5, R2
-	BGE loop41
+	BGE loop42
 
-skip40:
+skip41:
 	CMP $1, R2
-	BLT skip61
+	BLT skip63
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
@@ -13594,30 +12588,30 @@ skip40:
 	MOVD m+0(FP), R10
 	ADD $0, R4, R5
 	CMP $2, R10
-	BLT skip62
+	BLT skip64
 	ADD R12<<3, R4, R5
 
-skip62:
+skip64:
 	ADD $0, R5, R6
 	CMP $3, R10
-	BLT skip63
+	BLT skip65
 	ADD R12<<3, R5, R6
 
-skip63:
+skip65:
 	ADD $0, R6, R7
 	CMP $4, R10
-	BLT skip64
+	BLT skip66
 	ADD R12<<3, R6, R7
 
-skip64:
+skip66:
 	ADD $0, R3, R13
 	ADD R12<<3, R3, R3
 	MOVD offsets_base+80(FP), R12
 	MOVD k+16(FP), R10
 	CMP $4, R10
-	BLT skip65
+	BLT skip67
 
-loop66:
+loop68:
 	ADD $0, R13, R16
 	PRFM (R16), PLDL1KEEP
 	MOVW 0(R12), R11
@@ -13688,13 +12682,13 @@ loop66:
 	ADD $32, R13, R13
 	SUB $4, R10, R10
 	CMP $4, R10
-	BGE loop66
+	BGE loop68
 
-skip65:
+skip67:
 	CMP $1, R10
-	BLT skip67
+	BLT skip69
 
-loop68:
+loop70:
 	MOVW 0(R12), R11
 	ADD R11<<3, R0, R11
 	FLDPQ 0(R11), (F24, F25)
@@ -13717,17 +12711,17 @@ loop68:
 	ADD $4, R12, R12
 	SUB $1, R10, R10
 	CMP $1, R10
-	BGE loop68
+	BGE loop70
 
-skip67:
+skip69:
 	FMOVD alpha+136(FP), F28
 	VDUP V28.D[0], V29.D2
 	VDUP V28.D[0], V28.D2
 	CMP $4, R2
-	BLT skip70
+	BLT skip72
 	MOVBU add+144(FP), R10
 	CMP $1, R10
-	BLT skip72
+	BLT skip74
 	MOVD ldc+128(FP), R5
 	MOVD m+0(FP), R6
 	ADD $0, R1, R4
@@ -13739,7 +12733,7 @@ skip67:
 	VFMLA V29.D2, V1.D2, V30.D2
 	VMOV V30.B16, V1.B16
 	CMP $2, R6
-	BLT visited73
+	BLT visited75
 	ADD R5<<3, R4, R4
 	FLDPQ 0(R4), (F24, F25)
 	VMOV V24.B16, V30.B16
@@ -13749,7 +12743,7 @@ skip67:
 	VFMLA V29.D2, V3.D2, V30.D2
 	VMOV V30.B16, V3.B16
 	CMP $3, R6
-	BLT visited73
+	BLT visited75
 	ADD R5<<3, R4, R4
 	FLDPQ 0(R4), (F24, F25)
 	VMOV V24.B16, V30.B16
@@ -13759,7 +12753,7 @@ skip67:
 	VFMLA V29.D2, V5.D2, V30.D2
 	VMOV V30.B16, V5.B16
 	CMP $4, R6
-	BLT visited73
+	BLT visited75
 	ADD R5<<3, R4, R4
 	FLDPQ 0(R4), (F24, F25)
 	VMOV V24.B16, V30.B16
@@ -13769,26 +12763,26 @@ skip67:
 	VFMLA V29.D2, V7.D2, V30.D2
 	VMOV V30.B16, V7.B16
 
-visited73:
+visited75:
 	ADD $0, R1, R4
 	FSTPQ (F0, F1), 0(R4)
 	CMP $2, R6
-	BLT visited74
+	BLT visited76
 	ADD R5<<3, R4, R4
 	FSTPQ (F2, F3), 0(R4)
 	CMP $3, R6
-	BLT visited74
+	BLT visited76
 	ADD R5<<3, R4, R4
 	FSTPQ (F4, F5), 0(R4)
 	CMP $4, R6
-	BLT visited74
+	BLT visited76
 	ADD R5<<3, R4, R4
 	FSTPQ (F6, F7), 0(R4)
 
-visited74:
-	B done71
+visited76:
+	B done73
 
-skip72:
+skip74:
 	MOVD ldc+128(FP), R5
 	MOVD m+0(FP), R6
 	ADD $0, R1, R4
@@ -13796,33 +12790,33 @@ skip72:
 	WORD $0x6e7ddc21 // fmul v1.2d, v1.2d, v29.2d
 	FSTPQ (F0, F1), 0(R4)
 	CMP $2, R6
-	BLT visited75
+	BLT visited77
 	ADD R5<<3, R4, R4
 	WORD $0x6e7cdc42 // fmul v2.2d, v2.2d, v28.2d
 	WORD $0x6e7ddc63 // fmul v3.2d, v3.2d, v29.2d
 	FSTPQ (F2, F3), 0(R4)
 	CMP $3, R6
-	BLT visited75
+	BLT visited77
 	ADD R5<<3, R4, R4
 	WORD $0x6e7cdc84 // fmul v4.2d, v4.2d, v28.2d
 	WORD $0x6e7ddca5 // fmul v5.2d, v5.2d, v29.2d
 	FSTPQ (F4, F5), 0(R4)
 	CMP $4, R6
-	BLT visited75
+	BLT visited77
 	ADD R5<<3, R4, R4
 	WORD $0x6e7cdcc6 // fmul v6.2d, v6.2d, v28.2d
 	WORD $0x6e7ddce7 // fmul v7.2d, v7.2d, v29.2d
 	FSTPQ (F6, F7), 0(R4)
 
-visited75:
+visited77:
 
-done71:
-	B done69
+done73:
+	B done71
 
-skip70:
+skip72:
 	MOVBU add+144(FP), R10
 	CMP $1, R10
-	BLT skip77
+	BLT skip79
 	MOVD ldc+128(FP), R5
 	MOVD m+0(FP), R6
 	ADD $0, R2, R7
@@ -13846,7 +12840,7 @@ copy49:
 	VFMLA V29.D2, V1.D2, V30.D2
 	VMOV V30.B16, V1.B16
 	CMP $2, R6
-	BLT visited78
+	BLT visited80
 	ADD R5<<3, R4, R4
 	STP (ZR, ZR), 16(RSP)
 	STP (ZR, ZR), 32(RSP)
@@ -13867,7 +12861,7 @@ copy50:
 	VFMLA V29.D2, V3.D2, V30.D2
 	VMOV V30.B16, V3.B16
 	CMP $3, R6
-	BLT visited78
+	BLT visited80
 	ADD R5<<3, R4, R4
 	STP (ZR, ZR), 16(RSP)
 	STP (ZR, ZR), 32(RSP)
@@ -13888,7 +12882,7 @@ copy51:
 	VFMLA V29.D2, V5.D2, V30.D2
 	VMOV V30.B16, V5.B16
 	CMP $4, R6
-	BLT visited78
+	BLT visited80
 	ADD R5<<3, R4, R4
 	STP (ZR, ZR), 16(RSP)
 	STP (ZR, ZR), 32(RSP)
@@ -13909,7 +12903,7 @@ copy52:
 	VFMLA V29.D2, V7.D2, V30.D2
 	VMOV V30.B16, V7.B16
 
-visited78:
+visited80:
 	ADD $0, R1, R4
 	FSTPQ (F0, F1), 16(RSP)
 	ADD $0, R4, R16
@@ -13922,7 +12916,7 @@ copy53:
 	SUB $1, R26
 	CBNZ R26, copy53
 	CMP $2, R6
-	BLT visited79
+	BLT visited81
 	ADD R5<<3, R4, R4
 	FSTPQ (F2, F3), 16(RSP)
 	ADD $0, R4, R16
@@ -13935,7 +12929,7 @@ copy54:
 	SUB $1, R26
 	CBNZ R26, copy54
 	CMP $3, R6
-	BLT visited79
+	BLT visited81
 	ADD R5<<3, R4, R4
 	FSTPQ (F4, F5), 16(RSP)
 	ADD $0, R4, R16
@@ -13948,7 +12942,7 @@ copy55:
 	SUB $1, R26
 	CBNZ R26, copy55
 	CMP $4, R6
-	BLT visited79
+	BLT visited81
 	ADD R5<<3, R4, R4
 	FSTPQ (F6, F7), 16(RSP)
 	ADD $0, R4, R16
@@ -13961,10 +12955,10 @@ copy56:
 	SUB $1, R26
 	CBNZ R26, copy56
 
-visited79:
-	B done76
+visited81:
+	B done78
 
-skip77:
+skip79:
 	MOVD ldc+128(FP), R5
 	MOVD m+0(FP), R6
 	ADD $0, R2, R7
@@ -13982,7 +12976,7 @@ copy57:
 	SUB $1, R26
 	CBNZ R26, copy57
 	CMP $2, R6
-	BLT visited80
+	BLT visited82
 	ADD R5<<3, R4, R4
 	WORD $0x6e7cdc42 // fmul v2.2d, v2.2d, v28.2d
 	WORD $0x6e7ddc63 // fmul v3.2d, v3.2d, v29.2d
@@ -13997,7 +12991,7 @@ copy58:
 	SUB $1, R26
 	CBNZ R26, copy58
 	CMP $3, R6
-	BLT visited80
+	BLT visited82
 	ADD R5<<3, R4, R4
 	WORD $0x6e7cdc84 // fmul v4.2d, v4.2d, v28.2d
 	WORD $0x6e7ddca5 // fmul v5.2d, v5.2d, v29.2d
@@ -14012,7 +13006,7 @@ copy59:
 	SUB $1, R26
 	CBNZ R26, copy59
 	CMP $4, R6
-	BLT visited80
+	BLT visited82
 	ADD R5<<3, R4, R4
 	WORD $0x6e7cdcc6 // fmul v6.2d, v6.2d, v28.2d
 	WORD $0x6e7ddce7 // fmul v7.2d, v7.2d, v29.2d
@@ -14027,161 +13021,18 @@ copy60:
 	SUB $1, R26
 	CBNZ R26, copy60
 
-visited80:
+visited82:
 
-done76:
+done78:
 
-done69:
+done71:
+	B done62
 
-skip61:
+skip63:
+
+done62:
 
 done1:
-	RET
-
-TEXT ·indirectRowF64(SB), NOSPLIT, $48-105
-	MOVD $constants<>(SB), R25
-	MOVD n+0(FP), R0
-	MOVD b_base+32(FP), R1
-	MOVD c_base+80(FP), R2
-	CMP $32, R0
-	BLT skip1
-
-loop2:
-	MOVBU add+104(FP), R5
-	CMP $1, R5
-	BLT skip4
-	FLDPQ 0(R2), (F0, F1)
-	FLDPQ 32(R2), (F2, F3)
-	FLDPQ 64(R2), (F4, F5)
-	FLDPQ 96(R2), (F6, F7)
-	FLDPQ 128(R2), (F8, F9)
-	FLDPQ 160(R2), (F10, F11)
-	FLDPQ 192(R2), (F12, F13)
-	FLDPQ 224(R2), (F14, F15)
-	B done3
-
-skip4:
-	VMOVI $0, V0.B16
-	VMOVI $0, V1.B16
-	VMOVI $0, V2.B16
-	VMOVI $0, V3.B16
-	VMOVI $0, V4.B16
-	VMOVI $0, V5.B16
-	VMOVI $0, V6.B16
-	VMOVI $0, V7.B16
-	VMOVI $0, V8.B16
-	VMOVI $0, V9.B16
-	VMOVI $0, V10.B16
-	VMOVI $0, V11.B16
-	VMOVI $0, V12.B16
-	VMOVI $0, V13.B16
-	VMOVI $0, V14.B16
-	VMOVI $0, V15.B16
-
-done3:
-	MOVD a_base+8(FP), R3
-	MOVD offsets_base+56(FP), R4
-	MOVD offsets_len+64(FP), R5
-	CMP $1, R5
-	BLT skip5
-
-loop6:
-	MOVW 0(R4), R6
-	ADD R6<<3, R1, R6
-	FMOVD 0(R3), F16
-	VDUP V16.D[0], V17.D2
-	VDUP V16.D[0], V16.D2
-	FLDPQ 0(R6), (F18, F19)
-	VFMLA V16.D2, V18.D2, V0.D2
-	VFMLA V17.D2, V19.D2, V1.D2
-	FLDPQ 32(R6), (F18, F19)
-	VFMLA V16.D2, V18.D2, V2.D2
-	VFMLA V17.D2, V19.D2, V3.D2
-	FLDPQ 64(R6), (F18, F19)
-	VFMLA V16.D2, V18.D2, V4.D2
-	VFMLA V17.D2, V19.D2, V5.D2
-	FLDPQ 96(R6), (F18, F19)
-	VFMLA V16.D2, V18.D2, V6.D2
-	VFMLA V17.D2, V19.D2, V7.D2
-	FLDPQ 128(R6), (F18, F19)
-	VFMLA V16.D2, V18.D2, V8.D2
-	VFMLA V17.D2, V19.D2, V9.D2
-	FLDPQ 160(R6), (F18, F19)
-	VFMLA V16.D2, V18.D2, V10.D2
-	VFMLA V17.D2, V19.D2, V11.D2
-	FLDPQ 192(R6), (F18, F19)
-	VFMLA V16.D2, V18.D2, V12.D2
-	VFMLA V17.D2, V19.D2, V13.D2
-	FLDPQ 224(R6), (F18, F19)
-	VFMLA V16.D2, V18.D2, V14.D2
-	VFMLA V17.D2, V19.D2, V15.D2
-	ADD $8, R3, R3
-	ADD $4, R4, R4
-	SUB $1, R5, R5
-	CMP $1, R5
-	BGE loop6
-
-skip5:
-	FSTPQ (F0, F1), 0(R2)
-	FSTPQ (F2, F3), 32(R2)
-	FSTPQ (F4, F5), 64(R2)
-	FSTPQ (F6, F7), 96(R2)
-	FSTPQ (F8, F9), 128(R2)
-	FSTPQ (F10, F11), 160(R2)
-	FSTPQ (F12, F13), 192(R2)
-	FSTPQ (F14, F15), 224(R2)
-	ADD $256, R1, R1
-	ADD $256, R2, R2
-	SUB $32, R0, R0
-	CMP $32, R0
-	BGE loop2
-
-skip1:
-	CMP $4, R0
-	BLT skip7
-
-loop8:
-	MOVBU add+104(FP), R5
-	CMP $1, R5
-	BLT skip10
-	FLDPQ 0(R2), (F0, F1)
-	B done9
-
-skip10:
-	VMOVI $0, V0.B16
-	VMOVI $0, V1.B16
-
-done9:
-	MOVD a_base+8(FP), R3
-	MOVD offsets_base+56(FP), R4
-	MOVD offsets_len+64(FP), R5
-	CMP $1, R5
-	BLT skip11
-
-loop12:
-	MOVW 0(R4), R6
-	ADD R6<<3, R1, R6
-	FMOVD 0(R3), F2
-	VDUP V2.D[0], V3.D2
-	VDUP V2.D[0], V2.D2
-	FLDPQ 0(R6), (F4, F5)
-	VFMLA V2.D2, V4.D2, V0.D2
-	VFMLA V3.D2, V5.D2, V1.D2
-	ADD $8, R3, R3
-	ADD $4, R4, R4
-	SUB $1, R5, R5
-	CMP $1, R5
-	BGE loop12
-
-skip11:
-	FSTPQ (F0, F1), 0(R2)
-	ADD $32, R1, R1
-	ADD $32, R2, R2
-	SUB $4, R0, R0
-	CMP $4, R0
-	BGE loop8
-
-skip7:
 	RET
 
 TEXT ·panelsF64(SB), NOSPLIT, $48-200
@@ -14274,12 +13125,12 @@ loop8:
 	ADD $0, R3, R16
 	PRFM (R16), PLDL1KEEP
 	ADD R3, R14, R16
-	PRFM (R16), PLDL1KEEP
+	PRFM 0(R16), PLDL1KEEP
 	ADD R14<<1, R3, R3
 	ADD $0, R3, R16
 	PRFM (R16), PLDL1KEEP
 	ADD R3, R14, R16
-	PRFM (R16), PLDL1KEEP
+	PRFM 0(R16), PLDL1KEEP
 	ADD R14<<1, R3, R3
 	FLDPQ 0(R11), (F24, F25)
 	FLDPQ 32(R11), (F26, F27)
@@ -14572,7 +13423,7 @@ loop10:
 	ADD $0, R3, R16
 	PRFM (R16), PLDL1KEEP
 	ADD R3, R14, R16
-	PRFM (R16), PLDL1KEEP
+	PRFM 0(R16), PLDL1KEEP
 	ADD R14<<1, R3, R3
 	FLDPQ 0(R11), (F24, F25)
 	FLDPQ 32(R11), (F26, F27)
@@ -15322,7 +14173,7 @@ done13:
 
 skip3:
 	CMP $1, R2
-	BLT skip25
+	BLT skip26
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
@@ -15360,9 +14211,9 @@ skip3:
 	MOVD runs_base+72(FP), R12
 	MOVD runs_len+80(FP), R13
 	CMP $1, R13
-	BLT skip26
+	BLT skip27
 
-loop27:
+loop28:
 	MOVD 0(R12), R9
 	ADD $8, R12, R12
 	MOVD a_base+24(FP), R10
@@ -15382,13 +14233,13 @@ loop27:
 	ADD R9<<3, R10, R9
 	MOVD k+16(FP), R10
 	CMP $4, R10
-	BLT skip28
+	BLT skip29
 
-loop29:
+loop30:
 	ADD $0, R3, R16
 	PRFM (R16), PLDL1KEEP
 	ADD R3, R14, R16
-	PRFM (R16), PLDL1KEEP
+	PRFM 0(R16), PLDL1KEEP
 	ADD R14<<1, R3, R3
 	FLDPQ 0(R11), (F24, F25)
 	ADD $1024, R11, R16
@@ -15483,13 +14334,13 @@ loop29:
 	ADD $32, R9, R9
 	SUB $4, R10, R10
 	CMP $4, R10
-	BGE loop29
+	BGE loop30
 
-skip28:
+skip29:
 	CMP $1, R10
-	BLT skip30
+	BLT skip31
 
-loop31:
+loop32:
 	FLDPQ 0(R11), (F24, F25)
 	ADD $1024, R11, R16
 	PRFM (R16), PLDL1KEEP
@@ -15520,22 +14371,22 @@ loop31:
 	ADD $8, R9, R9
 	SUB $1, R10, R10
 	CMP $1, R10
-	BGE loop31
+	BGE loop32
 
-skip30:
+skip31:
 	SUB $1, R13, R13
 	CMP $1, R13
-	BGE loop27
+	BGE loop28
 
-skip26:
+skip27:
 	FMOVD alpha+160(FP), F28
 	VDUP V28.D[0], V29.D2
 	VDUP V28.D[0], V28.D2
 	CMP $4, R2
-	BLT skip33
+	BLT skip34
 	MOVBU add+168(FP), R10
 	CMP $1, R10
-	BLT skip35
+	BLT skip36
 	MOVD ldc+152(FP), R5
 	MOVD m+0(FP), R6
 	ADD $0, R1, R4
@@ -15579,7 +14430,7 @@ skip26:
 	VFMLA V29.D2, V9.D2, V30.D2
 	VMOV V30.B16, V9.B16
 	CMP $6, R6
-	BLT visited36
+	BLT visited37
 	ADD R5<<3, R4, R4
 	FLDPQ 0(R4), (F24, F25)
 	VMOV V24.B16, V30.B16
@@ -15589,7 +14440,7 @@ skip26:
 	VFMLA V29.D2, V11.D2, V30.D2
 	VMOV V30.B16, V11.B16
 
-visited36:
+visited37:
 	ADD $0, R1, R4
 	FSTPQ (F0, F1), 0(R4)
 	ADD R5<<3, R4, R4
@@ -15601,14 +14452,14 @@ visited36:
 	ADD R5<<3, R4, R4
 	FSTPQ (F8, F9), 0(R4)
 	CMP $6, R6
-	BLT visited37
+	BLT visited38
 	ADD R5<<3, R4, R4
 	FSTPQ (F10, F11), 0(R4)
 
-visited37:
-	B done34
+visited38:
+	B done35
 
-skip35:
+skip36:
 	MOVD ldc+152(FP), R5
 	MOVD m+0(FP), R6
 	ADD $0, R1, R4
@@ -15632,21 +14483,21 @@ skip35:
 	WORD $0x6e7ddd29 // fmul v9.2d, v9.2d, v29.2d
 	FSTPQ (F8, F9), 0(R4)
 	CMP $6, R6
-	BLT visited38
+	BLT visited39
 	ADD R5<<3, R4, R4
 	WORD $0x6e7cdd4a // fmul v10.2d, v10.2d, v28.2d
 	WORD $0x6e7ddd6b // fmul v11.2d, v11.2d, v29.2d
 	FSTPQ (F10, F11), 0(R4)
 
-visited38:
+visited39:
 
-done34:
-	B done32
+done35:
+	B done33
 
-skip33:
+skip34:
 	MOVBU add+168(FP), R10
 	CMP $1, R10
-	BLT skip40
+	BLT skip41
 	MOVD ldc+152(FP), R5
 	MOVD m+0(FP), R6
 	ADD $0, R2, R7
@@ -15746,7 +14597,7 @@ copy23:
 	VFMLA V29.D2, V9.D2, V30.D2
 	VMOV V30.B16, V9.B16
 	CMP $6, R6
-	BLT visited41
+	BLT visited42
 	ADD R5<<3, R4, R4
 	STP (ZR, ZR), 16(RSP)
 	STP (ZR, ZR), 32(RSP)
@@ -15767,7 +14618,7 @@ copy24:
 	VFMLA V29.D2, V11.D2, V30.D2
 	VMOV V30.B16, V11.B16
 
-visited41:
+visited42:
 	ADD $0, R1, R4
 	FSTPQ (F0, F1), 16(RSP)
 	ADD $0, R4, R16
@@ -15824,7 +14675,7 @@ copy29:
 	SUB $1, R26
 	CBNZ R26, copy29
 	CMP $6, R6
-	BLT visited42
+	BLT visited43
 	ADD R5<<3, R4, R4
 	FSTPQ (F10, F11), 16(RSP)
 	ADD $0, R4, R16
@@ -15837,10 +14688,10 @@ copy30:
 	SUB $1, R26
 	CBNZ R26, copy30
 
-visited42:
-	B done39
+visited43:
+	B done40
 
-skip40:
+skip41:
 	MOVD ldc+152(FP), R5
 	MOVD m+0(FP), R6
 	ADD $0, R2, R7
@@ -15910,7 +14761,7 @@ copy35:
 	SUB $1, R26
 	CBNZ R26, copy35
 	CMP $6, R6
-	BLT visited43
+	BLT visited44
 	ADD R5<<3, R4, R4
 	WORD $0x6e7cdd4a // fmul v10.2d, v10.2d, v28.2d
 	WORD $0x6e7ddd6b // fmul v11.2d, v11.2d, v29.2d
@@ -15925,20 +14776,23 @@ copy36:
 	SUB $1, R26
 	CBNZ R26, copy36
 
-visited43:
+visited44:
 
-done39:
+done40:
 
-done32:
+done33:
+	B done25
 
-skip25:
+skip26:
+
+done25:
 	B done1
 
 skip2:
 	CMP $5, R2
-	BLT skip44
+	BLT skip45
 
-loop45:
+loop46:
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
@@ -15974,9 +14828,9 @@ loop45:
 	MOVD runs_base+72(FP), R12
 	MOVD runs_len+80(FP), R13
 	CMP $1, R13
-	BLT skip46
+	BLT skip47
 
-loop47:
+loop48:
 	MOVD 0(R12), R7
 	ADD $8, R12, R12
 	MOVD a_base+24(FP), R10
@@ -15992,13 +14846,13 @@ loop47:
 	ADD R7<<3, R10, R7
 	MOVD k+16(FP), R10
 	CMP $4, R10
-	BLT skip48
+	BLT skip49
 
-loop49:
+loop50:
 	ADD $0, R3, R16
 	PRFM (R16), PLDL1KEEP
 	ADD R3, R14, R16
-	PRFM (R16), PLDL1KEEP
+	PRFM 0(R16), PLDL1KEEP
 	ADD R14<<1, R3, R3
 	FLDPQ 0(R11), (F24, F25)
 	FLDPQ 32(R11), (F26, F27)
@@ -16103,13 +14957,13 @@ loop49:
 	ADD $32, R7, R7
 	SUB $4, R10, R10
 	CMP $4, R10
-	BGE loop49
+	BGE loop50
 
-skip48:
+skip49:
 	CMP $1, R10
-	BLT skip50
+	BLT skip51
 
-loop51:
+loop52:
 	FLDPQ 0(R11), (F24, F25)
 	FLDPQ 32(R11), (F26, F27)
 	ADD $1024, R11, R16
@@ -16141,22 +14995,22 @@ loop51:
 	ADD $8, R7, R7
 	SUB $1, R10, R10
 	CMP $1, R10
-	BGE loop51
+	BGE loop52
 
-skip50:
+skip51:
 	SUB $1, R13, R13
 	CMP $1, R13
-	BGE loop47
+	BGE loop48
 
-skip46:
+skip47:
 	FMOVD alpha+160(FP), F28
 	VDUP V28.D[0], V29.D2
 	VDUP V28.D[0], V28.D2
 	CMP $8, R2
-	BLT skip53
+	BLT skip54
 	MOVBU add+168(FP), R10
 	CMP $1, R10
-	BLT skip55
+	BLT skip56
 	MOVD ldc+152(FP), R5
 	MOVD m+0(FP), R6
 	ADD $0, R1, R4
@@ -16175,7 +15029,7 @@ skip46:
 	VFMLA V29.D2, V3.D2, V30.D2
 	VMOV V30.B16, V3.B16
 	CMP $2, R6
-	BLT visited56
+	BLT visited57
 	ADD R5<<3, R4, R4
 	FLDPQ 0(R4), (F24, F25)
 	VMOV V24.B16, V30.B16
@@ -16192,7 +15046,7 @@ skip46:
 	VFMLA V29.D2, V7.D2, V30.D2
 	VMOV V30.B16, V7.B16
 	CMP $3, R6
-	BLT visited56
+	BLT visited57
 	ADD R5<<3, R4, R4
 	FLDPQ 0(R4), (F24, F25)
 	VMOV V24.B16, V30.B16
@@ -16209,7 +15063,7 @@ skip46:
 	VFMLA V29.D2, V11.D2, V30.D2
 	VMOV V30.B16, V11.B16
 	CMP $4, R6
-	BLT visited56
+	BLT visited57
 	ADD R5<<3, R4, R4
 	FLDPQ 0(R4), (F24, F25)
 	VMOV V24.B16, V30.B16
@@ -16226,30 +15080,30 @@ skip46:
 	VFMLA V29.D2, V15.D2, V30.D2
 	VMOV V30.B16, V15.B16
 
-visited56:
+visited57:
 	ADD $0, R1, R4
 	FSTPQ (F0, F1), 0(R4)
 	FSTPQ (F2, F3), 32(R4)
 	CMP $2, R6
-	BLT visited57
+	BLT visited58
 	ADD R5<<3, R4, R4
 	FSTPQ (F4, F5), 0(R4)
 	FSTPQ (F6, F7), 32(R4)
 	CMP $3, R6
-	BLT visited57
+	BLT visited58
 	ADD R5<<3, R4, R4
 	FSTPQ (F8, F9), 0(R4)
 	FSTPQ (F10, F11), 32(R4)
 	CMP $4, R6
-	BLT visited57
+	BLT visited58
 	ADD R5<<3, R4, R4
 	FSTPQ (F12, F13), 0(R4)
 	FSTPQ (F14, F15), 32(R4)
 
-visited57:
-	B done54
+visited58:
+	B done55
 
-skip55:
+skip56:
 	MOVD ldc+152(FP), R5
 	MOVD m+0(FP), R6
 	ADD $0, R1, R4
@@ -16260,7 +15114,7 @@ skip55:
 	WORD $0x6e7ddc63 // fmul v3.2d, v3.2d, v29.2d
 	FSTPQ (F2, F3), 32(R4)
 	CMP $2, R6
-	BLT visited58
+	BLT visited59
 	ADD R5<<3, R4, R4
 	WORD $0x6e7cdc84 // fmul v4.2d, v4.2d, v28.2d
 	WORD $0x6e7ddca5 // fmul v5.2d, v5.2d, v29.2d
@@ -16269,7 +15123,7 @@ skip55:
 	WORD $0x6e7ddce7 // fmul v7.2d, v7.2d, v29.2d
 	FSTPQ (F6, F7), 32(R4)
 	CMP $3, R6
-	BLT visited58
+	BLT visited59
 	ADD R5<<3, R4, R4
 	WORD $0x6e7cdd08 // fmul v8.2d, v8.2d, v28.2d
 	WORD $0x6e7ddd29 // fmul v9.2d, v9.2d, v29.2d
@@ -16278,7 +15132,7 @@ skip55:
 	WORD $0x6e7ddd6b // fmul v11.2d, v11.2d, v29.2d
 	FSTPQ (F10, F11), 32(R4)
 	CMP $4, R6
-	BLT visited58
+	BLT visited59
 	ADD R5<<3, R4, R4
 	WORD $0x6e7cdd8c // fmul v12.2d, v12.2d, v28.2d
 	WORD $0x6e7dddad // fmul v13.2d, v13.2d, v29.2d
@@ -16287,15 +15141,15 @@ skip55:
 	WORD $0x6e7dddef // fmul v15.2d, v15.2d, v29.2d
 	FSTPQ (F14, F15), 32(R4)
 
-visited58:
+visited59:
 
-done54:
-	B done52
+done55:
+	B done53
 
-skip53:
+skip54:
 	MOVBU add+168(FP), R10
 	CMP $1, R10
-	BLT skip60
+	BLT skip61
 	MOVD ldc+152(FP), R5
 	MOVD m+0(FP), R6
 	SUB $4, R2, R7
@@ -16326,7 +15180,7 @@ copy37:
 	VFMLA V29.D2, V3.D2, V30.D2
 	VMOV V30.B16, V3.B16
 	CMP $2, R6
-	BLT visited61
+	BLT visited62
 	ADD R5<<3, R4, R4
 	FLDPQ 0(R4), (F24, F25)
 	VMOV V24.B16, V30.B16
@@ -16354,7 +15208,7 @@ copy38:
 	VFMLA V29.D2, V7.D2, V30.D2
 	VMOV V30.B16, V7.B16
 	CMP $3, R6
-	BLT visited61
+	BLT visited62
 	ADD R5<<3, R4, R4
 	FLDPQ 0(R4), (F24, F25)
 	VMOV V24.B16, V30.B16
@@ -16382,7 +15236,7 @@ copy39:
 	VFMLA V29.D2, V11.D2, V30.D2
 	VMOV V30.B16, V11.B16
 	CMP $4, R6
-	BLT visited61
+	BLT visited62
 	ADD R5<<3, R4, R4
 	FLDPQ 0(R4), (F24, F25)
 	VMOV V24.B16, V30.B16
@@ -16410,7 +15264,7 @@ copy40:
 	VFMLA V29.D2, V15.D2, V30.D2
 	VMOV V30.B16, V15.B16
 
-visited61:
+visited62:
 	ADD $0, R1, R4
 	FSTPQ (F0, F1), 0(R4)
 	FSTPQ (F2, F3), 16(RSP)
@@ -16424,7 +15278,7 @@ copy41:
 	SUB $1, R26
 	CBNZ R26, copy41
 	CMP $2, R6
-	BLT visited62
+	BLT visited63
 	ADD R5<<3, R4, R4
 	FSTPQ (F4, F5), 0(R4)
 	FSTPQ (F6, F7), 16(RSP)
@@ -16438,7 +15292,7 @@ copy42:
 	SUB $1, R26
 	CBNZ R26, copy42
 	CMP $3, R6
-	BLT visited62
+	BLT visited63
 	ADD R5<<3, R4, R4
 	FSTPQ (F8, F9), 0(R4)
 	FSTPQ (F10, F11), 16(RSP)
@@ -16452,7 +15306,7 @@ copy43:
 	SUB $1, R26
 	CBNZ R26, copy43
 	CMP $4, R6
-	BLT visited62
+	BLT visited63
 	ADD R5<<3, R4, R4
 	FSTPQ (F12, F13), 0(R4)
 	FSTPQ (F14, F15), 16(RSP)
@@ -16466,10 +15320,10 @@ copy44:
 	SUB $1, R26
 	CBNZ R26, copy44
 
-visited62:
-	B done59
+visited63:
+	B done60
 
-skip60:
+skip61:
 	MOVD ldc+152(FP), R5
 	MOVD m+0(FP), R6
 	SUB $4, R2, R7
@@ -16490,7 +15344,7 @@ copy45:
 	SUB $1, R26
 	CBNZ R26, copy45
 	CMP $2, R6
-	BLT visited63
+	BLT visited64
 	ADD R5<<3, R4, R4
 	WORD $0x6e7cdc84 // fmul v4.2d, v4.2d, v28.2d
 	WORD $0x6e7ddca5 // fmul v5.2d, v5.2d, v29.2d
@@ -16508,7 +15362,7 @@ copy46:
 	SUB $1, R26
 	CBNZ R26, copy46
 	CMP $3, R6
-	BLT visited63
+	BLT visited64
 	ADD R5<<3, R4, R4
 	WORD $0x6e7cdd08 // fmul v8.2d, v8.2d, v28.2d
 	WORD $0x6e7ddd29 // fmul v9.2d, v9.2d, v29.2d
@@ -16526,7 +15380,7 @@ copy47:
 	SUB $1, R26
 	CBNZ R26, copy47
 	CMP $4, R6
-	BLT visited63
+	BLT visited64
 	ADD R5<<3, R4, R4
 	WORD $0x6e7cdd8c // fmul v12.2d, v12.2d, v28.2d
 	WORD $0x6e7dddad // fmul v13.2d, v13.2d, v29.2d
@@ -16544,11 +15398,11 @@ copy48:
 	SUB $1, R26
 	CBNZ R26, copy48
 
-visited63:
+visited64:
 
-done59:
+done60:
 
-done52:
+done53:
 	ADD $64, R1, R1
 	MOVD ldb+120(FP), R10
 	ADD R10<<3, R0, R0
@@ -16556,11 +15410,11 @@ done52:
 	ADD R10<<0, R3, R3
 	SUB $8, R2, R2
 	CMP $5, R2
-	BGE loop45
+	BGE loop46
 
-skip44:
+skip45:
 	CMP $1, R2
-	BLT skip64
+	BLT skip66
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
@@ -16588,9 +15442,9 @@ skip44:
 	MOVD runs_base+72(FP), R12
 	MOVD runs_len+80(FP), R13
 	CMP $1, R13
-	BLT skip65
+	BLT skip67
 
-loop66:
+loop68:
 	MOVD 0(R12), R7
 	ADD $8, R12, R12
 	MOVD a_base+24(FP), R10
@@ -16606,13 +15460,13 @@ loop66:
 	ADD R7<<3, R10, R7
 	MOVD k+16(FP), R10
 	CMP $4, R10
-	BLT skip67
+	BLT skip69
 
-loop68:
+loop70:
 	ADD $0, R3, R16
 	PRFM (R16), PLDL1KEEP
 	ADD R3, R14, R16
-	PRFM (R16), PLDL1KEEP
+	PRFM 0(R16), PLDL1KEEP
 	ADD R14<<1, R3, R3
 	FLDPQ 0(R11), (F24, F25)
 	ADD $1024, R11, R16
@@ -16681,13 +15535,13 @@ loop68:
 	ADD $32, R7, R7
 	SUB $4, R10, R10
 	CMP $4, R10
-	BGE loop68
+	BGE loop70
 
-skip67:
+skip69:
 	CMP $1, R10
-	BLT skip69
+	BLT skip71
 
-loop70:
+loop72:
 	FLDPQ 0(R11), (F24, F25)
 	ADD $1024, R11, R16
 	PRFM (R16), PLDL1KEEP
@@ -16710,22 +15564,22 @@ loop70:
 	ADD $8, R7, R7
 	SUB $1, R10, R10
 	CMP $1, R10
-	BGE loop70
+	BGE loop72
 
-skip69:
+skip71:
 	SUB $1, R13, R13
 	CMP $1, R13
-	BGE loop66
+	BGE loop68
 
-skip65:
+skip67:
 	FMOVD alpha+160(FP), F28
 	VDUP V28.D[0], V29.D2
 	VDUP V28.D[0], V28.D2
 	CMP $4, R2
-	BLT skip72
+	BLT skip74
 	MOVBU add+168(FP), R10
 	CMP $1, R10
-	BLT skip74
+	BLT skip76
 	MOVD ldc+152(FP), R5
 	MOVD m+0(FP), R6
 	ADD $0, R1, R4
@@ -16737,7 +15591,7 @@ skip65:
 	VFMLA V29.D2, V1.D2, V30.D2
 	VMOV V30.B16, V1.B16
 	CMP $2, R6
-	BLT visited75
+	BLT visited77
 	ADD R5<<3, R4, R4
 	FLDPQ 0(R4), (F24, F25)
 	VMOV V24.B16, V30.B16
@@ -16747,7 +15601,7 @@ skip65:
 	VFMLA V29.D2, V3.D2, V30.D2
 	VMOV V30.B16, V3.B16
 	CMP $3, R6
-	BLT visited75
+	BLT visited77
 	ADD R5<<3, R4, R4
 	FLDPQ 0(R4), (F24, F25)
 	VMOV V24.B16, V30.B16
@@ -16757,7 +15611,7 @@ skip65:
 	VFMLA V29.D2, V5.D2, V30.D2
 	VMOV V30.B16, V5.B16
 	CMP $4, R6
-	BLT visited75
+	BLT visited77
 	ADD R5<<3, R4, R4
 	FLDPQ 0(R4), (F24, F25)
 	VMOV V24.B16, V30.B16
@@ -16767,26 +15621,26 @@ skip65:
 	VFMLA V29.D2, V7.D2, V30.D2
 	VMOV V30.B16, V7.B16
 
-visited75:
+visited77:
 	ADD $0, R1, R4
 	FSTPQ (F0, F1), 0(R4)
 	CMP $2, R6
-	BLT visited76
+	BLT visited78
 	ADD R5<<3, R4, R4
 	FSTPQ (F2, F3), 0(R4)
 	CMP $3, R6
-	BLT visited76
+	BLT visited78
 	ADD R5<<3, R4, R4
 	FSTPQ (F4, F5), 0(R4)
 	CMP $4, R6
-	BLT visited76
+	BLT visited78
 	ADD R5<<3, R4, R4
 	FSTPQ (F6, F7), 0(R4)
 
-visited76:
-	B done73
+visited78:
+	B done75
 
-skip74:
+skip76:
 	MOVD ldc+152(FP), R5
 	MOVD m+0(FP), R6
 	ADD $0, R1, R4
@@ -16794,33 +15648,33 @@ skip74:
 	WORD $0x6e7ddc21 // fmul v1.2d, v1.2d, v29.2d
 	FSTPQ (F0, F1), 0(R4)
 	CMP $2, R6
-	BLT visited77
+	BLT visited79
 	ADD R5<<3, R4, R4
 	WORD $0x6e7cdc42 // fmul v2.2d, v2.2d, v28.2d
 	WORD $0x6e7ddc63 // fmul v3.2d, v3.2d, v29.2d
 	FSTPQ (F2, F3), 0(R4)
 	CMP $3, R6
-	BLT visited77
+	BLT visited79
 	ADD R5<<3, R4, R4
 	WORD $0x6e7cdc84 // fmul v4.2d, v4.2d, v28.2d
 	WORD $0x6e7ddca5 // fmul v5.2d, v5.2d, v29.2d
 	FSTPQ (F4, F5), 0(R4)
 	CMP $4, R6
-	BLT visited77
+	BLT visited79
 	ADD R5<<3, R4, R4
 	WORD $0x6e7cdcc6 // fmul v6.2d, v6.2d, v28.2d
 	WORD $0x6e7ddce7 // fmul v7.2d, v7.2d, v29.2d
 	FSTPQ (F6, F7), 0(R4)
 
-visited77:
+visited79:
 
-done73:
-	B done71
+done75:
+	B done73
 
-skip72:
+skip74:
 	MOVBU add+168(FP), R10
 	CMP $1, R10
-	BLT skip79
+	BLT skip81
 	MOVD ldc+152(FP), R5
 	MOVD m+0(FP), R6
 	ADD $0, R2, R7
@@ -16844,7 +15698,7 @@ copy49:
 	VFMLA V29.D2, V1.D2, V30.D2
 	VMOV V30.B16, V1.B16
 	CMP $2, R6
-	BLT visited80
+	BLT visited82
 	ADD R5<<3, R4, R4
 	STP (ZR, ZR), 16(RSP)
 	STP (ZR, ZR), 32(RSP)
@@ -16865,7 +15719,7 @@ copy50:
 	VFMLA V29.D2, V3.D2, V30.D2
 	VMOV V30.B16, V3.B16
 	CMP $3, R6
-	BLT visited80
+	BLT visited82
 	ADD R5<<3, R4, R4
 	STP (ZR, ZR), 16(RSP)
 	STP (ZR, ZR), 32(RSP)
@@ -16886,7 +15740,7 @@ copy51:
 	VFMLA V29.D2, V5.D2, V30.D2
 	VMOV V30.B16, V5.B16
 	CMP $4, R6
-	BLT visited80
+	BLT visited82
 	ADD R5<<3, R4, R4
 	STP (ZR, ZR), 16(RSP)
 	STP (ZR, ZR), 32(RSP)
@@ -16907,7 +15761,7 @@ copy52:
 	VFMLA V29.D2, V7.D2, V30.D2
 	VMOV V30.B16, V7.B16
 
-visited80:
+visited82:
 	ADD $0, R1, R4
 	FSTPQ (F0, F1), 16(RSP)
 	ADD $0, R4, R16
@@ -16920,7 +15774,7 @@ copy53:
 	SUB $1, R26
 	CBNZ R26, copy53
 	CMP $2, R6
-	BLT visited81
+	BLT visited83
 	ADD R5<<3, R4, R4
 	FSTPQ (F2, F3), 16(RSP)
 	ADD $0, R4, R16
@@ -16933,7 +15787,7 @@ copy54:
 	SUB $1, R26
 	CBNZ R26, copy54
 	CMP $3, R6
-	BLT visited81
+	BLT visited83
 	ADD R5<<3, R4, R4
 	FSTPQ (F4, F5), 16(RSP)
 	ADD $0, R4, R16
@@ -16946,7 +15800,7 @@ copy55:
 	SUB $1, R26
 	CBNZ R26, copy55
 	CMP $4, R6
-	BLT visited81
+	BLT visited83
 	ADD R5<<3, R4, R4
 	FSTPQ (F6, F7), 16(RSP)
 	ADD $0, R4, R16
@@ -16959,10 +15813,10 @@ copy56:
 	SUB $1, R26
 	CBNZ R26, copy56
 
-visited81:
-	B done78
+visited83:
+	B done80
 
-skip79:
+skip81:
 	MOVD ldc+152(FP), R5
 	MOVD m+0(FP), R6
 	ADD $0, R2, R7
@@ -16980,7 +15834,7 @@ copy57:
 	SUB $1, R26
 	CBNZ R26, copy57
 	CMP $2, R6
-	BLT visited82
+	BLT visited84
 	ADD R5<<3, R4, R4
 	WORD $0x6e7cdc42 // fmul v2.2d, v2.2d, v28.2d
 	WORD $0x6e7ddc63 // fmul v3.2d, v3.2d, v29.2d
@@ -16995,7 +15849,7 @@ copy58:
 	SUB $1, R26
 	CBNZ R26, copy58
 	CMP $3, R6
-	BLT visited82
+	BLT visited84
 	ADD R5<<3, R4, R4
 	WORD $0x6e7cdc84 // fmul v4.2d, v4.2d, v28.2d
 	WORD $0x6e7ddca5 // fmul v5.2d, v5.2d, v29.2d
@@ -17010,7 +15864,7 @@ copy59:
 	SUB $1, R26
 	CBNZ R26, copy59
 	CMP $4, R6
-	BLT visited82
+	BLT visited84
 	ADD R5<<3, R4, R4
 	WORD $0x6e7cdcc6 // fmul v6.2d, v6.2d, v28.2d
 	WORD $0x6e7ddce7 // fmul v7.2d, v7.2d, v29.2d
@@ -17025,13 +15879,16 @@ copy60:
 	SUB $1, R26
 	CBNZ R26, copy60
 
-visited82:
+visited84:
 
-done78:
+done80:
 
-done71:
+done73:
+	B done65
 
-skip64:
+skip66:
+
+done65:
 
 done1:
 	RET
@@ -17056,7 +15913,7 @@ loop2:
 
 loop4:
 	ADD R6, R8, R16
-	PRFM (R16), PLDL1KEEP
+	PRFM 0(R16), PLDL1KEEP
 	FLDPQ 0(R6), (F0, F1)
 	FSTPQ (F0, F1), 0(R5)
 	FLDPQ 32(R6), (F2, F3)
@@ -17075,6 +15932,5860 @@ skip3:
 	BGE loop2
 
 skip1:
+	RET
+
+TEXT ·stripI32(SB), NOSPLIT, $48-125
+	MOVD $constants<>(SB), R25
+	MOVD b_base+56(FP), R0
+	MOVD c_base+88(FP), R1
+	MOVD n+8(FP), R2
+	MOVD a_base+24(FP), R3
+	MOVD lda+48(FP), R10
+	ADD R10<<2, R3, R3
+	ADD R10<<2, R3, R3
+	ADD R10<<2, R3, R3
+	ADD R10<<2, R3, R3
+	ADD R10<<2, R3, R3
+	ADD R10<<2, R3, R3
+	MOVD m+0(FP), R10
+	CMP $5, R10
+	BLT skip2
+	CMP $9, R2
+	BLT skip3
+
+loop4:
+	VMOVI $0, V0.B16
+	VMOVI $0, V1.B16
+	VMOVI $0, V2.B16
+	VMOVI $0, V3.B16
+	VMOVI $0, V4.B16
+	VMOVI $0, V5.B16
+	VMOVI $0, V6.B16
+	VMOVI $0, V7.B16
+	VMOVI $0, V8.B16
+	VMOVI $0, V9.B16
+	VMOVI $0, V10.B16
+	VMOVI $0, V11.B16
+	VMOVI $0, V12.B16
+	VMOVI $0, V13.B16
+	VMOVI $0, V14.B16
+	VMOVI $0, V15.B16
+	VMOVI $0, V16.B16
+	VMOVI $0, V17.B16
+	VMOVI $0, V18.B16
+	VMOVI $0, V19.B16
+	VMOVI $0, V20.B16
+	VMOVI $0, V21.B16
+	VMOVI $0, V22.B16
+	VMOVI $0, V23.B16
+	MOVD ldc+112(FP), R10
+	ADD $0, R1, R11
+	ADD $63, R11, R16
+	PRFM (R16), PLDL1KEEP
+	ADD R10<<2, R11, R11
+	ADD $63, R11, R16
+	PRFM (R16), PLDL1KEEP
+	ADD R10<<2, R11, R11
+	ADD $63, R11, R16
+	PRFM (R16), PLDL1KEEP
+	ADD R10<<2, R11, R11
+	ADD $63, R11, R16
+	PRFM (R16), PLDL1KEEP
+	ADD R10<<2, R11, R11
+	ADD $63, R11, R16
+	PRFM (R16), PLDL1KEEP
+	ADD R10<<2, R11, R11
+	ADD $63, R11, R16
+	PRFM (R16), PLDL1KEEP
+	ADD R10<<2, R11, R11
+	MOVD a_base+24(FP), R4
+	MOVD lda+48(FP), R12
+	MOVD m+0(FP), R10
+	ADD R12<<2, R4, R5
+	ADD R12<<2, R5, R6
+	ADD R12<<2, R6, R7
+	ADD R12<<2, R7, R8
+	ADD $0, R8, R9
+	CMP $6, R10
+	BLT skip5
+	ADD R12<<2, R8, R9
+
+skip5:
+	ADD $0, R3, R13
+	ADD R12<<2, R3, R3
+	MOVD ldb+80(FP), R12
+	LSL $2, R12, R12
+	LSL $4, R12, R14
+	ADD $0, R0, R11
+	MOVD k+16(FP), R10
+	CMP $4, R10
+	BLT skip6
+
+loop7:
+	ADD $0, R13, R16
+	PRFM (R16), PLDL1KEEP
+	FLDPQ 0(R11), (F24, F25)
+	FLDPQ 32(R11), (F26, F27)
+	ADD R11, R14, R16
+	PRFM 0(R16), PLDL1KEEP
+	ADD R12<<0, R11, R11
+	FMOVS 0(R4), F28
+	WORD $0x6f9c0300 // mla v0.4s, v24.4s, v28.s[0]
+	WORD $0x6f9c0321 // mla v1.4s, v25.4s, v28.s[0]
+	WORD $0x6f9c0342 // mla v2.4s, v26.4s, v28.s[0]
+	WORD $0x6f9c0363 // mla v3.4s, v27.4s, v28.s[0]
+	FMOVS 0(R5), F28
+	WORD $0x6f9c0304 // mla v4.4s, v24.4s, v28.s[0]
+	WORD $0x6f9c0325 // mla v5.4s, v25.4s, v28.s[0]
+	WORD $0x6f9c0346 // mla v6.4s, v26.4s, v28.s[0]
+	WORD $0x6f9c0367 // mla v7.4s, v27.4s, v28.s[0]
+	FMOVS 0(R6), F28
+	WORD $0x6f9c0308 // mla v8.4s, v24.4s, v28.s[0]
+	WORD $0x6f9c0329 // mla v9.4s, v25.4s, v28.s[0]
+	WORD $0x6f9c034a // mla v10.4s, v26.4s, v28.s[0]
+	WORD $0x6f9c036b // mla v11.4s, v27.4s, v28.s[0]
+	FMOVS 0(R7), F28
+	WORD $0x6f9c030c // mla v12.4s, v24.4s, v28.s[0]
+	WORD $0x6f9c032d // mla v13.4s, v25.4s, v28.s[0]
+	WORD $0x6f9c034e // mla v14.4s, v26.4s, v28.s[0]
+	WORD $0x6f9c036f // mla v15.4s, v27.4s, v28.s[0]
+	FMOVS 0(R8), F28
+	WORD $0x6f9c0310 // mla v16.4s, v24.4s, v28.s[0]
+	WORD $0x6f9c0331 // mla v17.4s, v25.4s, v28.s[0]
+	WORD $0x6f9c0352 // mla v18.4s, v26.4s, v28.s[0]
+	WORD $0x6f9c0373 // mla v19.4s, v27.4s, v28.s[0]
+	FMOVS 0(R9), F28
+	WORD $0x6f9c0314 // mla v20.4s, v24.4s, v28.s[0]
+	WORD $0x6f9c0335 // mla v21.4s, v25.4s, v28.s[0]
+	WORD $0x6f9c0356 // mla v22.4s, v26.4s, v28.s[0]
+	WORD $0x6f9c0377 // mla v23.4s, v27.4s, v28.s[0]
+	FLDPQ 0(R11), (F24, F25)
+	FLDPQ 32(R11), (F26, F27)
+	ADD R11, R14, R16
+	PRFM 0(R16), PLDL1KEEP
+	ADD R12<<0, R11, R11
+	FMOVS 4(R4), F28
+	WORD $0x6f9c0300 // mla v0.4s, v24.4s, v28.s[0]
+	WORD $0x6f9c0321 // mla v1.4s, v25.4s, v28.s[0]
+	WORD $0x6f9c0342 // mla v2.4s, v26.4s, v28.s[0]
+	WORD $0x6f9c0363 // mla v3.4s, v27.4s, v28.s[0]
+	FMOVS 4(R5), F28
+	WORD $0x6f9c0304 // mla v4.4s, v24.4s, v28.s[0]
+	WORD $0x6f9c0325 // mla v5.4s, v25.4s, v28.s[0]
+	WORD $0x6f9c0346 // mla v6.4s, v26.4s, v28.s[0]
+	WORD $0x6f9c0367 // mla v7.4s, v27.4s, v28.s[0]
+	FMOVS 4(R6), F28
+	WORD $0x6f9c0308 // mla v8.4s, v24.4s, v28.s[0]
+	WORD $0x6f9c0329 // mla v9.4s, v25.4s, v28.s[0]
+	WORD $0x6f9c034a // mla v10.4s, v26.4s, v28.s[0]
+	WORD $0x6f9c036b // mla v11.4s, v27.4s, v28.s[0]
+	FMOVS 4(R7), F28
+	WORD $0x6f9c030c // mla v12.4s, v24.4s, v28.s[0]
+	WORD $0x6f9c032d // mla v13.4s, v25.4s, v28.s[0]
+	WORD $0x6f9c034e // mla v14.4s, v26.4s, v28.s[0]
+	WORD $0x6f9c036f // mla v15.4s, v27.4s, v28.s[0]
+	FMOVS 4(R8), F28
+	WORD $0x6f9c0310 // mla v16.4s, v24.4s, v28.s[0]
+	WORD $0x6f9c0331 // mla v17.4s, v25.4s, v28.s[0]
+	WORD $0x6f9c0352 // mla v18.4s, v26.4s, v28.s[0]
+	WORD $0x6f9c0373 // mla v19.4s, v27.4s, v28.s[0]
+	FMOVS 4(R9), F28
+	WORD $0x6f9c0314 // mla v20.4s, v24.4s, v28.s[0]
+	WORD $0x6f9c0335 // mla v21.4s, v25.4s, v28.s[0]
+	WORD $0x6f9c0356 // mla v22.4s, v26.4s, v28.s[0]
+	WORD $0x6f9c0377 // mla v23.4s, v27.4s, v28.s[0]
+	FLDPQ 0(R11), (F24, F25)
+	FLDPQ 32(R11), (F26, F27)
+	ADD R11, R14, R16
+	PRFM 0(R16), PLDL1KEEP
+	ADD R12<<0, R11, R11
+	FMOVS 8(R4), F28
+	WORD $0x6f9c0300 // mla v0.4s, v24.4s, v28.s[0]
+	WORD $0x6f9c0321 // mla v1.4s, v25.4s, v28.s[0]
+	WORD $0x6f9c0342 // mla v2.4s, v26.4s, v28.s[0]
+	WORD $0x6f9c0363 // mla v3.4s, v27.4s, v28.s[0]
+	FMOVS 8(R5), F28
+	WORD $0x6f9c0304 // mla v4.4s, v24.4s, v28.s[0]
+	WORD $0x6f9c0325 // mla v5.4s, v25.4s, v28.s[0]
+	WORD $0x6f9c0346 // mla v6.4s, v26.4s, v28.s[0]
+	WORD $0x6f9c0367 // mla v7.4s, v27.4s, v28.s[0]
+	FMOVS 8(R6), F28
+	WORD $0x6f9c0308 // mla v8.4s, v24.4s, v28.s[0]
+	WORD $0x6f9c0329 // mla v9.4s, v25.4s, v28.s[0]
+	WORD $0x6f9c034a // mla v10.4s, v26.4s, v28.s[0]
+	WORD $0x6f9c036b // mla v11.4s, v27.4s, v28.s[0]
+	FMOVS 8(R7), F28
+	WORD $0x6f9c030c // mla v12.4s, v24.4s, v28.s[0]
+	WORD $0x6f9c032d // mla v13.4s, v25.4s, v28.s[0]
+	WORD $0x6f9c034e // mla v14.4s, v26.4s, v28.s[0]
+	WORD $0x6f9c036f // mla v15.4s, v27.4s, v28.s[0]
+	FMOVS 8(R8), F28
+	WORD $0x6f9c0310 // mla v16.4s, v24.4s, v28.s[0]
+	WORD $0x6f9c0331 // mla v17.4s, v25.4s, v28.s[0]
+	WORD $0x6f9c0352 // mla v18.4s, v26.4s, v28.s[0]
+	WORD $0x6f9c0373 // mla v19.4s, v27.4s, v28.s[0]
+	FMOVS 8(R9), F28
+	WORD $0x6f9c0314 // mla v20.4s, v24.4s, v28.s[0]
+	WORD $0x6f9c0335 // mla v21.4s, v25.4s, v28.s[0]
+	WORD $0x6f9c0356 // mla v22.4s, v26.4s, v28.s[0]
+	WORD $0x6f9c0377 // mla v23.4s, v27.4s, v28.s[0]
+	FLDPQ 0(R11), (F24, F25)
+	FLDPQ 32(R11), (F26, F27)
+	ADD R11, R14, R16
+	PRFM 0(R16), PLDL1KEEP
+	ADD R12<<0, R11, R11
+	FMOVS 12(R4), F28
+	WORD $0x6f9c0300 // mla v0.4s, v24.4s, v28.s[0]
+	WORD $0x6f9c0321 // mla v1.4s, v25.4s, v28.s[0]
+	WORD $0x6f9c0342 // mla v2.4s, v26.4s, v28.s[0]
+	WORD $0x6f9c0363 // mla v3.4s, v27.4s, v28.s[0]
+	FMOVS 12(R5), F28
+	WORD $0x6f9c0304 // mla v4.4s, v24.4s, v28.s[0]
+	WORD $0x6f9c0325 // mla v5.4s, v25.4s, v28.s[0]
+	WORD $0x6f9c0346 // mla v6.4s, v26.4s, v28.s[0]
+	WORD $0x6f9c0367 // mla v7.4s, v27.4s, v28.s[0]
+	FMOVS 12(R6), F28
+	WORD $0x6f9c0308 // mla v8.4s, v24.4s, v28.s[0]
+	WORD $0x6f9c0329 // mla v9.4s, v25.4s, v28.s[0]
+	WORD $0x6f9c034a // mla v10.4s, v26.4s, v28.s[0]
+	WORD $0x6f9c036b // mla v11.4s, v27.4s, v28.s[0]
+	FMOVS 12(R7), F28
+	WORD $0x6f9c030c // mla v12.4s, v24.4s, v28.s[0]
+	WORD $0x6f9c032d // mla v13.4s, v25.4s, v28.s[0]
+	WORD $0x6f9c034e // mla v14.4s, v26.4s, v28.s[0]
+	WORD $0x6f9c036f // mla v15.4s, v27.4s, v28.s[0]
+	FMOVS 12(R8), F28
+	WORD $0x6f9c0310 // mla v16.4s, v24.4s, v28.s[0]
+	WORD $0x6f9c0331 // mla v17.4s, v25.4s, v28.s[0]
+	WORD $0x6f9c0352 // mla v18.4s, v26.4s, v28.s[0]
+	WORD $0x6f9c0373 // mla v19.4s, v27.4s, v28.s[0]
+	FMOVS 12(R9), F28
+	WORD $0x6f9c0314 // mla v20.4s, v24.4s, v28.s[0]
+	WORD $0x6f9c0335 // mla v21.4s, v25.4s, v28.s[0]
+	WORD $0x6f9c0356 // mla v22.4s, v26.4s, v28.s[0]
+	WORD $0x6f9c0377 // mla v23.4s, v27.4s, v28.s[0]
+	ADD $16, R4, R4
+	ADD $16, R5, R5
+	ADD $16, R6, R6
+	ADD $16, R7, R7
+	ADD $16, R8, R8
+	ADD $16, R9, R9
+	ADD $16, R13, R13
+	SUB $4, R10, R10
+	CMP $4, R10
+	BGE loop7
+
+skip6:
+	CMP $1, R10
+	BLT skip8
+
+loop9:
+	FLDPQ 0(R11), (F24, F25)
+	FLDPQ 32(R11), (F26, F27)
+	ADD R11, R14, R16
+	PRFM 0(R16), PLDL1KEEP
+	ADD R12<<0, R11, R11
+	FMOVS 0(R4), F28
+	WORD $0x6f9c0300 // mla v0.4s, v24.4s, v28.s[0]
+	WORD $0x6f9c0321 // mla v1.4s, v25.4s, v28.s[0]
+	WORD $0x6f9c0342 // mla v2.4s, v26.4s, v28.s[0]
+	WORD $0x6f9c0363 // mla v3.4s, v27.4s, v28.s[0]
+	FMOVS 0(R5), F28
+	WORD $0x6f9c0304 // mla v4.4s, v24.4s, v28.s[0]
+	WORD $0x6f9c0325 // mla v5.4s, v25.4s, v28.s[0]
+	WORD $0x6f9c0346 // mla v6.4s, v26.4s, v28.s[0]
+	WORD $0x6f9c0367 // mla v7.4s, v27.4s, v28.s[0]
+	FMOVS 0(R6), F28
+	WORD $0x6f9c0308 // mla v8.4s, v24.4s, v28.s[0]
+	WORD $0x6f9c0329 // mla v9.4s, v25.4s, v28.s[0]
+	WORD $0x6f9c034a // mla v10.4s, v26.4s, v28.s[0]
+	WORD $0x6f9c036b // mla v11.4s, v27.4s, v28.s[0]
+	FMOVS 0(R7), F28
+	WORD $0x6f9c030c // mla v12.4s, v24.4s, v28.s[0]
+	WORD $0x6f9c032d // mla v13.4s, v25.4s, v28.s[0]
+	WORD $0x6f9c034e // mla v14.4s, v26.4s, v28.s[0]
+	WORD $0x6f9c036f // mla v15.4s, v27.4s, v28.s[0]
+	FMOVS 0(R8), F28
+	WORD $0x6f9c0310 // mla v16.4s, v24.4s, v28.s[0]
+	WORD $0x6f9c0331 // mla v17.4s, v25.4s, v28.s[0]
+	WORD $0x6f9c0352 // mla v18.4s, v26.4s, v28.s[0]
+	WORD $0x6f9c0373 // mla v19.4s, v27.4s, v28.s[0]
+	FMOVS 0(R9), F28
+	WORD $0x6f9c0314 // mla v20.4s, v24.4s, v28.s[0]
+	WORD $0x6f9c0335 // mla v21.4s, v25.4s, v28.s[0]
+	WORD $0x6f9c0356 // mla v22.4s, v26.4s, v28.s[0]
+	WORD $0x6f9c0377 // mla v23.4s, v27.4s, v28.s[0]
+	ADD $4, R4, R4
+	ADD $4, R5, R5
+	ADD $4, R6, R6
+	ADD $4, R7, R7
+	ADD $4, R8, R8
+	ADD $4, R9, R9
+	SUB $1, R10, R10
+	CMP $1, R10
+	BGE loop9
+
+skip8:
+	FMOVS alpha+120(FP), F28
+	VDUP V28.S[0], V29.S4
+	VDUP V28.S[0], V28.S4
+	CMP $16, R2
+	BLT skip11
+	MOVBU add+124(FP), R10
+	CMP $1, R10
+	BLT skip13
+	MOVD ldc+112(FP), R5
+	MOVD m+0(FP), R6
+	ADD $0, R1, R4
+	FLDPQ 0(R4), (F24, F25)
+	WORD $0x4ebc9c00 // mul v0.4s, v0.4s, v28.4s
+	WORD $0x4ebd9c21 // mul v1.4s, v1.4s, v29.4s
+	VADD V24.S4, V0.S4, V0.S4
+	VADD V25.S4, V1.S4, V1.S4
+	FLDPQ 32(R4), (F24, F25)
+	WORD $0x4ebc9c42 // mul v2.4s, v2.4s, v28.4s
+	WORD $0x4ebd9c63 // mul v3.4s, v3.4s, v29.4s
+	VADD V24.S4, V2.S4, V2.S4
+	VADD V25.S4, V3.S4, V3.S4
+	ADD R5<<2, R4, R4
+	FLDPQ 0(R4), (F24, F25)
+	WORD $0x4ebc9c84 // mul v4.4s, v4.4s, v28.4s
+	WORD $0x4ebd9ca5 // mul v5.4s, v5.4s, v29.4s
+	VADD V24.S4, V4.S4, V4.S4
+	VADD V25.S4, V5.S4, V5.S4
+	FLDPQ 32(R4), (F24, F25)
+	WORD $0x4ebc9cc6 // mul v6.4s, v6.4s, v28.4s
+	WORD $0x4ebd9ce7 // mul v7.4s, v7.4s, v29.4s
+	VADD V24.S4, V6.S4, V6.S4
+	VADD V25.S4, V7.S4, V7.S4
+	ADD R5<<2, R4, R4
+	FLDPQ 0(R4), (F24, F25)
+	WORD $0x4ebc9d08 // mul v8.4s, v8.4s, v28.4s
+	WORD $0x4ebd9d29 // mul v9.4s, v9.4s, v29.4s
+	VADD V24.S4, V8.S4, V8.S4
+	VADD V25.S4, V9.S4, V9.S4
+	FLDPQ 32(R4), (F24, F25)
+	WORD $0x4ebc9d4a // mul v10.4s, v10.4s, v28.4s
+	WORD $0x4ebd9d6b // mul v11.4s, v11.4s, v29.4s
+	VADD V24.S4, V10.S4, V10.S4
+	VADD V25.S4, V11.S4, V11.S4
+	ADD R5<<2, R4, R4
+	FLDPQ 0(R4), (F24, F25)
+	WORD $0x4ebc9d8c // mul v12.4s, v12.4s, v28.4s
+	WORD $0x4ebd9dad // mul v13.4s, v13.4s, v29.4s
+	VADD V24.S4, V12.S4, V12.S4
+	VADD V25.S4, V13.S4, V13.S4
+	FLDPQ 32(R4), (F24, F25)
+	WORD $0x4ebc9dce // mul v14.4s, v14.4s, v28.4s
+	WORD $0x4ebd9def // mul v15.4s, v15.4s, v29.4s
+	VADD V24.S4, V14.S4, V14.S4
+	VADD V25.S4, V15.S4, V15.S4
+	ADD R5<<2, R4, R4
+	FLDPQ 0(R4), (F24, F25)
+	WORD $0x4ebc9e10 // mul v16.4s, v16.4s, v28.4s
+	WORD $0x4ebd9e31 // mul v17.4s, v17.4s, v29.4s
+	VADD V24.S4, V16.S4, V16.S4
+	VADD V25.S4, V17.S4, V17.S4
+	FLDPQ 32(R4), (F24, F25)
+	WORD $0x4ebc9e52 // mul v18.4s, v18.4s, v28.4s
+	WORD $0x4ebd9e73 // mul v19.4s, v19.4s, v29.4s
+	VADD V24.S4, V18.S4, V18.S4
+	VADD V25.S4, V19.S4, V19.S4
+	CMP $6, R6
+	BLT visited14
+	ADD R5<<2, R4, R4
+	FLDPQ 0(R4), (F24, F25)
+	WORD $0x4ebc9e94 // mul v20.4s, v20.4s, v28.4s
+	WORD $0x4ebd9eb5 // mul v21.4s, v21.4s, v29.4s
+	VADD V24.S4, V20.S4, V20.S4
+	VADD V25.S4, V21.S4, V21.S4
+	FLDPQ 32(R4), (F24, F25)
+	WORD $0x4ebc9ed6 // mul v22.4s, v22.4s, v28.4s
+	WORD $0x4ebd9ef7 // mul v23.4s, v23.4s, v29.4s
+	VADD V24.S4, V22.S4, V22.S4
+	VADD V25.S4, V23.S4, V23.S4
+
+visited14:
+	ADD $0, R1, R4
+	FSTPQ (F0, F1), 0(R4)
+	FSTPQ (F2, F3), 32(R4)
+	ADD R5<<2, R4, R4
+	FSTPQ (F4, F5), 0(R4)
+	FSTPQ (F6, F7), 32(R4)
+	ADD R5<<2, R4, R4
+	FSTPQ (F8, F9), 0(R4)
+	FSTPQ (F10, F11), 32(R4)
+	ADD R5<<2, R4, R4
+	FSTPQ (F12, F13), 0(R4)
+	FSTPQ (F14, F15), 32(R4)
+	ADD R5<<2, R4, R4
+	FSTPQ (F16, F17), 0(R4)
+	FSTPQ (F18, F19), 32(R4)
+	CMP $6, R6
+	BLT visited15
+	ADD R5<<2, R4, R4
+	FSTPQ (F20, F21), 0(R4)
+	FSTPQ (F22, F23), 32(R4)
+
+visited15:
+	B done12
+
+skip13:
+	MOVD ldc+112(FP), R5
+	MOVD m+0(FP), R6
+	ADD $0, R1, R4
+	WORD $0x4ebc9c00 // mul v0.4s, v0.4s, v28.4s
+	WORD $0x4ebd9c21 // mul v1.4s, v1.4s, v29.4s
+	FSTPQ (F0, F1), 0(R4)
+	WORD $0x4ebc9c42 // mul v2.4s, v2.4s, v28.4s
+	WORD $0x4ebd9c63 // mul v3.4s, v3.4s, v29.4s
+	FSTPQ (F2, F3), 32(R4)
+	ADD R5<<2, R4, R4
+	WORD $0x4ebc9c84 // mul v4.4s, v4.4s, v28.4s
+	WORD $0x4ebd9ca5 // mul v5.4s, v5.4s, v29.4s
+	FSTPQ (F4, F5), 0(R4)
+	WORD $0x4ebc9cc6 // mul v6.4s, v6.4s, v28.4s
+	WORD $0x4ebd9ce7 // mul v7.4s, v7.4s, v29.4s
+	FSTPQ (F6, F7), 32(R4)
+	ADD R5<<2, R4, R4
+	WORD $0x4ebc9d08 // mul v8.4s, v8.4s, v28.4s
+	WORD $0x4ebd9d29 // mul v9.4s, v9.4s, v29.4s
+	FSTPQ (F8, F9), 0(R4)
+	WORD $0x4ebc9d4a // mul v10.4s, v10.4s, v28.4s
+	WORD $0x4ebd9d6b // mul v11.4s, v11.4s, v29.4s
+	FSTPQ (F10, F11), 32(R4)
+	ADD R5<<2, R4, R4
+	WORD $0x4ebc9d8c // mul v12.4s, v12.4s, v28.4s
+	WORD $0x4ebd9dad // mul v13.4s, v13.4s, v29.4s
+	FSTPQ (F12, F13), 0(R4)
+	WORD $0x4ebc9dce // mul v14.4s, v14.4s, v28.4s
+	WORD $0x4ebd9def // mul v15.4s, v15.4s, v29.4s
+	FSTPQ (F14, F15), 32(R4)
+	ADD R5<<2, R4, R4
+	WORD $0x4ebc9e10 // mul v16.4s, v16.4s, v28.4s
+	WORD $0x4ebd9e31 // mul v17.4s, v17.4s, v29.4s
+	FSTPQ (F16, F17), 0(R4)
+	WORD $0x4ebc9e52 // mul v18.4s, v18.4s, v28.4s
+	WORD $0x4ebd9e73 // mul v19.4s, v19.4s, v29.4s
+	FSTPQ (F18, F19), 32(R4)
+	CMP $6, R6
+	BLT visited16
+	ADD R5<<2, R4, R4
+	WORD $0x4ebc9e94 // mul v20.4s, v20.4s, v28.4s
+	WORD $0x4ebd9eb5 // mul v21.4s, v21.4s, v29.4s
+	FSTPQ (F20, F21), 0(R4)
+	WORD $0x4ebc9ed6 // mul v22.4s, v22.4s, v28.4s
+	WORD $0x4ebd9ef7 // mul v23.4s, v23.4s, v29.4s
+	FSTPQ (F22, F23), 32(R4)
+
+visited16:
+
+done12:
+	B done10
+
+skip11:
+	MOVBU add+124(FP), R10
+	CMP $1, R10
+	BLT skip18
+	MOVD ldc+112(FP), R5
+	MOVD m+0(FP), R6
+	SUB $8, R2, R7
+	ADD $0, R1, R4
+	FLDPQ 0(R4), (F24, F25)
+	WORD $0x4ebc9c00 // mul v0.4s, v0.4s, v28.4s
+	WORD $0x4ebd9c21 // mul v1.4s, v1.4s, v29.4s
+	VADD V24.S4, V0.S4, V0.S4
+	VADD V25.S4, V1.S4, V1.S4
+	STP (ZR, ZR), 16(RSP)
+	STP (ZR, ZR), 32(RSP)
+	ADD $32, R4, R16
+	ADD $16, RSP, R17
+	MOVD R7, R26
+
+copy1:
+	MOVW.P 4(R16), R24
+	MOVW.P R24, 4(R17)
+	SUB $1, R26
+	CBNZ R26, copy1
+	FLDPQ 16(RSP), (F24, F25)
+	WORD $0x4ebc9c42 // mul v2.4s, v2.4s, v28.4s
+	WORD $0x4ebd9c63 // mul v3.4s, v3.4s, v29.4s
+	VADD V24.S4, V2.S4, V2.S4
+	VADD V25.S4, V3.S4, V3.S4
+	ADD R5<<2, R4, R4
+	FLDPQ 0(R4), (F24, F25)
+	WORD $0x4ebc9c84 // mul v4.4s, v4.4s, v28.4s
+	WORD $0x4ebd9ca5 // mul v5.4s, v5.4s, v29.4s
+	VADD V24.S4, V4.S4, V4.S4
+	VADD V25.S4, V5.S4, V5.S4
+	STP (ZR, ZR), 16(RSP)
+	STP (ZR, ZR), 32(RSP)
+	ADD $32, R4, R16
+	ADD $16, RSP, R17
+	MOVD R7, R26
+
+copy2:
+	MOVW.P 4(R16), R24
+	MOVW.P R24, 4(R17)
+	SUB $1, R26
+	CBNZ R26, copy2
+	FLDPQ 16(RSP), (F24, F25)
+	WORD $0x4ebc9cc6 // mul v6.4s, v6.4s, v28.4s
+	WORD $0x4ebd9ce7 // mul v7.4s, v7.4s, v29.4s
+	VADD V24.S4, V6.S4, V6.S4
+	VADD V25.S4, V7.S4, V7.S4
+	ADD R5<<2, R4, R4
+	FLDPQ 0(R4), (F24, F25)
+	WORD $0x4ebc9d08 // mul v8.4s, v8.4s, v28.4s
+	WORD $0x4ebd9d29 // mul v9.4s, v9.4s, v29.4s
+	VADD V24.S4, V8.S4, V8.S4
+	VADD V25.S4, V9.S4, V9.S4
+	STP (ZR, ZR), 16(RSP)
+	STP (ZR, ZR), 32(RSP)
+	ADD $32, R4, R16
+	ADD $16, RSP, R17
+	MOVD R7, R26
+
+copy3:
+	MOVW.P 4(R16), R24
+	MOVW.P R24, 4(R17)
+	SUB $1, R26
+	CBNZ R26, copy3
+	FLDPQ 16(RSP), (F24, F25)
+	WORD $0x4ebc9d4a // mul v10.4s, v10.4s, v28.4s
+	WORD $0x4ebd9d6b // mul v11.4s, v11.4s, v29.4s
+	VADD V24.S4, V10.S4, V10.S4
+	VADD V25.S4, V11.S4, V11.S4
+	ADD R5<<2, R4, R4
+	FLDPQ 0(R4), (F24, F25)
+	WORD $0x4ebc9d8c // mul v12.4s, v12.4s, v28.4s
+	WORD $0x4ebd9dad // mul v13.4s, v13.4s, v29.4s
+	VADD V24.S4, V12.S4, V12.S4
+	VADD V25.S4, V13.S4, V13.S4
+	STP (ZR, ZR), 16(RSP)
+	STP (ZR, ZR), 32(RSP)
+	ADD $32, R4, R16
+	ADD $16, RSP, R17
+	MOVD R7, R26
+
+copy4:
+	MOVW.P 4(R16), R24
+	MOVW.P R24, 4(R17)
+	SUB $1, R26
+	CBNZ R26, copy4
+	FLDPQ 16(RSP), (F24, F25)
+	WORD $0x4ebc9dce // mul v14.4s, v14.4s, v28.4s
+	WORD $0x4ebd9def // mul v15.4s, v15.4s, v29.4s
+	VADD V24.S4, V14.S4, V14.S4
+	VADD V25.S4, V15.S4, V15.S4
+	ADD R5<<2, R4, R4
+	FLDPQ 0(R4), (F24, F25)
+	WORD $0x4ebc9e10 // mul v16.4s, v16.4s, v28.4s
+	WORD $0x4ebd9e31 // mul v17.4s, v17.4s, v29.4s
+	VADD V24.S4, V16.S4, V16.S4
+	VADD V25.S4, V17.S4, V17.S4
+	STP (ZR, ZR), 16(RSP)
+	STP (ZR, ZR), 32(RSP)
+	ADD $32, R4, R16
+	ADD $16, RSP, R17
+	MOVD R7, R26
+
+copy5:
+	MOVW.P 4(R16), R24
+	MOVW.P R24, 4(R17)
+	SUB $1, R26
+	CBNZ R26, copy5
+	FLDPQ 16(RSP), (F24, F25)
+	WORD $0x4ebc9e52 // mul v18.4s, v18.4s, v28.4s
+	WORD $0x4ebd9e73 // mul v19.4s, v19.4s, v29.4s
+	VADD V24.S4, V18.S4, V18.S4
+	VADD V25.S4, V19.S4, V19.S4
+	CMP $6, R6
+	BLT visited19
+	ADD R5<<2, R4, R4
+	FLDPQ 0(R4), (F24, F25)
+	WORD $0x4ebc9e94 // mul v20.4s, v20.4s, v28.4s
+	WORD $0x4ebd9eb5 // mul v21.4s, v21.4s, v29.4s
+	VADD V24.S4, V20.S4, V20.S4
+	VADD V25.S4, V21.S4, V21.S4
+	STP (ZR, ZR), 16(RSP)
+	STP (ZR, ZR), 32(RSP)
+	ADD $32, R4, R16
+	ADD $16, RSP, R17
+	MOVD R7, R26
+
+copy6:
+	MOVW.P 4(R16), R24
+	MOVW.P R24, 4(R17)
+	SUB $1, R26
+	CBNZ R26, copy6
+	FLDPQ 16(RSP), (F24, F25)
+	WORD $0x4ebc9ed6 // mul v22.4s, v22.4s, v28.4s
+	WORD $0x4ebd9ef7 // mul v23.4s, v23.4s, v29.4s
+	VADD V24.S4, V22.S4, V22.S4
+	VADD V25.S4, V23.S4, V23.S4
+
+visited19:
+	ADD $0, R1, R4
+	FSTPQ (F0, F1), 0(R4)
+	FSTPQ (F2, F3), 16(RSP)
+	ADD $32, R4, R16
+	ADD $16, RSP, R17
+	MOVD R7, R26
+
+copy7:
+	MOVW.P 4(R17), R24
+	MOVW.P R24, 4(R16)
+	SUB $1, R26
+	CBNZ R26, copy7
+	ADD R5<<2, R4, R4
+	FSTPQ (F4, F5), 0(R4)
+	FSTPQ (F6, F7), 16(RSP)
+	ADD $32, R4, R16
+	ADD $16, RSP, R17
+	MOVD R7, R26
+
+copy8:
+	MOVW.P 4(R17), R24
+	MOVW.P R24, 4(R16)
+	SUB $1, R26
+	CBNZ R26, copy8
+	ADD R5<<2, R4, R4
+	FSTPQ (F8, F9), 0(R4)
+	FSTPQ (F10, F11), 16(RSP)
+	ADD $32, R4, R16
+	ADD $16, RSP, R17
+	MOVD R7, R26
+
+copy9:
+	MOVW.P 4(R17), R24
+	MOVW.P R24, 4(R16)
+	SUB $1, R26
+	CBNZ R26, copy9
+	ADD R5<<2, R4, R4
+	FSTPQ (F12, F13), 0(R4)
+	FSTPQ (F14, F15), 16(RSP)
+	ADD $32, R4, R16
+	ADD $16, RSP, R17
+	MOVD R7, R26
+
+copy10:
+	MOVW.P 4(R17), R24
+	MOVW.P R24, 4(R16)
+	SUB $1, R26
+	CBNZ R26, copy10
+	ADD R5<<2, R4, R4
+	FSTPQ (F16, F17), 0(R4)
+	FSTPQ (F18, F19), 16(RSP)
+	ADD $32, R4, R16
+	ADD $16, RSP, R17
+	MOVD R7, R26
+
+copy11:
+	MOVW.P 4(R17), R24
+	MOVW.P R24, 4(R16)
+	SUB $1, R26
+	CBNZ R26, copy11
+	CMP $6, R6
+	BLT visited20
+	ADD R5<<2, R4, R4
+	FSTPQ (F20, F21), 0(R4)
+	FSTPQ (F22, F23), 16(RSP)
+	ADD $32, R4, R16
+	ADD $16, RSP, R17
+	MOVD R7, R26
+
+copy12:
+	MOVW.P 4(R17), R24
+	MOVW.P R24, 4(R16)
+	SUB $1, R26
+	CBNZ R26, copy12
+
+visited20:
+	B done17
+
+skip18:
+	MOVD ldc+112(FP), R5
+	MOVD m+0(FP), R6
+	SUB $8, R2, R7
+	ADD $0, R1, R4
+	WORD $0x4ebc9c00 // mul v0.4s, v0.4s, v28.4s
+	WORD $0x4ebd9c21 // mul v1.4s, v1.4s, v29.4s
+	FSTPQ (F0, F1), 0(R4)
+	WORD $0x4ebc9c42 // mul v2.4s, v2.4s, v28.4s
+	WORD $0x4ebd9c63 // mul v3.4s, v3.4s, v29.4s
+	FSTPQ (F2, F3), 16(RSP)
+	ADD $32, R4, R16
+	ADD $16, RSP, R17
+	MOVD R7, R26
+
+copy13:
+	MOVW.P 4(R17), R24
+	MOVW.P R24, 4(R16)
+	SUB $1, R26
+	CBNZ R26, copy13
+	ADD R5<<2, R4, R4
+	WORD $0x4ebc9c84 // mul v4.4s, v4.4s, v28.4s
+	WORD $0x4ebd9ca5 // mul v5.4s, v5.4s, v29.4s
+	FSTPQ (F4, F5), 0(R4)
+	WORD $0x4ebc9cc6 // mul v6.4s, v6.4s, v28.4s
+	WORD $0x4ebd9ce7 // mul v7.4s, v7.4s, v29.4s
+	FSTPQ (F6, F7), 16(RSP)
+	ADD $32, R4, R16
+	ADD $16, RSP, R17
+	MOVD R7, R26
+
+copy14:
+	MOVW.P 4(R17), R24
+	MOVW.P R24, 4(R16)
+	SUB $1, R26
+	CBNZ R26, copy14
+	ADD R5<<2, R4, R4
+	WORD $0x4ebc9d08 // mul v8.4s, v8.4s, v28.4s
+	WORD $0x4ebd9d29 // mul v9.4s, v9.4s, v29.4s
+	FSTPQ (F8, F9), 0(R4)
+	WORD $0x4ebc9d4a // mul v10.4s, v10.4s, v28.4s
+	WORD $0x4ebd9d6b // mul v11.4s, v11.4s, v29.4s
+	FSTPQ (F10, F11), 16(RSP)
+	ADD $32, R4, R16
+	ADD $16, RSP, R17
+	MOVD R7, R26
+
+copy15:
+	MOVW.P 4(R17), R24
+	MOVW.P R24, 4(R16)
+	SUB $1, R26
+	CBNZ R26, copy15
+	ADD R5<<2, R4, R4
+	WORD $0x4ebc9d8c // mul v12.4s, v12.4s, v28.4s
+	WORD $0x4ebd9dad // mul v13.4s, v13.4s, v29.4s
+	FSTPQ (F12, F13), 0(R4)
+	WORD $0x4ebc9dce // mul v14.4s, v14.4s, v28.4s
+	WORD $0x4ebd9def // mul v15.4s, v15.4s, v29.4s
+	FSTPQ (F14, F15), 16(RSP)
+	ADD $32, R4, R16
+	ADD $16, RSP, R17
+	MOVD R7, R26
+
+copy16:
+	MOVW.P 4(R17), R24
+	MOVW.P R24, 4(R16)
+	SUB $1, R26
+	CBNZ R26, copy16
+	ADD R5<<2, R4, R4
+	WORD $0x4ebc9e10 // mul v16.4s, v16.4s, v28.4s
+	WORD $0x4ebd9e31 // mul v17.4s, v17.4s, v29.4s
+	FSTPQ (F16, F17), 0(R4)
+	WORD $0x4ebc9e52 // mul v18.4s, v18.4s, v28.4s
+	WORD $0x4ebd9e73 // mul v19.4s, v19.4s, v29.4s
+	FSTPQ (F18, F19), 16(RSP)
+	ADD $32, R4, R16
+	ADD $16, RSP, R17
+	MOVD R7, R26
+
+copy17:
+	MOVW.P 4(R17), R24
+	MOVW.P R24, 4(R16)
+	SUB $1, R26
+	CBNZ R26, copy17
+	CMP $6, R6
+	BLT visited21
+	ADD R5<<2, R4, R4
+	WORD $0x4ebc9e94 // mul v20.4s, v20.4s, v28.4s
+	WORD $0x4ebd9eb5 // mul v21.4s, v21.4s, v29.4s
+	FSTPQ (F20, F21), 0(R4)
+	WORD $0x4ebc9ed6 // mul v22.4s, v22.4s, v28.4s
+	WORD $0x4ebd9ef7 // mul v23.4s, v23.4s, v29.4s
+	FSTPQ (F22, F23), 16(RSP)
+	ADD $32, R4, R16
+	ADD $16, RSP, R17
+	MOVD R7, R26
+
+copy18:
+	MOVW.P 4(R17), R24
+	MOVW.P R24, 4(R16)
+	SUB $1, R26
+	CBNZ R26, copy18
+
+visited21:
+
+done17:
+
+done10:
+	ADD $64, R0, R0
+	ADD $64, R1, R1
+	SUB $16, R2, R2
+	CMP $9, R2
+	BGE loop4
+
+skip3:
+	CMP $1, R2
+	BLT skip23
+	VMOVI $0, V0.B16
+	VMOVI $0, V1.B16
+	VMOVI $0, V2.B16
+	VMOVI $0, V3.B16
+	VMOVI $0, V4.B16
+	VMOVI $0, V5.B16
+	VMOVI $0, V6.B16
+	VMOVI $0, V7.B16
+	VMOVI $0, V8.B16
+	VMOVI $0, V9.B16
+	VMOVI $0, V10.B16
+	VMOVI $0, V11.B16
+	MOVD ldc+112(FP), R10
+	ADD $0, R1, R11
+	ADD $31, R11, R16
+	PRFM (R16), PLDL1KEEP
+	ADD R10<<2, R11, R11
+	ADD $31, R11, R16
+	PRFM (R16), PLDL1KEEP
+	ADD R10<<2, R11, R11
+	ADD $31, R11, R16
+	PRFM (R16), PLDL1KEEP
+	ADD R10<<2, R11, R11
+	ADD $31, R11, R16
+	PRFM (R16), PLDL1KEEP
+	ADD R10<<2, R11, R11
+	ADD $31, R11, R16
+	PRFM (R16), PLDL1KEEP
+	ADD R10<<2, R11, R11
+	ADD $31, R11, R16
+	PRFM (R16), PLDL1KEEP
+	ADD R10<<2, R11, R11
+	MOVD a_base+24(FP), R4
+	MOVD lda+48(FP), R12
+	MOVD m+0(FP), R10
+	ADD R12<<2, R4, R5
+	ADD R12<<2, R5, R6
+	ADD R12<<2, R6, R7
+	ADD R12<<2, R7, R8
+	ADD $0, R8, R9
+	CMP $6, R10
+	BLT skip24
+	ADD R12<<2, R8, R9
+
+skip24:
+	ADD $0, R3, R13
+	ADD R12<<2, R3, R3
+	MOVD ldb+80(FP), R12
+	LSL $2, R12, R12
+	LSL $4, R12, R14
+	ADD $0, R0, R11
+	MOVD k+16(FP), R10
+	CMP $4, R10
+	BLT skip25
+
+loop26:
+	ADD $0, R13, R16
+	PRFM (R16), PLDL1KEEP
+	FLDPQ 0(R11), (F24, F25)
+	ADD R11, R14, R16
+	PRFM 0(R16), PLDL1KEEP
+	ADD R12<<0, R11, R11
+	FMOVS 0(R4), F28
+	WORD $0x6f9c0300 // mla v0.4s, v24.4s, v28.s[0]
+	WORD $0x6f9c0321 // mla v1.4s, v25.4s, v28.s[0]
+	FMOVS 0(R5), F28
+	WORD $0x6f9c0302 // mla v2.4s, v24.4s, v28.s[0]
+	WORD $0x6f9c0323 // mla v3.4s, v25.4s, v28.s[0]
+	FMOVS 0(R6), F28
+	WORD $0x6f9c0304 // mla v4.4s, v24.4s, v28.s[0]
+	WORD $0x6f9c0325 // mla v5.4s, v25.4s, v28.s[0]
+	FMOVS 0(R7), F28
+	WORD $0x6f9c0306 // mla v6.4s, v24.4s, v28.s[0]
+	WORD $0x6f9c0327 // mla v7.4s, v25.4s, v28.s[0]
+	FMOVS 0(R8), F28
+	WORD $0x6f9c0308 // mla v8.4s, v24.4s, v28.s[0]
+	WORD $0x6f9c0329 // mla v9.4s, v25.4s, v28.s[0]
+	FMOVS 0(R9), F28
+	WORD $0x6f9c030a // mla v10.4s, v24.4s, v28.s[0]
+	WORD $0x6f9c032b // mla v11.4s, v25.4s, v28.s[0]
+	FLDPQ 0(R11), (F24, F25)
+	ADD R11, R14, R16
+	PRFM 0(R16), PLDL1KEEP
+	ADD R12<<0, R11, R11
+	FMOVS 4(R4), F28
+	WORD $0x6f9c0300 // mla v0.4s, v24.4s, v28.s[0]
+	WORD $0x6f9c0321 // mla v1.4s, v25.4s, v28.s[0]
+	FMOVS 4(R5), F28
+	WORD $0x6f9c0302 // mla v2.4s, v24.4s, v28.s[0]
+	WORD $0x6f9c0323 // mla v3.4s, v25.4s, v28.s[0]
+	FMOVS 4(R6), F28
+	WORD $0x6f9c0304 // mla v4.4s, v24.4s, v28.s[0]
+	WORD $0x6f9c0325 // mla v5.4s, v25.4s, v28.s[0]
+	FMOVS 4(R7), F28
+	WORD $0x6f9c0306 // mla v6.4s, v24.4s, v28.s[0]
+	WORD $0x6f9c0327 // mla v7.4s, v25.4s, v28.s[0]
+	FMOVS 4(R8), F28
+	WORD $0x6f9c0308 // mla v8.4s, v24.4s, v28.s[0]
+	WORD $0x6f9c0329 // mla v9.4s, v25.4s, v28.s[0]
+	FMOVS 4(R9), F28
+	WORD $0x6f9c030a // mla v10.4s, v24.4s, v28.s[0]
+	WORD $0x6f9c032b // mla v11.4s, v25.4s, v28.s[0]
+	FLDPQ 0(R11), (F24, F25)
+	ADD R11, R14, R16
+	PRFM 0(R16), PLDL1KEEP
+	ADD R12<<0, R11, R11
+	FMOVS 8(R4), F28
+	WORD $0x6f9c0300 // mla v0.4s, v24.4s, v28.s[0]
+	WORD $0x6f9c0321 // mla v1.4s, v25.4s, v28.s[0]
+	FMOVS 8(R5), F28
+	WORD $0x6f9c0302 // mla v2.4s, v24.4s, v28.s[0]
+	WORD $0x6f9c0323 // mla v3.4s, v25.4s, v28.s[0]
+	FMOVS 8(R6), F28
+	WORD $0x6f9c0304 // mla v4.4s, v24.4s, v28.s[0]
+	WORD $0x6f9c0325 // mla v5.4s, v25.4s, v28.s[0]
+	FMOVS 8(R7), F28
+	WORD $0x6f9c0306 // mla v6.4s, v24.4s, v28.s[0]
+	WORD $0x6f9c0327 // mla v7.4s, v25.4s, v28.s[0]
+	FMOVS 8(R8), F28
+	WORD $0x6f9c0308 // mla v8.4s, v24.4s, v28.s[0]
+	WORD $0x6f9c0329 // mla v9.4s, v25.4s, v28.s[0]
+	FMOVS 8(R9), F28
+	WORD $0x6f9c030a // mla v10.4s, v24.4s, v28.s[0]
+	WORD $0x6f9c032b // mla v11.4s, v25.4s, v28.s[0]
+	FLDPQ 0(R11), (F24, F25)
+	ADD R11, R14, R16
+	PRFM 0(R16), PLDL1KEEP
+	ADD R12<<0, R11, R11
+	FMOVS 12(R4), F28
+	WORD $0x6f9c0300 // mla v0.4s, v24.4s, v28.s[0]
+	WORD $0x6f9c0321 // mla v1.4s, v25.4s, v28.s[0]
+	FMOVS 12(R5), F28
+	WORD $0x6f9c0302 // mla v2.4s, v24.4s, v28.s[0]
+	WORD $0x6f9c0323 // mla v3.4s, v25.4s, v28.s[0]
+	FMOVS 12(R6), F28
+	WORD $0x6f9c0304 // mla v4.4s, v24.4s, v28.s[0]
+	WORD $0x6f9c0325 // mla v5.4s, v25.4s, v28.s[0]
+	FMOVS 12(R7), F28
+	WORD $0x6f9c0306 // mla v6.4s, v24.4s, v28.s[0]
+	WORD $0x6f9c0327 // mla v7.4s, v25.4s, v28.s[0]
+	FMOVS 12(R8), F28
+	WORD $0x6f9c0308 // mla v8.4s, v24.4s, v28.s[0]
+	WORD $0x6f9c0329 // mla v9.4s, v25.4s, v28.s[0]
+	FMOVS 12(R9), F28
+	WORD $0x6f9c030a // mla v10.4s, v24.4s, v28.s[0]
+	WORD $0x6f9c032b // mla v11.4s, v25.4s, v28.s[0]
+	ADD $16, R4, R4
+	ADD $16, R5, R5
+	ADD $16, R6, R6
+	ADD $16, R7, R7
+	ADD $16, R8, R8
+	ADD $16, R9, R9
+	ADD $16, R13, R13
+	SUB $4, R10, R10
+	CMP $4, R10
+	BGE loop26
+
+skip25:
+	CMP $1, R10
+	BLT skip27
+
+loop28:
+	FLDPQ 0(R11), (F24, F25)
+	ADD R11, R14, R16
+	PRFM 0(R16), PLDL1KEEP
+	ADD R12<<0, R11, R11
+	FMOVS 0(R4), F28
+	WORD $0x6f9c0300 // mla v0.4s, v24.4s, v28.s[0]
+	WORD $0x6f9c0321 // mla v1.4s, v25.4s, v28.s[0]
+	FMOVS 0(R5), F28
+	WORD $0x6f9c0302 // mla v2.4s, v24.4s, v28.s[0]
+	WORD $0x6f9c0323 // mla v3.4s, v25.4s, v28.s[0]
+	FMOVS 0(R6), F28
+	WORD $0x6f9c0304 // mla v4.4s, v24.4s, v28.s[0]
+	WORD $0x6f9c0325 // mla v5.4s, v25.4s, v28.s[0]
+	FMOVS 0(R7), F28
+	WORD $0x6f9c0306 // mla v6.4s, v24.4s, v28.s[0]
+	WORD $0x6f9c0327 // mla v7.4s, v25.4s, v28.s[0]
+	FMOVS 0(R8), F28
+	WORD $0x6f9c0308 // mla v8.4s, v24.4s, v28.s[0]
+	WORD $0x6f9c0329 // mla v9.4s, v25.4s, v28.s[0]
+	FMOVS 0(R9), F28
+	WORD $0x6f9c030a // mla v10.4s, v24.4s, v28.s[0]
+	WORD $0x6f9c032b // mla v11.4s, v25.4s, v28.s[0]
+	ADD $4, R4, R4
+	ADD $4, R5, R5
+	ADD $4, R6, R6
+	ADD $4, R7, R7
+	ADD $4, R8, R8
+	ADD $4, R9, R9
+	SUB $1, R10, R10
+	CMP $1, R10
+	BGE loop28
+
+skip27:
+	FMOVS alpha+120(FP), F28
+	VDUP V28.S[0], V29.S4
+	VDUP V28.S[0], V28.S4
+	CMP $8, R2
+	BLT skip30
+	MOVBU add+124(FP), R10
+	CMP $1, R10
+	BLT skip32
+	MOVD ldc+112(FP), R5
+	MOVD m+0(FP), R6
+	ADD $0, R1, R4
+	FLDPQ 0(R4), (F24, F25)
+	WORD $0x4ebc9c00 // mul v0.4s, v0.4s, v28.4s
+	WORD $0x4ebd9c21 // mul v1.4s, v1.4s, v29.4s
+	VADD V24.S4, V0.S4, V0.S4
+	VADD V25.S4, V1.S4, V1.S4
+	ADD R5<<2, R4, R4
+	FLDPQ 0(R4), (F24, F25)
+	WORD $0x4ebc9c42 // mul v2.4s, v2.4s, v28.4s
+	WORD $0x4ebd9c63 // mul v3.4s, v3.4s, v29.4s
+	VADD V24.S4, V2.S4, V2.S4
+	VADD V25.S4, V3.S4, V3.S4
+	ADD R5<<2, R4, R4
+	FLDPQ 0(R4), (F24, F25)
+	WORD $0x4ebc9c84 // mul v4.4s, v4.4s, v28.4s
+	WORD $0x4ebd9ca5 // mul v5.4s, v5.4s, v29.4s
+	VADD V24.S4, V4.S4, V4.S4
+	VADD V25.S4, V5.S4, V5.S4
+	ADD R5<<2, R4, R4
+	FLDPQ 0(R4), (F24, F25)
+	WORD $0x4ebc9cc6 // mul v6.4s, v6.4s, v28.4s
+	WORD $0x4ebd9ce7 // mul v7.4s, v7.4s, v29.4s
+	VADD V24.S4, V6.S4, V6.S4
+	VADD V25.S4, V7.S4, V7.S4
+	ADD R5<<2, R4, R4
+	FLDPQ 0(R4), (F24, F25)
+	WORD $0x4ebc9d08 // mul v8.4s, v8.4s, v28.4s
+	WORD $0x4ebd9d29 // mul v9.4s, v9.4s, v29.4s
+	VADD V24.S4, V8.S4, V8.S4
+	VADD V25.S4, V9.S4, V9.S4
+	CMP $6, R6
+	BLT visited33
+	ADD R5<<2, R4, R4
+	FLDPQ 0(R4), (F24, F25)
+	WORD $0x4ebc9d4a // mul v10.4s, v10.4s, v28.4s
+	WORD $0x4ebd9d6b // mul v11.4s, v11.4s, v29.4s
+	VADD V24.S4, V10.S4, V10.S4
+	VADD V25.S4, V11.S4, V11.S4
+
+visited33:
+	ADD $0, R1, R4
+	FSTPQ (F0, F1), 0(R4)
+	ADD R5<<2, R4, R4
+	FSTPQ (F2, F3), 0(R4)
+	ADD R5<<2, R4, R4
+	FSTPQ (F4, F5), 0(R4)
+	ADD R5<<2, R4, R4
+	FSTPQ (F6, F7), 0(R4)
+	ADD R5<<2, R4, R4
+	FSTPQ (F8, F9), 0(R4)
+	CMP $6, R6
+	BLT visited34
+	ADD R5<<2, R4, R4
+	FSTPQ (F10, F11), 0(R4)
+
+visited34:
+	B done31
+
+skip32:
+	MOVD ldc+112(FP), R5
+	MOVD m+0(FP), R6
+	ADD $0, R1, R4
+	WORD $0x4ebc9c00 // mul v0.4s, v0.4s, v28.4s
+	WORD $0x4ebd9c21 // mul v1.4s, v1.4s, v29.4s
+	FSTPQ (F0, F1), 0(R4)
+	ADD R5<<2, R4, R4
+	WORD $0x4ebc9c42 // mul v2.4s, v2.4s, v28.4s
+	WORD $0x4ebd9c63 // mul v3.4s, v3.4s, v29.4s
+	FSTPQ (F2, F3), 0(R4)
+	ADD R5<<2, R4, R4
+	WORD $0x4ebc9c84 // mul v4.4s, v4.4s, v28.4s
+	WORD $0x4ebd9ca5 // mul v5.4s, v5.4s, v29.4s
+	FSTPQ (F4, F5), 0(R4)
+	ADD R5<<2, R4, R4
+	WORD $0x4ebc9cc6 // mul v6.4s, v6.4s, v28.4s
+	WORD $0x4ebd9ce7 // mul v7.4s, v7.4s, v29.4s
+	FSTPQ (F6, F7), 0(R4)
+	ADD R5<<2, R4, R4
+	WORD $0x4ebc9d08 // mul v8.4s, v8.4s, v28.4s
+	WORD $0x4ebd9d29 // mul v9.4s, v9.4s, v29.4s
+	FSTPQ (F8, F9), 0(R4)
+	CMP $6, R6
+	BLT visited35
+	ADD R5<<2, R4, R4
+	WORD $0x4ebc9d4a // mul v10.4s, v10.4s, v28.4s
+	WORD $0x4ebd9d6b // mul v11.4s, v11.4s, v29.4s
+	FSTPQ (F10, F11), 0(R4)
+
+visited35:
+
+done31:
+	B done29
+
+skip30:
+	MOVBU add+124(FP), R10
+	CMP $1, R10
+	BLT skip37
+	MOVD ldc+112(FP), R5
+	MOVD m+0(FP), R6
+	ADD $0, R2, R7
+	ADD $0, R1, R4
+	STP (ZR, ZR), 16(RSP)
+	STP (ZR, ZR), 32(RSP)
+	ADD $0, R4, R16
+	ADD $16, RSP, R17
+	MOVD R7, R26
+
+copy19:
+	MOVW.P 4(R16), R24
+	MOVW.P R24, 4(R17)
+	SUB $1, R26
+	CBNZ R26, copy19
+	FLDPQ 16(RSP), (F24, F25)
+	WORD $0x4ebc9c00 // mul v0.4s, v0.4s, v28.4s
+	WORD $0x4ebd9c21 // mul v1.4s, v1.4s, v29.4s
+	VADD V24.S4, V0.S4, V0.S4
+	VADD V25.S4, V1.S4, V1.S4
+	ADD R5<<2, R4, R4
+	STP (ZR, ZR), 16(RSP)
+	STP (ZR, ZR), 32(RSP)
+	ADD $0, R4, R16
+	ADD $16, RSP, R17
+	MOVD R7, R26
+
+copy20:
+	MOVW.P 4(R16), R24
+	MOVW.P R24, 4(R17)
+	SUB $1, R26
+	CBNZ R26, copy20
+	FLDPQ 16(RSP), (F24, F25)
+	WORD $0x4ebc9c42 // mul v2.4s, v2.4s, v28.4s
+	WORD $0x4ebd9c63 // mul v3.4s, v3.4s, v29.4s
+	VADD V24.S4, V2.S4, V2.S4
+	VADD V25.S4, V3.S4, V3.S4
+	ADD R5<<2, R4, R4
+	STP (ZR, ZR), 16(RSP)
+	STP (ZR, ZR), 32(RSP)
+	ADD $0, R4, R16
+	ADD $16, RSP, R17
+	MOVD R7, R26
+
+copy21:
+	MOVW.P 4(R16), R24
+	MOVW.P R24, 4(R17)
+	SUB $1, R26
+	CBNZ R26, copy21
+	FLDPQ 16(RSP), (F24, F25)
+	WORD $0x4ebc9c84 // mul v4.4s, v4.4s, v28.4s
+	WORD $0x4ebd9ca5 // mul v5.4s, v5.4s, v29.4s
+	VADD V24.S4, V4.S4, V4.S4
+	VADD V25.S4, V5.S4, V5.S4
+	ADD R5<<2, R4, R4
+	STP (ZR, ZR), 16(RSP)
+	STP (ZR, ZR), 32(RSP)
+	ADD $0, R4, R16
+	ADD $16, RSP, R17
+	MOVD R7, R26
+
+copy22:
+	MOVW.P 4(R16), R24
+	MOVW.P R24, 4(R17)
+	SUB $1, R26
+	CBNZ R26, copy22
+	FLDPQ 16(RSP), (F24, F25)
+	WORD $0x4ebc9cc6 // mul v6.4s, v6.4s, v28.4s
+	WORD $0x4ebd9ce7 // mul v7.4s, v7.4s, v29.4s
+	VADD V24.S4, V6.S4, V6.S4
+	VADD V25.S4, V7.S4, V7.S4
+	ADD R5<<2, R4, R4
+	STP (ZR, ZR), 16(RSP)
+	STP (ZR, ZR), 32(RSP)
+	ADD $0, R4, R16
+	ADD $16, RSP, R17
+	MOVD R7, R26
+
+copy23:
+	MOVW.P 4(R16), R24
+	MOVW.P R24, 4(R17)
+	SUB $1, R26
+	CBNZ R26, copy23
+	FLDPQ 16(RSP), (F24, F25)
+	WORD $0x4ebc9d08 // mul v8.4s, v8.4s, v28.4s
+	WORD $0x4ebd9d29 // mul v9.4s, v9.4s, v29.4s
+	VADD V24.S4, V8.S4, V8.S4
+	VADD V25.S4, V9.S4, V9.S4
+	CMP $6, R6
+	BLT visited38
+	ADD R5<<2, R4, R4
+	STP (ZR, ZR), 16(RSP)
+	STP (ZR, ZR), 32(RSP)
+	ADD $0, R4, R16
+	ADD $16, RSP, R17
+	MOVD R7, R26
+
+copy24:
+	MOVW.P 4(R16), R24
+	MOVW.P R24, 4(R17)
+	SUB $1, R26
+	CBNZ R26, copy24
+	FLDPQ 16(RSP), (F24, F25)
+	WORD $0x4ebc9d4a // mul v10.4s, v10.4s, v28.4s
+	WORD $0x4ebd9d6b // mul v11.4s, v11.4s, v29.4s
+	VADD V24.S4, V10.S4, V10.S4
+	VADD V25.S4, V11.S4, V11.S4
+
+visited38:
+	ADD $0, R1, R4
+	FSTPQ (F0, F1), 16(RSP)
+	ADD $0, R4, R16
+	ADD $16, RSP, R17
+	MOVD R7, R26
+
+copy25:
+	MOVW.P 4(R17), R24
+	MOVW.P R24, 4(R16)
+	SUB $1, R26
+	CBNZ R26, copy25
+	ADD R5<<2, R4, R4
+	FSTPQ (F2, F3), 16(RSP)
+	ADD $0, R4, R16
+	ADD $16, RSP, R17
+	MOVD R7, R26
+
+copy26:
+	MOVW.P 4(R17), R24
+	MOVW.P R24, 4(R16)
+	SUB $1, R26
+	CBNZ R26, copy26
+	ADD R5<<2, R4, R4
+	FSTPQ (F4, F5), 16(RSP)
+	ADD $0, R4, R16
+	ADD $16, RSP, R17
+	MOVD R7, R26
+
+copy27:
+	MOVW.P 4(R17), R24
+	MOVW.P R24, 4(R16)
+	SUB $1, R26
+	CBNZ R26, copy27
+	ADD R5<<2, R4, R4
+	FSTPQ (F6, F7), 16(RSP)
+	ADD $0, R4, R16
+	ADD $16, RSP, R17
+	MOVD R7, R26
+
+copy28:
+	MOVW.P 4(R17), R24
+	MOVW.P R24, 4(R16)
+	SUB $1, R26
+	CBNZ R26, copy28
+	ADD R5<<2, R4, R4
+	FSTPQ (F8, F9), 16(RSP)
+	ADD $0, R4, R16
+	ADD $16, RSP, R17
+	MOVD R7, R26
+
+copy29:
+	MOVW.P 4(R17), R24
+	MOVW.P R24, 4(R16)
+	SUB $1, R26
+	CBNZ R26, copy29
+	CMP $6, R6
+	BLT visited39
+	ADD R5<<2, R4, R4
+	FSTPQ (F10, F11), 16(RSP)
+	ADD $0, R4, R16
+	ADD $16, RSP, R17
+	MOVD R7, R26
+
+copy30:
+	MOVW.P 4(R17), R24
+	MOVW.P R24, 4(R16)
+	SUB $1, R26
+	CBNZ R26, copy30
+
+visited39:
+	B done36
+
+skip37:
+	MOVD ldc+112(FP), R5
+	MOVD m+0(FP), R6
+	ADD $0, R2, R7
+	ADD $0, R1, R4
+	WORD $0x4ebc9c00 // mul v0.4s, v0.4s, v28.4s
+	WORD $0x4ebd9c21 // mul v1.4s, v1.4s, v29.4s
+	FSTPQ (F0, F1), 16(RSP)
+	ADD $0, R4, R16
+	ADD $16, RSP, R17
+	MOVD R7, R26
+
+copy31:
+	MOVW.P 4(R17), R24
+	MOVW.P R24, 4(R16)
+	SUB $1, R26
+	CBNZ R26, copy31
+	ADD R5<<2, R4, R4
+	WORD $0x4ebc9c42 // mul v2.4s, v2.4s, v28.4s
+	WORD $0x4ebd9c63 // mul v3.4s, v3.4s, v29.4s
+	FSTPQ (F2, F3), 16(RSP)
+	ADD $0, R4, R16
+	ADD $16, RSP, R17
+	MOVD R7, R26
+
+copy32:
+	MOVW.P 4(R17), R24
+	MOVW.P R24, 4(R16)
+	SUB $1, R26
+	CBNZ R26, copy32
+	ADD R5<<2, R4, R4
+	WORD $0x4ebc9c84 // mul v4.4s, v4.4s, v28.4s
+	WORD $0x4ebd9ca5 // mul v5.4s, v5.4s, v29.4s
+	FSTPQ (F4, F5), 16(RSP)
+	ADD $0, R4, R16
+	ADD $16, RSP, R17
+	MOVD R7, R26
+
+copy33:
+	MOVW.P 4(R17), R24
+	MOVW.P R24, 4(R16)
+	SUB $1, R26
+	CBNZ R26, copy33
+	ADD R5<<2, R4, R4
+	WORD $0x4ebc9cc6 // mul v6.4s, v6.4s, v28.4s
+	WORD $0x4ebd9ce7 // mul v7.4s, v7.4s, v29.4s
+	FSTPQ (F6, F7), 16(RSP)
+	ADD $0, R4, R16
+	ADD $16, RSP, R17
+	MOVD R7, R26
+
+copy34:
+	MOVW.P 4(R17), R24
+	MOVW.P R24, 4(R16)
+	SUB $1, R26
+	CBNZ R26, copy34
+	ADD R5<<2, R4, R4
+	WORD $0x4ebc9d08 // mul v8.4s, v8.4s, v28.4s
+	WORD $0x4ebd9d29 // mul v9.4s, v9.4s, v29.4s
+	FSTPQ (F8, F9), 16(RSP)
+	ADD $0, R4, R16
+	ADD $16, RSP, R17
+	MOVD R7, R26
+
+copy35:
+	MOVW.P 4(R17), R24
+	MOVW.P R24, 4(R16)
+	SUB $1, R26
+	CBNZ R26, copy35
+	CMP $6, R6
+	BLT visited40
+	ADD R5<<2, R4, R4
+	WORD $0x4ebc9d4a // mul v10.4s, v10.4s, v28.4s
+	WORD $0x4ebd9d6b // mul v11.4s, v11.4s, v29.4s
+	FSTPQ (F10, F11), 16(RSP)
+	ADD $0, R4, R16
+	ADD $16, RSP, R17
+	MOVD R7, R26
+
+copy36:
+	MOVW.P 4(R17), R24
+	MOVW.P R24, 4(R16)
+	SUB $1, R26
+	CBNZ R26, copy36
+
+visited40:
+
+done36:
+
+done29:
+	B done22
+
+skip23:
+
+done22:
+	B done1
+
+skip2:
+	CMP $9, R2
+	BLT skip41
+
+loop42:
+	VMOVI $0, V0.B16
+	VMOVI $0, V1.B16
+	VMOVI $0, V2.B16
+	VMOVI $0, V3.B16
+	VMOVI $0, V4.B16
+	VMOVI $0, V5.B16
+	VMOVI $0, V6.B16
+	VMOVI $0, V7.B16
+	VMOVI $0, V8.B16
+	VMOVI $0, V9.B16
+	VMOVI $0, V10.B16
+	VMOVI $0, V11.B16
+	VMOVI $0, V12.B16
+	VMOVI $0, V13.B16
+	VMOVI $0, V14.B16
+	VMOVI $0, V15.B16
+	MOVD ldc+112(FP), R10
+	ADD $0, R1, R11
+	ADD $63, R11, R16
+	PRFM (R16), PLDL1KEEP
+	ADD R10<<2, R11, R11
+	ADD $63, R11, R16
+	PRFM (R16), PLDL1KEEP
+	ADD R10<<2, R11, R11
+	ADD $63, R11, R16
+	PRFM (R16), PLDL1KEEP
+	ADD R10<<2, R11, R11
+	ADD $63, R11, R16
+	PRFM (R16), PLDL1KEEP
+	ADD R10<<2, R11, R11
+	MOVD a_base+24(FP), R4
+	MOVD lda+48(FP), R12
+	MOVD m+0(FP), R10
+	ADD $0, R4, R5
+	CMP $2, R10
+	BLT skip43
+	ADD R12<<2, R4, R5
+
+skip43:
+	ADD $0, R5, R6
+	CMP $3, R10
+	BLT skip44
+	ADD R12<<2, R5, R6
+
+skip44:
+	ADD $0, R6, R7
+	CMP $4, R10
+	BLT skip45
+	ADD R12<<2, R6, R7
+
+skip45:
+	ADD $0, R3, R13
+	ADD R12<<2, R3, R3
+	MOVD ldb+80(FP), R12
+	LSL $2, R12, R12
+	LSL $4, R12, R14
+	ADD $0, R0, R11
+	MOVD k+16(FP), R10
+	CMP $4, R10
+	BLT skip46
+
+loop47:
+	ADD $0, R13, R16
+	PRFM (R16), PLDL1KEEP
+	FLDPQ 0(R11), (F24, F25)
+	FLDPQ 32(R11), (F26, F27)
+	ADD R11, R14, R16
+	PRFM 0(R16), PLDL1KEEP
+	ADD R12<<0, R11, R11
+	FMOVS 0(R4), F28
+	WORD $0x6f9c0300 // mla v0.4s, v24.4s, v28.s[0]
+	WORD $0x6f9c0321 // mla v1.4s, v25.4s, v28.s[0]
+	WORD $0x6f9c0342 // mla v2.4s, v26.4s, v28.s[0]
+	WORD $0x6f9c0363 // mla v3.4s, v27.4s, v28.s[0]
+	FMOVS 0(R5), F28
+	WORD $0x6f9c0304 // mla v4.4s, v24.4s, v28.s[0]
+	WORD $0x6f9c0325 // mla v5.4s, v25.4s, v28.s[0]
+	WORD $0x6f9c0346 // mla v6.4s, v26.4s, v28.s[0]
+	WORD $0x6f9c0367 // mla v7.4s, v27.4s, v28.s[0]
+	FMOVS 0(R6), F28
+	WORD $0x6f9c0308 // mla v8.4s, v24.4s, v28.s[0]
+	WORD $0x6f9c0329 // mla v9.4s, v25.4s, v28.s[0]
+	WORD $0x6f9c034a // mla v10.4s, v26.4s, v28.s[0]
+	WORD $0x6f9c036b // mla v11.4s, v27.4s, v28.s[0]
+	FMOVS 0(R7), F28
+	WORD $0x6f9c030c // mla v12.4s, v24.4s, v28.s[0]
+	WORD $0x6f9c032d // mla v13.4s, v25.4s, v28.s[0]
+	WORD $0x6f9c034e // mla v14.4s, v26.4s, v28.s[0]
+	WORD $0x6f9c036f // mla v15.4s, v27.4s, v28.s[0]
+	FLDPQ 0(R11), (F24, F25)
+	FLDPQ 32(R11), (F26, F27)
+	ADD R11, R14, R16
+	PRFM 0(R16), PLDL1KEEP
+	ADD R12<<0, R11, R11
+	FMOVS 4(R4), F28
+	WORD $0x6f9c0300 // mla v0.4s, v24.4s, v28.s[0]
+	WORD $0x6f9c0321 // mla v1.4s, v25.4s, v28.s[0]
+	WORD $0x6f9c0342 // mla v2.4s, v26.4s, v28.s[0]
+	WORD $0x6f9c0363 // mla v3.4s, v27.4s, v28.s[0]
+	FMOVS 4(R5), F28
+	WORD $0x6f9c0304 // mla v4.4s, v24.4s, v28.s[0]
+	WORD $0x6f9c0325 // mla v5.4s, v25.4s, v28.s[0]
+	WORD $0x6f9c0346 // mla v6.4s, v26.4s, v28.s[0]
+	WORD $0x6f9c0367 // mla v7.4s, v27.4s, v28.s[0]
+	FMOVS 4(R6), F28
+	WORD $0x6f9c0308 // mla v8.4s, v24.4s, v28.s[0]
+	WORD $0x6f9c0329 // mla v9.4s, v25.4s, v28.s[0]
+	WORD $0x6f9c034a // mla v10.4s, v26.4s, v28.s[0]
+	WORD $0x6f9c036b // mla v11.4s, v27.4s, v28.s[0]
+	FMOVS 4(R7), F28
+	WORD $0x6f9c030c // mla v12.4s, v24.4s, v28.s[0]
+	WORD $0x6f9c032d // mla v13.4s, v25.4s, v28.s[0]
+	WORD $0x6f9c034e // mla v14.4s, v26.4s, v28.s[0]
+	WORD $0x6f9c036f // mla v15.4s, v27.4s, v28.s[0]
+	FLDPQ 0(R11), (F24, F25)
+	FLDPQ 32(R11), (F26, F27)
+	ADD R11, R14, R16
+	PRFM 0(R16), PLDL1KEEP
+	ADD R12<<0, R11, R11
+	FMOVS 8(R4), F28
+	WORD $0x6f9c0300 // mla v0.4s, v24.4s, v28.s[0]
+	WORD $0x6f9c0321 // mla v1.4s, v25.4s, v28.s[0]
+	WORD $0x6f9c0342 // mla v2.4s, v26.4s, v28.s[0]
+	WORD $0x6f9c0363 // mla v3.4s, v27.4s, v28.s[0]
+	FMOVS 8(R5), F28
+	WORD $0x6f9c0304 // mla v4.4s, v24.4s, v28.s[0]
+	WORD $0x6f9c0325 // mla v5.4s, v25.4s, v28.s[0]
+	WORD $0x6f9c0346 // mla v6.4s, v26.4s, v28.s[0]
+	WORD $0x6f9c0367 // mla v7.4s, v27.4s, v28.s[0]
+	FMOVS 8(R6), F28
+	WORD $0x6f9c0308 // mla v8.4s, v24.4s, v28.s[0]
+	WORD $0x6f9c0329 // mla v9.4s, v25.4s, v28.s[0]
+	WORD $0x6f9c034a // mla v10.4s, v26.4s, v28.s[0]
+	WORD $0x6f9c036b // mla v11.4s, v27.4s, v28.s[0]
+	FMOVS 8(R7), F28
+	WORD $0x6f9c030c // mla v12.4s, v24.4s, v28.s[0]
+	WORD $0x6f9c032d // mla v13.4s, v25.4s, v28.s[0]
+	WORD $0x6f9c034e // mla v14.4s, v26.4s, v28.s[0]
+	WORD $0x6f9c036f // mla v15.4s, v27.4s, v28.s[0]
+	FLDPQ 0(R11), (F24, F25)
+	FLDPQ 32(R11), (F26, F27)
+	ADD R11, R14, R16
+	PRFM 0(R16), PLDL1KEEP
+	ADD R12<<0, R11, R11
+	FMOVS 12(R4), F28
+	WORD $0x6f9c0300 // mla v0.4s, v24.4s, v28.s[0]
+	WORD $0x6f9c0321 // mla v1.4s, v25.4s, v28.s[0]
+	WORD $0x6f9c0342 // mla v2.4s, v26.4s, v28.s[0]
+	WORD $0x6f9c0363 // mla v3.4s, v27.4s, v28.s[0]
+	FMOVS 12(R5), F28
+	WORD $0x6f9c0304 // mla v4.4s, v24.4s, v28.s[0]
+	WORD $0x6f9c0325 // mla v5.4s, v25.4s, v28.s[0]
+	WORD $0x6f9c0346 // mla v6.4s, v26.4s, v28.s[0]
+	WORD $0x6f9c0367 // mla v7.4s, v27.4s, v28.s[0]
+	FMOVS 12(R6), F28
+	WORD $0x6f9c0308 // mla v8.4s, v24.4s, v28.s[0]
+	WORD $0x6f9c0329 // mla v9.4s, v25.4s, v28.s[0]
+	WORD $0x6f9c034a // mla v10.4s, v26.4s, v28.s[0]
+	WORD $0x6f9c036b // mla v11.4s, v27.4s, v28.s[0]
+	FMOVS 12(R7), F28
+	WORD $0x6f9c030c // mla v12.4s, v24.4s, v28.s[0]
+	WORD $0x6f9c032d // mla v13.4s, v25.4s, v28.s[0]
+	WORD $0x6f9c034e // mla v14.4s, v26.4s, v28.s[0]
+	WORD $0x6f9c036f // mla v15.4s, v27.4s, v28.s[0]
+	ADD $16, R4, R4
+	ADD $16, R5, R5
+	ADD $16, R6, R6
+	ADD $16, R7, R7
+	ADD $16, R13, R13
+	SUB $4, R10, R10
+	CMP $4, R10
+	BGE loop47
+
+skip46:
+	CMP $1, R10
+	BLT skip48
+
+loop49:
+	FLDPQ 0(R11), (F24, F25)
+	FLDPQ 32(R11), (F26, F27)
+	ADD R11, R14, R16
+	PRFM 0(R16), PLDL1KEEP
+	ADD R12<<0, R11, R11
+	FMOVS 0(R4), F28
+	WORD $0x6f9c0300 // mla v0.4s, v24.4s, v28.s[0]
+	WORD $0x6f9c0321 // mla v1.4s, v25.4s, v28.s[0]
+	WORD $0x6f9c0342 // mla v2.4s, v26.4s, v28.s[0]
+	WORD $0x6f9c0363 // mla v3.4s, v27.4s, v28.s[0]
+	FMOVS 0(R5), F28
+	WORD $0x6f9c0304 // mla v4.4s, v24.4s, v28.s[0]
+	WORD $0x6f9c0325 // mla v5.4s, v25.4s, v28.s[0]
+	WORD $0x6f9c0346 // mla v6.4s, v26.4s, v28.s[0]
+	WORD $0x6f9c0367 // mla v7.4s, v27.4s, v28.s[0]
+	FMOVS 0(R6), F28
+	WORD $0x6f9c0308 // mla v8.4s, v24.4s, v28.s[0]
+	WORD $0x6f9c0329 // mla v9.4s, v25.4s, v28.s[0]
+	WORD $0x6f9c034a // mla v10.4s, v26.4s, v28.s[0]
+	WORD $0x6f9c036b // mla v11.4s, v27.4s, v28.s[0]
+	FMOVS 0(R7), F28
+	WORD $0x6f9c030c // mla v12.4s, v24.4s, v28.s[0]
+	WORD $0x6f9c032d // mla v13.4s, v25.4s, v28.s[0]
+	WORD $0x6f9c034e // mla v14.4s, v26.4s, v28.s[0]
+	WORD $0x6f9c036f // mla v15.4s, v27.4s, v28.s[0]
+	ADD $4, R4, R4
+	ADD $4, R5, R5
+	ADD $4, R6, R6
+	ADD $4, R7, R7
+	SUB $1, R10, R10
+	CMP $1, R10
+	BGE loop49
+
+skip48:
+	FMOVS alpha+120(FP), F28
+	VDUP V28.S[0], V29.S4
+	VDUP V28.S[0], V28.S4
+	CMP $16, R2
+	BLT skip51
+	MOVBU add+124(FP), R10
+	CMP $1, R10
+	BLT skip53
+	MOVD ldc+112(FP), R5
+	MOVD m+0(FP), R6
+	ADD $0, R1, R4
+	FLDPQ 0(R4), (F24, F25)
+	WORD $0x4ebc9c00 // mul v0.4s, v0.4s, v28.4s
+	WORD $0x4ebd9c21 // mul v1.4s, v1.4s, v29.4s
+	VADD V24.S4, V0.S4, V0.S4
+	VADD V25.S4, V1.S4, V1.S4
+	FLDPQ 32(R4), (F24, F25)
+	WORD $0x4ebc9c42 // mul v2.4s, v2.4s, v28.4s
+	WORD $0x4ebd9c63 // mul v3.4s, v3.4s, v29.4s
+	VADD V24.S4, V2.S4, V2.S4
+	VADD V25.S4, V3.S4, V3.S4
+	CMP $2, R6
+	BLT visited54
+	ADD R5<<2, R4, R4
+	FLDPQ 0(R4), (F24, F25)
+	WORD $0x4ebc9c84 // mul v4.4s, v4.4s, v28.4s
+	WORD $0x4ebd9ca5 // mul v5.4s, v5.4s, v29.4s
+	VADD V24.S4, V4.S4, V4.S4
+	VADD V25.S4, V5.S4, V5.S4
+	FLDPQ 32(R4), (F24, F25)
+	WORD $0x4ebc9cc6 // mul v6.4s, v6.4s, v28.4s
+	WORD $0x4ebd9ce7 // mul v7.4s, v7.4s, v29.4s
+	VADD V24.S4, V6.S4, V6.S4
+	VADD V25.S4, V7.S4, V7.S4
+	CMP $3, R6
+	BLT visited54
+	ADD R5<<2, R4, R4
+	FLDPQ 0(R4), (F24, F25)
+	WORD $0x4ebc9d08 // mul v8.4s, v8.4s, v28.4s
+	WORD $0x4ebd9d29 // mul v9.4s, v9.4s, v29.4s
+	VADD V24.S4, V8.S4, V8.S4
+	VADD V25.S4, V9.S4, V9.S4
+	FLDPQ 32(R4), (F24, F25)
+	WORD $0x4ebc9d4a // mul v10.4s, v10.4s, v28.4s
+	WORD $0x4ebd9d6b // mul v11.4s, v11.4s, v29.4s
+	VADD V24.S4, V10.S4, V10.S4
+	VADD V25.S4, V11.S4, V11.S4
+	CMP $4, R6
+	BLT visited54
+	ADD R5<<2, R4, R4
+	FLDPQ 0(R4), (F24, F25)
+	WORD $0x4ebc9d8c // mul v12.4s, v12.4s, v28.4s
+	WORD $0x4ebd9dad // mul v13.4s, v13.4s, v29.4s
+	VADD V24.S4, V12.S4, V12.S4
+	VADD V25.S4, V13.S4, V13.S4
+	FLDPQ 32(R4), (F24, F25)
+	WORD $0x4ebc9dce // mul v14.4s, v14.4s, v28.4s
+	WORD $0x4ebd9def // mul v15.4s, v15.4s, v29.4s
+	VADD V24.S4, V14.S4, V14.S4
+	VADD V25.S4, V15.S4, V15.S4
+
+visited54:
+	ADD $0, R1, R4
+	FSTPQ (F0, F1), 0(R4)
+	FSTPQ (F2, F3), 32(R4)
+	CMP $2, R6
+	BLT visited55
+	ADD R5<<2, R4, R4
+	FSTPQ (F4, F5), 0(R4)
+	FSTPQ (F6, F7), 32(R4)
+	CMP $3, R6
+	BLT visited55
+	ADD R5<<2, R4, R4
+	FSTPQ (F8, F9), 0(R4)
+	FSTPQ (F10, F11), 32(R4)
+	CMP $4, R6
+	BLT visited55
+	ADD R5<<2, R4, R4
+	FSTPQ (F12, F13), 0(R4)
+	FSTPQ (F14, F15), 32(R4)
+
+visited55:
+	B done52
+
+skip53:
+	MOVD ldc+112(FP), R5
+	MOVD m+0(FP), R6
+	ADD $0, R1, R4
+	WORD $0x4ebc9c00 // mul v0.4s, v0.4s, v28.4s
+	WORD $0x4ebd9c21 // mul v1.4s, v1.4s, v29.4s
+	FSTPQ (F0, F1), 0(R4)
+	WORD $0x4ebc9c42 // mul v2.4s, v2.4s, v28.4s
+	WORD $0x4ebd9c63 // mul v3.4s, v3.4s, v29.4s
+	FSTPQ (F2, F3), 32(R4)
+	CMP $2, R6
+	BLT visited56
+	ADD R5<<2, R4, R4
+	WORD $0x4ebc9c84 // mul v4.4s, v4.4s, v28.4s
+	WORD $0x4ebd9ca5 // mul v5.4s, v5.4s, v29.4s
+	FSTPQ (F4, F5), 0(R4)
+	WORD $0x4ebc9cc6 // mul v6.4s, v6.4s, v28.4s
+	WORD $0x4ebd9ce7 // mul v7.4s, v7.4s, v29.4s
+	FSTPQ (F6, F7), 32(R4)
+	CMP $3, R6
+	BLT visited56
+	ADD R5<<2, R4, R4
+	WORD $0x4ebc9d08 // mul v8.4s, v8.4s, v28.4s
+	WORD $0x4ebd9d29 // mul v9.4s, v9.4s, v29.4s
+	FSTPQ (F8, F9), 0(R4)
+	WORD $0x4ebc9d4a // mul v10.4s, v10.4s, v28.4s
+	WORD $0x4ebd9d6b // mul v11.4s, v11.4s, v29.4s
+	FSTPQ (F10, F11), 32(R4)
+	CMP $4, R6
+	BLT visited56
+	ADD R5<<2, R4, R4
+	WORD $0x4ebc9d8c // mul v12.4s, v12.4s, v28.4s
+	WORD $0x4ebd9dad // mul v13.4s, v13.4s, v29.4s
+	FSTPQ (F12, F13), 0(R4)
+	WORD $0x4ebc9dce // mul v14.4s, v14.4s, v28.4s
+	WORD $0x4ebd9def // mul v15.4s, v15.4s, v29.4s
+	FSTPQ (F14, F15), 32(R4)
+
+visited56:
+
+done52:
+	B done50
+
+skip51:
+	MOVBU add+124(FP), R10
+	CMP $1, R10
+	BLT skip58
+	MOVD ldc+112(FP), R5
+	MOVD m+0(FP), R6
+	SUB $8, R2, R7
+	ADD $0, R1, R4
+	FLDPQ 0(R4), (F24, F25)
+	WORD $0x4ebc9c00 // mul v0.4s, v0.4s, v28.4s
+	WORD $0x4ebd9c21 // mul v1.4s, v1.4s, v29.4s
+	VADD V24.S4, V0.S4, V0.S4
+	VADD V25.S4, V1.S4, V1.S4
+	STP (ZR, ZR), 16(RSP)
+	STP (ZR, ZR), 32(RSP)
+	ADD $32, R4, R16
+	ADD $16, RSP, R17
+	MOVD R7, R26
+
+copy37:
+	MOVW.P 4(R16), R24
+	MOVW.P R24, 4(R17)
+	SUB $1, R26
+	CBNZ R26, copy37
+	FLDPQ 16(RSP), (F24, F25)
+	WORD $0x4ebc9c42 // mul v2.4s, v2.4s, v28.4s
+	WORD $0x4ebd9c63 // mul v3.4s, v3.4s, v29.4s
+	VADD V24.S4, V2.S4, V2.S4
+	VADD V25.S4, V3.S4, V3.S4
+	CMP $2, R6
+	BLT visited59
+	ADD R5<<2, R4, R4
+	FLDPQ 0(R4), (F24, F25)
+	WORD $0x4ebc9c84 // mul v4.4s, v4.4s, v28.4s
+	WORD $0x4ebd9ca5 // mul v5.4s, v5.4s, v29.4s
+	VADD V24.S4, V4.S4, V4.S4
+	VADD V25.S4, V5.S4, V5.S4
+	STP (ZR, ZR), 16(RSP)
+	STP (ZR, ZR), 32(RSP)
+	ADD $32, R4, R16
+	ADD $16, RSP, R17
+	MOVD R7, R26
+
+copy38:
+	MOVW.P 4(R16), R24
+	MOVW.P R24, 4(R17)
+	SUB $1, R26
+	CBNZ R26, copy38
+	FLDPQ 16(RSP), (F24, F25)
+	WORD $0x4ebc9cc6 // mul v6.4s, v6.4s, v28.4s
+	WORD $0x4ebd9ce7 // mul v7.4s, v7.4s, v29.4s
+	VADD V24.S4, V6.S4, V6.S4
+	VADD V25.S4, V7.S4, V7.S4
+	CMP $3, R6
+	BLT visited59
+	ADD R5<<2, R4, R4
+	FLDPQ 0(R4), (F24, F25)
+	WORD $0x4ebc9d08 // mul v8.4s, v8.4s, v28.4s
+	WORD $0x4ebd9d29 // mul v9.4s, v9.4s, v29.4s
+	VADD V24.S4, V8.S4, V8.S4
+	VADD V25.S4, V9.S4, V9.S4
+	STP (ZR, ZR), 16(RSP)
+	STP (ZR, ZR), 32(RSP)
+	ADD $32, R4, R16
+	ADD $16, RSP, R17
+	MOVD R7, R26
+
+copy39:
+	MOVW.P 4(R16), R24
+	MOVW.P R24, 4(R17)
+	SUB $1, R26
+	CBNZ R26, copy39
+	FLDPQ 16(RSP), (F24, F25)
+	WORD $0x4ebc9d4a // mul v10.4s, v10.4s, v28.4s
+	WORD $0x4ebd9d6b // mul v11.4s, v11.4s, v29.4s
+	VADD V24.S4, V10.S4, V10.S4
+	VADD V25.S4, V11.S4, V11.S4
+	CMP $4, R6
+	BLT visited59
+	ADD R5<<2, R4, R4
+	FLDPQ 0(R4), (F24, F25)
+	WORD $0x4ebc9d8c // mul v12.4s, v12.4s, v28.4s
+	WORD $0x4ebd9dad // mul v13.4s, v13.4s, v29.4s
+	VADD V24.S4, V12.S4, V12.S4
+	VADD V25.S4, V13.S4, V13.S4
+	STP (ZR, ZR), 16(RSP)
+	STP (ZR, ZR), 32(RSP)
+	ADD $32, R4, R16
+	ADD $16, RSP, R17
+	MOVD R7, R26
+
+copy40:
+	MOVW.P 4(R16), R24
+	MOVW.P R24, 4(R17)
+	SUB $1, R26
+	CBNZ R26, copy40
+	FLDPQ 16(RSP), (F24, F25)
+	WORD $0x4ebc9dce // mul v14.4s, v14.4s, v28.4s
+	WORD $0x4ebd9def // mul v15.4s, v15.4s, v29.4s
+	VADD V24.S4, V14.S4, V14.S4
+	VADD V25.S4, V15.S4, V15.S4
+
+visited59:
+	ADD $0, R1, R4
+	FSTPQ (F0, F1), 0(R4)
+	FSTPQ (F2, F3), 16(RSP)
+	ADD $32, R4, R16
+	ADD $16, RSP, R17
+	MOVD R7, R26
+
+copy41:
+	MOVW.P 4(R17), R24
+	MOVW.P R24, 4(R16)
+	SUB $1, R26
+	CBNZ R26, copy41
+	CMP $2, R6
+	BLT visited60
+	ADD R5<<2, R4, R4
+	FSTPQ (F4, F5), 0(R4)
+	FSTPQ (F6, F7), 16(RSP)
+	ADD $32, R4, R16
+	ADD $16, RSP, R17
+	MOVD R7, R26
+
+copy42:
+	MOVW.P 4(R17), R24
+	MOVW.P R24, 4(R16)
+	SUB $1, R26
+	CBNZ R26, copy42
+	CMP $3, R6
+	BLT visited60
+	ADD R5<<2, R4, R4
+	FSTPQ (F8, F9), 0(R4)
+	FSTPQ (F10, F11), 16(RSP)
+	ADD $32, R4, R16
+	ADD $16, RSP, R17
+	MOVD R7, R26
+
+copy43:
+	MOVW.P 4(R17), R24
+	MOVW.P R24, 4(R16)
+	SUB $1, R26
+	CBNZ R26, copy43
+	CMP $4, R6
+	BLT visited60
+	ADD R5<<2, R4, R4
+	FSTPQ (F12, F13), 0(R4)
+	FSTPQ (F14, F15), 16(RSP)
+	ADD $32, R4, R16
+	ADD $16, RSP, R17
+	MOVD R7, R26
+
+copy44:
+	MOVW.P 4(R17), R24
+	MOVW.P R24, 4(R16)
+	SUB $1, R26
+	CBNZ R26, copy44
+
+visited60:
+	B done57
+
+skip58:
+	MOVD ldc+112(FP), R5
+	MOVD m+0(FP), R6
+	SUB $8, R2, R7
+	ADD $0, R1, R4
+	WORD $0x4ebc9c00 // mul v0.4s, v0.4s, v28.4s
+	WORD $0x4ebd9c21 // mul v1.4s, v1.4s, v29.4s
+	FSTPQ (F0, F1), 0(R4)
+	WORD $0x4ebc9c42 // mul v2.4s, v2.4s, v28.4s
+	WORD $0x4ebd9c63 // mul v3.4s, v3.4s, v29.4s
+	FSTPQ (F2, F3), 16(RSP)
+	ADD $32, R4, R16
+	ADD $16, RSP, R17
+	MOVD R7, R26
+
+copy45:
+	MOVW.P 4(R17), R24
+	MOVW.P R24, 4(R16)
+	SUB $1, R26
+	CBNZ R26, copy45
+	CMP $2, R6
+	BLT visited61
+	ADD R5<<2, R4, R4
+	WORD $0x4ebc9c84 // mul v4.4s, v4.4s, v28.4s
+	WORD $0x4ebd9ca5 // mul v5.4s, v5.4s, v29.4s
+	FSTPQ (F4, F5), 0(R4)
+	WORD $0x4ebc9cc6 // mul v6.4s, v6.4s, v28.4s
+	WORD $0x4ebd9ce7 // mul v7.4s, v7.4s, v29.4s
+	FSTPQ (F6, F7), 16(RSP)
+	ADD $32, R4, R16
+	ADD $16, RSP, R17
+	MOVD R7, R26
+
+copy46:
+	MOVW.P 4(R17), R24
+	MOVW.P R24, 4(R16)
+	SUB $1, R26
+	CBNZ R26, copy46
+	CMP $3, R6
+	BLT visited61
+	ADD R5<<2, R4, R4
+	WORD $0x4ebc9d08 // mul v8.4s, v8.4s, v28.4s
+	WORD $0x4ebd9d29 // mul v9.4s, v9.4s, v29.4s
+	FSTPQ (F8, F9), 0(R4)
+	WORD $0x4ebc9d4a // mul v10.4s, v10.4s, v28.4s
+	WORD $0x4ebd9d6b // mul v11.4s, v11.4s, v29.4s
+	FSTPQ (F10, F11), 16(RSP)
+	ADD $32, R4, R16
+	ADD $16, RSP, R17
+	MOVD R7, R26
+
+copy47:
+	MOVW.P 4(R17), R24
+	MOVW.P R24, 4(R16)
+	SUB $1, R26
+	CBNZ R26, copy47
+	CMP $4, R6
+	BLT visited61
+	ADD R5<<2, R4, R4
+	WORD $0x4ebc9d8c // mul v12.4s, v12.4s, v28.4s
+	WORD $0x4ebd9dad // mul v13.4s, v13.4s, v29.4s
+	FSTPQ (F12, F13), 0(R4)
+	WORD $0x4ebc9dce // mul v14.4s, v14.4s, v28.4s
+	WORD $0x4ebd9def // mul v15.4s, v15.4s, v29.4s
+	FSTPQ (F14, F15), 16(RSP)
+	ADD $32, R4, R16
+	ADD $16, RSP, R17
+	MOVD R7, R26
+
+copy48:
+	MOVW.P 4(R17), R24
+	MOVW.P R24, 4(R16)
+	SUB $1, R26
+	CBNZ R26, copy48
+
+visited61:
+
+done57:
+
+done50:
+	ADD $64, R0, R0
+	ADD $64, R1, R1
+	SUB $16, R2, R2
+	CMP $9, R2
+	BGE loop42
+
+skip41:
+	CMP $1, R2
+	BLT skip63
+	VMOVI $0, V0.B16
+	VMOVI $0, V1.B16
+	VMOVI $0, V2.B16
+	VMOVI $0, V3.B16
+	VMOVI $0, V4.B16
+	VMOVI $0, V5.B16
+	VMOVI $0, V6.B16
+	VMOVI $0, V7.B16
+	MOVD ldc+112(FP), R10
+	ADD $0, R1, R11
+	ADD $31, R11, R16
+	PRFM (R16), PLDL1KEEP
+	ADD R10<<2, R11, R11
+	ADD $31, R11, R16
+	PRFM (R16), PLDL1KEEP
+	ADD R10<<2, R11, R11
+	ADD $31, R11, R16
+	PRFM (R16), PLDL1KEEP
+	ADD R10<<2, R11, R11
+	ADD $31, R11, R16
+	PRFM (R16), PLDL1KEEP
+	ADD R10<<2, R11, R11
+	MOVD a_base+24(FP), R4
+	MOVD lda+48(FP), R12
+	MOVD m+0(FP), R10
+	ADD $0, R4, R5
+	CMP $2, R10
+	BLT skip64
+	ADD R12<<2, R4, R5
+
+skip64:
+	ADD $0, R5, R6
+	CMP $3, R10
+	BLT skip65
+	ADD R12<<2, R5, R6
+
+skip65:
+	ADD $0, R6, R7
+	CMP $4, R10
+	BLT skip66
+	ADD R12<<2, R6, R7
+
+skip66:
+	ADD $0, R3, R13
+	ADD R12<<2, R3, R3
+	MOVD ldb+80(FP), R12
+	LSL $2, R12, R12
+	LSL $4, R12, R14
+	ADD $0, R0, R11
+	MOVD k+16(FP), R10
+	CMP $4, R10
+	BLT skip67
+
+loop68:
+	ADD $0, R13, R16
+	PRFM (R16), PLDL1KEEP
+	FLDPQ 0(R11), (F24, F25)
+	ADD R11, R14, R16
+	PRFM 0(R16), PLDL1KEEP
+	ADD R12<<0, R11, R11
+	FMOVS 0(R4), F28
+	WORD $0x6f9c0300 // mla v0.4s, v24.4s, v28.s[0]
+	WORD $0x6f9c0321 // mla v1.4s, v25.4s, v28.s[0]
+	FMOVS 0(R5), F28
+	WORD $0x6f9c0302 // mla v2.4s, v24.4s, v28.s[0]
+	WORD $0x6f9c0323 // mla v3.4s, v25.4s, v28.s[0]
+	FMOVS 0(R6), F28
+	WORD $0x6f9c0304 // mla v4.4s, v24.4s, v28.s[0]
+	WORD $0x6f9c0325 // mla v5.4s, v25.4s, v28.s[0]
+	FMOVS 0(R7), F28
+	WORD $0x6f9c0306 // mla v6.4s, v24.4s, v28.s[0]
+	WORD $0x6f9c0327 // mla v7.4s, v25.4s, v28.s[0]
+	FLDPQ 0(R11), (F24, F25)
+	ADD R11, R14, R16
+	PRFM 0(R16), PLDL1KEEP
+	ADD R12<<0, R11, R11
+	FMOVS 4(R4), F28
+	WORD $0x6f9c0300 // mla v0.4s, v24.4s, v28.s[0]
+	WORD $0x6f9c0321 // mla v1.4s, v25.4s, v28.s[0]
+	FMOVS 4(R5), F28
+	WORD $0x6f9c0302 // mla v2.4s, v24.4s, v28.s[0]
+	WORD $0x6f9c0323 // mla v3.4s, v25.4s, v28.s[0]
+	FMOVS 4(R6), F28
+	WORD $0x6f9c0304 // mla v4.4s, v24.4s, v28.s[0]
+	WORD $0x6f9c0325 // mla v5.4s, v25.4s, v28.s[0]
+	FMOVS 4(R7), F28
+	WORD $0x6f9c0306 // mla v6.4s, v24.4s, v28.s[0]
+	WORD $0x6f9c0327 // mla v7.4s, v25.4s, v28.s[0]
+	FLDPQ 0(R11), (F24, F25)
+	ADD R11, R14, R16
+	PRFM 0(R16), PLDL1KEEP
+	ADD R12<<0, R11, R11
+	FMOVS 8(R4), F28
+	WORD $0x6f9c0300 // mla v0.4s, v24.4s, v28.s[0]
+	WORD $0x6f9c0321 // mla v1.4s, v25.4s, v28.s[0]
+	FMOVS 8(R5), F28
+	WORD $0x6f9c0302 // mla v2.4s, v24.4s, v28.s[0]
+	WORD $0x6f9c0323 // mla v3.4s, v25.4s, v28.s[0]
+	FMOVS 8(R6), F28
+	WORD $0x6f9c0304 // mla v4.4s, v24.4s, v28.s[0]
+	WORD $0x6f9c0325 // mla v5.4s, v25.4s, v28.s[0]
+	FMOVS 8(R7), F28
+	WORD $0x6f9c0306 // mla v6.4s, v24.4s, v28.s[0]
+	WORD $0x6f9c0327 // mla v7.4s, v25.4s, v28.s[0]
+	FLDPQ 0(R11), (F24, F25)
+	ADD R11, R14, R16
+	PRFM 0(R16), PLDL1KEEP
+	ADD R12<<0, R11, R11
+	FMOVS 12(R4), F28
+	WORD $0x6f9c0300 // mla v0.4s, v24.4s, v28.s[0]
+	WORD $0x6f9c0321 // mla v1.4s, v25.4s, v28.s[0]
+	FMOVS 12(R5), F28
+	WORD $0x6f9c0302 // mla v2.4s, v24.4s, v28.s[0]
+	WORD $0x6f9c0323 // mla v3.4s, v25.4s, v28.s[0]
+	FMOVS 12(R6), F28
+	WORD $0x6f9c0304 // mla v4.4s, v24.4s, v28.s[0]
+	WORD $0x6f9c0325 // mla v5.4s, v25.4s, v28.s[0]
+	FMOVS 12(R7), F28
+	WORD $0x6f9c0306 // mla v6.4s, v24.4s, v28.s[0]
+	WORD $0x6f9c0327 // mla v7.4s, v25.4s, v28.s[0]
+	ADD $16, R4, R4
+	ADD $16, R5, R5
+	ADD $16, R6, R6
+	ADD $16, R7, R7
+	ADD $16, R13, R13
+	SUB $4, R10, R10
+	CMP $4, R10
+	BGE loop68
+
+skip67:
+	CMP $1, R10
+	BLT skip69
+
+loop70:
+	FLDPQ 0(R11), (F24, F25)
+	ADD R11, R14, R16
+	PRFM 0(R16), PLDL1KEEP
+	ADD R12<<0, R11, R11
+	FMOVS 0(R4), F28
+	WORD $0x6f9c0300 // mla v0.4s, v24.4s, v28.s[0]
+	WORD $0x6f9c0321 // mla v1.4s, v25.4s, v28.s[0]
+	FMOVS 0(R5), F28
+	WORD $0x6f9c0302 // mla v2.4s, v24.4s, v28.s[0]
+	WORD $0x6f9c0323 // mla v3.4s, v25.4s, v28.s[0]
+	FMOVS 0(R6), F28
+	WORD $0x6f9c0304 // mla v4.4s, v24.4s, v28.s[0]
+	WORD $0x6f9c0325 // mla v5.4s, v25.4s, v28.s[0]
+	FMOVS 0(R7), F28
+	WORD $0x6f9c0306 // mla v6.4s, v24.4s, v28.s[0]
+	WORD $0x6f9c0327 // mla v7.4s, v25.4s, v28.s[0]
+	ADD $4, R4, R4
+	ADD $4, R5, R5
+	ADD $4, R6, R6
+	ADD $4, R7, R7
+	SUB $1, R10, R10
+	CMP $1, R10
+	BGE loop70
+
+skip69:
+	FMOVS alpha+120(FP), F28
+	VDUP V28.S[0], V29.S4
+	VDUP V28.S[0], V28.S4
+	CMP $8, R2
+	BLT skip72
+	MOVBU add+124(FP), R10
+	CMP $1, R10
+	BLT skip74
+	MOVD ldc+112(FP), R5
+	MOVD m+0(FP), R6
+	ADD $0, R1, R4
+	FLDPQ 0(R4), (F24, F25)
+	WORD $0x4ebc9c00 // mul v0.4s, v0.4s, v28.4s
+	WORD $0x4ebd9c21 // mul v1.4s, v1.4s, v29.4s
+	VADD V24.S4, V0.S4, V0.S4
+	VADD V25.S4, V1.S4, V1.S4
+	CMP $2, R6
+	BLT visited75
+	ADD R5<<2, R4, R4
+	FLDPQ 0(R4), (F24, F25)
+	WORD $0x4ebc9c42 // mul v2.4s, v2.4s, v28.4s
+	WORD $0x4ebd9c63 // mul v3.4s, v3.4s, v29.4s
+	VADD V24.S4, V2.S4, V2.S4
+	VADD V25.S4, V3.S4, V3.S4
+	CMP $3, R6
+	BLT visited75
+	ADD R5<<2, R4, R4
+	FLDPQ 0(R4), (F24, F25)
+	WORD $0x4ebc9c84 // mul v4.4s, v4.4s, v28.4s
+	WORD $0x4ebd9ca5 // mul v5.4s, v5.4s, v29.4s
+	VADD V24.S4, V4.S4, V4.S4
+	VADD V25.S4, V5.S4, V5.S4
+	CMP $4, R6
+	BLT visited75
+	ADD R5<<2, R4, R4
+	FLDPQ 0(R4), (F24, F25)
+	WORD $0x4ebc9cc6 // mul v6.4s, v6.4s, v28.4s
+	WORD $0x4ebd9ce7 // mul v7.4s, v7.4s, v29.4s
+	VADD V24.S4, V6.S4, V6.S4
+	VADD V25.S4, V7.S4, V7.S4
+
+visited75:
+	ADD $0, R1, R4
+	FSTPQ (F0, F1), 0(R4)
+	CMP $2, R6
+	BLT visited76
+	ADD R5<<2, R4, R4
+	FSTPQ (F2, F3), 0(R4)
+	CMP $3, R6
+	BLT visited76
+	ADD R5<<2, R4, R4
+	FSTPQ (F4, F5), 0(R4)
+	CMP $4, R6
+	BLT visited76
+	ADD R5<<2, R4, R4
+	FSTPQ (F6, F7), 0(R4)
+
+visited76:
+	B done73
+
+skip74:
+	MOVD ldc+112(FP), R5
+	MOVD m+0(FP), R6
+	ADD $0, R1, R4
+	WORD $0x4ebc9c00 // mul v0.4s, v0.4s, v28.4s
+	WORD $0x4ebd9c21 // mul v1.4s, v1.4s, v29.4s
+	FSTPQ (F0, F1), 0(R4)
+	CMP $2, R6
+	BLT visited77
+	ADD R5<<2, R4, R4
+	WORD $0x4ebc9c42 // mul v2.4s, v2.4s, v28.4s
+	WORD $0x4ebd9c63 // mul v3.4s, v3.4s, v29.4s
+	FSTPQ (F2, F3), 0(R4)
+	CMP $3, R6
+	BLT visited77
+	ADD R5<<2, R4, R4
+	WORD $0x4ebc9c84 // mul v4.4s, v4.4s, v28.4s
+	WORD $0x4ebd9ca5 // mul v5.4s, v5.4s, v29.4s
+	FSTPQ (F4, F5), 0(R4)
+	CMP $4, R6
+	BLT visited77
+	ADD R5<<2, R4, R4
+	WORD $0x4ebc9cc6 // mul v6.4s, v6.4s, v28.4s
+	WORD $0x4ebd9ce7 // mul v7.4s, v7.4s, v29.4s
+	FSTPQ (F6, F7), 0(R4)
+
+visited77:
+
+done73:
+	B done71
+
+skip72:
+	MOVBU add+124(FP), R10
+	CMP $1, R10
+	BLT skip79
+	MOVD ldc+112(FP), R5
+	MOVD m+0(FP), R6
+	ADD $0, R2, R7
+	ADD $0, R1, R4
+	STP (ZR, ZR), 16(RSP)
+	STP (ZR, ZR), 32(RSP)
+	ADD $0, R4, R16
+	ADD $16, RSP, R17
+	MOVD R7, R26
+
+copy49:
+	MOVW.P 4(R16), R24
+	MOVW.P R24, 4(R17)
+	SUB $1, R26
+	CBNZ R26, copy49
+	FLDPQ 16(RSP), (F24, F25)
+	WORD $0x4ebc9c00 // mul v0.4s, v0.4s, v28.4s
+	WORD $0x4ebd9c21 // mul v1.4s, v1.4s, v29.4s
+	VADD V24.S4, V0.S4, V0.S4
+	VADD V25.S4, V1.S4, V1.S4
+	CMP $2, R6
+	BLT visited80
+	ADD R5<<2, R4, R4
+	STP (ZR, ZR), 16(RSP)
+	STP (ZR, ZR), 32(RSP)
+	ADD $0, R4, R16
+	ADD $16, RSP, R17
+	MOVD R7, R26
+
+copy50:
+	MOVW.P 4(R16), R24
+	MOVW.P R24, 4(R17)
+	SUB $1, R26
+	CBNZ R26, copy50
+	FLDPQ 16(RSP), (F24, F25)
+	WORD $0x4ebc9c42 // mul v2.4s, v2.4s, v28.4s
+	WORD $0x4ebd9c63 // mul v3.4s, v3.4s, v29.4s
+	VADD V24.S4, V2.S4, V2.S4
+	VADD V25.S4, V3.S4, V3.S4
+	CMP $3, R6
+	BLT visited80
+	ADD R5<<2, R4, R4
+	STP (ZR, ZR), 16(RSP)
+	STP (ZR, ZR), 32(RSP)
+	ADD $0, R4, R16
+	ADD $16, RSP, R17
+	MOVD R7, R26
+
+copy51:
+	MOVW.P 4(R16), R24
+	MOVW.P R24, 4(R17)
+	SUB $1, R26
+	CBNZ R26, copy51
+	FLDPQ 16(RSP), (F24, F25)
+	WORD $0x4ebc9c84 // mul v4.4s, v4.4s, v28.4s
+	WORD $0x4ebd9ca5 // mul v5.4s, v5.4s, v29.4s
+	VADD V24.S4, V4.S4, V4.S4
+	VADD V25.S4, V5.S4, V5.S4
+	CMP $4, R6
+	BLT visited80
+	ADD R5<<2, R4, R4
+	STP (ZR, ZR), 16(RSP)
+	STP (ZR, ZR), 32(RSP)
+	ADD $0, R4, R16
+	ADD $16, RSP, R17
+	MOVD R7, R26
+
+copy52:
+	MOVW.P 4(R16), R24
+	MOVW.P R24, 4(R17)
+	SUB $1, R26
+	CBNZ R26, copy52
+	FLDPQ 16(RSP), (F24, F25)
+	WORD $0x4ebc9cc6 // mul v6.4s, v6.4s, v28.4s
+	WORD $0x4ebd9ce7 // mul v7.4s, v7.4s, v29.4s
+	VADD V24.S4, V6.S4, V6.S4
+	VADD V25.S4, V7.S4, V7.S4
+
+visited80:
+	ADD $0, R1, R4
+	FSTPQ (F0, F1), 16(RSP)
+	ADD $0, R4, R16
+	ADD $16, RSP, R17
+	MOVD R7, R26
+
+copy53:
+	MOVW.P 4(R17), R24
+	MOVW.P R24, 4(R16)
+	SUB $1, R26
+	CBNZ R26, copy53
+	CMP $2, R6
+	BLT visited81
+	ADD R5<<2, R4, R4
+	FSTPQ (F2, F3), 16(RSP)
+	ADD $0, R4, R16
+	ADD $16, RSP, R17
+	MOVD R7, R26
+
+copy54:
+	MOVW.P 4(R17), R24
+	MOVW.P R24, 4(R16)
+	SUB $1, R26
+	CBNZ R26, copy54
+	CMP $3, R6
+	BLT visited81
+	ADD R5<<2, R4, R4
+	FSTPQ (F4, F5), 16(RSP)
+	ADD $0, R4, R16
+	ADD $16, RSP, R17
+	MOVD R7, R26
+
+copy55:
+	MOVW.P 4(R17), R24
+	MOVW.P R24, 4(R16)
+	SUB $1, R26
+	CBNZ R26, copy55
+	CMP $4, R6
+	BLT visited81
+	ADD R5<<2, R4, R4
+	FSTPQ (F6, F7), 16(RSP)
+	ADD $0, R4, R16
+	ADD $16, RSP, R17
+	MOVD R7, R26
+
+copy56:
+	MOVW.P 4(R17), R24
+	MOVW.P R24, 4(R16)
+	SUB $1, R26
+	CBNZ R26, copy56
+
+visited81:
+	B done78
+
+skip79:
+	MOVD ldc+112(FP), R5
+	MOVD m+0(FP), R6
+	ADD $0, R2, R7
+	ADD $0, R1, R4
+	WORD $0x4ebc9c00 // mul v0.4s, v0.4s, v28.4s
+	WORD $0x4ebd9c21 // mul v1.4s, v1.4s, v29.4s
+	FSTPQ (F0, F1), 16(RSP)
+	ADD $0, R4, R16
+	ADD $16, RSP, R17
+	MOVD R7, R26
+
+copy57:
+	MOVW.P 4(R17), R24
+	MOVW.P R24, 4(R16)
+	SUB $1, R26
+	CBNZ R26, copy57
+	CMP $2, R6
+	BLT visited82
+	ADD R5<<2, R4, R4
+	WORD $0x4ebc9c42 // mul v2.4s, v2.4s, v28.4s
+	WORD $0x4ebd9c63 // mul v3.4s, v3.4s, v29.4s
+	FSTPQ (F2, F3), 16(RSP)
+	ADD $0, R4, R16
+	ADD $16, RSP, R17
+	MOVD R7, R26
+
+copy58:
+	MOVW.P 4(R17), R24
+	MOVW.P R24, 4(R16)
+	SUB $1, R26
+	CBNZ R26, copy58
+	CMP $3, R6
+	BLT visited82
+	ADD R5<<2, R4, R4
+	WORD $0x4ebc9c84 // mul v4.4s, v4.4s, v28.4s
+	WORD $0x4ebd9ca5 // mul v5.4s, v5.4s, v29.4s
+	FSTPQ (F4, F5), 16(RSP)
+	ADD $0, R4, R16
+	ADD $16, RSP, R17
+	MOVD R7, R26
+
+copy59:
+	MOVW.P 4(R17), R24
+	MOVW.P R24, 4(R16)
+	SUB $1, R26
+	CBNZ R26, copy59
+	CMP $4, R6
+	BLT visited82
+	ADD R5<<2, R4, R4
+	WORD $0x4ebc9cc6 // mul v6.4s, v6.4s, v28.4s
+	WORD $0x4ebd9ce7 // mul v7.4s, v7.4s, v29.4s
+	FSTPQ (F6, F7), 16(RSP)
+	ADD $0, R4, R16
+	ADD $16, RSP, R17
+	MOVD R7, R26
+
+copy60:
+	MOVW.P 4(R17), R24
+	MOVW.P R24, 4(R16)
+	SUB $1, R26
+	CBNZ R26, copy60
+
+visited82:
+
+done78:
+
+done71:
+	B done62
+
+skip63:
+
+done62:
+
+done1:
+	RET
+
+TEXT ·stripPairs(SB), NOSPLIT, $48-125
+	MOVD $constants<>(SB), R25
+	MOVD b_base+56(FP), R0
+	MOVD c_base+88(FP), R1
+	MOVD n+8(FP), R2
+	MOVD a_base+24(FP), R3
+	MOVD lda+48(FP), R10
+	ADD R10<<2, R3, R3
+	ADD R10<<2, R3, R3
+	ADD R10<<2, R3, R3
+	ADD R10<<2, R3, R3
+	ADD R10<<2, R3, R3
+	ADD R10<<2, R3, R3
+	MOVD m+0(FP), R10
+	CMP $5, R10
+	BLT skip2
+	CMP $9, R2
+	BLT skip3
+
+loop4:
+	VMOVI $0, V0.B16
+	VMOVI $0, V1.B16
+	VMOVI $0, V2.B16
+	VMOVI $0, V3.B16
+	VMOVI $0, V4.B16
+	VMOVI $0, V5.B16
+	VMOVI $0, V6.B16
+	VMOVI $0, V7.B16
+	VMOVI $0, V8.B16
+	VMOVI $0, V9.B16
+	VMOVI $0, V10.B16
+	VMOVI $0, V11.B16
+	VMOVI $0, V12.B16
+	VMOVI $0, V13.B16
+	VMOVI $0, V14.B16
+	VMOVI $0, V15.B16
+	VMOVI $0, V16.B16
+	VMOVI $0, V17.B16
+	VMOVI $0, V18.B16
+	VMOVI $0, V19.B16
+	VMOVI $0, V20.B16
+	VMOVI $0, V21.B16
+	VMOVI $0, V22.B16
+	VMOVI $0, V23.B16
+	MOVD ldc+112(FP), R10
+	ADD $0, R1, R11
+	ADD $63, R11, R16
+	PRFM (R16), PLDL1KEEP
+	ADD R10<<2, R11, R11
+	ADD $63, R11, R16
+	PRFM (R16), PLDL1KEEP
+	ADD R10<<2, R11, R11
+	ADD $63, R11, R16
+	PRFM (R16), PLDL1KEEP
+	ADD R10<<2, R11, R11
+	ADD $63, R11, R16
+	PRFM (R16), PLDL1KEEP
+	ADD R10<<2, R11, R11
+	ADD $63, R11, R16
+	PRFM (R16), PLDL1KEEP
+	ADD R10<<2, R11, R11
+	ADD $63, R11, R16
+	PRFM (R16), PLDL1KEEP
+	ADD R10<<2, R11, R11
+	MOVD a_base+24(FP), R4
+	MOVD lda+48(FP), R12
+	MOVD m+0(FP), R10
+	ADD R12<<2, R4, R5
+	ADD R12<<2, R5, R6
+	ADD R12<<2, R6, R7
+	ADD R12<<2, R7, R8
+	ADD $0, R8, R9
+	CMP $6, R10
+	BLT skip5
+	ADD R12<<2, R8, R9
+
+skip5:
+	ADD $0, R3, R13
+	ADD R12<<2, R3, R3
+	MOVD ldb+80(FP), R12
+	LSL $2, R12, R12
+	LSL $4, R12, R14
+	ADD $0, R0, R11
+	MOVD k+16(FP), R10
+	CMP $4, R10
+	BLT skip6
+
+loop7:
+	ADD $0, R13, R16
+	PRFM (R16), PLDL1KEEP
+	FLDPQ 0(R11), (F24, F25)
+	FLDPQ 32(R11), (F26, F27)
+	ADD R11, R14, R16
+	PRFM 0(R16), PLDL1KEEP
+	ADD R12<<0, R11, R11
+	FMOVS 0(R4), F28
+	VDUP V28.S[0], V28.S4
+	WORD $0x4e7c9f1e // mul v30.8h, v24.8h, v28.8h
+	WORD $0x4e606bc0 // sadalp v0.4s, v30.8h
+	WORD $0x4e7c9f3e // mul v30.8h, v25.8h, v28.8h
+	WORD $0x4e606bc1 // sadalp v1.4s, v30.8h
+	WORD $0x4e7c9f5e // mul v30.8h, v26.8h, v28.8h
+	WORD $0x4e606bc2 // sadalp v2.4s, v30.8h
+	WORD $0x4e7c9f7e // mul v30.8h, v27.8h, v28.8h
+	WORD $0x4e606bc3 // sadalp v3.4s, v30.8h
+	FMOVS 0(R5), F28
+	VDUP V28.S[0], V28.S4
+	WORD $0x4e7c9f1e // mul v30.8h, v24.8h, v28.8h
+	WORD $0x4e606bc4 // sadalp v4.4s, v30.8h
+	WORD $0x4e7c9f3e // mul v30.8h, v25.8h, v28.8h
+	WORD $0x4e606bc5 // sadalp v5.4s, v30.8h
+	WORD $0x4e7c9f5e // mul v30.8h, v26.8h, v28.8h
+	WORD $0x4e606bc6 // sadalp v6.4s, v30.8h
+	WORD $0x4e7c9f7e // mul v30.8h, v27.8h, v28.8h
+	WORD $0x4e606bc7 // sadalp v7.4s, v30.8h
+	FMOVS 0(R6), F28
+	VDUP V28.S[0], V28.S4
+	WORD $0x4e7c9f1e // mul v30.8h, v24.8h, v28.8h
+	WORD $0x4e606bc8 // sadalp v8.4s, v30.8h
+	WORD $0x4e7c9f3e // mul v30.8h, v25.8h, v28.8h
+	WORD $0x4e606bc9 // sadalp v9.4s, v30.8h
+	WORD $0x4e7c9f5e // mul v30.8h, v26.8h, v28.8h
+	WORD $0x4e606bca // sadalp v10.4s, v30.8h
+	WORD $0x4e7c9f7e // mul v30.8h, v27.8h, v28.8h
+	WORD $0x4e606bcb // sadalp v11.4s, v30.8h
+	FMOVS 0(R7), F28
+	VDUP V28.S[0], V28.S4
+	WORD $0x4e7c9f1e // mul v30.8h, v24.8h, v28.8h
+	WORD $0x4e606bcc // sadalp v12.4s, v30.8h
+	WORD $0x4e7c9f3e // mul v30.8h, v25.8h, v28.8h
+	WORD $0x4e606bcd // sadalp v13.4s, v30.8h
+	WORD $0x4e7c9f5e // mul v30.8h, v26.8h, v28.8h
+	WORD $0x4e606bce // sadalp v14.4s, v30.8h
+	WORD $0x4e7c9f7e // mul v30.8h, v27.8h, v28.8h
+	WORD $0x4e606bcf // sadalp v15.4s, v30.8h
+	FMOVS 0(R8), F28
+	VDUP V28.S[0], V28.S4
+	WORD $0x4e7c9f1e // mul v30.8h, v24.8h, v28.8h
+	WORD $0x4e606bd0 // sadalp v16.4s, v30.8h
+	WORD $0x4e7c9f3e // mul v30.8h, v25.8h, v28.8h
+	WORD $0x4e606bd1 // sadalp v17.4s, v30.8h
+	WORD $0x4e7c9f5e // mul v30.8h, v26.8h, v28.8h
+	WORD $0x4e606bd2 // sadalp v18.4s, v30.8h
+	WORD $0x4e7c9f7e // mul v30.8h, v27.8h, v28.8h
+	WORD $0x4e606bd3 // sadalp v19.4s, v30.8h
+	FMOVS 0(R9), F28
+	VDUP V28.S[0], V28.S4
+	WORD $0x4e7c9f1e // mul v30.8h, v24.8h, v28.8h
+	WORD $0x4e606bd4 // sadalp v20.4s, v30.8h
+	WORD $0x4e7c9f3e // mul v30.8h, v25.8h, v28.8h
+	WORD $0x4e606bd5 // sadalp v21.4s, v30.8h
+	WORD $0x4e7c9f5e // mul v30.8h, v26.8h, v28.8h
+	WORD $0x4e606bd6 // sadalp v22.4s, v30.8h
+	WORD $0x4e7c9f7e // mul v30.8h, v27.8h, v28.8h
+	WORD $0x4e606bd7 // sadalp v23.4s, v30.8h
+	FLDPQ 0(R11), (F24, F25)
+	FLDPQ 32(R11), (F26, F27)
+	ADD R11, R14, R16
+	PRFM 0(R16), PLDL1KEEP
+	ADD R12<<0, R11, R11
+	FMOVS 4(R4), F28
+	VDUP V28.S[0], V28.S4
+	WORD $0x4e7c9f1e // mul v30.8h, v24.8h, v28.8h
+	WORD $0x4e606bc0 // sadalp v0.4s, v30.8h
+	WORD $0x4e7c9f3e // mul v30.8h, v25.8h, v28.8h
+	WORD $0x4e606bc1 // sadalp v1.4s, v30.8h
+	WORD $0x4e7c9f5e // mul v30.8h, v26.8h, v28.8h
+	WORD $0x4e606bc2 // sadalp v2.4s, v30.8h
+	WORD $0x4e7c9f7e // mul v30.8h, v27.8h, v28.8h
+	WORD $0x4e606bc3 // sadalp v3.4s, v30.8h
+	FMOVS 4(R5), F28
+	VDUP V28.S[0], V28.S4
+	WORD $0x4e7c9f1e // mul v30.8h, v24.8h, v28.8h
+	WORD $0x4e606bc4 // sadalp v4.4s, v30.8h
+	WORD $0x4e7c9f3e // mul v30.8h, v25.8h, v28.8h
+	WORD $0x4e606bc5 // sadalp v5.4s, v30.8h
+	WORD $0x4e7c9f5e // mul v30.8h, v26.8h, v28.8h
+	WORD $0x4e606bc6 // sadalp v6.4s, v30.8h
+	WORD $0x4e7c9f7e // mul v30.8h, v27.8h, v28.8h
+	WORD $0x4e606bc7 // sadalp v7.4s, v30.8h
+	FMOVS 4(R6), F28
+	VDUP V28.S[0], V28.S4
+	WORD $0x4e7c9f1e // mul v30.8h, v24.8h, v28.8h
+	WORD $0x4e606bc8 // sadalp v8.4s, v30.8h
+	WORD $0x4e7c9f3e // mul v30.8h, v25.8h, v28.8h
+	WORD $0x4e606bc9 // sadalp v9.4s, v30.8h
+	WORD $0x4e7c9f5e // mul v30.8h, v26.8h, v28.8h
+	WORD $0x4e606bca // sadalp v10.4s, v30.8h
+	WORD $0x4e7c9f7e // mul v30.8h, v27.8h, v28.8h
+	WORD $0x4e606bcb // sadalp v11.4s, v30.8h
+	FMOVS 4(R7), F28
+	VDUP V28.S[0], V28.S4
+	WORD $0x4e7c9f1e // mul v30.8h, v24.8h, v28.8h
+	WORD $0x4e606bcc // sadalp v12.4s, v30.8h
+	WORD $0x4e7c9f3e // mul v30.8h, v25.8h, v28.8h
+	WORD $0x4e606bcd // sadalp v13.4s, v30.8h
+	WORD $0x4e7c9f5e // mul v30.8h, v26.8h, v28.8h
+	WORD $0x4e606bce // sadalp v14.4s, v30.8h
+	WORD $0x4e7c9f7e // mul v30.8h, v27.8h, v28.8h
+	WORD $0x4e606bcf // sadalp v15.4s, v30.8h
+	FMOVS 4(R8), F28
+	VDUP V28.S[0], V28.S4
+	WORD $0x4e7c9f1e // mul v30.8h, v24.8h, v28.8h
+	WORD $0x4e606bd0 // sadalp v16.4s, v30.8h
+	WORD $0x4e7c9f3e // mul v30.8h, v25.8h, v28.8h
+	WORD $0x4e606bd1 // sadalp v17.4s, v30.8h
+	WORD $0x4e7c9f5e // mul v30.8h, v26.8h, v28.8h
+	WORD $0x4e606bd2 // sadalp v18.4s, v30.8h
+	WORD $0x4e7c9f7e // mul v30.8h, v27.8h, v28.8h
+	WORD $0x4e606bd3 // sadalp v19.4s, v30.8h
+	FMOVS 4(R9), F28
+	VDUP V28.S[0], V28.S4
+	WORD $0x4e7c9f1e // mul v30.8h, v24.8h, v28.8h
+	WORD $0x4e606bd4 // sadalp v20.4s, v30.8h
+	WORD $0x4e7c9f3e // mul v30.8h, v25.8h, v28.8h
+	WORD $0x4e606bd5 // sadalp v21.4s, v30.8h
+	WORD $0x4e7c9f5e // mul v30.8h, v26.8h, v28.8h
+	WORD $0x4e606bd6 // sadalp v22.4s, v30.8h
+	WORD $0x4e7c9f7e // mul v30.8h, v27.8h, v28.8h
+	WORD $0x4e606bd7 // sadalp v23.4s, v30.8h
+	FLDPQ 0(R11), (F24, F25)
+	FLDPQ 32(R11), (F26, F27)
+	ADD R11, R14, R16
+	PRFM 0(R16), PLDL1KEEP
+	ADD R12<<0, R11, R11
+	FMOVS 8(R4), F28
+	VDUP V28.S[0], V28.S4
+	WORD $0x4e7c9f1e // mul v30.8h, v24.8h, v28.8h
+	WORD $0x4e606bc0 // sadalp v0.4s, v30.8h
+	WORD $0x4e7c9f3e // mul v30.8h, v25.8h, v28.8h
+	WORD $0x4e606bc1 // sadalp v1.4s, v30.8h
+	WORD $0x4e7c9f5e // mul v30.8h, v26.8h, v28.8h
+	WORD $0x4e606bc2 // sadalp v2.4s, v30.8h
+	WORD $0x4e7c9f7e // mul v30.8h, v27.8h, v28.8h
+	WORD $0x4e606bc3 // sadalp v3.4s, v30.8h
+	FMOVS 8(R5), F28
+	VDUP V28.S[0], V28.S4
+	WORD $0x4e7c9f1e // mul v30.8h, v24.8h, v28.8h
+	WORD $0x4e606bc4 // sadalp v4.4s, v30.8h
+	WORD $0x4e7c9f3e // mul v30.8h, v25.8h, v28.8h
+	WORD $0x4e606bc5 // sadalp v5.4s, v30.8h
+	WORD $0x4e7c9f5e // mul v30.8h, v26.8h, v28.8h
+	WORD $0x4e606bc6 // sadalp v6.4s, v30.8h
+	WORD $0x4e7c9f7e // mul v30.8h, v27.8h, v28.8h
+	WORD $0x4e606bc7 // sadalp v7.4s, v30.8h
+	FMOVS 8(R6), F28
+	VDUP V28.S[0], V28.S4
+	WORD $0x4e7c9f1e // mul v30.8h, v24.8h, v28.8h
+	WORD $0x4e606bc8 // sadalp v8.4s, v30.8h
+	WORD $0x4e7c9f3e // mul v30.8h, v25.8h, v28.8h
+	WORD $0x4e606bc9 // sadalp v9.4s, v30.8h
+	WORD $0x4e7c9f5e // mul v30.8h, v26.8h, v28.8h
+	WORD $0x4e606bca // sadalp v10.4s, v30.8h
+	WORD $0x4e7c9f7e // mul v30.8h, v27.8h, v28.8h
+	WORD $0x4e606bcb // sadalp v11.4s, v30.8h
+	FMOVS 8(R7), F28
+	VDUP V28.S[0], V28.S4
+	WORD $0x4e7c9f1e // mul v30.8h, v24.8h, v28.8h
+	WORD $0x4e606bcc // sadalp v12.4s, v30.8h
+	WORD $0x4e7c9f3e // mul v30.8h, v25.8h, v28.8h
+	WORD $0x4e606bcd // sadalp v13.4s, v30.8h
+	WORD $0x4e7c9f5e // mul v30.8h, v26.8h, v28.8h
+	WORD $0x4e606bce // sadalp v14.4s, v30.8h
+	WORD $0x4e7c9f7e // mul v30.8h, v27.8h, v28.8h
+	WORD $0x4e606bcf // sadalp v15.4s, v30.8h
+	FMOVS 8(R8), F28
+	VDUP V28.S[0], V28.S4
+	WORD $0x4e7c9f1e // mul v30.8h, v24.8h, v28.8h
+	WORD $0x4e606bd0 // sadalp v16.4s, v30.8h
+	WORD $0x4e7c9f3e // mul v30.8h, v25.8h, v28.8h
+	WORD $0x4e606bd1 // sadalp v17.4s, v30.8h
+	WORD $0x4e7c9f5e // mul v30.8h, v26.8h, v28.8h
+	WORD $0x4e606bd2 // sadalp v18.4s, v30.8h
+	WORD $0x4e7c9f7e // mul v30.8h, v27.8h, v28.8h
+	WORD $0x4e606bd3 // sadalp v19.4s, v30.8h
+	FMOVS 8(R9), F28
+	VDUP V28.S[0], V28.S4
+	WORD $0x4e7c9f1e // mul v30.8h, v24.8h, v28.8h
+	WORD $0x4e606bd4 // sadalp v20.4s, v30.8h
+	WORD $0x4e7c9f3e // mul v30.8h, v25.8h, v28.8h
+	WORD $0x4e606bd5 // sadalp v21.4s, v30.8h
+	WORD $0x4e7c9f5e // mul v30.8h, v26.8h, v28.8h
+	WORD $0x4e606bd6 // sadalp v22.4s, v30.8h
+	WORD $0x4e7c9f7e // mul v30.8h, v27.8h, v28.8h
+	WORD $0x4e606bd7 // sadalp v23.4s, v30.8h
+	FLDPQ 0(R11), (F24, F25)
+	FLDPQ 32(R11), (F26, F27)
+	ADD R11, R14, R16
+	PRFM 0(R16), PLDL1KEEP
+	ADD R12<<0, R11, R11
+	FMOVS 12(R4), F28
+	VDUP V28.S[0], V28.S4
+	WORD $0x4e7c9f1e // mul v30.8h, v24.8h, v28.8h
+	WORD $0x4e606bc0 // sadalp v0.4s, v30.8h
+	WORD $0x4e7c9f3e // mul v30.8h, v25.8h, v28.8h
+	WORD $0x4e606bc1 // sadalp v1.4s, v30.8h
+	WORD $0x4e7c9f5e // mul v30.8h, v26.8h, v28.8h
+	WORD $0x4e606bc2 // sadalp v2.4s, v30.8h
+	WORD $0x4e7c9f7e // mul v30.8h, v27.8h, v28.8h
+	WORD $0x4e606bc3 // sadalp v3.4s, v30.8h
+	FMOVS 12(R5), F28
+	VDUP V28.S[0], V28.S4
+	WORD $0x4e7c9f1e // mul v30.8h, v24.8h, v28.8h
+	WORD $0x4e606bc4 // sadalp v4.4s, v30.8h
+	WORD $0x4e7c9f3e // mul v30.8h, v25.8h, v28.8h
+	WORD $0x4e606bc5 // sadalp v5.4s, v30.8h
+	WORD $0x4e7c9f5e // mul v30.8h, v26.8h, v28.8h
+	WORD $0x4e606bc6 // sadalp v6.4s, v30.8h
+	WORD $0x4e7c9f7e // mul v30.8h, v27.8h, v28.8h
+	WORD $0x4e606bc7 // sadalp v7.4s, v30.8h
+	FMOVS 12(R6), F28
+	VDUP V28.S[0], V28.S4
+	WORD $0x4e7c9f1e // mul v30.8h, v24.8h, v28.8h
+	WORD $0x4e606bc8 // sadalp v8.4s, v30.8h
+	WORD $0x4e7c9f3e // mul v30.8h, v25.8h, v28.8h
+	WORD $0x4e606bc9 // sadalp v9.4s, v30.8h
+	WORD $0x4e7c9f5e // mul v30.8h, v26.8h, v28.8h
+	WORD $0x4e606bca // sadalp v10.4s, v30.8h
+	WORD $0x4e7c9f7e // mul v30.8h, v27.8h, v28.8h
+	WORD $0x4e606bcb // sadalp v11.4s, v30.8h
+	FMOVS 12(R7), F28
+	VDUP V28.S[0], V28.S4
+	WORD $0x4e7c9f1e // mul v30.8h, v24.8h, v28.8h
+	WORD $0x4e606bcc // sadalp v12.4s, v30.8h
+	WORD $0x4e7c9f3e // mul v30.8h, v25.8h, v28.8h
+	WORD $0x4e606bcd // sadalp v13.4s, v30.8h
+	WORD $0x4e7c9f5e // mul v30.8h, v26.8h, v28.8h
+	WORD $0x4e606bce // sadalp v14.4s, v30.8h
+	WORD $0x4e7c9f7e // mul v30.8h, v27.8h, v28.8h
+	WORD $0x4e606bcf // sadalp v15.4s, v30.8h
+	FMOVS 12(R8), F28
+	VDUP V28.S[0], V28.S4
+	WORD $0x4e7c9f1e // mul v30.8h, v24.8h, v28.8h
+	WORD $0x4e606bd0 // sadalp v16.4s, v30.8h
+	WORD $0x4e7c9f3e // mul v30.8h, v25.8h, v28.8h
+	WORD $0x4e606bd1 // sadalp v17.4s, v30.8h
+	WORD $0x4e7c9f5e // mul v30.8h, v26.8h, v28.8h
+	WORD $0x4e606bd2 // sadalp v18.4s, v30.8h
+	WORD $0x4e7c9f7e // mul v30.8h, v27.8h, v28.8h
+	WORD $0x4e606bd3 // sadalp v19.4s, v30.8h
+	FMOVS 12(R9), F28
+	VDUP V28.S[0], V28.S4
+	WORD $0x4e7c9f1e // mul v30.8h, v24.8h, v28.8h
+	WORD $0x4e606bd4 // sadalp v20.4s, v30.8h
+	WORD $0x4e7c9f3e // mul v30.8h, v25.8h, v28.8h
+	WORD $0x4e606bd5 // sadalp v21.4s, v30.8h
+	WORD $0x4e7c9f5e // mul v30.8h, v26.8h, v28.8h
+	WORD $0x4e606bd6 // sadalp v22.4s, v30.8h
+	WORD $0x4e7c9f7e // mul v30.8h, v27.8h, v28.8h
+	WORD $0x4e606bd7 // sadalp v23.4s, v30.8h
+	ADD $16, R4, R4
+	ADD $16, R5, R5
+	ADD $16, R6, R6
+	ADD $16, R7, R7
+	ADD $16, R8, R8
+	ADD $16, R9, R9
+	ADD $16, R13, R13
+	SUB $4, R10, R10
+	CMP $4, R10
+	BGE loop7
+
+skip6:
+	CMP $1, R10
+	BLT skip8
+
+loop9:
+	FLDPQ 0(R11), (F24, F25)
+	FLDPQ 32(R11), (F26, F27)
+	ADD R11, R14, R16
+	PRFM 0(R16), PLDL1KEEP
+	ADD R12<<0, R11, R11
+	FMOVS 0(R4), F28
+	VDUP V28.S[0], V28.S4
+	WORD $0x4e7c9f1e // mul v30.8h, v24.8h, v28.8h
+	WORD $0x4e606bc0 // sadalp v0.4s, v30.8h
+	WORD $0x4e7c9f3e // mul v30.8h, v25.8h, v28.8h
+	WORD $0x4e606bc1 // sadalp v1.4s, v30.8h
+	WORD $0x4e7c9f5e // mul v30.8h, v26.8h, v28.8h
+	WORD $0x4e606bc2 // sadalp v2.4s, v30.8h
+	WORD $0x4e7c9f7e // mul v30.8h, v27.8h, v28.8h
+	WORD $0x4e606bc3 // sadalp v3.4s, v30.8h
+	FMOVS 0(R5), F28
+	VDUP V28.S[0], V28.S4
+	WORD $0x4e7c9f1e // mul v30.8h, v24.8h, v28.8h
+	WORD $0x4e606bc4 // sadalp v4.4s, v30.8h
+	WORD $0x4e7c9f3e // mul v30.8h, v25.8h, v28.8h
+	WORD $0x4e606bc5 // sadalp v5.4s, v30.8h
+	WORD $0x4e7c9f5e // mul v30.8h, v26.8h, v28.8h
+	WORD $0x4e606bc6 // sadalp v6.4s, v30.8h
+	WORD $0x4e7c9f7e // mul v30.8h, v27.8h, v28.8h
+	WORD $0x4e606bc7 // sadalp v7.4s, v30.8h
+	FMOVS 0(R6), F28
+	VDUP V28.S[0], V28.S4
+	WORD $0x4e7c9f1e // mul v30.8h, v24.8h, v28.8h
+	WORD $0x4e606bc8 // sadalp v8.4s, v30.8h
+	WORD $0x4e7c9f3e // mul v30.8h, v25.8h, v28.8h
+	WORD $0x4e606bc9 // sadalp v9.4s, v30.8h
+	WORD $0x4e7c9f5e // mul v30.8h, v26.8h, v28.8h
+	WORD $0x4e606bca // sadalp v10.4s, v30.8h
+	WORD $0x4e7c9f7e // mul v30.8h, v27.8h, v28.8h
+	WORD $0x4e606bcb // sadalp v11.4s, v30.8h
+	FMOVS 0(R7), F28
+	VDUP V28.S[0], V28.S4
+	WORD $0x4e7c9f1e // mul v30.8h, v24.8h, v28.8h
+	WORD $0x4e606bcc // sadalp v12.4s, v30.8h
+	WORD $0x4e7c9f3e // mul v30.8h, v25.8h, v28.8h
+	WORD $0x4e606bcd // sadalp v13.4s, v30.8h
+	WORD $0x4e7c9f5e // mul v30.8h, v26.8h, v28.8h
+	WORD $0x4e606bce // sadalp v14.4s, v30.8h
+	WORD $0x4e7c9f7e // mul v30.8h, v27.8h, v28.8h
+	WORD $0x4e606bcf // sadalp v15.4s, v30.8h
+	FMOVS 0(R8), F28
+	VDUP V28.S[0], V28.S4
+	WORD $0x4e7c9f1e // mul v30.8h, v24.8h, v28.8h
+	WORD $0x4e606bd0 // sadalp v16.4s, v30.8h
+	WORD $0x4e7c9f3e // mul v30.8h, v25.8h, v28.8h
+	WORD $0x4e606bd1 // sadalp v17.4s, v30.8h
+	WORD $0x4e7c9f5e // mul v30.8h, v26.8h, v28.8h
+	WORD $0x4e606bd2 // sadalp v18.4s, v30.8h
+	WORD $0x4e7c9f7e // mul v30.8h, v27.8h, v28.8h
+	WORD $0x4e606bd3 // sadalp v19.4s, v30.8h
+	FMOVS 0(R9), F28
+	VDUP V28.S[0], V28.S4
+	WORD $0x4e7c9f1e // mul v30.8h, v24.8h, v28.8h
+	WORD $0x4e606bd4 // sadalp v20.4s, v30.8h
+	WORD $0x4e7c9f3e // mul v30.8h, v25.8h, v28.8h
+	WORD $0x4e606bd5 // sadalp v21.4s, v30.8h
+	WORD $0x4e7c9f5e // mul v30.8h, v26.8h, v28.8h
+	WORD $0x4e606bd6 // sadalp v22.4s, v30.8h
+	WORD $0x4e7c9f7e // mul v30.8h, v27.8h, v28.8h
+	WORD $0x4e606bd7 // sadalp v23.4s, v30.8h
+	ADD $4, R4, R4
+	ADD $4, R5, R5
+	ADD $4, R6, R6
+	ADD $4, R7, R7
+	ADD $4, R8, R8
+	ADD $4, R9, R9
+	SUB $1, R10, R10
+	CMP $1, R10
+	BGE loop9
+
+skip8:
+	FMOVS alpha+120(FP), F28
+	VDUP V28.S[0], V29.S4
+	VDUP V28.S[0], V28.S4
+	CMP $16, R2
+	BLT skip11
+	MOVBU add+124(FP), R10
+	CMP $1, R10
+	BLT skip13
+	MOVD ldc+112(FP), R5
+	MOVD m+0(FP), R6
+	ADD $0, R1, R4
+	FLDPQ 0(R4), (F24, F25)
+	WORD $0x4ebc9c00 // mul v0.4s, v0.4s, v28.4s
+	WORD $0x4ebd9c21 // mul v1.4s, v1.4s, v29.4s
+	VADD V24.S4, V0.S4, V0.S4
+	VADD V25.S4, V1.S4, V1.S4
+	FLDPQ 32(R4), (F24, F25)
+	WORD $0x4ebc9c42 // mul v2.4s, v2.4s, v28.4s
+	WORD $0x4ebd9c63 // mul v3.4s, v3.4s, v29.4s
+	VADD V24.S4, V2.S4, V2.S4
+	VADD V25.S4, V3.S4, V3.S4
+	ADD R5<<2, R4, R4
+	FLDPQ 0(R4), (F24, F25)
+	WORD $0x4ebc9c84 // mul v4.4s, v4.4s, v28.4s
+	WORD $0x4ebd9ca5 // mul v5.4s, v5.4s, v29.4s
+	VADD V24.S4, V4.S4, V4.S4
+	VADD V25.S4, V5.S4, V5.S4
+	FLDPQ 32(R4), (F24, F25)
+	WORD $0x4ebc9cc6 // mul v6.4s, v6.4s, v28.4s
+	WORD $0x4ebd9ce7 // mul v7.4s, v7.4s, v29.4s
+	VADD V24.S4, V6.S4, V6.S4
+	VADD V25.S4, V7.S4, V7.S4
+	ADD R5<<2, R4, R4
+	FLDPQ 0(R4), (F24, F25)
+	WORD $0x4ebc9d08 // mul v8.4s, v8.4s, v28.4s
+	WORD $0x4ebd9d29 // mul v9.4s, v9.4s, v29.4s
+	VADD V24.S4, V8.S4, V8.S4
+	VADD V25.S4, V9.S4, V9.S4
+	FLDPQ 32(R4), (F24, F25)
+	WORD $0x4ebc9d4a // mul v10.4s, v10.4s, v28.4s
+	WORD $0x4ebd9d6b // mul v11.4s, v11.4s, v29.4s
+	VADD V24.S4, V10.S4, V10.S4
+	VADD V25.S4, V11.S4, V11.S4
+	ADD R5<<2, R4, R4
+	FLDPQ 0(R4), (F24, F25)
+	WORD $0x4ebc9d8c // mul v12.4s, v12.4s, v28.4s
+	WORD $0x4ebd9dad // mul v13.4s, v13.4s, v29.4s
+	VADD V24.S4, V12.S4, V12.S4
+	VADD V25.S4, V13.S4, V13.S4
+	FLDPQ 32(R4), (F24, F25)
+	WORD $0x4ebc9dce // mul v14.4s, v14.4s, v28.4s
+	WORD $0x4ebd9def // mul v15.4s, v15.4s, v29.4s
+	VADD V24.S4, V14.S4, V14.S4
+	VADD V25.S4, V15.S4, V15.S4
+	ADD R5<<2, R4, R4
+	FLDPQ 0(R4), (F24, F25)
+	WORD $0x4ebc9e10 // mul v16.4s, v16.4s, v28.4s
+	WORD $0x4ebd9e31 // mul v17.4s, v17.4s, v29.4s
+	VADD V24.S4, V16.S4, V16.S4
+	VADD V25.S4, V17.S4, V17.S4
+	FLDPQ 32(R4), (F24, F25)
+	WORD $0x4ebc9e52 // mul v18.4s, v18.4s, v28.4s
+	WORD $0x4ebd9e73 // mul v19.4s, v19.4s, v29.4s
+	VADD V24.S4, V18.S4, V18.S4
+	VADD V25.S4, V19.S4, V19.S4
+	CMP $6, R6
+	BLT visited14
+	ADD R5<<2, R4, R4
+	FLDPQ 0(R4), (F24, F25)
+	WORD $0x4ebc9e94 // mul v20.4s, v20.4s, v28.4s
+	WORD $0x4ebd9eb5 // mul v21.4s, v21.4s, v29.4s
+	VADD V24.S4, V20.S4, V20.S4
+	VADD V25.S4, V21.S4, V21.S4
+	FLDPQ 32(R4), (F24, F25)
+	WORD $0x4ebc9ed6 // mul v22.4s, v22.4s, v28.4s
+	WORD $0x4ebd9ef7 // mul v23.4s, v23.4s, v29.4s
+	VADD V24.S4, V22.S4, V22.S4
+	VADD V25.S4, V23.S4, V23.S4
+
+visited14:
+	ADD $0, R1, R4
+	FSTPQ (F0, F1), 0(R4)
+	FSTPQ (F2, F3), 32(R4)
+	ADD R5<<2, R4, R4
+	FSTPQ (F4, F5), 0(R4)
+	FSTPQ (F6, F7), 32(R4)
+	ADD R5<<2, R4, R4
+	FSTPQ (F8, F9), 0(R4)
+	FSTPQ (F10, F11), 32(R4)
+	ADD R5<<2, R4, R4
+	FSTPQ (F12, F13), 0(R4)
+	FSTPQ (F14, F15), 32(R4)
+	ADD R5<<2, R4, R4
+	FSTPQ (F16, F17), 0(R4)
+	FSTPQ (F18, F19), 32(R4)
+	CMP $6, R6
+	BLT visited15
+	ADD R5<<2, R4, R4
+	FSTPQ (F20, F21), 0(R4)
+	FSTPQ (F22, F23), 32(R4)
+
+visited15:
+	B done12
+
+skip13:
+	MOVD ldc+112(FP), R5
+	MOVD m+0(FP), R6
+	ADD $0, R1, R4
+	WORD $0x4ebc9c00 // mul v0.4s, v0.4s, v28.4s
+	WORD $0x4ebd9c21 // mul v1.4s, v1.4s, v29.4s
+	FSTPQ (F0, F1), 0(R4)
+	WORD $0x4ebc9c42 // mul v2.4s, v2.4s, v28.4s
+	WORD $0x4ebd9c63 // mul v3.4s, v3.4s, v29.4s
+	FSTPQ (F2, F3), 32(R4)
+	ADD R5<<2, R4, R4
+	WORD $0x4ebc9c84 // mul v4.4s, v4.4s, v28.4s
+	WORD $0x4ebd9ca5 // mul v5.4s, v5.4s, v29.4s
+	FSTPQ (F4, F5), 0(R4)
+	WORD $0x4ebc9cc6 // mul v6.4s, v6.4s, v28.4s
+	WORD $0x4ebd9ce7 // mul v7.4s, v7.4s, v29.4s
+	FSTPQ (F6, F7), 32(R4)
+	ADD R5<<2, R4, R4
+	WORD $0x4ebc9d08 // mul v8.4s, v8.4s, v28.4s
+	WORD $0x4ebd9d29 // mul v9.4s, v9.4s, v29.4s
+	FSTPQ (F8, F9), 0(R4)
+	WORD $0x4ebc9d4a // mul v10.4s, v10.4s, v28.4s
+	WORD $0x4ebd9d6b // mul v11.4s, v11.4s, v29.4s
+	FSTPQ (F10, F11), 32(R4)
+	ADD R5<<2, R4, R4
+	WORD $0x4ebc9d8c // mul v12.4s, v12.4s, v28.4s
+	WORD $0x4ebd9dad // mul v13.4s, v13.4s, v29.4s
+	FSTPQ (F12, F13), 0(R4)
+	WORD $0x4ebc9dce // mul v14.4s, v14.4s, v28.4s
+	WORD $0x4ebd9def // mul v15.4s, v15.4s, v29.4s
+	FSTPQ (F14, F15), 32(R4)
+	ADD R5<<2, R4, R4
+	WORD $0x4ebc9e10 // mul v16.4s, v16.4s, v28.4s
+	WORD $0x4ebd9e31 // mul v17.4s, v17.4s, v29.4s
+	FSTPQ (F16, F17), 0(R4)
+	WORD $0x4ebc9e52 // mul v18.4s, v18.4s, v28.4s
+	WORD $0x4ebd9e73 // mul v19.4s, v19.4s, v29.4s
+	FSTPQ (F18, F19), 32(R4)
+	CMP $6, R6
+	BLT visited16
+	ADD R5<<2, R4, R4
+	WORD $0x4ebc9e94 // mul v20.4s, v20.4s, v28.4s
+	WORD $0x4ebd9eb5 // mul v21.4s, v21.4s, v29.4s
+	FSTPQ (F20, F21), 0(R4)
+	WORD $0x4ebc9ed6 // mul v22.4s, v22.4s, v28.4s
+	WORD $0x4ebd9ef7 // mul v23.4s, v23.4s, v29.4s
+	FSTPQ (F22, F23), 32(R4)
+
+visited16:
+
+done12:
+	B done10
+
+skip11:
+	MOVBU add+124(FP), R10
+	CMP $1, R10
+	BLT skip18
+	MOVD ldc+112(FP), R5
+	MOVD m+0(FP), R6
+	SUB $8, R2, R7
+	ADD $0, R1, R4
+	FLDPQ 0(R4), (F24, F25)
+	WORD $0x4ebc9c00 // mul v0.4s, v0.4s, v28.4s
+	WORD $0x4ebd9c21 // mul v1.4s, v1.4s, v29.4s
+	VADD V24.S4, V0.S4, V0.S4
+	VADD V25.S4, V1.S4, V1.S4
+	STP (ZR, ZR), 16(RSP)
+	STP (ZR, ZR), 32(RSP)
+	ADD $32, R4, R16
+	ADD $16, RSP, R17
+	MOVD R7, R26
+
+copy1:
+	MOVW.P 4(R16), R24
+	MOVW.P R24, 4(R17)
+	SUB $1, R26
+	CBNZ R26, copy1
+	FLDPQ 16(RSP), (F24, F25)
+	WORD $0x4ebc9c42 // mul v2.4s, v2.4s, v28.4s
+	WORD $0x4ebd9c63 // mul v3.4s, v3.4s, v29.4s
+	VADD V24.S4, V2.S4, V2.S4
+	VADD V25.S4, V3.S4, V3.S4
+	ADD R5<<2, R4, R4
+	FLDPQ 0(R4), (F24, F25)
+	WORD $0x4ebc9c84 // mul v4.4s, v4.4s, v28.4s
+	WORD $0x4ebd9ca5 // mul v5.4s, v5.4s, v29.4s
+	VADD V24.S4, V4.S4, V4.S4
+	VADD V25.S4, V5.S4, V5.S4
+	STP (ZR, ZR), 16(RSP)
+	STP (ZR, ZR), 32(RSP)
+	ADD $32, R4, R16
+	ADD $16, RSP, R17
+	MOVD R7, R26
+
+copy2:
+	MOVW.P 4(R16), R24
+	MOVW.P R24, 4(R17)
+	SUB $1, R26
+	CBNZ R26, copy2
+	FLDPQ 16(RSP), (F24, F25)
+	WORD $0x4ebc9cc6 // mul v6.4s, v6.4s, v28.4s
+	WORD $0x4ebd9ce7 // mul v7.4s, v7.4s, v29.4s
+	VADD V24.S4, V6.S4, V6.S4
+	VADD V25.S4, V7.S4, V7.S4
+	ADD R5<<2, R4, R4
+	FLDPQ 0(R4), (F24, F25)
+	WORD $0x4ebc9d08 // mul v8.4s, v8.4s, v28.4s
+	WORD $0x4ebd9d29 // mul v9.4s, v9.4s, v29.4s
+	VADD V24.S4, V8.S4, V8.S4
+	VADD V25.S4, V9.S4, V9.S4
+	STP (ZR, ZR), 16(RSP)
+	STP (ZR, ZR), 32(RSP)
+	ADD $32, R4, R16
+	ADD $16, RSP, R17
+	MOVD R7, R26
+
+copy3:
+	MOVW.P 4(R16), R24
+	MOVW.P R24, 4(R17)
+	SUB $1, R26
+	CBNZ R26, copy3
+	FLDPQ 16(RSP), (F24, F25)
+	WORD $0x4ebc9d4a // mul v10.4s, v10.4s, v28.4s
+	WORD $0x4ebd9d6b // mul v11.4s, v11.4s, v29.4s
+	VADD V24.S4, V10.S4, V10.S4
+	VADD V25.S4, V11.S4, V11.S4
+	ADD R5<<2, R4, R4
+	FLDPQ 0(R4), (F24, F25)
+	WORD $0x4ebc9d8c // mul v12.4s, v12.4s, v28.4s
+	WORD $0x4ebd9dad // mul v13.4s, v13.4s, v29.4s
+	VADD V24.S4, V12.S4, V12.S4
+	VADD V25.S4, V13.S4, V13.S4
+	STP (ZR, ZR), 16(RSP)
+	STP (ZR, ZR), 32(RSP)
+	ADD $32, R4, R16
+	ADD $16, RSP, R17
+	MOVD R7, R26
+
+copy4:
+	MOVW.P 4(R16), R24
+	MOVW.P R24, 4(R17)
+	SUB $1, R26
+	CBNZ R26, copy4
+	FLDPQ 16(RSP), (F24, F25)
+	WORD $0x4ebc9dce // mul v14.4s, v14.4s, v28.4s
+	WORD $0x4ebd9def // mul v15.4s, v15.4s, v29.4s
+	VADD V24.S4, V14.S4, V14.S4
+	VADD V25.S4, V15.S4, V15.S4
+	ADD R5<<2, R4, R4
+	FLDPQ 0(R4), (F24, F25)
+	WORD $0x4ebc9e10 // mul v16.4s, v16.4s, v28.4s
+	WORD $0x4ebd9e31 // mul v17.4s, v17.4s, v29.4s
+	VADD V24.S4, V16.S4, V16.S4
+	VADD V25.S4, V17.S4, V17.S4
+	STP (ZR, ZR), 16(RSP)
+	STP (ZR, ZR), 32(RSP)
+	ADD $32, R4, R16
+	ADD $16, RSP, R17
+	MOVD R7, R26
+
+copy5:
+	MOVW.P 4(R16), R24
+	MOVW.P R24, 4(R17)
+	SUB $1, R26
+	CBNZ R26, copy5
+	FLDPQ 16(RSP), (F24, F25)
+	WORD $0x4ebc9e52 // mul v18.4s, v18.4s, v28.4s
+	WORD $0x4ebd9e73 // mul v19.4s, v19.4s, v29.4s
+	VADD V24.S4, V18.S4, V18.S4
+	VADD V25.S4, V19.S4, V19.S4
+	CMP $6, R6
+	BLT visited19
+	ADD R5<<2, R4, R4
+	FLDPQ 0(R4), (F24, F25)
+	WORD $0x4ebc9e94 // mul v20.4s, v20.4s, v28.4s
+	WORD $0x4ebd9eb5 // mul v21.4s, v21.4s, v29.4s
+	VADD V24.S4, V20.S4, V20.S4
+	VADD V25.S4, V21.S4, V21.S4
+	STP (ZR, ZR), 16(RSP)
+	STP (ZR, ZR), 32(RSP)
+	ADD $32, R4, R16
+	ADD $16, RSP, R17
+	MOVD R7, R26
+
+copy6:
+	MOVW.P 4(R16), R24
+	MOVW.P R24, 4(R17)
+	SUB $1, R26
+	CBNZ R26, copy6
+	FLDPQ 16(RSP), (F24, F25)
+	WORD $0x4ebc9ed6 // mul v22.4s, v22.4s, v28.4s
+	WORD $0x4ebd9ef7 // mul v23.4s, v23.4s, v29.4s
+	VADD V24.S4, V22.S4, V22.S4
+	VADD V25.S4, V23.S4, V23.S4
+
+visited19:
+	ADD $0, R1, R4
+	FSTPQ (F0, F1), 0(R4)
+	FSTPQ (F2, F3), 16(RSP)
+	ADD $32, R4, R16
+	ADD $16, RSP, R17
+	MOVD R7, R26
+
+copy7:
+	MOVW.P 4(R17), R24
+	MOVW.P R24, 4(R16)
+	SUB $1, R26
+	CBNZ R26, copy7
+	ADD R5<<2, R4, R4
+	FSTPQ (F4, F5), 0(R4)
+	FSTPQ (F6, F7), 16(RSP)
+	ADD $32, R4, R16
+	ADD $16, RSP, R17
+	MOVD R7, R26
+
+copy8:
+	MOVW.P 4(R17), R24
+	MOVW.P R24, 4(R16)
+	SUB $1, R26
+	CBNZ R26, copy8
+	ADD R5<<2, R4, R4
+	FSTPQ (F8, F9), 0(R4)
+	FSTPQ (F10, F11), 16(RSP)
+	ADD $32, R4, R16
+	ADD $16, RSP, R17
+	MOVD R7, R26
+
+copy9:
+	MOVW.P 4(R17), R24
+	MOVW.P R24, 4(R16)
+	SUB $1, R26
+	CBNZ R26, copy9
+	ADD R5<<2, R4, R4
+	FSTPQ (F12, F13), 0(R4)
+	FSTPQ (F14, F15), 16(RSP)
+	ADD $32, R4, R16
+	ADD $16, RSP, R17
+	MOVD R7, R26
+
+copy10:
+	MOVW.P 4(R17), R24
+	MOVW.P R24, 4(R16)
+	SUB $1, R26
+	CBNZ R26, copy10
+	ADD R5<<2, R4, R4
+	FSTPQ (F16, F17), 0(R4)
+	FSTPQ (F18, F19), 16(RSP)
+	ADD $32, R4, R16
+	ADD $16, RSP, R17
+	MOVD R7, R26
+
+copy11:
+	MOVW.P 4(R17), R24
+	MOVW.P R24, 4(R16)
+	SUB $1, R26
+	CBNZ R26, copy11
+	CMP $6, R6
+	BLT visited20
+	ADD R5<<2, R4, R4
+	FSTPQ (F20, F21), 0(R4)
+	FSTPQ (F22, F23), 16(RSP)
+	ADD $32, R4, R16
+	ADD $16, RSP, R17
+	MOVD R7, R26
+
+copy12:
+	MOVW.P 4(R17), R24
+	MOVW.P R24, 4(R16)
+	SUB $1, R26
+	CBNZ R26, copy12
+
+visited20:
+	B done17
+
+skip18:
+	MOVD ldc+112(FP), R5
+	MOVD m+0(FP), R6
+	SUB $8, R2, R7
+	ADD $0, R1, R4
+	WORD $0x4ebc9c00 // mul v0.4s, v0.4s, v28.4s
+	WORD $0x4ebd9c21 // mul v1.4s, v1.4s, v29.4s
+	FSTPQ (F0, F1), 0(R4)
+	WORD $0x4ebc9c42 // mul v2.4s, v2.4s, v28.4s
+	WORD $0x4ebd9c63 // mul v3.4s, v3.4s, v29.4s
+	FSTPQ (F2, F3), 16(RSP)
+	ADD $32, R4, R16
+	ADD $16, RSP, R17
+	MOVD R7, R26
+
+copy13:
+	MOVW.P 4(R17), R24
+	MOVW.P R24, 4(R16)
+	SUB $1, R26
+	CBNZ R26, copy13
+	ADD R5<<2, R4, R4
+	WORD $0x4ebc9c84 // mul v4.4s, v4.4s, v28.4s
+	WORD $0x4ebd9ca5 // mul v5.4s, v5.4s, v29.4s
+	FSTPQ (F4, F5), 0(R4)
+	WORD $0x4ebc9cc6 // mul v6.4s, v6.4s, v28.4s
+	WORD $0x4ebd9ce7 // mul v7.4s, v7.4s, v29.4s
+	FSTPQ (F6, F7), 16(RSP)
+	ADD $32, R4, R16
+	ADD $16, RSP, R17
+	MOVD R7, R26
+
+copy14:
+	MOVW.P 4(R17), R24
+	MOVW.P R24, 4(R16)
+	SUB $1, R26
+	CBNZ R26, copy14
+	ADD R5<<2, R4, R4
+	WORD $0x4ebc9d08 // mul v8.4s, v8.4s, v28.4s
+	WORD $0x4ebd9d29 // mul v9.4s, v9.4s, v29.4s
+	FSTPQ (F8, F9), 0(R4)
+	WORD $0x4ebc9d4a // mul v10.4s, v10.4s, v28.4s
+	WORD $0x4ebd9d6b // mul v11.4s, v11.4s, v29.4s
+	FSTPQ (F10, F11), 16(RSP)
+	ADD $32, R4, R16
+	ADD $16, RSP, R17
+	MOVD R7, R26
+
+copy15:
+	MOVW.P 4(R17), R24
+	MOVW.P R24, 4(R16)
+	SUB $1, R26
+	CBNZ R26, copy15
+	ADD R5<<2, R4, R4
+	WORD $0x4ebc9d8c // mul v12.4s, v12.4s, v28.4s
+	WORD $0x4ebd9dad // mul v13.4s, v13.4s, v29.4s
+	FSTPQ (F12, F13), 0(R4)
+	WORD $0x4ebc9dce // mul v14.4s, v14.4s, v28.4s
+	WORD $0x4ebd9def // mul v15.4s, v15.4s, v29.4s
+	FSTPQ (F14, F15), 16(RSP)
+	ADD $32, R4, R16
+	ADD $16, RSP, R17
+	MOVD R7, R26
+
+copy16:
+	MOVW.P 4(R17), R24
+	MOVW.P R24, 4(R16)
+	SUB $1, R26
+	CBNZ R26, copy16
+	ADD R5<<2, R4, R4
+	WORD $0x4ebc9e10 // mul v16.4s, v16.4s, v28.4s
+	WORD $0x4ebd9e31 // mul v17.4s, v17.4s, v29.4s
+	FSTPQ (F16, F17), 0(R4)
+	WORD $0x4ebc9e52 // mul v18.4s, v18.4s, v28.4s
+	WORD $0x4ebd9e73 // mul v19.4s, v19.4s, v29.4s
+	FSTPQ (F18, F19), 16(RSP)
+	ADD $32, R4, R16
+	ADD $16, RSP, R17
+	MOVD R7, R26
+
+copy17:
+	MOVW.P 4(R17), R24
+	MOVW.P R24, 4(R16)
+	SUB $1, R26
+	CBNZ R26, copy17
+	CMP $6, R6
+	BLT visited21
+	ADD R5<<2, R4, R4
+	WORD $0x4ebc9e94 // mul v20.4s, v20.4s, v28.4s
+	WORD $0x4ebd9eb5 // mul v21.4s, v21.4s, v29.4s
+	FSTPQ (F20, F21), 0(R4)
+	WORD $0x4ebc9ed6 // mul v22.4s, v22.4s, v28.4s
+	WORD $0x4ebd9ef7 // mul v23.4s, v23.4s, v29.4s
+	FSTPQ (F22, F23), 16(RSP)
+	ADD $32, R4, R16
+	ADD $16, RSP, R17
+	MOVD R7, R26
+
+copy18:
+	MOVW.P 4(R17), R24
+	MOVW.P R24, 4(R16)
+	SUB $1, R26
+	CBNZ R26, copy18
+
+visited21:
+
+done17:
+
+done10:
+	ADD $64, R0, R0
+	ADD $64, R1, R1
+	SUB $16, R2, R2
+	CMP $9, R2
+	BGE loop4
+
+skip3:
+	CMP $1, R2
+	BLT skip23
+	VMOVI $0, V0.B16
+	VMOVI $0, V1.B16
+	VMOVI $0, V2.B16
+	VMOVI $0, V3.B16
+	VMOVI $0, V4.B16
+	VMOVI $0, V5.B16
+	VMOVI $0, V6.B16
+	VMOVI $0, V7.B16
+	VMOVI $0, V8.B16
+	VMOVI $0, V9.B16
+	VMOVI $0, V10.B16
+	VMOVI $0, V11.B16
+	MOVD ldc+112(FP), R10
+	ADD $0, R1, R11
+	ADD $31, R11, R16
+	PRFM (R16), PLDL1KEEP
+	ADD R10<<2, R11, R11
+	ADD $31, R11, R16
+	PRFM (R16), PLDL1KEEP
+	ADD R10<<2, R11, R11
+	ADD $31, R11, R16
+	PRFM (R16), PLDL1KEEP
+	ADD R10<<2, R11, R11
+	ADD $31, R11, R16
+	PRFM (R16), PLDL1KEEP
+	ADD R10<<2, R11, R11
+	ADD $31, R11, R16
+	PRFM (R16), PLDL1KEEP
+	ADD R10<<2, R11, R11
+	ADD $31, R11, R16
+	PRFM (R16), PLDL1KEEP
+	ADD R10<<2, R11, R11
+	MOVD a_base+24(FP), R4
+	MOVD lda+48(FP), R12
+	MOVD m+0(FP), R10
+	ADD R12<<2, R4, R5
+	ADD R12<<2, R5, R6
+	ADD R12<<2, R6, R7
+	ADD R12<<2, R7, R8
+	ADD $0, R8, R9
+	CMP $6, R10
+	BLT skip24
+	ADD R12<<2, R8, R9
+
+skip24:
+	ADD $0, R3, R13
+	ADD R12<<2, R3, R3
+	MOVD ldb+80(FP), R12
+	LSL $2, R12, R12
+	LSL $4, R12, R14
+	ADD $0, R0, R11
+	MOVD k+16(FP), R10
+	CMP $4, R10
+	BLT skip25
+
+loop26:
+	ADD $0, R13, R16
+	PRFM (R16), PLDL1KEEP
+	FLDPQ 0(R11), (F24, F25)
+	ADD R11, R14, R16
+	PRFM 0(R16), PLDL1KEEP
+	ADD R12<<0, R11, R11
+	FMOVS 0(R4), F28
+	VDUP V28.S[0], V28.S4
+	WORD $0x4e7c9f1e // mul v30.8h, v24.8h, v28.8h
+	WORD $0x4e606bc0 // sadalp v0.4s, v30.8h
+	WORD $0x4e7c9f3e // mul v30.8h, v25.8h, v28.8h
+	WORD $0x4e606bc1 // sadalp v1.4s, v30.8h
+	FMOVS 0(R5), F28
+	VDUP V28.S[0], V28.S4
+	WORD $0x4e7c9f1e // mul v30.8h, v24.8h, v28.8h
+	WORD $0x4e606bc2 // sadalp v2.4s, v30.8h
+	WORD $0x4e7c9f3e // mul v30.8h, v25.8h, v28.8h
+	WORD $0x4e606bc3 // sadalp v3.4s, v30.8h
+	FMOVS 0(R6), F28
+	VDUP V28.S[0], V28.S4
+	WORD $0x4e7c9f1e // mul v30.8h, v24.8h, v28.8h
+	WORD $0x4e606bc4 // sadalp v4.4s, v30.8h
+	WORD $0x4e7c9f3e // mul v30.8h, v25.8h, v28.8h
+	WORD $0x4e606bc5 // sadalp v5.4s, v30.8h
+	FMOVS 0(R7), F28
+	VDUP V28.S[0], V28.S4
+	WORD $0x4e7c9f1e // mul v30.8h, v24.8h, v28.8h
+	WORD $0x4e606bc6 // sadalp v6.4s, v30.8h
+	WORD $0x4e7c9f3e // mul v30.8h, v25.8h, v28.8h
+	WORD $0x4e606bc7 // sadalp v7.4s, v30.8h
+	FMOVS 0(R8), F28
+	VDUP V28.S[0], V28.S4
+	WORD $0x4e7c9f1e // mul v30.8h, v24.8h, v28.8h
+	WORD $0x4e606bc8 // sadalp v8.4s, v30.8h
+	WORD $0x4e7c9f3e // mul v30.8h, v25.8h, v28.8h
+	WORD $0x4e606bc9 // sadalp v9.4s, v30.8h
+	FMOVS 0(R9), F28
+	VDUP V28.S[0], V28.S4
+	WORD $0x4e7c9f1e // mul v30.8h, v24.8h, v28.8h
+	WORD $0x4e606bca // sadalp v10.4s, v30.8h
+	WORD $0x4e7c9f3e // mul v30.8h, v25.8h, v28.8h
+	WORD $0x4e606bcb // sadalp v11.4s, v30.8h
+	FLDPQ 0(R11), (F24, F25)
+	ADD R11, R14, R16
+	PRFM 0(R16), PLDL1KEEP
+	ADD R12<<0, R11, R11
+	FMOVS 4(R4), F28
+	VDUP V28.S[0], V28.S4
+	WORD $0x4e7c9f1e // mul v30.8h, v24.8h, v28.8h
+	WORD $0x4e606bc0 // sadalp v0.4s, v30.8h
+	WORD $0x4e7c9f3e // mul v30.8h, v25.8h, v28.8h
+	WORD $0x4e606bc1 // sadalp v1.4s, v30.8h
+	FMOVS 4(R5), F28
+	VDUP V28.S[0], V28.S4
+	WORD $0x4e7c9f1e // mul v30.8h, v24.8h, v28.8h
+	WORD $0x4e606bc2 // sadalp v2.4s, v30.8h
+	WORD $0x4e7c9f3e // mul v30.8h, v25.8h, v28.8h
+	WORD $0x4e606bc3 // sadalp v3.4s, v30.8h
+	FMOVS 4(R6), F28
+	VDUP V28.S[0], V28.S4
+	WORD $0x4e7c9f1e // mul v30.8h, v24.8h, v28.8h
+	WORD $0x4e606bc4 // sadalp v4.4s, v30.8h
+	WORD $0x4e7c9f3e // mul v30.8h, v25.8h, v28.8h
+	WORD $0x4e606bc5 // sadalp v5.4s, v30.8h
+	FMOVS 4(R7), F28
+	VDUP V28.S[0], V28.S4
+	WORD $0x4e7c9f1e // mul v30.8h, v24.8h, v28.8h
+	WORD $0x4e606bc6 // sadalp v6.4s, v30.8h
+	WORD $0x4e7c9f3e // mul v30.8h, v25.8h, v28.8h
+	WORD $0x4e606bc7 // sadalp v7.4s, v30.8h
+	FMOVS 4(R8), F28
+	VDUP V28.S[0], V28.S4
+	WORD $0x4e7c9f1e // mul v30.8h, v24.8h, v28.8h
+	WORD $0x4e606bc8 // sadalp v8.4s, v30.8h
+	WORD $0x4e7c9f3e // mul v30.8h, v25.8h, v28.8h
+	WORD $0x4e606bc9 // sadalp v9.4s, v30.8h
+	FMOVS 4(R9), F28
+	VDUP V28.S[0], V28.S4
+	WORD $0x4e7c9f1e // mul v30.8h, v24.8h, v28.8h
+	WORD $0x4e606bca // sadalp v10.4s, v30.8h
+	WORD $0x4e7c9f3e // mul v30.8h, v25.8h, v28.8h
+	WORD $0x4e606bcb // sadalp v11.4s, v30.8h
+	FLDPQ 0(R11), (F24, F25)
+	ADD R11, R14, R16
+	PRFM 0(R16), PLDL1KEEP
+	ADD R12<<0, R11, R11
+	FMOVS 8(R4), F28
+	VDUP V28.S[0], V28.S4
+	WORD $0x4e7c9f1e // mul v30.8h, v24.8h, v28.8h
+	WORD $0x4e606bc0 // sadalp v0.4s, v30.8h
+	WORD $0x4e7c9f3e // mul v30.8h, v25.8h, v28.8h
+	WORD $0x4e606bc1 // sadalp v1.4s, v30.8h
+	FMOVS 8(R5), F28
+	VDUP V28.S[0], V28.S4
+	WORD $0x4e7c9f1e // mul v30.8h, v24.8h, v28.8h
+	WORD $0x4e606bc2 // sadalp v2.4s, v30.8h
+	WORD $0x4e7c9f3e // mul v30.8h, v25.8h, v28.8h
+	WORD $0x4e606bc3 // sadalp v3.4s, v30.8h
+	FMOVS 8(R6), F28
+	VDUP V28.S[0], V28.S4
+	WORD $0x4e7c9f1e // mul v30.8h, v24.8h, v28.8h
+	WORD $0x4e606bc4 // sadalp v4.4s, v30.8h
+	WORD $0x4e7c9f3e // mul v30.8h, v25.8h, v28.8h
+	WORD $0x4e606bc5 // sadalp v5.4s, v30.8h
+	FMOVS 8(R7), F28
+	VDUP V28.S[0], V28.S4
+	WORD $0x4e7c9f1e // mul v30.8h, v24.8h, v28.8h
+	WORD $0x4e606bc6 // sadalp v6.4s, v30.8h
+	WORD $0x4e7c9f3e // mul v30.8h, v25.8h, v28.8h
+	WORD $0x4e606bc7 // sadalp v7.4s, v30.8h
+	FMOVS 8(R8), F28
+	VDUP V28.S[0], V28.S4
+	WORD $0x4e7c9f1e // mul v30.8h, v24.8h, v28.8h
+	WORD $0x4e606bc8 // sadalp v8.4s, v30.8h
+	WORD $0x4e7c9f3e // mul v30.8h, v25.8h, v28.8h
+	WORD $0x4e606bc9 // sadalp v9.4s, v30.8h
+	FMOVS 8(R9), F28
+	VDUP V28.S[0], V28.S4
+	WORD $0x4e7c9f1e // mul v30.8h, v24.8h, v28.8h
+	WORD $0x4e606bca // sadalp v10.4s, v30.8h
+	WORD $0x4e7c9f3e // mul v30.8h, v25.8h, v28.8h
+	WORD $0x4e606bcb // sadalp v11.4s, v30.8h
+	FLDPQ 0(R11), (F24, F25)
+	ADD R11, R14, R16
+	PRFM 0(R16), PLDL1KEEP
+	ADD R12<<0, R11, R11
+	FMOVS 12(R4), F28
+	VDUP V28.S[0], V28.S4
+	WORD $0x4e7c9f1e // mul v30.8h, v24.8h, v28.8h
+	WORD $0x4e606bc0 // sadalp v0.4s, v30.8h
+	WORD $0x4e7c9f3e // mul v30.8h, v25.8h, v28.8h
+	WORD $0x4e606bc1 // sadalp v1.4s, v30.8h
+	FMOVS 12(R5), F28
+	VDUP V28.S[0], V28.S4
+	WORD $0x4e7c9f1e // mul v30.8h, v24.8h, v28.8h
+	WORD $0x4e606bc2 // sadalp v2.4s, v30.8h
+	WORD $0x4e7c9f3e // mul v30.8h, v25.8h, v28.8h
+	WORD $0x4e606bc3 // sadalp v3.4s, v30.8h
+	FMOVS 12(R6), F28
+	VDUP V28.S[0], V28.S4
+	WORD $0x4e7c9f1e // mul v30.8h, v24.8h, v28.8h
+	WORD $0x4e606bc4 // sadalp v4.4s, v30.8h
+	WORD $0x4e7c9f3e // mul v30.8h, v25.8h, v28.8h
+	WORD $0x4e606bc5 // sadalp v5.4s, v30.8h
+	FMOVS 12(R7), F28
+	VDUP V28.S[0], V28.S4
+	WORD $0x4e7c9f1e // mul v30.8h, v24.8h, v28.8h
+	WORD $0x4e606bc6 // sadalp v6.4s, v30.8h
+	WORD $0x4e7c9f3e // mul v30.8h, v25.8h, v28.8h
+	WORD $0x4e606bc7 // sadalp v7.4s, v30.8h
+	FMOVS 12(R8), F28
+	VDUP V28.S[0], V28.S4
+	WORD $0x4e7c9f1e // mul v30.8h, v24.8h, v28.8h
+	WORD $0x4e606bc8 // sadalp v8.4s, v30.8h
+	WORD $0x4e7c9f3e // mul v30.8h, v25.8h, v28.8h
+	WORD $0x4e606bc9 // sadalp v9.4s, v30.8h
+	FMOVS 12(R9), F28
+	VDUP V28.S[0], V28.S4
+	WORD $0x4e7c9f1e // mul v30.8h, v24.8h, v28.8h
+	WORD $0x4e606bca // sadalp v10.4s, v30.8h
+	WORD $0x4e7c9f3e // mul v30.8h, v25.8h, v28.8h
+	WORD $0x4e606bcb // sadalp v11.4s, v30.8h
+	ADD $16, R4, R4
+	ADD $16, R5, R5
+	ADD $16, R6, R6
+	ADD $16, R7, R7
+	ADD $16, R8, R8
+	ADD $16, R9, R9
+	ADD $16, R13, R13
+	SUB $4, R10, R10
+	CMP $4, R10
+	BGE loop26
+
+skip25:
+	CMP $1, R10
+	BLT skip27
+
+loop28:
+	FLDPQ 0(R11), (F24, F25)
+	ADD R11, R14, R16
+	PRFM 0(R16), PLDL1KEEP
+	ADD R12<<0, R11, R11
+	FMOVS 0(R4), F28
+	VDUP V28.S[0], V28.S4
+	WORD $0x4e7c9f1e // mul v30.8h, v24.8h, v28.8h
+	WORD $0x4e606bc0 // sadalp v0.4s, v30.8h
+	WORD $0x4e7c9f3e // mul v30.8h, v25.8h, v28.8h
+	WORD $0x4e606bc1 // sadalp v1.4s, v30.8h
+	FMOVS 0(R5), F28
+	VDUP V28.S[0], V28.S4
+	WORD $0x4e7c9f1e // mul v30.8h, v24.8h, v28.8h
+	WORD $0x4e606bc2 // sadalp v2.4s, v30.8h
+	WORD $0x4e7c9f3e // mul v30.8h, v25.8h, v28.8h
+	WORD $0x4e606bc3 // sadalp v3.4s, v30.8h
+	FMOVS 0(R6), F28
+	VDUP V28.S[0], V28.S4
+	WORD $0x4e7c9f1e // mul v30.8h, v24.8h, v28.8h
+	WORD $0x4e606bc4 // sadalp v4.4s, v30.8h
+	WORD $0x4e7c9f3e // mul v30.8h, v25.8h, v28.8h
+	WORD $0x4e606bc5 // sadalp v5.4s, v30.8h
+	FMOVS 0(R7), F28
+	VDUP V28.S[0], V28.S4
+	WORD $0x4e7c9f1e // mul v30.8h, v24.8h, v28.8h
+	WORD $0x4e606bc6 // sadalp v6.4s, v30.8h
+	WORD $0x4e7c9f3e // mul v30.8h, v25.8h, v28.8h
+	WORD $0x4e606bc7 // sadalp v7.4s, v30.8h
+	FMOVS 0(R8), F28
+	VDUP V28.S[0], V28.S4
+	WORD $0x4e7c9f1e // mul v30.8h, v24.8h, v28.8h
+	WORD $0x4e606bc8 // sadalp v8.4s, v30.8h
+	WORD $0x4e7c9f3e // mul v30.8h, v25.8h, v28.8h
+	WORD $0x4e606bc9 // sadalp v9.4s, v30.8h
+	FMOVS 0(R9), F28
+	VDUP V28.S[0], V28.S4
+	WORD $0x4e7c9f1e // mul v30.8h, v24.8h, v28.8h
+	WORD $0x4e606bca // sadalp v10.4s, v30.8h
+	WORD $0x4e7c9f3e // mul v30.8h, v25.8h, v28.8h
+	WORD $0x4e606bcb // sadalp v11.4s, v30.8h
+	ADD $4, R4, R4
+	ADD $4, R5, R5
+	ADD $4, R6, R6
+	ADD $4, R7, R7
+	ADD $4, R8, R8
+	ADD $4, R9, R9
+	SUB $1, R10, R10
+	CMP $1, R10
+	BGE loop28
+
+skip27:
+	FMOVS alpha+120(FP), F28
+	VDUP V28.S[0], V29.S4
+	VDUP V28.S[0], V28.S4
+	CMP $8, R2
+	BLT skip30
+	MOVBU add+124(FP), R10
+	CMP $1, R10
+	BLT skip32
+	MOVD ldc+112(FP), R5
+	MOVD m+0(FP), R6
+	ADD $0, R1, R4
+	FLDPQ 0(R4), (F24, F25)
+	WORD $0x4ebc9c00 // mul v0.4s, v0.4s, v28.4s
+	WORD $0x4ebd9c21 // mul v1.4s, v1.4s, v29.4s
+	VADD V24.S4, V0.S4, V0.S4
+	VADD V25.S4, V1.S4, V1.S4
+	ADD R5<<2, R4, R4
+	FLDPQ 0(R4), (F24, F25)
+	WORD $0x4ebc9c42 // mul v2.4s, v2.4s, v28.4s
+	WORD $0x4ebd9c63 // mul v3.4s, v3.4s, v29.4s
+	VADD V24.S4, V2.S4, V2.S4
+	VADD V25.S4, V3.S4, V3.S4
+	ADD R5<<2, R4, R4
+	FLDPQ 0(R4), (F24, F25)
+	WORD $0x4ebc9c84 // mul v4.4s, v4.4s, v28.4s
+	WORD $0x4ebd9ca5 // mul v5.4s, v5.4s, v29.4s
+	VADD V24.S4, V4.S4, V4.S4
+	VADD V25.S4, V5.S4, V5.S4
+	ADD R5<<2, R4, R4
+	FLDPQ 0(R4), (F24, F25)
+	WORD $0x4ebc9cc6 // mul v6.4s, v6.4s, v28.4s
+	WORD $0x4ebd9ce7 // mul v7.4s, v7.4s, v29.4s
+	VADD V24.S4, V6.S4, V6.S4
+	VADD V25.S4, V7.S4, V7.S4
+	ADD R5<<2, R4, R4
+	FLDPQ 0(R4), (F24, F25)
+	WORD $0x4ebc9d08 // mul v8.4s, v8.4s, v28.4s
+	WORD $0x4ebd9d29 // mul v9.4s, v9.4s, v29.4s
+	VADD V24.S4, V8.S4, V8.S4
+	VADD V25.S4, V9.S4, V9.S4
+	CMP $6, R6
+	BLT visited33
+	ADD R5<<2, R4, R4
+	FLDPQ 0(R4), (F24, F25)
+	WORD $0x4ebc9d4a // mul v10.4s, v10.4s, v28.4s
+	WORD $0x4ebd9d6b // mul v11.4s, v11.4s, v29.4s
+	VADD V24.S4, V10.S4, V10.S4
+	VADD V25.S4, V11.S4, V11.S4
+
+visited33:
+	ADD $0, R1, R4
+	FSTPQ (F0, F1), 0(R4)
+	ADD R5<<2, R4, R4
+	FSTPQ (F2, F3), 0(R4)
+	ADD R5<<2, R4, R4
+	FSTPQ (F4, F5), 0(R4)
+	ADD R5<<2, R4, R4
+	FSTPQ (F6, F7), 0(R4)
+	ADD R5<<2, R4, R4
+	FSTPQ (F8, F9), 0(R4)
+	CMP $6, R6
+	BLT visited34
+	ADD R5<<2, R4, R4
+	FSTPQ (F10, F11), 0(R4)
+
+visited34:
+	B done31
+
+skip32:
+	MOVD ldc+112(FP), R5
+	MOVD m+0(FP), R6
+	ADD $0, R1, R4
+	WORD $0x4ebc9c00 // mul v0.4s, v0.4s, v28.4s
+	WORD $0x4ebd9c21 // mul v1.4s, v1.4s, v29.4s
+	FSTPQ (F0, F1), 0(R4)
+	ADD R5<<2, R4, R4
+	WORD $0x4ebc9c42 // mul v2.4s, v2.4s, v28.4s
+	WORD $0x4ebd9c63 // mul v3.4s, v3.4s, v29.4s
+	FSTPQ (F2, F3), 0(R4)
+	ADD R5<<2, R4, R4
+	WORD $0x4ebc9c84 // mul v4.4s, v4.4s, v28.4s
+	WORD $0x4ebd9ca5 // mul v5.4s, v5.4s, v29.4s
+	FSTPQ (F4, F5), 0(R4)
+	ADD R5<<2, R4, R4
+	WORD $0x4ebc9cc6 // mul v6.4s, v6.4s, v28.4s
+	WORD $0x4ebd9ce7 // mul v7.4s, v7.4s, v29.4s
+	FSTPQ (F6, F7), 0(R4)
+	ADD R5<<2, R4, R4
+	WORD $0x4ebc9d08 // mul v8.4s, v8.4s, v28.4s
+	WORD $0x4ebd9d29 // mul v9.4s, v9.4s, v29.4s
+	FSTPQ (F8, F9), 0(R4)
+	CMP $6, R6
+	BLT visited35
+	ADD R5<<2, R4, R4
+	WORD $0x4ebc9d4a // mul v10.4s, v10.4s, v28.4s
+	WORD $0x4ebd9d6b // mul v11.4s, v11.4s, v29.4s
+	FSTPQ (F10, F11), 0(R4)
+
+visited35:
+
+done31:
+	B done29
+
+skip30:
+	MOVBU add+124(FP), R10
+	CMP $1, R10
+	BLT skip37
+	MOVD ldc+112(FP), R5
+	MOVD m+0(FP), R6
+	ADD $0, R2, R7
+	ADD $0, R1, R4
+	STP (ZR, ZR), 16(RSP)
+	STP (ZR, ZR), 32(RSP)
+	ADD $0, R4, R16
+	ADD $16, RSP, R17
+	MOVD R7, R26
+
+copy19:
+	MOVW.P 4(R16), R24
+	MOVW.P R24, 4(R17)
+	SUB $1, R26
+	CBNZ R26, copy19
+	FLDPQ 16(RSP), (F24, F25)
+	WORD $0x4ebc9c00 // mul v0.4s, v0.4s, v28.4s
+	WORD $0x4ebd9c21 // mul v1.4s, v1.4s, v29.4s
+	VADD V24.S4, V0.S4, V0.S4
+	VADD V25.S4, V1.S4, V1.S4
+	ADD R5<<2, R4, R4
+	STP (ZR, ZR), 16(RSP)
+	STP (ZR, ZR), 32(RSP)
+	ADD $0, R4, R16
+	ADD $16, RSP, R17
+	MOVD R7, R26
+
+copy20:
+	MOVW.P 4(R16), R24
+	MOVW.P R24, 4(R17)
+	SUB $1, R26
+	CBNZ R26, copy20
+	FLDPQ 16(RSP), (F24, F25)
+	WORD $0x4ebc9c42 // mul v2.4s, v2.4s, v28.4s
+	WORD $0x4ebd9c63 // mul v3.4s, v3.4s, v29.4s
+	VADD V24.S4, V2.S4, V2.S4
+	VADD V25.S4, V3.S4, V3.S4
+	ADD R5<<2, R4, R4
+	STP (ZR, ZR), 16(RSP)
+	STP (ZR, ZR), 32(RSP)
+	ADD $0, R4, R16
+	ADD $16, RSP, R17
+	MOVD R7, R26
+
+copy21:
+	MOVW.P 4(R16), R24
+	MOVW.P R24, 4(R17)
+	SUB $1, R26
+	CBNZ R26, copy21
+	FLDPQ 16(RSP), (F24, F25)
+	WORD $0x4ebc9c84 // mul v4.4s, v4.4s, v28.4s
+	WORD $0x4ebd9ca5 // mul v5.4s, v5.4s, v29.4s
+	VADD V24.S4, V4.S4, V4.S4
+	VADD V25.S4, V5.S4, V5.S4
+	ADD R5<<2, R4, R4
+	STP (ZR, ZR), 16(RSP)
+	STP (ZR, ZR), 32(RSP)
+	ADD $0, R4, R16
+	ADD $16, RSP, R17
+	MOVD R7, R26
+
+copy22:
+	MOVW.P 4(R16), R24
+	MOVW.P R24, 4(R17)
+	SUB $1, R26
+	CBNZ R26, copy22
+	FLDPQ 16(RSP), (F24, F25)
+	WORD $0x4ebc9cc6 // mul v6.4s, v6.4s, v28.4s
+	WORD $0x4ebd9ce7 // mul v7.4s, v7.4s, v29.4s
+	VADD V24.S4, V6.S4, V6.S4
+	VADD V25.S4, V7.S4, V7.S4
+	ADD R5<<2, R4, R4
+	STP (ZR, ZR), 16(RSP)
+	STP (ZR, ZR), 32(RSP)
+	ADD $0, R4, R16
+	ADD $16, RSP, R17
+	MOVD R7, R26
+
+copy23:
+	MOVW.P 4(R16), R24
+	MOVW.P R24, 4(R17)
+	SUB $1, R26
+	CBNZ R26, copy23
+	FLDPQ 16(RSP), (F24, F25)
+	WORD $0x4ebc9d08 // mul v8.4s, v8.4s, v28.4s
+	WORD $0x4ebd9d29 // mul v9.4s, v9.4s, v29.4s
+	VADD V24.S4, V8.S4, V8.S4
+	VADD V25.S4, V9.S4, V9.S4
+	CMP $6, R6
+	BLT visited38
+	ADD R5<<2, R4, R4
+	STP (ZR, ZR), 16(RSP)
+	STP (ZR, ZR), 32(RSP)
+	ADD $0, R4, R16
+	ADD $16, RSP, R17
+	MOVD R7, R26
+
+copy24:
+	MOVW.P 4(R16), R24
+	MOVW.P R24, 4(R17)
+	SUB $1, R26
+	CBNZ R26, copy24
+	FLDPQ 16(RSP), (F24, F25)
+	WORD $0x4ebc9d4a // mul v10.4s, v10.4s, v28.4s
+	WORD $0x4ebd9d6b // mul v11.4s, v11.4s, v29.4s
+	VADD V24.S4, V10.S4, V10.S4
+	VADD V25.S4, V11.S4, V11.S4
+
+visited38:
+	ADD $0, R1, R4
+	FSTPQ (F0, F1), 16(RSP)
+	ADD $0, R4, R16
+	ADD $16, RSP, R17
+	MOVD R7, R26
+
+copy25:
+	MOVW.P 4(R17), R24
+	MOVW.P R24, 4(R16)
+	SUB $1, R26
+	CBNZ R26, copy25
+	ADD R5<<2, R4, R4
+	FSTPQ (F2, F3), 16(RSP)
+	ADD $0, R4, R16
+	ADD $16, RSP, R17
+	MOVD R7, R26
+
+copy26:
+	MOVW.P 4(R17), R24
+	MOVW.P R24, 4(R16)
+	SUB $1, R26
+	CBNZ R26, copy26
+	ADD R5<<2, R4, R4
+	FSTPQ (F4, F5), 16(RSP)
+	ADD $0, R4, R16
+	ADD $16, RSP, R17
+	MOVD R7, R26
+
+copy27:
+	MOVW.P 4(R17), R24
+	MOVW.P R24, 4(R16)
+	SUB $1, R26
+	CBNZ R26, copy27
+	ADD R5<<2, R4, R4
+	FSTPQ (F6, F7), 16(RSP)
+	ADD $0, R4, R16
+	ADD $16, RSP, R17
+	MOVD R7, R26
+
+copy28:
+	MOVW.P 4(R17), R24
+	MOVW.P R24, 4(R16)
+	SUB $1, R26
+	CBNZ R26, copy28
+	ADD R5<<2, R4, R4
+	FSTPQ (F8, F9), 16(RSP)
+	ADD $0, R4, R16
+	ADD $16, RSP, R17
+	MOVD R7, R26
+
+copy29:
+	MOVW.P 4(R17), R24
+	MOVW.P R24, 4(R16)
+	SUB $1, R26
+	CBNZ R26, copy29
+	CMP $6, R6
+	BLT visited39
+	ADD R5<<2, R4, R4
+	FSTPQ (F10, F11), 16(RSP)
+	ADD $0, R4, R16
+	ADD $16, RSP, R17
+	MOVD R7, R26
+
+copy30:
+	MOVW.P 4(R17), R24
+	MOVW.P R24, 4(R16)
+	SUB $1, R26
+	CBNZ R26, copy30
+
+visited39:
+	B done36
+
+skip37:
+	MOVD ldc+112(FP), R5
+	MOVD m+0(FP), R6
+	ADD $0, R2, R7
+	ADD $0, R1, R4
+	WORD $0x4ebc9c00 // mul v0.4s, v0.4s, v28.4s
+	WORD $0x4ebd9c21 // mul v1.4s, v1.4s, v29.4s
+	FSTPQ (F0, F1), 16(RSP)
+	ADD $0, R4, R16
+	ADD $16, RSP, R17
+	MOVD R7, R26
+
+copy31:
+	MOVW.P 4(R17), R24
+	MOVW.P R24, 4(R16)
+	SUB $1, R26
+	CBNZ R26, copy31
+	ADD R5<<2, R4, R4
+	WORD $0x4ebc9c42 // mul v2.4s, v2.4s, v28.4s
+	WORD $0x4ebd9c63 // mul v3.4s, v3.4s, v29.4s
+	FSTPQ (F2, F3), 16(RSP)
+	ADD $0, R4, R16
+	ADD $16, RSP, R17
+	MOVD R7, R26
+
+copy32:
+	MOVW.P 4(R17), R24
+	MOVW.P R24, 4(R16)
+	SUB $1, R26
+	CBNZ R26, copy32
+	ADD R5<<2, R4, R4
+	WORD $0x4ebc9c84 // mul v4.4s, v4.4s, v28.4s
+	WORD $0x4ebd9ca5 // mul v5.4s, v5.4s, v29.4s
+	FSTPQ (F4, F5), 16(RSP)
+	ADD $0, R4, R16
+	ADD $16, RSP, R17
+	MOVD R7, R26
+
+copy33:
+	MOVW.P 4(R17), R24
+	MOVW.P R24, 4(R16)
+	SUB $1, R26
+	CBNZ R26, copy33
+	ADD R5<<2, R4, R4
+	WORD $0x4ebc9cc6 // mul v6.4s, v6.4s, v28.4s
+	WORD $0x4ebd9ce7 // mul v7.4s, v7.4s, v29.4s
+	FSTPQ (F6, F7), 16(RSP)
+	ADD $0, R4, R16
+	ADD $16, RSP, R17
+	MOVD R7, R26
+
+copy34:
+	MOVW.P 4(R17), R24
+	MOVW.P R24, 4(R16)
+	SUB $1, R26
+	CBNZ R26, copy34
+	ADD R5<<2, R4, R4
+	WORD $0x4ebc9d08 // mul v8.4s, v8.4s, v28.4s
+	WORD $0x4ebd9d29 // mul v9.4s, v9.4s, v29.4s
+	FSTPQ (F8, F9), 16(RSP)
+	ADD $0, R4, R16
+	ADD $16, RSP, R17
+	MOVD R7, R26
+
+copy35:
+	MOVW.P 4(R17), R24
+	MOVW.P R24, 4(R16)
+	SUB $1, R26
+	CBNZ R26, copy35
+	CMP $6, R6
+	BLT visited40
+	ADD R5<<2, R4, R4
+	WORD $0x4ebc9d4a // mul v10.4s, v10.4s, v28.4s
+	WORD $0x4ebd9d6b // mul v11.4s, v11.4s, v29.4s
+	FSTPQ (F10, F11), 16(RSP)
+	ADD $0, R4, R16
+	ADD $16, RSP, R17
+	MOVD R7, R26
+
+copy36:
+	MOVW.P 4(R17), R24
+	MOVW.P R24, 4(R16)
+	SUB $1, R26
+	CBNZ R26, copy36
+
+visited40:
+
+done36:
+
+done29:
+	B done22
+
+skip23:
+
+done22:
+	B done1
+
+skip2:
+	CMP $9, R2
+	BLT skip41
+
+loop42:
+	VMOVI $0, V0.B16
+	VMOVI $0, V1.B16
+	VMOVI $0, V2.B16
+	VMOVI $0, V3.B16
+	VMOVI $0, V4.B16
+	VMOVI $0, V5.B16
+	VMOVI $0, V6.B16
+	VMOVI $0, V7.B16
+	VMOVI $0, V8.B16
+	VMOVI $0, V9.B16
+	VMOVI $0, V10.B16
+	VMOVI $0, V11.B16
+	VMOVI $0, V12.B16
+	VMOVI $0, V13.B16
+	VMOVI $0, V14.B16
+	VMOVI $0, V15.B16
+	MOVD ldc+112(FP), R10
+	ADD $0, R1, R11
+	ADD $63, R11, R16
+	PRFM (R16), PLDL1KEEP
+	ADD R10<<2, R11, R11
+	ADD $63, R11, R16
+	PRFM (R16), PLDL1KEEP
+	ADD R10<<2, R11, R11
+	ADD $63, R11, R16
+	PRFM (R16), PLDL1KEEP
+	ADD R10<<2, R11, R11
+	ADD $63, R11, R16
+	PRFM (R16), PLDL1KEEP
+	ADD R10<<2, R11, R11
+	MOVD a_base+24(FP), R4
+	MOVD lda+48(FP), R12
+	MOVD m+0(FP), R10
+	ADD $0, R4, R5
+	CMP $2, R10
+	BLT skip43
+	ADD R12<<2, R4, R5
+
+skip43:
+	ADD $0, R5, R6
+	CMP $3, R10
+	BLT skip44
+	ADD R12<<2, R5, R6
+
+skip44:
+	ADD $0, R6, R7
+	CMP $4, R10
+	BLT skip45
+	ADD R12<<2, R6, R7
+
+skip45:
+	ADD $0, R3, R13
+	ADD R12<<2, R3, R3
+	MOVD ldb+80(FP), R12
+	LSL $2, R12, R12
+	LSL $4, R12, R14
+	ADD $0, R0, R11
+	MOVD k+16(FP), R10
+	CMP $4, R10
+	BLT skip46
+
+loop47:
+	ADD $0, R13, R16
+	PRFM (R16), PLDL1KEEP
+	FLDPQ 0(R11), (F24, F25)
+	FLDPQ 32(R11), (F26, F27)
+	ADD R11, R14, R16
+	PRFM 0(R16), PLDL1KEEP
+	ADD R12<<0, R11, R11
+	FMOVS 0(R4), F28
+	VDUP V28.S[0], V28.S4
+	WORD $0x4e7c9f1e // mul v30.8h, v24.8h, v28.8h
+	WORD $0x4e606bc0 // sadalp v0.4s, v30.8h
+	WORD $0x4e7c9f3e // mul v30.8h, v25.8h, v28.8h
+	WORD $0x4e606bc1 // sadalp v1.4s, v30.8h
+	WORD $0x4e7c9f5e // mul v30.8h, v26.8h, v28.8h
+	WORD $0x4e606bc2 // sadalp v2.4s, v30.8h
+	WORD $0x4e7c9f7e // mul v30.8h, v27.8h, v28.8h
+	WORD $0x4e606bc3 // sadalp v3.4s, v30.8h
+	FMOVS 0(R5), F28
+	VDUP V28.S[0], V28.S4
+	WORD $0x4e7c9f1e // mul v30.8h, v24.8h, v28.8h
+	WORD $0x4e606bc4 // sadalp v4.4s, v30.8h
+	WORD $0x4e7c9f3e // mul v30.8h, v25.8h, v28.8h
+	WORD $0x4e606bc5 // sadalp v5.4s, v30.8h
+	WORD $0x4e7c9f5e // mul v30.8h, v26.8h, v28.8h
+	WORD $0x4e606bc6 // sadalp v6.4s, v30.8h
+	WORD $0x4e7c9f7e // mul v30.8h, v27.8h, v28.8h
+	WORD $0x4e606bc7 // sadalp v7.4s, v30.8h
+	FMOVS 0(R6), F28
+	VDUP V28.S[0], V28.S4
+	WORD $0x4e7c9f1e // mul v30.8h, v24.8h, v28.8h
+	WORD $0x4e606bc8 // sadalp v8.4s, v30.8h
+	WORD $0x4e7c9f3e // mul v30.8h, v25.8h, v28.8h
+	WORD $0x4e606bc9 // sadalp v9.4s, v30.8h
+	WORD $0x4e7c9f5e // mul v30.8h, v26.8h, v28.8h
+	WORD $0x4e606bca // sadalp v10.4s, v30.8h
+	WORD $0x4e7c9f7e // mul v30.8h, v27.8h, v28.8h
+	WORD $0x4e606bcb // sadalp v11.4s, v30.8h
+	FMOVS 0(R7), F28
+	VDUP V28.S[0], V28.S4
+	WORD $0x4e7c9f1e // mul v30.8h, v24.8h, v28.8h
+	WORD $0x4e606bcc // sadalp v12.4s, v30.8h
+	WORD $0x4e7c9f3e // mul v30.8h, v25.8h, v28.8h
+	WORD $0x4e606bcd // sadalp v13.4s, v30.8h
+	WORD $0x4e7c9f5e // mul v30.8h, v26.8h, v28.8h
+	WORD $0x4e606bce // sadalp v14.4s, v30.8h
+	WORD $0x4e7c9f7e // mul v30.8h, v27.8h, v28.8h
+	WORD $0x4e606bcf // sadalp v15.4s, v30.8h
+	FLDPQ 0(R11), (F24, F25)
+	FLDPQ 32(R11), (F26, F27)
+	ADD R11, R14, R16
+	PRFM 0(R16), PLDL1KEEP
+	ADD R12<<0, R11, R11
+	FMOVS 4(R4), F28
+	VDUP V28.S[0], V28.S4
+	WORD $0x4e7c9f1e // mul v30.8h, v24.8h, v28.8h
+	WORD $0x4e606bc0 // sadalp v0.4s, v30.8h
+	WORD $0x4e7c9f3e // mul v30.8h, v25.8h, v28.8h
+	WORD $0x4e606bc1 // sadalp v1.4s, v30.8h
+	WORD $0x4e7c9f5e // mul v30.8h, v26.8h, v28.8h
+	WORD $0x4e606bc2 // sadalp v2.4s, v30.8h
+	WORD $0x4e7c9f7e // mul v30.8h, v27.8h, v28.8h
+	WORD $0x4e606bc3 // sadalp v3.4s, v30.8h
+	FMOVS 4(R5), F28
+	VDUP V28.S[0], V28.S4
+	WORD $0x4e7c9f1e // mul v30.8h, v24.8h, v28.8h
+	WORD $0x4e606bc4 // sadalp v4.4s, v30.8h
+	WORD $0x4e7c9f3e // mul v30.8h, v25.8h, v28.8h
+	WORD $0x4e606bc5 // sadalp v5.4s, v30.8h
+	WORD $0x4e7c9f5e // mul v30.8h, v26.8h, v28.8h
+	WORD $0x4e606bc6 // sadalp v6.4s, v30.8h
+	WORD $0x4e7c9f7e // mul v30.8h, v27.8h, v28.8h
+	WORD $0x4e606bc7 // sadalp v7.4s, v30.8h
+	FMOVS 4(R6), F28
+	VDUP V28.S[0], V28.S4
+	WORD $0x4e7c9f1e // mul v30.8h, v24.8h, v28.8h
+	WORD $0x4e606bc8 // sadalp v8.4s, v30.8h
+	WORD $0x4e7c9f3e // mul v30.8h, v25.8h, v28.8h
+	WORD $0x4e606bc9 // sadalp v9.4s, v30.8h
+	WORD $0x4e7c9f5e // mul v30.8h, v26.8h, v28.8h
+	WORD $0x4e606bca // sadalp v10.4s, v30.8h
+	WORD $0x4e7c9f7e // mul v30.8h, v27.8h, v28.8h
+	WORD $0x4e606bcb // sadalp v11.4s, v30.8h
+	FMOVS 4(R7), F28
+	VDUP V28.S[0], V28.S4
+	WORD $0x4e7c9f1e // mul v30.8h, v24.8h, v28.8h
+	WORD $0x4e606bcc // sadalp v12.4s, v30.8h
+	WORD $0x4e7c9f3e // mul v30.8h, v25.8h, v28.8h
+	WORD $0x4e606bcd // sadalp v13.4s, v30.8h
+	WORD $0x4e7c9f5e // mul v30.8h, v26.8h, v28.8h
+	WORD $0x4e606bce // sadalp v14.4s, v30.8h
+	WORD $0x4e7c9f7e // mul v30.8h, v27.8h, v28.8h
+	WORD $0x4e606bcf // sadalp v15.4s, v30.8h
+	FLDPQ 0(R11), (F24, F25)
+	FLDPQ 32(R11), (F26, F27)
+	ADD R11, R14, R16
+	PRFM 0(R16), PLDL1KEEP
+	ADD R12<<0, R11, R11
+	FMOVS 8(R4), F28
+	VDUP V28.S[0], V28.S4
+	WORD $0x4e7c9f1e // mul v30.8h, v24.8h, v28.8h
+	WORD $0x4e606bc0 // sadalp v0.4s, v30.8h
+	WORD $0x4e7c9f3e // mul v30.8h, v25.8h, v28.8h
+	WORD $0x4e606bc1 // sadalp v1.4s, v30.8h
+	WORD $0x4e7c9f5e // mul v30.8h, v26.8h, v28.8h
+	WORD $0x4e606bc2 // sadalp v2.4s, v30.8h
+	WORD $0x4e7c9f7e // mul v30.8h, v27.8h, v28.8h
+	WORD $0x4e606bc3 // sadalp v3.4s, v30.8h
+	FMOVS 8(R5), F28
+	VDUP V28.S[0], V28.S4
+	WORD $0x4e7c9f1e // mul v30.8h, v24.8h, v28.8h
+	WORD $0x4e606bc4 // sadalp v4.4s, v30.8h
+	WORD $0x4e7c9f3e // mul v30.8h, v25.8h, v28.8h
+	WORD $0x4e606bc5 // sadalp v5.4s, v30.8h
+	WORD $0x4e7c9f5e // mul v30.8h, v26.8h, v28.8h
+	WORD $0x4e606bc6 // sadalp v6.4s, v30.8h
+	WORD $0x4e7c9f7e // mul v30.8h, v27.8h, v28.8h
+	WORD $0x4e606bc7 // sadalp v7.4s, v30.8h
+	FMOVS 8(R6), F28
+	VDUP V28.S[0], V28.S4
+	WORD $0x4e7c9f1e // mul v30.8h, v24.8h, v28.8h
+	WORD $0x4e606bc8 // sadalp v8.4s, v30.8h
+	WORD $0x4e7c9f3e // mul v30.8h, v25.8h, v28.8h
+	WORD $0x4e606bc9 // sadalp v9.4s, v30.8h
+	WORD $0x4e7c9f5e // mul v30.8h, v26.8h, v28.8h
+	WORD $0x4e606bca // sadalp v10.4s, v30.8h
+	WORD $0x4e7c9f7e // mul v30.8h, v27.8h, v28.8h
+	WORD $0x4e606bcb // sadalp v11.4s, v30.8h
+	FMOVS 8(R7), F28
+	VDUP V28.S[0], V28.S4
+	WORD $0x4e7c9f1e // mul v30.8h, v24.8h, v28.8h
+	WORD $0x4e606bcc // sadalp v12.4s, v30.8h
+	WORD $0x4e7c9f3e // mul v30.8h, v25.8h, v28.8h
+	WORD $0x4e606bcd // sadalp v13.4s, v30.8h
+	WORD $0x4e7c9f5e // mul v30.8h, v26.8h, v28.8h
+	WORD $0x4e606bce // sadalp v14.4s, v30.8h
+	WORD $0x4e7c9f7e // mul v30.8h, v27.8h, v28.8h
+	WORD $0x4e606bcf // sadalp v15.4s, v30.8h
+	FLDPQ 0(R11), (F24, F25)
+	FLDPQ 32(R11), (F26, F27)
+	ADD R11, R14, R16
+	PRFM 0(R16), PLDL1KEEP
+	ADD R12<<0, R11, R11
+	FMOVS 12(R4), F28
+	VDUP V28.S[0], V28.S4
+	WORD $0x4e7c9f1e // mul v30.8h, v24.8h, v28.8h
+	WORD $0x4e606bc0 // sadalp v0.4s, v30.8h
+	WORD $0x4e7c9f3e // mul v30.8h, v25.8h, v28.8h
+	WORD $0x4e606bc1 // sadalp v1.4s, v30.8h
+	WORD $0x4e7c9f5e // mul v30.8h, v26.8h, v28.8h
+	WORD $0x4e606bc2 // sadalp v2.4s, v30.8h
+	WORD $0x4e7c9f7e // mul v30.8h, v27.8h, v28.8h
+	WORD $0x4e606bc3 // sadalp v3.4s, v30.8h
+	FMOVS 12(R5), F28
+	VDUP V28.S[0], V28.S4
+	WORD $0x4e7c9f1e // mul v30.8h, v24.8h, v28.8h
+	WORD $0x4e606bc4 // sadalp v4.4s, v30.8h
+	WORD $0x4e7c9f3e // mul v30.8h, v25.8h, v28.8h
+	WORD $0x4e606bc5 // sadalp v5.4s, v30.8h
+	WORD $0x4e7c9f5e // mul v30.8h, v26.8h, v28.8h
+	WORD $0x4e606bc6 // sadalp v6.4s, v30.8h
+	WORD $0x4e7c9f7e // mul v30.8h, v27.8h, v28.8h
+	WORD $0x4e606bc7 // sadalp v7.4s, v30.8h
+	FMOVS 12(R6), F28
+	VDUP V28.S[0], V28.S4
+	WORD $0x4e7c9f1e // mul v30.8h, v24.8h, v28.8h
+	WORD $0x4e606bc8 // sadalp v8.4s, v30.8h
+	WORD $0x4e7c9f3e // mul v30.8h, v25.8h, v28.8h
+	WORD $0x4e606bc9 // sadalp v9.4s, v30.8h
+	WORD $0x4e7c9f5e // mul v30.8h, v26.8h, v28.8h
+	WORD $0x4e606bca // sadalp v10.4s, v30.8h
+	WORD $0x4e7c9f7e // mul v30.8h, v27.8h, v28.8h
+	WORD $0x4e606bcb // sadalp v11.4s, v30.8h
+	FMOVS 12(R7), F28
+	VDUP V28.S[0], V28.S4
+	WORD $0x4e7c9f1e // mul v30.8h, v24.8h, v28.8h
+	WORD $0x4e606bcc // sadalp v12.4s, v30.8h
+	WORD $0x4e7c9f3e // mul v30.8h, v25.8h, v28.8h
+	WORD $0x4e606bcd // sadalp v13.4s, v30.8h
+	WORD $0x4e7c9f5e // mul v30.8h, v26.8h, v28.8h
+	WORD $0x4e606bce // sadalp v14.4s, v30.8h
+	WORD $0x4e7c9f7e // mul v30.8h, v27.8h, v28.8h
+	WORD $0x4e606bcf // sadalp v15.4s, v30.8h
+	ADD $16, R4, R4
+	ADD $16, R5, R5
+	ADD $16, R6, R6
+	ADD $16, R7, R7
+	ADD $16, R13, R13
+	SUB $4, R10, R10
+	CMP $4, R10
+	BGE loop47
+
+skip46:
+	CMP $1, R10
+	BLT skip48
+
+loop49:
+	FLDPQ 0(R11), (F24, F25)
+	FLDPQ 32(R11), (F26, F27)
+	ADD R11, R14, R16
+	PRFM 0(R16), PLDL1KEEP
+	ADD R12<<0, R11, R11
+	FMOVS 0(R4), F28
+	VDUP V28.S[0], V28.S4
+	WORD $0x4e7c9f1e // mul v30.8h, v24.8h, v28.8h
+	WORD $0x4e606bc0 // sadalp v0.4s, v30.8h
+	WORD $0x4e7c9f3e // mul v30.8h, v25.8h, v28.8h
+	WORD $0x4e606bc1 // sadalp v1.4s, v30.8h
+	WORD $0x4e7c9f5e // mul v30.8h, v26.8h, v28.8h
+	WORD $0x4e606bc2 // sadalp v2.4s, v30.8h
+	WORD $0x4e7c9f7e // mul v30.8h, v27.8h, v28.8h
+	WORD $0x4e606bc3 // sadalp v3.4s, v30.8h
+	FMOVS 0(R5), F28
+	VDUP V28.S[0], V28.S4
+	WORD $0x4e7c9f1e // mul v30.8h, v24.8h, v28.8h
+	WORD $0x4e606bc4 // sadalp v4.4s, v30.8h
+	WORD $0x4e7c9f3e // mul v30.8h, v25.8h, v28.8h
+	WORD $0x4e606bc5 // sadalp v5.4s, v30.8h
+	WORD $0x4e7c9f5e // mul v30.8h, v26.8h, v28.8h
+	WORD $0x4e606bc6 // sadalp v6.4s, v30.8h
+	WORD $0x4e7c9f7e // mul v30.8h, v27.8h, v28.8h
+	WORD $0x4e606bc7 // sadalp v7.4s, v30.8h
+	FMOVS 0(R6), F28
+	VDUP V28.S[0], V28.S4
+	WORD $0x4e7c9f1e // mul v30.8h, v24.8h, v28.8h
+	WORD $0x4e606bc8 // sadalp v8.4s, v30.8h
+	WORD $0x4e7c9f3e // mul v30.8h, v25.8h, v28.8h
+	WORD $0x4e606bc9 // sadalp v9.4s, v30.8h
+	WORD $0x4e7c9f5e // mul v30.8h, v26.8h, v28.8h
+	WORD $0x4e606bca // sadalp v10.4s, v30.8h
+	WORD $0x4e7c9f7e // mul v30.8h, v27.8h, v28.8h
+	WORD $0x4e606bcb // sadalp v11.4s, v30.8h
+	FMOVS 0(R7), F28
+	VDUP V28.S[0], V28.S4
+	WORD $0x4e7c9f1e // mul v30.8h, v24.8h, v28.8h
+	WORD $0x4e606bcc // sadalp v12.4s, v30.8h
+	WORD $0x4e7c9f3e // mul v30.8h, v25.8h, v28.8h
+	WORD $0x4e606bcd // sadalp v13.4s, v30.8h
+	WORD $0x4e7c9f5e // mul v30.8h, v26.8h, v28.8h
+	WORD $0x4e606bce // sadalp v14.4s, v30.8h
+	WORD $0x4e7c9f7e // mul v30.8h, v27.8h, v28.8h
+	WORD $0x4e606bcf // sadalp v15.4s, v30.8h
+	ADD $4, R4, R4
+	ADD $4, R5, R5
+	ADD $4, R6, R6
+	ADD $4, R7, R7
+	SUB $1, R10, R10
+	CMP $1, R10
+	BGE loop49
+
+skip48:
+	FMOVS alpha+120(FP), F28
+	VDUP V28.S[0], V29.S4
+	VDUP V28.S[0], V28.S4
+	CMP $16, R2
+	BLT skip51
+	MOVBU add+124(FP), R10
+	CMP $1, R10
+	BLT skip53
+	MOVD ldc+112(FP), R5
+	MOVD m+0(FP), R6
+	ADD $0, R1, R4
+	FLDPQ 0(R4), (F24, F25)
+	WORD $0x4ebc9c00 // mul v0.4s, v0.4s, v28.4s
+	WORD $0x4ebd9c21 // mul v1.4s, v1.4s, v29.4s
+	VADD V24.S4, V0.S4, V0.S4
+	VADD V25.S4, V1.S4, V1.S4
+	FLDPQ 32(R4), (F24, F25)
+	WORD $0x4ebc9c42 // mul v2.4s, v2.4s, v28.4s
+	WORD $0x4ebd9c63 // mul v3.4s, v3.4s, v29.4s
+	VADD V24.S4, V2.S4, V2.S4
+	VADD V25.S4, V3.S4, V3.S4
+	CMP $2, R6
+	BLT visited54
+	ADD R5<<2, R4, R4
+	FLDPQ 0(R4), (F24, F25)
+	WORD $0x4ebc9c84 // mul v4.4s, v4.4s, v28.4s
+	WORD $0x4ebd9ca5 // mul v5.4s, v5.4s, v29.4s
+	VADD V24.S4, V4.S4, V4.S4
+	VADD V25.S4, V5.S4, V5.S4
+	FLDPQ 32(R4), (F24, F25)
+	WORD $0x4ebc9cc6 // mul v6.4s, v6.4s, v28.4s
+	WORD $0x4ebd9ce7 // mul v7.4s, v7.4s, v29.4s
+	VADD V24.S4, V6.S4, V6.S4
+	VADD V25.S4, V7.S4, V7.S4
+	CMP $3, R6
+	BLT visited54
+	ADD R5<<2, R4, R4
+	FLDPQ 0(R4), (F24, F25)
+	WORD $0x4ebc9d08 // mul v8.4s, v8.4s, v28.4s
+	WORD $0x4ebd9d29 // mul v9.4s, v9.4s, v29.4s
+	VADD V24.S4, V8.S4, V8.S4
+	VADD V25.S4, V9.S4, V9.S4
+	FLDPQ 32(R4), (F24, F25)
+	WORD $0x4ebc9d4a // mul v10.4s, v10.4s, v28.4s
+	WORD $0x4ebd9d6b // mul v11.4s, v11.4s, v29.4s
+	VADD V24.S4, V10.S4, V10.S4
+	VADD V25.S4, V11.S4, V11.S4
+	CMP $4, R6
+	BLT visited54
+	ADD R5<<2, R4, R4
+	FLDPQ 0(R4), (F24, F25)
+	WORD $0x4ebc9d8c // mul v12.4s, v12.4s, v28.4s
+	WORD $0x4ebd9dad // mul v13.4s, v13.4s, v29.4s
+	VADD V24.S4, V12.S4, V12.S4
+	VADD V25.S4, V13.S4, V13.S4
+	FLDPQ 32(R4), (F24, F25)
+	WORD $0x4ebc9dce // mul v14.4s, v14.4s, v28.4s
+	WORD $0x4ebd9def // mul v15.4s, v15.4s, v29.4s
+	VADD V24.S4, V14.S4, V14.S4
+	VADD V25.S4, V15.S4, V15.S4
+
+visited54:
+	ADD $0, R1, R4
+	FSTPQ (F0, F1), 0(R4)
+	FSTPQ (F2, F3), 32(R4)
+	CMP $2, R6
+	BLT visited55
+	ADD R5<<2, R4, R4
+	FSTPQ (F4, F5), 0(R4)
+	FSTPQ (F6, F7), 32(R4)
+	CMP $3, R6
+	BLT visited55
+	ADD R5<<2, R4, R4
+	FSTPQ (F8, F9), 0(R4)
+	FSTPQ (F10, F11), 32(R4)
+	CMP $4, R6
+	BLT visited55
+	ADD R5<<2, R4, R4
+	FSTPQ (F12, F13), 0(R4)
+	FSTPQ (F14, F15), 32(R4)
+
+visited55:
+	B done52
+
+skip53:
+	MOVD ldc+112(FP), R5
+	MOVD m+0(FP), R6
+	ADD $0, R1, R4
+	WORD $0x4ebc9c00 // mul v0.4s, v0.4s, v28.4s
+	WORD $0x4ebd9c21 // mul v1.4s, v1.4s, v29.4s
+	FSTPQ (F0, F1), 0(R4)
+	WORD $0x4ebc9c42 // mul v2.4s, v2.4s, v28.4s
+	WORD $0x4ebd9c63 // mul v3.4s, v3.4s, v29.4s
+	FSTPQ (F2, F3), 32(R4)
+	CMP $2, R6
+	BLT visited56
+	ADD R5<<2, R4, R4
+	WORD $0x4ebc9c84 // mul v4.4s, v4.4s, v28.4s
+	WORD $0x4ebd9ca5 // mul v5.4s, v5.4s, v29.4s
+	FSTPQ (F4, F5), 0(R4)
+	WORD $0x4ebc9cc6 // mul v6.4s, v6.4s, v28.4s
+	WORD $0x4ebd9ce7 // mul v7.4s, v7.4s, v29.4s
+	FSTPQ (F6, F7), 32(R4)
+	CMP $3, R6
+	BLT visited56
+	ADD R5<<2, R4, R4
+	WORD $0x4ebc9d08 // mul v8.4s, v8.4s, v28.4s
+	WORD $0x4ebd9d29 // mul v9.4s, v9.4s, v29.4s
+	FSTPQ (F8, F9), 0(R4)
+	WORD $0x4ebc9d4a // mul v10.4s, v10.4s, v28.4s
+	WORD $0x4ebd9d6b // mul v11.4s, v11.4s, v29.4s
+	FSTPQ (F10, F11), 32(R4)
+	CMP $4, R6
+	BLT visited56
+	ADD R5<<2, R4, R4
+	WORD $0x4ebc9d8c // mul v12.4s, v12.4s, v28.4s
+	WORD $0x4ebd9dad // mul v13.4s, v13.4s, v29.4s
+	FSTPQ (F12, F13), 0(R4)
+	WORD $0x4ebc9dce // mul v14.4s, v14.4s, v28.4s
+	WORD $0x4ebd9def // mul v15.4s, v15.4s, v29.4s
+	FSTPQ (F14, F15), 32(R4)
+
+visited56:
+
+done52:
+	B done50
+
+skip51:
+	MOVBU add+124(FP), R10
+	CMP $1, R10
+	BLT skip58
+	MOVD ldc+112(FP), R5
+	MOVD m+0(FP), R6
+	SUB $8, R2, R7
+	ADD $0, R1, R4
+	FLDPQ 0(R4), (F24, F25)
+	WORD $0x4ebc9c00 // mul v0.4s, v0.4s, v28.4s
+	WORD $0x4ebd9c21 // mul v1.4s, v1.4s, v29.4s
+	VADD V24.S4, V0.S4, V0.S4
+	VADD V25.S4, V1.S4, V1.S4
+	STP (ZR, ZR), 16(RSP)
+	STP (ZR, ZR), 32(RSP)
+	ADD $32, R4, R16
+	ADD $16, RSP, R17
+	MOVD R7, R26
+
+copy37:
+	MOVW.P 4(R16), R24
+	MOVW.P R24, 4(R17)
+	SUB $1, R26
+	CBNZ R26, copy37
+	FLDPQ 16(RSP), (F24, F25)
+	WORD $0x4ebc9c42 // mul v2.4s, v2.4s, v28.4s
+	WORD $0x4ebd9c63 // mul v3.4s, v3.4s, v29.4s
+	VADD V24.S4, V2.S4, V2.S4
+	VADD V25.S4, V3.S4, V3.S4
+	CMP $2, R6
+	BLT visited59
+	ADD R5<<2, R4, R4
+	FLDPQ 0(R4), (F24, F25)
+	WORD $0x4ebc9c84 // mul v4.4s, v4.4s, v28.4s
+	WORD $0x4ebd9ca5 // mul v5.4s, v5.4s, v29.4s
+	VADD V24.S4, V4.S4, V4.S4
+	VADD V25.S4, V5.S4, V5.S4
+	STP (ZR, ZR), 16(RSP)
+	STP (ZR, ZR), 32(RSP)
+	ADD $32, R4, R16
+	ADD $16, RSP, R17
+	MOVD R7, R26
+
+copy38:
+	MOVW.P 4(R16), R24
+	MOVW.P R24, 4(R17)
+	SUB $1, R26
+	CBNZ R26, copy38
+	FLDPQ 16(RSP), (F24, F25)
+	WORD $0x4ebc9cc6 // mul v6.4s, v6.4s, v28.4s
+	WORD $0x4ebd9ce7 // mul v7.4s, v7.4s, v29.4s
+	VADD V24.S4, V6.S4, V6.S4
+	VADD V25.S4, V7.S4, V7.S4
+	CMP $3, R6
+	BLT visited59
+	ADD R5<<2, R4, R4
+	FLDPQ 0(R4), (F24, F25)
+	WORD $0x4ebc9d08 // mul v8.4s, v8.4s, v28.4s
+	WORD $0x4ebd9d29 // mul v9.4s, v9.4s, v29.4s
+	VADD V24.S4, V8.S4, V8.S4
+	VADD V25.S4, V9.S4, V9.S4
+	STP (ZR, ZR), 16(RSP)
+	STP (ZR, ZR), 32(RSP)
+	ADD $32, R4, R16
+	ADD $16, RSP, R17
+	MOVD R7, R26
+
+copy39:
+	MOVW.P 4(R16), R24
+	MOVW.P R24, 4(R17)
+	SUB $1, R26
+	CBNZ R26, copy39
+	FLDPQ 16(RSP), (F24, F25)
+	WORD $0x4ebc9d4a // mul v10.4s, v10.4s, v28.4s
+	WORD $0x4ebd9d6b // mul v11.4s, v11.4s, v29.4s
+	VADD V24.S4, V10.S4, V10.S4
+	VADD V25.S4, V11.S4, V11.S4
+	CMP $4, R6
+	BLT visited59
+	ADD R5<<2, R4, R4
+	FLDPQ 0(R4), (F24, F25)
+	WORD $0x4ebc9d8c // mul v12.4s, v12.4s, v28.4s
+	WORD $0x4ebd9dad // mul v13.4s, v13.4s, v29.4s
+	VADD V24.S4, V12.S4, V12.S4
+	VADD V25.S4, V13.S4, V13.S4
+	STP (ZR, ZR), 16(RSP)
+	STP (ZR, ZR), 32(RSP)
+	ADD $32, R4, R16
+	ADD $16, RSP, R17
+	MOVD R7, R26
+
+copy40:
+	MOVW.P 4(R16), R24
+	MOVW.P R24, 4(R17)
+	SUB $1, R26
+	CBNZ R26, copy40
+	FLDPQ 16(RSP), (F24, F25)
+	WORD $0x4ebc9dce // mul v14.4s, v14.4s, v28.4s
+	WORD $0x4ebd9def // mul v15.4s, v15.4s, v29.4s
+	VADD V24.S4, V14.S4, V14.S4
+	VADD V25.S4, V15.S4, V15.S4
+
+visited59:
+	ADD $0, R1, R4
+	FSTPQ (F0, F1), 0(R4)
+	FSTPQ (F2, F3), 16(RSP)
+	ADD $32, R4, R16
+	ADD $16, RSP, R17
+	MOVD R7, R26
+
+copy41:
+	MOVW.P 4(R17), R24
+	MOVW.P R24, 4(R16)
+	SUB $1, R26
+	CBNZ R26, copy41
+	CMP $2, R6
+	BLT visited60
+	ADD R5<<2, R4, R4
+	FSTPQ (F4, F5), 0(R4)
+	FSTPQ (F6, F7), 16(RSP)
+	ADD $32, R4, R16
+	ADD $16, RSP, R17
+	MOVD R7, R26
+
+copy42:
+	MOVW.P 4(R17), R24
+	MOVW.P R24, 4(R16)
+	SUB $1, R26
+	CBNZ R26, copy42
+	CMP $3, R6
+	BLT visited60
+	ADD R5<<2, R4, R4
+	FSTPQ (F8, F9), 0(R4)
+	FSTPQ (F10, F11), 16(RSP)
+	ADD $32, R4, R16
+	ADD $16, RSP, R17
+	MOVD R7, R26
+
+copy43:
+	MOVW.P 4(R17), R24
+	MOVW.P R24, 4(R16)
+	SUB $1, R26
+	CBNZ R26, copy43
+	CMP $4, R6
+	BLT visited60
+	ADD R5<<2, R4, R4
+	FSTPQ (F12, F13), 0(R4)
+	FSTPQ (F14, F15), 16(RSP)
+	ADD $32, R4, R16
+	ADD $16, RSP, R17
+	MOVD R7, R26
+
+copy44:
+	MOVW.P 4(R17), R24
+	MOVW.P R24, 4(R16)
+	SUB $1, R26
+	CBNZ R26, copy44
+
+visited60:
+	B done57
+
+skip58:
+	MOVD ldc+112(FP), R5
+	MOVD m+0(FP), R6
+	SUB $8, R2, R7
+	ADD $0, R1, R4
+	WORD $0x4ebc9c00 // mul v0.4s, v0.4s, v28.4s
+	WORD $0x4ebd9c21 // mul v1.4s, v1.4s, v29.4s
+	FSTPQ (F0, F1), 0(R4)
+	WORD $0x4ebc9c42 // mul v2.4s, v2.4s, v28.4s
+	WORD $0x4ebd9c63 // mul v3.4s, v3.4s, v29.4s
+	FSTPQ (F2, F3), 16(RSP)
+	ADD $32, R4, R16
+	ADD $16, RSP, R17
+	MOVD R7, R26
+
+copy45:
+	MOVW.P 4(R17), R24
+	MOVW.P R24, 4(R16)
+	SUB $1, R26
+	CBNZ R26, copy45
+	CMP $2, R6
+	BLT visited61
+	ADD R5<<2, R4, R4
+	WORD $0x4ebc9c84 // mul v4.4s, v4.4s, v28.4s
+	WORD $0x4ebd9ca5 // mul v5.4s, v5.4s, v29.4s
+	FSTPQ (F4, F5), 0(R4)
+	WORD $0x4ebc9cc6 // mul v6.4s, v6.4s, v28.4s
+	WORD $0x4ebd9ce7 // mul v7.4s, v7.4s, v29.4s
+	FSTPQ (F6, F7), 16(RSP)
+	ADD $32, R4, R16
+	ADD $16, RSP, R17
+	MOVD R7, R26
+
+copy46:
+	MOVW.P 4(R17), R24
+	MOVW.P R24, 4(R16)
+	SUB $1, R26
+	CBNZ R26, copy46
+	CMP $3, R6
+	BLT visited61
+	ADD R5<<2, R4, R4
+	WORD $0x4ebc9d08 // mul v8.4s, v8.4s, v28.4s
+	WORD $0x4ebd9d29 // mul v9.4s, v9.4s, v29.4s
+	FSTPQ (F8, F9), 0(R4)
+	WORD $0x4ebc9d4a // mul v10.4s, v10.4s, v28.4s
+	WORD $0x4ebd9d6b // mul v11.4s, v11.4s, v29.4s
+	FSTPQ (F10, F11), 16(RSP)
+	ADD $32, R4, R16
+	ADD $16, RSP, R17
+	MOVD R7, R26
+
+copy47:
+	MOVW.P 4(R17), R24
+	MOVW.P R24, 4(R16)
+	SUB $1, R26
+	CBNZ R26, copy47
+	CMP $4, R6
+	BLT visited61
+	ADD R5<<2, R4, R4
+	WORD $0x4ebc9d8c // mul v12.4s, v12.4s, v28.4s
+	WORD $0x4ebd9dad // mul v13.4s, v13.4s, v29.4s
+	FSTPQ (F12, F13), 0(R4)
+	WORD $0x4ebc9dce // mul v14.4s, v14.4s, v28.4s
+	WORD $0x4ebd9def // mul v15.4s, v15.4s, v29.4s
+	FSTPQ (F14, F15), 16(RSP)
+	ADD $32, R4, R16
+	ADD $16, RSP, R17
+	MOVD R7, R26
+
+copy48:
+	MOVW.P 4(R17), R24
+	MOVW.P R24, 4(R16)
+	SUB $1, R26
+	CBNZ R26, copy48
+
+visited61:
+
+done57:
+
+done50:
+	ADD $64, R0, R0
+	ADD $64, R1, R1
+	SUB $16, R2, R2
+	CMP $9, R2
+	BGE loop42
+
+skip41:
+	CMP $1, R2
+	BLT skip63
+	VMOVI $0, V0.B16
+	VMOVI $0, V1.B16
+	VMOVI $0, V2.B16
+	VMOVI $0, V3.B16
+	VMOVI $0, V4.B16
+	VMOVI $0, V5.B16
+	VMOVI $0, V6.B16
+	VMOVI $0, V7.B16
+	MOVD ldc+112(FP), R10
+	ADD $0, R1, R11
+	ADD $31, R11, R16
+	PRFM (R16), PLDL1KEEP
+	ADD R10<<2, R11, R11
+	ADD $31, R11, R16
+	PRFM (R16), PLDL1KEEP
+	ADD R10<<2, R11, R11
+	ADD $31, R11, R16
+	PRFM (R16), PLDL1KEEP
+	ADD R10<<2, R11, R11
+	ADD $31, R11, R16
+	PRFM (R16), PLDL1KEEP
+	ADD R10<<2, R11, R11
+	MOVD a_base+24(FP), R4
+	MOVD lda+48(FP), R12
+	MOVD m+0(FP), R10
+	ADD $0, R4, R5
+	CMP $2, R10
+	BLT skip64
+	ADD R12<<2, R4, R5
+
+skip64:
+	ADD $0, R5, R6
+	CMP $3, R10
+	BLT skip65
+	ADD R12<<2, R5, R6
+
+skip65:
+	ADD $0, R6, R7
+	CMP $4, R10
+	BLT skip66
+	ADD R12<<2, R6, R7
+
+skip66:
+	ADD $0, R3, R13
+	ADD R12<<2, R3, R3
+	MOVD ldb+80(FP), R12
+	LSL $2, R12, R12
+	LSL $4, R12, R14
+	ADD $0, R0, R11
+	MOVD k+16(FP), R10
+	CMP $4, R10
+	BLT skip67
+
+loop68:
+	ADD $0, R13, R16
+	PRFM (R16), PLDL1KEEP
+	FLDPQ 0(R11), (F24, F25)
+	ADD R11, R14, R16
+	PRFM 0(R16), PLDL1KEEP
+	ADD R12<<0, R11, R11
+	FMOVS 0(R4), F28
+	VDUP V28.S[0], V28.S4
+	WORD $0x4e7c9f1e // mul v30.8h, v24.8h, v28.8h
+	WORD $0x4e606bc0 // sadalp v0.4s, v30.8h
+	WORD $0x4e7c9f3e // mul v30.8h, v25.8h, v28.8h
+	WORD $0x4e606bc1 // sadalp v1.4s, v30.8h
+	FMOVS 0(R5), F28
+	VDUP V28.S[0], V28.S4
+	WORD $0x4e7c9f1e // mul v30.8h, v24.8h, v28.8h
+	WORD $0x4e606bc2 // sadalp v2.4s, v30.8h
+	WORD $0x4e7c9f3e // mul v30.8h, v25.8h, v28.8h
+	WORD $0x4e606bc3 // sadalp v3.4s, v30.8h
+	FMOVS 0(R6), F28
+	VDUP V28.S[0], V28.S4
+	WORD $0x4e7c9f1e // mul v30.8h, v24.8h, v28.8h
+	WORD $0x4e606bc4 // sadalp v4.4s, v30.8h
+	WORD $0x4e7c9f3e // mul v30.8h, v25.8h, v28.8h
+	WORD $0x4e606bc5 // sadalp v5.4s, v30.8h
+	FMOVS 0(R7), F28
+	VDUP V28.S[0], V28.S4
+	WORD $0x4e7c9f1e // mul v30.8h, v24.8h, v28.8h
+	WORD $0x4e606bc6 // sadalp v6.4s, v30.8h
+	WORD $0x4e7c9f3e // mul v30.8h, v25.8h, v28.8h
+	WORD $0x4e606bc7 // sadalp v7.4s, v30.8h
+	FLDPQ 0(R11), (F24, F25)
+	ADD R11, R14, R16
+	PRFM 0(R16), PLDL1KEEP
+	ADD R12<<0, R11, R11
+	FMOVS 4(R4), F28
+	VDUP V28.S[0], V28.S4
+	WORD $0x4e7c9f1e // mul v30.8h, v24.8h, v28.8h
+	WORD $0x4e606bc0 // sadalp v0.4s, v30.8h
+	WORD $0x4e7c9f3e // mul v30.8h, v25.8h, v28.8h
+	WORD $0x4e606bc1 // sadalp v1.4s, v30.8h
+	FMOVS 4(R5), F28
+	VDUP V28.S[0], V28.S4
+	WORD $0x4e7c9f1e // mul v30.8h, v24.8h, v28.8h
+	WORD $0x4e606bc2 // sadalp v2.4s, v30.8h
+	WORD $0x4e7c9f3e // mul v30.8h, v25.8h, v28.8h
+	WORD $0x4e606bc3 // sadalp v3.4s, v30.8h
+	FMOVS 4(R6), F28
+	VDUP V28.S[0], V28.S4
+	WORD $0x4e7c9f1e // mul v30.8h, v24.8h, v28.8h
+	WORD $0x4e606bc4 // sadalp v4.4s, v30.8h
+	WORD $0x4e7c9f3e // mul v30.8h, v25.8h, v28.8h
+	WORD $0x4e606bc5 // sadalp v5.4s, v30.8h
+	FMOVS 4(R7), F28
+	VDUP V28.S[0], V28.S4
+	WORD $0x4e7c9f1e // mul v30.8h, v24.8h, v28.8h
+	WORD $0x4e606bc6 // sadalp v6.4s, v30.8h
+	WORD $0x4e7c9f3e // mul v30.8h, v25.8h, v28.8h
+	WORD $0x4e606bc7 // sadalp v7.4s, v30.8h
+	FLDPQ 0(R11), (F24, F25)
+	ADD R11, R14, R16
+	PRFM 0(R16), PLDL1KEEP
+	ADD R12<<0, R11, R11
+	FMOVS 8(R4), F28
+	VDUP V28.S[0], V28.S4
+	WORD $0x4e7c9f1e // mul v30.8h, v24.8h, v28.8h
+	WORD $0x4e606bc0 // sadalp v0.4s, v30.8h
+	WORD $0x4e7c9f3e // mul v30.8h, v25.8h, v28.8h
+	WORD $0x4e606bc1 // sadalp v1.4s, v30.8h
+	FMOVS 8(R5), F28
+	VDUP V28.S[0], V28.S4
+	WORD $0x4e7c9f1e // mul v30.8h, v24.8h, v28.8h
+	WORD $0x4e606bc2 // sadalp v2.4s, v30.8h
+	WORD $0x4e7c9f3e // mul v30.8h, v25.8h, v28.8h
+	WORD $0x4e606bc3 // sadalp v3.4s, v30.8h
+	FMOVS 8(R6), F28
+	VDUP V28.S[0], V28.S4
+	WORD $0x4e7c9f1e // mul v30.8h, v24.8h, v28.8h
+	WORD $0x4e606bc4 // sadalp v4.4s, v30.8h
+	WORD $0x4e7c9f3e // mul v30.8h, v25.8h, v28.8h
+	WORD $0x4e606bc5 // sadalp v5.4s, v30.8h
+	FMOVS 8(R7), F28
+	VDUP V28.S[0], V28.S4
+	WORD $0x4e7c9f1e // mul v30.8h, v24.8h, v28.8h
+	WORD $0x4e606bc6 // sadalp v6.4s, v30.8h
+	WORD $0x4e7c9f3e // mul v30.8h, v25.8h, v28.8h
+	WORD $0x4e606bc7 // sadalp v7.4s, v30.8h
+	FLDPQ 0(R11), (F24, F25)
+	ADD R11, R14, R16
+	PRFM 0(R16), PLDL1KEEP
+	ADD R12<<0, R11, R11
+	FMOVS 12(R4), F28
+	VDUP V28.S[0], V28.S4
+	WORD $0x4e7c9f1e // mul v30.8h, v24.8h, v28.8h
+	WORD $0x4e606bc0 // sadalp v0.4s, v30.8h
+	WORD $0x4e7c9f3e // mul v30.8h, v25.8h, v28.8h
+	WORD $0x4e606bc1 // sadalp v1.4s, v30.8h
+	FMOVS 12(R5), F28
+	VDUP V28.S[0], V28.S4
+	WORD $0x4e7c9f1e // mul v30.8h, v24.8h, v28.8h
+	WORD $0x4e606bc2 // sadalp v2.4s, v30.8h
+	WORD $0x4e7c9f3e // mul v30.8h, v25.8h, v28.8h
+	WORD $0x4e606bc3 // sadalp v3.4s, v30.8h
+	FMOVS 12(R6), F28
+	VDUP V28.S[0], V28.S4
+	WORD $0x4e7c9f1e // mul v30.8h, v24.8h, v28.8h
+	WORD $0x4e606bc4 // sadalp v4.4s, v30.8h
+	WORD $0x4e7c9f3e // mul v30.8h, v25.8h, v28.8h
+	WORD $0x4e606bc5 // sadalp v5.4s, v30.8h
+	FMOVS 12(R7), F28
+	VDUP V28.S[0], V28.S4
+	WORD $0x4e7c9f1e // mul v30.8h, v24.8h, v28.8h
+	WORD $0x4e606bc6 // sadalp v6.4s, v30.8h
+	WORD $0x4e7c9f3e // mul v30.8h, v25.8h, v28.8h
+	WORD $0x4e606bc7 // sadalp v7.4s, v30.8h
+	ADD $16, R4, R4
+	ADD $16, R5, R5
+	ADD $16, R6, R6
+	ADD $16, R7, R7
+	ADD $16, R13, R13
+	SUB $4, R10, R10
+	CMP $4, R10
+	BGE loop68
+
+skip67:
+	CMP $1, R10
+	BLT skip69
+
+loop70:
+	FLDPQ 0(R11), (F24, F25)
+	ADD R11, R14, R16
+	PRFM 0(R16), PLDL1KEEP
+	ADD R12<<0, R11, R11
+	FMOVS 0(R4), F28
+	VDUP V28.S[0], V28.S4
+	WORD $0x4e7c9f1e // mul v30.8h, v24.8h, v28.8h
+	WORD $0x4e606bc0 // sadalp v0.4s, v30.8h
+	WORD $0x4e7c9f3e // mul v30.8h, v25.8h, v28.8h
+	WORD $0x4e606bc1 // sadalp v1.4s, v30.8h
+	FMOVS 0(R5), F28
+	VDUP V28.S[0], V28.S4
+	WORD $0x4e7c9f1e // mul v30.8h, v24.8h, v28.8h
+	WORD $0x4e606bc2 // sadalp v2.4s, v30.8h
+	WORD $0x4e7c9f3e // mul v30.8h, v25.8h, v28.8h
+	WORD $0x4e606bc3 // sadalp v3.4s, v30.8h
+	FMOVS 0(R6), F28
+	VDUP V28.S[0], V28.S4
+	WORD $0x4e7c9f1e // mul v30.8h, v24.8h, v28.8h
+	WORD $0x4e606bc4 // sadalp v4.4s, v30.8h
+	WORD $0x4e7c9f3e // mul v30.8h, v25.8h, v28.8h
+	WORD $0x4e606bc5 // sadalp v5.4s, v30.8h
+	FMOVS 0(R7), F28
+	VDUP V28.S[0], V28.S4
+	WORD $0x4e7c9f1e // mul v30.8h, v24.8h, v28.8h
+	WORD $0x4e606bc6 // sadalp v6.4s, v30.8h
+	WORD $0x4e7c9f3e // mul v30.8h, v25.8h, v28.8h
+	WORD $0x4e606bc7 // sadalp v7.4s, v30.8h
+	ADD $4, R4, R4
+	ADD $4, R5, R5
+	ADD $4, R6, R6
+	ADD $4, R7, R7
+	SUB $1, R10, R10
+	CMP $1, R10
+	BGE loop70
+
+skip69:
+	FMOVS alpha+120(FP), F28
+	VDUP V28.S[0], V29.S4
+	VDUP V28.S[0], V28.S4
+	CMP $8, R2
+	BLT skip72
+	MOVBU add+124(FP), R10
+	CMP $1, R10
+	BLT skip74
+	MOVD ldc+112(FP), R5
+	MOVD m+0(FP), R6
+	ADD $0, R1, R4
+	FLDPQ 0(R4), (F24, F25)
+	WORD $0x4ebc9c00 // mul v0.4s, v0.4s, v28.4s
+	WORD $0x4ebd9c21 // mul v1.4s, v1.4s, v29.4s
+	VADD V24.S4, V0.S4, V0.S4
+	VADD V25.S4, V1.S4, V1.S4
+	CMP $2, R6
+	BLT visited75
+	ADD R5<<2, R4, R4
+	FLDPQ 0(R4), (F24, F25)
+	WORD $0x4ebc9c42 // mul v2.4s, v2.4s, v28.4s
+	WORD $0x4ebd9c63 // mul v3.4s, v3.4s, v29.4s
+	VADD V24.S4, V2.S4, V2.S4
+	VADD V25.S4, V3.S4, V3.S4
+	CMP $3, R6
+	BLT visited75
+	ADD R5<<2, R4, R4
+	FLDPQ 0(R4), (F24, F25)
+	WORD $0x4ebc9c84 // mul v4.4s, v4.4s, v28.4s
+	WORD $0x4ebd9ca5 // mul v5.4s, v5.4s, v29.4s
+	VADD V24.S4, V4.S4, V4.S4
+	VADD V25.S4, V5.S4, V5.S4
+	CMP $4, R6
+	BLT visited75
+	ADD R5<<2, R4, R4
+	FLDPQ 0(R4), (F24, F25)
+	WORD $0x4ebc9cc6 // mul v6.4s, v6.4s, v28.4s
+	WORD $0x4ebd9ce7 // mul v7.4s, v7.4s, v29.4s
+	VADD V24.S4, V6.S4, V6.S4
+	VADD V25.S4, V7.S4, V7.S4
+
+visited75:
+	ADD $0, R1, R4
+	FSTPQ (F0, F1), 0(R4)
+	CMP $2, R6
+	BLT visited76
+	ADD R5<<2, R4, R4
+	FSTPQ (F2, F3), 0(R4)
+	CMP $3, R6
+	BLT visited76
+	ADD R5<<2, R4, R4
+	FSTPQ (F4, F5), 0(R4)
+	CMP $4, R6
+	BLT visited76
+	ADD R5<<2, R4, R4
+	FSTPQ (F6, F7), 0(R4)
+
+visited76:
+	B done73
+
+skip74:
+	MOVD ldc+112(FP), R5
+	MOVD m+0(FP), R6
+	ADD $0, R1, R4
+	WORD $0x4ebc9c00 // mul v0.4s, v0.4s, v28.4s
+	WORD $0x4ebd9c21 // mul v1.4s, v1.4s, v29.4s
+	FSTPQ (F0, F1), 0(R4)
+	CMP $2, R6
+	BLT visited77
+	ADD R5<<2, R4, R4
+	WORD $0x4ebc9c42 // mul v2.4s, v2.4s, v28.4s
+	WORD $0x4ebd9c63 // mul v3.4s, v3.4s, v29.4s
+	FSTPQ (F2, F3), 0(R4)
+	CMP $3, R6
+	BLT visited77
+	ADD R5<<2, R4, R4
+	WORD $0x4ebc9c84 // mul v4.4s, v4.4s, v28.4s
+	WORD $0x4ebd9ca5 // mul v5.4s, v5.4s, v29.4s
+	FSTPQ (F4, F5), 0(R4)
+	CMP $4, R6
+	BLT visited77
+	ADD R5<<2, R4, R4
+	WORD $0x4ebc9cc6 // mul v6.4s, v6.4s, v28.4s
+	WORD $0x4ebd9ce7 // mul v7.4s, v7.4s, v29.4s
+	FSTPQ (F6, F7), 0(R4)
+
+visited77:
+
+done73:
+	B done71
+
+skip72:
+	MOVBU add+124(FP), R10
+	CMP $1, R10
+	BLT skip79
+	MOVD ldc+112(FP), R5
+	MOVD m+0(FP), R6
+	ADD $0, R2, R7
+	ADD $0, R1, R4
+	STP (ZR, ZR), 16(RSP)
+	STP (ZR, ZR), 32(RSP)
+	ADD $0, R4, R16
+	ADD $16, RSP, R17
+	MOVD R7, R26
+
+copy49:
+	MOVW.P 4(R16), R24
+	MOVW.P R24, 4(R17)
+	SUB $1, R26
+	CBNZ R26, copy49
+	FLDPQ 16(RSP), (F24, F25)
+	WORD $0x4ebc9c00 // mul v0.4s, v0.4s, v28.4s
+	WORD $0x4ebd9c21 // mul v1.4s, v1.4s, v29.4s
+	VADD V24.S4, V0.S4, V0.S4
+	VADD V25.S4, V1.S4, V1.S4
+	CMP $2, R6
+	BLT visited80
+	ADD R5<<2, R4, R4
+	STP (ZR, ZR), 16(RSP)
+	STP (ZR, ZR), 32(RSP)
+	ADD $0, R4, R16
+	ADD $16, RSP, R17
+	MOVD R7, R26
+
+copy50:
+	MOVW.P 4(R16), R24
+	MOVW.P R24, 4(R17)
+	SUB $1, R26
+	CBNZ R26, copy50
+	FLDPQ 16(RSP), (F24, F25)
+	WORD $0x4ebc9c42 // mul v2.4s, v2.4s, v28.4s
+	WORD $0x4ebd9c63 // mul v3.4s, v3.4s, v29.4s
+	VADD V24.S4, V2.S4, V2.S4
+	VADD V25.S4, V3.S4, V3.S4
+	CMP $3, R6
+	BLT visited80
+	ADD R5<<2, R4, R4
+	STP (ZR, ZR), 16(RSP)
+	STP (ZR, ZR), 32(RSP)
+	ADD $0, R4, R16
+	ADD $16, RSP, R17
+	MOVD R7, R26
+
+copy51:
+	MOVW.P 4(R16), R24
+	MOVW.P R24, 4(R17)
+	SUB $1, R26
+	CBNZ R26, copy51
+	FLDPQ 16(RSP), (F24, F25)
+	WORD $0x4ebc9c84 // mul v4.4s, v4.4s, v28.4s
+	WORD $0x4ebd9ca5 // mul v5.4s, v5.4s, v29.4s
+	VADD V24.S4, V4.S4, V4.S4
+	VADD V25.S4, V5.S4, V5.S4
+	CMP $4, R6
+	BLT visited80
+	ADD R5<<2, R4, R4
+	STP (ZR, ZR), 16(RSP)
+	STP (ZR, ZR), 32(RSP)
+	ADD $0, R4, R16
+	ADD $16, RSP, R17
+	MOVD R7, R26
+
+copy52:
+	MOVW.P 4(R16), R24
+	MOVW.P R24, 4(R17)
+	SUB $1, R26
+	CBNZ R26, copy52
+	FLDPQ 16(RSP), (F24, F25)
+	WORD $0x4ebc9cc6 // mul v6.4s, v6.4s, v28.4s
+	WORD $0x4ebd9ce7 // mul v7.4s, v7.4s, v29.4s
+	VADD V24.S4, V6.S4, V6.S4
+	VADD V25.S4, V7.S4, V7.S4
+
+visited80:
+	ADD $0, R1, R4
+	FSTPQ (F0, F1), 16(RSP)
+	ADD $0, R4, R16
+	ADD $16, RSP, R17
+	MOVD R7, R26
+
+copy53:
+	MOVW.P 4(R17), R24
+	MOVW.P R24, 4(R16)
+	SUB $1, R26
+	CBNZ R26, copy53
+	CMP $2, R6
+	BLT visited81
+	ADD R5<<2, R4, R4
+	FSTPQ (F2, F3), 16(RSP)
+	ADD $0, R4, R16
+	ADD $16, RSP, R17
+	MOVD R7, R26
+
+copy54:
+	MOVW.P 4(R17), R24
+	MOVW.P R24, 4(R16)
+	SUB $1, R26
+	CBNZ R26, copy54
+	CMP $3, R6
+	BLT visited81
+	ADD R5<<2, R4, R4
+	FSTPQ (F4, F5), 16(RSP)
+	ADD $0, R4, R16
+	ADD $16, RSP, R17
+	MOVD R7, R26
+
+copy55:
+	MOVW.P 4(R17), R24
+	MOVW.P R24, 4(R16)
+	SUB $1, R26
+	CBNZ R26, copy55
+	CMP $4, R6
+	BLT visited81
+	ADD R5<<2, R4, R4
+	FSTPQ (F6, F7), 16(RSP)
+	ADD $0, R4, R16
+	ADD $16, RSP, R17
+	MOVD R7, R26
+
+copy56:
+	MOVW.P 4(R17), R24
+	MOVW.P R24, 4(R16)
+	SUB $1, R26
+	CBNZ R26, copy56
+
+visited81:
+	B done78
+
+skip79:
+	MOVD ldc+112(FP), R5
+	MOVD m+0(FP), R6
+	ADD $0, R2, R7
+	ADD $0, R1, R4
+	WORD $0x4ebc9c00 // mul v0.4s, v0.4s, v28.4s
+	WORD $0x4ebd9c21 // mul v1.4s, v1.4s, v29.4s
+	FSTPQ (F0, F1), 16(RSP)
+	ADD $0, R4, R16
+	ADD $16, RSP, R17
+	MOVD R7, R26
+
+copy57:
+	MOVW.P 4(R17), R24
+	MOVW.P R24, 4(R16)
+	SUB $1, R26
+	CBNZ R26, copy57
+	CMP $2, R6
+	BLT visited82
+	ADD R5<<2, R4, R4
+	WORD $0x4ebc9c42 // mul v2.4s, v2.4s, v28.4s
+	WORD $0x4ebd9c63 // mul v3.4s, v3.4s, v29.4s
+	FSTPQ (F2, F3), 16(RSP)
+	ADD $0, R4, R16
+	ADD $16, RSP, R17
+	MOVD R7, R26
+
+copy58:
+	MOVW.P 4(R17), R24
+	MOVW.P R24, 4(R16)
+	SUB $1, R26
+	CBNZ R26, copy58
+	CMP $3, R6
+	BLT visited82
+	ADD R5<<2, R4, R4
+	WORD $0x4ebc9c84 // mul v4.4s, v4.4s, v28.4s
+	WORD $0x4ebd9ca5 // mul v5.4s, v5.4s, v29.4s
+	FSTPQ (F4, F5), 16(RSP)
+	ADD $0, R4, R16
+	ADD $16, RSP, R17
+	MOVD R7, R26
+
+copy59:
+	MOVW.P 4(R17), R24
+	MOVW.P R24, 4(R16)
+	SUB $1, R26
+	CBNZ R26, copy59
+	CMP $4, R6
+	BLT visited82
+	ADD R5<<2, R4, R4
+	WORD $0x4ebc9cc6 // mul v6.4s, v6.4s, v28.4s
+	WORD $0x4ebd9ce7 // mul v7.4s, v7.4s, v29.4s
+	FSTPQ (F6, F7), 16(RSP)
+	ADD $0, R4, R16
+	ADD $16, RSP, R17
+	MOVD R7, R26
+
+copy60:
+	MOVW.P 4(R17), R24
+	MOVW.P R24, 4(R16)
+	SUB $1, R26
+	CBNZ R26, copy60
+
+visited82:
+
+done78:
+
+done71:
+	B done62
+
+skip63:
+
+done62:
+
+done1:
+	RET
+
+TEXT ·indirectRowF32(SB), NOSPLIT, $48-105
+	MOVD $constants<>(SB), R25
+	MOVD n+0(FP), R0
+	MOVD b_base+32(FP), R1
+	MOVD c_base+80(FP), R2
+	CMP $64, R0
+	BLT skip1
+
+loop2:
+	MOVBU add+104(FP), R5
+	CMP $1, R5
+	BLT skip4
+	FLDPQ 0(R2), (F0, F1)
+	FLDPQ 32(R2), (F2, F3)
+	FLDPQ 64(R2), (F4, F5)
+	FLDPQ 96(R2), (F6, F7)
+	FLDPQ 128(R2), (F8, F9)
+	FLDPQ 160(R2), (F10, F11)
+	FLDPQ 192(R2), (F12, F13)
+	FLDPQ 224(R2), (F14, F15)
+	B done3
+
+skip4:
+	VMOVI $0, V0.B16
+	VMOVI $0, V1.B16
+	VMOVI $0, V2.B16
+	VMOVI $0, V3.B16
+	VMOVI $0, V4.B16
+	VMOVI $0, V5.B16
+	VMOVI $0, V6.B16
+	VMOVI $0, V7.B16
+	VMOVI $0, V8.B16
+	VMOVI $0, V9.B16
+	VMOVI $0, V10.B16
+	VMOVI $0, V11.B16
+	VMOVI $0, V12.B16
+	VMOVI $0, V13.B16
+	VMOVI $0, V14.B16
+	VMOVI $0, V15.B16
+
+done3:
+	MOVD a_base+8(FP), R3
+	MOVD offsets_base+56(FP), R4
+	MOVD offsets_len+64(FP), R5
+	CMP $1, R5
+	BLT skip5
+
+loop6:
+	MOVW 0(R4), R6
+	ADD R6<<2, R1, R6
+	FMOVS 0(R3), F16
+	VDUP V16.S[0], V17.S4
+	VDUP V16.S[0], V16.S4
+	FLDPQ 0(R6), (F18, F19)
+	VFMLA V16.S4, V18.S4, V0.S4
+	VFMLA V17.S4, V19.S4, V1.S4
+	FLDPQ 32(R6), (F18, F19)
+	VFMLA V16.S4, V18.S4, V2.S4
+	VFMLA V17.S4, V19.S4, V3.S4
+	FLDPQ 64(R6), (F18, F19)
+	VFMLA V16.S4, V18.S4, V4.S4
+	VFMLA V17.S4, V19.S4, V5.S4
+	FLDPQ 96(R6), (F18, F19)
+	VFMLA V16.S4, V18.S4, V6.S4
+	VFMLA V17.S4, V19.S4, V7.S4
+	FLDPQ 128(R6), (F18, F19)
+	VFMLA V16.S4, V18.S4, V8.S4
+	VFMLA V17.S4, V19.S4, V9.S4
+	FLDPQ 160(R6), (F18, F19)
+	VFMLA V16.S4, V18.S4, V10.S4
+	VFMLA V17.S4, V19.S4, V11.S4
+	FLDPQ 192(R6), (F18, F19)
+	VFMLA V16.S4, V18.S4, V12.S4
+	VFMLA V17.S4, V19.S4, V13.S4
+	FLDPQ 224(R6), (F18, F19)
+	VFMLA V16.S4, V18.S4, V14.S4
+	VFMLA V17.S4, V19.S4, V15.S4
+	ADD $4, R3, R3
+	ADD $4, R4, R4
+	SUB $1, R5, R5
+	CMP $1, R5
+	BGE loop6
+
+skip5:
+	FSTPQ (F0, F1), 0(R2)
+	FSTPQ (F2, F3), 32(R2)
+	FSTPQ (F4, F5), 64(R2)
+	FSTPQ (F6, F7), 96(R2)
+	FSTPQ (F8, F9), 128(R2)
+	FSTPQ (F10, F11), 160(R2)
+	FSTPQ (F12, F13), 192(R2)
+	FSTPQ (F14, F15), 224(R2)
+	ADD $256, R1, R1
+	ADD $256, R2, R2
+	SUB $64, R0, R0
+	CMP $64, R0
+	BGE loop2
+
+skip1:
+	CMP $8, R0
+	BLT skip7
+
+loop8:
+	MOVBU add+104(FP), R5
+	CMP $1, R5
+	BLT skip10
+	FLDPQ 0(R2), (F0, F1)
+	B done9
+
+skip10:
+	VMOVI $0, V0.B16
+	VMOVI $0, V1.B16
+
+done9:
+	MOVD a_base+8(FP), R3
+	MOVD offsets_base+56(FP), R4
+	MOVD offsets_len+64(FP), R5
+	CMP $1, R5
+	BLT skip11
+
+loop12:
+	MOVW 0(R4), R6
+	ADD R6<<2, R1, R6
+	FMOVS 0(R3), F2
+	VDUP V2.S[0], V3.S4
+	VDUP V2.S[0], V2.S4
+	FLDPQ 0(R6), (F4, F5)
+	VFMLA V2.S4, V4.S4, V0.S4
+	VFMLA V3.S4, V5.S4, V1.S4
+	ADD $4, R3, R3
+	ADD $4, R4, R4
+	SUB $1, R5, R5
+	CMP $1, R5
+	BGE loop12
+
+skip11:
+	FSTPQ (F0, F1), 0(R2)
+	ADD $32, R1, R1
+	ADD $32, R2, R2
+	SUB $8, R0, R0
+	CMP $8, R0
+	BGE loop8
+
+skip7:
+	RET
+
+TEXT ·winogradInputF32(SB), NOSPLIT, $48-80
+	MOVD $constants<>(SB), R25
+	MOVD v_base+0(FP), R0
+	MOVD x_base+32(FP), R1
+	MOVD n+72(FP), R2
+	MOVD across+64(FP), R4
+	MOVD ldv+24(FP), R6
+	MOVD down+56(FP), R11
+	ADD $0, R1, R7
+	ADD R11<<2, R7, R8
+	ADD R11<<2, R8, R9
+	ADD R11<<2, R9, R10
+	CMP $8, R2
+	BLT skip1
+
+loop2:
+	ADD $0, R0, R5
+	ADD $0, R7, R3
+	FLDPQ 0(R3), (F0, F1)
+	ADD R4<<2, R3, R3
+	FLDPQ 0(R3), (F2, F3)
+	ADD R4<<2, R3, R3
+	FLDPQ 0(R3), (F4, F5)
+	ADD R4<<2, R3, R3
+	FLDPQ 0(R3), (F6, F7)
+	ADD R4<<2, R3, R3
+	ADD $0, R9, R3
+	FLDPQ 0(R3), (F8, F9)
+	ADD R4<<2, R3, R3
+	FLDPQ 0(R3), (F10, F11)
+	ADD R4<<2, R3, R3
+	FLDPQ 0(R3), (F12, F13)
+	ADD R4<<2, R3, R3
+	FLDPQ 0(R3), (F14, F15)
+	ADD R4<<2, R3, R3
+	WORD $0x4ea8d400 // fsub v0.4s, v0.4s, v8.4s
+	WORD $0x4ea9d421 // fsub v1.4s, v1.4s, v9.4s
+	WORD $0x4eaad442 // fsub v2.4s, v2.4s, v10.4s
+	WORD $0x4eabd463 // fsub v3.4s, v3.4s, v11.4s
+	WORD $0x4eacd484 // fsub v4.4s, v4.4s, v12.4s
+	WORD $0x4eadd4a5 // fsub v5.4s, v5.4s, v13.4s
+	WORD $0x4eaed4c6 // fsub v6.4s, v6.4s, v14.4s
+	WORD $0x4eafd4e7 // fsub v7.4s, v7.4s, v15.4s
+	WORD $0x4ea4d408 // fsub v8.4s, v0.4s, v4.4s
+	WORD $0x4ea5d429 // fsub v9.4s, v1.4s, v5.4s
+	FSTPQ (F8, F9), 0(R5)
+	ADD R6<<2, R5, R5
+	WORD $0x4e24d44a // fadd v10.4s, v2.4s, v4.4s
+	WORD $0x4e25d46b // fadd v11.4s, v3.4s, v5.4s
+	FSTPQ (F10, F11), 0(R5)
+	ADD R6<<2, R5, R5
+	WORD $0x4ea2d48c // fsub v12.4s, v4.4s, v2.4s
+	WORD $0x4ea3d4ad // fsub v13.4s, v5.4s, v3.4s
+	FSTPQ (F12, F13), 0(R5)
+	ADD R6<<2, R5, R5
+	WORD $0x4ea6d44e // fsub v14.4s, v2.4s, v6.4s
+	WORD $0x4ea7d46f // fsub v15.4s, v3.4s, v7.4s
+	FSTPQ (F14, F15), 0(R5)
+	ADD R6<<2, R5, R5
+	ADD $0, R8, R3
+	FLDPQ 0(R3), (F0, F1)
+	ADD R4<<2, R3, R3
+	FLDPQ 0(R3), (F2, F3)
+	ADD R4<<2, R3, R3
+	FLDPQ 0(R3), (F4, F5)
+	ADD R4<<2, R3, R3
+	FLDPQ 0(R3), (F6, F7)
+	ADD R4<<2, R3, R3
+	ADD $0, R9, R3
+	FLDPQ 0(R3), (F8, F9)
+	ADD R4<<2, R3, R3
+	FLDPQ 0(R3), (F10, F11)
+	ADD R4<<2, R3, R3
+	FLDPQ 0(R3), (F12, F13)
+	ADD R4<<2, R3, R3
+	FLDPQ 0(R3), (F14, F15)
+	ADD R4<<2, R3, R3
+	WORD $0x4e28d400 // fadd v0.4s, v0.4s, v8.4s
+	WORD $0x4e29d421 // fadd v1.4s, v1.4s, v9.4s
+	WORD $0x4e2ad442 // fadd v2.4s, v2.4s, v10.4s
+	WORD $0x4e2bd463 // fadd v3.4s, v3.4s, v11.4s
+	WORD $0x4e2cd484 // fadd v4.4s, v4.4s, v12.4s
+	WORD $0x4e2dd4a5 // fadd v5.4s, v5.4s, v13.4s
+	WORD $0x4e2ed4c6 // fadd v6.4s, v6.4s, v14.4s
+	WORD $0x4e2fd4e7 // fadd v7.4s, v7.4s, v15.4s
+	WORD $0x4ea4d408 // fsub v8.4s, v0.4s, v4.4s
+	WORD $0x4ea5d429 // fsub v9.4s, v1.4s, v5.4s
+	FSTPQ (F8, F9), 0(R5)
+	ADD R6<<2, R5, R5
+	WORD $0x4e24d44a // fadd v10.4s, v2.4s, v4.4s
+	WORD $0x4e25d46b // fadd v11.4s, v3.4s, v5.4s
+	FSTPQ (F10, F11), 0(R5)
+	ADD R6<<2, R5, R5
+	WORD $0x4ea2d48c // fsub v12.4s, v4.4s, v2.4s
+	WORD $0x4ea3d4ad // fsub v13.4s, v5.4s, v3.4s
+	FSTPQ (F12, F13), 0(R5)
+	ADD R6<<2, R5, R5
+	WORD $0x4ea6d44e // fsub v14.4s, v2.4s, v6.4s
+	WORD $0x4ea7d46f // fsub v15.4s, v3.4s, v7.4s
+	FSTPQ (F14, F15), 0(R5)
+	ADD R6<<2, R5, R5
+	ADD $0, R9, R3
+	FLDPQ 0(R3), (F0, F1)
+	ADD R4<<2, R3, R3
+	FLDPQ 0(R3), (F2, F3)
+	ADD R4<<2, R3, R3
+	FLDPQ 0(R3), (F4, F5)
+	ADD R4<<2, R3, R3
+	FLDPQ 0(R3), (F6, F7)
+	ADD R4<<2, R3, R3
+	ADD $0, R8, R3
+	FLDPQ 0(R3), (F8, F9)
+	ADD R4<<2, R3, R3
+	FLDPQ 0(R3), (F10, F11)
+	ADD R4<<2, R3, R3
+	FLDPQ 0(R3), (F12, F13)
+	ADD R4<<2, R3, R3
+	FLDPQ 0(R3), (F14, F15)
+	ADD R4<<2, R3, R3
+	WORD $0x4ea8d400 // fsub v0.4s, v0.4s, v8.4s
+	WORD $0x4ea9d421 // fsub v1.4s, v1.4s, v9.4s
+	WORD $0x4eaad442 // fsub v2.4s, v2.4s, v10.4s
+	WORD $0x4eabd463 // fsub v3.4s, v3.4s, v11.4s
+	WORD $0x4eacd484 // fsub v4.4s, v4.4s, v12.4s
+	WORD $0x4eadd4a5 // fsub v5.4s, v5.4s, v13.4s
+	WORD $0x4eaed4c6 // fsub v6.4s, v6.4s, v14.4s
+	WORD $0x4eafd4e7 // fsub v7.4s, v7.4s, v15.4s
+	WORD $0x4ea4d408 // fsub v8.4s, v0.4s, v4.4s
+	WORD $0x4ea5d429 // fsub v9.4s, v1.4s, v5.4s
+	FSTPQ (F8, F9), 0(R5)
+	ADD R6<<2, R5, R5
+	WORD $0x4e24d44a // fadd v10.4s, v2.4s, v4.4s
+	WORD $0x4e25d46b // fadd v11.4s, v3.4s, v5.4s
+	FSTPQ (F10, F11), 0(R5)
+	ADD R6<<2, R5, R5
+	WORD $0x4ea2d48c // fsub v12.4s, v4.4s, v2.4s
+	WORD $0x4ea3d4ad // fsub v13.4s, v5.4s, v3.4s
+	FSTPQ (F12, F13), 0(R5)
+	ADD R6<<2, R5, R5
+	WORD $0x4ea6d44e // fsub v14.4s, v2.4s, v6.4s
+	WORD $0x4ea7d46f // fsub v15.4s, v3.4s, v7.4s
+	FSTPQ (F14, F15), 0(R5)
+	ADD R6<<2, R5, R5
+	ADD $0, R8, R3
+	FLDPQ 0(R3), (F0, F1)
+	ADD R4<<2, R3, R3
+	FLDPQ 0(R3), (F2, F3)
+	ADD R4<<2, R3, R3
+	FLDPQ 0(R3), (F4, F5)
+	ADD R4<<2, R3, R3
+	FLDPQ 0(R3), (F6, F7)
+	ADD R4<<2, R3, R3
+	ADD $0, R10, R3
+	FLDPQ 0(R3), (F8, F9)
+	ADD R4<<2, R3, R3
+	FLDPQ 0(R3), (F10, F11)
+	ADD R4<<2, R3, R3
+	FLDPQ 0(R3), (F12, F13)
+	ADD R4<<2, R3, R3
+	FLDPQ 0(R3), (F14, F15)
+	ADD R4<<2, R3, R3
+	WORD $0x4ea8d400 // fsub v0.4s, v0.4s, v8.4s
+	WORD $0x4ea9d421 // fsub v1.4s, v1.4s, v9.4s
+	WORD $0x4eaad442 // fsub v2.4s, v2.4s, v10.4s
+	WORD $0x4eabd463 // fsub v3.4s, v3.4s, v11.4s
+	WORD $0x4eacd484 // fsub v4.4s, v4.4s, v12.4s
+	WORD $0x4eadd4a5 // fsub v5.4s, v5.4s, v13.4s
+	WORD $0x4eaed4c6 // fsub v6.4s, v6.4s, v14.4s
+	WORD $0x4eafd4e7 // fsub v7.4s, v7.4s, v15.4s
+	WORD $0x4ea4d408 // fsub v8.4s, v0.4s, v4.4s
+	WORD $0x4ea5d429 // fsub v9.4s, v1.4s, v5.4s
+	FSTPQ (F8, F9), 0(R5)
+	ADD R6<<2, R5, R5
+	WORD $0x4e24d44a // fadd v10.4s, v2.4s, v4.4s
+	WORD $0x4e25d46b // fadd v11.4s, v3.4s, v5.4s
+	FSTPQ (F10, F11), 0(R5)
+	ADD R6<<2, R5, R5
+	WORD $0x4ea2d48c // fsub v12.4s, v4.4s, v2.4s
+	WORD $0x4ea3d4ad // fsub v13.4s, v5.4s, v3.4s
+	FSTPQ (F12, F13), 0(R5)
+	ADD R6<<2, R5, R5
+	WORD $0x4ea6d44e // fsub v14.4s, v2.4s, v6.4s
+	WORD $0x4ea7d46f // fsub v15.4s, v3.4s, v7.4s
+	FSTPQ (F14, F15), 0(R5)
+	ADD R6<<2, R5, R5
+	ADD $32, R0, R0
+	ADD $32, R7, R7
+	ADD $32, R8, R8
+	ADD $32, R9, R9
+	ADD $32, R10, R10
+	SUB $8, R2, R2
+	CMP $8, R2
+	BGE loop2
+
+skip1:
+	RET
+
+TEXT ·winogradOutputF32(SB), NOSPLIT, $48-80
+	MOVD $constants<>(SB), R25
+	MOVD y_base+0(FP), R0
+	MOVD m_base+40(FP), R1
+	MOVD n+72(FP), R2
+	MOVD ldm+64(FP), R4
+	MOVD down+24(FP), R6
+	MOVD across+32(FP), R9
+	ADD $0, R0, R7
+	ADD R9<<2, R7, R8
+	CMP $8, R2
+	BLT skip1
+
+loop2:
+	ADD $0, R1, R3
+	FLDPQ 0(R3), (F16, F17)
+	ADD R4<<2, R3, R3
+	FLDPQ 0(R3), (F18, F19)
+	ADD R4<<2, R3, R3
+	FLDPQ 0(R3), (F20, F21)
+	ADD R4<<2, R3, R3
+	FLDPQ 0(R3), (F22, F23)
+	ADD R4<<2, R3, R3
+	WORD $0x4e32d600 // fadd v0.4s, v16.4s, v18.4s
+	WORD $0x4e33d621 // fadd v1.4s, v17.4s, v19.4s
+	WORD $0x4e34d400 // fadd v0.4s, v0.4s, v20.4s
+	WORD $0x4e35d421 // fadd v1.4s, v1.4s, v21.4s
+	WORD $0x4eb4d648 // fsub v8.4s, v18.4s, v20.4s
+	WORD $0x4eb5d669 // fsub v9.4s, v19.4s, v21.4s
+	WORD $0x4eb6d508 // fsub v8.4s, v8.4s, v22.4s
+	WORD $0x4eb7d529 // fsub v9.4s, v9.4s, v23.4s
+	FLDPQ 0(R3), (F16, F17)
+	ADD R4<<2, R3, R3
+	FLDPQ 0(R3), (F18, F19)
+	ADD R4<<2, R3, R3
+	FLDPQ 0(R3), (F20, F21)
+	ADD R4<<2, R3, R3
+	FLDPQ 0(R3), (F22, F23)
+	ADD R4<<2, R3, R3
+	WORD $0x4e32d602 // fadd v2.4s, v16.4s, v18.4s
+	WORD $0x4e33d623 // fadd v3.4s, v17.4s, v19.4s
+	WORD $0x4e34d442 // fadd v2.4s, v2.4s, v20.4s
+	WORD $0x4e35d463 // fadd v3.4s, v3.4s, v21.4s
+	WORD $0x4eb4d64a // fsub v10.4s, v18.4s, v20.4s
+	WORD $0x4eb5d66b // fsub v11.4s, v19.4s, v21.4s
+	WORD $0x4eb6d54a // fsub v10.4s, v10.4s, v22.4s
+	WORD $0x4eb7d56b // fsub v11.4s, v11.4s, v23.4s
+	FLDPQ 0(R3), (F16, F17)
+	ADD R4<<2, R3, R3
+	FLDPQ 0(R3), (F18, F19)
+	ADD R4<<2, R3, R3
+	FLDPQ 0(R3), (F20, F21)
+	ADD R4<<2, R3, R3
+	FLDPQ 0(R3), (F22, F23)
+	ADD R4<<2, R3, R3
+	WORD $0x4e32d604 // fadd v4.4s, v16.4s, v18.4s
+	WORD $0x4e33d625 // fadd v5.4s, v17.4s, v19.4s
+	WORD $0x4e34d484 // fadd v4.4s, v4.4s, v20.4s
+	WORD $0x4e35d4a5 // fadd v5.4s, v5.4s, v21.4s
+	WORD $0x4eb4d64c // fsub v12.4s, v18.4s, v20.4s
+	WORD $0x4eb5d66d // fsub v13.4s, v19.4s, v21.4s
+	WORD $0x4eb6d58c // fsub v12.4s, v12.4s, v22.4s
+	WORD $0x4eb7d5ad // fsub v13.4s, v13.4s, v23.4s
+	FLDPQ 0(R3), (F16, F17)
+	ADD R4<<2, R3, R3
+	FLDPQ 0(R3), (F18, F19)
+	ADD R4<<2, R3, R3
+	FLDPQ 0(R3), (F20, F21)
+	ADD R4<<2, R3, R3
+	FLDPQ 0(R3), (F22, F23)
+	ADD R4<<2, R3, R3
+	WORD $0x4e32d606 // fadd v6.4s, v16.4s, v18.4s
+	WORD $0x4e33d627 // fadd v7.4s, v17.4s, v19.4s
+	WORD $0x4e34d4c6 // fadd v6.4s, v6.4s, v20.4s
+	WORD $0x4e35d4e7 // fadd v7.4s, v7.4s, v21.4s
+	WORD $0x4eb4d64e // fsub v14.4s, v18.4s, v20.4s
+	WORD $0x4eb5d66f // fsub v15.4s, v19.4s, v21.4s
+	WORD $0x4eb6d5ce // fsub v14.4s, v14.4s, v22.4s
+	WORD $0x4eb7d5ef // fsub v15.4s, v15.4s, v23.4s
+	ADD $0, R7, R5
+	WORD $0x4e22d410 // fadd v16.4s, v0.4s, v2.4s
+	WORD $0x4e23d431 // fadd v17.4s, v1.4s, v3.4s
+	WORD $0x4e24d610 // fadd v16.4s, v16.4s, v4.4s
+	WORD $0x4e25d631 // fadd v17.4s, v17.4s, v5.4s
+	FSTPQ (F16, F17), 0(R5)
+	ADD R6<<2, R5, R5
+	WORD $0x4ea4d452 // fsub v18.4s, v2.4s, v4.4s
+	WORD $0x4ea5d473 // fsub v19.4s, v3.4s, v5.4s
+	WORD $0x4ea6d652 // fsub v18.4s, v18.4s, v6.4s
+	WORD $0x4ea7d673 // fsub v19.4s, v19.4s, v7.4s
+	FSTPQ (F18, F19), 0(R5)
+	ADD R6<<2, R5, R5
+	ADD $0, R8, R5
+	WORD $0x4e2ad510 // fadd v16.4s, v8.4s, v10.4s
+	WORD $0x4e2bd531 // fadd v17.4s, v9.4s, v11.4s
+	WORD $0x4e2cd610 // fadd v16.4s, v16.4s, v12.4s
+	WORD $0x4e2dd631 // fadd v17.4s, v17.4s, v13.4s
+	FSTPQ (F16, F17), 0(R5)
+	ADD R6<<2, R5, R5
+	WORD $0x4eacd552 // fsub v18.4s, v10.4s, v12.4s
+	WORD $0x4eadd573 // fsub v19.4s, v11.4s, v13.4s
+	WORD $0x4eaed652 // fsub v18.4s, v18.4s, v14.4s
+	WORD $0x4eafd673 // fsub v19.4s, v19.4s, v15.4s
+	FSTPQ (F18, F19), 0(R5)
+	ADD R6<<2, R5, R5
+	ADD $32, R1, R1
+	ADD $32, R7, R7
+	ADD $32, R8, R8
+	SUB $8, R2, R2
+	CMP $8, R2
+	BGE loop2
+
+skip1:
+	RET
+
+TEXT ·indirectRowF64(SB), NOSPLIT, $48-105
+	MOVD $constants<>(SB), R25
+	MOVD n+0(FP), R0
+	MOVD b_base+32(FP), R1
+	MOVD c_base+80(FP), R2
+	CMP $32, R0
+	BLT skip1
+
+loop2:
+	MOVBU add+104(FP), R5
+	CMP $1, R5
+	BLT skip4
+	FLDPQ 0(R2), (F0, F1)
+	FLDPQ 32(R2), (F2, F3)
+	FLDPQ 64(R2), (F4, F5)
+	FLDPQ 96(R2), (F6, F7)
+	FLDPQ 128(R2), (F8, F9)
+	FLDPQ 160(R2), (F10, F11)
+	FLDPQ 192(R2), (F12, F13)
+	FLDPQ 224(R2), (F14, F15)
+	B done3
+
+skip4:
+	VMOVI $0, V0.B16
+	VMOVI $0, V1.B16
+	VMOVI $0, V2.B16
+	VMOVI $0, V3.B16
+	VMOVI $0, V4.B16
+	VMOVI $0, V5.B16
+	VMOVI $0, V6.B16
+	VMOVI $0, V7.B16
+	VMOVI $0, V8.B16
+	VMOVI $0, V9.B16
+	VMOVI $0, V10.B16
+	VMOVI $0, V11.B16
+	VMOVI $0, V12.B16
+	VMOVI $0, V13.B16
+	VMOVI $0, V14.B16
+	VMOVI $0, V15.B16
+
+done3:
+	MOVD a_base+8(FP), R3
+	MOVD offsets_base+56(FP), R4
+	MOVD offsets_len+64(FP), R5
+	CMP $1, R5
+	BLT skip5
+
+loop6:
+	MOVW 0(R4), R6
+	ADD R6<<3, R1, R6
+	FMOVD 0(R3), F16
+	VDUP V16.D[0], V17.D2
+	VDUP V16.D[0], V16.D2
+	FLDPQ 0(R6), (F18, F19)
+	VFMLA V16.D2, V18.D2, V0.D2
+	VFMLA V17.D2, V19.D2, V1.D2
+	FLDPQ 32(R6), (F18, F19)
+	VFMLA V16.D2, V18.D2, V2.D2
+	VFMLA V17.D2, V19.D2, V3.D2
+	FLDPQ 64(R6), (F18, F19)
+	VFMLA V16.D2, V18.D2, V4.D2
+	VFMLA V17.D2, V19.D2, V5.D2
+	FLDPQ 96(R6), (F18, F19)
+	VFMLA V16.D2, V18.D2, V6.D2
+	VFMLA V17.D2, V19.D2, V7.D2
+	FLDPQ 128(R6), (F18, F19)
+	VFMLA V16.D2, V18.D2, V8.D2
+	VFMLA V17.D2, V19.D2, V9.D2
+	FLDPQ 160(R6), (F18, F19)
+	VFMLA V16.D2, V18.D2, V10.D2
+	VFMLA V17.D2, V19.D2, V11.D2
+	FLDPQ 192(R6), (F18, F19)
+	VFMLA V16.D2, V18.D2, V12.D2
+	VFMLA V17.D2, V19.D2, V13.D2
+	FLDPQ 224(R6), (F18, F19)
+	VFMLA V16.D2, V18.D2, V14.D2
+	VFMLA V17.D2, V19.D2, V15.D2
+	ADD $8, R3, R3
+	ADD $4, R4, R4
+	SUB $1, R5, R5
+	CMP $1, R5
+	BGE loop6
+
+skip5:
+	FSTPQ (F0, F1), 0(R2)
+	FSTPQ (F2, F3), 32(R2)
+	FSTPQ (F4, F5), 64(R2)
+	FSTPQ (F6, F7), 96(R2)
+	FSTPQ (F8, F9), 128(R2)
+	FSTPQ (F10, F11), 160(R2)
+	FSTPQ (F12, F13), 192(R2)
+	FSTPQ (F14, F15), 224(R2)
+	ADD $256, R1, R1
+	ADD $256, R2, R2
+	SUB $32, R0, R0
+	CMP $32, R0
+	BGE loop2
+
+skip1:
+	CMP $4, R0
+	BLT skip7
+
+loop8:
+	MOVBU add+104(FP), R5
+	CMP $1, R5
+	BLT skip10
+	FLDPQ 0(R2), (F0, F1)
+	B done9
+
+skip10:
+	VMOVI $0, V0.B16
+	VMOVI $0, V1.B16
+
+done9:
+	MOVD a_base+8(FP), R3
+	MOVD offsets_base+56(FP), R4
+	MOVD offsets_len+64(FP), R5
+	CMP $1, R5
+	BLT skip11
+
+loop12:
+	MOVW 0(R4), R6
+	ADD R6<<3, R1, R6
+	FMOVD 0(R3), F2
+	VDUP V2.D[0], V3.D2
+	VDUP V2.D[0], V2.D2
+	FLDPQ 0(R6), (F4, F5)
+	VFMLA V2.D2, V4.D2, V0.D2
+	VFMLA V3.D2, V5.D2, V1.D2
+	ADD $8, R3, R3
+	ADD $4, R4, R4
+	SUB $1, R5, R5
+	CMP $1, R5
+	BGE loop12
+
+skip11:
+	FSTPQ (F0, F1), 0(R2)
+	ADD $32, R1, R1
+	ADD $32, R2, R2
+	SUB $4, R0, R0
+	CMP $4, R0
+	BGE loop8
+
+skip7:
 	RET
 
 TEXT ·winogradInputF64(SB), NOSPLIT, $48-80
@@ -17387,6 +22098,581 @@ loop2:
 	BGE loop2
 
 skip1:
+	RET
+
+TEXT ·dotsF32(SB), NOSPLIT, $48-104
+	MOVD $constants<>(SB), R25
+	MOVD w_base+24(FP), R0
+	MOVD y_base+0(FP), R1
+	MOVD singles+80(FP), R2
+	CMP $1, R2
+	BLT skip1
+
+loop2:
+	MOVD jump+96(FP), R3
+	ADD $0, R0, R5
+	VMOVI $0, V0.B16
+	VMOVI $0, V1.B16
+	VMOVI $0, V8.B16
+	VMOVI $0, V9.B16
+	MOVD x_base+56(FP), R4
+	MOVD x_len+64(FP), R3
+	CMP $16, R3
+	BLT skip3
+
+loop4:
+	FLDPQ 0(R4), (F16, F17)
+	FLDPQ 32(R4), (F18, F19)
+	FLDPQ 0(R5), (F20, F21)
+	FLDPQ 32(R5), (F22, F23)
+	VFMLA V16.S4, V20.S4, V0.S4
+	VFMLA V17.S4, V21.S4, V1.S4
+	VFMLA V18.S4, V22.S4, V8.S4
+	VFMLA V19.S4, V23.S4, V9.S4
+	ADD $64, R4, R4
+	ADD $64, R5, R5
+	SUB $16, R3, R3
+	CMP $16, R3
+	BGE loop4
+
+skip3:
+	CMP $8, R3
+	BLT skip5
+
+loop6:
+	FLDPQ 0(R4), (F16, F17)
+	FLDPQ 0(R5), (F20, F21)
+	VFMLA V16.S4, V20.S4, V0.S4
+	VFMLA V17.S4, V21.S4, V1.S4
+	ADD $32, R4, R4
+	ADD $32, R5, R5
+	SUB $8, R3, R3
+	CMP $8, R3
+	BGE loop6
+
+skip5:
+	CMP $1, R3
+	BLT skip7
+	ADD R3<<2, R25, R16
+	FLDPQ 32(R16), (F26, F27)
+	ADD R3<<2, R4, R4
+	ADD R3<<2, R5, R5
+	FLDPQ -32(R4), (F16, F17)
+	VAND V26.B16, V16.B16, V16.B16
+	VAND V27.B16, V17.B16, V17.B16
+	FLDPQ -32(R5), (F20, F21)
+	VAND V26.B16, V20.B16, V20.B16
+	VAND V27.B16, V21.B16, V21.B16
+	VFMLA V16.S4, V20.S4, V8.S4
+	VFMLA V17.S4, V21.S4, V9.S4
+
+skip7:
+	MOVD bands+88(FP), R3
+	ADD $0, R1, R4
+	WORD $0x4e28d400 // fadd v0.4s, v0.4s, v8.4s
+	WORD $0x4e29d421 // fadd v1.4s, v1.4s, v9.4s
+	WORD $0x4e21d400 // fadd v0.4s, v0.4s, v1.4s
+	VEXT $8, V0.B16, V0.B16, V1.B16
+	WORD $0x4e21d400 // fadd v0.4s, v0.4s, v1.4s
+	VEXT $4, V0.B16, V0.B16, V1.B16
+	WORD $0x4e21d400 // fadd v0.4s, v0.4s, v1.4s
+	FMOVS F0, 0(R4)
+	ADD R3<<2, R4, R4
+	MOVD ld+48(FP), R3
+	ADD R3<<2, R0, R0
+	ADD $4, R1, R1
+	SUB $1, R2, R2
+	CMP $1, R2
+	BGE loop2
+
+skip1:
+	MOVD bands+88(FP), R2
+	CMP $1, R2
+	BLT skip8
+
+loop9:
+	MOVD jump+96(FP), R3
+	ADD $0, R0, R5
+	ADD R3<<2, R5, R6
+	ADD R3<<2, R6, R7
+	ADD R3<<2, R7, R8
+	VMOVI $0, V0.B16
+	VMOVI $0, V1.B16
+	VMOVI $0, V8.B16
+	VMOVI $0, V9.B16
+	VMOVI $0, V2.B16
+	VMOVI $0, V3.B16
+	VMOVI $0, V10.B16
+	VMOVI $0, V11.B16
+	VMOVI $0, V4.B16
+	VMOVI $0, V5.B16
+	VMOVI $0, V12.B16
+	VMOVI $0, V13.B16
+	VMOVI $0, V6.B16
+	VMOVI $0, V7.B16
+	VMOVI $0, V14.B16
+	VMOVI $0, V15.B16
+	MOVD x_base+56(FP), R4
+	MOVD x_len+64(FP), R3
+	CMP $16, R3
+	BLT skip10
+
+loop11:
+	FLDPQ 0(R4), (F16, F17)
+	FLDPQ 32(R4), (F18, F19)
+	FLDPQ 0(R5), (F20, F21)
+	FLDPQ 32(R5), (F22, F23)
+	VFMLA V16.S4, V20.S4, V0.S4
+	VFMLA V17.S4, V21.S4, V1.S4
+	VFMLA V18.S4, V22.S4, V8.S4
+	VFMLA V19.S4, V23.S4, V9.S4
+	FLDPQ 0(R6), (F20, F21)
+	FLDPQ 32(R6), (F22, F23)
+	VFMLA V16.S4, V20.S4, V2.S4
+	VFMLA V17.S4, V21.S4, V3.S4
+	VFMLA V18.S4, V22.S4, V10.S4
+	VFMLA V19.S4, V23.S4, V11.S4
+	FLDPQ 0(R7), (F20, F21)
+	FLDPQ 32(R7), (F22, F23)
+	VFMLA V16.S4, V20.S4, V4.S4
+	VFMLA V17.S4, V21.S4, V5.S4
+	VFMLA V18.S4, V22.S4, V12.S4
+	VFMLA V19.S4, V23.S4, V13.S4
+	FLDPQ 0(R8), (F20, F21)
+	FLDPQ 32(R8), (F22, F23)
+	VFMLA V16.S4, V20.S4, V6.S4
+	VFMLA V17.S4, V21.S4, V7.S4
+	VFMLA V18.S4, V22.S4, V14.S4
+	VFMLA V19.S4, V23.S4, V15.S4
+	ADD $64, R4, R4
+	ADD $64, R5, R5
+	ADD $64, R6, R6
+	ADD $64, R7, R7
+	ADD $64, R8, R8
+	SUB $16, R3, R3
+	CMP $16, R3
+	BGE loop11
+
+skip10:
+	CMP $8, R3
+	BLT skip12
+
+loop13:
+	FLDPQ 0(R4), (F16, F17)
+	FLDPQ 0(R5), (F20, F21)
+	VFMLA V16.S4, V20.S4, V0.S4
+	VFMLA V17.S4, V21.S4, V1.S4
+	FLDPQ 0(R6), (F20, F21)
+	VFMLA V16.S4, V20.S4, V2.S4
+	VFMLA V17.S4, V21.S4, V3.S4
+	FLDPQ 0(R7), (F20, F21)
+	VFMLA V16.S4, V20.S4, V4.S4
+	VFMLA V17.S4, V21.S4, V5.S4
+	FLDPQ 0(R8), (F20, F21)
+	VFMLA V16.S4, V20.S4, V6.S4
+	VFMLA V17.S4, V21.S4, V7.S4
+	ADD $32, R4, R4
+	ADD $32, R5, R5
+	ADD $32, R6, R6
+	ADD $32, R7, R7
+	ADD $32, R8, R8
+	SUB $8, R3, R3
+	CMP $8, R3
+	BGE loop13
+
+skip12:
+	CMP $1, R3
+	BLT skip14
+	ADD R3<<2, R25, R16
+	FLDPQ 32(R16), (F26, F27)
+	ADD R3<<2, R4, R4
+	ADD R3<<2, R5, R5
+	ADD R3<<2, R6, R6
+	ADD R3<<2, R7, R7
+	ADD R3<<2, R8, R8
+	FLDPQ -32(R4), (F16, F17)
+	VAND V26.B16, V16.B16, V16.B16
+	VAND V27.B16, V17.B16, V17.B16
+	FLDPQ -32(R5), (F20, F21)
+	VAND V26.B16, V20.B16, V20.B16
+	VAND V27.B16, V21.B16, V21.B16
+	VFMLA V16.S4, V20.S4, V8.S4
+	VFMLA V17.S4, V21.S4, V9.S4
+	FLDPQ -32(R6), (F20, F21)
+	VAND V26.B16, V20.B16, V20.B16
+	VAND V27.B16, V21.B16, V21.B16
+	VFMLA V16.S4, V20.S4, V10.S4
+	VFMLA V17.S4, V21.S4, V11.S4
+	FLDPQ -32(R7), (F20, F21)
+	VAND V26.B16, V20.B16, V20.B16
+	VAND V27.B16, V21.B16, V21.B16
+	VFMLA V16.S4, V20.S4, V12.S4
+	VFMLA V17.S4, V21.S4, V13.S4
+	FLDPQ -32(R8), (F20, F21)
+	VAND V26.B16, V20.B16, V20.B16
+	VAND V27.B16, V21.B16, V21.B16
+	VFMLA V16.S4, V20.S4, V14.S4
+	VFMLA V17.S4, V21.S4, V15.S4
+
+skip14:
+	MOVD bands+88(FP), R3
+	ADD $0, R1, R4
+	WORD $0x4e28d400 // fadd v0.4s, v0.4s, v8.4s
+	WORD $0x4e29d421 // fadd v1.4s, v1.4s, v9.4s
+	WORD $0x4e21d400 // fadd v0.4s, v0.4s, v1.4s
+	VEXT $8, V0.B16, V0.B16, V1.B16
+	WORD $0x4e21d400 // fadd v0.4s, v0.4s, v1.4s
+	VEXT $4, V0.B16, V0.B16, V1.B16
+	WORD $0x4e21d400 // fadd v0.4s, v0.4s, v1.4s
+	FMOVS F0, 0(R4)
+	ADD R3<<2, R4, R4
+	WORD $0x4e2ad442 // fadd v2.4s, v2.4s, v10.4s
+	WORD $0x4e2bd463 // fadd v3.4s, v3.4s, v11.4s
+	WORD $0x4e23d442 // fadd v2.4s, v2.4s, v3.4s
+	VEXT $8, V2.B16, V2.B16, V3.B16
+	WORD $0x4e23d442 // fadd v2.4s, v2.4s, v3.4s
+	VEXT $4, V2.B16, V2.B16, V3.B16
+	WORD $0x4e23d442 // fadd v2.4s, v2.4s, v3.4s
+	FMOVS F2, 0(R4)
+	ADD R3<<2, R4, R4
+	WORD $0x4e2cd484 // fadd v4.4s, v4.4s, v12.4s
+	WORD $0x4e2dd4a5 // fadd v5.4s, v5.4s, v13.4s
+	WORD $0x4e25d484 // fadd v4.4s, v4.4s, v5.4s
+	VEXT $8, V4.B16, V4.B16, V5.B16
+	WORD $0x4e25d484 // fadd v4.4s, v4.4s, v5.4s
+	VEXT $4, V4.B16, V4.B16, V5.B16
+	WORD $0x4e25d484 // fadd v4.4s, v4.4s, v5.4s
+	FMOVS F4, 0(R4)
+	ADD R3<<2, R4, R4
+	WORD $0x4e2ed4c6 // fadd v6.4s, v6.4s, v14.4s
+	WORD $0x4e2fd4e7 // fadd v7.4s, v7.4s, v15.4s
+	WORD $0x4e27d4c6 // fadd v6.4s, v6.4s, v7.4s
+	VEXT $8, V6.B16, V6.B16, V7.B16
+	WORD $0x4e27d4c6 // fadd v6.4s, v6.4s, v7.4s
+	VEXT $4, V6.B16, V6.B16, V7.B16
+	WORD $0x4e27d4c6 // fadd v6.4s, v6.4s, v7.4s
+	FMOVS F6, 0(R4)
+	ADD R3<<2, R4, R4
+	MOVD ld+48(FP), R3
+	ADD R3<<2, R0, R0
+	ADD $4, R1, R1
+	SUB $1, R2, R2
+	CMP $1, R2
+	BGE loop9
+
+skip8:
+	RET
+
+TEXT ·combineF32(SB), NOSPLIT, $48-104
+	MOVD $constants<>(SB), R25
+	MOVD w_base+24(FP), R0
+	MOVD x_base+56(FP), R1
+	MOVD singles+80(FP), R2
+	CMP $1, R2
+	BLT skip1
+
+loop2:
+	MOVD jump+96(FP), R3
+	ADD $0, R0, R5
+	MOVD bands+88(FP), R3
+	ADD $0, R1, R4
+	FMOVS 0(R4), F0
+	VDUP V0.S[0], V1.S4
+	VDUP V0.S[0], V0.S4
+	ADD R3<<2, R4, R4
+	MOVD y_base+0(FP), R4
+	MOVD y_len+8(FP), R3
+	CMP $16, R3
+	BLT skip3
+
+loop4:
+	FLDPQ 0(R5), (F20, F21)
+	FLDPQ 32(R5), (F22, F23)
+	WORD $0x6e20de90 // fmul v16.4s, v20.4s, v0.4s
+	WORD $0x6e21deb1 // fmul v17.4s, v21.4s, v1.4s
+	WORD $0x6e20ded2 // fmul v18.4s, v22.4s, v0.4s
+	WORD $0x6e21def3 // fmul v19.4s, v23.4s, v1.4s
+	FLDPQ 0(R4), (F20, F21)
+	WORD $0x4e34d610 // fadd v16.4s, v16.4s, v20.4s
+	WORD $0x4e35d631 // fadd v17.4s, v17.4s, v21.4s
+	FSTPQ (F16, F17), 0(R4)
+	FLDPQ 32(R4), (F22, F23)
+	WORD $0x4e36d652 // fadd v18.4s, v18.4s, v22.4s
+	WORD $0x4e37d673 // fadd v19.4s, v19.4s, v23.4s
+	FSTPQ (F18, F19), 32(R4)
+	ADD $64, R4, R4
+	ADD $64, R5, R5
+	SUB $16, R3, R3
+	CMP $16, R3
+	BGE loop4
+
+skip3:
+	CMP $8, R3
+	BLT skip5
+
+loop6:
+	FLDPQ 0(R5), (F20, F21)
+	WORD $0x6e20de90 // fmul v16.4s, v20.4s, v0.4s
+	WORD $0x6e21deb1 // fmul v17.4s, v21.4s, v1.4s
+	FLDPQ 0(R4), (F20, F21)
+	WORD $0x4e34d610 // fadd v16.4s, v16.4s, v20.4s
+	WORD $0x4e35d631 // fadd v17.4s, v17.4s, v21.4s
+	FSTPQ (F16, F17), 0(R4)
+	ADD $32, R4, R4
+	ADD $32, R5, R5
+	SUB $8, R3, R3
+	CMP $8, R3
+	BGE loop6
+
+skip5:
+	CMP $1, R3
+	BLT skip7
+	ADD R3<<2, R25, R16
+	FLDPQ 32(R16), (F26, F27)
+	ADD R3<<2, R4, R4
+	ADD R3<<2, R5, R5
+	FLDPQ -32(R5), (F20, F21)
+	WORD $0x6e20de90 // fmul v16.4s, v20.4s, v0.4s
+	WORD $0x6e21deb1 // fmul v17.4s, v21.4s, v1.4s
+	VAND V26.B16, V16.B16, V16.B16
+	VAND V27.B16, V17.B16, V17.B16
+	FLDPQ -32(R4), (F20, F21)
+	WORD $0x4e34d610 // fadd v16.4s, v16.4s, v20.4s
+	WORD $0x4e35d631 // fadd v17.4s, v17.4s, v21.4s
+	FSTPQ (F16, F17), -32(R4)
+
+skip7:
+	MOVD ld+48(FP), R3
+	ADD R3<<2, R0, R0
+	ADD $4, R1, R1
+	SUB $1, R2, R2
+	CMP $1, R2
+	BGE loop2
+
+skip1:
+	MOVD bands+88(FP), R2
+	CMP $1, R2
+	BLT skip8
+
+loop9:
+	MOVD jump+96(FP), R3
+	ADD $0, R0, R5
+	ADD R3<<2, R5, R6
+	ADD R3<<2, R6, R7
+	ADD R3<<2, R7, R8
+	ADD R3<<2, R8, R9
+	ADD R3<<2, R9, R10
+	ADD R3<<2, R10, R11
+	ADD R3<<2, R11, R12
+	MOVD bands+88(FP), R3
+	ADD $0, R1, R4
+	FMOVS 0(R4), F0
+	VDUP V0.S[0], V1.S4
+	VDUP V0.S[0], V0.S4
+	ADD R3<<2, R4, R4
+	FMOVS 0(R4), F2
+	VDUP V2.S[0], V3.S4
+	VDUP V2.S[0], V2.S4
+	ADD R3<<2, R4, R4
+	FMOVS 0(R4), F4
+	VDUP V4.S[0], V5.S4
+	VDUP V4.S[0], V4.S4
+	ADD R3<<2, R4, R4
+	FMOVS 0(R4), F6
+	VDUP V6.S[0], V7.S4
+	VDUP V6.S[0], V6.S4
+	ADD R3<<2, R4, R4
+	FMOVS 0(R4), F8
+	VDUP V8.S[0], V9.S4
+	VDUP V8.S[0], V8.S4
+	ADD R3<<2, R4, R4
+	FMOVS 0(R4), F10
+	VDUP V10.S[0], V11.S4
+	VDUP V10.S[0], V10.S4
+	ADD R3<<2, R4, R4
+	FMOVS 0(R4), F12
+	VDUP V12.S[0], V13.S4
+	VDUP V12.S[0], V12.S4
+	ADD R3<<2, R4, R4
+	FMOVS 0(R4), F14
+	VDUP V14.S[0], V15.S4
+	VDUP V14.S[0], V14.S4
+	ADD R3<<2, R4, R4
+	MOVD y_base+0(FP), R4
+	MOVD y_len+8(FP), R3
+	CMP $16, R3
+	BLT skip10
+
+loop11:
+	FLDPQ 0(R5), (F20, F21)
+	FLDPQ 32(R5), (F22, F23)
+	WORD $0x6e20de90 // fmul v16.4s, v20.4s, v0.4s
+	WORD $0x6e21deb1 // fmul v17.4s, v21.4s, v1.4s
+	WORD $0x6e20ded2 // fmul v18.4s, v22.4s, v0.4s
+	WORD $0x6e21def3 // fmul v19.4s, v23.4s, v1.4s
+	FLDPQ 0(R6), (F20, F21)
+	FLDPQ 32(R6), (F22, F23)
+	VFMLA V2.S4, V20.S4, V16.S4
+	VFMLA V3.S4, V21.S4, V17.S4
+	VFMLA V2.S4, V22.S4, V18.S4
+	VFMLA V3.S4, V23.S4, V19.S4
+	FLDPQ 0(R7), (F20, F21)
+	FLDPQ 32(R7), (F22, F23)
+	VFMLA V4.S4, V20.S4, V16.S4
+	VFMLA V5.S4, V21.S4, V17.S4
+	VFMLA V4.S4, V22.S4, V18.S4
+	VFMLA V5.S4, V23.S4, V19.S4
+	FLDPQ 0(R8), (F20, F21)
+	FLDPQ 32(R8), (F22, F23)
+	VFMLA V6.S4, V20.S4, V16.S4
+	VFMLA V7.S4, V21.S4, V17.S4
+	VFMLA V6.S4, V22.S4, V18.S4
+	VFMLA V7.S4, V23.S4, V19.S4
+	FLDPQ 0(R9), (F20, F21)
+	FLDPQ 32(R9), (F22, F23)
+	VFMLA V8.S4, V20.S4, V16.S4
+	VFMLA V9.S4, V21.S4, V17.S4
+	VFMLA V8.S4, V22.S4, V18.S4
+	VFMLA V9.S4, V23.S4, V19.S4
+	FLDPQ 0(R10), (F20, F21)
+	FLDPQ 32(R10), (F22, F23)
+	VFMLA V10.S4, V20.S4, V16.S4
+	VFMLA V11.S4, V21.S4, V17.S4
+	VFMLA V10.S4, V22.S4, V18.S4
+	VFMLA V11.S4, V23.S4, V19.S4
+	FLDPQ 0(R11), (F20, F21)
+	FLDPQ 32(R11), (F22, F23)
+	VFMLA V12.S4, V20.S4, V16.S4
+	VFMLA V13.S4, V21.S4, V17.S4
+	VFMLA V12.S4, V22.S4, V18.S4
+	VFMLA V13.S4, V23.S4, V19.S4
+	FLDPQ 0(R12), (F20, F21)
+	FLDPQ 32(R12), (F22, F23)
+	VFMLA V14.S4, V20.S4, V16.S4
+	VFMLA V15.S4, V21.S4, V17.S4
+	VFMLA V14.S4, V22.S4, V18.S4
+	VFMLA V15.S4, V23.S4, V19.S4
+	FLDPQ 0(R4), (F20, F21)
+	WORD $0x4e34d610 // fadd v16.4s, v16.4s, v20.4s
+	WORD $0x4e35d631 // fadd v17.4s, v17.4s, v21.4s
+	FSTPQ (F16, F17), 0(R4)
+	FLDPQ 32(R4), (F22, F23)
+	WORD $0x4e36d652 // fadd v18.4s, v18.4s, v22.4s
+	WORD $0x4e37d673 // fadd v19.4s, v19.4s, v23.4s
+	FSTPQ (F18, F19), 32(R4)
+	ADD $64, R4, R4
+	ADD $64, R5, R5
+	ADD $64, R6, R6
+	ADD $64, R7, R7
+	ADD $64, R8, R8
+	ADD $64, R9, R9
+	ADD $64, R10, R10
+	ADD $64, R11, R11
+	ADD $64, R12, R12
+	SUB $16, R3, R3
+	CMP $16, R3
+	BGE loop11
+
+skip10:
+	CMP $8, R3
+	BLT skip12
+
+loop13:
+	FLDPQ 0(R5), (F20, F21)
+	WORD $0x6e20de90 // fmul v16.4s, v20.4s, v0.4s
+	WORD $0x6e21deb1 // fmul v17.4s, v21.4s, v1.4s
+	FLDPQ 0(R6), (F20, F21)
+	VFMLA V2.S4, V20.S4, V16.S4
+	VFMLA V3.S4, V21.S4, V17.S4
+	FLDPQ 0(R7), (F20, F21)
+	VFMLA V4.S4, V20.S4, V16.S4
+	VFMLA V5.S4, V21.S4, V17.S4
+	FLDPQ 0(R8), (F20, F21)
+	VFMLA V6.S4, V20.S4, V16.S4
+	VFMLA V7.S4, V21.S4, V17.S4
+	FLDPQ 0(R9), (F20, F21)
+	VFMLA V8.S4, V20.S4, V16.S4
+	VFMLA V9.S4, V21.S4, V17.S4
+	FLDPQ 0(R10), (F20, F21)
+	VFMLA V10.S4, V20.S4, V16.S4
+	VFMLA V11.S4, V21.S4, V17.S4
+	FLDPQ 0(R11), (F20, F21)
+	VFMLA V12.S4, V20.S4, V16.S4
+	VFMLA V13.S4, V21.S4, V17.S4
+	FLDPQ 0(R12), (F20, F21)
+	VFMLA V14.S4, V20.S4, V16.S4
+	VFMLA V15.S4, V21.S4, V17.S4
+	FLDPQ 0(R4), (F20, F21)
+	WORD $0x4e34d610 // fadd v16.4s, v16.4s, v20.4s
+	WORD $0x4e35d631 // fadd v17.4s, v17.4s, v21.4s
+	FSTPQ (F16, F17), 0(R4)
+	ADD $32, R4, R4
+	ADD $32, R5, R5
+	ADD $32, R6, R6
+	ADD $32, R7, R7
+	ADD $32, R8, R8
+	ADD $32, R9, R9
+	ADD $32, R10, R10
+	ADD $32, R11, R11
+	ADD $32, R12, R12
+	SUB $8, R3, R3
+	CMP $8, R3
+	BGE loop13
+
+skip12:
+	CMP $1, R3
+	BLT skip14
+	ADD R3<<2, R25, R16
+	FLDPQ 32(R16), (F26, F27)
+	ADD R3<<2, R4, R4
+	ADD R3<<2, R5, R5
+	ADD R3<<2, R6, R6
+	ADD R3<<2, R7, R7
+	ADD R3<<2, R8, R8
+	ADD R3<<2, R9, R9
+	ADD R3<<2, R10, R10
+	ADD R3<<2, R11, R11
+	ADD R3<<2, R12, R12
+	FLDPQ -32(R5), (F20, F21)
+	WORD $0x6e20de90 // fmul v16.4s, v20.4s, v0.4s
+	WORD $0x6e21deb1 // fmul v17.4s, v21.4s, v1.4s
+	FLDPQ -32(R6), (F20, F21)
+	VFMLA V2.S4, V20.S4, V16.S4
+	VFMLA V3.S4, V21.S4, V17.S4
+	FLDPQ -32(R7), (F20, F21)
+	VFMLA V4.S4, V20.S4, V16.S4
+	VFMLA V5.S4, V21.S4, V17.S4
+	FLDPQ -32(R8), (F20, F21)
+	VFMLA V6.S4, V20.S4, V16.S4
+	VFMLA V7.S4, V21.S4, V17.S4
+	FLDPQ -32(R9), (F20, F21)
+	VFMLA V8.S4, V20.S4, V16.S4
+	VFMLA V9.S4, V21.S4, V17.S4
+	FLDPQ -32(R10), (F20, F21)
+	VFMLA V10.S4, V20.S4, V16.S4
+	VFMLA V11.S4, V21.S4, V17.S4
+	FLDPQ -32(R11), (F20, F21)
+	VFMLA V12.S4, V20.S4, V16.S4
+	VFMLA V13.S4, V21.S4, V17.S4
+	FLDPQ -32(R12), (F20, F21)
+	VFMLA V14.S4, V20.S4, V16.S4
+	VFMLA V15.S4, V21.S4, V17.S4
+	VAND V26.B16, V16.B16, V16.B16
+	VAND V27.B16, V17.B16, V17.B16
+	FLDPQ -32(R4), (F20, F21)
+	WORD $0x4e34d610 // fadd v16.4s, v16.4s, v20.4s
+	WORD $0x4e35d631 // fadd v17.4s, v17.4s, v21.4s
+	FSTPQ (F16, F17), -32(R4)
+
+skip14:
+	MOVD ld+48(FP), R3
+	ADD R3<<2, R0, R0
+	ADD $4, R1, R1
+	SUB $1, R2, R2
+	CMP $1, R2
+	BGE loop9
+
+skip8:
 	RET
 
 TEXT ·dotsF64(SB), NOSPLIT, $48-104
@@ -22047,5244 +27333,6 @@ skip14:
 	BGE loop9
 
 skip8:
-	RET
-
-TEXT ·stripI32(SB), NOSPLIT, $48-125
-	MOVD $constants<>(SB), R25
-	MOVD b_base+56(FP), R0
-	MOVD c_base+88(FP), R1
-	MOVD n+8(FP), R2
-	MOVD a_base+24(FP), R3
-	MOVD lda+48(FP), R10
-	ADD R10<<2, R3, R3
-	ADD R10<<2, R3, R3
-	ADD R10<<2, R3, R3
-	ADD R10<<2, R3, R3
-	ADD R10<<2, R3, R3
-	ADD R10<<2, R3, R3
-	MOVD m+0(FP), R10
-	CMP $5, R10
-	BLT skip2
-	CMP $9, R2
-	BLT skip3
-
-loop4:
-	VMOVI $0, V0.B16
-	VMOVI $0, V1.B16
-	VMOVI $0, V2.B16
-	VMOVI $0, V3.B16
-	VMOVI $0, V4.B16
-	VMOVI $0, V5.B16
-	VMOVI $0, V6.B16
-	VMOVI $0, V7.B16
-	VMOVI $0, V8.B16
-	VMOVI $0, V9.B16
-	VMOVI $0, V10.B16
-	VMOVI $0, V11.B16
-	VMOVI $0, V12.B16
-	VMOVI $0, V13.B16
-	VMOVI $0, V14.B16
-	VMOVI $0, V15.B16
-	VMOVI $0, V16.B16
-	VMOVI $0, V17.B16
-	VMOVI $0, V18.B16
-	VMOVI $0, V19.B16
-	VMOVI $0, V20.B16
-	VMOVI $0, V21.B16
-	VMOVI $0, V22.B16
-	VMOVI $0, V23.B16
-	MOVD ldc+112(FP), R10
-	ADD $0, R1, R11
-	ADD $63, R11, R16
-	PRFM (R16), PLDL1KEEP
-	ADD R10<<2, R11, R11
-	ADD $63, R11, R16
-	PRFM (R16), PLDL1KEEP
-	ADD R10<<2, R11, R11
-	ADD $63, R11, R16
-	PRFM (R16), PLDL1KEEP
-	ADD R10<<2, R11, R11
-	ADD $63, R11, R16
-	PRFM (R16), PLDL1KEEP
-	ADD R10<<2, R11, R11
-	ADD $63, R11, R16
-	PRFM (R16), PLDL1KEEP
-	ADD R10<<2, R11, R11
-	ADD $63, R11, R16
-	PRFM (R16), PLDL1KEEP
-	ADD R10<<2, R11, R11
-	MOVD a_base+24(FP), R4
-	MOVD lda+48(FP), R12
-	MOVD m+0(FP), R10
-	ADD R12<<2, R4, R5
-	ADD R12<<2, R5, R6
-	ADD R12<<2, R6, R7
-	ADD R12<<2, R7, R8
-	ADD $0, R8, R9
-	CMP $6, R10
-	BLT skip5
-	ADD R12<<2, R8, R9
-
-skip5:
-	ADD $0, R3, R13
-	ADD R12<<2, R3, R3
-	MOVD ldb+80(FP), R12
-	LSL $2, R12, R12
-	LSL $4, R12, R14
-	ADD $0, R0, R11
-	MOVD k+16(FP), R10
-	CMP $4, R10
-	BLT skip6
-
-loop7:
-	ADD $0, R13, R16
-	PRFM (R16), PLDL1KEEP
-	FLDPQ 0(R11), (F24, F25)
-	FLDPQ 32(R11), (F26, F27)
-	ADD R11, R14, R16
-	PRFM (R16), PLDL1KEEP
-	ADD R12<<0, R11, R11
-	FMOVS 0(R4), F28
-	WORD $0x6f9c0300 // mla v0.4s, v24.4s, v28.s[0]
-	WORD $0x6f9c0321 // mla v1.4s, v25.4s, v28.s[0]
-	WORD $0x6f9c0342 // mla v2.4s, v26.4s, v28.s[0]
-	WORD $0x6f9c0363 // mla v3.4s, v27.4s, v28.s[0]
-	FMOVS 0(R5), F28
-	WORD $0x6f9c0304 // mla v4.4s, v24.4s, v28.s[0]
-	WORD $0x6f9c0325 // mla v5.4s, v25.4s, v28.s[0]
-	WORD $0x6f9c0346 // mla v6.4s, v26.4s, v28.s[0]
-	WORD $0x6f9c0367 // mla v7.4s, v27.4s, v28.s[0]
-	FMOVS 0(R6), F28
-	WORD $0x6f9c0308 // mla v8.4s, v24.4s, v28.s[0]
-	WORD $0x6f9c0329 // mla v9.4s, v25.4s, v28.s[0]
-	WORD $0x6f9c034a // mla v10.4s, v26.4s, v28.s[0]
-	WORD $0x6f9c036b // mla v11.4s, v27.4s, v28.s[0]
-	FMOVS 0(R7), F28
-	WORD $0x6f9c030c // mla v12.4s, v24.4s, v28.s[0]
-	WORD $0x6f9c032d // mla v13.4s, v25.4s, v28.s[0]
-	WORD $0x6f9c034e // mla v14.4s, v26.4s, v28.s[0]
-	WORD $0x6f9c036f // mla v15.4s, v27.4s, v28.s[0]
-	FMOVS 0(R8), F28
-	WORD $0x6f9c0310 // mla v16.4s, v24.4s, v28.s[0]
-	WORD $0x6f9c0331 // mla v17.4s, v25.4s, v28.s[0]
-	WORD $0x6f9c0352 // mla v18.4s, v26.4s, v28.s[0]
-	WORD $0x6f9c0373 // mla v19.4s, v27.4s, v28.s[0]
-	FMOVS 0(R9), F28
-	WORD $0x6f9c0314 // mla v20.4s, v24.4s, v28.s[0]
-	WORD $0x6f9c0335 // mla v21.4s, v25.4s, v28.s[0]
-	WORD $0x6f9c0356 // mla v22.4s, v26.4s, v28.s[0]
-	WORD $0x6f9c0377 // mla v23.4s, v27.4s, v28.s[0]
-	FLDPQ 0(R11), (F24, F25)
-	FLDPQ 32(R11), (F26, F27)
-	ADD R11, R14, R16
-	PRFM (R16), PLDL1KEEP
-	ADD R12<<0, R11, R11
-	FMOVS 4(R4), F28
-	WORD $0x6f9c0300 // mla v0.4s, v24.4s, v28.s[0]
-	WORD $0x6f9c0321 // mla v1.4s, v25.4s, v28.s[0]
-	WORD $0x6f9c0342 // mla v2.4s, v26.4s, v28.s[0]
-	WORD $0x6f9c0363 // mla v3.4s, v27.4s, v28.s[0]
-	FMOVS 4(R5), F28
-	WORD $0x6f9c0304 // mla v4.4s, v24.4s, v28.s[0]
-	WORD $0x6f9c0325 // mla v5.4s, v25.4s, v28.s[0]
-	WORD $0x6f9c0346 // mla v6.4s, v26.4s, v28.s[0]
-	WORD $0x6f9c0367 // mla v7.4s, v27.4s, v28.s[0]
-	FMOVS 4(R6), F28
-	WORD $0x6f9c0308 // mla v8.4s, v24.4s, v28.s[0]
-	WORD $0x6f9c0329 // mla v9.4s, v25.4s, v28.s[0]
-	WORD $0x6f9c034a // mla v10.4s, v26.4s, v28.s[0]
-	WORD $0x6f9c036b // mla v11.4s, v27.4s, v28.s[0]
-	FMOVS 4(R7), F28
-	WORD $0x6f9c030c // mla v12.4s, v24.4s, v28.s[0]
-	WORD $0x6f9c032d // mla v13.4s, v25.4s, v28.s[0]
-	WORD $0x6f9c034e // mla v14.4s, v26.4s, v28.s[0]
-	WORD $0x6f9c036f // mla v15.4s, v27.4s, v28.s[0]
-	FMOVS 4(R8), F28
-	WORD $0x6f9c0310 // mla v16.4s, v24.4s, v28.s[0]
-	WORD $0x6f9c0331 // mla v17.4s, v25.4s, v28.s[0]
-	WORD $0x6f9c0352 // mla v18.4s, v26.4s, v28.s[0]
-	WORD $0x6f9c0373 // mla v19.4s, v27.4s, v28.s[0]
-	FMOVS 4(R9), F28
-	WORD $0x6f9c0314 // mla v20.4s, v24.4s, v28.s[0]
-	WORD $0x6f9c0335 // mla v21.4s, v25.4s, v28.s[0]
-	WORD $0x6f9c0356 // mla v22.4s, v26.4s, v28.s[0]
-	WORD $0x6f9c0377 // mla v23.4s, v27.4s, v28.s[0]
-	FLDPQ 0(R11), (F24, F25)
-	FLDPQ 32(R11), (F26, F27)
-	ADD R11, R14, R16
-	PRFM (R16), PLDL1KEEP
-	ADD R12<<0, R11, R11
-	FMOVS 8(R4), F28
-	WORD $0x6f9c0300 // mla v0.4s, v24.4s, v28.s[0]
-	WORD $0x6f9c0321 // mla v1.4s, v25.4s, v28.s[0]
-	WORD $0x6f9c0342 // mla v2.4s, v26.4s, v28.s[0]
-	WORD $0x6f9c0363 // mla v3.4s, v27.4s, v28.s[0]
-	FMOVS 8(R5), F28
-	WORD $0x6f9c0304 // mla v4.4s, v24.4s, v28.s[0]
-	WORD $0x6f9c0325 // mla v5.4s, v25.4s, v28.s[0]
-	WORD $0x6f9c0346 // mla v6.4s, v26.4s, v28.s[0]
-	WORD $0x6f9c0367 // mla v7.4s, v27.4s, v28.s[0]
-	FMOVS 8(R6), F28
-	WORD $0x6f9c0308 // mla v8.4s, v24.4s, v28.s[0]
-	WORD $0x6f9c0329 // mla v9.4s, v25.4s, v28.s[0]
-	WORD $0x6f9c034a // mla v10.4s, v26.4s, v28.s[0]
-	WORD $0x6f9c036b // mla v11.4s, v27.4s, v28.s[0]
-	FMOVS 8(R7), F28
-	WORD $0x6f9c030c // mla v12.4s, v24.4s, v28.s[0]
-	WORD $0x6f9c032d // mla v13.4s, v25.4s, v28.s[0]
-	WORD $0x6f9c034e // mla v14.4s, v26.4s, v28.s[0]
-	WORD $0x6f9c036f // mla v15.4s, v27.4s, v28.s[0]
-	FMOVS 8(R8), F28
-	WORD $0x6f9c0310 // mla v16.4s, v24.4s, v28.s[0]
-	WORD $0x6f9c0331 // mla v17.4s, v25.4s, v28.s[0]
-	WORD $0x6f9c0352 // mla v18.4s, v26.4s, v28.s[0]
-	WORD $0x6f9c0373 // mla v19.4s, v27.4s, v28.s[0]
-	FMOVS 8(R9), F28
-	WORD $0x6f9c0314 // mla v20.4s, v24.4s, v28.s[0]
-	WORD $0x6f9c0335 // mla v21.4s, v25.4s, v28.s[0]
-	WORD $0x6f9c0356 // mla v22.4s, v26.4s, v28.s[0]
-	WORD $0x6f9c0377 // mla v23.4s, v27.4s, v28.s[0]
-	FLDPQ 0(R11), (F24, F25)
-	FLDPQ 32(R11), (F26, F27)
-	ADD R11, R14, R16
-	PRFM (R16), PLDL1KEEP
-	ADD R12<<0, R11, R11
-	FMOVS 12(R4), F28
-	WORD $0x6f9c0300 // mla v0.4s, v24.4s, v28.s[0]
-	WORD $0x6f9c0321 // mla v1.4s, v25.4s, v28.s[0]
-	WORD $0x6f9c0342 // mla v2.4s, v26.4s, v28.s[0]
-	WORD $0x6f9c0363 // mla v3.4s, v27.4s, v28.s[0]
-	FMOVS 12(R5), F28
-	WORD $0x6f9c0304 // mla v4.4s, v24.4s, v28.s[0]
-	WORD $0x6f9c0325 // mla v5.4s, v25.4s, v28.s[0]
-	WORD $0x6f9c0346 // mla v6.4s, v26.4s, v28.s[0]
-	WORD $0x6f9c0367 // mla v7.4s, v27.4s, v28.s[0]
-	FMOVS 12(R6), F28
-	WORD $0x6f9c0308 // mla v8.4s, v24.4s, v28.s[0]
-	WORD $0x6f9c0329 // mla v9.4s, v25.4s, v28.s[0]
-	WORD $0x6f9c034a // mla v10.4s, v26.4s, v28.s[0]
-	WORD $0x6f9c036b // mla v11.4s, v27.4s, v28.s[0]
-	FMOVS 12(R7), F28
-	WORD $0x6f9c030c // mla v12.4s, v24.4s, v28.s[0]
-	WORD $0x6f9c032d // mla v13.4s, v25.4s, v28.s[0]
-	WORD $0x6f9c034e // mla v14.4s, v26.4s, v28.s[0]
-	WORD $0x6f9c036f // mla v15.4s, v27.4s, v28.s[0]
-	FMOVS 12(R8), F28
-	WORD $0x6f9c0310 // mla v16.4s, v24.4s, v28.s[0]
-	WORD $0x6f9c0331 // mla v17.4s, v25.4s, v28.s[0]
-	WORD $0x6f9c0352 // mla v18.4s, v26.4s, v28.s[0]
-	WORD $0x6f9c0373 // mla v19.4s, v27.4s, v28.s[0]
-	FMOVS 12(R9), F28
-	WORD $0x6f9c0314 // mla v20.4s, v24.4s, v28.s[0]
-	WORD $0x6f9c0335 // mla v21.4s, v25.4s, v28.s[0]
-	WORD $0x6f9c0356 // mla v22.4s, v26.4s, v28.s[0]
-	WORD $0x6f9c0377 // mla v23.4s, v27.4s, v28.s[0]
-	ADD $16, R4, R4
-	ADD $16, R5, R5
-	ADD $16, R6, R6
-	ADD $16, R7, R7
-	ADD $16, R8, R8
-	ADD $16, R9, R9
-	ADD $16, R13, R13
-	SUB $4, R10, R10
-	CMP $4, R10
-	BGE loop7
-
-skip6:
-	CMP $1, R10
-	BLT skip8
-
-loop9:
-	FLDPQ 0(R11), (F24, F25)
-	FLDPQ 32(R11), (F26, F27)
-	ADD R11, R14, R16
-	PRFM (R16), PLDL1KEEP
-	ADD R12<<0, R11, R11
-	FMOVS 0(R4), F28
-	WORD $0x6f9c0300 // mla v0.4s, v24.4s, v28.s[0]
-	WORD $0x6f9c0321 // mla v1.4s, v25.4s, v28.s[0]
-	WORD $0x6f9c0342 // mla v2.4s, v26.4s, v28.s[0]
-	WORD $0x6f9c0363 // mla v3.4s, v27.4s, v28.s[0]
-	FMOVS 0(R5), F28
-	WORD $0x6f9c0304 // mla v4.4s, v24.4s, v28.s[0]
-	WORD $0x6f9c0325 // mla v5.4s, v25.4s, v28.s[0]
-	WORD $0x6f9c0346 // mla v6.4s, v26.4s, v28.s[0]
-	WORD $0x6f9c0367 // mla v7.4s, v27.4s, v28.s[0]
-	FMOVS 0(R6), F28
-	WORD $0x6f9c0308 // mla v8.4s, v24.4s, v28.s[0]
-	WORD $0x6f9c0329 // mla v9.4s, v25.4s, v28.s[0]
-	WORD $0x6f9c034a // mla v10.4s, v26.4s, v28.s[0]
-	WORD $0x6f9c036b // mla v11.4s, v27.4s, v28.s[0]
-	FMOVS 0(R7), F28
-	WORD $0x6f9c030c // mla v12.4s, v24.4s, v28.s[0]
-	WORD $0x6f9c032d // mla v13.4s, v25.4s, v28.s[0]
-	WORD $0x6f9c034e // mla v14.4s, v26.4s, v28.s[0]
-	WORD $0x6f9c036f // mla v15.4s, v27.4s, v28.s[0]
-	FMOVS 0(R8), F28
-	WORD $0x6f9c0310 // mla v16.4s, v24.4s, v28.s[0]
-	WORD $0x6f9c0331 // mla v17.4s, v25.4s, v28.s[0]
-	WORD $0x6f9c0352 // mla v18.4s, v26.4s, v28.s[0]
-	WORD $0x6f9c0373 // mla v19.4s, v27.4s, v28.s[0]
-	FMOVS 0(R9), F28
-	WORD $0x6f9c0314 // mla v20.4s, v24.4s, v28.s[0]
-	WORD $0x6f9c0335 // mla v21.4s, v25.4s, v28.s[0]
-	WORD $0x6f9c0356 // mla v22.4s, v26.4s, v28.s[0]
-	WORD $0x6f9c0377 // mla v23.4s, v27.4s, v28.s[0]
-	ADD $4, R4, R4
-	ADD $4, R5, R5
-	ADD $4, R6, R6
-	ADD $4, R7, R7
-	ADD $4, R8, R8
-	ADD $4, R9, R9
-	SUB $1, R10, R10
-	CMP $1, R10
-	BGE loop9
-
-skip8:
-	FMOVS alpha+120(FP), F28
-	VDUP V28.S[0], V29.S4
-	VDUP V28.S[0], V28.S4
-	CMP $16, R2
-	BLT skip11
-	MOVBU add+124(FP), R10
-	CMP $1, R10
-	BLT skip13
-	MOVD ldc+112(FP), R5
-	MOVD m+0(FP), R6
-	ADD $0, R1, R4
-	FLDPQ 0(R4), (F24, F25)
-	WORD $0x4ebc9c00 // mul v0.4s, v0.4s, v28.4s
-	WORD $0x4ebd9c21 // mul v1.4s, v1.4s, v29.4s
-	VADD V24.S4, V0.S4, V0.S4
-	VADD V25.S4, V1.S4, V1.S4
-	FLDPQ 32(R4), (F24, F25)
-	WORD $0x4ebc9c42 // mul v2.4s, v2.4s, v28.4s
-	WORD $0x4ebd9c63 // mul v3.4s, v3.4s, v29.4s
-	VADD V24.S4, V2.S4, V2.S4
-	VADD V25.S4, V3.S4, V3.S4
-	ADD R5<<2, R4, R4
-	FLDPQ 0(R4), (F24, F25)
-	WORD $0x4ebc9c84 // mul v4.4s, v4.4s, v28.4s
-	WORD $0x4ebd9ca5 // mul v5.4s, v5.4s, v29.4s
-	VADD V24.S4, V4.S4, V4.S4
-	VADD V25.S4, V5.S4, V5.S4
-	FLDPQ 32(R4), (F24, F25)
-	WORD $0x4ebc9cc6 // mul v6.4s, v6.4s, v28.4s
-	WORD $0x4ebd9ce7 // mul v7.4s, v7.4s, v29.4s
-	VADD V24.S4, V6.S4, V6.S4
-	VADD V25.S4, V7.S4, V7.S4
-	ADD R5<<2, R4, R4
-	FLDPQ 0(R4), (F24, F25)
-	WORD $0x4ebc9d08 // mul v8.4s, v8.4s, v28.4s
-	WORD $0x4ebd9d29 // mul v9.4s, v9.4s, v29.4s
-	VADD V24.S4, V8.S4, V8.S4
-	VADD V25.S4, V9.S4, V9.S4
-	FLDPQ 32(R4), (F24, F25)
-	WORD $0x4ebc9d4a // mul v10.4s, v10.4s, v28.4s
-	WORD $0x4ebd9d6b // mul v11.4s, v11.4s, v29.4s
-	VADD V24.S4, V10.S4, V10.S4
-	VADD V25.S4, V11.S4, V11.S4
-	ADD R5<<2, R4, R4
-	FLDPQ 0(R4), (F24, F25)
-	WORD $0x4ebc9d8c // mul v12.4s, v12.4s, v28.4s
-	WORD $0x4ebd9dad // mul v13.4s, v13.4s, v29.4s
-	VADD V24.S4, V12.S4, V12.S4
-	VADD V25.S4, V13.S4, V13.S4
-	FLDPQ 32(R4), (F24, F25)
-	WORD $0x4ebc9dce // mul v14.4s, v14.4s, v28.4s
-	WORD $0x4ebd9def // mul v15.4s, v15.4s, v29.4s
-	VADD V24.S4, V14.S4, V14.S4
-	VADD V25.S4, V15.S4, V15.S4
-	ADD R5<<2, R4, R4
-	FLDPQ 0(R4), (F24, F25)
-	WORD $0x4ebc9e10 // mul v16.4s, v16.4s, v28.4s
-	WORD $0x4ebd9e31 // mul v17.4s, v17.4s, v29.4s
-	VADD V24.S4, V16.S4, V16.S4
-	VADD V25.S4, V17.S4, V17.S4
-	FLDPQ 32(R4), (F24, F25)
-	WORD $0x4ebc9e52 // mul v18.4s, v18.4s, v28.4s
-	WORD $0x4ebd9e73 // mul v19.4s, v19.4s, v29.4s
-	VADD V24.S4, V18.S4, V18.S4
-	VADD V25.S4, V19.S4, V19.S4
-	CMP $6, R6
-	BLT visited14
-	ADD R5<<2, R4, R4
-	FLDPQ 0(R4), (F24, F25)
-	WORD $0x4ebc9e94 // mul v20.4s, v20.4s, v28.4s
-	WORD $0x4ebd9eb5 // mul v21.4s, v21.4s, v29.4s
-	VADD V24.S4, V20.S4, V20.S4
-	VADD V25.S4, V21.S4, V21.S4
-	FLDPQ 32(R4), (F24, F25)
-	WORD $0x4ebc9ed6 // mul v22.4s, v22.4s, v28.4s
-	WORD $0x4ebd9ef7 // mul v23.4s, v23.4s, v29.4s
-	VADD V24.S4, V22.S4, V22.S4
-	VADD V25.S4, V23.S4, V23.S4
-
-visited14:
-	ADD $0, R1, R4
-	FSTPQ (F0, F1), 0(R4)
-	FSTPQ (F2, F3), 32(R4)
-	ADD R5<<2, R4, R4
-	FSTPQ (F4, F5), 0(R4)
-	FSTPQ (F6, F7), 32(R4)
-	ADD R5<<2, R4, R4
-	FSTPQ (F8, F9), 0(R4)
-	FSTPQ (F10, F11), 32(R4)
-	ADD R5<<2, R4, R4
-	FSTPQ (F12, F13), 0(R4)
-	FSTPQ (F14, F15), 32(R4)
-	ADD R5<<2, R4, R4
-	FSTPQ (F16, F17), 0(R4)
-	FSTPQ (F18, F19), 32(R4)
-	CMP $6, R6
-	BLT visited15
-	ADD R5<<2, R4, R4
-	FSTPQ (F20, F21), 0(R4)
-	FSTPQ (F22, F23), 32(R4)
-
-visited15:
-	B done12
-
-skip13:
-	MOVD ldc+112(FP), R5
-	MOVD m+0(FP), R6
-	ADD $0, R1, R4
-	WORD $0x4ebc9c00 // mul v0.4s, v0.4s, v28.4s
-	WORD $0x4ebd9c21 // mul v1.4s, v1.4s, v29.4s
-	FSTPQ (F0, F1), 0(R4)
-	WORD $0x4ebc9c42 // mul v2.4s, v2.4s, v28.4s
-	WORD $0x4ebd9c63 // mul v3.4s, v3.4s, v29.4s
-	FSTPQ (F2, F3), 32(R4)
-	ADD R5<<2, R4, R4
-	WORD $0x4ebc9c84 // mul v4.4s, v4.4s, v28.4s
-	WORD $0x4ebd9ca5 // mul v5.4s, v5.4s, v29.4s
-	FSTPQ (F4, F5), 0(R4)
-	WORD $0x4ebc9cc6 // mul v6.4s, v6.4s, v28.4s
-	WORD $0x4ebd9ce7 // mul v7.4s, v7.4s, v29.4s
-	FSTPQ (F6, F7), 32(R4)
-	ADD R5<<2, R4, R4
-	WORD $0x4ebc9d08 // mul v8.4s, v8.4s, v28.4s
-	WORD $0x4ebd9d29 // mul v9.4s, v9.4s, v29.4s
-	FSTPQ (F8, F9), 0(R4)
-	WORD $0x4ebc9d4a // mul v10.4s, v10.4s, v28.4s
-	WORD $0x4ebd9d6b // mul v11.4s, v11.4s, v29.4s
-	FSTPQ (F10, F11), 32(R4)
-	ADD R5<<2, R4, R4
-	WORD $0x4ebc9d8c // mul v12.4s, v12.4s, v28.4s
-	WORD $0x4ebd9dad // mul v13.4s, v13.4s, v29.4s
-	FSTPQ (F12, F13), 0(R4)
-	WORD $0x4ebc9dce // mul v14.4s, v14.4s, v28.4s
-	WORD $0x4ebd9def // mul v15.4s, v15.4s, v29.4s
-	FSTPQ (F14, F15), 32(R4)
-	ADD R5<<2, R4, R4
-	WORD $0x4ebc9e10 // mul v16.4s, v16.4s, v28.4s
-	WORD $0x4ebd9e31 // mul v17.4s, v17.4s, v29.4s
-	FSTPQ (F16, F17), 0(R4)
-	WORD $0x4ebc9e52 // mul v18.4s, v18.4s, v28.4s
-	WORD $0x4ebd9e73 // mul v19.4s, v19.4s, v29.4s
-	FSTPQ (F18, F19), 32(R4)
-	CMP $6, R6
-	BLT visited16
-	ADD R5<<2, R4, R4
-	WORD $0x4ebc9e94 // mul v20.4s, v20.4s, v28.4s
-	WORD $0x4ebd9eb5 // mul v21.4s, v21.4s, v29.4s
-	FSTPQ (F20, F21), 0(R4)
-	WORD $0x4ebc9ed6 // mul v22.4s, v22.4s, v28.4s
-	WORD $0x4ebd9ef7 // mul v23.4s, v23.4s, v29.4s
-	FSTPQ (F22, F23), 32(R4)
-
-visited16:
-
-done12:
-	B done10
-
-skip11:
-	MOVBU add+124(FP), R10
-	CMP $1, R10
-	BLT skip18
-	MOVD ldc+112(FP), R5
-	MOVD m+0(FP), R6
-	SUB $8, R2, R7
-	ADD $0, R1, R4
-	FLDPQ 0(R4), (F24, F25)
-	WORD $0x4ebc9c00 // mul v0.4s, v0.4s, v28.4s
-	WORD $0x4ebd9c21 // mul v1.4s, v1.4s, v29.4s
-	VADD V24.S4, V0.S4, V0.S4
-	VADD V25.S4, V1.S4, V1.S4
-	STP (ZR, ZR), 16(RSP)
-	STP (ZR, ZR), 32(RSP)
-	ADD $32, R4, R16
-	ADD $16, RSP, R17
-	MOVD R7, R26
-
-copy1:
-	MOVW.P 4(R16), R24
-	MOVW.P R24, 4(R17)
-	SUB $1, R26
-	CBNZ R26, copy1
-	FLDPQ 16(RSP), (F24, F25)
-	WORD $0x4ebc9c42 // mul v2.4s, v2.4s, v28.4s
-	WORD $0x4ebd9c63 // mul v3.4s, v3.4s, v29.4s
-	VADD V24.S4, V2.S4, V2.S4
-	VADD V25.S4, V3.S4, V3.S4
-	ADD R5<<2, R4, R4
-	FLDPQ 0(R4), (F24, F25)
-	WORD $0x4ebc9c84 // mul v4.4s, v4.4s, v28.4s
-	WORD $0x4ebd9ca5 // mul v5.4s, v5.4s, v29.4s
-	VADD V24.S4, V4.S4, V4.S4
-	VADD V25.S4, V5.S4, V5.S4
-	STP (ZR, ZR), 16(RSP)
-	STP (ZR, ZR), 32(RSP)
-	ADD $32, R4, R16
-	ADD $16, RSP, R17
-	MOVD R7, R26
-
-copy2:
-	MOVW.P 4(R16), R24
-	MOVW.P R24, 4(R17)
-	SUB $1, R26
-	CBNZ R26, copy2
-	FLDPQ 16(RSP), (F24, F25)
-	WORD $0x4ebc9cc6 // mul v6.4s, v6.4s, v28.4s
-	WORD $0x4ebd9ce7 // mul v7.4s, v7.4s, v29.4s
-	VADD V24.S4, V6.S4, V6.S4
-	VADD V25.S4, V7.S4, V7.S4
-	ADD R5<<2, R4, R4
-	FLDPQ 0(R4), (F24, F25)
-	WORD $0x4ebc9d08 // mul v8.4s, v8.4s, v28.4s
-	WORD $0x4ebd9d29 // mul v9.4s, v9.4s, v29.4s
-	VADD V24.S4, V8.S4, V8.S4
-	VADD V25.S4, V9.S4, V9.S4
-	STP (ZR, ZR), 16(RSP)
-	STP (ZR, ZR), 32(RSP)
-	ADD $32, R4, R16
-	ADD $16, RSP, R17
-	MOVD R7, R26
-
-copy3:
-	MOVW.P 4(R16), R24
-	MOVW.P R24, 4(R17)
-	SUB $1, R26
-	CBNZ R26, copy3
-	FLDPQ 16(RSP), (F24, F25)
-	WORD $0x4ebc9d4a // mul v10.4s, v10.4s, v28.4s
-	WORD $0x4ebd9d6b // mul v11.4s, v11.4s, v29.4s
-	VADD V24.S4, V10.S4, V10.S4
-	VADD V25.S4, V11.S4, V11.S4
-	ADD R5<<2, R4, R4
-	FLDPQ 0(R4), (F24, F25)
-	WORD $0x4ebc9d8c // mul v12.4s, v12.4s, v28.4s
-	WORD $0x4ebd9dad // mul v13.4s, v13.4s, v29.4s
-	VADD V24.S4, V12.S4, V12.S4
-	VADD V25.S4, V13.S4, V13.S4
-	STP (ZR, ZR), 16(RSP)
-	STP (ZR, ZR), 32(RSP)
-	ADD $32, R4, R16
-	ADD $16, RSP, R17
-	MOVD R7, R26
-
-copy4:
-	MOVW.P 4(R16), R24
-	MOVW.P R24, 4(R17)
-	SUB $1, R26
-	CBNZ R26, copy4
-	FLDPQ 16(RSP), (F24, F25)
-	WORD $0x4ebc9dce // mul v14.4s, v14.4s, v28.4s
-	WORD $0x4ebd9def // mul v15.4s, v15.4s, v29.4s
-	VADD V24.S4, V14.S4, V14.S4
-	VADD V25.S4, V15.S4, V15.S4
-	ADD R5<<2, R4, R4
-	FLDPQ 0(R4), (F24, F25)
-	WORD $0x4ebc9e10 // mul v16.4s, v16.4s, v28.4s
-	WORD $0x4ebd9e31 // mul v17.4s, v17.4s, v29.4s
-	VADD V24.S4, V16.S4, V16.S4
-	VADD V25.S4, V17.S4, V17.S4
-	STP (ZR, ZR), 16(RSP)
-	STP (ZR, ZR), 32(RSP)
-	ADD $32, R4, R16
-	ADD $16, RSP, R17
-	MOVD R7, R26
-
-copy5:
-	MOVW.P 4(R16), R24
-	MOVW.P R24, 4(R17)
-	SUB $1, R26
-	CBNZ R26, copy5
-	FLDPQ 16(RSP), (F24, F25)
-	WORD $0x4ebc9e52 // mul v18.4s, v18.4s, v28.4s
-	WORD $0x4ebd9e73 // mul v19.4s, v19.4s, v29.4s
-	VADD V24.S4, V18.S4, V18.S4
-	VADD V25.S4, V19.S4, V19.S4
-	CMP $6, R6
-	BLT visited19
-	ADD R5<<2, R4, R4
-	FLDPQ 0(R4), (F24, F25)
-	WORD $0x4ebc9e94 // mul v20.4s, v20.4s, v28.4s
-	WORD $0x4ebd9eb5 // mul v21.4s, v21.4s, v29.4s
-	VADD V24.S4, V20.S4, V20.S4
-	VADD V25.S4, V21.S4, V21.S4
-	STP (ZR, ZR), 16(RSP)
-	STP (ZR, ZR), 32(RSP)
-	ADD $32, R4, R16
-	ADD $16, RSP, R17
-	MOVD R7, R26
-
-copy6:
-	MOVW.P 4(R16), R24
-	MOVW.P R24, 4(R17)
-	SUB $1, R26
-	CBNZ R26, copy6
-	FLDPQ 16(RSP), (F24, F25)
-	WORD $0x4ebc9ed6 // mul v22.4s, v22.4s, v28.4s
-	WORD $0x4ebd9ef7 // mul v23.4s, v23.4s, v29.4s
-	VADD V24.S4, V22.S4, V22.S4
-	VADD V25.S4, V23.S4, V23.S4
-
-visited19:
-	ADD $0, R1, R4
-	FSTPQ (F0, F1), 0(R4)
-	FSTPQ (F2, F3), 16(RSP)
-	ADD $32, R4, R16
-	ADD $16, RSP, R17
-	MOVD R7, R26
-
-copy7:
-	MOVW.P 4(R17), R24
-	MOVW.P R24, 4(R16)
-	SUB $1, R26
-	CBNZ R26, copy7
-	ADD R5<<2, R4, R4
-	FSTPQ (F4, F5), 0(R4)
-	FSTPQ (F6, F7), 16(RSP)
-	ADD $32, R4, R16
-	ADD $16, RSP, R17
-	MOVD R7, R26
-
-copy8:
-	MOVW.P 4(R17), R24
-	MOVW.P R24, 4(R16)
-	SUB $1, R26
-	CBNZ R26, copy8
-	ADD R5<<2, R4, R4
-	FSTPQ (F8, F9), 0(R4)
-	FSTPQ (F10, F11), 16(RSP)
-	ADD $32, R4, R16
-	ADD $16, RSP, R17
-	MOVD R7, R26
-
-copy9:
-	MOVW.P 4(R17), R24
-	MOVW.P R24, 4(R16)
-	SUB $1, R26
-	CBNZ R26, copy9
-	ADD R5<<2, R4, R4
-	FSTPQ (F12, F13), 0(R4)
-	FSTPQ (F14, F15), 16(RSP)
-	ADD $32, R4, R16
-	ADD $16, RSP, R17
-	MOVD R7, R26
-
-copy10:
-	MOVW.P 4(R17), R24
-	MOVW.P R24, 4(R16)
-	SUB $1, R26
-	CBNZ R26, copy10
-	ADD R5<<2, R4, R4
-	FSTPQ (F16, F17), 0(R4)
-	FSTPQ (F18, F19), 16(RSP)
-	ADD $32, R4, R16
-	ADD $16, RSP, R17
-	MOVD R7, R26
-
-copy11:
-	MOVW.P 4(R17), R24
-	MOVW.P R24, 4(R16)
-	SUB $1, R26
-	CBNZ R26, copy11
-	CMP $6, R6
-	BLT visited20
-	ADD R5<<2, R4, R4
-	FSTPQ (F20, F21), 0(R4)
-	FSTPQ (F22, F23), 16(RSP)
-	ADD $32, R4, R16
-	ADD $16, RSP, R17
-	MOVD R7, R26
-
-copy12:
-	MOVW.P 4(R17), R24
-	MOVW.P R24, 4(R16)
-	SUB $1, R26
-	CBNZ R26, copy12
-
-visited20:
-	B done17
-
-skip18:
-	MOVD ldc+112(FP), R5
-	MOVD m+0(FP), R6
-	SUB $8, R2, R7
-	ADD $0, R1, R4
-	WORD $0x4ebc9c00 // mul v0.4s, v0.4s, v28.4s
-	WORD $0x4ebd9c21 // mul v1.4s, v1.4s, v29.4s
-	FSTPQ (F0, F1), 0(R4)
-	WORD $0x4ebc9c42 // mul v2.4s, v2.4s, v28.4s
-	WORD $0x4ebd9c63 // mul v3.4s, v3.4s, v29.4s
-	FSTPQ (F2, F3), 16(RSP)
-	ADD $32, R4, R16
-	ADD $16, RSP, R17
-	MOVD R7, R26
-
-copy13:
-	MOVW.P 4(R17), R24
-	MOVW.P R24, 4(R16)
-	SUB $1, R26
-	CBNZ R26, copy13
-	ADD R5<<2, R4, R4
-	WORD $0x4ebc9c84 // mul v4.4s, v4.4s, v28.4s
-	WORD $0x4ebd9ca5 // mul v5.4s, v5.4s, v29.4s
-	FSTPQ (F4, F5), 0(R4)
-	WORD $0x4ebc9cc6 // mul v6.4s, v6.4s, v28.4s
-	WORD $0x4ebd9ce7 // mul v7.4s, v7.4s, v29.4s
-	FSTPQ (F6, F7), 16(RSP)
-	ADD $32, R4, R16
-	ADD $16, RSP, R17
-	MOVD R7, R26
-
-copy14:
-	MOVW.P 4(R17), R24
-	MOVW.P R24, 4(R16)
-	SUB $1, R26
-	CBNZ R26, copy14
-	ADD R5<<2, R4, R4
-	WORD $0x4ebc9d08 // mul v8.4s, v8.4s, v28.4s
-	WORD $0x4ebd9d29 // mul v9.4s, v9.4s, v29.4s
-	FSTPQ (F8, F9), 0(R4)
-	WORD $0x4ebc9d4a // mul v10.4s, v10.4s, v28.4s
-	WORD $0x4ebd9d6b // mul v11.4s, v11.4s, v29.4s
-	FSTPQ (F10, F11), 16(RSP)
-	ADD $32, R4, R16
-	ADD $16, RSP, R17
-	MOVD R7, R26
-
-copy15:
-	MOVW.P 4(R17), R24
-	MOVW.P R24, 4(R16)
-	SUB $1, R26
-	CBNZ R26, copy15
-	ADD R5<<2, R4, R4
-	WORD $0x4ebc9d8c // mul v12.4s, v12.4s, v28.4s
-	WORD $0x4ebd9dad // mul v13.4s, v13.4s, v29.4s
-	FSTPQ (F12, F13), 0(R4)
-	WORD $0x4ebc9dce // mul v14.4s, v14.4s, v28.4s
-	WORD $0x4ebd9def // mul v15.4s, v15.4s, v29.4s
-	FSTPQ (F14, F15), 16(RSP)
-	ADD $32, R4, R16
-	ADD $16, RSP, R17
-	MOVD R7, R26
-
-copy16:
-	MOVW.P 4(R17), R24
-	MOVW.P R24, 4(R16)
-	SUB $1, R26
-	CBNZ R26, copy16
-	ADD R5<<2, R4, R4
-	WORD $0x4ebc9e10 // mul v16.4s, v16.4s, v28.4s
-	WORD $0x4ebd9e31 // mul v17.4s, v17.4s, v29.4s
-	FSTPQ (F16, F17), 0(R4)
-	WORD $0x4ebc9e52 // mul v18.4s, v18.4s, v28.4s
-	WORD $0x4ebd9e73 // mul v19.4s, v19.4s, v29.4s
-	FSTPQ (F18, F19), 16(RSP)
-	ADD $32, R4, R16
-	ADD $16, RSP, R17
-	MOVD R7, R26
-
-copy17:
-	MOVW.P 4(R17), R24
-	MOVW.P R24, 4(R16)
-	SUB $1, R26
-	CBNZ R26, copy17
-	CMP $6, R6
-	BLT visited21
-	ADD R5<<2, R4, R4
-	WORD $0x4ebc9e94 // mul v20.4s, v20.4s, v28.4s
-	WORD $0x4ebd9eb5 // mul v21.4s, v21.4s, v29.4s
-	FSTPQ (F20, F21), 0(R4)
-	WORD $0x4ebc9ed6 // mul v22.4s, v22.4s, v28.4s
-	WORD $0x4ebd9ef7 // mul v23.4s, v23.4s, v29.4s
-	FSTPQ (F22, F23), 16(RSP)
-	ADD $32, R4, R16
-	ADD $16, RSP, R17
-	MOVD R7, R26
-
-copy18:
-	MOVW.P 4(R17), R24
-	MOVW.P R24, 4(R16)
-	SUB $1, R26
-	CBNZ R26, copy18
-
-visited21:
-
-done17:
-
-done10:
-	ADD $64, R0, R0
-	ADD $64, R1, R1
-	SUB $16, R2, R2
-	CMP $9, R2
-	BGE loop4
-
-skip3:
-	CMP $1, R2
-	BLT skip22
-	VMOVI $0, V0.B16
-	VMOVI $0, V1.B16
-	VMOVI $0, V2.B16
-	VMOVI $0, V3.B16
-	VMOVI $0, V4.B16
-	VMOVI $0, V5.B16
-	VMOVI $0, V6.B16
-	VMOVI $0, V7.B16
-	VMOVI $0, V8.B16
-	VMOVI $0, V9.B16
-	VMOVI $0, V10.B16
-	VMOVI $0, V11.B16
-	MOVD ldc+112(FP), R10
-	ADD $0, R1, R11
-	ADD $31, R11, R16
-	PRFM (R16), PLDL1KEEP
-	ADD R10<<2, R11, R11
-	ADD $31, R11, R16
-	PRFM (R16), PLDL1KEEP
-	ADD R10<<2, R11, R11
-	ADD $31, R11, R16
-	PRFM (R16), PLDL1KEEP
-	ADD R10<<2, R11, R11
-	ADD $31, R11, R16
-	PRFM (R16), PLDL1KEEP
-	ADD R10<<2, R11, R11
-	ADD $31, R11, R16
-	PRFM (R16), PLDL1KEEP
-	ADD R10<<2, R11, R11
-	ADD $31, R11, R16
-	PRFM (R16), PLDL1KEEP
-	ADD R10<<2, R11, R11
-	MOVD a_base+24(FP), R4
-	MOVD lda+48(FP), R12
-	MOVD m+0(FP), R10
-	ADD R12<<2, R4, R5
-	ADD R12<<2, R5, R6
-	ADD R12<<2, R6, R7
-	ADD R12<<2, R7, R8
-	ADD $0, R8, R9
-	CMP $6, R10
-	BLT skip23
-	ADD R12<<2, R8, R9
-
-skip23:
-	ADD $0, R3, R13
-	ADD R12<<2, R3, R3
-	MOVD ldb+80(FP), R12
-	LSL $2, R12, R12
-	LSL $4, R12, R14
-	ADD $0, R0, R11
-	MOVD k+16(FP), R10
-	CMP $4, R10
-	BLT skip24
-
-loop25:
-	ADD $0, R13, R16
-	PRFM (R16), PLDL1KEEP
-	FLDPQ 0(R11), (F24, F25)
-	ADD R11, R14, R16
-	PRFM (R16), PLDL1KEEP
-	ADD R12<<0, R11, R11
-	FMOVS 0(R4), F28
-	WORD $0x6f9c0300 // mla v0.4s, v24.4s, v28.s[0]
-	WORD $0x6f9c0321 // mla v1.4s, v25.4s, v28.s[0]
-	FMOVS 0(R5), F28
-	WORD $0x6f9c0302 // mla v2.4s, v24.4s, v28.s[0]
-	WORD $0x6f9c0323 // mla v3.4s, v25.4s, v28.s[0]
-	FMOVS 0(R6), F28
-	WORD $0x6f9c0304 // mla v4.4s, v24.4s, v28.s[0]
-	WORD $0x6f9c0325 // mla v5.4s, v25.4s, v28.s[0]
-	FMOVS 0(R7), F28
-	WORD $0x6f9c0306 // mla v6.4s, v24.4s, v28.s[0]
-	WORD $0x6f9c0327 // mla v7.4s, v25.4s, v28.s[0]
-	FMOVS 0(R8), F28
-	WORD $0x6f9c0308 // mla v8.4s, v24.4s, v28.s[0]
-	WORD $0x6f9c0329 // mla v9.4s, v25.4s, v28.s[0]
-	FMOVS 0(R9), F28
-	WORD $0x6f9c030a // mla v10.4s, v24.4s, v28.s[0]
-	WORD $0x6f9c032b // mla v11.4s, v25.4s, v28.s[0]
-	FLDPQ 0(R11), (F24, F25)
-	ADD R11, R14, R16
-	PRFM (R16), PLDL1KEEP
-	ADD R12<<0, R11, R11
-	FMOVS 4(R4), F28
-	WORD $0x6f9c0300 // mla v0.4s, v24.4s, v28.s[0]
-	WORD $0x6f9c0321 // mla v1.4s, v25.4s, v28.s[0]
-	FMOVS 4(R5), F28
-	WORD $0x6f9c0302 // mla v2.4s, v24.4s, v28.s[0]
-	WORD $0x6f9c0323 // mla v3.4s, v25.4s, v28.s[0]
-	FMOVS 4(R6), F28
-	WORD $0x6f9c0304 // mla v4.4s, v24.4s, v28.s[0]
-	WORD $0x6f9c0325 // mla v5.4s, v25.4s, v28.s[0]
-	FMOVS 4(R7), F28
-	WORD $0x6f9c0306 // mla v6.4s, v24.4s, v28.s[0]
-	WORD $0x6f9c0327 // mla v7.4s, v25.4s, v28.s[0]
-	FMOVS 4(R8), F28
-	WORD $0x6f9c0308 // mla v8.4s, v24.4s, v28.s[0]
-	WORD $0x6f9c0329 // mla v9.4s, v25.4s, v28.s[0]
-	FMOVS 4(R9), F28
-	WORD $0x6f9c030a // mla v10.4s, v24.4s, v28.s[0]
-	WORD $0x6f9c032b // mla v11.4s, v25.4s, v28.s[0]
-	FLDPQ 0(R11), (F24, F25)
-	ADD R11, R14, R16
-	PRFM (R16), PLDL1KEEP
-	ADD R12<<0, R11, R11
-	FMOVS 8(R4), F28
-	WORD $0x6f9c0300 // mla v0.4s, v24.4s, v28.s[0]
-	WORD $0x6f9c0321 // mla v1.4s, v25.4s, v28.s[0]
-	FMOVS 8(R5), F28
-	WORD $0x6f9c0302 // mla v2.4s, v24.4s, v28.s[0]
-	WORD $0x6f9c0323 // mla v3.4s, v25.4s, v28.s[0]
-	FMOVS 8(R6), F28
-	WORD $0x6f9c0304 // mla v4.4s, v24.4s, v28.s[0]
-	WORD $0x6f9c0325 // mla v5.4s, v25.4s, v28.s[0]
-	FMOVS 8(R7), F28
-	WORD $0x6f9c0306 // mla v6.4s, v24.4s, v28.s[0]
-	WORD $0x6f9c0327 // mla v7.4s, v25.4s, v28.s[0]
-	FMOVS 8(R8), F28
-	WORD $0x6f9c0308 // mla v8.4s, v24.4s, v28.s[0]
-	WORD $0x6f9c0329 // mla v9.4s, v25.4s, v28.s[0]
-	FMOVS 8(R9), F28
-	WORD $0x6f9c030a // mla v10.4s, v24.4s, v28.s[0]
-	WORD $0x6f9c032b // mla v11.4s, v25.4s, v28.s[0]
-	FLDPQ 0(R11), (F24, F25)
-	ADD R11, R14, R16
-	PRFM (R16), PLDL1KEEP
-	ADD R12<<0, R11, R11
-	FMOVS 12(R4), F28
-	WORD $0x6f9c0300 // mla v0.4s, v24.4s, v28.s[0]
-	WORD $0x6f9c0321 // mla v1.4s, v25.4s, v28.s[0]
-	FMOVS 12(R5), F28
-	WORD $0x6f9c0302 // mla v2.4s, v24.4s, v28.s[0]
-	WORD $0x6f9c0323 // mla v3.4s, v25.4s, v28.s[0]
-	FMOVS 12(R6), F28
-	WORD $0x6f9c0304 // mla v4.4s, v24.4s, v28.s[0]
-	WORD $0x6f9c0325 // mla v5.4s, v25.4s, v28.s[0]
-	FMOVS 12(R7), F28
-	WORD $0x6f9c0306 // mla v6.4s, v24.4s, v28.s[0]
-	WORD $0x6f9c0327 // mla v7.4s, v25.4s, v28.s[0]
-	FMOVS 12(R8), F28
-	WORD $0x6f9c0308 // mla v8.4s, v24.4s, v28.s[0]
-	WORD $0x6f9c0329 // mla v9.4s, v25.4s, v28.s[0]
-	FMOVS 12(R9), F28
-	WORD $0x6f9c030a // mla v10.4s, v24.4s, v28.s[0]
-	WORD $0x6f9c032b // mla v11.4s, v25.4s, v28.s[0]
-	ADD $16, R4, R4
-	ADD $16, R5, R5
-	ADD $16, R6, R6
-	ADD $16, R7, R7
-	ADD $16, R8, R8
-	ADD $16, R9, R9
-	ADD $16, R13, R13
-	SUB $4, R10, R10
-	CMP $4, R10
-	BGE loop25
-
-skip24:
-	CMP $1, R10
-	BLT skip26
-
-loop27:
-	FLDPQ 0(R11), (F24, F25)
-	ADD R11, R14, R16
-	PRFM (R16), PLDL1KEEP
-	ADD R12<<0, R11, R11
-	FMOVS 0(R4), F28
-	WORD $0x6f9c0300 // mla v0.4s, v24.4s, v28.s[0]
-	WORD $0x6f9c0321 // mla v1.4s, v25.4s, v28.s[0]
-	FMOVS 0(R5), F28
-	WORD $0x6f9c0302 // mla v2.4s, v24.4s, v28.s[0]
-	WORD $0x6f9c0323 // mla v3.4s, v25.4s, v28.s[0]
-	FMOVS 0(R6), F28
-	WORD $0x6f9c0304 // mla v4.4s, v24.4s, v28.s[0]
-	WORD $0x6f9c0325 // mla v5.4s, v25.4s, v28.s[0]
-	FMOVS 0(R7), F28
-	WORD $0x6f9c0306 // mla v6.4s, v24.4s, v28.s[0]
-	WORD $0x6f9c0327 // mla v7.4s, v25.4s, v28.s[0]
-	FMOVS 0(R8), F28
-	WORD $0x6f9c0308 // mla v8.4s, v24.4s, v28.s[0]
-	WORD $0x6f9c0329 // mla v9.4s, v25.4s, v28.s[0]
-	FMOVS 0(R9), F28
-	WORD $0x6f9c030a // mla v10.4s, v24.4s, v28.s[0]
-	WORD $0x6f9c032b // mla v11.4s, v25.4s, v28.s[0]
-	ADD $4, R4, R4
-	ADD $4, R5, R5
-	ADD $4, R6, R6
-	ADD $4, R7, R7
-	ADD $4, R8, R8
-	ADD $4, R9, R9
-	SUB $1, R10, R10
-	CMP $1, R10
-	BGE loop27
-
-skip26:
-	FMOVS alpha+120(FP), F28
-	VDUP V28.S[0], V29.S4
-	VDUP V28.S[0], V28.S4
-	CMP $8, R2
-	BLT skip29
-	MOVBU add+124(FP), R10
-	CMP $1, R10
-	BLT skip31
-	MOVD ldc+112(FP), R5
-	MOVD m+0(FP), R6
-	ADD $0, R1, R4
-	FLDPQ 0(R4), (F24, F25)
-	WORD $0x4ebc9c00 // mul v0.4s, v0.4s, v28.4s
-	WORD $0x4ebd9c21 // mul v1.4s, v1.4s, v29.4s
-	VADD V24.S4, V0.S4, V0.S4
-	VADD V25.S4, V1.S4, V1.S4
-	ADD R5<<2, R4, R4
-	FLDPQ 0(R4), (F24, F25)
-	WORD $0x4ebc9c42 // mul v2.4s, v2.4s, v28.4s
-	WORD $0x4ebd9c63 // mul v3.4s, v3.4s, v29.4s
-	VADD V24.S4, V2.S4, V2.S4
-	VADD V25.S4, V3.S4, V3.S4
-	ADD R5<<2, R4, R4
-	FLDPQ 0(R4), (F24, F25)
-	WORD $0x4ebc9c84 // mul v4.4s, v4.4s, v28.4s
-	WORD $0x4ebd9ca5 // mul v5.4s, v5.4s, v29.4s
-	VADD V24.S4, V4.S4, V4.S4
-	VADD V25.S4, V5.S4, V5.S4
-	ADD R5<<2, R4, R4
-	FLDPQ 0(R4), (F24, F25)
-	WORD $0x4ebc9cc6 // mul v6.4s, v6.4s, v28.4s
-	WORD $0x4ebd9ce7 // mul v7.4s, v7.4s, v29.4s
-	VADD V24.S4, V6.S4, V6.S4
-	VADD V25.S4, V7.S4, V7.S4
-	ADD R5<<2, R4, R4
-	FLDPQ 0(R4), (F24, F25)
-	WORD $0x4ebc9d08 // mul v8.4s, v8.4s, v28.4s
-	WORD $0x4ebd9d29 // mul v9.4s, v9.4s, v29.4s
-	VADD V24.S4, V8.S4, V8.S4
-	VADD V25.S4, V9.S4, V9.S4
-	CMP $6, R6
-	BLT visited32
-	ADD R5<<2, R4, R4
-	FLDPQ 0(R4), (F24, F25)
-	WORD $0x4ebc9d4a // mul v10.4s, v10.4s, v28.4s
-	WORD $0x4ebd9d6b // mul v11.4s, v11.4s, v29.4s
-	VADD V24.S4, V10.S4, V10.S4
-	VADD V25.S4, V11.S4, V11.S4
-
-visited32:
-	ADD $0, R1, R4
-	FSTPQ (F0, F1), 0(R4)
-	ADD R5<<2, R4, R4
-	FSTPQ (F2, F3), 0(R4)
-	ADD R5<<2, R4, R4
-	FSTPQ (F4, F5), 0(R4)
-	ADD R5<<2, R4, R4
-	FSTPQ (F6, F7), 0(R4)
-	ADD R5<<2, R4, R4
-	FSTPQ (F8, F9), 0(R4)
-	CMP $6, R6
-	BLT visited33
-	ADD R5<<2, R4, R4
-	FSTPQ (F10, F11), 0(R4)
-
-visited33:
-	B done30
-
-skip31:
-	MOVD ldc+112(FP), R5
-	MOVD m+0(FP), R6
-	ADD $0, R1, R4
-	WORD $0x4ebc9c00 // mul v0.4s, v0.4s, v28.4s
-	WORD $0x4ebd9c21 // mul v1.4s, v1.4s, v29.4s
-	FSTPQ (F0, F1), 0(R4)
-	ADD R5<<2, R4, R4
-	WORD $0x4ebc9c42 // mul v2.4s, v2.4s, v28.4s
-	WORD $0x4ebd9c63 // mul v3.4s, v3.4s, v29.4s
-	FSTPQ (F2, F3), 0(R4)
-	ADD R5<<2, R4, R4
-	WORD $0x4ebc9c84 // mul v4.4s, v4.4s, v28.4s
-	WORD $0x4ebd9ca5 // mul v5.4s, v5.4s, v29.4s
-	FSTPQ (F4, F5), 0(R4)
-	ADD R5<<2, R4, R4
-	WORD $0x4ebc9cc6 // mul v6.4s, v6.4s, v28.4s
-	WORD $0x4ebd9ce7 // mul v7.4s, v7.4s, v29.4s
-	FSTPQ (F6, F7), 0(R4)
-	ADD R5<<2, R4, R4
-	WORD $0x4ebc9d08 // mul v8.4s, v8.4s, v28.4s
-	WORD $0x4ebd9d29 // mul v9.4s, v9.4s, v29.4s
-	FSTPQ (F8, F9), 0(R4)
-	CMP $6, R6
-	BLT visited34
-	ADD R5<<2, R4, R4
-	WORD $0x4ebc9d4a // mul v10.4s, v10.4s, v28.4s
-	WORD $0x4ebd9d6b // mul v11.4s, v11.4s, v29.4s
-	FSTPQ (F10, F11), 0(R4)
-
-visited34:
-
-done30:
-	B done28
-
-skip29:
-	MOVBU add+124(FP), R10
-	CMP $1, R10
-	BLT skip36
-	MOVD ldc+112(FP), R5
-	MOVD m+0(FP), R6
-	ADD $0, R2, R7
-	ADD $0, R1, R4
-	STP (ZR, ZR), 16(RSP)
-	STP (ZR, ZR), 32(RSP)
-	ADD $0, R4, R16
-	ADD $16, RSP, R17
-	MOVD R7, R26
-
-copy19:
-	MOVW.P 4(R16), R24
-	MOVW.P R24, 4(R17)
-	SUB $1, R26
-	CBNZ R26, copy19
-	FLDPQ 16(RSP), (F24, F25)
-	WORD $0x4ebc9c00 // mul v0.4s, v0.4s, v28.4s
-	WORD $0x4ebd9c21 // mul v1.4s, v1.4s, v29.4s
-	VADD V24.S4, V0.S4, V0.S4
-	VADD V25.S4, V1.S4, V1.S4
-	ADD R5<<2, R4, R4
-	STP (ZR, ZR), 16(RSP)
-	STP (ZR, ZR), 32(RSP)
-	ADD $0, R4, R16
-	ADD $16, RSP, R17
-	MOVD R7, R26
-
-copy20:
-	MOVW.P 4(R16), R24
-	MOVW.P R24, 4(R17)
-	SUB $1, R26
-	CBNZ R26, copy20
-	FLDPQ 16(RSP), (F24, F25)
-	WORD $0x4ebc9c42 // mul v2.4s, v2.4s, v28.4s
-	WORD $0x4ebd9c63 // mul v3.4s, v3.4s, v29.4s
-	VADD V24.S4, V2.S4, V2.S4
-	VADD V25.S4, V3.S4, V3.S4
-	ADD R5<<2, R4, R4
-	STP (ZR, ZR), 16(RSP)
-	STP (ZR, ZR), 32(RSP)
-	ADD $0, R4, R16
-	ADD $16, RSP, R17
-	MOVD R7, R26
-
-copy21:
-	MOVW.P 4(R16), R24
-	MOVW.P R24, 4(R17)
-	SUB $1, R26
-	CBNZ R26, copy21
-	FLDPQ 16(RSP), (F24, F25)
-	WORD $0x4ebc9c84 // mul v4.4s, v4.4s, v28.4s
-	WORD $0x4ebd9ca5 // mul v5.4s, v5.4s, v29.4s
-	VADD V24.S4, V4.S4, V4.S4
-	VADD V25.S4, V5.S4, V5.S4
-	ADD R5<<2, R4, R4
-	STP (ZR, ZR), 16(RSP)
-	STP (ZR, ZR), 32(RSP)
-	ADD $0, R4, R16
-	ADD $16, RSP, R17
-	MOVD R7, R26
-
-copy22:
-	MOVW.P 4(R16), R24
-	MOVW.P R24, 4(R17)
-	SUB $1, R26
-	CBNZ R26, copy22
-	FLDPQ 16(RSP), (F24, F25)
-	WORD $0x4ebc9cc6 // mul v6.4s, v6.4s, v28.4s
-	WORD $0x4ebd9ce7 // mul v7.4s, v7.4s, v29.4s
-	VADD V24.S4, V6.S4, V6.S4
-	VADD V25.S4, V7.S4, V7.S4
-	ADD R5<<2, R4, R4
-	STP (ZR, ZR), 16(RSP)
-	STP (ZR, ZR), 32(RSP)
-	ADD $0, R4, R16
-	ADD $16, RSP, R17
-	MOVD R7, R26
-
-copy23:
-	MOVW.P 4(R16), R24
-	MOVW.P R24, 4(R17)
-	SUB $1, R26
-	CBNZ R26, copy23
-	FLDPQ 16(RSP), (F24, F25)
-	WORD $0x4ebc9d08 // mul v8.4s, v8.4s, v28.4s
-	WORD $0x4ebd9d29 // mul v9.4s, v9.4s, v29.4s
-	VADD V24.S4, V8.S4, V8.S4
-	VADD V25.S4, V9.S4, V9.S4
-	CMP $6, R6
-	BLT visited37
-	ADD R5<<2, R4, R4
-	STP (ZR, ZR), 16(RSP)
-	STP (ZR, ZR), 32(RSP)
-	ADD $0, R4, R16
-	ADD $16, RSP, R17
-	MOVD R7, R26
-
-copy24:
-	MOVW.P 4(R16), R24
-	MOVW.P R24, 4(R17)
-	SUB $1, R26
-	CBNZ R26, copy24
-	FLDPQ 16(RSP), (F24, F25)
-	WORD $0x4ebc9d4a // mul v10.4s, v10.4s, v28.4s
-	WORD $0x4ebd9d6b // mul v11.4s, v11.4s, v29.4s
-	VADD V24.S4, V10.S4, V10.S4
-	VADD V25.S4, V11.S4, V11.S4
-
-visited37:
-	ADD $0, R1, R4
-	FSTPQ (F0, F1), 16(RSP)
-	ADD $0, R4, R16
-	ADD $16, RSP, R17
-	MOVD R7, R26
-
-copy25:
-	MOVW.P 4(R17), R24
-	MOVW.P R24, 4(R16)
-	SUB $1, R26
-	CBNZ R26, copy25
-	ADD R5<<2, R4, R4
-	FSTPQ (F2, F3), 16(RSP)
-	ADD $0, R4, R16
-	ADD $16, RSP, R17
-	MOVD R7, R26
-
-copy26:
-	MOVW.P 4(R17), R24
-	MOVW.P R24, 4(R16)
-	SUB $1, R26
-	CBNZ R26, copy26
-	ADD R5<<2, R4, R4
-	FSTPQ (F4, F5), 16(RSP)
-	ADD $0, R4, R16
-	ADD $16, RSP, R17
-	MOVD R7, R26
-
-copy27:
-	MOVW.P 4(R17), R24
-	MOVW.P R24, 4(R16)
-	SUB $1, R26
-	CBNZ R26, copy27
-	ADD R5<<2, R4, R4
-	FSTPQ (F6, F7), 16(RSP)
-	ADD $0, R4, R16
-	ADD $16, RSP, R17
-	MOVD R7, R26
-
-copy28:
-	MOVW.P 4(R17), R24
-	MOVW.P R24, 4(R16)
-	SUB $1, R26
-	CBNZ R26, copy28
-	ADD R5<<2, R4, R4
-	FSTPQ (F8, F9), 16(RSP)
-	ADD $0, R4, R16
-	ADD $16, RSP, R17
-	MOVD R7, R26
-
-copy29:
-	MOVW.P 4(R17), R24
-	MOVW.P R24, 4(R16)
-	SUB $1, R26
-	CBNZ R26, copy29
-	CMP $6, R6
-	BLT visited38
-	ADD R5<<2, R4, R4
-	FSTPQ (F10, F11), 16(RSP)
-	ADD $0, R4, R16
-	ADD $16, RSP, R17
-	MOVD R7, R26
-
-copy30:
-	MOVW.P 4(R17), R24
-	MOVW.P R24, 4(R16)
-	SUB $1, R26
-	CBNZ R26, copy30
-
-visited38:
-	B done35
-
-skip36:
-	MOVD ldc+112(FP), R5
-	MOVD m+0(FP), R6
-	ADD $0, R2, R7
-	ADD $0, R1, R4
-	WORD $0x4ebc9c00 // mul v0.4s, v0.4s, v28.4s
-	WORD $0x4ebd9c21 // mul v1.4s, v1.4s, v29.4s
-	FSTPQ (F0, F1), 16(RSP)
-	ADD $0, R4, R16
-	ADD $16, RSP, R17
-	MOVD R7, R26
-
-copy31:
-	MOVW.P 4(R17), R24
-	MOVW.P R24, 4(R16)
-	SUB $1, R26
-	CBNZ R26, copy31
-	ADD R5<<2, R4, R4
-	WORD $0x4ebc9c42 // mul v2.4s, v2.4s, v28.4s
-	WORD $0x4ebd9c63 // mul v3.4s, v3.4s, v29.4s
-	FSTPQ (F2, F3), 16(RSP)
-	ADD $0, R4, R16
-	ADD $16, RSP, R17
-	MOVD R7, R26
-
-copy32:
-	MOVW.P 4(R17), R24
-	MOVW.P R24, 4(R16)
-	SUB $1, R26
-	CBNZ R26, copy32
-	ADD R5<<2, R4, R4
-	WORD $0x4ebc9c84 // mul v4.4s, v4.4s, v28.4s
-	WORD $0x4ebd9ca5 // mul v5.4s, v5.4s, v29.4s
-	FSTPQ (F4, F5), 16(RSP)
-	ADD $0, R4, R16
-	ADD $16, RSP, R17
-	MOVD R7, R26
-
-copy33:
-	MOVW.P 4(R17), R24
-	MOVW.P R24, 4(R16)
-	SUB $1, R26
-	CBNZ R26, copy33
-	ADD R5<<2, R4, R4
-	WORD $0x4ebc9cc6 // mul v6.4s, v6.4s, v28.4s
-	WORD $0x4ebd9ce7 // mul v7.4s, v7.4s, v29.4s
-	FSTPQ (F6, F7), 16(RSP)
-	ADD $0, R4, R16
-	ADD $16, RSP, R17
-	MOVD R7, R26
-
-copy34:
-	MOVW.P 4(R17), R24
-	MOVW.P R24, 4(R16)
-	SUB $1, R26
-	CBNZ R26, copy34
-	ADD R5<<2, R4, R4
-	WORD $0x4ebc9d08 // mul v8.4s, v8.4s, v28.4s
-	WORD $0x4ebd9d29 // mul v9.4s, v9.4s, v29.4s
-	FSTPQ (F8, F9), 16(RSP)
-	ADD $0, R4, R16
-	ADD $16, RSP, R17
-	MOVD R7, R26
-
-copy35:
-	MOVW.P 4(R17), R24
-	MOVW.P R24, 4(R16)
-	SUB $1, R26
-	CBNZ R26, copy35
-	CMP $6, R6
-	BLT visited39
-	ADD R5<<2, R4, R4
-	WORD $0x4ebc9d4a // mul v10.4s, v10.4s, v28.4s
-	WORD $0x4ebd9d6b // mul v11.4s, v11.4s, v29.4s
-	FSTPQ (F10, F11), 16(RSP)
-	ADD $0, R4, R16
-	ADD $16, RSP, R17
-	MOVD R7, R26
-
-copy36:
-	MOVW.P 4(R17), R24
-	MOVW.P R24, 4(R16)
-	SUB $1, R26
-	CBNZ R26, copy36
-
-visited39:
-
-done35:
-
-done28:
-
-skip22:
-	B done1
-
-skip2:
-	CMP $9, R2
-	BLT skip40
-
-loop41:
-	VMOVI $0, V0.B16
-	VMOVI $0, V1.B16
-	VMOVI $0, V2.B16
-	VMOVI $0, V3.B16
-	VMOVI $0, V4.B16
-	VMOVI $0, V5.B16
-	VMOVI $0, V6.B16
-	VMOVI $0, V7.B16
-	VMOVI $0, V8.B16
-	VMOVI $0, V9.B16
-	VMOVI $0, V10.B16
-	VMOVI $0, V11.B16
-	VMOVI $0, V12.B16
-	VMOVI $0, V13.B16
-	VMOVI $0, V14.B16
-	VMOVI $0, V15.B16
-	MOVD ldc+112(FP), R10
-	ADD $0, R1, R11
-	ADD $63, R11, R16
-	PRFM (R16), PLDL1KEEP
-	ADD R10<<2, R11, R11
-	ADD $63, R11, R16
-	PRFM (R16), PLDL1KEEP
-	ADD R10<<2, R11, R11
-	ADD $63, R11, R16
-	PRFM (R16), PLDL1KEEP
-	ADD R10<<2, R11, R11
-	ADD $63, R11, R16
-	PRFM (R16), PLDL1KEEP
-	ADD R10<<2, R11, R11
-	MOVD a_base+24(FP), R4
-	MOVD lda+48(FP), R12
-	MOVD m+0(FP), R10
-	ADD $0, R4, R5
-	CMP $2, R10
-	BLT skip42
-	ADD R12<<2, R4, R5
-
-skip42:
-	ADD $0, R5, R6
-	CMP $3, R10
-	BLT skip43
-	ADD R12<<2, R5, R6
-
-skip43:
-	ADD $0, R6, R7
-	CMP $4, R10
-	BLT skip44
-	ADD R12<<2, R6, R7
-
-skip44:
-	ADD $0, R3, R13
-	ADD R12<<2, R3, R3
-	MOVD ldb+80(FP), R12
-	LSL $2, R12, R12
-	LSL $4, R12, R14
-	ADD $0, R0, R11
-	MOVD k+16(FP), R10
-	CMP $4, R10
-	BLT skip45
-
-loop46:
-	ADD $0, R13, R16
-	PRFM (R16), PLDL1KEEP
-	FLDPQ 0(R11), (F24, F25)
-	FLDPQ 32(R11), (F26, F27)
-	ADD R11, R14, R16
-	PRFM (R16), PLDL1KEEP
-	ADD R12<<0, R11, R11
-	FMOVS 0(R4), F28
-	WORD $0x6f9c0300 // mla v0.4s, v24.4s, v28.s[0]
-	WORD $0x6f9c0321 // mla v1.4s, v25.4s, v28.s[0]
-	WORD $0x6f9c0342 // mla v2.4s, v26.4s, v28.s[0]
-	WORD $0x6f9c0363 // mla v3.4s, v27.4s, v28.s[0]
-	FMOVS 0(R5), F28
-	WORD $0x6f9c0304 // mla v4.4s, v24.4s, v28.s[0]
-	WORD $0x6f9c0325 // mla v5.4s, v25.4s, v28.s[0]
-	WORD $0x6f9c0346 // mla v6.4s, v26.4s, v28.s[0]
-	WORD $0x6f9c0367 // mla v7.4s, v27.4s, v28.s[0]
-	FMOVS 0(R6), F28
-	WORD $0x6f9c0308 // mla v8.4s, v24.4s, v28.s[0]
-	WORD $0x6f9c0329 // mla v9.4s, v25.4s, v28.s[0]
-	WORD $0x6f9c034a // mla v10.4s, v26.4s, v28.s[0]
-	WORD $0x6f9c036b // mla v11.4s, v27.4s, v28.s[0]
-	FMOVS 0(R7), F28
-	WORD $0x6f9c030c // mla v12.4s, v24.4s, v28.s[0]
-	WORD $0x6f9c032d // mla v13.4s, v25.4s, v28.s[0]
-	WORD $0x6f9c034e // mla v14.4s, v26.4s, v28.s[0]
-	WORD $0x6f9c036f // mla v15.4s, v27.4s, v28.s[0]
-	FLDPQ 0(R11), (F24, F25)
-	FLDPQ 32(R11), (F26, F27)
-	ADD R11, R14, R16
-	PRFM (R16), PLDL1KEEP
-	ADD R12<<0, R11, R11
-	FMOVS 4(R4), F28
-	WORD $0x6f9c0300 // mla v0.4s, v24.4s, v28.s[0]
-	WORD $0x6f9c0321 // mla v1.4s, v25.4s, v28.s[0]
-	WORD $0x6f9c0342 // mla v2.4s, v26.4s, v28.s[0]
-	WORD $0x6f9c0363 // mla v3.4s, v27.4s, v28.s[0]
-	FMOVS 4(R5), F28
-	WORD $0x6f9c0304 // mla v4.4s, v24.4s, v28.s[0]
-	WORD $0x6f9c0325 // mla v5.4s, v25.4s, v28.s[0]
-	WORD $0x6f9c0346 // mla v6.4s, v26.4s, v28.s[0]
-	WORD $0x6f9c0367 // mla v7.4s, v27.4s, v28.s[0]
-	FMOVS 4(R6), F28
-	WORD $0x6f9c0308 // mla v8.4s, v24.4s, v28.s[0]
-	WORD $0x6f9c0329 // mla v9.4s, v25.4s, v28.s[0]
-	WORD $0x6f9c034a // mla v10.4s, v26.4s, v28.s[0]
-	WORD $0x6f9c036b // mla v11.4s, v27.4s, v28.s[0]
-	FMOVS 4(R7), F28
-	WORD $0x6f9c030c // mla v12.4s, v24.4s, v28.s[0]
-	WORD $0x6f9c032d // mla v13.4s, v25.4s, v28.s[0]
-	WORD $0x6f9c034e // mla v14.4s, v26.4s, v28.s[0]
-	WORD $0x6f9c036f // mla v15.4s, v27.4s, v28.s[0]
-	FLDPQ 0(R11), (F24, F25)
-	FLDPQ 32(R11), (F26, F27)
-	ADD R11, R14, R16
-	PRFM (R16), PLDL1KEEP
-	ADD R12<<0, R11, R11
-	FMOVS 8(R4), F28
-	WORD $0x6f9c0300 // mla v0.4s, v24.4s, v28.s[0]
-	WORD $0x6f9c0321 // mla v1.4s, v25.4s, v28.s[0]
-	WORD $0x6f9c0342 // mla v2.4s, v26.4s, v28.s[0]
-	WORD $0x6f9c0363 // mla v3.4s, v27.4s, v28.s[0]
-	FMOVS 8(R5), F28
-	WORD $0x6f9c0304 // mla v4.4s, v24.4s, v28.s[0]
-	WORD $0x6f9c0325 // mla v5.4s, v25.4s, v28.s[0]
-	WORD $0x6f9c0346 // mla v6.4s, v26.4s, v28.s[0]
-	WORD $0x6f9c0367 // mla v7.4s, v27.4s, v28.s[0]
-	FMOVS 8(R6), F28
-	WORD $0x6f9c0308 // mla v8.4s, v24.4s, v28.s[0]
-	WORD $0x6f9c0329 // mla v9.4s, v25.4s, v28.s[0]
-	WORD $0x6f9c034a // mla v10.4s, v26.4s, v28.s[0]
-	WORD $0x6f9c036b // mla v11.4s, v27.4s, v28.s[0]
-	FMOVS 8(R7), F28
-	WORD $0x6f9c030c // mla v12.4s, v24.4s, v28.s[0]
-	WORD $0x6f9c032d // mla v13.4s, v25.4s, v28.s[0]
-	WORD $0x6f9c034e // mla v14.4s, v26.4s, v28.s[0]
-	WORD $0x6f9c036f // mla v15.4s, v27.4s, v28.s[0]
-	FLDPQ 0(R11), (F24, F25)
-	FLDPQ 32(R11), (F26, F27)
-	ADD R11, R14, R16
-	PRFM (R16), PLDL1KEEP
-	ADD R12<<0, R11, R11
-	FMOVS 12(R4), F28
-	WORD $0x6f9c0300 // mla v0.4s, v24.4s, v28.s[0]
-	WORD $0x6f9c0321 // mla v1.4s, v25.4s, v28.s[0]
-	WORD $0x6f9c0342 // mla v2.4s, v26.4s, v28.s[0]
-	WORD $0x6f9c0363 // mla v3.4s, v27.4s, v28.s[0]
-	FMOVS 12(R5), F28
-	WORD $0x6f9c0304 // mla v4.4s, v24.4s, v28.s[0]
-	WORD $0x6f9c0325 // mla v5.4s, v25.4s, v28.s[0]
-	WORD $0x6f9c0346 // mla v6.4s, v26.4s, v28.s[0]
-	WORD $0x6f9c0367 // mla v7.4s, v27.4s, v28.s[0]
-	FMOVS 12(R6), F28
-	WORD $0x6f9c0308 // mla v8.4s, v24.4s, v28.s[0]
-	WORD $0x6f9c0329 // mla v9.4s, v25.4s, v28.s[0]
-	WORD $0x6f9c034a // mla v10.4s, v26.4s, v28.s[0]
-	WORD $0x6f9c036b // mla v11.4s, v27.4s, v28.s[0]
-	FMOVS 12(R7), F28
-	WORD $0x6f9c030c // mla v12.4s, v24.4s, v28.s[0]
-	WORD $0x6f9c032d // mla v13.4s, v25.4s, v28.s[0]
-	WORD $0x6f9c034e // mla v14.4s, v26.4s, v28.s[0]
-	WORD $0x6f9c036f // mla v15.4s, v27.4s, v28.s[0]
-	ADD $16, R4, R4
-	ADD $16, R5, R5
-	ADD $16, R6, R6
-	ADD $16, R7, R7
-	ADD $16, R13, R13
-	SUB $4, R10, R10
-	CMP $4, R10
-	BGE loop46
-
-skip45:
-	CMP $1, R10
-	BLT skip47
-
-loop48:
-	FLDPQ 0(R11), (F24, F25)
-	FLDPQ 32(R11), (F26, F27)
-	ADD R11, R14, R16
-	PRFM (R16), PLDL1KEEP
-	ADD R12<<0, R11, R11
-	FMOVS 0(R4), F28
-	WORD $0x6f9c0300 // mla v0.4s, v24.4s, v28.s[0]
-	WORD $0x6f9c0321 // mla v1.4s, v25.4s, v28.s[0]
-	WORD $0x6f9c0342 // mla v2.4s, v26.4s, v28.s[0]
-	WORD $0x6f9c0363 // mla v3.4s, v27.4s, v28.s[0]
-	FMOVS 0(R5), F28
-	WORD $0x6f9c0304 // mla v4.4s, v24.4s, v28.s[0]
-	WORD $0x6f9c0325 // mla v5.4s, v25.4s, v28.s[0]
-	WORD $0x6f9c0346 // mla v6.4s, v26.4s, v28.s[0]
-	WORD $0x6f9c0367 // mla v7.4s, v27.4s, v28.s[0]
-	FMOVS 0(R6), F28
-	WORD $0x6f9c0308 // mla v8.4s, v24.4s, v28.s[0]
-	WORD $0x6f9c0329 // mla v9.4s, v25.4s, v28.s[0]
-	WORD $0x6f9c034a // mla v10.4s, v26.4s, v28.s[0]
-	WORD $0x6f9c036b // mla v11.4s, v27.4s, v28.s[0]
-	FMOVS 0(R7), F28
-	WORD $0x6f9c030c // mla v12.4s, v24.4s, v28.s[0]
-	WORD $0x6f9c032d // mla v13.4s, v25.4s, v28.s[0]
-	WORD $0x6f9c034e // mla v14.4s, v26.4s, v28.s[0]
-	WORD $0x6f9c036f // mla v15.4s, v27.4s, v28.s[0]
-	ADD $4, R4, R4
-	ADD $4, R5, R5
-	ADD $4, R6, R6
-	ADD $4, R7, R7
-	SUB $1, R10, R10
-	CMP $1, R10
-	BGE loop48
-
-skip47:
-	FMOVS alpha+120(FP), F28
-	VDUP V28.S[0], V29.S4
-	VDUP V28.S[0], V28.S4
-	CMP $16, R2
-	BLT skip50
-	MOVBU add+124(FP), R10
-	CMP $1, R10
-	BLT skip52
-	MOVD ldc+112(FP), R5
-	MOVD m+0(FP), R6
-	ADD $0, R1, R4
-	FLDPQ 0(R4), (F24, F25)
-	WORD $0x4ebc9c00 // mul v0.4s, v0.4s, v28.4s
-	WORD $0x4ebd9c21 // mul v1.4s, v1.4s, v29.4s
-	VADD V24.S4, V0.S4, V0.S4
-	VADD V25.S4, V1.S4, V1.S4
-	FLDPQ 32(R4), (F24, F25)
-	WORD $0x4ebc9c42 // mul v2.4s, v2.4s, v28.4s
-	WORD $0x4ebd9c63 // mul v3.4s, v3.4s, v29.4s
-	VADD V24.S4, V2.S4, V2.S4
-	VADD V25.S4, V3.S4, V3.S4
-	CMP $2, R6
-	BLT visited53
-	ADD R5<<2, R4, R4
-	FLDPQ 0(R4), (F24, F25)
-	WORD $0x4ebc9c84 // mul v4.4s, v4.4s, v28.4s
-	WORD $0x4ebd9ca5 // mul v5.4s, v5.4s, v29.4s
-	VADD V24.S4, V4.S4, V4.S4
-	VADD V25.S4, V5.S4, V5.S4
-	FLDPQ 32(R4), (F24, F25)
-	WORD $0x4ebc9cc6 // mul v6.4s, v6.4s, v28.4s
-	WORD $0x4ebd9ce7 // mul v7.4s, v7.4s, v29.4s
-	VADD V24.S4, V6.S4, V6.S4
-	VADD V25.S4, V7.S4, V7.S4
-	CMP $3, R6
-	BLT visited53
-	ADD R5<<2, R4, R4
-	FLDPQ 0(R4), (F24, F25)
-	WORD $0x4ebc9d08 // mul v8.4s, v8.4s, v28.4s
-	WORD $0x4ebd9d29 // mul v9.4s, v9.4s, v29.4s
-	VADD V24.S4, V8.S4, V8.S4
-	VADD V25.S4, V9.S4, V9.S4
-	FLDPQ 32(R4), (F24, F25)
-	WORD $0x4ebc9d4a // mul v10.4s, v10.4s, v28.4s
-	WORD $0x4ebd9d6b // mul v11.4s, v11.4s, v29.4s
-	VADD V24.S4, V10.S4, V10.S4
-	VADD V25.S4, V11.S4, V11.S4
-	CMP $4, R6
-	BLT visited53
-	ADD R5<<2, R4, R4
-	FLDPQ 0(R4), (F24, F25)
-	WORD $0x4ebc9d8c // mul v12.4s, v12.4s, v28.4s
-	WORD $0x4ebd9dad // mul v13.4s, v13.4s, v29.4s
-	VADD V24.S4, V12.S4, V12.S4
-	VADD V25.S4, V13.S4, V13.S4
-	FLDPQ 32(R4), (F24, F25)
-	WORD $0x4ebc9dce // mul v14.4s, v14.4s, v28.4s
-	WORD $0x4ebd9def // mul v15.4s, v15.4s, v29.4s
-	VADD V24.S4, V14.S4, V14.S4
-	VADD V25.S4, V15.S4, V15.S4
-
-visited53:
-	ADD $0, R1, R4
-	FSTPQ (F0, F1), 0(R4)
-	FSTPQ (F2, F3), 32(R4)
-	CMP $2, R6
-	BLT visited54
-	ADD R5<<2, R4, R4
-	FSTPQ (F4, F5), 0(R4)
-	FSTPQ (F6, F7), 32(R4)
-	CMP $3, R6
-	BLT visited54
-	ADD R5<<2, R4, R4
-	FSTPQ (F8, F9), 0(R4)
-	FSTPQ (F10, F11), 32(R4)
-	CMP $4, R6
-	BLT visited54
-	ADD R5<<2, R4, R4
-	FSTPQ (F12, F13), 0(R4)
-	FSTPQ (F14, F15), 32(R4)
-
-visited54:
-	B done51
-
-skip52:
-	MOVD ldc+112(FP), R5
-	MOVD m+0(FP), R6
-	ADD $0, R1, R4
-	WORD $0x4ebc9c00 // mul v0.4s, v0.4s, v28.4s
-	WORD $0x4ebd9c21 // mul v1.4s, v1.4s, v29.4s
-	FSTPQ (F0, F1), 0(R4)
-	WORD $0x4ebc9c42 // mul v2.4s, v2.4s, v28.4s
-	WORD $0x4ebd9c63 // mul v3.4s, v3.4s, v29.4s
-	FSTPQ (F2, F3), 32(R4)
-	CMP $2, R6
-	BLT visited55
-	ADD R5<<2, R4, R4
-	WORD $0x4ebc9c84 // mul v4.4s, v4.4s, v28.4s
-	WORD $0x4ebd9ca5 // mul v5.4s, v5.4s, v29.4s
-	FSTPQ (F4, F5), 0(R4)
-	WORD $0x4ebc9cc6 // mul v6.4s, v6.4s, v28.4s
-	WORD $0x4ebd9ce7 // mul v7.4s, v7.4s, v29.4s
-	FSTPQ (F6, F7), 32(R4)
-	CMP $3, R6
-	BLT visited55
-	ADD R5<<2, R4, R4
-	WORD $0x4ebc9d08 // mul v8.4s, v8.4s, v28.4s
-	WORD $0x4ebd9d29 // mul v9.4s, v9.4s, v29.4s
-	FSTPQ (F8, F9), 0(R4)
-	WORD $0x4ebc9d4a // mul v10.4s, v10.4s, v28.4s
-	WORD $0x4ebd9d6b // mul v11.4s, v11.4s, v29.4s
-	FSTPQ (F10, F11), 32(R4)
-	CMP $4, R6
-	BLT visited55
-	ADD R5<<2, R4, R4
-	WORD $0x4ebc9d8c // mul v12.4s, v12.4s, v28.4s
-	WORD $0x4ebd9dad // mul v13.4s, v13.4s, v29.4s
-	FSTPQ (F12, F13), 0(R4)
-	WORD $0x4ebc9dce // mul v14.4s, v14.4s, v28.4s
-	WORD $0x4ebd9def // mul v15.4s, v15.4s, v29.4s
-	FSTPQ (F14, F15), 32(R4)
-
-visited55:
-
-done51:
-	B done49
-
-skip50:
-	MOVBU add+124(FP), R10
-	CMP $1, R10
-	BLT skip57
-	MOVD ldc+112(FP), R5
-	MOVD m+0(FP), R6
-	SUB $8, R2, R7
-	ADD $0, R1, R4
-	FLDPQ 0(R4), (F24, F25)
-	WORD $0x4ebc9c00 // mul v0.4s, v0.4s, v28.4s
-	WORD $0x4ebd9c21 // mul v1.4s, v1.4s, v29.4s
-	VADD V24.S4, V0.S4, V0.S4
-	VADD V25.S4, V1.S4, V1.S4
-	STP (ZR, ZR), 16(RSP)
-	STP (ZR, ZR), 32(RSP)
-	ADD $32, R4, R16
-	ADD $16, RSP, R17
-	MOVD R7, R26
-
-copy37:
-	MOVW.P 4(R16), R24
-	MOVW.P R24, 4(R17)
-	SUB $1, R26
-	CBNZ R26, copy37
-	FLDPQ 16(RSP), (F24, F25)
-	WORD $0x4ebc9c42 // mul v2.4s, v2.4s, v28.4s
-	WORD $0x4ebd9c63 // mul v3.4s, v3.4s, v29.4s
-	VADD V24.S4, V2.S4, V2.S4
-	VADD V25.S4, V3.S4, V3.S4
-	CMP $2, R6
-	BLT visited58
-	ADD R5<<2, R4, R4
-	FLDPQ 0(R4), (F24, F25)
-	WORD $0x4ebc9c84 // mul v4.4s, v4.4s, v28.4s
-	WORD $0x4ebd9ca5 // mul v5.4s, v5.4s, v29.4s
-	VADD V24.S4, V4.S4, V4.S4
-	VADD V25.S4, V5.S4, V5.S4
-	STP (ZR, ZR), 16(RSP)
-	STP (ZR, ZR), 32(RSP)
-	ADD $32, R4, R16
-	ADD $16, RSP, R17
-	MOVD R7, R26
-
-copy38:
-	MOVW.P 4(R16), R24
-	MOVW.P R24, 4(R17)
-	SUB $1, R26
-	CBNZ R26, copy38
-	FLDPQ 16(RSP), (F24, F25)
-	WORD $0x4ebc9cc6 // mul v6.4s, v6.4s, v28.4s
-	WORD $0x4ebd9ce7 // mul v7.4s, v7.4s, v29.4s
-	VADD V24.S4, V6.S4, V6.S4
-	VADD V25.S4, V7.S4, V7.S4
-	CMP $3, R6
-	BLT visited58
-	ADD R5<<2, R4, R4
-	FLDPQ 0(R4), (F24, F25)
-	WORD $0x4ebc9d08 // mul v8.4s, v8.4s, v28.4s
-	WORD $0x4ebd9d29 // mul v9.4s, v9.4s, v29.4s
-	VADD V24.S4, V8.S4, V8.S4
-	VADD V25.S4, V9.S4, V9.S4
-	STP (ZR, ZR), 16(RSP)
-	STP (ZR, ZR), 32(RSP)
-	ADD $32, R4, R16
-	ADD $16, RSP, R17
-	MOVD R7, R26
-
-copy39:
-	MOVW.P 4(R16), R24
-	MOVW.P R24, 4(R17)
-	SUB $1, R26
-	CBNZ R26, copy39
-	FLDPQ 16(RSP), (F24, F25)
-	WORD $0x4ebc9d4a // mul v10.4s, v10.4s, v28.4s
-	WORD $0x4ebd9d6b // mul v11.4s, v11.4s, v29.4s
-	VADD V24.S4, V10.S4, V10.S4
-	VADD V25.S4, V11.S4, V11.S4
-	CMP $4, R6
-	BLT visited58
-	ADD R5<<2, R4, R4
-	FLDPQ 0(R4), (F24, F25)
-	WORD $0x4ebc9d8c // mul v12.4s, v12.4s, v28.4s
-	WORD $0x4ebd9dad // mul v13.4s, v13.4s, v29.4s
-	VADD V24.S4, V12.S4, V12.S4
-	VADD V25.S4, V13.S4, V13.S4
-	STP (ZR, ZR), 16(RSP)
-	STP (ZR, ZR), 32(RSP)
-	ADD $32, R4, R16
-	ADD $16, RSP, R17
-	MOVD R7, R26
-
-copy40:
-	MOVW.P 4(R16), R24
-	MOVW.P R24, 4(R17)
-	SUB $1, R26
-	CBNZ R26, copy40
-	FLDPQ 16(RSP), (F24, F25)
-	WORD $0x4ebc9dce // mul v14.4s, v14.4s, v28.4s
-	WORD $0x4ebd9def // mul v15.4s, v15.4s, v29.4s
-	VADD V24.S4, V14.S4, V14.S4
-	VADD V25.S4, V15.S4, V15.S4
-
-visited58:
-	ADD $0, R1, R4
-	FSTPQ (F0, F1), 0(R4)
-	FSTPQ (F2, F3), 16(RSP)
-	ADD $32, R4, R16
-	ADD $16, RSP, R17
-	MOVD R7, R26
-
-copy41:
-	MOVW.P 4(R17), R24
-	MOVW.P R24, 4(R16)
-	SUB $1, R26
-	CBNZ R26, copy41
-	CMP $2, R6
-	BLT visited59
-	ADD R5<<2, R4, R4
-	FSTPQ (F4, F5), 0(R4)
-	FSTPQ (F6, F7), 16(RSP)
-	ADD $32, R4, R16
-	ADD $16, RSP, R17
-	MOVD R7, R26
-
-copy42:
-	MOVW.P 4(R17), R24
-	MOVW.P R24, 4(R16)
-	SUB $1, R26
-	CBNZ R26, copy42
-	CMP $3, R6
-	BLT visited59
-	ADD R5<<2, R4, R4
-	FSTPQ (F8, F9), 0(R4)
-	FSTPQ (F10, F11), 16(RSP)
-	ADD $32, R4, R16
-	ADD $16, RSP, R17
-	MOVD R7, R26
-
-copy43:
-	MOVW.P 4(R17), R24
-	MOVW.P R24, 4(R16)
-	SUB $1, R26
-	CBNZ R26, copy43
-	CMP $4, R6
-	BLT visited59
-	ADD R5<<2, R4, R4
-	FSTPQ (F12, F13), 0(R4)
-	FSTPQ (F14, F15), 16(RSP)
-	ADD $32, R4, R16
-	ADD $16, RSP, R17
-	MOVD R7, R26
-
-copy44:
-	MOVW.P 4(R17), R24
-	MOVW.P R24, 4(R16)
-	SUB $1, R26
-	CBNZ R26, copy44
-
-visited59:
-	B done56
-
-skip57:
-	MOVD ldc+112(FP), R5
-	MOVD m+0(FP), R6
-	SUB $8, R2, R7
-	ADD $0, R1, R4
-	WORD $0x4ebc9c00 // mul v0.4s, v0.4s, v28.4s
-	WORD $0x4ebd9c21 // mul v1.4s, v1.4s, v29.4s
-	FSTPQ (F0, F1), 0(R4)
-	WORD $0x4ebc9c42 // mul v2.4s, v2.4s, v28.4s
-	WORD $0x4ebd9c63 // mul v3.4s, v3.4s, v29.4s
-	FSTPQ (F2, F3), 16(RSP)
-	ADD $32, R4, R16
-	ADD $16, RSP, R17
-	MOVD R7, R26
-
-copy45:
-	MOVW.P 4(R17), R24
-	MOVW.P R24, 4(R16)
-	SUB $1, R26
-	CBNZ R26, copy45
-	CMP $2, R6
-	BLT visited60
-	ADD R5<<2, R4, R4
-	WORD $0x4ebc9c84 // mul v4.4s, v4.4s, v28.4s
-	WORD $0x4ebd9ca5 // mul v5.4s, v5.4s, v29.4s
-	FSTPQ (F4, F5), 0(R4)
-	WORD $0x4ebc9cc6 // mul v6.4s, v6.4s, v28.4s
-	WORD $0x4ebd9ce7 // mul v7.4s, v7.4s, v29.4s
-	FSTPQ (F6, F7), 16(RSP)
-	ADD $32, R4, R16
-	ADD $16, RSP, R17
-	MOVD R7, R26
-
-copy46:
-	MOVW.P 4(R17), R24
-	MOVW.P R24, 4(R16)
-	SUB $1, R26
-	CBNZ R26, copy46
-	CMP $3, R6
-	BLT visited60
-	ADD R5<<2, R4, R4
-	WORD $0x4ebc9d08 // mul v8.4s, v8.4s, v28.4s
-	WORD $0x4ebd9d29 // mul v9.4s, v9.4s, v29.4s
-	FSTPQ (F8, F9), 0(R4)
-	WORD $0x4ebc9d4a // mul v10.4s, v10.4s, v28.4s
-	WORD $0x4ebd9d6b // mul v11.4s, v11.4s, v29.4s
-	FSTPQ (F10, F11), 16(RSP)
-	ADD $32, R4, R16
-	ADD $16, RSP, R17
-	MOVD R7, R26
-
-copy47:
-	MOVW.P 4(R17), R24
-	MOVW.P R24, 4(R16)
-	SUB $1, R26
-	CBNZ R26, copy47
-	CMP $4, R6
-	BLT visited60
-	ADD R5<<2, R4, R4
-	WORD $0x4ebc9d8c // mul v12.4s, v12.4s, v28.4s
-	WORD $0x4ebd9dad // mul v13.4s, v13.4s, v29.4s
-	FSTPQ (F12, F13), 0(R4)
-	WORD $0x4ebc9dce // mul v14.4s, v14.4s, v28.4s
-	WORD $0x4ebd9def // mul v15.4s, v15.4s, v29.4s
-	FSTPQ (F14, F15), 16(RSP)
-	ADD $32, R4, R16
-	ADD $16, RSP, R17
-	MOVD R7, R26
-
-copy48:
-	MOVW.P 4(R17), R24
-	MOVW.P R24, 4(R16)
-	SUB $1, R26
-	CBNZ R26, copy48
-
-visited60:
-
-done56:
-
-done49:
-	ADD $64, R0, R0
-	ADD $64, R1, R1
-	SUB $16, R2, R2
-	CMP $9, R2
-	BGE loop41
-
-skip40:
-	CMP $1, R2
-	BLT skip61
-	VMOVI $0, V0.B16
-	VMOVI $0, V1.B16
-	VMOVI $0, V2.B16
-	VMOVI $0, V3.B16
-	VMOVI $0, V4.B16
-	VMOVI $0, V5.B16
-	VMOVI $0, V6.B16
-	VMOVI $0, V7.B16
-	MOVD ldc+112(FP), R10
-	ADD $0, R1, R11
-	ADD $31, R11, R16
-	PRFM (R16), PLDL1KEEP
-	ADD R10<<2, R11, R11
-	ADD $31, R11, R16
-	PRFM (R16), PLDL1KEEP
-	ADD R10<<2, R11, R11
-	ADD $31, R11, R16
-	PRFM (R16), PLDL1KEEP
-	ADD R10<<2, R11, R11
-	ADD $31, R11, R16
-	PRFM (R16), PLDL1KEEP
-	ADD R10<<2, R11, R11
-	MOVD a_base+24(FP), R4
-	MOVD lda+48(FP), R12
-	MOVD m+0(FP), R10
-	ADD $0, R4, R5
-	CMP $2, R10
-	BLT skip62
-	ADD R12<<2, R4, R5
-
-skip62:
-	ADD $0, R5, R6
-	CMP $3, R10
-	BLT skip63
-	ADD R12<<2, R5, R6
-
-skip63:
-	ADD $0, R6, R7
-	CMP $4, R10
-	BLT skip64
-	ADD R12<<2, R6, R7
-
-skip64:
-	ADD $0, R3, R13
-	ADD R12<<2, R3, R3
-	MOVD ldb+80(FP), R12
-	LSL $2, R12, R12
-	LSL $4, R12, R14
-	ADD $0, R0, R11
-	MOVD k+16(FP), R10
-	CMP $4, R10
-	BLT skip65
-
-loop66:
-	ADD $0, R13, R16
-	PRFM (R16), PLDL1KEEP
-	FLDPQ 0(R11), (F24, F25)
-	ADD R11, R14, R16
-	PRFM (R16), PLDL1KEEP
-	ADD R12<<0, R11, R11
-	FMOVS 0(R4), F28
-	WORD $0x6f9c0300 // mla v0.4s, v24.4s, v28.s[0]
-	WORD $0x6f9c0321 // mla v1.4s, v25.4s, v28.s[0]
-	FMOVS 0(R5), F28
-	WORD $0x6f9c0302 // mla v2.4s, v24.4s, v28.s[0]
-	WORD $0x6f9c0323 // mla v3.4s, v25.4s, v28.s[0]
-	FMOVS 0(R6), F28
-	WORD $0x6f9c0304 // mla v4.4s, v24.4s, v28.s[0]
-	WORD $0x6f9c0325 // mla v5.4s, v25.4s, v28.s[0]
-	FMOVS 0(R7), F28
-	WORD $0x6f9c0306 // mla v6.4s, v24.4s, v28.s[0]
-	WORD $0x6f9c0327 // mla v7.4s, v25.4s, v28.s[0]
-	FLDPQ 0(R11), (F24, F25)
-	ADD R11, R14, R16
-	PRFM (R16), PLDL1KEEP
-	ADD R12<<0, R11, R11
-	FMOVS 4(R4), F28
-	WORD $0x6f9c0300 // mla v0.4s, v24.4s, v28.s[0]
-	WORD $0x6f9c0321 // mla v1.4s, v25.4s, v28.s[0]
-	FMOVS 4(R5), F28
-	WORD $0x6f9c0302 // mla v2.4s, v24.4s, v28.s[0]
-	WORD $0x6f9c0323 // mla v3.4s, v25.4s, v28.s[0]
-	FMOVS 4(R6), F28
-	WORD $0x6f9c0304 // mla v4.4s, v24.4s, v28.s[0]
-	WORD $0x6f9c0325 // mla v5.4s, v25.4s, v28.s[0]
-	FMOVS 4(R7), F28
-	WORD $0x6f9c0306 // mla v6.4s, v24.4s, v28.s[0]
-	WORD $0x6f9c0327 // mla v7.4s, v25.4s, v28.s[0]
-	FLDPQ 0(R11), (F24, F25)
-	ADD R11, R14, R16
-	PRFM (R16), PLDL1KEEP
-	ADD R12<<0, R11, R11
-	FMOVS 8(R4), F28
-	WORD $0x6f9c0300 // mla v0.4s, v24.4s, v28.s[0]
-	WORD $0x6f9c0321 // mla v1.4s, v25.4s, v28.s[0]
-	FMOVS 8(R5), F28
-	WORD $0x6f9c0302 // mla v2.4s, v24.4s, v28.s[0]
-	WORD $0x6f9c0323 // mla v3.4s, v25.4s, v28.s[0]
-	FMOVS 8(R6), F28
-	WORD $0x6f9c0304 // mla v4.4s, v24.4s, v28.s[0]
-	WORD $0x6f9c0325 // mla v5.4s, v25.4s, v28.s[0]
-	FMOVS 8(R7), F28
-	WORD $0x6f9c0306 // mla v6.4s, v24.4s, v28.s[0]
-	WORD $0x6f9c0327 // mla v7.4s, v25.4s, v28.s[0]
-	FLDPQ 0(R11), (F24, F25)
-	ADD R11, R14, R16
-	PRFM (R16), PLDL1KEEP
-	ADD R12<<0, R11, R11
-	FMOVS 12(R4), F28
-	WORD $0x6f9c0300 // mla v0.4s, v24.4s, v28.s[0]
-	WORD $0x6f9c0321 // mla v1.4s, v25.4s, v28.s[0]
-	FMOVS 12(R5), F28
-	WORD $0x6f9c0302 // mla v2.4s, v24.4s, v28.s[0]
-	WORD $0x6f9c0323 // mla v3.4s, v25.4s, v28.s[0]
-	FMOVS 12(R6), F28
-	WORD $0x6f9c0304 // mla v4.4s, v24.4s, v28.s[0]
-	WORD $0x6f9c0325 // mla v5.4s, v25.4s, v28.s[0]
-	FMOVS 12(R7), F28
-	WORD $0x6f9c0306 // mla v6.4s, v24.4s, v28.s[0]
-	WORD $0x6f9c0327 // mla v7.4s, v25.4s, v28.s[0]
-	ADD $16, R4, R4
-	ADD $16, R5, R5
-	ADD $16, R6, R6
-	ADD $16, R7, R7
-	ADD $16, R13, R13
-	SUB $4, R10, R10
-	CMP $4, R10
-	BGE loop66
-
-skip65:
-	CMP $1, R10
-	BLT skip67
-
-loop68:
-	FLDPQ 0(R11), (F24, F25)
-	ADD R11, R14, R16
-	PRFM (R16), PLDL1KEEP
-	ADD R12<<0, R11, R11
-	FMOVS 0(R4), F28
-	WORD $0x6f9c0300 // mla v0.4s, v24.4s, v28.s[0]
-	WORD $0x6f9c0321 // mla v1.4s, v25.4s, v28.s[0]
-	FMOVS 0(R5), F28
-	WORD $0x6f9c0302 // mla v2.4s, v24.4s, v28.s[0]
-	WORD $0x6f9c0323 // mla v3.4s, v25.4s, v28.s[0]
-	FMOVS 0(R6), F28
-	WORD $0x6f9c0304 // mla v4.4s, v24.4s, v28.s[0]
-	WORD $0x6f9c0325 // mla v5.4s, v25.4s, v28.s[0]
-	FMOVS 0(R7), F28
-	WORD $0x6f9c0306 // mla v6.4s, v24.4s, v28.s[0]
-	WORD $0x6f9c0327 // mla v7.4s, v25.4s, v28.s[0]
-	ADD $4, R4, R4
-	ADD $4, R5, R5
-	ADD $4, R6, R6
-	ADD $4, R7, R7
-	SUB $1, R10, R10
-	CMP $1, R10
-	BGE loop68
-
-skip67:
-	FMOVS alpha+120(FP), F28
-	VDUP V28.S[0], V29.S4
-	VDUP V28.S[0], V28.S4
-	CMP $8, R2
-	BLT skip70
-	MOVBU add+124(FP), R10
-	CMP $1, R10
-	BLT skip72
-	MOVD ldc+112(FP), R5
-	MOVD m+0(FP), R6
-	ADD $0, R1, R4
-	FLDPQ 0(R4), (F24, F25)
-	WORD $0x4ebc9c00 // mul v0.4s, v0.4s, v28.4s
-	WORD $0x4ebd9c21 // mul v1.4s, v1.4s, v29.4s
-	VADD V24.S4, V0.S4, V0.S4
-	VADD V25.S4, V1.S4, V1.S4
-	CMP $2, R6
-	BLT visited73
-	ADD R5<<2, R4, R4
-	FLDPQ 0(R4), (F24, F25)
-	WORD $0x4ebc9c42 // mul v2.4s, v2.4s, v28.4s
-	WORD $0x4ebd9c63 // mul v3.4s, v3.4s, v29.4s
-	VADD V24.S4, V2.S4, V2.S4
-	VADD V25.S4, V3.S4, V3.S4
-	CMP $3, R6
-	BLT visited73
-	ADD R5<<2, R4, R4
-	FLDPQ 0(R4), (F24, F25)
-	WORD $0x4ebc9c84 // mul v4.4s, v4.4s, v28.4s
-	WORD $0x4ebd9ca5 // mul v5.4s, v5.4s, v29.4s
-	VADD V24.S4, V4.S4, V4.S4
-	VADD V25.S4, V5.S4, V5.S4
-	CMP $4, R6
-	BLT visited73
-	ADD R5<<2, R4, R4
-	FLDPQ 0(R4), (F24, F25)
-	WORD $0x4ebc9cc6 // mul v6.4s, v6.4s, v28.4s
-	WORD $0x4ebd9ce7 // mul v7.4s, v7.4s, v29.4s
-	VADD V24.S4, V6.S4, V6.S4
-	VADD V25.S4, V7.S4, V7.S4
-
-visited73:
-	ADD $0, R1, R4
-	FSTPQ (F0, F1), 0(R4)
-	CMP $2, R6
-	BLT visited74
-	ADD R5<<2, R4, R4
-	FSTPQ (F2, F3), 0(R4)
-	CMP $3, R6
-	BLT visited74
-	ADD R5<<2, R4, R4
-	FSTPQ (F4, F5), 0(R4)
-	CMP $4, R6
-	BLT visited74
-	ADD R5<<2, R4, R4
-	FSTPQ (F6, F7), 0(R4)
-
-visited74:
-	B done71
-
-skip72:
-	MOVD ldc+112(FP), R5
-	MOVD m+0(FP), R6
-	ADD $0, R1, R4
-	WORD $0x4ebc9c00 // mul v0.4s, v0.4s, v28.4s
-	WORD $0x4ebd9c21 // mul v1.4s, v1.4s, v29.4s
-	FSTPQ (F0, F1), 0(R4)
-	CMP $2, R6
-	BLT visited75
-	ADD R5<<2, R4, R4
-	WORD $0x4ebc9c42 // mul v2.4s, v2.4s, v28.4s
-	WORD $0x4ebd9c63 // mul v3.4s, v3.4s, v29.4s
-	FSTPQ (F2, F3), 0(R4)
-	CMP $3, R6
-	BLT visited75
-	ADD R5<<2, R4, R4
-	WORD $0x4ebc9c84 // mul v4.4s, v4.4s, v28.4s
-	WORD $0x4ebd9ca5 // mul v5.4s, v5.4s, v29.4s
-	FSTPQ (F4, F5), 0(R4)
-	CMP $4, R6
-	BLT visited75
-	ADD R5<<2, R4, R4
-	WORD $0x4ebc9cc6 // mul v6.4s, v6.4s, v28.4s
-	WORD $0x4ebd9ce7 // mul v7.4s, v7.4s, v29.4s
-	FSTPQ (F6, F7), 0(R4)
-
-visited75:
-
-done71:
-	B done69
-
-skip70:
-	MOVBU add+124(FP), R10
-	CMP $1, R10
-	BLT skip77
-	MOVD ldc+112(FP), R5
-	MOVD m+0(FP), R6
-	ADD $0, R2, R7
-	ADD $0, R1, R4
-	STP (ZR, ZR), 16(RSP)
-	STP (ZR, ZR), 32(RSP)
-	ADD $0, R4, R16
-	ADD $16, RSP, R17
-	MOVD R7, R26
-
-copy49:
-	MOVW.P 4(R16), R24
-	MOVW.P R24, 4(R17)
-	SUB $1, R26
-	CBNZ R26, copy49
-	FLDPQ 16(RSP), (F24, F25)
-	WORD $0x4ebc9c00 // mul v0.4s, v0.4s, v28.4s
-	WORD $0x4ebd9c21 // mul v1.4s, v1.4s, v29.4s
-	VADD V24.S4, V0.S4, V0.S4
-	VADD V25.S4, V1.S4, V1.S4
-	CMP $2, R6
-	BLT visited78
-	ADD R5<<2, R4, R4
-	STP (ZR, ZR), 16(RSP)
-	STP (ZR, ZR), 32(RSP)
-	ADD $0, R4, R16
-	ADD $16, RSP, R17
-	MOVD R7, R26
-
-copy50:
-	MOVW.P 4(R16), R24
-	MOVW.P R24, 4(R17)
-	SUB $1, R26
-	CBNZ R26, copy50
-	FLDPQ 16(RSP), (F24, F25)
-	WORD $0x4ebc9c42 // mul v2.4s, v2.4s, v28.4s
-	WORD $0x4ebd9c63 // mul v3.4s, v3.4s, v29.4s
-	VADD V24.S4, V2.S4, V2.S4
-	VADD V25.S4, V3.S4, V3.S4
-	CMP $3, R6
-	BLT visited78
-	ADD R5<<2, R4, R4
-	STP (ZR, ZR), 16(RSP)
-	STP (ZR, ZR), 32(RSP)
-	ADD $0, R4, R16
-	ADD $16, RSP, R17
-	MOVD R7, R26
-
-copy51:
-	MOVW.P 4(R16), R24
-	MOVW.P R24, 4(R17)
-	SUB $1, R26
-	CBNZ R26, copy51
-	FLDPQ 16(RSP), (F24, F25)
-	WORD $0x4ebc9c84 // mul v4.4s, v4.4s, v28.4s
-	WORD $0x4ebd9ca5 // mul v5.4s, v5.4s, v29.4s
-	VADD V24.S4, V4.S4, V4.S4
-	VADD V25.S4, V5.S4, V5.S4
-	CMP $4, R6
-	BLT visited78
-	ADD R5<<2, R4, R4
-	STP (ZR, ZR), 16(RSP)
-	STP (ZR, ZR), 32(RSP)
-	ADD $0, R4, R16
-	ADD $16, RSP, R17
-	MOVD R7, R26
-
-copy52:
-	MOVW.P 4(R16), R24
-	MOVW.P R24, 4(R17)
-	SUB $1, R26
-	CBNZ R26, copy52
-	FLDPQ 16(RSP), (F24, F25)
-	WORD $0x4ebc9cc6 // mul v6.4s, v6.4s, v28.4s
-	WORD $0x4ebd9ce7 // mul v7.4s, v7.4s, v29.4s
-	VADD V24.S4, V6.S4, V6.S4
-	VADD V25.S4, V7.S4, V7.S4
-
-visited78:
-	ADD $0, R1, R4
-	FSTPQ (F0, F1), 16(RSP)
-	ADD $0, R4, R16
-	ADD $16, RSP, R17
-	MOVD R7, R26
-
-copy53:
-	MOVW.P 4(R17), R24
-	MOVW.P R24, 4(R16)
-	SUB $1, R26
-	CBNZ R26, copy53
-	CMP $2, R6
-	BLT visited79
-	ADD R5<<2, R4, R4
-	FSTPQ (F2, F3), 16(RSP)
-	ADD $0, R4, R16
-	ADD $16, RSP, R17
-	MOVD R7, R26
-
-copy54:
-	MOVW.P 4(R17), R24
-	MOVW.P R24, 4(R16)
-	SUB $1, R26
-	CBNZ R26, copy54
-	CMP $3, R6
-	BLT visited79
-	ADD R5<<2, R4, R4
-	FSTPQ (F4, F5), 16(RSP)
-	ADD $0, R4, R16
-	ADD $16, RSP, R17
-	MOVD R7, R26
-
-copy55:
-	MOVW.P 4(R17), R24
-	MOVW.P R24, 4(R16)
-	SUB $1, R26
-	CBNZ R26, copy55
-	CMP $4, R6
-	BLT visited79
-	ADD R5<<2, R4, R4
-	FSTPQ (F6, F7), 16(RSP)
-	ADD $0, R4, R16
-	ADD $16, RSP, R17
-	MOVD R7, R26
-
-copy56:
-	MOVW.P 4(R17), R24
-	MOVW.P R24, 4(R16)
-	SUB $1, R26
-	CBNZ R26, copy56
-
-visited79:
-	B done76
-
-skip77:
-	MOVD ldc+112(FP), R5
-	MOVD m+0(FP), R6
-	ADD $0, R2, R7
-	ADD $0, R1, R4
-	WORD $0x4ebc9c00 // mul v0.4s, v0.4s, v28.4s
-	WORD $0x4ebd9c21 // mul v1.4s, v1.4s, v29.4s
-	FSTPQ (F0, F1), 16(RSP)
-	ADD $0, R4, R16
-	ADD $16, RSP, R17
-	MOVD R7, R26
-
-copy57:
-	MOVW.P 4(R17), R24
-	MOVW.P R24, 4(R16)
-	SUB $1, R26
-	CBNZ R26, copy57
-	CMP $2, R6
-	BLT visited80
-	ADD R5<<2, R4, R4
-	WORD $0x4ebc9c42 // mul v2.4s, v2.4s, v28.4s
-	WORD $0x4ebd9c63 // mul v3.4s, v3.4s, v29.4s
-	FSTPQ (F2, F3), 16(RSP)
-	ADD $0, R4, R16
-	ADD $16, RSP, R17
-	MOVD R7, R26
-
-copy58:
-	MOVW.P 4(R17), R24
-	MOVW.P R24, 4(R16)
-	SUB $1, R26
-	CBNZ R26, copy58
-	CMP $3, R6
-	BLT visited80
-	ADD R5<<2, R4, R4
-	WORD $0x4ebc9c84 // mul v4.4s, v4.4s, v28.4s
-	WORD $0x4ebd9ca5 // mul v5.4s, v5.4s, v29.4s
-	FSTPQ (F4, F5), 16(RSP)
-	ADD $0, R4, R16
-	ADD $16, RSP, R17
-	MOVD R7, R26
-
-copy59:
-	MOVW.P 4(R17), R24
-	MOVW.P R24, 4(R16)
-	SUB $1, R26
-	CBNZ R26, copy59
-	CMP $4, R6
-	BLT visited80
-	ADD R5<<2, R4, R4
-	WORD $0x4ebc9cc6 // mul v6.4s, v6.4s, v28.4s
-	WORD $0x4ebd9ce7 // mul v7.4s, v7.4s, v29.4s
-	FSTPQ (F6, F7), 16(RSP)
-	ADD $0, R4, R16
-	ADD $16, RSP, R17
-	MOVD R7, R26
-
-copy60:
-	MOVW.P 4(R17), R24
-	MOVW.P R24, 4(R16)
-	SUB $1, R26
-	CBNZ R26, copy60
-
-visited80:
-
-done76:
-
-done69:
-
-skip61:
-
-done1:
-	RET
-
-TEXT ·stripPairs(SB), NOSPLIT, $48-125
-	MOVD $constants<>(SB), R25
-	MOVD b_base+56(FP), R0
-	MOVD c_base+88(FP), R1
-	MOVD n+8(FP), R2
-	MOVD a_base+24(FP), R3
-	MOVD lda+48(FP), R10
-	ADD R10<<2, R3, R3
-	ADD R10<<2, R3, R3
-	ADD R10<<2, R3, R3
-	ADD R10<<2, R3, R3
-	ADD R10<<2, R3, R3
-	ADD R10<<2, R3, R3
-	MOVD m+0(FP), R10
-	CMP $5, R10
-	BLT skip2
-	CMP $9, R2
-	BLT skip3
-
-loop4:
-	VMOVI $0, V0.B16
-	VMOVI $0, V1.B16
-	VMOVI $0, V2.B16
-	VMOVI $0, V3.B16
-	VMOVI $0, V4.B16
-	VMOVI $0, V5.B16
-	VMOVI $0, V6.B16
-	VMOVI $0, V7.B16
-	VMOVI $0, V8.B16
-	VMOVI $0, V9.B16
-	VMOVI $0, V10.B16
-	VMOVI $0, V11.B16
-	VMOVI $0, V12.B16
-	VMOVI $0, V13.B16
-	VMOVI $0, V14.B16
-	VMOVI $0, V15.B16
-	VMOVI $0, V16.B16
-	VMOVI $0, V17.B16
-	VMOVI $0, V18.B16
-	VMOVI $0, V19.B16
-	VMOVI $0, V20.B16
-	VMOVI $0, V21.B16
-	VMOVI $0, V22.B16
-	VMOVI $0, V23.B16
-	MOVD ldc+112(FP), R10
-	ADD $0, R1, R11
-	ADD $63, R11, R16
-	PRFM (R16), PLDL1KEEP
-	ADD R10<<2, R11, R11
-	ADD $63, R11, R16
-	PRFM (R16), PLDL1KEEP
-	ADD R10<<2, R11, R11
-	ADD $63, R11, R16
-	PRFM (R16), PLDL1KEEP
-	ADD R10<<2, R11, R11
-	ADD $63, R11, R16
-	PRFM (R16), PLDL1KEEP
-	ADD R10<<2, R11, R11
-	ADD $63, R11, R16
-	PRFM (R16), PLDL1KEEP
-	ADD R10<<2, R11, R11
-	ADD $63, R11, R16
-	PRFM (R16), PLDL1KEEP
-	ADD R10<<2, R11, R11
-	MOVD a_base+24(FP), R4
-	MOVD lda+48(FP), R12
-	MOVD m+0(FP), R10
-	ADD R12<<2, R4, R5
-	ADD R12<<2, R5, R6
-	ADD R12<<2, R6, R7
-	ADD R12<<2, R7, R8
-	ADD $0, R8, R9
-	CMP $6, R10
-	BLT skip5
-	ADD R12<<2, R8, R9
-
-skip5:
-	ADD $0, R3, R13
-	ADD R12<<2, R3, R3
-	MOVD ldb+80(FP), R12
-	LSL $2, R12, R12
-	LSL $4, R12, R14
-	ADD $0, R0, R11
-	MOVD k+16(FP), R10
-	CMP $4, R10
-	BLT skip6
-
-loop7:
-	ADD $0, R13, R16
-	PRFM (R16), PLDL1KEEP
-	FLDPQ 0(R11), (F24, F25)
-	FLDPQ 32(R11), (F26, F27)
-	ADD R11, R14, R16
-	PRFM (R16), PLDL1KEEP
-	ADD R12<<0, R11, R11
-	FMOVS 0(R4), F28
-	VDUP V28.S[0], V28.S4
-	WORD $0x4e7c9f1e // mul v30.8h, v24.8h, v28.8h
-	WORD $0x4e606bc0 // sadalp v0.4s, v30.8h
-	WORD $0x4e7c9f3e // mul v30.8h, v25.8h, v28.8h
-	WORD $0x4e606bc1 // sadalp v1.4s, v30.8h
-	WORD $0x4e7c9f5e // mul v30.8h, v26.8h, v28.8h
-	WORD $0x4e606bc2 // sadalp v2.4s, v30.8h
-	WORD $0x4e7c9f7e // mul v30.8h, v27.8h, v28.8h
-	WORD $0x4e606bc3 // sadalp v3.4s, v30.8h
-	FMOVS 0(R5), F28
-	VDUP V28.S[0], V28.S4
-	WORD $0x4e7c9f1e // mul v30.8h, v24.8h, v28.8h
-	WORD $0x4e606bc4 // sadalp v4.4s, v30.8h
-	WORD $0x4e7c9f3e // mul v30.8h, v25.8h, v28.8h
-	WORD $0x4e606bc5 // sadalp v5.4s, v30.8h
-	WORD $0x4e7c9f5e // mul v30.8h, v26.8h, v28.8h
-	WORD $0x4e606bc6 // sadalp v6.4s, v30.8h
-	WORD $0x4e7c9f7e // mul v30.8h, v27.8h, v28.8h
-	WORD $0x4e606bc7 // sadalp v7.4s, v30.8h
-	FMOVS 0(R6), F28
-	VDUP V28.S[0], V28.S4
-	WORD $0x4e7c9f1e // mul v30.8h, v24.8h, v28.8h
-	WORD $0x4e606bc8 // sadalp v8.4s, v30.8h
-	WORD $0x4e7c9f3e // mul v30.8h, v25.8h, v28.8h
-	WORD $0x4e606bc9 // sadalp v9.4s, v30.8h
-	WORD $0x4e7c9f5e // mul v30.8h, v26.8h, v28.8h
-	WORD $0x4e606bca // sadalp v10.4s, v30.8h
-	WORD $0x4e7c9f7e // mul v30.8h, v27.8h, v28.8h
-	WORD $0x4e606bcb // sadalp v11.4s, v30.8h
-	FMOVS 0(R7), F28
-	VDUP V28.S[0], V28.S4
-	WORD $0x4e7c9f1e // mul v30.8h, v24.8h, v28.8h
-	WORD $0x4e606bcc // sadalp v12.4s, v30.8h
-	WORD $0x4e7c9f3e // mul v30.8h, v25.8h, v28.8h
-	WORD $0x4e606bcd // sadalp v13.4s, v30.8h
-	WORD $0x4e7c9f5e // mul v30.8h, v26.8h, v28.8h
-	WORD $0x4e606bce // sadalp v14.4s, v30.8h
-	WORD $0x4e7c9f7e // mul v30.8h, v27.8h, v28.8h
-	WORD $0x4e606bcf // sadalp v15.4s, v30.8h
-	FMOVS 0(R8), F28
-	VDUP V28.S[0], V28.S4
-	WORD $0x4e7c9f1e // mul v30.8h, v24.8h, v28.8h
-	WORD $0x4e606bd0 // sadalp v16.4s, v30.8h
-	WORD $0x4e7c9f3e // mul v30.8h, v25.8h, v28.8h
-	WORD $0x4e606bd1 // sadalp v17.4s, v30.8h
-	WORD $0x4e7c9f5e // mul v30.8h, v26.8h, v28.8h
-	WORD $0x4e606bd2 // sadalp v18.4s, v30.8h
-	WORD $0x4e7c9f7e // mul v30.8h, v27.8h, v28.8h
-	WORD $0x4e606bd3 // sadalp v19.4s, v30.8h
-	FMOVS 0(R9), F28
-	VDUP V28.S[0], V28.S4
-	WORD $0x4e7c9f1e // mul v30.8h, v24.8h, v28.8h
-	WORD $0x4e606bd4 // sadalp v20.4s, v30.8h
-	WORD $0x4e7c9f3e // mul v30.8h, v25.8h, v28.8h
-	WORD $0x4e606bd5 // sadalp v21.4s, v30.8h
-	WORD $0x4e7c9f5e // mul v30.8h, v26.8h, v28.8h
-	WORD $0x4e606bd6 // sadalp v22.4s, v30.8h
-	WORD $0x4e7c9f7e // mul v30.8h, v27.8h, v28.8h
-	WORD $0x4e606bd7 // sadalp v23.4s, v30.8h
-	FLDPQ 0(R11), (F24, F25)
-	FLDPQ 32(R11), (F26, F27)
-	ADD R11, R14, R16
-	PRFM (R16), PLDL1KEEP
-	ADD R12<<0, R11, R11
-	FMOVS 4(R4), F28
-	VDUP V28.S[0], V28.S4
-	WORD $0x4e7c9f1e // mul v30.8h, v24.8h, v28.8h
-	WORD $0x4e606bc0 // sadalp v0.4s, v30.8h
-	WORD $0x4e7c9f3e // mul v30.8h, v25.8h, v28.8h
-	WORD $0x4e606bc1 // sadalp v1.4s, v30.8h
-	WORD $0x4e7c9f5e // mul v30.8h, v26.8h, v28.8h
-	WORD $0x4e606bc2 // sadalp v2.4s, v30.8h
-	WORD $0x4e7c9f7e // mul v30.8h, v27.8h, v28.8h
-	WORD $0x4e606bc3 // sadalp v3.4s, v30.8h
-	FMOVS 4(R5), F28
-	VDUP V28.S[0], V28.S4
-	WORD $0x4e7c9f1e // mul v30.8h, v24.8h, v28.8h
-	WORD $0x4e606bc4 // sadalp v4.4s, v30.8h
-	WORD $0x4e7c9f3e // mul v30.8h, v25.8h, v28.8h
-	WORD $0x4e606bc5 // sadalp v5.4s, v30.8h
-	WORD $0x4e7c9f5e // mul v30.8h, v26.8h, v28.8h
-	WORD $0x4e606bc6 // sadalp v6.4s, v30.8h
-	WORD $0x4e7c9f7e // mul v30.8h, v27.8h, v28.8h
-	WORD $0x4e606bc7 // sadalp v7.4s, v30.8h
-	FMOVS 4(R6), F28
-	VDUP V28.S[0], V28.S4
-	WORD $0x4e7c9f1e // mul v30.8h, v24.8h, v28.8h
-	WORD $0x4e606bc8 // sadalp v8.4s, v30.8h
-	WORD $0x4e7c9f3e // mul v30.8h, v25.8h, v28.8h
-	WORD $0x4e606bc9 // sadalp v9.4s, v30.8h
-	WORD $0x4e7c9f5e // mul v30.8h, v26.8h, v28.8h
-	WORD $0x4e606bca // sadalp v10.4s, v30.8h
-	WORD $0x4e7c9f7e // mul v30.8h, v27.8h, v28.8h
-	WORD $0x4e606bcb // sadalp v11.4s, v30.8h
-	FMOVS 4(R7), F28
-	VDUP V28.S[0], V28.S4
-	WORD $0x4e7c9f1e // mul v30.8h, v24.8h, v28.8h
-	WORD $0x4e606bcc // sadalp v12.4s, v30.8h
-	WORD $0x4e7c9f3e // mul v30.8h, v25.8h, v28.8h
-	WORD $0x4e606bcd // sadalp v13.4s, v30.8h
-	WORD $0x4e7c9f5e // mul v30.8h, v26.8h, v28.8h
-	WORD $0x4e606bce // sadalp v14.4s, v30.8h
-	WORD $0x4e7c9f7e // mul v30.8h, v27.8h, v28.8h
-	WORD $0x4e606bcf // sadalp v15.4s, v30.8h
-	FMOVS 4(R8), F28
-	VDUP V28.S[0], V28.S4
-	WORD $0x4e7c9f1e // mul v30.8h, v24.8h, v28.8h
-	WORD $0x4e606bd0 // sadalp v16.4s, v30.8h
-	WORD $0x4e7c9f3e // mul v30.8h, v25.8h, v28.8h
-	WORD $0x4e606bd1 // sadalp v17.4s, v30.8h
-	WORD $0x4e7c9f5e // mul v30.8h, v26.8h, v28.8h
-	WORD $0x4e606bd2 // sadalp v18.4s, v30.8h
-	WORD $0x4e7c9f7e // mul v30.8h, v27.8h, v28.8h
-	WORD $0x4e606bd3 // sadalp v19.4s, v30.8h
-	FMOVS 4(R9), F28
-	VDUP V28.S[0], V28.S4
-	WORD $0x4e7c9f1e // mul v30.8h, v24.8h, v28.8h
-	WORD $0x4e606bd4 // sadalp v20.4s, v30.8h
-	WORD $0x4e7c9f3e // mul v30.8h, v25.8h, v28.8h
-	WORD $0x4e606bd5 // sadalp v21.4s, v30.8h
-	WORD $0x4e7c9f5e // mul v30.8h, v26.8h, v28.8h
-	WORD $0x4e606bd6 // sadalp v22.4s, v30.8h
-	WORD $0x4e7c9f7e // mul v30.8h, v27.8h, v28.8h
-	WORD $0x4e606bd7 // sadalp v23.4s, v30.8h
-	FLDPQ 0(R11), (F24, F25)
-	FLDPQ 32(R11), (F26, F27)
-	ADD R11, R14, R16
-	PRFM (R16), PLDL1KEEP
-	ADD R12<<0, R11, R11
-	FMOVS 8(R4), F28
-	VDUP V28.S[0], V28.S4
-	WORD $0x4e7c9f1e // mul v30.8h, v24.8h, v28.8h
-	WORD $0x4e606bc0 // sadalp v0.4s, v30.8h
-	WORD $0x4e7c9f3e // mul v30.8h, v25.8h, v28.8h
-	WORD $0x4e606bc1 // sadalp v1.4s, v30.8h
-	WORD $0x4e7c9f5e // mul v30.8h, v26.8h, v28.8h
-	WORD $0x4e606bc2 // sadalp v2.4s, v30.8h
-	WORD $0x4e7c9f7e // mul v30.8h, v27.8h, v28.8h
-	WORD $0x4e606bc3 // sadalp v3.4s, v30.8h
-	FMOVS 8(R5), F28
-	VDUP V28.S[0], V28.S4
-	WORD $0x4e7c9f1e // mul v30.8h, v24.8h, v28.8h
-	WORD $0x4e606bc4 // sadalp v4.4s, v30.8h
-	WORD $0x4e7c9f3e // mul v30.8h, v25.8h, v28.8h
-	WORD $0x4e606bc5 // sadalp v5.4s, v30.8h
-	WORD $0x4e7c9f5e // mul v30.8h, v26.8h, v28.8h
-	WORD $0x4e606bc6 // sadalp v6.4s, v30.8h
-	WORD $0x4e7c9f7e // mul v30.8h, v27.8h, v28.8h
-	WORD $0x4e606bc7 // sadalp v7.4s, v30.8h
-	FMOVS 8(R6), F28
-	VDUP V28.S[0], V28.S4
-	WORD $0x4e7c9f1e // mul v30.8h, v24.8h, v28.8h
-	WORD $0x4e606bc8 // sadalp v8.4s, v30.8h
-	WORD $0x4e7c9f3e // mul v30.8h, v25.8h, v28.8h
-	WORD $0x4e606bc9 // sadalp v9.4s, v30.8h
-	WORD $0x4e7c9f5e // mul v30.8h, v26.8h, v28.8h
-	WORD $0x4e606bca // sadalp v10.4s, v30.8h
-	WORD $0x4e7c9f7e // mul v30.8h, v27.8h, v28.8h
-	WORD $0x4e606bcb // sadalp v11.4s, v30.8h
-	FMOVS 8(R7), F28
-	VDUP V28.S[0], V28.S4
-	WORD $0x4e7c9f1e // mul v30.8h, v24.8h, v28.8h
-	WORD $0x4e606bcc // sadalp v12.4s, v30.8h
-	WORD $0x4e7c9f3e // mul v30.8h, v25.8h, v28.8h
-	WORD $0x4e606bcd // sadalp v13.4s, v30.8h
-	WORD $0x4e7c9f5e // mul v30.8h, v26.8h, v28.8h
-	WORD $0x4e606bce // sadalp v14.4s, v30.8h
-	WORD $0x4e7c9f7e // mul v30.8h, v27.8h, v28.8h
-	WORD $0x4e606bcf // sadalp v15.4s, v30.8h
-	FMOVS 8(R8), F28
-	VDUP V28.S[0], V28.S4
-	WORD $0x4e7c9f1e // mul v30.8h, v24.8h, v28.8h
-	WORD $0x4e606bd0 // sadalp v16.4s, v30.8h
-	WORD $0x4e7c9f3e // mul v30.8h, v25.8h, v28.8h
-	WORD $0x4e606bd1 // sadalp v17.4s, v30.8h
-	WORD $0x4e7c9f5e // mul v30.8h, v26.8h, v28.8h
-	WORD $0x4e606bd2 // sadalp v18.4s, v30.8h
-	WORD $0x4e7c9f7e // mul v30.8h, v27.8h, v28.8h
-	WORD $0x4e606bd3 // sadalp v19.4s, v30.8h
-	FMOVS 8(R9), F28
-	VDUP V28.S[0], V28.S4
-	WORD $0x4e7c9f1e // mul v30.8h, v24.8h, v28.8h
-	WORD $0x4e606bd4 // sadalp v20.4s, v30.8h
-	WORD $0x4e7c9f3e // mul v30.8h, v25.8h, v28.8h
-	WORD $0x4e606bd5 // sadalp v21.4s, v30.8h
-	WORD $0x4e7c9f5e // mul v30.8h, v26.8h, v28.8h
-	WORD $0x4e606bd6 // sadalp v22.4s, v30.8h
-	WORD $0x4e7c9f7e // mul v30.8h, v27.8h, v28.8h
-	WORD $0x4e606bd7 // sadalp v23.4s, v30.8h
-	FLDPQ 0(R11), (F24, F25)
-	FLDPQ 32(R11), (F26, F27)
-	ADD R11, R14, R16
-	PRFM (R16), PLDL1KEEP
-	ADD R12<<0, R11, R11
-	FMOVS 12(R4), F28
-	VDUP V28.S[0], V28.S4
-	WORD $0x4e7c9f1e // mul v30.8h, v24.8h, v28.8h
-	WORD $0x4e606bc0 // sadalp v0.4s, v30.8h
-	WORD $0x4e7c9f3e // mul v30.8h, v25.8h, v28.8h
-	WORD $0x4e606bc1 // sadalp v1.4s, v30.8h
-	WORD $0x4e7c9f5e // mul v30.8h, v26.8h, v28.8h
-	WORD $0x4e606bc2 // sadalp v2.4s, v30.8h
-	WORD $0x4e7c9f7e // mul v30.8h, v27.8h, v28.8h
-	WORD $0x4e606bc3 // sadalp v3.4s, v30.8h
-	FMOVS 12(R5), F28
-	VDUP V28.S[0], V28.S4
-	WORD $0x4e7c9f1e // mul v30.8h, v24.8h, v28.8h
-	WORD $0x4e606bc4 // sadalp v4.4s, v30.8h
-	WORD $0x4e7c9f3e // mul v30.8h, v25.8h, v28.8h
-	WORD $0x4e606bc5 // sadalp v5.4s, v30.8h
-	WORD $0x4e7c9f5e // mul v30.8h, v26.8h, v28.8h
-	WORD $0x4e606bc6 // sadalp v6.4s, v30.8h
-	WORD $0x4e7c9f7e // mul v30.8h, v27.8h, v28.8h
-	WORD $0x4e606bc7 // sadalp v7.4s, v30.8h
-	FMOVS 12(R6), F28
-	VDUP V28.S[0], V28.S4
-	WORD $0x4e7c9f1e // mul v30.8h, v24.8h, v28.8h
-	WORD $0x4e606bc8 // sadalp v8.4s, v30.8h
-	WORD $0x4e7c9f3e // mul v30.8h, v25.8h, v28.8h
-	WORD $0x4e606bc9 // sadalp v9.4s, v30.8h
-	WORD $0x4e7c9f5e // mul v30.8h, v26.8h, v28.8h
-	WORD $0x4e606bca // sadalp v10.4s, v30.8h
-	WORD $0x4e7c9f7e // mul v30.8h, v27.8h, v28.8h
-	WORD $0x4e606bcb // sadalp v11.4s, v30.8h
-	FMOVS 12(R7), F28
-	VDUP V28.S[0], V28.S4
-	WORD $0x4e7c9f1e // mul v30.8h, v24.8h, v28.8h
-	WORD $0x4e606bcc // sadalp v12.4s, v30.8h
-	WORD $0x4e7c9f3e // mul v30.8h, v25.8h, v28.8h
-	WORD $0x4e606bcd // sadalp v13.4s, v30.8h
-	WORD $0x4e7c9f5e // mul v30.8h, v26.8h, v28.8h
-	WORD $0x4e606bce // sadalp v14.4s, v30.8h
-	WORD $0x4e7c9f7e // mul v30.8h, v27.8h, v28.8h
-	WORD $0x4e606bcf // sadalp v15.4s, v30.8h
-	FMOVS 12(R8), F28
-	VDUP V28.S[0], V28.S4
-	WORD $0x4e7c9f1e // mul v30.8h, v24.8h, v28.8h
-	WORD $0x4e606bd0 // sadalp v16.4s, v30.8h
-	WORD $0x4e7c9f3e // mul v30.8h, v25.8h, v28.8h
-	WORD $0x4e606bd1 // sadalp v17.4s, v30.8h
-	WORD $0x4e7c9f5e // mul v30.8h, v26.8h, v28.8h
-	WORD $0x4e606bd2 // sadalp v18.4s, v30.8h
-	WORD $0x4e7c9f7e // mul v30.8h, v27.8h, v28.8h
-	WORD $0x4e606bd3 // sadalp v19.4s, v30.8h
-	FMOVS 12(R9), F28
-	VDUP V28.S[0], V28.S4
-	WORD $0x4e7c9f1e // mul v30.8h, v24.8h, v28.8h
-	WORD $0x4e606bd4 // sadalp v20.4s, v30.8h
-	WORD $0x4e7c9f3e // mul v30.8h, v25.8h, v28.8h
-	WORD $0x4e606bd5 // sadalp v21.4s, v30.8h
-	WORD $0x4e7c9f5e // mul v30.8h, v26.8h, v28.8h
-	WORD $0x4e606bd6 // sadalp v22.4s, v30.8h
-	WORD $0x4e7c9f7e // mul v30.8h, v27.8h, v28.8h
-	WORD $0x4e606bd7 // sadalp v23.4s, v30.8h
-	ADD $16, R4, R4
-	ADD $16, R5, R5
-	ADD $16, R6, R6
-	ADD $16, R7, R7
-	ADD $16, R8, R8
-	ADD $16, R9, R9
-	ADD $16, R13, R13
-	SUB $4, R10, R10
-	CMP $4, R10
-	BGE loop7
-
-skip6:
-	CMP $1, R10
-	BLT skip8
-
-loop9:
-	FLDPQ 0(R11), (F24, F25)
-	FLDPQ 32(R11), (F26, F27)
-	ADD R11, R14, R16
-	PRFM (R16), PLDL1KEEP
-	ADD R12<<0, R11, R11
-	FMOVS 0(R4), F28
-	VDUP V28.S[0], V28.S4
-	WORD $0x4e7c9f1e // mul v30.8h, v24.8h, v28.8h
-	WORD $0x4e606bc0 // sadalp v0.4s, v30.8h
-	WORD $0x4e7c9f3e // mul v30.8h, v25.8h, v28.8h
-	WORD $0x4e606bc1 // sadalp v1.4s, v30.8h
-	WORD $0x4e7c9f5e // mul v30.8h, v26.8h, v28.8h
-	WORD $0x4e606bc2 // sadalp v2.4s, v30.8h
-	WORD $0x4e7c9f7e // mul v30.8h, v27.8h, v28.8h
-	WORD $0x4e606bc3 // sadalp v3.4s, v30.8h
-	FMOVS 0(R5), F28
-	VDUP V28.S[0], V28.S4
-	WORD $0x4e7c9f1e // mul v30.8h, v24.8h, v28.8h
-	WORD $0x4e606bc4 // sadalp v4.4s, v30.8h
-	WORD $0x4e7c9f3e // mul v30.8h, v25.8h, v28.8h
-	WORD $0x4e606bc5 // sadalp v5.4s, v30.8h
-	WORD $0x4e7c9f5e // mul v30.8h, v26.8h, v28.8h
-	WORD $0x4e606bc6 // sadalp v6.4s, v30.8h
-	WORD $0x4e7c9f7e // mul v30.8h, v27.8h, v28.8h
-	WORD $0x4e606bc7 // sadalp v7.4s, v30.8h
-	FMOVS 0(R6), F28
-	VDUP V28.S[0], V28.S4
-	WORD $0x4e7c9f1e // mul v30.8h, v24.8h, v28.8h
-	WORD $0x4e606bc8 // sadalp v8.4s, v30.8h
-	WORD $0x4e7c9f3e // mul v30.8h, v25.8h, v28.8h
-	WORD $0x4e606bc9 // sadalp v9.4s, v30.8h
-	WORD $0x4e7c9f5e // mul v30.8h, v26.8h, v28.8h
-	WORD $0x4e606bca // sadalp v10.4s, v30.8h
-	WORD $0x4e7c9f7e // mul v30.8h, v27.8h, v28.8h
-	WORD $0x4e606bcb // sadalp v11.4s, v30.8h
-	FMOVS 0(R7), F28
-	VDUP V28.S[0], V28.S4
-	WORD $0x4e7c9f1e // mul v30.8h, v24.8h, v28.8h
-	WORD $0x4e606bcc // sadalp v12.4s, v30.8h
-	WORD $0x4e7c9f3e // mul v30.8h, v25.8h, v28.8h
-	WORD $0x4e606bcd // sadalp v13.4s, v30.8h
-	WORD $0x4e7c9f5e // mul v30.8h, v26.8h, v28.8h
-	WORD $0x4e606bce // sadalp v14.4s, v30.8h
-	WORD $0x4e7c9f7e // mul v30.8h, v27.8h, v28.8h
-	WORD $0x4e606bcf // sadalp v15.4s, v30.8h
-	FMOVS 0(R8), F28
-	VDUP V28.S[0], V28.S4
-	WORD $0x4e7c9f1e // mul v30.8h, v24.8h, v28.8h
-	WORD $0x4e606bd0 // sadalp v16.4s, v30.8h
-	WORD $0x4e7c9f3e // mul v30.8h, v25.8h, v28.8h
-	WORD $0x4e606bd1 // sadalp v17.4s, v30.8h
-	WORD $0x4e7c9f5e // mul v30.8h, v26.8h, v28.8h
-	WORD $0x4e606bd2 // sadalp v18.4s, v30.8h
-	WORD $0x4e7c9f7e // mul v30.8h, v27.8h, v28.8h
-	WORD $0x4e606bd3 // sadalp v19.4s, v30.8h
-	FMOVS 0(R9), F28
-	VDUP V28.S[0], V28.S4
-	WORD $0x4e7c9f1e // mul v30.8h, v24.8h, v28.8h
-	WORD $0x4e606bd4 // sadalp v20.4s, v30.8h
-	WORD $0x4e7c9f3e // mul v30.8h, v25.8h, v28.8h
-	WORD $0x4e606bd5 // sadalp v21.4s, v30.8h
-	WORD $0x4e7c9f5e // mul v30.8h, v26.8h, v28.8h
-	WORD $0x4e606bd6 // sadalp v22.4s, v30.8h
-	WORD $0x4e7c9f7e // mul v30.8h, v27.8h, v28.8h
-	WORD $0x4e606bd7 // sadalp v23.4s, v30.8h
-	ADD $4, R4, R4
-	ADD $4, R5, R5
-	ADD $4, R6, R6
-	ADD $4, R7, R7
-	ADD $4, R8, R8
-	ADD $4, R9, R9
-	SUB $1, R10, R10
-	CMP $1, R10
-	BGE loop9
-
-skip8:
-	FMOVS alpha+120(FP), F28
-	VDUP V28.S[0], V29.S4
-	VDUP V28.S[0], V28.S4
-	CMP $16, R2
-	BLT skip11
-	MOVBU add+124(FP), R10
-	CMP $1, R10
-	BLT skip13
-	MOVD ldc+112(FP), R5
-	MOVD m+0(FP), R6
-	ADD $0, R1, R4
-	FLDPQ 0(R4), (F24, F25)
-	WORD $0x4ebc9c00 // mul v0.4s, v0.4s, v28.4s
-	WORD $0x4ebd9c21 // mul v1.4s, v1.4s, v29.4s
-	VADD V24.S4, V0.S4, V0.S4
-	VADD V25.S4, V1.S4, V1.S4
-	FLDPQ 32(R4), (F24, F25)
-	WORD $0x4ebc9c42 // mul v2.4s, v2.4s, v28.4s
-	WORD $0x4ebd9c63 // mul v3.4s, v3.4s, v29.4s
-	VADD V24.S4, V2.S4, V2.S4
-	VADD V25.S4, V3.S4, V3.S4
-	ADD R5<<2, R4, R4
-	FLDPQ 0(R4), (F24, F25)
-	WORD $0x4ebc9c84 // mul v4.4s, v4.4s, v28.4s
-	WORD $0x4ebd9ca5 // mul v5.4s, v5.4s, v29.4s
-	VADD V24.S4, V4.S4, V4.S4
-	VADD V25.S4, V5.S4, V5.S4
-	FLDPQ 32(R4), (F24, F25)
-	WORD $0x4ebc9cc6 // mul v6.4s, v6.4s, v28.4s
-	WORD $0x4ebd9ce7 // mul v7.4s, v7.4s, v29.4s
-	VADD V24.S4, V6.S4, V6.S4
-	VADD V25.S4, V7.S4, V7.S4
-	ADD R5<<2, R4, R4
-	FLDPQ 0(R4), (F24, F25)
-	WORD $0x4ebc9d08 // mul v8.4s, v8.4s, v28.4s
-	WORD $0x4ebd9d29 // mul v9.4s, v9.4s, v29.4s
-	VADD V24.S4, V8.S4, V8.S4
-	VADD V25.S4, V9.S4, V9.S4
-	FLDPQ 32(R4), (F24, F25)
-	WORD $0x4ebc9d4a // mul v10.4s, v10.4s, v28.4s
-	WORD $0x4ebd9d6b // mul v11.4s, v11.4s, v29.4s
-	VADD V24.S4, V10.S4, V10.S4
-	VADD V25.S4, V11.S4, V11.S4
-	ADD R5<<2, R4, R4
-	FLDPQ 0(R4), (F24, F25)
-	WORD $0x4ebc9d8c // mul v12.4s, v12.4s, v28.4s
-	WORD $0x4ebd9dad // mul v13.4s, v13.4s, v29.4s
-	VADD V24.S4, V12.S4, V12.S4
-	VADD V25.S4, V13.S4, V13.S4
-	FLDPQ 32(R4), (F24, F25)
-	WORD $0x4ebc9dce // mul v14.4s, v14.4s, v28.4s
-	WORD $0x4ebd9def // mul v15.4s, v15.4s, v29.4s
-	VADD V24.S4, V14.S4, V14.S4
-	VADD V25.S4, V15.S4, V15.S4
-	ADD R5<<2, R4, R4
-	FLDPQ 0(R4), (F24, F25)
-	WORD $0x4ebc9e10 // mul v16.4s, v16.4s, v28.4s
-	WORD $0x4ebd9e31 // mul v17.4s, v17.4s, v29.4s
-	VADD V24.S4, V16.S4, V16.S4
-	VADD V25.S4, V17.S4, V17.S4
-	FLDPQ 32(R4), (F24, F25)
-	WORD $0x4ebc9e52 // mul v18.4s, v18.4s, v28.4s
-	WORD $0x4ebd9e73 // mul v19.4s, v19.4s, v29.4s
-	VADD V24.S4, V18.S4, V18.S4
-	VADD V25.S4, V19.S4, V19.S4
-	CMP $6, R6
-	BLT visited14
-	ADD R5<<2, R4, R4
-	FLDPQ 0(R4), (F24, F25)
-	WORD $0x4ebc9e94 // mul v20.4s, v20.4s, v28.4s
-	WORD $0x4ebd9eb5 // mul v21.4s, v21.4s, v29.4s
-	VADD V24.S4, V20.S4, V20.S4
-	VADD V25.S4, V21.S4, V21.S4
-	FLDPQ 32(R4), (F24, F25)
-	WORD $0x4ebc9ed6 // mul v22.4s, v22.4s, v28.4s
-	WORD $0x4ebd9ef7 // mul v23.4s, v23.4s, v29.4s
-	VADD V24.S4, V22.S4, V22.S4
-	VADD V25.S4, V23.S4, V23.S4
-
-visited14:
-	ADD $0, R1, R4
-	FSTPQ (F0, F1), 0(R4)
-	FSTPQ (F2, F3), 32(R4)
-	ADD R5<<2, R4, R4
-	FSTPQ (F4, F5), 0(R4)
-	FSTPQ (F6, F7), 32(R4)
-	ADD R5<<2, R4, R4
-	FSTPQ (F8, F9), 0(R4)
-	FSTPQ (F10, F11), 32(R4)
-	ADD R5<<2, R4, R4
-	FSTPQ (F12, F13), 0(R4)
-	FSTPQ (F14, F15), 32(R4)
-	ADD R5<<2, R4, R4
-	FSTPQ (F16, F17), 0(R4)
-	FSTPQ (F18, F19), 32(R4)
-	CMP $6, R6
-	BLT visited15
-	ADD R5<<2, R4, R4
-	FSTPQ (F20, F21), 0(R4)
-	FSTPQ (F22, F23), 32(R4)
-
-visited15:
-	B done12
-
-skip13:
-	MOVD ldc+112(FP), R5
-	MOVD m+0(FP), R6
-	ADD $0, R1, R4
-	WORD $0x4ebc9c00 // mul v0.4s, v0.4s, v28.4s
-	WORD $0x4ebd9c21 // mul v1.4s, v1.4s, v29.4s
-	FSTPQ (F0, F1), 0(R4)
-	WORD $0x4ebc9c42 // mul v2.4s, v2.4s, v28.4s
-	WORD $0x4ebd9c63 // mul v3.4s, v3.4s, v29.4s
-	FSTPQ (F2, F3), 32(R4)
-	ADD R5<<2, R4, R4
-	WORD $0x4ebc9c84 // mul v4.4s, v4.4s, v28.4s
-	WORD $0x4ebd9ca5 // mul v5.4s, v5.4s, v29.4s
-	FSTPQ (F4, F5), 0(R4)
-	WORD $0x4ebc9cc6 // mul v6.4s, v6.4s, v28.4s
-	WORD $0x4ebd9ce7 // mul v7.4s, v7.4s, v29.4s
-	FSTPQ (F6, F7), 32(R4)
-	ADD R5<<2, R4, R4
-	WORD $0x4ebc9d08 // mul v8.4s, v8.4s, v28.4s
-	WORD $0x4ebd9d29 // mul v9.4s, v9.4s, v29.4s
-	FSTPQ (F8, F9), 0(R4)
-	WORD $0x4ebc9d4a // mul v10.4s, v10.4s, v28.4s
-	WORD $0x4ebd9d6b // mul v11.4s, v11.4s, v29.4s
-	FSTPQ (F10, F11), 32(R4)
-	ADD R5<<2, R4, R4
-	WORD $0x4ebc9d8c // mul v12.4s, v12.4s, v28.4s
-	WORD $0x4ebd9dad // mul v13.4s, v13.4s, v29.4s
-	FSTPQ (F12, F13), 0(R4)
-	WORD $0x4ebc9dce // mul v14.4s, v14.4s, v28.4s
-	WORD $0x4ebd9def // mul v15.4s, v15.4s, v29.4s
-	FSTPQ (F14, F15), 32(R4)
-	ADD R5<<2, R4, R4
-	WORD $0x4ebc9e10 // mul v16.4s, v16.4s, v28.4s
-	WORD $0x4ebd9e31 // mul v17.4s, v17.4s, v29.4s
-	FSTPQ (F16, F17), 0(R4)
-	WORD $0x4ebc9e52 // mul v18.4s, v18.4s, v28.4s
-	WORD $0x4ebd9e73 // mul v19.4s, v19.4s, v29.4s
-	FSTPQ (F18, F19), 32(R4)
-	CMP $6, R6
-	BLT visited16
-	ADD R5<<2, R4, R4
-	WORD $0x4ebc9e94 // mul v20.4s, v20.4s, v28.4s
-	WORD $0x4ebd9eb5 // mul v21.4s, v21.4s, v29.4s
-	FSTPQ (F20, F21), 0(R4)
-	WORD $0x4ebc9ed6 // mul v22.4s, v22.4s, v28.4s
-	WORD $0x4ebd9ef7 // mul v23.4s, v23.4s, v29.4s
-	FSTPQ (F22, F23), 32(R4)
-
-visited16:
-
-done12:
-	B done10
-
-skip11:
-	MOVBU add+124(FP), R10
-	CMP $1, R10
-	BLT skip18
-	MOVD ldc+112(FP), R5
-	MOVD m+0(FP), R6
-	SUB $8, R2, R7
-	ADD $0, R1, R4
-	FLDPQ 0(R4), (F24, F25)
-	WORD $0x4ebc9c00 // mul v0.4s, v0.4s, v28.4s
-	WORD $0x4ebd9c21 // mul v1.4s, v1.4s, v29.4s
-	VADD V24.S4, V0.S4, V0.S4
-	VADD V25.S4, V1.S4, V1.S4
-	STP (ZR, ZR), 16(RSP)
-	STP (ZR, ZR), 32(RSP)
-	ADD $32, R4, R16
-	ADD $16, RSP, R17
-	MOVD R7, R26
-
-copy1:
-	MOVW.P 4(R16), R24
-	MOVW.P R24, 4(R17)
-	SUB $1, R26
-	CBNZ R26, copy1
-	FLDPQ 16(RSP), (F24, F25)
-	WORD $0x4ebc9c42 // mul v2.4s, v2.4s, v28.4s
-	WORD $0x4ebd9c63 // mul v3.4s, v3.4s, v29.4s
-	VADD V24.S4, V2.S4, V2.S4
-	VADD V25.S4, V3.S4, V3.S4
-	ADD R5<<2, R4, R4
-	FLDPQ 0(R4), (F24, F25)
-	WORD $0x4ebc9c84 // mul v4.4s, v4.4s, v28.4s
-	WORD $0x4ebd9ca5 // mul v5.4s, v5.4s, v29.4s
-	VADD V24.S4, V4.S4, V4.S4
-	VADD V25.S4, V5.S4, V5.S4
-	STP (ZR, ZR), 16(RSP)
-	STP (ZR, ZR), 32(RSP)
-	ADD $32, R4, R16
-	ADD $16, RSP, R17
-	MOVD R7, R26
-
-copy2:
-	MOVW.P 4(R16), R24
-	MOVW.P R24, 4(R17)
-	SUB $1, R26
-	CBNZ R26, copy2
-	FLDPQ 16(RSP), (F24, F25)
-	WORD $0x4ebc9cc6 // mul v6.4s, v6.4s, v28.4s
-	WORD $0x4ebd9ce7 // mul v7.4s, v7.4s, v29.4s
-	VADD V24.S4, V6.S4, V6.S4
-	VADD V25.S4, V7.S4, V7.S4
-	ADD R5<<2, R4, R4
-	FLDPQ 0(R4), (F24, F25)
-	WORD $0x4ebc9d08 // mul v8.4s, v8.4s, v28.4s
-	WORD $0x4ebd9d29 // mul v9.4s, v9.4s, v29.4s
-	VADD V24.S4, V8.S4, V8.S4
-	VADD V25.S4, V9.S4, V9.S4
-	STP (ZR, ZR), 16(RSP)
-	STP (ZR, ZR), 32(RSP)
-	ADD $32, R4, R16
-	ADD $16, RSP, R17
-	MOVD R7, R26
-
-copy3:
-	MOVW.P 4(R16), R24
-	MOVW.P R24, 4(R17)
-	SUB $1, R26
-	CBNZ R26, copy3
-	FLDPQ 16(RSP), (F24, F25)
-	WORD $0x4ebc9d4a // mul v10.4s, v10.4s, v28.4s
-	WORD $0x4ebd9d6b // mul v11.4s, v11.4s, v29.4s
-	VADD V24.S4, V10.S4, V10.S4
-	VADD V25.S4, V11.S4, V11.S4
-	ADD R5<<2, R4, R4
-	FLDPQ 0(R4), (F24, F25)
-	WORD $0x4ebc9d8c // mul v12.4s, v12.4s, v28.4s
-	WORD $0x4ebd9dad // mul v13.4s, v13.4s, v29.4s
-	VADD V24.S4, V12.S4, V12.S4
-	VADD V25.S4, V13.S4, V13.S4
-	STP (ZR, ZR), 16(RSP)
-	STP (ZR, ZR), 32(RSP)
-	ADD $32, R4, R16
-	ADD $16, RSP, R17
-	MOVD R7, R26
-
-copy4:
-	MOVW.P 4(R16), R24
-	MOVW.P R24, 4(R17)
-	SUB $1, R26
-	CBNZ R26, copy4
-	FLDPQ 16(RSP), (F24, F25)
-	WORD $0x4ebc9dce // mul v14.4s, v14.4s, v28.4s
-	WORD $0x4ebd9def // mul v15.4s, v15.4s, v29.4s
-	VADD V24.S4, V14.S4, V14.S4
-	VADD V25.S4, V15.S4, V15.S4
-	ADD R5<<2, R4, R4
-	FLDPQ 0(R4), (F24, F25)
-	WORD $0x4ebc9e10 // mul v16.4s, v16.4s, v28.4s
-	WORD $0x4ebd9e31 // mul v17.4s, v17.4s, v29.4s
-	VADD V24.S4, V16.S4, V16.S4
-	VADD V25.S4, V17.S4, V17.S4
-	STP (ZR, ZR), 16(RSP)
-	STP (ZR, ZR), 32(RSP)
-	ADD $32, R4, R16
-	ADD $16, RSP, R17
-	MOVD R7, R26
-
-copy5:
-	MOVW.P 4(R16), R24
-	MOVW.P R24, 4(R17)
-	SUB $1, R26
-	CBNZ R26, copy5
-	FLDPQ 16(RSP), (F24, F25)
-	WORD $0x4ebc9e52 // mul v18.4s, v18.4s, v28.4s
-	WORD $0x4ebd9e73 // mul v19.4s, v19.4s, v29.4s
-	VADD V24.S4, V18.S4, V18.S4
-	VADD V25.S4, V19.S4, V19.S4
-	CMP $6, R6
-	BLT visited19
-	ADD R5<<2, R4, R4
-	FLDPQ 0(R4), (F24, F25)
-	WORD $0x4ebc9e94 // mul v20.4s, v20.4s, v28.4s
-	WORD $0x4ebd9eb5 // mul v21.4s, v21.4s, v29.4s
-	VADD V24.S4, V20.S4, V20.S4
-	VADD V25.S4, V21.S4, V21.S4
-	STP (ZR, ZR), 16(RSP)
-	STP (ZR, ZR), 32(RSP)
-	ADD $32, R4, R16
-	ADD $16, RSP, R17
-	MOVD R7, R26
-
-copy6:
-	MOVW.P 4(R16), R24
-	MOVW.P R24, 4(R17)
-	SUB $1, R26
-	CBNZ R26, copy6
-	FLDPQ 16(RSP), (F24, F25)
-	WORD $0x4ebc9ed6 // mul v22.4s, v22.4s, v28.4s
-	WORD $0x4ebd9ef7 // mul v23.4s, v23.4s, v29.4s
-	VADD V24.S4, V22.S4, V22.S4
-	VADD V25.S4, V23.S4, V23.S4
-
-visited19:
-	ADD $0, R1, R4
-	FSTPQ (F0, F1), 0(R4)
-	FSTPQ (F2, F3), 16(RSP)
-	ADD $32, R4, R16
-	ADD $16, RSP, R17
-	MOVD R7, R26
-
-copy7:
-	MOVW.P 4(R17), R24
-	MOVW.P R24, 4(R16)
-	SUB $1, R26
-	CBNZ R26, copy7
-	ADD R5<<2, R4, R4
-	FSTPQ (F4, F5), 0(R4)
-	FSTPQ (F6, F7), 16(RSP)
-	ADD $32, R4, R16
-	ADD $16, RSP, R17
-	MOVD R7, R26
-
-copy8:
-	MOVW.P 4(R17), R24
-	MOVW.P R24, 4(R16)
-	SUB $1, R26
-	CBNZ R26, copy8
-	ADD R5<<2, R4, R4
-	FSTPQ (F8, F9), 0(R4)
-	FSTPQ (F10, F11), 16(RSP)
-	ADD $32, R4, R16
-	ADD $16, RSP, R17
-	MOVD R7, R26
-
-copy9:
-	MOVW.P 4(R17), R24
-	MOVW.P R24, 4(R16)
-	SUB $1, R26
-	CBNZ R26, copy9
-	ADD R5<<2, R4, R4
-	FSTPQ (F12, F13), 0(R4)
-	FSTPQ (F14, F15), 16(RSP)
-	ADD $32, R4, R16
-	ADD $16, RSP, R17
-	MOVD R7, R26
-
-copy10:
-	MOVW.P 4(R17), R24
-	MOVW.P R24, 4(R16)
-	SUB $1, R26
-	CBNZ R26, copy10
-	ADD R5<<2, R4, R4
-	FSTPQ (F16, F17), 0(R4)
-	FSTPQ (F18, F19), 16(RSP)
-	ADD $32, R4, R16
-	ADD $16, RSP, R17
-	MOVD R7, R26
-
-copy11:
-	MOVW.P 4(R17), R24
-	MOVW.P R24, 4(R16)
-	SUB $1, R26
-	CBNZ R26, copy11
-	CMP $6, R6
-	BLT visited20
-	ADD R5<<2, R4, R4
-	FSTPQ (F20, F21), 0(R4)
-	FSTPQ (F22, F23), 16(RSP)
-	ADD $32, R4, R16
-	ADD $16, RSP, R17
-	MOVD R7, R26
-
-copy12:
-	MOVW.P 4(R17), R24
-	MOVW.P R24, 4(R16)
-	SUB $1, R26
-	CBNZ R26, copy12
-
-visited20:
-	B done17
-
-skip18:
-	MOVD ldc+112(FP), R5
-	MOVD m+0(FP), R6
-	SUB $8, R2, R7
-	ADD $0, R1, R4
-	WORD $0x4ebc9c00 // mul v0.4s, v0.4s, v28.4s
-	WORD $0x4ebd9c21 // mul v1.4s, v1.4s, v29.4s
-	FSTPQ (F0, F1), 0(R4)
-	WORD $0x4ebc9c42 // mul v2.4s, v2.4s, v28.4s
-	WORD $0x4ebd9c63 // mul v3.4s, v3.4s, v29.4s
-	FSTPQ (F2, F3), 16(RSP)
-	ADD $32, R4, R16
-	ADD $16, RSP, R17
-	MOVD R7, R26
-
-copy13:
-	MOVW.P 4(R17), R24
-	MOVW.P R24, 4(R16)
-	SUB $1, R26
-	CBNZ R26, copy13
-	ADD R5<<2, R4, R4
-	WORD $0x4ebc9c84 // mul v4.4s, v4.4s, v28.4s
-	WORD $0x4ebd9ca5 // mul v5.4s, v5.4s, v29.4s
-	FSTPQ (F4, F5), 0(R4)
-	WORD $0x4ebc9cc6 // mul v6.4s, v6.4s, v28.4s
-	WORD $0x4ebd9ce7 // mul v7.4s, v7.4s, v29.4s
-	FSTPQ (F6, F7), 16(RSP)
-	ADD $32, R4, R16
-	ADD $16, RSP, R17
-	MOVD R7, R26
-
-copy14:
-	MOVW.P 4(R17), R24
-	MOVW.P R24, 4(R16)
-	SUB $1, R26
-	CBNZ R26, copy14
-	ADD R5<<2, R4, R4
-	WORD $0x4ebc9d08 // mul v8.4s, v8.4s, v28.4s
-	WORD $0x4ebd9d29 // mul v9.4s, v9.4s, v29.4s
-	FSTPQ (F8, F9), 0(R4)
-	WORD $0x4ebc9d4a // mul v10.4s, v10.4s, v28.4s
-	WORD $0x4ebd9d6b // mul v11.4s, v11.4s, v29.4s
-	FSTPQ (F10, F11), 16(RSP)
-	ADD $32, R4, R16
-	ADD $16, RSP, R17
-	MOVD R7, R26
-
-copy15:
-	MOVW.P 4(R17), R24
-	MOVW.P R24, 4(R16)
-	SUB $1, R26
-	CBNZ R26, copy15
-	ADD R5<<2, R4, R4
-	WORD $0x4ebc9d8c // mul v12.4s, v12.4s, v28.4s
-	WORD $0x4ebd9dad // mul v13.4s, v13.4s, v29.4s
-	FSTPQ (F12, F13), 0(R4)
-	WORD $0x4ebc9dce // mul v14.4s, v14.4s, v28.4s
-	WORD $0x4ebd9def // mul v15.4s, v15.4s, v29.4s
-	FSTPQ (F14, F15), 16(RSP)
-	ADD $32, R4, R16
-	ADD $16, RSP, R17
-	MOVD R7, R26
-
-copy16:
-	MOVW.P 4(R17), R24
-	MOVW.P R24, 4(R16)
-	SUB $1, R26
-	CBNZ R26, copy16
-	ADD R5<<2, R4, R4
-	WORD $0x4ebc9e10 // mul v16.4s, v16.4s, v28.4s
-	WORD $0x4ebd9e31 // mul v17.4s, v17.4s, v29.4s
-	FSTPQ (F16, F17), 0(R4)
-	WORD $0x4ebc9e52 // mul v18.4s, v18.4s, v28.4s
-	WORD $0x4ebd9e73 // mul v19.4s, v19.4s, v29.4s
-	FSTPQ (F18, F19), 16(RSP)
-	ADD $32, R4, R16
-	ADD $16, RSP, R17
-	MOVD R7, R26
-
-copy17:
-	MOVW.P 4(R17), R24
-	MOVW.P R24, 4(R16)
-	SUB $1, R26
-	CBNZ R26, copy17
-	CMP $6, R6
-	BLT visited21
-	ADD R5<<2, R4, R4
-	WORD $0x4ebc9e94 // mul v20.4s, v20.4s, v28.4s
-	WORD $0x4ebd9eb5 // mul v21.4s, v21.4s, v29.4s
-	FSTPQ (F20, F21), 0(R4)
-	WORD $0x4ebc9ed6 // mul v22.4s, v22.4s, v28.4s
-	WORD $0x4ebd9ef7 // mul v23.4s, v23.4s, v29.4s
-	FSTPQ (F22, F23), 16(RSP)
-	ADD $32, R4, R16
-	ADD $16, RSP, R17
-	MOVD R7, R26
-
-copy18:
-	MOVW.P 4(R17), R24
-	MOVW.P R24, 4(R16)
-	SUB $1, R26
-	CBNZ R26, copy18
-
-visited21:
-
-done17:
-
-done10:
-	ADD $64, R0, R0
-	ADD $64, R1, R1
-	SUB $16, R2, R2
-	CMP $9, R2
-	BGE loop4
-
-skip3:
-	CMP $1, R2
-	BLT skip22
-	VMOVI $0, V0.B16
-	VMOVI $0, V1.B16
-	VMOVI $0, V2.B16
-	VMOVI $0, V3.B16
-	VMOVI $0, V4.B16
-	VMOVI $0, V5.B16
-	VMOVI $0, V6.B16
-	VMOVI $0, V7.B16
-	VMOVI $0, V8.B16
-	VMOVI $0, V9.B16
-	VMOVI $0, V10.B16
-	VMOVI $0, V11.B16
-	MOVD ldc+112(FP), R10
-	ADD $0, R1, R11
-	ADD $31, R11, R16
-	PRFM (R16), PLDL1KEEP
-	ADD R10<<2, R11, R11
-	ADD $31, R11, R16
-	PRFM (R16), PLDL1KEEP
-	ADD R10<<2, R11, R11
-	ADD $31, R11, R16
-	PRFM (R16), PLDL1KEEP
-	ADD R10<<2, R11, R11
-	ADD $31, R11, R16
-	PRFM (R16), PLDL1KEEP
-	ADD R10<<2, R11, R11
-	ADD $31, R11, R16
-	PRFM (R16), PLDL1KEEP
-	ADD R10<<2, R11, R11
-	ADD $31, R11, R16
-	PRFM (R16), PLDL1KEEP
-	ADD R10<<2, R11, R11
-	MOVD a_base+24(FP), R4
-	MOVD lda+48(FP), R12
-	MOVD m+0(FP), R10
-	ADD R12<<2, R4, R5
-	ADD R12<<2, R5, R6
-	ADD R12<<2, R6, R7
-	ADD R12<<2, R7, R8
-	ADD $0, R8, R9
-	CMP $6, R10
-	BLT skip23
-	ADD R12<<2, R8, R9
-
-skip23:
-	ADD $0, R3, R13
-	ADD R12<<2, R3, R3
-	MOVD ldb+80(FP), R12
-	LSL $2, R12, R12
-	LSL $4, R12, R14
-	ADD $0, R0, R11
-	MOVD k+16(FP), R10
-	CMP $4, R10
-	BLT skip24
-
-loop25:
-	ADD $0, R13, R16
-	PRFM (R16), PLDL1KEEP
-	FLDPQ 0(R11), (F24, F25)
-	ADD R11, R14, R16
-	PRFM (R16), PLDL1KEEP
-	ADD R12<<0, R11, R11
-	FMOVS 0(R4), F28
-	VDUP V28.S[0], V28.S4
-	WORD $0x4e7c9f1e // mul v30.8h, v24.8h, v28.8h
-	WORD $0x4e606bc0 // sadalp v0.4s, v30.8h
-	WORD $0x4e7c9f3e // mul v30.8h, v25.8h, v28.8h
-	WORD $0x4e606bc1 // sadalp v1.4s, v30.8h
-	FMOVS 0(R5), F28
-	VDUP V28.S[0], V28.S4
-	WORD $0x4e7c9f1e // mul v30.8h, v24.8h, v28.8h
-	WORD $0x4e606bc2 // sadalp v2.4s, v30.8h
-	WORD $0x4e7c9f3e // mul v30.8h, v25.8h, v28.8h
-	WORD $0x4e606bc3 // sadalp v3.4s, v30.8h
-	FMOVS 0(R6), F28
-	VDUP V28.S[0], V28.S4
-	WORD $0x4e7c9f1e // mul v30.8h, v24.8h, v28.8h
-	WORD $0x4e606bc4 // sadalp v4.4s, v30.8h
-	WORD $0x4e7c9f3e // mul v30.8h, v25.8h, v28.8h
-	WORD $0x4e606bc5 // sadalp v5.4s, v30.8h
-	FMOVS 0(R7), F28
-	VDUP V28.S[0], V28.S4
-	WORD $0x4e7c9f1e // mul v30.8h, v24.8h, v28.8h
-	WORD $0x4e606bc6 // sadalp v6.4s, v30.8h
-	WORD $0x4e7c9f3e // mul v30.8h, v25.8h, v28.8h
-	WORD $0x4e606bc7 // sadalp v7.4s, v30.8h
-	FMOVS 0(R8), F28
-	VDUP V28.S[0], V28.S4
-	WORD $0x4e7c9f1e // mul v30.8h, v24.8h, v28.8h
-	WORD $0x4e606bc8 // sadalp v8.4s, v30.8h
-	WORD $0x4e7c9f3e // mul v30.8h, v25.8h, v28.8h
-	WORD $0x4e606bc9 // sadalp v9.4s, v30.8h
-	FMOVS 0(R9), F28
-	VDUP V28.S[0], V28.S4
-	WORD $0x4e7c9f1e // mul v30.8h, v24.8h, v28.8h
-	WORD $0x4e606bca // sadalp v10.4s, v30.8h
-	WORD $0x4e7c9f3e // mul v30.8h, v25.8h, v28.8h
-	WORD $0x4e606bcb // sadalp v11.4s, v30.8h
-	FLDPQ 0(R11), (F24, F25)
-	ADD R11, R14, R16
-	PRFM (R16), PLDL1KEEP
-	ADD R12<<0, R11, R11
-	FMOVS 4(R4), F28
-	VDUP V28.S[0], V28.S4
-	WORD $0x4e7c9f1e // mul v30.8h, v24.8h, v28.8h
-	WORD $0x4e606bc0 // sadalp v0.4s, v30.8h
-	WORD $0x4e7c9f3e // mul v30.8h, v25.8h, v28.8h
-	WORD $0x4e606bc1 // sadalp v1.4s, v30.8h
-	FMOVS 4(R5), F28
-	VDUP V28.S[0], V28.S4
-	WORD $0x4e7c9f1e // mul v30.8h, v24.8h, v28.8h
-	WORD $0x4e606bc2 // sadalp v2.4s, v30.8h
-	WORD $0x4e7c9f3e // mul v30.8h, v25.8h, v28.8h
-	WORD $0x4e606bc3 // sadalp v3.4s, v30.8h
-	FMOVS 4(R6), F28
-	VDUP V28.S[0], V28.S4
-	WORD $0x4e7c9f1e // mul v30.8h, v24.8h, v28.8h
-	WORD $0x4e606bc4 // sadalp v4.4s, v30.8h
-	WORD $0x4e7c9f3e // mul v30.8h, v25.8h, v28.8h
-	WORD $0x4e606bc5 // sadalp v5.4s, v30.8h
-	FMOVS 4(R7), F28
-	VDUP V28.S[0], V28.S4
-	WORD $0x4e7c9f1e // mul v30.8h, v24.8h, v28.8h
-	WORD $0x4e606bc6 // sadalp v6.4s, v30.8h
-	WORD $0x4e7c9f3e // mul v30.8h, v25.8h, v28.8h
-	WORD $0x4e606bc7 // sadalp v7.4s, v30.8h
-	FMOVS 4(R8), F28
-	VDUP V28.S[0], V28.S4
-	WORD $0x4e7c9f1e // mul v30.8h, v24.8h, v28.8h
-	WORD $0x4e606bc8 // sadalp v8.4s, v30.8h
-	WORD $0x4e7c9f3e // mul v30.8h, v25.8h, v28.8h
-	WORD $0x4e606bc9 // sadalp v9.4s, v30.8h
-	FMOVS 4(R9), F28
-	VDUP V28.S[0], V28.S4
-	WORD $0x4e7c9f1e // mul v30.8h, v24.8h, v28.8h
-	WORD $0x4e606bca // sadalp v10.4s, v30.8h
-	WORD $0x4e7c9f3e // mul v30.8h, v25.8h, v28.8h
-	WORD $0x4e606bcb // sadalp v11.4s, v30.8h
-	FLDPQ 0(R11), (F24, F25)
-	ADD R11, R14, R16
-	PRFM (R16), PLDL1KEEP
-	ADD R12<<0, R11, R11
-	FMOVS 8(R4), F28
-	VDUP V28.S[0], V28.S4
-	WORD $0x4e7c9f1e // mul v30.8h, v24.8h, v28.8h
-	WORD $0x4e606bc0 // sadalp v0.4s, v30.8h
-	WORD $0x4e7c9f3e // mul v30.8h, v25.8h, v28.8h
-	WORD $0x4e606bc1 // sadalp v1.4s, v30.8h
-	FMOVS 8(R5), F28
-	VDUP V28.S[0], V28.S4
-	WORD $0x4e7c9f1e // mul v30.8h, v24.8h, v28.8h
-	WORD $0x4e606bc2 // sadalp v2.4s, v30.8h
-	WORD $0x4e7c9f3e // mul v30.8h, v25.8h, v28.8h
-	WORD $0x4e606bc3 // sadalp v3.4s, v30.8h
-	FMOVS 8(R6), F28
-	VDUP V28.S[0], V28.S4
-	WORD $0x4e7c9f1e // mul v30.8h, v24.8h, v28.8h
-	WORD $0x4e606bc4 // sadalp v4.4s, v30.8h
-	WORD $0x4e7c9f3e // mul v30.8h, v25.8h, v28.8h
-	WORD $0x4e606bc5 // sadalp v5.4s, v30.8h
-	FMOVS 8(R7), F28
-	VDUP V28.S[0], V28.S4
-	WORD $0x4e7c9f1e // mul v30.8h, v24.8h, v28.8h
-	WORD $0x4e606bc6 // sadalp v6.4s, v30.8h
-	WORD $0x4e7c9f3e // mul v30.8h, v25.8h, v28.8h
-	WORD $0x4e606bc7 // sadalp v7.4s, v30.8h
-	FMOVS 8(R8), F28
-	VDUP V28.S[0], V28.S4
-	WORD $0x4e7c9f1e // mul v30.8h, v24.8h, v28.8h
-	WORD $0x4e606bc8 // sadalp v8.4s, v30.8h
-	WORD $0x4e7c9f3e // mul v30.8h, v25.8h, v28.8h
-	WORD $0x4e606bc9 // sadalp v9.4s, v30.8h
-	FMOVS 8(R9), F28
-	VDUP V28.S[0], V28.S4
-	WORD $0x4e7c9f1e // mul v30.8h, v24.8h, v28.8h
-	WORD $0x4e606bca // sadalp v10.4s, v30.8h
-	WORD $0x4e7c9f3e // mul v30.8h, v25.8h, v28.8h
-	WORD $0x4e606bcb // sadalp v11.4s, v30.8h
-	FLDPQ 0(R11), (F24, F25)
-	ADD R11, R14, R16
-	PRFM (R16), PLDL1KEEP
-	ADD R12<<0, R11, R11
-	FMOVS 12(R4), F28
-	VDUP V28.S[0], V28.S4
-	WORD $0x4e7c9f1e // mul v30.8h, v24.8h, v28.8h
-	WORD $0x4e606bc0 // sadalp v0.4s, v30.8h
-	WORD $0x4e7c9f3e // mul v30.8h, v25.8h, v28.8h
-	WORD $0x4e606bc1 // sadalp v1.4s, v30.8h
-	FMOVS 12(R5), F28
-	VDUP V28.S[0], V28.S4
-	WORD $0x4e7c9f1e // mul v30.8h, v24.8h, v28.8h
-	WORD $0x4e606bc2 // sadalp v2.4s, v30.8h
-	WORD $0x4e7c9f3e // mul v30.8h, v25.8h, v28.8h
-	WORD $0x4e606bc3 // sadalp v3.4s, v30.8h
-	FMOVS 12(R6), F28
-	VDUP V28.S[0], V28.S4
-	WORD $0x4e7c9f1e // mul v30.8h, v24.8h, v28.8h
-	WORD $0x4e606bc4 // sadalp v4.4s, v30.8h
-	WORD $0x4e7c9f3e // mul v30.8h, v25.8h, v28.8h
-	WORD $0x4e606bc5 // sadalp v5.4s, v30.8h
-	FMOVS 12(R7), F28
-	VDUP V28.S[0], V28.S4
-	WORD $0x4e7c9f1e // mul v30.8h, v24.8h, v28.8h
-	WORD $0x4e606bc6 // sadalp v6.4s, v30.8h
-	WORD $0x4e7c9f3e // mul v30.8h, v25.8h, v28.8h
-	WORD $0x4e606bc7 // sadalp v7.4s, v30.8h
-	FMOVS 12(R8), F28
-	VDUP V28.S[0], V28.S4
-	WORD $0x4e7c9f1e // mul v30.8h, v24.8h, v28.8h
-	WORD $0x4e606bc8 // sadalp v8.4s, v30.8h
-	WORD $0x4e7c9f3e // mul v30.8h, v25.8h, v28.8h
-	WORD $0x4e606bc9 // sadalp v9.4s, v30.8h
-	FMOVS 12(R9), F28
-	VDUP V28.S[0], V28.S4
-	WORD $0x4e7c9f1e // mul v30.8h, v24.8h, v28.8h
-	WORD $0x4e606bca // sadalp v10.4s, v30.8h
-	WORD $0x4e7c9f3e // mul v30.8h, v25.8h, v28.8h
-	WORD $0x4e606bcb // sadalp v11.4s, v30.8h
-	ADD $16, R4, R4
-	ADD $16, R5, R5
-	ADD $16, R6, R6
-	ADD $16, R7, R7
-	ADD $16, R8, R8
-	ADD $16, R9, R9
-	ADD $16, R13, R13
-	SUB $4, R10, R10
-	CMP $4, R10
-	BGE loop25
-
-skip24:
-	CMP $1, R10
-	BLT skip26
-
-loop27:
-	FLDPQ 0(R11), (F24, F25)
-	ADD R11, R14, R16
-	PRFM (R16), PLDL1KEEP
-	ADD R12<<0, R11, R11
-	FMOVS 0(R4), F28
-	VDUP V28.S[0], V28.S4
-	WORD $0x4e7c9f1e // mul v30.8h, v24.8h, v28.8h
-	WORD $0x4e606bc0 // sadalp v0.4s, v30.8h
-	WORD $0x4e7c9f3e // mul v30.8h, v25.8h, v28.8h
-	WORD $0x4e606bc1 // sadalp v1.4s, v30.8h
-	FMOVS 0(R5), F28
-	VDUP V28.S[0], V28.S4
-	WORD $0x4e7c9f1e // mul v30.8h, v24.8h, v28.8h
-	WORD $0x4e606bc2 // sadalp v2.4s, v30.8h
-	WORD $0x4e7c9f3e // mul v30.8h, v25.8h, v28.8h
-	WORD $0x4e606bc3 // sadalp v3.4s, v30.8h
-	FMOVS 0(R6), F28
-	VDUP V28.S[0], V28.S4
-	WORD $0x4e7c9f1e // mul v30.8h, v24.8h, v28.8h
-	WORD $0x4e606bc4 // sadalp v4.4s, v30.8h
-	WORD $0x4e7c9f3e // mul v30.8h, v25.8h, v28.8h
-	WORD $0x4e606bc5 // sadalp v5.4s, v30.8h
-	FMOVS 0(R7), F28
-	VDUP V28.S[0], V28.S4
-	WORD $0x4e7c9f1e // mul v30.8h, v24.8h, v28.8h
-	WORD $0x4e606bc6 // sadalp v6.4s, v30.8h
-	WORD $0x4e7c9f3e // mul v30.8h, v25.8h, v28.8h
-	WORD $0x4e606bc7 // sadalp v7.4s, v30.8h
-	FMOVS 0(R8), F28
-	VDUP V28.S[0], V28.S4
-	WORD $0x4e7c9f1e // mul v30.8h, v24.8h, v28.8h
-	WORD $0x4e606bc8 // sadalp v8.4s, v30.8h
-	WORD $0x4e7c9f3e // mul v30.8h, v25.8h, v28.8h
-	WORD $0x4e606bc9 // sadalp v9.4s, v30.8h
-	FMOVS 0(R9), F28
-	VDUP V28.S[0], V28.S4
-	WORD $0x4e7c9f1e // mul v30.8h, v24.8h, v28.8h
-	WORD $0x4e606bca // sadalp v10.4s, v30.8h
-	WORD $0x4e7c9f3e // mul v30.8h, v25.8h, v28.8h
-	WORD $0x4e606bcb // sadalp v11.4s, v30.8h
-	ADD $4, R4, R4
-	ADD $4, R5, R5
-	ADD $4, R6, R6
-	ADD $4, R7, R7
-	ADD $4, R8, R8
-	ADD $4, R9, R9
-	SUB $1, R10, R10
-	CMP $1, R10
-	BGE loop27
-
-skip26:
-	FMOVS alpha+120(FP), F28
-	VDUP V28.S[0], V29.S4
-	VDUP V28.S[0], V28.S4
-	CMP $8, R2
-	BLT skip29
-	MOVBU add+124(FP), R10
-	CMP $1, R10
-	BLT skip31
-	MOVD ldc+112(FP), R5
-	MOVD m+0(FP), R6
-	ADD $0, R1, R4
-	FLDPQ 0(R4), (F24, F25)
-	WORD $0x4ebc9c00 // mul v0.4s, v0.4s, v28.4s
-	WORD $0x4ebd9c21 // mul v1.4s, v1.4s, v29.4s
-	VADD V24.S4, V0.S4, V0.S4
-	VADD V25.S4, V1.S4, V1.S4
-	ADD R5<<2, R4, R4
-	FLDPQ 0(R4), (F24, F25)
-	WORD $0x4ebc9c42 // mul v2.4s, v2.4s, v28.4s
-	WORD $0x4ebd9c63 // mul v3.4s, v3.4s, v29.4s
-	VADD V24.S4, V2.S4, V2.S4
-	VADD V25.S4, V3.S4, V3.S4
-	ADD R5<<2, R4, R4
-	FLDPQ 0(R4), (F24, F25)
-	WORD $0x4ebc9c84 // mul v4.4s, v4.4s, v28.4s
-	WORD $0x4ebd9ca5 // mul v5.4s, v5.4s, v29.4s
-	VADD V24.S4, V4.S4, V4.S4
-	VADD V25.S4, V5.S4, V5.S4
-	ADD R5<<2, R4, R4
-	FLDPQ 0(R4), (F24, F25)
-	WORD $0x4ebc9cc6 // mul v6.4s, v6.4s, v28.4s
-	WORD $0x4ebd9ce7 // mul v7.4s, v7.4s, v29.4s
-	VADD V24.S4, V6.S4, V6.S4
-	VADD V25.S4, V7.S4, V7.S4
-	ADD R5<<2, R4, R4
-	FLDPQ 0(R4), (F24, F25)
-	WORD $0x4ebc9d08 // mul v8.4s, v8.4s, v28.4s
-	WORD $0x4ebd9d29 // mul v9.4s, v9.4s, v29.4s
-	VADD V24.S4, V8.S4, V8.S4
-	VADD V25.S4, V9.S4, V9.S4
-	CMP $6, R6
-	BLT visited32
-	ADD R5<<2, R4, R4
-	FLDPQ 0(R4), (F24, F25)
-	WORD $0x4ebc9d4a // mul v10.4s, v10.4s, v28.4s
-	WORD $0x4ebd9d6b // mul v11.4s, v11.4s, v29.4s
-	VADD V24.S4, V10.S4, V10.S4
-	VADD V25.S4, V11.S4, V11.S4
-
-visited32:
-	ADD $0, R1, R4
-	FSTPQ (F0, F1), 0(R4)
-	ADD R5<<2, R4, R4
-	FSTPQ (F2, F3), 0(R4)
-	ADD R5<<2, R4, R4
-	FSTPQ (F4, F5), 0(R4)
-	ADD R5<<2, R4, R4
-	FSTPQ (F6, F7), 0(R4)
-	ADD R5<<2, R4, R4
-	FSTPQ (F8, F9), 0(R4)
-	CMP $6, R6
-	BLT visited33
-	ADD R5<<2, R4, R4
-	FSTPQ (F10, F11), 0(R4)
-
-visited33:
-	B done30
-
-skip31:
-	MOVD ldc+112(FP), R5
-	MOVD m+0(FP), R6
-	ADD $0, R1, R4
-	WORD $0x4ebc9c00 // mul v0.4s, v0.4s, v28.4s
-	WORD $0x4ebd9c21 // mul v1.4s, v1.4s, v29.4s
-	FSTPQ (F0, F1), 0(R4)
-	ADD R5<<2, R4, R4
-	WORD $0x4ebc9c42 // mul v2.4s, v2.4s, v28.4s
-	WORD $0x4ebd9c63 // mul v3.4s, v3.4s, v29.4s
-	FSTPQ (F2, F3), 0(R4)
-	ADD R5<<2, R4, R4
-	WORD $0x4ebc9c84 // mul v4.4s, v4.4s, v28.4s
-	WORD $0x4ebd9ca5 // mul v5.4s, v5.4s, v29.4s
-	FSTPQ (F4, F5), 0(R4)
-	ADD R5<<2, R4, R4
-	WORD $0x4ebc9cc6 // mul v6.4s, v6.4s, v28.4s
-	WORD $0x4ebd9ce7 // mul v7.4s, v7.4s, v29.4s
-	FSTPQ (F6, F7), 0(R4)
-	ADD R5<<2, R4, R4
-	WORD $0x4ebc9d08 // mul v8.4s, v8.4s, v28.4s
-	WORD $0x4ebd9d29 // mul v9.4s, v9.4s, v29.4s
-	FSTPQ (F8, F9), 0(R4)
-	CMP $6, R6
-	BLT visited34
-	ADD R5<<2, R4, R4
-	WORD $0x4ebc9d4a // mul v10.4s, v10.4s, v28.4s
-	WORD $0x4ebd9d6b // mul v11.4s, v11.4s, v29.4s
-	FSTPQ (F10, F11), 0(R4)
-
-visited34:
-
-done30:
-	B done28
-
-skip29:
-	MOVBU add+124(FP), R10
-	CMP $1, R10
-	BLT skip36
-	MOVD ldc+112(FP), R5
-	MOVD m+0(FP), R6
-	ADD $0, R2, R7
-	ADD $0, R1, R4
-	STP (ZR, ZR), 16(RSP)
-	STP (ZR, ZR), 32(RSP)
-	ADD $0, R4, R16
-	ADD $16, RSP, R17
-	MOVD R7, R26
-
-copy19:
-	MOVW.P 4(R16), R24
-	MOVW.P R24, 4(R17)
-	SUB $1, R26
-	CBNZ R26, copy19
-	FLDPQ 16(RSP), (F24, F25)
-	WORD $0x4ebc9c00 // mul v0.4s, v0.4s, v28.4s
-	WORD $0x4ebd9c21 // mul v1.4s, v1.4s, v29.4s
-	VADD V24.S4, V0.S4, V0.S4
-	VADD V25.S4, V1.S4, V1.S4
-	ADD R5<<2, R4, R4
-	STP (ZR, ZR), 16(RSP)
-	STP (ZR, ZR), 32(RSP)
-	ADD $0, R4, R16
-	ADD $16, RSP, R17
-	MOVD R7, R26
-
-copy20:
-	MOVW.P 4(R16), R24
-	MOVW.P R24, 4(R17)
-	SUB $1, R26
-	CBNZ R26, copy20
-	FLDPQ 16(RSP), (F24, F25)
-	WORD $0x4ebc9c42 // mul v2.4s, v2.4s, v28.4s
-	WORD $0x4ebd9c63 // mul v3.4s, v3.4s, v29.4s
-	VADD V24.S4, V2.S4, V2.S4
-	VADD V25.S4, V3.S4, V3.S4
-	ADD R5<<2, R4, R4
-	STP (ZR, ZR), 16(RSP)
-	STP (ZR, ZR), 32(RSP)
-	ADD $0, R4, R16
-	ADD $16, RSP, R17
-	MOVD R7, R26
-
-copy21:
-	MOVW.P 4(R16), R24
-	MOVW.P R24, 4(R17)
-	SUB $1, R26
-	CBNZ R26, copy21
-	FLDPQ 16(RSP), (F24, F25)
-	WORD $0x4ebc9c84 // mul v4.4s, v4.4s, v28.4s
-	WORD $0x4ebd9ca5 // mul v5.4s, v5.4s, v29.4s
-	VADD V24.S4, V4.S4, V4.S4
-	VADD V25.S4, V5.S4, V5.S4
-	ADD R5<<2, R4, R4
-	STP (ZR, ZR), 16(RSP)
-	STP (ZR, ZR), 32(RSP)
-	ADD $0, R4, R16
-	ADD $16, RSP, R17
-	MOVD R7, R26
-
-copy22:
-	MOVW.P 4(R16), R24
-	MOVW.P R24, 4(R17)
-	SUB $1, R26
-	CBNZ R26, copy22
-	FLDPQ 16(RSP), (F24, F25)
-	WORD $0x4ebc9cc6 // mul v6.4s, v6.4s, v28.4s
-	WORD $0x4ebd9ce7 // mul v7.4s, v7.4s, v29.4s
-	VADD V24.S4, V6.S4, V6.S4
-	VADD V25.S4, V7.S4, V7.S4
-	ADD R5<<2, R4, R4
-	STP (ZR, ZR), 16(RSP)
-	STP (ZR, ZR), 32(RSP)
-	ADD $0, R4, R16
-	ADD $16, RSP, R17
-	MOVD R7, R26
-
-copy23:
-	MOVW.P 4(R16), R24
-	MOVW.P R24, 4(R17)
-	SUB $1, R26
-	CBNZ R26, copy23
-	FLDPQ 16(RSP), (F24, F25)
-	WORD $0x4ebc9d08 // mul v8.4s, v8.4s, v28.4s
-	WORD $0x4ebd9d29 // mul v9.4s, v9.4s, v29.4s
-	VADD V24.S4, V8.S4, V8.S4
-	VADD V25.S4, V9.S4, V9.S4
-	CMP $6, R6
-	BLT visited37
-	ADD R5<<2, R4, R4
-	STP (ZR, ZR), 16(RSP)
-	STP (ZR, ZR), 32(RSP)
-	ADD $0, R4, R16
-	ADD $16, RSP, R17
-	MOVD R7, R26
-
-copy24:
-	MOVW.P 4(R16), R24
-	MOVW.P R24, 4(R17)
-	SUB $1, R26
-	CBNZ R26, copy24
-	FLDPQ 16(RSP), (F24, F25)
-	WORD $0x4ebc9d4a // mul v10.4s, v10.4s, v28.4s
-	WORD $0x4ebd9d6b // mul v11.4s, v11.4s, v29.4s
-	VADD V24.S4, V10.S4, V10.S4
-	VADD V25.S4, V11.S4, V11.S4
-
-visited37:
-	ADD $0, R1, R4
-	FSTPQ (F0, F1), 16(RSP)
-	ADD $0, R4, R16
-	ADD $16, RSP, R17
-	MOVD R7, R26
-
-copy25:
-	MOVW.P 4(R17), R24
-	MOVW.P R24, 4(R16)
-	SUB $1, R26
-	CBNZ R26, copy25
-	ADD R5<<2, R4, R4
-	FSTPQ (F2, F3), 16(RSP)
-	ADD $0, R4, R16
-	ADD $16, RSP, R17
-	MOVD R7, R26
-
-copy26:
-	MOVW.P 4(R17), R24
-	MOVW.P R24, 4(R16)
-	SUB $1, R26
-	CBNZ R26, copy26
-	ADD R5<<2, R4, R4
-	FSTPQ (F4, F5), 16(RSP)
-	ADD $0, R4, R16
-	ADD $16, RSP, R17
-	MOVD R7, R26
-
-copy27:
-	MOVW.P 4(R17), R24
-	MOVW.P R24, 4(R16)
-	SUB $1, R26
-	CBNZ R26, copy27
-	ADD R5<<2, R4, R4
-	FSTPQ (F6, F7), 16(RSP)
-	ADD $0, R4, R16
-	ADD $16, RSP, R17
-	MOVD R7, R26
-
-copy28:
-	MOVW.P 4(R17), R24
-	MOVW.P R24, 4(R16)
-	SUB $1, R26
-	CBNZ R26, copy28
-	ADD R5<<2, R4, R4
-	FSTPQ (F8, F9), 16(RSP)
-	ADD $0, R4, R16
-	ADD $16, RSP, R17
-	MOVD R7, R26
-
-copy29:
-	MOVW.P 4(R17), R24
-	MOVW.P R24, 4(R16)
-	SUB $1, R26
-	CBNZ R26, copy29
-	CMP $6, R6
-	BLT visited38
-	ADD R5<<2, R4, R4
-	FSTPQ (F10, F11), 16(RSP)
-	ADD $0, R4, R16
-	ADD $16, RSP, R17
-	MOVD R7, R26
-
-copy30:
-	MOVW.P 4(R17), R24
-	MOVW.P R24, 4(R16)
-	SUB $1, R26
-	CBNZ R26, copy30
-
-visited38:
-	B done35
-
-skip36:
-	MOVD ldc+112(FP), R5
-	MOVD m+0(FP), R6
-	ADD $0, R2, R7
-	ADD $0, R1, R4
-	WORD $0x4ebc9c00 // mul v0.4s, v0.4s, v28.4s
-	WORD $0x4ebd9c21 // mul v1.4s, v1.4s, v29.4s
-	FSTPQ (F0, F1), 16(RSP)
-	ADD $0, R4, R16
-	ADD $16, RSP, R17
-	MOVD R7, R26
-
-copy31:
-	MOVW.P 4(R17), R24
-	MOVW.P R24, 4(R16)
-	SUB $1, R26
-	CBNZ R26, copy31
-	ADD R5<<2, R4, R4
-	WORD $0x4ebc9c42 // mul v2.4s, v2.4s, v28.4s
-	WORD $0x4ebd9c63 // mul v3.4s, v3.4s, v29.4s
-	FSTPQ (F2, F3), 16(RSP)
-	ADD $0, R4, R16
-	ADD $16, RSP, R17
-	MOVD R7, R26
-
-copy32:
-	MOVW.P 4(R17), R24
-	MOVW.P R24, 4(R16)
-	SUB $1, R26
-	CBNZ R26, copy32
-	ADD R5<<2, R4, R4
-	WORD $0x4ebc9c84 // mul v4.4s, v4.4s, v28.4s
-	WORD $0x4ebd9ca5 // mul v5.4s, v5.4s, v29.4s
-	FSTPQ (F4, F5), 16(RSP)
-	ADD $0, R4, R16
-	ADD $16, RSP, R17
-	MOVD R7, R26
-
-copy33:
-	MOVW.P 4(R17), R24
-	MOVW.P R24, 4(R16)
-	SUB $1, R26
-	CBNZ R26, copy33
-	ADD R5<<2, R4, R4
-	WORD $0x4ebc9cc6 // mul v6.4s, v6.4s, v28.4s
-	WORD $0x4ebd9ce7 // mul v7.4s, v7.4s, v29.4s
-	FSTPQ (F6, F7), 16(RSP)
-	ADD $0, R4, R16
-	ADD $16, RSP, R17
-	MOVD R7, R26
-
-copy34:
-	MOVW.P 4(R17), R24
-	MOVW.P R24, 4(R16)
-	SUB $1, R26
-	CBNZ R26, copy34
-	ADD R5<<2, R4, R4
-	WORD $0x4ebc9d08 // mul v8.4s, v8.4s, v28.4s
-	WORD $0x4ebd9d29 // mul v9.4s, v9.4s, v29.4s
-	FSTPQ (F8, F9), 16(RSP)
-	ADD $0, R4, R16
-	ADD $16, RSP, R17
-	MOVD R7, R26
-
-copy35:
-	MOVW.P 4(R17), R24
-	MOVW.P R24, 4(R16)
-	SUB $1, R26
-	CBNZ R26, copy35
-	CMP $6, R6
-	BLT visited39
-	ADD R5<<2, R4, R4
-	WORD $0x4ebc9d4a // mul v10.4s, v10.4s, v28.4s
-	WORD $0x4ebd9d6b // mul v11.4s, v11.4s, v29.4s
-	FSTPQ (F10, F11), 16(RSP)
-	ADD $0, R4, R16
-	ADD $16, RSP, R17
-	MOVD R7, R26
-
-copy36:
-	MOVW.P 4(R17), R24
-	MOVW.P R24, 4(R16)
-	SUB $1, R26
-	CBNZ R26, copy36
-
-visited39:
-
-done35:
-
-done28:
-
-skip22:
-	B done1
-
-skip2:
-	CMP $9, R2
-	BLT skip40
-
-loop41:
-	VMOVI $0, V0.B16
-	VMOVI $0, V1.B16
-	VMOVI $0, V2.B16
-	VMOVI $0, V3.B16
-	VMOVI $0, V4.B16
-	VMOVI $0, V5.B16
-	VMOVI $0, V6.B16
-	VMOVI $0, V7.B16
-	VMOVI $0, V8.B16
-	VMOVI $0, V9.B16
-	VMOVI $0, V10.B16
-	VMOVI $0, V11.B16
-	VMOVI $0, V12.B16
-	VMOVI $0, V13.B16
-	VMOVI $0, V14.B16
-	VMOVI $0, V15.B16
-	MOVD ldc+112(FP), R10
-	ADD $0, R1, R11
-	ADD $63, R11, R16
-	PRFM (R16), PLDL1KEEP
-	ADD R10<<2, R11, R11
-	ADD $63, R11, R16
-	PRFM (R16), PLDL1KEEP
-	ADD R10<<2, R11, R11
-	ADD $63, R11, R16
-	PRFM (R16), PLDL1KEEP
-	ADD R10<<2, R11, R11
-	ADD $63, R11, R16
-	PRFM (R16), PLDL1KEEP
-	ADD R10<<2, R11, R11
-	MOVD a_base+24(FP), R4
-	MOVD lda+48(FP), R12
-	MOVD m+0(FP), R10
-	ADD $0, R4, R5
-	CMP $2, R10
-	BLT skip42
-	ADD R12<<2, R4, R5
-
-skip42:
-	ADD $0, R5, R6
-	CMP $3, R10
-	BLT skip43
-	ADD R12<<2, R5, R6
-
-skip43:
-	ADD $0, R6, R7
-	CMP $4, R10
-	BLT skip44
-	ADD R12<<2, R6, R7
-
-skip44:
-	ADD $0, R3, R13
-	ADD R12<<2, R3, R3
-	MOVD ldb+80(FP), R12
-	LSL $2, R12, R12
-	LSL $4, R12, R14
-	ADD $0, R0, R11
-	MOVD k+16(FP), R10
-	CMP $4, R10
-	BLT skip45
-
-loop46:
-	ADD $0, R13, R16
-	PRFM (R16), PLDL1KEEP
-	FLDPQ 0(R11), (F24, F25)
-	FLDPQ 32(R11), (F26, F27)
-	ADD R11, R14, R16
-	PRFM (R16), PLDL1KEEP
-	ADD R12<<0, R11, R11
-	FMOVS 0(R4), F28
-	VDUP V28.S[0], V28.S4
-	WORD $0x4e7c9f1e // mul v30.8h, v24.8h, v28.8h
-	WORD $0x4e606bc0 // sadalp v0.4s, v30.8h
-	WORD $0x4e7c9f3e // mul v30.8h, v25.8h, v28.8h
-	WORD $0x4e606bc1 // sadalp v1.4s, v30.8h
-	WORD $0x4e7c9f5e // mul v30.8h, v26.8h, v28.8h
-	WORD $0x4e606bc2 // sadalp v2.4s, v30.8h
-	WORD $0x4e7c9f7e // mul v30.8h, v27.8h, v28.8h
-	WORD $0x4e606bc3 // sadalp v3.4s, v30.8h
-	FMOVS 0(R5), F28
-	VDUP V28.S[0], V28.S4
-	WORD $0x4e7c9f1e // mul v30.8h, v24.8h, v28.8h
-	WORD $0x4e606bc4 // sadalp v4.4s, v30.8h
-	WORD $0x4e7c9f3e // mul v30.8h, v25.8h, v28.8h
-	WORD $0x4e606bc5 // sadalp v5.4s, v30.8h
-	WORD $0x4e7c9f5e // mul v30.8h, v26.8h, v28.8h
-	WORD $0x4e606bc6 // sadalp v6.4s, v30.8h
-	WORD $0x4e7c9f7e // mul v30.8h, v27.8h, v28.8h
-	WORD $0x4e606bc7 // sadalp v7.4s, v30.8h
-	FMOVS 0(R6), F28
-	VDUP V28.S[0], V28.S4
-	WORD $0x4e7c9f1e // mul v30.8h, v24.8h, v28.8h
-	WORD $0x4e606bc8 // sadalp v8.4s, v30.8h
-	WORD $0x4e7c9f3e // mul v30.8h, v25.8h, v28.8h
-	WORD $0x4e606bc9 // sadalp v9.4s, v30.8h
-	WORD $0x4e7c9f5e // mul v30.8h, v26.8h, v28.8h
-	WORD $0x4e606bca // sadalp v10.4s, v30.8h
-	WORD $0x4e7c9f7e // mul v30.8h, v27.8h, v28.8h
-	WORD $0x4e606bcb // sadalp v11.4s, v30.8h
-	FMOVS 0(R7), F28
-	VDUP V28.S[0], V28.S4
-	WORD $0x4e7c9f1e // mul v30.8h, v24.8h, v28.8h
-	WORD $0x4e606bcc // sadalp v12.4s, v30.8h
-	WORD $0x4e7c9f3e // mul v30.8h, v25.8h, v28.8h
-	WORD $0x4e606bcd // sadalp v13.4s, v30.8h
-	WORD $0x4e7c9f5e // mul v30.8h, v26.8h, v28.8h
-	WORD $0x4e606bce // sadalp v14.4s, v30.8h
-	WORD $0x4e7c9f7e // mul v30.8h, v27.8h, v28.8h
-	WORD $0x4e606bcf // sadalp v15.4s, v30.8h
-	FLDPQ 0(R11), (F24, F25)
-	FLDPQ 32(R11), (F26, F27)
-	ADD R11, R14, R16
-	PRFM (R16), PLDL1KEEP
-	ADD R12<<0, R11, R11
-	FMOVS 4(R4), F28
-	VDUP V28.S[0], V28.S4
-	WORD $0x4e7c9f1e // mul v30.8h, v24.8h, v28.8h
-	WORD $0x4e606bc0 // sadalp v0.4s, v30.8h
-	WORD $0x4e7c9f3e // mul v30.8h, v25.8h, v28.8h
-	WORD $0x4e606bc1 // sadalp v1.4s, v30.8h
-	WORD $0x4e7c9f5e // mul v30.8h, v26.8h, v28.8h
-	WORD $0x4e606bc2 // sadalp v2.4s, v30.8h
-	WORD $0x4e7c9f7e // mul v30.8h, v27.8h, v28.8h
-	WORD $0x4e606bc3 // sadalp v3.4s, v30.8h
-	FMOVS 4(R5), F28
-	VDUP V28.S[0], V28.S4
-	WORD $0x4e7c9f1e // mul v30.8h, v24.8h, v28.8h
-	WORD $0x4e606bc4 // sadalp v4.4s, v30.8h
-	WORD $0x4e7c9f3e // mul v30.8h, v25.8h, v28.8h
-	WORD $0x4e606bc5 // sadalp v5.4s, v30.8h
-	WORD $0x4e7c9f5e // mul v30.8h, v26.8h, v28.8h
-	WORD $0x4e606bc6 // sadalp v6.4s, v30.8h
-	WORD $0x4e7c9f7e // mul v30.8h, v27.8h, v28.8h
-	WORD $0x4e606bc7 // sadalp v7.4s, v30.8h
-	FMOVS 4(R6), F28
-	VDUP V28.S[0], V28.S4
-	WORD $0x4e7c9f1e // mul v30.8h, v24.8h, v28.8h
-	WORD $0x4e606bc8 // sadalp v8.4s, v30.8h
-	WORD $0x4e7c9f3e // mul v30.8h, v25.8h, v28.8h
-	WORD $0x4e606bc9 // sadalp v9.4s, v30.8h
-	WORD $0x4e7c9f5e // mul v30.8h, v26.8h, v28.8h
-	WORD $0x4e606bca // sadalp v10.4s, v30.8h
-	WORD $0x4e7c9f7e // mul v30.8h, v27.8h, v28.8h
-	WORD $0x4e606bcb // sadalp v11.4s, v30.8h
-	FMOVS 4(R7), F28
-	VDUP V28.S[0], V28.S4
-	WORD $0x4e7c9f1e // mul v30.8h, v24.8h, v28.8h
-	WORD $0x4e606bcc // sadalp v12.4s, v30.8h
-	WORD $0x4e7c9f3e // mul v30.8h, v25.8h, v28.8h
-	WORD $0x4e606bcd // sadalp v13.4s, v30.8h
-	WORD $0x4e7c9f5e // mul v30.8h, v26.8h, v28.8h
-	WORD $0x4e606bce // sadalp v14.4s, v30.8h
-	WORD $0x4e7c9f7e // mul v30.8h, v27.8h, v28.8h
-	WORD $0x4e606bcf // sadalp v15.4s, v30.8h
-	FLDPQ 0(R11), (F24, F25)
-	FLDPQ 32(R11), (F26, F27)
-	ADD R11, R14, R16
-	PRFM (R16), PLDL1KEEP
-	ADD R12<<0, R11, R11
-	FMOVS 8(R4), F28
-	VDUP V28.S[0], V28.S4
-	WORD $0x4e7c9f1e // mul v30.8h, v24.8h, v28.8h
-	WORD $0x4e606bc0 // sadalp v0.4s, v30.8h
-	WORD $0x4e7c9f3e // mul v30.8h, v25.8h, v28.8h
-	WORD $0x4e606bc1 // sadalp v1.4s, v30.8h
-	WORD $0x4e7c9f5e // mul v30.8h, v26.8h, v28.8h
-	WORD $0x4e606bc2 // sadalp v2.4s, v30.8h
-	WORD $0x4e7c9f7e // mul v30.8h, v27.8h, v28.8h
-	WORD $0x4e606bc3 // sadalp v3.4s, v30.8h
-	FMOVS 8(R5), F28
-	VDUP V28.S[0], V28.S4
-	WORD $0x4e7c9f1e // mul v30.8h, v24.8h, v28.8h
-	WORD $0x4e606bc4 // sadalp v4.4s, v30.8h
-	WORD $0x4e7c9f3e // mul v30.8h, v25.8h, v28.8h
-	WORD $0x4e606bc5 // sadalp v5.4s, v30.8h
-	WORD $0x4e7c9f5e // mul v30.8h, v26.8h, v28.8h
-	WORD $0x4e606bc6 // sadalp v6.4s, v30.8h
-	WORD $0x4e7c9f7e // mul v30.8h, v27.8h, v28.8h
-	WORD $0x4e606bc7 // sadalp v7.4s, v30.8h
-	FMOVS 8(R6), F28
-	VDUP V28.S[0], V28.S4
-	WORD $0x4e7c9f1e // mul v30.8h, v24.8h, v28.8h
-	WORD $0x4e606bc8 // sadalp v8.4s, v30.8h
-	WORD $0x4e7c9f3e // mul v30.8h, v25.8h, v28.8h
-	WORD $0x4e606bc9 // sadalp v9.4s, v30.8h
-	WORD $0x4e7c9f5e // mul v30.8h, v26.8h, v28.8h
-	WORD $0x4e606bca // sadalp v10.4s, v30.8h
-	WORD $0x4e7c9f7e // mul v30.8h, v27.8h, v28.8h
-	WORD $0x4e606bcb // sadalp v11.4s, v30.8h
-	FMOVS 8(R7), F28
-	VDUP V28.S[0], V28.S4
-	WORD $0x4e7c9f1e // mul v30.8h, v24.8h, v28.8h
-	WORD $0x4e606bcc // sadalp v12.4s, v30.8h
-	WORD $0x4e7c9f3e // mul v30.8h, v25.8h, v28.8h
-	WORD $0x4e606bcd // sadalp v13.4s, v30.8h
-	WORD $0x4e7c9f5e // mul v30.8h, v26.8h, v28.8h
-	WORD $0x4e606bce // sadalp v14.4s, v30.8h
-	WORD $0x4e7c9f7e // mul v30.8h, v27.8h, v28.8h
-	WORD $0x4e606bcf // sadalp v15.4s, v30.8h
-	FLDPQ 0(R11), (F24, F25)
-	FLDPQ 32(R11), (F26, F27)
-	ADD R11, R14, R16
-	PRFM (R16), PLDL1KEEP
-	ADD R12<<0, R11, R11
-	FMOVS 12(R4), F28
-	VDUP V28.S[0], V28.S4
-	WORD $0x4e7c9f1e // mul v30.8h, v24.8h, v28.8h
-	WORD $0x4e606bc0 // sadalp v0.4s, v30.8h
-	WORD $0x4e7c9f3e // mul v30.8h, v25.8h, v28.8h
-	WORD $0x4e606bc1 // sadalp v1.4s, v30.8h
-	WORD $0x4e7c9f5e // mul v30.8h, v26.8h, v28.8h
-	WORD $0x4e606bc2 // sadalp v2.4s, v30.8h
-	WORD $0x4e7c9f7e // mul v30.8h, v27.8h, v28.8h
-	WORD $0x4e606bc3 // sadalp v3.4s, v30.8h
-	FMOVS 12(R5), F28
-	VDUP V28.S[0], V28.S4
-	WORD $0x4e7c9f1e // mul v30.8h, v24.8h, v28.8h
-	WORD $0x4e606bc4 // sadalp v4.4s, v30.8h
-	WORD $0x4e7c9f3e // mul v30.8h, v25.8h, v28.8h
-	WORD $0x4e606bc5 // sadalp v5.4s, v30.8h
-	WORD $0x4e7c9f5e // mul v30.8h, v26.8h, v28.8h
-	WORD $0x4e606bc6 // sadalp v6.4s, v30.8h
-	WORD $0x4e7c9f7e // mul v30.8h, v27.8h, v28.8h
-	WORD $0x4e606bc7 // sadalp v7.4s, v30.8h
-	FMOVS 12(R6), F28
-	VDUP V28.S[0], V28.S4
-	WORD $0x4e7c9f1e // mul v30.8h, v24.8h, v28.8h
-	WORD $0x4e606bc8 // sadalp v8.4s, v30.8h
-	WORD $0x4e7c9f3e // mul v30.8h, v25.8h, v28.8h
-	WORD $0x4e606bc9 // sadalp v9.4s, v30.8h
-	WORD $0x4e7c9f5e // mul v30.8h, v26.8h, v28.8h
-	WORD $0x4e606bca // sadalp v10.4s, v30.8h
-	WORD $0x4e7c9f7e // mul v30.8h, v27.8h, v28.8h
-	WORD $0x4e606bcb // sadalp v11.4s, v30.8h
-	FMOVS 12(R7), F28
-	VDUP V28.S[0], V28.S4
-	WORD $0x4e7c9f1e // mul v30.8h, v24.8h, v28.8h
-	WORD $0x4e606bcc // sadalp v12.4s, v30.8h
-	WORD $0x4e7c9f3e // mul v30.8h, v25.8h, v28.8h
-	WORD $0x4e606bcd // sadalp v13.4s, v30.8h
-	WORD $0x4e7c9f5e // mul v30.8h, v26.8h, v28.8h
-	WORD $0x4e606bce // sadalp v14.4s, v30.8h
-	WORD $0x4e7c9f7e // mul v30.8h, v27.8h, v28.8h
-	WORD $0x4e606bcf // sadalp v15.4s, v30.8h
-	ADD $16, R4, R4
-	ADD $16, R5, R5
-	ADD $16, R6, R6
-	ADD $16, R7, R7
-	ADD $16, R13, R13
-	SUB $4, R10, R10
-	CMP $4, R10
-	BGE loop46
-
-skip45:
-	CMP $1, R10
-	BLT skip47
-
-loop48:
-	FLDPQ 0(R11), (F24, F25)
-	FLDPQ 32(R11), (F26, F27)
-	ADD R11, R14, R16
-	PRFM (R16), PLDL1KEEP
-	ADD R12<<0, R11, R11
-	FMOVS 0(R4), F28
-	VDUP V28.S[0], V28.S4
-	WORD $0x4e7c9f1e // mul v30.8h, v24.8h, v28.8h
-	WORD $0x4e606bc0 // sadalp v0.4s, v30.8h
-	WORD $0x4e7c9f3e // mul v30.8h, v25.8h, v28.8h
-	WORD $0x4e606bc1 // sadalp v1.4s, v30.8h
-	WORD $0x4e7c9f5e // mul v30.8h, v26.8h, v28.8h
-	WORD $0x4e606bc2 // sadalp v2.4s, v30.8h
-	WORD $0x4e7c9f7e // mul v30.8h, v27.8h, v28.8h
-	WORD $0x4e606bc3 // sadalp v3.4s, v30.8h
-	FMOVS 0(R5), F28
-	VDUP V28.S[0], V28.S4
-	WORD $0x4e7c9f1e // mul v30.8h, v24.8h, v28.8h
-	WORD $0x4e606bc4 // sadalp v4.4s, v30.8h
-	WORD $0x4e7c9f3e // mul v30.8h, v25.8h, v28.8h
-	WORD $0x4e606bc5 // sadalp v5.4s, v30.8h
-	WORD $0x4e7c9f5e // mul v30.8h, v26.8h, v28.8h
-	WORD $0x4e606bc6 // sadalp v6.4s, v30.8h
-	WORD $0x4e7c9f7e // mul v30.8h, v27.8h, v28.8h
-	WORD $0x4e606bc7 // sadalp v7.4s, v30.8h
-	FMOVS 0(R6), F28
-	VDUP V28.S[0], V28.S4
-	WORD $0x4e7c9f1e // mul v30.8h, v24.8h, v28.8h
-	WORD $0x4e606bc8 // sadalp v8.4s, v30.8h
-	WORD $0x4e7c9f3e // mul v30.8h, v25.8h, v28.8h
-	WORD $0x4e606bc9 // sadalp v9.4s, v30.8h
-	WORD $0x4e7c9f5e // mul v30.8h, v26.8h, v28.8h
-	WORD $0x4e606bca // sadalp v10.4s, v30.8h
-	WORD $0x4e7c9f7e // mul v30.8h, v27.8h, v28.8h
-	WORD $0x4e606bcb // sadalp v11.4s, v30.8h
-	FMOVS 0(R7), F28
-	VDUP V28.S[0], V28.S4
-	WORD $0x4e7c9f1e // mul v30.8h, v24.8h, v28.8h
-	WORD $0x4e606bcc // sadalp v12.4s, v30.8h
-	WORD $0x4e7c9f3e // mul v30.8h, v25.8h, v28.8h
-	WORD $0x4e606bcd // sadalp v13.4s, v30.8h
-	WORD $0x4e7c9f5e // mul v30.8h, v26.8h, v28.8h
-	WORD $0x4e606bce // sadalp v14.4s, v30.8h
-	WORD $0x4e7c9f7e // mul v30.8h, v27.8h, v28.8h
-	WORD $0x4e606bcf // sadalp v15.4s, v30.8h
-	ADD $4, R4, R4
-	ADD $4, R5, R5
-	ADD $4, R6, R6
-	ADD $4, R7, R7
-	SUB $1, R10, R10
-	CMP $1, R10
-	BGE loop48
-
-skip47:
-	FMOVS alpha+120(FP), F28
-	VDUP V28.S[0], V29.S4
-	VDUP V28.S[0], V28.S4
-	CMP $16, R2
-	BLT skip50
-	MOVBU add+124(FP), R10
-	CMP $1, R10
-	BLT skip52
-	MOVD ldc+112(FP), R5
-	MOVD m+0(FP), R6
-	ADD $0, R1, R4
-	FLDPQ 0(R4), (F24, F25)
-	WORD $0x4ebc9c00 // mul v0.4s, v0.4s, v28.4s
-	WORD $0x4ebd9c21 // mul v1.4s, v1.4s, v29.4s
-	VADD V24.S4, V0.S4, V0.S4
-	VADD V25.S4, V1.S4, V1.S4
-	FLDPQ 32(R4), (F24, F25)
-	WORD $0x4ebc9c42 // mul v2.4s, v2.4s, v28.4s
-	WORD $0x4ebd9c63 // mul v3.4s, v3.4s, v29.4s
-	VADD V24.S4, V2.S4, V2.S4
-	VADD V25.S4, V3.S4, V3.S4
-	CMP $2, R6
-	BLT visited53
-	ADD R5<<2, R4, R4
-	FLDPQ 0(R4), (F24, F25)
-	WORD $0x4ebc9c84 // mul v4.4s, v4.4s, v28.4s
-	WORD $0x4ebd9ca5 // mul v5.4s, v5.4s, v29.4s
-	VADD V24.S4, V4.S4, V4.S4
-	VADD V25.S4, V5.S4, V5.S4
-	FLDPQ 32(R4), (F24, F25)
-	WORD $0x4ebc9cc6 // mul v6.4s, v6.4s, v28.4s
-	WORD $0x4ebd9ce7 // mul v7.4s, v7.4s, v29.4s
-	VADD V24.S4, V6.S4, V6.S4
-	VADD V25.S4, V7.S4, V7.S4
-	CMP $3, R6
-	BLT visited53
-	ADD R5<<2, R4, R4
-	FLDPQ 0(R4), (F24, F25)
-	WORD $0x4ebc9d08 // mul v8.4s, v8.4s, v28.4s
-	WORD $0x4ebd9d29 // mul v9.4s, v9.4s, v29.4s
-	VADD V24.S4, V8.S4, V8.S4
-	VADD V25.S4, V9.S4, V9.S4
-	FLDPQ 32(R4), (F24, F25)
-	WORD $0x4ebc9d4a // mul v10.4s, v10.4s, v28.4s
-	WORD $0x4ebd9d6b // mul v11.4s, v11.4s, v29.4s
-	VADD V24.S4, V10.S4, V10.S4
-	VADD V25.S4, V11.S4, V11.S4
-	CMP $4, R6
-	BLT visited53
-	ADD R5<<2, R4, R4
-	FLDPQ 0(R4), (F24, F25)
-	WORD $0x4ebc9d8c // mul v12.4s, v12.4s, v28.4s
-	WORD $0x4ebd9dad // mul v13.4s, v13.4s, v29.4s
-	VADD V24.S4, V12.S4, V12.S4
-	VADD V25.S4, V13.S4, V13.S4
-	FLDPQ 32(R4), (F24, F25)
-	WORD $0x4ebc9dce // mul v14.4s, v14.4s, v28.4s
-	WORD $0x4ebd9def // mul v15.4s, v15.4s, v29.4s
-	VADD V24.S4, V14.S4, V14.S4
-	VADD V25.S4, V15.S4, V15.S4
-
-visited53:
-	ADD $0, R1, R4
-	FSTPQ (F0, F1), 0(R4)
-	FSTPQ (F2, F3), 32(R4)
-	CMP $2, R6
-	BLT visited54
-	ADD R5<<2, R4, R4
-	FSTPQ (F4, F5), 0(R4)
-	FSTPQ (F6, F7), 32(R4)
-	CMP $3, R6
-	BLT visited54
-	ADD R5<<2, R4, R4
-	FSTPQ (F8, F9), 0(R4)
-	FSTPQ (F10, F11), 32(R4)
-	CMP $4, R6
-	BLT visited54
-	ADD R5<<2, R4, R4
-	FSTPQ (F12, F13), 0(R4)
-	FSTPQ (F14, F15), 32(R4)
-
-visited54:
-	B done51
-
-skip52:
-	MOVD ldc+112(FP), R5
-	MOVD m+0(FP), R6
-	ADD $0, R1, R4
-	WORD $0x4ebc9c00 // mul v0.4s, v0.4s, v28.4s
-	WORD $0x4ebd9c21 // mul v1.4s, v1.4s, v29.4s
-	FSTPQ (F0, F1), 0(R4)
-	WORD $0x4ebc9c42 // mul v2.4s, v2.4s, v28.4s
-	WORD $0x4ebd9c63 // mul v3.4s, v3.4s, v29.4s
-	FSTPQ (F2, F3), 32(R4)
-	CMP $2, R6
-	BLT visited55
-	ADD R5<<2, R4, R4
-	WORD $0x4ebc9c84 // mul v4.4s, v4.4s, v28.4s
-	WORD $0x4ebd9ca5 // mul v5.4s, v5.4s, v29.4s
-	FSTPQ (F4, F5), 0(R4)
-	WORD $0x4ebc9cc6 // mul v6.4s, v6.4s, v28.4s
-	WORD $0x4ebd9ce7 // mul v7.4s, v7.4s, v29.4s
-	FSTPQ (F6, F7), 32(R4)
-	CMP $3, R6
-	BLT visited55
-	ADD R5<<2, R4, R4
-	WORD $0x4ebc9d08 // mul v8.4s, v8.4s, v28.4s
-	WORD $0x4ebd9d29 // mul v9.4s, v9.4s, v29.4s
-	FSTPQ (F8, F9), 0(R4)
-	WORD $0x4ebc9d4a // mul v10.4s, v10.4s, v28.4s
-	WORD $0x4ebd9d6b // mul v11.4s, v11.4s, v29.4s
-	FSTPQ (F10, F11), 32(R4)
-	CMP $4, R6
-	BLT visited55
-	ADD R5<<2, R4, R4
-	WORD $0x4ebc9d8c // mul v12.4s, v12.4s, v28.4s
-	WORD $0x4ebd9dad // mul v13.4s, v13.4s, v29.4s
-	FSTPQ (F12, F13), 0(R4)
-	WORD $0x4ebc9dce // mul v14.4s, v14.4s, v28.4s
-	WORD $0x4ebd9def // mul v15.4s, v15.4s, v29.4s
-	FSTPQ (F14, F15), 32(R4)
-
-visited55:
-
-done51:
-	B done49
-
-skip50:
-	MOVBU add+124(FP), R10
-	CMP $1, R10
-	BLT skip57
-	MOVD ldc+112(FP), R5
-	MOVD m+0(FP), R6
-	SUB $8, R2, R7
-	ADD $0, R1, R4
-	FLDPQ 0(R4), (F24, F25)
-	WORD $0x4ebc9c00 // mul v0.4s, v0.4s, v28.4s
-	WORD $0x4ebd9c21 // mul v1.4s, v1.4s, v29.4s
-	VADD V24.S4, V0.S4, V0.S4
-	VADD V25.S4, V1.S4, V1.S4
-	STP (ZR, ZR), 16(RSP)
-	STP (ZR, ZR), 32(RSP)
-	ADD $32, R4, R16
-	ADD $16, RSP, R17
-	MOVD R7, R26
-
-copy37:
-	MOVW.P 4(R16), R24
-	MOVW.P R24, 4(R17)
-	SUB $1, R26
-	CBNZ R26, copy37
-	FLDPQ 16(RSP), (F24, F25)
-	WORD $0x4ebc9c42 // mul v2.4s, v2.4s, v28.4s
-	WORD $0x4ebd9c63 // mul v3.4s, v3.4s, v29.4s
-	VADD V24.S4, V2.S4, V2.S4
-	VADD V25.S4, V3.S4, V3.S4
-	CMP $2, R6
-	BLT visited58
-	ADD R5<<2, R4, R4
-	FLDPQ 0(R4), (F24, F25)
-	WORD $0x4ebc9c84 // mul v4.4s, v4.4s, v28.4s
-	WORD $0x4ebd9ca5 // mul v5.4s, v5.4s, v29.4s
-	VADD V24.S4, V4.S4, V4.S4
-	VADD V25.S4, V5.S4, V5.S4
-	STP (ZR, ZR), 16(RSP)
-	STP (ZR, ZR), 32(RSP)
-	ADD $32, R4, R16
-	ADD $16, RSP, R17
-	MOVD R7, R26
-
-copy38:
-	MOVW.P 4(R16), R24
-	MOVW.P R24, 4(R17)
-	SUB $1, R26
-	CBNZ R26, copy38
-	FLDPQ 16(RSP), (F24, F25)
-	WORD $0x4ebc9cc6 // mul v6.4s, v6.4s, v28.4s
-	WORD $0x4ebd9ce7 // mul v7.4s, v7.4s, v29.4s
-	VADD V24.S4, V6.S4, V6.S4
-	VADD V25.S4, V7.S4, V7.S4
-	CMP $3, R6
-	BLT visited58
-	ADD R5<<2, R4, R4
-	FLDPQ 0(R4), (F24, F25)
-	WORD $0x4ebc9d08 // mul v8.4s, v8.4s, v28.4s
-	WORD $0x4ebd9d29 // mul v9.4s, v9.4s, v29.4s
-	VADD V24.S4, V8.S4, V8.S4
-	VADD V25.S4, V9.S4, V9.S4
-	STP (ZR, ZR), 16(RSP)
-	STP (ZR, ZR), 32(RSP)
-	ADD $32, R4, R16
-	ADD $16, RSP, R17
-	MOVD R7, R26
-
-copy39:
-	MOVW.P 4(R16), R24
-	MOVW.P R24, 4(R17)
-	SUB $1, R26
-	CBNZ R26, copy39
-	FLDPQ 16(RSP), (F24, F25)
-	WORD $0x4ebc9d4a // mul v10.4s, v10.4s, v28.4s
-	WORD $0x4ebd9d6b // mul v11.4s, v11.4s, v29.4s
-	VADD V24.S4, V10.S4, V10.S4
-	VADD V25.S4, V11.S4, V11.S4
-	CMP $4, R6
-	BLT visited58
-	ADD R5<<2, R4, R4
-	FLDPQ 0(R4), (F24, F25)
-	WORD $0x4ebc9d8c // mul v12.4s, v12.4s, v28.4s
-	WORD $0x4ebd9dad // mul v13.4s, v13.4s, v29.4s
-	VADD V24.S4, V12.S4, V12.S4
-	VADD V25.S4, V13.S4, V13.S4
-	STP (ZR, ZR), 16(RSP)
-	STP (ZR, ZR), 32(RSP)
-	ADD $32, R4, R16
-	ADD $16, RSP, R17
-	MOVD R7, R26
-
-copy40:
-	MOVW.P 4(R16), R24
-	MOVW.P R24, 4(R17)
-	SUB $1, R26
-	CBNZ R26, copy40
-	FLDPQ 16(RSP), (F24, F25)
-	WORD $0x4ebc9dce // mul v14.4s, v14.4s, v28.4s
-	WORD $0x4ebd9def // mul v15.4s, v15.4s, v29.4s
-	VADD V24.S4, V14.S4, V14.S4
-	VADD V25.S4, V15.S4, V15.S4
-
-visited58:
-	ADD $0, R1, R4
-	FSTPQ (F0, F1), 0(R4)
-	FSTPQ (F2, F3), 16(RSP)
-	ADD $32, R4, R16
-	ADD $16, RSP, R17
-	MOVD R7, R26
-
-copy41:
-	MOVW.P 4(R17), R24
-	MOVW.P R24, 4(R16)
-	SUB $1, R26
-	CBNZ R26, copy41
-	CMP $2, R6
-	BLT visited59
-	ADD R5<<2, R4, R4
-	FSTPQ (F4, F5), 0(R4)
-	FSTPQ (F6, F7), 16(RSP)
-	ADD $32, R4, R16
-	ADD $16, RSP, R17
-	MOVD R7, R26
-
-copy42:
-	MOVW.P 4(R17), R24
-	MOVW.P R24, 4(R16)
-	SUB $1, R26
-	CBNZ R26, copy42
-	CMP $3, R6
-	BLT visited59
-	ADD R5<<2, R4, R4
-	FSTPQ (F8, F9), 0(R4)
-	FSTPQ (F10, F11), 16(RSP)
-	ADD $32, R4, R16
-	ADD $16, RSP, R17
-	MOVD R7, R26
-
-copy43:
-	MOVW.P 4(R17), R24
-	MOVW.P R24, 4(R16)
-	SUB $1, R26
-	CBNZ R26, copy43
-	CMP $4, R6
-	BLT visited59
-	ADD R5<<2, R4, R4
-	FSTPQ (F12, F13), 0(R4)
-	FSTPQ (F14, F15), 16(RSP)
-	ADD $32, R4, R16
-	ADD $16, RSP, R17
-	MOVD R7, R26
-
-copy44:
-	MOVW.P 4(R17), R24
-	MOVW.P R24, 4(R16)
-	SUB $1, R26
-	CBNZ R26, copy44
-
-visited59:
-	B done56
-
-skip57:
-	MOVD ldc+112(FP), R5
-	MOVD m+0(FP), R6
-	SUB $8, R2, R7
-	ADD $0, R1, R4
-	WORD $0x4ebc9c00 // mul v0.4s, v0.4s, v28.4s
-	WORD $0x4ebd9c21 // mul v1.4s, v1.4s, v29.4s
-	FSTPQ (F0, F1), 0(R4)
-	WORD $0x4ebc9c42 // mul v2.4s, v2.4s, v28.4s
-	WORD $0x4ebd9c63 // mul v3.4s, v3.4s, v29.4s
-	FSTPQ (F2, F3), 16(RSP)
-	ADD $32, R4, R16
-	ADD $16, RSP, R17
-	MOVD R7, R26
-
-copy45:
-	MOVW.P 4(R17), R24
-	MOVW.P R24, 4(R16)
-	SUB $1, R26
-	CBNZ R26, copy45
-	CMP $2, R6
-	BLT visited60
-	ADD R5<<2, R4, R4
-	WORD $0x4ebc9c84 // mul v4.4s, v4.4s, v28.4s
-	WORD $0x4ebd9ca5 // mul v5.4s, v5.4s, v29.4s
-	FSTPQ (F4, F5), 0(R4)
-	WORD $0x4ebc9cc6 // mul v6.4s, v6.4s, v28.4s
-	WORD $0x4ebd9ce7 // mul v7.4s, v7.4s, v29.4s
-	FSTPQ (F6, F7), 16(RSP)
-	ADD $32, R4, R16
-	ADD $16, RSP, R17
-	MOVD R7, R26
-
-copy46:
-	MOVW.P 4(R17), R24
-	MOVW.P R24, 4(R16)
-	SUB $1, R26
-	CBNZ R26, copy46
-	CMP $3, R6
-	BLT visited60
-	ADD R5<<2, R4, R4
-	WORD $0x4ebc9d08 // mul v8.4s, v8.4s, v28.4s
-	WORD $0x4ebd9d29 // mul v9.4s, v9.4s, v29.4s
-	FSTPQ (F8, F9), 0(R4)
-	WORD $0x4ebc9d4a // mul v10.4s, v10.4s, v28.4s
-	WORD $0x4ebd9d6b // mul v11.4s, v11.4s, v29.4s
-	FSTPQ (F10, F11), 16(RSP)
-	ADD $32, R4, R16
-	ADD $16, RSP, R17
-	MOVD R7, R26
-
-copy47:
-	MOVW.P 4(R17), R24
-	MOVW.P R24, 4(R16)
-	SUB $1, R26
-	CBNZ R26, copy47
-	CMP $4, R6
-	BLT visited60
-	ADD R5<<2, R4, R4
-	WORD $0x4ebc9d8c // mul v12.4s, v12.4s, v28.4s
-	WORD $0x4ebd9dad // mul v13.4s, v13.4s, v29.4s
-	FSTPQ (F12, F13), 0(R4)
-	WORD $0x4ebc9dce // mul v14.4s, v14.4s, v28.4s
-	WORD $0x4ebd9def // mul v15.4s, v15.4s, v29.4s
-	FSTPQ (F14, F15), 16(RSP)
-	ADD $32, R4, R16
-	ADD $16, RSP, R17
-	MOVD R7, R26
-
-copy48:
-	MOVW.P 4(R17), R24
-	MOVW.P R24, 4(R16)
-	SUB $1, R26
-	CBNZ R26, copy48
-
-visited60:
-
-done56:
-
-done49:
-	ADD $64, R0, R0
-	ADD $64, R1, R1
-	SUB $16, R2, R2
-	CMP $9, R2
-	BGE loop41
-
-skip40:
-	CMP $1, R2
-	BLT skip61
-	VMOVI $0, V0.B16
-	VMOVI $0, V1.B16
-	VMOVI $0, V2.B16
-	VMOVI $0, V3.B16
-	VMOVI $0, V4.B16
-	VMOVI $0, V5.B16
-	VMOVI $0, V6.B16
-	VMOVI $0, V7.B16
-	MOVD ldc+112(FP), R10
-	ADD $0, R1, R11
-	ADD $31, R11, R16
-	PRFM (R16), PLDL1KEEP
-	ADD R10<<2, R11, R11
-	ADD $31, R11, R16
-	PRFM (R16), PLDL1KEEP
-	ADD R10<<2, R11, R11
-	ADD $31, R11, R16
-	PRFM (R16), PLDL1KEEP
-	ADD R10<<2, R11, R11
-	ADD $31, R11, R16
-	PRFM (R16), PLDL1KEEP
-	ADD R10<<2, R11, R11
-	MOVD a_base+24(FP), R4
-	MOVD lda+48(FP), R12
-	MOVD m+0(FP), R10
-	ADD $0, R4, R5
-	CMP $2, R10
-	BLT skip62
-	ADD R12<<2, R4, R5
-
-skip62:
-	ADD $0, R5, R6
-	CMP $3, R10
-	BLT skip63
-	ADD R12<<2, R5, R6
-
-skip63:
-	ADD $0, R6, R7
-	CMP $4, R10
-	BLT skip64
-	ADD R12<<2, R6, R7
-
-skip64:
-	ADD $0, R3, R13
-	ADD R12<<2, R3, R3
-	MOVD ldb+80(FP), R12
-	LSL $2, R12, R12
-	LSL $4, R12, R14
-	ADD $0, R0, R11
-	MOVD k+16(FP), R10
-	CMP $4, R10
-	BLT skip65
-
-loop66:
-	ADD $0, R13, R16
-	PRFM (R16), PLDL1KEEP
-	FLDPQ 0(R11), (F24, F25)
-	ADD R11, R14, R16
-	PRFM (R16), PLDL1KEEP
-	ADD R12<<0, R11, R11
-	FMOVS 0(R4), F28
-	VDUP V28.S[0], V28.S4
-	WORD $0x4e7c9f1e // mul v30.8h, v24.8h, v28.8h
-	WORD $0x4e606bc0 // sadalp v0.4s, v30.8h
-	WORD $0x4e7c9f3e // mul v30.8h, v25.8h, v28.8h
-	WORD $0x4e606bc1 // sadalp v1.4s, v30.8h
-	FMOVS 0(R5), F28
-	VDUP V28.S[0], V28.S4
-	WORD $0x4e7c9f1e // mul v30.8h, v24.8h, v28.8h
-	WORD $0x4e606bc2 // sadalp v2.4s, v30.8h
-	WORD $0x4e7c9f3e // mul v30.8h, v25.8h, v28.8h
-	WORD $0x4e606bc3 // sadalp v3.4s, v30.8h
-	FMOVS 0(R6), F28
-	VDUP V28.S[0], V28.S4
-	WORD $0x4e7c9f1e // mul v30.8h, v24.8h, v28.8h
-	WORD $0x4e606bc4 // sadalp v4.4s, v30.8h
-	WORD $0x4e7c9f3e // mul v30.8h, v25.8h, v28.8h
-	WORD $0x4e606bc5 // sadalp v5.4s, v30.8h
-	FMOVS 0(R7), F28
-	VDUP V28.S[0], V28.S4
-	WORD $0x4e7c9f1e // mul v30.8h, v24.8h, v28.8h
-	WORD $0x4e606bc6 // sadalp v6.4s, v30.8h
-	WORD $0x4e7c9f3e // mul v30.8h, v25.8h, v28.8h
-	WORD $0x4e606bc7 // sadalp v7.4s, v30.8h
-	FLDPQ 0(R11), (F24, F25)
-	ADD R11, R14, R16
-	PRFM (R16), PLDL1KEEP
-	ADD R12<<0, R11, R11
-	FMOVS 4(R4), F28
-	VDUP V28.S[0], V28.S4
-	WORD $0x4e7c9f1e // mul v30.8h, v24.8h, v28.8h
-	WORD $0x4e606bc0 // sadalp v0.4s, v30.8h
-	WORD $0x4e7c9f3e // mul v30.8h, v25.8h, v28.8h
-	WORD $0x4e606bc1 // sadalp v1.4s, v30.8h
-	FMOVS 4(R5), F28
-	VDUP V28.S[0], V28.S4
-	WORD $0x4e7c9f1e // mul v30.8h, v24.8h, v28.8h
-	WORD $0x4e606bc2 // sadalp v2.4s, v30.8h
-	WORD $0x4e7c9f3e // mul v30.8h, v25.8h, v28.8h
-	WORD $0x4e606bc3 // sadalp v3.4s, v30.8h
-	FMOVS 4(R6), F28
-	VDUP V28.S[0], V28.S4
-	WORD $0x4e7c9f1e // mul v30.8h, v24.8h, v28.8h
-	WORD $0x4e606bc4 // sadalp v4.4s, v30.8h
-	WORD $0x4e7c9f3e // mul v30.8h, v25.8h, v28.8h
-	WORD $0x4e606bc5 // sadalp v5.4s, v30.8h
-	FMOVS 4(R7), F28
-	VDUP V28.S[0], V28.S4
-	WORD $0x4e7c9f1e // mul v30.8h, v24.8h, v28.8h
-	WORD $0x4e606bc6 // sadalp v6.4s, v30.8h
-	WORD $0x4e7c9f3e // mul v30.8h, v25.8h, v28.8h
-	WORD $0x4e606bc7 // sadalp v7.4s, v30.8h
-	FLDPQ 0(R11), (F24, F25)
-	ADD R11, R14, R16
-	PRFM (R16), PLDL1KEEP
-	ADD R12<<0, R11, R11
-	FMOVS 8(R4), F28
-	VDUP V28.S[0], V28.S4
-	WORD $0x4e7c9f1e // mul v30.8h, v24.8h, v28.8h
-	WORD $0x4e606bc0 // sadalp v0.4s, v30.8h
-	WORD $0x4e7c9f3e // mul v30.8h, v25.8h, v28.8h
-	WORD $0x4e606bc1 // sadalp v1.4s, v30.8h
-	FMOVS 8(R5), F28
-	VDUP V28.S[0], V28.S4
-	WORD $0x4e7c9f1e // mul v30.8h, v24.8h, v28.8h
-	WORD $0x4e606bc2 // sadalp v2.4s, v30.8h
-	WORD $0x4e7c9f3e // mul v30.8h, v25.8h, v28.8h
-	WORD $0x4e606bc3 // sadalp v3.4s, v30.8h
-	FMOVS 8(R6), F28
-	VDUP V28.S[0], V28.S4
-	WORD $0x4e7c9f1e // mul v30.8h, v24.8h, v28.8h
-	WORD $0x4e606bc4 // sadalp v4.4s, v30.8h
-	WORD $0x4e7c9f3e // mul v30.8h, v25.8h, v28.8h
-	WORD $0x4e606bc5 // sadalp v5.4s, v30.8h
-	FMOVS 8(R7), F28
-	VDUP V28.S[0], V28.S4
-	WORD $0x4e7c9f1e // mul v30.8h, v24.8h, v28.8h
-	WORD $0x4e606bc6 // sadalp v6.4s, v30.8h
-	WORD $0x4e7c9f3e // mul v30.8h, v25.8h, v28.8h
-	WORD $0x4e606bc7 // sadalp v7.4s, v30.8h
-	FLDPQ 0(R11), (F24, F25)
-	ADD R11, R14, R16
-	PRFM (R16), PLDL1KEEP
-	ADD R12<<0, R11, R11
-	FMOVS 12(R4), F28
-	VDUP V28.S[0], V28.S4
-	WORD $0x4e7c9f1e // mul v30.8h, v24.8h, v28.8h
-	WORD $0x4e606bc0 // sadalp v0.4s, v30.8h
-	WORD $0x4e7c9f3e // mul v30.8h, v25.8h, v28.8h
-	WORD $0x4e606bc1 // sadalp v1.4s, v30.8h
-	FMOVS 12(R5), F28
-	VDUP V28.S[0], V28.S4
-	WORD $0x4e7c9f1e // mul v30.8h, v24.8h, v28.8h
-	WORD $0x4e606bc2 // sadalp v2.4s, v30.8h
-	WORD $0x4e7c9f3e // mul v30.8h, v25.8h, v28.8h
-	WORD $0x4e606bc3 // sadalp v3.4s, v30.8h
-	FMOVS 12(R6), F28
-	VDUP V28.S[0], V28.S4
-	WORD $0x4e7c9f1e // mul v30.8h, v24.8h, v28.8h
-	WORD $0x4e606bc4 // sadalp v4.4s, v30.8h
-	WORD $0x4e7c9f3e // mul v30.8h, v25.8h, v28.8h
-	WORD $0x4e606bc5 // sadalp v5.4s, v30.8h
-	FMOVS 12(R7), F28
-	VDUP V28.S[0], V28.S4
-	WORD $0x4e7c9f1e // mul v30.8h, v24.8h, v28.8h
-	WORD $0x4e606bc6 // sadalp v6.4s, v30.8h
-	WORD $0x4e7c9f3e // mul v30.8h, v25.8h, v28.8h
-	WORD $0x4e606bc7 // sadalp v7.4s, v30.8h
-	ADD $16, R4, R4
-	ADD $16, R5, R5
-	ADD $16, R6, R6
-	ADD $16, R7, R7
-	ADD $16, R13, R13
-	SUB $4, R10, R10
-	CMP $4, R10
-	BGE loop66
-
-skip65:
-	CMP $1, R10
-	BLT skip67
-
-loop68:
-	FLDPQ 0(R11), (F24, F25)
-	ADD R11, R14, R16
-	PRFM (R16), PLDL1KEEP
-	ADD R12<<0, R11, R11
-	FMOVS 0(R4), F28
-	VDUP V28.S[0], V28.S4
-	WORD $0x4e7c9f1e // mul v30.8h, v24.8h, v28.8h
-	WORD $0x4e606bc0 // sadalp v0.4s, v30.8h
-	WORD $0x4e7c9f3e // mul v30.8h, v25.8h, v28.8h
-	WORD $0x4e606bc1 // sadalp v1.4s, v30.8h
-	FMOVS 0(R5), F28
-	VDUP V28.S[0], V28.S4
-	WORD $0x4e7c9f1e // mul v30.8h, v24.8h, v28.8h
-	WORD $0x4e606bc2 // sadalp v2.4s, v30.8h
-	WORD $0x4e7c9f3e // mul v30.8h, v25.8h, v28.8h
-	WORD $0x4e606bc3 // sadalp v3.4s, v30.8h
-	FMOVS 0(R6), F28
-	VDUP V28.S[0], V28.S4
-	WORD $0x4e7c9f1e // mul v30.8h, v24.8h, v28.8h
-	WORD $0x4e606bc4 // sadalp v4.4s, v30.8h
-	WORD $0x4e7c9f3e // mul v30.8h, v25.8h, v28.8h
-	WORD $0x4e606bc5 // sadalp v5.4s, v30.8h
-	FMOVS 0(R7), F28
-	VDUP V28.S[0], V28.S4
-	WORD $0x4e7c9f1e // mul v30.8h, v24.8h, v28.8h
-	WORD $0x4e606bc6 // sadalp v6.4s, v30.8h
-	WORD $0x4e7c9f3e // mul v30.8h, v25.8h, v28.8h
-	WORD $0x4e606bc7 // sadalp v7.4s, v30.8h
-	ADD $4, R4, R4
-	ADD $4, R5, R5
-	ADD $4, R6, R6
-	ADD $4, R7, R7
-	SUB $1, R10, R10
-	CMP $1, R10
-	BGE loop68
-
-skip67:
-	FMOVS alpha+120(FP), F28
-	VDUP V28.S[0], V29.S4
-	VDUP V28.S[0], V28.S4
-	CMP $8, R2
-	BLT skip70
-	MOVBU add+124(FP), R10
-	CMP $1, R10
-	BLT skip72
-	MOVD ldc+112(FP), R5
-	MOVD m+0(FP), R6
-	ADD $0, R1, R4
-	FLDPQ 0(R4), (F24, F25)
-	WORD $0x4ebc9c00 // mul v0.4s, v0.4s, v28.4s
-	WORD $0x4ebd9c21 // mul v1.4s, v1.4s, v29.4s
-	VADD V24.S4, V0.S4, V0.S4
-	VADD V25.S4, V1.S4, V1.S4
-	CMP $2, R6
-	BLT visited73
-	ADD R5<<2, R4, R4
-	FLDPQ 0(R4), (F24, F25)
-	WORD $0x4ebc9c42 // mul v2.4s, v2.4s, v28.4s
-	WORD $0x4ebd9c63 // mul v3.4s, v3.4s, v29.4s
-	VADD V24.S4, V2.S4, V2.S4
-	VADD V25.S4, V3.S4, V3.S4
-	CMP $3, R6
-	BLT visited73
-	ADD R5<<2, R4, R4
-	FLDPQ 0(R4), (F24, F25)
-	WORD $0x4ebc9c84 // mul v4.4s, v4.4s, v28.4s
-	WORD $0x4ebd9ca5 // mul v5.4s, v5.4s, v29.4s
-	VADD V24.S4, V4.S4, V4.S4
-	VADD V25.S4, V5.S4, V5.S4
-	CMP $4, R6
-	BLT visited73
-	ADD R5<<2, R4, R4
-	FLDPQ 0(R4), (F24, F25)
-	WORD $0x4ebc9cc6 // mul v6.4s, v6.4s, v28.4s
-	WORD $0x4ebd9ce7 // mul v7.4s, v7.4s, v29.4s
-	VADD V24.S4, V6.S4, V6.S4
-	VADD V25.S4, V7.S4, V7.S4
-
-visited73:
-	ADD $0, R1, R4
-	FSTPQ (F0, F1), 0(R4)
-	CMP $2, R6
-	BLT visited74
-	ADD R5<<2, R4, R4
-	FSTPQ (F2, F3), 0(R4)
-	CMP $3, R6
-	BLT visited74
-	ADD R5<<2, R4, R4
-	FSTPQ (F4, F5), 0(R4)
-	CMP $4, R6
-	BLT visited74
-	ADD R5<<2, R4, R4
-	FSTPQ (F6, F7), 0(R4)
-
-visited74:
-	B done71
-
-skip72:
-	MOVD ldc+112(FP), R5
-	MOVD m+0(FP), R6
-	ADD $0, R1, R4
-	WORD $0x4ebc9c00 // mul v0.4s, v0.4s, v28.4s
-	WORD $0x4ebd9c21 // mul v1.4s, v1.4s, v29.4s
-	FSTPQ (F0, F1), 0(R4)
-	CMP $2, R6
-	BLT visited75
-	ADD R5<<2, R4, R4
-	WORD $0x4ebc9c42 // mul v2.4s, v2.4s, v28.4s
-	WORD $0x4ebd9c63 // mul v3.4s, v3.4s, v29.4s
-	FSTPQ (F2, F3), 0(R4)
-	CMP $3, R6
-	BLT visited75
-	ADD R5<<2, R4, R4
-	WORD $0x4ebc9c84 // mul v4.4s, v4.4s, v28.4s
-	WORD $0x4ebd9ca5 // mul v5.4s, v5.4s, v29.4s
-	FSTPQ (F4, F5), 0(R4)
-	CMP $4, R6
-	BLT visited75
-	ADD R5<<2, R4, R4
-	WORD $0x4ebc9cc6 // mul v6.4s, v6.4s, v28.4s
-	WORD $0x4ebd9ce7 // mul v7.4s, v7.4s, v29.4s
-	FSTPQ (F6, F7), 0(R4)
-
-visited75:
-
-done71:
-	B done69
-
-skip70:
-	MOVBU add+124(FP), R10
-	CMP $1, R10
-	BLT skip77
-	MOVD ldc+112(FP), R5
-	MOVD m+0(FP), R6
-	ADD $0, R2, R7
-	ADD $0, R1, R4
-	STP (ZR, ZR), 16(RSP)
-	STP (ZR, ZR), 32(RSP)
-	ADD $0, R4, R16
-	ADD $16, RSP, R17
-	MOVD R7, R26
-
-copy49:
-	MOVW.P 4(R16), R24
-	MOVW.P R24, 4(R17)
-	SUB $1, R26
-	CBNZ R26, copy49
-	FLDPQ 16(RSP), (F24, F25)
-	WORD $0x4ebc9c00 // mul v0.4s, v0.4s, v28.4s
-	WORD $0x4ebd9c21 // mul v1.4s, v1.4s, v29.4s
-	VADD V24.S4, V0.S4, V0.S4
-	VADD V25.S4, V1.S4, V1.S4
-	CMP $2, R6
-	BLT visited78
-	ADD R5<<2, R4, R4
-	STP (ZR, ZR), 16(RSP)
-	STP (ZR, ZR), 32(RSP)
-	ADD $0, R4, R16
-	ADD $16, RSP, R17
-	MOVD R7, R26
-
-copy50:
-	MOVW.P 4(R16), R24
-	MOVW.P R24, 4(R17)
-	SUB $1, R26
-	CBNZ R26, copy50
-	FLDPQ 16(RSP), (F24, F25)
-	WORD $0x4ebc9c42 // mul v2.4s, v2.4s, v28.4s
-	WORD $0x4ebd9c63 // mul v3.4s, v3.4s, v29.4s
-	VADD V24.S4, V2.S4, V2.S4
-	VADD V25.S4, V3.S4, V3.S4
-	CMP $3, R6
-	BLT visited78
-	ADD R5<<2, R4, R4
-	STP (ZR, ZR), 16(RSP)
-	STP (ZR, ZR), 32(RSP)
-	ADD $0, R4, R16
-	ADD $16, RSP, R17
-	MOVD R7, R26
-
-copy51:
-	MOVW.P 4(R16), R24
-	MOVW.P R24, 4(R17)
-	SUB $1, R26
-	CBNZ R26, copy51
-	FLDPQ 16(RSP), (F24, F25)
-	WORD $0x4ebc9c84 // mul v4.4s, v4.4s, v28.4s
-	WORD $0x4ebd9ca5 // mul v5.4s, v5.4s, v29.4s
-	VADD V24.S4, V4.S4, V4.S4
-	VADD V25.S4, V5.S4, V5.S4
-	CMP $4, R6
-	BLT visited78
-	ADD R5<<2, R4, R4
-	STP (ZR, ZR), 16(RSP)
-	STP (ZR, ZR), 32(RSP)
-	ADD $0, R4, R16
-	ADD $16, RSP, R17
-	MOVD R7, R26
-
-copy52:
-	MOVW.P 4(R16), R24
-	MOVW.P R24, 4(R17)
-	SUB $1, R26
-	CBNZ R26, copy52
-	FLDPQ 16(RSP), (F24, F25)
-	WORD $0x4ebc9cc6 // mul v6.4s, v6.4s, v28.4s
-	WORD $0x4ebd9ce7 // mul v7.4s, v7.4s, v29.4s
-	VADD V24.S4, V6.S4, V6.S4
-	VADD V25.S4, V7.S4, V7.S4
-
-visited78:
-	ADD $0, R1, R4
-	FSTPQ (F0, F1), 16(RSP)
-	ADD $0, R4, R16
-	ADD $16, RSP, R17
-	MOVD R7, R26
-
-copy53:
-	MOVW.P 4(R17), R24
-	MOVW.P R24, 4(R16)
-	SUB $1, R26
-	CBNZ R26, copy53
-	CMP $2, R6
-	BLT visited79
-	ADD R5<<2, R4, R4
-	FSTPQ (F2, F3), 16(RSP)
-	ADD $0, R4, R16
-	ADD $16, RSP, R17
-	MOVD R7, R26
-
-copy54:
-	MOVW.P 4(R17), R24
-	MOVW.P R24, 4(R16)
-	SUB $1, R26
-	CBNZ R26, copy54
-	CMP $3, R6
-	BLT visited79
-	ADD R5<<2, R4, R4
-	FSTPQ (F4, F5), 16(RSP)
-	ADD $0, R4, R16
-	ADD $16, RSP, R17
-	MOVD R7, R26
-
-copy55:
-	MOVW.P 4(R17), R24
-	MOVW.P R24, 4(R16)
-	SUB $1, R26
-	CBNZ R26, copy55
-	CMP $4, R6
-	BLT visited79
-	ADD R5<<2, R4, R4
-	FSTPQ (F6, F7), 16(RSP)
-	ADD $0, R4, R16
-	ADD $16, RSP, R17
-	MOVD R7, R26
-
-copy56:
-	MOVW.P 4(R17), R24
-	MOVW.P R24, 4(R16)
-	SUB $1, R26
-	CBNZ R26, copy56
-
-visited79:
-	B done76
-
-skip77:
-	MOVD ldc+112(FP), R5
-	MOVD m+0(FP), R6
-	ADD $0, R2, R7
-	ADD $0, R1, R4
-	WORD $0x4ebc9c00 // mul v0.4s, v0.4s, v28.4s
-	WORD $0x4ebd9c21 // mul v1.4s, v1.4s, v29.4s
-	FSTPQ (F0, F1), 16(RSP)
-	ADD $0, R4, R16
-	ADD $16, RSP, R17
-	MOVD R7, R26
-
-copy57:
-	MOVW.P 4(R17), R24
-	MOVW.P R24, 4(R16)
-	SUB $1, R26
-	CBNZ R26, copy57
-	CMP $2, R6
-	BLT visited80
-	ADD R5<<2, R4, R4
-	WORD $0x4ebc9c42 // mul v2.4s, v2.4s, v28.4s
-	WORD $0x4ebd9c63 // mul v3.4s, v3.4s, v29.4s
-	FSTPQ (F2, F3), 16(RSP)
-	ADD $0, R4, R16
-	ADD $16, RSP, R17
-	MOVD R7, R26
-
-copy58:
-	MOVW.P 4(R17), R24
-	MOVW.P R24, 4(R16)
-	SUB $1, R26
-	CBNZ R26, copy58
-	CMP $3, R6
-	BLT visited80
-	ADD R5<<2, R4, R4
-	WORD $0x4ebc9c84 // mul v4.4s, v4.4s, v28.4s
-	WORD $0x4ebd9ca5 // mul v5.4s, v5.4s, v29.4s
-	FSTPQ (F4, F5), 16(RSP)
-	ADD $0, R4, R16
-	ADD $16, RSP, R17
-	MOVD R7, R26
-
-copy59:
-	MOVW.P 4(R17), R24
-	MOVW.P R24, 4(R16)
-	SUB $1, R26
-	CBNZ R26, copy59
-	CMP $4, R6
-	BLT visited80
-	ADD R5<<2, R4, R4
-	WORD $0x4ebc9cc6 // mul v6.4s, v6.4s, v28.4s
-	WORD $0x4ebd9ce7 // mul v7.4s, v7.4s, v29.4s
-	FSTPQ (F6, F7), 16(RSP)
-	ADD $0, R4, R16
-	ADD $16, RSP, R17
-	MOVD R7, R26
-
-copy60:
-	MOVW.P 4(R17), R24
-	MOVW.P R24, 4(R16)
-	SUB $1, R26
-	CBNZ R26, copy60
-
-visited80:
-
-done76:
-
-done69:
-
-skip61:
-
-done1:
 	RET
 
 DATA constants<>+0(SB)/8, $0xffffffffffffffff

@@ -12,20 +12,22 @@ import (
 func useAssembly() {
 	kernelsF32.strip = stripF32
 	kernelsF32.indirect = indirectF32
-	kernelsF32.indirectRow = indirectRowF32
 	kernelsF32.panels = panelsF32
 	kernelsF32.packPanels = packPanelsF32
-	kernelsF32.winogradInput = winogradInputF32
-	kernelsF32.winogradOutput = winogradOutputF32
-	kernelsF32.dots = dotsF32
-	kernelsF32.combine = combineF32
 	kernelsF64.strip = stripF64
 	kernelsF64.indirect = indirectF64
-	kernelsF64.indirectRow = indirectRowF64
 	kernelsF64.panels = panelsF64
 	kernelsF64.packPanels = packPanelsF64
+	kernelsI32.strip = stripI32
+	stripOfPairs = stripPairs
+	kernelsF32.indirectRow = indirectRowF32
+	kernelsF32.winogradInput = winogradInputF32
+	kernelsF32.winogradOutput = winogradOutputF32
+	kernelsF64.indirectRow = indirectRowF64
 	kernelsF64.winogradInput = winogradInputF64
 	kernelsF64.winogradOutput = winogradOutputF64
+	kernelsF32.dots = dotsF32
+	kernelsF32.combine = combineF32
 	kernelsF64.dots = dotsF64
 	kernelsF64.combine = combineF64
 	kernelsF16.dots = dotsF16
@@ -38,8 +40,6 @@ func useAssembly() {
 	kernelsE5M2.combine = combineE5M2
 	kernelsI8.dots = dotsI8
 	kernelsI8.combine = combineI8
-	kernelsI32.strip = stripI32
-	stripOfPairs = stripPairs
 }
 
 //go:noescape
@@ -49,25 +49,10 @@ func stripF32(m, n, k int, a []float32, lda int, b []float32, ldb int, c []float
 func indirectF32(m, n, k int, a []float32, lda int, b []float32, offsets []int32, c []float32, ldc int, alpha float32, add bool)
 
 //go:noescape
-func indirectRowF32(n int, a, b []float32, offsets []int32, c []float32, add bool)
-
-//go:noescape
 func panelsF32(m, n, k int, a []float32, rows, runs []int, b []float32, ldb int, c []float32, ldc int, alpha float32, add bool, ahead uintptr, pace, skip int)
 
 //go:noescape
 func packPanelsF32(dst []float32, ldd int, src []float32, lds, rows, panels int)
-
-//go:noescape
-func winogradInputF32(v []float32, ldv int, x []float32, down, across, n int)
-
-//go:noescape
-func winogradOutputF32(y []float32, down, across int, m []float32, ldm, n int)
-
-//go:noescape
-func dotsF32(y []float32, w []float32, ld int, x []float32, singles, bands, jump int)
-
-//go:noescape
-func combineF32(y []float32, w []float32, ld int, x []float32, singles, bands, jump int)
 
 //go:noescape
 func stripF64(m, n, k int, a []float64, lda int, b []float64, ldb int, c []float64, ldc int, alpha float64, add bool)
@@ -76,19 +61,40 @@ func stripF64(m, n, k int, a []float64, lda int, b []float64, ldb int, c []float
 func indirectF64(m, n, k int, a []float64, lda int, b []float64, offsets []int32, c []float64, ldc int, alpha float64, add bool)
 
 //go:noescape
-func indirectRowF64(n int, a, b []float64, offsets []int32, c []float64, add bool)
-
-//go:noescape
 func panelsF64(m, n, k int, a []float64, rows, runs []int, b []float64, ldb int, c []float64, ldc int, alpha float64, add bool, ahead uintptr, pace, skip int)
 
 //go:noescape
 func packPanelsF64(dst []float64, ldd int, src []float64, lds, rows, panels int)
 
 //go:noescape
+func stripI32(m, n, k int, a []int32, lda int, b []int32, ldb int, c []int32, ldc int, alpha int32, add bool)
+
+//go:noescape
+func stripPairs(m, n, k int, a []int32, lda int, b []int32, ldb int, c []int32, ldc int, alpha int32, add bool)
+
+//go:noescape
+func indirectRowF32(n int, a, b []float32, offsets []int32, c []float32, add bool)
+
+//go:noescape
+func winogradInputF32(v []float32, ldv int, x []float32, down, across, n int)
+
+//go:noescape
+func winogradOutputF32(y []float32, down, across int, m []float32, ldm, n int)
+
+//go:noescape
+func indirectRowF64(n int, a, b []float64, offsets []int32, c []float64, add bool)
+
+//go:noescape
 func winogradInputF64(v []float64, ldv int, x []float64, down, across, n int)
 
 //go:noescape
 func winogradOutputF64(y []float64, down, across int, m []float64, ldm, n int)
+
+//go:noescape
+func dotsF32(y []float32, w []float32, ld int, x []float32, singles, bands, jump int)
+
+//go:noescape
+func combineF32(y []float32, w []float32, ld int, x []float32, singles, bands, jump int)
 
 //go:noescape
 func dotsF64(y []float64, w []float64, ld int, x []float64, singles, bands, jump int)
@@ -125,9 +131,3 @@ func dotsI8(y []int32, w []int8, ld int, x []int32, singles, bands, jump int)
 
 //go:noescape
 func combineI8(y []int32, w []int8, ld int, x []int32, singles, bands, jump int)
-
-//go:noescape
-func stripI32(m, n, k int, a []int32, lda int, b []int32, ldb int, c []int32, ldc int, alpha int32, add bool)
-
-//go:noescape
-func stripPairs(m, n, k int, a []int32, lda int, b []int32, ldb int, c []int32, ldc int, alpha int32, add bool)

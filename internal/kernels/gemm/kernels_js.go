@@ -13,34 +13,34 @@ import (
 func useAssembly() {
 	kernelsF32.strip = caller0(107)
 	kernelsF32.indirect = caller1(108)
-	kernelsF32.indirectRow = caller2(109)
-	kernelsF32.panels = caller3(110)
-	kernelsF32.packPanels = caller4(111)
-	kernelsF32.winogradInput = caller5(112)
-	kernelsF32.winogradOutput = caller6(113)
-	kernelsF32.dots = caller7(114)
-	kernelsF32.combine = caller7(115)
-	kernelsF64.strip = caller8(116)
-	kernelsF64.indirect = caller9(117)
-	kernelsF64.indirectRow = caller10(118)
-	kernelsF64.panels = caller11(119)
-	kernelsF64.packPanels = caller12(120)
+	kernelsF32.panels = caller2(109)
+	kernelsF32.packPanels = caller3(110)
+	kernelsF64.strip = caller4(111)
+	kernelsF64.indirect = caller5(112)
+	kernelsF64.panels = caller6(113)
+	kernelsF64.packPanels = caller7(114)
+	kernelsI32.strip = caller8(115)
+	stripOfPairs = caller8(116)
+	kernelsF32.indirectRow = caller9(117)
+	kernelsF32.winogradInput = caller10(118)
+	kernelsF32.winogradOutput = caller11(119)
+	kernelsF64.indirectRow = caller12(120)
 	kernelsF64.winogradInput = caller13(121)
 	kernelsF64.winogradOutput = caller14(122)
-	kernelsF64.dots = caller15(123)
-	kernelsF64.combine = caller15(124)
-	kernelsF16.dots = caller16(125)
-	kernelsF16.combine = caller16(126)
-	kernelsBF16.dots = caller17(127)
-	kernelsBF16.combine = caller17(128)
-	kernelsE4M3.dots = caller18(129)
-	kernelsE4M3.combine = caller18(130)
-	kernelsE5M2.dots = caller19(131)
-	kernelsE5M2.combine = caller19(132)
-	kernelsI8.dots = caller20(133)
-	kernelsI8.combine = caller20(134)
-	kernelsI32.strip = caller21(135)
-	stripOfPairs = caller21(136)
+	kernelsF32.dots = caller15(123)
+	kernelsF32.combine = caller15(124)
+	kernelsF64.dots = caller16(125)
+	kernelsF64.combine = caller16(126)
+	kernelsF16.dots = caller17(127)
+	kernelsF16.combine = caller17(128)
+	kernelsBF16.dots = caller18(129)
+	kernelsBF16.combine = caller18(130)
+	kernelsE4M3.dots = caller19(131)
+	kernelsE4M3.combine = caller19(132)
+	kernelsE5M2.dots = caller20(133)
+	kernelsE5M2.combine = caller20(134)
+	kernelsI8.dots = caller21(135)
+	kernelsI8.combine = caller21(136)
 }
 
 //go:noinline
@@ -58,79 +58,79 @@ func caller1(kernel int) func(m, n, k int, a []float32, lda int, b []float32, of
 }
 
 //go:noinline
-func caller2(kernel int) func(n int, a, b []float32, offsets []int32, c []float32, add bool) {
-	return func(n int, a, b []float32, offsets []int32, c []float32, add bool) {
-		wasmsimd.Call(kernel, wasmsimd.Scalar(n), wasmsimd.Slice(a), wasmsimd.Slice(b), wasmsimd.Slice(offsets), wasmsimd.Slice(c), wasmsimd.Scalar(add))
-	}
-}
-
-//go:noinline
-func caller3(kernel int) func(m, n, k int, a []float32, rows, runs []int, b []float32, ldb int, c []float32, ldc int, alpha float32, add bool, ahead uintptr, pace, skip int) {
+func caller2(kernel int) func(m, n, k int, a []float32, rows, runs []int, b []float32, ldb int, c []float32, ldc int, alpha float32, add bool, ahead uintptr, pace, skip int) {
 	return func(m, n, k int, a []float32, rows, runs []int, b []float32, ldb int, c []float32, ldc int, alpha float32, add bool, ahead uintptr, pace, skip int) {
 		wasmsimd.Call(kernel, wasmsimd.Scalar(m), wasmsimd.Scalar(n), wasmsimd.Scalar(k), wasmsimd.Slice(a), wasmsimd.Slice(rows), wasmsimd.Slice(runs), wasmsimd.Slice(b), wasmsimd.Scalar(ldb), wasmsimd.Slice(c), wasmsimd.Scalar(ldc), wasmsimd.Scalar(alpha), wasmsimd.Scalar(add), wasmsimd.Scalar(ahead), wasmsimd.Scalar(pace), wasmsimd.Scalar(skip))
 	}
 }
 
 //go:noinline
-func caller4(kernel int) func(dst []float32, ldd int, src []float32, lds, rows, panels int) {
+func caller3(kernel int) func(dst []float32, ldd int, src []float32, lds, rows, panels int) {
 	return func(dst []float32, ldd int, src []float32, lds, rows, panels int) {
 		wasmsimd.Call(kernel, wasmsimd.Slice(dst), wasmsimd.Scalar(ldd), wasmsimd.Slice(src), wasmsimd.Scalar(lds), wasmsimd.Scalar(rows), wasmsimd.Scalar(panels))
 	}
 }
 
 //go:noinline
-func caller5(kernel int) func(v []float32, ldv int, x []float32, down, across, n int) {
-	return func(v []float32, ldv int, x []float32, down, across, n int) {
-		wasmsimd.Call(kernel, wasmsimd.Slice(v), wasmsimd.Scalar(ldv), wasmsimd.Slice(x), wasmsimd.Scalar(down), wasmsimd.Scalar(across), wasmsimd.Scalar(n))
-	}
-}
-
-//go:noinline
-func caller6(kernel int) func(y []float32, down, across int, m []float32, ldm, n int) {
-	return func(y []float32, down, across int, m []float32, ldm, n int) {
-		wasmsimd.Call(kernel, wasmsimd.Slice(y), wasmsimd.Scalar(down), wasmsimd.Scalar(across), wasmsimd.Slice(m), wasmsimd.Scalar(ldm), wasmsimd.Scalar(n))
-	}
-}
-
-//go:noinline
-func caller7(kernel int) func(y []float32, w []float32, ld int, x []float32, singles, bands, jump int) {
-	return func(y []float32, w []float32, ld int, x []float32, singles, bands, jump int) {
-		wasmsimd.Call(kernel, wasmsimd.Slice(y), wasmsimd.Slice(w), wasmsimd.Scalar(ld), wasmsimd.Slice(x), wasmsimd.Scalar(singles), wasmsimd.Scalar(bands), wasmsimd.Scalar(jump))
-	}
-}
-
-//go:noinline
-func caller8(kernel int) func(m, n, k int, a []float64, lda int, b []float64, ldb int, c []float64, ldc int, alpha float64, add bool) {
+func caller4(kernel int) func(m, n, k int, a []float64, lda int, b []float64, ldb int, c []float64, ldc int, alpha float64, add bool) {
 	return func(m, n, k int, a []float64, lda int, b []float64, ldb int, c []float64, ldc int, alpha float64, add bool) {
 		wasmsimd.Call(kernel, wasmsimd.Scalar(m), wasmsimd.Scalar(n), wasmsimd.Scalar(k), wasmsimd.Slice(a), wasmsimd.Scalar(lda), wasmsimd.Slice(b), wasmsimd.Scalar(ldb), wasmsimd.Slice(c), wasmsimd.Scalar(ldc), wasmsimd.Scalar(alpha), wasmsimd.Scalar(add))
 	}
 }
 
 //go:noinline
-func caller9(kernel int) func(m, n, k int, a []float64, lda int, b []float64, offsets []int32, c []float64, ldc int, alpha float64, add bool) {
+func caller5(kernel int) func(m, n, k int, a []float64, lda int, b []float64, offsets []int32, c []float64, ldc int, alpha float64, add bool) {
 	return func(m, n, k int, a []float64, lda int, b []float64, offsets []int32, c []float64, ldc int, alpha float64, add bool) {
 		wasmsimd.Call(kernel, wasmsimd.Scalar(m), wasmsimd.Scalar(n), wasmsimd.Scalar(k), wasmsimd.Slice(a), wasmsimd.Scalar(lda), wasmsimd.Slice(b), wasmsimd.Slice(offsets), wasmsimd.Slice(c), wasmsimd.Scalar(ldc), wasmsimd.Scalar(alpha), wasmsimd.Scalar(add))
 	}
 }
 
 //go:noinline
-func caller10(kernel int) func(n int, a, b []float64, offsets []int32, c []float64, add bool) {
-	return func(n int, a, b []float64, offsets []int32, c []float64, add bool) {
-		wasmsimd.Call(kernel, wasmsimd.Scalar(n), wasmsimd.Slice(a), wasmsimd.Slice(b), wasmsimd.Slice(offsets), wasmsimd.Slice(c), wasmsimd.Scalar(add))
-	}
-}
-
-//go:noinline
-func caller11(kernel int) func(m, n, k int, a []float64, rows, runs []int, b []float64, ldb int, c []float64, ldc int, alpha float64, add bool, ahead uintptr, pace, skip int) {
+func caller6(kernel int) func(m, n, k int, a []float64, rows, runs []int, b []float64, ldb int, c []float64, ldc int, alpha float64, add bool, ahead uintptr, pace, skip int) {
 	return func(m, n, k int, a []float64, rows, runs []int, b []float64, ldb int, c []float64, ldc int, alpha float64, add bool, ahead uintptr, pace, skip int) {
 		wasmsimd.Call(kernel, wasmsimd.Scalar(m), wasmsimd.Scalar(n), wasmsimd.Scalar(k), wasmsimd.Slice(a), wasmsimd.Slice(rows), wasmsimd.Slice(runs), wasmsimd.Slice(b), wasmsimd.Scalar(ldb), wasmsimd.Slice(c), wasmsimd.Scalar(ldc), wasmsimd.Scalar(alpha), wasmsimd.Scalar(add), wasmsimd.Scalar(ahead), wasmsimd.Scalar(pace), wasmsimd.Scalar(skip))
 	}
 }
 
 //go:noinline
-func caller12(kernel int) func(dst []float64, ldd int, src []float64, lds, rows, panels int) {
+func caller7(kernel int) func(dst []float64, ldd int, src []float64, lds, rows, panels int) {
 	return func(dst []float64, ldd int, src []float64, lds, rows, panels int) {
 		wasmsimd.Call(kernel, wasmsimd.Slice(dst), wasmsimd.Scalar(ldd), wasmsimd.Slice(src), wasmsimd.Scalar(lds), wasmsimd.Scalar(rows), wasmsimd.Scalar(panels))
+	}
+}
+
+//go:noinline
+func caller8(kernel int) func(m, n, k int, a []int32, lda int, b []int32, ldb int, c []int32, ldc int, alpha int32, add bool) {
+	return func(m, n, k int, a []int32, lda int, b []int32, ldb int, c []int32, ldc int, alpha int32, add bool) {
+		wasmsimd.Call(kernel, wasmsimd.Scalar(m), wasmsimd.Scalar(n), wasmsimd.Scalar(k), wasmsimd.Slice(a), wasmsimd.Scalar(lda), wasmsimd.Slice(b), wasmsimd.Scalar(ldb), wasmsimd.Slice(c), wasmsimd.Scalar(ldc), wasmsimd.Scalar(alpha), wasmsimd.Scalar(add))
+	}
+}
+
+//go:noinline
+func caller9(kernel int) func(n int, a, b []float32, offsets []int32, c []float32, add bool) {
+	return func(n int, a, b []float32, offsets []int32, c []float32, add bool) {
+		wasmsimd.Call(kernel, wasmsimd.Scalar(n), wasmsimd.Slice(a), wasmsimd.Slice(b), wasmsimd.Slice(offsets), wasmsimd.Slice(c), wasmsimd.Scalar(add))
+	}
+}
+
+//go:noinline
+func caller10(kernel int) func(v []float32, ldv int, x []float32, down, across, n int) {
+	return func(v []float32, ldv int, x []float32, down, across, n int) {
+		wasmsimd.Call(kernel, wasmsimd.Slice(v), wasmsimd.Scalar(ldv), wasmsimd.Slice(x), wasmsimd.Scalar(down), wasmsimd.Scalar(across), wasmsimd.Scalar(n))
+	}
+}
+
+//go:noinline
+func caller11(kernel int) func(y []float32, down, across int, m []float32, ldm, n int) {
+	return func(y []float32, down, across int, m []float32, ldm, n int) {
+		wasmsimd.Call(kernel, wasmsimd.Slice(y), wasmsimd.Scalar(down), wasmsimd.Scalar(across), wasmsimd.Slice(m), wasmsimd.Scalar(ldm), wasmsimd.Scalar(n))
+	}
+}
+
+//go:noinline
+func caller12(kernel int) func(n int, a, b []float64, offsets []int32, c []float64, add bool) {
+	return func(n int, a, b []float64, offsets []int32, c []float64, add bool) {
+		wasmsimd.Call(kernel, wasmsimd.Scalar(n), wasmsimd.Slice(a), wasmsimd.Slice(b), wasmsimd.Slice(offsets), wasmsimd.Slice(c), wasmsimd.Scalar(add))
 	}
 }
 
@@ -149,50 +149,50 @@ func caller14(kernel int) func(y []float64, down, across int, m []float64, ldm, 
 }
 
 //go:noinline
-func caller15(kernel int) func(y []float64, w []float64, ld int, x []float64, singles, bands, jump int) {
+func caller15(kernel int) func(y []float32, w []float32, ld int, x []float32, singles, bands, jump int) {
+	return func(y []float32, w []float32, ld int, x []float32, singles, bands, jump int) {
+		wasmsimd.Call(kernel, wasmsimd.Slice(y), wasmsimd.Slice(w), wasmsimd.Scalar(ld), wasmsimd.Slice(x), wasmsimd.Scalar(singles), wasmsimd.Scalar(bands), wasmsimd.Scalar(jump))
+	}
+}
+
+//go:noinline
+func caller16(kernel int) func(y []float64, w []float64, ld int, x []float64, singles, bands, jump int) {
 	return func(y []float64, w []float64, ld int, x []float64, singles, bands, jump int) {
 		wasmsimd.Call(kernel, wasmsimd.Slice(y), wasmsimd.Slice(w), wasmsimd.Scalar(ld), wasmsimd.Slice(x), wasmsimd.Scalar(singles), wasmsimd.Scalar(bands), wasmsimd.Scalar(jump))
 	}
 }
 
 //go:noinline
-func caller16(kernel int) func(y []float32, w []dtype.Float16, ld int, x []float32, singles, bands, jump int) {
+func caller17(kernel int) func(y []float32, w []dtype.Float16, ld int, x []float32, singles, bands, jump int) {
 	return func(y []float32, w []dtype.Float16, ld int, x []float32, singles, bands, jump int) {
 		wasmsimd.Call(kernel, wasmsimd.Slice(y), wasmsimd.Slice(w), wasmsimd.Scalar(ld), wasmsimd.Slice(x), wasmsimd.Scalar(singles), wasmsimd.Scalar(bands), wasmsimd.Scalar(jump))
 	}
 }
 
 //go:noinline
-func caller17(kernel int) func(y []float32, w []dtype.BFloat16, ld int, x []float32, singles, bands, jump int) {
+func caller18(kernel int) func(y []float32, w []dtype.BFloat16, ld int, x []float32, singles, bands, jump int) {
 	return func(y []float32, w []dtype.BFloat16, ld int, x []float32, singles, bands, jump int) {
 		wasmsimd.Call(kernel, wasmsimd.Slice(y), wasmsimd.Slice(w), wasmsimd.Scalar(ld), wasmsimd.Slice(x), wasmsimd.Scalar(singles), wasmsimd.Scalar(bands), wasmsimd.Scalar(jump))
 	}
 }
 
 //go:noinline
-func caller18(kernel int) func(y []float32, w []dtype.Float8E4M3FN, ld int, x []float32, singles, bands, jump int) {
+func caller19(kernel int) func(y []float32, w []dtype.Float8E4M3FN, ld int, x []float32, singles, bands, jump int) {
 	return func(y []float32, w []dtype.Float8E4M3FN, ld int, x []float32, singles, bands, jump int) {
 		wasmsimd.Call(kernel, wasmsimd.Slice(y), wasmsimd.Slice(w), wasmsimd.Scalar(ld), wasmsimd.Slice(x), wasmsimd.Scalar(singles), wasmsimd.Scalar(bands), wasmsimd.Scalar(jump))
 	}
 }
 
 //go:noinline
-func caller19(kernel int) func(y []float32, w []dtype.Float8E5M2, ld int, x []float32, singles, bands, jump int) {
+func caller20(kernel int) func(y []float32, w []dtype.Float8E5M2, ld int, x []float32, singles, bands, jump int) {
 	return func(y []float32, w []dtype.Float8E5M2, ld int, x []float32, singles, bands, jump int) {
 		wasmsimd.Call(kernel, wasmsimd.Slice(y), wasmsimd.Slice(w), wasmsimd.Scalar(ld), wasmsimd.Slice(x), wasmsimd.Scalar(singles), wasmsimd.Scalar(bands), wasmsimd.Scalar(jump))
 	}
 }
 
 //go:noinline
-func caller20(kernel int) func(y []int32, w []int8, ld int, x []int32, singles, bands, jump int) {
+func caller21(kernel int) func(y []int32, w []int8, ld int, x []int32, singles, bands, jump int) {
 	return func(y []int32, w []int8, ld int, x []int32, singles, bands, jump int) {
 		wasmsimd.Call(kernel, wasmsimd.Slice(y), wasmsimd.Slice(w), wasmsimd.Scalar(ld), wasmsimd.Slice(x), wasmsimd.Scalar(singles), wasmsimd.Scalar(bands), wasmsimd.Scalar(jump))
-	}
-}
-
-//go:noinline
-func caller21(kernel int) func(m, n, k int, a []int32, lda int, b []int32, ldb int, c []int32, ldc int, alpha int32, add bool) {
-	return func(m, n, k int, a []int32, lda int, b []int32, ldb int, c []int32, ldc int, alpha int32, add bool) {
-		wasmsimd.Call(kernel, wasmsimd.Scalar(m), wasmsimd.Scalar(n), wasmsimd.Scalar(k), wasmsimd.Slice(a), wasmsimd.Scalar(lda), wasmsimd.Slice(b), wasmsimd.Scalar(ldb), wasmsimd.Slice(c), wasmsimd.Scalar(ldc), wasmsimd.Scalar(alpha), wasmsimd.Scalar(add))
 	}
 }

@@ -8,7 +8,7 @@ import (
 )
 
 // Panels hold a matrix in the order in which a kernel reads it. A panel is
-// [PanelWidth] columns, a cache line of each row, with one row right after another.
+// [PanelWidth] columns, as many as a tile has, with one row right after another.
 // The last panel is padded with zeros.
 type Panels[T Number] struct {
 	Data   []T
@@ -16,7 +16,15 @@ type Panels[T Number] struct {
 }
 
 // PanelWidth returns how many columns a panel has.
-func PanelWidth[T Number]() int { return 2 * simd.Lanes[T]() }
+func PanelWidth[T Number]() int { return tileLines * cacheLine / sizeOf[T]() }
+
+// tileLines is how many cache lines wide the kernels' tiles are.
+var tileLines = func() int {
+	if simd.Wide() {
+		return 4
+	}
+	return 1
+}()
 
 // HasPanelKernel reports whether panels are multiplied in assembly. If not, they
 // are not worth packing.
@@ -24,7 +32,7 @@ func HasPanelKernel[T Number]() bool { return kernelsOf[T]().panels != nil }
 
 // panelStride is an odd number of cache lines, so that the pieces of one row fall
 // evenly into a cache's sets.
-func panelStride[T Number](rows int) int { return (rows | 1) * PanelWidth[T]() }
+func panelStride[T Number](rows int) int { return (rows*tileLines | 1) * cacheLine / sizeOf[T]() }
 
 // PanelsLen returns how many elements the panels of a matrix take.
 func PanelsLen[T Number](rows, cols int) int {
@@ -64,12 +72,12 @@ func (p Panels[T]) check(rows, cols int) {
 // A lookahead is memory that a panel kernel prefetches while it works.
 type lookahead struct {
 	start  uintptr // which need not be valid
-	pace   int     // bytes for every two steps of K
+	pace   int     // bytes for every two cache lines of a panel
 	stride int     // bytes from where one panel starts to where the next does
 }
 
 // skip returns the argument of that name for a kernel with so many runs of k steps.
-func (l lookahead) skip(k, runs int) int { return l.stride - k/4*runs*2*l.pace }
+func (l lookahead) skip(k, runs int) int { return l.stride - k/4*runs*2*tileLines*l.pace }
 
 func addressOf[T any](s []T, i int) uintptr {
 	return uintptr(unsafe.Pointer(unsafe.SliceData(s))) + uintptr(i*sizeOf[T]())
@@ -77,7 +85,7 @@ func addressOf[T any](s []T, i int) uintptr {
 
 // alongRows returns the lookahead that fetches a row of a for each panel.
 func alongRows[T any](a []T, first, lda int) lookahead {
-	return lookahead{addressOf(a, first), 2 * sizeOf[T](), lda * sizeOf[T]()}
+	return lookahead{addressOf(a, first), 2 * sizeOf[T]() / tileLines, lda * sizeOf[T]()}
 }
 
 // share returns the lookahead for the strip that starts at one of m rows. Together

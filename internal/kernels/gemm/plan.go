@@ -164,11 +164,11 @@ func (p *plan[T]) chooseBlocks() {
 		p.depth, p.width = streamDepth, streamBytes/size
 		return
 	}
-	p.depth = min(evenly(p.steps, blocking.Depth/size, cacheLine/size), max(p.steps, 1))
-	p.width = max(1, min(blocking.Block/p.depth, maxWidthBytes)/cacheLine) * cacheLine / size
+	p.depth = min(evenly(p.steps, blocking.Depth/size, p.stepUnit()), max(p.steps, 1))
+	p.width = max(1, min(blocking.Block/p.depth, maxWidthBytes)/size/p.colUnit()) * p.colUnit()
 	p.inPanels = packed || p.packB && p.B.narrow == 0 && p.K >= shallowSteps && HasPanelKernel[T]()
 	if p.fetchesB() {
-		p.width = min(p.width, fetchedPanels*p.colUnit())
+		p.width = min(p.width, fetchedBytes/size)
 	}
 	distant := p.M*p.K*size > distantBytes && p.N >= repayingBlocks*p.width
 	crowded := p.A.m.RowStride*size%pageBytes == 0 && min(p.M, p.N) >= repayingCols
@@ -178,8 +178,8 @@ func (p *plan[T]) chooseBlocks() {
 // Up to fetchedRows, A stays in cache and a B that was packed ahead is what has to be
 // fetched. Its blocks are then so narrow that the next fits in L2 beside the present one.
 const (
-	fetchedRows   = 256
-	fetchedPanels = 4
+	fetchedRows  = 256
+	fetchedBytes = 256 // of each row
 )
 
 func (p *plan[T]) fetchesB() bool { return p.B.panels.Data != nil && p.M <= fetchedRows }

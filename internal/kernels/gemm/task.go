@@ -27,7 +27,7 @@ func (t *task[T]) run(index int) {
 	t.cols = part(t.N, t.colUnit(), t.colParts, next(t.colParts))
 	t.rows = part(t.M, stripRows, t.rowParts, next(t.rowParts))
 	slice := next(t.slices)
-	t.ks = part(t.steps, t.colUnit(), t.slices, slice)
+	t.ks = part(t.steps, t.stepUnit(), t.slices, slice)
 	entries := part(t.entries, 1, t.groups, index)
 	direct := t.isDirect()
 	for e := range entries.size {

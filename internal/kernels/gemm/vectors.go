@@ -47,7 +47,7 @@ func (t *task[T]) multiplyVectors() {
 		}
 	}
 	for pass := 0; pass < passes && t.ctx.Err() == nil; pass++ {
-		ks := part(t.ks.size, t.colUnit(), passes, pass) // even parts leave none shorter than a vector
+		ks := part(t.ks.size, t.stepUnit(), passes, pass) // even parts leave none shorter than a vector
 		ks.start += t.ks.start
 		x := t.blockOfA(t.rows, ks)
 		for piece := range pieces {
@@ -69,7 +69,7 @@ func (t *task[T]) addInnerProduct() {
 	x, start := a.row(0, t.ks.size), t.B.m.Offset+t.offsets.B+t.ks.start
 	y, total, passes := t.b.take(1), T(0), intmath.CeilDiv(len(x), dotSteps)
 	for pass := 0; pass < passes && t.ctx.Err() == nil; pass++ {
-		ks := part(len(x), t.colUnit(), passes, pass)
+		ks := part(len(x), t.stepUnit(), passes, pass)
 		t.multiplyVector(y, x[ks.start:][:ks.size], start+ks.start)
 		total += y[0]
 	}

@@ -54,12 +54,19 @@ func init() {
 	if Accelerated() {
 		useAssembly()
 	}
+	if Wide() {
+		useAVX512()
+	}
 }
 
 // Accelerated reports whether this program can run the generated assembly.
 func Accelerated() bool { return instructionSet != "portable" }
 
-// InstructionSet names the kernels in use: "avx2", "neon", "simd128-fma", "simd128" or "portable".
+// Wide reports whether the kernels that are bound by arithmetic use AVX-512. No
+// contract changes with that: a vector, as [Lanes] counts it, is still 32 bytes.
+func Wide() bool { return instructionSet == "avx512" }
+
+// InstructionSet names the kernels in use: "avx512", "avx2", "neon", "simd128-fma", "simd128" or "portable".
 func InstructionSet() string { return instructionSet }
 
 // Lanes returns how many elements of T the kernels take as one vector of 32 bytes.

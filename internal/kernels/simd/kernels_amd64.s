@@ -4901,1063 +4901,6 @@ GLOBL xbf800000<>(SB), RODATA|NOPTR, $8
 DATA xc0c00000<>+0(SB)/8, $0x00000000c0c00000
 GLOBL xc0c00000<>(SB), RODATA|NOPTR, $8
 
-// func transposeF32(dst []float32, dstStride int, src []float32, srcStride int, cols int)
-// Requires: AVX
-TEXT ·transposeF32(SB), NOSPLIT, $0-72
-	MOVQ dst_base+0(FP), AX
-	MOVQ dstStride+24(FP), CX
-	MOVQ cols+64(FP), DX
-	MOVQ src_base+32(FP), BX
-	MOVQ srcStride+56(FP), R12
-	LEAQ (BX)(R12*4), SI
-	LEAQ (SI)(R12*4), DI
-	LEAQ (DI)(R12*4), R8
-	LEAQ (R8)(R12*4), R9
-	LEAQ (R9)(R12*4), R10
-	LEAQ (R10)(R12*4), R11
-	LEAQ (R11)(R12*4), R12
-	CMPQ DX, $+4
-	JL   skip1
-
-loop2:
-	VMOVUPS     (BX), X0
-	VINSERTF128 $0x01, (R9), Y0, Y0
-	VMOVUPS     (SI), X1
-	VINSERTF128 $0x01, (R10), Y1, Y1
-	VMOVUPS     (DI), X2
-	VINSERTF128 $0x01, (R11), Y2, Y2
-	VMOVUPS     (R8), X3
-	VINSERTF128 $0x01, (R12), Y3, Y3
-	VUNPCKLPS   Y1, Y0, Y4
-	VUNPCKHPS   Y1, Y0, Y5
-	VUNPCKLPS   Y3, Y2, Y6
-	VUNPCKHPS   Y3, Y2, Y7
-	VUNPCKLPD   Y6, Y4, Y0
-	VUNPCKHPD   Y6, Y4, Y1
-	VUNPCKLPD   Y7, Y5, Y2
-	VUNPCKHPD   Y7, Y5, Y3
-	VMOVUPS     Y0, (AX)
-	LEAQ        (AX)(CX*4), AX
-	VMOVUPS     Y1, (AX)
-	LEAQ        (AX)(CX*4), AX
-	VMOVUPS     Y2, (AX)
-	LEAQ        (AX)(CX*4), AX
-	VMOVUPS     Y3, (AX)
-	LEAQ        (AX)(CX*4), AX
-	LEAQ        16(BX), BX
-	LEAQ        16(SI), SI
-	LEAQ        16(DI), DI
-	LEAQ        16(R8), R8
-	LEAQ        16(R9), R9
-	LEAQ        16(R10), R10
-	LEAQ        16(R11), R11
-	LEAQ        16(R12), R12
-	LEAQ        -4(DX), DX
-	CMPQ        DX, $+4
-	JGE         loop2
-
-skip1:
-	VZEROUPPER
-	RET
-
-// func split2F32(dst []float32, dstStride int, src []float32, srcStride int, n int)
-// Requires: AVX
-TEXT ·split2F32(SB), NOSPLIT, $0-72
-	MOVQ   dst_base+0(FP), AX
-	MOVQ   dstStride+24(FP), CX
-	LEAQ   (AX)(CX*4), CX
-	MOVQ   src_base+32(FP), DX
-	MOVQ   srcStride+56(FP), BX
-	MOVQ   n+64(FP), SI
-	IMUL3Q $0x00000004, BX, BX
-	IMUL3Q $0x00000004, BX, DI
-	CMPQ   SI, $+8
-	JL     skip1
-
-loop2:
-	MOVQ        DX, R8
-	LEAQ        (R8)(DI*1), R9
-	VMOVUPS     (R8), X0
-	VINSERTF128 $0x01, (R9), Y0, Y0
-	LEAQ        (R8)(BX*1), R8
-	LEAQ        (R8)(DI*1), R9
-	VMOVUPS     (R8), X1
-	VINSERTF128 $0x01, (R9), Y1, Y1
-	LEAQ        (R8)(BX*1), R8
-	LEAQ        (R8)(DI*1), R9
-	VMOVUPS     (R8), X2
-	VINSERTF128 $0x01, (R9), Y2, Y2
-	LEAQ        (R8)(BX*1), R8
-	LEAQ        (R8)(DI*1), R9
-	VMOVUPS     (R8), X3
-	VINSERTF128 $0x01, (R9), Y3, Y3
-	VUNPCKLPS   Y1, Y0, Y4
-	VUNPCKHPS   Y1, Y0, Y5
-	VUNPCKLPS   Y3, Y2, Y6
-	VUNPCKHPS   Y3, Y2, Y7
-	VUNPCKLPD   Y6, Y4, Y0
-	VUNPCKHPD   Y6, Y4, Y1
-	VUNPCKLPD   Y7, Y5, Y2
-	VUNPCKHPD   Y7, Y5, Y3
-	VMOVUPS     Y0, (AX)
-	VMOVUPS     Y1, (CX)
-	LEAQ        (DX)(DI*2), DX
-	LEAQ        32(AX), AX
-	LEAQ        32(CX), CX
-	LEAQ        -8(SI), SI
-	CMPQ        SI, $+8
-	JGE         loop2
-
-skip1:
-	VZEROUPPER
-	RET
-
-// func join2F32(dst []float32, dstStride int, src []float32, srcStride int, n int)
-// Requires: AVX
-TEXT ·join2F32(SB), NOSPLIT, $0-72
-	MOVQ   src_base+32(FP), AX
-	MOVQ   srcStride+56(FP), CX
-	LEAQ   (AX)(CX*4), CX
-	MOVQ   dst_base+0(FP), DX
-	MOVQ   dstStride+24(FP), BX
-	MOVQ   n+64(FP), SI
-	IMUL3Q $0x00000004, BX, BX
-	CMPQ   SI, $+8
-	JL     skip1
-
-loop2:
-	VMOVUPS      (AX), Y0
-	VMOVUPS      (CX), Y1
-	VUNPCKLPS    Y1, Y0, Y4
-	VUNPCKHPS    Y1, Y0, Y5
-	VUNPCKLPS    Y3, Y2, Y6
-	VUNPCKHPS    Y3, Y2, Y7
-	VUNPCKLPD    Y6, Y4, Y0
-	VUNPCKHPD    Y6, Y4, Y1
-	VUNPCKLPD    Y7, Y5, Y2
-	VUNPCKHPD    Y7, Y5, Y3
-	VMOVUPS      X0, (DX)
-	LEAQ         (DX)(BX*1), DX
-	VMOVUPS      X1, (DX)
-	LEAQ         (DX)(BX*1), DX
-	VMOVUPS      X2, (DX)
-	LEAQ         (DX)(BX*1), DX
-	VMOVUPS      X3, (DX)
-	LEAQ         (DX)(BX*1), DX
-	VEXTRACTF128 $0x01, Y0, (DX)
-	LEAQ         (DX)(BX*1), DX
-	VEXTRACTF128 $0x01, Y1, (DX)
-	LEAQ         (DX)(BX*1), DX
-	VEXTRACTF128 $0x01, Y2, (DX)
-	LEAQ         (DX)(BX*1), DX
-	VEXTRACTF128 $0x01, Y3, (DX)
-	LEAQ         (DX)(BX*1), DX
-	LEAQ         32(AX), AX
-	LEAQ         32(CX), CX
-	LEAQ         -8(SI), SI
-	CMPQ         SI, $+8
-	JGE          loop2
-
-skip1:
-	VZEROUPPER
-	RET
-
-// func split3F32(dst []float32, dstStride int, src []float32, srcStride int, n int)
-// Requires: AVX
-TEXT ·split3F32(SB), NOSPLIT, $0-72
-	MOVQ   dst_base+0(FP), AX
-	MOVQ   dstStride+24(FP), DX
-	LEAQ   (AX)(DX*4), CX
-	LEAQ   (CX)(DX*4), DX
-	MOVQ   src_base+32(FP), BX
-	MOVQ   srcStride+56(FP), SI
-	MOVQ   n+64(FP), DI
-	IMUL3Q $0x00000004, SI, SI
-	IMUL3Q $0x00000004, SI, R8
-	CMPQ   DI, $+8
-	JL     skip1
-
-loop2:
-	MOVQ        BX, R9
-	LEAQ        (R9)(R8*1), R10
-	VMOVUPS     (R9), X0
-	VINSERTF128 $0x01, (R10), Y0, Y0
-	LEAQ        (R9)(SI*1), R9
-	LEAQ        (R9)(R8*1), R10
-	VMOVUPS     (R9), X1
-	VINSERTF128 $0x01, (R10), Y1, Y1
-	LEAQ        (R9)(SI*1), R9
-	LEAQ        (R9)(R8*1), R10
-	VMOVUPS     (R9), X2
-	VINSERTF128 $0x01, (R10), Y2, Y2
-	LEAQ        (R9)(SI*1), R9
-	LEAQ        (R9)(R8*1), R10
-	VMOVUPS     (R9), X3
-	VINSERTF128 $0x01, (R10), Y3, Y3
-	VUNPCKLPS   Y1, Y0, Y4
-	VUNPCKHPS   Y1, Y0, Y5
-	VUNPCKLPS   Y3, Y2, Y6
-	VUNPCKHPS   Y3, Y2, Y7
-	VUNPCKLPD   Y6, Y4, Y0
-	VUNPCKHPD   Y6, Y4, Y1
-	VUNPCKLPD   Y7, Y5, Y2
-	VUNPCKHPD   Y7, Y5, Y3
-	VMOVUPS     Y0, (AX)
-	VMOVUPS     Y1, (CX)
-	VMOVUPS     Y2, (DX)
-	LEAQ        (BX)(R8*2), BX
-	LEAQ        32(AX), AX
-	LEAQ        32(CX), CX
-	LEAQ        32(DX), DX
-	LEAQ        -8(DI), DI
-	CMPQ        DI, $+8
-	JGE         loop2
-
-skip1:
-	VZEROUPPER
-	RET
-
-// func join3F32(dst []float32, dstStride int, src []float32, srcStride int, n int)
-// Requires: AVX
-TEXT ·join3F32(SB), NOSPLIT, $0-72
-	MOVQ   src_base+32(FP), AX
-	MOVQ   srcStride+56(FP), DX
-	LEAQ   (AX)(DX*4), CX
-	LEAQ   (CX)(DX*4), DX
-	MOVQ   dst_base+0(FP), BX
-	MOVQ   dstStride+24(FP), SI
-	MOVQ   n+64(FP), DI
-	IMUL3Q $0x00000004, SI, SI
-	CMPQ   DI, $+8
-	JL     skip1
-
-loop2:
-	VMOVUPS      (AX), Y0
-	VMOVUPS      (CX), Y1
-	VMOVUPS      (DX), Y2
-	VUNPCKLPS    Y1, Y0, Y4
-	VUNPCKHPS    Y1, Y0, Y5
-	VUNPCKLPS    Y3, Y2, Y6
-	VUNPCKHPS    Y3, Y2, Y7
-	VUNPCKLPD    Y6, Y4, Y0
-	VUNPCKHPD    Y6, Y4, Y1
-	VUNPCKLPD    Y7, Y5, Y2
-	VUNPCKHPD    Y7, Y5, Y3
-	VMOVUPS      X0, (BX)
-	LEAQ         (BX)(SI*1), BX
-	VMOVUPS      X1, (BX)
-	LEAQ         (BX)(SI*1), BX
-	VMOVUPS      X2, (BX)
-	LEAQ         (BX)(SI*1), BX
-	VMOVUPS      X3, (BX)
-	LEAQ         (BX)(SI*1), BX
-	VEXTRACTF128 $0x01, Y0, (BX)
-	LEAQ         (BX)(SI*1), BX
-	VEXTRACTF128 $0x01, Y1, (BX)
-	LEAQ         (BX)(SI*1), BX
-	VEXTRACTF128 $0x01, Y2, (BX)
-	LEAQ         (BX)(SI*1), BX
-	VEXTRACTF128 $0x01, Y3, (BX)
-	LEAQ         (BX)(SI*1), BX
-	LEAQ         32(AX), AX
-	LEAQ         32(CX), CX
-	LEAQ         32(DX), DX
-	LEAQ         -8(DI), DI
-	CMPQ         DI, $+8
-	JGE          loop2
-
-skip1:
-	VZEROUPPER
-	RET
-
-// func split4F32(dst []float32, dstStride int, src []float32, srcStride int, n int)
-// Requires: AVX
-TEXT ·split4F32(SB), NOSPLIT, $0-72
-	MOVQ   dst_base+0(FP), AX
-	MOVQ   dstStride+24(FP), BX
-	LEAQ   (AX)(BX*4), CX
-	LEAQ   (CX)(BX*4), DX
-	LEAQ   (DX)(BX*4), BX
-	MOVQ   src_base+32(FP), SI
-	MOVQ   srcStride+56(FP), DI
-	MOVQ   n+64(FP), R8
-	IMUL3Q $0x00000004, DI, DI
-	IMUL3Q $0x00000004, DI, R9
-	CMPQ   R8, $+8
-	JL     skip1
-
-loop2:
-	MOVQ        SI, R10
-	LEAQ        (R10)(R9*1), R11
-	VMOVUPS     (R10), X0
-	VINSERTF128 $0x01, (R11), Y0, Y0
-	LEAQ        (R10)(DI*1), R10
-	LEAQ        (R10)(R9*1), R11
-	VMOVUPS     (R10), X1
-	VINSERTF128 $0x01, (R11), Y1, Y1
-	LEAQ        (R10)(DI*1), R10
-	LEAQ        (R10)(R9*1), R11
-	VMOVUPS     (R10), X2
-	VINSERTF128 $0x01, (R11), Y2, Y2
-	LEAQ        (R10)(DI*1), R10
-	LEAQ        (R10)(R9*1), R11
-	VMOVUPS     (R10), X3
-	VINSERTF128 $0x01, (R11), Y3, Y3
-	VUNPCKLPS   Y1, Y0, Y4
-	VUNPCKHPS   Y1, Y0, Y5
-	VUNPCKLPS   Y3, Y2, Y6
-	VUNPCKHPS   Y3, Y2, Y7
-	VUNPCKLPD   Y6, Y4, Y0
-	VUNPCKHPD   Y6, Y4, Y1
-	VUNPCKLPD   Y7, Y5, Y2
-	VUNPCKHPD   Y7, Y5, Y3
-	VMOVUPS     Y0, (AX)
-	VMOVUPS     Y1, (CX)
-	VMOVUPS     Y2, (DX)
-	VMOVUPS     Y3, (BX)
-	LEAQ        (SI)(R9*2), SI
-	LEAQ        32(AX), AX
-	LEAQ        32(CX), CX
-	LEAQ        32(DX), DX
-	LEAQ        32(BX), BX
-	LEAQ        -8(R8), R8
-	CMPQ        R8, $+8
-	JGE         loop2
-
-skip1:
-	VZEROUPPER
-	RET
-
-// func join4F32(dst []float32, dstStride int, src []float32, srcStride int, n int)
-// Requires: AVX
-TEXT ·join4F32(SB), NOSPLIT, $0-72
-	MOVQ   src_base+32(FP), AX
-	MOVQ   srcStride+56(FP), BX
-	LEAQ   (AX)(BX*4), CX
-	LEAQ   (CX)(BX*4), DX
-	LEAQ   (DX)(BX*4), BX
-	MOVQ   dst_base+0(FP), SI
-	MOVQ   dstStride+24(FP), DI
-	MOVQ   n+64(FP), R8
-	IMUL3Q $0x00000004, DI, DI
-	CMPQ   R8, $+8
-	JL     skip1
-
-loop2:
-	VMOVUPS      (AX), Y0
-	VMOVUPS      (CX), Y1
-	VMOVUPS      (DX), Y2
-	VMOVUPS      (BX), Y3
-	VUNPCKLPS    Y1, Y0, Y4
-	VUNPCKHPS    Y1, Y0, Y5
-	VUNPCKLPS    Y3, Y2, Y6
-	VUNPCKHPS    Y3, Y2, Y7
-	VUNPCKLPD    Y6, Y4, Y0
-	VUNPCKHPD    Y6, Y4, Y1
-	VUNPCKLPD    Y7, Y5, Y2
-	VUNPCKHPD    Y7, Y5, Y3
-	VMOVUPS      X0, (SI)
-	LEAQ         (SI)(DI*1), SI
-	VMOVUPS      X1, (SI)
-	LEAQ         (SI)(DI*1), SI
-	VMOVUPS      X2, (SI)
-	LEAQ         (SI)(DI*1), SI
-	VMOVUPS      X3, (SI)
-	LEAQ         (SI)(DI*1), SI
-	VEXTRACTF128 $0x01, Y0, (SI)
-	LEAQ         (SI)(DI*1), SI
-	VEXTRACTF128 $0x01, Y1, (SI)
-	LEAQ         (SI)(DI*1), SI
-	VEXTRACTF128 $0x01, Y2, (SI)
-	LEAQ         (SI)(DI*1), SI
-	VEXTRACTF128 $0x01, Y3, (SI)
-	LEAQ         (SI)(DI*1), SI
-	LEAQ         32(AX), AX
-	LEAQ         32(CX), CX
-	LEAQ         32(DX), DX
-	LEAQ         32(BX), BX
-	LEAQ         -8(R8), R8
-	CMPQ         R8, $+8
-	JGE          loop2
-
-skip1:
-	VZEROUPPER
-	RET
-
-// func quickMaxF32(a []float32) float32
-// Requires: AVX
-TEXT ·quickMaxF32(SB), NOSPLIT, $0-28
-	MOVQ         a_base+0(FP), AX
-	MOVQ         a_len+8(FP), CX
-	VBROADCASTSS xff800000<>+0(SB), Y0
-	VXORPS       X4, X4, X4
-	VBROADCASTSS xff800000<>+0(SB), Y1
-	VXORPS       X5, X5, X5
-	VBROADCASTSS xff800000<>+0(SB), Y2
-	VXORPS       X6, X6, X6
-	VBROADCASTSS xff800000<>+0(SB), Y3
-	VXORPS       X7, X7, X7
-	CMPQ         CX, $+32
-	JL           skip1
-
-loop2:
-	VMOVUPS (AX), Y8
-	VMAXPS  Y0, Y8, Y0
-	VADDPS  Y8, Y4, Y4
-	VMOVUPS 32(AX), Y9
-	VMAXPS  Y1, Y9, Y1
-	VADDPS  Y9, Y5, Y5
-	VMOVUPS 64(AX), Y10
-	VMAXPS  Y2, Y10, Y2
-	VADDPS  Y10, Y6, Y6
-	VMOVUPS 96(AX), Y11
-	VMAXPS  Y3, Y11, Y3
-	VADDPS  Y11, Y7, Y7
-	LEAQ    128(AX), AX
-	LEAQ    -32(CX), CX
-	CMPQ    CX, $+32
-	JGE     loop2
-
-skip1:
-	CMPQ CX, $+8
-	JL   skip3
-
-loop4:
-	VMOVUPS (AX), Y8
-	VMAXPS  Y0, Y8, Y0
-	VADDPS  Y8, Y4, Y4
-	LEAQ    32(AX), AX
-	LEAQ    -8(CX), CX
-	CMPQ    CX, $+8
-	JGE     loop4
-
-skip3:
-	LEAQ         (AX)(CX*4), AX
-	VMOVUPS      -32(AX), Y9
-	VMAXPS       Y1, Y9, Y1
-	VADDPS       Y9, Y5, Y5
-	VMAXPS       Y0, Y1, Y0
-	VADDPS       Y5, Y4, Y4
-	VMAXPS       Y0, Y2, Y0
-	VADDPS       Y6, Y4, Y4
-	VMAXPS       Y0, Y3, Y0
-	VADDPS       Y7, Y4, Y4
-	VCMPPS       $0x00, Y4, Y4, Y8
-	VBLENDVPS    Y8, Y0, Y4, Y0
-	VEXTRACTF128 $0x01, Y0, X8
-	VMAXPS       Y0, Y8, Y15
-	VMAXPS       Y8, Y0, Y0
-	VXORPS       Y0, Y15, Y15
-	VORPS        Y15, Y0, Y0
-	VSUBPS       Y15, Y0, Y0
-	VUNPCKHPD    Y0, Y0, Y8
-	VMAXPS       Y0, Y8, Y15
-	VMAXPS       Y8, Y0, Y0
-	VXORPS       Y0, Y15, Y15
-	VORPS        Y15, Y0, Y0
-	VSUBPS       Y15, Y0, Y0
-	VMOVSHDUP    X0, X8
-	VMAXPS       Y0, Y8, Y15
-	VMAXPS       Y8, Y0, Y0
-	VXORPS       Y0, Y15, Y15
-	VORPS        Y15, Y0, Y0
-	VSUBPS       Y15, Y0, Y0
-	VMOVSS       X0, ret+24(FP)
-	VZEROUPPER
-	RET
-
-// func quickMinF32(a []float32) float32
-// Requires: AVX
-TEXT ·quickMinF32(SB), NOSPLIT, $0-28
-	MOVQ         a_base+0(FP), AX
-	MOVQ         a_len+8(FP), CX
-	VBROADCASTSS x7f800000<>+0(SB), Y0
-	VXORPS       X4, X4, X4
-	VBROADCASTSS x7f800000<>+0(SB), Y1
-	VXORPS       X5, X5, X5
-	VBROADCASTSS x7f800000<>+0(SB), Y2
-	VXORPS       X6, X6, X6
-	VBROADCASTSS x7f800000<>+0(SB), Y3
-	VXORPS       X7, X7, X7
-	CMPQ         CX, $+32
-	JL           skip1
-
-loop2:
-	VMOVUPS (AX), Y8
-	VMINPS  Y0, Y8, Y0
-	VADDPS  Y8, Y4, Y4
-	VMOVUPS 32(AX), Y9
-	VMINPS  Y1, Y9, Y1
-	VADDPS  Y9, Y5, Y5
-	VMOVUPS 64(AX), Y10
-	VMINPS  Y2, Y10, Y2
-	VADDPS  Y10, Y6, Y6
-	VMOVUPS 96(AX), Y11
-	VMINPS  Y3, Y11, Y3
-	VADDPS  Y11, Y7, Y7
-	LEAQ    128(AX), AX
-	LEAQ    -32(CX), CX
-	CMPQ    CX, $+32
-	JGE     loop2
-
-skip1:
-	CMPQ CX, $+8
-	JL   skip3
-
-loop4:
-	VMOVUPS (AX), Y8
-	VMINPS  Y0, Y8, Y0
-	VADDPS  Y8, Y4, Y4
-	LEAQ    32(AX), AX
-	LEAQ    -8(CX), CX
-	CMPQ    CX, $+8
-	JGE     loop4
-
-skip3:
-	LEAQ         (AX)(CX*4), AX
-	VMOVUPS      -32(AX), Y9
-	VMINPS       Y1, Y9, Y1
-	VADDPS       Y9, Y5, Y5
-	VMINPS       Y0, Y1, Y0
-	VADDPS       Y5, Y4, Y4
-	VMINPS       Y0, Y2, Y0
-	VADDPS       Y6, Y4, Y4
-	VMINPS       Y0, Y3, Y0
-	VADDPS       Y7, Y4, Y4
-	VCMPPS       $0x00, Y4, Y4, Y8
-	VBLENDVPS    Y8, Y0, Y4, Y0
-	VEXTRACTF128 $0x01, Y0, X8
-	VMINPS       Y0, Y8, Y15
-	VMINPS       Y8, Y0, Y0
-	VORPS        Y15, Y0, Y0
-	VUNPCKHPD    Y0, Y0, Y8
-	VMINPS       Y0, Y8, Y15
-	VMINPS       Y8, Y0, Y0
-	VORPS        Y15, Y0, Y0
-	VMOVSHDUP    X0, X8
-	VMINPS       Y0, Y8, Y15
-	VMINPS       Y8, Y0, Y0
-	VORPS        Y15, Y0, Y0
-	VMOVSS       X0, ret+24(FP)
-	VZEROUPPER
-	RET
-
-// func searchF32(a []float32, s float32, blocks float32) float32
-// Requires: AVX
-TEXT ·searchF32(SB), NOSPLIT, $0-36
-	MOVQ         a_base+0(FP), AX
-	MOVQ         a_len+8(FP), CX
-	VBROADCASTSS s+24(FP), Y4
-	VBROADCASTSS blocks+28(FP), Y5
-	VXORPS       X6, X6, X6
-	VXORPS       X7, X7, X7
-	VBROADCASTSS x3f800000<>+0(SB), Y8
-	CMPQ         CX, $+32
-	JL           skip1
-
-loop2:
-	VMOVUPS (AX), Y0
-	VXORPS  Y4, Y0, Y0
-	VCMPPS  $0x00, Y7, Y0, Y0
-	VMOVUPS 32(AX), Y1
-	VXORPS  Y4, Y1, Y1
-	VCMPPS  $0x00, Y7, Y1, Y1
-	VORPS   Y1, Y0, Y0
-	VMOVUPS 64(AX), Y2
-	VXORPS  Y4, Y2, Y2
-	VCMPPS  $0x00, Y7, Y2, Y2
-	VORPS   Y2, Y0, Y0
-	VMOVUPS 96(AX), Y3
-	VXORPS  Y4, Y3, Y3
-	VCMPPS  $0x00, Y7, Y3, Y3
-	VORPS   Y3, Y0, Y0
-	VANDPS  Y5, Y0, Y0
-	VMAXPS  Y6, Y0, Y6
-	VSUBPS  Y8, Y5, Y5
-	LEAQ    128(AX), AX
-	LEAQ    -32(CX), CX
-	CMPQ    CX, $+32
-	JGE     loop2
-
-skip1:
-	VEXTRACTF128 $0x01, Y6, X0
-	VMAXPS       Y6, Y0, Y6
-	VUNPCKHPD    Y6, Y6, Y0
-	VMAXPS       Y6, Y0, Y6
-	VMOVSHDUP    X6, X0
-	VMAXPS       Y6, Y0, Y6
-	VMOVSS       X6, ret+32(FP)
-	VZEROUPPER
-	RET
-
-// func locateMaxF32(a []float32, blocks float32) float32
-// Requires: AVX, AVX2
-TEXT ·locateMaxF32(SB), NOSPLIT, $0-36
-	MOVQ         a_base+0(FP), AX
-	MOVQ         a_len+8(FP), CX
-	VMOVUPS      (AX), Y8
-	VBROADCASTSS blocks+24(FP), Y9
-	VBROADCASTSS blocks+24(FP), Y10
-	VBROADCASTSS x3f800000<>+0(SB), Y11
-	VXORPS       X4, X4, X4
-	VXORPS       X5, X5, X5
-	VXORPS       X6, X6, X6
-	VXORPS       X7, X7, X7
-	CMPQ         CX, $+32
-	JL           skip1
-
-loop2:
-	VMOVUPS   (AX), Y0
-	VADDPS    Y0, Y4, Y4
-	VMOVUPS   32(AX), Y1
-	VADDPS    Y1, Y5, Y5
-	VMAXPS    Y0, Y1, Y0
-	VMOVUPS   64(AX), Y2
-	VADDPS    Y2, Y6, Y6
-	VMAXPS    Y0, Y2, Y0
-	VMOVUPS   96(AX), Y3
-	VADDPS    Y3, Y7, Y7
-	VMAXPS    Y0, Y3, Y0
-	VCMPPS    $0x11, Y0, Y8, Y1
-	VBLENDVPS Y1, Y10, Y9, Y9
-	VMAXPS    Y8, Y0, Y8
-	VSUBPS    Y11, Y10, Y10
-	LEAQ      128(AX), AX
-	LEAQ      -32(CX), CX
-	CMPQ      CX, $+32
-	JGE       loop2
-
-skip1:
-	CMPQ      CX, $+1
-	JL        skip3
-	LEAQ      (AX)(CX*4), AX
-	VMOVUPS   -128(AX), Y0
-	VADDPS    Y0, Y4, Y4
-	VMOVUPS   -96(AX), Y1
-	VADDPS    Y1, Y5, Y5
-	VMAXPS    Y0, Y1, Y0
-	VMOVUPS   -64(AX), Y2
-	VADDPS    Y2, Y6, Y6
-	VMAXPS    Y0, Y2, Y0
-	VMOVUPS   -32(AX), Y3
-	VADDPS    Y3, Y7, Y7
-	VMAXPS    Y0, Y3, Y0
-	VCMPPS    $0x11, Y0, Y8, Y1
-	VBLENDVPS Y1, Y10, Y9, Y9
-	VMAXPS    Y8, Y0, Y8
-	VSUBPS    Y11, Y10, Y10
-
-skip3:
-	VORPS        Y8, Y8, Y0
-	VPERM2I128   $0x01, Y0, Y0, Y1
-	VMAXPS       Y0, Y1, Y0
-	VPSHUFD      $0x4e, Y0, Y1
-	VMAXPS       Y0, Y1, Y0
-	VPSHUFD      $0xb1, Y0, Y1
-	VMAXPS       Y0, Y1, Y0
-	VCMPPS       $0x00, Y8, Y0, Y0
-	VANDPS       Y0, Y9, Y9
-	VADDPS       Y5, Y4, Y4
-	VADDPS       Y6, Y4, Y4
-	VADDPS       Y7, Y4, Y4
-	VPERM2I128   $0x01, Y4, Y4, Y1
-	VADDPS       Y1, Y4, Y4
-	VPSHUFD      $0x4e, Y4, Y1
-	VADDPS       Y1, Y4, Y4
-	VPSHUFD      $0xb1, Y4, Y1
-	VADDPS       Y1, Y4, Y4
-	VCMPPS       $0x00, Y4, Y4, Y0
-	VANDPS       Y0, Y9, Y9
-	VEXTRACTF128 $0x01, Y9, X0
-	VMAXPS       Y9, Y0, Y9
-	VUNPCKHPD    Y9, Y9, Y0
-	VMAXPS       Y9, Y0, Y9
-	VMOVSHDUP    X9, X0
-	VMAXPS       Y9, Y0, Y9
-	VMOVSS       X9, ret+32(FP)
-	VZEROUPPER
-	RET
-
-// func locateMinF32(a []float32, blocks float32) float32
-// Requires: AVX, AVX2
-TEXT ·locateMinF32(SB), NOSPLIT, $0-36
-	MOVQ         a_base+0(FP), AX
-	MOVQ         a_len+8(FP), CX
-	VMOVUPS      (AX), Y8
-	VBROADCASTSS blocks+24(FP), Y9
-	VBROADCASTSS blocks+24(FP), Y10
-	VBROADCASTSS x3f800000<>+0(SB), Y11
-	VXORPS       X4, X4, X4
-	VXORPS       X5, X5, X5
-	VXORPS       X6, X6, X6
-	VXORPS       X7, X7, X7
-	CMPQ         CX, $+32
-	JL           skip1
-
-loop2:
-	VMOVUPS   (AX), Y0
-	VADDPS    Y0, Y4, Y4
-	VMOVUPS   32(AX), Y1
-	VADDPS    Y1, Y5, Y5
-	VMINPS    Y0, Y1, Y0
-	VMOVUPS   64(AX), Y2
-	VADDPS    Y2, Y6, Y6
-	VMINPS    Y0, Y2, Y0
-	VMOVUPS   96(AX), Y3
-	VADDPS    Y3, Y7, Y7
-	VMINPS    Y0, Y3, Y0
-	VCMPPS    $0x11, Y8, Y0, Y1
-	VBLENDVPS Y1, Y10, Y9, Y9
-	VMINPS    Y8, Y0, Y8
-	VSUBPS    Y11, Y10, Y10
-	LEAQ      128(AX), AX
-	LEAQ      -32(CX), CX
-	CMPQ      CX, $+32
-	JGE       loop2
-
-skip1:
-	CMPQ      CX, $+1
-	JL        skip3
-	LEAQ      (AX)(CX*4), AX
-	VMOVUPS   -128(AX), Y0
-	VADDPS    Y0, Y4, Y4
-	VMOVUPS   -96(AX), Y1
-	VADDPS    Y1, Y5, Y5
-	VMINPS    Y0, Y1, Y0
-	VMOVUPS   -64(AX), Y2
-	VADDPS    Y2, Y6, Y6
-	VMINPS    Y0, Y2, Y0
-	VMOVUPS   -32(AX), Y3
-	VADDPS    Y3, Y7, Y7
-	VMINPS    Y0, Y3, Y0
-	VCMPPS    $0x11, Y8, Y0, Y1
-	VBLENDVPS Y1, Y10, Y9, Y9
-	VMINPS    Y8, Y0, Y8
-	VSUBPS    Y11, Y10, Y10
-
-skip3:
-	VORPS        Y8, Y8, Y0
-	VPERM2I128   $0x01, Y0, Y0, Y1
-	VMINPS       Y0, Y1, Y0
-	VPSHUFD      $0x4e, Y0, Y1
-	VMINPS       Y0, Y1, Y0
-	VPSHUFD      $0xb1, Y0, Y1
-	VMINPS       Y0, Y1, Y0
-	VCMPPS       $0x00, Y8, Y0, Y0
-	VANDPS       Y0, Y9, Y9
-	VADDPS       Y5, Y4, Y4
-	VADDPS       Y6, Y4, Y4
-	VADDPS       Y7, Y4, Y4
-	VPERM2I128   $0x01, Y4, Y4, Y1
-	VADDPS       Y1, Y4, Y4
-	VPSHUFD      $0x4e, Y4, Y1
-	VADDPS       Y1, Y4, Y4
-	VPSHUFD      $0xb1, Y4, Y1
-	VADDPS       Y1, Y4, Y4
-	VCMPPS       $0x00, Y4, Y4, Y0
-	VANDPS       Y0, Y9, Y9
-	VEXTRACTF128 $0x01, Y9, X0
-	VMAXPS       Y9, Y0, Y9
-	VUNPCKHPD    Y9, Y9, Y0
-	VMAXPS       Y9, Y0, Y9
-	VMOVSHDUP    X9, X0
-	VMAXPS       Y9, Y0, Y9
-	VMOVSS       X9, ret+32(FP)
-	VZEROUPPER
-	RET
-
-// func locateIntMaxF32(a []float32, blocks float32) float32
-// Requires: AVX, AVX2
-TEXT ·locateIntMaxF32(SB), NOSPLIT, $0-36
-	MOVQ         a_base+0(FP), AX
-	MOVQ         a_len+8(FP), CX
-	VMOVUPS      (AX), Y8
-	VBROADCASTSS blocks+24(FP), Y9
-	VBROADCASTSS blocks+24(FP), Y10
-	VBROADCASTSS x3f800000<>+0(SB), Y11
-	VXORPS       X4, X4, X4
-	VXORPS       X5, X5, X5
-	VXORPS       X6, X6, X6
-	VXORPS       X7, X7, X7
-	CMPQ         CX, $+32
-	JL           skip1
-
-loop2:
-	VMOVUPS   (AX), Y0
-	VMOVUPS   32(AX), Y1
-	VPMAXSD   Y1, Y0, Y0
-	VMOVUPS   64(AX), Y2
-	VPMAXSD   Y2, Y0, Y0
-	VMOVUPS   96(AX), Y3
-	VPMAXSD   Y3, Y0, Y0
-	VPCMPGTD  Y8, Y0, Y1
-	VBLENDVPS Y1, Y10, Y9, Y9
-	VPMAXSD   Y0, Y8, Y8
-	VSUBPS    Y11, Y10, Y10
-	LEAQ      128(AX), AX
-	LEAQ      -32(CX), CX
-	CMPQ      CX, $+32
-	JGE       loop2
-
-skip1:
-	CMPQ      CX, $+1
-	JL        skip3
-	LEAQ      (AX)(CX*4), AX
-	VMOVUPS   -128(AX), Y0
-	VMOVUPS   -96(AX), Y1
-	VPMAXSD   Y1, Y0, Y0
-	VMOVUPS   -64(AX), Y2
-	VPMAXSD   Y2, Y0, Y0
-	VMOVUPS   -32(AX), Y3
-	VPMAXSD   Y3, Y0, Y0
-	VPCMPGTD  Y8, Y0, Y1
-	VBLENDVPS Y1, Y10, Y9, Y9
-	VPMAXSD   Y0, Y8, Y8
-	VSUBPS    Y11, Y10, Y10
-
-skip3:
-	VORPS        Y8, Y8, Y0
-	VPERM2I128   $0x01, Y0, Y0, Y1
-	VPMAXSD      Y1, Y0, Y0
-	VPSHUFD      $0x4e, Y0, Y1
-	VPMAXSD      Y1, Y0, Y0
-	VPSHUFD      $0xb1, Y0, Y1
-	VPMAXSD      Y1, Y0, Y0
-	VPCMPEQD     Y8, Y0, Y0
-	VANDPS       Y0, Y9, Y9
-	VADDPS       Y5, Y4, Y4
-	VADDPS       Y6, Y4, Y4
-	VADDPS       Y7, Y4, Y4
-	VPERM2I128   $0x01, Y4, Y4, Y1
-	VADDPS       Y1, Y4, Y4
-	VPSHUFD      $0x4e, Y4, Y1
-	VADDPS       Y1, Y4, Y4
-	VPSHUFD      $0xb1, Y4, Y1
-	VADDPS       Y1, Y4, Y4
-	VCMPPS       $0x00, Y4, Y4, Y0
-	VANDPS       Y0, Y9, Y9
-	VEXTRACTF128 $0x01, Y9, X0
-	VMAXPS       Y9, Y0, Y9
-	VUNPCKHPD    Y9, Y9, Y0
-	VMAXPS       Y9, Y0, Y9
-	VMOVSHDUP    X9, X0
-	VMAXPS       Y9, Y0, Y9
-	VMOVSS       X9, ret+32(FP)
-	VZEROUPPER
-	RET
-
-// func locateIntMinF32(a []float32, blocks float32) float32
-// Requires: AVX, AVX2
-TEXT ·locateIntMinF32(SB), NOSPLIT, $0-36
-	MOVQ         a_base+0(FP), AX
-	MOVQ         a_len+8(FP), CX
-	VMOVUPS      (AX), Y8
-	VBROADCASTSS blocks+24(FP), Y9
-	VBROADCASTSS blocks+24(FP), Y10
-	VBROADCASTSS x3f800000<>+0(SB), Y11
-	VXORPS       X4, X4, X4
-	VXORPS       X5, X5, X5
-	VXORPS       X6, X6, X6
-	VXORPS       X7, X7, X7
-	CMPQ         CX, $+32
-	JL           skip1
-
-loop2:
-	VMOVUPS   (AX), Y0
-	VMOVUPS   32(AX), Y1
-	VPMINSD   Y1, Y0, Y0
-	VMOVUPS   64(AX), Y2
-	VPMINSD   Y2, Y0, Y0
-	VMOVUPS   96(AX), Y3
-	VPMINSD   Y3, Y0, Y0
-	VPCMPGTD  Y0, Y8, Y1
-	VBLENDVPS Y1, Y10, Y9, Y9
-	VPMINSD   Y0, Y8, Y8
-	VSUBPS    Y11, Y10, Y10
-	LEAQ      128(AX), AX
-	LEAQ      -32(CX), CX
-	CMPQ      CX, $+32
-	JGE       loop2
-
-skip1:
-	CMPQ      CX, $+1
-	JL        skip3
-	LEAQ      (AX)(CX*4), AX
-	VMOVUPS   -128(AX), Y0
-	VMOVUPS   -96(AX), Y1
-	VPMINSD   Y1, Y0, Y0
-	VMOVUPS   -64(AX), Y2
-	VPMINSD   Y2, Y0, Y0
-	VMOVUPS   -32(AX), Y3
-	VPMINSD   Y3, Y0, Y0
-	VPCMPGTD  Y0, Y8, Y1
-	VBLENDVPS Y1, Y10, Y9, Y9
-	VPMINSD   Y0, Y8, Y8
-	VSUBPS    Y11, Y10, Y10
-
-skip3:
-	VORPS        Y8, Y8, Y0
-	VPERM2I128   $0x01, Y0, Y0, Y1
-	VPMINSD      Y1, Y0, Y0
-	VPSHUFD      $0x4e, Y0, Y1
-	VPMINSD      Y1, Y0, Y0
-	VPSHUFD      $0xb1, Y0, Y1
-	VPMINSD      Y1, Y0, Y0
-	VPCMPEQD     Y8, Y0, Y0
-	VANDPS       Y0, Y9, Y9
-	VADDPS       Y5, Y4, Y4
-	VADDPS       Y6, Y4, Y4
-	VADDPS       Y7, Y4, Y4
-	VPERM2I128   $0x01, Y4, Y4, Y1
-	VADDPS       Y1, Y4, Y4
-	VPSHUFD      $0x4e, Y4, Y1
-	VADDPS       Y1, Y4, Y4
-	VPSHUFD      $0xb1, Y4, Y1
-	VADDPS       Y1, Y4, Y4
-	VCMPPS       $0x00, Y4, Y4, Y0
-	VANDPS       Y0, Y9, Y9
-	VEXTRACTF128 $0x01, Y9, X0
-	VMAXPS       Y9, Y0, Y9
-	VUNPCKHPD    Y9, Y9, Y0
-	VMAXPS       Y9, Y0, Y9
-	VMOVSHDUP    X9, X0
-	VMAXPS       Y9, Y0, Y9
-	VMOVSS       X9, ret+32(FP)
-	VZEROUPPER
-	RET
-
-// func rowSumsF32(dst []float32, a []float32, cols int, tail int)
-// Requires: AVX
-TEXT ·rowSumsF32(SB), NOSPLIT, $0-64
-	MOVQ    dst_base+0(FP), AX
-	MOVQ    a_base+24(FP), CX
-	MOVQ    cols+48(FP), DX
-	MOVQ    dst_len+8(FP), BX
-	MOVQ    tail+56(FP), SI
-	LEAQ    masks<>+0(SB), DI
-	VMOVUPS 32(DI)(SI*4), Y2
-	CMPQ    BX, $+1
-	JL      skip1
-
-loop2:
-	VXORPS Y2, Y2, Y0
-	MOVQ   DX, SI
-	CMPQ   SI, $+8
-	JL     skip3
-
-loop4:
-	VMOVUPS (CX), Y1
-	VADDPS  Y1, Y0, Y0
-	LEAQ    32(CX), CX
-	LEAQ    -8(SI), SI
-	CMPQ    SI, $+8
-	JGE     loop4
-
-skip3:
-	CMPQ    SI, $+1
-	JL      skip5
-	LEAQ    (CX)(SI*4), CX
-	VMOVUPS -32(CX), Y1
-	VANDPS  Y2, Y1, Y1
-	VADDPS  Y1, Y0, Y0
-
-skip5:
-	VEXTRACTF128 $0x01, Y0, X1
-	VADDPS       Y1, Y0, Y0
-	VUNPCKHPD    Y0, Y0, Y1
-	VADDPS       Y1, Y0, Y0
-	VMOVSHDUP    X0, X1
-	VADDPS       Y1, Y0, Y0
-	VMOVSS       X0, (AX)
-	LEAQ         4(AX), AX
-	LEAQ         -1(BX), BX
-	CMPQ         BX, $+1
-	JGE          loop2
-
-skip1:
-	VZEROUPPER
-	RET
-
-// func rowSquaresF32(dst []float32, a []float32, cols int, tail int)
-// Requires: AVX
-TEXT ·rowSquaresF32(SB), NOSPLIT, $0-64
-	MOVQ    dst_base+0(FP), AX
-	MOVQ    a_base+24(FP), CX
-	MOVQ    cols+48(FP), DX
-	MOVQ    dst_len+8(FP), BX
-	MOVQ    tail+56(FP), SI
-	LEAQ    masks<>+0(SB), DI
-	VMOVUPS 32(DI)(SI*4), Y2
-	CMPQ    BX, $+1
-	JL      skip1
-
-loop2:
-	VXORPS Y2, Y2, Y0
-	MOVQ   DX, SI
-	CMPQ   SI, $+8
-	JL     skip3
-
-loop4:
-	VMOVUPS (CX), Y1
-	VMULPS  Y1, Y1, Y1
-	VADDPS  Y1, Y0, Y0
-	LEAQ    32(CX), CX
-	LEAQ    -8(SI), SI
-	CMPQ    SI, $+8
-	JGE     loop4
-
-skip3:
-	CMPQ    SI, $+1
-	JL      skip5
-	LEAQ    (CX)(SI*4), CX
-	VMOVUPS -32(CX), Y1
-	VANDPS  Y2, Y1, Y1
-	VMULPS  Y1, Y1, Y1
-	VADDPS  Y1, Y0, Y0
-
-skip5:
-	VEXTRACTF128 $0x01, Y0, X1
-	VADDPS       Y1, Y0, Y0
-	VUNPCKHPD    Y0, Y0, Y1
-	VADDPS       Y1, Y0, Y0
-	VMOVSHDUP    X0, X1
-	VADDPS       Y1, Y0, Y0
-	VMOVSS       X0, (AX)
-	LEAQ         4(AX), AX
-	LEAQ         -1(BX), BX
-	CMPQ         BX, $+1
-	JGE          loop2
-
-skip1:
-	VZEROUPPER
-	RET
-
-// func evensF32(dst []float32, src []float32)
-// Requires: AVX
-TEXT ·evensF32(SB), NOSPLIT, $0-48
-	MOVQ dst_base+0(FP), AX
-	MOVQ src_base+24(FP), CX
-	MOVQ dst_len+8(FP), DX
-	CMPQ DX, $+8
-	JL   skip1
-
-loop2:
-	VMOVUPS     (CX), X0
-	VINSERTF128 $0x01, 32(CX), Y0, Y0
-	VMOVUPS     16(CX), X1
-	VINSERTF128 $0x01, 48(CX), Y1, Y1
-	VSHUFPS     $0x88, Y1, Y0, Y0
-	VMOVUPS     Y0, (AX)
-	LEAQ        32(AX), AX
-	LEAQ        64(CX), CX
-	LEAQ        -8(DX), DX
-	CMPQ        DX, $+8
-	JGE         loop2
-
-skip1:
-	VZEROUPPER
-	RET
-
 // func addF64(dst []float64, a []float64, b []float64)
 // Requires: AVX
 TEXT ·addF64(SB), NOSPLIT, $0-72
@@ -11801,6 +10744,1063 @@ piece2:
 
 piece3:
 skip5:
+	VZEROUPPER
+	RET
+
+// func transposeF32(dst []float32, dstStride int, src []float32, srcStride int, cols int)
+// Requires: AVX
+TEXT ·transposeF32(SB), NOSPLIT, $0-72
+	MOVQ dst_base+0(FP), AX
+	MOVQ dstStride+24(FP), CX
+	MOVQ cols+64(FP), DX
+	MOVQ src_base+32(FP), BX
+	MOVQ srcStride+56(FP), R12
+	LEAQ (BX)(R12*4), SI
+	LEAQ (SI)(R12*4), DI
+	LEAQ (DI)(R12*4), R8
+	LEAQ (R8)(R12*4), R9
+	LEAQ (R9)(R12*4), R10
+	LEAQ (R10)(R12*4), R11
+	LEAQ (R11)(R12*4), R12
+	CMPQ DX, $+4
+	JL   skip1
+
+loop2:
+	VMOVUPS     (BX), X0
+	VINSERTF128 $0x01, (R9), Y0, Y0
+	VMOVUPS     (SI), X1
+	VINSERTF128 $0x01, (R10), Y1, Y1
+	VMOVUPS     (DI), X2
+	VINSERTF128 $0x01, (R11), Y2, Y2
+	VMOVUPS     (R8), X3
+	VINSERTF128 $0x01, (R12), Y3, Y3
+	VUNPCKLPS   Y1, Y0, Y4
+	VUNPCKHPS   Y1, Y0, Y5
+	VUNPCKLPS   Y3, Y2, Y6
+	VUNPCKHPS   Y3, Y2, Y7
+	VUNPCKLPD   Y6, Y4, Y0
+	VUNPCKHPD   Y6, Y4, Y1
+	VUNPCKLPD   Y7, Y5, Y2
+	VUNPCKHPD   Y7, Y5, Y3
+	VMOVUPS     Y0, (AX)
+	LEAQ        (AX)(CX*4), AX
+	VMOVUPS     Y1, (AX)
+	LEAQ        (AX)(CX*4), AX
+	VMOVUPS     Y2, (AX)
+	LEAQ        (AX)(CX*4), AX
+	VMOVUPS     Y3, (AX)
+	LEAQ        (AX)(CX*4), AX
+	LEAQ        16(BX), BX
+	LEAQ        16(SI), SI
+	LEAQ        16(DI), DI
+	LEAQ        16(R8), R8
+	LEAQ        16(R9), R9
+	LEAQ        16(R10), R10
+	LEAQ        16(R11), R11
+	LEAQ        16(R12), R12
+	LEAQ        -4(DX), DX
+	CMPQ        DX, $+4
+	JGE         loop2
+
+skip1:
+	VZEROUPPER
+	RET
+
+// func split2F32(dst []float32, dstStride int, src []float32, srcStride int, n int)
+// Requires: AVX
+TEXT ·split2F32(SB), NOSPLIT, $0-72
+	MOVQ   dst_base+0(FP), AX
+	MOVQ   dstStride+24(FP), CX
+	LEAQ   (AX)(CX*4), CX
+	MOVQ   src_base+32(FP), DX
+	MOVQ   srcStride+56(FP), BX
+	MOVQ   n+64(FP), SI
+	IMUL3Q $0x00000004, BX, BX
+	IMUL3Q $0x00000004, BX, DI
+	CMPQ   SI, $+8
+	JL     skip1
+
+loop2:
+	MOVQ        DX, R8
+	LEAQ        (R8)(DI*1), R9
+	VMOVUPS     (R8), X0
+	VINSERTF128 $0x01, (R9), Y0, Y0
+	LEAQ        (R8)(BX*1), R8
+	LEAQ        (R8)(DI*1), R9
+	VMOVUPS     (R8), X1
+	VINSERTF128 $0x01, (R9), Y1, Y1
+	LEAQ        (R8)(BX*1), R8
+	LEAQ        (R8)(DI*1), R9
+	VMOVUPS     (R8), X2
+	VINSERTF128 $0x01, (R9), Y2, Y2
+	LEAQ        (R8)(BX*1), R8
+	LEAQ        (R8)(DI*1), R9
+	VMOVUPS     (R8), X3
+	VINSERTF128 $0x01, (R9), Y3, Y3
+	VUNPCKLPS   Y1, Y0, Y4
+	VUNPCKHPS   Y1, Y0, Y5
+	VUNPCKLPS   Y3, Y2, Y6
+	VUNPCKHPS   Y3, Y2, Y7
+	VUNPCKLPD   Y6, Y4, Y0
+	VUNPCKHPD   Y6, Y4, Y1
+	VUNPCKLPD   Y7, Y5, Y2
+	VUNPCKHPD   Y7, Y5, Y3
+	VMOVUPS     Y0, (AX)
+	VMOVUPS     Y1, (CX)
+	LEAQ        (DX)(DI*2), DX
+	LEAQ        32(AX), AX
+	LEAQ        32(CX), CX
+	LEAQ        -8(SI), SI
+	CMPQ        SI, $+8
+	JGE         loop2
+
+skip1:
+	VZEROUPPER
+	RET
+
+// func join2F32(dst []float32, dstStride int, src []float32, srcStride int, n int)
+// Requires: AVX
+TEXT ·join2F32(SB), NOSPLIT, $0-72
+	MOVQ   src_base+32(FP), AX
+	MOVQ   srcStride+56(FP), CX
+	LEAQ   (AX)(CX*4), CX
+	MOVQ   dst_base+0(FP), DX
+	MOVQ   dstStride+24(FP), BX
+	MOVQ   n+64(FP), SI
+	IMUL3Q $0x00000004, BX, BX
+	CMPQ   SI, $+8
+	JL     skip1
+
+loop2:
+	VMOVUPS      (AX), Y0
+	VMOVUPS      (CX), Y1
+	VUNPCKLPS    Y1, Y0, Y4
+	VUNPCKHPS    Y1, Y0, Y5
+	VUNPCKLPS    Y3, Y2, Y6
+	VUNPCKHPS    Y3, Y2, Y7
+	VUNPCKLPD    Y6, Y4, Y0
+	VUNPCKHPD    Y6, Y4, Y1
+	VUNPCKLPD    Y7, Y5, Y2
+	VUNPCKHPD    Y7, Y5, Y3
+	VMOVUPS      X0, (DX)
+	LEAQ         (DX)(BX*1), DX
+	VMOVUPS      X1, (DX)
+	LEAQ         (DX)(BX*1), DX
+	VMOVUPS      X2, (DX)
+	LEAQ         (DX)(BX*1), DX
+	VMOVUPS      X3, (DX)
+	LEAQ         (DX)(BX*1), DX
+	VEXTRACTF128 $0x01, Y0, (DX)
+	LEAQ         (DX)(BX*1), DX
+	VEXTRACTF128 $0x01, Y1, (DX)
+	LEAQ         (DX)(BX*1), DX
+	VEXTRACTF128 $0x01, Y2, (DX)
+	LEAQ         (DX)(BX*1), DX
+	VEXTRACTF128 $0x01, Y3, (DX)
+	LEAQ         (DX)(BX*1), DX
+	LEAQ         32(AX), AX
+	LEAQ         32(CX), CX
+	LEAQ         -8(SI), SI
+	CMPQ         SI, $+8
+	JGE          loop2
+
+skip1:
+	VZEROUPPER
+	RET
+
+// func split3F32(dst []float32, dstStride int, src []float32, srcStride int, n int)
+// Requires: AVX
+TEXT ·split3F32(SB), NOSPLIT, $0-72
+	MOVQ   dst_base+0(FP), AX
+	MOVQ   dstStride+24(FP), DX
+	LEAQ   (AX)(DX*4), CX
+	LEAQ   (CX)(DX*4), DX
+	MOVQ   src_base+32(FP), BX
+	MOVQ   srcStride+56(FP), SI
+	MOVQ   n+64(FP), DI
+	IMUL3Q $0x00000004, SI, SI
+	IMUL3Q $0x00000004, SI, R8
+	CMPQ   DI, $+8
+	JL     skip1
+
+loop2:
+	MOVQ        BX, R9
+	LEAQ        (R9)(R8*1), R10
+	VMOVUPS     (R9), X0
+	VINSERTF128 $0x01, (R10), Y0, Y0
+	LEAQ        (R9)(SI*1), R9
+	LEAQ        (R9)(R8*1), R10
+	VMOVUPS     (R9), X1
+	VINSERTF128 $0x01, (R10), Y1, Y1
+	LEAQ        (R9)(SI*1), R9
+	LEAQ        (R9)(R8*1), R10
+	VMOVUPS     (R9), X2
+	VINSERTF128 $0x01, (R10), Y2, Y2
+	LEAQ        (R9)(SI*1), R9
+	LEAQ        (R9)(R8*1), R10
+	VMOVUPS     (R9), X3
+	VINSERTF128 $0x01, (R10), Y3, Y3
+	VUNPCKLPS   Y1, Y0, Y4
+	VUNPCKHPS   Y1, Y0, Y5
+	VUNPCKLPS   Y3, Y2, Y6
+	VUNPCKHPS   Y3, Y2, Y7
+	VUNPCKLPD   Y6, Y4, Y0
+	VUNPCKHPD   Y6, Y4, Y1
+	VUNPCKLPD   Y7, Y5, Y2
+	VUNPCKHPD   Y7, Y5, Y3
+	VMOVUPS     Y0, (AX)
+	VMOVUPS     Y1, (CX)
+	VMOVUPS     Y2, (DX)
+	LEAQ        (BX)(R8*2), BX
+	LEAQ        32(AX), AX
+	LEAQ        32(CX), CX
+	LEAQ        32(DX), DX
+	LEAQ        -8(DI), DI
+	CMPQ        DI, $+8
+	JGE         loop2
+
+skip1:
+	VZEROUPPER
+	RET
+
+// func join3F32(dst []float32, dstStride int, src []float32, srcStride int, n int)
+// Requires: AVX
+TEXT ·join3F32(SB), NOSPLIT, $0-72
+	MOVQ   src_base+32(FP), AX
+	MOVQ   srcStride+56(FP), DX
+	LEAQ   (AX)(DX*4), CX
+	LEAQ   (CX)(DX*4), DX
+	MOVQ   dst_base+0(FP), BX
+	MOVQ   dstStride+24(FP), SI
+	MOVQ   n+64(FP), DI
+	IMUL3Q $0x00000004, SI, SI
+	CMPQ   DI, $+8
+	JL     skip1
+
+loop2:
+	VMOVUPS      (AX), Y0
+	VMOVUPS      (CX), Y1
+	VMOVUPS      (DX), Y2
+	VUNPCKLPS    Y1, Y0, Y4
+	VUNPCKHPS    Y1, Y0, Y5
+	VUNPCKLPS    Y3, Y2, Y6
+	VUNPCKHPS    Y3, Y2, Y7
+	VUNPCKLPD    Y6, Y4, Y0
+	VUNPCKHPD    Y6, Y4, Y1
+	VUNPCKLPD    Y7, Y5, Y2
+	VUNPCKHPD    Y7, Y5, Y3
+	VMOVUPS      X0, (BX)
+	LEAQ         (BX)(SI*1), BX
+	VMOVUPS      X1, (BX)
+	LEAQ         (BX)(SI*1), BX
+	VMOVUPS      X2, (BX)
+	LEAQ         (BX)(SI*1), BX
+	VMOVUPS      X3, (BX)
+	LEAQ         (BX)(SI*1), BX
+	VEXTRACTF128 $0x01, Y0, (BX)
+	LEAQ         (BX)(SI*1), BX
+	VEXTRACTF128 $0x01, Y1, (BX)
+	LEAQ         (BX)(SI*1), BX
+	VEXTRACTF128 $0x01, Y2, (BX)
+	LEAQ         (BX)(SI*1), BX
+	VEXTRACTF128 $0x01, Y3, (BX)
+	LEAQ         (BX)(SI*1), BX
+	LEAQ         32(AX), AX
+	LEAQ         32(CX), CX
+	LEAQ         32(DX), DX
+	LEAQ         -8(DI), DI
+	CMPQ         DI, $+8
+	JGE          loop2
+
+skip1:
+	VZEROUPPER
+	RET
+
+// func split4F32(dst []float32, dstStride int, src []float32, srcStride int, n int)
+// Requires: AVX
+TEXT ·split4F32(SB), NOSPLIT, $0-72
+	MOVQ   dst_base+0(FP), AX
+	MOVQ   dstStride+24(FP), BX
+	LEAQ   (AX)(BX*4), CX
+	LEAQ   (CX)(BX*4), DX
+	LEAQ   (DX)(BX*4), BX
+	MOVQ   src_base+32(FP), SI
+	MOVQ   srcStride+56(FP), DI
+	MOVQ   n+64(FP), R8
+	IMUL3Q $0x00000004, DI, DI
+	IMUL3Q $0x00000004, DI, R9
+	CMPQ   R8, $+8
+	JL     skip1
+
+loop2:
+	MOVQ        SI, R10
+	LEAQ        (R10)(R9*1), R11
+	VMOVUPS     (R10), X0
+	VINSERTF128 $0x01, (R11), Y0, Y0
+	LEAQ        (R10)(DI*1), R10
+	LEAQ        (R10)(R9*1), R11
+	VMOVUPS     (R10), X1
+	VINSERTF128 $0x01, (R11), Y1, Y1
+	LEAQ        (R10)(DI*1), R10
+	LEAQ        (R10)(R9*1), R11
+	VMOVUPS     (R10), X2
+	VINSERTF128 $0x01, (R11), Y2, Y2
+	LEAQ        (R10)(DI*1), R10
+	LEAQ        (R10)(R9*1), R11
+	VMOVUPS     (R10), X3
+	VINSERTF128 $0x01, (R11), Y3, Y3
+	VUNPCKLPS   Y1, Y0, Y4
+	VUNPCKHPS   Y1, Y0, Y5
+	VUNPCKLPS   Y3, Y2, Y6
+	VUNPCKHPS   Y3, Y2, Y7
+	VUNPCKLPD   Y6, Y4, Y0
+	VUNPCKHPD   Y6, Y4, Y1
+	VUNPCKLPD   Y7, Y5, Y2
+	VUNPCKHPD   Y7, Y5, Y3
+	VMOVUPS     Y0, (AX)
+	VMOVUPS     Y1, (CX)
+	VMOVUPS     Y2, (DX)
+	VMOVUPS     Y3, (BX)
+	LEAQ        (SI)(R9*2), SI
+	LEAQ        32(AX), AX
+	LEAQ        32(CX), CX
+	LEAQ        32(DX), DX
+	LEAQ        32(BX), BX
+	LEAQ        -8(R8), R8
+	CMPQ        R8, $+8
+	JGE         loop2
+
+skip1:
+	VZEROUPPER
+	RET
+
+// func join4F32(dst []float32, dstStride int, src []float32, srcStride int, n int)
+// Requires: AVX
+TEXT ·join4F32(SB), NOSPLIT, $0-72
+	MOVQ   src_base+32(FP), AX
+	MOVQ   srcStride+56(FP), BX
+	LEAQ   (AX)(BX*4), CX
+	LEAQ   (CX)(BX*4), DX
+	LEAQ   (DX)(BX*4), BX
+	MOVQ   dst_base+0(FP), SI
+	MOVQ   dstStride+24(FP), DI
+	MOVQ   n+64(FP), R8
+	IMUL3Q $0x00000004, DI, DI
+	CMPQ   R8, $+8
+	JL     skip1
+
+loop2:
+	VMOVUPS      (AX), Y0
+	VMOVUPS      (CX), Y1
+	VMOVUPS      (DX), Y2
+	VMOVUPS      (BX), Y3
+	VUNPCKLPS    Y1, Y0, Y4
+	VUNPCKHPS    Y1, Y0, Y5
+	VUNPCKLPS    Y3, Y2, Y6
+	VUNPCKHPS    Y3, Y2, Y7
+	VUNPCKLPD    Y6, Y4, Y0
+	VUNPCKHPD    Y6, Y4, Y1
+	VUNPCKLPD    Y7, Y5, Y2
+	VUNPCKHPD    Y7, Y5, Y3
+	VMOVUPS      X0, (SI)
+	LEAQ         (SI)(DI*1), SI
+	VMOVUPS      X1, (SI)
+	LEAQ         (SI)(DI*1), SI
+	VMOVUPS      X2, (SI)
+	LEAQ         (SI)(DI*1), SI
+	VMOVUPS      X3, (SI)
+	LEAQ         (SI)(DI*1), SI
+	VEXTRACTF128 $0x01, Y0, (SI)
+	LEAQ         (SI)(DI*1), SI
+	VEXTRACTF128 $0x01, Y1, (SI)
+	LEAQ         (SI)(DI*1), SI
+	VEXTRACTF128 $0x01, Y2, (SI)
+	LEAQ         (SI)(DI*1), SI
+	VEXTRACTF128 $0x01, Y3, (SI)
+	LEAQ         (SI)(DI*1), SI
+	LEAQ         32(AX), AX
+	LEAQ         32(CX), CX
+	LEAQ         32(DX), DX
+	LEAQ         32(BX), BX
+	LEAQ         -8(R8), R8
+	CMPQ         R8, $+8
+	JGE          loop2
+
+skip1:
+	VZEROUPPER
+	RET
+
+// func quickMaxF32(a []float32) float32
+// Requires: AVX
+TEXT ·quickMaxF32(SB), NOSPLIT, $0-28
+	MOVQ         a_base+0(FP), AX
+	MOVQ         a_len+8(FP), CX
+	VBROADCASTSS xff800000<>+0(SB), Y0
+	VXORPS       X4, X4, X4
+	VBROADCASTSS xff800000<>+0(SB), Y1
+	VXORPS       X5, X5, X5
+	VBROADCASTSS xff800000<>+0(SB), Y2
+	VXORPS       X6, X6, X6
+	VBROADCASTSS xff800000<>+0(SB), Y3
+	VXORPS       X7, X7, X7
+	CMPQ         CX, $+32
+	JL           skip1
+
+loop2:
+	VMOVUPS (AX), Y8
+	VMAXPS  Y0, Y8, Y0
+	VADDPS  Y8, Y4, Y4
+	VMOVUPS 32(AX), Y9
+	VMAXPS  Y1, Y9, Y1
+	VADDPS  Y9, Y5, Y5
+	VMOVUPS 64(AX), Y10
+	VMAXPS  Y2, Y10, Y2
+	VADDPS  Y10, Y6, Y6
+	VMOVUPS 96(AX), Y11
+	VMAXPS  Y3, Y11, Y3
+	VADDPS  Y11, Y7, Y7
+	LEAQ    128(AX), AX
+	LEAQ    -32(CX), CX
+	CMPQ    CX, $+32
+	JGE     loop2
+
+skip1:
+	CMPQ CX, $+8
+	JL   skip3
+
+loop4:
+	VMOVUPS (AX), Y8
+	VMAXPS  Y0, Y8, Y0
+	VADDPS  Y8, Y4, Y4
+	LEAQ    32(AX), AX
+	LEAQ    -8(CX), CX
+	CMPQ    CX, $+8
+	JGE     loop4
+
+skip3:
+	LEAQ         (AX)(CX*4), AX
+	VMOVUPS      -32(AX), Y9
+	VMAXPS       Y1, Y9, Y1
+	VADDPS       Y9, Y5, Y5
+	VMAXPS       Y0, Y1, Y0
+	VADDPS       Y5, Y4, Y4
+	VMAXPS       Y0, Y2, Y0
+	VADDPS       Y6, Y4, Y4
+	VMAXPS       Y0, Y3, Y0
+	VADDPS       Y7, Y4, Y4
+	VCMPPS       $0x00, Y4, Y4, Y8
+	VBLENDVPS    Y8, Y0, Y4, Y0
+	VEXTRACTF128 $0x01, Y0, X8
+	VMAXPS       Y0, Y8, Y15
+	VMAXPS       Y8, Y0, Y0
+	VXORPS       Y0, Y15, Y15
+	VORPS        Y15, Y0, Y0
+	VSUBPS       Y15, Y0, Y0
+	VUNPCKHPD    Y0, Y0, Y8
+	VMAXPS       Y0, Y8, Y15
+	VMAXPS       Y8, Y0, Y0
+	VXORPS       Y0, Y15, Y15
+	VORPS        Y15, Y0, Y0
+	VSUBPS       Y15, Y0, Y0
+	VMOVSHDUP    X0, X8
+	VMAXPS       Y0, Y8, Y15
+	VMAXPS       Y8, Y0, Y0
+	VXORPS       Y0, Y15, Y15
+	VORPS        Y15, Y0, Y0
+	VSUBPS       Y15, Y0, Y0
+	VMOVSS       X0, ret+24(FP)
+	VZEROUPPER
+	RET
+
+// func quickMinF32(a []float32) float32
+// Requires: AVX
+TEXT ·quickMinF32(SB), NOSPLIT, $0-28
+	MOVQ         a_base+0(FP), AX
+	MOVQ         a_len+8(FP), CX
+	VBROADCASTSS x7f800000<>+0(SB), Y0
+	VXORPS       X4, X4, X4
+	VBROADCASTSS x7f800000<>+0(SB), Y1
+	VXORPS       X5, X5, X5
+	VBROADCASTSS x7f800000<>+0(SB), Y2
+	VXORPS       X6, X6, X6
+	VBROADCASTSS x7f800000<>+0(SB), Y3
+	VXORPS       X7, X7, X7
+	CMPQ         CX, $+32
+	JL           skip1
+
+loop2:
+	VMOVUPS (AX), Y8
+	VMINPS  Y0, Y8, Y0
+	VADDPS  Y8, Y4, Y4
+	VMOVUPS 32(AX), Y9
+	VMINPS  Y1, Y9, Y1
+	VADDPS  Y9, Y5, Y5
+	VMOVUPS 64(AX), Y10
+	VMINPS  Y2, Y10, Y2
+	VADDPS  Y10, Y6, Y6
+	VMOVUPS 96(AX), Y11
+	VMINPS  Y3, Y11, Y3
+	VADDPS  Y11, Y7, Y7
+	LEAQ    128(AX), AX
+	LEAQ    -32(CX), CX
+	CMPQ    CX, $+32
+	JGE     loop2
+
+skip1:
+	CMPQ CX, $+8
+	JL   skip3
+
+loop4:
+	VMOVUPS (AX), Y8
+	VMINPS  Y0, Y8, Y0
+	VADDPS  Y8, Y4, Y4
+	LEAQ    32(AX), AX
+	LEAQ    -8(CX), CX
+	CMPQ    CX, $+8
+	JGE     loop4
+
+skip3:
+	LEAQ         (AX)(CX*4), AX
+	VMOVUPS      -32(AX), Y9
+	VMINPS       Y1, Y9, Y1
+	VADDPS       Y9, Y5, Y5
+	VMINPS       Y0, Y1, Y0
+	VADDPS       Y5, Y4, Y4
+	VMINPS       Y0, Y2, Y0
+	VADDPS       Y6, Y4, Y4
+	VMINPS       Y0, Y3, Y0
+	VADDPS       Y7, Y4, Y4
+	VCMPPS       $0x00, Y4, Y4, Y8
+	VBLENDVPS    Y8, Y0, Y4, Y0
+	VEXTRACTF128 $0x01, Y0, X8
+	VMINPS       Y0, Y8, Y15
+	VMINPS       Y8, Y0, Y0
+	VORPS        Y15, Y0, Y0
+	VUNPCKHPD    Y0, Y0, Y8
+	VMINPS       Y0, Y8, Y15
+	VMINPS       Y8, Y0, Y0
+	VORPS        Y15, Y0, Y0
+	VMOVSHDUP    X0, X8
+	VMINPS       Y0, Y8, Y15
+	VMINPS       Y8, Y0, Y0
+	VORPS        Y15, Y0, Y0
+	VMOVSS       X0, ret+24(FP)
+	VZEROUPPER
+	RET
+
+// func searchF32(a []float32, s float32, blocks float32) float32
+// Requires: AVX
+TEXT ·searchF32(SB), NOSPLIT, $0-36
+	MOVQ         a_base+0(FP), AX
+	MOVQ         a_len+8(FP), CX
+	VBROADCASTSS s+24(FP), Y4
+	VBROADCASTSS blocks+28(FP), Y5
+	VXORPS       X6, X6, X6
+	VXORPS       X7, X7, X7
+	VBROADCASTSS x3f800000<>+0(SB), Y8
+	CMPQ         CX, $+32
+	JL           skip1
+
+loop2:
+	VMOVUPS (AX), Y0
+	VXORPS  Y4, Y0, Y0
+	VCMPPS  $0x00, Y7, Y0, Y0
+	VMOVUPS 32(AX), Y1
+	VXORPS  Y4, Y1, Y1
+	VCMPPS  $0x00, Y7, Y1, Y1
+	VORPS   Y1, Y0, Y0
+	VMOVUPS 64(AX), Y2
+	VXORPS  Y4, Y2, Y2
+	VCMPPS  $0x00, Y7, Y2, Y2
+	VORPS   Y2, Y0, Y0
+	VMOVUPS 96(AX), Y3
+	VXORPS  Y4, Y3, Y3
+	VCMPPS  $0x00, Y7, Y3, Y3
+	VORPS   Y3, Y0, Y0
+	VANDPS  Y5, Y0, Y0
+	VMAXPS  Y6, Y0, Y6
+	VSUBPS  Y8, Y5, Y5
+	LEAQ    128(AX), AX
+	LEAQ    -32(CX), CX
+	CMPQ    CX, $+32
+	JGE     loop2
+
+skip1:
+	VEXTRACTF128 $0x01, Y6, X0
+	VMAXPS       Y6, Y0, Y6
+	VUNPCKHPD    Y6, Y6, Y0
+	VMAXPS       Y6, Y0, Y6
+	VMOVSHDUP    X6, X0
+	VMAXPS       Y6, Y0, Y6
+	VMOVSS       X6, ret+32(FP)
+	VZEROUPPER
+	RET
+
+// func locateMaxF32(a []float32, blocks float32) float32
+// Requires: AVX, AVX2
+TEXT ·locateMaxF32(SB), NOSPLIT, $0-36
+	MOVQ         a_base+0(FP), AX
+	MOVQ         a_len+8(FP), CX
+	VMOVUPS      (AX), Y8
+	VBROADCASTSS blocks+24(FP), Y9
+	VBROADCASTSS blocks+24(FP), Y10
+	VBROADCASTSS x3f800000<>+0(SB), Y11
+	VXORPS       X4, X4, X4
+	VXORPS       X5, X5, X5
+	VXORPS       X6, X6, X6
+	VXORPS       X7, X7, X7
+	CMPQ         CX, $+32
+	JL           skip1
+
+loop2:
+	VMOVUPS   (AX), Y0
+	VADDPS    Y0, Y4, Y4
+	VMOVUPS   32(AX), Y1
+	VADDPS    Y1, Y5, Y5
+	VMAXPS    Y0, Y1, Y0
+	VMOVUPS   64(AX), Y2
+	VADDPS    Y2, Y6, Y6
+	VMAXPS    Y0, Y2, Y0
+	VMOVUPS   96(AX), Y3
+	VADDPS    Y3, Y7, Y7
+	VMAXPS    Y0, Y3, Y0
+	VCMPPS    $0x11, Y0, Y8, Y1
+	VBLENDVPS Y1, Y10, Y9, Y9
+	VMAXPS    Y8, Y0, Y8
+	VSUBPS    Y11, Y10, Y10
+	LEAQ      128(AX), AX
+	LEAQ      -32(CX), CX
+	CMPQ      CX, $+32
+	JGE       loop2
+
+skip1:
+	CMPQ      CX, $+1
+	JL        skip3
+	LEAQ      (AX)(CX*4), AX
+	VMOVUPS   -128(AX), Y0
+	VADDPS    Y0, Y4, Y4
+	VMOVUPS   -96(AX), Y1
+	VADDPS    Y1, Y5, Y5
+	VMAXPS    Y0, Y1, Y0
+	VMOVUPS   -64(AX), Y2
+	VADDPS    Y2, Y6, Y6
+	VMAXPS    Y0, Y2, Y0
+	VMOVUPS   -32(AX), Y3
+	VADDPS    Y3, Y7, Y7
+	VMAXPS    Y0, Y3, Y0
+	VCMPPS    $0x11, Y0, Y8, Y1
+	VBLENDVPS Y1, Y10, Y9, Y9
+	VMAXPS    Y8, Y0, Y8
+	VSUBPS    Y11, Y10, Y10
+
+skip3:
+	VORPS        Y8, Y8, Y0
+	VPERM2I128   $0x01, Y0, Y0, Y1
+	VMAXPS       Y0, Y1, Y0
+	VPSHUFD      $0x4e, Y0, Y1
+	VMAXPS       Y0, Y1, Y0
+	VPSHUFD      $0xb1, Y0, Y1
+	VMAXPS       Y0, Y1, Y0
+	VCMPPS       $0x00, Y8, Y0, Y0
+	VANDPS       Y0, Y9, Y9
+	VADDPS       Y5, Y4, Y4
+	VADDPS       Y6, Y4, Y4
+	VADDPS       Y7, Y4, Y4
+	VPERM2I128   $0x01, Y4, Y4, Y1
+	VADDPS       Y1, Y4, Y4
+	VPSHUFD      $0x4e, Y4, Y1
+	VADDPS       Y1, Y4, Y4
+	VPSHUFD      $0xb1, Y4, Y1
+	VADDPS       Y1, Y4, Y4
+	VCMPPS       $0x00, Y4, Y4, Y0
+	VANDPS       Y0, Y9, Y9
+	VEXTRACTF128 $0x01, Y9, X0
+	VMAXPS       Y9, Y0, Y9
+	VUNPCKHPD    Y9, Y9, Y0
+	VMAXPS       Y9, Y0, Y9
+	VMOVSHDUP    X9, X0
+	VMAXPS       Y9, Y0, Y9
+	VMOVSS       X9, ret+32(FP)
+	VZEROUPPER
+	RET
+
+// func locateMinF32(a []float32, blocks float32) float32
+// Requires: AVX, AVX2
+TEXT ·locateMinF32(SB), NOSPLIT, $0-36
+	MOVQ         a_base+0(FP), AX
+	MOVQ         a_len+8(FP), CX
+	VMOVUPS      (AX), Y8
+	VBROADCASTSS blocks+24(FP), Y9
+	VBROADCASTSS blocks+24(FP), Y10
+	VBROADCASTSS x3f800000<>+0(SB), Y11
+	VXORPS       X4, X4, X4
+	VXORPS       X5, X5, X5
+	VXORPS       X6, X6, X6
+	VXORPS       X7, X7, X7
+	CMPQ         CX, $+32
+	JL           skip1
+
+loop2:
+	VMOVUPS   (AX), Y0
+	VADDPS    Y0, Y4, Y4
+	VMOVUPS   32(AX), Y1
+	VADDPS    Y1, Y5, Y5
+	VMINPS    Y0, Y1, Y0
+	VMOVUPS   64(AX), Y2
+	VADDPS    Y2, Y6, Y6
+	VMINPS    Y0, Y2, Y0
+	VMOVUPS   96(AX), Y3
+	VADDPS    Y3, Y7, Y7
+	VMINPS    Y0, Y3, Y0
+	VCMPPS    $0x11, Y8, Y0, Y1
+	VBLENDVPS Y1, Y10, Y9, Y9
+	VMINPS    Y8, Y0, Y8
+	VSUBPS    Y11, Y10, Y10
+	LEAQ      128(AX), AX
+	LEAQ      -32(CX), CX
+	CMPQ      CX, $+32
+	JGE       loop2
+
+skip1:
+	CMPQ      CX, $+1
+	JL        skip3
+	LEAQ      (AX)(CX*4), AX
+	VMOVUPS   -128(AX), Y0
+	VADDPS    Y0, Y4, Y4
+	VMOVUPS   -96(AX), Y1
+	VADDPS    Y1, Y5, Y5
+	VMINPS    Y0, Y1, Y0
+	VMOVUPS   -64(AX), Y2
+	VADDPS    Y2, Y6, Y6
+	VMINPS    Y0, Y2, Y0
+	VMOVUPS   -32(AX), Y3
+	VADDPS    Y3, Y7, Y7
+	VMINPS    Y0, Y3, Y0
+	VCMPPS    $0x11, Y8, Y0, Y1
+	VBLENDVPS Y1, Y10, Y9, Y9
+	VMINPS    Y8, Y0, Y8
+	VSUBPS    Y11, Y10, Y10
+
+skip3:
+	VORPS        Y8, Y8, Y0
+	VPERM2I128   $0x01, Y0, Y0, Y1
+	VMINPS       Y0, Y1, Y0
+	VPSHUFD      $0x4e, Y0, Y1
+	VMINPS       Y0, Y1, Y0
+	VPSHUFD      $0xb1, Y0, Y1
+	VMINPS       Y0, Y1, Y0
+	VCMPPS       $0x00, Y8, Y0, Y0
+	VANDPS       Y0, Y9, Y9
+	VADDPS       Y5, Y4, Y4
+	VADDPS       Y6, Y4, Y4
+	VADDPS       Y7, Y4, Y4
+	VPERM2I128   $0x01, Y4, Y4, Y1
+	VADDPS       Y1, Y4, Y4
+	VPSHUFD      $0x4e, Y4, Y1
+	VADDPS       Y1, Y4, Y4
+	VPSHUFD      $0xb1, Y4, Y1
+	VADDPS       Y1, Y4, Y4
+	VCMPPS       $0x00, Y4, Y4, Y0
+	VANDPS       Y0, Y9, Y9
+	VEXTRACTF128 $0x01, Y9, X0
+	VMAXPS       Y9, Y0, Y9
+	VUNPCKHPD    Y9, Y9, Y0
+	VMAXPS       Y9, Y0, Y9
+	VMOVSHDUP    X9, X0
+	VMAXPS       Y9, Y0, Y9
+	VMOVSS       X9, ret+32(FP)
+	VZEROUPPER
+	RET
+
+// func locateIntMaxF32(a []float32, blocks float32) float32
+// Requires: AVX, AVX2
+TEXT ·locateIntMaxF32(SB), NOSPLIT, $0-36
+	MOVQ         a_base+0(FP), AX
+	MOVQ         a_len+8(FP), CX
+	VMOVUPS      (AX), Y8
+	VBROADCASTSS blocks+24(FP), Y9
+	VBROADCASTSS blocks+24(FP), Y10
+	VBROADCASTSS x3f800000<>+0(SB), Y11
+	VXORPS       X4, X4, X4
+	VXORPS       X5, X5, X5
+	VXORPS       X6, X6, X6
+	VXORPS       X7, X7, X7
+	CMPQ         CX, $+32
+	JL           skip1
+
+loop2:
+	VMOVUPS   (AX), Y0
+	VMOVUPS   32(AX), Y1
+	VPMAXSD   Y1, Y0, Y0
+	VMOVUPS   64(AX), Y2
+	VPMAXSD   Y2, Y0, Y0
+	VMOVUPS   96(AX), Y3
+	VPMAXSD   Y3, Y0, Y0
+	VPCMPGTD  Y8, Y0, Y1
+	VBLENDVPS Y1, Y10, Y9, Y9
+	VPMAXSD   Y0, Y8, Y8
+	VSUBPS    Y11, Y10, Y10
+	LEAQ      128(AX), AX
+	LEAQ      -32(CX), CX
+	CMPQ      CX, $+32
+	JGE       loop2
+
+skip1:
+	CMPQ      CX, $+1
+	JL        skip3
+	LEAQ      (AX)(CX*4), AX
+	VMOVUPS   -128(AX), Y0
+	VMOVUPS   -96(AX), Y1
+	VPMAXSD   Y1, Y0, Y0
+	VMOVUPS   -64(AX), Y2
+	VPMAXSD   Y2, Y0, Y0
+	VMOVUPS   -32(AX), Y3
+	VPMAXSD   Y3, Y0, Y0
+	VPCMPGTD  Y8, Y0, Y1
+	VBLENDVPS Y1, Y10, Y9, Y9
+	VPMAXSD   Y0, Y8, Y8
+	VSUBPS    Y11, Y10, Y10
+
+skip3:
+	VORPS        Y8, Y8, Y0
+	VPERM2I128   $0x01, Y0, Y0, Y1
+	VPMAXSD      Y1, Y0, Y0
+	VPSHUFD      $0x4e, Y0, Y1
+	VPMAXSD      Y1, Y0, Y0
+	VPSHUFD      $0xb1, Y0, Y1
+	VPMAXSD      Y1, Y0, Y0
+	VPCMPEQD     Y8, Y0, Y0
+	VANDPS       Y0, Y9, Y9
+	VADDPS       Y5, Y4, Y4
+	VADDPS       Y6, Y4, Y4
+	VADDPS       Y7, Y4, Y4
+	VPERM2I128   $0x01, Y4, Y4, Y1
+	VADDPS       Y1, Y4, Y4
+	VPSHUFD      $0x4e, Y4, Y1
+	VADDPS       Y1, Y4, Y4
+	VPSHUFD      $0xb1, Y4, Y1
+	VADDPS       Y1, Y4, Y4
+	VCMPPS       $0x00, Y4, Y4, Y0
+	VANDPS       Y0, Y9, Y9
+	VEXTRACTF128 $0x01, Y9, X0
+	VMAXPS       Y9, Y0, Y9
+	VUNPCKHPD    Y9, Y9, Y0
+	VMAXPS       Y9, Y0, Y9
+	VMOVSHDUP    X9, X0
+	VMAXPS       Y9, Y0, Y9
+	VMOVSS       X9, ret+32(FP)
+	VZEROUPPER
+	RET
+
+// func locateIntMinF32(a []float32, blocks float32) float32
+// Requires: AVX, AVX2
+TEXT ·locateIntMinF32(SB), NOSPLIT, $0-36
+	MOVQ         a_base+0(FP), AX
+	MOVQ         a_len+8(FP), CX
+	VMOVUPS      (AX), Y8
+	VBROADCASTSS blocks+24(FP), Y9
+	VBROADCASTSS blocks+24(FP), Y10
+	VBROADCASTSS x3f800000<>+0(SB), Y11
+	VXORPS       X4, X4, X4
+	VXORPS       X5, X5, X5
+	VXORPS       X6, X6, X6
+	VXORPS       X7, X7, X7
+	CMPQ         CX, $+32
+	JL           skip1
+
+loop2:
+	VMOVUPS   (AX), Y0
+	VMOVUPS   32(AX), Y1
+	VPMINSD   Y1, Y0, Y0
+	VMOVUPS   64(AX), Y2
+	VPMINSD   Y2, Y0, Y0
+	VMOVUPS   96(AX), Y3
+	VPMINSD   Y3, Y0, Y0
+	VPCMPGTD  Y0, Y8, Y1
+	VBLENDVPS Y1, Y10, Y9, Y9
+	VPMINSD   Y0, Y8, Y8
+	VSUBPS    Y11, Y10, Y10
+	LEAQ      128(AX), AX
+	LEAQ      -32(CX), CX
+	CMPQ      CX, $+32
+	JGE       loop2
+
+skip1:
+	CMPQ      CX, $+1
+	JL        skip3
+	LEAQ      (AX)(CX*4), AX
+	VMOVUPS   -128(AX), Y0
+	VMOVUPS   -96(AX), Y1
+	VPMINSD   Y1, Y0, Y0
+	VMOVUPS   -64(AX), Y2
+	VPMINSD   Y2, Y0, Y0
+	VMOVUPS   -32(AX), Y3
+	VPMINSD   Y3, Y0, Y0
+	VPCMPGTD  Y0, Y8, Y1
+	VBLENDVPS Y1, Y10, Y9, Y9
+	VPMINSD   Y0, Y8, Y8
+	VSUBPS    Y11, Y10, Y10
+
+skip3:
+	VORPS        Y8, Y8, Y0
+	VPERM2I128   $0x01, Y0, Y0, Y1
+	VPMINSD      Y1, Y0, Y0
+	VPSHUFD      $0x4e, Y0, Y1
+	VPMINSD      Y1, Y0, Y0
+	VPSHUFD      $0xb1, Y0, Y1
+	VPMINSD      Y1, Y0, Y0
+	VPCMPEQD     Y8, Y0, Y0
+	VANDPS       Y0, Y9, Y9
+	VADDPS       Y5, Y4, Y4
+	VADDPS       Y6, Y4, Y4
+	VADDPS       Y7, Y4, Y4
+	VPERM2I128   $0x01, Y4, Y4, Y1
+	VADDPS       Y1, Y4, Y4
+	VPSHUFD      $0x4e, Y4, Y1
+	VADDPS       Y1, Y4, Y4
+	VPSHUFD      $0xb1, Y4, Y1
+	VADDPS       Y1, Y4, Y4
+	VCMPPS       $0x00, Y4, Y4, Y0
+	VANDPS       Y0, Y9, Y9
+	VEXTRACTF128 $0x01, Y9, X0
+	VMAXPS       Y9, Y0, Y9
+	VUNPCKHPD    Y9, Y9, Y0
+	VMAXPS       Y9, Y0, Y9
+	VMOVSHDUP    X9, X0
+	VMAXPS       Y9, Y0, Y9
+	VMOVSS       X9, ret+32(FP)
+	VZEROUPPER
+	RET
+
+// func rowSumsF32(dst []float32, a []float32, cols int, tail int)
+// Requires: AVX
+TEXT ·rowSumsF32(SB), NOSPLIT, $0-64
+	MOVQ    dst_base+0(FP), AX
+	MOVQ    a_base+24(FP), CX
+	MOVQ    cols+48(FP), DX
+	MOVQ    dst_len+8(FP), BX
+	MOVQ    tail+56(FP), SI
+	LEAQ    masks<>+0(SB), DI
+	VMOVUPS 32(DI)(SI*4), Y2
+	CMPQ    BX, $+1
+	JL      skip1
+
+loop2:
+	VXORPS Y2, Y2, Y0
+	MOVQ   DX, SI
+	CMPQ   SI, $+8
+	JL     skip3
+
+loop4:
+	VMOVUPS (CX), Y1
+	VADDPS  Y1, Y0, Y0
+	LEAQ    32(CX), CX
+	LEAQ    -8(SI), SI
+	CMPQ    SI, $+8
+	JGE     loop4
+
+skip3:
+	CMPQ    SI, $+1
+	JL      skip5
+	LEAQ    (CX)(SI*4), CX
+	VMOVUPS -32(CX), Y1
+	VANDPS  Y2, Y1, Y1
+	VADDPS  Y1, Y0, Y0
+
+skip5:
+	VEXTRACTF128 $0x01, Y0, X1
+	VADDPS       Y1, Y0, Y0
+	VUNPCKHPD    Y0, Y0, Y1
+	VADDPS       Y1, Y0, Y0
+	VMOVSHDUP    X0, X1
+	VADDPS       Y1, Y0, Y0
+	VMOVSS       X0, (AX)
+	LEAQ         4(AX), AX
+	LEAQ         -1(BX), BX
+	CMPQ         BX, $+1
+	JGE          loop2
+
+skip1:
+	VZEROUPPER
+	RET
+
+// func rowSquaresF32(dst []float32, a []float32, cols int, tail int)
+// Requires: AVX
+TEXT ·rowSquaresF32(SB), NOSPLIT, $0-64
+	MOVQ    dst_base+0(FP), AX
+	MOVQ    a_base+24(FP), CX
+	MOVQ    cols+48(FP), DX
+	MOVQ    dst_len+8(FP), BX
+	MOVQ    tail+56(FP), SI
+	LEAQ    masks<>+0(SB), DI
+	VMOVUPS 32(DI)(SI*4), Y2
+	CMPQ    BX, $+1
+	JL      skip1
+
+loop2:
+	VXORPS Y2, Y2, Y0
+	MOVQ   DX, SI
+	CMPQ   SI, $+8
+	JL     skip3
+
+loop4:
+	VMOVUPS (CX), Y1
+	VMULPS  Y1, Y1, Y1
+	VADDPS  Y1, Y0, Y0
+	LEAQ    32(CX), CX
+	LEAQ    -8(SI), SI
+	CMPQ    SI, $+8
+	JGE     loop4
+
+skip3:
+	CMPQ    SI, $+1
+	JL      skip5
+	LEAQ    (CX)(SI*4), CX
+	VMOVUPS -32(CX), Y1
+	VANDPS  Y2, Y1, Y1
+	VMULPS  Y1, Y1, Y1
+	VADDPS  Y1, Y0, Y0
+
+skip5:
+	VEXTRACTF128 $0x01, Y0, X1
+	VADDPS       Y1, Y0, Y0
+	VUNPCKHPD    Y0, Y0, Y1
+	VADDPS       Y1, Y0, Y0
+	VMOVSHDUP    X0, X1
+	VADDPS       Y1, Y0, Y0
+	VMOVSS       X0, (AX)
+	LEAQ         4(AX), AX
+	LEAQ         -1(BX), BX
+	CMPQ         BX, $+1
+	JGE          loop2
+
+skip1:
+	VZEROUPPER
+	RET
+
+// func evensF32(dst []float32, src []float32)
+// Requires: AVX
+TEXT ·evensF32(SB), NOSPLIT, $0-48
+	MOVQ dst_base+0(FP), AX
+	MOVQ src_base+24(FP), CX
+	MOVQ dst_len+8(FP), DX
+	CMPQ DX, $+8
+	JL   skip1
+
+loop2:
+	VMOVUPS     (CX), X0
+	VINSERTF128 $0x01, 32(CX), Y0, Y0
+	VMOVUPS     16(CX), X1
+	VINSERTF128 $0x01, 48(CX), Y1, Y1
+	VSHUFPS     $0x88, Y1, Y0, Y0
+	VMOVUPS     Y0, (AX)
+	LEAQ        32(AX), AX
+	LEAQ        64(CX), CX
+	LEAQ        -8(DX), DX
+	CMPQ        DX, $+8
+	JGE         loop2
+
+skip1:
 	VZEROUPPER
 	RET
 

@@ -6233,1389 +6233,6 @@ copy3:
 skip5:
 	RET
 
-TEXT ·transposeF32(SB), NOSPLIT, $48-72
-	MOVD $constants<>(SB), R25
-	MOVD dst_base+0(FP), R0
-	MOVD dstStride+24(FP), R1
-	MOVD cols+64(FP), R2
-	MOVD src_base+32(FP), R11
-	MOVD srcStride+56(FP), R12
-	ADD $0, R11, R3
-	ADD R12<<2, R3, R4
-	ADD R12<<2, R4, R5
-	ADD R12<<2, R5, R6
-	ADD R12<<2, R6, R7
-	ADD R12<<2, R7, R8
-	ADD R12<<2, R8, R9
-	ADD R12<<2, R9, R10
-	CMP $4, R2
-	BLT skip1
-
-loop2:
-	FMOVQ 0(R3), F0
-	FMOVQ 0(R7), F1
-	FMOVQ 0(R4), F2
-	FMOVQ 0(R8), F3
-	FMOVQ 0(R5), F4
-	FMOVQ 0(R9), F5
-	FMOVQ 0(R6), F6
-	FMOVQ 0(R10), F7
-	VZIP1 V2.S4, V0.S4, V8.S4
-	VZIP1 V3.S4, V1.S4, V9.S4
-	VZIP2 V2.S4, V0.S4, V10.S4
-	VZIP2 V3.S4, V1.S4, V11.S4
-	VZIP1 V6.S4, V4.S4, V12.S4
-	VZIP1 V7.S4, V5.S4, V13.S4
-	VZIP2 V6.S4, V4.S4, V14.S4
-	VZIP2 V7.S4, V5.S4, V15.S4
-	VZIP1 V12.D2, V8.D2, V0.D2
-	VZIP1 V13.D2, V9.D2, V1.D2
-	VZIP2 V12.D2, V8.D2, V2.D2
-	VZIP2 V13.D2, V9.D2, V3.D2
-	VZIP1 V14.D2, V10.D2, V4.D2
-	VZIP1 V15.D2, V11.D2, V5.D2
-	VZIP2 V14.D2, V10.D2, V6.D2
-	VZIP2 V15.D2, V11.D2, V7.D2
-	FSTPQ (F0, F1), 0(R0)
-	ADD R1<<2, R0, R0
-	FSTPQ (F2, F3), 0(R0)
-	ADD R1<<2, R0, R0
-	FSTPQ (F4, F5), 0(R0)
-	ADD R1<<2, R0, R0
-	FSTPQ (F6, F7), 0(R0)
-	ADD R1<<2, R0, R0
-	ADD $16, R3, R3
-	ADD $16, R4, R4
-	ADD $16, R5, R5
-	ADD $16, R6, R6
-	ADD $16, R7, R7
-	ADD $16, R8, R8
-	ADD $16, R9, R9
-	ADD $16, R10, R10
-	SUB $4, R2, R2
-	CMP $4, R2
-	BGE loop2
-
-skip1:
-	RET
-
-TEXT ·split2F32(SB), NOSPLIT, $48-72
-	MOVD $constants<>(SB), R25
-	MOVD dst_base+0(FP), R2
-	MOVD dstStride+24(FP), R3
-	ADD $0, R2, R0
-	ADD R3<<2, R0, R1
-	MOVD src_base+32(FP), R4
-	MOVD srcStride+56(FP), R5
-	MOVD n+64(FP), R6
-	LSL $2, R5, R5
-	LSL $2, R5, R7
-	CMP $8, R6
-	BLT skip1
-
-loop2:
-	ADD $0, R4, R8
-	ADD R7<<0, R8, R9
-	FMOVQ 0(R8), F0
-	FMOVQ 0(R9), F1
-	ADD R5<<0, R8, R8
-	ADD R7<<0, R8, R9
-	FMOVQ 0(R8), F2
-	FMOVQ 0(R9), F3
-	ADD R5<<0, R8, R8
-	ADD R7<<0, R8, R9
-	FMOVQ 0(R8), F4
-	FMOVQ 0(R9), F5
-	ADD R5<<0, R8, R8
-	ADD R7<<0, R8, R9
-	FMOVQ 0(R8), F6
-	FMOVQ 0(R9), F7
-	VZIP1 V2.S4, V0.S4, V8.S4
-	VZIP1 V3.S4, V1.S4, V9.S4
-	VZIP2 V2.S4, V0.S4, V10.S4
-	VZIP2 V3.S4, V1.S4, V11.S4
-	VZIP1 V6.S4, V4.S4, V12.S4
-	VZIP1 V7.S4, V5.S4, V13.S4
-	VZIP2 V6.S4, V4.S4, V14.S4
-	VZIP2 V7.S4, V5.S4, V15.S4
-	VZIP1 V12.D2, V8.D2, V0.D2
-	VZIP1 V13.D2, V9.D2, V1.D2
-	VZIP2 V12.D2, V8.D2, V2.D2
-	VZIP2 V13.D2, V9.D2, V3.D2
-	VZIP1 V14.D2, V10.D2, V4.D2
-	VZIP1 V15.D2, V11.D2, V5.D2
-	VZIP2 V14.D2, V10.D2, V6.D2
-	VZIP2 V15.D2, V11.D2, V7.D2
-	FSTPQ (F0, F1), 0(R0)
-	FSTPQ (F2, F3), 0(R1)
-	ADD R7<<1, R4, R4
-	ADD $32, R0, R0
-	ADD $32, R1, R1
-	SUB $8, R6, R6
-	CMP $8, R6
-	BGE loop2
-
-skip1:
-	RET
-
-TEXT ·join2F32(SB), NOSPLIT, $48-72
-	MOVD $constants<>(SB), R25
-	MOVD src_base+32(FP), R2
-	MOVD srcStride+56(FP), R3
-	ADD $0, R2, R0
-	ADD R3<<2, R0, R1
-	MOVD dst_base+0(FP), R4
-	MOVD dstStride+24(FP), R5
-	MOVD n+64(FP), R6
-	LSL $2, R5, R5
-	CMP $8, R6
-	BLT skip1
-
-loop2:
-	FLDPQ 0(R0), (F0, F1)
-	FLDPQ 0(R1), (F2, F3)
-	VZIP1 V2.S4, V0.S4, V8.S4
-	VZIP1 V3.S4, V1.S4, V9.S4
-	VZIP2 V2.S4, V0.S4, V10.S4
-	VZIP2 V3.S4, V1.S4, V11.S4
-	VZIP1 V6.S4, V4.S4, V12.S4
-	VZIP1 V7.S4, V5.S4, V13.S4
-	VZIP2 V6.S4, V4.S4, V14.S4
-	VZIP2 V7.S4, V5.S4, V15.S4
-	VZIP1 V12.D2, V8.D2, V0.D2
-	VZIP1 V13.D2, V9.D2, V1.D2
-	VZIP2 V12.D2, V8.D2, V2.D2
-	VZIP2 V13.D2, V9.D2, V3.D2
-	VZIP1 V14.D2, V10.D2, V4.D2
-	VZIP1 V15.D2, V11.D2, V5.D2
-	VZIP2 V14.D2, V10.D2, V6.D2
-	VZIP2 V15.D2, V11.D2, V7.D2
-	FMOVQ F0, 0(R4)
-	ADD R5<<0, R4, R4
-	FMOVQ F2, 0(R4)
-	ADD R5<<0, R4, R4
-	FMOVQ F4, 0(R4)
-	ADD R5<<0, R4, R4
-	FMOVQ F6, 0(R4)
-	ADD R5<<0, R4, R4
-	FMOVQ F1, 0(R4)
-	ADD R5<<0, R4, R4
-	FMOVQ F3, 0(R4)
-	ADD R5<<0, R4, R4
-	FMOVQ F5, 0(R4)
-	ADD R5<<0, R4, R4
-	FMOVQ F7, 0(R4)
-	ADD R5<<0, R4, R4
-	ADD $32, R0, R0
-	ADD $32, R1, R1
-	SUB $8, R6, R6
-	CMP $8, R6
-	BGE loop2
-
-skip1:
-	RET
-
-TEXT ·split3F32(SB), NOSPLIT, $48-72
-	MOVD $constants<>(SB), R25
-	MOVD dst_base+0(FP), R3
-	MOVD dstStride+24(FP), R4
-	ADD $0, R3, R0
-	ADD R4<<2, R0, R1
-	ADD R4<<2, R1, R2
-	MOVD src_base+32(FP), R5
-	MOVD srcStride+56(FP), R6
-	MOVD n+64(FP), R7
-	LSL $2, R6, R6
-	LSL $2, R6, R8
-	CMP $8, R7
-	BLT skip1
-
-loop2:
-	ADD $0, R5, R9
-	ADD R8<<0, R9, R10
-	FMOVQ 0(R9), F0
-	FMOVQ 0(R10), F1
-	ADD R6<<0, R9, R9
-	ADD R8<<0, R9, R10
-	FMOVQ 0(R9), F2
-	FMOVQ 0(R10), F3
-	ADD R6<<0, R9, R9
-	ADD R8<<0, R9, R10
-	FMOVQ 0(R9), F4
-	FMOVQ 0(R10), F5
-	ADD R6<<0, R9, R9
-	ADD R8<<0, R9, R10
-	FMOVQ 0(R9), F6
-	FMOVQ 0(R10), F7
-	VZIP1 V2.S4, V0.S4, V8.S4
-	VZIP1 V3.S4, V1.S4, V9.S4
-	VZIP2 V2.S4, V0.S4, V10.S4
-	VZIP2 V3.S4, V1.S4, V11.S4
-	VZIP1 V6.S4, V4.S4, V12.S4
-	VZIP1 V7.S4, V5.S4, V13.S4
-	VZIP2 V6.S4, V4.S4, V14.S4
-	VZIP2 V7.S4, V5.S4, V15.S4
-	VZIP1 V12.D2, V8.D2, V0.D2
-	VZIP1 V13.D2, V9.D2, V1.D2
-	VZIP2 V12.D2, V8.D2, V2.D2
-	VZIP2 V13.D2, V9.D2, V3.D2
-	VZIP1 V14.D2, V10.D2, V4.D2
-	VZIP1 V15.D2, V11.D2, V5.D2
-	VZIP2 V14.D2, V10.D2, V6.D2
-	VZIP2 V15.D2, V11.D2, V7.D2
-	FSTPQ (F0, F1), 0(R0)
-	FSTPQ (F2, F3), 0(R1)
-	FSTPQ (F4, F5), 0(R2)
-	ADD R8<<1, R5, R5
-	ADD $32, R0, R0
-	ADD $32, R1, R1
-	ADD $32, R2, R2
-	SUB $8, R7, R7
-	CMP $8, R7
-	BGE loop2
-
-skip1:
-	RET
-
-TEXT ·join3F32(SB), NOSPLIT, $48-72
-	MOVD $constants<>(SB), R25
-	MOVD src_base+32(FP), R3
-	MOVD srcStride+56(FP), R4
-	ADD $0, R3, R0
-	ADD R4<<2, R0, R1
-	ADD R4<<2, R1, R2
-	MOVD dst_base+0(FP), R5
-	MOVD dstStride+24(FP), R6
-	MOVD n+64(FP), R7
-	LSL $2, R6, R6
-	CMP $8, R7
-	BLT skip1
-
-loop2:
-	FLDPQ 0(R0), (F0, F1)
-	FLDPQ 0(R1), (F2, F3)
-	FLDPQ 0(R2), (F4, F5)
-	VZIP1 V2.S4, V0.S4, V8.S4
-	VZIP1 V3.S4, V1.S4, V9.S4
-	VZIP2 V2.S4, V0.S4, V10.S4
-	VZIP2 V3.S4, V1.S4, V11.S4
-	VZIP1 V6.S4, V4.S4, V12.S4
-	VZIP1 V7.S4, V5.S4, V13.S4
-	VZIP2 V6.S4, V4.S4, V14.S4
-	VZIP2 V7.S4, V5.S4, V15.S4
-	VZIP1 V12.D2, V8.D2, V0.D2
-	VZIP1 V13.D2, V9.D2, V1.D2
-	VZIP2 V12.D2, V8.D2, V2.D2
-	VZIP2 V13.D2, V9.D2, V3.D2
-	VZIP1 V14.D2, V10.D2, V4.D2
-	VZIP1 V15.D2, V11.D2, V5.D2
-	VZIP2 V14.D2, V10.D2, V6.D2
-	VZIP2 V15.D2, V11.D2, V7.D2
-	FMOVQ F0, 0(R5)
-	ADD R6<<0, R5, R5
-	FMOVQ F2, 0(R5)
-	ADD R6<<0, R5, R5
-	FMOVQ F4, 0(R5)
-	ADD R6<<0, R5, R5
-	FMOVQ F6, 0(R5)
-	ADD R6<<0, R5, R5
-	FMOVQ F1, 0(R5)
-	ADD R6<<0, R5, R5
-	FMOVQ F3, 0(R5)
-	ADD R6<<0, R5, R5
-	FMOVQ F5, 0(R5)
-	ADD R6<<0, R5, R5
-	FMOVQ F7, 0(R5)
-	ADD R6<<0, R5, R5
-	ADD $32, R0, R0
-	ADD $32, R1, R1
-	ADD $32, R2, R2
-	SUB $8, R7, R7
-	CMP $8, R7
-	BGE loop2
-
-skip1:
-	RET
-
-TEXT ·split4F32(SB), NOSPLIT, $48-72
-	MOVD $constants<>(SB), R25
-	MOVD dst_base+0(FP), R4
-	MOVD dstStride+24(FP), R5
-	ADD $0, R4, R0
-	ADD R5<<2, R0, R1
-	ADD R5<<2, R1, R2
-	ADD R5<<2, R2, R3
-	MOVD src_base+32(FP), R6
-	MOVD srcStride+56(FP), R7
-	MOVD n+64(FP), R8
-	LSL $2, R7, R7
-	LSL $2, R7, R9
-	CMP $8, R8
-	BLT skip1
-
-loop2:
-	ADD $0, R6, R10
-	ADD R9<<0, R10, R11
-	FMOVQ 0(R10), F0
-	FMOVQ 0(R11), F1
-	ADD R7<<0, R10, R10
-	ADD R9<<0, R10, R11
-	FMOVQ 0(R10), F2
-	FMOVQ 0(R11), F3
-	ADD R7<<0, R10, R10
-	ADD R9<<0, R10, R11
-	FMOVQ 0(R10), F4
-	FMOVQ 0(R11), F5
-	ADD R7<<0, R10, R10
-	ADD R9<<0, R10, R11
-	FMOVQ 0(R10), F6
-	FMOVQ 0(R11), F7
-	VZIP1 V2.S4, V0.S4, V8.S4
-	VZIP1 V3.S4, V1.S4, V9.S4
-	VZIP2 V2.S4, V0.S4, V10.S4
-	VZIP2 V3.S4, V1.S4, V11.S4
-	VZIP1 V6.S4, V4.S4, V12.S4
-	VZIP1 V7.S4, V5.S4, V13.S4
-	VZIP2 V6.S4, V4.S4, V14.S4
-	VZIP2 V7.S4, V5.S4, V15.S4
-	VZIP1 V12.D2, V8.D2, V0.D2
-	VZIP1 V13.D2, V9.D2, V1.D2
-	VZIP2 V12.D2, V8.D2, V2.D2
-	VZIP2 V13.D2, V9.D2, V3.D2
-	VZIP1 V14.D2, V10.D2, V4.D2
-	VZIP1 V15.D2, V11.D2, V5.D2
-	VZIP2 V14.D2, V10.D2, V6.D2
-	VZIP2 V15.D2, V11.D2, V7.D2
-	FSTPQ (F0, F1), 0(R0)
-	FSTPQ (F2, F3), 0(R1)
-	FSTPQ (F4, F5), 0(R2)
-	FSTPQ (F6, F7), 0(R3)
-	ADD R9<<1, R6, R6
-	ADD $32, R0, R0
-	ADD $32, R1, R1
-	ADD $32, R2, R2
-	ADD $32, R3, R3
-	SUB $8, R8, R8
-	CMP $8, R8
-	BGE loop2
-
-skip1:
-	RET
-
-TEXT ·join4F32(SB), NOSPLIT, $48-72
-	MOVD $constants<>(SB), R25
-	MOVD src_base+32(FP), R4
-	MOVD srcStride+56(FP), R5
-	ADD $0, R4, R0
-	ADD R5<<2, R0, R1
-	ADD R5<<2, R1, R2
-	ADD R5<<2, R2, R3
-	MOVD dst_base+0(FP), R6
-	MOVD dstStride+24(FP), R7
-	MOVD n+64(FP), R8
-	LSL $2, R7, R7
-	CMP $8, R8
-	BLT skip1
-
-loop2:
-	FLDPQ 0(R0), (F0, F1)
-	FLDPQ 0(R1), (F2, F3)
-	FLDPQ 0(R2), (F4, F5)
-	FLDPQ 0(R3), (F6, F7)
-	VZIP1 V2.S4, V0.S4, V8.S4
-	VZIP1 V3.S4, V1.S4, V9.S4
-	VZIP2 V2.S4, V0.S4, V10.S4
-	VZIP2 V3.S4, V1.S4, V11.S4
-	VZIP1 V6.S4, V4.S4, V12.S4
-	VZIP1 V7.S4, V5.S4, V13.S4
-	VZIP2 V6.S4, V4.S4, V14.S4
-	VZIP2 V7.S4, V5.S4, V15.S4
-	VZIP1 V12.D2, V8.D2, V0.D2
-	VZIP1 V13.D2, V9.D2, V1.D2
-	VZIP2 V12.D2, V8.D2, V2.D2
-	VZIP2 V13.D2, V9.D2, V3.D2
-	VZIP1 V14.D2, V10.D2, V4.D2
-	VZIP1 V15.D2, V11.D2, V5.D2
-	VZIP2 V14.D2, V10.D2, V6.D2
-	VZIP2 V15.D2, V11.D2, V7.D2
-	FMOVQ F0, 0(R6)
-	ADD R7<<0, R6, R6
-	FMOVQ F2, 0(R6)
-	ADD R7<<0, R6, R6
-	FMOVQ F4, 0(R6)
-	ADD R7<<0, R6, R6
-	FMOVQ F6, 0(R6)
-	ADD R7<<0, R6, R6
-	FMOVQ F1, 0(R6)
-	ADD R7<<0, R6, R6
-	FMOVQ F3, 0(R6)
-	ADD R7<<0, R6, R6
-	FMOVQ F5, 0(R6)
-	ADD R7<<0, R6, R6
-	FMOVQ F7, 0(R6)
-	ADD R7<<0, R6, R6
-	ADD $32, R0, R0
-	ADD $32, R1, R1
-	ADD $32, R2, R2
-	ADD $32, R3, R3
-	SUB $8, R8, R8
-	CMP $8, R8
-	BGE loop2
-
-skip1:
-	RET
-
-TEXT ·quickMaxF32(SB), NOSPLIT, $48-28
-	MOVD $constants<>(SB), R25
-	MOVD a_base+0(FP), R0
-	MOVD a_len+8(FP), R1
-	FMOVQ 592(R25), F0
-	FMOVQ 592(R25), F1
-	VMOVI $0, V8.B16
-	VMOVI $0, V9.B16
-	FMOVQ 592(R25), F2
-	FMOVQ 592(R25), F3
-	VMOVI $0, V10.B16
-	VMOVI $0, V11.B16
-	FMOVQ 592(R25), F4
-	FMOVQ 592(R25), F5
-	VMOVI $0, V12.B16
-	VMOVI $0, V13.B16
-	FMOVQ 592(R25), F6
-	FMOVQ 592(R25), F7
-	VMOVI $0, V14.B16
-	VMOVI $0, V15.B16
-	CMP $32, R1
-	BLT skip1
-
-loop2:
-	FLDPQ 0(R0), (F16, F17)
-	WORD $0x4e30f400 // fmax v0.4s, v0.4s, v16.4s
-	WORD $0x4e31f421 // fmax v1.4s, v1.4s, v17.4s
-	WORD $0x4e30d508 // fadd v8.4s, v8.4s, v16.4s
-	WORD $0x4e31d529 // fadd v9.4s, v9.4s, v17.4s
-	FLDPQ 32(R0), (F18, F19)
-	WORD $0x4e32f442 // fmax v2.4s, v2.4s, v18.4s
-	WORD $0x4e33f463 // fmax v3.4s, v3.4s, v19.4s
-	WORD $0x4e32d54a // fadd v10.4s, v10.4s, v18.4s
-	WORD $0x4e33d56b // fadd v11.4s, v11.4s, v19.4s
-	FLDPQ 64(R0), (F20, F21)
-	WORD $0x4e34f484 // fmax v4.4s, v4.4s, v20.4s
-	WORD $0x4e35f4a5 // fmax v5.4s, v5.4s, v21.4s
-	WORD $0x4e34d58c // fadd v12.4s, v12.4s, v20.4s
-	WORD $0x4e35d5ad // fadd v13.4s, v13.4s, v21.4s
-	FLDPQ 96(R0), (F22, F23)
-	WORD $0x4e36f4c6 // fmax v6.4s, v6.4s, v22.4s
-	WORD $0x4e37f4e7 // fmax v7.4s, v7.4s, v23.4s
-	WORD $0x4e36d5ce // fadd v14.4s, v14.4s, v22.4s
-	WORD $0x4e37d5ef // fadd v15.4s, v15.4s, v23.4s
-	ADD $128, R0, R0
-	SUB $32, R1, R1
-	CMP $32, R1
-	BGE loop2
-
-skip1:
-	CMP $8, R1
-	BLT skip3
-
-loop4:
-	FLDPQ 0(R0), (F16, F17)
-	WORD $0x4e30f400 // fmax v0.4s, v0.4s, v16.4s
-	WORD $0x4e31f421 // fmax v1.4s, v1.4s, v17.4s
-	WORD $0x4e30d508 // fadd v8.4s, v8.4s, v16.4s
-	WORD $0x4e31d529 // fadd v9.4s, v9.4s, v17.4s
-	ADD $32, R0, R0
-	SUB $8, R1, R1
-	CMP $8, R1
-	BGE loop4
-
-skip3:
-	ADD R1<<2, R0, R0
-	FLDPQ -32(R0), (F18, F19)
-	WORD $0x4e32f442 // fmax v2.4s, v2.4s, v18.4s
-	WORD $0x4e33f463 // fmax v3.4s, v3.4s, v19.4s
-	WORD $0x4e32d54a // fadd v10.4s, v10.4s, v18.4s
-	WORD $0x4e33d56b // fadd v11.4s, v11.4s, v19.4s
-	WORD $0x4e22f400 // fmax v0.4s, v0.4s, v2.4s
-	WORD $0x4e23f421 // fmax v1.4s, v1.4s, v3.4s
-	WORD $0x4e2ad508 // fadd v8.4s, v8.4s, v10.4s
-	WORD $0x4e2bd529 // fadd v9.4s, v9.4s, v11.4s
-	WORD $0x4e24f400 // fmax v0.4s, v0.4s, v4.4s
-	WORD $0x4e25f421 // fmax v1.4s, v1.4s, v5.4s
-	WORD $0x4e2cd508 // fadd v8.4s, v8.4s, v12.4s
-	WORD $0x4e2dd529 // fadd v9.4s, v9.4s, v13.4s
-	WORD $0x4e26f400 // fmax v0.4s, v0.4s, v6.4s
-	WORD $0x4e27f421 // fmax v1.4s, v1.4s, v7.4s
-	WORD $0x4e2ed508 // fadd v8.4s, v8.4s, v14.4s
-	WORD $0x4e2fd529 // fadd v9.4s, v9.4s, v15.4s
-	WORD $0x4e28e510 // fcmeq v16.4s, v8.4s, v8.4s
-	WORD $0x4e29e531 // fcmeq v17.4s, v9.4s, v9.4s
-	VMOV V16.B16, V30.B16
-	VBSL V8.B16, V0.B16, V30.B16
-	VMOV V30.B16, V0.B16
-	VMOV V17.B16, V30.B16
-	VBSL V9.B16, V1.B16, V30.B16
-	VMOV V30.B16, V1.B16
-	WORD $0x4e21f400 // fmax v0.4s, v0.4s, v1.4s
-	VEXT $8, V0.B16, V0.B16, V1.B16
-	WORD $0x4e21f400 // fmax v0.4s, v0.4s, v1.4s
-	VEXT $4, V0.B16, V0.B16, V1.B16
-	WORD $0x4e21f400 // fmax v0.4s, v0.4s, v1.4s
-	FMOVS F0, ret+24(FP)
-	RET
-
-TEXT ·quickMinF32(SB), NOSPLIT, $48-28
-	MOVD $constants<>(SB), R25
-	MOVD a_base+0(FP), R0
-	MOVD a_len+8(FP), R1
-	FMOVQ 352(R25), F0
-	FMOVQ 352(R25), F1
-	VMOVI $0, V8.B16
-	VMOVI $0, V9.B16
-	FMOVQ 352(R25), F2
-	FMOVQ 352(R25), F3
-	VMOVI $0, V10.B16
-	VMOVI $0, V11.B16
-	FMOVQ 352(R25), F4
-	FMOVQ 352(R25), F5
-	VMOVI $0, V12.B16
-	VMOVI $0, V13.B16
-	FMOVQ 352(R25), F6
-	FMOVQ 352(R25), F7
-	VMOVI $0, V14.B16
-	VMOVI $0, V15.B16
-	CMP $32, R1
-	BLT skip1
-
-loop2:
-	FLDPQ 0(R0), (F16, F17)
-	WORD $0x4eb0f400 // fmin v0.4s, v0.4s, v16.4s
-	WORD $0x4eb1f421 // fmin v1.4s, v1.4s, v17.4s
-	WORD $0x4e30d508 // fadd v8.4s, v8.4s, v16.4s
-	WORD $0x4e31d529 // fadd v9.4s, v9.4s, v17.4s
-	FLDPQ 32(R0), (F18, F19)
-	WORD $0x4eb2f442 // fmin v2.4s, v2.4s, v18.4s
-	WORD $0x4eb3f463 // fmin v3.4s, v3.4s, v19.4s
-	WORD $0x4e32d54a // fadd v10.4s, v10.4s, v18.4s
-	WORD $0x4e33d56b // fadd v11.4s, v11.4s, v19.4s
-	FLDPQ 64(R0), (F20, F21)
-	WORD $0x4eb4f484 // fmin v4.4s, v4.4s, v20.4s
-	WORD $0x4eb5f4a5 // fmin v5.4s, v5.4s, v21.4s
-	WORD $0x4e34d58c // fadd v12.4s, v12.4s, v20.4s
-	WORD $0x4e35d5ad // fadd v13.4s, v13.4s, v21.4s
-	FLDPQ 96(R0), (F22, F23)
-	WORD $0x4eb6f4c6 // fmin v6.4s, v6.4s, v22.4s
-	WORD $0x4eb7f4e7 // fmin v7.4s, v7.4s, v23.4s
-	WORD $0x4e36d5ce // fadd v14.4s, v14.4s, v22.4s
-	WORD $0x4e37d5ef // fadd v15.4s, v15.4s, v23.4s
-	ADD $128, R0, R0
-	SUB $32, R1, R1
-	CMP $32, R1
-	BGE loop2
-
-skip1:
-	CMP $8, R1
-	BLT skip3
-
-loop4:
-	FLDPQ 0(R0), (F16, F17)
-	WORD $0x4eb0f400 // fmin v0.4s, v0.4s, v16.4s
-	WORD $0x4eb1f421 // fmin v1.4s, v1.4s, v17.4s
-	WORD $0x4e30d508 // fadd v8.4s, v8.4s, v16.4s
-	WORD $0x4e31d529 // fadd v9.4s, v9.4s, v17.4s
-	ADD $32, R0, R0
-	SUB $8, R1, R1
-	CMP $8, R1
-	BGE loop4
-
-skip3:
-	ADD R1<<2, R0, R0
-	FLDPQ -32(R0), (F18, F19)
-	WORD $0x4eb2f442 // fmin v2.4s, v2.4s, v18.4s
-	WORD $0x4eb3f463 // fmin v3.4s, v3.4s, v19.4s
-	WORD $0x4e32d54a // fadd v10.4s, v10.4s, v18.4s
-	WORD $0x4e33d56b // fadd v11.4s, v11.4s, v19.4s
-	WORD $0x4ea2f400 // fmin v0.4s, v0.4s, v2.4s
-	WORD $0x4ea3f421 // fmin v1.4s, v1.4s, v3.4s
-	WORD $0x4e2ad508 // fadd v8.4s, v8.4s, v10.4s
-	WORD $0x4e2bd529 // fadd v9.4s, v9.4s, v11.4s
-	WORD $0x4ea4f400 // fmin v0.4s, v0.4s, v4.4s
-	WORD $0x4ea5f421 // fmin v1.4s, v1.4s, v5.4s
-	WORD $0x4e2cd508 // fadd v8.4s, v8.4s, v12.4s
-	WORD $0x4e2dd529 // fadd v9.4s, v9.4s, v13.4s
-	WORD $0x4ea6f400 // fmin v0.4s, v0.4s, v6.4s
-	WORD $0x4ea7f421 // fmin v1.4s, v1.4s, v7.4s
-	WORD $0x4e2ed508 // fadd v8.4s, v8.4s, v14.4s
-	WORD $0x4e2fd529 // fadd v9.4s, v9.4s, v15.4s
-	WORD $0x4e28e510 // fcmeq v16.4s, v8.4s, v8.4s
-	WORD $0x4e29e531 // fcmeq v17.4s, v9.4s, v9.4s
-	VMOV V16.B16, V30.B16
-	VBSL V8.B16, V0.B16, V30.B16
-	VMOV V30.B16, V0.B16
-	VMOV V17.B16, V30.B16
-	VBSL V9.B16, V1.B16, V30.B16
-	VMOV V30.B16, V1.B16
-	WORD $0x4ea1f400 // fmin v0.4s, v0.4s, v1.4s
-	VEXT $8, V0.B16, V0.B16, V1.B16
-	WORD $0x4ea1f400 // fmin v0.4s, v0.4s, v1.4s
-	VEXT $4, V0.B16, V0.B16, V1.B16
-	WORD $0x4ea1f400 // fmin v0.4s, v0.4s, v1.4s
-	FMOVS F0, ret+24(FP)
-	RET
-
-TEXT ·searchF32(SB), NOSPLIT, $48-36
-	MOVD $constants<>(SB), R25
-	MOVD a_base+0(FP), R0
-	MOVD a_len+8(FP), R1
-	FMOVS s+24(FP), F8
-	VDUP V8.S[0], V9.S4
-	VDUP V8.S[0], V8.S4
-	FMOVS blocks+28(FP), F10
-	VDUP V10.S[0], V11.S4
-	VDUP V10.S[0], V10.S4
-	VMOVI $0, V12.B16
-	VMOVI $0, V13.B16
-	VMOVI $0, V14.B16
-	VMOVI $0, V15.B16
-	FMOVQ 336(R25), F16
-	FMOVQ 336(R25), F17
-	CMP $32, R1
-	BLT skip1
-
-loop2:
-	FLDPQ 0(R0), (F0, F1)
-	VEOR V8.B16, V0.B16, V0.B16
-	VEOR V9.B16, V1.B16, V1.B16
-	WORD $0x4e2ee400 // fcmeq v0.4s, v0.4s, v14.4s
-	WORD $0x4e2fe421 // fcmeq v1.4s, v1.4s, v15.4s
-	FLDPQ 32(R0), (F2, F3)
-	VEOR V8.B16, V2.B16, V2.B16
-	VEOR V9.B16, V3.B16, V3.B16
-	WORD $0x4e2ee442 // fcmeq v2.4s, v2.4s, v14.4s
-	WORD $0x4e2fe463 // fcmeq v3.4s, v3.4s, v15.4s
-	VORR V2.B16, V0.B16, V0.B16
-	VORR V3.B16, V1.B16, V1.B16
-	FLDPQ 64(R0), (F4, F5)
-	VEOR V8.B16, V4.B16, V4.B16
-	VEOR V9.B16, V5.B16, V5.B16
-	WORD $0x4e2ee484 // fcmeq v4.4s, v4.4s, v14.4s
-	WORD $0x4e2fe4a5 // fcmeq v5.4s, v5.4s, v15.4s
-	VORR V4.B16, V0.B16, V0.B16
-	VORR V5.B16, V1.B16, V1.B16
-	FLDPQ 96(R0), (F6, F7)
-	VEOR V8.B16, V6.B16, V6.B16
-	VEOR V9.B16, V7.B16, V7.B16
-	WORD $0x4e2ee4c6 // fcmeq v6.4s, v6.4s, v14.4s
-	WORD $0x4e2fe4e7 // fcmeq v7.4s, v7.4s, v15.4s
-	VORR V6.B16, V0.B16, V0.B16
-	VORR V7.B16, V1.B16, V1.B16
-	VAND V10.B16, V0.B16, V0.B16
-	VAND V11.B16, V1.B16, V1.B16
-	WORD $0x4e20f58c // fmax v12.4s, v12.4s, v0.4s
-	WORD $0x4e21f5ad // fmax v13.4s, v13.4s, v1.4s
-	WORD $0x4eb0d54a // fsub v10.4s, v10.4s, v16.4s
-	WORD $0x4eb1d56b // fsub v11.4s, v11.4s, v17.4s
-	ADD $128, R0, R0
-	SUB $32, R1, R1
-	CMP $32, R1
-	BGE loop2
-
-skip1:
-	WORD $0x4e2df58c // fmax v12.4s, v12.4s, v13.4s
-	VEXT $8, V12.B16, V12.B16, V13.B16
-	WORD $0x4e2df58c // fmax v12.4s, v12.4s, v13.4s
-	VEXT $4, V12.B16, V12.B16, V13.B16
-	WORD $0x4e2df58c // fmax v12.4s, v12.4s, v13.4s
-	FMOVS F12, ret+32(FP)
-	RET
-
-TEXT ·locateMaxF32(SB), NOSPLIT, $48-36
-	MOVD $constants<>(SB), R25
-	MOVD a_base+0(FP), R0
-	MOVD a_len+8(FP), R1
-	FLDPQ 0(R0), (F16, F17)
-	FMOVS blocks+24(FP), F18
-	VDUP V18.S[0], V19.S4
-	VDUP V18.S[0], V18.S4
-	FMOVS blocks+24(FP), F20
-	VDUP V20.S[0], V21.S4
-	VDUP V20.S[0], V20.S4
-	FMOVQ 336(R25), F22
-	FMOVQ 336(R25), F23
-	VMOVI $0, V8.B16
-	VMOVI $0, V9.B16
-	VMOVI $0, V10.B16
-	VMOVI $0, V11.B16
-	VMOVI $0, V12.B16
-	VMOVI $0, V13.B16
-	VMOVI $0, V14.B16
-	VMOVI $0, V15.B16
-	CMP $32, R1
-	BLT skip1
-
-loop2:
-	FLDPQ 0(R0), (F0, F1)
-	WORD $0x4e20d508 // fadd v8.4s, v8.4s, v0.4s
-	WORD $0x4e21d529 // fadd v9.4s, v9.4s, v1.4s
-	FLDPQ 32(R0), (F2, F3)
-	WORD $0x4e22d54a // fadd v10.4s, v10.4s, v2.4s
-	WORD $0x4e23d56b // fadd v11.4s, v11.4s, v3.4s
-	WORD $0x4e22f400 // fmax v0.4s, v0.4s, v2.4s
-	WORD $0x4e23f421 // fmax v1.4s, v1.4s, v3.4s
-	FLDPQ 64(R0), (F4, F5)
-	WORD $0x4e24d58c // fadd v12.4s, v12.4s, v4.4s
-	WORD $0x4e25d5ad // fadd v13.4s, v13.4s, v5.4s
-	WORD $0x4e24f400 // fmax v0.4s, v0.4s, v4.4s
-	WORD $0x4e25f421 // fmax v1.4s, v1.4s, v5.4s
-	FLDPQ 96(R0), (F6, F7)
-	WORD $0x4e26d5ce // fadd v14.4s, v14.4s, v6.4s
-	WORD $0x4e27d5ef // fadd v15.4s, v15.4s, v7.4s
-	WORD $0x4e26f400 // fmax v0.4s, v0.4s, v6.4s
-	WORD $0x4e27f421 // fmax v1.4s, v1.4s, v7.4s
-	WORD $0x6eb0e402 // fcmgt v2.4s, v0.4s, v16.4s
-	WORD $0x6eb1e423 // fcmgt v3.4s, v1.4s, v17.4s
-	VMOV V2.B16, V30.B16
-	VBSL V18.B16, V20.B16, V30.B16
-	VMOV V30.B16, V18.B16
-	VMOV V3.B16, V30.B16
-	VBSL V19.B16, V21.B16, V30.B16
-	VMOV V30.B16, V19.B16
-	WORD $0x4e20f610 // fmax v16.4s, v16.4s, v0.4s
-	WORD $0x4e21f631 // fmax v17.4s, v17.4s, v1.4s
-	WORD $0x4eb6d694 // fsub v20.4s, v20.4s, v22.4s
-	WORD $0x4eb7d6b5 // fsub v21.4s, v21.4s, v23.4s
-	ADD $128, R0, R0
-	SUB $32, R1, R1
-	CMP $32, R1
-	BGE loop2
-
-skip1:
-	CMP $1, R1
-	BLT skip3
-	ADD R1<<2, R0, R0
-	FLDPQ -128(R0), (F0, F1)
-	WORD $0x4e20d508 // fadd v8.4s, v8.4s, v0.4s
-	WORD $0x4e21d529 // fadd v9.4s, v9.4s, v1.4s
-	FLDPQ -96(R0), (F2, F3)
-	WORD $0x4e22d54a // fadd v10.4s, v10.4s, v2.4s
-	WORD $0x4e23d56b // fadd v11.4s, v11.4s, v3.4s
-	WORD $0x4e22f400 // fmax v0.4s, v0.4s, v2.4s
-	WORD $0x4e23f421 // fmax v1.4s, v1.4s, v3.4s
-	FLDPQ -64(R0), (F4, F5)
-	WORD $0x4e24d58c // fadd v12.4s, v12.4s, v4.4s
-	WORD $0x4e25d5ad // fadd v13.4s, v13.4s, v5.4s
-	WORD $0x4e24f400 // fmax v0.4s, v0.4s, v4.4s
-	WORD $0x4e25f421 // fmax v1.4s, v1.4s, v5.4s
-	FLDPQ -32(R0), (F6, F7)
-	WORD $0x4e26d5ce // fadd v14.4s, v14.4s, v6.4s
-	WORD $0x4e27d5ef // fadd v15.4s, v15.4s, v7.4s
-	WORD $0x4e26f400 // fmax v0.4s, v0.4s, v6.4s
-	WORD $0x4e27f421 // fmax v1.4s, v1.4s, v7.4s
-	WORD $0x6eb0e402 // fcmgt v2.4s, v0.4s, v16.4s
-	WORD $0x6eb1e423 // fcmgt v3.4s, v1.4s, v17.4s
-	VMOV V2.B16, V30.B16
-	VBSL V18.B16, V20.B16, V30.B16
-	VMOV V30.B16, V18.B16
-	VMOV V3.B16, V30.B16
-	VBSL V19.B16, V21.B16, V30.B16
-	VMOV V30.B16, V19.B16
-	WORD $0x4e20f610 // fmax v16.4s, v16.4s, v0.4s
-	WORD $0x4e21f631 // fmax v17.4s, v17.4s, v1.4s
-	WORD $0x4eb6d694 // fsub v20.4s, v20.4s, v22.4s
-	WORD $0x4eb7d6b5 // fsub v21.4s, v21.4s, v23.4s
-
-skip3:
-	VORR V16.B16, V16.B16, V0.B16
-	VORR V17.B16, V17.B16, V1.B16
-	VMOV V0.B16, V30.B16
-	VMOV V1.B16, V2.B16
-	VMOV V30.B16, V3.B16
-	WORD $0x4e22f400 // fmax v0.4s, v0.4s, v2.4s
-	WORD $0x4e23f421 // fmax v1.4s, v1.4s, v3.4s
-	VEXT $8, V0.B16, V0.B16, V2.B16
-	VEXT $8, V1.B16, V1.B16, V3.B16
-	WORD $0x4e22f400 // fmax v0.4s, v0.4s, v2.4s
-	WORD $0x4e23f421 // fmax v1.4s, v1.4s, v3.4s
-	WORD $0x4ea00802 // rev64 v2.4s, v0.4s
-	WORD $0x4ea00823 // rev64 v3.4s, v1.4s
-	WORD $0x4e22f400 // fmax v0.4s, v0.4s, v2.4s
-	WORD $0x4e23f421 // fmax v1.4s, v1.4s, v3.4s
-	WORD $0x4e30e400 // fcmeq v0.4s, v0.4s, v16.4s
-	WORD $0x4e31e421 // fcmeq v1.4s, v1.4s, v17.4s
-	VAND V0.B16, V18.B16, V18.B16
-	VAND V1.B16, V19.B16, V19.B16
-	WORD $0x4e2ad508 // fadd v8.4s, v8.4s, v10.4s
-	WORD $0x4e2bd529 // fadd v9.4s, v9.4s, v11.4s
-	WORD $0x4e2cd508 // fadd v8.4s, v8.4s, v12.4s
-	WORD $0x4e2dd529 // fadd v9.4s, v9.4s, v13.4s
-	WORD $0x4e2ed508 // fadd v8.4s, v8.4s, v14.4s
-	WORD $0x4e2fd529 // fadd v9.4s, v9.4s, v15.4s
-	VMOV V8.B16, V30.B16
-	VMOV V9.B16, V2.B16
-	VMOV V30.B16, V3.B16
-	WORD $0x4e22d508 // fadd v8.4s, v8.4s, v2.4s
-	WORD $0x4e23d529 // fadd v9.4s, v9.4s, v3.4s
-	VEXT $8, V8.B16, V8.B16, V2.B16
-	VEXT $8, V9.B16, V9.B16, V3.B16
-	WORD $0x4e22d508 // fadd v8.4s, v8.4s, v2.4s
-	WORD $0x4e23d529 // fadd v9.4s, v9.4s, v3.4s
-	WORD $0x4ea00902 // rev64 v2.4s, v8.4s
-	WORD $0x4ea00923 // rev64 v3.4s, v9.4s
-	WORD $0x4e22d508 // fadd v8.4s, v8.4s, v2.4s
-	WORD $0x4e23d529 // fadd v9.4s, v9.4s, v3.4s
-	WORD $0x4e28e500 // fcmeq v0.4s, v8.4s, v8.4s
-	WORD $0x4e29e521 // fcmeq v1.4s, v9.4s, v9.4s
-	VAND V0.B16, V18.B16, V18.B16
-	VAND V1.B16, V19.B16, V19.B16
-	WORD $0x4e33f652 // fmax v18.4s, v18.4s, v19.4s
-	VEXT $8, V18.B16, V18.B16, V19.B16
-	WORD $0x4e33f652 // fmax v18.4s, v18.4s, v19.4s
-	VEXT $4, V18.B16, V18.B16, V19.B16
-	WORD $0x4e33f652 // fmax v18.4s, v18.4s, v19.4s
-	FMOVS F18, ret+32(FP)
-	RET
-
-TEXT ·locateMinF32(SB), NOSPLIT, $48-36
-	MOVD $constants<>(SB), R25
-	MOVD a_base+0(FP), R0
-	MOVD a_len+8(FP), R1
-	FLDPQ 0(R0), (F16, F17)
-	FMOVS blocks+24(FP), F18
-	VDUP V18.S[0], V19.S4
-	VDUP V18.S[0], V18.S4
-	FMOVS blocks+24(FP), F20
-	VDUP V20.S[0], V21.S4
-	VDUP V20.S[0], V20.S4
-	FMOVQ 336(R25), F22
-	FMOVQ 336(R25), F23
-	VMOVI $0, V8.B16
-	VMOVI $0, V9.B16
-	VMOVI $0, V10.B16
-	VMOVI $0, V11.B16
-	VMOVI $0, V12.B16
-	VMOVI $0, V13.B16
-	VMOVI $0, V14.B16
-	VMOVI $0, V15.B16
-	CMP $32, R1
-	BLT skip1
-
-loop2:
-	FLDPQ 0(R0), (F0, F1)
-	WORD $0x4e20d508 // fadd v8.4s, v8.4s, v0.4s
-	WORD $0x4e21d529 // fadd v9.4s, v9.4s, v1.4s
-	FLDPQ 32(R0), (F2, F3)
-	WORD $0x4e22d54a // fadd v10.4s, v10.4s, v2.4s
-	WORD $0x4e23d56b // fadd v11.4s, v11.4s, v3.4s
-	WORD $0x4ea2f400 // fmin v0.4s, v0.4s, v2.4s
-	WORD $0x4ea3f421 // fmin v1.4s, v1.4s, v3.4s
-	FLDPQ 64(R0), (F4, F5)
-	WORD $0x4e24d58c // fadd v12.4s, v12.4s, v4.4s
-	WORD $0x4e25d5ad // fadd v13.4s, v13.4s, v5.4s
-	WORD $0x4ea4f400 // fmin v0.4s, v0.4s, v4.4s
-	WORD $0x4ea5f421 // fmin v1.4s, v1.4s, v5.4s
-	FLDPQ 96(R0), (F6, F7)
-	WORD $0x4e26d5ce // fadd v14.4s, v14.4s, v6.4s
-	WORD $0x4e27d5ef // fadd v15.4s, v15.4s, v7.4s
-	WORD $0x4ea6f400 // fmin v0.4s, v0.4s, v6.4s
-	WORD $0x4ea7f421 // fmin v1.4s, v1.4s, v7.4s
-	WORD $0x6ea0e602 // fcmgt v2.4s, v16.4s, v0.4s
-	WORD $0x6ea1e623 // fcmgt v3.4s, v17.4s, v1.4s
-	VMOV V2.B16, V30.B16
-	VBSL V18.B16, V20.B16, V30.B16
-	VMOV V30.B16, V18.B16
-	VMOV V3.B16, V30.B16
-	VBSL V19.B16, V21.B16, V30.B16
-	VMOV V30.B16, V19.B16
-	WORD $0x4ea0f610 // fmin v16.4s, v16.4s, v0.4s
-	WORD $0x4ea1f631 // fmin v17.4s, v17.4s, v1.4s
-	WORD $0x4eb6d694 // fsub v20.4s, v20.4s, v22.4s
-	WORD $0x4eb7d6b5 // fsub v21.4s, v21.4s, v23.4s
-	ADD $128, R0, R0
-	SUB $32, R1, R1
-	CMP $32, R1
-	BGE loop2
-
-skip1:
-	CMP $1, R1
-	BLT skip3
-	ADD R1<<2, R0, R0
-	FLDPQ -128(R0), (F0, F1)
-	WORD $0x4e20d508 // fadd v8.4s, v8.4s, v0.4s
-	WORD $0x4e21d529 // fadd v9.4s, v9.4s, v1.4s
-	FLDPQ -96(R0), (F2, F3)
-	WORD $0x4e22d54a // fadd v10.4s, v10.4s, v2.4s
-	WORD $0x4e23d56b // fadd v11.4s, v11.4s, v3.4s
-	WORD $0x4ea2f400 // fmin v0.4s, v0.4s, v2.4s
-	WORD $0x4ea3f421 // fmin v1.4s, v1.4s, v3.4s
-	FLDPQ -64(R0), (F4, F5)
-	WORD $0x4e24d58c // fadd v12.4s, v12.4s, v4.4s
-	WORD $0x4e25d5ad // fadd v13.4s, v13.4s, v5.4s
-	WORD $0x4ea4f400 // fmin v0.4s, v0.4s, v4.4s
-	WORD $0x4ea5f421 // fmin v1.4s, v1.4s, v5.4s
-	FLDPQ -32(R0), (F6, F7)
-	WORD $0x4e26d5ce // fadd v14.4s, v14.4s, v6.4s
-	WORD $0x4e27d5ef // fadd v15.4s, v15.4s, v7.4s
-	WORD $0x4ea6f400 // fmin v0.4s, v0.4s, v6.4s
-	WORD $0x4ea7f421 // fmin v1.4s, v1.4s, v7.4s
-	WORD $0x6ea0e602 // fcmgt v2.4s, v16.4s, v0.4s
-	WORD $0x6ea1e623 // fcmgt v3.4s, v17.4s, v1.4s
-	VMOV V2.B16, V30.B16
-	VBSL V18.B16, V20.B16, V30.B16
-	VMOV V30.B16, V18.B16
-	VMOV V3.B16, V30.B16
-	VBSL V19.B16, V21.B16, V30.B16
-	VMOV V30.B16, V19.B16
-	WORD $0x4ea0f610 // fmin v16.4s, v16.4s, v0.4s
-	WORD $0x4ea1f631 // fmin v17.4s, v17.4s, v1.4s
-	WORD $0x4eb6d694 // fsub v20.4s, v20.4s, v22.4s
-	WORD $0x4eb7d6b5 // fsub v21.4s, v21.4s, v23.4s
-
-skip3:
-	VORR V16.B16, V16.B16, V0.B16
-	VORR V17.B16, V17.B16, V1.B16
-	VMOV V0.B16, V30.B16
-	VMOV V1.B16, V2.B16
-	VMOV V30.B16, V3.B16
-	WORD $0x4ea2f400 // fmin v0.4s, v0.4s, v2.4s
-	WORD $0x4ea3f421 // fmin v1.4s, v1.4s, v3.4s
-	VEXT $8, V0.B16, V0.B16, V2.B16
-	VEXT $8, V1.B16, V1.B16, V3.B16
-	WORD $0x4ea2f400 // fmin v0.4s, v0.4s, v2.4s
-	WORD $0x4ea3f421 // fmin v1.4s, v1.4s, v3.4s
-	WORD $0x4ea00802 // rev64 v2.4s, v0.4s
-	WORD $0x4ea00823 // rev64 v3.4s, v1.4s
-	WORD $0x4ea2f400 // fmin v0.4s, v0.4s, v2.4s
-	WORD $0x4ea3f421 // fmin v1.4s, v1.4s, v3.4s
-	WORD $0x4e30e400 // fcmeq v0.4s, v0.4s, v16.4s
-	WORD $0x4e31e421 // fcmeq v1.4s, v1.4s, v17.4s
-	VAND V0.B16, V18.B16, V18.B16
-	VAND V1.B16, V19.B16, V19.B16
-	WORD $0x4e2ad508 // fadd v8.4s, v8.4s, v10.4s
-	WORD $0x4e2bd529 // fadd v9.4s, v9.4s, v11.4s
-	WORD $0x4e2cd508 // fadd v8.4s, v8.4s, v12.4s
-	WORD $0x4e2dd529 // fadd v9.4s, v9.4s, v13.4s
-	WORD $0x4e2ed508 // fadd v8.4s, v8.4s, v14.4s
-	WORD $0x4e2fd529 // fadd v9.4s, v9.4s, v15.4s
-	VMOV V8.B16, V30.B16
-	VMOV V9.B16, V2.B16
-	VMOV V30.B16, V3.B16
-	WORD $0x4e22d508 // fadd v8.4s, v8.4s, v2.4s
-	WORD $0x4e23d529 // fadd v9.4s, v9.4s, v3.4s
-	VEXT $8, V8.B16, V8.B16, V2.B16
-	VEXT $8, V9.B16, V9.B16, V3.B16
-	WORD $0x4e22d508 // fadd v8.4s, v8.4s, v2.4s
-	WORD $0x4e23d529 // fadd v9.4s, v9.4s, v3.4s
-	WORD $0x4ea00902 // rev64 v2.4s, v8.4s
-	WORD $0x4ea00923 // rev64 v3.4s, v9.4s
-	WORD $0x4e22d508 // fadd v8.4s, v8.4s, v2.4s
-	WORD $0x4e23d529 // fadd v9.4s, v9.4s, v3.4s
-	WORD $0x4e28e500 // fcmeq v0.4s, v8.4s, v8.4s
-	WORD $0x4e29e521 // fcmeq v1.4s, v9.4s, v9.4s
-	VAND V0.B16, V18.B16, V18.B16
-	VAND V1.B16, V19.B16, V19.B16
-	WORD $0x4e33f652 // fmax v18.4s, v18.4s, v19.4s
-	VEXT $8, V18.B16, V18.B16, V19.B16
-	WORD $0x4e33f652 // fmax v18.4s, v18.4s, v19.4s
-	VEXT $4, V18.B16, V18.B16, V19.B16
-	WORD $0x4e33f652 // fmax v18.4s, v18.4s, v19.4s
-	FMOVS F18, ret+32(FP)
-	RET
-
-TEXT ·locateIntMaxF32(SB), NOSPLIT, $48-36
-	MOVD $constants<>(SB), R25
-	MOVD a_base+0(FP), R0
-	MOVD a_len+8(FP), R1
-	FLDPQ 0(R0), (F16, F17)
-	FMOVS blocks+24(FP), F18
-	VDUP V18.S[0], V19.S4
-	VDUP V18.S[0], V18.S4
-	FMOVS blocks+24(FP), F20
-	VDUP V20.S[0], V21.S4
-	VDUP V20.S[0], V20.S4
-	FMOVQ 336(R25), F22
-	FMOVQ 336(R25), F23
-	VMOVI $0, V8.B16
-	VMOVI $0, V9.B16
-	VMOVI $0, V10.B16
-	VMOVI $0, V11.B16
-	VMOVI $0, V12.B16
-	VMOVI $0, V13.B16
-	VMOVI $0, V14.B16
-	VMOVI $0, V15.B16
-	CMP $32, R1
-	BLT skip1
-
-loop2:
-	FLDPQ 0(R0), (F0, F1)
-	FLDPQ 32(R0), (F2, F3)
-	WORD $0x4ea26400 // smax v0.4s, v0.4s, v2.4s
-	WORD $0x4ea36421 // smax v1.4s, v1.4s, v3.4s
-	FLDPQ 64(R0), (F4, F5)
-	WORD $0x4ea46400 // smax v0.4s, v0.4s, v4.4s
-	WORD $0x4ea56421 // smax v1.4s, v1.4s, v5.4s
-	FLDPQ 96(R0), (F6, F7)
-	WORD $0x4ea66400 // smax v0.4s, v0.4s, v6.4s
-	WORD $0x4ea76421 // smax v1.4s, v1.4s, v7.4s
-	WORD $0x4eb03402 // cmgt v2.4s, v0.4s, v16.4s
-	WORD $0x4eb13423 // cmgt v3.4s, v1.4s, v17.4s
-	VMOV V2.B16, V30.B16
-	VBSL V18.B16, V20.B16, V30.B16
-	VMOV V30.B16, V18.B16
-	VMOV V3.B16, V30.B16
-	VBSL V19.B16, V21.B16, V30.B16
-	VMOV V30.B16, V19.B16
-	WORD $0x4ea06610 // smax v16.4s, v16.4s, v0.4s
-	WORD $0x4ea16631 // smax v17.4s, v17.4s, v1.4s
-	WORD $0x4eb6d694 // fsub v20.4s, v20.4s, v22.4s
-	WORD $0x4eb7d6b5 // fsub v21.4s, v21.4s, v23.4s
-	ADD $128, R0, R0
-	SUB $32, R1, R1
-	CMP $32, R1
-	BGE loop2
-
-skip1:
-	CMP $1, R1
-	BLT skip3
-	ADD R1<<2, R0, R0
-	FLDPQ -128(R0), (F0, F1)
-	FLDPQ -96(R0), (F2, F3)
-	WORD $0x4ea26400 // smax v0.4s, v0.4s, v2.4s
-	WORD $0x4ea36421 // smax v1.4s, v1.4s, v3.4s
-	FLDPQ -64(R0), (F4, F5)
-	WORD $0x4ea46400 // smax v0.4s, v0.4s, v4.4s
-	WORD $0x4ea56421 // smax v1.4s, v1.4s, v5.4s
-	FLDPQ -32(R0), (F6, F7)
-	WORD $0x4ea66400 // smax v0.4s, v0.4s, v6.4s
-	WORD $0x4ea76421 // smax v1.4s, v1.4s, v7.4s
-	WORD $0x4eb03402 // cmgt v2.4s, v0.4s, v16.4s
-	WORD $0x4eb13423 // cmgt v3.4s, v1.4s, v17.4s
-	VMOV V2.B16, V30.B16
-	VBSL V18.B16, V20.B16, V30.B16
-	VMOV V30.B16, V18.B16
-	VMOV V3.B16, V30.B16
-	VBSL V19.B16, V21.B16, V30.B16
-	VMOV V30.B16, V19.B16
-	WORD $0x4ea06610 // smax v16.4s, v16.4s, v0.4s
-	WORD $0x4ea16631 // smax v17.4s, v17.4s, v1.4s
-	WORD $0x4eb6d694 // fsub v20.4s, v20.4s, v22.4s
-	WORD $0x4eb7d6b5 // fsub v21.4s, v21.4s, v23.4s
-
-skip3:
-	VORR V16.B16, V16.B16, V0.B16
-	VORR V17.B16, V17.B16, V1.B16
-	VMOV V0.B16, V30.B16
-	VMOV V1.B16, V2.B16
-	VMOV V30.B16, V3.B16
-	WORD $0x4ea26400 // smax v0.4s, v0.4s, v2.4s
-	WORD $0x4ea36421 // smax v1.4s, v1.4s, v3.4s
-	VEXT $8, V0.B16, V0.B16, V2.B16
-	VEXT $8, V1.B16, V1.B16, V3.B16
-	WORD $0x4ea26400 // smax v0.4s, v0.4s, v2.4s
-	WORD $0x4ea36421 // smax v1.4s, v1.4s, v3.4s
-	WORD $0x4ea00802 // rev64 v2.4s, v0.4s
-	WORD $0x4ea00823 // rev64 v3.4s, v1.4s
-	WORD $0x4ea26400 // smax v0.4s, v0.4s, v2.4s
-	WORD $0x4ea36421 // smax v1.4s, v1.4s, v3.4s
-	WORD $0x6eb08c00 // cmeq v0.4s, v0.4s, v16.4s
-	WORD $0x6eb18c21 // cmeq v1.4s, v1.4s, v17.4s
-	VAND V0.B16, V18.B16, V18.B16
-	VAND V1.B16, V19.B16, V19.B16
-	WORD $0x4e2ad508 // fadd v8.4s, v8.4s, v10.4s
-	WORD $0x4e2bd529 // fadd v9.4s, v9.4s, v11.4s
-	WORD $0x4e2cd508 // fadd v8.4s, v8.4s, v12.4s
-	WORD $0x4e2dd529 // fadd v9.4s, v9.4s, v13.4s
-	WORD $0x4e2ed508 // fadd v8.4s, v8.4s, v14.4s
-	WORD $0x4e2fd529 // fadd v9.4s, v9.4s, v15.4s
-	VMOV V8.B16, V30.B16
-	VMOV V9.B16, V2.B16
-	VMOV V30.B16, V3.B16
-	WORD $0x4e22d508 // fadd v8.4s, v8.4s, v2.4s
-	WORD $0x4e23d529 // fadd v9.4s, v9.4s, v3.4s
-	VEXT $8, V8.B16, V8.B16, V2.B16
-	VEXT $8, V9.B16, V9.B16, V3.B16
-	WORD $0x4e22d508 // fadd v8.4s, v8.4s, v2.4s
-	WORD $0x4e23d529 // fadd v9.4s, v9.4s, v3.4s
-	WORD $0x4ea00902 // rev64 v2.4s, v8.4s
-	WORD $0x4ea00923 // rev64 v3.4s, v9.4s
-	WORD $0x4e22d508 // fadd v8.4s, v8.4s, v2.4s
-	WORD $0x4e23d529 // fadd v9.4s, v9.4s, v3.4s
-	WORD $0x4e28e500 // fcmeq v0.4s, v8.4s, v8.4s
-	WORD $0x4e29e521 // fcmeq v1.4s, v9.4s, v9.4s
-	VAND V0.B16, V18.B16, V18.B16
-	VAND V1.B16, V19.B16, V19.B16
-	WORD $0x4e33f652 // fmax v18.4s, v18.4s, v19.4s
-	VEXT $8, V18.B16, V18.B16, V19.B16
-	WORD $0x4e33f652 // fmax v18.4s, v18.4s, v19.4s
-	VEXT $4, V18.B16, V18.B16, V19.B16
-	WORD $0x4e33f652 // fmax v18.4s, v18.4s, v19.4s
-	FMOVS F18, ret+32(FP)
-	RET
-
-TEXT ·locateIntMinF32(SB), NOSPLIT, $48-36
-	MOVD $constants<>(SB), R25
-	MOVD a_base+0(FP), R0
-	MOVD a_len+8(FP), R1
-	FLDPQ 0(R0), (F16, F17)
-	FMOVS blocks+24(FP), F18
-	VDUP V18.S[0], V19.S4
-	VDUP V18.S[0], V18.S4
-	FMOVS blocks+24(FP), F20
-	VDUP V20.S[0], V21.S4
-	VDUP V20.S[0], V20.S4
-	FMOVQ 336(R25), F22
-	FMOVQ 336(R25), F23
-	VMOVI $0, V8.B16
-	VMOVI $0, V9.B16
-	VMOVI $0, V10.B16
-	VMOVI $0, V11.B16
-	VMOVI $0, V12.B16
-	VMOVI $0, V13.B16
-	VMOVI $0, V14.B16
-	VMOVI $0, V15.B16
-	CMP $32, R1
-	BLT skip1
-
-loop2:
-	FLDPQ 0(R0), (F0, F1)
-	FLDPQ 32(R0), (F2, F3)
-	WORD $0x4ea26c00 // smin v0.4s, v0.4s, v2.4s
-	WORD $0x4ea36c21 // smin v1.4s, v1.4s, v3.4s
-	FLDPQ 64(R0), (F4, F5)
-	WORD $0x4ea46c00 // smin v0.4s, v0.4s, v4.4s
-	WORD $0x4ea56c21 // smin v1.4s, v1.4s, v5.4s
-	FLDPQ 96(R0), (F6, F7)
-	WORD $0x4ea66c00 // smin v0.4s, v0.4s, v6.4s
-	WORD $0x4ea76c21 // smin v1.4s, v1.4s, v7.4s
-	WORD $0x4ea03602 // cmgt v2.4s, v16.4s, v0.4s
-	WORD $0x4ea13623 // cmgt v3.4s, v17.4s, v1.4s
-	VMOV V2.B16, V30.B16
-	VBSL V18.B16, V20.B16, V30.B16
-	VMOV V30.B16, V18.B16
-	VMOV V3.B16, V30.B16
-	VBSL V19.B16, V21.B16, V30.B16
-	VMOV V30.B16, V19.B16
-	WORD $0x4ea06e10 // smin v16.4s, v16.4s, v0.4s
-	WORD $0x4ea16e31 // smin v17.4s, v17.4s, v1.4s
-	WORD $0x4eb6d694 // fsub v20.4s, v20.4s, v22.4s
-	WORD $0x4eb7d6b5 // fsub v21.4s, v21.4s, v23.4s
-	ADD $128, R0, R0
-	SUB $32, R1, R1
-	CMP $32, R1
-	BGE loop2
-
-skip1:
-	CMP $1, R1
-	BLT skip3
-	ADD R1<<2, R0, R0
-	FLDPQ -128(R0), (F0, F1)
-	FLDPQ -96(R0), (F2, F3)
-	WORD $0x4ea26c00 // smin v0.4s, v0.4s, v2.4s
-	WORD $0x4ea36c21 // smin v1.4s, v1.4s, v3.4s
-	FLDPQ -64(R0), (F4, F5)
-	WORD $0x4ea46c00 // smin v0.4s, v0.4s, v4.4s
-	WORD $0x4ea56c21 // smin v1.4s, v1.4s, v5.4s
-	FLDPQ -32(R0), (F6, F7)
-	WORD $0x4ea66c00 // smin v0.4s, v0.4s, v6.4s
-	WORD $0x4ea76c21 // smin v1.4s, v1.4s, v7.4s
-	WORD $0x4ea03602 // cmgt v2.4s, v16.4s, v0.4s
-	WORD $0x4ea13623 // cmgt v3.4s, v17.4s, v1.4s
-	VMOV V2.B16, V30.B16
-	VBSL V18.B16, V20.B16, V30.B16
-	VMOV V30.B16, V18.B16
-	VMOV V3.B16, V30.B16
-	VBSL V19.B16, V21.B16, V30.B16
-	VMOV V30.B16, V19.B16
-	WORD $0x4ea06e10 // smin v16.4s, v16.4s, v0.4s
-	WORD $0x4ea16e31 // smin v17.4s, v17.4s, v1.4s
-	WORD $0x4eb6d694 // fsub v20.4s, v20.4s, v22.4s
-	WORD $0x4eb7d6b5 // fsub v21.4s, v21.4s, v23.4s
-
-skip3:
-	VORR V16.B16, V16.B16, V0.B16
-	VORR V17.B16, V17.B16, V1.B16
-	VMOV V0.B16, V30.B16
-	VMOV V1.B16, V2.B16
-	VMOV V30.B16, V3.B16
-	WORD $0x4ea26c00 // smin v0.4s, v0.4s, v2.4s
-	WORD $0x4ea36c21 // smin v1.4s, v1.4s, v3.4s
-	VEXT $8, V0.B16, V0.B16, V2.B16
-	VEXT $8, V1.B16, V1.B16, V3.B16
-	WORD $0x4ea26c00 // smin v0.4s, v0.4s, v2.4s
-	WORD $0x4ea36c21 // smin v1.4s, v1.4s, v3.4s
-	WORD $0x4ea00802 // rev64 v2.4s, v0.4s
-	WORD $0x4ea00823 // rev64 v3.4s, v1.4s
-	WORD $0x4ea26c00 // smin v0.4s, v0.4s, v2.4s
-	WORD $0x4ea36c21 // smin v1.4s, v1.4s, v3.4s
-	WORD $0x6eb08c00 // cmeq v0.4s, v0.4s, v16.4s
-	WORD $0x6eb18c21 // cmeq v1.4s, v1.4s, v17.4s
-	VAND V0.B16, V18.B16, V18.B16
-	VAND V1.B16, V19.B16, V19.B16
-	WORD $0x4e2ad508 // fadd v8.4s, v8.4s, v10.4s
-	WORD $0x4e2bd529 // fadd v9.4s, v9.4s, v11.4s
-	WORD $0x4e2cd508 // fadd v8.4s, v8.4s, v12.4s
-	WORD $0x4e2dd529 // fadd v9.4s, v9.4s, v13.4s
-	WORD $0x4e2ed508 // fadd v8.4s, v8.4s, v14.4s
-	WORD $0x4e2fd529 // fadd v9.4s, v9.4s, v15.4s
-	VMOV V8.B16, V30.B16
-	VMOV V9.B16, V2.B16
-	VMOV V30.B16, V3.B16
-	WORD $0x4e22d508 // fadd v8.4s, v8.4s, v2.4s
-	WORD $0x4e23d529 // fadd v9.4s, v9.4s, v3.4s
-	VEXT $8, V8.B16, V8.B16, V2.B16
-	VEXT $8, V9.B16, V9.B16, V3.B16
-	WORD $0x4e22d508 // fadd v8.4s, v8.4s, v2.4s
-	WORD $0x4e23d529 // fadd v9.4s, v9.4s, v3.4s
-	WORD $0x4ea00902 // rev64 v2.4s, v8.4s
-	WORD $0x4ea00923 // rev64 v3.4s, v9.4s
-	WORD $0x4e22d508 // fadd v8.4s, v8.4s, v2.4s
-	WORD $0x4e23d529 // fadd v9.4s, v9.4s, v3.4s
-	WORD $0x4e28e500 // fcmeq v0.4s, v8.4s, v8.4s
-	WORD $0x4e29e521 // fcmeq v1.4s, v9.4s, v9.4s
-	VAND V0.B16, V18.B16, V18.B16
-	VAND V1.B16, V19.B16, V19.B16
-	WORD $0x4e33f652 // fmax v18.4s, v18.4s, v19.4s
-	VEXT $8, V18.B16, V18.B16, V19.B16
-	WORD $0x4e33f652 // fmax v18.4s, v18.4s, v19.4s
-	VEXT $4, V18.B16, V18.B16, V19.B16
-	WORD $0x4e33f652 // fmax v18.4s, v18.4s, v19.4s
-	FMOVS F18, ret+32(FP)
-	RET
-
-TEXT ·rowSumsF32(SB), NOSPLIT, $48-64
-	MOVD $constants<>(SB), R25
-	MOVD dst_base+0(FP), R0
-	MOVD a_base+24(FP), R1
-	MOVD cols+48(FP), R2
-	MOVD dst_len+8(FP), R3
-	MOVD tail+56(FP), R5
-	ADD R5<<2, R25, R16
-	FLDPQ 32(R16), (F4, F5)
-	CMP $1, R3
-	BLT skip1
-
-loop2:
-	VEOR V4.B16, V4.B16, V0.B16
-	VEOR V5.B16, V5.B16, V1.B16
-	ADD $0, R2, R4
-	CMP $8, R4
-	BLT skip3
-
-loop4:
-	FLDPQ 0(R1), (F2, F3)
-	WORD $0x4e22d400 // fadd v0.4s, v0.4s, v2.4s
-	WORD $0x4e23d421 // fadd v1.4s, v1.4s, v3.4s
-	ADD $32, R1, R1
-	SUB $8, R4, R4
-	CMP $8, R4
-	BGE loop4
-
-skip3:
-	CMP $1, R4
-	BLT skip5
-	ADD R4<<2, R1, R1
-	FLDPQ -32(R1), (F2, F3)
-	VAND V4.B16, V2.B16, V2.B16
-	VAND V5.B16, V3.B16, V3.B16
-	WORD $0x4e22d400 // fadd v0.4s, v0.4s, v2.4s
-	WORD $0x4e23d421 // fadd v1.4s, v1.4s, v3.4s
-
-skip5:
-	WORD $0x4e21d400 // fadd v0.4s, v0.4s, v1.4s
-	VEXT $8, V0.B16, V0.B16, V1.B16
-	WORD $0x4e21d400 // fadd v0.4s, v0.4s, v1.4s
-	VEXT $4, V0.B16, V0.B16, V1.B16
-	WORD $0x4e21d400 // fadd v0.4s, v0.4s, v1.4s
-	FMOVS F0, 0(R0)
-	ADD $4, R0, R0
-	SUB $1, R3, R3
-	CMP $1, R3
-	BGE loop2
-
-skip1:
-	RET
-
-TEXT ·rowSquaresF32(SB), NOSPLIT, $48-64
-	MOVD $constants<>(SB), R25
-	MOVD dst_base+0(FP), R0
-	MOVD a_base+24(FP), R1
-	MOVD cols+48(FP), R2
-	MOVD dst_len+8(FP), R3
-	MOVD tail+56(FP), R5
-	ADD R5<<2, R25, R16
-	FLDPQ 32(R16), (F4, F5)
-	CMP $1, R3
-	BLT skip1
-
-loop2:
-	VEOR V4.B16, V4.B16, V0.B16
-	VEOR V5.B16, V5.B16, V1.B16
-	ADD $0, R2, R4
-	CMP $8, R4
-	BLT skip3
-
-loop4:
-	FLDPQ 0(R1), (F2, F3)
-	WORD $0x6e22dc42 // fmul v2.4s, v2.4s, v2.4s
-	WORD $0x6e23dc63 // fmul v3.4s, v3.4s, v3.4s
-	WORD $0x4e22d400 // fadd v0.4s, v0.4s, v2.4s
-	WORD $0x4e23d421 // fadd v1.4s, v1.4s, v3.4s
-	ADD $32, R1, R1
-	SUB $8, R4, R4
-	CMP $8, R4
-	BGE loop4
-
-skip3:
-	CMP $1, R4
-	BLT skip5
-	ADD R4<<2, R1, R1
-	FLDPQ -32(R1), (F2, F3)
-	VAND V4.B16, V2.B16, V2.B16
-	VAND V5.B16, V3.B16, V3.B16
-	WORD $0x6e22dc42 // fmul v2.4s, v2.4s, v2.4s
-	WORD $0x6e23dc63 // fmul v3.4s, v3.4s, v3.4s
-	WORD $0x4e22d400 // fadd v0.4s, v0.4s, v2.4s
-	WORD $0x4e23d421 // fadd v1.4s, v1.4s, v3.4s
-
-skip5:
-	WORD $0x4e21d400 // fadd v0.4s, v0.4s, v1.4s
-	VEXT $8, V0.B16, V0.B16, V1.B16
-	WORD $0x4e21d400 // fadd v0.4s, v0.4s, v1.4s
-	VEXT $4, V0.B16, V0.B16, V1.B16
-	WORD $0x4e21d400 // fadd v0.4s, v0.4s, v1.4s
-	FMOVS F0, 0(R0)
-	ADD $4, R0, R0
-	SUB $1, R3, R3
-	CMP $1, R3
-	BGE loop2
-
-skip1:
-	RET
-
-TEXT ·evensF32(SB), NOSPLIT, $48-48
-	MOVD $constants<>(SB), R25
-	MOVD dst_base+0(FP), R0
-	MOVD src_base+24(FP), R1
-	MOVD dst_len+8(FP), R2
-	CMP $8, R2
-	BLT skip1
-
-loop2:
-	FMOVQ 0(R1), F0
-	FMOVQ 32(R1), F1
-	FMOVQ 16(R1), F2
-	FMOVQ 48(R1), F3
-	VUZP1 V2.S4, V0.S4, V0.S4
-	VUZP1 V3.S4, V1.S4, V1.S4
-	FSTPQ (F0, F1), 0(R0)
-	ADD $32, R0, R0
-	ADD $64, R1, R1
-	SUB $8, R2, R2
-	CMP $8, R2
-	BGE loop2
-
-skip1:
-	RET
-
 TEXT ·addF64(SB), NOSPLIT, $48-72
 	MOVD $constants<>(SB), R25
 	MOVD a_base+24(FP), R0
@@ -16609,6 +15226,1389 @@ copy4:
 	CBNZ R26, copy4
 
 skip5:
+	RET
+
+TEXT ·transposeF32(SB), NOSPLIT, $48-72
+	MOVD $constants<>(SB), R25
+	MOVD dst_base+0(FP), R0
+	MOVD dstStride+24(FP), R1
+	MOVD cols+64(FP), R2
+	MOVD src_base+32(FP), R11
+	MOVD srcStride+56(FP), R12
+	ADD $0, R11, R3
+	ADD R12<<2, R3, R4
+	ADD R12<<2, R4, R5
+	ADD R12<<2, R5, R6
+	ADD R12<<2, R6, R7
+	ADD R12<<2, R7, R8
+	ADD R12<<2, R8, R9
+	ADD R12<<2, R9, R10
+	CMP $4, R2
+	BLT skip1
+
+loop2:
+	FMOVQ 0(R3), F0
+	FMOVQ 0(R7), F1
+	FMOVQ 0(R4), F2
+	FMOVQ 0(R8), F3
+	FMOVQ 0(R5), F4
+	FMOVQ 0(R9), F5
+	FMOVQ 0(R6), F6
+	FMOVQ 0(R10), F7
+	VZIP1 V2.S4, V0.S4, V8.S4
+	VZIP1 V3.S4, V1.S4, V9.S4
+	VZIP2 V2.S4, V0.S4, V10.S4
+	VZIP2 V3.S4, V1.S4, V11.S4
+	VZIP1 V6.S4, V4.S4, V12.S4
+	VZIP1 V7.S4, V5.S4, V13.S4
+	VZIP2 V6.S4, V4.S4, V14.S4
+	VZIP2 V7.S4, V5.S4, V15.S4
+	VZIP1 V12.D2, V8.D2, V0.D2
+	VZIP1 V13.D2, V9.D2, V1.D2
+	VZIP2 V12.D2, V8.D2, V2.D2
+	VZIP2 V13.D2, V9.D2, V3.D2
+	VZIP1 V14.D2, V10.D2, V4.D2
+	VZIP1 V15.D2, V11.D2, V5.D2
+	VZIP2 V14.D2, V10.D2, V6.D2
+	VZIP2 V15.D2, V11.D2, V7.D2
+	FSTPQ (F0, F1), 0(R0)
+	ADD R1<<2, R0, R0
+	FSTPQ (F2, F3), 0(R0)
+	ADD R1<<2, R0, R0
+	FSTPQ (F4, F5), 0(R0)
+	ADD R1<<2, R0, R0
+	FSTPQ (F6, F7), 0(R0)
+	ADD R1<<2, R0, R0
+	ADD $16, R3, R3
+	ADD $16, R4, R4
+	ADD $16, R5, R5
+	ADD $16, R6, R6
+	ADD $16, R7, R7
+	ADD $16, R8, R8
+	ADD $16, R9, R9
+	ADD $16, R10, R10
+	SUB $4, R2, R2
+	CMP $4, R2
+	BGE loop2
+
+skip1:
+	RET
+
+TEXT ·split2F32(SB), NOSPLIT, $48-72
+	MOVD $constants<>(SB), R25
+	MOVD dst_base+0(FP), R2
+	MOVD dstStride+24(FP), R3
+	ADD $0, R2, R0
+	ADD R3<<2, R0, R1
+	MOVD src_base+32(FP), R4
+	MOVD srcStride+56(FP), R5
+	MOVD n+64(FP), R6
+	LSL $2, R5, R5
+	LSL $2, R5, R7
+	CMP $8, R6
+	BLT skip1
+
+loop2:
+	ADD $0, R4, R8
+	ADD R7<<0, R8, R9
+	FMOVQ 0(R8), F0
+	FMOVQ 0(R9), F1
+	ADD R5<<0, R8, R8
+	ADD R7<<0, R8, R9
+	FMOVQ 0(R8), F2
+	FMOVQ 0(R9), F3
+	ADD R5<<0, R8, R8
+	ADD R7<<0, R8, R9
+	FMOVQ 0(R8), F4
+	FMOVQ 0(R9), F5
+	ADD R5<<0, R8, R8
+	ADD R7<<0, R8, R9
+	FMOVQ 0(R8), F6
+	FMOVQ 0(R9), F7
+	VZIP1 V2.S4, V0.S4, V8.S4
+	VZIP1 V3.S4, V1.S4, V9.S4
+	VZIP2 V2.S4, V0.S4, V10.S4
+	VZIP2 V3.S4, V1.S4, V11.S4
+	VZIP1 V6.S4, V4.S4, V12.S4
+	VZIP1 V7.S4, V5.S4, V13.S4
+	VZIP2 V6.S4, V4.S4, V14.S4
+	VZIP2 V7.S4, V5.S4, V15.S4
+	VZIP1 V12.D2, V8.D2, V0.D2
+	VZIP1 V13.D2, V9.D2, V1.D2
+	VZIP2 V12.D2, V8.D2, V2.D2
+	VZIP2 V13.D2, V9.D2, V3.D2
+	VZIP1 V14.D2, V10.D2, V4.D2
+	VZIP1 V15.D2, V11.D2, V5.D2
+	VZIP2 V14.D2, V10.D2, V6.D2
+	VZIP2 V15.D2, V11.D2, V7.D2
+	FSTPQ (F0, F1), 0(R0)
+	FSTPQ (F2, F3), 0(R1)
+	ADD R7<<1, R4, R4
+	ADD $32, R0, R0
+	ADD $32, R1, R1
+	SUB $8, R6, R6
+	CMP $8, R6
+	BGE loop2
+
+skip1:
+	RET
+
+TEXT ·join2F32(SB), NOSPLIT, $48-72
+	MOVD $constants<>(SB), R25
+	MOVD src_base+32(FP), R2
+	MOVD srcStride+56(FP), R3
+	ADD $0, R2, R0
+	ADD R3<<2, R0, R1
+	MOVD dst_base+0(FP), R4
+	MOVD dstStride+24(FP), R5
+	MOVD n+64(FP), R6
+	LSL $2, R5, R5
+	CMP $8, R6
+	BLT skip1
+
+loop2:
+	FLDPQ 0(R0), (F0, F1)
+	FLDPQ 0(R1), (F2, F3)
+	VZIP1 V2.S4, V0.S4, V8.S4
+	VZIP1 V3.S4, V1.S4, V9.S4
+	VZIP2 V2.S4, V0.S4, V10.S4
+	VZIP2 V3.S4, V1.S4, V11.S4
+	VZIP1 V6.S4, V4.S4, V12.S4
+	VZIP1 V7.S4, V5.S4, V13.S4
+	VZIP2 V6.S4, V4.S4, V14.S4
+	VZIP2 V7.S4, V5.S4, V15.S4
+	VZIP1 V12.D2, V8.D2, V0.D2
+	VZIP1 V13.D2, V9.D2, V1.D2
+	VZIP2 V12.D2, V8.D2, V2.D2
+	VZIP2 V13.D2, V9.D2, V3.D2
+	VZIP1 V14.D2, V10.D2, V4.D2
+	VZIP1 V15.D2, V11.D2, V5.D2
+	VZIP2 V14.D2, V10.D2, V6.D2
+	VZIP2 V15.D2, V11.D2, V7.D2
+	FMOVQ F0, 0(R4)
+	ADD R5<<0, R4, R4
+	FMOVQ F2, 0(R4)
+	ADD R5<<0, R4, R4
+	FMOVQ F4, 0(R4)
+	ADD R5<<0, R4, R4
+	FMOVQ F6, 0(R4)
+	ADD R5<<0, R4, R4
+	FMOVQ F1, 0(R4)
+	ADD R5<<0, R4, R4
+	FMOVQ F3, 0(R4)
+	ADD R5<<0, R4, R4
+	FMOVQ F5, 0(R4)
+	ADD R5<<0, R4, R4
+	FMOVQ F7, 0(R4)
+	ADD R5<<0, R4, R4
+	ADD $32, R0, R0
+	ADD $32, R1, R1
+	SUB $8, R6, R6
+	CMP $8, R6
+	BGE loop2
+
+skip1:
+	RET
+
+TEXT ·split3F32(SB), NOSPLIT, $48-72
+	MOVD $constants<>(SB), R25
+	MOVD dst_base+0(FP), R3
+	MOVD dstStride+24(FP), R4
+	ADD $0, R3, R0
+	ADD R4<<2, R0, R1
+	ADD R4<<2, R1, R2
+	MOVD src_base+32(FP), R5
+	MOVD srcStride+56(FP), R6
+	MOVD n+64(FP), R7
+	LSL $2, R6, R6
+	LSL $2, R6, R8
+	CMP $8, R7
+	BLT skip1
+
+loop2:
+	ADD $0, R5, R9
+	ADD R8<<0, R9, R10
+	FMOVQ 0(R9), F0
+	FMOVQ 0(R10), F1
+	ADD R6<<0, R9, R9
+	ADD R8<<0, R9, R10
+	FMOVQ 0(R9), F2
+	FMOVQ 0(R10), F3
+	ADD R6<<0, R9, R9
+	ADD R8<<0, R9, R10
+	FMOVQ 0(R9), F4
+	FMOVQ 0(R10), F5
+	ADD R6<<0, R9, R9
+	ADD R8<<0, R9, R10
+	FMOVQ 0(R9), F6
+	FMOVQ 0(R10), F7
+	VZIP1 V2.S4, V0.S4, V8.S4
+	VZIP1 V3.S4, V1.S4, V9.S4
+	VZIP2 V2.S4, V0.S4, V10.S4
+	VZIP2 V3.S4, V1.S4, V11.S4
+	VZIP1 V6.S4, V4.S4, V12.S4
+	VZIP1 V7.S4, V5.S4, V13.S4
+	VZIP2 V6.S4, V4.S4, V14.S4
+	VZIP2 V7.S4, V5.S4, V15.S4
+	VZIP1 V12.D2, V8.D2, V0.D2
+	VZIP1 V13.D2, V9.D2, V1.D2
+	VZIP2 V12.D2, V8.D2, V2.D2
+	VZIP2 V13.D2, V9.D2, V3.D2
+	VZIP1 V14.D2, V10.D2, V4.D2
+	VZIP1 V15.D2, V11.D2, V5.D2
+	VZIP2 V14.D2, V10.D2, V6.D2
+	VZIP2 V15.D2, V11.D2, V7.D2
+	FSTPQ (F0, F1), 0(R0)
+	FSTPQ (F2, F3), 0(R1)
+	FSTPQ (F4, F5), 0(R2)
+	ADD R8<<1, R5, R5
+	ADD $32, R0, R0
+	ADD $32, R1, R1
+	ADD $32, R2, R2
+	SUB $8, R7, R7
+	CMP $8, R7
+	BGE loop2
+
+skip1:
+	RET
+
+TEXT ·join3F32(SB), NOSPLIT, $48-72
+	MOVD $constants<>(SB), R25
+	MOVD src_base+32(FP), R3
+	MOVD srcStride+56(FP), R4
+	ADD $0, R3, R0
+	ADD R4<<2, R0, R1
+	ADD R4<<2, R1, R2
+	MOVD dst_base+0(FP), R5
+	MOVD dstStride+24(FP), R6
+	MOVD n+64(FP), R7
+	LSL $2, R6, R6
+	CMP $8, R7
+	BLT skip1
+
+loop2:
+	FLDPQ 0(R0), (F0, F1)
+	FLDPQ 0(R1), (F2, F3)
+	FLDPQ 0(R2), (F4, F5)
+	VZIP1 V2.S4, V0.S4, V8.S4
+	VZIP1 V3.S4, V1.S4, V9.S4
+	VZIP2 V2.S4, V0.S4, V10.S4
+	VZIP2 V3.S4, V1.S4, V11.S4
+	VZIP1 V6.S4, V4.S4, V12.S4
+	VZIP1 V7.S4, V5.S4, V13.S4
+	VZIP2 V6.S4, V4.S4, V14.S4
+	VZIP2 V7.S4, V5.S4, V15.S4
+	VZIP1 V12.D2, V8.D2, V0.D2
+	VZIP1 V13.D2, V9.D2, V1.D2
+	VZIP2 V12.D2, V8.D2, V2.D2
+	VZIP2 V13.D2, V9.D2, V3.D2
+	VZIP1 V14.D2, V10.D2, V4.D2
+	VZIP1 V15.D2, V11.D2, V5.D2
+	VZIP2 V14.D2, V10.D2, V6.D2
+	VZIP2 V15.D2, V11.D2, V7.D2
+	FMOVQ F0, 0(R5)
+	ADD R6<<0, R5, R5
+	FMOVQ F2, 0(R5)
+	ADD R6<<0, R5, R5
+	FMOVQ F4, 0(R5)
+	ADD R6<<0, R5, R5
+	FMOVQ F6, 0(R5)
+	ADD R6<<0, R5, R5
+	FMOVQ F1, 0(R5)
+	ADD R6<<0, R5, R5
+	FMOVQ F3, 0(R5)
+	ADD R6<<0, R5, R5
+	FMOVQ F5, 0(R5)
+	ADD R6<<0, R5, R5
+	FMOVQ F7, 0(R5)
+	ADD R6<<0, R5, R5
+	ADD $32, R0, R0
+	ADD $32, R1, R1
+	ADD $32, R2, R2
+	SUB $8, R7, R7
+	CMP $8, R7
+	BGE loop2
+
+skip1:
+	RET
+
+TEXT ·split4F32(SB), NOSPLIT, $48-72
+	MOVD $constants<>(SB), R25
+	MOVD dst_base+0(FP), R4
+	MOVD dstStride+24(FP), R5
+	ADD $0, R4, R0
+	ADD R5<<2, R0, R1
+	ADD R5<<2, R1, R2
+	ADD R5<<2, R2, R3
+	MOVD src_base+32(FP), R6
+	MOVD srcStride+56(FP), R7
+	MOVD n+64(FP), R8
+	LSL $2, R7, R7
+	LSL $2, R7, R9
+	CMP $8, R8
+	BLT skip1
+
+loop2:
+	ADD $0, R6, R10
+	ADD R9<<0, R10, R11
+	FMOVQ 0(R10), F0
+	FMOVQ 0(R11), F1
+	ADD R7<<0, R10, R10
+	ADD R9<<0, R10, R11
+	FMOVQ 0(R10), F2
+	FMOVQ 0(R11), F3
+	ADD R7<<0, R10, R10
+	ADD R9<<0, R10, R11
+	FMOVQ 0(R10), F4
+	FMOVQ 0(R11), F5
+	ADD R7<<0, R10, R10
+	ADD R9<<0, R10, R11
+	FMOVQ 0(R10), F6
+	FMOVQ 0(R11), F7
+	VZIP1 V2.S4, V0.S4, V8.S4
+	VZIP1 V3.S4, V1.S4, V9.S4
+	VZIP2 V2.S4, V0.S4, V10.S4
+	VZIP2 V3.S4, V1.S4, V11.S4
+	VZIP1 V6.S4, V4.S4, V12.S4
+	VZIP1 V7.S4, V5.S4, V13.S4
+	VZIP2 V6.S4, V4.S4, V14.S4
+	VZIP2 V7.S4, V5.S4, V15.S4
+	VZIP1 V12.D2, V8.D2, V0.D2
+	VZIP1 V13.D2, V9.D2, V1.D2
+	VZIP2 V12.D2, V8.D2, V2.D2
+	VZIP2 V13.D2, V9.D2, V3.D2
+	VZIP1 V14.D2, V10.D2, V4.D2
+	VZIP1 V15.D2, V11.D2, V5.D2
+	VZIP2 V14.D2, V10.D2, V6.D2
+	VZIP2 V15.D2, V11.D2, V7.D2
+	FSTPQ (F0, F1), 0(R0)
+	FSTPQ (F2, F3), 0(R1)
+	FSTPQ (F4, F5), 0(R2)
+	FSTPQ (F6, F7), 0(R3)
+	ADD R9<<1, R6, R6
+	ADD $32, R0, R0
+	ADD $32, R1, R1
+	ADD $32, R2, R2
+	ADD $32, R3, R3
+	SUB $8, R8, R8
+	CMP $8, R8
+	BGE loop2
+
+skip1:
+	RET
+
+TEXT ·join4F32(SB), NOSPLIT, $48-72
+	MOVD $constants<>(SB), R25
+	MOVD src_base+32(FP), R4
+	MOVD srcStride+56(FP), R5
+	ADD $0, R4, R0
+	ADD R5<<2, R0, R1
+	ADD R5<<2, R1, R2
+	ADD R5<<2, R2, R3
+	MOVD dst_base+0(FP), R6
+	MOVD dstStride+24(FP), R7
+	MOVD n+64(FP), R8
+	LSL $2, R7, R7
+	CMP $8, R8
+	BLT skip1
+
+loop2:
+	FLDPQ 0(R0), (F0, F1)
+	FLDPQ 0(R1), (F2, F3)
+	FLDPQ 0(R2), (F4, F5)
+	FLDPQ 0(R3), (F6, F7)
+	VZIP1 V2.S4, V0.S4, V8.S4
+	VZIP1 V3.S4, V1.S4, V9.S4
+	VZIP2 V2.S4, V0.S4, V10.S4
+	VZIP2 V3.S4, V1.S4, V11.S4
+	VZIP1 V6.S4, V4.S4, V12.S4
+	VZIP1 V7.S4, V5.S4, V13.S4
+	VZIP2 V6.S4, V4.S4, V14.S4
+	VZIP2 V7.S4, V5.S4, V15.S4
+	VZIP1 V12.D2, V8.D2, V0.D2
+	VZIP1 V13.D2, V9.D2, V1.D2
+	VZIP2 V12.D2, V8.D2, V2.D2
+	VZIP2 V13.D2, V9.D2, V3.D2
+	VZIP1 V14.D2, V10.D2, V4.D2
+	VZIP1 V15.D2, V11.D2, V5.D2
+	VZIP2 V14.D2, V10.D2, V6.D2
+	VZIP2 V15.D2, V11.D2, V7.D2
+	FMOVQ F0, 0(R6)
+	ADD R7<<0, R6, R6
+	FMOVQ F2, 0(R6)
+	ADD R7<<0, R6, R6
+	FMOVQ F4, 0(R6)
+	ADD R7<<0, R6, R6
+	FMOVQ F6, 0(R6)
+	ADD R7<<0, R6, R6
+	FMOVQ F1, 0(R6)
+	ADD R7<<0, R6, R6
+	FMOVQ F3, 0(R6)
+	ADD R7<<0, R6, R6
+	FMOVQ F5, 0(R6)
+	ADD R7<<0, R6, R6
+	FMOVQ F7, 0(R6)
+	ADD R7<<0, R6, R6
+	ADD $32, R0, R0
+	ADD $32, R1, R1
+	ADD $32, R2, R2
+	ADD $32, R3, R3
+	SUB $8, R8, R8
+	CMP $8, R8
+	BGE loop2
+
+skip1:
+	RET
+
+TEXT ·quickMaxF32(SB), NOSPLIT, $48-28
+	MOVD $constants<>(SB), R25
+	MOVD a_base+0(FP), R0
+	MOVD a_len+8(FP), R1
+	FMOVQ 592(R25), F0
+	FMOVQ 592(R25), F1
+	VMOVI $0, V8.B16
+	VMOVI $0, V9.B16
+	FMOVQ 592(R25), F2
+	FMOVQ 592(R25), F3
+	VMOVI $0, V10.B16
+	VMOVI $0, V11.B16
+	FMOVQ 592(R25), F4
+	FMOVQ 592(R25), F5
+	VMOVI $0, V12.B16
+	VMOVI $0, V13.B16
+	FMOVQ 592(R25), F6
+	FMOVQ 592(R25), F7
+	VMOVI $0, V14.B16
+	VMOVI $0, V15.B16
+	CMP $32, R1
+	BLT skip1
+
+loop2:
+	FLDPQ 0(R0), (F16, F17)
+	WORD $0x4e30f400 // fmax v0.4s, v0.4s, v16.4s
+	WORD $0x4e31f421 // fmax v1.4s, v1.4s, v17.4s
+	WORD $0x4e30d508 // fadd v8.4s, v8.4s, v16.4s
+	WORD $0x4e31d529 // fadd v9.4s, v9.4s, v17.4s
+	FLDPQ 32(R0), (F18, F19)
+	WORD $0x4e32f442 // fmax v2.4s, v2.4s, v18.4s
+	WORD $0x4e33f463 // fmax v3.4s, v3.4s, v19.4s
+	WORD $0x4e32d54a // fadd v10.4s, v10.4s, v18.4s
+	WORD $0x4e33d56b // fadd v11.4s, v11.4s, v19.4s
+	FLDPQ 64(R0), (F20, F21)
+	WORD $0x4e34f484 // fmax v4.4s, v4.4s, v20.4s
+	WORD $0x4e35f4a5 // fmax v5.4s, v5.4s, v21.4s
+	WORD $0x4e34d58c // fadd v12.4s, v12.4s, v20.4s
+	WORD $0x4e35d5ad // fadd v13.4s, v13.4s, v21.4s
+	FLDPQ 96(R0), (F22, F23)
+	WORD $0x4e36f4c6 // fmax v6.4s, v6.4s, v22.4s
+	WORD $0x4e37f4e7 // fmax v7.4s, v7.4s, v23.4s
+	WORD $0x4e36d5ce // fadd v14.4s, v14.4s, v22.4s
+	WORD $0x4e37d5ef // fadd v15.4s, v15.4s, v23.4s
+	ADD $128, R0, R0
+	SUB $32, R1, R1
+	CMP $32, R1
+	BGE loop2
+
+skip1:
+	CMP $8, R1
+	BLT skip3
+
+loop4:
+	FLDPQ 0(R0), (F16, F17)
+	WORD $0x4e30f400 // fmax v0.4s, v0.4s, v16.4s
+	WORD $0x4e31f421 // fmax v1.4s, v1.4s, v17.4s
+	WORD $0x4e30d508 // fadd v8.4s, v8.4s, v16.4s
+	WORD $0x4e31d529 // fadd v9.4s, v9.4s, v17.4s
+	ADD $32, R0, R0
+	SUB $8, R1, R1
+	CMP $8, R1
+	BGE loop4
+
+skip3:
+	ADD R1<<2, R0, R0
+	FLDPQ -32(R0), (F18, F19)
+	WORD $0x4e32f442 // fmax v2.4s, v2.4s, v18.4s
+	WORD $0x4e33f463 // fmax v3.4s, v3.4s, v19.4s
+	WORD $0x4e32d54a // fadd v10.4s, v10.4s, v18.4s
+	WORD $0x4e33d56b // fadd v11.4s, v11.4s, v19.4s
+	WORD $0x4e22f400 // fmax v0.4s, v0.4s, v2.4s
+	WORD $0x4e23f421 // fmax v1.4s, v1.4s, v3.4s
+	WORD $0x4e2ad508 // fadd v8.4s, v8.4s, v10.4s
+	WORD $0x4e2bd529 // fadd v9.4s, v9.4s, v11.4s
+	WORD $0x4e24f400 // fmax v0.4s, v0.4s, v4.4s
+	WORD $0x4e25f421 // fmax v1.4s, v1.4s, v5.4s
+	WORD $0x4e2cd508 // fadd v8.4s, v8.4s, v12.4s
+	WORD $0x4e2dd529 // fadd v9.4s, v9.4s, v13.4s
+	WORD $0x4e26f400 // fmax v0.4s, v0.4s, v6.4s
+	WORD $0x4e27f421 // fmax v1.4s, v1.4s, v7.4s
+	WORD $0x4e2ed508 // fadd v8.4s, v8.4s, v14.4s
+	WORD $0x4e2fd529 // fadd v9.4s, v9.4s, v15.4s
+	WORD $0x4e28e510 // fcmeq v16.4s, v8.4s, v8.4s
+	WORD $0x4e29e531 // fcmeq v17.4s, v9.4s, v9.4s
+	VMOV V16.B16, V30.B16
+	VBSL V8.B16, V0.B16, V30.B16
+	VMOV V30.B16, V0.B16
+	VMOV V17.B16, V30.B16
+	VBSL V9.B16, V1.B16, V30.B16
+	VMOV V30.B16, V1.B16
+	WORD $0x4e21f400 // fmax v0.4s, v0.4s, v1.4s
+	VEXT $8, V0.B16, V0.B16, V1.B16
+	WORD $0x4e21f400 // fmax v0.4s, v0.4s, v1.4s
+	VEXT $4, V0.B16, V0.B16, V1.B16
+	WORD $0x4e21f400 // fmax v0.4s, v0.4s, v1.4s
+	FMOVS F0, ret+24(FP)
+	RET
+
+TEXT ·quickMinF32(SB), NOSPLIT, $48-28
+	MOVD $constants<>(SB), R25
+	MOVD a_base+0(FP), R0
+	MOVD a_len+8(FP), R1
+	FMOVQ 352(R25), F0
+	FMOVQ 352(R25), F1
+	VMOVI $0, V8.B16
+	VMOVI $0, V9.B16
+	FMOVQ 352(R25), F2
+	FMOVQ 352(R25), F3
+	VMOVI $0, V10.B16
+	VMOVI $0, V11.B16
+	FMOVQ 352(R25), F4
+	FMOVQ 352(R25), F5
+	VMOVI $0, V12.B16
+	VMOVI $0, V13.B16
+	FMOVQ 352(R25), F6
+	FMOVQ 352(R25), F7
+	VMOVI $0, V14.B16
+	VMOVI $0, V15.B16
+	CMP $32, R1
+	BLT skip1
+
+loop2:
+	FLDPQ 0(R0), (F16, F17)
+	WORD $0x4eb0f400 // fmin v0.4s, v0.4s, v16.4s
+	WORD $0x4eb1f421 // fmin v1.4s, v1.4s, v17.4s
+	WORD $0x4e30d508 // fadd v8.4s, v8.4s, v16.4s
+	WORD $0x4e31d529 // fadd v9.4s, v9.4s, v17.4s
+	FLDPQ 32(R0), (F18, F19)
+	WORD $0x4eb2f442 // fmin v2.4s, v2.4s, v18.4s
+	WORD $0x4eb3f463 // fmin v3.4s, v3.4s, v19.4s
+	WORD $0x4e32d54a // fadd v10.4s, v10.4s, v18.4s
+	WORD $0x4e33d56b // fadd v11.4s, v11.4s, v19.4s
+	FLDPQ 64(R0), (F20, F21)
+	WORD $0x4eb4f484 // fmin v4.4s, v4.4s, v20.4s
+	WORD $0x4eb5f4a5 // fmin v5.4s, v5.4s, v21.4s
+	WORD $0x4e34d58c // fadd v12.4s, v12.4s, v20.4s
+	WORD $0x4e35d5ad // fadd v13.4s, v13.4s, v21.4s
+	FLDPQ 96(R0), (F22, F23)
+	WORD $0x4eb6f4c6 // fmin v6.4s, v6.4s, v22.4s
+	WORD $0x4eb7f4e7 // fmin v7.4s, v7.4s, v23.4s
+	WORD $0x4e36d5ce // fadd v14.4s, v14.4s, v22.4s
+	WORD $0x4e37d5ef // fadd v15.4s, v15.4s, v23.4s
+	ADD $128, R0, R0
+	SUB $32, R1, R1
+	CMP $32, R1
+	BGE loop2
+
+skip1:
+	CMP $8, R1
+	BLT skip3
+
+loop4:
+	FLDPQ 0(R0), (F16, F17)
+	WORD $0x4eb0f400 // fmin v0.4s, v0.4s, v16.4s
+	WORD $0x4eb1f421 // fmin v1.4s, v1.4s, v17.4s
+	WORD $0x4e30d508 // fadd v8.4s, v8.4s, v16.4s
+	WORD $0x4e31d529 // fadd v9.4s, v9.4s, v17.4s
+	ADD $32, R0, R0
+	SUB $8, R1, R1
+	CMP $8, R1
+	BGE loop4
+
+skip3:
+	ADD R1<<2, R0, R0
+	FLDPQ -32(R0), (F18, F19)
+	WORD $0x4eb2f442 // fmin v2.4s, v2.4s, v18.4s
+	WORD $0x4eb3f463 // fmin v3.4s, v3.4s, v19.4s
+	WORD $0x4e32d54a // fadd v10.4s, v10.4s, v18.4s
+	WORD $0x4e33d56b // fadd v11.4s, v11.4s, v19.4s
+	WORD $0x4ea2f400 // fmin v0.4s, v0.4s, v2.4s
+	WORD $0x4ea3f421 // fmin v1.4s, v1.4s, v3.4s
+	WORD $0x4e2ad508 // fadd v8.4s, v8.4s, v10.4s
+	WORD $0x4e2bd529 // fadd v9.4s, v9.4s, v11.4s
+	WORD $0x4ea4f400 // fmin v0.4s, v0.4s, v4.4s
+	WORD $0x4ea5f421 // fmin v1.4s, v1.4s, v5.4s
+	WORD $0x4e2cd508 // fadd v8.4s, v8.4s, v12.4s
+	WORD $0x4e2dd529 // fadd v9.4s, v9.4s, v13.4s
+	WORD $0x4ea6f400 // fmin v0.4s, v0.4s, v6.4s
+	WORD $0x4ea7f421 // fmin v1.4s, v1.4s, v7.4s
+	WORD $0x4e2ed508 // fadd v8.4s, v8.4s, v14.4s
+	WORD $0x4e2fd529 // fadd v9.4s, v9.4s, v15.4s
+	WORD $0x4e28e510 // fcmeq v16.4s, v8.4s, v8.4s
+	WORD $0x4e29e531 // fcmeq v17.4s, v9.4s, v9.4s
+	VMOV V16.B16, V30.B16
+	VBSL V8.B16, V0.B16, V30.B16
+	VMOV V30.B16, V0.B16
+	VMOV V17.B16, V30.B16
+	VBSL V9.B16, V1.B16, V30.B16
+	VMOV V30.B16, V1.B16
+	WORD $0x4ea1f400 // fmin v0.4s, v0.4s, v1.4s
+	VEXT $8, V0.B16, V0.B16, V1.B16
+	WORD $0x4ea1f400 // fmin v0.4s, v0.4s, v1.4s
+	VEXT $4, V0.B16, V0.B16, V1.B16
+	WORD $0x4ea1f400 // fmin v0.4s, v0.4s, v1.4s
+	FMOVS F0, ret+24(FP)
+	RET
+
+TEXT ·searchF32(SB), NOSPLIT, $48-36
+	MOVD $constants<>(SB), R25
+	MOVD a_base+0(FP), R0
+	MOVD a_len+8(FP), R1
+	FMOVS s+24(FP), F8
+	VDUP V8.S[0], V9.S4
+	VDUP V8.S[0], V8.S4
+	FMOVS blocks+28(FP), F10
+	VDUP V10.S[0], V11.S4
+	VDUP V10.S[0], V10.S4
+	VMOVI $0, V12.B16
+	VMOVI $0, V13.B16
+	VMOVI $0, V14.B16
+	VMOVI $0, V15.B16
+	FMOVQ 336(R25), F16
+	FMOVQ 336(R25), F17
+	CMP $32, R1
+	BLT skip1
+
+loop2:
+	FLDPQ 0(R0), (F0, F1)
+	VEOR V8.B16, V0.B16, V0.B16
+	VEOR V9.B16, V1.B16, V1.B16
+	WORD $0x4e2ee400 // fcmeq v0.4s, v0.4s, v14.4s
+	WORD $0x4e2fe421 // fcmeq v1.4s, v1.4s, v15.4s
+	FLDPQ 32(R0), (F2, F3)
+	VEOR V8.B16, V2.B16, V2.B16
+	VEOR V9.B16, V3.B16, V3.B16
+	WORD $0x4e2ee442 // fcmeq v2.4s, v2.4s, v14.4s
+	WORD $0x4e2fe463 // fcmeq v3.4s, v3.4s, v15.4s
+	VORR V2.B16, V0.B16, V0.B16
+	VORR V3.B16, V1.B16, V1.B16
+	FLDPQ 64(R0), (F4, F5)
+	VEOR V8.B16, V4.B16, V4.B16
+	VEOR V9.B16, V5.B16, V5.B16
+	WORD $0x4e2ee484 // fcmeq v4.4s, v4.4s, v14.4s
+	WORD $0x4e2fe4a5 // fcmeq v5.4s, v5.4s, v15.4s
+	VORR V4.B16, V0.B16, V0.B16
+	VORR V5.B16, V1.B16, V1.B16
+	FLDPQ 96(R0), (F6, F7)
+	VEOR V8.B16, V6.B16, V6.B16
+	VEOR V9.B16, V7.B16, V7.B16
+	WORD $0x4e2ee4c6 // fcmeq v6.4s, v6.4s, v14.4s
+	WORD $0x4e2fe4e7 // fcmeq v7.4s, v7.4s, v15.4s
+	VORR V6.B16, V0.B16, V0.B16
+	VORR V7.B16, V1.B16, V1.B16
+	VAND V10.B16, V0.B16, V0.B16
+	VAND V11.B16, V1.B16, V1.B16
+	WORD $0x4e20f58c // fmax v12.4s, v12.4s, v0.4s
+	WORD $0x4e21f5ad // fmax v13.4s, v13.4s, v1.4s
+	WORD $0x4eb0d54a // fsub v10.4s, v10.4s, v16.4s
+	WORD $0x4eb1d56b // fsub v11.4s, v11.4s, v17.4s
+	ADD $128, R0, R0
+	SUB $32, R1, R1
+	CMP $32, R1
+	BGE loop2
+
+skip1:
+	WORD $0x4e2df58c // fmax v12.4s, v12.4s, v13.4s
+	VEXT $8, V12.B16, V12.B16, V13.B16
+	WORD $0x4e2df58c // fmax v12.4s, v12.4s, v13.4s
+	VEXT $4, V12.B16, V12.B16, V13.B16
+	WORD $0x4e2df58c // fmax v12.4s, v12.4s, v13.4s
+	FMOVS F12, ret+32(FP)
+	RET
+
+TEXT ·locateMaxF32(SB), NOSPLIT, $48-36
+	MOVD $constants<>(SB), R25
+	MOVD a_base+0(FP), R0
+	MOVD a_len+8(FP), R1
+	FLDPQ 0(R0), (F16, F17)
+	FMOVS blocks+24(FP), F18
+	VDUP V18.S[0], V19.S4
+	VDUP V18.S[0], V18.S4
+	FMOVS blocks+24(FP), F20
+	VDUP V20.S[0], V21.S4
+	VDUP V20.S[0], V20.S4
+	FMOVQ 336(R25), F22
+	FMOVQ 336(R25), F23
+	VMOVI $0, V8.B16
+	VMOVI $0, V9.B16
+	VMOVI $0, V10.B16
+	VMOVI $0, V11.B16
+	VMOVI $0, V12.B16
+	VMOVI $0, V13.B16
+	VMOVI $0, V14.B16
+	VMOVI $0, V15.B16
+	CMP $32, R1
+	BLT skip1
+
+loop2:
+	FLDPQ 0(R0), (F0, F1)
+	WORD $0x4e20d508 // fadd v8.4s, v8.4s, v0.4s
+	WORD $0x4e21d529 // fadd v9.4s, v9.4s, v1.4s
+	FLDPQ 32(R0), (F2, F3)
+	WORD $0x4e22d54a // fadd v10.4s, v10.4s, v2.4s
+	WORD $0x4e23d56b // fadd v11.4s, v11.4s, v3.4s
+	WORD $0x4e22f400 // fmax v0.4s, v0.4s, v2.4s
+	WORD $0x4e23f421 // fmax v1.4s, v1.4s, v3.4s
+	FLDPQ 64(R0), (F4, F5)
+	WORD $0x4e24d58c // fadd v12.4s, v12.4s, v4.4s
+	WORD $0x4e25d5ad // fadd v13.4s, v13.4s, v5.4s
+	WORD $0x4e24f400 // fmax v0.4s, v0.4s, v4.4s
+	WORD $0x4e25f421 // fmax v1.4s, v1.4s, v5.4s
+	FLDPQ 96(R0), (F6, F7)
+	WORD $0x4e26d5ce // fadd v14.4s, v14.4s, v6.4s
+	WORD $0x4e27d5ef // fadd v15.4s, v15.4s, v7.4s
+	WORD $0x4e26f400 // fmax v0.4s, v0.4s, v6.4s
+	WORD $0x4e27f421 // fmax v1.4s, v1.4s, v7.4s
+	WORD $0x6eb0e402 // fcmgt v2.4s, v0.4s, v16.4s
+	WORD $0x6eb1e423 // fcmgt v3.4s, v1.4s, v17.4s
+	VMOV V2.B16, V30.B16
+	VBSL V18.B16, V20.B16, V30.B16
+	VMOV V30.B16, V18.B16
+	VMOV V3.B16, V30.B16
+	VBSL V19.B16, V21.B16, V30.B16
+	VMOV V30.B16, V19.B16
+	WORD $0x4e20f610 // fmax v16.4s, v16.4s, v0.4s
+	WORD $0x4e21f631 // fmax v17.4s, v17.4s, v1.4s
+	WORD $0x4eb6d694 // fsub v20.4s, v20.4s, v22.4s
+	WORD $0x4eb7d6b5 // fsub v21.4s, v21.4s, v23.4s
+	ADD $128, R0, R0
+	SUB $32, R1, R1
+	CMP $32, R1
+	BGE loop2
+
+skip1:
+	CMP $1, R1
+	BLT skip3
+	ADD R1<<2, R0, R0
+	FLDPQ -128(R0), (F0, F1)
+	WORD $0x4e20d508 // fadd v8.4s, v8.4s, v0.4s
+	WORD $0x4e21d529 // fadd v9.4s, v9.4s, v1.4s
+	FLDPQ -96(R0), (F2, F3)
+	WORD $0x4e22d54a // fadd v10.4s, v10.4s, v2.4s
+	WORD $0x4e23d56b // fadd v11.4s, v11.4s, v3.4s
+	WORD $0x4e22f400 // fmax v0.4s, v0.4s, v2.4s
+	WORD $0x4e23f421 // fmax v1.4s, v1.4s, v3.4s
+	FLDPQ -64(R0), (F4, F5)
+	WORD $0x4e24d58c // fadd v12.4s, v12.4s, v4.4s
+	WORD $0x4e25d5ad // fadd v13.4s, v13.4s, v5.4s
+	WORD $0x4e24f400 // fmax v0.4s, v0.4s, v4.4s
+	WORD $0x4e25f421 // fmax v1.4s, v1.4s, v5.4s
+	FLDPQ -32(R0), (F6, F7)
+	WORD $0x4e26d5ce // fadd v14.4s, v14.4s, v6.4s
+	WORD $0x4e27d5ef // fadd v15.4s, v15.4s, v7.4s
+	WORD $0x4e26f400 // fmax v0.4s, v0.4s, v6.4s
+	WORD $0x4e27f421 // fmax v1.4s, v1.4s, v7.4s
+	WORD $0x6eb0e402 // fcmgt v2.4s, v0.4s, v16.4s
+	WORD $0x6eb1e423 // fcmgt v3.4s, v1.4s, v17.4s
+	VMOV V2.B16, V30.B16
+	VBSL V18.B16, V20.B16, V30.B16
+	VMOV V30.B16, V18.B16
+	VMOV V3.B16, V30.B16
+	VBSL V19.B16, V21.B16, V30.B16
+	VMOV V30.B16, V19.B16
+	WORD $0x4e20f610 // fmax v16.4s, v16.4s, v0.4s
+	WORD $0x4e21f631 // fmax v17.4s, v17.4s, v1.4s
+	WORD $0x4eb6d694 // fsub v20.4s, v20.4s, v22.4s
+	WORD $0x4eb7d6b5 // fsub v21.4s, v21.4s, v23.4s
+
+skip3:
+	VORR V16.B16, V16.B16, V0.B16
+	VORR V17.B16, V17.B16, V1.B16
+	VMOV V0.B16, V30.B16
+	VMOV V1.B16, V2.B16
+	VMOV V30.B16, V3.B16
+	WORD $0x4e22f400 // fmax v0.4s, v0.4s, v2.4s
+	WORD $0x4e23f421 // fmax v1.4s, v1.4s, v3.4s
+	VEXT $8, V0.B16, V0.B16, V2.B16
+	VEXT $8, V1.B16, V1.B16, V3.B16
+	WORD $0x4e22f400 // fmax v0.4s, v0.4s, v2.4s
+	WORD $0x4e23f421 // fmax v1.4s, v1.4s, v3.4s
+	WORD $0x4ea00802 // rev64 v2.4s, v0.4s
+	WORD $0x4ea00823 // rev64 v3.4s, v1.4s
+	WORD $0x4e22f400 // fmax v0.4s, v0.4s, v2.4s
+	WORD $0x4e23f421 // fmax v1.4s, v1.4s, v3.4s
+	WORD $0x4e30e400 // fcmeq v0.4s, v0.4s, v16.4s
+	WORD $0x4e31e421 // fcmeq v1.4s, v1.4s, v17.4s
+	VAND V0.B16, V18.B16, V18.B16
+	VAND V1.B16, V19.B16, V19.B16
+	WORD $0x4e2ad508 // fadd v8.4s, v8.4s, v10.4s
+	WORD $0x4e2bd529 // fadd v9.4s, v9.4s, v11.4s
+	WORD $0x4e2cd508 // fadd v8.4s, v8.4s, v12.4s
+	WORD $0x4e2dd529 // fadd v9.4s, v9.4s, v13.4s
+	WORD $0x4e2ed508 // fadd v8.4s, v8.4s, v14.4s
+	WORD $0x4e2fd529 // fadd v9.4s, v9.4s, v15.4s
+	VMOV V8.B16, V30.B16
+	VMOV V9.B16, V2.B16
+	VMOV V30.B16, V3.B16
+	WORD $0x4e22d508 // fadd v8.4s, v8.4s, v2.4s
+	WORD $0x4e23d529 // fadd v9.4s, v9.4s, v3.4s
+	VEXT $8, V8.B16, V8.B16, V2.B16
+	VEXT $8, V9.B16, V9.B16, V3.B16
+	WORD $0x4e22d508 // fadd v8.4s, v8.4s, v2.4s
+	WORD $0x4e23d529 // fadd v9.4s, v9.4s, v3.4s
+	WORD $0x4ea00902 // rev64 v2.4s, v8.4s
+	WORD $0x4ea00923 // rev64 v3.4s, v9.4s
+	WORD $0x4e22d508 // fadd v8.4s, v8.4s, v2.4s
+	WORD $0x4e23d529 // fadd v9.4s, v9.4s, v3.4s
+	WORD $0x4e28e500 // fcmeq v0.4s, v8.4s, v8.4s
+	WORD $0x4e29e521 // fcmeq v1.4s, v9.4s, v9.4s
+	VAND V0.B16, V18.B16, V18.B16
+	VAND V1.B16, V19.B16, V19.B16
+	WORD $0x4e33f652 // fmax v18.4s, v18.4s, v19.4s
+	VEXT $8, V18.B16, V18.B16, V19.B16
+	WORD $0x4e33f652 // fmax v18.4s, v18.4s, v19.4s
+	VEXT $4, V18.B16, V18.B16, V19.B16
+	WORD $0x4e33f652 // fmax v18.4s, v18.4s, v19.4s
+	FMOVS F18, ret+32(FP)
+	RET
+
+TEXT ·locateMinF32(SB), NOSPLIT, $48-36
+	MOVD $constants<>(SB), R25
+	MOVD a_base+0(FP), R0
+	MOVD a_len+8(FP), R1
+	FLDPQ 0(R0), (F16, F17)
+	FMOVS blocks+24(FP), F18
+	VDUP V18.S[0], V19.S4
+	VDUP V18.S[0], V18.S4
+	FMOVS blocks+24(FP), F20
+	VDUP V20.S[0], V21.S4
+	VDUP V20.S[0], V20.S4
+	FMOVQ 336(R25), F22
+	FMOVQ 336(R25), F23
+	VMOVI $0, V8.B16
+	VMOVI $0, V9.B16
+	VMOVI $0, V10.B16
+	VMOVI $0, V11.B16
+	VMOVI $0, V12.B16
+	VMOVI $0, V13.B16
+	VMOVI $0, V14.B16
+	VMOVI $0, V15.B16
+	CMP $32, R1
+	BLT skip1
+
+loop2:
+	FLDPQ 0(R0), (F0, F1)
+	WORD $0x4e20d508 // fadd v8.4s, v8.4s, v0.4s
+	WORD $0x4e21d529 // fadd v9.4s, v9.4s, v1.4s
+	FLDPQ 32(R0), (F2, F3)
+	WORD $0x4e22d54a // fadd v10.4s, v10.4s, v2.4s
+	WORD $0x4e23d56b // fadd v11.4s, v11.4s, v3.4s
+	WORD $0x4ea2f400 // fmin v0.4s, v0.4s, v2.4s
+	WORD $0x4ea3f421 // fmin v1.4s, v1.4s, v3.4s
+	FLDPQ 64(R0), (F4, F5)
+	WORD $0x4e24d58c // fadd v12.4s, v12.4s, v4.4s
+	WORD $0x4e25d5ad // fadd v13.4s, v13.4s, v5.4s
+	WORD $0x4ea4f400 // fmin v0.4s, v0.4s, v4.4s
+	WORD $0x4ea5f421 // fmin v1.4s, v1.4s, v5.4s
+	FLDPQ 96(R0), (F6, F7)
+	WORD $0x4e26d5ce // fadd v14.4s, v14.4s, v6.4s
+	WORD $0x4e27d5ef // fadd v15.4s, v15.4s, v7.4s
+	WORD $0x4ea6f400 // fmin v0.4s, v0.4s, v6.4s
+	WORD $0x4ea7f421 // fmin v1.4s, v1.4s, v7.4s
+	WORD $0x6ea0e602 // fcmgt v2.4s, v16.4s, v0.4s
+	WORD $0x6ea1e623 // fcmgt v3.4s, v17.4s, v1.4s
+	VMOV V2.B16, V30.B16
+	VBSL V18.B16, V20.B16, V30.B16
+	VMOV V30.B16, V18.B16
+	VMOV V3.B16, V30.B16
+	VBSL V19.B16, V21.B16, V30.B16
+	VMOV V30.B16, V19.B16
+	WORD $0x4ea0f610 // fmin v16.4s, v16.4s, v0.4s
+	WORD $0x4ea1f631 // fmin v17.4s, v17.4s, v1.4s
+	WORD $0x4eb6d694 // fsub v20.4s, v20.4s, v22.4s
+	WORD $0x4eb7d6b5 // fsub v21.4s, v21.4s, v23.4s
+	ADD $128, R0, R0
+	SUB $32, R1, R1
+	CMP $32, R1
+	BGE loop2
+
+skip1:
+	CMP $1, R1
+	BLT skip3
+	ADD R1<<2, R0, R0
+	FLDPQ -128(R0), (F0, F1)
+	WORD $0x4e20d508 // fadd v8.4s, v8.4s, v0.4s
+	WORD $0x4e21d529 // fadd v9.4s, v9.4s, v1.4s
+	FLDPQ -96(R0), (F2, F3)
+	WORD $0x4e22d54a // fadd v10.4s, v10.4s, v2.4s
+	WORD $0x4e23d56b // fadd v11.4s, v11.4s, v3.4s
+	WORD $0x4ea2f400 // fmin v0.4s, v0.4s, v2.4s
+	WORD $0x4ea3f421 // fmin v1.4s, v1.4s, v3.4s
+	FLDPQ -64(R0), (F4, F5)
+	WORD $0x4e24d58c // fadd v12.4s, v12.4s, v4.4s
+	WORD $0x4e25d5ad // fadd v13.4s, v13.4s, v5.4s
+	WORD $0x4ea4f400 // fmin v0.4s, v0.4s, v4.4s
+	WORD $0x4ea5f421 // fmin v1.4s, v1.4s, v5.4s
+	FLDPQ -32(R0), (F6, F7)
+	WORD $0x4e26d5ce // fadd v14.4s, v14.4s, v6.4s
+	WORD $0x4e27d5ef // fadd v15.4s, v15.4s, v7.4s
+	WORD $0x4ea6f400 // fmin v0.4s, v0.4s, v6.4s
+	WORD $0x4ea7f421 // fmin v1.4s, v1.4s, v7.4s
+	WORD $0x6ea0e602 // fcmgt v2.4s, v16.4s, v0.4s
+	WORD $0x6ea1e623 // fcmgt v3.4s, v17.4s, v1.4s
+	VMOV V2.B16, V30.B16
+	VBSL V18.B16, V20.B16, V30.B16
+	VMOV V30.B16, V18.B16
+	VMOV V3.B16, V30.B16
+	VBSL V19.B16, V21.B16, V30.B16
+	VMOV V30.B16, V19.B16
+	WORD $0x4ea0f610 // fmin v16.4s, v16.4s, v0.4s
+	WORD $0x4ea1f631 // fmin v17.4s, v17.4s, v1.4s
+	WORD $0x4eb6d694 // fsub v20.4s, v20.4s, v22.4s
+	WORD $0x4eb7d6b5 // fsub v21.4s, v21.4s, v23.4s
+
+skip3:
+	VORR V16.B16, V16.B16, V0.B16
+	VORR V17.B16, V17.B16, V1.B16
+	VMOV V0.B16, V30.B16
+	VMOV V1.B16, V2.B16
+	VMOV V30.B16, V3.B16
+	WORD $0x4ea2f400 // fmin v0.4s, v0.4s, v2.4s
+	WORD $0x4ea3f421 // fmin v1.4s, v1.4s, v3.4s
+	VEXT $8, V0.B16, V0.B16, V2.B16
+	VEXT $8, V1.B16, V1.B16, V3.B16
+	WORD $0x4ea2f400 // fmin v0.4s, v0.4s, v2.4s
+	WORD $0x4ea3f421 // fmin v1.4s, v1.4s, v3.4s
+	WORD $0x4ea00802 // rev64 v2.4s, v0.4s
+	WORD $0x4ea00823 // rev64 v3.4s, v1.4s
+	WORD $0x4ea2f400 // fmin v0.4s, v0.4s, v2.4s
+	WORD $0x4ea3f421 // fmin v1.4s, v1.4s, v3.4s
+	WORD $0x4e30e400 // fcmeq v0.4s, v0.4s, v16.4s
+	WORD $0x4e31e421 // fcmeq v1.4s, v1.4s, v17.4s
+	VAND V0.B16, V18.B16, V18.B16
+	VAND V1.B16, V19.B16, V19.B16
+	WORD $0x4e2ad508 // fadd v8.4s, v8.4s, v10.4s
+	WORD $0x4e2bd529 // fadd v9.4s, v9.4s, v11.4s
+	WORD $0x4e2cd508 // fadd v8.4s, v8.4s, v12.4s
+	WORD $0x4e2dd529 // fadd v9.4s, v9.4s, v13.4s
+	WORD $0x4e2ed508 // fadd v8.4s, v8.4s, v14.4s
+	WORD $0x4e2fd529 // fadd v9.4s, v9.4s, v15.4s
+	VMOV V8.B16, V30.B16
+	VMOV V9.B16, V2.B16
+	VMOV V30.B16, V3.B16
+	WORD $0x4e22d508 // fadd v8.4s, v8.4s, v2.4s
+	WORD $0x4e23d529 // fadd v9.4s, v9.4s, v3.4s
+	VEXT $8, V8.B16, V8.B16, V2.B16
+	VEXT $8, V9.B16, V9.B16, V3.B16
+	WORD $0x4e22d508 // fadd v8.4s, v8.4s, v2.4s
+	WORD $0x4e23d529 // fadd v9.4s, v9.4s, v3.4s
+	WORD $0x4ea00902 // rev64 v2.4s, v8.4s
+	WORD $0x4ea00923 // rev64 v3.4s, v9.4s
+	WORD $0x4e22d508 // fadd v8.4s, v8.4s, v2.4s
+	WORD $0x4e23d529 // fadd v9.4s, v9.4s, v3.4s
+	WORD $0x4e28e500 // fcmeq v0.4s, v8.4s, v8.4s
+	WORD $0x4e29e521 // fcmeq v1.4s, v9.4s, v9.4s
+	VAND V0.B16, V18.B16, V18.B16
+	VAND V1.B16, V19.B16, V19.B16
+	WORD $0x4e33f652 // fmax v18.4s, v18.4s, v19.4s
+	VEXT $8, V18.B16, V18.B16, V19.B16
+	WORD $0x4e33f652 // fmax v18.4s, v18.4s, v19.4s
+	VEXT $4, V18.B16, V18.B16, V19.B16
+	WORD $0x4e33f652 // fmax v18.4s, v18.4s, v19.4s
+	FMOVS F18, ret+32(FP)
+	RET
+
+TEXT ·locateIntMaxF32(SB), NOSPLIT, $48-36
+	MOVD $constants<>(SB), R25
+	MOVD a_base+0(FP), R0
+	MOVD a_len+8(FP), R1
+	FLDPQ 0(R0), (F16, F17)
+	FMOVS blocks+24(FP), F18
+	VDUP V18.S[0], V19.S4
+	VDUP V18.S[0], V18.S4
+	FMOVS blocks+24(FP), F20
+	VDUP V20.S[0], V21.S4
+	VDUP V20.S[0], V20.S4
+	FMOVQ 336(R25), F22
+	FMOVQ 336(R25), F23
+	VMOVI $0, V8.B16
+	VMOVI $0, V9.B16
+	VMOVI $0, V10.B16
+	VMOVI $0, V11.B16
+	VMOVI $0, V12.B16
+	VMOVI $0, V13.B16
+	VMOVI $0, V14.B16
+	VMOVI $0, V15.B16
+	CMP $32, R1
+	BLT skip1
+
+loop2:
+	FLDPQ 0(R0), (F0, F1)
+	FLDPQ 32(R0), (F2, F3)
+	WORD $0x4ea26400 // smax v0.4s, v0.4s, v2.4s
+	WORD $0x4ea36421 // smax v1.4s, v1.4s, v3.4s
+	FLDPQ 64(R0), (F4, F5)
+	WORD $0x4ea46400 // smax v0.4s, v0.4s, v4.4s
+	WORD $0x4ea56421 // smax v1.4s, v1.4s, v5.4s
+	FLDPQ 96(R0), (F6, F7)
+	WORD $0x4ea66400 // smax v0.4s, v0.4s, v6.4s
+	WORD $0x4ea76421 // smax v1.4s, v1.4s, v7.4s
+	WORD $0x4eb03402 // cmgt v2.4s, v0.4s, v16.4s
+	WORD $0x4eb13423 // cmgt v3.4s, v1.4s, v17.4s
+	VMOV V2.B16, V30.B16
+	VBSL V18.B16, V20.B16, V30.B16
+	VMOV V30.B16, V18.B16
+	VMOV V3.B16, V30.B16
+	VBSL V19.B16, V21.B16, V30.B16
+	VMOV V30.B16, V19.B16
+	WORD $0x4ea06610 // smax v16.4s, v16.4s, v0.4s
+	WORD $0x4ea16631 // smax v17.4s, v17.4s, v1.4s
+	WORD $0x4eb6d694 // fsub v20.4s, v20.4s, v22.4s
+	WORD $0x4eb7d6b5 // fsub v21.4s, v21.4s, v23.4s
+	ADD $128, R0, R0
+	SUB $32, R1, R1
+	CMP $32, R1
+	BGE loop2
+
+skip1:
+	CMP $1, R1
+	BLT skip3
+	ADD R1<<2, R0, R0
+	FLDPQ -128(R0), (F0, F1)
+	FLDPQ -96(R0), (F2, F3)
+	WORD $0x4ea26400 // smax v0.4s, v0.4s, v2.4s
+	WORD $0x4ea36421 // smax v1.4s, v1.4s, v3.4s
+	FLDPQ -64(R0), (F4, F5)
+	WORD $0x4ea46400 // smax v0.4s, v0.4s, v4.4s
+	WORD $0x4ea56421 // smax v1.4s, v1.4s, v5.4s
+	FLDPQ -32(R0), (F6, F7)
+	WORD $0x4ea66400 // smax v0.4s, v0.4s, v6.4s
+	WORD $0x4ea76421 // smax v1.4s, v1.4s, v7.4s
+	WORD $0x4eb03402 // cmgt v2.4s, v0.4s, v16.4s
+	WORD $0x4eb13423 // cmgt v3.4s, v1.4s, v17.4s
+	VMOV V2.B16, V30.B16
+	VBSL V18.B16, V20.B16, V30.B16
+	VMOV V30.B16, V18.B16
+	VMOV V3.B16, V30.B16
+	VBSL V19.B16, V21.B16, V30.B16
+	VMOV V30.B16, V19.B16
+	WORD $0x4ea06610 // smax v16.4s, v16.4s, v0.4s
+	WORD $0x4ea16631 // smax v17.4s, v17.4s, v1.4s
+	WORD $0x4eb6d694 // fsub v20.4s, v20.4s, v22.4s
+	WORD $0x4eb7d6b5 // fsub v21.4s, v21.4s, v23.4s
+
+skip3:
+	VORR V16.B16, V16.B16, V0.B16
+	VORR V17.B16, V17.B16, V1.B16
+	VMOV V0.B16, V30.B16
+	VMOV V1.B16, V2.B16
+	VMOV V30.B16, V3.B16
+	WORD $0x4ea26400 // smax v0.4s, v0.4s, v2.4s
+	WORD $0x4ea36421 // smax v1.4s, v1.4s, v3.4s
+	VEXT $8, V0.B16, V0.B16, V2.B16
+	VEXT $8, V1.B16, V1.B16, V3.B16
+	WORD $0x4ea26400 // smax v0.4s, v0.4s, v2.4s
+	WORD $0x4ea36421 // smax v1.4s, v1.4s, v3.4s
+	WORD $0x4ea00802 // rev64 v2.4s, v0.4s
+	WORD $0x4ea00823 // rev64 v3.4s, v1.4s
+	WORD $0x4ea26400 // smax v0.4s, v0.4s, v2.4s
+	WORD $0x4ea36421 // smax v1.4s, v1.4s, v3.4s
+	WORD $0x6eb08c00 // cmeq v0.4s, v0.4s, v16.4s
+	WORD $0x6eb18c21 // cmeq v1.4s, v1.4s, v17.4s
+	VAND V0.B16, V18.B16, V18.B16
+	VAND V1.B16, V19.B16, V19.B16
+	WORD $0x4e2ad508 // fadd v8.4s, v8.4s, v10.4s
+	WORD $0x4e2bd529 // fadd v9.4s, v9.4s, v11.4s
+	WORD $0x4e2cd508 // fadd v8.4s, v8.4s, v12.4s
+	WORD $0x4e2dd529 // fadd v9.4s, v9.4s, v13.4s
+	WORD $0x4e2ed508 // fadd v8.4s, v8.4s, v14.4s
+	WORD $0x4e2fd529 // fadd v9.4s, v9.4s, v15.4s
+	VMOV V8.B16, V30.B16
+	VMOV V9.B16, V2.B16
+	VMOV V30.B16, V3.B16
+	WORD $0x4e22d508 // fadd v8.4s, v8.4s, v2.4s
+	WORD $0x4e23d529 // fadd v9.4s, v9.4s, v3.4s
+	VEXT $8, V8.B16, V8.B16, V2.B16
+	VEXT $8, V9.B16, V9.B16, V3.B16
+	WORD $0x4e22d508 // fadd v8.4s, v8.4s, v2.4s
+	WORD $0x4e23d529 // fadd v9.4s, v9.4s, v3.4s
+	WORD $0x4ea00902 // rev64 v2.4s, v8.4s
+	WORD $0x4ea00923 // rev64 v3.4s, v9.4s
+	WORD $0x4e22d508 // fadd v8.4s, v8.4s, v2.4s
+	WORD $0x4e23d529 // fadd v9.4s, v9.4s, v3.4s
+	WORD $0x4e28e500 // fcmeq v0.4s, v8.4s, v8.4s
+	WORD $0x4e29e521 // fcmeq v1.4s, v9.4s, v9.4s
+	VAND V0.B16, V18.B16, V18.B16
+	VAND V1.B16, V19.B16, V19.B16
+	WORD $0x4e33f652 // fmax v18.4s, v18.4s, v19.4s
+	VEXT $8, V18.B16, V18.B16, V19.B16
+	WORD $0x4e33f652 // fmax v18.4s, v18.4s, v19.4s
+	VEXT $4, V18.B16, V18.B16, V19.B16
+	WORD $0x4e33f652 // fmax v18.4s, v18.4s, v19.4s
+	FMOVS F18, ret+32(FP)
+	RET
+
+TEXT ·locateIntMinF32(SB), NOSPLIT, $48-36
+	MOVD $constants<>(SB), R25
+	MOVD a_base+0(FP), R0
+	MOVD a_len+8(FP), R1
+	FLDPQ 0(R0), (F16, F17)
+	FMOVS blocks+24(FP), F18
+	VDUP V18.S[0], V19.S4
+	VDUP V18.S[0], V18.S4
+	FMOVS blocks+24(FP), F20
+	VDUP V20.S[0], V21.S4
+	VDUP V20.S[0], V20.S4
+	FMOVQ 336(R25), F22
+	FMOVQ 336(R25), F23
+	VMOVI $0, V8.B16
+	VMOVI $0, V9.B16
+	VMOVI $0, V10.B16
+	VMOVI $0, V11.B16
+	VMOVI $0, V12.B16
+	VMOVI $0, V13.B16
+	VMOVI $0, V14.B16
+	VMOVI $0, V15.B16
+	CMP $32, R1
+	BLT skip1
+
+loop2:
+	FLDPQ 0(R0), (F0, F1)
+	FLDPQ 32(R0), (F2, F3)
+	WORD $0x4ea26c00 // smin v0.4s, v0.4s, v2.4s
+	WORD $0x4ea36c21 // smin v1.4s, v1.4s, v3.4s
+	FLDPQ 64(R0), (F4, F5)
+	WORD $0x4ea46c00 // smin v0.4s, v0.4s, v4.4s
+	WORD $0x4ea56c21 // smin v1.4s, v1.4s, v5.4s
+	FLDPQ 96(R0), (F6, F7)
+	WORD $0x4ea66c00 // smin v0.4s, v0.4s, v6.4s
+	WORD $0x4ea76c21 // smin v1.4s, v1.4s, v7.4s
+	WORD $0x4ea03602 // cmgt v2.4s, v16.4s, v0.4s
+	WORD $0x4ea13623 // cmgt v3.4s, v17.4s, v1.4s
+	VMOV V2.B16, V30.B16
+	VBSL V18.B16, V20.B16, V30.B16
+	VMOV V30.B16, V18.B16
+	VMOV V3.B16, V30.B16
+	VBSL V19.B16, V21.B16, V30.B16
+	VMOV V30.B16, V19.B16
+	WORD $0x4ea06e10 // smin v16.4s, v16.4s, v0.4s
+	WORD $0x4ea16e31 // smin v17.4s, v17.4s, v1.4s
+	WORD $0x4eb6d694 // fsub v20.4s, v20.4s, v22.4s
+	WORD $0x4eb7d6b5 // fsub v21.4s, v21.4s, v23.4s
+	ADD $128, R0, R0
+	SUB $32, R1, R1
+	CMP $32, R1
+	BGE loop2
+
+skip1:
+	CMP $1, R1
+	BLT skip3
+	ADD R1<<2, R0, R0
+	FLDPQ -128(R0), (F0, F1)
+	FLDPQ -96(R0), (F2, F3)
+	WORD $0x4ea26c00 // smin v0.4s, v0.4s, v2.4s
+	WORD $0x4ea36c21 // smin v1.4s, v1.4s, v3.4s
+	FLDPQ -64(R0), (F4, F5)
+	WORD $0x4ea46c00 // smin v0.4s, v0.4s, v4.4s
+	WORD $0x4ea56c21 // smin v1.4s, v1.4s, v5.4s
+	FLDPQ -32(R0), (F6, F7)
+	WORD $0x4ea66c00 // smin v0.4s, v0.4s, v6.4s
+	WORD $0x4ea76c21 // smin v1.4s, v1.4s, v7.4s
+	WORD $0x4ea03602 // cmgt v2.4s, v16.4s, v0.4s
+	WORD $0x4ea13623 // cmgt v3.4s, v17.4s, v1.4s
+	VMOV V2.B16, V30.B16
+	VBSL V18.B16, V20.B16, V30.B16
+	VMOV V30.B16, V18.B16
+	VMOV V3.B16, V30.B16
+	VBSL V19.B16, V21.B16, V30.B16
+	VMOV V30.B16, V19.B16
+	WORD $0x4ea06e10 // smin v16.4s, v16.4s, v0.4s
+	WORD $0x4ea16e31 // smin v17.4s, v17.4s, v1.4s
+	WORD $0x4eb6d694 // fsub v20.4s, v20.4s, v22.4s
+	WORD $0x4eb7d6b5 // fsub v21.4s, v21.4s, v23.4s
+
+skip3:
+	VORR V16.B16, V16.B16, V0.B16
+	VORR V17.B16, V17.B16, V1.B16
+	VMOV V0.B16, V30.B16
+	VMOV V1.B16, V2.B16
+	VMOV V30.B16, V3.B16
+	WORD $0x4ea26c00 // smin v0.4s, v0.4s, v2.4s
+	WORD $0x4ea36c21 // smin v1.4s, v1.4s, v3.4s
+	VEXT $8, V0.B16, V0.B16, V2.B16
+	VEXT $8, V1.B16, V1.B16, V3.B16
+	WORD $0x4ea26c00 // smin v0.4s, v0.4s, v2.4s
+	WORD $0x4ea36c21 // smin v1.4s, v1.4s, v3.4s
+	WORD $0x4ea00802 // rev64 v2.4s, v0.4s
+	WORD $0x4ea00823 // rev64 v3.4s, v1.4s
+	WORD $0x4ea26c00 // smin v0.4s, v0.4s, v2.4s
+	WORD $0x4ea36c21 // smin v1.4s, v1.4s, v3.4s
+	WORD $0x6eb08c00 // cmeq v0.4s, v0.4s, v16.4s
+	WORD $0x6eb18c21 // cmeq v1.4s, v1.4s, v17.4s
+	VAND V0.B16, V18.B16, V18.B16
+	VAND V1.B16, V19.B16, V19.B16
+	WORD $0x4e2ad508 // fadd v8.4s, v8.4s, v10.4s
+	WORD $0x4e2bd529 // fadd v9.4s, v9.4s, v11.4s
+	WORD $0x4e2cd508 // fadd v8.4s, v8.4s, v12.4s
+	WORD $0x4e2dd529 // fadd v9.4s, v9.4s, v13.4s
+	WORD $0x4e2ed508 // fadd v8.4s, v8.4s, v14.4s
+	WORD $0x4e2fd529 // fadd v9.4s, v9.4s, v15.4s
+	VMOV V8.B16, V30.B16
+	VMOV V9.B16, V2.B16
+	VMOV V30.B16, V3.B16
+	WORD $0x4e22d508 // fadd v8.4s, v8.4s, v2.4s
+	WORD $0x4e23d529 // fadd v9.4s, v9.4s, v3.4s
+	VEXT $8, V8.B16, V8.B16, V2.B16
+	VEXT $8, V9.B16, V9.B16, V3.B16
+	WORD $0x4e22d508 // fadd v8.4s, v8.4s, v2.4s
+	WORD $0x4e23d529 // fadd v9.4s, v9.4s, v3.4s
+	WORD $0x4ea00902 // rev64 v2.4s, v8.4s
+	WORD $0x4ea00923 // rev64 v3.4s, v9.4s
+	WORD $0x4e22d508 // fadd v8.4s, v8.4s, v2.4s
+	WORD $0x4e23d529 // fadd v9.4s, v9.4s, v3.4s
+	WORD $0x4e28e500 // fcmeq v0.4s, v8.4s, v8.4s
+	WORD $0x4e29e521 // fcmeq v1.4s, v9.4s, v9.4s
+	VAND V0.B16, V18.B16, V18.B16
+	VAND V1.B16, V19.B16, V19.B16
+	WORD $0x4e33f652 // fmax v18.4s, v18.4s, v19.4s
+	VEXT $8, V18.B16, V18.B16, V19.B16
+	WORD $0x4e33f652 // fmax v18.4s, v18.4s, v19.4s
+	VEXT $4, V18.B16, V18.B16, V19.B16
+	WORD $0x4e33f652 // fmax v18.4s, v18.4s, v19.4s
+	FMOVS F18, ret+32(FP)
+	RET
+
+TEXT ·rowSumsF32(SB), NOSPLIT, $48-64
+	MOVD $constants<>(SB), R25
+	MOVD dst_base+0(FP), R0
+	MOVD a_base+24(FP), R1
+	MOVD cols+48(FP), R2
+	MOVD dst_len+8(FP), R3
+	MOVD tail+56(FP), R5
+	ADD R5<<2, R25, R16
+	FLDPQ 32(R16), (F4, F5)
+	CMP $1, R3
+	BLT skip1
+
+loop2:
+	VEOR V4.B16, V4.B16, V0.B16
+	VEOR V5.B16, V5.B16, V1.B16
+	ADD $0, R2, R4
+	CMP $8, R4
+	BLT skip3
+
+loop4:
+	FLDPQ 0(R1), (F2, F3)
+	WORD $0x4e22d400 // fadd v0.4s, v0.4s, v2.4s
+	WORD $0x4e23d421 // fadd v1.4s, v1.4s, v3.4s
+	ADD $32, R1, R1
+	SUB $8, R4, R4
+	CMP $8, R4
+	BGE loop4
+
+skip3:
+	CMP $1, R4
+	BLT skip5
+	ADD R4<<2, R1, R1
+	FLDPQ -32(R1), (F2, F3)
+	VAND V4.B16, V2.B16, V2.B16
+	VAND V5.B16, V3.B16, V3.B16
+	WORD $0x4e22d400 // fadd v0.4s, v0.4s, v2.4s
+	WORD $0x4e23d421 // fadd v1.4s, v1.4s, v3.4s
+
+skip5:
+	WORD $0x4e21d400 // fadd v0.4s, v0.4s, v1.4s
+	VEXT $8, V0.B16, V0.B16, V1.B16
+	WORD $0x4e21d400 // fadd v0.4s, v0.4s, v1.4s
+	VEXT $4, V0.B16, V0.B16, V1.B16
+	WORD $0x4e21d400 // fadd v0.4s, v0.4s, v1.4s
+	FMOVS F0, 0(R0)
+	ADD $4, R0, R0
+	SUB $1, R3, R3
+	CMP $1, R3
+	BGE loop2
+
+skip1:
+	RET
+
+TEXT ·rowSquaresF32(SB), NOSPLIT, $48-64
+	MOVD $constants<>(SB), R25
+	MOVD dst_base+0(FP), R0
+	MOVD a_base+24(FP), R1
+	MOVD cols+48(FP), R2
+	MOVD dst_len+8(FP), R3
+	MOVD tail+56(FP), R5
+	ADD R5<<2, R25, R16
+	FLDPQ 32(R16), (F4, F5)
+	CMP $1, R3
+	BLT skip1
+
+loop2:
+	VEOR V4.B16, V4.B16, V0.B16
+	VEOR V5.B16, V5.B16, V1.B16
+	ADD $0, R2, R4
+	CMP $8, R4
+	BLT skip3
+
+loop4:
+	FLDPQ 0(R1), (F2, F3)
+	WORD $0x6e22dc42 // fmul v2.4s, v2.4s, v2.4s
+	WORD $0x6e23dc63 // fmul v3.4s, v3.4s, v3.4s
+	WORD $0x4e22d400 // fadd v0.4s, v0.4s, v2.4s
+	WORD $0x4e23d421 // fadd v1.4s, v1.4s, v3.4s
+	ADD $32, R1, R1
+	SUB $8, R4, R4
+	CMP $8, R4
+	BGE loop4
+
+skip3:
+	CMP $1, R4
+	BLT skip5
+	ADD R4<<2, R1, R1
+	FLDPQ -32(R1), (F2, F3)
+	VAND V4.B16, V2.B16, V2.B16
+	VAND V5.B16, V3.B16, V3.B16
+	WORD $0x6e22dc42 // fmul v2.4s, v2.4s, v2.4s
+	WORD $0x6e23dc63 // fmul v3.4s, v3.4s, v3.4s
+	WORD $0x4e22d400 // fadd v0.4s, v0.4s, v2.4s
+	WORD $0x4e23d421 // fadd v1.4s, v1.4s, v3.4s
+
+skip5:
+	WORD $0x4e21d400 // fadd v0.4s, v0.4s, v1.4s
+	VEXT $8, V0.B16, V0.B16, V1.B16
+	WORD $0x4e21d400 // fadd v0.4s, v0.4s, v1.4s
+	VEXT $4, V0.B16, V0.B16, V1.B16
+	WORD $0x4e21d400 // fadd v0.4s, v0.4s, v1.4s
+	FMOVS F0, 0(R0)
+	ADD $4, R0, R0
+	SUB $1, R3, R3
+	CMP $1, R3
+	BGE loop2
+
+skip1:
+	RET
+
+TEXT ·evensF32(SB), NOSPLIT, $48-48
+	MOVD $constants<>(SB), R25
+	MOVD dst_base+0(FP), R0
+	MOVD src_base+24(FP), R1
+	MOVD dst_len+8(FP), R2
+	CMP $8, R2
+	BLT skip1
+
+loop2:
+	FMOVQ 0(R1), F0
+	FMOVQ 32(R1), F1
+	FMOVQ 16(R1), F2
+	FMOVQ 48(R1), F3
+	VUZP1 V2.S4, V0.S4, V0.S4
+	VUZP1 V3.S4, V1.S4, V1.S4
+	FSTPQ (F0, F1), 0(R0)
+	ADD $32, R0, R0
+	ADD $64, R1, R1
+	SUB $8, R2, R2
+	CMP $8, R2
+	BGE loop2
+
+skip1:
 	RET
 
 TEXT ·transposeF64(SB), NOSPLIT, $48-72

@@ -43,23 +43,6 @@ func useAssembly() {
 	kernels32.minOf = minOfF32
 	kernels32.erf = erfF32
 	kernels32.gelu = geluF32
-	kernels32.transpose = transposeF32
-	kernels32.split[2] = split2F32
-	kernels32.join[2] = join2F32
-	kernels32.split[3] = split3F32
-	kernels32.join[3] = join3F32
-	kernels32.split[4] = split4F32
-	kernels32.join[4] = join4F32
-	kernels32.quickMax = quickMaxF32
-	kernels32.quickMin = quickMinF32
-	kernels32.search = searchF32
-	kernels32.locateMax = locateMaxF32
-	kernels32.locateMin = locateMinF32
-	kernels32.locateIntMax = locateIntMaxF32
-	kernels32.locateIntMin = locateIntMinF32
-	kernels32.rowSums = rowSumsF32
-	kernels32.rowSquares = rowSquaresF32
-	kernels32.evens = evensF32
 	kernels64.add = addF64
 	kernels64.addScalar = addScalarF64
 	kernels64.sub = subF64
@@ -93,6 +76,23 @@ func useAssembly() {
 	kernels64.minOf = minOfF64
 	kernels64.erf = erfF64
 	kernels64.gelu = geluF64
+	kernels32.transpose = transposeF32
+	kernels32.split[2] = split2F32
+	kernels32.join[2] = join2F32
+	kernels32.split[3] = split3F32
+	kernels32.join[3] = join3F32
+	kernels32.split[4] = split4F32
+	kernels32.join[4] = join4F32
+	kernels32.quickMax = quickMaxF32
+	kernels32.quickMin = quickMinF32
+	kernels32.search = searchF32
+	kernels32.locateMax = locateMaxF32
+	kernels32.locateMin = locateMinF32
+	kernels32.locateIntMax = locateIntMaxF32
+	kernels32.locateIntMin = locateIntMinF32
+	kernels32.rowSums = rowSumsF32
+	kernels32.rowSquares = rowSquaresF32
+	kernels32.evens = evensF32
 	kernels64.transpose = transposeF64
 	kernels64.split[2] = split2F64
 	kernels64.join[2] = join2F64
@@ -218,57 +218,6 @@ func erfF32(dst []float32, a []float32)
 func geluF32(dst []float32, a []float32)
 
 //go:noescape
-func transposeF32(dst []float32, dstStride int, src []float32, srcStride, cols int)
-
-//go:noescape
-func split2F32(dst []float32, dstStride int, src []float32, srcStride, n int)
-
-//go:noescape
-func join2F32(dst []float32, dstStride int, src []float32, srcStride, n int)
-
-//go:noescape
-func split3F32(dst []float32, dstStride int, src []float32, srcStride, n int)
-
-//go:noescape
-func join3F32(dst []float32, dstStride int, src []float32, srcStride, n int)
-
-//go:noescape
-func split4F32(dst []float32, dstStride int, src []float32, srcStride, n int)
-
-//go:noescape
-func join4F32(dst []float32, dstStride int, src []float32, srcStride, n int)
-
-//go:noescape
-func quickMaxF32(a []float32) float32
-
-//go:noescape
-func quickMinF32(a []float32) float32
-
-//go:noescape
-func searchF32(a []float32, s, blocks float32) float32
-
-//go:noescape
-func locateMaxF32(a []float32, blocks float32) float32
-
-//go:noescape
-func locateMinF32(a []float32, blocks float32) float32
-
-//go:noescape
-func locateIntMaxF32(a []float32, blocks float32) float32
-
-//go:noescape
-func locateIntMinF32(a []float32, blocks float32) float32
-
-//go:noescape
-func rowSumsF32(dst, a []float32, cols, tail int)
-
-//go:noescape
-func rowSquaresF32(dst, a []float32, cols, tail int)
-
-//go:noescape
-func evensF32(dst, src []float32)
-
-//go:noescape
 func addF64(dst []float64, a, b []float64)
 
 //go:noescape
@@ -366,6 +315,57 @@ func erfF64(dst []float64, a []float64)
 
 //go:noescape
 func geluF64(dst []float64, a []float64)
+
+//go:noescape
+func transposeF32(dst []float32, dstStride int, src []float32, srcStride, cols int)
+
+//go:noescape
+func split2F32(dst []float32, dstStride int, src []float32, srcStride, n int)
+
+//go:noescape
+func join2F32(dst []float32, dstStride int, src []float32, srcStride, n int)
+
+//go:noescape
+func split3F32(dst []float32, dstStride int, src []float32, srcStride, n int)
+
+//go:noescape
+func join3F32(dst []float32, dstStride int, src []float32, srcStride, n int)
+
+//go:noescape
+func split4F32(dst []float32, dstStride int, src []float32, srcStride, n int)
+
+//go:noescape
+func join4F32(dst []float32, dstStride int, src []float32, srcStride, n int)
+
+//go:noescape
+func quickMaxF32(a []float32) float32
+
+//go:noescape
+func quickMinF32(a []float32) float32
+
+//go:noescape
+func searchF32(a []float32, s, blocks float32) float32
+
+//go:noescape
+func locateMaxF32(a []float32, blocks float32) float32
+
+//go:noescape
+func locateMinF32(a []float32, blocks float32) float32
+
+//go:noescape
+func locateIntMaxF32(a []float32, blocks float32) float32
+
+//go:noescape
+func locateIntMinF32(a []float32, blocks float32) float32
+
+//go:noescape
+func rowSumsF32(dst, a []float32, cols, tail int)
+
+//go:noescape
+func rowSquaresF32(dst, a []float32, cols, tail int)
+
+//go:noescape
+func evensF32(dst, src []float32)
 
 //go:noescape
 func transposeF64(dst []float64, dstStride int, src []float64, srcStride, cols int)

@@ -42,66 +42,66 @@ func useAssembly() {
 	kernels32.minOf = caller7(31)
 	kernels32.erf = caller6(32)
 	kernels32.gelu = caller6(33)
-	kernels32.transpose = caller10(34)
-	kernels32.split[2] = caller11(35)
-	kernels32.join[2] = caller11(36)
-	kernels32.split[3] = caller11(37)
-	kernels32.join[3] = caller11(38)
-	kernels32.split[4] = caller11(39)
-	kernels32.join[4] = caller11(40)
-	kernels32.quickMax = caller7(41)
-	kernels32.quickMin = caller7(42)
-	kernels32.search = caller12(43)
-	kernels32.locateMax = caller13(44)
-	kernels32.locateMin = caller13(45)
-	kernels32.locateIntMax = caller13(46)
-	kernels32.locateIntMin = caller13(47)
-	kernels32.rowSums = caller14(48)
-	kernels32.rowSquares = caller14(49)
-	kernels32.evens = caller15(50)
-	kernels64.add = caller16(51)
-	kernels64.addScalar = caller17(52)
-	kernels64.sub = caller16(53)
-	kernels64.mul = caller16(54)
-	kernels64.mulScalar = caller17(55)
-	kernels64.div = caller16(56)
-	kernels64.divScalar = caller17(57)
-	kernels64.min = caller16(58)
-	kernels64.max = caller16(59)
-	kernels64.scalarDiv = caller17(60)
-	kernels64.addScaled = caller18(61)
-	kernels64.mulAdd = caller19(62)
-	kernels64.normalize = caller20(63)
-	kernels64.fill = caller21(64)
-	kernels64.sqrt = caller22(65)
-	kernels64.neg = caller22(66)
-	kernels64.abs = caller22(67)
-	kernels64.relu = caller22(68)
-	kernels64.exp = caller22(69)
-	kernels64.log = caller22(70)
-	kernels64.tanh = caller22(71)
-	kernels64.sigmoid = caller22(72)
-	kernels64.silu = caller22(73)
-	kernels64.geluTanh = caller22(74)
-	kernels64.sum = caller23(77)
-	kernels64.squaredDistance = caller24(78)
-	kernels64.expSum = caller25(79)
-	kernels64.maxOf = caller23(80)
-	kernels64.minOf = caller23(81)
-	kernels64.erf = caller22(82)
-	kernels64.gelu = caller22(83)
+	kernels64.add = caller10(34)
+	kernels64.addScalar = caller11(35)
+	kernels64.sub = caller10(36)
+	kernels64.mul = caller10(37)
+	kernels64.mulScalar = caller11(38)
+	kernels64.div = caller10(39)
+	kernels64.divScalar = caller11(40)
+	kernels64.min = caller10(41)
+	kernels64.max = caller10(42)
+	kernels64.scalarDiv = caller11(43)
+	kernels64.addScaled = caller12(44)
+	kernels64.mulAdd = caller13(45)
+	kernels64.normalize = caller14(46)
+	kernels64.fill = caller15(47)
+	kernels64.sqrt = caller16(48)
+	kernels64.neg = caller16(49)
+	kernels64.abs = caller16(50)
+	kernels64.relu = caller16(51)
+	kernels64.exp = caller16(52)
+	kernels64.log = caller16(53)
+	kernels64.tanh = caller16(54)
+	kernels64.sigmoid = caller16(55)
+	kernels64.silu = caller16(56)
+	kernels64.geluTanh = caller16(57)
+	kernels64.sum = caller17(60)
+	kernels64.squaredDistance = caller18(61)
+	kernels64.expSum = caller19(62)
+	kernels64.maxOf = caller17(63)
+	kernels64.minOf = caller17(64)
+	kernels64.erf = caller16(65)
+	kernels64.gelu = caller16(66)
+	kernels32.transpose = caller20(67)
+	kernels32.split[2] = caller21(68)
+	kernels32.join[2] = caller21(69)
+	kernels32.split[3] = caller21(70)
+	kernels32.join[3] = caller21(71)
+	kernels32.split[4] = caller21(72)
+	kernels32.join[4] = caller21(73)
+	kernels32.quickMax = caller7(74)
+	kernels32.quickMin = caller7(75)
+	kernels32.search = caller22(76)
+	kernels32.locateMax = caller23(77)
+	kernels32.locateMin = caller23(78)
+	kernels32.locateIntMax = caller23(79)
+	kernels32.locateIntMin = caller23(80)
+	kernels32.rowSums = caller24(81)
+	kernels32.rowSquares = caller24(82)
+	kernels32.evens = caller25(83)
 	kernels64.transpose = caller26(84)
 	kernels64.split[2] = caller27(85)
 	kernels64.join[2] = caller27(86)
-	kernels64.quickMax = caller23(87)
-	kernels64.quickMin = caller23(88)
+	kernels64.quickMax = caller17(87)
+	kernels64.quickMin = caller17(88)
 	kernels64.search = caller28(89)
 	kernels64.locateMax = caller29(90)
 	kernels64.locateMin = caller29(91)
 	kernels64.rowSums = caller30(92)
 	kernels64.rowSquares = caller30(93)
 	kernels64.evens = caller31(94)
-	copyRows = caller10(95)
+	copyRows = caller20(95)
 	convert.fromF16 = caller32(96)
 	convert.fromBF16 = caller33(97)
 	convert.fromE4M3 = caller34(98)
@@ -116,8 +116,8 @@ func useAssembly() {
 	if wasmsimd.Fused() {
 		kernels32.sin = caller6(25)
 		kernels32.cos = caller6(26)
-		kernels64.sin = caller22(75)
-		kernels64.cos = caller22(76)
+		kernels64.sin = caller16(58)
+		kernels64.cos = caller16(59)
 	}
 }
 
@@ -192,114 +192,114 @@ func caller9(kernel int) func(dst []float32, a []float32, s float32) float32 {
 }
 
 //go:noinline
-func caller10(kernel int) func(dst []float32, dstStride int, src []float32, srcStride, cols int) {
-	return func(dst []float32, dstStride int, src []float32, srcStride, cols int) {
-		wasmsimd.Call(kernel, wasmsimd.Slice(dst), wasmsimd.Scalar(dstStride), wasmsimd.Slice(src), wasmsimd.Scalar(srcStride), wasmsimd.Scalar(cols))
-	}
-}
-
-//go:noinline
-func caller11(kernel int) func(dst []float32, dstStride int, src []float32, srcStride, n int) {
-	return func(dst []float32, dstStride int, src []float32, srcStride, n int) {
-		wasmsimd.Call(kernel, wasmsimd.Slice(dst), wasmsimd.Scalar(dstStride), wasmsimd.Slice(src), wasmsimd.Scalar(srcStride), wasmsimd.Scalar(n))
-	}
-}
-
-//go:noinline
-func caller12(kernel int) func(a []float32, s, blocks float32) float32 {
-	return func(a []float32, s, blocks float32) float32 {
-		return wasmsimd.Result[float32](wasmsimd.Call(kernel, wasmsimd.Slice(a), wasmsimd.Scalar(s), wasmsimd.Scalar(blocks)))
-	}
-}
-
-//go:noinline
-func caller13(kernel int) func(a []float32, blocks float32) float32 {
-	return func(a []float32, blocks float32) float32 {
-		return wasmsimd.Result[float32](wasmsimd.Call(kernel, wasmsimd.Slice(a), wasmsimd.Scalar(blocks)))
-	}
-}
-
-//go:noinline
-func caller14(kernel int) func(dst, a []float32, cols, tail int) {
-	return func(dst, a []float32, cols, tail int) {
-		wasmsimd.Call(kernel, wasmsimd.Slice(dst), wasmsimd.Slice(a), wasmsimd.Scalar(cols), wasmsimd.Scalar(tail))
-	}
-}
-
-//go:noinline
-func caller15(kernel int) func(dst, src []float32) {
-	return func(dst, src []float32) {
-		wasmsimd.Call(kernel, wasmsimd.Slice(dst), wasmsimd.Slice(src))
-	}
-}
-
-//go:noinline
-func caller16(kernel int) func(dst []float64, a, b []float64) {
+func caller10(kernel int) func(dst []float64, a, b []float64) {
 	return func(dst []float64, a, b []float64) {
 		wasmsimd.Call(kernel, wasmsimd.Slice(dst), wasmsimd.Slice(a), wasmsimd.Slice(b))
 	}
 }
 
 //go:noinline
-func caller17(kernel int) func(dst []float64, a []float64, s float64) {
+func caller11(kernel int) func(dst []float64, a []float64, s float64) {
 	return func(dst []float64, a []float64, s float64) {
 		wasmsimd.Call(kernel, wasmsimd.Slice(dst), wasmsimd.Slice(a), wasmsimd.Scalar(s))
 	}
 }
 
 //go:noinline
-func caller18(kernel int) func(dst []float64, a, b []float64, s float64) {
+func caller12(kernel int) func(dst []float64, a, b []float64, s float64) {
 	return func(dst []float64, a, b []float64, s float64) {
 		wasmsimd.Call(kernel, wasmsimd.Slice(dst), wasmsimd.Slice(a), wasmsimd.Slice(b), wasmsimd.Scalar(s))
 	}
 }
 
 //go:noinline
-func caller19(kernel int) func(dst []float64, a, b, c []float64) {
+func caller13(kernel int) func(dst []float64, a, b, c []float64) {
 	return func(dst []float64, a, b, c []float64) {
 		wasmsimd.Call(kernel, wasmsimd.Slice(dst), wasmsimd.Slice(a), wasmsimd.Slice(b), wasmsimd.Slice(c))
 	}
 }
 
 //go:noinline
-func caller20(kernel int) func(dst []float64, a []float64, s, t float64) {
+func caller14(kernel int) func(dst []float64, a []float64, s, t float64) {
 	return func(dst []float64, a []float64, s, t float64) {
 		wasmsimd.Call(kernel, wasmsimd.Slice(dst), wasmsimd.Slice(a), wasmsimd.Scalar(s), wasmsimd.Scalar(t))
 	}
 }
 
 //go:noinline
-func caller21(kernel int) func(dst []float64, s float64) {
+func caller15(kernel int) func(dst []float64, s float64) {
 	return func(dst []float64, s float64) {
 		wasmsimd.Call(kernel, wasmsimd.Slice(dst), wasmsimd.Scalar(s))
 	}
 }
 
 //go:noinline
-func caller22(kernel int) func(dst []float64, a []float64) {
+func caller16(kernel int) func(dst []float64, a []float64) {
 	return func(dst []float64, a []float64) {
 		wasmsimd.Call(kernel, wasmsimd.Slice(dst), wasmsimd.Slice(a))
 	}
 }
 
 //go:noinline
-func caller23(kernel int) func(a []float64) float64 {
+func caller17(kernel int) func(a []float64) float64 {
 	return func(a []float64) float64 {
 		return wasmsimd.Result[float64](wasmsimd.Call(kernel, wasmsimd.Slice(a)))
 	}
 }
 
 //go:noinline
-func caller24(kernel int) func(a []float64, s float64) float64 {
+func caller18(kernel int) func(a []float64, s float64) float64 {
 	return func(a []float64, s float64) float64 {
 		return wasmsimd.Result[float64](wasmsimd.Call(kernel, wasmsimd.Slice(a), wasmsimd.Scalar(s)))
 	}
 }
 
 //go:noinline
-func caller25(kernel int) func(dst []float64, a []float64, s float64) float64 {
+func caller19(kernel int) func(dst []float64, a []float64, s float64) float64 {
 	return func(dst []float64, a []float64, s float64) float64 {
 		return wasmsimd.Result[float64](wasmsimd.Call(kernel, wasmsimd.Slice(dst), wasmsimd.Slice(a), wasmsimd.Scalar(s)))
+	}
+}
+
+//go:noinline
+func caller20(kernel int) func(dst []float32, dstStride int, src []float32, srcStride, cols int) {
+	return func(dst []float32, dstStride int, src []float32, srcStride, cols int) {
+		wasmsimd.Call(kernel, wasmsimd.Slice(dst), wasmsimd.Scalar(dstStride), wasmsimd.Slice(src), wasmsimd.Scalar(srcStride), wasmsimd.Scalar(cols))
+	}
+}
+
+//go:noinline
+func caller21(kernel int) func(dst []float32, dstStride int, src []float32, srcStride, n int) {
+	return func(dst []float32, dstStride int, src []float32, srcStride, n int) {
+		wasmsimd.Call(kernel, wasmsimd.Slice(dst), wasmsimd.Scalar(dstStride), wasmsimd.Slice(src), wasmsimd.Scalar(srcStride), wasmsimd.Scalar(n))
+	}
+}
+
+//go:noinline
+func caller22(kernel int) func(a []float32, s, blocks float32) float32 {
+	return func(a []float32, s, blocks float32) float32 {
+		return wasmsimd.Result[float32](wasmsimd.Call(kernel, wasmsimd.Slice(a), wasmsimd.Scalar(s), wasmsimd.Scalar(blocks)))
+	}
+}
+
+//go:noinline
+func caller23(kernel int) func(a []float32, blocks float32) float32 {
+	return func(a []float32, blocks float32) float32 {
+		return wasmsimd.Result[float32](wasmsimd.Call(kernel, wasmsimd.Slice(a), wasmsimd.Scalar(blocks)))
+	}
+}
+
+//go:noinline
+func caller24(kernel int) func(dst, a []float32, cols, tail int) {
+	return func(dst, a []float32, cols, tail int) {
+		wasmsimd.Call(kernel, wasmsimd.Slice(dst), wasmsimd.Slice(a), wasmsimd.Scalar(cols), wasmsimd.Scalar(tail))
+	}
+}
+
+//go:noinline
+func caller25(kernel int) func(dst, src []float32) {
+	return func(dst, src []float32) {
+		wasmsimd.Call(kernel, wasmsimd.Slice(dst), wasmsimd.Slice(src))
 	}
 }
 

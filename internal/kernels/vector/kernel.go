@@ -50,7 +50,7 @@ func (k *kernel) anyLength() Loop {
 
 // finish runs the loop on a copy of the last few elements, padded to a vector.
 func (k *kernel) finish(dst unsafe.Pointer, args [3]unsafe.Pointer, done, rest int) {
-	const vectorBytes = 32
+	const vectorBytes = 64 // on the widest machine
 	stage, _ := blocks.Get().(*block)
 	result := unsafe.Pointer(stage)
 	for i, size := range k.sizes[:len(k.sizes)-1] {

@@ -36,6 +36,9 @@ func init() {
 	if simd.Accelerated() {
 		useAssembly()
 	}
+	if simd.Wide() {
+		useAVX512()
+	}
 }
 
 // Function returns the loop for a row of ir's table on a dtype, or nil. Predicates
