@@ -81,7 +81,8 @@ def numpy_library(threads: int) -> Library:
         out = np.asarray(function(*operands))  # so that no run pays for fresh pages
         return lambda: function(*operands, out=out)
 
-    return Library(f"NumPy {np.__version__} ({blas['internal_api']} {blas['version']})", prepare)
+    kernels = f", {blas['architecture']} kernels" if "architecture" in blas else ""
+    return Library(f"NumPy {np.__version__} ({blas['internal_api']} {blas['version']}{kernels})", prepare)
 
 
 def torch_attention(q: Any, k: Any, v: Any, causal: bool) -> Step:

@@ -1,5 +1,7 @@
 package gemm
 
+import "github.com/weftgpu/weft/internal/kernels/simd"
+
 // A Blocking is a choice of block sizes.
 type Blocking struct {
 	Name string // stable, since tuning caches store it
@@ -11,6 +13,14 @@ type Blocking struct {
 	// Block is the most bytes in a block of B. It shares L2 with A's and C's
 	// traffic; larger makes fewer passes over A.
 	Block int
+}
+
+// block returns Block, or twice that with AVX-512, which comes with twice the L2.
+func (b *Blocking) block() int {
+	if simd.Wide() {
+		return 2 * b.Block
+	}
+	return b.Block
 }
 
 // Blockings lists the choices worth timing. The first is the default.

@@ -165,14 +165,15 @@ func (p *plan[T]) chooseBlocks() {
 		return
 	}
 	p.depth = min(evenly(p.steps, blocking.Depth/size, p.stepUnit()), max(p.steps, 1))
-	p.width = max(1, min(blocking.Block/p.depth, maxWidthBytes)/size/p.colUnit()) * p.colUnit()
+	p.width = max(1, min(blocking.block()/p.depth, maxWidthBytes)/size/p.colUnit()) * p.colUnit()
 	p.inPanels = packed || p.packB && p.B.narrow == 0 && p.K >= shallowSteps && HasPanelKernel[T]()
 	if p.fetchesB() {
 		p.width = min(p.width, fetchedBytes/size)
 	}
 	distant := p.M*p.K*size > distantBytes && p.N >= repayingBlocks*p.width
 	crowded := p.A.m.RowStride*size%pageBytes == 0 && min(p.M, p.N) >= repayingCols
-	p.packA = p.packA || distant || crowded
+	// A wide tile does four times the work for each element of A, which hides both.
+	p.packA = p.packA || (distant || crowded) && !simd.Wide()
 }
 
 // Up to fetchedRows, A stays in cache and a B that was packed ahead is what has to be
