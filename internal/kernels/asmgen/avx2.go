@@ -1,28 +1,18 @@
 package main
 
 import (
-	"bytes"
 	"fmt"
 	"slices"
 
-	"github.com/mmcloughlin/avo/attr"
-	"github.com/mmcloughlin/avo/build"
-	"github.com/mmcloughlin/avo/gotypes"
 	"github.com/mmcloughlin/avo/operand"
-	"github.com/mmcloughlin/avo/pass"
-	"github.com/mmcloughlin/avo/printer"
 	x86 "github.com/mmcloughlin/avo/reg"
 )
 
 // avx2 is the machine of amd64 processors with AVX2, FMA and F16C.
 type avx2 struct {
-	c     *build.Context
-	e     element
-	regs  []x86.GPVirtual
-	masks operand.Mem            // a vector of zeros between two of ones
-	pool  map[string]operand.Mem // constants, by name
-
-	pieces int // numbers the labels of storePart
+	amd64
+	masks  operand.Mem // a vector of zeros between two of ones
+	pieces int         // numbers the labels of storePart
 }
 
 // scratch is the vector that a machine keeps for itself.
@@ -37,7 +27,7 @@ func ymm(v vec) operand.Op { return ymms[v] }
 func xmm(v vec) operand.Op { return ymms[v].AsX() }
 
 func newAVX2() *avx2 {
-	m := &avx2{c: build.NewContext(), pool: map[string]operand.Mem{}}
+	m := &avx2{amd64: newAMD64()}
 	m.masks = m.data("masks", laneMasks()...)
 	return m
 }
@@ -49,95 +39,16 @@ func laneMasks() []uint64 {
 	return slices.Concat(ones, make([]uint64, len(ones)), ones)
 }
 
-func (m *avx2) data(name string, words ...uint64) operand.Mem {
-	at := m.c.StaticGlobal(name)
-	m.c.DataAttributes(attr.RODATA | attr.NOPTR)
-	for _, w := range words {
-		m.c.AppendDatum(operand.U64(w))
-	}
-	return at
-}
-
 func (m *avx2) begin(name, signature string, e element) {
-	m.e, m.regs, m.pieces = e, nil, 0
-	m.c.Function(name)
-	m.c.Attributes(attr.NOSPLIT)
-	m.c.SignatureExpr(signature)
-}
-
-func (m *avx2) ret() {
-	m.c.VZEROUPPER()
-	m.c.RET()
-}
-
-func (m *avx2) text() ([]byte, error) {
-	file, err := m.c.Result()
-	if err != nil {
-		return nil, err
-	}
-	if err := pass.Compile.Execute(file); err != nil {
-		return nil, err
-	}
-	text, err := printer.NewGoAsm(printer.Config{Name: "avo"}).Print(file)
-	_, text, _ = bytes.Cut(text, []byte("\n\n")) // avo's own heading
-	return text, err
+	m.pieces = 0
+	m.amd64.begin(name, signature, e)
 }
 
 func (m *avx2) vectorSize() int { return vectorBytes }
 func (m *avx2) registers() int  { return numVecs }
 
-func (m *avx2) newReg() reg {
-	m.regs = append(m.regs, m.c.GP64())
-	return reg(len(m.regs) - 1)
-}
-
-func (m *avx2) at(a mem) operand.Mem { return operand.Mem{Base: m.regs[a.base], Disp: a.disp} }
-
-func (m *avx2) arg(dst reg, name string)    { m.c.Load(argument(m.c.Param(name)), m.regs[dst]) }
-func (m *avx2) argLen(dst reg, name string) { m.c.Load(m.c.Param(name).Len(), m.regs[dst]) }
 func (m *avx2) argVec(dst vec, name string) { m.splat(dst, address(m.c.Param(name))) }
 func (m *avx2) result(src vec)              { m.first(address(m.c.ReturnIndex(0)), src) }
-
-func address(c gotypes.Component) operand.Mem { return must(c.Resolve()).Addr }
-
-func (m *avx2) offset(dst, src reg, by int) {
-	if by == 0 {
-		m.c.MOVQ(m.regs[src], m.regs[dst])
-	} else {
-		m.c.LEAQ(m.at(mem{src, by}), m.regs[dst])
-	}
-}
-
-func (m *avx2) addScaled(dst, a, b reg, scale int) {
-	m.c.LEAQ(m.at(mem{base: a}).Idx(m.regs[b], uint8(scale)), m.regs[dst])
-}
-
-func (m *avx2) times(dst, src reg, factor int) {
-	m.c.IMUL3Q(operand.U32(factor), m.regs[src], m.regs[dst])
-}
-
-func (m *avx2) loadInt32(dst reg, src mem) { m.c.MOVLQSX(m.at(src), m.regs[dst]) }
-func (m *avx2) loadInt(dst reg, src mem)   { m.c.MOVQ(m.at(src), m.regs[dst]) }
-
-func (m *avx2) mark(l label) { m.c.Label(string(l)) }
-func (m *avx2) jump(l label) { m.c.JMP(operand.LabelRef(l)) }
-
-func immediate(n int) operand.Op {
-	if n == int(int8(n)) {
-		return operand.I8(n)
-	}
-	return operand.I32(n)
-}
-
-func (m *avx2) jumpIfBelow(r reg, limit int, to label) {
-	m.c.CMPQ(m.regs[r], immediate(limit))
-	m.c.JL(operand.LabelRef(to))
-}
-
-func (m *avx2) jumpIfAtLeast(r reg, limit int, to label) {
-	m.c.CMPQ(m.regs[r], immediate(limit))
-	m.c.JGE(operand.LabelRef(to))
-}
 
 func (m *avx2) load(dst vec, src mem, stored element) {
 	if resized(stored, m.e) {
@@ -230,9 +141,6 @@ func (m *avx2) storeHalf(dst mem, src vec, half int) {
 
 func (m *avx2) broadcast(dst vec, src mem)  { m.splat(dst, m.at(src)) }
 func (m *avx2) storeFirst(dst mem, src vec) { m.first(m.at(dst), src) }
-func (m *avx2) prefetch(a mem)              { m.c.PREFETCHT0(m.at(a)) }
-
-func (m *avx2) prefetchSum(a mem, b reg) { m.c.PREFETCHT0(m.at(a).Idx(m.regs[b], 1)) }
 
 func (m *avx2) splat(dst vec, src operand.Mem) {
 	pick(m.e, m.c.VBROADCASTSS, m.c.VBROADCASTSD)(src, ymm(dst))
@@ -246,15 +154,6 @@ func (m *avx2) constant(dst vec, bits uint64) {
 		return
 	}
 	m.splat(dst, m.word(bits))
-}
-
-// word returns a constant in memory.
-func (m *avx2) word(bits uint64) operand.Mem {
-	name := fmt.Sprintf("x%x", bits)
-	if _, ok := m.pool[name]; !ok {
-		m.pool[name] = m.data(name, bits)
-	}
-	return m.pool[name]
 }
 
 func (m *avx2) firstLanes(dst vec, count reg) {

@@ -7,6 +7,12 @@ import (
 	"github.com/mmcloughlin/avo/operand"
 )
 
+// Orders in which a shuffle takes four parts.
+const (
+	swapNeighbours operand.U8 = 0b10_11_00_01
+	swapPairs      operand.U8 = 0b01_00_11_10
+)
+
 // applyExtra emits the ops that only package vector uses, and those on octets.
 func (m *avx2) applyExtra(o op, dst vec, args ...vec) {
 	c, a, to := m.c, ymm(args[0]), ymm(dst)
@@ -20,9 +26,9 @@ func (m *avx2) applyExtra(o op, dst vec, args ...vec) {
 	case opToFloat:
 		c.VCVTDQ2PS(a, to)
 	case opSwap4:
-		c.VPSHUFD(operand.U8(0b10_11_00_01), a, to)
+		c.VPSHUFD(swapNeighbours, a, to)
 	case opSwap8:
-		c.VPSHUFD(operand.U8(0b01_00_11_10), a, to)
+		c.VPSHUFD(swapPairs, a, to)
 	case opSwap16:
 		c.VPERM2I128(operand.U8(1), a, a, to)
 	case opSelect:
@@ -40,7 +46,7 @@ func roundingMode(o op) operand.U8 {
 }
 
 // integerForm returns the instruction of an op on integers, or nil if AVX2 has none.
-func (m *avx2) integerForm(o op) instruction {
+func (m *amd64) integerForm(o op) instruction {
 	c := m.c
 	return map[op][3]instruction{ // for lanes of 1, 4 and 8 bytes
 		opIntAdd:     {c.VPADDB},
@@ -105,7 +111,7 @@ func (m *avx2) table(name string, at func(i int) int) operand.Mem {
 }
 
 // widening returns the instruction that loads a resized type.
-func (m *avx2) widening(stored element) instruction {
+func (m *amd64) widening(stored element) instruction {
 	c := m.c
 	return map[element]instruction{
 		i8: c.VPMOVSXBQ, u8: pick(m.e, c.VPMOVZXBD, c.VPMOVZXBQ), u16: pick(m.e, c.VPMOVZXWD, c.VPMOVZXWQ),

@@ -15,7 +15,7 @@ func (m *avx2) apply(o op, dst vec, args ...vec) {
 	case opSelect:
 		m.c.VBLENDVPS(ymm(args[0]), ymm(args[1]), ymm(args[2]), ymm(dst))
 	case opMin, opMax:
-		m.extreme(o, dst, args[0], args[1])
+		extreme(m, o, dst, args[0], args[1], scratch)
 	case opAtMost, opAtLeast: // of a NaN and a number, these return Intel's second source
 		m.binary(o)(ymm(args[0]), ymm(args[1]), ymm(dst))
 	default:
@@ -26,7 +26,7 @@ func (m *avx2) apply(o op, dst vec, args ...vec) {
 type instruction = func(...operand.Op)
 
 // binary returns the instruction of an op that needs just one.
-func (m *avx2) binary(o op) instruction {
+func (m *amd64) binary(o op) instruction {
 	c := m.c
 	with := func(imm uint8, f instruction) instruction {
 		return func(ops ...operand.Op) { f(append([]operand.Op{operand.U8(imm)}, ops...)...) }
@@ -57,10 +57,10 @@ func (m *avx2) binary(o op) instruction {
 	return pick(m.e, forms[0], forms[1])
 }
 
-func (m *avx2) overwritesFactors() bool { return true }
+func (m *amd64) overwritesFactors() bool { return true }
 
 // mulAddIn emits opMulAdd on the registers that in names.
-func (m *avx2) mulAddIn(in func(vec) operand.Op, dst, a, b, c vec) {
+func (m *amd64) mulAddIn(in func(vec) operand.Op, dst, a, b, c vec) {
 	if dst == b {
 		a, b = b, a
 	}
@@ -76,20 +76,20 @@ func (m *avx2) mulAddIn(in func(vec) operand.Op, dst, a, b, c vec) {
 
 // extreme runs the instruction both ways round. The two results differ only if
 // they are zeros of unlike signs, or one is NaN, and then their OR is −0 or NaN.
-func (m *avx2) extreme(o op, dst, a, b vec) {
+func extreme(m machine, o op, dst, a, b, spare vec) {
 	quick := opAtMost
 	if o == opMax {
 		quick = opAtLeast
 	}
-	m.apply(quick, scratch, a, b)
+	m.apply(quick, spare, a, b)
 	m.apply(quick, dst, b, a)
 	if o == opMin {
-		m.apply(opOr, dst, dst, scratch)
+		m.apply(opOr, dst, dst, spare)
 		return
 	}
-	m.apply(opXor, scratch, scratch, dst)
-	m.apply(opOr, dst, dst, scratch)
-	m.apply(opSub, dst, dst, scratch) // turns that −0 into 0, and changes nothing else
+	m.apply(opXor, spare, spare, dst)
+	m.apply(opOr, dst, dst, spare)
+	m.apply(opSub, dst, dst, spare) // turns that −0 into 0, and changes nothing else
 }
 
 func (m *avx2) shift(dst, src vec, left int) {

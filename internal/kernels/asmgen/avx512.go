@@ -1,14 +1,16 @@
 package main
 
 import (
+	"slices"
+
 	"github.com/mmcloughlin/avo/operand"
 	x86 "github.com/mmcloughlin/avo/reg"
 )
 
 // avx512 is the machine of amd64 processors with AVX-512 and VNNI. Its vectors are
-// twice as wide as any other machine's, and twice as many. It runs only kernels that
-// are bound by arithmetic, so it has no shuffles, and no lanes but of 4 and 8 bytes.
-type avx512 struct{ *avx2 }
+// twice as wide as any other machine's, and twice as many. It has only what products,
+// mappings and sorts need, in lanes of 4 and 8 bytes.
+type avx512 struct{ *amd64 }
 
 const (
 	wideBytes       = 64
@@ -33,7 +35,7 @@ func zmm(v vec) operand.Op     { return zmms[v] }
 func lowHalf(v vec) operand.Op { return zmms[v].AsY() }
 func lowest(v vec) operand.Op  { return zmms[v].AsX() }
 
-func newAVX512() avx512 { return avx512{newAVX2()} }
+func newAVX512() avx512 { return avx512{new(newAMD64())} }
 
 func (m avx512) vectorSize() int { return wideBytes }
 func (m avx512) registers() int  { return wideVecs }
@@ -140,13 +142,8 @@ func (m avx512) accumulate(sums, factors []vec, src mem, spare vec) {
 }
 
 func (m avx512) fold(o op, v, spare vec) {
-	const halves, neighbours = 0b01_00_11_10, 0b10_11_00_01
-	for _, order := range []uint8{halves, neighbours} {
-		m.c.VSHUFF32X4(operand.U8(order), zmm(v), zmm(v), zmm(spare))
-		m.apply(o, v, v, spare)
-	}
-	for _, order := range []uint8{halves, neighbours}[:8/m.e.size] {
-		m.c.VPSHUFD(operand.U8(order), zmm(v), zmm(spare))
+	for _, swap := range slices.Backward(swaps[m.e.size/8:]) {
+		m.apply(swap, spare, v)
 		m.apply(o, v, v, spare)
 	}
 }
@@ -163,3 +160,37 @@ func (m avx512) shift(dst, src vec, left int) {
 func (m avx512) rotateBits(dst, src vec, left int) {
 	pick(m.e, m.c.VPROLD, m.c.VPROLQ)(operand.U8(left), zmm(src), zmm(dst))
 }
+
+// packTruths implements truthPacker.
+func (m avx512) packTruths(dst mem, masks [4]vec) {
+	registers, lanes := []operand.Op{x86.K3, x86.K4, x86.K5, x86.K6}, wideBytes/m.e.size
+	for i, mask := range masks {
+		pick(m.e, m.c.VPMOVD2M, m.c.VPMOVQ2M)(zmm(mask), registers[i])
+	}
+	join, joinPairs := pick(m.e, m.c.KUNPCKWD, m.c.KUNPCKBW), pick(m.e, m.c.KUNPCKDQ, m.c.KUNPCKWD)
+	join(registers[0], registers[1], registers[0])
+	join(registers[2], registers[3], registers[2])
+	joinPairs(registers[0], registers[2], truthMask)
+	truths := either(4*lanes == wideBytes, zmm, lowHalf)(masks[0])
+	m.c.VPBROADCASTB_Z(m.word(1), truthMask, truths)
+	m.c.VMOVUPS(truths, m.at(dst))
+}
+
+// oddGroups implements groupMasker.
+func (m avx512) oddGroups(dst vec, groupBytes int) {
+	lanes, bits := 0, m.c.GP32()
+	for lane := range wideBytes / m.e.size {
+		lanes |= lane * m.e.size / groupBytes % 2 << lane
+	}
+	m.c.MOVL(operand.U32(lanes), bits)
+	m.c.KMOVW(bits, truthMask)
+	m.expand(dst, truthMask)
+}
+
+const narrowOnly = "the kernel has no version for AVX-512"
+
+func (avx512) loadHalves(vec, mem, mem)     { panic(narrowOnly) }
+func (avx512) storeHalf(mem, vec, int)      { panic(narrowOnly) }
+func (avx512) storeFirst(mem, vec)          { panic(narrowOnly) }
+func (avx512) lastLanes(vec, reg)           { panic(narrowOnly) }
+func (avx512) loadFloat8(vec, mem, element) { panic(narrowOnly) }

@@ -1,10 +1,6 @@
 package main
 
-import (
-	"fmt"
-
-	"github.com/mmcloughlin/avo/operand"
-)
+import "github.com/mmcloughlin/avo/operand"
 
 func (m avx512) apply(o op, dst vec, args ...vec) {
 	c, a, to := m.c, zmm(args[0]), zmm(dst)
@@ -17,6 +13,10 @@ func (m avx512) apply(o op, dst vec, args ...vec) {
 		c.VCVTTPS2DQ(a, to)
 	case opToFloat:
 		c.VCVTDQ2PS(a, to)
+	case opSwap4, opSwap8:
+		c.VPSHUFD(either(o == opSwap4, swapNeighbours, swapPairs), a, to)
+	case opSwap16, opSwap32:
+		c.VSHUFI32X4(either(o == opSwap16, swapNeighbours, swapPairs), a, a, to)
 	case opMulAdd:
 		m.mulAddIn(zmm, dst, args[0], args[1], args[2])
 	case opSelect:
@@ -30,6 +30,8 @@ func (m avx512) apply(o op, dst vec, args ...vec) {
 	case opIntLess:
 		pick(m.e, c.VPCMPGTD, c.VPCMPGTQ)(a, zmm(args[1]), truthMask)
 		m.expand(dst, truthMask)
+	case opMin, opMax:
+		extreme(m, o, dst, args[0], args[1], wideScratch)
 	case opAtMost, opAtLeast:
 		m.binary(o)(a, zmm(args[1]), to)
 	case opIntMin:
@@ -41,7 +43,7 @@ func (m avx512) apply(o op, dst vec, args ...vec) {
 	case opAdd, opSub, opMul, opDiv, opAnd, opOr, opXor, opIntAdd, opIntSub, opIntMul:
 		m.binary(o)(zmm(args[1]), a, to)
 	default:
-		panic(fmt.Sprint("AVX-512 has no op ", o))
+		panic(narrowOnly)
 	}
 }
 

@@ -143,7 +143,10 @@ const (
 	opSwap4
 	opSwap8
 	opSwap16
+	opSwap32 // only with AVX-512
 )
+
+var swaps = []op{opSwap4, opSwap8, opSwap16, opSwap32}
 
 // A machine emits one processor's instructions. Destinations come first, and
 // may also be sources.

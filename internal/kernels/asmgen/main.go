@@ -4,7 +4,7 @@
 // Each kernel is written once, for a [machine] with fifteen vectors of 32
 // bytes. On amd64 a vector is a YMM register and avo prints the code; on arm64
 // it is a pair of NEON registers; in WebAssembly it is a pair of locals, in the
-// modules of package wasmsimd. Those that are bound by arithmetic also come out
+// modules of package wasmsimd. Products, mappings and sorts also come out
 // for AVX-512, with vectors of 64 bytes. Asmgen is a Go module of its own so that users of
 // Weft do not depend on avo.
 package main
@@ -48,15 +48,15 @@ func main() {
 
 // generate writes a package's assembly, and the Go files that declare it.
 func (t target) generate() error {
-	amd64, arm64, wide := &unit{machine: newAVX2()}, &unit{machine: newNEON()}, &unit{machine: newAVX512()}
-	t.all(amd64)
-	t.all(arm64)
+	avx2, neon, wide := &unit{machine: newAVX2()}, &unit{machine: newNEON()}, &unit{machine: newAVX512()}
+	t.all(avx2)
+	t.all(neon)
 	t.wide(wide)
 	return errors.Join(
-		t.writeAssembly("kernels_amd64.s", amd64),
-		t.writeAssembly("kernels_arm64.s", arm64),
+		t.writeAssembly("kernels_amd64.s", avx2),
+		t.writeAssembly("kernels_arm64.s", neon),
 		t.writeAssembly("wide_amd64.s", wide),
-		t.writeGo("kernels_asm.go", "(amd64 || arm64) && !noasm", amd64.declarations(useAssembly)),
+		t.writeGo("kernels_asm.go", "(amd64 || arm64) && !noasm", avx2.declarations(useAssembly)),
 		t.writeGo("wide_amd64.go", "!noasm", wide.declarations(useAVX512)),
 		t.writeGo("wide_other.go", "!amd64 || noasm", useAVX512+" {}"),
 	)

@@ -75,31 +75,8 @@ func (k mapping) signature() string {
 	return signature
 }
 
-// costlySteps is the fewest steps, loads included, at which arithmetic and not memory
-// sets the pace of an expression. Only such kernels gain from wider vectors.
-const costlySteps = 8
-
-// suits reports whether u's machine should have its own version of k, for lanes of e.
-func (k mapping) suits(u *unit, e element) bool {
-	return !u.isWide() || e != octets && len(newSchedule(k.expression(e), true).order) >= costlySteps
-}
-
-func (k mapping) expression(e element) *value {
-	var args []*value
-	for i := range names(k.inputs) {
-		args = append(args, &value{kind: input, n: i})
-	}
-	for i := range names(k.scalars) {
-		args = append(args, &value{kind: scalar, n: i})
-	}
-	return k.body(e, args...)
-}
-
 // write emits k for lanes of e.
 func (k mapping) write(u *unit, target string, e element) {
-	if !k.suits(u, e) {
-		return
-	}
 	u.function(target, k.name, k.signature(), cmp.Or(k.from, k.to, e))
 	m := &mapper{unit: u, mapping: k}
 	m.plan()
@@ -136,7 +113,14 @@ func (m *mapper) identityBits() uint64 { return cmp.Or(m.integerIdentity, m.bits
 
 // plan builds the expression and shares out the vecs.
 func (m *mapper) plan() {
-	m.root = m.expression(m.element)
+	var args []*value
+	for i := range names(m.inputs) {
+		args = append(args, &value{kind: input, n: i})
+	}
+	for i := range names(m.scalars) {
+		args = append(args, &value{kind: scalar, n: i})
+	}
+	m.root = m.body(m.element, args...)
 	m.schedule = newSchedule(m.root, m.overwritesFactors())
 
 	var next vec

@@ -27,12 +27,11 @@ func sortKernels(u *unit) {
 			n.writePass("straight", stages, false)
 			n.writePass("mirrored", stages, true)
 		}
-		for level := range log2(n.lanes.lanes()) {
+		for level := range log2(n.vectorSize() / n.lanes.size) {
 			n.writeAcross(level)
 		}
 	}
 	writeKeys(u)
-	writeRamp(u)
 }
 
 // sortOfEight is Batcher's odd-even merge sort.
@@ -57,8 +56,9 @@ func halfCleaners(size int, mirrored bool) (pairs [][2]int) {
 }
 
 func (n *network) start(field, name, signature string) {
-	fmt.Fprintf(&n.installs, "network%s.%s = %s%[1]s\n", n.name, field, name)
-	n.untyped(name+n.name, signature, n.lanes)
+	symbol := n.symbol(name + n.name)
+	fmt.Fprintf(&n.installs, "networks%s.%s.%s = %s\n", n.name, either(n.isWide(), "wide", "narrow"), field, symbol)
+	n.untyped(symbol, signature, n.lanes)
 }
 
 // order sets low and high to the lesser and greater of a and b. Given zeros of
@@ -89,11 +89,11 @@ func (n *network) writeEights(name string, pairs [][2]int) {
 	keys := n.argReg("keys")
 	var at []mem
 	for i := range 8 {
-		at = append(at, mem{keys, i * vectorBytes})
+		at = append(at, mem{keys, i * n.vectorSize()})
 	}
 	n.loop(n.argReg("blocks"), 1, func() {
 		n.exchange(at, pairs)
-		n.advance(8*vectorBytes, keys)
+		n.advance(8*n.vectorSize(), keys)
 	})
 	n.ret()
 }
@@ -112,17 +112,17 @@ func (n *network) writePass(kind string, stages int, mirrored bool) {
 			at[i] = mem{base: r}
 			if slices.Contains(backward, r) {
 				n.addScaled(r, keys, part, 1)
-				at[i].disp = -vectorBytes
+				at[i].disp = -n.vectorSize()
 			} else {
 				n.offset(r, keys, 0)
 			}
 			n.addScaled(keys, keys, part, 1)
 		}
 		n.offset(left, part, 0)
-		n.loop(left, vectorBytes, func() {
+		n.loop(left, n.vectorSize(), func() {
 			n.exchange(at, halfCleaners(len(parts), mirrored))
-			n.advance(vectorBytes, forward...)
-			n.advance(-vectorBytes, backward...)
+			n.advance(n.vectorSize(), forward...)
+			n.advance(-n.vectorSize(), backward...)
 		})
 	})
 	n.ret()
@@ -133,7 +133,7 @@ func (n *network) writePass(kind string, stages int, mirrored bool) {
 func (n *network) writeAcross(level int) {
 	n.start(fmt.Sprintf("across[%d]", level), fmt.Sprint("across", level), "(keys P, rows, halfLanes int)")
 	const a, b, other, low, high = vec(0), vec(1), vec(2), vec(3), vec(4)
-	swaps := []op{opSwap4, opSwap8, opSwap16}[n.size/8:][:level+1]
+	swaps := swaps[n.size/8:][:level+1]
 	upper := vecs(high+1, len(swaps)) // the lanes that take the greater value across each swap
 	n.constant(a, 0)
 	n.constant(b, n.integer(-1).bits)
@@ -146,10 +146,10 @@ func (n *network) writeAcross(level int) {
 		}
 	}
 	first, last, rows := n.argReg("keys"), n.newReg(), n.argReg("rows")
-	n.times(last, rows, vectorBytes)
+	n.times(last, rows, n.vectorSize())
 	n.addScaled(last, first, last, 1)
 	n.loop(rows, 2, func() {
-		n.advance(-vectorBytes, last)
+		n.advance(-n.vectorSize(), last)
 		n.load(a, mem{base: first}, n.element)
 		n.load(b, mem{base: last}, n.element)
 		mirror(b)
@@ -167,13 +167,20 @@ func (n *network) writeAcross(level int) {
 		}
 		n.store(mem{base: first}, a, n.element)
 		n.store(mem{base: last}, b, n.element)
-		n.advance(vectorBytes, first)
+		n.advance(n.vectorSize(), first)
 	})
 	n.ret()
 }
 
+// A groupMasker is a machine that can set every second group of so many bytes to all ones.
+type groupMasker interface{ oddGroups(dst vec, groupBytes int) }
+
 // upperLanes sets the second of each two groups that a swap exchanges.
 func (n *network) upperLanes(dst vec, swap op, zeros, ones vec) {
+	if m, ok := n.machine.(groupMasker); ok {
+		m.oddGroups(dst, 4<<(swap-opSwap4))
+		return
+	}
 	switch swap {
 	case opSwap4:
 		n.apply(opZipLow, dst, zeros, ones)

@@ -92,18 +92,14 @@ func (f formula) in(e element) formula { f.lanes = e; return f }
 // vectorKernels writes the kernels of package vector.
 func vectorKernels(u *unit) {
 	vectorMappings(u)
-	for _, t := range dataTypes {
-		t.writeFolds(u)
-		t.writeClamp(u)
+	for _, t := range []dataType{typeI8, typeU8} {
+		t.writeByteExtreme(u, "Min", either(t == typeI8, opIntMin, opUintMin))
+		t.writeByteExtreme(u, "Max", either(t == typeI8, opIntMax, opUintMax))
 	}
-	for _, stored := range []element{u8, u16, u32, f64} {
-		k := mapping{name: fmt.Sprint("where", 8*stored.size), body: where, memory: []element{u8, stored, stored, stored}}
-		u.writeLoop(fmt.Sprintf("selects[%d]", stored.size), k, lanesOf(stored.size), false)
-	}
-	sortKernels(u)
+	writeRamp(u)
 }
 
-// vectorMappings writes the rows of ir's table, and the casts.
+// vectorMappings writes those that AVX-512 replaces, or for sorts joins.
 func vectorMappings(u *unit) {
 	for _, t := range dataTypes {
 		formulas := t.formulas()
@@ -111,8 +107,15 @@ func vectorMappings(u *unit) {
 			t.writeFunction(u, name, formulas[name])
 		}
 		writeCasts(u, t)
+		t.writeFolds(u)
+		t.writeClamp(u)
 	}
 	writeNarrowArithmetic(u)
+	for _, stored := range []element{u8, u16, u32, f64} {
+		k := mapping{name: fmt.Sprint("where", 8*stored.size), body: where, memory: []element{u8, stored, stored, stored}}
+		u.writeLoop(fmt.Sprintf("selects[%d]", stored.size), k, lanesOf(stored.size), false)
+	}
+	sortKernels(u)
 }
 
 func where(_ element, v ...*value) *value { return choose(intEqual(v[0], pattern(0)), v[2], v[1]) }
@@ -166,7 +169,7 @@ func (t dataType) writeFolds(u *unit) {
 	e := lanesOf(t.stored.size)
 	ones := uint64(math.MaxUint64) >> (64 - 8*e.size)
 	write := func(name string, o op, identity uint64) {
-		k := mapping{name: "fold" + name + t.name, inputs: "a", body: first, noDst: true, folds: true, fold: o, integerIdentity: identity}
+		k := mapping{name: u.symbol("fold" + name + t.name), inputs: "a", body: first, noDst: true, folds: true, fold: o, integerIdentity: identity}
 		fmt.Fprintf(&u.installs, "folds%d[function{ir.%s, dtype.%s}] = %s\n", 8*e.size, name, t.name, k.name)
 		u.untyped(k.name, "(a P, n int) "+pick(e, "uint32", "uint64"), e)
 		m := &mapper{unit: u, mapping: k, slices: u.argRegs("a"), count: u.argReg("n")}
@@ -184,12 +187,6 @@ func (t dataType) writeFolds(u *unit) {
 		write("Add", opIntAdd, 0)
 		write("Min", opUintMin, ones)
 		write("Max", opUintMax, 0)
-	case typeI8:
-		t.writeByteExtreme(u, "Min", opIntMin)
-		t.writeByteExtreme(u, "Max", opIntMax)
-	case typeU8:
-		t.writeByteExtreme(u, "Min", opUintMin)
-		t.writeByteExtreme(u, "Max", opUintMax)
 	case typeF64:
 		write("Mul", opMul, e.bits(1))
 	}
@@ -199,7 +196,7 @@ func (t dataType) writeFolds(u *unit) {
 func (u *unit) writeLoop(target string, k mapping, e element, partial bool) {
 	params := []string{"a", "b", "c"}[:len(k.memory)-1]
 	k.inputs, k.memory = strings.Join(params, ", "), slices.Clone(k.memory)
-	if !k.suits(u, e) {
+	if u.isWide() && e == octets {
 		return
 	}
 	k.name = u.symbol(k.name)

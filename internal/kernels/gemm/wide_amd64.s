@@ -4,20 +4,6 @@
 
 #include "textflag.h"
 
-DATA masks<>+0(SB)/8, $0xffffffffffffffff
-DATA masks<>+8(SB)/8, $0xffffffffffffffff
-DATA masks<>+16(SB)/8, $0xffffffffffffffff
-DATA masks<>+24(SB)/8, $0xffffffffffffffff
-DATA masks<>+32(SB)/8, $0x0000000000000000
-DATA masks<>+40(SB)/8, $0x0000000000000000
-DATA masks<>+48(SB)/8, $0x0000000000000000
-DATA masks<>+56(SB)/8, $0x0000000000000000
-DATA masks<>+64(SB)/8, $0xffffffffffffffff
-DATA masks<>+72(SB)/8, $0xffffffffffffffff
-DATA masks<>+80(SB)/8, $0xffffffffffffffff
-DATA masks<>+88(SB)/8, $0xffffffffffffffff
-GLOBL masks<>(SB), RODATA|NOPTR, $96
-
 // func stripF32AVX512(m int, n int, k int, a []float32, lda int, b []float32, ldb int, c []float32, ldc int, alpha float32, add bool)
 // Requires: AVX, AVX512F, AVX512VL, BMI2, MMX+
 TEXT ·stripF32AVX512(SB), NOSPLIT, $8-125

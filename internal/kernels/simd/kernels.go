@@ -62,8 +62,8 @@ func init() {
 // Accelerated reports whether this program can run the generated assembly.
 func Accelerated() bool { return instructionSet != "portable" }
 
-// Wide reports whether the kernels that are bound by arithmetic use AVX-512. No
-// contract changes with that: a vector, as [Lanes] counts it, is still 32 bytes.
+// Wide reports whether some kernels use AVX-512. A vector, as contracts and [Lanes]
+// count it, is still 32 bytes.
 func Wide() bool { return instructionSet == "avx512" }
 
 // InstructionSet names the kernels in use: "avx512", "avx2", "neon", "simd128-fma", "simd128" or "portable".

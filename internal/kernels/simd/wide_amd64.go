@@ -6,6 +6,24 @@ package simd
 
 // useAVX512 replaces the AVX2 kernels that gain from wider vectors.
 func useAVX512() {
+	kernels32.add = addF32AVX512
+	kernels32.addScalar = addScalarF32AVX512
+	kernels32.sub = subF32AVX512
+	kernels32.mul = mulF32AVX512
+	kernels32.mulScalar = mulScalarF32AVX512
+	kernels32.div = divF32AVX512
+	kernels32.divScalar = divScalarF32AVX512
+	kernels32.min = minF32AVX512
+	kernels32.max = maxF32AVX512
+	kernels32.scalarDiv = scalarDivF32AVX512
+	kernels32.addScaled = addScaledF32AVX512
+	kernels32.mulAdd = mulAddF32AVX512
+	kernels32.normalize = normalizeF32AVX512
+	kernels32.fill = fillF32AVX512
+	kernels32.sqrt = sqrtF32AVX512
+	kernels32.neg = negF32AVX512
+	kernels32.abs = absF32AVX512
+	kernels32.relu = reluF32AVX512
 	kernels32.exp = expF32AVX512
 	kernels32.log = logF32AVX512
 	kernels32.tanh = tanhF32AVX512
@@ -14,9 +32,31 @@ func useAVX512() {
 	kernels32.geluTanh = geluTanhF32AVX512
 	kernels32.sin = sinF32AVX512
 	kernels32.cos = cosF32AVX512
+	kernels32.sum = sumF32AVX512
+	kernels32.squaredDistance = squaredDistanceF32AVX512
 	kernels32.expSum = expSumF32AVX512
+	kernels32.maxOf = maxOfF32AVX512
+	kernels32.minOf = minOfF32AVX512
 	kernels32.erf = erfF32AVX512
 	kernels32.gelu = geluF32AVX512
+	kernels64.add = addF64AVX512
+	kernels64.addScalar = addScalarF64AVX512
+	kernels64.sub = subF64AVX512
+	kernels64.mul = mulF64AVX512
+	kernels64.mulScalar = mulScalarF64AVX512
+	kernels64.div = divF64AVX512
+	kernels64.divScalar = divScalarF64AVX512
+	kernels64.min = minF64AVX512
+	kernels64.max = maxF64AVX512
+	kernels64.scalarDiv = scalarDivF64AVX512
+	kernels64.addScaled = addScaledF64AVX512
+	kernels64.mulAdd = mulAddF64AVX512
+	kernels64.normalize = normalizeF64AVX512
+	kernels64.fill = fillF64AVX512
+	kernels64.sqrt = sqrtF64AVX512
+	kernels64.neg = negF64AVX512
+	kernels64.abs = absF64AVX512
+	kernels64.relu = reluF64AVX512
 	kernels64.exp = expF64AVX512
 	kernels64.log = logF64AVX512
 	kernels64.tanh = tanhF64AVX512
@@ -25,10 +65,68 @@ func useAVX512() {
 	kernels64.geluTanh = geluTanhF64AVX512
 	kernels64.sin = sinF64AVX512
 	kernels64.cos = cosF64AVX512
+	kernels64.sum = sumF64AVX512
+	kernels64.squaredDistance = squaredDistanceF64AVX512
 	kernels64.expSum = expSumF64AVX512
+	kernels64.maxOf = maxOfF64AVX512
+	kernels64.minOf = minOfF64AVX512
 	kernels64.erf = erfF64AVX512
 	kernels64.gelu = geluF64AVX512
 }
+
+//go:noescape
+func addF32AVX512(dst []float32, a, b []float32)
+
+//go:noescape
+func addScalarF32AVX512(dst []float32, a []float32, s float32)
+
+//go:noescape
+func subF32AVX512(dst []float32, a, b []float32)
+
+//go:noescape
+func mulF32AVX512(dst []float32, a, b []float32)
+
+//go:noescape
+func mulScalarF32AVX512(dst []float32, a []float32, s float32)
+
+//go:noescape
+func divF32AVX512(dst []float32, a, b []float32)
+
+//go:noescape
+func divScalarF32AVX512(dst []float32, a []float32, s float32)
+
+//go:noescape
+func minF32AVX512(dst []float32, a, b []float32)
+
+//go:noescape
+func maxF32AVX512(dst []float32, a, b []float32)
+
+//go:noescape
+func scalarDivF32AVX512(dst []float32, a []float32, s float32)
+
+//go:noescape
+func addScaledF32AVX512(dst []float32, a, b []float32, s float32)
+
+//go:noescape
+func mulAddF32AVX512(dst []float32, a, b, c []float32)
+
+//go:noescape
+func normalizeF32AVX512(dst []float32, a []float32, s, t float32)
+
+//go:noescape
+func fillF32AVX512(dst []float32, s float32)
+
+//go:noescape
+func sqrtF32AVX512(dst []float32, a []float32)
+
+//go:noescape
+func negF32AVX512(dst []float32, a []float32)
+
+//go:noescape
+func absF32AVX512(dst []float32, a []float32)
+
+//go:noescape
+func reluF32AVX512(dst []float32, a []float32)
 
 //go:noescape
 func expF32AVX512(dst []float32, a []float32)
@@ -55,13 +153,79 @@ func sinF32AVX512(dst []float32, a []float32)
 func cosF32AVX512(dst []float32, a []float32)
 
 //go:noescape
+func sumF32AVX512(a []float32) float32
+
+//go:noescape
+func squaredDistanceF32AVX512(a []float32, s float32) float32
+
+//go:noescape
 func expSumF32AVX512(dst []float32, a []float32, s float32) float32
+
+//go:noescape
+func maxOfF32AVX512(a []float32) float32
+
+//go:noescape
+func minOfF32AVX512(a []float32) float32
 
 //go:noescape
 func erfF32AVX512(dst []float32, a []float32)
 
 //go:noescape
 func geluF32AVX512(dst []float32, a []float32)
+
+//go:noescape
+func addF64AVX512(dst []float64, a, b []float64)
+
+//go:noescape
+func addScalarF64AVX512(dst []float64, a []float64, s float64)
+
+//go:noescape
+func subF64AVX512(dst []float64, a, b []float64)
+
+//go:noescape
+func mulF64AVX512(dst []float64, a, b []float64)
+
+//go:noescape
+func mulScalarF64AVX512(dst []float64, a []float64, s float64)
+
+//go:noescape
+func divF64AVX512(dst []float64, a, b []float64)
+
+//go:noescape
+func divScalarF64AVX512(dst []float64, a []float64, s float64)
+
+//go:noescape
+func minF64AVX512(dst []float64, a, b []float64)
+
+//go:noescape
+func maxF64AVX512(dst []float64, a, b []float64)
+
+//go:noescape
+func scalarDivF64AVX512(dst []float64, a []float64, s float64)
+
+//go:noescape
+func addScaledF64AVX512(dst []float64, a, b []float64, s float64)
+
+//go:noescape
+func mulAddF64AVX512(dst []float64, a, b, c []float64)
+
+//go:noescape
+func normalizeF64AVX512(dst []float64, a []float64, s, t float64)
+
+//go:noescape
+func fillF64AVX512(dst []float64, s float64)
+
+//go:noescape
+func sqrtF64AVX512(dst []float64, a []float64)
+
+//go:noescape
+func negF64AVX512(dst []float64, a []float64)
+
+//go:noescape
+func absF64AVX512(dst []float64, a []float64)
+
+//go:noescape
+func reluF64AVX512(dst []float64, a []float64)
 
 //go:noescape
 func expF64AVX512(dst []float64, a []float64)
@@ -88,7 +252,19 @@ func sinF64AVX512(dst []float64, a []float64)
 func cosF64AVX512(dst []float64, a []float64)
 
 //go:noescape
+func sumF64AVX512(a []float64) float64
+
+//go:noescape
+func squaredDistanceF64AVX512(a []float64, s float64) float64
+
+//go:noescape
 func expSumF64AVX512(dst []float64, a []float64, s float64) float64
+
+//go:noescape
+func maxOfF64AVX512(a []float64) float64
+
+//go:noescape
+func minOfF64AVX512(a []float64) float64
 
 //go:noescape
 func erfF64AVX512(dst []float64, a []float64)

@@ -4,19 +4,1231 @@
 
 #include "textflag.h"
 
-DATA masks<>+0(SB)/8, $0xffffffffffffffff
-DATA masks<>+8(SB)/8, $0xffffffffffffffff
-DATA masks<>+16(SB)/8, $0xffffffffffffffff
-DATA masks<>+24(SB)/8, $0xffffffffffffffff
-DATA masks<>+32(SB)/8, $0x0000000000000000
-DATA masks<>+40(SB)/8, $0x0000000000000000
-DATA masks<>+48(SB)/8, $0x0000000000000000
-DATA masks<>+56(SB)/8, $0x0000000000000000
-DATA masks<>+64(SB)/8, $0xffffffffffffffff
-DATA masks<>+72(SB)/8, $0xffffffffffffffff
-DATA masks<>+80(SB)/8, $0xffffffffffffffff
-DATA masks<>+88(SB)/8, $0xffffffffffffffff
-GLOBL masks<>(SB), RODATA|NOPTR, $96
+// func addF32AVX512(dst []float32, a []float32, b []float32)
+// Requires: AVX, AVX512F, BMI2
+TEXT ·addF32AVX512(SB), NOSPLIT, $0-72
+	MOVQ a_base+24(FP), AX
+	MOVQ b_base+48(FP), CX
+	MOVQ dst_base+0(FP), DX
+	MOVQ dst_len+8(FP), BX
+	CMPQ BX, $+64
+	JL   skip1
+
+loop2:
+	VMOVUPS (AX), Z2
+	VMOVUPS 64(AX), Z3
+	VMOVUPS 128(AX), Z4
+	VMOVUPS 192(AX), Z5
+	VMOVUPS (CX), Z6
+	VMOVUPS 64(CX), Z7
+	VMOVUPS 128(CX), Z8
+	VMOVUPS 192(CX), Z9
+	VADDPS  Z6, Z2, Z6
+	VADDPS  Z7, Z3, Z7
+	VADDPS  Z8, Z4, Z8
+	VADDPS  Z9, Z5, Z9
+	VMOVUPS Z6, (DX)
+	VMOVUPS Z7, 64(DX)
+	VMOVUPS Z8, 128(DX)
+	VMOVUPS Z9, 192(DX)
+	LEAQ    256(AX), AX
+	LEAQ    256(CX), CX
+	LEAQ    256(DX), DX
+	LEAQ    -64(BX), BX
+	CMPQ    BX, $+64
+	JGE     loop2
+
+skip1:
+	CMPQ BX, $+16
+	JL   skip3
+
+loop4:
+	VMOVUPS (AX), Z2
+	VMOVUPS (CX), Z6
+	VADDPS  Z6, Z2, Z6
+	VMOVUPS Z6, (DX)
+	LEAQ    64(AX), AX
+	LEAQ    64(CX), CX
+	LEAQ    64(DX), DX
+	LEAQ    -16(BX), BX
+	CMPQ    BX, $+16
+	JGE     loop4
+
+skip3:
+	CMPQ      BX, $+1
+	JL        skip5
+	MOVQ      $-1, SI
+	BZHIQ     BX, SI, SI
+	KMOVW     SI, K1
+	VMOVUPS.Z (AX), K1, Z2
+	MOVQ      $-1, AX
+	BZHIQ     BX, AX, AX
+	KMOVW     AX, K1
+	VMOVUPS.Z (CX), K1, Z6
+	VADDPS    Z6, Z2, Z6
+	MOVQ      $-1, AX
+	BZHIQ     BX, AX, AX
+	KMOVW     AX, K1
+	VMOVUPS   Z6, K1, (DX)
+
+skip5:
+	VZEROUPPER
+	RET
+
+// func addScalarF32AVX512(dst []float32, a []float32, s float32)
+// Requires: AVX, AVX512F, BMI2
+TEXT ·addScalarF32AVX512(SB), NOSPLIT, $0-52
+	MOVQ         a_base+24(FP), AX
+	MOVQ         dst_base+0(FP), CX
+	MOVQ         dst_len+8(FP), DX
+	VBROADCASTSS s+48(FP), Z0
+	CMPQ         DX, $+64
+	JL           skip1
+
+loop2:
+	VMOVUPS (AX), Z3
+	VMOVUPS 64(AX), Z4
+	VMOVUPS 128(AX), Z5
+	VMOVUPS 192(AX), Z6
+	VADDPS  Z0, Z3, Z3
+	VADDPS  Z0, Z4, Z4
+	VADDPS  Z0, Z5, Z5
+	VADDPS  Z0, Z6, Z6
+	VMOVUPS Z3, (CX)
+	VMOVUPS Z4, 64(CX)
+	VMOVUPS Z5, 128(CX)
+	VMOVUPS Z6, 192(CX)
+	LEAQ    256(AX), AX
+	LEAQ    256(CX), CX
+	LEAQ    -64(DX), DX
+	CMPQ    DX, $+64
+	JGE     loop2
+
+skip1:
+	CMPQ DX, $+16
+	JL   skip3
+
+loop4:
+	VMOVUPS (AX), Z3
+	VADDPS  Z0, Z3, Z3
+	VMOVUPS Z3, (CX)
+	LEAQ    64(AX), AX
+	LEAQ    64(CX), CX
+	LEAQ    -16(DX), DX
+	CMPQ    DX, $+16
+	JGE     loop4
+
+skip3:
+	CMPQ      DX, $+1
+	JL        skip5
+	MOVQ      $-1, BX
+	BZHIQ     DX, BX, BX
+	KMOVW     BX, K1
+	VMOVUPS.Z (AX), K1, Z3
+	VADDPS    Z0, Z3, Z3
+	MOVQ      $-1, AX
+	BZHIQ     DX, AX, AX
+	KMOVW     AX, K1
+	VMOVUPS   Z3, K1, (CX)
+
+skip5:
+	VZEROUPPER
+	RET
+
+// func subF32AVX512(dst []float32, a []float32, b []float32)
+// Requires: AVX, AVX512F, BMI2
+TEXT ·subF32AVX512(SB), NOSPLIT, $0-72
+	MOVQ a_base+24(FP), AX
+	MOVQ b_base+48(FP), CX
+	MOVQ dst_base+0(FP), DX
+	MOVQ dst_len+8(FP), BX
+	CMPQ BX, $+64
+	JL   skip1
+
+loop2:
+	VMOVUPS (AX), Z2
+	VMOVUPS 64(AX), Z3
+	VMOVUPS 128(AX), Z4
+	VMOVUPS 192(AX), Z5
+	VMOVUPS (CX), Z6
+	VMOVUPS 64(CX), Z7
+	VMOVUPS 128(CX), Z8
+	VMOVUPS 192(CX), Z9
+	VSUBPS  Z6, Z2, Z6
+	VSUBPS  Z7, Z3, Z7
+	VSUBPS  Z8, Z4, Z8
+	VSUBPS  Z9, Z5, Z9
+	VMOVUPS Z6, (DX)
+	VMOVUPS Z7, 64(DX)
+	VMOVUPS Z8, 128(DX)
+	VMOVUPS Z9, 192(DX)
+	LEAQ    256(AX), AX
+	LEAQ    256(CX), CX
+	LEAQ    256(DX), DX
+	LEAQ    -64(BX), BX
+	CMPQ    BX, $+64
+	JGE     loop2
+
+skip1:
+	CMPQ BX, $+16
+	JL   skip3
+
+loop4:
+	VMOVUPS (AX), Z2
+	VMOVUPS (CX), Z6
+	VSUBPS  Z6, Z2, Z6
+	VMOVUPS Z6, (DX)
+	LEAQ    64(AX), AX
+	LEAQ    64(CX), CX
+	LEAQ    64(DX), DX
+	LEAQ    -16(BX), BX
+	CMPQ    BX, $+16
+	JGE     loop4
+
+skip3:
+	CMPQ      BX, $+1
+	JL        skip5
+	MOVQ      $-1, SI
+	BZHIQ     BX, SI, SI
+	KMOVW     SI, K1
+	VMOVUPS.Z (AX), K1, Z2
+	MOVQ      $-1, AX
+	BZHIQ     BX, AX, AX
+	KMOVW     AX, K1
+	VMOVUPS.Z (CX), K1, Z6
+	VSUBPS    Z6, Z2, Z6
+	MOVQ      $-1, AX
+	BZHIQ     BX, AX, AX
+	KMOVW     AX, K1
+	VMOVUPS   Z6, K1, (DX)
+
+skip5:
+	VZEROUPPER
+	RET
+
+// func mulF32AVX512(dst []float32, a []float32, b []float32)
+// Requires: AVX, AVX512F, BMI2
+TEXT ·mulF32AVX512(SB), NOSPLIT, $0-72
+	MOVQ a_base+24(FP), AX
+	MOVQ b_base+48(FP), CX
+	MOVQ dst_base+0(FP), DX
+	MOVQ dst_len+8(FP), BX
+	CMPQ BX, $+64
+	JL   skip1
+
+loop2:
+	VMOVUPS (AX), Z2
+	VMOVUPS 64(AX), Z3
+	VMOVUPS 128(AX), Z4
+	VMOVUPS 192(AX), Z5
+	VMOVUPS (CX), Z6
+	VMOVUPS 64(CX), Z7
+	VMOVUPS 128(CX), Z8
+	VMOVUPS 192(CX), Z9
+	VMULPS  Z6, Z2, Z6
+	VMULPS  Z7, Z3, Z7
+	VMULPS  Z8, Z4, Z8
+	VMULPS  Z9, Z5, Z9
+	VMOVUPS Z6, (DX)
+	VMOVUPS Z7, 64(DX)
+	VMOVUPS Z8, 128(DX)
+	VMOVUPS Z9, 192(DX)
+	LEAQ    256(AX), AX
+	LEAQ    256(CX), CX
+	LEAQ    256(DX), DX
+	LEAQ    -64(BX), BX
+	CMPQ    BX, $+64
+	JGE     loop2
+
+skip1:
+	CMPQ BX, $+16
+	JL   skip3
+
+loop4:
+	VMOVUPS (AX), Z2
+	VMOVUPS (CX), Z6
+	VMULPS  Z6, Z2, Z6
+	VMOVUPS Z6, (DX)
+	LEAQ    64(AX), AX
+	LEAQ    64(CX), CX
+	LEAQ    64(DX), DX
+	LEAQ    -16(BX), BX
+	CMPQ    BX, $+16
+	JGE     loop4
+
+skip3:
+	CMPQ      BX, $+1
+	JL        skip5
+	MOVQ      $-1, SI
+	BZHIQ     BX, SI, SI
+	KMOVW     SI, K1
+	VMOVUPS.Z (AX), K1, Z2
+	MOVQ      $-1, AX
+	BZHIQ     BX, AX, AX
+	KMOVW     AX, K1
+	VMOVUPS.Z (CX), K1, Z6
+	VMULPS    Z6, Z2, Z6
+	MOVQ      $-1, AX
+	BZHIQ     BX, AX, AX
+	KMOVW     AX, K1
+	VMOVUPS   Z6, K1, (DX)
+
+skip5:
+	VZEROUPPER
+	RET
+
+// func mulScalarF32AVX512(dst []float32, a []float32, s float32)
+// Requires: AVX, AVX512F, BMI2
+TEXT ·mulScalarF32AVX512(SB), NOSPLIT, $0-52
+	MOVQ         a_base+24(FP), AX
+	MOVQ         dst_base+0(FP), CX
+	MOVQ         dst_len+8(FP), DX
+	VBROADCASTSS s+48(FP), Z0
+	CMPQ         DX, $+64
+	JL           skip1
+
+loop2:
+	VMOVUPS (AX), Z3
+	VMOVUPS 64(AX), Z4
+	VMOVUPS 128(AX), Z5
+	VMOVUPS 192(AX), Z6
+	VMULPS  Z0, Z3, Z3
+	VMULPS  Z0, Z4, Z4
+	VMULPS  Z0, Z5, Z5
+	VMULPS  Z0, Z6, Z6
+	VMOVUPS Z3, (CX)
+	VMOVUPS Z4, 64(CX)
+	VMOVUPS Z5, 128(CX)
+	VMOVUPS Z6, 192(CX)
+	LEAQ    256(AX), AX
+	LEAQ    256(CX), CX
+	LEAQ    -64(DX), DX
+	CMPQ    DX, $+64
+	JGE     loop2
+
+skip1:
+	CMPQ DX, $+16
+	JL   skip3
+
+loop4:
+	VMOVUPS (AX), Z3
+	VMULPS  Z0, Z3, Z3
+	VMOVUPS Z3, (CX)
+	LEAQ    64(AX), AX
+	LEAQ    64(CX), CX
+	LEAQ    -16(DX), DX
+	CMPQ    DX, $+16
+	JGE     loop4
+
+skip3:
+	CMPQ      DX, $+1
+	JL        skip5
+	MOVQ      $-1, BX
+	BZHIQ     DX, BX, BX
+	KMOVW     BX, K1
+	VMOVUPS.Z (AX), K1, Z3
+	VMULPS    Z0, Z3, Z3
+	MOVQ      $-1, AX
+	BZHIQ     DX, AX, AX
+	KMOVW     AX, K1
+	VMOVUPS   Z3, K1, (CX)
+
+skip5:
+	VZEROUPPER
+	RET
+
+// func divF32AVX512(dst []float32, a []float32, b []float32)
+// Requires: AVX, AVX512F, BMI2
+TEXT ·divF32AVX512(SB), NOSPLIT, $0-72
+	MOVQ a_base+24(FP), AX
+	MOVQ b_base+48(FP), CX
+	MOVQ dst_base+0(FP), DX
+	MOVQ dst_len+8(FP), BX
+	CMPQ BX, $+64
+	JL   skip1
+
+loop2:
+	VMOVUPS (AX), Z2
+	VMOVUPS 64(AX), Z3
+	VMOVUPS 128(AX), Z4
+	VMOVUPS 192(AX), Z5
+	VMOVUPS (CX), Z6
+	VMOVUPS 64(CX), Z7
+	VMOVUPS 128(CX), Z8
+	VMOVUPS 192(CX), Z9
+	VDIVPS  Z6, Z2, Z6
+	VDIVPS  Z7, Z3, Z7
+	VDIVPS  Z8, Z4, Z8
+	VDIVPS  Z9, Z5, Z9
+	VMOVUPS Z6, (DX)
+	VMOVUPS Z7, 64(DX)
+	VMOVUPS Z8, 128(DX)
+	VMOVUPS Z9, 192(DX)
+	LEAQ    256(AX), AX
+	LEAQ    256(CX), CX
+	LEAQ    256(DX), DX
+	LEAQ    -64(BX), BX
+	CMPQ    BX, $+64
+	JGE     loop2
+
+skip1:
+	CMPQ BX, $+16
+	JL   skip3
+
+loop4:
+	VMOVUPS (AX), Z2
+	VMOVUPS (CX), Z6
+	VDIVPS  Z6, Z2, Z6
+	VMOVUPS Z6, (DX)
+	LEAQ    64(AX), AX
+	LEAQ    64(CX), CX
+	LEAQ    64(DX), DX
+	LEAQ    -16(BX), BX
+	CMPQ    BX, $+16
+	JGE     loop4
+
+skip3:
+	CMPQ      BX, $+1
+	JL        skip5
+	MOVQ      $-1, SI
+	BZHIQ     BX, SI, SI
+	KMOVW     SI, K1
+	VMOVUPS.Z (AX), K1, Z2
+	MOVQ      $-1, AX
+	BZHIQ     BX, AX, AX
+	KMOVW     AX, K1
+	VMOVUPS.Z (CX), K1, Z6
+	VDIVPS    Z6, Z2, Z6
+	MOVQ      $-1, AX
+	BZHIQ     BX, AX, AX
+	KMOVW     AX, K1
+	VMOVUPS   Z6, K1, (DX)
+
+skip5:
+	VZEROUPPER
+	RET
+
+// func divScalarF32AVX512(dst []float32, a []float32, s float32)
+// Requires: AVX, AVX512F, BMI2
+TEXT ·divScalarF32AVX512(SB), NOSPLIT, $0-52
+	MOVQ         a_base+24(FP), AX
+	MOVQ         dst_base+0(FP), CX
+	MOVQ         dst_len+8(FP), DX
+	VBROADCASTSS s+48(FP), Z0
+	CMPQ         DX, $+64
+	JL           skip1
+
+loop2:
+	VMOVUPS (AX), Z3
+	VMOVUPS 64(AX), Z4
+	VMOVUPS 128(AX), Z5
+	VMOVUPS 192(AX), Z6
+	VDIVPS  Z0, Z3, Z3
+	VDIVPS  Z0, Z4, Z4
+	VDIVPS  Z0, Z5, Z5
+	VDIVPS  Z0, Z6, Z6
+	VMOVUPS Z3, (CX)
+	VMOVUPS Z4, 64(CX)
+	VMOVUPS Z5, 128(CX)
+	VMOVUPS Z6, 192(CX)
+	LEAQ    256(AX), AX
+	LEAQ    256(CX), CX
+	LEAQ    -64(DX), DX
+	CMPQ    DX, $+64
+	JGE     loop2
+
+skip1:
+	CMPQ DX, $+16
+	JL   skip3
+
+loop4:
+	VMOVUPS (AX), Z3
+	VDIVPS  Z0, Z3, Z3
+	VMOVUPS Z3, (CX)
+	LEAQ    64(AX), AX
+	LEAQ    64(CX), CX
+	LEAQ    -16(DX), DX
+	CMPQ    DX, $+16
+	JGE     loop4
+
+skip3:
+	CMPQ      DX, $+1
+	JL        skip5
+	MOVQ      $-1, BX
+	BZHIQ     DX, BX, BX
+	KMOVW     BX, K1
+	VMOVUPS.Z (AX), K1, Z3
+	VDIVPS    Z0, Z3, Z3
+	MOVQ      $-1, AX
+	BZHIQ     DX, AX, AX
+	KMOVW     AX, K1
+	VMOVUPS   Z3, K1, (CX)
+
+skip5:
+	VZEROUPPER
+	RET
+
+// func minF32AVX512(dst []float32, a []float32, b []float32)
+// Requires: AVX, AVX512DQ, AVX512F, BMI2
+TEXT ·minF32AVX512(SB), NOSPLIT, $0-72
+	MOVQ a_base+24(FP), AX
+	MOVQ b_base+48(FP), CX
+	MOVQ dst_base+0(FP), DX
+	MOVQ dst_len+8(FP), BX
+	CMPQ BX, $+64
+	JL   skip1
+
+loop2:
+	VMOVUPS (AX), Z2
+	VMOVUPS 64(AX), Z3
+	VMOVUPS 128(AX), Z4
+	VMOVUPS 192(AX), Z5
+	VMOVUPS (CX), Z6
+	VMOVUPS 64(CX), Z7
+	VMOVUPS 128(CX), Z8
+	VMOVUPS 192(CX), Z9
+	VMINPS  Z2, Z6, Z31
+	VMINPS  Z6, Z2, Z6
+	VORPS   Z31, Z6, Z6
+	VMINPS  Z3, Z7, Z31
+	VMINPS  Z7, Z3, Z7
+	VORPS   Z31, Z7, Z7
+	VMINPS  Z4, Z8, Z31
+	VMINPS  Z8, Z4, Z8
+	VORPS   Z31, Z8, Z8
+	VMINPS  Z5, Z9, Z31
+	VMINPS  Z9, Z5, Z9
+	VORPS   Z31, Z9, Z9
+	VMOVUPS Z6, (DX)
+	VMOVUPS Z7, 64(DX)
+	VMOVUPS Z8, 128(DX)
+	VMOVUPS Z9, 192(DX)
+	LEAQ    256(AX), AX
+	LEAQ    256(CX), CX
+	LEAQ    256(DX), DX
+	LEAQ    -64(BX), BX
+	CMPQ    BX, $+64
+	JGE     loop2
+
+skip1:
+	CMPQ BX, $+16
+	JL   skip3
+
+loop4:
+	VMOVUPS (AX), Z2
+	VMOVUPS (CX), Z6
+	VMINPS  Z2, Z6, Z31
+	VMINPS  Z6, Z2, Z6
+	VORPS   Z31, Z6, Z6
+	VMOVUPS Z6, (DX)
+	LEAQ    64(AX), AX
+	LEAQ    64(CX), CX
+	LEAQ    64(DX), DX
+	LEAQ    -16(BX), BX
+	CMPQ    BX, $+16
+	JGE     loop4
+
+skip3:
+	CMPQ      BX, $+1
+	JL        skip5
+	MOVQ      $-1, SI
+	BZHIQ     BX, SI, SI
+	KMOVW     SI, K1
+	VMOVUPS.Z (AX), K1, Z2
+	MOVQ      $-1, AX
+	BZHIQ     BX, AX, AX
+	KMOVW     AX, K1
+	VMOVUPS.Z (CX), K1, Z6
+	VMINPS    Z2, Z6, Z31
+	VMINPS    Z6, Z2, Z6
+	VORPS     Z31, Z6, Z6
+	MOVQ      $-1, AX
+	BZHIQ     BX, AX, AX
+	KMOVW     AX, K1
+	VMOVUPS   Z6, K1, (DX)
+
+skip5:
+	VZEROUPPER
+	RET
+
+// func maxF32AVX512(dst []float32, a []float32, b []float32)
+// Requires: AVX, AVX512DQ, AVX512F, BMI2
+TEXT ·maxF32AVX512(SB), NOSPLIT, $0-72
+	MOVQ a_base+24(FP), AX
+	MOVQ b_base+48(FP), CX
+	MOVQ dst_base+0(FP), DX
+	MOVQ dst_len+8(FP), BX
+	CMPQ BX, $+64
+	JL   skip1
+
+loop2:
+	VMOVUPS (AX), Z2
+	VMOVUPS 64(AX), Z3
+	VMOVUPS 128(AX), Z4
+	VMOVUPS 192(AX), Z5
+	VMOVUPS (CX), Z6
+	VMOVUPS 64(CX), Z7
+	VMOVUPS 128(CX), Z8
+	VMOVUPS 192(CX), Z9
+	VMAXPS  Z2, Z6, Z31
+	VMAXPS  Z6, Z2, Z6
+	VXORPS  Z6, Z31, Z31
+	VORPS   Z31, Z6, Z6
+	VSUBPS  Z31, Z6, Z6
+	VMAXPS  Z3, Z7, Z31
+	VMAXPS  Z7, Z3, Z7
+	VXORPS  Z7, Z31, Z31
+	VORPS   Z31, Z7, Z7
+	VSUBPS  Z31, Z7, Z7
+	VMAXPS  Z4, Z8, Z31
+	VMAXPS  Z8, Z4, Z8
+	VXORPS  Z8, Z31, Z31
+	VORPS   Z31, Z8, Z8
+	VSUBPS  Z31, Z8, Z8
+	VMAXPS  Z5, Z9, Z31
+	VMAXPS  Z9, Z5, Z9
+	VXORPS  Z9, Z31, Z31
+	VORPS   Z31, Z9, Z9
+	VSUBPS  Z31, Z9, Z9
+	VMOVUPS Z6, (DX)
+	VMOVUPS Z7, 64(DX)
+	VMOVUPS Z8, 128(DX)
+	VMOVUPS Z9, 192(DX)
+	LEAQ    256(AX), AX
+	LEAQ    256(CX), CX
+	LEAQ    256(DX), DX
+	LEAQ    -64(BX), BX
+	CMPQ    BX, $+64
+	JGE     loop2
+
+skip1:
+	CMPQ BX, $+16
+	JL   skip3
+
+loop4:
+	VMOVUPS (AX), Z2
+	VMOVUPS (CX), Z6
+	VMAXPS  Z2, Z6, Z31
+	VMAXPS  Z6, Z2, Z6
+	VXORPS  Z6, Z31, Z31
+	VORPS   Z31, Z6, Z6
+	VSUBPS  Z31, Z6, Z6
+	VMOVUPS Z6, (DX)
+	LEAQ    64(AX), AX
+	LEAQ    64(CX), CX
+	LEAQ    64(DX), DX
+	LEAQ    -16(BX), BX
+	CMPQ    BX, $+16
+	JGE     loop4
+
+skip3:
+	CMPQ      BX, $+1
+	JL        skip5
+	MOVQ      $-1, SI
+	BZHIQ     BX, SI, SI
+	KMOVW     SI, K1
+	VMOVUPS.Z (AX), K1, Z2
+	MOVQ      $-1, AX
+	BZHIQ     BX, AX, AX
+	KMOVW     AX, K1
+	VMOVUPS.Z (CX), K1, Z6
+	VMAXPS    Z2, Z6, Z31
+	VMAXPS    Z6, Z2, Z6
+	VXORPS    Z6, Z31, Z31
+	VORPS     Z31, Z6, Z6
+	VSUBPS    Z31, Z6, Z6
+	MOVQ      $-1, AX
+	BZHIQ     BX, AX, AX
+	KMOVW     AX, K1
+	VMOVUPS   Z6, K1, (DX)
+
+skip5:
+	VZEROUPPER
+	RET
+
+// func scalarDivF32AVX512(dst []float32, a []float32, s float32)
+// Requires: AVX, AVX512F, BMI2
+TEXT ·scalarDivF32AVX512(SB), NOSPLIT, $0-52
+	MOVQ         a_base+24(FP), AX
+	MOVQ         dst_base+0(FP), CX
+	MOVQ         dst_len+8(FP), DX
+	VBROADCASTSS s+48(FP), Z0
+	CMPQ         DX, $+64
+	JL           skip1
+
+loop2:
+	VMOVUPS (AX), Z3
+	VMOVUPS 64(AX), Z4
+	VMOVUPS 128(AX), Z5
+	VMOVUPS 192(AX), Z6
+	VDIVPS  Z3, Z0, Z3
+	VDIVPS  Z4, Z0, Z4
+	VDIVPS  Z5, Z0, Z5
+	VDIVPS  Z6, Z0, Z6
+	VMOVUPS Z3, (CX)
+	VMOVUPS Z4, 64(CX)
+	VMOVUPS Z5, 128(CX)
+	VMOVUPS Z6, 192(CX)
+	LEAQ    256(AX), AX
+	LEAQ    256(CX), CX
+	LEAQ    -64(DX), DX
+	CMPQ    DX, $+64
+	JGE     loop2
+
+skip1:
+	CMPQ DX, $+16
+	JL   skip3
+
+loop4:
+	VMOVUPS (AX), Z3
+	VDIVPS  Z3, Z0, Z3
+	VMOVUPS Z3, (CX)
+	LEAQ    64(AX), AX
+	LEAQ    64(CX), CX
+	LEAQ    -16(DX), DX
+	CMPQ    DX, $+16
+	JGE     loop4
+
+skip3:
+	CMPQ      DX, $+1
+	JL        skip5
+	MOVQ      $-1, BX
+	BZHIQ     DX, BX, BX
+	KMOVW     BX, K1
+	VMOVUPS.Z (AX), K1, Z3
+	VDIVPS    Z3, Z0, Z3
+	MOVQ      $-1, AX
+	BZHIQ     DX, AX, AX
+	KMOVW     AX, K1
+	VMOVUPS   Z3, K1, (CX)
+
+skip5:
+	VZEROUPPER
+	RET
+
+// func addScaledF32AVX512(dst []float32, a []float32, b []float32, s float32)
+// Requires: AVX, AVX512F, BMI2
+TEXT ·addScaledF32AVX512(SB), NOSPLIT, $0-76
+	MOVQ         a_base+24(FP), AX
+	MOVQ         b_base+48(FP), CX
+	MOVQ         dst_base+0(FP), DX
+	MOVQ         dst_len+8(FP), BX
+	VBROADCASTSS s+72(FP), Z0
+	CMPQ         BX, $+64
+	JL           skip1
+
+loop2:
+	VMOVUPS     (CX), Z3
+	VMOVUPS     64(CX), Z4
+	VMOVUPS     128(CX), Z5
+	VMOVUPS     192(CX), Z6
+	VMOVUPS     (AX), Z7
+	VMOVUPS     64(AX), Z8
+	VMOVUPS     128(AX), Z9
+	VMOVUPS     192(AX), Z10
+	VFMADD231PS Z0, Z3, Z7
+	VFMADD231PS Z0, Z4, Z8
+	VFMADD231PS Z0, Z5, Z9
+	VFMADD231PS Z0, Z6, Z10
+	VMOVUPS     Z7, (DX)
+	VMOVUPS     Z8, 64(DX)
+	VMOVUPS     Z9, 128(DX)
+	VMOVUPS     Z10, 192(DX)
+	LEAQ        256(AX), AX
+	LEAQ        256(CX), CX
+	LEAQ        256(DX), DX
+	LEAQ        -64(BX), BX
+	CMPQ        BX, $+64
+	JGE         loop2
+
+skip1:
+	CMPQ BX, $+16
+	JL   skip3
+
+loop4:
+	VMOVUPS     (CX), Z3
+	VMOVUPS     (AX), Z7
+	VFMADD231PS Z0, Z3, Z7
+	VMOVUPS     Z7, (DX)
+	LEAQ        64(AX), AX
+	LEAQ        64(CX), CX
+	LEAQ        64(DX), DX
+	LEAQ        -16(BX), BX
+	CMPQ        BX, $+16
+	JGE         loop4
+
+skip3:
+	CMPQ        BX, $+1
+	JL          skip5
+	MOVQ        $-1, SI
+	BZHIQ       BX, SI, SI
+	KMOVW       SI, K1
+	VMOVUPS.Z   (CX), K1, Z3
+	MOVQ        $-1, CX
+	BZHIQ       BX, CX, CX
+	KMOVW       CX, K1
+	VMOVUPS.Z   (AX), K1, Z7
+	VFMADD231PS Z0, Z3, Z7
+	MOVQ        $-1, AX
+	BZHIQ       BX, AX, AX
+	KMOVW       AX, K1
+	VMOVUPS     Z7, K1, (DX)
+
+skip5:
+	VZEROUPPER
+	RET
+
+// func mulAddF32AVX512(dst []float32, a []float32, b []float32, c []float32)
+// Requires: AVX, AVX512F, BMI2
+TEXT ·mulAddF32AVX512(SB), NOSPLIT, $0-96
+	MOVQ a_base+24(FP), AX
+	MOVQ b_base+48(FP), CX
+	MOVQ c_base+72(FP), DX
+	MOVQ dst_base+0(FP), BX
+	MOVQ dst_len+8(FP), SI
+	CMPQ SI, $+64
+	JL   skip1
+
+loop2:
+	VMOVUPS     (AX), Z2
+	VMOVUPS     64(AX), Z3
+	VMOVUPS     128(AX), Z4
+	VMOVUPS     192(AX), Z5
+	VMOVUPS     (CX), Z6
+	VMOVUPS     64(CX), Z7
+	VMOVUPS     128(CX), Z8
+	VMOVUPS     192(CX), Z9
+	VMOVUPS     (DX), Z10
+	VMOVUPS     64(DX), Z11
+	VMOVUPS     128(DX), Z12
+	VMOVUPS     192(DX), Z13
+	VFMADD231PS Z6, Z2, Z10
+	VFMADD231PS Z7, Z3, Z11
+	VFMADD231PS Z8, Z4, Z12
+	VFMADD231PS Z9, Z5, Z13
+	VMOVUPS     Z10, (BX)
+	VMOVUPS     Z11, 64(BX)
+	VMOVUPS     Z12, 128(BX)
+	VMOVUPS     Z13, 192(BX)
+	LEAQ        256(AX), AX
+	LEAQ        256(CX), CX
+	LEAQ        256(DX), DX
+	LEAQ        256(BX), BX
+	LEAQ        -64(SI), SI
+	CMPQ        SI, $+64
+	JGE         loop2
+
+skip1:
+	CMPQ SI, $+16
+	JL   skip3
+
+loop4:
+	VMOVUPS     (AX), Z2
+	VMOVUPS     (CX), Z6
+	VMOVUPS     (DX), Z10
+	VFMADD231PS Z6, Z2, Z10
+	VMOVUPS     Z10, (BX)
+	LEAQ        64(AX), AX
+	LEAQ        64(CX), CX
+	LEAQ        64(DX), DX
+	LEAQ        64(BX), BX
+	LEAQ        -16(SI), SI
+	CMPQ        SI, $+16
+	JGE         loop4
+
+skip3:
+	CMPQ        SI, $+1
+	JL          skip5
+	MOVQ        $-1, DI
+	BZHIQ       SI, DI, DI
+	KMOVW       DI, K1
+	VMOVUPS.Z   (AX), K1, Z2
+	MOVQ        $-1, AX
+	BZHIQ       SI, AX, AX
+	KMOVW       AX, K1
+	VMOVUPS.Z   (CX), K1, Z6
+	MOVQ        $-1, AX
+	BZHIQ       SI, AX, AX
+	KMOVW       AX, K1
+	VMOVUPS.Z   (DX), K1, Z10
+	VFMADD231PS Z6, Z2, Z10
+	MOVQ        $-1, AX
+	BZHIQ       SI, AX, AX
+	KMOVW       AX, K1
+	VMOVUPS     Z10, K1, (BX)
+
+skip5:
+	VZEROUPPER
+	RET
+
+// func normalizeF32AVX512(dst []float32, a []float32, s float32, t float32)
+// Requires: AVX, AVX512F, BMI2
+TEXT ·normalizeF32AVX512(SB), NOSPLIT, $0-56
+	MOVQ         a_base+24(FP), AX
+	MOVQ         dst_base+0(FP), CX
+	MOVQ         dst_len+8(FP), DX
+	VBROADCASTSS s+48(FP), Z0
+	VBROADCASTSS t+52(FP), Z1
+	CMPQ         DX, $+64
+	JL           skip1
+
+loop2:
+	VMOVUPS (AX), Z4
+	VMOVUPS 64(AX), Z5
+	VMOVUPS 128(AX), Z6
+	VMOVUPS 192(AX), Z7
+	VSUBPS  Z0, Z4, Z4
+	VSUBPS  Z0, Z5, Z5
+	VSUBPS  Z0, Z6, Z6
+	VSUBPS  Z0, Z7, Z7
+	VMULPS  Z1, Z4, Z4
+	VMULPS  Z1, Z5, Z5
+	VMULPS  Z1, Z6, Z6
+	VMULPS  Z1, Z7, Z7
+	VMOVUPS Z4, (CX)
+	VMOVUPS Z5, 64(CX)
+	VMOVUPS Z6, 128(CX)
+	VMOVUPS Z7, 192(CX)
+	LEAQ    256(AX), AX
+	LEAQ    256(CX), CX
+	LEAQ    -64(DX), DX
+	CMPQ    DX, $+64
+	JGE     loop2
+
+skip1:
+	CMPQ DX, $+16
+	JL   skip3
+
+loop4:
+	VMOVUPS (AX), Z4
+	VSUBPS  Z0, Z4, Z4
+	VMULPS  Z1, Z4, Z4
+	VMOVUPS Z4, (CX)
+	LEAQ    64(AX), AX
+	LEAQ    64(CX), CX
+	LEAQ    -16(DX), DX
+	CMPQ    DX, $+16
+	JGE     loop4
+
+skip3:
+	CMPQ      DX, $+1
+	JL        skip5
+	MOVQ      $-1, BX
+	BZHIQ     DX, BX, BX
+	KMOVW     BX, K1
+	VMOVUPS.Z (AX), K1, Z4
+	VSUBPS    Z0, Z4, Z4
+	VMULPS    Z1, Z4, Z4
+	MOVQ      $-1, AX
+	BZHIQ     DX, AX, AX
+	KMOVW     AX, K1
+	VMOVUPS   Z4, K1, (CX)
+
+skip5:
+	VZEROUPPER
+	RET
+
+// func fillF32AVX512(dst []float32, s float32)
+// Requires: AVX, AVX512F, BMI2
+TEXT ·fillF32AVX512(SB), NOSPLIT, $0-28
+	MOVQ         dst_base+0(FP), AX
+	MOVQ         dst_len+8(FP), CX
+	VBROADCASTSS s+24(FP), Z0
+	CMPQ         CX, $+64
+	JL           skip1
+
+loop2:
+	VMOVUPS Z0, (AX)
+	VMOVUPS Z0, 64(AX)
+	VMOVUPS Z0, 128(AX)
+	VMOVUPS Z0, 192(AX)
+	LEAQ    256(AX), AX
+	LEAQ    -64(CX), CX
+	CMPQ    CX, $+64
+	JGE     loop2
+
+skip1:
+	CMPQ CX, $+16
+	JL   skip3
+
+loop4:
+	VMOVUPS Z0, (AX)
+	LEAQ    64(AX), AX
+	LEAQ    -16(CX), CX
+	CMPQ    CX, $+16
+	JGE     loop4
+
+skip3:
+	CMPQ    CX, $+1
+	JL      skip5
+	MOVQ    $-1, DX
+	BZHIQ   CX, DX, DX
+	KMOVW   DX, K1
+	VMOVUPS Z0, K1, (AX)
+
+skip5:
+	VZEROUPPER
+	RET
+
+// func sqrtF32AVX512(dst []float32, a []float32)
+// Requires: AVX, AVX512F, BMI2
+TEXT ·sqrtF32AVX512(SB), NOSPLIT, $0-48
+	MOVQ a_base+24(FP), AX
+	MOVQ dst_base+0(FP), CX
+	MOVQ dst_len+8(FP), DX
+	CMPQ DX, $+64
+	JL   skip1
+
+loop2:
+	VMOVUPS (AX), Z2
+	VMOVUPS 64(AX), Z3
+	VMOVUPS 128(AX), Z4
+	VMOVUPS 192(AX), Z5
+	VSQRTPS Z2, Z2
+	VSQRTPS Z3, Z3
+	VSQRTPS Z4, Z4
+	VSQRTPS Z5, Z5
+	VMOVUPS Z2, (CX)
+	VMOVUPS Z3, 64(CX)
+	VMOVUPS Z4, 128(CX)
+	VMOVUPS Z5, 192(CX)
+	LEAQ    256(AX), AX
+	LEAQ    256(CX), CX
+	LEAQ    -64(DX), DX
+	CMPQ    DX, $+64
+	JGE     loop2
+
+skip1:
+	CMPQ DX, $+16
+	JL   skip3
+
+loop4:
+	VMOVUPS (AX), Z2
+	VSQRTPS Z2, Z2
+	VMOVUPS Z2, (CX)
+	LEAQ    64(AX), AX
+	LEAQ    64(CX), CX
+	LEAQ    -16(DX), DX
+	CMPQ    DX, $+16
+	JGE     loop4
+
+skip3:
+	CMPQ      DX, $+1
+	JL        skip5
+	MOVQ      $-1, BX
+	BZHIQ     DX, BX, BX
+	KMOVW     BX, K1
+	VMOVUPS.Z (AX), K1, Z2
+	VSQRTPS   Z2, Z2
+	MOVQ      $-1, AX
+	BZHIQ     DX, AX, AX
+	KMOVW     AX, K1
+	VMOVUPS   Z2, K1, (CX)
+
+skip5:
+	VZEROUPPER
+	RET
+
+// func negF32AVX512(dst []float32, a []float32)
+// Requires: AVX, AVX512DQ, AVX512F, BMI2
+TEXT ·negF32AVX512(SB), NOSPLIT, $0-48
+	MOVQ a_base+24(FP), AX
+	MOVQ dst_base+0(FP), CX
+	MOVQ dst_len+8(FP), DX
+	CMPQ DX, $+64
+	JL   skip1
+
+loop2:
+	VMOVUPS      (AX), Z2
+	VMOVUPS      64(AX), Z3
+	VMOVUPS      128(AX), Z4
+	VMOVUPS      192(AX), Z5
+	VBROADCASTSS x80000000<>+0(SB), Z0
+	VXORPS       Z0, Z2, Z2
+	VXORPS       Z0, Z3, Z3
+	VXORPS       Z0, Z4, Z4
+	VXORPS       Z0, Z5, Z5
+	VMOVUPS      Z2, (CX)
+	VMOVUPS      Z3, 64(CX)
+	VMOVUPS      Z4, 128(CX)
+	VMOVUPS      Z5, 192(CX)
+	LEAQ         256(AX), AX
+	LEAQ         256(CX), CX
+	LEAQ         -64(DX), DX
+	CMPQ         DX, $+64
+	JGE          loop2
+
+skip1:
+	CMPQ DX, $+16
+	JL   skip3
+
+loop4:
+	VMOVUPS      (AX), Z2
+	VBROADCASTSS x80000000<>+0(SB), Z0
+	VXORPS       Z0, Z2, Z2
+	VMOVUPS      Z2, (CX)
+	LEAQ         64(AX), AX
+	LEAQ         64(CX), CX
+	LEAQ         -16(DX), DX
+	CMPQ         DX, $+16
+	JGE          loop4
+
+skip3:
+	CMPQ         DX, $+1
+	JL           skip5
+	MOVQ         $-1, BX
+	BZHIQ        DX, BX, BX
+	KMOVW        BX, K1
+	VMOVUPS.Z    (AX), K1, Z2
+	VBROADCASTSS x80000000<>+0(SB), Z0
+	VXORPS       Z0, Z2, Z2
+	MOVQ         $-1, AX
+	BZHIQ        DX, AX, AX
+	KMOVW        AX, K1
+	VMOVUPS      Z2, K1, (CX)
+
+skip5:
+	VZEROUPPER
+	RET
+
+DATA x80000000<>+0(SB)/8, $0x0000000080000000
+GLOBL x80000000<>(SB), RODATA|NOPTR, $8
+
+// func absF32AVX512(dst []float32, a []float32)
+// Requires: AVX, AVX512DQ, AVX512F, BMI2
+TEXT ·absF32AVX512(SB), NOSPLIT, $0-48
+	MOVQ a_base+24(FP), AX
+	MOVQ dst_base+0(FP), CX
+	MOVQ dst_len+8(FP), DX
+	CMPQ DX, $+64
+	JL   skip1
+
+loop2:
+	VMOVUPS      (AX), Z2
+	VMOVUPS      64(AX), Z3
+	VMOVUPS      128(AX), Z4
+	VMOVUPS      192(AX), Z5
+	VBROADCASTSS x7fffffff<>+0(SB), Z0
+	VANDPS       Z0, Z2, Z2
+	VANDPS       Z0, Z3, Z3
+	VANDPS       Z0, Z4, Z4
+	VANDPS       Z0, Z5, Z5
+	VMOVUPS      Z2, (CX)
+	VMOVUPS      Z3, 64(CX)
+	VMOVUPS      Z4, 128(CX)
+	VMOVUPS      Z5, 192(CX)
+	LEAQ         256(AX), AX
+	LEAQ         256(CX), CX
+	LEAQ         -64(DX), DX
+	CMPQ         DX, $+64
+	JGE          loop2
+
+skip1:
+	CMPQ DX, $+16
+	JL   skip3
+
+loop4:
+	VMOVUPS      (AX), Z2
+	VBROADCASTSS x7fffffff<>+0(SB), Z0
+	VANDPS       Z0, Z2, Z2
+	VMOVUPS      Z2, (CX)
+	LEAQ         64(AX), AX
+	LEAQ         64(CX), CX
+	LEAQ         -16(DX), DX
+	CMPQ         DX, $+16
+	JGE          loop4
+
+skip3:
+	CMPQ         DX, $+1
+	JL           skip5
+	MOVQ         $-1, BX
+	BZHIQ        DX, BX, BX
+	KMOVW        BX, K1
+	VMOVUPS.Z    (AX), K1, Z2
+	VBROADCASTSS x7fffffff<>+0(SB), Z0
+	VANDPS       Z0, Z2, Z2
+	MOVQ         $-1, AX
+	BZHIQ        DX, AX, AX
+	KMOVW        AX, K1
+	VMOVUPS      Z2, K1, (CX)
+
+skip5:
+	VZEROUPPER
+	RET
+
+DATA x7fffffff<>+0(SB)/8, $0x000000007fffffff
+GLOBL x7fffffff<>(SB), RODATA|NOPTR, $8
+
+// func reluF32AVX512(dst []float32, a []float32)
+// Requires: AVX, AVX512DQ, AVX512F, AVX512VL, BMI2
+TEXT ·reluF32AVX512(SB), NOSPLIT, $0-48
+	MOVQ a_base+24(FP), AX
+	MOVQ dst_base+0(FP), CX
+	MOVQ dst_len+8(FP), DX
+	CMPQ DX, $+64
+	JL   skip1
+
+loop2:
+	VMOVUPS      (AX), Z2
+	VMOVUPS      64(AX), Z3
+	VMOVUPS      128(AX), Z4
+	VMOVUPS      192(AX), Z5
+	VPXORD       X0, X0, X0
+	VMAXPS       Z2, Z0, Z2
+	VMAXPS       Z3, Z0, Z3
+	VMAXPS       Z4, Z0, Z4
+	VMAXPS       Z5, Z0, Z5
+	VBROADCASTSS x7fffffff<>+0(SB), Z0
+	VANDPS       Z0, Z2, Z2
+	VANDPS       Z0, Z3, Z3
+	VANDPS       Z0, Z4, Z4
+	VANDPS       Z0, Z5, Z5
+	VMOVUPS      Z2, (CX)
+	VMOVUPS      Z3, 64(CX)
+	VMOVUPS      Z4, 128(CX)
+	VMOVUPS      Z5, 192(CX)
+	LEAQ         256(AX), AX
+	LEAQ         256(CX), CX
+	LEAQ         -64(DX), DX
+	CMPQ         DX, $+64
+	JGE          loop2
+
+skip1:
+	CMPQ DX, $+16
+	JL   skip3
+
+loop4:
+	VMOVUPS      (AX), Z2
+	VPXORD       X0, X0, X0
+	VMAXPS       Z2, Z0, Z2
+	VBROADCASTSS x7fffffff<>+0(SB), Z0
+	VANDPS       Z0, Z2, Z2
+	VMOVUPS      Z2, (CX)
+	LEAQ         64(AX), AX
+	LEAQ         64(CX), CX
+	LEAQ         -16(DX), DX
+	CMPQ         DX, $+16
+	JGE          loop4
+
+skip3:
+	CMPQ         DX, $+1
+	JL           skip5
+	MOVQ         $-1, BX
+	BZHIQ        DX, BX, BX
+	KMOVW        BX, K1
+	VMOVUPS.Z    (AX), K1, Z2
+	VPXORD       X0, X0, X0
+	VMAXPS       Z2, Z0, Z2
+	VBROADCASTSS x7fffffff<>+0(SB), Z0
+	VANDPS       Z0, Z2, Z2
+	MOVQ         $-1, AX
+	BZHIQ        DX, AX, AX
+	KMOVW        AX, K1
+	VMOVUPS      Z2, K1, (CX)
+
+skip5:
+	VZEROUPPER
+	RET
 
 // func expF32AVX512(dst []float32, a []float32)
 // Requires: AVX, AVX512DQ, AVX512F, AVX512VL, BMI2
@@ -876,17 +2088,11 @@ skip5:
 	VZEROUPPER
 	RET
 
-DATA x7fffffff<>+0(SB)/8, $0x000000007fffffff
-GLOBL x7fffffff<>(SB), RODATA|NOPTR, $8
-
 DATA x41a00000<>+0(SB)/8, $0x0000000041a00000
 GLOBL x41a00000<>(SB), RODATA|NOPTR, $8
 
 DATA x4b40007f<>+0(SB)/8, $0x000000004b40007f
 GLOBL x4b40007f<>(SB), RODATA|NOPTR, $8
-
-DATA x80000000<>+0(SB)/8, $0x0000000080000000
-GLOBL x80000000<>(SB), RODATA|NOPTR, $8
 
 // func sigmoidF32AVX512(dst []float32, a []float32)
 // Requires: AVX, AVX512DQ, AVX512F, AVX512VL, BMI2
@@ -2281,6 +3487,157 @@ skip5:
 	VZEROUPPER
 	RET
 
+// func sumF32AVX512(a []float32) float32
+// Requires: AVX, AVX512DQ, AVX512F, AVX512VL, BMI2
+TEXT ·sumF32AVX512(SB), NOSPLIT, $0-28
+	MOVQ   a_base+0(FP), AX
+	MOVQ   a_len+8(FP), CX
+	VPXORD X2, X2, X2
+	VPXORD X3, X3, X3
+	VPXORD X4, X4, X4
+	VPXORD X5, X5, X5
+	CMPQ   CX, $+64
+	JL     skip1
+
+loop2:
+	VMOVUPS (AX), Z6
+	VMOVUPS 64(AX), Z7
+	VMOVUPS 128(AX), Z8
+	VMOVUPS 192(AX), Z9
+	VADDPS  Z6, Z2, Z2
+	VADDPS  Z7, Z3, Z3
+	VADDPS  Z8, Z4, Z4
+	VADDPS  Z9, Z5, Z5
+	LEAQ    256(AX), AX
+	LEAQ    -64(CX), CX
+	CMPQ    CX, $+64
+	JGE     loop2
+
+skip1:
+	CMPQ CX, $+16
+	JL   skip3
+
+loop4:
+	VMOVUPS (AX), Z6
+	VADDPS  Z6, Z2, Z2
+	LEAQ    64(AX), AX
+	LEAQ    -16(CX), CX
+	CMPQ    CX, $+16
+	JGE     loop4
+
+skip3:
+	CMPQ       CX, $+1
+	JL         skip5
+	MOVQ       $-1, DX
+	BZHIQ      CX, DX, DX
+	KMOVW      DX, K1
+	VMOVUPS.Z  (AX), K1, Z6
+	MOVQ       $-1, AX
+	BZHIQ      CX, AX, AX
+	KMOVW      AX, K1
+	VPMOVM2D   K1, Z0
+	VPXORD     X1, X1, X1
+	VPTERNLOGD $0xe2, Z1, Z0, Z6
+	VADDPS     Z6, Z2, Z2
+
+skip5:
+	VADDPS     Z3, Z2, Z2
+	VADDPS     Z4, Z2, Z2
+	VADDPS     Z5, Z2, Z2
+	VSHUFI32X4 $0x4e, Z2, Z2, Z0
+	VADDPS     Z0, Z2, Z2
+	VSHUFI32X4 $0xb1, Z2, Z2, Z0
+	VADDPS     Z0, Z2, Z2
+	VPSHUFD    $0x4e, Z2, Z0
+	VADDPS     Z0, Z2, Z2
+	VPSHUFD    $0xb1, Z2, Z0
+	VADDPS     Z0, Z2, Z2
+	VMOVSS     X2, ret+24(FP)
+	VZEROUPPER
+	RET
+
+// func squaredDistanceF32AVX512(a []float32, s float32) float32
+// Requires: AVX, AVX512DQ, AVX512F, AVX512VL, BMI2
+TEXT ·squaredDistanceF32AVX512(SB), NOSPLIT, $0-36
+	MOVQ         a_base+0(FP), AX
+	MOVQ         a_len+8(FP), CX
+	VBROADCASTSS s+24(FP), Z0
+	VPXORD       X3, X3, X3
+	VPXORD       X4, X4, X4
+	VPXORD       X5, X5, X5
+	VPXORD       X6, X6, X6
+	CMPQ         CX, $+64
+	JL           skip1
+
+loop2:
+	VMOVUPS (AX), Z7
+	VMOVUPS 64(AX), Z8
+	VMOVUPS 128(AX), Z9
+	VMOVUPS 192(AX), Z10
+	VSUBPS  Z0, Z7, Z7
+	VSUBPS  Z0, Z8, Z8
+	VSUBPS  Z0, Z9, Z9
+	VSUBPS  Z0, Z10, Z10
+	VMULPS  Z7, Z7, Z7
+	VMULPS  Z8, Z8, Z8
+	VMULPS  Z9, Z9, Z9
+	VMULPS  Z10, Z10, Z10
+	VADDPS  Z7, Z3, Z3
+	VADDPS  Z8, Z4, Z4
+	VADDPS  Z9, Z5, Z5
+	VADDPS  Z10, Z6, Z6
+	LEAQ    256(AX), AX
+	LEAQ    -64(CX), CX
+	CMPQ    CX, $+64
+	JGE     loop2
+
+skip1:
+	CMPQ CX, $+16
+	JL   skip3
+
+loop4:
+	VMOVUPS (AX), Z7
+	VSUBPS  Z0, Z7, Z7
+	VMULPS  Z7, Z7, Z7
+	VADDPS  Z7, Z3, Z3
+	LEAQ    64(AX), AX
+	LEAQ    -16(CX), CX
+	CMPQ    CX, $+16
+	JGE     loop4
+
+skip3:
+	CMPQ       CX, $+1
+	JL         skip5
+	MOVQ       $-1, DX
+	BZHIQ      CX, DX, DX
+	KMOVW      DX, K1
+	VMOVUPS.Z  (AX), K1, Z7
+	VSUBPS     Z0, Z7, Z7
+	VMULPS     Z7, Z7, Z7
+	MOVQ       $-1, AX
+	BZHIQ      CX, AX, AX
+	KMOVW      AX, K1
+	VPMOVM2D   K1, Z1
+	VPXORD     X2, X2, X2
+	VPTERNLOGD $0xe2, Z2, Z1, Z7
+	VADDPS     Z7, Z3, Z3
+
+skip5:
+	VADDPS     Z4, Z3, Z3
+	VADDPS     Z5, Z3, Z3
+	VADDPS     Z6, Z3, Z3
+	VSHUFI32X4 $0x4e, Z3, Z3, Z1
+	VADDPS     Z1, Z3, Z3
+	VSHUFI32X4 $0xb1, Z3, Z3, Z1
+	VADDPS     Z1, Z3, Z3
+	VPSHUFD    $0x4e, Z3, Z1
+	VADDPS     Z1, Z3, Z3
+	VPSHUFD    $0xb1, Z3, Z1
+	VADDPS     Z1, Z3, Z3
+	VMOVSS     X3, ret+32(FP)
+	VZEROUPPER
+	RET
+
 // func expSumF32AVX512(dst []float32, a []float32, s float32) float32
 // Requires: AVX, AVX512DQ, AVX512F, AVX512VL, BMI2
 TEXT ·expSumF32AVX512(SB), NOSPLIT, $0-60
@@ -2552,15 +3909,231 @@ skip5:
 	VADDPS     Z4, Z3, Z3
 	VADDPS     Z5, Z3, Z3
 	VADDPS     Z6, Z3, Z3
-	VSHUFF32X4 $0x4e, Z3, Z3, Z1
+	VSHUFI32X4 $0x4e, Z3, Z3, Z1
 	VADDPS     Z1, Z3, Z3
-	VSHUFF32X4 $0xb1, Z3, Z3, Z1
+	VSHUFI32X4 $0xb1, Z3, Z3, Z1
 	VADDPS     Z1, Z3, Z3
 	VPSHUFD    $0x4e, Z3, Z1
 	VADDPS     Z1, Z3, Z3
 	VPSHUFD    $0xb1, Z3, Z1
 	VADDPS     Z1, Z3, Z3
 	VMOVSS     X3, ret+56(FP)
+	VZEROUPPER
+	RET
+
+// func maxOfF32AVX512(a []float32) float32
+// Requires: AVX, AVX512DQ, AVX512F, BMI2
+TEXT ·maxOfF32AVX512(SB), NOSPLIT, $0-28
+	MOVQ         a_base+0(FP), AX
+	MOVQ         a_len+8(FP), CX
+	VBROADCASTSS xff800000<>+0(SB), Z2
+	VBROADCASTSS xff800000<>+0(SB), Z3
+	VBROADCASTSS xff800000<>+0(SB), Z4
+	VBROADCASTSS xff800000<>+0(SB), Z5
+	CMPQ         CX, $+64
+	JL           skip1
+
+loop2:
+	VMOVUPS (AX), Z6
+	VMOVUPS 64(AX), Z7
+	VMOVUPS 128(AX), Z8
+	VMOVUPS 192(AX), Z9
+	VMAXPS  Z2, Z6, Z31
+	VMAXPS  Z6, Z2, Z2
+	VXORPS  Z2, Z31, Z31
+	VORPS   Z31, Z2, Z2
+	VSUBPS  Z31, Z2, Z2
+	VMAXPS  Z3, Z7, Z31
+	VMAXPS  Z7, Z3, Z3
+	VXORPS  Z3, Z31, Z31
+	VORPS   Z31, Z3, Z3
+	VSUBPS  Z31, Z3, Z3
+	VMAXPS  Z4, Z8, Z31
+	VMAXPS  Z8, Z4, Z4
+	VXORPS  Z4, Z31, Z31
+	VORPS   Z31, Z4, Z4
+	VSUBPS  Z31, Z4, Z4
+	VMAXPS  Z5, Z9, Z31
+	VMAXPS  Z9, Z5, Z5
+	VXORPS  Z5, Z31, Z31
+	VORPS   Z31, Z5, Z5
+	VSUBPS  Z31, Z5, Z5
+	LEAQ    256(AX), AX
+	LEAQ    -64(CX), CX
+	CMPQ    CX, $+64
+	JGE     loop2
+
+skip1:
+	CMPQ CX, $+16
+	JL   skip3
+
+loop4:
+	VMOVUPS (AX), Z6
+	VMAXPS  Z2, Z6, Z31
+	VMAXPS  Z6, Z2, Z2
+	VXORPS  Z2, Z31, Z31
+	VORPS   Z31, Z2, Z2
+	VSUBPS  Z31, Z2, Z2
+	LEAQ    64(AX), AX
+	LEAQ    -16(CX), CX
+	CMPQ    CX, $+16
+	JGE     loop4
+
+skip3:
+	CMPQ         CX, $+1
+	JL           skip5
+	MOVQ         $-1, DX
+	BZHIQ        CX, DX, DX
+	KMOVW        DX, K1
+	VMOVUPS.Z    (AX), K1, Z6
+	MOVQ         $-1, AX
+	BZHIQ        CX, AX, AX
+	KMOVW        AX, K1
+	VPMOVM2D     K1, Z0
+	VBROADCASTSS xff800000<>+0(SB), Z1
+	VPTERNLOGD   $0xe2, Z1, Z0, Z6
+	VMAXPS       Z2, Z6, Z31
+	VMAXPS       Z6, Z2, Z2
+	VXORPS       Z2, Z31, Z31
+	VORPS        Z31, Z2, Z2
+	VSUBPS       Z31, Z2, Z2
+
+skip5:
+	VMAXPS     Z2, Z3, Z31
+	VMAXPS     Z3, Z2, Z2
+	VXORPS     Z2, Z31, Z31
+	VORPS      Z31, Z2, Z2
+	VSUBPS     Z31, Z2, Z2
+	VMAXPS     Z2, Z4, Z31
+	VMAXPS     Z4, Z2, Z2
+	VXORPS     Z2, Z31, Z31
+	VORPS      Z31, Z2, Z2
+	VSUBPS     Z31, Z2, Z2
+	VMAXPS     Z2, Z5, Z31
+	VMAXPS     Z5, Z2, Z2
+	VXORPS     Z2, Z31, Z31
+	VORPS      Z31, Z2, Z2
+	VSUBPS     Z31, Z2, Z2
+	VSHUFI32X4 $0x4e, Z2, Z2, Z0
+	VMAXPS     Z2, Z0, Z31
+	VMAXPS     Z0, Z2, Z2
+	VXORPS     Z2, Z31, Z31
+	VORPS      Z31, Z2, Z2
+	VSUBPS     Z31, Z2, Z2
+	VSHUFI32X4 $0xb1, Z2, Z2, Z0
+	VMAXPS     Z2, Z0, Z31
+	VMAXPS     Z0, Z2, Z2
+	VXORPS     Z2, Z31, Z31
+	VORPS      Z31, Z2, Z2
+	VSUBPS     Z31, Z2, Z2
+	VPSHUFD    $0x4e, Z2, Z0
+	VMAXPS     Z2, Z0, Z31
+	VMAXPS     Z0, Z2, Z2
+	VXORPS     Z2, Z31, Z31
+	VORPS      Z31, Z2, Z2
+	VSUBPS     Z31, Z2, Z2
+	VPSHUFD    $0xb1, Z2, Z0
+	VMAXPS     Z2, Z0, Z31
+	VMAXPS     Z0, Z2, Z2
+	VXORPS     Z2, Z31, Z31
+	VORPS      Z31, Z2, Z2
+	VSUBPS     Z31, Z2, Z2
+	VMOVSS     X2, ret+24(FP)
+	VZEROUPPER
+	RET
+
+// func minOfF32AVX512(a []float32) float32
+// Requires: AVX, AVX512DQ, AVX512F, BMI2
+TEXT ·minOfF32AVX512(SB), NOSPLIT, $0-28
+	MOVQ         a_base+0(FP), AX
+	MOVQ         a_len+8(FP), CX
+	VBROADCASTSS x7f800000<>+0(SB), Z2
+	VBROADCASTSS x7f800000<>+0(SB), Z3
+	VBROADCASTSS x7f800000<>+0(SB), Z4
+	VBROADCASTSS x7f800000<>+0(SB), Z5
+	CMPQ         CX, $+64
+	JL           skip1
+
+loop2:
+	VMOVUPS (AX), Z6
+	VMOVUPS 64(AX), Z7
+	VMOVUPS 128(AX), Z8
+	VMOVUPS 192(AX), Z9
+	VMINPS  Z2, Z6, Z31
+	VMINPS  Z6, Z2, Z2
+	VORPS   Z31, Z2, Z2
+	VMINPS  Z3, Z7, Z31
+	VMINPS  Z7, Z3, Z3
+	VORPS   Z31, Z3, Z3
+	VMINPS  Z4, Z8, Z31
+	VMINPS  Z8, Z4, Z4
+	VORPS   Z31, Z4, Z4
+	VMINPS  Z5, Z9, Z31
+	VMINPS  Z9, Z5, Z5
+	VORPS   Z31, Z5, Z5
+	LEAQ    256(AX), AX
+	LEAQ    -64(CX), CX
+	CMPQ    CX, $+64
+	JGE     loop2
+
+skip1:
+	CMPQ CX, $+16
+	JL   skip3
+
+loop4:
+	VMOVUPS (AX), Z6
+	VMINPS  Z2, Z6, Z31
+	VMINPS  Z6, Z2, Z2
+	VORPS   Z31, Z2, Z2
+	LEAQ    64(AX), AX
+	LEAQ    -16(CX), CX
+	CMPQ    CX, $+16
+	JGE     loop4
+
+skip3:
+	CMPQ         CX, $+1
+	JL           skip5
+	MOVQ         $-1, DX
+	BZHIQ        CX, DX, DX
+	KMOVW        DX, K1
+	VMOVUPS.Z    (AX), K1, Z6
+	MOVQ         $-1, AX
+	BZHIQ        CX, AX, AX
+	KMOVW        AX, K1
+	VPMOVM2D     K1, Z0
+	VBROADCASTSS x7f800000<>+0(SB), Z1
+	VPTERNLOGD   $0xe2, Z1, Z0, Z6
+	VMINPS       Z2, Z6, Z31
+	VMINPS       Z6, Z2, Z2
+	VORPS        Z31, Z2, Z2
+
+skip5:
+	VMINPS     Z2, Z3, Z31
+	VMINPS     Z3, Z2, Z2
+	VORPS      Z31, Z2, Z2
+	VMINPS     Z2, Z4, Z31
+	VMINPS     Z4, Z2, Z2
+	VORPS      Z31, Z2, Z2
+	VMINPS     Z2, Z5, Z31
+	VMINPS     Z5, Z2, Z2
+	VORPS      Z31, Z2, Z2
+	VSHUFI32X4 $0x4e, Z2, Z2, Z0
+	VMINPS     Z2, Z0, Z31
+	VMINPS     Z0, Z2, Z2
+	VORPS      Z31, Z2, Z2
+	VSHUFI32X4 $0xb1, Z2, Z2, Z0
+	VMINPS     Z2, Z0, Z31
+	VMINPS     Z0, Z2, Z2
+	VORPS      Z31, Z2, Z2
+	VPSHUFD    $0x4e, Z2, Z0
+	VMINPS     Z2, Z0, Z31
+	VMINPS     Z0, Z2, Z2
+	VORPS      Z31, Z2, Z2
+	VPSHUFD    $0xb1, Z2, Z0
+	VMINPS     Z2, Z0, Z31
+	VMINPS     Z0, Z2, Z2
+	VORPS      Z31, Z2, Z2
+	VMOVSS     X2, ret+24(FP)
 	VZEROUPPER
 	RET
 
@@ -3374,6 +4947,1232 @@ GLOBL xbf800000<>(SB), RODATA|NOPTR, $8
 
 DATA xc0c00000<>+0(SB)/8, $0x00000000c0c00000
 GLOBL xc0c00000<>(SB), RODATA|NOPTR, $8
+
+// func addF64AVX512(dst []float64, a []float64, b []float64)
+// Requires: AVX, AVX512F, BMI2
+TEXT ·addF64AVX512(SB), NOSPLIT, $0-72
+	MOVQ a_base+24(FP), AX
+	MOVQ b_base+48(FP), CX
+	MOVQ dst_base+0(FP), DX
+	MOVQ dst_len+8(FP), BX
+	CMPQ BX, $+32
+	JL   skip1
+
+loop2:
+	VMOVUPS (AX), Z2
+	VMOVUPS 64(AX), Z3
+	VMOVUPS 128(AX), Z4
+	VMOVUPS 192(AX), Z5
+	VMOVUPS (CX), Z6
+	VMOVUPS 64(CX), Z7
+	VMOVUPS 128(CX), Z8
+	VMOVUPS 192(CX), Z9
+	VADDPD  Z6, Z2, Z6
+	VADDPD  Z7, Z3, Z7
+	VADDPD  Z8, Z4, Z8
+	VADDPD  Z9, Z5, Z9
+	VMOVUPS Z6, (DX)
+	VMOVUPS Z7, 64(DX)
+	VMOVUPS Z8, 128(DX)
+	VMOVUPS Z9, 192(DX)
+	LEAQ    256(AX), AX
+	LEAQ    256(CX), CX
+	LEAQ    256(DX), DX
+	LEAQ    -32(BX), BX
+	CMPQ    BX, $+32
+	JGE     loop2
+
+skip1:
+	CMPQ BX, $+8
+	JL   skip3
+
+loop4:
+	VMOVUPS (AX), Z2
+	VMOVUPS (CX), Z6
+	VADDPD  Z6, Z2, Z6
+	VMOVUPS Z6, (DX)
+	LEAQ    64(AX), AX
+	LEAQ    64(CX), CX
+	LEAQ    64(DX), DX
+	LEAQ    -8(BX), BX
+	CMPQ    BX, $+8
+	JGE     loop4
+
+skip3:
+	CMPQ      BX, $+1
+	JL        skip5
+	MOVQ      $-1, SI
+	BZHIQ     BX, SI, SI
+	KMOVW     SI, K1
+	VMOVUPD.Z (AX), K1, Z2
+	MOVQ      $-1, AX
+	BZHIQ     BX, AX, AX
+	KMOVW     AX, K1
+	VMOVUPD.Z (CX), K1, Z6
+	VADDPD    Z6, Z2, Z6
+	MOVQ      $-1, AX
+	BZHIQ     BX, AX, AX
+	KMOVW     AX, K1
+	VMOVUPD   Z6, K1, (DX)
+
+skip5:
+	VZEROUPPER
+	RET
+
+// func addScalarF64AVX512(dst []float64, a []float64, s float64)
+// Requires: AVX, AVX512F, BMI2
+TEXT ·addScalarF64AVX512(SB), NOSPLIT, $0-56
+	MOVQ         a_base+24(FP), AX
+	MOVQ         dst_base+0(FP), CX
+	MOVQ         dst_len+8(FP), DX
+	VBROADCASTSD s+48(FP), Z0
+	CMPQ         DX, $+32
+	JL           skip1
+
+loop2:
+	VMOVUPS (AX), Z3
+	VMOVUPS 64(AX), Z4
+	VMOVUPS 128(AX), Z5
+	VMOVUPS 192(AX), Z6
+	VADDPD  Z0, Z3, Z3
+	VADDPD  Z0, Z4, Z4
+	VADDPD  Z0, Z5, Z5
+	VADDPD  Z0, Z6, Z6
+	VMOVUPS Z3, (CX)
+	VMOVUPS Z4, 64(CX)
+	VMOVUPS Z5, 128(CX)
+	VMOVUPS Z6, 192(CX)
+	LEAQ    256(AX), AX
+	LEAQ    256(CX), CX
+	LEAQ    -32(DX), DX
+	CMPQ    DX, $+32
+	JGE     loop2
+
+skip1:
+	CMPQ DX, $+8
+	JL   skip3
+
+loop4:
+	VMOVUPS (AX), Z3
+	VADDPD  Z0, Z3, Z3
+	VMOVUPS Z3, (CX)
+	LEAQ    64(AX), AX
+	LEAQ    64(CX), CX
+	LEAQ    -8(DX), DX
+	CMPQ    DX, $+8
+	JGE     loop4
+
+skip3:
+	CMPQ      DX, $+1
+	JL        skip5
+	MOVQ      $-1, BX
+	BZHIQ     DX, BX, BX
+	KMOVW     BX, K1
+	VMOVUPD.Z (AX), K1, Z3
+	VADDPD    Z0, Z3, Z3
+	MOVQ      $-1, AX
+	BZHIQ     DX, AX, AX
+	KMOVW     AX, K1
+	VMOVUPD   Z3, K1, (CX)
+
+skip5:
+	VZEROUPPER
+	RET
+
+// func subF64AVX512(dst []float64, a []float64, b []float64)
+// Requires: AVX, AVX512F, BMI2
+TEXT ·subF64AVX512(SB), NOSPLIT, $0-72
+	MOVQ a_base+24(FP), AX
+	MOVQ b_base+48(FP), CX
+	MOVQ dst_base+0(FP), DX
+	MOVQ dst_len+8(FP), BX
+	CMPQ BX, $+32
+	JL   skip1
+
+loop2:
+	VMOVUPS (AX), Z2
+	VMOVUPS 64(AX), Z3
+	VMOVUPS 128(AX), Z4
+	VMOVUPS 192(AX), Z5
+	VMOVUPS (CX), Z6
+	VMOVUPS 64(CX), Z7
+	VMOVUPS 128(CX), Z8
+	VMOVUPS 192(CX), Z9
+	VSUBPD  Z6, Z2, Z6
+	VSUBPD  Z7, Z3, Z7
+	VSUBPD  Z8, Z4, Z8
+	VSUBPD  Z9, Z5, Z9
+	VMOVUPS Z6, (DX)
+	VMOVUPS Z7, 64(DX)
+	VMOVUPS Z8, 128(DX)
+	VMOVUPS Z9, 192(DX)
+	LEAQ    256(AX), AX
+	LEAQ    256(CX), CX
+	LEAQ    256(DX), DX
+	LEAQ    -32(BX), BX
+	CMPQ    BX, $+32
+	JGE     loop2
+
+skip1:
+	CMPQ BX, $+8
+	JL   skip3
+
+loop4:
+	VMOVUPS (AX), Z2
+	VMOVUPS (CX), Z6
+	VSUBPD  Z6, Z2, Z6
+	VMOVUPS Z6, (DX)
+	LEAQ    64(AX), AX
+	LEAQ    64(CX), CX
+	LEAQ    64(DX), DX
+	LEAQ    -8(BX), BX
+	CMPQ    BX, $+8
+	JGE     loop4
+
+skip3:
+	CMPQ      BX, $+1
+	JL        skip5
+	MOVQ      $-1, SI
+	BZHIQ     BX, SI, SI
+	KMOVW     SI, K1
+	VMOVUPD.Z (AX), K1, Z2
+	MOVQ      $-1, AX
+	BZHIQ     BX, AX, AX
+	KMOVW     AX, K1
+	VMOVUPD.Z (CX), K1, Z6
+	VSUBPD    Z6, Z2, Z6
+	MOVQ      $-1, AX
+	BZHIQ     BX, AX, AX
+	KMOVW     AX, K1
+	VMOVUPD   Z6, K1, (DX)
+
+skip5:
+	VZEROUPPER
+	RET
+
+// func mulF64AVX512(dst []float64, a []float64, b []float64)
+// Requires: AVX, AVX512F, BMI2
+TEXT ·mulF64AVX512(SB), NOSPLIT, $0-72
+	MOVQ a_base+24(FP), AX
+	MOVQ b_base+48(FP), CX
+	MOVQ dst_base+0(FP), DX
+	MOVQ dst_len+8(FP), BX
+	CMPQ BX, $+32
+	JL   skip1
+
+loop2:
+	VMOVUPS (AX), Z2
+	VMOVUPS 64(AX), Z3
+	VMOVUPS 128(AX), Z4
+	VMOVUPS 192(AX), Z5
+	VMOVUPS (CX), Z6
+	VMOVUPS 64(CX), Z7
+	VMOVUPS 128(CX), Z8
+	VMOVUPS 192(CX), Z9
+	VMULPD  Z6, Z2, Z6
+	VMULPD  Z7, Z3, Z7
+	VMULPD  Z8, Z4, Z8
+	VMULPD  Z9, Z5, Z9
+	VMOVUPS Z6, (DX)
+	VMOVUPS Z7, 64(DX)
+	VMOVUPS Z8, 128(DX)
+	VMOVUPS Z9, 192(DX)
+	LEAQ    256(AX), AX
+	LEAQ    256(CX), CX
+	LEAQ    256(DX), DX
+	LEAQ    -32(BX), BX
+	CMPQ    BX, $+32
+	JGE     loop2
+
+skip1:
+	CMPQ BX, $+8
+	JL   skip3
+
+loop4:
+	VMOVUPS (AX), Z2
+	VMOVUPS (CX), Z6
+	VMULPD  Z6, Z2, Z6
+	VMOVUPS Z6, (DX)
+	LEAQ    64(AX), AX
+	LEAQ    64(CX), CX
+	LEAQ    64(DX), DX
+	LEAQ    -8(BX), BX
+	CMPQ    BX, $+8
+	JGE     loop4
+
+skip3:
+	CMPQ      BX, $+1
+	JL        skip5
+	MOVQ      $-1, SI
+	BZHIQ     BX, SI, SI
+	KMOVW     SI, K1
+	VMOVUPD.Z (AX), K1, Z2
+	MOVQ      $-1, AX
+	BZHIQ     BX, AX, AX
+	KMOVW     AX, K1
+	VMOVUPD.Z (CX), K1, Z6
+	VMULPD    Z6, Z2, Z6
+	MOVQ      $-1, AX
+	BZHIQ     BX, AX, AX
+	KMOVW     AX, K1
+	VMOVUPD   Z6, K1, (DX)
+
+skip5:
+	VZEROUPPER
+	RET
+
+// func mulScalarF64AVX512(dst []float64, a []float64, s float64)
+// Requires: AVX, AVX512F, BMI2
+TEXT ·mulScalarF64AVX512(SB), NOSPLIT, $0-56
+	MOVQ         a_base+24(FP), AX
+	MOVQ         dst_base+0(FP), CX
+	MOVQ         dst_len+8(FP), DX
+	VBROADCASTSD s+48(FP), Z0
+	CMPQ         DX, $+32
+	JL           skip1
+
+loop2:
+	VMOVUPS (AX), Z3
+	VMOVUPS 64(AX), Z4
+	VMOVUPS 128(AX), Z5
+	VMOVUPS 192(AX), Z6
+	VMULPD  Z0, Z3, Z3
+	VMULPD  Z0, Z4, Z4
+	VMULPD  Z0, Z5, Z5
+	VMULPD  Z0, Z6, Z6
+	VMOVUPS Z3, (CX)
+	VMOVUPS Z4, 64(CX)
+	VMOVUPS Z5, 128(CX)
+	VMOVUPS Z6, 192(CX)
+	LEAQ    256(AX), AX
+	LEAQ    256(CX), CX
+	LEAQ    -32(DX), DX
+	CMPQ    DX, $+32
+	JGE     loop2
+
+skip1:
+	CMPQ DX, $+8
+	JL   skip3
+
+loop4:
+	VMOVUPS (AX), Z3
+	VMULPD  Z0, Z3, Z3
+	VMOVUPS Z3, (CX)
+	LEAQ    64(AX), AX
+	LEAQ    64(CX), CX
+	LEAQ    -8(DX), DX
+	CMPQ    DX, $+8
+	JGE     loop4
+
+skip3:
+	CMPQ      DX, $+1
+	JL        skip5
+	MOVQ      $-1, BX
+	BZHIQ     DX, BX, BX
+	KMOVW     BX, K1
+	VMOVUPD.Z (AX), K1, Z3
+	VMULPD    Z0, Z3, Z3
+	MOVQ      $-1, AX
+	BZHIQ     DX, AX, AX
+	KMOVW     AX, K1
+	VMOVUPD   Z3, K1, (CX)
+
+skip5:
+	VZEROUPPER
+	RET
+
+// func divF64AVX512(dst []float64, a []float64, b []float64)
+// Requires: AVX, AVX512F, BMI2
+TEXT ·divF64AVX512(SB), NOSPLIT, $0-72
+	MOVQ a_base+24(FP), AX
+	MOVQ b_base+48(FP), CX
+	MOVQ dst_base+0(FP), DX
+	MOVQ dst_len+8(FP), BX
+	CMPQ BX, $+32
+	JL   skip1
+
+loop2:
+	VMOVUPS (AX), Z2
+	VMOVUPS 64(AX), Z3
+	VMOVUPS 128(AX), Z4
+	VMOVUPS 192(AX), Z5
+	VMOVUPS (CX), Z6
+	VMOVUPS 64(CX), Z7
+	VMOVUPS 128(CX), Z8
+	VMOVUPS 192(CX), Z9
+	VDIVPD  Z6, Z2, Z6
+	VDIVPD  Z7, Z3, Z7
+	VDIVPD  Z8, Z4, Z8
+	VDIVPD  Z9, Z5, Z9
+	VMOVUPS Z6, (DX)
+	VMOVUPS Z7, 64(DX)
+	VMOVUPS Z8, 128(DX)
+	VMOVUPS Z9, 192(DX)
+	LEAQ    256(AX), AX
+	LEAQ    256(CX), CX
+	LEAQ    256(DX), DX
+	LEAQ    -32(BX), BX
+	CMPQ    BX, $+32
+	JGE     loop2
+
+skip1:
+	CMPQ BX, $+8
+	JL   skip3
+
+loop4:
+	VMOVUPS (AX), Z2
+	VMOVUPS (CX), Z6
+	VDIVPD  Z6, Z2, Z6
+	VMOVUPS Z6, (DX)
+	LEAQ    64(AX), AX
+	LEAQ    64(CX), CX
+	LEAQ    64(DX), DX
+	LEAQ    -8(BX), BX
+	CMPQ    BX, $+8
+	JGE     loop4
+
+skip3:
+	CMPQ      BX, $+1
+	JL        skip5
+	MOVQ      $-1, SI
+	BZHIQ     BX, SI, SI
+	KMOVW     SI, K1
+	VMOVUPD.Z (AX), K1, Z2
+	MOVQ      $-1, AX
+	BZHIQ     BX, AX, AX
+	KMOVW     AX, K1
+	VMOVUPD.Z (CX), K1, Z6
+	VDIVPD    Z6, Z2, Z6
+	MOVQ      $-1, AX
+	BZHIQ     BX, AX, AX
+	KMOVW     AX, K1
+	VMOVUPD   Z6, K1, (DX)
+
+skip5:
+	VZEROUPPER
+	RET
+
+// func divScalarF64AVX512(dst []float64, a []float64, s float64)
+// Requires: AVX, AVX512F, BMI2
+TEXT ·divScalarF64AVX512(SB), NOSPLIT, $0-56
+	MOVQ         a_base+24(FP), AX
+	MOVQ         dst_base+0(FP), CX
+	MOVQ         dst_len+8(FP), DX
+	VBROADCASTSD s+48(FP), Z0
+	CMPQ         DX, $+32
+	JL           skip1
+
+loop2:
+	VMOVUPS (AX), Z3
+	VMOVUPS 64(AX), Z4
+	VMOVUPS 128(AX), Z5
+	VMOVUPS 192(AX), Z6
+	VDIVPD  Z0, Z3, Z3
+	VDIVPD  Z0, Z4, Z4
+	VDIVPD  Z0, Z5, Z5
+	VDIVPD  Z0, Z6, Z6
+	VMOVUPS Z3, (CX)
+	VMOVUPS Z4, 64(CX)
+	VMOVUPS Z5, 128(CX)
+	VMOVUPS Z6, 192(CX)
+	LEAQ    256(AX), AX
+	LEAQ    256(CX), CX
+	LEAQ    -32(DX), DX
+	CMPQ    DX, $+32
+	JGE     loop2
+
+skip1:
+	CMPQ DX, $+8
+	JL   skip3
+
+loop4:
+	VMOVUPS (AX), Z3
+	VDIVPD  Z0, Z3, Z3
+	VMOVUPS Z3, (CX)
+	LEAQ    64(AX), AX
+	LEAQ    64(CX), CX
+	LEAQ    -8(DX), DX
+	CMPQ    DX, $+8
+	JGE     loop4
+
+skip3:
+	CMPQ      DX, $+1
+	JL        skip5
+	MOVQ      $-1, BX
+	BZHIQ     DX, BX, BX
+	KMOVW     BX, K1
+	VMOVUPD.Z (AX), K1, Z3
+	VDIVPD    Z0, Z3, Z3
+	MOVQ      $-1, AX
+	BZHIQ     DX, AX, AX
+	KMOVW     AX, K1
+	VMOVUPD   Z3, K1, (CX)
+
+skip5:
+	VZEROUPPER
+	RET
+
+// func minF64AVX512(dst []float64, a []float64, b []float64)
+// Requires: AVX, AVX512DQ, AVX512F, BMI2
+TEXT ·minF64AVX512(SB), NOSPLIT, $0-72
+	MOVQ a_base+24(FP), AX
+	MOVQ b_base+48(FP), CX
+	MOVQ dst_base+0(FP), DX
+	MOVQ dst_len+8(FP), BX
+	CMPQ BX, $+32
+	JL   skip1
+
+loop2:
+	VMOVUPS (AX), Z2
+	VMOVUPS 64(AX), Z3
+	VMOVUPS 128(AX), Z4
+	VMOVUPS 192(AX), Z5
+	VMOVUPS (CX), Z6
+	VMOVUPS 64(CX), Z7
+	VMOVUPS 128(CX), Z8
+	VMOVUPS 192(CX), Z9
+	VMINPD  Z2, Z6, Z31
+	VMINPD  Z6, Z2, Z6
+	VORPD   Z31, Z6, Z6
+	VMINPD  Z3, Z7, Z31
+	VMINPD  Z7, Z3, Z7
+	VORPD   Z31, Z7, Z7
+	VMINPD  Z4, Z8, Z31
+	VMINPD  Z8, Z4, Z8
+	VORPD   Z31, Z8, Z8
+	VMINPD  Z5, Z9, Z31
+	VMINPD  Z9, Z5, Z9
+	VORPD   Z31, Z9, Z9
+	VMOVUPS Z6, (DX)
+	VMOVUPS Z7, 64(DX)
+	VMOVUPS Z8, 128(DX)
+	VMOVUPS Z9, 192(DX)
+	LEAQ    256(AX), AX
+	LEAQ    256(CX), CX
+	LEAQ    256(DX), DX
+	LEAQ    -32(BX), BX
+	CMPQ    BX, $+32
+	JGE     loop2
+
+skip1:
+	CMPQ BX, $+8
+	JL   skip3
+
+loop4:
+	VMOVUPS (AX), Z2
+	VMOVUPS (CX), Z6
+	VMINPD  Z2, Z6, Z31
+	VMINPD  Z6, Z2, Z6
+	VORPD   Z31, Z6, Z6
+	VMOVUPS Z6, (DX)
+	LEAQ    64(AX), AX
+	LEAQ    64(CX), CX
+	LEAQ    64(DX), DX
+	LEAQ    -8(BX), BX
+	CMPQ    BX, $+8
+	JGE     loop4
+
+skip3:
+	CMPQ      BX, $+1
+	JL        skip5
+	MOVQ      $-1, SI
+	BZHIQ     BX, SI, SI
+	KMOVW     SI, K1
+	VMOVUPD.Z (AX), K1, Z2
+	MOVQ      $-1, AX
+	BZHIQ     BX, AX, AX
+	KMOVW     AX, K1
+	VMOVUPD.Z (CX), K1, Z6
+	VMINPD    Z2, Z6, Z31
+	VMINPD    Z6, Z2, Z6
+	VORPD     Z31, Z6, Z6
+	MOVQ      $-1, AX
+	BZHIQ     BX, AX, AX
+	KMOVW     AX, K1
+	VMOVUPD   Z6, K1, (DX)
+
+skip5:
+	VZEROUPPER
+	RET
+
+// func maxF64AVX512(dst []float64, a []float64, b []float64)
+// Requires: AVX, AVX512DQ, AVX512F, BMI2
+TEXT ·maxF64AVX512(SB), NOSPLIT, $0-72
+	MOVQ a_base+24(FP), AX
+	MOVQ b_base+48(FP), CX
+	MOVQ dst_base+0(FP), DX
+	MOVQ dst_len+8(FP), BX
+	CMPQ BX, $+32
+	JL   skip1
+
+loop2:
+	VMOVUPS (AX), Z2
+	VMOVUPS 64(AX), Z3
+	VMOVUPS 128(AX), Z4
+	VMOVUPS 192(AX), Z5
+	VMOVUPS (CX), Z6
+	VMOVUPS 64(CX), Z7
+	VMOVUPS 128(CX), Z8
+	VMOVUPS 192(CX), Z9
+	VMAXPD  Z2, Z6, Z31
+	VMAXPD  Z6, Z2, Z6
+	VXORPD  Z6, Z31, Z31
+	VORPD   Z31, Z6, Z6
+	VSUBPD  Z31, Z6, Z6
+	VMAXPD  Z3, Z7, Z31
+	VMAXPD  Z7, Z3, Z7
+	VXORPD  Z7, Z31, Z31
+	VORPD   Z31, Z7, Z7
+	VSUBPD  Z31, Z7, Z7
+	VMAXPD  Z4, Z8, Z31
+	VMAXPD  Z8, Z4, Z8
+	VXORPD  Z8, Z31, Z31
+	VORPD   Z31, Z8, Z8
+	VSUBPD  Z31, Z8, Z8
+	VMAXPD  Z5, Z9, Z31
+	VMAXPD  Z9, Z5, Z9
+	VXORPD  Z9, Z31, Z31
+	VORPD   Z31, Z9, Z9
+	VSUBPD  Z31, Z9, Z9
+	VMOVUPS Z6, (DX)
+	VMOVUPS Z7, 64(DX)
+	VMOVUPS Z8, 128(DX)
+	VMOVUPS Z9, 192(DX)
+	LEAQ    256(AX), AX
+	LEAQ    256(CX), CX
+	LEAQ    256(DX), DX
+	LEAQ    -32(BX), BX
+	CMPQ    BX, $+32
+	JGE     loop2
+
+skip1:
+	CMPQ BX, $+8
+	JL   skip3
+
+loop4:
+	VMOVUPS (AX), Z2
+	VMOVUPS (CX), Z6
+	VMAXPD  Z2, Z6, Z31
+	VMAXPD  Z6, Z2, Z6
+	VXORPD  Z6, Z31, Z31
+	VORPD   Z31, Z6, Z6
+	VSUBPD  Z31, Z6, Z6
+	VMOVUPS Z6, (DX)
+	LEAQ    64(AX), AX
+	LEAQ    64(CX), CX
+	LEAQ    64(DX), DX
+	LEAQ    -8(BX), BX
+	CMPQ    BX, $+8
+	JGE     loop4
+
+skip3:
+	CMPQ      BX, $+1
+	JL        skip5
+	MOVQ      $-1, SI
+	BZHIQ     BX, SI, SI
+	KMOVW     SI, K1
+	VMOVUPD.Z (AX), K1, Z2
+	MOVQ      $-1, AX
+	BZHIQ     BX, AX, AX
+	KMOVW     AX, K1
+	VMOVUPD.Z (CX), K1, Z6
+	VMAXPD    Z2, Z6, Z31
+	VMAXPD    Z6, Z2, Z6
+	VXORPD    Z6, Z31, Z31
+	VORPD     Z31, Z6, Z6
+	VSUBPD    Z31, Z6, Z6
+	MOVQ      $-1, AX
+	BZHIQ     BX, AX, AX
+	KMOVW     AX, K1
+	VMOVUPD   Z6, K1, (DX)
+
+skip5:
+	VZEROUPPER
+	RET
+
+// func scalarDivF64AVX512(dst []float64, a []float64, s float64)
+// Requires: AVX, AVX512F, BMI2
+TEXT ·scalarDivF64AVX512(SB), NOSPLIT, $0-56
+	MOVQ         a_base+24(FP), AX
+	MOVQ         dst_base+0(FP), CX
+	MOVQ         dst_len+8(FP), DX
+	VBROADCASTSD s+48(FP), Z0
+	CMPQ         DX, $+32
+	JL           skip1
+
+loop2:
+	VMOVUPS (AX), Z3
+	VMOVUPS 64(AX), Z4
+	VMOVUPS 128(AX), Z5
+	VMOVUPS 192(AX), Z6
+	VDIVPD  Z3, Z0, Z3
+	VDIVPD  Z4, Z0, Z4
+	VDIVPD  Z5, Z0, Z5
+	VDIVPD  Z6, Z0, Z6
+	VMOVUPS Z3, (CX)
+	VMOVUPS Z4, 64(CX)
+	VMOVUPS Z5, 128(CX)
+	VMOVUPS Z6, 192(CX)
+	LEAQ    256(AX), AX
+	LEAQ    256(CX), CX
+	LEAQ    -32(DX), DX
+	CMPQ    DX, $+32
+	JGE     loop2
+
+skip1:
+	CMPQ DX, $+8
+	JL   skip3
+
+loop4:
+	VMOVUPS (AX), Z3
+	VDIVPD  Z3, Z0, Z3
+	VMOVUPS Z3, (CX)
+	LEAQ    64(AX), AX
+	LEAQ    64(CX), CX
+	LEAQ    -8(DX), DX
+	CMPQ    DX, $+8
+	JGE     loop4
+
+skip3:
+	CMPQ      DX, $+1
+	JL        skip5
+	MOVQ      $-1, BX
+	BZHIQ     DX, BX, BX
+	KMOVW     BX, K1
+	VMOVUPD.Z (AX), K1, Z3
+	VDIVPD    Z3, Z0, Z3
+	MOVQ      $-1, AX
+	BZHIQ     DX, AX, AX
+	KMOVW     AX, K1
+	VMOVUPD   Z3, K1, (CX)
+
+skip5:
+	VZEROUPPER
+	RET
+
+// func addScaledF64AVX512(dst []float64, a []float64, b []float64, s float64)
+// Requires: AVX, AVX512F, BMI2
+TEXT ·addScaledF64AVX512(SB), NOSPLIT, $0-80
+	MOVQ         a_base+24(FP), AX
+	MOVQ         b_base+48(FP), CX
+	MOVQ         dst_base+0(FP), DX
+	MOVQ         dst_len+8(FP), BX
+	VBROADCASTSD s+72(FP), Z0
+	CMPQ         BX, $+32
+	JL           skip1
+
+loop2:
+	VMOVUPS     (CX), Z3
+	VMOVUPS     64(CX), Z4
+	VMOVUPS     128(CX), Z5
+	VMOVUPS     192(CX), Z6
+	VMOVUPS     (AX), Z7
+	VMOVUPS     64(AX), Z8
+	VMOVUPS     128(AX), Z9
+	VMOVUPS     192(AX), Z10
+	VFMADD231PD Z0, Z3, Z7
+	VFMADD231PD Z0, Z4, Z8
+	VFMADD231PD Z0, Z5, Z9
+	VFMADD231PD Z0, Z6, Z10
+	VMOVUPS     Z7, (DX)
+	VMOVUPS     Z8, 64(DX)
+	VMOVUPS     Z9, 128(DX)
+	VMOVUPS     Z10, 192(DX)
+	LEAQ        256(AX), AX
+	LEAQ        256(CX), CX
+	LEAQ        256(DX), DX
+	LEAQ        -32(BX), BX
+	CMPQ        BX, $+32
+	JGE         loop2
+
+skip1:
+	CMPQ BX, $+8
+	JL   skip3
+
+loop4:
+	VMOVUPS     (CX), Z3
+	VMOVUPS     (AX), Z7
+	VFMADD231PD Z0, Z3, Z7
+	VMOVUPS     Z7, (DX)
+	LEAQ        64(AX), AX
+	LEAQ        64(CX), CX
+	LEAQ        64(DX), DX
+	LEAQ        -8(BX), BX
+	CMPQ        BX, $+8
+	JGE         loop4
+
+skip3:
+	CMPQ        BX, $+1
+	JL          skip5
+	MOVQ        $-1, SI
+	BZHIQ       BX, SI, SI
+	KMOVW       SI, K1
+	VMOVUPD.Z   (CX), K1, Z3
+	MOVQ        $-1, CX
+	BZHIQ       BX, CX, CX
+	KMOVW       CX, K1
+	VMOVUPD.Z   (AX), K1, Z7
+	VFMADD231PD Z0, Z3, Z7
+	MOVQ        $-1, AX
+	BZHIQ       BX, AX, AX
+	KMOVW       AX, K1
+	VMOVUPD     Z7, K1, (DX)
+
+skip5:
+	VZEROUPPER
+	RET
+
+// func mulAddF64AVX512(dst []float64, a []float64, b []float64, c []float64)
+// Requires: AVX, AVX512F, BMI2
+TEXT ·mulAddF64AVX512(SB), NOSPLIT, $0-96
+	MOVQ a_base+24(FP), AX
+	MOVQ b_base+48(FP), CX
+	MOVQ c_base+72(FP), DX
+	MOVQ dst_base+0(FP), BX
+	MOVQ dst_len+8(FP), SI
+	CMPQ SI, $+32
+	JL   skip1
+
+loop2:
+	VMOVUPS     (AX), Z2
+	VMOVUPS     64(AX), Z3
+	VMOVUPS     128(AX), Z4
+	VMOVUPS     192(AX), Z5
+	VMOVUPS     (CX), Z6
+	VMOVUPS     64(CX), Z7
+	VMOVUPS     128(CX), Z8
+	VMOVUPS     192(CX), Z9
+	VMOVUPS     (DX), Z10
+	VMOVUPS     64(DX), Z11
+	VMOVUPS     128(DX), Z12
+	VMOVUPS     192(DX), Z13
+	VFMADD231PD Z6, Z2, Z10
+	VFMADD231PD Z7, Z3, Z11
+	VFMADD231PD Z8, Z4, Z12
+	VFMADD231PD Z9, Z5, Z13
+	VMOVUPS     Z10, (BX)
+	VMOVUPS     Z11, 64(BX)
+	VMOVUPS     Z12, 128(BX)
+	VMOVUPS     Z13, 192(BX)
+	LEAQ        256(AX), AX
+	LEAQ        256(CX), CX
+	LEAQ        256(DX), DX
+	LEAQ        256(BX), BX
+	LEAQ        -32(SI), SI
+	CMPQ        SI, $+32
+	JGE         loop2
+
+skip1:
+	CMPQ SI, $+8
+	JL   skip3
+
+loop4:
+	VMOVUPS     (AX), Z2
+	VMOVUPS     (CX), Z6
+	VMOVUPS     (DX), Z10
+	VFMADD231PD Z6, Z2, Z10
+	VMOVUPS     Z10, (BX)
+	LEAQ        64(AX), AX
+	LEAQ        64(CX), CX
+	LEAQ        64(DX), DX
+	LEAQ        64(BX), BX
+	LEAQ        -8(SI), SI
+	CMPQ        SI, $+8
+	JGE         loop4
+
+skip3:
+	CMPQ        SI, $+1
+	JL          skip5
+	MOVQ        $-1, DI
+	BZHIQ       SI, DI, DI
+	KMOVW       DI, K1
+	VMOVUPD.Z   (AX), K1, Z2
+	MOVQ        $-1, AX
+	BZHIQ       SI, AX, AX
+	KMOVW       AX, K1
+	VMOVUPD.Z   (CX), K1, Z6
+	MOVQ        $-1, AX
+	BZHIQ       SI, AX, AX
+	KMOVW       AX, K1
+	VMOVUPD.Z   (DX), K1, Z10
+	VFMADD231PD Z6, Z2, Z10
+	MOVQ        $-1, AX
+	BZHIQ       SI, AX, AX
+	KMOVW       AX, K1
+	VMOVUPD     Z10, K1, (BX)
+
+skip5:
+	VZEROUPPER
+	RET
+
+// func normalizeF64AVX512(dst []float64, a []float64, s float64, t float64)
+// Requires: AVX, AVX512F, BMI2
+TEXT ·normalizeF64AVX512(SB), NOSPLIT, $0-64
+	MOVQ         a_base+24(FP), AX
+	MOVQ         dst_base+0(FP), CX
+	MOVQ         dst_len+8(FP), DX
+	VBROADCASTSD s+48(FP), Z0
+	VBROADCASTSD t+56(FP), Z1
+	CMPQ         DX, $+32
+	JL           skip1
+
+loop2:
+	VMOVUPS (AX), Z4
+	VMOVUPS 64(AX), Z5
+	VMOVUPS 128(AX), Z6
+	VMOVUPS 192(AX), Z7
+	VSUBPD  Z0, Z4, Z4
+	VSUBPD  Z0, Z5, Z5
+	VSUBPD  Z0, Z6, Z6
+	VSUBPD  Z0, Z7, Z7
+	VMULPD  Z1, Z4, Z4
+	VMULPD  Z1, Z5, Z5
+	VMULPD  Z1, Z6, Z6
+	VMULPD  Z1, Z7, Z7
+	VMOVUPS Z4, (CX)
+	VMOVUPS Z5, 64(CX)
+	VMOVUPS Z6, 128(CX)
+	VMOVUPS Z7, 192(CX)
+	LEAQ    256(AX), AX
+	LEAQ    256(CX), CX
+	LEAQ    -32(DX), DX
+	CMPQ    DX, $+32
+	JGE     loop2
+
+skip1:
+	CMPQ DX, $+8
+	JL   skip3
+
+loop4:
+	VMOVUPS (AX), Z4
+	VSUBPD  Z0, Z4, Z4
+	VMULPD  Z1, Z4, Z4
+	VMOVUPS Z4, (CX)
+	LEAQ    64(AX), AX
+	LEAQ    64(CX), CX
+	LEAQ    -8(DX), DX
+	CMPQ    DX, $+8
+	JGE     loop4
+
+skip3:
+	CMPQ      DX, $+1
+	JL        skip5
+	MOVQ      $-1, BX
+	BZHIQ     DX, BX, BX
+	KMOVW     BX, K1
+	VMOVUPD.Z (AX), K1, Z4
+	VSUBPD    Z0, Z4, Z4
+	VMULPD    Z1, Z4, Z4
+	MOVQ      $-1, AX
+	BZHIQ     DX, AX, AX
+	KMOVW     AX, K1
+	VMOVUPD   Z4, K1, (CX)
+
+skip5:
+	VZEROUPPER
+	RET
+
+// func fillF64AVX512(dst []float64, s float64)
+// Requires: AVX, AVX512F, BMI2
+TEXT ·fillF64AVX512(SB), NOSPLIT, $0-32
+	MOVQ         dst_base+0(FP), AX
+	MOVQ         dst_len+8(FP), CX
+	VBROADCASTSD s+24(FP), Z0
+	CMPQ         CX, $+32
+	JL           skip1
+
+loop2:
+	VMOVUPS Z0, (AX)
+	VMOVUPS Z0, 64(AX)
+	VMOVUPS Z0, 128(AX)
+	VMOVUPS Z0, 192(AX)
+	LEAQ    256(AX), AX
+	LEAQ    -32(CX), CX
+	CMPQ    CX, $+32
+	JGE     loop2
+
+skip1:
+	CMPQ CX, $+8
+	JL   skip3
+
+loop4:
+	VMOVUPS Z0, (AX)
+	LEAQ    64(AX), AX
+	LEAQ    -8(CX), CX
+	CMPQ    CX, $+8
+	JGE     loop4
+
+skip3:
+	CMPQ    CX, $+1
+	JL      skip5
+	MOVQ    $-1, DX
+	BZHIQ   CX, DX, DX
+	KMOVW   DX, K1
+	VMOVUPD Z0, K1, (AX)
+
+skip5:
+	VZEROUPPER
+	RET
+
+// func sqrtF64AVX512(dst []float64, a []float64)
+// Requires: AVX, AVX512F, BMI2
+TEXT ·sqrtF64AVX512(SB), NOSPLIT, $0-48
+	MOVQ a_base+24(FP), AX
+	MOVQ dst_base+0(FP), CX
+	MOVQ dst_len+8(FP), DX
+	CMPQ DX, $+32
+	JL   skip1
+
+loop2:
+	VMOVUPS (AX), Z2
+	VMOVUPS 64(AX), Z3
+	VMOVUPS 128(AX), Z4
+	VMOVUPS 192(AX), Z5
+	VSQRTPD Z2, Z2
+	VSQRTPD Z3, Z3
+	VSQRTPD Z4, Z4
+	VSQRTPD Z5, Z5
+	VMOVUPS Z2, (CX)
+	VMOVUPS Z3, 64(CX)
+	VMOVUPS Z4, 128(CX)
+	VMOVUPS Z5, 192(CX)
+	LEAQ    256(AX), AX
+	LEAQ    256(CX), CX
+	LEAQ    -32(DX), DX
+	CMPQ    DX, $+32
+	JGE     loop2
+
+skip1:
+	CMPQ DX, $+8
+	JL   skip3
+
+loop4:
+	VMOVUPS (AX), Z2
+	VSQRTPD Z2, Z2
+	VMOVUPS Z2, (CX)
+	LEAQ    64(AX), AX
+	LEAQ    64(CX), CX
+	LEAQ    -8(DX), DX
+	CMPQ    DX, $+8
+	JGE     loop4
+
+skip3:
+	CMPQ      DX, $+1
+	JL        skip5
+	MOVQ      $-1, BX
+	BZHIQ     DX, BX, BX
+	KMOVW     BX, K1
+	VMOVUPD.Z (AX), K1, Z2
+	VSQRTPD   Z2, Z2
+	MOVQ      $-1, AX
+	BZHIQ     DX, AX, AX
+	KMOVW     AX, K1
+	VMOVUPD   Z2, K1, (CX)
+
+skip5:
+	VZEROUPPER
+	RET
+
+// func negF64AVX512(dst []float64, a []float64)
+// Requires: AVX, AVX512DQ, AVX512F, BMI2
+TEXT ·negF64AVX512(SB), NOSPLIT, $0-48
+	MOVQ a_base+24(FP), AX
+	MOVQ dst_base+0(FP), CX
+	MOVQ dst_len+8(FP), DX
+	CMPQ DX, $+32
+	JL   skip1
+
+loop2:
+	VMOVUPS      (AX), Z2
+	VMOVUPS      64(AX), Z3
+	VMOVUPS      128(AX), Z4
+	VMOVUPS      192(AX), Z5
+	VBROADCASTSD x8000000000000000<>+0(SB), Z0
+	VXORPD       Z0, Z2, Z2
+	VXORPD       Z0, Z3, Z3
+	VXORPD       Z0, Z4, Z4
+	VXORPD       Z0, Z5, Z5
+	VMOVUPS      Z2, (CX)
+	VMOVUPS      Z3, 64(CX)
+	VMOVUPS      Z4, 128(CX)
+	VMOVUPS      Z5, 192(CX)
+	LEAQ         256(AX), AX
+	LEAQ         256(CX), CX
+	LEAQ         -32(DX), DX
+	CMPQ         DX, $+32
+	JGE          loop2
+
+skip1:
+	CMPQ DX, $+8
+	JL   skip3
+
+loop4:
+	VMOVUPS      (AX), Z2
+	VBROADCASTSD x8000000000000000<>+0(SB), Z0
+	VXORPD       Z0, Z2, Z2
+	VMOVUPS      Z2, (CX)
+	LEAQ         64(AX), AX
+	LEAQ         64(CX), CX
+	LEAQ         -8(DX), DX
+	CMPQ         DX, $+8
+	JGE          loop4
+
+skip3:
+	CMPQ         DX, $+1
+	JL           skip5
+	MOVQ         $-1, BX
+	BZHIQ        DX, BX, BX
+	KMOVW        BX, K1
+	VMOVUPD.Z    (AX), K1, Z2
+	VBROADCASTSD x8000000000000000<>+0(SB), Z0
+	VXORPD       Z0, Z2, Z2
+	MOVQ         $-1, AX
+	BZHIQ        DX, AX, AX
+	KMOVW        AX, K1
+	VMOVUPD      Z2, K1, (CX)
+
+skip5:
+	VZEROUPPER
+	RET
+
+DATA x8000000000000000<>+0(SB)/8, $0x8000000000000000
+GLOBL x8000000000000000<>(SB), RODATA|NOPTR, $8
+
+// func absF64AVX512(dst []float64, a []float64)
+// Requires: AVX, AVX512DQ, AVX512F, BMI2
+TEXT ·absF64AVX512(SB), NOSPLIT, $0-48
+	MOVQ a_base+24(FP), AX
+	MOVQ dst_base+0(FP), CX
+	MOVQ dst_len+8(FP), DX
+	CMPQ DX, $+32
+	JL   skip1
+
+loop2:
+	VMOVUPS      (AX), Z2
+	VMOVUPS      64(AX), Z3
+	VMOVUPS      128(AX), Z4
+	VMOVUPS      192(AX), Z5
+	VBROADCASTSD x7fffffffffffffff<>+0(SB), Z0
+	VANDPD       Z0, Z2, Z2
+	VANDPD       Z0, Z3, Z3
+	VANDPD       Z0, Z4, Z4
+	VANDPD       Z0, Z5, Z5
+	VMOVUPS      Z2, (CX)
+	VMOVUPS      Z3, 64(CX)
+	VMOVUPS      Z4, 128(CX)
+	VMOVUPS      Z5, 192(CX)
+	LEAQ         256(AX), AX
+	LEAQ         256(CX), CX
+	LEAQ         -32(DX), DX
+	CMPQ         DX, $+32
+	JGE          loop2
+
+skip1:
+	CMPQ DX, $+8
+	JL   skip3
+
+loop4:
+	VMOVUPS      (AX), Z2
+	VBROADCASTSD x7fffffffffffffff<>+0(SB), Z0
+	VANDPD       Z0, Z2, Z2
+	VMOVUPS      Z2, (CX)
+	LEAQ         64(AX), AX
+	LEAQ         64(CX), CX
+	LEAQ         -8(DX), DX
+	CMPQ         DX, $+8
+	JGE          loop4
+
+skip3:
+	CMPQ         DX, $+1
+	JL           skip5
+	MOVQ         $-1, BX
+	BZHIQ        DX, BX, BX
+	KMOVW        BX, K1
+	VMOVUPD.Z    (AX), K1, Z2
+	VBROADCASTSD x7fffffffffffffff<>+0(SB), Z0
+	VANDPD       Z0, Z2, Z2
+	MOVQ         $-1, AX
+	BZHIQ        DX, AX, AX
+	KMOVW        AX, K1
+	VMOVUPD      Z2, K1, (CX)
+
+skip5:
+	VZEROUPPER
+	RET
+
+DATA x7fffffffffffffff<>+0(SB)/8, $0x7fffffffffffffff
+GLOBL x7fffffffffffffff<>(SB), RODATA|NOPTR, $8
+
+// func reluF64AVX512(dst []float64, a []float64)
+// Requires: AVX, AVX512DQ, AVX512F, AVX512VL, BMI2
+TEXT ·reluF64AVX512(SB), NOSPLIT, $0-48
+	MOVQ a_base+24(FP), AX
+	MOVQ dst_base+0(FP), CX
+	MOVQ dst_len+8(FP), DX
+	CMPQ DX, $+32
+	JL   skip1
+
+loop2:
+	VMOVUPS      (AX), Z2
+	VMOVUPS      64(AX), Z3
+	VMOVUPS      128(AX), Z4
+	VMOVUPS      192(AX), Z5
+	VPXORD       X0, X0, X0
+	VMAXPD       Z2, Z0, Z2
+	VMAXPD       Z3, Z0, Z3
+	VMAXPD       Z4, Z0, Z4
+	VMAXPD       Z5, Z0, Z5
+	VBROADCASTSD x7fffffffffffffff<>+0(SB), Z0
+	VANDPD       Z0, Z2, Z2
+	VANDPD       Z0, Z3, Z3
+	VANDPD       Z0, Z4, Z4
+	VANDPD       Z0, Z5, Z5
+	VMOVUPS      Z2, (CX)
+	VMOVUPS      Z3, 64(CX)
+	VMOVUPS      Z4, 128(CX)
+	VMOVUPS      Z5, 192(CX)
+	LEAQ         256(AX), AX
+	LEAQ         256(CX), CX
+	LEAQ         -32(DX), DX
+	CMPQ         DX, $+32
+	JGE          loop2
+
+skip1:
+	CMPQ DX, $+8
+	JL   skip3
+
+loop4:
+	VMOVUPS      (AX), Z2
+	VPXORD       X0, X0, X0
+	VMAXPD       Z2, Z0, Z2
+	VBROADCASTSD x7fffffffffffffff<>+0(SB), Z0
+	VANDPD       Z0, Z2, Z2
+	VMOVUPS      Z2, (CX)
+	LEAQ         64(AX), AX
+	LEAQ         64(CX), CX
+	LEAQ         -8(DX), DX
+	CMPQ         DX, $+8
+	JGE          loop4
+
+skip3:
+	CMPQ         DX, $+1
+	JL           skip5
+	MOVQ         $-1, BX
+	BZHIQ        DX, BX, BX
+	KMOVW        BX, K1
+	VMOVUPD.Z    (AX), K1, Z2
+	VPXORD       X0, X0, X0
+	VMAXPD       Z2, Z0, Z2
+	VBROADCASTSD x7fffffffffffffff<>+0(SB), Z0
+	VANDPD       Z0, Z2, Z2
+	MOVQ         $-1, AX
+	BZHIQ        DX, AX, AX
+	KMOVW        AX, K1
+	VMOVUPD      Z2, K1, (CX)
+
+skip5:
+	VZEROUPPER
+	RET
 
 // func expF64AVX512(dst []float64, a []float64)
 // Requires: AVX, AVX512DQ, AVX512F, AVX512VL, BMI2
@@ -4425,17 +7224,11 @@ skip5:
 	VZEROUPPER
 	RET
 
-DATA x7fffffffffffffff<>+0(SB)/8, $0x7fffffffffffffff
-GLOBL x7fffffffffffffff<>(SB), RODATA|NOPTR, $8
-
 DATA x4034000000000000<>+0(SB)/8, $0x4034000000000000
 GLOBL x4034000000000000<>(SB), RODATA|NOPTR, $8
 
 DATA x43380000000003ff<>+0(SB)/8, $0x43380000000003ff
 GLOBL x43380000000003ff<>(SB), RODATA|NOPTR, $8
-
-DATA x8000000000000000<>+0(SB)/8, $0x8000000000000000
-GLOBL x8000000000000000<>(SB), RODATA|NOPTR, $8
 
 // func sigmoidF64AVX512(dst []float64, a []float64)
 // Requires: AVX, AVX512DQ, AVX512F, AVX512VL, BMI2
@@ -6070,6 +8863,153 @@ skip5:
 	VZEROUPPER
 	RET
 
+// func sumF64AVX512(a []float64) float64
+// Requires: AVX, AVX512DQ, AVX512F, AVX512VL, BMI2
+TEXT ·sumF64AVX512(SB), NOSPLIT, $0-32
+	MOVQ   a_base+0(FP), AX
+	MOVQ   a_len+8(FP), CX
+	VPXORD X2, X2, X2
+	VPXORD X3, X3, X3
+	VPXORD X4, X4, X4
+	VPXORD X5, X5, X5
+	CMPQ   CX, $+32
+	JL     skip1
+
+loop2:
+	VMOVUPS (AX), Z6
+	VMOVUPS 64(AX), Z7
+	VMOVUPS 128(AX), Z8
+	VMOVUPS 192(AX), Z9
+	VADDPD  Z6, Z2, Z2
+	VADDPD  Z7, Z3, Z3
+	VADDPD  Z8, Z4, Z4
+	VADDPD  Z9, Z5, Z5
+	LEAQ    256(AX), AX
+	LEAQ    -32(CX), CX
+	CMPQ    CX, $+32
+	JGE     loop2
+
+skip1:
+	CMPQ CX, $+8
+	JL   skip3
+
+loop4:
+	VMOVUPS (AX), Z6
+	VADDPD  Z6, Z2, Z2
+	LEAQ    64(AX), AX
+	LEAQ    -8(CX), CX
+	CMPQ    CX, $+8
+	JGE     loop4
+
+skip3:
+	CMPQ       CX, $+1
+	JL         skip5
+	MOVQ       $-1, DX
+	BZHIQ      CX, DX, DX
+	KMOVW      DX, K1
+	VMOVUPD.Z  (AX), K1, Z6
+	MOVQ       $-1, AX
+	BZHIQ      CX, AX, AX
+	KMOVW      AX, K1
+	VPMOVM2Q   K1, Z0
+	VPXORD     X1, X1, X1
+	VPTERNLOGD $0xe2, Z1, Z0, Z6
+	VADDPD     Z6, Z2, Z2
+
+skip5:
+	VADDPD     Z3, Z2, Z2
+	VADDPD     Z4, Z2, Z2
+	VADDPD     Z5, Z2, Z2
+	VSHUFI32X4 $0x4e, Z2, Z2, Z0
+	VADDPD     Z0, Z2, Z2
+	VSHUFI32X4 $0xb1, Z2, Z2, Z0
+	VADDPD     Z0, Z2, Z2
+	VPSHUFD    $0x4e, Z2, Z0
+	VADDPD     Z0, Z2, Z2
+	VMOVSD     X2, ret+24(FP)
+	VZEROUPPER
+	RET
+
+// func squaredDistanceF64AVX512(a []float64, s float64) float64
+// Requires: AVX, AVX512DQ, AVX512F, AVX512VL, BMI2
+TEXT ·squaredDistanceF64AVX512(SB), NOSPLIT, $0-40
+	MOVQ         a_base+0(FP), AX
+	MOVQ         a_len+8(FP), CX
+	VBROADCASTSD s+24(FP), Z0
+	VPXORD       X3, X3, X3
+	VPXORD       X4, X4, X4
+	VPXORD       X5, X5, X5
+	VPXORD       X6, X6, X6
+	CMPQ         CX, $+32
+	JL           skip1
+
+loop2:
+	VMOVUPS (AX), Z7
+	VMOVUPS 64(AX), Z8
+	VMOVUPS 128(AX), Z9
+	VMOVUPS 192(AX), Z10
+	VSUBPD  Z0, Z7, Z7
+	VSUBPD  Z0, Z8, Z8
+	VSUBPD  Z0, Z9, Z9
+	VSUBPD  Z0, Z10, Z10
+	VMULPD  Z7, Z7, Z7
+	VMULPD  Z8, Z8, Z8
+	VMULPD  Z9, Z9, Z9
+	VMULPD  Z10, Z10, Z10
+	VADDPD  Z7, Z3, Z3
+	VADDPD  Z8, Z4, Z4
+	VADDPD  Z9, Z5, Z5
+	VADDPD  Z10, Z6, Z6
+	LEAQ    256(AX), AX
+	LEAQ    -32(CX), CX
+	CMPQ    CX, $+32
+	JGE     loop2
+
+skip1:
+	CMPQ CX, $+8
+	JL   skip3
+
+loop4:
+	VMOVUPS (AX), Z7
+	VSUBPD  Z0, Z7, Z7
+	VMULPD  Z7, Z7, Z7
+	VADDPD  Z7, Z3, Z3
+	LEAQ    64(AX), AX
+	LEAQ    -8(CX), CX
+	CMPQ    CX, $+8
+	JGE     loop4
+
+skip3:
+	CMPQ       CX, $+1
+	JL         skip5
+	MOVQ       $-1, DX
+	BZHIQ      CX, DX, DX
+	KMOVW      DX, K1
+	VMOVUPD.Z  (AX), K1, Z7
+	VSUBPD     Z0, Z7, Z7
+	VMULPD     Z7, Z7, Z7
+	MOVQ       $-1, AX
+	BZHIQ      CX, AX, AX
+	KMOVW      AX, K1
+	VPMOVM2Q   K1, Z1
+	VPXORD     X2, X2, X2
+	VPTERNLOGD $0xe2, Z2, Z1, Z7
+	VADDPD     Z7, Z3, Z3
+
+skip5:
+	VADDPD     Z4, Z3, Z3
+	VADDPD     Z5, Z3, Z3
+	VADDPD     Z6, Z3, Z3
+	VSHUFI32X4 $0x4e, Z3, Z3, Z1
+	VADDPD     Z1, Z3, Z3
+	VSHUFI32X4 $0xb1, Z3, Z3, Z1
+	VADDPD     Z1, Z3, Z3
+	VPSHUFD    $0x4e, Z3, Z1
+	VADDPD     Z1, Z3, Z3
+	VMOVSD     X3, ret+32(FP)
+	VZEROUPPER
+	RET
+
 // func expSumF64AVX512(dst []float64, a []float64, s float64) float64
 // Requires: AVX, AVX512DQ, AVX512F, AVX512VL, BMI2
 TEXT ·expSumF64AVX512(SB), NOSPLIT, $0-64
@@ -6395,13 +9335,219 @@ skip5:
 	VADDPD     Z4, Z3, Z3
 	VADDPD     Z5, Z3, Z3
 	VADDPD     Z6, Z3, Z3
-	VSHUFF32X4 $0x4e, Z3, Z3, Z1
+	VSHUFI32X4 $0x4e, Z3, Z3, Z1
 	VADDPD     Z1, Z3, Z3
-	VSHUFF32X4 $0xb1, Z3, Z3, Z1
+	VSHUFI32X4 $0xb1, Z3, Z3, Z1
 	VADDPD     Z1, Z3, Z3
 	VPSHUFD    $0x4e, Z3, Z1
 	VADDPD     Z1, Z3, Z3
 	VMOVSD     X3, ret+56(FP)
+	VZEROUPPER
+	RET
+
+// func maxOfF64AVX512(a []float64) float64
+// Requires: AVX, AVX512DQ, AVX512F, BMI2
+TEXT ·maxOfF64AVX512(SB), NOSPLIT, $0-32
+	MOVQ         a_base+0(FP), AX
+	MOVQ         a_len+8(FP), CX
+	VBROADCASTSD xfff0000000000000<>+0(SB), Z2
+	VBROADCASTSD xfff0000000000000<>+0(SB), Z3
+	VBROADCASTSD xfff0000000000000<>+0(SB), Z4
+	VBROADCASTSD xfff0000000000000<>+0(SB), Z5
+	CMPQ         CX, $+32
+	JL           skip1
+
+loop2:
+	VMOVUPS (AX), Z6
+	VMOVUPS 64(AX), Z7
+	VMOVUPS 128(AX), Z8
+	VMOVUPS 192(AX), Z9
+	VMAXPD  Z2, Z6, Z31
+	VMAXPD  Z6, Z2, Z2
+	VXORPD  Z2, Z31, Z31
+	VORPD   Z31, Z2, Z2
+	VSUBPD  Z31, Z2, Z2
+	VMAXPD  Z3, Z7, Z31
+	VMAXPD  Z7, Z3, Z3
+	VXORPD  Z3, Z31, Z31
+	VORPD   Z31, Z3, Z3
+	VSUBPD  Z31, Z3, Z3
+	VMAXPD  Z4, Z8, Z31
+	VMAXPD  Z8, Z4, Z4
+	VXORPD  Z4, Z31, Z31
+	VORPD   Z31, Z4, Z4
+	VSUBPD  Z31, Z4, Z4
+	VMAXPD  Z5, Z9, Z31
+	VMAXPD  Z9, Z5, Z5
+	VXORPD  Z5, Z31, Z31
+	VORPD   Z31, Z5, Z5
+	VSUBPD  Z31, Z5, Z5
+	LEAQ    256(AX), AX
+	LEAQ    -32(CX), CX
+	CMPQ    CX, $+32
+	JGE     loop2
+
+skip1:
+	CMPQ CX, $+8
+	JL   skip3
+
+loop4:
+	VMOVUPS (AX), Z6
+	VMAXPD  Z2, Z6, Z31
+	VMAXPD  Z6, Z2, Z2
+	VXORPD  Z2, Z31, Z31
+	VORPD   Z31, Z2, Z2
+	VSUBPD  Z31, Z2, Z2
+	LEAQ    64(AX), AX
+	LEAQ    -8(CX), CX
+	CMPQ    CX, $+8
+	JGE     loop4
+
+skip3:
+	CMPQ         CX, $+1
+	JL           skip5
+	MOVQ         $-1, DX
+	BZHIQ        CX, DX, DX
+	KMOVW        DX, K1
+	VMOVUPD.Z    (AX), K1, Z6
+	MOVQ         $-1, AX
+	BZHIQ        CX, AX, AX
+	KMOVW        AX, K1
+	VPMOVM2Q     K1, Z0
+	VBROADCASTSD xfff0000000000000<>+0(SB), Z1
+	VPTERNLOGD   $0xe2, Z1, Z0, Z6
+	VMAXPD       Z2, Z6, Z31
+	VMAXPD       Z6, Z2, Z2
+	VXORPD       Z2, Z31, Z31
+	VORPD        Z31, Z2, Z2
+	VSUBPD       Z31, Z2, Z2
+
+skip5:
+	VMAXPD     Z2, Z3, Z31
+	VMAXPD     Z3, Z2, Z2
+	VXORPD     Z2, Z31, Z31
+	VORPD      Z31, Z2, Z2
+	VSUBPD     Z31, Z2, Z2
+	VMAXPD     Z2, Z4, Z31
+	VMAXPD     Z4, Z2, Z2
+	VXORPD     Z2, Z31, Z31
+	VORPD      Z31, Z2, Z2
+	VSUBPD     Z31, Z2, Z2
+	VMAXPD     Z2, Z5, Z31
+	VMAXPD     Z5, Z2, Z2
+	VXORPD     Z2, Z31, Z31
+	VORPD      Z31, Z2, Z2
+	VSUBPD     Z31, Z2, Z2
+	VSHUFI32X4 $0x4e, Z2, Z2, Z0
+	VMAXPD     Z2, Z0, Z31
+	VMAXPD     Z0, Z2, Z2
+	VXORPD     Z2, Z31, Z31
+	VORPD      Z31, Z2, Z2
+	VSUBPD     Z31, Z2, Z2
+	VSHUFI32X4 $0xb1, Z2, Z2, Z0
+	VMAXPD     Z2, Z0, Z31
+	VMAXPD     Z0, Z2, Z2
+	VXORPD     Z2, Z31, Z31
+	VORPD      Z31, Z2, Z2
+	VSUBPD     Z31, Z2, Z2
+	VPSHUFD    $0x4e, Z2, Z0
+	VMAXPD     Z2, Z0, Z31
+	VMAXPD     Z0, Z2, Z2
+	VXORPD     Z2, Z31, Z31
+	VORPD      Z31, Z2, Z2
+	VSUBPD     Z31, Z2, Z2
+	VMOVSD     X2, ret+24(FP)
+	VZEROUPPER
+	RET
+
+// func minOfF64AVX512(a []float64) float64
+// Requires: AVX, AVX512DQ, AVX512F, BMI2
+TEXT ·minOfF64AVX512(SB), NOSPLIT, $0-32
+	MOVQ         a_base+0(FP), AX
+	MOVQ         a_len+8(FP), CX
+	VBROADCASTSD x7ff0000000000000<>+0(SB), Z2
+	VBROADCASTSD x7ff0000000000000<>+0(SB), Z3
+	VBROADCASTSD x7ff0000000000000<>+0(SB), Z4
+	VBROADCASTSD x7ff0000000000000<>+0(SB), Z5
+	CMPQ         CX, $+32
+	JL           skip1
+
+loop2:
+	VMOVUPS (AX), Z6
+	VMOVUPS 64(AX), Z7
+	VMOVUPS 128(AX), Z8
+	VMOVUPS 192(AX), Z9
+	VMINPD  Z2, Z6, Z31
+	VMINPD  Z6, Z2, Z2
+	VORPD   Z31, Z2, Z2
+	VMINPD  Z3, Z7, Z31
+	VMINPD  Z7, Z3, Z3
+	VORPD   Z31, Z3, Z3
+	VMINPD  Z4, Z8, Z31
+	VMINPD  Z8, Z4, Z4
+	VORPD   Z31, Z4, Z4
+	VMINPD  Z5, Z9, Z31
+	VMINPD  Z9, Z5, Z5
+	VORPD   Z31, Z5, Z5
+	LEAQ    256(AX), AX
+	LEAQ    -32(CX), CX
+	CMPQ    CX, $+32
+	JGE     loop2
+
+skip1:
+	CMPQ CX, $+8
+	JL   skip3
+
+loop4:
+	VMOVUPS (AX), Z6
+	VMINPD  Z2, Z6, Z31
+	VMINPD  Z6, Z2, Z2
+	VORPD   Z31, Z2, Z2
+	LEAQ    64(AX), AX
+	LEAQ    -8(CX), CX
+	CMPQ    CX, $+8
+	JGE     loop4
+
+skip3:
+	CMPQ         CX, $+1
+	JL           skip5
+	MOVQ         $-1, DX
+	BZHIQ        CX, DX, DX
+	KMOVW        DX, K1
+	VMOVUPD.Z    (AX), K1, Z6
+	MOVQ         $-1, AX
+	BZHIQ        CX, AX, AX
+	KMOVW        AX, K1
+	VPMOVM2Q     K1, Z0
+	VBROADCASTSD x7ff0000000000000<>+0(SB), Z1
+	VPTERNLOGD   $0xe2, Z1, Z0, Z6
+	VMINPD       Z2, Z6, Z31
+	VMINPD       Z6, Z2, Z2
+	VORPD        Z31, Z2, Z2
+
+skip5:
+	VMINPD     Z2, Z3, Z31
+	VMINPD     Z3, Z2, Z2
+	VORPD      Z31, Z2, Z2
+	VMINPD     Z2, Z4, Z31
+	VMINPD     Z4, Z2, Z2
+	VORPD      Z31, Z2, Z2
+	VMINPD     Z2, Z5, Z31
+	VMINPD     Z5, Z2, Z2
+	VORPD      Z31, Z2, Z2
+	VSHUFI32X4 $0x4e, Z2, Z2, Z0
+	VMINPD     Z2, Z0, Z31
+	VMINPD     Z0, Z2, Z2
+	VORPD      Z31, Z2, Z2
+	VSHUFI32X4 $0xb1, Z2, Z2, Z0
+	VMINPD     Z2, Z0, Z31
+	VMINPD     Z0, Z2, Z2
+	VORPD      Z31, Z2, Z2
+	VPSHUFD    $0x4e, Z2, Z0
+	VMINPD     Z2, Z0, Z31
+	VMINPD     Z0, Z2, Z2
+	VORPD      Z31, Z2, Z2
+	VMOVSD     X2, ret+24(FP)
 	VZEROUPPER
 	RET
 

@@ -4969,6 +4969,155 @@ GLOBL x7c<>(SB), RODATA|NOPTR, $8
 DATA x7e<>+0(SB)/8, $0x000000000000007e
 GLOBL x7e<>(SB), RODATA|NOPTR, $8
 
+// func clampF32(dst *byte, a *byte, b *byte, c *byte, n int)
+// Requires: AVX
+TEXT ·clampF32(SB), NOSPLIT, $0-40
+	MOVQ a+8(FP), AX
+	MOVQ b+16(FP), CX
+	MOVQ c+24(FP), DX
+	MOVQ dst+0(FP), BX
+	MOVQ n+32(FP), SI
+	CMPQ SI, $+32
+	JL   skip1
+
+loop2:
+	VMOVUPS (AX), Y2
+	VMOVUPS 32(AX), Y3
+	VMOVUPS 64(AX), Y4
+	VMOVUPS 96(AX), Y5
+	VMOVUPS (CX), Y6
+	VMOVUPS 32(CX), Y7
+	VMOVUPS 64(CX), Y8
+	VMOVUPS 96(CX), Y9
+	VMAXPS  Y2, Y6, Y15
+	VMAXPS  Y6, Y2, Y6
+	VXORPS  Y6, Y15, Y15
+	VORPS   Y15, Y6, Y6
+	VSUBPS  Y15, Y6, Y6
+	VMAXPS  Y3, Y7, Y15
+	VMAXPS  Y7, Y3, Y7
+	VXORPS  Y7, Y15, Y15
+	VORPS   Y15, Y7, Y7
+	VSUBPS  Y15, Y7, Y7
+	VMAXPS  Y4, Y8, Y15
+	VMAXPS  Y8, Y4, Y8
+	VXORPS  Y8, Y15, Y15
+	VORPS   Y15, Y8, Y8
+	VSUBPS  Y15, Y8, Y8
+	VMAXPS  Y5, Y9, Y15
+	VMAXPS  Y9, Y5, Y9
+	VXORPS  Y9, Y15, Y15
+	VORPS   Y15, Y9, Y9
+	VSUBPS  Y15, Y9, Y9
+	VMOVUPS (DX), Y2
+	VMOVUPS 32(DX), Y3
+	VMOVUPS 64(DX), Y4
+	VMOVUPS 96(DX), Y5
+	VMINPS  Y6, Y2, Y15
+	VMINPS  Y2, Y6, Y2
+	VORPS   Y15, Y2, Y2
+	VMINPS  Y7, Y3, Y15
+	VMINPS  Y3, Y7, Y3
+	VORPS   Y15, Y3, Y3
+	VMINPS  Y8, Y4, Y15
+	VMINPS  Y4, Y8, Y4
+	VORPS   Y15, Y4, Y4
+	VMINPS  Y9, Y5, Y15
+	VMINPS  Y5, Y9, Y5
+	VORPS   Y15, Y5, Y5
+	VMOVUPS Y2, (BX)
+	VMOVUPS Y3, 32(BX)
+	VMOVUPS Y4, 64(BX)
+	VMOVUPS Y5, 96(BX)
+	LEAQ    128(AX), AX
+	LEAQ    128(CX), CX
+	LEAQ    128(DX), DX
+	LEAQ    128(BX), BX
+	LEAQ    -32(SI), SI
+	CMPQ    SI, $+32
+	JGE     loop2
+
+skip1:
+	CMPQ SI, $+8
+	JL   skip3
+
+loop4:
+	VMOVUPS (AX), Y2
+	VMOVUPS (CX), Y6
+	VMAXPS  Y2, Y6, Y15
+	VMAXPS  Y6, Y2, Y6
+	VXORPS  Y6, Y15, Y15
+	VORPS   Y15, Y6, Y6
+	VSUBPS  Y15, Y6, Y6
+	VMOVUPS (DX), Y2
+	VMINPS  Y6, Y2, Y15
+	VMINPS  Y2, Y6, Y2
+	VORPS   Y15, Y2, Y2
+	VMOVUPS Y2, (BX)
+	LEAQ    32(AX), AX
+	LEAQ    32(CX), CX
+	LEAQ    32(DX), DX
+	LEAQ    32(BX), BX
+	LEAQ    -8(SI), SI
+	CMPQ    SI, $+8
+	JGE     loop4
+
+skip3:
+	CMPQ       SI, $+1
+	JL         skip5
+	MOVQ       SI, DI
+	NEGQ       DI
+	LEAQ       masks<>+0(SB), R8
+	VMOVUPS    32(R8)(DI*4), Y15
+	VMASKMOVPS (AX), Y15, Y2
+	MOVQ       SI, AX
+	NEGQ       AX
+	LEAQ       masks<>+0(SB), DI
+	VMOVUPS    32(DI)(AX*4), Y15
+	VMASKMOVPS (CX), Y15, Y6
+	VMAXPS     Y2, Y6, Y15
+	VMAXPS     Y6, Y2, Y6
+	VXORPS     Y6, Y15, Y15
+	VORPS      Y15, Y6, Y6
+	VSUBPS     Y15, Y6, Y6
+	MOVQ       SI, AX
+	NEGQ       AX
+	LEAQ       masks<>+0(SB), CX
+	VMOVUPS    32(CX)(AX*4), Y15
+	VMASKMOVPS (DX), Y15, Y2
+	VMINPS     Y6, Y2, Y15
+	VMINPS     Y2, Y6, Y2
+	VORPS      Y15, Y2, Y2
+	LEAQ       (BX), AX
+	VMOVAPS    Y2, Y15
+	TESTQ      $0x00000008, SI
+	JZ         piece1
+	VMOVUPS    Y15, (AX)
+
+piece1:
+	TESTQ        $0x00000004, SI
+	JZ           piece2
+	VMOVUPS      X15, (AX)
+	VEXTRACTF128 $0x01, Y15, X15
+	ADDQ         $0x10, AX
+
+piece2:
+	TESTQ    $0x00000002, SI
+	JZ       piece3
+	VMOVSD   X15, (AX)
+	VMOVHLPS X15, X15, X15
+	ADDQ     $0x08, AX
+
+piece3:
+	TESTQ  $0x00000001, SI
+	JZ     piece4
+	VMOVSS X15, (AX)
+
+piece4:
+skip5:
+	VZEROUPPER
+	RET
+
 // func doAcosF64(dst *byte, a *byte, b *byte, c *byte, n int)
 // Requires: AVX, FMA3
 TEXT ·doAcosF64(SB), NOSPLIT, $0-40
@@ -10833,6 +10982,215 @@ GLOBL x4230000000000000<>(SB), RODATA|NOPTR, $8
 DATA x3efe000000000001<>+0(SB)/8, $0x3efe000000000001
 GLOBL x3efe000000000001<>(SB), RODATA|NOPTR, $8
 
+// func foldMulF64(a *byte, n int) uint64
+// Requires: AVX
+TEXT ·foldMulF64(SB), NOSPLIT, $0-24
+	MOVQ         a+0(FP), AX
+	MOVQ         n+8(FP), CX
+	VBROADCASTSD x3ff0000000000000<>+0(SB), Y2
+	VBROADCASTSD x3ff0000000000000<>+0(SB), Y3
+	VBROADCASTSD x3ff0000000000000<>+0(SB), Y4
+	VBROADCASTSD x3ff0000000000000<>+0(SB), Y5
+	CMPQ         CX, $+16
+	JL           skip1
+
+loop2:
+	VMOVUPS (AX), Y6
+	VMOVUPS 32(AX), Y7
+	VMOVUPS 64(AX), Y8
+	VMOVUPS 96(AX), Y9
+	VMULPD  Y6, Y2, Y2
+	VMULPD  Y7, Y3, Y3
+	VMULPD  Y8, Y4, Y4
+	VMULPD  Y9, Y5, Y5
+	LEAQ    128(AX), AX
+	LEAQ    -16(CX), CX
+	CMPQ    CX, $+16
+	JGE     loop2
+
+skip1:
+	CMPQ CX, $+4
+	JL   skip3
+
+loop4:
+	VMOVUPS (AX), Y6
+	VMULPD  Y6, Y2, Y2
+	LEAQ    32(AX), AX
+	LEAQ    -4(CX), CX
+	CMPQ    CX, $+4
+	JGE     loop4
+
+skip3:
+	CMPQ         CX, $+1
+	JL           skip5
+	MOVQ         CX, DX
+	NEGQ         DX
+	LEAQ         masks<>+0(SB), BX
+	VMOVUPS      32(BX)(DX*8), Y15
+	VMASKMOVPS   (AX), Y15, Y6
+	MOVQ         CX, AX
+	NEGQ         AX
+	LEAQ         masks<>+0(SB), CX
+	VMOVUPS      32(CX)(AX*8), Y0
+	VBROADCASTSD x3ff0000000000000<>+0(SB), Y1
+	VBLENDVPS    Y0, Y6, Y1, Y6
+	VMULPD       Y6, Y2, Y2
+
+skip5:
+	VMULPD       Y3, Y2, Y2
+	VMULPD       Y4, Y2, Y2
+	VMULPD       Y5, Y2, Y2
+	VEXTRACTF128 $0x01, Y2, X0
+	VMULPD       Y0, Y2, Y2
+	VUNPCKHPD    Y2, Y2, Y0
+	VMULPD       Y0, Y2, Y2
+	VMOVSD       X2, ret+16(FP)
+	VZEROUPPER
+	RET
+
+// func clampF64(dst *byte, a *byte, b *byte, c *byte, n int)
+// Requires: AVX
+TEXT ·clampF64(SB), NOSPLIT, $0-40
+	MOVQ a+8(FP), AX
+	MOVQ b+16(FP), CX
+	MOVQ c+24(FP), DX
+	MOVQ dst+0(FP), BX
+	MOVQ n+32(FP), SI
+	CMPQ SI, $+16
+	JL   skip1
+
+loop2:
+	VMOVUPS (AX), Y2
+	VMOVUPS 32(AX), Y3
+	VMOVUPS 64(AX), Y4
+	VMOVUPS 96(AX), Y5
+	VMOVUPS (CX), Y6
+	VMOVUPS 32(CX), Y7
+	VMOVUPS 64(CX), Y8
+	VMOVUPS 96(CX), Y9
+	VMAXPD  Y2, Y6, Y15
+	VMAXPD  Y6, Y2, Y6
+	VXORPD  Y6, Y15, Y15
+	VORPD   Y15, Y6, Y6
+	VSUBPD  Y15, Y6, Y6
+	VMAXPD  Y3, Y7, Y15
+	VMAXPD  Y7, Y3, Y7
+	VXORPD  Y7, Y15, Y15
+	VORPD   Y15, Y7, Y7
+	VSUBPD  Y15, Y7, Y7
+	VMAXPD  Y4, Y8, Y15
+	VMAXPD  Y8, Y4, Y8
+	VXORPD  Y8, Y15, Y15
+	VORPD   Y15, Y8, Y8
+	VSUBPD  Y15, Y8, Y8
+	VMAXPD  Y5, Y9, Y15
+	VMAXPD  Y9, Y5, Y9
+	VXORPD  Y9, Y15, Y15
+	VORPD   Y15, Y9, Y9
+	VSUBPD  Y15, Y9, Y9
+	VMOVUPS (DX), Y2
+	VMOVUPS 32(DX), Y3
+	VMOVUPS 64(DX), Y4
+	VMOVUPS 96(DX), Y5
+	VMINPD  Y6, Y2, Y15
+	VMINPD  Y2, Y6, Y2
+	VORPD   Y15, Y2, Y2
+	VMINPD  Y7, Y3, Y15
+	VMINPD  Y3, Y7, Y3
+	VORPD   Y15, Y3, Y3
+	VMINPD  Y8, Y4, Y15
+	VMINPD  Y4, Y8, Y4
+	VORPD   Y15, Y4, Y4
+	VMINPD  Y9, Y5, Y15
+	VMINPD  Y5, Y9, Y5
+	VORPD   Y15, Y5, Y5
+	VMOVUPS Y2, (BX)
+	VMOVUPS Y3, 32(BX)
+	VMOVUPS Y4, 64(BX)
+	VMOVUPS Y5, 96(BX)
+	LEAQ    128(AX), AX
+	LEAQ    128(CX), CX
+	LEAQ    128(DX), DX
+	LEAQ    128(BX), BX
+	LEAQ    -16(SI), SI
+	CMPQ    SI, $+16
+	JGE     loop2
+
+skip1:
+	CMPQ SI, $+4
+	JL   skip3
+
+loop4:
+	VMOVUPS (AX), Y2
+	VMOVUPS (CX), Y6
+	VMAXPD  Y2, Y6, Y15
+	VMAXPD  Y6, Y2, Y6
+	VXORPD  Y6, Y15, Y15
+	VORPD   Y15, Y6, Y6
+	VSUBPD  Y15, Y6, Y6
+	VMOVUPS (DX), Y2
+	VMINPD  Y6, Y2, Y15
+	VMINPD  Y2, Y6, Y2
+	VORPD   Y15, Y2, Y2
+	VMOVUPS Y2, (BX)
+	LEAQ    32(AX), AX
+	LEAQ    32(CX), CX
+	LEAQ    32(DX), DX
+	LEAQ    32(BX), BX
+	LEAQ    -4(SI), SI
+	CMPQ    SI, $+4
+	JGE     loop4
+
+skip3:
+	CMPQ       SI, $+1
+	JL         skip5
+	MOVQ       SI, DI
+	NEGQ       DI
+	LEAQ       masks<>+0(SB), R8
+	VMOVUPS    32(R8)(DI*8), Y15
+	VMASKMOVPS (AX), Y15, Y2
+	MOVQ       SI, AX
+	NEGQ       AX
+	LEAQ       masks<>+0(SB), DI
+	VMOVUPS    32(DI)(AX*8), Y15
+	VMASKMOVPS (CX), Y15, Y6
+	VMAXPD     Y2, Y6, Y15
+	VMAXPD     Y6, Y2, Y6
+	VXORPD     Y6, Y15, Y15
+	VORPD      Y15, Y6, Y6
+	VSUBPD     Y15, Y6, Y6
+	MOVQ       SI, AX
+	NEGQ       AX
+	LEAQ       masks<>+0(SB), CX
+	VMOVUPS    32(CX)(AX*8), Y15
+	VMASKMOVPS (DX), Y15, Y2
+	VMINPD     Y6, Y2, Y15
+	VMINPD     Y2, Y6, Y2
+	VORPD      Y15, Y2, Y2
+	LEAQ       (BX), AX
+	VMOVAPS    Y2, Y15
+	TESTQ      $0x00000004, SI
+	JZ         piece1
+	VMOVUPS    Y15, (AX)
+
+piece1:
+	TESTQ        $0x00000002, SI
+	JZ           piece2
+	VMOVUPS      X15, (AX)
+	VEXTRACTF128 $0x01, Y15, X15
+	ADDQ         $0x10, AX
+
+piece2:
+	TESTQ    $0x00000001, SI
+	JZ       piece3
+	VMOVSD   X15, (AX)
+	VMOVHLPS X15, X15, X15
+
+piece3:
+skip5:
+	VZEROUPPER
+	RET
+
 // func doAbsI8(dst *byte, a *byte, b *byte, c *byte, n int)
 // Requires: AVX, AVX2
 TEXT ·doAbsI8(SB), NOSPLIT, $0-40
@@ -12746,6 +13104,73 @@ skip3:
 	VZEROUPPER
 	RET
 
+// func clampI8(dst *byte, a *byte, b *byte, c *byte, n int)
+// Requires: AVX, AVX2
+TEXT ·clampI8(SB), NOSPLIT, $0-40
+	MOVQ a+8(FP), AX
+	MOVQ b+16(FP), CX
+	MOVQ c+24(FP), DX
+	MOVQ dst+0(FP), BX
+	MOVQ n+32(FP), SI
+	CMPQ SI, $+128
+	JL   skip1
+
+loop2:
+	VMOVUPS (AX), Y2
+	VMOVUPS 32(AX), Y3
+	VMOVUPS 64(AX), Y4
+	VMOVUPS 96(AX), Y5
+	VMOVUPS (CX), Y6
+	VMOVUPS 32(CX), Y7
+	VMOVUPS 64(CX), Y8
+	VMOVUPS 96(CX), Y9
+	VPMAXSB Y6, Y2, Y6
+	VPMAXSB Y7, Y3, Y7
+	VPMAXSB Y8, Y4, Y8
+	VPMAXSB Y9, Y5, Y9
+	VMOVUPS (DX), Y2
+	VMOVUPS 32(DX), Y3
+	VMOVUPS 64(DX), Y4
+	VMOVUPS 96(DX), Y5
+	VPMINSB Y2, Y6, Y2
+	VPMINSB Y3, Y7, Y3
+	VPMINSB Y4, Y8, Y4
+	VPMINSB Y5, Y9, Y5
+	VMOVUPS Y2, (BX)
+	VMOVUPS Y3, 32(BX)
+	VMOVUPS Y4, 64(BX)
+	VMOVUPS Y5, 96(BX)
+	LEAQ    128(AX), AX
+	LEAQ    128(CX), CX
+	LEAQ    128(DX), DX
+	LEAQ    128(BX), BX
+	LEAQ    -128(SI), SI
+	CMPQ    SI, $+128
+	JGE     loop2
+
+skip1:
+	CMPQ SI, $+32
+	JL   skip3
+
+loop4:
+	VMOVUPS (AX), Y2
+	VMOVUPS (CX), Y6
+	VPMAXSB Y6, Y2, Y6
+	VMOVUPS (DX), Y2
+	VPMINSB Y2, Y6, Y2
+	VMOVUPS Y2, (BX)
+	LEAQ    32(AX), AX
+	LEAQ    32(CX), CX
+	LEAQ    32(DX), DX
+	LEAQ    32(BX), BX
+	LEAQ    -32(SI), SI
+	CMPQ    SI, $+32
+	JGE     loop4
+
+skip3:
+	VZEROUPPER
+	RET
+
 // func doAddU8(dst *byte, a *byte, b *byte, c *byte, n int)
 // Requires: AVX, AVX2
 TEXT ·doAddU8(SB), NOSPLIT, $0-40
@@ -14533,6 +14958,73 @@ loop4:
 	LEAQ         -32(DX), DX
 	CMPQ         DX, $+32
 	JGE          loop4
+
+skip3:
+	VZEROUPPER
+	RET
+
+// func clampU8(dst *byte, a *byte, b *byte, c *byte, n int)
+// Requires: AVX, AVX2
+TEXT ·clampU8(SB), NOSPLIT, $0-40
+	MOVQ a+8(FP), AX
+	MOVQ b+16(FP), CX
+	MOVQ c+24(FP), DX
+	MOVQ dst+0(FP), BX
+	MOVQ n+32(FP), SI
+	CMPQ SI, $+128
+	JL   skip1
+
+loop2:
+	VMOVUPS (AX), Y2
+	VMOVUPS 32(AX), Y3
+	VMOVUPS 64(AX), Y4
+	VMOVUPS 96(AX), Y5
+	VMOVUPS (CX), Y6
+	VMOVUPS 32(CX), Y7
+	VMOVUPS 64(CX), Y8
+	VMOVUPS 96(CX), Y9
+	VPMAXUB Y6, Y2, Y6
+	VPMAXUB Y7, Y3, Y7
+	VPMAXUB Y8, Y4, Y8
+	VPMAXUB Y9, Y5, Y9
+	VMOVUPS (DX), Y2
+	VMOVUPS 32(DX), Y3
+	VMOVUPS 64(DX), Y4
+	VMOVUPS 96(DX), Y5
+	VPMINUB Y2, Y6, Y2
+	VPMINUB Y3, Y7, Y3
+	VPMINUB Y4, Y8, Y4
+	VPMINUB Y5, Y9, Y5
+	VMOVUPS Y2, (BX)
+	VMOVUPS Y3, 32(BX)
+	VMOVUPS Y4, 64(BX)
+	VMOVUPS Y5, 96(BX)
+	LEAQ    128(AX), AX
+	LEAQ    128(CX), CX
+	LEAQ    128(DX), DX
+	LEAQ    128(BX), BX
+	LEAQ    -128(SI), SI
+	CMPQ    SI, $+128
+	JGE     loop2
+
+skip1:
+	CMPQ SI, $+32
+	JL   skip3
+
+loop4:
+	VMOVUPS (AX), Y2
+	VMOVUPS (CX), Y6
+	VPMAXUB Y6, Y2, Y6
+	VMOVUPS (DX), Y2
+	VPMINUB Y2, Y6, Y2
+	VMOVUPS Y2, (BX)
+	LEAQ    32(AX), AX
+	LEAQ    32(CX), CX
+	LEAQ    32(DX), DX
+	LEAQ    32(BX), BX
+	LEAQ    -32(SI), SI
+	CMPQ    SI, $+32
+	JGE     loop4
 
 skip3:
 	VZEROUPPER
@@ -17264,6 +17756,323 @@ loop4:
 	JGE          loop4
 
 skip3:
+	VZEROUPPER
+	RET
+
+// func foldAddI32(a *byte, n int) uint32
+// Requires: AVX, AVX2
+TEXT ·foldAddI32(SB), NOSPLIT, $0-20
+	MOVQ   a+0(FP), AX
+	MOVQ   n+8(FP), CX
+	VXORPS X2, X2, X2
+	VXORPS X3, X3, X3
+	VXORPS X4, X4, X4
+	VXORPS X5, X5, X5
+	CMPQ   CX, $+32
+	JL     skip1
+
+loop2:
+	VMOVUPS (AX), Y6
+	VMOVUPS 32(AX), Y7
+	VMOVUPS 64(AX), Y8
+	VMOVUPS 96(AX), Y9
+	VPADDD  Y6, Y2, Y2
+	VPADDD  Y7, Y3, Y3
+	VPADDD  Y8, Y4, Y4
+	VPADDD  Y9, Y5, Y5
+	LEAQ    128(AX), AX
+	LEAQ    -32(CX), CX
+	CMPQ    CX, $+32
+	JGE     loop2
+
+skip1:
+	CMPQ CX, $+8
+	JL   skip3
+
+loop4:
+	VMOVUPS (AX), Y6
+	VPADDD  Y6, Y2, Y2
+	LEAQ    32(AX), AX
+	LEAQ    -8(CX), CX
+	CMPQ    CX, $+8
+	JGE     loop4
+
+skip3:
+	CMPQ       CX, $+1
+	JL         skip5
+	MOVQ       CX, DX
+	NEGQ       DX
+	LEAQ       masks<>+0(SB), BX
+	VMOVUPS    32(BX)(DX*4), Y15
+	VMASKMOVPS (AX), Y15, Y6
+	MOVQ       CX, AX
+	NEGQ       AX
+	LEAQ       masks<>+0(SB), CX
+	VMOVUPS    32(CX)(AX*4), Y0
+	VXORPS     X1, X1, X1
+	VBLENDVPS  Y0, Y6, Y1, Y6
+	VPADDD     Y6, Y2, Y2
+
+skip5:
+	VPADDD       Y3, Y2, Y2
+	VPADDD       Y4, Y2, Y2
+	VPADDD       Y5, Y2, Y2
+	VEXTRACTF128 $0x01, Y2, X0
+	VPADDD       Y0, Y2, Y2
+	VUNPCKHPD    Y2, Y2, Y0
+	VPADDD       Y0, Y2, Y2
+	VMOVSHDUP    X2, X0
+	VPADDD       Y0, Y2, Y2
+	VMOVSS       X2, ret+16(FP)
+	VZEROUPPER
+	RET
+
+// func foldMinI32(a *byte, n int) uint32
+// Requires: AVX, AVX2
+TEXT ·foldMinI32(SB), NOSPLIT, $0-20
+	MOVQ         a+0(FP), AX
+	MOVQ         n+8(FP), CX
+	VBROADCASTSS x7fffffff<>+0(SB), Y2
+	VBROADCASTSS x7fffffff<>+0(SB), Y3
+	VBROADCASTSS x7fffffff<>+0(SB), Y4
+	VBROADCASTSS x7fffffff<>+0(SB), Y5
+	CMPQ         CX, $+32
+	JL           skip1
+
+loop2:
+	VMOVUPS (AX), Y6
+	VMOVUPS 32(AX), Y7
+	VMOVUPS 64(AX), Y8
+	VMOVUPS 96(AX), Y9
+	VPMINSD Y6, Y2, Y2
+	VPMINSD Y7, Y3, Y3
+	VPMINSD Y8, Y4, Y4
+	VPMINSD Y9, Y5, Y5
+	LEAQ    128(AX), AX
+	LEAQ    -32(CX), CX
+	CMPQ    CX, $+32
+	JGE     loop2
+
+skip1:
+	CMPQ CX, $+8
+	JL   skip3
+
+loop4:
+	VMOVUPS (AX), Y6
+	VPMINSD Y6, Y2, Y2
+	LEAQ    32(AX), AX
+	LEAQ    -8(CX), CX
+	CMPQ    CX, $+8
+	JGE     loop4
+
+skip3:
+	CMPQ         CX, $+1
+	JL           skip5
+	MOVQ         CX, DX
+	NEGQ         DX
+	LEAQ         masks<>+0(SB), BX
+	VMOVUPS      32(BX)(DX*4), Y15
+	VMASKMOVPS   (AX), Y15, Y6
+	MOVQ         CX, AX
+	NEGQ         AX
+	LEAQ         masks<>+0(SB), CX
+	VMOVUPS      32(CX)(AX*4), Y0
+	VBROADCASTSS x7fffffff<>+0(SB), Y1
+	VBLENDVPS    Y0, Y6, Y1, Y6
+	VPMINSD      Y6, Y2, Y2
+
+skip5:
+	VPMINSD      Y3, Y2, Y2
+	VPMINSD      Y4, Y2, Y2
+	VPMINSD      Y5, Y2, Y2
+	VEXTRACTF128 $0x01, Y2, X0
+	VPMINSD      Y0, Y2, Y2
+	VUNPCKHPD    Y2, Y2, Y0
+	VPMINSD      Y0, Y2, Y2
+	VMOVSHDUP    X2, X0
+	VPMINSD      Y0, Y2, Y2
+	VMOVSS       X2, ret+16(FP)
+	VZEROUPPER
+	RET
+
+// func foldMaxI32(a *byte, n int) uint32
+// Requires: AVX, AVX2
+TEXT ·foldMaxI32(SB), NOSPLIT, $0-20
+	MOVQ         a+0(FP), AX
+	MOVQ         n+8(FP), CX
+	VBROADCASTSS x80000000<>+0(SB), Y2
+	VBROADCASTSS x80000000<>+0(SB), Y3
+	VBROADCASTSS x80000000<>+0(SB), Y4
+	VBROADCASTSS x80000000<>+0(SB), Y5
+	CMPQ         CX, $+32
+	JL           skip1
+
+loop2:
+	VMOVUPS (AX), Y6
+	VMOVUPS 32(AX), Y7
+	VMOVUPS 64(AX), Y8
+	VMOVUPS 96(AX), Y9
+	VPMAXSD Y6, Y2, Y2
+	VPMAXSD Y7, Y3, Y3
+	VPMAXSD Y8, Y4, Y4
+	VPMAXSD Y9, Y5, Y5
+	LEAQ    128(AX), AX
+	LEAQ    -32(CX), CX
+	CMPQ    CX, $+32
+	JGE     loop2
+
+skip1:
+	CMPQ CX, $+8
+	JL   skip3
+
+loop4:
+	VMOVUPS (AX), Y6
+	VPMAXSD Y6, Y2, Y2
+	LEAQ    32(AX), AX
+	LEAQ    -8(CX), CX
+	CMPQ    CX, $+8
+	JGE     loop4
+
+skip3:
+	CMPQ         CX, $+1
+	JL           skip5
+	MOVQ         CX, DX
+	NEGQ         DX
+	LEAQ         masks<>+0(SB), BX
+	VMOVUPS      32(BX)(DX*4), Y15
+	VMASKMOVPS   (AX), Y15, Y6
+	MOVQ         CX, AX
+	NEGQ         AX
+	LEAQ         masks<>+0(SB), CX
+	VMOVUPS      32(CX)(AX*4), Y0
+	VBROADCASTSS x80000000<>+0(SB), Y1
+	VBLENDVPS    Y0, Y6, Y1, Y6
+	VPMAXSD      Y6, Y2, Y2
+
+skip5:
+	VPMAXSD      Y3, Y2, Y2
+	VPMAXSD      Y4, Y2, Y2
+	VPMAXSD      Y5, Y2, Y2
+	VEXTRACTF128 $0x01, Y2, X0
+	VPMAXSD      Y0, Y2, Y2
+	VUNPCKHPD    Y2, Y2, Y0
+	VPMAXSD      Y0, Y2, Y2
+	VMOVSHDUP    X2, X0
+	VPMAXSD      Y0, Y2, Y2
+	VMOVSS       X2, ret+16(FP)
+	VZEROUPPER
+	RET
+
+// func clampI32(dst *byte, a *byte, b *byte, c *byte, n int)
+// Requires: AVX, AVX2
+TEXT ·clampI32(SB), NOSPLIT, $0-40
+	MOVQ a+8(FP), AX
+	MOVQ b+16(FP), CX
+	MOVQ c+24(FP), DX
+	MOVQ dst+0(FP), BX
+	MOVQ n+32(FP), SI
+	CMPQ SI, $+32
+	JL   skip1
+
+loop2:
+	VMOVUPS (AX), Y2
+	VMOVUPS 32(AX), Y3
+	VMOVUPS 64(AX), Y4
+	VMOVUPS 96(AX), Y5
+	VMOVUPS (CX), Y6
+	VMOVUPS 32(CX), Y7
+	VMOVUPS 64(CX), Y8
+	VMOVUPS 96(CX), Y9
+	VPMAXSD Y6, Y2, Y6
+	VPMAXSD Y7, Y3, Y7
+	VPMAXSD Y8, Y4, Y8
+	VPMAXSD Y9, Y5, Y9
+	VMOVUPS (DX), Y2
+	VMOVUPS 32(DX), Y3
+	VMOVUPS 64(DX), Y4
+	VMOVUPS 96(DX), Y5
+	VPMINSD Y2, Y6, Y2
+	VPMINSD Y3, Y7, Y3
+	VPMINSD Y4, Y8, Y4
+	VPMINSD Y5, Y9, Y5
+	VMOVUPS Y2, (BX)
+	VMOVUPS Y3, 32(BX)
+	VMOVUPS Y4, 64(BX)
+	VMOVUPS Y5, 96(BX)
+	LEAQ    128(AX), AX
+	LEAQ    128(CX), CX
+	LEAQ    128(DX), DX
+	LEAQ    128(BX), BX
+	LEAQ    -32(SI), SI
+	CMPQ    SI, $+32
+	JGE     loop2
+
+skip1:
+	CMPQ SI, $+8
+	JL   skip3
+
+loop4:
+	VMOVUPS (AX), Y2
+	VMOVUPS (CX), Y6
+	VPMAXSD Y6, Y2, Y6
+	VMOVUPS (DX), Y2
+	VPMINSD Y2, Y6, Y2
+	VMOVUPS Y2, (BX)
+	LEAQ    32(AX), AX
+	LEAQ    32(CX), CX
+	LEAQ    32(DX), DX
+	LEAQ    32(BX), BX
+	LEAQ    -8(SI), SI
+	CMPQ    SI, $+8
+	JGE     loop4
+
+skip3:
+	CMPQ       SI, $+1
+	JL         skip5
+	MOVQ       SI, DI
+	NEGQ       DI
+	LEAQ       masks<>+0(SB), R8
+	VMOVUPS    32(R8)(DI*4), Y15
+	VMASKMOVPS (AX), Y15, Y2
+	MOVQ       SI, AX
+	NEGQ       AX
+	LEAQ       masks<>+0(SB), DI
+	VMOVUPS    32(DI)(AX*4), Y15
+	VMASKMOVPS (CX), Y15, Y6
+	VPMAXSD    Y6, Y2, Y6
+	MOVQ       SI, AX
+	NEGQ       AX
+	LEAQ       masks<>+0(SB), CX
+	VMOVUPS    32(CX)(AX*4), Y15
+	VMASKMOVPS (DX), Y15, Y2
+	VPMINSD    Y2, Y6, Y2
+	LEAQ       (BX), AX
+	VMOVAPS    Y2, Y15
+	TESTQ      $0x00000008, SI
+	JZ         piece1
+	VMOVUPS    Y15, (AX)
+
+piece1:
+	TESTQ        $0x00000004, SI
+	JZ           piece2
+	VMOVUPS      X15, (AX)
+	VEXTRACTF128 $0x01, Y15, X15
+	ADDQ         $0x10, AX
+
+piece2:
+	TESTQ    $0x00000002, SI
+	JZ       piece3
+	VMOVSD   X15, (AX)
+	VMOVHLPS X15, X15, X15
+	ADDQ     $0x08, AX
+
+piece3:
+	TESTQ  $0x00000001, SI
+	JZ     piece4
+	VMOVSS X15, (AX)
+
+piece4:
+skip5:
 	VZEROUPPER
 	RET
 
@@ -20436,6 +21245,323 @@ skip3:
 	VZEROUPPER
 	RET
 
+// func foldAddU32(a *byte, n int) uint32
+// Requires: AVX, AVX2
+TEXT ·foldAddU32(SB), NOSPLIT, $0-20
+	MOVQ   a+0(FP), AX
+	MOVQ   n+8(FP), CX
+	VXORPS X2, X2, X2
+	VXORPS X3, X3, X3
+	VXORPS X4, X4, X4
+	VXORPS X5, X5, X5
+	CMPQ   CX, $+32
+	JL     skip1
+
+loop2:
+	VMOVUPS (AX), Y6
+	VMOVUPS 32(AX), Y7
+	VMOVUPS 64(AX), Y8
+	VMOVUPS 96(AX), Y9
+	VPADDD  Y6, Y2, Y2
+	VPADDD  Y7, Y3, Y3
+	VPADDD  Y8, Y4, Y4
+	VPADDD  Y9, Y5, Y5
+	LEAQ    128(AX), AX
+	LEAQ    -32(CX), CX
+	CMPQ    CX, $+32
+	JGE     loop2
+
+skip1:
+	CMPQ CX, $+8
+	JL   skip3
+
+loop4:
+	VMOVUPS (AX), Y6
+	VPADDD  Y6, Y2, Y2
+	LEAQ    32(AX), AX
+	LEAQ    -8(CX), CX
+	CMPQ    CX, $+8
+	JGE     loop4
+
+skip3:
+	CMPQ       CX, $+1
+	JL         skip5
+	MOVQ       CX, DX
+	NEGQ       DX
+	LEAQ       masks<>+0(SB), BX
+	VMOVUPS    32(BX)(DX*4), Y15
+	VMASKMOVPS (AX), Y15, Y6
+	MOVQ       CX, AX
+	NEGQ       AX
+	LEAQ       masks<>+0(SB), CX
+	VMOVUPS    32(CX)(AX*4), Y0
+	VXORPS     X1, X1, X1
+	VBLENDVPS  Y0, Y6, Y1, Y6
+	VPADDD     Y6, Y2, Y2
+
+skip5:
+	VPADDD       Y3, Y2, Y2
+	VPADDD       Y4, Y2, Y2
+	VPADDD       Y5, Y2, Y2
+	VEXTRACTF128 $0x01, Y2, X0
+	VPADDD       Y0, Y2, Y2
+	VUNPCKHPD    Y2, Y2, Y0
+	VPADDD       Y0, Y2, Y2
+	VMOVSHDUP    X2, X0
+	VPADDD       Y0, Y2, Y2
+	VMOVSS       X2, ret+16(FP)
+	VZEROUPPER
+	RET
+
+// func foldMinU32(a *byte, n int) uint32
+// Requires: AVX, AVX2
+TEXT ·foldMinU32(SB), NOSPLIT, $0-20
+	MOVQ         a+0(FP), AX
+	MOVQ         n+8(FP), CX
+	VBROADCASTSS xffffffff<>+0(SB), Y2
+	VBROADCASTSS xffffffff<>+0(SB), Y3
+	VBROADCASTSS xffffffff<>+0(SB), Y4
+	VBROADCASTSS xffffffff<>+0(SB), Y5
+	CMPQ         CX, $+32
+	JL           skip1
+
+loop2:
+	VMOVUPS (AX), Y6
+	VMOVUPS 32(AX), Y7
+	VMOVUPS 64(AX), Y8
+	VMOVUPS 96(AX), Y9
+	VPMINUD Y6, Y2, Y2
+	VPMINUD Y7, Y3, Y3
+	VPMINUD Y8, Y4, Y4
+	VPMINUD Y9, Y5, Y5
+	LEAQ    128(AX), AX
+	LEAQ    -32(CX), CX
+	CMPQ    CX, $+32
+	JGE     loop2
+
+skip1:
+	CMPQ CX, $+8
+	JL   skip3
+
+loop4:
+	VMOVUPS (AX), Y6
+	VPMINUD Y6, Y2, Y2
+	LEAQ    32(AX), AX
+	LEAQ    -8(CX), CX
+	CMPQ    CX, $+8
+	JGE     loop4
+
+skip3:
+	CMPQ         CX, $+1
+	JL           skip5
+	MOVQ         CX, DX
+	NEGQ         DX
+	LEAQ         masks<>+0(SB), BX
+	VMOVUPS      32(BX)(DX*4), Y15
+	VMASKMOVPS   (AX), Y15, Y6
+	MOVQ         CX, AX
+	NEGQ         AX
+	LEAQ         masks<>+0(SB), CX
+	VMOVUPS      32(CX)(AX*4), Y0
+	VBROADCASTSS xffffffff<>+0(SB), Y1
+	VBLENDVPS    Y0, Y6, Y1, Y6
+	VPMINUD      Y6, Y2, Y2
+
+skip5:
+	VPMINUD      Y3, Y2, Y2
+	VPMINUD      Y4, Y2, Y2
+	VPMINUD      Y5, Y2, Y2
+	VEXTRACTF128 $0x01, Y2, X0
+	VPMINUD      Y0, Y2, Y2
+	VUNPCKHPD    Y2, Y2, Y0
+	VPMINUD      Y0, Y2, Y2
+	VMOVSHDUP    X2, X0
+	VPMINUD      Y0, Y2, Y2
+	VMOVSS       X2, ret+16(FP)
+	VZEROUPPER
+	RET
+
+// func foldMaxU32(a *byte, n int) uint32
+// Requires: AVX, AVX2
+TEXT ·foldMaxU32(SB), NOSPLIT, $0-20
+	MOVQ   a+0(FP), AX
+	MOVQ   n+8(FP), CX
+	VXORPS X2, X2, X2
+	VXORPS X3, X3, X3
+	VXORPS X4, X4, X4
+	VXORPS X5, X5, X5
+	CMPQ   CX, $+32
+	JL     skip1
+
+loop2:
+	VMOVUPS (AX), Y6
+	VMOVUPS 32(AX), Y7
+	VMOVUPS 64(AX), Y8
+	VMOVUPS 96(AX), Y9
+	VPMAXUD Y6, Y2, Y2
+	VPMAXUD Y7, Y3, Y3
+	VPMAXUD Y8, Y4, Y4
+	VPMAXUD Y9, Y5, Y5
+	LEAQ    128(AX), AX
+	LEAQ    -32(CX), CX
+	CMPQ    CX, $+32
+	JGE     loop2
+
+skip1:
+	CMPQ CX, $+8
+	JL   skip3
+
+loop4:
+	VMOVUPS (AX), Y6
+	VPMAXUD Y6, Y2, Y2
+	LEAQ    32(AX), AX
+	LEAQ    -8(CX), CX
+	CMPQ    CX, $+8
+	JGE     loop4
+
+skip3:
+	CMPQ       CX, $+1
+	JL         skip5
+	MOVQ       CX, DX
+	NEGQ       DX
+	LEAQ       masks<>+0(SB), BX
+	VMOVUPS    32(BX)(DX*4), Y15
+	VMASKMOVPS (AX), Y15, Y6
+	MOVQ       CX, AX
+	NEGQ       AX
+	LEAQ       masks<>+0(SB), CX
+	VMOVUPS    32(CX)(AX*4), Y0
+	VXORPS     X1, X1, X1
+	VBLENDVPS  Y0, Y6, Y1, Y6
+	VPMAXUD    Y6, Y2, Y2
+
+skip5:
+	VPMAXUD      Y3, Y2, Y2
+	VPMAXUD      Y4, Y2, Y2
+	VPMAXUD      Y5, Y2, Y2
+	VEXTRACTF128 $0x01, Y2, X0
+	VPMAXUD      Y0, Y2, Y2
+	VUNPCKHPD    Y2, Y2, Y0
+	VPMAXUD      Y0, Y2, Y2
+	VMOVSHDUP    X2, X0
+	VPMAXUD      Y0, Y2, Y2
+	VMOVSS       X2, ret+16(FP)
+	VZEROUPPER
+	RET
+
+// func clampU32(dst *byte, a *byte, b *byte, c *byte, n int)
+// Requires: AVX, AVX2
+TEXT ·clampU32(SB), NOSPLIT, $0-40
+	MOVQ a+8(FP), AX
+	MOVQ b+16(FP), CX
+	MOVQ c+24(FP), DX
+	MOVQ dst+0(FP), BX
+	MOVQ n+32(FP), SI
+	CMPQ SI, $+32
+	JL   skip1
+
+loop2:
+	VMOVUPS (AX), Y2
+	VMOVUPS 32(AX), Y3
+	VMOVUPS 64(AX), Y4
+	VMOVUPS 96(AX), Y5
+	VMOVUPS (CX), Y6
+	VMOVUPS 32(CX), Y7
+	VMOVUPS 64(CX), Y8
+	VMOVUPS 96(CX), Y9
+	VPMAXUD Y6, Y2, Y6
+	VPMAXUD Y7, Y3, Y7
+	VPMAXUD Y8, Y4, Y8
+	VPMAXUD Y9, Y5, Y9
+	VMOVUPS (DX), Y2
+	VMOVUPS 32(DX), Y3
+	VMOVUPS 64(DX), Y4
+	VMOVUPS 96(DX), Y5
+	VPMINUD Y2, Y6, Y2
+	VPMINUD Y3, Y7, Y3
+	VPMINUD Y4, Y8, Y4
+	VPMINUD Y5, Y9, Y5
+	VMOVUPS Y2, (BX)
+	VMOVUPS Y3, 32(BX)
+	VMOVUPS Y4, 64(BX)
+	VMOVUPS Y5, 96(BX)
+	LEAQ    128(AX), AX
+	LEAQ    128(CX), CX
+	LEAQ    128(DX), DX
+	LEAQ    128(BX), BX
+	LEAQ    -32(SI), SI
+	CMPQ    SI, $+32
+	JGE     loop2
+
+skip1:
+	CMPQ SI, $+8
+	JL   skip3
+
+loop4:
+	VMOVUPS (AX), Y2
+	VMOVUPS (CX), Y6
+	VPMAXUD Y6, Y2, Y6
+	VMOVUPS (DX), Y2
+	VPMINUD Y2, Y6, Y2
+	VMOVUPS Y2, (BX)
+	LEAQ    32(AX), AX
+	LEAQ    32(CX), CX
+	LEAQ    32(DX), DX
+	LEAQ    32(BX), BX
+	LEAQ    -8(SI), SI
+	CMPQ    SI, $+8
+	JGE     loop4
+
+skip3:
+	CMPQ       SI, $+1
+	JL         skip5
+	MOVQ       SI, DI
+	NEGQ       DI
+	LEAQ       masks<>+0(SB), R8
+	VMOVUPS    32(R8)(DI*4), Y15
+	VMASKMOVPS (AX), Y15, Y2
+	MOVQ       SI, AX
+	NEGQ       AX
+	LEAQ       masks<>+0(SB), DI
+	VMOVUPS    32(DI)(AX*4), Y15
+	VMASKMOVPS (CX), Y15, Y6
+	VPMAXUD    Y6, Y2, Y6
+	MOVQ       SI, AX
+	NEGQ       AX
+	LEAQ       masks<>+0(SB), CX
+	VMOVUPS    32(CX)(AX*4), Y15
+	VMASKMOVPS (DX), Y15, Y2
+	VPMINUD    Y2, Y6, Y2
+	LEAQ       (BX), AX
+	VMOVAPS    Y2, Y15
+	TESTQ      $0x00000008, SI
+	JZ         piece1
+	VMOVUPS    Y15, (AX)
+
+piece1:
+	TESTQ        $0x00000004, SI
+	JZ           piece2
+	VMOVUPS      X15, (AX)
+	VEXTRACTF128 $0x01, Y15, X15
+	ADDQ         $0x10, AX
+
+piece2:
+	TESTQ    $0x00000002, SI
+	JZ       piece3
+	VMOVSD   X15, (AX)
+	VMOVHLPS X15, X15, X15
+	ADDQ     $0x08, AX
+
+piece3:
+	TESTQ  $0x00000001, SI
+	JZ     piece4
+	VMOVSS X15, (AX)
+
+piece4:
+skip5:
+	VZEROUPPER
+	RET
+
 // func doAbsI64(dst *byte, a *byte, b *byte, c *byte, n int)
 // Requires: AVX, AVX2
 TEXT ·doAbsI64(SB), NOSPLIT, $0-40
@@ -22746,6 +23872,345 @@ skip3:
 	VZEROUPPER
 	RET
 
+// func foldAddI64(a *byte, n int) uint64
+// Requires: AVX, AVX2
+TEXT ·foldAddI64(SB), NOSPLIT, $0-24
+	MOVQ   a+0(FP), AX
+	MOVQ   n+8(FP), CX
+	VXORPS X2, X2, X2
+	VXORPS X3, X3, X3
+	VXORPS X4, X4, X4
+	VXORPS X5, X5, X5
+	CMPQ   CX, $+16
+	JL     skip1
+
+loop2:
+	VMOVUPS (AX), Y6
+	VMOVUPS 32(AX), Y7
+	VMOVUPS 64(AX), Y8
+	VMOVUPS 96(AX), Y9
+	VPADDQ  Y6, Y2, Y2
+	VPADDQ  Y7, Y3, Y3
+	VPADDQ  Y8, Y4, Y4
+	VPADDQ  Y9, Y5, Y5
+	LEAQ    128(AX), AX
+	LEAQ    -16(CX), CX
+	CMPQ    CX, $+16
+	JGE     loop2
+
+skip1:
+	CMPQ CX, $+4
+	JL   skip3
+
+loop4:
+	VMOVUPS (AX), Y6
+	VPADDQ  Y6, Y2, Y2
+	LEAQ    32(AX), AX
+	LEAQ    -4(CX), CX
+	CMPQ    CX, $+4
+	JGE     loop4
+
+skip3:
+	CMPQ       CX, $+1
+	JL         skip5
+	MOVQ       CX, DX
+	NEGQ       DX
+	LEAQ       masks<>+0(SB), BX
+	VMOVUPS    32(BX)(DX*8), Y15
+	VMASKMOVPS (AX), Y15, Y6
+	MOVQ       CX, AX
+	NEGQ       AX
+	LEAQ       masks<>+0(SB), CX
+	VMOVUPS    32(CX)(AX*8), Y0
+	VXORPS     X1, X1, X1
+	VBLENDVPS  Y0, Y6, Y1, Y6
+	VPADDQ     Y6, Y2, Y2
+
+skip5:
+	VPADDQ       Y3, Y2, Y2
+	VPADDQ       Y4, Y2, Y2
+	VPADDQ       Y5, Y2, Y2
+	VEXTRACTF128 $0x01, Y2, X0
+	VPADDQ       Y0, Y2, Y2
+	VUNPCKHPD    Y2, Y2, Y0
+	VPADDQ       Y0, Y2, Y2
+	VMOVSD       X2, ret+16(FP)
+	VZEROUPPER
+	RET
+
+// func foldMinI64(a *byte, n int) uint64
+// Requires: AVX, AVX2
+TEXT ·foldMinI64(SB), NOSPLIT, $0-24
+	MOVQ         a+0(FP), AX
+	MOVQ         n+8(FP), CX
+	VBROADCASTSD x7fffffffffffffff<>+0(SB), Y2
+	VBROADCASTSD x7fffffffffffffff<>+0(SB), Y3
+	VBROADCASTSD x7fffffffffffffff<>+0(SB), Y4
+	VBROADCASTSD x7fffffffffffffff<>+0(SB), Y5
+	CMPQ         CX, $+16
+	JL           skip1
+
+loop2:
+	VMOVUPS   (AX), Y6
+	VMOVUPS   32(AX), Y7
+	VMOVUPS   64(AX), Y8
+	VMOVUPS   96(AX), Y9
+	VPCMPGTQ  Y2, Y6, Y15
+	VBLENDVPS Y15, Y2, Y6, Y2
+	VPCMPGTQ  Y3, Y7, Y15
+	VBLENDVPS Y15, Y3, Y7, Y3
+	VPCMPGTQ  Y4, Y8, Y15
+	VBLENDVPS Y15, Y4, Y8, Y4
+	VPCMPGTQ  Y5, Y9, Y15
+	VBLENDVPS Y15, Y5, Y9, Y5
+	LEAQ      128(AX), AX
+	LEAQ      -16(CX), CX
+	CMPQ      CX, $+16
+	JGE       loop2
+
+skip1:
+	CMPQ CX, $+4
+	JL   skip3
+
+loop4:
+	VMOVUPS   (AX), Y6
+	VPCMPGTQ  Y2, Y6, Y15
+	VBLENDVPS Y15, Y2, Y6, Y2
+	LEAQ      32(AX), AX
+	LEAQ      -4(CX), CX
+	CMPQ      CX, $+4
+	JGE       loop4
+
+skip3:
+	CMPQ         CX, $+1
+	JL           skip5
+	MOVQ         CX, DX
+	NEGQ         DX
+	LEAQ         masks<>+0(SB), BX
+	VMOVUPS      32(BX)(DX*8), Y15
+	VMASKMOVPS   (AX), Y15, Y6
+	MOVQ         CX, AX
+	NEGQ         AX
+	LEAQ         masks<>+0(SB), CX
+	VMOVUPS      32(CX)(AX*8), Y0
+	VBROADCASTSD x7fffffffffffffff<>+0(SB), Y1
+	VBLENDVPS    Y0, Y6, Y1, Y6
+	VPCMPGTQ     Y2, Y6, Y15
+	VBLENDVPS    Y15, Y2, Y6, Y2
+
+skip5:
+	VPCMPGTQ     Y2, Y3, Y15
+	VBLENDVPS    Y15, Y2, Y3, Y2
+	VPCMPGTQ     Y2, Y4, Y15
+	VBLENDVPS    Y15, Y2, Y4, Y2
+	VPCMPGTQ     Y2, Y5, Y15
+	VBLENDVPS    Y15, Y2, Y5, Y2
+	VEXTRACTF128 $0x01, Y2, X0
+	VPCMPGTQ     Y2, Y0, Y15
+	VBLENDVPS    Y15, Y2, Y0, Y2
+	VUNPCKHPD    Y2, Y2, Y0
+	VPCMPGTQ     Y2, Y0, Y15
+	VBLENDVPS    Y15, Y2, Y0, Y2
+	VMOVSD       X2, ret+16(FP)
+	VZEROUPPER
+	RET
+
+// func foldMaxI64(a *byte, n int) uint64
+// Requires: AVX, AVX2
+TEXT ·foldMaxI64(SB), NOSPLIT, $0-24
+	MOVQ         a+0(FP), AX
+	MOVQ         n+8(FP), CX
+	VBROADCASTSD x8000000000000000<>+0(SB), Y2
+	VBROADCASTSD x8000000000000000<>+0(SB), Y3
+	VBROADCASTSD x8000000000000000<>+0(SB), Y4
+	VBROADCASTSD x8000000000000000<>+0(SB), Y5
+	CMPQ         CX, $+16
+	JL           skip1
+
+loop2:
+	VMOVUPS   (AX), Y6
+	VMOVUPS   32(AX), Y7
+	VMOVUPS   64(AX), Y8
+	VMOVUPS   96(AX), Y9
+	VPCMPGTQ  Y2, Y6, Y15
+	VBLENDVPS Y15, Y6, Y2, Y2
+	VPCMPGTQ  Y3, Y7, Y15
+	VBLENDVPS Y15, Y7, Y3, Y3
+	VPCMPGTQ  Y4, Y8, Y15
+	VBLENDVPS Y15, Y8, Y4, Y4
+	VPCMPGTQ  Y5, Y9, Y15
+	VBLENDVPS Y15, Y9, Y5, Y5
+	LEAQ      128(AX), AX
+	LEAQ      -16(CX), CX
+	CMPQ      CX, $+16
+	JGE       loop2
+
+skip1:
+	CMPQ CX, $+4
+	JL   skip3
+
+loop4:
+	VMOVUPS   (AX), Y6
+	VPCMPGTQ  Y2, Y6, Y15
+	VBLENDVPS Y15, Y6, Y2, Y2
+	LEAQ      32(AX), AX
+	LEAQ      -4(CX), CX
+	CMPQ      CX, $+4
+	JGE       loop4
+
+skip3:
+	CMPQ         CX, $+1
+	JL           skip5
+	MOVQ         CX, DX
+	NEGQ         DX
+	LEAQ         masks<>+0(SB), BX
+	VMOVUPS      32(BX)(DX*8), Y15
+	VMASKMOVPS   (AX), Y15, Y6
+	MOVQ         CX, AX
+	NEGQ         AX
+	LEAQ         masks<>+0(SB), CX
+	VMOVUPS      32(CX)(AX*8), Y0
+	VBROADCASTSD x8000000000000000<>+0(SB), Y1
+	VBLENDVPS    Y0, Y6, Y1, Y6
+	VPCMPGTQ     Y2, Y6, Y15
+	VBLENDVPS    Y15, Y6, Y2, Y2
+
+skip5:
+	VPCMPGTQ     Y2, Y3, Y15
+	VBLENDVPS    Y15, Y3, Y2, Y2
+	VPCMPGTQ     Y2, Y4, Y15
+	VBLENDVPS    Y15, Y4, Y2, Y2
+	VPCMPGTQ     Y2, Y5, Y15
+	VBLENDVPS    Y15, Y5, Y2, Y2
+	VEXTRACTF128 $0x01, Y2, X0
+	VPCMPGTQ     Y2, Y0, Y15
+	VBLENDVPS    Y15, Y0, Y2, Y2
+	VUNPCKHPD    Y2, Y2, Y0
+	VPCMPGTQ     Y2, Y0, Y15
+	VBLENDVPS    Y15, Y0, Y2, Y2
+	VMOVSD       X2, ret+16(FP)
+	VZEROUPPER
+	RET
+
+// func clampI64(dst *byte, a *byte, b *byte, c *byte, n int)
+// Requires: AVX, AVX2
+TEXT ·clampI64(SB), NOSPLIT, $0-40
+	MOVQ a+8(FP), AX
+	MOVQ b+16(FP), CX
+	MOVQ c+24(FP), DX
+	MOVQ dst+0(FP), BX
+	MOVQ n+32(FP), SI
+	CMPQ SI, $+16
+	JL   skip1
+
+loop2:
+	VMOVUPS   (AX), Y2
+	VMOVUPS   32(AX), Y3
+	VMOVUPS   64(AX), Y4
+	VMOVUPS   96(AX), Y5
+	VMOVUPS   (CX), Y6
+	VMOVUPS   32(CX), Y7
+	VMOVUPS   64(CX), Y8
+	VMOVUPS   96(CX), Y9
+	VPCMPGTQ  Y2, Y6, Y15
+	VBLENDVPS Y15, Y6, Y2, Y6
+	VPCMPGTQ  Y3, Y7, Y15
+	VBLENDVPS Y15, Y7, Y3, Y7
+	VPCMPGTQ  Y4, Y8, Y15
+	VBLENDVPS Y15, Y8, Y4, Y8
+	VPCMPGTQ  Y5, Y9, Y15
+	VBLENDVPS Y15, Y9, Y5, Y9
+	VMOVUPS   (DX), Y2
+	VMOVUPS   32(DX), Y3
+	VMOVUPS   64(DX), Y4
+	VMOVUPS   96(DX), Y5
+	VPCMPGTQ  Y6, Y2, Y15
+	VBLENDVPS Y15, Y6, Y2, Y2
+	VPCMPGTQ  Y7, Y3, Y15
+	VBLENDVPS Y15, Y7, Y3, Y3
+	VPCMPGTQ  Y8, Y4, Y15
+	VBLENDVPS Y15, Y8, Y4, Y4
+	VPCMPGTQ  Y9, Y5, Y15
+	VBLENDVPS Y15, Y9, Y5, Y5
+	VMOVUPS   Y2, (BX)
+	VMOVUPS   Y3, 32(BX)
+	VMOVUPS   Y4, 64(BX)
+	VMOVUPS   Y5, 96(BX)
+	LEAQ      128(AX), AX
+	LEAQ      128(CX), CX
+	LEAQ      128(DX), DX
+	LEAQ      128(BX), BX
+	LEAQ      -16(SI), SI
+	CMPQ      SI, $+16
+	JGE       loop2
+
+skip1:
+	CMPQ SI, $+4
+	JL   skip3
+
+loop4:
+	VMOVUPS   (AX), Y2
+	VMOVUPS   (CX), Y6
+	VPCMPGTQ  Y2, Y6, Y15
+	VBLENDVPS Y15, Y6, Y2, Y6
+	VMOVUPS   (DX), Y2
+	VPCMPGTQ  Y6, Y2, Y15
+	VBLENDVPS Y15, Y6, Y2, Y2
+	VMOVUPS   Y2, (BX)
+	LEAQ      32(AX), AX
+	LEAQ      32(CX), CX
+	LEAQ      32(DX), DX
+	LEAQ      32(BX), BX
+	LEAQ      -4(SI), SI
+	CMPQ      SI, $+4
+	JGE       loop4
+
+skip3:
+	CMPQ       SI, $+1
+	JL         skip5
+	MOVQ       SI, DI
+	NEGQ       DI
+	LEAQ       masks<>+0(SB), R8
+	VMOVUPS    32(R8)(DI*8), Y15
+	VMASKMOVPS (AX), Y15, Y2
+	MOVQ       SI, AX
+	NEGQ       AX
+	LEAQ       masks<>+0(SB), DI
+	VMOVUPS    32(DI)(AX*8), Y15
+	VMASKMOVPS (CX), Y15, Y6
+	VPCMPGTQ   Y2, Y6, Y15
+	VBLENDVPS  Y15, Y6, Y2, Y6
+	MOVQ       SI, AX
+	NEGQ       AX
+	LEAQ       masks<>+0(SB), CX
+	VMOVUPS    32(CX)(AX*8), Y15
+	VMASKMOVPS (DX), Y15, Y2
+	VPCMPGTQ   Y6, Y2, Y15
+	VBLENDVPS  Y15, Y6, Y2, Y2
+	LEAQ       (BX), AX
+	VMOVAPS    Y2, Y15
+	TESTQ      $0x00000004, SI
+	JZ         piece1
+	VMOVUPS    Y15, (AX)
+
+piece1:
+	TESTQ        $0x00000002, SI
+	JZ           piece2
+	VMOVUPS      X15, (AX)
+	VEXTRACTF128 $0x01, Y15, X15
+	ADDQ         $0x10, AX
+
+piece2:
+	TESTQ    $0x00000001, SI
+	JZ       piece3
+	VMOVSD   X15, (AX)
+	VMOVHLPS X15, X15, X15
+
+piece3:
+skip5:
+	VZEROUPPER
+	RET
+
 // func doAndBool(dst *byte, a *byte, b *byte, c *byte, n int)
 // Requires: AVX, AVX2
 TEXT ·doAndBool(SB), NOSPLIT, $0-40
@@ -24612,1683 +26077,6 @@ loop4:
 	JGE          loop4
 
 skip3:
-	VZEROUPPER
-	RET
-
-// func clampF32(dst *byte, a *byte, b *byte, c *byte, n int)
-// Requires: AVX
-TEXT ·clampF32(SB), NOSPLIT, $0-40
-	MOVQ a+8(FP), AX
-	MOVQ b+16(FP), CX
-	MOVQ c+24(FP), DX
-	MOVQ dst+0(FP), BX
-	MOVQ n+32(FP), SI
-	CMPQ SI, $+32
-	JL   skip1
-
-loop2:
-	VMOVUPS (AX), Y2
-	VMOVUPS 32(AX), Y3
-	VMOVUPS 64(AX), Y4
-	VMOVUPS 96(AX), Y5
-	VMOVUPS (CX), Y6
-	VMOVUPS 32(CX), Y7
-	VMOVUPS 64(CX), Y8
-	VMOVUPS 96(CX), Y9
-	VMAXPS  Y2, Y6, Y15
-	VMAXPS  Y6, Y2, Y6
-	VXORPS  Y6, Y15, Y15
-	VORPS   Y15, Y6, Y6
-	VSUBPS  Y15, Y6, Y6
-	VMAXPS  Y3, Y7, Y15
-	VMAXPS  Y7, Y3, Y7
-	VXORPS  Y7, Y15, Y15
-	VORPS   Y15, Y7, Y7
-	VSUBPS  Y15, Y7, Y7
-	VMAXPS  Y4, Y8, Y15
-	VMAXPS  Y8, Y4, Y8
-	VXORPS  Y8, Y15, Y15
-	VORPS   Y15, Y8, Y8
-	VSUBPS  Y15, Y8, Y8
-	VMAXPS  Y5, Y9, Y15
-	VMAXPS  Y9, Y5, Y9
-	VXORPS  Y9, Y15, Y15
-	VORPS   Y15, Y9, Y9
-	VSUBPS  Y15, Y9, Y9
-	VMOVUPS (DX), Y2
-	VMOVUPS 32(DX), Y3
-	VMOVUPS 64(DX), Y4
-	VMOVUPS 96(DX), Y5
-	VMINPS  Y6, Y2, Y15
-	VMINPS  Y2, Y6, Y2
-	VORPS   Y15, Y2, Y2
-	VMINPS  Y7, Y3, Y15
-	VMINPS  Y3, Y7, Y3
-	VORPS   Y15, Y3, Y3
-	VMINPS  Y8, Y4, Y15
-	VMINPS  Y4, Y8, Y4
-	VORPS   Y15, Y4, Y4
-	VMINPS  Y9, Y5, Y15
-	VMINPS  Y5, Y9, Y5
-	VORPS   Y15, Y5, Y5
-	VMOVUPS Y2, (BX)
-	VMOVUPS Y3, 32(BX)
-	VMOVUPS Y4, 64(BX)
-	VMOVUPS Y5, 96(BX)
-	LEAQ    128(AX), AX
-	LEAQ    128(CX), CX
-	LEAQ    128(DX), DX
-	LEAQ    128(BX), BX
-	LEAQ    -32(SI), SI
-	CMPQ    SI, $+32
-	JGE     loop2
-
-skip1:
-	CMPQ SI, $+8
-	JL   skip3
-
-loop4:
-	VMOVUPS (AX), Y2
-	VMOVUPS (CX), Y6
-	VMAXPS  Y2, Y6, Y15
-	VMAXPS  Y6, Y2, Y6
-	VXORPS  Y6, Y15, Y15
-	VORPS   Y15, Y6, Y6
-	VSUBPS  Y15, Y6, Y6
-	VMOVUPS (DX), Y2
-	VMINPS  Y6, Y2, Y15
-	VMINPS  Y2, Y6, Y2
-	VORPS   Y15, Y2, Y2
-	VMOVUPS Y2, (BX)
-	LEAQ    32(AX), AX
-	LEAQ    32(CX), CX
-	LEAQ    32(DX), DX
-	LEAQ    32(BX), BX
-	LEAQ    -8(SI), SI
-	CMPQ    SI, $+8
-	JGE     loop4
-
-skip3:
-	CMPQ       SI, $+1
-	JL         skip5
-	MOVQ       SI, DI
-	NEGQ       DI
-	LEAQ       masks<>+0(SB), R8
-	VMOVUPS    32(R8)(DI*4), Y15
-	VMASKMOVPS (AX), Y15, Y2
-	MOVQ       SI, AX
-	NEGQ       AX
-	LEAQ       masks<>+0(SB), DI
-	VMOVUPS    32(DI)(AX*4), Y15
-	VMASKMOVPS (CX), Y15, Y6
-	VMAXPS     Y2, Y6, Y15
-	VMAXPS     Y6, Y2, Y6
-	VXORPS     Y6, Y15, Y15
-	VORPS      Y15, Y6, Y6
-	VSUBPS     Y15, Y6, Y6
-	MOVQ       SI, AX
-	NEGQ       AX
-	LEAQ       masks<>+0(SB), CX
-	VMOVUPS    32(CX)(AX*4), Y15
-	VMASKMOVPS (DX), Y15, Y2
-	VMINPS     Y6, Y2, Y15
-	VMINPS     Y2, Y6, Y2
-	VORPS      Y15, Y2, Y2
-	LEAQ       (BX), AX
-	VMOVAPS    Y2, Y15
-	TESTQ      $0x00000008, SI
-	JZ         piece1
-	VMOVUPS    Y15, (AX)
-
-piece1:
-	TESTQ        $0x00000004, SI
-	JZ           piece2
-	VMOVUPS      X15, (AX)
-	VEXTRACTF128 $0x01, Y15, X15
-	ADDQ         $0x10, AX
-
-piece2:
-	TESTQ    $0x00000002, SI
-	JZ       piece3
-	VMOVSD   X15, (AX)
-	VMOVHLPS X15, X15, X15
-	ADDQ     $0x08, AX
-
-piece3:
-	TESTQ  $0x00000001, SI
-	JZ     piece4
-	VMOVSS X15, (AX)
-
-piece4:
-skip5:
-	VZEROUPPER
-	RET
-
-// func foldMulF64(a *byte, n int) uint64
-// Requires: AVX
-TEXT ·foldMulF64(SB), NOSPLIT, $0-24
-	MOVQ         a+0(FP), AX
-	MOVQ         n+8(FP), CX
-	VBROADCASTSD x3ff0000000000000<>+0(SB), Y2
-	VBROADCASTSD x3ff0000000000000<>+0(SB), Y3
-	VBROADCASTSD x3ff0000000000000<>+0(SB), Y4
-	VBROADCASTSD x3ff0000000000000<>+0(SB), Y5
-	CMPQ         CX, $+16
-	JL           skip1
-
-loop2:
-	VMOVUPS (AX), Y6
-	VMOVUPS 32(AX), Y7
-	VMOVUPS 64(AX), Y8
-	VMOVUPS 96(AX), Y9
-	VMULPD  Y6, Y2, Y2
-	VMULPD  Y7, Y3, Y3
-	VMULPD  Y8, Y4, Y4
-	VMULPD  Y9, Y5, Y5
-	LEAQ    128(AX), AX
-	LEAQ    -16(CX), CX
-	CMPQ    CX, $+16
-	JGE     loop2
-
-skip1:
-	CMPQ CX, $+4
-	JL   skip3
-
-loop4:
-	VMOVUPS (AX), Y6
-	VMULPD  Y6, Y2, Y2
-	LEAQ    32(AX), AX
-	LEAQ    -4(CX), CX
-	CMPQ    CX, $+4
-	JGE     loop4
-
-skip3:
-	CMPQ         CX, $+1
-	JL           skip5
-	MOVQ         CX, DX
-	NEGQ         DX
-	LEAQ         masks<>+0(SB), BX
-	VMOVUPS      32(BX)(DX*8), Y15
-	VMASKMOVPS   (AX), Y15, Y6
-	MOVQ         CX, AX
-	NEGQ         AX
-	LEAQ         masks<>+0(SB), CX
-	VMOVUPS      32(CX)(AX*8), Y0
-	VBROADCASTSD x3ff0000000000000<>+0(SB), Y1
-	VBLENDVPS    Y0, Y6, Y1, Y6
-	VMULPD       Y6, Y2, Y2
-
-skip5:
-	VMULPD       Y3, Y2, Y2
-	VMULPD       Y4, Y2, Y2
-	VMULPD       Y5, Y2, Y2
-	VEXTRACTF128 $0x01, Y2, X0
-	VMULPD       Y0, Y2, Y2
-	VUNPCKHPD    Y2, Y2, Y0
-	VMULPD       Y0, Y2, Y2
-	VMOVSD       X2, ret+16(FP)
-	VZEROUPPER
-	RET
-
-// func clampF64(dst *byte, a *byte, b *byte, c *byte, n int)
-// Requires: AVX
-TEXT ·clampF64(SB), NOSPLIT, $0-40
-	MOVQ a+8(FP), AX
-	MOVQ b+16(FP), CX
-	MOVQ c+24(FP), DX
-	MOVQ dst+0(FP), BX
-	MOVQ n+32(FP), SI
-	CMPQ SI, $+16
-	JL   skip1
-
-loop2:
-	VMOVUPS (AX), Y2
-	VMOVUPS 32(AX), Y3
-	VMOVUPS 64(AX), Y4
-	VMOVUPS 96(AX), Y5
-	VMOVUPS (CX), Y6
-	VMOVUPS 32(CX), Y7
-	VMOVUPS 64(CX), Y8
-	VMOVUPS 96(CX), Y9
-	VMAXPD  Y2, Y6, Y15
-	VMAXPD  Y6, Y2, Y6
-	VXORPD  Y6, Y15, Y15
-	VORPD   Y15, Y6, Y6
-	VSUBPD  Y15, Y6, Y6
-	VMAXPD  Y3, Y7, Y15
-	VMAXPD  Y7, Y3, Y7
-	VXORPD  Y7, Y15, Y15
-	VORPD   Y15, Y7, Y7
-	VSUBPD  Y15, Y7, Y7
-	VMAXPD  Y4, Y8, Y15
-	VMAXPD  Y8, Y4, Y8
-	VXORPD  Y8, Y15, Y15
-	VORPD   Y15, Y8, Y8
-	VSUBPD  Y15, Y8, Y8
-	VMAXPD  Y5, Y9, Y15
-	VMAXPD  Y9, Y5, Y9
-	VXORPD  Y9, Y15, Y15
-	VORPD   Y15, Y9, Y9
-	VSUBPD  Y15, Y9, Y9
-	VMOVUPS (DX), Y2
-	VMOVUPS 32(DX), Y3
-	VMOVUPS 64(DX), Y4
-	VMOVUPS 96(DX), Y5
-	VMINPD  Y6, Y2, Y15
-	VMINPD  Y2, Y6, Y2
-	VORPD   Y15, Y2, Y2
-	VMINPD  Y7, Y3, Y15
-	VMINPD  Y3, Y7, Y3
-	VORPD   Y15, Y3, Y3
-	VMINPD  Y8, Y4, Y15
-	VMINPD  Y4, Y8, Y4
-	VORPD   Y15, Y4, Y4
-	VMINPD  Y9, Y5, Y15
-	VMINPD  Y5, Y9, Y5
-	VORPD   Y15, Y5, Y5
-	VMOVUPS Y2, (BX)
-	VMOVUPS Y3, 32(BX)
-	VMOVUPS Y4, 64(BX)
-	VMOVUPS Y5, 96(BX)
-	LEAQ    128(AX), AX
-	LEAQ    128(CX), CX
-	LEAQ    128(DX), DX
-	LEAQ    128(BX), BX
-	LEAQ    -16(SI), SI
-	CMPQ    SI, $+16
-	JGE     loop2
-
-skip1:
-	CMPQ SI, $+4
-	JL   skip3
-
-loop4:
-	VMOVUPS (AX), Y2
-	VMOVUPS (CX), Y6
-	VMAXPD  Y2, Y6, Y15
-	VMAXPD  Y6, Y2, Y6
-	VXORPD  Y6, Y15, Y15
-	VORPD   Y15, Y6, Y6
-	VSUBPD  Y15, Y6, Y6
-	VMOVUPS (DX), Y2
-	VMINPD  Y6, Y2, Y15
-	VMINPD  Y2, Y6, Y2
-	VORPD   Y15, Y2, Y2
-	VMOVUPS Y2, (BX)
-	LEAQ    32(AX), AX
-	LEAQ    32(CX), CX
-	LEAQ    32(DX), DX
-	LEAQ    32(BX), BX
-	LEAQ    -4(SI), SI
-	CMPQ    SI, $+4
-	JGE     loop4
-
-skip3:
-	CMPQ       SI, $+1
-	JL         skip5
-	MOVQ       SI, DI
-	NEGQ       DI
-	LEAQ       masks<>+0(SB), R8
-	VMOVUPS    32(R8)(DI*8), Y15
-	VMASKMOVPS (AX), Y15, Y2
-	MOVQ       SI, AX
-	NEGQ       AX
-	LEAQ       masks<>+0(SB), DI
-	VMOVUPS    32(DI)(AX*8), Y15
-	VMASKMOVPS (CX), Y15, Y6
-	VMAXPD     Y2, Y6, Y15
-	VMAXPD     Y6, Y2, Y6
-	VXORPD     Y6, Y15, Y15
-	VORPD      Y15, Y6, Y6
-	VSUBPD     Y15, Y6, Y6
-	MOVQ       SI, AX
-	NEGQ       AX
-	LEAQ       masks<>+0(SB), CX
-	VMOVUPS    32(CX)(AX*8), Y15
-	VMASKMOVPS (DX), Y15, Y2
-	VMINPD     Y6, Y2, Y15
-	VMINPD     Y2, Y6, Y2
-	VORPD      Y15, Y2, Y2
-	LEAQ       (BX), AX
-	VMOVAPS    Y2, Y15
-	TESTQ      $0x00000004, SI
-	JZ         piece1
-	VMOVUPS    Y15, (AX)
-
-piece1:
-	TESTQ        $0x00000002, SI
-	JZ           piece2
-	VMOVUPS      X15, (AX)
-	VEXTRACTF128 $0x01, Y15, X15
-	ADDQ         $0x10, AX
-
-piece2:
-	TESTQ    $0x00000001, SI
-	JZ       piece3
-	VMOVSD   X15, (AX)
-	VMOVHLPS X15, X15, X15
-
-piece3:
-skip5:
-	VZEROUPPER
-	RET
-
-// func foldMinI8(a *byte, n int) uint32
-// Requires: AVX, AVX2
-TEXT ·foldMinI8(SB), NOSPLIT, $0-20
-	MOVQ    a+0(FP), AX
-	MOVQ    n+8(FP), CX
-	LEAQ    (AX)(CX*1), DX
-	VMOVUPS -32(DX), Y0
-	VMOVUPS -32(DX), Y1
-	VMOVUPS -32(DX), Y2
-	VMOVUPS -32(DX), Y3
-	CMPQ    CX, $+128
-	JL      skip1
-
-loop2:
-	VMOVUPS (AX), Y4
-	VPMINSB Y4, Y0, Y0
-	VMOVUPS 32(AX), Y4
-	VPMINSB Y4, Y1, Y1
-	VMOVUPS 64(AX), Y4
-	VPMINSB Y4, Y2, Y2
-	VMOVUPS 96(AX), Y4
-	VPMINSB Y4, Y3, Y3
-	LEAQ    128(AX), AX
-	LEAQ    -128(CX), CX
-	CMPQ    CX, $+128
-	JGE     loop2
-
-skip1:
-	CMPQ CX, $+32
-	JL   skip3
-
-loop4:
-	VMOVUPS (AX), Y4
-	VPMINSB Y4, Y0, Y0
-	LEAQ    32(AX), AX
-	LEAQ    -32(CX), CX
-	CMPQ    CX, $+32
-	JGE     loop4
-
-skip3:
-	VPMINSB    Y1, Y0, Y0
-	VPMINSB    Y2, Y0, Y0
-	VPMINSB    Y3, Y0, Y0
-	VPERM2I128 $0x01, Y0, Y0, Y4
-	VPMINSB    Y4, Y0, Y0
-	VPSHUFD    $0x4e, Y0, Y4
-	VPMINSB    Y4, Y0, Y0
-	VPSHUFD    $0xb1, Y0, Y4
-	VPMINSB    Y4, Y0, Y0
-	VMOVSS     X0, ret+16(FP)
-	VZEROUPPER
-	RET
-
-// func foldMaxI8(a *byte, n int) uint32
-// Requires: AVX, AVX2
-TEXT ·foldMaxI8(SB), NOSPLIT, $0-20
-	MOVQ    a+0(FP), AX
-	MOVQ    n+8(FP), CX
-	LEAQ    (AX)(CX*1), DX
-	VMOVUPS -32(DX), Y0
-	VMOVUPS -32(DX), Y1
-	VMOVUPS -32(DX), Y2
-	VMOVUPS -32(DX), Y3
-	CMPQ    CX, $+128
-	JL      skip1
-
-loop2:
-	VMOVUPS (AX), Y4
-	VPMAXSB Y4, Y0, Y0
-	VMOVUPS 32(AX), Y4
-	VPMAXSB Y4, Y1, Y1
-	VMOVUPS 64(AX), Y4
-	VPMAXSB Y4, Y2, Y2
-	VMOVUPS 96(AX), Y4
-	VPMAXSB Y4, Y3, Y3
-	LEAQ    128(AX), AX
-	LEAQ    -128(CX), CX
-	CMPQ    CX, $+128
-	JGE     loop2
-
-skip1:
-	CMPQ CX, $+32
-	JL   skip3
-
-loop4:
-	VMOVUPS (AX), Y4
-	VPMAXSB Y4, Y0, Y0
-	LEAQ    32(AX), AX
-	LEAQ    -32(CX), CX
-	CMPQ    CX, $+32
-	JGE     loop4
-
-skip3:
-	VPMAXSB    Y1, Y0, Y0
-	VPMAXSB    Y2, Y0, Y0
-	VPMAXSB    Y3, Y0, Y0
-	VPERM2I128 $0x01, Y0, Y0, Y4
-	VPMAXSB    Y4, Y0, Y0
-	VPSHUFD    $0x4e, Y0, Y4
-	VPMAXSB    Y4, Y0, Y0
-	VPSHUFD    $0xb1, Y0, Y4
-	VPMAXSB    Y4, Y0, Y0
-	VMOVSS     X0, ret+16(FP)
-	VZEROUPPER
-	RET
-
-// func clampI8(dst *byte, a *byte, b *byte, c *byte, n int)
-// Requires: AVX, AVX2
-TEXT ·clampI8(SB), NOSPLIT, $0-40
-	MOVQ a+8(FP), AX
-	MOVQ b+16(FP), CX
-	MOVQ c+24(FP), DX
-	MOVQ dst+0(FP), BX
-	MOVQ n+32(FP), SI
-	CMPQ SI, $+128
-	JL   skip1
-
-loop2:
-	VMOVUPS (AX), Y2
-	VMOVUPS 32(AX), Y3
-	VMOVUPS 64(AX), Y4
-	VMOVUPS 96(AX), Y5
-	VMOVUPS (CX), Y6
-	VMOVUPS 32(CX), Y7
-	VMOVUPS 64(CX), Y8
-	VMOVUPS 96(CX), Y9
-	VPMAXSB Y6, Y2, Y6
-	VPMAXSB Y7, Y3, Y7
-	VPMAXSB Y8, Y4, Y8
-	VPMAXSB Y9, Y5, Y9
-	VMOVUPS (DX), Y2
-	VMOVUPS 32(DX), Y3
-	VMOVUPS 64(DX), Y4
-	VMOVUPS 96(DX), Y5
-	VPMINSB Y2, Y6, Y2
-	VPMINSB Y3, Y7, Y3
-	VPMINSB Y4, Y8, Y4
-	VPMINSB Y5, Y9, Y5
-	VMOVUPS Y2, (BX)
-	VMOVUPS Y3, 32(BX)
-	VMOVUPS Y4, 64(BX)
-	VMOVUPS Y5, 96(BX)
-	LEAQ    128(AX), AX
-	LEAQ    128(CX), CX
-	LEAQ    128(DX), DX
-	LEAQ    128(BX), BX
-	LEAQ    -128(SI), SI
-	CMPQ    SI, $+128
-	JGE     loop2
-
-skip1:
-	CMPQ SI, $+32
-	JL   skip3
-
-loop4:
-	VMOVUPS (AX), Y2
-	VMOVUPS (CX), Y6
-	VPMAXSB Y6, Y2, Y6
-	VMOVUPS (DX), Y2
-	VPMINSB Y2, Y6, Y2
-	VMOVUPS Y2, (BX)
-	LEAQ    32(AX), AX
-	LEAQ    32(CX), CX
-	LEAQ    32(DX), DX
-	LEAQ    32(BX), BX
-	LEAQ    -32(SI), SI
-	CMPQ    SI, $+32
-	JGE     loop4
-
-skip3:
-	VZEROUPPER
-	RET
-
-// func foldMinU8(a *byte, n int) uint32
-// Requires: AVX, AVX2
-TEXT ·foldMinU8(SB), NOSPLIT, $0-20
-	MOVQ    a+0(FP), AX
-	MOVQ    n+8(FP), CX
-	LEAQ    (AX)(CX*1), DX
-	VMOVUPS -32(DX), Y0
-	VMOVUPS -32(DX), Y1
-	VMOVUPS -32(DX), Y2
-	VMOVUPS -32(DX), Y3
-	CMPQ    CX, $+128
-	JL      skip1
-
-loop2:
-	VMOVUPS (AX), Y4
-	VPMINUB Y4, Y0, Y0
-	VMOVUPS 32(AX), Y4
-	VPMINUB Y4, Y1, Y1
-	VMOVUPS 64(AX), Y4
-	VPMINUB Y4, Y2, Y2
-	VMOVUPS 96(AX), Y4
-	VPMINUB Y4, Y3, Y3
-	LEAQ    128(AX), AX
-	LEAQ    -128(CX), CX
-	CMPQ    CX, $+128
-	JGE     loop2
-
-skip1:
-	CMPQ CX, $+32
-	JL   skip3
-
-loop4:
-	VMOVUPS (AX), Y4
-	VPMINUB Y4, Y0, Y0
-	LEAQ    32(AX), AX
-	LEAQ    -32(CX), CX
-	CMPQ    CX, $+32
-	JGE     loop4
-
-skip3:
-	VPMINUB    Y1, Y0, Y0
-	VPMINUB    Y2, Y0, Y0
-	VPMINUB    Y3, Y0, Y0
-	VPERM2I128 $0x01, Y0, Y0, Y4
-	VPMINUB    Y4, Y0, Y0
-	VPSHUFD    $0x4e, Y0, Y4
-	VPMINUB    Y4, Y0, Y0
-	VPSHUFD    $0xb1, Y0, Y4
-	VPMINUB    Y4, Y0, Y0
-	VMOVSS     X0, ret+16(FP)
-	VZEROUPPER
-	RET
-
-// func foldMaxU8(a *byte, n int) uint32
-// Requires: AVX, AVX2
-TEXT ·foldMaxU8(SB), NOSPLIT, $0-20
-	MOVQ    a+0(FP), AX
-	MOVQ    n+8(FP), CX
-	LEAQ    (AX)(CX*1), DX
-	VMOVUPS -32(DX), Y0
-	VMOVUPS -32(DX), Y1
-	VMOVUPS -32(DX), Y2
-	VMOVUPS -32(DX), Y3
-	CMPQ    CX, $+128
-	JL      skip1
-
-loop2:
-	VMOVUPS (AX), Y4
-	VPMAXUB Y4, Y0, Y0
-	VMOVUPS 32(AX), Y4
-	VPMAXUB Y4, Y1, Y1
-	VMOVUPS 64(AX), Y4
-	VPMAXUB Y4, Y2, Y2
-	VMOVUPS 96(AX), Y4
-	VPMAXUB Y4, Y3, Y3
-	LEAQ    128(AX), AX
-	LEAQ    -128(CX), CX
-	CMPQ    CX, $+128
-	JGE     loop2
-
-skip1:
-	CMPQ CX, $+32
-	JL   skip3
-
-loop4:
-	VMOVUPS (AX), Y4
-	VPMAXUB Y4, Y0, Y0
-	LEAQ    32(AX), AX
-	LEAQ    -32(CX), CX
-	CMPQ    CX, $+32
-	JGE     loop4
-
-skip3:
-	VPMAXUB    Y1, Y0, Y0
-	VPMAXUB    Y2, Y0, Y0
-	VPMAXUB    Y3, Y0, Y0
-	VPERM2I128 $0x01, Y0, Y0, Y4
-	VPMAXUB    Y4, Y0, Y0
-	VPSHUFD    $0x4e, Y0, Y4
-	VPMAXUB    Y4, Y0, Y0
-	VPSHUFD    $0xb1, Y0, Y4
-	VPMAXUB    Y4, Y0, Y0
-	VMOVSS     X0, ret+16(FP)
-	VZEROUPPER
-	RET
-
-// func clampU8(dst *byte, a *byte, b *byte, c *byte, n int)
-// Requires: AVX, AVX2
-TEXT ·clampU8(SB), NOSPLIT, $0-40
-	MOVQ a+8(FP), AX
-	MOVQ b+16(FP), CX
-	MOVQ c+24(FP), DX
-	MOVQ dst+0(FP), BX
-	MOVQ n+32(FP), SI
-	CMPQ SI, $+128
-	JL   skip1
-
-loop2:
-	VMOVUPS (AX), Y2
-	VMOVUPS 32(AX), Y3
-	VMOVUPS 64(AX), Y4
-	VMOVUPS 96(AX), Y5
-	VMOVUPS (CX), Y6
-	VMOVUPS 32(CX), Y7
-	VMOVUPS 64(CX), Y8
-	VMOVUPS 96(CX), Y9
-	VPMAXUB Y6, Y2, Y6
-	VPMAXUB Y7, Y3, Y7
-	VPMAXUB Y8, Y4, Y8
-	VPMAXUB Y9, Y5, Y9
-	VMOVUPS (DX), Y2
-	VMOVUPS 32(DX), Y3
-	VMOVUPS 64(DX), Y4
-	VMOVUPS 96(DX), Y5
-	VPMINUB Y2, Y6, Y2
-	VPMINUB Y3, Y7, Y3
-	VPMINUB Y4, Y8, Y4
-	VPMINUB Y5, Y9, Y5
-	VMOVUPS Y2, (BX)
-	VMOVUPS Y3, 32(BX)
-	VMOVUPS Y4, 64(BX)
-	VMOVUPS Y5, 96(BX)
-	LEAQ    128(AX), AX
-	LEAQ    128(CX), CX
-	LEAQ    128(DX), DX
-	LEAQ    128(BX), BX
-	LEAQ    -128(SI), SI
-	CMPQ    SI, $+128
-	JGE     loop2
-
-skip1:
-	CMPQ SI, $+32
-	JL   skip3
-
-loop4:
-	VMOVUPS (AX), Y2
-	VMOVUPS (CX), Y6
-	VPMAXUB Y6, Y2, Y6
-	VMOVUPS (DX), Y2
-	VPMINUB Y2, Y6, Y2
-	VMOVUPS Y2, (BX)
-	LEAQ    32(AX), AX
-	LEAQ    32(CX), CX
-	LEAQ    32(DX), DX
-	LEAQ    32(BX), BX
-	LEAQ    -32(SI), SI
-	CMPQ    SI, $+32
-	JGE     loop4
-
-skip3:
-	VZEROUPPER
-	RET
-
-// func foldAddI32(a *byte, n int) uint32
-// Requires: AVX, AVX2
-TEXT ·foldAddI32(SB), NOSPLIT, $0-20
-	MOVQ   a+0(FP), AX
-	MOVQ   n+8(FP), CX
-	VXORPS X2, X2, X2
-	VXORPS X3, X3, X3
-	VXORPS X4, X4, X4
-	VXORPS X5, X5, X5
-	CMPQ   CX, $+32
-	JL     skip1
-
-loop2:
-	VMOVUPS (AX), Y6
-	VMOVUPS 32(AX), Y7
-	VMOVUPS 64(AX), Y8
-	VMOVUPS 96(AX), Y9
-	VPADDD  Y6, Y2, Y2
-	VPADDD  Y7, Y3, Y3
-	VPADDD  Y8, Y4, Y4
-	VPADDD  Y9, Y5, Y5
-	LEAQ    128(AX), AX
-	LEAQ    -32(CX), CX
-	CMPQ    CX, $+32
-	JGE     loop2
-
-skip1:
-	CMPQ CX, $+8
-	JL   skip3
-
-loop4:
-	VMOVUPS (AX), Y6
-	VPADDD  Y6, Y2, Y2
-	LEAQ    32(AX), AX
-	LEAQ    -8(CX), CX
-	CMPQ    CX, $+8
-	JGE     loop4
-
-skip3:
-	CMPQ       CX, $+1
-	JL         skip5
-	MOVQ       CX, DX
-	NEGQ       DX
-	LEAQ       masks<>+0(SB), BX
-	VMOVUPS    32(BX)(DX*4), Y15
-	VMASKMOVPS (AX), Y15, Y6
-	MOVQ       CX, AX
-	NEGQ       AX
-	LEAQ       masks<>+0(SB), CX
-	VMOVUPS    32(CX)(AX*4), Y0
-	VXORPS     X1, X1, X1
-	VBLENDVPS  Y0, Y6, Y1, Y6
-	VPADDD     Y6, Y2, Y2
-
-skip5:
-	VPADDD       Y3, Y2, Y2
-	VPADDD       Y4, Y2, Y2
-	VPADDD       Y5, Y2, Y2
-	VEXTRACTF128 $0x01, Y2, X0
-	VPADDD       Y0, Y2, Y2
-	VUNPCKHPD    Y2, Y2, Y0
-	VPADDD       Y0, Y2, Y2
-	VMOVSHDUP    X2, X0
-	VPADDD       Y0, Y2, Y2
-	VMOVSS       X2, ret+16(FP)
-	VZEROUPPER
-	RET
-
-// func foldMinI32(a *byte, n int) uint32
-// Requires: AVX, AVX2
-TEXT ·foldMinI32(SB), NOSPLIT, $0-20
-	MOVQ         a+0(FP), AX
-	MOVQ         n+8(FP), CX
-	VBROADCASTSS x7fffffff<>+0(SB), Y2
-	VBROADCASTSS x7fffffff<>+0(SB), Y3
-	VBROADCASTSS x7fffffff<>+0(SB), Y4
-	VBROADCASTSS x7fffffff<>+0(SB), Y5
-	CMPQ         CX, $+32
-	JL           skip1
-
-loop2:
-	VMOVUPS (AX), Y6
-	VMOVUPS 32(AX), Y7
-	VMOVUPS 64(AX), Y8
-	VMOVUPS 96(AX), Y9
-	VPMINSD Y6, Y2, Y2
-	VPMINSD Y7, Y3, Y3
-	VPMINSD Y8, Y4, Y4
-	VPMINSD Y9, Y5, Y5
-	LEAQ    128(AX), AX
-	LEAQ    -32(CX), CX
-	CMPQ    CX, $+32
-	JGE     loop2
-
-skip1:
-	CMPQ CX, $+8
-	JL   skip3
-
-loop4:
-	VMOVUPS (AX), Y6
-	VPMINSD Y6, Y2, Y2
-	LEAQ    32(AX), AX
-	LEAQ    -8(CX), CX
-	CMPQ    CX, $+8
-	JGE     loop4
-
-skip3:
-	CMPQ         CX, $+1
-	JL           skip5
-	MOVQ         CX, DX
-	NEGQ         DX
-	LEAQ         masks<>+0(SB), BX
-	VMOVUPS      32(BX)(DX*4), Y15
-	VMASKMOVPS   (AX), Y15, Y6
-	MOVQ         CX, AX
-	NEGQ         AX
-	LEAQ         masks<>+0(SB), CX
-	VMOVUPS      32(CX)(AX*4), Y0
-	VBROADCASTSS x7fffffff<>+0(SB), Y1
-	VBLENDVPS    Y0, Y6, Y1, Y6
-	VPMINSD      Y6, Y2, Y2
-
-skip5:
-	VPMINSD      Y3, Y2, Y2
-	VPMINSD      Y4, Y2, Y2
-	VPMINSD      Y5, Y2, Y2
-	VEXTRACTF128 $0x01, Y2, X0
-	VPMINSD      Y0, Y2, Y2
-	VUNPCKHPD    Y2, Y2, Y0
-	VPMINSD      Y0, Y2, Y2
-	VMOVSHDUP    X2, X0
-	VPMINSD      Y0, Y2, Y2
-	VMOVSS       X2, ret+16(FP)
-	VZEROUPPER
-	RET
-
-// func foldMaxI32(a *byte, n int) uint32
-// Requires: AVX, AVX2
-TEXT ·foldMaxI32(SB), NOSPLIT, $0-20
-	MOVQ         a+0(FP), AX
-	MOVQ         n+8(FP), CX
-	VBROADCASTSS x80000000<>+0(SB), Y2
-	VBROADCASTSS x80000000<>+0(SB), Y3
-	VBROADCASTSS x80000000<>+0(SB), Y4
-	VBROADCASTSS x80000000<>+0(SB), Y5
-	CMPQ         CX, $+32
-	JL           skip1
-
-loop2:
-	VMOVUPS (AX), Y6
-	VMOVUPS 32(AX), Y7
-	VMOVUPS 64(AX), Y8
-	VMOVUPS 96(AX), Y9
-	VPMAXSD Y6, Y2, Y2
-	VPMAXSD Y7, Y3, Y3
-	VPMAXSD Y8, Y4, Y4
-	VPMAXSD Y9, Y5, Y5
-	LEAQ    128(AX), AX
-	LEAQ    -32(CX), CX
-	CMPQ    CX, $+32
-	JGE     loop2
-
-skip1:
-	CMPQ CX, $+8
-	JL   skip3
-
-loop4:
-	VMOVUPS (AX), Y6
-	VPMAXSD Y6, Y2, Y2
-	LEAQ    32(AX), AX
-	LEAQ    -8(CX), CX
-	CMPQ    CX, $+8
-	JGE     loop4
-
-skip3:
-	CMPQ         CX, $+1
-	JL           skip5
-	MOVQ         CX, DX
-	NEGQ         DX
-	LEAQ         masks<>+0(SB), BX
-	VMOVUPS      32(BX)(DX*4), Y15
-	VMASKMOVPS   (AX), Y15, Y6
-	MOVQ         CX, AX
-	NEGQ         AX
-	LEAQ         masks<>+0(SB), CX
-	VMOVUPS      32(CX)(AX*4), Y0
-	VBROADCASTSS x80000000<>+0(SB), Y1
-	VBLENDVPS    Y0, Y6, Y1, Y6
-	VPMAXSD      Y6, Y2, Y2
-
-skip5:
-	VPMAXSD      Y3, Y2, Y2
-	VPMAXSD      Y4, Y2, Y2
-	VPMAXSD      Y5, Y2, Y2
-	VEXTRACTF128 $0x01, Y2, X0
-	VPMAXSD      Y0, Y2, Y2
-	VUNPCKHPD    Y2, Y2, Y0
-	VPMAXSD      Y0, Y2, Y2
-	VMOVSHDUP    X2, X0
-	VPMAXSD      Y0, Y2, Y2
-	VMOVSS       X2, ret+16(FP)
-	VZEROUPPER
-	RET
-
-// func clampI32(dst *byte, a *byte, b *byte, c *byte, n int)
-// Requires: AVX, AVX2
-TEXT ·clampI32(SB), NOSPLIT, $0-40
-	MOVQ a+8(FP), AX
-	MOVQ b+16(FP), CX
-	MOVQ c+24(FP), DX
-	MOVQ dst+0(FP), BX
-	MOVQ n+32(FP), SI
-	CMPQ SI, $+32
-	JL   skip1
-
-loop2:
-	VMOVUPS (AX), Y2
-	VMOVUPS 32(AX), Y3
-	VMOVUPS 64(AX), Y4
-	VMOVUPS 96(AX), Y5
-	VMOVUPS (CX), Y6
-	VMOVUPS 32(CX), Y7
-	VMOVUPS 64(CX), Y8
-	VMOVUPS 96(CX), Y9
-	VPMAXSD Y6, Y2, Y6
-	VPMAXSD Y7, Y3, Y7
-	VPMAXSD Y8, Y4, Y8
-	VPMAXSD Y9, Y5, Y9
-	VMOVUPS (DX), Y2
-	VMOVUPS 32(DX), Y3
-	VMOVUPS 64(DX), Y4
-	VMOVUPS 96(DX), Y5
-	VPMINSD Y2, Y6, Y2
-	VPMINSD Y3, Y7, Y3
-	VPMINSD Y4, Y8, Y4
-	VPMINSD Y5, Y9, Y5
-	VMOVUPS Y2, (BX)
-	VMOVUPS Y3, 32(BX)
-	VMOVUPS Y4, 64(BX)
-	VMOVUPS Y5, 96(BX)
-	LEAQ    128(AX), AX
-	LEAQ    128(CX), CX
-	LEAQ    128(DX), DX
-	LEAQ    128(BX), BX
-	LEAQ    -32(SI), SI
-	CMPQ    SI, $+32
-	JGE     loop2
-
-skip1:
-	CMPQ SI, $+8
-	JL   skip3
-
-loop4:
-	VMOVUPS (AX), Y2
-	VMOVUPS (CX), Y6
-	VPMAXSD Y6, Y2, Y6
-	VMOVUPS (DX), Y2
-	VPMINSD Y2, Y6, Y2
-	VMOVUPS Y2, (BX)
-	LEAQ    32(AX), AX
-	LEAQ    32(CX), CX
-	LEAQ    32(DX), DX
-	LEAQ    32(BX), BX
-	LEAQ    -8(SI), SI
-	CMPQ    SI, $+8
-	JGE     loop4
-
-skip3:
-	CMPQ       SI, $+1
-	JL         skip5
-	MOVQ       SI, DI
-	NEGQ       DI
-	LEAQ       masks<>+0(SB), R8
-	VMOVUPS    32(R8)(DI*4), Y15
-	VMASKMOVPS (AX), Y15, Y2
-	MOVQ       SI, AX
-	NEGQ       AX
-	LEAQ       masks<>+0(SB), DI
-	VMOVUPS    32(DI)(AX*4), Y15
-	VMASKMOVPS (CX), Y15, Y6
-	VPMAXSD    Y6, Y2, Y6
-	MOVQ       SI, AX
-	NEGQ       AX
-	LEAQ       masks<>+0(SB), CX
-	VMOVUPS    32(CX)(AX*4), Y15
-	VMASKMOVPS (DX), Y15, Y2
-	VPMINSD    Y2, Y6, Y2
-	LEAQ       (BX), AX
-	VMOVAPS    Y2, Y15
-	TESTQ      $0x00000008, SI
-	JZ         piece1
-	VMOVUPS    Y15, (AX)
-
-piece1:
-	TESTQ        $0x00000004, SI
-	JZ           piece2
-	VMOVUPS      X15, (AX)
-	VEXTRACTF128 $0x01, Y15, X15
-	ADDQ         $0x10, AX
-
-piece2:
-	TESTQ    $0x00000002, SI
-	JZ       piece3
-	VMOVSD   X15, (AX)
-	VMOVHLPS X15, X15, X15
-	ADDQ     $0x08, AX
-
-piece3:
-	TESTQ  $0x00000001, SI
-	JZ     piece4
-	VMOVSS X15, (AX)
-
-piece4:
-skip5:
-	VZEROUPPER
-	RET
-
-// func foldAddU32(a *byte, n int) uint32
-// Requires: AVX, AVX2
-TEXT ·foldAddU32(SB), NOSPLIT, $0-20
-	MOVQ   a+0(FP), AX
-	MOVQ   n+8(FP), CX
-	VXORPS X2, X2, X2
-	VXORPS X3, X3, X3
-	VXORPS X4, X4, X4
-	VXORPS X5, X5, X5
-	CMPQ   CX, $+32
-	JL     skip1
-
-loop2:
-	VMOVUPS (AX), Y6
-	VMOVUPS 32(AX), Y7
-	VMOVUPS 64(AX), Y8
-	VMOVUPS 96(AX), Y9
-	VPADDD  Y6, Y2, Y2
-	VPADDD  Y7, Y3, Y3
-	VPADDD  Y8, Y4, Y4
-	VPADDD  Y9, Y5, Y5
-	LEAQ    128(AX), AX
-	LEAQ    -32(CX), CX
-	CMPQ    CX, $+32
-	JGE     loop2
-
-skip1:
-	CMPQ CX, $+8
-	JL   skip3
-
-loop4:
-	VMOVUPS (AX), Y6
-	VPADDD  Y6, Y2, Y2
-	LEAQ    32(AX), AX
-	LEAQ    -8(CX), CX
-	CMPQ    CX, $+8
-	JGE     loop4
-
-skip3:
-	CMPQ       CX, $+1
-	JL         skip5
-	MOVQ       CX, DX
-	NEGQ       DX
-	LEAQ       masks<>+0(SB), BX
-	VMOVUPS    32(BX)(DX*4), Y15
-	VMASKMOVPS (AX), Y15, Y6
-	MOVQ       CX, AX
-	NEGQ       AX
-	LEAQ       masks<>+0(SB), CX
-	VMOVUPS    32(CX)(AX*4), Y0
-	VXORPS     X1, X1, X1
-	VBLENDVPS  Y0, Y6, Y1, Y6
-	VPADDD     Y6, Y2, Y2
-
-skip5:
-	VPADDD       Y3, Y2, Y2
-	VPADDD       Y4, Y2, Y2
-	VPADDD       Y5, Y2, Y2
-	VEXTRACTF128 $0x01, Y2, X0
-	VPADDD       Y0, Y2, Y2
-	VUNPCKHPD    Y2, Y2, Y0
-	VPADDD       Y0, Y2, Y2
-	VMOVSHDUP    X2, X0
-	VPADDD       Y0, Y2, Y2
-	VMOVSS       X2, ret+16(FP)
-	VZEROUPPER
-	RET
-
-// func foldMinU32(a *byte, n int) uint32
-// Requires: AVX, AVX2
-TEXT ·foldMinU32(SB), NOSPLIT, $0-20
-	MOVQ         a+0(FP), AX
-	MOVQ         n+8(FP), CX
-	VBROADCASTSS xffffffff<>+0(SB), Y2
-	VBROADCASTSS xffffffff<>+0(SB), Y3
-	VBROADCASTSS xffffffff<>+0(SB), Y4
-	VBROADCASTSS xffffffff<>+0(SB), Y5
-	CMPQ         CX, $+32
-	JL           skip1
-
-loop2:
-	VMOVUPS (AX), Y6
-	VMOVUPS 32(AX), Y7
-	VMOVUPS 64(AX), Y8
-	VMOVUPS 96(AX), Y9
-	VPMINUD Y6, Y2, Y2
-	VPMINUD Y7, Y3, Y3
-	VPMINUD Y8, Y4, Y4
-	VPMINUD Y9, Y5, Y5
-	LEAQ    128(AX), AX
-	LEAQ    -32(CX), CX
-	CMPQ    CX, $+32
-	JGE     loop2
-
-skip1:
-	CMPQ CX, $+8
-	JL   skip3
-
-loop4:
-	VMOVUPS (AX), Y6
-	VPMINUD Y6, Y2, Y2
-	LEAQ    32(AX), AX
-	LEAQ    -8(CX), CX
-	CMPQ    CX, $+8
-	JGE     loop4
-
-skip3:
-	CMPQ         CX, $+1
-	JL           skip5
-	MOVQ         CX, DX
-	NEGQ         DX
-	LEAQ         masks<>+0(SB), BX
-	VMOVUPS      32(BX)(DX*4), Y15
-	VMASKMOVPS   (AX), Y15, Y6
-	MOVQ         CX, AX
-	NEGQ         AX
-	LEAQ         masks<>+0(SB), CX
-	VMOVUPS      32(CX)(AX*4), Y0
-	VBROADCASTSS xffffffff<>+0(SB), Y1
-	VBLENDVPS    Y0, Y6, Y1, Y6
-	VPMINUD      Y6, Y2, Y2
-
-skip5:
-	VPMINUD      Y3, Y2, Y2
-	VPMINUD      Y4, Y2, Y2
-	VPMINUD      Y5, Y2, Y2
-	VEXTRACTF128 $0x01, Y2, X0
-	VPMINUD      Y0, Y2, Y2
-	VUNPCKHPD    Y2, Y2, Y0
-	VPMINUD      Y0, Y2, Y2
-	VMOVSHDUP    X2, X0
-	VPMINUD      Y0, Y2, Y2
-	VMOVSS       X2, ret+16(FP)
-	VZEROUPPER
-	RET
-
-// func foldMaxU32(a *byte, n int) uint32
-// Requires: AVX, AVX2
-TEXT ·foldMaxU32(SB), NOSPLIT, $0-20
-	MOVQ   a+0(FP), AX
-	MOVQ   n+8(FP), CX
-	VXORPS X2, X2, X2
-	VXORPS X3, X3, X3
-	VXORPS X4, X4, X4
-	VXORPS X5, X5, X5
-	CMPQ   CX, $+32
-	JL     skip1
-
-loop2:
-	VMOVUPS (AX), Y6
-	VMOVUPS 32(AX), Y7
-	VMOVUPS 64(AX), Y8
-	VMOVUPS 96(AX), Y9
-	VPMAXUD Y6, Y2, Y2
-	VPMAXUD Y7, Y3, Y3
-	VPMAXUD Y8, Y4, Y4
-	VPMAXUD Y9, Y5, Y5
-	LEAQ    128(AX), AX
-	LEAQ    -32(CX), CX
-	CMPQ    CX, $+32
-	JGE     loop2
-
-skip1:
-	CMPQ CX, $+8
-	JL   skip3
-
-loop4:
-	VMOVUPS (AX), Y6
-	VPMAXUD Y6, Y2, Y2
-	LEAQ    32(AX), AX
-	LEAQ    -8(CX), CX
-	CMPQ    CX, $+8
-	JGE     loop4
-
-skip3:
-	CMPQ       CX, $+1
-	JL         skip5
-	MOVQ       CX, DX
-	NEGQ       DX
-	LEAQ       masks<>+0(SB), BX
-	VMOVUPS    32(BX)(DX*4), Y15
-	VMASKMOVPS (AX), Y15, Y6
-	MOVQ       CX, AX
-	NEGQ       AX
-	LEAQ       masks<>+0(SB), CX
-	VMOVUPS    32(CX)(AX*4), Y0
-	VXORPS     X1, X1, X1
-	VBLENDVPS  Y0, Y6, Y1, Y6
-	VPMAXUD    Y6, Y2, Y2
-
-skip5:
-	VPMAXUD      Y3, Y2, Y2
-	VPMAXUD      Y4, Y2, Y2
-	VPMAXUD      Y5, Y2, Y2
-	VEXTRACTF128 $0x01, Y2, X0
-	VPMAXUD      Y0, Y2, Y2
-	VUNPCKHPD    Y2, Y2, Y0
-	VPMAXUD      Y0, Y2, Y2
-	VMOVSHDUP    X2, X0
-	VPMAXUD      Y0, Y2, Y2
-	VMOVSS       X2, ret+16(FP)
-	VZEROUPPER
-	RET
-
-// func clampU32(dst *byte, a *byte, b *byte, c *byte, n int)
-// Requires: AVX, AVX2
-TEXT ·clampU32(SB), NOSPLIT, $0-40
-	MOVQ a+8(FP), AX
-	MOVQ b+16(FP), CX
-	MOVQ c+24(FP), DX
-	MOVQ dst+0(FP), BX
-	MOVQ n+32(FP), SI
-	CMPQ SI, $+32
-	JL   skip1
-
-loop2:
-	VMOVUPS (AX), Y2
-	VMOVUPS 32(AX), Y3
-	VMOVUPS 64(AX), Y4
-	VMOVUPS 96(AX), Y5
-	VMOVUPS (CX), Y6
-	VMOVUPS 32(CX), Y7
-	VMOVUPS 64(CX), Y8
-	VMOVUPS 96(CX), Y9
-	VPMAXUD Y6, Y2, Y6
-	VPMAXUD Y7, Y3, Y7
-	VPMAXUD Y8, Y4, Y8
-	VPMAXUD Y9, Y5, Y9
-	VMOVUPS (DX), Y2
-	VMOVUPS 32(DX), Y3
-	VMOVUPS 64(DX), Y4
-	VMOVUPS 96(DX), Y5
-	VPMINUD Y2, Y6, Y2
-	VPMINUD Y3, Y7, Y3
-	VPMINUD Y4, Y8, Y4
-	VPMINUD Y5, Y9, Y5
-	VMOVUPS Y2, (BX)
-	VMOVUPS Y3, 32(BX)
-	VMOVUPS Y4, 64(BX)
-	VMOVUPS Y5, 96(BX)
-	LEAQ    128(AX), AX
-	LEAQ    128(CX), CX
-	LEAQ    128(DX), DX
-	LEAQ    128(BX), BX
-	LEAQ    -32(SI), SI
-	CMPQ    SI, $+32
-	JGE     loop2
-
-skip1:
-	CMPQ SI, $+8
-	JL   skip3
-
-loop4:
-	VMOVUPS (AX), Y2
-	VMOVUPS (CX), Y6
-	VPMAXUD Y6, Y2, Y6
-	VMOVUPS (DX), Y2
-	VPMINUD Y2, Y6, Y2
-	VMOVUPS Y2, (BX)
-	LEAQ    32(AX), AX
-	LEAQ    32(CX), CX
-	LEAQ    32(DX), DX
-	LEAQ    32(BX), BX
-	LEAQ    -8(SI), SI
-	CMPQ    SI, $+8
-	JGE     loop4
-
-skip3:
-	CMPQ       SI, $+1
-	JL         skip5
-	MOVQ       SI, DI
-	NEGQ       DI
-	LEAQ       masks<>+0(SB), R8
-	VMOVUPS    32(R8)(DI*4), Y15
-	VMASKMOVPS (AX), Y15, Y2
-	MOVQ       SI, AX
-	NEGQ       AX
-	LEAQ       masks<>+0(SB), DI
-	VMOVUPS    32(DI)(AX*4), Y15
-	VMASKMOVPS (CX), Y15, Y6
-	VPMAXUD    Y6, Y2, Y6
-	MOVQ       SI, AX
-	NEGQ       AX
-	LEAQ       masks<>+0(SB), CX
-	VMOVUPS    32(CX)(AX*4), Y15
-	VMASKMOVPS (DX), Y15, Y2
-	VPMINUD    Y2, Y6, Y2
-	LEAQ       (BX), AX
-	VMOVAPS    Y2, Y15
-	TESTQ      $0x00000008, SI
-	JZ         piece1
-	VMOVUPS    Y15, (AX)
-
-piece1:
-	TESTQ        $0x00000004, SI
-	JZ           piece2
-	VMOVUPS      X15, (AX)
-	VEXTRACTF128 $0x01, Y15, X15
-	ADDQ         $0x10, AX
-
-piece2:
-	TESTQ    $0x00000002, SI
-	JZ       piece3
-	VMOVSD   X15, (AX)
-	VMOVHLPS X15, X15, X15
-	ADDQ     $0x08, AX
-
-piece3:
-	TESTQ  $0x00000001, SI
-	JZ     piece4
-	VMOVSS X15, (AX)
-
-piece4:
-skip5:
-	VZEROUPPER
-	RET
-
-// func foldAddI64(a *byte, n int) uint64
-// Requires: AVX, AVX2
-TEXT ·foldAddI64(SB), NOSPLIT, $0-24
-	MOVQ   a+0(FP), AX
-	MOVQ   n+8(FP), CX
-	VXORPS X2, X2, X2
-	VXORPS X3, X3, X3
-	VXORPS X4, X4, X4
-	VXORPS X5, X5, X5
-	CMPQ   CX, $+16
-	JL     skip1
-
-loop2:
-	VMOVUPS (AX), Y6
-	VMOVUPS 32(AX), Y7
-	VMOVUPS 64(AX), Y8
-	VMOVUPS 96(AX), Y9
-	VPADDQ  Y6, Y2, Y2
-	VPADDQ  Y7, Y3, Y3
-	VPADDQ  Y8, Y4, Y4
-	VPADDQ  Y9, Y5, Y5
-	LEAQ    128(AX), AX
-	LEAQ    -16(CX), CX
-	CMPQ    CX, $+16
-	JGE     loop2
-
-skip1:
-	CMPQ CX, $+4
-	JL   skip3
-
-loop4:
-	VMOVUPS (AX), Y6
-	VPADDQ  Y6, Y2, Y2
-	LEAQ    32(AX), AX
-	LEAQ    -4(CX), CX
-	CMPQ    CX, $+4
-	JGE     loop4
-
-skip3:
-	CMPQ       CX, $+1
-	JL         skip5
-	MOVQ       CX, DX
-	NEGQ       DX
-	LEAQ       masks<>+0(SB), BX
-	VMOVUPS    32(BX)(DX*8), Y15
-	VMASKMOVPS (AX), Y15, Y6
-	MOVQ       CX, AX
-	NEGQ       AX
-	LEAQ       masks<>+0(SB), CX
-	VMOVUPS    32(CX)(AX*8), Y0
-	VXORPS     X1, X1, X1
-	VBLENDVPS  Y0, Y6, Y1, Y6
-	VPADDQ     Y6, Y2, Y2
-
-skip5:
-	VPADDQ       Y3, Y2, Y2
-	VPADDQ       Y4, Y2, Y2
-	VPADDQ       Y5, Y2, Y2
-	VEXTRACTF128 $0x01, Y2, X0
-	VPADDQ       Y0, Y2, Y2
-	VUNPCKHPD    Y2, Y2, Y0
-	VPADDQ       Y0, Y2, Y2
-	VMOVSD       X2, ret+16(FP)
-	VZEROUPPER
-	RET
-
-// func foldMinI64(a *byte, n int) uint64
-// Requires: AVX, AVX2
-TEXT ·foldMinI64(SB), NOSPLIT, $0-24
-	MOVQ         a+0(FP), AX
-	MOVQ         n+8(FP), CX
-	VBROADCASTSD x7fffffffffffffff<>+0(SB), Y2
-	VBROADCASTSD x7fffffffffffffff<>+0(SB), Y3
-	VBROADCASTSD x7fffffffffffffff<>+0(SB), Y4
-	VBROADCASTSD x7fffffffffffffff<>+0(SB), Y5
-	CMPQ         CX, $+16
-	JL           skip1
-
-loop2:
-	VMOVUPS   (AX), Y6
-	VMOVUPS   32(AX), Y7
-	VMOVUPS   64(AX), Y8
-	VMOVUPS   96(AX), Y9
-	VPCMPGTQ  Y2, Y6, Y15
-	VBLENDVPS Y15, Y2, Y6, Y2
-	VPCMPGTQ  Y3, Y7, Y15
-	VBLENDVPS Y15, Y3, Y7, Y3
-	VPCMPGTQ  Y4, Y8, Y15
-	VBLENDVPS Y15, Y4, Y8, Y4
-	VPCMPGTQ  Y5, Y9, Y15
-	VBLENDVPS Y15, Y5, Y9, Y5
-	LEAQ      128(AX), AX
-	LEAQ      -16(CX), CX
-	CMPQ      CX, $+16
-	JGE       loop2
-
-skip1:
-	CMPQ CX, $+4
-	JL   skip3
-
-loop4:
-	VMOVUPS   (AX), Y6
-	VPCMPGTQ  Y2, Y6, Y15
-	VBLENDVPS Y15, Y2, Y6, Y2
-	LEAQ      32(AX), AX
-	LEAQ      -4(CX), CX
-	CMPQ      CX, $+4
-	JGE       loop4
-
-skip3:
-	CMPQ         CX, $+1
-	JL           skip5
-	MOVQ         CX, DX
-	NEGQ         DX
-	LEAQ         masks<>+0(SB), BX
-	VMOVUPS      32(BX)(DX*8), Y15
-	VMASKMOVPS   (AX), Y15, Y6
-	MOVQ         CX, AX
-	NEGQ         AX
-	LEAQ         masks<>+0(SB), CX
-	VMOVUPS      32(CX)(AX*8), Y0
-	VBROADCASTSD x7fffffffffffffff<>+0(SB), Y1
-	VBLENDVPS    Y0, Y6, Y1, Y6
-	VPCMPGTQ     Y2, Y6, Y15
-	VBLENDVPS    Y15, Y2, Y6, Y2
-
-skip5:
-	VPCMPGTQ     Y2, Y3, Y15
-	VBLENDVPS    Y15, Y2, Y3, Y2
-	VPCMPGTQ     Y2, Y4, Y15
-	VBLENDVPS    Y15, Y2, Y4, Y2
-	VPCMPGTQ     Y2, Y5, Y15
-	VBLENDVPS    Y15, Y2, Y5, Y2
-	VEXTRACTF128 $0x01, Y2, X0
-	VPCMPGTQ     Y2, Y0, Y15
-	VBLENDVPS    Y15, Y2, Y0, Y2
-	VUNPCKHPD    Y2, Y2, Y0
-	VPCMPGTQ     Y2, Y0, Y15
-	VBLENDVPS    Y15, Y2, Y0, Y2
-	VMOVSD       X2, ret+16(FP)
-	VZEROUPPER
-	RET
-
-// func foldMaxI64(a *byte, n int) uint64
-// Requires: AVX, AVX2
-TEXT ·foldMaxI64(SB), NOSPLIT, $0-24
-	MOVQ         a+0(FP), AX
-	MOVQ         n+8(FP), CX
-	VBROADCASTSD x8000000000000000<>+0(SB), Y2
-	VBROADCASTSD x8000000000000000<>+0(SB), Y3
-	VBROADCASTSD x8000000000000000<>+0(SB), Y4
-	VBROADCASTSD x8000000000000000<>+0(SB), Y5
-	CMPQ         CX, $+16
-	JL           skip1
-
-loop2:
-	VMOVUPS   (AX), Y6
-	VMOVUPS   32(AX), Y7
-	VMOVUPS   64(AX), Y8
-	VMOVUPS   96(AX), Y9
-	VPCMPGTQ  Y2, Y6, Y15
-	VBLENDVPS Y15, Y6, Y2, Y2
-	VPCMPGTQ  Y3, Y7, Y15
-	VBLENDVPS Y15, Y7, Y3, Y3
-	VPCMPGTQ  Y4, Y8, Y15
-	VBLENDVPS Y15, Y8, Y4, Y4
-	VPCMPGTQ  Y5, Y9, Y15
-	VBLENDVPS Y15, Y9, Y5, Y5
-	LEAQ      128(AX), AX
-	LEAQ      -16(CX), CX
-	CMPQ      CX, $+16
-	JGE       loop2
-
-skip1:
-	CMPQ CX, $+4
-	JL   skip3
-
-loop4:
-	VMOVUPS   (AX), Y6
-	VPCMPGTQ  Y2, Y6, Y15
-	VBLENDVPS Y15, Y6, Y2, Y2
-	LEAQ      32(AX), AX
-	LEAQ      -4(CX), CX
-	CMPQ      CX, $+4
-	JGE       loop4
-
-skip3:
-	CMPQ         CX, $+1
-	JL           skip5
-	MOVQ         CX, DX
-	NEGQ         DX
-	LEAQ         masks<>+0(SB), BX
-	VMOVUPS      32(BX)(DX*8), Y15
-	VMASKMOVPS   (AX), Y15, Y6
-	MOVQ         CX, AX
-	NEGQ         AX
-	LEAQ         masks<>+0(SB), CX
-	VMOVUPS      32(CX)(AX*8), Y0
-	VBROADCASTSD x8000000000000000<>+0(SB), Y1
-	VBLENDVPS    Y0, Y6, Y1, Y6
-	VPCMPGTQ     Y2, Y6, Y15
-	VBLENDVPS    Y15, Y6, Y2, Y2
-
-skip5:
-	VPCMPGTQ     Y2, Y3, Y15
-	VBLENDVPS    Y15, Y3, Y2, Y2
-	VPCMPGTQ     Y2, Y4, Y15
-	VBLENDVPS    Y15, Y4, Y2, Y2
-	VPCMPGTQ     Y2, Y5, Y15
-	VBLENDVPS    Y15, Y5, Y2, Y2
-	VEXTRACTF128 $0x01, Y2, X0
-	VPCMPGTQ     Y2, Y0, Y15
-	VBLENDVPS    Y15, Y0, Y2, Y2
-	VUNPCKHPD    Y2, Y2, Y0
-	VPCMPGTQ     Y2, Y0, Y15
-	VBLENDVPS    Y15, Y0, Y2, Y2
-	VMOVSD       X2, ret+16(FP)
-	VZEROUPPER
-	RET
-
-// func clampI64(dst *byte, a *byte, b *byte, c *byte, n int)
-// Requires: AVX, AVX2
-TEXT ·clampI64(SB), NOSPLIT, $0-40
-	MOVQ a+8(FP), AX
-	MOVQ b+16(FP), CX
-	MOVQ c+24(FP), DX
-	MOVQ dst+0(FP), BX
-	MOVQ n+32(FP), SI
-	CMPQ SI, $+16
-	JL   skip1
-
-loop2:
-	VMOVUPS   (AX), Y2
-	VMOVUPS   32(AX), Y3
-	VMOVUPS   64(AX), Y4
-	VMOVUPS   96(AX), Y5
-	VMOVUPS   (CX), Y6
-	VMOVUPS   32(CX), Y7
-	VMOVUPS   64(CX), Y8
-	VMOVUPS   96(CX), Y9
-	VPCMPGTQ  Y2, Y6, Y15
-	VBLENDVPS Y15, Y6, Y2, Y6
-	VPCMPGTQ  Y3, Y7, Y15
-	VBLENDVPS Y15, Y7, Y3, Y7
-	VPCMPGTQ  Y4, Y8, Y15
-	VBLENDVPS Y15, Y8, Y4, Y8
-	VPCMPGTQ  Y5, Y9, Y15
-	VBLENDVPS Y15, Y9, Y5, Y9
-	VMOVUPS   (DX), Y2
-	VMOVUPS   32(DX), Y3
-	VMOVUPS   64(DX), Y4
-	VMOVUPS   96(DX), Y5
-	VPCMPGTQ  Y6, Y2, Y15
-	VBLENDVPS Y15, Y6, Y2, Y2
-	VPCMPGTQ  Y7, Y3, Y15
-	VBLENDVPS Y15, Y7, Y3, Y3
-	VPCMPGTQ  Y8, Y4, Y15
-	VBLENDVPS Y15, Y8, Y4, Y4
-	VPCMPGTQ  Y9, Y5, Y15
-	VBLENDVPS Y15, Y9, Y5, Y5
-	VMOVUPS   Y2, (BX)
-	VMOVUPS   Y3, 32(BX)
-	VMOVUPS   Y4, 64(BX)
-	VMOVUPS   Y5, 96(BX)
-	LEAQ      128(AX), AX
-	LEAQ      128(CX), CX
-	LEAQ      128(DX), DX
-	LEAQ      128(BX), BX
-	LEAQ      -16(SI), SI
-	CMPQ      SI, $+16
-	JGE       loop2
-
-skip1:
-	CMPQ SI, $+4
-	JL   skip3
-
-loop4:
-	VMOVUPS   (AX), Y2
-	VMOVUPS   (CX), Y6
-	VPCMPGTQ  Y2, Y6, Y15
-	VBLENDVPS Y15, Y6, Y2, Y6
-	VMOVUPS   (DX), Y2
-	VPCMPGTQ  Y6, Y2, Y15
-	VBLENDVPS Y15, Y6, Y2, Y2
-	VMOVUPS   Y2, (BX)
-	LEAQ      32(AX), AX
-	LEAQ      32(CX), CX
-	LEAQ      32(DX), DX
-	LEAQ      32(BX), BX
-	LEAQ      -4(SI), SI
-	CMPQ      SI, $+4
-	JGE       loop4
-
-skip3:
-	CMPQ       SI, $+1
-	JL         skip5
-	MOVQ       SI, DI
-	NEGQ       DI
-	LEAQ       masks<>+0(SB), R8
-	VMOVUPS    32(R8)(DI*8), Y15
-	VMASKMOVPS (AX), Y15, Y2
-	MOVQ       SI, AX
-	NEGQ       AX
-	LEAQ       masks<>+0(SB), DI
-	VMOVUPS    32(DI)(AX*8), Y15
-	VMASKMOVPS (CX), Y15, Y6
-	VPCMPGTQ   Y2, Y6, Y15
-	VBLENDVPS  Y15, Y6, Y2, Y6
-	MOVQ       SI, AX
-	NEGQ       AX
-	LEAQ       masks<>+0(SB), CX
-	VMOVUPS    32(CX)(AX*8), Y15
-	VMASKMOVPS (DX), Y15, Y2
-	VPCMPGTQ   Y6, Y2, Y15
-	VBLENDVPS  Y15, Y6, Y2, Y2
-	LEAQ       (BX), AX
-	VMOVAPS    Y2, Y15
-	TESTQ      $0x00000004, SI
-	JZ         piece1
-	VMOVUPS    Y15, (AX)
-
-piece1:
-	TESTQ        $0x00000002, SI
-	JZ           piece2
-	VMOVUPS      X15, (AX)
-	VEXTRACTF128 $0x01, Y15, X15
-	ADDQ         $0x10, AX
-
-piece2:
-	TESTQ    $0x00000001, SI
-	JZ       piece3
-	VMOVSD   X15, (AX)
-	VMOVHLPS X15, X15, X15
-
-piece3:
-skip5:
 	VZEROUPPER
 	RET
 
@@ -29455,6 +29243,218 @@ skip3:
 
 DATA x3fffffff<>+0(SB)/8, $0x000000003fffffff
 GLOBL x3fffffff<>(SB), RODATA|NOPTR, $8
+
+// func foldMinI8(a *byte, n int) uint32
+// Requires: AVX, AVX2
+TEXT ·foldMinI8(SB), NOSPLIT, $0-20
+	MOVQ    a+0(FP), AX
+	MOVQ    n+8(FP), CX
+	LEAQ    (AX)(CX*1), DX
+	VMOVUPS -32(DX), Y0
+	VMOVUPS -32(DX), Y1
+	VMOVUPS -32(DX), Y2
+	VMOVUPS -32(DX), Y3
+	CMPQ    CX, $+128
+	JL      skip1
+
+loop2:
+	VMOVUPS (AX), Y4
+	VPMINSB Y4, Y0, Y0
+	VMOVUPS 32(AX), Y4
+	VPMINSB Y4, Y1, Y1
+	VMOVUPS 64(AX), Y4
+	VPMINSB Y4, Y2, Y2
+	VMOVUPS 96(AX), Y4
+	VPMINSB Y4, Y3, Y3
+	LEAQ    128(AX), AX
+	LEAQ    -128(CX), CX
+	CMPQ    CX, $+128
+	JGE     loop2
+
+skip1:
+	CMPQ CX, $+32
+	JL   skip3
+
+loop4:
+	VMOVUPS (AX), Y4
+	VPMINSB Y4, Y0, Y0
+	LEAQ    32(AX), AX
+	LEAQ    -32(CX), CX
+	CMPQ    CX, $+32
+	JGE     loop4
+
+skip3:
+	VPMINSB    Y1, Y0, Y0
+	VPMINSB    Y2, Y0, Y0
+	VPMINSB    Y3, Y0, Y0
+	VPERM2I128 $0x01, Y0, Y0, Y4
+	VPMINSB    Y4, Y0, Y0
+	VPSHUFD    $0x4e, Y0, Y4
+	VPMINSB    Y4, Y0, Y0
+	VPSHUFD    $0xb1, Y0, Y4
+	VPMINSB    Y4, Y0, Y0
+	VMOVSS     X0, ret+16(FP)
+	VZEROUPPER
+	RET
+
+// func foldMaxI8(a *byte, n int) uint32
+// Requires: AVX, AVX2
+TEXT ·foldMaxI8(SB), NOSPLIT, $0-20
+	MOVQ    a+0(FP), AX
+	MOVQ    n+8(FP), CX
+	LEAQ    (AX)(CX*1), DX
+	VMOVUPS -32(DX), Y0
+	VMOVUPS -32(DX), Y1
+	VMOVUPS -32(DX), Y2
+	VMOVUPS -32(DX), Y3
+	CMPQ    CX, $+128
+	JL      skip1
+
+loop2:
+	VMOVUPS (AX), Y4
+	VPMAXSB Y4, Y0, Y0
+	VMOVUPS 32(AX), Y4
+	VPMAXSB Y4, Y1, Y1
+	VMOVUPS 64(AX), Y4
+	VPMAXSB Y4, Y2, Y2
+	VMOVUPS 96(AX), Y4
+	VPMAXSB Y4, Y3, Y3
+	LEAQ    128(AX), AX
+	LEAQ    -128(CX), CX
+	CMPQ    CX, $+128
+	JGE     loop2
+
+skip1:
+	CMPQ CX, $+32
+	JL   skip3
+
+loop4:
+	VMOVUPS (AX), Y4
+	VPMAXSB Y4, Y0, Y0
+	LEAQ    32(AX), AX
+	LEAQ    -32(CX), CX
+	CMPQ    CX, $+32
+	JGE     loop4
+
+skip3:
+	VPMAXSB    Y1, Y0, Y0
+	VPMAXSB    Y2, Y0, Y0
+	VPMAXSB    Y3, Y0, Y0
+	VPERM2I128 $0x01, Y0, Y0, Y4
+	VPMAXSB    Y4, Y0, Y0
+	VPSHUFD    $0x4e, Y0, Y4
+	VPMAXSB    Y4, Y0, Y0
+	VPSHUFD    $0xb1, Y0, Y4
+	VPMAXSB    Y4, Y0, Y0
+	VMOVSS     X0, ret+16(FP)
+	VZEROUPPER
+	RET
+
+// func foldMinU8(a *byte, n int) uint32
+// Requires: AVX, AVX2
+TEXT ·foldMinU8(SB), NOSPLIT, $0-20
+	MOVQ    a+0(FP), AX
+	MOVQ    n+8(FP), CX
+	LEAQ    (AX)(CX*1), DX
+	VMOVUPS -32(DX), Y0
+	VMOVUPS -32(DX), Y1
+	VMOVUPS -32(DX), Y2
+	VMOVUPS -32(DX), Y3
+	CMPQ    CX, $+128
+	JL      skip1
+
+loop2:
+	VMOVUPS (AX), Y4
+	VPMINUB Y4, Y0, Y0
+	VMOVUPS 32(AX), Y4
+	VPMINUB Y4, Y1, Y1
+	VMOVUPS 64(AX), Y4
+	VPMINUB Y4, Y2, Y2
+	VMOVUPS 96(AX), Y4
+	VPMINUB Y4, Y3, Y3
+	LEAQ    128(AX), AX
+	LEAQ    -128(CX), CX
+	CMPQ    CX, $+128
+	JGE     loop2
+
+skip1:
+	CMPQ CX, $+32
+	JL   skip3
+
+loop4:
+	VMOVUPS (AX), Y4
+	VPMINUB Y4, Y0, Y0
+	LEAQ    32(AX), AX
+	LEAQ    -32(CX), CX
+	CMPQ    CX, $+32
+	JGE     loop4
+
+skip3:
+	VPMINUB    Y1, Y0, Y0
+	VPMINUB    Y2, Y0, Y0
+	VPMINUB    Y3, Y0, Y0
+	VPERM2I128 $0x01, Y0, Y0, Y4
+	VPMINUB    Y4, Y0, Y0
+	VPSHUFD    $0x4e, Y0, Y4
+	VPMINUB    Y4, Y0, Y0
+	VPSHUFD    $0xb1, Y0, Y4
+	VPMINUB    Y4, Y0, Y0
+	VMOVSS     X0, ret+16(FP)
+	VZEROUPPER
+	RET
+
+// func foldMaxU8(a *byte, n int) uint32
+// Requires: AVX, AVX2
+TEXT ·foldMaxU8(SB), NOSPLIT, $0-20
+	MOVQ    a+0(FP), AX
+	MOVQ    n+8(FP), CX
+	LEAQ    (AX)(CX*1), DX
+	VMOVUPS -32(DX), Y0
+	VMOVUPS -32(DX), Y1
+	VMOVUPS -32(DX), Y2
+	VMOVUPS -32(DX), Y3
+	CMPQ    CX, $+128
+	JL      skip1
+
+loop2:
+	VMOVUPS (AX), Y4
+	VPMAXUB Y4, Y0, Y0
+	VMOVUPS 32(AX), Y4
+	VPMAXUB Y4, Y1, Y1
+	VMOVUPS 64(AX), Y4
+	VPMAXUB Y4, Y2, Y2
+	VMOVUPS 96(AX), Y4
+	VPMAXUB Y4, Y3, Y3
+	LEAQ    128(AX), AX
+	LEAQ    -128(CX), CX
+	CMPQ    CX, $+128
+	JGE     loop2
+
+skip1:
+	CMPQ CX, $+32
+	JL   skip3
+
+loop4:
+	VMOVUPS (AX), Y4
+	VPMAXUB Y4, Y0, Y0
+	LEAQ    32(AX), AX
+	LEAQ    -32(CX), CX
+	CMPQ    CX, $+32
+	JGE     loop4
+
+skip3:
+	VPMAXUB    Y1, Y0, Y0
+	VPMAXUB    Y2, Y0, Y0
+	VPMAXUB    Y3, Y0, Y0
+	VPERM2I128 $0x01, Y0, Y0, Y4
+	VPMAXUB    Y4, Y0, Y0
+	VPSHUFD    $0x4e, Y0, Y4
+	VPMAXUB    Y4, Y0, Y0
+	VPSHUFD    $0xb1, Y0, Y4
+	VPMAXUB    Y4, Y0, Y0
+	VMOVSS     X0, ret+16(FP)
+	VZEROUPPER
+	RET
 
 // func ramp(dst *byte, n int, step uint32)
 // Requires: AVX, AVX2

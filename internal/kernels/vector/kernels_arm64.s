@@ -7226,6 +7226,135 @@ loop4:
 skip3:
 	RET
 
+TEXT ·clampF32(SB), NOSPLIT, $48-40
+	MOVD $constants<>(SB), R25
+	MOVD a+8(FP), R0
+	MOVD b+16(FP), R1
+	MOVD c+24(FP), R2
+	MOVD dst+0(FP), R3
+	MOVD n+32(FP), R4
+	CMP $32, R4
+	BLT skip1
+
+loop2:
+	FLDPQ 0(R0), (F4, F5)
+	FLDPQ 32(R0), (F6, F7)
+	FLDPQ 64(R0), (F8, F9)
+	FLDPQ 96(R0), (F10, F11)
+	FLDPQ 0(R1), (F12, F13)
+	FLDPQ 32(R1), (F14, F15)
+	FLDPQ 64(R1), (F16, F17)
+	FLDPQ 96(R1), (F18, F19)
+	WORD $0x4e2cf48c // fmax v12.4s, v4.4s, v12.4s
+	WORD $0x4e2df4ad // fmax v13.4s, v5.4s, v13.4s
+	WORD $0x4e2ef4ce // fmax v14.4s, v6.4s, v14.4s
+	WORD $0x4e2ff4ef // fmax v15.4s, v7.4s, v15.4s
+	WORD $0x4e30f510 // fmax v16.4s, v8.4s, v16.4s
+	WORD $0x4e31f531 // fmax v17.4s, v9.4s, v17.4s
+	WORD $0x4e32f552 // fmax v18.4s, v10.4s, v18.4s
+	WORD $0x4e33f573 // fmax v19.4s, v11.4s, v19.4s
+	FLDPQ 0(R2), (F4, F5)
+	FLDPQ 32(R2), (F6, F7)
+	FLDPQ 64(R2), (F8, F9)
+	FLDPQ 96(R2), (F10, F11)
+	WORD $0x4ea4f584 // fmin v4.4s, v12.4s, v4.4s
+	WORD $0x4ea5f5a5 // fmin v5.4s, v13.4s, v5.4s
+	WORD $0x4ea6f5c6 // fmin v6.4s, v14.4s, v6.4s
+	WORD $0x4ea7f5e7 // fmin v7.4s, v15.4s, v7.4s
+	WORD $0x4ea8f608 // fmin v8.4s, v16.4s, v8.4s
+	WORD $0x4ea9f629 // fmin v9.4s, v17.4s, v9.4s
+	WORD $0x4eaaf64a // fmin v10.4s, v18.4s, v10.4s
+	WORD $0x4eabf66b // fmin v11.4s, v19.4s, v11.4s
+	FSTPQ (F4, F5), 0(R3)
+	FSTPQ (F6, F7), 32(R3)
+	FSTPQ (F8, F9), 64(R3)
+	FSTPQ (F10, F11), 96(R3)
+	ADD $128, R0, R0
+	ADD $128, R1, R1
+	ADD $128, R2, R2
+	ADD $128, R3, R3
+	SUB $32, R4, R4
+	CMP $32, R4
+	BGE loop2
+
+skip1:
+	CMP $8, R4
+	BLT skip3
+
+loop4:
+	FLDPQ 0(R0), (F4, F5)
+	FLDPQ 0(R1), (F12, F13)
+	WORD $0x4e2cf48c // fmax v12.4s, v4.4s, v12.4s
+	WORD $0x4e2df4ad // fmax v13.4s, v5.4s, v13.4s
+	FLDPQ 0(R2), (F4, F5)
+	WORD $0x4ea4f584 // fmin v4.4s, v12.4s, v4.4s
+	WORD $0x4ea5f5a5 // fmin v5.4s, v13.4s, v5.4s
+	FSTPQ (F4, F5), 0(R3)
+	ADD $32, R0, R0
+	ADD $32, R1, R1
+	ADD $32, R2, R2
+	ADD $32, R3, R3
+	SUB $8, R4, R4
+	CMP $8, R4
+	BGE loop4
+
+skip3:
+	CMP $1, R4
+	BLT skip5
+	STP (ZR, ZR), 16(RSP)
+	STP (ZR, ZR), 32(RSP)
+	ADD $0, R0, R16
+	ADD $16, RSP, R17
+	MOVD R4, R26
+
+copy1:
+	MOVW.P 4(R16), R24
+	MOVW.P R24, 4(R17)
+	SUB $1, R26
+	CBNZ R26, copy1
+	FLDPQ 16(RSP), (F4, F5)
+	STP (ZR, ZR), 16(RSP)
+	STP (ZR, ZR), 32(RSP)
+	ADD $0, R1, R16
+	ADD $16, RSP, R17
+	MOVD R4, R26
+
+copy2:
+	MOVW.P 4(R16), R24
+	MOVW.P R24, 4(R17)
+	SUB $1, R26
+	CBNZ R26, copy2
+	FLDPQ 16(RSP), (F12, F13)
+	WORD $0x4e2cf48c // fmax v12.4s, v4.4s, v12.4s
+	WORD $0x4e2df4ad // fmax v13.4s, v5.4s, v13.4s
+	STP (ZR, ZR), 16(RSP)
+	STP (ZR, ZR), 32(RSP)
+	ADD $0, R2, R16
+	ADD $16, RSP, R17
+	MOVD R4, R26
+
+copy3:
+	MOVW.P 4(R16), R24
+	MOVW.P R24, 4(R17)
+	SUB $1, R26
+	CBNZ R26, copy3
+	FLDPQ 16(RSP), (F4, F5)
+	WORD $0x4ea4f584 // fmin v4.4s, v12.4s, v4.4s
+	WORD $0x4ea5f5a5 // fmin v5.4s, v13.4s, v5.4s
+	FSTPQ (F4, F5), 16(RSP)
+	ADD $0, R3, R16
+	ADD $16, RSP, R17
+	MOVD R4, R26
+
+copy4:
+	MOVW.P 4(R17), R24
+	MOVW.P R24, 4(R16)
+	SUB $1, R26
+	CBNZ R26, copy4
+
+skip5:
+	RET
+
 TEXT ·doAcosF64(SB), NOSPLIT, $48-40
 	MOVD $constants<>(SB), R25
 	MOVD a+8(FP), R0
@@ -16942,6 +17071,222 @@ loop4:
 skip3:
 	RET
 
+TEXT ·foldMulF64(SB), NOSPLIT, $48-24
+	MOVD $constants<>(SB), R25
+	MOVD a+0(FP), R0
+	MOVD n+8(FP), R1
+	FMOVQ 1072(R25), F4
+	FMOVQ 1072(R25), F5
+	FMOVQ 1072(R25), F6
+	FMOVQ 1072(R25), F7
+	FMOVQ 1072(R25), F8
+	FMOVQ 1072(R25), F9
+	FMOVQ 1072(R25), F10
+	FMOVQ 1072(R25), F11
+	CMP $16, R1
+	BLT skip1
+
+loop2:
+	FLDPQ 0(R0), (F12, F13)
+	FLDPQ 32(R0), (F14, F15)
+	FLDPQ 64(R0), (F16, F17)
+	FLDPQ 96(R0), (F18, F19)
+	WORD $0x6e6cdc84 // fmul v4.2d, v4.2d, v12.2d
+	WORD $0x6e6ddca5 // fmul v5.2d, v5.2d, v13.2d
+	WORD $0x6e6edcc6 // fmul v6.2d, v6.2d, v14.2d
+	WORD $0x6e6fdce7 // fmul v7.2d, v7.2d, v15.2d
+	WORD $0x6e70dd08 // fmul v8.2d, v8.2d, v16.2d
+	WORD $0x6e71dd29 // fmul v9.2d, v9.2d, v17.2d
+	WORD $0x6e72dd4a // fmul v10.2d, v10.2d, v18.2d
+	WORD $0x6e73dd6b // fmul v11.2d, v11.2d, v19.2d
+	ADD $128, R0, R0
+	SUB $16, R1, R1
+	CMP $16, R1
+	BGE loop2
+
+skip1:
+	CMP $4, R1
+	BLT skip3
+
+loop4:
+	FLDPQ 0(R0), (F12, F13)
+	WORD $0x6e6cdc84 // fmul v4.2d, v4.2d, v12.2d
+	WORD $0x6e6ddca5 // fmul v5.2d, v5.2d, v13.2d
+	ADD $32, R0, R0
+	SUB $4, R1, R1
+	CMP $4, R1
+	BGE loop4
+
+skip3:
+	CMP $1, R1
+	BLT skip5
+	STP (ZR, ZR), 16(RSP)
+	STP (ZR, ZR), 32(RSP)
+	ADD $0, R0, R16
+	ADD $16, RSP, R17
+	MOVD R1, R26
+
+copy1:
+	MOVD.P 8(R16), R24
+	MOVD.P R24, 8(R17)
+	SUB $1, R26
+	CBNZ R26, copy1
+	FLDPQ 16(RSP), (F12, F13)
+	SUB R1<<3, R25, R16
+	FLDPQ 32(R16), (F0, F1)
+	FMOVQ 1072(R25), F2
+	FMOVQ 1072(R25), F3
+	VMOV V0.B16, V30.B16
+	VBSL V2.B16, V12.B16, V30.B16
+	VMOV V30.B16, V12.B16
+	VMOV V1.B16, V30.B16
+	VBSL V3.B16, V13.B16, V30.B16
+	VMOV V30.B16, V13.B16
+	WORD $0x6e6cdc84 // fmul v4.2d, v4.2d, v12.2d
+	WORD $0x6e6ddca5 // fmul v5.2d, v5.2d, v13.2d
+
+skip5:
+	WORD $0x6e66dc84 // fmul v4.2d, v4.2d, v6.2d
+	WORD $0x6e67dca5 // fmul v5.2d, v5.2d, v7.2d
+	WORD $0x6e68dc84 // fmul v4.2d, v4.2d, v8.2d
+	WORD $0x6e69dca5 // fmul v5.2d, v5.2d, v9.2d
+	WORD $0x6e6adc84 // fmul v4.2d, v4.2d, v10.2d
+	WORD $0x6e6bdca5 // fmul v5.2d, v5.2d, v11.2d
+	WORD $0x6e65dc84 // fmul v4.2d, v4.2d, v5.2d
+	VEXT $8, V4.B16, V4.B16, V5.B16
+	WORD $0x6e65dc84 // fmul v4.2d, v4.2d, v5.2d
+	FMOVD F4, ret+16(FP)
+	RET
+
+TEXT ·clampF64(SB), NOSPLIT, $48-40
+	MOVD $constants<>(SB), R25
+	MOVD a+8(FP), R0
+	MOVD b+16(FP), R1
+	MOVD c+24(FP), R2
+	MOVD dst+0(FP), R3
+	MOVD n+32(FP), R4
+	CMP $16, R4
+	BLT skip1
+
+loop2:
+	FLDPQ 0(R0), (F4, F5)
+	FLDPQ 32(R0), (F6, F7)
+	FLDPQ 64(R0), (F8, F9)
+	FLDPQ 96(R0), (F10, F11)
+	FLDPQ 0(R1), (F12, F13)
+	FLDPQ 32(R1), (F14, F15)
+	FLDPQ 64(R1), (F16, F17)
+	FLDPQ 96(R1), (F18, F19)
+	WORD $0x4e6cf48c // fmax v12.2d, v4.2d, v12.2d
+	WORD $0x4e6df4ad // fmax v13.2d, v5.2d, v13.2d
+	WORD $0x4e6ef4ce // fmax v14.2d, v6.2d, v14.2d
+	WORD $0x4e6ff4ef // fmax v15.2d, v7.2d, v15.2d
+	WORD $0x4e70f510 // fmax v16.2d, v8.2d, v16.2d
+	WORD $0x4e71f531 // fmax v17.2d, v9.2d, v17.2d
+	WORD $0x4e72f552 // fmax v18.2d, v10.2d, v18.2d
+	WORD $0x4e73f573 // fmax v19.2d, v11.2d, v19.2d
+	FLDPQ 0(R2), (F4, F5)
+	FLDPQ 32(R2), (F6, F7)
+	FLDPQ 64(R2), (F8, F9)
+	FLDPQ 96(R2), (F10, F11)
+	WORD $0x4ee4f584 // fmin v4.2d, v12.2d, v4.2d
+	WORD $0x4ee5f5a5 // fmin v5.2d, v13.2d, v5.2d
+	WORD $0x4ee6f5c6 // fmin v6.2d, v14.2d, v6.2d
+	WORD $0x4ee7f5e7 // fmin v7.2d, v15.2d, v7.2d
+	WORD $0x4ee8f608 // fmin v8.2d, v16.2d, v8.2d
+	WORD $0x4ee9f629 // fmin v9.2d, v17.2d, v9.2d
+	WORD $0x4eeaf64a // fmin v10.2d, v18.2d, v10.2d
+	WORD $0x4eebf66b // fmin v11.2d, v19.2d, v11.2d
+	FSTPQ (F4, F5), 0(R3)
+	FSTPQ (F6, F7), 32(R3)
+	FSTPQ (F8, F9), 64(R3)
+	FSTPQ (F10, F11), 96(R3)
+	ADD $128, R0, R0
+	ADD $128, R1, R1
+	ADD $128, R2, R2
+	ADD $128, R3, R3
+	SUB $16, R4, R4
+	CMP $16, R4
+	BGE loop2
+
+skip1:
+	CMP $4, R4
+	BLT skip3
+
+loop4:
+	FLDPQ 0(R0), (F4, F5)
+	FLDPQ 0(R1), (F12, F13)
+	WORD $0x4e6cf48c // fmax v12.2d, v4.2d, v12.2d
+	WORD $0x4e6df4ad // fmax v13.2d, v5.2d, v13.2d
+	FLDPQ 0(R2), (F4, F5)
+	WORD $0x4ee4f584 // fmin v4.2d, v12.2d, v4.2d
+	WORD $0x4ee5f5a5 // fmin v5.2d, v13.2d, v5.2d
+	FSTPQ (F4, F5), 0(R3)
+	ADD $32, R0, R0
+	ADD $32, R1, R1
+	ADD $32, R2, R2
+	ADD $32, R3, R3
+	SUB $4, R4, R4
+	CMP $4, R4
+	BGE loop4
+
+skip3:
+	CMP $1, R4
+	BLT skip5
+	STP (ZR, ZR), 16(RSP)
+	STP (ZR, ZR), 32(RSP)
+	ADD $0, R0, R16
+	ADD $16, RSP, R17
+	MOVD R4, R26
+
+copy1:
+	MOVD.P 8(R16), R24
+	MOVD.P R24, 8(R17)
+	SUB $1, R26
+	CBNZ R26, copy1
+	FLDPQ 16(RSP), (F4, F5)
+	STP (ZR, ZR), 16(RSP)
+	STP (ZR, ZR), 32(RSP)
+	ADD $0, R1, R16
+	ADD $16, RSP, R17
+	MOVD R4, R26
+
+copy2:
+	MOVD.P 8(R16), R24
+	MOVD.P R24, 8(R17)
+	SUB $1, R26
+	CBNZ R26, copy2
+	FLDPQ 16(RSP), (F12, F13)
+	WORD $0x4e6cf48c // fmax v12.2d, v4.2d, v12.2d
+	WORD $0x4e6df4ad // fmax v13.2d, v5.2d, v13.2d
+	STP (ZR, ZR), 16(RSP)
+	STP (ZR, ZR), 32(RSP)
+	ADD $0, R2, R16
+	ADD $16, RSP, R17
+	MOVD R4, R26
+
+copy3:
+	MOVD.P 8(R16), R24
+	MOVD.P R24, 8(R17)
+	SUB $1, R26
+	CBNZ R26, copy3
+	FLDPQ 16(RSP), (F4, F5)
+	WORD $0x4ee4f584 // fmin v4.2d, v12.2d, v4.2d
+	WORD $0x4ee5f5a5 // fmin v5.2d, v13.2d, v5.2d
+	FSTPQ (F4, F5), 16(RSP)
+	ADD $0, R3, R16
+	ADD $16, RSP, R17
+	MOVD R4, R26
+
+copy4:
+	MOVD.P 8(R17), R24
+	MOVD.P R24, 8(R16)
+	SUB $1, R26
+	CBNZ R26, copy4
+
+skip5:
+	RET
+
 TEXT ·doAbsI8(SB), NOSPLIT, $48-40
 	MOVD $constants<>(SB), R25
 	MOVD a+8(FP), R0
@@ -19483,6 +19828,81 @@ loop4:
 skip3:
 	RET
 
+TEXT ·clampI8(SB), NOSPLIT, $48-40
+	MOVD $constants<>(SB), R25
+	MOVD a+8(FP), R0
+	MOVD b+16(FP), R1
+	MOVD c+24(FP), R2
+	MOVD dst+0(FP), R3
+	MOVD n+32(FP), R4
+	CMP $128, R4
+	BLT skip1
+
+loop2:
+	FLDPQ 0(R0), (F4, F5)
+	FLDPQ 32(R0), (F6, F7)
+	FLDPQ 64(R0), (F8, F9)
+	FLDPQ 96(R0), (F10, F11)
+	FLDPQ 0(R1), (F12, F13)
+	FLDPQ 32(R1), (F14, F15)
+	FLDPQ 64(R1), (F16, F17)
+	FLDPQ 96(R1), (F18, F19)
+	WORD $0x4e2c648c // smax v12.16b, v4.16b, v12.16b
+	WORD $0x4e2d64ad // smax v13.16b, v5.16b, v13.16b
+	WORD $0x4e2e64ce // smax v14.16b, v6.16b, v14.16b
+	WORD $0x4e2f64ef // smax v15.16b, v7.16b, v15.16b
+	WORD $0x4e306510 // smax v16.16b, v8.16b, v16.16b
+	WORD $0x4e316531 // smax v17.16b, v9.16b, v17.16b
+	WORD $0x4e326552 // smax v18.16b, v10.16b, v18.16b
+	WORD $0x4e336573 // smax v19.16b, v11.16b, v19.16b
+	FLDPQ 0(R2), (F4, F5)
+	FLDPQ 32(R2), (F6, F7)
+	FLDPQ 64(R2), (F8, F9)
+	FLDPQ 96(R2), (F10, F11)
+	WORD $0x4e246d84 // smin v4.16b, v12.16b, v4.16b
+	WORD $0x4e256da5 // smin v5.16b, v13.16b, v5.16b
+	WORD $0x4e266dc6 // smin v6.16b, v14.16b, v6.16b
+	WORD $0x4e276de7 // smin v7.16b, v15.16b, v7.16b
+	WORD $0x4e286e08 // smin v8.16b, v16.16b, v8.16b
+	WORD $0x4e296e29 // smin v9.16b, v17.16b, v9.16b
+	WORD $0x4e2a6e4a // smin v10.16b, v18.16b, v10.16b
+	WORD $0x4e2b6e6b // smin v11.16b, v19.16b, v11.16b
+	FSTPQ (F4, F5), 0(R3)
+	FSTPQ (F6, F7), 32(R3)
+	FSTPQ (F8, F9), 64(R3)
+	FSTPQ (F10, F11), 96(R3)
+	ADD $128, R0, R0
+	ADD $128, R1, R1
+	ADD $128, R2, R2
+	ADD $128, R3, R3
+	SUB $128, R4, R4
+	CMP $128, R4
+	BGE loop2
+
+skip1:
+	CMP $32, R4
+	BLT skip3
+
+loop4:
+	FLDPQ 0(R0), (F4, F5)
+	FLDPQ 0(R1), (F12, F13)
+	WORD $0x4e2c648c // smax v12.16b, v4.16b, v12.16b
+	WORD $0x4e2d64ad // smax v13.16b, v5.16b, v13.16b
+	FLDPQ 0(R2), (F4, F5)
+	WORD $0x4e246d84 // smin v4.16b, v12.16b, v4.16b
+	WORD $0x4e256da5 // smin v5.16b, v13.16b, v5.16b
+	FSTPQ (F4, F5), 0(R3)
+	ADD $32, R0, R0
+	ADD $32, R1, R1
+	ADD $32, R2, R2
+	ADD $32, R3, R3
+	SUB $32, R4, R4
+	CMP $32, R4
+	BGE loop4
+
+skip3:
+	RET
+
 TEXT ·doAddU8(SB), NOSPLIT, $48-40
 	MOVD $constants<>(SB), R25
 	MOVD a+8(FP), R0
@@ -21893,6 +22313,81 @@ loop4:
 	ADD $32, R1, R1
 	SUB $32, R2, R2
 	CMP $32, R2
+	BGE loop4
+
+skip3:
+	RET
+
+TEXT ·clampU8(SB), NOSPLIT, $48-40
+	MOVD $constants<>(SB), R25
+	MOVD a+8(FP), R0
+	MOVD b+16(FP), R1
+	MOVD c+24(FP), R2
+	MOVD dst+0(FP), R3
+	MOVD n+32(FP), R4
+	CMP $128, R4
+	BLT skip1
+
+loop2:
+	FLDPQ 0(R0), (F4, F5)
+	FLDPQ 32(R0), (F6, F7)
+	FLDPQ 64(R0), (F8, F9)
+	FLDPQ 96(R0), (F10, F11)
+	FLDPQ 0(R1), (F12, F13)
+	FLDPQ 32(R1), (F14, F15)
+	FLDPQ 64(R1), (F16, F17)
+	FLDPQ 96(R1), (F18, F19)
+	WORD $0x6e2c648c // umax v12.16b, v4.16b, v12.16b
+	WORD $0x6e2d64ad // umax v13.16b, v5.16b, v13.16b
+	WORD $0x6e2e64ce // umax v14.16b, v6.16b, v14.16b
+	WORD $0x6e2f64ef // umax v15.16b, v7.16b, v15.16b
+	WORD $0x6e306510 // umax v16.16b, v8.16b, v16.16b
+	WORD $0x6e316531 // umax v17.16b, v9.16b, v17.16b
+	WORD $0x6e326552 // umax v18.16b, v10.16b, v18.16b
+	WORD $0x6e336573 // umax v19.16b, v11.16b, v19.16b
+	FLDPQ 0(R2), (F4, F5)
+	FLDPQ 32(R2), (F6, F7)
+	FLDPQ 64(R2), (F8, F9)
+	FLDPQ 96(R2), (F10, F11)
+	WORD $0x6e246d84 // umin v4.16b, v12.16b, v4.16b
+	WORD $0x6e256da5 // umin v5.16b, v13.16b, v5.16b
+	WORD $0x6e266dc6 // umin v6.16b, v14.16b, v6.16b
+	WORD $0x6e276de7 // umin v7.16b, v15.16b, v7.16b
+	WORD $0x6e286e08 // umin v8.16b, v16.16b, v8.16b
+	WORD $0x6e296e29 // umin v9.16b, v17.16b, v9.16b
+	WORD $0x6e2a6e4a // umin v10.16b, v18.16b, v10.16b
+	WORD $0x6e2b6e6b // umin v11.16b, v19.16b, v11.16b
+	FSTPQ (F4, F5), 0(R3)
+	FSTPQ (F6, F7), 32(R3)
+	FSTPQ (F8, F9), 64(R3)
+	FSTPQ (F10, F11), 96(R3)
+	ADD $128, R0, R0
+	ADD $128, R1, R1
+	ADD $128, R2, R2
+	ADD $128, R3, R3
+	SUB $128, R4, R4
+	CMP $128, R4
+	BGE loop2
+
+skip1:
+	CMP $32, R4
+	BLT skip3
+
+loop4:
+	FLDPQ 0(R0), (F4, F5)
+	FLDPQ 0(R1), (F12, F13)
+	WORD $0x6e2c648c // umax v12.16b, v4.16b, v12.16b
+	WORD $0x6e2d64ad // umax v13.16b, v5.16b, v13.16b
+	FLDPQ 0(R2), (F4, F5)
+	WORD $0x6e246d84 // umin v4.16b, v12.16b, v4.16b
+	WORD $0x6e256da5 // umin v5.16b, v13.16b, v5.16b
+	FSTPQ (F4, F5), 0(R3)
+	ADD $32, R0, R0
+	ADD $32, R1, R1
+	ADD $32, R2, R2
+	ADD $32, R3, R3
+	SUB $32, R4, R4
+	CMP $32, R4
 	BGE loop4
 
 skip3:
@@ -25246,6 +25741,402 @@ loop4:
 	BGE loop4
 
 skip3:
+	RET
+
+TEXT ·foldAddI32(SB), NOSPLIT, $48-20
+	MOVD $constants<>(SB), R25
+	MOVD a+0(FP), R0
+	MOVD n+8(FP), R1
+	VMOVI $0, V4.B16
+	VMOVI $0, V5.B16
+	VMOVI $0, V6.B16
+	VMOVI $0, V7.B16
+	VMOVI $0, V8.B16
+	VMOVI $0, V9.B16
+	VMOVI $0, V10.B16
+	VMOVI $0, V11.B16
+	CMP $32, R1
+	BLT skip1
+
+loop2:
+	FLDPQ 0(R0), (F12, F13)
+	FLDPQ 32(R0), (F14, F15)
+	FLDPQ 64(R0), (F16, F17)
+	FLDPQ 96(R0), (F18, F19)
+	VADD V12.S4, V4.S4, V4.S4
+	VADD V13.S4, V5.S4, V5.S4
+	VADD V14.S4, V6.S4, V6.S4
+	VADD V15.S4, V7.S4, V7.S4
+	VADD V16.S4, V8.S4, V8.S4
+	VADD V17.S4, V9.S4, V9.S4
+	VADD V18.S4, V10.S4, V10.S4
+	VADD V19.S4, V11.S4, V11.S4
+	ADD $128, R0, R0
+	SUB $32, R1, R1
+	CMP $32, R1
+	BGE loop2
+
+skip1:
+	CMP $8, R1
+	BLT skip3
+
+loop4:
+	FLDPQ 0(R0), (F12, F13)
+	VADD V12.S4, V4.S4, V4.S4
+	VADD V13.S4, V5.S4, V5.S4
+	ADD $32, R0, R0
+	SUB $8, R1, R1
+	CMP $8, R1
+	BGE loop4
+
+skip3:
+	CMP $1, R1
+	BLT skip5
+	STP (ZR, ZR), 16(RSP)
+	STP (ZR, ZR), 32(RSP)
+	ADD $0, R0, R16
+	ADD $16, RSP, R17
+	MOVD R1, R26
+
+copy1:
+	MOVW.P 4(R16), R24
+	MOVW.P R24, 4(R17)
+	SUB $1, R26
+	CBNZ R26, copy1
+	FLDPQ 16(RSP), (F12, F13)
+	SUB R1<<2, R25, R16
+	FLDPQ 32(R16), (F0, F1)
+	VMOVI $0, V2.B16
+	VMOVI $0, V3.B16
+	VMOV V0.B16, V30.B16
+	VBSL V2.B16, V12.B16, V30.B16
+	VMOV V30.B16, V12.B16
+	VMOV V1.B16, V30.B16
+	VBSL V3.B16, V13.B16, V30.B16
+	VMOV V30.B16, V13.B16
+	VADD V12.S4, V4.S4, V4.S4
+	VADD V13.S4, V5.S4, V5.S4
+
+skip5:
+	VADD V6.S4, V4.S4, V4.S4
+	VADD V7.S4, V5.S4, V5.S4
+	VADD V8.S4, V4.S4, V4.S4
+	VADD V9.S4, V5.S4, V5.S4
+	VADD V10.S4, V4.S4, V4.S4
+	VADD V11.S4, V5.S4, V5.S4
+	VADD V5.S4, V4.S4, V4.S4
+	VEXT $8, V4.B16, V4.B16, V5.B16
+	VADD V5.S4, V4.S4, V4.S4
+	VEXT $4, V4.B16, V4.B16, V5.B16
+	VADD V5.S4, V4.S4, V4.S4
+	FMOVS F4, ret+16(FP)
+	RET
+
+TEXT ·foldMinI32(SB), NOSPLIT, $48-20
+	MOVD $constants<>(SB), R25
+	MOVD a+0(FP), R0
+	MOVD n+8(FP), R1
+	FMOVQ 96(R25), F4
+	FMOVQ 96(R25), F5
+	FMOVQ 96(R25), F6
+	FMOVQ 96(R25), F7
+	FMOVQ 96(R25), F8
+	FMOVQ 96(R25), F9
+	FMOVQ 96(R25), F10
+	FMOVQ 96(R25), F11
+	CMP $32, R1
+	BLT skip1
+
+loop2:
+	FLDPQ 0(R0), (F12, F13)
+	FLDPQ 32(R0), (F14, F15)
+	FLDPQ 64(R0), (F16, F17)
+	FLDPQ 96(R0), (F18, F19)
+	WORD $0x4eac6c84 // smin v4.4s, v4.4s, v12.4s
+	WORD $0x4ead6ca5 // smin v5.4s, v5.4s, v13.4s
+	WORD $0x4eae6cc6 // smin v6.4s, v6.4s, v14.4s
+	WORD $0x4eaf6ce7 // smin v7.4s, v7.4s, v15.4s
+	WORD $0x4eb06d08 // smin v8.4s, v8.4s, v16.4s
+	WORD $0x4eb16d29 // smin v9.4s, v9.4s, v17.4s
+	WORD $0x4eb26d4a // smin v10.4s, v10.4s, v18.4s
+	WORD $0x4eb36d6b // smin v11.4s, v11.4s, v19.4s
+	ADD $128, R0, R0
+	SUB $32, R1, R1
+	CMP $32, R1
+	BGE loop2
+
+skip1:
+	CMP $8, R1
+	BLT skip3
+
+loop4:
+	FLDPQ 0(R0), (F12, F13)
+	WORD $0x4eac6c84 // smin v4.4s, v4.4s, v12.4s
+	WORD $0x4ead6ca5 // smin v5.4s, v5.4s, v13.4s
+	ADD $32, R0, R0
+	SUB $8, R1, R1
+	CMP $8, R1
+	BGE loop4
+
+skip3:
+	CMP $1, R1
+	BLT skip5
+	STP (ZR, ZR), 16(RSP)
+	STP (ZR, ZR), 32(RSP)
+	ADD $0, R0, R16
+	ADD $16, RSP, R17
+	MOVD R1, R26
+
+copy1:
+	MOVW.P 4(R16), R24
+	MOVW.P R24, 4(R17)
+	SUB $1, R26
+	CBNZ R26, copy1
+	FLDPQ 16(RSP), (F12, F13)
+	SUB R1<<2, R25, R16
+	FLDPQ 32(R16), (F0, F1)
+	FMOVQ 96(R25), F2
+	FMOVQ 96(R25), F3
+	VMOV V0.B16, V30.B16
+	VBSL V2.B16, V12.B16, V30.B16
+	VMOV V30.B16, V12.B16
+	VMOV V1.B16, V30.B16
+	VBSL V3.B16, V13.B16, V30.B16
+	VMOV V30.B16, V13.B16
+	WORD $0x4eac6c84 // smin v4.4s, v4.4s, v12.4s
+	WORD $0x4ead6ca5 // smin v5.4s, v5.4s, v13.4s
+
+skip5:
+	WORD $0x4ea66c84 // smin v4.4s, v4.4s, v6.4s
+	WORD $0x4ea76ca5 // smin v5.4s, v5.4s, v7.4s
+	WORD $0x4ea86c84 // smin v4.4s, v4.4s, v8.4s
+	WORD $0x4ea96ca5 // smin v5.4s, v5.4s, v9.4s
+	WORD $0x4eaa6c84 // smin v4.4s, v4.4s, v10.4s
+	WORD $0x4eab6ca5 // smin v5.4s, v5.4s, v11.4s
+	WORD $0x4ea56c84 // smin v4.4s, v4.4s, v5.4s
+	VEXT $8, V4.B16, V4.B16, V5.B16
+	WORD $0x4ea56c84 // smin v4.4s, v4.4s, v5.4s
+	VEXT $4, V4.B16, V4.B16, V5.B16
+	WORD $0x4ea56c84 // smin v4.4s, v4.4s, v5.4s
+	FMOVS F4, ret+16(FP)
+	RET
+
+TEXT ·foldMaxI32(SB), NOSPLIT, $48-20
+	MOVD $constants<>(SB), R25
+	MOVD a+0(FP), R0
+	MOVD n+8(FP), R1
+	FMOVQ 256(R25), F4
+	FMOVQ 256(R25), F5
+	FMOVQ 256(R25), F6
+	FMOVQ 256(R25), F7
+	FMOVQ 256(R25), F8
+	FMOVQ 256(R25), F9
+	FMOVQ 256(R25), F10
+	FMOVQ 256(R25), F11
+	CMP $32, R1
+	BLT skip1
+
+loop2:
+	FLDPQ 0(R0), (F12, F13)
+	FLDPQ 32(R0), (F14, F15)
+	FLDPQ 64(R0), (F16, F17)
+	FLDPQ 96(R0), (F18, F19)
+	WORD $0x4eac6484 // smax v4.4s, v4.4s, v12.4s
+	WORD $0x4ead64a5 // smax v5.4s, v5.4s, v13.4s
+	WORD $0x4eae64c6 // smax v6.4s, v6.4s, v14.4s
+	WORD $0x4eaf64e7 // smax v7.4s, v7.4s, v15.4s
+	WORD $0x4eb06508 // smax v8.4s, v8.4s, v16.4s
+	WORD $0x4eb16529 // smax v9.4s, v9.4s, v17.4s
+	WORD $0x4eb2654a // smax v10.4s, v10.4s, v18.4s
+	WORD $0x4eb3656b // smax v11.4s, v11.4s, v19.4s
+	ADD $128, R0, R0
+	SUB $32, R1, R1
+	CMP $32, R1
+	BGE loop2
+
+skip1:
+	CMP $8, R1
+	BLT skip3
+
+loop4:
+	FLDPQ 0(R0), (F12, F13)
+	WORD $0x4eac6484 // smax v4.4s, v4.4s, v12.4s
+	WORD $0x4ead64a5 // smax v5.4s, v5.4s, v13.4s
+	ADD $32, R0, R0
+	SUB $8, R1, R1
+	CMP $8, R1
+	BGE loop4
+
+skip3:
+	CMP $1, R1
+	BLT skip5
+	STP (ZR, ZR), 16(RSP)
+	STP (ZR, ZR), 32(RSP)
+	ADD $0, R0, R16
+	ADD $16, RSP, R17
+	MOVD R1, R26
+
+copy1:
+	MOVW.P 4(R16), R24
+	MOVW.P R24, 4(R17)
+	SUB $1, R26
+	CBNZ R26, copy1
+	FLDPQ 16(RSP), (F12, F13)
+	SUB R1<<2, R25, R16
+	FLDPQ 32(R16), (F0, F1)
+	FMOVQ 256(R25), F2
+	FMOVQ 256(R25), F3
+	VMOV V0.B16, V30.B16
+	VBSL V2.B16, V12.B16, V30.B16
+	VMOV V30.B16, V12.B16
+	VMOV V1.B16, V30.B16
+	VBSL V3.B16, V13.B16, V30.B16
+	VMOV V30.B16, V13.B16
+	WORD $0x4eac6484 // smax v4.4s, v4.4s, v12.4s
+	WORD $0x4ead64a5 // smax v5.4s, v5.4s, v13.4s
+
+skip5:
+	WORD $0x4ea66484 // smax v4.4s, v4.4s, v6.4s
+	WORD $0x4ea764a5 // smax v5.4s, v5.4s, v7.4s
+	WORD $0x4ea86484 // smax v4.4s, v4.4s, v8.4s
+	WORD $0x4ea964a5 // smax v5.4s, v5.4s, v9.4s
+	WORD $0x4eaa6484 // smax v4.4s, v4.4s, v10.4s
+	WORD $0x4eab64a5 // smax v5.4s, v5.4s, v11.4s
+	WORD $0x4ea56484 // smax v4.4s, v4.4s, v5.4s
+	VEXT $8, V4.B16, V4.B16, V5.B16
+	WORD $0x4ea56484 // smax v4.4s, v4.4s, v5.4s
+	VEXT $4, V4.B16, V4.B16, V5.B16
+	WORD $0x4ea56484 // smax v4.4s, v4.4s, v5.4s
+	FMOVS F4, ret+16(FP)
+	RET
+
+TEXT ·clampI32(SB), NOSPLIT, $48-40
+	MOVD $constants<>(SB), R25
+	MOVD a+8(FP), R0
+	MOVD b+16(FP), R1
+	MOVD c+24(FP), R2
+	MOVD dst+0(FP), R3
+	MOVD n+32(FP), R4
+	CMP $32, R4
+	BLT skip1
+
+loop2:
+	FLDPQ 0(R0), (F4, F5)
+	FLDPQ 32(R0), (F6, F7)
+	FLDPQ 64(R0), (F8, F9)
+	FLDPQ 96(R0), (F10, F11)
+	FLDPQ 0(R1), (F12, F13)
+	FLDPQ 32(R1), (F14, F15)
+	FLDPQ 64(R1), (F16, F17)
+	FLDPQ 96(R1), (F18, F19)
+	WORD $0x4eac648c // smax v12.4s, v4.4s, v12.4s
+	WORD $0x4ead64ad // smax v13.4s, v5.4s, v13.4s
+	WORD $0x4eae64ce // smax v14.4s, v6.4s, v14.4s
+	WORD $0x4eaf64ef // smax v15.4s, v7.4s, v15.4s
+	WORD $0x4eb06510 // smax v16.4s, v8.4s, v16.4s
+	WORD $0x4eb16531 // smax v17.4s, v9.4s, v17.4s
+	WORD $0x4eb26552 // smax v18.4s, v10.4s, v18.4s
+	WORD $0x4eb36573 // smax v19.4s, v11.4s, v19.4s
+	FLDPQ 0(R2), (F4, F5)
+	FLDPQ 32(R2), (F6, F7)
+	FLDPQ 64(R2), (F8, F9)
+	FLDPQ 96(R2), (F10, F11)
+	WORD $0x4ea46d84 // smin v4.4s, v12.4s, v4.4s
+	WORD $0x4ea56da5 // smin v5.4s, v13.4s, v5.4s
+	WORD $0x4ea66dc6 // smin v6.4s, v14.4s, v6.4s
+	WORD $0x4ea76de7 // smin v7.4s, v15.4s, v7.4s
+	WORD $0x4ea86e08 // smin v8.4s, v16.4s, v8.4s
+	WORD $0x4ea96e29 // smin v9.4s, v17.4s, v9.4s
+	WORD $0x4eaa6e4a // smin v10.4s, v18.4s, v10.4s
+	WORD $0x4eab6e6b // smin v11.4s, v19.4s, v11.4s
+	FSTPQ (F4, F5), 0(R3)
+	FSTPQ (F6, F7), 32(R3)
+	FSTPQ (F8, F9), 64(R3)
+	FSTPQ (F10, F11), 96(R3)
+	ADD $128, R0, R0
+	ADD $128, R1, R1
+	ADD $128, R2, R2
+	ADD $128, R3, R3
+	SUB $32, R4, R4
+	CMP $32, R4
+	BGE loop2
+
+skip1:
+	CMP $8, R4
+	BLT skip3
+
+loop4:
+	FLDPQ 0(R0), (F4, F5)
+	FLDPQ 0(R1), (F12, F13)
+	WORD $0x4eac648c // smax v12.4s, v4.4s, v12.4s
+	WORD $0x4ead64ad // smax v13.4s, v5.4s, v13.4s
+	FLDPQ 0(R2), (F4, F5)
+	WORD $0x4ea46d84 // smin v4.4s, v12.4s, v4.4s
+	WORD $0x4ea56da5 // smin v5.4s, v13.4s, v5.4s
+	FSTPQ (F4, F5), 0(R3)
+	ADD $32, R0, R0
+	ADD $32, R1, R1
+	ADD $32, R2, R2
+	ADD $32, R3, R3
+	SUB $8, R4, R4
+	CMP $8, R4
+	BGE loop4
+
+skip3:
+	CMP $1, R4
+	BLT skip5
+	STP (ZR, ZR), 16(RSP)
+	STP (ZR, ZR), 32(RSP)
+	ADD $0, R0, R16
+	ADD $16, RSP, R17
+	MOVD R4, R26
+
+copy1:
+	MOVW.P 4(R16), R24
+	MOVW.P R24, 4(R17)
+	SUB $1, R26
+	CBNZ R26, copy1
+	FLDPQ 16(RSP), (F4, F5)
+	STP (ZR, ZR), 16(RSP)
+	STP (ZR, ZR), 32(RSP)
+	ADD $0, R1, R16
+	ADD $16, RSP, R17
+	MOVD R4, R26
+
+copy2:
+	MOVW.P 4(R16), R24
+	MOVW.P R24, 4(R17)
+	SUB $1, R26
+	CBNZ R26, copy2
+	FLDPQ 16(RSP), (F12, F13)
+	WORD $0x4eac648c // smax v12.4s, v4.4s, v12.4s
+	WORD $0x4ead64ad // smax v13.4s, v5.4s, v13.4s
+	STP (ZR, ZR), 16(RSP)
+	STP (ZR, ZR), 32(RSP)
+	ADD $0, R2, R16
+	ADD $16, RSP, R17
+	MOVD R4, R26
+
+copy3:
+	MOVW.P 4(R16), R24
+	MOVW.P R24, 4(R17)
+	SUB $1, R26
+	CBNZ R26, copy3
+	FLDPQ 16(RSP), (F4, F5)
+	WORD $0x4ea46d84 // smin v4.4s, v12.4s, v4.4s
+	WORD $0x4ea56da5 // smin v5.4s, v13.4s, v5.4s
+	FSTPQ (F4, F5), 16(RSP)
+	ADD $0, R3, R16
+	ADD $16, RSP, R17
+	MOVD R4, R26
+
+copy4:
+	MOVW.P 4(R17), R24
+	MOVW.P R24, 4(R16)
+	SUB $1, R26
+	CBNZ R26, copy4
+
+skip5:
 	RET
 
 TEXT ·doAddU32(SB), NOSPLIT, $48-40
@@ -29655,6 +30546,402 @@ loop4:
 skip3:
 	RET
 
+TEXT ·foldAddU32(SB), NOSPLIT, $48-20
+	MOVD $constants<>(SB), R25
+	MOVD a+0(FP), R0
+	MOVD n+8(FP), R1
+	VMOVI $0, V4.B16
+	VMOVI $0, V5.B16
+	VMOVI $0, V6.B16
+	VMOVI $0, V7.B16
+	VMOVI $0, V8.B16
+	VMOVI $0, V9.B16
+	VMOVI $0, V10.B16
+	VMOVI $0, V11.B16
+	CMP $32, R1
+	BLT skip1
+
+loop2:
+	FLDPQ 0(R0), (F12, F13)
+	FLDPQ 32(R0), (F14, F15)
+	FLDPQ 64(R0), (F16, F17)
+	FLDPQ 96(R0), (F18, F19)
+	VADD V12.S4, V4.S4, V4.S4
+	VADD V13.S4, V5.S4, V5.S4
+	VADD V14.S4, V6.S4, V6.S4
+	VADD V15.S4, V7.S4, V7.S4
+	VADD V16.S4, V8.S4, V8.S4
+	VADD V17.S4, V9.S4, V9.S4
+	VADD V18.S4, V10.S4, V10.S4
+	VADD V19.S4, V11.S4, V11.S4
+	ADD $128, R0, R0
+	SUB $32, R1, R1
+	CMP $32, R1
+	BGE loop2
+
+skip1:
+	CMP $8, R1
+	BLT skip3
+
+loop4:
+	FLDPQ 0(R0), (F12, F13)
+	VADD V12.S4, V4.S4, V4.S4
+	VADD V13.S4, V5.S4, V5.S4
+	ADD $32, R0, R0
+	SUB $8, R1, R1
+	CMP $8, R1
+	BGE loop4
+
+skip3:
+	CMP $1, R1
+	BLT skip5
+	STP (ZR, ZR), 16(RSP)
+	STP (ZR, ZR), 32(RSP)
+	ADD $0, R0, R16
+	ADD $16, RSP, R17
+	MOVD R1, R26
+
+copy1:
+	MOVW.P 4(R16), R24
+	MOVW.P R24, 4(R17)
+	SUB $1, R26
+	CBNZ R26, copy1
+	FLDPQ 16(RSP), (F12, F13)
+	SUB R1<<2, R25, R16
+	FLDPQ 32(R16), (F0, F1)
+	VMOVI $0, V2.B16
+	VMOVI $0, V3.B16
+	VMOV V0.B16, V30.B16
+	VBSL V2.B16, V12.B16, V30.B16
+	VMOV V30.B16, V12.B16
+	VMOV V1.B16, V30.B16
+	VBSL V3.B16, V13.B16, V30.B16
+	VMOV V30.B16, V13.B16
+	VADD V12.S4, V4.S4, V4.S4
+	VADD V13.S4, V5.S4, V5.S4
+
+skip5:
+	VADD V6.S4, V4.S4, V4.S4
+	VADD V7.S4, V5.S4, V5.S4
+	VADD V8.S4, V4.S4, V4.S4
+	VADD V9.S4, V5.S4, V5.S4
+	VADD V10.S4, V4.S4, V4.S4
+	VADD V11.S4, V5.S4, V5.S4
+	VADD V5.S4, V4.S4, V4.S4
+	VEXT $8, V4.B16, V4.B16, V5.B16
+	VADD V5.S4, V4.S4, V4.S4
+	VEXT $4, V4.B16, V4.B16, V5.B16
+	VADD V5.S4, V4.S4, V4.S4
+	FMOVS F4, ret+16(FP)
+	RET
+
+TEXT ·foldMinU32(SB), NOSPLIT, $48-20
+	MOVD $constants<>(SB), R25
+	MOVD a+0(FP), R0
+	MOVD n+8(FP), R1
+	FMOVQ 0(R25), F4
+	FMOVQ 0(R25), F5
+	FMOVQ 0(R25), F6
+	FMOVQ 0(R25), F7
+	FMOVQ 0(R25), F8
+	FMOVQ 0(R25), F9
+	FMOVQ 0(R25), F10
+	FMOVQ 0(R25), F11
+	CMP $32, R1
+	BLT skip1
+
+loop2:
+	FLDPQ 0(R0), (F12, F13)
+	FLDPQ 32(R0), (F14, F15)
+	FLDPQ 64(R0), (F16, F17)
+	FLDPQ 96(R0), (F18, F19)
+	WORD $0x6eac6c84 // umin v4.4s, v4.4s, v12.4s
+	WORD $0x6ead6ca5 // umin v5.4s, v5.4s, v13.4s
+	WORD $0x6eae6cc6 // umin v6.4s, v6.4s, v14.4s
+	WORD $0x6eaf6ce7 // umin v7.4s, v7.4s, v15.4s
+	WORD $0x6eb06d08 // umin v8.4s, v8.4s, v16.4s
+	WORD $0x6eb16d29 // umin v9.4s, v9.4s, v17.4s
+	WORD $0x6eb26d4a // umin v10.4s, v10.4s, v18.4s
+	WORD $0x6eb36d6b // umin v11.4s, v11.4s, v19.4s
+	ADD $128, R0, R0
+	SUB $32, R1, R1
+	CMP $32, R1
+	BGE loop2
+
+skip1:
+	CMP $8, R1
+	BLT skip3
+
+loop4:
+	FLDPQ 0(R0), (F12, F13)
+	WORD $0x6eac6c84 // umin v4.4s, v4.4s, v12.4s
+	WORD $0x6ead6ca5 // umin v5.4s, v5.4s, v13.4s
+	ADD $32, R0, R0
+	SUB $8, R1, R1
+	CMP $8, R1
+	BGE loop4
+
+skip3:
+	CMP $1, R1
+	BLT skip5
+	STP (ZR, ZR), 16(RSP)
+	STP (ZR, ZR), 32(RSP)
+	ADD $0, R0, R16
+	ADD $16, RSP, R17
+	MOVD R1, R26
+
+copy1:
+	MOVW.P 4(R16), R24
+	MOVW.P R24, 4(R17)
+	SUB $1, R26
+	CBNZ R26, copy1
+	FLDPQ 16(RSP), (F12, F13)
+	SUB R1<<2, R25, R16
+	FLDPQ 32(R16), (F0, F1)
+	FMOVQ 0(R25), F2
+	FMOVQ 0(R25), F3
+	VMOV V0.B16, V30.B16
+	VBSL V2.B16, V12.B16, V30.B16
+	VMOV V30.B16, V12.B16
+	VMOV V1.B16, V30.B16
+	VBSL V3.B16, V13.B16, V30.B16
+	VMOV V30.B16, V13.B16
+	WORD $0x6eac6c84 // umin v4.4s, v4.4s, v12.4s
+	WORD $0x6ead6ca5 // umin v5.4s, v5.4s, v13.4s
+
+skip5:
+	WORD $0x6ea66c84 // umin v4.4s, v4.4s, v6.4s
+	WORD $0x6ea76ca5 // umin v5.4s, v5.4s, v7.4s
+	WORD $0x6ea86c84 // umin v4.4s, v4.4s, v8.4s
+	WORD $0x6ea96ca5 // umin v5.4s, v5.4s, v9.4s
+	WORD $0x6eaa6c84 // umin v4.4s, v4.4s, v10.4s
+	WORD $0x6eab6ca5 // umin v5.4s, v5.4s, v11.4s
+	WORD $0x6ea56c84 // umin v4.4s, v4.4s, v5.4s
+	VEXT $8, V4.B16, V4.B16, V5.B16
+	WORD $0x6ea56c84 // umin v4.4s, v4.4s, v5.4s
+	VEXT $4, V4.B16, V4.B16, V5.B16
+	WORD $0x6ea56c84 // umin v4.4s, v4.4s, v5.4s
+	FMOVS F4, ret+16(FP)
+	RET
+
+TEXT ·foldMaxU32(SB), NOSPLIT, $48-20
+	MOVD $constants<>(SB), R25
+	MOVD a+0(FP), R0
+	MOVD n+8(FP), R1
+	VMOVI $0, V4.B16
+	VMOVI $0, V5.B16
+	VMOVI $0, V6.B16
+	VMOVI $0, V7.B16
+	VMOVI $0, V8.B16
+	VMOVI $0, V9.B16
+	VMOVI $0, V10.B16
+	VMOVI $0, V11.B16
+	CMP $32, R1
+	BLT skip1
+
+loop2:
+	FLDPQ 0(R0), (F12, F13)
+	FLDPQ 32(R0), (F14, F15)
+	FLDPQ 64(R0), (F16, F17)
+	FLDPQ 96(R0), (F18, F19)
+	WORD $0x6eac6484 // umax v4.4s, v4.4s, v12.4s
+	WORD $0x6ead64a5 // umax v5.4s, v5.4s, v13.4s
+	WORD $0x6eae64c6 // umax v6.4s, v6.4s, v14.4s
+	WORD $0x6eaf64e7 // umax v7.4s, v7.4s, v15.4s
+	WORD $0x6eb06508 // umax v8.4s, v8.4s, v16.4s
+	WORD $0x6eb16529 // umax v9.4s, v9.4s, v17.4s
+	WORD $0x6eb2654a // umax v10.4s, v10.4s, v18.4s
+	WORD $0x6eb3656b // umax v11.4s, v11.4s, v19.4s
+	ADD $128, R0, R0
+	SUB $32, R1, R1
+	CMP $32, R1
+	BGE loop2
+
+skip1:
+	CMP $8, R1
+	BLT skip3
+
+loop4:
+	FLDPQ 0(R0), (F12, F13)
+	WORD $0x6eac6484 // umax v4.4s, v4.4s, v12.4s
+	WORD $0x6ead64a5 // umax v5.4s, v5.4s, v13.4s
+	ADD $32, R0, R0
+	SUB $8, R1, R1
+	CMP $8, R1
+	BGE loop4
+
+skip3:
+	CMP $1, R1
+	BLT skip5
+	STP (ZR, ZR), 16(RSP)
+	STP (ZR, ZR), 32(RSP)
+	ADD $0, R0, R16
+	ADD $16, RSP, R17
+	MOVD R1, R26
+
+copy1:
+	MOVW.P 4(R16), R24
+	MOVW.P R24, 4(R17)
+	SUB $1, R26
+	CBNZ R26, copy1
+	FLDPQ 16(RSP), (F12, F13)
+	SUB R1<<2, R25, R16
+	FLDPQ 32(R16), (F0, F1)
+	VMOVI $0, V2.B16
+	VMOVI $0, V3.B16
+	VMOV V0.B16, V30.B16
+	VBSL V2.B16, V12.B16, V30.B16
+	VMOV V30.B16, V12.B16
+	VMOV V1.B16, V30.B16
+	VBSL V3.B16, V13.B16, V30.B16
+	VMOV V30.B16, V13.B16
+	WORD $0x6eac6484 // umax v4.4s, v4.4s, v12.4s
+	WORD $0x6ead64a5 // umax v5.4s, v5.4s, v13.4s
+
+skip5:
+	WORD $0x6ea66484 // umax v4.4s, v4.4s, v6.4s
+	WORD $0x6ea764a5 // umax v5.4s, v5.4s, v7.4s
+	WORD $0x6ea86484 // umax v4.4s, v4.4s, v8.4s
+	WORD $0x6ea964a5 // umax v5.4s, v5.4s, v9.4s
+	WORD $0x6eaa6484 // umax v4.4s, v4.4s, v10.4s
+	WORD $0x6eab64a5 // umax v5.4s, v5.4s, v11.4s
+	WORD $0x6ea56484 // umax v4.4s, v4.4s, v5.4s
+	VEXT $8, V4.B16, V4.B16, V5.B16
+	WORD $0x6ea56484 // umax v4.4s, v4.4s, v5.4s
+	VEXT $4, V4.B16, V4.B16, V5.B16
+	WORD $0x6ea56484 // umax v4.4s, v4.4s, v5.4s
+	FMOVS F4, ret+16(FP)
+	RET
+
+TEXT ·clampU32(SB), NOSPLIT, $48-40
+	MOVD $constants<>(SB), R25
+	MOVD a+8(FP), R0
+	MOVD b+16(FP), R1
+	MOVD c+24(FP), R2
+	MOVD dst+0(FP), R3
+	MOVD n+32(FP), R4
+	CMP $32, R4
+	BLT skip1
+
+loop2:
+	FLDPQ 0(R0), (F4, F5)
+	FLDPQ 32(R0), (F6, F7)
+	FLDPQ 64(R0), (F8, F9)
+	FLDPQ 96(R0), (F10, F11)
+	FLDPQ 0(R1), (F12, F13)
+	FLDPQ 32(R1), (F14, F15)
+	FLDPQ 64(R1), (F16, F17)
+	FLDPQ 96(R1), (F18, F19)
+	WORD $0x6eac648c // umax v12.4s, v4.4s, v12.4s
+	WORD $0x6ead64ad // umax v13.4s, v5.4s, v13.4s
+	WORD $0x6eae64ce // umax v14.4s, v6.4s, v14.4s
+	WORD $0x6eaf64ef // umax v15.4s, v7.4s, v15.4s
+	WORD $0x6eb06510 // umax v16.4s, v8.4s, v16.4s
+	WORD $0x6eb16531 // umax v17.4s, v9.4s, v17.4s
+	WORD $0x6eb26552 // umax v18.4s, v10.4s, v18.4s
+	WORD $0x6eb36573 // umax v19.4s, v11.4s, v19.4s
+	FLDPQ 0(R2), (F4, F5)
+	FLDPQ 32(R2), (F6, F7)
+	FLDPQ 64(R2), (F8, F9)
+	FLDPQ 96(R2), (F10, F11)
+	WORD $0x6ea46d84 // umin v4.4s, v12.4s, v4.4s
+	WORD $0x6ea56da5 // umin v5.4s, v13.4s, v5.4s
+	WORD $0x6ea66dc6 // umin v6.4s, v14.4s, v6.4s
+	WORD $0x6ea76de7 // umin v7.4s, v15.4s, v7.4s
+	WORD $0x6ea86e08 // umin v8.4s, v16.4s, v8.4s
+	WORD $0x6ea96e29 // umin v9.4s, v17.4s, v9.4s
+	WORD $0x6eaa6e4a // umin v10.4s, v18.4s, v10.4s
+	WORD $0x6eab6e6b // umin v11.4s, v19.4s, v11.4s
+	FSTPQ (F4, F5), 0(R3)
+	FSTPQ (F6, F7), 32(R3)
+	FSTPQ (F8, F9), 64(R3)
+	FSTPQ (F10, F11), 96(R3)
+	ADD $128, R0, R0
+	ADD $128, R1, R1
+	ADD $128, R2, R2
+	ADD $128, R3, R3
+	SUB $32, R4, R4
+	CMP $32, R4
+	BGE loop2
+
+skip1:
+	CMP $8, R4
+	BLT skip3
+
+loop4:
+	FLDPQ 0(R0), (F4, F5)
+	FLDPQ 0(R1), (F12, F13)
+	WORD $0x6eac648c // umax v12.4s, v4.4s, v12.4s
+	WORD $0x6ead64ad // umax v13.4s, v5.4s, v13.4s
+	FLDPQ 0(R2), (F4, F5)
+	WORD $0x6ea46d84 // umin v4.4s, v12.4s, v4.4s
+	WORD $0x6ea56da5 // umin v5.4s, v13.4s, v5.4s
+	FSTPQ (F4, F5), 0(R3)
+	ADD $32, R0, R0
+	ADD $32, R1, R1
+	ADD $32, R2, R2
+	ADD $32, R3, R3
+	SUB $8, R4, R4
+	CMP $8, R4
+	BGE loop4
+
+skip3:
+	CMP $1, R4
+	BLT skip5
+	STP (ZR, ZR), 16(RSP)
+	STP (ZR, ZR), 32(RSP)
+	ADD $0, R0, R16
+	ADD $16, RSP, R17
+	MOVD R4, R26
+
+copy1:
+	MOVW.P 4(R16), R24
+	MOVW.P R24, 4(R17)
+	SUB $1, R26
+	CBNZ R26, copy1
+	FLDPQ 16(RSP), (F4, F5)
+	STP (ZR, ZR), 16(RSP)
+	STP (ZR, ZR), 32(RSP)
+	ADD $0, R1, R16
+	ADD $16, RSP, R17
+	MOVD R4, R26
+
+copy2:
+	MOVW.P 4(R16), R24
+	MOVW.P R24, 4(R17)
+	SUB $1, R26
+	CBNZ R26, copy2
+	FLDPQ 16(RSP), (F12, F13)
+	WORD $0x6eac648c // umax v12.4s, v4.4s, v12.4s
+	WORD $0x6ead64ad // umax v13.4s, v5.4s, v13.4s
+	STP (ZR, ZR), 16(RSP)
+	STP (ZR, ZR), 32(RSP)
+	ADD $0, R2, R16
+	ADD $16, RSP, R17
+	MOVD R4, R26
+
+copy3:
+	MOVW.P 4(R16), R24
+	MOVW.P R24, 4(R17)
+	SUB $1, R26
+	CBNZ R26, copy3
+	FLDPQ 16(RSP), (F4, F5)
+	WORD $0x6ea46d84 // umin v4.4s, v12.4s, v4.4s
+	WORD $0x6ea56da5 // umin v5.4s, v13.4s, v5.4s
+	FSTPQ (F4, F5), 16(RSP)
+	ADD $0, R3, R16
+	ADD $16, RSP, R17
+	MOVD R4, R26
+
+copy4:
+	MOVW.P 4(R17), R24
+	MOVW.P R24, 4(R16)
+	SUB $1, R26
+	CBNZ R26, copy4
+
+skip5:
+	RET
+
 TEXT ·doAbsI64(SB), NOSPLIT, $48-40
 	MOVD $constants<>(SB), R25
 	MOVD a+8(FP), R0
@@ -32623,6 +33910,524 @@ loop4:
 skip3:
 	RET
 
+TEXT ·foldAddI64(SB), NOSPLIT, $48-24
+	MOVD $constants<>(SB), R25
+	MOVD a+0(FP), R0
+	MOVD n+8(FP), R1
+	VMOVI $0, V4.B16
+	VMOVI $0, V5.B16
+	VMOVI $0, V6.B16
+	VMOVI $0, V7.B16
+	VMOVI $0, V8.B16
+	VMOVI $0, V9.B16
+	VMOVI $0, V10.B16
+	VMOVI $0, V11.B16
+	CMP $16, R1
+	BLT skip1
+
+loop2:
+	FLDPQ 0(R0), (F12, F13)
+	FLDPQ 32(R0), (F14, F15)
+	FLDPQ 64(R0), (F16, F17)
+	FLDPQ 96(R0), (F18, F19)
+	VADD V12.D2, V4.D2, V4.D2
+	VADD V13.D2, V5.D2, V5.D2
+	VADD V14.D2, V6.D2, V6.D2
+	VADD V15.D2, V7.D2, V7.D2
+	VADD V16.D2, V8.D2, V8.D2
+	VADD V17.D2, V9.D2, V9.D2
+	VADD V18.D2, V10.D2, V10.D2
+	VADD V19.D2, V11.D2, V11.D2
+	ADD $128, R0, R0
+	SUB $16, R1, R1
+	CMP $16, R1
+	BGE loop2
+
+skip1:
+	CMP $4, R1
+	BLT skip3
+
+loop4:
+	FLDPQ 0(R0), (F12, F13)
+	VADD V12.D2, V4.D2, V4.D2
+	VADD V13.D2, V5.D2, V5.D2
+	ADD $32, R0, R0
+	SUB $4, R1, R1
+	CMP $4, R1
+	BGE loop4
+
+skip3:
+	CMP $1, R1
+	BLT skip5
+	STP (ZR, ZR), 16(RSP)
+	STP (ZR, ZR), 32(RSP)
+	ADD $0, R0, R16
+	ADD $16, RSP, R17
+	MOVD R1, R26
+
+copy1:
+	MOVD.P 8(R16), R24
+	MOVD.P R24, 8(R17)
+	SUB $1, R26
+	CBNZ R26, copy1
+	FLDPQ 16(RSP), (F12, F13)
+	SUB R1<<3, R25, R16
+	FLDPQ 32(R16), (F0, F1)
+	VMOVI $0, V2.B16
+	VMOVI $0, V3.B16
+	VMOV V0.B16, V30.B16
+	VBSL V2.B16, V12.B16, V30.B16
+	VMOV V30.B16, V12.B16
+	VMOV V1.B16, V30.B16
+	VBSL V3.B16, V13.B16, V30.B16
+	VMOV V30.B16, V13.B16
+	VADD V12.D2, V4.D2, V4.D2
+	VADD V13.D2, V5.D2, V5.D2
+
+skip5:
+	VADD V6.D2, V4.D2, V4.D2
+	VADD V7.D2, V5.D2, V5.D2
+	VADD V8.D2, V4.D2, V4.D2
+	VADD V9.D2, V5.D2, V5.D2
+	VADD V10.D2, V4.D2, V4.D2
+	VADD V11.D2, V5.D2, V5.D2
+	VADD V5.D2, V4.D2, V4.D2
+	VEXT $8, V4.B16, V4.B16, V5.B16
+	VADD V5.D2, V4.D2, V4.D2
+	FMOVD F4, ret+16(FP)
+	RET
+
+TEXT ·foldMinI64(SB), NOSPLIT, $48-24
+	MOVD $constants<>(SB), R25
+	MOVD a+0(FP), R0
+	MOVD n+8(FP), R1
+	FMOVQ 992(R25), F4
+	FMOVQ 992(R25), F5
+	FMOVQ 992(R25), F6
+	FMOVQ 992(R25), F7
+	FMOVQ 992(R25), F8
+	FMOVQ 992(R25), F9
+	FMOVQ 992(R25), F10
+	FMOVQ 992(R25), F11
+	CMP $16, R1
+	BLT skip1
+
+loop2:
+	FLDPQ 0(R0), (F12, F13)
+	FLDPQ 32(R0), (F14, F15)
+	FLDPQ 64(R0), (F16, F17)
+	FLDPQ 96(R0), (F18, F19)
+	WORD $0x4ee4359e // cmgt v30.2d, v12.2d, v4.2d
+	VBSL V12.B16, V4.B16, V30.B16
+	VMOV V30.B16, V4.B16
+	WORD $0x4ee535be // cmgt v30.2d, v13.2d, v5.2d
+	VBSL V13.B16, V5.B16, V30.B16
+	VMOV V30.B16, V5.B16
+	WORD $0x4ee635de // cmgt v30.2d, v14.2d, v6.2d
+	VBSL V14.B16, V6.B16, V30.B16
+	VMOV V30.B16, V6.B16
+	WORD $0x4ee735fe // cmgt v30.2d, v15.2d, v7.2d
+	VBSL V15.B16, V7.B16, V30.B16
+	VMOV V30.B16, V7.B16
+	WORD $0x4ee8361e // cmgt v30.2d, v16.2d, v8.2d
+	VBSL V16.B16, V8.B16, V30.B16
+	VMOV V30.B16, V8.B16
+	WORD $0x4ee9363e // cmgt v30.2d, v17.2d, v9.2d
+	VBSL V17.B16, V9.B16, V30.B16
+	VMOV V30.B16, V9.B16
+	WORD $0x4eea365e // cmgt v30.2d, v18.2d, v10.2d
+	VBSL V18.B16, V10.B16, V30.B16
+	VMOV V30.B16, V10.B16
+	WORD $0x4eeb367e // cmgt v30.2d, v19.2d, v11.2d
+	VBSL V19.B16, V11.B16, V30.B16
+	VMOV V30.B16, V11.B16
+	ADD $128, R0, R0
+	SUB $16, R1, R1
+	CMP $16, R1
+	BGE loop2
+
+skip1:
+	CMP $4, R1
+	BLT skip3
+
+loop4:
+	FLDPQ 0(R0), (F12, F13)
+	WORD $0x4ee4359e // cmgt v30.2d, v12.2d, v4.2d
+	VBSL V12.B16, V4.B16, V30.B16
+	VMOV V30.B16, V4.B16
+	WORD $0x4ee535be // cmgt v30.2d, v13.2d, v5.2d
+	VBSL V13.B16, V5.B16, V30.B16
+	VMOV V30.B16, V5.B16
+	ADD $32, R0, R0
+	SUB $4, R1, R1
+	CMP $4, R1
+	BGE loop4
+
+skip3:
+	CMP $1, R1
+	BLT skip5
+	STP (ZR, ZR), 16(RSP)
+	STP (ZR, ZR), 32(RSP)
+	ADD $0, R0, R16
+	ADD $16, RSP, R17
+	MOVD R1, R26
+
+copy1:
+	MOVD.P 8(R16), R24
+	MOVD.P R24, 8(R17)
+	SUB $1, R26
+	CBNZ R26, copy1
+	FLDPQ 16(RSP), (F12, F13)
+	SUB R1<<3, R25, R16
+	FLDPQ 32(R16), (F0, F1)
+	FMOVQ 992(R25), F2
+	FMOVQ 992(R25), F3
+	VMOV V0.B16, V30.B16
+	VBSL V2.B16, V12.B16, V30.B16
+	VMOV V30.B16, V12.B16
+	VMOV V1.B16, V30.B16
+	VBSL V3.B16, V13.B16, V30.B16
+	VMOV V30.B16, V13.B16
+	WORD $0x4ee4359e // cmgt v30.2d, v12.2d, v4.2d
+	VBSL V12.B16, V4.B16, V30.B16
+	VMOV V30.B16, V4.B16
+	WORD $0x4ee535be // cmgt v30.2d, v13.2d, v5.2d
+	VBSL V13.B16, V5.B16, V30.B16
+	VMOV V30.B16, V5.B16
+
+skip5:
+	WORD $0x4ee434de // cmgt v30.2d, v6.2d, v4.2d
+	VBSL V6.B16, V4.B16, V30.B16
+	VMOV V30.B16, V4.B16
+	WORD $0x4ee534fe // cmgt v30.2d, v7.2d, v5.2d
+	VBSL V7.B16, V5.B16, V30.B16
+	VMOV V30.B16, V5.B16
+	WORD $0x4ee4351e // cmgt v30.2d, v8.2d, v4.2d
+	VBSL V8.B16, V4.B16, V30.B16
+	VMOV V30.B16, V4.B16
+	WORD $0x4ee5353e // cmgt v30.2d, v9.2d, v5.2d
+	VBSL V9.B16, V5.B16, V30.B16
+	VMOV V30.B16, V5.B16
+	WORD $0x4ee4355e // cmgt v30.2d, v10.2d, v4.2d
+	VBSL V10.B16, V4.B16, V30.B16
+	VMOV V30.B16, V4.B16
+	WORD $0x4ee5357e // cmgt v30.2d, v11.2d, v5.2d
+	VBSL V11.B16, V5.B16, V30.B16
+	VMOV V30.B16, V5.B16
+	WORD $0x4ee434be // cmgt v30.2d, v5.2d, v4.2d
+	VBSL V5.B16, V4.B16, V30.B16
+	VMOV V30.B16, V4.B16
+	VEXT $8, V4.B16, V4.B16, V5.B16
+	WORD $0x4ee434be // cmgt v30.2d, v5.2d, v4.2d
+	VBSL V5.B16, V4.B16, V30.B16
+	VMOV V30.B16, V4.B16
+	FMOVD F4, ret+16(FP)
+	RET
+
+TEXT ·foldMaxI64(SB), NOSPLIT, $48-24
+	MOVD $constants<>(SB), R25
+	MOVD a+0(FP), R0
+	MOVD n+8(FP), R1
+	FMOVQ 1456(R25), F4
+	FMOVQ 1456(R25), F5
+	FMOVQ 1456(R25), F6
+	FMOVQ 1456(R25), F7
+	FMOVQ 1456(R25), F8
+	FMOVQ 1456(R25), F9
+	FMOVQ 1456(R25), F10
+	FMOVQ 1456(R25), F11
+	CMP $16, R1
+	BLT skip1
+
+loop2:
+	FLDPQ 0(R0), (F12, F13)
+	FLDPQ 32(R0), (F14, F15)
+	FLDPQ 64(R0), (F16, F17)
+	FLDPQ 96(R0), (F18, F19)
+	WORD $0x4ee4359e // cmgt v30.2d, v12.2d, v4.2d
+	VBSL V4.B16, V12.B16, V30.B16
+	VMOV V30.B16, V4.B16
+	WORD $0x4ee535be // cmgt v30.2d, v13.2d, v5.2d
+	VBSL V5.B16, V13.B16, V30.B16
+	VMOV V30.B16, V5.B16
+	WORD $0x4ee635de // cmgt v30.2d, v14.2d, v6.2d
+	VBSL V6.B16, V14.B16, V30.B16
+	VMOV V30.B16, V6.B16
+	WORD $0x4ee735fe // cmgt v30.2d, v15.2d, v7.2d
+	VBSL V7.B16, V15.B16, V30.B16
+	VMOV V30.B16, V7.B16
+	WORD $0x4ee8361e // cmgt v30.2d, v16.2d, v8.2d
+	VBSL V8.B16, V16.B16, V30.B16
+	VMOV V30.B16, V8.B16
+	WORD $0x4ee9363e // cmgt v30.2d, v17.2d, v9.2d
+	VBSL V9.B16, V17.B16, V30.B16
+	VMOV V30.B16, V9.B16
+	WORD $0x4eea365e // cmgt v30.2d, v18.2d, v10.2d
+	VBSL V10.B16, V18.B16, V30.B16
+	VMOV V30.B16, V10.B16
+	WORD $0x4eeb367e // cmgt v30.2d, v19.2d, v11.2d
+	VBSL V11.B16, V19.B16, V30.B16
+	VMOV V30.B16, V11.B16
+	ADD $128, R0, R0
+	SUB $16, R1, R1
+	CMP $16, R1
+	BGE loop2
+
+skip1:
+	CMP $4, R1
+	BLT skip3
+
+loop4:
+	FLDPQ 0(R0), (F12, F13)
+	WORD $0x4ee4359e // cmgt v30.2d, v12.2d, v4.2d
+	VBSL V4.B16, V12.B16, V30.B16
+	VMOV V30.B16, V4.B16
+	WORD $0x4ee535be // cmgt v30.2d, v13.2d, v5.2d
+	VBSL V5.B16, V13.B16, V30.B16
+	VMOV V30.B16, V5.B16
+	ADD $32, R0, R0
+	SUB $4, R1, R1
+	CMP $4, R1
+	BGE loop4
+
+skip3:
+	CMP $1, R1
+	BLT skip5
+	STP (ZR, ZR), 16(RSP)
+	STP (ZR, ZR), 32(RSP)
+	ADD $0, R0, R16
+	ADD $16, RSP, R17
+	MOVD R1, R26
+
+copy1:
+	MOVD.P 8(R16), R24
+	MOVD.P R24, 8(R17)
+	SUB $1, R26
+	CBNZ R26, copy1
+	FLDPQ 16(RSP), (F12, F13)
+	SUB R1<<3, R25, R16
+	FLDPQ 32(R16), (F0, F1)
+	FMOVQ 1456(R25), F2
+	FMOVQ 1456(R25), F3
+	VMOV V0.B16, V30.B16
+	VBSL V2.B16, V12.B16, V30.B16
+	VMOV V30.B16, V12.B16
+	VMOV V1.B16, V30.B16
+	VBSL V3.B16, V13.B16, V30.B16
+	VMOV V30.B16, V13.B16
+	WORD $0x4ee4359e // cmgt v30.2d, v12.2d, v4.2d
+	VBSL V4.B16, V12.B16, V30.B16
+	VMOV V30.B16, V4.B16
+	WORD $0x4ee535be // cmgt v30.2d, v13.2d, v5.2d
+	VBSL V5.B16, V13.B16, V30.B16
+	VMOV V30.B16, V5.B16
+
+skip5:
+	WORD $0x4ee434de // cmgt v30.2d, v6.2d, v4.2d
+	VBSL V4.B16, V6.B16, V30.B16
+	VMOV V30.B16, V4.B16
+	WORD $0x4ee534fe // cmgt v30.2d, v7.2d, v5.2d
+	VBSL V5.B16, V7.B16, V30.B16
+	VMOV V30.B16, V5.B16
+	WORD $0x4ee4351e // cmgt v30.2d, v8.2d, v4.2d
+	VBSL V4.B16, V8.B16, V30.B16
+	VMOV V30.B16, V4.B16
+	WORD $0x4ee5353e // cmgt v30.2d, v9.2d, v5.2d
+	VBSL V5.B16, V9.B16, V30.B16
+	VMOV V30.B16, V5.B16
+	WORD $0x4ee4355e // cmgt v30.2d, v10.2d, v4.2d
+	VBSL V4.B16, V10.B16, V30.B16
+	VMOV V30.B16, V4.B16
+	WORD $0x4ee5357e // cmgt v30.2d, v11.2d, v5.2d
+	VBSL V5.B16, V11.B16, V30.B16
+	VMOV V30.B16, V5.B16
+	WORD $0x4ee434be // cmgt v30.2d, v5.2d, v4.2d
+	VBSL V4.B16, V5.B16, V30.B16
+	VMOV V30.B16, V4.B16
+	VEXT $8, V4.B16, V4.B16, V5.B16
+	WORD $0x4ee434be // cmgt v30.2d, v5.2d, v4.2d
+	VBSL V4.B16, V5.B16, V30.B16
+	VMOV V30.B16, V4.B16
+	FMOVD F4, ret+16(FP)
+	RET
+
+TEXT ·clampI64(SB), NOSPLIT, $48-40
+	MOVD $constants<>(SB), R25
+	MOVD a+8(FP), R0
+	MOVD b+16(FP), R1
+	MOVD c+24(FP), R2
+	MOVD dst+0(FP), R3
+	MOVD n+32(FP), R4
+	CMP $16, R4
+	BLT skip1
+
+loop2:
+	FLDPQ 0(R0), (F4, F5)
+	FLDPQ 32(R0), (F6, F7)
+	FLDPQ 64(R0), (F8, F9)
+	FLDPQ 96(R0), (F10, F11)
+	FLDPQ 0(R1), (F12, F13)
+	FLDPQ 32(R1), (F14, F15)
+	FLDPQ 64(R1), (F16, F17)
+	FLDPQ 96(R1), (F18, F19)
+	WORD $0x4ee4359e // cmgt v30.2d, v12.2d, v4.2d
+	VBSL V4.B16, V12.B16, V30.B16
+	VMOV V30.B16, V12.B16
+	WORD $0x4ee535be // cmgt v30.2d, v13.2d, v5.2d
+	VBSL V5.B16, V13.B16, V30.B16
+	VMOV V30.B16, V13.B16
+	WORD $0x4ee635de // cmgt v30.2d, v14.2d, v6.2d
+	VBSL V6.B16, V14.B16, V30.B16
+	VMOV V30.B16, V14.B16
+	WORD $0x4ee735fe // cmgt v30.2d, v15.2d, v7.2d
+	VBSL V7.B16, V15.B16, V30.B16
+	VMOV V30.B16, V15.B16
+	WORD $0x4ee8361e // cmgt v30.2d, v16.2d, v8.2d
+	VBSL V8.B16, V16.B16, V30.B16
+	VMOV V30.B16, V16.B16
+	WORD $0x4ee9363e // cmgt v30.2d, v17.2d, v9.2d
+	VBSL V9.B16, V17.B16, V30.B16
+	VMOV V30.B16, V17.B16
+	WORD $0x4eea365e // cmgt v30.2d, v18.2d, v10.2d
+	VBSL V10.B16, V18.B16, V30.B16
+	VMOV V30.B16, V18.B16
+	WORD $0x4eeb367e // cmgt v30.2d, v19.2d, v11.2d
+	VBSL V11.B16, V19.B16, V30.B16
+	VMOV V30.B16, V19.B16
+	FLDPQ 0(R2), (F4, F5)
+	FLDPQ 32(R2), (F6, F7)
+	FLDPQ 64(R2), (F8, F9)
+	FLDPQ 96(R2), (F10, F11)
+	WORD $0x4eec349e // cmgt v30.2d, v4.2d, v12.2d
+	VBSL V4.B16, V12.B16, V30.B16
+	VMOV V30.B16, V4.B16
+	WORD $0x4eed34be // cmgt v30.2d, v5.2d, v13.2d
+	VBSL V5.B16, V13.B16, V30.B16
+	VMOV V30.B16, V5.B16
+	WORD $0x4eee34de // cmgt v30.2d, v6.2d, v14.2d
+	VBSL V6.B16, V14.B16, V30.B16
+	VMOV V30.B16, V6.B16
+	WORD $0x4eef34fe // cmgt v30.2d, v7.2d, v15.2d
+	VBSL V7.B16, V15.B16, V30.B16
+	VMOV V30.B16, V7.B16
+	WORD $0x4ef0351e // cmgt v30.2d, v8.2d, v16.2d
+	VBSL V8.B16, V16.B16, V30.B16
+	VMOV V30.B16, V8.B16
+	WORD $0x4ef1353e // cmgt v30.2d, v9.2d, v17.2d
+	VBSL V9.B16, V17.B16, V30.B16
+	VMOV V30.B16, V9.B16
+	WORD $0x4ef2355e // cmgt v30.2d, v10.2d, v18.2d
+	VBSL V10.B16, V18.B16, V30.B16
+	VMOV V30.B16, V10.B16
+	WORD $0x4ef3357e // cmgt v30.2d, v11.2d, v19.2d
+	VBSL V11.B16, V19.B16, V30.B16
+	VMOV V30.B16, V11.B16
+	FSTPQ (F4, F5), 0(R3)
+	FSTPQ (F6, F7), 32(R3)
+	FSTPQ (F8, F9), 64(R3)
+	FSTPQ (F10, F11), 96(R3)
+	ADD $128, R0, R0
+	ADD $128, R1, R1
+	ADD $128, R2, R2
+	ADD $128, R3, R3
+	SUB $16, R4, R4
+	CMP $16, R4
+	BGE loop2
+
+skip1:
+	CMP $4, R4
+	BLT skip3
+
+loop4:
+	FLDPQ 0(R0), (F4, F5)
+	FLDPQ 0(R1), (F12, F13)
+	WORD $0x4ee4359e // cmgt v30.2d, v12.2d, v4.2d
+	VBSL V4.B16, V12.B16, V30.B16
+	VMOV V30.B16, V12.B16
+	WORD $0x4ee535be // cmgt v30.2d, v13.2d, v5.2d
+	VBSL V5.B16, V13.B16, V30.B16
+	VMOV V30.B16, V13.B16
+	FLDPQ 0(R2), (F4, F5)
+	WORD $0x4eec349e // cmgt v30.2d, v4.2d, v12.2d
+	VBSL V4.B16, V12.B16, V30.B16
+	VMOV V30.B16, V4.B16
+	WORD $0x4eed34be // cmgt v30.2d, v5.2d, v13.2d
+	VBSL V5.B16, V13.B16, V30.B16
+	VMOV V30.B16, V5.B16
+	FSTPQ (F4, F5), 0(R3)
+	ADD $32, R0, R0
+	ADD $32, R1, R1
+	ADD $32, R2, R2
+	ADD $32, R3, R3
+	SUB $4, R4, R4
+	CMP $4, R4
+	BGE loop4
+
+skip3:
+	CMP $1, R4
+	BLT skip5
+	STP (ZR, ZR), 16(RSP)
+	STP (ZR, ZR), 32(RSP)
+	ADD $0, R0, R16
+	ADD $16, RSP, R17
+	MOVD R4, R26
+
+copy1:
+	MOVD.P 8(R16), R24
+	MOVD.P R24, 8(R17)
+	SUB $1, R26
+	CBNZ R26, copy1
+	FLDPQ 16(RSP), (F4, F5)
+	STP (ZR, ZR), 16(RSP)
+	STP (ZR, ZR), 32(RSP)
+	ADD $0, R1, R16
+	ADD $16, RSP, R17
+	MOVD R4, R26
+
+copy2:
+	MOVD.P 8(R16), R24
+	MOVD.P R24, 8(R17)
+	SUB $1, R26
+	CBNZ R26, copy2
+	FLDPQ 16(RSP), (F12, F13)
+	WORD $0x4ee4359e // cmgt v30.2d, v12.2d, v4.2d
+	VBSL V4.B16, V12.B16, V30.B16
+	VMOV V30.B16, V12.B16
+	WORD $0x4ee535be // cmgt v30.2d, v13.2d, v5.2d
+	VBSL V5.B16, V13.B16, V30.B16
+	VMOV V30.B16, V13.B16
+	STP (ZR, ZR), 16(RSP)
+	STP (ZR, ZR), 32(RSP)
+	ADD $0, R2, R16
+	ADD $16, RSP, R17
+	MOVD R4, R26
+
+copy3:
+	MOVD.P 8(R16), R24
+	MOVD.P R24, 8(R17)
+	SUB $1, R26
+	CBNZ R26, copy3
+	FLDPQ 16(RSP), (F4, F5)
+	WORD $0x4eec349e // cmgt v30.2d, v4.2d, v12.2d
+	VBSL V4.B16, V12.B16, V30.B16
+	VMOV V30.B16, V4.B16
+	WORD $0x4eed34be // cmgt v30.2d, v5.2d, v13.2d
+	VBSL V5.B16, V13.B16, V30.B16
+	VMOV V30.B16, V5.B16
+	FSTPQ (F4, F5), 16(RSP)
+	ADD $0, R3, R16
+	ADD $16, RSP, R17
+	MOVD R4, R26
+
+copy4:
+	MOVD.P 8(R17), R24
+	MOVD.P R24, 8(R16)
+	SUB $1, R26
+	CBNZ R26, copy4
+
+skip5:
+	RET
+
 TEXT ·doAndBool(SB), NOSPLIT, $48-40
 	MOVD $constants<>(SB), R25
 	MOVD a+8(FP), R0
@@ -35395,2075 +37200,6 @@ loop4:
 	BGE loop4
 
 skip3:
-	RET
-
-TEXT ·clampF32(SB), NOSPLIT, $48-40
-	MOVD $constants<>(SB), R25
-	MOVD a+8(FP), R0
-	MOVD b+16(FP), R1
-	MOVD c+24(FP), R2
-	MOVD dst+0(FP), R3
-	MOVD n+32(FP), R4
-	CMP $32, R4
-	BLT skip1
-
-loop2:
-	FLDPQ 0(R0), (F4, F5)
-	FLDPQ 32(R0), (F6, F7)
-	FLDPQ 64(R0), (F8, F9)
-	FLDPQ 96(R0), (F10, F11)
-	FLDPQ 0(R1), (F12, F13)
-	FLDPQ 32(R1), (F14, F15)
-	FLDPQ 64(R1), (F16, F17)
-	FLDPQ 96(R1), (F18, F19)
-	WORD $0x4e2cf48c // fmax v12.4s, v4.4s, v12.4s
-	WORD $0x4e2df4ad // fmax v13.4s, v5.4s, v13.4s
-	WORD $0x4e2ef4ce // fmax v14.4s, v6.4s, v14.4s
-	WORD $0x4e2ff4ef // fmax v15.4s, v7.4s, v15.4s
-	WORD $0x4e30f510 // fmax v16.4s, v8.4s, v16.4s
-	WORD $0x4e31f531 // fmax v17.4s, v9.4s, v17.4s
-	WORD $0x4e32f552 // fmax v18.4s, v10.4s, v18.4s
-	WORD $0x4e33f573 // fmax v19.4s, v11.4s, v19.4s
-	FLDPQ 0(R2), (F4, F5)
-	FLDPQ 32(R2), (F6, F7)
-	FLDPQ 64(R2), (F8, F9)
-	FLDPQ 96(R2), (F10, F11)
-	WORD $0x4ea4f584 // fmin v4.4s, v12.4s, v4.4s
-	WORD $0x4ea5f5a5 // fmin v5.4s, v13.4s, v5.4s
-	WORD $0x4ea6f5c6 // fmin v6.4s, v14.4s, v6.4s
-	WORD $0x4ea7f5e7 // fmin v7.4s, v15.4s, v7.4s
-	WORD $0x4ea8f608 // fmin v8.4s, v16.4s, v8.4s
-	WORD $0x4ea9f629 // fmin v9.4s, v17.4s, v9.4s
-	WORD $0x4eaaf64a // fmin v10.4s, v18.4s, v10.4s
-	WORD $0x4eabf66b // fmin v11.4s, v19.4s, v11.4s
-	FSTPQ (F4, F5), 0(R3)
-	FSTPQ (F6, F7), 32(R3)
-	FSTPQ (F8, F9), 64(R3)
-	FSTPQ (F10, F11), 96(R3)
-	ADD $128, R0, R0
-	ADD $128, R1, R1
-	ADD $128, R2, R2
-	ADD $128, R3, R3
-	SUB $32, R4, R4
-	CMP $32, R4
-	BGE loop2
-
-skip1:
-	CMP $8, R4
-	BLT skip3
-
-loop4:
-	FLDPQ 0(R0), (F4, F5)
-	FLDPQ 0(R1), (F12, F13)
-	WORD $0x4e2cf48c // fmax v12.4s, v4.4s, v12.4s
-	WORD $0x4e2df4ad // fmax v13.4s, v5.4s, v13.4s
-	FLDPQ 0(R2), (F4, F5)
-	WORD $0x4ea4f584 // fmin v4.4s, v12.4s, v4.4s
-	WORD $0x4ea5f5a5 // fmin v5.4s, v13.4s, v5.4s
-	FSTPQ (F4, F5), 0(R3)
-	ADD $32, R0, R0
-	ADD $32, R1, R1
-	ADD $32, R2, R2
-	ADD $32, R3, R3
-	SUB $8, R4, R4
-	CMP $8, R4
-	BGE loop4
-
-skip3:
-	CMP $1, R4
-	BLT skip5
-	STP (ZR, ZR), 16(RSP)
-	STP (ZR, ZR), 32(RSP)
-	ADD $0, R0, R16
-	ADD $16, RSP, R17
-	MOVD R4, R26
-
-copy1:
-	MOVW.P 4(R16), R24
-	MOVW.P R24, 4(R17)
-	SUB $1, R26
-	CBNZ R26, copy1
-	FLDPQ 16(RSP), (F4, F5)
-	STP (ZR, ZR), 16(RSP)
-	STP (ZR, ZR), 32(RSP)
-	ADD $0, R1, R16
-	ADD $16, RSP, R17
-	MOVD R4, R26
-
-copy2:
-	MOVW.P 4(R16), R24
-	MOVW.P R24, 4(R17)
-	SUB $1, R26
-	CBNZ R26, copy2
-	FLDPQ 16(RSP), (F12, F13)
-	WORD $0x4e2cf48c // fmax v12.4s, v4.4s, v12.4s
-	WORD $0x4e2df4ad // fmax v13.4s, v5.4s, v13.4s
-	STP (ZR, ZR), 16(RSP)
-	STP (ZR, ZR), 32(RSP)
-	ADD $0, R2, R16
-	ADD $16, RSP, R17
-	MOVD R4, R26
-
-copy3:
-	MOVW.P 4(R16), R24
-	MOVW.P R24, 4(R17)
-	SUB $1, R26
-	CBNZ R26, copy3
-	FLDPQ 16(RSP), (F4, F5)
-	WORD $0x4ea4f584 // fmin v4.4s, v12.4s, v4.4s
-	WORD $0x4ea5f5a5 // fmin v5.4s, v13.4s, v5.4s
-	FSTPQ (F4, F5), 16(RSP)
-	ADD $0, R3, R16
-	ADD $16, RSP, R17
-	MOVD R4, R26
-
-copy4:
-	MOVW.P 4(R17), R24
-	MOVW.P R24, 4(R16)
-	SUB $1, R26
-	CBNZ R26, copy4
-
-skip5:
-	RET
-
-TEXT ·foldMulF64(SB), NOSPLIT, $48-24
-	MOVD $constants<>(SB), R25
-	MOVD a+0(FP), R0
-	MOVD n+8(FP), R1
-	FMOVQ 1072(R25), F4
-	FMOVQ 1072(R25), F5
-	FMOVQ 1072(R25), F6
-	FMOVQ 1072(R25), F7
-	FMOVQ 1072(R25), F8
-	FMOVQ 1072(R25), F9
-	FMOVQ 1072(R25), F10
-	FMOVQ 1072(R25), F11
-	CMP $16, R1
-	BLT skip1
-
-loop2:
-	FLDPQ 0(R0), (F12, F13)
-	FLDPQ 32(R0), (F14, F15)
-	FLDPQ 64(R0), (F16, F17)
-	FLDPQ 96(R0), (F18, F19)
-	WORD $0x6e6cdc84 // fmul v4.2d, v4.2d, v12.2d
-	WORD $0x6e6ddca5 // fmul v5.2d, v5.2d, v13.2d
-	WORD $0x6e6edcc6 // fmul v6.2d, v6.2d, v14.2d
-	WORD $0x6e6fdce7 // fmul v7.2d, v7.2d, v15.2d
-	WORD $0x6e70dd08 // fmul v8.2d, v8.2d, v16.2d
-	WORD $0x6e71dd29 // fmul v9.2d, v9.2d, v17.2d
-	WORD $0x6e72dd4a // fmul v10.2d, v10.2d, v18.2d
-	WORD $0x6e73dd6b // fmul v11.2d, v11.2d, v19.2d
-	ADD $128, R0, R0
-	SUB $16, R1, R1
-	CMP $16, R1
-	BGE loop2
-
-skip1:
-	CMP $4, R1
-	BLT skip3
-
-loop4:
-	FLDPQ 0(R0), (F12, F13)
-	WORD $0x6e6cdc84 // fmul v4.2d, v4.2d, v12.2d
-	WORD $0x6e6ddca5 // fmul v5.2d, v5.2d, v13.2d
-	ADD $32, R0, R0
-	SUB $4, R1, R1
-	CMP $4, R1
-	BGE loop4
-
-skip3:
-	CMP $1, R1
-	BLT skip5
-	STP (ZR, ZR), 16(RSP)
-	STP (ZR, ZR), 32(RSP)
-	ADD $0, R0, R16
-	ADD $16, RSP, R17
-	MOVD R1, R26
-
-copy1:
-	MOVD.P 8(R16), R24
-	MOVD.P R24, 8(R17)
-	SUB $1, R26
-	CBNZ R26, copy1
-	FLDPQ 16(RSP), (F12, F13)
-	SUB R1<<3, R25, R16
-	FLDPQ 32(R16), (F0, F1)
-	FMOVQ 1072(R25), F2
-	FMOVQ 1072(R25), F3
-	VMOV V0.B16, V30.B16
-	VBSL V2.B16, V12.B16, V30.B16
-	VMOV V30.B16, V12.B16
-	VMOV V1.B16, V30.B16
-	VBSL V3.B16, V13.B16, V30.B16
-	VMOV V30.B16, V13.B16
-	WORD $0x6e6cdc84 // fmul v4.2d, v4.2d, v12.2d
-	WORD $0x6e6ddca5 // fmul v5.2d, v5.2d, v13.2d
-
-skip5:
-	WORD $0x6e66dc84 // fmul v4.2d, v4.2d, v6.2d
-	WORD $0x6e67dca5 // fmul v5.2d, v5.2d, v7.2d
-	WORD $0x6e68dc84 // fmul v4.2d, v4.2d, v8.2d
-	WORD $0x6e69dca5 // fmul v5.2d, v5.2d, v9.2d
-	WORD $0x6e6adc84 // fmul v4.2d, v4.2d, v10.2d
-	WORD $0x6e6bdca5 // fmul v5.2d, v5.2d, v11.2d
-	WORD $0x6e65dc84 // fmul v4.2d, v4.2d, v5.2d
-	VEXT $8, V4.B16, V4.B16, V5.B16
-	WORD $0x6e65dc84 // fmul v4.2d, v4.2d, v5.2d
-	FMOVD F4, ret+16(FP)
-	RET
-
-TEXT ·clampF64(SB), NOSPLIT, $48-40
-	MOVD $constants<>(SB), R25
-	MOVD a+8(FP), R0
-	MOVD b+16(FP), R1
-	MOVD c+24(FP), R2
-	MOVD dst+0(FP), R3
-	MOVD n+32(FP), R4
-	CMP $16, R4
-	BLT skip1
-
-loop2:
-	FLDPQ 0(R0), (F4, F5)
-	FLDPQ 32(R0), (F6, F7)
-	FLDPQ 64(R0), (F8, F9)
-	FLDPQ 96(R0), (F10, F11)
-	FLDPQ 0(R1), (F12, F13)
-	FLDPQ 32(R1), (F14, F15)
-	FLDPQ 64(R1), (F16, F17)
-	FLDPQ 96(R1), (F18, F19)
-	WORD $0x4e6cf48c // fmax v12.2d, v4.2d, v12.2d
-	WORD $0x4e6df4ad // fmax v13.2d, v5.2d, v13.2d
-	WORD $0x4e6ef4ce // fmax v14.2d, v6.2d, v14.2d
-	WORD $0x4e6ff4ef // fmax v15.2d, v7.2d, v15.2d
-	WORD $0x4e70f510 // fmax v16.2d, v8.2d, v16.2d
-	WORD $0x4e71f531 // fmax v17.2d, v9.2d, v17.2d
-	WORD $0x4e72f552 // fmax v18.2d, v10.2d, v18.2d
-	WORD $0x4e73f573 // fmax v19.2d, v11.2d, v19.2d
-	FLDPQ 0(R2), (F4, F5)
-	FLDPQ 32(R2), (F6, F7)
-	FLDPQ 64(R2), (F8, F9)
-	FLDPQ 96(R2), (F10, F11)
-	WORD $0x4ee4f584 // fmin v4.2d, v12.2d, v4.2d
-	WORD $0x4ee5f5a5 // fmin v5.2d, v13.2d, v5.2d
-	WORD $0x4ee6f5c6 // fmin v6.2d, v14.2d, v6.2d
-	WORD $0x4ee7f5e7 // fmin v7.2d, v15.2d, v7.2d
-	WORD $0x4ee8f608 // fmin v8.2d, v16.2d, v8.2d
-	WORD $0x4ee9f629 // fmin v9.2d, v17.2d, v9.2d
-	WORD $0x4eeaf64a // fmin v10.2d, v18.2d, v10.2d
-	WORD $0x4eebf66b // fmin v11.2d, v19.2d, v11.2d
-	FSTPQ (F4, F5), 0(R3)
-	FSTPQ (F6, F7), 32(R3)
-	FSTPQ (F8, F9), 64(R3)
-	FSTPQ (F10, F11), 96(R3)
-	ADD $128, R0, R0
-	ADD $128, R1, R1
-	ADD $128, R2, R2
-	ADD $128, R3, R3
-	SUB $16, R4, R4
-	CMP $16, R4
-	BGE loop2
-
-skip1:
-	CMP $4, R4
-	BLT skip3
-
-loop4:
-	FLDPQ 0(R0), (F4, F5)
-	FLDPQ 0(R1), (F12, F13)
-	WORD $0x4e6cf48c // fmax v12.2d, v4.2d, v12.2d
-	WORD $0x4e6df4ad // fmax v13.2d, v5.2d, v13.2d
-	FLDPQ 0(R2), (F4, F5)
-	WORD $0x4ee4f584 // fmin v4.2d, v12.2d, v4.2d
-	WORD $0x4ee5f5a5 // fmin v5.2d, v13.2d, v5.2d
-	FSTPQ (F4, F5), 0(R3)
-	ADD $32, R0, R0
-	ADD $32, R1, R1
-	ADD $32, R2, R2
-	ADD $32, R3, R3
-	SUB $4, R4, R4
-	CMP $4, R4
-	BGE loop4
-
-skip3:
-	CMP $1, R4
-	BLT skip5
-	STP (ZR, ZR), 16(RSP)
-	STP (ZR, ZR), 32(RSP)
-	ADD $0, R0, R16
-	ADD $16, RSP, R17
-	MOVD R4, R26
-
-copy1:
-	MOVD.P 8(R16), R24
-	MOVD.P R24, 8(R17)
-	SUB $1, R26
-	CBNZ R26, copy1
-	FLDPQ 16(RSP), (F4, F5)
-	STP (ZR, ZR), 16(RSP)
-	STP (ZR, ZR), 32(RSP)
-	ADD $0, R1, R16
-	ADD $16, RSP, R17
-	MOVD R4, R26
-
-copy2:
-	MOVD.P 8(R16), R24
-	MOVD.P R24, 8(R17)
-	SUB $1, R26
-	CBNZ R26, copy2
-	FLDPQ 16(RSP), (F12, F13)
-	WORD $0x4e6cf48c // fmax v12.2d, v4.2d, v12.2d
-	WORD $0x4e6df4ad // fmax v13.2d, v5.2d, v13.2d
-	STP (ZR, ZR), 16(RSP)
-	STP (ZR, ZR), 32(RSP)
-	ADD $0, R2, R16
-	ADD $16, RSP, R17
-	MOVD R4, R26
-
-copy3:
-	MOVD.P 8(R16), R24
-	MOVD.P R24, 8(R17)
-	SUB $1, R26
-	CBNZ R26, copy3
-	FLDPQ 16(RSP), (F4, F5)
-	WORD $0x4ee4f584 // fmin v4.2d, v12.2d, v4.2d
-	WORD $0x4ee5f5a5 // fmin v5.2d, v13.2d, v5.2d
-	FSTPQ (F4, F5), 16(RSP)
-	ADD $0, R3, R16
-	ADD $16, RSP, R17
-	MOVD R4, R26
-
-copy4:
-	MOVD.P 8(R17), R24
-	MOVD.P R24, 8(R16)
-	SUB $1, R26
-	CBNZ R26, copy4
-
-skip5:
-	RET
-
-TEXT ·foldMinI8(SB), NOSPLIT, $48-20
-	MOVD $constants<>(SB), R25
-	MOVD a+0(FP), R0
-	MOVD n+8(FP), R1
-	ADD R1<<0, R0, R2
-	FLDPQ -32(R2), (F0, F1)
-	FLDPQ -32(R2), (F2, F3)
-	FLDPQ -32(R2), (F4, F5)
-	FLDPQ -32(R2), (F6, F7)
-	CMP $128, R1
-	BLT skip1
-
-loop2:
-	FLDPQ 0(R0), (F8, F9)
-	WORD $0x4e286c00 // smin v0.16b, v0.16b, v8.16b
-	WORD $0x4e296c21 // smin v1.16b, v1.16b, v9.16b
-	FLDPQ 32(R0), (F8, F9)
-	WORD $0x4e286c42 // smin v2.16b, v2.16b, v8.16b
-	WORD $0x4e296c63 // smin v3.16b, v3.16b, v9.16b
-	FLDPQ 64(R0), (F8, F9)
-	WORD $0x4e286c84 // smin v4.16b, v4.16b, v8.16b
-	WORD $0x4e296ca5 // smin v5.16b, v5.16b, v9.16b
-	FLDPQ 96(R0), (F8, F9)
-	WORD $0x4e286cc6 // smin v6.16b, v6.16b, v8.16b
-	WORD $0x4e296ce7 // smin v7.16b, v7.16b, v9.16b
-	ADD $128, R0, R0
-	SUB $128, R1, R1
-	CMP $128, R1
-	BGE loop2
-
-skip1:
-	CMP $32, R1
-	BLT skip3
-
-loop4:
-	FLDPQ 0(R0), (F8, F9)
-	WORD $0x4e286c00 // smin v0.16b, v0.16b, v8.16b
-	WORD $0x4e296c21 // smin v1.16b, v1.16b, v9.16b
-	ADD $32, R0, R0
-	SUB $32, R1, R1
-	CMP $32, R1
-	BGE loop4
-
-skip3:
-	WORD $0x4e226c00 // smin v0.16b, v0.16b, v2.16b
-	WORD $0x4e236c21 // smin v1.16b, v1.16b, v3.16b
-	WORD $0x4e246c00 // smin v0.16b, v0.16b, v4.16b
-	WORD $0x4e256c21 // smin v1.16b, v1.16b, v5.16b
-	WORD $0x4e266c00 // smin v0.16b, v0.16b, v6.16b
-	WORD $0x4e276c21 // smin v1.16b, v1.16b, v7.16b
-	VMOV V0.B16, V30.B16
-	VMOV V1.B16, V8.B16
-	VMOV V30.B16, V9.B16
-	WORD $0x4e286c00 // smin v0.16b, v0.16b, v8.16b
-	WORD $0x4e296c21 // smin v1.16b, v1.16b, v9.16b
-	VEXT $8, V0.B16, V0.B16, V8.B16
-	VEXT $8, V1.B16, V1.B16, V9.B16
-	WORD $0x4e286c00 // smin v0.16b, v0.16b, v8.16b
-	WORD $0x4e296c21 // smin v1.16b, v1.16b, v9.16b
-	WORD $0x4ea00808 // rev64 v8.4s, v0.4s
-	WORD $0x4ea00829 // rev64 v9.4s, v1.4s
-	WORD $0x4e286c00 // smin v0.16b, v0.16b, v8.16b
-	WORD $0x4e296c21 // smin v1.16b, v1.16b, v9.16b
-	FMOVS F0, ret+16(FP)
-	RET
-
-TEXT ·foldMaxI8(SB), NOSPLIT, $48-20
-	MOVD $constants<>(SB), R25
-	MOVD a+0(FP), R0
-	MOVD n+8(FP), R1
-	ADD R1<<0, R0, R2
-	FLDPQ -32(R2), (F0, F1)
-	FLDPQ -32(R2), (F2, F3)
-	FLDPQ -32(R2), (F4, F5)
-	FLDPQ -32(R2), (F6, F7)
-	CMP $128, R1
-	BLT skip1
-
-loop2:
-	FLDPQ 0(R0), (F8, F9)
-	WORD $0x4e286400 // smax v0.16b, v0.16b, v8.16b
-	WORD $0x4e296421 // smax v1.16b, v1.16b, v9.16b
-	FLDPQ 32(R0), (F8, F9)
-	WORD $0x4e286442 // smax v2.16b, v2.16b, v8.16b
-	WORD $0x4e296463 // smax v3.16b, v3.16b, v9.16b
-	FLDPQ 64(R0), (F8, F9)
-	WORD $0x4e286484 // smax v4.16b, v4.16b, v8.16b
-	WORD $0x4e2964a5 // smax v5.16b, v5.16b, v9.16b
-	FLDPQ 96(R0), (F8, F9)
-	WORD $0x4e2864c6 // smax v6.16b, v6.16b, v8.16b
-	WORD $0x4e2964e7 // smax v7.16b, v7.16b, v9.16b
-	ADD $128, R0, R0
-	SUB $128, R1, R1
-	CMP $128, R1
-	BGE loop2
-
-skip1:
-	CMP $32, R1
-	BLT skip3
-
-loop4:
-	FLDPQ 0(R0), (F8, F9)
-	WORD $0x4e286400 // smax v0.16b, v0.16b, v8.16b
-	WORD $0x4e296421 // smax v1.16b, v1.16b, v9.16b
-	ADD $32, R0, R0
-	SUB $32, R1, R1
-	CMP $32, R1
-	BGE loop4
-
-skip3:
-	WORD $0x4e226400 // smax v0.16b, v0.16b, v2.16b
-	WORD $0x4e236421 // smax v1.16b, v1.16b, v3.16b
-	WORD $0x4e246400 // smax v0.16b, v0.16b, v4.16b
-	WORD $0x4e256421 // smax v1.16b, v1.16b, v5.16b
-	WORD $0x4e266400 // smax v0.16b, v0.16b, v6.16b
-	WORD $0x4e276421 // smax v1.16b, v1.16b, v7.16b
-	VMOV V0.B16, V30.B16
-	VMOV V1.B16, V8.B16
-	VMOV V30.B16, V9.B16
-	WORD $0x4e286400 // smax v0.16b, v0.16b, v8.16b
-	WORD $0x4e296421 // smax v1.16b, v1.16b, v9.16b
-	VEXT $8, V0.B16, V0.B16, V8.B16
-	VEXT $8, V1.B16, V1.B16, V9.B16
-	WORD $0x4e286400 // smax v0.16b, v0.16b, v8.16b
-	WORD $0x4e296421 // smax v1.16b, v1.16b, v9.16b
-	WORD $0x4ea00808 // rev64 v8.4s, v0.4s
-	WORD $0x4ea00829 // rev64 v9.4s, v1.4s
-	WORD $0x4e286400 // smax v0.16b, v0.16b, v8.16b
-	WORD $0x4e296421 // smax v1.16b, v1.16b, v9.16b
-	FMOVS F0, ret+16(FP)
-	RET
-
-TEXT ·clampI8(SB), NOSPLIT, $48-40
-	MOVD $constants<>(SB), R25
-	MOVD a+8(FP), R0
-	MOVD b+16(FP), R1
-	MOVD c+24(FP), R2
-	MOVD dst+0(FP), R3
-	MOVD n+32(FP), R4
-	CMP $128, R4
-	BLT skip1
-
-loop2:
-	FLDPQ 0(R0), (F4, F5)
-	FLDPQ 32(R0), (F6, F7)
-	FLDPQ 64(R0), (F8, F9)
-	FLDPQ 96(R0), (F10, F11)
-	FLDPQ 0(R1), (F12, F13)
-	FLDPQ 32(R1), (F14, F15)
-	FLDPQ 64(R1), (F16, F17)
-	FLDPQ 96(R1), (F18, F19)
-	WORD $0x4e2c648c // smax v12.16b, v4.16b, v12.16b
-	WORD $0x4e2d64ad // smax v13.16b, v5.16b, v13.16b
-	WORD $0x4e2e64ce // smax v14.16b, v6.16b, v14.16b
-	WORD $0x4e2f64ef // smax v15.16b, v7.16b, v15.16b
-	WORD $0x4e306510 // smax v16.16b, v8.16b, v16.16b
-	WORD $0x4e316531 // smax v17.16b, v9.16b, v17.16b
-	WORD $0x4e326552 // smax v18.16b, v10.16b, v18.16b
-	WORD $0x4e336573 // smax v19.16b, v11.16b, v19.16b
-	FLDPQ 0(R2), (F4, F5)
-	FLDPQ 32(R2), (F6, F7)
-	FLDPQ 64(R2), (F8, F9)
-	FLDPQ 96(R2), (F10, F11)
-	WORD $0x4e246d84 // smin v4.16b, v12.16b, v4.16b
-	WORD $0x4e256da5 // smin v5.16b, v13.16b, v5.16b
-	WORD $0x4e266dc6 // smin v6.16b, v14.16b, v6.16b
-	WORD $0x4e276de7 // smin v7.16b, v15.16b, v7.16b
-	WORD $0x4e286e08 // smin v8.16b, v16.16b, v8.16b
-	WORD $0x4e296e29 // smin v9.16b, v17.16b, v9.16b
-	WORD $0x4e2a6e4a // smin v10.16b, v18.16b, v10.16b
-	WORD $0x4e2b6e6b // smin v11.16b, v19.16b, v11.16b
-	FSTPQ (F4, F5), 0(R3)
-	FSTPQ (F6, F7), 32(R3)
-	FSTPQ (F8, F9), 64(R3)
-	FSTPQ (F10, F11), 96(R3)
-	ADD $128, R0, R0
-	ADD $128, R1, R1
-	ADD $128, R2, R2
-	ADD $128, R3, R3
-	SUB $128, R4, R4
-	CMP $128, R4
-	BGE loop2
-
-skip1:
-	CMP $32, R4
-	BLT skip3
-
-loop4:
-	FLDPQ 0(R0), (F4, F5)
-	FLDPQ 0(R1), (F12, F13)
-	WORD $0x4e2c648c // smax v12.16b, v4.16b, v12.16b
-	WORD $0x4e2d64ad // smax v13.16b, v5.16b, v13.16b
-	FLDPQ 0(R2), (F4, F5)
-	WORD $0x4e246d84 // smin v4.16b, v12.16b, v4.16b
-	WORD $0x4e256da5 // smin v5.16b, v13.16b, v5.16b
-	FSTPQ (F4, F5), 0(R3)
-	ADD $32, R0, R0
-	ADD $32, R1, R1
-	ADD $32, R2, R2
-	ADD $32, R3, R3
-	SUB $32, R4, R4
-	CMP $32, R4
-	BGE loop4
-
-skip3:
-	RET
-
-TEXT ·foldMinU8(SB), NOSPLIT, $48-20
-	MOVD $constants<>(SB), R25
-	MOVD a+0(FP), R0
-	MOVD n+8(FP), R1
-	ADD R1<<0, R0, R2
-	FLDPQ -32(R2), (F0, F1)
-	FLDPQ -32(R2), (F2, F3)
-	FLDPQ -32(R2), (F4, F5)
-	FLDPQ -32(R2), (F6, F7)
-	CMP $128, R1
-	BLT skip1
-
-loop2:
-	FLDPQ 0(R0), (F8, F9)
-	WORD $0x6e286c00 // umin v0.16b, v0.16b, v8.16b
-	WORD $0x6e296c21 // umin v1.16b, v1.16b, v9.16b
-	FLDPQ 32(R0), (F8, F9)
-	WORD $0x6e286c42 // umin v2.16b, v2.16b, v8.16b
-	WORD $0x6e296c63 // umin v3.16b, v3.16b, v9.16b
-	FLDPQ 64(R0), (F8, F9)
-	WORD $0x6e286c84 // umin v4.16b, v4.16b, v8.16b
-	WORD $0x6e296ca5 // umin v5.16b, v5.16b, v9.16b
-	FLDPQ 96(R0), (F8, F9)
-	WORD $0x6e286cc6 // umin v6.16b, v6.16b, v8.16b
-	WORD $0x6e296ce7 // umin v7.16b, v7.16b, v9.16b
-	ADD $128, R0, R0
-	SUB $128, R1, R1
-	CMP $128, R1
-	BGE loop2
-
-skip1:
-	CMP $32, R1
-	BLT skip3
-
-loop4:
-	FLDPQ 0(R0), (F8, F9)
-	WORD $0x6e286c00 // umin v0.16b, v0.16b, v8.16b
-	WORD $0x6e296c21 // umin v1.16b, v1.16b, v9.16b
-	ADD $32, R0, R0
-	SUB $32, R1, R1
-	CMP $32, R1
-	BGE loop4
-
-skip3:
-	WORD $0x6e226c00 // umin v0.16b, v0.16b, v2.16b
-	WORD $0x6e236c21 // umin v1.16b, v1.16b, v3.16b
-	WORD $0x6e246c00 // umin v0.16b, v0.16b, v4.16b
-	WORD $0x6e256c21 // umin v1.16b, v1.16b, v5.16b
-	WORD $0x6e266c00 // umin v0.16b, v0.16b, v6.16b
-	WORD $0x6e276c21 // umin v1.16b, v1.16b, v7.16b
-	VMOV V0.B16, V30.B16
-	VMOV V1.B16, V8.B16
-	VMOV V30.B16, V9.B16
-	WORD $0x6e286c00 // umin v0.16b, v0.16b, v8.16b
-	WORD $0x6e296c21 // umin v1.16b, v1.16b, v9.16b
-	VEXT $8, V0.B16, V0.B16, V8.B16
-	VEXT $8, V1.B16, V1.B16, V9.B16
-	WORD $0x6e286c00 // umin v0.16b, v0.16b, v8.16b
-	WORD $0x6e296c21 // umin v1.16b, v1.16b, v9.16b
-	WORD $0x4ea00808 // rev64 v8.4s, v0.4s
-	WORD $0x4ea00829 // rev64 v9.4s, v1.4s
-	WORD $0x6e286c00 // umin v0.16b, v0.16b, v8.16b
-	WORD $0x6e296c21 // umin v1.16b, v1.16b, v9.16b
-	FMOVS F0, ret+16(FP)
-	RET
-
-TEXT ·foldMaxU8(SB), NOSPLIT, $48-20
-	MOVD $constants<>(SB), R25
-	MOVD a+0(FP), R0
-	MOVD n+8(FP), R1
-	ADD R1<<0, R0, R2
-	FLDPQ -32(R2), (F0, F1)
-	FLDPQ -32(R2), (F2, F3)
-	FLDPQ -32(R2), (F4, F5)
-	FLDPQ -32(R2), (F6, F7)
-	CMP $128, R1
-	BLT skip1
-
-loop2:
-	FLDPQ 0(R0), (F8, F9)
-	WORD $0x6e286400 // umax v0.16b, v0.16b, v8.16b
-	WORD $0x6e296421 // umax v1.16b, v1.16b, v9.16b
-	FLDPQ 32(R0), (F8, F9)
-	WORD $0x6e286442 // umax v2.16b, v2.16b, v8.16b
-	WORD $0x6e296463 // umax v3.16b, v3.16b, v9.16b
-	FLDPQ 64(R0), (F8, F9)
-	WORD $0x6e286484 // umax v4.16b, v4.16b, v8.16b
-	WORD $0x6e2964a5 // umax v5.16b, v5.16b, v9.16b
-	FLDPQ 96(R0), (F8, F9)
-	WORD $0x6e2864c6 // umax v6.16b, v6.16b, v8.16b
-	WORD $0x6e2964e7 // umax v7.16b, v7.16b, v9.16b
-	ADD $128, R0, R0
-	SUB $128, R1, R1
-	CMP $128, R1
-	BGE loop2
-
-skip1:
-	CMP $32, R1
-	BLT skip3
-
-loop4:
-	FLDPQ 0(R0), (F8, F9)
-	WORD $0x6e286400 // umax v0.16b, v0.16b, v8.16b
-	WORD $0x6e296421 // umax v1.16b, v1.16b, v9.16b
-	ADD $32, R0, R0
-	SUB $32, R1, R1
-	CMP $32, R1
-	BGE loop4
-
-skip3:
-	WORD $0x6e226400 // umax v0.16b, v0.16b, v2.16b
-	WORD $0x6e236421 // umax v1.16b, v1.16b, v3.16b
-	WORD $0x6e246400 // umax v0.16b, v0.16b, v4.16b
-	WORD $0x6e256421 // umax v1.16b, v1.16b, v5.16b
-	WORD $0x6e266400 // umax v0.16b, v0.16b, v6.16b
-	WORD $0x6e276421 // umax v1.16b, v1.16b, v7.16b
-	VMOV V0.B16, V30.B16
-	VMOV V1.B16, V8.B16
-	VMOV V30.B16, V9.B16
-	WORD $0x6e286400 // umax v0.16b, v0.16b, v8.16b
-	WORD $0x6e296421 // umax v1.16b, v1.16b, v9.16b
-	VEXT $8, V0.B16, V0.B16, V8.B16
-	VEXT $8, V1.B16, V1.B16, V9.B16
-	WORD $0x6e286400 // umax v0.16b, v0.16b, v8.16b
-	WORD $0x6e296421 // umax v1.16b, v1.16b, v9.16b
-	WORD $0x4ea00808 // rev64 v8.4s, v0.4s
-	WORD $0x4ea00829 // rev64 v9.4s, v1.4s
-	WORD $0x6e286400 // umax v0.16b, v0.16b, v8.16b
-	WORD $0x6e296421 // umax v1.16b, v1.16b, v9.16b
-	FMOVS F0, ret+16(FP)
-	RET
-
-TEXT ·clampU8(SB), NOSPLIT, $48-40
-	MOVD $constants<>(SB), R25
-	MOVD a+8(FP), R0
-	MOVD b+16(FP), R1
-	MOVD c+24(FP), R2
-	MOVD dst+0(FP), R3
-	MOVD n+32(FP), R4
-	CMP $128, R4
-	BLT skip1
-
-loop2:
-	FLDPQ 0(R0), (F4, F5)
-	FLDPQ 32(R0), (F6, F7)
-	FLDPQ 64(R0), (F8, F9)
-	FLDPQ 96(R0), (F10, F11)
-	FLDPQ 0(R1), (F12, F13)
-	FLDPQ 32(R1), (F14, F15)
-	FLDPQ 64(R1), (F16, F17)
-	FLDPQ 96(R1), (F18, F19)
-	WORD $0x6e2c648c // umax v12.16b, v4.16b, v12.16b
-	WORD $0x6e2d64ad // umax v13.16b, v5.16b, v13.16b
-	WORD $0x6e2e64ce // umax v14.16b, v6.16b, v14.16b
-	WORD $0x6e2f64ef // umax v15.16b, v7.16b, v15.16b
-	WORD $0x6e306510 // umax v16.16b, v8.16b, v16.16b
-	WORD $0x6e316531 // umax v17.16b, v9.16b, v17.16b
-	WORD $0x6e326552 // umax v18.16b, v10.16b, v18.16b
-	WORD $0x6e336573 // umax v19.16b, v11.16b, v19.16b
-	FLDPQ 0(R2), (F4, F5)
-	FLDPQ 32(R2), (F6, F7)
-	FLDPQ 64(R2), (F8, F9)
-	FLDPQ 96(R2), (F10, F11)
-	WORD $0x6e246d84 // umin v4.16b, v12.16b, v4.16b
-	WORD $0x6e256da5 // umin v5.16b, v13.16b, v5.16b
-	WORD $0x6e266dc6 // umin v6.16b, v14.16b, v6.16b
-	WORD $0x6e276de7 // umin v7.16b, v15.16b, v7.16b
-	WORD $0x6e286e08 // umin v8.16b, v16.16b, v8.16b
-	WORD $0x6e296e29 // umin v9.16b, v17.16b, v9.16b
-	WORD $0x6e2a6e4a // umin v10.16b, v18.16b, v10.16b
-	WORD $0x6e2b6e6b // umin v11.16b, v19.16b, v11.16b
-	FSTPQ (F4, F5), 0(R3)
-	FSTPQ (F6, F7), 32(R3)
-	FSTPQ (F8, F9), 64(R3)
-	FSTPQ (F10, F11), 96(R3)
-	ADD $128, R0, R0
-	ADD $128, R1, R1
-	ADD $128, R2, R2
-	ADD $128, R3, R3
-	SUB $128, R4, R4
-	CMP $128, R4
-	BGE loop2
-
-skip1:
-	CMP $32, R4
-	BLT skip3
-
-loop4:
-	FLDPQ 0(R0), (F4, F5)
-	FLDPQ 0(R1), (F12, F13)
-	WORD $0x6e2c648c // umax v12.16b, v4.16b, v12.16b
-	WORD $0x6e2d64ad // umax v13.16b, v5.16b, v13.16b
-	FLDPQ 0(R2), (F4, F5)
-	WORD $0x6e246d84 // umin v4.16b, v12.16b, v4.16b
-	WORD $0x6e256da5 // umin v5.16b, v13.16b, v5.16b
-	FSTPQ (F4, F5), 0(R3)
-	ADD $32, R0, R0
-	ADD $32, R1, R1
-	ADD $32, R2, R2
-	ADD $32, R3, R3
-	SUB $32, R4, R4
-	CMP $32, R4
-	BGE loop4
-
-skip3:
-	RET
-
-TEXT ·foldAddI32(SB), NOSPLIT, $48-20
-	MOVD $constants<>(SB), R25
-	MOVD a+0(FP), R0
-	MOVD n+8(FP), R1
-	VMOVI $0, V4.B16
-	VMOVI $0, V5.B16
-	VMOVI $0, V6.B16
-	VMOVI $0, V7.B16
-	VMOVI $0, V8.B16
-	VMOVI $0, V9.B16
-	VMOVI $0, V10.B16
-	VMOVI $0, V11.B16
-	CMP $32, R1
-	BLT skip1
-
-loop2:
-	FLDPQ 0(R0), (F12, F13)
-	FLDPQ 32(R0), (F14, F15)
-	FLDPQ 64(R0), (F16, F17)
-	FLDPQ 96(R0), (F18, F19)
-	VADD V12.S4, V4.S4, V4.S4
-	VADD V13.S4, V5.S4, V5.S4
-	VADD V14.S4, V6.S4, V6.S4
-	VADD V15.S4, V7.S4, V7.S4
-	VADD V16.S4, V8.S4, V8.S4
-	VADD V17.S4, V9.S4, V9.S4
-	VADD V18.S4, V10.S4, V10.S4
-	VADD V19.S4, V11.S4, V11.S4
-	ADD $128, R0, R0
-	SUB $32, R1, R1
-	CMP $32, R1
-	BGE loop2
-
-skip1:
-	CMP $8, R1
-	BLT skip3
-
-loop4:
-	FLDPQ 0(R0), (F12, F13)
-	VADD V12.S4, V4.S4, V4.S4
-	VADD V13.S4, V5.S4, V5.S4
-	ADD $32, R0, R0
-	SUB $8, R1, R1
-	CMP $8, R1
-	BGE loop4
-
-skip3:
-	CMP $1, R1
-	BLT skip5
-	STP (ZR, ZR), 16(RSP)
-	STP (ZR, ZR), 32(RSP)
-	ADD $0, R0, R16
-	ADD $16, RSP, R17
-	MOVD R1, R26
-
-copy1:
-	MOVW.P 4(R16), R24
-	MOVW.P R24, 4(R17)
-	SUB $1, R26
-	CBNZ R26, copy1
-	FLDPQ 16(RSP), (F12, F13)
-	SUB R1<<2, R25, R16
-	FLDPQ 32(R16), (F0, F1)
-	VMOVI $0, V2.B16
-	VMOVI $0, V3.B16
-	VMOV V0.B16, V30.B16
-	VBSL V2.B16, V12.B16, V30.B16
-	VMOV V30.B16, V12.B16
-	VMOV V1.B16, V30.B16
-	VBSL V3.B16, V13.B16, V30.B16
-	VMOV V30.B16, V13.B16
-	VADD V12.S4, V4.S4, V4.S4
-	VADD V13.S4, V5.S4, V5.S4
-
-skip5:
-	VADD V6.S4, V4.S4, V4.S4
-	VADD V7.S4, V5.S4, V5.S4
-	VADD V8.S4, V4.S4, V4.S4
-	VADD V9.S4, V5.S4, V5.S4
-	VADD V10.S4, V4.S4, V4.S4
-	VADD V11.S4, V5.S4, V5.S4
-	VADD V5.S4, V4.S4, V4.S4
-	VEXT $8, V4.B16, V4.B16, V5.B16
-	VADD V5.S4, V4.S4, V4.S4
-	VEXT $4, V4.B16, V4.B16, V5.B16
-	VADD V5.S4, V4.S4, V4.S4
-	FMOVS F4, ret+16(FP)
-	RET
-
-TEXT ·foldMinI32(SB), NOSPLIT, $48-20
-	MOVD $constants<>(SB), R25
-	MOVD a+0(FP), R0
-	MOVD n+8(FP), R1
-	FMOVQ 96(R25), F4
-	FMOVQ 96(R25), F5
-	FMOVQ 96(R25), F6
-	FMOVQ 96(R25), F7
-	FMOVQ 96(R25), F8
-	FMOVQ 96(R25), F9
-	FMOVQ 96(R25), F10
-	FMOVQ 96(R25), F11
-	CMP $32, R1
-	BLT skip1
-
-loop2:
-	FLDPQ 0(R0), (F12, F13)
-	FLDPQ 32(R0), (F14, F15)
-	FLDPQ 64(R0), (F16, F17)
-	FLDPQ 96(R0), (F18, F19)
-	WORD $0x4eac6c84 // smin v4.4s, v4.4s, v12.4s
-	WORD $0x4ead6ca5 // smin v5.4s, v5.4s, v13.4s
-	WORD $0x4eae6cc6 // smin v6.4s, v6.4s, v14.4s
-	WORD $0x4eaf6ce7 // smin v7.4s, v7.4s, v15.4s
-	WORD $0x4eb06d08 // smin v8.4s, v8.4s, v16.4s
-	WORD $0x4eb16d29 // smin v9.4s, v9.4s, v17.4s
-	WORD $0x4eb26d4a // smin v10.4s, v10.4s, v18.4s
-	WORD $0x4eb36d6b // smin v11.4s, v11.4s, v19.4s
-	ADD $128, R0, R0
-	SUB $32, R1, R1
-	CMP $32, R1
-	BGE loop2
-
-skip1:
-	CMP $8, R1
-	BLT skip3
-
-loop4:
-	FLDPQ 0(R0), (F12, F13)
-	WORD $0x4eac6c84 // smin v4.4s, v4.4s, v12.4s
-	WORD $0x4ead6ca5 // smin v5.4s, v5.4s, v13.4s
-	ADD $32, R0, R0
-	SUB $8, R1, R1
-	CMP $8, R1
-	BGE loop4
-
-skip3:
-	CMP $1, R1
-	BLT skip5
-	STP (ZR, ZR), 16(RSP)
-	STP (ZR, ZR), 32(RSP)
-	ADD $0, R0, R16
-	ADD $16, RSP, R17
-	MOVD R1, R26
-
-copy1:
-	MOVW.P 4(R16), R24
-	MOVW.P R24, 4(R17)
-	SUB $1, R26
-	CBNZ R26, copy1
-	FLDPQ 16(RSP), (F12, F13)
-	SUB R1<<2, R25, R16
-	FLDPQ 32(R16), (F0, F1)
-	FMOVQ 96(R25), F2
-	FMOVQ 96(R25), F3
-	VMOV V0.B16, V30.B16
-	VBSL V2.B16, V12.B16, V30.B16
-	VMOV V30.B16, V12.B16
-	VMOV V1.B16, V30.B16
-	VBSL V3.B16, V13.B16, V30.B16
-	VMOV V30.B16, V13.B16
-	WORD $0x4eac6c84 // smin v4.4s, v4.4s, v12.4s
-	WORD $0x4ead6ca5 // smin v5.4s, v5.4s, v13.4s
-
-skip5:
-	WORD $0x4ea66c84 // smin v4.4s, v4.4s, v6.4s
-	WORD $0x4ea76ca5 // smin v5.4s, v5.4s, v7.4s
-	WORD $0x4ea86c84 // smin v4.4s, v4.4s, v8.4s
-	WORD $0x4ea96ca5 // smin v5.4s, v5.4s, v9.4s
-	WORD $0x4eaa6c84 // smin v4.4s, v4.4s, v10.4s
-	WORD $0x4eab6ca5 // smin v5.4s, v5.4s, v11.4s
-	WORD $0x4ea56c84 // smin v4.4s, v4.4s, v5.4s
-	VEXT $8, V4.B16, V4.B16, V5.B16
-	WORD $0x4ea56c84 // smin v4.4s, v4.4s, v5.4s
-	VEXT $4, V4.B16, V4.B16, V5.B16
-	WORD $0x4ea56c84 // smin v4.4s, v4.4s, v5.4s
-	FMOVS F4, ret+16(FP)
-	RET
-
-TEXT ·foldMaxI32(SB), NOSPLIT, $48-20
-	MOVD $constants<>(SB), R25
-	MOVD a+0(FP), R0
-	MOVD n+8(FP), R1
-	FMOVQ 256(R25), F4
-	FMOVQ 256(R25), F5
-	FMOVQ 256(R25), F6
-	FMOVQ 256(R25), F7
-	FMOVQ 256(R25), F8
-	FMOVQ 256(R25), F9
-	FMOVQ 256(R25), F10
-	FMOVQ 256(R25), F11
-	CMP $32, R1
-	BLT skip1
-
-loop2:
-	FLDPQ 0(R0), (F12, F13)
-	FLDPQ 32(R0), (F14, F15)
-	FLDPQ 64(R0), (F16, F17)
-	FLDPQ 96(R0), (F18, F19)
-	WORD $0x4eac6484 // smax v4.4s, v4.4s, v12.4s
-	WORD $0x4ead64a5 // smax v5.4s, v5.4s, v13.4s
-	WORD $0x4eae64c6 // smax v6.4s, v6.4s, v14.4s
-	WORD $0x4eaf64e7 // smax v7.4s, v7.4s, v15.4s
-	WORD $0x4eb06508 // smax v8.4s, v8.4s, v16.4s
-	WORD $0x4eb16529 // smax v9.4s, v9.4s, v17.4s
-	WORD $0x4eb2654a // smax v10.4s, v10.4s, v18.4s
-	WORD $0x4eb3656b // smax v11.4s, v11.4s, v19.4s
-	ADD $128, R0, R0
-	SUB $32, R1, R1
-	CMP $32, R1
-	BGE loop2
-
-skip1:
-	CMP $8, R1
-	BLT skip3
-
-loop4:
-	FLDPQ 0(R0), (F12, F13)
-	WORD $0x4eac6484 // smax v4.4s, v4.4s, v12.4s
-	WORD $0x4ead64a5 // smax v5.4s, v5.4s, v13.4s
-	ADD $32, R0, R0
-	SUB $8, R1, R1
-	CMP $8, R1
-	BGE loop4
-
-skip3:
-	CMP $1, R1
-	BLT skip5
-	STP (ZR, ZR), 16(RSP)
-	STP (ZR, ZR), 32(RSP)
-	ADD $0, R0, R16
-	ADD $16, RSP, R17
-	MOVD R1, R26
-
-copy1:
-	MOVW.P 4(R16), R24
-	MOVW.P R24, 4(R17)
-	SUB $1, R26
-	CBNZ R26, copy1
-	FLDPQ 16(RSP), (F12, F13)
-	SUB R1<<2, R25, R16
-	FLDPQ 32(R16), (F0, F1)
-	FMOVQ 256(R25), F2
-	FMOVQ 256(R25), F3
-	VMOV V0.B16, V30.B16
-	VBSL V2.B16, V12.B16, V30.B16
-	VMOV V30.B16, V12.B16
-	VMOV V1.B16, V30.B16
-	VBSL V3.B16, V13.B16, V30.B16
-	VMOV V30.B16, V13.B16
-	WORD $0x4eac6484 // smax v4.4s, v4.4s, v12.4s
-	WORD $0x4ead64a5 // smax v5.4s, v5.4s, v13.4s
-
-skip5:
-	WORD $0x4ea66484 // smax v4.4s, v4.4s, v6.4s
-	WORD $0x4ea764a5 // smax v5.4s, v5.4s, v7.4s
-	WORD $0x4ea86484 // smax v4.4s, v4.4s, v8.4s
-	WORD $0x4ea964a5 // smax v5.4s, v5.4s, v9.4s
-	WORD $0x4eaa6484 // smax v4.4s, v4.4s, v10.4s
-	WORD $0x4eab64a5 // smax v5.4s, v5.4s, v11.4s
-	WORD $0x4ea56484 // smax v4.4s, v4.4s, v5.4s
-	VEXT $8, V4.B16, V4.B16, V5.B16
-	WORD $0x4ea56484 // smax v4.4s, v4.4s, v5.4s
-	VEXT $4, V4.B16, V4.B16, V5.B16
-	WORD $0x4ea56484 // smax v4.4s, v4.4s, v5.4s
-	FMOVS F4, ret+16(FP)
-	RET
-
-TEXT ·clampI32(SB), NOSPLIT, $48-40
-	MOVD $constants<>(SB), R25
-	MOVD a+8(FP), R0
-	MOVD b+16(FP), R1
-	MOVD c+24(FP), R2
-	MOVD dst+0(FP), R3
-	MOVD n+32(FP), R4
-	CMP $32, R4
-	BLT skip1
-
-loop2:
-	FLDPQ 0(R0), (F4, F5)
-	FLDPQ 32(R0), (F6, F7)
-	FLDPQ 64(R0), (F8, F9)
-	FLDPQ 96(R0), (F10, F11)
-	FLDPQ 0(R1), (F12, F13)
-	FLDPQ 32(R1), (F14, F15)
-	FLDPQ 64(R1), (F16, F17)
-	FLDPQ 96(R1), (F18, F19)
-	WORD $0x4eac648c // smax v12.4s, v4.4s, v12.4s
-	WORD $0x4ead64ad // smax v13.4s, v5.4s, v13.4s
-	WORD $0x4eae64ce // smax v14.4s, v6.4s, v14.4s
-	WORD $0x4eaf64ef // smax v15.4s, v7.4s, v15.4s
-	WORD $0x4eb06510 // smax v16.4s, v8.4s, v16.4s
-	WORD $0x4eb16531 // smax v17.4s, v9.4s, v17.4s
-	WORD $0x4eb26552 // smax v18.4s, v10.4s, v18.4s
-	WORD $0x4eb36573 // smax v19.4s, v11.4s, v19.4s
-	FLDPQ 0(R2), (F4, F5)
-	FLDPQ 32(R2), (F6, F7)
-	FLDPQ 64(R2), (F8, F9)
-	FLDPQ 96(R2), (F10, F11)
-	WORD $0x4ea46d84 // smin v4.4s, v12.4s, v4.4s
-	WORD $0x4ea56da5 // smin v5.4s, v13.4s, v5.4s
-	WORD $0x4ea66dc6 // smin v6.4s, v14.4s, v6.4s
-	WORD $0x4ea76de7 // smin v7.4s, v15.4s, v7.4s
-	WORD $0x4ea86e08 // smin v8.4s, v16.4s, v8.4s
-	WORD $0x4ea96e29 // smin v9.4s, v17.4s, v9.4s
-	WORD $0x4eaa6e4a // smin v10.4s, v18.4s, v10.4s
-	WORD $0x4eab6e6b // smin v11.4s, v19.4s, v11.4s
-	FSTPQ (F4, F5), 0(R3)
-	FSTPQ (F6, F7), 32(R3)
-	FSTPQ (F8, F9), 64(R3)
-	FSTPQ (F10, F11), 96(R3)
-	ADD $128, R0, R0
-	ADD $128, R1, R1
-	ADD $128, R2, R2
-	ADD $128, R3, R3
-	SUB $32, R4, R4
-	CMP $32, R4
-	BGE loop2
-
-skip1:
-	CMP $8, R4
-	BLT skip3
-
-loop4:
-	FLDPQ 0(R0), (F4, F5)
-	FLDPQ 0(R1), (F12, F13)
-	WORD $0x4eac648c // smax v12.4s, v4.4s, v12.4s
-	WORD $0x4ead64ad // smax v13.4s, v5.4s, v13.4s
-	FLDPQ 0(R2), (F4, F5)
-	WORD $0x4ea46d84 // smin v4.4s, v12.4s, v4.4s
-	WORD $0x4ea56da5 // smin v5.4s, v13.4s, v5.4s
-	FSTPQ (F4, F5), 0(R3)
-	ADD $32, R0, R0
-	ADD $32, R1, R1
-	ADD $32, R2, R2
-	ADD $32, R3, R3
-	SUB $8, R4, R4
-	CMP $8, R4
-	BGE loop4
-
-skip3:
-	CMP $1, R4
-	BLT skip5
-	STP (ZR, ZR), 16(RSP)
-	STP (ZR, ZR), 32(RSP)
-	ADD $0, R0, R16
-	ADD $16, RSP, R17
-	MOVD R4, R26
-
-copy1:
-	MOVW.P 4(R16), R24
-	MOVW.P R24, 4(R17)
-	SUB $1, R26
-	CBNZ R26, copy1
-	FLDPQ 16(RSP), (F4, F5)
-	STP (ZR, ZR), 16(RSP)
-	STP (ZR, ZR), 32(RSP)
-	ADD $0, R1, R16
-	ADD $16, RSP, R17
-	MOVD R4, R26
-
-copy2:
-	MOVW.P 4(R16), R24
-	MOVW.P R24, 4(R17)
-	SUB $1, R26
-	CBNZ R26, copy2
-	FLDPQ 16(RSP), (F12, F13)
-	WORD $0x4eac648c // smax v12.4s, v4.4s, v12.4s
-	WORD $0x4ead64ad // smax v13.4s, v5.4s, v13.4s
-	STP (ZR, ZR), 16(RSP)
-	STP (ZR, ZR), 32(RSP)
-	ADD $0, R2, R16
-	ADD $16, RSP, R17
-	MOVD R4, R26
-
-copy3:
-	MOVW.P 4(R16), R24
-	MOVW.P R24, 4(R17)
-	SUB $1, R26
-	CBNZ R26, copy3
-	FLDPQ 16(RSP), (F4, F5)
-	WORD $0x4ea46d84 // smin v4.4s, v12.4s, v4.4s
-	WORD $0x4ea56da5 // smin v5.4s, v13.4s, v5.4s
-	FSTPQ (F4, F5), 16(RSP)
-	ADD $0, R3, R16
-	ADD $16, RSP, R17
-	MOVD R4, R26
-
-copy4:
-	MOVW.P 4(R17), R24
-	MOVW.P R24, 4(R16)
-	SUB $1, R26
-	CBNZ R26, copy4
-
-skip5:
-	RET
-
-TEXT ·foldAddU32(SB), NOSPLIT, $48-20
-	MOVD $constants<>(SB), R25
-	MOVD a+0(FP), R0
-	MOVD n+8(FP), R1
-	VMOVI $0, V4.B16
-	VMOVI $0, V5.B16
-	VMOVI $0, V6.B16
-	VMOVI $0, V7.B16
-	VMOVI $0, V8.B16
-	VMOVI $0, V9.B16
-	VMOVI $0, V10.B16
-	VMOVI $0, V11.B16
-	CMP $32, R1
-	BLT skip1
-
-loop2:
-	FLDPQ 0(R0), (F12, F13)
-	FLDPQ 32(R0), (F14, F15)
-	FLDPQ 64(R0), (F16, F17)
-	FLDPQ 96(R0), (F18, F19)
-	VADD V12.S4, V4.S4, V4.S4
-	VADD V13.S4, V5.S4, V5.S4
-	VADD V14.S4, V6.S4, V6.S4
-	VADD V15.S4, V7.S4, V7.S4
-	VADD V16.S4, V8.S4, V8.S4
-	VADD V17.S4, V9.S4, V9.S4
-	VADD V18.S4, V10.S4, V10.S4
-	VADD V19.S4, V11.S4, V11.S4
-	ADD $128, R0, R0
-	SUB $32, R1, R1
-	CMP $32, R1
-	BGE loop2
-
-skip1:
-	CMP $8, R1
-	BLT skip3
-
-loop4:
-	FLDPQ 0(R0), (F12, F13)
-	VADD V12.S4, V4.S4, V4.S4
-	VADD V13.S4, V5.S4, V5.S4
-	ADD $32, R0, R0
-	SUB $8, R1, R1
-	CMP $8, R1
-	BGE loop4
-
-skip3:
-	CMP $1, R1
-	BLT skip5
-	STP (ZR, ZR), 16(RSP)
-	STP (ZR, ZR), 32(RSP)
-	ADD $0, R0, R16
-	ADD $16, RSP, R17
-	MOVD R1, R26
-
-copy1:
-	MOVW.P 4(R16), R24
-	MOVW.P R24, 4(R17)
-	SUB $1, R26
-	CBNZ R26, copy1
-	FLDPQ 16(RSP), (F12, F13)
-	SUB R1<<2, R25, R16
-	FLDPQ 32(R16), (F0, F1)
-	VMOVI $0, V2.B16
-	VMOVI $0, V3.B16
-	VMOV V0.B16, V30.B16
-	VBSL V2.B16, V12.B16, V30.B16
-	VMOV V30.B16, V12.B16
-	VMOV V1.B16, V30.B16
-	VBSL V3.B16, V13.B16, V30.B16
-	VMOV V30.B16, V13.B16
-	VADD V12.S4, V4.S4, V4.S4
-	VADD V13.S4, V5.S4, V5.S4
-
-skip5:
-	VADD V6.S4, V4.S4, V4.S4
-	VADD V7.S4, V5.S4, V5.S4
-	VADD V8.S4, V4.S4, V4.S4
-	VADD V9.S4, V5.S4, V5.S4
-	VADD V10.S4, V4.S4, V4.S4
-	VADD V11.S4, V5.S4, V5.S4
-	VADD V5.S4, V4.S4, V4.S4
-	VEXT $8, V4.B16, V4.B16, V5.B16
-	VADD V5.S4, V4.S4, V4.S4
-	VEXT $4, V4.B16, V4.B16, V5.B16
-	VADD V5.S4, V4.S4, V4.S4
-	FMOVS F4, ret+16(FP)
-	RET
-
-TEXT ·foldMinU32(SB), NOSPLIT, $48-20
-	MOVD $constants<>(SB), R25
-	MOVD a+0(FP), R0
-	MOVD n+8(FP), R1
-	FMOVQ 0(R25), F4
-	FMOVQ 0(R25), F5
-	FMOVQ 0(R25), F6
-	FMOVQ 0(R25), F7
-	FMOVQ 0(R25), F8
-	FMOVQ 0(R25), F9
-	FMOVQ 0(R25), F10
-	FMOVQ 0(R25), F11
-	CMP $32, R1
-	BLT skip1
-
-loop2:
-	FLDPQ 0(R0), (F12, F13)
-	FLDPQ 32(R0), (F14, F15)
-	FLDPQ 64(R0), (F16, F17)
-	FLDPQ 96(R0), (F18, F19)
-	WORD $0x6eac6c84 // umin v4.4s, v4.4s, v12.4s
-	WORD $0x6ead6ca5 // umin v5.4s, v5.4s, v13.4s
-	WORD $0x6eae6cc6 // umin v6.4s, v6.4s, v14.4s
-	WORD $0x6eaf6ce7 // umin v7.4s, v7.4s, v15.4s
-	WORD $0x6eb06d08 // umin v8.4s, v8.4s, v16.4s
-	WORD $0x6eb16d29 // umin v9.4s, v9.4s, v17.4s
-	WORD $0x6eb26d4a // umin v10.4s, v10.4s, v18.4s
-	WORD $0x6eb36d6b // umin v11.4s, v11.4s, v19.4s
-	ADD $128, R0, R0
-	SUB $32, R1, R1
-	CMP $32, R1
-	BGE loop2
-
-skip1:
-	CMP $8, R1
-	BLT skip3
-
-loop4:
-	FLDPQ 0(R0), (F12, F13)
-	WORD $0x6eac6c84 // umin v4.4s, v4.4s, v12.4s
-	WORD $0x6ead6ca5 // umin v5.4s, v5.4s, v13.4s
-	ADD $32, R0, R0
-	SUB $8, R1, R1
-	CMP $8, R1
-	BGE loop4
-
-skip3:
-	CMP $1, R1
-	BLT skip5
-	STP (ZR, ZR), 16(RSP)
-	STP (ZR, ZR), 32(RSP)
-	ADD $0, R0, R16
-	ADD $16, RSP, R17
-	MOVD R1, R26
-
-copy1:
-	MOVW.P 4(R16), R24
-	MOVW.P R24, 4(R17)
-	SUB $1, R26
-	CBNZ R26, copy1
-	FLDPQ 16(RSP), (F12, F13)
-	SUB R1<<2, R25, R16
-	FLDPQ 32(R16), (F0, F1)
-	FMOVQ 0(R25), F2
-	FMOVQ 0(R25), F3
-	VMOV V0.B16, V30.B16
-	VBSL V2.B16, V12.B16, V30.B16
-	VMOV V30.B16, V12.B16
-	VMOV V1.B16, V30.B16
-	VBSL V3.B16, V13.B16, V30.B16
-	VMOV V30.B16, V13.B16
-	WORD $0x6eac6c84 // umin v4.4s, v4.4s, v12.4s
-	WORD $0x6ead6ca5 // umin v5.4s, v5.4s, v13.4s
-
-skip5:
-	WORD $0x6ea66c84 // umin v4.4s, v4.4s, v6.4s
-	WORD $0x6ea76ca5 // umin v5.4s, v5.4s, v7.4s
-	WORD $0x6ea86c84 // umin v4.4s, v4.4s, v8.4s
-	WORD $0x6ea96ca5 // umin v5.4s, v5.4s, v9.4s
-	WORD $0x6eaa6c84 // umin v4.4s, v4.4s, v10.4s
-	WORD $0x6eab6ca5 // umin v5.4s, v5.4s, v11.4s
-	WORD $0x6ea56c84 // umin v4.4s, v4.4s, v5.4s
-	VEXT $8, V4.B16, V4.B16, V5.B16
-	WORD $0x6ea56c84 // umin v4.4s, v4.4s, v5.4s
-	VEXT $4, V4.B16, V4.B16, V5.B16
-	WORD $0x6ea56c84 // umin v4.4s, v4.4s, v5.4s
-	FMOVS F4, ret+16(FP)
-	RET
-
-TEXT ·foldMaxU32(SB), NOSPLIT, $48-20
-	MOVD $constants<>(SB), R25
-	MOVD a+0(FP), R0
-	MOVD n+8(FP), R1
-	VMOVI $0, V4.B16
-	VMOVI $0, V5.B16
-	VMOVI $0, V6.B16
-	VMOVI $0, V7.B16
-	VMOVI $0, V8.B16
-	VMOVI $0, V9.B16
-	VMOVI $0, V10.B16
-	VMOVI $0, V11.B16
-	CMP $32, R1
-	BLT skip1
-
-loop2:
-	FLDPQ 0(R0), (F12, F13)
-	FLDPQ 32(R0), (F14, F15)
-	FLDPQ 64(R0), (F16, F17)
-	FLDPQ 96(R0), (F18, F19)
-	WORD $0x6eac6484 // umax v4.4s, v4.4s, v12.4s
-	WORD $0x6ead64a5 // umax v5.4s, v5.4s, v13.4s
-	WORD $0x6eae64c6 // umax v6.4s, v6.4s, v14.4s
-	WORD $0x6eaf64e7 // umax v7.4s, v7.4s, v15.4s
-	WORD $0x6eb06508 // umax v8.4s, v8.4s, v16.4s
-	WORD $0x6eb16529 // umax v9.4s, v9.4s, v17.4s
-	WORD $0x6eb2654a // umax v10.4s, v10.4s, v18.4s
-	WORD $0x6eb3656b // umax v11.4s, v11.4s, v19.4s
-	ADD $128, R0, R0
-	SUB $32, R1, R1
-	CMP $32, R1
-	BGE loop2
-
-skip1:
-	CMP $8, R1
-	BLT skip3
-
-loop4:
-	FLDPQ 0(R0), (F12, F13)
-	WORD $0x6eac6484 // umax v4.4s, v4.4s, v12.4s
-	WORD $0x6ead64a5 // umax v5.4s, v5.4s, v13.4s
-	ADD $32, R0, R0
-	SUB $8, R1, R1
-	CMP $8, R1
-	BGE loop4
-
-skip3:
-	CMP $1, R1
-	BLT skip5
-	STP (ZR, ZR), 16(RSP)
-	STP (ZR, ZR), 32(RSP)
-	ADD $0, R0, R16
-	ADD $16, RSP, R17
-	MOVD R1, R26
-
-copy1:
-	MOVW.P 4(R16), R24
-	MOVW.P R24, 4(R17)
-	SUB $1, R26
-	CBNZ R26, copy1
-	FLDPQ 16(RSP), (F12, F13)
-	SUB R1<<2, R25, R16
-	FLDPQ 32(R16), (F0, F1)
-	VMOVI $0, V2.B16
-	VMOVI $0, V3.B16
-	VMOV V0.B16, V30.B16
-	VBSL V2.B16, V12.B16, V30.B16
-	VMOV V30.B16, V12.B16
-	VMOV V1.B16, V30.B16
-	VBSL V3.B16, V13.B16, V30.B16
-	VMOV V30.B16, V13.B16
-	WORD $0x6eac6484 // umax v4.4s, v4.4s, v12.4s
-	WORD $0x6ead64a5 // umax v5.4s, v5.4s, v13.4s
-
-skip5:
-	WORD $0x6ea66484 // umax v4.4s, v4.4s, v6.4s
-	WORD $0x6ea764a5 // umax v5.4s, v5.4s, v7.4s
-	WORD $0x6ea86484 // umax v4.4s, v4.4s, v8.4s
-	WORD $0x6ea964a5 // umax v5.4s, v5.4s, v9.4s
-	WORD $0x6eaa6484 // umax v4.4s, v4.4s, v10.4s
-	WORD $0x6eab64a5 // umax v5.4s, v5.4s, v11.4s
-	WORD $0x6ea56484 // umax v4.4s, v4.4s, v5.4s
-	VEXT $8, V4.B16, V4.B16, V5.B16
-	WORD $0x6ea56484 // umax v4.4s, v4.4s, v5.4s
-	VEXT $4, V4.B16, V4.B16, V5.B16
-	WORD $0x6ea56484 // umax v4.4s, v4.4s, v5.4s
-	FMOVS F4, ret+16(FP)
-	RET
-
-TEXT ·clampU32(SB), NOSPLIT, $48-40
-	MOVD $constants<>(SB), R25
-	MOVD a+8(FP), R0
-	MOVD b+16(FP), R1
-	MOVD c+24(FP), R2
-	MOVD dst+0(FP), R3
-	MOVD n+32(FP), R4
-	CMP $32, R4
-	BLT skip1
-
-loop2:
-	FLDPQ 0(R0), (F4, F5)
-	FLDPQ 32(R0), (F6, F7)
-	FLDPQ 64(R0), (F8, F9)
-	FLDPQ 96(R0), (F10, F11)
-	FLDPQ 0(R1), (F12, F13)
-	FLDPQ 32(R1), (F14, F15)
-	FLDPQ 64(R1), (F16, F17)
-	FLDPQ 96(R1), (F18, F19)
-	WORD $0x6eac648c // umax v12.4s, v4.4s, v12.4s
-	WORD $0x6ead64ad // umax v13.4s, v5.4s, v13.4s
-	WORD $0x6eae64ce // umax v14.4s, v6.4s, v14.4s
-	WORD $0x6eaf64ef // umax v15.4s, v7.4s, v15.4s
-	WORD $0x6eb06510 // umax v16.4s, v8.4s, v16.4s
-	WORD $0x6eb16531 // umax v17.4s, v9.4s, v17.4s
-	WORD $0x6eb26552 // umax v18.4s, v10.4s, v18.4s
-	WORD $0x6eb36573 // umax v19.4s, v11.4s, v19.4s
-	FLDPQ 0(R2), (F4, F5)
-	FLDPQ 32(R2), (F6, F7)
-	FLDPQ 64(R2), (F8, F9)
-	FLDPQ 96(R2), (F10, F11)
-	WORD $0x6ea46d84 // umin v4.4s, v12.4s, v4.4s
-	WORD $0x6ea56da5 // umin v5.4s, v13.4s, v5.4s
-	WORD $0x6ea66dc6 // umin v6.4s, v14.4s, v6.4s
-	WORD $0x6ea76de7 // umin v7.4s, v15.4s, v7.4s
-	WORD $0x6ea86e08 // umin v8.4s, v16.4s, v8.4s
-	WORD $0x6ea96e29 // umin v9.4s, v17.4s, v9.4s
-	WORD $0x6eaa6e4a // umin v10.4s, v18.4s, v10.4s
-	WORD $0x6eab6e6b // umin v11.4s, v19.4s, v11.4s
-	FSTPQ (F4, F5), 0(R3)
-	FSTPQ (F6, F7), 32(R3)
-	FSTPQ (F8, F9), 64(R3)
-	FSTPQ (F10, F11), 96(R3)
-	ADD $128, R0, R0
-	ADD $128, R1, R1
-	ADD $128, R2, R2
-	ADD $128, R3, R3
-	SUB $32, R4, R4
-	CMP $32, R4
-	BGE loop2
-
-skip1:
-	CMP $8, R4
-	BLT skip3
-
-loop4:
-	FLDPQ 0(R0), (F4, F5)
-	FLDPQ 0(R1), (F12, F13)
-	WORD $0x6eac648c // umax v12.4s, v4.4s, v12.4s
-	WORD $0x6ead64ad // umax v13.4s, v5.4s, v13.4s
-	FLDPQ 0(R2), (F4, F5)
-	WORD $0x6ea46d84 // umin v4.4s, v12.4s, v4.4s
-	WORD $0x6ea56da5 // umin v5.4s, v13.4s, v5.4s
-	FSTPQ (F4, F5), 0(R3)
-	ADD $32, R0, R0
-	ADD $32, R1, R1
-	ADD $32, R2, R2
-	ADD $32, R3, R3
-	SUB $8, R4, R4
-	CMP $8, R4
-	BGE loop4
-
-skip3:
-	CMP $1, R4
-	BLT skip5
-	STP (ZR, ZR), 16(RSP)
-	STP (ZR, ZR), 32(RSP)
-	ADD $0, R0, R16
-	ADD $16, RSP, R17
-	MOVD R4, R26
-
-copy1:
-	MOVW.P 4(R16), R24
-	MOVW.P R24, 4(R17)
-	SUB $1, R26
-	CBNZ R26, copy1
-	FLDPQ 16(RSP), (F4, F5)
-	STP (ZR, ZR), 16(RSP)
-	STP (ZR, ZR), 32(RSP)
-	ADD $0, R1, R16
-	ADD $16, RSP, R17
-	MOVD R4, R26
-
-copy2:
-	MOVW.P 4(R16), R24
-	MOVW.P R24, 4(R17)
-	SUB $1, R26
-	CBNZ R26, copy2
-	FLDPQ 16(RSP), (F12, F13)
-	WORD $0x6eac648c // umax v12.4s, v4.4s, v12.4s
-	WORD $0x6ead64ad // umax v13.4s, v5.4s, v13.4s
-	STP (ZR, ZR), 16(RSP)
-	STP (ZR, ZR), 32(RSP)
-	ADD $0, R2, R16
-	ADD $16, RSP, R17
-	MOVD R4, R26
-
-copy3:
-	MOVW.P 4(R16), R24
-	MOVW.P R24, 4(R17)
-	SUB $1, R26
-	CBNZ R26, copy3
-	FLDPQ 16(RSP), (F4, F5)
-	WORD $0x6ea46d84 // umin v4.4s, v12.4s, v4.4s
-	WORD $0x6ea56da5 // umin v5.4s, v13.4s, v5.4s
-	FSTPQ (F4, F5), 16(RSP)
-	ADD $0, R3, R16
-	ADD $16, RSP, R17
-	MOVD R4, R26
-
-copy4:
-	MOVW.P 4(R17), R24
-	MOVW.P R24, 4(R16)
-	SUB $1, R26
-	CBNZ R26, copy4
-
-skip5:
-	RET
-
-TEXT ·foldAddI64(SB), NOSPLIT, $48-24
-	MOVD $constants<>(SB), R25
-	MOVD a+0(FP), R0
-	MOVD n+8(FP), R1
-	VMOVI $0, V4.B16
-	VMOVI $0, V5.B16
-	VMOVI $0, V6.B16
-	VMOVI $0, V7.B16
-	VMOVI $0, V8.B16
-	VMOVI $0, V9.B16
-	VMOVI $0, V10.B16
-	VMOVI $0, V11.B16
-	CMP $16, R1
-	BLT skip1
-
-loop2:
-	FLDPQ 0(R0), (F12, F13)
-	FLDPQ 32(R0), (F14, F15)
-	FLDPQ 64(R0), (F16, F17)
-	FLDPQ 96(R0), (F18, F19)
-	VADD V12.D2, V4.D2, V4.D2
-	VADD V13.D2, V5.D2, V5.D2
-	VADD V14.D2, V6.D2, V6.D2
-	VADD V15.D2, V7.D2, V7.D2
-	VADD V16.D2, V8.D2, V8.D2
-	VADD V17.D2, V9.D2, V9.D2
-	VADD V18.D2, V10.D2, V10.D2
-	VADD V19.D2, V11.D2, V11.D2
-	ADD $128, R0, R0
-	SUB $16, R1, R1
-	CMP $16, R1
-	BGE loop2
-
-skip1:
-	CMP $4, R1
-	BLT skip3
-
-loop4:
-	FLDPQ 0(R0), (F12, F13)
-	VADD V12.D2, V4.D2, V4.D2
-	VADD V13.D2, V5.D2, V5.D2
-	ADD $32, R0, R0
-	SUB $4, R1, R1
-	CMP $4, R1
-	BGE loop4
-
-skip3:
-	CMP $1, R1
-	BLT skip5
-	STP (ZR, ZR), 16(RSP)
-	STP (ZR, ZR), 32(RSP)
-	ADD $0, R0, R16
-	ADD $16, RSP, R17
-	MOVD R1, R26
-
-copy1:
-	MOVD.P 8(R16), R24
-	MOVD.P R24, 8(R17)
-	SUB $1, R26
-	CBNZ R26, copy1
-	FLDPQ 16(RSP), (F12, F13)
-	SUB R1<<3, R25, R16
-	FLDPQ 32(R16), (F0, F1)
-	VMOVI $0, V2.B16
-	VMOVI $0, V3.B16
-	VMOV V0.B16, V30.B16
-	VBSL V2.B16, V12.B16, V30.B16
-	VMOV V30.B16, V12.B16
-	VMOV V1.B16, V30.B16
-	VBSL V3.B16, V13.B16, V30.B16
-	VMOV V30.B16, V13.B16
-	VADD V12.D2, V4.D2, V4.D2
-	VADD V13.D2, V5.D2, V5.D2
-
-skip5:
-	VADD V6.D2, V4.D2, V4.D2
-	VADD V7.D2, V5.D2, V5.D2
-	VADD V8.D2, V4.D2, V4.D2
-	VADD V9.D2, V5.D2, V5.D2
-	VADD V10.D2, V4.D2, V4.D2
-	VADD V11.D2, V5.D2, V5.D2
-	VADD V5.D2, V4.D2, V4.D2
-	VEXT $8, V4.B16, V4.B16, V5.B16
-	VADD V5.D2, V4.D2, V4.D2
-	FMOVD F4, ret+16(FP)
-	RET
-
-TEXT ·foldMinI64(SB), NOSPLIT, $48-24
-	MOVD $constants<>(SB), R25
-	MOVD a+0(FP), R0
-	MOVD n+8(FP), R1
-	FMOVQ 992(R25), F4
-	FMOVQ 992(R25), F5
-	FMOVQ 992(R25), F6
-	FMOVQ 992(R25), F7
-	FMOVQ 992(R25), F8
-	FMOVQ 992(R25), F9
-	FMOVQ 992(R25), F10
-	FMOVQ 992(R25), F11
-	CMP $16, R1
-	BLT skip1
-
-loop2:
-	FLDPQ 0(R0), (F12, F13)
-	FLDPQ 32(R0), (F14, F15)
-	FLDPQ 64(R0), (F16, F17)
-	FLDPQ 96(R0), (F18, F19)
-	WORD $0x4ee4359e // cmgt v30.2d, v12.2d, v4.2d
-	VBSL V12.B16, V4.B16, V30.B16
-	VMOV V30.B16, V4.B16
-	WORD $0x4ee535be // cmgt v30.2d, v13.2d, v5.2d
-	VBSL V13.B16, V5.B16, V30.B16
-	VMOV V30.B16, V5.B16
-	WORD $0x4ee635de // cmgt v30.2d, v14.2d, v6.2d
-	VBSL V14.B16, V6.B16, V30.B16
-	VMOV V30.B16, V6.B16
-	WORD $0x4ee735fe // cmgt v30.2d, v15.2d, v7.2d
-	VBSL V15.B16, V7.B16, V30.B16
-	VMOV V30.B16, V7.B16
-	WORD $0x4ee8361e // cmgt v30.2d, v16.2d, v8.2d
-	VBSL V16.B16, V8.B16, V30.B16
-	VMOV V30.B16, V8.B16
-	WORD $0x4ee9363e // cmgt v30.2d, v17.2d, v9.2d
-	VBSL V17.B16, V9.B16, V30.B16
-	VMOV V30.B16, V9.B16
-	WORD $0x4eea365e // cmgt v30.2d, v18.2d, v10.2d
-	VBSL V18.B16, V10.B16, V30.B16
-	VMOV V30.B16, V10.B16
-	WORD $0x4eeb367e // cmgt v30.2d, v19.2d, v11.2d
-	VBSL V19.B16, V11.B16, V30.B16
-	VMOV V30.B16, V11.B16
-	ADD $128, R0, R0
-	SUB $16, R1, R1
-	CMP $16, R1
-	BGE loop2
-
-skip1:
-	CMP $4, R1
-	BLT skip3
-
-loop4:
-	FLDPQ 0(R0), (F12, F13)
-	WORD $0x4ee4359e // cmgt v30.2d, v12.2d, v4.2d
-	VBSL V12.B16, V4.B16, V30.B16
-	VMOV V30.B16, V4.B16
-	WORD $0x4ee535be // cmgt v30.2d, v13.2d, v5.2d
-	VBSL V13.B16, V5.B16, V30.B16
-	VMOV V30.B16, V5.B16
-	ADD $32, R0, R0
-	SUB $4, R1, R1
-	CMP $4, R1
-	BGE loop4
-
-skip3:
-	CMP $1, R1
-	BLT skip5
-	STP (ZR, ZR), 16(RSP)
-	STP (ZR, ZR), 32(RSP)
-	ADD $0, R0, R16
-	ADD $16, RSP, R17
-	MOVD R1, R26
-
-copy1:
-	MOVD.P 8(R16), R24
-	MOVD.P R24, 8(R17)
-	SUB $1, R26
-	CBNZ R26, copy1
-	FLDPQ 16(RSP), (F12, F13)
-	SUB R1<<3, R25, R16
-	FLDPQ 32(R16), (F0, F1)
-	FMOVQ 992(R25), F2
-	FMOVQ 992(R25), F3
-	VMOV V0.B16, V30.B16
-	VBSL V2.B16, V12.B16, V30.B16
-	VMOV V30.B16, V12.B16
-	VMOV V1.B16, V30.B16
-	VBSL V3.B16, V13.B16, V30.B16
-	VMOV V30.B16, V13.B16
-	WORD $0x4ee4359e // cmgt v30.2d, v12.2d, v4.2d
-	VBSL V12.B16, V4.B16, V30.B16
-	VMOV V30.B16, V4.B16
-	WORD $0x4ee535be // cmgt v30.2d, v13.2d, v5.2d
-	VBSL V13.B16, V5.B16, V30.B16
-	VMOV V30.B16, V5.B16
-
-skip5:
-	WORD $0x4ee434de // cmgt v30.2d, v6.2d, v4.2d
-	VBSL V6.B16, V4.B16, V30.B16
-	VMOV V30.B16, V4.B16
-	WORD $0x4ee534fe // cmgt v30.2d, v7.2d, v5.2d
-	VBSL V7.B16, V5.B16, V30.B16
-	VMOV V30.B16, V5.B16
-	WORD $0x4ee4351e // cmgt v30.2d, v8.2d, v4.2d
-	VBSL V8.B16, V4.B16, V30.B16
-	VMOV V30.B16, V4.B16
-	WORD $0x4ee5353e // cmgt v30.2d, v9.2d, v5.2d
-	VBSL V9.B16, V5.B16, V30.B16
-	VMOV V30.B16, V5.B16
-	WORD $0x4ee4355e // cmgt v30.2d, v10.2d, v4.2d
-	VBSL V10.B16, V4.B16, V30.B16
-	VMOV V30.B16, V4.B16
-	WORD $0x4ee5357e // cmgt v30.2d, v11.2d, v5.2d
-	VBSL V11.B16, V5.B16, V30.B16
-	VMOV V30.B16, V5.B16
-	WORD $0x4ee434be // cmgt v30.2d, v5.2d, v4.2d
-	VBSL V5.B16, V4.B16, V30.B16
-	VMOV V30.B16, V4.B16
-	VEXT $8, V4.B16, V4.B16, V5.B16
-	WORD $0x4ee434be // cmgt v30.2d, v5.2d, v4.2d
-	VBSL V5.B16, V4.B16, V30.B16
-	VMOV V30.B16, V4.B16
-	FMOVD F4, ret+16(FP)
-	RET
-
-TEXT ·foldMaxI64(SB), NOSPLIT, $48-24
-	MOVD $constants<>(SB), R25
-	MOVD a+0(FP), R0
-	MOVD n+8(FP), R1
-	FMOVQ 1456(R25), F4
-	FMOVQ 1456(R25), F5
-	FMOVQ 1456(R25), F6
-	FMOVQ 1456(R25), F7
-	FMOVQ 1456(R25), F8
-	FMOVQ 1456(R25), F9
-	FMOVQ 1456(R25), F10
-	FMOVQ 1456(R25), F11
-	CMP $16, R1
-	BLT skip1
-
-loop2:
-	FLDPQ 0(R0), (F12, F13)
-	FLDPQ 32(R0), (F14, F15)
-	FLDPQ 64(R0), (F16, F17)
-	FLDPQ 96(R0), (F18, F19)
-	WORD $0x4ee4359e // cmgt v30.2d, v12.2d, v4.2d
-	VBSL V4.B16, V12.B16, V30.B16
-	VMOV V30.B16, V4.B16
-	WORD $0x4ee535be // cmgt v30.2d, v13.2d, v5.2d
-	VBSL V5.B16, V13.B16, V30.B16
-	VMOV V30.B16, V5.B16
-	WORD $0x4ee635de // cmgt v30.2d, v14.2d, v6.2d
-	VBSL V6.B16, V14.B16, V30.B16
-	VMOV V30.B16, V6.B16
-	WORD $0x4ee735fe // cmgt v30.2d, v15.2d, v7.2d
-	VBSL V7.B16, V15.B16, V30.B16
-	VMOV V30.B16, V7.B16
-	WORD $0x4ee8361e // cmgt v30.2d, v16.2d, v8.2d
-	VBSL V8.B16, V16.B16, V30.B16
-	VMOV V30.B16, V8.B16
-	WORD $0x4ee9363e // cmgt v30.2d, v17.2d, v9.2d
-	VBSL V9.B16, V17.B16, V30.B16
-	VMOV V30.B16, V9.B16
-	WORD $0x4eea365e // cmgt v30.2d, v18.2d, v10.2d
-	VBSL V10.B16, V18.B16, V30.B16
-	VMOV V30.B16, V10.B16
-	WORD $0x4eeb367e // cmgt v30.2d, v19.2d, v11.2d
-	VBSL V11.B16, V19.B16, V30.B16
-	VMOV V30.B16, V11.B16
-	ADD $128, R0, R0
-	SUB $16, R1, R1
-	CMP $16, R1
-	BGE loop2
-
-skip1:
-	CMP $4, R1
-	BLT skip3
-
-loop4:
-	FLDPQ 0(R0), (F12, F13)
-	WORD $0x4ee4359e // cmgt v30.2d, v12.2d, v4.2d
-	VBSL V4.B16, V12.B16, V30.B16
-	VMOV V30.B16, V4.B16
-	WORD $0x4ee535be // cmgt v30.2d, v13.2d, v5.2d
-	VBSL V5.B16, V13.B16, V30.B16
-	VMOV V30.B16, V5.B16
-	ADD $32, R0, R0
-	SUB $4, R1, R1
-	CMP $4, R1
-	BGE loop4
-
-skip3:
-	CMP $1, R1
-	BLT skip5
-	STP (ZR, ZR), 16(RSP)
-	STP (ZR, ZR), 32(RSP)
-	ADD $0, R0, R16
-	ADD $16, RSP, R17
-	MOVD R1, R26
-
-copy1:
-	MOVD.P 8(R16), R24
-	MOVD.P R24, 8(R17)
-	SUB $1, R26
-	CBNZ R26, copy1
-	FLDPQ 16(RSP), (F12, F13)
-	SUB R1<<3, R25, R16
-	FLDPQ 32(R16), (F0, F1)
-	FMOVQ 1456(R25), F2
-	FMOVQ 1456(R25), F3
-	VMOV V0.B16, V30.B16
-	VBSL V2.B16, V12.B16, V30.B16
-	VMOV V30.B16, V12.B16
-	VMOV V1.B16, V30.B16
-	VBSL V3.B16, V13.B16, V30.B16
-	VMOV V30.B16, V13.B16
-	WORD $0x4ee4359e // cmgt v30.2d, v12.2d, v4.2d
-	VBSL V4.B16, V12.B16, V30.B16
-	VMOV V30.B16, V4.B16
-	WORD $0x4ee535be // cmgt v30.2d, v13.2d, v5.2d
-	VBSL V5.B16, V13.B16, V30.B16
-	VMOV V30.B16, V5.B16
-
-skip5:
-	WORD $0x4ee434de // cmgt v30.2d, v6.2d, v4.2d
-	VBSL V4.B16, V6.B16, V30.B16
-	VMOV V30.B16, V4.B16
-	WORD $0x4ee534fe // cmgt v30.2d, v7.2d, v5.2d
-	VBSL V5.B16, V7.B16, V30.B16
-	VMOV V30.B16, V5.B16
-	WORD $0x4ee4351e // cmgt v30.2d, v8.2d, v4.2d
-	VBSL V4.B16, V8.B16, V30.B16
-	VMOV V30.B16, V4.B16
-	WORD $0x4ee5353e // cmgt v30.2d, v9.2d, v5.2d
-	VBSL V5.B16, V9.B16, V30.B16
-	VMOV V30.B16, V5.B16
-	WORD $0x4ee4355e // cmgt v30.2d, v10.2d, v4.2d
-	VBSL V4.B16, V10.B16, V30.B16
-	VMOV V30.B16, V4.B16
-	WORD $0x4ee5357e // cmgt v30.2d, v11.2d, v5.2d
-	VBSL V5.B16, V11.B16, V30.B16
-	VMOV V30.B16, V5.B16
-	WORD $0x4ee434be // cmgt v30.2d, v5.2d, v4.2d
-	VBSL V4.B16, V5.B16, V30.B16
-	VMOV V30.B16, V4.B16
-	VEXT $8, V4.B16, V4.B16, V5.B16
-	WORD $0x4ee434be // cmgt v30.2d, v5.2d, v4.2d
-	VBSL V4.B16, V5.B16, V30.B16
-	VMOV V30.B16, V4.B16
-	FMOVD F4, ret+16(FP)
-	RET
-
-TEXT ·clampI64(SB), NOSPLIT, $48-40
-	MOVD $constants<>(SB), R25
-	MOVD a+8(FP), R0
-	MOVD b+16(FP), R1
-	MOVD c+24(FP), R2
-	MOVD dst+0(FP), R3
-	MOVD n+32(FP), R4
-	CMP $16, R4
-	BLT skip1
-
-loop2:
-	FLDPQ 0(R0), (F4, F5)
-	FLDPQ 32(R0), (F6, F7)
-	FLDPQ 64(R0), (F8, F9)
-	FLDPQ 96(R0), (F10, F11)
-	FLDPQ 0(R1), (F12, F13)
-	FLDPQ 32(R1), (F14, F15)
-	FLDPQ 64(R1), (F16, F17)
-	FLDPQ 96(R1), (F18, F19)
-	WORD $0x4ee4359e // cmgt v30.2d, v12.2d, v4.2d
-	VBSL V4.B16, V12.B16, V30.B16
-	VMOV V30.B16, V12.B16
-	WORD $0x4ee535be // cmgt v30.2d, v13.2d, v5.2d
-	VBSL V5.B16, V13.B16, V30.B16
-	VMOV V30.B16, V13.B16
-	WORD $0x4ee635de // cmgt v30.2d, v14.2d, v6.2d
-	VBSL V6.B16, V14.B16, V30.B16
-	VMOV V30.B16, V14.B16
-	WORD $0x4ee735fe // cmgt v30.2d, v15.2d, v7.2d
-	VBSL V7.B16, V15.B16, V30.B16
-	VMOV V30.B16, V15.B16
-	WORD $0x4ee8361e // cmgt v30.2d, v16.2d, v8.2d
-	VBSL V8.B16, V16.B16, V30.B16
-	VMOV V30.B16, V16.B16
-	WORD $0x4ee9363e // cmgt v30.2d, v17.2d, v9.2d
-	VBSL V9.B16, V17.B16, V30.B16
-	VMOV V30.B16, V17.B16
-	WORD $0x4eea365e // cmgt v30.2d, v18.2d, v10.2d
-	VBSL V10.B16, V18.B16, V30.B16
-	VMOV V30.B16, V18.B16
-	WORD $0x4eeb367e // cmgt v30.2d, v19.2d, v11.2d
-	VBSL V11.B16, V19.B16, V30.B16
-	VMOV V30.B16, V19.B16
-	FLDPQ 0(R2), (F4, F5)
-	FLDPQ 32(R2), (F6, F7)
-	FLDPQ 64(R2), (F8, F9)
-	FLDPQ 96(R2), (F10, F11)
-	WORD $0x4eec349e // cmgt v30.2d, v4.2d, v12.2d
-	VBSL V4.B16, V12.B16, V30.B16
-	VMOV V30.B16, V4.B16
-	WORD $0x4eed34be // cmgt v30.2d, v5.2d, v13.2d
-	VBSL V5.B16, V13.B16, V30.B16
-	VMOV V30.B16, V5.B16
-	WORD $0x4eee34de // cmgt v30.2d, v6.2d, v14.2d
-	VBSL V6.B16, V14.B16, V30.B16
-	VMOV V30.B16, V6.B16
-	WORD $0x4eef34fe // cmgt v30.2d, v7.2d, v15.2d
-	VBSL V7.B16, V15.B16, V30.B16
-	VMOV V30.B16, V7.B16
-	WORD $0x4ef0351e // cmgt v30.2d, v8.2d, v16.2d
-	VBSL V8.B16, V16.B16, V30.B16
-	VMOV V30.B16, V8.B16
-	WORD $0x4ef1353e // cmgt v30.2d, v9.2d, v17.2d
-	VBSL V9.B16, V17.B16, V30.B16
-	VMOV V30.B16, V9.B16
-	WORD $0x4ef2355e // cmgt v30.2d, v10.2d, v18.2d
-	VBSL V10.B16, V18.B16, V30.B16
-	VMOV V30.B16, V10.B16
-	WORD $0x4ef3357e // cmgt v30.2d, v11.2d, v19.2d
-	VBSL V11.B16, V19.B16, V30.B16
-	VMOV V30.B16, V11.B16
-	FSTPQ (F4, F5), 0(R3)
-	FSTPQ (F6, F7), 32(R3)
-	FSTPQ (F8, F9), 64(R3)
-	FSTPQ (F10, F11), 96(R3)
-	ADD $128, R0, R0
-	ADD $128, R1, R1
-	ADD $128, R2, R2
-	ADD $128, R3, R3
-	SUB $16, R4, R4
-	CMP $16, R4
-	BGE loop2
-
-skip1:
-	CMP $4, R4
-	BLT skip3
-
-loop4:
-	FLDPQ 0(R0), (F4, F5)
-	FLDPQ 0(R1), (F12, F13)
-	WORD $0x4ee4359e // cmgt v30.2d, v12.2d, v4.2d
-	VBSL V4.B16, V12.B16, V30.B16
-	VMOV V30.B16, V12.B16
-	WORD $0x4ee535be // cmgt v30.2d, v13.2d, v5.2d
-	VBSL V5.B16, V13.B16, V30.B16
-	VMOV V30.B16, V13.B16
-	FLDPQ 0(R2), (F4, F5)
-	WORD $0x4eec349e // cmgt v30.2d, v4.2d, v12.2d
-	VBSL V4.B16, V12.B16, V30.B16
-	VMOV V30.B16, V4.B16
-	WORD $0x4eed34be // cmgt v30.2d, v5.2d, v13.2d
-	VBSL V5.B16, V13.B16, V30.B16
-	VMOV V30.B16, V5.B16
-	FSTPQ (F4, F5), 0(R3)
-	ADD $32, R0, R0
-	ADD $32, R1, R1
-	ADD $32, R2, R2
-	ADD $32, R3, R3
-	SUB $4, R4, R4
-	CMP $4, R4
-	BGE loop4
-
-skip3:
-	CMP $1, R4
-	BLT skip5
-	STP (ZR, ZR), 16(RSP)
-	STP (ZR, ZR), 32(RSP)
-	ADD $0, R0, R16
-	ADD $16, RSP, R17
-	MOVD R4, R26
-
-copy1:
-	MOVD.P 8(R16), R24
-	MOVD.P R24, 8(R17)
-	SUB $1, R26
-	CBNZ R26, copy1
-	FLDPQ 16(RSP), (F4, F5)
-	STP (ZR, ZR), 16(RSP)
-	STP (ZR, ZR), 32(RSP)
-	ADD $0, R1, R16
-	ADD $16, RSP, R17
-	MOVD R4, R26
-
-copy2:
-	MOVD.P 8(R16), R24
-	MOVD.P R24, 8(R17)
-	SUB $1, R26
-	CBNZ R26, copy2
-	FLDPQ 16(RSP), (F12, F13)
-	WORD $0x4ee4359e // cmgt v30.2d, v12.2d, v4.2d
-	VBSL V4.B16, V12.B16, V30.B16
-	VMOV V30.B16, V12.B16
-	WORD $0x4ee535be // cmgt v30.2d, v13.2d, v5.2d
-	VBSL V5.B16, V13.B16, V30.B16
-	VMOV V30.B16, V13.B16
-	STP (ZR, ZR), 16(RSP)
-	STP (ZR, ZR), 32(RSP)
-	ADD $0, R2, R16
-	ADD $16, RSP, R17
-	MOVD R4, R26
-
-copy3:
-	MOVD.P 8(R16), R24
-	MOVD.P R24, 8(R17)
-	SUB $1, R26
-	CBNZ R26, copy3
-	FLDPQ 16(RSP), (F4, F5)
-	WORD $0x4eec349e // cmgt v30.2d, v4.2d, v12.2d
-	VBSL V4.B16, V12.B16, V30.B16
-	VMOV V30.B16, V4.B16
-	WORD $0x4eed34be // cmgt v30.2d, v5.2d, v13.2d
-	VBSL V5.B16, V13.B16, V30.B16
-	VMOV V30.B16, V5.B16
-	FSTPQ (F4, F5), 16(RSP)
-	ADD $0, R3, R16
-	ADD $16, RSP, R17
-	MOVD R4, R26
-
-copy4:
-	MOVD.P 8(R17), R24
-	MOVD.P R24, 8(R16)
-	SUB $1, R26
-	CBNZ R26, copy4
-
-skip5:
 	RET
 
 TEXT ·where8(SB), NOSPLIT, $48-40
@@ -42161,6 +41897,270 @@ loop4:
 	BGE loop4
 
 skip3:
+	RET
+
+TEXT ·foldMinI8(SB), NOSPLIT, $48-20
+	MOVD $constants<>(SB), R25
+	MOVD a+0(FP), R0
+	MOVD n+8(FP), R1
+	ADD R1<<0, R0, R2
+	FLDPQ -32(R2), (F0, F1)
+	FLDPQ -32(R2), (F2, F3)
+	FLDPQ -32(R2), (F4, F5)
+	FLDPQ -32(R2), (F6, F7)
+	CMP $128, R1
+	BLT skip1
+
+loop2:
+	FLDPQ 0(R0), (F8, F9)
+	WORD $0x4e286c00 // smin v0.16b, v0.16b, v8.16b
+	WORD $0x4e296c21 // smin v1.16b, v1.16b, v9.16b
+	FLDPQ 32(R0), (F8, F9)
+	WORD $0x4e286c42 // smin v2.16b, v2.16b, v8.16b
+	WORD $0x4e296c63 // smin v3.16b, v3.16b, v9.16b
+	FLDPQ 64(R0), (F8, F9)
+	WORD $0x4e286c84 // smin v4.16b, v4.16b, v8.16b
+	WORD $0x4e296ca5 // smin v5.16b, v5.16b, v9.16b
+	FLDPQ 96(R0), (F8, F9)
+	WORD $0x4e286cc6 // smin v6.16b, v6.16b, v8.16b
+	WORD $0x4e296ce7 // smin v7.16b, v7.16b, v9.16b
+	ADD $128, R0, R0
+	SUB $128, R1, R1
+	CMP $128, R1
+	BGE loop2
+
+skip1:
+	CMP $32, R1
+	BLT skip3
+
+loop4:
+	FLDPQ 0(R0), (F8, F9)
+	WORD $0x4e286c00 // smin v0.16b, v0.16b, v8.16b
+	WORD $0x4e296c21 // smin v1.16b, v1.16b, v9.16b
+	ADD $32, R0, R0
+	SUB $32, R1, R1
+	CMP $32, R1
+	BGE loop4
+
+skip3:
+	WORD $0x4e226c00 // smin v0.16b, v0.16b, v2.16b
+	WORD $0x4e236c21 // smin v1.16b, v1.16b, v3.16b
+	WORD $0x4e246c00 // smin v0.16b, v0.16b, v4.16b
+	WORD $0x4e256c21 // smin v1.16b, v1.16b, v5.16b
+	WORD $0x4e266c00 // smin v0.16b, v0.16b, v6.16b
+	WORD $0x4e276c21 // smin v1.16b, v1.16b, v7.16b
+	VMOV V0.B16, V30.B16
+	VMOV V1.B16, V8.B16
+	VMOV V30.B16, V9.B16
+	WORD $0x4e286c00 // smin v0.16b, v0.16b, v8.16b
+	WORD $0x4e296c21 // smin v1.16b, v1.16b, v9.16b
+	VEXT $8, V0.B16, V0.B16, V8.B16
+	VEXT $8, V1.B16, V1.B16, V9.B16
+	WORD $0x4e286c00 // smin v0.16b, v0.16b, v8.16b
+	WORD $0x4e296c21 // smin v1.16b, v1.16b, v9.16b
+	WORD $0x4ea00808 // rev64 v8.4s, v0.4s
+	WORD $0x4ea00829 // rev64 v9.4s, v1.4s
+	WORD $0x4e286c00 // smin v0.16b, v0.16b, v8.16b
+	WORD $0x4e296c21 // smin v1.16b, v1.16b, v9.16b
+	FMOVS F0, ret+16(FP)
+	RET
+
+TEXT ·foldMaxI8(SB), NOSPLIT, $48-20
+	MOVD $constants<>(SB), R25
+	MOVD a+0(FP), R0
+	MOVD n+8(FP), R1
+	ADD R1<<0, R0, R2
+	FLDPQ -32(R2), (F0, F1)
+	FLDPQ -32(R2), (F2, F3)
+	FLDPQ -32(R2), (F4, F5)
+	FLDPQ -32(R2), (F6, F7)
+	CMP $128, R1
+	BLT skip1
+
+loop2:
+	FLDPQ 0(R0), (F8, F9)
+	WORD $0x4e286400 // smax v0.16b, v0.16b, v8.16b
+	WORD $0x4e296421 // smax v1.16b, v1.16b, v9.16b
+	FLDPQ 32(R0), (F8, F9)
+	WORD $0x4e286442 // smax v2.16b, v2.16b, v8.16b
+	WORD $0x4e296463 // smax v3.16b, v3.16b, v9.16b
+	FLDPQ 64(R0), (F8, F9)
+	WORD $0x4e286484 // smax v4.16b, v4.16b, v8.16b
+	WORD $0x4e2964a5 // smax v5.16b, v5.16b, v9.16b
+	FLDPQ 96(R0), (F8, F9)
+	WORD $0x4e2864c6 // smax v6.16b, v6.16b, v8.16b
+	WORD $0x4e2964e7 // smax v7.16b, v7.16b, v9.16b
+	ADD $128, R0, R0
+	SUB $128, R1, R1
+	CMP $128, R1
+	BGE loop2
+
+skip1:
+	CMP $32, R1
+	BLT skip3
+
+loop4:
+	FLDPQ 0(R0), (F8, F9)
+	WORD $0x4e286400 // smax v0.16b, v0.16b, v8.16b
+	WORD $0x4e296421 // smax v1.16b, v1.16b, v9.16b
+	ADD $32, R0, R0
+	SUB $32, R1, R1
+	CMP $32, R1
+	BGE loop4
+
+skip3:
+	WORD $0x4e226400 // smax v0.16b, v0.16b, v2.16b
+	WORD $0x4e236421 // smax v1.16b, v1.16b, v3.16b
+	WORD $0x4e246400 // smax v0.16b, v0.16b, v4.16b
+	WORD $0x4e256421 // smax v1.16b, v1.16b, v5.16b
+	WORD $0x4e266400 // smax v0.16b, v0.16b, v6.16b
+	WORD $0x4e276421 // smax v1.16b, v1.16b, v7.16b
+	VMOV V0.B16, V30.B16
+	VMOV V1.B16, V8.B16
+	VMOV V30.B16, V9.B16
+	WORD $0x4e286400 // smax v0.16b, v0.16b, v8.16b
+	WORD $0x4e296421 // smax v1.16b, v1.16b, v9.16b
+	VEXT $8, V0.B16, V0.B16, V8.B16
+	VEXT $8, V1.B16, V1.B16, V9.B16
+	WORD $0x4e286400 // smax v0.16b, v0.16b, v8.16b
+	WORD $0x4e296421 // smax v1.16b, v1.16b, v9.16b
+	WORD $0x4ea00808 // rev64 v8.4s, v0.4s
+	WORD $0x4ea00829 // rev64 v9.4s, v1.4s
+	WORD $0x4e286400 // smax v0.16b, v0.16b, v8.16b
+	WORD $0x4e296421 // smax v1.16b, v1.16b, v9.16b
+	FMOVS F0, ret+16(FP)
+	RET
+
+TEXT ·foldMinU8(SB), NOSPLIT, $48-20
+	MOVD $constants<>(SB), R25
+	MOVD a+0(FP), R0
+	MOVD n+8(FP), R1
+	ADD R1<<0, R0, R2
+	FLDPQ -32(R2), (F0, F1)
+	FLDPQ -32(R2), (F2, F3)
+	FLDPQ -32(R2), (F4, F5)
+	FLDPQ -32(R2), (F6, F7)
+	CMP $128, R1
+	BLT skip1
+
+loop2:
+	FLDPQ 0(R0), (F8, F9)
+	WORD $0x6e286c00 // umin v0.16b, v0.16b, v8.16b
+	WORD $0x6e296c21 // umin v1.16b, v1.16b, v9.16b
+	FLDPQ 32(R0), (F8, F9)
+	WORD $0x6e286c42 // umin v2.16b, v2.16b, v8.16b
+	WORD $0x6e296c63 // umin v3.16b, v3.16b, v9.16b
+	FLDPQ 64(R0), (F8, F9)
+	WORD $0x6e286c84 // umin v4.16b, v4.16b, v8.16b
+	WORD $0x6e296ca5 // umin v5.16b, v5.16b, v9.16b
+	FLDPQ 96(R0), (F8, F9)
+	WORD $0x6e286cc6 // umin v6.16b, v6.16b, v8.16b
+	WORD $0x6e296ce7 // umin v7.16b, v7.16b, v9.16b
+	ADD $128, R0, R0
+	SUB $128, R1, R1
+	CMP $128, R1
+	BGE loop2
+
+skip1:
+	CMP $32, R1
+	BLT skip3
+
+loop4:
+	FLDPQ 0(R0), (F8, F9)
+	WORD $0x6e286c00 // umin v0.16b, v0.16b, v8.16b
+	WORD $0x6e296c21 // umin v1.16b, v1.16b, v9.16b
+	ADD $32, R0, R0
+	SUB $32, R1, R1
+	CMP $32, R1
+	BGE loop4
+
+skip3:
+	WORD $0x6e226c00 // umin v0.16b, v0.16b, v2.16b
+	WORD $0x6e236c21 // umin v1.16b, v1.16b, v3.16b
+	WORD $0x6e246c00 // umin v0.16b, v0.16b, v4.16b
+	WORD $0x6e256c21 // umin v1.16b, v1.16b, v5.16b
+	WORD $0x6e266c00 // umin v0.16b, v0.16b, v6.16b
+	WORD $0x6e276c21 // umin v1.16b, v1.16b, v7.16b
+	VMOV V0.B16, V30.B16
+	VMOV V1.B16, V8.B16
+	VMOV V30.B16, V9.B16
+	WORD $0x6e286c00 // umin v0.16b, v0.16b, v8.16b
+	WORD $0x6e296c21 // umin v1.16b, v1.16b, v9.16b
+	VEXT $8, V0.B16, V0.B16, V8.B16
+	VEXT $8, V1.B16, V1.B16, V9.B16
+	WORD $0x6e286c00 // umin v0.16b, v0.16b, v8.16b
+	WORD $0x6e296c21 // umin v1.16b, v1.16b, v9.16b
+	WORD $0x4ea00808 // rev64 v8.4s, v0.4s
+	WORD $0x4ea00829 // rev64 v9.4s, v1.4s
+	WORD $0x6e286c00 // umin v0.16b, v0.16b, v8.16b
+	WORD $0x6e296c21 // umin v1.16b, v1.16b, v9.16b
+	FMOVS F0, ret+16(FP)
+	RET
+
+TEXT ·foldMaxU8(SB), NOSPLIT, $48-20
+	MOVD $constants<>(SB), R25
+	MOVD a+0(FP), R0
+	MOVD n+8(FP), R1
+	ADD R1<<0, R0, R2
+	FLDPQ -32(R2), (F0, F1)
+	FLDPQ -32(R2), (F2, F3)
+	FLDPQ -32(R2), (F4, F5)
+	FLDPQ -32(R2), (F6, F7)
+	CMP $128, R1
+	BLT skip1
+
+loop2:
+	FLDPQ 0(R0), (F8, F9)
+	WORD $0x6e286400 // umax v0.16b, v0.16b, v8.16b
+	WORD $0x6e296421 // umax v1.16b, v1.16b, v9.16b
+	FLDPQ 32(R0), (F8, F9)
+	WORD $0x6e286442 // umax v2.16b, v2.16b, v8.16b
+	WORD $0x6e296463 // umax v3.16b, v3.16b, v9.16b
+	FLDPQ 64(R0), (F8, F9)
+	WORD $0x6e286484 // umax v4.16b, v4.16b, v8.16b
+	WORD $0x6e2964a5 // umax v5.16b, v5.16b, v9.16b
+	FLDPQ 96(R0), (F8, F9)
+	WORD $0x6e2864c6 // umax v6.16b, v6.16b, v8.16b
+	WORD $0x6e2964e7 // umax v7.16b, v7.16b, v9.16b
+	ADD $128, R0, R0
+	SUB $128, R1, R1
+	CMP $128, R1
+	BGE loop2
+
+skip1:
+	CMP $32, R1
+	BLT skip3
+
+loop4:
+	FLDPQ 0(R0), (F8, F9)
+	WORD $0x6e286400 // umax v0.16b, v0.16b, v8.16b
+	WORD $0x6e296421 // umax v1.16b, v1.16b, v9.16b
+	ADD $32, R0, R0
+	SUB $32, R1, R1
+	CMP $32, R1
+	BGE loop4
+
+skip3:
+	WORD $0x6e226400 // umax v0.16b, v0.16b, v2.16b
+	WORD $0x6e236421 // umax v1.16b, v1.16b, v3.16b
+	WORD $0x6e246400 // umax v0.16b, v0.16b, v4.16b
+	WORD $0x6e256421 // umax v1.16b, v1.16b, v5.16b
+	WORD $0x6e266400 // umax v0.16b, v0.16b, v6.16b
+	WORD $0x6e276421 // umax v1.16b, v1.16b, v7.16b
+	VMOV V0.B16, V30.B16
+	VMOV V1.B16, V8.B16
+	VMOV V30.B16, V9.B16
+	WORD $0x6e286400 // umax v0.16b, v0.16b, v8.16b
+	WORD $0x6e296421 // umax v1.16b, v1.16b, v9.16b
+	VEXT $8, V0.B16, V0.B16, V8.B16
+	VEXT $8, V1.B16, V1.B16, V9.B16
+	WORD $0x6e286400 // umax v0.16b, v0.16b, v8.16b
+	WORD $0x6e296421 // umax v1.16b, v1.16b, v9.16b
+	WORD $0x4ea00808 // rev64 v8.4s, v0.4s
+	WORD $0x4ea00829 // rev64 v9.4s, v1.4s
+	WORD $0x6e286400 // umax v0.16b, v0.16b, v8.16b
+	WORD $0x6e296421 // umax v1.16b, v1.16b, v9.16b
+	FMOVS F0, ret+16(FP)
 	RET
 
 TEXT ·ramp(SB), NOSPLIT, $48-20

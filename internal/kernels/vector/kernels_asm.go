@@ -47,6 +47,7 @@ func useAssembly() {
 	casts[cast{dtype.F32, dtype.Bool}] = &kernel{loop: castF32ToBool, lanes: 8, sizes: []int{4, 1}}
 	casts[cast{dtype.F32, dtype.F8E4M3FN}] = &kernel{loop: castF32ToF8E4M3FN, lanes: 8, sizes: []int{4, 1}}
 	casts[cast{dtype.F32, dtype.F8E5M2}] = &kernel{loop: castF32ToF8E5M2, lanes: 8, sizes: []int{4, 1}}
+	clamps[dtype.F32] = &kernel{loop: clampF32}
 	functions[function{ir.Acos, dtype.F64}] = &kernel{loop: doAcosF64}
 	functions[function{ir.Asin, dtype.F64}] = &kernel{loop: doAsinF64}
 	functions[function{ir.Atan, dtype.F64}] = &kernel{loop: doAtanF64}
@@ -83,6 +84,8 @@ func useAssembly() {
 	casts[cast{dtype.F64, dtype.BF16}] = &kernel{loop: castF64ToBF16, lanes: 4, sizes: []int{8, 2}}
 	casts[cast{dtype.F64, dtype.F8E4M3FN}] = &kernel{loop: castF64ToF8E4M3FN, lanes: 4, sizes: []int{8, 1}}
 	casts[cast{dtype.F64, dtype.F8E5M2}] = &kernel{loop: castF64ToF8E5M2, lanes: 4, sizes: []int{8, 1}}
+	folds64[function{ir.Mul, dtype.F64}] = foldMulF64
+	clamps[dtype.F64] = &kernel{loop: clampF64}
 	functions[function{ir.Abs, dtype.I8}] = &kernel{loop: doAbsI8, lanes: 32, sizes: []int{1, 1}}
 	functions[function{ir.Add, dtype.I8}] = &kernel{loop: doAddI8, lanes: 32, sizes: []int{1, 1, 1}}
 	functions[function{ir.And, dtype.I8}] = &kernel{loop: doAndI8, lanes: 32, sizes: []int{1, 1, 1}}
@@ -113,6 +116,7 @@ func useAssembly() {
 	casts[cast{dtype.I8, dtype.U32}] = &kernel{loop: castI8ToU32, lanes: 8, sizes: []int{1, 4}}
 	casts[cast{dtype.I8, dtype.I64}] = &kernel{loop: castI8ToI64, lanes: 4, sizes: []int{1, 8}}
 	casts[cast{dtype.I8, dtype.Bool}] = &kernel{loop: castI8ToBool, lanes: 32, sizes: []int{1, 1}}
+	clamps[dtype.I8] = &kernel{loop: clampI8, lanes: 32, sizes: []int{1, 1, 1, 1}}
 	functions[function{ir.Add, dtype.U8}] = &kernel{loop: doAddU8, lanes: 32, sizes: []int{1, 1, 1}}
 	functions[function{ir.And, dtype.U8}] = &kernel{loop: doAndU8, lanes: 32, sizes: []int{1, 1, 1}}
 	functions[function{ir.Div, dtype.U8}] = &kernel{loop: doDivU8, lanes: 8, sizes: []int{1, 1, 1}}
@@ -141,6 +145,7 @@ func useAssembly() {
 	casts[cast{dtype.U8, dtype.U32}] = &kernel{loop: castU8ToU32, lanes: 8, sizes: []int{1, 4}}
 	casts[cast{dtype.U8, dtype.I64}] = &kernel{loop: castU8ToI64, lanes: 4, sizes: []int{1, 8}}
 	casts[cast{dtype.U8, dtype.Bool}] = &kernel{loop: castU8ToBool, lanes: 32, sizes: []int{1, 1}}
+	clamps[dtype.U8] = &kernel{loop: clampU8, lanes: 32, sizes: []int{1, 1, 1, 1}}
 	functions[function{ir.Abs, dtype.I32}] = &kernel{loop: doAbsI32}
 	functions[function{ir.Add, dtype.I32}] = &kernel{loop: doAddI32}
 	functions[function{ir.And, dtype.I32}] = &kernel{loop: doAndI32}
@@ -172,6 +177,10 @@ func useAssembly() {
 	casts[cast{dtype.I32, dtype.U32}] = &kernel{loop: castI32ToU32}
 	casts[cast{dtype.I32, dtype.I64}] = &kernel{loop: castI32ToI64, lanes: 4, sizes: []int{4, 8}}
 	casts[cast{dtype.I32, dtype.Bool}] = &kernel{loop: castI32ToBool, lanes: 8, sizes: []int{4, 1}}
+	folds32[function{ir.Add, dtype.I32}] = foldAddI32
+	folds32[function{ir.Min, dtype.I32}] = foldMinI32
+	folds32[function{ir.Max, dtype.I32}] = foldMaxI32
+	clamps[dtype.I32] = &kernel{loop: clampI32}
 	functions[function{ir.Add, dtype.U32}] = &kernel{loop: doAddU32}
 	functions[function{ir.And, dtype.U32}] = &kernel{loop: doAndU32}
 	functions[function{ir.Div, dtype.U32}] = &kernel{loop: doDivU32, lanes: 4, sizes: []int{4, 4, 4}}
@@ -201,6 +210,10 @@ func useAssembly() {
 	casts[cast{dtype.U32, dtype.I32}] = &kernel{loop: castU32ToI32}
 	casts[cast{dtype.U32, dtype.I64}] = &kernel{loop: castU32ToI64, lanes: 4, sizes: []int{4, 8}}
 	casts[cast{dtype.U32, dtype.Bool}] = &kernel{loop: castU32ToBool, lanes: 8, sizes: []int{4, 1}}
+	folds32[function{ir.Add, dtype.U32}] = foldAddU32
+	folds32[function{ir.Min, dtype.U32}] = foldMinU32
+	folds32[function{ir.Max, dtype.U32}] = foldMaxU32
+	clamps[dtype.U32] = &kernel{loop: clampU32}
 	functions[function{ir.Abs, dtype.I64}] = &kernel{loop: doAbsI64}
 	functions[function{ir.Add, dtype.I64}] = &kernel{loop: doAddI64}
 	functions[function{ir.And, dtype.I64}] = &kernel{loop: doAndI64}
@@ -228,6 +241,10 @@ func useAssembly() {
 	casts[cast{dtype.I64, dtype.I32}] = &kernel{loop: castI64ToI32, lanes: 4, sizes: []int{8, 4}}
 	casts[cast{dtype.I64, dtype.U32}] = &kernel{loop: castI64ToU32, lanes: 4, sizes: []int{8, 4}}
 	casts[cast{dtype.I64, dtype.Bool}] = &kernel{loop: castI64ToBool, lanes: 4, sizes: []int{8, 1}}
+	folds64[function{ir.Add, dtype.I64}] = foldAddI64
+	folds64[function{ir.Min, dtype.I64}] = foldMinI64
+	folds64[function{ir.Max, dtype.I64}] = foldMaxI64
+	clamps[dtype.I64] = &kernel{loop: clampI64}
 	functions[function{ir.And, dtype.Bool}] = &kernel{loop: doAndBool, lanes: 32, sizes: []int{1, 1, 1}}
 	functions[function{ir.Equal, dtype.Bool}] = &kernel{loop: doEqualBool, lanes: 32, sizes: []int{1, 1, 1}}
 	functions[function{ir.Less, dtype.Bool}] = &kernel{loop: doLessBool, lanes: 32, sizes: []int{1, 1, 1}}
@@ -253,62 +270,41 @@ func useAssembly() {
 	functions[function{ir.Sub, dtype.BF16}] = &kernel{loop: doSubBF16, lanes: 8, sizes: []int{2, 2, 2}}
 	functions[function{ir.Mul, dtype.BF16}] = &kernel{loop: doMulBF16, lanes: 8, sizes: []int{2, 2, 2}}
 	functions[function{ir.Div, dtype.BF16}] = &kernel{loop: doDivBF16, lanes: 8, sizes: []int{2, 2, 2}}
-	clamps[dtype.F32] = &kernel{loop: clampF32}
-	folds64[function{ir.Mul, dtype.F64}] = foldMulF64
-	clamps[dtype.F64] = &kernel{loop: clampF64}
-	folds8[function{ir.Min, dtype.I8}] = foldMinI8
-	folds8[function{ir.Max, dtype.I8}] = foldMaxI8
-	clamps[dtype.I8] = &kernel{loop: clampI8, lanes: 32, sizes: []int{1, 1, 1, 1}}
-	folds8[function{ir.Min, dtype.U8}] = foldMinU8
-	folds8[function{ir.Max, dtype.U8}] = foldMaxU8
-	clamps[dtype.U8] = &kernel{loop: clampU8, lanes: 32, sizes: []int{1, 1, 1, 1}}
-	folds32[function{ir.Add, dtype.I32}] = foldAddI32
-	folds32[function{ir.Min, dtype.I32}] = foldMinI32
-	folds32[function{ir.Max, dtype.I32}] = foldMaxI32
-	clamps[dtype.I32] = &kernel{loop: clampI32}
-	folds32[function{ir.Add, dtype.U32}] = foldAddU32
-	folds32[function{ir.Min, dtype.U32}] = foldMinU32
-	folds32[function{ir.Max, dtype.U32}] = foldMaxU32
-	clamps[dtype.U32] = &kernel{loop: clampU32}
-	folds64[function{ir.Add, dtype.I64}] = foldAddI64
-	folds64[function{ir.Min, dtype.I64}] = foldMinI64
-	folds64[function{ir.Max, dtype.I64}] = foldMaxI64
-	clamps[dtype.I64] = &kernel{loop: clampI64}
 	selects[1] = &kernel{loop: where8, lanes: 32, sizes: []int{1, 1, 1, 1}}
 	selects[2] = &kernel{loop: where16, lanes: 8, sizes: []int{1, 2, 2, 2}}
 	selects[4] = &kernel{loop: where32, lanes: 8, sizes: []int{1, 4, 4, 4}}
 	selects[8] = &kernel{loop: where64, lanes: 4, sizes: []int{1, 8, 8, 8}}
-	networkI32.sortEights = sortEightsI32
-	networkI32.mergeEights = mergeEightsI32
-	networkI32.straight[0] = straight1I32
-	networkI32.mirrored[0] = mirrored1I32
-	networkI32.straight[1] = straight2I32
-	networkI32.mirrored[1] = mirrored2I32
-	networkI32.straight[2] = straight3I32
-	networkI32.mirrored[2] = mirrored3I32
-	networkI32.across[0] = across0I32
-	networkI32.across[1] = across1I32
-	networkI32.across[2] = across2I32
-	networkI64.sortEights = sortEightsI64
-	networkI64.mergeEights = mergeEightsI64
-	networkI64.straight[0] = straight1I64
-	networkI64.mirrored[0] = mirrored1I64
-	networkI64.straight[1] = straight2I64
-	networkI64.mirrored[1] = mirrored2I64
-	networkI64.straight[2] = straight3I64
-	networkI64.mirrored[2] = mirrored3I64
-	networkI64.across[0] = across0I64
-	networkI64.across[1] = across1I64
-	networkF64.sortEights = sortEightsF64
-	networkF64.mergeEights = mergeEightsF64
-	networkF64.straight[0] = straight1F64
-	networkF64.mirrored[0] = mirrored1F64
-	networkF64.straight[1] = straight2F64
-	networkF64.mirrored[1] = mirrored2F64
-	networkF64.straight[2] = straight3F64
-	networkF64.mirrored[2] = mirrored3F64
-	networkF64.across[0] = across0F64
-	networkF64.across[1] = across1F64
+	networksI32.narrow.sortEights = sortEightsI32
+	networksI32.narrow.mergeEights = mergeEightsI32
+	networksI32.narrow.straight[0] = straight1I32
+	networksI32.narrow.mirrored[0] = mirrored1I32
+	networksI32.narrow.straight[1] = straight2I32
+	networksI32.narrow.mirrored[1] = mirrored2I32
+	networksI32.narrow.straight[2] = straight3I32
+	networksI32.narrow.mirrored[2] = mirrored3I32
+	networksI32.narrow.across[0] = across0I32
+	networksI32.narrow.across[1] = across1I32
+	networksI32.narrow.across[2] = across2I32
+	networksI64.narrow.sortEights = sortEightsI64
+	networksI64.narrow.mergeEights = mergeEightsI64
+	networksI64.narrow.straight[0] = straight1I64
+	networksI64.narrow.mirrored[0] = mirrored1I64
+	networksI64.narrow.straight[1] = straight2I64
+	networksI64.narrow.mirrored[1] = mirrored2I64
+	networksI64.narrow.straight[2] = straight3I64
+	networksI64.narrow.mirrored[2] = mirrored3I64
+	networksI64.narrow.across[0] = across0I64
+	networksI64.narrow.across[1] = across1I64
+	networksF64.narrow.sortEights = sortEightsF64
+	networksF64.narrow.mergeEights = mergeEightsF64
+	networksF64.narrow.straight[0] = straight1F64
+	networksF64.narrow.mirrored[0] = mirrored1F64
+	networksF64.narrow.straight[1] = straight2F64
+	networksF64.narrow.mirrored[1] = mirrored2F64
+	networksF64.narrow.straight[2] = straight3F64
+	networksF64.narrow.mirrored[2] = mirrored3F64
+	networksF64.narrow.across[0] = across0F64
+	networksF64.narrow.across[1] = across1F64
 	encodeF32 = &kernel{loop: encodeF32Loop}
 	decodeF32 = &kernel{loop: decodeF32Loop}
 	encodeF64 = &kernel{loop: encodeF64Loop}
@@ -320,6 +316,10 @@ func useAssembly() {
 	packers[packing{dtype.U32, false}] = &kernel{loop: packU32Up, lanes: 4, sizes: []int{4, 4, 8}}
 	packers[packing{dtype.U32, true}] = &kernel{loop: packU32Down, lanes: 4, sizes: []int{4, 4, 8}}
 	unpack = &kernel{loop: unpackLoop, lanes: 4, sizes: []int{8, 4}}
+	folds8[function{ir.Min, dtype.I8}] = foldMinI8
+	folds8[function{ir.Max, dtype.I8}] = foldMaxI8
+	folds8[function{ir.Min, dtype.U8}] = foldMinU8
+	folds8[function{ir.Max, dtype.U8}] = foldMaxU8
 	continueRamp = ramp
 }
 
@@ -424,6 +424,9 @@ func castF32ToF8E4M3FN(dst, a, b, c unsafe.Pointer, n int)
 
 //go:noescape
 func castF32ToF8E5M2(dst, a, b, c unsafe.Pointer, n int)
+
+//go:noescape
+func clampF32(dst, a, b, c unsafe.Pointer, n int)
 
 //go:noescape
 func doAcosF64(dst, a, b, c unsafe.Pointer, n int)
@@ -534,6 +537,12 @@ func castF64ToF8E4M3FN(dst, a, b, c unsafe.Pointer, n int)
 func castF64ToF8E5M2(dst, a, b, c unsafe.Pointer, n int)
 
 //go:noescape
+func foldMulF64(a unsafe.Pointer, n int) uint64
+
+//go:noescape
+func clampF64(dst, a, b, c unsafe.Pointer, n int)
+
+//go:noescape
 func doAbsI8(dst, a, b, c unsafe.Pointer, n int)
 
 //go:noescape
@@ -624,6 +633,9 @@ func castI8ToI64(dst, a, b, c unsafe.Pointer, n int)
 func castI8ToBool(dst, a, b, c unsafe.Pointer, n int)
 
 //go:noescape
+func clampI8(dst, a, b, c unsafe.Pointer, n int)
+
+//go:noescape
 func doAddU8(dst, a, b, c unsafe.Pointer, n int)
 
 //go:noescape
@@ -706,6 +718,9 @@ func castU8ToI64(dst, a, b, c unsafe.Pointer, n int)
 
 //go:noescape
 func castU8ToBool(dst, a, b, c unsafe.Pointer, n int)
+
+//go:noescape
+func clampU8(dst, a, b, c unsafe.Pointer, n int)
 
 //go:noescape
 func doAbsI32(dst, a, b, c unsafe.Pointer, n int)
@@ -801,6 +816,18 @@ func castI32ToI64(dst, a, b, c unsafe.Pointer, n int)
 func castI32ToBool(dst, a, b, c unsafe.Pointer, n int)
 
 //go:noescape
+func foldAddI32(a unsafe.Pointer, n int) uint32
+
+//go:noescape
+func foldMinI32(a unsafe.Pointer, n int) uint32
+
+//go:noescape
+func foldMaxI32(a unsafe.Pointer, n int) uint32
+
+//go:noescape
+func clampI32(dst, a, b, c unsafe.Pointer, n int)
+
+//go:noescape
 func doAddU32(dst, a, b, c unsafe.Pointer, n int)
 
 //go:noescape
@@ -888,6 +915,18 @@ func castU32ToI64(dst, a, b, c unsafe.Pointer, n int)
 func castU32ToBool(dst, a, b, c unsafe.Pointer, n int)
 
 //go:noescape
+func foldAddU32(a unsafe.Pointer, n int) uint32
+
+//go:noescape
+func foldMinU32(a unsafe.Pointer, n int) uint32
+
+//go:noescape
+func foldMaxU32(a unsafe.Pointer, n int) uint32
+
+//go:noescape
+func clampU32(dst, a, b, c unsafe.Pointer, n int)
+
+//go:noescape
 func doAbsI64(dst, a, b, c unsafe.Pointer, n int)
 
 //go:noescape
@@ -969,6 +1008,18 @@ func castI64ToU32(dst, a, b, c unsafe.Pointer, n int)
 func castI64ToBool(dst, a, b, c unsafe.Pointer, n int)
 
 //go:noescape
+func foldAddI64(a unsafe.Pointer, n int) uint64
+
+//go:noescape
+func foldMinI64(a unsafe.Pointer, n int) uint64
+
+//go:noescape
+func foldMaxI64(a unsafe.Pointer, n int) uint64
+
+//go:noescape
+func clampI64(dst, a, b, c unsafe.Pointer, n int)
+
+//go:noescape
 func doAndBool(dst, a, b, c unsafe.Pointer, n int)
 
 //go:noescape
@@ -1042,69 +1093,6 @@ func doMulBF16(dst, a, b, c unsafe.Pointer, n int)
 
 //go:noescape
 func doDivBF16(dst, a, b, c unsafe.Pointer, n int)
-
-//go:noescape
-func clampF32(dst, a, b, c unsafe.Pointer, n int)
-
-//go:noescape
-func foldMulF64(a unsafe.Pointer, n int) uint64
-
-//go:noescape
-func clampF64(dst, a, b, c unsafe.Pointer, n int)
-
-//go:noescape
-func foldMinI8(a unsafe.Pointer, n int) uint32
-
-//go:noescape
-func foldMaxI8(a unsafe.Pointer, n int) uint32
-
-//go:noescape
-func clampI8(dst, a, b, c unsafe.Pointer, n int)
-
-//go:noescape
-func foldMinU8(a unsafe.Pointer, n int) uint32
-
-//go:noescape
-func foldMaxU8(a unsafe.Pointer, n int) uint32
-
-//go:noescape
-func clampU8(dst, a, b, c unsafe.Pointer, n int)
-
-//go:noescape
-func foldAddI32(a unsafe.Pointer, n int) uint32
-
-//go:noescape
-func foldMinI32(a unsafe.Pointer, n int) uint32
-
-//go:noescape
-func foldMaxI32(a unsafe.Pointer, n int) uint32
-
-//go:noescape
-func clampI32(dst, a, b, c unsafe.Pointer, n int)
-
-//go:noescape
-func foldAddU32(a unsafe.Pointer, n int) uint32
-
-//go:noescape
-func foldMinU32(a unsafe.Pointer, n int) uint32
-
-//go:noescape
-func foldMaxU32(a unsafe.Pointer, n int) uint32
-
-//go:noescape
-func clampU32(dst, a, b, c unsafe.Pointer, n int)
-
-//go:noescape
-func foldAddI64(a unsafe.Pointer, n int) uint64
-
-//go:noescape
-func foldMinI64(a unsafe.Pointer, n int) uint64
-
-//go:noescape
-func foldMaxI64(a unsafe.Pointer, n int) uint64
-
-//go:noescape
-func clampI64(dst, a, b, c unsafe.Pointer, n int)
 
 //go:noescape
 func where8(dst, a, b, c unsafe.Pointer, n int)
@@ -1243,6 +1231,18 @@ func packU32Down(dst, a, b, c unsafe.Pointer, n int)
 
 //go:noescape
 func unpackLoop(dst, a, b, c unsafe.Pointer, n int)
+
+//go:noescape
+func foldMinI8(a unsafe.Pointer, n int) uint32
+
+//go:noescape
+func foldMaxI8(a unsafe.Pointer, n int) uint32
+
+//go:noescape
+func foldMinU8(a unsafe.Pointer, n int) uint32
+
+//go:noescape
+func foldMaxU8(a unsafe.Pointer, n int) uint32
 
 //go:noescape
 func ramp(dst unsafe.Pointer, n int, step uint32)

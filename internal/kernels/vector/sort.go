@@ -44,10 +44,10 @@ type Sorter[T Number] struct {
 
 // NewSorter returns a sorter for n > 0 elements, or nil if there is no assembly.
 func NewSorter[T Number](n int) *Sorter[T] {
-	if networkI32.sortEights == nil {
+	if networksI32.narrow.sortEights == nil {
 		return nil
 	}
-	s := &Sorter[T]{n: n, rows: rowsFor(n * dtype.Of[T]().Size()), network: &networkI32}
+	s, networks := &Sorter[T]{n: n}, &networksI32
 	greatest := uint64(math.MaxInt32)
 	switch dtype.Of[T]() {
 	case dtype.F32:
@@ -55,16 +55,19 @@ func NewSorter[T Number](n int) *Sorter[T] {
 	case dtype.U32:
 		s.encode, s.decode = flipSign.loop, flipSign.loop
 	case dtype.F64:
-		s.network, s.encode, greatest = &networkF64, encodeF64.loop, math.Float64bits(math.Inf(1))
+		networks, s.encode, greatest = &networksF64, encodeF64.loop, math.Float64bits(math.Inf(1))
 	case dtype.I64:
-		s.network, greatest = &networkI64, math.MaxInt64
+		networks, greatest = &networksI64, math.MaxInt64
 	}
+	s.network, s.rows = networks.choose(n * dtype.Of[T]().Size())
 	s.padding = *(*T)(unsafe.Pointer(&greatest))
 	return s
 }
 
 // Space returns how many elements of scratch memory Sort needs: under twice the length.
-func (s *Sorter[T]) Space() int { return s.rows * simd.Lanes[T]() }
+func (s *Sorter[T]) Space() int { return s.rows * s.lanes() }
+
+func (s *Sorter[T]) lanes() int { return s.network.rowBytes / int(unsafe.Sizeof(s.padding)) }
 
 // Sort sets dst to src in order. No two of the slices overlap. A long sort gives
 // up once stop returns an error.
@@ -89,8 +92,8 @@ func start[T any](s []T) unsafe.Pointer { return unsafe.Pointer(unsafe.SliceData
 
 // sortKeys sorts the keys at the start of space, and sets dst to the first of them.
 func (s *Sorter[T]) sortKeys(dst, space []T, stop func() error) {
-	lanes := simd.Lanes[T]()
-	if padding := space[s.n:]; lanes == 8 {
+	lanes := s.lanes()
+	if padding := space[s.n:]; unsafe.Sizeof(s.padding) == 4 {
 		simd.Fill(unsafe.Slice((*float32)(start(padding)), len(padding)), *(*float32)(unsafe.Pointer(&s.padding)))
 	} else {
 		simd.Fill(unsafe.Slice((*float64)(start(padding)), len(padding)), *(*float64)(unsafe.Pointer(&s.padding)))

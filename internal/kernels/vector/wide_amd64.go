@@ -17,65 +17,257 @@ func useAVX512() {
 	functions[function{ir.Asin, dtype.F32}] = &kernel{loop: doAsinF32AVX512}
 	functions[function{ir.Atan, dtype.F32}] = &kernel{loop: doAtanF32AVX512}
 	functions[function{ir.Atan2, dtype.F32}] = &kernel{loop: doAtan2F32AVX512}
+	functions[function{ir.Ceil, dtype.F32}] = &kernel{loop: doCeilF32AVX512}
 	functions[function{ir.Cosh, dtype.F32}] = &kernel{loop: doCoshF32AVX512}
+	functions[function{ir.Equal, dtype.F32}] = &kernel{loop: doEqualF32AVX512, lanes: 16, sizes: []int{4, 4, 1}}
 	functions[function{ir.Expm1, dtype.F32}] = &kernel{loop: doExpm1F32AVX512}
+	functions[function{ir.Floor, dtype.F32}] = &kernel{loop: doFloorF32AVX512}
 	functions[function{ir.FloorDiv, dtype.F32}] = &kernel{loop: doFloorDivF32AVX512, partial: true}
+	functions[function{ir.IsInf, dtype.F32}] = &kernel{loop: doIsInfF32AVX512, lanes: 16, sizes: []int{4, 1}}
+	functions[function{ir.IsNaN, dtype.F32}] = &kernel{loop: doIsNaNF32AVX512, lanes: 16, sizes: []int{4, 1}}
+	functions[function{ir.Less, dtype.F32}] = &kernel{loop: doLessF32AVX512, lanes: 16, sizes: []int{4, 4, 1}}
+	functions[function{ir.LessEqual, dtype.F32}] = &kernel{loop: doLessEqualF32AVX512, lanes: 16, sizes: []int{4, 4, 1}}
 	functions[function{ir.Log1p, dtype.F32}] = &kernel{loop: doLog1pF32AVX512}
 	functions[function{ir.Mod, dtype.F32}] = &kernel{loop: doModF32AVX512, partial: true}
+	functions[function{ir.NotEqual, dtype.F32}] = &kernel{loop: doNotEqualF32AVX512, lanes: 16, sizes: []int{4, 4, 1}}
 	functions[function{ir.Pow, dtype.F32}] = &kernel{loop: doPowF32AVX512, lanes: 8, sizes: []int{4, 4, 4}, partial: true}
 	functions[function{ir.Rem, dtype.F32}] = &kernel{loop: doRemF32AVX512, partial: true}
+	functions[function{ir.Round, dtype.F32}] = &kernel{loop: doRoundF32AVX512}
+	functions[function{ir.Rsqrt, dtype.F32}] = &kernel{loop: doRsqrtF32AVX512}
+	functions[function{ir.Sign, dtype.F32}] = &kernel{loop: doSignF32AVX512}
 	functions[function{ir.Sinh, dtype.F32}] = &kernel{loop: doSinhF32AVX512}
 	functions[function{ir.Tan, dtype.F32}] = &kernel{loop: doTanF32AVX512, partial: true}
+	functions[function{ir.Trunc, dtype.F32}] = &kernel{loop: doTruncF32AVX512}
+	casts[cast{dtype.F32, dtype.F64}] = &kernel{loop: castF32ToF64AVX512, lanes: 8, sizes: []int{4, 8}}
+	casts[cast{dtype.F32, dtype.I8}] = &kernel{loop: castF32ToI8AVX512, lanes: 16, sizes: []int{4, 1}}
+	casts[cast{dtype.F32, dtype.U8}] = &kernel{loop: castF32ToU8AVX512, lanes: 16, sizes: []int{4, 1}}
 	casts[cast{dtype.F32, dtype.I32}] = &kernel{loop: castF32ToI32AVX512}
+	casts[cast{dtype.F32, dtype.U32}] = &kernel{loop: castF32ToU32AVX512, lanes: 8, sizes: []int{4, 4}}
 	casts[cast{dtype.F32, dtype.I64}] = &kernel{loop: castF32ToI64AVX512, lanes: 8, sizes: []int{4, 8}}
+	casts[cast{dtype.F32, dtype.Bool}] = &kernel{loop: castF32ToBoolAVX512, lanes: 16, sizes: []int{4, 1}}
 	casts[cast{dtype.F32, dtype.F8E4M3FN}] = &kernel{loop: castF32ToF8E4M3FNAVX512, lanes: 16, sizes: []int{4, 1}}
 	casts[cast{dtype.F32, dtype.F8E5M2}] = &kernel{loop: castF32ToF8E5M2AVX512, lanes: 16, sizes: []int{4, 1}}
+	clamps[dtype.F32] = &kernel{loop: clampF32AVX512}
 	functions[function{ir.Acos, dtype.F64}] = &kernel{loop: doAcosF64AVX512}
 	functions[function{ir.Asin, dtype.F64}] = &kernel{loop: doAsinF64AVX512}
 	functions[function{ir.Atan, dtype.F64}] = &kernel{loop: doAtanF64AVX512}
 	functions[function{ir.Atan2, dtype.F64}] = &kernel{loop: doAtan2F64AVX512}
+	functions[function{ir.Ceil, dtype.F64}] = &kernel{loop: doCeilF64AVX512}
 	functions[function{ir.Cosh, dtype.F64}] = &kernel{loop: doCoshF64AVX512}
+	functions[function{ir.Equal, dtype.F64}] = &kernel{loop: doEqualF64AVX512, lanes: 8, sizes: []int{8, 8, 1}}
 	functions[function{ir.Expm1, dtype.F64}] = &kernel{loop: doExpm1F64AVX512}
+	functions[function{ir.Floor, dtype.F64}] = &kernel{loop: doFloorF64AVX512}
 	functions[function{ir.FloorDiv, dtype.F64}] = &kernel{loop: doFloorDivF64AVX512, partial: true}
+	functions[function{ir.IsInf, dtype.F64}] = &kernel{loop: doIsInfF64AVX512, lanes: 8, sizes: []int{8, 1}}
+	functions[function{ir.IsNaN, dtype.F64}] = &kernel{loop: doIsNaNF64AVX512, lanes: 8, sizes: []int{8, 1}}
+	functions[function{ir.Less, dtype.F64}] = &kernel{loop: doLessF64AVX512, lanes: 8, sizes: []int{8, 8, 1}}
+	functions[function{ir.LessEqual, dtype.F64}] = &kernel{loop: doLessEqualF64AVX512, lanes: 8, sizes: []int{8, 8, 1}}
 	functions[function{ir.Log1p, dtype.F64}] = &kernel{loop: doLog1pF64AVX512}
 	functions[function{ir.Mod, dtype.F64}] = &kernel{loop: doModF64AVX512, partial: true}
+	functions[function{ir.NotEqual, dtype.F64}] = &kernel{loop: doNotEqualF64AVX512, lanes: 8, sizes: []int{8, 8, 1}}
 	functions[function{ir.Pow, dtype.F64}] = &kernel{loop: doPowF64AVX512, partial: true}
 	functions[function{ir.Rem, dtype.F64}] = &kernel{loop: doRemF64AVX512, partial: true}
+	functions[function{ir.Round, dtype.F64}] = &kernel{loop: doRoundF64AVX512}
+	functions[function{ir.Rsqrt, dtype.F64}] = &kernel{loop: doRsqrtF64AVX512}
+	functions[function{ir.Sign, dtype.F64}] = &kernel{loop: doSignF64AVX512}
 	functions[function{ir.Sinh, dtype.F64}] = &kernel{loop: doSinhF64AVX512}
 	functions[function{ir.Tan, dtype.F64}] = &kernel{loop: doTanF64AVX512, partial: true}
+	functions[function{ir.Trunc, dtype.F64}] = &kernel{loop: doTruncF64AVX512}
+	casts[cast{dtype.F64, dtype.F32}] = &kernel{loop: castF64ToF32AVX512, lanes: 8, sizes: []int{8, 4}}
+	casts[cast{dtype.F64, dtype.I8}] = &kernel{loop: castF64ToI8AVX512, lanes: 8, sizes: []int{8, 1}}
+	casts[cast{dtype.F64, dtype.U8}] = &kernel{loop: castF64ToU8AVX512, lanes: 8, sizes: []int{8, 1}}
+	casts[cast{dtype.F64, dtype.I32}] = &kernel{loop: castF64ToI32AVX512, lanes: 8, sizes: []int{8, 4}}
+	casts[cast{dtype.F64, dtype.U32}] = &kernel{loop: castF64ToU32AVX512, lanes: 8, sizes: []int{8, 4}}
 	casts[cast{dtype.F64, dtype.I64}] = &kernel{loop: castF64ToI64AVX512}
+	casts[cast{dtype.F64, dtype.Bool}] = &kernel{loop: castF64ToBoolAVX512, lanes: 8, sizes: []int{8, 1}}
 	casts[cast{dtype.F64, dtype.F16}] = &kernel{loop: castF64ToF16AVX512, lanes: 8, sizes: []int{8, 2}}
 	casts[cast{dtype.F64, dtype.BF16}] = &kernel{loop: castF64ToBF16AVX512, lanes: 8, sizes: []int{8, 2}}
 	casts[cast{dtype.F64, dtype.F8E4M3FN}] = &kernel{loop: castF64ToF8E4M3FNAVX512, lanes: 8, sizes: []int{8, 1}}
 	casts[cast{dtype.F64, dtype.F8E5M2}] = &kernel{loop: castF64ToF8E5M2AVX512, lanes: 8, sizes: []int{8, 1}}
+	folds64[function{ir.Mul, dtype.F64}] = foldMulF64AVX512
+	clamps[dtype.F64] = &kernel{loop: clampF64AVX512}
 	functions[function{ir.Div, dtype.I8}] = &kernel{loop: doDivI8AVX512, lanes: 16, sizes: []int{1, 1, 1}}
 	functions[function{ir.FloorDiv, dtype.I8}] = &kernel{loop: doFloorDivI8AVX512, lanes: 16, sizes: []int{1, 1, 1}}
 	functions[function{ir.Mod, dtype.I8}] = &kernel{loop: doModI8AVX512, lanes: 16, sizes: []int{1, 1, 1}}
 	functions[function{ir.Rem, dtype.I8}] = &kernel{loop: doRemI8AVX512, lanes: 16, sizes: []int{1, 1, 1}}
+	functions[function{ir.ShiftLeft, dtype.I8}] = &kernel{loop: doShiftLeftI8AVX512, lanes: 16, sizes: []int{1, 1, 1}}
 	functions[function{ir.ShiftRight, dtype.I8}] = &kernel{loop: doShiftRightI8AVX512, lanes: 16, sizes: []int{1, 1, 1}}
+	casts[cast{dtype.I8, dtype.F32}] = &kernel{loop: castI8ToF32AVX512, lanes: 16, sizes: []int{1, 4}}
+	casts[cast{dtype.I8, dtype.F64}] = &kernel{loop: castI8ToF64AVX512, lanes: 8, sizes: []int{1, 8}}
+	casts[cast{dtype.I8, dtype.I32}] = &kernel{loop: castI8ToI32AVX512, lanes: 16, sizes: []int{1, 4}}
+	casts[cast{dtype.I8, dtype.U32}] = &kernel{loop: castI8ToU32AVX512, lanes: 16, sizes: []int{1, 4}}
+	casts[cast{dtype.I8, dtype.I64}] = &kernel{loop: castI8ToI64AVX512, lanes: 8, sizes: []int{1, 8}}
 	functions[function{ir.Div, dtype.U8}] = &kernel{loop: doDivU8AVX512, lanes: 16, sizes: []int{1, 1, 1}}
 	functions[function{ir.FloorDiv, dtype.U8}] = &kernel{loop: doFloorDivU8AVX512, lanes: 16, sizes: []int{1, 1, 1}}
 	functions[function{ir.Mod, dtype.U8}] = &kernel{loop: doModU8AVX512, lanes: 16, sizes: []int{1, 1, 1}}
 	functions[function{ir.Rem, dtype.U8}] = &kernel{loop: doRemU8AVX512, lanes: 16, sizes: []int{1, 1, 1}}
+	functions[function{ir.ShiftLeft, dtype.U8}] = &kernel{loop: doShiftLeftU8AVX512, lanes: 16, sizes: []int{1, 1, 1}}
+	functions[function{ir.ShiftRight, dtype.U8}] = &kernel{loop: doShiftRightU8AVX512, lanes: 16, sizes: []int{1, 1, 1}}
+	casts[cast{dtype.U8, dtype.F32}] = &kernel{loop: castU8ToF32AVX512, lanes: 16, sizes: []int{1, 4}}
+	casts[cast{dtype.U8, dtype.F64}] = &kernel{loop: castU8ToF64AVX512, lanes: 8, sizes: []int{1, 8}}
+	casts[cast{dtype.U8, dtype.I32}] = &kernel{loop: castU8ToI32AVX512, lanes: 16, sizes: []int{1, 4}}
+	casts[cast{dtype.U8, dtype.U32}] = &kernel{loop: castU8ToU32AVX512, lanes: 16, sizes: []int{1, 4}}
+	casts[cast{dtype.U8, dtype.I64}] = &kernel{loop: castU8ToI64AVX512, lanes: 8, sizes: []int{1, 8}}
+	functions[function{ir.Abs, dtype.I32}] = &kernel{loop: doAbsI32AVX512}
+	functions[function{ir.Add, dtype.I32}] = &kernel{loop: doAddI32AVX512}
+	functions[function{ir.And, dtype.I32}] = &kernel{loop: doAndI32AVX512}
 	functions[function{ir.Div, dtype.I32}] = &kernel{loop: doDivI32AVX512, lanes: 8, sizes: []int{4, 4, 4}}
+	functions[function{ir.Equal, dtype.I32}] = &kernel{loop: doEqualI32AVX512, lanes: 16, sizes: []int{4, 4, 1}}
 	functions[function{ir.FloorDiv, dtype.I32}] = &kernel{loop: doFloorDivI32AVX512, lanes: 8, sizes: []int{4, 4, 4}}
 	functions[function{ir.Index, dtype.I32}] = &kernel{loop: doIndexI32AVX512}
+	functions[function{ir.Less, dtype.I32}] = &kernel{loop: doLessI32AVX512, lanes: 16, sizes: []int{4, 4, 1}}
+	functions[function{ir.LessEqual, dtype.I32}] = &kernel{loop: doLessEqualI32AVX512, lanes: 16, sizes: []int{4, 4, 1}}
+	functions[function{ir.Max, dtype.I32}] = &kernel{loop: doMaxI32AVX512}
+	functions[function{ir.Min, dtype.I32}] = &kernel{loop: doMinI32AVX512}
 	functions[function{ir.Mod, dtype.I32}] = &kernel{loop: doModI32AVX512, lanes: 8, sizes: []int{4, 4, 4}}
+	functions[function{ir.Mul, dtype.I32}] = &kernel{loop: doMulI32AVX512}
+	functions[function{ir.Neg, dtype.I32}] = &kernel{loop: doNegI32AVX512}
+	functions[function{ir.Not, dtype.I32}] = &kernel{loop: doNotI32AVX512}
+	functions[function{ir.NotEqual, dtype.I32}] = &kernel{loop: doNotEqualI32AVX512, lanes: 16, sizes: []int{4, 4, 1}}
+	functions[function{ir.Or, dtype.I32}] = &kernel{loop: doOrI32AVX512}
+	functions[function{ir.ReLU, dtype.I32}] = &kernel{loop: doReLUI32AVX512}
 	functions[function{ir.Rem, dtype.I32}] = &kernel{loop: doRemI32AVX512, lanes: 8, sizes: []int{4, 4, 4}}
+	functions[function{ir.ShiftLeft, dtype.I32}] = &kernel{loop: doShiftLeftI32AVX512}
 	functions[function{ir.ShiftRight, dtype.I32}] = &kernel{loop: doShiftRightI32AVX512}
+	functions[function{ir.Sign, dtype.I32}] = &kernel{loop: doSignI32AVX512}
+	functions[function{ir.Sub, dtype.I32}] = &kernel{loop: doSubI32AVX512}
+	functions[function{ir.Xor, dtype.I32}] = &kernel{loop: doXorI32AVX512}
+	casts[cast{dtype.I32, dtype.F32}] = &kernel{loop: castI32ToF32AVX512}
+	casts[cast{dtype.I32, dtype.F64}] = &kernel{loop: castI32ToF64AVX512, lanes: 8, sizes: []int{4, 8}}
+	casts[cast{dtype.I32, dtype.I8}] = &kernel{loop: castI32ToI8AVX512, lanes: 16, sizes: []int{4, 1}}
+	casts[cast{dtype.I32, dtype.U8}] = &kernel{loop: castI32ToU8AVX512, lanes: 16, sizes: []int{4, 1}}
+	casts[cast{dtype.I32, dtype.U32}] = &kernel{loop: castI32ToU32AVX512}
+	casts[cast{dtype.I32, dtype.I64}] = &kernel{loop: castI32ToI64AVX512, lanes: 8, sizes: []int{4, 8}}
+	casts[cast{dtype.I32, dtype.Bool}] = &kernel{loop: castI32ToBoolAVX512, lanes: 16, sizes: []int{4, 1}}
+	folds32[function{ir.Add, dtype.I32}] = foldAddI32AVX512
+	folds32[function{ir.Min, dtype.I32}] = foldMinI32AVX512
+	folds32[function{ir.Max, dtype.I32}] = foldMaxI32AVX512
+	clamps[dtype.I32] = &kernel{loop: clampI32AVX512}
+	functions[function{ir.Add, dtype.U32}] = &kernel{loop: doAddU32AVX512}
+	functions[function{ir.And, dtype.U32}] = &kernel{loop: doAndU32AVX512}
 	functions[function{ir.Div, dtype.U32}] = &kernel{loop: doDivU32AVX512, lanes: 8, sizes: []int{4, 4, 4}}
+	functions[function{ir.Equal, dtype.U32}] = &kernel{loop: doEqualU32AVX512, lanes: 16, sizes: []int{4, 4, 1}}
 	functions[function{ir.FloorDiv, dtype.U32}] = &kernel{loop: doFloorDivU32AVX512, lanes: 8, sizes: []int{4, 4, 4}}
+	functions[function{ir.Less, dtype.U32}] = &kernel{loop: doLessU32AVX512, lanes: 16, sizes: []int{4, 4, 1}}
+	functions[function{ir.LessEqual, dtype.U32}] = &kernel{loop: doLessEqualU32AVX512, lanes: 16, sizes: []int{4, 4, 1}}
+	functions[function{ir.Max, dtype.U32}] = &kernel{loop: doMaxU32AVX512}
+	functions[function{ir.Min, dtype.U32}] = &kernel{loop: doMinU32AVX512}
 	functions[function{ir.Mod, dtype.U32}] = &kernel{loop: doModU32AVX512, lanes: 8, sizes: []int{4, 4, 4}}
+	functions[function{ir.Mul, dtype.U32}] = &kernel{loop: doMulU32AVX512}
+	functions[function{ir.Neg, dtype.U32}] = &kernel{loop: doNegU32AVX512}
+	functions[function{ir.Not, dtype.U32}] = &kernel{loop: doNotU32AVX512}
+	functions[function{ir.NotEqual, dtype.U32}] = &kernel{loop: doNotEqualU32AVX512, lanes: 16, sizes: []int{4, 4, 1}}
+	functions[function{ir.Or, dtype.U32}] = &kernel{loop: doOrU32AVX512}
 	functions[function{ir.Random, dtype.U32}] = &kernel{loop: doRandomU32AVX512}
 	functions[function{ir.Rem, dtype.U32}] = &kernel{loop: doRemU32AVX512, lanes: 8, sizes: []int{4, 4, 4}}
+	functions[function{ir.ShiftLeft, dtype.U32}] = &kernel{loop: doShiftLeftU32AVX512}
+	functions[function{ir.ShiftRight, dtype.U32}] = &kernel{loop: doShiftRightU32AVX512}
+	functions[function{ir.Sign, dtype.U32}] = &kernel{loop: doSignU32AVX512}
+	functions[function{ir.Sub, dtype.U32}] = &kernel{loop: doSubU32AVX512}
+	functions[function{ir.Xor, dtype.U32}] = &kernel{loop: doXorU32AVX512}
+	casts[cast{dtype.U32, dtype.F32}] = &kernel{loop: castU32ToF32AVX512}
+	casts[cast{dtype.U32, dtype.F64}] = &kernel{loop: castU32ToF64AVX512, lanes: 8, sizes: []int{4, 8}}
+	casts[cast{dtype.U32, dtype.I8}] = &kernel{loop: castU32ToI8AVX512, lanes: 16, sizes: []int{4, 1}}
+	casts[cast{dtype.U32, dtype.U8}] = &kernel{loop: castU32ToU8AVX512, lanes: 16, sizes: []int{4, 1}}
+	casts[cast{dtype.U32, dtype.I32}] = &kernel{loop: castU32ToI32AVX512}
+	casts[cast{dtype.U32, dtype.I64}] = &kernel{loop: castU32ToI64AVX512, lanes: 8, sizes: []int{4, 8}}
+	casts[cast{dtype.U32, dtype.Bool}] = &kernel{loop: castU32ToBoolAVX512, lanes: 16, sizes: []int{4, 1}}
+	folds32[function{ir.Add, dtype.U32}] = foldAddU32AVX512
+	folds32[function{ir.Min, dtype.U32}] = foldMinU32AVX512
+	folds32[function{ir.Max, dtype.U32}] = foldMaxU32AVX512
+	clamps[dtype.U32] = &kernel{loop: clampU32AVX512}
+	functions[function{ir.Abs, dtype.I64}] = &kernel{loop: doAbsI64AVX512}
+	functions[function{ir.Add, dtype.I64}] = &kernel{loop: doAddI64AVX512}
+	functions[function{ir.And, dtype.I64}] = &kernel{loop: doAndI64AVX512}
+	functions[function{ir.Equal, dtype.I64}] = &kernel{loop: doEqualI64AVX512, lanes: 8, sizes: []int{8, 8, 1}}
 	functions[function{ir.Index, dtype.I64}] = &kernel{loop: doIndexI64AVX512, lanes: 8, sizes: []int{8, 8, 4}}
+	functions[function{ir.Less, dtype.I64}] = &kernel{loop: doLessI64AVX512, lanes: 8, sizes: []int{8, 8, 1}}
+	functions[function{ir.LessEqual, dtype.I64}] = &kernel{loop: doLessEqualI64AVX512, lanes: 8, sizes: []int{8, 8, 1}}
+	functions[function{ir.Max, dtype.I64}] = &kernel{loop: doMaxI64AVX512}
+	functions[function{ir.Min, dtype.I64}] = &kernel{loop: doMinI64AVX512}
 	functions[function{ir.Mul, dtype.I64}] = &kernel{loop: doMulI64AVX512}
+	functions[function{ir.Neg, dtype.I64}] = &kernel{loop: doNegI64AVX512}
+	functions[function{ir.Not, dtype.I64}] = &kernel{loop: doNotI64AVX512}
+	functions[function{ir.NotEqual, dtype.I64}] = &kernel{loop: doNotEqualI64AVX512, lanes: 8, sizes: []int{8, 8, 1}}
+	functions[function{ir.Or, dtype.I64}] = &kernel{loop: doOrI64AVX512}
+	functions[function{ir.ReLU, dtype.I64}] = &kernel{loop: doReLUI64AVX512}
+	functions[function{ir.ShiftLeft, dtype.I64}] = &kernel{loop: doShiftLeftI64AVX512}
 	functions[function{ir.ShiftRight, dtype.I64}] = &kernel{loop: doShiftRightI64AVX512}
+	functions[function{ir.Sign, dtype.I64}] = &kernel{loop: doSignI64AVX512}
+	functions[function{ir.Sub, dtype.I64}] = &kernel{loop: doSubI64AVX512}
+	functions[function{ir.Xor, dtype.I64}] = &kernel{loop: doXorI64AVX512}
 	casts[cast{dtype.I64, dtype.F32}] = &kernel{loop: castI64ToF32AVX512, lanes: 8, sizes: []int{8, 4}}
+	casts[cast{dtype.I64, dtype.F64}] = &kernel{loop: castI64ToF64AVX512}
+	casts[cast{dtype.I64, dtype.I8}] = &kernel{loop: castI64ToI8AVX512, lanes: 8, sizes: []int{8, 1}}
+	casts[cast{dtype.I64, dtype.U8}] = &kernel{loop: castI64ToU8AVX512, lanes: 8, sizes: []int{8, 1}}
+	casts[cast{dtype.I64, dtype.I32}] = &kernel{loop: castI64ToI32AVX512, lanes: 8, sizes: []int{8, 4}}
+	casts[cast{dtype.I64, dtype.U32}] = &kernel{loop: castI64ToU32AVX512, lanes: 8, sizes: []int{8, 4}}
+	casts[cast{dtype.I64, dtype.Bool}] = &kernel{loop: castI64ToBoolAVX512, lanes: 8, sizes: []int{8, 1}}
+	folds64[function{ir.Add, dtype.I64}] = foldAddI64AVX512
+	folds64[function{ir.Min, dtype.I64}] = foldMinI64AVX512
+	folds64[function{ir.Max, dtype.I64}] = foldMaxI64AVX512
+	clamps[dtype.I64] = &kernel{loop: clampI64AVX512}
+	casts[cast{dtype.Bool, dtype.F32}] = &kernel{loop: castBoolToF32AVX512, lanes: 16, sizes: []int{1, 4}}
+	casts[cast{dtype.Bool, dtype.F64}] = &kernel{loop: castBoolToF64AVX512, lanes: 8, sizes: []int{1, 8}}
+	casts[cast{dtype.Bool, dtype.I32}] = &kernel{loop: castBoolToI32AVX512, lanes: 16, sizes: []int{1, 4}}
+	casts[cast{dtype.Bool, dtype.U32}] = &kernel{loop: castBoolToU32AVX512, lanes: 16, sizes: []int{1, 4}}
+	casts[cast{dtype.Bool, dtype.I64}] = &kernel{loop: castBoolToI64AVX512, lanes: 8, sizes: []int{1, 8}}
+	functions[function{ir.Add, dtype.F16}] = &kernel{loop: doAddF16AVX512, lanes: 16, sizes: []int{2, 2, 2}}
+	functions[function{ir.Sub, dtype.F16}] = &kernel{loop: doSubF16AVX512, lanes: 16, sizes: []int{2, 2, 2}}
+	functions[function{ir.Mul, dtype.F16}] = &kernel{loop: doMulF16AVX512, lanes: 16, sizes: []int{2, 2, 2}}
+	functions[function{ir.Div, dtype.F16}] = &kernel{loop: doDivF16AVX512, lanes: 16, sizes: []int{2, 2, 2}}
 	functions[function{ir.Add, dtype.BF16}] = &kernel{loop: doAddBF16AVX512, lanes: 16, sizes: []int{2, 2, 2}}
 	functions[function{ir.Sub, dtype.BF16}] = &kernel{loop: doSubBF16AVX512, lanes: 16, sizes: []int{2, 2, 2}}
 	functions[function{ir.Mul, dtype.BF16}] = &kernel{loop: doMulBF16AVX512, lanes: 16, sizes: []int{2, 2, 2}}
 	functions[function{ir.Div, dtype.BF16}] = &kernel{loop: doDivBF16AVX512, lanes: 16, sizes: []int{2, 2, 2}}
+	selects[2] = &kernel{loop: where16AVX512, lanes: 16, sizes: []int{1, 2, 2, 2}}
+	selects[4] = &kernel{loop: where32AVX512, lanes: 16, sizes: []int{1, 4, 4, 4}}
+	selects[8] = &kernel{loop: where64AVX512, lanes: 8, sizes: []int{1, 8, 8, 8}}
+	networksI32.wide.sortEights = sortEightsI32AVX512
+	networksI32.wide.mergeEights = mergeEightsI32AVX512
+	networksI32.wide.straight[0] = straight1I32AVX512
+	networksI32.wide.mirrored[0] = mirrored1I32AVX512
+	networksI32.wide.straight[1] = straight2I32AVX512
+	networksI32.wide.mirrored[1] = mirrored2I32AVX512
+	networksI32.wide.straight[2] = straight3I32AVX512
+	networksI32.wide.mirrored[2] = mirrored3I32AVX512
+	networksI32.wide.across[0] = across0I32AVX512
+	networksI32.wide.across[1] = across1I32AVX512
+	networksI32.wide.across[2] = across2I32AVX512
+	networksI32.wide.across[3] = across3I32AVX512
+	networksI64.wide.sortEights = sortEightsI64AVX512
+	networksI64.wide.mergeEights = mergeEightsI64AVX512
+	networksI64.wide.straight[0] = straight1I64AVX512
+	networksI64.wide.mirrored[0] = mirrored1I64AVX512
+	networksI64.wide.straight[1] = straight2I64AVX512
+	networksI64.wide.mirrored[1] = mirrored2I64AVX512
+	networksI64.wide.straight[2] = straight3I64AVX512
+	networksI64.wide.mirrored[2] = mirrored3I64AVX512
+	networksI64.wide.across[0] = across0I64AVX512
+	networksI64.wide.across[1] = across1I64AVX512
+	networksI64.wide.across[2] = across2I64AVX512
+	networksF64.wide.sortEights = sortEightsF64AVX512
+	networksF64.wide.mergeEights = mergeEightsF64AVX512
+	networksF64.wide.straight[0] = straight1F64AVX512
+	networksF64.wide.mirrored[0] = mirrored1F64AVX512
+	networksF64.wide.straight[1] = straight2F64AVX512
+	networksF64.wide.mirrored[1] = mirrored2F64AVX512
+	networksF64.wide.straight[2] = straight3F64AVX512
+	networksF64.wide.mirrored[2] = mirrored3F64AVX512
+	networksF64.wide.across[0] = across0F64AVX512
+	networksF64.wide.across[1] = across1F64AVX512
+	networksF64.wide.across[2] = across2F64AVX512
+	encodeF32 = &kernel{loop: encodeF32LoopAVX512}
+	decodeF32 = &kernel{loop: decodeF32LoopAVX512}
+	encodeF64 = &kernel{loop: encodeF64LoopAVX512}
+	flipSign = &kernel{loop: flipSignLoopAVX512}
+	packers[packing{dtype.F32, false}] = &kernel{loop: packF32UpAVX512, lanes: 8, sizes: []int{4, 4, 8}}
+	packers[packing{dtype.F32, true}] = &kernel{loop: packF32DownAVX512, lanes: 8, sizes: []int{4, 4, 8}}
+	packers[packing{dtype.I32, false}] = &kernel{loop: packI32UpAVX512, lanes: 8, sizes: []int{4, 4, 8}}
+	packers[packing{dtype.I32, true}] = &kernel{loop: packI32DownAVX512, lanes: 8, sizes: []int{4, 4, 8}}
+	packers[packing{dtype.U32, false}] = &kernel{loop: packU32UpAVX512, lanes: 8, sizes: []int{4, 4, 8}}
+	packers[packing{dtype.U32, true}] = &kernel{loop: packU32DownAVX512, lanes: 8, sizes: []int{4, 4, 8}}
+	unpack = &kernel{loop: unpackLoopAVX512, lanes: 8, sizes: []int{8, 4}}
 }
 
 //go:noescape
@@ -91,13 +283,34 @@ func doAtanF32AVX512(dst, a, b, c unsafe.Pointer, n int)
 func doAtan2F32AVX512(dst, a, b, c unsafe.Pointer, n int)
 
 //go:noescape
+func doCeilF32AVX512(dst, a, b, c unsafe.Pointer, n int)
+
+//go:noescape
 func doCoshF32AVX512(dst, a, b, c unsafe.Pointer, n int)
+
+//go:noescape
+func doEqualF32AVX512(dst, a, b, c unsafe.Pointer, n int)
 
 //go:noescape
 func doExpm1F32AVX512(dst, a, b, c unsafe.Pointer, n int)
 
 //go:noescape
+func doFloorF32AVX512(dst, a, b, c unsafe.Pointer, n int)
+
+//go:noescape
 func doFloorDivF32AVX512(dst, a, b, c unsafe.Pointer, n int)
+
+//go:noescape
+func doIsInfF32AVX512(dst, a, b, c unsafe.Pointer, n int)
+
+//go:noescape
+func doIsNaNF32AVX512(dst, a, b, c unsafe.Pointer, n int)
+
+//go:noescape
+func doLessF32AVX512(dst, a, b, c unsafe.Pointer, n int)
+
+//go:noescape
+func doLessEqualF32AVX512(dst, a, b, c unsafe.Pointer, n int)
 
 //go:noescape
 func doLog1pF32AVX512(dst, a, b, c unsafe.Pointer, n int)
@@ -106,10 +319,22 @@ func doLog1pF32AVX512(dst, a, b, c unsafe.Pointer, n int)
 func doModF32AVX512(dst, a, b, c unsafe.Pointer, n int)
 
 //go:noescape
+func doNotEqualF32AVX512(dst, a, b, c unsafe.Pointer, n int)
+
+//go:noescape
 func doPowF32AVX512(dst, a, b, c unsafe.Pointer, n int)
 
 //go:noescape
 func doRemF32AVX512(dst, a, b, c unsafe.Pointer, n int)
+
+//go:noescape
+func doRoundF32AVX512(dst, a, b, c unsafe.Pointer, n int)
+
+//go:noescape
+func doRsqrtF32AVX512(dst, a, b, c unsafe.Pointer, n int)
+
+//go:noescape
+func doSignF32AVX512(dst, a, b, c unsafe.Pointer, n int)
 
 //go:noescape
 func doSinhF32AVX512(dst, a, b, c unsafe.Pointer, n int)
@@ -118,16 +343,37 @@ func doSinhF32AVX512(dst, a, b, c unsafe.Pointer, n int)
 func doTanF32AVX512(dst, a, b, c unsafe.Pointer, n int)
 
 //go:noescape
+func doTruncF32AVX512(dst, a, b, c unsafe.Pointer, n int)
+
+//go:noescape
+func castF32ToF64AVX512(dst, a, b, c unsafe.Pointer, n int)
+
+//go:noescape
+func castF32ToI8AVX512(dst, a, b, c unsafe.Pointer, n int)
+
+//go:noescape
+func castF32ToU8AVX512(dst, a, b, c unsafe.Pointer, n int)
+
+//go:noescape
 func castF32ToI32AVX512(dst, a, b, c unsafe.Pointer, n int)
 
 //go:noescape
+func castF32ToU32AVX512(dst, a, b, c unsafe.Pointer, n int)
+
+//go:noescape
 func castF32ToI64AVX512(dst, a, b, c unsafe.Pointer, n int)
+
+//go:noescape
+func castF32ToBoolAVX512(dst, a, b, c unsafe.Pointer, n int)
 
 //go:noescape
 func castF32ToF8E4M3FNAVX512(dst, a, b, c unsafe.Pointer, n int)
 
 //go:noescape
 func castF32ToF8E5M2AVX512(dst, a, b, c unsafe.Pointer, n int)
+
+//go:noescape
+func clampF32AVX512(dst, a, b, c unsafe.Pointer, n int)
 
 //go:noescape
 func doAcosF64AVX512(dst, a, b, c unsafe.Pointer, n int)
@@ -142,13 +388,34 @@ func doAtanF64AVX512(dst, a, b, c unsafe.Pointer, n int)
 func doAtan2F64AVX512(dst, a, b, c unsafe.Pointer, n int)
 
 //go:noescape
+func doCeilF64AVX512(dst, a, b, c unsafe.Pointer, n int)
+
+//go:noescape
 func doCoshF64AVX512(dst, a, b, c unsafe.Pointer, n int)
+
+//go:noescape
+func doEqualF64AVX512(dst, a, b, c unsafe.Pointer, n int)
 
 //go:noescape
 func doExpm1F64AVX512(dst, a, b, c unsafe.Pointer, n int)
 
 //go:noescape
+func doFloorF64AVX512(dst, a, b, c unsafe.Pointer, n int)
+
+//go:noescape
 func doFloorDivF64AVX512(dst, a, b, c unsafe.Pointer, n int)
+
+//go:noescape
+func doIsInfF64AVX512(dst, a, b, c unsafe.Pointer, n int)
+
+//go:noescape
+func doIsNaNF64AVX512(dst, a, b, c unsafe.Pointer, n int)
+
+//go:noescape
+func doLessF64AVX512(dst, a, b, c unsafe.Pointer, n int)
+
+//go:noescape
+func doLessEqualF64AVX512(dst, a, b, c unsafe.Pointer, n int)
 
 //go:noescape
 func doLog1pF64AVX512(dst, a, b, c unsafe.Pointer, n int)
@@ -157,10 +424,22 @@ func doLog1pF64AVX512(dst, a, b, c unsafe.Pointer, n int)
 func doModF64AVX512(dst, a, b, c unsafe.Pointer, n int)
 
 //go:noescape
+func doNotEqualF64AVX512(dst, a, b, c unsafe.Pointer, n int)
+
+//go:noescape
 func doPowF64AVX512(dst, a, b, c unsafe.Pointer, n int)
 
 //go:noescape
 func doRemF64AVX512(dst, a, b, c unsafe.Pointer, n int)
+
+//go:noescape
+func doRoundF64AVX512(dst, a, b, c unsafe.Pointer, n int)
+
+//go:noescape
+func doRsqrtF64AVX512(dst, a, b, c unsafe.Pointer, n int)
+
+//go:noescape
+func doSignF64AVX512(dst, a, b, c unsafe.Pointer, n int)
 
 //go:noescape
 func doSinhF64AVX512(dst, a, b, c unsafe.Pointer, n int)
@@ -169,7 +448,28 @@ func doSinhF64AVX512(dst, a, b, c unsafe.Pointer, n int)
 func doTanF64AVX512(dst, a, b, c unsafe.Pointer, n int)
 
 //go:noescape
+func doTruncF64AVX512(dst, a, b, c unsafe.Pointer, n int)
+
+//go:noescape
+func castF64ToF32AVX512(dst, a, b, c unsafe.Pointer, n int)
+
+//go:noescape
+func castF64ToI8AVX512(dst, a, b, c unsafe.Pointer, n int)
+
+//go:noescape
+func castF64ToU8AVX512(dst, a, b, c unsafe.Pointer, n int)
+
+//go:noescape
+func castF64ToI32AVX512(dst, a, b, c unsafe.Pointer, n int)
+
+//go:noescape
+func castF64ToU32AVX512(dst, a, b, c unsafe.Pointer, n int)
+
+//go:noescape
 func castF64ToI64AVX512(dst, a, b, c unsafe.Pointer, n int)
+
+//go:noescape
+func castF64ToBoolAVX512(dst, a, b, c unsafe.Pointer, n int)
 
 //go:noescape
 func castF64ToF16AVX512(dst, a, b, c unsafe.Pointer, n int)
@@ -184,6 +484,12 @@ func castF64ToF8E4M3FNAVX512(dst, a, b, c unsafe.Pointer, n int)
 func castF64ToF8E5M2AVX512(dst, a, b, c unsafe.Pointer, n int)
 
 //go:noescape
+func foldMulF64AVX512(a unsafe.Pointer, n int) uint64
+
+//go:noescape
+func clampF64AVX512(dst, a, b, c unsafe.Pointer, n int)
+
+//go:noescape
 func doDivI8AVX512(dst, a, b, c unsafe.Pointer, n int)
 
 //go:noescape
@@ -196,7 +502,25 @@ func doModI8AVX512(dst, a, b, c unsafe.Pointer, n int)
 func doRemI8AVX512(dst, a, b, c unsafe.Pointer, n int)
 
 //go:noescape
+func doShiftLeftI8AVX512(dst, a, b, c unsafe.Pointer, n int)
+
+//go:noescape
 func doShiftRightI8AVX512(dst, a, b, c unsafe.Pointer, n int)
+
+//go:noescape
+func castI8ToF32AVX512(dst, a, b, c unsafe.Pointer, n int)
+
+//go:noescape
+func castI8ToF64AVX512(dst, a, b, c unsafe.Pointer, n int)
+
+//go:noescape
+func castI8ToI32AVX512(dst, a, b, c unsafe.Pointer, n int)
+
+//go:noescape
+func castI8ToU32AVX512(dst, a, b, c unsafe.Pointer, n int)
+
+//go:noescape
+func castI8ToI64AVX512(dst, a, b, c unsafe.Pointer, n int)
 
 //go:noescape
 func doDivU8AVX512(dst, a, b, c unsafe.Pointer, n int)
@@ -211,7 +535,40 @@ func doModU8AVX512(dst, a, b, c unsafe.Pointer, n int)
 func doRemU8AVX512(dst, a, b, c unsafe.Pointer, n int)
 
 //go:noescape
+func doShiftLeftU8AVX512(dst, a, b, c unsafe.Pointer, n int)
+
+//go:noescape
+func doShiftRightU8AVX512(dst, a, b, c unsafe.Pointer, n int)
+
+//go:noescape
+func castU8ToF32AVX512(dst, a, b, c unsafe.Pointer, n int)
+
+//go:noescape
+func castU8ToF64AVX512(dst, a, b, c unsafe.Pointer, n int)
+
+//go:noescape
+func castU8ToI32AVX512(dst, a, b, c unsafe.Pointer, n int)
+
+//go:noescape
+func castU8ToU32AVX512(dst, a, b, c unsafe.Pointer, n int)
+
+//go:noescape
+func castU8ToI64AVX512(dst, a, b, c unsafe.Pointer, n int)
+
+//go:noescape
+func doAbsI32AVX512(dst, a, b, c unsafe.Pointer, n int)
+
+//go:noescape
+func doAddI32AVX512(dst, a, b, c unsafe.Pointer, n int)
+
+//go:noescape
+func doAndI32AVX512(dst, a, b, c unsafe.Pointer, n int)
+
+//go:noescape
 func doDivI32AVX512(dst, a, b, c unsafe.Pointer, n int)
+
+//go:noescape
+func doEqualI32AVX512(dst, a, b, c unsafe.Pointer, n int)
 
 //go:noescape
 func doFloorDivI32AVX512(dst, a, b, c unsafe.Pointer, n int)
@@ -220,22 +577,133 @@ func doFloorDivI32AVX512(dst, a, b, c unsafe.Pointer, n int)
 func doIndexI32AVX512(dst, a, b, c unsafe.Pointer, n int)
 
 //go:noescape
+func doLessI32AVX512(dst, a, b, c unsafe.Pointer, n int)
+
+//go:noescape
+func doLessEqualI32AVX512(dst, a, b, c unsafe.Pointer, n int)
+
+//go:noescape
+func doMaxI32AVX512(dst, a, b, c unsafe.Pointer, n int)
+
+//go:noescape
+func doMinI32AVX512(dst, a, b, c unsafe.Pointer, n int)
+
+//go:noescape
 func doModI32AVX512(dst, a, b, c unsafe.Pointer, n int)
+
+//go:noescape
+func doMulI32AVX512(dst, a, b, c unsafe.Pointer, n int)
+
+//go:noescape
+func doNegI32AVX512(dst, a, b, c unsafe.Pointer, n int)
+
+//go:noescape
+func doNotI32AVX512(dst, a, b, c unsafe.Pointer, n int)
+
+//go:noescape
+func doNotEqualI32AVX512(dst, a, b, c unsafe.Pointer, n int)
+
+//go:noescape
+func doOrI32AVX512(dst, a, b, c unsafe.Pointer, n int)
+
+//go:noescape
+func doReLUI32AVX512(dst, a, b, c unsafe.Pointer, n int)
 
 //go:noescape
 func doRemI32AVX512(dst, a, b, c unsafe.Pointer, n int)
 
 //go:noescape
+func doShiftLeftI32AVX512(dst, a, b, c unsafe.Pointer, n int)
+
+//go:noescape
 func doShiftRightI32AVX512(dst, a, b, c unsafe.Pointer, n int)
+
+//go:noescape
+func doSignI32AVX512(dst, a, b, c unsafe.Pointer, n int)
+
+//go:noescape
+func doSubI32AVX512(dst, a, b, c unsafe.Pointer, n int)
+
+//go:noescape
+func doXorI32AVX512(dst, a, b, c unsafe.Pointer, n int)
+
+//go:noescape
+func castI32ToF32AVX512(dst, a, b, c unsafe.Pointer, n int)
+
+//go:noescape
+func castI32ToF64AVX512(dst, a, b, c unsafe.Pointer, n int)
+
+//go:noescape
+func castI32ToI8AVX512(dst, a, b, c unsafe.Pointer, n int)
+
+//go:noescape
+func castI32ToU8AVX512(dst, a, b, c unsafe.Pointer, n int)
+
+//go:noescape
+func castI32ToU32AVX512(dst, a, b, c unsafe.Pointer, n int)
+
+//go:noescape
+func castI32ToI64AVX512(dst, a, b, c unsafe.Pointer, n int)
+
+//go:noescape
+func castI32ToBoolAVX512(dst, a, b, c unsafe.Pointer, n int)
+
+//go:noescape
+func foldAddI32AVX512(a unsafe.Pointer, n int) uint32
+
+//go:noescape
+func foldMinI32AVX512(a unsafe.Pointer, n int) uint32
+
+//go:noescape
+func foldMaxI32AVX512(a unsafe.Pointer, n int) uint32
+
+//go:noescape
+func clampI32AVX512(dst, a, b, c unsafe.Pointer, n int)
+
+//go:noescape
+func doAddU32AVX512(dst, a, b, c unsafe.Pointer, n int)
+
+//go:noescape
+func doAndU32AVX512(dst, a, b, c unsafe.Pointer, n int)
 
 //go:noescape
 func doDivU32AVX512(dst, a, b, c unsafe.Pointer, n int)
 
 //go:noescape
+func doEqualU32AVX512(dst, a, b, c unsafe.Pointer, n int)
+
+//go:noescape
 func doFloorDivU32AVX512(dst, a, b, c unsafe.Pointer, n int)
 
 //go:noescape
+func doLessU32AVX512(dst, a, b, c unsafe.Pointer, n int)
+
+//go:noescape
+func doLessEqualU32AVX512(dst, a, b, c unsafe.Pointer, n int)
+
+//go:noescape
+func doMaxU32AVX512(dst, a, b, c unsafe.Pointer, n int)
+
+//go:noescape
+func doMinU32AVX512(dst, a, b, c unsafe.Pointer, n int)
+
+//go:noescape
 func doModU32AVX512(dst, a, b, c unsafe.Pointer, n int)
+
+//go:noescape
+func doMulU32AVX512(dst, a, b, c unsafe.Pointer, n int)
+
+//go:noescape
+func doNegU32AVX512(dst, a, b, c unsafe.Pointer, n int)
+
+//go:noescape
+func doNotU32AVX512(dst, a, b, c unsafe.Pointer, n int)
+
+//go:noescape
+func doNotEqualU32AVX512(dst, a, b, c unsafe.Pointer, n int)
+
+//go:noescape
+func doOrU32AVX512(dst, a, b, c unsafe.Pointer, n int)
 
 //go:noescape
 func doRandomU32AVX512(dst, a, b, c unsafe.Pointer, n int)
@@ -244,16 +712,172 @@ func doRandomU32AVX512(dst, a, b, c unsafe.Pointer, n int)
 func doRemU32AVX512(dst, a, b, c unsafe.Pointer, n int)
 
 //go:noescape
+func doShiftLeftU32AVX512(dst, a, b, c unsafe.Pointer, n int)
+
+//go:noescape
+func doShiftRightU32AVX512(dst, a, b, c unsafe.Pointer, n int)
+
+//go:noescape
+func doSignU32AVX512(dst, a, b, c unsafe.Pointer, n int)
+
+//go:noescape
+func doSubU32AVX512(dst, a, b, c unsafe.Pointer, n int)
+
+//go:noescape
+func doXorU32AVX512(dst, a, b, c unsafe.Pointer, n int)
+
+//go:noescape
+func castU32ToF32AVX512(dst, a, b, c unsafe.Pointer, n int)
+
+//go:noescape
+func castU32ToF64AVX512(dst, a, b, c unsafe.Pointer, n int)
+
+//go:noescape
+func castU32ToI8AVX512(dst, a, b, c unsafe.Pointer, n int)
+
+//go:noescape
+func castU32ToU8AVX512(dst, a, b, c unsafe.Pointer, n int)
+
+//go:noescape
+func castU32ToI32AVX512(dst, a, b, c unsafe.Pointer, n int)
+
+//go:noescape
+func castU32ToI64AVX512(dst, a, b, c unsafe.Pointer, n int)
+
+//go:noescape
+func castU32ToBoolAVX512(dst, a, b, c unsafe.Pointer, n int)
+
+//go:noescape
+func foldAddU32AVX512(a unsafe.Pointer, n int) uint32
+
+//go:noescape
+func foldMinU32AVX512(a unsafe.Pointer, n int) uint32
+
+//go:noescape
+func foldMaxU32AVX512(a unsafe.Pointer, n int) uint32
+
+//go:noescape
+func clampU32AVX512(dst, a, b, c unsafe.Pointer, n int)
+
+//go:noescape
+func doAbsI64AVX512(dst, a, b, c unsafe.Pointer, n int)
+
+//go:noescape
+func doAddI64AVX512(dst, a, b, c unsafe.Pointer, n int)
+
+//go:noescape
+func doAndI64AVX512(dst, a, b, c unsafe.Pointer, n int)
+
+//go:noescape
+func doEqualI64AVX512(dst, a, b, c unsafe.Pointer, n int)
+
+//go:noescape
 func doIndexI64AVX512(dst, a, b, c unsafe.Pointer, n int)
+
+//go:noescape
+func doLessI64AVX512(dst, a, b, c unsafe.Pointer, n int)
+
+//go:noescape
+func doLessEqualI64AVX512(dst, a, b, c unsafe.Pointer, n int)
+
+//go:noescape
+func doMaxI64AVX512(dst, a, b, c unsafe.Pointer, n int)
+
+//go:noescape
+func doMinI64AVX512(dst, a, b, c unsafe.Pointer, n int)
 
 //go:noescape
 func doMulI64AVX512(dst, a, b, c unsafe.Pointer, n int)
 
 //go:noescape
+func doNegI64AVX512(dst, a, b, c unsafe.Pointer, n int)
+
+//go:noescape
+func doNotI64AVX512(dst, a, b, c unsafe.Pointer, n int)
+
+//go:noescape
+func doNotEqualI64AVX512(dst, a, b, c unsafe.Pointer, n int)
+
+//go:noescape
+func doOrI64AVX512(dst, a, b, c unsafe.Pointer, n int)
+
+//go:noescape
+func doReLUI64AVX512(dst, a, b, c unsafe.Pointer, n int)
+
+//go:noescape
+func doShiftLeftI64AVX512(dst, a, b, c unsafe.Pointer, n int)
+
+//go:noescape
 func doShiftRightI64AVX512(dst, a, b, c unsafe.Pointer, n int)
 
 //go:noescape
+func doSignI64AVX512(dst, a, b, c unsafe.Pointer, n int)
+
+//go:noescape
+func doSubI64AVX512(dst, a, b, c unsafe.Pointer, n int)
+
+//go:noescape
+func doXorI64AVX512(dst, a, b, c unsafe.Pointer, n int)
+
+//go:noescape
 func castI64ToF32AVX512(dst, a, b, c unsafe.Pointer, n int)
+
+//go:noescape
+func castI64ToF64AVX512(dst, a, b, c unsafe.Pointer, n int)
+
+//go:noescape
+func castI64ToI8AVX512(dst, a, b, c unsafe.Pointer, n int)
+
+//go:noescape
+func castI64ToU8AVX512(dst, a, b, c unsafe.Pointer, n int)
+
+//go:noescape
+func castI64ToI32AVX512(dst, a, b, c unsafe.Pointer, n int)
+
+//go:noescape
+func castI64ToU32AVX512(dst, a, b, c unsafe.Pointer, n int)
+
+//go:noescape
+func castI64ToBoolAVX512(dst, a, b, c unsafe.Pointer, n int)
+
+//go:noescape
+func foldAddI64AVX512(a unsafe.Pointer, n int) uint64
+
+//go:noescape
+func foldMinI64AVX512(a unsafe.Pointer, n int) uint64
+
+//go:noescape
+func foldMaxI64AVX512(a unsafe.Pointer, n int) uint64
+
+//go:noescape
+func clampI64AVX512(dst, a, b, c unsafe.Pointer, n int)
+
+//go:noescape
+func castBoolToF32AVX512(dst, a, b, c unsafe.Pointer, n int)
+
+//go:noescape
+func castBoolToF64AVX512(dst, a, b, c unsafe.Pointer, n int)
+
+//go:noescape
+func castBoolToI32AVX512(dst, a, b, c unsafe.Pointer, n int)
+
+//go:noescape
+func castBoolToU32AVX512(dst, a, b, c unsafe.Pointer, n int)
+
+//go:noescape
+func castBoolToI64AVX512(dst, a, b, c unsafe.Pointer, n int)
+
+//go:noescape
+func doAddF16AVX512(dst, a, b, c unsafe.Pointer, n int)
+
+//go:noescape
+func doSubF16AVX512(dst, a, b, c unsafe.Pointer, n int)
+
+//go:noescape
+func doMulF16AVX512(dst, a, b, c unsafe.Pointer, n int)
+
+//go:noescape
+func doDivF16AVX512(dst, a, b, c unsafe.Pointer, n int)
 
 //go:noescape
 func doAddBF16AVX512(dst, a, b, c unsafe.Pointer, n int)
@@ -266,3 +890,147 @@ func doMulBF16AVX512(dst, a, b, c unsafe.Pointer, n int)
 
 //go:noescape
 func doDivBF16AVX512(dst, a, b, c unsafe.Pointer, n int)
+
+//go:noescape
+func where16AVX512(dst, a, b, c unsafe.Pointer, n int)
+
+//go:noescape
+func where32AVX512(dst, a, b, c unsafe.Pointer, n int)
+
+//go:noescape
+func where64AVX512(dst, a, b, c unsafe.Pointer, n int)
+
+//go:noescape
+func sortEightsI32AVX512(keys unsafe.Pointer, blocks int)
+
+//go:noescape
+func mergeEightsI32AVX512(keys unsafe.Pointer, blocks int)
+
+//go:noescape
+func straight1I32AVX512(keys unsafe.Pointer, blocks, part int)
+
+//go:noescape
+func mirrored1I32AVX512(keys unsafe.Pointer, blocks, part int)
+
+//go:noescape
+func straight2I32AVX512(keys unsafe.Pointer, blocks, part int)
+
+//go:noescape
+func mirrored2I32AVX512(keys unsafe.Pointer, blocks, part int)
+
+//go:noescape
+func straight3I32AVX512(keys unsafe.Pointer, blocks, part int)
+
+//go:noescape
+func mirrored3I32AVX512(keys unsafe.Pointer, blocks, part int)
+
+//go:noescape
+func across0I32AVX512(keys unsafe.Pointer, rows, halfLanes int)
+
+//go:noescape
+func across1I32AVX512(keys unsafe.Pointer, rows, halfLanes int)
+
+//go:noescape
+func across2I32AVX512(keys unsafe.Pointer, rows, halfLanes int)
+
+//go:noescape
+func across3I32AVX512(keys unsafe.Pointer, rows, halfLanes int)
+
+//go:noescape
+func sortEightsI64AVX512(keys unsafe.Pointer, blocks int)
+
+//go:noescape
+func mergeEightsI64AVX512(keys unsafe.Pointer, blocks int)
+
+//go:noescape
+func straight1I64AVX512(keys unsafe.Pointer, blocks, part int)
+
+//go:noescape
+func mirrored1I64AVX512(keys unsafe.Pointer, blocks, part int)
+
+//go:noescape
+func straight2I64AVX512(keys unsafe.Pointer, blocks, part int)
+
+//go:noescape
+func mirrored2I64AVX512(keys unsafe.Pointer, blocks, part int)
+
+//go:noescape
+func straight3I64AVX512(keys unsafe.Pointer, blocks, part int)
+
+//go:noescape
+func mirrored3I64AVX512(keys unsafe.Pointer, blocks, part int)
+
+//go:noescape
+func across0I64AVX512(keys unsafe.Pointer, rows, halfLanes int)
+
+//go:noescape
+func across1I64AVX512(keys unsafe.Pointer, rows, halfLanes int)
+
+//go:noescape
+func across2I64AVX512(keys unsafe.Pointer, rows, halfLanes int)
+
+//go:noescape
+func sortEightsF64AVX512(keys unsafe.Pointer, blocks int)
+
+//go:noescape
+func mergeEightsF64AVX512(keys unsafe.Pointer, blocks int)
+
+//go:noescape
+func straight1F64AVX512(keys unsafe.Pointer, blocks, part int)
+
+//go:noescape
+func mirrored1F64AVX512(keys unsafe.Pointer, blocks, part int)
+
+//go:noescape
+func straight2F64AVX512(keys unsafe.Pointer, blocks, part int)
+
+//go:noescape
+func mirrored2F64AVX512(keys unsafe.Pointer, blocks, part int)
+
+//go:noescape
+func straight3F64AVX512(keys unsafe.Pointer, blocks, part int)
+
+//go:noescape
+func mirrored3F64AVX512(keys unsafe.Pointer, blocks, part int)
+
+//go:noescape
+func across0F64AVX512(keys unsafe.Pointer, rows, halfLanes int)
+
+//go:noescape
+func across1F64AVX512(keys unsafe.Pointer, rows, halfLanes int)
+
+//go:noescape
+func across2F64AVX512(keys unsafe.Pointer, rows, halfLanes int)
+
+//go:noescape
+func encodeF32LoopAVX512(dst, a, b, c unsafe.Pointer, n int)
+
+//go:noescape
+func decodeF32LoopAVX512(dst, a, b, c unsafe.Pointer, n int)
+
+//go:noescape
+func encodeF64LoopAVX512(dst, a, b, c unsafe.Pointer, n int)
+
+//go:noescape
+func flipSignLoopAVX512(dst, a, b, c unsafe.Pointer, n int)
+
+//go:noescape
+func packF32UpAVX512(dst, a, b, c unsafe.Pointer, n int)
+
+//go:noescape
+func packF32DownAVX512(dst, a, b, c unsafe.Pointer, n int)
+
+//go:noescape
+func packI32UpAVX512(dst, a, b, c unsafe.Pointer, n int)
+
+//go:noescape
+func packI32DownAVX512(dst, a, b, c unsafe.Pointer, n int)
+
+//go:noescape
+func packU32UpAVX512(dst, a, b, c unsafe.Pointer, n int)
+
+//go:noescape
+func packU32DownAVX512(dst, a, b, c unsafe.Pointer, n int)
+
+//go:noescape
+func unpackLoopAVX512(dst, a, b, c unsafe.Pointer, n int)

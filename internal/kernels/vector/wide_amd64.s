@@ -4,20 +4,6 @@
 
 #include "textflag.h"
 
-DATA masks<>+0(SB)/8, $0xffffffffffffffff
-DATA masks<>+8(SB)/8, $0xffffffffffffffff
-DATA masks<>+16(SB)/8, $0xffffffffffffffff
-DATA masks<>+24(SB)/8, $0xffffffffffffffff
-DATA masks<>+32(SB)/8, $0x0000000000000000
-DATA masks<>+40(SB)/8, $0x0000000000000000
-DATA masks<>+48(SB)/8, $0x0000000000000000
-DATA masks<>+56(SB)/8, $0x0000000000000000
-DATA masks<>+64(SB)/8, $0xffffffffffffffff
-DATA masks<>+72(SB)/8, $0xffffffffffffffff
-DATA masks<>+80(SB)/8, $0xffffffffffffffff
-DATA masks<>+88(SB)/8, $0xffffffffffffffff
-GLOBL masks<>(SB), RODATA|NOPTR, $96
-
 // func doAcosF32AVX512(dst *byte, a *byte, b *byte, c *byte, n int)
 // Requires: AVX, AVX512DQ, AVX512F, AVX512VL, BMI2
 TEXT ·doAcosF32AVX512(SB), NOSPLIT, $0-40
@@ -1202,6 +1188,65 @@ skip5:
 	VZEROUPPER
 	RET
 
+// func doCeilF32AVX512(dst *byte, a *byte, b *byte, c *byte, n int)
+// Requires: AVX, AVX512F, BMI2
+TEXT ·doCeilF32AVX512(SB), NOSPLIT, $0-40
+	MOVQ a+8(FP), AX
+	MOVQ dst+0(FP), CX
+	MOVQ n+32(FP), DX
+	CMPQ DX, $+64
+	JL   skip1
+
+loop2:
+	VMOVUPS     (AX), Z2
+	VMOVUPS     64(AX), Z3
+	VMOVUPS     128(AX), Z4
+	VMOVUPS     192(AX), Z5
+	VRNDSCALEPS $0x0a, Z2, Z2
+	VRNDSCALEPS $0x0a, Z3, Z3
+	VRNDSCALEPS $0x0a, Z4, Z4
+	VRNDSCALEPS $0x0a, Z5, Z5
+	VMOVUPS     Z2, (CX)
+	VMOVUPS     Z3, 64(CX)
+	VMOVUPS     Z4, 128(CX)
+	VMOVUPS     Z5, 192(CX)
+	LEAQ        256(AX), AX
+	LEAQ        256(CX), CX
+	LEAQ        -64(DX), DX
+	CMPQ        DX, $+64
+	JGE         loop2
+
+skip1:
+	CMPQ DX, $+16
+	JL   skip3
+
+loop4:
+	VMOVUPS     (AX), Z2
+	VRNDSCALEPS $0x0a, Z2, Z2
+	VMOVUPS     Z2, (CX)
+	LEAQ        64(AX), AX
+	LEAQ        64(CX), CX
+	LEAQ        -16(DX), DX
+	CMPQ        DX, $+16
+	JGE         loop4
+
+skip3:
+	CMPQ        DX, $+1
+	JL          skip5
+	MOVQ        $-1, BX
+	BZHIQ       DX, BX, BX
+	KMOVW       BX, K1
+	VMOVUPS.Z   (AX), K1, Z2
+	VRNDSCALEPS $0x0a, Z2, Z2
+	MOVQ        $-1, AX
+	BZHIQ       DX, AX, AX
+	KMOVW       AX, K1
+	VMOVUPS     Z2, K1, (CX)
+
+skip5:
+	VZEROUPPER
+	RET
+
 // func doCoshF32AVX512(dst *byte, a *byte, b *byte, c *byte, n int)
 // Requires: AVX, AVX512DQ, AVX512F, BMI2
 TEXT ·doCoshF32AVX512(SB), NOSPLIT, $0-40
@@ -1471,6 +1516,75 @@ GLOBL x3e000000<>(SB), RODATA|NOPTR, $8
 DATA x40000000<>+0(SB)/8, $0x0000000040000000
 GLOBL x40000000<>(SB), RODATA|NOPTR, $8
 
+// func doEqualF32AVX512(dst *byte, a *byte, b *byte, c *byte, n int)
+// Requires: AVX, AVX512BW, AVX512DQ, AVX512F
+TEXT ·doEqualF32AVX512(SB), NOSPLIT, $0-40
+	MOVQ a+8(FP), AX
+	MOVQ b+16(FP), CX
+	MOVQ dst+0(FP), DX
+	MOVQ n+32(FP), BX
+	CMPQ BX, $+64
+	JL   skip1
+
+loop2:
+	VMOVUPS        (AX), Z2
+	VMOVUPS        64(AX), Z3
+	VMOVUPS        128(AX), Z4
+	VMOVUPS        192(AX), Z5
+	VMOVUPS        (CX), Z6
+	VMOVUPS        64(CX), Z7
+	VMOVUPS        128(CX), Z8
+	VMOVUPS        192(CX), Z9
+	VCMPPS         $0x00, Z6, Z2, K2
+	VPMOVM2D       K2, Z6
+	VCMPPS         $0x00, Z7, Z3, K2
+	VPMOVM2D       K2, Z7
+	VCMPPS         $0x00, Z8, Z4, K2
+	VPMOVM2D       K2, Z8
+	VCMPPS         $0x00, Z9, Z5, K2
+	VPMOVM2D       K2, Z9
+	VPMOVD2M       Z6, K3
+	VPMOVD2M       Z7, K4
+	VPMOVD2M       Z8, K5
+	VPMOVD2M       Z9, K6
+	KUNPCKWD       K3, K4, K3
+	KUNPCKWD       K5, K6, K5
+	KUNPCKDQ       K3, K5, K2
+	VPBROADCASTB.Z x1<>+0(SB), K2, Z6
+	VMOVUPS        Z6, (DX)
+	LEAQ           256(AX), AX
+	LEAQ           256(CX), CX
+	LEAQ           64(DX), DX
+	LEAQ           -64(BX), BX
+	CMPQ           BX, $+64
+	JGE            loop2
+
+skip1:
+	CMPQ BX, $+16
+	JL   skip3
+
+loop4:
+	VMOVUPS      (AX), Z2
+	VMOVUPS      (CX), Z6
+	VCMPPS       $0x00, Z6, Z2, K2
+	VPMOVM2D     K2, Z6
+	VBROADCASTSS x1<>+0(SB), Z0
+	VANDPS       Z0, Z6, Z6
+	VPMOVDB      Z6, (DX)
+	LEAQ         64(AX), AX
+	LEAQ         64(CX), CX
+	LEAQ         16(DX), DX
+	LEAQ         -16(BX), BX
+	CMPQ         BX, $+16
+	JGE          loop4
+
+skip3:
+	VZEROUPPER
+	RET
+
+DATA x1<>+0(SB)/8, $0x0000000000000001
+GLOBL x1<>(SB), RODATA|NOPTR, $8
+
 // func doExpm1F32AVX512(dst *byte, a *byte, b *byte, c *byte, n int)
 // Requires: AVX, AVX512DQ, AVX512F, BMI2
 TEXT ·doExpm1F32AVX512(SB), NOSPLIT, $0-40
@@ -1730,6 +1844,65 @@ GLOBL xc2200000<>(SB), RODATA|NOPTR, $8
 
 DATA x40800000<>+0(SB)/8, $0x0000000040800000
 GLOBL x40800000<>(SB), RODATA|NOPTR, $8
+
+// func doFloorF32AVX512(dst *byte, a *byte, b *byte, c *byte, n int)
+// Requires: AVX, AVX512F, BMI2
+TEXT ·doFloorF32AVX512(SB), NOSPLIT, $0-40
+	MOVQ a+8(FP), AX
+	MOVQ dst+0(FP), CX
+	MOVQ n+32(FP), DX
+	CMPQ DX, $+64
+	JL   skip1
+
+loop2:
+	VMOVUPS     (AX), Z2
+	VMOVUPS     64(AX), Z3
+	VMOVUPS     128(AX), Z4
+	VMOVUPS     192(AX), Z5
+	VRNDSCALEPS $0x09, Z2, Z2
+	VRNDSCALEPS $0x09, Z3, Z3
+	VRNDSCALEPS $0x09, Z4, Z4
+	VRNDSCALEPS $0x09, Z5, Z5
+	VMOVUPS     Z2, (CX)
+	VMOVUPS     Z3, 64(CX)
+	VMOVUPS     Z4, 128(CX)
+	VMOVUPS     Z5, 192(CX)
+	LEAQ        256(AX), AX
+	LEAQ        256(CX), CX
+	LEAQ        -64(DX), DX
+	CMPQ        DX, $+64
+	JGE         loop2
+
+skip1:
+	CMPQ DX, $+16
+	JL   skip3
+
+loop4:
+	VMOVUPS     (AX), Z2
+	VRNDSCALEPS $0x09, Z2, Z2
+	VMOVUPS     Z2, (CX)
+	LEAQ        64(AX), AX
+	LEAQ        64(CX), CX
+	LEAQ        -16(DX), DX
+	CMPQ        DX, $+16
+	JGE         loop4
+
+skip3:
+	CMPQ        DX, $+1
+	JL          skip5
+	MOVQ        $-1, BX
+	BZHIQ       DX, BX, BX
+	KMOVW       BX, K1
+	VMOVUPS.Z   (AX), K1, Z2
+	VRNDSCALEPS $0x09, Z2, Z2
+	MOVQ        $-1, AX
+	BZHIQ       DX, AX, AX
+	KMOVW       AX, K1
+	VMOVUPS     Z2, K1, (CX)
+
+skip5:
+	VZEROUPPER
+	RET
 
 // func doFloorDivF32AVX512(dst *byte, a *byte, b *byte, c *byte, n int)
 // Requires: AVX, AVX512DQ, AVX512F, AVX512VL, BMI2
@@ -2032,6 +2205,273 @@ GLOBL x49800000<>(SB), RODATA|NOPTR, $8
 
 DATA xffffffff<>+0(SB)/8, $0x00000000ffffffff
 GLOBL xffffffff<>(SB), RODATA|NOPTR, $8
+
+// func doIsInfF32AVX512(dst *byte, a *byte, b *byte, c *byte, n int)
+// Requires: AVX, AVX512BW, AVX512DQ, AVX512F
+TEXT ·doIsInfF32AVX512(SB), NOSPLIT, $0-40
+	MOVQ a+8(FP), AX
+	MOVQ dst+0(FP), CX
+	MOVQ n+32(FP), DX
+	CMPQ DX, $+64
+	JL   skip1
+
+loop2:
+	VMOVUPS        (AX), Z2
+	VMOVUPS        64(AX), Z3
+	VMOVUPS        128(AX), Z4
+	VMOVUPS        192(AX), Z5
+	VBROADCASTSS   x7fffffff<>+0(SB), Z0
+	VANDPS         Z0, Z2, Z2
+	VANDPS         Z0, Z3, Z3
+	VANDPS         Z0, Z4, Z4
+	VANDPS         Z0, Z5, Z5
+	VBROADCASTSS   x7f800000<>+0(SB), Z0
+	VCMPPS         $0x00, Z0, Z2, K2
+	VPMOVM2D       K2, Z2
+	VCMPPS         $0x00, Z0, Z3, K2
+	VPMOVM2D       K2, Z3
+	VCMPPS         $0x00, Z0, Z4, K2
+	VPMOVM2D       K2, Z4
+	VCMPPS         $0x00, Z0, Z5, K2
+	VPMOVM2D       K2, Z5
+	VPMOVD2M       Z2, K3
+	VPMOVD2M       Z3, K4
+	VPMOVD2M       Z4, K5
+	VPMOVD2M       Z5, K6
+	KUNPCKWD       K3, K4, K3
+	KUNPCKWD       K5, K6, K5
+	KUNPCKDQ       K3, K5, K2
+	VPBROADCASTB.Z x1<>+0(SB), K2, Z2
+	VMOVUPS        Z2, (CX)
+	LEAQ           256(AX), AX
+	LEAQ           64(CX), CX
+	LEAQ           -64(DX), DX
+	CMPQ           DX, $+64
+	JGE            loop2
+
+skip1:
+	CMPQ DX, $+16
+	JL   skip3
+
+loop4:
+	VMOVUPS      (AX), Z2
+	VBROADCASTSS x7fffffff<>+0(SB), Z0
+	VANDPS       Z0, Z2, Z2
+	VBROADCASTSS x7f800000<>+0(SB), Z0
+	VCMPPS       $0x00, Z0, Z2, K2
+	VPMOVM2D     K2, Z2
+	VBROADCASTSS x1<>+0(SB), Z0
+	VANDPS       Z0, Z2, Z2
+	VPMOVDB      Z2, (CX)
+	LEAQ         64(AX), AX
+	LEAQ         16(CX), CX
+	LEAQ         -16(DX), DX
+	CMPQ         DX, $+16
+	JGE          loop4
+
+skip3:
+	VZEROUPPER
+	RET
+
+DATA x7f800000<>+0(SB)/8, $0x000000007f800000
+GLOBL x7f800000<>(SB), RODATA|NOPTR, $8
+
+// func doIsNaNF32AVX512(dst *byte, a *byte, b *byte, c *byte, n int)
+// Requires: AVX, AVX512BW, AVX512DQ, AVX512F
+TEXT ·doIsNaNF32AVX512(SB), NOSPLIT, $0-40
+	MOVQ a+8(FP), AX
+	MOVQ dst+0(FP), CX
+	MOVQ n+32(FP), DX
+	CMPQ DX, $+64
+	JL   skip1
+
+loop2:
+	VMOVUPS        (AX), Z2
+	VMOVUPS        64(AX), Z3
+	VMOVUPS        128(AX), Z4
+	VMOVUPS        192(AX), Z5
+	VCMPPS         $0x00, Z2, Z2, K2
+	VPMOVM2D       K2, Z2
+	VCMPPS         $0x00, Z3, Z3, K2
+	VPMOVM2D       K2, Z3
+	VCMPPS         $0x00, Z4, Z4, K2
+	VPMOVM2D       K2, Z4
+	VCMPPS         $0x00, Z5, Z5, K2
+	VPMOVM2D       K2, Z5
+	VBROADCASTSS   xffffffff<>+0(SB), Z0
+	VXORPS         Z0, Z2, Z2
+	VXORPS         Z0, Z3, Z3
+	VXORPS         Z0, Z4, Z4
+	VXORPS         Z0, Z5, Z5
+	VPMOVD2M       Z2, K3
+	VPMOVD2M       Z3, K4
+	VPMOVD2M       Z4, K5
+	VPMOVD2M       Z5, K6
+	KUNPCKWD       K3, K4, K3
+	KUNPCKWD       K5, K6, K5
+	KUNPCKDQ       K3, K5, K2
+	VPBROADCASTB.Z x1<>+0(SB), K2, Z2
+	VMOVUPS        Z2, (CX)
+	LEAQ           256(AX), AX
+	LEAQ           64(CX), CX
+	LEAQ           -64(DX), DX
+	CMPQ           DX, $+64
+	JGE            loop2
+
+skip1:
+	CMPQ DX, $+16
+	JL   skip3
+
+loop4:
+	VMOVUPS      (AX), Z2
+	VCMPPS       $0x00, Z2, Z2, K2
+	VPMOVM2D     K2, Z2
+	VBROADCASTSS xffffffff<>+0(SB), Z0
+	VXORPS       Z0, Z2, Z2
+	VBROADCASTSS x1<>+0(SB), Z0
+	VANDPS       Z0, Z2, Z2
+	VPMOVDB      Z2, (CX)
+	LEAQ         64(AX), AX
+	LEAQ         16(CX), CX
+	LEAQ         -16(DX), DX
+	CMPQ         DX, $+16
+	JGE          loop4
+
+skip3:
+	VZEROUPPER
+	RET
+
+// func doLessF32AVX512(dst *byte, a *byte, b *byte, c *byte, n int)
+// Requires: AVX, AVX512BW, AVX512DQ, AVX512F
+TEXT ·doLessF32AVX512(SB), NOSPLIT, $0-40
+	MOVQ a+8(FP), AX
+	MOVQ b+16(FP), CX
+	MOVQ dst+0(FP), DX
+	MOVQ n+32(FP), BX
+	CMPQ BX, $+64
+	JL   skip1
+
+loop2:
+	VMOVUPS        (AX), Z2
+	VMOVUPS        64(AX), Z3
+	VMOVUPS        128(AX), Z4
+	VMOVUPS        192(AX), Z5
+	VMOVUPS        (CX), Z6
+	VMOVUPS        64(CX), Z7
+	VMOVUPS        128(CX), Z8
+	VMOVUPS        192(CX), Z9
+	VCMPPS         $0x11, Z6, Z2, K2
+	VPMOVM2D       K2, Z6
+	VCMPPS         $0x11, Z7, Z3, K2
+	VPMOVM2D       K2, Z7
+	VCMPPS         $0x11, Z8, Z4, K2
+	VPMOVM2D       K2, Z8
+	VCMPPS         $0x11, Z9, Z5, K2
+	VPMOVM2D       K2, Z9
+	VPMOVD2M       Z6, K3
+	VPMOVD2M       Z7, K4
+	VPMOVD2M       Z8, K5
+	VPMOVD2M       Z9, K6
+	KUNPCKWD       K3, K4, K3
+	KUNPCKWD       K5, K6, K5
+	KUNPCKDQ       K3, K5, K2
+	VPBROADCASTB.Z x1<>+0(SB), K2, Z6
+	VMOVUPS        Z6, (DX)
+	LEAQ           256(AX), AX
+	LEAQ           256(CX), CX
+	LEAQ           64(DX), DX
+	LEAQ           -64(BX), BX
+	CMPQ           BX, $+64
+	JGE            loop2
+
+skip1:
+	CMPQ BX, $+16
+	JL   skip3
+
+loop4:
+	VMOVUPS      (AX), Z2
+	VMOVUPS      (CX), Z6
+	VCMPPS       $0x11, Z6, Z2, K2
+	VPMOVM2D     K2, Z6
+	VBROADCASTSS x1<>+0(SB), Z0
+	VANDPS       Z0, Z6, Z6
+	VPMOVDB      Z6, (DX)
+	LEAQ         64(AX), AX
+	LEAQ         64(CX), CX
+	LEAQ         16(DX), DX
+	LEAQ         -16(BX), BX
+	CMPQ         BX, $+16
+	JGE          loop4
+
+skip3:
+	VZEROUPPER
+	RET
+
+// func doLessEqualF32AVX512(dst *byte, a *byte, b *byte, c *byte, n int)
+// Requires: AVX, AVX512BW, AVX512DQ, AVX512F
+TEXT ·doLessEqualF32AVX512(SB), NOSPLIT, $0-40
+	MOVQ a+8(FP), AX
+	MOVQ b+16(FP), CX
+	MOVQ dst+0(FP), DX
+	MOVQ n+32(FP), BX
+	CMPQ BX, $+64
+	JL   skip1
+
+loop2:
+	VMOVUPS        (AX), Z2
+	VMOVUPS        64(AX), Z3
+	VMOVUPS        128(AX), Z4
+	VMOVUPS        192(AX), Z5
+	VMOVUPS        (CX), Z6
+	VMOVUPS        64(CX), Z7
+	VMOVUPS        128(CX), Z8
+	VMOVUPS        192(CX), Z9
+	VCMPPS         $0x12, Z6, Z2, K2
+	VPMOVM2D       K2, Z6
+	VCMPPS         $0x12, Z7, Z3, K2
+	VPMOVM2D       K2, Z7
+	VCMPPS         $0x12, Z8, Z4, K2
+	VPMOVM2D       K2, Z8
+	VCMPPS         $0x12, Z9, Z5, K2
+	VPMOVM2D       K2, Z9
+	VPMOVD2M       Z6, K3
+	VPMOVD2M       Z7, K4
+	VPMOVD2M       Z8, K5
+	VPMOVD2M       Z9, K6
+	KUNPCKWD       K3, K4, K3
+	KUNPCKWD       K5, K6, K5
+	KUNPCKDQ       K3, K5, K2
+	VPBROADCASTB.Z x1<>+0(SB), K2, Z6
+	VMOVUPS        Z6, (DX)
+	LEAQ           256(AX), AX
+	LEAQ           256(CX), CX
+	LEAQ           64(DX), DX
+	LEAQ           -64(BX), BX
+	CMPQ           BX, $+64
+	JGE            loop2
+
+skip1:
+	CMPQ BX, $+16
+	JL   skip3
+
+loop4:
+	VMOVUPS      (AX), Z2
+	VMOVUPS      (CX), Z6
+	VCMPPS       $0x12, Z6, Z2, K2
+	VPMOVM2D     K2, Z6
+	VBROADCASTSS x1<>+0(SB), Z0
+	VANDPS       Z0, Z6, Z6
+	VPMOVDB      Z6, (DX)
+	LEAQ         64(AX), AX
+	LEAQ         64(CX), CX
+	LEAQ         16(DX), DX
+	LEAQ         -16(BX), BX
+	CMPQ         BX, $+16
+	JGE          loop4
+
+skip3:
+	VZEROUPPER
+	RET
 
 // func doLog1pF32AVX512(dst *byte, a *byte, b *byte, c *byte, n int)
 // Requires: AVX, AVX512DQ, AVX512F, AVX512VL, BMI2
@@ -2389,9 +2829,6 @@ skip5:
 	VZEROUPPER
 	RET
 
-DATA x7f800000<>+0(SB)/8, $0x000000007f800000
-GLOBL x7f800000<>(SB), RODATA|NOPTR, $8
-
 DATA x800000<>+0(SB)/8, $0x0000000000800000
 GLOBL x800000<>(SB), RODATA|NOPTR, $8
 
@@ -2685,6 +3122,79 @@ skip3:
 	VMOVUPS      Z14, K1, (DX)
 
 skip5:
+	VZEROUPPER
+	RET
+
+// func doNotEqualF32AVX512(dst *byte, a *byte, b *byte, c *byte, n int)
+// Requires: AVX, AVX512BW, AVX512DQ, AVX512F
+TEXT ·doNotEqualF32AVX512(SB), NOSPLIT, $0-40
+	MOVQ a+8(FP), AX
+	MOVQ b+16(FP), CX
+	MOVQ dst+0(FP), DX
+	MOVQ n+32(FP), BX
+	CMPQ BX, $+64
+	JL   skip1
+
+loop2:
+	VMOVUPS        (AX), Z2
+	VMOVUPS        64(AX), Z3
+	VMOVUPS        128(AX), Z4
+	VMOVUPS        192(AX), Z5
+	VMOVUPS        (CX), Z6
+	VMOVUPS        64(CX), Z7
+	VMOVUPS        128(CX), Z8
+	VMOVUPS        192(CX), Z9
+	VCMPPS         $0x00, Z6, Z2, K2
+	VPMOVM2D       K2, Z6
+	VCMPPS         $0x00, Z7, Z3, K2
+	VPMOVM2D       K2, Z7
+	VCMPPS         $0x00, Z8, Z4, K2
+	VPMOVM2D       K2, Z8
+	VCMPPS         $0x00, Z9, Z5, K2
+	VPMOVM2D       K2, Z9
+	VBROADCASTSS   xffffffff<>+0(SB), Z0
+	VXORPS         Z0, Z6, Z6
+	VXORPS         Z0, Z7, Z7
+	VXORPS         Z0, Z8, Z8
+	VXORPS         Z0, Z9, Z9
+	VPMOVD2M       Z6, K3
+	VPMOVD2M       Z7, K4
+	VPMOVD2M       Z8, K5
+	VPMOVD2M       Z9, K6
+	KUNPCKWD       K3, K4, K3
+	KUNPCKWD       K5, K6, K5
+	KUNPCKDQ       K3, K5, K2
+	VPBROADCASTB.Z x1<>+0(SB), K2, Z6
+	VMOVUPS        Z6, (DX)
+	LEAQ           256(AX), AX
+	LEAQ           256(CX), CX
+	LEAQ           64(DX), DX
+	LEAQ           -64(BX), BX
+	CMPQ           BX, $+64
+	JGE            loop2
+
+skip1:
+	CMPQ BX, $+16
+	JL   skip3
+
+loop4:
+	VMOVUPS      (AX), Z2
+	VMOVUPS      (CX), Z6
+	VCMPPS       $0x00, Z6, Z2, K2
+	VPMOVM2D     K2, Z6
+	VBROADCASTSS xffffffff<>+0(SB), Z0
+	VXORPS       Z0, Z6, Z6
+	VBROADCASTSS x1<>+0(SB), Z0
+	VANDPS       Z0, Z6, Z6
+	VPMOVDB      Z6, (DX)
+	LEAQ         64(AX), AX
+	LEAQ         64(CX), CX
+	LEAQ         16(DX), DX
+	LEAQ         -16(BX), BX
+	CMPQ         BX, $+16
+	JGE          loop4
+
+skip3:
 	VZEROUPPER
 	RET
 
@@ -3410,6 +3920,243 @@ skip5:
 	VZEROUPPER
 	RET
 
+// func doRoundF32AVX512(dst *byte, a *byte, b *byte, c *byte, n int)
+// Requires: AVX, AVX512F, BMI2
+TEXT ·doRoundF32AVX512(SB), NOSPLIT, $0-40
+	MOVQ a+8(FP), AX
+	MOVQ dst+0(FP), CX
+	MOVQ n+32(FP), DX
+	CMPQ DX, $+64
+	JL   skip1
+
+loop2:
+	VMOVUPS     (AX), Z2
+	VMOVUPS     64(AX), Z3
+	VMOVUPS     128(AX), Z4
+	VMOVUPS     192(AX), Z5
+	VRNDSCALEPS $0x08, Z2, Z2
+	VRNDSCALEPS $0x08, Z3, Z3
+	VRNDSCALEPS $0x08, Z4, Z4
+	VRNDSCALEPS $0x08, Z5, Z5
+	VMOVUPS     Z2, (CX)
+	VMOVUPS     Z3, 64(CX)
+	VMOVUPS     Z4, 128(CX)
+	VMOVUPS     Z5, 192(CX)
+	LEAQ        256(AX), AX
+	LEAQ        256(CX), CX
+	LEAQ        -64(DX), DX
+	CMPQ        DX, $+64
+	JGE         loop2
+
+skip1:
+	CMPQ DX, $+16
+	JL   skip3
+
+loop4:
+	VMOVUPS     (AX), Z2
+	VRNDSCALEPS $0x08, Z2, Z2
+	VMOVUPS     Z2, (CX)
+	LEAQ        64(AX), AX
+	LEAQ        64(CX), CX
+	LEAQ        -16(DX), DX
+	CMPQ        DX, $+16
+	JGE         loop4
+
+skip3:
+	CMPQ        DX, $+1
+	JL          skip5
+	MOVQ        $-1, BX
+	BZHIQ       DX, BX, BX
+	KMOVW       BX, K1
+	VMOVUPS.Z   (AX), K1, Z2
+	VRNDSCALEPS $0x08, Z2, Z2
+	MOVQ        $-1, AX
+	BZHIQ       DX, AX, AX
+	KMOVW       AX, K1
+	VMOVUPS     Z2, K1, (CX)
+
+skip5:
+	VZEROUPPER
+	RET
+
+// func doRsqrtF32AVX512(dst *byte, a *byte, b *byte, c *byte, n int)
+// Requires: AVX, AVX512F, BMI2
+TEXT ·doRsqrtF32AVX512(SB), NOSPLIT, $0-40
+	MOVQ a+8(FP), AX
+	MOVQ dst+0(FP), CX
+	MOVQ n+32(FP), DX
+	CMPQ DX, $+64
+	JL   skip1
+
+loop2:
+	VMOVUPS      (AX), Z2
+	VMOVUPS      64(AX), Z3
+	VMOVUPS      128(AX), Z4
+	VMOVUPS      192(AX), Z5
+	VSQRTPS      Z2, Z2
+	VSQRTPS      Z3, Z3
+	VSQRTPS      Z4, Z4
+	VSQRTPS      Z5, Z5
+	VBROADCASTSS x3f800000<>+0(SB), Z0
+	VDIVPS       Z2, Z0, Z2
+	VDIVPS       Z3, Z0, Z3
+	VDIVPS       Z4, Z0, Z4
+	VDIVPS       Z5, Z0, Z5
+	VMOVUPS      Z2, (CX)
+	VMOVUPS      Z3, 64(CX)
+	VMOVUPS      Z4, 128(CX)
+	VMOVUPS      Z5, 192(CX)
+	LEAQ         256(AX), AX
+	LEAQ         256(CX), CX
+	LEAQ         -64(DX), DX
+	CMPQ         DX, $+64
+	JGE          loop2
+
+skip1:
+	CMPQ DX, $+16
+	JL   skip3
+
+loop4:
+	VMOVUPS      (AX), Z2
+	VSQRTPS      Z2, Z2
+	VBROADCASTSS x3f800000<>+0(SB), Z0
+	VDIVPS       Z2, Z0, Z2
+	VMOVUPS      Z2, (CX)
+	LEAQ         64(AX), AX
+	LEAQ         64(CX), CX
+	LEAQ         -16(DX), DX
+	CMPQ         DX, $+16
+	JGE          loop4
+
+skip3:
+	CMPQ         DX, $+1
+	JL           skip5
+	MOVQ         $-1, BX
+	BZHIQ        DX, BX, BX
+	KMOVW        BX, K1
+	VMOVUPS.Z    (AX), K1, Z2
+	VSQRTPS      Z2, Z2
+	VBROADCASTSS x3f800000<>+0(SB), Z0
+	VDIVPS       Z2, Z0, Z2
+	MOVQ         $-1, AX
+	BZHIQ        DX, AX, AX
+	KMOVW        AX, K1
+	VMOVUPS      Z2, K1, (CX)
+
+skip5:
+	VZEROUPPER
+	RET
+
+// func doSignF32AVX512(dst *byte, a *byte, b *byte, c *byte, n int)
+// Requires: AVX, AVX512DQ, AVX512F, AVX512VL, BMI2
+TEXT ·doSignF32AVX512(SB), NOSPLIT, $0-40
+	MOVQ a+8(FP), AX
+	MOVQ dst+0(FP), CX
+	MOVQ n+32(FP), DX
+	CMPQ DX, $+64
+	JL   skip1
+
+loop2:
+	VMOVUPS      (AX), Z2
+	VMOVUPS      64(AX), Z3
+	VMOVUPS      128(AX), Z4
+	VMOVUPS      192(AX), Z5
+	VBROADCASTSS x7fffffff<>+0(SB), Z0
+	VANDPS       Z0, Z2, Z6
+	VANDPS       Z0, Z3, Z7
+	VANDPS       Z0, Z4, Z8
+	VANDPS       Z0, Z5, Z9
+	VPXORD       X0, X0, X0
+	VCMPPS       $0x11, Z6, Z0, K2
+	VPMOVM2D     K2, Z6
+	VCMPPS       $0x11, Z7, Z0, K2
+	VPMOVM2D     K2, Z7
+	VCMPPS       $0x11, Z8, Z0, K2
+	VPMOVM2D     K2, Z8
+	VCMPPS       $0x11, Z9, Z0, K2
+	VPMOVM2D     K2, Z9
+	VBROADCASTSS x80000000<>+0(SB), Z0
+	VANDPS       Z0, Z2, Z10
+	VANDPS       Z0, Z3, Z11
+	VANDPS       Z0, Z4, Z12
+	VANDPS       Z0, Z5, Z13
+	VBROADCASTSS x3f800000<>+0(SB), Z0
+	VORPS        Z0, Z10, Z10
+	VORPS        Z0, Z11, Z11
+	VORPS        Z0, Z12, Z12
+	VORPS        Z0, Z13, Z13
+	VBROADCASTSS x7fffffff<>+0(SB), Z0
+	VANDPS       Z0, Z2, Z2
+	VANDPS       Z0, Z3, Z3
+	VANDPS       Z0, Z4, Z4
+	VANDPS       Z0, Z5, Z5
+	VPTERNLOGD   $0xd8, Z6, Z10, Z2
+	VPTERNLOGD   $0xd8, Z7, Z11, Z3
+	VPTERNLOGD   $0xd8, Z8, Z12, Z4
+	VPTERNLOGD   $0xd8, Z9, Z13, Z5
+	VMOVUPS      Z2, (CX)
+	VMOVUPS      Z3, 64(CX)
+	VMOVUPS      Z4, 128(CX)
+	VMOVUPS      Z5, 192(CX)
+	LEAQ         256(AX), AX
+	LEAQ         256(CX), CX
+	LEAQ         -64(DX), DX
+	CMPQ         DX, $+64
+	JGE          loop2
+
+skip1:
+	CMPQ DX, $+16
+	JL   skip3
+
+loop4:
+	VMOVUPS      (AX), Z2
+	VBROADCASTSS x7fffffff<>+0(SB), Z0
+	VANDPS       Z0, Z2, Z6
+	VPXORD       X0, X0, X0
+	VCMPPS       $0x11, Z6, Z0, K2
+	VPMOVM2D     K2, Z6
+	VBROADCASTSS x80000000<>+0(SB), Z0
+	VANDPS       Z0, Z2, Z10
+	VBROADCASTSS x3f800000<>+0(SB), Z0
+	VORPS        Z0, Z10, Z10
+	VBROADCASTSS x7fffffff<>+0(SB), Z0
+	VANDPS       Z0, Z2, Z2
+	VPTERNLOGD   $0xd8, Z6, Z10, Z2
+	VMOVUPS      Z2, (CX)
+	LEAQ         64(AX), AX
+	LEAQ         64(CX), CX
+	LEAQ         -16(DX), DX
+	CMPQ         DX, $+16
+	JGE          loop4
+
+skip3:
+	CMPQ         DX, $+1
+	JL           skip5
+	MOVQ         $-1, BX
+	BZHIQ        DX, BX, BX
+	KMOVW        BX, K1
+	VMOVUPS.Z    (AX), K1, Z2
+	VBROADCASTSS x7fffffff<>+0(SB), Z0
+	VANDPS       Z0, Z2, Z6
+	VPXORD       X0, X0, X0
+	VCMPPS       $0x11, Z6, Z0, K2
+	VPMOVM2D     K2, Z6
+	VBROADCASTSS x80000000<>+0(SB), Z0
+	VANDPS       Z0, Z2, Z10
+	VBROADCASTSS x3f800000<>+0(SB), Z0
+	VORPS        Z0, Z10, Z10
+	VBROADCASTSS x7fffffff<>+0(SB), Z0
+	VANDPS       Z0, Z2, Z2
+	VPTERNLOGD   $0xd8, Z6, Z10, Z2
+	MOVQ         $-1, AX
+	BZHIQ        DX, AX, AX
+	KMOVW        AX, K1
+	VMOVUPS      Z2, K1, (CX)
+
+skip5:
+	VZEROUPPER
+	RET
+
 // func doSinhF32AVX512(dst *byte, a *byte, b *byte, c *byte, n int)
 // Requires: AVX, AVX512DQ, AVX512F, BMI2
 TEXT ·doSinhF32AVX512(SB), NOSPLIT, $0-40
@@ -4053,6 +4800,265 @@ GLOBL x37d00d01<>(SB), RODATA|NOPTR, $8
 DATA xbab60b61<>+0(SB)/8, $0x00000000bab60b61
 GLOBL xbab60b61<>(SB), RODATA|NOPTR, $8
 
+// func doTruncF32AVX512(dst *byte, a *byte, b *byte, c *byte, n int)
+// Requires: AVX, AVX512F, BMI2
+TEXT ·doTruncF32AVX512(SB), NOSPLIT, $0-40
+	MOVQ a+8(FP), AX
+	MOVQ dst+0(FP), CX
+	MOVQ n+32(FP), DX
+	CMPQ DX, $+64
+	JL   skip1
+
+loop2:
+	VMOVUPS     (AX), Z2
+	VMOVUPS     64(AX), Z3
+	VMOVUPS     128(AX), Z4
+	VMOVUPS     192(AX), Z5
+	VRNDSCALEPS $0x0b, Z2, Z2
+	VRNDSCALEPS $0x0b, Z3, Z3
+	VRNDSCALEPS $0x0b, Z4, Z4
+	VRNDSCALEPS $0x0b, Z5, Z5
+	VMOVUPS     Z2, (CX)
+	VMOVUPS     Z3, 64(CX)
+	VMOVUPS     Z4, 128(CX)
+	VMOVUPS     Z5, 192(CX)
+	LEAQ        256(AX), AX
+	LEAQ        256(CX), CX
+	LEAQ        -64(DX), DX
+	CMPQ        DX, $+64
+	JGE         loop2
+
+skip1:
+	CMPQ DX, $+16
+	JL   skip3
+
+loop4:
+	VMOVUPS     (AX), Z2
+	VRNDSCALEPS $0x0b, Z2, Z2
+	VMOVUPS     Z2, (CX)
+	LEAQ        64(AX), AX
+	LEAQ        64(CX), CX
+	LEAQ        -16(DX), DX
+	CMPQ        DX, $+16
+	JGE         loop4
+
+skip3:
+	CMPQ        DX, $+1
+	JL          skip5
+	MOVQ        $-1, BX
+	BZHIQ       DX, BX, BX
+	KMOVW       BX, K1
+	VMOVUPS.Z   (AX), K1, Z2
+	VRNDSCALEPS $0x0b, Z2, Z2
+	MOVQ        $-1, AX
+	BZHIQ       DX, AX, AX
+	KMOVW       AX, K1
+	VMOVUPS     Z2, K1, (CX)
+
+skip5:
+	VZEROUPPER
+	RET
+
+// func castF32ToF64AVX512(dst *byte, a *byte, b *byte, c *byte, n int)
+// Requires: AVX, AVX512F
+TEXT ·castF32ToF64AVX512(SB), NOSPLIT, $0-40
+	MOVQ a+8(FP), AX
+	MOVQ dst+0(FP), CX
+	MOVQ n+32(FP), DX
+	CMPQ DX, $+32
+	JL   skip1
+
+loop2:
+	VCVTPS2PD (AX), Z2
+	VCVTPS2PD 32(AX), Z3
+	VCVTPS2PD 64(AX), Z4
+	VCVTPS2PD 96(AX), Z5
+	VMOVUPS   Z2, (CX)
+	VMOVUPS   Z3, 64(CX)
+	VMOVUPS   Z4, 128(CX)
+	VMOVUPS   Z5, 192(CX)
+	LEAQ      128(AX), AX
+	LEAQ      256(CX), CX
+	LEAQ      -32(DX), DX
+	CMPQ      DX, $+32
+	JGE       loop2
+
+skip1:
+	CMPQ DX, $+8
+	JL   skip3
+
+loop4:
+	VCVTPS2PD (AX), Z2
+	VMOVUPS   Z2, (CX)
+	LEAQ      32(AX), AX
+	LEAQ      64(CX), CX
+	LEAQ      -8(DX), DX
+	CMPQ      DX, $+8
+	JGE       loop4
+
+skip3:
+	VZEROUPPER
+	RET
+
+// func castF32ToI8AVX512(dst *byte, a *byte, b *byte, c *byte, n int)
+// Requires: AVX, AVX512DQ, AVX512F
+TEXT ·castF32ToI8AVX512(SB), NOSPLIT, $0-40
+	MOVQ a+8(FP), AX
+	MOVQ dst+0(FP), CX
+	MOVQ n+32(FP), DX
+	CMPQ DX, $+64
+	JL   skip1
+
+loop2:
+	VMOVUPS      (AX), Z2
+	VMOVUPS      64(AX), Z3
+	VMOVUPS      128(AX), Z4
+	VMOVUPS      192(AX), Z5
+	VCMPPS       $0x00, Z2, Z2, K2
+	VPMOVM2D     K2, Z6
+	VCMPPS       $0x00, Z3, Z3, K2
+	VPMOVM2D     K2, Z7
+	VCMPPS       $0x00, Z4, Z4, K2
+	VPMOVM2D     K2, Z8
+	VCMPPS       $0x00, Z5, Z5, K2
+	VPMOVM2D     K2, Z9
+	VANDPS       Z6, Z2, Z6
+	VANDPS       Z7, Z3, Z7
+	VANDPS       Z8, Z4, Z8
+	VANDPS       Z9, Z5, Z9
+	VBROADCASTSS x42fe0000<>+0(SB), Z0
+	VMINPS       Z6, Z0, Z6
+	VMINPS       Z7, Z0, Z7
+	VMINPS       Z8, Z0, Z8
+	VMINPS       Z9, Z0, Z9
+	VBROADCASTSS xc3000000<>+0(SB), Z0
+	VMAXPS       Z6, Z0, Z6
+	VMAXPS       Z7, Z0, Z7
+	VMAXPS       Z8, Z0, Z8
+	VMAXPS       Z9, Z0, Z9
+	VCVTTPS2DQ   Z6, Z6
+	VCVTTPS2DQ   Z7, Z7
+	VCVTTPS2DQ   Z8, Z8
+	VCVTTPS2DQ   Z9, Z9
+	VPMOVDB      Z6, (CX)
+	VPMOVDB      Z7, 16(CX)
+	VPMOVDB      Z8, 32(CX)
+	VPMOVDB      Z9, 48(CX)
+	LEAQ         256(AX), AX
+	LEAQ         64(CX), CX
+	LEAQ         -64(DX), DX
+	CMPQ         DX, $+64
+	JGE          loop2
+
+skip1:
+	CMPQ DX, $+16
+	JL   skip3
+
+loop4:
+	VMOVUPS      (AX), Z2
+	VCMPPS       $0x00, Z2, Z2, K2
+	VPMOVM2D     K2, Z6
+	VANDPS       Z6, Z2, Z6
+	VBROADCASTSS x42fe0000<>+0(SB), Z0
+	VMINPS       Z6, Z0, Z6
+	VBROADCASTSS xc3000000<>+0(SB), Z0
+	VMAXPS       Z6, Z0, Z6
+	VCVTTPS2DQ   Z6, Z6
+	VPMOVDB      Z6, (CX)
+	LEAQ         64(AX), AX
+	LEAQ         16(CX), CX
+	LEAQ         -16(DX), DX
+	CMPQ         DX, $+16
+	JGE          loop4
+
+skip3:
+	VZEROUPPER
+	RET
+
+DATA x42fe0000<>+0(SB)/8, $0x0000000042fe0000
+GLOBL x42fe0000<>(SB), RODATA|NOPTR, $8
+
+DATA xc3000000<>+0(SB)/8, $0x00000000c3000000
+GLOBL xc3000000<>(SB), RODATA|NOPTR, $8
+
+// func castF32ToU8AVX512(dst *byte, a *byte, b *byte, c *byte, n int)
+// Requires: AVX, AVX512DQ, AVX512F, AVX512VL
+TEXT ·castF32ToU8AVX512(SB), NOSPLIT, $0-40
+	MOVQ a+8(FP), AX
+	MOVQ dst+0(FP), CX
+	MOVQ n+32(FP), DX
+	CMPQ DX, $+64
+	JL   skip1
+
+loop2:
+	VMOVUPS      (AX), Z2
+	VMOVUPS      64(AX), Z3
+	VMOVUPS      128(AX), Z4
+	VMOVUPS      192(AX), Z5
+	VCMPPS       $0x00, Z2, Z2, K2
+	VPMOVM2D     K2, Z6
+	VCMPPS       $0x00, Z3, Z3, K2
+	VPMOVM2D     K2, Z7
+	VCMPPS       $0x00, Z4, Z4, K2
+	VPMOVM2D     K2, Z8
+	VCMPPS       $0x00, Z5, Z5, K2
+	VPMOVM2D     K2, Z9
+	VANDPS       Z6, Z2, Z6
+	VANDPS       Z7, Z3, Z7
+	VANDPS       Z8, Z4, Z8
+	VANDPS       Z9, Z5, Z9
+	VBROADCASTSS x437f0000<>+0(SB), Z0
+	VMINPS       Z6, Z0, Z6
+	VMINPS       Z7, Z0, Z7
+	VMINPS       Z8, Z0, Z8
+	VMINPS       Z9, Z0, Z9
+	VPXORD       X0, X0, X0
+	VMAXPS       Z6, Z0, Z6
+	VMAXPS       Z7, Z0, Z7
+	VMAXPS       Z8, Z0, Z8
+	VMAXPS       Z9, Z0, Z9
+	VCVTTPS2DQ   Z6, Z6
+	VCVTTPS2DQ   Z7, Z7
+	VCVTTPS2DQ   Z8, Z8
+	VCVTTPS2DQ   Z9, Z9
+	VPMOVDB      Z6, (CX)
+	VPMOVDB      Z7, 16(CX)
+	VPMOVDB      Z8, 32(CX)
+	VPMOVDB      Z9, 48(CX)
+	LEAQ         256(AX), AX
+	LEAQ         64(CX), CX
+	LEAQ         -64(DX), DX
+	CMPQ         DX, $+64
+	JGE          loop2
+
+skip1:
+	CMPQ DX, $+16
+	JL   skip3
+
+loop4:
+	VMOVUPS      (AX), Z2
+	VCMPPS       $0x00, Z2, Z2, K2
+	VPMOVM2D     K2, Z6
+	VANDPS       Z6, Z2, Z6
+	VBROADCASTSS x437f0000<>+0(SB), Z0
+	VMINPS       Z6, Z0, Z6
+	VPXORD       X0, X0, X0
+	VMAXPS       Z6, Z0, Z6
+	VCVTTPS2DQ   Z6, Z6
+	VPMOVDB      Z6, (CX)
+	LEAQ         64(AX), AX
+	LEAQ         16(CX), CX
+	LEAQ         -16(DX), DX
+	CMPQ         DX, $+16
+	JGE          loop4
+
+skip3:
+	VZEROUPPER
+	RET
+
+DATA x437f0000<>+0(SB)/8, $0x00000000437f0000
+GLOBL x437f0000<>(SB), RODATA|NOPTR, $8
+
 // func castF32ToI32AVX512(dst *byte, a *byte, b *byte, c *byte, n int)
 // Requires: AVX, AVX512DQ, AVX512F, BMI2
 TEXT ·castF32ToI32AVX512(SB), NOSPLIT, $0-40
@@ -4189,6 +5195,94 @@ GLOBL x4f000000<>(SB), RODATA|NOPTR, $8
 
 DATA x7f<>+0(SB)/8, $0x000000000000007f
 GLOBL x7f<>(SB), RODATA|NOPTR, $8
+
+// func castF32ToU32AVX512(dst *byte, a *byte, b *byte, c *byte, n int)
+// Requires: AVX, AVX512DQ, AVX512F, AVX512VL
+TEXT ·castF32ToU32AVX512(SB), NOSPLIT, $0-40
+	MOVQ a+8(FP), AX
+	MOVQ dst+0(FP), CX
+	MOVQ n+32(FP), DX
+	CMPQ DX, $+32
+	JL   skip1
+
+loop2:
+	VCVTPS2PD    (AX), Z2
+	VCVTPS2PD    32(AX), Z3
+	VCVTPS2PD    64(AX), Z4
+	VCVTPS2PD    96(AX), Z5
+	VCMPPD       $0x00, Z2, Z2, K2
+	VPMOVM2Q     K2, Z6
+	VCMPPD       $0x00, Z3, Z3, K2
+	VPMOVM2Q     K2, Z7
+	VCMPPD       $0x00, Z4, Z4, K2
+	VPMOVM2Q     K2, Z8
+	VCMPPD       $0x00, Z5, Z5, K2
+	VPMOVM2Q     K2, Z9
+	VANDPD       Z6, Z2, Z6
+	VANDPD       Z7, Z3, Z7
+	VANDPD       Z8, Z4, Z8
+	VANDPD       Z9, Z5, Z9
+	VBROADCASTSD x41efffffffe00000<>+0(SB), Z0
+	VMINPD       Z6, Z0, Z6
+	VMINPD       Z7, Z0, Z7
+	VMINPD       Z8, Z0, Z8
+	VMINPD       Z9, Z0, Z9
+	VPXORD       X0, X0, X0
+	VMAXPD       Z6, Z0, Z6
+	VMAXPD       Z7, Z0, Z7
+	VMAXPD       Z8, Z0, Z8
+	VMAXPD       Z9, Z0, Z9
+	VRNDSCALEPD  $0x0b, Z6, Z6
+	VRNDSCALEPD  $0x0b, Z7, Z7
+	VRNDSCALEPD  $0x0b, Z8, Z8
+	VRNDSCALEPD  $0x0b, Z9, Z9
+	VBROADCASTSD x4338000000000000<>+0(SB), Z0
+	VADDPD       Z0, Z6, Z6
+	VADDPD       Z0, Z7, Z7
+	VADDPD       Z0, Z8, Z8
+	VADDPD       Z0, Z9, Z9
+	VPMOVQD      Z6, (CX)
+	VPMOVQD      Z7, 32(CX)
+	VPMOVQD      Z8, 64(CX)
+	VPMOVQD      Z9, 96(CX)
+	LEAQ         128(AX), AX
+	LEAQ         128(CX), CX
+	LEAQ         -32(DX), DX
+	CMPQ         DX, $+32
+	JGE          loop2
+
+skip1:
+	CMPQ DX, $+8
+	JL   skip3
+
+loop4:
+	VCVTPS2PD    (AX), Z2
+	VCMPPD       $0x00, Z2, Z2, K2
+	VPMOVM2Q     K2, Z6
+	VANDPD       Z6, Z2, Z6
+	VBROADCASTSD x41efffffffe00000<>+0(SB), Z0
+	VMINPD       Z6, Z0, Z6
+	VPXORD       X0, X0, X0
+	VMAXPD       Z6, Z0, Z6
+	VRNDSCALEPD  $0x0b, Z6, Z6
+	VBROADCASTSD x4338000000000000<>+0(SB), Z0
+	VADDPD       Z0, Z6, Z6
+	VPMOVQD      Z6, (CX)
+	LEAQ         32(AX), AX
+	LEAQ         32(CX), CX
+	LEAQ         -8(DX), DX
+	CMPQ         DX, $+8
+	JGE          loop4
+
+skip3:
+	VZEROUPPER
+	RET
+
+DATA x41efffffffe00000<>+0(SB)/8, $0x41efffffffe00000
+GLOBL x41efffffffe00000<>(SB), RODATA|NOPTR, $8
+
+DATA x4338000000000000<>+0(SB)/8, $0x4338000000000000
+GLOBL x4338000000000000<>(SB), RODATA|NOPTR, $8
 
 // func castF32ToI64AVX512(dst *byte, a *byte, b *byte, c *byte, n int)
 // Requires: AVX, AVX512DQ, AVX512F
@@ -4348,9 +5442,6 @@ GLOBL xc3e0000000000000<>(SB), RODATA|NOPTR, $8
 DATA x3df0000000000000<>+0(SB)/8, $0x3df0000000000000
 GLOBL x3df0000000000000<>(SB), RODATA|NOPTR, $8
 
-DATA x4338000000000000<>+0(SB)/8, $0x4338000000000000
-GLOBL x4338000000000000<>(SB), RODATA|NOPTR, $8
-
 DATA xc1f0000000000000<>+0(SB)/8, $0xc1f0000000000000
 GLOBL xc1f0000000000000<>(SB), RODATA|NOPTR, $8
 
@@ -4359,6 +5450,73 @@ GLOBL x43e0000000000000<>(SB), RODATA|NOPTR, $8
 
 DATA x3ff<>+0(SB)/8, $0x00000000000003ff
 GLOBL x3ff<>(SB), RODATA|NOPTR, $8
+
+// func castF32ToBoolAVX512(dst *byte, a *byte, b *byte, c *byte, n int)
+// Requires: AVX, AVX512BW, AVX512DQ, AVX512F, AVX512VL
+TEXT ·castF32ToBoolAVX512(SB), NOSPLIT, $0-40
+	MOVQ a+8(FP), AX
+	MOVQ dst+0(FP), CX
+	MOVQ n+32(FP), DX
+	CMPQ DX, $+64
+	JL   skip1
+
+loop2:
+	VMOVUPS        (AX), Z2
+	VMOVUPS        64(AX), Z3
+	VMOVUPS        128(AX), Z4
+	VMOVUPS        192(AX), Z5
+	VPXORD         X0, X0, X0
+	VCMPPS         $0x00, Z0, Z2, K2
+	VPMOVM2D       K2, Z2
+	VCMPPS         $0x00, Z0, Z3, K2
+	VPMOVM2D       K2, Z3
+	VCMPPS         $0x00, Z0, Z4, K2
+	VPMOVM2D       K2, Z4
+	VCMPPS         $0x00, Z0, Z5, K2
+	VPMOVM2D       K2, Z5
+	VBROADCASTSS   xffffffff<>+0(SB), Z0
+	VXORPS         Z0, Z2, Z2
+	VXORPS         Z0, Z3, Z3
+	VXORPS         Z0, Z4, Z4
+	VXORPS         Z0, Z5, Z5
+	VPMOVD2M       Z2, K3
+	VPMOVD2M       Z3, K4
+	VPMOVD2M       Z4, K5
+	VPMOVD2M       Z5, K6
+	KUNPCKWD       K3, K4, K3
+	KUNPCKWD       K5, K6, K5
+	KUNPCKDQ       K3, K5, K2
+	VPBROADCASTB.Z x1<>+0(SB), K2, Z2
+	VMOVUPS        Z2, (CX)
+	LEAQ           256(AX), AX
+	LEAQ           64(CX), CX
+	LEAQ           -64(DX), DX
+	CMPQ           DX, $+64
+	JGE            loop2
+
+skip1:
+	CMPQ DX, $+16
+	JL   skip3
+
+loop4:
+	VMOVUPS      (AX), Z2
+	VPXORD       X0, X0, X0
+	VCMPPS       $0x00, Z0, Z2, K2
+	VPMOVM2D     K2, Z2
+	VBROADCASTSS xffffffff<>+0(SB), Z0
+	VXORPS       Z0, Z2, Z2
+	VBROADCASTSS x1<>+0(SB), Z0
+	VANDPS       Z0, Z2, Z2
+	VPMOVDB      Z2, (CX)
+	LEAQ         64(AX), AX
+	LEAQ         16(CX), CX
+	LEAQ         -16(DX), DX
+	CMPQ         DX, $+16
+	JGE          loop4
+
+skip3:
+	VZEROUPPER
+	RET
 
 // func castF32ToF8E4M3FNAVX512(dst *byte, a *byte, b *byte, c *byte, n int)
 // Requires: AVX, AVX512DQ, AVX512F
@@ -4517,9 +5675,6 @@ GLOBL x46800000<>(SB), RODATA|NOPTR, $8
 
 DATA x3bf80001<>+0(SB)/8, $0x000000003bf80001
 GLOBL x3bf80001<>(SB), RODATA|NOPTR, $8
-
-DATA x1<>+0(SB)/8, $0x0000000000000001
-GLOBL x1<>(SB), RODATA|NOPTR, $8
 
 // func castF32ToF8E5M2AVX512(dst *byte, a *byte, b *byte, c *byte, n int)
 // Requires: AVX, AVX512DQ, AVX512F
@@ -4684,6 +5839,131 @@ GLOBL x7c<>(SB), RODATA|NOPTR, $8
 
 DATA x7e<>+0(SB)/8, $0x000000000000007e
 GLOBL x7e<>(SB), RODATA|NOPTR, $8
+
+// func clampF32AVX512(dst *byte, a *byte, b *byte, c *byte, n int)
+// Requires: AVX, AVX512DQ, AVX512F, BMI2
+TEXT ·clampF32AVX512(SB), NOSPLIT, $0-40
+	MOVQ a+8(FP), AX
+	MOVQ b+16(FP), CX
+	MOVQ c+24(FP), DX
+	MOVQ dst+0(FP), BX
+	MOVQ n+32(FP), SI
+	CMPQ SI, $+64
+	JL   skip1
+
+loop2:
+	VMOVUPS (AX), Z2
+	VMOVUPS 64(AX), Z3
+	VMOVUPS 128(AX), Z4
+	VMOVUPS 192(AX), Z5
+	VMOVUPS (CX), Z6
+	VMOVUPS 64(CX), Z7
+	VMOVUPS 128(CX), Z8
+	VMOVUPS 192(CX), Z9
+	VMAXPS  Z2, Z6, Z31
+	VMAXPS  Z6, Z2, Z6
+	VXORPS  Z6, Z31, Z31
+	VORPS   Z31, Z6, Z6
+	VSUBPS  Z31, Z6, Z6
+	VMAXPS  Z3, Z7, Z31
+	VMAXPS  Z7, Z3, Z7
+	VXORPS  Z7, Z31, Z31
+	VORPS   Z31, Z7, Z7
+	VSUBPS  Z31, Z7, Z7
+	VMAXPS  Z4, Z8, Z31
+	VMAXPS  Z8, Z4, Z8
+	VXORPS  Z8, Z31, Z31
+	VORPS   Z31, Z8, Z8
+	VSUBPS  Z31, Z8, Z8
+	VMAXPS  Z5, Z9, Z31
+	VMAXPS  Z9, Z5, Z9
+	VXORPS  Z9, Z31, Z31
+	VORPS   Z31, Z9, Z9
+	VSUBPS  Z31, Z9, Z9
+	VMOVUPS (DX), Z2
+	VMOVUPS 64(DX), Z3
+	VMOVUPS 128(DX), Z4
+	VMOVUPS 192(DX), Z5
+	VMINPS  Z6, Z2, Z31
+	VMINPS  Z2, Z6, Z2
+	VORPS   Z31, Z2, Z2
+	VMINPS  Z7, Z3, Z31
+	VMINPS  Z3, Z7, Z3
+	VORPS   Z31, Z3, Z3
+	VMINPS  Z8, Z4, Z31
+	VMINPS  Z4, Z8, Z4
+	VORPS   Z31, Z4, Z4
+	VMINPS  Z9, Z5, Z31
+	VMINPS  Z5, Z9, Z5
+	VORPS   Z31, Z5, Z5
+	VMOVUPS Z2, (BX)
+	VMOVUPS Z3, 64(BX)
+	VMOVUPS Z4, 128(BX)
+	VMOVUPS Z5, 192(BX)
+	LEAQ    256(AX), AX
+	LEAQ    256(CX), CX
+	LEAQ    256(DX), DX
+	LEAQ    256(BX), BX
+	LEAQ    -64(SI), SI
+	CMPQ    SI, $+64
+	JGE     loop2
+
+skip1:
+	CMPQ SI, $+16
+	JL   skip3
+
+loop4:
+	VMOVUPS (AX), Z2
+	VMOVUPS (CX), Z6
+	VMAXPS  Z2, Z6, Z31
+	VMAXPS  Z6, Z2, Z6
+	VXORPS  Z6, Z31, Z31
+	VORPS   Z31, Z6, Z6
+	VSUBPS  Z31, Z6, Z6
+	VMOVUPS (DX), Z2
+	VMINPS  Z6, Z2, Z31
+	VMINPS  Z2, Z6, Z2
+	VORPS   Z31, Z2, Z2
+	VMOVUPS Z2, (BX)
+	LEAQ    64(AX), AX
+	LEAQ    64(CX), CX
+	LEAQ    64(DX), DX
+	LEAQ    64(BX), BX
+	LEAQ    -16(SI), SI
+	CMPQ    SI, $+16
+	JGE     loop4
+
+skip3:
+	CMPQ      SI, $+1
+	JL        skip5
+	MOVQ      $-1, DI
+	BZHIQ     SI, DI, DI
+	KMOVW     DI, K1
+	VMOVUPS.Z (AX), K1, Z2
+	MOVQ      $-1, AX
+	BZHIQ     SI, AX, AX
+	KMOVW     AX, K1
+	VMOVUPS.Z (CX), K1, Z6
+	VMAXPS    Z2, Z6, Z31
+	VMAXPS    Z6, Z2, Z6
+	VXORPS    Z6, Z31, Z31
+	VORPS     Z31, Z6, Z6
+	VSUBPS    Z31, Z6, Z6
+	MOVQ      $-1, AX
+	BZHIQ     SI, AX, AX
+	KMOVW     AX, K1
+	VMOVUPS.Z (DX), K1, Z2
+	VMINPS    Z6, Z2, Z31
+	VMINPS    Z2, Z6, Z2
+	VORPS     Z31, Z2, Z2
+	MOVQ      $-1, AX
+	BZHIQ     SI, AX, AX
+	KMOVW     AX, K1
+	VMOVUPS   Z2, K1, (BX)
+
+skip5:
+	VZEROUPPER
+	RET
 
 // func doAcosF64AVX512(dst *byte, a *byte, b *byte, c *byte, n int)
 // Requires: AVX, AVX512DQ, AVX512F, AVX512VL, BMI2
@@ -6277,6 +7557,65 @@ skip5:
 	VZEROUPPER
 	RET
 
+// func doCeilF64AVX512(dst *byte, a *byte, b *byte, c *byte, n int)
+// Requires: AVX, AVX512F, BMI2
+TEXT ·doCeilF64AVX512(SB), NOSPLIT, $0-40
+	MOVQ a+8(FP), AX
+	MOVQ dst+0(FP), CX
+	MOVQ n+32(FP), DX
+	CMPQ DX, $+32
+	JL   skip1
+
+loop2:
+	VMOVUPS     (AX), Z2
+	VMOVUPS     64(AX), Z3
+	VMOVUPS     128(AX), Z4
+	VMOVUPS     192(AX), Z5
+	VRNDSCALEPD $0x0a, Z2, Z2
+	VRNDSCALEPD $0x0a, Z3, Z3
+	VRNDSCALEPD $0x0a, Z4, Z4
+	VRNDSCALEPD $0x0a, Z5, Z5
+	VMOVUPS     Z2, (CX)
+	VMOVUPS     Z3, 64(CX)
+	VMOVUPS     Z4, 128(CX)
+	VMOVUPS     Z5, 192(CX)
+	LEAQ        256(AX), AX
+	LEAQ        256(CX), CX
+	LEAQ        -32(DX), DX
+	CMPQ        DX, $+32
+	JGE         loop2
+
+skip1:
+	CMPQ DX, $+8
+	JL   skip3
+
+loop4:
+	VMOVUPS     (AX), Z2
+	VRNDSCALEPD $0x0a, Z2, Z2
+	VMOVUPS     Z2, (CX)
+	LEAQ        64(AX), AX
+	LEAQ        64(CX), CX
+	LEAQ        -8(DX), DX
+	CMPQ        DX, $+8
+	JGE         loop4
+
+skip3:
+	CMPQ        DX, $+1
+	JL          skip5
+	MOVQ        $-1, BX
+	BZHIQ       DX, BX, BX
+	KMOVW       BX, K1
+	VMOVUPD.Z   (AX), K1, Z2
+	VRNDSCALEPD $0x0a, Z2, Z2
+	MOVQ        $-1, AX
+	BZHIQ       DX, AX, AX
+	KMOVW       AX, K1
+	VMOVUPD     Z2, K1, (CX)
+
+skip5:
+	VZEROUPPER
+	RET
+
 // func doCoshF64AVX512(dst *byte, a *byte, b *byte, c *byte, n int)
 // Requires: AVX, AVX512DQ, AVX512F, BMI2
 TEXT ·doCoshF64AVX512(SB), NOSPLIT, $0-40
@@ -6594,6 +7933,72 @@ GLOBL x3fd0000000000000<>(SB), RODATA|NOPTR, $8
 DATA x3fc0000000000000<>+0(SB)/8, $0x3fc0000000000000
 GLOBL x3fc0000000000000<>(SB), RODATA|NOPTR, $8
 
+// func doEqualF64AVX512(dst *byte, a *byte, b *byte, c *byte, n int)
+// Requires: AVX, AVX512BW, AVX512DQ, AVX512F, AVX512VL
+TEXT ·doEqualF64AVX512(SB), NOSPLIT, $0-40
+	MOVQ a+8(FP), AX
+	MOVQ b+16(FP), CX
+	MOVQ dst+0(FP), DX
+	MOVQ n+32(FP), BX
+	CMPQ BX, $+32
+	JL   skip1
+
+loop2:
+	VMOVUPS        (AX), Z2
+	VMOVUPS        64(AX), Z3
+	VMOVUPS        128(AX), Z4
+	VMOVUPS        192(AX), Z5
+	VMOVUPS        (CX), Z6
+	VMOVUPS        64(CX), Z7
+	VMOVUPS        128(CX), Z8
+	VMOVUPS        192(CX), Z9
+	VCMPPD         $0x00, Z6, Z2, K2
+	VPMOVM2Q       K2, Z6
+	VCMPPD         $0x00, Z7, Z3, K2
+	VPMOVM2Q       K2, Z7
+	VCMPPD         $0x00, Z8, Z4, K2
+	VPMOVM2Q       K2, Z8
+	VCMPPD         $0x00, Z9, Z5, K2
+	VPMOVM2Q       K2, Z9
+	VPMOVQ2M       Z6, K3
+	VPMOVQ2M       Z7, K4
+	VPMOVQ2M       Z8, K5
+	VPMOVQ2M       Z9, K6
+	KUNPCKBW       K3, K4, K3
+	KUNPCKBW       K5, K6, K5
+	KUNPCKWD       K3, K5, K2
+	VPBROADCASTB.Z x1<>+0(SB), K2, Y6
+	VMOVUPS        Y6, (DX)
+	LEAQ           256(AX), AX
+	LEAQ           256(CX), CX
+	LEAQ           32(DX), DX
+	LEAQ           -32(BX), BX
+	CMPQ           BX, $+32
+	JGE            loop2
+
+skip1:
+	CMPQ BX, $+8
+	JL   skip3
+
+loop4:
+	VMOVUPS      (AX), Z2
+	VMOVUPS      (CX), Z6
+	VCMPPD       $0x00, Z6, Z2, K2
+	VPMOVM2Q     K2, Z6
+	VBROADCASTSD x1<>+0(SB), Z0
+	VANDPD       Z0, Z6, Z6
+	VPMOVQB      Z6, (DX)
+	LEAQ         64(AX), AX
+	LEAQ         64(CX), CX
+	LEAQ         8(DX), DX
+	LEAQ         -8(BX), BX
+	CMPQ         BX, $+8
+	JGE          loop4
+
+skip3:
+	VZEROUPPER
+	RET
+
 // func doExpm1F64AVX512(dst *byte, a *byte, b *byte, c *byte, n int)
 // Requires: AVX, AVX512DQ, AVX512F, BMI2
 TEXT ·doExpm1F64AVX512(SB), NOSPLIT, $0-40
@@ -6908,6 +8313,65 @@ GLOBL xc044000000000000<>(SB), RODATA|NOPTR, $8
 DATA x4010000000000000<>+0(SB)/8, $0x4010000000000000
 GLOBL x4010000000000000<>(SB), RODATA|NOPTR, $8
 
+// func doFloorF64AVX512(dst *byte, a *byte, b *byte, c *byte, n int)
+// Requires: AVX, AVX512F, BMI2
+TEXT ·doFloorF64AVX512(SB), NOSPLIT, $0-40
+	MOVQ a+8(FP), AX
+	MOVQ dst+0(FP), CX
+	MOVQ n+32(FP), DX
+	CMPQ DX, $+32
+	JL   skip1
+
+loop2:
+	VMOVUPS     (AX), Z2
+	VMOVUPS     64(AX), Z3
+	VMOVUPS     128(AX), Z4
+	VMOVUPS     192(AX), Z5
+	VRNDSCALEPD $0x09, Z2, Z2
+	VRNDSCALEPD $0x09, Z3, Z3
+	VRNDSCALEPD $0x09, Z4, Z4
+	VRNDSCALEPD $0x09, Z5, Z5
+	VMOVUPS     Z2, (CX)
+	VMOVUPS     Z3, 64(CX)
+	VMOVUPS     Z4, 128(CX)
+	VMOVUPS     Z5, 192(CX)
+	LEAQ        256(AX), AX
+	LEAQ        256(CX), CX
+	LEAQ        -32(DX), DX
+	CMPQ        DX, $+32
+	JGE         loop2
+
+skip1:
+	CMPQ DX, $+8
+	JL   skip3
+
+loop4:
+	VMOVUPS     (AX), Z2
+	VRNDSCALEPD $0x09, Z2, Z2
+	VMOVUPS     Z2, (CX)
+	LEAQ        64(AX), AX
+	LEAQ        64(CX), CX
+	LEAQ        -8(DX), DX
+	CMPQ        DX, $+8
+	JGE         loop4
+
+skip3:
+	CMPQ        DX, $+1
+	JL          skip5
+	MOVQ        $-1, BX
+	BZHIQ       DX, BX, BX
+	KMOVW       BX, K1
+	VMOVUPD.Z   (AX), K1, Z2
+	VRNDSCALEPD $0x09, Z2, Z2
+	MOVQ        $-1, AX
+	BZHIQ       DX, AX, AX
+	KMOVW       AX, K1
+	VMOVUPD     Z2, K1, (CX)
+
+skip5:
+	VZEROUPPER
+	RET
+
 // func doFloorDivF64AVX512(dst *byte, a *byte, b *byte, c *byte, n int)
 // Requires: AVX, AVX512DQ, AVX512F, AVX512VL, BMI2
 TEXT ·doFloorDivF64AVX512(SB), NOSPLIT, $0-40
@@ -7206,6 +8670,270 @@ skip5:
 
 DATA x4300000000000000<>+0(SB)/8, $0x4300000000000000
 GLOBL x4300000000000000<>(SB), RODATA|NOPTR, $8
+
+// func doIsInfF64AVX512(dst *byte, a *byte, b *byte, c *byte, n int)
+// Requires: AVX, AVX512BW, AVX512DQ, AVX512F, AVX512VL
+TEXT ·doIsInfF64AVX512(SB), NOSPLIT, $0-40
+	MOVQ a+8(FP), AX
+	MOVQ dst+0(FP), CX
+	MOVQ n+32(FP), DX
+	CMPQ DX, $+32
+	JL   skip1
+
+loop2:
+	VMOVUPS        (AX), Z2
+	VMOVUPS        64(AX), Z3
+	VMOVUPS        128(AX), Z4
+	VMOVUPS        192(AX), Z5
+	VBROADCASTSD   x7fffffffffffffff<>+0(SB), Z0
+	VANDPD         Z0, Z2, Z2
+	VANDPD         Z0, Z3, Z3
+	VANDPD         Z0, Z4, Z4
+	VANDPD         Z0, Z5, Z5
+	VBROADCASTSD   x7ff0000000000000<>+0(SB), Z0
+	VCMPPD         $0x00, Z0, Z2, K2
+	VPMOVM2Q       K2, Z2
+	VCMPPD         $0x00, Z0, Z3, K2
+	VPMOVM2Q       K2, Z3
+	VCMPPD         $0x00, Z0, Z4, K2
+	VPMOVM2Q       K2, Z4
+	VCMPPD         $0x00, Z0, Z5, K2
+	VPMOVM2Q       K2, Z5
+	VPMOVQ2M       Z2, K3
+	VPMOVQ2M       Z3, K4
+	VPMOVQ2M       Z4, K5
+	VPMOVQ2M       Z5, K6
+	KUNPCKBW       K3, K4, K3
+	KUNPCKBW       K5, K6, K5
+	KUNPCKWD       K3, K5, K2
+	VPBROADCASTB.Z x1<>+0(SB), K2, Y2
+	VMOVUPS        Y2, (CX)
+	LEAQ           256(AX), AX
+	LEAQ           32(CX), CX
+	LEAQ           -32(DX), DX
+	CMPQ           DX, $+32
+	JGE            loop2
+
+skip1:
+	CMPQ DX, $+8
+	JL   skip3
+
+loop4:
+	VMOVUPS      (AX), Z2
+	VBROADCASTSD x7fffffffffffffff<>+0(SB), Z0
+	VANDPD       Z0, Z2, Z2
+	VBROADCASTSD x7ff0000000000000<>+0(SB), Z0
+	VCMPPD       $0x00, Z0, Z2, K2
+	VPMOVM2Q     K2, Z2
+	VBROADCASTSD x1<>+0(SB), Z0
+	VANDPD       Z0, Z2, Z2
+	VPMOVQB      Z2, (CX)
+	LEAQ         64(AX), AX
+	LEAQ         8(CX), CX
+	LEAQ         -8(DX), DX
+	CMPQ         DX, $+8
+	JGE          loop4
+
+skip3:
+	VZEROUPPER
+	RET
+
+// func doIsNaNF64AVX512(dst *byte, a *byte, b *byte, c *byte, n int)
+// Requires: AVX, AVX512BW, AVX512DQ, AVX512F, AVX512VL
+TEXT ·doIsNaNF64AVX512(SB), NOSPLIT, $0-40
+	MOVQ a+8(FP), AX
+	MOVQ dst+0(FP), CX
+	MOVQ n+32(FP), DX
+	CMPQ DX, $+32
+	JL   skip1
+
+loop2:
+	VMOVUPS        (AX), Z2
+	VMOVUPS        64(AX), Z3
+	VMOVUPS        128(AX), Z4
+	VMOVUPS        192(AX), Z5
+	VCMPPD         $0x00, Z2, Z2, K2
+	VPMOVM2Q       K2, Z2
+	VCMPPD         $0x00, Z3, Z3, K2
+	VPMOVM2Q       K2, Z3
+	VCMPPD         $0x00, Z4, Z4, K2
+	VPMOVM2Q       K2, Z4
+	VCMPPD         $0x00, Z5, Z5, K2
+	VPMOVM2Q       K2, Z5
+	VBROADCASTSD   xffffffffffffffff<>+0(SB), Z0
+	VXORPD         Z0, Z2, Z2
+	VXORPD         Z0, Z3, Z3
+	VXORPD         Z0, Z4, Z4
+	VXORPD         Z0, Z5, Z5
+	VPMOVQ2M       Z2, K3
+	VPMOVQ2M       Z3, K4
+	VPMOVQ2M       Z4, K5
+	VPMOVQ2M       Z5, K6
+	KUNPCKBW       K3, K4, K3
+	KUNPCKBW       K5, K6, K5
+	KUNPCKWD       K3, K5, K2
+	VPBROADCASTB.Z x1<>+0(SB), K2, Y2
+	VMOVUPS        Y2, (CX)
+	LEAQ           256(AX), AX
+	LEAQ           32(CX), CX
+	LEAQ           -32(DX), DX
+	CMPQ           DX, $+32
+	JGE            loop2
+
+skip1:
+	CMPQ DX, $+8
+	JL   skip3
+
+loop4:
+	VMOVUPS      (AX), Z2
+	VCMPPD       $0x00, Z2, Z2, K2
+	VPMOVM2Q     K2, Z2
+	VBROADCASTSD xffffffffffffffff<>+0(SB), Z0
+	VXORPD       Z0, Z2, Z2
+	VBROADCASTSD x1<>+0(SB), Z0
+	VANDPD       Z0, Z2, Z2
+	VPMOVQB      Z2, (CX)
+	LEAQ         64(AX), AX
+	LEAQ         8(CX), CX
+	LEAQ         -8(DX), DX
+	CMPQ         DX, $+8
+	JGE          loop4
+
+skip3:
+	VZEROUPPER
+	RET
+
+// func doLessF64AVX512(dst *byte, a *byte, b *byte, c *byte, n int)
+// Requires: AVX, AVX512BW, AVX512DQ, AVX512F, AVX512VL
+TEXT ·doLessF64AVX512(SB), NOSPLIT, $0-40
+	MOVQ a+8(FP), AX
+	MOVQ b+16(FP), CX
+	MOVQ dst+0(FP), DX
+	MOVQ n+32(FP), BX
+	CMPQ BX, $+32
+	JL   skip1
+
+loop2:
+	VMOVUPS        (AX), Z2
+	VMOVUPS        64(AX), Z3
+	VMOVUPS        128(AX), Z4
+	VMOVUPS        192(AX), Z5
+	VMOVUPS        (CX), Z6
+	VMOVUPS        64(CX), Z7
+	VMOVUPS        128(CX), Z8
+	VMOVUPS        192(CX), Z9
+	VCMPPD         $0x11, Z6, Z2, K2
+	VPMOVM2Q       K2, Z6
+	VCMPPD         $0x11, Z7, Z3, K2
+	VPMOVM2Q       K2, Z7
+	VCMPPD         $0x11, Z8, Z4, K2
+	VPMOVM2Q       K2, Z8
+	VCMPPD         $0x11, Z9, Z5, K2
+	VPMOVM2Q       K2, Z9
+	VPMOVQ2M       Z6, K3
+	VPMOVQ2M       Z7, K4
+	VPMOVQ2M       Z8, K5
+	VPMOVQ2M       Z9, K6
+	KUNPCKBW       K3, K4, K3
+	KUNPCKBW       K5, K6, K5
+	KUNPCKWD       K3, K5, K2
+	VPBROADCASTB.Z x1<>+0(SB), K2, Y6
+	VMOVUPS        Y6, (DX)
+	LEAQ           256(AX), AX
+	LEAQ           256(CX), CX
+	LEAQ           32(DX), DX
+	LEAQ           -32(BX), BX
+	CMPQ           BX, $+32
+	JGE            loop2
+
+skip1:
+	CMPQ BX, $+8
+	JL   skip3
+
+loop4:
+	VMOVUPS      (AX), Z2
+	VMOVUPS      (CX), Z6
+	VCMPPD       $0x11, Z6, Z2, K2
+	VPMOVM2Q     K2, Z6
+	VBROADCASTSD x1<>+0(SB), Z0
+	VANDPD       Z0, Z6, Z6
+	VPMOVQB      Z6, (DX)
+	LEAQ         64(AX), AX
+	LEAQ         64(CX), CX
+	LEAQ         8(DX), DX
+	LEAQ         -8(BX), BX
+	CMPQ         BX, $+8
+	JGE          loop4
+
+skip3:
+	VZEROUPPER
+	RET
+
+// func doLessEqualF64AVX512(dst *byte, a *byte, b *byte, c *byte, n int)
+// Requires: AVX, AVX512BW, AVX512DQ, AVX512F, AVX512VL
+TEXT ·doLessEqualF64AVX512(SB), NOSPLIT, $0-40
+	MOVQ a+8(FP), AX
+	MOVQ b+16(FP), CX
+	MOVQ dst+0(FP), DX
+	MOVQ n+32(FP), BX
+	CMPQ BX, $+32
+	JL   skip1
+
+loop2:
+	VMOVUPS        (AX), Z2
+	VMOVUPS        64(AX), Z3
+	VMOVUPS        128(AX), Z4
+	VMOVUPS        192(AX), Z5
+	VMOVUPS        (CX), Z6
+	VMOVUPS        64(CX), Z7
+	VMOVUPS        128(CX), Z8
+	VMOVUPS        192(CX), Z9
+	VCMPPD         $0x12, Z6, Z2, K2
+	VPMOVM2Q       K2, Z6
+	VCMPPD         $0x12, Z7, Z3, K2
+	VPMOVM2Q       K2, Z7
+	VCMPPD         $0x12, Z8, Z4, K2
+	VPMOVM2Q       K2, Z8
+	VCMPPD         $0x12, Z9, Z5, K2
+	VPMOVM2Q       K2, Z9
+	VPMOVQ2M       Z6, K3
+	VPMOVQ2M       Z7, K4
+	VPMOVQ2M       Z8, K5
+	VPMOVQ2M       Z9, K6
+	KUNPCKBW       K3, K4, K3
+	KUNPCKBW       K5, K6, K5
+	KUNPCKWD       K3, K5, K2
+	VPBROADCASTB.Z x1<>+0(SB), K2, Y6
+	VMOVUPS        Y6, (DX)
+	LEAQ           256(AX), AX
+	LEAQ           256(CX), CX
+	LEAQ           32(DX), DX
+	LEAQ           -32(BX), BX
+	CMPQ           BX, $+32
+	JGE            loop2
+
+skip1:
+	CMPQ BX, $+8
+	JL   skip3
+
+loop4:
+	VMOVUPS      (AX), Z2
+	VMOVUPS      (CX), Z6
+	VCMPPD       $0x12, Z6, Z2, K2
+	VPMOVM2Q     K2, Z6
+	VBROADCASTSD x1<>+0(SB), Z0
+	VANDPD       Z0, Z6, Z6
+	VPMOVQB      Z6, (DX)
+	LEAQ         64(AX), AX
+	LEAQ         64(CX), CX
+	LEAQ         8(DX), DX
+	LEAQ         -8(BX), BX
+	CMPQ         BX, $+8
+	JGE          loop4
+
+skip3:
+	VZEROUPPER
+	RET
 
 // func doLog1pF64AVX512(dst *byte, a *byte, b *byte, c *byte, n int)
 // Requires: AVX, AVX512DQ, AVX512F, AVX512VL, BMI2
@@ -7886,6 +9614,79 @@ skip3:
 	VMOVUPD      Z14, K1, (DX)
 
 skip5:
+	VZEROUPPER
+	RET
+
+// func doNotEqualF64AVX512(dst *byte, a *byte, b *byte, c *byte, n int)
+// Requires: AVX, AVX512BW, AVX512DQ, AVX512F, AVX512VL
+TEXT ·doNotEqualF64AVX512(SB), NOSPLIT, $0-40
+	MOVQ a+8(FP), AX
+	MOVQ b+16(FP), CX
+	MOVQ dst+0(FP), DX
+	MOVQ n+32(FP), BX
+	CMPQ BX, $+32
+	JL   skip1
+
+loop2:
+	VMOVUPS        (AX), Z2
+	VMOVUPS        64(AX), Z3
+	VMOVUPS        128(AX), Z4
+	VMOVUPS        192(AX), Z5
+	VMOVUPS        (CX), Z6
+	VMOVUPS        64(CX), Z7
+	VMOVUPS        128(CX), Z8
+	VMOVUPS        192(CX), Z9
+	VCMPPD         $0x00, Z6, Z2, K2
+	VPMOVM2Q       K2, Z6
+	VCMPPD         $0x00, Z7, Z3, K2
+	VPMOVM2Q       K2, Z7
+	VCMPPD         $0x00, Z8, Z4, K2
+	VPMOVM2Q       K2, Z8
+	VCMPPD         $0x00, Z9, Z5, K2
+	VPMOVM2Q       K2, Z9
+	VBROADCASTSD   xffffffffffffffff<>+0(SB), Z0
+	VXORPD         Z0, Z6, Z6
+	VXORPD         Z0, Z7, Z7
+	VXORPD         Z0, Z8, Z8
+	VXORPD         Z0, Z9, Z9
+	VPMOVQ2M       Z6, K3
+	VPMOVQ2M       Z7, K4
+	VPMOVQ2M       Z8, K5
+	VPMOVQ2M       Z9, K6
+	KUNPCKBW       K3, K4, K3
+	KUNPCKBW       K5, K6, K5
+	KUNPCKWD       K3, K5, K2
+	VPBROADCASTB.Z x1<>+0(SB), K2, Y6
+	VMOVUPS        Y6, (DX)
+	LEAQ           256(AX), AX
+	LEAQ           256(CX), CX
+	LEAQ           32(DX), DX
+	LEAQ           -32(BX), BX
+	CMPQ           BX, $+32
+	JGE            loop2
+
+skip1:
+	CMPQ BX, $+8
+	JL   skip3
+
+loop4:
+	VMOVUPS      (AX), Z2
+	VMOVUPS      (CX), Z6
+	VCMPPD       $0x00, Z6, Z2, K2
+	VPMOVM2Q     K2, Z6
+	VBROADCASTSD xffffffffffffffff<>+0(SB), Z0
+	VXORPD       Z0, Z6, Z6
+	VBROADCASTSD x1<>+0(SB), Z0
+	VANDPD       Z0, Z6, Z6
+	VPMOVQB      Z6, (DX)
+	LEAQ         64(AX), AX
+	LEAQ         64(CX), CX
+	LEAQ         8(DX), DX
+	LEAQ         -8(BX), BX
+	CMPQ         BX, $+8
+	JGE          loop4
+
+skip3:
 	VZEROUPPER
 	RET
 
@@ -8898,6 +10699,243 @@ skip5:
 	VZEROUPPER
 	RET
 
+// func doRoundF64AVX512(dst *byte, a *byte, b *byte, c *byte, n int)
+// Requires: AVX, AVX512F, BMI2
+TEXT ·doRoundF64AVX512(SB), NOSPLIT, $0-40
+	MOVQ a+8(FP), AX
+	MOVQ dst+0(FP), CX
+	MOVQ n+32(FP), DX
+	CMPQ DX, $+32
+	JL   skip1
+
+loop2:
+	VMOVUPS     (AX), Z2
+	VMOVUPS     64(AX), Z3
+	VMOVUPS     128(AX), Z4
+	VMOVUPS     192(AX), Z5
+	VRNDSCALEPD $0x08, Z2, Z2
+	VRNDSCALEPD $0x08, Z3, Z3
+	VRNDSCALEPD $0x08, Z4, Z4
+	VRNDSCALEPD $0x08, Z5, Z5
+	VMOVUPS     Z2, (CX)
+	VMOVUPS     Z3, 64(CX)
+	VMOVUPS     Z4, 128(CX)
+	VMOVUPS     Z5, 192(CX)
+	LEAQ        256(AX), AX
+	LEAQ        256(CX), CX
+	LEAQ        -32(DX), DX
+	CMPQ        DX, $+32
+	JGE         loop2
+
+skip1:
+	CMPQ DX, $+8
+	JL   skip3
+
+loop4:
+	VMOVUPS     (AX), Z2
+	VRNDSCALEPD $0x08, Z2, Z2
+	VMOVUPS     Z2, (CX)
+	LEAQ        64(AX), AX
+	LEAQ        64(CX), CX
+	LEAQ        -8(DX), DX
+	CMPQ        DX, $+8
+	JGE         loop4
+
+skip3:
+	CMPQ        DX, $+1
+	JL          skip5
+	MOVQ        $-1, BX
+	BZHIQ       DX, BX, BX
+	KMOVW       BX, K1
+	VMOVUPD.Z   (AX), K1, Z2
+	VRNDSCALEPD $0x08, Z2, Z2
+	MOVQ        $-1, AX
+	BZHIQ       DX, AX, AX
+	KMOVW       AX, K1
+	VMOVUPD     Z2, K1, (CX)
+
+skip5:
+	VZEROUPPER
+	RET
+
+// func doRsqrtF64AVX512(dst *byte, a *byte, b *byte, c *byte, n int)
+// Requires: AVX, AVX512F, BMI2
+TEXT ·doRsqrtF64AVX512(SB), NOSPLIT, $0-40
+	MOVQ a+8(FP), AX
+	MOVQ dst+0(FP), CX
+	MOVQ n+32(FP), DX
+	CMPQ DX, $+32
+	JL   skip1
+
+loop2:
+	VMOVUPS      (AX), Z2
+	VMOVUPS      64(AX), Z3
+	VMOVUPS      128(AX), Z4
+	VMOVUPS      192(AX), Z5
+	VSQRTPD      Z2, Z2
+	VSQRTPD      Z3, Z3
+	VSQRTPD      Z4, Z4
+	VSQRTPD      Z5, Z5
+	VBROADCASTSD x3ff0000000000000<>+0(SB), Z0
+	VDIVPD       Z2, Z0, Z2
+	VDIVPD       Z3, Z0, Z3
+	VDIVPD       Z4, Z0, Z4
+	VDIVPD       Z5, Z0, Z5
+	VMOVUPS      Z2, (CX)
+	VMOVUPS      Z3, 64(CX)
+	VMOVUPS      Z4, 128(CX)
+	VMOVUPS      Z5, 192(CX)
+	LEAQ         256(AX), AX
+	LEAQ         256(CX), CX
+	LEAQ         -32(DX), DX
+	CMPQ         DX, $+32
+	JGE          loop2
+
+skip1:
+	CMPQ DX, $+8
+	JL   skip3
+
+loop4:
+	VMOVUPS      (AX), Z2
+	VSQRTPD      Z2, Z2
+	VBROADCASTSD x3ff0000000000000<>+0(SB), Z0
+	VDIVPD       Z2, Z0, Z2
+	VMOVUPS      Z2, (CX)
+	LEAQ         64(AX), AX
+	LEAQ         64(CX), CX
+	LEAQ         -8(DX), DX
+	CMPQ         DX, $+8
+	JGE          loop4
+
+skip3:
+	CMPQ         DX, $+1
+	JL           skip5
+	MOVQ         $-1, BX
+	BZHIQ        DX, BX, BX
+	KMOVW        BX, K1
+	VMOVUPD.Z    (AX), K1, Z2
+	VSQRTPD      Z2, Z2
+	VBROADCASTSD x3ff0000000000000<>+0(SB), Z0
+	VDIVPD       Z2, Z0, Z2
+	MOVQ         $-1, AX
+	BZHIQ        DX, AX, AX
+	KMOVW        AX, K1
+	VMOVUPD      Z2, K1, (CX)
+
+skip5:
+	VZEROUPPER
+	RET
+
+// func doSignF64AVX512(dst *byte, a *byte, b *byte, c *byte, n int)
+// Requires: AVX, AVX512DQ, AVX512F, AVX512VL, BMI2
+TEXT ·doSignF64AVX512(SB), NOSPLIT, $0-40
+	MOVQ a+8(FP), AX
+	MOVQ dst+0(FP), CX
+	MOVQ n+32(FP), DX
+	CMPQ DX, $+32
+	JL   skip1
+
+loop2:
+	VMOVUPS      (AX), Z2
+	VMOVUPS      64(AX), Z3
+	VMOVUPS      128(AX), Z4
+	VMOVUPS      192(AX), Z5
+	VBROADCASTSD x7fffffffffffffff<>+0(SB), Z0
+	VANDPD       Z0, Z2, Z6
+	VANDPD       Z0, Z3, Z7
+	VANDPD       Z0, Z4, Z8
+	VANDPD       Z0, Z5, Z9
+	VPXORD       X0, X0, X0
+	VCMPPD       $0x11, Z6, Z0, K2
+	VPMOVM2Q     K2, Z6
+	VCMPPD       $0x11, Z7, Z0, K2
+	VPMOVM2Q     K2, Z7
+	VCMPPD       $0x11, Z8, Z0, K2
+	VPMOVM2Q     K2, Z8
+	VCMPPD       $0x11, Z9, Z0, K2
+	VPMOVM2Q     K2, Z9
+	VBROADCASTSD x8000000000000000<>+0(SB), Z0
+	VANDPD       Z0, Z2, Z10
+	VANDPD       Z0, Z3, Z11
+	VANDPD       Z0, Z4, Z12
+	VANDPD       Z0, Z5, Z13
+	VBROADCASTSD x3ff0000000000000<>+0(SB), Z0
+	VORPD        Z0, Z10, Z10
+	VORPD        Z0, Z11, Z11
+	VORPD        Z0, Z12, Z12
+	VORPD        Z0, Z13, Z13
+	VBROADCASTSD x7fffffffffffffff<>+0(SB), Z0
+	VANDPD       Z0, Z2, Z2
+	VANDPD       Z0, Z3, Z3
+	VANDPD       Z0, Z4, Z4
+	VANDPD       Z0, Z5, Z5
+	VPTERNLOGD   $0xd8, Z6, Z10, Z2
+	VPTERNLOGD   $0xd8, Z7, Z11, Z3
+	VPTERNLOGD   $0xd8, Z8, Z12, Z4
+	VPTERNLOGD   $0xd8, Z9, Z13, Z5
+	VMOVUPS      Z2, (CX)
+	VMOVUPS      Z3, 64(CX)
+	VMOVUPS      Z4, 128(CX)
+	VMOVUPS      Z5, 192(CX)
+	LEAQ         256(AX), AX
+	LEAQ         256(CX), CX
+	LEAQ         -32(DX), DX
+	CMPQ         DX, $+32
+	JGE          loop2
+
+skip1:
+	CMPQ DX, $+8
+	JL   skip3
+
+loop4:
+	VMOVUPS      (AX), Z2
+	VBROADCASTSD x7fffffffffffffff<>+0(SB), Z0
+	VANDPD       Z0, Z2, Z6
+	VPXORD       X0, X0, X0
+	VCMPPD       $0x11, Z6, Z0, K2
+	VPMOVM2Q     K2, Z6
+	VBROADCASTSD x8000000000000000<>+0(SB), Z0
+	VANDPD       Z0, Z2, Z10
+	VBROADCASTSD x3ff0000000000000<>+0(SB), Z0
+	VORPD        Z0, Z10, Z10
+	VBROADCASTSD x7fffffffffffffff<>+0(SB), Z0
+	VANDPD       Z0, Z2, Z2
+	VPTERNLOGD   $0xd8, Z6, Z10, Z2
+	VMOVUPS      Z2, (CX)
+	LEAQ         64(AX), AX
+	LEAQ         64(CX), CX
+	LEAQ         -8(DX), DX
+	CMPQ         DX, $+8
+	JGE          loop4
+
+skip3:
+	CMPQ         DX, $+1
+	JL           skip5
+	MOVQ         $-1, BX
+	BZHIQ        DX, BX, BX
+	KMOVW        BX, K1
+	VMOVUPD.Z    (AX), K1, Z2
+	VBROADCASTSD x7fffffffffffffff<>+0(SB), Z0
+	VANDPD       Z0, Z2, Z6
+	VPXORD       X0, X0, X0
+	VCMPPD       $0x11, Z6, Z0, K2
+	VPMOVM2Q     K2, Z6
+	VBROADCASTSD x8000000000000000<>+0(SB), Z0
+	VANDPD       Z0, Z2, Z10
+	VBROADCASTSD x3ff0000000000000<>+0(SB), Z0
+	VORPD        Z0, Z10, Z10
+	VBROADCASTSD x7fffffffffffffff<>+0(SB), Z0
+	VANDPD       Z0, Z2, Z2
+	VPTERNLOGD   $0xd8, Z6, Z10, Z2
+	MOVQ         $-1, AX
+	BZHIQ        DX, AX, AX
+	KMOVW        AX, K1
+	VMOVUPD      Z2, K1, (CX)
+
+skip5:
+	VZEROUPPER
+	RET
+
 // func doSinhF64AVX512(dst *byte, a *byte, b *byte, c *byte, n int)
 // Requires: AVX, AVX512DQ, AVX512F, BMI2
 TEXT ·doSinhF64AVX512(SB), NOSPLIT, $0-40
@@ -9670,6 +11708,454 @@ GLOBL x3efa01a01a01a019<>(SB), RODATA|NOPTR, $8
 DATA xbf56c16c16c16c16<>+0(SB)/8, $0xbf56c16c16c16c16
 GLOBL xbf56c16c16c16c16<>(SB), RODATA|NOPTR, $8
 
+// func doTruncF64AVX512(dst *byte, a *byte, b *byte, c *byte, n int)
+// Requires: AVX, AVX512F, BMI2
+TEXT ·doTruncF64AVX512(SB), NOSPLIT, $0-40
+	MOVQ a+8(FP), AX
+	MOVQ dst+0(FP), CX
+	MOVQ n+32(FP), DX
+	CMPQ DX, $+32
+	JL   skip1
+
+loop2:
+	VMOVUPS     (AX), Z2
+	VMOVUPS     64(AX), Z3
+	VMOVUPS     128(AX), Z4
+	VMOVUPS     192(AX), Z5
+	VRNDSCALEPD $0x0b, Z2, Z2
+	VRNDSCALEPD $0x0b, Z3, Z3
+	VRNDSCALEPD $0x0b, Z4, Z4
+	VRNDSCALEPD $0x0b, Z5, Z5
+	VMOVUPS     Z2, (CX)
+	VMOVUPS     Z3, 64(CX)
+	VMOVUPS     Z4, 128(CX)
+	VMOVUPS     Z5, 192(CX)
+	LEAQ        256(AX), AX
+	LEAQ        256(CX), CX
+	LEAQ        -32(DX), DX
+	CMPQ        DX, $+32
+	JGE         loop2
+
+skip1:
+	CMPQ DX, $+8
+	JL   skip3
+
+loop4:
+	VMOVUPS     (AX), Z2
+	VRNDSCALEPD $0x0b, Z2, Z2
+	VMOVUPS     Z2, (CX)
+	LEAQ        64(AX), AX
+	LEAQ        64(CX), CX
+	LEAQ        -8(DX), DX
+	CMPQ        DX, $+8
+	JGE         loop4
+
+skip3:
+	CMPQ        DX, $+1
+	JL          skip5
+	MOVQ        $-1, BX
+	BZHIQ       DX, BX, BX
+	KMOVW       BX, K1
+	VMOVUPD.Z   (AX), K1, Z2
+	VRNDSCALEPD $0x0b, Z2, Z2
+	MOVQ        $-1, AX
+	BZHIQ       DX, AX, AX
+	KMOVW       AX, K1
+	VMOVUPD     Z2, K1, (CX)
+
+skip5:
+	VZEROUPPER
+	RET
+
+// func castF64ToF32AVX512(dst *byte, a *byte, b *byte, c *byte, n int)
+// Requires: AVX, AVX512F
+TEXT ·castF64ToF32AVX512(SB), NOSPLIT, $0-40
+	MOVQ a+8(FP), AX
+	MOVQ dst+0(FP), CX
+	MOVQ n+32(FP), DX
+	CMPQ DX, $+32
+	JL   skip1
+
+loop2:
+	VMOVUPS   (AX), Z2
+	VMOVUPS   64(AX), Z3
+	VMOVUPS   128(AX), Z4
+	VMOVUPS   192(AX), Z5
+	VCVTPD2PS Z2, Y31
+	VMOVUPS   Y31, (CX)
+	VCVTPD2PS Z3, Y31
+	VMOVUPS   Y31, 32(CX)
+	VCVTPD2PS Z4, Y31
+	VMOVUPS   Y31, 64(CX)
+	VCVTPD2PS Z5, Y31
+	VMOVUPS   Y31, 96(CX)
+	LEAQ      256(AX), AX
+	LEAQ      128(CX), CX
+	LEAQ      -32(DX), DX
+	CMPQ      DX, $+32
+	JGE       loop2
+
+skip1:
+	CMPQ DX, $+8
+	JL   skip3
+
+loop4:
+	VMOVUPS   (AX), Z2
+	VCVTPD2PS Z2, Y31
+	VMOVUPS   Y31, (CX)
+	LEAQ      64(AX), AX
+	LEAQ      32(CX), CX
+	LEAQ      -8(DX), DX
+	CMPQ      DX, $+8
+	JGE       loop4
+
+skip3:
+	VZEROUPPER
+	RET
+
+// func castF64ToI8AVX512(dst *byte, a *byte, b *byte, c *byte, n int)
+// Requires: AVX, AVX512DQ, AVX512F
+TEXT ·castF64ToI8AVX512(SB), NOSPLIT, $0-40
+	MOVQ a+8(FP), AX
+	MOVQ dst+0(FP), CX
+	MOVQ n+32(FP), DX
+	CMPQ DX, $+32
+	JL   skip1
+
+loop2:
+	VMOVUPS      (AX), Z2
+	VMOVUPS      64(AX), Z3
+	VMOVUPS      128(AX), Z4
+	VMOVUPS      192(AX), Z5
+	VCMPPD       $0x00, Z2, Z2, K2
+	VPMOVM2Q     K2, Z6
+	VCMPPD       $0x00, Z3, Z3, K2
+	VPMOVM2Q     K2, Z7
+	VCMPPD       $0x00, Z4, Z4, K2
+	VPMOVM2Q     K2, Z8
+	VCMPPD       $0x00, Z5, Z5, K2
+	VPMOVM2Q     K2, Z9
+	VANDPD       Z6, Z2, Z6
+	VANDPD       Z7, Z3, Z7
+	VANDPD       Z8, Z4, Z8
+	VANDPD       Z9, Z5, Z9
+	VBROADCASTSD x405fc00000000000<>+0(SB), Z0
+	VMINPD       Z6, Z0, Z6
+	VMINPD       Z7, Z0, Z7
+	VMINPD       Z8, Z0, Z8
+	VMINPD       Z9, Z0, Z9
+	VBROADCASTSD xc060000000000000<>+0(SB), Z0
+	VMAXPD       Z6, Z0, Z6
+	VMAXPD       Z7, Z0, Z7
+	VMAXPD       Z8, Z0, Z8
+	VMAXPD       Z9, Z0, Z9
+	VRNDSCALEPD  $0x0b, Z6, Z6
+	VRNDSCALEPD  $0x0b, Z7, Z7
+	VRNDSCALEPD  $0x0b, Z8, Z8
+	VRNDSCALEPD  $0x0b, Z9, Z9
+	VBROADCASTSD x4338000000000000<>+0(SB), Z0
+	VADDPD       Z0, Z6, Z6
+	VADDPD       Z0, Z7, Z7
+	VADDPD       Z0, Z8, Z8
+	VADDPD       Z0, Z9, Z9
+	VPMOVQB      Z6, (CX)
+	VPMOVQB      Z7, 8(CX)
+	VPMOVQB      Z8, 16(CX)
+	VPMOVQB      Z9, 24(CX)
+	LEAQ         256(AX), AX
+	LEAQ         32(CX), CX
+	LEAQ         -32(DX), DX
+	CMPQ         DX, $+32
+	JGE          loop2
+
+skip1:
+	CMPQ DX, $+8
+	JL   skip3
+
+loop4:
+	VMOVUPS      (AX), Z2
+	VCMPPD       $0x00, Z2, Z2, K2
+	VPMOVM2Q     K2, Z6
+	VANDPD       Z6, Z2, Z6
+	VBROADCASTSD x405fc00000000000<>+0(SB), Z0
+	VMINPD       Z6, Z0, Z6
+	VBROADCASTSD xc060000000000000<>+0(SB), Z0
+	VMAXPD       Z6, Z0, Z6
+	VRNDSCALEPD  $0x0b, Z6, Z6
+	VBROADCASTSD x4338000000000000<>+0(SB), Z0
+	VADDPD       Z0, Z6, Z6
+	VPMOVQB      Z6, (CX)
+	LEAQ         64(AX), AX
+	LEAQ         8(CX), CX
+	LEAQ         -8(DX), DX
+	CMPQ         DX, $+8
+	JGE          loop4
+
+skip3:
+	VZEROUPPER
+	RET
+
+DATA x405fc00000000000<>+0(SB)/8, $0x405fc00000000000
+GLOBL x405fc00000000000<>(SB), RODATA|NOPTR, $8
+
+DATA xc060000000000000<>+0(SB)/8, $0xc060000000000000
+GLOBL xc060000000000000<>(SB), RODATA|NOPTR, $8
+
+// func castF64ToU8AVX512(dst *byte, a *byte, b *byte, c *byte, n int)
+// Requires: AVX, AVX512DQ, AVX512F, AVX512VL
+TEXT ·castF64ToU8AVX512(SB), NOSPLIT, $0-40
+	MOVQ a+8(FP), AX
+	MOVQ dst+0(FP), CX
+	MOVQ n+32(FP), DX
+	CMPQ DX, $+32
+	JL   skip1
+
+loop2:
+	VMOVUPS      (AX), Z2
+	VMOVUPS      64(AX), Z3
+	VMOVUPS      128(AX), Z4
+	VMOVUPS      192(AX), Z5
+	VCMPPD       $0x00, Z2, Z2, K2
+	VPMOVM2Q     K2, Z6
+	VCMPPD       $0x00, Z3, Z3, K2
+	VPMOVM2Q     K2, Z7
+	VCMPPD       $0x00, Z4, Z4, K2
+	VPMOVM2Q     K2, Z8
+	VCMPPD       $0x00, Z5, Z5, K2
+	VPMOVM2Q     K2, Z9
+	VANDPD       Z6, Z2, Z6
+	VANDPD       Z7, Z3, Z7
+	VANDPD       Z8, Z4, Z8
+	VANDPD       Z9, Z5, Z9
+	VBROADCASTSD x406fe00000000000<>+0(SB), Z0
+	VMINPD       Z6, Z0, Z6
+	VMINPD       Z7, Z0, Z7
+	VMINPD       Z8, Z0, Z8
+	VMINPD       Z9, Z0, Z9
+	VPXORD       X0, X0, X0
+	VMAXPD       Z6, Z0, Z6
+	VMAXPD       Z7, Z0, Z7
+	VMAXPD       Z8, Z0, Z8
+	VMAXPD       Z9, Z0, Z9
+	VRNDSCALEPD  $0x0b, Z6, Z6
+	VRNDSCALEPD  $0x0b, Z7, Z7
+	VRNDSCALEPD  $0x0b, Z8, Z8
+	VRNDSCALEPD  $0x0b, Z9, Z9
+	VBROADCASTSD x4338000000000000<>+0(SB), Z0
+	VADDPD       Z0, Z6, Z6
+	VADDPD       Z0, Z7, Z7
+	VADDPD       Z0, Z8, Z8
+	VADDPD       Z0, Z9, Z9
+	VPMOVQB      Z6, (CX)
+	VPMOVQB      Z7, 8(CX)
+	VPMOVQB      Z8, 16(CX)
+	VPMOVQB      Z9, 24(CX)
+	LEAQ         256(AX), AX
+	LEAQ         32(CX), CX
+	LEAQ         -32(DX), DX
+	CMPQ         DX, $+32
+	JGE          loop2
+
+skip1:
+	CMPQ DX, $+8
+	JL   skip3
+
+loop4:
+	VMOVUPS      (AX), Z2
+	VCMPPD       $0x00, Z2, Z2, K2
+	VPMOVM2Q     K2, Z6
+	VANDPD       Z6, Z2, Z6
+	VBROADCASTSD x406fe00000000000<>+0(SB), Z0
+	VMINPD       Z6, Z0, Z6
+	VPXORD       X0, X0, X0
+	VMAXPD       Z6, Z0, Z6
+	VRNDSCALEPD  $0x0b, Z6, Z6
+	VBROADCASTSD x4338000000000000<>+0(SB), Z0
+	VADDPD       Z0, Z6, Z6
+	VPMOVQB      Z6, (CX)
+	LEAQ         64(AX), AX
+	LEAQ         8(CX), CX
+	LEAQ         -8(DX), DX
+	CMPQ         DX, $+8
+	JGE          loop4
+
+skip3:
+	VZEROUPPER
+	RET
+
+DATA x406fe00000000000<>+0(SB)/8, $0x406fe00000000000
+GLOBL x406fe00000000000<>(SB), RODATA|NOPTR, $8
+
+// func castF64ToI32AVX512(dst *byte, a *byte, b *byte, c *byte, n int)
+// Requires: AVX, AVX512DQ, AVX512F
+TEXT ·castF64ToI32AVX512(SB), NOSPLIT, $0-40
+	MOVQ a+8(FP), AX
+	MOVQ dst+0(FP), CX
+	MOVQ n+32(FP), DX
+	CMPQ DX, $+32
+	JL   skip1
+
+loop2:
+	VMOVUPS      (AX), Z2
+	VMOVUPS      64(AX), Z3
+	VMOVUPS      128(AX), Z4
+	VMOVUPS      192(AX), Z5
+	VCMPPD       $0x00, Z2, Z2, K2
+	VPMOVM2Q     K2, Z6
+	VCMPPD       $0x00, Z3, Z3, K2
+	VPMOVM2Q     K2, Z7
+	VCMPPD       $0x00, Z4, Z4, K2
+	VPMOVM2Q     K2, Z8
+	VCMPPD       $0x00, Z5, Z5, K2
+	VPMOVM2Q     K2, Z9
+	VANDPD       Z6, Z2, Z6
+	VANDPD       Z7, Z3, Z7
+	VANDPD       Z8, Z4, Z8
+	VANDPD       Z9, Z5, Z9
+	VBROADCASTSD x41dfffffffc00000<>+0(SB), Z0
+	VMINPD       Z6, Z0, Z6
+	VMINPD       Z7, Z0, Z7
+	VMINPD       Z8, Z0, Z8
+	VMINPD       Z9, Z0, Z9
+	VBROADCASTSD xc1e0000000000000<>+0(SB), Z0
+	VMAXPD       Z6, Z0, Z6
+	VMAXPD       Z7, Z0, Z7
+	VMAXPD       Z8, Z0, Z8
+	VMAXPD       Z9, Z0, Z9
+	VRNDSCALEPD  $0x0b, Z6, Z6
+	VRNDSCALEPD  $0x0b, Z7, Z7
+	VRNDSCALEPD  $0x0b, Z8, Z8
+	VRNDSCALEPD  $0x0b, Z9, Z9
+	VBROADCASTSD x4338000000000000<>+0(SB), Z0
+	VADDPD       Z0, Z6, Z6
+	VADDPD       Z0, Z7, Z7
+	VADDPD       Z0, Z8, Z8
+	VADDPD       Z0, Z9, Z9
+	VPMOVQD      Z6, (CX)
+	VPMOVQD      Z7, 32(CX)
+	VPMOVQD      Z8, 64(CX)
+	VPMOVQD      Z9, 96(CX)
+	LEAQ         256(AX), AX
+	LEAQ         128(CX), CX
+	LEAQ         -32(DX), DX
+	CMPQ         DX, $+32
+	JGE          loop2
+
+skip1:
+	CMPQ DX, $+8
+	JL   skip3
+
+loop4:
+	VMOVUPS      (AX), Z2
+	VCMPPD       $0x00, Z2, Z2, K2
+	VPMOVM2Q     K2, Z6
+	VANDPD       Z6, Z2, Z6
+	VBROADCASTSD x41dfffffffc00000<>+0(SB), Z0
+	VMINPD       Z6, Z0, Z6
+	VBROADCASTSD xc1e0000000000000<>+0(SB), Z0
+	VMAXPD       Z6, Z0, Z6
+	VRNDSCALEPD  $0x0b, Z6, Z6
+	VBROADCASTSD x4338000000000000<>+0(SB), Z0
+	VADDPD       Z0, Z6, Z6
+	VPMOVQD      Z6, (CX)
+	LEAQ         64(AX), AX
+	LEAQ         32(CX), CX
+	LEAQ         -8(DX), DX
+	CMPQ         DX, $+8
+	JGE          loop4
+
+skip3:
+	VZEROUPPER
+	RET
+
+DATA x41dfffffffc00000<>+0(SB)/8, $0x41dfffffffc00000
+GLOBL x41dfffffffc00000<>(SB), RODATA|NOPTR, $8
+
+DATA xc1e0000000000000<>+0(SB)/8, $0xc1e0000000000000
+GLOBL xc1e0000000000000<>(SB), RODATA|NOPTR, $8
+
+// func castF64ToU32AVX512(dst *byte, a *byte, b *byte, c *byte, n int)
+// Requires: AVX, AVX512DQ, AVX512F, AVX512VL
+TEXT ·castF64ToU32AVX512(SB), NOSPLIT, $0-40
+	MOVQ a+8(FP), AX
+	MOVQ dst+0(FP), CX
+	MOVQ n+32(FP), DX
+	CMPQ DX, $+32
+	JL   skip1
+
+loop2:
+	VMOVUPS      (AX), Z2
+	VMOVUPS      64(AX), Z3
+	VMOVUPS      128(AX), Z4
+	VMOVUPS      192(AX), Z5
+	VCMPPD       $0x00, Z2, Z2, K2
+	VPMOVM2Q     K2, Z6
+	VCMPPD       $0x00, Z3, Z3, K2
+	VPMOVM2Q     K2, Z7
+	VCMPPD       $0x00, Z4, Z4, K2
+	VPMOVM2Q     K2, Z8
+	VCMPPD       $0x00, Z5, Z5, K2
+	VPMOVM2Q     K2, Z9
+	VANDPD       Z6, Z2, Z6
+	VANDPD       Z7, Z3, Z7
+	VANDPD       Z8, Z4, Z8
+	VANDPD       Z9, Z5, Z9
+	VBROADCASTSD x41efffffffe00000<>+0(SB), Z0
+	VMINPD       Z6, Z0, Z6
+	VMINPD       Z7, Z0, Z7
+	VMINPD       Z8, Z0, Z8
+	VMINPD       Z9, Z0, Z9
+	VPXORD       X0, X0, X0
+	VMAXPD       Z6, Z0, Z6
+	VMAXPD       Z7, Z0, Z7
+	VMAXPD       Z8, Z0, Z8
+	VMAXPD       Z9, Z0, Z9
+	VRNDSCALEPD  $0x0b, Z6, Z6
+	VRNDSCALEPD  $0x0b, Z7, Z7
+	VRNDSCALEPD  $0x0b, Z8, Z8
+	VRNDSCALEPD  $0x0b, Z9, Z9
+	VBROADCASTSD x4338000000000000<>+0(SB), Z0
+	VADDPD       Z0, Z6, Z6
+	VADDPD       Z0, Z7, Z7
+	VADDPD       Z0, Z8, Z8
+	VADDPD       Z0, Z9, Z9
+	VPMOVQD      Z6, (CX)
+	VPMOVQD      Z7, 32(CX)
+	VPMOVQD      Z8, 64(CX)
+	VPMOVQD      Z9, 96(CX)
+	LEAQ         256(AX), AX
+	LEAQ         128(CX), CX
+	LEAQ         -32(DX), DX
+	CMPQ         DX, $+32
+	JGE          loop2
+
+skip1:
+	CMPQ DX, $+8
+	JL   skip3
+
+loop4:
+	VMOVUPS      (AX), Z2
+	VCMPPD       $0x00, Z2, Z2, K2
+	VPMOVM2Q     K2, Z6
+	VANDPD       Z6, Z2, Z6
+	VBROADCASTSD x41efffffffe00000<>+0(SB), Z0
+	VMINPD       Z6, Z0, Z6
+	VPXORD       X0, X0, X0
+	VMAXPD       Z6, Z0, Z6
+	VRNDSCALEPD  $0x0b, Z6, Z6
+	VBROADCASTSD x4338000000000000<>+0(SB), Z0
+	VADDPD       Z0, Z6, Z6
+	VPMOVQD      Z6, (CX)
+	LEAQ         64(AX), AX
+	LEAQ         32(CX), CX
+	LEAQ         -8(DX), DX
+	CMPQ         DX, $+8
+	JGE          loop4
+
+skip3:
+	VZEROUPPER
+	RET
+
 // func castF64ToI64AVX512(dst *byte, a *byte, b *byte, c *byte, n int)
 // Requires: AVX, AVX512DQ, AVX512F, BMI2
 TEXT ·castF64ToI64AVX512(SB), NOSPLIT, $0-40
@@ -9855,6 +12341,73 @@ skip3:
 	VMOVUPD      Z2, K1, (CX)
 
 skip5:
+	VZEROUPPER
+	RET
+
+// func castF64ToBoolAVX512(dst *byte, a *byte, b *byte, c *byte, n int)
+// Requires: AVX, AVX512BW, AVX512DQ, AVX512F, AVX512VL
+TEXT ·castF64ToBoolAVX512(SB), NOSPLIT, $0-40
+	MOVQ a+8(FP), AX
+	MOVQ dst+0(FP), CX
+	MOVQ n+32(FP), DX
+	CMPQ DX, $+32
+	JL   skip1
+
+loop2:
+	VMOVUPS        (AX), Z2
+	VMOVUPS        64(AX), Z3
+	VMOVUPS        128(AX), Z4
+	VMOVUPS        192(AX), Z5
+	VPXORD         X0, X0, X0
+	VCMPPD         $0x00, Z0, Z2, K2
+	VPMOVM2Q       K2, Z2
+	VCMPPD         $0x00, Z0, Z3, K2
+	VPMOVM2Q       K2, Z3
+	VCMPPD         $0x00, Z0, Z4, K2
+	VPMOVM2Q       K2, Z4
+	VCMPPD         $0x00, Z0, Z5, K2
+	VPMOVM2Q       K2, Z5
+	VBROADCASTSD   xffffffffffffffff<>+0(SB), Z0
+	VXORPD         Z0, Z2, Z2
+	VXORPD         Z0, Z3, Z3
+	VXORPD         Z0, Z4, Z4
+	VXORPD         Z0, Z5, Z5
+	VPMOVQ2M       Z2, K3
+	VPMOVQ2M       Z3, K4
+	VPMOVQ2M       Z4, K5
+	VPMOVQ2M       Z5, K6
+	KUNPCKBW       K3, K4, K3
+	KUNPCKBW       K5, K6, K5
+	KUNPCKWD       K3, K5, K2
+	VPBROADCASTB.Z x1<>+0(SB), K2, Y2
+	VMOVUPS        Y2, (CX)
+	LEAQ           256(AX), AX
+	LEAQ           32(CX), CX
+	LEAQ           -32(DX), DX
+	CMPQ           DX, $+32
+	JGE            loop2
+
+skip1:
+	CMPQ DX, $+8
+	JL   skip3
+
+loop4:
+	VMOVUPS      (AX), Z2
+	VPXORD       X0, X0, X0
+	VCMPPD       $0x00, Z0, Z2, K2
+	VPMOVM2Q     K2, Z2
+	VBROADCASTSD xffffffffffffffff<>+0(SB), Z0
+	VXORPD       Z0, Z2, Z2
+	VBROADCASTSD x1<>+0(SB), Z0
+	VANDPD       Z0, Z2, Z2
+	VPMOVQB      Z2, (CX)
+	LEAQ         64(AX), AX
+	LEAQ         8(CX), CX
+	LEAQ         -8(DX), DX
+	CMPQ         DX, $+8
+	JGE          loop4
+
+skip3:
 	VZEROUPPER
 	RET
 
@@ -10499,6 +13052,198 @@ GLOBL x4230000000000000<>(SB), RODATA|NOPTR, $8
 DATA x3efe000000000001<>+0(SB)/8, $0x3efe000000000001
 GLOBL x3efe000000000001<>(SB), RODATA|NOPTR, $8
 
+// func foldMulF64AVX512(a *byte, n int) uint64
+// Requires: AVX, AVX512DQ, AVX512F, BMI2
+TEXT ·foldMulF64AVX512(SB), NOSPLIT, $0-24
+	MOVQ         a+0(FP), AX
+	MOVQ         n+8(FP), CX
+	VBROADCASTSD x3ff0000000000000<>+0(SB), Z2
+	VBROADCASTSD x3ff0000000000000<>+0(SB), Z3
+	VBROADCASTSD x3ff0000000000000<>+0(SB), Z4
+	VBROADCASTSD x3ff0000000000000<>+0(SB), Z5
+	CMPQ         CX, $+32
+	JL           skip1
+
+loop2:
+	VMOVUPS (AX), Z6
+	VMOVUPS 64(AX), Z7
+	VMOVUPS 128(AX), Z8
+	VMOVUPS 192(AX), Z9
+	VMULPD  Z6, Z2, Z2
+	VMULPD  Z7, Z3, Z3
+	VMULPD  Z8, Z4, Z4
+	VMULPD  Z9, Z5, Z5
+	LEAQ    256(AX), AX
+	LEAQ    -32(CX), CX
+	CMPQ    CX, $+32
+	JGE     loop2
+
+skip1:
+	CMPQ CX, $+8
+	JL   skip3
+
+loop4:
+	VMOVUPS (AX), Z6
+	VMULPD  Z6, Z2, Z2
+	LEAQ    64(AX), AX
+	LEAQ    -8(CX), CX
+	CMPQ    CX, $+8
+	JGE     loop4
+
+skip3:
+	CMPQ         CX, $+1
+	JL           skip5
+	MOVQ         $-1, DX
+	BZHIQ        CX, DX, DX
+	KMOVW        DX, K1
+	VMOVUPD.Z    (AX), K1, Z6
+	MOVQ         $-1, AX
+	BZHIQ        CX, AX, AX
+	KMOVW        AX, K1
+	VPMOVM2Q     K1, Z0
+	VBROADCASTSD x3ff0000000000000<>+0(SB), Z1
+	VPTERNLOGD   $0xe2, Z1, Z0, Z6
+	VMULPD       Z6, Z2, Z2
+
+skip5:
+	VMULPD     Z3, Z2, Z2
+	VMULPD     Z4, Z2, Z2
+	VMULPD     Z5, Z2, Z2
+	VSHUFI32X4 $0x4e, Z2, Z2, Z0
+	VMULPD     Z0, Z2, Z2
+	VSHUFI32X4 $0xb1, Z2, Z2, Z0
+	VMULPD     Z0, Z2, Z2
+	VPSHUFD    $0x4e, Z2, Z0
+	VMULPD     Z0, Z2, Z2
+	VMOVSD     X2, ret+16(FP)
+	VZEROUPPER
+	RET
+
+// func clampF64AVX512(dst *byte, a *byte, b *byte, c *byte, n int)
+// Requires: AVX, AVX512DQ, AVX512F, BMI2
+TEXT ·clampF64AVX512(SB), NOSPLIT, $0-40
+	MOVQ a+8(FP), AX
+	MOVQ b+16(FP), CX
+	MOVQ c+24(FP), DX
+	MOVQ dst+0(FP), BX
+	MOVQ n+32(FP), SI
+	CMPQ SI, $+32
+	JL   skip1
+
+loop2:
+	VMOVUPS (AX), Z2
+	VMOVUPS 64(AX), Z3
+	VMOVUPS 128(AX), Z4
+	VMOVUPS 192(AX), Z5
+	VMOVUPS (CX), Z6
+	VMOVUPS 64(CX), Z7
+	VMOVUPS 128(CX), Z8
+	VMOVUPS 192(CX), Z9
+	VMAXPD  Z2, Z6, Z31
+	VMAXPD  Z6, Z2, Z6
+	VXORPD  Z6, Z31, Z31
+	VORPD   Z31, Z6, Z6
+	VSUBPD  Z31, Z6, Z6
+	VMAXPD  Z3, Z7, Z31
+	VMAXPD  Z7, Z3, Z7
+	VXORPD  Z7, Z31, Z31
+	VORPD   Z31, Z7, Z7
+	VSUBPD  Z31, Z7, Z7
+	VMAXPD  Z4, Z8, Z31
+	VMAXPD  Z8, Z4, Z8
+	VXORPD  Z8, Z31, Z31
+	VORPD   Z31, Z8, Z8
+	VSUBPD  Z31, Z8, Z8
+	VMAXPD  Z5, Z9, Z31
+	VMAXPD  Z9, Z5, Z9
+	VXORPD  Z9, Z31, Z31
+	VORPD   Z31, Z9, Z9
+	VSUBPD  Z31, Z9, Z9
+	VMOVUPS (DX), Z2
+	VMOVUPS 64(DX), Z3
+	VMOVUPS 128(DX), Z4
+	VMOVUPS 192(DX), Z5
+	VMINPD  Z6, Z2, Z31
+	VMINPD  Z2, Z6, Z2
+	VORPD   Z31, Z2, Z2
+	VMINPD  Z7, Z3, Z31
+	VMINPD  Z3, Z7, Z3
+	VORPD   Z31, Z3, Z3
+	VMINPD  Z8, Z4, Z31
+	VMINPD  Z4, Z8, Z4
+	VORPD   Z31, Z4, Z4
+	VMINPD  Z9, Z5, Z31
+	VMINPD  Z5, Z9, Z5
+	VORPD   Z31, Z5, Z5
+	VMOVUPS Z2, (BX)
+	VMOVUPS Z3, 64(BX)
+	VMOVUPS Z4, 128(BX)
+	VMOVUPS Z5, 192(BX)
+	LEAQ    256(AX), AX
+	LEAQ    256(CX), CX
+	LEAQ    256(DX), DX
+	LEAQ    256(BX), BX
+	LEAQ    -32(SI), SI
+	CMPQ    SI, $+32
+	JGE     loop2
+
+skip1:
+	CMPQ SI, $+8
+	JL   skip3
+
+loop4:
+	VMOVUPS (AX), Z2
+	VMOVUPS (CX), Z6
+	VMAXPD  Z2, Z6, Z31
+	VMAXPD  Z6, Z2, Z6
+	VXORPD  Z6, Z31, Z31
+	VORPD   Z31, Z6, Z6
+	VSUBPD  Z31, Z6, Z6
+	VMOVUPS (DX), Z2
+	VMINPD  Z6, Z2, Z31
+	VMINPD  Z2, Z6, Z2
+	VORPD   Z31, Z2, Z2
+	VMOVUPS Z2, (BX)
+	LEAQ    64(AX), AX
+	LEAQ    64(CX), CX
+	LEAQ    64(DX), DX
+	LEAQ    64(BX), BX
+	LEAQ    -8(SI), SI
+	CMPQ    SI, $+8
+	JGE     loop4
+
+skip3:
+	CMPQ      SI, $+1
+	JL        skip5
+	MOVQ      $-1, DI
+	BZHIQ     SI, DI, DI
+	KMOVW     DI, K1
+	VMOVUPD.Z (AX), K1, Z2
+	MOVQ      $-1, AX
+	BZHIQ     SI, AX, AX
+	KMOVW     AX, K1
+	VMOVUPD.Z (CX), K1, Z6
+	VMAXPD    Z2, Z6, Z31
+	VMAXPD    Z6, Z2, Z6
+	VXORPD    Z6, Z31, Z31
+	VORPD     Z31, Z6, Z6
+	VSUBPD    Z31, Z6, Z6
+	MOVQ      $-1, AX
+	BZHIQ     SI, AX, AX
+	KMOVW     AX, K1
+	VMOVUPD.Z (DX), K1, Z2
+	VMINPD    Z6, Z2, Z31
+	VMINPD    Z2, Z6, Z2
+	VORPD     Z31, Z2, Z2
+	MOVQ      $-1, AX
+	BZHIQ     SI, AX, AX
+	KMOVW     AX, K1
+	VMOVUPD   Z2, K1, (BX)
+
+skip5:
+	VZEROUPPER
+	RET
+
 // func doDivI8AVX512(dst *byte, a *byte, b *byte, c *byte, n int)
 // Requires: AVX, AVX512DQ, AVX512F, AVX512VL
 TEXT ·doDivI8AVX512(SB), NOSPLIT, $0-40
@@ -10899,6 +13644,82 @@ skip3:
 	VZEROUPPER
 	RET
 
+// func doShiftLeftI8AVX512(dst *byte, a *byte, b *byte, c *byte, n int)
+// Requires: AVX, AVX512DQ, AVX512F, AVX512VL
+TEXT ·doShiftLeftI8AVX512(SB), NOSPLIT, $0-40
+	MOVQ a+8(FP), AX
+	MOVQ b+16(FP), CX
+	MOVQ dst+0(FP), DX
+	MOVQ n+32(FP), BX
+	CMPQ BX, $+64
+	JL   skip1
+
+loop2:
+	VPMOVSXBD (AX), Z2
+	VPMOVSXBD 16(AX), Z3
+	VPMOVSXBD 32(AX), Z4
+	VPMOVSXBD 48(AX), Z5
+	VPMOVSXBD (CX), Z6
+	VPMOVSXBD 16(CX), Z7
+	VPMOVSXBD 32(CX), Z8
+	VPMOVSXBD 48(CX), Z9
+	VPSLLVD   Z6, Z2, Z2
+	VPSLLVD   Z7, Z3, Z3
+	VPSLLVD   Z8, Z4, Z4
+	VPSLLVD   Z9, Z5, Z5
+	VPSRLD    $0x05, Z6, Z6
+	VPSRLD    $0x05, Z7, Z7
+	VPSRLD    $0x05, Z8, Z8
+	VPSRLD    $0x05, Z9, Z9
+	VPXORD    X0, X0, X0
+	VPCMPEQD  Z0, Z6, K2
+	VPMOVM2D  K2, Z6
+	VPCMPEQD  Z0, Z7, K2
+	VPMOVM2D  K2, Z7
+	VPCMPEQD  Z0, Z8, K2
+	VPMOVM2D  K2, Z8
+	VPCMPEQD  Z0, Z9, K2
+	VPMOVM2D  K2, Z9
+	VANDPS    Z6, Z2, Z6
+	VANDPS    Z7, Z3, Z7
+	VANDPS    Z8, Z4, Z8
+	VANDPS    Z9, Z5, Z9
+	VPMOVDB   Z6, (DX)
+	VPMOVDB   Z7, 16(DX)
+	VPMOVDB   Z8, 32(DX)
+	VPMOVDB   Z9, 48(DX)
+	LEAQ      64(AX), AX
+	LEAQ      64(CX), CX
+	LEAQ      64(DX), DX
+	LEAQ      -64(BX), BX
+	CMPQ      BX, $+64
+	JGE       loop2
+
+skip1:
+	CMPQ BX, $+16
+	JL   skip3
+
+loop4:
+	VPMOVSXBD (AX), Z2
+	VPMOVSXBD (CX), Z6
+	VPSLLVD   Z6, Z2, Z2
+	VPSRLD    $0x05, Z6, Z6
+	VPXORD    X0, X0, X0
+	VPCMPEQD  Z0, Z6, K2
+	VPMOVM2D  K2, Z6
+	VANDPS    Z6, Z2, Z6
+	VPMOVDB   Z6, (DX)
+	LEAQ      16(AX), AX
+	LEAQ      16(CX), CX
+	LEAQ      16(DX), DX
+	LEAQ      -16(BX), BX
+	CMPQ      BX, $+16
+	JGE       loop4
+
+skip3:
+	VZEROUPPER
+	RET
+
 // func doShiftRightI8AVX512(dst *byte, a *byte, b *byte, c *byte, n int)
 // Requires: AVX, AVX512DQ, AVX512F, AVX512VL
 TEXT ·doShiftRightI8AVX512(SB), NOSPLIT, $0-40
@@ -10991,6 +13812,230 @@ loop4:
 	LEAQ      16(DX), DX
 	LEAQ      -16(BX), BX
 	CMPQ      BX, $+16
+	JGE       loop4
+
+skip3:
+	VZEROUPPER
+	RET
+
+// func castI8ToF32AVX512(dst *byte, a *byte, b *byte, c *byte, n int)
+// Requires: AVX, AVX512F
+TEXT ·castI8ToF32AVX512(SB), NOSPLIT, $0-40
+	MOVQ a+8(FP), AX
+	MOVQ dst+0(FP), CX
+	MOVQ n+32(FP), DX
+	CMPQ DX, $+64
+	JL   skip1
+
+loop2:
+	VPMOVSXBD (AX), Z2
+	VPMOVSXBD 16(AX), Z3
+	VPMOVSXBD 32(AX), Z4
+	VPMOVSXBD 48(AX), Z5
+	VCVTDQ2PS Z2, Z2
+	VCVTDQ2PS Z3, Z3
+	VCVTDQ2PS Z4, Z4
+	VCVTDQ2PS Z5, Z5
+	VMOVUPS   Z2, (CX)
+	VMOVUPS   Z3, 64(CX)
+	VMOVUPS   Z4, 128(CX)
+	VMOVUPS   Z5, 192(CX)
+	LEAQ      64(AX), AX
+	LEAQ      256(CX), CX
+	LEAQ      -64(DX), DX
+	CMPQ      DX, $+64
+	JGE       loop2
+
+skip1:
+	CMPQ DX, $+16
+	JL   skip3
+
+loop4:
+	VPMOVSXBD (AX), Z2
+	VCVTDQ2PS Z2, Z2
+	VMOVUPS   Z2, (CX)
+	LEAQ      16(AX), AX
+	LEAQ      64(CX), CX
+	LEAQ      -16(DX), DX
+	CMPQ      DX, $+16
+	JGE       loop4
+
+skip3:
+	VZEROUPPER
+	RET
+
+// func castI8ToF64AVX512(dst *byte, a *byte, b *byte, c *byte, n int)
+// Requires: AVX, AVX512F
+TEXT ·castI8ToF64AVX512(SB), NOSPLIT, $0-40
+	MOVQ a+8(FP), AX
+	MOVQ dst+0(FP), CX
+	MOVQ n+32(FP), DX
+	CMPQ DX, $+32
+	JL   skip1
+
+loop2:
+	VPMOVSXBQ    (AX), Z2
+	VPMOVSXBQ    8(AX), Z3
+	VPMOVSXBQ    16(AX), Z4
+	VPMOVSXBQ    24(AX), Z5
+	VBROADCASTSD x4338000000000000<>+0(SB), Z0
+	VPADDQ       Z0, Z2, Z2
+	VPADDQ       Z0, Z3, Z3
+	VPADDQ       Z0, Z4, Z4
+	VPADDQ       Z0, Z5, Z5
+	VBROADCASTSD x4338000000000000<>+0(SB), Z0
+	VSUBPD       Z0, Z2, Z2
+	VSUBPD       Z0, Z3, Z3
+	VSUBPD       Z0, Z4, Z4
+	VSUBPD       Z0, Z5, Z5
+	VMOVUPS      Z2, (CX)
+	VMOVUPS      Z3, 64(CX)
+	VMOVUPS      Z4, 128(CX)
+	VMOVUPS      Z5, 192(CX)
+	LEAQ         32(AX), AX
+	LEAQ         256(CX), CX
+	LEAQ         -32(DX), DX
+	CMPQ         DX, $+32
+	JGE          loop2
+
+skip1:
+	CMPQ DX, $+8
+	JL   skip3
+
+loop4:
+	VPMOVSXBQ    (AX), Z2
+	VBROADCASTSD x4338000000000000<>+0(SB), Z0
+	VPADDQ       Z0, Z2, Z2
+	VBROADCASTSD x4338000000000000<>+0(SB), Z0
+	VSUBPD       Z0, Z2, Z2
+	VMOVUPS      Z2, (CX)
+	LEAQ         8(AX), AX
+	LEAQ         64(CX), CX
+	LEAQ         -8(DX), DX
+	CMPQ         DX, $+8
+	JGE          loop4
+
+skip3:
+	VZEROUPPER
+	RET
+
+// func castI8ToI32AVX512(dst *byte, a *byte, b *byte, c *byte, n int)
+// Requires: AVX, AVX512F
+TEXT ·castI8ToI32AVX512(SB), NOSPLIT, $0-40
+	MOVQ a+8(FP), AX
+	MOVQ dst+0(FP), CX
+	MOVQ n+32(FP), DX
+	CMPQ DX, $+64
+	JL   skip1
+
+loop2:
+	VPMOVSXBD (AX), Z2
+	VPMOVSXBD 16(AX), Z3
+	VPMOVSXBD 32(AX), Z4
+	VPMOVSXBD 48(AX), Z5
+	VMOVUPS   Z2, (CX)
+	VMOVUPS   Z3, 64(CX)
+	VMOVUPS   Z4, 128(CX)
+	VMOVUPS   Z5, 192(CX)
+	LEAQ      64(AX), AX
+	LEAQ      256(CX), CX
+	LEAQ      -64(DX), DX
+	CMPQ      DX, $+64
+	JGE       loop2
+
+skip1:
+	CMPQ DX, $+16
+	JL   skip3
+
+loop4:
+	VPMOVSXBD (AX), Z2
+	VMOVUPS   Z2, (CX)
+	LEAQ      16(AX), AX
+	LEAQ      64(CX), CX
+	LEAQ      -16(DX), DX
+	CMPQ      DX, $+16
+	JGE       loop4
+
+skip3:
+	VZEROUPPER
+	RET
+
+// func castI8ToU32AVX512(dst *byte, a *byte, b *byte, c *byte, n int)
+// Requires: AVX, AVX512F
+TEXT ·castI8ToU32AVX512(SB), NOSPLIT, $0-40
+	MOVQ a+8(FP), AX
+	MOVQ dst+0(FP), CX
+	MOVQ n+32(FP), DX
+	CMPQ DX, $+64
+	JL   skip1
+
+loop2:
+	VPMOVSXBD (AX), Z2
+	VPMOVSXBD 16(AX), Z3
+	VPMOVSXBD 32(AX), Z4
+	VPMOVSXBD 48(AX), Z5
+	VMOVUPS   Z2, (CX)
+	VMOVUPS   Z3, 64(CX)
+	VMOVUPS   Z4, 128(CX)
+	VMOVUPS   Z5, 192(CX)
+	LEAQ      64(AX), AX
+	LEAQ      256(CX), CX
+	LEAQ      -64(DX), DX
+	CMPQ      DX, $+64
+	JGE       loop2
+
+skip1:
+	CMPQ DX, $+16
+	JL   skip3
+
+loop4:
+	VPMOVSXBD (AX), Z2
+	VMOVUPS   Z2, (CX)
+	LEAQ      16(AX), AX
+	LEAQ      64(CX), CX
+	LEAQ      -16(DX), DX
+	CMPQ      DX, $+16
+	JGE       loop4
+
+skip3:
+	VZEROUPPER
+	RET
+
+// func castI8ToI64AVX512(dst *byte, a *byte, b *byte, c *byte, n int)
+// Requires: AVX, AVX512F
+TEXT ·castI8ToI64AVX512(SB), NOSPLIT, $0-40
+	MOVQ a+8(FP), AX
+	MOVQ dst+0(FP), CX
+	MOVQ n+32(FP), DX
+	CMPQ DX, $+32
+	JL   skip1
+
+loop2:
+	VPMOVSXBQ (AX), Z2
+	VPMOVSXBQ 8(AX), Z3
+	VPMOVSXBQ 16(AX), Z4
+	VPMOVSXBQ 24(AX), Z5
+	VMOVUPS   Z2, (CX)
+	VMOVUPS   Z3, 64(CX)
+	VMOVUPS   Z4, 128(CX)
+	VMOVUPS   Z5, 192(CX)
+	LEAQ      32(AX), AX
+	LEAQ      256(CX), CX
+	LEAQ      -32(DX), DX
+	CMPQ      DX, $+32
+	JGE       loop2
+
+skip1:
+	CMPQ DX, $+8
+	JL   skip3
+
+loop4:
+	VPMOVSXBQ (AX), Z2
+	VMOVUPS   Z2, (CX)
+	LEAQ      8(AX), AX
+	LEAQ      64(CX), CX
+	LEAQ      -8(DX), DX
+	CMPQ      DX, $+8
 	JGE       loop4
 
 skip3:
@@ -11397,6 +14442,592 @@ skip3:
 	VZEROUPPER
 	RET
 
+// func doShiftLeftU8AVX512(dst *byte, a *byte, b *byte, c *byte, n int)
+// Requires: AVX, AVX512DQ, AVX512F, AVX512VL
+TEXT ·doShiftLeftU8AVX512(SB), NOSPLIT, $0-40
+	MOVQ a+8(FP), AX
+	MOVQ b+16(FP), CX
+	MOVQ dst+0(FP), DX
+	MOVQ n+32(FP), BX
+	CMPQ BX, $+64
+	JL   skip1
+
+loop2:
+	VPMOVZXBD (AX), Z2
+	VPMOVZXBD 16(AX), Z3
+	VPMOVZXBD 32(AX), Z4
+	VPMOVZXBD 48(AX), Z5
+	VPMOVZXBD (CX), Z6
+	VPMOVZXBD 16(CX), Z7
+	VPMOVZXBD 32(CX), Z8
+	VPMOVZXBD 48(CX), Z9
+	VPSLLVD   Z6, Z2, Z2
+	VPSLLVD   Z7, Z3, Z3
+	VPSLLVD   Z8, Z4, Z4
+	VPSLLVD   Z9, Z5, Z5
+	VPSRLD    $0x05, Z6, Z6
+	VPSRLD    $0x05, Z7, Z7
+	VPSRLD    $0x05, Z8, Z8
+	VPSRLD    $0x05, Z9, Z9
+	VPXORD    X0, X0, X0
+	VPCMPEQD  Z0, Z6, K2
+	VPMOVM2D  K2, Z6
+	VPCMPEQD  Z0, Z7, K2
+	VPMOVM2D  K2, Z7
+	VPCMPEQD  Z0, Z8, K2
+	VPMOVM2D  K2, Z8
+	VPCMPEQD  Z0, Z9, K2
+	VPMOVM2D  K2, Z9
+	VANDPS    Z6, Z2, Z6
+	VANDPS    Z7, Z3, Z7
+	VANDPS    Z8, Z4, Z8
+	VANDPS    Z9, Z5, Z9
+	VPMOVDB   Z6, (DX)
+	VPMOVDB   Z7, 16(DX)
+	VPMOVDB   Z8, 32(DX)
+	VPMOVDB   Z9, 48(DX)
+	LEAQ      64(AX), AX
+	LEAQ      64(CX), CX
+	LEAQ      64(DX), DX
+	LEAQ      -64(BX), BX
+	CMPQ      BX, $+64
+	JGE       loop2
+
+skip1:
+	CMPQ BX, $+16
+	JL   skip3
+
+loop4:
+	VPMOVZXBD (AX), Z2
+	VPMOVZXBD (CX), Z6
+	VPSLLVD   Z6, Z2, Z2
+	VPSRLD    $0x05, Z6, Z6
+	VPXORD    X0, X0, X0
+	VPCMPEQD  Z0, Z6, K2
+	VPMOVM2D  K2, Z6
+	VANDPS    Z6, Z2, Z6
+	VPMOVDB   Z6, (DX)
+	LEAQ      16(AX), AX
+	LEAQ      16(CX), CX
+	LEAQ      16(DX), DX
+	LEAQ      -16(BX), BX
+	CMPQ      BX, $+16
+	JGE       loop4
+
+skip3:
+	VZEROUPPER
+	RET
+
+// func doShiftRightU8AVX512(dst *byte, a *byte, b *byte, c *byte, n int)
+// Requires: AVX, AVX512DQ, AVX512F, AVX512VL
+TEXT ·doShiftRightU8AVX512(SB), NOSPLIT, $0-40
+	MOVQ a+8(FP), AX
+	MOVQ b+16(FP), CX
+	MOVQ dst+0(FP), DX
+	MOVQ n+32(FP), BX
+	CMPQ BX, $+64
+	JL   skip1
+
+loop2:
+	VPMOVZXBD (AX), Z2
+	VPMOVZXBD 16(AX), Z3
+	VPMOVZXBD 32(AX), Z4
+	VPMOVZXBD 48(AX), Z5
+	VPMOVZXBD (CX), Z6
+	VPMOVZXBD 16(CX), Z7
+	VPMOVZXBD 32(CX), Z8
+	VPMOVZXBD 48(CX), Z9
+	VPSRLVD   Z6, Z2, Z2
+	VPSRLVD   Z7, Z3, Z3
+	VPSRLVD   Z8, Z4, Z4
+	VPSRLVD   Z9, Z5, Z5
+	VPSRLD    $0x05, Z6, Z6
+	VPSRLD    $0x05, Z7, Z7
+	VPSRLD    $0x05, Z8, Z8
+	VPSRLD    $0x05, Z9, Z9
+	VPXORD    X0, X0, X0
+	VPCMPEQD  Z0, Z6, K2
+	VPMOVM2D  K2, Z6
+	VPCMPEQD  Z0, Z7, K2
+	VPMOVM2D  K2, Z7
+	VPCMPEQD  Z0, Z8, K2
+	VPMOVM2D  K2, Z8
+	VPCMPEQD  Z0, Z9, K2
+	VPMOVM2D  K2, Z9
+	VANDPS    Z6, Z2, Z6
+	VANDPS    Z7, Z3, Z7
+	VANDPS    Z8, Z4, Z8
+	VANDPS    Z9, Z5, Z9
+	VPMOVDB   Z6, (DX)
+	VPMOVDB   Z7, 16(DX)
+	VPMOVDB   Z8, 32(DX)
+	VPMOVDB   Z9, 48(DX)
+	LEAQ      64(AX), AX
+	LEAQ      64(CX), CX
+	LEAQ      64(DX), DX
+	LEAQ      -64(BX), BX
+	CMPQ      BX, $+64
+	JGE       loop2
+
+skip1:
+	CMPQ BX, $+16
+	JL   skip3
+
+loop4:
+	VPMOVZXBD (AX), Z2
+	VPMOVZXBD (CX), Z6
+	VPSRLVD   Z6, Z2, Z2
+	VPSRLD    $0x05, Z6, Z6
+	VPXORD    X0, X0, X0
+	VPCMPEQD  Z0, Z6, K2
+	VPMOVM2D  K2, Z6
+	VANDPS    Z6, Z2, Z6
+	VPMOVDB   Z6, (DX)
+	LEAQ      16(AX), AX
+	LEAQ      16(CX), CX
+	LEAQ      16(DX), DX
+	LEAQ      -16(BX), BX
+	CMPQ      BX, $+16
+	JGE       loop4
+
+skip3:
+	VZEROUPPER
+	RET
+
+// func castU8ToF32AVX512(dst *byte, a *byte, b *byte, c *byte, n int)
+// Requires: AVX, AVX512F
+TEXT ·castU8ToF32AVX512(SB), NOSPLIT, $0-40
+	MOVQ a+8(FP), AX
+	MOVQ dst+0(FP), CX
+	MOVQ n+32(FP), DX
+	CMPQ DX, $+64
+	JL   skip1
+
+loop2:
+	VPMOVZXBD (AX), Z2
+	VPMOVZXBD 16(AX), Z3
+	VPMOVZXBD 32(AX), Z4
+	VPMOVZXBD 48(AX), Z5
+	VCVTDQ2PS Z2, Z2
+	VCVTDQ2PS Z3, Z3
+	VCVTDQ2PS Z4, Z4
+	VCVTDQ2PS Z5, Z5
+	VMOVUPS   Z2, (CX)
+	VMOVUPS   Z3, 64(CX)
+	VMOVUPS   Z4, 128(CX)
+	VMOVUPS   Z5, 192(CX)
+	LEAQ      64(AX), AX
+	LEAQ      256(CX), CX
+	LEAQ      -64(DX), DX
+	CMPQ      DX, $+64
+	JGE       loop2
+
+skip1:
+	CMPQ DX, $+16
+	JL   skip3
+
+loop4:
+	VPMOVZXBD (AX), Z2
+	VCVTDQ2PS Z2, Z2
+	VMOVUPS   Z2, (CX)
+	LEAQ      16(AX), AX
+	LEAQ      64(CX), CX
+	LEAQ      -16(DX), DX
+	CMPQ      DX, $+16
+	JGE       loop4
+
+skip3:
+	VZEROUPPER
+	RET
+
+// func castU8ToF64AVX512(dst *byte, a *byte, b *byte, c *byte, n int)
+// Requires: AVX, AVX512F
+TEXT ·castU8ToF64AVX512(SB), NOSPLIT, $0-40
+	MOVQ a+8(FP), AX
+	MOVQ dst+0(FP), CX
+	MOVQ n+32(FP), DX
+	CMPQ DX, $+32
+	JL   skip1
+
+loop2:
+	VPMOVZXBQ    (AX), Z2
+	VPMOVZXBQ    8(AX), Z3
+	VPMOVZXBQ    16(AX), Z4
+	VPMOVZXBQ    24(AX), Z5
+	VBROADCASTSD x4338000000000000<>+0(SB), Z0
+	VPADDQ       Z0, Z2, Z2
+	VPADDQ       Z0, Z3, Z3
+	VPADDQ       Z0, Z4, Z4
+	VPADDQ       Z0, Z5, Z5
+	VBROADCASTSD x4338000000000000<>+0(SB), Z0
+	VSUBPD       Z0, Z2, Z2
+	VSUBPD       Z0, Z3, Z3
+	VSUBPD       Z0, Z4, Z4
+	VSUBPD       Z0, Z5, Z5
+	VMOVUPS      Z2, (CX)
+	VMOVUPS      Z3, 64(CX)
+	VMOVUPS      Z4, 128(CX)
+	VMOVUPS      Z5, 192(CX)
+	LEAQ         32(AX), AX
+	LEAQ         256(CX), CX
+	LEAQ         -32(DX), DX
+	CMPQ         DX, $+32
+	JGE          loop2
+
+skip1:
+	CMPQ DX, $+8
+	JL   skip3
+
+loop4:
+	VPMOVZXBQ    (AX), Z2
+	VBROADCASTSD x4338000000000000<>+0(SB), Z0
+	VPADDQ       Z0, Z2, Z2
+	VBROADCASTSD x4338000000000000<>+0(SB), Z0
+	VSUBPD       Z0, Z2, Z2
+	VMOVUPS      Z2, (CX)
+	LEAQ         8(AX), AX
+	LEAQ         64(CX), CX
+	LEAQ         -8(DX), DX
+	CMPQ         DX, $+8
+	JGE          loop4
+
+skip3:
+	VZEROUPPER
+	RET
+
+// func castU8ToI32AVX512(dst *byte, a *byte, b *byte, c *byte, n int)
+// Requires: AVX, AVX512F
+TEXT ·castU8ToI32AVX512(SB), NOSPLIT, $0-40
+	MOVQ a+8(FP), AX
+	MOVQ dst+0(FP), CX
+	MOVQ n+32(FP), DX
+	CMPQ DX, $+64
+	JL   skip1
+
+loop2:
+	VPMOVZXBD (AX), Z2
+	VPMOVZXBD 16(AX), Z3
+	VPMOVZXBD 32(AX), Z4
+	VPMOVZXBD 48(AX), Z5
+	VMOVUPS   Z2, (CX)
+	VMOVUPS   Z3, 64(CX)
+	VMOVUPS   Z4, 128(CX)
+	VMOVUPS   Z5, 192(CX)
+	LEAQ      64(AX), AX
+	LEAQ      256(CX), CX
+	LEAQ      -64(DX), DX
+	CMPQ      DX, $+64
+	JGE       loop2
+
+skip1:
+	CMPQ DX, $+16
+	JL   skip3
+
+loop4:
+	VPMOVZXBD (AX), Z2
+	VMOVUPS   Z2, (CX)
+	LEAQ      16(AX), AX
+	LEAQ      64(CX), CX
+	LEAQ      -16(DX), DX
+	CMPQ      DX, $+16
+	JGE       loop4
+
+skip3:
+	VZEROUPPER
+	RET
+
+// func castU8ToU32AVX512(dst *byte, a *byte, b *byte, c *byte, n int)
+// Requires: AVX, AVX512F
+TEXT ·castU8ToU32AVX512(SB), NOSPLIT, $0-40
+	MOVQ a+8(FP), AX
+	MOVQ dst+0(FP), CX
+	MOVQ n+32(FP), DX
+	CMPQ DX, $+64
+	JL   skip1
+
+loop2:
+	VPMOVZXBD (AX), Z2
+	VPMOVZXBD 16(AX), Z3
+	VPMOVZXBD 32(AX), Z4
+	VPMOVZXBD 48(AX), Z5
+	VMOVUPS   Z2, (CX)
+	VMOVUPS   Z3, 64(CX)
+	VMOVUPS   Z4, 128(CX)
+	VMOVUPS   Z5, 192(CX)
+	LEAQ      64(AX), AX
+	LEAQ      256(CX), CX
+	LEAQ      -64(DX), DX
+	CMPQ      DX, $+64
+	JGE       loop2
+
+skip1:
+	CMPQ DX, $+16
+	JL   skip3
+
+loop4:
+	VPMOVZXBD (AX), Z2
+	VMOVUPS   Z2, (CX)
+	LEAQ      16(AX), AX
+	LEAQ      64(CX), CX
+	LEAQ      -16(DX), DX
+	CMPQ      DX, $+16
+	JGE       loop4
+
+skip3:
+	VZEROUPPER
+	RET
+
+// func castU8ToI64AVX512(dst *byte, a *byte, b *byte, c *byte, n int)
+// Requires: AVX, AVX512F
+TEXT ·castU8ToI64AVX512(SB), NOSPLIT, $0-40
+	MOVQ a+8(FP), AX
+	MOVQ dst+0(FP), CX
+	MOVQ n+32(FP), DX
+	CMPQ DX, $+32
+	JL   skip1
+
+loop2:
+	VPMOVZXBQ (AX), Z2
+	VPMOVZXBQ 8(AX), Z3
+	VPMOVZXBQ 16(AX), Z4
+	VPMOVZXBQ 24(AX), Z5
+	VMOVUPS   Z2, (CX)
+	VMOVUPS   Z3, 64(CX)
+	VMOVUPS   Z4, 128(CX)
+	VMOVUPS   Z5, 192(CX)
+	LEAQ      32(AX), AX
+	LEAQ      256(CX), CX
+	LEAQ      -32(DX), DX
+	CMPQ      DX, $+32
+	JGE       loop2
+
+skip1:
+	CMPQ DX, $+8
+	JL   skip3
+
+loop4:
+	VPMOVZXBQ (AX), Z2
+	VMOVUPS   Z2, (CX)
+	LEAQ      8(AX), AX
+	LEAQ      64(CX), CX
+	LEAQ      -8(DX), DX
+	CMPQ      DX, $+8
+	JGE       loop4
+
+skip3:
+	VZEROUPPER
+	RET
+
+// func doAbsI32AVX512(dst *byte, a *byte, b *byte, c *byte, n int)
+// Requires: AVX, AVX512F, AVX512VL, BMI2
+TEXT ·doAbsI32AVX512(SB), NOSPLIT, $0-40
+	MOVQ a+8(FP), AX
+	MOVQ dst+0(FP), CX
+	MOVQ n+32(FP), DX
+	CMPQ DX, $+64
+	JL   skip1
+
+loop2:
+	VMOVUPS (AX), Z2
+	VMOVUPS 64(AX), Z3
+	VMOVUPS 128(AX), Z4
+	VMOVUPS 192(AX), Z5
+	VPXORD  X0, X0, X0
+	VPSUBD  Z2, Z0, Z6
+	VPSUBD  Z3, Z0, Z7
+	VPSUBD  Z4, Z0, Z8
+	VPSUBD  Z5, Z0, Z9
+	VPMAXSD Z6, Z2, Z6
+	VPMAXSD Z7, Z3, Z7
+	VPMAXSD Z8, Z4, Z8
+	VPMAXSD Z9, Z5, Z9
+	VMOVUPS Z6, (CX)
+	VMOVUPS Z7, 64(CX)
+	VMOVUPS Z8, 128(CX)
+	VMOVUPS Z9, 192(CX)
+	LEAQ    256(AX), AX
+	LEAQ    256(CX), CX
+	LEAQ    -64(DX), DX
+	CMPQ    DX, $+64
+	JGE     loop2
+
+skip1:
+	CMPQ DX, $+16
+	JL   skip3
+
+loop4:
+	VMOVUPS (AX), Z2
+	VPXORD  X0, X0, X0
+	VPSUBD  Z2, Z0, Z6
+	VPMAXSD Z6, Z2, Z6
+	VMOVUPS Z6, (CX)
+	LEAQ    64(AX), AX
+	LEAQ    64(CX), CX
+	LEAQ    -16(DX), DX
+	CMPQ    DX, $+16
+	JGE     loop4
+
+skip3:
+	CMPQ      DX, $+1
+	JL        skip5
+	MOVQ      $-1, BX
+	BZHIQ     DX, BX, BX
+	KMOVW     BX, K1
+	VMOVUPS.Z (AX), K1, Z2
+	VPXORD    X0, X0, X0
+	VPSUBD    Z2, Z0, Z6
+	VPMAXSD   Z6, Z2, Z6
+	MOVQ      $-1, AX
+	BZHIQ     DX, AX, AX
+	KMOVW     AX, K1
+	VMOVUPS   Z6, K1, (CX)
+
+skip5:
+	VZEROUPPER
+	RET
+
+// func doAddI32AVX512(dst *byte, a *byte, b *byte, c *byte, n int)
+// Requires: AVX, AVX512F, BMI2
+TEXT ·doAddI32AVX512(SB), NOSPLIT, $0-40
+	MOVQ a+8(FP), AX
+	MOVQ b+16(FP), CX
+	MOVQ dst+0(FP), DX
+	MOVQ n+32(FP), BX
+	CMPQ BX, $+64
+	JL   skip1
+
+loop2:
+	VMOVUPS (AX), Z2
+	VMOVUPS 64(AX), Z3
+	VMOVUPS 128(AX), Z4
+	VMOVUPS 192(AX), Z5
+	VMOVUPS (CX), Z6
+	VMOVUPS 64(CX), Z7
+	VMOVUPS 128(CX), Z8
+	VMOVUPS 192(CX), Z9
+	VPADDD  Z6, Z2, Z6
+	VPADDD  Z7, Z3, Z7
+	VPADDD  Z8, Z4, Z8
+	VPADDD  Z9, Z5, Z9
+	VMOVUPS Z6, (DX)
+	VMOVUPS Z7, 64(DX)
+	VMOVUPS Z8, 128(DX)
+	VMOVUPS Z9, 192(DX)
+	LEAQ    256(AX), AX
+	LEAQ    256(CX), CX
+	LEAQ    256(DX), DX
+	LEAQ    -64(BX), BX
+	CMPQ    BX, $+64
+	JGE     loop2
+
+skip1:
+	CMPQ BX, $+16
+	JL   skip3
+
+loop4:
+	VMOVUPS (AX), Z2
+	VMOVUPS (CX), Z6
+	VPADDD  Z6, Z2, Z6
+	VMOVUPS Z6, (DX)
+	LEAQ    64(AX), AX
+	LEAQ    64(CX), CX
+	LEAQ    64(DX), DX
+	LEAQ    -16(BX), BX
+	CMPQ    BX, $+16
+	JGE     loop4
+
+skip3:
+	CMPQ      BX, $+1
+	JL        skip5
+	MOVQ      $-1, SI
+	BZHIQ     BX, SI, SI
+	KMOVW     SI, K1
+	VMOVUPS.Z (AX), K1, Z2
+	MOVQ      $-1, AX
+	BZHIQ     BX, AX, AX
+	KMOVW     AX, K1
+	VMOVUPS.Z (CX), K1, Z6
+	VPADDD    Z6, Z2, Z6
+	MOVQ      $-1, AX
+	BZHIQ     BX, AX, AX
+	KMOVW     AX, K1
+	VMOVUPS   Z6, K1, (DX)
+
+skip5:
+	VZEROUPPER
+	RET
+
+// func doAndI32AVX512(dst *byte, a *byte, b *byte, c *byte, n int)
+// Requires: AVX, AVX512DQ, AVX512F, BMI2
+TEXT ·doAndI32AVX512(SB), NOSPLIT, $0-40
+	MOVQ a+8(FP), AX
+	MOVQ b+16(FP), CX
+	MOVQ dst+0(FP), DX
+	MOVQ n+32(FP), BX
+	CMPQ BX, $+64
+	JL   skip1
+
+loop2:
+	VMOVUPS (AX), Z2
+	VMOVUPS 64(AX), Z3
+	VMOVUPS 128(AX), Z4
+	VMOVUPS 192(AX), Z5
+	VMOVUPS (CX), Z6
+	VMOVUPS 64(CX), Z7
+	VMOVUPS 128(CX), Z8
+	VMOVUPS 192(CX), Z9
+	VANDPS  Z6, Z2, Z6
+	VANDPS  Z7, Z3, Z7
+	VANDPS  Z8, Z4, Z8
+	VANDPS  Z9, Z5, Z9
+	VMOVUPS Z6, (DX)
+	VMOVUPS Z7, 64(DX)
+	VMOVUPS Z8, 128(DX)
+	VMOVUPS Z9, 192(DX)
+	LEAQ    256(AX), AX
+	LEAQ    256(CX), CX
+	LEAQ    256(DX), DX
+	LEAQ    -64(BX), BX
+	CMPQ    BX, $+64
+	JGE     loop2
+
+skip1:
+	CMPQ BX, $+16
+	JL   skip3
+
+loop4:
+	VMOVUPS (AX), Z2
+	VMOVUPS (CX), Z6
+	VANDPS  Z6, Z2, Z6
+	VMOVUPS Z6, (DX)
+	LEAQ    64(AX), AX
+	LEAQ    64(CX), CX
+	LEAQ    64(DX), DX
+	LEAQ    -16(BX), BX
+	CMPQ    BX, $+16
+	JGE     loop4
+
+skip3:
+	CMPQ      BX, $+1
+	JL        skip5
+	MOVQ      $-1, SI
+	BZHIQ     BX, SI, SI
+	KMOVW     SI, K1
+	VMOVUPS.Z (AX), K1, Z2
+	MOVQ      $-1, AX
+	BZHIQ     BX, AX, AX
+	KMOVW     AX, K1
+	VMOVUPS.Z (CX), K1, Z6
+	VANDPS    Z6, Z2, Z6
+	MOVQ      $-1, AX
+	BZHIQ     BX, AX, AX
+	KMOVW     AX, K1
+	VMOVUPS   Z6, K1, (DX)
+
+skip5:
+	VZEROUPPER
+	RET
+
 // func doDivI32AVX512(dst *byte, a *byte, b *byte, c *byte, n int)
 // Requires: AVX, AVX512DQ, AVX512F, AVX512VL
 TEXT ·doDivI32AVX512(SB), NOSPLIT, $0-40
@@ -11504,6 +15135,72 @@ loop4:
 	LEAQ         32(DX), DX
 	LEAQ         -8(BX), BX
 	CMPQ         BX, $+8
+	JGE          loop4
+
+skip3:
+	VZEROUPPER
+	RET
+
+// func doEqualI32AVX512(dst *byte, a *byte, b *byte, c *byte, n int)
+// Requires: AVX, AVX512BW, AVX512DQ, AVX512F
+TEXT ·doEqualI32AVX512(SB), NOSPLIT, $0-40
+	MOVQ a+8(FP), AX
+	MOVQ b+16(FP), CX
+	MOVQ dst+0(FP), DX
+	MOVQ n+32(FP), BX
+	CMPQ BX, $+64
+	JL   skip1
+
+loop2:
+	VMOVUPS        (AX), Z2
+	VMOVUPS        64(AX), Z3
+	VMOVUPS        128(AX), Z4
+	VMOVUPS        192(AX), Z5
+	VMOVUPS        (CX), Z6
+	VMOVUPS        64(CX), Z7
+	VMOVUPS        128(CX), Z8
+	VMOVUPS        192(CX), Z9
+	VPCMPEQD       Z6, Z2, K2
+	VPMOVM2D       K2, Z6
+	VPCMPEQD       Z7, Z3, K2
+	VPMOVM2D       K2, Z7
+	VPCMPEQD       Z8, Z4, K2
+	VPMOVM2D       K2, Z8
+	VPCMPEQD       Z9, Z5, K2
+	VPMOVM2D       K2, Z9
+	VPMOVD2M       Z6, K3
+	VPMOVD2M       Z7, K4
+	VPMOVD2M       Z8, K5
+	VPMOVD2M       Z9, K6
+	KUNPCKWD       K3, K4, K3
+	KUNPCKWD       K5, K6, K5
+	KUNPCKDQ       K3, K5, K2
+	VPBROADCASTB.Z x1<>+0(SB), K2, Z6
+	VMOVUPS        Z6, (DX)
+	LEAQ           256(AX), AX
+	LEAQ           256(CX), CX
+	LEAQ           64(DX), DX
+	LEAQ           -64(BX), BX
+	CMPQ           BX, $+64
+	JGE            loop2
+
+skip1:
+	CMPQ BX, $+16
+	JL   skip3
+
+loop4:
+	VMOVUPS      (AX), Z2
+	VMOVUPS      (CX), Z6
+	VPCMPEQD     Z6, Z2, K2
+	VPMOVM2D     K2, Z6
+	VBROADCASTSS x1<>+0(SB), Z0
+	VANDPS       Z0, Z6, Z6
+	VPMOVDB      Z6, (DX)
+	LEAQ         64(AX), AX
+	LEAQ         64(CX), CX
+	LEAQ         16(DX), DX
+	LEAQ         -16(BX), BX
+	CMPQ         BX, $+16
 	JGE          loop4
 
 skip3:
@@ -11748,6 +15445,287 @@ skip5:
 	VZEROUPPER
 	RET
 
+// func doLessI32AVX512(dst *byte, a *byte, b *byte, c *byte, n int)
+// Requires: AVX, AVX512BW, AVX512DQ, AVX512F
+TEXT ·doLessI32AVX512(SB), NOSPLIT, $0-40
+	MOVQ a+8(FP), AX
+	MOVQ b+16(FP), CX
+	MOVQ dst+0(FP), DX
+	MOVQ n+32(FP), BX
+	CMPQ BX, $+64
+	JL   skip1
+
+loop2:
+	VMOVUPS        (AX), Z2
+	VMOVUPS        64(AX), Z3
+	VMOVUPS        128(AX), Z4
+	VMOVUPS        192(AX), Z5
+	VMOVUPS        (CX), Z6
+	VMOVUPS        64(CX), Z7
+	VMOVUPS        128(CX), Z8
+	VMOVUPS        192(CX), Z9
+	VPCMPGTD       Z2, Z6, K2
+	VPMOVM2D       K2, Z6
+	VPCMPGTD       Z3, Z7, K2
+	VPMOVM2D       K2, Z7
+	VPCMPGTD       Z4, Z8, K2
+	VPMOVM2D       K2, Z8
+	VPCMPGTD       Z5, Z9, K2
+	VPMOVM2D       K2, Z9
+	VPMOVD2M       Z6, K3
+	VPMOVD2M       Z7, K4
+	VPMOVD2M       Z8, K5
+	VPMOVD2M       Z9, K6
+	KUNPCKWD       K3, K4, K3
+	KUNPCKWD       K5, K6, K5
+	KUNPCKDQ       K3, K5, K2
+	VPBROADCASTB.Z x1<>+0(SB), K2, Z6
+	VMOVUPS        Z6, (DX)
+	LEAQ           256(AX), AX
+	LEAQ           256(CX), CX
+	LEAQ           64(DX), DX
+	LEAQ           -64(BX), BX
+	CMPQ           BX, $+64
+	JGE            loop2
+
+skip1:
+	CMPQ BX, $+16
+	JL   skip3
+
+loop4:
+	VMOVUPS      (AX), Z2
+	VMOVUPS      (CX), Z6
+	VPCMPGTD     Z2, Z6, K2
+	VPMOVM2D     K2, Z6
+	VBROADCASTSS x1<>+0(SB), Z0
+	VANDPS       Z0, Z6, Z6
+	VPMOVDB      Z6, (DX)
+	LEAQ         64(AX), AX
+	LEAQ         64(CX), CX
+	LEAQ         16(DX), DX
+	LEAQ         -16(BX), BX
+	CMPQ         BX, $+16
+	JGE          loop4
+
+skip3:
+	VZEROUPPER
+	RET
+
+// func doLessEqualI32AVX512(dst *byte, a *byte, b *byte, c *byte, n int)
+// Requires: AVX, AVX512BW, AVX512DQ, AVX512F
+TEXT ·doLessEqualI32AVX512(SB), NOSPLIT, $0-40
+	MOVQ a+8(FP), AX
+	MOVQ b+16(FP), CX
+	MOVQ dst+0(FP), DX
+	MOVQ n+32(FP), BX
+	CMPQ BX, $+64
+	JL   skip1
+
+loop2:
+	VMOVUPS        (CX), Z2
+	VMOVUPS        64(CX), Z3
+	VMOVUPS        128(CX), Z4
+	VMOVUPS        192(CX), Z5
+	VMOVUPS        (AX), Z6
+	VMOVUPS        64(AX), Z7
+	VMOVUPS        128(AX), Z8
+	VMOVUPS        192(AX), Z9
+	VPCMPGTD       Z2, Z6, K2
+	VPMOVM2D       K2, Z6
+	VPCMPGTD       Z3, Z7, K2
+	VPMOVM2D       K2, Z7
+	VPCMPGTD       Z4, Z8, K2
+	VPMOVM2D       K2, Z8
+	VPCMPGTD       Z5, Z9, K2
+	VPMOVM2D       K2, Z9
+	VBROADCASTSS   xffffffff<>+0(SB), Z0
+	VXORPS         Z0, Z6, Z6
+	VXORPS         Z0, Z7, Z7
+	VXORPS         Z0, Z8, Z8
+	VXORPS         Z0, Z9, Z9
+	VPMOVD2M       Z6, K3
+	VPMOVD2M       Z7, K4
+	VPMOVD2M       Z8, K5
+	VPMOVD2M       Z9, K6
+	KUNPCKWD       K3, K4, K3
+	KUNPCKWD       K5, K6, K5
+	KUNPCKDQ       K3, K5, K2
+	VPBROADCASTB.Z x1<>+0(SB), K2, Z6
+	VMOVUPS        Z6, (DX)
+	LEAQ           256(AX), AX
+	LEAQ           256(CX), CX
+	LEAQ           64(DX), DX
+	LEAQ           -64(BX), BX
+	CMPQ           BX, $+64
+	JGE            loop2
+
+skip1:
+	CMPQ BX, $+16
+	JL   skip3
+
+loop4:
+	VMOVUPS      (CX), Z2
+	VMOVUPS      (AX), Z6
+	VPCMPGTD     Z2, Z6, K2
+	VPMOVM2D     K2, Z6
+	VBROADCASTSS xffffffff<>+0(SB), Z0
+	VXORPS       Z0, Z6, Z6
+	VBROADCASTSS x1<>+0(SB), Z0
+	VANDPS       Z0, Z6, Z6
+	VPMOVDB      Z6, (DX)
+	LEAQ         64(AX), AX
+	LEAQ         64(CX), CX
+	LEAQ         16(DX), DX
+	LEAQ         -16(BX), BX
+	CMPQ         BX, $+16
+	JGE          loop4
+
+skip3:
+	VZEROUPPER
+	RET
+
+// func doMaxI32AVX512(dst *byte, a *byte, b *byte, c *byte, n int)
+// Requires: AVX, AVX512F, BMI2
+TEXT ·doMaxI32AVX512(SB), NOSPLIT, $0-40
+	MOVQ a+8(FP), AX
+	MOVQ b+16(FP), CX
+	MOVQ dst+0(FP), DX
+	MOVQ n+32(FP), BX
+	CMPQ BX, $+64
+	JL   skip1
+
+loop2:
+	VMOVUPS (AX), Z2
+	VMOVUPS 64(AX), Z3
+	VMOVUPS 128(AX), Z4
+	VMOVUPS 192(AX), Z5
+	VMOVUPS (CX), Z6
+	VMOVUPS 64(CX), Z7
+	VMOVUPS 128(CX), Z8
+	VMOVUPS 192(CX), Z9
+	VPMAXSD Z6, Z2, Z6
+	VPMAXSD Z7, Z3, Z7
+	VPMAXSD Z8, Z4, Z8
+	VPMAXSD Z9, Z5, Z9
+	VMOVUPS Z6, (DX)
+	VMOVUPS Z7, 64(DX)
+	VMOVUPS Z8, 128(DX)
+	VMOVUPS Z9, 192(DX)
+	LEAQ    256(AX), AX
+	LEAQ    256(CX), CX
+	LEAQ    256(DX), DX
+	LEAQ    -64(BX), BX
+	CMPQ    BX, $+64
+	JGE     loop2
+
+skip1:
+	CMPQ BX, $+16
+	JL   skip3
+
+loop4:
+	VMOVUPS (AX), Z2
+	VMOVUPS (CX), Z6
+	VPMAXSD Z6, Z2, Z6
+	VMOVUPS Z6, (DX)
+	LEAQ    64(AX), AX
+	LEAQ    64(CX), CX
+	LEAQ    64(DX), DX
+	LEAQ    -16(BX), BX
+	CMPQ    BX, $+16
+	JGE     loop4
+
+skip3:
+	CMPQ      BX, $+1
+	JL        skip5
+	MOVQ      $-1, SI
+	BZHIQ     BX, SI, SI
+	KMOVW     SI, K1
+	VMOVUPS.Z (AX), K1, Z2
+	MOVQ      $-1, AX
+	BZHIQ     BX, AX, AX
+	KMOVW     AX, K1
+	VMOVUPS.Z (CX), K1, Z6
+	VPMAXSD   Z6, Z2, Z6
+	MOVQ      $-1, AX
+	BZHIQ     BX, AX, AX
+	KMOVW     AX, K1
+	VMOVUPS   Z6, K1, (DX)
+
+skip5:
+	VZEROUPPER
+	RET
+
+// func doMinI32AVX512(dst *byte, a *byte, b *byte, c *byte, n int)
+// Requires: AVX, AVX512F, BMI2
+TEXT ·doMinI32AVX512(SB), NOSPLIT, $0-40
+	MOVQ a+8(FP), AX
+	MOVQ b+16(FP), CX
+	MOVQ dst+0(FP), DX
+	MOVQ n+32(FP), BX
+	CMPQ BX, $+64
+	JL   skip1
+
+loop2:
+	VMOVUPS (AX), Z2
+	VMOVUPS 64(AX), Z3
+	VMOVUPS 128(AX), Z4
+	VMOVUPS 192(AX), Z5
+	VMOVUPS (CX), Z6
+	VMOVUPS 64(CX), Z7
+	VMOVUPS 128(CX), Z8
+	VMOVUPS 192(CX), Z9
+	VPMINSD Z6, Z2, Z6
+	VPMINSD Z7, Z3, Z7
+	VPMINSD Z8, Z4, Z8
+	VPMINSD Z9, Z5, Z9
+	VMOVUPS Z6, (DX)
+	VMOVUPS Z7, 64(DX)
+	VMOVUPS Z8, 128(DX)
+	VMOVUPS Z9, 192(DX)
+	LEAQ    256(AX), AX
+	LEAQ    256(CX), CX
+	LEAQ    256(DX), DX
+	LEAQ    -64(BX), BX
+	CMPQ    BX, $+64
+	JGE     loop2
+
+skip1:
+	CMPQ BX, $+16
+	JL   skip3
+
+loop4:
+	VMOVUPS (AX), Z2
+	VMOVUPS (CX), Z6
+	VPMINSD Z6, Z2, Z6
+	VMOVUPS Z6, (DX)
+	LEAQ    64(AX), AX
+	LEAQ    64(CX), CX
+	LEAQ    64(DX), DX
+	LEAQ    -16(BX), BX
+	CMPQ    BX, $+16
+	JGE     loop4
+
+skip3:
+	CMPQ      BX, $+1
+	JL        skip5
+	MOVQ      $-1, SI
+	BZHIQ     BX, SI, SI
+	KMOVW     SI, K1
+	VMOVUPS.Z (AX), K1, Z2
+	MOVQ      $-1, AX
+	BZHIQ     BX, AX, AX
+	KMOVW     AX, K1
+	VMOVUPS.Z (CX), K1, Z6
+	VPMINSD   Z6, Z2, Z6
+	MOVQ      $-1, AX
+	BZHIQ     BX, AX, AX
+	KMOVW     AX, K1
+	VMOVUPS   Z6, K1, (DX)
+
+skip5:
+	VZEROUPPER
+	RET
+
 // func doModI32AVX512(dst *byte, a *byte, b *byte, c *byte, n int)
 // Requires: AVX, AVX512DQ, AVX512F, AVX512VL
 TEXT ·doModI32AVX512(SB), NOSPLIT, $0-40
@@ -11871,6 +15849,407 @@ skip3:
 	VZEROUPPER
 	RET
 
+// func doMulI32AVX512(dst *byte, a *byte, b *byte, c *byte, n int)
+// Requires: AVX, AVX512F, BMI2
+TEXT ·doMulI32AVX512(SB), NOSPLIT, $0-40
+	MOVQ a+8(FP), AX
+	MOVQ b+16(FP), CX
+	MOVQ dst+0(FP), DX
+	MOVQ n+32(FP), BX
+	CMPQ BX, $+64
+	JL   skip1
+
+loop2:
+	VMOVUPS (AX), Z2
+	VMOVUPS 64(AX), Z3
+	VMOVUPS 128(AX), Z4
+	VMOVUPS 192(AX), Z5
+	VMOVUPS (CX), Z6
+	VMOVUPS 64(CX), Z7
+	VMOVUPS 128(CX), Z8
+	VMOVUPS 192(CX), Z9
+	VPMULLD Z6, Z2, Z6
+	VPMULLD Z7, Z3, Z7
+	VPMULLD Z8, Z4, Z8
+	VPMULLD Z9, Z5, Z9
+	VMOVUPS Z6, (DX)
+	VMOVUPS Z7, 64(DX)
+	VMOVUPS Z8, 128(DX)
+	VMOVUPS Z9, 192(DX)
+	LEAQ    256(AX), AX
+	LEAQ    256(CX), CX
+	LEAQ    256(DX), DX
+	LEAQ    -64(BX), BX
+	CMPQ    BX, $+64
+	JGE     loop2
+
+skip1:
+	CMPQ BX, $+16
+	JL   skip3
+
+loop4:
+	VMOVUPS (AX), Z2
+	VMOVUPS (CX), Z6
+	VPMULLD Z6, Z2, Z6
+	VMOVUPS Z6, (DX)
+	LEAQ    64(AX), AX
+	LEAQ    64(CX), CX
+	LEAQ    64(DX), DX
+	LEAQ    -16(BX), BX
+	CMPQ    BX, $+16
+	JGE     loop4
+
+skip3:
+	CMPQ      BX, $+1
+	JL        skip5
+	MOVQ      $-1, SI
+	BZHIQ     BX, SI, SI
+	KMOVW     SI, K1
+	VMOVUPS.Z (AX), K1, Z2
+	MOVQ      $-1, AX
+	BZHIQ     BX, AX, AX
+	KMOVW     AX, K1
+	VMOVUPS.Z (CX), K1, Z6
+	VPMULLD   Z6, Z2, Z6
+	MOVQ      $-1, AX
+	BZHIQ     BX, AX, AX
+	KMOVW     AX, K1
+	VMOVUPS   Z6, K1, (DX)
+
+skip5:
+	VZEROUPPER
+	RET
+
+// func doNegI32AVX512(dst *byte, a *byte, b *byte, c *byte, n int)
+// Requires: AVX, AVX512F, AVX512VL, BMI2
+TEXT ·doNegI32AVX512(SB), NOSPLIT, $0-40
+	MOVQ a+8(FP), AX
+	MOVQ dst+0(FP), CX
+	MOVQ n+32(FP), DX
+	CMPQ DX, $+64
+	JL   skip1
+
+loop2:
+	VMOVUPS (AX), Z2
+	VMOVUPS 64(AX), Z3
+	VMOVUPS 128(AX), Z4
+	VMOVUPS 192(AX), Z5
+	VPXORD  X0, X0, X0
+	VPSUBD  Z2, Z0, Z2
+	VPSUBD  Z3, Z0, Z3
+	VPSUBD  Z4, Z0, Z4
+	VPSUBD  Z5, Z0, Z5
+	VMOVUPS Z2, (CX)
+	VMOVUPS Z3, 64(CX)
+	VMOVUPS Z4, 128(CX)
+	VMOVUPS Z5, 192(CX)
+	LEAQ    256(AX), AX
+	LEAQ    256(CX), CX
+	LEAQ    -64(DX), DX
+	CMPQ    DX, $+64
+	JGE     loop2
+
+skip1:
+	CMPQ DX, $+16
+	JL   skip3
+
+loop4:
+	VMOVUPS (AX), Z2
+	VPXORD  X0, X0, X0
+	VPSUBD  Z2, Z0, Z2
+	VMOVUPS Z2, (CX)
+	LEAQ    64(AX), AX
+	LEAQ    64(CX), CX
+	LEAQ    -16(DX), DX
+	CMPQ    DX, $+16
+	JGE     loop4
+
+skip3:
+	CMPQ      DX, $+1
+	JL        skip5
+	MOVQ      $-1, BX
+	BZHIQ     DX, BX, BX
+	KMOVW     BX, K1
+	VMOVUPS.Z (AX), K1, Z2
+	VPXORD    X0, X0, X0
+	VPSUBD    Z2, Z0, Z2
+	MOVQ      $-1, AX
+	BZHIQ     DX, AX, AX
+	KMOVW     AX, K1
+	VMOVUPS   Z2, K1, (CX)
+
+skip5:
+	VZEROUPPER
+	RET
+
+// func doNotI32AVX512(dst *byte, a *byte, b *byte, c *byte, n int)
+// Requires: AVX, AVX512DQ, AVX512F, BMI2
+TEXT ·doNotI32AVX512(SB), NOSPLIT, $0-40
+	MOVQ a+8(FP), AX
+	MOVQ dst+0(FP), CX
+	MOVQ n+32(FP), DX
+	CMPQ DX, $+64
+	JL   skip1
+
+loop2:
+	VMOVUPS      (AX), Z2
+	VMOVUPS      64(AX), Z3
+	VMOVUPS      128(AX), Z4
+	VMOVUPS      192(AX), Z5
+	VBROADCASTSS xffffffff<>+0(SB), Z0
+	VXORPS       Z0, Z2, Z2
+	VXORPS       Z0, Z3, Z3
+	VXORPS       Z0, Z4, Z4
+	VXORPS       Z0, Z5, Z5
+	VMOVUPS      Z2, (CX)
+	VMOVUPS      Z3, 64(CX)
+	VMOVUPS      Z4, 128(CX)
+	VMOVUPS      Z5, 192(CX)
+	LEAQ         256(AX), AX
+	LEAQ         256(CX), CX
+	LEAQ         -64(DX), DX
+	CMPQ         DX, $+64
+	JGE          loop2
+
+skip1:
+	CMPQ DX, $+16
+	JL   skip3
+
+loop4:
+	VMOVUPS      (AX), Z2
+	VBROADCASTSS xffffffff<>+0(SB), Z0
+	VXORPS       Z0, Z2, Z2
+	VMOVUPS      Z2, (CX)
+	LEAQ         64(AX), AX
+	LEAQ         64(CX), CX
+	LEAQ         -16(DX), DX
+	CMPQ         DX, $+16
+	JGE          loop4
+
+skip3:
+	CMPQ         DX, $+1
+	JL           skip5
+	MOVQ         $-1, BX
+	BZHIQ        DX, BX, BX
+	KMOVW        BX, K1
+	VMOVUPS.Z    (AX), K1, Z2
+	VBROADCASTSS xffffffff<>+0(SB), Z0
+	VXORPS       Z0, Z2, Z2
+	MOVQ         $-1, AX
+	BZHIQ        DX, AX, AX
+	KMOVW        AX, K1
+	VMOVUPS      Z2, K1, (CX)
+
+skip5:
+	VZEROUPPER
+	RET
+
+// func doNotEqualI32AVX512(dst *byte, a *byte, b *byte, c *byte, n int)
+// Requires: AVX, AVX512BW, AVX512DQ, AVX512F
+TEXT ·doNotEqualI32AVX512(SB), NOSPLIT, $0-40
+	MOVQ a+8(FP), AX
+	MOVQ b+16(FP), CX
+	MOVQ dst+0(FP), DX
+	MOVQ n+32(FP), BX
+	CMPQ BX, $+64
+	JL   skip1
+
+loop2:
+	VMOVUPS        (AX), Z2
+	VMOVUPS        64(AX), Z3
+	VMOVUPS        128(AX), Z4
+	VMOVUPS        192(AX), Z5
+	VMOVUPS        (CX), Z6
+	VMOVUPS        64(CX), Z7
+	VMOVUPS        128(CX), Z8
+	VMOVUPS        192(CX), Z9
+	VPCMPEQD       Z6, Z2, K2
+	VPMOVM2D       K2, Z6
+	VPCMPEQD       Z7, Z3, K2
+	VPMOVM2D       K2, Z7
+	VPCMPEQD       Z8, Z4, K2
+	VPMOVM2D       K2, Z8
+	VPCMPEQD       Z9, Z5, K2
+	VPMOVM2D       K2, Z9
+	VBROADCASTSS   xffffffff<>+0(SB), Z0
+	VXORPS         Z0, Z6, Z6
+	VXORPS         Z0, Z7, Z7
+	VXORPS         Z0, Z8, Z8
+	VXORPS         Z0, Z9, Z9
+	VPMOVD2M       Z6, K3
+	VPMOVD2M       Z7, K4
+	VPMOVD2M       Z8, K5
+	VPMOVD2M       Z9, K6
+	KUNPCKWD       K3, K4, K3
+	KUNPCKWD       K5, K6, K5
+	KUNPCKDQ       K3, K5, K2
+	VPBROADCASTB.Z x1<>+0(SB), K2, Z6
+	VMOVUPS        Z6, (DX)
+	LEAQ           256(AX), AX
+	LEAQ           256(CX), CX
+	LEAQ           64(DX), DX
+	LEAQ           -64(BX), BX
+	CMPQ           BX, $+64
+	JGE            loop2
+
+skip1:
+	CMPQ BX, $+16
+	JL   skip3
+
+loop4:
+	VMOVUPS      (AX), Z2
+	VMOVUPS      (CX), Z6
+	VPCMPEQD     Z6, Z2, K2
+	VPMOVM2D     K2, Z6
+	VBROADCASTSS xffffffff<>+0(SB), Z0
+	VXORPS       Z0, Z6, Z6
+	VBROADCASTSS x1<>+0(SB), Z0
+	VANDPS       Z0, Z6, Z6
+	VPMOVDB      Z6, (DX)
+	LEAQ         64(AX), AX
+	LEAQ         64(CX), CX
+	LEAQ         16(DX), DX
+	LEAQ         -16(BX), BX
+	CMPQ         BX, $+16
+	JGE          loop4
+
+skip3:
+	VZEROUPPER
+	RET
+
+// func doOrI32AVX512(dst *byte, a *byte, b *byte, c *byte, n int)
+// Requires: AVX, AVX512DQ, AVX512F, BMI2
+TEXT ·doOrI32AVX512(SB), NOSPLIT, $0-40
+	MOVQ a+8(FP), AX
+	MOVQ b+16(FP), CX
+	MOVQ dst+0(FP), DX
+	MOVQ n+32(FP), BX
+	CMPQ BX, $+64
+	JL   skip1
+
+loop2:
+	VMOVUPS (AX), Z2
+	VMOVUPS 64(AX), Z3
+	VMOVUPS 128(AX), Z4
+	VMOVUPS 192(AX), Z5
+	VMOVUPS (CX), Z6
+	VMOVUPS 64(CX), Z7
+	VMOVUPS 128(CX), Z8
+	VMOVUPS 192(CX), Z9
+	VORPS   Z6, Z2, Z6
+	VORPS   Z7, Z3, Z7
+	VORPS   Z8, Z4, Z8
+	VORPS   Z9, Z5, Z9
+	VMOVUPS Z6, (DX)
+	VMOVUPS Z7, 64(DX)
+	VMOVUPS Z8, 128(DX)
+	VMOVUPS Z9, 192(DX)
+	LEAQ    256(AX), AX
+	LEAQ    256(CX), CX
+	LEAQ    256(DX), DX
+	LEAQ    -64(BX), BX
+	CMPQ    BX, $+64
+	JGE     loop2
+
+skip1:
+	CMPQ BX, $+16
+	JL   skip3
+
+loop4:
+	VMOVUPS (AX), Z2
+	VMOVUPS (CX), Z6
+	VORPS   Z6, Z2, Z6
+	VMOVUPS Z6, (DX)
+	LEAQ    64(AX), AX
+	LEAQ    64(CX), CX
+	LEAQ    64(DX), DX
+	LEAQ    -16(BX), BX
+	CMPQ    BX, $+16
+	JGE     loop4
+
+skip3:
+	CMPQ      BX, $+1
+	JL        skip5
+	MOVQ      $-1, SI
+	BZHIQ     BX, SI, SI
+	KMOVW     SI, K1
+	VMOVUPS.Z (AX), K1, Z2
+	MOVQ      $-1, AX
+	BZHIQ     BX, AX, AX
+	KMOVW     AX, K1
+	VMOVUPS.Z (CX), K1, Z6
+	VORPS     Z6, Z2, Z6
+	MOVQ      $-1, AX
+	BZHIQ     BX, AX, AX
+	KMOVW     AX, K1
+	VMOVUPS   Z6, K1, (DX)
+
+skip5:
+	VZEROUPPER
+	RET
+
+// func doReLUI32AVX512(dst *byte, a *byte, b *byte, c *byte, n int)
+// Requires: AVX, AVX512F, AVX512VL, BMI2
+TEXT ·doReLUI32AVX512(SB), NOSPLIT, $0-40
+	MOVQ a+8(FP), AX
+	MOVQ dst+0(FP), CX
+	MOVQ n+32(FP), DX
+	CMPQ DX, $+64
+	JL   skip1
+
+loop2:
+	VMOVUPS (AX), Z2
+	VMOVUPS 64(AX), Z3
+	VMOVUPS 128(AX), Z4
+	VMOVUPS 192(AX), Z5
+	VPXORD  X0, X0, X0
+	VPMAXSD Z0, Z2, Z2
+	VPMAXSD Z0, Z3, Z3
+	VPMAXSD Z0, Z4, Z4
+	VPMAXSD Z0, Z5, Z5
+	VMOVUPS Z2, (CX)
+	VMOVUPS Z3, 64(CX)
+	VMOVUPS Z4, 128(CX)
+	VMOVUPS Z5, 192(CX)
+	LEAQ    256(AX), AX
+	LEAQ    256(CX), CX
+	LEAQ    -64(DX), DX
+	CMPQ    DX, $+64
+	JGE     loop2
+
+skip1:
+	CMPQ DX, $+16
+	JL   skip3
+
+loop4:
+	VMOVUPS (AX), Z2
+	VPXORD  X0, X0, X0
+	VPMAXSD Z0, Z2, Z2
+	VMOVUPS Z2, (CX)
+	LEAQ    64(AX), AX
+	LEAQ    64(CX), CX
+	LEAQ    -16(DX), DX
+	CMPQ    DX, $+16
+	JGE     loop4
+
+skip3:
+	CMPQ      DX, $+1
+	JL        skip5
+	MOVQ      $-1, BX
+	BZHIQ     DX, BX, BX
+	KMOVW     BX, K1
+	VMOVUPS.Z (AX), K1, Z2
+	VPXORD    X0, X0, X0
+	VPMAXSD   Z0, Z2, Z2
+	MOVQ      $-1, AX
+	BZHIQ     DX, AX, AX
+	KMOVW     AX, K1
+	VMOVUPS   Z2, K1, (CX)
+
+skip5:
+	VZEROUPPER
+	RET
+
 // func doRemI32AVX512(dst *byte, a *byte, b *byte, c *byte, n int)
 // Requires: AVX, AVX512DQ, AVX512F, AVX512VL
 TEXT ·doRemI32AVX512(SB), NOSPLIT, $0-40
@@ -11991,6 +16370,104 @@ loop4:
 	JGE          loop4
 
 skip3:
+	VZEROUPPER
+	RET
+
+// func doShiftLeftI32AVX512(dst *byte, a *byte, b *byte, c *byte, n int)
+// Requires: AVX, AVX512DQ, AVX512F, AVX512VL, BMI2
+TEXT ·doShiftLeftI32AVX512(SB), NOSPLIT, $0-40
+	MOVQ a+8(FP), AX
+	MOVQ b+16(FP), CX
+	MOVQ dst+0(FP), DX
+	MOVQ n+32(FP), BX
+	CMPQ BX, $+64
+	JL   skip1
+
+loop2:
+	VMOVUPS  (AX), Z2
+	VMOVUPS  64(AX), Z3
+	VMOVUPS  128(AX), Z4
+	VMOVUPS  192(AX), Z5
+	VMOVUPS  (CX), Z6
+	VMOVUPS  64(CX), Z7
+	VMOVUPS  128(CX), Z8
+	VMOVUPS  192(CX), Z9
+	VPSLLVD  Z6, Z2, Z2
+	VPSLLVD  Z7, Z3, Z3
+	VPSLLVD  Z8, Z4, Z4
+	VPSLLVD  Z9, Z5, Z5
+	VPSRLD   $0x05, Z6, Z6
+	VPSRLD   $0x05, Z7, Z7
+	VPSRLD   $0x05, Z8, Z8
+	VPSRLD   $0x05, Z9, Z9
+	VPXORD   X0, X0, X0
+	VPCMPEQD Z0, Z6, K2
+	VPMOVM2D K2, Z6
+	VPCMPEQD Z0, Z7, K2
+	VPMOVM2D K2, Z7
+	VPCMPEQD Z0, Z8, K2
+	VPMOVM2D K2, Z8
+	VPCMPEQD Z0, Z9, K2
+	VPMOVM2D K2, Z9
+	VANDPS   Z6, Z2, Z6
+	VANDPS   Z7, Z3, Z7
+	VANDPS   Z8, Z4, Z8
+	VANDPS   Z9, Z5, Z9
+	VMOVUPS  Z6, (DX)
+	VMOVUPS  Z7, 64(DX)
+	VMOVUPS  Z8, 128(DX)
+	VMOVUPS  Z9, 192(DX)
+	LEAQ     256(AX), AX
+	LEAQ     256(CX), CX
+	LEAQ     256(DX), DX
+	LEAQ     -64(BX), BX
+	CMPQ     BX, $+64
+	JGE      loop2
+
+skip1:
+	CMPQ BX, $+16
+	JL   skip3
+
+loop4:
+	VMOVUPS  (AX), Z2
+	VMOVUPS  (CX), Z6
+	VPSLLVD  Z6, Z2, Z2
+	VPSRLD   $0x05, Z6, Z6
+	VPXORD   X0, X0, X0
+	VPCMPEQD Z0, Z6, K2
+	VPMOVM2D K2, Z6
+	VANDPS   Z6, Z2, Z6
+	VMOVUPS  Z6, (DX)
+	LEAQ     64(AX), AX
+	LEAQ     64(CX), CX
+	LEAQ     64(DX), DX
+	LEAQ     -16(BX), BX
+	CMPQ     BX, $+16
+	JGE      loop4
+
+skip3:
+	CMPQ      BX, $+1
+	JL        skip5
+	MOVQ      $-1, SI
+	BZHIQ     BX, SI, SI
+	KMOVW     SI, K1
+	VMOVUPS.Z (AX), K1, Z2
+	MOVQ      $-1, AX
+	BZHIQ     BX, AX, AX
+	KMOVW     AX, K1
+	VMOVUPS.Z (CX), K1, Z6
+	VPSLLVD   Z6, Z2, Z2
+	VPSRLD    $0x05, Z6, Z6
+	VPXORD    X0, X0, X0
+	VPCMPEQD  Z0, Z6, K2
+	VPMOVM2D  K2, Z6
+	VANDPS    Z6, Z2, Z6
+	MOVQ      $-1, AX
+	BZHIQ     BX, AX, AX
+	KMOVW     AX, K1
+	VMOVUPS   Z6, K1, (DX)
+
+skip5:
 	VZEROUPPER
 	RET
 
@@ -12119,6 +16596,1032 @@ skip5:
 	VZEROUPPER
 	RET
 
+// func doSignI32AVX512(dst *byte, a *byte, b *byte, c *byte, n int)
+// Requires: AVX, AVX512DQ, AVX512F, AVX512VL, BMI2
+TEXT ·doSignI32AVX512(SB), NOSPLIT, $0-40
+	MOVQ a+8(FP), AX
+	MOVQ dst+0(FP), CX
+	MOVQ n+32(FP), DX
+	CMPQ DX, $+64
+	JL   skip1
+
+loop2:
+	VMOVUPS  (AX), Z2
+	VMOVUPS  64(AX), Z3
+	VMOVUPS  128(AX), Z4
+	VMOVUPS  192(AX), Z5
+	VPXORD   X0, X0, X0
+	VPCMPGTD Z2, Z0, K2
+	VPMOVM2D K2, Z6
+	VPCMPGTD Z3, Z0, K2
+	VPMOVM2D K2, Z7
+	VPCMPGTD Z4, Z0, K2
+	VPMOVM2D K2, Z8
+	VPCMPGTD Z5, Z0, K2
+	VPMOVM2D K2, Z9
+	VPXORD   X0, X0, X0
+	VPCMPGTD Z0, Z2, K2
+	VPMOVM2D K2, Z2
+	VPCMPGTD Z0, Z3, K2
+	VPMOVM2D K2, Z3
+	VPCMPGTD Z0, Z4, K2
+	VPMOVM2D K2, Z4
+	VPCMPGTD Z0, Z5, K2
+	VPMOVM2D K2, Z5
+	VPSUBD   Z2, Z6, Z2
+	VPSUBD   Z3, Z7, Z3
+	VPSUBD   Z4, Z8, Z4
+	VPSUBD   Z5, Z9, Z5
+	VMOVUPS  Z2, (CX)
+	VMOVUPS  Z3, 64(CX)
+	VMOVUPS  Z4, 128(CX)
+	VMOVUPS  Z5, 192(CX)
+	LEAQ     256(AX), AX
+	LEAQ     256(CX), CX
+	LEAQ     -64(DX), DX
+	CMPQ     DX, $+64
+	JGE      loop2
+
+skip1:
+	CMPQ DX, $+16
+	JL   skip3
+
+loop4:
+	VMOVUPS  (AX), Z2
+	VPXORD   X0, X0, X0
+	VPCMPGTD Z2, Z0, K2
+	VPMOVM2D K2, Z6
+	VPXORD   X0, X0, X0
+	VPCMPGTD Z0, Z2, K2
+	VPMOVM2D K2, Z2
+	VPSUBD   Z2, Z6, Z2
+	VMOVUPS  Z2, (CX)
+	LEAQ     64(AX), AX
+	LEAQ     64(CX), CX
+	LEAQ     -16(DX), DX
+	CMPQ     DX, $+16
+	JGE      loop4
+
+skip3:
+	CMPQ      DX, $+1
+	JL        skip5
+	MOVQ      $-1, BX
+	BZHIQ     DX, BX, BX
+	KMOVW     BX, K1
+	VMOVUPS.Z (AX), K1, Z2
+	VPXORD    X0, X0, X0
+	VPCMPGTD  Z2, Z0, K2
+	VPMOVM2D  K2, Z6
+	VPXORD    X0, X0, X0
+	VPCMPGTD  Z0, Z2, K2
+	VPMOVM2D  K2, Z2
+	VPSUBD    Z2, Z6, Z2
+	MOVQ      $-1, AX
+	BZHIQ     DX, AX, AX
+	KMOVW     AX, K1
+	VMOVUPS   Z2, K1, (CX)
+
+skip5:
+	VZEROUPPER
+	RET
+
+// func doSubI32AVX512(dst *byte, a *byte, b *byte, c *byte, n int)
+// Requires: AVX, AVX512F, BMI2
+TEXT ·doSubI32AVX512(SB), NOSPLIT, $0-40
+	MOVQ a+8(FP), AX
+	MOVQ b+16(FP), CX
+	MOVQ dst+0(FP), DX
+	MOVQ n+32(FP), BX
+	CMPQ BX, $+64
+	JL   skip1
+
+loop2:
+	VMOVUPS (AX), Z2
+	VMOVUPS 64(AX), Z3
+	VMOVUPS 128(AX), Z4
+	VMOVUPS 192(AX), Z5
+	VMOVUPS (CX), Z6
+	VMOVUPS 64(CX), Z7
+	VMOVUPS 128(CX), Z8
+	VMOVUPS 192(CX), Z9
+	VPSUBD  Z6, Z2, Z6
+	VPSUBD  Z7, Z3, Z7
+	VPSUBD  Z8, Z4, Z8
+	VPSUBD  Z9, Z5, Z9
+	VMOVUPS Z6, (DX)
+	VMOVUPS Z7, 64(DX)
+	VMOVUPS Z8, 128(DX)
+	VMOVUPS Z9, 192(DX)
+	LEAQ    256(AX), AX
+	LEAQ    256(CX), CX
+	LEAQ    256(DX), DX
+	LEAQ    -64(BX), BX
+	CMPQ    BX, $+64
+	JGE     loop2
+
+skip1:
+	CMPQ BX, $+16
+	JL   skip3
+
+loop4:
+	VMOVUPS (AX), Z2
+	VMOVUPS (CX), Z6
+	VPSUBD  Z6, Z2, Z6
+	VMOVUPS Z6, (DX)
+	LEAQ    64(AX), AX
+	LEAQ    64(CX), CX
+	LEAQ    64(DX), DX
+	LEAQ    -16(BX), BX
+	CMPQ    BX, $+16
+	JGE     loop4
+
+skip3:
+	CMPQ      BX, $+1
+	JL        skip5
+	MOVQ      $-1, SI
+	BZHIQ     BX, SI, SI
+	KMOVW     SI, K1
+	VMOVUPS.Z (AX), K1, Z2
+	MOVQ      $-1, AX
+	BZHIQ     BX, AX, AX
+	KMOVW     AX, K1
+	VMOVUPS.Z (CX), K1, Z6
+	VPSUBD    Z6, Z2, Z6
+	MOVQ      $-1, AX
+	BZHIQ     BX, AX, AX
+	KMOVW     AX, K1
+	VMOVUPS   Z6, K1, (DX)
+
+skip5:
+	VZEROUPPER
+	RET
+
+// func doXorI32AVX512(dst *byte, a *byte, b *byte, c *byte, n int)
+// Requires: AVX, AVX512DQ, AVX512F, BMI2
+TEXT ·doXorI32AVX512(SB), NOSPLIT, $0-40
+	MOVQ a+8(FP), AX
+	MOVQ b+16(FP), CX
+	MOVQ dst+0(FP), DX
+	MOVQ n+32(FP), BX
+	CMPQ BX, $+64
+	JL   skip1
+
+loop2:
+	VMOVUPS (AX), Z2
+	VMOVUPS 64(AX), Z3
+	VMOVUPS 128(AX), Z4
+	VMOVUPS 192(AX), Z5
+	VMOVUPS (CX), Z6
+	VMOVUPS 64(CX), Z7
+	VMOVUPS 128(CX), Z8
+	VMOVUPS 192(CX), Z9
+	VXORPS  Z6, Z2, Z6
+	VXORPS  Z7, Z3, Z7
+	VXORPS  Z8, Z4, Z8
+	VXORPS  Z9, Z5, Z9
+	VMOVUPS Z6, (DX)
+	VMOVUPS Z7, 64(DX)
+	VMOVUPS Z8, 128(DX)
+	VMOVUPS Z9, 192(DX)
+	LEAQ    256(AX), AX
+	LEAQ    256(CX), CX
+	LEAQ    256(DX), DX
+	LEAQ    -64(BX), BX
+	CMPQ    BX, $+64
+	JGE     loop2
+
+skip1:
+	CMPQ BX, $+16
+	JL   skip3
+
+loop4:
+	VMOVUPS (AX), Z2
+	VMOVUPS (CX), Z6
+	VXORPS  Z6, Z2, Z6
+	VMOVUPS Z6, (DX)
+	LEAQ    64(AX), AX
+	LEAQ    64(CX), CX
+	LEAQ    64(DX), DX
+	LEAQ    -16(BX), BX
+	CMPQ    BX, $+16
+	JGE     loop4
+
+skip3:
+	CMPQ      BX, $+1
+	JL        skip5
+	MOVQ      $-1, SI
+	BZHIQ     BX, SI, SI
+	KMOVW     SI, K1
+	VMOVUPS.Z (AX), K1, Z2
+	MOVQ      $-1, AX
+	BZHIQ     BX, AX, AX
+	KMOVW     AX, K1
+	VMOVUPS.Z (CX), K1, Z6
+	VXORPS    Z6, Z2, Z6
+	MOVQ      $-1, AX
+	BZHIQ     BX, AX, AX
+	KMOVW     AX, K1
+	VMOVUPS   Z6, K1, (DX)
+
+skip5:
+	VZEROUPPER
+	RET
+
+// func castI32ToF32AVX512(dst *byte, a *byte, b *byte, c *byte, n int)
+// Requires: AVX, AVX512F, BMI2
+TEXT ·castI32ToF32AVX512(SB), NOSPLIT, $0-40
+	MOVQ a+8(FP), AX
+	MOVQ dst+0(FP), CX
+	MOVQ n+32(FP), DX
+	CMPQ DX, $+64
+	JL   skip1
+
+loop2:
+	VMOVUPS   (AX), Z2
+	VMOVUPS   64(AX), Z3
+	VMOVUPS   128(AX), Z4
+	VMOVUPS   192(AX), Z5
+	VCVTDQ2PS Z2, Z2
+	VCVTDQ2PS Z3, Z3
+	VCVTDQ2PS Z4, Z4
+	VCVTDQ2PS Z5, Z5
+	VMOVUPS   Z2, (CX)
+	VMOVUPS   Z3, 64(CX)
+	VMOVUPS   Z4, 128(CX)
+	VMOVUPS   Z5, 192(CX)
+	LEAQ      256(AX), AX
+	LEAQ      256(CX), CX
+	LEAQ      -64(DX), DX
+	CMPQ      DX, $+64
+	JGE       loop2
+
+skip1:
+	CMPQ DX, $+16
+	JL   skip3
+
+loop4:
+	VMOVUPS   (AX), Z2
+	VCVTDQ2PS Z2, Z2
+	VMOVUPS   Z2, (CX)
+	LEAQ      64(AX), AX
+	LEAQ      64(CX), CX
+	LEAQ      -16(DX), DX
+	CMPQ      DX, $+16
+	JGE       loop4
+
+skip3:
+	CMPQ      DX, $+1
+	JL        skip5
+	MOVQ      $-1, BX
+	BZHIQ     DX, BX, BX
+	KMOVW     BX, K1
+	VMOVUPS.Z (AX), K1, Z2
+	VCVTDQ2PS Z2, Z2
+	MOVQ      $-1, AX
+	BZHIQ     DX, AX, AX
+	KMOVW     AX, K1
+	VMOVUPS   Z2, K1, (CX)
+
+skip5:
+	VZEROUPPER
+	RET
+
+// func castI32ToF64AVX512(dst *byte, a *byte, b *byte, c *byte, n int)
+// Requires: AVX, AVX512F
+TEXT ·castI32ToF64AVX512(SB), NOSPLIT, $0-40
+	MOVQ a+8(FP), AX
+	MOVQ dst+0(FP), CX
+	MOVQ n+32(FP), DX
+	CMPQ DX, $+32
+	JL   skip1
+
+loop2:
+	VPMOVSXDQ    (AX), Z2
+	VPMOVSXDQ    32(AX), Z3
+	VPMOVSXDQ    64(AX), Z4
+	VPMOVSXDQ    96(AX), Z5
+	VBROADCASTSD x4338000000000000<>+0(SB), Z0
+	VPADDQ       Z0, Z2, Z2
+	VPADDQ       Z0, Z3, Z3
+	VPADDQ       Z0, Z4, Z4
+	VPADDQ       Z0, Z5, Z5
+	VBROADCASTSD x4338000000000000<>+0(SB), Z0
+	VSUBPD       Z0, Z2, Z2
+	VSUBPD       Z0, Z3, Z3
+	VSUBPD       Z0, Z4, Z4
+	VSUBPD       Z0, Z5, Z5
+	VMOVUPS      Z2, (CX)
+	VMOVUPS      Z3, 64(CX)
+	VMOVUPS      Z4, 128(CX)
+	VMOVUPS      Z5, 192(CX)
+	LEAQ         128(AX), AX
+	LEAQ         256(CX), CX
+	LEAQ         -32(DX), DX
+	CMPQ         DX, $+32
+	JGE          loop2
+
+skip1:
+	CMPQ DX, $+8
+	JL   skip3
+
+loop4:
+	VPMOVSXDQ    (AX), Z2
+	VBROADCASTSD x4338000000000000<>+0(SB), Z0
+	VPADDQ       Z0, Z2, Z2
+	VBROADCASTSD x4338000000000000<>+0(SB), Z0
+	VSUBPD       Z0, Z2, Z2
+	VMOVUPS      Z2, (CX)
+	LEAQ         32(AX), AX
+	LEAQ         64(CX), CX
+	LEAQ         -8(DX), DX
+	CMPQ         DX, $+8
+	JGE          loop4
+
+skip3:
+	VZEROUPPER
+	RET
+
+// func castI32ToI8AVX512(dst *byte, a *byte, b *byte, c *byte, n int)
+// Requires: AVX, AVX512F
+TEXT ·castI32ToI8AVX512(SB), NOSPLIT, $0-40
+	MOVQ a+8(FP), AX
+	MOVQ dst+0(FP), CX
+	MOVQ n+32(FP), DX
+	CMPQ DX, $+64
+	JL   skip1
+
+loop2:
+	VMOVUPS (AX), Z2
+	VMOVUPS 64(AX), Z3
+	VMOVUPS 128(AX), Z4
+	VMOVUPS 192(AX), Z5
+	VPMOVDB Z2, (CX)
+	VPMOVDB Z3, 16(CX)
+	VPMOVDB Z4, 32(CX)
+	VPMOVDB Z5, 48(CX)
+	LEAQ    256(AX), AX
+	LEAQ    64(CX), CX
+	LEAQ    -64(DX), DX
+	CMPQ    DX, $+64
+	JGE     loop2
+
+skip1:
+	CMPQ DX, $+16
+	JL   skip3
+
+loop4:
+	VMOVUPS (AX), Z2
+	VPMOVDB Z2, (CX)
+	LEAQ    64(AX), AX
+	LEAQ    16(CX), CX
+	LEAQ    -16(DX), DX
+	CMPQ    DX, $+16
+	JGE     loop4
+
+skip3:
+	VZEROUPPER
+	RET
+
+// func castI32ToU8AVX512(dst *byte, a *byte, b *byte, c *byte, n int)
+// Requires: AVX, AVX512F
+TEXT ·castI32ToU8AVX512(SB), NOSPLIT, $0-40
+	MOVQ a+8(FP), AX
+	MOVQ dst+0(FP), CX
+	MOVQ n+32(FP), DX
+	CMPQ DX, $+64
+	JL   skip1
+
+loop2:
+	VMOVUPS (AX), Z2
+	VMOVUPS 64(AX), Z3
+	VMOVUPS 128(AX), Z4
+	VMOVUPS 192(AX), Z5
+	VPMOVDB Z2, (CX)
+	VPMOVDB Z3, 16(CX)
+	VPMOVDB Z4, 32(CX)
+	VPMOVDB Z5, 48(CX)
+	LEAQ    256(AX), AX
+	LEAQ    64(CX), CX
+	LEAQ    -64(DX), DX
+	CMPQ    DX, $+64
+	JGE     loop2
+
+skip1:
+	CMPQ DX, $+16
+	JL   skip3
+
+loop4:
+	VMOVUPS (AX), Z2
+	VPMOVDB Z2, (CX)
+	LEAQ    64(AX), AX
+	LEAQ    16(CX), CX
+	LEAQ    -16(DX), DX
+	CMPQ    DX, $+16
+	JGE     loop4
+
+skip3:
+	VZEROUPPER
+	RET
+
+// func castI32ToU32AVX512(dst *byte, a *byte, b *byte, c *byte, n int)
+// Requires: AVX, AVX512F, BMI2
+TEXT ·castI32ToU32AVX512(SB), NOSPLIT, $0-40
+	MOVQ a+8(FP), AX
+	MOVQ dst+0(FP), CX
+	MOVQ n+32(FP), DX
+	CMPQ DX, $+64
+	JL   skip1
+
+loop2:
+	VMOVUPS (AX), Z2
+	VMOVUPS 64(AX), Z3
+	VMOVUPS 128(AX), Z4
+	VMOVUPS 192(AX), Z5
+	VMOVUPS Z2, (CX)
+	VMOVUPS Z3, 64(CX)
+	VMOVUPS Z4, 128(CX)
+	VMOVUPS Z5, 192(CX)
+	LEAQ    256(AX), AX
+	LEAQ    256(CX), CX
+	LEAQ    -64(DX), DX
+	CMPQ    DX, $+64
+	JGE     loop2
+
+skip1:
+	CMPQ DX, $+16
+	JL   skip3
+
+loop4:
+	VMOVUPS (AX), Z2
+	VMOVUPS Z2, (CX)
+	LEAQ    64(AX), AX
+	LEAQ    64(CX), CX
+	LEAQ    -16(DX), DX
+	CMPQ    DX, $+16
+	JGE     loop4
+
+skip3:
+	CMPQ      DX, $+1
+	JL        skip5
+	MOVQ      $-1, BX
+	BZHIQ     DX, BX, BX
+	KMOVW     BX, K1
+	VMOVUPS.Z (AX), K1, Z2
+	MOVQ      $-1, AX
+	BZHIQ     DX, AX, AX
+	KMOVW     AX, K1
+	VMOVUPS   Z2, K1, (CX)
+
+skip5:
+	VZEROUPPER
+	RET
+
+// func castI32ToI64AVX512(dst *byte, a *byte, b *byte, c *byte, n int)
+// Requires: AVX, AVX512F
+TEXT ·castI32ToI64AVX512(SB), NOSPLIT, $0-40
+	MOVQ a+8(FP), AX
+	MOVQ dst+0(FP), CX
+	MOVQ n+32(FP), DX
+	CMPQ DX, $+32
+	JL   skip1
+
+loop2:
+	VPMOVSXDQ (AX), Z2
+	VPMOVSXDQ 32(AX), Z3
+	VPMOVSXDQ 64(AX), Z4
+	VPMOVSXDQ 96(AX), Z5
+	VMOVUPS   Z2, (CX)
+	VMOVUPS   Z3, 64(CX)
+	VMOVUPS   Z4, 128(CX)
+	VMOVUPS   Z5, 192(CX)
+	LEAQ      128(AX), AX
+	LEAQ      256(CX), CX
+	LEAQ      -32(DX), DX
+	CMPQ      DX, $+32
+	JGE       loop2
+
+skip1:
+	CMPQ DX, $+8
+	JL   skip3
+
+loop4:
+	VPMOVSXDQ (AX), Z2
+	VMOVUPS   Z2, (CX)
+	LEAQ      32(AX), AX
+	LEAQ      64(CX), CX
+	LEAQ      -8(DX), DX
+	CMPQ      DX, $+8
+	JGE       loop4
+
+skip3:
+	VZEROUPPER
+	RET
+
+// func castI32ToBoolAVX512(dst *byte, a *byte, b *byte, c *byte, n int)
+// Requires: AVX, AVX512BW, AVX512DQ, AVX512F, AVX512VL
+TEXT ·castI32ToBoolAVX512(SB), NOSPLIT, $0-40
+	MOVQ a+8(FP), AX
+	MOVQ dst+0(FP), CX
+	MOVQ n+32(FP), DX
+	CMPQ DX, $+64
+	JL   skip1
+
+loop2:
+	VMOVUPS        (AX), Z2
+	VMOVUPS        64(AX), Z3
+	VMOVUPS        128(AX), Z4
+	VMOVUPS        192(AX), Z5
+	VPXORD         X0, X0, X0
+	VPCMPEQD       Z0, Z2, K2
+	VPMOVM2D       K2, Z2
+	VPCMPEQD       Z0, Z3, K2
+	VPMOVM2D       K2, Z3
+	VPCMPEQD       Z0, Z4, K2
+	VPMOVM2D       K2, Z4
+	VPCMPEQD       Z0, Z5, K2
+	VPMOVM2D       K2, Z5
+	VBROADCASTSS   xffffffff<>+0(SB), Z0
+	VXORPS         Z0, Z2, Z2
+	VXORPS         Z0, Z3, Z3
+	VXORPS         Z0, Z4, Z4
+	VXORPS         Z0, Z5, Z5
+	VPMOVD2M       Z2, K3
+	VPMOVD2M       Z3, K4
+	VPMOVD2M       Z4, K5
+	VPMOVD2M       Z5, K6
+	KUNPCKWD       K3, K4, K3
+	KUNPCKWD       K5, K6, K5
+	KUNPCKDQ       K3, K5, K2
+	VPBROADCASTB.Z x1<>+0(SB), K2, Z2
+	VMOVUPS        Z2, (CX)
+	LEAQ           256(AX), AX
+	LEAQ           64(CX), CX
+	LEAQ           -64(DX), DX
+	CMPQ           DX, $+64
+	JGE            loop2
+
+skip1:
+	CMPQ DX, $+16
+	JL   skip3
+
+loop4:
+	VMOVUPS      (AX), Z2
+	VPXORD       X0, X0, X0
+	VPCMPEQD     Z0, Z2, K2
+	VPMOVM2D     K2, Z2
+	VBROADCASTSS xffffffff<>+0(SB), Z0
+	VXORPS       Z0, Z2, Z2
+	VBROADCASTSS x1<>+0(SB), Z0
+	VANDPS       Z0, Z2, Z2
+	VPMOVDB      Z2, (CX)
+	LEAQ         64(AX), AX
+	LEAQ         16(CX), CX
+	LEAQ         -16(DX), DX
+	CMPQ         DX, $+16
+	JGE          loop4
+
+skip3:
+	VZEROUPPER
+	RET
+
+// func foldAddI32AVX512(a *byte, n int) uint32
+// Requires: AVX, AVX512DQ, AVX512F, AVX512VL, BMI2
+TEXT ·foldAddI32AVX512(SB), NOSPLIT, $0-20
+	MOVQ   a+0(FP), AX
+	MOVQ   n+8(FP), CX
+	VPXORD X2, X2, X2
+	VPXORD X3, X3, X3
+	VPXORD X4, X4, X4
+	VPXORD X5, X5, X5
+	CMPQ   CX, $+64
+	JL     skip1
+
+loop2:
+	VMOVUPS (AX), Z6
+	VMOVUPS 64(AX), Z7
+	VMOVUPS 128(AX), Z8
+	VMOVUPS 192(AX), Z9
+	VPADDD  Z6, Z2, Z2
+	VPADDD  Z7, Z3, Z3
+	VPADDD  Z8, Z4, Z4
+	VPADDD  Z9, Z5, Z5
+	LEAQ    256(AX), AX
+	LEAQ    -64(CX), CX
+	CMPQ    CX, $+64
+	JGE     loop2
+
+skip1:
+	CMPQ CX, $+16
+	JL   skip3
+
+loop4:
+	VMOVUPS (AX), Z6
+	VPADDD  Z6, Z2, Z2
+	LEAQ    64(AX), AX
+	LEAQ    -16(CX), CX
+	CMPQ    CX, $+16
+	JGE     loop4
+
+skip3:
+	CMPQ       CX, $+1
+	JL         skip5
+	MOVQ       $-1, DX
+	BZHIQ      CX, DX, DX
+	KMOVW      DX, K1
+	VMOVUPS.Z  (AX), K1, Z6
+	MOVQ       $-1, AX
+	BZHIQ      CX, AX, AX
+	KMOVW      AX, K1
+	VPMOVM2D   K1, Z0
+	VPXORD     X1, X1, X1
+	VPTERNLOGD $0xe2, Z1, Z0, Z6
+	VPADDD     Z6, Z2, Z2
+
+skip5:
+	VPADDD     Z3, Z2, Z2
+	VPADDD     Z4, Z2, Z2
+	VPADDD     Z5, Z2, Z2
+	VSHUFI32X4 $0x4e, Z2, Z2, Z0
+	VPADDD     Z0, Z2, Z2
+	VSHUFI32X4 $0xb1, Z2, Z2, Z0
+	VPADDD     Z0, Z2, Z2
+	VPSHUFD    $0x4e, Z2, Z0
+	VPADDD     Z0, Z2, Z2
+	VPSHUFD    $0xb1, Z2, Z0
+	VPADDD     Z0, Z2, Z2
+	VMOVSS     X2, ret+16(FP)
+	VZEROUPPER
+	RET
+
+// func foldMinI32AVX512(a *byte, n int) uint32
+// Requires: AVX, AVX512DQ, AVX512F, BMI2
+TEXT ·foldMinI32AVX512(SB), NOSPLIT, $0-20
+	MOVQ         a+0(FP), AX
+	MOVQ         n+8(FP), CX
+	VBROADCASTSS x7fffffff<>+0(SB), Z2
+	VBROADCASTSS x7fffffff<>+0(SB), Z3
+	VBROADCASTSS x7fffffff<>+0(SB), Z4
+	VBROADCASTSS x7fffffff<>+0(SB), Z5
+	CMPQ         CX, $+64
+	JL           skip1
+
+loop2:
+	VMOVUPS (AX), Z6
+	VMOVUPS 64(AX), Z7
+	VMOVUPS 128(AX), Z8
+	VMOVUPS 192(AX), Z9
+	VPMINSD Z6, Z2, Z2
+	VPMINSD Z7, Z3, Z3
+	VPMINSD Z8, Z4, Z4
+	VPMINSD Z9, Z5, Z5
+	LEAQ    256(AX), AX
+	LEAQ    -64(CX), CX
+	CMPQ    CX, $+64
+	JGE     loop2
+
+skip1:
+	CMPQ CX, $+16
+	JL   skip3
+
+loop4:
+	VMOVUPS (AX), Z6
+	VPMINSD Z6, Z2, Z2
+	LEAQ    64(AX), AX
+	LEAQ    -16(CX), CX
+	CMPQ    CX, $+16
+	JGE     loop4
+
+skip3:
+	CMPQ         CX, $+1
+	JL           skip5
+	MOVQ         $-1, DX
+	BZHIQ        CX, DX, DX
+	KMOVW        DX, K1
+	VMOVUPS.Z    (AX), K1, Z6
+	MOVQ         $-1, AX
+	BZHIQ        CX, AX, AX
+	KMOVW        AX, K1
+	VPMOVM2D     K1, Z0
+	VBROADCASTSS x7fffffff<>+0(SB), Z1
+	VPTERNLOGD   $0xe2, Z1, Z0, Z6
+	VPMINSD      Z6, Z2, Z2
+
+skip5:
+	VPMINSD    Z3, Z2, Z2
+	VPMINSD    Z4, Z2, Z2
+	VPMINSD    Z5, Z2, Z2
+	VSHUFI32X4 $0x4e, Z2, Z2, Z0
+	VPMINSD    Z0, Z2, Z2
+	VSHUFI32X4 $0xb1, Z2, Z2, Z0
+	VPMINSD    Z0, Z2, Z2
+	VPSHUFD    $0x4e, Z2, Z0
+	VPMINSD    Z0, Z2, Z2
+	VPSHUFD    $0xb1, Z2, Z0
+	VPMINSD    Z0, Z2, Z2
+	VMOVSS     X2, ret+16(FP)
+	VZEROUPPER
+	RET
+
+// func foldMaxI32AVX512(a *byte, n int) uint32
+// Requires: AVX, AVX512DQ, AVX512F, BMI2
+TEXT ·foldMaxI32AVX512(SB), NOSPLIT, $0-20
+	MOVQ         a+0(FP), AX
+	MOVQ         n+8(FP), CX
+	VBROADCASTSS x80000000<>+0(SB), Z2
+	VBROADCASTSS x80000000<>+0(SB), Z3
+	VBROADCASTSS x80000000<>+0(SB), Z4
+	VBROADCASTSS x80000000<>+0(SB), Z5
+	CMPQ         CX, $+64
+	JL           skip1
+
+loop2:
+	VMOVUPS (AX), Z6
+	VMOVUPS 64(AX), Z7
+	VMOVUPS 128(AX), Z8
+	VMOVUPS 192(AX), Z9
+	VPMAXSD Z6, Z2, Z2
+	VPMAXSD Z7, Z3, Z3
+	VPMAXSD Z8, Z4, Z4
+	VPMAXSD Z9, Z5, Z5
+	LEAQ    256(AX), AX
+	LEAQ    -64(CX), CX
+	CMPQ    CX, $+64
+	JGE     loop2
+
+skip1:
+	CMPQ CX, $+16
+	JL   skip3
+
+loop4:
+	VMOVUPS (AX), Z6
+	VPMAXSD Z6, Z2, Z2
+	LEAQ    64(AX), AX
+	LEAQ    -16(CX), CX
+	CMPQ    CX, $+16
+	JGE     loop4
+
+skip3:
+	CMPQ         CX, $+1
+	JL           skip5
+	MOVQ         $-1, DX
+	BZHIQ        CX, DX, DX
+	KMOVW        DX, K1
+	VMOVUPS.Z    (AX), K1, Z6
+	MOVQ         $-1, AX
+	BZHIQ        CX, AX, AX
+	KMOVW        AX, K1
+	VPMOVM2D     K1, Z0
+	VBROADCASTSS x80000000<>+0(SB), Z1
+	VPTERNLOGD   $0xe2, Z1, Z0, Z6
+	VPMAXSD      Z6, Z2, Z2
+
+skip5:
+	VPMAXSD    Z3, Z2, Z2
+	VPMAXSD    Z4, Z2, Z2
+	VPMAXSD    Z5, Z2, Z2
+	VSHUFI32X4 $0x4e, Z2, Z2, Z0
+	VPMAXSD    Z0, Z2, Z2
+	VSHUFI32X4 $0xb1, Z2, Z2, Z0
+	VPMAXSD    Z0, Z2, Z2
+	VPSHUFD    $0x4e, Z2, Z0
+	VPMAXSD    Z0, Z2, Z2
+	VPSHUFD    $0xb1, Z2, Z0
+	VPMAXSD    Z0, Z2, Z2
+	VMOVSS     X2, ret+16(FP)
+	VZEROUPPER
+	RET
+
+// func clampI32AVX512(dst *byte, a *byte, b *byte, c *byte, n int)
+// Requires: AVX, AVX512F, BMI2
+TEXT ·clampI32AVX512(SB), NOSPLIT, $0-40
+	MOVQ a+8(FP), AX
+	MOVQ b+16(FP), CX
+	MOVQ c+24(FP), DX
+	MOVQ dst+0(FP), BX
+	MOVQ n+32(FP), SI
+	CMPQ SI, $+64
+	JL   skip1
+
+loop2:
+	VMOVUPS (AX), Z2
+	VMOVUPS 64(AX), Z3
+	VMOVUPS 128(AX), Z4
+	VMOVUPS 192(AX), Z5
+	VMOVUPS (CX), Z6
+	VMOVUPS 64(CX), Z7
+	VMOVUPS 128(CX), Z8
+	VMOVUPS 192(CX), Z9
+	VPMAXSD Z6, Z2, Z6
+	VPMAXSD Z7, Z3, Z7
+	VPMAXSD Z8, Z4, Z8
+	VPMAXSD Z9, Z5, Z9
+	VMOVUPS (DX), Z2
+	VMOVUPS 64(DX), Z3
+	VMOVUPS 128(DX), Z4
+	VMOVUPS 192(DX), Z5
+	VPMINSD Z2, Z6, Z2
+	VPMINSD Z3, Z7, Z3
+	VPMINSD Z4, Z8, Z4
+	VPMINSD Z5, Z9, Z5
+	VMOVUPS Z2, (BX)
+	VMOVUPS Z3, 64(BX)
+	VMOVUPS Z4, 128(BX)
+	VMOVUPS Z5, 192(BX)
+	LEAQ    256(AX), AX
+	LEAQ    256(CX), CX
+	LEAQ    256(DX), DX
+	LEAQ    256(BX), BX
+	LEAQ    -64(SI), SI
+	CMPQ    SI, $+64
+	JGE     loop2
+
+skip1:
+	CMPQ SI, $+16
+	JL   skip3
+
+loop4:
+	VMOVUPS (AX), Z2
+	VMOVUPS (CX), Z6
+	VPMAXSD Z6, Z2, Z6
+	VMOVUPS (DX), Z2
+	VPMINSD Z2, Z6, Z2
+	VMOVUPS Z2, (BX)
+	LEAQ    64(AX), AX
+	LEAQ    64(CX), CX
+	LEAQ    64(DX), DX
+	LEAQ    64(BX), BX
+	LEAQ    -16(SI), SI
+	CMPQ    SI, $+16
+	JGE     loop4
+
+skip3:
+	CMPQ      SI, $+1
+	JL        skip5
+	MOVQ      $-1, DI
+	BZHIQ     SI, DI, DI
+	KMOVW     DI, K1
+	VMOVUPS.Z (AX), K1, Z2
+	MOVQ      $-1, AX
+	BZHIQ     SI, AX, AX
+	KMOVW     AX, K1
+	VMOVUPS.Z (CX), K1, Z6
+	VPMAXSD   Z6, Z2, Z6
+	MOVQ      $-1, AX
+	BZHIQ     SI, AX, AX
+	KMOVW     AX, K1
+	VMOVUPS.Z (DX), K1, Z2
+	VPMINSD   Z2, Z6, Z2
+	MOVQ      $-1, AX
+	BZHIQ     SI, AX, AX
+	KMOVW     AX, K1
+	VMOVUPS   Z2, K1, (BX)
+
+skip5:
+	VZEROUPPER
+	RET
+
+// func doAddU32AVX512(dst *byte, a *byte, b *byte, c *byte, n int)
+// Requires: AVX, AVX512F, BMI2
+TEXT ·doAddU32AVX512(SB), NOSPLIT, $0-40
+	MOVQ a+8(FP), AX
+	MOVQ b+16(FP), CX
+	MOVQ dst+0(FP), DX
+	MOVQ n+32(FP), BX
+	CMPQ BX, $+64
+	JL   skip1
+
+loop2:
+	VMOVUPS (AX), Z2
+	VMOVUPS 64(AX), Z3
+	VMOVUPS 128(AX), Z4
+	VMOVUPS 192(AX), Z5
+	VMOVUPS (CX), Z6
+	VMOVUPS 64(CX), Z7
+	VMOVUPS 128(CX), Z8
+	VMOVUPS 192(CX), Z9
+	VPADDD  Z6, Z2, Z6
+	VPADDD  Z7, Z3, Z7
+	VPADDD  Z8, Z4, Z8
+	VPADDD  Z9, Z5, Z9
+	VMOVUPS Z6, (DX)
+	VMOVUPS Z7, 64(DX)
+	VMOVUPS Z8, 128(DX)
+	VMOVUPS Z9, 192(DX)
+	LEAQ    256(AX), AX
+	LEAQ    256(CX), CX
+	LEAQ    256(DX), DX
+	LEAQ    -64(BX), BX
+	CMPQ    BX, $+64
+	JGE     loop2
+
+skip1:
+	CMPQ BX, $+16
+	JL   skip3
+
+loop4:
+	VMOVUPS (AX), Z2
+	VMOVUPS (CX), Z6
+	VPADDD  Z6, Z2, Z6
+	VMOVUPS Z6, (DX)
+	LEAQ    64(AX), AX
+	LEAQ    64(CX), CX
+	LEAQ    64(DX), DX
+	LEAQ    -16(BX), BX
+	CMPQ    BX, $+16
+	JGE     loop4
+
+skip3:
+	CMPQ      BX, $+1
+	JL        skip5
+	MOVQ      $-1, SI
+	BZHIQ     BX, SI, SI
+	KMOVW     SI, K1
+	VMOVUPS.Z (AX), K1, Z2
+	MOVQ      $-1, AX
+	BZHIQ     BX, AX, AX
+	KMOVW     AX, K1
+	VMOVUPS.Z (CX), K1, Z6
+	VPADDD    Z6, Z2, Z6
+	MOVQ      $-1, AX
+	BZHIQ     BX, AX, AX
+	KMOVW     AX, K1
+	VMOVUPS   Z6, K1, (DX)
+
+skip5:
+	VZEROUPPER
+	RET
+
+// func doAndU32AVX512(dst *byte, a *byte, b *byte, c *byte, n int)
+// Requires: AVX, AVX512DQ, AVX512F, BMI2
+TEXT ·doAndU32AVX512(SB), NOSPLIT, $0-40
+	MOVQ a+8(FP), AX
+	MOVQ b+16(FP), CX
+	MOVQ dst+0(FP), DX
+	MOVQ n+32(FP), BX
+	CMPQ BX, $+64
+	JL   skip1
+
+loop2:
+	VMOVUPS (AX), Z2
+	VMOVUPS 64(AX), Z3
+	VMOVUPS 128(AX), Z4
+	VMOVUPS 192(AX), Z5
+	VMOVUPS (CX), Z6
+	VMOVUPS 64(CX), Z7
+	VMOVUPS 128(CX), Z8
+	VMOVUPS 192(CX), Z9
+	VANDPS  Z6, Z2, Z6
+	VANDPS  Z7, Z3, Z7
+	VANDPS  Z8, Z4, Z8
+	VANDPS  Z9, Z5, Z9
+	VMOVUPS Z6, (DX)
+	VMOVUPS Z7, 64(DX)
+	VMOVUPS Z8, 128(DX)
+	VMOVUPS Z9, 192(DX)
+	LEAQ    256(AX), AX
+	LEAQ    256(CX), CX
+	LEAQ    256(DX), DX
+	LEAQ    -64(BX), BX
+	CMPQ    BX, $+64
+	JGE     loop2
+
+skip1:
+	CMPQ BX, $+16
+	JL   skip3
+
+loop4:
+	VMOVUPS (AX), Z2
+	VMOVUPS (CX), Z6
+	VANDPS  Z6, Z2, Z6
+	VMOVUPS Z6, (DX)
+	LEAQ    64(AX), AX
+	LEAQ    64(CX), CX
+	LEAQ    64(DX), DX
+	LEAQ    -16(BX), BX
+	CMPQ    BX, $+16
+	JGE     loop4
+
+skip3:
+	CMPQ      BX, $+1
+	JL        skip5
+	MOVQ      $-1, SI
+	BZHIQ     BX, SI, SI
+	KMOVW     SI, K1
+	VMOVUPS.Z (AX), K1, Z2
+	MOVQ      $-1, AX
+	BZHIQ     BX, AX, AX
+	KMOVW     AX, K1
+	VMOVUPS.Z (CX), K1, Z6
+	VANDPS    Z6, Z2, Z6
+	MOVQ      $-1, AX
+	BZHIQ     BX, AX, AX
+	KMOVW     AX, K1
+	VMOVUPS   Z6, K1, (DX)
+
+skip5:
+	VZEROUPPER
+	RET
+
 // func doDivU32AVX512(dst *byte, a *byte, b *byte, c *byte, n int)
 // Requires: AVX, AVX512DQ, AVX512F, AVX512VL
 TEXT ·doDivU32AVX512(SB), NOSPLIT, $0-40
@@ -12226,6 +17729,72 @@ loop4:
 	LEAQ         32(DX), DX
 	LEAQ         -8(BX), BX
 	CMPQ         BX, $+8
+	JGE          loop4
+
+skip3:
+	VZEROUPPER
+	RET
+
+// func doEqualU32AVX512(dst *byte, a *byte, b *byte, c *byte, n int)
+// Requires: AVX, AVX512BW, AVX512DQ, AVX512F
+TEXT ·doEqualU32AVX512(SB), NOSPLIT, $0-40
+	MOVQ a+8(FP), AX
+	MOVQ b+16(FP), CX
+	MOVQ dst+0(FP), DX
+	MOVQ n+32(FP), BX
+	CMPQ BX, $+64
+	JL   skip1
+
+loop2:
+	VMOVUPS        (AX), Z2
+	VMOVUPS        64(AX), Z3
+	VMOVUPS        128(AX), Z4
+	VMOVUPS        192(AX), Z5
+	VMOVUPS        (CX), Z6
+	VMOVUPS        64(CX), Z7
+	VMOVUPS        128(CX), Z8
+	VMOVUPS        192(CX), Z9
+	VPCMPEQD       Z6, Z2, K2
+	VPMOVM2D       K2, Z6
+	VPCMPEQD       Z7, Z3, K2
+	VPMOVM2D       K2, Z7
+	VPCMPEQD       Z8, Z4, K2
+	VPMOVM2D       K2, Z8
+	VPCMPEQD       Z9, Z5, K2
+	VPMOVM2D       K2, Z9
+	VPMOVD2M       Z6, K3
+	VPMOVD2M       Z7, K4
+	VPMOVD2M       Z8, K5
+	VPMOVD2M       Z9, K6
+	KUNPCKWD       K3, K4, K3
+	KUNPCKWD       K5, K6, K5
+	KUNPCKDQ       K3, K5, K2
+	VPBROADCASTB.Z x1<>+0(SB), K2, Z6
+	VMOVUPS        Z6, (DX)
+	LEAQ           256(AX), AX
+	LEAQ           256(CX), CX
+	LEAQ           64(DX), DX
+	LEAQ           -64(BX), BX
+	CMPQ           BX, $+64
+	JGE            loop2
+
+skip1:
+	CMPQ BX, $+16
+	JL   skip3
+
+loop4:
+	VMOVUPS      (AX), Z2
+	VMOVUPS      (CX), Z6
+	VPCMPEQD     Z6, Z2, K2
+	VPMOVM2D     K2, Z6
+	VBROADCASTSS x1<>+0(SB), Z0
+	VANDPS       Z0, Z6, Z6
+	VPMOVDB      Z6, (DX)
+	LEAQ         64(AX), AX
+	LEAQ         64(CX), CX
+	LEAQ         16(DX), DX
+	LEAQ         -16(BX), BX
+	CMPQ         BX, $+16
 	JGE          loop4
 
 skip3:
@@ -12342,6 +17911,311 @@ loop4:
 	JGE          loop4
 
 skip3:
+	VZEROUPPER
+	RET
+
+// func doLessU32AVX512(dst *byte, a *byte, b *byte, c *byte, n int)
+// Requires: AVX, AVX512BW, AVX512DQ, AVX512F
+TEXT ·doLessU32AVX512(SB), NOSPLIT, $0-40
+	MOVQ a+8(FP), AX
+	MOVQ b+16(FP), CX
+	MOVQ dst+0(FP), DX
+	MOVQ n+32(FP), BX
+	CMPQ BX, $+64
+	JL   skip1
+
+loop2:
+	VMOVUPS        (AX), Z2
+	VMOVUPS        64(AX), Z3
+	VMOVUPS        128(AX), Z4
+	VMOVUPS        192(AX), Z5
+	VMOVUPS        (CX), Z6
+	VMOVUPS        64(CX), Z7
+	VMOVUPS        128(CX), Z8
+	VMOVUPS        192(CX), Z9
+	VPMAXUD        Z6, Z2, Z6
+	VPMAXUD        Z7, Z3, Z7
+	VPMAXUD        Z8, Z4, Z8
+	VPMAXUD        Z9, Z5, Z9
+	VPCMPEQD       Z2, Z6, K2
+	VPMOVM2D       K2, Z2
+	VPCMPEQD       Z3, Z7, K2
+	VPMOVM2D       K2, Z3
+	VPCMPEQD       Z4, Z8, K2
+	VPMOVM2D       K2, Z4
+	VPCMPEQD       Z5, Z9, K2
+	VPMOVM2D       K2, Z5
+	VBROADCASTSS   xffffffff<>+0(SB), Z0
+	VXORPS         Z0, Z2, Z2
+	VXORPS         Z0, Z3, Z3
+	VXORPS         Z0, Z4, Z4
+	VXORPS         Z0, Z5, Z5
+	VPMOVD2M       Z2, K3
+	VPMOVD2M       Z3, K4
+	VPMOVD2M       Z4, K5
+	VPMOVD2M       Z5, K6
+	KUNPCKWD       K3, K4, K3
+	KUNPCKWD       K5, K6, K5
+	KUNPCKDQ       K3, K5, K2
+	VPBROADCASTB.Z x1<>+0(SB), K2, Z2
+	VMOVUPS        Z2, (DX)
+	LEAQ           256(AX), AX
+	LEAQ           256(CX), CX
+	LEAQ           64(DX), DX
+	LEAQ           -64(BX), BX
+	CMPQ           BX, $+64
+	JGE            loop2
+
+skip1:
+	CMPQ BX, $+16
+	JL   skip3
+
+loop4:
+	VMOVUPS      (AX), Z2
+	VMOVUPS      (CX), Z6
+	VPMAXUD      Z6, Z2, Z6
+	VPCMPEQD     Z2, Z6, K2
+	VPMOVM2D     K2, Z2
+	VBROADCASTSS xffffffff<>+0(SB), Z0
+	VXORPS       Z0, Z2, Z2
+	VBROADCASTSS x1<>+0(SB), Z0
+	VANDPS       Z0, Z2, Z2
+	VPMOVDB      Z2, (DX)
+	LEAQ         64(AX), AX
+	LEAQ         64(CX), CX
+	LEAQ         16(DX), DX
+	LEAQ         -16(BX), BX
+	CMPQ         BX, $+16
+	JGE          loop4
+
+skip3:
+	VZEROUPPER
+	RET
+
+// func doLessEqualU32AVX512(dst *byte, a *byte, b *byte, c *byte, n int)
+// Requires: AVX, AVX512BW, AVX512DQ, AVX512F
+TEXT ·doLessEqualU32AVX512(SB), NOSPLIT, $0-40
+	MOVQ a+8(FP), AX
+	MOVQ b+16(FP), CX
+	MOVQ dst+0(FP), DX
+	MOVQ n+32(FP), BX
+	CMPQ BX, $+64
+	JL   skip1
+
+loop2:
+	VMOVUPS        (CX), Z2
+	VMOVUPS        64(CX), Z3
+	VMOVUPS        128(CX), Z4
+	VMOVUPS        192(CX), Z5
+	VMOVUPS        (AX), Z6
+	VMOVUPS        64(AX), Z7
+	VMOVUPS        128(AX), Z8
+	VMOVUPS        192(AX), Z9
+	VPMAXUD        Z6, Z2, Z6
+	VPMAXUD        Z7, Z3, Z7
+	VPMAXUD        Z8, Z4, Z8
+	VPMAXUD        Z9, Z5, Z9
+	VPCMPEQD       Z2, Z6, K2
+	VPMOVM2D       K2, Z2
+	VPCMPEQD       Z3, Z7, K2
+	VPMOVM2D       K2, Z3
+	VPCMPEQD       Z4, Z8, K2
+	VPMOVM2D       K2, Z4
+	VPCMPEQD       Z5, Z9, K2
+	VPMOVM2D       K2, Z5
+	VBROADCASTSS   xffffffff<>+0(SB), Z0
+	VXORPS         Z0, Z2, Z2
+	VXORPS         Z0, Z3, Z3
+	VXORPS         Z0, Z4, Z4
+	VXORPS         Z0, Z5, Z5
+	VBROADCASTSS   xffffffff<>+0(SB), Z0
+	VXORPS         Z0, Z2, Z2
+	VXORPS         Z0, Z3, Z3
+	VXORPS         Z0, Z4, Z4
+	VXORPS         Z0, Z5, Z5
+	VPMOVD2M       Z2, K3
+	VPMOVD2M       Z3, K4
+	VPMOVD2M       Z4, K5
+	VPMOVD2M       Z5, K6
+	KUNPCKWD       K3, K4, K3
+	KUNPCKWD       K5, K6, K5
+	KUNPCKDQ       K3, K5, K2
+	VPBROADCASTB.Z x1<>+0(SB), K2, Z2
+	VMOVUPS        Z2, (DX)
+	LEAQ           256(AX), AX
+	LEAQ           256(CX), CX
+	LEAQ           64(DX), DX
+	LEAQ           -64(BX), BX
+	CMPQ           BX, $+64
+	JGE            loop2
+
+skip1:
+	CMPQ BX, $+16
+	JL   skip3
+
+loop4:
+	VMOVUPS      (CX), Z2
+	VMOVUPS      (AX), Z6
+	VPMAXUD      Z6, Z2, Z6
+	VPCMPEQD     Z2, Z6, K2
+	VPMOVM2D     K2, Z2
+	VBROADCASTSS xffffffff<>+0(SB), Z0
+	VXORPS       Z0, Z2, Z2
+	VBROADCASTSS xffffffff<>+0(SB), Z0
+	VXORPS       Z0, Z2, Z2
+	VBROADCASTSS x1<>+0(SB), Z0
+	VANDPS       Z0, Z2, Z2
+	VPMOVDB      Z2, (DX)
+	LEAQ         64(AX), AX
+	LEAQ         64(CX), CX
+	LEAQ         16(DX), DX
+	LEAQ         -16(BX), BX
+	CMPQ         BX, $+16
+	JGE          loop4
+
+skip3:
+	VZEROUPPER
+	RET
+
+// func doMaxU32AVX512(dst *byte, a *byte, b *byte, c *byte, n int)
+// Requires: AVX, AVX512F, BMI2
+TEXT ·doMaxU32AVX512(SB), NOSPLIT, $0-40
+	MOVQ a+8(FP), AX
+	MOVQ b+16(FP), CX
+	MOVQ dst+0(FP), DX
+	MOVQ n+32(FP), BX
+	CMPQ BX, $+64
+	JL   skip1
+
+loop2:
+	VMOVUPS (AX), Z2
+	VMOVUPS 64(AX), Z3
+	VMOVUPS 128(AX), Z4
+	VMOVUPS 192(AX), Z5
+	VMOVUPS (CX), Z6
+	VMOVUPS 64(CX), Z7
+	VMOVUPS 128(CX), Z8
+	VMOVUPS 192(CX), Z9
+	VPMAXUD Z6, Z2, Z6
+	VPMAXUD Z7, Z3, Z7
+	VPMAXUD Z8, Z4, Z8
+	VPMAXUD Z9, Z5, Z9
+	VMOVUPS Z6, (DX)
+	VMOVUPS Z7, 64(DX)
+	VMOVUPS Z8, 128(DX)
+	VMOVUPS Z9, 192(DX)
+	LEAQ    256(AX), AX
+	LEAQ    256(CX), CX
+	LEAQ    256(DX), DX
+	LEAQ    -64(BX), BX
+	CMPQ    BX, $+64
+	JGE     loop2
+
+skip1:
+	CMPQ BX, $+16
+	JL   skip3
+
+loop4:
+	VMOVUPS (AX), Z2
+	VMOVUPS (CX), Z6
+	VPMAXUD Z6, Z2, Z6
+	VMOVUPS Z6, (DX)
+	LEAQ    64(AX), AX
+	LEAQ    64(CX), CX
+	LEAQ    64(DX), DX
+	LEAQ    -16(BX), BX
+	CMPQ    BX, $+16
+	JGE     loop4
+
+skip3:
+	CMPQ      BX, $+1
+	JL        skip5
+	MOVQ      $-1, SI
+	BZHIQ     BX, SI, SI
+	KMOVW     SI, K1
+	VMOVUPS.Z (AX), K1, Z2
+	MOVQ      $-1, AX
+	BZHIQ     BX, AX, AX
+	KMOVW     AX, K1
+	VMOVUPS.Z (CX), K1, Z6
+	VPMAXUD   Z6, Z2, Z6
+	MOVQ      $-1, AX
+	BZHIQ     BX, AX, AX
+	KMOVW     AX, K1
+	VMOVUPS   Z6, K1, (DX)
+
+skip5:
+	VZEROUPPER
+	RET
+
+// func doMinU32AVX512(dst *byte, a *byte, b *byte, c *byte, n int)
+// Requires: AVX, AVX512F, BMI2
+TEXT ·doMinU32AVX512(SB), NOSPLIT, $0-40
+	MOVQ a+8(FP), AX
+	MOVQ b+16(FP), CX
+	MOVQ dst+0(FP), DX
+	MOVQ n+32(FP), BX
+	CMPQ BX, $+64
+	JL   skip1
+
+loop2:
+	VMOVUPS (AX), Z2
+	VMOVUPS 64(AX), Z3
+	VMOVUPS 128(AX), Z4
+	VMOVUPS 192(AX), Z5
+	VMOVUPS (CX), Z6
+	VMOVUPS 64(CX), Z7
+	VMOVUPS 128(CX), Z8
+	VMOVUPS 192(CX), Z9
+	VPMINUD Z6, Z2, Z6
+	VPMINUD Z7, Z3, Z7
+	VPMINUD Z8, Z4, Z8
+	VPMINUD Z9, Z5, Z9
+	VMOVUPS Z6, (DX)
+	VMOVUPS Z7, 64(DX)
+	VMOVUPS Z8, 128(DX)
+	VMOVUPS Z9, 192(DX)
+	LEAQ    256(AX), AX
+	LEAQ    256(CX), CX
+	LEAQ    256(DX), DX
+	LEAQ    -64(BX), BX
+	CMPQ    BX, $+64
+	JGE     loop2
+
+skip1:
+	CMPQ BX, $+16
+	JL   skip3
+
+loop4:
+	VMOVUPS (AX), Z2
+	VMOVUPS (CX), Z6
+	VPMINUD Z6, Z2, Z6
+	VMOVUPS Z6, (DX)
+	LEAQ    64(AX), AX
+	LEAQ    64(CX), CX
+	LEAQ    64(DX), DX
+	LEAQ    -16(BX), BX
+	CMPQ    BX, $+16
+	JGE     loop4
+
+skip3:
+	CMPQ      BX, $+1
+	JL        skip5
+	MOVQ      $-1, SI
+	BZHIQ     BX, SI, SI
+	KMOVW     SI, K1
+	VMOVUPS.Z (AX), K1, Z2
+	MOVQ      $-1, AX
+	BZHIQ     BX, AX, AX
+	KMOVW     AX, K1
+	VMOVUPS.Z (CX), K1, Z6
+	VPMINUD   Z6, Z2, Z6
+	MOVQ      $-1, AX
+	BZHIQ     BX, AX, AX
+	KMOVW     AX, K1
+	VMOVUPS   Z6, K1, (DX)
+
+skip5:
 	VZEROUPPER
 	RET
 
@@ -12465,6 +18339,345 @@ loop4:
 	JGE          loop4
 
 skip3:
+	VZEROUPPER
+	RET
+
+// func doMulU32AVX512(dst *byte, a *byte, b *byte, c *byte, n int)
+// Requires: AVX, AVX512F, BMI2
+TEXT ·doMulU32AVX512(SB), NOSPLIT, $0-40
+	MOVQ a+8(FP), AX
+	MOVQ b+16(FP), CX
+	MOVQ dst+0(FP), DX
+	MOVQ n+32(FP), BX
+	CMPQ BX, $+64
+	JL   skip1
+
+loop2:
+	VMOVUPS (AX), Z2
+	VMOVUPS 64(AX), Z3
+	VMOVUPS 128(AX), Z4
+	VMOVUPS 192(AX), Z5
+	VMOVUPS (CX), Z6
+	VMOVUPS 64(CX), Z7
+	VMOVUPS 128(CX), Z8
+	VMOVUPS 192(CX), Z9
+	VPMULLD Z6, Z2, Z6
+	VPMULLD Z7, Z3, Z7
+	VPMULLD Z8, Z4, Z8
+	VPMULLD Z9, Z5, Z9
+	VMOVUPS Z6, (DX)
+	VMOVUPS Z7, 64(DX)
+	VMOVUPS Z8, 128(DX)
+	VMOVUPS Z9, 192(DX)
+	LEAQ    256(AX), AX
+	LEAQ    256(CX), CX
+	LEAQ    256(DX), DX
+	LEAQ    -64(BX), BX
+	CMPQ    BX, $+64
+	JGE     loop2
+
+skip1:
+	CMPQ BX, $+16
+	JL   skip3
+
+loop4:
+	VMOVUPS (AX), Z2
+	VMOVUPS (CX), Z6
+	VPMULLD Z6, Z2, Z6
+	VMOVUPS Z6, (DX)
+	LEAQ    64(AX), AX
+	LEAQ    64(CX), CX
+	LEAQ    64(DX), DX
+	LEAQ    -16(BX), BX
+	CMPQ    BX, $+16
+	JGE     loop4
+
+skip3:
+	CMPQ      BX, $+1
+	JL        skip5
+	MOVQ      $-1, SI
+	BZHIQ     BX, SI, SI
+	KMOVW     SI, K1
+	VMOVUPS.Z (AX), K1, Z2
+	MOVQ      $-1, AX
+	BZHIQ     BX, AX, AX
+	KMOVW     AX, K1
+	VMOVUPS.Z (CX), K1, Z6
+	VPMULLD   Z6, Z2, Z6
+	MOVQ      $-1, AX
+	BZHIQ     BX, AX, AX
+	KMOVW     AX, K1
+	VMOVUPS   Z6, K1, (DX)
+
+skip5:
+	VZEROUPPER
+	RET
+
+// func doNegU32AVX512(dst *byte, a *byte, b *byte, c *byte, n int)
+// Requires: AVX, AVX512F, AVX512VL, BMI2
+TEXT ·doNegU32AVX512(SB), NOSPLIT, $0-40
+	MOVQ a+8(FP), AX
+	MOVQ dst+0(FP), CX
+	MOVQ n+32(FP), DX
+	CMPQ DX, $+64
+	JL   skip1
+
+loop2:
+	VMOVUPS (AX), Z2
+	VMOVUPS 64(AX), Z3
+	VMOVUPS 128(AX), Z4
+	VMOVUPS 192(AX), Z5
+	VPXORD  X0, X0, X0
+	VPSUBD  Z2, Z0, Z2
+	VPSUBD  Z3, Z0, Z3
+	VPSUBD  Z4, Z0, Z4
+	VPSUBD  Z5, Z0, Z5
+	VMOVUPS Z2, (CX)
+	VMOVUPS Z3, 64(CX)
+	VMOVUPS Z4, 128(CX)
+	VMOVUPS Z5, 192(CX)
+	LEAQ    256(AX), AX
+	LEAQ    256(CX), CX
+	LEAQ    -64(DX), DX
+	CMPQ    DX, $+64
+	JGE     loop2
+
+skip1:
+	CMPQ DX, $+16
+	JL   skip3
+
+loop4:
+	VMOVUPS (AX), Z2
+	VPXORD  X0, X0, X0
+	VPSUBD  Z2, Z0, Z2
+	VMOVUPS Z2, (CX)
+	LEAQ    64(AX), AX
+	LEAQ    64(CX), CX
+	LEAQ    -16(DX), DX
+	CMPQ    DX, $+16
+	JGE     loop4
+
+skip3:
+	CMPQ      DX, $+1
+	JL        skip5
+	MOVQ      $-1, BX
+	BZHIQ     DX, BX, BX
+	KMOVW     BX, K1
+	VMOVUPS.Z (AX), K1, Z2
+	VPXORD    X0, X0, X0
+	VPSUBD    Z2, Z0, Z2
+	MOVQ      $-1, AX
+	BZHIQ     DX, AX, AX
+	KMOVW     AX, K1
+	VMOVUPS   Z2, K1, (CX)
+
+skip5:
+	VZEROUPPER
+	RET
+
+// func doNotU32AVX512(dst *byte, a *byte, b *byte, c *byte, n int)
+// Requires: AVX, AVX512DQ, AVX512F, BMI2
+TEXT ·doNotU32AVX512(SB), NOSPLIT, $0-40
+	MOVQ a+8(FP), AX
+	MOVQ dst+0(FP), CX
+	MOVQ n+32(FP), DX
+	CMPQ DX, $+64
+	JL   skip1
+
+loop2:
+	VMOVUPS      (AX), Z2
+	VMOVUPS      64(AX), Z3
+	VMOVUPS      128(AX), Z4
+	VMOVUPS      192(AX), Z5
+	VBROADCASTSS xffffffff<>+0(SB), Z0
+	VXORPS       Z0, Z2, Z2
+	VXORPS       Z0, Z3, Z3
+	VXORPS       Z0, Z4, Z4
+	VXORPS       Z0, Z5, Z5
+	VMOVUPS      Z2, (CX)
+	VMOVUPS      Z3, 64(CX)
+	VMOVUPS      Z4, 128(CX)
+	VMOVUPS      Z5, 192(CX)
+	LEAQ         256(AX), AX
+	LEAQ         256(CX), CX
+	LEAQ         -64(DX), DX
+	CMPQ         DX, $+64
+	JGE          loop2
+
+skip1:
+	CMPQ DX, $+16
+	JL   skip3
+
+loop4:
+	VMOVUPS      (AX), Z2
+	VBROADCASTSS xffffffff<>+0(SB), Z0
+	VXORPS       Z0, Z2, Z2
+	VMOVUPS      Z2, (CX)
+	LEAQ         64(AX), AX
+	LEAQ         64(CX), CX
+	LEAQ         -16(DX), DX
+	CMPQ         DX, $+16
+	JGE          loop4
+
+skip3:
+	CMPQ         DX, $+1
+	JL           skip5
+	MOVQ         $-1, BX
+	BZHIQ        DX, BX, BX
+	KMOVW        BX, K1
+	VMOVUPS.Z    (AX), K1, Z2
+	VBROADCASTSS xffffffff<>+0(SB), Z0
+	VXORPS       Z0, Z2, Z2
+	MOVQ         $-1, AX
+	BZHIQ        DX, AX, AX
+	KMOVW        AX, K1
+	VMOVUPS      Z2, K1, (CX)
+
+skip5:
+	VZEROUPPER
+	RET
+
+// func doNotEqualU32AVX512(dst *byte, a *byte, b *byte, c *byte, n int)
+// Requires: AVX, AVX512BW, AVX512DQ, AVX512F
+TEXT ·doNotEqualU32AVX512(SB), NOSPLIT, $0-40
+	MOVQ a+8(FP), AX
+	MOVQ b+16(FP), CX
+	MOVQ dst+0(FP), DX
+	MOVQ n+32(FP), BX
+	CMPQ BX, $+64
+	JL   skip1
+
+loop2:
+	VMOVUPS        (AX), Z2
+	VMOVUPS        64(AX), Z3
+	VMOVUPS        128(AX), Z4
+	VMOVUPS        192(AX), Z5
+	VMOVUPS        (CX), Z6
+	VMOVUPS        64(CX), Z7
+	VMOVUPS        128(CX), Z8
+	VMOVUPS        192(CX), Z9
+	VPCMPEQD       Z6, Z2, K2
+	VPMOVM2D       K2, Z6
+	VPCMPEQD       Z7, Z3, K2
+	VPMOVM2D       K2, Z7
+	VPCMPEQD       Z8, Z4, K2
+	VPMOVM2D       K2, Z8
+	VPCMPEQD       Z9, Z5, K2
+	VPMOVM2D       K2, Z9
+	VBROADCASTSS   xffffffff<>+0(SB), Z0
+	VXORPS         Z0, Z6, Z6
+	VXORPS         Z0, Z7, Z7
+	VXORPS         Z0, Z8, Z8
+	VXORPS         Z0, Z9, Z9
+	VPMOVD2M       Z6, K3
+	VPMOVD2M       Z7, K4
+	VPMOVD2M       Z8, K5
+	VPMOVD2M       Z9, K6
+	KUNPCKWD       K3, K4, K3
+	KUNPCKWD       K5, K6, K5
+	KUNPCKDQ       K3, K5, K2
+	VPBROADCASTB.Z x1<>+0(SB), K2, Z6
+	VMOVUPS        Z6, (DX)
+	LEAQ           256(AX), AX
+	LEAQ           256(CX), CX
+	LEAQ           64(DX), DX
+	LEAQ           -64(BX), BX
+	CMPQ           BX, $+64
+	JGE            loop2
+
+skip1:
+	CMPQ BX, $+16
+	JL   skip3
+
+loop4:
+	VMOVUPS      (AX), Z2
+	VMOVUPS      (CX), Z6
+	VPCMPEQD     Z6, Z2, K2
+	VPMOVM2D     K2, Z6
+	VBROADCASTSS xffffffff<>+0(SB), Z0
+	VXORPS       Z0, Z6, Z6
+	VBROADCASTSS x1<>+0(SB), Z0
+	VANDPS       Z0, Z6, Z6
+	VPMOVDB      Z6, (DX)
+	LEAQ         64(AX), AX
+	LEAQ         64(CX), CX
+	LEAQ         16(DX), DX
+	LEAQ         -16(BX), BX
+	CMPQ         BX, $+16
+	JGE          loop4
+
+skip3:
+	VZEROUPPER
+	RET
+
+// func doOrU32AVX512(dst *byte, a *byte, b *byte, c *byte, n int)
+// Requires: AVX, AVX512DQ, AVX512F, BMI2
+TEXT ·doOrU32AVX512(SB), NOSPLIT, $0-40
+	MOVQ a+8(FP), AX
+	MOVQ b+16(FP), CX
+	MOVQ dst+0(FP), DX
+	MOVQ n+32(FP), BX
+	CMPQ BX, $+64
+	JL   skip1
+
+loop2:
+	VMOVUPS (AX), Z2
+	VMOVUPS 64(AX), Z3
+	VMOVUPS 128(AX), Z4
+	VMOVUPS 192(AX), Z5
+	VMOVUPS (CX), Z6
+	VMOVUPS 64(CX), Z7
+	VMOVUPS 128(CX), Z8
+	VMOVUPS 192(CX), Z9
+	VORPS   Z6, Z2, Z6
+	VORPS   Z7, Z3, Z7
+	VORPS   Z8, Z4, Z8
+	VORPS   Z9, Z5, Z9
+	VMOVUPS Z6, (DX)
+	VMOVUPS Z7, 64(DX)
+	VMOVUPS Z8, 128(DX)
+	VMOVUPS Z9, 192(DX)
+	LEAQ    256(AX), AX
+	LEAQ    256(CX), CX
+	LEAQ    256(DX), DX
+	LEAQ    -64(BX), BX
+	CMPQ    BX, $+64
+	JGE     loop2
+
+skip1:
+	CMPQ BX, $+16
+	JL   skip3
+
+loop4:
+	VMOVUPS (AX), Z2
+	VMOVUPS (CX), Z6
+	VORPS   Z6, Z2, Z6
+	VMOVUPS Z6, (DX)
+	LEAQ    64(AX), AX
+	LEAQ    64(CX), CX
+	LEAQ    64(DX), DX
+	LEAQ    -16(BX), BX
+	CMPQ    BX, $+16
+	JGE     loop4
+
+skip3:
+	CMPQ      BX, $+1
+	JL        skip5
+	MOVQ      $-1, SI
+	BZHIQ     BX, SI, SI
+	KMOVW     SI, K1
+	VMOVUPS.Z (AX), K1, Z2
+	MOVQ      $-1, AX
+	BZHIQ     BX, AX, AX
+	KMOVW     AX, K1
+	VMOVUPS.Z (CX), K1, Z6
+	VORPS     Z6, Z2, Z6
+	MOVQ      $-1, AX
+	BZHIQ     BX, AX, AX
+	KMOVW     AX, K1
+	VMOVUPS   Z6, K1, (DX)
+
+skip5:
 	VZEROUPPER
 	RET
 
@@ -13202,6 +19415,1368 @@ skip3:
 	VZEROUPPER
 	RET
 
+// func doShiftLeftU32AVX512(dst *byte, a *byte, b *byte, c *byte, n int)
+// Requires: AVX, AVX512DQ, AVX512F, AVX512VL, BMI2
+TEXT ·doShiftLeftU32AVX512(SB), NOSPLIT, $0-40
+	MOVQ a+8(FP), AX
+	MOVQ b+16(FP), CX
+	MOVQ dst+0(FP), DX
+	MOVQ n+32(FP), BX
+	CMPQ BX, $+64
+	JL   skip1
+
+loop2:
+	VMOVUPS  (AX), Z2
+	VMOVUPS  64(AX), Z3
+	VMOVUPS  128(AX), Z4
+	VMOVUPS  192(AX), Z5
+	VMOVUPS  (CX), Z6
+	VMOVUPS  64(CX), Z7
+	VMOVUPS  128(CX), Z8
+	VMOVUPS  192(CX), Z9
+	VPSLLVD  Z6, Z2, Z2
+	VPSLLVD  Z7, Z3, Z3
+	VPSLLVD  Z8, Z4, Z4
+	VPSLLVD  Z9, Z5, Z5
+	VPSRLD   $0x05, Z6, Z6
+	VPSRLD   $0x05, Z7, Z7
+	VPSRLD   $0x05, Z8, Z8
+	VPSRLD   $0x05, Z9, Z9
+	VPXORD   X0, X0, X0
+	VPCMPEQD Z0, Z6, K2
+	VPMOVM2D K2, Z6
+	VPCMPEQD Z0, Z7, K2
+	VPMOVM2D K2, Z7
+	VPCMPEQD Z0, Z8, K2
+	VPMOVM2D K2, Z8
+	VPCMPEQD Z0, Z9, K2
+	VPMOVM2D K2, Z9
+	VANDPS   Z6, Z2, Z6
+	VANDPS   Z7, Z3, Z7
+	VANDPS   Z8, Z4, Z8
+	VANDPS   Z9, Z5, Z9
+	VMOVUPS  Z6, (DX)
+	VMOVUPS  Z7, 64(DX)
+	VMOVUPS  Z8, 128(DX)
+	VMOVUPS  Z9, 192(DX)
+	LEAQ     256(AX), AX
+	LEAQ     256(CX), CX
+	LEAQ     256(DX), DX
+	LEAQ     -64(BX), BX
+	CMPQ     BX, $+64
+	JGE      loop2
+
+skip1:
+	CMPQ BX, $+16
+	JL   skip3
+
+loop4:
+	VMOVUPS  (AX), Z2
+	VMOVUPS  (CX), Z6
+	VPSLLVD  Z6, Z2, Z2
+	VPSRLD   $0x05, Z6, Z6
+	VPXORD   X0, X0, X0
+	VPCMPEQD Z0, Z6, K2
+	VPMOVM2D K2, Z6
+	VANDPS   Z6, Z2, Z6
+	VMOVUPS  Z6, (DX)
+	LEAQ     64(AX), AX
+	LEAQ     64(CX), CX
+	LEAQ     64(DX), DX
+	LEAQ     -16(BX), BX
+	CMPQ     BX, $+16
+	JGE      loop4
+
+skip3:
+	CMPQ      BX, $+1
+	JL        skip5
+	MOVQ      $-1, SI
+	BZHIQ     BX, SI, SI
+	KMOVW     SI, K1
+	VMOVUPS.Z (AX), K1, Z2
+	MOVQ      $-1, AX
+	BZHIQ     BX, AX, AX
+	KMOVW     AX, K1
+	VMOVUPS.Z (CX), K1, Z6
+	VPSLLVD   Z6, Z2, Z2
+	VPSRLD    $0x05, Z6, Z6
+	VPXORD    X0, X0, X0
+	VPCMPEQD  Z0, Z6, K2
+	VPMOVM2D  K2, Z6
+	VANDPS    Z6, Z2, Z6
+	MOVQ      $-1, AX
+	BZHIQ     BX, AX, AX
+	KMOVW     AX, K1
+	VMOVUPS   Z6, K1, (DX)
+
+skip5:
+	VZEROUPPER
+	RET
+
+// func doShiftRightU32AVX512(dst *byte, a *byte, b *byte, c *byte, n int)
+// Requires: AVX, AVX512DQ, AVX512F, AVX512VL, BMI2
+TEXT ·doShiftRightU32AVX512(SB), NOSPLIT, $0-40
+	MOVQ a+8(FP), AX
+	MOVQ b+16(FP), CX
+	MOVQ dst+0(FP), DX
+	MOVQ n+32(FP), BX
+	CMPQ BX, $+64
+	JL   skip1
+
+loop2:
+	VMOVUPS  (AX), Z2
+	VMOVUPS  64(AX), Z3
+	VMOVUPS  128(AX), Z4
+	VMOVUPS  192(AX), Z5
+	VMOVUPS  (CX), Z6
+	VMOVUPS  64(CX), Z7
+	VMOVUPS  128(CX), Z8
+	VMOVUPS  192(CX), Z9
+	VPSRLVD  Z6, Z2, Z2
+	VPSRLVD  Z7, Z3, Z3
+	VPSRLVD  Z8, Z4, Z4
+	VPSRLVD  Z9, Z5, Z5
+	VPSRLD   $0x05, Z6, Z6
+	VPSRLD   $0x05, Z7, Z7
+	VPSRLD   $0x05, Z8, Z8
+	VPSRLD   $0x05, Z9, Z9
+	VPXORD   X0, X0, X0
+	VPCMPEQD Z0, Z6, K2
+	VPMOVM2D K2, Z6
+	VPCMPEQD Z0, Z7, K2
+	VPMOVM2D K2, Z7
+	VPCMPEQD Z0, Z8, K2
+	VPMOVM2D K2, Z8
+	VPCMPEQD Z0, Z9, K2
+	VPMOVM2D K2, Z9
+	VANDPS   Z6, Z2, Z6
+	VANDPS   Z7, Z3, Z7
+	VANDPS   Z8, Z4, Z8
+	VANDPS   Z9, Z5, Z9
+	VMOVUPS  Z6, (DX)
+	VMOVUPS  Z7, 64(DX)
+	VMOVUPS  Z8, 128(DX)
+	VMOVUPS  Z9, 192(DX)
+	LEAQ     256(AX), AX
+	LEAQ     256(CX), CX
+	LEAQ     256(DX), DX
+	LEAQ     -64(BX), BX
+	CMPQ     BX, $+64
+	JGE      loop2
+
+skip1:
+	CMPQ BX, $+16
+	JL   skip3
+
+loop4:
+	VMOVUPS  (AX), Z2
+	VMOVUPS  (CX), Z6
+	VPSRLVD  Z6, Z2, Z2
+	VPSRLD   $0x05, Z6, Z6
+	VPXORD   X0, X0, X0
+	VPCMPEQD Z0, Z6, K2
+	VPMOVM2D K2, Z6
+	VANDPS   Z6, Z2, Z6
+	VMOVUPS  Z6, (DX)
+	LEAQ     64(AX), AX
+	LEAQ     64(CX), CX
+	LEAQ     64(DX), DX
+	LEAQ     -16(BX), BX
+	CMPQ     BX, $+16
+	JGE      loop4
+
+skip3:
+	CMPQ      BX, $+1
+	JL        skip5
+	MOVQ      $-1, SI
+	BZHIQ     BX, SI, SI
+	KMOVW     SI, K1
+	VMOVUPS.Z (AX), K1, Z2
+	MOVQ      $-1, AX
+	BZHIQ     BX, AX, AX
+	KMOVW     AX, K1
+	VMOVUPS.Z (CX), K1, Z6
+	VPSRLVD   Z6, Z2, Z2
+	VPSRLD    $0x05, Z6, Z6
+	VPXORD    X0, X0, X0
+	VPCMPEQD  Z0, Z6, K2
+	VPMOVM2D  K2, Z6
+	VANDPS    Z6, Z2, Z6
+	MOVQ      $-1, AX
+	BZHIQ     BX, AX, AX
+	KMOVW     AX, K1
+	VMOVUPS   Z6, K1, (DX)
+
+skip5:
+	VZEROUPPER
+	RET
+
+// func doSignU32AVX512(dst *byte, a *byte, b *byte, c *byte, n int)
+// Requires: AVX, AVX512F, BMI2
+TEXT ·doSignU32AVX512(SB), NOSPLIT, $0-40
+	MOVQ a+8(FP), AX
+	MOVQ dst+0(FP), CX
+	MOVQ n+32(FP), DX
+	CMPQ DX, $+64
+	JL   skip1
+
+loop2:
+	VMOVUPS      (AX), Z2
+	VMOVUPS      64(AX), Z3
+	VMOVUPS      128(AX), Z4
+	VMOVUPS      192(AX), Z5
+	VBROADCASTSS x1<>+0(SB), Z0
+	VPMINUD      Z0, Z2, Z2
+	VPMINUD      Z0, Z3, Z3
+	VPMINUD      Z0, Z4, Z4
+	VPMINUD      Z0, Z5, Z5
+	VMOVUPS      Z2, (CX)
+	VMOVUPS      Z3, 64(CX)
+	VMOVUPS      Z4, 128(CX)
+	VMOVUPS      Z5, 192(CX)
+	LEAQ         256(AX), AX
+	LEAQ         256(CX), CX
+	LEAQ         -64(DX), DX
+	CMPQ         DX, $+64
+	JGE          loop2
+
+skip1:
+	CMPQ DX, $+16
+	JL   skip3
+
+loop4:
+	VMOVUPS      (AX), Z2
+	VBROADCASTSS x1<>+0(SB), Z0
+	VPMINUD      Z0, Z2, Z2
+	VMOVUPS      Z2, (CX)
+	LEAQ         64(AX), AX
+	LEAQ         64(CX), CX
+	LEAQ         -16(DX), DX
+	CMPQ         DX, $+16
+	JGE          loop4
+
+skip3:
+	CMPQ         DX, $+1
+	JL           skip5
+	MOVQ         $-1, BX
+	BZHIQ        DX, BX, BX
+	KMOVW        BX, K1
+	VMOVUPS.Z    (AX), K1, Z2
+	VBROADCASTSS x1<>+0(SB), Z0
+	VPMINUD      Z0, Z2, Z2
+	MOVQ         $-1, AX
+	BZHIQ        DX, AX, AX
+	KMOVW        AX, K1
+	VMOVUPS      Z2, K1, (CX)
+
+skip5:
+	VZEROUPPER
+	RET
+
+// func doSubU32AVX512(dst *byte, a *byte, b *byte, c *byte, n int)
+// Requires: AVX, AVX512F, BMI2
+TEXT ·doSubU32AVX512(SB), NOSPLIT, $0-40
+	MOVQ a+8(FP), AX
+	MOVQ b+16(FP), CX
+	MOVQ dst+0(FP), DX
+	MOVQ n+32(FP), BX
+	CMPQ BX, $+64
+	JL   skip1
+
+loop2:
+	VMOVUPS (AX), Z2
+	VMOVUPS 64(AX), Z3
+	VMOVUPS 128(AX), Z4
+	VMOVUPS 192(AX), Z5
+	VMOVUPS (CX), Z6
+	VMOVUPS 64(CX), Z7
+	VMOVUPS 128(CX), Z8
+	VMOVUPS 192(CX), Z9
+	VPSUBD  Z6, Z2, Z6
+	VPSUBD  Z7, Z3, Z7
+	VPSUBD  Z8, Z4, Z8
+	VPSUBD  Z9, Z5, Z9
+	VMOVUPS Z6, (DX)
+	VMOVUPS Z7, 64(DX)
+	VMOVUPS Z8, 128(DX)
+	VMOVUPS Z9, 192(DX)
+	LEAQ    256(AX), AX
+	LEAQ    256(CX), CX
+	LEAQ    256(DX), DX
+	LEAQ    -64(BX), BX
+	CMPQ    BX, $+64
+	JGE     loop2
+
+skip1:
+	CMPQ BX, $+16
+	JL   skip3
+
+loop4:
+	VMOVUPS (AX), Z2
+	VMOVUPS (CX), Z6
+	VPSUBD  Z6, Z2, Z6
+	VMOVUPS Z6, (DX)
+	LEAQ    64(AX), AX
+	LEAQ    64(CX), CX
+	LEAQ    64(DX), DX
+	LEAQ    -16(BX), BX
+	CMPQ    BX, $+16
+	JGE     loop4
+
+skip3:
+	CMPQ      BX, $+1
+	JL        skip5
+	MOVQ      $-1, SI
+	BZHIQ     BX, SI, SI
+	KMOVW     SI, K1
+	VMOVUPS.Z (AX), K1, Z2
+	MOVQ      $-1, AX
+	BZHIQ     BX, AX, AX
+	KMOVW     AX, K1
+	VMOVUPS.Z (CX), K1, Z6
+	VPSUBD    Z6, Z2, Z6
+	MOVQ      $-1, AX
+	BZHIQ     BX, AX, AX
+	KMOVW     AX, K1
+	VMOVUPS   Z6, K1, (DX)
+
+skip5:
+	VZEROUPPER
+	RET
+
+// func doXorU32AVX512(dst *byte, a *byte, b *byte, c *byte, n int)
+// Requires: AVX, AVX512DQ, AVX512F, BMI2
+TEXT ·doXorU32AVX512(SB), NOSPLIT, $0-40
+	MOVQ a+8(FP), AX
+	MOVQ b+16(FP), CX
+	MOVQ dst+0(FP), DX
+	MOVQ n+32(FP), BX
+	CMPQ BX, $+64
+	JL   skip1
+
+loop2:
+	VMOVUPS (AX), Z2
+	VMOVUPS 64(AX), Z3
+	VMOVUPS 128(AX), Z4
+	VMOVUPS 192(AX), Z5
+	VMOVUPS (CX), Z6
+	VMOVUPS 64(CX), Z7
+	VMOVUPS 128(CX), Z8
+	VMOVUPS 192(CX), Z9
+	VXORPS  Z6, Z2, Z6
+	VXORPS  Z7, Z3, Z7
+	VXORPS  Z8, Z4, Z8
+	VXORPS  Z9, Z5, Z9
+	VMOVUPS Z6, (DX)
+	VMOVUPS Z7, 64(DX)
+	VMOVUPS Z8, 128(DX)
+	VMOVUPS Z9, 192(DX)
+	LEAQ    256(AX), AX
+	LEAQ    256(CX), CX
+	LEAQ    256(DX), DX
+	LEAQ    -64(BX), BX
+	CMPQ    BX, $+64
+	JGE     loop2
+
+skip1:
+	CMPQ BX, $+16
+	JL   skip3
+
+loop4:
+	VMOVUPS (AX), Z2
+	VMOVUPS (CX), Z6
+	VXORPS  Z6, Z2, Z6
+	VMOVUPS Z6, (DX)
+	LEAQ    64(AX), AX
+	LEAQ    64(CX), CX
+	LEAQ    64(DX), DX
+	LEAQ    -16(BX), BX
+	CMPQ    BX, $+16
+	JGE     loop4
+
+skip3:
+	CMPQ      BX, $+1
+	JL        skip5
+	MOVQ      $-1, SI
+	BZHIQ     BX, SI, SI
+	KMOVW     SI, K1
+	VMOVUPS.Z (AX), K1, Z2
+	MOVQ      $-1, AX
+	BZHIQ     BX, AX, AX
+	KMOVW     AX, K1
+	VMOVUPS.Z (CX), K1, Z6
+	VXORPS    Z6, Z2, Z6
+	MOVQ      $-1, AX
+	BZHIQ     BX, AX, AX
+	KMOVW     AX, K1
+	VMOVUPS   Z6, K1, (DX)
+
+skip5:
+	VZEROUPPER
+	RET
+
+// func castU32ToF32AVX512(dst *byte, a *byte, b *byte, c *byte, n int)
+// Requires: AVX, AVX512DQ, AVX512F, BMI2
+TEXT ·castU32ToF32AVX512(SB), NOSPLIT, $0-40
+	MOVQ a+8(FP), AX
+	MOVQ dst+0(FP), CX
+	MOVQ n+32(FP), DX
+	CMPQ DX, $+64
+	JL   skip1
+
+loop2:
+	VMOVUPS      (AX), Z2
+	VMOVUPS      64(AX), Z3
+	VMOVUPS      128(AX), Z4
+	VMOVUPS      192(AX), Z5
+	VPSRLD       $0x10, Z2, Z6
+	VPSRLD       $0x10, Z3, Z7
+	VPSRLD       $0x10, Z4, Z8
+	VPSRLD       $0x10, Z5, Z9
+	VCVTDQ2PS    Z6, Z6
+	VCVTDQ2PS    Z7, Z7
+	VCVTDQ2PS    Z8, Z8
+	VCVTDQ2PS    Z9, Z9
+	VBROADCASTSS xffff<>+0(SB), Z0
+	VANDPS       Z0, Z2, Z2
+	VANDPS       Z0, Z3, Z3
+	VANDPS       Z0, Z4, Z4
+	VANDPS       Z0, Z5, Z5
+	VCVTDQ2PS    Z2, Z2
+	VCVTDQ2PS    Z3, Z3
+	VCVTDQ2PS    Z4, Z4
+	VCVTDQ2PS    Z5, Z5
+	VBROADCASTSS x47800000<>+0(SB), Z0
+	VFMADD231PS  Z0, Z6, Z2
+	VFMADD231PS  Z0, Z7, Z3
+	VFMADD231PS  Z0, Z8, Z4
+	VFMADD231PS  Z0, Z9, Z5
+	VMOVUPS      Z2, (CX)
+	VMOVUPS      Z3, 64(CX)
+	VMOVUPS      Z4, 128(CX)
+	VMOVUPS      Z5, 192(CX)
+	LEAQ         256(AX), AX
+	LEAQ         256(CX), CX
+	LEAQ         -64(DX), DX
+	CMPQ         DX, $+64
+	JGE          loop2
+
+skip1:
+	CMPQ DX, $+16
+	JL   skip3
+
+loop4:
+	VMOVUPS      (AX), Z2
+	VPSRLD       $0x10, Z2, Z6
+	VCVTDQ2PS    Z6, Z6
+	VBROADCASTSS xffff<>+0(SB), Z0
+	VANDPS       Z0, Z2, Z2
+	VCVTDQ2PS    Z2, Z2
+	VBROADCASTSS x47800000<>+0(SB), Z0
+	VFMADD231PS  Z0, Z6, Z2
+	VMOVUPS      Z2, (CX)
+	LEAQ         64(AX), AX
+	LEAQ         64(CX), CX
+	LEAQ         -16(DX), DX
+	CMPQ         DX, $+16
+	JGE          loop4
+
+skip3:
+	CMPQ         DX, $+1
+	JL           skip5
+	MOVQ         $-1, BX
+	BZHIQ        DX, BX, BX
+	KMOVW        BX, K1
+	VMOVUPS.Z    (AX), K1, Z2
+	VPSRLD       $0x10, Z2, Z6
+	VCVTDQ2PS    Z6, Z6
+	VBROADCASTSS xffff<>+0(SB), Z0
+	VANDPS       Z0, Z2, Z2
+	VCVTDQ2PS    Z2, Z2
+	VBROADCASTSS x47800000<>+0(SB), Z0
+	VFMADD231PS  Z0, Z6, Z2
+	MOVQ         $-1, AX
+	BZHIQ        DX, AX, AX
+	KMOVW        AX, K1
+	VMOVUPS      Z2, K1, (CX)
+
+skip5:
+	VZEROUPPER
+	RET
+
+DATA xffff<>+0(SB)/8, $0x000000000000ffff
+GLOBL xffff<>(SB), RODATA|NOPTR, $8
+
+// func castU32ToF64AVX512(dst *byte, a *byte, b *byte, c *byte, n int)
+// Requires: AVX, AVX512F
+TEXT ·castU32ToF64AVX512(SB), NOSPLIT, $0-40
+	MOVQ a+8(FP), AX
+	MOVQ dst+0(FP), CX
+	MOVQ n+32(FP), DX
+	CMPQ DX, $+32
+	JL   skip1
+
+loop2:
+	VPMOVZXDQ    (AX), Z2
+	VPMOVZXDQ    32(AX), Z3
+	VPMOVZXDQ    64(AX), Z4
+	VPMOVZXDQ    96(AX), Z5
+	VBROADCASTSD x4338000000000000<>+0(SB), Z0
+	VPADDQ       Z0, Z2, Z2
+	VPADDQ       Z0, Z3, Z3
+	VPADDQ       Z0, Z4, Z4
+	VPADDQ       Z0, Z5, Z5
+	VBROADCASTSD x4338000000000000<>+0(SB), Z0
+	VSUBPD       Z0, Z2, Z2
+	VSUBPD       Z0, Z3, Z3
+	VSUBPD       Z0, Z4, Z4
+	VSUBPD       Z0, Z5, Z5
+	VMOVUPS      Z2, (CX)
+	VMOVUPS      Z3, 64(CX)
+	VMOVUPS      Z4, 128(CX)
+	VMOVUPS      Z5, 192(CX)
+	LEAQ         128(AX), AX
+	LEAQ         256(CX), CX
+	LEAQ         -32(DX), DX
+	CMPQ         DX, $+32
+	JGE          loop2
+
+skip1:
+	CMPQ DX, $+8
+	JL   skip3
+
+loop4:
+	VPMOVZXDQ    (AX), Z2
+	VBROADCASTSD x4338000000000000<>+0(SB), Z0
+	VPADDQ       Z0, Z2, Z2
+	VBROADCASTSD x4338000000000000<>+0(SB), Z0
+	VSUBPD       Z0, Z2, Z2
+	VMOVUPS      Z2, (CX)
+	LEAQ         32(AX), AX
+	LEAQ         64(CX), CX
+	LEAQ         -8(DX), DX
+	CMPQ         DX, $+8
+	JGE          loop4
+
+skip3:
+	VZEROUPPER
+	RET
+
+// func castU32ToI8AVX512(dst *byte, a *byte, b *byte, c *byte, n int)
+// Requires: AVX, AVX512F
+TEXT ·castU32ToI8AVX512(SB), NOSPLIT, $0-40
+	MOVQ a+8(FP), AX
+	MOVQ dst+0(FP), CX
+	MOVQ n+32(FP), DX
+	CMPQ DX, $+64
+	JL   skip1
+
+loop2:
+	VMOVUPS (AX), Z2
+	VMOVUPS 64(AX), Z3
+	VMOVUPS 128(AX), Z4
+	VMOVUPS 192(AX), Z5
+	VPMOVDB Z2, (CX)
+	VPMOVDB Z3, 16(CX)
+	VPMOVDB Z4, 32(CX)
+	VPMOVDB Z5, 48(CX)
+	LEAQ    256(AX), AX
+	LEAQ    64(CX), CX
+	LEAQ    -64(DX), DX
+	CMPQ    DX, $+64
+	JGE     loop2
+
+skip1:
+	CMPQ DX, $+16
+	JL   skip3
+
+loop4:
+	VMOVUPS (AX), Z2
+	VPMOVDB Z2, (CX)
+	LEAQ    64(AX), AX
+	LEAQ    16(CX), CX
+	LEAQ    -16(DX), DX
+	CMPQ    DX, $+16
+	JGE     loop4
+
+skip3:
+	VZEROUPPER
+	RET
+
+// func castU32ToU8AVX512(dst *byte, a *byte, b *byte, c *byte, n int)
+// Requires: AVX, AVX512F
+TEXT ·castU32ToU8AVX512(SB), NOSPLIT, $0-40
+	MOVQ a+8(FP), AX
+	MOVQ dst+0(FP), CX
+	MOVQ n+32(FP), DX
+	CMPQ DX, $+64
+	JL   skip1
+
+loop2:
+	VMOVUPS (AX), Z2
+	VMOVUPS 64(AX), Z3
+	VMOVUPS 128(AX), Z4
+	VMOVUPS 192(AX), Z5
+	VPMOVDB Z2, (CX)
+	VPMOVDB Z3, 16(CX)
+	VPMOVDB Z4, 32(CX)
+	VPMOVDB Z5, 48(CX)
+	LEAQ    256(AX), AX
+	LEAQ    64(CX), CX
+	LEAQ    -64(DX), DX
+	CMPQ    DX, $+64
+	JGE     loop2
+
+skip1:
+	CMPQ DX, $+16
+	JL   skip3
+
+loop4:
+	VMOVUPS (AX), Z2
+	VPMOVDB Z2, (CX)
+	LEAQ    64(AX), AX
+	LEAQ    16(CX), CX
+	LEAQ    -16(DX), DX
+	CMPQ    DX, $+16
+	JGE     loop4
+
+skip3:
+	VZEROUPPER
+	RET
+
+// func castU32ToI32AVX512(dst *byte, a *byte, b *byte, c *byte, n int)
+// Requires: AVX, AVX512F, BMI2
+TEXT ·castU32ToI32AVX512(SB), NOSPLIT, $0-40
+	MOVQ a+8(FP), AX
+	MOVQ dst+0(FP), CX
+	MOVQ n+32(FP), DX
+	CMPQ DX, $+64
+	JL   skip1
+
+loop2:
+	VMOVUPS (AX), Z2
+	VMOVUPS 64(AX), Z3
+	VMOVUPS 128(AX), Z4
+	VMOVUPS 192(AX), Z5
+	VMOVUPS Z2, (CX)
+	VMOVUPS Z3, 64(CX)
+	VMOVUPS Z4, 128(CX)
+	VMOVUPS Z5, 192(CX)
+	LEAQ    256(AX), AX
+	LEAQ    256(CX), CX
+	LEAQ    -64(DX), DX
+	CMPQ    DX, $+64
+	JGE     loop2
+
+skip1:
+	CMPQ DX, $+16
+	JL   skip3
+
+loop4:
+	VMOVUPS (AX), Z2
+	VMOVUPS Z2, (CX)
+	LEAQ    64(AX), AX
+	LEAQ    64(CX), CX
+	LEAQ    -16(DX), DX
+	CMPQ    DX, $+16
+	JGE     loop4
+
+skip3:
+	CMPQ      DX, $+1
+	JL        skip5
+	MOVQ      $-1, BX
+	BZHIQ     DX, BX, BX
+	KMOVW     BX, K1
+	VMOVUPS.Z (AX), K1, Z2
+	MOVQ      $-1, AX
+	BZHIQ     DX, AX, AX
+	KMOVW     AX, K1
+	VMOVUPS   Z2, K1, (CX)
+
+skip5:
+	VZEROUPPER
+	RET
+
+// func castU32ToI64AVX512(dst *byte, a *byte, b *byte, c *byte, n int)
+// Requires: AVX, AVX512F
+TEXT ·castU32ToI64AVX512(SB), NOSPLIT, $0-40
+	MOVQ a+8(FP), AX
+	MOVQ dst+0(FP), CX
+	MOVQ n+32(FP), DX
+	CMPQ DX, $+32
+	JL   skip1
+
+loop2:
+	VPMOVZXDQ (AX), Z2
+	VPMOVZXDQ 32(AX), Z3
+	VPMOVZXDQ 64(AX), Z4
+	VPMOVZXDQ 96(AX), Z5
+	VMOVUPS   Z2, (CX)
+	VMOVUPS   Z3, 64(CX)
+	VMOVUPS   Z4, 128(CX)
+	VMOVUPS   Z5, 192(CX)
+	LEAQ      128(AX), AX
+	LEAQ      256(CX), CX
+	LEAQ      -32(DX), DX
+	CMPQ      DX, $+32
+	JGE       loop2
+
+skip1:
+	CMPQ DX, $+8
+	JL   skip3
+
+loop4:
+	VPMOVZXDQ (AX), Z2
+	VMOVUPS   Z2, (CX)
+	LEAQ      32(AX), AX
+	LEAQ      64(CX), CX
+	LEAQ      -8(DX), DX
+	CMPQ      DX, $+8
+	JGE       loop4
+
+skip3:
+	VZEROUPPER
+	RET
+
+// func castU32ToBoolAVX512(dst *byte, a *byte, b *byte, c *byte, n int)
+// Requires: AVX, AVX512BW, AVX512DQ, AVX512F, AVX512VL
+TEXT ·castU32ToBoolAVX512(SB), NOSPLIT, $0-40
+	MOVQ a+8(FP), AX
+	MOVQ dst+0(FP), CX
+	MOVQ n+32(FP), DX
+	CMPQ DX, $+64
+	JL   skip1
+
+loop2:
+	VMOVUPS        (AX), Z2
+	VMOVUPS        64(AX), Z3
+	VMOVUPS        128(AX), Z4
+	VMOVUPS        192(AX), Z5
+	VPXORD         X0, X0, X0
+	VPCMPEQD       Z0, Z2, K2
+	VPMOVM2D       K2, Z2
+	VPCMPEQD       Z0, Z3, K2
+	VPMOVM2D       K2, Z3
+	VPCMPEQD       Z0, Z4, K2
+	VPMOVM2D       K2, Z4
+	VPCMPEQD       Z0, Z5, K2
+	VPMOVM2D       K2, Z5
+	VBROADCASTSS   xffffffff<>+0(SB), Z0
+	VXORPS         Z0, Z2, Z2
+	VXORPS         Z0, Z3, Z3
+	VXORPS         Z0, Z4, Z4
+	VXORPS         Z0, Z5, Z5
+	VPMOVD2M       Z2, K3
+	VPMOVD2M       Z3, K4
+	VPMOVD2M       Z4, K5
+	VPMOVD2M       Z5, K6
+	KUNPCKWD       K3, K4, K3
+	KUNPCKWD       K5, K6, K5
+	KUNPCKDQ       K3, K5, K2
+	VPBROADCASTB.Z x1<>+0(SB), K2, Z2
+	VMOVUPS        Z2, (CX)
+	LEAQ           256(AX), AX
+	LEAQ           64(CX), CX
+	LEAQ           -64(DX), DX
+	CMPQ           DX, $+64
+	JGE            loop2
+
+skip1:
+	CMPQ DX, $+16
+	JL   skip3
+
+loop4:
+	VMOVUPS      (AX), Z2
+	VPXORD       X0, X0, X0
+	VPCMPEQD     Z0, Z2, K2
+	VPMOVM2D     K2, Z2
+	VBROADCASTSS xffffffff<>+0(SB), Z0
+	VXORPS       Z0, Z2, Z2
+	VBROADCASTSS x1<>+0(SB), Z0
+	VANDPS       Z0, Z2, Z2
+	VPMOVDB      Z2, (CX)
+	LEAQ         64(AX), AX
+	LEAQ         16(CX), CX
+	LEAQ         -16(DX), DX
+	CMPQ         DX, $+16
+	JGE          loop4
+
+skip3:
+	VZEROUPPER
+	RET
+
+// func foldAddU32AVX512(a *byte, n int) uint32
+// Requires: AVX, AVX512DQ, AVX512F, AVX512VL, BMI2
+TEXT ·foldAddU32AVX512(SB), NOSPLIT, $0-20
+	MOVQ   a+0(FP), AX
+	MOVQ   n+8(FP), CX
+	VPXORD X2, X2, X2
+	VPXORD X3, X3, X3
+	VPXORD X4, X4, X4
+	VPXORD X5, X5, X5
+	CMPQ   CX, $+64
+	JL     skip1
+
+loop2:
+	VMOVUPS (AX), Z6
+	VMOVUPS 64(AX), Z7
+	VMOVUPS 128(AX), Z8
+	VMOVUPS 192(AX), Z9
+	VPADDD  Z6, Z2, Z2
+	VPADDD  Z7, Z3, Z3
+	VPADDD  Z8, Z4, Z4
+	VPADDD  Z9, Z5, Z5
+	LEAQ    256(AX), AX
+	LEAQ    -64(CX), CX
+	CMPQ    CX, $+64
+	JGE     loop2
+
+skip1:
+	CMPQ CX, $+16
+	JL   skip3
+
+loop4:
+	VMOVUPS (AX), Z6
+	VPADDD  Z6, Z2, Z2
+	LEAQ    64(AX), AX
+	LEAQ    -16(CX), CX
+	CMPQ    CX, $+16
+	JGE     loop4
+
+skip3:
+	CMPQ       CX, $+1
+	JL         skip5
+	MOVQ       $-1, DX
+	BZHIQ      CX, DX, DX
+	KMOVW      DX, K1
+	VMOVUPS.Z  (AX), K1, Z6
+	MOVQ       $-1, AX
+	BZHIQ      CX, AX, AX
+	KMOVW      AX, K1
+	VPMOVM2D   K1, Z0
+	VPXORD     X1, X1, X1
+	VPTERNLOGD $0xe2, Z1, Z0, Z6
+	VPADDD     Z6, Z2, Z2
+
+skip5:
+	VPADDD     Z3, Z2, Z2
+	VPADDD     Z4, Z2, Z2
+	VPADDD     Z5, Z2, Z2
+	VSHUFI32X4 $0x4e, Z2, Z2, Z0
+	VPADDD     Z0, Z2, Z2
+	VSHUFI32X4 $0xb1, Z2, Z2, Z0
+	VPADDD     Z0, Z2, Z2
+	VPSHUFD    $0x4e, Z2, Z0
+	VPADDD     Z0, Z2, Z2
+	VPSHUFD    $0xb1, Z2, Z0
+	VPADDD     Z0, Z2, Z2
+	VMOVSS     X2, ret+16(FP)
+	VZEROUPPER
+	RET
+
+// func foldMinU32AVX512(a *byte, n int) uint32
+// Requires: AVX, AVX512DQ, AVX512F, BMI2
+TEXT ·foldMinU32AVX512(SB), NOSPLIT, $0-20
+	MOVQ         a+0(FP), AX
+	MOVQ         n+8(FP), CX
+	VBROADCASTSS xffffffff<>+0(SB), Z2
+	VBROADCASTSS xffffffff<>+0(SB), Z3
+	VBROADCASTSS xffffffff<>+0(SB), Z4
+	VBROADCASTSS xffffffff<>+0(SB), Z5
+	CMPQ         CX, $+64
+	JL           skip1
+
+loop2:
+	VMOVUPS (AX), Z6
+	VMOVUPS 64(AX), Z7
+	VMOVUPS 128(AX), Z8
+	VMOVUPS 192(AX), Z9
+	VPMINUD Z6, Z2, Z2
+	VPMINUD Z7, Z3, Z3
+	VPMINUD Z8, Z4, Z4
+	VPMINUD Z9, Z5, Z5
+	LEAQ    256(AX), AX
+	LEAQ    -64(CX), CX
+	CMPQ    CX, $+64
+	JGE     loop2
+
+skip1:
+	CMPQ CX, $+16
+	JL   skip3
+
+loop4:
+	VMOVUPS (AX), Z6
+	VPMINUD Z6, Z2, Z2
+	LEAQ    64(AX), AX
+	LEAQ    -16(CX), CX
+	CMPQ    CX, $+16
+	JGE     loop4
+
+skip3:
+	CMPQ         CX, $+1
+	JL           skip5
+	MOVQ         $-1, DX
+	BZHIQ        CX, DX, DX
+	KMOVW        DX, K1
+	VMOVUPS.Z    (AX), K1, Z6
+	MOVQ         $-1, AX
+	BZHIQ        CX, AX, AX
+	KMOVW        AX, K1
+	VPMOVM2D     K1, Z0
+	VBROADCASTSS xffffffff<>+0(SB), Z1
+	VPTERNLOGD   $0xe2, Z1, Z0, Z6
+	VPMINUD      Z6, Z2, Z2
+
+skip5:
+	VPMINUD    Z3, Z2, Z2
+	VPMINUD    Z4, Z2, Z2
+	VPMINUD    Z5, Z2, Z2
+	VSHUFI32X4 $0x4e, Z2, Z2, Z0
+	VPMINUD    Z0, Z2, Z2
+	VSHUFI32X4 $0xb1, Z2, Z2, Z0
+	VPMINUD    Z0, Z2, Z2
+	VPSHUFD    $0x4e, Z2, Z0
+	VPMINUD    Z0, Z2, Z2
+	VPSHUFD    $0xb1, Z2, Z0
+	VPMINUD    Z0, Z2, Z2
+	VMOVSS     X2, ret+16(FP)
+	VZEROUPPER
+	RET
+
+// func foldMaxU32AVX512(a *byte, n int) uint32
+// Requires: AVX, AVX512DQ, AVX512F, AVX512VL, BMI2
+TEXT ·foldMaxU32AVX512(SB), NOSPLIT, $0-20
+	MOVQ   a+0(FP), AX
+	MOVQ   n+8(FP), CX
+	VPXORD X2, X2, X2
+	VPXORD X3, X3, X3
+	VPXORD X4, X4, X4
+	VPXORD X5, X5, X5
+	CMPQ   CX, $+64
+	JL     skip1
+
+loop2:
+	VMOVUPS (AX), Z6
+	VMOVUPS 64(AX), Z7
+	VMOVUPS 128(AX), Z8
+	VMOVUPS 192(AX), Z9
+	VPMAXUD Z6, Z2, Z2
+	VPMAXUD Z7, Z3, Z3
+	VPMAXUD Z8, Z4, Z4
+	VPMAXUD Z9, Z5, Z5
+	LEAQ    256(AX), AX
+	LEAQ    -64(CX), CX
+	CMPQ    CX, $+64
+	JGE     loop2
+
+skip1:
+	CMPQ CX, $+16
+	JL   skip3
+
+loop4:
+	VMOVUPS (AX), Z6
+	VPMAXUD Z6, Z2, Z2
+	LEAQ    64(AX), AX
+	LEAQ    -16(CX), CX
+	CMPQ    CX, $+16
+	JGE     loop4
+
+skip3:
+	CMPQ       CX, $+1
+	JL         skip5
+	MOVQ       $-1, DX
+	BZHIQ      CX, DX, DX
+	KMOVW      DX, K1
+	VMOVUPS.Z  (AX), K1, Z6
+	MOVQ       $-1, AX
+	BZHIQ      CX, AX, AX
+	KMOVW      AX, K1
+	VPMOVM2D   K1, Z0
+	VPXORD     X1, X1, X1
+	VPTERNLOGD $0xe2, Z1, Z0, Z6
+	VPMAXUD    Z6, Z2, Z2
+
+skip5:
+	VPMAXUD    Z3, Z2, Z2
+	VPMAXUD    Z4, Z2, Z2
+	VPMAXUD    Z5, Z2, Z2
+	VSHUFI32X4 $0x4e, Z2, Z2, Z0
+	VPMAXUD    Z0, Z2, Z2
+	VSHUFI32X4 $0xb1, Z2, Z2, Z0
+	VPMAXUD    Z0, Z2, Z2
+	VPSHUFD    $0x4e, Z2, Z0
+	VPMAXUD    Z0, Z2, Z2
+	VPSHUFD    $0xb1, Z2, Z0
+	VPMAXUD    Z0, Z2, Z2
+	VMOVSS     X2, ret+16(FP)
+	VZEROUPPER
+	RET
+
+// func clampU32AVX512(dst *byte, a *byte, b *byte, c *byte, n int)
+// Requires: AVX, AVX512F, BMI2
+TEXT ·clampU32AVX512(SB), NOSPLIT, $0-40
+	MOVQ a+8(FP), AX
+	MOVQ b+16(FP), CX
+	MOVQ c+24(FP), DX
+	MOVQ dst+0(FP), BX
+	MOVQ n+32(FP), SI
+	CMPQ SI, $+64
+	JL   skip1
+
+loop2:
+	VMOVUPS (AX), Z2
+	VMOVUPS 64(AX), Z3
+	VMOVUPS 128(AX), Z4
+	VMOVUPS 192(AX), Z5
+	VMOVUPS (CX), Z6
+	VMOVUPS 64(CX), Z7
+	VMOVUPS 128(CX), Z8
+	VMOVUPS 192(CX), Z9
+	VPMAXUD Z6, Z2, Z6
+	VPMAXUD Z7, Z3, Z7
+	VPMAXUD Z8, Z4, Z8
+	VPMAXUD Z9, Z5, Z9
+	VMOVUPS (DX), Z2
+	VMOVUPS 64(DX), Z3
+	VMOVUPS 128(DX), Z4
+	VMOVUPS 192(DX), Z5
+	VPMINUD Z2, Z6, Z2
+	VPMINUD Z3, Z7, Z3
+	VPMINUD Z4, Z8, Z4
+	VPMINUD Z5, Z9, Z5
+	VMOVUPS Z2, (BX)
+	VMOVUPS Z3, 64(BX)
+	VMOVUPS Z4, 128(BX)
+	VMOVUPS Z5, 192(BX)
+	LEAQ    256(AX), AX
+	LEAQ    256(CX), CX
+	LEAQ    256(DX), DX
+	LEAQ    256(BX), BX
+	LEAQ    -64(SI), SI
+	CMPQ    SI, $+64
+	JGE     loop2
+
+skip1:
+	CMPQ SI, $+16
+	JL   skip3
+
+loop4:
+	VMOVUPS (AX), Z2
+	VMOVUPS (CX), Z6
+	VPMAXUD Z6, Z2, Z6
+	VMOVUPS (DX), Z2
+	VPMINUD Z2, Z6, Z2
+	VMOVUPS Z2, (BX)
+	LEAQ    64(AX), AX
+	LEAQ    64(CX), CX
+	LEAQ    64(DX), DX
+	LEAQ    64(BX), BX
+	LEAQ    -16(SI), SI
+	CMPQ    SI, $+16
+	JGE     loop4
+
+skip3:
+	CMPQ      SI, $+1
+	JL        skip5
+	MOVQ      $-1, DI
+	BZHIQ     SI, DI, DI
+	KMOVW     DI, K1
+	VMOVUPS.Z (AX), K1, Z2
+	MOVQ      $-1, AX
+	BZHIQ     SI, AX, AX
+	KMOVW     AX, K1
+	VMOVUPS.Z (CX), K1, Z6
+	VPMAXUD   Z6, Z2, Z6
+	MOVQ      $-1, AX
+	BZHIQ     SI, AX, AX
+	KMOVW     AX, K1
+	VMOVUPS.Z (DX), K1, Z2
+	VPMINUD   Z2, Z6, Z2
+	MOVQ      $-1, AX
+	BZHIQ     SI, AX, AX
+	KMOVW     AX, K1
+	VMOVUPS   Z2, K1, (BX)
+
+skip5:
+	VZEROUPPER
+	RET
+
+// func doAbsI64AVX512(dst *byte, a *byte, b *byte, c *byte, n int)
+// Requires: AVX, AVX512F, AVX512VL, BMI2
+TEXT ·doAbsI64AVX512(SB), NOSPLIT, $0-40
+	MOVQ a+8(FP), AX
+	MOVQ dst+0(FP), CX
+	MOVQ n+32(FP), DX
+	CMPQ DX, $+32
+	JL   skip1
+
+loop2:
+	VMOVUPS (AX), Z2
+	VMOVUPS 64(AX), Z3
+	VMOVUPS 128(AX), Z4
+	VMOVUPS 192(AX), Z5
+	VPXORD  X0, X0, X0
+	VPSUBQ  Z2, Z0, Z6
+	VPSUBQ  Z3, Z0, Z7
+	VPSUBQ  Z4, Z0, Z8
+	VPSUBQ  Z5, Z0, Z9
+	VPMAXSQ Z6, Z2, Z6
+	VPMAXSQ Z7, Z3, Z7
+	VPMAXSQ Z8, Z4, Z8
+	VPMAXSQ Z9, Z5, Z9
+	VMOVUPS Z6, (CX)
+	VMOVUPS Z7, 64(CX)
+	VMOVUPS Z8, 128(CX)
+	VMOVUPS Z9, 192(CX)
+	LEAQ    256(AX), AX
+	LEAQ    256(CX), CX
+	LEAQ    -32(DX), DX
+	CMPQ    DX, $+32
+	JGE     loop2
+
+skip1:
+	CMPQ DX, $+8
+	JL   skip3
+
+loop4:
+	VMOVUPS (AX), Z2
+	VPXORD  X0, X0, X0
+	VPSUBQ  Z2, Z0, Z6
+	VPMAXSQ Z6, Z2, Z6
+	VMOVUPS Z6, (CX)
+	LEAQ    64(AX), AX
+	LEAQ    64(CX), CX
+	LEAQ    -8(DX), DX
+	CMPQ    DX, $+8
+	JGE     loop4
+
+skip3:
+	CMPQ      DX, $+1
+	JL        skip5
+	MOVQ      $-1, BX
+	BZHIQ     DX, BX, BX
+	KMOVW     BX, K1
+	VMOVUPD.Z (AX), K1, Z2
+	VPXORD    X0, X0, X0
+	VPSUBQ    Z2, Z0, Z6
+	VPMAXSQ   Z6, Z2, Z6
+	MOVQ      $-1, AX
+	BZHIQ     DX, AX, AX
+	KMOVW     AX, K1
+	VMOVUPD   Z6, K1, (CX)
+
+skip5:
+	VZEROUPPER
+	RET
+
+// func doAddI64AVX512(dst *byte, a *byte, b *byte, c *byte, n int)
+// Requires: AVX, AVX512F, BMI2
+TEXT ·doAddI64AVX512(SB), NOSPLIT, $0-40
+	MOVQ a+8(FP), AX
+	MOVQ b+16(FP), CX
+	MOVQ dst+0(FP), DX
+	MOVQ n+32(FP), BX
+	CMPQ BX, $+32
+	JL   skip1
+
+loop2:
+	VMOVUPS (AX), Z2
+	VMOVUPS 64(AX), Z3
+	VMOVUPS 128(AX), Z4
+	VMOVUPS 192(AX), Z5
+	VMOVUPS (CX), Z6
+	VMOVUPS 64(CX), Z7
+	VMOVUPS 128(CX), Z8
+	VMOVUPS 192(CX), Z9
+	VPADDQ  Z6, Z2, Z6
+	VPADDQ  Z7, Z3, Z7
+	VPADDQ  Z8, Z4, Z8
+	VPADDQ  Z9, Z5, Z9
+	VMOVUPS Z6, (DX)
+	VMOVUPS Z7, 64(DX)
+	VMOVUPS Z8, 128(DX)
+	VMOVUPS Z9, 192(DX)
+	LEAQ    256(AX), AX
+	LEAQ    256(CX), CX
+	LEAQ    256(DX), DX
+	LEAQ    -32(BX), BX
+	CMPQ    BX, $+32
+	JGE     loop2
+
+skip1:
+	CMPQ BX, $+8
+	JL   skip3
+
+loop4:
+	VMOVUPS (AX), Z2
+	VMOVUPS (CX), Z6
+	VPADDQ  Z6, Z2, Z6
+	VMOVUPS Z6, (DX)
+	LEAQ    64(AX), AX
+	LEAQ    64(CX), CX
+	LEAQ    64(DX), DX
+	LEAQ    -8(BX), BX
+	CMPQ    BX, $+8
+	JGE     loop4
+
+skip3:
+	CMPQ      BX, $+1
+	JL        skip5
+	MOVQ      $-1, SI
+	BZHIQ     BX, SI, SI
+	KMOVW     SI, K1
+	VMOVUPD.Z (AX), K1, Z2
+	MOVQ      $-1, AX
+	BZHIQ     BX, AX, AX
+	KMOVW     AX, K1
+	VMOVUPD.Z (CX), K1, Z6
+	VPADDQ    Z6, Z2, Z6
+	MOVQ      $-1, AX
+	BZHIQ     BX, AX, AX
+	KMOVW     AX, K1
+	VMOVUPD   Z6, K1, (DX)
+
+skip5:
+	VZEROUPPER
+	RET
+
+// func doAndI64AVX512(dst *byte, a *byte, b *byte, c *byte, n int)
+// Requires: AVX, AVX512DQ, AVX512F, BMI2
+TEXT ·doAndI64AVX512(SB), NOSPLIT, $0-40
+	MOVQ a+8(FP), AX
+	MOVQ b+16(FP), CX
+	MOVQ dst+0(FP), DX
+	MOVQ n+32(FP), BX
+	CMPQ BX, $+32
+	JL   skip1
+
+loop2:
+	VMOVUPS (AX), Z2
+	VMOVUPS 64(AX), Z3
+	VMOVUPS 128(AX), Z4
+	VMOVUPS 192(AX), Z5
+	VMOVUPS (CX), Z6
+	VMOVUPS 64(CX), Z7
+	VMOVUPS 128(CX), Z8
+	VMOVUPS 192(CX), Z9
+	VANDPD  Z6, Z2, Z6
+	VANDPD  Z7, Z3, Z7
+	VANDPD  Z8, Z4, Z8
+	VANDPD  Z9, Z5, Z9
+	VMOVUPS Z6, (DX)
+	VMOVUPS Z7, 64(DX)
+	VMOVUPS Z8, 128(DX)
+	VMOVUPS Z9, 192(DX)
+	LEAQ    256(AX), AX
+	LEAQ    256(CX), CX
+	LEAQ    256(DX), DX
+	LEAQ    -32(BX), BX
+	CMPQ    BX, $+32
+	JGE     loop2
+
+skip1:
+	CMPQ BX, $+8
+	JL   skip3
+
+loop4:
+	VMOVUPS (AX), Z2
+	VMOVUPS (CX), Z6
+	VANDPD  Z6, Z2, Z6
+	VMOVUPS Z6, (DX)
+	LEAQ    64(AX), AX
+	LEAQ    64(CX), CX
+	LEAQ    64(DX), DX
+	LEAQ    -8(BX), BX
+	CMPQ    BX, $+8
+	JGE     loop4
+
+skip3:
+	CMPQ      BX, $+1
+	JL        skip5
+	MOVQ      $-1, SI
+	BZHIQ     BX, SI, SI
+	KMOVW     SI, K1
+	VMOVUPD.Z (AX), K1, Z2
+	MOVQ      $-1, AX
+	BZHIQ     BX, AX, AX
+	KMOVW     AX, K1
+	VMOVUPD.Z (CX), K1, Z6
+	VANDPD    Z6, Z2, Z6
+	MOVQ      $-1, AX
+	BZHIQ     BX, AX, AX
+	KMOVW     AX, K1
+	VMOVUPD   Z6, K1, (DX)
+
+skip5:
+	VZEROUPPER
+	RET
+
+// func doEqualI64AVX512(dst *byte, a *byte, b *byte, c *byte, n int)
+// Requires: AVX, AVX512BW, AVX512DQ, AVX512F, AVX512VL
+TEXT ·doEqualI64AVX512(SB), NOSPLIT, $0-40
+	MOVQ a+8(FP), AX
+	MOVQ b+16(FP), CX
+	MOVQ dst+0(FP), DX
+	MOVQ n+32(FP), BX
+	CMPQ BX, $+32
+	JL   skip1
+
+loop2:
+	VMOVUPS        (AX), Z2
+	VMOVUPS        64(AX), Z3
+	VMOVUPS        128(AX), Z4
+	VMOVUPS        192(AX), Z5
+	VMOVUPS        (CX), Z6
+	VMOVUPS        64(CX), Z7
+	VMOVUPS        128(CX), Z8
+	VMOVUPS        192(CX), Z9
+	VPCMPEQQ       Z6, Z2, K2
+	VPMOVM2Q       K2, Z6
+	VPCMPEQQ       Z7, Z3, K2
+	VPMOVM2Q       K2, Z7
+	VPCMPEQQ       Z8, Z4, K2
+	VPMOVM2Q       K2, Z8
+	VPCMPEQQ       Z9, Z5, K2
+	VPMOVM2Q       K2, Z9
+	VPMOVQ2M       Z6, K3
+	VPMOVQ2M       Z7, K4
+	VPMOVQ2M       Z8, K5
+	VPMOVQ2M       Z9, K6
+	KUNPCKBW       K3, K4, K3
+	KUNPCKBW       K5, K6, K5
+	KUNPCKWD       K3, K5, K2
+	VPBROADCASTB.Z x1<>+0(SB), K2, Y6
+	VMOVUPS        Y6, (DX)
+	LEAQ           256(AX), AX
+	LEAQ           256(CX), CX
+	LEAQ           32(DX), DX
+	LEAQ           -32(BX), BX
+	CMPQ           BX, $+32
+	JGE            loop2
+
+skip1:
+	CMPQ BX, $+8
+	JL   skip3
+
+loop4:
+	VMOVUPS      (AX), Z2
+	VMOVUPS      (CX), Z6
+	VPCMPEQQ     Z6, Z2, K2
+	VPMOVM2Q     K2, Z6
+	VBROADCASTSD x1<>+0(SB), Z0
+	VANDPD       Z0, Z6, Z6
+	VPMOVQB      Z6, (DX)
+	LEAQ         64(AX), AX
+	LEAQ         64(CX), CX
+	LEAQ         8(DX), DX
+	LEAQ         -8(BX), BX
+	CMPQ         BX, $+8
+	JGE          loop4
+
+skip3:
+	VZEROUPPER
+	RET
+
 // func doIndexI64AVX512(dst *byte, a *byte, b *byte, c *byte, n int)
 // Requires: AVX, AVX512DQ, AVX512F, AVX512VL
 TEXT ·doIndexI64AVX512(SB), NOSPLIT, $0-40
@@ -13297,6 +20872,287 @@ loop4:
 	JGE          loop4
 
 skip3:
+	VZEROUPPER
+	RET
+
+// func doLessI64AVX512(dst *byte, a *byte, b *byte, c *byte, n int)
+// Requires: AVX, AVX512BW, AVX512DQ, AVX512F, AVX512VL
+TEXT ·doLessI64AVX512(SB), NOSPLIT, $0-40
+	MOVQ a+8(FP), AX
+	MOVQ b+16(FP), CX
+	MOVQ dst+0(FP), DX
+	MOVQ n+32(FP), BX
+	CMPQ BX, $+32
+	JL   skip1
+
+loop2:
+	VMOVUPS        (AX), Z2
+	VMOVUPS        64(AX), Z3
+	VMOVUPS        128(AX), Z4
+	VMOVUPS        192(AX), Z5
+	VMOVUPS        (CX), Z6
+	VMOVUPS        64(CX), Z7
+	VMOVUPS        128(CX), Z8
+	VMOVUPS        192(CX), Z9
+	VPCMPGTQ       Z2, Z6, K2
+	VPMOVM2Q       K2, Z6
+	VPCMPGTQ       Z3, Z7, K2
+	VPMOVM2Q       K2, Z7
+	VPCMPGTQ       Z4, Z8, K2
+	VPMOVM2Q       K2, Z8
+	VPCMPGTQ       Z5, Z9, K2
+	VPMOVM2Q       K2, Z9
+	VPMOVQ2M       Z6, K3
+	VPMOVQ2M       Z7, K4
+	VPMOVQ2M       Z8, K5
+	VPMOVQ2M       Z9, K6
+	KUNPCKBW       K3, K4, K3
+	KUNPCKBW       K5, K6, K5
+	KUNPCKWD       K3, K5, K2
+	VPBROADCASTB.Z x1<>+0(SB), K2, Y6
+	VMOVUPS        Y6, (DX)
+	LEAQ           256(AX), AX
+	LEAQ           256(CX), CX
+	LEAQ           32(DX), DX
+	LEAQ           -32(BX), BX
+	CMPQ           BX, $+32
+	JGE            loop2
+
+skip1:
+	CMPQ BX, $+8
+	JL   skip3
+
+loop4:
+	VMOVUPS      (AX), Z2
+	VMOVUPS      (CX), Z6
+	VPCMPGTQ     Z2, Z6, K2
+	VPMOVM2Q     K2, Z6
+	VBROADCASTSD x1<>+0(SB), Z0
+	VANDPD       Z0, Z6, Z6
+	VPMOVQB      Z6, (DX)
+	LEAQ         64(AX), AX
+	LEAQ         64(CX), CX
+	LEAQ         8(DX), DX
+	LEAQ         -8(BX), BX
+	CMPQ         BX, $+8
+	JGE          loop4
+
+skip3:
+	VZEROUPPER
+	RET
+
+// func doLessEqualI64AVX512(dst *byte, a *byte, b *byte, c *byte, n int)
+// Requires: AVX, AVX512BW, AVX512DQ, AVX512F, AVX512VL
+TEXT ·doLessEqualI64AVX512(SB), NOSPLIT, $0-40
+	MOVQ a+8(FP), AX
+	MOVQ b+16(FP), CX
+	MOVQ dst+0(FP), DX
+	MOVQ n+32(FP), BX
+	CMPQ BX, $+32
+	JL   skip1
+
+loop2:
+	VMOVUPS        (CX), Z2
+	VMOVUPS        64(CX), Z3
+	VMOVUPS        128(CX), Z4
+	VMOVUPS        192(CX), Z5
+	VMOVUPS        (AX), Z6
+	VMOVUPS        64(AX), Z7
+	VMOVUPS        128(AX), Z8
+	VMOVUPS        192(AX), Z9
+	VPCMPGTQ       Z2, Z6, K2
+	VPMOVM2Q       K2, Z6
+	VPCMPGTQ       Z3, Z7, K2
+	VPMOVM2Q       K2, Z7
+	VPCMPGTQ       Z4, Z8, K2
+	VPMOVM2Q       K2, Z8
+	VPCMPGTQ       Z5, Z9, K2
+	VPMOVM2Q       K2, Z9
+	VBROADCASTSD   xffffffffffffffff<>+0(SB), Z0
+	VXORPD         Z0, Z6, Z6
+	VXORPD         Z0, Z7, Z7
+	VXORPD         Z0, Z8, Z8
+	VXORPD         Z0, Z9, Z9
+	VPMOVQ2M       Z6, K3
+	VPMOVQ2M       Z7, K4
+	VPMOVQ2M       Z8, K5
+	VPMOVQ2M       Z9, K6
+	KUNPCKBW       K3, K4, K3
+	KUNPCKBW       K5, K6, K5
+	KUNPCKWD       K3, K5, K2
+	VPBROADCASTB.Z x1<>+0(SB), K2, Y6
+	VMOVUPS        Y6, (DX)
+	LEAQ           256(AX), AX
+	LEAQ           256(CX), CX
+	LEAQ           32(DX), DX
+	LEAQ           -32(BX), BX
+	CMPQ           BX, $+32
+	JGE            loop2
+
+skip1:
+	CMPQ BX, $+8
+	JL   skip3
+
+loop4:
+	VMOVUPS      (CX), Z2
+	VMOVUPS      (AX), Z6
+	VPCMPGTQ     Z2, Z6, K2
+	VPMOVM2Q     K2, Z6
+	VBROADCASTSD xffffffffffffffff<>+0(SB), Z0
+	VXORPD       Z0, Z6, Z6
+	VBROADCASTSD x1<>+0(SB), Z0
+	VANDPD       Z0, Z6, Z6
+	VPMOVQB      Z6, (DX)
+	LEAQ         64(AX), AX
+	LEAQ         64(CX), CX
+	LEAQ         8(DX), DX
+	LEAQ         -8(BX), BX
+	CMPQ         BX, $+8
+	JGE          loop4
+
+skip3:
+	VZEROUPPER
+	RET
+
+// func doMaxI64AVX512(dst *byte, a *byte, b *byte, c *byte, n int)
+// Requires: AVX, AVX512F, BMI2
+TEXT ·doMaxI64AVX512(SB), NOSPLIT, $0-40
+	MOVQ a+8(FP), AX
+	MOVQ b+16(FP), CX
+	MOVQ dst+0(FP), DX
+	MOVQ n+32(FP), BX
+	CMPQ BX, $+32
+	JL   skip1
+
+loop2:
+	VMOVUPS (AX), Z2
+	VMOVUPS 64(AX), Z3
+	VMOVUPS 128(AX), Z4
+	VMOVUPS 192(AX), Z5
+	VMOVUPS (CX), Z6
+	VMOVUPS 64(CX), Z7
+	VMOVUPS 128(CX), Z8
+	VMOVUPS 192(CX), Z9
+	VPMAXSQ Z6, Z2, Z6
+	VPMAXSQ Z7, Z3, Z7
+	VPMAXSQ Z8, Z4, Z8
+	VPMAXSQ Z9, Z5, Z9
+	VMOVUPS Z6, (DX)
+	VMOVUPS Z7, 64(DX)
+	VMOVUPS Z8, 128(DX)
+	VMOVUPS Z9, 192(DX)
+	LEAQ    256(AX), AX
+	LEAQ    256(CX), CX
+	LEAQ    256(DX), DX
+	LEAQ    -32(BX), BX
+	CMPQ    BX, $+32
+	JGE     loop2
+
+skip1:
+	CMPQ BX, $+8
+	JL   skip3
+
+loop4:
+	VMOVUPS (AX), Z2
+	VMOVUPS (CX), Z6
+	VPMAXSQ Z6, Z2, Z6
+	VMOVUPS Z6, (DX)
+	LEAQ    64(AX), AX
+	LEAQ    64(CX), CX
+	LEAQ    64(DX), DX
+	LEAQ    -8(BX), BX
+	CMPQ    BX, $+8
+	JGE     loop4
+
+skip3:
+	CMPQ      BX, $+1
+	JL        skip5
+	MOVQ      $-1, SI
+	BZHIQ     BX, SI, SI
+	KMOVW     SI, K1
+	VMOVUPD.Z (AX), K1, Z2
+	MOVQ      $-1, AX
+	BZHIQ     BX, AX, AX
+	KMOVW     AX, K1
+	VMOVUPD.Z (CX), K1, Z6
+	VPMAXSQ   Z6, Z2, Z6
+	MOVQ      $-1, AX
+	BZHIQ     BX, AX, AX
+	KMOVW     AX, K1
+	VMOVUPD   Z6, K1, (DX)
+
+skip5:
+	VZEROUPPER
+	RET
+
+// func doMinI64AVX512(dst *byte, a *byte, b *byte, c *byte, n int)
+// Requires: AVX, AVX512F, BMI2
+TEXT ·doMinI64AVX512(SB), NOSPLIT, $0-40
+	MOVQ a+8(FP), AX
+	MOVQ b+16(FP), CX
+	MOVQ dst+0(FP), DX
+	MOVQ n+32(FP), BX
+	CMPQ BX, $+32
+	JL   skip1
+
+loop2:
+	VMOVUPS (AX), Z2
+	VMOVUPS 64(AX), Z3
+	VMOVUPS 128(AX), Z4
+	VMOVUPS 192(AX), Z5
+	VMOVUPS (CX), Z6
+	VMOVUPS 64(CX), Z7
+	VMOVUPS 128(CX), Z8
+	VMOVUPS 192(CX), Z9
+	VPMINSQ Z6, Z2, Z6
+	VPMINSQ Z7, Z3, Z7
+	VPMINSQ Z8, Z4, Z8
+	VPMINSQ Z9, Z5, Z9
+	VMOVUPS Z6, (DX)
+	VMOVUPS Z7, 64(DX)
+	VMOVUPS Z8, 128(DX)
+	VMOVUPS Z9, 192(DX)
+	LEAQ    256(AX), AX
+	LEAQ    256(CX), CX
+	LEAQ    256(DX), DX
+	LEAQ    -32(BX), BX
+	CMPQ    BX, $+32
+	JGE     loop2
+
+skip1:
+	CMPQ BX, $+8
+	JL   skip3
+
+loop4:
+	VMOVUPS (AX), Z2
+	VMOVUPS (CX), Z6
+	VPMINSQ Z6, Z2, Z6
+	VMOVUPS Z6, (DX)
+	LEAQ    64(AX), AX
+	LEAQ    64(CX), CX
+	LEAQ    64(DX), DX
+	LEAQ    -8(BX), BX
+	CMPQ    BX, $+8
+	JGE     loop4
+
+skip3:
+	CMPQ      BX, $+1
+	JL        skip5
+	MOVQ      $-1, SI
+	BZHIQ     BX, SI, SI
+	KMOVW     SI, K1
+	VMOVUPD.Z (AX), K1, Z2
+	MOVQ      $-1, AX
+	BZHIQ     BX, AX, AX
+	KMOVW     AX, K1
+	VMOVUPD.Z (CX), K1, Z6
+	VPMINSQ   Z6, Z2, Z6
+	MOVQ      $-1, AX
+	BZHIQ     BX, AX, AX
+	KMOVW     AX, K1
+	VMOVUPD   Z6, K1, (DX)
+
+skip5:
 	VZEROUPPER
 	RET
 
@@ -13404,6 +21260,434 @@ skip3:
 	VPADDQ    Z6, Z14, Z6
 	VPSLLQ    $0x20, Z6, Z6
 	VPADDQ    Z6, Z10, Z6
+	MOVQ      $-1, AX
+	BZHIQ     BX, AX, AX
+	KMOVW     AX, K1
+	VMOVUPD   Z6, K1, (DX)
+
+skip5:
+	VZEROUPPER
+	RET
+
+// func doNegI64AVX512(dst *byte, a *byte, b *byte, c *byte, n int)
+// Requires: AVX, AVX512F, AVX512VL, BMI2
+TEXT ·doNegI64AVX512(SB), NOSPLIT, $0-40
+	MOVQ a+8(FP), AX
+	MOVQ dst+0(FP), CX
+	MOVQ n+32(FP), DX
+	CMPQ DX, $+32
+	JL   skip1
+
+loop2:
+	VMOVUPS (AX), Z2
+	VMOVUPS 64(AX), Z3
+	VMOVUPS 128(AX), Z4
+	VMOVUPS 192(AX), Z5
+	VPXORD  X0, X0, X0
+	VPSUBQ  Z2, Z0, Z2
+	VPSUBQ  Z3, Z0, Z3
+	VPSUBQ  Z4, Z0, Z4
+	VPSUBQ  Z5, Z0, Z5
+	VMOVUPS Z2, (CX)
+	VMOVUPS Z3, 64(CX)
+	VMOVUPS Z4, 128(CX)
+	VMOVUPS Z5, 192(CX)
+	LEAQ    256(AX), AX
+	LEAQ    256(CX), CX
+	LEAQ    -32(DX), DX
+	CMPQ    DX, $+32
+	JGE     loop2
+
+skip1:
+	CMPQ DX, $+8
+	JL   skip3
+
+loop4:
+	VMOVUPS (AX), Z2
+	VPXORD  X0, X0, X0
+	VPSUBQ  Z2, Z0, Z2
+	VMOVUPS Z2, (CX)
+	LEAQ    64(AX), AX
+	LEAQ    64(CX), CX
+	LEAQ    -8(DX), DX
+	CMPQ    DX, $+8
+	JGE     loop4
+
+skip3:
+	CMPQ      DX, $+1
+	JL        skip5
+	MOVQ      $-1, BX
+	BZHIQ     DX, BX, BX
+	KMOVW     BX, K1
+	VMOVUPD.Z (AX), K1, Z2
+	VPXORD    X0, X0, X0
+	VPSUBQ    Z2, Z0, Z2
+	MOVQ      $-1, AX
+	BZHIQ     DX, AX, AX
+	KMOVW     AX, K1
+	VMOVUPD   Z2, K1, (CX)
+
+skip5:
+	VZEROUPPER
+	RET
+
+// func doNotI64AVX512(dst *byte, a *byte, b *byte, c *byte, n int)
+// Requires: AVX, AVX512DQ, AVX512F, BMI2
+TEXT ·doNotI64AVX512(SB), NOSPLIT, $0-40
+	MOVQ a+8(FP), AX
+	MOVQ dst+0(FP), CX
+	MOVQ n+32(FP), DX
+	CMPQ DX, $+32
+	JL   skip1
+
+loop2:
+	VMOVUPS      (AX), Z2
+	VMOVUPS      64(AX), Z3
+	VMOVUPS      128(AX), Z4
+	VMOVUPS      192(AX), Z5
+	VBROADCASTSD xffffffffffffffff<>+0(SB), Z0
+	VXORPD       Z0, Z2, Z2
+	VXORPD       Z0, Z3, Z3
+	VXORPD       Z0, Z4, Z4
+	VXORPD       Z0, Z5, Z5
+	VMOVUPS      Z2, (CX)
+	VMOVUPS      Z3, 64(CX)
+	VMOVUPS      Z4, 128(CX)
+	VMOVUPS      Z5, 192(CX)
+	LEAQ         256(AX), AX
+	LEAQ         256(CX), CX
+	LEAQ         -32(DX), DX
+	CMPQ         DX, $+32
+	JGE          loop2
+
+skip1:
+	CMPQ DX, $+8
+	JL   skip3
+
+loop4:
+	VMOVUPS      (AX), Z2
+	VBROADCASTSD xffffffffffffffff<>+0(SB), Z0
+	VXORPD       Z0, Z2, Z2
+	VMOVUPS      Z2, (CX)
+	LEAQ         64(AX), AX
+	LEAQ         64(CX), CX
+	LEAQ         -8(DX), DX
+	CMPQ         DX, $+8
+	JGE          loop4
+
+skip3:
+	CMPQ         DX, $+1
+	JL           skip5
+	MOVQ         $-1, BX
+	BZHIQ        DX, BX, BX
+	KMOVW        BX, K1
+	VMOVUPD.Z    (AX), K1, Z2
+	VBROADCASTSD xffffffffffffffff<>+0(SB), Z0
+	VXORPD       Z0, Z2, Z2
+	MOVQ         $-1, AX
+	BZHIQ        DX, AX, AX
+	KMOVW        AX, K1
+	VMOVUPD      Z2, K1, (CX)
+
+skip5:
+	VZEROUPPER
+	RET
+
+// func doNotEqualI64AVX512(dst *byte, a *byte, b *byte, c *byte, n int)
+// Requires: AVX, AVX512BW, AVX512DQ, AVX512F, AVX512VL
+TEXT ·doNotEqualI64AVX512(SB), NOSPLIT, $0-40
+	MOVQ a+8(FP), AX
+	MOVQ b+16(FP), CX
+	MOVQ dst+0(FP), DX
+	MOVQ n+32(FP), BX
+	CMPQ BX, $+32
+	JL   skip1
+
+loop2:
+	VMOVUPS        (AX), Z2
+	VMOVUPS        64(AX), Z3
+	VMOVUPS        128(AX), Z4
+	VMOVUPS        192(AX), Z5
+	VMOVUPS        (CX), Z6
+	VMOVUPS        64(CX), Z7
+	VMOVUPS        128(CX), Z8
+	VMOVUPS        192(CX), Z9
+	VPCMPEQQ       Z6, Z2, K2
+	VPMOVM2Q       K2, Z6
+	VPCMPEQQ       Z7, Z3, K2
+	VPMOVM2Q       K2, Z7
+	VPCMPEQQ       Z8, Z4, K2
+	VPMOVM2Q       K2, Z8
+	VPCMPEQQ       Z9, Z5, K2
+	VPMOVM2Q       K2, Z9
+	VBROADCASTSD   xffffffffffffffff<>+0(SB), Z0
+	VXORPD         Z0, Z6, Z6
+	VXORPD         Z0, Z7, Z7
+	VXORPD         Z0, Z8, Z8
+	VXORPD         Z0, Z9, Z9
+	VPMOVQ2M       Z6, K3
+	VPMOVQ2M       Z7, K4
+	VPMOVQ2M       Z8, K5
+	VPMOVQ2M       Z9, K6
+	KUNPCKBW       K3, K4, K3
+	KUNPCKBW       K5, K6, K5
+	KUNPCKWD       K3, K5, K2
+	VPBROADCASTB.Z x1<>+0(SB), K2, Y6
+	VMOVUPS        Y6, (DX)
+	LEAQ           256(AX), AX
+	LEAQ           256(CX), CX
+	LEAQ           32(DX), DX
+	LEAQ           -32(BX), BX
+	CMPQ           BX, $+32
+	JGE            loop2
+
+skip1:
+	CMPQ BX, $+8
+	JL   skip3
+
+loop4:
+	VMOVUPS      (AX), Z2
+	VMOVUPS      (CX), Z6
+	VPCMPEQQ     Z6, Z2, K2
+	VPMOVM2Q     K2, Z6
+	VBROADCASTSD xffffffffffffffff<>+0(SB), Z0
+	VXORPD       Z0, Z6, Z6
+	VBROADCASTSD x1<>+0(SB), Z0
+	VANDPD       Z0, Z6, Z6
+	VPMOVQB      Z6, (DX)
+	LEAQ         64(AX), AX
+	LEAQ         64(CX), CX
+	LEAQ         8(DX), DX
+	LEAQ         -8(BX), BX
+	CMPQ         BX, $+8
+	JGE          loop4
+
+skip3:
+	VZEROUPPER
+	RET
+
+// func doOrI64AVX512(dst *byte, a *byte, b *byte, c *byte, n int)
+// Requires: AVX, AVX512DQ, AVX512F, BMI2
+TEXT ·doOrI64AVX512(SB), NOSPLIT, $0-40
+	MOVQ a+8(FP), AX
+	MOVQ b+16(FP), CX
+	MOVQ dst+0(FP), DX
+	MOVQ n+32(FP), BX
+	CMPQ BX, $+32
+	JL   skip1
+
+loop2:
+	VMOVUPS (AX), Z2
+	VMOVUPS 64(AX), Z3
+	VMOVUPS 128(AX), Z4
+	VMOVUPS 192(AX), Z5
+	VMOVUPS (CX), Z6
+	VMOVUPS 64(CX), Z7
+	VMOVUPS 128(CX), Z8
+	VMOVUPS 192(CX), Z9
+	VORPD   Z6, Z2, Z6
+	VORPD   Z7, Z3, Z7
+	VORPD   Z8, Z4, Z8
+	VORPD   Z9, Z5, Z9
+	VMOVUPS Z6, (DX)
+	VMOVUPS Z7, 64(DX)
+	VMOVUPS Z8, 128(DX)
+	VMOVUPS Z9, 192(DX)
+	LEAQ    256(AX), AX
+	LEAQ    256(CX), CX
+	LEAQ    256(DX), DX
+	LEAQ    -32(BX), BX
+	CMPQ    BX, $+32
+	JGE     loop2
+
+skip1:
+	CMPQ BX, $+8
+	JL   skip3
+
+loop4:
+	VMOVUPS (AX), Z2
+	VMOVUPS (CX), Z6
+	VORPD   Z6, Z2, Z6
+	VMOVUPS Z6, (DX)
+	LEAQ    64(AX), AX
+	LEAQ    64(CX), CX
+	LEAQ    64(DX), DX
+	LEAQ    -8(BX), BX
+	CMPQ    BX, $+8
+	JGE     loop4
+
+skip3:
+	CMPQ      BX, $+1
+	JL        skip5
+	MOVQ      $-1, SI
+	BZHIQ     BX, SI, SI
+	KMOVW     SI, K1
+	VMOVUPD.Z (AX), K1, Z2
+	MOVQ      $-1, AX
+	BZHIQ     BX, AX, AX
+	KMOVW     AX, K1
+	VMOVUPD.Z (CX), K1, Z6
+	VORPD     Z6, Z2, Z6
+	MOVQ      $-1, AX
+	BZHIQ     BX, AX, AX
+	KMOVW     AX, K1
+	VMOVUPD   Z6, K1, (DX)
+
+skip5:
+	VZEROUPPER
+	RET
+
+// func doReLUI64AVX512(dst *byte, a *byte, b *byte, c *byte, n int)
+// Requires: AVX, AVX512F, AVX512VL, BMI2
+TEXT ·doReLUI64AVX512(SB), NOSPLIT, $0-40
+	MOVQ a+8(FP), AX
+	MOVQ dst+0(FP), CX
+	MOVQ n+32(FP), DX
+	CMPQ DX, $+32
+	JL   skip1
+
+loop2:
+	VMOVUPS (AX), Z2
+	VMOVUPS 64(AX), Z3
+	VMOVUPS 128(AX), Z4
+	VMOVUPS 192(AX), Z5
+	VPXORD  X0, X0, X0
+	VPMAXSQ Z0, Z2, Z2
+	VPMAXSQ Z0, Z3, Z3
+	VPMAXSQ Z0, Z4, Z4
+	VPMAXSQ Z0, Z5, Z5
+	VMOVUPS Z2, (CX)
+	VMOVUPS Z3, 64(CX)
+	VMOVUPS Z4, 128(CX)
+	VMOVUPS Z5, 192(CX)
+	LEAQ    256(AX), AX
+	LEAQ    256(CX), CX
+	LEAQ    -32(DX), DX
+	CMPQ    DX, $+32
+	JGE     loop2
+
+skip1:
+	CMPQ DX, $+8
+	JL   skip3
+
+loop4:
+	VMOVUPS (AX), Z2
+	VPXORD  X0, X0, X0
+	VPMAXSQ Z0, Z2, Z2
+	VMOVUPS Z2, (CX)
+	LEAQ    64(AX), AX
+	LEAQ    64(CX), CX
+	LEAQ    -8(DX), DX
+	CMPQ    DX, $+8
+	JGE     loop4
+
+skip3:
+	CMPQ      DX, $+1
+	JL        skip5
+	MOVQ      $-1, BX
+	BZHIQ     DX, BX, BX
+	KMOVW     BX, K1
+	VMOVUPD.Z (AX), K1, Z2
+	VPXORD    X0, X0, X0
+	VPMAXSQ   Z0, Z2, Z2
+	MOVQ      $-1, AX
+	BZHIQ     DX, AX, AX
+	KMOVW     AX, K1
+	VMOVUPD   Z2, K1, (CX)
+
+skip5:
+	VZEROUPPER
+	RET
+
+// func doShiftLeftI64AVX512(dst *byte, a *byte, b *byte, c *byte, n int)
+// Requires: AVX, AVX512DQ, AVX512F, AVX512VL, BMI2
+TEXT ·doShiftLeftI64AVX512(SB), NOSPLIT, $0-40
+	MOVQ a+8(FP), AX
+	MOVQ b+16(FP), CX
+	MOVQ dst+0(FP), DX
+	MOVQ n+32(FP), BX
+	CMPQ BX, $+32
+	JL   skip1
+
+loop2:
+	VMOVUPS  (AX), Z2
+	VMOVUPS  64(AX), Z3
+	VMOVUPS  128(AX), Z4
+	VMOVUPS  192(AX), Z5
+	VMOVUPS  (CX), Z6
+	VMOVUPS  64(CX), Z7
+	VMOVUPS  128(CX), Z8
+	VMOVUPS  192(CX), Z9
+	VPSLLVQ  Z6, Z2, Z2
+	VPSLLVQ  Z7, Z3, Z3
+	VPSLLVQ  Z8, Z4, Z4
+	VPSLLVQ  Z9, Z5, Z5
+	VPSRLQ   $0x06, Z6, Z6
+	VPSRLQ   $0x06, Z7, Z7
+	VPSRLQ   $0x06, Z8, Z8
+	VPSRLQ   $0x06, Z9, Z9
+	VPXORD   X0, X0, X0
+	VPCMPEQQ Z0, Z6, K2
+	VPMOVM2Q K2, Z6
+	VPCMPEQQ Z0, Z7, K2
+	VPMOVM2Q K2, Z7
+	VPCMPEQQ Z0, Z8, K2
+	VPMOVM2Q K2, Z8
+	VPCMPEQQ Z0, Z9, K2
+	VPMOVM2Q K2, Z9
+	VANDPD   Z6, Z2, Z6
+	VANDPD   Z7, Z3, Z7
+	VANDPD   Z8, Z4, Z8
+	VANDPD   Z9, Z5, Z9
+	VMOVUPS  Z6, (DX)
+	VMOVUPS  Z7, 64(DX)
+	VMOVUPS  Z8, 128(DX)
+	VMOVUPS  Z9, 192(DX)
+	LEAQ     256(AX), AX
+	LEAQ     256(CX), CX
+	LEAQ     256(DX), DX
+	LEAQ     -32(BX), BX
+	CMPQ     BX, $+32
+	JGE      loop2
+
+skip1:
+	CMPQ BX, $+8
+	JL   skip3
+
+loop4:
+	VMOVUPS  (AX), Z2
+	VMOVUPS  (CX), Z6
+	VPSLLVQ  Z6, Z2, Z2
+	VPSRLQ   $0x06, Z6, Z6
+	VPXORD   X0, X0, X0
+	VPCMPEQQ Z0, Z6, K2
+	VPMOVM2Q K2, Z6
+	VANDPD   Z6, Z2, Z6
+	VMOVUPS  Z6, (DX)
+	LEAQ     64(AX), AX
+	LEAQ     64(CX), CX
+	LEAQ     64(DX), DX
+	LEAQ     -8(BX), BX
+	CMPQ     BX, $+8
+	JGE      loop4
+
+skip3:
+	CMPQ      BX, $+1
+	JL        skip5
+	MOVQ      $-1, SI
+	BZHIQ     BX, SI, SI
+	KMOVW     SI, K1
+	VMOVUPD.Z (AX), K1, Z2
+	MOVQ      $-1, AX
+	BZHIQ     BX, AX, AX
+	KMOVW     AX, K1
+	VMOVUPD.Z (CX), K1, Z6
+	VPSLLVQ   Z6, Z2, Z2
+	VPSRLQ    $0x06, Z6, Z6
+	VPXORD    X0, X0, X0
+	VPCMPEQQ  Z0, Z6, K2
+	VPMOVM2Q  K2, Z6
+	VANDPD    Z6, Z2, Z6
 	MOVQ      $-1, AX
 	BZHIQ     BX, AX, AX
 	KMOVW     AX, K1
@@ -13529,6 +21813,237 @@ skip3:
 	VPMOVM2Q  K2, Z10
 	VANDPD    Z10, Z2, Z10
 	VXORPD    Z6, Z10, Z6
+	MOVQ      $-1, AX
+	BZHIQ     BX, AX, AX
+	KMOVW     AX, K1
+	VMOVUPD   Z6, K1, (DX)
+
+skip5:
+	VZEROUPPER
+	RET
+
+// func doSignI64AVX512(dst *byte, a *byte, b *byte, c *byte, n int)
+// Requires: AVX, AVX512DQ, AVX512F, AVX512VL, BMI2
+TEXT ·doSignI64AVX512(SB), NOSPLIT, $0-40
+	MOVQ a+8(FP), AX
+	MOVQ dst+0(FP), CX
+	MOVQ n+32(FP), DX
+	CMPQ DX, $+32
+	JL   skip1
+
+loop2:
+	VMOVUPS  (AX), Z2
+	VMOVUPS  64(AX), Z3
+	VMOVUPS  128(AX), Z4
+	VMOVUPS  192(AX), Z5
+	VPXORD   X0, X0, X0
+	VPCMPGTQ Z2, Z0, K2
+	VPMOVM2Q K2, Z6
+	VPCMPGTQ Z3, Z0, K2
+	VPMOVM2Q K2, Z7
+	VPCMPGTQ Z4, Z0, K2
+	VPMOVM2Q K2, Z8
+	VPCMPGTQ Z5, Z0, K2
+	VPMOVM2Q K2, Z9
+	VPXORD   X0, X0, X0
+	VPCMPGTQ Z0, Z2, K2
+	VPMOVM2Q K2, Z2
+	VPCMPGTQ Z0, Z3, K2
+	VPMOVM2Q K2, Z3
+	VPCMPGTQ Z0, Z4, K2
+	VPMOVM2Q K2, Z4
+	VPCMPGTQ Z0, Z5, K2
+	VPMOVM2Q K2, Z5
+	VPSUBQ   Z2, Z6, Z2
+	VPSUBQ   Z3, Z7, Z3
+	VPSUBQ   Z4, Z8, Z4
+	VPSUBQ   Z5, Z9, Z5
+	VMOVUPS  Z2, (CX)
+	VMOVUPS  Z3, 64(CX)
+	VMOVUPS  Z4, 128(CX)
+	VMOVUPS  Z5, 192(CX)
+	LEAQ     256(AX), AX
+	LEAQ     256(CX), CX
+	LEAQ     -32(DX), DX
+	CMPQ     DX, $+32
+	JGE      loop2
+
+skip1:
+	CMPQ DX, $+8
+	JL   skip3
+
+loop4:
+	VMOVUPS  (AX), Z2
+	VPXORD   X0, X0, X0
+	VPCMPGTQ Z2, Z0, K2
+	VPMOVM2Q K2, Z6
+	VPXORD   X0, X0, X0
+	VPCMPGTQ Z0, Z2, K2
+	VPMOVM2Q K2, Z2
+	VPSUBQ   Z2, Z6, Z2
+	VMOVUPS  Z2, (CX)
+	LEAQ     64(AX), AX
+	LEAQ     64(CX), CX
+	LEAQ     -8(DX), DX
+	CMPQ     DX, $+8
+	JGE      loop4
+
+skip3:
+	CMPQ      DX, $+1
+	JL        skip5
+	MOVQ      $-1, BX
+	BZHIQ     DX, BX, BX
+	KMOVW     BX, K1
+	VMOVUPD.Z (AX), K1, Z2
+	VPXORD    X0, X0, X0
+	VPCMPGTQ  Z2, Z0, K2
+	VPMOVM2Q  K2, Z6
+	VPXORD    X0, X0, X0
+	VPCMPGTQ  Z0, Z2, K2
+	VPMOVM2Q  K2, Z2
+	VPSUBQ    Z2, Z6, Z2
+	MOVQ      $-1, AX
+	BZHIQ     DX, AX, AX
+	KMOVW     AX, K1
+	VMOVUPD   Z2, K1, (CX)
+
+skip5:
+	VZEROUPPER
+	RET
+
+// func doSubI64AVX512(dst *byte, a *byte, b *byte, c *byte, n int)
+// Requires: AVX, AVX512F, BMI2
+TEXT ·doSubI64AVX512(SB), NOSPLIT, $0-40
+	MOVQ a+8(FP), AX
+	MOVQ b+16(FP), CX
+	MOVQ dst+0(FP), DX
+	MOVQ n+32(FP), BX
+	CMPQ BX, $+32
+	JL   skip1
+
+loop2:
+	VMOVUPS (AX), Z2
+	VMOVUPS 64(AX), Z3
+	VMOVUPS 128(AX), Z4
+	VMOVUPS 192(AX), Z5
+	VMOVUPS (CX), Z6
+	VMOVUPS 64(CX), Z7
+	VMOVUPS 128(CX), Z8
+	VMOVUPS 192(CX), Z9
+	VPSUBQ  Z6, Z2, Z6
+	VPSUBQ  Z7, Z3, Z7
+	VPSUBQ  Z8, Z4, Z8
+	VPSUBQ  Z9, Z5, Z9
+	VMOVUPS Z6, (DX)
+	VMOVUPS Z7, 64(DX)
+	VMOVUPS Z8, 128(DX)
+	VMOVUPS Z9, 192(DX)
+	LEAQ    256(AX), AX
+	LEAQ    256(CX), CX
+	LEAQ    256(DX), DX
+	LEAQ    -32(BX), BX
+	CMPQ    BX, $+32
+	JGE     loop2
+
+skip1:
+	CMPQ BX, $+8
+	JL   skip3
+
+loop4:
+	VMOVUPS (AX), Z2
+	VMOVUPS (CX), Z6
+	VPSUBQ  Z6, Z2, Z6
+	VMOVUPS Z6, (DX)
+	LEAQ    64(AX), AX
+	LEAQ    64(CX), CX
+	LEAQ    64(DX), DX
+	LEAQ    -8(BX), BX
+	CMPQ    BX, $+8
+	JGE     loop4
+
+skip3:
+	CMPQ      BX, $+1
+	JL        skip5
+	MOVQ      $-1, SI
+	BZHIQ     BX, SI, SI
+	KMOVW     SI, K1
+	VMOVUPD.Z (AX), K1, Z2
+	MOVQ      $-1, AX
+	BZHIQ     BX, AX, AX
+	KMOVW     AX, K1
+	VMOVUPD.Z (CX), K1, Z6
+	VPSUBQ    Z6, Z2, Z6
+	MOVQ      $-1, AX
+	BZHIQ     BX, AX, AX
+	KMOVW     AX, K1
+	VMOVUPD   Z6, K1, (DX)
+
+skip5:
+	VZEROUPPER
+	RET
+
+// func doXorI64AVX512(dst *byte, a *byte, b *byte, c *byte, n int)
+// Requires: AVX, AVX512DQ, AVX512F, BMI2
+TEXT ·doXorI64AVX512(SB), NOSPLIT, $0-40
+	MOVQ a+8(FP), AX
+	MOVQ b+16(FP), CX
+	MOVQ dst+0(FP), DX
+	MOVQ n+32(FP), BX
+	CMPQ BX, $+32
+	JL   skip1
+
+loop2:
+	VMOVUPS (AX), Z2
+	VMOVUPS 64(AX), Z3
+	VMOVUPS 128(AX), Z4
+	VMOVUPS 192(AX), Z5
+	VMOVUPS (CX), Z6
+	VMOVUPS 64(CX), Z7
+	VMOVUPS 128(CX), Z8
+	VMOVUPS 192(CX), Z9
+	VXORPD  Z6, Z2, Z6
+	VXORPD  Z7, Z3, Z7
+	VXORPD  Z8, Z4, Z8
+	VXORPD  Z9, Z5, Z9
+	VMOVUPS Z6, (DX)
+	VMOVUPS Z7, 64(DX)
+	VMOVUPS Z8, 128(DX)
+	VMOVUPS Z9, 192(DX)
+	LEAQ    256(AX), AX
+	LEAQ    256(CX), CX
+	LEAQ    256(DX), DX
+	LEAQ    -32(BX), BX
+	CMPQ    BX, $+32
+	JGE     loop2
+
+skip1:
+	CMPQ BX, $+8
+	JL   skip3
+
+loop4:
+	VMOVUPS (AX), Z2
+	VMOVUPS (CX), Z6
+	VXORPD  Z6, Z2, Z6
+	VMOVUPS Z6, (DX)
+	LEAQ    64(AX), AX
+	LEAQ    64(CX), CX
+	LEAQ    64(DX), DX
+	LEAQ    -8(BX), BX
+	CMPQ    BX, $+8
+	JGE     loop4
+
+skip3:
+	CMPQ      BX, $+1
+	JL        skip5
+	MOVQ      $-1, SI
+	BZHIQ     BX, SI, SI
+	KMOVW     SI, K1
+	VMOVUPD.Z (AX), K1, Z2
+	MOVQ      $-1, AX
+	BZHIQ     BX, AX, AX
+	KMOVW     AX, K1
+	VMOVUPD.Z (CX), K1, Z6
+	VXORPD    Z6, Z2, Z6
 	MOVQ      $-1, AX
 	BZHIQ     BX, AX, AX
 	KMOVW     AX, K1
@@ -13692,6 +22207,1250 @@ GLOBL x4530000080000000<>(SB), RODATA|NOPTR, $8
 DATA x4530000080100000<>+0(SB)/8, $0x4530000080100000
 GLOBL x4530000080100000<>(SB), RODATA|NOPTR, $8
 
+// func castI64ToF64AVX512(dst *byte, a *byte, b *byte, c *byte, n int)
+// Requires: AVX, AVX512DQ, AVX512F, BMI2
+TEXT ·castI64ToF64AVX512(SB), NOSPLIT, $0-40
+	MOVQ a+8(FP), AX
+	MOVQ dst+0(FP), CX
+	MOVQ n+32(FP), DX
+	CMPQ DX, $+32
+	JL   skip1
+
+loop2:
+	VMOVUPS      (AX), Z2
+	VMOVUPS      64(AX), Z3
+	VMOVUPS      128(AX), Z4
+	VMOVUPS      192(AX), Z5
+	VPSRLQ       $0x20, Z2, Z6
+	VPSRLQ       $0x20, Z3, Z7
+	VPSRLQ       $0x20, Z4, Z8
+	VPSRLQ       $0x20, Z5, Z9
+	VBROADCASTSD x4530000080000000<>+0(SB), Z0
+	VXORPD       Z0, Z6, Z6
+	VXORPD       Z0, Z7, Z7
+	VXORPD       Z0, Z8, Z8
+	VXORPD       Z0, Z9, Z9
+	VBROADCASTSD x4530000080100000<>+0(SB), Z0
+	VSUBPD       Z0, Z6, Z6
+	VSUBPD       Z0, Z7, Z7
+	VSUBPD       Z0, Z8, Z8
+	VSUBPD       Z0, Z9, Z9
+	VBROADCASTSD xffffffff<>+0(SB), Z0
+	VANDPD       Z0, Z2, Z2
+	VANDPD       Z0, Z3, Z3
+	VANDPD       Z0, Z4, Z4
+	VANDPD       Z0, Z5, Z5
+	VBROADCASTSD x4330000000000000<>+0(SB), Z0
+	VORPD        Z0, Z2, Z2
+	VORPD        Z0, Z3, Z3
+	VORPD        Z0, Z4, Z4
+	VORPD        Z0, Z5, Z5
+	VADDPD       Z2, Z6, Z2
+	VADDPD       Z3, Z7, Z3
+	VADDPD       Z4, Z8, Z4
+	VADDPD       Z5, Z9, Z5
+	VMOVUPS      Z2, (CX)
+	VMOVUPS      Z3, 64(CX)
+	VMOVUPS      Z4, 128(CX)
+	VMOVUPS      Z5, 192(CX)
+	LEAQ         256(AX), AX
+	LEAQ         256(CX), CX
+	LEAQ         -32(DX), DX
+	CMPQ         DX, $+32
+	JGE          loop2
+
+skip1:
+	CMPQ DX, $+8
+	JL   skip3
+
+loop4:
+	VMOVUPS      (AX), Z2
+	VPSRLQ       $0x20, Z2, Z6
+	VBROADCASTSD x4530000080000000<>+0(SB), Z0
+	VXORPD       Z0, Z6, Z6
+	VBROADCASTSD x4530000080100000<>+0(SB), Z0
+	VSUBPD       Z0, Z6, Z6
+	VBROADCASTSD xffffffff<>+0(SB), Z0
+	VANDPD       Z0, Z2, Z2
+	VBROADCASTSD x4330000000000000<>+0(SB), Z0
+	VORPD        Z0, Z2, Z2
+	VADDPD       Z2, Z6, Z2
+	VMOVUPS      Z2, (CX)
+	LEAQ         64(AX), AX
+	LEAQ         64(CX), CX
+	LEAQ         -8(DX), DX
+	CMPQ         DX, $+8
+	JGE          loop4
+
+skip3:
+	CMPQ         DX, $+1
+	JL           skip5
+	MOVQ         $-1, BX
+	BZHIQ        DX, BX, BX
+	KMOVW        BX, K1
+	VMOVUPD.Z    (AX), K1, Z2
+	VPSRLQ       $0x20, Z2, Z6
+	VBROADCASTSD x4530000080000000<>+0(SB), Z0
+	VXORPD       Z0, Z6, Z6
+	VBROADCASTSD x4530000080100000<>+0(SB), Z0
+	VSUBPD       Z0, Z6, Z6
+	VBROADCASTSD xffffffff<>+0(SB), Z0
+	VANDPD       Z0, Z2, Z2
+	VBROADCASTSD x4330000000000000<>+0(SB), Z0
+	VORPD        Z0, Z2, Z2
+	VADDPD       Z2, Z6, Z2
+	MOVQ         $-1, AX
+	BZHIQ        DX, AX, AX
+	KMOVW        AX, K1
+	VMOVUPD      Z2, K1, (CX)
+
+skip5:
+	VZEROUPPER
+	RET
+
+// func castI64ToI8AVX512(dst *byte, a *byte, b *byte, c *byte, n int)
+// Requires: AVX, AVX512F
+TEXT ·castI64ToI8AVX512(SB), NOSPLIT, $0-40
+	MOVQ a+8(FP), AX
+	MOVQ dst+0(FP), CX
+	MOVQ n+32(FP), DX
+	CMPQ DX, $+32
+	JL   skip1
+
+loop2:
+	VMOVUPS (AX), Z2
+	VMOVUPS 64(AX), Z3
+	VMOVUPS 128(AX), Z4
+	VMOVUPS 192(AX), Z5
+	VPMOVQB Z2, (CX)
+	VPMOVQB Z3, 8(CX)
+	VPMOVQB Z4, 16(CX)
+	VPMOVQB Z5, 24(CX)
+	LEAQ    256(AX), AX
+	LEAQ    32(CX), CX
+	LEAQ    -32(DX), DX
+	CMPQ    DX, $+32
+	JGE     loop2
+
+skip1:
+	CMPQ DX, $+8
+	JL   skip3
+
+loop4:
+	VMOVUPS (AX), Z2
+	VPMOVQB Z2, (CX)
+	LEAQ    64(AX), AX
+	LEAQ    8(CX), CX
+	LEAQ    -8(DX), DX
+	CMPQ    DX, $+8
+	JGE     loop4
+
+skip3:
+	VZEROUPPER
+	RET
+
+// func castI64ToU8AVX512(dst *byte, a *byte, b *byte, c *byte, n int)
+// Requires: AVX, AVX512F
+TEXT ·castI64ToU8AVX512(SB), NOSPLIT, $0-40
+	MOVQ a+8(FP), AX
+	MOVQ dst+0(FP), CX
+	MOVQ n+32(FP), DX
+	CMPQ DX, $+32
+	JL   skip1
+
+loop2:
+	VMOVUPS (AX), Z2
+	VMOVUPS 64(AX), Z3
+	VMOVUPS 128(AX), Z4
+	VMOVUPS 192(AX), Z5
+	VPMOVQB Z2, (CX)
+	VPMOVQB Z3, 8(CX)
+	VPMOVQB Z4, 16(CX)
+	VPMOVQB Z5, 24(CX)
+	LEAQ    256(AX), AX
+	LEAQ    32(CX), CX
+	LEAQ    -32(DX), DX
+	CMPQ    DX, $+32
+	JGE     loop2
+
+skip1:
+	CMPQ DX, $+8
+	JL   skip3
+
+loop4:
+	VMOVUPS (AX), Z2
+	VPMOVQB Z2, (CX)
+	LEAQ    64(AX), AX
+	LEAQ    8(CX), CX
+	LEAQ    -8(DX), DX
+	CMPQ    DX, $+8
+	JGE     loop4
+
+skip3:
+	VZEROUPPER
+	RET
+
+// func castI64ToI32AVX512(dst *byte, a *byte, b *byte, c *byte, n int)
+// Requires: AVX, AVX512F
+TEXT ·castI64ToI32AVX512(SB), NOSPLIT, $0-40
+	MOVQ a+8(FP), AX
+	MOVQ dst+0(FP), CX
+	MOVQ n+32(FP), DX
+	CMPQ DX, $+32
+	JL   skip1
+
+loop2:
+	VMOVUPS (AX), Z2
+	VMOVUPS 64(AX), Z3
+	VMOVUPS 128(AX), Z4
+	VMOVUPS 192(AX), Z5
+	VPMOVQD Z2, (CX)
+	VPMOVQD Z3, 32(CX)
+	VPMOVQD Z4, 64(CX)
+	VPMOVQD Z5, 96(CX)
+	LEAQ    256(AX), AX
+	LEAQ    128(CX), CX
+	LEAQ    -32(DX), DX
+	CMPQ    DX, $+32
+	JGE     loop2
+
+skip1:
+	CMPQ DX, $+8
+	JL   skip3
+
+loop4:
+	VMOVUPS (AX), Z2
+	VPMOVQD Z2, (CX)
+	LEAQ    64(AX), AX
+	LEAQ    32(CX), CX
+	LEAQ    -8(DX), DX
+	CMPQ    DX, $+8
+	JGE     loop4
+
+skip3:
+	VZEROUPPER
+	RET
+
+// func castI64ToU32AVX512(dst *byte, a *byte, b *byte, c *byte, n int)
+// Requires: AVX, AVX512F
+TEXT ·castI64ToU32AVX512(SB), NOSPLIT, $0-40
+	MOVQ a+8(FP), AX
+	MOVQ dst+0(FP), CX
+	MOVQ n+32(FP), DX
+	CMPQ DX, $+32
+	JL   skip1
+
+loop2:
+	VMOVUPS (AX), Z2
+	VMOVUPS 64(AX), Z3
+	VMOVUPS 128(AX), Z4
+	VMOVUPS 192(AX), Z5
+	VPMOVQD Z2, (CX)
+	VPMOVQD Z3, 32(CX)
+	VPMOVQD Z4, 64(CX)
+	VPMOVQD Z5, 96(CX)
+	LEAQ    256(AX), AX
+	LEAQ    128(CX), CX
+	LEAQ    -32(DX), DX
+	CMPQ    DX, $+32
+	JGE     loop2
+
+skip1:
+	CMPQ DX, $+8
+	JL   skip3
+
+loop4:
+	VMOVUPS (AX), Z2
+	VPMOVQD Z2, (CX)
+	LEAQ    64(AX), AX
+	LEAQ    32(CX), CX
+	LEAQ    -8(DX), DX
+	CMPQ    DX, $+8
+	JGE     loop4
+
+skip3:
+	VZEROUPPER
+	RET
+
+// func castI64ToBoolAVX512(dst *byte, a *byte, b *byte, c *byte, n int)
+// Requires: AVX, AVX512BW, AVX512DQ, AVX512F, AVX512VL
+TEXT ·castI64ToBoolAVX512(SB), NOSPLIT, $0-40
+	MOVQ a+8(FP), AX
+	MOVQ dst+0(FP), CX
+	MOVQ n+32(FP), DX
+	CMPQ DX, $+32
+	JL   skip1
+
+loop2:
+	VMOVUPS        (AX), Z2
+	VMOVUPS        64(AX), Z3
+	VMOVUPS        128(AX), Z4
+	VMOVUPS        192(AX), Z5
+	VPXORD         X0, X0, X0
+	VPCMPEQQ       Z0, Z2, K2
+	VPMOVM2Q       K2, Z2
+	VPCMPEQQ       Z0, Z3, K2
+	VPMOVM2Q       K2, Z3
+	VPCMPEQQ       Z0, Z4, K2
+	VPMOVM2Q       K2, Z4
+	VPCMPEQQ       Z0, Z5, K2
+	VPMOVM2Q       K2, Z5
+	VBROADCASTSD   xffffffffffffffff<>+0(SB), Z0
+	VXORPD         Z0, Z2, Z2
+	VXORPD         Z0, Z3, Z3
+	VXORPD         Z0, Z4, Z4
+	VXORPD         Z0, Z5, Z5
+	VPMOVQ2M       Z2, K3
+	VPMOVQ2M       Z3, K4
+	VPMOVQ2M       Z4, K5
+	VPMOVQ2M       Z5, K6
+	KUNPCKBW       K3, K4, K3
+	KUNPCKBW       K5, K6, K5
+	KUNPCKWD       K3, K5, K2
+	VPBROADCASTB.Z x1<>+0(SB), K2, Y2
+	VMOVUPS        Y2, (CX)
+	LEAQ           256(AX), AX
+	LEAQ           32(CX), CX
+	LEAQ           -32(DX), DX
+	CMPQ           DX, $+32
+	JGE            loop2
+
+skip1:
+	CMPQ DX, $+8
+	JL   skip3
+
+loop4:
+	VMOVUPS      (AX), Z2
+	VPXORD       X0, X0, X0
+	VPCMPEQQ     Z0, Z2, K2
+	VPMOVM2Q     K2, Z2
+	VBROADCASTSD xffffffffffffffff<>+0(SB), Z0
+	VXORPD       Z0, Z2, Z2
+	VBROADCASTSD x1<>+0(SB), Z0
+	VANDPD       Z0, Z2, Z2
+	VPMOVQB      Z2, (CX)
+	LEAQ         64(AX), AX
+	LEAQ         8(CX), CX
+	LEAQ         -8(DX), DX
+	CMPQ         DX, $+8
+	JGE          loop4
+
+skip3:
+	VZEROUPPER
+	RET
+
+// func foldAddI64AVX512(a *byte, n int) uint64
+// Requires: AVX, AVX512DQ, AVX512F, AVX512VL, BMI2
+TEXT ·foldAddI64AVX512(SB), NOSPLIT, $0-24
+	MOVQ   a+0(FP), AX
+	MOVQ   n+8(FP), CX
+	VPXORD X2, X2, X2
+	VPXORD X3, X3, X3
+	VPXORD X4, X4, X4
+	VPXORD X5, X5, X5
+	CMPQ   CX, $+32
+	JL     skip1
+
+loop2:
+	VMOVUPS (AX), Z6
+	VMOVUPS 64(AX), Z7
+	VMOVUPS 128(AX), Z8
+	VMOVUPS 192(AX), Z9
+	VPADDQ  Z6, Z2, Z2
+	VPADDQ  Z7, Z3, Z3
+	VPADDQ  Z8, Z4, Z4
+	VPADDQ  Z9, Z5, Z5
+	LEAQ    256(AX), AX
+	LEAQ    -32(CX), CX
+	CMPQ    CX, $+32
+	JGE     loop2
+
+skip1:
+	CMPQ CX, $+8
+	JL   skip3
+
+loop4:
+	VMOVUPS (AX), Z6
+	VPADDQ  Z6, Z2, Z2
+	LEAQ    64(AX), AX
+	LEAQ    -8(CX), CX
+	CMPQ    CX, $+8
+	JGE     loop4
+
+skip3:
+	CMPQ       CX, $+1
+	JL         skip5
+	MOVQ       $-1, DX
+	BZHIQ      CX, DX, DX
+	KMOVW      DX, K1
+	VMOVUPD.Z  (AX), K1, Z6
+	MOVQ       $-1, AX
+	BZHIQ      CX, AX, AX
+	KMOVW      AX, K1
+	VPMOVM2Q   K1, Z0
+	VPXORD     X1, X1, X1
+	VPTERNLOGD $0xe2, Z1, Z0, Z6
+	VPADDQ     Z6, Z2, Z2
+
+skip5:
+	VPADDQ     Z3, Z2, Z2
+	VPADDQ     Z4, Z2, Z2
+	VPADDQ     Z5, Z2, Z2
+	VSHUFI32X4 $0x4e, Z2, Z2, Z0
+	VPADDQ     Z0, Z2, Z2
+	VSHUFI32X4 $0xb1, Z2, Z2, Z0
+	VPADDQ     Z0, Z2, Z2
+	VPSHUFD    $0x4e, Z2, Z0
+	VPADDQ     Z0, Z2, Z2
+	VMOVSD     X2, ret+16(FP)
+	VZEROUPPER
+	RET
+
+// func foldMinI64AVX512(a *byte, n int) uint64
+// Requires: AVX, AVX512DQ, AVX512F, BMI2
+TEXT ·foldMinI64AVX512(SB), NOSPLIT, $0-24
+	MOVQ         a+0(FP), AX
+	MOVQ         n+8(FP), CX
+	VBROADCASTSD x7fffffffffffffff<>+0(SB), Z2
+	VBROADCASTSD x7fffffffffffffff<>+0(SB), Z3
+	VBROADCASTSD x7fffffffffffffff<>+0(SB), Z4
+	VBROADCASTSD x7fffffffffffffff<>+0(SB), Z5
+	CMPQ         CX, $+32
+	JL           skip1
+
+loop2:
+	VMOVUPS (AX), Z6
+	VMOVUPS 64(AX), Z7
+	VMOVUPS 128(AX), Z8
+	VMOVUPS 192(AX), Z9
+	VPMINSQ Z6, Z2, Z2
+	VPMINSQ Z7, Z3, Z3
+	VPMINSQ Z8, Z4, Z4
+	VPMINSQ Z9, Z5, Z5
+	LEAQ    256(AX), AX
+	LEAQ    -32(CX), CX
+	CMPQ    CX, $+32
+	JGE     loop2
+
+skip1:
+	CMPQ CX, $+8
+	JL   skip3
+
+loop4:
+	VMOVUPS (AX), Z6
+	VPMINSQ Z6, Z2, Z2
+	LEAQ    64(AX), AX
+	LEAQ    -8(CX), CX
+	CMPQ    CX, $+8
+	JGE     loop4
+
+skip3:
+	CMPQ         CX, $+1
+	JL           skip5
+	MOVQ         $-1, DX
+	BZHIQ        CX, DX, DX
+	KMOVW        DX, K1
+	VMOVUPD.Z    (AX), K1, Z6
+	MOVQ         $-1, AX
+	BZHIQ        CX, AX, AX
+	KMOVW        AX, K1
+	VPMOVM2Q     K1, Z0
+	VBROADCASTSD x7fffffffffffffff<>+0(SB), Z1
+	VPTERNLOGD   $0xe2, Z1, Z0, Z6
+	VPMINSQ      Z6, Z2, Z2
+
+skip5:
+	VPMINSQ    Z3, Z2, Z2
+	VPMINSQ    Z4, Z2, Z2
+	VPMINSQ    Z5, Z2, Z2
+	VSHUFI32X4 $0x4e, Z2, Z2, Z0
+	VPMINSQ    Z0, Z2, Z2
+	VSHUFI32X4 $0xb1, Z2, Z2, Z0
+	VPMINSQ    Z0, Z2, Z2
+	VPSHUFD    $0x4e, Z2, Z0
+	VPMINSQ    Z0, Z2, Z2
+	VMOVSD     X2, ret+16(FP)
+	VZEROUPPER
+	RET
+
+// func foldMaxI64AVX512(a *byte, n int) uint64
+// Requires: AVX, AVX512DQ, AVX512F, BMI2
+TEXT ·foldMaxI64AVX512(SB), NOSPLIT, $0-24
+	MOVQ         a+0(FP), AX
+	MOVQ         n+8(FP), CX
+	VBROADCASTSD x8000000000000000<>+0(SB), Z2
+	VBROADCASTSD x8000000000000000<>+0(SB), Z3
+	VBROADCASTSD x8000000000000000<>+0(SB), Z4
+	VBROADCASTSD x8000000000000000<>+0(SB), Z5
+	CMPQ         CX, $+32
+	JL           skip1
+
+loop2:
+	VMOVUPS (AX), Z6
+	VMOVUPS 64(AX), Z7
+	VMOVUPS 128(AX), Z8
+	VMOVUPS 192(AX), Z9
+	VPMAXSQ Z6, Z2, Z2
+	VPMAXSQ Z7, Z3, Z3
+	VPMAXSQ Z8, Z4, Z4
+	VPMAXSQ Z9, Z5, Z5
+	LEAQ    256(AX), AX
+	LEAQ    -32(CX), CX
+	CMPQ    CX, $+32
+	JGE     loop2
+
+skip1:
+	CMPQ CX, $+8
+	JL   skip3
+
+loop4:
+	VMOVUPS (AX), Z6
+	VPMAXSQ Z6, Z2, Z2
+	LEAQ    64(AX), AX
+	LEAQ    -8(CX), CX
+	CMPQ    CX, $+8
+	JGE     loop4
+
+skip3:
+	CMPQ         CX, $+1
+	JL           skip5
+	MOVQ         $-1, DX
+	BZHIQ        CX, DX, DX
+	KMOVW        DX, K1
+	VMOVUPD.Z    (AX), K1, Z6
+	MOVQ         $-1, AX
+	BZHIQ        CX, AX, AX
+	KMOVW        AX, K1
+	VPMOVM2Q     K1, Z0
+	VBROADCASTSD x8000000000000000<>+0(SB), Z1
+	VPTERNLOGD   $0xe2, Z1, Z0, Z6
+	VPMAXSQ      Z6, Z2, Z2
+
+skip5:
+	VPMAXSQ    Z3, Z2, Z2
+	VPMAXSQ    Z4, Z2, Z2
+	VPMAXSQ    Z5, Z2, Z2
+	VSHUFI32X4 $0x4e, Z2, Z2, Z0
+	VPMAXSQ    Z0, Z2, Z2
+	VSHUFI32X4 $0xb1, Z2, Z2, Z0
+	VPMAXSQ    Z0, Z2, Z2
+	VPSHUFD    $0x4e, Z2, Z0
+	VPMAXSQ    Z0, Z2, Z2
+	VMOVSD     X2, ret+16(FP)
+	VZEROUPPER
+	RET
+
+// func clampI64AVX512(dst *byte, a *byte, b *byte, c *byte, n int)
+// Requires: AVX, AVX512F, BMI2
+TEXT ·clampI64AVX512(SB), NOSPLIT, $0-40
+	MOVQ a+8(FP), AX
+	MOVQ b+16(FP), CX
+	MOVQ c+24(FP), DX
+	MOVQ dst+0(FP), BX
+	MOVQ n+32(FP), SI
+	CMPQ SI, $+32
+	JL   skip1
+
+loop2:
+	VMOVUPS (AX), Z2
+	VMOVUPS 64(AX), Z3
+	VMOVUPS 128(AX), Z4
+	VMOVUPS 192(AX), Z5
+	VMOVUPS (CX), Z6
+	VMOVUPS 64(CX), Z7
+	VMOVUPS 128(CX), Z8
+	VMOVUPS 192(CX), Z9
+	VPMAXSQ Z6, Z2, Z6
+	VPMAXSQ Z7, Z3, Z7
+	VPMAXSQ Z8, Z4, Z8
+	VPMAXSQ Z9, Z5, Z9
+	VMOVUPS (DX), Z2
+	VMOVUPS 64(DX), Z3
+	VMOVUPS 128(DX), Z4
+	VMOVUPS 192(DX), Z5
+	VPMINSQ Z2, Z6, Z2
+	VPMINSQ Z3, Z7, Z3
+	VPMINSQ Z4, Z8, Z4
+	VPMINSQ Z5, Z9, Z5
+	VMOVUPS Z2, (BX)
+	VMOVUPS Z3, 64(BX)
+	VMOVUPS Z4, 128(BX)
+	VMOVUPS Z5, 192(BX)
+	LEAQ    256(AX), AX
+	LEAQ    256(CX), CX
+	LEAQ    256(DX), DX
+	LEAQ    256(BX), BX
+	LEAQ    -32(SI), SI
+	CMPQ    SI, $+32
+	JGE     loop2
+
+skip1:
+	CMPQ SI, $+8
+	JL   skip3
+
+loop4:
+	VMOVUPS (AX), Z2
+	VMOVUPS (CX), Z6
+	VPMAXSQ Z6, Z2, Z6
+	VMOVUPS (DX), Z2
+	VPMINSQ Z2, Z6, Z2
+	VMOVUPS Z2, (BX)
+	LEAQ    64(AX), AX
+	LEAQ    64(CX), CX
+	LEAQ    64(DX), DX
+	LEAQ    64(BX), BX
+	LEAQ    -8(SI), SI
+	CMPQ    SI, $+8
+	JGE     loop4
+
+skip3:
+	CMPQ      SI, $+1
+	JL        skip5
+	MOVQ      $-1, DI
+	BZHIQ     SI, DI, DI
+	KMOVW     DI, K1
+	VMOVUPD.Z (AX), K1, Z2
+	MOVQ      $-1, AX
+	BZHIQ     SI, AX, AX
+	KMOVW     AX, K1
+	VMOVUPD.Z (CX), K1, Z6
+	VPMAXSQ   Z6, Z2, Z6
+	MOVQ      $-1, AX
+	BZHIQ     SI, AX, AX
+	KMOVW     AX, K1
+	VMOVUPD.Z (DX), K1, Z2
+	VPMINSQ   Z2, Z6, Z2
+	MOVQ      $-1, AX
+	BZHIQ     SI, AX, AX
+	KMOVW     AX, K1
+	VMOVUPD   Z2, K1, (BX)
+
+skip5:
+	VZEROUPPER
+	RET
+
+// func castBoolToF32AVX512(dst *byte, a *byte, b *byte, c *byte, n int)
+// Requires: AVX, AVX512F
+TEXT ·castBoolToF32AVX512(SB), NOSPLIT, $0-40
+	MOVQ a+8(FP), AX
+	MOVQ dst+0(FP), CX
+	MOVQ n+32(FP), DX
+	CMPQ DX, $+64
+	JL   skip1
+
+loop2:
+	VPMOVZXBD    (AX), Z2
+	VPMOVZXBD    16(AX), Z3
+	VPMOVZXBD    32(AX), Z4
+	VPMOVZXBD    48(AX), Z5
+	VBROADCASTSS xff<>+0(SB), Z0
+	VPADDD       Z0, Z2, Z2
+	VPADDD       Z0, Z3, Z3
+	VPADDD       Z0, Z4, Z4
+	VPADDD       Z0, Z5, Z5
+	VPSRLD       $0x08, Z2, Z2
+	VPSRLD       $0x08, Z3, Z3
+	VPSRLD       $0x08, Z4, Z4
+	VPSRLD       $0x08, Z5, Z5
+	VCVTDQ2PS    Z2, Z2
+	VCVTDQ2PS    Z3, Z3
+	VCVTDQ2PS    Z4, Z4
+	VCVTDQ2PS    Z5, Z5
+	VMOVUPS      Z2, (CX)
+	VMOVUPS      Z3, 64(CX)
+	VMOVUPS      Z4, 128(CX)
+	VMOVUPS      Z5, 192(CX)
+	LEAQ         64(AX), AX
+	LEAQ         256(CX), CX
+	LEAQ         -64(DX), DX
+	CMPQ         DX, $+64
+	JGE          loop2
+
+skip1:
+	CMPQ DX, $+16
+	JL   skip3
+
+loop4:
+	VPMOVZXBD    (AX), Z2
+	VBROADCASTSS xff<>+0(SB), Z0
+	VPADDD       Z0, Z2, Z2
+	VPSRLD       $0x08, Z2, Z2
+	VCVTDQ2PS    Z2, Z2
+	VMOVUPS      Z2, (CX)
+	LEAQ         16(AX), AX
+	LEAQ         64(CX), CX
+	LEAQ         -16(DX), DX
+	CMPQ         DX, $+16
+	JGE          loop4
+
+skip3:
+	VZEROUPPER
+	RET
+
+DATA xff<>+0(SB)/8, $0x00000000000000ff
+GLOBL xff<>(SB), RODATA|NOPTR, $8
+
+// func castBoolToF64AVX512(dst *byte, a *byte, b *byte, c *byte, n int)
+// Requires: AVX, AVX512F
+TEXT ·castBoolToF64AVX512(SB), NOSPLIT, $0-40
+	MOVQ a+8(FP), AX
+	MOVQ dst+0(FP), CX
+	MOVQ n+32(FP), DX
+	CMPQ DX, $+32
+	JL   skip1
+
+loop2:
+	VPMOVZXBQ    (AX), Z2
+	VPMOVZXBQ    8(AX), Z3
+	VPMOVZXBQ    16(AX), Z4
+	VPMOVZXBQ    24(AX), Z5
+	VBROADCASTSD xff<>+0(SB), Z0
+	VPADDQ       Z0, Z2, Z2
+	VPADDQ       Z0, Z3, Z3
+	VPADDQ       Z0, Z4, Z4
+	VPADDQ       Z0, Z5, Z5
+	VPSRLQ       $0x08, Z2, Z2
+	VPSRLQ       $0x08, Z3, Z3
+	VPSRLQ       $0x08, Z4, Z4
+	VPSRLQ       $0x08, Z5, Z5
+	VBROADCASTSD x4338000000000000<>+0(SB), Z0
+	VPADDQ       Z0, Z2, Z2
+	VPADDQ       Z0, Z3, Z3
+	VPADDQ       Z0, Z4, Z4
+	VPADDQ       Z0, Z5, Z5
+	VBROADCASTSD x4338000000000000<>+0(SB), Z0
+	VSUBPD       Z0, Z2, Z2
+	VSUBPD       Z0, Z3, Z3
+	VSUBPD       Z0, Z4, Z4
+	VSUBPD       Z0, Z5, Z5
+	VMOVUPS      Z2, (CX)
+	VMOVUPS      Z3, 64(CX)
+	VMOVUPS      Z4, 128(CX)
+	VMOVUPS      Z5, 192(CX)
+	LEAQ         32(AX), AX
+	LEAQ         256(CX), CX
+	LEAQ         -32(DX), DX
+	CMPQ         DX, $+32
+	JGE          loop2
+
+skip1:
+	CMPQ DX, $+8
+	JL   skip3
+
+loop4:
+	VPMOVZXBQ    (AX), Z2
+	VBROADCASTSD xff<>+0(SB), Z0
+	VPADDQ       Z0, Z2, Z2
+	VPSRLQ       $0x08, Z2, Z2
+	VBROADCASTSD x4338000000000000<>+0(SB), Z0
+	VPADDQ       Z0, Z2, Z2
+	VBROADCASTSD x4338000000000000<>+0(SB), Z0
+	VSUBPD       Z0, Z2, Z2
+	VMOVUPS      Z2, (CX)
+	LEAQ         8(AX), AX
+	LEAQ         64(CX), CX
+	LEAQ         -8(DX), DX
+	CMPQ         DX, $+8
+	JGE          loop4
+
+skip3:
+	VZEROUPPER
+	RET
+
+// func castBoolToI32AVX512(dst *byte, a *byte, b *byte, c *byte, n int)
+// Requires: AVX, AVX512F
+TEXT ·castBoolToI32AVX512(SB), NOSPLIT, $0-40
+	MOVQ a+8(FP), AX
+	MOVQ dst+0(FP), CX
+	MOVQ n+32(FP), DX
+	CMPQ DX, $+64
+	JL   skip1
+
+loop2:
+	VPMOVZXBD    (AX), Z2
+	VPMOVZXBD    16(AX), Z3
+	VPMOVZXBD    32(AX), Z4
+	VPMOVZXBD    48(AX), Z5
+	VBROADCASTSS xff<>+0(SB), Z0
+	VPADDD       Z0, Z2, Z2
+	VPADDD       Z0, Z3, Z3
+	VPADDD       Z0, Z4, Z4
+	VPADDD       Z0, Z5, Z5
+	VPSRLD       $0x08, Z2, Z2
+	VPSRLD       $0x08, Z3, Z3
+	VPSRLD       $0x08, Z4, Z4
+	VPSRLD       $0x08, Z5, Z5
+	VMOVUPS      Z2, (CX)
+	VMOVUPS      Z3, 64(CX)
+	VMOVUPS      Z4, 128(CX)
+	VMOVUPS      Z5, 192(CX)
+	LEAQ         64(AX), AX
+	LEAQ         256(CX), CX
+	LEAQ         -64(DX), DX
+	CMPQ         DX, $+64
+	JGE          loop2
+
+skip1:
+	CMPQ DX, $+16
+	JL   skip3
+
+loop4:
+	VPMOVZXBD    (AX), Z2
+	VBROADCASTSS xff<>+0(SB), Z0
+	VPADDD       Z0, Z2, Z2
+	VPSRLD       $0x08, Z2, Z2
+	VMOVUPS      Z2, (CX)
+	LEAQ         16(AX), AX
+	LEAQ         64(CX), CX
+	LEAQ         -16(DX), DX
+	CMPQ         DX, $+16
+	JGE          loop4
+
+skip3:
+	VZEROUPPER
+	RET
+
+// func castBoolToU32AVX512(dst *byte, a *byte, b *byte, c *byte, n int)
+// Requires: AVX, AVX512F
+TEXT ·castBoolToU32AVX512(SB), NOSPLIT, $0-40
+	MOVQ a+8(FP), AX
+	MOVQ dst+0(FP), CX
+	MOVQ n+32(FP), DX
+	CMPQ DX, $+64
+	JL   skip1
+
+loop2:
+	VPMOVZXBD    (AX), Z2
+	VPMOVZXBD    16(AX), Z3
+	VPMOVZXBD    32(AX), Z4
+	VPMOVZXBD    48(AX), Z5
+	VBROADCASTSS xff<>+0(SB), Z0
+	VPADDD       Z0, Z2, Z2
+	VPADDD       Z0, Z3, Z3
+	VPADDD       Z0, Z4, Z4
+	VPADDD       Z0, Z5, Z5
+	VPSRLD       $0x08, Z2, Z2
+	VPSRLD       $0x08, Z3, Z3
+	VPSRLD       $0x08, Z4, Z4
+	VPSRLD       $0x08, Z5, Z5
+	VMOVUPS      Z2, (CX)
+	VMOVUPS      Z3, 64(CX)
+	VMOVUPS      Z4, 128(CX)
+	VMOVUPS      Z5, 192(CX)
+	LEAQ         64(AX), AX
+	LEAQ         256(CX), CX
+	LEAQ         -64(DX), DX
+	CMPQ         DX, $+64
+	JGE          loop2
+
+skip1:
+	CMPQ DX, $+16
+	JL   skip3
+
+loop4:
+	VPMOVZXBD    (AX), Z2
+	VBROADCASTSS xff<>+0(SB), Z0
+	VPADDD       Z0, Z2, Z2
+	VPSRLD       $0x08, Z2, Z2
+	VMOVUPS      Z2, (CX)
+	LEAQ         16(AX), AX
+	LEAQ         64(CX), CX
+	LEAQ         -16(DX), DX
+	CMPQ         DX, $+16
+	JGE          loop4
+
+skip3:
+	VZEROUPPER
+	RET
+
+// func castBoolToI64AVX512(dst *byte, a *byte, b *byte, c *byte, n int)
+// Requires: AVX, AVX512F
+TEXT ·castBoolToI64AVX512(SB), NOSPLIT, $0-40
+	MOVQ a+8(FP), AX
+	MOVQ dst+0(FP), CX
+	MOVQ n+32(FP), DX
+	CMPQ DX, $+32
+	JL   skip1
+
+loop2:
+	VPMOVZXBQ    (AX), Z2
+	VPMOVZXBQ    8(AX), Z3
+	VPMOVZXBQ    16(AX), Z4
+	VPMOVZXBQ    24(AX), Z5
+	VBROADCASTSD xff<>+0(SB), Z0
+	VPADDQ       Z0, Z2, Z2
+	VPADDQ       Z0, Z3, Z3
+	VPADDQ       Z0, Z4, Z4
+	VPADDQ       Z0, Z5, Z5
+	VPSRLQ       $0x08, Z2, Z2
+	VPSRLQ       $0x08, Z3, Z3
+	VPSRLQ       $0x08, Z4, Z4
+	VPSRLQ       $0x08, Z5, Z5
+	VMOVUPS      Z2, (CX)
+	VMOVUPS      Z3, 64(CX)
+	VMOVUPS      Z4, 128(CX)
+	VMOVUPS      Z5, 192(CX)
+	LEAQ         32(AX), AX
+	LEAQ         256(CX), CX
+	LEAQ         -32(DX), DX
+	CMPQ         DX, $+32
+	JGE          loop2
+
+skip1:
+	CMPQ DX, $+8
+	JL   skip3
+
+loop4:
+	VPMOVZXBQ    (AX), Z2
+	VBROADCASTSD xff<>+0(SB), Z0
+	VPADDQ       Z0, Z2, Z2
+	VPSRLQ       $0x08, Z2, Z2
+	VMOVUPS      Z2, (CX)
+	LEAQ         8(AX), AX
+	LEAQ         64(CX), CX
+	LEAQ         -8(DX), DX
+	CMPQ         DX, $+8
+	JGE          loop4
+
+skip3:
+	VZEROUPPER
+	RET
+
+// func doAddF16AVX512(dst *byte, a *byte, b *byte, c *byte, n int)
+// Requires: AVX, AVX512DQ, AVX512F
+TEXT ·doAddF16AVX512(SB), NOSPLIT, $0-40
+	MOVQ a+8(FP), AX
+	MOVQ b+16(FP), CX
+	MOVQ dst+0(FP), DX
+	MOVQ n+32(FP), BX
+	CMPQ BX, $+64
+	JL   skip1
+
+loop2:
+	VCVTPH2PS    (AX), Z2
+	VCVTPH2PS    32(AX), Z3
+	VCVTPH2PS    64(AX), Z4
+	VCVTPH2PS    96(AX), Z5
+	VCVTPH2PS    (CX), Z6
+	VCVTPH2PS    32(CX), Z7
+	VCVTPH2PS    64(CX), Z8
+	VCVTPH2PS    96(CX), Z9
+	VADDPS       Z6, Z2, Z6
+	VADDPS       Z7, Z3, Z7
+	VADDPS       Z8, Z4, Z8
+	VADDPS       Z9, Z5, Z9
+	VCMPPS       $0x00, Z6, Z6, K2
+	VPMOVM2D     K2, Z2
+	VCMPPS       $0x00, Z7, Z7, K2
+	VPMOVM2D     K2, Z3
+	VCMPPS       $0x00, Z8, Z8, K2
+	VPMOVM2D     K2, Z4
+	VCMPPS       $0x00, Z9, Z9, K2
+	VPMOVM2D     K2, Z5
+	VBROADCASTSS x80000000<>+0(SB), Z0
+	VANDPS       Z0, Z6, Z10
+	VANDPS       Z0, Z7, Z11
+	VANDPS       Z0, Z8, Z12
+	VANDPS       Z0, Z9, Z13
+	VBROADCASTSS x7fc00000<>+0(SB), Z0
+	VORPS        Z0, Z10, Z10
+	VORPS        Z0, Z11, Z11
+	VORPS        Z0, Z12, Z12
+	VORPS        Z0, Z13, Z13
+	VPTERNLOGD   $0xd8, Z2, Z6, Z10
+	VPTERNLOGD   $0xd8, Z3, Z7, Z11
+	VPTERNLOGD   $0xd8, Z4, Z8, Z12
+	VPTERNLOGD   $0xd8, Z5, Z9, Z13
+	VCVTPS2PH    $0x00, Z10, (DX)
+	VCVTPS2PH    $0x00, Z11, 32(DX)
+	VCVTPS2PH    $0x00, Z12, 64(DX)
+	VCVTPS2PH    $0x00, Z13, 96(DX)
+	LEAQ         128(AX), AX
+	LEAQ         128(CX), CX
+	LEAQ         128(DX), DX
+	LEAQ         -64(BX), BX
+	CMPQ         BX, $+64
+	JGE          loop2
+
+skip1:
+	CMPQ BX, $+16
+	JL   skip3
+
+loop4:
+	VCVTPH2PS    (AX), Z2
+	VCVTPH2PS    (CX), Z6
+	VADDPS       Z6, Z2, Z6
+	VCMPPS       $0x00, Z6, Z6, K2
+	VPMOVM2D     K2, Z2
+	VBROADCASTSS x80000000<>+0(SB), Z0
+	VANDPS       Z0, Z6, Z10
+	VBROADCASTSS x7fc00000<>+0(SB), Z0
+	VORPS        Z0, Z10, Z10
+	VPTERNLOGD   $0xd8, Z2, Z6, Z10
+	VCVTPS2PH    $0x00, Z10, (DX)
+	LEAQ         32(AX), AX
+	LEAQ         32(CX), CX
+	LEAQ         32(DX), DX
+	LEAQ         -16(BX), BX
+	CMPQ         BX, $+16
+	JGE          loop4
+
+skip3:
+	VZEROUPPER
+	RET
+
+DATA x7fc00000<>+0(SB)/8, $0x000000007fc00000
+GLOBL x7fc00000<>(SB), RODATA|NOPTR, $8
+
+// func doSubF16AVX512(dst *byte, a *byte, b *byte, c *byte, n int)
+// Requires: AVX, AVX512DQ, AVX512F
+TEXT ·doSubF16AVX512(SB), NOSPLIT, $0-40
+	MOVQ a+8(FP), AX
+	MOVQ b+16(FP), CX
+	MOVQ dst+0(FP), DX
+	MOVQ n+32(FP), BX
+	CMPQ BX, $+64
+	JL   skip1
+
+loop2:
+	VCVTPH2PS    (AX), Z2
+	VCVTPH2PS    32(AX), Z3
+	VCVTPH2PS    64(AX), Z4
+	VCVTPH2PS    96(AX), Z5
+	VCVTPH2PS    (CX), Z6
+	VCVTPH2PS    32(CX), Z7
+	VCVTPH2PS    64(CX), Z8
+	VCVTPH2PS    96(CX), Z9
+	VSUBPS       Z6, Z2, Z6
+	VSUBPS       Z7, Z3, Z7
+	VSUBPS       Z8, Z4, Z8
+	VSUBPS       Z9, Z5, Z9
+	VCMPPS       $0x00, Z6, Z6, K2
+	VPMOVM2D     K2, Z2
+	VCMPPS       $0x00, Z7, Z7, K2
+	VPMOVM2D     K2, Z3
+	VCMPPS       $0x00, Z8, Z8, K2
+	VPMOVM2D     K2, Z4
+	VCMPPS       $0x00, Z9, Z9, K2
+	VPMOVM2D     K2, Z5
+	VBROADCASTSS x80000000<>+0(SB), Z0
+	VANDPS       Z0, Z6, Z10
+	VANDPS       Z0, Z7, Z11
+	VANDPS       Z0, Z8, Z12
+	VANDPS       Z0, Z9, Z13
+	VBROADCASTSS x7fc00000<>+0(SB), Z0
+	VORPS        Z0, Z10, Z10
+	VORPS        Z0, Z11, Z11
+	VORPS        Z0, Z12, Z12
+	VORPS        Z0, Z13, Z13
+	VPTERNLOGD   $0xd8, Z2, Z6, Z10
+	VPTERNLOGD   $0xd8, Z3, Z7, Z11
+	VPTERNLOGD   $0xd8, Z4, Z8, Z12
+	VPTERNLOGD   $0xd8, Z5, Z9, Z13
+	VCVTPS2PH    $0x00, Z10, (DX)
+	VCVTPS2PH    $0x00, Z11, 32(DX)
+	VCVTPS2PH    $0x00, Z12, 64(DX)
+	VCVTPS2PH    $0x00, Z13, 96(DX)
+	LEAQ         128(AX), AX
+	LEAQ         128(CX), CX
+	LEAQ         128(DX), DX
+	LEAQ         -64(BX), BX
+	CMPQ         BX, $+64
+	JGE          loop2
+
+skip1:
+	CMPQ BX, $+16
+	JL   skip3
+
+loop4:
+	VCVTPH2PS    (AX), Z2
+	VCVTPH2PS    (CX), Z6
+	VSUBPS       Z6, Z2, Z6
+	VCMPPS       $0x00, Z6, Z6, K2
+	VPMOVM2D     K2, Z2
+	VBROADCASTSS x80000000<>+0(SB), Z0
+	VANDPS       Z0, Z6, Z10
+	VBROADCASTSS x7fc00000<>+0(SB), Z0
+	VORPS        Z0, Z10, Z10
+	VPTERNLOGD   $0xd8, Z2, Z6, Z10
+	VCVTPS2PH    $0x00, Z10, (DX)
+	LEAQ         32(AX), AX
+	LEAQ         32(CX), CX
+	LEAQ         32(DX), DX
+	LEAQ         -16(BX), BX
+	CMPQ         BX, $+16
+	JGE          loop4
+
+skip3:
+	VZEROUPPER
+	RET
+
+// func doMulF16AVX512(dst *byte, a *byte, b *byte, c *byte, n int)
+// Requires: AVX, AVX512DQ, AVX512F
+TEXT ·doMulF16AVX512(SB), NOSPLIT, $0-40
+	MOVQ a+8(FP), AX
+	MOVQ b+16(FP), CX
+	MOVQ dst+0(FP), DX
+	MOVQ n+32(FP), BX
+	CMPQ BX, $+64
+	JL   skip1
+
+loop2:
+	VCVTPH2PS    (AX), Z2
+	VCVTPH2PS    32(AX), Z3
+	VCVTPH2PS    64(AX), Z4
+	VCVTPH2PS    96(AX), Z5
+	VCVTPH2PS    (CX), Z6
+	VCVTPH2PS    32(CX), Z7
+	VCVTPH2PS    64(CX), Z8
+	VCVTPH2PS    96(CX), Z9
+	VMULPS       Z6, Z2, Z6
+	VMULPS       Z7, Z3, Z7
+	VMULPS       Z8, Z4, Z8
+	VMULPS       Z9, Z5, Z9
+	VCMPPS       $0x00, Z6, Z6, K2
+	VPMOVM2D     K2, Z2
+	VCMPPS       $0x00, Z7, Z7, K2
+	VPMOVM2D     K2, Z3
+	VCMPPS       $0x00, Z8, Z8, K2
+	VPMOVM2D     K2, Z4
+	VCMPPS       $0x00, Z9, Z9, K2
+	VPMOVM2D     K2, Z5
+	VBROADCASTSS x80000000<>+0(SB), Z0
+	VANDPS       Z0, Z6, Z10
+	VANDPS       Z0, Z7, Z11
+	VANDPS       Z0, Z8, Z12
+	VANDPS       Z0, Z9, Z13
+	VBROADCASTSS x7fc00000<>+0(SB), Z0
+	VORPS        Z0, Z10, Z10
+	VORPS        Z0, Z11, Z11
+	VORPS        Z0, Z12, Z12
+	VORPS        Z0, Z13, Z13
+	VPTERNLOGD   $0xd8, Z2, Z6, Z10
+	VPTERNLOGD   $0xd8, Z3, Z7, Z11
+	VPTERNLOGD   $0xd8, Z4, Z8, Z12
+	VPTERNLOGD   $0xd8, Z5, Z9, Z13
+	VCVTPS2PH    $0x00, Z10, (DX)
+	VCVTPS2PH    $0x00, Z11, 32(DX)
+	VCVTPS2PH    $0x00, Z12, 64(DX)
+	VCVTPS2PH    $0x00, Z13, 96(DX)
+	LEAQ         128(AX), AX
+	LEAQ         128(CX), CX
+	LEAQ         128(DX), DX
+	LEAQ         -64(BX), BX
+	CMPQ         BX, $+64
+	JGE          loop2
+
+skip1:
+	CMPQ BX, $+16
+	JL   skip3
+
+loop4:
+	VCVTPH2PS    (AX), Z2
+	VCVTPH2PS    (CX), Z6
+	VMULPS       Z6, Z2, Z6
+	VCMPPS       $0x00, Z6, Z6, K2
+	VPMOVM2D     K2, Z2
+	VBROADCASTSS x80000000<>+0(SB), Z0
+	VANDPS       Z0, Z6, Z10
+	VBROADCASTSS x7fc00000<>+0(SB), Z0
+	VORPS        Z0, Z10, Z10
+	VPTERNLOGD   $0xd8, Z2, Z6, Z10
+	VCVTPS2PH    $0x00, Z10, (DX)
+	LEAQ         32(AX), AX
+	LEAQ         32(CX), CX
+	LEAQ         32(DX), DX
+	LEAQ         -16(BX), BX
+	CMPQ         BX, $+16
+	JGE          loop4
+
+skip3:
+	VZEROUPPER
+	RET
+
+// func doDivF16AVX512(dst *byte, a *byte, b *byte, c *byte, n int)
+// Requires: AVX, AVX512DQ, AVX512F
+TEXT ·doDivF16AVX512(SB), NOSPLIT, $0-40
+	MOVQ a+8(FP), AX
+	MOVQ b+16(FP), CX
+	MOVQ dst+0(FP), DX
+	MOVQ n+32(FP), BX
+	CMPQ BX, $+64
+	JL   skip1
+
+loop2:
+	VCVTPH2PS    (AX), Z2
+	VCVTPH2PS    32(AX), Z3
+	VCVTPH2PS    64(AX), Z4
+	VCVTPH2PS    96(AX), Z5
+	VCVTPH2PS    (CX), Z6
+	VCVTPH2PS    32(CX), Z7
+	VCVTPH2PS    64(CX), Z8
+	VCVTPH2PS    96(CX), Z9
+	VDIVPS       Z6, Z2, Z6
+	VDIVPS       Z7, Z3, Z7
+	VDIVPS       Z8, Z4, Z8
+	VDIVPS       Z9, Z5, Z9
+	VCMPPS       $0x00, Z6, Z6, K2
+	VPMOVM2D     K2, Z2
+	VCMPPS       $0x00, Z7, Z7, K2
+	VPMOVM2D     K2, Z3
+	VCMPPS       $0x00, Z8, Z8, K2
+	VPMOVM2D     K2, Z4
+	VCMPPS       $0x00, Z9, Z9, K2
+	VPMOVM2D     K2, Z5
+	VBROADCASTSS x80000000<>+0(SB), Z0
+	VANDPS       Z0, Z6, Z10
+	VANDPS       Z0, Z7, Z11
+	VANDPS       Z0, Z8, Z12
+	VANDPS       Z0, Z9, Z13
+	VBROADCASTSS x7fc00000<>+0(SB), Z0
+	VORPS        Z0, Z10, Z10
+	VORPS        Z0, Z11, Z11
+	VORPS        Z0, Z12, Z12
+	VORPS        Z0, Z13, Z13
+	VPTERNLOGD   $0xd8, Z2, Z6, Z10
+	VPTERNLOGD   $0xd8, Z3, Z7, Z11
+	VPTERNLOGD   $0xd8, Z4, Z8, Z12
+	VPTERNLOGD   $0xd8, Z5, Z9, Z13
+	VCVTPS2PH    $0x00, Z10, (DX)
+	VCVTPS2PH    $0x00, Z11, 32(DX)
+	VCVTPS2PH    $0x00, Z12, 64(DX)
+	VCVTPS2PH    $0x00, Z13, 96(DX)
+	LEAQ         128(AX), AX
+	LEAQ         128(CX), CX
+	LEAQ         128(DX), DX
+	LEAQ         -64(BX), BX
+	CMPQ         BX, $+64
+	JGE          loop2
+
+skip1:
+	CMPQ BX, $+16
+	JL   skip3
+
+loop4:
+	VCVTPH2PS    (AX), Z2
+	VCVTPH2PS    (CX), Z6
+	VDIVPS       Z6, Z2, Z6
+	VCMPPS       $0x00, Z6, Z6, K2
+	VPMOVM2D     K2, Z2
+	VBROADCASTSS x80000000<>+0(SB), Z0
+	VANDPS       Z0, Z6, Z10
+	VBROADCASTSS x7fc00000<>+0(SB), Z0
+	VORPS        Z0, Z10, Z10
+	VPTERNLOGD   $0xd8, Z2, Z6, Z10
+	VCVTPS2PH    $0x00, Z10, (DX)
+	LEAQ         32(AX), AX
+	LEAQ         32(CX), CX
+	LEAQ         32(DX), DX
+	LEAQ         -16(BX), BX
+	CMPQ         BX, $+16
+	JGE          loop4
+
+skip3:
+	VZEROUPPER
+	RET
+
 // func doAddBF16AVX512(dst *byte, a *byte, b *byte, c *byte, n int)
 // Requires: AVX, AVX512DQ, AVX512F
 TEXT ·doAddBF16AVX512(SB), NOSPLIT, $0-40
@@ -13813,9 +23572,6 @@ loop4:
 skip3:
 	VZEROUPPER
 	RET
-
-DATA x7fc00000<>+0(SB)/8, $0x000000007fc00000
-GLOBL x7fc00000<>(SB), RODATA|NOPTR, $8
 
 DATA x7fff<>+0(SB)/8, $0x0000000000007fff
 GLOBL x7fff<>(SB), RODATA|NOPTR, $8
@@ -14185,3 +23941,3198 @@ loop4:
 skip3:
 	VZEROUPPER
 	RET
+
+// func where16AVX512(dst *byte, a *byte, b *byte, c *byte, n int)
+// Requires: AVX, AVX512DQ, AVX512F, AVX512VL
+TEXT ·where16AVX512(SB), NOSPLIT, $0-40
+	MOVQ a+8(FP), AX
+	MOVQ b+16(FP), CX
+	MOVQ c+24(FP), DX
+	MOVQ dst+0(FP), BX
+	MOVQ n+32(FP), SI
+	CMPQ SI, $+64
+	JL   skip1
+
+loop2:
+	VPMOVZXBD  (AX), Z2
+	VPMOVZXBD  16(AX), Z3
+	VPMOVZXBD  32(AX), Z4
+	VPMOVZXBD  48(AX), Z5
+	VPXORD     X0, X0, X0
+	VPCMPEQD   Z0, Z2, K2
+	VPMOVM2D   K2, Z2
+	VPCMPEQD   Z0, Z3, K2
+	VPMOVM2D   K2, Z3
+	VPCMPEQD   Z0, Z4, K2
+	VPMOVM2D   K2, Z4
+	VPCMPEQD   Z0, Z5, K2
+	VPMOVM2D   K2, Z5
+	VPMOVZXWD  (DX), Z6
+	VPMOVZXWD  32(DX), Z7
+	VPMOVZXWD  64(DX), Z8
+	VPMOVZXWD  96(DX), Z9
+	VPMOVZXWD  (CX), Z10
+	VPMOVZXWD  32(CX), Z11
+	VPMOVZXWD  64(CX), Z12
+	VPMOVZXWD  96(CX), Z13
+	VPTERNLOGD $0xd8, Z2, Z6, Z10
+	VPTERNLOGD $0xd8, Z3, Z7, Z11
+	VPTERNLOGD $0xd8, Z4, Z8, Z12
+	VPTERNLOGD $0xd8, Z5, Z9, Z13
+	VPMOVDW    Z10, (BX)
+	VPMOVDW    Z11, 32(BX)
+	VPMOVDW    Z12, 64(BX)
+	VPMOVDW    Z13, 96(BX)
+	LEAQ       64(AX), AX
+	LEAQ       128(CX), CX
+	LEAQ       128(DX), DX
+	LEAQ       128(BX), BX
+	LEAQ       -64(SI), SI
+	CMPQ       SI, $+64
+	JGE        loop2
+
+skip1:
+	CMPQ SI, $+16
+	JL   skip3
+
+loop4:
+	VPMOVZXBD  (AX), Z2
+	VPXORD     X0, X0, X0
+	VPCMPEQD   Z0, Z2, K2
+	VPMOVM2D   K2, Z2
+	VPMOVZXWD  (DX), Z6
+	VPMOVZXWD  (CX), Z10
+	VPTERNLOGD $0xd8, Z2, Z6, Z10
+	VPMOVDW    Z10, (BX)
+	LEAQ       16(AX), AX
+	LEAQ       32(CX), CX
+	LEAQ       32(DX), DX
+	LEAQ       32(BX), BX
+	LEAQ       -16(SI), SI
+	CMPQ       SI, $+16
+	JGE        loop4
+
+skip3:
+	VZEROUPPER
+	RET
+
+// func where32AVX512(dst *byte, a *byte, b *byte, c *byte, n int)
+// Requires: AVX, AVX512DQ, AVX512F, AVX512VL
+TEXT ·where32AVX512(SB), NOSPLIT, $0-40
+	MOVQ a+8(FP), AX
+	MOVQ b+16(FP), CX
+	MOVQ c+24(FP), DX
+	MOVQ dst+0(FP), BX
+	MOVQ n+32(FP), SI
+	CMPQ SI, $+64
+	JL   skip1
+
+loop2:
+	VPMOVZXBD  (AX), Z2
+	VPMOVZXBD  16(AX), Z3
+	VPMOVZXBD  32(AX), Z4
+	VPMOVZXBD  48(AX), Z5
+	VPXORD     X0, X0, X0
+	VPCMPEQD   Z0, Z2, K2
+	VPMOVM2D   K2, Z2
+	VPCMPEQD   Z0, Z3, K2
+	VPMOVM2D   K2, Z3
+	VPCMPEQD   Z0, Z4, K2
+	VPMOVM2D   K2, Z4
+	VPCMPEQD   Z0, Z5, K2
+	VPMOVM2D   K2, Z5
+	VMOVUPS    (DX), Z6
+	VMOVUPS    64(DX), Z7
+	VMOVUPS    128(DX), Z8
+	VMOVUPS    192(DX), Z9
+	VMOVUPS    (CX), Z10
+	VMOVUPS    64(CX), Z11
+	VMOVUPS    128(CX), Z12
+	VMOVUPS    192(CX), Z13
+	VPTERNLOGD $0xd8, Z2, Z6, Z10
+	VPTERNLOGD $0xd8, Z3, Z7, Z11
+	VPTERNLOGD $0xd8, Z4, Z8, Z12
+	VPTERNLOGD $0xd8, Z5, Z9, Z13
+	VMOVUPS    Z10, (BX)
+	VMOVUPS    Z11, 64(BX)
+	VMOVUPS    Z12, 128(BX)
+	VMOVUPS    Z13, 192(BX)
+	LEAQ       64(AX), AX
+	LEAQ       256(CX), CX
+	LEAQ       256(DX), DX
+	LEAQ       256(BX), BX
+	LEAQ       -64(SI), SI
+	CMPQ       SI, $+64
+	JGE        loop2
+
+skip1:
+	CMPQ SI, $+16
+	JL   skip3
+
+loop4:
+	VPMOVZXBD  (AX), Z2
+	VPXORD     X0, X0, X0
+	VPCMPEQD   Z0, Z2, K2
+	VPMOVM2D   K2, Z2
+	VMOVUPS    (DX), Z6
+	VMOVUPS    (CX), Z10
+	VPTERNLOGD $0xd8, Z2, Z6, Z10
+	VMOVUPS    Z10, (BX)
+	LEAQ       16(AX), AX
+	LEAQ       64(CX), CX
+	LEAQ       64(DX), DX
+	LEAQ       64(BX), BX
+	LEAQ       -16(SI), SI
+	CMPQ       SI, $+16
+	JGE        loop4
+
+skip3:
+	VZEROUPPER
+	RET
+
+// func where64AVX512(dst *byte, a *byte, b *byte, c *byte, n int)
+// Requires: AVX, AVX512DQ, AVX512F, AVX512VL
+TEXT ·where64AVX512(SB), NOSPLIT, $0-40
+	MOVQ a+8(FP), AX
+	MOVQ b+16(FP), CX
+	MOVQ c+24(FP), DX
+	MOVQ dst+0(FP), BX
+	MOVQ n+32(FP), SI
+	CMPQ SI, $+32
+	JL   skip1
+
+loop2:
+	VPMOVZXBQ  (AX), Z2
+	VPMOVZXBQ  8(AX), Z3
+	VPMOVZXBQ  16(AX), Z4
+	VPMOVZXBQ  24(AX), Z5
+	VPXORD     X0, X0, X0
+	VPCMPEQQ   Z0, Z2, K2
+	VPMOVM2Q   K2, Z2
+	VPCMPEQQ   Z0, Z3, K2
+	VPMOVM2Q   K2, Z3
+	VPCMPEQQ   Z0, Z4, K2
+	VPMOVM2Q   K2, Z4
+	VPCMPEQQ   Z0, Z5, K2
+	VPMOVM2Q   K2, Z5
+	VMOVUPS    (DX), Z6
+	VMOVUPS    64(DX), Z7
+	VMOVUPS    128(DX), Z8
+	VMOVUPS    192(DX), Z9
+	VMOVUPS    (CX), Z10
+	VMOVUPS    64(CX), Z11
+	VMOVUPS    128(CX), Z12
+	VMOVUPS    192(CX), Z13
+	VPTERNLOGD $0xd8, Z2, Z6, Z10
+	VPTERNLOGD $0xd8, Z3, Z7, Z11
+	VPTERNLOGD $0xd8, Z4, Z8, Z12
+	VPTERNLOGD $0xd8, Z5, Z9, Z13
+	VMOVUPS    Z10, (BX)
+	VMOVUPS    Z11, 64(BX)
+	VMOVUPS    Z12, 128(BX)
+	VMOVUPS    Z13, 192(BX)
+	LEAQ       32(AX), AX
+	LEAQ       256(CX), CX
+	LEAQ       256(DX), DX
+	LEAQ       256(BX), BX
+	LEAQ       -32(SI), SI
+	CMPQ       SI, $+32
+	JGE        loop2
+
+skip1:
+	CMPQ SI, $+8
+	JL   skip3
+
+loop4:
+	VPMOVZXBQ  (AX), Z2
+	VPXORD     X0, X0, X0
+	VPCMPEQQ   Z0, Z2, K2
+	VPMOVM2Q   K2, Z2
+	VMOVUPS    (DX), Z6
+	VMOVUPS    (CX), Z10
+	VPTERNLOGD $0xd8, Z2, Z6, Z10
+	VMOVUPS    Z10, (BX)
+	LEAQ       8(AX), AX
+	LEAQ       64(CX), CX
+	LEAQ       64(DX), DX
+	LEAQ       64(BX), BX
+	LEAQ       -8(SI), SI
+	CMPQ       SI, $+8
+	JGE        loop4
+
+skip3:
+	VZEROUPPER
+	RET
+
+// func sortEightsI32AVX512(keys *byte, blocks int)
+// Requires: AVX, AVX512F
+TEXT ·sortEightsI32AVX512(SB), NOSPLIT, $0-16
+	MOVQ keys+0(FP), AX
+	MOVQ blocks+8(FP), CX
+	CMPQ CX, $+1
+	JL   skip1
+
+loop2:
+	VMOVUPS (AX), Z0
+	VMOVUPS 64(AX), Z1
+	VMOVUPS 128(AX), Z2
+	VMOVUPS 192(AX), Z3
+	VMOVUPS 256(AX), Z4
+	VMOVUPS 320(AX), Z5
+	VMOVUPS 384(AX), Z6
+	VMOVUPS 448(AX), Z7
+	VPMINSD Z1, Z0, Z8
+	VPMAXSD Z0, Z1, Z1
+	VPMINSD Z3, Z2, Z0
+	VPMAXSD Z2, Z3, Z3
+	VPMINSD Z5, Z4, Z2
+	VPMAXSD Z4, Z5, Z5
+	VPMINSD Z7, Z6, Z4
+	VPMAXSD Z6, Z7, Z7
+	VPMINSD Z0, Z8, Z6
+	VPMAXSD Z8, Z0, Z0
+	VPMINSD Z3, Z1, Z8
+	VPMAXSD Z1, Z3, Z3
+	VPMINSD Z4, Z2, Z1
+	VPMAXSD Z2, Z4, Z4
+	VPMINSD Z7, Z5, Z2
+	VPMAXSD Z5, Z7, Z7
+	VPMINSD Z0, Z8, Z5
+	VPMAXSD Z8, Z0, Z0
+	VPMINSD Z4, Z2, Z8
+	VPMAXSD Z2, Z4, Z4
+	VPMINSD Z1, Z6, Z2
+	VPMAXSD Z6, Z1, Z1
+	VPMINSD Z8, Z5, Z6
+	VPMAXSD Z5, Z8, Z8
+	VPMINSD Z4, Z0, Z5
+	VPMAXSD Z0, Z4, Z4
+	VPMINSD Z7, Z3, Z0
+	VPMAXSD Z3, Z7, Z7
+	VPMINSD Z1, Z5, Z3
+	VPMAXSD Z5, Z1, Z1
+	VPMINSD Z8, Z0, Z5
+	VPMAXSD Z0, Z8, Z8
+	VPMINSD Z3, Z6, Z0
+	VPMAXSD Z6, Z3, Z3
+	VPMINSD Z1, Z5, Z6
+	VPMAXSD Z5, Z1, Z1
+	VPMINSD Z4, Z8, Z5
+	VPMAXSD Z8, Z4, Z4
+	VMOVUPS Z2, (AX)
+	VMOVUPS Z0, 64(AX)
+	VMOVUPS Z3, 128(AX)
+	VMOVUPS Z6, 192(AX)
+	VMOVUPS Z1, 256(AX)
+	VMOVUPS Z5, 320(AX)
+	VMOVUPS Z4, 384(AX)
+	VMOVUPS Z7, 448(AX)
+	LEAQ    512(AX), AX
+	LEAQ    -1(CX), CX
+	CMPQ    CX, $+1
+	JGE     loop2
+
+skip1:
+	VZEROUPPER
+	RET
+
+// func mergeEightsI32AVX512(keys *byte, blocks int)
+// Requires: AVX, AVX512F
+TEXT ·mergeEightsI32AVX512(SB), NOSPLIT, $0-16
+	MOVQ keys+0(FP), AX
+	MOVQ blocks+8(FP), CX
+	CMPQ CX, $+1
+	JL   skip1
+
+loop2:
+	VMOVUPS (AX), Z0
+	VMOVUPS 64(AX), Z1
+	VMOVUPS 128(AX), Z2
+	VMOVUPS 192(AX), Z3
+	VMOVUPS 256(AX), Z4
+	VMOVUPS 320(AX), Z5
+	VMOVUPS 384(AX), Z6
+	VMOVUPS 448(AX), Z7
+	VPMINSD Z4, Z0, Z8
+	VPMAXSD Z0, Z4, Z4
+	VPMINSD Z5, Z1, Z0
+	VPMAXSD Z1, Z5, Z5
+	VPMINSD Z6, Z2, Z1
+	VPMAXSD Z2, Z6, Z6
+	VPMINSD Z7, Z3, Z2
+	VPMAXSD Z3, Z7, Z7
+	VPMINSD Z1, Z8, Z3
+	VPMAXSD Z8, Z1, Z1
+	VPMINSD Z2, Z0, Z8
+	VPMAXSD Z0, Z2, Z2
+	VPMINSD Z6, Z4, Z0
+	VPMAXSD Z4, Z6, Z6
+	VPMINSD Z7, Z5, Z4
+	VPMAXSD Z5, Z7, Z7
+	VPMINSD Z8, Z3, Z5
+	VPMAXSD Z3, Z8, Z8
+	VPMINSD Z2, Z1, Z3
+	VPMAXSD Z1, Z2, Z2
+	VPMINSD Z4, Z0, Z1
+	VPMAXSD Z0, Z4, Z4
+	VPMINSD Z7, Z6, Z0
+	VPMAXSD Z6, Z7, Z7
+	VMOVUPS Z5, (AX)
+	VMOVUPS Z8, 64(AX)
+	VMOVUPS Z3, 128(AX)
+	VMOVUPS Z2, 192(AX)
+	VMOVUPS Z1, 256(AX)
+	VMOVUPS Z4, 320(AX)
+	VMOVUPS Z0, 384(AX)
+	VMOVUPS Z7, 448(AX)
+	LEAQ    512(AX), AX
+	LEAQ    -1(CX), CX
+	CMPQ    CX, $+1
+	JGE     loop2
+
+skip1:
+	VZEROUPPER
+	RET
+
+// func straight1I32AVX512(keys *byte, blocks int, part int)
+// Requires: AVX, AVX512F
+TEXT ·straight1I32AVX512(SB), NOSPLIT, $0-24
+	MOVQ keys+0(FP), AX
+	MOVQ part+16(FP), CX
+	MOVQ blocks+8(FP), DI
+	CMPQ DI, $+1
+	JL   skip1
+
+loop2:
+	MOVQ AX, BX
+	LEAQ (AX)(CX*1), AX
+	MOVQ AX, SI
+	LEAQ (AX)(CX*1), AX
+	MOVQ CX, DX
+	CMPQ DX, $+64
+	JL   skip3
+
+loop4:
+	VMOVUPS (BX), Z0
+	VMOVUPS (SI), Z1
+	VPMINSD Z1, Z0, Z2
+	VPMAXSD Z0, Z1, Z1
+	VMOVUPS Z2, (BX)
+	VMOVUPS Z1, (SI)
+	LEAQ    64(BX), BX
+	LEAQ    64(SI), SI
+	LEAQ    -64(DX), DX
+	CMPQ    DX, $+64
+	JGE     loop4
+
+skip3:
+	LEAQ -1(DI), DI
+	CMPQ DI, $+1
+	JGE  loop2
+
+skip1:
+	VZEROUPPER
+	RET
+
+// func mirrored1I32AVX512(keys *byte, blocks int, part int)
+// Requires: AVX, AVX512F
+TEXT ·mirrored1I32AVX512(SB), NOSPLIT, $0-24
+	MOVQ keys+0(FP), AX
+	MOVQ part+16(FP), CX
+	MOVQ blocks+8(FP), DI
+	CMPQ DI, $+1
+	JL   skip1
+
+loop2:
+	MOVQ AX, BX
+	LEAQ (AX)(CX*1), AX
+	LEAQ (AX)(CX*1), SI
+	LEAQ (AX)(CX*1), AX
+	MOVQ CX, DX
+	CMPQ DX, $+64
+	JL   skip3
+
+loop4:
+	VMOVUPS (BX), Z0
+	VMOVUPS -64(SI), Z1
+	VPMINSD Z1, Z0, Z2
+	VPMAXSD Z0, Z1, Z1
+	VMOVUPS Z2, (BX)
+	VMOVUPS Z1, -64(SI)
+	LEAQ    64(BX), BX
+	LEAQ    -64(SI), SI
+	LEAQ    -64(DX), DX
+	CMPQ    DX, $+64
+	JGE     loop4
+
+skip3:
+	LEAQ -1(DI), DI
+	CMPQ DI, $+1
+	JGE  loop2
+
+skip1:
+	VZEROUPPER
+	RET
+
+// func straight2I32AVX512(keys *byte, blocks int, part int)
+// Requires: AVX, AVX512F
+TEXT ·straight2I32AVX512(SB), NOSPLIT, $0-24
+	MOVQ keys+0(FP), AX
+	MOVQ part+16(FP), CX
+	MOVQ blocks+8(FP), R9
+	CMPQ R9, $+1
+	JL   skip1
+
+loop2:
+	MOVQ AX, BX
+	LEAQ (AX)(CX*1), AX
+	MOVQ AX, SI
+	LEAQ (AX)(CX*1), AX
+	MOVQ AX, DI
+	LEAQ (AX)(CX*1), AX
+	MOVQ AX, R8
+	LEAQ (AX)(CX*1), AX
+	MOVQ CX, DX
+	CMPQ DX, $+64
+	JL   skip3
+
+loop4:
+	VMOVUPS (BX), Z0
+	VMOVUPS (SI), Z1
+	VMOVUPS (DI), Z2
+	VMOVUPS (R8), Z3
+	VPMINSD Z2, Z0, Z4
+	VPMAXSD Z0, Z2, Z2
+	VPMINSD Z3, Z1, Z0
+	VPMAXSD Z1, Z3, Z3
+	VPMINSD Z0, Z4, Z1
+	VPMAXSD Z4, Z0, Z0
+	VPMINSD Z3, Z2, Z4
+	VPMAXSD Z2, Z3, Z3
+	VMOVUPS Z1, (BX)
+	VMOVUPS Z0, (SI)
+	VMOVUPS Z4, (DI)
+	VMOVUPS Z3, (R8)
+	LEAQ    64(BX), BX
+	LEAQ    64(SI), SI
+	LEAQ    64(DI), DI
+	LEAQ    64(R8), R8
+	LEAQ    -64(DX), DX
+	CMPQ    DX, $+64
+	JGE     loop4
+
+skip3:
+	LEAQ -1(R9), R9
+	CMPQ R9, $+1
+	JGE  loop2
+
+skip1:
+	VZEROUPPER
+	RET
+
+// func mirrored2I32AVX512(keys *byte, blocks int, part int)
+// Requires: AVX, AVX512F
+TEXT ·mirrored2I32AVX512(SB), NOSPLIT, $0-24
+	MOVQ keys+0(FP), AX
+	MOVQ part+16(FP), CX
+	MOVQ blocks+8(FP), R9
+	CMPQ R9, $+1
+	JL   skip1
+
+loop2:
+	MOVQ AX, BX
+	LEAQ (AX)(CX*1), AX
+	MOVQ AX, SI
+	LEAQ (AX)(CX*1), AX
+	LEAQ (AX)(CX*1), DI
+	LEAQ (AX)(CX*1), AX
+	LEAQ (AX)(CX*1), R8
+	LEAQ (AX)(CX*1), AX
+	MOVQ CX, DX
+	CMPQ DX, $+64
+	JL   skip3
+
+loop4:
+	VMOVUPS (BX), Z0
+	VMOVUPS (SI), Z1
+	VMOVUPS -64(DI), Z2
+	VMOVUPS -64(R8), Z3
+	VPMINSD Z3, Z0, Z4
+	VPMAXSD Z0, Z3, Z3
+	VPMINSD Z2, Z1, Z0
+	VPMAXSD Z1, Z2, Z2
+	VPMINSD Z0, Z4, Z1
+	VPMAXSD Z4, Z0, Z0
+	VPMINSD Z3, Z2, Z4
+	VPMAXSD Z2, Z3, Z3
+	VMOVUPS Z1, (BX)
+	VMOVUPS Z0, (SI)
+	VMOVUPS Z4, -64(DI)
+	VMOVUPS Z3, -64(R8)
+	LEAQ    64(BX), BX
+	LEAQ    64(SI), SI
+	LEAQ    -64(DI), DI
+	LEAQ    -64(R8), R8
+	LEAQ    -64(DX), DX
+	CMPQ    DX, $+64
+	JGE     loop4
+
+skip3:
+	LEAQ -1(R9), R9
+	CMPQ R9, $+1
+	JGE  loop2
+
+skip1:
+	VZEROUPPER
+	RET
+
+// func straight3I32AVX512(keys *byte, blocks int, part int)
+// Requires: AVX, AVX512F
+TEXT ·straight3I32AVX512(SB), NOSPLIT, $0-24
+	MOVQ keys+0(FP), AX
+	MOVQ part+16(FP), CX
+	MOVQ blocks+8(FP), R13
+	CMPQ R13, $+1
+	JL   skip1
+
+loop2:
+	MOVQ AX, BX
+	LEAQ (AX)(CX*1), AX
+	MOVQ AX, SI
+	LEAQ (AX)(CX*1), AX
+	MOVQ AX, DI
+	LEAQ (AX)(CX*1), AX
+	MOVQ AX, R8
+	LEAQ (AX)(CX*1), AX
+	MOVQ AX, R9
+	LEAQ (AX)(CX*1), AX
+	MOVQ AX, R10
+	LEAQ (AX)(CX*1), AX
+	MOVQ AX, R11
+	LEAQ (AX)(CX*1), AX
+	MOVQ AX, R12
+	LEAQ (AX)(CX*1), AX
+	MOVQ CX, DX
+	CMPQ DX, $+64
+	JL   skip3
+
+loop4:
+	VMOVUPS (BX), Z0
+	VMOVUPS (SI), Z1
+	VMOVUPS (DI), Z2
+	VMOVUPS (R8), Z3
+	VMOVUPS (R9), Z4
+	VMOVUPS (R10), Z5
+	VMOVUPS (R11), Z6
+	VMOVUPS (R12), Z7
+	VPMINSD Z4, Z0, Z8
+	VPMAXSD Z0, Z4, Z4
+	VPMINSD Z5, Z1, Z0
+	VPMAXSD Z1, Z5, Z5
+	VPMINSD Z6, Z2, Z1
+	VPMAXSD Z2, Z6, Z6
+	VPMINSD Z7, Z3, Z2
+	VPMAXSD Z3, Z7, Z7
+	VPMINSD Z1, Z8, Z3
+	VPMAXSD Z8, Z1, Z1
+	VPMINSD Z2, Z0, Z8
+	VPMAXSD Z0, Z2, Z2
+	VPMINSD Z6, Z4, Z0
+	VPMAXSD Z4, Z6, Z6
+	VPMINSD Z7, Z5, Z4
+	VPMAXSD Z5, Z7, Z7
+	VPMINSD Z8, Z3, Z5
+	VPMAXSD Z3, Z8, Z8
+	VPMINSD Z2, Z1, Z3
+	VPMAXSD Z1, Z2, Z2
+	VPMINSD Z4, Z0, Z1
+	VPMAXSD Z0, Z4, Z4
+	VPMINSD Z7, Z6, Z0
+	VPMAXSD Z6, Z7, Z7
+	VMOVUPS Z5, (BX)
+	VMOVUPS Z8, (SI)
+	VMOVUPS Z3, (DI)
+	VMOVUPS Z2, (R8)
+	VMOVUPS Z1, (R9)
+	VMOVUPS Z4, (R10)
+	VMOVUPS Z0, (R11)
+	VMOVUPS Z7, (R12)
+	LEAQ    64(BX), BX
+	LEAQ    64(SI), SI
+	LEAQ    64(DI), DI
+	LEAQ    64(R8), R8
+	LEAQ    64(R9), R9
+	LEAQ    64(R10), R10
+	LEAQ    64(R11), R11
+	LEAQ    64(R12), R12
+	LEAQ    -64(DX), DX
+	CMPQ    DX, $+64
+	JGE     loop4
+
+skip3:
+	LEAQ -1(R13), R13
+	CMPQ R13, $+1
+	JGE  loop2
+
+skip1:
+	VZEROUPPER
+	RET
+
+// func mirrored3I32AVX512(keys *byte, blocks int, part int)
+// Requires: AVX, AVX512F
+TEXT ·mirrored3I32AVX512(SB), NOSPLIT, $0-24
+	MOVQ keys+0(FP), AX
+	MOVQ part+16(FP), CX
+	MOVQ blocks+8(FP), R13
+	CMPQ R13, $+1
+	JL   skip1
+
+loop2:
+	MOVQ AX, BX
+	LEAQ (AX)(CX*1), AX
+	MOVQ AX, SI
+	LEAQ (AX)(CX*1), AX
+	MOVQ AX, DI
+	LEAQ (AX)(CX*1), AX
+	MOVQ AX, R8
+	LEAQ (AX)(CX*1), AX
+	LEAQ (AX)(CX*1), R9
+	LEAQ (AX)(CX*1), AX
+	LEAQ (AX)(CX*1), R10
+	LEAQ (AX)(CX*1), AX
+	LEAQ (AX)(CX*1), R11
+	LEAQ (AX)(CX*1), AX
+	LEAQ (AX)(CX*1), R12
+	LEAQ (AX)(CX*1), AX
+	MOVQ CX, DX
+	CMPQ DX, $+64
+	JL   skip3
+
+loop4:
+	VMOVUPS (BX), Z0
+	VMOVUPS (SI), Z1
+	VMOVUPS (DI), Z2
+	VMOVUPS (R8), Z3
+	VMOVUPS -64(R9), Z4
+	VMOVUPS -64(R10), Z5
+	VMOVUPS -64(R11), Z6
+	VMOVUPS -64(R12), Z7
+	VPMINSD Z7, Z0, Z8
+	VPMAXSD Z0, Z7, Z7
+	VPMINSD Z6, Z1, Z0
+	VPMAXSD Z1, Z6, Z6
+	VPMINSD Z5, Z2, Z1
+	VPMAXSD Z2, Z5, Z5
+	VPMINSD Z4, Z3, Z2
+	VPMAXSD Z3, Z4, Z4
+	VPMINSD Z1, Z8, Z3
+	VPMAXSD Z8, Z1, Z1
+	VPMINSD Z2, Z0, Z8
+	VPMAXSD Z0, Z2, Z2
+	VPMINSD Z6, Z4, Z0
+	VPMAXSD Z4, Z6, Z6
+	VPMINSD Z7, Z5, Z4
+	VPMAXSD Z5, Z7, Z7
+	VPMINSD Z8, Z3, Z5
+	VPMAXSD Z3, Z8, Z8
+	VPMINSD Z2, Z1, Z3
+	VPMAXSD Z1, Z2, Z2
+	VPMINSD Z4, Z0, Z1
+	VPMAXSD Z0, Z4, Z4
+	VPMINSD Z7, Z6, Z0
+	VPMAXSD Z6, Z7, Z7
+	VMOVUPS Z5, (BX)
+	VMOVUPS Z8, (SI)
+	VMOVUPS Z3, (DI)
+	VMOVUPS Z2, (R8)
+	VMOVUPS Z1, -64(R9)
+	VMOVUPS Z4, -64(R10)
+	VMOVUPS Z0, -64(R11)
+	VMOVUPS Z7, -64(R12)
+	LEAQ    64(BX), BX
+	LEAQ    64(SI), SI
+	LEAQ    64(DI), DI
+	LEAQ    64(R8), R8
+	LEAQ    -64(R9), R9
+	LEAQ    -64(R10), R10
+	LEAQ    -64(R11), R11
+	LEAQ    -64(R12), R12
+	LEAQ    -64(DX), DX
+	CMPQ    DX, $+64
+	JGE     loop4
+
+skip3:
+	LEAQ -1(R13), R13
+	CMPQ R13, $+1
+	JGE  loop2
+
+skip1:
+	VZEROUPPER
+	RET
+
+// func across0I32AVX512(keys *byte, rows int, halfLanes int)
+// Requires: AVX, AVX512DQ, AVX512F, AVX512VL
+TEXT ·across0I32AVX512(SB), NOSPLIT, $0-24
+	VPXORD       X0, X0, X0
+	VBROADCASTSS xffffffff<>+0(SB), Z1
+	MOVL         $0x0000aaaa, AX
+	KMOVW        AX, K2
+	VPMOVM2D     K2, Z5
+	MOVQ         keys+0(FP), AX
+	MOVQ         rows+8(FP), DX
+	IMUL3Q       $0x00000040, DX, CX
+	LEAQ         (AX)(CX*1), CX
+	CMPQ         DX, $+2
+	JL           skip1
+
+loop2:
+	LEAQ       -64(CX), CX
+	VMOVUPS    (AX), Z0
+	VMOVUPS    (CX), Z1
+	VPSHUFD    $0xb1, Z1, Z1
+	VPMINSD    Z1, Z0, Z3
+	VPMAXSD    Z0, Z1, Z4
+	VMOVAPS    Z5, Z0
+	VPTERNLOGD $0xca, Z3, Z4, Z0
+	VMOVAPS    Z5, Z1
+	VPTERNLOGD $0xca, Z4, Z3, Z1
+	VPSHUFD    $0xb1, Z1, Z1
+	VMOVUPS    Z0, (AX)
+	VMOVUPS    Z1, (CX)
+	LEAQ       64(AX), AX
+	LEAQ       -2(DX), DX
+	CMPQ       DX, $+2
+	JGE        loop2
+
+skip1:
+	VZEROUPPER
+	RET
+
+// func across1I32AVX512(keys *byte, rows int, halfLanes int)
+// Requires: AVX, AVX512DQ, AVX512F, AVX512VL
+TEXT ·across1I32AVX512(SB), NOSPLIT, $0-24
+	VPXORD       X0, X0, X0
+	VBROADCASTSS xffffffff<>+0(SB), Z1
+	MOVL         $0x0000aaaa, AX
+	KMOVW        AX, K2
+	VPMOVM2D     K2, Z5
+	MOVL         $0x0000cccc, AX
+	KMOVW        AX, K2
+	VPMOVM2D     K2, Z6
+	MOVQ         keys+0(FP), AX
+	MOVQ         rows+8(FP), DX
+	IMUL3Q       $0x00000040, DX, CX
+	LEAQ         (AX)(CX*1), CX
+	CMPQ         DX, $+2
+	JL           skip1
+
+loop2:
+	LEAQ       -64(CX), CX
+	VMOVUPS    (AX), Z0
+	VMOVUPS    (CX), Z1
+	VPSHUFD    $0xb1, Z1, Z1
+	VPSHUFD    $0x4e, Z1, Z1
+	VPMINSD    Z1, Z0, Z3
+	VPMAXSD    Z0, Z1, Z4
+	VMOVAPS    Z6, Z0
+	VPTERNLOGD $0xca, Z3, Z4, Z0
+	VMOVAPS    Z6, Z1
+	VPTERNLOGD $0xca, Z4, Z3, Z1
+	VPSHUFD    $0xb1, Z1, Z1
+	VPSHUFD    $0x4e, Z1, Z1
+	VPSHUFD    $0xb1, Z0, Z2
+	VPMINSD    Z2, Z0, Z3
+	VPMAXSD    Z2, Z0, Z4
+	VMOVAPS    Z5, Z0
+	VPTERNLOGD $0xca, Z3, Z4, Z0
+	VPSHUFD    $0xb1, Z1, Z2
+	VPMINSD    Z2, Z1, Z3
+	VPMAXSD    Z2, Z1, Z4
+	VMOVAPS    Z5, Z1
+	VPTERNLOGD $0xca, Z3, Z4, Z1
+	VMOVUPS    Z0, (AX)
+	VMOVUPS    Z1, (CX)
+	LEAQ       64(AX), AX
+	LEAQ       -2(DX), DX
+	CMPQ       DX, $+2
+	JGE        loop2
+
+skip1:
+	VZEROUPPER
+	RET
+
+// func across2I32AVX512(keys *byte, rows int, halfLanes int)
+// Requires: AVX, AVX512DQ, AVX512F, AVX512VL
+TEXT ·across2I32AVX512(SB), NOSPLIT, $0-24
+	VPXORD       X0, X0, X0
+	VBROADCASTSS xffffffff<>+0(SB), Z1
+	MOVL         $0x0000aaaa, AX
+	KMOVW        AX, K2
+	VPMOVM2D     K2, Z5
+	MOVL         $0x0000cccc, AX
+	KMOVW        AX, K2
+	VPMOVM2D     K2, Z6
+	MOVL         $0x0000f0f0, AX
+	KMOVW        AX, K2
+	VPMOVM2D     K2, Z7
+	MOVQ         keys+0(FP), AX
+	MOVQ         rows+8(FP), DX
+	IMUL3Q       $0x00000040, DX, CX
+	LEAQ         (AX)(CX*1), CX
+	CMPQ         DX, $+2
+	JL           skip1
+
+loop2:
+	LEAQ       -64(CX), CX
+	VMOVUPS    (AX), Z0
+	VMOVUPS    (CX), Z1
+	VPSHUFD    $0xb1, Z1, Z1
+	VPSHUFD    $0x4e, Z1, Z1
+	VSHUFI32X4 $0xb1, Z1, Z1, Z1
+	VPMINSD    Z1, Z0, Z3
+	VPMAXSD    Z0, Z1, Z4
+	VMOVAPS    Z7, Z0
+	VPTERNLOGD $0xca, Z3, Z4, Z0
+	VMOVAPS    Z7, Z1
+	VPTERNLOGD $0xca, Z4, Z3, Z1
+	VPSHUFD    $0xb1, Z1, Z1
+	VPSHUFD    $0x4e, Z1, Z1
+	VSHUFI32X4 $0xb1, Z1, Z1, Z1
+	VPSHUFD    $0x4e, Z0, Z2
+	VPMINSD    Z2, Z0, Z3
+	VPMAXSD    Z2, Z0, Z4
+	VMOVAPS    Z6, Z0
+	VPTERNLOGD $0xca, Z3, Z4, Z0
+	VPSHUFD    $0x4e, Z1, Z2
+	VPMINSD    Z2, Z1, Z3
+	VPMAXSD    Z2, Z1, Z4
+	VMOVAPS    Z6, Z1
+	VPTERNLOGD $0xca, Z3, Z4, Z1
+	VPSHUFD    $0xb1, Z0, Z2
+	VPMINSD    Z2, Z0, Z3
+	VPMAXSD    Z2, Z0, Z4
+	VMOVAPS    Z5, Z0
+	VPTERNLOGD $0xca, Z3, Z4, Z0
+	VPSHUFD    $0xb1, Z1, Z2
+	VPMINSD    Z2, Z1, Z3
+	VPMAXSD    Z2, Z1, Z4
+	VMOVAPS    Z5, Z1
+	VPTERNLOGD $0xca, Z3, Z4, Z1
+	VMOVUPS    Z0, (AX)
+	VMOVUPS    Z1, (CX)
+	LEAQ       64(AX), AX
+	LEAQ       -2(DX), DX
+	CMPQ       DX, $+2
+	JGE        loop2
+
+skip1:
+	VZEROUPPER
+	RET
+
+// func across3I32AVX512(keys *byte, rows int, halfLanes int)
+// Requires: AVX, AVX512DQ, AVX512F, AVX512VL
+TEXT ·across3I32AVX512(SB), NOSPLIT, $0-24
+	VPXORD       X0, X0, X0
+	VBROADCASTSS xffffffff<>+0(SB), Z1
+	MOVL         $0x0000aaaa, AX
+	KMOVW        AX, K2
+	VPMOVM2D     K2, Z5
+	MOVL         $0x0000cccc, AX
+	KMOVW        AX, K2
+	VPMOVM2D     K2, Z6
+	MOVL         $0x0000f0f0, AX
+	KMOVW        AX, K2
+	VPMOVM2D     K2, Z7
+	MOVL         $0x0000ff00, AX
+	KMOVW        AX, K2
+	VPMOVM2D     K2, Z8
+	MOVQ         keys+0(FP), AX
+	MOVQ         rows+8(FP), DX
+	IMUL3Q       $0x00000040, DX, CX
+	LEAQ         (AX)(CX*1), CX
+	CMPQ         DX, $+2
+	JL           skip1
+
+loop2:
+	LEAQ       -64(CX), CX
+	VMOVUPS    (AX), Z0
+	VMOVUPS    (CX), Z1
+	VPSHUFD    $0xb1, Z1, Z1
+	VPSHUFD    $0x4e, Z1, Z1
+	VSHUFI32X4 $0xb1, Z1, Z1, Z1
+	VSHUFI32X4 $0x4e, Z1, Z1, Z1
+	VPMINSD    Z1, Z0, Z3
+	VPMAXSD    Z0, Z1, Z4
+	VMOVAPS    Z8, Z0
+	VPTERNLOGD $0xca, Z3, Z4, Z0
+	VMOVAPS    Z8, Z1
+	VPTERNLOGD $0xca, Z4, Z3, Z1
+	VPSHUFD    $0xb1, Z1, Z1
+	VPSHUFD    $0x4e, Z1, Z1
+	VSHUFI32X4 $0xb1, Z1, Z1, Z1
+	VSHUFI32X4 $0x4e, Z1, Z1, Z1
+	VSHUFI32X4 $0xb1, Z0, Z0, Z2
+	VPMINSD    Z2, Z0, Z3
+	VPMAXSD    Z2, Z0, Z4
+	VMOVAPS    Z7, Z0
+	VPTERNLOGD $0xca, Z3, Z4, Z0
+	VSHUFI32X4 $0xb1, Z1, Z1, Z2
+	VPMINSD    Z2, Z1, Z3
+	VPMAXSD    Z2, Z1, Z4
+	VMOVAPS    Z7, Z1
+	VPTERNLOGD $0xca, Z3, Z4, Z1
+	VPSHUFD    $0x4e, Z0, Z2
+	VPMINSD    Z2, Z0, Z3
+	VPMAXSD    Z2, Z0, Z4
+	VMOVAPS    Z6, Z0
+	VPTERNLOGD $0xca, Z3, Z4, Z0
+	VPSHUFD    $0x4e, Z1, Z2
+	VPMINSD    Z2, Z1, Z3
+	VPMAXSD    Z2, Z1, Z4
+	VMOVAPS    Z6, Z1
+	VPTERNLOGD $0xca, Z3, Z4, Z1
+	VPSHUFD    $0xb1, Z0, Z2
+	VPMINSD    Z2, Z0, Z3
+	VPMAXSD    Z2, Z0, Z4
+	VMOVAPS    Z5, Z0
+	VPTERNLOGD $0xca, Z3, Z4, Z0
+	VPSHUFD    $0xb1, Z1, Z2
+	VPMINSD    Z2, Z1, Z3
+	VPMAXSD    Z2, Z1, Z4
+	VMOVAPS    Z5, Z1
+	VPTERNLOGD $0xca, Z3, Z4, Z1
+	VMOVUPS    Z0, (AX)
+	VMOVUPS    Z1, (CX)
+	LEAQ       64(AX), AX
+	LEAQ       -2(DX), DX
+	CMPQ       DX, $+2
+	JGE        loop2
+
+skip1:
+	VZEROUPPER
+	RET
+
+// func sortEightsI64AVX512(keys *byte, blocks int)
+// Requires: AVX, AVX512F
+TEXT ·sortEightsI64AVX512(SB), NOSPLIT, $0-16
+	MOVQ keys+0(FP), AX
+	MOVQ blocks+8(FP), CX
+	CMPQ CX, $+1
+	JL   skip1
+
+loop2:
+	VMOVUPS (AX), Z0
+	VMOVUPS 64(AX), Z1
+	VMOVUPS 128(AX), Z2
+	VMOVUPS 192(AX), Z3
+	VMOVUPS 256(AX), Z4
+	VMOVUPS 320(AX), Z5
+	VMOVUPS 384(AX), Z6
+	VMOVUPS 448(AX), Z7
+	VPMINSQ Z1, Z0, Z8
+	VPMAXSQ Z0, Z1, Z1
+	VPMINSQ Z3, Z2, Z0
+	VPMAXSQ Z2, Z3, Z3
+	VPMINSQ Z5, Z4, Z2
+	VPMAXSQ Z4, Z5, Z5
+	VPMINSQ Z7, Z6, Z4
+	VPMAXSQ Z6, Z7, Z7
+	VPMINSQ Z0, Z8, Z6
+	VPMAXSQ Z8, Z0, Z0
+	VPMINSQ Z3, Z1, Z8
+	VPMAXSQ Z1, Z3, Z3
+	VPMINSQ Z4, Z2, Z1
+	VPMAXSQ Z2, Z4, Z4
+	VPMINSQ Z7, Z5, Z2
+	VPMAXSQ Z5, Z7, Z7
+	VPMINSQ Z0, Z8, Z5
+	VPMAXSQ Z8, Z0, Z0
+	VPMINSQ Z4, Z2, Z8
+	VPMAXSQ Z2, Z4, Z4
+	VPMINSQ Z1, Z6, Z2
+	VPMAXSQ Z6, Z1, Z1
+	VPMINSQ Z8, Z5, Z6
+	VPMAXSQ Z5, Z8, Z8
+	VPMINSQ Z4, Z0, Z5
+	VPMAXSQ Z0, Z4, Z4
+	VPMINSQ Z7, Z3, Z0
+	VPMAXSQ Z3, Z7, Z7
+	VPMINSQ Z1, Z5, Z3
+	VPMAXSQ Z5, Z1, Z1
+	VPMINSQ Z8, Z0, Z5
+	VPMAXSQ Z0, Z8, Z8
+	VPMINSQ Z3, Z6, Z0
+	VPMAXSQ Z6, Z3, Z3
+	VPMINSQ Z1, Z5, Z6
+	VPMAXSQ Z5, Z1, Z1
+	VPMINSQ Z4, Z8, Z5
+	VPMAXSQ Z8, Z4, Z4
+	VMOVUPS Z2, (AX)
+	VMOVUPS Z0, 64(AX)
+	VMOVUPS Z3, 128(AX)
+	VMOVUPS Z6, 192(AX)
+	VMOVUPS Z1, 256(AX)
+	VMOVUPS Z5, 320(AX)
+	VMOVUPS Z4, 384(AX)
+	VMOVUPS Z7, 448(AX)
+	LEAQ    512(AX), AX
+	LEAQ    -1(CX), CX
+	CMPQ    CX, $+1
+	JGE     loop2
+
+skip1:
+	VZEROUPPER
+	RET
+
+// func mergeEightsI64AVX512(keys *byte, blocks int)
+// Requires: AVX, AVX512F
+TEXT ·mergeEightsI64AVX512(SB), NOSPLIT, $0-16
+	MOVQ keys+0(FP), AX
+	MOVQ blocks+8(FP), CX
+	CMPQ CX, $+1
+	JL   skip1
+
+loop2:
+	VMOVUPS (AX), Z0
+	VMOVUPS 64(AX), Z1
+	VMOVUPS 128(AX), Z2
+	VMOVUPS 192(AX), Z3
+	VMOVUPS 256(AX), Z4
+	VMOVUPS 320(AX), Z5
+	VMOVUPS 384(AX), Z6
+	VMOVUPS 448(AX), Z7
+	VPMINSQ Z4, Z0, Z8
+	VPMAXSQ Z0, Z4, Z4
+	VPMINSQ Z5, Z1, Z0
+	VPMAXSQ Z1, Z5, Z5
+	VPMINSQ Z6, Z2, Z1
+	VPMAXSQ Z2, Z6, Z6
+	VPMINSQ Z7, Z3, Z2
+	VPMAXSQ Z3, Z7, Z7
+	VPMINSQ Z1, Z8, Z3
+	VPMAXSQ Z8, Z1, Z1
+	VPMINSQ Z2, Z0, Z8
+	VPMAXSQ Z0, Z2, Z2
+	VPMINSQ Z6, Z4, Z0
+	VPMAXSQ Z4, Z6, Z6
+	VPMINSQ Z7, Z5, Z4
+	VPMAXSQ Z5, Z7, Z7
+	VPMINSQ Z8, Z3, Z5
+	VPMAXSQ Z3, Z8, Z8
+	VPMINSQ Z2, Z1, Z3
+	VPMAXSQ Z1, Z2, Z2
+	VPMINSQ Z4, Z0, Z1
+	VPMAXSQ Z0, Z4, Z4
+	VPMINSQ Z7, Z6, Z0
+	VPMAXSQ Z6, Z7, Z7
+	VMOVUPS Z5, (AX)
+	VMOVUPS Z8, 64(AX)
+	VMOVUPS Z3, 128(AX)
+	VMOVUPS Z2, 192(AX)
+	VMOVUPS Z1, 256(AX)
+	VMOVUPS Z4, 320(AX)
+	VMOVUPS Z0, 384(AX)
+	VMOVUPS Z7, 448(AX)
+	LEAQ    512(AX), AX
+	LEAQ    -1(CX), CX
+	CMPQ    CX, $+1
+	JGE     loop2
+
+skip1:
+	VZEROUPPER
+	RET
+
+// func straight1I64AVX512(keys *byte, blocks int, part int)
+// Requires: AVX, AVX512F
+TEXT ·straight1I64AVX512(SB), NOSPLIT, $0-24
+	MOVQ keys+0(FP), AX
+	MOVQ part+16(FP), CX
+	MOVQ blocks+8(FP), DI
+	CMPQ DI, $+1
+	JL   skip1
+
+loop2:
+	MOVQ AX, BX
+	LEAQ (AX)(CX*1), AX
+	MOVQ AX, SI
+	LEAQ (AX)(CX*1), AX
+	MOVQ CX, DX
+	CMPQ DX, $+64
+	JL   skip3
+
+loop4:
+	VMOVUPS (BX), Z0
+	VMOVUPS (SI), Z1
+	VPMINSQ Z1, Z0, Z2
+	VPMAXSQ Z0, Z1, Z1
+	VMOVUPS Z2, (BX)
+	VMOVUPS Z1, (SI)
+	LEAQ    64(BX), BX
+	LEAQ    64(SI), SI
+	LEAQ    -64(DX), DX
+	CMPQ    DX, $+64
+	JGE     loop4
+
+skip3:
+	LEAQ -1(DI), DI
+	CMPQ DI, $+1
+	JGE  loop2
+
+skip1:
+	VZEROUPPER
+	RET
+
+// func mirrored1I64AVX512(keys *byte, blocks int, part int)
+// Requires: AVX, AVX512F
+TEXT ·mirrored1I64AVX512(SB), NOSPLIT, $0-24
+	MOVQ keys+0(FP), AX
+	MOVQ part+16(FP), CX
+	MOVQ blocks+8(FP), DI
+	CMPQ DI, $+1
+	JL   skip1
+
+loop2:
+	MOVQ AX, BX
+	LEAQ (AX)(CX*1), AX
+	LEAQ (AX)(CX*1), SI
+	LEAQ (AX)(CX*1), AX
+	MOVQ CX, DX
+	CMPQ DX, $+64
+	JL   skip3
+
+loop4:
+	VMOVUPS (BX), Z0
+	VMOVUPS -64(SI), Z1
+	VPMINSQ Z1, Z0, Z2
+	VPMAXSQ Z0, Z1, Z1
+	VMOVUPS Z2, (BX)
+	VMOVUPS Z1, -64(SI)
+	LEAQ    64(BX), BX
+	LEAQ    -64(SI), SI
+	LEAQ    -64(DX), DX
+	CMPQ    DX, $+64
+	JGE     loop4
+
+skip3:
+	LEAQ -1(DI), DI
+	CMPQ DI, $+1
+	JGE  loop2
+
+skip1:
+	VZEROUPPER
+	RET
+
+// func straight2I64AVX512(keys *byte, blocks int, part int)
+// Requires: AVX, AVX512F
+TEXT ·straight2I64AVX512(SB), NOSPLIT, $0-24
+	MOVQ keys+0(FP), AX
+	MOVQ part+16(FP), CX
+	MOVQ blocks+8(FP), R9
+	CMPQ R9, $+1
+	JL   skip1
+
+loop2:
+	MOVQ AX, BX
+	LEAQ (AX)(CX*1), AX
+	MOVQ AX, SI
+	LEAQ (AX)(CX*1), AX
+	MOVQ AX, DI
+	LEAQ (AX)(CX*1), AX
+	MOVQ AX, R8
+	LEAQ (AX)(CX*1), AX
+	MOVQ CX, DX
+	CMPQ DX, $+64
+	JL   skip3
+
+loop4:
+	VMOVUPS (BX), Z0
+	VMOVUPS (SI), Z1
+	VMOVUPS (DI), Z2
+	VMOVUPS (R8), Z3
+	VPMINSQ Z2, Z0, Z4
+	VPMAXSQ Z0, Z2, Z2
+	VPMINSQ Z3, Z1, Z0
+	VPMAXSQ Z1, Z3, Z3
+	VPMINSQ Z0, Z4, Z1
+	VPMAXSQ Z4, Z0, Z0
+	VPMINSQ Z3, Z2, Z4
+	VPMAXSQ Z2, Z3, Z3
+	VMOVUPS Z1, (BX)
+	VMOVUPS Z0, (SI)
+	VMOVUPS Z4, (DI)
+	VMOVUPS Z3, (R8)
+	LEAQ    64(BX), BX
+	LEAQ    64(SI), SI
+	LEAQ    64(DI), DI
+	LEAQ    64(R8), R8
+	LEAQ    -64(DX), DX
+	CMPQ    DX, $+64
+	JGE     loop4
+
+skip3:
+	LEAQ -1(R9), R9
+	CMPQ R9, $+1
+	JGE  loop2
+
+skip1:
+	VZEROUPPER
+	RET
+
+// func mirrored2I64AVX512(keys *byte, blocks int, part int)
+// Requires: AVX, AVX512F
+TEXT ·mirrored2I64AVX512(SB), NOSPLIT, $0-24
+	MOVQ keys+0(FP), AX
+	MOVQ part+16(FP), CX
+	MOVQ blocks+8(FP), R9
+	CMPQ R9, $+1
+	JL   skip1
+
+loop2:
+	MOVQ AX, BX
+	LEAQ (AX)(CX*1), AX
+	MOVQ AX, SI
+	LEAQ (AX)(CX*1), AX
+	LEAQ (AX)(CX*1), DI
+	LEAQ (AX)(CX*1), AX
+	LEAQ (AX)(CX*1), R8
+	LEAQ (AX)(CX*1), AX
+	MOVQ CX, DX
+	CMPQ DX, $+64
+	JL   skip3
+
+loop4:
+	VMOVUPS (BX), Z0
+	VMOVUPS (SI), Z1
+	VMOVUPS -64(DI), Z2
+	VMOVUPS -64(R8), Z3
+	VPMINSQ Z3, Z0, Z4
+	VPMAXSQ Z0, Z3, Z3
+	VPMINSQ Z2, Z1, Z0
+	VPMAXSQ Z1, Z2, Z2
+	VPMINSQ Z0, Z4, Z1
+	VPMAXSQ Z4, Z0, Z0
+	VPMINSQ Z3, Z2, Z4
+	VPMAXSQ Z2, Z3, Z3
+	VMOVUPS Z1, (BX)
+	VMOVUPS Z0, (SI)
+	VMOVUPS Z4, -64(DI)
+	VMOVUPS Z3, -64(R8)
+	LEAQ    64(BX), BX
+	LEAQ    64(SI), SI
+	LEAQ    -64(DI), DI
+	LEAQ    -64(R8), R8
+	LEAQ    -64(DX), DX
+	CMPQ    DX, $+64
+	JGE     loop4
+
+skip3:
+	LEAQ -1(R9), R9
+	CMPQ R9, $+1
+	JGE  loop2
+
+skip1:
+	VZEROUPPER
+	RET
+
+// func straight3I64AVX512(keys *byte, blocks int, part int)
+// Requires: AVX, AVX512F
+TEXT ·straight3I64AVX512(SB), NOSPLIT, $0-24
+	MOVQ keys+0(FP), AX
+	MOVQ part+16(FP), CX
+	MOVQ blocks+8(FP), R13
+	CMPQ R13, $+1
+	JL   skip1
+
+loop2:
+	MOVQ AX, BX
+	LEAQ (AX)(CX*1), AX
+	MOVQ AX, SI
+	LEAQ (AX)(CX*1), AX
+	MOVQ AX, DI
+	LEAQ (AX)(CX*1), AX
+	MOVQ AX, R8
+	LEAQ (AX)(CX*1), AX
+	MOVQ AX, R9
+	LEAQ (AX)(CX*1), AX
+	MOVQ AX, R10
+	LEAQ (AX)(CX*1), AX
+	MOVQ AX, R11
+	LEAQ (AX)(CX*1), AX
+	MOVQ AX, R12
+	LEAQ (AX)(CX*1), AX
+	MOVQ CX, DX
+	CMPQ DX, $+64
+	JL   skip3
+
+loop4:
+	VMOVUPS (BX), Z0
+	VMOVUPS (SI), Z1
+	VMOVUPS (DI), Z2
+	VMOVUPS (R8), Z3
+	VMOVUPS (R9), Z4
+	VMOVUPS (R10), Z5
+	VMOVUPS (R11), Z6
+	VMOVUPS (R12), Z7
+	VPMINSQ Z4, Z0, Z8
+	VPMAXSQ Z0, Z4, Z4
+	VPMINSQ Z5, Z1, Z0
+	VPMAXSQ Z1, Z5, Z5
+	VPMINSQ Z6, Z2, Z1
+	VPMAXSQ Z2, Z6, Z6
+	VPMINSQ Z7, Z3, Z2
+	VPMAXSQ Z3, Z7, Z7
+	VPMINSQ Z1, Z8, Z3
+	VPMAXSQ Z8, Z1, Z1
+	VPMINSQ Z2, Z0, Z8
+	VPMAXSQ Z0, Z2, Z2
+	VPMINSQ Z6, Z4, Z0
+	VPMAXSQ Z4, Z6, Z6
+	VPMINSQ Z7, Z5, Z4
+	VPMAXSQ Z5, Z7, Z7
+	VPMINSQ Z8, Z3, Z5
+	VPMAXSQ Z3, Z8, Z8
+	VPMINSQ Z2, Z1, Z3
+	VPMAXSQ Z1, Z2, Z2
+	VPMINSQ Z4, Z0, Z1
+	VPMAXSQ Z0, Z4, Z4
+	VPMINSQ Z7, Z6, Z0
+	VPMAXSQ Z6, Z7, Z7
+	VMOVUPS Z5, (BX)
+	VMOVUPS Z8, (SI)
+	VMOVUPS Z3, (DI)
+	VMOVUPS Z2, (R8)
+	VMOVUPS Z1, (R9)
+	VMOVUPS Z4, (R10)
+	VMOVUPS Z0, (R11)
+	VMOVUPS Z7, (R12)
+	LEAQ    64(BX), BX
+	LEAQ    64(SI), SI
+	LEAQ    64(DI), DI
+	LEAQ    64(R8), R8
+	LEAQ    64(R9), R9
+	LEAQ    64(R10), R10
+	LEAQ    64(R11), R11
+	LEAQ    64(R12), R12
+	LEAQ    -64(DX), DX
+	CMPQ    DX, $+64
+	JGE     loop4
+
+skip3:
+	LEAQ -1(R13), R13
+	CMPQ R13, $+1
+	JGE  loop2
+
+skip1:
+	VZEROUPPER
+	RET
+
+// func mirrored3I64AVX512(keys *byte, blocks int, part int)
+// Requires: AVX, AVX512F
+TEXT ·mirrored3I64AVX512(SB), NOSPLIT, $0-24
+	MOVQ keys+0(FP), AX
+	MOVQ part+16(FP), CX
+	MOVQ blocks+8(FP), R13
+	CMPQ R13, $+1
+	JL   skip1
+
+loop2:
+	MOVQ AX, BX
+	LEAQ (AX)(CX*1), AX
+	MOVQ AX, SI
+	LEAQ (AX)(CX*1), AX
+	MOVQ AX, DI
+	LEAQ (AX)(CX*1), AX
+	MOVQ AX, R8
+	LEAQ (AX)(CX*1), AX
+	LEAQ (AX)(CX*1), R9
+	LEAQ (AX)(CX*1), AX
+	LEAQ (AX)(CX*1), R10
+	LEAQ (AX)(CX*1), AX
+	LEAQ (AX)(CX*1), R11
+	LEAQ (AX)(CX*1), AX
+	LEAQ (AX)(CX*1), R12
+	LEAQ (AX)(CX*1), AX
+	MOVQ CX, DX
+	CMPQ DX, $+64
+	JL   skip3
+
+loop4:
+	VMOVUPS (BX), Z0
+	VMOVUPS (SI), Z1
+	VMOVUPS (DI), Z2
+	VMOVUPS (R8), Z3
+	VMOVUPS -64(R9), Z4
+	VMOVUPS -64(R10), Z5
+	VMOVUPS -64(R11), Z6
+	VMOVUPS -64(R12), Z7
+	VPMINSQ Z7, Z0, Z8
+	VPMAXSQ Z0, Z7, Z7
+	VPMINSQ Z6, Z1, Z0
+	VPMAXSQ Z1, Z6, Z6
+	VPMINSQ Z5, Z2, Z1
+	VPMAXSQ Z2, Z5, Z5
+	VPMINSQ Z4, Z3, Z2
+	VPMAXSQ Z3, Z4, Z4
+	VPMINSQ Z1, Z8, Z3
+	VPMAXSQ Z8, Z1, Z1
+	VPMINSQ Z2, Z0, Z8
+	VPMAXSQ Z0, Z2, Z2
+	VPMINSQ Z6, Z4, Z0
+	VPMAXSQ Z4, Z6, Z6
+	VPMINSQ Z7, Z5, Z4
+	VPMAXSQ Z5, Z7, Z7
+	VPMINSQ Z8, Z3, Z5
+	VPMAXSQ Z3, Z8, Z8
+	VPMINSQ Z2, Z1, Z3
+	VPMAXSQ Z1, Z2, Z2
+	VPMINSQ Z4, Z0, Z1
+	VPMAXSQ Z0, Z4, Z4
+	VPMINSQ Z7, Z6, Z0
+	VPMAXSQ Z6, Z7, Z7
+	VMOVUPS Z5, (BX)
+	VMOVUPS Z8, (SI)
+	VMOVUPS Z3, (DI)
+	VMOVUPS Z2, (R8)
+	VMOVUPS Z1, -64(R9)
+	VMOVUPS Z4, -64(R10)
+	VMOVUPS Z0, -64(R11)
+	VMOVUPS Z7, -64(R12)
+	LEAQ    64(BX), BX
+	LEAQ    64(SI), SI
+	LEAQ    64(DI), DI
+	LEAQ    64(R8), R8
+	LEAQ    -64(R9), R9
+	LEAQ    -64(R10), R10
+	LEAQ    -64(R11), R11
+	LEAQ    -64(R12), R12
+	LEAQ    -64(DX), DX
+	CMPQ    DX, $+64
+	JGE     loop4
+
+skip3:
+	LEAQ -1(R13), R13
+	CMPQ R13, $+1
+	JGE  loop2
+
+skip1:
+	VZEROUPPER
+	RET
+
+// func across0I64AVX512(keys *byte, rows int, halfLanes int)
+// Requires: AVX, AVX512DQ, AVX512F, AVX512VL
+TEXT ·across0I64AVX512(SB), NOSPLIT, $0-24
+	VPXORD       X0, X0, X0
+	VBROADCASTSD xffffffffffffffff<>+0(SB), Z1
+	MOVL         $0x000000aa, AX
+	KMOVW        AX, K2
+	VPMOVM2Q     K2, Z5
+	MOVQ         keys+0(FP), AX
+	MOVQ         rows+8(FP), DX
+	IMUL3Q       $0x00000040, DX, CX
+	LEAQ         (AX)(CX*1), CX
+	CMPQ         DX, $+2
+	JL           skip1
+
+loop2:
+	LEAQ       -64(CX), CX
+	VMOVUPS    (AX), Z0
+	VMOVUPS    (CX), Z1
+	VPSHUFD    $0x4e, Z1, Z1
+	VPMINSQ    Z1, Z0, Z3
+	VPMAXSQ    Z0, Z1, Z4
+	VMOVAPS    Z5, Z0
+	VPTERNLOGD $0xca, Z3, Z4, Z0
+	VMOVAPS    Z5, Z1
+	VPTERNLOGD $0xca, Z4, Z3, Z1
+	VPSHUFD    $0x4e, Z1, Z1
+	VMOVUPS    Z0, (AX)
+	VMOVUPS    Z1, (CX)
+	LEAQ       64(AX), AX
+	LEAQ       -2(DX), DX
+	CMPQ       DX, $+2
+	JGE        loop2
+
+skip1:
+	VZEROUPPER
+	RET
+
+// func across1I64AVX512(keys *byte, rows int, halfLanes int)
+// Requires: AVX, AVX512DQ, AVX512F, AVX512VL
+TEXT ·across1I64AVX512(SB), NOSPLIT, $0-24
+	VPXORD       X0, X0, X0
+	VBROADCASTSD xffffffffffffffff<>+0(SB), Z1
+	MOVL         $0x000000aa, AX
+	KMOVW        AX, K2
+	VPMOVM2Q     K2, Z5
+	MOVL         $0x000000cc, AX
+	KMOVW        AX, K2
+	VPMOVM2Q     K2, Z6
+	MOVQ         keys+0(FP), AX
+	MOVQ         rows+8(FP), DX
+	IMUL3Q       $0x00000040, DX, CX
+	LEAQ         (AX)(CX*1), CX
+	CMPQ         DX, $+2
+	JL           skip1
+
+loop2:
+	LEAQ       -64(CX), CX
+	VMOVUPS    (AX), Z0
+	VMOVUPS    (CX), Z1
+	VPSHUFD    $0x4e, Z1, Z1
+	VSHUFI32X4 $0xb1, Z1, Z1, Z1
+	VPMINSQ    Z1, Z0, Z3
+	VPMAXSQ    Z0, Z1, Z4
+	VMOVAPS    Z6, Z0
+	VPTERNLOGD $0xca, Z3, Z4, Z0
+	VMOVAPS    Z6, Z1
+	VPTERNLOGD $0xca, Z4, Z3, Z1
+	VPSHUFD    $0x4e, Z1, Z1
+	VSHUFI32X4 $0xb1, Z1, Z1, Z1
+	VPSHUFD    $0x4e, Z0, Z2
+	VPMINSQ    Z2, Z0, Z3
+	VPMAXSQ    Z2, Z0, Z4
+	VMOVAPS    Z5, Z0
+	VPTERNLOGD $0xca, Z3, Z4, Z0
+	VPSHUFD    $0x4e, Z1, Z2
+	VPMINSQ    Z2, Z1, Z3
+	VPMAXSQ    Z2, Z1, Z4
+	VMOVAPS    Z5, Z1
+	VPTERNLOGD $0xca, Z3, Z4, Z1
+	VMOVUPS    Z0, (AX)
+	VMOVUPS    Z1, (CX)
+	LEAQ       64(AX), AX
+	LEAQ       -2(DX), DX
+	CMPQ       DX, $+2
+	JGE        loop2
+
+skip1:
+	VZEROUPPER
+	RET
+
+// func across2I64AVX512(keys *byte, rows int, halfLanes int)
+// Requires: AVX, AVX512DQ, AVX512F, AVX512VL
+TEXT ·across2I64AVX512(SB), NOSPLIT, $0-24
+	VPXORD       X0, X0, X0
+	VBROADCASTSD xffffffffffffffff<>+0(SB), Z1
+	MOVL         $0x000000aa, AX
+	KMOVW        AX, K2
+	VPMOVM2Q     K2, Z5
+	MOVL         $0x000000cc, AX
+	KMOVW        AX, K2
+	VPMOVM2Q     K2, Z6
+	MOVL         $0x000000f0, AX
+	KMOVW        AX, K2
+	VPMOVM2Q     K2, Z7
+	MOVQ         keys+0(FP), AX
+	MOVQ         rows+8(FP), DX
+	IMUL3Q       $0x00000040, DX, CX
+	LEAQ         (AX)(CX*1), CX
+	CMPQ         DX, $+2
+	JL           skip1
+
+loop2:
+	LEAQ       -64(CX), CX
+	VMOVUPS    (AX), Z0
+	VMOVUPS    (CX), Z1
+	VPSHUFD    $0x4e, Z1, Z1
+	VSHUFI32X4 $0xb1, Z1, Z1, Z1
+	VSHUFI32X4 $0x4e, Z1, Z1, Z1
+	VPMINSQ    Z1, Z0, Z3
+	VPMAXSQ    Z0, Z1, Z4
+	VMOVAPS    Z7, Z0
+	VPTERNLOGD $0xca, Z3, Z4, Z0
+	VMOVAPS    Z7, Z1
+	VPTERNLOGD $0xca, Z4, Z3, Z1
+	VPSHUFD    $0x4e, Z1, Z1
+	VSHUFI32X4 $0xb1, Z1, Z1, Z1
+	VSHUFI32X4 $0x4e, Z1, Z1, Z1
+	VSHUFI32X4 $0xb1, Z0, Z0, Z2
+	VPMINSQ    Z2, Z0, Z3
+	VPMAXSQ    Z2, Z0, Z4
+	VMOVAPS    Z6, Z0
+	VPTERNLOGD $0xca, Z3, Z4, Z0
+	VSHUFI32X4 $0xb1, Z1, Z1, Z2
+	VPMINSQ    Z2, Z1, Z3
+	VPMAXSQ    Z2, Z1, Z4
+	VMOVAPS    Z6, Z1
+	VPTERNLOGD $0xca, Z3, Z4, Z1
+	VPSHUFD    $0x4e, Z0, Z2
+	VPMINSQ    Z2, Z0, Z3
+	VPMAXSQ    Z2, Z0, Z4
+	VMOVAPS    Z5, Z0
+	VPTERNLOGD $0xca, Z3, Z4, Z0
+	VPSHUFD    $0x4e, Z1, Z2
+	VPMINSQ    Z2, Z1, Z3
+	VPMAXSQ    Z2, Z1, Z4
+	VMOVAPS    Z5, Z1
+	VPTERNLOGD $0xca, Z3, Z4, Z1
+	VMOVUPS    Z0, (AX)
+	VMOVUPS    Z1, (CX)
+	LEAQ       64(AX), AX
+	LEAQ       -2(DX), DX
+	CMPQ       DX, $+2
+	JGE        loop2
+
+skip1:
+	VZEROUPPER
+	RET
+
+// func sortEightsF64AVX512(keys *byte, blocks int)
+// Requires: AVX, AVX512F
+TEXT ·sortEightsF64AVX512(SB), NOSPLIT, $0-16
+	MOVQ keys+0(FP), AX
+	MOVQ blocks+8(FP), CX
+	CMPQ CX, $+1
+	JL   skip1
+
+loop2:
+	VMOVUPS (AX), Z0
+	VMOVUPS 64(AX), Z1
+	VMOVUPS 128(AX), Z2
+	VMOVUPS 192(AX), Z3
+	VMOVUPS 256(AX), Z4
+	VMOVUPS 320(AX), Z5
+	VMOVUPS 384(AX), Z6
+	VMOVUPS 448(AX), Z7
+	VMINPD  Z0, Z1, Z8
+	VMAXPD  Z1, Z0, Z1
+	VMINPD  Z2, Z3, Z0
+	VMAXPD  Z3, Z2, Z3
+	VMINPD  Z4, Z5, Z2
+	VMAXPD  Z5, Z4, Z5
+	VMINPD  Z6, Z7, Z4
+	VMAXPD  Z7, Z6, Z7
+	VMINPD  Z8, Z0, Z6
+	VMAXPD  Z0, Z8, Z0
+	VMINPD  Z1, Z3, Z8
+	VMAXPD  Z3, Z1, Z3
+	VMINPD  Z2, Z4, Z1
+	VMAXPD  Z4, Z2, Z4
+	VMINPD  Z5, Z7, Z2
+	VMAXPD  Z7, Z5, Z7
+	VMINPD  Z8, Z0, Z5
+	VMAXPD  Z0, Z8, Z0
+	VMINPD  Z2, Z4, Z8
+	VMAXPD  Z4, Z2, Z4
+	VMINPD  Z6, Z1, Z2
+	VMAXPD  Z1, Z6, Z1
+	VMINPD  Z5, Z8, Z6
+	VMAXPD  Z8, Z5, Z8
+	VMINPD  Z0, Z4, Z5
+	VMAXPD  Z4, Z0, Z4
+	VMINPD  Z3, Z7, Z0
+	VMAXPD  Z7, Z3, Z7
+	VMINPD  Z5, Z1, Z3
+	VMAXPD  Z1, Z5, Z1
+	VMINPD  Z0, Z8, Z5
+	VMAXPD  Z8, Z0, Z8
+	VMINPD  Z6, Z3, Z0
+	VMAXPD  Z3, Z6, Z3
+	VMINPD  Z5, Z1, Z6
+	VMAXPD  Z1, Z5, Z1
+	VMINPD  Z8, Z4, Z5
+	VMAXPD  Z4, Z8, Z4
+	VMOVUPS Z2, (AX)
+	VMOVUPS Z0, 64(AX)
+	VMOVUPS Z3, 128(AX)
+	VMOVUPS Z6, 192(AX)
+	VMOVUPS Z1, 256(AX)
+	VMOVUPS Z5, 320(AX)
+	VMOVUPS Z4, 384(AX)
+	VMOVUPS Z7, 448(AX)
+	LEAQ    512(AX), AX
+	LEAQ    -1(CX), CX
+	CMPQ    CX, $+1
+	JGE     loop2
+
+skip1:
+	VZEROUPPER
+	RET
+
+// func mergeEightsF64AVX512(keys *byte, blocks int)
+// Requires: AVX, AVX512F
+TEXT ·mergeEightsF64AVX512(SB), NOSPLIT, $0-16
+	MOVQ keys+0(FP), AX
+	MOVQ blocks+8(FP), CX
+	CMPQ CX, $+1
+	JL   skip1
+
+loop2:
+	VMOVUPS (AX), Z0
+	VMOVUPS 64(AX), Z1
+	VMOVUPS 128(AX), Z2
+	VMOVUPS 192(AX), Z3
+	VMOVUPS 256(AX), Z4
+	VMOVUPS 320(AX), Z5
+	VMOVUPS 384(AX), Z6
+	VMOVUPS 448(AX), Z7
+	VMINPD  Z0, Z4, Z8
+	VMAXPD  Z4, Z0, Z4
+	VMINPD  Z1, Z5, Z0
+	VMAXPD  Z5, Z1, Z5
+	VMINPD  Z2, Z6, Z1
+	VMAXPD  Z6, Z2, Z6
+	VMINPD  Z3, Z7, Z2
+	VMAXPD  Z7, Z3, Z7
+	VMINPD  Z8, Z1, Z3
+	VMAXPD  Z1, Z8, Z1
+	VMINPD  Z0, Z2, Z8
+	VMAXPD  Z2, Z0, Z2
+	VMINPD  Z4, Z6, Z0
+	VMAXPD  Z6, Z4, Z6
+	VMINPD  Z5, Z7, Z4
+	VMAXPD  Z7, Z5, Z7
+	VMINPD  Z3, Z8, Z5
+	VMAXPD  Z8, Z3, Z8
+	VMINPD  Z1, Z2, Z3
+	VMAXPD  Z2, Z1, Z2
+	VMINPD  Z0, Z4, Z1
+	VMAXPD  Z4, Z0, Z4
+	VMINPD  Z6, Z7, Z0
+	VMAXPD  Z7, Z6, Z7
+	VMOVUPS Z5, (AX)
+	VMOVUPS Z8, 64(AX)
+	VMOVUPS Z3, 128(AX)
+	VMOVUPS Z2, 192(AX)
+	VMOVUPS Z1, 256(AX)
+	VMOVUPS Z4, 320(AX)
+	VMOVUPS Z0, 384(AX)
+	VMOVUPS Z7, 448(AX)
+	LEAQ    512(AX), AX
+	LEAQ    -1(CX), CX
+	CMPQ    CX, $+1
+	JGE     loop2
+
+skip1:
+	VZEROUPPER
+	RET
+
+// func straight1F64AVX512(keys *byte, blocks int, part int)
+// Requires: AVX, AVX512F
+TEXT ·straight1F64AVX512(SB), NOSPLIT, $0-24
+	MOVQ keys+0(FP), AX
+	MOVQ part+16(FP), CX
+	MOVQ blocks+8(FP), DI
+	CMPQ DI, $+1
+	JL   skip1
+
+loop2:
+	MOVQ AX, BX
+	LEAQ (AX)(CX*1), AX
+	MOVQ AX, SI
+	LEAQ (AX)(CX*1), AX
+	MOVQ CX, DX
+	CMPQ DX, $+64
+	JL   skip3
+
+loop4:
+	VMOVUPS (BX), Z0
+	VMOVUPS (SI), Z1
+	VMINPD  Z0, Z1, Z2
+	VMAXPD  Z1, Z0, Z1
+	VMOVUPS Z2, (BX)
+	VMOVUPS Z1, (SI)
+	LEAQ    64(BX), BX
+	LEAQ    64(SI), SI
+	LEAQ    -64(DX), DX
+	CMPQ    DX, $+64
+	JGE     loop4
+
+skip3:
+	LEAQ -1(DI), DI
+	CMPQ DI, $+1
+	JGE  loop2
+
+skip1:
+	VZEROUPPER
+	RET
+
+// func mirrored1F64AVX512(keys *byte, blocks int, part int)
+// Requires: AVX, AVX512F
+TEXT ·mirrored1F64AVX512(SB), NOSPLIT, $0-24
+	MOVQ keys+0(FP), AX
+	MOVQ part+16(FP), CX
+	MOVQ blocks+8(FP), DI
+	CMPQ DI, $+1
+	JL   skip1
+
+loop2:
+	MOVQ AX, BX
+	LEAQ (AX)(CX*1), AX
+	LEAQ (AX)(CX*1), SI
+	LEAQ (AX)(CX*1), AX
+	MOVQ CX, DX
+	CMPQ DX, $+64
+	JL   skip3
+
+loop4:
+	VMOVUPS (BX), Z0
+	VMOVUPS -64(SI), Z1
+	VMINPD  Z0, Z1, Z2
+	VMAXPD  Z1, Z0, Z1
+	VMOVUPS Z2, (BX)
+	VMOVUPS Z1, -64(SI)
+	LEAQ    64(BX), BX
+	LEAQ    -64(SI), SI
+	LEAQ    -64(DX), DX
+	CMPQ    DX, $+64
+	JGE     loop4
+
+skip3:
+	LEAQ -1(DI), DI
+	CMPQ DI, $+1
+	JGE  loop2
+
+skip1:
+	VZEROUPPER
+	RET
+
+// func straight2F64AVX512(keys *byte, blocks int, part int)
+// Requires: AVX, AVX512F
+TEXT ·straight2F64AVX512(SB), NOSPLIT, $0-24
+	MOVQ keys+0(FP), AX
+	MOVQ part+16(FP), CX
+	MOVQ blocks+8(FP), R9
+	CMPQ R9, $+1
+	JL   skip1
+
+loop2:
+	MOVQ AX, BX
+	LEAQ (AX)(CX*1), AX
+	MOVQ AX, SI
+	LEAQ (AX)(CX*1), AX
+	MOVQ AX, DI
+	LEAQ (AX)(CX*1), AX
+	MOVQ AX, R8
+	LEAQ (AX)(CX*1), AX
+	MOVQ CX, DX
+	CMPQ DX, $+64
+	JL   skip3
+
+loop4:
+	VMOVUPS (BX), Z0
+	VMOVUPS (SI), Z1
+	VMOVUPS (DI), Z2
+	VMOVUPS (R8), Z3
+	VMINPD  Z0, Z2, Z4
+	VMAXPD  Z2, Z0, Z2
+	VMINPD  Z1, Z3, Z0
+	VMAXPD  Z3, Z1, Z3
+	VMINPD  Z4, Z0, Z1
+	VMAXPD  Z0, Z4, Z0
+	VMINPD  Z2, Z3, Z4
+	VMAXPD  Z3, Z2, Z3
+	VMOVUPS Z1, (BX)
+	VMOVUPS Z0, (SI)
+	VMOVUPS Z4, (DI)
+	VMOVUPS Z3, (R8)
+	LEAQ    64(BX), BX
+	LEAQ    64(SI), SI
+	LEAQ    64(DI), DI
+	LEAQ    64(R8), R8
+	LEAQ    -64(DX), DX
+	CMPQ    DX, $+64
+	JGE     loop4
+
+skip3:
+	LEAQ -1(R9), R9
+	CMPQ R9, $+1
+	JGE  loop2
+
+skip1:
+	VZEROUPPER
+	RET
+
+// func mirrored2F64AVX512(keys *byte, blocks int, part int)
+// Requires: AVX, AVX512F
+TEXT ·mirrored2F64AVX512(SB), NOSPLIT, $0-24
+	MOVQ keys+0(FP), AX
+	MOVQ part+16(FP), CX
+	MOVQ blocks+8(FP), R9
+	CMPQ R9, $+1
+	JL   skip1
+
+loop2:
+	MOVQ AX, BX
+	LEAQ (AX)(CX*1), AX
+	MOVQ AX, SI
+	LEAQ (AX)(CX*1), AX
+	LEAQ (AX)(CX*1), DI
+	LEAQ (AX)(CX*1), AX
+	LEAQ (AX)(CX*1), R8
+	LEAQ (AX)(CX*1), AX
+	MOVQ CX, DX
+	CMPQ DX, $+64
+	JL   skip3
+
+loop4:
+	VMOVUPS (BX), Z0
+	VMOVUPS (SI), Z1
+	VMOVUPS -64(DI), Z2
+	VMOVUPS -64(R8), Z3
+	VMINPD  Z0, Z3, Z4
+	VMAXPD  Z3, Z0, Z3
+	VMINPD  Z1, Z2, Z0
+	VMAXPD  Z2, Z1, Z2
+	VMINPD  Z4, Z0, Z1
+	VMAXPD  Z0, Z4, Z0
+	VMINPD  Z2, Z3, Z4
+	VMAXPD  Z3, Z2, Z3
+	VMOVUPS Z1, (BX)
+	VMOVUPS Z0, (SI)
+	VMOVUPS Z4, -64(DI)
+	VMOVUPS Z3, -64(R8)
+	LEAQ    64(BX), BX
+	LEAQ    64(SI), SI
+	LEAQ    -64(DI), DI
+	LEAQ    -64(R8), R8
+	LEAQ    -64(DX), DX
+	CMPQ    DX, $+64
+	JGE     loop4
+
+skip3:
+	LEAQ -1(R9), R9
+	CMPQ R9, $+1
+	JGE  loop2
+
+skip1:
+	VZEROUPPER
+	RET
+
+// func straight3F64AVX512(keys *byte, blocks int, part int)
+// Requires: AVX, AVX512F
+TEXT ·straight3F64AVX512(SB), NOSPLIT, $0-24
+	MOVQ keys+0(FP), AX
+	MOVQ part+16(FP), CX
+	MOVQ blocks+8(FP), R13
+	CMPQ R13, $+1
+	JL   skip1
+
+loop2:
+	MOVQ AX, BX
+	LEAQ (AX)(CX*1), AX
+	MOVQ AX, SI
+	LEAQ (AX)(CX*1), AX
+	MOVQ AX, DI
+	LEAQ (AX)(CX*1), AX
+	MOVQ AX, R8
+	LEAQ (AX)(CX*1), AX
+	MOVQ AX, R9
+	LEAQ (AX)(CX*1), AX
+	MOVQ AX, R10
+	LEAQ (AX)(CX*1), AX
+	MOVQ AX, R11
+	LEAQ (AX)(CX*1), AX
+	MOVQ AX, R12
+	LEAQ (AX)(CX*1), AX
+	MOVQ CX, DX
+	CMPQ DX, $+64
+	JL   skip3
+
+loop4:
+	VMOVUPS (BX), Z0
+	VMOVUPS (SI), Z1
+	VMOVUPS (DI), Z2
+	VMOVUPS (R8), Z3
+	VMOVUPS (R9), Z4
+	VMOVUPS (R10), Z5
+	VMOVUPS (R11), Z6
+	VMOVUPS (R12), Z7
+	VMINPD  Z0, Z4, Z8
+	VMAXPD  Z4, Z0, Z4
+	VMINPD  Z1, Z5, Z0
+	VMAXPD  Z5, Z1, Z5
+	VMINPD  Z2, Z6, Z1
+	VMAXPD  Z6, Z2, Z6
+	VMINPD  Z3, Z7, Z2
+	VMAXPD  Z7, Z3, Z7
+	VMINPD  Z8, Z1, Z3
+	VMAXPD  Z1, Z8, Z1
+	VMINPD  Z0, Z2, Z8
+	VMAXPD  Z2, Z0, Z2
+	VMINPD  Z4, Z6, Z0
+	VMAXPD  Z6, Z4, Z6
+	VMINPD  Z5, Z7, Z4
+	VMAXPD  Z7, Z5, Z7
+	VMINPD  Z3, Z8, Z5
+	VMAXPD  Z8, Z3, Z8
+	VMINPD  Z1, Z2, Z3
+	VMAXPD  Z2, Z1, Z2
+	VMINPD  Z0, Z4, Z1
+	VMAXPD  Z4, Z0, Z4
+	VMINPD  Z6, Z7, Z0
+	VMAXPD  Z7, Z6, Z7
+	VMOVUPS Z5, (BX)
+	VMOVUPS Z8, (SI)
+	VMOVUPS Z3, (DI)
+	VMOVUPS Z2, (R8)
+	VMOVUPS Z1, (R9)
+	VMOVUPS Z4, (R10)
+	VMOVUPS Z0, (R11)
+	VMOVUPS Z7, (R12)
+	LEAQ    64(BX), BX
+	LEAQ    64(SI), SI
+	LEAQ    64(DI), DI
+	LEAQ    64(R8), R8
+	LEAQ    64(R9), R9
+	LEAQ    64(R10), R10
+	LEAQ    64(R11), R11
+	LEAQ    64(R12), R12
+	LEAQ    -64(DX), DX
+	CMPQ    DX, $+64
+	JGE     loop4
+
+skip3:
+	LEAQ -1(R13), R13
+	CMPQ R13, $+1
+	JGE  loop2
+
+skip1:
+	VZEROUPPER
+	RET
+
+// func mirrored3F64AVX512(keys *byte, blocks int, part int)
+// Requires: AVX, AVX512F
+TEXT ·mirrored3F64AVX512(SB), NOSPLIT, $0-24
+	MOVQ keys+0(FP), AX
+	MOVQ part+16(FP), CX
+	MOVQ blocks+8(FP), R13
+	CMPQ R13, $+1
+	JL   skip1
+
+loop2:
+	MOVQ AX, BX
+	LEAQ (AX)(CX*1), AX
+	MOVQ AX, SI
+	LEAQ (AX)(CX*1), AX
+	MOVQ AX, DI
+	LEAQ (AX)(CX*1), AX
+	MOVQ AX, R8
+	LEAQ (AX)(CX*1), AX
+	LEAQ (AX)(CX*1), R9
+	LEAQ (AX)(CX*1), AX
+	LEAQ (AX)(CX*1), R10
+	LEAQ (AX)(CX*1), AX
+	LEAQ (AX)(CX*1), R11
+	LEAQ (AX)(CX*1), AX
+	LEAQ (AX)(CX*1), R12
+	LEAQ (AX)(CX*1), AX
+	MOVQ CX, DX
+	CMPQ DX, $+64
+	JL   skip3
+
+loop4:
+	VMOVUPS (BX), Z0
+	VMOVUPS (SI), Z1
+	VMOVUPS (DI), Z2
+	VMOVUPS (R8), Z3
+	VMOVUPS -64(R9), Z4
+	VMOVUPS -64(R10), Z5
+	VMOVUPS -64(R11), Z6
+	VMOVUPS -64(R12), Z7
+	VMINPD  Z0, Z7, Z8
+	VMAXPD  Z7, Z0, Z7
+	VMINPD  Z1, Z6, Z0
+	VMAXPD  Z6, Z1, Z6
+	VMINPD  Z2, Z5, Z1
+	VMAXPD  Z5, Z2, Z5
+	VMINPD  Z3, Z4, Z2
+	VMAXPD  Z4, Z3, Z4
+	VMINPD  Z8, Z1, Z3
+	VMAXPD  Z1, Z8, Z1
+	VMINPD  Z0, Z2, Z8
+	VMAXPD  Z2, Z0, Z2
+	VMINPD  Z4, Z6, Z0
+	VMAXPD  Z6, Z4, Z6
+	VMINPD  Z5, Z7, Z4
+	VMAXPD  Z7, Z5, Z7
+	VMINPD  Z3, Z8, Z5
+	VMAXPD  Z8, Z3, Z8
+	VMINPD  Z1, Z2, Z3
+	VMAXPD  Z2, Z1, Z2
+	VMINPD  Z0, Z4, Z1
+	VMAXPD  Z4, Z0, Z4
+	VMINPD  Z6, Z7, Z0
+	VMAXPD  Z7, Z6, Z7
+	VMOVUPS Z5, (BX)
+	VMOVUPS Z8, (SI)
+	VMOVUPS Z3, (DI)
+	VMOVUPS Z2, (R8)
+	VMOVUPS Z1, -64(R9)
+	VMOVUPS Z4, -64(R10)
+	VMOVUPS Z0, -64(R11)
+	VMOVUPS Z7, -64(R12)
+	LEAQ    64(BX), BX
+	LEAQ    64(SI), SI
+	LEAQ    64(DI), DI
+	LEAQ    64(R8), R8
+	LEAQ    -64(R9), R9
+	LEAQ    -64(R10), R10
+	LEAQ    -64(R11), R11
+	LEAQ    -64(R12), R12
+	LEAQ    -64(DX), DX
+	CMPQ    DX, $+64
+	JGE     loop4
+
+skip3:
+	LEAQ -1(R13), R13
+	CMPQ R13, $+1
+	JGE  loop2
+
+skip1:
+	VZEROUPPER
+	RET
+
+// func across0F64AVX512(keys *byte, rows int, halfLanes int)
+// Requires: AVX, AVX512DQ, AVX512F, AVX512VL
+TEXT ·across0F64AVX512(SB), NOSPLIT, $0-24
+	VPXORD       X0, X0, X0
+	VBROADCASTSD xffffffffffffffff<>+0(SB), Z1
+	MOVL         $0x000000aa, AX
+	KMOVW        AX, K2
+	VPMOVM2Q     K2, Z5
+	MOVQ         keys+0(FP), AX
+	MOVQ         rows+8(FP), DX
+	IMUL3Q       $0x00000040, DX, CX
+	LEAQ         (AX)(CX*1), CX
+	CMPQ         DX, $+2
+	JL           skip1
+
+loop2:
+	LEAQ       -64(CX), CX
+	VMOVUPS    (AX), Z0
+	VMOVUPS    (CX), Z1
+	VPSHUFD    $0x4e, Z1, Z1
+	VMINPD     Z0, Z1, Z3
+	VMAXPD     Z1, Z0, Z4
+	VMOVAPS    Z5, Z0
+	VPTERNLOGD $0xca, Z3, Z4, Z0
+	VMOVAPS    Z5, Z1
+	VPTERNLOGD $0xca, Z4, Z3, Z1
+	VPSHUFD    $0x4e, Z1, Z1
+	VMOVUPS    Z0, (AX)
+	VMOVUPS    Z1, (CX)
+	LEAQ       64(AX), AX
+	LEAQ       -2(DX), DX
+	CMPQ       DX, $+2
+	JGE        loop2
+
+skip1:
+	VZEROUPPER
+	RET
+
+// func across1F64AVX512(keys *byte, rows int, halfLanes int)
+// Requires: AVX, AVX512DQ, AVX512F, AVX512VL
+TEXT ·across1F64AVX512(SB), NOSPLIT, $0-24
+	VPXORD       X0, X0, X0
+	VBROADCASTSD xffffffffffffffff<>+0(SB), Z1
+	MOVL         $0x000000aa, AX
+	KMOVW        AX, K2
+	VPMOVM2Q     K2, Z5
+	MOVL         $0x000000cc, AX
+	KMOVW        AX, K2
+	VPMOVM2Q     K2, Z6
+	MOVQ         keys+0(FP), AX
+	MOVQ         rows+8(FP), DX
+	IMUL3Q       $0x00000040, DX, CX
+	LEAQ         (AX)(CX*1), CX
+	CMPQ         DX, $+2
+	JL           skip1
+
+loop2:
+	LEAQ       -64(CX), CX
+	VMOVUPS    (AX), Z0
+	VMOVUPS    (CX), Z1
+	VPSHUFD    $0x4e, Z1, Z1
+	VSHUFI32X4 $0xb1, Z1, Z1, Z1
+	VMINPD     Z0, Z1, Z3
+	VMAXPD     Z1, Z0, Z4
+	VMOVAPS    Z6, Z0
+	VPTERNLOGD $0xca, Z3, Z4, Z0
+	VMOVAPS    Z6, Z1
+	VPTERNLOGD $0xca, Z4, Z3, Z1
+	VPSHUFD    $0x4e, Z1, Z1
+	VSHUFI32X4 $0xb1, Z1, Z1, Z1
+	VPSHUFD    $0x4e, Z0, Z2
+	VMINPD     Z0, Z2, Z3
+	VMAXPD     Z0, Z2, Z4
+	VMOVAPS    Z5, Z0
+	VPTERNLOGD $0xca, Z3, Z4, Z0
+	VPSHUFD    $0x4e, Z1, Z2
+	VMINPD     Z1, Z2, Z3
+	VMAXPD     Z1, Z2, Z4
+	VMOVAPS    Z5, Z1
+	VPTERNLOGD $0xca, Z3, Z4, Z1
+	VMOVUPS    Z0, (AX)
+	VMOVUPS    Z1, (CX)
+	LEAQ       64(AX), AX
+	LEAQ       -2(DX), DX
+	CMPQ       DX, $+2
+	JGE        loop2
+
+skip1:
+	VZEROUPPER
+	RET
+
+// func across2F64AVX512(keys *byte, rows int, halfLanes int)
+// Requires: AVX, AVX512DQ, AVX512F, AVX512VL
+TEXT ·across2F64AVX512(SB), NOSPLIT, $0-24
+	VPXORD       X0, X0, X0
+	VBROADCASTSD xffffffffffffffff<>+0(SB), Z1
+	MOVL         $0x000000aa, AX
+	KMOVW        AX, K2
+	VPMOVM2Q     K2, Z5
+	MOVL         $0x000000cc, AX
+	KMOVW        AX, K2
+	VPMOVM2Q     K2, Z6
+	MOVL         $0x000000f0, AX
+	KMOVW        AX, K2
+	VPMOVM2Q     K2, Z7
+	MOVQ         keys+0(FP), AX
+	MOVQ         rows+8(FP), DX
+	IMUL3Q       $0x00000040, DX, CX
+	LEAQ         (AX)(CX*1), CX
+	CMPQ         DX, $+2
+	JL           skip1
+
+loop2:
+	LEAQ       -64(CX), CX
+	VMOVUPS    (AX), Z0
+	VMOVUPS    (CX), Z1
+	VPSHUFD    $0x4e, Z1, Z1
+	VSHUFI32X4 $0xb1, Z1, Z1, Z1
+	VSHUFI32X4 $0x4e, Z1, Z1, Z1
+	VMINPD     Z0, Z1, Z3
+	VMAXPD     Z1, Z0, Z4
+	VMOVAPS    Z7, Z0
+	VPTERNLOGD $0xca, Z3, Z4, Z0
+	VMOVAPS    Z7, Z1
+	VPTERNLOGD $0xca, Z4, Z3, Z1
+	VPSHUFD    $0x4e, Z1, Z1
+	VSHUFI32X4 $0xb1, Z1, Z1, Z1
+	VSHUFI32X4 $0x4e, Z1, Z1, Z1
+	VSHUFI32X4 $0xb1, Z0, Z0, Z2
+	VMINPD     Z0, Z2, Z3
+	VMAXPD     Z0, Z2, Z4
+	VMOVAPS    Z6, Z0
+	VPTERNLOGD $0xca, Z3, Z4, Z0
+	VSHUFI32X4 $0xb1, Z1, Z1, Z2
+	VMINPD     Z1, Z2, Z3
+	VMAXPD     Z1, Z2, Z4
+	VMOVAPS    Z6, Z1
+	VPTERNLOGD $0xca, Z3, Z4, Z1
+	VPSHUFD    $0x4e, Z0, Z2
+	VMINPD     Z0, Z2, Z3
+	VMAXPD     Z0, Z2, Z4
+	VMOVAPS    Z5, Z0
+	VPTERNLOGD $0xca, Z3, Z4, Z0
+	VPSHUFD    $0x4e, Z1, Z2
+	VMINPD     Z1, Z2, Z3
+	VMAXPD     Z1, Z2, Z4
+	VMOVAPS    Z5, Z1
+	VPTERNLOGD $0xca, Z3, Z4, Z1
+	VMOVUPS    Z0, (AX)
+	VMOVUPS    Z1, (CX)
+	LEAQ       64(AX), AX
+	LEAQ       -2(DX), DX
+	CMPQ       DX, $+2
+	JGE        loop2
+
+skip1:
+	VZEROUPPER
+	RET
+
+// func encodeF32LoopAVX512(dst *byte, a *byte, b *byte, c *byte, n int)
+// Requires: AVX, AVX512DQ, AVX512F, AVX512VL, BMI2
+TEXT ·encodeF32LoopAVX512(SB), NOSPLIT, $0-40
+	MOVQ a+8(FP), AX
+	MOVQ dst+0(FP), CX
+	MOVQ n+32(FP), DX
+	CMPQ DX, $+64
+	JL   skip1
+
+loop2:
+	VMOVUPS      (AX), Z2
+	VMOVUPS      64(AX), Z3
+	VMOVUPS      128(AX), Z4
+	VMOVUPS      192(AX), Z5
+	VCMPPS       $0x00, Z2, Z2, K2
+	VPMOVM2D     K2, Z6
+	VCMPPS       $0x00, Z3, Z3, K2
+	VPMOVM2D     K2, Z7
+	VCMPPS       $0x00, Z4, Z4, K2
+	VPMOVM2D     K2, Z8
+	VCMPPS       $0x00, Z5, Z5, K2
+	VPMOVM2D     K2, Z9
+	VBROADCASTSS x7f800000<>+0(SB), Z0
+	VPTERNLOGD   $0xe2, Z0, Z6, Z2
+	VPTERNLOGD   $0xe2, Z0, Z7, Z3
+	VPTERNLOGD   $0xe2, Z0, Z8, Z4
+	VPTERNLOGD   $0xe2, Z0, Z9, Z5
+	VPXORD       X0, X0, X0
+	VPCMPGTD     Z2, Z0, K2
+	VPMOVM2D     K2, Z6
+	VPCMPGTD     Z3, Z0, K2
+	VPMOVM2D     K2, Z7
+	VPCMPGTD     Z4, Z0, K2
+	VPMOVM2D     K2, Z8
+	VPCMPGTD     Z5, Z0, K2
+	VPMOVM2D     K2, Z9
+	VPSRLD       $0x01, Z6, Z6
+	VPSRLD       $0x01, Z7, Z7
+	VPSRLD       $0x01, Z8, Z8
+	VPSRLD       $0x01, Z9, Z9
+	VXORPS       Z6, Z2, Z6
+	VXORPS       Z7, Z3, Z7
+	VXORPS       Z8, Z4, Z8
+	VXORPS       Z9, Z5, Z9
+	VMOVUPS      Z6, (CX)
+	VMOVUPS      Z7, 64(CX)
+	VMOVUPS      Z8, 128(CX)
+	VMOVUPS      Z9, 192(CX)
+	LEAQ         256(AX), AX
+	LEAQ         256(CX), CX
+	LEAQ         -64(DX), DX
+	CMPQ         DX, $+64
+	JGE          loop2
+
+skip1:
+	CMPQ DX, $+16
+	JL   skip3
+
+loop4:
+	VMOVUPS      (AX), Z2
+	VCMPPS       $0x00, Z2, Z2, K2
+	VPMOVM2D     K2, Z6
+	VBROADCASTSS x7f800000<>+0(SB), Z0
+	VPTERNLOGD   $0xe2, Z0, Z6, Z2
+	VPXORD       X0, X0, X0
+	VPCMPGTD     Z2, Z0, K2
+	VPMOVM2D     K2, Z6
+	VPSRLD       $0x01, Z6, Z6
+	VXORPS       Z6, Z2, Z6
+	VMOVUPS      Z6, (CX)
+	LEAQ         64(AX), AX
+	LEAQ         64(CX), CX
+	LEAQ         -16(DX), DX
+	CMPQ         DX, $+16
+	JGE          loop4
+
+skip3:
+	CMPQ         DX, $+1
+	JL           skip5
+	MOVQ         $-1, BX
+	BZHIQ        DX, BX, BX
+	KMOVW        BX, K1
+	VMOVUPS.Z    (AX), K1, Z2
+	VCMPPS       $0x00, Z2, Z2, K2
+	VPMOVM2D     K2, Z6
+	VBROADCASTSS x7f800000<>+0(SB), Z0
+	VPTERNLOGD   $0xe2, Z0, Z6, Z2
+	VPXORD       X0, X0, X0
+	VPCMPGTD     Z2, Z0, K2
+	VPMOVM2D     K2, Z6
+	VPSRLD       $0x01, Z6, Z6
+	VXORPS       Z6, Z2, Z6
+	MOVQ         $-1, AX
+	BZHIQ        DX, AX, AX
+	KMOVW        AX, K1
+	VMOVUPS      Z6, K1, (CX)
+
+skip5:
+	VZEROUPPER
+	RET
+
+// func decodeF32LoopAVX512(dst *byte, a *byte, b *byte, c *byte, n int)
+// Requires: AVX, AVX512DQ, AVX512F, AVX512VL, BMI2
+TEXT ·decodeF32LoopAVX512(SB), NOSPLIT, $0-40
+	MOVQ a+8(FP), AX
+	MOVQ dst+0(FP), CX
+	MOVQ n+32(FP), DX
+	CMPQ DX, $+64
+	JL   skip1
+
+loop2:
+	VMOVUPS  (AX), Z2
+	VMOVUPS  64(AX), Z3
+	VMOVUPS  128(AX), Z4
+	VMOVUPS  192(AX), Z5
+	VPXORD   X0, X0, X0
+	VPCMPGTD Z2, Z0, K2
+	VPMOVM2D K2, Z6
+	VPCMPGTD Z3, Z0, K2
+	VPMOVM2D K2, Z7
+	VPCMPGTD Z4, Z0, K2
+	VPMOVM2D K2, Z8
+	VPCMPGTD Z5, Z0, K2
+	VPMOVM2D K2, Z9
+	VPSRLD   $0x01, Z6, Z6
+	VPSRLD   $0x01, Z7, Z7
+	VPSRLD   $0x01, Z8, Z8
+	VPSRLD   $0x01, Z9, Z9
+	VXORPS   Z6, Z2, Z6
+	VXORPS   Z7, Z3, Z7
+	VXORPS   Z8, Z4, Z8
+	VXORPS   Z9, Z5, Z9
+	VMOVUPS  Z6, (CX)
+	VMOVUPS  Z7, 64(CX)
+	VMOVUPS  Z8, 128(CX)
+	VMOVUPS  Z9, 192(CX)
+	LEAQ     256(AX), AX
+	LEAQ     256(CX), CX
+	LEAQ     -64(DX), DX
+	CMPQ     DX, $+64
+	JGE      loop2
+
+skip1:
+	CMPQ DX, $+16
+	JL   skip3
+
+loop4:
+	VMOVUPS  (AX), Z2
+	VPXORD   X0, X0, X0
+	VPCMPGTD Z2, Z0, K2
+	VPMOVM2D K2, Z6
+	VPSRLD   $0x01, Z6, Z6
+	VXORPS   Z6, Z2, Z6
+	VMOVUPS  Z6, (CX)
+	LEAQ     64(AX), AX
+	LEAQ     64(CX), CX
+	LEAQ     -16(DX), DX
+	CMPQ     DX, $+16
+	JGE      loop4
+
+skip3:
+	CMPQ      DX, $+1
+	JL        skip5
+	MOVQ      $-1, BX
+	BZHIQ     DX, BX, BX
+	KMOVW     BX, K1
+	VMOVUPS.Z (AX), K1, Z2
+	VPXORD    X0, X0, X0
+	VPCMPGTD  Z2, Z0, K2
+	VPMOVM2D  K2, Z6
+	VPSRLD    $0x01, Z6, Z6
+	VXORPS    Z6, Z2, Z6
+	MOVQ      $-1, AX
+	BZHIQ     DX, AX, AX
+	KMOVW     AX, K1
+	VMOVUPS   Z6, K1, (CX)
+
+skip5:
+	VZEROUPPER
+	RET
+
+// func encodeF64LoopAVX512(dst *byte, a *byte, b *byte, c *byte, n int)
+// Requires: AVX, AVX512DQ, AVX512F, BMI2
+TEXT ·encodeF64LoopAVX512(SB), NOSPLIT, $0-40
+	MOVQ a+8(FP), AX
+	MOVQ dst+0(FP), CX
+	MOVQ n+32(FP), DX
+	CMPQ DX, $+32
+	JL   skip1
+
+loop2:
+	VMOVUPS      (AX), Z2
+	VMOVUPS      64(AX), Z3
+	VMOVUPS      128(AX), Z4
+	VMOVUPS      192(AX), Z5
+	VCMPPD       $0x00, Z2, Z2, K2
+	VPMOVM2Q     K2, Z6
+	VCMPPD       $0x00, Z3, Z3, K2
+	VPMOVM2Q     K2, Z7
+	VCMPPD       $0x00, Z4, Z4, K2
+	VPMOVM2Q     K2, Z8
+	VCMPPD       $0x00, Z5, Z5, K2
+	VPMOVM2Q     K2, Z9
+	VBROADCASTSD x7ff0000000000000<>+0(SB), Z0
+	VPTERNLOGD   $0xe2, Z0, Z6, Z2
+	VPTERNLOGD   $0xe2, Z0, Z7, Z3
+	VPTERNLOGD   $0xe2, Z0, Z8, Z4
+	VPTERNLOGD   $0xe2, Z0, Z9, Z5
+	VMOVUPS      Z2, (CX)
+	VMOVUPS      Z3, 64(CX)
+	VMOVUPS      Z4, 128(CX)
+	VMOVUPS      Z5, 192(CX)
+	LEAQ         256(AX), AX
+	LEAQ         256(CX), CX
+	LEAQ         -32(DX), DX
+	CMPQ         DX, $+32
+	JGE          loop2
+
+skip1:
+	CMPQ DX, $+8
+	JL   skip3
+
+loop4:
+	VMOVUPS      (AX), Z2
+	VCMPPD       $0x00, Z2, Z2, K2
+	VPMOVM2Q     K2, Z6
+	VBROADCASTSD x7ff0000000000000<>+0(SB), Z0
+	VPTERNLOGD   $0xe2, Z0, Z6, Z2
+	VMOVUPS      Z2, (CX)
+	LEAQ         64(AX), AX
+	LEAQ         64(CX), CX
+	LEAQ         -8(DX), DX
+	CMPQ         DX, $+8
+	JGE          loop4
+
+skip3:
+	CMPQ         DX, $+1
+	JL           skip5
+	MOVQ         $-1, BX
+	BZHIQ        DX, BX, BX
+	KMOVW        BX, K1
+	VMOVUPD.Z    (AX), K1, Z2
+	VCMPPD       $0x00, Z2, Z2, K2
+	VPMOVM2Q     K2, Z6
+	VBROADCASTSD x7ff0000000000000<>+0(SB), Z0
+	VPTERNLOGD   $0xe2, Z0, Z6, Z2
+	MOVQ         $-1, AX
+	BZHIQ        DX, AX, AX
+	KMOVW        AX, K1
+	VMOVUPD      Z2, K1, (CX)
+
+skip5:
+	VZEROUPPER
+	RET
+
+// func flipSignLoopAVX512(dst *byte, a *byte, b *byte, c *byte, n int)
+// Requires: AVX, AVX512DQ, AVX512F, BMI2
+TEXT ·flipSignLoopAVX512(SB), NOSPLIT, $0-40
+	MOVQ a+8(FP), AX
+	MOVQ dst+0(FP), CX
+	MOVQ n+32(FP), DX
+	CMPQ DX, $+64
+	JL   skip1
+
+loop2:
+	VMOVUPS      (AX), Z2
+	VMOVUPS      64(AX), Z3
+	VMOVUPS      128(AX), Z4
+	VMOVUPS      192(AX), Z5
+	VBROADCASTSS x80000000<>+0(SB), Z0
+	VXORPS       Z0, Z2, Z2
+	VXORPS       Z0, Z3, Z3
+	VXORPS       Z0, Z4, Z4
+	VXORPS       Z0, Z5, Z5
+	VMOVUPS      Z2, (CX)
+	VMOVUPS      Z3, 64(CX)
+	VMOVUPS      Z4, 128(CX)
+	VMOVUPS      Z5, 192(CX)
+	LEAQ         256(AX), AX
+	LEAQ         256(CX), CX
+	LEAQ         -64(DX), DX
+	CMPQ         DX, $+64
+	JGE          loop2
+
+skip1:
+	CMPQ DX, $+16
+	JL   skip3
+
+loop4:
+	VMOVUPS      (AX), Z2
+	VBROADCASTSS x80000000<>+0(SB), Z0
+	VXORPS       Z0, Z2, Z2
+	VMOVUPS      Z2, (CX)
+	LEAQ         64(AX), AX
+	LEAQ         64(CX), CX
+	LEAQ         -16(DX), DX
+	CMPQ         DX, $+16
+	JGE          loop4
+
+skip3:
+	CMPQ         DX, $+1
+	JL           skip5
+	MOVQ         $-1, BX
+	BZHIQ        DX, BX, BX
+	KMOVW        BX, K1
+	VMOVUPS.Z    (AX), K1, Z2
+	VBROADCASTSS x80000000<>+0(SB), Z0
+	VXORPS       Z0, Z2, Z2
+	MOVQ         $-1, AX
+	BZHIQ        DX, AX, AX
+	KMOVW        AX, K1
+	VMOVUPS      Z2, K1, (CX)
+
+skip5:
+	VZEROUPPER
+	RET
+
+// func packF32UpAVX512(dst *byte, a *byte, b *byte, c *byte, n int)
+// Requires: AVX, AVX512DQ, AVX512F, AVX512VL
+TEXT ·packF32UpAVX512(SB), NOSPLIT, $0-40
+	MOVQ a+8(FP), AX
+	MOVQ b+16(FP), CX
+	MOVQ dst+0(FP), DX
+	MOVQ n+32(FP), BX
+	CMPQ BX, $+32
+	JL   skip1
+
+loop2:
+	VPMOVZXDQ    (AX), Z2
+	VPMOVZXDQ    32(AX), Z3
+	VPMOVZXDQ    64(AX), Z4
+	VPMOVZXDQ    96(AX), Z5
+	VBROADCASTSD x7fffffff<>+0(SB), Z0
+	VANDPD       Z0, Z2, Z6
+	VANDPD       Z0, Z3, Z7
+	VANDPD       Z0, Z4, Z8
+	VANDPD       Z0, Z5, Z9
+	VBROADCASTSD x7f800000<>+0(SB), Z0
+	VPCMPGTQ     Z0, Z6, K2
+	VPMOVM2Q     K2, Z10
+	VPCMPGTQ     Z0, Z7, K2
+	VPMOVM2Q     K2, Z11
+	VPCMPGTQ     Z0, Z8, K2
+	VPMOVM2Q     K2, Z12
+	VPCMPGTQ     Z0, Z9, K2
+	VPMOVM2Q     K2, Z13
+	VBROADCASTSD x80000000<>+0(SB), Z0
+	VPCMPGTQ     Z2, Z0, K2
+	VPMOVM2Q     K2, Z14
+	VPCMPGTQ     Z3, Z0, K2
+	VPMOVM2Q     K2, Z15
+	VPCMPGTQ     Z4, Z0, K2
+	VPMOVM2Q     K2, Z16
+	VPCMPGTQ     Z5, Z0, K2
+	VPMOVM2Q     K2, Z17
+	VBROADCASTSD x80000000<>+0(SB), Z0
+	VPADDQ       Z0, Z2, Z2
+	VPADDQ       Z0, Z3, Z3
+	VPADDQ       Z0, Z4, Z4
+	VPADDQ       Z0, Z5, Z5
+	VBROADCASTSD x80000000<>+0(SB), Z0
+	VPSUBQ       Z6, Z0, Z6
+	VPSUBQ       Z7, Z0, Z7
+	VPSUBQ       Z8, Z0, Z8
+	VPSUBQ       Z9, Z0, Z9
+	VPTERNLOGD   $0xd8, Z14, Z2, Z6
+	VPTERNLOGD   $0xd8, Z15, Z3, Z7
+	VPTERNLOGD   $0xd8, Z16, Z4, Z8
+	VPTERNLOGD   $0xd8, Z17, Z5, Z9
+	VBROADCASTSD xff800001<>+0(SB), Z0
+	VPTERNLOGD   $0xd8, Z10, Z0, Z6
+	VPTERNLOGD   $0xd8, Z11, Z0, Z7
+	VPTERNLOGD   $0xd8, Z12, Z0, Z8
+	VPTERNLOGD   $0xd8, Z13, Z0, Z9
+	VPXORD       X0, X0, X0
+	VXORPD       Z0, Z6, Z6
+	VXORPD       Z0, Z7, Z7
+	VXORPD       Z0, Z8, Z8
+	VXORPD       Z0, Z9, Z9
+	VPSLLQ       $0x1e, Z6, Z6
+	VPSLLQ       $0x1e, Z7, Z7
+	VPSLLQ       $0x1e, Z8, Z8
+	VPSLLQ       $0x1e, Z9, Z9
+	VPMOVZXDQ    (CX), Z2
+	VPMOVZXDQ    32(CX), Z3
+	VPMOVZXDQ    64(CX), Z4
+	VPMOVZXDQ    96(CX), Z5
+	VORPD        Z2, Z6, Z2
+	VORPD        Z3, Z7, Z3
+	VORPD        Z4, Z8, Z4
+	VORPD        Z5, Z9, Z5
+	VMOVUPS      Z2, (DX)
+	VMOVUPS      Z3, 64(DX)
+	VMOVUPS      Z4, 128(DX)
+	VMOVUPS      Z5, 192(DX)
+	LEAQ         128(AX), AX
+	LEAQ         128(CX), CX
+	LEAQ         256(DX), DX
+	LEAQ         -32(BX), BX
+	CMPQ         BX, $+32
+	JGE          loop2
+
+skip1:
+	CMPQ BX, $+8
+	JL   skip3
+
+loop4:
+	VPMOVZXDQ    (AX), Z2
+	VBROADCASTSD x7fffffff<>+0(SB), Z0
+	VANDPD       Z0, Z2, Z6
+	VBROADCASTSD x7f800000<>+0(SB), Z0
+	VPCMPGTQ     Z0, Z6, K2
+	VPMOVM2Q     K2, Z10
+	VBROADCASTSD x80000000<>+0(SB), Z0
+	VPCMPGTQ     Z2, Z0, K2
+	VPMOVM2Q     K2, Z14
+	VBROADCASTSD x80000000<>+0(SB), Z0
+	VPADDQ       Z0, Z2, Z2
+	VBROADCASTSD x80000000<>+0(SB), Z0
+	VPSUBQ       Z6, Z0, Z6
+	VPTERNLOGD   $0xd8, Z14, Z2, Z6
+	VBROADCASTSD xff800001<>+0(SB), Z0
+	VPTERNLOGD   $0xd8, Z10, Z0, Z6
+	VPXORD       X0, X0, X0
+	VXORPD       Z0, Z6, Z6
+	VPSLLQ       $0x1e, Z6, Z6
+	VPMOVZXDQ    (CX), Z2
+	VORPD        Z2, Z6, Z2
+	VMOVUPS      Z2, (DX)
+	LEAQ         32(AX), AX
+	LEAQ         32(CX), CX
+	LEAQ         64(DX), DX
+	LEAQ         -8(BX), BX
+	CMPQ         BX, $+8
+	JGE          loop4
+
+skip3:
+	VZEROUPPER
+	RET
+
+DATA xff800001<>+0(SB)/8, $0x00000000ff800001
+GLOBL xff800001<>(SB), RODATA|NOPTR, $8
+
+// func packF32DownAVX512(dst *byte, a *byte, b *byte, c *byte, n int)
+// Requires: AVX, AVX512DQ, AVX512F
+TEXT ·packF32DownAVX512(SB), NOSPLIT, $0-40
+	MOVQ a+8(FP), AX
+	MOVQ b+16(FP), CX
+	MOVQ dst+0(FP), DX
+	MOVQ n+32(FP), BX
+	CMPQ BX, $+32
+	JL   skip1
+
+loop2:
+	VPMOVZXDQ    (AX), Z2
+	VPMOVZXDQ    32(AX), Z3
+	VPMOVZXDQ    64(AX), Z4
+	VPMOVZXDQ    96(AX), Z5
+	VBROADCASTSD x7fffffff<>+0(SB), Z0
+	VANDPD       Z0, Z2, Z6
+	VANDPD       Z0, Z3, Z7
+	VANDPD       Z0, Z4, Z8
+	VANDPD       Z0, Z5, Z9
+	VBROADCASTSD x7f800000<>+0(SB), Z0
+	VPCMPGTQ     Z0, Z6, K2
+	VPMOVM2Q     K2, Z10
+	VPCMPGTQ     Z0, Z7, K2
+	VPMOVM2Q     K2, Z11
+	VPCMPGTQ     Z0, Z8, K2
+	VPMOVM2Q     K2, Z12
+	VPCMPGTQ     Z0, Z9, K2
+	VPMOVM2Q     K2, Z13
+	VBROADCASTSD x80000000<>+0(SB), Z0
+	VPCMPGTQ     Z2, Z0, K2
+	VPMOVM2Q     K2, Z14
+	VPCMPGTQ     Z3, Z0, K2
+	VPMOVM2Q     K2, Z15
+	VPCMPGTQ     Z4, Z0, K2
+	VPMOVM2Q     K2, Z16
+	VPCMPGTQ     Z5, Z0, K2
+	VPMOVM2Q     K2, Z17
+	VBROADCASTSD x80000000<>+0(SB), Z0
+	VPADDQ       Z0, Z2, Z2
+	VPADDQ       Z0, Z3, Z3
+	VPADDQ       Z0, Z4, Z4
+	VPADDQ       Z0, Z5, Z5
+	VBROADCASTSD x80000000<>+0(SB), Z0
+	VPSUBQ       Z6, Z0, Z6
+	VPSUBQ       Z7, Z0, Z7
+	VPSUBQ       Z8, Z0, Z8
+	VPSUBQ       Z9, Z0, Z9
+	VPTERNLOGD   $0xd8, Z14, Z2, Z6
+	VPTERNLOGD   $0xd8, Z15, Z3, Z7
+	VPTERNLOGD   $0xd8, Z16, Z4, Z8
+	VPTERNLOGD   $0xd8, Z17, Z5, Z9
+	VBROADCASTSD xff800001<>+0(SB), Z0
+	VPTERNLOGD   $0xd8, Z10, Z0, Z6
+	VPTERNLOGD   $0xd8, Z11, Z0, Z7
+	VPTERNLOGD   $0xd8, Z12, Z0, Z8
+	VPTERNLOGD   $0xd8, Z13, Z0, Z9
+	VBROADCASTSD xffffffff<>+0(SB), Z0
+	VXORPD       Z0, Z6, Z6
+	VXORPD       Z0, Z7, Z7
+	VXORPD       Z0, Z8, Z8
+	VXORPD       Z0, Z9, Z9
+	VPSLLQ       $0x1e, Z6, Z6
+	VPSLLQ       $0x1e, Z7, Z7
+	VPSLLQ       $0x1e, Z8, Z8
+	VPSLLQ       $0x1e, Z9, Z9
+	VPMOVZXDQ    (CX), Z2
+	VPMOVZXDQ    32(CX), Z3
+	VPMOVZXDQ    64(CX), Z4
+	VPMOVZXDQ    96(CX), Z5
+	VORPD        Z2, Z6, Z2
+	VORPD        Z3, Z7, Z3
+	VORPD        Z4, Z8, Z4
+	VORPD        Z5, Z9, Z5
+	VMOVUPS      Z2, (DX)
+	VMOVUPS      Z3, 64(DX)
+	VMOVUPS      Z4, 128(DX)
+	VMOVUPS      Z5, 192(DX)
+	LEAQ         128(AX), AX
+	LEAQ         128(CX), CX
+	LEAQ         256(DX), DX
+	LEAQ         -32(BX), BX
+	CMPQ         BX, $+32
+	JGE          loop2
+
+skip1:
+	CMPQ BX, $+8
+	JL   skip3
+
+loop4:
+	VPMOVZXDQ    (AX), Z2
+	VBROADCASTSD x7fffffff<>+0(SB), Z0
+	VANDPD       Z0, Z2, Z6
+	VBROADCASTSD x7f800000<>+0(SB), Z0
+	VPCMPGTQ     Z0, Z6, K2
+	VPMOVM2Q     K2, Z10
+	VBROADCASTSD x80000000<>+0(SB), Z0
+	VPCMPGTQ     Z2, Z0, K2
+	VPMOVM2Q     K2, Z14
+	VBROADCASTSD x80000000<>+0(SB), Z0
+	VPADDQ       Z0, Z2, Z2
+	VBROADCASTSD x80000000<>+0(SB), Z0
+	VPSUBQ       Z6, Z0, Z6
+	VPTERNLOGD   $0xd8, Z14, Z2, Z6
+	VBROADCASTSD xff800001<>+0(SB), Z0
+	VPTERNLOGD   $0xd8, Z10, Z0, Z6
+	VBROADCASTSD xffffffff<>+0(SB), Z0
+	VXORPD       Z0, Z6, Z6
+	VPSLLQ       $0x1e, Z6, Z6
+	VPMOVZXDQ    (CX), Z2
+	VORPD        Z2, Z6, Z2
+	VMOVUPS      Z2, (DX)
+	LEAQ         32(AX), AX
+	LEAQ         32(CX), CX
+	LEAQ         64(DX), DX
+	LEAQ         -8(BX), BX
+	CMPQ         BX, $+8
+	JGE          loop4
+
+skip3:
+	VZEROUPPER
+	RET
+
+// func packI32UpAVX512(dst *byte, a *byte, b *byte, c *byte, n int)
+// Requires: AVX, AVX512DQ, AVX512F, AVX512VL
+TEXT ·packI32UpAVX512(SB), NOSPLIT, $0-40
+	MOVQ a+8(FP), AX
+	MOVQ b+16(FP), CX
+	MOVQ dst+0(FP), DX
+	MOVQ n+32(FP), BX
+	CMPQ BX, $+32
+	JL   skip1
+
+loop2:
+	VPMOVZXDQ    (AX), Z2
+	VPMOVZXDQ    32(AX), Z3
+	VPMOVZXDQ    64(AX), Z4
+	VPMOVZXDQ    96(AX), Z5
+	VBROADCASTSD x80000000<>+0(SB), Z0
+	VXORPD       Z0, Z2, Z2
+	VXORPD       Z0, Z3, Z3
+	VXORPD       Z0, Z4, Z4
+	VXORPD       Z0, Z5, Z5
+	VPXORD       X0, X0, X0
+	VXORPD       Z0, Z2, Z2
+	VXORPD       Z0, Z3, Z3
+	VXORPD       Z0, Z4, Z4
+	VXORPD       Z0, Z5, Z5
+	VPSLLQ       $0x1e, Z2, Z2
+	VPSLLQ       $0x1e, Z3, Z3
+	VPSLLQ       $0x1e, Z4, Z4
+	VPSLLQ       $0x1e, Z5, Z5
+	VPMOVZXDQ    (CX), Z6
+	VPMOVZXDQ    32(CX), Z7
+	VPMOVZXDQ    64(CX), Z8
+	VPMOVZXDQ    96(CX), Z9
+	VORPD        Z6, Z2, Z6
+	VORPD        Z7, Z3, Z7
+	VORPD        Z8, Z4, Z8
+	VORPD        Z9, Z5, Z9
+	VMOVUPS      Z6, (DX)
+	VMOVUPS      Z7, 64(DX)
+	VMOVUPS      Z8, 128(DX)
+	VMOVUPS      Z9, 192(DX)
+	LEAQ         128(AX), AX
+	LEAQ         128(CX), CX
+	LEAQ         256(DX), DX
+	LEAQ         -32(BX), BX
+	CMPQ         BX, $+32
+	JGE          loop2
+
+skip1:
+	CMPQ BX, $+8
+	JL   skip3
+
+loop4:
+	VPMOVZXDQ    (AX), Z2
+	VBROADCASTSD x80000000<>+0(SB), Z0
+	VXORPD       Z0, Z2, Z2
+	VPXORD       X0, X0, X0
+	VXORPD       Z0, Z2, Z2
+	VPSLLQ       $0x1e, Z2, Z2
+	VPMOVZXDQ    (CX), Z6
+	VORPD        Z6, Z2, Z6
+	VMOVUPS      Z6, (DX)
+	LEAQ         32(AX), AX
+	LEAQ         32(CX), CX
+	LEAQ         64(DX), DX
+	LEAQ         -8(BX), BX
+	CMPQ         BX, $+8
+	JGE          loop4
+
+skip3:
+	VZEROUPPER
+	RET
+
+// func packI32DownAVX512(dst *byte, a *byte, b *byte, c *byte, n int)
+// Requires: AVX, AVX512DQ, AVX512F
+TEXT ·packI32DownAVX512(SB), NOSPLIT, $0-40
+	MOVQ a+8(FP), AX
+	MOVQ b+16(FP), CX
+	MOVQ dst+0(FP), DX
+	MOVQ n+32(FP), BX
+	CMPQ BX, $+32
+	JL   skip1
+
+loop2:
+	VPMOVZXDQ    (AX), Z2
+	VPMOVZXDQ    32(AX), Z3
+	VPMOVZXDQ    64(AX), Z4
+	VPMOVZXDQ    96(AX), Z5
+	VBROADCASTSD x80000000<>+0(SB), Z0
+	VXORPD       Z0, Z2, Z2
+	VXORPD       Z0, Z3, Z3
+	VXORPD       Z0, Z4, Z4
+	VXORPD       Z0, Z5, Z5
+	VBROADCASTSD xffffffff<>+0(SB), Z0
+	VXORPD       Z0, Z2, Z2
+	VXORPD       Z0, Z3, Z3
+	VXORPD       Z0, Z4, Z4
+	VXORPD       Z0, Z5, Z5
+	VPSLLQ       $0x1e, Z2, Z2
+	VPSLLQ       $0x1e, Z3, Z3
+	VPSLLQ       $0x1e, Z4, Z4
+	VPSLLQ       $0x1e, Z5, Z5
+	VPMOVZXDQ    (CX), Z6
+	VPMOVZXDQ    32(CX), Z7
+	VPMOVZXDQ    64(CX), Z8
+	VPMOVZXDQ    96(CX), Z9
+	VORPD        Z6, Z2, Z6
+	VORPD        Z7, Z3, Z7
+	VORPD        Z8, Z4, Z8
+	VORPD        Z9, Z5, Z9
+	VMOVUPS      Z6, (DX)
+	VMOVUPS      Z7, 64(DX)
+	VMOVUPS      Z8, 128(DX)
+	VMOVUPS      Z9, 192(DX)
+	LEAQ         128(AX), AX
+	LEAQ         128(CX), CX
+	LEAQ         256(DX), DX
+	LEAQ         -32(BX), BX
+	CMPQ         BX, $+32
+	JGE          loop2
+
+skip1:
+	CMPQ BX, $+8
+	JL   skip3
+
+loop4:
+	VPMOVZXDQ    (AX), Z2
+	VBROADCASTSD x80000000<>+0(SB), Z0
+	VXORPD       Z0, Z2, Z2
+	VBROADCASTSD xffffffff<>+0(SB), Z0
+	VXORPD       Z0, Z2, Z2
+	VPSLLQ       $0x1e, Z2, Z2
+	VPMOVZXDQ    (CX), Z6
+	VORPD        Z6, Z2, Z6
+	VMOVUPS      Z6, (DX)
+	LEAQ         32(AX), AX
+	LEAQ         32(CX), CX
+	LEAQ         64(DX), DX
+	LEAQ         -8(BX), BX
+	CMPQ         BX, $+8
+	JGE          loop4
+
+skip3:
+	VZEROUPPER
+	RET
+
+// func packU32UpAVX512(dst *byte, a *byte, b *byte, c *byte, n int)
+// Requires: AVX, AVX512DQ, AVX512F, AVX512VL
+TEXT ·packU32UpAVX512(SB), NOSPLIT, $0-40
+	MOVQ a+8(FP), AX
+	MOVQ b+16(FP), CX
+	MOVQ dst+0(FP), DX
+	MOVQ n+32(FP), BX
+	CMPQ BX, $+32
+	JL   skip1
+
+loop2:
+	VPMOVZXDQ (AX), Z2
+	VPMOVZXDQ 32(AX), Z3
+	VPMOVZXDQ 64(AX), Z4
+	VPMOVZXDQ 96(AX), Z5
+	VPXORD    X0, X0, X0
+	VXORPD    Z0, Z2, Z2
+	VXORPD    Z0, Z3, Z3
+	VXORPD    Z0, Z4, Z4
+	VXORPD    Z0, Z5, Z5
+	VPSLLQ    $0x1e, Z2, Z2
+	VPSLLQ    $0x1e, Z3, Z3
+	VPSLLQ    $0x1e, Z4, Z4
+	VPSLLQ    $0x1e, Z5, Z5
+	VPMOVZXDQ (CX), Z6
+	VPMOVZXDQ 32(CX), Z7
+	VPMOVZXDQ 64(CX), Z8
+	VPMOVZXDQ 96(CX), Z9
+	VORPD     Z6, Z2, Z6
+	VORPD     Z7, Z3, Z7
+	VORPD     Z8, Z4, Z8
+	VORPD     Z9, Z5, Z9
+	VMOVUPS   Z6, (DX)
+	VMOVUPS   Z7, 64(DX)
+	VMOVUPS   Z8, 128(DX)
+	VMOVUPS   Z9, 192(DX)
+	LEAQ      128(AX), AX
+	LEAQ      128(CX), CX
+	LEAQ      256(DX), DX
+	LEAQ      -32(BX), BX
+	CMPQ      BX, $+32
+	JGE       loop2
+
+skip1:
+	CMPQ BX, $+8
+	JL   skip3
+
+loop4:
+	VPMOVZXDQ (AX), Z2
+	VPXORD    X0, X0, X0
+	VXORPD    Z0, Z2, Z2
+	VPSLLQ    $0x1e, Z2, Z2
+	VPMOVZXDQ (CX), Z6
+	VORPD     Z6, Z2, Z6
+	VMOVUPS   Z6, (DX)
+	LEAQ      32(AX), AX
+	LEAQ      32(CX), CX
+	LEAQ      64(DX), DX
+	LEAQ      -8(BX), BX
+	CMPQ      BX, $+8
+	JGE       loop4
+
+skip3:
+	VZEROUPPER
+	RET
+
+// func packU32DownAVX512(dst *byte, a *byte, b *byte, c *byte, n int)
+// Requires: AVX, AVX512DQ, AVX512F
+TEXT ·packU32DownAVX512(SB), NOSPLIT, $0-40
+	MOVQ a+8(FP), AX
+	MOVQ b+16(FP), CX
+	MOVQ dst+0(FP), DX
+	MOVQ n+32(FP), BX
+	CMPQ BX, $+32
+	JL   skip1
+
+loop2:
+	VPMOVZXDQ    (AX), Z2
+	VPMOVZXDQ    32(AX), Z3
+	VPMOVZXDQ    64(AX), Z4
+	VPMOVZXDQ    96(AX), Z5
+	VBROADCASTSD xffffffff<>+0(SB), Z0
+	VXORPD       Z0, Z2, Z2
+	VXORPD       Z0, Z3, Z3
+	VXORPD       Z0, Z4, Z4
+	VXORPD       Z0, Z5, Z5
+	VPSLLQ       $0x1e, Z2, Z2
+	VPSLLQ       $0x1e, Z3, Z3
+	VPSLLQ       $0x1e, Z4, Z4
+	VPSLLQ       $0x1e, Z5, Z5
+	VPMOVZXDQ    (CX), Z6
+	VPMOVZXDQ    32(CX), Z7
+	VPMOVZXDQ    64(CX), Z8
+	VPMOVZXDQ    96(CX), Z9
+	VORPD        Z6, Z2, Z6
+	VORPD        Z7, Z3, Z7
+	VORPD        Z8, Z4, Z8
+	VORPD        Z9, Z5, Z9
+	VMOVUPS      Z6, (DX)
+	VMOVUPS      Z7, 64(DX)
+	VMOVUPS      Z8, 128(DX)
+	VMOVUPS      Z9, 192(DX)
+	LEAQ         128(AX), AX
+	LEAQ         128(CX), CX
+	LEAQ         256(DX), DX
+	LEAQ         -32(BX), BX
+	CMPQ         BX, $+32
+	JGE          loop2
+
+skip1:
+	CMPQ BX, $+8
+	JL   skip3
+
+loop4:
+	VPMOVZXDQ    (AX), Z2
+	VBROADCASTSD xffffffff<>+0(SB), Z0
+	VXORPD       Z0, Z2, Z2
+	VPSLLQ       $0x1e, Z2, Z2
+	VPMOVZXDQ    (CX), Z6
+	VORPD        Z6, Z2, Z6
+	VMOVUPS      Z6, (DX)
+	LEAQ         32(AX), AX
+	LEAQ         32(CX), CX
+	LEAQ         64(DX), DX
+	LEAQ         -8(BX), BX
+	CMPQ         BX, $+8
+	JGE          loop4
+
+skip3:
+	VZEROUPPER
+	RET
+
+// func unpackLoopAVX512(dst *byte, a *byte, b *byte, c *byte, n int)
+// Requires: AVX, AVX512DQ, AVX512F
+TEXT ·unpackLoopAVX512(SB), NOSPLIT, $0-40
+	MOVQ a+8(FP), AX
+	MOVQ dst+0(FP), CX
+	MOVQ n+32(FP), DX
+	CMPQ DX, $+32
+	JL   skip1
+
+loop2:
+	VMOVUPS      (AX), Z2
+	VMOVUPS      64(AX), Z3
+	VMOVUPS      128(AX), Z4
+	VMOVUPS      192(AX), Z5
+	VBROADCASTSD x3fffffff<>+0(SB), Z0
+	VANDPD       Z0, Z2, Z2
+	VANDPD       Z0, Z3, Z3
+	VANDPD       Z0, Z4, Z4
+	VANDPD       Z0, Z5, Z5
+	VPMOVQD      Z2, (CX)
+	VPMOVQD      Z3, 32(CX)
+	VPMOVQD      Z4, 64(CX)
+	VPMOVQD      Z5, 96(CX)
+	LEAQ         256(AX), AX
+	LEAQ         128(CX), CX
+	LEAQ         -32(DX), DX
+	CMPQ         DX, $+32
+	JGE          loop2
+
+skip1:
+	CMPQ DX, $+8
+	JL   skip3
+
+loop4:
+	VMOVUPS      (AX), Z2
+	VBROADCASTSD x3fffffff<>+0(SB), Z0
+	VANDPD       Z0, Z2, Z2
+	VPMOVQD      Z2, (CX)
+	LEAQ         64(AX), AX
+	LEAQ         32(CX), CX
+	LEAQ         -8(DX), DX
+	CMPQ         DX, $+8
+	JGE          loop4
+
+skip3:
+	VZEROUPPER
+	RET
+
+DATA x3fffffff<>+0(SB)/8, $0x000000003fffffff
+GLOBL x3fffffff<>(SB), RODATA|NOPTR, $8
