@@ -34,7 +34,7 @@ func chooseRows(pattern string) ([]sweep.Row, error) {
 
 // runSweep races NumPy or PyTorch at each of the chosen rows, and reports.
 func runSweep(ctx context.Context, o *options, f *field, r *report.Report, stdout io.Writer) (err error) {
-	o.runner.Turn = sweepTurn
+	o.runner.Turn, o.runner.Rewarm = sweepTurn, true
 	r.Results, err = raceRows(ctx, &o.runner, f, o.rows)
 	if err := cmp.Or(ctx.Err(), err); err != nil {
 		return err

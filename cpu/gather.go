@@ -112,7 +112,7 @@ func (a *indexedAxis) walk(t *tile, table, flat int, scratch []int32) (w walk, r
 	w.table, w.flat, w.indices = sideOf(&grids[0]), sideOf(&grids[1]), sideOf(&grids[2])
 	w.size, w.stride = uint64(a.size), a.stride*grids[0].size
 	indices := &grids[2]
-	w.wideIndices = a.indexType == dtype.I64 && indices.colStride == 1 && run == 1
+	w.wideIndices = a.indexType == dtype.I64 && indices.colStride == 1
 	if !w.wideIndices && (a.indexType != dtype.I32 || indices.colStride != 1) {
 		rows := w.rows
 		w.indices = side{first: unsafe.Pointer(&scratch[0]), rowStep: w.cols * sizeOf[int32]()}
@@ -126,7 +126,15 @@ func (a *indexedAxis) walk(t *tile, table, flat int, scratch []int32) (w walk, r
 
 // eachRun calls f with the start of each run on both sides, for a walk of one row.
 func (w *walk) eachRun(f func(table, flat unsafe.Pointer)) {
-	for col, index := range elements[int32](w.indices.first, w.cols) {
+	if w.wideIndices {
+		visitRuns[int64](w, f)
+	} else {
+		visitRuns[int32](w, f)
+	}
+}
+
+func visitRuns[I indexType](w *walk, f func(table, flat unsafe.Pointer)) {
+	for col, index := range elements[I](w.indices.first, w.cols) {
 		if i, ok := position(int64(index), w.size); ok {
 			f(unsafe.Add(w.table.first, col*w.table.colStep+i*w.stride), unsafe.Add(w.flat.first, col*w.flat.colStep))
 		}

@@ -1,6 +1,7 @@
 package cpu
 
 import (
+	"math"
 	"unsafe"
 
 	"github.com/weftgpu/weft/internal/kernels/simd"
@@ -213,21 +214,24 @@ func copySpaced[T any](dst, src unsafe.Pointer, dstStep, srcStep, n int) {
 	}
 }
 
+// fill works in words of 4 or 8 bytes.
 func fill[T any](dst []T, v T) {
 	p := unsafe.Pointer(unsafe.SliceData(dst))
-	if sizeOf[T]() == 4 {
-		simd.Fill(elements[float32](p, len(dst)), *(*float32)(unsafe.Pointer(&v)))
-		return
-	}
 	if sizeOf[T]() == 8 {
 		simd.Fill(elements[float64](p, len(dst)), *(*float64)(unsafe.Pointer(&v)))
 		return
 	}
-	const run = 16 // set one by one, then doubled
-	for i := range dst[:min(run, len(dst))] {
+	perWord := 4 / sizeOf[T]()
+	head := min(int(-uintptr(p)%4)/sizeOf[T](), len(dst))
+	words := (len(dst) - head) / perWord
+	if words > 0 {
+		word := uint32(repeated(unsafe.Pointer(&v), sizeOf[T]()))
+		simd.Fill(elements[float32](unsafe.Pointer(&dst[head]), words), math.Float32frombits(word))
+	}
+	for i := range head {
 		dst[i] = v
 	}
-	for done := run; done < len(dst); done *= 2 {
-		copy(dst[done:], dst[:done])
+	for i := head + words*perWord; i < len(dst); i++ {
+		dst[i] = v
 	}
 }

@@ -167,16 +167,25 @@ const (
 	// grain. A longer one reads memory in longer runs both ways, but must leave
 	// room for a few such tiles in the second-level cache.
 	transposeWidth = 128
+
+	// A band of whole rows spares the operands that lie with the grain from being
+	// copied together. It must fit in the same cache.
+	bandRows      = 32
+	maxBandLength = 1024
 )
 
 // tileElements returns a tiling of merged axes for work on single elements,
-// with tiles of about block of them.
-func tileElements(operands []operand, axes []axis, block int) *tiling {
+// with tiles of about block of them. Work that computes, and does not just copy,
+// needs its operands' tiles dense.
+func tileElements(operands []operand, axes []axis, block int, computes bool) *tiling {
 	axes = append([]axis{{size: 1}}, axes...)
 	along := len(axes) - 1
 	if across := crossGrain(axes); across > 0 {
 		if contiguousBytes(operands, &axes[across]) > contiguousBytes(operands, &axes[along]) {
 			along, across = across, along // so that fewer operands are transposed
+		}
+		if n := axes[along].size; computes && n > transposeWidth && n <= maxBandLength && anyDense(operands, &axes[across], &axes[along]) {
+			return newTiling(operands, axes, across, bandRows, along, n)
 		}
 		cols := min(axes[along].size, max(transposeWidth, block/axes[across].size))
 		return newTiling(operands, axes, across, max(transposeWidth, block/cols), along, cols)
@@ -221,6 +230,16 @@ func contiguousBytes(operands []operand, a *axis) (bytes int) {
 		}
 	}
 	return bytes
+}
+
+// anyDense reports whether some operand's rows along an axis follow each other with no gap.
+func anyDense(operands []operand, across, along *axis) bool {
+	for i := range operands {
+		if along.strides[i] == 1 && across.strides[i] == along.size && !operands[i].Iota {
+			return true
+		}
+	}
+	return false
 }
 
 // crossGrain returns an axis along which some operand is contiguous that

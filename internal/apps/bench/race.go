@@ -99,6 +99,10 @@ func (r *Runner) heat(ctx context.Context, task Task, entrants []*entrant) {
 	order := slices.Clone(entrants)
 	for round := range cmp.Or(r.Rounds, defaultRounds) {
 		for _, e := range order {
+			if e.running() && r.Rewarm {
+				_, err := e.trial.Run(ctx, 1)
+				e.fail(err)
+			}
 			if e.running() && (round == 0 || e.spent < r.Budget) {
 				e.fail(cmp.Or(ctx.Err(), e.takeTurn(ctx, cmp.Or(r.Turn, defaultTurn))))
 			}

@@ -78,6 +78,10 @@ type Runner struct {
 	Rounds int
 	Turn   time.Duration
 
+	// Rewarm adds an untimed run before each turn. Short turns need it, or they would
+	// mostly time the refilling of caches that the last contender has emptied.
+	Rewarm bool
+
 	// Progress, if not nil, is called with each result.
 	Progress func(Result)
 

@@ -64,8 +64,8 @@ func (k *kernel) finish(dst unsafe.Pointer, args [3]unsafe.Pointer, done, rest i
 	blocks.Put(stage)
 }
 
-// completed returns a loop that asks define wherever a partial one gives NaN. The
-// results wait in a block meanwhile, since dst may be an argument.
+// completed returns a loop that asks define wherever a partial one gives NaN. If
+// dst is an argument, the results wait in a block meanwhile.
 func completed[T simd.Float](partial Loop, define func(a, b float64) float64) Loop {
 	return func(dst, a, b, _ unsafe.Pointer, n int) {
 		if b == nil {
@@ -73,10 +73,14 @@ func completed[T simd.Float](partial Loop, define func(a, b float64) float64) Lo
 		}
 		out, x, y := unsafe.Slice((*T)(dst), n), unsafe.Slice((*T)(a), n), unsafe.Slice((*T)(b), n)
 		stage, _ := blocks.Get().(*block)
-		results := unsafe.Slice((*T)(unsafe.Pointer(stage)), unsafe.Sizeof(*stage)/unsafe.Sizeof(T(0)))
-		for from := 0; from < n; from += len(results) {
-			results = results[:min(len(results), n-from)]
-			partial(unsafe.Pointer(stage), unsafe.Pointer(&x[from]), unsafe.Pointer(&y[from]), nil, len(results))
+		staged := unsafe.Slice((*T)(unsafe.Pointer(stage)), unsafe.Sizeof(*stage)/unsafe.Sizeof(T(0)))
+		inPlace := dst == a || dst == b
+		for from := 0; from < n; from += len(staged) {
+			results := out[from:min(from+len(staged), n)]
+			if inPlace {
+				results = staged[:len(results)]
+			}
+			partial(start(results), start(x[from:]), start(y[from:]), nil, len(results))
 			if math.IsNaN(float64(simd.Sum(results))) {
 				for i, v := range results {
 					if math.IsNaN(float64(v)) {
@@ -84,7 +88,9 @@ func completed[T simd.Float](partial Loop, define func(a, b float64) float64) Lo
 					}
 				}
 			}
-			copy(out[from:], results)
+			if inPlace {
+				copy(out[from:], results)
+			}
 		}
 		blocks.Put(stage)
 	}
