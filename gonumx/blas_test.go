@@ -32,6 +32,19 @@ func TestSmallAndNarrowGemvStaysWithGonum(t *testing.T) {
 	}
 }
 
+// Gonum's plain-Go kernel, which arm64 and the noasm tag select, clears all of the slice.
+func TestGemvWritesNothingPastY(t *testing.T) {
+	const n = 32
+	for _, alpha := range []float64{1, 0} {
+		y64, y32 := slices.Repeat([]float64{7}, n+1), slices.Repeat([]float32{7}, n+1)
+		BLAS{}.Dgemv(blas.Trans, n, n, alpha, make([]float64, n*n), n, make([]float64, n), 1, 0, y64, 1)
+		BLAS{}.Sgemv(blas.Trans, n, n, float32(alpha), make([]float32, n*n), n, make([]float32, n), 1, 0, y32, 1)
+		if y64[n-1] != 0 || y64[n] != 7 || y32[n-1] != 0 || y32[n] != 7 {
+			t.Errorf("with alpha %v the slices end in %v and %v, want [0 7]", alpha, y64[n-1:], y32[n-1:])
+		}
+	}
+}
+
 func TestGonumsSuite(t *testing.T) {
 	takeEveryCall(t)
 	var impl BLAS

@@ -38,15 +38,24 @@ func tryGemm[T simd.Float](impl BLAS, tA, tB blas.Transpose, m, n, k int, alpha 
 // Dgemv computes y = alpha·op(A)·x + beta·y.
 func (impl BLAS) Dgemv(tA blas.Transpose, m, n int, alpha float64, a []float64, lda int, x []float64, incX int, beta float64, y []float64, incY int) {
 	if !tryGemv(impl, tA, m, n, alpha, a, lda, x, incX, beta, y, incY) {
-		impl.Implementation.Dgemv(tA, m, n, alpha, a, lda, x, incX, beta, y, incY)
+		impl.Implementation.Dgemv(tA, m, n, alpha, a, lda, x, incX, beta, clipResult(tA, n, y, incY), incY)
 	}
 }
 
 // Sgemv is Dgemv for float32.
 func (impl BLAS) Sgemv(tA blas.Transpose, m, n int, alpha float32, a []float32, lda int, x []float32, incX int, beta float32, y []float32, incY int) {
 	if !tryGemv(impl, tA, m, n, alpha, a, lda, x, incX, beta, y, incY) {
-		impl.Implementation.Sgemv(tA, m, n, alpha, a, lda, x, incX, beta, y, incY)
+		impl.Implementation.Sgemv(tA, m, n, alpha, a, lda, x, incX, beta, clipResult(tA, n, y, incY), incY)
 	}
+}
+
+// clipResult cuts the slice y of a transposed GEMV to its n contiguous elements.
+// With beta = 0, gonum's plain-Go kernel clears all of the slice that it is given.
+func clipResult[T any](tA blas.Transpose, n int, y []T, incY int) []T {
+	if tA != blas.NoTrans && incY == 1 && 0 < n && n < len(y) {
+		return y[:n]
+	}
+	return y
 }
 
 // Gonum's GEMV has no set-up, and on amd64 it is vectorised. Weft's overtakes it
