@@ -1,6 +1,8 @@
 package ops_test
 
 import (
+	"math"
+	"slices"
 	"strings"
 	"testing"
 
@@ -71,6 +73,21 @@ func TestOpsThatShareABadIndexAreEachBlamed(t *testing.T) {
 				expectBlame(t, out[1], "Gather")
 				expectBlame(t, out[0], "IndexSelect")
 				expectError(t, readError(t, out[1]), tensor.ErrIndex)
+			}
+		}
+	})
+}
+
+func TestScatterAddKeepsTheBitsOfOtherEntries(t *testing.T) {
+	testenv.EachDevice(t, func(t *testing.T, dev *tensor.Device) {
+		s := scope(t, dev)
+		for _, bits := range []uint32{1 << 31, 1} { // -0, and a subnormal that a GPU may flush
+			for _, entries := range []int{3, 40} {
+				table := vector(s, slices.Repeat([]float32{math.Float32frombits(bits)}, entries)...)
+				got := read(t, s.ScatterAdd(table, 0, index(s, 0, 0), vector(s, 1, 2)))
+				if got[0] != 3 || math.Float32bits(got[1]) != bits {
+					t.Errorf("%d entries of bits %#x became %v", entries, bits, got[:3])
+				}
 			}
 		}
 	})

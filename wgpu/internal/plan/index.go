@@ -46,7 +46,7 @@ func (b *builder) scatterTo(out, src, index view, add bool) {
 		b.needArithmetic(out.DType)
 	}
 	if add && src.Dim(-1) > 1 && out.Dim(-1) <= maxBins && out.Rank < layout.MaxRank {
-		b.move(moveAdd, b.sumBins(src, index, out.Dim(-1)), positions(layout.Dense(out.Dim(-1))).like(out), out)
+		b.addUnlessZero(out, b.sumBins(src, index, out.Dim(-1)))
 		return
 	}
 	if src.Dim(-1) > 1 && (add || out.DType.Size() != 4) {
@@ -89,6 +89,21 @@ func (b *builder) sumBins(src, index view, entries int) view {
 	r := b.newReduction(sums, ir.FoldSum, valueIfInBin, []view{forEachBin(index), bins, values}, bins)
 	r.run(r.guess(), 1)
 	return sums
+}
+
+// addUnlessZero adds sums to a table. An entry that no index names keeps its bits,
+// though adding 0 would change a -0, and may flush a subnormal.
+func (b *builder) addUnlessZero(table, sums view) {
+	t, old := table.DType, table
+	old.InPlace = true
+	b.mapTo(table, ir.Expr{
+		{Func: ir.Input, DType: t, Args: [3]uint8{0}},
+		{Func: ir.Input, DType: t, Args: [3]uint8{1}},
+		{Func: ir.Const, DType: t},
+		{Func: ir.Equal, DType: dtype.Bool, Args: [3]uint8{1, 2}},
+		{Func: ir.Add, DType: t, Args: [3]uint8{0, 1}},
+		{Func: ir.Where, DType: t, Args: [3]uint8{3, 0, 4}},
+	}, old, sums)
 }
 
 // resolveIndices returns I32 positions, in which a negative index and its positive
