@@ -90,10 +90,10 @@ func (k *kernel) storeIfCrossed(expr ir.Expr, operands []operand) (ir.Expr, []op
 }
 
 // sumOfSquares returns a reduction that squares as it adds, or nil if the fold
-// is another or its rows are too short.
+// is another, must round its squares, or has rows that are too short.
 func sumOfSquares[T ordered](kind ir.Reduce, expr ir.Expr, operands []operand) *reduction[T] {
 	root, squares := expr[len(expr)-1], ofType[T](squaresFolder[float32](), squaresFolder[float64]())
-	if squares.all == nil || kind.Fold != ir.FoldSum || root.Func != ir.Mul || root.Args[0] != root.Args[1] {
+	if squares.all == nil || kind.Fold != ir.FoldSum || !kind.FusedProduct || root.Func != ir.Mul || root.Args[0] != root.Args[1] {
 		return nil
 	}
 	r := squares.newReduction(kind, expr[:root.Args[0]+1], operands)

@@ -52,7 +52,7 @@ func TestSumsOfProducts(t *testing.T) {
 	fuzz(t, 200, func(f *fixture) {
 		d, shape := pick(f, dtype.F32, dtype.F64, dtype.I32), f.shape(1+f.IntN(3), 20000)
 		views, second := []*view{f.input(d, -9, 9, shape...), f.input(d, -9, 9, shape...)}, uint8(f.IntN(2))
-		kind := ir.Reduce{Fold: ir.FoldSum, Axes: 1 + f.IntN(len(shape))}
+		kind := ir.Reduce{Fold: ir.FoldSum, Axes: 1 + f.IntN(len(shape)), FusedProduct: f.IntN(4) > 0}
 		out, x, y := f.output(d, shape[:len(shape)-kind.Axes]...), views[0].values(), views[1].values()
 		want, terms := make([]float64, out.Len()), len(x)/out.Len()
 		for i := range x {

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"path/filepath"
 	"runtime"
+	"slices"
 	"testing"
 
 	"github.com/weftgpu/weft/dtype"
@@ -136,4 +137,18 @@ func TestOpErrorsGiveTheirPartsApart(t *testing.T) {
 		filepath.Base(file) != "compile_eager_test.go" || line != here+1 {
 		t.Errorf("got %q, %q and %s:%d", failure.Op, failure.Err, file, line)
 	}
+}
+
+// Each column has two squares, so only a fused multiply-add could change their sum.
+func TestFusionRoundsSquaresBeforeItAddsThem(t *testing.T) {
+	step := func(s *ops.Scope, in ...*tensor.Tensor) tensors { return tensors{s.Sum(s.Mul(in[0], in[0]), 0)} }
+	p := ops.Compile(step)
+	defer p.Close()
+	testenv.EachDevice(t, func(t *testing.T, dev *tensor.Device) {
+		s := scope(t, dev)
+		x := s.Repeat(vector(s, 0x1p-12, 1+0x1p-12).View(2, 1), 1, 256)
+		if got, want := read(t, p.Run(s, x)[0]), read(t, step(s, x)[0]); !slices.Equal(got, want) {
+			t.Errorf("the program gives %x, and eager code %x", got[0], want[0])
+		}
+	})
 }

@@ -77,7 +77,12 @@ func (s *Scope) reduce(fold ir.Fold, x term, axes []int) *tensor.Tensor {
 
 // call returns the op that reduces x into out. Its kernel wants the reduced axes last.
 func (r *reduction) call(fold ir.Fold, x term, out *tensor.Tensor) engine.Call {
-	call := x.call(ir.Reduce{Fold: fold, Axes: r.axisCount}, x.f.shape.Shape(), out)
+	kind := ir.Reduce{Fold: fold, Axes: r.axisCount}
+	call := x.call(kind, x.f.shape.Shape(), out)
+	if fold == ir.FoldSum && call.Expr[len(call.Expr)-1].Func == ir.Mul {
+		kind.FusedProduct = true
+		call.Kind = kind
+	}
 	for i, t := range call.In {
 		call.In[i] = t.As(t.Layout().MoveLast(r.axes))
 	}

@@ -26,6 +26,10 @@ type Map struct{}
 type Reduce struct {
 	Fold Fold
 	Axes int
+
+	// FusedProduct lets a sum add the product at the root of Expr without rounding it.
+	// It is never set for a product that fusion has brought in from another op.
+	FusedProduct bool
 }
 
 // A Fold combines many values into one.
