@@ -88,7 +88,7 @@ func addRow[T number, I indexType](table, flat unsafe.Pointer, indices []I, w *w
 func (numbers[T]) planScatterAdd(k *kernel) {
 	add, _ := functionLoop(ir.Add, dtype.Of[T]())
 	k.planSlabs(func(w walk, table, src *grid, run int) {
-		if w.wideIndices {
+		if run == 1 && w.wideIndices {
 			addElements[T, int64](&w)
 			return
 		} else if run == 1 {

@@ -92,3 +92,12 @@ func TestScatterAddKeepsTheBitsOfOtherEntries(t *testing.T) {
 		}
 	})
 }
+
+func TestScatterAddOfWholeRowsTakesEveryIndexDType(t *testing.T) {
+	s := scope(t, testenv.CPU(t))
+	for _, dt := range []dtype.DType{dtype.U8, dtype.I32, dtype.I64} {
+		rows := s.Cast(index(s, 1, 0, 1), dt).View(3, 1)
+		src := s.Arange(dtype.F32, 0, 9, 1).View(3, 3)
+		expect(t, s.ScatterAdd(s.Zeros(dtype.F32, 2, 3), 0, rows, src), 3, 4, 5, 6, 8, 10)
+	}
+}
