@@ -3,7 +3,7 @@
 // It needs no cgo and no driver, and builds for every platform, WebAssembly
 // included. It runs every op on every dtype; only users' own WGSL kernels need
 // a WebGPU device. Matrix products, convolutions, element-wise maths and
-// reductions use AVX2 or NEON where the processor has them.
+// reductions use AVX-512, AVX2, NEON or WebAssembly SIMD where they are present.
 //
 // An op runs in the goroutine that calls it, helped by the device's threads,
 // and has finished when the call returns. Any number of goroutines may share

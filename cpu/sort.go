@@ -198,7 +198,7 @@ func rankRow[T number](ranks *[maxRanked]uint8, values []T, descending bool) []u
 			if descending {
 				low, high = high, low
 			}
-			overtakes := oneIf(!(low >= high)) &^ oneIf(isNaN(low)) // NaN is the greatest
+			overtakes := 1 &^ (oneIf(low >= high) | oneIf(isNaN(low))) // NaN is the greatest
 			rank += overtakes
 			result[j] -= overtakes
 		}

@@ -135,8 +135,9 @@ func TestReshapeFindsEveryView(t *testing.T) {
 }
 
 func TestComposeReachesTheSameElements(t *testing.T) {
-	composed := 0
+	drawn, composed := 0, 0
 	rapid.Check(t, func(t *rapid.T) {
+		drawn++
 		source := drawView(t, Dense(drawShape(t)...))
 		view, through := drawView(t, Dense(source.Shape()...)), positions(source)
 		if !Compose(&view, &source) {
@@ -149,7 +150,7 @@ func TestComposeReachesTheSameElements(t *testing.T) {
 			}
 		}
 	})
-	if composed < 50 {
-		t.Errorf("only %d views composed", composed)
+	if 2*composed < drawn {
+		t.Errorf("only %d of %d views composed", composed, drawn)
 	}
 }

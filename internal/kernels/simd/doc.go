@@ -1,4 +1,4 @@
-// Package simd holds the CPU's vector kernels: AVX2 with FMA on amd64, NEON on
+// Package simd holds the CPU's vector kernels: AVX-512 or AVX2 on amd64, NEON on
 // arm64, WebAssembly SIMD in browsers, and a portable twin of each for anywhere
 // else and under the noasm build tag. The choice is made once, at start-up.
 //

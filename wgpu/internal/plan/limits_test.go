@@ -101,7 +101,7 @@ func TestLargeOpsTakeFewDispatches(t *testing.T) {
 		"transpose":  {ir.Op{Kind: ir.Map{}, Expr: f32, In: operands(transposed(dtype.F32, width, vocabulary)), Out: operands(dense(dtype.F32, width, vocabulary))}, 4},
 		"sum":        {ir.Op{Kind: ir.Reduce{Axes: 1}, Expr: f32, In: operands(dense(dtype.F32, long)), Out: operands(dense(dtype.F32))}, 7},
 		"column sum": {ir.Op{Kind: ir.Reduce{Axes: 1}, Expr: f32, In: operands(transposed(dtype.F32, long, 3)), Out: operands(dense(dtype.F32, long))}, 64},
-		"histogram":  {ir.Op{Kind: ir.Scatter{Add: true}, In: operands(dense(dtype.F32, 20000), dense(dtype.I32, 20000)), Out: operands(dense(dtype.F32, 8))}, 3},
+		"histogram":  {ir.Op{Kind: ir.Scatter{Add: true}, In: operands(dense(dtype.F32, 20000), dense(dtype.I32, 20000)), Out: operands(dense(dtype.F32, 8))}, 3 + 1}, // passes of the sum, and the addition
 		"scan":       {ir.Op{Kind: ir.Scan{}, In: operands(dense(dtype.F32, long)), Out: operands(dense(dtype.F32, long))}, 16},
 		"sort":       {ir.Op{Kind: ir.Sort{}, In: operands(dense(dtype.F32, long)), Out: operands(dense(dtype.I32, long))}, 300},
 	} {
