@@ -1,6 +1,7 @@
 package cpu
 
 import (
+	"runtime"
 	"slices"
 
 	"github.com/weftgpu/weft/dtype"
@@ -108,7 +109,7 @@ func planProduct[T gemm.Number](k *kernel, algorithm string) {
 		return
 	}
 	out := p.epilogue.output()
-	if p.isInnerProducts() {
+	if reducesInnerProducts && p.isInnerProducts() {
 		planInnerProducts[T](k, p)
 		return
 	}
@@ -136,6 +137,10 @@ func planProduct[T gemm.Number](k *kernel, algorithm string) {
 		return l.stopped()
 	})
 }
+
+// reducesInnerProducts is false under WebAssembly, where linking the reductions would
+// add over 100 KB to the download of a program that only multiplies.
+const reducesInnerProducts = runtime.GOARCH != "wasm"
 
 // isInnerProducts reports whether p is a batch of rows by columns, with nothing to
 // convert, that are too short or too scattered for gemm's vector kernels.
