@@ -170,7 +170,7 @@ func positions(dst []uint32, g *grid, cols int) {
 // store runs the program on a tile, and writes the results to out.
 func (m *machine) store(t *tile, out *grid) {
 	p := m.program
-	if len(p.steps) == 0 && len(p.sources) == 1 && !p.sources[0].iota {
+	if p.isCopy() {
 		if src := &t.grids[p.sources[0].grid]; src.at(0, 0) != out.at(0, 0) {
 			copyGrid(out, src, t.rows, t.cols)
 		}

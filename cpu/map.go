@@ -17,7 +17,7 @@ func (k *kernel) planTiledMap(expr ir.Expr, operands []operand) {
 	operands = forwards(operands)
 	p, out := compile(expr, operands), len(operands)-1
 	axes := inMemoryOrder(axesOf(operands, 0, operands[out].Rank), out)
-	tiles := tileElements(operands, axes, p.block(), len(p.steps) > 0)
+	tiles := tileElements(operands, axes, p.block(), p.isCopy())
 	p.useScalars(&tiles.first)
 	run := isRun(operands, axes) && !p.streaming
 	k.addPhase(tiles.count, tiles.area()*p.cost, func(w *worker, from, to int) {

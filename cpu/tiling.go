@@ -168,6 +168,9 @@ const (
 	// room for a few such tiles in the second-level cache.
 	transposeWidth = 128
 
+	// copiedBlocks is how many blocks of long rows a copy takes as one tile.
+	copiedBlocks = 16
+
 	// A band of whole rows spares the operands that lie with the grain from being
 	// copied together. It must fit in the same cache.
 	bandRows      = 32
@@ -175,16 +178,16 @@ const (
 )
 
 // tileElements returns a tiling of merged axes for work on single elements,
-// with tiles of about block of them. Work that computes, and does not just copy,
-// needs its operands' tiles dense.
-func tileElements(operands []operand, axes []axis, block int, computes bool) *tiling {
+// with tiles of about block of them. A copy, unlike other work, takes tiles as
+// they lie, and gains nothing from keeping them small.
+func tileElements(operands []operand, axes []axis, block int, isCopy bool) *tiling {
 	axes = append([]axis{{size: 1}}, axes...)
 	along := len(axes) - 1
 	if across := crossGrain(axes); across > 0 {
 		if contiguousBytes(operands, &axes[across]) > contiguousBytes(operands, &axes[along]) {
 			along, across = across, along // so that fewer operands are transposed
 		}
-		if n := axes[along].size; computes && n > transposeWidth && n <= maxBandLength && anyDense(operands, &axes[across], &axes[along]) {
+		if n := axes[along].size; !isCopy && n > transposeWidth && n <= maxBandLength && anyDense(operands, &axes[across], &axes[along]) {
 			return newTiling(operands, axes, across, bandRows, along, n)
 		}
 		cols := min(axes[along].size, max(transposeWidth, block/axes[across].size))
@@ -193,6 +196,8 @@ func tileElements(operands []operand, axes []axis, block int, computes bool) *ti
 	cols, across := min(axes[along].size, block), along-1
 	if cols < minDirectRow {
 		across = longAxis(axes[:along], minDirectRow/cols)
+	} else if isCopy {
+		return newTiling(operands, axes, across, copiedBlocks*block/cols, along, cols)
 	}
 	return newTiling(operands, axes, across, rowsInBlock(&axes[across], &axes[along], len(operands), block), along, cols)
 }
