@@ -91,8 +91,11 @@ func (e *epilogue) finish(w *worker, sums *grid, at *[maxGrids]grid, rows, cols 
 // goesByRows reports whether finishRows can take a block: each operand's rows are
 // runs, long enough to be worth a call each.
 func (e *epilogue) goesByRows(at *[maxGrids]grid, cols int) bool {
-	p := e.program
-	return cols >= minDirectRow/2 && len(p.steps) > 0 && at[len(e.operands)-1].colStride == 1 &&
+	p, out, shortest := e.program, &at[len(e.operands)-1], minDirectRow/2
+	if out.rowStride == cols { // a tile of several such rows needs no copy either
+		shortest = minDirectRow
+	}
+	return cols >= shortest && len(p.steps) > 0 && out.colStride == 1 &&
 		!slices.ContainsFunc(p.sources, func(s source) bool { return s.iota || at[s.grid].colStride != 1 })
 }
 
