@@ -47,9 +47,10 @@ func (m avx512) splat(dst vec, src operand.Mem) {
 	pick(m.e, m.c.VBROADCASTSS, m.c.VBROADCASTSD)(src, zmm(dst))
 }
 
-func (m avx512) result(src vec) {
-	pick(m.e, m.c.VMOVSS, m.c.VMOVSD)(lowest(src), address(m.c.ReturnIndex(0)))
-}
+func (m avx512) result(src vec)              { m.first(address(m.c.ReturnIndex(0)), src) }
+func (m avx512) storeFirst(dst mem, src vec) { m.first(m.at(dst), src) }
+
+func (m avx512) first(dst operand.Mem, src vec) { pick(m.e, m.c.VMOVSS, m.c.VMOVSD)(lowest(src), dst) }
 
 func (m avx512) constant(dst vec, bits uint64) {
 	if bits == 0 {
@@ -121,6 +122,15 @@ func (m avx512) firstLanes(dst vec, count reg) {
 	m.expand(dst, partMask)
 }
 
+func (m avx512) lastLanes(dst vec, count reg) {
+	others := m.newReg()
+	m.c.MOVQ(operand.I32(wideBytes/m.e.size), m.regs[others])
+	m.c.SUBQ(m.regs[count], m.regs[others])
+	m.setPart(others)
+	m.c.KNOTW(partMask, partMask)
+	m.expand(dst, partMask)
+}
+
 // expand sets to all ones the lanes that a mask register names, and clears the others.
 func (m avx512) expand(dst vec, mask operand.Op) {
 	pick(m.e, m.c.VPMOVM2D, m.c.VPMOVM2Q)(mask, zmm(dst))
@@ -189,8 +199,5 @@ func (m avx512) oddGroups(dst vec, groupBytes int) {
 
 const narrowOnly = "the kernel has no version for AVX-512"
 
-func (avx512) loadHalves(vec, mem, mem)     { panic(narrowOnly) }
-func (avx512) storeHalf(mem, vec, int)      { panic(narrowOnly) }
-func (avx512) storeFirst(mem, vec)          { panic(narrowOnly) }
-func (avx512) lastLanes(vec, reg)           { panic(narrowOnly) }
-func (avx512) loadFloat8(vec, mem, element) { panic(narrowOnly) }
+func (avx512) loadHalves(vec, mem, mem) { panic(narrowOnly) }
+func (avx512) storeHalf(mem, vec, int)  { panic(narrowOnly) }

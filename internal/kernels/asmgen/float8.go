@@ -24,7 +24,18 @@ const (
 func fourTimes(pattern uint64) uint64 { return pattern * 0x0001_0001_0001_0001 }
 
 func (m *avx2) loadFloat8(dst vec, src mem, stored element) {
-	h, spare := xmm(dst), xmm(scratch)
+	m.float8ToF16(xmm(dst), src, stored, xmm(scratch))
+	m.c.VCVTPH2PS(xmm(dst), ymm(dst))
+}
+
+// loadFloat8 takes its spare register from those that AVX2's instructions can name.
+// The kernels that widen leave that one free.
+func (m avx512) loadFloat8(dst vec, src mem, stored element) {
+	m.float8ToF16(ymm(dst), src, stored, ymm(scratch))
+	m.c.VCVTPH2PS(ymm(dst), zmm(dst))
+}
+
+func (m *amd64) float8ToF16(h operand.Op, src mem, stored element, spare operand.Op) {
 	m.c.VPMOVSXBW(m.at(src), h)
 	if stored == e5m2 {
 		m.c.VPSLLW(operand.U8(8), h, h)
@@ -34,14 +45,13 @@ func (m *avx2) loadFloat8(dst vec, src mem, stored element) {
 		m.c.VPAND(m.repeated(fourTimes(exponentTop)), spare, spare)
 		m.c.VPXOR(spare, h, h)
 	}
-	m.c.VCVTPH2PS(h, ymm(dst))
 }
 
-// repeated returns half a vector in memory that is filled with a word.
-func (m *avx2) repeated(word uint64) operand.Mem {
+// repeated returns 32 bytes of memory that are filled with a word.
+func (m *amd64) repeated(word uint64) operand.Mem {
 	name := fmt.Sprintf("all%x", word)
 	if _, ok := m.pool[name]; !ok {
-		m.pool[name] = m.data(name, slices.Repeat([]uint64{word}, vectorBytes/16)...)
+		m.pool[name] = m.data(name, slices.Repeat([]uint64{word}, vectorBytes/8)...)
 	}
 	return m.pool[name]
 }

@@ -30,7 +30,7 @@ type target struct {
 
 var packages = []target{
 	{"simd", simdKernels, simdMappings},
-	{"gemm", gemmKernels, tileKernels},
+	{"gemm", gemmKernels, productKernels},
 	{"vector", vectorKernels, vectorMappings},
 }
 

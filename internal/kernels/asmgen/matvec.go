@@ -73,7 +73,7 @@ func (m *matvecWriter) sweep(rows []reg, along string, step func(first, width in
 	for _, width := range []int{2, 1} {
 		m.loop(m.count, width*m.lanes(), func() {
 			step(0, width)
-			m.advance(width*vectorBytes, m.cursor)
+			m.advance(width*m.vectorSize(), m.cursor)
 			m.advance(m.in(0, width).disp, rows...)
 		})
 	}
@@ -140,7 +140,7 @@ func writeDots(u *unit, target string, stored element) {
 				}
 			}
 			for j, x := range xs[:width] {
-				m.load(x, mem{m.cursor, (first + j) * vectorBytes}, m.element)
+				m.load(x, mem{m.cursor, (first + j) * m.vectorSize()}, m.element)
 				mask(x)
 			}
 			for i, row := range rows {
@@ -181,7 +181,7 @@ func writeCombine(u *unit, target string, stored element) {
 				if first < 0 {
 					m.apply(opAnd, sum, sum, newLanes)
 				}
-				y := mem{m.cursor, (first + j) * vectorBytes}
+				y := mem{m.cursor, (first + j) * m.vectorSize()}
 				m.load(ws[j], y, m.element)
 				m.apply(add, sum, sum, ws[j])
 				m.store(y, sum, m.element)

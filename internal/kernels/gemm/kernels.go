@@ -36,6 +36,9 @@ const (
 type vectorKernels[T Number, S any] struct {
 	dots    func(y []T, w []S, ld int, x []T, singles, bands, jump int) // y = w·x
 	combine func(y []T, w []S, ld int, x []T, singles, bands, jump int) // y += x·w
+
+	// These exist only with AVX-512, and take rows of two vectors or more.
+	wideDots, wideCombine func(y []T, w []S, ld int, x []T, singles, bands, jump int)
 }
 
 type kernels[T Number] struct {

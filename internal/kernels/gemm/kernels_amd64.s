@@ -19652,774 +19652,6 @@ done1:
 	VZEROUPPER
 	RET
 
-// func indirectRowF32(n int, a []float32, b []float32, offsets []int32, c []float32, add bool)
-// Requires: AVX, FMA3
-TEXT ·indirectRowF32(SB), NOSPLIT, $0-105
-	MOVQ n+0(FP), AX
-	MOVQ b_base+32(FP), CX
-	MOVQ c_base+80(FP), DX
-	CMPQ AX, $+64
-	JL   skip1
-
-loop2:
-	MOVBQZX add+104(FP), DI
-	CMPQ    DI, $+1
-	JL      skip4
-	VMOVUPS (DX), Y0
-	VMOVUPS 32(DX), Y1
-	VMOVUPS 64(DX), Y2
-	VMOVUPS 96(DX), Y3
-	VMOVUPS 128(DX), Y4
-	VMOVUPS 160(DX), Y5
-	VMOVUPS 192(DX), Y6
-	VMOVUPS 224(DX), Y7
-	JMP     done3
-
-skip4:
-	VXORPS X0, X0, X0
-	VXORPS X1, X1, X1
-	VXORPS X2, X2, X2
-	VXORPS X3, X3, X3
-	VXORPS X4, X4, X4
-	VXORPS X5, X5, X5
-	VXORPS X6, X6, X6
-	VXORPS X7, X7, X7
-
-done3:
-	MOVQ a_base+8(FP), BX
-	MOVQ offsets_base+56(FP), SI
-	MOVQ offsets_len+64(FP), DI
-	CMPQ DI, $+1
-	JL   skip5
-
-loop6:
-	MOVLQSX      (SI), R8
-	LEAQ         (CX)(R8*4), R8
-	VBROADCASTSS (BX), Y8
-	VMOVUPS      (R8), Y9
-	VFMADD231PS  Y8, Y9, Y0
-	VMOVUPS      32(R8), Y9
-	VFMADD231PS  Y8, Y9, Y1
-	VMOVUPS      64(R8), Y9
-	VFMADD231PS  Y8, Y9, Y2
-	VMOVUPS      96(R8), Y9
-	VFMADD231PS  Y8, Y9, Y3
-	VMOVUPS      128(R8), Y9
-	VFMADD231PS  Y8, Y9, Y4
-	VMOVUPS      160(R8), Y9
-	VFMADD231PS  Y8, Y9, Y5
-	VMOVUPS      192(R8), Y9
-	VFMADD231PS  Y8, Y9, Y6
-	VMOVUPS      224(R8), Y9
-	VFMADD231PS  Y8, Y9, Y7
-	LEAQ         4(BX), BX
-	LEAQ         4(SI), SI
-	LEAQ         -1(DI), DI
-	CMPQ         DI, $+1
-	JGE          loop6
-
-skip5:
-	VMOVUPS Y0, (DX)
-	VMOVUPS Y1, 32(DX)
-	VMOVUPS Y2, 64(DX)
-	VMOVUPS Y3, 96(DX)
-	VMOVUPS Y4, 128(DX)
-	VMOVUPS Y5, 160(DX)
-	VMOVUPS Y6, 192(DX)
-	VMOVUPS Y7, 224(DX)
-	LEAQ    256(CX), CX
-	LEAQ    256(DX), DX
-	LEAQ    -64(AX), AX
-	CMPQ    AX, $+64
-	JGE     loop2
-
-skip1:
-	CMPQ AX, $+8
-	JL   skip7
-
-loop8:
-	MOVBQZX add+104(FP), DI
-	CMPQ    DI, $+1
-	JL      skip10
-	VMOVUPS (DX), Y0
-	JMP     done9
-
-skip10:
-	VXORPS X0, X0, X0
-
-done9:
-	MOVQ a_base+8(FP), BX
-	MOVQ offsets_base+56(FP), SI
-	MOVQ offsets_len+64(FP), DI
-	CMPQ DI, $+1
-	JL   skip11
-
-loop12:
-	MOVLQSX      (SI), R8
-	LEAQ         (CX)(R8*4), R8
-	VBROADCASTSS (BX), Y1
-	VMOVUPS      (R8), Y2
-	VFMADD231PS  Y1, Y2, Y0
-	LEAQ         4(BX), BX
-	LEAQ         4(SI), SI
-	LEAQ         -1(DI), DI
-	CMPQ         DI, $+1
-	JGE          loop12
-
-skip11:
-	VMOVUPS Y0, (DX)
-	LEAQ    32(CX), CX
-	LEAQ    32(DX), DX
-	LEAQ    -8(AX), AX
-	CMPQ    AX, $+8
-	JGE     loop8
-
-skip7:
-	VZEROUPPER
-	RET
-
-// func winogradInputF32(v []float32, ldv int, x []float32, down int, across int, n int)
-// Requires: AVX
-TEXT ·winogradInputF32(SB), NOSPLIT, $0-80
-	MOVQ v_base+0(FP), AX
-	MOVQ x_base+32(FP), CX
-	MOVQ n+72(FP), DX
-	MOVQ across+64(FP), BX
-	MOVQ ldv+24(FP), SI
-	MOVQ down+56(FP), DI
-	LEAQ (CX)(DI*4), R8
-	LEAQ (R8)(DI*4), R9
-	LEAQ (R9)(DI*4), R11
-	CMPQ DX, $+8
-	JL   skip1
-
-loop2:
-	MOVQ    AX, R10
-	MOVQ    CX, DI
-	VMOVUPS (DI), Y0
-	LEAQ    (DI)(BX*4), DI
-	VMOVUPS (DI), Y1
-	LEAQ    (DI)(BX*4), DI
-	VMOVUPS (DI), Y2
-	LEAQ    (DI)(BX*4), DI
-	VMOVUPS (DI), Y3
-	LEAQ    (DI)(BX*4), DI
-	MOVQ    R9, DI
-	VMOVUPS (DI), Y4
-	LEAQ    (DI)(BX*4), DI
-	VMOVUPS (DI), Y5
-	LEAQ    (DI)(BX*4), DI
-	VMOVUPS (DI), Y6
-	LEAQ    (DI)(BX*4), DI
-	VMOVUPS (DI), Y7
-	LEAQ    (DI)(BX*4), DI
-	VSUBPS  Y4, Y0, Y0
-	VSUBPS  Y5, Y1, Y1
-	VSUBPS  Y6, Y2, Y2
-	VSUBPS  Y7, Y3, Y3
-	VSUBPS  Y2, Y0, Y4
-	VMOVUPS Y4, (R10)
-	LEAQ    (R10)(SI*4), R10
-	VADDPS  Y2, Y1, Y5
-	VMOVUPS Y5, (R10)
-	LEAQ    (R10)(SI*4), R10
-	VSUBPS  Y1, Y2, Y6
-	VMOVUPS Y6, (R10)
-	LEAQ    (R10)(SI*4), R10
-	VSUBPS  Y3, Y1, Y7
-	VMOVUPS Y7, (R10)
-	LEAQ    (R10)(SI*4), R10
-	MOVQ    R8, DI
-	VMOVUPS (DI), Y0
-	LEAQ    (DI)(BX*4), DI
-	VMOVUPS (DI), Y1
-	LEAQ    (DI)(BX*4), DI
-	VMOVUPS (DI), Y2
-	LEAQ    (DI)(BX*4), DI
-	VMOVUPS (DI), Y3
-	LEAQ    (DI)(BX*4), DI
-	MOVQ    R9, DI
-	VMOVUPS (DI), Y4
-	LEAQ    (DI)(BX*4), DI
-	VMOVUPS (DI), Y5
-	LEAQ    (DI)(BX*4), DI
-	VMOVUPS (DI), Y6
-	LEAQ    (DI)(BX*4), DI
-	VMOVUPS (DI), Y7
-	LEAQ    (DI)(BX*4), DI
-	VADDPS  Y4, Y0, Y0
-	VADDPS  Y5, Y1, Y1
-	VADDPS  Y6, Y2, Y2
-	VADDPS  Y7, Y3, Y3
-	VSUBPS  Y2, Y0, Y4
-	VMOVUPS Y4, (R10)
-	LEAQ    (R10)(SI*4), R10
-	VADDPS  Y2, Y1, Y5
-	VMOVUPS Y5, (R10)
-	LEAQ    (R10)(SI*4), R10
-	VSUBPS  Y1, Y2, Y6
-	VMOVUPS Y6, (R10)
-	LEAQ    (R10)(SI*4), R10
-	VSUBPS  Y3, Y1, Y7
-	VMOVUPS Y7, (R10)
-	LEAQ    (R10)(SI*4), R10
-	MOVQ    R9, DI
-	VMOVUPS (DI), Y0
-	LEAQ    (DI)(BX*4), DI
-	VMOVUPS (DI), Y1
-	LEAQ    (DI)(BX*4), DI
-	VMOVUPS (DI), Y2
-	LEAQ    (DI)(BX*4), DI
-	VMOVUPS (DI), Y3
-	LEAQ    (DI)(BX*4), DI
-	MOVQ    R8, DI
-	VMOVUPS (DI), Y4
-	LEAQ    (DI)(BX*4), DI
-	VMOVUPS (DI), Y5
-	LEAQ    (DI)(BX*4), DI
-	VMOVUPS (DI), Y6
-	LEAQ    (DI)(BX*4), DI
-	VMOVUPS (DI), Y7
-	LEAQ    (DI)(BX*4), DI
-	VSUBPS  Y4, Y0, Y0
-	VSUBPS  Y5, Y1, Y1
-	VSUBPS  Y6, Y2, Y2
-	VSUBPS  Y7, Y3, Y3
-	VSUBPS  Y2, Y0, Y4
-	VMOVUPS Y4, (R10)
-	LEAQ    (R10)(SI*4), R10
-	VADDPS  Y2, Y1, Y5
-	VMOVUPS Y5, (R10)
-	LEAQ    (R10)(SI*4), R10
-	VSUBPS  Y1, Y2, Y6
-	VMOVUPS Y6, (R10)
-	LEAQ    (R10)(SI*4), R10
-	VSUBPS  Y3, Y1, Y7
-	VMOVUPS Y7, (R10)
-	LEAQ    (R10)(SI*4), R10
-	MOVQ    R8, DI
-	VMOVUPS (DI), Y0
-	LEAQ    (DI)(BX*4), DI
-	VMOVUPS (DI), Y1
-	LEAQ    (DI)(BX*4), DI
-	VMOVUPS (DI), Y2
-	LEAQ    (DI)(BX*4), DI
-	VMOVUPS (DI), Y3
-	LEAQ    (DI)(BX*4), DI
-	MOVQ    R11, DI
-	VMOVUPS (DI), Y4
-	LEAQ    (DI)(BX*4), DI
-	VMOVUPS (DI), Y5
-	LEAQ    (DI)(BX*4), DI
-	VMOVUPS (DI), Y6
-	LEAQ    (DI)(BX*4), DI
-	VMOVUPS (DI), Y7
-	LEAQ    (DI)(BX*4), DI
-	VSUBPS  Y4, Y0, Y0
-	VSUBPS  Y5, Y1, Y1
-	VSUBPS  Y6, Y2, Y2
-	VSUBPS  Y7, Y3, Y3
-	VSUBPS  Y2, Y0, Y4
-	VMOVUPS Y4, (R10)
-	LEAQ    (R10)(SI*4), R10
-	VADDPS  Y2, Y1, Y5
-	VMOVUPS Y5, (R10)
-	LEAQ    (R10)(SI*4), R10
-	VSUBPS  Y1, Y2, Y6
-	VMOVUPS Y6, (R10)
-	LEAQ    (R10)(SI*4), R10
-	VSUBPS  Y3, Y1, Y7
-	VMOVUPS Y7, (R10)
-	LEAQ    (R10)(SI*4), R10
-	LEAQ    32(AX), AX
-	LEAQ    32(CX), CX
-	LEAQ    32(R8), R8
-	LEAQ    32(R9), R9
-	LEAQ    32(R11), R11
-	LEAQ    -8(DX), DX
-	CMPQ    DX, $+8
-	JGE     loop2
-
-skip1:
-	VZEROUPPER
-	RET
-
-// func winogradOutputF32(y []float32, down int, across int, m []float32, ldm int, n int)
-// Requires: AVX
-TEXT ·winogradOutputF32(SB), NOSPLIT, $0-80
-	MOVQ y_base+0(FP), AX
-	MOVQ m_base+40(FP), CX
-	MOVQ n+72(FP), DX
-	MOVQ ldm+64(FP), BX
-	MOVQ down+24(FP), SI
-	MOVQ across+32(FP), DI
-	LEAQ (AX)(DI*4), R8
-	CMPQ DX, $+8
-	JL   skip1
-
-loop2:
-	MOVQ    CX, DI
-	VMOVUPS (DI), Y8
-	LEAQ    (DI)(BX*4), DI
-	VMOVUPS (DI), Y9
-	LEAQ    (DI)(BX*4), DI
-	VMOVUPS (DI), Y10
-	LEAQ    (DI)(BX*4), DI
-	VMOVUPS (DI), Y11
-	LEAQ    (DI)(BX*4), DI
-	VADDPS  Y9, Y8, Y0
-	VADDPS  Y10, Y0, Y0
-	VSUBPS  Y10, Y9, Y4
-	VSUBPS  Y11, Y4, Y4
-	VMOVUPS (DI), Y8
-	LEAQ    (DI)(BX*4), DI
-	VMOVUPS (DI), Y9
-	LEAQ    (DI)(BX*4), DI
-	VMOVUPS (DI), Y10
-	LEAQ    (DI)(BX*4), DI
-	VMOVUPS (DI), Y11
-	LEAQ    (DI)(BX*4), DI
-	VADDPS  Y9, Y8, Y1
-	VADDPS  Y10, Y1, Y1
-	VSUBPS  Y10, Y9, Y5
-	VSUBPS  Y11, Y5, Y5
-	VMOVUPS (DI), Y8
-	LEAQ    (DI)(BX*4), DI
-	VMOVUPS (DI), Y9
-	LEAQ    (DI)(BX*4), DI
-	VMOVUPS (DI), Y10
-	LEAQ    (DI)(BX*4), DI
-	VMOVUPS (DI), Y11
-	LEAQ    (DI)(BX*4), DI
-	VADDPS  Y9, Y8, Y2
-	VADDPS  Y10, Y2, Y2
-	VSUBPS  Y10, Y9, Y6
-	VSUBPS  Y11, Y6, Y6
-	VMOVUPS (DI), Y8
-	LEAQ    (DI)(BX*4), DI
-	VMOVUPS (DI), Y9
-	LEAQ    (DI)(BX*4), DI
-	VMOVUPS (DI), Y10
-	LEAQ    (DI)(BX*4), DI
-	VMOVUPS (DI), Y11
-	LEAQ    (DI)(BX*4), DI
-	VADDPS  Y9, Y8, Y3
-	VADDPS  Y10, Y3, Y3
-	VSUBPS  Y10, Y9, Y7
-	VSUBPS  Y11, Y7, Y7
-	MOVQ    AX, DI
-	VADDPS  Y1, Y0, Y8
-	VADDPS  Y2, Y8, Y8
-	VMOVUPS Y8, (DI)
-	LEAQ    (DI)(SI*4), DI
-	VSUBPS  Y2, Y1, Y9
-	VSUBPS  Y3, Y9, Y9
-	VMOVUPS Y9, (DI)
-	LEAQ    (DI)(SI*4), DI
-	MOVQ    R8, DI
-	VADDPS  Y5, Y4, Y8
-	VADDPS  Y6, Y8, Y8
-	VMOVUPS Y8, (DI)
-	LEAQ    (DI)(SI*4), DI
-	VSUBPS  Y6, Y5, Y9
-	VSUBPS  Y7, Y9, Y9
-	VMOVUPS Y9, (DI)
-	LEAQ    (DI)(SI*4), DI
-	LEAQ    32(CX), CX
-	LEAQ    32(AX), AX
-	LEAQ    32(R8), R8
-	LEAQ    -8(DX), DX
-	CMPQ    DX, $+8
-	JGE     loop2
-
-skip1:
-	VZEROUPPER
-	RET
-
-// func indirectRowF64(n int, a []float64, b []float64, offsets []int32, c []float64, add bool)
-// Requires: AVX, FMA3
-TEXT ·indirectRowF64(SB), NOSPLIT, $0-105
-	MOVQ n+0(FP), AX
-	MOVQ b_base+32(FP), CX
-	MOVQ c_base+80(FP), DX
-	CMPQ AX, $+32
-	JL   skip1
-
-loop2:
-	MOVBQZX add+104(FP), DI
-	CMPQ    DI, $+1
-	JL      skip4
-	VMOVUPS (DX), Y0
-	VMOVUPS 32(DX), Y1
-	VMOVUPS 64(DX), Y2
-	VMOVUPS 96(DX), Y3
-	VMOVUPS 128(DX), Y4
-	VMOVUPS 160(DX), Y5
-	VMOVUPS 192(DX), Y6
-	VMOVUPS 224(DX), Y7
-	JMP     done3
-
-skip4:
-	VXORPS X0, X0, X0
-	VXORPS X1, X1, X1
-	VXORPS X2, X2, X2
-	VXORPS X3, X3, X3
-	VXORPS X4, X4, X4
-	VXORPS X5, X5, X5
-	VXORPS X6, X6, X6
-	VXORPS X7, X7, X7
-
-done3:
-	MOVQ a_base+8(FP), BX
-	MOVQ offsets_base+56(FP), SI
-	MOVQ offsets_len+64(FP), DI
-	CMPQ DI, $+1
-	JL   skip5
-
-loop6:
-	MOVLQSX      (SI), R8
-	LEAQ         (CX)(R8*8), R8
-	VBROADCASTSD (BX), Y8
-	VMOVUPS      (R8), Y9
-	VFMADD231PD  Y8, Y9, Y0
-	VMOVUPS      32(R8), Y9
-	VFMADD231PD  Y8, Y9, Y1
-	VMOVUPS      64(R8), Y9
-	VFMADD231PD  Y8, Y9, Y2
-	VMOVUPS      96(R8), Y9
-	VFMADD231PD  Y8, Y9, Y3
-	VMOVUPS      128(R8), Y9
-	VFMADD231PD  Y8, Y9, Y4
-	VMOVUPS      160(R8), Y9
-	VFMADD231PD  Y8, Y9, Y5
-	VMOVUPS      192(R8), Y9
-	VFMADD231PD  Y8, Y9, Y6
-	VMOVUPS      224(R8), Y9
-	VFMADD231PD  Y8, Y9, Y7
-	LEAQ         8(BX), BX
-	LEAQ         4(SI), SI
-	LEAQ         -1(DI), DI
-	CMPQ         DI, $+1
-	JGE          loop6
-
-skip5:
-	VMOVUPS Y0, (DX)
-	VMOVUPS Y1, 32(DX)
-	VMOVUPS Y2, 64(DX)
-	VMOVUPS Y3, 96(DX)
-	VMOVUPS Y4, 128(DX)
-	VMOVUPS Y5, 160(DX)
-	VMOVUPS Y6, 192(DX)
-	VMOVUPS Y7, 224(DX)
-	LEAQ    256(CX), CX
-	LEAQ    256(DX), DX
-	LEAQ    -32(AX), AX
-	CMPQ    AX, $+32
-	JGE     loop2
-
-skip1:
-	CMPQ AX, $+4
-	JL   skip7
-
-loop8:
-	MOVBQZX add+104(FP), DI
-	CMPQ    DI, $+1
-	JL      skip10
-	VMOVUPS (DX), Y0
-	JMP     done9
-
-skip10:
-	VXORPS X0, X0, X0
-
-done9:
-	MOVQ a_base+8(FP), BX
-	MOVQ offsets_base+56(FP), SI
-	MOVQ offsets_len+64(FP), DI
-	CMPQ DI, $+1
-	JL   skip11
-
-loop12:
-	MOVLQSX      (SI), R8
-	LEAQ         (CX)(R8*8), R8
-	VBROADCASTSD (BX), Y1
-	VMOVUPS      (R8), Y2
-	VFMADD231PD  Y1, Y2, Y0
-	LEAQ         8(BX), BX
-	LEAQ         4(SI), SI
-	LEAQ         -1(DI), DI
-	CMPQ         DI, $+1
-	JGE          loop12
-
-skip11:
-	VMOVUPS Y0, (DX)
-	LEAQ    32(CX), CX
-	LEAQ    32(DX), DX
-	LEAQ    -4(AX), AX
-	CMPQ    AX, $+4
-	JGE     loop8
-
-skip7:
-	VZEROUPPER
-	RET
-
-// func winogradInputF64(v []float64, ldv int, x []float64, down int, across int, n int)
-// Requires: AVX
-TEXT ·winogradInputF64(SB), NOSPLIT, $0-80
-	MOVQ v_base+0(FP), AX
-	MOVQ x_base+32(FP), CX
-	MOVQ n+72(FP), DX
-	MOVQ across+64(FP), BX
-	MOVQ ldv+24(FP), SI
-	MOVQ down+56(FP), DI
-	LEAQ (CX)(DI*8), R8
-	LEAQ (R8)(DI*8), R9
-	LEAQ (R9)(DI*8), R11
-	CMPQ DX, $+4
-	JL   skip1
-
-loop2:
-	MOVQ    AX, R10
-	MOVQ    CX, DI
-	VMOVUPS (DI), Y0
-	LEAQ    (DI)(BX*8), DI
-	VMOVUPS (DI), Y1
-	LEAQ    (DI)(BX*8), DI
-	VMOVUPS (DI), Y2
-	LEAQ    (DI)(BX*8), DI
-	VMOVUPS (DI), Y3
-	LEAQ    (DI)(BX*8), DI
-	MOVQ    R9, DI
-	VMOVUPS (DI), Y4
-	LEAQ    (DI)(BX*8), DI
-	VMOVUPS (DI), Y5
-	LEAQ    (DI)(BX*8), DI
-	VMOVUPS (DI), Y6
-	LEAQ    (DI)(BX*8), DI
-	VMOVUPS (DI), Y7
-	LEAQ    (DI)(BX*8), DI
-	VSUBPD  Y4, Y0, Y0
-	VSUBPD  Y5, Y1, Y1
-	VSUBPD  Y6, Y2, Y2
-	VSUBPD  Y7, Y3, Y3
-	VSUBPD  Y2, Y0, Y4
-	VMOVUPS Y4, (R10)
-	LEAQ    (R10)(SI*8), R10
-	VADDPD  Y2, Y1, Y5
-	VMOVUPS Y5, (R10)
-	LEAQ    (R10)(SI*8), R10
-	VSUBPD  Y1, Y2, Y6
-	VMOVUPS Y6, (R10)
-	LEAQ    (R10)(SI*8), R10
-	VSUBPD  Y3, Y1, Y7
-	VMOVUPS Y7, (R10)
-	LEAQ    (R10)(SI*8), R10
-	MOVQ    R8, DI
-	VMOVUPS (DI), Y0
-	LEAQ    (DI)(BX*8), DI
-	VMOVUPS (DI), Y1
-	LEAQ    (DI)(BX*8), DI
-	VMOVUPS (DI), Y2
-	LEAQ    (DI)(BX*8), DI
-	VMOVUPS (DI), Y3
-	LEAQ    (DI)(BX*8), DI
-	MOVQ    R9, DI
-	VMOVUPS (DI), Y4
-	LEAQ    (DI)(BX*8), DI
-	VMOVUPS (DI), Y5
-	LEAQ    (DI)(BX*8), DI
-	VMOVUPS (DI), Y6
-	LEAQ    (DI)(BX*8), DI
-	VMOVUPS (DI), Y7
-	LEAQ    (DI)(BX*8), DI
-	VADDPD  Y4, Y0, Y0
-	VADDPD  Y5, Y1, Y1
-	VADDPD  Y6, Y2, Y2
-	VADDPD  Y7, Y3, Y3
-	VSUBPD  Y2, Y0, Y4
-	VMOVUPS Y4, (R10)
-	LEAQ    (R10)(SI*8), R10
-	VADDPD  Y2, Y1, Y5
-	VMOVUPS Y5, (R10)
-	LEAQ    (R10)(SI*8), R10
-	VSUBPD  Y1, Y2, Y6
-	VMOVUPS Y6, (R10)
-	LEAQ    (R10)(SI*8), R10
-	VSUBPD  Y3, Y1, Y7
-	VMOVUPS Y7, (R10)
-	LEAQ    (R10)(SI*8), R10
-	MOVQ    R9, DI
-	VMOVUPS (DI), Y0
-	LEAQ    (DI)(BX*8), DI
-	VMOVUPS (DI), Y1
-	LEAQ    (DI)(BX*8), DI
-	VMOVUPS (DI), Y2
-	LEAQ    (DI)(BX*8), DI
-	VMOVUPS (DI), Y3
-	LEAQ    (DI)(BX*8), DI
-	MOVQ    R8, DI
-	VMOVUPS (DI), Y4
-	LEAQ    (DI)(BX*8), DI
-	VMOVUPS (DI), Y5
-	LEAQ    (DI)(BX*8), DI
-	VMOVUPS (DI), Y6
-	LEAQ    (DI)(BX*8), DI
-	VMOVUPS (DI), Y7
-	LEAQ    (DI)(BX*8), DI
-	VSUBPD  Y4, Y0, Y0
-	VSUBPD  Y5, Y1, Y1
-	VSUBPD  Y6, Y2, Y2
-	VSUBPD  Y7, Y3, Y3
-	VSUBPD  Y2, Y0, Y4
-	VMOVUPS Y4, (R10)
-	LEAQ    (R10)(SI*8), R10
-	VADDPD  Y2, Y1, Y5
-	VMOVUPS Y5, (R10)
-	LEAQ    (R10)(SI*8), R10
-	VSUBPD  Y1, Y2, Y6
-	VMOVUPS Y6, (R10)
-	LEAQ    (R10)(SI*8), R10
-	VSUBPD  Y3, Y1, Y7
-	VMOVUPS Y7, (R10)
-	LEAQ    (R10)(SI*8), R10
-	MOVQ    R8, DI
-	VMOVUPS (DI), Y0
-	LEAQ    (DI)(BX*8), DI
-	VMOVUPS (DI), Y1
-	LEAQ    (DI)(BX*8), DI
-	VMOVUPS (DI), Y2
-	LEAQ    (DI)(BX*8), DI
-	VMOVUPS (DI), Y3
-	LEAQ    (DI)(BX*8), DI
-	MOVQ    R11, DI
-	VMOVUPS (DI), Y4
-	LEAQ    (DI)(BX*8), DI
-	VMOVUPS (DI), Y5
-	LEAQ    (DI)(BX*8), DI
-	VMOVUPS (DI), Y6
-	LEAQ    (DI)(BX*8), DI
-	VMOVUPS (DI), Y7
-	LEAQ    (DI)(BX*8), DI
-	VSUBPD  Y4, Y0, Y0
-	VSUBPD  Y5, Y1, Y1
-	VSUBPD  Y6, Y2, Y2
-	VSUBPD  Y7, Y3, Y3
-	VSUBPD  Y2, Y0, Y4
-	VMOVUPS Y4, (R10)
-	LEAQ    (R10)(SI*8), R10
-	VADDPD  Y2, Y1, Y5
-	VMOVUPS Y5, (R10)
-	LEAQ    (R10)(SI*8), R10
-	VSUBPD  Y1, Y2, Y6
-	VMOVUPS Y6, (R10)
-	LEAQ    (R10)(SI*8), R10
-	VSUBPD  Y3, Y1, Y7
-	VMOVUPS Y7, (R10)
-	LEAQ    (R10)(SI*8), R10
-	LEAQ    32(AX), AX
-	LEAQ    32(CX), CX
-	LEAQ    32(R8), R8
-	LEAQ    32(R9), R9
-	LEAQ    32(R11), R11
-	LEAQ    -4(DX), DX
-	CMPQ    DX, $+4
-	JGE     loop2
-
-skip1:
-	VZEROUPPER
-	RET
-
-// func winogradOutputF64(y []float64, down int, across int, m []float64, ldm int, n int)
-// Requires: AVX
-TEXT ·winogradOutputF64(SB), NOSPLIT, $0-80
-	MOVQ y_base+0(FP), AX
-	MOVQ m_base+40(FP), CX
-	MOVQ n+72(FP), DX
-	MOVQ ldm+64(FP), BX
-	MOVQ down+24(FP), SI
-	MOVQ across+32(FP), DI
-	LEAQ (AX)(DI*8), R8
-	CMPQ DX, $+4
-	JL   skip1
-
-loop2:
-	MOVQ    CX, DI
-	VMOVUPS (DI), Y8
-	LEAQ    (DI)(BX*8), DI
-	VMOVUPS (DI), Y9
-	LEAQ    (DI)(BX*8), DI
-	VMOVUPS (DI), Y10
-	LEAQ    (DI)(BX*8), DI
-	VMOVUPS (DI), Y11
-	LEAQ    (DI)(BX*8), DI
-	VADDPD  Y9, Y8, Y0
-	VADDPD  Y10, Y0, Y0
-	VSUBPD  Y10, Y9, Y4
-	VSUBPD  Y11, Y4, Y4
-	VMOVUPS (DI), Y8
-	LEAQ    (DI)(BX*8), DI
-	VMOVUPS (DI), Y9
-	LEAQ    (DI)(BX*8), DI
-	VMOVUPS (DI), Y10
-	LEAQ    (DI)(BX*8), DI
-	VMOVUPS (DI), Y11
-	LEAQ    (DI)(BX*8), DI
-	VADDPD  Y9, Y8, Y1
-	VADDPD  Y10, Y1, Y1
-	VSUBPD  Y10, Y9, Y5
-	VSUBPD  Y11, Y5, Y5
-	VMOVUPS (DI), Y8
-	LEAQ    (DI)(BX*8), DI
-	VMOVUPS (DI), Y9
-	LEAQ    (DI)(BX*8), DI
-	VMOVUPS (DI), Y10
-	LEAQ    (DI)(BX*8), DI
-	VMOVUPS (DI), Y11
-	LEAQ    (DI)(BX*8), DI
-	VADDPD  Y9, Y8, Y2
-	VADDPD  Y10, Y2, Y2
-	VSUBPD  Y10, Y9, Y6
-	VSUBPD  Y11, Y6, Y6
-	VMOVUPS (DI), Y8
-	LEAQ    (DI)(BX*8), DI
-	VMOVUPS (DI), Y9
-	LEAQ    (DI)(BX*8), DI
-	VMOVUPS (DI), Y10
-	LEAQ    (DI)(BX*8), DI
-	VMOVUPS (DI), Y11
-	LEAQ    (DI)(BX*8), DI
-	VADDPD  Y9, Y8, Y3
-	VADDPD  Y10, Y3, Y3
-	VSUBPD  Y10, Y9, Y7
-	VSUBPD  Y11, Y7, Y7
-	MOVQ    AX, DI
-	VADDPD  Y1, Y0, Y8
-	VADDPD  Y2, Y8, Y8
-	VMOVUPS Y8, (DI)
-	LEAQ    (DI)(SI*8), DI
-	VSUBPD  Y2, Y1, Y9
-	VSUBPD  Y3, Y9, Y9
-	VMOVUPS Y9, (DI)
-	LEAQ    (DI)(SI*8), DI
-	MOVQ    R8, DI
-	VADDPD  Y5, Y4, Y8
-	VADDPD  Y6, Y8, Y8
-	VMOVUPS Y8, (DI)
-	LEAQ    (DI)(SI*8), DI
-	VSUBPD  Y6, Y5, Y9
-	VSUBPD  Y7, Y9, Y9
-	VMOVUPS Y9, (DI)
-	LEAQ    (DI)(SI*8), DI
-	LEAQ    32(CX), CX
-	LEAQ    32(AX), AX
-	LEAQ    32(R8), R8
-	LEAQ    -4(DX), DX
-	CMPQ    DX, $+4
-	JGE     loop2
-
-skip1:
-	VZEROUPPER
-	RET
-
 // func dotsF32(y []float32, w []byte, ld int, x []float32, singles int, bands int, jump int)
 // Requires: AVX, FMA3
 TEXT ·dotsF32(SB), NOSPLIT, $0-104
@@ -22732,11 +21964,15 @@ GLOBL x43800000<>(SB), RODATA|NOPTR, $8
 
 DATA all80008000800080<>+0(SB)/8, $0x0080008000800080
 DATA all80008000800080<>+8(SB)/8, $0x0080008000800080
-GLOBL all80008000800080<>(SB), RODATA|NOPTR, $16
+DATA all80008000800080<>+16(SB)/8, $0x0080008000800080
+DATA all80008000800080<>+24(SB)/8, $0x0080008000800080
+GLOBL all80008000800080<>(SB), RODATA|NOPTR, $32
 
 DATA all4000400040004000<>+0(SB)/8, $0x4000400040004000
 DATA all4000400040004000<>+8(SB)/8, $0x4000400040004000
-GLOBL all4000400040004000<>(SB), RODATA|NOPTR, $16
+DATA all4000400040004000<>+16(SB)/8, $0x4000400040004000
+DATA all4000400040004000<>+24(SB)/8, $0x4000400040004000
+GLOBL all4000400040004000<>(SB), RODATA|NOPTR, $32
 
 // func combineE4M3(y []float32, w []byte, ld int, x []float32, singles int, bands int, jump int)
 // Requires: AVX, F16C, FMA3
@@ -24318,5 +23554,773 @@ skip14:
 	JGE  loop9
 
 skip8:
+	VZEROUPPER
+	RET
+
+// func indirectRowF32(n int, a []float32, b []float32, offsets []int32, c []float32, add bool)
+// Requires: AVX, FMA3
+TEXT ·indirectRowF32(SB), NOSPLIT, $0-105
+	MOVQ n+0(FP), AX
+	MOVQ b_base+32(FP), CX
+	MOVQ c_base+80(FP), DX
+	CMPQ AX, $+64
+	JL   skip1
+
+loop2:
+	MOVBQZX add+104(FP), DI
+	CMPQ    DI, $+1
+	JL      skip4
+	VMOVUPS (DX), Y0
+	VMOVUPS 32(DX), Y1
+	VMOVUPS 64(DX), Y2
+	VMOVUPS 96(DX), Y3
+	VMOVUPS 128(DX), Y4
+	VMOVUPS 160(DX), Y5
+	VMOVUPS 192(DX), Y6
+	VMOVUPS 224(DX), Y7
+	JMP     done3
+
+skip4:
+	VXORPS X0, X0, X0
+	VXORPS X1, X1, X1
+	VXORPS X2, X2, X2
+	VXORPS X3, X3, X3
+	VXORPS X4, X4, X4
+	VXORPS X5, X5, X5
+	VXORPS X6, X6, X6
+	VXORPS X7, X7, X7
+
+done3:
+	MOVQ a_base+8(FP), BX
+	MOVQ offsets_base+56(FP), SI
+	MOVQ offsets_len+64(FP), DI
+	CMPQ DI, $+1
+	JL   skip5
+
+loop6:
+	MOVLQSX      (SI), R8
+	LEAQ         (CX)(R8*4), R8
+	VBROADCASTSS (BX), Y8
+	VMOVUPS      (R8), Y9
+	VFMADD231PS  Y8, Y9, Y0
+	VMOVUPS      32(R8), Y9
+	VFMADD231PS  Y8, Y9, Y1
+	VMOVUPS      64(R8), Y9
+	VFMADD231PS  Y8, Y9, Y2
+	VMOVUPS      96(R8), Y9
+	VFMADD231PS  Y8, Y9, Y3
+	VMOVUPS      128(R8), Y9
+	VFMADD231PS  Y8, Y9, Y4
+	VMOVUPS      160(R8), Y9
+	VFMADD231PS  Y8, Y9, Y5
+	VMOVUPS      192(R8), Y9
+	VFMADD231PS  Y8, Y9, Y6
+	VMOVUPS      224(R8), Y9
+	VFMADD231PS  Y8, Y9, Y7
+	LEAQ         4(BX), BX
+	LEAQ         4(SI), SI
+	LEAQ         -1(DI), DI
+	CMPQ         DI, $+1
+	JGE          loop6
+
+skip5:
+	VMOVUPS Y0, (DX)
+	VMOVUPS Y1, 32(DX)
+	VMOVUPS Y2, 64(DX)
+	VMOVUPS Y3, 96(DX)
+	VMOVUPS Y4, 128(DX)
+	VMOVUPS Y5, 160(DX)
+	VMOVUPS Y6, 192(DX)
+	VMOVUPS Y7, 224(DX)
+	LEAQ    256(CX), CX
+	LEAQ    256(DX), DX
+	LEAQ    -64(AX), AX
+	CMPQ    AX, $+64
+	JGE     loop2
+
+skip1:
+	CMPQ AX, $+8
+	JL   skip7
+
+loop8:
+	MOVBQZX add+104(FP), DI
+	CMPQ    DI, $+1
+	JL      skip10
+	VMOVUPS (DX), Y0
+	JMP     done9
+
+skip10:
+	VXORPS X0, X0, X0
+
+done9:
+	MOVQ a_base+8(FP), BX
+	MOVQ offsets_base+56(FP), SI
+	MOVQ offsets_len+64(FP), DI
+	CMPQ DI, $+1
+	JL   skip11
+
+loop12:
+	MOVLQSX      (SI), R8
+	LEAQ         (CX)(R8*4), R8
+	VBROADCASTSS (BX), Y1
+	VMOVUPS      (R8), Y2
+	VFMADD231PS  Y1, Y2, Y0
+	LEAQ         4(BX), BX
+	LEAQ         4(SI), SI
+	LEAQ         -1(DI), DI
+	CMPQ         DI, $+1
+	JGE          loop12
+
+skip11:
+	VMOVUPS Y0, (DX)
+	LEAQ    32(CX), CX
+	LEAQ    32(DX), DX
+	LEAQ    -8(AX), AX
+	CMPQ    AX, $+8
+	JGE     loop8
+
+skip7:
+	VZEROUPPER
+	RET
+
+// func winogradInputF32(v []float32, ldv int, x []float32, down int, across int, n int)
+// Requires: AVX
+TEXT ·winogradInputF32(SB), NOSPLIT, $0-80
+	MOVQ v_base+0(FP), AX
+	MOVQ x_base+32(FP), CX
+	MOVQ n+72(FP), DX
+	MOVQ across+64(FP), BX
+	MOVQ ldv+24(FP), SI
+	MOVQ down+56(FP), DI
+	LEAQ (CX)(DI*4), R8
+	LEAQ (R8)(DI*4), R9
+	LEAQ (R9)(DI*4), R11
+	CMPQ DX, $+8
+	JL   skip1
+
+loop2:
+	MOVQ    AX, R10
+	MOVQ    CX, DI
+	VMOVUPS (DI), Y0
+	LEAQ    (DI)(BX*4), DI
+	VMOVUPS (DI), Y1
+	LEAQ    (DI)(BX*4), DI
+	VMOVUPS (DI), Y2
+	LEAQ    (DI)(BX*4), DI
+	VMOVUPS (DI), Y3
+	LEAQ    (DI)(BX*4), DI
+	MOVQ    R9, DI
+	VMOVUPS (DI), Y4
+	LEAQ    (DI)(BX*4), DI
+	VMOVUPS (DI), Y5
+	LEAQ    (DI)(BX*4), DI
+	VMOVUPS (DI), Y6
+	LEAQ    (DI)(BX*4), DI
+	VMOVUPS (DI), Y7
+	LEAQ    (DI)(BX*4), DI
+	VSUBPS  Y4, Y0, Y0
+	VSUBPS  Y5, Y1, Y1
+	VSUBPS  Y6, Y2, Y2
+	VSUBPS  Y7, Y3, Y3
+	VSUBPS  Y2, Y0, Y4
+	VMOVUPS Y4, (R10)
+	LEAQ    (R10)(SI*4), R10
+	VADDPS  Y2, Y1, Y5
+	VMOVUPS Y5, (R10)
+	LEAQ    (R10)(SI*4), R10
+	VSUBPS  Y1, Y2, Y6
+	VMOVUPS Y6, (R10)
+	LEAQ    (R10)(SI*4), R10
+	VSUBPS  Y3, Y1, Y7
+	VMOVUPS Y7, (R10)
+	LEAQ    (R10)(SI*4), R10
+	MOVQ    R8, DI
+	VMOVUPS (DI), Y0
+	LEAQ    (DI)(BX*4), DI
+	VMOVUPS (DI), Y1
+	LEAQ    (DI)(BX*4), DI
+	VMOVUPS (DI), Y2
+	LEAQ    (DI)(BX*4), DI
+	VMOVUPS (DI), Y3
+	LEAQ    (DI)(BX*4), DI
+	MOVQ    R9, DI
+	VMOVUPS (DI), Y4
+	LEAQ    (DI)(BX*4), DI
+	VMOVUPS (DI), Y5
+	LEAQ    (DI)(BX*4), DI
+	VMOVUPS (DI), Y6
+	LEAQ    (DI)(BX*4), DI
+	VMOVUPS (DI), Y7
+	LEAQ    (DI)(BX*4), DI
+	VADDPS  Y4, Y0, Y0
+	VADDPS  Y5, Y1, Y1
+	VADDPS  Y6, Y2, Y2
+	VADDPS  Y7, Y3, Y3
+	VSUBPS  Y2, Y0, Y4
+	VMOVUPS Y4, (R10)
+	LEAQ    (R10)(SI*4), R10
+	VADDPS  Y2, Y1, Y5
+	VMOVUPS Y5, (R10)
+	LEAQ    (R10)(SI*4), R10
+	VSUBPS  Y1, Y2, Y6
+	VMOVUPS Y6, (R10)
+	LEAQ    (R10)(SI*4), R10
+	VSUBPS  Y3, Y1, Y7
+	VMOVUPS Y7, (R10)
+	LEAQ    (R10)(SI*4), R10
+	MOVQ    R9, DI
+	VMOVUPS (DI), Y0
+	LEAQ    (DI)(BX*4), DI
+	VMOVUPS (DI), Y1
+	LEAQ    (DI)(BX*4), DI
+	VMOVUPS (DI), Y2
+	LEAQ    (DI)(BX*4), DI
+	VMOVUPS (DI), Y3
+	LEAQ    (DI)(BX*4), DI
+	MOVQ    R8, DI
+	VMOVUPS (DI), Y4
+	LEAQ    (DI)(BX*4), DI
+	VMOVUPS (DI), Y5
+	LEAQ    (DI)(BX*4), DI
+	VMOVUPS (DI), Y6
+	LEAQ    (DI)(BX*4), DI
+	VMOVUPS (DI), Y7
+	LEAQ    (DI)(BX*4), DI
+	VSUBPS  Y4, Y0, Y0
+	VSUBPS  Y5, Y1, Y1
+	VSUBPS  Y6, Y2, Y2
+	VSUBPS  Y7, Y3, Y3
+	VSUBPS  Y2, Y0, Y4
+	VMOVUPS Y4, (R10)
+	LEAQ    (R10)(SI*4), R10
+	VADDPS  Y2, Y1, Y5
+	VMOVUPS Y5, (R10)
+	LEAQ    (R10)(SI*4), R10
+	VSUBPS  Y1, Y2, Y6
+	VMOVUPS Y6, (R10)
+	LEAQ    (R10)(SI*4), R10
+	VSUBPS  Y3, Y1, Y7
+	VMOVUPS Y7, (R10)
+	LEAQ    (R10)(SI*4), R10
+	MOVQ    R8, DI
+	VMOVUPS (DI), Y0
+	LEAQ    (DI)(BX*4), DI
+	VMOVUPS (DI), Y1
+	LEAQ    (DI)(BX*4), DI
+	VMOVUPS (DI), Y2
+	LEAQ    (DI)(BX*4), DI
+	VMOVUPS (DI), Y3
+	LEAQ    (DI)(BX*4), DI
+	MOVQ    R11, DI
+	VMOVUPS (DI), Y4
+	LEAQ    (DI)(BX*4), DI
+	VMOVUPS (DI), Y5
+	LEAQ    (DI)(BX*4), DI
+	VMOVUPS (DI), Y6
+	LEAQ    (DI)(BX*4), DI
+	VMOVUPS (DI), Y7
+	LEAQ    (DI)(BX*4), DI
+	VSUBPS  Y4, Y0, Y0
+	VSUBPS  Y5, Y1, Y1
+	VSUBPS  Y6, Y2, Y2
+	VSUBPS  Y7, Y3, Y3
+	VSUBPS  Y2, Y0, Y4
+	VMOVUPS Y4, (R10)
+	LEAQ    (R10)(SI*4), R10
+	VADDPS  Y2, Y1, Y5
+	VMOVUPS Y5, (R10)
+	LEAQ    (R10)(SI*4), R10
+	VSUBPS  Y1, Y2, Y6
+	VMOVUPS Y6, (R10)
+	LEAQ    (R10)(SI*4), R10
+	VSUBPS  Y3, Y1, Y7
+	VMOVUPS Y7, (R10)
+	LEAQ    (R10)(SI*4), R10
+	LEAQ    32(AX), AX
+	LEAQ    32(CX), CX
+	LEAQ    32(R8), R8
+	LEAQ    32(R9), R9
+	LEAQ    32(R11), R11
+	LEAQ    -8(DX), DX
+	CMPQ    DX, $+8
+	JGE     loop2
+
+skip1:
+	VZEROUPPER
+	RET
+
+// func winogradOutputF32(y []float32, down int, across int, m []float32, ldm int, n int)
+// Requires: AVX
+TEXT ·winogradOutputF32(SB), NOSPLIT, $0-80
+	MOVQ y_base+0(FP), AX
+	MOVQ m_base+40(FP), CX
+	MOVQ n+72(FP), DX
+	MOVQ ldm+64(FP), BX
+	MOVQ down+24(FP), SI
+	MOVQ across+32(FP), DI
+	LEAQ (AX)(DI*4), R8
+	CMPQ DX, $+8
+	JL   skip1
+
+loop2:
+	MOVQ    CX, DI
+	VMOVUPS (DI), Y8
+	LEAQ    (DI)(BX*4), DI
+	VMOVUPS (DI), Y9
+	LEAQ    (DI)(BX*4), DI
+	VMOVUPS (DI), Y10
+	LEAQ    (DI)(BX*4), DI
+	VMOVUPS (DI), Y11
+	LEAQ    (DI)(BX*4), DI
+	VADDPS  Y9, Y8, Y0
+	VADDPS  Y10, Y0, Y0
+	VSUBPS  Y10, Y9, Y4
+	VSUBPS  Y11, Y4, Y4
+	VMOVUPS (DI), Y8
+	LEAQ    (DI)(BX*4), DI
+	VMOVUPS (DI), Y9
+	LEAQ    (DI)(BX*4), DI
+	VMOVUPS (DI), Y10
+	LEAQ    (DI)(BX*4), DI
+	VMOVUPS (DI), Y11
+	LEAQ    (DI)(BX*4), DI
+	VADDPS  Y9, Y8, Y1
+	VADDPS  Y10, Y1, Y1
+	VSUBPS  Y10, Y9, Y5
+	VSUBPS  Y11, Y5, Y5
+	VMOVUPS (DI), Y8
+	LEAQ    (DI)(BX*4), DI
+	VMOVUPS (DI), Y9
+	LEAQ    (DI)(BX*4), DI
+	VMOVUPS (DI), Y10
+	LEAQ    (DI)(BX*4), DI
+	VMOVUPS (DI), Y11
+	LEAQ    (DI)(BX*4), DI
+	VADDPS  Y9, Y8, Y2
+	VADDPS  Y10, Y2, Y2
+	VSUBPS  Y10, Y9, Y6
+	VSUBPS  Y11, Y6, Y6
+	VMOVUPS (DI), Y8
+	LEAQ    (DI)(BX*4), DI
+	VMOVUPS (DI), Y9
+	LEAQ    (DI)(BX*4), DI
+	VMOVUPS (DI), Y10
+	LEAQ    (DI)(BX*4), DI
+	VMOVUPS (DI), Y11
+	LEAQ    (DI)(BX*4), DI
+	VADDPS  Y9, Y8, Y3
+	VADDPS  Y10, Y3, Y3
+	VSUBPS  Y10, Y9, Y7
+	VSUBPS  Y11, Y7, Y7
+	MOVQ    AX, DI
+	VADDPS  Y1, Y0, Y8
+	VADDPS  Y2, Y8, Y8
+	VMOVUPS Y8, (DI)
+	LEAQ    (DI)(SI*4), DI
+	VSUBPS  Y2, Y1, Y9
+	VSUBPS  Y3, Y9, Y9
+	VMOVUPS Y9, (DI)
+	LEAQ    (DI)(SI*4), DI
+	MOVQ    R8, DI
+	VADDPS  Y5, Y4, Y8
+	VADDPS  Y6, Y8, Y8
+	VMOVUPS Y8, (DI)
+	LEAQ    (DI)(SI*4), DI
+	VSUBPS  Y6, Y5, Y9
+	VSUBPS  Y7, Y9, Y9
+	VMOVUPS Y9, (DI)
+	LEAQ    (DI)(SI*4), DI
+	LEAQ    32(CX), CX
+	LEAQ    32(AX), AX
+	LEAQ    32(R8), R8
+	LEAQ    -8(DX), DX
+	CMPQ    DX, $+8
+	JGE     loop2
+
+skip1:
+	VZEROUPPER
+	RET
+
+// func indirectRowF64(n int, a []float64, b []float64, offsets []int32, c []float64, add bool)
+// Requires: AVX, FMA3
+TEXT ·indirectRowF64(SB), NOSPLIT, $0-105
+	MOVQ n+0(FP), AX
+	MOVQ b_base+32(FP), CX
+	MOVQ c_base+80(FP), DX
+	CMPQ AX, $+32
+	JL   skip1
+
+loop2:
+	MOVBQZX add+104(FP), DI
+	CMPQ    DI, $+1
+	JL      skip4
+	VMOVUPS (DX), Y0
+	VMOVUPS 32(DX), Y1
+	VMOVUPS 64(DX), Y2
+	VMOVUPS 96(DX), Y3
+	VMOVUPS 128(DX), Y4
+	VMOVUPS 160(DX), Y5
+	VMOVUPS 192(DX), Y6
+	VMOVUPS 224(DX), Y7
+	JMP     done3
+
+skip4:
+	VXORPS X0, X0, X0
+	VXORPS X1, X1, X1
+	VXORPS X2, X2, X2
+	VXORPS X3, X3, X3
+	VXORPS X4, X4, X4
+	VXORPS X5, X5, X5
+	VXORPS X6, X6, X6
+	VXORPS X7, X7, X7
+
+done3:
+	MOVQ a_base+8(FP), BX
+	MOVQ offsets_base+56(FP), SI
+	MOVQ offsets_len+64(FP), DI
+	CMPQ DI, $+1
+	JL   skip5
+
+loop6:
+	MOVLQSX      (SI), R8
+	LEAQ         (CX)(R8*8), R8
+	VBROADCASTSD (BX), Y8
+	VMOVUPS      (R8), Y9
+	VFMADD231PD  Y8, Y9, Y0
+	VMOVUPS      32(R8), Y9
+	VFMADD231PD  Y8, Y9, Y1
+	VMOVUPS      64(R8), Y9
+	VFMADD231PD  Y8, Y9, Y2
+	VMOVUPS      96(R8), Y9
+	VFMADD231PD  Y8, Y9, Y3
+	VMOVUPS      128(R8), Y9
+	VFMADD231PD  Y8, Y9, Y4
+	VMOVUPS      160(R8), Y9
+	VFMADD231PD  Y8, Y9, Y5
+	VMOVUPS      192(R8), Y9
+	VFMADD231PD  Y8, Y9, Y6
+	VMOVUPS      224(R8), Y9
+	VFMADD231PD  Y8, Y9, Y7
+	LEAQ         8(BX), BX
+	LEAQ         4(SI), SI
+	LEAQ         -1(DI), DI
+	CMPQ         DI, $+1
+	JGE          loop6
+
+skip5:
+	VMOVUPS Y0, (DX)
+	VMOVUPS Y1, 32(DX)
+	VMOVUPS Y2, 64(DX)
+	VMOVUPS Y3, 96(DX)
+	VMOVUPS Y4, 128(DX)
+	VMOVUPS Y5, 160(DX)
+	VMOVUPS Y6, 192(DX)
+	VMOVUPS Y7, 224(DX)
+	LEAQ    256(CX), CX
+	LEAQ    256(DX), DX
+	LEAQ    -32(AX), AX
+	CMPQ    AX, $+32
+	JGE     loop2
+
+skip1:
+	CMPQ AX, $+4
+	JL   skip7
+
+loop8:
+	MOVBQZX add+104(FP), DI
+	CMPQ    DI, $+1
+	JL      skip10
+	VMOVUPS (DX), Y0
+	JMP     done9
+
+skip10:
+	VXORPS X0, X0, X0
+
+done9:
+	MOVQ a_base+8(FP), BX
+	MOVQ offsets_base+56(FP), SI
+	MOVQ offsets_len+64(FP), DI
+	CMPQ DI, $+1
+	JL   skip11
+
+loop12:
+	MOVLQSX      (SI), R8
+	LEAQ         (CX)(R8*8), R8
+	VBROADCASTSD (BX), Y1
+	VMOVUPS      (R8), Y2
+	VFMADD231PD  Y1, Y2, Y0
+	LEAQ         8(BX), BX
+	LEAQ         4(SI), SI
+	LEAQ         -1(DI), DI
+	CMPQ         DI, $+1
+	JGE          loop12
+
+skip11:
+	VMOVUPS Y0, (DX)
+	LEAQ    32(CX), CX
+	LEAQ    32(DX), DX
+	LEAQ    -4(AX), AX
+	CMPQ    AX, $+4
+	JGE     loop8
+
+skip7:
+	VZEROUPPER
+	RET
+
+// func winogradInputF64(v []float64, ldv int, x []float64, down int, across int, n int)
+// Requires: AVX
+TEXT ·winogradInputF64(SB), NOSPLIT, $0-80
+	MOVQ v_base+0(FP), AX
+	MOVQ x_base+32(FP), CX
+	MOVQ n+72(FP), DX
+	MOVQ across+64(FP), BX
+	MOVQ ldv+24(FP), SI
+	MOVQ down+56(FP), DI
+	LEAQ (CX)(DI*8), R8
+	LEAQ (R8)(DI*8), R9
+	LEAQ (R9)(DI*8), R11
+	CMPQ DX, $+4
+	JL   skip1
+
+loop2:
+	MOVQ    AX, R10
+	MOVQ    CX, DI
+	VMOVUPS (DI), Y0
+	LEAQ    (DI)(BX*8), DI
+	VMOVUPS (DI), Y1
+	LEAQ    (DI)(BX*8), DI
+	VMOVUPS (DI), Y2
+	LEAQ    (DI)(BX*8), DI
+	VMOVUPS (DI), Y3
+	LEAQ    (DI)(BX*8), DI
+	MOVQ    R9, DI
+	VMOVUPS (DI), Y4
+	LEAQ    (DI)(BX*8), DI
+	VMOVUPS (DI), Y5
+	LEAQ    (DI)(BX*8), DI
+	VMOVUPS (DI), Y6
+	LEAQ    (DI)(BX*8), DI
+	VMOVUPS (DI), Y7
+	LEAQ    (DI)(BX*8), DI
+	VSUBPD  Y4, Y0, Y0
+	VSUBPD  Y5, Y1, Y1
+	VSUBPD  Y6, Y2, Y2
+	VSUBPD  Y7, Y3, Y3
+	VSUBPD  Y2, Y0, Y4
+	VMOVUPS Y4, (R10)
+	LEAQ    (R10)(SI*8), R10
+	VADDPD  Y2, Y1, Y5
+	VMOVUPS Y5, (R10)
+	LEAQ    (R10)(SI*8), R10
+	VSUBPD  Y1, Y2, Y6
+	VMOVUPS Y6, (R10)
+	LEAQ    (R10)(SI*8), R10
+	VSUBPD  Y3, Y1, Y7
+	VMOVUPS Y7, (R10)
+	LEAQ    (R10)(SI*8), R10
+	MOVQ    R8, DI
+	VMOVUPS (DI), Y0
+	LEAQ    (DI)(BX*8), DI
+	VMOVUPS (DI), Y1
+	LEAQ    (DI)(BX*8), DI
+	VMOVUPS (DI), Y2
+	LEAQ    (DI)(BX*8), DI
+	VMOVUPS (DI), Y3
+	LEAQ    (DI)(BX*8), DI
+	MOVQ    R9, DI
+	VMOVUPS (DI), Y4
+	LEAQ    (DI)(BX*8), DI
+	VMOVUPS (DI), Y5
+	LEAQ    (DI)(BX*8), DI
+	VMOVUPS (DI), Y6
+	LEAQ    (DI)(BX*8), DI
+	VMOVUPS (DI), Y7
+	LEAQ    (DI)(BX*8), DI
+	VADDPD  Y4, Y0, Y0
+	VADDPD  Y5, Y1, Y1
+	VADDPD  Y6, Y2, Y2
+	VADDPD  Y7, Y3, Y3
+	VSUBPD  Y2, Y0, Y4
+	VMOVUPS Y4, (R10)
+	LEAQ    (R10)(SI*8), R10
+	VADDPD  Y2, Y1, Y5
+	VMOVUPS Y5, (R10)
+	LEAQ    (R10)(SI*8), R10
+	VSUBPD  Y1, Y2, Y6
+	VMOVUPS Y6, (R10)
+	LEAQ    (R10)(SI*8), R10
+	VSUBPD  Y3, Y1, Y7
+	VMOVUPS Y7, (R10)
+	LEAQ    (R10)(SI*8), R10
+	MOVQ    R9, DI
+	VMOVUPS (DI), Y0
+	LEAQ    (DI)(BX*8), DI
+	VMOVUPS (DI), Y1
+	LEAQ    (DI)(BX*8), DI
+	VMOVUPS (DI), Y2
+	LEAQ    (DI)(BX*8), DI
+	VMOVUPS (DI), Y3
+	LEAQ    (DI)(BX*8), DI
+	MOVQ    R8, DI
+	VMOVUPS (DI), Y4
+	LEAQ    (DI)(BX*8), DI
+	VMOVUPS (DI), Y5
+	LEAQ    (DI)(BX*8), DI
+	VMOVUPS (DI), Y6
+	LEAQ    (DI)(BX*8), DI
+	VMOVUPS (DI), Y7
+	LEAQ    (DI)(BX*8), DI
+	VSUBPD  Y4, Y0, Y0
+	VSUBPD  Y5, Y1, Y1
+	VSUBPD  Y6, Y2, Y2
+	VSUBPD  Y7, Y3, Y3
+	VSUBPD  Y2, Y0, Y4
+	VMOVUPS Y4, (R10)
+	LEAQ    (R10)(SI*8), R10
+	VADDPD  Y2, Y1, Y5
+	VMOVUPS Y5, (R10)
+	LEAQ    (R10)(SI*8), R10
+	VSUBPD  Y1, Y2, Y6
+	VMOVUPS Y6, (R10)
+	LEAQ    (R10)(SI*8), R10
+	VSUBPD  Y3, Y1, Y7
+	VMOVUPS Y7, (R10)
+	LEAQ    (R10)(SI*8), R10
+	MOVQ    R8, DI
+	VMOVUPS (DI), Y0
+	LEAQ    (DI)(BX*8), DI
+	VMOVUPS (DI), Y1
+	LEAQ    (DI)(BX*8), DI
+	VMOVUPS (DI), Y2
+	LEAQ    (DI)(BX*8), DI
+	VMOVUPS (DI), Y3
+	LEAQ    (DI)(BX*8), DI
+	MOVQ    R11, DI
+	VMOVUPS (DI), Y4
+	LEAQ    (DI)(BX*8), DI
+	VMOVUPS (DI), Y5
+	LEAQ    (DI)(BX*8), DI
+	VMOVUPS (DI), Y6
+	LEAQ    (DI)(BX*8), DI
+	VMOVUPS (DI), Y7
+	LEAQ    (DI)(BX*8), DI
+	VSUBPD  Y4, Y0, Y0
+	VSUBPD  Y5, Y1, Y1
+	VSUBPD  Y6, Y2, Y2
+	VSUBPD  Y7, Y3, Y3
+	VSUBPD  Y2, Y0, Y4
+	VMOVUPS Y4, (R10)
+	LEAQ    (R10)(SI*8), R10
+	VADDPD  Y2, Y1, Y5
+	VMOVUPS Y5, (R10)
+	LEAQ    (R10)(SI*8), R10
+	VSUBPD  Y1, Y2, Y6
+	VMOVUPS Y6, (R10)
+	LEAQ    (R10)(SI*8), R10
+	VSUBPD  Y3, Y1, Y7
+	VMOVUPS Y7, (R10)
+	LEAQ    (R10)(SI*8), R10
+	LEAQ    32(AX), AX
+	LEAQ    32(CX), CX
+	LEAQ    32(R8), R8
+	LEAQ    32(R9), R9
+	LEAQ    32(R11), R11
+	LEAQ    -4(DX), DX
+	CMPQ    DX, $+4
+	JGE     loop2
+
+skip1:
+	VZEROUPPER
+	RET
+
+// func winogradOutputF64(y []float64, down int, across int, m []float64, ldm int, n int)
+// Requires: AVX
+TEXT ·winogradOutputF64(SB), NOSPLIT, $0-80
+	MOVQ y_base+0(FP), AX
+	MOVQ m_base+40(FP), CX
+	MOVQ n+72(FP), DX
+	MOVQ ldm+64(FP), BX
+	MOVQ down+24(FP), SI
+	MOVQ across+32(FP), DI
+	LEAQ (AX)(DI*8), R8
+	CMPQ DX, $+4
+	JL   skip1
+
+loop2:
+	MOVQ    CX, DI
+	VMOVUPS (DI), Y8
+	LEAQ    (DI)(BX*8), DI
+	VMOVUPS (DI), Y9
+	LEAQ    (DI)(BX*8), DI
+	VMOVUPS (DI), Y10
+	LEAQ    (DI)(BX*8), DI
+	VMOVUPS (DI), Y11
+	LEAQ    (DI)(BX*8), DI
+	VADDPD  Y9, Y8, Y0
+	VADDPD  Y10, Y0, Y0
+	VSUBPD  Y10, Y9, Y4
+	VSUBPD  Y11, Y4, Y4
+	VMOVUPS (DI), Y8
+	LEAQ    (DI)(BX*8), DI
+	VMOVUPS (DI), Y9
+	LEAQ    (DI)(BX*8), DI
+	VMOVUPS (DI), Y10
+	LEAQ    (DI)(BX*8), DI
+	VMOVUPS (DI), Y11
+	LEAQ    (DI)(BX*8), DI
+	VADDPD  Y9, Y8, Y1
+	VADDPD  Y10, Y1, Y1
+	VSUBPD  Y10, Y9, Y5
+	VSUBPD  Y11, Y5, Y5
+	VMOVUPS (DI), Y8
+	LEAQ    (DI)(BX*8), DI
+	VMOVUPS (DI), Y9
+	LEAQ    (DI)(BX*8), DI
+	VMOVUPS (DI), Y10
+	LEAQ    (DI)(BX*8), DI
+	VMOVUPS (DI), Y11
+	LEAQ    (DI)(BX*8), DI
+	VADDPD  Y9, Y8, Y2
+	VADDPD  Y10, Y2, Y2
+	VSUBPD  Y10, Y9, Y6
+	VSUBPD  Y11, Y6, Y6
+	VMOVUPS (DI), Y8
+	LEAQ    (DI)(BX*8), DI
+	VMOVUPS (DI), Y9
+	LEAQ    (DI)(BX*8), DI
+	VMOVUPS (DI), Y10
+	LEAQ    (DI)(BX*8), DI
+	VMOVUPS (DI), Y11
+	LEAQ    (DI)(BX*8), DI
+	VADDPD  Y9, Y8, Y3
+	VADDPD  Y10, Y3, Y3
+	VSUBPD  Y10, Y9, Y7
+	VSUBPD  Y11, Y7, Y7
+	MOVQ    AX, DI
+	VADDPD  Y1, Y0, Y8
+	VADDPD  Y2, Y8, Y8
+	VMOVUPS Y8, (DI)
+	LEAQ    (DI)(SI*8), DI
+	VSUBPD  Y2, Y1, Y9
+	VSUBPD  Y3, Y9, Y9
+	VMOVUPS Y9, (DI)
+	LEAQ    (DI)(SI*8), DI
+	MOVQ    R8, DI
+	VADDPD  Y5, Y4, Y8
+	VADDPD  Y6, Y8, Y8
+	VMOVUPS Y8, (DI)
+	LEAQ    (DI)(SI*8), DI
+	VSUBPD  Y6, Y5, Y9
+	VSUBPD  Y7, Y9, Y9
+	VMOVUPS Y9, (DI)
+	LEAQ    (DI)(SI*8), DI
+	LEAQ    32(CX), CX
+	LEAQ    32(AX), AX
+	LEAQ    32(R8), R8
+	LEAQ    -4(DX), DX
+	CMPQ    DX, $+4
+	JGE     loop2
+
+skip1:
 	VZEROUPPER
 	RET

@@ -21184,922 +21184,6 @@ done62:
 done1:
 	RET
 
-TEXT ·indirectRowF32(SB), NOSPLIT, $48-105
-	MOVD $constants<>(SB), R25
-	MOVD n+0(FP), R0
-	MOVD b_base+32(FP), R1
-	MOVD c_base+80(FP), R2
-	CMP $64, R0
-	BLT skip1
-
-loop2:
-	MOVBU add+104(FP), R5
-	CMP $1, R5
-	BLT skip4
-	FLDPQ 0(R2), (F0, F1)
-	FLDPQ 32(R2), (F2, F3)
-	FLDPQ 64(R2), (F4, F5)
-	FLDPQ 96(R2), (F6, F7)
-	FLDPQ 128(R2), (F8, F9)
-	FLDPQ 160(R2), (F10, F11)
-	FLDPQ 192(R2), (F12, F13)
-	FLDPQ 224(R2), (F14, F15)
-	B done3
-
-skip4:
-	VMOVI $0, V0.B16
-	VMOVI $0, V1.B16
-	VMOVI $0, V2.B16
-	VMOVI $0, V3.B16
-	VMOVI $0, V4.B16
-	VMOVI $0, V5.B16
-	VMOVI $0, V6.B16
-	VMOVI $0, V7.B16
-	VMOVI $0, V8.B16
-	VMOVI $0, V9.B16
-	VMOVI $0, V10.B16
-	VMOVI $0, V11.B16
-	VMOVI $0, V12.B16
-	VMOVI $0, V13.B16
-	VMOVI $0, V14.B16
-	VMOVI $0, V15.B16
-
-done3:
-	MOVD a_base+8(FP), R3
-	MOVD offsets_base+56(FP), R4
-	MOVD offsets_len+64(FP), R5
-	CMP $1, R5
-	BLT skip5
-
-loop6:
-	MOVW 0(R4), R6
-	ADD R6<<2, R1, R6
-	FMOVS 0(R3), F16
-	VDUP V16.S[0], V17.S4
-	VDUP V16.S[0], V16.S4
-	FLDPQ 0(R6), (F18, F19)
-	VFMLA V16.S4, V18.S4, V0.S4
-	VFMLA V17.S4, V19.S4, V1.S4
-	FLDPQ 32(R6), (F18, F19)
-	VFMLA V16.S4, V18.S4, V2.S4
-	VFMLA V17.S4, V19.S4, V3.S4
-	FLDPQ 64(R6), (F18, F19)
-	VFMLA V16.S4, V18.S4, V4.S4
-	VFMLA V17.S4, V19.S4, V5.S4
-	FLDPQ 96(R6), (F18, F19)
-	VFMLA V16.S4, V18.S4, V6.S4
-	VFMLA V17.S4, V19.S4, V7.S4
-	FLDPQ 128(R6), (F18, F19)
-	VFMLA V16.S4, V18.S4, V8.S4
-	VFMLA V17.S4, V19.S4, V9.S4
-	FLDPQ 160(R6), (F18, F19)
-	VFMLA V16.S4, V18.S4, V10.S4
-	VFMLA V17.S4, V19.S4, V11.S4
-	FLDPQ 192(R6), (F18, F19)
-	VFMLA V16.S4, V18.S4, V12.S4
-	VFMLA V17.S4, V19.S4, V13.S4
-	FLDPQ 224(R6), (F18, F19)
-	VFMLA V16.S4, V18.S4, V14.S4
-	VFMLA V17.S4, V19.S4, V15.S4
-	ADD $4, R3, R3
-	ADD $4, R4, R4
-	SUB $1, R5, R5
-	CMP $1, R5
-	BGE loop6
-
-skip5:
-	FSTPQ (F0, F1), 0(R2)
-	FSTPQ (F2, F3), 32(R2)
-	FSTPQ (F4, F5), 64(R2)
-	FSTPQ (F6, F7), 96(R2)
-	FSTPQ (F8, F9), 128(R2)
-	FSTPQ (F10, F11), 160(R2)
-	FSTPQ (F12, F13), 192(R2)
-	FSTPQ (F14, F15), 224(R2)
-	ADD $256, R1, R1
-	ADD $256, R2, R2
-	SUB $64, R0, R0
-	CMP $64, R0
-	BGE loop2
-
-skip1:
-	CMP $8, R0
-	BLT skip7
-
-loop8:
-	MOVBU add+104(FP), R5
-	CMP $1, R5
-	BLT skip10
-	FLDPQ 0(R2), (F0, F1)
-	B done9
-
-skip10:
-	VMOVI $0, V0.B16
-	VMOVI $0, V1.B16
-
-done9:
-	MOVD a_base+8(FP), R3
-	MOVD offsets_base+56(FP), R4
-	MOVD offsets_len+64(FP), R5
-	CMP $1, R5
-	BLT skip11
-
-loop12:
-	MOVW 0(R4), R6
-	ADD R6<<2, R1, R6
-	FMOVS 0(R3), F2
-	VDUP V2.S[0], V3.S4
-	VDUP V2.S[0], V2.S4
-	FLDPQ 0(R6), (F4, F5)
-	VFMLA V2.S4, V4.S4, V0.S4
-	VFMLA V3.S4, V5.S4, V1.S4
-	ADD $4, R3, R3
-	ADD $4, R4, R4
-	SUB $1, R5, R5
-	CMP $1, R5
-	BGE loop12
-
-skip11:
-	FSTPQ (F0, F1), 0(R2)
-	ADD $32, R1, R1
-	ADD $32, R2, R2
-	SUB $8, R0, R0
-	CMP $8, R0
-	BGE loop8
-
-skip7:
-	RET
-
-TEXT ·winogradInputF32(SB), NOSPLIT, $48-80
-	MOVD $constants<>(SB), R25
-	MOVD v_base+0(FP), R0
-	MOVD x_base+32(FP), R1
-	MOVD n+72(FP), R2
-	MOVD across+64(FP), R4
-	MOVD ldv+24(FP), R6
-	MOVD down+56(FP), R11
-	ADD $0, R1, R7
-	ADD R11<<2, R7, R8
-	ADD R11<<2, R8, R9
-	ADD R11<<2, R9, R10
-	CMP $8, R2
-	BLT skip1
-
-loop2:
-	ADD $0, R0, R5
-	ADD $0, R7, R3
-	FLDPQ 0(R3), (F0, F1)
-	ADD R4<<2, R3, R3
-	FLDPQ 0(R3), (F2, F3)
-	ADD R4<<2, R3, R3
-	FLDPQ 0(R3), (F4, F5)
-	ADD R4<<2, R3, R3
-	FLDPQ 0(R3), (F6, F7)
-	ADD R4<<2, R3, R3
-	ADD $0, R9, R3
-	FLDPQ 0(R3), (F8, F9)
-	ADD R4<<2, R3, R3
-	FLDPQ 0(R3), (F10, F11)
-	ADD R4<<2, R3, R3
-	FLDPQ 0(R3), (F12, F13)
-	ADD R4<<2, R3, R3
-	FLDPQ 0(R3), (F14, F15)
-	ADD R4<<2, R3, R3
-	WORD $0x4ea8d400 // fsub v0.4s, v0.4s, v8.4s
-	WORD $0x4ea9d421 // fsub v1.4s, v1.4s, v9.4s
-	WORD $0x4eaad442 // fsub v2.4s, v2.4s, v10.4s
-	WORD $0x4eabd463 // fsub v3.4s, v3.4s, v11.4s
-	WORD $0x4eacd484 // fsub v4.4s, v4.4s, v12.4s
-	WORD $0x4eadd4a5 // fsub v5.4s, v5.4s, v13.4s
-	WORD $0x4eaed4c6 // fsub v6.4s, v6.4s, v14.4s
-	WORD $0x4eafd4e7 // fsub v7.4s, v7.4s, v15.4s
-	WORD $0x4ea4d408 // fsub v8.4s, v0.4s, v4.4s
-	WORD $0x4ea5d429 // fsub v9.4s, v1.4s, v5.4s
-	FSTPQ (F8, F9), 0(R5)
-	ADD R6<<2, R5, R5
-	WORD $0x4e24d44a // fadd v10.4s, v2.4s, v4.4s
-	WORD $0x4e25d46b // fadd v11.4s, v3.4s, v5.4s
-	FSTPQ (F10, F11), 0(R5)
-	ADD R6<<2, R5, R5
-	WORD $0x4ea2d48c // fsub v12.4s, v4.4s, v2.4s
-	WORD $0x4ea3d4ad // fsub v13.4s, v5.4s, v3.4s
-	FSTPQ (F12, F13), 0(R5)
-	ADD R6<<2, R5, R5
-	WORD $0x4ea6d44e // fsub v14.4s, v2.4s, v6.4s
-	WORD $0x4ea7d46f // fsub v15.4s, v3.4s, v7.4s
-	FSTPQ (F14, F15), 0(R5)
-	ADD R6<<2, R5, R5
-	ADD $0, R8, R3
-	FLDPQ 0(R3), (F0, F1)
-	ADD R4<<2, R3, R3
-	FLDPQ 0(R3), (F2, F3)
-	ADD R4<<2, R3, R3
-	FLDPQ 0(R3), (F4, F5)
-	ADD R4<<2, R3, R3
-	FLDPQ 0(R3), (F6, F7)
-	ADD R4<<2, R3, R3
-	ADD $0, R9, R3
-	FLDPQ 0(R3), (F8, F9)
-	ADD R4<<2, R3, R3
-	FLDPQ 0(R3), (F10, F11)
-	ADD R4<<2, R3, R3
-	FLDPQ 0(R3), (F12, F13)
-	ADD R4<<2, R3, R3
-	FLDPQ 0(R3), (F14, F15)
-	ADD R4<<2, R3, R3
-	WORD $0x4e28d400 // fadd v0.4s, v0.4s, v8.4s
-	WORD $0x4e29d421 // fadd v1.4s, v1.4s, v9.4s
-	WORD $0x4e2ad442 // fadd v2.4s, v2.4s, v10.4s
-	WORD $0x4e2bd463 // fadd v3.4s, v3.4s, v11.4s
-	WORD $0x4e2cd484 // fadd v4.4s, v4.4s, v12.4s
-	WORD $0x4e2dd4a5 // fadd v5.4s, v5.4s, v13.4s
-	WORD $0x4e2ed4c6 // fadd v6.4s, v6.4s, v14.4s
-	WORD $0x4e2fd4e7 // fadd v7.4s, v7.4s, v15.4s
-	WORD $0x4ea4d408 // fsub v8.4s, v0.4s, v4.4s
-	WORD $0x4ea5d429 // fsub v9.4s, v1.4s, v5.4s
-	FSTPQ (F8, F9), 0(R5)
-	ADD R6<<2, R5, R5
-	WORD $0x4e24d44a // fadd v10.4s, v2.4s, v4.4s
-	WORD $0x4e25d46b // fadd v11.4s, v3.4s, v5.4s
-	FSTPQ (F10, F11), 0(R5)
-	ADD R6<<2, R5, R5
-	WORD $0x4ea2d48c // fsub v12.4s, v4.4s, v2.4s
-	WORD $0x4ea3d4ad // fsub v13.4s, v5.4s, v3.4s
-	FSTPQ (F12, F13), 0(R5)
-	ADD R6<<2, R5, R5
-	WORD $0x4ea6d44e // fsub v14.4s, v2.4s, v6.4s
-	WORD $0x4ea7d46f // fsub v15.4s, v3.4s, v7.4s
-	FSTPQ (F14, F15), 0(R5)
-	ADD R6<<2, R5, R5
-	ADD $0, R9, R3
-	FLDPQ 0(R3), (F0, F1)
-	ADD R4<<2, R3, R3
-	FLDPQ 0(R3), (F2, F3)
-	ADD R4<<2, R3, R3
-	FLDPQ 0(R3), (F4, F5)
-	ADD R4<<2, R3, R3
-	FLDPQ 0(R3), (F6, F7)
-	ADD R4<<2, R3, R3
-	ADD $0, R8, R3
-	FLDPQ 0(R3), (F8, F9)
-	ADD R4<<2, R3, R3
-	FLDPQ 0(R3), (F10, F11)
-	ADD R4<<2, R3, R3
-	FLDPQ 0(R3), (F12, F13)
-	ADD R4<<2, R3, R3
-	FLDPQ 0(R3), (F14, F15)
-	ADD R4<<2, R3, R3
-	WORD $0x4ea8d400 // fsub v0.4s, v0.4s, v8.4s
-	WORD $0x4ea9d421 // fsub v1.4s, v1.4s, v9.4s
-	WORD $0x4eaad442 // fsub v2.4s, v2.4s, v10.4s
-	WORD $0x4eabd463 // fsub v3.4s, v3.4s, v11.4s
-	WORD $0x4eacd484 // fsub v4.4s, v4.4s, v12.4s
-	WORD $0x4eadd4a5 // fsub v5.4s, v5.4s, v13.4s
-	WORD $0x4eaed4c6 // fsub v6.4s, v6.4s, v14.4s
-	WORD $0x4eafd4e7 // fsub v7.4s, v7.4s, v15.4s
-	WORD $0x4ea4d408 // fsub v8.4s, v0.4s, v4.4s
-	WORD $0x4ea5d429 // fsub v9.4s, v1.4s, v5.4s
-	FSTPQ (F8, F9), 0(R5)
-	ADD R6<<2, R5, R5
-	WORD $0x4e24d44a // fadd v10.4s, v2.4s, v4.4s
-	WORD $0x4e25d46b // fadd v11.4s, v3.4s, v5.4s
-	FSTPQ (F10, F11), 0(R5)
-	ADD R6<<2, R5, R5
-	WORD $0x4ea2d48c // fsub v12.4s, v4.4s, v2.4s
-	WORD $0x4ea3d4ad // fsub v13.4s, v5.4s, v3.4s
-	FSTPQ (F12, F13), 0(R5)
-	ADD R6<<2, R5, R5
-	WORD $0x4ea6d44e // fsub v14.4s, v2.4s, v6.4s
-	WORD $0x4ea7d46f // fsub v15.4s, v3.4s, v7.4s
-	FSTPQ (F14, F15), 0(R5)
-	ADD R6<<2, R5, R5
-	ADD $0, R8, R3
-	FLDPQ 0(R3), (F0, F1)
-	ADD R4<<2, R3, R3
-	FLDPQ 0(R3), (F2, F3)
-	ADD R4<<2, R3, R3
-	FLDPQ 0(R3), (F4, F5)
-	ADD R4<<2, R3, R3
-	FLDPQ 0(R3), (F6, F7)
-	ADD R4<<2, R3, R3
-	ADD $0, R10, R3
-	FLDPQ 0(R3), (F8, F9)
-	ADD R4<<2, R3, R3
-	FLDPQ 0(R3), (F10, F11)
-	ADD R4<<2, R3, R3
-	FLDPQ 0(R3), (F12, F13)
-	ADD R4<<2, R3, R3
-	FLDPQ 0(R3), (F14, F15)
-	ADD R4<<2, R3, R3
-	WORD $0x4ea8d400 // fsub v0.4s, v0.4s, v8.4s
-	WORD $0x4ea9d421 // fsub v1.4s, v1.4s, v9.4s
-	WORD $0x4eaad442 // fsub v2.4s, v2.4s, v10.4s
-	WORD $0x4eabd463 // fsub v3.4s, v3.4s, v11.4s
-	WORD $0x4eacd484 // fsub v4.4s, v4.4s, v12.4s
-	WORD $0x4eadd4a5 // fsub v5.4s, v5.4s, v13.4s
-	WORD $0x4eaed4c6 // fsub v6.4s, v6.4s, v14.4s
-	WORD $0x4eafd4e7 // fsub v7.4s, v7.4s, v15.4s
-	WORD $0x4ea4d408 // fsub v8.4s, v0.4s, v4.4s
-	WORD $0x4ea5d429 // fsub v9.4s, v1.4s, v5.4s
-	FSTPQ (F8, F9), 0(R5)
-	ADD R6<<2, R5, R5
-	WORD $0x4e24d44a // fadd v10.4s, v2.4s, v4.4s
-	WORD $0x4e25d46b // fadd v11.4s, v3.4s, v5.4s
-	FSTPQ (F10, F11), 0(R5)
-	ADD R6<<2, R5, R5
-	WORD $0x4ea2d48c // fsub v12.4s, v4.4s, v2.4s
-	WORD $0x4ea3d4ad // fsub v13.4s, v5.4s, v3.4s
-	FSTPQ (F12, F13), 0(R5)
-	ADD R6<<2, R5, R5
-	WORD $0x4ea6d44e // fsub v14.4s, v2.4s, v6.4s
-	WORD $0x4ea7d46f // fsub v15.4s, v3.4s, v7.4s
-	FSTPQ (F14, F15), 0(R5)
-	ADD R6<<2, R5, R5
-	ADD $32, R0, R0
-	ADD $32, R7, R7
-	ADD $32, R8, R8
-	ADD $32, R9, R9
-	ADD $32, R10, R10
-	SUB $8, R2, R2
-	CMP $8, R2
-	BGE loop2
-
-skip1:
-	RET
-
-TEXT ·winogradOutputF32(SB), NOSPLIT, $48-80
-	MOVD $constants<>(SB), R25
-	MOVD y_base+0(FP), R0
-	MOVD m_base+40(FP), R1
-	MOVD n+72(FP), R2
-	MOVD ldm+64(FP), R4
-	MOVD down+24(FP), R6
-	MOVD across+32(FP), R9
-	ADD $0, R0, R7
-	ADD R9<<2, R7, R8
-	CMP $8, R2
-	BLT skip1
-
-loop2:
-	ADD $0, R1, R3
-	FLDPQ 0(R3), (F16, F17)
-	ADD R4<<2, R3, R3
-	FLDPQ 0(R3), (F18, F19)
-	ADD R4<<2, R3, R3
-	FLDPQ 0(R3), (F20, F21)
-	ADD R4<<2, R3, R3
-	FLDPQ 0(R3), (F22, F23)
-	ADD R4<<2, R3, R3
-	WORD $0x4e32d600 // fadd v0.4s, v16.4s, v18.4s
-	WORD $0x4e33d621 // fadd v1.4s, v17.4s, v19.4s
-	WORD $0x4e34d400 // fadd v0.4s, v0.4s, v20.4s
-	WORD $0x4e35d421 // fadd v1.4s, v1.4s, v21.4s
-	WORD $0x4eb4d648 // fsub v8.4s, v18.4s, v20.4s
-	WORD $0x4eb5d669 // fsub v9.4s, v19.4s, v21.4s
-	WORD $0x4eb6d508 // fsub v8.4s, v8.4s, v22.4s
-	WORD $0x4eb7d529 // fsub v9.4s, v9.4s, v23.4s
-	FLDPQ 0(R3), (F16, F17)
-	ADD R4<<2, R3, R3
-	FLDPQ 0(R3), (F18, F19)
-	ADD R4<<2, R3, R3
-	FLDPQ 0(R3), (F20, F21)
-	ADD R4<<2, R3, R3
-	FLDPQ 0(R3), (F22, F23)
-	ADD R4<<2, R3, R3
-	WORD $0x4e32d602 // fadd v2.4s, v16.4s, v18.4s
-	WORD $0x4e33d623 // fadd v3.4s, v17.4s, v19.4s
-	WORD $0x4e34d442 // fadd v2.4s, v2.4s, v20.4s
-	WORD $0x4e35d463 // fadd v3.4s, v3.4s, v21.4s
-	WORD $0x4eb4d64a // fsub v10.4s, v18.4s, v20.4s
-	WORD $0x4eb5d66b // fsub v11.4s, v19.4s, v21.4s
-	WORD $0x4eb6d54a // fsub v10.4s, v10.4s, v22.4s
-	WORD $0x4eb7d56b // fsub v11.4s, v11.4s, v23.4s
-	FLDPQ 0(R3), (F16, F17)
-	ADD R4<<2, R3, R3
-	FLDPQ 0(R3), (F18, F19)
-	ADD R4<<2, R3, R3
-	FLDPQ 0(R3), (F20, F21)
-	ADD R4<<2, R3, R3
-	FLDPQ 0(R3), (F22, F23)
-	ADD R4<<2, R3, R3
-	WORD $0x4e32d604 // fadd v4.4s, v16.4s, v18.4s
-	WORD $0x4e33d625 // fadd v5.4s, v17.4s, v19.4s
-	WORD $0x4e34d484 // fadd v4.4s, v4.4s, v20.4s
-	WORD $0x4e35d4a5 // fadd v5.4s, v5.4s, v21.4s
-	WORD $0x4eb4d64c // fsub v12.4s, v18.4s, v20.4s
-	WORD $0x4eb5d66d // fsub v13.4s, v19.4s, v21.4s
-	WORD $0x4eb6d58c // fsub v12.4s, v12.4s, v22.4s
-	WORD $0x4eb7d5ad // fsub v13.4s, v13.4s, v23.4s
-	FLDPQ 0(R3), (F16, F17)
-	ADD R4<<2, R3, R3
-	FLDPQ 0(R3), (F18, F19)
-	ADD R4<<2, R3, R3
-	FLDPQ 0(R3), (F20, F21)
-	ADD R4<<2, R3, R3
-	FLDPQ 0(R3), (F22, F23)
-	ADD R4<<2, R3, R3
-	WORD $0x4e32d606 // fadd v6.4s, v16.4s, v18.4s
-	WORD $0x4e33d627 // fadd v7.4s, v17.4s, v19.4s
-	WORD $0x4e34d4c6 // fadd v6.4s, v6.4s, v20.4s
-	WORD $0x4e35d4e7 // fadd v7.4s, v7.4s, v21.4s
-	WORD $0x4eb4d64e // fsub v14.4s, v18.4s, v20.4s
-	WORD $0x4eb5d66f // fsub v15.4s, v19.4s, v21.4s
-	WORD $0x4eb6d5ce // fsub v14.4s, v14.4s, v22.4s
-	WORD $0x4eb7d5ef // fsub v15.4s, v15.4s, v23.4s
-	ADD $0, R7, R5
-	WORD $0x4e22d410 // fadd v16.4s, v0.4s, v2.4s
-	WORD $0x4e23d431 // fadd v17.4s, v1.4s, v3.4s
-	WORD $0x4e24d610 // fadd v16.4s, v16.4s, v4.4s
-	WORD $0x4e25d631 // fadd v17.4s, v17.4s, v5.4s
-	FSTPQ (F16, F17), 0(R5)
-	ADD R6<<2, R5, R5
-	WORD $0x4ea4d452 // fsub v18.4s, v2.4s, v4.4s
-	WORD $0x4ea5d473 // fsub v19.4s, v3.4s, v5.4s
-	WORD $0x4ea6d652 // fsub v18.4s, v18.4s, v6.4s
-	WORD $0x4ea7d673 // fsub v19.4s, v19.4s, v7.4s
-	FSTPQ (F18, F19), 0(R5)
-	ADD R6<<2, R5, R5
-	ADD $0, R8, R5
-	WORD $0x4e2ad510 // fadd v16.4s, v8.4s, v10.4s
-	WORD $0x4e2bd531 // fadd v17.4s, v9.4s, v11.4s
-	WORD $0x4e2cd610 // fadd v16.4s, v16.4s, v12.4s
-	WORD $0x4e2dd631 // fadd v17.4s, v17.4s, v13.4s
-	FSTPQ (F16, F17), 0(R5)
-	ADD R6<<2, R5, R5
-	WORD $0x4eacd552 // fsub v18.4s, v10.4s, v12.4s
-	WORD $0x4eadd573 // fsub v19.4s, v11.4s, v13.4s
-	WORD $0x4eaed652 // fsub v18.4s, v18.4s, v14.4s
-	WORD $0x4eafd673 // fsub v19.4s, v19.4s, v15.4s
-	FSTPQ (F18, F19), 0(R5)
-	ADD R6<<2, R5, R5
-	ADD $32, R1, R1
-	ADD $32, R7, R7
-	ADD $32, R8, R8
-	SUB $8, R2, R2
-	CMP $8, R2
-	BGE loop2
-
-skip1:
-	RET
-
-TEXT ·indirectRowF64(SB), NOSPLIT, $48-105
-	MOVD $constants<>(SB), R25
-	MOVD n+0(FP), R0
-	MOVD b_base+32(FP), R1
-	MOVD c_base+80(FP), R2
-	CMP $32, R0
-	BLT skip1
-
-loop2:
-	MOVBU add+104(FP), R5
-	CMP $1, R5
-	BLT skip4
-	FLDPQ 0(R2), (F0, F1)
-	FLDPQ 32(R2), (F2, F3)
-	FLDPQ 64(R2), (F4, F5)
-	FLDPQ 96(R2), (F6, F7)
-	FLDPQ 128(R2), (F8, F9)
-	FLDPQ 160(R2), (F10, F11)
-	FLDPQ 192(R2), (F12, F13)
-	FLDPQ 224(R2), (F14, F15)
-	B done3
-
-skip4:
-	VMOVI $0, V0.B16
-	VMOVI $0, V1.B16
-	VMOVI $0, V2.B16
-	VMOVI $0, V3.B16
-	VMOVI $0, V4.B16
-	VMOVI $0, V5.B16
-	VMOVI $0, V6.B16
-	VMOVI $0, V7.B16
-	VMOVI $0, V8.B16
-	VMOVI $0, V9.B16
-	VMOVI $0, V10.B16
-	VMOVI $0, V11.B16
-	VMOVI $0, V12.B16
-	VMOVI $0, V13.B16
-	VMOVI $0, V14.B16
-	VMOVI $0, V15.B16
-
-done3:
-	MOVD a_base+8(FP), R3
-	MOVD offsets_base+56(FP), R4
-	MOVD offsets_len+64(FP), R5
-	CMP $1, R5
-	BLT skip5
-
-loop6:
-	MOVW 0(R4), R6
-	ADD R6<<3, R1, R6
-	FMOVD 0(R3), F16
-	VDUP V16.D[0], V17.D2
-	VDUP V16.D[0], V16.D2
-	FLDPQ 0(R6), (F18, F19)
-	VFMLA V16.D2, V18.D2, V0.D2
-	VFMLA V17.D2, V19.D2, V1.D2
-	FLDPQ 32(R6), (F18, F19)
-	VFMLA V16.D2, V18.D2, V2.D2
-	VFMLA V17.D2, V19.D2, V3.D2
-	FLDPQ 64(R6), (F18, F19)
-	VFMLA V16.D2, V18.D2, V4.D2
-	VFMLA V17.D2, V19.D2, V5.D2
-	FLDPQ 96(R6), (F18, F19)
-	VFMLA V16.D2, V18.D2, V6.D2
-	VFMLA V17.D2, V19.D2, V7.D2
-	FLDPQ 128(R6), (F18, F19)
-	VFMLA V16.D2, V18.D2, V8.D2
-	VFMLA V17.D2, V19.D2, V9.D2
-	FLDPQ 160(R6), (F18, F19)
-	VFMLA V16.D2, V18.D2, V10.D2
-	VFMLA V17.D2, V19.D2, V11.D2
-	FLDPQ 192(R6), (F18, F19)
-	VFMLA V16.D2, V18.D2, V12.D2
-	VFMLA V17.D2, V19.D2, V13.D2
-	FLDPQ 224(R6), (F18, F19)
-	VFMLA V16.D2, V18.D2, V14.D2
-	VFMLA V17.D2, V19.D2, V15.D2
-	ADD $8, R3, R3
-	ADD $4, R4, R4
-	SUB $1, R5, R5
-	CMP $1, R5
-	BGE loop6
-
-skip5:
-	FSTPQ (F0, F1), 0(R2)
-	FSTPQ (F2, F3), 32(R2)
-	FSTPQ (F4, F5), 64(R2)
-	FSTPQ (F6, F7), 96(R2)
-	FSTPQ (F8, F9), 128(R2)
-	FSTPQ (F10, F11), 160(R2)
-	FSTPQ (F12, F13), 192(R2)
-	FSTPQ (F14, F15), 224(R2)
-	ADD $256, R1, R1
-	ADD $256, R2, R2
-	SUB $32, R0, R0
-	CMP $32, R0
-	BGE loop2
-
-skip1:
-	CMP $4, R0
-	BLT skip7
-
-loop8:
-	MOVBU add+104(FP), R5
-	CMP $1, R5
-	BLT skip10
-	FLDPQ 0(R2), (F0, F1)
-	B done9
-
-skip10:
-	VMOVI $0, V0.B16
-	VMOVI $0, V1.B16
-
-done9:
-	MOVD a_base+8(FP), R3
-	MOVD offsets_base+56(FP), R4
-	MOVD offsets_len+64(FP), R5
-	CMP $1, R5
-	BLT skip11
-
-loop12:
-	MOVW 0(R4), R6
-	ADD R6<<3, R1, R6
-	FMOVD 0(R3), F2
-	VDUP V2.D[0], V3.D2
-	VDUP V2.D[0], V2.D2
-	FLDPQ 0(R6), (F4, F5)
-	VFMLA V2.D2, V4.D2, V0.D2
-	VFMLA V3.D2, V5.D2, V1.D2
-	ADD $8, R3, R3
-	ADD $4, R4, R4
-	SUB $1, R5, R5
-	CMP $1, R5
-	BGE loop12
-
-skip11:
-	FSTPQ (F0, F1), 0(R2)
-	ADD $32, R1, R1
-	ADD $32, R2, R2
-	SUB $4, R0, R0
-	CMP $4, R0
-	BGE loop8
-
-skip7:
-	RET
-
-TEXT ·winogradInputF64(SB), NOSPLIT, $48-80
-	MOVD $constants<>(SB), R25
-	MOVD v_base+0(FP), R0
-	MOVD x_base+32(FP), R1
-	MOVD n+72(FP), R2
-	MOVD across+64(FP), R4
-	MOVD ldv+24(FP), R6
-	MOVD down+56(FP), R11
-	ADD $0, R1, R7
-	ADD R11<<3, R7, R8
-	ADD R11<<3, R8, R9
-	ADD R11<<3, R9, R10
-	CMP $4, R2
-	BLT skip1
-
-loop2:
-	ADD $0, R0, R5
-	ADD $0, R7, R3
-	FLDPQ 0(R3), (F0, F1)
-	ADD R4<<3, R3, R3
-	FLDPQ 0(R3), (F2, F3)
-	ADD R4<<3, R3, R3
-	FLDPQ 0(R3), (F4, F5)
-	ADD R4<<3, R3, R3
-	FLDPQ 0(R3), (F6, F7)
-	ADD R4<<3, R3, R3
-	ADD $0, R9, R3
-	FLDPQ 0(R3), (F8, F9)
-	ADD R4<<3, R3, R3
-	FLDPQ 0(R3), (F10, F11)
-	ADD R4<<3, R3, R3
-	FLDPQ 0(R3), (F12, F13)
-	ADD R4<<3, R3, R3
-	FLDPQ 0(R3), (F14, F15)
-	ADD R4<<3, R3, R3
-	WORD $0x4ee8d400 // fsub v0.2d, v0.2d, v8.2d
-	WORD $0x4ee9d421 // fsub v1.2d, v1.2d, v9.2d
-	WORD $0x4eead442 // fsub v2.2d, v2.2d, v10.2d
-	WORD $0x4eebd463 // fsub v3.2d, v3.2d, v11.2d
-	WORD $0x4eecd484 // fsub v4.2d, v4.2d, v12.2d
-	WORD $0x4eedd4a5 // fsub v5.2d, v5.2d, v13.2d
-	WORD $0x4eeed4c6 // fsub v6.2d, v6.2d, v14.2d
-	WORD $0x4eefd4e7 // fsub v7.2d, v7.2d, v15.2d
-	WORD $0x4ee4d408 // fsub v8.2d, v0.2d, v4.2d
-	WORD $0x4ee5d429 // fsub v9.2d, v1.2d, v5.2d
-	FSTPQ (F8, F9), 0(R5)
-	ADD R6<<3, R5, R5
-	WORD $0x4e64d44a // fadd v10.2d, v2.2d, v4.2d
-	WORD $0x4e65d46b // fadd v11.2d, v3.2d, v5.2d
-	FSTPQ (F10, F11), 0(R5)
-	ADD R6<<3, R5, R5
-	WORD $0x4ee2d48c // fsub v12.2d, v4.2d, v2.2d
-	WORD $0x4ee3d4ad // fsub v13.2d, v5.2d, v3.2d
-	FSTPQ (F12, F13), 0(R5)
-	ADD R6<<3, R5, R5
-	WORD $0x4ee6d44e // fsub v14.2d, v2.2d, v6.2d
-	WORD $0x4ee7d46f // fsub v15.2d, v3.2d, v7.2d
-	FSTPQ (F14, F15), 0(R5)
-	ADD R6<<3, R5, R5
-	ADD $0, R8, R3
-	FLDPQ 0(R3), (F0, F1)
-	ADD R4<<3, R3, R3
-	FLDPQ 0(R3), (F2, F3)
-	ADD R4<<3, R3, R3
-	FLDPQ 0(R3), (F4, F5)
-	ADD R4<<3, R3, R3
-	FLDPQ 0(R3), (F6, F7)
-	ADD R4<<3, R3, R3
-	ADD $0, R9, R3
-	FLDPQ 0(R3), (F8, F9)
-	ADD R4<<3, R3, R3
-	FLDPQ 0(R3), (F10, F11)
-	ADD R4<<3, R3, R3
-	FLDPQ 0(R3), (F12, F13)
-	ADD R4<<3, R3, R3
-	FLDPQ 0(R3), (F14, F15)
-	ADD R4<<3, R3, R3
-	WORD $0x4e68d400 // fadd v0.2d, v0.2d, v8.2d
-	WORD $0x4e69d421 // fadd v1.2d, v1.2d, v9.2d
-	WORD $0x4e6ad442 // fadd v2.2d, v2.2d, v10.2d
-	WORD $0x4e6bd463 // fadd v3.2d, v3.2d, v11.2d
-	WORD $0x4e6cd484 // fadd v4.2d, v4.2d, v12.2d
-	WORD $0x4e6dd4a5 // fadd v5.2d, v5.2d, v13.2d
-	WORD $0x4e6ed4c6 // fadd v6.2d, v6.2d, v14.2d
-	WORD $0x4e6fd4e7 // fadd v7.2d, v7.2d, v15.2d
-	WORD $0x4ee4d408 // fsub v8.2d, v0.2d, v4.2d
-	WORD $0x4ee5d429 // fsub v9.2d, v1.2d, v5.2d
-	FSTPQ (F8, F9), 0(R5)
-	ADD R6<<3, R5, R5
-	WORD $0x4e64d44a // fadd v10.2d, v2.2d, v4.2d
-	WORD $0x4e65d46b // fadd v11.2d, v3.2d, v5.2d
-	FSTPQ (F10, F11), 0(R5)
-	ADD R6<<3, R5, R5
-	WORD $0x4ee2d48c // fsub v12.2d, v4.2d, v2.2d
-	WORD $0x4ee3d4ad // fsub v13.2d, v5.2d, v3.2d
-	FSTPQ (F12, F13), 0(R5)
-	ADD R6<<3, R5, R5
-	WORD $0x4ee6d44e // fsub v14.2d, v2.2d, v6.2d
-	WORD $0x4ee7d46f // fsub v15.2d, v3.2d, v7.2d
-	FSTPQ (F14, F15), 0(R5)
-	ADD R6<<3, R5, R5
-	ADD $0, R9, R3
-	FLDPQ 0(R3), (F0, F1)
-	ADD R4<<3, R3, R3
-	FLDPQ 0(R3), (F2, F3)
-	ADD R4<<3, R3, R3
-	FLDPQ 0(R3), (F4, F5)
-	ADD R4<<3, R3, R3
-	FLDPQ 0(R3), (F6, F7)
-	ADD R4<<3, R3, R3
-	ADD $0, R8, R3
-	FLDPQ 0(R3), (F8, F9)
-	ADD R4<<3, R3, R3
-	FLDPQ 0(R3), (F10, F11)
-	ADD R4<<3, R3, R3
-	FLDPQ 0(R3), (F12, F13)
-	ADD R4<<3, R3, R3
-	FLDPQ 0(R3), (F14, F15)
-	ADD R4<<3, R3, R3
-	WORD $0x4ee8d400 // fsub v0.2d, v0.2d, v8.2d
-	WORD $0x4ee9d421 // fsub v1.2d, v1.2d, v9.2d
-	WORD $0x4eead442 // fsub v2.2d, v2.2d, v10.2d
-	WORD $0x4eebd463 // fsub v3.2d, v3.2d, v11.2d
-	WORD $0x4eecd484 // fsub v4.2d, v4.2d, v12.2d
-	WORD $0x4eedd4a5 // fsub v5.2d, v5.2d, v13.2d
-	WORD $0x4eeed4c6 // fsub v6.2d, v6.2d, v14.2d
-	WORD $0x4eefd4e7 // fsub v7.2d, v7.2d, v15.2d
-	WORD $0x4ee4d408 // fsub v8.2d, v0.2d, v4.2d
-	WORD $0x4ee5d429 // fsub v9.2d, v1.2d, v5.2d
-	FSTPQ (F8, F9), 0(R5)
-	ADD R6<<3, R5, R5
-	WORD $0x4e64d44a // fadd v10.2d, v2.2d, v4.2d
-	WORD $0x4e65d46b // fadd v11.2d, v3.2d, v5.2d
-	FSTPQ (F10, F11), 0(R5)
-	ADD R6<<3, R5, R5
-	WORD $0x4ee2d48c // fsub v12.2d, v4.2d, v2.2d
-	WORD $0x4ee3d4ad // fsub v13.2d, v5.2d, v3.2d
-	FSTPQ (F12, F13), 0(R5)
-	ADD R6<<3, R5, R5
-	WORD $0x4ee6d44e // fsub v14.2d, v2.2d, v6.2d
-	WORD $0x4ee7d46f // fsub v15.2d, v3.2d, v7.2d
-	FSTPQ (F14, F15), 0(R5)
-	ADD R6<<3, R5, R5
-	ADD $0, R8, R3
-	FLDPQ 0(R3), (F0, F1)
-	ADD R4<<3, R3, R3
-	FLDPQ 0(R3), (F2, F3)
-	ADD R4<<3, R3, R3
-	FLDPQ 0(R3), (F4, F5)
-	ADD R4<<3, R3, R3
-	FLDPQ 0(R3), (F6, F7)
-	ADD R4<<3, R3, R3
-	ADD $0, R10, R3
-	FLDPQ 0(R3), (F8, F9)
-	ADD R4<<3, R3, R3
-	FLDPQ 0(R3), (F10, F11)
-	ADD R4<<3, R3, R3
-	FLDPQ 0(R3), (F12, F13)
-	ADD R4<<3, R3, R3
-	FLDPQ 0(R3), (F14, F15)
-	ADD R4<<3, R3, R3
-	WORD $0x4ee8d400 // fsub v0.2d, v0.2d, v8.2d
-	WORD $0x4ee9d421 // fsub v1.2d, v1.2d, v9.2d
-	WORD $0x4eead442 // fsub v2.2d, v2.2d, v10.2d
-	WORD $0x4eebd463 // fsub v3.2d, v3.2d, v11.2d
-	WORD $0x4eecd484 // fsub v4.2d, v4.2d, v12.2d
-	WORD $0x4eedd4a5 // fsub v5.2d, v5.2d, v13.2d
-	WORD $0x4eeed4c6 // fsub v6.2d, v6.2d, v14.2d
-	WORD $0x4eefd4e7 // fsub v7.2d, v7.2d, v15.2d
-	WORD $0x4ee4d408 // fsub v8.2d, v0.2d, v4.2d
-	WORD $0x4ee5d429 // fsub v9.2d, v1.2d, v5.2d
-	FSTPQ (F8, F9), 0(R5)
-	ADD R6<<3, R5, R5
-	WORD $0x4e64d44a // fadd v10.2d, v2.2d, v4.2d
-	WORD $0x4e65d46b // fadd v11.2d, v3.2d, v5.2d
-	FSTPQ (F10, F11), 0(R5)
-	ADD R6<<3, R5, R5
-	WORD $0x4ee2d48c // fsub v12.2d, v4.2d, v2.2d
-	WORD $0x4ee3d4ad // fsub v13.2d, v5.2d, v3.2d
-	FSTPQ (F12, F13), 0(R5)
-	ADD R6<<3, R5, R5
-	WORD $0x4ee6d44e // fsub v14.2d, v2.2d, v6.2d
-	WORD $0x4ee7d46f // fsub v15.2d, v3.2d, v7.2d
-	FSTPQ (F14, F15), 0(R5)
-	ADD R6<<3, R5, R5
-	ADD $32, R0, R0
-	ADD $32, R7, R7
-	ADD $32, R8, R8
-	ADD $32, R9, R9
-	ADD $32, R10, R10
-	SUB $4, R2, R2
-	CMP $4, R2
-	BGE loop2
-
-skip1:
-	RET
-
-TEXT ·winogradOutputF64(SB), NOSPLIT, $48-80
-	MOVD $constants<>(SB), R25
-	MOVD y_base+0(FP), R0
-	MOVD m_base+40(FP), R1
-	MOVD n+72(FP), R2
-	MOVD ldm+64(FP), R4
-	MOVD down+24(FP), R6
-	MOVD across+32(FP), R9
-	ADD $0, R0, R7
-	ADD R9<<3, R7, R8
-	CMP $4, R2
-	BLT skip1
-
-loop2:
-	ADD $0, R1, R3
-	FLDPQ 0(R3), (F16, F17)
-	ADD R4<<3, R3, R3
-	FLDPQ 0(R3), (F18, F19)
-	ADD R4<<3, R3, R3
-	FLDPQ 0(R3), (F20, F21)
-	ADD R4<<3, R3, R3
-	FLDPQ 0(R3), (F22, F23)
-	ADD R4<<3, R3, R3
-	WORD $0x4e72d600 // fadd v0.2d, v16.2d, v18.2d
-	WORD $0x4e73d621 // fadd v1.2d, v17.2d, v19.2d
-	WORD $0x4e74d400 // fadd v0.2d, v0.2d, v20.2d
-	WORD $0x4e75d421 // fadd v1.2d, v1.2d, v21.2d
-	WORD $0x4ef4d648 // fsub v8.2d, v18.2d, v20.2d
-	WORD $0x4ef5d669 // fsub v9.2d, v19.2d, v21.2d
-	WORD $0x4ef6d508 // fsub v8.2d, v8.2d, v22.2d
-	WORD $0x4ef7d529 // fsub v9.2d, v9.2d, v23.2d
-	FLDPQ 0(R3), (F16, F17)
-	ADD R4<<3, R3, R3
-	FLDPQ 0(R3), (F18, F19)
-	ADD R4<<3, R3, R3
-	FLDPQ 0(R3), (F20, F21)
-	ADD R4<<3, R3, R3
-	FLDPQ 0(R3), (F22, F23)
-	ADD R4<<3, R3, R3
-	WORD $0x4e72d602 // fadd v2.2d, v16.2d, v18.2d
-	WORD $0x4e73d623 // fadd v3.2d, v17.2d, v19.2d
-	WORD $0x4e74d442 // fadd v2.2d, v2.2d, v20.2d
-	WORD $0x4e75d463 // fadd v3.2d, v3.2d, v21.2d
-	WORD $0x4ef4d64a // fsub v10.2d, v18.2d, v20.2d
-	WORD $0x4ef5d66b // fsub v11.2d, v19.2d, v21.2d
-	WORD $0x4ef6d54a // fsub v10.2d, v10.2d, v22.2d
-	WORD $0x4ef7d56b // fsub v11.2d, v11.2d, v23.2d
-	FLDPQ 0(R3), (F16, F17)
-	ADD R4<<3, R3, R3
-	FLDPQ 0(R3), (F18, F19)
-	ADD R4<<3, R3, R3
-	FLDPQ 0(R3), (F20, F21)
-	ADD R4<<3, R3, R3
-	FLDPQ 0(R3), (F22, F23)
-	ADD R4<<3, R3, R3
-	WORD $0x4e72d604 // fadd v4.2d, v16.2d, v18.2d
-	WORD $0x4e73d625 // fadd v5.2d, v17.2d, v19.2d
-	WORD $0x4e74d484 // fadd v4.2d, v4.2d, v20.2d
-	WORD $0x4e75d4a5 // fadd v5.2d, v5.2d, v21.2d
-	WORD $0x4ef4d64c // fsub v12.2d, v18.2d, v20.2d
-	WORD $0x4ef5d66d // fsub v13.2d, v19.2d, v21.2d
-	WORD $0x4ef6d58c // fsub v12.2d, v12.2d, v22.2d
-	WORD $0x4ef7d5ad // fsub v13.2d, v13.2d, v23.2d
-	FLDPQ 0(R3), (F16, F17)
-	ADD R4<<3, R3, R3
-	FLDPQ 0(R3), (F18, F19)
-	ADD R4<<3, R3, R3
-	FLDPQ 0(R3), (F20, F21)
-	ADD R4<<3, R3, R3
-	FLDPQ 0(R3), (F22, F23)
-	ADD R4<<3, R3, R3
-	WORD $0x4e72d606 // fadd v6.2d, v16.2d, v18.2d
-	WORD $0x4e73d627 // fadd v7.2d, v17.2d, v19.2d
-	WORD $0x4e74d4c6 // fadd v6.2d, v6.2d, v20.2d
-	WORD $0x4e75d4e7 // fadd v7.2d, v7.2d, v21.2d
-	WORD $0x4ef4d64e // fsub v14.2d, v18.2d, v20.2d
-	WORD $0x4ef5d66f // fsub v15.2d, v19.2d, v21.2d
-	WORD $0x4ef6d5ce // fsub v14.2d, v14.2d, v22.2d
-	WORD $0x4ef7d5ef // fsub v15.2d, v15.2d, v23.2d
-	ADD $0, R7, R5
-	WORD $0x4e62d410 // fadd v16.2d, v0.2d, v2.2d
-	WORD $0x4e63d431 // fadd v17.2d, v1.2d, v3.2d
-	WORD $0x4e64d610 // fadd v16.2d, v16.2d, v4.2d
-	WORD $0x4e65d631 // fadd v17.2d, v17.2d, v5.2d
-	FSTPQ (F16, F17), 0(R5)
-	ADD R6<<3, R5, R5
-	WORD $0x4ee4d452 // fsub v18.2d, v2.2d, v4.2d
-	WORD $0x4ee5d473 // fsub v19.2d, v3.2d, v5.2d
-	WORD $0x4ee6d652 // fsub v18.2d, v18.2d, v6.2d
-	WORD $0x4ee7d673 // fsub v19.2d, v19.2d, v7.2d
-	FSTPQ (F18, F19), 0(R5)
-	ADD R6<<3, R5, R5
-	ADD $0, R8, R5
-	WORD $0x4e6ad510 // fadd v16.2d, v8.2d, v10.2d
-	WORD $0x4e6bd531 // fadd v17.2d, v9.2d, v11.2d
-	WORD $0x4e6cd610 // fadd v16.2d, v16.2d, v12.2d
-	WORD $0x4e6dd631 // fadd v17.2d, v17.2d, v13.2d
-	FSTPQ (F16, F17), 0(R5)
-	ADD R6<<3, R5, R5
-	WORD $0x4eecd552 // fsub v18.2d, v10.2d, v12.2d
-	WORD $0x4eedd573 // fsub v19.2d, v11.2d, v13.2d
-	WORD $0x4eeed652 // fsub v18.2d, v18.2d, v14.2d
-	WORD $0x4eefd673 // fsub v19.2d, v19.2d, v15.2d
-	FSTPQ (F18, F19), 0(R5)
-	ADD R6<<3, R5, R5
-	ADD $32, R1, R1
-	ADD $32, R7, R7
-	ADD $32, R8, R8
-	SUB $4, R2, R2
-	CMP $4, R2
-	BGE loop2
-
-skip1:
-	RET
-
 TEXT ·dotsF32(SB), NOSPLIT, $48-104
 	MOVD $constants<>(SB), R25
 	MOVD w_base+24(FP), R0
@@ -27333,6 +26417,922 @@ skip14:
 	BGE loop9
 
 skip8:
+	RET
+
+TEXT ·indirectRowF32(SB), NOSPLIT, $48-105
+	MOVD $constants<>(SB), R25
+	MOVD n+0(FP), R0
+	MOVD b_base+32(FP), R1
+	MOVD c_base+80(FP), R2
+	CMP $64, R0
+	BLT skip1
+
+loop2:
+	MOVBU add+104(FP), R5
+	CMP $1, R5
+	BLT skip4
+	FLDPQ 0(R2), (F0, F1)
+	FLDPQ 32(R2), (F2, F3)
+	FLDPQ 64(R2), (F4, F5)
+	FLDPQ 96(R2), (F6, F7)
+	FLDPQ 128(R2), (F8, F9)
+	FLDPQ 160(R2), (F10, F11)
+	FLDPQ 192(R2), (F12, F13)
+	FLDPQ 224(R2), (F14, F15)
+	B done3
+
+skip4:
+	VMOVI $0, V0.B16
+	VMOVI $0, V1.B16
+	VMOVI $0, V2.B16
+	VMOVI $0, V3.B16
+	VMOVI $0, V4.B16
+	VMOVI $0, V5.B16
+	VMOVI $0, V6.B16
+	VMOVI $0, V7.B16
+	VMOVI $0, V8.B16
+	VMOVI $0, V9.B16
+	VMOVI $0, V10.B16
+	VMOVI $0, V11.B16
+	VMOVI $0, V12.B16
+	VMOVI $0, V13.B16
+	VMOVI $0, V14.B16
+	VMOVI $0, V15.B16
+
+done3:
+	MOVD a_base+8(FP), R3
+	MOVD offsets_base+56(FP), R4
+	MOVD offsets_len+64(FP), R5
+	CMP $1, R5
+	BLT skip5
+
+loop6:
+	MOVW 0(R4), R6
+	ADD R6<<2, R1, R6
+	FMOVS 0(R3), F16
+	VDUP V16.S[0], V17.S4
+	VDUP V16.S[0], V16.S4
+	FLDPQ 0(R6), (F18, F19)
+	VFMLA V16.S4, V18.S4, V0.S4
+	VFMLA V17.S4, V19.S4, V1.S4
+	FLDPQ 32(R6), (F18, F19)
+	VFMLA V16.S4, V18.S4, V2.S4
+	VFMLA V17.S4, V19.S4, V3.S4
+	FLDPQ 64(R6), (F18, F19)
+	VFMLA V16.S4, V18.S4, V4.S4
+	VFMLA V17.S4, V19.S4, V5.S4
+	FLDPQ 96(R6), (F18, F19)
+	VFMLA V16.S4, V18.S4, V6.S4
+	VFMLA V17.S4, V19.S4, V7.S4
+	FLDPQ 128(R6), (F18, F19)
+	VFMLA V16.S4, V18.S4, V8.S4
+	VFMLA V17.S4, V19.S4, V9.S4
+	FLDPQ 160(R6), (F18, F19)
+	VFMLA V16.S4, V18.S4, V10.S4
+	VFMLA V17.S4, V19.S4, V11.S4
+	FLDPQ 192(R6), (F18, F19)
+	VFMLA V16.S4, V18.S4, V12.S4
+	VFMLA V17.S4, V19.S4, V13.S4
+	FLDPQ 224(R6), (F18, F19)
+	VFMLA V16.S4, V18.S4, V14.S4
+	VFMLA V17.S4, V19.S4, V15.S4
+	ADD $4, R3, R3
+	ADD $4, R4, R4
+	SUB $1, R5, R5
+	CMP $1, R5
+	BGE loop6
+
+skip5:
+	FSTPQ (F0, F1), 0(R2)
+	FSTPQ (F2, F3), 32(R2)
+	FSTPQ (F4, F5), 64(R2)
+	FSTPQ (F6, F7), 96(R2)
+	FSTPQ (F8, F9), 128(R2)
+	FSTPQ (F10, F11), 160(R2)
+	FSTPQ (F12, F13), 192(R2)
+	FSTPQ (F14, F15), 224(R2)
+	ADD $256, R1, R1
+	ADD $256, R2, R2
+	SUB $64, R0, R0
+	CMP $64, R0
+	BGE loop2
+
+skip1:
+	CMP $8, R0
+	BLT skip7
+
+loop8:
+	MOVBU add+104(FP), R5
+	CMP $1, R5
+	BLT skip10
+	FLDPQ 0(R2), (F0, F1)
+	B done9
+
+skip10:
+	VMOVI $0, V0.B16
+	VMOVI $0, V1.B16
+
+done9:
+	MOVD a_base+8(FP), R3
+	MOVD offsets_base+56(FP), R4
+	MOVD offsets_len+64(FP), R5
+	CMP $1, R5
+	BLT skip11
+
+loop12:
+	MOVW 0(R4), R6
+	ADD R6<<2, R1, R6
+	FMOVS 0(R3), F2
+	VDUP V2.S[0], V3.S4
+	VDUP V2.S[0], V2.S4
+	FLDPQ 0(R6), (F4, F5)
+	VFMLA V2.S4, V4.S4, V0.S4
+	VFMLA V3.S4, V5.S4, V1.S4
+	ADD $4, R3, R3
+	ADD $4, R4, R4
+	SUB $1, R5, R5
+	CMP $1, R5
+	BGE loop12
+
+skip11:
+	FSTPQ (F0, F1), 0(R2)
+	ADD $32, R1, R1
+	ADD $32, R2, R2
+	SUB $8, R0, R0
+	CMP $8, R0
+	BGE loop8
+
+skip7:
+	RET
+
+TEXT ·winogradInputF32(SB), NOSPLIT, $48-80
+	MOVD $constants<>(SB), R25
+	MOVD v_base+0(FP), R0
+	MOVD x_base+32(FP), R1
+	MOVD n+72(FP), R2
+	MOVD across+64(FP), R4
+	MOVD ldv+24(FP), R6
+	MOVD down+56(FP), R11
+	ADD $0, R1, R7
+	ADD R11<<2, R7, R8
+	ADD R11<<2, R8, R9
+	ADD R11<<2, R9, R10
+	CMP $8, R2
+	BLT skip1
+
+loop2:
+	ADD $0, R0, R5
+	ADD $0, R7, R3
+	FLDPQ 0(R3), (F0, F1)
+	ADD R4<<2, R3, R3
+	FLDPQ 0(R3), (F2, F3)
+	ADD R4<<2, R3, R3
+	FLDPQ 0(R3), (F4, F5)
+	ADD R4<<2, R3, R3
+	FLDPQ 0(R3), (F6, F7)
+	ADD R4<<2, R3, R3
+	ADD $0, R9, R3
+	FLDPQ 0(R3), (F8, F9)
+	ADD R4<<2, R3, R3
+	FLDPQ 0(R3), (F10, F11)
+	ADD R4<<2, R3, R3
+	FLDPQ 0(R3), (F12, F13)
+	ADD R4<<2, R3, R3
+	FLDPQ 0(R3), (F14, F15)
+	ADD R4<<2, R3, R3
+	WORD $0x4ea8d400 // fsub v0.4s, v0.4s, v8.4s
+	WORD $0x4ea9d421 // fsub v1.4s, v1.4s, v9.4s
+	WORD $0x4eaad442 // fsub v2.4s, v2.4s, v10.4s
+	WORD $0x4eabd463 // fsub v3.4s, v3.4s, v11.4s
+	WORD $0x4eacd484 // fsub v4.4s, v4.4s, v12.4s
+	WORD $0x4eadd4a5 // fsub v5.4s, v5.4s, v13.4s
+	WORD $0x4eaed4c6 // fsub v6.4s, v6.4s, v14.4s
+	WORD $0x4eafd4e7 // fsub v7.4s, v7.4s, v15.4s
+	WORD $0x4ea4d408 // fsub v8.4s, v0.4s, v4.4s
+	WORD $0x4ea5d429 // fsub v9.4s, v1.4s, v5.4s
+	FSTPQ (F8, F9), 0(R5)
+	ADD R6<<2, R5, R5
+	WORD $0x4e24d44a // fadd v10.4s, v2.4s, v4.4s
+	WORD $0x4e25d46b // fadd v11.4s, v3.4s, v5.4s
+	FSTPQ (F10, F11), 0(R5)
+	ADD R6<<2, R5, R5
+	WORD $0x4ea2d48c // fsub v12.4s, v4.4s, v2.4s
+	WORD $0x4ea3d4ad // fsub v13.4s, v5.4s, v3.4s
+	FSTPQ (F12, F13), 0(R5)
+	ADD R6<<2, R5, R5
+	WORD $0x4ea6d44e // fsub v14.4s, v2.4s, v6.4s
+	WORD $0x4ea7d46f // fsub v15.4s, v3.4s, v7.4s
+	FSTPQ (F14, F15), 0(R5)
+	ADD R6<<2, R5, R5
+	ADD $0, R8, R3
+	FLDPQ 0(R3), (F0, F1)
+	ADD R4<<2, R3, R3
+	FLDPQ 0(R3), (F2, F3)
+	ADD R4<<2, R3, R3
+	FLDPQ 0(R3), (F4, F5)
+	ADD R4<<2, R3, R3
+	FLDPQ 0(R3), (F6, F7)
+	ADD R4<<2, R3, R3
+	ADD $0, R9, R3
+	FLDPQ 0(R3), (F8, F9)
+	ADD R4<<2, R3, R3
+	FLDPQ 0(R3), (F10, F11)
+	ADD R4<<2, R3, R3
+	FLDPQ 0(R3), (F12, F13)
+	ADD R4<<2, R3, R3
+	FLDPQ 0(R3), (F14, F15)
+	ADD R4<<2, R3, R3
+	WORD $0x4e28d400 // fadd v0.4s, v0.4s, v8.4s
+	WORD $0x4e29d421 // fadd v1.4s, v1.4s, v9.4s
+	WORD $0x4e2ad442 // fadd v2.4s, v2.4s, v10.4s
+	WORD $0x4e2bd463 // fadd v3.4s, v3.4s, v11.4s
+	WORD $0x4e2cd484 // fadd v4.4s, v4.4s, v12.4s
+	WORD $0x4e2dd4a5 // fadd v5.4s, v5.4s, v13.4s
+	WORD $0x4e2ed4c6 // fadd v6.4s, v6.4s, v14.4s
+	WORD $0x4e2fd4e7 // fadd v7.4s, v7.4s, v15.4s
+	WORD $0x4ea4d408 // fsub v8.4s, v0.4s, v4.4s
+	WORD $0x4ea5d429 // fsub v9.4s, v1.4s, v5.4s
+	FSTPQ (F8, F9), 0(R5)
+	ADD R6<<2, R5, R5
+	WORD $0x4e24d44a // fadd v10.4s, v2.4s, v4.4s
+	WORD $0x4e25d46b // fadd v11.4s, v3.4s, v5.4s
+	FSTPQ (F10, F11), 0(R5)
+	ADD R6<<2, R5, R5
+	WORD $0x4ea2d48c // fsub v12.4s, v4.4s, v2.4s
+	WORD $0x4ea3d4ad // fsub v13.4s, v5.4s, v3.4s
+	FSTPQ (F12, F13), 0(R5)
+	ADD R6<<2, R5, R5
+	WORD $0x4ea6d44e // fsub v14.4s, v2.4s, v6.4s
+	WORD $0x4ea7d46f // fsub v15.4s, v3.4s, v7.4s
+	FSTPQ (F14, F15), 0(R5)
+	ADD R6<<2, R5, R5
+	ADD $0, R9, R3
+	FLDPQ 0(R3), (F0, F1)
+	ADD R4<<2, R3, R3
+	FLDPQ 0(R3), (F2, F3)
+	ADD R4<<2, R3, R3
+	FLDPQ 0(R3), (F4, F5)
+	ADD R4<<2, R3, R3
+	FLDPQ 0(R3), (F6, F7)
+	ADD R4<<2, R3, R3
+	ADD $0, R8, R3
+	FLDPQ 0(R3), (F8, F9)
+	ADD R4<<2, R3, R3
+	FLDPQ 0(R3), (F10, F11)
+	ADD R4<<2, R3, R3
+	FLDPQ 0(R3), (F12, F13)
+	ADD R4<<2, R3, R3
+	FLDPQ 0(R3), (F14, F15)
+	ADD R4<<2, R3, R3
+	WORD $0x4ea8d400 // fsub v0.4s, v0.4s, v8.4s
+	WORD $0x4ea9d421 // fsub v1.4s, v1.4s, v9.4s
+	WORD $0x4eaad442 // fsub v2.4s, v2.4s, v10.4s
+	WORD $0x4eabd463 // fsub v3.4s, v3.4s, v11.4s
+	WORD $0x4eacd484 // fsub v4.4s, v4.4s, v12.4s
+	WORD $0x4eadd4a5 // fsub v5.4s, v5.4s, v13.4s
+	WORD $0x4eaed4c6 // fsub v6.4s, v6.4s, v14.4s
+	WORD $0x4eafd4e7 // fsub v7.4s, v7.4s, v15.4s
+	WORD $0x4ea4d408 // fsub v8.4s, v0.4s, v4.4s
+	WORD $0x4ea5d429 // fsub v9.4s, v1.4s, v5.4s
+	FSTPQ (F8, F9), 0(R5)
+	ADD R6<<2, R5, R5
+	WORD $0x4e24d44a // fadd v10.4s, v2.4s, v4.4s
+	WORD $0x4e25d46b // fadd v11.4s, v3.4s, v5.4s
+	FSTPQ (F10, F11), 0(R5)
+	ADD R6<<2, R5, R5
+	WORD $0x4ea2d48c // fsub v12.4s, v4.4s, v2.4s
+	WORD $0x4ea3d4ad // fsub v13.4s, v5.4s, v3.4s
+	FSTPQ (F12, F13), 0(R5)
+	ADD R6<<2, R5, R5
+	WORD $0x4ea6d44e // fsub v14.4s, v2.4s, v6.4s
+	WORD $0x4ea7d46f // fsub v15.4s, v3.4s, v7.4s
+	FSTPQ (F14, F15), 0(R5)
+	ADD R6<<2, R5, R5
+	ADD $0, R8, R3
+	FLDPQ 0(R3), (F0, F1)
+	ADD R4<<2, R3, R3
+	FLDPQ 0(R3), (F2, F3)
+	ADD R4<<2, R3, R3
+	FLDPQ 0(R3), (F4, F5)
+	ADD R4<<2, R3, R3
+	FLDPQ 0(R3), (F6, F7)
+	ADD R4<<2, R3, R3
+	ADD $0, R10, R3
+	FLDPQ 0(R3), (F8, F9)
+	ADD R4<<2, R3, R3
+	FLDPQ 0(R3), (F10, F11)
+	ADD R4<<2, R3, R3
+	FLDPQ 0(R3), (F12, F13)
+	ADD R4<<2, R3, R3
+	FLDPQ 0(R3), (F14, F15)
+	ADD R4<<2, R3, R3
+	WORD $0x4ea8d400 // fsub v0.4s, v0.4s, v8.4s
+	WORD $0x4ea9d421 // fsub v1.4s, v1.4s, v9.4s
+	WORD $0x4eaad442 // fsub v2.4s, v2.4s, v10.4s
+	WORD $0x4eabd463 // fsub v3.4s, v3.4s, v11.4s
+	WORD $0x4eacd484 // fsub v4.4s, v4.4s, v12.4s
+	WORD $0x4eadd4a5 // fsub v5.4s, v5.4s, v13.4s
+	WORD $0x4eaed4c6 // fsub v6.4s, v6.4s, v14.4s
+	WORD $0x4eafd4e7 // fsub v7.4s, v7.4s, v15.4s
+	WORD $0x4ea4d408 // fsub v8.4s, v0.4s, v4.4s
+	WORD $0x4ea5d429 // fsub v9.4s, v1.4s, v5.4s
+	FSTPQ (F8, F9), 0(R5)
+	ADD R6<<2, R5, R5
+	WORD $0x4e24d44a // fadd v10.4s, v2.4s, v4.4s
+	WORD $0x4e25d46b // fadd v11.4s, v3.4s, v5.4s
+	FSTPQ (F10, F11), 0(R5)
+	ADD R6<<2, R5, R5
+	WORD $0x4ea2d48c // fsub v12.4s, v4.4s, v2.4s
+	WORD $0x4ea3d4ad // fsub v13.4s, v5.4s, v3.4s
+	FSTPQ (F12, F13), 0(R5)
+	ADD R6<<2, R5, R5
+	WORD $0x4ea6d44e // fsub v14.4s, v2.4s, v6.4s
+	WORD $0x4ea7d46f // fsub v15.4s, v3.4s, v7.4s
+	FSTPQ (F14, F15), 0(R5)
+	ADD R6<<2, R5, R5
+	ADD $32, R0, R0
+	ADD $32, R7, R7
+	ADD $32, R8, R8
+	ADD $32, R9, R9
+	ADD $32, R10, R10
+	SUB $8, R2, R2
+	CMP $8, R2
+	BGE loop2
+
+skip1:
+	RET
+
+TEXT ·winogradOutputF32(SB), NOSPLIT, $48-80
+	MOVD $constants<>(SB), R25
+	MOVD y_base+0(FP), R0
+	MOVD m_base+40(FP), R1
+	MOVD n+72(FP), R2
+	MOVD ldm+64(FP), R4
+	MOVD down+24(FP), R6
+	MOVD across+32(FP), R9
+	ADD $0, R0, R7
+	ADD R9<<2, R7, R8
+	CMP $8, R2
+	BLT skip1
+
+loop2:
+	ADD $0, R1, R3
+	FLDPQ 0(R3), (F16, F17)
+	ADD R4<<2, R3, R3
+	FLDPQ 0(R3), (F18, F19)
+	ADD R4<<2, R3, R3
+	FLDPQ 0(R3), (F20, F21)
+	ADD R4<<2, R3, R3
+	FLDPQ 0(R3), (F22, F23)
+	ADD R4<<2, R3, R3
+	WORD $0x4e32d600 // fadd v0.4s, v16.4s, v18.4s
+	WORD $0x4e33d621 // fadd v1.4s, v17.4s, v19.4s
+	WORD $0x4e34d400 // fadd v0.4s, v0.4s, v20.4s
+	WORD $0x4e35d421 // fadd v1.4s, v1.4s, v21.4s
+	WORD $0x4eb4d648 // fsub v8.4s, v18.4s, v20.4s
+	WORD $0x4eb5d669 // fsub v9.4s, v19.4s, v21.4s
+	WORD $0x4eb6d508 // fsub v8.4s, v8.4s, v22.4s
+	WORD $0x4eb7d529 // fsub v9.4s, v9.4s, v23.4s
+	FLDPQ 0(R3), (F16, F17)
+	ADD R4<<2, R3, R3
+	FLDPQ 0(R3), (F18, F19)
+	ADD R4<<2, R3, R3
+	FLDPQ 0(R3), (F20, F21)
+	ADD R4<<2, R3, R3
+	FLDPQ 0(R3), (F22, F23)
+	ADD R4<<2, R3, R3
+	WORD $0x4e32d602 // fadd v2.4s, v16.4s, v18.4s
+	WORD $0x4e33d623 // fadd v3.4s, v17.4s, v19.4s
+	WORD $0x4e34d442 // fadd v2.4s, v2.4s, v20.4s
+	WORD $0x4e35d463 // fadd v3.4s, v3.4s, v21.4s
+	WORD $0x4eb4d64a // fsub v10.4s, v18.4s, v20.4s
+	WORD $0x4eb5d66b // fsub v11.4s, v19.4s, v21.4s
+	WORD $0x4eb6d54a // fsub v10.4s, v10.4s, v22.4s
+	WORD $0x4eb7d56b // fsub v11.4s, v11.4s, v23.4s
+	FLDPQ 0(R3), (F16, F17)
+	ADD R4<<2, R3, R3
+	FLDPQ 0(R3), (F18, F19)
+	ADD R4<<2, R3, R3
+	FLDPQ 0(R3), (F20, F21)
+	ADD R4<<2, R3, R3
+	FLDPQ 0(R3), (F22, F23)
+	ADD R4<<2, R3, R3
+	WORD $0x4e32d604 // fadd v4.4s, v16.4s, v18.4s
+	WORD $0x4e33d625 // fadd v5.4s, v17.4s, v19.4s
+	WORD $0x4e34d484 // fadd v4.4s, v4.4s, v20.4s
+	WORD $0x4e35d4a5 // fadd v5.4s, v5.4s, v21.4s
+	WORD $0x4eb4d64c // fsub v12.4s, v18.4s, v20.4s
+	WORD $0x4eb5d66d // fsub v13.4s, v19.4s, v21.4s
+	WORD $0x4eb6d58c // fsub v12.4s, v12.4s, v22.4s
+	WORD $0x4eb7d5ad // fsub v13.4s, v13.4s, v23.4s
+	FLDPQ 0(R3), (F16, F17)
+	ADD R4<<2, R3, R3
+	FLDPQ 0(R3), (F18, F19)
+	ADD R4<<2, R3, R3
+	FLDPQ 0(R3), (F20, F21)
+	ADD R4<<2, R3, R3
+	FLDPQ 0(R3), (F22, F23)
+	ADD R4<<2, R3, R3
+	WORD $0x4e32d606 // fadd v6.4s, v16.4s, v18.4s
+	WORD $0x4e33d627 // fadd v7.4s, v17.4s, v19.4s
+	WORD $0x4e34d4c6 // fadd v6.4s, v6.4s, v20.4s
+	WORD $0x4e35d4e7 // fadd v7.4s, v7.4s, v21.4s
+	WORD $0x4eb4d64e // fsub v14.4s, v18.4s, v20.4s
+	WORD $0x4eb5d66f // fsub v15.4s, v19.4s, v21.4s
+	WORD $0x4eb6d5ce // fsub v14.4s, v14.4s, v22.4s
+	WORD $0x4eb7d5ef // fsub v15.4s, v15.4s, v23.4s
+	ADD $0, R7, R5
+	WORD $0x4e22d410 // fadd v16.4s, v0.4s, v2.4s
+	WORD $0x4e23d431 // fadd v17.4s, v1.4s, v3.4s
+	WORD $0x4e24d610 // fadd v16.4s, v16.4s, v4.4s
+	WORD $0x4e25d631 // fadd v17.4s, v17.4s, v5.4s
+	FSTPQ (F16, F17), 0(R5)
+	ADD R6<<2, R5, R5
+	WORD $0x4ea4d452 // fsub v18.4s, v2.4s, v4.4s
+	WORD $0x4ea5d473 // fsub v19.4s, v3.4s, v5.4s
+	WORD $0x4ea6d652 // fsub v18.4s, v18.4s, v6.4s
+	WORD $0x4ea7d673 // fsub v19.4s, v19.4s, v7.4s
+	FSTPQ (F18, F19), 0(R5)
+	ADD R6<<2, R5, R5
+	ADD $0, R8, R5
+	WORD $0x4e2ad510 // fadd v16.4s, v8.4s, v10.4s
+	WORD $0x4e2bd531 // fadd v17.4s, v9.4s, v11.4s
+	WORD $0x4e2cd610 // fadd v16.4s, v16.4s, v12.4s
+	WORD $0x4e2dd631 // fadd v17.4s, v17.4s, v13.4s
+	FSTPQ (F16, F17), 0(R5)
+	ADD R6<<2, R5, R5
+	WORD $0x4eacd552 // fsub v18.4s, v10.4s, v12.4s
+	WORD $0x4eadd573 // fsub v19.4s, v11.4s, v13.4s
+	WORD $0x4eaed652 // fsub v18.4s, v18.4s, v14.4s
+	WORD $0x4eafd673 // fsub v19.4s, v19.4s, v15.4s
+	FSTPQ (F18, F19), 0(R5)
+	ADD R6<<2, R5, R5
+	ADD $32, R1, R1
+	ADD $32, R7, R7
+	ADD $32, R8, R8
+	SUB $8, R2, R2
+	CMP $8, R2
+	BGE loop2
+
+skip1:
+	RET
+
+TEXT ·indirectRowF64(SB), NOSPLIT, $48-105
+	MOVD $constants<>(SB), R25
+	MOVD n+0(FP), R0
+	MOVD b_base+32(FP), R1
+	MOVD c_base+80(FP), R2
+	CMP $32, R0
+	BLT skip1
+
+loop2:
+	MOVBU add+104(FP), R5
+	CMP $1, R5
+	BLT skip4
+	FLDPQ 0(R2), (F0, F1)
+	FLDPQ 32(R2), (F2, F3)
+	FLDPQ 64(R2), (F4, F5)
+	FLDPQ 96(R2), (F6, F7)
+	FLDPQ 128(R2), (F8, F9)
+	FLDPQ 160(R2), (F10, F11)
+	FLDPQ 192(R2), (F12, F13)
+	FLDPQ 224(R2), (F14, F15)
+	B done3
+
+skip4:
+	VMOVI $0, V0.B16
+	VMOVI $0, V1.B16
+	VMOVI $0, V2.B16
+	VMOVI $0, V3.B16
+	VMOVI $0, V4.B16
+	VMOVI $0, V5.B16
+	VMOVI $0, V6.B16
+	VMOVI $0, V7.B16
+	VMOVI $0, V8.B16
+	VMOVI $0, V9.B16
+	VMOVI $0, V10.B16
+	VMOVI $0, V11.B16
+	VMOVI $0, V12.B16
+	VMOVI $0, V13.B16
+	VMOVI $0, V14.B16
+	VMOVI $0, V15.B16
+
+done3:
+	MOVD a_base+8(FP), R3
+	MOVD offsets_base+56(FP), R4
+	MOVD offsets_len+64(FP), R5
+	CMP $1, R5
+	BLT skip5
+
+loop6:
+	MOVW 0(R4), R6
+	ADD R6<<3, R1, R6
+	FMOVD 0(R3), F16
+	VDUP V16.D[0], V17.D2
+	VDUP V16.D[0], V16.D2
+	FLDPQ 0(R6), (F18, F19)
+	VFMLA V16.D2, V18.D2, V0.D2
+	VFMLA V17.D2, V19.D2, V1.D2
+	FLDPQ 32(R6), (F18, F19)
+	VFMLA V16.D2, V18.D2, V2.D2
+	VFMLA V17.D2, V19.D2, V3.D2
+	FLDPQ 64(R6), (F18, F19)
+	VFMLA V16.D2, V18.D2, V4.D2
+	VFMLA V17.D2, V19.D2, V5.D2
+	FLDPQ 96(R6), (F18, F19)
+	VFMLA V16.D2, V18.D2, V6.D2
+	VFMLA V17.D2, V19.D2, V7.D2
+	FLDPQ 128(R6), (F18, F19)
+	VFMLA V16.D2, V18.D2, V8.D2
+	VFMLA V17.D2, V19.D2, V9.D2
+	FLDPQ 160(R6), (F18, F19)
+	VFMLA V16.D2, V18.D2, V10.D2
+	VFMLA V17.D2, V19.D2, V11.D2
+	FLDPQ 192(R6), (F18, F19)
+	VFMLA V16.D2, V18.D2, V12.D2
+	VFMLA V17.D2, V19.D2, V13.D2
+	FLDPQ 224(R6), (F18, F19)
+	VFMLA V16.D2, V18.D2, V14.D2
+	VFMLA V17.D2, V19.D2, V15.D2
+	ADD $8, R3, R3
+	ADD $4, R4, R4
+	SUB $1, R5, R5
+	CMP $1, R5
+	BGE loop6
+
+skip5:
+	FSTPQ (F0, F1), 0(R2)
+	FSTPQ (F2, F3), 32(R2)
+	FSTPQ (F4, F5), 64(R2)
+	FSTPQ (F6, F7), 96(R2)
+	FSTPQ (F8, F9), 128(R2)
+	FSTPQ (F10, F11), 160(R2)
+	FSTPQ (F12, F13), 192(R2)
+	FSTPQ (F14, F15), 224(R2)
+	ADD $256, R1, R1
+	ADD $256, R2, R2
+	SUB $32, R0, R0
+	CMP $32, R0
+	BGE loop2
+
+skip1:
+	CMP $4, R0
+	BLT skip7
+
+loop8:
+	MOVBU add+104(FP), R5
+	CMP $1, R5
+	BLT skip10
+	FLDPQ 0(R2), (F0, F1)
+	B done9
+
+skip10:
+	VMOVI $0, V0.B16
+	VMOVI $0, V1.B16
+
+done9:
+	MOVD a_base+8(FP), R3
+	MOVD offsets_base+56(FP), R4
+	MOVD offsets_len+64(FP), R5
+	CMP $1, R5
+	BLT skip11
+
+loop12:
+	MOVW 0(R4), R6
+	ADD R6<<3, R1, R6
+	FMOVD 0(R3), F2
+	VDUP V2.D[0], V3.D2
+	VDUP V2.D[0], V2.D2
+	FLDPQ 0(R6), (F4, F5)
+	VFMLA V2.D2, V4.D2, V0.D2
+	VFMLA V3.D2, V5.D2, V1.D2
+	ADD $8, R3, R3
+	ADD $4, R4, R4
+	SUB $1, R5, R5
+	CMP $1, R5
+	BGE loop12
+
+skip11:
+	FSTPQ (F0, F1), 0(R2)
+	ADD $32, R1, R1
+	ADD $32, R2, R2
+	SUB $4, R0, R0
+	CMP $4, R0
+	BGE loop8
+
+skip7:
+	RET
+
+TEXT ·winogradInputF64(SB), NOSPLIT, $48-80
+	MOVD $constants<>(SB), R25
+	MOVD v_base+0(FP), R0
+	MOVD x_base+32(FP), R1
+	MOVD n+72(FP), R2
+	MOVD across+64(FP), R4
+	MOVD ldv+24(FP), R6
+	MOVD down+56(FP), R11
+	ADD $0, R1, R7
+	ADD R11<<3, R7, R8
+	ADD R11<<3, R8, R9
+	ADD R11<<3, R9, R10
+	CMP $4, R2
+	BLT skip1
+
+loop2:
+	ADD $0, R0, R5
+	ADD $0, R7, R3
+	FLDPQ 0(R3), (F0, F1)
+	ADD R4<<3, R3, R3
+	FLDPQ 0(R3), (F2, F3)
+	ADD R4<<3, R3, R3
+	FLDPQ 0(R3), (F4, F5)
+	ADD R4<<3, R3, R3
+	FLDPQ 0(R3), (F6, F7)
+	ADD R4<<3, R3, R3
+	ADD $0, R9, R3
+	FLDPQ 0(R3), (F8, F9)
+	ADD R4<<3, R3, R3
+	FLDPQ 0(R3), (F10, F11)
+	ADD R4<<3, R3, R3
+	FLDPQ 0(R3), (F12, F13)
+	ADD R4<<3, R3, R3
+	FLDPQ 0(R3), (F14, F15)
+	ADD R4<<3, R3, R3
+	WORD $0x4ee8d400 // fsub v0.2d, v0.2d, v8.2d
+	WORD $0x4ee9d421 // fsub v1.2d, v1.2d, v9.2d
+	WORD $0x4eead442 // fsub v2.2d, v2.2d, v10.2d
+	WORD $0x4eebd463 // fsub v3.2d, v3.2d, v11.2d
+	WORD $0x4eecd484 // fsub v4.2d, v4.2d, v12.2d
+	WORD $0x4eedd4a5 // fsub v5.2d, v5.2d, v13.2d
+	WORD $0x4eeed4c6 // fsub v6.2d, v6.2d, v14.2d
+	WORD $0x4eefd4e7 // fsub v7.2d, v7.2d, v15.2d
+	WORD $0x4ee4d408 // fsub v8.2d, v0.2d, v4.2d
+	WORD $0x4ee5d429 // fsub v9.2d, v1.2d, v5.2d
+	FSTPQ (F8, F9), 0(R5)
+	ADD R6<<3, R5, R5
+	WORD $0x4e64d44a // fadd v10.2d, v2.2d, v4.2d
+	WORD $0x4e65d46b // fadd v11.2d, v3.2d, v5.2d
+	FSTPQ (F10, F11), 0(R5)
+	ADD R6<<3, R5, R5
+	WORD $0x4ee2d48c // fsub v12.2d, v4.2d, v2.2d
+	WORD $0x4ee3d4ad // fsub v13.2d, v5.2d, v3.2d
+	FSTPQ (F12, F13), 0(R5)
+	ADD R6<<3, R5, R5
+	WORD $0x4ee6d44e // fsub v14.2d, v2.2d, v6.2d
+	WORD $0x4ee7d46f // fsub v15.2d, v3.2d, v7.2d
+	FSTPQ (F14, F15), 0(R5)
+	ADD R6<<3, R5, R5
+	ADD $0, R8, R3
+	FLDPQ 0(R3), (F0, F1)
+	ADD R4<<3, R3, R3
+	FLDPQ 0(R3), (F2, F3)
+	ADD R4<<3, R3, R3
+	FLDPQ 0(R3), (F4, F5)
+	ADD R4<<3, R3, R3
+	FLDPQ 0(R3), (F6, F7)
+	ADD R4<<3, R3, R3
+	ADD $0, R9, R3
+	FLDPQ 0(R3), (F8, F9)
+	ADD R4<<3, R3, R3
+	FLDPQ 0(R3), (F10, F11)
+	ADD R4<<3, R3, R3
+	FLDPQ 0(R3), (F12, F13)
+	ADD R4<<3, R3, R3
+	FLDPQ 0(R3), (F14, F15)
+	ADD R4<<3, R3, R3
+	WORD $0x4e68d400 // fadd v0.2d, v0.2d, v8.2d
+	WORD $0x4e69d421 // fadd v1.2d, v1.2d, v9.2d
+	WORD $0x4e6ad442 // fadd v2.2d, v2.2d, v10.2d
+	WORD $0x4e6bd463 // fadd v3.2d, v3.2d, v11.2d
+	WORD $0x4e6cd484 // fadd v4.2d, v4.2d, v12.2d
+	WORD $0x4e6dd4a5 // fadd v5.2d, v5.2d, v13.2d
+	WORD $0x4e6ed4c6 // fadd v6.2d, v6.2d, v14.2d
+	WORD $0x4e6fd4e7 // fadd v7.2d, v7.2d, v15.2d
+	WORD $0x4ee4d408 // fsub v8.2d, v0.2d, v4.2d
+	WORD $0x4ee5d429 // fsub v9.2d, v1.2d, v5.2d
+	FSTPQ (F8, F9), 0(R5)
+	ADD R6<<3, R5, R5
+	WORD $0x4e64d44a // fadd v10.2d, v2.2d, v4.2d
+	WORD $0x4e65d46b // fadd v11.2d, v3.2d, v5.2d
+	FSTPQ (F10, F11), 0(R5)
+	ADD R6<<3, R5, R5
+	WORD $0x4ee2d48c // fsub v12.2d, v4.2d, v2.2d
+	WORD $0x4ee3d4ad // fsub v13.2d, v5.2d, v3.2d
+	FSTPQ (F12, F13), 0(R5)
+	ADD R6<<3, R5, R5
+	WORD $0x4ee6d44e // fsub v14.2d, v2.2d, v6.2d
+	WORD $0x4ee7d46f // fsub v15.2d, v3.2d, v7.2d
+	FSTPQ (F14, F15), 0(R5)
+	ADD R6<<3, R5, R5
+	ADD $0, R9, R3
+	FLDPQ 0(R3), (F0, F1)
+	ADD R4<<3, R3, R3
+	FLDPQ 0(R3), (F2, F3)
+	ADD R4<<3, R3, R3
+	FLDPQ 0(R3), (F4, F5)
+	ADD R4<<3, R3, R3
+	FLDPQ 0(R3), (F6, F7)
+	ADD R4<<3, R3, R3
+	ADD $0, R8, R3
+	FLDPQ 0(R3), (F8, F9)
+	ADD R4<<3, R3, R3
+	FLDPQ 0(R3), (F10, F11)
+	ADD R4<<3, R3, R3
+	FLDPQ 0(R3), (F12, F13)
+	ADD R4<<3, R3, R3
+	FLDPQ 0(R3), (F14, F15)
+	ADD R4<<3, R3, R3
+	WORD $0x4ee8d400 // fsub v0.2d, v0.2d, v8.2d
+	WORD $0x4ee9d421 // fsub v1.2d, v1.2d, v9.2d
+	WORD $0x4eead442 // fsub v2.2d, v2.2d, v10.2d
+	WORD $0x4eebd463 // fsub v3.2d, v3.2d, v11.2d
+	WORD $0x4eecd484 // fsub v4.2d, v4.2d, v12.2d
+	WORD $0x4eedd4a5 // fsub v5.2d, v5.2d, v13.2d
+	WORD $0x4eeed4c6 // fsub v6.2d, v6.2d, v14.2d
+	WORD $0x4eefd4e7 // fsub v7.2d, v7.2d, v15.2d
+	WORD $0x4ee4d408 // fsub v8.2d, v0.2d, v4.2d
+	WORD $0x4ee5d429 // fsub v9.2d, v1.2d, v5.2d
+	FSTPQ (F8, F9), 0(R5)
+	ADD R6<<3, R5, R5
+	WORD $0x4e64d44a // fadd v10.2d, v2.2d, v4.2d
+	WORD $0x4e65d46b // fadd v11.2d, v3.2d, v5.2d
+	FSTPQ (F10, F11), 0(R5)
+	ADD R6<<3, R5, R5
+	WORD $0x4ee2d48c // fsub v12.2d, v4.2d, v2.2d
+	WORD $0x4ee3d4ad // fsub v13.2d, v5.2d, v3.2d
+	FSTPQ (F12, F13), 0(R5)
+	ADD R6<<3, R5, R5
+	WORD $0x4ee6d44e // fsub v14.2d, v2.2d, v6.2d
+	WORD $0x4ee7d46f // fsub v15.2d, v3.2d, v7.2d
+	FSTPQ (F14, F15), 0(R5)
+	ADD R6<<3, R5, R5
+	ADD $0, R8, R3
+	FLDPQ 0(R3), (F0, F1)
+	ADD R4<<3, R3, R3
+	FLDPQ 0(R3), (F2, F3)
+	ADD R4<<3, R3, R3
+	FLDPQ 0(R3), (F4, F5)
+	ADD R4<<3, R3, R3
+	FLDPQ 0(R3), (F6, F7)
+	ADD R4<<3, R3, R3
+	ADD $0, R10, R3
+	FLDPQ 0(R3), (F8, F9)
+	ADD R4<<3, R3, R3
+	FLDPQ 0(R3), (F10, F11)
+	ADD R4<<3, R3, R3
+	FLDPQ 0(R3), (F12, F13)
+	ADD R4<<3, R3, R3
+	FLDPQ 0(R3), (F14, F15)
+	ADD R4<<3, R3, R3
+	WORD $0x4ee8d400 // fsub v0.2d, v0.2d, v8.2d
+	WORD $0x4ee9d421 // fsub v1.2d, v1.2d, v9.2d
+	WORD $0x4eead442 // fsub v2.2d, v2.2d, v10.2d
+	WORD $0x4eebd463 // fsub v3.2d, v3.2d, v11.2d
+	WORD $0x4eecd484 // fsub v4.2d, v4.2d, v12.2d
+	WORD $0x4eedd4a5 // fsub v5.2d, v5.2d, v13.2d
+	WORD $0x4eeed4c6 // fsub v6.2d, v6.2d, v14.2d
+	WORD $0x4eefd4e7 // fsub v7.2d, v7.2d, v15.2d
+	WORD $0x4ee4d408 // fsub v8.2d, v0.2d, v4.2d
+	WORD $0x4ee5d429 // fsub v9.2d, v1.2d, v5.2d
+	FSTPQ (F8, F9), 0(R5)
+	ADD R6<<3, R5, R5
+	WORD $0x4e64d44a // fadd v10.2d, v2.2d, v4.2d
+	WORD $0x4e65d46b // fadd v11.2d, v3.2d, v5.2d
+	FSTPQ (F10, F11), 0(R5)
+	ADD R6<<3, R5, R5
+	WORD $0x4ee2d48c // fsub v12.2d, v4.2d, v2.2d
+	WORD $0x4ee3d4ad // fsub v13.2d, v5.2d, v3.2d
+	FSTPQ (F12, F13), 0(R5)
+	ADD R6<<3, R5, R5
+	WORD $0x4ee6d44e // fsub v14.2d, v2.2d, v6.2d
+	WORD $0x4ee7d46f // fsub v15.2d, v3.2d, v7.2d
+	FSTPQ (F14, F15), 0(R5)
+	ADD R6<<3, R5, R5
+	ADD $32, R0, R0
+	ADD $32, R7, R7
+	ADD $32, R8, R8
+	ADD $32, R9, R9
+	ADD $32, R10, R10
+	SUB $4, R2, R2
+	CMP $4, R2
+	BGE loop2
+
+skip1:
+	RET
+
+TEXT ·winogradOutputF64(SB), NOSPLIT, $48-80
+	MOVD $constants<>(SB), R25
+	MOVD y_base+0(FP), R0
+	MOVD m_base+40(FP), R1
+	MOVD n+72(FP), R2
+	MOVD ldm+64(FP), R4
+	MOVD down+24(FP), R6
+	MOVD across+32(FP), R9
+	ADD $0, R0, R7
+	ADD R9<<3, R7, R8
+	CMP $4, R2
+	BLT skip1
+
+loop2:
+	ADD $0, R1, R3
+	FLDPQ 0(R3), (F16, F17)
+	ADD R4<<3, R3, R3
+	FLDPQ 0(R3), (F18, F19)
+	ADD R4<<3, R3, R3
+	FLDPQ 0(R3), (F20, F21)
+	ADD R4<<3, R3, R3
+	FLDPQ 0(R3), (F22, F23)
+	ADD R4<<3, R3, R3
+	WORD $0x4e72d600 // fadd v0.2d, v16.2d, v18.2d
+	WORD $0x4e73d621 // fadd v1.2d, v17.2d, v19.2d
+	WORD $0x4e74d400 // fadd v0.2d, v0.2d, v20.2d
+	WORD $0x4e75d421 // fadd v1.2d, v1.2d, v21.2d
+	WORD $0x4ef4d648 // fsub v8.2d, v18.2d, v20.2d
+	WORD $0x4ef5d669 // fsub v9.2d, v19.2d, v21.2d
+	WORD $0x4ef6d508 // fsub v8.2d, v8.2d, v22.2d
+	WORD $0x4ef7d529 // fsub v9.2d, v9.2d, v23.2d
+	FLDPQ 0(R3), (F16, F17)
+	ADD R4<<3, R3, R3
+	FLDPQ 0(R3), (F18, F19)
+	ADD R4<<3, R3, R3
+	FLDPQ 0(R3), (F20, F21)
+	ADD R4<<3, R3, R3
+	FLDPQ 0(R3), (F22, F23)
+	ADD R4<<3, R3, R3
+	WORD $0x4e72d602 // fadd v2.2d, v16.2d, v18.2d
+	WORD $0x4e73d623 // fadd v3.2d, v17.2d, v19.2d
+	WORD $0x4e74d442 // fadd v2.2d, v2.2d, v20.2d
+	WORD $0x4e75d463 // fadd v3.2d, v3.2d, v21.2d
+	WORD $0x4ef4d64a // fsub v10.2d, v18.2d, v20.2d
+	WORD $0x4ef5d66b // fsub v11.2d, v19.2d, v21.2d
+	WORD $0x4ef6d54a // fsub v10.2d, v10.2d, v22.2d
+	WORD $0x4ef7d56b // fsub v11.2d, v11.2d, v23.2d
+	FLDPQ 0(R3), (F16, F17)
+	ADD R4<<3, R3, R3
+	FLDPQ 0(R3), (F18, F19)
+	ADD R4<<3, R3, R3
+	FLDPQ 0(R3), (F20, F21)
+	ADD R4<<3, R3, R3
+	FLDPQ 0(R3), (F22, F23)
+	ADD R4<<3, R3, R3
+	WORD $0x4e72d604 // fadd v4.2d, v16.2d, v18.2d
+	WORD $0x4e73d625 // fadd v5.2d, v17.2d, v19.2d
+	WORD $0x4e74d484 // fadd v4.2d, v4.2d, v20.2d
+	WORD $0x4e75d4a5 // fadd v5.2d, v5.2d, v21.2d
+	WORD $0x4ef4d64c // fsub v12.2d, v18.2d, v20.2d
+	WORD $0x4ef5d66d // fsub v13.2d, v19.2d, v21.2d
+	WORD $0x4ef6d58c // fsub v12.2d, v12.2d, v22.2d
+	WORD $0x4ef7d5ad // fsub v13.2d, v13.2d, v23.2d
+	FLDPQ 0(R3), (F16, F17)
+	ADD R4<<3, R3, R3
+	FLDPQ 0(R3), (F18, F19)
+	ADD R4<<3, R3, R3
+	FLDPQ 0(R3), (F20, F21)
+	ADD R4<<3, R3, R3
+	FLDPQ 0(R3), (F22, F23)
+	ADD R4<<3, R3, R3
+	WORD $0x4e72d606 // fadd v6.2d, v16.2d, v18.2d
+	WORD $0x4e73d627 // fadd v7.2d, v17.2d, v19.2d
+	WORD $0x4e74d4c6 // fadd v6.2d, v6.2d, v20.2d
+	WORD $0x4e75d4e7 // fadd v7.2d, v7.2d, v21.2d
+	WORD $0x4ef4d64e // fsub v14.2d, v18.2d, v20.2d
+	WORD $0x4ef5d66f // fsub v15.2d, v19.2d, v21.2d
+	WORD $0x4ef6d5ce // fsub v14.2d, v14.2d, v22.2d
+	WORD $0x4ef7d5ef // fsub v15.2d, v15.2d, v23.2d
+	ADD $0, R7, R5
+	WORD $0x4e62d410 // fadd v16.2d, v0.2d, v2.2d
+	WORD $0x4e63d431 // fadd v17.2d, v1.2d, v3.2d
+	WORD $0x4e64d610 // fadd v16.2d, v16.2d, v4.2d
+	WORD $0x4e65d631 // fadd v17.2d, v17.2d, v5.2d
+	FSTPQ (F16, F17), 0(R5)
+	ADD R6<<3, R5, R5
+	WORD $0x4ee4d452 // fsub v18.2d, v2.2d, v4.2d
+	WORD $0x4ee5d473 // fsub v19.2d, v3.2d, v5.2d
+	WORD $0x4ee6d652 // fsub v18.2d, v18.2d, v6.2d
+	WORD $0x4ee7d673 // fsub v19.2d, v19.2d, v7.2d
+	FSTPQ (F18, F19), 0(R5)
+	ADD R6<<3, R5, R5
+	ADD $0, R8, R5
+	WORD $0x4e6ad510 // fadd v16.2d, v8.2d, v10.2d
+	WORD $0x4e6bd531 // fadd v17.2d, v9.2d, v11.2d
+	WORD $0x4e6cd610 // fadd v16.2d, v16.2d, v12.2d
+	WORD $0x4e6dd631 // fadd v17.2d, v17.2d, v13.2d
+	FSTPQ (F16, F17), 0(R5)
+	ADD R6<<3, R5, R5
+	WORD $0x4eecd552 // fsub v18.2d, v10.2d, v12.2d
+	WORD $0x4eedd573 // fsub v19.2d, v11.2d, v13.2d
+	WORD $0x4eeed652 // fsub v18.2d, v18.2d, v14.2d
+	WORD $0x4eefd673 // fsub v19.2d, v19.2d, v15.2d
+	FSTPQ (F18, F19), 0(R5)
+	ADD R6<<3, R5, R5
+	ADD $32, R1, R1
+	ADD $32, R7, R7
+	ADD $32, R8, R8
+	SUB $4, R2, R2
+	CMP $4, R2
+	BGE loop2
+
+skip1:
 	RET
 
 DATA constants<>+0(SB)/8, $0xffffffffffffffff

@@ -20,12 +20,6 @@ func useAssembly() {
 	kernelsF64.packPanels = packPanelsF64
 	kernelsI32.strip = stripI32
 	stripOfPairs = stripPairs
-	kernelsF32.indirectRow = indirectRowF32
-	kernelsF32.winogradInput = winogradInputF32
-	kernelsF32.winogradOutput = winogradOutputF32
-	kernelsF64.indirectRow = indirectRowF64
-	kernelsF64.winogradInput = winogradInputF64
-	kernelsF64.winogradOutput = winogradOutputF64
 	kernelsF32.dots = dotsF32
 	kernelsF32.combine = combineF32
 	kernelsF64.dots = dotsF64
@@ -40,6 +34,12 @@ func useAssembly() {
 	kernelsE5M2.combine = combineE5M2
 	kernelsI8.dots = dotsI8
 	kernelsI8.combine = combineI8
+	kernelsF32.indirectRow = indirectRowF32
+	kernelsF32.winogradInput = winogradInputF32
+	kernelsF32.winogradOutput = winogradOutputF32
+	kernelsF64.indirectRow = indirectRowF64
+	kernelsF64.winogradInput = winogradInputF64
+	kernelsF64.winogradOutput = winogradOutputF64
 }
 
 //go:noescape
@@ -71,24 +71,6 @@ func stripI32(m, n, k int, a []int32, lda int, b []int32, ldb int, c []int32, ld
 
 //go:noescape
 func stripPairs(m, n, k int, a []int32, lda int, b []int32, ldb int, c []int32, ldc int, alpha int32, add bool)
-
-//go:noescape
-func indirectRowF32(n int, a, b []float32, offsets []int32, c []float32, add bool)
-
-//go:noescape
-func winogradInputF32(v []float32, ldv int, x []float32, down, across, n int)
-
-//go:noescape
-func winogradOutputF32(y []float32, down, across int, m []float32, ldm, n int)
-
-//go:noescape
-func indirectRowF64(n int, a, b []float64, offsets []int32, c []float64, add bool)
-
-//go:noescape
-func winogradInputF64(v []float64, ldv int, x []float64, down, across, n int)
-
-//go:noescape
-func winogradOutputF64(y []float64, down, across int, m []float64, ldm, n int)
 
 //go:noescape
 func dotsF32(y []float32, w []float32, ld int, x []float32, singles, bands, jump int)
@@ -131,3 +113,21 @@ func dotsI8(y []int32, w []int8, ld int, x []int32, singles, bands, jump int)
 
 //go:noescape
 func combineI8(y []int32, w []int8, ld int, x []int32, singles, bands, jump int)
+
+//go:noescape
+func indirectRowF32(n int, a, b []float32, offsets []int32, c []float32, add bool)
+
+//go:noescape
+func winogradInputF32(v []float32, ldv int, x []float32, down, across, n int)
+
+//go:noescape
+func winogradOutputF32(y []float32, down, across int, m []float32, ldm, n int)
+
+//go:noescape
+func indirectRowF64(n int, a, b []float64, offsets []int32, c []float64, add bool)
+
+//go:noescape
+func winogradInputF64(v []float64, ldv int, x []float64, down, across, n int)
+
+//go:noescape
+func winogradOutputF64(y []float64, down, across int, m []float64, ldm, n int)

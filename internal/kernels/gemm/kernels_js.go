@@ -21,26 +21,26 @@ func useAssembly() {
 	kernelsF64.packPanels = caller7(114)
 	kernelsI32.strip = caller8(115)
 	stripOfPairs = caller8(116)
-	kernelsF32.indirectRow = caller9(117)
-	kernelsF32.winogradInput = caller10(118)
-	kernelsF32.winogradOutput = caller11(119)
-	kernelsF64.indirectRow = caller12(120)
-	kernelsF64.winogradInput = caller13(121)
-	kernelsF64.winogradOutput = caller14(122)
-	kernelsF32.dots = caller15(123)
-	kernelsF32.combine = caller15(124)
-	kernelsF64.dots = caller16(125)
-	kernelsF64.combine = caller16(126)
-	kernelsF16.dots = caller17(127)
-	kernelsF16.combine = caller17(128)
-	kernelsBF16.dots = caller18(129)
-	kernelsBF16.combine = caller18(130)
-	kernelsE4M3.dots = caller19(131)
-	kernelsE4M3.combine = caller19(132)
-	kernelsE5M2.dots = caller20(133)
-	kernelsE5M2.combine = caller20(134)
-	kernelsI8.dots = caller21(135)
-	kernelsI8.combine = caller21(136)
+	kernelsF32.dots = caller9(117)
+	kernelsF32.combine = caller9(118)
+	kernelsF64.dots = caller10(119)
+	kernelsF64.combine = caller10(120)
+	kernelsF16.dots = caller11(121)
+	kernelsF16.combine = caller11(122)
+	kernelsBF16.dots = caller12(123)
+	kernelsBF16.combine = caller12(124)
+	kernelsE4M3.dots = caller13(125)
+	kernelsE4M3.combine = caller13(126)
+	kernelsE5M2.dots = caller14(127)
+	kernelsE5M2.combine = caller14(128)
+	kernelsI8.dots = caller15(129)
+	kernelsI8.combine = caller15(130)
+	kernelsF32.indirectRow = caller16(131)
+	kernelsF32.winogradInput = caller17(132)
+	kernelsF32.winogradOutput = caller18(133)
+	kernelsF64.indirectRow = caller19(134)
+	kernelsF64.winogradInput = caller20(135)
+	kernelsF64.winogradOutput = caller21(136)
 }
 
 //go:noinline
@@ -107,92 +107,92 @@ func caller8(kernel int) func(m, n, k int, a []int32, lda int, b []int32, ldb in
 }
 
 //go:noinline
-func caller9(kernel int) func(n int, a, b []float32, offsets []int32, c []float32, add bool) {
-	return func(n int, a, b []float32, offsets []int32, c []float32, add bool) {
-		wasmsimd.Call(kernel, wasmsimd.Scalar(n), wasmsimd.Slice(a), wasmsimd.Slice(b), wasmsimd.Slice(offsets), wasmsimd.Slice(c), wasmsimd.Scalar(add))
-	}
-}
-
-//go:noinline
-func caller10(kernel int) func(v []float32, ldv int, x []float32, down, across, n int) {
-	return func(v []float32, ldv int, x []float32, down, across, n int) {
-		wasmsimd.Call(kernel, wasmsimd.Slice(v), wasmsimd.Scalar(ldv), wasmsimd.Slice(x), wasmsimd.Scalar(down), wasmsimd.Scalar(across), wasmsimd.Scalar(n))
-	}
-}
-
-//go:noinline
-func caller11(kernel int) func(y []float32, down, across int, m []float32, ldm, n int) {
-	return func(y []float32, down, across int, m []float32, ldm, n int) {
-		wasmsimd.Call(kernel, wasmsimd.Slice(y), wasmsimd.Scalar(down), wasmsimd.Scalar(across), wasmsimd.Slice(m), wasmsimd.Scalar(ldm), wasmsimd.Scalar(n))
-	}
-}
-
-//go:noinline
-func caller12(kernel int) func(n int, a, b []float64, offsets []int32, c []float64, add bool) {
-	return func(n int, a, b []float64, offsets []int32, c []float64, add bool) {
-		wasmsimd.Call(kernel, wasmsimd.Scalar(n), wasmsimd.Slice(a), wasmsimd.Slice(b), wasmsimd.Slice(offsets), wasmsimd.Slice(c), wasmsimd.Scalar(add))
-	}
-}
-
-//go:noinline
-func caller13(kernel int) func(v []float64, ldv int, x []float64, down, across, n int) {
-	return func(v []float64, ldv int, x []float64, down, across, n int) {
-		wasmsimd.Call(kernel, wasmsimd.Slice(v), wasmsimd.Scalar(ldv), wasmsimd.Slice(x), wasmsimd.Scalar(down), wasmsimd.Scalar(across), wasmsimd.Scalar(n))
-	}
-}
-
-//go:noinline
-func caller14(kernel int) func(y []float64, down, across int, m []float64, ldm, n int) {
-	return func(y []float64, down, across int, m []float64, ldm, n int) {
-		wasmsimd.Call(kernel, wasmsimd.Slice(y), wasmsimd.Scalar(down), wasmsimd.Scalar(across), wasmsimd.Slice(m), wasmsimd.Scalar(ldm), wasmsimd.Scalar(n))
-	}
-}
-
-//go:noinline
-func caller15(kernel int) func(y []float32, w []float32, ld int, x []float32, singles, bands, jump int) {
+func caller9(kernel int) func(y []float32, w []float32, ld int, x []float32, singles, bands, jump int) {
 	return func(y []float32, w []float32, ld int, x []float32, singles, bands, jump int) {
 		wasmsimd.Call(kernel, wasmsimd.Slice(y), wasmsimd.Slice(w), wasmsimd.Scalar(ld), wasmsimd.Slice(x), wasmsimd.Scalar(singles), wasmsimd.Scalar(bands), wasmsimd.Scalar(jump))
 	}
 }
 
 //go:noinline
-func caller16(kernel int) func(y []float64, w []float64, ld int, x []float64, singles, bands, jump int) {
+func caller10(kernel int) func(y []float64, w []float64, ld int, x []float64, singles, bands, jump int) {
 	return func(y []float64, w []float64, ld int, x []float64, singles, bands, jump int) {
 		wasmsimd.Call(kernel, wasmsimd.Slice(y), wasmsimd.Slice(w), wasmsimd.Scalar(ld), wasmsimd.Slice(x), wasmsimd.Scalar(singles), wasmsimd.Scalar(bands), wasmsimd.Scalar(jump))
 	}
 }
 
 //go:noinline
-func caller17(kernel int) func(y []float32, w []dtype.Float16, ld int, x []float32, singles, bands, jump int) {
+func caller11(kernel int) func(y []float32, w []dtype.Float16, ld int, x []float32, singles, bands, jump int) {
 	return func(y []float32, w []dtype.Float16, ld int, x []float32, singles, bands, jump int) {
 		wasmsimd.Call(kernel, wasmsimd.Slice(y), wasmsimd.Slice(w), wasmsimd.Scalar(ld), wasmsimd.Slice(x), wasmsimd.Scalar(singles), wasmsimd.Scalar(bands), wasmsimd.Scalar(jump))
 	}
 }
 
 //go:noinline
-func caller18(kernel int) func(y []float32, w []dtype.BFloat16, ld int, x []float32, singles, bands, jump int) {
+func caller12(kernel int) func(y []float32, w []dtype.BFloat16, ld int, x []float32, singles, bands, jump int) {
 	return func(y []float32, w []dtype.BFloat16, ld int, x []float32, singles, bands, jump int) {
 		wasmsimd.Call(kernel, wasmsimd.Slice(y), wasmsimd.Slice(w), wasmsimd.Scalar(ld), wasmsimd.Slice(x), wasmsimd.Scalar(singles), wasmsimd.Scalar(bands), wasmsimd.Scalar(jump))
 	}
 }
 
 //go:noinline
-func caller19(kernel int) func(y []float32, w []dtype.Float8E4M3FN, ld int, x []float32, singles, bands, jump int) {
+func caller13(kernel int) func(y []float32, w []dtype.Float8E4M3FN, ld int, x []float32, singles, bands, jump int) {
 	return func(y []float32, w []dtype.Float8E4M3FN, ld int, x []float32, singles, bands, jump int) {
 		wasmsimd.Call(kernel, wasmsimd.Slice(y), wasmsimd.Slice(w), wasmsimd.Scalar(ld), wasmsimd.Slice(x), wasmsimd.Scalar(singles), wasmsimd.Scalar(bands), wasmsimd.Scalar(jump))
 	}
 }
 
 //go:noinline
-func caller20(kernel int) func(y []float32, w []dtype.Float8E5M2, ld int, x []float32, singles, bands, jump int) {
+func caller14(kernel int) func(y []float32, w []dtype.Float8E5M2, ld int, x []float32, singles, bands, jump int) {
 	return func(y []float32, w []dtype.Float8E5M2, ld int, x []float32, singles, bands, jump int) {
 		wasmsimd.Call(kernel, wasmsimd.Slice(y), wasmsimd.Slice(w), wasmsimd.Scalar(ld), wasmsimd.Slice(x), wasmsimd.Scalar(singles), wasmsimd.Scalar(bands), wasmsimd.Scalar(jump))
 	}
 }
 
 //go:noinline
-func caller21(kernel int) func(y []int32, w []int8, ld int, x []int32, singles, bands, jump int) {
+func caller15(kernel int) func(y []int32, w []int8, ld int, x []int32, singles, bands, jump int) {
 	return func(y []int32, w []int8, ld int, x []int32, singles, bands, jump int) {
 		wasmsimd.Call(kernel, wasmsimd.Slice(y), wasmsimd.Slice(w), wasmsimd.Scalar(ld), wasmsimd.Slice(x), wasmsimd.Scalar(singles), wasmsimd.Scalar(bands), wasmsimd.Scalar(jump))
+	}
+}
+
+//go:noinline
+func caller16(kernel int) func(n int, a, b []float32, offsets []int32, c []float32, add bool) {
+	return func(n int, a, b []float32, offsets []int32, c []float32, add bool) {
+		wasmsimd.Call(kernel, wasmsimd.Scalar(n), wasmsimd.Slice(a), wasmsimd.Slice(b), wasmsimd.Slice(offsets), wasmsimd.Slice(c), wasmsimd.Scalar(add))
+	}
+}
+
+//go:noinline
+func caller17(kernel int) func(v []float32, ldv int, x []float32, down, across, n int) {
+	return func(v []float32, ldv int, x []float32, down, across, n int) {
+		wasmsimd.Call(kernel, wasmsimd.Slice(v), wasmsimd.Scalar(ldv), wasmsimd.Slice(x), wasmsimd.Scalar(down), wasmsimd.Scalar(across), wasmsimd.Scalar(n))
+	}
+}
+
+//go:noinline
+func caller18(kernel int) func(y []float32, down, across int, m []float32, ldm, n int) {
+	return func(y []float32, down, across int, m []float32, ldm, n int) {
+		wasmsimd.Call(kernel, wasmsimd.Slice(y), wasmsimd.Scalar(down), wasmsimd.Scalar(across), wasmsimd.Slice(m), wasmsimd.Scalar(ldm), wasmsimd.Scalar(n))
+	}
+}
+
+//go:noinline
+func caller19(kernel int) func(n int, a, b []float64, offsets []int32, c []float64, add bool) {
+	return func(n int, a, b []float64, offsets []int32, c []float64, add bool) {
+		wasmsimd.Call(kernel, wasmsimd.Scalar(n), wasmsimd.Slice(a), wasmsimd.Slice(b), wasmsimd.Slice(offsets), wasmsimd.Slice(c), wasmsimd.Scalar(add))
+	}
+}
+
+//go:noinline
+func caller20(kernel int) func(v []float64, ldv int, x []float64, down, across, n int) {
+	return func(v []float64, ldv int, x []float64, down, across, n int) {
+		wasmsimd.Call(kernel, wasmsimd.Slice(v), wasmsimd.Scalar(ldv), wasmsimd.Slice(x), wasmsimd.Scalar(down), wasmsimd.Scalar(across), wasmsimd.Scalar(n))
+	}
+}
+
+//go:noinline
+func caller21(kernel int) func(y []float64, down, across int, m []float64, ldm, n int) {
+	return func(y []float64, down, across int, m []float64, ldm, n int) {
+		wasmsimd.Call(kernel, wasmsimd.Slice(y), wasmsimd.Scalar(down), wasmsimd.Scalar(across), wasmsimd.Slice(m), wasmsimd.Scalar(ldm), wasmsimd.Scalar(n))
 	}
 }

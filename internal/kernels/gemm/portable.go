@@ -2,7 +2,7 @@ package gemm
 
 func portable[T Number]() kernels[T] {
 	return kernels[T]{
-		strip: stripGo[T], vectorKernels: vectorKernels[T, T]{dotsGo[T], combineGo[T]},
+		strip: stripGo[T], vectorKernels: vectorKernels[T, T]{dots: dotsGo[T], combine: combineGo[T]},
 		winogradInput: winogradInputGo[T], winogradOutput: winogradOutputGo[T],
 	}
 }
@@ -93,7 +93,7 @@ func portableBytes[T Number, S ~int8 | ~uint8](widen func(S) T) vectorKernels[T,
 	for i := range table {
 		table[i] = widen(S(i))
 	}
-	return vectorKernels[T, S]{table.dots, table.combine}
+	return vectorKernels[T, S]{dots: table.dots, combine: table.combine}
 }
 
 func (t *byteTable[T, S]) dots(y []T, w []S, ld int, x []T, _, _, _ int) {

@@ -3,6 +3,7 @@ package gemm
 import (
 	"github.com/weftgpu/weft/dtype"
 	"github.com/weftgpu/weft/internal/core/intmath"
+	"github.com/weftgpu/weft/internal/kernels/simd"
 )
 
 const (
@@ -99,10 +100,14 @@ func (t *task[T]) multiplyVector(y, x []T, start int) {
 }
 
 func (k *vectorKernels[T, S]) apply(m method, y []T, w []S, start, ld int, x []T) {
+	dots, combine := k.dots, k.combine
+	if shortest := 2 * simd.Lanes[T](); k.wideDots != nil && (m == byDots && len(x) >= shortest || m != byDots && len(y) >= shortest) {
+		dots, combine = k.wideDots, k.wideCombine
+	}
 	if m == byDots {
-		k.dots(y, block(w, start, ld, len(y), len(x)), ld, x, len(y)%dotBand, len(y)/dotBand, len(y)/dotBand*ld)
+		dots(y, block(w, start, ld, len(y), len(x)), ld, x, len(y)%dotBand, len(y)/dotBand, len(y)/dotBand*ld)
 		return
 	}
 	clear(y)
-	k.combine(y, block(w, start, ld, len(x), len(y)), ld, x, len(x)%combineBand, len(x)/combineBand, len(x)/combineBand*ld)
+	combine(y, block(w, start, ld, len(x), len(y)), ld, x, len(x)%combineBand, len(x)/combineBand, len(x)/combineBand*ld)
 }

@@ -4,6 +4,10 @@
 
 package gemm
 
+import (
+	"github.com/weftgpu/weft/dtype"
+)
+
 // useAVX512 replaces the AVX2 kernels that gain from wider vectors.
 func useAVX512() {
 	kernelsF32.strip = stripF32AVX512
@@ -16,6 +20,20 @@ func useAVX512() {
 	kernelsF64.packPanels = packPanelsF64AVX512
 	kernelsI32.strip = stripI32AVX512
 	stripOfPairs = stripPairsAVX512
+	kernelsF32.wideDots = dotsF32AVX512
+	kernelsF32.wideCombine = combineF32AVX512
+	kernelsF64.wideDots = dotsF64AVX512
+	kernelsF64.wideCombine = combineF64AVX512
+	kernelsF16.wideDots = dotsF16AVX512
+	kernelsF16.wideCombine = combineF16AVX512
+	kernelsBF16.wideDots = dotsBF16AVX512
+	kernelsBF16.wideCombine = combineBF16AVX512
+	kernelsE4M3.wideDots = dotsE4M3AVX512
+	kernelsE4M3.wideCombine = combineE4M3AVX512
+	kernelsE5M2.wideDots = dotsE5M2AVX512
+	kernelsE5M2.wideCombine = combineE5M2AVX512
+	kernelsI8.wideDots = dotsI8AVX512
+	kernelsI8.wideCombine = combineI8AVX512
 }
 
 //go:noescape
@@ -47,3 +65,45 @@ func stripI32AVX512(m, n, k int, a []int32, lda int, b []int32, ldb int, c []int
 
 //go:noescape
 func stripPairsAVX512(m, n, k int, a []int32, lda int, b []int32, ldb int, c []int32, ldc int, alpha int32, add bool)
+
+//go:noescape
+func dotsF32AVX512(y []float32, w []float32, ld int, x []float32, singles, bands, jump int)
+
+//go:noescape
+func combineF32AVX512(y []float32, w []float32, ld int, x []float32, singles, bands, jump int)
+
+//go:noescape
+func dotsF64AVX512(y []float64, w []float64, ld int, x []float64, singles, bands, jump int)
+
+//go:noescape
+func combineF64AVX512(y []float64, w []float64, ld int, x []float64, singles, bands, jump int)
+
+//go:noescape
+func dotsF16AVX512(y []float32, w []dtype.Float16, ld int, x []float32, singles, bands, jump int)
+
+//go:noescape
+func combineF16AVX512(y []float32, w []dtype.Float16, ld int, x []float32, singles, bands, jump int)
+
+//go:noescape
+func dotsBF16AVX512(y []float32, w []dtype.BFloat16, ld int, x []float32, singles, bands, jump int)
+
+//go:noescape
+func combineBF16AVX512(y []float32, w []dtype.BFloat16, ld int, x []float32, singles, bands, jump int)
+
+//go:noescape
+func dotsE4M3AVX512(y []float32, w []dtype.Float8E4M3FN, ld int, x []float32, singles, bands, jump int)
+
+//go:noescape
+func combineE4M3AVX512(y []float32, w []dtype.Float8E4M3FN, ld int, x []float32, singles, bands, jump int)
+
+//go:noescape
+func dotsE5M2AVX512(y []float32, w []dtype.Float8E5M2, ld int, x []float32, singles, bands, jump int)
+
+//go:noescape
+func combineE5M2AVX512(y []float32, w []dtype.Float8E5M2, ld int, x []float32, singles, bands, jump int)
+
+//go:noescape
+func dotsI8AVX512(y []int32, w []int8, ld int, x []int32, singles, bands, jump int)
+
+//go:noescape
+func combineI8AVX512(y []int32, w []int8, ld int, x []int32, singles, bands, jump int)

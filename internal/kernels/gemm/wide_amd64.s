@@ -39739,3 +39739,4118 @@ done119:
 done1:
 	VZEROUPPER
 	RET
+
+// func dotsF32AVX512(y []float32, w []byte, ld int, x []float32, singles int, bands int, jump int)
+// Requires: AVX, AVX512DQ, AVX512F, AVX512VL, BMI2
+TEXT ·dotsF32AVX512(SB), NOSPLIT, $0-104
+	MOVQ w_base+24(FP), AX
+	MOVQ y_base+0(FP), CX
+	MOVQ singles+80(FP), DX
+	CMPQ DX, $+1
+	JL   skip1
+
+loop2:
+	MOVQ   jump+96(FP), BX
+	MOVQ   AX, DI
+	VPXORD X0, X0, X0
+	VPXORD X4, X4, X4
+	MOVQ   x_base+56(FP), SI
+	MOVQ   x_len+64(FP), BX
+	CMPQ   BX, $+32
+	JL     skip3
+
+loop4:
+	VMOVUPS     (SI), Z8
+	VMOVUPS     64(SI), Z9
+	VMOVUPS     (DI), Z10
+	VMOVUPS     64(DI), Z11
+	VFMADD231PS Z8, Z10, Z0
+	VFMADD231PS Z9, Z11, Z4
+	LEAQ        128(SI), SI
+	LEAQ        128(DI), DI
+	LEAQ        -32(BX), BX
+	CMPQ        BX, $+32
+	JGE         loop4
+
+skip3:
+	CMPQ BX, $+16
+	JL   skip5
+
+loop6:
+	VMOVUPS     (SI), Z8
+	VMOVUPS     (DI), Z10
+	VFMADD231PS Z8, Z10, Z0
+	LEAQ        64(SI), SI
+	LEAQ        64(DI), DI
+	LEAQ        -16(BX), BX
+	CMPQ        BX, $+16
+	JGE         loop6
+
+skip5:
+	CMPQ        BX, $+1
+	JL          skip7
+	MOVQ        $+16, R8
+	SUBQ        BX, R8
+	MOVQ        $-1, R9
+	BZHIQ       R8, R9, R9
+	KMOVW       R9, K1
+	KNOTW       K1, K1
+	VPMOVM2D    K1, Z13
+	LEAQ        (SI)(BX*4), SI
+	LEAQ        (DI)(BX*4), DI
+	VMOVUPS     -64(SI), Z8
+	VANDPS      Z13, Z8, Z8
+	VMOVUPS     -64(DI), Z10
+	VANDPS      Z13, Z10, Z10
+	VFMADD231PS Z8, Z10, Z4
+
+skip7:
+	MOVQ       bands+88(FP), BX
+	MOVQ       CX, SI
+	VADDPS     Z4, Z0, Z0
+	VSHUFI32X4 $0x4e, Z0, Z0, Z10
+	VADDPS     Z10, Z0, Z0
+	VSHUFI32X4 $0xb1, Z0, Z0, Z10
+	VADDPS     Z10, Z0, Z0
+	VPSHUFD    $0x4e, Z0, Z10
+	VADDPS     Z10, Z0, Z0
+	VPSHUFD    $0xb1, Z0, Z10
+	VADDPS     Z10, Z0, Z0
+	VMOVSS     X0, (SI)
+	LEAQ       (SI)(BX*4), SI
+	MOVQ       ld+48(FP), BX
+	LEAQ       (AX)(BX*4), AX
+	LEAQ       4(CX), CX
+	LEAQ       -1(DX), DX
+	CMPQ       DX, $+1
+	JGE        loop2
+
+skip1:
+	MOVQ bands+88(FP), DX
+	CMPQ DX, $+1
+	JL   skip8
+
+loop9:
+	MOVQ   jump+96(FP), BX
+	MOVQ   AX, DI
+	LEAQ   (DI)(BX*4), R8
+	LEAQ   (R8)(BX*4), R9
+	LEAQ   (R9)(BX*4), R10
+	VPXORD X0, X0, X0
+	VPXORD X4, X4, X4
+	VPXORD X1, X1, X1
+	VPXORD X5, X5, X5
+	VPXORD X2, X2, X2
+	VPXORD X6, X6, X6
+	VPXORD X3, X3, X3
+	VPXORD X7, X7, X7
+	MOVQ   x_base+56(FP), SI
+	MOVQ   x_len+64(FP), BX
+	CMPQ   BX, $+32
+	JL     skip10
+
+loop11:
+	VMOVUPS     (SI), Z8
+	VMOVUPS     64(SI), Z9
+	VMOVUPS     (DI), Z10
+	VMOVUPS     64(DI), Z11
+	VFMADD231PS Z8, Z10, Z0
+	VFMADD231PS Z9, Z11, Z4
+	VMOVUPS     (R8), Z10
+	VMOVUPS     64(R8), Z11
+	VFMADD231PS Z8, Z10, Z1
+	VFMADD231PS Z9, Z11, Z5
+	VMOVUPS     (R9), Z10
+	VMOVUPS     64(R9), Z11
+	VFMADD231PS Z8, Z10, Z2
+	VFMADD231PS Z9, Z11, Z6
+	VMOVUPS     (R10), Z10
+	VMOVUPS     64(R10), Z11
+	VFMADD231PS Z8, Z10, Z3
+	VFMADD231PS Z9, Z11, Z7
+	LEAQ        128(SI), SI
+	LEAQ        128(DI), DI
+	LEAQ        128(R8), R8
+	LEAQ        128(R9), R9
+	LEAQ        128(R10), R10
+	LEAQ        -32(BX), BX
+	CMPQ        BX, $+32
+	JGE         loop11
+
+skip10:
+	CMPQ BX, $+16
+	JL   skip12
+
+loop13:
+	VMOVUPS     (SI), Z8
+	VMOVUPS     (DI), Z10
+	VFMADD231PS Z8, Z10, Z0
+	VMOVUPS     (R8), Z10
+	VFMADD231PS Z8, Z10, Z1
+	VMOVUPS     (R9), Z10
+	VFMADD231PS Z8, Z10, Z2
+	VMOVUPS     (R10), Z10
+	VFMADD231PS Z8, Z10, Z3
+	LEAQ        64(SI), SI
+	LEAQ        64(DI), DI
+	LEAQ        64(R8), R8
+	LEAQ        64(R9), R9
+	LEAQ        64(R10), R10
+	LEAQ        -16(BX), BX
+	CMPQ        BX, $+16
+	JGE         loop13
+
+skip12:
+	CMPQ        BX, $+1
+	JL          skip14
+	MOVQ        $+16, R11
+	SUBQ        BX, R11
+	MOVQ        $-1, R12
+	BZHIQ       R11, R12, R12
+	KMOVW       R12, K1
+	KNOTW       K1, K1
+	VPMOVM2D    K1, Z13
+	LEAQ        (SI)(BX*4), SI
+	LEAQ        (DI)(BX*4), DI
+	LEAQ        (R8)(BX*4), R8
+	LEAQ        (R9)(BX*4), R9
+	LEAQ        (R10)(BX*4), R10
+	VMOVUPS     -64(SI), Z8
+	VANDPS      Z13, Z8, Z8
+	VMOVUPS     -64(DI), Z10
+	VANDPS      Z13, Z10, Z10
+	VFMADD231PS Z8, Z10, Z4
+	VMOVUPS     -64(R8), Z10
+	VANDPS      Z13, Z10, Z10
+	VFMADD231PS Z8, Z10, Z5
+	VMOVUPS     -64(R9), Z10
+	VANDPS      Z13, Z10, Z10
+	VFMADD231PS Z8, Z10, Z6
+	VMOVUPS     -64(R10), Z10
+	VANDPS      Z13, Z10, Z10
+	VFMADD231PS Z8, Z10, Z7
+
+skip14:
+	MOVQ       bands+88(FP), BX
+	MOVQ       CX, SI
+	VADDPS     Z4, Z0, Z0
+	VSHUFI32X4 $0x4e, Z0, Z0, Z10
+	VADDPS     Z10, Z0, Z0
+	VSHUFI32X4 $0xb1, Z0, Z0, Z10
+	VADDPS     Z10, Z0, Z0
+	VPSHUFD    $0x4e, Z0, Z10
+	VADDPS     Z10, Z0, Z0
+	VPSHUFD    $0xb1, Z0, Z10
+	VADDPS     Z10, Z0, Z0
+	VMOVSS     X0, (SI)
+	LEAQ       (SI)(BX*4), SI
+	VADDPS     Z5, Z1, Z1
+	VSHUFI32X4 $0x4e, Z1, Z1, Z10
+	VADDPS     Z10, Z1, Z1
+	VSHUFI32X4 $0xb1, Z1, Z1, Z10
+	VADDPS     Z10, Z1, Z1
+	VPSHUFD    $0x4e, Z1, Z10
+	VADDPS     Z10, Z1, Z1
+	VPSHUFD    $0xb1, Z1, Z10
+	VADDPS     Z10, Z1, Z1
+	VMOVSS     X1, (SI)
+	LEAQ       (SI)(BX*4), SI
+	VADDPS     Z6, Z2, Z2
+	VSHUFI32X4 $0x4e, Z2, Z2, Z10
+	VADDPS     Z10, Z2, Z2
+	VSHUFI32X4 $0xb1, Z2, Z2, Z10
+	VADDPS     Z10, Z2, Z2
+	VPSHUFD    $0x4e, Z2, Z10
+	VADDPS     Z10, Z2, Z2
+	VPSHUFD    $0xb1, Z2, Z10
+	VADDPS     Z10, Z2, Z2
+	VMOVSS     X2, (SI)
+	LEAQ       (SI)(BX*4), SI
+	VADDPS     Z7, Z3, Z3
+	VSHUFI32X4 $0x4e, Z3, Z3, Z10
+	VADDPS     Z10, Z3, Z3
+	VSHUFI32X4 $0xb1, Z3, Z3, Z10
+	VADDPS     Z10, Z3, Z3
+	VPSHUFD    $0x4e, Z3, Z10
+	VADDPS     Z10, Z3, Z3
+	VPSHUFD    $0xb1, Z3, Z10
+	VADDPS     Z10, Z3, Z3
+	VMOVSS     X3, (SI)
+	LEAQ       (SI)(BX*4), SI
+	MOVQ       ld+48(FP), BX
+	LEAQ       (AX)(BX*4), AX
+	LEAQ       4(CX), CX
+	LEAQ       -1(DX), DX
+	CMPQ       DX, $+1
+	JGE        loop9
+
+skip8:
+	VZEROUPPER
+	RET
+
+// func combineF32AVX512(y []float32, w []byte, ld int, x []float32, singles int, bands int, jump int)
+// Requires: AVX, AVX512DQ, AVX512F, BMI2
+TEXT ·combineF32AVX512(SB), NOSPLIT, $8-104
+	MOVQ w_base+24(FP), AX
+	MOVQ x_base+56(FP), CX
+	MOVQ singles+80(FP), DX
+	CMPQ DX, $+1
+	JL   skip1
+
+loop2:
+	MOVQ         jump+96(FP), BX
+	MOVQ         AX, DI
+	MOVQ         bands+88(FP), BX
+	MOVQ         CX, SI
+	VBROADCASTSS (SI), Z0
+	LEAQ         (SI)(BX*4), SI
+	MOVQ         y_base+0(FP), SI
+	MOVQ         y_len+8(FP), BX
+	CMPQ         BX, $+32
+	JL           skip3
+
+loop4:
+	VMOVUPS (DI), Z10
+	VMOVUPS 64(DI), Z11
+	VMULPS  Z0, Z10, Z8
+	VMULPS  Z0, Z11, Z9
+	VMOVUPS (SI), Z10
+	VADDPS  Z10, Z8, Z8
+	VMOVUPS Z8, (SI)
+	VMOVUPS 64(SI), Z11
+	VADDPS  Z11, Z9, Z9
+	VMOVUPS Z9, 64(SI)
+	LEAQ    128(SI), SI
+	LEAQ    128(DI), DI
+	LEAQ    -32(BX), BX
+	CMPQ    BX, $+32
+	JGE     loop4
+
+skip3:
+	CMPQ BX, $+16
+	JL   skip5
+
+loop6:
+	VMOVUPS (DI), Z10
+	VMULPS  Z0, Z10, Z8
+	VMOVUPS (SI), Z10
+	VADDPS  Z10, Z8, Z8
+	VMOVUPS Z8, (SI)
+	LEAQ    64(SI), SI
+	LEAQ    64(DI), DI
+	LEAQ    -16(BX), BX
+	CMPQ    BX, $+16
+	JGE     loop6
+
+skip5:
+	CMPQ     BX, $+1
+	JL       skip7
+	MOVQ     $+16, R8
+	SUBQ     BX, R8
+	MOVQ     $-1, R9
+	BZHIQ    R8, R9, R9
+	KMOVW    R9, K1
+	KNOTW    K1, K1
+	VPMOVM2D K1, Z13
+	LEAQ     (SI)(BX*4), SI
+	LEAQ     (DI)(BX*4), DI
+	VMOVUPS  -64(DI), Z10
+	VMULPS   Z0, Z10, Z8
+	VANDPS   Z13, Z8, Z8
+	VMOVUPS  -64(SI), Z10
+	VADDPS   Z10, Z8, Z8
+	VMOVUPS  Z8, -64(SI)
+
+skip7:
+	MOVQ ld+48(FP), BX
+	LEAQ (AX)(BX*4), AX
+	LEAQ 4(CX), CX
+	LEAQ -1(DX), DX
+	CMPQ DX, $+1
+	JGE  loop2
+
+skip1:
+	MOVQ bands+88(FP), DX
+	CMPQ DX, $+1
+	JL   skip8
+
+loop9:
+	MOVQ         jump+96(FP), BX
+	MOVQ         AX, DI
+	LEAQ         (DI)(BX*4), R8
+	LEAQ         (R8)(BX*4), R9
+	LEAQ         (R9)(BX*4), R10
+	LEAQ         (R10)(BX*4), R11
+	LEAQ         (R11)(BX*4), R12
+	LEAQ         (R12)(BX*4), R13
+	LEAQ         (R13)(BX*4), R14
+	MOVQ         bands+88(FP), BX
+	MOVQ         CX, SI
+	VBROADCASTSS (SI), Z0
+	LEAQ         (SI)(BX*4), SI
+	VBROADCASTSS (SI), Z1
+	LEAQ         (SI)(BX*4), SI
+	VBROADCASTSS (SI), Z2
+	LEAQ         (SI)(BX*4), SI
+	VBROADCASTSS (SI), Z3
+	LEAQ         (SI)(BX*4), SI
+	VBROADCASTSS (SI), Z4
+	LEAQ         (SI)(BX*4), SI
+	VBROADCASTSS (SI), Z5
+	LEAQ         (SI)(BX*4), SI
+	VBROADCASTSS (SI), Z6
+	LEAQ         (SI)(BX*4), SI
+	VBROADCASTSS (SI), Z7
+	LEAQ         (SI)(BX*4), SI
+	MOVQ         y_base+0(FP), SI
+	MOVQ         y_len+8(FP), BX
+	CMPQ         BX, $+32
+	JL           skip10
+
+loop11:
+	VMOVUPS     (DI), Z10
+	VMOVUPS     64(DI), Z11
+	VMULPS      Z0, Z10, Z8
+	VMULPS      Z0, Z11, Z9
+	VMOVUPS     (R8), Z10
+	VMOVUPS     64(R8), Z11
+	VFMADD231PS Z1, Z10, Z8
+	VFMADD231PS Z1, Z11, Z9
+	VMOVUPS     (R9), Z10
+	VMOVUPS     64(R9), Z11
+	VFMADD231PS Z2, Z10, Z8
+	VFMADD231PS Z2, Z11, Z9
+	VMOVUPS     (R10), Z10
+	VMOVUPS     64(R10), Z11
+	VFMADD231PS Z3, Z10, Z8
+	VFMADD231PS Z3, Z11, Z9
+	VMOVUPS     (R11), Z10
+	VMOVUPS     64(R11), Z11
+	VFMADD231PS Z4, Z10, Z8
+	VFMADD231PS Z4, Z11, Z9
+	VMOVUPS     (R12), Z10
+	VMOVUPS     64(R12), Z11
+	VFMADD231PS Z5, Z10, Z8
+	VFMADD231PS Z5, Z11, Z9
+	VMOVUPS     (R13), Z10
+	VMOVUPS     64(R13), Z11
+	VFMADD231PS Z6, Z10, Z8
+	VFMADD231PS Z6, Z11, Z9
+	VMOVUPS     (R14), Z10
+	VMOVUPS     64(R14), Z11
+	VFMADD231PS Z7, Z10, Z8
+	VFMADD231PS Z7, Z11, Z9
+	VMOVUPS     (SI), Z10
+	VADDPS      Z10, Z8, Z8
+	VMOVUPS     Z8, (SI)
+	VMOVUPS     64(SI), Z11
+	VADDPS      Z11, Z9, Z9
+	VMOVUPS     Z9, 64(SI)
+	LEAQ        128(SI), SI
+	LEAQ        128(DI), DI
+	LEAQ        128(R8), R8
+	LEAQ        128(R9), R9
+	LEAQ        128(R10), R10
+	LEAQ        128(R11), R11
+	LEAQ        128(R12), R12
+	LEAQ        128(R13), R13
+	LEAQ        128(R14), R14
+	LEAQ        -32(BX), BX
+	CMPQ        BX, $+32
+	JGE         loop11
+
+skip10:
+	CMPQ BX, $+16
+	JL   skip12
+
+loop13:
+	VMOVUPS     (DI), Z10
+	VMULPS      Z0, Z10, Z8
+	VMOVUPS     (R8), Z10
+	VFMADD231PS Z1, Z10, Z8
+	VMOVUPS     (R9), Z10
+	VFMADD231PS Z2, Z10, Z8
+	VMOVUPS     (R10), Z10
+	VFMADD231PS Z3, Z10, Z8
+	VMOVUPS     (R11), Z10
+	VFMADD231PS Z4, Z10, Z8
+	VMOVUPS     (R12), Z10
+	VFMADD231PS Z5, Z10, Z8
+	VMOVUPS     (R13), Z10
+	VFMADD231PS Z6, Z10, Z8
+	VMOVUPS     (R14), Z10
+	VFMADD231PS Z7, Z10, Z8
+	VMOVUPS     (SI), Z10
+	VADDPS      Z10, Z8, Z8
+	VMOVUPS     Z8, (SI)
+	LEAQ        64(SI), SI
+	LEAQ        64(DI), DI
+	LEAQ        64(R8), R8
+	LEAQ        64(R9), R9
+	LEAQ        64(R10), R10
+	LEAQ        64(R11), R11
+	LEAQ        64(R12), R12
+	LEAQ        64(R13), R13
+	LEAQ        64(R14), R14
+	LEAQ        -16(BX), BX
+	CMPQ        BX, $+16
+	JGE         loop13
+
+skip12:
+	CMPQ        BX, $+1
+	JL          skip14
+	MOVQ        $+16, R15
+	SUBQ        BX, R15
+	MOVQ        $-1, BP
+	BZHIQ       R15, BP, BP
+	KMOVW       BP, K1
+	KNOTW       K1, K1
+	VPMOVM2D    K1, Z13
+	LEAQ        (SI)(BX*4), SI
+	LEAQ        (DI)(BX*4), DI
+	LEAQ        (R8)(BX*4), R8
+	LEAQ        (R9)(BX*4), R9
+	LEAQ        (R10)(BX*4), R10
+	LEAQ        (R11)(BX*4), R11
+	LEAQ        (R12)(BX*4), R12
+	LEAQ        (R13)(BX*4), R13
+	LEAQ        (R14)(BX*4), R14
+	VMOVUPS     -64(DI), Z10
+	VMULPS      Z0, Z10, Z8
+	VMOVUPS     -64(R8), Z10
+	VFMADD231PS Z1, Z10, Z8
+	VMOVUPS     -64(R9), Z10
+	VFMADD231PS Z2, Z10, Z8
+	VMOVUPS     -64(R10), Z10
+	VFMADD231PS Z3, Z10, Z8
+	VMOVUPS     -64(R11), Z10
+	VFMADD231PS Z4, Z10, Z8
+	VMOVUPS     -64(R12), Z10
+	VFMADD231PS Z5, Z10, Z8
+	VMOVUPS     -64(R13), Z10
+	VFMADD231PS Z6, Z10, Z8
+	VMOVUPS     -64(R14), Z10
+	VFMADD231PS Z7, Z10, Z8
+	VANDPS      Z13, Z8, Z8
+	VMOVUPS     -64(SI), Z10
+	VADDPS      Z10, Z8, Z8
+	VMOVUPS     Z8, -64(SI)
+
+skip14:
+	MOVQ ld+48(FP), BX
+	LEAQ (AX)(BX*4), AX
+	LEAQ 4(CX), CX
+	LEAQ -1(DX), DX
+	CMPQ DX, $+1
+	JGE  loop9
+
+skip8:
+	VZEROUPPER
+	RET
+
+// func dotsF64AVX512(y []float64, w []byte, ld int, x []float64, singles int, bands int, jump int)
+// Requires: AVX, AVX512DQ, AVX512F, AVX512VL, BMI2
+TEXT ·dotsF64AVX512(SB), NOSPLIT, $0-104
+	MOVQ w_base+24(FP), AX
+	MOVQ y_base+0(FP), CX
+	MOVQ singles+80(FP), DX
+	CMPQ DX, $+1
+	JL   skip1
+
+loop2:
+	MOVQ   jump+96(FP), BX
+	MOVQ   AX, DI
+	VPXORD X0, X0, X0
+	VPXORD X4, X4, X4
+	MOVQ   x_base+56(FP), SI
+	MOVQ   x_len+64(FP), BX
+	CMPQ   BX, $+16
+	JL     skip3
+
+loop4:
+	VMOVUPS     (SI), Z8
+	VMOVUPS     64(SI), Z9
+	VMOVUPS     (DI), Z10
+	VMOVUPS     64(DI), Z11
+	VFMADD231PD Z8, Z10, Z0
+	VFMADD231PD Z9, Z11, Z4
+	LEAQ        128(SI), SI
+	LEAQ        128(DI), DI
+	LEAQ        -16(BX), BX
+	CMPQ        BX, $+16
+	JGE         loop4
+
+skip3:
+	CMPQ BX, $+8
+	JL   skip5
+
+loop6:
+	VMOVUPS     (SI), Z8
+	VMOVUPS     (DI), Z10
+	VFMADD231PD Z8, Z10, Z0
+	LEAQ        64(SI), SI
+	LEAQ        64(DI), DI
+	LEAQ        -8(BX), BX
+	CMPQ        BX, $+8
+	JGE         loop6
+
+skip5:
+	CMPQ        BX, $+1
+	JL          skip7
+	MOVQ        $+8, R8
+	SUBQ        BX, R8
+	MOVQ        $-1, R9
+	BZHIQ       R8, R9, R9
+	KMOVW       R9, K1
+	KNOTW       K1, K1
+	VPMOVM2Q    K1, Z13
+	LEAQ        (SI)(BX*8), SI
+	LEAQ        (DI)(BX*8), DI
+	VMOVUPS     -64(SI), Z8
+	VANDPD      Z13, Z8, Z8
+	VMOVUPS     -64(DI), Z10
+	VANDPD      Z13, Z10, Z10
+	VFMADD231PD Z8, Z10, Z4
+
+skip7:
+	MOVQ       bands+88(FP), BX
+	MOVQ       CX, SI
+	VADDPD     Z4, Z0, Z0
+	VSHUFI32X4 $0x4e, Z0, Z0, Z10
+	VADDPD     Z10, Z0, Z0
+	VSHUFI32X4 $0xb1, Z0, Z0, Z10
+	VADDPD     Z10, Z0, Z0
+	VPSHUFD    $0x4e, Z0, Z10
+	VADDPD     Z10, Z0, Z0
+	VMOVSD     X0, (SI)
+	LEAQ       (SI)(BX*8), SI
+	MOVQ       ld+48(FP), BX
+	LEAQ       (AX)(BX*8), AX
+	LEAQ       8(CX), CX
+	LEAQ       -1(DX), DX
+	CMPQ       DX, $+1
+	JGE        loop2
+
+skip1:
+	MOVQ bands+88(FP), DX
+	CMPQ DX, $+1
+	JL   skip8
+
+loop9:
+	MOVQ   jump+96(FP), BX
+	MOVQ   AX, DI
+	LEAQ   (DI)(BX*8), R8
+	LEAQ   (R8)(BX*8), R9
+	LEAQ   (R9)(BX*8), R10
+	VPXORD X0, X0, X0
+	VPXORD X4, X4, X4
+	VPXORD X1, X1, X1
+	VPXORD X5, X5, X5
+	VPXORD X2, X2, X2
+	VPXORD X6, X6, X6
+	VPXORD X3, X3, X3
+	VPXORD X7, X7, X7
+	MOVQ   x_base+56(FP), SI
+	MOVQ   x_len+64(FP), BX
+	CMPQ   BX, $+16
+	JL     skip10
+
+loop11:
+	VMOVUPS     (SI), Z8
+	VMOVUPS     64(SI), Z9
+	VMOVUPS     (DI), Z10
+	VMOVUPS     64(DI), Z11
+	VFMADD231PD Z8, Z10, Z0
+	VFMADD231PD Z9, Z11, Z4
+	VMOVUPS     (R8), Z10
+	VMOVUPS     64(R8), Z11
+	VFMADD231PD Z8, Z10, Z1
+	VFMADD231PD Z9, Z11, Z5
+	VMOVUPS     (R9), Z10
+	VMOVUPS     64(R9), Z11
+	VFMADD231PD Z8, Z10, Z2
+	VFMADD231PD Z9, Z11, Z6
+	VMOVUPS     (R10), Z10
+	VMOVUPS     64(R10), Z11
+	VFMADD231PD Z8, Z10, Z3
+	VFMADD231PD Z9, Z11, Z7
+	LEAQ        128(SI), SI
+	LEAQ        128(DI), DI
+	LEAQ        128(R8), R8
+	LEAQ        128(R9), R9
+	LEAQ        128(R10), R10
+	LEAQ        -16(BX), BX
+	CMPQ        BX, $+16
+	JGE         loop11
+
+skip10:
+	CMPQ BX, $+8
+	JL   skip12
+
+loop13:
+	VMOVUPS     (SI), Z8
+	VMOVUPS     (DI), Z10
+	VFMADD231PD Z8, Z10, Z0
+	VMOVUPS     (R8), Z10
+	VFMADD231PD Z8, Z10, Z1
+	VMOVUPS     (R9), Z10
+	VFMADD231PD Z8, Z10, Z2
+	VMOVUPS     (R10), Z10
+	VFMADD231PD Z8, Z10, Z3
+	LEAQ        64(SI), SI
+	LEAQ        64(DI), DI
+	LEAQ        64(R8), R8
+	LEAQ        64(R9), R9
+	LEAQ        64(R10), R10
+	LEAQ        -8(BX), BX
+	CMPQ        BX, $+8
+	JGE         loop13
+
+skip12:
+	CMPQ        BX, $+1
+	JL          skip14
+	MOVQ        $+8, R11
+	SUBQ        BX, R11
+	MOVQ        $-1, R12
+	BZHIQ       R11, R12, R12
+	KMOVW       R12, K1
+	KNOTW       K1, K1
+	VPMOVM2Q    K1, Z13
+	LEAQ        (SI)(BX*8), SI
+	LEAQ        (DI)(BX*8), DI
+	LEAQ        (R8)(BX*8), R8
+	LEAQ        (R9)(BX*8), R9
+	LEAQ        (R10)(BX*8), R10
+	VMOVUPS     -64(SI), Z8
+	VANDPD      Z13, Z8, Z8
+	VMOVUPS     -64(DI), Z10
+	VANDPD      Z13, Z10, Z10
+	VFMADD231PD Z8, Z10, Z4
+	VMOVUPS     -64(R8), Z10
+	VANDPD      Z13, Z10, Z10
+	VFMADD231PD Z8, Z10, Z5
+	VMOVUPS     -64(R9), Z10
+	VANDPD      Z13, Z10, Z10
+	VFMADD231PD Z8, Z10, Z6
+	VMOVUPS     -64(R10), Z10
+	VANDPD      Z13, Z10, Z10
+	VFMADD231PD Z8, Z10, Z7
+
+skip14:
+	MOVQ       bands+88(FP), BX
+	MOVQ       CX, SI
+	VADDPD     Z4, Z0, Z0
+	VSHUFI32X4 $0x4e, Z0, Z0, Z10
+	VADDPD     Z10, Z0, Z0
+	VSHUFI32X4 $0xb1, Z0, Z0, Z10
+	VADDPD     Z10, Z0, Z0
+	VPSHUFD    $0x4e, Z0, Z10
+	VADDPD     Z10, Z0, Z0
+	VMOVSD     X0, (SI)
+	LEAQ       (SI)(BX*8), SI
+	VADDPD     Z5, Z1, Z1
+	VSHUFI32X4 $0x4e, Z1, Z1, Z10
+	VADDPD     Z10, Z1, Z1
+	VSHUFI32X4 $0xb1, Z1, Z1, Z10
+	VADDPD     Z10, Z1, Z1
+	VPSHUFD    $0x4e, Z1, Z10
+	VADDPD     Z10, Z1, Z1
+	VMOVSD     X1, (SI)
+	LEAQ       (SI)(BX*8), SI
+	VADDPD     Z6, Z2, Z2
+	VSHUFI32X4 $0x4e, Z2, Z2, Z10
+	VADDPD     Z10, Z2, Z2
+	VSHUFI32X4 $0xb1, Z2, Z2, Z10
+	VADDPD     Z10, Z2, Z2
+	VPSHUFD    $0x4e, Z2, Z10
+	VADDPD     Z10, Z2, Z2
+	VMOVSD     X2, (SI)
+	LEAQ       (SI)(BX*8), SI
+	VADDPD     Z7, Z3, Z3
+	VSHUFI32X4 $0x4e, Z3, Z3, Z10
+	VADDPD     Z10, Z3, Z3
+	VSHUFI32X4 $0xb1, Z3, Z3, Z10
+	VADDPD     Z10, Z3, Z3
+	VPSHUFD    $0x4e, Z3, Z10
+	VADDPD     Z10, Z3, Z3
+	VMOVSD     X3, (SI)
+	LEAQ       (SI)(BX*8), SI
+	MOVQ       ld+48(FP), BX
+	LEAQ       (AX)(BX*8), AX
+	LEAQ       8(CX), CX
+	LEAQ       -1(DX), DX
+	CMPQ       DX, $+1
+	JGE        loop9
+
+skip8:
+	VZEROUPPER
+	RET
+
+// func combineF64AVX512(y []float64, w []byte, ld int, x []float64, singles int, bands int, jump int)
+// Requires: AVX, AVX512DQ, AVX512F, BMI2
+TEXT ·combineF64AVX512(SB), NOSPLIT, $8-104
+	MOVQ w_base+24(FP), AX
+	MOVQ x_base+56(FP), CX
+	MOVQ singles+80(FP), DX
+	CMPQ DX, $+1
+	JL   skip1
+
+loop2:
+	MOVQ         jump+96(FP), BX
+	MOVQ         AX, DI
+	MOVQ         bands+88(FP), BX
+	MOVQ         CX, SI
+	VBROADCASTSD (SI), Z0
+	LEAQ         (SI)(BX*8), SI
+	MOVQ         y_base+0(FP), SI
+	MOVQ         y_len+8(FP), BX
+	CMPQ         BX, $+16
+	JL           skip3
+
+loop4:
+	VMOVUPS (DI), Z10
+	VMOVUPS 64(DI), Z11
+	VMULPD  Z0, Z10, Z8
+	VMULPD  Z0, Z11, Z9
+	VMOVUPS (SI), Z10
+	VADDPD  Z10, Z8, Z8
+	VMOVUPS Z8, (SI)
+	VMOVUPS 64(SI), Z11
+	VADDPD  Z11, Z9, Z9
+	VMOVUPS Z9, 64(SI)
+	LEAQ    128(SI), SI
+	LEAQ    128(DI), DI
+	LEAQ    -16(BX), BX
+	CMPQ    BX, $+16
+	JGE     loop4
+
+skip3:
+	CMPQ BX, $+8
+	JL   skip5
+
+loop6:
+	VMOVUPS (DI), Z10
+	VMULPD  Z0, Z10, Z8
+	VMOVUPS (SI), Z10
+	VADDPD  Z10, Z8, Z8
+	VMOVUPS Z8, (SI)
+	LEAQ    64(SI), SI
+	LEAQ    64(DI), DI
+	LEAQ    -8(BX), BX
+	CMPQ    BX, $+8
+	JGE     loop6
+
+skip5:
+	CMPQ     BX, $+1
+	JL       skip7
+	MOVQ     $+8, R8
+	SUBQ     BX, R8
+	MOVQ     $-1, R9
+	BZHIQ    R8, R9, R9
+	KMOVW    R9, K1
+	KNOTW    K1, K1
+	VPMOVM2Q K1, Z13
+	LEAQ     (SI)(BX*8), SI
+	LEAQ     (DI)(BX*8), DI
+	VMOVUPS  -64(DI), Z10
+	VMULPD   Z0, Z10, Z8
+	VANDPD   Z13, Z8, Z8
+	VMOVUPS  -64(SI), Z10
+	VADDPD   Z10, Z8, Z8
+	VMOVUPS  Z8, -64(SI)
+
+skip7:
+	MOVQ ld+48(FP), BX
+	LEAQ (AX)(BX*8), AX
+	LEAQ 8(CX), CX
+	LEAQ -1(DX), DX
+	CMPQ DX, $+1
+	JGE  loop2
+
+skip1:
+	MOVQ bands+88(FP), DX
+	CMPQ DX, $+1
+	JL   skip8
+
+loop9:
+	MOVQ         jump+96(FP), BX
+	MOVQ         AX, DI
+	LEAQ         (DI)(BX*8), R8
+	LEAQ         (R8)(BX*8), R9
+	LEAQ         (R9)(BX*8), R10
+	LEAQ         (R10)(BX*8), R11
+	LEAQ         (R11)(BX*8), R12
+	LEAQ         (R12)(BX*8), R13
+	LEAQ         (R13)(BX*8), R14
+	MOVQ         bands+88(FP), BX
+	MOVQ         CX, SI
+	VBROADCASTSD (SI), Z0
+	LEAQ         (SI)(BX*8), SI
+	VBROADCASTSD (SI), Z1
+	LEAQ         (SI)(BX*8), SI
+	VBROADCASTSD (SI), Z2
+	LEAQ         (SI)(BX*8), SI
+	VBROADCASTSD (SI), Z3
+	LEAQ         (SI)(BX*8), SI
+	VBROADCASTSD (SI), Z4
+	LEAQ         (SI)(BX*8), SI
+	VBROADCASTSD (SI), Z5
+	LEAQ         (SI)(BX*8), SI
+	VBROADCASTSD (SI), Z6
+	LEAQ         (SI)(BX*8), SI
+	VBROADCASTSD (SI), Z7
+	LEAQ         (SI)(BX*8), SI
+	MOVQ         y_base+0(FP), SI
+	MOVQ         y_len+8(FP), BX
+	CMPQ         BX, $+16
+	JL           skip10
+
+loop11:
+	VMOVUPS     (DI), Z10
+	VMOVUPS     64(DI), Z11
+	VMULPD      Z0, Z10, Z8
+	VMULPD      Z0, Z11, Z9
+	VMOVUPS     (R8), Z10
+	VMOVUPS     64(R8), Z11
+	VFMADD231PD Z1, Z10, Z8
+	VFMADD231PD Z1, Z11, Z9
+	VMOVUPS     (R9), Z10
+	VMOVUPS     64(R9), Z11
+	VFMADD231PD Z2, Z10, Z8
+	VFMADD231PD Z2, Z11, Z9
+	VMOVUPS     (R10), Z10
+	VMOVUPS     64(R10), Z11
+	VFMADD231PD Z3, Z10, Z8
+	VFMADD231PD Z3, Z11, Z9
+	VMOVUPS     (R11), Z10
+	VMOVUPS     64(R11), Z11
+	VFMADD231PD Z4, Z10, Z8
+	VFMADD231PD Z4, Z11, Z9
+	VMOVUPS     (R12), Z10
+	VMOVUPS     64(R12), Z11
+	VFMADD231PD Z5, Z10, Z8
+	VFMADD231PD Z5, Z11, Z9
+	VMOVUPS     (R13), Z10
+	VMOVUPS     64(R13), Z11
+	VFMADD231PD Z6, Z10, Z8
+	VFMADD231PD Z6, Z11, Z9
+	VMOVUPS     (R14), Z10
+	VMOVUPS     64(R14), Z11
+	VFMADD231PD Z7, Z10, Z8
+	VFMADD231PD Z7, Z11, Z9
+	VMOVUPS     (SI), Z10
+	VADDPD      Z10, Z8, Z8
+	VMOVUPS     Z8, (SI)
+	VMOVUPS     64(SI), Z11
+	VADDPD      Z11, Z9, Z9
+	VMOVUPS     Z9, 64(SI)
+	LEAQ        128(SI), SI
+	LEAQ        128(DI), DI
+	LEAQ        128(R8), R8
+	LEAQ        128(R9), R9
+	LEAQ        128(R10), R10
+	LEAQ        128(R11), R11
+	LEAQ        128(R12), R12
+	LEAQ        128(R13), R13
+	LEAQ        128(R14), R14
+	LEAQ        -16(BX), BX
+	CMPQ        BX, $+16
+	JGE         loop11
+
+skip10:
+	CMPQ BX, $+8
+	JL   skip12
+
+loop13:
+	VMOVUPS     (DI), Z10
+	VMULPD      Z0, Z10, Z8
+	VMOVUPS     (R8), Z10
+	VFMADD231PD Z1, Z10, Z8
+	VMOVUPS     (R9), Z10
+	VFMADD231PD Z2, Z10, Z8
+	VMOVUPS     (R10), Z10
+	VFMADD231PD Z3, Z10, Z8
+	VMOVUPS     (R11), Z10
+	VFMADD231PD Z4, Z10, Z8
+	VMOVUPS     (R12), Z10
+	VFMADD231PD Z5, Z10, Z8
+	VMOVUPS     (R13), Z10
+	VFMADD231PD Z6, Z10, Z8
+	VMOVUPS     (R14), Z10
+	VFMADD231PD Z7, Z10, Z8
+	VMOVUPS     (SI), Z10
+	VADDPD      Z10, Z8, Z8
+	VMOVUPS     Z8, (SI)
+	LEAQ        64(SI), SI
+	LEAQ        64(DI), DI
+	LEAQ        64(R8), R8
+	LEAQ        64(R9), R9
+	LEAQ        64(R10), R10
+	LEAQ        64(R11), R11
+	LEAQ        64(R12), R12
+	LEAQ        64(R13), R13
+	LEAQ        64(R14), R14
+	LEAQ        -8(BX), BX
+	CMPQ        BX, $+8
+	JGE         loop13
+
+skip12:
+	CMPQ        BX, $+1
+	JL          skip14
+	MOVQ        $+8, R15
+	SUBQ        BX, R15
+	MOVQ        $-1, BP
+	BZHIQ       R15, BP, BP
+	KMOVW       BP, K1
+	KNOTW       K1, K1
+	VPMOVM2Q    K1, Z13
+	LEAQ        (SI)(BX*8), SI
+	LEAQ        (DI)(BX*8), DI
+	LEAQ        (R8)(BX*8), R8
+	LEAQ        (R9)(BX*8), R9
+	LEAQ        (R10)(BX*8), R10
+	LEAQ        (R11)(BX*8), R11
+	LEAQ        (R12)(BX*8), R12
+	LEAQ        (R13)(BX*8), R13
+	LEAQ        (R14)(BX*8), R14
+	VMOVUPS     -64(DI), Z10
+	VMULPD      Z0, Z10, Z8
+	VMOVUPS     -64(R8), Z10
+	VFMADD231PD Z1, Z10, Z8
+	VMOVUPS     -64(R9), Z10
+	VFMADD231PD Z2, Z10, Z8
+	VMOVUPS     -64(R10), Z10
+	VFMADD231PD Z3, Z10, Z8
+	VMOVUPS     -64(R11), Z10
+	VFMADD231PD Z4, Z10, Z8
+	VMOVUPS     -64(R12), Z10
+	VFMADD231PD Z5, Z10, Z8
+	VMOVUPS     -64(R13), Z10
+	VFMADD231PD Z6, Z10, Z8
+	VMOVUPS     -64(R14), Z10
+	VFMADD231PD Z7, Z10, Z8
+	VANDPD      Z13, Z8, Z8
+	VMOVUPS     -64(SI), Z10
+	VADDPD      Z10, Z8, Z8
+	VMOVUPS     Z8, -64(SI)
+
+skip14:
+	MOVQ ld+48(FP), BX
+	LEAQ (AX)(BX*8), AX
+	LEAQ 8(CX), CX
+	LEAQ -1(DX), DX
+	CMPQ DX, $+1
+	JGE  loop9
+
+skip8:
+	VZEROUPPER
+	RET
+
+// func dotsF16AVX512(y []float32, w []byte, ld int, x []float32, singles int, bands int, jump int)
+// Requires: AVX, AVX512DQ, AVX512F, AVX512VL, BMI2
+TEXT ·dotsF16AVX512(SB), NOSPLIT, $0-104
+	MOVQ w_base+24(FP), AX
+	MOVQ y_base+0(FP), CX
+	MOVQ singles+80(FP), DX
+	CMPQ DX, $+1
+	JL   skip1
+
+loop2:
+	MOVQ   jump+96(FP), BX
+	MOVQ   AX, DI
+	VPXORD X0, X0, X0
+	VPXORD X4, X4, X4
+	MOVQ   x_base+56(FP), SI
+	MOVQ   x_len+64(FP), BX
+	CMPQ   BX, $+32
+	JL     skip3
+
+loop4:
+	VMOVUPS     (SI), Z8
+	VMOVUPS     64(SI), Z9
+	VCVTPH2PS   (DI), Z10
+	VCVTPH2PS   32(DI), Z11
+	VFMADD231PS Z8, Z10, Z0
+	VFMADD231PS Z9, Z11, Z4
+	LEAQ        128(SI), SI
+	LEAQ        64(DI), DI
+	LEAQ        -32(BX), BX
+	CMPQ        BX, $+32
+	JGE         loop4
+
+skip3:
+	CMPQ BX, $+16
+	JL   skip5
+
+loop6:
+	VMOVUPS     (SI), Z8
+	VCVTPH2PS   (DI), Z10
+	VFMADD231PS Z8, Z10, Z0
+	LEAQ        64(SI), SI
+	LEAQ        32(DI), DI
+	LEAQ        -16(BX), BX
+	CMPQ        BX, $+16
+	JGE         loop6
+
+skip5:
+	CMPQ        BX, $+1
+	JL          skip7
+	MOVQ        $+16, R8
+	SUBQ        BX, R8
+	MOVQ        $-1, R9
+	BZHIQ       R8, R9, R9
+	KMOVW       R9, K1
+	KNOTW       K1, K1
+	VPMOVM2D    K1, Z13
+	LEAQ        (SI)(BX*4), SI
+	LEAQ        (DI)(BX*2), DI
+	VMOVUPS     -64(SI), Z8
+	VANDPS      Z13, Z8, Z8
+	VCVTPH2PS   -32(DI), Z10
+	VANDPS      Z13, Z10, Z10
+	VFMADD231PS Z8, Z10, Z4
+
+skip7:
+	MOVQ       bands+88(FP), BX
+	MOVQ       CX, SI
+	VADDPS     Z4, Z0, Z0
+	VSHUFI32X4 $0x4e, Z0, Z0, Z10
+	VADDPS     Z10, Z0, Z0
+	VSHUFI32X4 $0xb1, Z0, Z0, Z10
+	VADDPS     Z10, Z0, Z0
+	VPSHUFD    $0x4e, Z0, Z10
+	VADDPS     Z10, Z0, Z0
+	VPSHUFD    $0xb1, Z0, Z10
+	VADDPS     Z10, Z0, Z0
+	VMOVSS     X0, (SI)
+	LEAQ       (SI)(BX*4), SI
+	MOVQ       ld+48(FP), BX
+	LEAQ       (AX)(BX*2), AX
+	LEAQ       4(CX), CX
+	LEAQ       -1(DX), DX
+	CMPQ       DX, $+1
+	JGE        loop2
+
+skip1:
+	MOVQ bands+88(FP), DX
+	CMPQ DX, $+1
+	JL   skip8
+
+loop9:
+	MOVQ   jump+96(FP), BX
+	MOVQ   AX, DI
+	LEAQ   (DI)(BX*2), R8
+	LEAQ   (R8)(BX*2), R9
+	LEAQ   (R9)(BX*2), R10
+	VPXORD X0, X0, X0
+	VPXORD X4, X4, X4
+	VPXORD X1, X1, X1
+	VPXORD X5, X5, X5
+	VPXORD X2, X2, X2
+	VPXORD X6, X6, X6
+	VPXORD X3, X3, X3
+	VPXORD X7, X7, X7
+	MOVQ   x_base+56(FP), SI
+	MOVQ   x_len+64(FP), BX
+	CMPQ   BX, $+32
+	JL     skip10
+
+loop11:
+	VMOVUPS     (SI), Z8
+	VMOVUPS     64(SI), Z9
+	VCVTPH2PS   (DI), Z10
+	VCVTPH2PS   32(DI), Z11
+	VFMADD231PS Z8, Z10, Z0
+	VFMADD231PS Z9, Z11, Z4
+	VCVTPH2PS   (R8), Z10
+	VCVTPH2PS   32(R8), Z11
+	VFMADD231PS Z8, Z10, Z1
+	VFMADD231PS Z9, Z11, Z5
+	VCVTPH2PS   (R9), Z10
+	VCVTPH2PS   32(R9), Z11
+	VFMADD231PS Z8, Z10, Z2
+	VFMADD231PS Z9, Z11, Z6
+	VCVTPH2PS   (R10), Z10
+	VCVTPH2PS   32(R10), Z11
+	VFMADD231PS Z8, Z10, Z3
+	VFMADD231PS Z9, Z11, Z7
+	LEAQ        128(SI), SI
+	LEAQ        64(DI), DI
+	LEAQ        64(R8), R8
+	LEAQ        64(R9), R9
+	LEAQ        64(R10), R10
+	LEAQ        -32(BX), BX
+	CMPQ        BX, $+32
+	JGE         loop11
+
+skip10:
+	CMPQ BX, $+16
+	JL   skip12
+
+loop13:
+	VMOVUPS     (SI), Z8
+	VCVTPH2PS   (DI), Z10
+	VFMADD231PS Z8, Z10, Z0
+	VCVTPH2PS   (R8), Z10
+	VFMADD231PS Z8, Z10, Z1
+	VCVTPH2PS   (R9), Z10
+	VFMADD231PS Z8, Z10, Z2
+	VCVTPH2PS   (R10), Z10
+	VFMADD231PS Z8, Z10, Z3
+	LEAQ        64(SI), SI
+	LEAQ        32(DI), DI
+	LEAQ        32(R8), R8
+	LEAQ        32(R9), R9
+	LEAQ        32(R10), R10
+	LEAQ        -16(BX), BX
+	CMPQ        BX, $+16
+	JGE         loop13
+
+skip12:
+	CMPQ        BX, $+1
+	JL          skip14
+	MOVQ        $+16, R11
+	SUBQ        BX, R11
+	MOVQ        $-1, R12
+	BZHIQ       R11, R12, R12
+	KMOVW       R12, K1
+	KNOTW       K1, K1
+	VPMOVM2D    K1, Z13
+	LEAQ        (SI)(BX*4), SI
+	LEAQ        (DI)(BX*2), DI
+	LEAQ        (R8)(BX*2), R8
+	LEAQ        (R9)(BX*2), R9
+	LEAQ        (R10)(BX*2), R10
+	VMOVUPS     -64(SI), Z8
+	VANDPS      Z13, Z8, Z8
+	VCVTPH2PS   -32(DI), Z10
+	VANDPS      Z13, Z10, Z10
+	VFMADD231PS Z8, Z10, Z4
+	VCVTPH2PS   -32(R8), Z10
+	VANDPS      Z13, Z10, Z10
+	VFMADD231PS Z8, Z10, Z5
+	VCVTPH2PS   -32(R9), Z10
+	VANDPS      Z13, Z10, Z10
+	VFMADD231PS Z8, Z10, Z6
+	VCVTPH2PS   -32(R10), Z10
+	VANDPS      Z13, Z10, Z10
+	VFMADD231PS Z8, Z10, Z7
+
+skip14:
+	MOVQ       bands+88(FP), BX
+	MOVQ       CX, SI
+	VADDPS     Z4, Z0, Z0
+	VSHUFI32X4 $0x4e, Z0, Z0, Z10
+	VADDPS     Z10, Z0, Z0
+	VSHUFI32X4 $0xb1, Z0, Z0, Z10
+	VADDPS     Z10, Z0, Z0
+	VPSHUFD    $0x4e, Z0, Z10
+	VADDPS     Z10, Z0, Z0
+	VPSHUFD    $0xb1, Z0, Z10
+	VADDPS     Z10, Z0, Z0
+	VMOVSS     X0, (SI)
+	LEAQ       (SI)(BX*4), SI
+	VADDPS     Z5, Z1, Z1
+	VSHUFI32X4 $0x4e, Z1, Z1, Z10
+	VADDPS     Z10, Z1, Z1
+	VSHUFI32X4 $0xb1, Z1, Z1, Z10
+	VADDPS     Z10, Z1, Z1
+	VPSHUFD    $0x4e, Z1, Z10
+	VADDPS     Z10, Z1, Z1
+	VPSHUFD    $0xb1, Z1, Z10
+	VADDPS     Z10, Z1, Z1
+	VMOVSS     X1, (SI)
+	LEAQ       (SI)(BX*4), SI
+	VADDPS     Z6, Z2, Z2
+	VSHUFI32X4 $0x4e, Z2, Z2, Z10
+	VADDPS     Z10, Z2, Z2
+	VSHUFI32X4 $0xb1, Z2, Z2, Z10
+	VADDPS     Z10, Z2, Z2
+	VPSHUFD    $0x4e, Z2, Z10
+	VADDPS     Z10, Z2, Z2
+	VPSHUFD    $0xb1, Z2, Z10
+	VADDPS     Z10, Z2, Z2
+	VMOVSS     X2, (SI)
+	LEAQ       (SI)(BX*4), SI
+	VADDPS     Z7, Z3, Z3
+	VSHUFI32X4 $0x4e, Z3, Z3, Z10
+	VADDPS     Z10, Z3, Z3
+	VSHUFI32X4 $0xb1, Z3, Z3, Z10
+	VADDPS     Z10, Z3, Z3
+	VPSHUFD    $0x4e, Z3, Z10
+	VADDPS     Z10, Z3, Z3
+	VPSHUFD    $0xb1, Z3, Z10
+	VADDPS     Z10, Z3, Z3
+	VMOVSS     X3, (SI)
+	LEAQ       (SI)(BX*4), SI
+	MOVQ       ld+48(FP), BX
+	LEAQ       (AX)(BX*2), AX
+	LEAQ       4(CX), CX
+	LEAQ       -1(DX), DX
+	CMPQ       DX, $+1
+	JGE        loop9
+
+skip8:
+	VZEROUPPER
+	RET
+
+// func combineF16AVX512(y []float32, w []byte, ld int, x []float32, singles int, bands int, jump int)
+// Requires: AVX, AVX512DQ, AVX512F, BMI2
+TEXT ·combineF16AVX512(SB), NOSPLIT, $8-104
+	MOVQ w_base+24(FP), AX
+	MOVQ x_base+56(FP), CX
+	MOVQ singles+80(FP), DX
+	CMPQ DX, $+1
+	JL   skip1
+
+loop2:
+	MOVQ         jump+96(FP), BX
+	MOVQ         AX, DI
+	MOVQ         bands+88(FP), BX
+	MOVQ         CX, SI
+	VBROADCASTSS (SI), Z0
+	LEAQ         (SI)(BX*4), SI
+	MOVQ         y_base+0(FP), SI
+	MOVQ         y_len+8(FP), BX
+	CMPQ         BX, $+32
+	JL           skip3
+
+loop4:
+	VCVTPH2PS (DI), Z10
+	VCVTPH2PS 32(DI), Z11
+	VMULPS    Z0, Z10, Z8
+	VMULPS    Z0, Z11, Z9
+	VMOVUPS   (SI), Z10
+	VADDPS    Z10, Z8, Z8
+	VMOVUPS   Z8, (SI)
+	VMOVUPS   64(SI), Z11
+	VADDPS    Z11, Z9, Z9
+	VMOVUPS   Z9, 64(SI)
+	LEAQ      128(SI), SI
+	LEAQ      64(DI), DI
+	LEAQ      -32(BX), BX
+	CMPQ      BX, $+32
+	JGE       loop4
+
+skip3:
+	CMPQ BX, $+16
+	JL   skip5
+
+loop6:
+	VCVTPH2PS (DI), Z10
+	VMULPS    Z0, Z10, Z8
+	VMOVUPS   (SI), Z10
+	VADDPS    Z10, Z8, Z8
+	VMOVUPS   Z8, (SI)
+	LEAQ      64(SI), SI
+	LEAQ      32(DI), DI
+	LEAQ      -16(BX), BX
+	CMPQ      BX, $+16
+	JGE       loop6
+
+skip5:
+	CMPQ      BX, $+1
+	JL        skip7
+	MOVQ      $+16, R8
+	SUBQ      BX, R8
+	MOVQ      $-1, R9
+	BZHIQ     R8, R9, R9
+	KMOVW     R9, K1
+	KNOTW     K1, K1
+	VPMOVM2D  K1, Z13
+	LEAQ      (SI)(BX*4), SI
+	LEAQ      (DI)(BX*2), DI
+	VCVTPH2PS -32(DI), Z10
+	VMULPS    Z0, Z10, Z8
+	VANDPS    Z13, Z8, Z8
+	VMOVUPS   -64(SI), Z10
+	VADDPS    Z10, Z8, Z8
+	VMOVUPS   Z8, -64(SI)
+
+skip7:
+	MOVQ ld+48(FP), BX
+	LEAQ (AX)(BX*2), AX
+	LEAQ 4(CX), CX
+	LEAQ -1(DX), DX
+	CMPQ DX, $+1
+	JGE  loop2
+
+skip1:
+	MOVQ bands+88(FP), DX
+	CMPQ DX, $+1
+	JL   skip8
+
+loop9:
+	MOVQ         jump+96(FP), BX
+	MOVQ         AX, DI
+	LEAQ         (DI)(BX*2), R8
+	LEAQ         (R8)(BX*2), R9
+	LEAQ         (R9)(BX*2), R10
+	LEAQ         (R10)(BX*2), R11
+	LEAQ         (R11)(BX*2), R12
+	LEAQ         (R12)(BX*2), R13
+	LEAQ         (R13)(BX*2), R14
+	MOVQ         bands+88(FP), BX
+	MOVQ         CX, SI
+	VBROADCASTSS (SI), Z0
+	LEAQ         (SI)(BX*4), SI
+	VBROADCASTSS (SI), Z1
+	LEAQ         (SI)(BX*4), SI
+	VBROADCASTSS (SI), Z2
+	LEAQ         (SI)(BX*4), SI
+	VBROADCASTSS (SI), Z3
+	LEAQ         (SI)(BX*4), SI
+	VBROADCASTSS (SI), Z4
+	LEAQ         (SI)(BX*4), SI
+	VBROADCASTSS (SI), Z5
+	LEAQ         (SI)(BX*4), SI
+	VBROADCASTSS (SI), Z6
+	LEAQ         (SI)(BX*4), SI
+	VBROADCASTSS (SI), Z7
+	LEAQ         (SI)(BX*4), SI
+	MOVQ         y_base+0(FP), SI
+	MOVQ         y_len+8(FP), BX
+	CMPQ         BX, $+32
+	JL           skip10
+
+loop11:
+	VCVTPH2PS   (DI), Z10
+	VCVTPH2PS   32(DI), Z11
+	VMULPS      Z0, Z10, Z8
+	VMULPS      Z0, Z11, Z9
+	VCVTPH2PS   (R8), Z10
+	VCVTPH2PS   32(R8), Z11
+	VFMADD231PS Z1, Z10, Z8
+	VFMADD231PS Z1, Z11, Z9
+	VCVTPH2PS   (R9), Z10
+	VCVTPH2PS   32(R9), Z11
+	VFMADD231PS Z2, Z10, Z8
+	VFMADD231PS Z2, Z11, Z9
+	VCVTPH2PS   (R10), Z10
+	VCVTPH2PS   32(R10), Z11
+	VFMADD231PS Z3, Z10, Z8
+	VFMADD231PS Z3, Z11, Z9
+	VCVTPH2PS   (R11), Z10
+	VCVTPH2PS   32(R11), Z11
+	VFMADD231PS Z4, Z10, Z8
+	VFMADD231PS Z4, Z11, Z9
+	VCVTPH2PS   (R12), Z10
+	VCVTPH2PS   32(R12), Z11
+	VFMADD231PS Z5, Z10, Z8
+	VFMADD231PS Z5, Z11, Z9
+	VCVTPH2PS   (R13), Z10
+	VCVTPH2PS   32(R13), Z11
+	VFMADD231PS Z6, Z10, Z8
+	VFMADD231PS Z6, Z11, Z9
+	VCVTPH2PS   (R14), Z10
+	VCVTPH2PS   32(R14), Z11
+	VFMADD231PS Z7, Z10, Z8
+	VFMADD231PS Z7, Z11, Z9
+	VMOVUPS     (SI), Z10
+	VADDPS      Z10, Z8, Z8
+	VMOVUPS     Z8, (SI)
+	VMOVUPS     64(SI), Z11
+	VADDPS      Z11, Z9, Z9
+	VMOVUPS     Z9, 64(SI)
+	LEAQ        128(SI), SI
+	LEAQ        64(DI), DI
+	LEAQ        64(R8), R8
+	LEAQ        64(R9), R9
+	LEAQ        64(R10), R10
+	LEAQ        64(R11), R11
+	LEAQ        64(R12), R12
+	LEAQ        64(R13), R13
+	LEAQ        64(R14), R14
+	LEAQ        -32(BX), BX
+	CMPQ        BX, $+32
+	JGE         loop11
+
+skip10:
+	CMPQ BX, $+16
+	JL   skip12
+
+loop13:
+	VCVTPH2PS   (DI), Z10
+	VMULPS      Z0, Z10, Z8
+	VCVTPH2PS   (R8), Z10
+	VFMADD231PS Z1, Z10, Z8
+	VCVTPH2PS   (R9), Z10
+	VFMADD231PS Z2, Z10, Z8
+	VCVTPH2PS   (R10), Z10
+	VFMADD231PS Z3, Z10, Z8
+	VCVTPH2PS   (R11), Z10
+	VFMADD231PS Z4, Z10, Z8
+	VCVTPH2PS   (R12), Z10
+	VFMADD231PS Z5, Z10, Z8
+	VCVTPH2PS   (R13), Z10
+	VFMADD231PS Z6, Z10, Z8
+	VCVTPH2PS   (R14), Z10
+	VFMADD231PS Z7, Z10, Z8
+	VMOVUPS     (SI), Z10
+	VADDPS      Z10, Z8, Z8
+	VMOVUPS     Z8, (SI)
+	LEAQ        64(SI), SI
+	LEAQ        32(DI), DI
+	LEAQ        32(R8), R8
+	LEAQ        32(R9), R9
+	LEAQ        32(R10), R10
+	LEAQ        32(R11), R11
+	LEAQ        32(R12), R12
+	LEAQ        32(R13), R13
+	LEAQ        32(R14), R14
+	LEAQ        -16(BX), BX
+	CMPQ        BX, $+16
+	JGE         loop13
+
+skip12:
+	CMPQ        BX, $+1
+	JL          skip14
+	MOVQ        $+16, R15
+	SUBQ        BX, R15
+	MOVQ        $-1, BP
+	BZHIQ       R15, BP, BP
+	KMOVW       BP, K1
+	KNOTW       K1, K1
+	VPMOVM2D    K1, Z13
+	LEAQ        (SI)(BX*4), SI
+	LEAQ        (DI)(BX*2), DI
+	LEAQ        (R8)(BX*2), R8
+	LEAQ        (R9)(BX*2), R9
+	LEAQ        (R10)(BX*2), R10
+	LEAQ        (R11)(BX*2), R11
+	LEAQ        (R12)(BX*2), R12
+	LEAQ        (R13)(BX*2), R13
+	LEAQ        (R14)(BX*2), R14
+	VCVTPH2PS   -32(DI), Z10
+	VMULPS      Z0, Z10, Z8
+	VCVTPH2PS   -32(R8), Z10
+	VFMADD231PS Z1, Z10, Z8
+	VCVTPH2PS   -32(R9), Z10
+	VFMADD231PS Z2, Z10, Z8
+	VCVTPH2PS   -32(R10), Z10
+	VFMADD231PS Z3, Z10, Z8
+	VCVTPH2PS   -32(R11), Z10
+	VFMADD231PS Z4, Z10, Z8
+	VCVTPH2PS   -32(R12), Z10
+	VFMADD231PS Z5, Z10, Z8
+	VCVTPH2PS   -32(R13), Z10
+	VFMADD231PS Z6, Z10, Z8
+	VCVTPH2PS   -32(R14), Z10
+	VFMADD231PS Z7, Z10, Z8
+	VANDPS      Z13, Z8, Z8
+	VMOVUPS     -64(SI), Z10
+	VADDPS      Z10, Z8, Z8
+	VMOVUPS     Z8, -64(SI)
+
+skip14:
+	MOVQ ld+48(FP), BX
+	LEAQ (AX)(BX*2), AX
+	LEAQ 4(CX), CX
+	LEAQ -1(DX), DX
+	CMPQ DX, $+1
+	JGE  loop9
+
+skip8:
+	VZEROUPPER
+	RET
+
+// func dotsBF16AVX512(y []float32, w []byte, ld int, x []float32, singles int, bands int, jump int)
+// Requires: AVX, AVX512DQ, AVX512F, AVX512VL, BMI2
+TEXT ·dotsBF16AVX512(SB), NOSPLIT, $0-104
+	MOVQ w_base+24(FP), AX
+	MOVQ y_base+0(FP), CX
+	MOVQ singles+80(FP), DX
+	CMPQ DX, $+1
+	JL   skip1
+
+loop2:
+	MOVQ   jump+96(FP), BX
+	MOVQ   AX, DI
+	VPXORD X0, X0, X0
+	VPXORD X4, X4, X4
+	MOVQ   x_base+56(FP), SI
+	MOVQ   x_len+64(FP), BX
+	CMPQ   BX, $+32
+	JL     skip3
+
+loop4:
+	VMOVUPS     (SI), Z8
+	VMOVUPS     64(SI), Z9
+	VPMOVZXWD   (DI), Z10
+	VPSLLD      $0x10, Z10, Z10
+	VPMOVZXWD   32(DI), Z11
+	VPSLLD      $0x10, Z11, Z11
+	VFMADD231PS Z8, Z10, Z0
+	VFMADD231PS Z9, Z11, Z4
+	LEAQ        128(SI), SI
+	LEAQ        64(DI), DI
+	LEAQ        -32(BX), BX
+	CMPQ        BX, $+32
+	JGE         loop4
+
+skip3:
+	CMPQ BX, $+16
+	JL   skip5
+
+loop6:
+	VMOVUPS     (SI), Z8
+	VPMOVZXWD   (DI), Z10
+	VPSLLD      $0x10, Z10, Z10
+	VFMADD231PS Z8, Z10, Z0
+	LEAQ        64(SI), SI
+	LEAQ        32(DI), DI
+	LEAQ        -16(BX), BX
+	CMPQ        BX, $+16
+	JGE         loop6
+
+skip5:
+	CMPQ        BX, $+1
+	JL          skip7
+	MOVQ        $+16, R8
+	SUBQ        BX, R8
+	MOVQ        $-1, R9
+	BZHIQ       R8, R9, R9
+	KMOVW       R9, K1
+	KNOTW       K1, K1
+	VPMOVM2D    K1, Z13
+	LEAQ        (SI)(BX*4), SI
+	LEAQ        (DI)(BX*2), DI
+	VMOVUPS     -64(SI), Z8
+	VANDPS      Z13, Z8, Z8
+	VPMOVZXWD   -32(DI), Z10
+	VPSLLD      $0x10, Z10, Z10
+	VANDPS      Z13, Z10, Z10
+	VFMADD231PS Z8, Z10, Z4
+
+skip7:
+	MOVQ       bands+88(FP), BX
+	MOVQ       CX, SI
+	VADDPS     Z4, Z0, Z0
+	VSHUFI32X4 $0x4e, Z0, Z0, Z10
+	VADDPS     Z10, Z0, Z0
+	VSHUFI32X4 $0xb1, Z0, Z0, Z10
+	VADDPS     Z10, Z0, Z0
+	VPSHUFD    $0x4e, Z0, Z10
+	VADDPS     Z10, Z0, Z0
+	VPSHUFD    $0xb1, Z0, Z10
+	VADDPS     Z10, Z0, Z0
+	VMOVSS     X0, (SI)
+	LEAQ       (SI)(BX*4), SI
+	MOVQ       ld+48(FP), BX
+	LEAQ       (AX)(BX*2), AX
+	LEAQ       4(CX), CX
+	LEAQ       -1(DX), DX
+	CMPQ       DX, $+1
+	JGE        loop2
+
+skip1:
+	MOVQ bands+88(FP), DX
+	CMPQ DX, $+1
+	JL   skip8
+
+loop9:
+	MOVQ   jump+96(FP), BX
+	MOVQ   AX, DI
+	LEAQ   (DI)(BX*2), R8
+	LEAQ   (R8)(BX*2), R9
+	LEAQ   (R9)(BX*2), R10
+	VPXORD X0, X0, X0
+	VPXORD X4, X4, X4
+	VPXORD X1, X1, X1
+	VPXORD X5, X5, X5
+	VPXORD X2, X2, X2
+	VPXORD X6, X6, X6
+	VPXORD X3, X3, X3
+	VPXORD X7, X7, X7
+	MOVQ   x_base+56(FP), SI
+	MOVQ   x_len+64(FP), BX
+	CMPQ   BX, $+32
+	JL     skip10
+
+loop11:
+	VMOVUPS     (SI), Z8
+	VMOVUPS     64(SI), Z9
+	VPMOVZXWD   (DI), Z10
+	VPSLLD      $0x10, Z10, Z10
+	VPMOVZXWD   32(DI), Z11
+	VPSLLD      $0x10, Z11, Z11
+	VFMADD231PS Z8, Z10, Z0
+	VFMADD231PS Z9, Z11, Z4
+	VPMOVZXWD   (R8), Z10
+	VPSLLD      $0x10, Z10, Z10
+	VPMOVZXWD   32(R8), Z11
+	VPSLLD      $0x10, Z11, Z11
+	VFMADD231PS Z8, Z10, Z1
+	VFMADD231PS Z9, Z11, Z5
+	VPMOVZXWD   (R9), Z10
+	VPSLLD      $0x10, Z10, Z10
+	VPMOVZXWD   32(R9), Z11
+	VPSLLD      $0x10, Z11, Z11
+	VFMADD231PS Z8, Z10, Z2
+	VFMADD231PS Z9, Z11, Z6
+	VPMOVZXWD   (R10), Z10
+	VPSLLD      $0x10, Z10, Z10
+	VPMOVZXWD   32(R10), Z11
+	VPSLLD      $0x10, Z11, Z11
+	VFMADD231PS Z8, Z10, Z3
+	VFMADD231PS Z9, Z11, Z7
+	LEAQ        128(SI), SI
+	LEAQ        64(DI), DI
+	LEAQ        64(R8), R8
+	LEAQ        64(R9), R9
+	LEAQ        64(R10), R10
+	LEAQ        -32(BX), BX
+	CMPQ        BX, $+32
+	JGE         loop11
+
+skip10:
+	CMPQ BX, $+16
+	JL   skip12
+
+loop13:
+	VMOVUPS     (SI), Z8
+	VPMOVZXWD   (DI), Z10
+	VPSLLD      $0x10, Z10, Z10
+	VFMADD231PS Z8, Z10, Z0
+	VPMOVZXWD   (R8), Z10
+	VPSLLD      $0x10, Z10, Z10
+	VFMADD231PS Z8, Z10, Z1
+	VPMOVZXWD   (R9), Z10
+	VPSLLD      $0x10, Z10, Z10
+	VFMADD231PS Z8, Z10, Z2
+	VPMOVZXWD   (R10), Z10
+	VPSLLD      $0x10, Z10, Z10
+	VFMADD231PS Z8, Z10, Z3
+	LEAQ        64(SI), SI
+	LEAQ        32(DI), DI
+	LEAQ        32(R8), R8
+	LEAQ        32(R9), R9
+	LEAQ        32(R10), R10
+	LEAQ        -16(BX), BX
+	CMPQ        BX, $+16
+	JGE         loop13
+
+skip12:
+	CMPQ        BX, $+1
+	JL          skip14
+	MOVQ        $+16, R11
+	SUBQ        BX, R11
+	MOVQ        $-1, R12
+	BZHIQ       R11, R12, R12
+	KMOVW       R12, K1
+	KNOTW       K1, K1
+	VPMOVM2D    K1, Z13
+	LEAQ        (SI)(BX*4), SI
+	LEAQ        (DI)(BX*2), DI
+	LEAQ        (R8)(BX*2), R8
+	LEAQ        (R9)(BX*2), R9
+	LEAQ        (R10)(BX*2), R10
+	VMOVUPS     -64(SI), Z8
+	VANDPS      Z13, Z8, Z8
+	VPMOVZXWD   -32(DI), Z10
+	VPSLLD      $0x10, Z10, Z10
+	VANDPS      Z13, Z10, Z10
+	VFMADD231PS Z8, Z10, Z4
+	VPMOVZXWD   -32(R8), Z10
+	VPSLLD      $0x10, Z10, Z10
+	VANDPS      Z13, Z10, Z10
+	VFMADD231PS Z8, Z10, Z5
+	VPMOVZXWD   -32(R9), Z10
+	VPSLLD      $0x10, Z10, Z10
+	VANDPS      Z13, Z10, Z10
+	VFMADD231PS Z8, Z10, Z6
+	VPMOVZXWD   -32(R10), Z10
+	VPSLLD      $0x10, Z10, Z10
+	VANDPS      Z13, Z10, Z10
+	VFMADD231PS Z8, Z10, Z7
+
+skip14:
+	MOVQ       bands+88(FP), BX
+	MOVQ       CX, SI
+	VADDPS     Z4, Z0, Z0
+	VSHUFI32X4 $0x4e, Z0, Z0, Z10
+	VADDPS     Z10, Z0, Z0
+	VSHUFI32X4 $0xb1, Z0, Z0, Z10
+	VADDPS     Z10, Z0, Z0
+	VPSHUFD    $0x4e, Z0, Z10
+	VADDPS     Z10, Z0, Z0
+	VPSHUFD    $0xb1, Z0, Z10
+	VADDPS     Z10, Z0, Z0
+	VMOVSS     X0, (SI)
+	LEAQ       (SI)(BX*4), SI
+	VADDPS     Z5, Z1, Z1
+	VSHUFI32X4 $0x4e, Z1, Z1, Z10
+	VADDPS     Z10, Z1, Z1
+	VSHUFI32X4 $0xb1, Z1, Z1, Z10
+	VADDPS     Z10, Z1, Z1
+	VPSHUFD    $0x4e, Z1, Z10
+	VADDPS     Z10, Z1, Z1
+	VPSHUFD    $0xb1, Z1, Z10
+	VADDPS     Z10, Z1, Z1
+	VMOVSS     X1, (SI)
+	LEAQ       (SI)(BX*4), SI
+	VADDPS     Z6, Z2, Z2
+	VSHUFI32X4 $0x4e, Z2, Z2, Z10
+	VADDPS     Z10, Z2, Z2
+	VSHUFI32X4 $0xb1, Z2, Z2, Z10
+	VADDPS     Z10, Z2, Z2
+	VPSHUFD    $0x4e, Z2, Z10
+	VADDPS     Z10, Z2, Z2
+	VPSHUFD    $0xb1, Z2, Z10
+	VADDPS     Z10, Z2, Z2
+	VMOVSS     X2, (SI)
+	LEAQ       (SI)(BX*4), SI
+	VADDPS     Z7, Z3, Z3
+	VSHUFI32X4 $0x4e, Z3, Z3, Z10
+	VADDPS     Z10, Z3, Z3
+	VSHUFI32X4 $0xb1, Z3, Z3, Z10
+	VADDPS     Z10, Z3, Z3
+	VPSHUFD    $0x4e, Z3, Z10
+	VADDPS     Z10, Z3, Z3
+	VPSHUFD    $0xb1, Z3, Z10
+	VADDPS     Z10, Z3, Z3
+	VMOVSS     X3, (SI)
+	LEAQ       (SI)(BX*4), SI
+	MOVQ       ld+48(FP), BX
+	LEAQ       (AX)(BX*2), AX
+	LEAQ       4(CX), CX
+	LEAQ       -1(DX), DX
+	CMPQ       DX, $+1
+	JGE        loop9
+
+skip8:
+	VZEROUPPER
+	RET
+
+// func combineBF16AVX512(y []float32, w []byte, ld int, x []float32, singles int, bands int, jump int)
+// Requires: AVX, AVX512DQ, AVX512F, BMI2
+TEXT ·combineBF16AVX512(SB), NOSPLIT, $8-104
+	MOVQ w_base+24(FP), AX
+	MOVQ x_base+56(FP), CX
+	MOVQ singles+80(FP), DX
+	CMPQ DX, $+1
+	JL   skip1
+
+loop2:
+	MOVQ         jump+96(FP), BX
+	MOVQ         AX, DI
+	MOVQ         bands+88(FP), BX
+	MOVQ         CX, SI
+	VBROADCASTSS (SI), Z0
+	LEAQ         (SI)(BX*4), SI
+	MOVQ         y_base+0(FP), SI
+	MOVQ         y_len+8(FP), BX
+	CMPQ         BX, $+32
+	JL           skip3
+
+loop4:
+	VPMOVZXWD (DI), Z10
+	VPSLLD    $0x10, Z10, Z10
+	VPMOVZXWD 32(DI), Z11
+	VPSLLD    $0x10, Z11, Z11
+	VMULPS    Z0, Z10, Z8
+	VMULPS    Z0, Z11, Z9
+	VMOVUPS   (SI), Z10
+	VADDPS    Z10, Z8, Z8
+	VMOVUPS   Z8, (SI)
+	VMOVUPS   64(SI), Z11
+	VADDPS    Z11, Z9, Z9
+	VMOVUPS   Z9, 64(SI)
+	LEAQ      128(SI), SI
+	LEAQ      64(DI), DI
+	LEAQ      -32(BX), BX
+	CMPQ      BX, $+32
+	JGE       loop4
+
+skip3:
+	CMPQ BX, $+16
+	JL   skip5
+
+loop6:
+	VPMOVZXWD (DI), Z10
+	VPSLLD    $0x10, Z10, Z10
+	VMULPS    Z0, Z10, Z8
+	VMOVUPS   (SI), Z10
+	VADDPS    Z10, Z8, Z8
+	VMOVUPS   Z8, (SI)
+	LEAQ      64(SI), SI
+	LEAQ      32(DI), DI
+	LEAQ      -16(BX), BX
+	CMPQ      BX, $+16
+	JGE       loop6
+
+skip5:
+	CMPQ      BX, $+1
+	JL        skip7
+	MOVQ      $+16, R8
+	SUBQ      BX, R8
+	MOVQ      $-1, R9
+	BZHIQ     R8, R9, R9
+	KMOVW     R9, K1
+	KNOTW     K1, K1
+	VPMOVM2D  K1, Z13
+	LEAQ      (SI)(BX*4), SI
+	LEAQ      (DI)(BX*2), DI
+	VPMOVZXWD -32(DI), Z10
+	VPSLLD    $0x10, Z10, Z10
+	VMULPS    Z0, Z10, Z8
+	VANDPS    Z13, Z8, Z8
+	VMOVUPS   -64(SI), Z10
+	VADDPS    Z10, Z8, Z8
+	VMOVUPS   Z8, -64(SI)
+
+skip7:
+	MOVQ ld+48(FP), BX
+	LEAQ (AX)(BX*2), AX
+	LEAQ 4(CX), CX
+	LEAQ -1(DX), DX
+	CMPQ DX, $+1
+	JGE  loop2
+
+skip1:
+	MOVQ bands+88(FP), DX
+	CMPQ DX, $+1
+	JL   skip8
+
+loop9:
+	MOVQ         jump+96(FP), BX
+	MOVQ         AX, DI
+	LEAQ         (DI)(BX*2), R8
+	LEAQ         (R8)(BX*2), R9
+	LEAQ         (R9)(BX*2), R10
+	LEAQ         (R10)(BX*2), R11
+	LEAQ         (R11)(BX*2), R12
+	LEAQ         (R12)(BX*2), R13
+	LEAQ         (R13)(BX*2), R14
+	MOVQ         bands+88(FP), BX
+	MOVQ         CX, SI
+	VBROADCASTSS (SI), Z0
+	LEAQ         (SI)(BX*4), SI
+	VBROADCASTSS (SI), Z1
+	LEAQ         (SI)(BX*4), SI
+	VBROADCASTSS (SI), Z2
+	LEAQ         (SI)(BX*4), SI
+	VBROADCASTSS (SI), Z3
+	LEAQ         (SI)(BX*4), SI
+	VBROADCASTSS (SI), Z4
+	LEAQ         (SI)(BX*4), SI
+	VBROADCASTSS (SI), Z5
+	LEAQ         (SI)(BX*4), SI
+	VBROADCASTSS (SI), Z6
+	LEAQ         (SI)(BX*4), SI
+	VBROADCASTSS (SI), Z7
+	LEAQ         (SI)(BX*4), SI
+	MOVQ         y_base+0(FP), SI
+	MOVQ         y_len+8(FP), BX
+	CMPQ         BX, $+32
+	JL           skip10
+
+loop11:
+	VPMOVZXWD   (DI), Z10
+	VPSLLD      $0x10, Z10, Z10
+	VPMOVZXWD   32(DI), Z11
+	VPSLLD      $0x10, Z11, Z11
+	VMULPS      Z0, Z10, Z8
+	VMULPS      Z0, Z11, Z9
+	VPMOVZXWD   (R8), Z10
+	VPSLLD      $0x10, Z10, Z10
+	VPMOVZXWD   32(R8), Z11
+	VPSLLD      $0x10, Z11, Z11
+	VFMADD231PS Z1, Z10, Z8
+	VFMADD231PS Z1, Z11, Z9
+	VPMOVZXWD   (R9), Z10
+	VPSLLD      $0x10, Z10, Z10
+	VPMOVZXWD   32(R9), Z11
+	VPSLLD      $0x10, Z11, Z11
+	VFMADD231PS Z2, Z10, Z8
+	VFMADD231PS Z2, Z11, Z9
+	VPMOVZXWD   (R10), Z10
+	VPSLLD      $0x10, Z10, Z10
+	VPMOVZXWD   32(R10), Z11
+	VPSLLD      $0x10, Z11, Z11
+	VFMADD231PS Z3, Z10, Z8
+	VFMADD231PS Z3, Z11, Z9
+	VPMOVZXWD   (R11), Z10
+	VPSLLD      $0x10, Z10, Z10
+	VPMOVZXWD   32(R11), Z11
+	VPSLLD      $0x10, Z11, Z11
+	VFMADD231PS Z4, Z10, Z8
+	VFMADD231PS Z4, Z11, Z9
+	VPMOVZXWD   (R12), Z10
+	VPSLLD      $0x10, Z10, Z10
+	VPMOVZXWD   32(R12), Z11
+	VPSLLD      $0x10, Z11, Z11
+	VFMADD231PS Z5, Z10, Z8
+	VFMADD231PS Z5, Z11, Z9
+	VPMOVZXWD   (R13), Z10
+	VPSLLD      $0x10, Z10, Z10
+	VPMOVZXWD   32(R13), Z11
+	VPSLLD      $0x10, Z11, Z11
+	VFMADD231PS Z6, Z10, Z8
+	VFMADD231PS Z6, Z11, Z9
+	VPMOVZXWD   (R14), Z10
+	VPSLLD      $0x10, Z10, Z10
+	VPMOVZXWD   32(R14), Z11
+	VPSLLD      $0x10, Z11, Z11
+	VFMADD231PS Z7, Z10, Z8
+	VFMADD231PS Z7, Z11, Z9
+	VMOVUPS     (SI), Z10
+	VADDPS      Z10, Z8, Z8
+	VMOVUPS     Z8, (SI)
+	VMOVUPS     64(SI), Z11
+	VADDPS      Z11, Z9, Z9
+	VMOVUPS     Z9, 64(SI)
+	LEAQ        128(SI), SI
+	LEAQ        64(DI), DI
+	LEAQ        64(R8), R8
+	LEAQ        64(R9), R9
+	LEAQ        64(R10), R10
+	LEAQ        64(R11), R11
+	LEAQ        64(R12), R12
+	LEAQ        64(R13), R13
+	LEAQ        64(R14), R14
+	LEAQ        -32(BX), BX
+	CMPQ        BX, $+32
+	JGE         loop11
+
+skip10:
+	CMPQ BX, $+16
+	JL   skip12
+
+loop13:
+	VPMOVZXWD   (DI), Z10
+	VPSLLD      $0x10, Z10, Z10
+	VMULPS      Z0, Z10, Z8
+	VPMOVZXWD   (R8), Z10
+	VPSLLD      $0x10, Z10, Z10
+	VFMADD231PS Z1, Z10, Z8
+	VPMOVZXWD   (R9), Z10
+	VPSLLD      $0x10, Z10, Z10
+	VFMADD231PS Z2, Z10, Z8
+	VPMOVZXWD   (R10), Z10
+	VPSLLD      $0x10, Z10, Z10
+	VFMADD231PS Z3, Z10, Z8
+	VPMOVZXWD   (R11), Z10
+	VPSLLD      $0x10, Z10, Z10
+	VFMADD231PS Z4, Z10, Z8
+	VPMOVZXWD   (R12), Z10
+	VPSLLD      $0x10, Z10, Z10
+	VFMADD231PS Z5, Z10, Z8
+	VPMOVZXWD   (R13), Z10
+	VPSLLD      $0x10, Z10, Z10
+	VFMADD231PS Z6, Z10, Z8
+	VPMOVZXWD   (R14), Z10
+	VPSLLD      $0x10, Z10, Z10
+	VFMADD231PS Z7, Z10, Z8
+	VMOVUPS     (SI), Z10
+	VADDPS      Z10, Z8, Z8
+	VMOVUPS     Z8, (SI)
+	LEAQ        64(SI), SI
+	LEAQ        32(DI), DI
+	LEAQ        32(R8), R8
+	LEAQ        32(R9), R9
+	LEAQ        32(R10), R10
+	LEAQ        32(R11), R11
+	LEAQ        32(R12), R12
+	LEAQ        32(R13), R13
+	LEAQ        32(R14), R14
+	LEAQ        -16(BX), BX
+	CMPQ        BX, $+16
+	JGE         loop13
+
+skip12:
+	CMPQ        BX, $+1
+	JL          skip14
+	MOVQ        $+16, R15
+	SUBQ        BX, R15
+	MOVQ        $-1, BP
+	BZHIQ       R15, BP, BP
+	KMOVW       BP, K1
+	KNOTW       K1, K1
+	VPMOVM2D    K1, Z13
+	LEAQ        (SI)(BX*4), SI
+	LEAQ        (DI)(BX*2), DI
+	LEAQ        (R8)(BX*2), R8
+	LEAQ        (R9)(BX*2), R9
+	LEAQ        (R10)(BX*2), R10
+	LEAQ        (R11)(BX*2), R11
+	LEAQ        (R12)(BX*2), R12
+	LEAQ        (R13)(BX*2), R13
+	LEAQ        (R14)(BX*2), R14
+	VPMOVZXWD   -32(DI), Z10
+	VPSLLD      $0x10, Z10, Z10
+	VMULPS      Z0, Z10, Z8
+	VPMOVZXWD   -32(R8), Z10
+	VPSLLD      $0x10, Z10, Z10
+	VFMADD231PS Z1, Z10, Z8
+	VPMOVZXWD   -32(R9), Z10
+	VPSLLD      $0x10, Z10, Z10
+	VFMADD231PS Z2, Z10, Z8
+	VPMOVZXWD   -32(R10), Z10
+	VPSLLD      $0x10, Z10, Z10
+	VFMADD231PS Z3, Z10, Z8
+	VPMOVZXWD   -32(R11), Z10
+	VPSLLD      $0x10, Z10, Z10
+	VFMADD231PS Z4, Z10, Z8
+	VPMOVZXWD   -32(R12), Z10
+	VPSLLD      $0x10, Z10, Z10
+	VFMADD231PS Z5, Z10, Z8
+	VPMOVZXWD   -32(R13), Z10
+	VPSLLD      $0x10, Z10, Z10
+	VFMADD231PS Z6, Z10, Z8
+	VPMOVZXWD   -32(R14), Z10
+	VPSLLD      $0x10, Z10, Z10
+	VFMADD231PS Z7, Z10, Z8
+	VANDPS      Z13, Z8, Z8
+	VMOVUPS     -64(SI), Z10
+	VADDPS      Z10, Z8, Z8
+	VMOVUPS     Z8, -64(SI)
+
+skip14:
+	MOVQ ld+48(FP), BX
+	LEAQ (AX)(BX*2), AX
+	LEAQ 4(CX), CX
+	LEAQ -1(DX), DX
+	CMPQ DX, $+1
+	JGE  loop9
+
+skip8:
+	VZEROUPPER
+	RET
+
+// func dotsE4M3AVX512(y []float32, w []byte, ld int, x []float32, singles int, bands int, jump int)
+// Requires: AVX, AVX2, AVX512DQ, AVX512F, AVX512VL, BMI2
+TEXT ·dotsE4M3AVX512(SB), NOSPLIT, $0-104
+	VBROADCASTSS x43800000<>+0(SB), Z14
+	MOVQ         w_base+24(FP), AX
+	MOVQ         y_base+0(FP), CX
+	MOVQ         singles+80(FP), DX
+	CMPQ         DX, $+1
+	JL           skip1
+
+loop2:
+	MOVQ   jump+96(FP), BX
+	MOVQ   AX, DI
+	VPXORD X0, X0, X0
+	VPXORD X4, X4, X4
+	MOVQ   x_base+56(FP), SI
+	MOVQ   x_len+64(FP), BX
+	CMPQ   BX, $+32
+	JL     skip3
+
+loop4:
+	VMOVUPS     (SI), Z8
+	VMOVUPS     64(SI), Z9
+	VPMOVSXBW   (DI), Y10
+	VPSLLW      $0x07, Y10, Y10
+	VPADDW      all80008000800080<>+0(SB), Y10, Y15
+	VPAND       all4000400040004000<>+0(SB), Y15, Y15
+	VPXOR       Y15, Y10, Y10
+	VCVTPH2PS   Y10, Z10
+	VMULPS      Z14, Z10, Z10
+	VPMOVSXBW   16(DI), Y11
+	VPSLLW      $0x07, Y11, Y11
+	VPADDW      all80008000800080<>+0(SB), Y11, Y15
+	VPAND       all4000400040004000<>+0(SB), Y15, Y15
+	VPXOR       Y15, Y11, Y11
+	VCVTPH2PS   Y11, Z11
+	VMULPS      Z14, Z11, Z11
+	VFMADD231PS Z8, Z10, Z0
+	VFMADD231PS Z9, Z11, Z4
+	LEAQ        128(SI), SI
+	LEAQ        32(DI), DI
+	LEAQ        -32(BX), BX
+	CMPQ        BX, $+32
+	JGE         loop4
+
+skip3:
+	CMPQ BX, $+16
+	JL   skip5
+
+loop6:
+	VMOVUPS     (SI), Z8
+	VPMOVSXBW   (DI), Y10
+	VPSLLW      $0x07, Y10, Y10
+	VPADDW      all80008000800080<>+0(SB), Y10, Y15
+	VPAND       all4000400040004000<>+0(SB), Y15, Y15
+	VPXOR       Y15, Y10, Y10
+	VCVTPH2PS   Y10, Z10
+	VMULPS      Z14, Z10, Z10
+	VFMADD231PS Z8, Z10, Z0
+	LEAQ        64(SI), SI
+	LEAQ        16(DI), DI
+	LEAQ        -16(BX), BX
+	CMPQ        BX, $+16
+	JGE         loop6
+
+skip5:
+	CMPQ        BX, $+1
+	JL          skip7
+	MOVQ        $+16, R8
+	SUBQ        BX, R8
+	MOVQ        $-1, R9
+	BZHIQ       R8, R9, R9
+	KMOVW       R9, K1
+	KNOTW       K1, K1
+	VPMOVM2D    K1, Z13
+	LEAQ        (SI)(BX*4), SI
+	LEAQ        (DI)(BX*1), DI
+	VMOVUPS     -64(SI), Z8
+	VANDPS      Z13, Z8, Z8
+	VPMOVSXBW   -16(DI), Y10
+	VPSLLW      $0x07, Y10, Y10
+	VPADDW      all80008000800080<>+0(SB), Y10, Y15
+	VPAND       all4000400040004000<>+0(SB), Y15, Y15
+	VPXOR       Y15, Y10, Y10
+	VCVTPH2PS   Y10, Z10
+	VMULPS      Z14, Z10, Z10
+	VANDPS      Z13, Z10, Z10
+	VFMADD231PS Z8, Z10, Z4
+
+skip7:
+	MOVQ       bands+88(FP), BX
+	MOVQ       CX, SI
+	VADDPS     Z4, Z0, Z0
+	VSHUFI32X4 $0x4e, Z0, Z0, Z10
+	VADDPS     Z10, Z0, Z0
+	VSHUFI32X4 $0xb1, Z0, Z0, Z10
+	VADDPS     Z10, Z0, Z0
+	VPSHUFD    $0x4e, Z0, Z10
+	VADDPS     Z10, Z0, Z0
+	VPSHUFD    $0xb1, Z0, Z10
+	VADDPS     Z10, Z0, Z0
+	VMOVSS     X0, (SI)
+	LEAQ       (SI)(BX*4), SI
+	MOVQ       ld+48(FP), BX
+	LEAQ       (AX)(BX*1), AX
+	LEAQ       4(CX), CX
+	LEAQ       -1(DX), DX
+	CMPQ       DX, $+1
+	JGE        loop2
+
+skip1:
+	MOVQ bands+88(FP), DX
+	CMPQ DX, $+1
+	JL   skip8
+
+loop9:
+	MOVQ   jump+96(FP), BX
+	MOVQ   AX, DI
+	LEAQ   (DI)(BX*1), R8
+	LEAQ   (R8)(BX*1), R9
+	LEAQ   (R9)(BX*1), R10
+	VPXORD X0, X0, X0
+	VPXORD X4, X4, X4
+	VPXORD X1, X1, X1
+	VPXORD X5, X5, X5
+	VPXORD X2, X2, X2
+	VPXORD X6, X6, X6
+	VPXORD X3, X3, X3
+	VPXORD X7, X7, X7
+	MOVQ   x_base+56(FP), SI
+	MOVQ   x_len+64(FP), BX
+	CMPQ   BX, $+32
+	JL     skip10
+
+loop11:
+	VMOVUPS     (SI), Z8
+	VMOVUPS     64(SI), Z9
+	VPMOVSXBW   (DI), Y10
+	VPSLLW      $0x07, Y10, Y10
+	VPADDW      all80008000800080<>+0(SB), Y10, Y15
+	VPAND       all4000400040004000<>+0(SB), Y15, Y15
+	VPXOR       Y15, Y10, Y10
+	VCVTPH2PS   Y10, Z10
+	VMULPS      Z14, Z10, Z10
+	VPMOVSXBW   16(DI), Y11
+	VPSLLW      $0x07, Y11, Y11
+	VPADDW      all80008000800080<>+0(SB), Y11, Y15
+	VPAND       all4000400040004000<>+0(SB), Y15, Y15
+	VPXOR       Y15, Y11, Y11
+	VCVTPH2PS   Y11, Z11
+	VMULPS      Z14, Z11, Z11
+	VFMADD231PS Z8, Z10, Z0
+	VFMADD231PS Z9, Z11, Z4
+	VPMOVSXBW   (R8), Y10
+	VPSLLW      $0x07, Y10, Y10
+	VPADDW      all80008000800080<>+0(SB), Y10, Y15
+	VPAND       all4000400040004000<>+0(SB), Y15, Y15
+	VPXOR       Y15, Y10, Y10
+	VCVTPH2PS   Y10, Z10
+	VMULPS      Z14, Z10, Z10
+	VPMOVSXBW   16(R8), Y11
+	VPSLLW      $0x07, Y11, Y11
+	VPADDW      all80008000800080<>+0(SB), Y11, Y15
+	VPAND       all4000400040004000<>+0(SB), Y15, Y15
+	VPXOR       Y15, Y11, Y11
+	VCVTPH2PS   Y11, Z11
+	VMULPS      Z14, Z11, Z11
+	VFMADD231PS Z8, Z10, Z1
+	VFMADD231PS Z9, Z11, Z5
+	VPMOVSXBW   (R9), Y10
+	VPSLLW      $0x07, Y10, Y10
+	VPADDW      all80008000800080<>+0(SB), Y10, Y15
+	VPAND       all4000400040004000<>+0(SB), Y15, Y15
+	VPXOR       Y15, Y10, Y10
+	VCVTPH2PS   Y10, Z10
+	VMULPS      Z14, Z10, Z10
+	VPMOVSXBW   16(R9), Y11
+	VPSLLW      $0x07, Y11, Y11
+	VPADDW      all80008000800080<>+0(SB), Y11, Y15
+	VPAND       all4000400040004000<>+0(SB), Y15, Y15
+	VPXOR       Y15, Y11, Y11
+	VCVTPH2PS   Y11, Z11
+	VMULPS      Z14, Z11, Z11
+	VFMADD231PS Z8, Z10, Z2
+	VFMADD231PS Z9, Z11, Z6
+	VPMOVSXBW   (R10), Y10
+	VPSLLW      $0x07, Y10, Y10
+	VPADDW      all80008000800080<>+0(SB), Y10, Y15
+	VPAND       all4000400040004000<>+0(SB), Y15, Y15
+	VPXOR       Y15, Y10, Y10
+	VCVTPH2PS   Y10, Z10
+	VMULPS      Z14, Z10, Z10
+	VPMOVSXBW   16(R10), Y11
+	VPSLLW      $0x07, Y11, Y11
+	VPADDW      all80008000800080<>+0(SB), Y11, Y15
+	VPAND       all4000400040004000<>+0(SB), Y15, Y15
+	VPXOR       Y15, Y11, Y11
+	VCVTPH2PS   Y11, Z11
+	VMULPS      Z14, Z11, Z11
+	VFMADD231PS Z8, Z10, Z3
+	VFMADD231PS Z9, Z11, Z7
+	LEAQ        128(SI), SI
+	LEAQ        32(DI), DI
+	LEAQ        32(R8), R8
+	LEAQ        32(R9), R9
+	LEAQ        32(R10), R10
+	LEAQ        -32(BX), BX
+	CMPQ        BX, $+32
+	JGE         loop11
+
+skip10:
+	CMPQ BX, $+16
+	JL   skip12
+
+loop13:
+	VMOVUPS     (SI), Z8
+	VPMOVSXBW   (DI), Y10
+	VPSLLW      $0x07, Y10, Y10
+	VPADDW      all80008000800080<>+0(SB), Y10, Y15
+	VPAND       all4000400040004000<>+0(SB), Y15, Y15
+	VPXOR       Y15, Y10, Y10
+	VCVTPH2PS   Y10, Z10
+	VMULPS      Z14, Z10, Z10
+	VFMADD231PS Z8, Z10, Z0
+	VPMOVSXBW   (R8), Y10
+	VPSLLW      $0x07, Y10, Y10
+	VPADDW      all80008000800080<>+0(SB), Y10, Y15
+	VPAND       all4000400040004000<>+0(SB), Y15, Y15
+	VPXOR       Y15, Y10, Y10
+	VCVTPH2PS   Y10, Z10
+	VMULPS      Z14, Z10, Z10
+	VFMADD231PS Z8, Z10, Z1
+	VPMOVSXBW   (R9), Y10
+	VPSLLW      $0x07, Y10, Y10
+	VPADDW      all80008000800080<>+0(SB), Y10, Y15
+	VPAND       all4000400040004000<>+0(SB), Y15, Y15
+	VPXOR       Y15, Y10, Y10
+	VCVTPH2PS   Y10, Z10
+	VMULPS      Z14, Z10, Z10
+	VFMADD231PS Z8, Z10, Z2
+	VPMOVSXBW   (R10), Y10
+	VPSLLW      $0x07, Y10, Y10
+	VPADDW      all80008000800080<>+0(SB), Y10, Y15
+	VPAND       all4000400040004000<>+0(SB), Y15, Y15
+	VPXOR       Y15, Y10, Y10
+	VCVTPH2PS   Y10, Z10
+	VMULPS      Z14, Z10, Z10
+	VFMADD231PS Z8, Z10, Z3
+	LEAQ        64(SI), SI
+	LEAQ        16(DI), DI
+	LEAQ        16(R8), R8
+	LEAQ        16(R9), R9
+	LEAQ        16(R10), R10
+	LEAQ        -16(BX), BX
+	CMPQ        BX, $+16
+	JGE         loop13
+
+skip12:
+	CMPQ        BX, $+1
+	JL          skip14
+	MOVQ        $+16, R11
+	SUBQ        BX, R11
+	MOVQ        $-1, R12
+	BZHIQ       R11, R12, R12
+	KMOVW       R12, K1
+	KNOTW       K1, K1
+	VPMOVM2D    K1, Z13
+	LEAQ        (SI)(BX*4), SI
+	LEAQ        (DI)(BX*1), DI
+	LEAQ        (R8)(BX*1), R8
+	LEAQ        (R9)(BX*1), R9
+	LEAQ        (R10)(BX*1), R10
+	VMOVUPS     -64(SI), Z8
+	VANDPS      Z13, Z8, Z8
+	VPMOVSXBW   -16(DI), Y10
+	VPSLLW      $0x07, Y10, Y10
+	VPADDW      all80008000800080<>+0(SB), Y10, Y15
+	VPAND       all4000400040004000<>+0(SB), Y15, Y15
+	VPXOR       Y15, Y10, Y10
+	VCVTPH2PS   Y10, Z10
+	VMULPS      Z14, Z10, Z10
+	VANDPS      Z13, Z10, Z10
+	VFMADD231PS Z8, Z10, Z4
+	VPMOVSXBW   -16(R8), Y10
+	VPSLLW      $0x07, Y10, Y10
+	VPADDW      all80008000800080<>+0(SB), Y10, Y15
+	VPAND       all4000400040004000<>+0(SB), Y15, Y15
+	VPXOR       Y15, Y10, Y10
+	VCVTPH2PS   Y10, Z10
+	VMULPS      Z14, Z10, Z10
+	VANDPS      Z13, Z10, Z10
+	VFMADD231PS Z8, Z10, Z5
+	VPMOVSXBW   -16(R9), Y10
+	VPSLLW      $0x07, Y10, Y10
+	VPADDW      all80008000800080<>+0(SB), Y10, Y15
+	VPAND       all4000400040004000<>+0(SB), Y15, Y15
+	VPXOR       Y15, Y10, Y10
+	VCVTPH2PS   Y10, Z10
+	VMULPS      Z14, Z10, Z10
+	VANDPS      Z13, Z10, Z10
+	VFMADD231PS Z8, Z10, Z6
+	VPMOVSXBW   -16(R10), Y10
+	VPSLLW      $0x07, Y10, Y10
+	VPADDW      all80008000800080<>+0(SB), Y10, Y15
+	VPAND       all4000400040004000<>+0(SB), Y15, Y15
+	VPXOR       Y15, Y10, Y10
+	VCVTPH2PS   Y10, Z10
+	VMULPS      Z14, Z10, Z10
+	VANDPS      Z13, Z10, Z10
+	VFMADD231PS Z8, Z10, Z7
+
+skip14:
+	MOVQ       bands+88(FP), BX
+	MOVQ       CX, SI
+	VADDPS     Z4, Z0, Z0
+	VSHUFI32X4 $0x4e, Z0, Z0, Z10
+	VADDPS     Z10, Z0, Z0
+	VSHUFI32X4 $0xb1, Z0, Z0, Z10
+	VADDPS     Z10, Z0, Z0
+	VPSHUFD    $0x4e, Z0, Z10
+	VADDPS     Z10, Z0, Z0
+	VPSHUFD    $0xb1, Z0, Z10
+	VADDPS     Z10, Z0, Z0
+	VMOVSS     X0, (SI)
+	LEAQ       (SI)(BX*4), SI
+	VADDPS     Z5, Z1, Z1
+	VSHUFI32X4 $0x4e, Z1, Z1, Z10
+	VADDPS     Z10, Z1, Z1
+	VSHUFI32X4 $0xb1, Z1, Z1, Z10
+	VADDPS     Z10, Z1, Z1
+	VPSHUFD    $0x4e, Z1, Z10
+	VADDPS     Z10, Z1, Z1
+	VPSHUFD    $0xb1, Z1, Z10
+	VADDPS     Z10, Z1, Z1
+	VMOVSS     X1, (SI)
+	LEAQ       (SI)(BX*4), SI
+	VADDPS     Z6, Z2, Z2
+	VSHUFI32X4 $0x4e, Z2, Z2, Z10
+	VADDPS     Z10, Z2, Z2
+	VSHUFI32X4 $0xb1, Z2, Z2, Z10
+	VADDPS     Z10, Z2, Z2
+	VPSHUFD    $0x4e, Z2, Z10
+	VADDPS     Z10, Z2, Z2
+	VPSHUFD    $0xb1, Z2, Z10
+	VADDPS     Z10, Z2, Z2
+	VMOVSS     X2, (SI)
+	LEAQ       (SI)(BX*4), SI
+	VADDPS     Z7, Z3, Z3
+	VSHUFI32X4 $0x4e, Z3, Z3, Z10
+	VADDPS     Z10, Z3, Z3
+	VSHUFI32X4 $0xb1, Z3, Z3, Z10
+	VADDPS     Z10, Z3, Z3
+	VPSHUFD    $0x4e, Z3, Z10
+	VADDPS     Z10, Z3, Z3
+	VPSHUFD    $0xb1, Z3, Z10
+	VADDPS     Z10, Z3, Z3
+	VMOVSS     X3, (SI)
+	LEAQ       (SI)(BX*4), SI
+	MOVQ       ld+48(FP), BX
+	LEAQ       (AX)(BX*1), AX
+	LEAQ       4(CX), CX
+	LEAQ       -1(DX), DX
+	CMPQ       DX, $+1
+	JGE        loop9
+
+skip8:
+	VZEROUPPER
+	RET
+
+DATA x43800000<>+0(SB)/8, $0x0000000043800000
+GLOBL x43800000<>(SB), RODATA|NOPTR, $8
+
+DATA all80008000800080<>+0(SB)/8, $0x0080008000800080
+DATA all80008000800080<>+8(SB)/8, $0x0080008000800080
+DATA all80008000800080<>+16(SB)/8, $0x0080008000800080
+DATA all80008000800080<>+24(SB)/8, $0x0080008000800080
+GLOBL all80008000800080<>(SB), RODATA|NOPTR, $32
+
+DATA all4000400040004000<>+0(SB)/8, $0x4000400040004000
+DATA all4000400040004000<>+8(SB)/8, $0x4000400040004000
+DATA all4000400040004000<>+16(SB)/8, $0x4000400040004000
+DATA all4000400040004000<>+24(SB)/8, $0x4000400040004000
+GLOBL all4000400040004000<>(SB), RODATA|NOPTR, $32
+
+// func combineE4M3AVX512(y []float32, w []byte, ld int, x []float32, singles int, bands int, jump int)
+// Requires: AVX, AVX2, AVX512DQ, AVX512F, BMI2
+TEXT ·combineE4M3AVX512(SB), NOSPLIT, $8-104
+	VBROADCASTSS x43800000<>+0(SB), Z14
+	MOVQ         w_base+24(FP), AX
+	MOVQ         x_base+56(FP), CX
+	MOVQ         singles+80(FP), DX
+	CMPQ         DX, $+1
+	JL           skip1
+
+loop2:
+	MOVQ         jump+96(FP), BX
+	MOVQ         AX, DI
+	MOVQ         bands+88(FP), BX
+	MOVQ         CX, SI
+	VBROADCASTSS (SI), Z0
+	LEAQ         (SI)(BX*4), SI
+	MOVQ         y_base+0(FP), SI
+	MOVQ         y_len+8(FP), BX
+	CMPQ         BX, $+32
+	JL           skip3
+
+loop4:
+	VPMOVSXBW (DI), Y10
+	VPSLLW    $0x07, Y10, Y10
+	VPADDW    all80008000800080<>+0(SB), Y10, Y15
+	VPAND     all4000400040004000<>+0(SB), Y15, Y15
+	VPXOR     Y15, Y10, Y10
+	VCVTPH2PS Y10, Z10
+	VMULPS    Z14, Z10, Z10
+	VPMOVSXBW 16(DI), Y11
+	VPSLLW    $0x07, Y11, Y11
+	VPADDW    all80008000800080<>+0(SB), Y11, Y15
+	VPAND     all4000400040004000<>+0(SB), Y15, Y15
+	VPXOR     Y15, Y11, Y11
+	VCVTPH2PS Y11, Z11
+	VMULPS    Z14, Z11, Z11
+	VMULPS    Z0, Z10, Z8
+	VMULPS    Z0, Z11, Z9
+	VMOVUPS   (SI), Z10
+	VADDPS    Z10, Z8, Z8
+	VMOVUPS   Z8, (SI)
+	VMOVUPS   64(SI), Z11
+	VADDPS    Z11, Z9, Z9
+	VMOVUPS   Z9, 64(SI)
+	LEAQ      128(SI), SI
+	LEAQ      32(DI), DI
+	LEAQ      -32(BX), BX
+	CMPQ      BX, $+32
+	JGE       loop4
+
+skip3:
+	CMPQ BX, $+16
+	JL   skip5
+
+loop6:
+	VPMOVSXBW (DI), Y10
+	VPSLLW    $0x07, Y10, Y10
+	VPADDW    all80008000800080<>+0(SB), Y10, Y15
+	VPAND     all4000400040004000<>+0(SB), Y15, Y15
+	VPXOR     Y15, Y10, Y10
+	VCVTPH2PS Y10, Z10
+	VMULPS    Z14, Z10, Z10
+	VMULPS    Z0, Z10, Z8
+	VMOVUPS   (SI), Z10
+	VADDPS    Z10, Z8, Z8
+	VMOVUPS   Z8, (SI)
+	LEAQ      64(SI), SI
+	LEAQ      16(DI), DI
+	LEAQ      -16(BX), BX
+	CMPQ      BX, $+16
+	JGE       loop6
+
+skip5:
+	CMPQ      BX, $+1
+	JL        skip7
+	MOVQ      $+16, R8
+	SUBQ      BX, R8
+	MOVQ      $-1, R9
+	BZHIQ     R8, R9, R9
+	KMOVW     R9, K1
+	KNOTW     K1, K1
+	VPMOVM2D  K1, Z13
+	LEAQ      (SI)(BX*4), SI
+	LEAQ      (DI)(BX*1), DI
+	VPMOVSXBW -16(DI), Y10
+	VPSLLW    $0x07, Y10, Y10
+	VPADDW    all80008000800080<>+0(SB), Y10, Y15
+	VPAND     all4000400040004000<>+0(SB), Y15, Y15
+	VPXOR     Y15, Y10, Y10
+	VCVTPH2PS Y10, Z10
+	VMULPS    Z14, Z10, Z10
+	VMULPS    Z0, Z10, Z8
+	VANDPS    Z13, Z8, Z8
+	VMOVUPS   -64(SI), Z10
+	VADDPS    Z10, Z8, Z8
+	VMOVUPS   Z8, -64(SI)
+
+skip7:
+	MOVQ ld+48(FP), BX
+	LEAQ (AX)(BX*1), AX
+	LEAQ 4(CX), CX
+	LEAQ -1(DX), DX
+	CMPQ DX, $+1
+	JGE  loop2
+
+skip1:
+	MOVQ bands+88(FP), DX
+	CMPQ DX, $+1
+	JL   skip8
+
+loop9:
+	MOVQ         jump+96(FP), BX
+	MOVQ         AX, DI
+	LEAQ         (DI)(BX*1), R8
+	LEAQ         (R8)(BX*1), R9
+	LEAQ         (R9)(BX*1), R10
+	LEAQ         (R10)(BX*1), R11
+	LEAQ         (R11)(BX*1), R12
+	LEAQ         (R12)(BX*1), R13
+	LEAQ         (R13)(BX*1), R14
+	MOVQ         bands+88(FP), BX
+	MOVQ         CX, SI
+	VBROADCASTSS (SI), Z0
+	LEAQ         (SI)(BX*4), SI
+	VBROADCASTSS (SI), Z1
+	LEAQ         (SI)(BX*4), SI
+	VBROADCASTSS (SI), Z2
+	LEAQ         (SI)(BX*4), SI
+	VBROADCASTSS (SI), Z3
+	LEAQ         (SI)(BX*4), SI
+	VBROADCASTSS (SI), Z4
+	LEAQ         (SI)(BX*4), SI
+	VBROADCASTSS (SI), Z5
+	LEAQ         (SI)(BX*4), SI
+	VBROADCASTSS (SI), Z6
+	LEAQ         (SI)(BX*4), SI
+	VBROADCASTSS (SI), Z7
+	LEAQ         (SI)(BX*4), SI
+	MOVQ         y_base+0(FP), SI
+	MOVQ         y_len+8(FP), BX
+	CMPQ         BX, $+32
+	JL           skip10
+
+loop11:
+	VPMOVSXBW   (DI), Y10
+	VPSLLW      $0x07, Y10, Y10
+	VPADDW      all80008000800080<>+0(SB), Y10, Y15
+	VPAND       all4000400040004000<>+0(SB), Y15, Y15
+	VPXOR       Y15, Y10, Y10
+	VCVTPH2PS   Y10, Z10
+	VMULPS      Z14, Z10, Z10
+	VPMOVSXBW   16(DI), Y11
+	VPSLLW      $0x07, Y11, Y11
+	VPADDW      all80008000800080<>+0(SB), Y11, Y15
+	VPAND       all4000400040004000<>+0(SB), Y15, Y15
+	VPXOR       Y15, Y11, Y11
+	VCVTPH2PS   Y11, Z11
+	VMULPS      Z14, Z11, Z11
+	VMULPS      Z0, Z10, Z8
+	VMULPS      Z0, Z11, Z9
+	VPMOVSXBW   (R8), Y10
+	VPSLLW      $0x07, Y10, Y10
+	VPADDW      all80008000800080<>+0(SB), Y10, Y15
+	VPAND       all4000400040004000<>+0(SB), Y15, Y15
+	VPXOR       Y15, Y10, Y10
+	VCVTPH2PS   Y10, Z10
+	VMULPS      Z14, Z10, Z10
+	VPMOVSXBW   16(R8), Y11
+	VPSLLW      $0x07, Y11, Y11
+	VPADDW      all80008000800080<>+0(SB), Y11, Y15
+	VPAND       all4000400040004000<>+0(SB), Y15, Y15
+	VPXOR       Y15, Y11, Y11
+	VCVTPH2PS   Y11, Z11
+	VMULPS      Z14, Z11, Z11
+	VFMADD231PS Z1, Z10, Z8
+	VFMADD231PS Z1, Z11, Z9
+	VPMOVSXBW   (R9), Y10
+	VPSLLW      $0x07, Y10, Y10
+	VPADDW      all80008000800080<>+0(SB), Y10, Y15
+	VPAND       all4000400040004000<>+0(SB), Y15, Y15
+	VPXOR       Y15, Y10, Y10
+	VCVTPH2PS   Y10, Z10
+	VMULPS      Z14, Z10, Z10
+	VPMOVSXBW   16(R9), Y11
+	VPSLLW      $0x07, Y11, Y11
+	VPADDW      all80008000800080<>+0(SB), Y11, Y15
+	VPAND       all4000400040004000<>+0(SB), Y15, Y15
+	VPXOR       Y15, Y11, Y11
+	VCVTPH2PS   Y11, Z11
+	VMULPS      Z14, Z11, Z11
+	VFMADD231PS Z2, Z10, Z8
+	VFMADD231PS Z2, Z11, Z9
+	VPMOVSXBW   (R10), Y10
+	VPSLLW      $0x07, Y10, Y10
+	VPADDW      all80008000800080<>+0(SB), Y10, Y15
+	VPAND       all4000400040004000<>+0(SB), Y15, Y15
+	VPXOR       Y15, Y10, Y10
+	VCVTPH2PS   Y10, Z10
+	VMULPS      Z14, Z10, Z10
+	VPMOVSXBW   16(R10), Y11
+	VPSLLW      $0x07, Y11, Y11
+	VPADDW      all80008000800080<>+0(SB), Y11, Y15
+	VPAND       all4000400040004000<>+0(SB), Y15, Y15
+	VPXOR       Y15, Y11, Y11
+	VCVTPH2PS   Y11, Z11
+	VMULPS      Z14, Z11, Z11
+	VFMADD231PS Z3, Z10, Z8
+	VFMADD231PS Z3, Z11, Z9
+	VPMOVSXBW   (R11), Y10
+	VPSLLW      $0x07, Y10, Y10
+	VPADDW      all80008000800080<>+0(SB), Y10, Y15
+	VPAND       all4000400040004000<>+0(SB), Y15, Y15
+	VPXOR       Y15, Y10, Y10
+	VCVTPH2PS   Y10, Z10
+	VMULPS      Z14, Z10, Z10
+	VPMOVSXBW   16(R11), Y11
+	VPSLLW      $0x07, Y11, Y11
+	VPADDW      all80008000800080<>+0(SB), Y11, Y15
+	VPAND       all4000400040004000<>+0(SB), Y15, Y15
+	VPXOR       Y15, Y11, Y11
+	VCVTPH2PS   Y11, Z11
+	VMULPS      Z14, Z11, Z11
+	VFMADD231PS Z4, Z10, Z8
+	VFMADD231PS Z4, Z11, Z9
+	VPMOVSXBW   (R12), Y10
+	VPSLLW      $0x07, Y10, Y10
+	VPADDW      all80008000800080<>+0(SB), Y10, Y15
+	VPAND       all4000400040004000<>+0(SB), Y15, Y15
+	VPXOR       Y15, Y10, Y10
+	VCVTPH2PS   Y10, Z10
+	VMULPS      Z14, Z10, Z10
+	VPMOVSXBW   16(R12), Y11
+	VPSLLW      $0x07, Y11, Y11
+	VPADDW      all80008000800080<>+0(SB), Y11, Y15
+	VPAND       all4000400040004000<>+0(SB), Y15, Y15
+	VPXOR       Y15, Y11, Y11
+	VCVTPH2PS   Y11, Z11
+	VMULPS      Z14, Z11, Z11
+	VFMADD231PS Z5, Z10, Z8
+	VFMADD231PS Z5, Z11, Z9
+	VPMOVSXBW   (R13), Y10
+	VPSLLW      $0x07, Y10, Y10
+	VPADDW      all80008000800080<>+0(SB), Y10, Y15
+	VPAND       all4000400040004000<>+0(SB), Y15, Y15
+	VPXOR       Y15, Y10, Y10
+	VCVTPH2PS   Y10, Z10
+	VMULPS      Z14, Z10, Z10
+	VPMOVSXBW   16(R13), Y11
+	VPSLLW      $0x07, Y11, Y11
+	VPADDW      all80008000800080<>+0(SB), Y11, Y15
+	VPAND       all4000400040004000<>+0(SB), Y15, Y15
+	VPXOR       Y15, Y11, Y11
+	VCVTPH2PS   Y11, Z11
+	VMULPS      Z14, Z11, Z11
+	VFMADD231PS Z6, Z10, Z8
+	VFMADD231PS Z6, Z11, Z9
+	VPMOVSXBW   (R14), Y10
+	VPSLLW      $0x07, Y10, Y10
+	VPADDW      all80008000800080<>+0(SB), Y10, Y15
+	VPAND       all4000400040004000<>+0(SB), Y15, Y15
+	VPXOR       Y15, Y10, Y10
+	VCVTPH2PS   Y10, Z10
+	VMULPS      Z14, Z10, Z10
+	VPMOVSXBW   16(R14), Y11
+	VPSLLW      $0x07, Y11, Y11
+	VPADDW      all80008000800080<>+0(SB), Y11, Y15
+	VPAND       all4000400040004000<>+0(SB), Y15, Y15
+	VPXOR       Y15, Y11, Y11
+	VCVTPH2PS   Y11, Z11
+	VMULPS      Z14, Z11, Z11
+	VFMADD231PS Z7, Z10, Z8
+	VFMADD231PS Z7, Z11, Z9
+	VMOVUPS     (SI), Z10
+	VADDPS      Z10, Z8, Z8
+	VMOVUPS     Z8, (SI)
+	VMOVUPS     64(SI), Z11
+	VADDPS      Z11, Z9, Z9
+	VMOVUPS     Z9, 64(SI)
+	LEAQ        128(SI), SI
+	LEAQ        32(DI), DI
+	LEAQ        32(R8), R8
+	LEAQ        32(R9), R9
+	LEAQ        32(R10), R10
+	LEAQ        32(R11), R11
+	LEAQ        32(R12), R12
+	LEAQ        32(R13), R13
+	LEAQ        32(R14), R14
+	LEAQ        -32(BX), BX
+	CMPQ        BX, $+32
+	JGE         loop11
+
+skip10:
+	CMPQ BX, $+16
+	JL   skip12
+
+loop13:
+	VPMOVSXBW   (DI), Y10
+	VPSLLW      $0x07, Y10, Y10
+	VPADDW      all80008000800080<>+0(SB), Y10, Y15
+	VPAND       all4000400040004000<>+0(SB), Y15, Y15
+	VPXOR       Y15, Y10, Y10
+	VCVTPH2PS   Y10, Z10
+	VMULPS      Z14, Z10, Z10
+	VMULPS      Z0, Z10, Z8
+	VPMOVSXBW   (R8), Y10
+	VPSLLW      $0x07, Y10, Y10
+	VPADDW      all80008000800080<>+0(SB), Y10, Y15
+	VPAND       all4000400040004000<>+0(SB), Y15, Y15
+	VPXOR       Y15, Y10, Y10
+	VCVTPH2PS   Y10, Z10
+	VMULPS      Z14, Z10, Z10
+	VFMADD231PS Z1, Z10, Z8
+	VPMOVSXBW   (R9), Y10
+	VPSLLW      $0x07, Y10, Y10
+	VPADDW      all80008000800080<>+0(SB), Y10, Y15
+	VPAND       all4000400040004000<>+0(SB), Y15, Y15
+	VPXOR       Y15, Y10, Y10
+	VCVTPH2PS   Y10, Z10
+	VMULPS      Z14, Z10, Z10
+	VFMADD231PS Z2, Z10, Z8
+	VPMOVSXBW   (R10), Y10
+	VPSLLW      $0x07, Y10, Y10
+	VPADDW      all80008000800080<>+0(SB), Y10, Y15
+	VPAND       all4000400040004000<>+0(SB), Y15, Y15
+	VPXOR       Y15, Y10, Y10
+	VCVTPH2PS   Y10, Z10
+	VMULPS      Z14, Z10, Z10
+	VFMADD231PS Z3, Z10, Z8
+	VPMOVSXBW   (R11), Y10
+	VPSLLW      $0x07, Y10, Y10
+	VPADDW      all80008000800080<>+0(SB), Y10, Y15
+	VPAND       all4000400040004000<>+0(SB), Y15, Y15
+	VPXOR       Y15, Y10, Y10
+	VCVTPH2PS   Y10, Z10
+	VMULPS      Z14, Z10, Z10
+	VFMADD231PS Z4, Z10, Z8
+	VPMOVSXBW   (R12), Y10
+	VPSLLW      $0x07, Y10, Y10
+	VPADDW      all80008000800080<>+0(SB), Y10, Y15
+	VPAND       all4000400040004000<>+0(SB), Y15, Y15
+	VPXOR       Y15, Y10, Y10
+	VCVTPH2PS   Y10, Z10
+	VMULPS      Z14, Z10, Z10
+	VFMADD231PS Z5, Z10, Z8
+	VPMOVSXBW   (R13), Y10
+	VPSLLW      $0x07, Y10, Y10
+	VPADDW      all80008000800080<>+0(SB), Y10, Y15
+	VPAND       all4000400040004000<>+0(SB), Y15, Y15
+	VPXOR       Y15, Y10, Y10
+	VCVTPH2PS   Y10, Z10
+	VMULPS      Z14, Z10, Z10
+	VFMADD231PS Z6, Z10, Z8
+	VPMOVSXBW   (R14), Y10
+	VPSLLW      $0x07, Y10, Y10
+	VPADDW      all80008000800080<>+0(SB), Y10, Y15
+	VPAND       all4000400040004000<>+0(SB), Y15, Y15
+	VPXOR       Y15, Y10, Y10
+	VCVTPH2PS   Y10, Z10
+	VMULPS      Z14, Z10, Z10
+	VFMADD231PS Z7, Z10, Z8
+	VMOVUPS     (SI), Z10
+	VADDPS      Z10, Z8, Z8
+	VMOVUPS     Z8, (SI)
+	LEAQ        64(SI), SI
+	LEAQ        16(DI), DI
+	LEAQ        16(R8), R8
+	LEAQ        16(R9), R9
+	LEAQ        16(R10), R10
+	LEAQ        16(R11), R11
+	LEAQ        16(R12), R12
+	LEAQ        16(R13), R13
+	LEAQ        16(R14), R14
+	LEAQ        -16(BX), BX
+	CMPQ        BX, $+16
+	JGE         loop13
+
+skip12:
+	CMPQ        BX, $+1
+	JL          skip14
+	MOVQ        $+16, R15
+	SUBQ        BX, R15
+	MOVQ        $-1, BP
+	BZHIQ       R15, BP, BP
+	KMOVW       BP, K1
+	KNOTW       K1, K1
+	VPMOVM2D    K1, Z13
+	LEAQ        (SI)(BX*4), SI
+	LEAQ        (DI)(BX*1), DI
+	LEAQ        (R8)(BX*1), R8
+	LEAQ        (R9)(BX*1), R9
+	LEAQ        (R10)(BX*1), R10
+	LEAQ        (R11)(BX*1), R11
+	LEAQ        (R12)(BX*1), R12
+	LEAQ        (R13)(BX*1), R13
+	LEAQ        (R14)(BX*1), R14
+	VPMOVSXBW   -16(DI), Y10
+	VPSLLW      $0x07, Y10, Y10
+	VPADDW      all80008000800080<>+0(SB), Y10, Y15
+	VPAND       all4000400040004000<>+0(SB), Y15, Y15
+	VPXOR       Y15, Y10, Y10
+	VCVTPH2PS   Y10, Z10
+	VMULPS      Z14, Z10, Z10
+	VMULPS      Z0, Z10, Z8
+	VPMOVSXBW   -16(R8), Y10
+	VPSLLW      $0x07, Y10, Y10
+	VPADDW      all80008000800080<>+0(SB), Y10, Y15
+	VPAND       all4000400040004000<>+0(SB), Y15, Y15
+	VPXOR       Y15, Y10, Y10
+	VCVTPH2PS   Y10, Z10
+	VMULPS      Z14, Z10, Z10
+	VFMADD231PS Z1, Z10, Z8
+	VPMOVSXBW   -16(R9), Y10
+	VPSLLW      $0x07, Y10, Y10
+	VPADDW      all80008000800080<>+0(SB), Y10, Y15
+	VPAND       all4000400040004000<>+0(SB), Y15, Y15
+	VPXOR       Y15, Y10, Y10
+	VCVTPH2PS   Y10, Z10
+	VMULPS      Z14, Z10, Z10
+	VFMADD231PS Z2, Z10, Z8
+	VPMOVSXBW   -16(R10), Y10
+	VPSLLW      $0x07, Y10, Y10
+	VPADDW      all80008000800080<>+0(SB), Y10, Y15
+	VPAND       all4000400040004000<>+0(SB), Y15, Y15
+	VPXOR       Y15, Y10, Y10
+	VCVTPH2PS   Y10, Z10
+	VMULPS      Z14, Z10, Z10
+	VFMADD231PS Z3, Z10, Z8
+	VPMOVSXBW   -16(R11), Y10
+	VPSLLW      $0x07, Y10, Y10
+	VPADDW      all80008000800080<>+0(SB), Y10, Y15
+	VPAND       all4000400040004000<>+0(SB), Y15, Y15
+	VPXOR       Y15, Y10, Y10
+	VCVTPH2PS   Y10, Z10
+	VMULPS      Z14, Z10, Z10
+	VFMADD231PS Z4, Z10, Z8
+	VPMOVSXBW   -16(R12), Y10
+	VPSLLW      $0x07, Y10, Y10
+	VPADDW      all80008000800080<>+0(SB), Y10, Y15
+	VPAND       all4000400040004000<>+0(SB), Y15, Y15
+	VPXOR       Y15, Y10, Y10
+	VCVTPH2PS   Y10, Z10
+	VMULPS      Z14, Z10, Z10
+	VFMADD231PS Z5, Z10, Z8
+	VPMOVSXBW   -16(R13), Y10
+	VPSLLW      $0x07, Y10, Y10
+	VPADDW      all80008000800080<>+0(SB), Y10, Y15
+	VPAND       all4000400040004000<>+0(SB), Y15, Y15
+	VPXOR       Y15, Y10, Y10
+	VCVTPH2PS   Y10, Z10
+	VMULPS      Z14, Z10, Z10
+	VFMADD231PS Z6, Z10, Z8
+	VPMOVSXBW   -16(R14), Y10
+	VPSLLW      $0x07, Y10, Y10
+	VPADDW      all80008000800080<>+0(SB), Y10, Y15
+	VPAND       all4000400040004000<>+0(SB), Y15, Y15
+	VPXOR       Y15, Y10, Y10
+	VCVTPH2PS   Y10, Z10
+	VMULPS      Z14, Z10, Z10
+	VFMADD231PS Z7, Z10, Z8
+	VANDPS      Z13, Z8, Z8
+	VMOVUPS     -64(SI), Z10
+	VADDPS      Z10, Z8, Z8
+	VMOVUPS     Z8, -64(SI)
+
+skip14:
+	MOVQ ld+48(FP), BX
+	LEAQ (AX)(BX*1), AX
+	LEAQ 4(CX), CX
+	LEAQ -1(DX), DX
+	CMPQ DX, $+1
+	JGE  loop9
+
+skip8:
+	VZEROUPPER
+	RET
+
+// func dotsE5M2AVX512(y []float32, w []byte, ld int, x []float32, singles int, bands int, jump int)
+// Requires: AVX, AVX2, AVX512DQ, AVX512F, AVX512VL, BMI2
+TEXT ·dotsE5M2AVX512(SB), NOSPLIT, $0-104
+	MOVQ w_base+24(FP), AX
+	MOVQ y_base+0(FP), CX
+	MOVQ singles+80(FP), DX
+	CMPQ DX, $+1
+	JL   skip1
+
+loop2:
+	MOVQ   jump+96(FP), BX
+	MOVQ   AX, DI
+	VPXORD X0, X0, X0
+	VPXORD X4, X4, X4
+	MOVQ   x_base+56(FP), SI
+	MOVQ   x_len+64(FP), BX
+	CMPQ   BX, $+32
+	JL     skip3
+
+loop4:
+	VMOVUPS     (SI), Z8
+	VMOVUPS     64(SI), Z9
+	VPMOVSXBW   (DI), Y10
+	VPSLLW      $0x08, Y10, Y10
+	VCVTPH2PS   Y10, Z10
+	VPMOVSXBW   16(DI), Y11
+	VPSLLW      $0x08, Y11, Y11
+	VCVTPH2PS   Y11, Z11
+	VFMADD231PS Z8, Z10, Z0
+	VFMADD231PS Z9, Z11, Z4
+	LEAQ        128(SI), SI
+	LEAQ        32(DI), DI
+	LEAQ        -32(BX), BX
+	CMPQ        BX, $+32
+	JGE         loop4
+
+skip3:
+	CMPQ BX, $+16
+	JL   skip5
+
+loop6:
+	VMOVUPS     (SI), Z8
+	VPMOVSXBW   (DI), Y10
+	VPSLLW      $0x08, Y10, Y10
+	VCVTPH2PS   Y10, Z10
+	VFMADD231PS Z8, Z10, Z0
+	LEAQ        64(SI), SI
+	LEAQ        16(DI), DI
+	LEAQ        -16(BX), BX
+	CMPQ        BX, $+16
+	JGE         loop6
+
+skip5:
+	CMPQ        BX, $+1
+	JL          skip7
+	MOVQ        $+16, R8
+	SUBQ        BX, R8
+	MOVQ        $-1, R9
+	BZHIQ       R8, R9, R9
+	KMOVW       R9, K1
+	KNOTW       K1, K1
+	VPMOVM2D    K1, Z13
+	LEAQ        (SI)(BX*4), SI
+	LEAQ        (DI)(BX*1), DI
+	VMOVUPS     -64(SI), Z8
+	VANDPS      Z13, Z8, Z8
+	VPMOVSXBW   -16(DI), Y10
+	VPSLLW      $0x08, Y10, Y10
+	VCVTPH2PS   Y10, Z10
+	VANDPS      Z13, Z10, Z10
+	VFMADD231PS Z8, Z10, Z4
+
+skip7:
+	MOVQ       bands+88(FP), BX
+	MOVQ       CX, SI
+	VADDPS     Z4, Z0, Z0
+	VSHUFI32X4 $0x4e, Z0, Z0, Z10
+	VADDPS     Z10, Z0, Z0
+	VSHUFI32X4 $0xb1, Z0, Z0, Z10
+	VADDPS     Z10, Z0, Z0
+	VPSHUFD    $0x4e, Z0, Z10
+	VADDPS     Z10, Z0, Z0
+	VPSHUFD    $0xb1, Z0, Z10
+	VADDPS     Z10, Z0, Z0
+	VMOVSS     X0, (SI)
+	LEAQ       (SI)(BX*4), SI
+	MOVQ       ld+48(FP), BX
+	LEAQ       (AX)(BX*1), AX
+	LEAQ       4(CX), CX
+	LEAQ       -1(DX), DX
+	CMPQ       DX, $+1
+	JGE        loop2
+
+skip1:
+	MOVQ bands+88(FP), DX
+	CMPQ DX, $+1
+	JL   skip8
+
+loop9:
+	MOVQ   jump+96(FP), BX
+	MOVQ   AX, DI
+	LEAQ   (DI)(BX*1), R8
+	LEAQ   (R8)(BX*1), R9
+	LEAQ   (R9)(BX*1), R10
+	VPXORD X0, X0, X0
+	VPXORD X4, X4, X4
+	VPXORD X1, X1, X1
+	VPXORD X5, X5, X5
+	VPXORD X2, X2, X2
+	VPXORD X6, X6, X6
+	VPXORD X3, X3, X3
+	VPXORD X7, X7, X7
+	MOVQ   x_base+56(FP), SI
+	MOVQ   x_len+64(FP), BX
+	CMPQ   BX, $+32
+	JL     skip10
+
+loop11:
+	VMOVUPS     (SI), Z8
+	VMOVUPS     64(SI), Z9
+	VPMOVSXBW   (DI), Y10
+	VPSLLW      $0x08, Y10, Y10
+	VCVTPH2PS   Y10, Z10
+	VPMOVSXBW   16(DI), Y11
+	VPSLLW      $0x08, Y11, Y11
+	VCVTPH2PS   Y11, Z11
+	VFMADD231PS Z8, Z10, Z0
+	VFMADD231PS Z9, Z11, Z4
+	VPMOVSXBW   (R8), Y10
+	VPSLLW      $0x08, Y10, Y10
+	VCVTPH2PS   Y10, Z10
+	VPMOVSXBW   16(R8), Y11
+	VPSLLW      $0x08, Y11, Y11
+	VCVTPH2PS   Y11, Z11
+	VFMADD231PS Z8, Z10, Z1
+	VFMADD231PS Z9, Z11, Z5
+	VPMOVSXBW   (R9), Y10
+	VPSLLW      $0x08, Y10, Y10
+	VCVTPH2PS   Y10, Z10
+	VPMOVSXBW   16(R9), Y11
+	VPSLLW      $0x08, Y11, Y11
+	VCVTPH2PS   Y11, Z11
+	VFMADD231PS Z8, Z10, Z2
+	VFMADD231PS Z9, Z11, Z6
+	VPMOVSXBW   (R10), Y10
+	VPSLLW      $0x08, Y10, Y10
+	VCVTPH2PS   Y10, Z10
+	VPMOVSXBW   16(R10), Y11
+	VPSLLW      $0x08, Y11, Y11
+	VCVTPH2PS   Y11, Z11
+	VFMADD231PS Z8, Z10, Z3
+	VFMADD231PS Z9, Z11, Z7
+	LEAQ        128(SI), SI
+	LEAQ        32(DI), DI
+	LEAQ        32(R8), R8
+	LEAQ        32(R9), R9
+	LEAQ        32(R10), R10
+	LEAQ        -32(BX), BX
+	CMPQ        BX, $+32
+	JGE         loop11
+
+skip10:
+	CMPQ BX, $+16
+	JL   skip12
+
+loop13:
+	VMOVUPS     (SI), Z8
+	VPMOVSXBW   (DI), Y10
+	VPSLLW      $0x08, Y10, Y10
+	VCVTPH2PS   Y10, Z10
+	VFMADD231PS Z8, Z10, Z0
+	VPMOVSXBW   (R8), Y10
+	VPSLLW      $0x08, Y10, Y10
+	VCVTPH2PS   Y10, Z10
+	VFMADD231PS Z8, Z10, Z1
+	VPMOVSXBW   (R9), Y10
+	VPSLLW      $0x08, Y10, Y10
+	VCVTPH2PS   Y10, Z10
+	VFMADD231PS Z8, Z10, Z2
+	VPMOVSXBW   (R10), Y10
+	VPSLLW      $0x08, Y10, Y10
+	VCVTPH2PS   Y10, Z10
+	VFMADD231PS Z8, Z10, Z3
+	LEAQ        64(SI), SI
+	LEAQ        16(DI), DI
+	LEAQ        16(R8), R8
+	LEAQ        16(R9), R9
+	LEAQ        16(R10), R10
+	LEAQ        -16(BX), BX
+	CMPQ        BX, $+16
+	JGE         loop13
+
+skip12:
+	CMPQ        BX, $+1
+	JL          skip14
+	MOVQ        $+16, R11
+	SUBQ        BX, R11
+	MOVQ        $-1, R12
+	BZHIQ       R11, R12, R12
+	KMOVW       R12, K1
+	KNOTW       K1, K1
+	VPMOVM2D    K1, Z13
+	LEAQ        (SI)(BX*4), SI
+	LEAQ        (DI)(BX*1), DI
+	LEAQ        (R8)(BX*1), R8
+	LEAQ        (R9)(BX*1), R9
+	LEAQ        (R10)(BX*1), R10
+	VMOVUPS     -64(SI), Z8
+	VANDPS      Z13, Z8, Z8
+	VPMOVSXBW   -16(DI), Y10
+	VPSLLW      $0x08, Y10, Y10
+	VCVTPH2PS   Y10, Z10
+	VANDPS      Z13, Z10, Z10
+	VFMADD231PS Z8, Z10, Z4
+	VPMOVSXBW   -16(R8), Y10
+	VPSLLW      $0x08, Y10, Y10
+	VCVTPH2PS   Y10, Z10
+	VANDPS      Z13, Z10, Z10
+	VFMADD231PS Z8, Z10, Z5
+	VPMOVSXBW   -16(R9), Y10
+	VPSLLW      $0x08, Y10, Y10
+	VCVTPH2PS   Y10, Z10
+	VANDPS      Z13, Z10, Z10
+	VFMADD231PS Z8, Z10, Z6
+	VPMOVSXBW   -16(R10), Y10
+	VPSLLW      $0x08, Y10, Y10
+	VCVTPH2PS   Y10, Z10
+	VANDPS      Z13, Z10, Z10
+	VFMADD231PS Z8, Z10, Z7
+
+skip14:
+	MOVQ       bands+88(FP), BX
+	MOVQ       CX, SI
+	VADDPS     Z4, Z0, Z0
+	VSHUFI32X4 $0x4e, Z0, Z0, Z10
+	VADDPS     Z10, Z0, Z0
+	VSHUFI32X4 $0xb1, Z0, Z0, Z10
+	VADDPS     Z10, Z0, Z0
+	VPSHUFD    $0x4e, Z0, Z10
+	VADDPS     Z10, Z0, Z0
+	VPSHUFD    $0xb1, Z0, Z10
+	VADDPS     Z10, Z0, Z0
+	VMOVSS     X0, (SI)
+	LEAQ       (SI)(BX*4), SI
+	VADDPS     Z5, Z1, Z1
+	VSHUFI32X4 $0x4e, Z1, Z1, Z10
+	VADDPS     Z10, Z1, Z1
+	VSHUFI32X4 $0xb1, Z1, Z1, Z10
+	VADDPS     Z10, Z1, Z1
+	VPSHUFD    $0x4e, Z1, Z10
+	VADDPS     Z10, Z1, Z1
+	VPSHUFD    $0xb1, Z1, Z10
+	VADDPS     Z10, Z1, Z1
+	VMOVSS     X1, (SI)
+	LEAQ       (SI)(BX*4), SI
+	VADDPS     Z6, Z2, Z2
+	VSHUFI32X4 $0x4e, Z2, Z2, Z10
+	VADDPS     Z10, Z2, Z2
+	VSHUFI32X4 $0xb1, Z2, Z2, Z10
+	VADDPS     Z10, Z2, Z2
+	VPSHUFD    $0x4e, Z2, Z10
+	VADDPS     Z10, Z2, Z2
+	VPSHUFD    $0xb1, Z2, Z10
+	VADDPS     Z10, Z2, Z2
+	VMOVSS     X2, (SI)
+	LEAQ       (SI)(BX*4), SI
+	VADDPS     Z7, Z3, Z3
+	VSHUFI32X4 $0x4e, Z3, Z3, Z10
+	VADDPS     Z10, Z3, Z3
+	VSHUFI32X4 $0xb1, Z3, Z3, Z10
+	VADDPS     Z10, Z3, Z3
+	VPSHUFD    $0x4e, Z3, Z10
+	VADDPS     Z10, Z3, Z3
+	VPSHUFD    $0xb1, Z3, Z10
+	VADDPS     Z10, Z3, Z3
+	VMOVSS     X3, (SI)
+	LEAQ       (SI)(BX*4), SI
+	MOVQ       ld+48(FP), BX
+	LEAQ       (AX)(BX*1), AX
+	LEAQ       4(CX), CX
+	LEAQ       -1(DX), DX
+	CMPQ       DX, $+1
+	JGE        loop9
+
+skip8:
+	VZEROUPPER
+	RET
+
+// func combineE5M2AVX512(y []float32, w []byte, ld int, x []float32, singles int, bands int, jump int)
+// Requires: AVX, AVX2, AVX512DQ, AVX512F, BMI2
+TEXT ·combineE5M2AVX512(SB), NOSPLIT, $8-104
+	MOVQ w_base+24(FP), AX
+	MOVQ x_base+56(FP), CX
+	MOVQ singles+80(FP), DX
+	CMPQ DX, $+1
+	JL   skip1
+
+loop2:
+	MOVQ         jump+96(FP), BX
+	MOVQ         AX, DI
+	MOVQ         bands+88(FP), BX
+	MOVQ         CX, SI
+	VBROADCASTSS (SI), Z0
+	LEAQ         (SI)(BX*4), SI
+	MOVQ         y_base+0(FP), SI
+	MOVQ         y_len+8(FP), BX
+	CMPQ         BX, $+32
+	JL           skip3
+
+loop4:
+	VPMOVSXBW (DI), Y10
+	VPSLLW    $0x08, Y10, Y10
+	VCVTPH2PS Y10, Z10
+	VPMOVSXBW 16(DI), Y11
+	VPSLLW    $0x08, Y11, Y11
+	VCVTPH2PS Y11, Z11
+	VMULPS    Z0, Z10, Z8
+	VMULPS    Z0, Z11, Z9
+	VMOVUPS   (SI), Z10
+	VADDPS    Z10, Z8, Z8
+	VMOVUPS   Z8, (SI)
+	VMOVUPS   64(SI), Z11
+	VADDPS    Z11, Z9, Z9
+	VMOVUPS   Z9, 64(SI)
+	LEAQ      128(SI), SI
+	LEAQ      32(DI), DI
+	LEAQ      -32(BX), BX
+	CMPQ      BX, $+32
+	JGE       loop4
+
+skip3:
+	CMPQ BX, $+16
+	JL   skip5
+
+loop6:
+	VPMOVSXBW (DI), Y10
+	VPSLLW    $0x08, Y10, Y10
+	VCVTPH2PS Y10, Z10
+	VMULPS    Z0, Z10, Z8
+	VMOVUPS   (SI), Z10
+	VADDPS    Z10, Z8, Z8
+	VMOVUPS   Z8, (SI)
+	LEAQ      64(SI), SI
+	LEAQ      16(DI), DI
+	LEAQ      -16(BX), BX
+	CMPQ      BX, $+16
+	JGE       loop6
+
+skip5:
+	CMPQ      BX, $+1
+	JL        skip7
+	MOVQ      $+16, R8
+	SUBQ      BX, R8
+	MOVQ      $-1, R9
+	BZHIQ     R8, R9, R9
+	KMOVW     R9, K1
+	KNOTW     K1, K1
+	VPMOVM2D  K1, Z13
+	LEAQ      (SI)(BX*4), SI
+	LEAQ      (DI)(BX*1), DI
+	VPMOVSXBW -16(DI), Y10
+	VPSLLW    $0x08, Y10, Y10
+	VCVTPH2PS Y10, Z10
+	VMULPS    Z0, Z10, Z8
+	VANDPS    Z13, Z8, Z8
+	VMOVUPS   -64(SI), Z10
+	VADDPS    Z10, Z8, Z8
+	VMOVUPS   Z8, -64(SI)
+
+skip7:
+	MOVQ ld+48(FP), BX
+	LEAQ (AX)(BX*1), AX
+	LEAQ 4(CX), CX
+	LEAQ -1(DX), DX
+	CMPQ DX, $+1
+	JGE  loop2
+
+skip1:
+	MOVQ bands+88(FP), DX
+	CMPQ DX, $+1
+	JL   skip8
+
+loop9:
+	MOVQ         jump+96(FP), BX
+	MOVQ         AX, DI
+	LEAQ         (DI)(BX*1), R8
+	LEAQ         (R8)(BX*1), R9
+	LEAQ         (R9)(BX*1), R10
+	LEAQ         (R10)(BX*1), R11
+	LEAQ         (R11)(BX*1), R12
+	LEAQ         (R12)(BX*1), R13
+	LEAQ         (R13)(BX*1), R14
+	MOVQ         bands+88(FP), BX
+	MOVQ         CX, SI
+	VBROADCASTSS (SI), Z0
+	LEAQ         (SI)(BX*4), SI
+	VBROADCASTSS (SI), Z1
+	LEAQ         (SI)(BX*4), SI
+	VBROADCASTSS (SI), Z2
+	LEAQ         (SI)(BX*4), SI
+	VBROADCASTSS (SI), Z3
+	LEAQ         (SI)(BX*4), SI
+	VBROADCASTSS (SI), Z4
+	LEAQ         (SI)(BX*4), SI
+	VBROADCASTSS (SI), Z5
+	LEAQ         (SI)(BX*4), SI
+	VBROADCASTSS (SI), Z6
+	LEAQ         (SI)(BX*4), SI
+	VBROADCASTSS (SI), Z7
+	LEAQ         (SI)(BX*4), SI
+	MOVQ         y_base+0(FP), SI
+	MOVQ         y_len+8(FP), BX
+	CMPQ         BX, $+32
+	JL           skip10
+
+loop11:
+	VPMOVSXBW   (DI), Y10
+	VPSLLW      $0x08, Y10, Y10
+	VCVTPH2PS   Y10, Z10
+	VPMOVSXBW   16(DI), Y11
+	VPSLLW      $0x08, Y11, Y11
+	VCVTPH2PS   Y11, Z11
+	VMULPS      Z0, Z10, Z8
+	VMULPS      Z0, Z11, Z9
+	VPMOVSXBW   (R8), Y10
+	VPSLLW      $0x08, Y10, Y10
+	VCVTPH2PS   Y10, Z10
+	VPMOVSXBW   16(R8), Y11
+	VPSLLW      $0x08, Y11, Y11
+	VCVTPH2PS   Y11, Z11
+	VFMADD231PS Z1, Z10, Z8
+	VFMADD231PS Z1, Z11, Z9
+	VPMOVSXBW   (R9), Y10
+	VPSLLW      $0x08, Y10, Y10
+	VCVTPH2PS   Y10, Z10
+	VPMOVSXBW   16(R9), Y11
+	VPSLLW      $0x08, Y11, Y11
+	VCVTPH2PS   Y11, Z11
+	VFMADD231PS Z2, Z10, Z8
+	VFMADD231PS Z2, Z11, Z9
+	VPMOVSXBW   (R10), Y10
+	VPSLLW      $0x08, Y10, Y10
+	VCVTPH2PS   Y10, Z10
+	VPMOVSXBW   16(R10), Y11
+	VPSLLW      $0x08, Y11, Y11
+	VCVTPH2PS   Y11, Z11
+	VFMADD231PS Z3, Z10, Z8
+	VFMADD231PS Z3, Z11, Z9
+	VPMOVSXBW   (R11), Y10
+	VPSLLW      $0x08, Y10, Y10
+	VCVTPH2PS   Y10, Z10
+	VPMOVSXBW   16(R11), Y11
+	VPSLLW      $0x08, Y11, Y11
+	VCVTPH2PS   Y11, Z11
+	VFMADD231PS Z4, Z10, Z8
+	VFMADD231PS Z4, Z11, Z9
+	VPMOVSXBW   (R12), Y10
+	VPSLLW      $0x08, Y10, Y10
+	VCVTPH2PS   Y10, Z10
+	VPMOVSXBW   16(R12), Y11
+	VPSLLW      $0x08, Y11, Y11
+	VCVTPH2PS   Y11, Z11
+	VFMADD231PS Z5, Z10, Z8
+	VFMADD231PS Z5, Z11, Z9
+	VPMOVSXBW   (R13), Y10
+	VPSLLW      $0x08, Y10, Y10
+	VCVTPH2PS   Y10, Z10
+	VPMOVSXBW   16(R13), Y11
+	VPSLLW      $0x08, Y11, Y11
+	VCVTPH2PS   Y11, Z11
+	VFMADD231PS Z6, Z10, Z8
+	VFMADD231PS Z6, Z11, Z9
+	VPMOVSXBW   (R14), Y10
+	VPSLLW      $0x08, Y10, Y10
+	VCVTPH2PS   Y10, Z10
+	VPMOVSXBW   16(R14), Y11
+	VPSLLW      $0x08, Y11, Y11
+	VCVTPH2PS   Y11, Z11
+	VFMADD231PS Z7, Z10, Z8
+	VFMADD231PS Z7, Z11, Z9
+	VMOVUPS     (SI), Z10
+	VADDPS      Z10, Z8, Z8
+	VMOVUPS     Z8, (SI)
+	VMOVUPS     64(SI), Z11
+	VADDPS      Z11, Z9, Z9
+	VMOVUPS     Z9, 64(SI)
+	LEAQ        128(SI), SI
+	LEAQ        32(DI), DI
+	LEAQ        32(R8), R8
+	LEAQ        32(R9), R9
+	LEAQ        32(R10), R10
+	LEAQ        32(R11), R11
+	LEAQ        32(R12), R12
+	LEAQ        32(R13), R13
+	LEAQ        32(R14), R14
+	LEAQ        -32(BX), BX
+	CMPQ        BX, $+32
+	JGE         loop11
+
+skip10:
+	CMPQ BX, $+16
+	JL   skip12
+
+loop13:
+	VPMOVSXBW   (DI), Y10
+	VPSLLW      $0x08, Y10, Y10
+	VCVTPH2PS   Y10, Z10
+	VMULPS      Z0, Z10, Z8
+	VPMOVSXBW   (R8), Y10
+	VPSLLW      $0x08, Y10, Y10
+	VCVTPH2PS   Y10, Z10
+	VFMADD231PS Z1, Z10, Z8
+	VPMOVSXBW   (R9), Y10
+	VPSLLW      $0x08, Y10, Y10
+	VCVTPH2PS   Y10, Z10
+	VFMADD231PS Z2, Z10, Z8
+	VPMOVSXBW   (R10), Y10
+	VPSLLW      $0x08, Y10, Y10
+	VCVTPH2PS   Y10, Z10
+	VFMADD231PS Z3, Z10, Z8
+	VPMOVSXBW   (R11), Y10
+	VPSLLW      $0x08, Y10, Y10
+	VCVTPH2PS   Y10, Z10
+	VFMADD231PS Z4, Z10, Z8
+	VPMOVSXBW   (R12), Y10
+	VPSLLW      $0x08, Y10, Y10
+	VCVTPH2PS   Y10, Z10
+	VFMADD231PS Z5, Z10, Z8
+	VPMOVSXBW   (R13), Y10
+	VPSLLW      $0x08, Y10, Y10
+	VCVTPH2PS   Y10, Z10
+	VFMADD231PS Z6, Z10, Z8
+	VPMOVSXBW   (R14), Y10
+	VPSLLW      $0x08, Y10, Y10
+	VCVTPH2PS   Y10, Z10
+	VFMADD231PS Z7, Z10, Z8
+	VMOVUPS     (SI), Z10
+	VADDPS      Z10, Z8, Z8
+	VMOVUPS     Z8, (SI)
+	LEAQ        64(SI), SI
+	LEAQ        16(DI), DI
+	LEAQ        16(R8), R8
+	LEAQ        16(R9), R9
+	LEAQ        16(R10), R10
+	LEAQ        16(R11), R11
+	LEAQ        16(R12), R12
+	LEAQ        16(R13), R13
+	LEAQ        16(R14), R14
+	LEAQ        -16(BX), BX
+	CMPQ        BX, $+16
+	JGE         loop13
+
+skip12:
+	CMPQ        BX, $+1
+	JL          skip14
+	MOVQ        $+16, R15
+	SUBQ        BX, R15
+	MOVQ        $-1, BP
+	BZHIQ       R15, BP, BP
+	KMOVW       BP, K1
+	KNOTW       K1, K1
+	VPMOVM2D    K1, Z13
+	LEAQ        (SI)(BX*4), SI
+	LEAQ        (DI)(BX*1), DI
+	LEAQ        (R8)(BX*1), R8
+	LEAQ        (R9)(BX*1), R9
+	LEAQ        (R10)(BX*1), R10
+	LEAQ        (R11)(BX*1), R11
+	LEAQ        (R12)(BX*1), R12
+	LEAQ        (R13)(BX*1), R13
+	LEAQ        (R14)(BX*1), R14
+	VPMOVSXBW   -16(DI), Y10
+	VPSLLW      $0x08, Y10, Y10
+	VCVTPH2PS   Y10, Z10
+	VMULPS      Z0, Z10, Z8
+	VPMOVSXBW   -16(R8), Y10
+	VPSLLW      $0x08, Y10, Y10
+	VCVTPH2PS   Y10, Z10
+	VFMADD231PS Z1, Z10, Z8
+	VPMOVSXBW   -16(R9), Y10
+	VPSLLW      $0x08, Y10, Y10
+	VCVTPH2PS   Y10, Z10
+	VFMADD231PS Z2, Z10, Z8
+	VPMOVSXBW   -16(R10), Y10
+	VPSLLW      $0x08, Y10, Y10
+	VCVTPH2PS   Y10, Z10
+	VFMADD231PS Z3, Z10, Z8
+	VPMOVSXBW   -16(R11), Y10
+	VPSLLW      $0x08, Y10, Y10
+	VCVTPH2PS   Y10, Z10
+	VFMADD231PS Z4, Z10, Z8
+	VPMOVSXBW   -16(R12), Y10
+	VPSLLW      $0x08, Y10, Y10
+	VCVTPH2PS   Y10, Z10
+	VFMADD231PS Z5, Z10, Z8
+	VPMOVSXBW   -16(R13), Y10
+	VPSLLW      $0x08, Y10, Y10
+	VCVTPH2PS   Y10, Z10
+	VFMADD231PS Z6, Z10, Z8
+	VPMOVSXBW   -16(R14), Y10
+	VPSLLW      $0x08, Y10, Y10
+	VCVTPH2PS   Y10, Z10
+	VFMADD231PS Z7, Z10, Z8
+	VANDPS      Z13, Z8, Z8
+	VMOVUPS     -64(SI), Z10
+	VADDPS      Z10, Z8, Z8
+	VMOVUPS     Z8, -64(SI)
+
+skip14:
+	MOVQ ld+48(FP), BX
+	LEAQ (AX)(BX*1), AX
+	LEAQ 4(CX), CX
+	LEAQ -1(DX), DX
+	CMPQ DX, $+1
+	JGE  loop9
+
+skip8:
+	VZEROUPPER
+	RET
+
+// func dotsI8AVX512(y []int32, w []byte, ld int, x []int32, singles int, bands int, jump int)
+// Requires: AVX, AVX512DQ, AVX512F, AVX512VL, BMI2
+TEXT ·dotsI8AVX512(SB), NOSPLIT, $0-104
+	MOVQ w_base+24(FP), AX
+	MOVQ y_base+0(FP), CX
+	MOVQ singles+80(FP), DX
+	CMPQ DX, $+1
+	JL   skip1
+
+loop2:
+	MOVQ   jump+96(FP), BX
+	MOVQ   AX, DI
+	VPXORD X0, X0, X0
+	VPXORD X4, X4, X4
+	MOVQ   x_base+56(FP), SI
+	MOVQ   x_len+64(FP), BX
+	CMPQ   BX, $+32
+	JL     skip3
+
+loop4:
+	VMOVUPS   (SI), Z8
+	VMOVUPS   64(SI), Z9
+	VPMOVSXBD (DI), Z10
+	VPMOVSXBD 16(DI), Z11
+	VPMULLD   Z8, Z10, Z10
+	VPADDD    Z10, Z0, Z0
+	VPMULLD   Z9, Z11, Z11
+	VPADDD    Z11, Z4, Z4
+	LEAQ      128(SI), SI
+	LEAQ      32(DI), DI
+	LEAQ      -32(BX), BX
+	CMPQ      BX, $+32
+	JGE       loop4
+
+skip3:
+	CMPQ BX, $+16
+	JL   skip5
+
+loop6:
+	VMOVUPS   (SI), Z8
+	VPMOVSXBD (DI), Z10
+	VPMULLD   Z8, Z10, Z10
+	VPADDD    Z10, Z0, Z0
+	LEAQ      64(SI), SI
+	LEAQ      16(DI), DI
+	LEAQ      -16(BX), BX
+	CMPQ      BX, $+16
+	JGE       loop6
+
+skip5:
+	CMPQ      BX, $+1
+	JL        skip7
+	MOVQ      $+16, R8
+	SUBQ      BX, R8
+	MOVQ      $-1, R9
+	BZHIQ     R8, R9, R9
+	KMOVW     R9, K1
+	KNOTW     K1, K1
+	VPMOVM2D  K1, Z13
+	LEAQ      (SI)(BX*4), SI
+	LEAQ      (DI)(BX*1), DI
+	VMOVUPS   -64(SI), Z8
+	VANDPS    Z13, Z8, Z8
+	VPMOVSXBD -16(DI), Z10
+	VANDPS    Z13, Z10, Z10
+	VPMULLD   Z8, Z10, Z10
+	VPADDD    Z10, Z4, Z4
+
+skip7:
+	MOVQ       bands+88(FP), BX
+	MOVQ       CX, SI
+	VPADDD     Z4, Z0, Z0
+	VSHUFI32X4 $0x4e, Z0, Z0, Z10
+	VPADDD     Z10, Z0, Z0
+	VSHUFI32X4 $0xb1, Z0, Z0, Z10
+	VPADDD     Z10, Z0, Z0
+	VPSHUFD    $0x4e, Z0, Z10
+	VPADDD     Z10, Z0, Z0
+	VPSHUFD    $0xb1, Z0, Z10
+	VPADDD     Z10, Z0, Z0
+	VMOVSS     X0, (SI)
+	LEAQ       (SI)(BX*4), SI
+	MOVQ       ld+48(FP), BX
+	LEAQ       (AX)(BX*1), AX
+	LEAQ       4(CX), CX
+	LEAQ       -1(DX), DX
+	CMPQ       DX, $+1
+	JGE        loop2
+
+skip1:
+	MOVQ bands+88(FP), DX
+	CMPQ DX, $+1
+	JL   skip8
+
+loop9:
+	MOVQ   jump+96(FP), BX
+	MOVQ   AX, DI
+	LEAQ   (DI)(BX*1), R8
+	LEAQ   (R8)(BX*1), R9
+	LEAQ   (R9)(BX*1), R10
+	VPXORD X0, X0, X0
+	VPXORD X4, X4, X4
+	VPXORD X1, X1, X1
+	VPXORD X5, X5, X5
+	VPXORD X2, X2, X2
+	VPXORD X6, X6, X6
+	VPXORD X3, X3, X3
+	VPXORD X7, X7, X7
+	MOVQ   x_base+56(FP), SI
+	MOVQ   x_len+64(FP), BX
+	CMPQ   BX, $+32
+	JL     skip10
+
+loop11:
+	VMOVUPS   (SI), Z8
+	VMOVUPS   64(SI), Z9
+	VPMOVSXBD (DI), Z10
+	VPMOVSXBD 16(DI), Z11
+	VPMULLD   Z8, Z10, Z10
+	VPADDD    Z10, Z0, Z0
+	VPMULLD   Z9, Z11, Z11
+	VPADDD    Z11, Z4, Z4
+	VPMOVSXBD (R8), Z10
+	VPMOVSXBD 16(R8), Z11
+	VPMULLD   Z8, Z10, Z10
+	VPADDD    Z10, Z1, Z1
+	VPMULLD   Z9, Z11, Z11
+	VPADDD    Z11, Z5, Z5
+	VPMOVSXBD (R9), Z10
+	VPMOVSXBD 16(R9), Z11
+	VPMULLD   Z8, Z10, Z10
+	VPADDD    Z10, Z2, Z2
+	VPMULLD   Z9, Z11, Z11
+	VPADDD    Z11, Z6, Z6
+	VPMOVSXBD (R10), Z10
+	VPMOVSXBD 16(R10), Z11
+	VPMULLD   Z8, Z10, Z10
+	VPADDD    Z10, Z3, Z3
+	VPMULLD   Z9, Z11, Z11
+	VPADDD    Z11, Z7, Z7
+	LEAQ      128(SI), SI
+	LEAQ      32(DI), DI
+	LEAQ      32(R8), R8
+	LEAQ      32(R9), R9
+	LEAQ      32(R10), R10
+	LEAQ      -32(BX), BX
+	CMPQ      BX, $+32
+	JGE       loop11
+
+skip10:
+	CMPQ BX, $+16
+	JL   skip12
+
+loop13:
+	VMOVUPS   (SI), Z8
+	VPMOVSXBD (DI), Z10
+	VPMULLD   Z8, Z10, Z10
+	VPADDD    Z10, Z0, Z0
+	VPMOVSXBD (R8), Z10
+	VPMULLD   Z8, Z10, Z10
+	VPADDD    Z10, Z1, Z1
+	VPMOVSXBD (R9), Z10
+	VPMULLD   Z8, Z10, Z10
+	VPADDD    Z10, Z2, Z2
+	VPMOVSXBD (R10), Z10
+	VPMULLD   Z8, Z10, Z10
+	VPADDD    Z10, Z3, Z3
+	LEAQ      64(SI), SI
+	LEAQ      16(DI), DI
+	LEAQ      16(R8), R8
+	LEAQ      16(R9), R9
+	LEAQ      16(R10), R10
+	LEAQ      -16(BX), BX
+	CMPQ      BX, $+16
+	JGE       loop13
+
+skip12:
+	CMPQ      BX, $+1
+	JL        skip14
+	MOVQ      $+16, R11
+	SUBQ      BX, R11
+	MOVQ      $-1, R12
+	BZHIQ     R11, R12, R12
+	KMOVW     R12, K1
+	KNOTW     K1, K1
+	VPMOVM2D  K1, Z13
+	LEAQ      (SI)(BX*4), SI
+	LEAQ      (DI)(BX*1), DI
+	LEAQ      (R8)(BX*1), R8
+	LEAQ      (R9)(BX*1), R9
+	LEAQ      (R10)(BX*1), R10
+	VMOVUPS   -64(SI), Z8
+	VANDPS    Z13, Z8, Z8
+	VPMOVSXBD -16(DI), Z10
+	VANDPS    Z13, Z10, Z10
+	VPMULLD   Z8, Z10, Z10
+	VPADDD    Z10, Z4, Z4
+	VPMOVSXBD -16(R8), Z10
+	VANDPS    Z13, Z10, Z10
+	VPMULLD   Z8, Z10, Z10
+	VPADDD    Z10, Z5, Z5
+	VPMOVSXBD -16(R9), Z10
+	VANDPS    Z13, Z10, Z10
+	VPMULLD   Z8, Z10, Z10
+	VPADDD    Z10, Z6, Z6
+	VPMOVSXBD -16(R10), Z10
+	VANDPS    Z13, Z10, Z10
+	VPMULLD   Z8, Z10, Z10
+	VPADDD    Z10, Z7, Z7
+
+skip14:
+	MOVQ       bands+88(FP), BX
+	MOVQ       CX, SI
+	VPADDD     Z4, Z0, Z0
+	VSHUFI32X4 $0x4e, Z0, Z0, Z10
+	VPADDD     Z10, Z0, Z0
+	VSHUFI32X4 $0xb1, Z0, Z0, Z10
+	VPADDD     Z10, Z0, Z0
+	VPSHUFD    $0x4e, Z0, Z10
+	VPADDD     Z10, Z0, Z0
+	VPSHUFD    $0xb1, Z0, Z10
+	VPADDD     Z10, Z0, Z0
+	VMOVSS     X0, (SI)
+	LEAQ       (SI)(BX*4), SI
+	VPADDD     Z5, Z1, Z1
+	VSHUFI32X4 $0x4e, Z1, Z1, Z10
+	VPADDD     Z10, Z1, Z1
+	VSHUFI32X4 $0xb1, Z1, Z1, Z10
+	VPADDD     Z10, Z1, Z1
+	VPSHUFD    $0x4e, Z1, Z10
+	VPADDD     Z10, Z1, Z1
+	VPSHUFD    $0xb1, Z1, Z10
+	VPADDD     Z10, Z1, Z1
+	VMOVSS     X1, (SI)
+	LEAQ       (SI)(BX*4), SI
+	VPADDD     Z6, Z2, Z2
+	VSHUFI32X4 $0x4e, Z2, Z2, Z10
+	VPADDD     Z10, Z2, Z2
+	VSHUFI32X4 $0xb1, Z2, Z2, Z10
+	VPADDD     Z10, Z2, Z2
+	VPSHUFD    $0x4e, Z2, Z10
+	VPADDD     Z10, Z2, Z2
+	VPSHUFD    $0xb1, Z2, Z10
+	VPADDD     Z10, Z2, Z2
+	VMOVSS     X2, (SI)
+	LEAQ       (SI)(BX*4), SI
+	VPADDD     Z7, Z3, Z3
+	VSHUFI32X4 $0x4e, Z3, Z3, Z10
+	VPADDD     Z10, Z3, Z3
+	VSHUFI32X4 $0xb1, Z3, Z3, Z10
+	VPADDD     Z10, Z3, Z3
+	VPSHUFD    $0x4e, Z3, Z10
+	VPADDD     Z10, Z3, Z3
+	VPSHUFD    $0xb1, Z3, Z10
+	VPADDD     Z10, Z3, Z3
+	VMOVSS     X3, (SI)
+	LEAQ       (SI)(BX*4), SI
+	MOVQ       ld+48(FP), BX
+	LEAQ       (AX)(BX*1), AX
+	LEAQ       4(CX), CX
+	LEAQ       -1(DX), DX
+	CMPQ       DX, $+1
+	JGE        loop9
+
+skip8:
+	VZEROUPPER
+	RET
+
+// func combineI8AVX512(y []int32, w []byte, ld int, x []int32, singles int, bands int, jump int)
+// Requires: AVX, AVX512DQ, AVX512F, BMI2
+TEXT ·combineI8AVX512(SB), NOSPLIT, $8-104
+	MOVQ w_base+24(FP), AX
+	MOVQ x_base+56(FP), CX
+	MOVQ singles+80(FP), DX
+	CMPQ DX, $+1
+	JL   skip1
+
+loop2:
+	MOVQ         jump+96(FP), BX
+	MOVQ         AX, DI
+	MOVQ         bands+88(FP), BX
+	MOVQ         CX, SI
+	VBROADCASTSS (SI), Z0
+	LEAQ         (SI)(BX*4), SI
+	MOVQ         y_base+0(FP), SI
+	MOVQ         y_len+8(FP), BX
+	CMPQ         BX, $+32
+	JL           skip3
+
+loop4:
+	VPMOVSXBD (DI), Z10
+	VPMOVSXBD 16(DI), Z11
+	VPMULLD   Z0, Z10, Z8
+	VPMULLD   Z0, Z11, Z9
+	VMOVUPS   (SI), Z10
+	VPADDD    Z10, Z8, Z8
+	VMOVUPS   Z8, (SI)
+	VMOVUPS   64(SI), Z11
+	VPADDD    Z11, Z9, Z9
+	VMOVUPS   Z9, 64(SI)
+	LEAQ      128(SI), SI
+	LEAQ      32(DI), DI
+	LEAQ      -32(BX), BX
+	CMPQ      BX, $+32
+	JGE       loop4
+
+skip3:
+	CMPQ BX, $+16
+	JL   skip5
+
+loop6:
+	VPMOVSXBD (DI), Z10
+	VPMULLD   Z0, Z10, Z8
+	VMOVUPS   (SI), Z10
+	VPADDD    Z10, Z8, Z8
+	VMOVUPS   Z8, (SI)
+	LEAQ      64(SI), SI
+	LEAQ      16(DI), DI
+	LEAQ      -16(BX), BX
+	CMPQ      BX, $+16
+	JGE       loop6
+
+skip5:
+	CMPQ      BX, $+1
+	JL        skip7
+	MOVQ      $+16, R8
+	SUBQ      BX, R8
+	MOVQ      $-1, R9
+	BZHIQ     R8, R9, R9
+	KMOVW     R9, K1
+	KNOTW     K1, K1
+	VPMOVM2D  K1, Z13
+	LEAQ      (SI)(BX*4), SI
+	LEAQ      (DI)(BX*1), DI
+	VPMOVSXBD -16(DI), Z10
+	VPMULLD   Z0, Z10, Z8
+	VANDPS    Z13, Z8, Z8
+	VMOVUPS   -64(SI), Z10
+	VPADDD    Z10, Z8, Z8
+	VMOVUPS   Z8, -64(SI)
+
+skip7:
+	MOVQ ld+48(FP), BX
+	LEAQ (AX)(BX*1), AX
+	LEAQ 4(CX), CX
+	LEAQ -1(DX), DX
+	CMPQ DX, $+1
+	JGE  loop2
+
+skip1:
+	MOVQ bands+88(FP), DX
+	CMPQ DX, $+1
+	JL   skip8
+
+loop9:
+	MOVQ         jump+96(FP), BX
+	MOVQ         AX, DI
+	LEAQ         (DI)(BX*1), R8
+	LEAQ         (R8)(BX*1), R9
+	LEAQ         (R9)(BX*1), R10
+	LEAQ         (R10)(BX*1), R11
+	LEAQ         (R11)(BX*1), R12
+	LEAQ         (R12)(BX*1), R13
+	LEAQ         (R13)(BX*1), R14
+	MOVQ         bands+88(FP), BX
+	MOVQ         CX, SI
+	VBROADCASTSS (SI), Z0
+	LEAQ         (SI)(BX*4), SI
+	VBROADCASTSS (SI), Z1
+	LEAQ         (SI)(BX*4), SI
+	VBROADCASTSS (SI), Z2
+	LEAQ         (SI)(BX*4), SI
+	VBROADCASTSS (SI), Z3
+	LEAQ         (SI)(BX*4), SI
+	VBROADCASTSS (SI), Z4
+	LEAQ         (SI)(BX*4), SI
+	VBROADCASTSS (SI), Z5
+	LEAQ         (SI)(BX*4), SI
+	VBROADCASTSS (SI), Z6
+	LEAQ         (SI)(BX*4), SI
+	VBROADCASTSS (SI), Z7
+	LEAQ         (SI)(BX*4), SI
+	MOVQ         y_base+0(FP), SI
+	MOVQ         y_len+8(FP), BX
+	CMPQ         BX, $+32
+	JL           skip10
+
+loop11:
+	VPMOVSXBD (DI), Z10
+	VPMOVSXBD 16(DI), Z11
+	VPMULLD   Z0, Z10, Z8
+	VPMULLD   Z0, Z11, Z9
+	VPMOVSXBD (R8), Z10
+	VPMOVSXBD 16(R8), Z11
+	VPMULLD   Z1, Z10, Z10
+	VPADDD    Z10, Z8, Z8
+	VPMULLD   Z1, Z11, Z11
+	VPADDD    Z11, Z9, Z9
+	VPMOVSXBD (R9), Z10
+	VPMOVSXBD 16(R9), Z11
+	VPMULLD   Z2, Z10, Z10
+	VPADDD    Z10, Z8, Z8
+	VPMULLD   Z2, Z11, Z11
+	VPADDD    Z11, Z9, Z9
+	VPMOVSXBD (R10), Z10
+	VPMOVSXBD 16(R10), Z11
+	VPMULLD   Z3, Z10, Z10
+	VPADDD    Z10, Z8, Z8
+	VPMULLD   Z3, Z11, Z11
+	VPADDD    Z11, Z9, Z9
+	VPMOVSXBD (R11), Z10
+	VPMOVSXBD 16(R11), Z11
+	VPMULLD   Z4, Z10, Z10
+	VPADDD    Z10, Z8, Z8
+	VPMULLD   Z4, Z11, Z11
+	VPADDD    Z11, Z9, Z9
+	VPMOVSXBD (R12), Z10
+	VPMOVSXBD 16(R12), Z11
+	VPMULLD   Z5, Z10, Z10
+	VPADDD    Z10, Z8, Z8
+	VPMULLD   Z5, Z11, Z11
+	VPADDD    Z11, Z9, Z9
+	VPMOVSXBD (R13), Z10
+	VPMOVSXBD 16(R13), Z11
+	VPMULLD   Z6, Z10, Z10
+	VPADDD    Z10, Z8, Z8
+	VPMULLD   Z6, Z11, Z11
+	VPADDD    Z11, Z9, Z9
+	VPMOVSXBD (R14), Z10
+	VPMOVSXBD 16(R14), Z11
+	VPMULLD   Z7, Z10, Z10
+	VPADDD    Z10, Z8, Z8
+	VPMULLD   Z7, Z11, Z11
+	VPADDD    Z11, Z9, Z9
+	VMOVUPS   (SI), Z10
+	VPADDD    Z10, Z8, Z8
+	VMOVUPS   Z8, (SI)
+	VMOVUPS   64(SI), Z11
+	VPADDD    Z11, Z9, Z9
+	VMOVUPS   Z9, 64(SI)
+	LEAQ      128(SI), SI
+	LEAQ      32(DI), DI
+	LEAQ      32(R8), R8
+	LEAQ      32(R9), R9
+	LEAQ      32(R10), R10
+	LEAQ      32(R11), R11
+	LEAQ      32(R12), R12
+	LEAQ      32(R13), R13
+	LEAQ      32(R14), R14
+	LEAQ      -32(BX), BX
+	CMPQ      BX, $+32
+	JGE       loop11
+
+skip10:
+	CMPQ BX, $+16
+	JL   skip12
+
+loop13:
+	VPMOVSXBD (DI), Z10
+	VPMULLD   Z0, Z10, Z8
+	VPMOVSXBD (R8), Z10
+	VPMULLD   Z1, Z10, Z10
+	VPADDD    Z10, Z8, Z8
+	VPMOVSXBD (R9), Z10
+	VPMULLD   Z2, Z10, Z10
+	VPADDD    Z10, Z8, Z8
+	VPMOVSXBD (R10), Z10
+	VPMULLD   Z3, Z10, Z10
+	VPADDD    Z10, Z8, Z8
+	VPMOVSXBD (R11), Z10
+	VPMULLD   Z4, Z10, Z10
+	VPADDD    Z10, Z8, Z8
+	VPMOVSXBD (R12), Z10
+	VPMULLD   Z5, Z10, Z10
+	VPADDD    Z10, Z8, Z8
+	VPMOVSXBD (R13), Z10
+	VPMULLD   Z6, Z10, Z10
+	VPADDD    Z10, Z8, Z8
+	VPMOVSXBD (R14), Z10
+	VPMULLD   Z7, Z10, Z10
+	VPADDD    Z10, Z8, Z8
+	VMOVUPS   (SI), Z10
+	VPADDD    Z10, Z8, Z8
+	VMOVUPS   Z8, (SI)
+	LEAQ      64(SI), SI
+	LEAQ      16(DI), DI
+	LEAQ      16(R8), R8
+	LEAQ      16(R9), R9
+	LEAQ      16(R10), R10
+	LEAQ      16(R11), R11
+	LEAQ      16(R12), R12
+	LEAQ      16(R13), R13
+	LEAQ      16(R14), R14
+	LEAQ      -16(BX), BX
+	CMPQ      BX, $+16
+	JGE       loop13
+
+skip12:
+	CMPQ      BX, $+1
+	JL        skip14
+	MOVQ      $+16, R15
+	SUBQ      BX, R15
+	MOVQ      $-1, BP
+	BZHIQ     R15, BP, BP
+	KMOVW     BP, K1
+	KNOTW     K1, K1
+	VPMOVM2D  K1, Z13
+	LEAQ      (SI)(BX*4), SI
+	LEAQ      (DI)(BX*1), DI
+	LEAQ      (R8)(BX*1), R8
+	LEAQ      (R9)(BX*1), R9
+	LEAQ      (R10)(BX*1), R10
+	LEAQ      (R11)(BX*1), R11
+	LEAQ      (R12)(BX*1), R12
+	LEAQ      (R13)(BX*1), R13
+	LEAQ      (R14)(BX*1), R14
+	VPMOVSXBD -16(DI), Z10
+	VPMULLD   Z0, Z10, Z8
+	VPMOVSXBD -16(R8), Z10
+	VPMULLD   Z1, Z10, Z10
+	VPADDD    Z10, Z8, Z8
+	VPMOVSXBD -16(R9), Z10
+	VPMULLD   Z2, Z10, Z10
+	VPADDD    Z10, Z8, Z8
+	VPMOVSXBD -16(R10), Z10
+	VPMULLD   Z3, Z10, Z10
+	VPADDD    Z10, Z8, Z8
+	VPMOVSXBD -16(R11), Z10
+	VPMULLD   Z4, Z10, Z10
+	VPADDD    Z10, Z8, Z8
+	VPMOVSXBD -16(R12), Z10
+	VPMULLD   Z5, Z10, Z10
+	VPADDD    Z10, Z8, Z8
+	VPMOVSXBD -16(R13), Z10
+	VPMULLD   Z6, Z10, Z10
+	VPADDD    Z10, Z8, Z8
+	VPMOVSXBD -16(R14), Z10
+	VPMULLD   Z7, Z10, Z10
+	VPADDD    Z10, Z8, Z8
+	VANDPS    Z13, Z8, Z8
+	VMOVUPS   -64(SI), Z10
+	VPADDD    Z10, Z8, Z8
+	VMOVUPS   Z8, -64(SI)
+
+skip14:
+	MOVQ ld+48(FP), BX
+	LEAQ (AX)(BX*1), AX
+	LEAQ 4(CX), CX
+	LEAQ -1(DX), DX
+	CMPQ DX, $+1
+	JGE  loop9
+
+skip8:
+	VZEROUPPER
+	RET
