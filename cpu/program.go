@@ -274,7 +274,9 @@ func (p *program) shareRegisters() {
 }
 
 // isCopy reports whether p only moves an operand's elements.
-func (p *program) isCopy() bool { return len(p.steps) == 0 && len(p.sources) == 1 && !p.sources[0].iota }
+func (p *program) isCopy() bool {
+	return len(p.steps) == 0 && len(p.sources) == 1 && !p.sources[0].iota
+}
 
 // block returns how many elements a tile should hold. Longer tiles spread the
 // cost of interpretation; shorter ones leave room for more registers in the
