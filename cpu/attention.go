@@ -179,7 +179,7 @@ func (a *attention[T]) accumulate(w *worker, q queryRange, start, end int) {
 			B: a.factor(w, keyOperand, keys.transposed()),
 			C: gemm.Matrix[T]{Data: scores, RowStride: n, ColStride: 1},
 		}
-		if gemm.Run(w.ctx, nil, score) != nil {
+		if !multiplyAlone(w, score) {
 			return
 		}
 		for i, limit := range limits {
@@ -197,7 +197,7 @@ func (a *attention[T]) accumulate(w *worker, q queryRange, start, end int) {
 			B: a.factor(w, valueOperand, a.grid(w, valueOperand, q.head, key)),
 			C: gemm.Matrix[T]{Data: a.weighted.in(w), Offset: q.from * a.width, RowStride: a.width, ColStride: 1},
 		}
-		if gemm.Run(w.ctx, nil, mix) != nil {
+		if !multiplyAlone(w, mix) {
 			return
 		}
 	}

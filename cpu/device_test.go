@@ -115,6 +115,28 @@ func TestLongOpsCanBeCancelled(t *testing.T) {
 	})
 }
 
+func TestALaunchThatStopsEarlySaysSo(t *testing.T) {
+	fuzz(t, 1, func(f *fixture) {
+		f.device.pool = nil // so that no later task notices in place of the one that stopped
+		for name, commands := range f.workloads(300) {
+			out := commands[0].Buffers[len(commands[0].Kernel.(*kernel).operands)-1].(*buffer).bytes
+			unwritten := slices.Clone(out)
+			if err := f.device.Launch(f.Context(), commands); err != nil {
+				f.Fatal(err)
+			}
+			want := slices.Clone(out)
+			for patience := range int32(40) {
+				ctx := &impatient{Context: f.Context()}
+				ctx.left.Store(patience)
+				copy(out, unwritten)
+				if f.device.Launch(ctx, commands) == nil && !slices.Equal(out, want) {
+					f.Errorf("%s: cancelled at check %d, it gave a wrong result and no error", name, patience)
+				}
+			}
+		}
+	})
+}
+
 func TestWarmLaunchesDoNotAllocate(t *testing.T) {
 	if info, ok := debug.ReadBuildInfo(); ok && slices.Contains(info.Settings, debug.BuildSetting{Key: "-race", Value: "true"}) {
 		t.Skip("the race detector empties a sync.Pool at random")

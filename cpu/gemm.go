@@ -138,6 +138,16 @@ func planProduct[T gemm.Number](k *kernel, algorithm string) {
 	})
 }
 
+// multiplyAlone runs a product on a worker's own thread, and reports whether it
+// finished. If it did not, the launch fails.
+func multiplyAlone[T gemm.Number](w *worker, p gemm.Product[T]) bool {
+	err := gemm.Run(w.ctx, nil, p)
+	if err != nil {
+		w.fail(err)
+	}
+	return err == nil
+}
+
 // reducesInnerProducts is false under WebAssembly, where linking the reductions would
 // add over 100 KB to the download of a program that only multiplies.
 const reducesInnerProducts = runtime.GOARCH != "wasm"

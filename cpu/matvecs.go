@@ -89,7 +89,7 @@ func planMatVecTiles[T simd.Float](k *kernel, all []matVec[T], tile matVecTile) 
 				window := m.window(row, rows, col, min(tile.cols, depth-col))
 				part := window.product(w.launch)
 				part.Beta = T(min(col, 1))
-				if gemm.Run(w.ctx, nil, part) != nil {
+				if !multiplyAlone(w, part) {
 					return
 				}
 			}
