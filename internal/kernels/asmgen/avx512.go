@@ -1,8 +1,6 @@
 package main
 
 import (
-	"slices"
-
 	"github.com/mmcloughlin/avo/operand"
 	x86 "github.com/mmcloughlin/avo/reg"
 )
@@ -151,12 +149,7 @@ func (m avx512) accumulate(sums, factors []vec, src mem, spare vec) {
 	}
 }
 
-func (m avx512) fold(o op, v, spare vec) {
-	for _, swap := range slices.Backward(swaps[m.e.size/8:]) {
-		m.apply(swap, spare, v)
-		m.apply(o, v, v, spare)
-	}
-}
+func (m avx512) fold(o op, v, spare vec) { spread(m, o, v, spare, m.e.size) }
 
 func (m avx512) shift(dst, src vec, left int) {
 	if left > 0 {

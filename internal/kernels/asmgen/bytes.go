@@ -26,7 +26,7 @@ func (t dataType) writeByteExtreme(u *unit, name string, o op) {
 	for _, v := range best[1:] {
 		u.apply(o, best[0], best[0], v)
 	}
-	u.spread(o, best[0], x, 4)
+	spread(u.machine, o, best[0], x, 4)
 	u.result(best[0])
 	u.ret()
 }

@@ -12,7 +12,7 @@ func gemmKernels(u *unit) {
 	}
 }
 
-// productKernels writes those that AVX-512 replaces, or for matrix-vector products joins.
+// productKernels writes the kernels of package gemm that also have an AVX-512 version.
 func productKernels(u *unit) {
 	for _, e := range []element{f32, f64} {
 		table := gemmTable(e)

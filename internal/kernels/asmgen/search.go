@@ -1,6 +1,9 @@
 package main
 
-import "math"
+import (
+	"math"
+	"slices"
+)
 
 // searchBlock is how many vectors the kernels of this file take in one step.
 const searchBlock = 4
@@ -75,11 +78,10 @@ func writeSearch(u *unit, target string, e element) {
 }
 
 // spread combines all the groups of 4 or 8 bytes in v, and leaves the result in each.
-func (u *unit) spread(o op, v, spare vec, bytes int) {
-	swaps := []op{opSwap16, opSwap8, opSwap4}
-	for _, swap := range swaps[:len(swaps)-bytes/8] {
-		u.apply(swap, spare, v)
-		u.apply(o, v, v, spare)
+func spread(m machine, o op, v, spare vec, bytes int) {
+	for _, swap := range slices.Backward(swaps[bytes/8 : log2(m.vectorSize()/4)]) {
+		m.apply(swap, spare, v)
+		m.apply(o, v, v, spare)
 	}
 }
 
@@ -129,13 +131,13 @@ func writeLocate(u *unit, table string, e element, o ordering) {
 		take(-searchBlock * vectorBytes)
 	})
 	u.apply(opOr, x[0], best, best)
-	u.spread(o.best, x[0], x[1], e.size)
+	spread(u.machine, o.best, x[0], x[1], e.size)
 	u.apply(o.equal, x[0], x[0], best)
 	u.apply(opAnd, found, found, x[0])
 	for _, sum := range sums[1:] {
 		u.apply(opAdd, sums[0], sums[0], sum)
 	}
-	u.spread(opAdd, sums[0], x[1], e.size)
+	spread(u.machine, opAdd, sums[0], x[1], e.size)
 	u.apply(opEqual, x[0], sums[0], sums[0])
 	u.apply(opAnd, found, found, x[0])
 	u.fold(opAtLeast, found, x[0])

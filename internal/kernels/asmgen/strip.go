@@ -67,13 +67,18 @@ func writeStrip(u *unit, target string, e element, indirect bool) {
 // tiles covers the strip with tiles of a height, given that m is at least least.
 func (s *stripper) tiles(height, least int) {
 	width := either(s.hasNarrowTiles(), 1, s.tileWidth())
-	parts, _ := s.machine.(partLoader)
-	last := either(parts == nil, width-1, width) // the widest tile that is left for the end
-	s.loopFrom(s.n, last*s.lanes()+either(parts == nil, 1, 0), width*s.lanes(), func() {
+	// The loop takes a tile if its last vector has a column, and leaves a narrower one
+	// for the end. A partLoader's loop takes only whole tiles, so any width may be left.
+	loopCols, widestLeft := (width-1)*s.lanes()+1, width-1
+	parts, loadsParts := s.machine.(partLoader)
+	if loadsParts {
+		loopCols, widestLeft = width*s.lanes(), width
+	}
+	s.loopFrom(s.n, loopCols, width*s.lanes(), func() {
 		s.tile(height, least, width, nil)
 		s.advance(width*s.vectorSize(), s.b, s.c)
 	})
-	s.lastTile(last, func(width int) { s.tile(height, least, width, parts) })
+	s.lastTile(widestLeft, func(width int) { s.tile(height, least, width, parts) })
 }
 
 // lastTile emits the narrowest tile that covers what is left, which is at most so many vectors.

@@ -99,7 +99,7 @@ func vectorKernels(u *unit) {
 	writeRamp(u)
 }
 
-// vectorMappings writes those that AVX-512 replaces, or for sorts joins.
+// vectorMappings writes the kernels of package vector that may also have an AVX-512 version.
 func vectorMappings(u *unit) {
 	for _, t := range dataTypes {
 		formulas := t.formulas()

@@ -172,7 +172,7 @@ func (p *plan[T]) chooseBlocks() {
 	}
 	distant := p.M*p.K*size > distantBytes && p.N >= repayingBlocks*p.width
 	crowded := p.A.m.RowStride*size%pageBytes == 0 && min(p.M, p.N) >= repayingCols
-	// A wide tile does four times the work for each element of A, which hides both.
+	// An AVX-512 tile does four times the work for each element of A, so no such copy pays.
 	p.packA = p.packA || (distant || crowded) && !simd.Wide()
 }
 

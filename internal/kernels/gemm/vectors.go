@@ -100,8 +100,11 @@ func (t *task[T]) multiplyVector(y, x []T, start int) {
 }
 
 func (k *vectorKernels[T, S]) apply(m method, y []T, w []S, start, ld int, x []T) {
-	dots, combine := k.dots, k.combine
-	if shortest := 2 * simd.Lanes[T](); k.wideDots != nil && (m == byDots && len(x) >= shortest || m != byDots && len(y) >= shortest) {
+	dots, combine, rowLength := k.dots, k.combine, len(y)
+	if m == byDots {
+		rowLength = len(x)
+	}
+	if k.wideDots != nil && rowLength >= 2*simd.Lanes[T]() {
 		dots, combine = k.wideDots, k.wideCombine
 	}
 	if m == byDots {
