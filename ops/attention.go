@@ -142,11 +142,18 @@ func (s *Scope) attend(dst, q, k, v *tensor.Tensor, a *attention, opts *Attentio
 		limit = a.perQuery(limit, queries)
 	}
 	kind := ir.Attention{Scale: a.scale, Mask: mask != nil, Limit: limit != nil}
-	err := s.core().Submit(check.on(engine.Call{Kind: kind, In: cores(nonNil(q, k, v, mask, limit)...), Out: cores(dst)}))
-	if errors.Is(err, backend.ErrDecompose) {
-		return s.attendInSteps(attentionOperands{dst, q, k, v, mask, limit, check, a.scale})
+	in := nonNil(q, k, v, mask, limit)
+	err := s.core().Submit(check.on(engine.Call{Kind: kind, In: cores(in...), Out: cores(dst)}))
+	if !errors.Is(err, backend.ErrDecompose) {
+		return err
 	}
-	return err
+	// The steps' own gradients would save every score, so they get the fused kernel's rule.
+	steps := newAttentionOperands(kind, dst, mapSlice(in, s.detached))
+	steps.check = check
+	if err := s.attendInSteps(steps); err != nil {
+		return err
+	}
+	return s.attach(operation{inputs: in, outputs: []*tensor.Tensor{dst}, saved: in, rule: func(b *backward) { b.attention(kind) }})
 }
 
 // keyLimit returns the first key that each query may not see, if there is one,
@@ -166,9 +173,7 @@ func (s *Scope) keyLimit(queries, keys int, opts *AttentionOptions) (limit *tens
 			return fail(err), check
 		}
 		bounds := engine.Bounds{Most: keys, Format: "a key length of %.0f is out of range for %d keys", Size: keys}
-		check = s.checkRange(length, bounds, func(n term) term {
-			return n.cast(dtype.F32).less(n.f.constant(dtype.F32, 0)).apply(ir.Or, isOutside(n, keys+1))
-		})
+		check = s.checkRange(length, bounds, func(n term) term { return isNegativeOrFrom(n, keys+1) })
 		if length.Len() == 1 {
 			length = length.Squeeze()
 		} else {

@@ -21,6 +21,30 @@ type attentionOperands struct {
 	scale        float64
 }
 
+func newAttentionOperands(kind ir.Attention, dst *tensor.Tensor, in []*tensor.Tensor) attentionOperands {
+	a := attentionOperands{dst: dst, q: in[0], k: in[1], v: in[2], scale: kind.Scale}
+	if kind.Mask {
+		a.mask = in[3]
+	}
+	if kind.Limit {
+		a.limit = in[len(in)-1]
+	}
+	return a
+}
+
+// queries returns the operands for the queries of one step, from start on.
+func (a attentionOperands) queries(start int) attentionOperands {
+	n := min(queriesPerStep, a.q.Dim(-2)-start)
+	a.dst, a.q = a.dst.Narrow(-2, start, n), a.q.Narrow(-2, start, n)
+	if a.mask != nil {
+		a.mask = a.mask.Narrow(-2, start, n)
+	}
+	if a.limit != nil {
+		a.limit = a.limit.Narrow(-1, start, n)
+	}
+	return a
+}
+
 // attendInSteps is ir.Attention in simpler ops, for operands that a device's
 // fused kernel does not take.
 func (s *Scope) attendInSteps(a attentionOperands) error {
@@ -39,14 +63,7 @@ func (s *Scope) attendInSteps(a attentionOperands) error {
 		return nil
 	}
 	for start := 0; start < a.q.Dim(-2); start += queriesPerStep {
-		step, n := a, min(queriesPerStep, a.q.Dim(-2)-start)
-		step.dst, step.q = a.dst.Narrow(-2, start, n), a.q.Narrow(-2, start, n)
-		if a.mask != nil {
-			step.mask = a.mask.Narrow(-2, start, n)
-		}
-		if a.limit != nil {
-			step.limit = a.limit.Narrow(-1, start, n)
-		}
+		step := a.queries(start)
 		// A frame for each step releases its scores before the next.
 		if err := s.op("Attention").write(a.dst, func() error { return s.attendOnce(&step) }); err != nil {
 			return err

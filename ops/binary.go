@@ -121,10 +121,28 @@ func (s *Scope) Clamp(x, lo, hi *tensor.Tensor) *tensor.Tensor {
 		if allConstant(x, lo, hi) {
 			return s.Minimum(s.Maximum(x, lo), hi)
 		}
-		var f formula
-		dt := commonDType(x, lo, hi)
-		return s.evaluate(f.loadAs(x, dt).apply(ir.Max, f.loadAs(lo, dt)).apply(ir.Min, f.loadAs(hi, dt)))
+		return s.withRule(gradientRule{run: (*backward).clamping}, func(in []*tensor.Tensor) *tensor.Tensor {
+			var f formula
+			dt := commonDType(in...)
+			return s.evaluate(f.loadAs(in[0], dt).apply(ir.Max, f.loadAs(in[1], dt)).apply(ir.Min, f.loadAs(in[2], dt)))
+		}, x, lo, hi)
 	})
+}
+
+// clamping is the rule of Clamp. As in PyTorch, a value on a bound keeps all its gradient.
+func (b *backward) clamping() {
+	for i, input := range b.inputs {
+		if !input.tracked() {
+			continue
+		}
+		var f formula
+		dt := commonDType(b.saved...)
+		x, lo, hi := f.loadAs(b.saved[0], dt), f.loadAs(b.saved[1], dt), f.loadAs(b.saved[2], dt)
+		source := func(i int) term { return f.constant(dtype.I32, float64(i)) }
+		chosen := hi.less(x.apply(ir.Max, lo)).where(source(2), x.less(lo).where(source(1), source(0)))
+		g := f.load(b.g())
+		b.add(input.broadcastTo(shapeOf(b.g())), b.evaluate(chosen.is(float64(i)).where(g, g.constant(0))))
+	}
 }
 
 // Where returns a where the bool tensor condition holds, and b elsewhere.

@@ -24,6 +24,10 @@ func argumentError(format string, args ...any) error {
 	return engine.Errorf(engine.ErrArgument, format, args...)
 }
 
+func noGradientError(format string, args ...any) error {
+	return engine.Errorf(engine.ErrNoGradient, format, args...)
+}
+
 // checkDType returns the error for a dtype that is not in a class.
 func checkDType(class ir.Class, dt dtype.DType) error {
 	if class.Has(dt) {

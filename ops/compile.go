@@ -39,7 +39,7 @@ func Compile(f func(s *Scope, inputs ...*tensor.Tensor) []*tensor.Tensor) *Progr
 		return &Program{}
 	}
 	return &Program{engine.NewProgram(func(s *engine.Scope, inputs []*engine.Tensor) []*engine.Tensor {
-		return cores(f((*Scope)(s), mapSlice(inputs, public)...)...)
+		return cores(f((*Scope)(s), publics(inputs)...)...)
 	})}
 }
 
@@ -50,9 +50,9 @@ func Compile(f func(s *Scope, inputs ...*tensor.Tensor) []*tensor.Tensor) *Progr
 // had not begun by then leave their destinations as they were.
 func (p *Program) Run(s *Scope, inputs ...*tensor.Tensor) []*tensor.Tensor {
 	if p == nil || p.program == nil {
-		return s.op("Run").results(1, func() ([]*tensor.Tensor, error) { return nil, argumentError("there is no function") })
+		return s.failAll("Run", 1, errNoFunction)
 	}
-	return mapSlice(p.program.Run(s.core(), cores(inputs...)), public)
+	return publics(p.program.Run(s.core(), cores(inputs...)))
 }
 
 // Recordings returns how many times the program has called its function to

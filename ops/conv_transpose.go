@@ -31,34 +31,39 @@ func (s *Scope) ConvTranspose2D(x, w *tensor.Tensor, opts ConvTransposeOptions) 
 		if err != nil {
 			return fail(err)
 		}
-		// Outputs a stride apart see the same taps, so each such phase is an
-		// ordinary convolution, and nothing is multiplied by inserted zeros.
 		out := s.empty(productDType(x, w), c.shape...)
-		if out.Len() == 0 { // or failed
-			return out
-		}
-		rows, columns := win.reachedPhases(0, out.Dim(-2)), win.reachedPhases(1, out.Dim(-1))
-		if len(rows) < min(win.stride[0], out.Dim(-2)) || len(columns) < min(win.stride[1], out.Dim(-1)) {
-			blank := c // the phases that no tap reaches may be very many, and hold only the bias
-			blank.w = c.w.Narrow(-1, 0, 0)
-			if err := s.submit(blank.call(out)); err != nil {
-				return fail(err)
-			}
-		}
-		for _, row := range rows {
-			for _, column := range columns {
-				phase, dst := c, out
-				for a, r := range [2]int{row, column} {
-					dst = dst.Slice(a-2, r, math.MaxInt, win.stride[a])
-					phase.keepPhase(&win, a, r)
-				}
-				if err := s.submit(phase.call(dst)); err != nil {
-					return fail(err)
-				}
-			}
-		}
-		return out
+		return resultOrError(out, s.convolveTransposed(out, &c, &win))
 	})
+}
+
+// convolveTransposed sets out to the transpose of the convolution that has a window.
+// Outputs a stride apart see the same taps, so each such phase is an ordinary
+// convolution, and nothing is multiplied by inserted zeros.
+func (s *Scope) convolveTransposed(out *tensor.Tensor, c *conv, win *window) error {
+	if out.Len() == 0 {
+		return firstFailure(out)
+	}
+	rows, columns := win.reachedPhases(0, out.Dim(-2)), win.reachedPhases(1, out.Dim(-1))
+	if len(rows) < min(win.stride[0], out.Dim(-2)) || len(columns) < min(win.stride[1], out.Dim(-1)) {
+		blank := *c // the phases that no tap reaches may be very many, and hold only the bias
+		blank.w = c.w.Narrow(-1, 0, 0)
+		if err := s.submit(blank.call(out)); err != nil {
+			return err
+		}
+	}
+	for _, row := range rows {
+		for _, column := range columns {
+			phase, dst := *c, out
+			for a, r := range [2]int{row, column} {
+				dst = dst.Slice(a-2, r, math.MaxInt, win.stride[a])
+				phase.keepPhase(win, a, r)
+			}
+			if err := s.submit(phase.call(dst)); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
 }
 
 func newTransposedConv(x, w *tensor.Tensor, opts *ConvTransposeOptions) (conv, window, error) {

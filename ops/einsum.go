@@ -45,17 +45,17 @@ type factor struct {
 func (e *einsum) newFactor(t *tensor.Tensor, labels []label) factor {
 	from := layoutOf(t)
 	to := layout.Layout{Offset: from.Offset}
-	var distinct []label
+	var unique []label
 	for a, l := range labels {
-		if !slices.Contains(distinct, l) {
-			distinct = append(distinct, l)
+		if !slices.Contains(unique, l) {
+			unique = append(unique, l)
 			to.Push(e.sizes[l], 0)
 		}
 		if from.Dims[a] > 1 {
-			to.Strides[slices.Index(distinct, l)] += from.Strides[a]
+			to.Strides[slices.Index(unique, l)] += from.Strides[a]
 		}
 	}
-	return factor{resultOrError(view(t, to), layout.Check(to.Shape())), distinct}
+	return factor{resultOrError(view(t, to), layout.Check(to.Shape())), unique}
 }
 
 // permutedTo returns f's tensor with its axes in the order of some labels.

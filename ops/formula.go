@@ -148,6 +148,11 @@ func (x term) mul(y term) term  { return x.apply(ir.Mul, y) }
 func (x term) div(y term) term  { return x.apply(ir.Div, y) }
 func (x term) less(y term) term { return x.apply(ir.Less, y) }
 func (x term) squared() term    { return x.mul(x) }
+func (x term) neg() term        { return x.apply(ir.Neg) }
+
+func (x term) plus(v float64) term  { return x.add(x.constant(v)) }
+func (x term) times(v float64) term { return x.mul(x.constant(v)) }
+func (x term) is(v float64) term    { return x.apply(ir.Equal, x.constant(v)) }
 
 // where returns a where the condition x holds, else b.
 func (x term) where(a, b term) term { return x.apply(ir.Where, a, b) }

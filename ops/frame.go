@@ -30,6 +30,9 @@ func cores(ts ...*tensor.Tensor) []*engine.Tensor {
 	return unsafe.Slice((**engine.Tensor)(unsafe.Pointer(unsafe.SliceData(ts))), len(ts))
 }
 
+// publics is public for a slice, which it copies.
+func publics(ts []*engine.Tensor) []*tensor.Tensor { return mapSlice(ts, public) }
+
 func mapSlice[From, To any](from []From, f func(From) To) []To {
 	to := make([]To, len(from))
 	for i, v := range from {

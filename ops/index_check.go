@@ -31,7 +31,7 @@ func (s *Scope) checkRange(x *tensor.Tensor, bounds engine.Bounds, outside func(
 	if x.Len() == 0 {
 		return rangeCheck{}
 	}
-	if x = view(x, layoutOf(x).Unbroadcast()); core(x).Checkable() {
+	if x = distinct(x); core(x).Checkable() {
 		return rangeCheck{x, bounds}
 	}
 	var f formula
@@ -51,6 +51,11 @@ func (s *Scope) checkRange(x *tensor.Tensor, bounds engine.Bounds, outside func(
 func isOutside(i term, size int) term {
 	position := i.apply(ir.Index, i.f.constant(dtype.I32, float64(size)))
 	return position.less(position.constant(0))
+}
+
+// isNegativeOrFrom is isOutside for [0, size).
+func isNegativeOrFrom(i term, size int) term {
+	return i.cast(dtype.F32).less(i.f.constant(dtype.F32, 0)).apply(ir.Or, isOutside(i, size))
 }
 
 // A checkedIndex is the integers that a gather or scatter reads, with their check.

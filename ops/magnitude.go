@@ -5,6 +5,8 @@ package ops
 // values by a power of two, which rounds nothing, as BLAS's nrm2 does.
 
 import (
+	"slices"
+
 	"github.com/weftgpu/weft/dtype"
 	"github.com/weftgpu/weft/internal/core/ir"
 	"github.com/weftgpu/weft/tensor"
@@ -17,9 +19,12 @@ const normalizeEps = 1e-12
 // is the Frobenius norm. Unlike NumPy's, it overflows or underflows only where
 // the true result does. The norm of nothing is 0.
 func (s *Scope) Norm(x *tensor.Tensor, axes ...int) *tensor.Tensor {
-	return s.op("Norm", x).overAxes(x, axes, func(axes []int) *tensor.Tensor {
-		length, scale := s.scaledNorm(x, axes, true)
-		return s.evaluate(length.div(length.f.load(scale)).cast(x.DType()))
+	return s.op("Norm", x).overAxes(x, slices.Clone(axes), func(axes []int) *tensor.Tensor {
+		rule := gradientRule{readsResult: true, run: func(b *backward) { b.magnitude(b.saved[0], axes, 1) }}
+		return s.withRule(rule, func(in []*tensor.Tensor) *tensor.Tensor {
+			length, scale := s.scaledNorm(in[0], axes, true)
+			return s.evaluate(length.div(length.f.load(scale)).cast(x.DType()))
+		}, x)
 	})
 }
 
@@ -48,13 +53,28 @@ func (s *Scope) SampleStd(x *tensor.Tensor, axes ...int) *tensor.Tensor {
 }
 
 func (s *Scope) standardDeviation(name string, x *tensor.Tensor, ddof int, axes []int) *tensor.Tensor {
-	return s.op(name, x).overAxes(x, axes, func(axes []int) *tensor.Tensor {
-		scale := s.safeScale(x, axes, true)
-		mean := s.evaluate(s.average(scaledBy(x, scale, axes), axes, 0))
-		value := scaledBy(x, scale, axes)
-		variance := s.average(value.sub(value.f.load(mean.Unsqueeze(axes...))).squared(), axes, ddof)
-		return s.evaluate(variance.apply(ir.Sqrt).div(variance.f.load(scale)).cast(x.DType()))
+	return s.op(name, x).overAxes(x, slices.Clone(axes), func(axes []int) *tensor.Tensor {
+		rule := gradientRule{readsResult: true, run: func(b *backward) {
+			x := b.widened(b.saved[0])
+			b.magnitude(b.Sub(x, b.Mean(x, axes...).Unsqueeze(axes...)), axes, x.Len()/b.g().Len()-ddof)
+		}}
+		return s.withRule(rule, func(in []*tensor.Tensor) *tensor.Tensor {
+			scale := s.safeScale(in[0], axes, true)
+			mean := s.evaluate(s.average(scaledBy(in[0], scale, axes), axes, 0))
+			value := scaledBy(in[0], scale, axes)
+			variance := s.average(value.sub(value.f.load(mean.Unsqueeze(axes...))).squared(), axes, ddof)
+			return s.evaluate(variance.apply(ir.Sqrt).div(variance.f.load(scale)).cast(x.DType()))
+		}, x)
 	})
+}
+
+// magnitude is the rule of √(Σx²/count). It squares nothing, and as in PyTorch the
+// gradient is 0 where the result is.
+func (b *backward) magnitude(x *tensor.Tensor, axes []int, count int) {
+	var f formula
+	root := f.loadWide(b.saved[1].Unsqueeze(axes...))
+	slope := f.loadWide(x).div(root).div(root.constant(float64(count)))
+	b.add(b.inputs[0], b.evaluate(root.is(0).where(root.constant(0), slope.mul(f.load(b.g().Unsqueeze(axes...))))))
 }
 
 // safeScale returns a power of two for each result of a reduction over axes.

@@ -3,7 +3,6 @@ package ops
 import (
 	"cmp"
 	"errors"
-	"slices"
 
 	"github.com/weftgpu/weft/internal/core/backend"
 	"github.com/weftgpu/weft/internal/core/ir"
@@ -91,23 +90,4 @@ func (o *NormOptions) apply(centered, variance term, load func(*tensor.Tensor) t
 		y = y.add(load(o.Bias))
 	}
 	return y
-}
-
-// BatchNorm normalises x [N, C, ...] with each channel's stored mean and
-// variance, as in inference. Those, the weight and the bias have shape [C].
-func (s *Scope) BatchNorm(x, mean, variance *tensor.Tensor, opts NormOptions) *tensor.Tensor {
-	perChannel := append([]*tensor.Tensor{mean, variance}, nonNil(opts.Weight, opts.Bias)...)
-	return s.op("BatchNorm", append([]*tensor.Tensor{x}, perChannel...)...).alongAxis(x, 1, func(int) *tensor.Tensor {
-		var f formula
-		f.check(cmp.Or(opts.check(x), checkMixesWith(x, "the mean", mean), checkMixesWith(x, "the variance", variance)))
-		channels := slices.Repeat([]int{1}, x.Rank())
-		channels[1] = x.Dim(1)
-		load := func(t *tensor.Tensor) term {
-			if !slices.Equal(shapeOf(t), channels[1:2]) {
-				f.check(shapeError("shape %v does not fit the channels of shape %v", t.Shape(), x.Shape()))
-			}
-			return f.loadWide(t.View(channels...))
-		}
-		return s.evaluate(opts.apply(f.loadWide(x).sub(load(mean)), load(variance), load).cast(x.DType()))
-	})
 }

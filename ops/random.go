@@ -29,7 +29,8 @@ func (s *Scope) Normal(dt dtype.DType, seed uint64, shape ...int) *tensor.Tensor
 
 // UniformFrom is [Scope.Uniform] with its seed in a tensor, so that a compiled
 // function can draw anew at each run. The seed is one integer of any dtype, or a
-// Scalar, and gives the values that uint64(seed) does.
+// Scalar, and gives the values that uint64(seed) does. It may also be a vector of
+// two uint32s, the low word first, which every device can do arithmetic on.
 func (s *Scope) UniformFrom(dt dtype.DType, seed *tensor.Tensor, shape ...int) *tensor.Tensor {
 	return s.random(s.op("UniformFrom", seed), dt, shape, tensorKey(seed), uniform)
 }
@@ -51,11 +52,14 @@ func fixedKey(seed uint64) randomKey {
 func tensorKey(seed *tensor.Tensor) randomKey {
 	return func(f *formula) (low, high term) {
 		dt := seed.DType()
+		if dt == dtype.U32 && seed.Rank() == 1 && seed.Len() == 2 {
+			return f.load(seed.Select(0, 0)), f.load(seed.Select(0, 1))
+		}
 		if isScalar(seed) {
 			dt = dtype.I64
 		}
 		if seed.Len() != 1 {
-			f.check(shapeError("the seed must be one integer, not of shape %v", seed.Shape()))
+			f.check(shapeError("the seed must be one integer or two uint32s, not of shape %v", seed.Shape()))
 		} else if !dt.IsInteger() {
 			f.check(dtypeError("the seed needs an integer dtype, not %v", dt))
 		}
@@ -86,27 +90,31 @@ func normal(dt dtype.DType, word func(int) term) term {
 }
 
 // random finishes an op that fills a tensor from a distribution.
-func (s *Scope) random(op frame, dt dtype.DType, shape []int, key randomKey, draw distribution) *tensor.Tensor {
+func (s *Scope) random(op frame, dt dtype.DType, shape []int, key randomKey, from distribution) *tensor.Tensor {
 	return op.result(func() *tensor.Tensor {
 		if err := checkDType(ir.Floats, dt); err != nil {
 			return fail(err)
 		}
-		if err := layout.Check(shape); err != nil {
-			return fail(err)
-		}
-		dense := layout.Dense(shape...)
-		if dense.Len() > 1<<31 {
-			return fail(shapeError("shape %v has more than 2³¹ elements, the most that one seed gives", shape))
-		}
-		var f formula
-		low, high := key(&f)
-		x := draw(dt, func(i int) term {
-			counters := layout.Layout{Offset: i}
-			counters.Push(dense.Len(), 2)
-			return f.load(s.iota(dtype.U32, counters)).apply(ir.Random, low, high)
-		})
-		return view(s.evaluate(x.cast(dt)), dense)
+		return s.draw(shape, key, func(word func(int) term) term { return from(dt, word).cast(dt) })
 	})
+}
+
+// draw returns a tensor whose elements are each made from their two random words.
+func (s *Scope) draw(shape []int, key randomKey, element func(word func(i int) term) term) *tensor.Tensor {
+	if err := layout.Check(shape); err != nil {
+		return fail(err)
+	}
+	dense := layout.Dense(shape...)
+	if dense.Len() > 1<<31 {
+		return fail(shapeError("shape %v has more than 2³¹ elements, the most that one seed gives", shape))
+	}
+	var f formula
+	low, high := key(&f)
+	return view(s.evaluate(element(func(i int) term {
+		counters := layout.Layout{Offset: i}
+		counters.Push(dense.Len(), 2)
+		return f.load(s.iota(dtype.U32, counters)).apply(ir.Random, low, high)
+	})), dense)
 }
 
 // fraction returns the leading bits of a word as a number in [0, 1).

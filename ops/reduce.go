@@ -165,7 +165,7 @@ func (s *Scope) LogSumExp(x *tensor.Tensor, axes ...int) *tensor.Tensor {
 		// The peak is subtracted before exp. An infinite one is not, as that would give NaN.
 		finite := func(peak term) term { return peak.apply(ir.IsInf).where(peak.constant(0), peak) }
 		var f, g, h formula
-		peak := s.reduce(ir.FoldMax, f.loadWide(x), axes)
+		peak := s.reduce(ir.FoldMax, f.loadWide(s.detached(x)), axes)
 		sum := s.reduce(ir.FoldSum, g.loadWide(x).sub(finite(g.load(peak.Unsqueeze(axes...)))).apply(ir.Exp), axes)
 		return s.evaluate(h.load(sum).apply(ir.Log).add(finite(h.load(peak))).cast(x.DType()))
 	})

@@ -35,7 +35,7 @@ func (s *Scope) softmax(name string, kind ir.Softmax, x *tensor.Tensor, axis int
 
 // softmaxInSteps is the decomposition, for operands that the device has no kernel for.
 func (s *Scope) softmaxInSteps(kind ir.Softmax, dst, x *tensor.Tensor, axis int) error {
-	peak := s.Max(x, axis).Unsqueeze(axis)
+	peak := s.Max(s.detached(x), axis).Unsqueeze(axis)
 	var f, g formula
 	sum := s.reduce(ir.FoldSum, f.load(x).sub(f.load(peak)).apply(ir.Exp), []int{axis}).Unsqueeze(axis)
 	shifted := g.load(x).sub(g.load(peak))

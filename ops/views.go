@@ -16,6 +16,9 @@ func shapeOf(t *tensor.Tensor) []int { return layoutOf(t).Shape() }
 // view returns t's storage under another layout, which it trusts to be valid.
 func view(t *tensor.Tensor, l layout.Layout) *tensor.Tensor { return public(core(t).As(l)) }
 
+// distinct returns t with each broadcast axis cut to size 1.
+func distinct(t *tensor.Tensor) *tensor.Tensor { return view(t, layoutOf(t).Unbroadcast()) }
+
 // axisLast moves an axis of t to the end, where kernels expect the axis that they
 // work along.
 func axisLast(t *tensor.Tensor, axis int) *tensor.Tensor {

@@ -40,6 +40,10 @@ var (
 	// ErrWrongDevice means that an operand is not on the scope's device.
 	ErrWrongDevice = engine.ErrWrongDevice
 
+	// ErrNoGradient means that a gradient had to pass through something that has no
+	// rule for it, such as a custom kernel.
+	ErrNoGradient = engine.ErrNoGradient
+
 	// ErrUnsupported means that this device cannot run the op, as with float64
 	// arithmetic on most WebGPU adapters.
 	ErrUnsupported = backend.ErrUnsupported

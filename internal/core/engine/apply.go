@@ -2,6 +2,7 @@ package engine
 
 import (
 	"cmp"
+	"slices"
 
 	"github.com/weftgpu/weft/internal/core/ir"
 )
@@ -25,7 +26,13 @@ func (s *Scope) Apply(f ir.Func, args ...*Tensor) *Tensor {
 	st.launch.expr = append(expr, result)
 	st.kind, st.expr, st.algorithm, st.requires = ir.Map{}, st.launch.expr, "", nil
 	st.in, st.out = setOperands(st.in, args...), setOperands(st.out, out)
-	if err := s.submit(st); err != nil {
+	var err error
+	if s.recorder == nil {
+		err = s.submit(st)
+	} else {
+		err = s.Submit(Call{Kind: st.kind, Expr: st.expr, In: slices.Clone(args), Out: []*Tensor{out}})
+	}
+	if err != nil {
 		out = Failed(err)
 	}
 	spareSteps.Put(st)

@@ -4,6 +4,7 @@ import (
 	"context"
 	"slices"
 	"sync"
+	"sync/atomic"
 	"weak"
 
 	"github.com/weftgpu/weft/internal/core/backend"
@@ -31,6 +32,9 @@ type Device struct {
 	kernels kernelCache
 	pending []*sample
 	packed  map[weak.Pointer[storage]]bool // the storages that have packed copies
+
+	recorded   []*Scope    // the open ones from Scope.Recorded; shared, so never changed
+	isRecorded atomic.Bool // there are some
 
 	closeOnce sync.Once
 	closeErr  error

@@ -18,6 +18,7 @@ var (
 	ErrReleased    = errors.New("tensor was released")
 	ErrClosed      = errors.New("closed")
 	ErrWrongDevice = errors.New("tensor is on another device")
+	ErrNoGradient  = errors.New("no gradient")
 )
 
 var (
@@ -68,6 +69,13 @@ func Blame(op string, err error, operands ...*Tensor) error {
 		blamed.operands = describeOperands(operands)
 	}
 	return blamed
+}
+
+// BlameLater returns [Blame] for an error of the op that the user is calling, which may
+// only come to light after that has returned.
+func BlameLater(op string) func(err error) error {
+	site := callSite()
+	return func(err error) error { return &OpError{Op: op, Err: err, site: site} }
 }
 
 // blameOnce is Blame for an error that may be passing through from an earlier
@@ -134,7 +142,7 @@ func (s site) String() string {
 func inLibrary(function string) bool {
 	rest, ours := strings.CutPrefix(function, "github.com/weftgpu/weft/")
 	switch pkg, _, _ := strings.Cut(rest, "."); pkg {
-	case "internal/core/engine", "tensor", "ops", "kernel", "npy", "safetensors", "gonumx":
+	case "internal/core/engine", "tensor", "ops", "kernel", "nn", "nn/optim", "npy", "safetensors", "gonumx":
 		return ours
 	default:
 		return false

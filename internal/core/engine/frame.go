@@ -68,6 +68,9 @@ func (f Frame) produce(results []*Tensor, body func() error) error {
 		}
 	}
 	f.scope.endOp(mark, results)
+	if f.count > 0 && f.scope.mayBypass() {
+		f.scope.reportBypass(f.name, f.operands(), results)
+	}
 	return err
 }
 
@@ -80,6 +83,9 @@ func (f Frame) Write(body func() error, dsts ...*Tensor) error {
 	mark, writes := len(s.temporaries), s.writes
 	err := f.run(dsts, body)
 	s.endOp(mark, nil)
+	if len(dsts) > 0 && s.mayBypass() {
+		s.reportBypass(f.name, f.operands(), dsts)
+	}
 	if err == nil || s.trace != nil { // a trace that fails is run again eagerly
 		return err
 	}

@@ -79,7 +79,7 @@ func (p *Program) Run(s *Scope, inputs []*Tensor) []*Tensor {
 func (s *Scope) canReplay(inputs []*Tensor) bool {
 	s.device.mu.Lock()
 	defer s.device.mu.Unlock()
-	return s.trace == nil && s.intercept == nil && s.refusal == nil && !s.device.closed && s.admitOperands(inputs) == nil
+	return s.trace == nil && s.intercept == nil && s.recorder == nil && s.refusal == nil && !s.device.closed && s.admitOperands(inputs) == nil
 }
 
 func (p *Program) runEagerly(s *Scope, inputs []*Tensor) []*Tensor {

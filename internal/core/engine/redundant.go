@@ -15,10 +15,11 @@ type location struct {
 
 // A computation is equal for steps that compute the same values.
 type computation struct {
-	op        opKey
-	constants string
-	check     checkKey
-	sources   [ir.MaxOperands]struct {
+	op         opKey
+	constants  string
+	check      checkKey
+	generation *generation
+	sources    [ir.MaxOperands]struct {
 		storage *storage
 		version int
 	}
@@ -69,7 +70,7 @@ func (g *graph) computation(i int) computation {
 			constants = binary.AppendUvarint(append(constants, byte(n.Func)), n.Bits)
 		}
 	}
-	c := computation{op: s.key(), constants: string(constants), check: s.checkKey()}
+	c := computation{op: s.key(), constants: string(constants), check: s.checkKey(), generation: s.generation}
 	next := 0
 	for st := range s.sources {
 		c.sources[next].storage, c.sources[next].version = *st, g.version(*st, i)
@@ -78,20 +79,23 @@ func (g *graph) computation(i int) computation {
 	return c
 }
 
-// isNeedlessCopy reports whether step i copies dense memory that no later step
-// writes, and that its readers can read where it is.
+// isNeedlessCopy reports whether step i copies dense memory that no step writes
+// while the copy is in use, and that its readers can read where it is.
 func (g *graph) isNeedlessCopy(i int) bool {
 	s := g.steps[i]
 	if s.role() != ir.Body || !s.expr.IsLeaf(ir.Input) || s.requires != nil || !s.out[0].IsDense() {
 		return false
 	}
-	src := &s.in[0]
-	if src.Iota || !src.IsDense() || g.version(src.storage, i) < len(g.writers[src.storage]) {
+	src, readers, end := &s.in[0], g.readers[s.out[0].storage], len(g.steps)
+	if len(readers) > 0 && g.results[s.out[0].storage] == nil {
+		end = readers[len(readers)-1] + 1
+	}
+	if src.Iota || !src.IsDense() || g.version(src.storage, i) < g.version(src.storage, end) {
 		return false
 	}
 	start, _ := src.Bytes()
 	needsAlignment := func(reader int) bool { return g.steps[reader].kind.Traits().Aligned }
-	return start%ir.CustomAlign == 0 || !slices.ContainsFunc(g.readers[s.out[0].storage], needsAlignment)
+	return start%ir.CustomAlign == 0 || !slices.ContainsFunc(readers, needsAlignment)
 }
 
 // substitute reports whether existing may stand for st, and if st is a result's

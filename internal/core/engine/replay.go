@@ -28,6 +28,9 @@ func (r *recording) run(s *Scope, inputs []*Tensor, values []float64) []*Tensor 
 	if err != nil && s.ctx.Err() == nil {
 		r.failDestinations(s, inputs, err)
 	}
+	if s.device.isRecorded.Load() {
+		r.reportBypass(s, inputs, results)
+	}
 	clear(p.bound)
 	clear(p.copies)
 	p.scope = nil

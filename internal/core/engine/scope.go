@@ -18,6 +18,9 @@ type Scope struct {
 	intercept Interceptor // nil unless the scope or an ancestor came from Intercept
 	programs  []*Program  // those whose functions are running in the scope
 
+	recorder   Recorder    // nil unless the scope or an ancestor came from Recorded
+	generation *generation // likewise for Recomputing
+
 	// Guarded by the device's mutex: releases come from any goroutine, and a
 	// child may belong to another one.
 	leases   []*lease
@@ -69,7 +72,10 @@ func (s *Scope) Device() *Device { return s.device }
 func (s *Scope) Child() *Scope {
 	s.device.mu.Lock()
 	defer s.device.mu.Unlock()
-	child := &Scope{ctx: s.ctx, device: s.device, parent: s, trace: s.trace, intercept: s.intercept, programs: s.programs, refusal: s.refusal}
+	child := &Scope{
+		ctx: s.ctx, device: s.device, parent: s, trace: s.trace, refusal: s.refusal,
+		intercept: s.intercept, programs: s.programs, recorder: s.recorder, generation: s.generation,
+	}
 	if s.children == nil {
 		s.children = map[*Scope]struct{}{}
 	}
@@ -131,6 +137,9 @@ func (s *Scope) close() {
 	// order, and a loop meets its cached bind groups.
 	for len(s.leases) > 0 {
 		s.device.release(s.leases[len(s.leases)-1])
+	}
+	if s.recorder != nil {
+		s.stopRecording()
 	}
 	if s.parent != nil {
 		delete(s.parent.children, s)

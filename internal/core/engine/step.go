@@ -34,6 +34,8 @@ type step struct {
 	requires *requirement
 	checked  operand
 
+	generation *generation // in a trace, that of the scope that recorded it
+
 	launch launch
 }
 

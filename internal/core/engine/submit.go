@@ -27,6 +27,19 @@ type Call struct {
 	Bounds  Bounds
 }
 
+// failure returns the error of the first of the call's tensors that has failed.
+func (c *Call) failure() error {
+	err := cmp.Or(firstFailure(c.In), firstFailure(c.Out))
+	if err == nil && c.Checked != nil {
+		return c.Checked.failure()
+	}
+	return err
+}
+
+func (c *Call) isEmpty() bool {
+	return !slices.ContainsFunc(c.Out, func(t *Tensor) bool { return t.view.Len() > 0 })
+}
+
 // Empty returns a dense temporary of the op in progress, of arbitrary contents.
 func (s *Scope) Empty(dt dtype.DType, shape ...int) *Tensor {
 	view := s.lastView
@@ -49,6 +62,9 @@ func (s *Scope) Empty(dt dtype.DType, shape ...int) *Tensor {
 		whole.storage.placeholder = &placeholder{trace: s.trace, slot: noSlot}
 	} else if err := s.device.allocateFor(&whole.storage); err != nil {
 		return Failed(err)
+	}
+	if s.recorder != nil {
+		s.recorder.Allocated(&whole.Tensor)
 	}
 	return s.temporary(&whole.Tensor)
 }
@@ -85,7 +101,11 @@ func (s *Scope) Copy(t *Tensor) *Tensor {
 		return Failed(t.failure())
 	}
 	if src := t.operand(); s.trace == nil && src.storage != nil && src.whole() {
-		return s.temporary(s.device.own(denseLike(t), s.device.share(src.storage)))
+		dst := s.temporary(s.device.own(denseLike(t), s.device.share(src.storage)))
+		if s.recorder != nil {
+			s.recorder.Shared(dst, t)
+		}
+		return dst
 	}
 	dst := s.Empty(t.DType(), t.view.Shape()...)
 	if err := s.Submit(copyCall(dst, t)); err != nil {
@@ -105,13 +125,18 @@ func copyCall(dst, src *Tensor) Call {
 // [Scope.Apply] it is the one way to a backend's kernels, and must be called within
 // a Frame.
 func (s *Scope) Submit(c Call) error {
+	if s.recorder != nil && c.failure() == nil && !c.isEmpty() {
+		return s.recorder.Submit(s, c)
+	}
+	return s.Execute(c)
+}
+
+// Execute is Submit that bypasses the scope's [Recorder].
+func (s *Scope) Execute(c Call) error {
 	st := spareSteps.Get().(*step)
 	defer spareSteps.Put(st)
-	if err := st.bind(&c); err != nil {
+	if err := st.bind(&c); err != nil || c.isEmpty() {
 		return err
-	}
-	if !slices.ContainsFunc(c.Out, func(t *Tensor) bool { return t.view.Len() > 0 }) {
-		return nil
 	}
 	if s.intercept != nil {
 		st.algorithm = s.intercept(c)
@@ -139,7 +164,7 @@ func (s *Scope) submit(st *step) error {
 		return s.device.run(s.ctx, st)
 	}
 	recorded := new(step).assign(st)
-	recorded.expr = slices.Clone(st.expr)
+	recorded.expr, recorded.generation = slices.Clone(st.expr), s.generation
 	return s.trace.record(s.ctx, recorded)
 }
 
@@ -161,19 +186,15 @@ func (s *Scope) snapshotInputs(st *step, inputs []*Tensor) error {
 
 // bind makes s the step for a call.
 func (s *step) bind(c *Call) error {
-	if err := cmp.Or(firstFailure(c.In), firstFailure(c.Out)); err != nil {
+	if err := c.failure(); err != nil {
 		return err
 	}
 	s.kind, s.expr, s.algorithm, s.requires = c.Kind, c.Expr, c.Algorithm, nil
 	s.in, s.out = setOperands(s.in, c.In...), setOperands(s.out, c.Out...)
-	if c.Checked == nil {
-		return nil
-	}
-	err := c.Checked.failure()
-	if err == nil {
+	if c.Checked != nil {
 		s.checked = c.Checked.operand()
 	}
-	return err
+	return nil
 }
 
 // setOperands returns the operands for some tensors, in the memory of operands if
@@ -198,7 +219,7 @@ func setOperands(operands []operand, tensors ...*Tensor) []operand {
 func (s *Scope) snapshot(t *Tensor) *Tensor {
 	distinct := t.As(t.view.Unbroadcast())
 	dst := s.Empty(t.DType(), distinct.view.Shape()...)
-	if err := s.Submit(copyCall(dst, distinct)); err != nil {
+	if err := s.Execute(copyCall(dst, distinct)); err != nil {
 		return Failed(err)
 	}
 	l, err := dst.view.BroadcastTo(t.view.Shape()...)
