@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"slices"
 	"strings"
 	"unicode"
 )
@@ -22,6 +23,7 @@ const (
 	JSON        Format = "JSON text"
 	Zip         Format = "a zip archive"
 	TorchZip    Format = "a PyTorch checkpoint (a zip of pickles)"
+	oldTorch    Format = "a PyTorch checkpoint (in the format before 1.6)"
 	pickle      Format = "a Python pickle"
 	lfsPointer  Format = "a Git LFS pointer"
 	html        Format = "an HTML page"
@@ -29,6 +31,7 @@ const (
 	hdf5        Format = "an HDF5 file"
 	gguf        Format = "a GGUF file"
 	text        Format = "plain text"
+	utf16       Format = "UTF-16 text"
 )
 
 // PrefixSize is how much of a file's start [Identify] can use.
@@ -37,29 +40,54 @@ const PrefixSize = 512
 // NPYMagic begins every .npy file.
 const NPYMagic = "\x93NUMPY"
 
+// ZipMagic begins every zip archive that has a member.
+const ZipMagic = "PK\x03\x04"
+
+const emptyZipMagic = "PK\x05\x06"
+
+// An old PyTorch checkpoint begins with the pickle of one large number. Pickle
+// protocols 0 and 1 write it in decimal, and later ones in binary.
+const (
+	torchMagicText   = "L119547037146038801333356L"
+	torchMagicBinary = "\x8a\x0a\x6c\xfc\x9c\x46\xf9\x20\x6a\xa8\x50\x19"
+)
+
+// pickleStarts lists how pickles begin. Protocols 0 and 1 do not announce
+// themselves, so they are known by the objects that tensors are usually kept in.
+var pickleStarts = []string{
+	"\x80\x02", "\x80\x03", "\x80\x04", "\x80\x05", // the protocol's number
+	"(dp", "(lp", "}q", "]q", // a dict or a list
+	"cnumpy", "ctorch", "ccollections\n", "ccopy_reg\n", // an instance of a class
+}
+
 const unpickle = "reading it would run its code, so save it again from Python with safetensors or numpy.save"
 
 var advice = map[Format]string{
 	TorchZip:   unpickle,
+	oldTorch:   unpickle,
 	pickle:     unpickle,
 	lfsPointer: `fetch the real file with "git lfs pull"`,
 	html:       "download the raw file rather than the page about it",
 	gzip:       "decompress it first",
+	utf16:      `if it came from PowerShell's ">", which re-encodes all output, write it again without that`,
 }
 
 // Identify names the format of the file that begins with prefix.
 func Identify(prefix []byte) Format {
-	begins := func(magic string) bool { return bytes.HasPrefix(prefix, []byte(magic)) }
+	begins := func(magics ...string) bool {
+		return slices.ContainsFunc(magics, func(magic string) bool { return bytes.HasPrefix(prefix, []byte(magic)) })
+	}
 	switch {
 	case begins(NPYMagic):
 		return NPY
-	case begins("PK\x03\x04"), begins("PK\x05\x06"):
+	case begins(ZipMagic, emptyZipMagic):
 		return identifyZip(prefix)
 	case len(prefix) > 8 && binary.LittleEndian.Uint64(prefix) < 1<<32 &&
 		bytes.HasPrefix(bytes.TrimSpace(prefix[8:]), []byte("{")):
 		return Safetensors
-	case len(prefix) > 1 && prefix[0] == 0x80 && 2 <= prefix[1] && prefix[1] <= 5,
-		begins("cnumpy"), begins("(dp"), begins("(lp"):
+	case begins(torchMagicText), begins("\x80") && bytes.Contains(prefix, []byte(torchMagicBinary)):
+		return oldTorch
+	case begins(pickleStarts...):
 		return pickle
 	case begins("\x1f\x8b"):
 		return gzip
@@ -67,6 +95,8 @@ func Identify(prefix []byte) Format {
 		return hdf5
 	case begins("GGUF"):
 		return gguf
+	case begins("\xff\xfe", "\xfe\xff"), isUnmarkedUTF16(prefix):
+		return utf16
 	}
 	return identifyText(string(prefix))
 }
@@ -85,6 +115,22 @@ func identifyZip(prefix []byte) Format {
 		return TorchZip
 	}
 	return Zip
+}
+
+// isUnmarkedUTF16 recognizes Latin text with no byte order mark, in which every
+// other byte is zero.
+func isUnmarkedUTF16(prefix []byte) bool {
+	const enough = 4 // characters, below which any small numbers would pass
+	var halves [2]string
+	for i := range prefix {
+		halves[i%2] += string(prefix[i : i+1])
+	}
+	for i, half := range halves {
+		if len(half) >= enough && strings.Trim(half, "\x00") == "" && identifyText(halves[1-i]) != Unknown {
+			return true
+		}
+	}
+	return false
 }
 
 func identifyText(s string) Format {

@@ -97,6 +97,9 @@ var Impostors = map[string]string{
 	"GGUF":              "GGUF\x03\x00\x00\x00\x00\x00",
 	"Python pickle":     "\x80\x04\x95\x0d\x00\x00\x00\x00\x00\x00\x00]\x94G?\xf0",
 	"PyTorch":           "PK\x03\x04" + strings.Repeat("\x00", 22) + "\x10\x00\x00\x00archive/data.pkl",
+
+	"PyTorch checkpoint (in the format before 1.6)": "L119547037146038801333356L\n.M\xe9\x03.}q\x00(X\x10\x00\x00\x00",
+	"UTF-16 text": "\xff\xfe1\x00,\x002\x00\r\x00\n\x00",
 }
 
 // NeedFileSystem skips a fuzz test in a browser, where it cannot look for its corpus.
