@@ -11,6 +11,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/weftgpu/weft/internal/core/engine"
 	"github.com/weftgpu/weft/internal/files/tensorio"
 	"github.com/weftgpu/weft/tensor"
 )
@@ -21,11 +22,27 @@ const suffix = ".npy"
 // compressed, onto dev. The caller releases the tensors. [tensor.Lookup] takes
 // one by name, and fails on a mistyped one.
 func LoadArchive(ctx context.Context, dev *tensor.Device, r io.ReaderAt, size int64) (map[string]*tensor.Tensor, error) {
+	return LoadArchiveWith(ctx, dev, r, size, LoadOptions{})
+}
+
+// LoadOptions configures [LoadArchiveWith]. The zero value loads everything.
+type LoadOptions struct {
+	// Select reports whether to load an array, whose name comes without ".npy".
+	// The others are not read, so they may be of any type.
+	Select func(name string) bool
+}
+
+// LoadArchiveWith is [LoadArchive] with options. It can load the numbers from an
+// archive that also holds text or objects.
+func LoadArchiveWith(ctx context.Context, dev *tensor.Device, r io.ReaderAt, size int64, opts LoadOptions) (map[string]*tensor.Tensor, error) {
 	tensors := map[string]*tensor.Tensor{}
 	err := eachMember(ctx, r, size, func(name string, s *tensorio.Stream) error {
+		if opts.Select != nil && !opts.Select(name) {
+			return nil
+		}
 		t, err := load(ctx, dev, s)
 		if err != nil {
-			return err
+			return tensorio.SuggestSkipping(err, "LoadArchiveWith")
 		}
 		tensors[name] = t
 		return checkEnd(s)
@@ -105,17 +122,28 @@ func visitMember(f *zip.File, visit func(*tensorio.Stream) error) error {
 // openArchive returns the members that hold arrays.
 func openArchive(r io.ReaderAt, size int64) ([]*zip.File, error) {
 	prefix, err := tensorio.Prefix(io.NewSectionReader(r, 0, size), tensorio.PrefixSize)
-	if err != nil {
+	switch format := tensorio.Identify(prefix); {
+	case errors.Is(err, tensorio.ErrEmpty):
+		return nil, cutShort(err, "the file is empty")
+	case err != nil:
 		return nil, err
-	}
-	if format := tensorio.Identify(prefix); format != tensorio.NPZ && format != tensorio.Zip {
+	case format != tensorio.NPZ && format != tensorio.Zip && !strings.HasPrefix(tensorio.ZipMagic, string(prefix)):
 		return nil, format.InsteadOf(tensorio.NPZ)
 	}
 	archive, err := zip.NewReader(r, size)
-	if err != nil && !errors.Is(err, zip.ErrInsecurePath) { // names never become paths here
-		return nil, fmt.Errorf("the archive is truncated or corrupt: %w", err)
+	switch {
+	case errors.Is(err, zip.ErrFormat), errors.Is(err, io.EOF), errors.Is(err, io.ErrUnexpectedEOF):
+		// The list comes last, so a cut at any point takes away some of it.
+		return nil, cutShort(err, "the archive is truncated or corrupt: it does not end with a list of its members")
+	case err != nil && !errors.Is(err, zip.ErrInsecurePath): // names never become paths here
+		return nil, fmt.Errorf("the archive cannot be read: %w", err)
 	}
 	return arrayMembers(archive.File, uint64(size))
+}
+
+// cutShort returns an error that matches both its cause and [io.ErrUnexpectedEOF].
+func cutShort(cause error, text string) error {
+	return engine.Errorf(errors.Join(cause, io.ErrUnexpectedEOF), "%s", text)
 }
 
 func arrayMembers(files []*zip.File, room uint64) ([]*zip.File, error) {

@@ -6,6 +6,8 @@ import (
 	"compress/flate"
 	"context"
 	"errors"
+	"io"
+	"strings"
 	"testing"
 
 	"github.com/weftgpu/weft/internal/files/tensorio"
@@ -123,6 +125,54 @@ func TestBadArchivesNameTheCause(t *testing.T) {
 			_, err := loadArchive(t.Context(), dev, data)
 			return err
 		})
+	}
+}
+
+func TestEveryCutOfAnArchiveIsUnexpectedEOF(t *testing.T) {
+	dev := testenv.CPU(t)
+	for _, name := range []string{"plain.npz", "compressed.npz"} {
+		whole := filetest.Read(t, files, name)
+		for n := range len(whole) {
+			_, loadErr := loadArchive(t.Context(), dev, whole[:n])
+			_, statErr := npy.StatArchive(t.Context(), bytes.NewReader(whole[:n]), int64(n))
+			if !errors.Is(loadErr, io.ErrUnexpectedEOF) || !errors.Is(statErr, io.ErrUnexpectedEOF) {
+				t.Fatalf("%s cut to %d bytes: got %v and %v", name, n, loadErr, statErr)
+			}
+		}
+	}
+}
+
+func TestSelectPassesOverWhatCannotLoad(t *testing.T) {
+	dev := testenv.CPU(t)
+	for _, c := range []struct {
+		member []byte
+		cause  error
+	}{
+		{filetest.Read(t, files, "bad_text.npy"), tensor.ErrDType},
+		{filetest.Read(t, files, "bad_object.npy"), tensor.ErrDType},
+		{filetest.Read(t, files, "bad_uint64.npy"), tensor.ErrDType},
+		{withShape("|S3", "()", 0), tensor.ErrDType}, // the format of a SciPy sparse matrix
+		{withShape("|u1", "(1, 1, 1, 1, 1, 1, 1, 1, 1)", 0), tensor.ErrShape},
+	} {
+		data := archiveOf(t, zip.FileHeader{Name: "odd.npy"}, c.member)
+		if _, err := loadArchive(t.Context(), dev, data); !errors.Is(err, c.cause) || !strings.Contains(err.Error(), "LoadArchiveWith") {
+			t.Errorf("got the error %v, want %v and a way around it", err, c.cause)
+		}
+		r, opts := bytes.NewReader(data), npy.LoadOptions{Select: func(name string) bool { return name != "odd" }}
+		arrays, err := npy.LoadArchiveWith(t.Context(), dev, r, r.Size(), opts)
+		if err != nil || len(arrays) != 1 {
+			t.Fatalf("got %v, %v", arrays, err)
+		}
+		filetest.WantCount(t, "first", arrays["first"], "i8", 5)
+		tensorio.Release(arrays)
+	}
+}
+
+func TestStatArchiveListsTooManyAxes(t *testing.T) {
+	r := bytes.NewReader(archiveOf(t, zip.FileHeader{Name: "deep.npy"}, withShape("|u1", "(1, 1, 1, 1, 1, 1, 1, 1, 1)", 0)))
+	infos, err := npy.StatArchive(t.Context(), r, r.Size())
+	if err != nil || len(infos) != 2 || len(infos[1].Shape) != 9 || infos[1].DType != 0 || infos[1].Bytes != 1 {
+		t.Errorf("got %+v, %v", infos, err)
 	}
 }
 

@@ -1,11 +1,11 @@
 package npy
 
 import (
-	"fmt"
 	"strconv"
 	"strings"
 
 	"github.com/weftgpu/weft/dtype"
+	"github.com/weftgpu/weft/internal/core/engine"
 	"github.com/weftgpu/weft/internal/files/tensorio"
 )
 
@@ -43,7 +43,7 @@ func (d descr) code() string { return strings.TrimLeft(string(d), "<>|=") }
 func (d descr) encoding() (tensorio.Encoding, error) {
 	e, ok := encodings[d.code()]
 	if !ok {
-		return e, fmt.Errorf("dtype %s is not supported: %s", d.name(), d.advice())
+		return e, engine.Errorf(engine.ErrDType, "dtype %s is not supported: %s", d.name(), d.advice())
 	}
 	e.BigEndian = d[0] == '>'
 	return e, nil

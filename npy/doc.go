@@ -5,6 +5,7 @@
 // I32, uint16 as U32, and uint64 as I64 if every element fits. Likewise BF16
 // and the 8-bit floats, which NumPy lacks, are saved as float32. Complex,
 // text, date, structured and object arrays are refused; nothing is unpickled.
+// [LoadArchiveWith] can leave those out of an archive.
 //
 // A header cannot make the package allocate for data that is not there. From a
 // reader that can seek, such as a file, data streams to the device. From any

@@ -8,7 +8,6 @@ import (
 	"strings"
 
 	"github.com/weftgpu/weft/dtype"
-	"github.com/weftgpu/weft/internal/core/layout"
 	"github.com/weftgpu/weft/internal/files/tensorio"
 )
 
@@ -22,6 +21,7 @@ type header struct {
 	descr   descr
 	fortran bool
 	shape   []int
+	count   int // of elements
 }
 
 func readHeader(s *tensorio.Stream) (*header, error) {
@@ -44,7 +44,8 @@ func readHeader(s *tensorio.Stream) (*header, error) {
 	if err != nil {
 		return nil, fmt.Errorf("the header is invalid: %w", err)
 	}
-	return h, layout.Check(h.shape)
+	h.count, err = tensorio.Count(h.shape)
+	return h, err
 }
 
 func readHeaderSize(s *tensorio.Stream) (int64, error) {

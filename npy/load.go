@@ -8,7 +8,6 @@ import (
 
 	"github.com/weftgpu/weft/dtype"
 	"github.com/weftgpu/weft/internal/core/engine"
-	"github.com/weftgpu/weft/internal/core/layout"
 	"github.com/weftgpu/weft/internal/files/tensorio"
 	"github.com/weftgpu/weft/tensor"
 )
@@ -58,7 +57,7 @@ type Info struct {
 	Type  string      // NumPy's name for the stored elements, such as "int16"
 	DType dtype.DType // what the array loads as, or 0 if it cannot be loaded
 	Shape []int
-	Bytes int64 // of the elements, uncompressed, or 0 if they cannot be loaded
+	Bytes int64 // of the elements, uncompressed, or 0 if their type cannot be loaded
 }
 
 // Stat describes the array that [Load] would read from r, and passes over it.
@@ -76,12 +75,12 @@ func stat(ctx context.Context, s *tensorio.Stream) (Info, error) {
 	if err != nil {
 		return Info{}, err
 	}
-	encoding, dense := encodings[h.descr.code()], layout.Dense(h.shape...)
-	size := int64(dense.Len()) * int64(encoding.Size)
+	encoding := encodings[h.descr.code()]
+	size := int64(h.count) * int64(encoding.Size)
 	if err := s.Skip(ctx, size, "data"); err != nil {
 		return Info{}, err
 	}
-	return Info{Type: h.descr.name(), DType: encoding.DType, Shape: h.shape, Bytes: size}, nil
+	return Info{Type: h.descr.name(), DType: encoding.LoadsAs(h.shape), Shape: h.shape, Bytes: size}, nil
 }
 
 func wrap(err error) error {

@@ -4,11 +4,12 @@
 // Every dtype of Weft is stored as it is. Of the others, I16 loads as I32, U16
 // as U32, and U64 as I64 if every element fits. The rest (complex numbers, and
 // floats of 4, 6 or 8 bits that Weft lacks) are refused by name, though [Stat]
-// lists them and [Options.Select] can leave them out.
+// lists them and [Options.Select] can leave them out. The same goes for a tensor
+// of more than 8 axes.
 //
 // A header cannot make the package allocate for data that is not there. From a
 // reader that can seek, such as a file, data streams to the device. From any
 // other, each tensor is first read into host memory as it arrives. A header or
-// an index may take up to 100 MB, and a tensor up to 8 axes. The error for a
-// truncated file matches [io.ErrUnexpectedEOF].
+// an index may take up to 100 MB. The error for a truncated file matches
+// [io.ErrUnexpectedEOF].
 package safetensors

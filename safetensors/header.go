@@ -13,7 +13,6 @@ import (
 	"unicode/utf8"
 
 	"github.com/weftgpu/weft/dtype"
-	"github.com/weftgpu/weft/internal/core/layout"
 	"github.com/weftgpu/weft/internal/files/tensorio"
 )
 
@@ -129,23 +128,23 @@ func (h *Header) parseMember(d *json.Decoder, name string) error {
 		return fmt.Errorf("tensor %q: %w", name, err)
 	}
 	h.Tensors = append(h.Tensors, Info{
-		Name: name, Type: e.Type, DType: encodings[e.Type].DType, Shape: e.Shape,
+		Name: name, Type: e.Type, DType: encodings[e.Type].LoadsAs(e.Shape), Shape: e.Shape,
 		Bytes: e.Offsets[1] - e.Offsets[0], offset: e.Offsets[0],
 	})
 	return nil
 }
 
 func (e *entry) check() error {
-	if err := layout.Check(e.Shape); err != nil {
+	count, err := tensorio.Count(e.Shape)
+	if err != nil {
 		return err
 	}
 	begin, end := e.Offsets[0], e.Offsets[1]
 	if begin < 0 || end < begin {
 		return fmt.Errorf("data_offsets %v are not a range", e.Offsets)
 	}
-	dense := layout.Dense(e.Shape...)
 	encoding, known := encodings[e.Type]
-	if size := int64(dense.Len()) * int64(encoding.Size); known && size != end-begin {
+	if size := int64(count) * int64(encoding.Size); known && size != end-begin {
 		return fmt.Errorf("%s of shape %v takes %d bytes, but its data_offsets span %d", e.Type, e.Shape, size, end-begin)
 	}
 	return nil

@@ -6,6 +6,7 @@ import (
 	"io"
 	"maps"
 
+	"github.com/weftgpu/weft/internal/core/engine"
 	"github.com/weftgpu/weft/internal/files/tensorio"
 	"github.com/weftgpu/weft/tensor"
 )
@@ -69,19 +70,24 @@ func (f *File) load(ctx context.Context, dev *tensor.Device, r io.Reader, opts O
 		if !opts.selects(info.Name) {
 			return s.Skip(ctx, info.Bytes, "data")
 		}
-		if info.DType == 0 {
-			return fmt.Errorf("dtype %q is not supported", info.Type)
-		}
-		t, err := s.Tensor(ctx, dev, encodings[info.Type], info.Shape)
+		t, err := loadTensor(ctx, dev, s, info)
 		if err == nil {
 			f.Tensors[info.Name] = t
 		}
-		return err
+		return tensorio.SuggestSkipping(err, "Options.Select")
 	})
 	if err == nil {
 		maps.Copy(f.Metadata, h.Metadata)
 	}
 	return err
+}
+
+func loadTensor(ctx context.Context, dev *tensor.Device, s *tensorio.Stream, info Info) (*tensor.Tensor, error) {
+	encoding, known := encodings[info.Type]
+	if !known {
+		return nil, engine.Errorf(tensor.ErrDType, "dtype %q is not supported", info.Type)
+	}
+	return s.Tensor(ctx, dev, encoding, info.Shape)
 }
 
 // scan reads a file's header and calls consume at the start of each tensor's data.

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"embed"
 	"encoding/binary"
+	"errors"
 	"io"
 	"slices"
 	"strings"
@@ -113,6 +114,28 @@ func withHeader(header string, dataSize int) []byte {
 // withSecond begins with a sound tensor, which a failure must not leak.
 func withSecond(member string, dataSize int) []byte {
 	return withHeader(`{"a":{"dtype":"U8","shape":[4],"data_offsets":[0,4]},`+member+"}", dataSize)
+}
+
+func TestOneUnloadableTensorDoesNotBlockAFile(t *testing.T) {
+	dev := testenv.CPU(t)
+	for member, cause := range map[string]error{
+		`"b":{"dtype":"U8","shape":[1,1,1,1,1,1,1,1,2],"data_offsets":[4,6]}`: tensor.ErrShape,
+		`"b":{"dtype":"F8_E8M0","shape":[2],"data_offsets":[4,6]}`:            tensor.ErrDType,
+	} {
+		data := withSecond(member, 6)
+		_, err := safetensors.Load(t.Context(), dev, bytes.NewReader(data), safetensors.Options{})
+		if !errors.Is(err, cause) || !strings.Contains(err.Error(), "Options.Select") {
+			t.Errorf("got the error %v, want %v and a way around it", err, cause)
+		}
+		for kind, r := range filetest.Readers(data) {
+			if f := load(t, dev, r, safetensors.Options{Select: func(name string) bool { return name == "a" }}); len(f.Tensors) != 1 {
+				t.Errorf("%s: got %d tensors", kind, len(f.Tensors))
+			}
+		}
+		if h, err := safetensors.Stat(t.Context(), bytes.NewReader(data)); err != nil || h.Tensors[1].DType != 0 || h.Tensors[1].Bytes != 2 {
+			t.Errorf("got %+v, %v", h, err)
+		}
+	}
 }
 
 func badFiles(t testing.TB) map[string][]byte {

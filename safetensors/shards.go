@@ -10,6 +10,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/weftgpu/weft/internal/files/tensorio"
@@ -102,10 +103,21 @@ func findModel(dir string) (string, error) {
 		return "", fmt.Errorf("the folder %s holds no %s file", dir, fileSuffix)
 	case len(files) > 1:
 		return "", fmt.Errorf("the folder %s holds both %s and %s: name one file, or an index of shards", dir, files[0], files[1])
-	case strings.Contains(files[0], "-of-") && !strings.Contains(files[0], "-of-00001"):
+	case isOneOfSeveral(files[0]):
 		return "", fmt.Errorf("the folder %s holds the shard %s but no index", dir, files[0])
 	}
 	return filepath.Join(dir, files[0]), nil
+}
+
+// isOneOfSeveral reports whether a file has the customary name of a shard, such
+// as model-00002-of-00003.safetensors, with a total above 1.
+func isOneOfSeveral(name string) bool {
+	const digits = "0123456789"
+	stem := strings.TrimSuffix(name, fileSuffix)
+	beforeTotal := strings.TrimRight(stem, digits)
+	total, _ := strconv.Atoi(stem[len(beforeTotal):]) // 0 if there are no digits
+	beforeOf, hasOf := strings.CutSuffix(beforeTotal, "-of-")
+	return total > 1 && hasOf && strings.TrimRight(beforeOf, digits) != beforeOf
 }
 
 // readIndex returns the name of the shard that holds each tensor.

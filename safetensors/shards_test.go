@@ -5,6 +5,7 @@ package safetensors_test
 import (
 	"os"
 	"path/filepath"
+	"strings"
 	"testing"
 
 	"github.com/weftgpu/weft/internal/testing/filetest"
@@ -48,6 +49,22 @@ func TestLoadPath(t *testing.T) {
 		f.Release()
 		if h, err := safetensors.StatPath(t.Context(), path); err != nil || len(h.Tensors) != want {
 			t.Errorf("%s: StatPath gives %v, %v", path, h, err)
+		}
+	}
+}
+
+func TestOnlyNumberedFilesAreTakenForShards(t *testing.T) {
+	for name, isShard := range map[string]bool{
+		"bag-of-words": false, "best-of-10": false, "1-of-k-encoder": false, "model-00001-of-00001": false, "model-1-of-1": false,
+		"model-00001-of-00002": true, "model-00001-of-000010": true, "part3-of-12": true,
+	} {
+		dir := t.TempDir()
+		if err := os.WriteFile(filepath.Join(dir, name+".safetensors"), withHeader("{}", 0), 0o644); err != nil {
+			t.Fatal(err)
+		}
+		_, err := safetensors.StatPath(t.Context(), dir)
+		if (err != nil) != isShard || isShard && !strings.Contains(err.Error(), "but no index") {
+			t.Errorf("%s: got the error %v", name, err)
 		}
 	}
 }

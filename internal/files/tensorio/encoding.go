@@ -2,12 +2,12 @@ package tensorio
 
 import (
 	"encoding/binary"
-	"fmt"
 	"io"
 	"math"
 	"slices"
 
 	"github.com/weftgpu/weft/dtype"
+	"github.com/weftgpu/weft/internal/core/engine"
 )
 
 // An Encoding says how the elements in a file become those of a tensor.
@@ -48,7 +48,7 @@ func widenUint16(dst, src []byte) error {
 func checkUint64(dst, src []byte) error {
 	for i := 0; i < len(src); i += 8 {
 		if v := binary.LittleEndian.Uint64(src[i:]); v > math.MaxInt64 {
-			return fmt.Errorf("uint64 loads as i64, which cannot hold the element %d", v)
+			return engine.Errorf(engine.ErrDType, "uint64 loads as i64, which cannot hold the element %d", v)
 		}
 	}
 	copy(dst, src)
