@@ -8,6 +8,7 @@ import (
 	_ "image/jpeg" // the formats that image.Decode tries
 	_ "image/png"
 	"io"
+	"strconv"
 
 	"github.com/bep/imagemeta"
 )
@@ -35,7 +36,7 @@ func ReadImage(r io.Reader) ([]float32, error) {
 	case errors.Is(err, image.ErrFormat):
 		return nil, errors.New("this is not a JPEG or PNG image")
 	case err != nil:
-		return nil, fmt.Errorf("the image cannot be decoded: %w", err)
+		return nil, explainFailure(start.Bytes(), err)
 	case min(config.Width, config.Height) < 1 || config.Width > maxPixels/config.Height:
 		return nil, fmt.Errorf("the image is %d×%d, and must have 1 to %d pixels", config.Width, config.Height, maxPixels)
 	}
@@ -45,7 +46,7 @@ func ReadImage(r io.Reader) ([]float32, error) {
 	}
 	picture, _, err := image.Decode(bytes.NewReader(file))
 	if err != nil {
-		return nil, fmt.Errorf("the image is truncated or corrupt: %w", err)
+		return nil, explainFailure(file, err)
 	}
 	return prepare(upright(overWhite(picture), readOrientation(file, format))), nil
 }
@@ -66,7 +67,7 @@ func prepare(p raster) []float32 {
 }
 
 // upright undoes what the value of an EXIF orientation tag says was done.
-func upright(p raster, orientation uint16) raster {
+func upright(p raster, orientation int) raster {
 	switch orientation {
 	case 2:
 		return p.mirror()
@@ -86,7 +87,7 @@ func upright(p raster, orientation uint16) raster {
 	return p
 }
 
-func readOrientation(file []byte, format string) (value uint16) {
+func readOrientation(file []byte, format string) (value int) {
 	// Like a viewer, this shows a picture with broken metadata as it is stored.
 	_, _ = imagemeta.Decode(imagemeta.Options{
 		R:           bytes.NewReader(file),
@@ -94,7 +95,8 @@ func readOrientation(file []byte, format string) (value uint16) {
 		Sources:     imagemeta.EXIF,
 		HandleTag: func(tag imagemeta.TagInfo) error {
 			if tag.Tag == "Orientation" {
-				value, _ = tag.Value.(uint16)
+				// The standard asks for a 16-bit integer, but writers use every size.
+				value, _ = strconv.Atoi(fmt.Sprint(tag.Value))
 			}
 			return nil
 		},

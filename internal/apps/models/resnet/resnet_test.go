@@ -62,6 +62,41 @@ func TestImagesAreReadAsShown(t *testing.T) {
 	}
 }
 
+// withOrientation gives a JPEG an EXIF orientation, stored as one of TIFF's types.
+func withOrientation(jpeg []byte, tiffType, orientation byte) []byte {
+	exif := "Exif\x00\x00II*\x00\x08\x00\x00\x00" + "\x01\x00" + // one entry follows
+		string([]byte{0x12, 0x01, tiffType, 0, 1, 0, 0, 0, orientation, 0, 0, 0}) + "\x00\x00\x00\x00"
+	return slices.Concat(jpeg[:2], []byte{0xff, 0xe1, 0, byte(2 + len(exif))}, []byte(exif), jpeg[2:])
+}
+
+func TestOrientationMayBeAnyInteger(t *testing.T) {
+	const short, quarterTurn = 3, 6
+	plain := file(t, "grey.jpg")
+	want := pixels(t, withOrientation(plain, short, quarterTurn))
+	if slices.Equal(want, pixels(t, plain)) {
+		t.Fatal("the picture was not turned")
+	}
+	for name, tiffType := range map[string]byte{"BYTE": 1, "LONG": 4, "SSHORT": 8, "SLONG": 9} {
+		if !slices.Equal(pixels(t, withOrientation(plain, tiffType, quarterTurn)), want) {
+			t.Errorf("an orientation stored as %s was ignored", name)
+		}
+	}
+}
+
+func TestValidJPEGsAreNotCalledCorrupt(t *testing.T) {
+	for want, data := range map[string][]byte{
+		"restart markers":   file(t, "unsupported/restarts.jpg"),
+		"subsampled colour": append(file(t, "unsupported/restarts.jpg"), "a camera's trailer"...),
+		"arithmetic coding": bytes.Replace(file(t, "grey.jpg"), []byte("\xff\xc0"), []byte("\xff\xc9"), 1),
+		"precision":         bytes.Replace(file(t, "grey.jpg"), []byte("\xff\xc0\x00\x0b\x08"), []byte("\xff\xc1\x00\x0b\x0c"), 1),
+	} {
+		_, err := resnet.ReadImage(bytes.NewReader(data))
+		if err == nil || !strings.Contains(err.Error(), want) || !strings.Contains(err.Error(), "save it again") {
+			t.Errorf("got %v, want %q and what to do", err, want)
+		}
+	}
+}
+
 func TestOddSizes(t *testing.T) {
 	for _, size := range []image.Point{{1, 1}, {1, 50_000}, {50_000, 3}} {
 		var data bytes.Buffer
@@ -81,6 +116,7 @@ func TestBadImages(t *testing.T) {
 	for want, data := range map[string][]byte{
 		"not a JPEG or PNG": []byte("<html>"),
 		"truncated":         file(t, "colour.jpg")[:2000],
+		"truncated or":      file(t, "unsupported/restarts.jpg")[:900],
 		"100000×100000":     huge,
 	} {
 		if _, err := resnet.ReadImage(bytes.NewReader(data)); err == nil || !strings.Contains(err.Error(), want) {
