@@ -85,7 +85,7 @@ func (s *search) from(list func(apis int) []driver.Adapter) ([]driver.Adapter, e
 		adapters = append(adapters, list(native.OpenGL)...)
 	}
 	if len(adapters) > 0 {
-		return adapters, nil
+		return s.opts.narrowToFullName(numberIdentical(adapters)), nil
 	}
 	if runtime.GOOS == "linux" {
 		return nil, fmt.Errorf("%w: install the GPU's Vulkan driver, or a software one "+

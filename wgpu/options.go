@@ -17,7 +17,9 @@ var ErrNoAdapter = errors.New("no WebGPU adapter")
 // Options choose an adapter and configure its device. The zero value takes the
 // fastest adapter at hand.
 type Options struct {
-	// Adapter keeps only adapters whose name contains it, in any case.
+	// Adapter keeps only adapters whose name contains it, in any case. Natively,
+	// a full name keeps only its own adapter, and the names of identical GPUs
+	// end in "#1", "#2" and so on.
 	Adapter string
 
 	// API keeps only adapters reached through "vulkan", "metal", "d3d12",

@@ -1,6 +1,7 @@
 package bench
 
 import (
+	"cmp"
 	"fmt"
 	"math"
 	"math/rand/v2"
@@ -75,10 +76,13 @@ func (a *answer) Check(got []float64) (worst float64, err error) {
 	}
 	for i, want := range a.want {
 		slack := a.tolerance * a.scale[i]
-		if !(element.Round(a.dtype, want-slack) <= got[i] && got[i] <= element.Round(a.dtype, want+slack)) {
+		low, high := element.Round(a.dtype, want-slack), element.Round(a.dtype, want+slack)
+		// A narrow float may overflow, to NaN if it has no infinity. Unlike ==,
+		// cmp.Compare finds two NaNs equal.
+		if !(low < got[i] && got[i] < high) && cmp.Compare(got[i], low) != 0 && cmp.Compare(got[i], high) != 0 {
 			return 0, fmt.Errorf("element %d is %v, and should be %v", a.at[i], got[i], want)
 		}
-		if a.scale[i] > 0 {
+		if a.scale[i] > 0 && !math.IsNaN(got[i]) {
 			worst = max(worst, min(math.Abs(got[i]-want)/a.scale[i], math.MaxFloat32))
 		}
 	}

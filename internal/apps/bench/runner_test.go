@@ -2,10 +2,12 @@ package bench
 
 import (
 	"context"
+	"math"
 	"slices"
 	"testing"
 	"time"
 
+	"github.com/weftgpu/weft/dtype"
 	"github.com/weftgpu/weft/internal/testing/testenv"
 )
 
@@ -45,6 +47,17 @@ func TestAnswers(t *testing.T) {
 		if _, err := a.Check(got); err == nil {
 			t.Errorf("%v: a wrong result passed", w)
 		}
+	}
+}
+
+func TestOverflowOfFP8IsNotWrong(t *testing.T) {
+	a := answer{dtype: dtype.F8E4M3FN, at: []int{0}, want: []float64{1000}, scale: []float64{1}}
+	if worst, err := a.Check([]float64{math.NaN()}); err != nil || math.IsNaN(worst) {
+		t.Errorf("got %v, %v", worst, err)
+	}
+	a.want[0] = 100
+	if _, err := a.Check([]float64{math.NaN()}); err == nil {
+		t.Error("NaN passed for a result that is in range")
 	}
 }
 

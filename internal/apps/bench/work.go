@@ -74,17 +74,22 @@ func (w Work) dtype() dtype.DType {
 	return 0
 }
 
-// resultDType is the dtype, except that products of 8-bit factors are wider, and
-// positions are i32.
+// resultDType is what the op gives by default, so that tuning finds the problem
+// that programs pose: the dtype itself, but i32 for positions and products of i8.
 func (w Work) resultDType() dtype.DType {
-	switch d := w.dtype(); {
-	case d == dtype.I8 || operations[w.Op].indices:
+	if w.dtype() == dtype.I8 || operations[w.Op].indices {
 		return dtype.I32
-	case d.Size() == 1 && operations[w.Op].matrices > 0:
-		return dtype.F32
-	default:
-		return d
 	}
+	return w.dtype()
+}
+
+// Form says how to read the sizes of the shape, or is "" if they are just an
+// operand's.
+func (w Work) Form() string {
+	if form := operations[w.Op].form; form != anyShape {
+		return form
+	}
+	return ""
 }
 
 // Size returns the shape as a user would type it.

@@ -21,6 +21,9 @@ const (
 	version = "1"
 )
 
+// NotSaved begins the notice of a winner that could not be saved.
+const NotSaved = "Tuning results last only until the device closes"
+
 // A Store keeps the bytes of a cache.
 type Store interface {
 	Load() ([]byte, error)
@@ -47,7 +50,7 @@ func NewCache(store Store, info backend.Info) *Cache {
 	if store == nil {
 		store = userFile{}
 	}
-	return &Cache{store: store, device: fmt.Sprintf("%q", []string{info.Name, info.API, info.Driver, info.Version})}
+	return &Cache{store: store, device: fmt.Sprintf("%q", []string{modelName(info.Name), info.API, info.Driver, info.Version})}
 }
 
 // Winner returns the algorithm recorded for op's problem, or "".
@@ -78,13 +81,15 @@ func (c *Cache) Record(op *ir.Op, algorithm string) {
 
 	saving.Lock()
 	defer saving.Unlock()
+	unlock := lockOutOthers(c.store)
+	defer unlock()
 	stored, err := c.load() // afresh: another process may have added to it
 	if err == nil {
 		stored[key] = algorithm
 		err = c.store.Save(format(stored))
 	}
 	if c.notice = ""; err != nil {
-		c.notice = fmt.Sprintf("Tuning results last only until the device closes: %v.", err)
+		c.notice = fmt.Sprintf(NotSaved+": %v.", err)
 	}
 }
 

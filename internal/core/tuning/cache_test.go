@@ -4,7 +4,9 @@ package tuning
 
 import (
 	"os"
+	"os/exec"
 	"path/filepath"
+	"strconv"
 	"testing"
 
 	"github.com/weftgpu/weft/dtype"
@@ -71,6 +73,42 @@ func TestDevicesShareAFileButNotWinners(t *testing.T) {
 	expectWinner(t, NewCache(nil, adapter), gemm(2), "a")
 	expectWinner(t, NewCache(nil, updated), gemm(5), "b")
 	expectWinner(t, NewCache(nil, updated), gemm(2), "")
+}
+
+func TestIdenticalAdaptersShareWinners(t *testing.T) {
+	cacheFile(t, format1)
+	second := adapter
+	second.Name += " #2"
+	expectWinner(t, NewCache(nil, second), gemm(2), "for gemm")
+}
+
+func TestProcessesKeepEachOthersWinners(t *testing.T) {
+	const processes, each, variable = 3, 40, "WEFT_TEST_FIRST_SIZE"
+	if first, err := strconv.Atoi(os.Getenv(variable)); err == nil {
+		c := NewCache(nil, adapter)
+		for i := range each {
+			c.Record(gemm(first+i), "a")
+		}
+		return
+	}
+	t.Setenv("WEFT_CACHE_DIR", filepath.Join(t.TempDir(), "not yet"))
+	var children []*exec.Cmd
+	for i := range processes {
+		child := exec.CommandContext(t.Context(), os.Args[0], "-test.run=^"+t.Name()+"$")
+		child.Env = append(os.Environ(), variable+"="+strconv.Itoa(1+i*each))
+		if err := child.Start(); err != nil {
+			t.Fatal(err)
+		}
+		children = append(children, child)
+	}
+	for _, child := range children {
+		if err := child.Wait(); err != nil {
+			t.Error(err)
+		}
+	}
+	if winners, err := NewCache(nil, adapter).load(); err != nil || len(winners) != processes*each {
+		t.Errorf("%d of %d winners were kept, with the error %v", len(winners), processes*each, err)
+	}
 }
 
 func TestCorruptCacheIsReplaced(t *testing.T) {

@@ -7,3 +7,5 @@ type userFile struct{}
 
 func (userFile) Load() ([]byte, error) { return nil, nil }
 func (userFile) Save([]byte) error     { return errors.New("no TuningCache was given") }
+
+func lockOutOthers(Store) (unlock func()) { return func() {} }

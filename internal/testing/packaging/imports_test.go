@@ -84,7 +84,7 @@ func wantUnlinked(sh shell, args []string, trees ...string) {
 func TestLibraryLinksNothingOfTheTools(t *testing.T) {
 	onEachPlatform(t, func(_ *testing.T, sh shell) {
 		wantUnlinked(sh, library, "github.com/hajimehoshi", "gonum.org", "github.com/chromedp", "github.com/gogpu/naga", "testing")
-		wantUnlinked(sh, []string{"./kernel", "./gonumx"}, "github.com/hajimehoshi", "gonum.org/v1/plot", "github.com/chromedp")
+		wantUnlinked(sh, []string{"./kernel", "./gonumx"}, "github.com/hajimehoshi", "github.com/chromedp")
 	})
 }
 

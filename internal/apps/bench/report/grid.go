@@ -21,6 +21,7 @@ type grid struct {
 type row struct {
 	Name  string
 	Cells []cell // as many as there are columns
+	work  bench.Work
 }
 
 type cell struct {
@@ -55,7 +56,7 @@ func findOrAdd[T any](list *[]T, fresh T, matches func(T) bool) *T {
 func (g *grid) add(result bench.Result) {
 	name, column := strings.TrimSpace(result.Size()+" "+result.Layout), strings.TrimSpace(result.Library+" "+result.Kernel)
 	findOrAdd(&g.Columns, column, func(c string) bool { return c == column })
-	cells := &findOrAdd(&g.Rows, row{Name: name}, func(r row) bool { return r.Name == name }).Cells
+	cells := &findOrAdd(&g.Rows, row{Name: name, work: result.Work}, func(r row) bool { return r.Name == name }).Cells
 	for i := range g.Rows {
 		g.Rows[i].Cells = append(g.Rows[i].Cells, make([]cell, len(g.Columns)-len(g.Rows[i].Cells))...)
 	}
@@ -106,15 +107,22 @@ func figure(v float64) string {
 	return strconv.FormatFloat(v, 'f', max(2-int(math.Floor(math.Log10(v))), 0), 64)
 }
 
-// WorstError returns the greatest error in the grid.
+// WorstError returns the greatest error in the grid, or "" if nothing was measured.
 func (g *grid) WorstError() string {
-	worst := 0.0
+	if g.greatest(func(c cell) float64 { return c.Rate }) == 0 {
+		return ""
+	}
+	return fmt.Sprintf("%.1e", g.greatest(func(c cell) float64 { return c.Error }))
+}
+
+// greatest returns the greatest of some value of the cells, or 0.
+func (g *grid) greatest(value func(cell) float64) (most float64) {
 	for _, row := range g.Rows {
 		for _, c := range row.Cells {
-			worst = max(worst, c.Error)
+			most = max(most, value(c))
 		}
 	}
-	return fmt.Sprintf("%.1e", worst)
+	return most
 }
 
 // Notes explains the results that were not measured, but for lack of time.

@@ -9,6 +9,7 @@ import (
 	"os"
 	"path/filepath"
 	"runtime"
+	"strings"
 	"time"
 
 	"github.com/weftgpu/weft/internal/apps/bench"
@@ -57,6 +58,19 @@ func (r *Report) Faults() (n int) {
 		}
 	}
 	return n
+}
+
+// DefaultName is the name of a report for which the user gave none, or only a folder.
+const DefaultName = "weft-bench"
+
+// Name returns the name to save a report under, from a path as a user typed it:
+// a name, the name of either file, or a folder with a slash at its end.
+func Name(path string) string {
+	name := strings.TrimSuffix(strings.TrimSuffix(path, ".html"), ".json")
+	if _, file := filepath.Split(name); file == "" || file == "." || file == ".." {
+		return filepath.Join(name, DefaultName)
+	}
+	return name
 }
 
 // CanSave makes the folder for a report, and finds out before a long run

@@ -20,7 +20,11 @@ func (r *Report) WriteTable(w io.Writer) error {
 		fmt.Fprintf(table, "%s\n\n", strings.Join(slices.Concat([]string{c.String()}, c.Failures, c.Notices), "\n  "))
 	}
 	for _, g := range r.grids() {
-		fmt.Fprintf(table, "%s: %s, worst error %s\n", g.Title, g.Unit, g.WorstError())
+		fmt.Fprintf(table, "%s: %s", g.Title, g.Unit)
+		if worst := g.WorstError(); worst != "" {
+			fmt.Fprintf(table, ", worst error %s", worst)
+		}
+		fmt.Fprintln(table)
 		fmt.Fprintf(table, "shape\t%s\t\n", strings.Join(g.Columns, "\t"))
 		for _, row := range g.Rows {
 			fmt.Fprintf(table, "%s\t", row.Name)
@@ -29,7 +33,7 @@ func (r *Report) WriteTable(w io.Writer) error {
 			}
 			fmt.Fprintln(table)
 		}
-		for _, note := range g.Notes() {
+		for _, note := range slices.Concat(g.Key(), g.Notes()) {
 			fmt.Fprintln(table, " ", note)
 		}
 		fmt.Fprintln(table)
