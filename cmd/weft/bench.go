@@ -15,7 +15,6 @@ import (
 	"github.com/weftgpu/weft/internal/apps/cli"
 	"github.com/weftgpu/weft/internal/testing/cases"
 	"github.com/weftgpu/weft/tensor"
-	"github.com/weftgpu/weft/wgpu"
 )
 
 const benchHelp = `
@@ -41,15 +40,18 @@ The kernel "tuned" is the one that Weft picks: the winner of "weft tune", or els
 its best guess. Lists are comma-separated, as in --shapes 512,128x3072x768.
 `
 
+// usualKernels are always accepted, although some ops have only the last.
+var usualKernels = []string{"naive", "tiled", bench.Tuned}
+
 func benchmark(ctx context.Context, args []string, stdout io.Writer) error {
 	flags := cli.NewFlags("weft bench", benchHelp)
 	var selection bench.Selection
 	selection.Define(flags.FlagSet)
-	names := flags.String("device", "", "run on this `list` of cpu, webgpu or parts of adapters' names (default all)")
-	kernels := flags.String("kernels", "", "`list` of naive, tiled, tuned or names from \"weft tune\" (default the first three)")
+	deviceList := flags.String("device", "", "run on this `list` of cpu, webgpu or parts of adapters' names (default all)")
+	kernelList := flags.String("kernels", "", "`list` of naive, tiled, tuned or names from \"weft tune\" (default the first three)")
 	budget := flags.Duration("budget", 2*time.Second, "leave out what would take longer than this `time` for one run")
 	check := flags.Bool("check", false, "first run every correctness case, and so every kernel, on each device")
-	output := flags.String("o", "weft-bench", "write `name`.json and name.html")
+	output := flags.String("o", report.DefaultName, "write `name`.json and name.html, or into the folder name/")
 	works, err := parseWorks(flags, &selection, args, stdout)
 	if err != nil {
 		return err
@@ -57,31 +59,48 @@ func benchmark(ctx context.Context, args []string, stdout io.Writer) error {
 	if *budget <= 0 {
 		return flags.Misuse("the budget must be above 0")
 	}
-	r, name := report.New(), strings.TrimSuffix(strings.TrimSuffix(*output, ".html"), ".json")
+	kernels, err := parseList(cmp.Or(*kernelList, strings.Join(usualKernels, ",")))
+	if err != nil {
+		return flags.Misuse("--kernels: %v", err)
+	}
+	deviceNames, err := parseList(*deviceList)
+	if err != nil {
+		return flags.Misuse("--device: %v", err)
+	}
+	if *output == standardStream {
+		return flags.Misuse("bench writes two files, so -o needs a name or a folder")
+	}
+	r, name := report.New(), report.Name(*output)
 	if err := report.CanSave(name); err != nil {
 		return err
 	}
-	devices, err := openDevices(ctx, *names)
+	devices, err := openDevices(ctx, deviceNames)
 	for _, dev := range devices {
 		defer dev.Close()
 	}
 	if err != nil {
 		return err
 	}
+	for _, kernel := range kernels {
+		if err := tryKernel(ctx, kernel, works, devices, *budget); err != nil {
+			return cmp.Or(ctx.Err(), flags.Misuse("%v", err))
+		}
+	}
 
 	for _, dev := range devices {
 		if *check {
-			r.Checks = append(r.Checks, checkDevice(ctx, dev))
+			r.Checks = append(r.Checks, checkDevice(ctx, dev, cases.All()))
 		}
 	}
-	r.Results, err = race(ctx, works, devices, *kernels, *budget)
+	r.Results, err = race(ctx, works, devices, kernels, *budget)
 	if err != nil { // the files of an earlier, whole run stay as they are
 		return errors.Join(err, r.WriteTable(stdout))
 	}
-	if !slices.ContainsFunc(r.Results, func(r bench.Result) bool { return r.Status != bench.Unavailable }) {
+	if !slices.ContainsFunc(r.Results, isAvailable) {
 		return fmt.Errorf("nothing could be run: %s", r.Results[len(r.Results)-1].Note)
 	}
-	if err := cmp.Or(r.WriteTable(stdout), r.Save(name)); err != nil {
+	// The files come first, since printing into a closed pipe ends the program.
+	if err := cmp.Or(r.Save(name), r.WriteTable(stdout)); err != nil {
 		return err
 	}
 	fmt.Fprintf(stdout, "\nWrote %s.json and %s.html\n", name, name)
@@ -91,52 +110,36 @@ func benchmark(ctx context.Context, args []string, stdout io.Writer) error {
 	return nil
 }
 
-// parseWorks parses a command line whose operands are ops.
-func parseWorks(flags *cli.Flags, selection *bench.Selection, args []string, stdout io.Writer) ([]bench.Work, error) {
-	names, err := flags.Parse(args, stdout)
-	if err != nil {
-		return nil, err
+// tryKernel fails unless some device has the kernel for some of the work. Backends
+// accept more names than they list, so it runs the kernel, on the least work first.
+func tryKernel(ctx context.Context, kernel string, works []bench.Work, devices []*tensor.Device, budget time.Duration) error {
+	if slices.Contains(usualKernels, kernel) {
+		return nil
 	}
-	if len(names) == 0 {
-		names = []string{"gemm"}
-	} else if slices.Contains(names, "all") {
-		names = bench.Ops()
+	works = slices.SortedStableFunc(slices.Values(works), func(a, b bench.Work) int {
+		amountA, _ := a.Amount()
+		amountB, _ := b.Amount()
+		return cmp.Compare(amountA, amountB)
+	})
+	once := bench.Runner{Budget: budget, Rounds: 1, Turn: time.Nanosecond}
+	var reason string
+	for _, w := range works {
+		results, err := once.Run(ctx, []bench.Work{w}, contenders(devices, kernel))
+		if err != nil || slices.ContainsFunc(results, isAvailable) {
+			return err
+		}
+		if reason == "" || w.Tunable() {
+			reason = results[0].Note
+		}
 	}
-	works, err := selection.Works(names)
-	if err != nil {
-		return nil, flags.Misuse("%v", err)
-	}
-	return works, nil
+	return fmt.Errorf(`the kernel %q is %s; use %s, or a name from "weft tune --all"`, kernel, reason, strings.Join(usualKernels, ", "))
 }
 
-// openDevices opens those in a list, or else the CPU and each adapter. The
-// caller closes what it returns, also with an error.
-func openDevices(ctx context.Context, list string) (devices []*tensor.Device, err error) {
-	names := bench.List(list)
-	if list == "" {
-		adapters, err := wgpu.Adapters(ctx, wgpu.Options{})
-		if err != nil && !errors.Is(err, wgpu.ErrNoAdapter) {
-			return nil, err
-		}
-		names = []string{"cpu"}
-		for _, adapter := range adapters {
-			if !slices.Contains(names, adapter.Name) {
-				names = append(names, adapter.Name)
-			}
-		}
-	}
-	for _, name := range names {
-		dev, err := openDevice(ctx, name)
-		if err != nil {
-			return devices, err
-		}
-		devices = append(devices, dev)
-	}
-	return devices, nil
-}
+func isAvailable(r bench.Result) bool { return r.Status != bench.Unavailable }
 
-func checkDevice(ctx context.Context, dev *tensor.Device) report.Check {
-	all := cases.All()
+func checkDevice(ctx context.Context, dev *tensor.Device, all []cases.Case) report.Check {
+	// What was passed over on the way to the device is no fault of its kernels.
+	earlier := dev.Notices()
 	progress := cli.NewProgress("checking "+dev.Info().Name, len(all))
 	defer progress.Close()
 	check := report.Check{Device: dev.String()}
@@ -153,19 +156,25 @@ func checkDevice(ctx context.Context, dev *tensor.Device) report.Check {
 		}
 		progress.Add(1)
 	}
-	check.Notices = dev.Notices()
+	check.Notices = slices.DeleteFunc(dev.Notices(), func(notice string) bool {
+		return slices.Contains(earlier, notice) || isNotSaved(notice)
+	})
 	return check
 }
 
-func race(ctx context.Context, works []bench.Work, devices []*tensor.Device, kernels string, budget time.Duration) ([]bench.Result, error) {
-	var contenders []bench.Contender
+// contenders returns each kernel on each device.
+func contenders(devices []*tensor.Device, kernels ...string) (all []bench.Contender) {
 	for _, dev := range devices {
-		for _, kernel := range bench.List(cmp.Or(kernels, "naive,tiled,"+bench.Tuned)) {
-			contenders = append(contenders, bench.Weft{Device: dev, Kernel: kernel})
+		for _, kernel := range kernels {
+			all = append(all, bench.Weft{Device: dev, Kernel: kernel})
 		}
 	}
-	progress := cli.NewProgress("timing", len(works)*len(contenders))
+	return all
+}
+
+func race(ctx context.Context, works []bench.Work, devices []*tensor.Device, kernels []string, budget time.Duration) ([]bench.Result, error) {
+	progress := cli.NewProgress("timing", len(works)*len(devices)*len(kernels))
 	defer progress.Close()
 	runner := bench.Runner{Budget: budget, Progress: func(bench.Result) { progress.Add(1) }}
-	return runner.Run(ctx, works, contenders)
+	return runner.Run(ctx, works, contenders(devices, kernels...))
 }

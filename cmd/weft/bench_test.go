@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
@@ -39,8 +40,64 @@ func TestBenchWritesATableJSONAndHTML(t *testing.T) {
 			t.Errorf("got %#v", result)
 		}
 	}
-	if page := textOf(t, name+".html"); strings.Count(page, `<img src="data:image/svg`) != 2 || strings.Contains(page, "://") {
+	if page := textOf(t, name+".html"); strings.Count(page, `<td class="bar"><div`) != 4 || strings.Contains(page, "://") {
 		t.Errorf("the page is\n%.2000s", page)
+	}
+}
+
+// benchOnce runs a tiny benchmark into a new folder, and returns its results.
+func benchOnce(t *testing.T, args ...string) []bench.Result {
+	t.Helper()
+	folder := filepath.Join(t.TempDir(), "new")
+	succeed(t, append([]string{"bench", "--shapes", "8", "--layouts", "nn", "-o", folder + "/"}, args...)...)
+	var r report.Report
+	if err := json.Unmarshal(readFile(t, filepath.Join(folder, "weft-bench.json")), &r); err != nil {
+		t.Fatal(err)
+	}
+	return r.Results
+}
+
+func TestBenchRunsWhatIsNamedTwiceOnce(t *testing.T) {
+	if results := benchOnce(t, "--kernels", "tuned,tuned", "--device", "cpu,CPU"); len(results) != 1 {
+		t.Errorf("got %#v", results)
+	}
+}
+
+func TestBenchTakesAKernelThatOnlySomeWorkHas(t *testing.T) {
+	t.Setenv("WEFT_CACHE_DIR", t.TempDir())
+	table := succeed(t, "tune", "--shapes", "8", "--layouts", "nn", "--repeats", "1", "--device", "cpu", "--all")
+	var kernel string
+	for line := range strings.Lines(table) {
+		if fields := strings.Fields(line); strings.HasPrefix(line, "gemm") && !slices.Contains(usualKernels, fields[4]) {
+			kernel = fields[4]
+		}
+	}
+	results := benchOnce(t, "exp", "gemm", "--kernels", kernel, "--device", "cpu")
+	if len(results) != 2 || results[0].Status != bench.Unavailable || results[1].Status != bench.Measured {
+		t.Errorf("got %#v after\n%s", results, table)
+	}
+}
+
+func TestIdenticalGPUsCountApart(t *testing.T) {
+	testenv.TwinAdapters(t)
+	if out := succeed(t, "devices"); !strings.Contains(out, " #1\n") || !strings.Contains(out, " #2\n") {
+		t.Errorf("got %q", out)
+	}
+	results := benchOnce(t, "--kernels", "tuned")
+	if len(results) != 3 || !strings.Contains(results[1].Device, " #1 ") || !strings.Contains(results[2].Device, " #2 ") {
+		t.Errorf("got %#v", results)
+	}
+}
+
+func TestPassingOverAGPUIsNoFailure(t *testing.T) {
+	testenv.BrokenGPU(t)
+	t.Setenv("WEFT_CACHE_DIR", t.TempDir())
+	out := succeed(t, "tune", "--shapes", "8", "--layouts", "nn", "--candidates", "1", "--repeats", "1", "--device", "webgpu")
+	if !strings.Contains(out, "notices:\n  Passed over ") {
+		t.Errorf("got %q", out)
+	}
+	if check := checkDevice(t.Context(), testenv.WebGPU(t), nil); len(check.Notices) > 0 {
+		t.Errorf("a check counts %q as faults", check.Notices)
 	}
 }
 
@@ -66,7 +123,13 @@ func TestBenchAndTuneRefuseBadArguments(t *testing.T) {
 	fail(t, `dtype "int"`, "bench", "--dtypes", "int")
 	fail(t, `unknown layout "x"`, "tune", "--layouts", "x")
 	fail(t, "cannot write", "bench", "-o", "testdata/make_products.py/report")
-	fail(t, `algorithm "typo" is not supported`, "bench", "--shapes", "8", "--kernels", "typo", "--device", "cpu", "-o", filepath.Join(t.TempDir(), "run"))
+	fail(t, `unknown op "fft"`, "bench", "all", "fft")
+	fail(t, "-o needs a name or a folder", "bench", "-o", "-")
+	fail(t, `--kernels: the list "tuned," has an empty entry`, "bench", "--kernels", "tuned,")
+	fail(t, `--device: the list ",cpu" has an empty entry`, "bench", "--device", ",cpu")
+	for _, list := range []string{"typo", "tuned,typo"} {
+		fail(t, `algorithm "typo" is not supported`, "bench", "--shapes", "8", "--kernels", list, "--device", "cpu", "-o", filepath.Join(t.TempDir(), "run"))
+	}
 	fail(t, "element-wise ops have no kernels", "tune", "exp")
 	fail(t, "HKV divides H", "bench", "attention", "--shapes", "1x4x3x8x8x16")
 	fail(t, "LQ is at most LK", "tune", "causal", "--shapes", "1x4x4x9x8x16")

@@ -63,7 +63,7 @@ func devices(ctx context.Context, args []string, stdout io.Writer) error {
 		entries, missing = append(entries, fmt.Sprintf("webgpu: none\n  %v\n", missing)), nil
 	}
 	if len(notices) > 0 {
-		entries = append(entries, "notices:\n  "+strings.Join(notices, "\n  ")+"\n")
+		entries = append(entries, describeNotices(notices))
 	}
 	_, err = fmt.Fprint(stdout, strings.Join(entries, "\n"))
 	return cmp.Or(err, ctx.Err(), missing, defaultErr)
@@ -121,6 +121,10 @@ func describeDevice(info tensor.DeviceInfo, remark string, withLimits bool) stri
 	return title + remark + "\n" + table(lines.String())
 }
 
+func describeNotices(notices []string) string {
+	return "notices:\n  " + strings.Join(notices, "\n  ") + "\n"
+}
+
 // libraryGain says what wgpu-native 27 would add to a device, if anything.
 func libraryGain(info tensor.DeviceInfo) string {
 	features := backend.LibraryAdds(info.Driver, info.API)
@@ -150,4 +154,32 @@ func openDevice(ctx context.Context, name string) (*tensor.Device, error) {
 		return nil, fmt.Errorf(`unknown device %q: use cpu, webgpu, or part of a name that "weft devices" lists`, name)
 	}
 	return dev, err
+}
+
+// openDevices opens each named device once, or else the CPU and each adapter. The
+// caller closes what it returns, also with an error.
+func openDevices(ctx context.Context, names []string) (devices []*tensor.Device, err error) {
+	if len(names) == 0 {
+		adapters, err := wgpu.Adapters(ctx, wgpu.Options{})
+		if err != nil && !errors.Is(err, wgpu.ErrNoAdapter) {
+			return nil, err
+		}
+		names = []string{"cpu"}
+		for _, adapter := range adapters {
+			names = append(names, adapter.Name)
+		}
+	}
+	for _, name := range names {
+		dev, err := openDevice(ctx, name)
+		if err != nil {
+			return devices, err
+		}
+		// Two names may lead to one device, as when a GPU has two APIs.
+		if !slices.ContainsFunc(devices, func(other *tensor.Device) bool { return other.String() == dev.String() }) {
+			devices = append(devices, dev)
+		} else if err := dev.Close(); err != nil {
+			return devices, err
+		}
+	}
+	return devices, nil
 }

@@ -1,8 +1,10 @@
 package main
 
 import (
+	"errors"
 	"fmt"
 	"io"
+	"io/fs"
 	"os"
 
 	"github.com/weftgpu/weft/internal/files/atomicfile"
@@ -31,9 +33,20 @@ func closeInput(f *os.File) {
 // writeOutput replaces the file at path only if fill succeeds.
 func writeOutput(path string, stdout io.Writer, fill func(io.Writer) error) error {
 	if path == standardStream {
-		return fill(stdout)
+		return explainWrite("standard output", fill(stdout))
 	}
-	return atomicfile.Write(path, fill)
+	return explainWrite(path, atomicfile.Write(path, fill))
+}
+
+// explainWrite reduces an error, if any, to the place and the system's reason.
+func explainWrite(place string, err error) error {
+	if err == nil {
+		return nil
+	}
+	if failure, ok := errors.AsType[*fs.PathError](err); ok {
+		err = failure.Err
+	}
+	return fmt.Errorf("cannot write %s: %w", place, causeOf(err))
 }
 
 // isStandardOutput reports whether writing to path would mix with what is printed.

@@ -107,7 +107,7 @@ func examineArrays(ctx context.Context, r io.Reader) (c contents, err error) {
 			return c, err
 		}
 		c.tensors = append(c.tensors, info)
-		if info.DType == 0 { // its size is unknown, and so is where the next begins
+		if info.DType == 0 && info.Bytes == 0 { // its size is unknown, and so is where the next begins
 			return c, nil
 		}
 	}

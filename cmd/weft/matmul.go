@@ -47,7 +47,11 @@ func matmul(ctx context.Context, args []string, stdout io.Writer) error {
 		return err
 	}
 	defer host.Close()
-	a, b, err := loadFactors(ctx, host, paths[0], paths[1])
+	a, err := loadFactor(ctx, host, paths[0])
+	if err != nil {
+		return err
+	}
+	b, err := loadFactor(ctx, host, paths[1])
 	if err != nil {
 		return err
 	}
@@ -62,7 +66,7 @@ func matmul(ctx context.Context, args []string, stdout io.Writer) error {
 		c, err = multiply(ctx, host, a, b)
 	}
 	if err != nil {
-		return explain(err, dev.Info(), paths, a, b)
+		return explain(err, dev.Info(), a, b)
 	}
 	if err := writeOutput(*output, stdout, func(w io.Writer) error { return npy.Save(ctx, w, c) }); err != nil {
 		return err
@@ -73,44 +77,24 @@ func matmul(ctx context.Context, args []string, stdout io.Writer) error {
 	return nil
 }
 
-// loadFactors reads both files onto the CPU, which holds every dtype.
-func loadFactors(ctx context.Context, host *tensor.Device, pathA, pathB string) (a, b *tensor.Tensor, err error) {
-	if a, err = loadArray(ctx, host, pathA); err == nil {
-		b, err = loadArray(ctx, host, pathB)
-	}
-	return a, b, err
-}
-
-func loadArray(ctx context.Context, dev *tensor.Device, path string) (*tensor.Tensor, error) {
-	f, err := openInput(path)
-	if err != nil {
-		return nil, err
-	}
-	defer closeInput(f)
-	t, err := npy.Load(ctx, dev, f)
-	if err != nil {
-		return nil, fmt.Errorf("%s: %w", path, err)
-	}
-	return t, nil
-}
-
 // multiply returns a @ b on dev.
-func multiply(ctx context.Context, dev *tensor.Device, a, b *tensor.Tensor) (*tensor.Tensor, error) {
-	result := promote(a.DType(), b.DType())
+func multiply(ctx context.Context, dev *tensor.Device, a, b factor) (*tensor.Tensor, error) {
+	result := promote(a.stored, b.stored)
 	work := result
 	if result == dtype.Bool {
 		work = dtype.U8 // counts the true products
 	}
-	a, err := convert(ctx, a, work, dev)
+	left, err := convert(ctx, a.values, work, dev)
 	if err != nil {
 		return nil, err
 	}
-	if b, err = convert(ctx, b, work, dev); err != nil {
+	right, err := convert(ctx, b.values, work, dev)
+	if err != nil {
 		return nil, err
 	}
 	s := ops.NewScope(ctx, dev)
 	defer s.Close()
-	c := s.MatMul(a, b)
+	c := s.MatMul(left, right)
 	if result == dtype.Bool {
 		c = s.NotEqual(c, s.Scalar(0))
 	}
@@ -125,27 +109,6 @@ func convert(ctx context.Context, t *tensor.Tensor, dt dtype.DType, dev *tensor.
 	return tensor.To(ctx, s.Cast(t, dt), dev)
 }
 
-// promote returns the narrowest dtype that holds both, as NumPy chooses it.
-func promote(a, b dtype.DType) dtype.DType {
-	if a.Size() < b.Size() || a == dtype.Bool {
-		a, b = b, a
-	}
-	unsigned := func(dt dtype.DType) bool { return dt == dtype.U8 || dt == dtype.U32 }
-	switch {
-	case a == b, b == dtype.Bool:
-		return a
-	case a.IsFloat() && (b.IsFloat() || b.Size() < a.Size()):
-		return a
-	case a.IsFloat() || b.IsFloat():
-		return dtype.F64
-	case a.Size() > b.Size() && (unsigned(b) || !unsigned(a)):
-		return a
-	case a.Size() == 1:
-		return dtype.I32 // NumPy's int16, widened
-	}
-	return dtype.I64
-}
-
 // causeOf returns err without what an op adds for programmers: its name, its
 // operands, and a line of this program.
 func causeOf(err error) error {
@@ -156,15 +119,14 @@ func causeOf(err error) error {
 }
 
 // explain puts a failed product into the user's terms.
-func explain(err error, info tensor.DeviceInfo, paths []string, a, b *tensor.Tensor) error {
+func explain(err error, info tensor.DeviceInfo, a, b factor) error {
 	cause := causeOf(err).Error()
 	if errors.Is(err, tensor.ErrUnsupported) {
-		dt := promote(a.DType(), b.DType()).String()
+		dt := promote(a.stored, b.stored).String()
 		cause = fmt.Sprintf("this device has no %s arithmetic: use --device cpu", dt)
 		if slices.Contains(backend.LibraryAdds(info.Driver, info.API), dt) {
 			cause += ", or install wgpu-native 27, which adds it where the adapter has it"
 		}
 	}
-	return fmt.Errorf("cannot multiply %s (%v %v) by %s (%v %v): %s",
-		paths[0], a.DType(), a.Shape(), paths[1], b.DType(), b.Shape(), cause)
+	return fmt.Errorf("cannot multiply %v by %v: %s", a, b, cause)
 }

@@ -7,12 +7,14 @@ import (
 	"bytes"
 	"context"
 	"errors"
+	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
 
+	"github.com/weftgpu/weft/dtype"
 	"github.com/weftgpu/weft/internal/testing/testenv"
 )
 
@@ -66,6 +68,61 @@ func TestMatmulWritesWhatNumPyDoes(t *testing.T) {
 				}
 			}
 		})
+	}
+}
+
+func TestTypesArePromotedAsInNumPy(t *testing.T) {
+	loadsAs := map[string]dtype.DType{
+		"bool":  dtype.Bool,
+		"uint8": dtype.U8, "uint16": dtype.U32, "uint32": dtype.U32, "uint64": dtype.I64,
+		"int8": dtype.I8, "int16": dtype.I32, "int32": dtype.I32, "int64": dtype.I64,
+		"float16": dtype.F16, "float32": dtype.F32, "float64": dtype.F64,
+	}
+	for line := range strings.Lines(textOf(t, "testdata/promotions.txt")) {
+		names := strings.Fields(line)
+		a, b, want := numpyTypes[names[0]], numpyTypes[names[1]], loadsAs[names[2]]
+		if promote(a, b) != want || promote(b, a) != want {
+			t.Errorf("%s with %s gives %v and %v, want %v", names[0], names[1], promote(a, b), promote(b, a), want)
+		}
+	}
+}
+
+func TestMatmulFromAPipe(t *testing.T) {
+	t.Chdir(filepath.Join(products(t), "f32 by i16"))
+	r, w, err := os.Pipe()
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer r.Close()
+	_, err = w.Write(append(readFile(t, "a.npy"), readFile(t, "b.npy")...))
+	if err := errors.Join(err, w.Close()); err != nil {
+		t.Fatal(err)
+	}
+	defer func(stdin *os.File) { os.Stdin = stdin }(os.Stdin)
+	os.Stdin = r
+	if got := succeed(t, "matmul", "-", "-", "-o", "-", "--device=cpu"); got != string(readFile(t, "c.npy")) {
+		t.Errorf("got %q", got)
+	}
+}
+
+// A fullDisk takes as many bytes as it has room for, and then fails.
+type fullDisk struct{ room int }
+
+func (d *fullDisk) Write(p []byte) (int, error) {
+	if d.room -= len(p); d.room < 0 {
+		return 0, &fs.PathError{Op: "write", Path: "/dev/stdout", Err: errors.New("no space left on device")}
+	}
+	return len(p), nil
+}
+
+func TestMatmulSaysPlainlyWhyAWriteFailed(t *testing.T) {
+	t.Chdir(filepath.Join(products(t), "f32"))
+	const headerSize, want = 128, "cannot write standard output: no space left on device"
+	for _, room := range []int{0, headerSize} {
+		err := run(t.Context(), strings.Fields("matmul a.npy b.npy -o - --device cpu"), &fullDisk{room})
+		if err == nil || err.Error() != want {
+			t.Errorf("got the error %q, want %q", err, want)
+		}
 	}
 }
 

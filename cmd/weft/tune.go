@@ -11,6 +11,7 @@ import (
 
 	"github.com/weftgpu/weft/internal/apps/bench"
 	"github.com/weftgpu/weft/internal/apps/cli"
+	"github.com/weftgpu/weft/internal/core/tuning"
 	"github.com/weftgpu/weft/ops"
 	"github.com/weftgpu/weft/tensor"
 )
@@ -74,13 +75,18 @@ func tune(ctx context.Context, args []string, stdout io.Writer) error {
 		}
 	})
 	_, printErr := fmt.Fprintf(stdout, "%v\n\n%s", dev, table(lines))
-	if notices := dev.Notices(); err == nil && len(notices) > 0 {
-		err = errors.New(strings.Join(notices, " "))
+	if notices := slices.DeleteFunc(dev.Notices(), isNotSaved); len(notices) > 0 {
+		fmt.Fprint(stdout, "\n", describeNotices(notices))
 	}
 	return cmp.Or(err, printErr)
 }
 
-// tuneWorks tunes those of the works that can be, and calls done after each.
+// isNotSaved reports whether a notice says that the tuning cache cannot be
+// written. No other notice makes tuning pointless.
+func isNotSaved(notice string) bool { return strings.HasPrefix(notice, tuning.NotSaved) }
+
+// tuneWorks tunes those of the works that can be, and calls done after each. It
+// stops at the first winner that cannot be saved.
 func tuneWorks(ctx context.Context, dev *tensor.Device, works []bench.Work, opts ops.PlanOptions, done func(bench.Work, []ops.Timing)) error {
 	const stepsPerWork = 100
 	works = slices.DeleteFunc(slices.Clone(works), func(w bench.Work) bool { return !w.Tunable() })
@@ -93,6 +99,10 @@ func tuneWorks(ctx context.Context, dev *tensor.Device, works []bench.Work, opts
 			return fmt.Errorf("%v: %w", w, causeOf(err))
 		}
 		done(w, timings)
+		notices := dev.Notices()
+		if i := slices.IndexFunc(notices, isNotSaved); i >= 0 {
+			return errors.New(notices[i] + " Set WEFT_CACHE_DIR to another folder.")
+		}
 	}
 	return nil
 }

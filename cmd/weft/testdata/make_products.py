@@ -1,5 +1,6 @@
-"""Stores pairs of arrays with NumPy's products, as NAME/a, NAME/b and NAME/c."""
+"""Stores pairs of arrays with NumPy's products, as NAME/a, NAME/b and NAME/c, and its table of promotions."""
 
+from itertools import combinations_with_replacement
 from pathlib import Path
 from typing import Any
 
@@ -33,11 +34,18 @@ def main() -> None:
         "wide f32 by i32": (array("f4", 3, 5), array("i4", 5, 2)),
         "wide i64": (array("i8", 3, 5) << 55, array("i8", 5, 2) + 1),
         "wide u32 by i8": (array("u4", 3, 5), array("i1", 5, 2)),
+        "f32 by i16": (array("f4", 3, 5), array("i2", 5, 2)),
+        "u16 by f16": (array("u2", 3, 5), array("f2", 5, 2)),
+        "i32 by u16": (array("i4", 3, 5), array("u2", 5, 2)),
+        "wide u64 by i8": (array("u8", 3, 5), array("i1", 5, 2)),
     }
     arrays: dict[str, NDArray[Any]] = {}
     for name, (a, b) in pairs.items():
         arrays |= {f"{name}/a": a, f"{name}/b": b, f"{name}/c": np.asarray(a @ b, order="C")}
     np.savez_compressed(Path(__file__).with_name("products.npz"), allow_pickle=False, **arrays)
+    types = [np.dtype(code) for code in "? u1 u2 u4 u8 i1 i2 i4 i8 f2 f4 f8".split()]
+    lines = [f"{a} {b} {np.result_type(a, b)}\n" for a, b in combinations_with_replacement(types, 2)]
+    Path(__file__).with_name("promotions.txt").write_text("".join(lines))
 
 
 if __name__ == "__main__":
