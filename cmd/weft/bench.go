@@ -121,7 +121,9 @@ func tryKernel(ctx context.Context, kernel string, works []bench.Work, devices [
 		amountB, _ := b.Amount()
 		return cmp.Compare(amountA, amountB)
 	})
-	once := bench.Runner{Budget: budget, Rounds: 1, Turn: time.Nanosecond}
+	progress := cli.NewProgress("looking for "+cli.Printable(kernel), len(works)*len(devices))
+	defer progress.Close()
+	once := bench.Runner{Budget: budget, Rounds: 1, Turn: time.Nanosecond, Progress: func(bench.Result) { progress.Add(1) }}
 	var reason string
 	for _, w := range works {
 		results, err := once.Run(ctx, []bench.Work{w}, contenders(devices, kernel))

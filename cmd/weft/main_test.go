@@ -3,6 +3,8 @@
 package main
 
 import (
+	"os"
+	"path/filepath"
 	"strings"
 	"testing"
 
@@ -109,4 +111,16 @@ i32   I32     i32       [2 3]  24 B
 	}
 	fail(t, "bad_torch.pt: this is a PyTorch checkpoint", "inspect", "npy/testdata/bad_torch.pt")
 	fail(t, "bad_pickle.pkl: this is a Python pickle", "inspect", "npy/testdata/bad_pickle.pkl")
+}
+
+func TestInspectGoesOnAfterTooManyAxes(t *testing.T) {
+	const header = "{'descr': '|u1', 'fortran_order': False, 'shape': (1, 1, 1, 1, 1, 1, 1, 1, 1)}\n"
+	array := "\x93NUMPY\x01\x00" + string([]byte{byte(len(header)), 0}) + header + "\x07"
+	path := filepath.Join(t.TempDir(), "two.npy")
+	if err := os.WriteFile(path, []byte(array+array), 0o644); err != nil {
+		t.Fatal(err)
+	}
+	if out := succeed(t, "inspect", path); strings.Count(out, "unsupported") != 2 {
+		t.Errorf("got %q", out)
+	}
 }
