@@ -58,6 +58,8 @@ var build = sync.OnceValue(func() []Case {
 	t.group("matrix products", matMulCases, gemmCases, linearCases, matVecsCases, einsumCases)
 	t.group("convolution", convCases, conv1DCases, convTransposeCases, poolCases)
 	t.group("neural networks", softmaxCases, normCases, ropeCases, attentionCases)
+	t.group("training", lossCases, batchNormTrainingCases, samplingCases)
+	t.group("gradients", gradientHazards, gradientCases)
 	t.group("random views", propertyCases)
 	t.group("NumPy and PyTorch", storedCases)
 	t.group("known hazards", sizeHazards, numberHazards, cancellationHazards, memoryHazards)

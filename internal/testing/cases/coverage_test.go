@@ -1,6 +1,7 @@
 package cases
 
 import (
+	"maps"
 	"os"
 	"reflect"
 	"regexp"
@@ -28,12 +29,12 @@ func TestEveryOpHasCases(t *testing.T) {
 		op, rest, _ := strings.Cut(c.Name, "/")
 		if strings.HasPrefix(rest, "stored") {
 			againstStored[op] = true
-		} else {
+		} else if !strings.HasPrefix(rest, "gradient") && !strings.HasPrefix(rest, "second derivative") {
 			againstReference[op] = true
 		}
 	}
 	// The random streams are Weft's own. TestThreefry ties them to published values.
-	for _, op := range []string{"Uniform", "Normal", "UniformFrom", "NormalFrom"} {
+	for _, op := range []string{"Uniform", "Normal", "UniformFrom", "NormalFrom", "RandomInts", "Permutation", "Categorical", "Dropout"} {
 		againstStored[op] = true
 	}
 	for _, op := range opNames() {
@@ -42,6 +43,29 @@ func TestEveryOpHasCases(t *testing.T) {
 		}
 		if !againstStored[op] {
 			t.Errorf("%s has no entry in stored/generate.py", op)
+		}
+	}
+}
+
+// withoutGradient says why an op needs no gradient case.
+var withoutGradient = map[string][]string{
+	"its result depends on no float's value": {
+		"Zeros", "Ones", "Full", "ZerosLike", "OnesLike", "FullLike", "Eye", "Arange", "Linspace", "OneHot",
+		"Uniform", "Normal", "UniformFrom", "NormalFrom", "RandomInts", "Permutation",
+	},
+	"its result is no float": {
+		"Equal", "NotEqual", "Less", "LessEqual", "Greater", "GreaterEqual", "IsNaN", "IsInf", "AllClose", "Any", "All",
+		"Not", "And", "Or", "Xor", "ShiftLeft", "ShiftRight", "ArgMax", "ArgMin", "ArgSort", "Categorical",
+	},
+	"every gradient case runs it, in the table or in gradient_test.go": {"Grad", "VJP", "Recompute"},
+}
+
+func TestEveryOpHasAGradientOrAReason(t *testing.T) {
+	excused := slices.Concat(slices.Collect(maps.Values(withoutGradient))...)
+	for _, op := range opNames() {
+		hasCase := slices.ContainsFunc(All(), func(c Case) bool { return strings.HasPrefix(c.Name, op+"/gradient") })
+		if hasCase == slices.Contains(excused, op) {
+			t.Errorf("%s needs either an entry in stored/gradients.py or a reason in withoutGradient", op)
 		}
 	}
 }

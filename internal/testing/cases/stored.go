@@ -39,8 +39,13 @@ func (e storedEntry) call(calls map[string]storedCall) storedCall {
 	return calls[op]
 }
 
-// storedCase allows 64 epsilons, absolute below 1 and relative above. That is
+// roughly is want within 64 epsilons, absolute below 1 and relative above. That is
 // enough for any sum of the few dozen terms that an entry has.
+func (c *check) roughly(a *reference.Array) expectation {
+	a.Slack = mapped(a.Data, func(v float64) float64 { return 64 * reference.Epsilon(dtype.F32) * max(math.Abs(v), 1) })
+	return c.want(a)
+}
+
 func storedCase(c *check, e storedEntry, call storedCall) {
 	inputs, inErr := e.arrays("in")
 	outputs, outErr := e.arrays("out")
@@ -48,11 +53,7 @@ func storedCase(c *check, e storedEntry, call storedCall) {
 	if !c.ok(errors.Join(inErr, outErr)) {
 		return
 	}
-	wants := mapped(outputs, func(a *reference.Array) expectation {
-		a.Slack = mapped(a.Data, func(v float64) float64 { return 64 * reference.Epsilon(dtype.F32) * max(math.Abs(v), 1) })
-		return c.want(a)
-	})
-	c.matchAll(wants, call(c, mapped(inputs, func(a *reference.Array) *tensor.Tensor { return upload(c.s, a) })))
+	c.matchAll(mapped(outputs, c.roughly), call(c, mapped(inputs, func(a *reference.Array) *tensor.Tensor { return upload(c.s, a) })))
 }
 
 func storedCalls() map[string]storedCall {
@@ -184,6 +185,24 @@ var storedCallsOfOne = map[string]func(s *ops.Scope, in tensors) *tensor.Tensor{
 	"Attention/additive mask": func(s *ops.Scope, in tensors) *tensor.Tensor {
 		return s.Attention(in[0], in[1], in[2], ops.AttentionOptions{Mask: in[3]})
 	},
+
+	"OneHot": func(s *ops.Scope, in tensors) *tensor.Tensor { return s.OneHot(dtype.I32, in[0], 4) },
+	"CrossEntropy": func(s *ops.Scope, in tensors) *tensor.Tensor {
+		return s.CrossEntropy(in[0], in[1], ops.CrossEntropyOptions{})
+	},
+	"CrossEntropy/smoothed": func(s *ops.Scope, in tensors) *tensor.Tensor {
+		return s.CrossEntropy(in[0], in[1], ops.CrossEntropyOptions{IgnoreLabel: new(2), Smoothing: 0.25, Reduction: ops.ReduceNone})
+	},
+	"CrossEntropy/probabilities": func(s *ops.Scope, in tensors) *tensor.Tensor {
+		return s.CrossEntropy(in[0], in[1], ops.CrossEntropyOptions{Smoothing: 0.25, Reduction: ops.ReduceSum})
+	},
+	"BinaryCrossEntropy": func(s *ops.Scope, in tensors) *tensor.Tensor {
+		return s.BinaryCrossEntropy(in[0], in[1], ops.ReduceMean)
+	},
+	"Detach": func(s *ops.Scope, in tensors) *tensor.Tensor { return s.Mul(in[0], s.Detach(in[0])) },
+	"Recompute": func(s *ops.Scope, in tensors) *tensor.Tensor {
+		return s.Recompute(func(s *ops.Scope) *tensor.Tensor { return s.Sin(in[0]) })
+	},
 }
 
 var storedCallsOfSeveral = map[string]storedCall{
@@ -206,6 +225,18 @@ var storedCallsOfSeveral = map[string]storedCall{
 	},
 	"RoPE": func(c *check, in tensors) tensors {
 		return tensors{c.s.RoPE(in[0], in[1], ops.RoPEOptions{}), c.s.RoPE(in[0], in[1], ops.RoPEOptions{Interleaved: true})}
+	},
+	"BatchNormTraining": func(c *check, in tensors) tensors {
+		y, mean, variance := c.s.BatchNormTraining(in[0], ops.NormOptions{Weight: in[1], Bias: in[2]})
+		return tensors{y, mean, variance}
+	},
+	"Grad": func(c *check, in tensors) tensors {
+		value, grads := c.s.Grad(in, func(s *ops.Scope) *tensor.Tensor { return s.Sum(s.Mul(s.Sin(in[0]), in[1])) })
+		return append(tensors{value}, grads...)
+	},
+	"VJP": func(c *check, in tensors) tensors {
+		values, grads := c.s.VJP(in[:1], in[1:], func(s *ops.Scope) tensors { return tensors{s.Sin(in[0])} })
+		return append(values, grads...)
 	},
 	"Cast/f16 checksums":      castChecksums[dtype.Float16],
 	"Cast/bf16 checksums":     castChecksums[dtype.BFloat16],

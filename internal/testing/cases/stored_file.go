@@ -17,15 +17,22 @@ import (
 //go:embed stored/results.txt
 var storedText string
 
+// storedGradientsText has the same form. Its outputs are the gradients of the float inputs.
+//
+//go:embed stored/gradients.txt
+var storedGradientsText string
+
 // A storedEntry is an op's inputs and what NumPy or PyTorch made of them.
 type storedEntry struct {
 	name  string
 	lines []string
 }
 
-func storedEntries() []storedEntry {
+func storedEntries() []storedEntry { return parseEntries(storedText) }
+
+func parseEntries(text string) []storedEntry {
 	// A checkout on Windows may have changed the line ends.
-	blocks := strings.Split(strings.TrimSpace(strings.ReplaceAll(storedText, "\r", "")), "\n\n")
+	blocks := strings.Split(strings.TrimSpace(strings.ReplaceAll(text, "\r", "")), "\n\n")
 	return mapped(blocks[1:], func(block string) storedEntry {
 		lines := strings.Split(block, "\n")
 		return storedEntry{lines[0], lines[1:]}

@@ -18,6 +18,7 @@ import numpy as np
 import torch
 from numpy.typing import NDArray
 from torch.nn import functional as nn
+from torch.utils.checkpoint import checkpoint
 
 Array = NDArray[Any]
 Entry = tuple[str, list[Array], list[Array]]
@@ -209,6 +210,28 @@ def neural() -> Iterator[Entry]:
     yield entry("Attention/additive mask", on_torch(attend), k, k, v, reals(3, 3))
 
 
+def training() -> Iterator[Entry]:
+    def grad(x: torch.Tensor, y: torch.Tensor) -> list[torch.Tensor]:
+        grads, value = torch.func.grad_and_value(lambda x, y: (x.sin() * y).sum(), (0, 1))(x, y)
+        return [value, *grads]
+
+    def batch_norm(x: torch.Tensor, weight: torch.Tensor, bias: torch.Tensor) -> list[torch.Tensor]:
+        return [nn.batch_norm(x, None, None, weight, bias, training=True), x.mean((0, 2)), x.var((0, 2), correction=0)]
+
+    logits, labels, shares = reals(5, 4), np.array([3, 0, -100, 2, 2]), reals(5, 4, lo=0, hi=1)
+    yield entry("OneHot", on_torch(nn.one_hot, num_classes=4), ints(2, 3, lo=0, hi=3))
+    yield entry("CrossEntropy", on_torch(nn.cross_entropy), logits, labels)
+    smoothed = on_torch(nn.cross_entropy, ignore_index=2, label_smoothing=0.25, reduction="none")
+    yield entry("CrossEntropy/smoothed", smoothed, logits, abs(labels) % 4)
+    yield entry("CrossEntropy/probabilities", on_torch(nn.cross_entropy, label_smoothing=0.25, reduction="sum"), logits, shares)
+    yield entry("BinaryCrossEntropy", on_torch(nn.binary_cross_entropy_with_logits), logits, shares)
+    yield entry("BatchNormTraining", on_torch(batch_norm), reals(2, 3, 4), reals(3), reals(3))
+    yield entry("Grad", on_torch(grad), reals(2, 3), reals(3))
+    yield entry("VJP", on_torch(partial(torch.autograd.functional.vjp, torch.sin)), reals(4), reals(4))
+    yield entry("Detach", on_torch(lambda x: x * x.detach()), reals(4))
+    yield entry("Recompute", on_torch(partial(checkpoint, torch.sin, use_reentrant=False)), reals(4))
+
+
 def checksum(values: Array) -> int:
     """CRC-32 of the values as little-endian float32, with one pattern for every NaN."""
     wide = values.astype("<f4")
@@ -228,9 +251,9 @@ def narrow_floats() -> Iterator[Entry]:
         yield f"Cast/{name} checksums", [], [np.array([checksum(every), checksum(probes.astype(scalar))], np.uint32)]
 
 
-def line(role: str, array: Array) -> str:
+def line(role: str, array: Array, digits: int = 8) -> str:
     dtype = {"f": "f32", "i": "i32", "u": "u32", "b": "bool"}[array.dtype.kind]
-    values = [f"{v:.8g}" if dtype == "f32" else str(int(v)) for v in array.flat]
+    values = [f"{v:.{digits}g}" if dtype == "f32" else str(int(v)) for v in array.flat]
     return " ".join([role, dtype, "[" + ",".join(map(str, array.shape)) + "]", *values])
 
 
@@ -238,7 +261,7 @@ def main() -> None:
     np.seterr(all="ignore")
     versions = f"NumPy {np.__version__}, PyTorch {torch.__version__} and ml_dtypes {ml_dtypes.__version__}"
     blocks = [f"Written by generate.py with {versions}."]
-    for family in creation, unary, binary, reductions, rearranging, indexing, products, windows, neural, narrow_floats:
+    for family in creation, unary, binary, reductions, rearranging, indexing, products, windows, neural, narrow_floats, training:
         for name, inputs, outputs in family():
             blocks.append("\n".join([name, *(line("in", a) for a in inputs), *(line("out", a) for a in outputs)]))
     Path(__file__).with_name("results.txt").write_text("\n\n".join(blocks) + "\n")
