@@ -20,6 +20,7 @@ import (
 	"github.com/weftgpu/weft/internal/apps/bench/model"
 	"github.com/weftgpu/weft/internal/apps/bench/report"
 	"github.com/weftgpu/weft/internal/apps/bench/sweep"
+	"github.com/weftgpu/weft/internal/apps/bench/training"
 	"github.com/weftgpu/weft/internal/apps/cli"
 )
 
@@ -29,7 +30,8 @@ Usage: go run ./bench [OP ...] [flags]
 
 Installs pinned peers into the user's cache folder, runs them beside Weft, and writes
 a table, a JSON file and an HTML report. OP is one of those of "weft bench", a model
-(minilm, gpt2, resnet18), or "models". With no OP it runs a short list of each kind.
+(minilm, gpt2, resnet18) or "models", or a training step (train-mlp, train-resnet,
+train-gpt) or "training". With no OP it runs a short list of each kind.
 
 The sweep times every op on the CPU beside NumPy, or PyTorch where NumPy has no such
 op. It writes a table, the worst rows first, and a JSON file.
@@ -54,6 +56,7 @@ func main() { cli.Main("bench", run) }
 type options struct {
 	works  []bench.Work
 	models []model.Model
+	jobs   []training.Job
 	rows   []sweep.Row
 	peers  []peer
 
@@ -93,7 +96,7 @@ func parse(args []string, stdout io.Writer) (*options, error) {
 	default:
 		var peerErr error
 		o.peers, peerErr = choosePeers(*peerList)
-		o.models = chooseModels(names)
+		o.models, o.jobs = chooseModels(names), chooseJobs(names)
 		o.works, err = chooseWorks(names, selection)
 		err = cmp.Or(err, peerErr)
 	}
@@ -108,6 +111,7 @@ func run(ctx context.Context, args []string, stdout io.Writer) error {
 	if err != nil {
 		return err
 	}
+	o.output = report.Name(o.output)
 	if err := report.CanSave(o.output); err != nil {
 		return err
 	}
@@ -148,7 +152,7 @@ func runWorks(ctx context.Context, o *options, f *field, r *report.Report, stdou
 	}
 	if r.Results, err = o.runner.Run(ctx, o.works, f.contenders); err == nil {
 		var more []bench.Result
-		more, err = raceModels(ctx, &o.runner, f, o.models)
+		more, err = raceModels(ctx, &o.runner, f, o.models, o.jobs)
 		r.Results = append(r.Results, more...)
 	}
 	if err := cmp.Or(r.WriteTable(stdout), err); err != nil {
@@ -166,7 +170,7 @@ func chooseWorks(names []string, selection bench.Selection) (works []bench.Work,
 		if len(names) == 0 {
 			names = []string{"gemm"}
 		}
-		return selection.Works(slices.DeleteFunc(names, func(name string) bool { return len(chooseModels([]string{name})) > 0 }))
+		return selection.Works(slices.DeleteFunc(names, func(name string) bool { return len(chooseModels([]string{name}))+len(chooseJobs([]string{name})) > 0 }))
 	}
 	for _, h := range headline {
 		some := bench.Selection{Shapes: h.shapes, DTypes: selection.DTypes, Layouts: cmp.Or(selection.Layouts, h.layouts)}

@@ -8,6 +8,7 @@ import (
 
 	"github.com/weftgpu/weft/internal/apps/bench"
 	"github.com/weftgpu/weft/internal/apps/bench/model"
+	"github.com/weftgpu/weft/internal/apps/bench/training"
 	"github.com/weftgpu/weft/internal/apps/models/hub"
 )
 
@@ -19,9 +20,17 @@ func chooseModels(names []string) []model.Model {
 	return slices.DeleteFunc(slices.Clone(model.Native), func(m model.Model) bool { return !slices.Contains(names, m.Name) })
 }
 
-// raceModels times some models on the CPU, natively and in the browser.
-func raceModels(ctx context.Context, runner *bench.Runner, f *field, chosen []model.Model) (results []bench.Result, err error) {
-	race := func(m model.Model, contenders []bench.Contender) error {
+// chooseJobs is chooseModels for training.
+func chooseJobs(names []string) []training.Job {
+	if len(names) == 0 || slices.Contains(names, "training") {
+		return training.Jobs
+	}
+	return slices.DeleteFunc(slices.Clone(training.Jobs), func(j training.Job) bool { return !slices.Contains(names, j.Name) })
+}
+
+// raceModels times some models and training jobs, on the CPU and in the browser.
+func raceModels(ctx context.Context, runner *bench.Runner, f *field, chosen []model.Model, jobs []training.Job) (results []bench.Result, err error) {
+	race := func(m interface{ Task() (bench.Task, error) }, contenders []bench.Contender) error {
 		task, err := m.Task()
 		if err != nil {
 			return err
@@ -50,6 +59,18 @@ func raceModels(ctx context.Context, runner *bench.Runner, f *field, chosen []mo
 			if err := race(model.InBrowser, f.remotesOn(page.device)); err != nil {
 				return results, err
 			}
+		}
+	}
+	for _, job := range jobs {
+		var contenders []bench.Contender
+		if f.processor != nil {
+			contenders = append([]bench.Contender{training.Weft{Weft: bench.Weft{Device: f.processor, Kernel: bench.Tuned}, Job: job}}, f.remotesOn(f.processor.String())...)
+		}
+		if page := f.pages[withWebGPU]; page != nil && job.Name == training.MLP.Name {
+			contenders = append(contenders, f.remotesOn(page.device)...)
+		}
+		if err := race(job, contenders); err != nil {
+			return results, err
 		}
 	}
 	return results, nil

@@ -27,6 +27,7 @@ import (
 //	prepare    loads the operands of Work, or of a Formula, onto the device, or says Unavailable
 //	sample     does the work, and gives the Values of the result At some positions
 //	run        does it Runs times, waits for the device, and gives the Seconds
+//	weigh      gives the most Bytes that the work holds at once, if prepare said that it Weighs
 //	close      frees the operands
 //	reference  evaluates a Formula in float64, and gives the result's Size and its Values At some positions
 type request struct {
@@ -51,7 +52,8 @@ type reply struct {
 	Library, Device string
 	DTypes          []string
 	Unavailable     bool
-	Size            int
+	Weighs          bool
+	Size, Bytes     int
 	At              []int
 	Values          []float64
 	Seconds         float64
@@ -64,6 +66,7 @@ type remote struct {
 	label    bench.Label
 	dtypes   []string
 	scratch  string
+	weighs   bool // the work in hand
 	exchange func(request []byte) (reply []byte, err error)
 }
 
@@ -139,7 +142,7 @@ func (r *remote) Prepare(_ context.Context, w bench.Work) (bench.Trial, error) {
 		q.Operands = append(q.Operands, o)
 	}
 	a, err := r.call(q)
-	if a.Unavailable {
+	if r.weighs = a.Weighs; a.Unavailable {
 		err = bench.ErrUnavailable
 	}
 	return r, err
@@ -153,6 +156,14 @@ func (r *remote) Sample(_ context.Context, at []int) ([]float64, error) {
 func (r *remote) Run(_ context.Context, runs int) (time.Duration, error) {
 	a, err := r.call(request{Do: "run", Runs: runs})
 	return time.Duration(a.Seconds * float64(time.Second)), err
+}
+
+func (r *remote) PeakMemory(context.Context) (int, error) {
+	if !r.weighs {
+		return 0, nil
+	}
+	a, err := r.call(request{Do: "weigh"})
+	return a.Bytes, err
 }
 
 func (r *remote) Close() { _, _ = r.call(request{Do: "close"}) } // a dead peer shows at the next request

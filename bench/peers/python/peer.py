@@ -109,6 +109,7 @@ def torch_library(threads: int, device: str) -> Library:
     """Returns eager PyTorch, which on an NVIDIA GPU multiplies with cuBLAS."""
     import models
     import torch
+    import training
     from torch.nn import functional
 
     torch.set_num_threads(threads)
@@ -130,6 +131,8 @@ def torch_library(threads: int, device: str) -> Library:
         op, shape = work["op"], work["shape"]
         if op in models.TORCH:
             return models.TORCH[op](shape) if device == "cpu" else None
+        if op in training.JOBS:
+            return training.Run(training.JOBS[op], shape[0]) if device == "cpu" else None
         if op in ("attention", "causal"):
             q, k, v = tensors
             return torch_attention(q, k, v, op == "causal")
@@ -176,7 +179,7 @@ class Server:
 
     def __init__(self, library: Library) -> None:
         self.library = library
-        self.step: Step | None = None
+        self.step: Any = None
 
     def bind(self, request: dict[str, Any], widen: bool) -> Any:
         """Returns the step that a request describes, or None if the library has none."""
@@ -195,10 +198,14 @@ class Server:
             return {"size": values.size, "at": at.tolist(), "values": values[at].tolist()}
         if request["do"] == "prepare":
             self.step = self.bind(request, widen=False)
-            return {"unavailable": self.step is None}
+            return {"unavailable": self.step is None, "weighs": hasattr(self.step, "peak_memory")}
         if request["do"] == "close" or self.step is None:
             self.step = None
             return {}
+        if request["do"] == "weigh":
+            return {"bytes": self.step.peak_memory()}
+        if request["do"] == "sample" and hasattr(self.step, "peak_memory"):  # training, whose samples are its losses
+            return {"values": [self.step() for _ in request["at"]]}
         if request["do"] == "sample":
             return {"values": self.library.flatten(self.step())[request["at"]].tolist()}
         start = time.perf_counter()

@@ -15,6 +15,7 @@ import (
 	"github.com/weftgpu/weft/cpu"
 	"github.com/weftgpu/weft/internal/apps/bench"
 	"github.com/weftgpu/weft/internal/apps/bench/model"
+	"github.com/weftgpu/weft/internal/apps/bench/training"
 	"github.com/weftgpu/weft/wasm"
 	"github.com/weftgpu/weft/wgpu"
 )
@@ -39,6 +40,8 @@ func main() {
 			var contender bench.Contender = weft
 			if w.Op == model.InBrowser.Name {
 				contender = model.Weft{Weft: weft, Model: model.InBrowser, Source: fetchModelFile}
+			} else if w.Op == training.MLP.Name {
+				contender = training.Weft{Weft: weft, Job: training.MLP}
 			}
 			trial, err = contender.Prepare(ctx, bench.Work{Op: w.Op, Shape: w.Shape, DType: w.Dtype, Layout: w.Layout})
 			return err

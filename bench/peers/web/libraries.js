@@ -1,6 +1,7 @@
 // Each library does the work with its operands on its device, and waits for a GPU without reading back.
 
 import { onnxModel, onnxOps } from "./onnx.js";
+import { trainWithJaxJS, trainWithTFJS } from "./training.js";
 
 /** @typedef {{op: string, shape: number[], dtype: string, layout?: string}} Work */
 /** @typedef {{data: Float32Array, shape: number[], transposed: boolean}} Operand */
@@ -52,6 +53,7 @@ async function jaxJS() {
   return {
     name: `jax-js ${await versionOf("@jax-js/jax")}`,
     async prepare({ op, shape }, operands) {
+      if (op === "train-mlp") return trainWithJaxJS(jax, shape[0]);
       const pad = [shape[5] >> 1, shape[5] >> 1];
       /** @type {Record<string, (...x: any[]) => any>} */
       const functions = {
@@ -99,6 +101,7 @@ async function tfJS() {
   return {
     name: `TF.js ${tf.version_core}`,
     async prepare({ op, shape }, operands) {
+      if (op === "train-mlp") return trainWithTFJS(tf, shape[0]);
       const transposed = operands.map((o) => o.transposed);
       /** @type {Record<string, (...x: any[]) => any>} */
       const functions = {

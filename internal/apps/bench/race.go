@@ -110,6 +110,11 @@ func (r *Runner) heat(ctx context.Context, task Task, entrants []*entrant) {
 		slices.Reverse(order) // so that a steady drift favours nobody
 	}
 	for _, e := range entrants {
+		if weigher, ok := e.trial.(Weigher); ok && e.running() {
+			var err error
+			e.result.PeakBytes, err = weigher.PeakMemory(ctx)
+			e.fail(err)
+		}
 		e.finish(task)
 	}
 	compare(entrants)

@@ -40,6 +40,12 @@ type Trial interface {
 	Close()
 }
 
+// A Weigher is a Trial that can also say how much memory its work takes.
+type Weigher interface {
+	// PeakMemory returns the most bytes that the work holds at once, or 0 if that is not known.
+	PeakMemory(ctx context.Context) (int, error)
+}
+
 // The statuses of a result.
 const (
 	Measured    = "measured"
@@ -60,6 +66,8 @@ type Result struct {
 	Rate    float64 `json:"rate,omitempty"`
 	Unit    string  `json:"unit"`
 	Error   float64 `json:"error"` // the worst sample's, relative to the size of its terms
+
+	PeakBytes int `json:"peakBytes,omitempty"` // for the work that is weighed
 
 	// Lead is how many times faster Weft's own choice was on the same device.
 	Lead Ratio `json:"lead,omitzero"`

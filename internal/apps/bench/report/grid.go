@@ -125,7 +125,8 @@ func (g *grid) greatest(value func(cell) float64) (most float64) {
 	return most
 }
 
-// Notes explains the results that were not measured, but for lack of time.
+// Notes explains the results that were not measured, but for lack of time, and gives the
+// memory of those that were weighed.
 func (g *grid) Notes() (notes []string) {
 	for _, row := range g.Rows {
 		for i, c := range row.Cells {
@@ -135,6 +136,9 @@ func (g *grid) Notes() (notes []string) {
 			}
 			if c.Note != "" && c.Status != bench.OverBudget && !slices.Contains(notes, note) {
 				notes = append(notes, note)
+			}
+			if c.PeakBytes > 0 {
+				notes = append(notes, fmt.Sprintf("%s, %s: %.1f MB of memory at its peak", row.Name, g.Columns[i], float64(c.PeakBytes)/1e6))
 			}
 		}
 	}
