@@ -42,7 +42,7 @@ var exportedFunctions = []any{
 	tensor.FromSliceAs[int], tensor.ReadAs[int], tensor.Item[int], tensor.Lookup,
 	ops.NewScope, ops.FromSlice[float32], ops.FromSliceAs[int], ops.Compile,
 	ops.NewGemmPlan, ops.NewConvPlan, ops.NewMatVecsPlan, ops.Tune,
-	kernel.Parse, kernel.Threads, kernel.Workgroups,
+	kernel.Parse, kernel.Threads, kernel.Workgroups, kernel.Buffer[float32],
 	npy.Load, npy.LoadArchive, npy.Stat, npy.StatArchive, npy.Save, npy.SaveArchive,
 	safetensors.Load, safetensors.LoadPath, safetensors.Stat, safetensors.StatPath, safetensors.Save,
 	gonumx.FromGeneral, gonumx.FromMatrix, gonumx.FromVector, gonumx.ToDense, gonumx.ToGeneral, gonumx.ToVecDense,
@@ -92,7 +92,7 @@ func newFixture(t *testing.T, function string) *fixture {
 		check(os.WriteFile(f.path, f.file, 0o600))
 	}
 	f.values = []any{
-		ctx, dev, s, x, gemm, conv, matVecs, shader, func(*ops.Scope) {}, identity, ops.Compile(identity), named, []*tensor.Tensor{x},
+		ctx, dev, s, x, gemm, conv, matVecs, shader, new(kernel.Call), func(*ops.Scope) {}, identity, ops.Compile(identity), named, []*tensor.Tensor{x},
 		&tensor.Profile{Spans: make([]tensor.Span, 1)}, &safetensors.File{Tensors: named},
 		bytes.NewReader(f.file), new(bytes.Buffer), int64(len(f.file)), f.path,
 		mat.NewVecDense(1, nil), dtype.F32, []float32{1}, []int{1},

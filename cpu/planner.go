@@ -50,7 +50,10 @@ func (l *lowering) Conv() {
 }
 
 func (l *lowering) Custom() {
-	l.err = fmt.Errorf("a custom kernel needs a WebGPU device: %w", backend.ErrUnsupported)
+	l.plan = (*kernel).planCustom
+	if kind, _ := l.op.Kind.(ir.Custom); kind.Twin == nil {
+		l.err = fmt.Errorf("a custom kernel needs a WebGPU device or a Go twin: %w", backend.ErrUnsupported)
+	}
 }
 
 // number is the set of Go types of the wide dtypes.

@@ -2,6 +2,7 @@ package kernel
 
 import (
 	"cmp"
+	"context"
 	"fmt"
 	"slices"
 
@@ -19,6 +20,7 @@ type Kernel struct {
 	bound  string // with the binding numbers that ir.Custom asks for
 	native string // and with what wgpu-native leaves out
 	entry  string
+	twin   func(context.Context, *Call) error // nil if it has none
 
 	types       []naga.Type
 	buffers     []*buffer // the read-only ones first

@@ -7,7 +7,6 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/weftgpu/weft/cpu"
 	"github.com/weftgpu/weft/dtype"
 	"github.com/weftgpu/weft/internal/testing/testenv"
 	"github.com/weftgpu/weft/kernel"
@@ -59,20 +58,46 @@ func expect[T dtype.Element](t testing.TB, x *tensor.Tensor, want ...T) {
 	}
 }
 
-// eachScope runs a test on every WebGPU driver.
+// eachScope runs a test on the CPU and on every WebGPU driver.
 func eachScope(t *testing.T, test func(t *testing.T, s *ops.Scope)) {
-	testenv.EachDevice(t, func(t *testing.T, dev *tensor.Device) {
-		if dev.Info().API == "cpu" {
-			return
+	testenv.EachDevice(t, func(t *testing.T, dev *tensor.Device) { test(t, newScope(t, dev)) })
+}
+
+// eachGPUScope is eachScope for kernels that have no twin.
+func eachGPUScope(t *testing.T, test func(t *testing.T, s *ops.Scope)) {
+	eachScope(t, func(t *testing.T, s *ops.Scope) {
+		if !onCPU(s) {
+			test(t, s)
 		}
-		s := ops.NewScope(t.Context(), dev)
-		defer s.Close()
-		test(t, s)
 	})
 }
 
+func onCPU(s *ops.Scope) bool { return s.Device().Info().API == "cpu" }
+
+func newScope(t *testing.T, dev *tensor.Device) *ops.Scope {
+	s := ops.NewScope(t.Context(), dev)
+	t.Cleanup(s.Close)
+	return s
+}
+
+func axpyTwin(_ context.Context, c *kernel.Call) error {
+	var params struct{ Scale float32 }
+	if err := c.Uniform(&params); err != nil {
+		return err
+	}
+	x, y := kernel.Buffer[float32](c, "x"), kernel.Buffer[float32](c, "y")
+	for i := range y {
+		y[i] += params.Scale * x[i]
+	}
+	return nil
+}
+
+func axpyArgs(scale float64, x, y *tensor.Tensor) kernel.Args {
+	return kernel.Args{"x": x, "y": y, "params": kernel.Args{"scale": scale}}
+}
+
 func axpy(t testing.TB, s *ops.Scope, scale float64, x, y *tensor.Tensor) error {
-	return parse(t, axpySource).Run(s, kernel.Threads(y.Len()), kernel.Args{"x": x, "y": y, "params": kernel.Args{"scale": scale}})
+	return parse(t, axpySource).WithTwin(axpyTwin).Run(s, kernel.Threads(y.Len()), axpyArgs(scale, x, y))
 }
 
 func floats(s *ops.Scope, values ...float32) *tensor.Tensor { return ops.FromSlice(s, values) }
@@ -112,7 +137,13 @@ func TestOverlap(t *testing.T) {
 	let was = a[id.x];
 	a[id.x] = b[id.x];
 	b[id.x] = was;
-}`)
+}`).WithTwin(func(_ context.Context, c *kernel.Call) error {
+		a, b := kernel.Buffer[float32](c, "a"), kernel.Buffer[float32](c, "b")
+		for i := range c.Workgroups()[0] {
+			a[i], b[i] = b[i], a[i]
+		}
+		return nil
+	})
 	eachScope(t, func(t *testing.T, s *ops.Scope) {
 		x := floats(s, 1, 2, 3, 4)
 		check(t, axpy(t, s, 1, x, x))
@@ -133,11 +164,17 @@ func TestThreadsFollowTheWorkgroupSize(t *testing.T) {
 	const body = `
 @group(0) @binding(0) var<storage, read_write> n: vec3<u32>;
 @compute @workgroup_size(SIZES) fn main(@builtin(num_workgroups) groups: vec3<u32>) { n = groups; }`
+	twin := func(_ context.Context, c *kernel.Call) error {
+		for axis, count := range c.Workgroups() {
+			kernel.Buffer[uint32](c, "n")[axis] = uint32(count)
+		}
+		return nil
+	}
 	eachScope(t, func(t *testing.T, s *ops.Scope) {
 		for _, sizes := range []string{"8, 4", "0x8u, 4u, 1u", "2 * SIDE, SIDE", "1u << 3u, (HALF + 2u)"} {
 			n := s.Zeros(dtype.U32, 3)
 			k := parse(t, "const HALF = 2u; const SIDE = HALF * 2u;"+strings.Replace(body, "SIZES", sizes, 1))
-			check(t, k.Run(s, kernel.Threads(17, 8, 2), kernel.Args{"n": n}))
+			check(t, k.WithTwin(twin).Run(s, kernel.Threads(17, 8, 2), kernel.Args{"n": n}))
 			expect[uint32](t, n, 3, 2, 2)
 		}
 	})
@@ -146,7 +183,10 @@ func TestThreadsFollowTheWorkgroupSize(t *testing.T) {
 func TestPackedWordsSpareTheirNeighbours(t *testing.T) {
 	k := parse(t, `
 @group(0) @binding(0) var<storage, read_write> bytes: array<u32>;
-@compute @workgroup_size(1) fn main() { bytes[0] = 0x04030201u; }`)
+@compute @workgroup_size(1) fn main() { bytes[0] = 0x04030201u; }`).WithTwin(func(_ context.Context, c *kernel.Call) error {
+		kernel.Buffer[uint32](c, "bytes")[0] = 0x04030201
+		return nil
+	})
 	eachScope(t, func(t *testing.T, s *ops.Scope) {
 		x := s.Full(dtype.U8, 9, 6)
 		check(t, k.Run(s, kernel.Threads(1), kernel.Args{"bytes": x.Narrow(0, 0, 3)}))
@@ -176,7 +216,7 @@ fn count(v: u32) { atomicAdd(&counts.bins[v], 1u); atomicAdd(&seen, 1u); }
 	_, err = kernel.Parse(source, kernel.Options{})
 	wantError(t, err, tensor.ErrArgument, `["histogram" "answer"]`)
 
-	eachScope(t, func(t *testing.T, s *ops.Scope) {
+	eachGPUScope(t, func(t *testing.T, s *ops.Scope) {
 		args := kernel.Args{"values": ops.FromSlice(s, []uint32{2, 0, 2, 2, 1, 0}), "counts": s.Zeros(dtype.U32, 4)}
 		check(t, histogram.Run(s, kernel.Workgroups(1), args))
 		expect[uint32](t, args["counts"].(*tensor.Tensor), 6, 2, 1, 3)
@@ -197,7 +237,7 @@ var<workgroup> tiles: array<Tile, 2>;
 	tiles[1].m[1].y = 7.0;
 	tiles[0].seen = true;
 }`
-	eachScope(t, func(t *testing.T, s *ops.Scope) {
+	eachGPUScope(t, func(t *testing.T, s *ops.Scope) {
 		for _, parameters := range []string{"", "in: In"} {
 			sum := s.Zeros(dtype.I32)
 			check(t, parse(t, strings.Replace(template, "PARAMETERS", parameters, 1)).Run(s, kernel.Workgroups(100), kernel.Args{"sum": sum}))
@@ -222,8 +262,25 @@ func layoutParams() kernel.Args {
 	}
 }
 
+func layoutTwin(_ context.Context, c *kernel.Call) error {
+	var p struct {
+		RowCount uint8
+		V        []float64
+		After    int
+		M        [2][3]float32
+		List     [][4]int
+		inner    *struct{ z int8 }
+	}
+	if err := c.Uniform(&p); err != nil {
+		return err
+	}
+	copy(kernel.Buffer[float32](c, "out"),
+		[]float32{float32(p.RowCount), float32(p.V[2]), float32(p.After), p.M[1][1], float32(p.List[1][3]), float32(p.inner.z)})
+	return nil
+}
+
 func TestUniformLayout(t *testing.T) {
-	k := parse(t, layoutSource)
+	k := parse(t, layoutSource).WithTwin(layoutTwin)
 	eachScope(t, func(t *testing.T, s *ops.Scope) {
 		out := s.Zeros(dtype.F32, 6)
 		check(t, k.Run(s, kernel.Threads(1), kernel.Args{"p": layoutParams(), "out": out}))
@@ -249,7 +306,7 @@ func TestUniformLayout(t *testing.T) {
 }
 
 func TestBadArguments(t *testing.T) {
-	k := parse(t, axpySource)
+	k := parse(t, axpySource).WithTwin(axpyTwin)
 	eachScope(t, func(t *testing.T, s *ops.Scope) {
 		released := floats(s, 1)
 		released.Release()
@@ -272,6 +329,9 @@ func TestBadArguments(t *testing.T) {
 			{"x", floats(s, 1), kernel.Threads(1, -1), tensor.ErrArgument, "grid"},
 			{"x", floats(s, 1), kernel.Workgroups(1, 1<<40), tensor.ErrUnsupported, "workgroups"},
 		} {
+			if errors.Is(c.cause, tensor.ErrUnsupported) && onCPU(s) {
+				continue // a twin has no limit on workgroups
+			}
 			y := floats(s, 1)
 			args := kernel.Args{"x": floats(s, 1), "y": y, "params": struct{ Scale float32 }{2}}
 			args[c.name] = c.value
@@ -291,7 +351,7 @@ func TestBadArguments(t *testing.T) {
 
 func TestDeviceLimits(t *testing.T) {
 	const head = "@group(0) @binding(0) var<storage, read_write> y: array<vec4<f32>>;\n"
-	eachScope(t, func(t *testing.T, s *ops.Scope) {
+	eachGPUScope(t, func(t *testing.T, s *ops.Scope) {
 		run := func(source string, n int) error {
 			return parse(t, head+source).Run(s, kernel.Threads(1), kernel.Args{"y": s.Zeros(dtype.F32, n)})
 		}
@@ -312,7 +372,7 @@ fn main() {
 	y[0] = 1.0;
 	MISTAKE
 }`
-	eachScope(t, func(t *testing.T, s *ops.Scope) {
+	eachGPUScope(t, func(t *testing.T, s *ops.Scope) {
 		for _, mistake := range []string{"y[1] = = 2.0;", "y[1] = unknown;", "y[1] = vec2<u32>(1u, 2u);", "let v = sqrt(1u, y[0]);", "let v = y[0] + u32(y[1]);"} {
 			k, err := kernel.Parse(strings.Replace(template, "MISTAKE", mistake, 1), kernel.Options{Name: "my.wgsl"})
 			if err == nil {
@@ -352,7 +412,7 @@ func TestSubgroupsFromOneSource(t *testing.T) {
 	let sum = subgroupAdd(1u);
 	if (lane == 0u) { atomicAdd(&total, sum); }
 }`)
-	eachScope(t, func(t *testing.T, s *ops.Scope) {
+	eachGPUScope(t, func(t *testing.T, s *ops.Scope) {
 		total := s.Zeros(dtype.U32)
 		err := k.Run(s, kernel.Workgroups(2), kernel.Args{"total": total})
 		if !slices.Contains(s.Device().Info().Features, "subgroups") {
@@ -369,7 +429,7 @@ func TestOptionalFloats(t *testing.T) {
 @group(0) @binding(0) var<storage, read_write> y: array<T>;
 @group(0) @binding(1) var<uniform> scale: T;
 @compute @workgroup_size(2) fn main(@builtin(local_invocation_index) i: u32) { y[i] *= scale; }`
-	eachScope(t, func(t *testing.T, s *ops.Scope) {
+	eachGPUScope(t, func(t *testing.T, s *ops.Scope) {
 		for dt, directive := range map[dtype.DType]string{dtype.F16: "enable f16;", dtype.F64: ""} {
 			k := parse(t, directive+strings.ReplaceAll(template, "T", dt.String()))
 			if !slices.Contains(s.Device().Info().Features, dt.String()) {
@@ -393,13 +453,4 @@ func TestInsideCompile(t *testing.T) {
 		expect[float32](t, program.Run(s, floats(s, 1, -2))[0], 18, 44)
 		expect[float32](t, program.Run(s, floats(s, 3, 4))[0], 54, 72)
 	})
-}
-
-func TestCPUSaysWhy(t *testing.T) {
-	dev, err := cpu.Open(t.Context(), cpu.Options{})
-	check(t, err)
-	defer dev.Close()
-	s := ops.NewScope(t.Context(), dev)
-	defer s.Close()
-	wantError(t, axpy(t, s, 1, floats(s, 1), floats(s, 1)), tensor.ErrUnsupported, "WebGPU")
 }

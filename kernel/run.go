@@ -25,6 +25,8 @@ type Args map[string]any
 // of read_write variables in place, also through views. Where tensors overlap,
 // each variable starts with the values from before the run.
 //
+// On the CPU it calls the kernel's twin: see [Kernel.WithTwin].
+//
 // If Run fails, so do the tensors that it would have written.
 func (k *Kernel) Run(s *ops.Scope, grid Grid, args Args) error {
 	scope := (*engine.Scope)(s).OrBroken()
@@ -79,7 +81,11 @@ func (k *Kernel) describe(grid Grid, args Args) (c ir.Custom, err error) {
 func (k *Kernel) submit(s *engine.Scope, custom ir.Custom, in, out []*engine.Tensor) error {
 	switch s.Device().Info().API {
 	case "cpu":
-		return engine.Errorf(tensor.ErrUnsupported, "%s is WGSL, which runs only on a WebGPU device, not on the CPU", k.name)
+		if k.twin == nil {
+			return engine.Errorf(tensor.ErrUnsupported,
+				"%s is WGSL, which runs only on a WebGPU device: to run it on the CPU, give it a Go twin with Kernel.WithTwin", k.name)
+		}
+		custom.Twin = twinRunner{k, s.Device()}
 	case "browser":
 		custom.Source = k.bound
 	default:

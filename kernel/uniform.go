@@ -42,20 +42,14 @@ func (p *packer) pack(path string, offset int, t naga.TypeInner, v reflect.Value
 			v = v.Elem()
 		}
 	}
+	if l, ok := listOf(p.types, t); ok {
+		return l.eachElement(path, offset, v, p.pack)
+	}
 	switch t := t.(type) {
 	case naga.ScalarType:
 		return p.scalar(path, offset, dtypes[t], v)
-	case naga.VectorType:
-		return p.list(path, offset, t.Scalar, int(t.Size), int(t.Scalar.Width), v)
-	case naga.MatrixType:
-		column := naga.VectorType{Size: t.Rows, Scalar: t.Scalar}
-		return p.list(path, offset, column, int(t.Columns), intmath.RoundUp(int(t.Rows), 2)*int(t.Scalar.Width), v)
-	case naga.ArrayType:
-		if t.Size.Constant != nil {
-			return p.list(path, offset, p.types[t.Base].Inner, int(*t.Size.Constant), int(t.Stride), v)
-		}
 	case naga.StructType:
-		return p.members(path, offset, t, v)
+		return eachMember(p.types, path, offset, t, v, p.pack)
 	}
 	return engine.Errorf(tensor.ErrArgument, "%s has a type that a uniform cannot hold", path)
 }
@@ -74,19 +68,43 @@ func mismatch(path, want string, v reflect.Value) error {
 	return engine.Errorf(tensor.ErrArgument, "%s takes %s, but was given the %s", path, want, given)
 }
 
-func (p *packer) list(path string, offset int, element naga.TypeInner, n, stride int, v reflect.Value) error {
-	if v.Kind() != reflect.Array && v.Kind() != reflect.Slice || v.Len() != n {
-		return mismatch(path, "an array or slice of length "+strconv.Itoa(n), v)
+// A visitor is given a part of a uniform, and the Go value that stands for it.
+type visitor func(path string, offset int, t naga.TypeInner, v reflect.Value) error
+
+// A list is the layout of a vector, of a matrix's columns, or of an array.
+type list struct {
+	element        naga.TypeInner
+	length, stride int
+}
+
+func listOf(types []naga.Type, t naga.TypeInner) (list, bool) {
+	switch t := t.(type) {
+	case naga.VectorType:
+		return list{t.Scalar, int(t.Size), int(t.Scalar.Width)}, true
+	case naga.MatrixType:
+		column := naga.VectorType{Size: t.Rows, Scalar: t.Scalar}
+		return list{column, int(t.Columns), intmath.RoundUp(int(t.Rows), 2) * int(t.Scalar.Width)}, true
+	case naga.ArrayType:
+		if t.Size.Constant != nil {
+			return list{types[t.Base].Inner, int(*t.Size.Constant), int(t.Stride)}, true
+		}
 	}
-	for i := range n {
-		if err := p.pack(path+"["+strconv.Itoa(i)+"]", offset+i*stride, element, v.Index(i)); err != nil {
+	return list{}, false
+}
+
+func (l list) eachElement(path string, offset int, v reflect.Value, visit visitor) error {
+	if v.Kind() != reflect.Array && v.Kind() != reflect.Slice || v.Len() != l.length {
+		return mismatch(path, "an array or slice of length "+strconv.Itoa(l.length), v)
+	}
+	for i := range l.length {
+		if err := visit(path+"["+strconv.Itoa(i)+"]", offset+i*l.stride, l.element, v.Index(i)); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-func (p *packer) members(path string, offset int, t naga.StructType, v reflect.Value) error {
+func eachMember(types []naga.Type, path string, offset int, t naga.StructType, v reflect.Value, visit visitor) error {
 	fields, ok := fieldsOf(v)
 	if !ok {
 		return mismatch(path, "a struct or an Args", v)
@@ -97,7 +115,7 @@ func (p *packer) members(path string, offset int, t naga.StructType, v reflect.V
 			continue
 		}
 		delete(fields, fold(member.Name))
-		if err := p.pack(path+"."+member.Name, offset+int(member.Offset), p.types[member.Type].Inner, field.value); err != nil {
+		if err := visit(path+"."+member.Name, offset+int(member.Offset), types[member.Type].Inner, field.value); err != nil {
 			return err
 		}
 	}
@@ -151,7 +169,7 @@ func scalarBits(dt dtype.DType, v reflect.Value) (bits uint64, ok bool) {
 	switch {
 	case v.CanInt():
 		x, bits = float64(v.Int()), uint64(v.Int())
-	case v.CanUint() && v.Type().PkgPath() != reflect.TypeFor[dtype.Float16]().PkgPath(): // whose integers are bits
+	case isUnsigned(v):
 		x, bits = float64(v.Uint()), v.Uint()
 	case v.CanFloat():
 		x = v.Float()
@@ -172,4 +190,10 @@ func scalarBits(dt dtype.DType, v reflect.Value) (bits uint64, ok bool) {
 	default:
 		return bits, !v.CanFloat() && dt == dtype.I64
 	}
+}
+
+// isUnsigned reports whether v is an unsigned integer. The narrow floats of package
+// dtype are not, though their bits are kept in one.
+func isUnsigned(v reflect.Value) bool {
+	return v.CanUint() && v.Type().PkgPath() != reflect.TypeFor[dtype.Float16]().PkgPath()
 }

@@ -1,5 +1,7 @@
 package ir
 
+import "context"
+
 // Custom runs a user's compute shader once. It may read its outputs, and need
 // not write all of them.
 //
@@ -15,6 +17,20 @@ type Custom struct {
 
 	// What one workgroup needs of the device.
 	Invocations, SharedBytes int
+
+	// Twin is what the CPU runs in place of the source. It may be nil.
+	Twin Twin
+}
+
+// A Twin is a user's Go code that does the work of a Custom's source. Like a kind,
+// it must be comparable.
+type Twin interface {
+	// Run does the op on a buffer for each of In and then Out, which covers what a
+	// binding would. If it fails, the user's code may still be using the buffers.
+	Run(ctx context.Context, op *Op, buffers [][]byte) error
+
+	// WroteInput returns the error for a Run that changed the buffer of In[i].
+	WroteInput(i int) error
 }
 
 // CustomAlign is an alignment of bindings that every WebGPU device accepts.
