@@ -9,11 +9,12 @@ import (
 )
 
 // planCustom runs the Go twin of a user's shader.
-func (k *kernel) planCustom() {
+func planCustom(k *kernel) {
 	kind, _ := k.op.Kind.(ir.Custom)
+	twin, _ := kind.Twin.(ir.Twin)
 	k.name = kind.Label
 	k.phases = append(k.phases, func(l *launch) error {
-		err := runTwin(l, kind.Twin)
+		err := runTwin(l, twin)
 		if err != nil && l.ctx.Err() != nil {
 			return backend.NotStarted{Err: l.ctx.Err()} // only copies were written
 		}

@@ -50,7 +50,7 @@ func (l *lowering) Conv() {
 }
 
 func (l *lowering) Custom() {
-	l.plan = (*kernel).planCustom
+	l.plan = planCustom
 	if kind, _ := l.op.Kind.(ir.Custom); kind.Twin == nil {
 		l.err = fmt.Errorf("a custom kernel needs a WebGPU device or a Go twin: %w", backend.ErrUnsupported)
 	}

@@ -85,7 +85,7 @@ func (k *Kernel) submit(s *engine.Scope, custom ir.Custom, in, out []*engine.Ten
 			return engine.Errorf(tensor.ErrUnsupported,
 				"%s is WGSL, which runs only on a WebGPU device: to run it on the CPU, give it a Go twin with Kernel.WithTwin", k.name)
 		}
-		custom.Twin = twinRunner{k, s.Device()}
+		custom.Twin = ir.Twin(twinRunner{k, s.Device()})
 	case "browser":
 		custom.Source = k.bound
 	default:

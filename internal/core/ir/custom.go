@@ -18,8 +18,9 @@ type Custom struct {
 	// What one workgroup needs of the device.
 	Invocations, SharedBytes int
 
-	// Twin is what the CPU runs in place of the source. It may be nil.
-	Twin Twin
+	// Twin is nil, or the [Twin] that the CPU runs in place of the source. Naming that
+	// type here would link it into programs that have no custom kernel.
+	Twin any
 }
 
 // A Twin is a user's Go code that does the work of a Custom's source. Like a kind,
