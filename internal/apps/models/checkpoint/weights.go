@@ -39,9 +39,15 @@ func (src Source) Build(ctx context.Context, dev *tensor.Device, opts safetensor
 	if err != nil {
 		return nil, err
 	}
-	defer r.Close()
 	file, err := safetensors.Load(ctx, dev, r, opts)
+	r.Close()
 	if err != nil {
+		// The fault may be the device's, and then a download is worth keeping.
+		if _, downloaded := r.(Download); downloaded {
+			if damage := src.CheckWeights(ctx); damage != nil {
+				return nil, damage
+			}
+		}
 		return nil, fmt.Errorf("%s: %w", WeightsFile, err)
 	}
 	defer file.Release()
@@ -53,6 +59,18 @@ func (src Source) Build(ctx context.Context, dev *tensor.Device, opts safetensor
 		return nil, fmt.Errorf("%s: %w", WeightsFile, err)
 	}
 	return b.kept, nil
+}
+
+// CheckWeights returns an error unless the weights are a whole safetensors file.
+func (src Source) CheckWeights(ctx context.Context) error {
+	file, err := src(WeightsFile)
+	if err != nil {
+		return err
+	}
+	if _, err := safetensors.Stat(ctx, file); err != nil && ctx.Err() == nil {
+		return reject(file, WeightsFile, err)
+	}
+	return cmp.Or(ctx.Err(), file.Close())
 }
 
 // Failed reports whether a tensor was missing or of the wrong shape.

@@ -18,7 +18,7 @@ import (
 
 // Source opens the files in folder or, if that is empty, those of repo. Each is
 // downloaded when first opened, with progress on standard error. HF_ENDPOINT
-// names a mirror.
+// names a mirror. A download that proves damaged when it is read leaves the cache.
 func Source(ctx context.Context, repo, folder string) checkpoint.Source {
 	return func(name string) (io.ReadCloser, error) {
 		if folder != "" {
@@ -28,8 +28,22 @@ func Source(ctx context.Context, repo, folder string) checkpoint.Source {
 		if err != nil {
 			return nil, err
 		}
-		return os.Open(path)
+		file, err := os.Open(path)
+		if err != nil {
+			return nil, err
+		}
+		return cachedFile{file}, nil
 	}
+}
+
+// A cachedFile is a [checkpoint.Download].
+type cachedFile struct{ *os.File }
+
+func (f cachedFile) Discard(damage error) error {
+	if err := os.Remove(f.Name()); err != nil {
+		return fmt.Errorf("%w; delete %s, and run again to download it anew", damage, f.Name())
+	}
+	return fmt.Errorf("%w; run again to download it anew", damage)
 }
 
 func openInFolder(folder, name string) (io.ReadCloser, error) {
@@ -48,7 +62,7 @@ func openInFolder(folder, name string) (io.ReadCloser, error) {
 }
 
 // Fetch returns the path of a file of repo in the cache, downloading it first
-// if need be. A file that is in the cache is whole.
+// if need be. A file enters the cache only once the server has ended it.
 func Fetch(ctx context.Context, repo, name string) (string, error) {
 	cache, err := os.UserCacheDir()
 	if err != nil {

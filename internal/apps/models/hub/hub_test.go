@@ -3,10 +3,13 @@
 package hub_test
 
 import (
+	"bytes"
+	"errors"
 	"fmt"
 	"net/http"
 	"net/http/httptest"
 	"os"
+	"path"
 	"path/filepath"
 	"strings"
 	"sync/atomic"
@@ -14,9 +17,13 @@ import (
 	"time"
 
 	"github.com/weftgpu/weft/internal/apps/models/hub"
+	"github.com/weftgpu/weft/internal/apps/models/minilm"
+	"github.com/weftgpu/weft/internal/testing/modeltest"
+	"github.com/weftgpu/weft/internal/testing/testenv"
+	"github.com/weftgpu/weft/tensor"
 )
 
-const contents = "the weights of a model"
+const contents = "the weights of a model\n"
 
 // serve points the hub at handler and at an empty cache, which it returns.
 func serve(t *testing.T, handler http.HandlerFunc) string {
@@ -48,7 +55,7 @@ func TestResumesAndCaches(t *testing.T) {
 	})
 	for range 2 {
 		lines, err := hub.Source(t.Context(), "owner/model", "").Lines("file")
-		if err != nil || len(lines) != 1 || lines[0] != contents || requests.Load() != 2 {
+		if err != nil || len(lines) != 1 || lines[0]+"\n" != contents || requests.Load() != 2 {
 			t.Fatalf("got %q, %v after %d requests", lines, err, requests.Load())
 		}
 	}
@@ -71,6 +78,56 @@ func TestFailuresCacheNothing(t *testing.T) {
 		if left, _ := os.ReadDir(folder); len(left) > 0 {
 			t.Errorf("%s: the cache holds %v", want, left)
 		}
+	}
+}
+
+// A server that gives no length can cut a file with no sign of it but the contents.
+func TestDamagedFileLeavesTheCache(t *testing.T) {
+	model := modeltest.TinyMiniLM(t)
+	vocabulary, weights := model["vocab.txt"], model["model.safetensors"]
+	for _, bad := range []struct {
+		name string
+		data []byte
+	}{
+		{"config.json", model["config.json"][:40]},
+		{"config.json", []byte(`{"error": "try later"}`)},
+		{"vocab.txt", bytes.TrimSuffix(vocabulary, []byte("##z\n"))},
+		{"vocab.txt", bytes.TrimSuffix(vocabulary, []byte("z\n"))},
+		{"model.safetensors", weights[:len(weights)/2]},
+	} {
+		var requests atomic.Int32
+		serve(t, func(w http.ResponseWriter, r *http.Request) {
+			name := path.Base(r.URL.Path)
+			data := model[name]
+			if name == bad.name && requests.Add(1) == 1 {
+				data = bad.data
+			}
+			w.(http.Flusher).Flush() // so that there is no Content-Length
+			_, _ = w.Write(data)
+		})
+		dev, source := testenv.CPU(t), hub.Source(t.Context(), "owner/model", "")
+		_, err := minilm.Load(t.Context(), dev, source)
+		if err == nil || !strings.HasPrefix(err.Error(), bad.name) || !strings.Contains(err.Error(), "run again") {
+			t.Fatalf("%s of %d bytes: got %v", bad.name, len(bad.data), err)
+		}
+		m, err := minilm.Load(t.Context(), dev, source)
+		if err != nil {
+			t.Fatalf("%s of %d bytes: the next run got %v", bad.name, len(bad.data), err)
+		}
+		m.Close()
+	}
+}
+
+func TestDeviceFailureKeepsTheDownload(t *testing.T) {
+	model := modeltest.TinyMiniLM(t)
+	folder := serve(t, func(w http.ResponseWriter, r *http.Request) { _, _ = w.Write(model[path.Base(r.URL.Path)]) })
+	dev := testenv.CPU(t)
+	_ = dev.Close()
+	if _, err := minilm.Load(t.Context(), dev, hub.Source(t.Context(), "owner/model", "")); !errors.Is(err, tensor.ErrClosed) {
+		t.Errorf("got %v", err)
+	}
+	if kept, _ := os.ReadDir(folder); len(kept) != len(model) {
+		t.Errorf("the cache holds %v", kept)
 	}
 }
 

@@ -3,7 +3,6 @@ package minilm
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"strings"
 
@@ -16,9 +15,6 @@ import (
 
 // Repo is the model's name on Hugging Face.
 const Repo = "sentence-transformers/all-MiniLM-L6-v2"
-
-// Files lists what [Load] opens, in order.
-var Files = []string{"config.json", "vocab.txt", checkpoint.WeightsFile}
 
 // A Model is safe for concurrent use.
 type Model struct {
@@ -34,19 +30,6 @@ type Model struct {
 	layers           []layer
 }
 
-type config struct {
-	Type       string  `json:"model_type"`
-	Activation string  `json:"hidden_act"`
-	Layers     int     `json:"num_hidden_layers"`
-	Heads      int     `json:"num_attention_heads"`
-	Width      int     `json:"hidden_size"`
-	Hidden     int     `json:"intermediate_size"`
-	Words      int     `json:"vocab_size"`
-	Positions  int     `json:"max_position_embeddings"`
-	Segments   int     `json:"type_vocab_size"`
-	Eps        float64 `json:"layer_norm_eps"`
-}
-
 type layer struct {
 	qkv, merge, expand, shrink checkpoint.Linear
 	attentionNorm, outputNorm  ops.NormOptions
@@ -54,19 +37,13 @@ type layer struct {
 
 // Load reads the model onto dev.
 func Load(ctx context.Context, dev *tensor.Device, src checkpoint.Source) (*Model, error) {
-	m := &Model{dev: dev}
-	if err := src.JSON("config.json", &m.config); err != nil {
-		return nil, err
-	}
-	if c := m.config; c.Type != "bert" || c.Activation != "gelu" || min(c.Layers, c.Heads) < 1 || c.Width%c.Heads != 0 || c.Positions < MaxTokens {
-		return nil, errors.New("config.json does not describe a BERT model like " + Repo)
-	}
-	vocabulary, err := src.Lines("vocab.txt")
+	c, err := readConfig(src)
 	if err != nil {
 		return nil, err
 	}
-	if m.Tokenizer, err = NewTokenizer(vocabulary); err != nil {
-		return nil, fmt.Errorf("vocab.txt: %w", err)
+	m := &Model{dev: dev, config: c}
+	if m.Tokenizer, err = readTokenizer(src, c); err != nil {
+		return nil, err
 	}
 	needed := func(name string) bool { return !strings.HasPrefix(name, "pooler.") }
 	if m.weights, err = src.Build(ctx, dev, safetensors.Options{Select: needed}, m.build); err != nil {
