@@ -8,15 +8,13 @@ import (
 	"path/filepath"
 	"strings"
 	"unicode"
-	"unicode/utf8"
+
+	"github.com/weftgpu/weft/internal/apps/models/minilm/prose"
 )
 
-// A passage's size trades context against precision. The largest is about what
-// the model's 256 tokens hold of English prose.
-const (
-	minPassage = 60  // bytes; a shorter paragraph, such as a heading, joins the next
-	maxPassage = 700 // bytes
-)
+// minPassage is the size in bytes below which a paragraph, such as a heading,
+// joins the next.
+const minPassage = 60
 
 type passage struct {
 	path string
@@ -57,46 +55,30 @@ func readPassages(ctx context.Context, root string, skip func(error)) ([]passage
 	return passages, err
 }
 
-// split cuts text at blank lines, and a long paragraph between words.
+// split cuts text at blank lines, and a long paragraph between sentences.
 func split(path, text string) []passage {
 	var passages []passage
-	var current passage
+	var paragraph strings.Builder
+	var lines []int // of each word in the paragraph
 	flush := func() {
-		if strings.ContainsFunc(current.text, func(r rune) bool { return unicode.IsLetter(r) || unicode.IsNumber(r) }) {
-			current.text = strings.TrimSpace(current.text)
-			passages = append(passages, current)
+		for piece := range prose.Cut(paragraph.String()) {
+			if strings.ContainsFunc(piece, func(r rune) bool { return unicode.IsLetter(r) || unicode.IsNumber(r) }) {
+				passages = append(passages, passage{path, lines[0], strings.TrimSpace(piece)})
+			}
+			lines = lines[strings.Count(piece, " "):]
 		}
-		current = passage{}
+		paragraph.Reset()
 	}
 	for i, line := range strings.Split(text, "\n") {
 		words := strings.Fields(line)
-		if len(words) == 0 && len(current.text) >= minPassage {
+		if len(words) == 0 && paragraph.Len() >= minPassage {
 			flush()
 		}
 		for _, word := range words {
-			for word != "" {
-				piece := firstBytes(word, maxPassage) // Chinese and Japanese have no spaces
-				if len(current.text)+len(piece) > maxPassage {
-					flush()
-				}
-				if current.text == "" {
-					current = passage{path: path, line: i + 1}
-				}
-				current.text, word = current.text+piece+" ", word[len(piece):]
-			}
+			paragraph.WriteString(word + " ")
+			lines = append(lines, i+1)
 		}
 	}
 	flush()
 	return passages
-}
-
-// firstBytes returns up to n bytes of s, in whole characters.
-func firstBytes(s string, n int) string {
-	if len(s) <= n {
-		return s
-	}
-	for !utf8.RuneStart(s[n]) {
-		n--
-	}
-	return s[:n]
 }

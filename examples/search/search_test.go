@@ -16,6 +16,7 @@ import (
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/encoding/unicode/utf32"
 
+	"github.com/weftgpu/weft/internal/apps/models/minilm/prose"
 	"github.com/weftgpu/weft/internal/testing/modeltest"
 )
 
@@ -77,12 +78,20 @@ func TestSplit(t *testing.T) {
 	}
 	unspaced, joined := strings.Repeat("東京", 1000), ""
 	for _, p := range split("f", unspaced) {
-		if joined += p.text; len(p.text) > maxPassage || !utf8.ValidString(p.text) {
+		if joined += p.text; len(p.text) > prose.MaxPassage || !utf8.ValidString(p.text) {
 			t.Errorf("bad passage %q", p.text)
 		}
 	}
 	if joined != unspaced {
 		t.Error("text without spaces was not kept whole")
+	}
+}
+
+func TestSplitKeepsSentencesWhole(t *testing.T) {
+	const sentence = "The results were sent to Dr. Smith\nand to the rest of the team on Monday.\n"
+	nine := strings.Join(strings.Fields(strings.Repeat(sentence, 9)), " ")
+	if got, want := split("f", strings.Repeat(sentence, 18)), []passage{{"f", 1, nine}, {"f", 19, nine}}; !slices.Equal(got, want) {
+		t.Errorf("got %v, want %v", got, want)
 	}
 }
 
