@@ -29,9 +29,10 @@ type Scene struct {
 
 // orders is what the user wants of the next picture.
 type orders struct {
-	pattern int
-	clear   bool
-	strokes []reaction.Stroke
+	pattern    int
+	mayBeEmpty bool // from a Clear until the next choice of pattern
+	clear      bool
+	strokes    []reaction.Stroke
 }
 
 // Status describes a scene.
@@ -48,9 +49,7 @@ func New(dev *tensor.Device) *Scene {
 	if class := classOf(dev); class == backend.Software || class == backend.CPU && runtime.GOARCH == "wasm" {
 		height = 128
 	}
-	s := &Scene{dev: dev, width: 2 * height, height: height, wake: make(chan struct{}, 1)}
-	s.orders.strokes = lettering(s.width, s.height)
-	return s
+	return &Scene{dev: dev, width: 2 * height, height: height, wake: make(chan struct{}, 1)}
 }
 
 func classOf(dev *tensor.Device) backend.Class { return backend.Class(dev.Info().Class) }
@@ -71,12 +70,13 @@ func (s *Scene) Run(ctx context.Context) error {
 	return ebiten.RunGame(g)
 }
 
-// Choose switches to one of Status.Patterns, and ignores any other index.
+// Choose switches to one of Status.Patterns, and ignores any other index. If the
+// scene is empty, or dies out under the new rates, it starts from the lettering.
 func (s *Scene) Choose(pattern int) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if 0 <= pattern && pattern < len(reaction.Patterns) {
-		s.orders.pattern = pattern
+		s.orders.pattern, s.orders.mayBeEmpty = pattern, false
 	}
 }
 
@@ -84,7 +84,7 @@ func (s *Scene) Choose(pattern int) {
 func (s *Scene) Clear() {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	s.orders.clear, s.orders.strokes = true, nil
+	s.orders.clear, s.orders.mayBeEmpty, s.orders.strokes = true, true, nil
 }
 
 // Status returns the scene's present state.

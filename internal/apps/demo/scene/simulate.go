@@ -2,6 +2,7 @@ package scene
 
 import (
 	"context"
+	"slices"
 	"time"
 
 	"github.com/weftgpu/weft/internal/apps/demo/reaction"
@@ -17,6 +18,9 @@ const (
 	// trades the speed of growth against smoothness, and against the response of
 	// a page, whose thread the CPU device shares.
 	pictureTime = 30 * time.Millisecond
+
+	// faintest is the lowest level that shows. Nothing grows back from less.
+	faintest = 8
 )
 
 // simulate makes a picture each time that the game loop asks, until ctx ends.
@@ -34,10 +38,7 @@ func (s *Scene) simulate(ctx context.Context) error {
 		case <-s.wake:
 		}
 		start := time.Now()
-		if err := advance(field, s.takeOrders(), steps); err != nil {
-			return err
-		}
-		if err := field.Levels(ctx, levels); err != nil {
+		if err := s.advance(ctx, field, levels, steps); err != nil {
 			return err
 		}
 		s.publish(levels, steps)
@@ -51,7 +52,14 @@ func (s *Scene) simulate(ctx context.Context) error {
 	}
 }
 
-func advance(field *reaction.Field, o orders, steps int) error {
+// advance carries out the user's orders, and replaces the levels of the last
+// picture with those of the next.
+func (s *Scene) advance(ctx context.Context, field *reaction.Field, levels []byte, steps int) error {
+	o := s.takeOrders()
+	// A new field is empty, and a full one starves under most other patterns' rates.
+	if !o.mayBeEmpty && slices.Max(levels) < faintest {
+		o.clear, o.strokes = true, append(o.strokes, lettering(s.width, s.height)...)
+	}
 	if o.clear {
 		if err := field.Clear(); err != nil {
 			return err
@@ -62,14 +70,17 @@ func advance(field *reaction.Field, o orders, steps int) error {
 			return err
 		}
 	}
-	return field.Step(reaction.Patterns[o.pattern], steps)
+	if err := field.Step(reaction.Patterns[o.pattern], steps); err != nil {
+		return err
+	}
+	return field.Levels(ctx, levels)
 }
 
 func (s *Scene) takeOrders() orders {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	o := s.orders
-	s.orders = orders{pattern: o.pattern}
+	s.orders = orders{pattern: o.pattern, mayBeEmpty: o.mayBeEmpty}
 	return o
 }
 
