@@ -6,6 +6,9 @@ import (
 	"fmt"
 	"math"
 	"reflect"
+	"slices"
+	"strconv"
+	"strings"
 	"syscall/js"
 )
 
@@ -45,6 +48,8 @@ func decodeScalar(dst reflect.Value, v js.Value) error {
 			return mismatch("a string", v)
 		}
 		dst.SetString(v.String())
+	case class == "BigInt" && (dst.CanInt() || dst.CanUint()):
+		return setInteger(dst, js.Global().Call("String", v).String())
 	case dst.CanFloat() || dst.CanInt() || dst.CanUint():
 		if class != "Number" {
 			return mismatch("a number", v)
@@ -69,6 +74,20 @@ func setNumber(dst reflect.Value, x float64) error {
 		return fmt.Errorf("%v does not fit %v exactly", x, dst.Type())
 	}
 	return nil
+}
+
+// setInteger takes a BigInt as decimal digits, since syscall/js cannot read one.
+func setInteger(dst reflect.Value, digits string) error {
+	if dst.CanInt() {
+		if x, err := strconv.ParseInt(digits, 10, dst.Type().Bits()); err == nil {
+			dst.SetInt(x)
+			return nil
+		}
+	} else if x, err := strconv.ParseUint(digits, 10, dst.Type().Bits()); err == nil {
+		dst.SetUint(x)
+		return nil
+	}
+	return fmt.Errorf("%s does not fit %v", digits, dst.Type())
 }
 
 func decodeSlice(dst reflect.Value, v js.Value, depth int) error {
@@ -113,13 +132,32 @@ func decodeStruct(dst reflect.Value, v js.Value, depth int) error {
 	}
 	for _, f := range fields {
 		name := propertyName(f.Name)
-		if p := property(v, name); !p.IsUndefined() {
-			if err := decode(dst.FieldByIndex(f.Index), p, depth+1); err != nil {
-				return fmt.Errorf("%s: %w", name, err)
-			}
+		p := property(v, name)
+		if p.IsUndefined() {
+			name, p = propertyInAnyCase(v, name, fields)
+		}
+		if p.IsUndefined() {
+			continue
+		}
+		if err := decode(dst.FieldByIndex(f.Index), p, depth+1); err != nil {
+			return fmt.Errorf("%s: %w", name, err)
 		}
 	}
 	return nil
+}
+
+// propertyInAnyCase finds a property that differs from name only in case, as ids
+// does from iDs. It leaves alone those that are the exact name of one of fields.
+func propertyInAnyCase(v js.Value, name string, fields []reflect.StructField) (string, js.Value) {
+	keys := jsObject.Call("keys", v)
+	for i := range keys.Length() {
+		key := keys.Index(i).String()
+		owns := func(f reflect.StructField) bool { return propertyName(f.Name) == key }
+		if strings.EqualFold(key, name) && !slices.ContainsFunc(fields, owns) {
+			return key, property(v, key)
+		}
+	}
+	return name, js.Undefined()
 }
 
 func decodeMap(dst reflect.Value, v js.Value, depth int) error {

@@ -37,8 +37,10 @@
 //	*T                            as T, or null
 //	js.Value                      anything, untouched
 //
-// An Array of numbers is accepted in place of a typed array, and an ArrayBuffer
-// or Uint8ClampedArray as a []byte. A missing property leaves its field zero.
+// An argument may also be an Array in place of a typed array, a BigInt in place
+// of an integer, and an ArrayBuffer or Uint8ClampedArray as a []byte. A field
+// whose property is missing takes one that differs only in case, so ids fills IDs
+// and maxId fills MaxID. Without either, the field stays zero.
 //
 // # Progress and cancelling
 //

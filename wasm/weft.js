@@ -46,10 +46,7 @@ async function startHere(url) {
   ]);
   if (!response.ok) throw new Error(`${url}: HTTP status ${response.status}`);
   const go = new global.Go();
-  // Streaming insists on the right media type, which not every server knows.
-  const { instance } = await (response.headers.get("Content-Type") === "application/wasm"
-    ? WebAssembly.instantiateStreaming(response, go.importObject)
-    : WebAssembly.instantiate(await response.arrayBuffer(), go.importObject));
+  const instance = await instantiate(response, go.importObject);
 
   /** @type {Set<(reason: Error) => void>} Rejects what an exit would leave waiting for good. */
   const waiting = new Set();
@@ -78,6 +75,24 @@ async function startHere(url) {
       }),
   ).finally(() => delete global[callback]);
   return program(arities(exports), (name, args) => unlessExited(() => exports[name](...args)));
+}
+
+/**
+ * @param {Response} response
+ * @param {WebAssembly.Imports} imports
+ */
+async function instantiate(response, imports) {
+  try {
+    // Streaming insists on the right media type, which not every server knows.
+    const { instance } = await (response.headers.get("Content-Type") === "application/wasm"
+      ? WebAssembly.instantiateStreaming(response, imports)
+      : WebAssembly.instantiate(await response.arrayBuffer(), imports));
+    return instance;
+  } catch (cause) {
+    if (!(cause instanceof WebAssembly.CompileError)) throw cause;
+    const message = `${response.url} is not a whole WebAssembly program that this browser can run: ${cause.message}`;
+    throw new WebAssembly.CompileError(message);
+  }
 }
 
 /**
@@ -137,11 +152,49 @@ async function startInWorker(url) {
   });
   return program(lengths, async (name, args) => {
     const n = lengths[name];
-    // Options stay on this side. Anything else goes over, for Go to judge.
-    const hasOptions = args.length === n + 1 && (args[n] ?? {}).constructor === Object;
-    const options = hasOptions ? args.pop() : undefined;
-    return request({ id: ++lastID, name, args }, options ?? {});
+    if (args.length < n || args.length > n + 1) throw new TypeError(`${name}: got ${args.length} arguments, want ${n}`);
+    // Options stay on this side. The arguments go over, for Go to judge.
+    const options = checkOptions(args[n] ?? {}, `${name}: argument ${n + 1}`);
+    const own = args.slice(0, n);
+    return request({ id: ++lastID, name, args: own }, options).catch((error) => {
+      if (error?.name === "DataCloneError") own.forEach((arg, i) => checkCloneable(arg, `${name}: argument ${i + 1}`));
+      throw error;
+    });
   });
+}
+
+/**
+ * Refuses what Go would refuse as a call's options, in the same words.
+ * @param {any} options
+ * @param {string} where Names the argument.
+ * @returns {CallOptions}
+ */
+function checkOptions(options, where) {
+  /** @type {(value: unknown) => string} */
+  const classOf = (value) => Object.prototype.toString.call(value).slice("[object ".length, -1);
+  if (classOf(options) !== "Object") {
+    throw new TypeError(`${where}: got ${classOf(options)}, want {signal, onProgress} or nothing`);
+  }
+  const [signal, onProgress] = [options.signal ?? undefined, options.onProgress ?? undefined];
+  if (signal !== undefined && classOf(signal) !== "AbortSignal") {
+    throw new TypeError(`${where}: signal: got ${classOf(signal)}, want an AbortSignal`);
+  }
+  if (onProgress !== undefined && typeof onProgress !== "function") {
+    throw new TypeError(`${where}: onProgress: got ${classOf(onProgress)}, want a function`);
+  }
+  return { signal, onProgress };
+}
+
+/**
+ * @param {unknown} argument
+ * @param {string} where Names the argument.
+ */
+function checkCloneable(argument, where) {
+  try {
+    structuredClone(argument);
+  } catch (cause) {
+    throw new TypeError(`${where}: holds a function, an element or the like, which cannot be sent to a Worker`, { cause });
+  }
 }
 
 /** Answers the requests of startInWorker, from inside the Worker. */
@@ -164,8 +217,7 @@ function serveRequests() {
       }
       /** @type {CallOptions} */
       const options = { signal: controller.signal, onProgress: (report) => reply("progress", report) };
-      if (args.length === exports[name].length) args.push(options);
-      reply("result", await exports[name](...args));
+      reply("result", await exports[name](...args, options));
     } catch (error) {
       reply("error", error);
     } finally {
