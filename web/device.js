@@ -1,17 +1,49 @@
-// The card that says what the page computes on.
+// The device that the page computes on, and the card that describes it.
 
 import { find, html } from "./dom.js";
-import { messageOf } from "./panel.js";
+import { Failure } from "./failure.js";
+import { patience } from "./patience.js";
 
 /**
  * @typedef {object} Device
  * @property {{name: string, class: string, features: string[], maxBuffer: number}} info
  * @property {string} noWebGPU Why the device is the CPU, if it is.
+ * @property {boolean} replaced Whether it stands in for one that was lost.
  * @property {string[]} notices
  */
 
+const replacedNote = "The GPU device was lost, so the page opened a new device.";
+
+/**
+ * Opens a device, unless there is one that works, and updates the card.
+ * @param {import("./weft.js").Program} go
+ * @param {AbortSignal} [signal]
+ * @returns {Promise<boolean>} Whether it has replaced a lost one.
+ */
+export function connect(go, signal) {
+  return go.connect(patience(), { signal }).finally(() => showDevice(go));
+}
+
+/**
+ * Makes a job that starts on a working device, and says so if one was lost.
+ * @param {import("./weft.js").Program} go
+ * @param {import("./panel.js").Job} job
+ * @returns {import("./panel.js").Job}
+ */
+export function onDevice(go, job) {
+  return async (signal) => {
+    const replaced = await connect(go, signal);
+    try {
+      const text = await job(signal).finally(() => showDevice(go));
+      return replaced ? `${text} ${replacedNote}` : text;
+    } catch (error) {
+      throw (await connect(go, signal)) ? new Failure(`${replacedNote} Try again.`, error) : error;
+    }
+  };
+}
+
 /** @param {import("./weft.js").Program} go */
-export async function showDevice(go) {
+async function showDevice(go) {
   /** @type {Device} */
   const device = await go.device();
   const card = find("#device");
@@ -25,7 +57,7 @@ export async function showDevice(go) {
   const buffers = mebibytes < 1024 ? `${mebibytes} MiB` : `${Math.round(mebibytes / 102.4) / 10} GiB`;
   const chips = device.noWebGPU ? [] : [...device.info.features, `${buffers} buffers`];
   find(".chips", card).replaceChildren(...chips.map((chip) => html("li", {}, chip)));
-  find(".note", card).textContent = [explain(device), ...device.notices].join("\n");
+  find(".note", card).textContent = [explain(device), ...(device.replaced ? [replacedNote] : []), ...device.notices].join("\n");
 }
 
 /** @param {Device} device */
@@ -36,10 +68,4 @@ function explain(device) {
   if (!device.noWebGPU) return "Tensors stay in the GPU’s memory until Go reads them.";
   const reason = device.noWebGPU.replace(/^.*no WebGPU adapter: /, "");
   return `${reason[0].toUpperCase()}${reason.slice(1)}. Everything here still works, on one core.`;
-}
-
-/** @param {unknown} error Why the Go program did not start. */
-export function showFailure(error) {
-  find("#device h2").textContent = "The demo could not start";
-  find("#device .note").replaceChildren(html("span", { class: "wrong" }, messageOf(error)));
 }

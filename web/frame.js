@@ -9,4 +9,13 @@ addEventListener("keydown", (event) => {
 }, true);
 addEventListener("wheel", (event) => event.stopPropagation(), { capture: true, passive: true });
 
+// It hears only the canvas's events, so it would miss a button released elsewhere.
+addEventListener("pointerdown", ({ target, pointerId }) => {
+  if (target instanceof HTMLCanvasElement) target.setPointerCapture(pointerId);
+});
+// Nor does it know that the browser may cancel a touch, in place of ending it.
+addEventListener("touchcancel", ({ target, targetTouches }) => {
+  target?.dispatchEvent(Object.assign(new Event("touchend"), { targetTouches }));
+});
+
 Object.assign(window, { program: load("scene.wasm") });

@@ -1,8 +1,9 @@
 // The panel that races the GEMM kernels: a chart, a table and three headlines.
 
 import { drawChart } from "./chart.js";
-import { showDevice } from "./device.js";
+import { onDevice } from "./device.js";
 import { find, html } from "./dom.js";
+import { Failure } from "./failure.js";
 import { Panel } from "./panel.js";
 
 /** @typedef {{device: string, kernel: string}} Entrant */
@@ -12,11 +13,13 @@ import { Panel } from "./panel.js";
 /** @param {import("./weft.js").Program} go */
 export async function multiplyPanel(go) {
   /** @type {{entrants: Entrant[], sizes: number[]}} */
-  const { entrants, sizes } = await go.lineup();
+  let { entrants, sizes } = await go.lineup();
   /** @type {Result[]} */
   let results = [];
 
-  const panel = new Panel("multiply", async (signal) => {
+  /** @type {import("./panel.js").Job} */
+  async function race(signal) {
+    ({ entrants, sizes } = await go.lineup()); // a new device may be of another kind
     results = [];
     draw();
     panel.report("Compiling kernels…", 0);
@@ -27,13 +30,14 @@ export async function multiplyPanel(go) {
       const place = sizes.indexOf(result.size) + (entrants.findIndex((e) => same(e, result)) + 1) / entrants.length;
       panel.report(`Measuring ${result.size} × ${result.size}…`, place / sizes.length);
     };
-    await go.multiply({ signal, onProgress }).finally(() => showDevice(go));
+    await go.multiply({ signal, onProgress });
     const wrong = results.filter((r) => !r.correct).length;
-    if (wrong > 0) throw new Error(`${wrong} of ${results.length} products differ from gonum’s.`);
+    if (wrong > 0) throw new Failure(`${wrong} of ${results.length} products differ from gonum’s. The table marks them.`);
     const complete = results.length === entrants.length * sizes.length;
     const gaps = complete ? "" : " Those that would take too long here were left out.";
     return `All ${results.length} products match gonum.${gaps}`;
-  });
+  }
+  const panel = new Panel("multiply", onDevice(go, race));
 
   /** @type {SVGElement} */
   const chart = find(".chart", panel.root);
@@ -90,14 +94,18 @@ function cell(result) {
  * @param {Result[]} results
  */
 function drawHeadlines(root, lead, results) {
-  const timed = results.filter((r) => r.correct && r.device === lead.device);
-  const leads = timed.filter((r) => same(r, lead));
+  const timed = results.filter((r) => r.correct);
+  const best = timed.toSorted((a, b) => a.gflops - b.gflops).at(-1);
+  const naives = timed.filter((r) => same(r, { ...lead, kernel: "naive" }));
   // The gain is taken at the largest size that both kernels ran.
-  const gain = leads.flatMap(({ size, gflops }) =>
-    timed.filter((r) => r.kernel === "naive" && r.size === size).map((naive) => gflops / naive.gflops),
-  ).at(-1);
-  find(".best", root).textContent = leads.length ? digits(Math.max(...leads.map((r) => r.gflops))) : "–";
+  const gain = timed
+    .filter((r) => same(r, lead))
+    .flatMap(({ size, gflops }) => naives.filter((r) => r.size === size).map((naive) => gflops / naive.gflops))
+    .at(-1);
+  find(".best", root).textContent = best ? digits(best.gflops) : "–";
+  find(".best + dd", root).textContent = best ? nameOf(best) : "";
   find(".gain", root).textContent = gain ? `${gain.toFixed(1)}×` : "–";
+  find(".gain + dd", root).textContent = gain ? nameOf(lead) : "";
   find(".worst", root).textContent = results.length ? Math.max(...results.map((r) => r.error)).toExponential(0) : "–";
 }
 

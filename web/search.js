@@ -1,27 +1,33 @@
 // The panel that ranks pasted text against a question.
 
+import { onDevice } from "./device.js";
 import { find, html } from "./dom.js";
-import { withModel } from "./model.js";
+import { Failure } from "./failure.js";
+import { describeModel, loadModel } from "./model.js";
 import { Panel } from "./panel.js";
-
-/** Characters in a passage: a few sentences, which the model reads whole in most scripts. */
-const passageLength = 400;
 
 /** Bounds on a search, so that the slowest device ends it in minutes. */
 const maxCharacters = 200_000;
 const maxPassages = 1000;
 
 /** @param {import("./weft.js").Program} go */
-export function searchPanel(go) {
-  let loaded = false;
+export async function searchPanel(go) {
+  /** @type {AbortSignal | undefined} The search that is waiting for the model, and will read the form afterwards. */
+  let waiting;
+  const isWaiting = () => waiting?.aborted === false;
 
-  const panel = new Panel("search", async (signal) => {
-    const matches = find(".matches", panel.root);
-    const query = /** @type {HTMLInputElement} */ (find("#query")).value.trim();
-    if (!query) throw new Error("Type a question first.");
-    const passages = passagesOf(/** @type {HTMLTextAreaElement} */ (find("#text")).value);
-    if (!loaded) await loadModel(go, panel, signal);
-    loaded = true;
+  /** @type {import("./panel.js").Job} */
+  async function search(signal) {
+    matches.replaceChildren();
+    await readForm(go, signal); // refuses before a long download, not after
+    waiting = signal;
+    try {
+      await loadModel(go, folder(), { signal, report: (text, fraction) => panel.report(text, fraction) });
+    } finally {
+      await showNote();
+      waiting = undefined;
+    }
+    const { query, passages } = await readForm(go, signal);
 
     const start = performance.now();
     panel.report("Reading the text…", 0);
@@ -33,61 +39,47 @@ export function searchPanel(go) {
     matches.replaceChildren(...best.map(({ index, score }) => drawMatch(passages[index], score)));
     const seconds = ((performance.now() - start) / 1000).toFixed(2);
     return `Ranked ${passages.length} ${passages.length === 1 ? "passage" : "passages"} by cosine similarity in ${seconds} s.`;
-  });
-  find("#query").onkeydown = (event) => {
-    // Left alone, Enter would press the button, which says Stop during a search.
-    if (event.key !== "Enter" || event.isComposing || panel.root.dataset.state !== "running") return;
+  }
+  const panel = new Panel("search", onDevice(go, search));
+  const matches = find(".matches", panel.root);
+  const folder = () => new URL(panel.root.dataset.model ?? "", document.baseURI);
+  const showNote = async () => (find(".empty span", panel.root).textContent = await describeModel(go, folder()));
+
+  /** Drops the results, and any ranking under way, which belong to what the form held before. */
+  function forget() {
+    matches.replaceChildren();
+    if (!isWaiting()) panel.reset("Each paragraph, or line of a list, is a passage.");
+  }
+  const form = find("form", panel.root);
+  form.oninput = forget;
+  // Enter submits the form. It does not press the button, which says Stop during a search.
+  form.onsubmit = (event) => {
     event.preventDefault();
-    if (loaded) panel.start();
+    if (!isWaiting()) panel.start();
+    panel.reveal();
   };
-  panel.report("Paste anything. Each line is a passage, and long ones are split between sentences.");
+  forget();
+  await showNote();
 }
 
 /**
  * @param {import("./weft.js").Program} go
- * @param {Panel} panel
  * @param {AbortSignal} signal
+ * @returns {Promise<{query: string, passages: string[]}>}
  */
-async function loadModel(go, panel, signal) {
-  /** @param {Record<string, Uint8Array>} files */
-  const use = (files) => {
-    panel.report("Loading the model onto the device…", 1);
-    return go.loadModel(files, { signal });
-  };
-  panel.report("Fetching the model…", 0);
-  await withModel(new URL(panel.root.dataset.model ?? "", document.baseURI), await go.modelFiles(), use, {
-    signal,
-    onProgress: (bytes, total) =>
-      panel.report(`Downloading the model: ${Math.round(bytes / 1e6)} of ${Math.round(total / 1e6)} MB`, bytes / total),
-  });
-}
-
-/**
- * @param {string} text
- * @returns {string[]} Its distinct passages.
- */
-function passagesOf(text) {
+async function readForm(go, signal) {
+  const query = /** @type {HTMLInputElement} */ (find("#query")).value.trim();
+  const text = /** @type {HTMLTextAreaElement} */ (find("#text")).value;
+  if (!query) throw new Failure("Type a question first.");
   if (text.length > maxCharacters) {
-    throw new Error(`The text has ${text.length} characters, and this page takes ${maxCharacters}.`);
+    throw new Failure(`The text has ${text.length} characters, and this page takes ${maxCharacters}. Shorten it.`);
   }
-  const passages = new Set(text.split("\n").flatMap(splitLine).map((passage) => passage.trim()));
-  passages.delete("");
-  if (passages.size === 0) throw new Error("Paste some text first.");
-  if (passages.size > maxPassages) {
-    throw new Error(`The text has ${passages.size} passages, and this page takes ${maxPassages}.`);
+  const passages = await go.passages(text, { signal });
+  if (passages.length === 0) throw new Failure("Paste some text first.");
+  if (passages.length > maxPassages) {
+    throw new Failure(`The text has ${passages.length} passages, and this page takes ${maxPassages}. Shorten it.`);
   }
-  return [...passages];
-}
-
-/** The longest piece that ends with the line, else a sentence, else a word, else anywhere. */
-const piece = new RegExp(
-  ["$", "(?:[.!?]\\s|[。！？])", "\\s", ""].map((end) => `.{1,${passageLength}}${end}`).join("|"),
-  "gsu",
-);
-
-/** @param {string} line */
-function splitLine(line) {
-  return line.match(piece) ?? [];
+  return { query, passages };
 }
 
 /**

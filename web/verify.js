@@ -1,7 +1,8 @@
 // The panel that runs the library's case table, with a mark for each case.
 
-import { showDevice } from "./device.js";
+import { onDevice } from "./device.js";
 import { find, html } from "./dom.js";
+import { Failure } from "./failure.js";
 import { Panel } from "./panel.js";
 
 /** @typedef {{name: string, group: string}} Case */
@@ -16,7 +17,8 @@ export async function verifyPanel(go) {
   const everything = find("#everything");
   const chosen = () => (everything.checked ? whole : quick);
 
-  const panel = new Panel("verify", async (signal) => {
+  /** @type {import("./panel.js").Job} */
+  async function verify(signal) {
     const cases = chosen();
     const mark = drawCases(panel.root, cases);
     const counts = { passed: 0, skipped: 0, failed: 0 };
@@ -29,20 +31,25 @@ export async function verifyPanel(go) {
       if (verdict.index + 1 < cases.length) announce(verdict.index + 1);
     };
     announce(0);
-    await go.verify(cases === whole, { signal, onProgress }).finally(() => showDevice(go));
-    if (counts.failed > 0) throw new Error(`${counts.failed} of ${cases.length} cases failed.`);
-    const skipped = counts.skipped > 0 ? ` ${counts.skipped} need a type that this device lacks, and were skipped.` : "";
-    return `${counts.passed} cases passed and none failed.${skipped}`;
-  });
+    await go.verify(cases === whole, { signal, onProgress }).catch((error) => {
+      if (!signal.aborted) throw error;
+    });
+    const { passed, skipped, failed } = counts;
+    const skips = skipped > 0 ? ` ${skipped} need a type that this device lacks, and were skipped.` : "";
+    if (signal.aborted) {
+      const ran = `${passed + skipped + failed} of ${cases.length} cases`;
+      return `Stopped after ${ran}: ${passed} passed and ${failed || "none"} failed.${skips}`;
+    }
+    if (failed > 0) throw new Failure(`${failed} of ${cases.length} cases failed, as listed below.${skips}`);
+    return `${passed} cases passed and none failed.${skips}`;
+  }
+  const panel = new Panel("verify", onDevice(go, verify));
 
   function prepare() {
     drawCases(panel.root, chosen());
-    panel.report(`${chosen().length} cases. Most compile a shader, which is slow on a software adapter.`);
+    panel.reset(`${chosen().length} cases. Most compile a shader, which is slow on a software adapter.`);
   }
-  find(".choices", panel.root).onchange = async () => {
-    await panel.reset();
-    prepare();
-  };
+  find(".choices", panel.root).onchange = prepare;
   prepare();
 }
 

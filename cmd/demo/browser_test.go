@@ -6,6 +6,7 @@ import (
 	"bufio"
 	"context"
 	"fmt"
+	"image"
 	"io"
 	"regexp"
 	"strings"
@@ -53,21 +54,33 @@ type tab struct {
 	ctx context.Context
 }
 
-func openTab(t *testing.T, address string, o chromium.Options) tab {
+func newTab(t *testing.T, o chromium.Options) tab {
 	t.Helper()
 	ctx, stop, err := chromium.Start(t.Context(), o)
 	if err != nil {
 		t.Fatal(err)
 	}
 	t.Cleanup(stop)
-	page := tab{t, ctx}
-	page.do(chromedp.EmulateViewport(800, 700), chromedp.Navigate(address))
-	page.until("the program to start", func() bool { return page.texts("#device h2")[0] != "Starting…" })
-	if failure := page.texts("#device .wrong"); len(failure) > 0 {
-		t.Fatal(failure)
-	}
-	page.until("the race to start", func() bool { return page.state("#multiply") != "" })
-	return page
+	return tab{t, ctx}
+}
+
+func openTab(t *testing.T, address string, o chromium.Options) tab {
+	t.Helper()
+	p := newTab(t, o)
+	p.open(address)
+	return p
+}
+
+// open goes to the demo page, and waits for it to start.
+func (p tab) open(address string) {
+	p.Helper()
+	p.do(chromedp.EmulateViewport(800, 700), chromedp.Navigate(address))
+	p.until("the page to start", func() bool {
+		if len(p.texts("#device .wrong")) > 0 {
+			p.Fatal(p.texts("#device .note"))
+		}
+		return p.state("#multiply") != "" && len(p.texts(".run:disabled")) == 0
+	})
 }
 
 func (p tab) run(name string, test func(tab)) {
@@ -96,7 +109,7 @@ func eval[T any](p tab, format string, args ...any) T {
 // until polls a condition for far longer than it takes on an idle machine.
 func (p tab) until(what string, holds func() bool) {
 	p.Helper()
-	for deadline := time.Now().Add(2 * time.Minute); !holds(); time.Sleep(100 * time.Millisecond) {
+	for deadline := time.Now().Add(2 * time.Minute); !holds(); time.Sleep(50 * time.Millisecond) {
 		if time.Now().After(deadline) {
 			p.Fatalf("still waiting for %s; the page says %q", what, p.texts("#device, [role=status]"))
 		}
@@ -115,6 +128,37 @@ func (p tab) expectText(selector, want string) {
 	}
 }
 
+func (p tab) awaitText(selector, want string) {
+	p.Helper()
+	p.until(fmt.Sprintf("%s to say %q", selector, want), func() bool {
+		return strings.Contains(strings.Join(p.texts(selector), "\n"), want)
+	})
+}
+
+// box returns where an element is in the window.
+func (p tab) box(selector string) image.Rectangle {
+	p.Helper()
+	b := eval[[4]int](p, `const b = $(%q).getBoundingClientRect(); [b.left, b.top, b.right, b.bottom].map(Math.round)`, selector)
+	return image.Rect(b[0], b[1], b[2], b[3])
+}
+
+// scrollTo brings an element to the start, center or end of the window.
+func (p tab) scrollTo(selector, place string) {
+	p.Helper()
+	eval[bool](p, `$(%q).scrollIntoView({block: %q, behavior: "instant"}), true`, selector, place)
+}
+
+// click clicks on an element with the mouse, so many times in quick succession.
+func (p tab) click(selector string, times int) {
+	p.Helper()
+	p.scrollTo(selector, "center")
+	box := p.box(selector)
+	at := box.Min.Add(box.Size().Div(2))
+	for i := range times {
+		p.do(chromedp.MouseClickXY(float64(at.X), float64(at.Y), chromedp.ClickCount(i+1)))
+	}
+}
+
 // press works a button as a keyboard does.
 func (p tab) press(selector string) {
 	p.Helper()
@@ -124,7 +168,12 @@ func (p tab) press(selector string) {
 
 func (p tab) fill(selector, text string) {
 	p.Helper()
-	eval[string](p, `$(%q).value = %q`, selector, text)
+	eval[bool](p, `const field = $(%q); field.value = %q; field.dispatchEvent(new Event("input", {bubbles: true}))`, selector, text)
+}
+
+// setPatience changes how long the page waits for a server or a GPU.
+func (p tab) setPatience(seconds float64) {
+	eval[string](p, `document.body.dataset.patience = "%v"`, seconds)
 }
 
 func (p tab) state(panel string) string {

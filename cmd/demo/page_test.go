@@ -3,26 +3,15 @@
 package main
 
 import (
-	"bytes"
 	"fmt"
-	"image"
-	"image/png"
-	"io"
-	"math"
-	"net/http"
-	"net/http/httptest"
-	"path"
 	"regexp"
-	"slices"
 	"strings"
-	"sync/atomic"
 	"testing"
 
+	"github.com/chromedp/cdproto/input"
 	"github.com/chromedp/chromedp"
 
-	"github.com/weftgpu/weft/internal/apps/models/minilm"
 	"github.com/weftgpu/weft/internal/testing/chromium"
-	"github.com/weftgpu/weft/internal/testing/modeltest"
 )
 
 var webGPUEntrants = []string{"WebGPU default", "WebGPU tiled", "WebGPU naive", "CPU default", "CPU gonum"}
@@ -42,7 +31,6 @@ func TestPage(t *testing.T) {
 		})
 		p.run("verify", testVerify)
 		p.run("scene", testScene)
-		p.run("phone", testPhone)
 	})
 
 	t.Run("without WebGPU", func(t *testing.T) {
@@ -56,20 +44,11 @@ func TestPage(t *testing.T) {
 			p.press("#verify .run")
 			p.finish("#verify", "done", fmt.Sprint(len(p.texts(".stitches i")), " cases passed and none failed"))
 		})
-		p.run("search refuses", testSearchRefuses)
 		p.run("scene", testScene)
-	})
-}
-
-func TestSlowPageSearches(t *testing.T) {
-	modeltest.Need(t)
-	needBrowser(t)
-	address := startServer(t)
-	t.Run("with WebGPU", func(t *testing.T) { testSearch(openTab(t, address, chromium.Options{})) })
-	t.Run("without WebGPU, after failures", func(t *testing.T) {
-		p := openTab(t, address, chromium.Options{NoWebGPU: true})
-		testSearchRefuses(p)
-		testSearch(p)
+		p.run("scene's keys", testSceneKeys)
+		p.run("scene's pointer", testScenePointer)
+		p.run("scene loses WebGL", testSceneLosesWebGL)
+		p.run("double click", testDoubleClick)
 	})
 }
 
@@ -110,137 +89,29 @@ func testVerify(p tab) {
 	p.press("#verify .run")
 	p.reach("#verify", ".passed", enough)
 	p.press("#verify .run")
-	p.finish("#verify", "stopped", "Stopped")
-	if passed, failures := len(p.texts(".passed")), p.texts(".failures li"); passed < enough || len(failures) > 0 {
+	p.finish("#verify", "stopped", "Stopped after")
+	passed, failures := len(p.texts(".passed")), p.texts(".failures li")
+	if passed < enough || len(failures) > 0 {
 		p.Errorf("%d cases passed; failures: %q", passed, failures)
 	}
+	p.expectText("#verify [role=status]", fmt.Sprintf("of %d cases: %d passed and none failed", len(p.texts(".stitches i")), passed))
 }
 
-// serveModel makes the page get its model from a handler, on another origin as
-// it usually does.
-func serveModel(p tab, handler http.HandlerFunc) {
-	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		w.Header().Set("Access-Control-Allow-Origin", "*")
-		handler(w, r)
-	}))
-	p.Cleanup(server.Close)
-	eval[string](p, `$("#search").dataset.model = %q`, server.URL+"/")
-}
-
-func testSearch(p tab) {
-	source := modeltest.Source(p, minilm.Repo)
-	var requests atomic.Int32
-	serveModel(p, func(w http.ResponseWriter, r *http.Request) {
-		requests.Add(1)
-		file, err := source(path.Base(r.URL.Path))
-		if err != nil {
-			p.Error(err)
-			return
-		}
-		defer file.Close()
-		_, _ = io.Copy(w, file)
-	})
-
-	// The cosines are those of sentence-transformers.
-	passages := []string{"A cold compress eases a sprained ankle.", "Crème brûlée, 猫", "<img src=x onerror=alert(1)> & <b>bold</b>"}
-	cosines := []float64{0.34285, 0.19046, 0.07086}
-	p.fill("#text", strings.Join([]string{passages[2], "", passages[0], passages[1], passages[0]}, "\n"))
-	p.fill("#query", "I hurt my foot")
-	p.press("#query")
-	p.finish("#search", "done", "Ranked 3 passages")
-	if got := p.texts(".matches span"); !slices.Equal(got, passages) {
-		p.Errorf("the matches are %q, want %q", got, passages)
+// testDoubleClick uses the scene, which never ends by itself.
+func testDoubleClick(p tab) {
+	p.click("#scene .run", 2)
+	p.reach("#scene", ".controls:not([hidden])", 1)
+	if state := p.state("#scene"); state != "running" {
+		p.Fatalf("after a double click on Start, the scene is %s", state)
 	}
-	got := eval[[]float64](p, `$$(".matches data").map((e) => Number(e.value))`)
-	if !slices.EqualFunc(got, cosines, func(a, b float64) bool { return math.Abs(a-b) < 1e-4 }) {
-		p.Errorf("the cosines are %v, want %v", got, cosines)
-	}
-
-	// A later visit finds the files in the browser's cache.
-	size := eval[int](p, `new Promise((resolve) => import("./model.js").then(({withModel}) => withModel(
-		new URL($("#search").dataset.model), ["model.safetensors"],
-		async (files) => resolve(files["model.safetensors"].length), {signal: new AbortController().signal})
-		).catch(() => resolve(0)))`)
-	if size == 0 || int(requests.Load()) != len(minilm.Files) {
-		p.Errorf("the cache gave %d bytes, and the server had %d requests", size, requests.Load())
-	}
-}
-
-func testSearchRefuses(p tab) {
-	refuses := func(text, status string) {
-		p.Helper()
-		p.fill("#text", text)
-		p.press("#search .run")
-		p.finish("#search", "failed", status)
-	}
-	refuses(" \n ", "Paste some text")
-	refuses(strings.Repeat("x", 200_001), "200001 characters")
-	serveModel(p, http.NotFound)
-	refuses("text", "config.json: HTTP status 404")
-	serveModel(p, func(w http.ResponseWriter, _ *http.Request) { fmt.Fprint(w, "<html>Please log in") })
-	refuses("text", "config.json")
-	if kept := eval[int](p, `caches.open("weft-models-v1").then((c) => c.keys()).then((k) => k.length)`); kept > 0 {
-		p.Errorf("the cache kept %d files of a bad download", kept)
-	}
-}
-
-func testScene(p tab) {
-	p.press("#scene .run")
-	p.reach("#scene", "label", 1)
-	if p.state("#scene") != "running" {
-		p.Fatal(p.texts("#scene [role=status]"))
-	}
-	p.until("the lettering", func() bool { return dyedArea(p).Dx() > stageOf(p).Dx()/2 })
-	p.press("#scene .clear")
-	p.until("an empty scene", func() bool { return dyedArea(p).Empty() })
-
-	stage := stageOf(p)
-	at := stage.Min.Add(stage.Size().Div(4))
-	p.do(chromedp.MouseClickXY(float64(at.X), float64(at.Y)))
-	p.until("a dab", func() bool { return !dyedArea(p).Empty() })
-	if dab := dyedArea(p); !at.In(dab.Inset(-20)) || dab.Dx() > stage.Dx()/2 {
-		p.Errorf("a click at %v painted %v", at, dab)
-	}
-
-	p.do(chromedp.KeyEvent("\t"))
-	if tag := eval[string](p, `document.activeElement.tagName`); tag != "INPUT" {
-		p.Errorf("Tab moved from the scene to %s, want its controls", tag)
-	}
-	p.press("#scene .run")
+	p.click("#scene .run", 2)
 	p.finish("#scene", "stopped", "Stopped")
-}
 
-// stageOf scrolls to the scene, and returns where it is in the window.
-func stageOf(p tab) image.Rectangle {
-	box := eval[[4]int](p, `$("iframe").scrollIntoView({block: "center", behavior: "instant"});
-		const box = $("iframe").getBoundingClientRect(); [box.left, box.top, box.right, box.bottom].map(Math.round)`)
-	return image.Rect(box[0], box[1], box[2], box[3])
-}
-
-// dyedArea returns the bounds of what shows in the scene's warm colours.
-func dyedArea(p tab) (area image.Rectangle) {
-	stage := stageOf(p).Inset(12) // clear of its round corners
-	shot, err := chromedp.Run(p.ctx, chromedp.CaptureScreenshot())
-	if err != nil {
+	held := input.DispatchKeyEventParams{Type: input.DispatchKeyEventTypeKeyDown, Key: "Enter", Text: "\r", AutoRepeat: new(true)}
+	if _, err := chromedp.Call(p.ctx, input.DispatchKeyEvent, held); err != nil {
 		p.Fatal(err)
 	}
-	picture, err := png.Decode(bytes.NewReader(shot))
-	if err != nil {
-		p.Fatal(err)
-	}
-	for y := stage.Min.Y; y < stage.Max.Y; y++ {
-		for x := stage.Min.X; x < stage.Max.X; x++ {
-			if red, _, blue, _ := picture.At(x, y).RGBA(); red > blue {
-				area = area.Union(image.Rect(x, y, x+1, y+1))
-			}
-		}
-	}
-	return area
-}
-
-func testPhone(p tab) {
-	p.do(chromedp.EmulateViewport(360, 740))
-	if extra := eval[int](p, `document.documentElement.scrollWidth - innerWidth`); extra > 0 {
-		p.Errorf("the page is %d pixels too wide", extra)
+	if state := p.state("#scene"); state != "stopped" {
+		p.Errorf("with Enter held down, the scene is %s", state)
 	}
 }

@@ -4,7 +4,6 @@
 package main
 
 import (
-	"context"
 	"log"
 
 	"github.com/weftgpu/weft/internal/apps/demo/race"
@@ -12,21 +11,32 @@ import (
 	"github.com/weftgpu/weft/wasm"
 )
 
+// page answers the page's requests. The first must be connect, and those that
+// use a device must come one at a time.
+type page struct {
+	devices  race.Devices
+	replaced bool // whether they stand in for devices that were lost
+
+	files      map[string][]byte // of the model, checked and waiting to be loaded
+	model      *minilm.Model
+	embeddings map[string][]float32 // of the last text, so that a new question or a small edit costs little
+}
+
 func main() {
-	devices, err := race.OpenDevices(context.Background())
-	if err != nil {
-		log.Fatal(err)
-	}
-	page := page{devices}
-	index := &index{dev: devices.Main()}
+	p := &page{files: map[string][]byte{}}
 	log.Fatal(wasm.Serve(map[string]any{
-		"device":     page.device,
-		"lineup":     page.lineup,
-		"multiply":   page.multiply,
-		"cases":      listCases,
-		"verify":     page.verify,
-		"modelFiles": func() []string { return minilm.Files },
-		"loadModel":  index.load,
-		"search":     index.search,
+		"connect":      p.connect,
+		"device":       p.device,
+		"lineup":       p.lineup,
+		"multiply":     p.multiply,
+		"cases":        listCases,
+		"verify":       p.verify,
+		"modelFiles":   func() []string { return minilm.Files },
+		"missingFiles": p.missingFiles,
+		"addFile":      p.addFile,
+		"dropFiles":    func() { clear(p.files) },
+		"loadModel":    p.loadModel,
+		"passages":     passages,
+		"search":       p.search,
 	}))
 }

@@ -32,8 +32,9 @@ func listCases(all bool) []caseName {
 	return names
 }
 
-// verify reports each case's verdict as progress.
-func (p page) verify(ctx context.Context, all bool) error {
+// verify reports each case's verdict as progress. It ends if the device is lost,
+// which says nothing about the cases.
+func (p *page) verify(ctx context.Context, all bool) error {
 	dev := p.devices.Main()
 	defer dev.Trim()
 	for i, c := range chooseCases(all) {
@@ -41,6 +42,9 @@ func (p page) verify(ctx context.Context, all bool) error {
 		if err := c.Run(ctx, dev); errors.Is(err, cases.ErrSkipped) {
 			v.Outcome = "skipped"
 		} else if err != nil {
+			if p.lost(ctx) {
+				return err
+			}
 			v.Outcome, v.Reason = "failed", err.Error()
 		}
 		// A case that a stop cut short has failed, but is not reported.

@@ -7,6 +7,7 @@ package main
 import (
 	"context"
 	"log"
+	"time"
 
 	"github.com/weftgpu/weft/cpu"
 	"github.com/weftgpu/weft/internal/apps/demo/scene"
@@ -14,18 +15,34 @@ import (
 	"github.com/weftgpu/weft/wgpu"
 )
 
+// A stage answers the page's requests. The first must be start.
+type stage struct {
+	scene   *scene.Scene
+	failure error
+}
+
 func main() {
-	ctx := context.Background()
+	s := &stage{}
+	log.Fatal(wasm.Serve(map[string]any{
+		"start":  s.start,
+		"status": func() (scene.Status, error) { return s.scene.Status(), s.failure },
+		"choose": func(pattern int) { s.scene.Choose(pattern) },
+		"clear":  func() { s.scene.Clear() },
+	}))
+}
+
+// start runs the scene. The browser has so many milliseconds to offer a GPU.
+func (s *stage) start(ctx context.Context, patience float64) error {
+	limited, cancel := context.WithTimeout(ctx, time.Duration(patience)*time.Millisecond)
+	defer cancel()
 	// Like the rest of the page, prefer even a software adapter to the CPU.
-	dev, err := wgpu.Open(ctx, wgpu.Options{})
+	dev, err := wgpu.Open(limited, wgpu.Options{})
 	if err != nil {
 		if dev, err = cpu.Open(ctx, cpu.Options{}); err != nil {
-			log.Fatal(err)
+			return err
 		}
 	}
-	s := scene.New(dev)
-	var failure error
-	status := func() (scene.Status, error) { return s.Status(), failure }
-	go func() { failure = s.Run(ctx) }()
-	log.Fatal(wasm.Serve(map[string]any{"status": status, "choose": s.Choose, "clear": s.Clear}))
+	s.scene = scene.New(dev)
+	go func() { s.failure = s.scene.Run(context.Background()) }()
+	return nil
 }
