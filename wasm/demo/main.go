@@ -36,7 +36,7 @@ func main() {
 		"addFile":      p.addFile,
 		"dropFiles":    func() { clear(p.files) },
 		"loadModel":    p.loadModel,
-		"passages":     passages,
+		"passages":     passagesOf,
 		"search":       p.search,
 	}))
 }

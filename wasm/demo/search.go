@@ -27,8 +27,8 @@ type match struct {
 	Score float32
 }
 
-// passages returns the distinct passages of a text, in order.
-func passages(text string) []string {
+// passagesOf returns the distinct passages of a text, in order.
+func passagesOf(text string) []string {
 	var all []string
 	seen := map[string]bool{}
 	for _, paragraph := range prose.Paragraphs(text) {
