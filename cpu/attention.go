@@ -24,6 +24,7 @@ type attention[T simd.Float] struct {
 	ir.Attention
 	operands           []operand       // each of the batch axes and two more
 	batches            []layout.Layout // their batch axes
+	limitOperand       int             // the place of the limit, if there is one
 	queries, keys      int
 	depth, width       int // of a key and of a value
 	queryBlock, keyRun int
@@ -51,13 +52,9 @@ const (
 )
 
 func (floats[T]) planAttention(k *kernel) {
-	kind := k.op.Kind.(ir.Attention)
-	a := &attention[T]{Attention: kind, operands: shareKeys(k.operands, kind)}
-	q, v := &a.operands[queryOperand], &a.operands[valueOperand]
-	a.queries, a.depth, a.keys, a.width = q.Dim(-2), q.Dim(-1), v.Dim(-2), v.Dim(-1)
-	for i := range a.operands {
-		a.batches = append(a.batches, a.operands[i].Axes(0, a.operands[i].Rank-2))
-	}
+	a := new(attention[T])
+	a.init(k.op.Kind.(ir.Attention), slices.Clone(k.operands), len(k.operands)-2)
+	a.shareKeys()
 	heads := a.batches[0].Len()
 	blocks := max(intmath.CeilDiv(a.queries, maxQueryBlock), intmath.CeilDiv(k.threads, heads))
 	if a.queryBlock = intmath.CeilDiv(a.queries, blocks); a.queryBlock > tileRows {
@@ -77,17 +74,31 @@ func (floats[T]) planAttention(k *kernel) {
 	})
 }
 
-// shareKeys gives the limit two axes like the other operands. If there is one
-// query and neighbouring heads share their keys and values, as when decoding
-// with grouped heads, it makes those heads the queries, to read the keys once.
-func shareKeys(operands []operand, kind ir.Attention) []operand {
-	operands = slices.Clone(operands)
+// init takes over the operands. It gives the limit, if there is one, two axes like the others.
+func (a *attention[T]) init(kind ir.Attention, operands []operand, limitOperand int) {
+	a.Attention, a.operands, a.limitOperand = kind, operands, limitOperand
 	if kind.Limit {
-		operands[len(operands)-2].Push(1, 0)
+		operands[limitOperand].Push(1, 0)
 	}
+	a.measure()
+}
+
+// measure sets the sizes and the batches from the operands.
+func (a *attention[T]) measure() {
+	q, v := &a.operands[queryOperand], &a.operands[valueOperand]
+	a.queries, a.depth, a.keys, a.width, a.batches = q.Dim(-2), q.Dim(-1), v.Dim(-2), v.Dim(-1), nil
+	for i := range a.operands {
+		a.batches = append(a.batches, a.operands[i].Axes(0, a.operands[i].Rank-2))
+	}
+}
+
+// shareKeys looks for one query whose neighbouring heads share their keys and values, as
+// when decoding with grouped heads. It makes those heads the queries, to read the keys once.
+func (a *attention[T]) shareKeys() {
+	operands := a.operands
 	head := operands[queryOperand].Rank - 3
-	if head < 0 || operands[queryOperand].Dim(-2) > 1 || operands[keyOperand].Strides[head] != 0 || operands[valueOperand].Strides[head] != 0 {
-		return operands
+	if head < 0 || a.queries > 1 || operands[keyOperand].Strides[head] != 0 || operands[valueOperand].Strides[head] != 0 {
+		return
 	}
 	for i := range operands {
 		if i == keyOperand || i == valueOperand {
@@ -96,7 +107,7 @@ func shareKeys(operands []operand, kind ir.Attention) []operand {
 			operands[i].Layout, _ = operands[i].Transpose(head, head+1) // both axes exist
 		}
 	}
-	return operands
+	a.measure()
 }
 
 // grid returns an operand's matrix for one head, from a row on.
@@ -210,7 +221,7 @@ func (a *attention[T]) loadLimits(w *worker, head, first, rows int) []int32 {
 		fill(limits, int32(a.keys))
 		return limits
 	}
-	g := a.grid(w, len(a.operands)-2, head, first)
+	g := a.grid(w, a.limitOperand, head, first)
 	for row := range limits {
 		limits[row] = min(*(*int32)(g.at(row, 0)), int32(a.keys))
 	}

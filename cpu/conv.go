@@ -28,6 +28,8 @@ func (floats[T]) planConv(k *kernel) {
 		planGatheredConv[T](k, kind, expr)
 	case winograd:
 		planWinogradConv[T](k, kind, expr)
+	case largeFilters:
+		planFilterGradient[T](k, kind, expr)
 	case ir.Naive:
 		planNaiveConv[T](k, kind, expr)
 	default:

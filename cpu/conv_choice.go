@@ -12,6 +12,7 @@ const (
 	pointwise    = "pointwise" // a 1×1 filter, as a matrix product
 	channelsLast = "channels-last"
 	winograd     = "winograd"
+	largeFilters = "large-filters" // as in the gradient of another convolution's filters
 )
 
 const (
@@ -54,6 +55,12 @@ func convNames(op *ir.Op, kind ir.Conv) []string {
 		if ones := [2]int{1, 1}; kind.AllowWinograd && imageSize(&op.In[1]) == [2]int{3, 3} && kind.Stride == ones && kind.Dilation == ones {
 			offer(winograd, suitsWinograd(op))
 		}
+	}
+	if suitsFilterGradient(op) {
+		if op.In[1].Constant { // weights, which another algorithm packs once
+			return append(names, largeFilters)
+		}
+		return slices.Insert(names, 0, largeFilters)
 	}
 	return names
 }

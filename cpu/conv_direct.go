@@ -75,7 +75,8 @@ func planDirectConv[T simd.Float](k *kernel, kind ir.Conv, expr ir.Expr, blockin
 	// With a single tap no entry of a patch is used twice, so smaller ones do better.
 	channelBlock := evenPart(channels, max(blocking.depth/max(taps, 2), 1))
 	planes := channelBlock * min(kind.Stride[0], shape[yAxis]) * min(kind.Stride[1], shape[xAxis])
-	p := newPatcher(k, kind, min(blocking.pixels, max(patchEntries/planes, minDirectRow)), channelBlock)
+	pixels := min(blocking.pixels, max(patchEntries/planes, minDirectRow))
+	p := newPatcher(k.operands[0], kind.Window, imageSize(&k.op.In[1]), imageSize(&k.op.Out[0]), pixels, channelBlock)
 	if p.size > math.MaxInt32 { // millions of taps, far apart: its starts have overflowed
 		planNaiveConv[T](k, kind, expr)
 		return

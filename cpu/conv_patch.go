@@ -32,12 +32,11 @@ type patcher struct {
 // vectorLength is the multiple to which runs are rounded up.
 const vectorLength = 8
 
-// newPatcher plans for tiles of about so many pixels.
-func newPatcher(k *kernel, kind ir.Conv, pixels, channels int) *patcher {
-	p, weights, out := &patcher{x: k.operands[0], channels: channels}, &k.operands[1], &k.operands[len(k.operands)-1]
+// newPatcher plans for a filter of so many taps, and for tiles of about so many of the outputs' pixels.
+func newPatcher(x operand, window ir.Window, taps, outputs [2]int, pixels, channels int) *patcher {
+	p := &patcher{x: x, channels: channels}
 	along := func(i, span int) convAxis {
-		a := yAxis + i
-		return newConvAxis(p.x.Dims[a], out.Dims[a], weights.Dims[a], kind.Stride[i], kind.Dilation[i], kind.Pad[i], evenPart(out.Dims[a], span))
+		return newConvAxis(x.Dims[yAxis+i], outputs[i], taps[i], window.Stride[i], window.Dilation[i], window.Pad[i], evenPart(outputs[i], span))
 	}
 	p.across = along(1, pixels)
 	p.pitch = p.across.span + p.across.halo - p.across.sharedPadding()

@@ -22,7 +22,7 @@ const minEpilogueRow = 16
 // planGemmAndEpilogue leaves the epilogue to a map over the output if the product's
 // blocks would suit it badly: if their rows are tiny, or an input crosses them.
 func (k *kernel) planGemmAndEpilogue() {
-	expr, rest := slices.Clone(k.op.Expr), k.operands[2:]
+	expr, rest := k.op.Expr, k.operands[2:]
 	out, sums := rest[len(rest)-1], ir.Wide(k.operands[0].DType)
 	crosses := func(o operand) bool { return abs(o.Stride(-1)) > 1 && abs(o.Stride(-2)) == 1 && out.Stride(-1) == 1 }
 	awkward := out.Len() >= minHoistElements && (out.Dim(-1) < minEpilogueRow || slices.ContainsFunc(rest, crosses))
@@ -31,12 +31,18 @@ func (k *kernel) planGemmAndEpilogue() {
 		return
 	}
 	k.planGemm(ir.Expr{{Func: ir.Acc, DType: sums}}, []operand{k.operands[0], k.operands[1], out}, k.algorithm)
+	k.planEpilogueAsMap(expr, out)
+}
+
+// planEpilogueAsMap runs the op's epilogue on sums that stand in memory, in the output's shape.
+func (k *kernel) planEpilogueAsMap(expr ir.Expr, sums operand) {
+	expr = slices.Clone(expr)
 	for i := range expr {
 		if expr[i].Func == ir.Acc {
-			expr[i] = ir.Node{Func: ir.Input, DType: sums}
+			expr[i] = ir.Node{Func: ir.Input, DType: sums.DType}
 		}
 	}
-	k.planMap(expr, append([]operand{out, out}, rest...)) // the sums take the factors' places
+	k.planMap(expr, append([]operand{sums, sums}, k.operands[2:]...)) // the sums take the factors' places
 }
 
 // newEpilogue takes the operands that follow the two factors.

@@ -3,6 +3,7 @@ package cpu
 import (
 	"slices"
 
+	"github.com/weftgpu/weft/internal/core/ir"
 	"github.com/weftgpu/weft/internal/kernels/simd"
 )
 
@@ -37,9 +38,8 @@ func (t *laneTile[T]) apply(f func(dst, a, b []T), x, perRow []T) {
 	}
 }
 
-// hasShortRows reports whether [planLanes] suits the kernel better than planRows.
-func (k *kernel) hasShortRows() bool {
-	x := &k.operands[0]
+// hasShortRows reports whether [planLanes] suits an op on x better than planRows.
+func hasShortRows(x *ir.Operand) bool {
 	return x.Dim(-1) < minSoloRow && x.Len() >= 2*minRun*x.Dim(-1)
 }
 

@@ -11,7 +11,7 @@ import (
 func (floats[T]) planNorm(k *kernel) {
 	kind := k.op.Kind.(ir.Norm)
 	const passes = 5
-	if k.hasShortRows() {
+	if hasShortRows(&k.op.In[0]) {
 		sum := folderOf[T](ir.FoldSum)
 		planLanes(k, 2*passes, func(t laneTile[T]) {
 			standardizeLanes(&t, &sum, kind)
@@ -39,7 +39,8 @@ func scaleAndShift[T simd.Float](x, a, b []T, kind ir.Norm) {
 	}
 }
 
-func standardize[T simd.Float](dst, x []T, kind ir.Norm) {
+// standardize sets dst to x normalised, and returns the factor that it scaled by.
+func standardize[T simd.Float](dst, x []T, kind ir.Norm) (scale T) {
 	n, mean := T(len(x)), T(0)
 	if kind.Center {
 		mean = simd.Sum(x) / n
@@ -52,7 +53,9 @@ func standardize[T simd.Float](dst, x []T, kind ir.Norm) {
 		x, mean = dst, simd.Sum(dst)/n
 		variance = simd.SquaredDistance(x, mean) / n
 	}
-	simd.Normalize(dst, x, mean, T(1/math.Sqrt(float64(variance)+kind.Eps)))
+	scale = T(1 / math.Sqrt(float64(variance)+kind.Eps))
+	simd.Normalize(dst, x, mean, scale)
+	return scale
 }
 
 // standardizeLanes is standardize for short rows. It corrects every row's mean,

@@ -35,6 +35,25 @@ func (l *lowering) Softmax()   { l.plan = floatsOf(l.op.In[0].DType).planSoftmax
 func (l *lowering) Norm()      { l.plan = floatsOf(l.op.In[0].DType).planNorm }
 func (l *lowering) Attention() { l.plan = floatsOf(l.op.In[0].DType).planAttention }
 
+func (l *lowering) SoftmaxGradient() { l.longRows(floatsOf(l.op.In[0].DType).planSoftmaxGradient) }
+func (l *lowering) NormGradient()    { l.longRows(floatsOf(l.op.In[0].DType).planNormGradient) }
+
+// longRows takes a plan that goes a row at a time. Short rows are quicker in steps.
+func (l *lowering) longRows(plan func(k *kernel)) {
+	if l.plan = plan; hasShortRows(&l.op.In[0]) {
+		l.err = backend.ErrDecompose
+	}
+}
+
+// AttentionGradient has a task for each head. The steps share out a few long ones better.
+func (l *lowering) AttentionGradient() {
+	const fewHeads, longHead = 8, 1 << 18
+	q, k := &l.op.In[0], &l.op.In[1]
+	if l.plan = floatsOf(q.DType).planAttentionGradient; q.Len()/(q.Dim(-2)*q.Dim(-1)) < fewHeads && q.Dim(-2)*k.Dim(-2) > longHead {
+		l.err = backend.ErrDecompose
+	}
+}
+
 func (l *lowering) Gemm() {
 	l.plan = (*kernel).planGemmAndEpilogue
 	l.algorithms = append(blockingNames(), ir.Tiled, ir.Naive)
@@ -80,6 +99,9 @@ type floatPlanner interface {
 	planSoftmax(k *kernel)
 	planNorm(k *kernel)
 	planAttention(k *kernel)
+	planSoftmaxGradient(k *kernel)
+	planNormGradient(k *kernel)
+	planAttentionGradient(k *kernel)
 }
 
 type (

@@ -10,7 +10,7 @@ import (
 
 func (floats[T]) planSoftmax(k *kernel) {
 	kind := k.op.Kind.(ir.Softmax)
-	if k.hasShortRows() {
+	if hasShortRows(&k.op.In[0]) {
 		planShortSoftmax[T](k, kind)
 		return
 	}

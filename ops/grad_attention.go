@@ -1,7 +1,10 @@
 package ops
 
 import (
+	"slices"
+
 	"github.com/weftgpu/weft/internal/core/ir"
+	"github.com/weftgpu/weft/internal/core/layout"
 	"github.com/weftgpu/weft/tensor"
 )
 
@@ -9,10 +12,20 @@ import (
 // a time, so its memory is linear in the lengths.
 func (b *backward) attention(kind ir.Attention) {
 	a := newAttentionOperands(kind, b.g(), b.saved)
-	keys := a.k
-	if a.mask != nil || a.limit != nil {
-		keys = b.finite(keys) // a weight of 0 would not cancel a hidden NaN
+	if !a.additive() || !b.inputs[3].tracked() {
+		in := append(slices.Clip(b.saved), b.g())
+		if fused := b.fusedGradient(ir.AttentionGradient{Of: kind}, in, inRows(b.inputs[0]), inRows(b.inputs[1]), inRows(b.inputs[2])); fused != nil {
+			for i, gradient := range fused {
+				b.add(b.inputs[i], gradient)
+			}
+			return
+		}
 	}
+	key := new(formula).loadWide(distinct(a.k))
+	if a.mask != nil || a.limit != nil { // a weight of 0 would not cancel a hidden NaN
+		key = key.apply(ir.IsNaN).apply(ir.Or, key.apply(ir.IsInf)).where(key.constant(0), key)
+	}
+	keys := b.evaluate(key.times(a.scale)).BroadcastTo(shapeOf(a.k)...)
 	for start := 0; start < a.q.Dim(-2) && b.err == nil; start += queriesPerStep {
 		step := a.queries(start)
 		// A frame for each step releases its scores before the next.
@@ -23,8 +36,18 @@ func (b *backward) attention(kind ir.Attention) {
 	}
 }
 
+// inRows returns a layout of u's shape whose axes are in u's order, but for the last, which
+// is the fastest.
+func inRows(u use) *layout.Layout {
+	for a := range u.layout.Rank - 1 {
+		u.layout.Strides[a] = max(u.layout.Strides[a], -u.layout.Strides[a], 1)
+	}
+	u.layout.Strides[u.layout.Rank-1] = 0
+	return &u.layout
+}
+
 // attendBackward adds the gradients that come of the queries of a, from start on. Its
-// dst is the gradient of their results.
+// dst is the gradient of their results. The keys are finite, and scaled as the scores are.
 func (b *backward) attendBackward(a *attentionOperands, start int, keys *tensor.Tensor) {
 	wide, g, n := &GemmOptions{DType: a.q.DType()}, a.dst, a.q.Dim(-2)
 	products := b.gemm(a.q, a.k.T(), wide)
@@ -40,13 +63,6 @@ func (b *backward) attendBackward(a *attentionOperands, start int, keys *tensor.
 	if a.additive() {
 		b.add(b.inputs[3].narrow(-2, start, n), dScores)
 	}
-	dProducts := b.evaluate(new(formula).load(dScores).times(a.scale))
-	b.addProduct(b.inputs[0].narrow(-2, start, n), dProducts, keys)
-	b.addProduct(b.inputs[1], dProducts.T(), a.q)
-}
-
-// finite returns x with zeros for NaN and the infinities.
-func (s *Scope) finite(x *tensor.Tensor) *tensor.Tensor {
-	value := new(formula).load(distinct(x))
-	return s.evaluate(value.apply(ir.IsNaN).apply(ir.Or, value.apply(ir.IsInf)).where(value.constant(0), value)).BroadcastTo(shapeOf(x)...)
+	b.addProduct(b.inputs[0].narrow(-2, start, n), dScores, keys)
+	b.addProduct(b.inputs[1], dScores.T(), b.evaluate(new(formula).load(a.q).times(a.scale)))
 }

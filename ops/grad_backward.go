@@ -124,17 +124,6 @@ func (b *backward) add(u use, addend *tensor.Tensor) {
 	}
 }
 
-// memoryOrder returns the axes of l from the slowest to the fastest.
-func memoryOrder(l *layout.Layout) []int {
-	order := make([]int, l.Rank)
-	for a := range order {
-		order[a] = a
-	}
-	step := func(a int) int { return max(l.Strides[a], -l.Strides[a]) }
-	slices.SortStableFunc(order, func(a, b int) int { return cmp.Compare(step(b), step(a)) })
-	return order
-}
-
 // sumTo evaluates x, summed down to a shape of the same rank that broadcasts to its own.
 func (s *Scope) sumTo(x term, shape []int) *tensor.Tensor {
 	var axes []int

@@ -40,20 +40,6 @@ func (b *backward) scattering(adds bool) {
 	b.add(table, g)
 }
 
-// cloneInOrder returns a copy of x whose axes lie in memory in the order that x's do.
-func (s *Scope) cloneInOrder(x *tensor.Tensor) *tensor.Tensor {
-	order := memoryOrder(layoutOf(x))
-	return s.clone(x.Permute(order...)).Permute(inverse(order)...)
-}
-
-func inverse(permutation []int) []int {
-	undo := make([]int, len(permutation))
-	for i, p := range permutation {
-		undo[p] = i
-	}
-	return undo
-}
-
 // positions returns the distinct rows of some indices as int32 positions on an axis of a
 // given size. An index that is out of range becomes size, which kernels skip.
 func (s *Scope) positions(index *tensor.Tensor, size int) *tensor.Tensor {

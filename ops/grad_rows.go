@@ -1,50 +1,82 @@
 package ops
 
 import (
+	"errors"
+
+	"github.com/weftgpu/weft/internal/core/backend"
+	"github.com/weftgpu/weft/internal/core/engine"
 	"github.com/weftgpu/weft/internal/core/ir"
+	"github.com/weftgpu/weft/internal/core/layout"
 	"github.com/weftgpu/weft/tensor"
 )
+
+// fusedGradient runs a kind that computes a gradient in one kernel. It returns nil if the
+// steps have to do: if the device declines, or a higher derivative is to pass through them.
+// Each result has the shape of one of like, and lies as that does.
+func (s *Scope) fusedGradient(kind ir.Kind, in []*tensor.Tensor, like ...*layout.Layout) []*tensor.Tensor {
+	if s.recording() != nil {
+		return nil
+	}
+	results := mapSlice(like, func(l *layout.Layout) *tensor.Tensor { return s.emptyInOrder(in[0].DType(), l) })
+	err := s.core().Submit(engine.Call{Kind: kind, In: cores(in...), Out: cores(results...)})
+	if errors.Is(err, backend.ErrDecompose) {
+		return nil
+	}
+	return mapSlice(results, func(t *tensor.Tensor) *tensor.Tensor { return resultOrError(t, err) })
+}
 
 // softmaxGradient returns the gradient of the input of an ir.Softmax, given its output y
 // and that output's gradient.
 func (s *Scope) softmaxGradient(kind ir.Softmax, y, g *tensor.Tensor) *tensor.Tensor {
-	var f, sum formula
-	if kind.Log {
-		return s.evaluate(f.load(g).sub(f.load(y).apply(ir.Exp).mul(f.load(s.sumLast(sum.load(g))))))
+	if fused := s.fusedGradient(ir.SoftmaxGradient{Of: kind}, []*tensor.Tensor{y, g}, layoutOf(g)); fused != nil {
+		return fused[0]
 	}
-	return s.evaluate(f.load(y).mul(f.load(g).sub(f.load(s.sumLast(sum.load(g).mul(sum.load(y)))))))
+	var f formula
+	if kind.Log {
+		return s.evaluate(f.load(g).sub(f.load(y).apply(ir.Exp).mul(f.load(s.sumLast(new(formula).load(g))))))
+	}
+	return s.evaluate(f.load(y).mul(f.load(g).sub(f.load(s.sumLast(productOf(g, y))))))
 }
 
-// normalization is the rule of an ir.Norm.
+// normalization is the rule of an ir.Norm. It has saved x and any weight.
 func (b *backward) normalization(kind ir.Norm) {
-	x, g, n := b.saved[0], b.g(), float64(b.g().Dim(-1))
+	x, g := b.saved[0], b.g()
 	if kind.Bias {
 		b.add(b.inputs[len(b.inputs)-1], g)
 	}
-	if kind.Center {
-		for range 2 { // a large mean is rounded by a visible part of the spread
-			var f formula
-			x = b.evaluate(f.load(x).sub(f.load(b.sumLast(new(formula).load(x))).times(1 / n)))
-		}
-	}
-	var forScale, forUnit, f formula
-	scale := b.evaluate(forScale.load(b.sumLast(new(formula).load(x).squared())).times(1 / n).plus(kind.Eps).apply(ir.Rsqrt))
-	unit := b.evaluate(forUnit.load(x).mul(forUnit.load(scale)))
-	if kind.Weight {
-		if weight := b.inputs[1]; weight.tracked() {
-			shape := weight.layout.Unbroadcast()
-			b.add(weight, b.sumTo(productOf(g, unit), shape.Shape()))
-		}
-		g = b.evaluate(productOf(g, b.saved[1]))
+	if kind.Weight && b.inputs[1].tracked() {
+		weight := b.inputs[1].layout.Unbroadcast()
+		b.add(b.inputs[1], b.sumTo(productOf(g, b.norm("Grad", kind.Center, x, &NormOptions{Eps: kind.Eps})), weight.Shape()))
 	}
 	if !b.inputs[0].tracked() {
 		return
 	}
-	along := f.load(unit).mul(f.load(b.sumLast(productOf(g, unit))))
-	if kind.Center {
-		along = along.add(f.load(b.sumLast(new(formula).load(g))))
+	in := append([]*tensor.Tensor{x, g}, b.saved[1:]...)
+	if fused := b.fusedGradient(ir.NormGradient{Of: kind}, in, layoutOf(g)); fused != nil {
+		b.add(b.inputs[0], fused[0])
+		return
 	}
-	b.add(b.inputs[0], b.evaluate(f.load(g).sub(along.times(1/n)).mul(f.load(scale))))
+	if kind.Weight {
+		g = b.Mul(g, b.saved[1])
+	}
+	b.add(b.inputs[0], b.normGradientInSteps(kind, x, g))
+}
+
+// normGradientInSteps is ir.NormGradient in simpler ops, for a g that has its weight already.
+func (s *Scope) normGradientInSteps(kind ir.Norm, x, g *tensor.Tensor) *tensor.Tensor {
+	if kind.Center {
+		for range 2 { // a large mean is rounded by a visible part of the spread
+			x = s.Sub(x, s.Mean(x, -1, KeepDims))
+		}
+	}
+	var f formula
+	scale := s.evaluate(s.average(new(formula).load(x).squared(), []int{-1}, 0).plus(kind.Eps).apply(ir.Rsqrt)).Unsqueeze(-1)
+	unit := s.Mul(x, scale)
+	along := f.load(unit).mul(f.load(s.sumLast(productOf(g, unit))))
+	if kind.Center {
+		along = along.add(f.load(s.sumLast(new(formula).load(g))))
+	}
+	return s.evaluate(f.load(g).sub(along.times(1 / float64(max(x.Dim(-1), 1)))).mul(f.load(scale)))
 }
 
 // productOf starts a formula with the product of two elements.

@@ -155,6 +155,17 @@ func (t *ruleTable) Attention() {
 	t.rule = func(b *backward) { b.attention(kind) }
 }
 
+// The kinds that compute gradients are never recorded, since a tape gets their steps instead.
+
+func (t *ruleTable) SoftmaxGradient()   { t.refuse() }
+func (t *ruleTable) NormGradient()      { t.refuse() }
+func (t *ruleTable) AttentionGradient() { t.refuse() }
+
+func (t *ruleTable) refuse() {
+	err := noGradientError("%s has no rule", t.call.Kind.Name())
+	t.rule = func(b *backward) { b.check(err) }
+}
+
 // Custom has no rule of its own. A [Function] can give it one.
 func (t *ruleTable) Custom() {
 	err := engine.Blame("kernel.Run", noGradientError(

@@ -151,3 +151,21 @@ type Attention struct {
 	Scale       float64
 	Mask, Limit bool
 }
+
+// The kinds below each compute the gradient of another kind in one kernel. Of is the op
+// whose gradient it is, and g the gradient of that op's output. Each has a decomposition,
+// which higher derivatives go through.
+
+// SoftmaxGradient writes the gradient of a Softmax's input to Out[0], given that op's
+// output, In[0], and g = In[1]. All have one shape and one wide float dtype.
+type SoftmaxGradient struct{ Of Softmax }
+
+// NormGradient writes the gradient of a Norm's x = In[0] to Out[0], given g = In[1] and,
+// if the op has one, its weight, In[2]. All have one shape and one wide float dtype.
+type NormGradient struct{ Of Norm }
+
+// AttentionGradient writes the gradients of an Attention's Q, K and V to Out[0], Out[1]
+// and Out[2]. Its inputs are that op's, and then g. The outputs have Q's dtype, their last
+// axes have a stride of 1, and heads that share keys each have their own gradient of them.
+// A hidden key and its value reach no gradient, even if they are NaN or infinite.
+type AttentionGradient struct{ Of Attention }

@@ -58,8 +58,8 @@ func (o *Operand) Bytes() (lo, hi int) {
 	return lo * o.DType.Size(), hi * o.DType.Size()
 }
 
-// MaxOperands bounds len(In)+len(Out) of every kind but Custom. WebGPU
-// promises 8 storage buffers a shader, and one is left for a backend's own use.
+// MaxOperands bounds len(In)+len(Out) of every kind but Custom and AttentionGradient.
+// WebGPU promises 8 storage buffers a shader, and one is left for a backend's own use.
 const MaxOperands = 7
 
 // Algorithms that every backend accepts for a Gemm. Naive is also accepted for

@@ -29,6 +29,7 @@ type Traits struct {
 var Kinds = []Kind{
 	Map{}, Reduce{}, Scan{}, Sort{}, Gemm{}, MatVecs{}, Conv{}, Pool{},
 	Gather{}, Scatter{}, Softmax{}, Norm{}, Attention{}, Custom{},
+	SoftmaxGradient{}, NormGradient{}, AttentionGradient{},
 }
 
 // An ExprRole is the part that an op's expression plays in it.
@@ -115,3 +116,12 @@ func attentionTerms(op *Op) float64 {
 
 func (Custom) Name() string   { return "custom" }
 func (Custom) Traits() Traits { return Traits{KeepsOutput: true, Aligned: true} }
+
+func (SoftmaxGradient) Name() string   { return "softmax_gradient" }
+func (SoftmaxGradient) Traits() Traits { return Traits{Decomposes: true} }
+
+func (NormGradient) Name() string   { return "norm_gradient" }
+func (NormGradient) Traits() Traits { return Traits{Decomposes: true} }
+
+func (AttentionGradient) Name() string   { return "attention_gradient" }
+func (AttentionGradient) Traits() Traits { return Traits{Decomposes: true} }

@@ -22,6 +22,9 @@ type Visitor interface {
 	Norm()
 	Attention()
 	Custom()
+	SoftmaxGradient()
+	NormGradient()
+	AttentionGradient()
 }
 
 func (Map) Accept(v Visitor)       { v.Map() }
@@ -38,3 +41,7 @@ func (Softmax) Accept(v Visitor)   { v.Softmax() }
 func (Norm) Accept(v Visitor)      { v.Norm() }
 func (Attention) Accept(v Visitor) { v.Attention() }
 func (Custom) Accept(v Visitor)    { v.Custom() }
+
+func (SoftmaxGradient) Accept(v Visitor)   { v.SoftmaxGradient() }
+func (NormGradient) Accept(v Visitor)      { v.NormGradient() }
+func (AttentionGradient) Accept(v Visitor) { v.AttentionGradient() }

@@ -59,7 +59,7 @@ var build = sync.OnceValue(func() []Case {
 	t.group("convolution", convCases, conv1DCases, convTransposeCases, poolCases)
 	t.group("neural networks", softmaxCases, normCases, ropeCases, attentionCases)
 	t.group("training", lossCases, batchNormTrainingCases, samplingCases)
-	t.group("gradients", gradientHazards, gradientCases)
+	t.group("gradients", gradientHazards, gradientCases, rowGradientCases, convGradientCases, attentionGradientCases)
 	t.group("random views", propertyCases)
 	t.group("NumPy and PyTorch", storedCases)
 	t.group("known hazards", sizeHazards, numberHazards, cancellationHazards, memoryHazards)

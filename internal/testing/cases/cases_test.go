@@ -71,7 +71,7 @@ func dependsOnClass(c Case) bool {
 		return strings.HasSuffix(c.Name, "ragged")
 	}
 	return meetsLowLimits(c) && (slices.Contains([]string{"Assign", "Contiguous", "Exp", "ArgSort", "TopK"}, op) ||
-		slices.Contains([]string{"Linear/gradient", "Conv2D/gradient", "Attention/gradient", "LayerNorm/gradient"}, c.Name) ||
+		strings.Contains(c.Name, "/gradient/") || // at sizes that matter to the kernels
 		slices.Contains([]string{"reductions", "matrix products", "convolution", "neural networks"}, c.Group))
 }
 

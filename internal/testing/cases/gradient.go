@@ -120,39 +120,46 @@ func (c *check) inputs(arrays []*reference.Array) tensors {
 	return mapped(arrays, func(a *reference.Array) *tensor.Tensor { return c.input(anyhow, a).dev })
 }
 
+// onCPU runs a body with the case on a CPU device of its own, which has f64.
+func (c *check) onCPU(body func(exact *check)) {
+	if dev, err := cpu.Open(c.ctx, cpu.Options{Threads: 1}); c.ok(err) {
+		defer dev.Close()
+		body(c.in(ops.NewScope(c.ctx, dev)))
+	}
+}
+
+// uploadWide puts an array on the device, in f64 if it holds floats.
+func (c *check) uploadWide(a *reference.Array) *tensor.Tensor {
+	if a.DType.IsFloat() {
+		a = a.As(dtype.F64)
+	}
+	return upload(c.s, a)
+}
+
 // centralDifferences estimates the gradient of f for each of its float inputs, on the CPU
 // in f64. With this step they are right to about nine digits.
 func (c *check) centralDifferences(f function, inputs []*reference.Array) (grads []*reference.Array) {
 	const step = 0x1p-18
-	dev, err := cpu.Open(c.ctx, cpu.Options{Threads: 1})
-	if !c.ok(err) {
-		return nil
-	}
-	defer dev.Close()
-	inputs = mapped(inputs, func(a *reference.Array) *reference.Array {
-		if a.DType.IsFloat() {
-			return reference.New(dtype.F64, a.Shape, a.Data...)
+	c.onCPU(func(exact *check) {
+		at := func(x *float64, shift float64) float64 {
+			shifted, was := exact.in(exact.s.Child()), *x
+			defer shifted.s.Close()
+			*x += shift
+			value, err := tensor.Item[float64](c.ctx, f(shifted, mapped(inputs, shifted.uploadWide)))
+			*x = was
+			c.ok(err)
+			return value
 		}
-		return a
-	})
-	at := func(x *float64, shift float64) float64 {
-		s, was := ops.NewScope(c.ctx, dev), *x
-		defer s.Close()
-		*x += shift
-		value, err := tensor.Item[float64](c.ctx, f(c.in(s), mapped(inputs, func(a *reference.Array) *tensor.Tensor { return upload(s, a) })))
-		*x = was
-		c.ok(err)
-		return value
-	}
-	for _, a := range inputs {
-		if a.DType.IsFloat() {
-			grad := reference.New(dtype.F32, a.Shape, math.NaN())
-			for i := range a.Data {
-				grad.Data[i] = (at(&a.Data[i], step) - at(&a.Data[i], -step)) / (2 * step)
+		for _, a := range inputs {
+			if a.DType.IsFloat() {
+				grad := reference.New(dtype.F32, a.Shape, math.NaN())
+				for i := range a.Data {
+					grad.Data[i] = (at(&a.Data[i], step) - at(&a.Data[i], -step)) / (2 * step)
+				}
+				grads = append(grads, grad)
 			}
-			grads = append(grads, grad)
 		}
-	}
+	})
 	return grads
 }
 

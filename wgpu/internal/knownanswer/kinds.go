@@ -66,6 +66,10 @@ func (*problems) Gather()  {}
 func (*problems) Scatter() {}
 func (*problems) Custom()  {}
 
+func (*problems) SoftmaxGradient()   {}
+func (*problems) NormGradient()      {}
+func (*problems) AttentionGradient() {}
+
 func (p *problems) set(all ...*Problem) { p.all = all }
 
 func (p *problems) setRows(problem func(rows, cols int) *Problem) {

@@ -66,6 +66,17 @@ func (t *kindTable) Attention() {
 	t.algorithms = func() []string { return t.b.attentionAlgorithms(kindOf[ir.Attention](t)) }
 }
 
+func (t *kindTable) SoftmaxGradient() {
+	t.lower = func() { t.b.softmaxGradient(kindOf[ir.SoftmaxGradient](t).Of) }
+}
+
+func (t *kindTable) NormGradient() {
+	t.lower = func() { t.b.normGradient(kindOf[ir.NormGradient](t).Of) }
+}
+
+// AttentionGradient declines. Its steps are batched products, which fill a GPU.
+func (t *kindTable) AttentionGradient() { t.lower = func() { t.b.fail(backend.ErrDecompose) } }
+
 // Custom fails, since a user's shader is its own plan.
 func (t *kindTable) Custom() {
 	t.lower = func() { t.b.fail(fmt.Errorf("planning a custom kernel is %w", backend.ErrUnsupported)) }

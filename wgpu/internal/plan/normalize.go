@@ -32,6 +32,9 @@ type normalization struct {
 	// on packs of the given width.
 	declare func(k *kernel, teams teamLayout, pack int)
 
+	passes  string // a template that its streaming kernel includes, if any
+	centers bool   // that template's CENTER
+
 	views  []view // the inputs, then the output
 	lanes  int    // elements in one load
 	across bool   // neighbouring rows are closer in memory than neighbouring columns
@@ -51,17 +54,22 @@ func (b *builder) softmax(kind ir.Softmax) *normalization {
 }
 
 func (b *builder) norm(kind ir.Norm) *normalization {
-	inputs, statistics := []string{"x"}, 1
+	inputs := []string{"x"}
 	if kind.Weight {
 		inputs = append(inputs, "weight")
 	}
 	if kind.Bias {
 		inputs = append(inputs, "bias")
 	}
+	return b.newNorm("norm", kind, inputs)
+}
+
+func (b *builder) newNorm(name string, kind ir.Norm, inputs []string) *normalization {
+	statistics := 1
 	if kind.Center {
 		statistics = 3
 	}
-	return b.newNormalization("norm", inputs, statistics, func(k *kernel, _ teamLayout, _ int) {
+	n := b.newNormalization(name, inputs, statistics, func(k *kernel, _ teamLayout, _ int) {
 		var vars wgsl.Vars
 		vars.Set("T", b.out[0].DType.String())
 		vars.Set("CENTER", kind.Center)
@@ -71,6 +79,8 @@ func (b *builder) norm(kind ir.Norm) *normalization {
 		k.set("WEIGHT", kind.Weight)
 		k.set("BIAS", kind.Bias)
 	})
+	n.passes, n.centers = "norm_passes", kind.Center
+	return n
 }
 
 func (b *builder) newNormalization(name string, inputs []string, statistics int, declare func(*kernel, teamLayout, int)) *normalization {
@@ -92,7 +102,8 @@ func (n *normalization) lowering() lowering {
 func (n *normalization) lower() {
 	n.needArithmetic(n.out[0].DType)
 	if a := n.chooseRowAlgorithm(n.guess()); a.stream {
-		n.stream(n.teams(a.team, n.across))
+		teams := n.teams(a.team, n.across)
+		n.stream(teams, n.rowsPerThread(teams))
 	} else {
 		n.hold(n.teams(a.team, n.across), a.parts)
 	}
@@ -146,13 +157,12 @@ func (n *normalization) softwareGuess() rowAlgorithm {
 }
 
 // stream plans kernels in which a team loops over a whole row several times.
-func (n *normalization) stream(teams teamLayout) {
+func (n *normalization) stream(teams teamLayout, rowsEach int) {
 	_, teams.span = n.shape()
 	if teams.span > teams.size*n.lanes*maxStreamSteps {
 		n.fail(backend.ErrDecompose)
 		return
 	}
-	rowsEach := n.rowsPerThread(teams)
 	n.eachBox(teams, rowsEach, 0, func(d demand) {
 		k := n.start("stream", teams, d.views[0].rows()/rowsEach, n.lanes)
 		k.set("ROWS", rowsEach)
@@ -247,6 +257,11 @@ func (n *normalization) start(style string, teams teamLayout, rows, pack int) *k
 	vars.Set("INPUTS", n.inputs)
 	vars.Set("STATISTICS", n.statistics)
 	k.include("row_"+style, vars)
+	if style == "stream" && n.passes != "" {
+		vars.Set("BLOCK", sumBlock)
+		vars.Set("CENTER", n.centers)
+		k.include(n.passes, vars)
+	}
 	teams.declare(k, rows, n.views[0].Dim(-1))
 	teams.declareFold(k, "add", t)
 	n.declare(k, teams, pack)

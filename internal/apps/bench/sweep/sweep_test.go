@@ -11,7 +11,7 @@ import (
 )
 
 func TestEveryOpHasARow(t *testing.T) {
-	notOps := []string{"Child", "Close", "Device", "Err", "Keep", "Scalar"}
+	notOps := []string{"Child", "Close", "Device", "Err", "Keep", "Scalar", "Grad", "VJP", "Detach", "Recompute"}
 	rows := Rows()
 	for m := range reflect.TypeFor[*ops.Scope]().Methods() {
 		if slices.ContainsFunc(rows, func(r Row) bool { return r.Work.Op == m.Name }) == slices.Contains(notOps, m.Name) {

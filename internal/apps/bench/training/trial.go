@@ -94,8 +94,8 @@ func (t trial) Run(ctx context.Context, n int) (time.Duration, error) {
 	return time.Since(start), err
 }
 
-// PeakMemory implements [bench.Weigher]. It takes two steps on a CPU device of their own,
-// and counts the pool's idle memory too.
+// PeakMemory implements [bench.Weigher]. It takes two steps on a CPU device of their own.
+// As for PyTorch, memory that is free for reuse does not count.
 func (t trial) PeakMemory(ctx context.Context) (int, error) {
 	if t.dev.Info().API != "cpu" {
 		return 0, nil
@@ -108,8 +108,7 @@ func (t trial) PeakMemory(ctx context.Context) (int, error) {
 	if t.run, err = t.job.Start(ctx, dev); err == nil {
 		_, err = t.Run(ctx, 2)
 	}
-	held := dev.Memory()
-	return max(held.Peak, held.Live+held.Pooled), err
+	return dev.Memory().Peak, err
 }
 
 func (t trial) Close() {
