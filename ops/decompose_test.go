@@ -20,7 +20,13 @@ func fusedOps(s *ops.Scope, _ ...*tensor.Tensor) tensors {
 	unwritten := s.Pad(k, math.NaN(), [2]int{0, 3}, [2]int{})
 	padding := s.Less(s.Arange(dtype.F32, 0, 143, 1), s.Scalar(140))
 	deep := normal(2, 1, 1, 1, 1, 2, 3, 4)
-	return append(s.MatVecs(w, x, x, x.Narrow(0, 0, 1), x),
+	few := q.Narrow(2, 0, 5)
+	_, grads := s.Grad(tensors{x, w, few, unwritten, deep}, func(s *ops.Scope) *tensor.Tensor {
+		rows := s.Concat(0, s.Softmax(x, 0), s.LogSoftmax(x, 1), s.LayerNorm(x, ops.NormOptions{Weight: w}), s.MatVecs(x.Select(0, 0), w.BroadcastTo(5, 5))[0].Unsqueeze(0))
+		mixed := s.Attention(few, unwritten, unwritten, ops.AttentionOptions{Mask: s.Log(s.Cast(padding, dtype.F32))})
+		return s.Add(s.Mean(s.Sin(rows)), s.Add(s.Sum(s.Sin(mixed)), s.Sum(s.Attention(deep, deep, deep, ops.AttentionOptions{Causal: true}))))
+	})
+	return append(append(grads, s.MatVecs(w, x, x, x.Narrow(0, 0, 1), x)...),
 		s.Softmax(x, 0), s.LogSoftmax(x, 1),
 		s.LayerNorm(x, ops.NormOptions{Weight: w, Bias: w}), s.RMSNorm(x, ops.NormOptions{Weight: w}),
 		s.Attention(q, k, k, ops.AttentionOptions{Mask: normal(130, 140)}),
@@ -38,7 +44,7 @@ func TestDecompositionsMatchFusedKernels(t *testing.T) {
 	dev, spy := spyDevice(t, engine.Config{})
 	spy.prepare = func(op *ir.Op) (*ir.Op, error) {
 		switch op.Kind.(type) {
-		case ir.Softmax, ir.Norm, ir.Attention, ir.MatVecs:
+		case ir.Softmax, ir.Norm, ir.Attention, ir.MatVecs, ir.SoftmaxGradient, ir.NormGradient, ir.AttentionGradient:
 			return nil, backend.ErrDecompose
 		default:
 			return op, nil

@@ -66,7 +66,7 @@ func (s *Scope) failAll(name string, n int, err error) []*tensor.Tensor {
 func (s *Scope) pullBack(name string, wrt, cotangents []*tensor.Tensor, f func(s *Scope) []*tensor.Tensor) (values, grads []*tensor.Tensor) {
 	work, n := s.Child(), len(cotangents)
 	defer work.Close()
-	values, grads, err := work.differentiate(name, wrt, cotangents, f)
+	values, grads, err := work.differentiate(name, s, wrt, cotangents, f)
 	operands := slices.Concat(values, nonNil(grads...))
 	if err != nil {
 		operands = []*tensor.Tensor{fail(err)}
@@ -85,15 +85,15 @@ func (s *Scope) pullBack(name string, wrt, cotangents []*tensor.Tensor, f func(s
 	return slices.Clip(results[:n]), results[n:]
 }
 
-// differentiate runs the forward and the backward pass. Its gradients are wide, and nil
-// for zeros.
-func (s *Scope) differentiate(name string, wrt, cotangents []*tensor.Tensor, f func(s *Scope) []*tensor.Tensor) (values, grads []*tensor.Tensor, err error) {
+// differentiate runs the forward pass in a child of caller, and the backward pass in s.
+// Its gradients are wide, and nil for zeros.
+func (s *Scope) differentiate(name string, caller *Scope, wrt, cotangents []*tensor.Tensor, f func(s *Scope) []*tensor.Tensor) (values, grads []*tensor.Tensor, err error) {
 	err = s.op(name, slices.Concat(wrt, nonNil(cotangents...))...).Write(func() error { return checkArguments(wrt, f) })
 	if err != nil {
 		return nil, nil, err
 	}
 	t := newTape(s, wrt)
-	if values = t.record(f); len(values) != len(cotangents) {
+	if values = t.record(caller, f); len(values) != len(cotangents) {
 		return nil, nil, cmp.Or(firstFailure(values...), argumentError("the function has %d results, and there are %d cotangents", len(values), len(cotangents)))
 	}
 	seeds := make([]*tensor.Tensor, len(values))

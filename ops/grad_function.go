@@ -33,9 +33,11 @@ func (f Function) Run(s *Scope, inputs ...*tensor.Tensor) []*tensor.Tensor {
 	}
 	child := s.Child()
 	defer child.Close()
-	results := f.Forward(child, mapSlice(inputs, func(x *tensor.Tensor) *tensor.Tensor {
-		return child.op(name, x).result(func() *tensor.Tensor { return child.detached(x) })
-	})...)
+	detached := inputs
+	if s.recording() != nil {
+		detached = child.op(name, inputs...).results(len(inputs), func() ([]*tensor.Tensor, error) { return mapSlice(inputs, child.detached), nil })
+	}
+	results := f.Forward(child, detached...)
 	return s.op(name, slices.Concat(inputs, results)...).results(len(results), func() ([]*tensor.Tensor, error) {
 		outputs, n := mapSlice(results, s.clone), len(inputs)
 		if s.recording() == nil {

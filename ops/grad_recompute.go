@@ -21,18 +21,17 @@ func (s *Scope) Recompute(f func(s *Scope) *tensor.Tensor) *tensor.Tensor {
 	}
 	work := s.Child()
 	defer work.Close()
-	inner, outer := work.Child(), s.recording()
-	var g *segment
-	if outer != nil && outer.segment == nil { // an enclosing Recompute saves nothing anyway
-		g = &segment{scope: work, cells: map[engine.StorageID]*cell{}}
-		inner = (*Scope)(work.core().Recorded(&recording{segment: g}))
+	g, open := &segment{scope: work, cells: map[engine.StorageID]*cell{}}, s.core().Child
+	if outer := s.recording(); outer != nil && outer.segment == nil { // an enclosing Recompute saves nothing anyway
+		open = func() *engine.Scope { return s.core().Recorded(&recording{segment: g}) }
 	}
+	inner := (*Scope)(open())
+	defer inner.Close()
 	result := inner.Keep(f(inner))
+	defer result.Release()
 	inner.Close()
-	var err error
-	if g != nil { // even if f failed, since it may have written to other tensors
-		err = s.op("Recompute").Write(func() error { return s.attach(g.operation()) })
-	}
+	// This comes first, since even a function that failed may have written to other tensors.
+	err := s.op("Recompute").Write(func() error { return s.attach(g.operation()) })
 	return s.op("Recompute", result).result(func() *tensor.Tensor { return resultOrError(s.clone(result), err) })
 }
 
@@ -154,6 +153,8 @@ func (g *segment) bypassed(op string, read, written []*tensor.Tensor) {
 // operation returns the finished segment as one operation, from all that it read to all
 // that it wrote.
 func (g *segment) operation() operation {
+	g.mu.Lock()
+	defer g.mu.Unlock()
 	var op operation
 	var read, written []*cell
 	for _, c := range g.order {
@@ -198,7 +199,7 @@ func (b *backward) recompute(steps []func(*rerun) error, read, written []*cell) 
 		}
 	}
 	t := newTape(work, wrt)
-	values := t.record(func(s *Scope) []*tensor.Tensor {
+	values := t.record(work, func(s *Scope) []*tensor.Tensor {
 		return s.op("Recompute").results(len(nonNil(b.grads...)), func() (values []*tensor.Tensor, err error) {
 			r := &rerun{s, map[*cell]*tensor.Tensor{}}
 			for i, c := range read {

@@ -16,10 +16,11 @@ import (
 // views need no rules and nothing that is overwritten is lost.
 type tape struct {
 	scope *Scope // owns what the tape holds, and runs the backward pass
-	wrt   []use
 
-	mu        sync.Mutex // the recorded function may use several goroutines
-	variables map[engine.StorageID]*variable
+	wrt, results []use
+
+	mu        sync.Mutex                     // the recorded function may use several goroutines
+	variables map[engine.StorageID]*variable // nil once the tape has ended
 	entries   []*entry
 }
 
@@ -66,15 +67,24 @@ func newTape(s *Scope, wrt []*tensor.Tensor) *tape {
 	return t
 }
 
-// record calls f in a scope whose operations go on the tape.
-func (t *tape) record(f func(s *Scope) []*tensor.Tensor) []*tensor.Tensor {
+// record calls f in a child of parent whose operations go on the tape. It returns f's
+// results, and ends the tape.
+func (t *tape) record(parent *Scope, f func(s *Scope) []*tensor.Tensor) []*tensor.Tensor {
 	r := &recording{tapes: []*tape{t}}
-	if outer := t.scope.recording(); outer != nil {
+	if outer := parent.recording(); outer != nil {
 		r.tapes, r.segment = append(slices.Clip(outer.tapes), t), outer.segment
 	}
-	s := (*Scope)(t.scope.core().Recorded(r))
+	s := (*Scope)(parent.core().Recorded(r))
 	defer s.Close()
-	return mapSlice(f(s), s.Keep)
+	values := mapSlice(f(s), func(value *tensor.Tensor) *tensor.Tensor {
+		kept := s.Keep(value)
+		defer kept.Release()
+		return t.hold(kept)
+	})
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	t.results, t.variables = mapSlice(values, t.use), nil
+	return values
 }
 
 // start gives x's storage a new variable. Like use, it needs the mutex.
@@ -136,7 +146,7 @@ func (t *tape) lose(op string, written []*tensor.Tensor) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	for _, x := range written {
-		if x.DType().IsFloat() {
+		if x.DType().IsFloat() && t.variables != nil { // another goroutine's report may come late
 			t.start(x).err = err
 		}
 	}
@@ -145,20 +155,19 @@ func (t *tape) lose(op string, written []*tensor.Tensor) {
 // hold returns an owner of x that belongs to the tape.
 func (t *tape) hold(x *tensor.Tensor) *tensor.Tensor { return public(t.scope.core().Retain(core(x))) }
 
-// backpropagate runs the backward pass from the wide gradients of some values, which may
-// be nil. It returns the wide gradient of each of the tape's tensors, or nil if there is
+// backpropagate runs the backward pass from the wide gradients of the recorded values, which
+// may be nil. It returns the wide gradient of each of the tape's tensors, or nil if there is
 // none, and frees each entry as it leaves it.
 func (t *tape) backpropagate(name string, values, seeds []*tensor.Tensor) ([]*tensor.Tensor, error) {
 	s, b := t.scope, &backward{Scope: t.scope, tape: t}
 	err := s.op(name, slices.Concat(values, nonNil(seeds...))...).Write(func() error {
 		for i, seed := range seeds {
 			if seed != nil {
-				b.add(t.use(values[i]), seed)
+				b.add(t.results[i], seed)
 			}
 		}
 		return b.err
 	})
-	t.variables = nil
 	for err == nil && len(t.entries) > 0 {
 		last := len(t.entries) - 1
 		b.entry, t.entries[last], t.entries = t.entries[last], nil, t.entries[:last]
