@@ -59,13 +59,8 @@ func (src Source) parseText(name string, parse func(text []byte, downloaded bool
 	return file.Close()
 }
 
-// JSON decodes the named file into v.
-func (src Source) JSON(name string, v any) error {
-	return src.ParseJSON(name, v, func() error { return nil })
-}
-
-// ParseJSON is [Source.JSON] and then check, whose error means that the file is
-// not the model's. A server's error message can be JSON too.
+// ParseJSON decodes the named file into v, and calls check, whose error means that
+// the file is not the model's. A server's error message can be JSON too.
 func (src Source) ParseJSON(name string, v any, check func() error) error {
 	return src.parseText(name, func(text []byte, _ bool) error {
 		if err := json.Unmarshal(text, v); err != nil {
@@ -75,17 +70,9 @@ func (src Source) ParseJSON(name string, v any, check func() error) error {
 	})
 }
 
-// Lines returns the lines of the named file, which Git may have ended with CRLF.
-func (src Source) Lines(name string) (lines []string, err error) {
-	err = src.ParseLines(name, func(all []string) error {
-		lines = all
-		return nil
-	})
-	return lines, err
-}
-
-// ParseLines hands the [Source.Lines] of the named file to parse, whose error
-// means that the file is damaged. Nothing else tells whether a list is complete.
+// ParseLines hands parse the lines of the named file, which Git may have ended with
+// CRLF. Only parse can tell whether a list is complete: its error means that the
+// file is damaged.
 func (src Source) ParseLines(name string, parse func(lines []string) error) error {
 	return src.parseText(name, func(text []byte, downloaded bool) error {
 		// A published list ends its last line, though an editor may not.

@@ -48,12 +48,14 @@ type block struct {
 // Load reads the model onto dev.
 func Load(ctx context.Context, dev *tensor.Device, src checkpoint.Source) (*Model, error) {
 	m := &Model{dev: dev}
-	err := src.JSON("config.json", &m.config)
+	err := src.ParseJSON("config.json", &m.config, func() error {
+		if c := m.config; c.Type != "gpt2" || c.Activation != "gelu_new" || min(c.Layers, c.Heads) < 1 || c.Width%c.Heads != 0 {
+			return errors.New("the file does not describe a GPT-2 model like " + Repo)
+		}
+		return nil
+	})
 	if err != nil {
 		return nil, err
-	}
-	if c := m.config; c.Type != "gpt2" || c.Activation != "gelu_new" || min(c.Layers, c.Heads) < 1 || c.Width%c.Heads != 0 {
-		return nil, errors.New("config.json does not describe a GPT-2 model like " + Repo)
 	}
 	if m.Tokenizer, err = LoadTokenizer(src); err != nil {
 		return nil, err
@@ -67,19 +69,6 @@ func Load(ctx context.Context, dev *tensor.Device, src checkpoint.Source) (*Mode
 		return nil, err
 	}
 	return m, nil
-}
-
-// LoadTokenizer reads the tokenizer alone.
-func LoadTokenizer(src checkpoint.Source) (*Tokenizer, error) {
-	var vocabulary map[string]int32
-	if err := src.JSON("vocab.json", &vocabulary); err != nil {
-		return nil, err
-	}
-	merges, err := src.Lines("merges.txt")
-	if err != nil {
-		return nil, err
-	}
-	return NewTokenizer(vocabulary, merges)
 }
 
 func (m *Model) build(b *checkpoint.Builder) {

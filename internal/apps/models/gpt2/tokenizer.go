@@ -7,6 +7,8 @@ import (
 	"strings"
 	"unicode"
 	"unicode/utf8"
+
+	"github.com/weftgpu/weft/internal/apps/models/checkpoint"
 )
 
 const endOfText = "<|endoftext|>"
@@ -14,6 +16,9 @@ const endOfText = "<|endoftext|>"
 // wordPattern is GPT-2's, less a look-ahead that nextWord stands in for.
 var wordPattern = regexp.MustCompile(
 	`^(?:'(?:[stmd]|re|ve|ll)| ?\pL+| ?\pN+| ?[^\t-\r\x{85}\pZ\pL\pN]+|([\t-\r\x{85}\pZ]+))`)
+
+// specialPattern matches the tokens that no merge makes, such as endOfText and "[PAD]".
+var specialPattern = regexp.MustCompile(`^(<.+>|\[.+\])$`)
 
 // A Tokenizer is GPT-2's byte-pair encoding. It can encode any bytes.
 type Tokenizer struct {
@@ -26,13 +31,23 @@ type Tokenizer struct {
 // A merge joins two tokens. Lower ranks go first.
 type merge struct{ rank, id int32 }
 
-// NewTokenizer takes the contents of vocab.json and the lines of merges.txt.
-func NewTokenizer(vocabulary map[string]int32, merges []string) (*Tokenizer, error) {
-	t := &Tokenizer{pieces: make([]string, len(vocabulary)), merges: make(map[[2]int32]merge, len(merges))}
-	if err := t.addPieces(vocabulary); err != nil {
-		return nil, fmt.Errorf("vocab.json: %w", err)
+// LoadTokenizer reads the tokenizer alone.
+func LoadTokenizer(src checkpoint.Source) (*Tokenizer, error) {
+	t := new(Tokenizer)
+	var vocabulary map[string]int32
+	if err := src.ParseJSON("vocab.json", &vocabulary, func() error { return t.addPieces(vocabulary) }); err != nil {
+		return nil, err
 	}
-	for rank, line := range merges {
+	if err := src.ParseLines("merges.txt", func(lines []string) error { return t.addMerges(vocabulary, lines) }); err != nil {
+		return nil, err
+	}
+	return t, nil
+}
+
+func (t *Tokenizer) addMerges(vocabulary map[string]int32, lines []string) error {
+	t.merges = make(map[[2]int32]merge, len(lines))
+	merged := make([]bool, len(t.pieces))
+	for rank, line := range lines {
 		if line == "" || strings.HasPrefix(line, "#version") {
 			continue
 		}
@@ -41,14 +56,25 @@ func NewTokenizer(vocabulary map[string]int32, merges []string) (*Tokenizer, err
 		b, okB := vocabulary[right]
 		id, ok := vocabulary[left+right]
 		if !okA || !okB || !ok {
-			return nil, fmt.Errorf("merges.txt: line %d does not join two tokens of vocab.json", rank+1)
+			return fmt.Errorf("line %d does not join two tokens of vocab.json", rank+1)
 		}
-		t.merges[[2]int32{a, b}] = merge{int32(rank), id}
+		t.merges[[2]int32{a, b}], merged[id] = merge{int32(rank), id}, true
 	}
-	return t, nil
+	// A list that is cut short would work, and give the wrong tokens.
+	missing := 0
+	for id, piece := range t.pieces {
+		if len(piece) > 1 && !merged[id] && !specialPattern.MatchString(piece) {
+			missing++
+		}
+	}
+	if missing > 0 {
+		return fmt.Errorf("the file has %d merges, but vocab.json needs %d", len(t.merges), len(t.merges)+missing)
+	}
+	return nil
 }
 
 func (t *Tokenizer) addPieces(vocabulary map[string]int32) error {
+	t.pieces = make([]string, len(vocabulary))
 	var ok bool
 	if t.end, ok = vocabulary[endOfText]; !ok {
 		return errors.New("it lacks " + endOfText)

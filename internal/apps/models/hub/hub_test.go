@@ -54,7 +54,11 @@ func TestResumesAndCaches(t *testing.T) {
 		}
 	})
 	for range 2 {
-		lines, err := hub.Source(t.Context(), "owner/model", "").Lines("file")
+		var lines []string
+		err := hub.Source(t.Context(), "owner/model", "").ParseLines("file", func(all []string) error {
+			lines = all
+			return nil
+		})
 		if err != nil || len(lines) != 1 || lines[0]+"\n" != contents || requests.Load() != 2 {
 			t.Fatalf("got %q, %v after %d requests", lines, err, requests.Load())
 		}

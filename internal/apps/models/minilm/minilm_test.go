@@ -20,11 +20,11 @@ type reference struct {
 }
 
 func TestSlowTokensMatchReference(t *testing.T) {
-	vocabulary, err := modeltest.Source(t, minilm.Repo).Lines("vocab.txt")
-	if err != nil {
-		t.Fatal(err)
-	}
-	tokenizer, err := minilm.NewTokenizer(vocabulary)
+	var tokenizer *minilm.Tokenizer
+	err := modeltest.Source(t, minilm.Repo).ParseLines("vocab.txt", func(vocabulary []string) (err error) {
+		tokenizer, err = minilm.NewTokenizer(vocabulary)
+		return err
+	})
 	if err != nil {
 		t.Fatal(err)
 	}
