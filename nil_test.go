@@ -43,7 +43,7 @@ var exportedFunctions = []any{
 	ops.NewScope, ops.FromSlice[float32], ops.FromSliceAs[int], ops.Compile,
 	ops.NewGemmPlan, ops.NewConvPlan, ops.NewMatVecsPlan, ops.Tune,
 	kernel.Parse, kernel.Threads, kernel.Workgroups, kernel.Buffer[float32],
-	npy.Load, npy.LoadArchive, npy.Stat, npy.StatArchive, npy.Save, npy.SaveArchive,
+	npy.Load, npy.LoadArchive, npy.LoadArchiveWith, npy.Stat, npy.StatArchive, npy.Save, npy.SaveArchive,
 	safetensors.Load, safetensors.LoadPath, safetensors.Stat, safetensors.StatPath, safetensors.Save,
 	gonumx.FromGeneral, gonumx.FromMatrix, gonumx.FromVector, gonumx.ToDense, gonumx.ToGeneral, gonumx.ToVecDense,
 }
