@@ -55,7 +55,8 @@ func unwrap(lines []string) (paragraphs []string) {
 
 // findWraps reports, for each line, whether it ends only because it is full.
 // Whole sentences or headlines of like length look full too, so none counts as
-// wrapped unless some sentence runs on from a full line to the next.
+// wrapped unless some sentence runs on from a full line to the next. In a list,
+// only a line that runs on in lower case does.
 func findWraps(lines []string) []bool {
 	width := 0
 	for _, line := range lines {
@@ -70,10 +71,32 @@ func findWraps(lines []string) []bool {
 			runsOn = true
 		}
 	}
-	if !runsOn {
-		clear(wraps)
+	if !runsOn || isList(lines, wraps) {
+		for i := range len(lines) - 1 {
+			wraps[i] = wraps[i] && !endsSentence(lines[i]) && unicode.IsLower(firstRune(lines[i+1]))
+		}
 	}
 	return wraps
+}
+
+// isList reports whether the lines that look full end a sentence, or come before
+// a capitalised word, too often for wrapped prose, which breaks at any word.
+func isList(lines []string, full []bool) bool {
+	const fewest = 3 // below which it could be chance
+	var breaks, ends, capitals int
+	for i := range len(lines) - 1 {
+		if !full[i] {
+			continue
+		}
+		breaks++
+		if endsSentence(lines[i]) {
+			ends++
+		}
+		if next := lines[i+1]; unicode.IsUpper(firstRune(next)) && strings.ContainsFunc(next, unicode.IsLower) {
+			capitals++
+		}
+	}
+	return ends >= fewest && ends > breaks/2 || capitals >= fewest && capitals > breaks*3/4
 }
 
 // isFull reports whether the next line's first word would have brought a line

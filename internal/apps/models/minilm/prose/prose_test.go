@@ -62,6 +62,16 @@ func TestParagraphsJoinWrappedLines(t *testing.T) {
 		"- the first item is long enough to need a second\n  line of its own, and fills that one up as well\n- the second": {
 			"- the first item is long enough to need a second line of its own, and fills that one up as well", "- the second",
 		},
+		"THE SOFTWARE IS PROVIDED AS IS, WITHOUT ANY\nWARRANTY OF ANY KIND, EXPRESS OR IMPLIED, AND\n" +
+			"IN NO EVENT SHALL THE AUTHORS BE LIABLE FOR\nANY CLAIM.": {
+			"THE SOFTWARE IS PROVIDED AS IS, WITHOUT ANY WARRANTY OF ANY KIND, EXPRESS OR IMPLIED, AND " +
+				"IN NO EVENT SHALL THE AUTHORS BE LIABLE FOR ANY CLAIM.",
+		},
+		"The night train leaves from platform nine.\nTomato seedlings want six hours of sun.\nThe goalkeeper saved two penalties in the\n" +
+			"final, and a third in the shoot-out.\nThe weft passes over and under the warp.": {
+			"The night train leaves from platform nine.", "Tomato seedlings want six hours of sun.",
+			"The goalkeeper saved two penalties in the final, and a third in the shoot-out.", "The weft passes over and under the warp.",
+		},
 		"東京は日本の首都であり、人口が最も多い都\n市である。": {"東京は日本の首都であり、人口が最も多い都市である。"},
 		" \n\n": nil,
 	} {
@@ -79,6 +89,18 @@ func TestParagraphsLeaveListsAlone(t *testing.T) {
 		{"Central bank raises rates to slow inflation", "Goalkeeper saves two penalties in the final"},
 		{"1. Preheat the oven and grease a deep round tin", "2. Bake for an hour."},
 		{long, long, "The end."},
+		{ // sentences, of which one lacks its full stop
+			"The night train to Vienna leaves from platform nine.", "Tomato seedlings want six hours of direct sun",
+			"The goalkeeper saved two penalties in the final.", "On a loom, the weft passes over and under the warp.",
+		},
+		{
+			"the night train to Vienna leaves from platform nine.", "tomato seedlings want six hours of direct sun.",
+			"the goalkeeper saved two penalties in the final.", "my cat likes to sleep on the warm windowsill", "I like tea",
+		},
+		{ // headlines, of which one has a mark at its end
+			"Central bank raises rates to slow inflation", "Why do octopuses squeeze through small gaps?",
+			"Goalkeeper saves two penalties in the final", "Night train to Vienna returns after ten years",
+		},
 	} {
 		if got := Paragraphs(strings.Join(lines, "\n")); !slices.Equal(got, lines) {
 			t.Errorf("got %q, want %q", got, lines)
