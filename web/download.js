@@ -3,7 +3,8 @@
 import { Failure, messageOf } from "./failure.js";
 import { patience } from "./patience.js";
 
-const maxAttempts = 3;
+/** In a row. An attempt that takes a resumable download further starts the count anew. */
+const maxFailures = 3;
 
 /**
  * @typedef {object} Progress
@@ -21,6 +22,12 @@ const maxAttempts = 3;
 const nothing = () => ({ pieces: [], bytes: 0, total: 0, version: null });
 
 /**
+ * Without a version, the rest could be that of another file.
+ * @param {Part} part
+ */
+const canResume = (part) => part.bytes > 0 && part.version !== null;
+
+/**
  * @param {URL} url
  * @param {{signal: AbortSignal, onProgress: (progress: Progress) => void}} options
  * @returns {Promise<Uint8Array<ArrayBuffer>>} The file as the server ended it, which is no proof that it is whole.
@@ -28,14 +35,17 @@ const nothing = () => ({ pieces: [], bytes: 0, total: 0, version: null });
 export async function download(url, { signal, onProgress }) {
   const part = nothing();
   let setback = "";
-  for (let attempt = 1; ; attempt++) {
+  let failures = 0;
+  let furthest = 0;
+  const report = () => onProgress({ bytes: part.bytes, total: part.bytes <= part.total ? part.total : 0, setback });
+  for (;;) {
     const silence = new AbortController();
     /** @type {ReturnType<typeof setTimeout> | undefined} */
     let watchdog;
     const heard = () => {
       clearTimeout(watchdog);
       watchdog = setTimeout(() => silence.abort(new Error(`nothing came for ${patience() / 1000} s`)), patience());
-      onProgress({ bytes: part.bytes, total: part.bytes <= part.total ? part.total : 0, setback });
+      report();
     };
     try {
       heard();
@@ -44,7 +54,9 @@ export async function download(url, { signal, onProgress }) {
     } catch (error) {
       if (signal.aborted || error instanceof Failure) throw error;
       setback = silence.signal.aborted ? "The server went silent." : "The connection failed.";
-      if (attempt === maxAttempts) {
+      failures = canResume(part) && part.bytes > furthest ? 1 : failures + 1;
+      furthest = Math.max(furthest, part.bytes);
+      if (failures === maxFailures) {
         const advice = "Check that you are online, and signed in if this network asks for that. Then try again.";
         throw new Failure(`${setback} ${advice}`, `${url}: ${messageOf(silence.signal.reason ?? error)}`);
       }
@@ -52,7 +64,21 @@ export async function download(url, { signal, onProgress }) {
       clearTimeout(watchdog);
       silence.abort(); // ends a response that was not read
     }
+    report();
+    // With no network an attempt fails at once, so a short outage would use them all up.
+    await pause((failures * patience()) / 10, signal);
   }
+}
+
+/**
+ * @param {number} milliseconds
+ * @param {AbortSignal} signal Ends the pause early.
+ */
+function pause(milliseconds, signal) {
+  return new Promise((resolve) => {
+    setTimeout(resolve, milliseconds);
+    signal.addEventListener("abort", resolve);
+  });
 }
 
 /**
@@ -63,8 +89,7 @@ export async function download(url, { signal, onProgress }) {
  * @param {() => void} heard Called on each sign of life.
  */
 async function receive(url, part, signal, heard) {
-  // Without a version, the rest could be that of another file.
-  const resuming = part.bytes > 0 && part.version !== null;
+  const resuming = canResume(part);
   const headers = new Headers(resuming ? { Range: `bytes=${part.bytes}-` } : {});
   const response = await fetch(url, { signal, headers, cache: "no-store", referrerPolicy: "no-referrer" });
   const version = response.headers.get("ETag") ?? response.headers.get("Last-Modified");

@@ -12,6 +12,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync"
 	"testing"
 	"time"
 
@@ -92,6 +93,7 @@ func TestPageSearches(t *testing.T) {
 	for name, test := range map[string]func(searchTab){
 		"a server that stalls":    testStalledDownload,
 		"a download that resumes": testResumedDownload,
+		"a connection that drops": testDroppedConnection,
 		"damaged files":           testDamagedFiles,
 		"a stop while loading":    testStopKeepsTheDownload,
 		"results follow the form": testResultsFollowTheForm,
@@ -135,6 +137,31 @@ func testResumedDownload(p searchTab) {
 	if got, want := <-ranges, fmt.Sprintf("bytes=%d-", len(weights)*3/10); got != want {
 		p.Errorf("the page asked for %q, want %q", got, want)
 	}
+}
+
+// testDroppedConnection breaks the download at every fifth of the file, and is
+// unreachable for a moment after the first time.
+func testDroppedConnection(p searchTab) {
+	p.setPatience(5)
+	weights := p.models.read(weightsFile)
+	firstRequest := sync.OnceValue(time.Now)
+	p.models.answer(weightsFile, func(w http.ResponseWriter, r *http.Request) {
+		var start int
+		_, _ = fmt.Sscanf(r.Header.Get("Range"), "bytes=%d-", &start)
+		if time.Since(firstRequest()) < time.Second && start > 0 {
+			panic(http.ErrAbortHandler)
+		}
+		w.Header().Set("Last-Modified", "Mon, 03 Mar 2025 10:00:00 GMT")
+		w.Header().Set("Content-Length", fmt.Sprint(len(weights)-start))
+		if start > 0 {
+			w.Header().Set("Content-Range", fmt.Sprintf("bytes %d-%d/%d", start, len(weights)-1, len(weights)))
+			w.WriteHeader(http.StatusPartialContent)
+		}
+		_, _ = w.Write(weights[start:min(start+len(weights)/5, len(weights))])
+		w.(http.Flusher).Flush()
+		time.Sleep(100 * time.Millisecond) // a stream that fails drops what the page has not yet read
+	})
+	p.search("done", "Ranked")
 }
 
 func testDamagedFiles(p searchTab) {
