@@ -124,7 +124,7 @@ func openArchive(r io.ReaderAt, size int64) ([]*zip.File, error) {
 	prefix, err := tensorio.Prefix(io.NewSectionReader(r, 0, size), tensorio.PrefixSize)
 	switch format := tensorio.Identify(prefix); {
 	case errors.Is(err, tensorio.ErrEmpty):
-		return nil, cutShort(err, "the file is empty")
+		return nil, cutShort(err, err.Error())
 	case err != nil:
 		return nil, err
 	case format != tensorio.NPZ && format != tensorio.Zip && !strings.HasPrefix(tensorio.ZipMagic, string(prefix)):

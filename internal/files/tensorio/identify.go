@@ -9,6 +9,8 @@ import (
 	"slices"
 	"strings"
 	"unicode"
+
+	"github.com/weftgpu/weft/internal/core/engine"
 )
 
 // A Format is a kind of file, worded to follow "this is".
@@ -32,6 +34,7 @@ const (
 	gguf        Format = "a GGUF file"
 	text        Format = "plain text"
 	utf16       Format = "UTF-16 text"
+	utf32       Format = "UTF-32 text"
 )
 
 // PrefixSize is how much of a file's start [Identify] can use.
@@ -95,6 +98,8 @@ func Identify(prefix []byte) Format {
 		return hdf5
 	case begins("GGUF"):
 		return gguf
+	case begins("\xff\xfe\x00\x00", "\x00\x00\xfe\xff"):
+		return utf32
 	case begins("\xff\xfe", "\xfe\xff"), isUnmarkedUTF16(prefix):
 		return utf16
 	}
@@ -149,7 +154,7 @@ func identifyText(s string) Format {
 }
 
 // ErrEmpty matches io.EOF, which ends a loop over arrays saved one after another.
-var ErrEmpty = fmt.Errorf("the file is empty (%w)", io.EOF)
+var ErrEmpty = engine.Errorf(io.EOF, "the file is empty")
 
 // Prefix reads the first n bytes of a file, or as many as it has.
 func Prefix(r io.Reader, n int) ([]byte, error) {

@@ -1,6 +1,17 @@
 package tensorio
 
-import "testing"
+import (
+	"errors"
+	"io"
+	"strings"
+	"testing"
+)
+
+func TestEmptyFileIsNamedPlainly(t *testing.T) {
+	if _, err := Prefix(strings.NewReader(""), PrefixSize); !errors.Is(err, io.EOF) || err.Error() != "the file is empty" {
+		t.Errorf("got the error %v", err)
+	}
+}
 
 func TestIdentifyOldPicklesAndWideText(t *testing.T) {
 	const magic = "\x8a\x0a\x6c\xfc\x9c\x46\xf9\x20\x6a\xa8\x50\x19."
@@ -13,6 +24,7 @@ func TestIdentifyOldPicklesAndWideText(t *testing.T) {
 		},
 		pickle: {"}q\x00X\x01\x00\x00\x00a", "]q\x00G?\xf0", "ccollections\nOrderedDict\nq\x00", "ctorch._utils\n_rebuild_tensor_v2\n"},
 		utf16:  {"\xff\xfe\x2d\x4e", "\xfe\xff\x001", "1\x00,\x002\x00\n\x00", "\x001\x00,\x002\x00\n"},
+		utf32:  {"\xff\xfe\x00\x001\x00\x00\x00", "\x00\x00\xfe\xff\x00\x00\x001"},
 		text:   {"cat\ndog\n", "L1,L2\n"},
 		// A header of 65,279 bytes begins like a byte order mark.
 		Safetensors: {"\xff\xfe\x00\x00\x00\x00\x00\x00{"},
