@@ -27,6 +27,8 @@ import (
 	"github.com/weftgpu/weft/gonumx"
 	"github.com/weftgpu/weft/internal/testing/testenv"
 	"github.com/weftgpu/weft/kernel"
+	"github.com/weftgpu/weft/nn"
+	"github.com/weftgpu/weft/nn/optim"
 	"github.com/weftgpu/weft/npy"
 	"github.com/weftgpu/weft/ops"
 	"github.com/weftgpu/weft/safetensors"
@@ -45,6 +47,10 @@ var exportedFunctions = []any{
 	kernel.Parse, kernel.Threads, kernel.Workgroups, kernel.Buffer[float32],
 	npy.Load, npy.LoadArchive, npy.LoadArchiveWith, npy.Stat, npy.StatArchive, npy.Save, npy.SaveArchive,
 	safetensors.Load, safetensors.LoadPath, safetensors.Stat, safetensors.StatPath, safetensors.Save,
+	nn.NewRandom, nn.Parameters, nn.State, nn.SetState, nn.Cast, nn.Save, nn.Load, nn.CheckpointNotes,
+	nn.NewLinear, nn.NewEmbedding, nn.NewConv1D, nn.NewConv2D, nn.NewConvTranspose2D, nn.NewMultiheadAttention,
+	nn.NewLayerNorm, nn.NewRMSNorm, nn.NewBatchNorm,
+	optim.NewSGD, optim.NewAdamW, optim.ClipNorm, optim.Linear, optim.Cosine, optim.StepDecay,
 	gonumx.FromGeneral, gonumx.FromMatrix, gonumx.FromVector, gonumx.ToDense, gonumx.ToGeneral, gonumx.ToVecDense,
 }
 
@@ -54,6 +60,7 @@ type fixture struct {
 	values []any
 	file   []byte
 	path   string
+	model  any // for the parameters of that type, which any value would fit
 }
 
 func newFixture(t *testing.T, function string) *fixture {
@@ -80,7 +87,7 @@ func newFixture(t *testing.T, function string) *fixture {
 
 	f, file := new(fixture), new(bytes.Buffer)
 	switch {
-	case strings.HasSuffix(function, "Archive"):
+	case strings.Contains(function, "Archive"):
 		check(npy.SaveArchive(ctx, file, named, npy.ArchiveOptions{}))
 	case strings.HasPrefix(function, "npy."):
 		check(npy.Save(ctx, file, x))
@@ -91,10 +98,21 @@ func newFixture(t *testing.T, function string) *fixture {
 		f.path = filepath.Join(t.TempDir(), "model.safetensors")
 		check(os.WriteFile(f.path, f.file, 0o600))
 	}
+	model := &nn.Linear{Weight: x}
+	params := nn.Params{{Name: "weight", Value: x}}
+	optimizer, err := optim.NewSGD(s, params, optim.SGDOptions{})
+	check(err)
+	checkpoint := &nn.Checkpoint{Model: model}
+	if strings.HasPrefix(function, "nn.") {
+		f.path, named = filepath.Join(t.TempDir(), "model.safetensors"), map[string]*tensor.Tensor{"weight": x}
+		check(checkpoint.Save(ctx, f.path))
+	}
+	f.model = model
 	f.values = []any{
 		ctx, dev, s, x, gemm, conv, matVecs, shader, new(kernel.Call), func(*ops.Scope) {}, identity, ops.Compile(identity), named, []*tensor.Tensor{x},
 		&tensor.Profile{Spans: make([]tensor.Span, 1)}, &safetensors.File{Tensors: named},
 		bytes.NewReader(f.file), new(bytes.Buffer), int64(len(f.file)), f.path,
+		nn.NewRandom(s, 1), params, optimizer, checkpoint, func(*ops.Scope) *tensor.Tensor { return x }, func(*ops.Scope) []*tensor.Tensor { return []*tensor.Tensor{x} },
 		mat.NewVecDense(1, nil), dtype.F32, []float32{1}, []int{1},
 	}
 	return f
@@ -102,6 +120,9 @@ func newFixture(t *testing.T, function string) *fixture {
 
 // usable returns the fixture's first value of a type, or else the zero value.
 func (f *fixture) usable(typ reflect.Type) reflect.Value {
+	if typ == reflect.TypeFor[any]() {
+		return reflect.ValueOf(f.model)
+	}
 	for _, v := range f.values {
 		if reflect.TypeOf(v).AssignableTo(typ) {
 			return reflect.ValueOf(v)
@@ -223,7 +244,7 @@ func misbehaviour(function reflect.Value, in []reflect.Value, mustFail bool) (pr
 
 func TestNilSweepCoversTheAPI(t *testing.T) {
 	api := exportedAPI(t)
-	for _, dir := range []string{".", "cpu", "wgpu", "tensor", "ops", "kernel", "npy", "safetensors", "gonumx"} {
+	for _, dir := range []string{".", "cpu", "wgpu", "tensor", "ops", "kernel", "npy", "safetensors", "nn", "nn/optim", "gonumx"} {
 		pkg, err := build.ImportDir(dir, 0)
 		if err != nil {
 			t.Fatal(err)

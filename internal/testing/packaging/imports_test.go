@@ -25,13 +25,14 @@ var layers = []string{
 	"wgpu",
 	"cpu",
 	"internal/files npy safetensors gonumx",
+	"nn",
 	".",
 	"internal/apps internal/testing wasm web",
 	"cmd examples bench",
 }
 
 // library lists what a user's program imports.
-var library = []string{".", "./dtype", "./tensor", "./ops", "./cpu", "./wgpu", "./npy", "./safetensors", "./wasm"}
+var library = []string{".", "./dtype", "./tensor", "./ops", "./cpu", "./wgpu", "./npy", "./safetensors", "./nn/...", "./wasm"}
 
 func within(pkg, tree string) bool { return pkg == tree || strings.HasPrefix(pkg, tree+"/") }
 
@@ -91,7 +92,7 @@ func TestLibraryLinksNothingOfTheTools(t *testing.T) {
 var drivers = []string{"github.com/cogentcore/webgpu", "github.com/ebitengine/purego", "runtime/cgo"}
 
 func TestCPUProgramLinksNoDriver(t *testing.T) {
-	wantUnlinked(checkout(t), []string{"./cpu", "./ops", "./npy", "./safetensors", "./gonumx"}, append(drivers, module+"/wgpu")...)
+	wantUnlinked(checkout(t), []string{"./cpu", "./ops", "./npy", "./safetensors", "./nn/...", "./gonumx"}, append(drivers, module+"/wgpu")...)
 }
 
 func TestTagLeavesTheDriversOut(t *testing.T) {
