@@ -47,6 +47,10 @@ const (
 	// a causal diagonal, and the number of tasks.
 	maxQueryBlock = 132
 
+	// A short causal sequence is cut into so many blocks all the same, if they have so many
+	// queries. One block would spend half its work above the diagonal.
+	causalBlocks, minCausalBlock = 4, 32
+
 	// scoreBlock is the most scores at a time: a part of the second-level cache.
 	scoreBlock = 32 << 10
 )
@@ -57,6 +61,9 @@ func (floats[T]) planAttention(k *kernel) {
 	a.shareKeys()
 	heads := a.batches[0].Len()
 	blocks := max(intmath.CeilDiv(a.queries, maxQueryBlock), intmath.CeilDiv(k.threads, heads))
+	if isCausal := a.Limit && a.operands[a.limitOperand].Stride(-2) != 0; isCausal && a.keys <= 2*a.queries {
+		blocks = max(blocks, min(a.queries/minCausalBlock, causalBlocks))
+	}
 	if a.queryBlock = intmath.CeilDiv(a.queries, blocks); a.queryBlock > tileRows {
 		a.queryBlock = min(intmath.RoundUp(a.queryBlock, tileRows), a.queries)
 	}

@@ -28,6 +28,10 @@ const (
 	winogradChannels    = 16
 	winogradPixels      = 36
 	eagerWinogradPixels = 600
+
+	// Without constant weights the images are seldom channels-last. So many channels repay
+	// their transposition too.
+	eagerWinogradChannels = 32
 )
 
 // convNames lists the algorithms that can run a convolution, best guess first.
@@ -88,6 +92,7 @@ func suitsChannelsLast(op *ir.Op) bool {
 func suitsWinograd(op *ir.Op) bool {
 	weights, out := &op.In[1], &op.Out[0]
 	pixels := out.Dims[yAxis] * out.Dims[xAxis]
-	repaid := weights.Constant || out.Dims[imageAxis]*pixels >= eagerWinogradPixels
-	return repaid && pixels >= winogradPixels && weights.Dims[channelAxis] >= winogradChannels
+	channels := weights.Dims[channelAxis]
+	repaid := weights.Constant || out.Dims[imageAxis]*pixels >= eagerWinogradPixels && channels >= eagerWinogradChannels
+	return repaid && pixels >= winogradPixels && channels >= winogradChannels
 }

@@ -36,9 +36,9 @@ func (s *Scope) BatchNormTraining(x *tensor.Tensor, opts NormOptions) (y, mean, 
 		}
 		var f, g formula
 		f.check(opts.check(x))
-		axes := otherAxes(x)
-		mean := s.evaluate(s.average(f.loadWide(x), axes, 0))
-		variance := s.evaluate(s.average(g.loadWide(x).sub(g.load(mean.Unsqueeze(axes...))).squared(), axes, 0))
+		count := s.Scalar(float64(x.Len() / max(x.Dim(1), 1)))
+		mean := s.Div(s.sumPerChannel(f.loadWide(x)), count)
+		variance := s.Div(s.sumPerChannel(g.loadWide(x).sub(g.load(mean.Unsqueeze(otherAxes(x)...))).squared()), count)
 		kind := ir.Norm{Weight: opts.Weight != nil, Bias: opts.Bias != nil, Eps: opts.eps()}
 		y := s.withRule(gradientRule{run: func(b *backward) { b.batchNormalization(kind) }}, func(in []*tensor.Tensor) *tensor.Tensor {
 			own := NormOptions{Eps: opts.Eps}
@@ -63,7 +63,7 @@ func (b *backward) batchNormalization(kind ir.Norm) {
 	perChannel := func(f *formula, t *tensor.Tensor) term { return f.loadWide(t.Unsqueeze(axes...)) }
 	centered := func(f *formula) term { return f.loadWide(x).sub(perChannel(f, b.saved[1])) }
 	var forMoment, f formula
-	sum, moment := b.Sum(g, axes...), b.reduce(ir.FoldSum, centered(&forMoment).mul(forMoment.load(g)), axes)
+	sum, moment := b.sumPerChannel(new(formula).load(g)), b.sumPerChannel(centered(&forMoment).mul(forMoment.load(g)))
 	inverse := b.evaluate(new(formula).load(b.saved[2]).plus(kind.Eps).apply(ir.Rsqrt))
 	scale, dWeight := inverse, b.Mul(moment, inverse)
 	if kind.Weight {
@@ -80,10 +80,21 @@ func (b *backward) batchNormalization(kind ir.Norm) {
 	}
 }
 
+// sumPerChannel sums a term [N, C, ...] over its other axes. The CPU sums each image by
+// itself first, so as to read memory in order.
+func (s *Scope) sumPerChannel(x term) *tensor.Tensor {
+	axes := axesAfterChannels(x.f.shape.Rank)
+	if len(axes) > 0 && s.onCPU() {
+		return s.Sum(s.reduce(ir.FoldSum, x, axes), 0)
+	}
+	return s.reduce(ir.FoldSum, x, append(axes, 0))
+}
+
 // otherAxes returns the axes of x [N, C, ...] but that of its channels.
-func otherAxes(x *tensor.Tensor) []int {
-	axes := []int{0}
-	for a := 2; a < x.Rank(); a++ {
+func otherAxes(x *tensor.Tensor) []int { return append(axesAfterChannels(x.Rank()), 0) }
+
+func axesAfterChannels(rank int) (axes []int) {
+	for a := 2; a < rank; a++ {
 		axes = append(axes, a)
 	}
 	return axes

@@ -102,8 +102,9 @@ func unaryDerivative(fn ir.Func, g term, x, y func() term) term {
 	case ir.ReLU:
 		return y().apply(ir.LessEqual, g.constant(0)).where(g.constant(0), g)
 	case ir.GELU: // Φ(x) + x·φ(x)
-		density := x().squared().times(-0.5).apply(ir.Exp).times(1 / (math.Sqrt2 * math.SqrtPi))
-		return g.mul(x().times(1 / math.Sqrt2).apply(ir.Erf).plus(1).times(0.5).add(x().mul(density)))
+		z := x().times(1 / math.Sqrt2)
+		bell := z.constant(math.Log(2 / math.SqrtPi)).sub(z.squared()).apply(ir.Exp) // the slope of erf
+		return g.mul(z.apply(ir.Erf).add(z.mul(bell)).plus(1).times(0.5))
 	case ir.GELUTanh: // it is x·sigmoid(u), for a cubic u
 		const linear, cubic = 2 * math.Sqrt2 / math.SqrtPi, 0.044715 * 2 * math.Sqrt2 / math.SqrtPi
 		gate := x().squared().times(cubic).plus(linear).mul(x()).apply(ir.Sigmoid)

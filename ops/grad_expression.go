@@ -36,7 +36,7 @@ func (t *ruleTable) expression(isMap, needsValue bool) *expression {
 	for i, node := range slices.Backward(e.nodes) {
 		for arg := range e.activeArgs(i, active) {
 			var f formula // a dry run shows which values the derivative reads
-			e.derivative(i, arg, f.constant(ir.Wide(node.DType), 0), func(n int) term {
+			e.derivative(i, arg, f.constant(ir.Wide(node.DType), 0), false, func(n int) term {
 				needed[n] = true
 				return f.constant(e.nodes[n].DType, 0)
 			})
@@ -89,8 +89,8 @@ func (e *expression) activeArgs(i int, active []bool) func(yield func(int) bool)
 }
 
 // derivative returns the gradient of one argument of node i, given g, that of the node.
-// It reads the values of nodes through value.
-func (e *expression) derivative(i, place int, g term, value func(node int) term) term {
+// It reads the values of nodes through value. isRecorded says that an outer tape follows.
+func (e *expression) derivative(i, place int, g term, isRecorded bool, value func(node int) term) term {
 	node, varies := e.nodes[i], false
 	wide := func(n int) term {
 		x := value(n)
@@ -111,7 +111,11 @@ func (e *expression) derivative(i, place int, g term, value func(node int) term)
 	}
 	// Where a result is not used, as in the branch of a Where that is not taken, an
 	// infinite or undefined slope must not make a NaN of its zero gradient.
-	return g.is(0).apply(ir.And, d.apply(ir.IsNaN)).where(g.constant(0), d)
+	unused := g.is(0)
+	if isRecorded { // a higher derivative needs the slope there too
+		unused = unused.apply(ir.And, d.apply(ir.IsNaN))
+	}
+	return unused.where(g.constant(0), d)
 }
 
 // An evaluation is an expression during a backward pass.
@@ -185,7 +189,7 @@ func (v *evaluation) differentiate(g *tensor.Tensor) {
 		for place := range v.activeArgs(i, active) {
 			var f formula
 			arg, own := node.Args[place], f.load(grads[i])
-			part, d := grads[i], v.derivative(i, place, own, func(n int) term { return v.load(&f, n) })
+			part, d := grads[i], v.derivative(i, place, own, b.recording() != nil, func(n int) term { return v.load(&f, n) })
 			if d != own || !slices.Equal(shapeOf(part), shapes[arg].Shape()) {
 				part = b.sumTo(d, shapes[arg].Shape())
 			}

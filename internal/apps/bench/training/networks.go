@@ -51,7 +51,7 @@ type normedConv struct {
 func newResNet(s *ops.Scope, r nn.Random) network {
 	layer := func(in, out, size, stride int) normedConv {
 		pad := [2]int{size / 2, size / 2}
-		conv := nn.NewConv2D(s, r, in, out, [2]int{size, size}, ops.ConvOptions{Stride: [2]int{stride, stride}, Padding: [2][2]int{pad, pad}})
+		conv := nn.NewConv2D(s, r, in, out, [2]int{size, size}, ops.ConvOptions{Stride: [2]int{stride, stride}, Padding: [2][2]int{pad, pad}, AllowWinograd: true})
 		conv.Bias = nil
 		return normedConv{conv, nn.NewBatchNorm(s, out)}
 	}
