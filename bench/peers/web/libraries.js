@@ -95,6 +95,7 @@ const loadScript = (src) =>
 async function tfJS() {
   await loadScript("node_modules/@tensorflow/tfjs-core/dist/tf-core.es2017.js");
   await loadScript("node_modules/@tensorflow/tfjs-backend-webgpu/dist/tf-backend-webgpu.es2017.js");
+  await loadScript("node_modules/@tensorflow/tfjs-layers/dist/tf-layers.es2017.js"); // which registers the gradients
   const { tf } = /** @type {any} */ (globalThis);
   if (!(await tf.setBackend("webgpu"))) throw new Error("TF.js could not start its WebGPU backend");
   tf.env().set("WEBGPU_CPU_FORWARD", false);
