@@ -145,6 +145,8 @@ func transcendentalLoop[T simd.Float](f ir.Func) loop {
 		return unary(simd.SiLU[T])
 	case ir.GELU:
 		return unary(simd.GELU[T])
+	case ir.GELUSlope:
+		return unary(simd.GELUSlope[T])
 	case ir.GELUTanh:
 		return unary(simd.GELUTanh[T])
 	default:

@@ -165,3 +165,35 @@ func ExampleScope_UniformFrom() {
 	// [3 3 5 4 2] <nil>
 	// [5 1 3 4 5] <nil>
 }
+
+// This fits a line to four points by gradient descent.
+func ExampleScope_Grad() {
+	ctx := context.Background()
+	dev, err := cpu.Open(ctx, cpu.Options{})
+	if err != nil {
+		log.Fatal(err)
+	}
+	defer dev.Close()
+	s := ops.NewScope(ctx, dev)
+	defer s.Close()
+
+	x, y := ops.FromSlice(s, []float32{0, 1, 2, 3}), ops.FromSlice(s, []float32{1, 3, 5, 7})
+	slope, intercept := s.Zeros(dtype.F32), s.Zeros(dtype.F32)
+	params := []*tensor.Tensor{slope, intercept}
+
+	for range 500 {
+		step := s.Child()
+		_, grads := step.Grad(params, func(s *ops.Scope) *tensor.Tensor {
+			miss := s.Sub(s.Add(s.Mul(slope, x), intercept), y)
+			return s.Mean(s.Mul(miss, miss))
+		})
+		for i, p := range params {
+			if err := step.SubAssign(p, step.Mul(step.Scalar(0.1), grads[i])); err != nil {
+				log.Fatal(err)
+			}
+		}
+		step.Close()
+	}
+	fmt.Printf("%.2f %.2f\n", slope, intercept)
+	// Output: 2.00 1.00
+}

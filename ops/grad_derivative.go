@@ -101,10 +101,11 @@ func unaryDerivative(fn ir.Func, g term, x, y func() term) term {
 		return g.mul(y().mul(y().oneMinus()))
 	case ir.ReLU:
 		return y().apply(ir.LessEqual, g.constant(0)).where(g.constant(0), g)
-	case ir.GELU: // Φ(x) + x·φ(x)
-		z := x().times(1 / math.Sqrt2)
-		bell := z.constant(math.Log(2 / math.SqrtPi)).sub(z.squared()).apply(ir.Exp) // the slope of erf
-		return g.mul(z.apply(ir.Erf).add(z.mul(bell)).plus(1).times(0.5))
+	case ir.GELU:
+		return g.mul(x().apply(ir.GELUSlope))
+	case ir.GELUSlope: // (2 − x²)·φ(x)
+		square := x().squared()
+		return g.mul(square.times(-0.5).apply(ir.Exp).mul(square.plus(-2)).times(-1 / (math.Sqrt2 * math.SqrtPi)))
 	case ir.GELUTanh: // it is x·sigmoid(u), for a cubic u
 		const linear, cubic = 2 * math.Sqrt2 / math.SqrtPi, 0.044715 * 2 * math.Sqrt2 / math.SqrtPi
 		gate := x().squared().times(cubic).plus(linear).mul(x()).apply(ir.Sigmoid)

@@ -1,8 +1,6 @@
 package ops
 
 import (
-	"slices"
-
 	"github.com/weftgpu/weft/dtype"
 	"github.com/weftgpu/weft/internal/core/ir"
 	"github.com/weftgpu/weft/internal/core/layout"
@@ -12,12 +10,15 @@ import (
 // gathering is the rule of an ir.Gather. It adds into the table's gradient in place, so
 // a look-up costs its own rows, however large the table.
 func (b *backward) gathering() {
-	table, index, g := b.inputs[0], b.saved[0], b.g()
+	table, g := b.inputs[0], b.g()
+	addInto := func(sums *tensor.Tensor) error {
+		return b.scatter(ir.Scatter{Add: true}, sums, g.Rank()-1, checkedIndex{values: b.saved[0]}, g)
+	}
 	if table.layout.IsBroadcast() {
 		sums := b.Zeros(table.dtype, table.layout.Shape()...)
-		b.add(table, resultOrError(sums, b.scatterAddRepeatably(sums, index, g)))
+		b.add(table, resultOrError(sums, addInto(sums)))
 	} else {
-		b.check(b.scatterAddRepeatably(b.writable(table), index, g))
+		b.check(addInto(b.writable(table)))
 	}
 }
 
@@ -63,39 +64,4 @@ func (s *Scope) withoutRepeats(index *tensor.Tensor, size int) *tensor.Tensor {
 	f.check(s.scatter(ir.Scatter{}, winners, last, at, places))
 	won := f.load(s.gather(winners, last, at)).apply(ir.Equal, f.load(places))
 	return s.evaluate(won.where(f.load(at.values), f.constant(dtype.I32, float64(size)))).BroadcastTo(shapeOf(index)...)
-}
-
-// scatterAddRepeatably adds src into dst along their last axis, with the same rounding
-// in every run. A GPU adds in no fixed order, so there the elements that share a position
-// are first sorted together, and summed by a segmented scan.
-func (s *Scope) scatterAddRepeatably(dst, index, src *tensor.Tensor) error {
-	n, size, axis := index.Dim(-1), dst.Dim(-1), dst.Rank()-1
-	if err := firstFailure(dst); err != nil || n == 1 || s.onCPU() {
-		return s.scatter(ir.Scatter{Add: true}, dst, axis, checkedIndex{values: index}, src)
-	}
-	order := memoryOrder(layoutOf(src))
-	dst, src, axis = dst.Permute(order...), src.Permute(order...), slices.Index(order, axis)
-	at := s.positions(index, size).Permute(order...)
-	sorted := checkedIndex{values: s.ArgSort(at, axis)}
-	at, sums := s.gather(at, axis, sorted), s.gather(src, axis, sorted)
-	for reach := 1; reach < n; reach *= 2 {
-		// A frame for each step releases its copy of the sums before the next.
-		err := s.op("Grad", at).write(sums, func() error {
-			var f formula
-			own, ahead := sums.Narrow(axis, 0, n-reach), sums.Narrow(axis, reach, n-reach)
-			same := f.load(at.Narrow(axis, 0, n-reach)).apply(ir.Equal, f.load(at.Narrow(axis, reach, n-reach)))
-			return s.store(own, same.where(f.load(own).add(f.load(ahead)), f.load(own)))
-		})
-		if err != nil {
-			return err
-		}
-	}
-	// The first of each run now has its total.
-	var f formula
-	firsts, later := s.clone(at), at.Narrow(axis, 1, n-1)
-	repeats := f.load(later).apply(ir.Equal, f.load(at.Narrow(axis, 0, n-1)))
-	if err := s.store(firsts.Narrow(axis, 1, n-1), repeats.where(f.constant(dtype.I32, float64(size)), f.load(later))); err != nil {
-		return err
-	}
-	return s.scatter(ir.Scatter{Add: true}, dst, axis, checkedIndex{values: firsts}, sums)
 }

@@ -49,8 +49,8 @@ func (s *Scope) Scatter(x *tensor.Tensor, axis int, index, src *tensor.Tensor) *
 	return s.scatterInto("Scatter", ir.Scatter{}, x, axis, index, src)
 }
 
-// ScatterAdd is [Scope.Scatter] that adds every element of src to x. On a GPU
-// the order of the additions, and so their rounding, may vary between runs.
+// ScatterAdd is [Scope.Scatter] that adds every element of src to x. The order
+// of the additions, and so their rounding, is the same in every run on a device.
 func (s *Scope) ScatterAdd(x *tensor.Tensor, axis int, index, src *tensor.Tensor) *tensor.Tensor {
 	return s.scatterInto("ScatterAdd", ir.Scatter{Add: true}, x, axis, index, src)
 }

@@ -168,6 +168,12 @@ fn gelu_T(x: T) -> T {
   return x * select(1.0 - tail, tail, has_sign_T(x));
 }
 
+fn gelu_slope_T(x: T) -> T {
+  let a = min(abs_T(x), 40.0);
+  let tail = 0.5 * erfc_positive_T(a * 0.7071067811865476, 0.5 * a * a) - 0.3989422804014327 * a * scaled_exp_T(-0.5 * a * a, 0);
+  return keep_nan_T(select(1.0 - tail, tail, has_sign_T(x)), x);
+}
+
 fn gelu_tanh_T(x: T) -> T {
   return x * sigmoid_T(x * (1.5957691216057308 + 0.07135481627260025 * x * x));
 }

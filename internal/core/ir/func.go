@@ -43,6 +43,7 @@ const (
 	Sigmoid
 	ReLU
 	GELU
+	GELUSlope // its derivative
 	GELUTanh
 	SiLU
 	IsNaN

@@ -111,7 +111,7 @@ type Gather struct{}
 // the output, moving the bits of any dtype. In[1] has In[0]'s shape, and is read
 // as in Gather; an index that is out of range writes nothing. Of the elements
 // that share a position, any one wins whole. With Add the dtype is wide, and all
-// of them are added to the output.
+// of them are added to the output, in the same order at each launch.
 type Scatter struct {
 	Add bool
 }

@@ -35,6 +35,11 @@ func sigmoid(a float64) float64 { return 1 / (1 + math.Exp(-a)) }
 
 func gelu(a float64) float64 { return a * 0.5 * math.Erfc(-a/math.Sqrt2) }
 
+func geluSlope(a float64) float64 {
+	a = max(-40, min(a, 40)) // past which it is 0 or 1, and so that an infinity gives no NaN
+	return 0.5*math.Erfc(-a/math.Sqrt2) + a*math.Exp(-a*a/2)/(math.Sqrt2*math.SqrtPi)
+}
+
 // geluTanh uses (1+tanh(u))/2 = sigmoid(2u), which does not cancel for u < 0.
 func geluTanh(a float64) float64 {
 	return a * sigmoid(2*math.Sqrt2/math.SqrtPi*(a+0.044715*a*a*a))

@@ -46,6 +46,14 @@ func gelu64(e element, x *value) *value {
 	return mul(replace(tail, sub(e.number(1), tail), less(e.number(0), x)), x)
 }
 
+func geluSlope64(e element, x *value) *value {
+	magnitude := func() *value { return atMost(e.abs(x.again()), e.number(erfcVanished*math.Sqrt2)) }
+	tail, a := mul(erfc64(x, 1/math.Sqrt2), e.number(0.5)), magnitude()
+	density := mul(e.expBounded(mul(mul(a, a), e.number(-0.5))), e.number(1/(math.Sqrt2*math.SqrtPi)))
+	tail = sub(tail, mul(density, magnitude()))
+	return replace(tail, sub(e.number(1), tail), less(e.number(0), x.again()))
+}
+
 // replace is choose(mask, b, a), but computes a first, when no vec holds the others.
 func replace(a, b, mask *value) *value { return xor(a, and(xor(a, b), mask)) }
 

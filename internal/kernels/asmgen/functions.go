@@ -176,14 +176,34 @@ func (e element) erf(x *value) *value {
 	return or(choose(less(e.number(joint), a), far, near), e.sign(x))
 }
 
-// gelu computes Φ(−a) for a = |x| as 2^(a·P(a) − 1). P is fitted where Φ is large
-// enough to matter, and is near enough from there to where Φ counts as 0.
-func (e element) gelu(x *value) *value {
-	const fitted, vanished = 4, 6
+// normalVanished is the a from which Φ(−a) counts as 0 in float32.
+const normalVanished = 6
+
+// normalTail returns Φ(−a), for a up to normalVanished, as 2^(a·P(a) − 1). P is fitted
+// where Φ is large enough to matter, and is near enough from there on.
+func (e element) normalTail(a *value) *value {
+	const fitted = 4
 	p := fit(0, fitted, 8, func(a float64) float64 { return math.Log2(math.Erfc(a/math.Sqrt2)) / a })
-	a := atMost(e.abs(x), e.number(vanished))
-	tail := e.exp2(e.polynomial(a, append([]float64{-1}, p...)))
+	return e.exp2(e.polynomial(a, append([]float64{-1}, p...)))
+}
+
+// mirrored returns tail where x is negative, and 1 − tail elsewhere.
+func (e element) mirrored(tail, x *value) *value {
+	return choose(less(x, e.number(0)), tail, sub(e.number(1), tail))
+}
+
+func (e element) gelu(x *value) *value {
+	tail := e.normalTail(atMost(e.abs(x), e.number(normalVanished)))
 	x = x.again()
-	tail = and(tail, less(e.number(-vanished), x))
-	return mul(choose(less(x, e.number(0)), tail, sub(e.number(1), tail)), x)
+	return mul(e.mirrored(and(tail, less(e.number(-normalVanished), x)), x), x)
+}
+
+// geluSlope is Φ(x) + x·φ(x), which at −|x| is 1 minus what it is at |x|.
+func (e element) geluSlope(x *value) *value {
+	const vanished = 6.5 // where x·φ(x) is under 2⁻²⁹
+	magnitude := func(most float64) *value { return atMost(e.abs(x.again()), e.number(most)) }
+	tail, a := e.normalTail(magnitude(normalVanished)), magnitude(vanished)
+	density := e.exp2(mulAdd(mul(a, a), e.number(-math.Log2E/2), e.number(-math.Log2(math.Sqrt2*math.SqrtPi))))
+	tail = sub(tail, mul(density, magnitude(vanished)))
+	return e.mirrored(choose(less(e.number(vanished), e.abs(x.again())), e.number(0), tail), x.again())
 }

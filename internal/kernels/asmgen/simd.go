@@ -94,7 +94,8 @@ func mappings(e element) []mapping {
 		mapping{name: "maxOf", inputs: "a", body: first, noDst: true, folds: true, fold: opMax, identity: math.Inf(-1)},
 		mapping{name: "minOf", inputs: "a", body: first, noDst: true, folds: true, fold: opMin, identity: math.Inf(1)},
 	)
-	return append(list, function("erf", pick(e, element.erf, erf64)), function("gelu", pick(e, element.gelu, gelu64)))
+	return append(list, function("erf", pick(e, element.erf, erf64)), function("gelu", pick(e, element.gelu, gelu64)),
+		function("geluSlope", pick(e, element.geluSlope, geluSlope64)))
 }
 
 func addScaled(_ element, v ...*value) *value  { return mulAdd(v[1], v[2], v[0]) }

@@ -17,7 +17,7 @@ type kernels[T Float] struct {
 	normalize func(dst, a []T, s, t T)
 	fill      func(dst []T, s T)
 
-	neg, abs, sqrt, relu, exp, log, tanh, erf, sigmoid, silu, gelu, geluTanh func(dst, a []T)
+	neg, abs, sqrt, relu, exp, log, tanh, erf, sigmoid, silu, gelu, geluSlope, geluTanh func(dst, a []T)
 
 	sin, cos func(dst, a []T) // for |a| ≤ waveReach
 

@@ -43,6 +43,7 @@ func useAssembly() {
 	kernels32.minOf = minOfF32
 	kernels32.erf = erfF32
 	kernels32.gelu = geluF32
+	kernels32.geluSlope = geluSlopeF32
 	kernels64.add = addF64
 	kernels64.addScalar = addScalarF64
 	kernels64.sub = subF64
@@ -76,6 +77,7 @@ func useAssembly() {
 	kernels64.minOf = minOfF64
 	kernels64.erf = erfF64
 	kernels64.gelu = geluF64
+	kernels64.geluSlope = geluSlopeF64
 	kernels32.transpose = transposeF32
 	kernels32.split[2] = split2F32
 	kernels32.join[2] = join2F32
@@ -218,6 +220,9 @@ func erfF32(dst []float32, a []float32)
 func geluF32(dst []float32, a []float32)
 
 //go:noescape
+func geluSlopeF32(dst []float32, a []float32)
+
+//go:noescape
 func addF64(dst []float64, a, b []float64)
 
 //go:noescape
@@ -315,6 +320,9 @@ func erfF64(dst []float64, a []float64)
 
 //go:noescape
 func geluF64(dst []float64, a []float64)
+
+//go:noescape
+func geluSlopeF64(dst []float64, a []float64)
 
 //go:noescape
 func transposeF32(dst []float32, dstStride int, src []float32, srcStride, cols int)

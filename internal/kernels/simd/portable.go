@@ -32,6 +32,7 @@ func portable[T Float]() kernels[T] {
 		sigmoid:         mapped[T](sigmoid),
 		silu:            mapped[T](silu),
 		gelu:            mapped[T](gelu),
+		geluSlope:       mapped[T](geluSlope),
 		geluTanh:        mapped[T](geluTanh),
 		sum:             sumGo[T],
 		maxOf:           maxOfGo[T],
@@ -185,6 +186,11 @@ func sigmoid(x float64) float64 {
 
 func silu(x float64) float64 { return x * sigmoid(x) }
 func gelu(x float64) float64 { return x * 0.5 * math.Erfc(-x/math.Sqrt2) }
+
+func geluSlope(x float64) float64 {
+	x = max(-40, min(x, 40)) // past which it is 0 or 1, and so that an infinity gives no NaN
+	return 0.5*math.Erfc(-x/math.Sqrt2) + x*math.Exp(-x*x/2)/(math.Sqrt2*math.SqrtPi)
+}
 
 func geluTanh(x float64) float64 {
 	return x * sigmoid(2*math.Sqrt2/math.SqrtPi*(x+0.044715*x*x*x))

@@ -25,6 +25,9 @@ func SiLU[T Float](dst, a []T) { of[T]().silu(dst, fit(a, len(dst))) }
 // within 2 ulps of a. So, as in PyTorch, it may be 0 for a ≤ −6.
 func GELU[T Float](dst, a []T) { of[T]().gelu(dst, fit(a, len(dst))) }
 
+// GELUSlope sets dst to the derivative of GELU at a, within 2 ulps of 1.
+func GELUSlope[T Float](dst, a []T) { of[T]().geluSlope(dst, fit(a, len(dst))) }
+
 // GELUTanh sets dst = a·(1 + tanh(u))/2 for u = √(2/π)·(a + 0.044715·a³),
 // within 4 ulps, and 8·|u| more where u < 0.
 func GELUTanh[T Float](dst, a []T) { of[T]().geluTanh(dst, fit(a, len(dst))) }

@@ -46,6 +46,11 @@ func boundedFunctions[T Float]() map[string]bounded[T] {
 		"GELU": {GELU[T], func(x float64) float64 { return x * phi(x) }, func(x float64) float64 {
 			return 2 * ulp[T](x) / ulp[T](max(math.Abs(x*phi(x)), leastScale[T](x)))
 		}},
+		// Its bound is absolute, so it is moved to where one ulp is two of 1. That rounds by half of one.
+		"GELUSlope": {
+			func(dst, a []T) { GELUSlope(dst, a); AddScalar(dst, dst, 2.5) },
+			func(x float64) float64 { return geluSlope(x) + 2.5 }, flat(1.5),
+		},
 		"GELUTanh": {GELUTanh[T], func(x float64) float64 { return x * logistic(cubic(x)) },
 			func(x float64) float64 { return 4 + 4*max(0, -cubic(x)) }},
 	}

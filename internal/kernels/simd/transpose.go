@@ -70,10 +70,13 @@ func (k *kernels[T]) joinStrip(dst []T, dstStride int, src []T, srcStride, rows,
 
 // transposeBands covers ragged edges with blocks that overlap their neighbours.
 func (k *kernels[T]) transposeBands(dst []T, dstStride int, src []T, srcStride, rows, cols int) {
-	height, step := Lanes[T](), Lanes[T]()/2
+	height, step, band := Lanes[T](), Lanes[T]()/2, transposeWidth
+	if dstStride*int(unsafe.Sizeof(dst[0]))%128 != 0 { // the rows of dst fall into all the sets
+		band *= 4
+	}
 	for done := 0; done < cols; {
 		j := min(done, cols-step)
-		width := min(transposeWidth, (cols-j)&^(step-1))
+		width := min(band, (cols-j)&^(step-1))
 		for top := 0; top < rows; top += height {
 			i := min(top, rows-height)
 			k.transpose(dst[j*dstStride+i:], dstStride, src[i*srcStride+j:], srcStride, width)

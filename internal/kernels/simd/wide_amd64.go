@@ -39,6 +39,7 @@ func useAVX512() {
 	kernels32.minOf = minOfF32AVX512
 	kernels32.erf = erfF32AVX512
 	kernels32.gelu = geluF32AVX512
+	kernels32.geluSlope = geluSlopeF32AVX512
 	kernels64.add = addF64AVX512
 	kernels64.addScalar = addScalarF64AVX512
 	kernels64.sub = subF64AVX512
@@ -72,6 +73,7 @@ func useAVX512() {
 	kernels64.minOf = minOfF64AVX512
 	kernels64.erf = erfF64AVX512
 	kernels64.gelu = geluF64AVX512
+	kernels64.geluSlope = geluSlopeF64AVX512
 }
 
 //go:noescape
@@ -174,6 +176,9 @@ func erfF32AVX512(dst []float32, a []float32)
 func geluF32AVX512(dst []float32, a []float32)
 
 //go:noescape
+func geluSlopeF32AVX512(dst []float32, a []float32)
+
+//go:noescape
 func addF64AVX512(dst []float64, a, b []float64)
 
 //go:noescape
@@ -271,3 +276,6 @@ func erfF64AVX512(dst []float64, a []float64)
 
 //go:noescape
 func geluF64AVX512(dst []float64, a []float64)
+
+//go:noescape
+func geluSlopeF64AVX512(dst []float64, a []float64)

@@ -37,6 +37,8 @@ func allowance(f ir.Func, d dtype.DType, y, want float64) float64 {
 		return 8 + 3*math.Abs(math.Log(size)) + math.Abs(y)
 	case f == ir.Pow || f == ir.GELU || f == ir.GELUTanh: // the exponent is itself rounded
 		return 8 + 3*math.Abs(math.Log(size))
+	case f == ir.GELUSlope: // it has a root, so its error is relative to 1
+		return 2 / size
 	case f >= ir.Sin && f <= ir.Acos && d == dtype.F64: // package math's own error is absolute
 		return 16 + 4*(size+1/size)
 	default:
