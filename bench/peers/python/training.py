@@ -98,7 +98,8 @@ class TransformerBlock(nn.Module):
         """Calls the fused attention itself, which spares the copies that the module's forward makes."""
         projected = functional.linear(self.attention_norm(x), self.attention.in_proj_weight, self.attention.in_proj_bias)
         q, k, v = (part.unflatten(-1, (self.attention.num_heads, -1)).transpose(1, 2) for part in projected.chunk(3, -1))
-        x = x + self.attention.out_proj(functional.scaled_dot_product_attention(q, k, v, is_causal=True).transpose(1, 2).flatten(2))
+        attended = functional.scaled_dot_product_attention(q, k, v, is_causal=True)
+        x = x + self.attention.out_proj(attended.transpose(1, 2).flatten(2))
         return x + self.down(functional.gelu(self.up(self.mlp_norm(x))))
 
 

@@ -38,9 +38,10 @@ func main() {
 		},
 		) (err error) {
 			var contender bench.Contender = weft
-			if w.Op == model.InBrowser.Name {
+			switch w.Op {
+			case model.InBrowser.Name:
 				contender = model.Weft{Weft: weft, Model: model.InBrowser, Source: fetchModelFile}
-			} else if w.Op == training.MLP.Name {
+			case training.MLP.Name:
 				contender = training.Weft{Weft: weft, Job: training.MLP}
 			}
 			trial, err = contender.Prepare(ctx, bench.Work{Op: w.Op, Shape: w.Shape, DType: w.Dtype, Layout: w.Layout})

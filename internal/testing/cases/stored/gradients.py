@@ -136,7 +136,8 @@ def windows() -> Iterator[Entry]:
     grouped = partial(nn.conv2d, stride=(2, 1), padding=(1, 2), dilation=(1, 2), groups=2)
     yield entry("Conv2D/grouped", grouped, x, reals(2, 2, 2, 3), reals(2))
     depthwise = partial(nn.conv2d, stride=2, groups=4)
-    yield entry("Conv2D/depthwise", lambda x, w, b: nn.relu(depthwise(nn.pad(x, (1, 0, 0, 1)), w, b)), x, reals(8, 1, 3, 3), reals(8))
+    operands = x, reals(8, 1, 3, 3), reals(8)
+    yield entry("Conv2D/depthwise", lambda x, w, b: nn.relu(depthwise(nn.pad(x, (1, 0, 0, 1)), w, b)), *operands)
     yield entry("Conv1D", partial(nn.conv1d, stride=2, padding=3, dilation=2), reals(2, 2, 9), reals(3, 2, 3), reals(3))
     up = partial(nn.conv_transpose2d, stride=(2, 3), padding=(1, 2), output_padding=(1, 0), dilation=(1, 2), groups=2)
     yield entry("ConvTranspose2D", up, reals(1, 4, 3, 2), reals(4, 2, 3, 2), reals(4))
@@ -153,7 +154,8 @@ def rope(x: Tensor, positions: Tensor) -> list[Tensor]:
     half = x.shape[-1] // 2
     turns = torch.exp(1j * positions[:, None] * 10000.0 ** (-torch.arange(half, dtype=x.dtype) / half))
     apart = torch.complex(*x.chunk(2, -1)) * turns
-    return [torch.cat([apart.real, apart.imag], -1), torch.view_as_real(torch.complex(x[..., ::2], x[..., 1::2]) * turns).flatten(-2)]
+    interleaved = torch.complex(x[..., ::2], x[..., 1::2]) * turns
+    return [torch.cat([apart.real, apart.imag], -1), torch.view_as_real(interleaved).flatten(-2)]
 
 
 def batch_norm_training(x: Tensor, weight: Tensor, bias: Tensor) -> list[Tensor]:
