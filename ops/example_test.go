@@ -168,11 +168,7 @@ func ExampleScope_UniformFrom() {
 
 // This fits a line to four points by gradient descent.
 func ExampleScope_Grad() {
-	ctx := context.Background()
-	dev, err := cpu.Open(ctx, cpu.Options{})
-	if err != nil {
-		log.Fatal(err)
-	}
+	dev := open()
 	defer dev.Close()
 	s := ops.NewScope(ctx, dev)
 	defer s.Close()
