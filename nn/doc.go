@@ -27,8 +27,10 @@
 //	mask *tensor.Tensor `nn:"-"`       // no part of the model
 //
 // Tensors that are not floats are buffers. An unexported field that holds tensors is an
-// error unless it is tagged "-", so that no layer goes untrained unnoticed.
+// error unless it is tagged "-", so that no layer goes untrained unnoticed. That check looks
+// into an interface only if one of its methods takes a scope or a tensor, as a layer's does.
 //
 // To tie two weights, put the same tensor, or a view of all of it, in both fields. It is
-// then one parameter, which is saved under both names and loaded from either.
+// then one parameter, which is saved under both names and loaded from either. A file that
+// has different values under those names is refused.
 package nn

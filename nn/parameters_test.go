@@ -1,7 +1,9 @@
 package nn_test
 
 import (
+	"context"
 	"maps"
+	"math"
 	"slices"
 	"strings"
 	"testing"
@@ -25,6 +27,13 @@ func parameterNames(t *testing.T, model any, freeze ...string) string {
 }
 
 type base struct{ Gain *tensor.Tensor }
+
+type layer interface {
+	Forward(*ops.Scope, *tensor.Tensor) *tensor.Tensor
+}
+
+// A sequence hides its layers, both in an unexported field and behind an interface.
+type sequence struct{ layers []layer }
 
 // A tangle has its tensors in every kind of place.
 type tangle struct {
@@ -70,6 +79,25 @@ func TestNamesArePyTorchs(t *testing.T) {
 	}
 }
 
+func TestAwkwardModelsAreWalked(t *testing.T) {
+	s := scope(t, testenv.CPU(t))
+	byName, list := map[string]any{"w": s.Ones(dtype.F32, 1)}, []any{s.Ones(dtype.F32, 1), nil}
+	byName["self"], list[1] = byName, list
+	m := &struct {
+		*base
+		ByName  map[string]any
+		List    []any
+		Labels  map[float64]any
+		Context context.Context
+		Empty   sequence
+		spare   []nn.Linear
+	}{&base{s.Ones(dtype.F32, 1)}, byName, list, map[float64]any{1: "one", math.NaN(): 2}, t.Context(), sequence{[]layer{nn.RMSNorm{}}}, []nn.Linear{}}
+	must(t, nn.Cast(s, m, dtype.F16))
+	if got, want := parameterNames(t, m), "gain by_name.w list.0"; got != want || m.Gain.DType() != dtype.F16 {
+		t.Errorf("the parameters are %s, want %s, and the gain is %v", got, want, m.Gain.DType())
+	}
+}
+
 func TestTiedWeightsAreOneParameter(t *testing.T) {
 	s := scope(t, testenv.CPU(t))
 	w, all := s.Ones(dtype.F32, 2, 3), s.Ones(dtype.F32, 2, 4)
@@ -108,9 +136,11 @@ func TestCastReachesEveryParameter(t *testing.T) {
 
 func TestModelsThatWouldTrainWronglyAreRefused(t *testing.T) {
 	s := scope(t, testenv.CPU(t))
+	hidden := sequence{[]layer{nn.NewRMSNorm(s, 2)}}
 	layer := nn.NewRMSNorm(s, 2)
 	for want, model := range map[string]any{
 		"hidden holds tensors, but is unexported": struct{ Out, hidden nn.RMSNorm }{layer, layer},
+		"1.layers: nn_test.sequence.layers holds": []any{layer, hidden},
 		"holds no tensors":                        &struct{ Layer nn.Linear }{},
 		"keys are not strings":                    map[int]nn.RMSNorm{0: layer},
 		"scale is a Scalar":                       struct{ Scale *tensor.Tensor }{s.Scalar(1)},

@@ -9,7 +9,6 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/weftgpu/weft/ops"
 	"github.com/weftgpu/weft/tensor"
 )
 
@@ -37,6 +36,12 @@ type place struct {
 	// store writes a changed value back to what holds it. It is for the copies that a map or
 	// an interface gives out, and nil where a change would not reach the caller's model.
 	store func()
+
+	// unexported is set at and below an unexported field, where values can only be looked at.
+	unexported bool
+
+	// refusal says why no tensor may be here. It is the walk's error if one is found.
+	refusal error
 }
 
 func (p place) child(name string) place {
@@ -51,12 +56,26 @@ func (p place) child(name string) place {
 type walker struct {
 	members []member
 	names   map[string]bool
-	open    map[any]bool // the pointers on the way to the present place, which end a cycle
+	open    map[reference]bool // those on the way to the present place, which end a cycle
+}
+
+// A reference identifies a pointer, a map or a slice.
+type reference struct {
+	of      reflect.Type
+	address uintptr
+	length  int
+}
+
+func referenceTo(v reflect.Value) reference {
+	if v.Kind() == reflect.Slice {
+		return reference{v.Type(), v.Pointer(), v.Len()}
+	}
+	return reference{of: v.Type(), address: v.Pointer()}
 }
 
 // members lists a model's tensors in the order of its fields.
 func members(model any) ([]member, error) {
-	w := walker{names: map[string]bool{}, open: map[any]bool{}}
+	w := walker{names: map[string]bool{}, open: map[reference]bool{}}
 	if err := w.walk(reflect.ValueOf(model), place{}); err != nil {
 		return nil, err
 	}
@@ -66,30 +85,30 @@ func members(model any) ([]member, error) {
 	return w.members, nil
 }
 
-var tensorType = reflect.TypeFor[*tensor.Tensor]()
-
 func (w *walker) walk(v reflect.Value, at place) error {
-	if !v.IsValid() || !mayHoldTensors(v.Type(), true, nil) || v.IsZero() {
+	if !v.IsValid() || !mayHoldTensors(v.Type(), !at.unexported, nil) || v.IsZero() {
 		return nil
 	}
-	switch {
-	case v.Type() == tensorType:
+	if v.Type() == tensorType {
 		return w.add(v, at)
-	case v.Kind() == reflect.Struct:
-		return w.walkFields(v, at)
-	case v.Kind() == reflect.Interface:
-		return w.walkCopy(v.Elem(), at, v.Set)
-	case v.Kind() == reflect.Map:
-		return w.walkMap(v, at)
-	case v.Kind() == reflect.Pointer:
-		if pointer := v.Interface(); !w.open[pointer] {
-			w.open[pointer], at.store = true, func() {}
-			defer delete(w.open, pointer)
-			return w.walk(v.Elem(), at)
+	}
+	if kind := v.Kind(); kind == reflect.Pointer || kind == reflect.Map || kind == reflect.Slice {
+		r := referenceTo(v)
+		if w.open[r] {
+			return nil
 		}
-		return nil
-	case v.Kind() == reflect.Slice:
-		at.store = func() {}
+		w.open[r], at.store = true, func() {}
+		defer delete(w.open, r)
+	}
+	switch v.Kind() {
+	case reflect.Struct:
+		return w.walkFields(v, at)
+	case reflect.Interface:
+		return w.walkCopy(v.Elem(), at, v.Set)
+	case reflect.Map:
+		return w.walkMap(v, at)
+	case reflect.Pointer:
+		return w.walk(v.Elem(), at)
 	}
 	for i := range v.Len() {
 		if err := w.walk(v.Index(i), at.child(strconv.Itoa(i))); err != nil {
@@ -101,6 +120,9 @@ func (w *walker) walk(v reflect.Value, at place) error {
 
 // walkCopy walks a value that cannot be changed where it is, but can be put back whole.
 func (w *walker) walkCopy(v reflect.Value, at place, put func(reflect.Value)) error {
+	if !v.IsValid() || at.unexported {
+		return w.walk(v, at)
+	}
 	copied := reflect.New(v.Type()).Elem()
 	copied.Set(v)
 	if outer := at.store; outer != nil {
@@ -111,9 +133,8 @@ func (w *walker) walkCopy(v reflect.Value, at place, put func(reflect.Value)) er
 
 func (w *walker) walkMap(v reflect.Value, at place) error {
 	if v.Type().Key().Kind() != reflect.String {
-		return argumentError("%s is a map whose keys are not strings", cmp.Or(at.name, "the model"))
+		at.refusal = cmp.Or(at.refusal, argumentError("%s holds tensors, but is a map whose keys are not strings", cmp.Or(at.name, "the model")))
 	}
-	at.store = func() {}
 	for _, key := range slices.SortedFunc(v.Seq(), func(a, b reflect.Value) int { return cmp.Compare(a.String(), b.String()) }) {
 		if err := w.walkCopy(v.MapIndex(key), at.child(key.String()), func(changed reflect.Value) { v.SetMapIndex(key, changed) }); err != nil {
 			return err
@@ -137,18 +158,22 @@ func (w *walker) walkFields(v reflect.Value, at place) error {
 		if inner.role = max(inner.role, role); !known {
 			return argumentError(`the tag of %v.%s has the option %q, which is neither "frozen" nor "buffer"`, v.Type(), field.Name, option)
 		}
-		if field.IsExported() || isEmbedded && field.Type.Kind() == reflect.Struct {
-			if err := w.walk(value, inner); err != nil {
-				return err
-			}
-		} else if mayHoldTensors(field.Type, false, nil) && !value.IsZero() {
-			return argumentError("%v.%s holds tensors, but is unexported: export it, or tag it `nn:\"-\"`", v.Type(), field.Name)
+		if !isReachable(field) && !at.unexported {
+			inner.unexported = true
+			inner.refusal = argumentError("%s: %v.%s holds tensors, but is unexported: export it, or tag it or a field above it `nn:\"-\"`",
+				cmp.Or(inner.name, "the model"), v.Type(), field.Name)
+		}
+		if err := w.walk(value, inner); err != nil {
+			return err
 		}
 	}
 	return nil
 }
 
 func (w *walker) add(v reflect.Value, at place) error {
+	if at.refusal != nil {
+		return at.refusal
+	}
 	m := member{Parameter: Parameter{at.name, v.Interface().(*tensor.Tensor)}, role: at.role}
 	if err := m.Value.Err(); err != nil && m.Value.Device() == nil {
 		return fmt.Errorf("%s: %w", at.name, err)
@@ -164,29 +189,6 @@ func (w *walker) add(v reflect.Value, at place) error {
 	}
 	w.members, w.names[at.name] = append(w.members, m), true
 	return nil
-}
-
-// mayHoldTensors reports whether a value of some type can have a model's tensors in it.
-// An interface can if viaInterfaces is set. The types on the way to it are in seen.
-func mayHoldTensors(t reflect.Type, viaInterfaces bool, seen []reflect.Type) bool {
-	isOpaque := t == reflect.TypeFor[Random]() || t.PkgPath() == reflect.TypeFor[ops.Scope]().PkgPath() || t.PkgPath() == tensorType.Elem().PkgPath()
-	if t == tensorType || isOpaque || slices.Contains(seen, t) {
-		return t == tensorType
-	}
-	seen = append(seen, t)
-	switch t.Kind() {
-	case reflect.Interface:
-		return viaInterfaces
-	case reflect.Pointer, reflect.Slice, reflect.Array, reflect.Map:
-		return mayHoldTensors(t.Elem(), viaInterfaces, seen)
-	case reflect.Struct:
-		for field := range t.Fields() {
-			if field.Tag.Get("nn") != "-" && mayHoldTensors(field.Type, viaInterfaces && (field.IsExported() || field.Anonymous), seen) {
-				return true
-			}
-		}
-	}
-	return false
 }
 
 // A word starts at a capital after a small letter or a digit, and at the last capital of an
