@@ -26,10 +26,16 @@ type checkpointState struct {
 // A Checkpoint names all that a run of training needs in order to go on exactly as it
 // would have. Only the model is required.
 type Checkpoint struct {
-	Model     any
+	Model any
+
+	// Optimizer is usually one from package optim. To save several, give a value whose State
+	// merges theirs under different prefixes.
 	Optimizer interface {
 		State() map[string]*tensor.Tensor
 	}
+
+	// Random is the stream that training draws from. A layer's own stream, such as a
+	// [Dropout]'s, is saved only if it is this one.
 	Random Random
 
 	// Notes are saved with the rest, and replaced by Load. [CheckpointNotes] reads them
@@ -48,6 +54,9 @@ func (c *Checkpoint) state() checkpointState {
 func (c *Checkpoint) check() error {
 	if c == nil {
 		return argumentError("the checkpoint is nil")
+	}
+	if c.Optimizer != nil && len(c.Optimizer.State()) == 0 {
+		return argumentError("the checkpoint's optimiser has no state: it is nil, or is not from package optim")
 	}
 	_, err := members(c.Model)
 	return err

@@ -2,14 +2,11 @@ package nn
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"io"
 	"maps"
-	"slices"
 	"strings"
 
-	"github.com/weftgpu/weft/internal/core/engine"
 	"github.com/weftgpu/weft/internal/files/atomicfile"
 	"github.com/weftgpu/weft/ops"
 	"github.com/weftgpu/weft/safetensors"
@@ -40,87 +37,33 @@ type LoadOptions struct {
 }
 
 // SetState copies values into a model's tensors, by name, as PyTorch's load_state_dict
-// does. It converts between floats, and between integers. The values are on the model's
-// device. If any name, shape or dtype does not fit, the error lists them, and the model is
-// left as it was.
+// does. It converts between floats, and between integers if they fit. The values are on the
+// model's device, which it waits for. If any name, shape or dtype does not fit, or tied
+// weights are given different values, the error lists them, and the model is left as it was.
 func SetState(ctx context.Context, model any, values map[string]*tensor.Tensor, opts LoadOptions) error {
 	weights, err := weightsOf(model)
 	if err != nil {
 		return err
 	}
-	sources, err := match(weights, values, opts)
+	matched, err := match(weights, values, opts)
 	if err != nil {
 		return err
 	}
 	s := ops.NewScope(ctx, weights[0][0].Value.Device())
 	defer s.Close()
-	// Converting is what can fail, or run out of memory, so it all comes before the first write.
-	for i, source := range sources {
-		sources[i].from = s.Cast(source.from, source.to.DType())
-	}
-	if err := s.Err(); err != nil {
+	// All that can fail, or run out of memory, comes before the first write.
+	writes, err := convert(ctx, s, matched)
+	if err != nil {
 		return err
 	}
 	writer := ops.NewScope(context.WithoutCancel(ctx), s.Device())
 	defer writer.Close()
-	for _, source := range sources {
-		if err := writer.Assign(source.to, source.from); err != nil {
-			return err
+	for _, a := range writes {
+		if err := writer.Assign(a.to, a.from); err != nil {
+			return fmt.Errorf("%s: %w", a.name, err)
 		}
 	}
 	return nil
-}
-
-// An assignment is a value for one of a model's tensors.
-type assignment struct{ to, from *tensor.Tensor }
-
-// match pairs a model's weights with their values.
-func match(weights []weight, values map[string]*tensor.Tensor, opts LoadOptions) (pairs []assignment, err error) {
-	var missing, misshapen, mistyped []string
-	unused := maps.Clone(values)
-	for _, w := range weights {
-		before := len(pairs)
-		for _, m := range w {
-			value, found := values[m.Name]
-			if delete(unused, m.Name); !found {
-				continue
-			}
-			if err := value.Err(); err != nil {
-				return nil, fmt.Errorf("%s: %w", m.Name, err)
-			}
-			if !slices.Equal(value.Shape(), m.Value.Shape()) {
-				misshapen = append(misshapen, fmt.Sprintf("%s is %v, not %v", m.Name, value.Shape(), m.Value.Shape()))
-			} else if value.DType().IsFloat() != m.Value.DType().IsFloat() {
-				mistyped = append(mistyped, fmt.Sprintf("%s is %v, not %v", m.Name, value.DType(), m.Value.DType()))
-			}
-			pairs = append(pairs[:before], assignment{m.Value, value})
-		}
-		if len(pairs) == before && !opts.AllowMissing {
-			missing = append(missing, w[0].Name)
-		}
-	}
-	if opts.AllowUnused {
-		unused = nil
-	}
-	err = errors.Join(
-		listed(tensor.ErrArgument, "missing", missing), listed(tensor.ErrShape, "of the wrong shape", misshapen),
-		listed(tensor.ErrDType, "of the wrong dtype", mistyped), listed(tensor.ErrArgument, "not in the model", slices.Sorted(maps.Keys(unused))))
-	if err == nil && len(pairs) == 0 {
-		err = argumentError("none of the model's tensors, such as %s, has a value", weights[0][0].Name)
-	}
-	return pairs, err
-}
-
-// listed returns the error for some tensors that have one fault, or nil if there are none.
-func listed(cause error, fault string, tensors []string) error {
-	const most = 8
-	if len(tensors) == 0 {
-		return nil
-	}
-	if more := len(tensors) - most; more > 0 {
-		tensors = append(tensors[:most], fmt.Sprintf("and %d more", more))
-	}
-	return engine.Errorf(cause, "tensors %s: %s", fault, strings.Join(tensors, "; "))
 }
 
 // Save writes a model's [State] to a safetensors file, which PyTorch's load_state_dict

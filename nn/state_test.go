@@ -5,6 +5,7 @@ import (
 	"context"
 	"io/fs"
 	"maps"
+	"math"
 	"os"
 	"path/filepath"
 	"reflect"
@@ -85,6 +86,42 @@ func TestWeightsThatDoNotFitAreNamedAndChangeNothing(t *testing.T) {
 	if before["up.bias"] = []float64{3, 3}; !reflect.DeepEqual(values(t, m), before) {
 		t.Error("a lenient load did not change just its one tensor")
 	}
+}
+
+func TestValuesThatWouldLoadWronglyChangeNothing(t *testing.T) {
+	testenv.EachDevice(t, func(t *testing.T, dev *tensor.Device) {
+		s := scope(t, dev)
+		tied := s.Zeros(dtype.F32, 2, 2)
+		m := struct{ Encode, Decode, Count, Last *tensor.Tensor }{tied, tied.T(), s.Zeros(dtype.I8), s.Zeros(dtype.F32, 1)}
+		before := values(t, m)
+		matrix := ops.FromSlice(s, []float32{1, 2, 3, float32(math.NaN())}, 2, 2)
+		good := map[string]*tensor.Tensor{"encode": matrix, "decode": matrix.T(), "count": s.Full(dtype.I32, 100), "last": s.Ones(dtype.F32, 1)}
+		set := func(model any, name string, value *tensor.Tensor) error {
+			changed := maps.Clone(good)
+			changed[name] = value
+			return nn.SetState(t.Context(), model, changed, nn.LoadOptions{})
+		}
+		expectError(t, set(m, "decode", matrix), tensor.ErrArgument, "different values: encode and decode")
+		expectError(t, set(m, "count", s.Full(dtype.I32, 300)), tensor.ErrDType, "count is i32, and does not fit i8")
+		expectError(t, set(m, "last", s.IndexSelect(good["last"], 0, ops.FromSlice(s, []int32{5}))), tensor.ErrIndex, "last: IndexSelect")
+
+		broken := m
+		broken.Last = scope(t, testenv.CPU(t)).Zeros(dtype.F32, 1)
+		expectError(t, nn.SetState(t.Context(), broken, good, nn.LoadOptions{}), tensor.ErrWrongDevice, "last")
+		broken.Last = s.Zeros(dtype.F32, 1)
+		broken.Last.Release()
+		expectError(t, nn.SetState(t.Context(), broken, good, nn.LoadOptions{}), tensor.ErrReleased, "last was released")
+		if !reflect.DeepEqual(values(t, m), before) {
+			t.Error("a load that failed changed the model")
+		}
+
+		// A weight that has failed, for whatever reason, is mended by a load.
+		expectError(t, s.Child().Assign(m.Last, broken.Last), tensor.ErrReleased)
+		must(t, nn.SetState(t.Context(), m, good, nn.LoadOptions{}))
+		if got := values(t, m); got["decode"][1] != 3 || got["count"][0] != 100 || got["last"][0] != 1 {
+			t.Errorf("the model is %v", got)
+		}
+	})
 }
 
 // A run trains a small network that has a state of every kind.
@@ -179,6 +216,7 @@ func TestCheckpointsThatDoNotFitChangeNothing(t *testing.T) {
 	expectError(t, load(bytes.Replace(later, []byte("head.bias.master"), []byte("head.bias.mister"), 1)), tensor.ErrArgument, "missing: optimizer.head.bias.master")
 	expectError(t, r.Load(t.Context(), "testdata/layers.safetensors"), tensor.ErrArgument, "not a checkpoint")
 	expectError(t, r.Load(t.Context(), path+".none"), fs.ErrNotExist)
+	expectError(t, (&nn.Checkpoint{Model: r.Model, Optimizer: (*optim.Optimizer)(nil)}).Save(t.Context(), path), tensor.ErrArgument, "optimiser has no state")
 	if load(later[:len(later)-1]) == nil {
 		t.Error("a cut checkpoint loaded")
 	}
