@@ -140,3 +140,15 @@ func TestLayersNameWhatIsWrong(t *testing.T) {
 		t.Errorf("refused batches left the running variance at %v", got)
 	}
 }
+
+func TestBatchNormThatIsRefusedKeepsItsStatistics(t *testing.T) {
+	s := scope(t, testenv.CPU(t))
+	mean, variance := s.Zeros(dtype.F32, 3), s.Ones(dtype.F32, 3)
+	forward := func(n nn.BatchNorm) error { return n.Forward(s, s.Ones(dtype.F32, 2, 3), true).Err() }
+	expectError(t, forward(nn.BatchNorm{RunningMean: mean}), tensor.ErrArgument, "RunningVar is nil")
+	expectError(t, forward(nn.BatchNorm{RunningMean: mean, RunningVar: variance, Momentum: 9}), tensor.ErrArgument, "Momentum")
+	expectError(t, forward(nn.BatchNorm{RunningMean: mean, RunningVar: s.Ones(dtype.F32, 2, 3)}), tensor.ErrShape, "must be [3]")
+	if got := read(t, mean); got[0] != 0 {
+		t.Errorf("the running mean moved to %v", got)
+	}
+}

@@ -2,6 +2,7 @@ package nn
 
 import (
 	"cmp"
+	"slices"
 
 	"github.com/weftgpu/weft/dtype"
 	"github.com/weftgpu/weft/ops"
@@ -73,6 +74,9 @@ func (n BatchNorm) Forward(s *ops.Scope, x *tensor.Tensor, training bool) *tenso
 	if count < 2 {
 		return refuse(s, "BatchNorm", shapeError("training needs more than one value for each channel, not shape %v", x.Shape()))
 	}
+	if err := n.checkRunning(mean.Shape()); err != nil {
+		return refuse(s, "BatchNorm", err)
+	}
 	err := cmp.Or(n.follow(s, n.RunningMean, mean, 1), n.follow(s, n.RunningVar, variance, count/(count-1)))
 	if err == nil && n.NumBatchesTracked != nil {
 		err = s.AddAssign(n.NumBatchesTracked, s.Scalar(1))
@@ -81,6 +85,21 @@ func (n BatchNorm) Forward(s *ops.Scope, x *tensor.Tensor, training bool) *tenso
 		return refuse(s, "BatchNorm", err)
 	}
 	return y
+}
+
+// checkRunning reports why the running statistics could not follow a batch's, of some shape.
+func (n BatchNorm) checkRunning(shape []int) error {
+	switch {
+	case n.RunningMean == nil || n.RunningVar == nil:
+		return argumentError("RunningMean or RunningVar is nil: to keep no statistics, use Scope.BatchNormTraining")
+	case !(n.Momentum >= 0 && n.Momentum <= 1):
+		return argumentError("Momentum must be from 0 to 1, not %v", n.Momentum)
+	}
+	err := cmp.Or(n.RunningMean.Err(), n.RunningVar.Err())
+	if err == nil && (!slices.Equal(n.RunningMean.Shape(), shape) || !slices.Equal(n.RunningVar.Shape(), shape)) {
+		return shapeError("RunningMean and RunningVar must be %v, not %v and %v", shape, n.RunningMean.Shape(), n.RunningVar.Shape())
+	}
+	return err
 }
 
 // follow moves a running statistic towards a batch's, times a correction.
