@@ -149,6 +149,31 @@ func TestStepThatIsRefusedChangesNothing(t *testing.T) {
 	}
 }
 
+func TestParametersThatWouldTrainWronglyAreRefused(t *testing.T) {
+	s := scope(t, testenv.CPU(t))
+	first := nn.Parameter{Name: "a", Value: s.Ones(dtype.F32, 2, 2)}
+	for want, second := range map[string]nn.Parameter{
+		`two parameters are named "a"`: {Name: "a", Value: s.Ones(dtype.F32)},
+		"would be updated twice":       {Name: "b", Value: first.Value.T()},
+		"b is a Scalar":                {Name: "b", Value: s.Scalar(1)},
+		`"b" is i32`:                   {Name: "b", Value: s.Ones(dtype.I32)},
+		`"b" is on another device`:     {Name: "b", Value: scope(t, testenv.CPU(t)).Ones(dtype.F32)},
+	} {
+		if _, err := optim.NewSGD(s, nn.Params{first, second}, optim.SGDOptions{}); err == nil || !strings.Contains(err.Error(), want) {
+			t.Errorf("got %v, want %q", err, want)
+		}
+	}
+
+	second := nn.Parameter{Name: "b", Value: s.Ones(dtype.F32)}
+	optimizer, err := optim.NewSGD(s, nn.Params{first, second}, optim.SGDOptions{})
+	must(t, err)
+	second.Value.Release()
+	err = optimizer.Step(s.Child(), tensors{first.Value, s.Ones(dtype.F32)}, s.Scalar(1))
+	if got := read(t, first.Value); !errors.Is(err, tensor.ErrReleased) || !strings.Contains(err.Error(), "b: ") || got[0] != 1 {
+		t.Errorf("a step with a released parameter gave %v, and left the other as %v", err, got)
+	}
+}
+
 func TestClipNorm(t *testing.T) {
 	s := scope(t, testenv.CPU(t))
 	grads := tensors{s.Full(dtype.F16, 300, 1), s.Full(dtype.F32, 400)} // the first's square is beyond f16

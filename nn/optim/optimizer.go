@@ -1,8 +1,10 @@
 package optim
 
 import (
+	"cmp"
 	"context"
 	"fmt"
+	"maps"
 	"slices"
 
 	"github.com/weftgpu/weft/dtype"
@@ -43,20 +45,13 @@ type slot struct {
 }
 
 func newOptimizer(s *ops.Scope, params nn.Params, r rule, noDecay func(nn.Parameter) bool) (*Optimizer, error) {
-	if len(params) == 0 {
-		return nil, argumentError("there are no parameters to optimise")
-	}
-	work, names := s.Child(), map[string]bool{}
+	work := s.Child()
 	defer work.Close()
 	o := &Optimizer{rule: r, steps: work.Zeros(dtype.I32)}
+	if err := cmp.Or(work.Err(), checkParams(params, work.Device())); err != nil {
+		return nil, err
+	}
 	for _, p := range params {
-		if err := p.Value.Err(); err != nil {
-			return nil, fmt.Errorf("%s: %w", p.Name, err)
-		}
-		if !p.Value.DType().IsFloat() || names[p.Name] {
-			return nil, argumentError("the parameter %q is not a float, or is listed twice", p.Name)
-		}
-		names[p.Name] = true
 		state, wide := slot{Parameter: p, decays: noDecay == nil || !noDecay(p)}, ir.Wide(p.Value.DType())
 		if wide != p.Value.DType() {
 			state.master = work.Cast(p.Value, wide)
@@ -73,6 +68,39 @@ func newOptimizer(s *ops.Scope, params nn.Params, r rule, noDecay func(nn.Parame
 		work.Keep(t)
 	}
 	return o, nil
+}
+
+// checkParams refuses a list that would be updated wrongly. One from nn.Parameters passes,
+// but a list can also be made by hand, or joined from several.
+func checkParams(params nn.Params, dev *tensor.Device) error {
+	if len(params) == 0 {
+		return argumentError("there are no parameters to optimise")
+	}
+	byName := map[string]*tensor.Tensor{}
+	for _, p := range params {
+		switch {
+		case p.Value.Err() != nil:
+			return fmt.Errorf("%s: %w", p.Name, p.Value.Err())
+		case p.Value.Device() != dev:
+			return engine.Errorf(tensor.ErrWrongDevice, "the parameter %q is on another device than the scope", p.Name)
+		case !p.Value.DType().IsFloat():
+			return argumentError("the parameter %q is %v, which is not a float", p.Name, p.Value.DType())
+		case byName[p.Name] != nil:
+			return argumentError("two parameters are named %q: to train several models, give nn.Parameters one struct that holds them all", p.Name)
+		}
+		byName[p.Name] = p.Value
+	}
+	distinct, err := nn.Parameters(byName)
+	if err != nil {
+		return err
+	}
+	for _, p := range distinct {
+		delete(byName, p.Name)
+	}
+	if len(byName) > 0 {
+		return argumentError("the parameters %q are tied to others in the list, and would be updated twice", slices.Sorted(maps.Keys(byName)))
+	}
+	return nil
 }
 
 // Step updates the parameters from their gradients, which are in the same order and of any
@@ -109,6 +137,9 @@ func (o *Optimizer) check(grads []*tensor.Tensor, rate *tensor.Tensor) error {
 		return argumentError("the learning rate must be a Scalar or a float of rank 0, not %v%v", rate.DType(), rate.Shape())
 	}
 	for i, p := range o.slots {
+		if err := p.Value.Err(); err != nil {
+			return engine.Errorf(engine.Cause(err), "%s: %v", p.Name, err)
+		}
 		if g := grads[i]; !slices.Equal(g.Shape(), p.Value.Shape()) || !g.DType().IsFloat() {
 			return layout.Errorf("%s has shape %v, and its gradient is %v%v", p.Name, p.Value.Shape(), g.DType(), g.Shape())
 		}
