@@ -10,6 +10,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"math"
 	"os"
 	"os/signal"
 	"path/filepath"
@@ -80,8 +81,8 @@ func parse(args []string, stdout io.Writer) (o options, err error) {
 		return o, flags.Misuse("--layers must be at most 1000, and --width, --context and --batch at most 65536")
 	case o.Width%o.Heads != 0:
 		return o, flags.Misuse("--width must be a multiple of --heads")
-	case !(o.Dropout >= 0 && o.Dropout < 1 && o.Rate > 0):
-		return o, flags.Misuse("--dropout must be from 0 to below 1, and --rate above 0")
+	case !(o.Dropout >= 0 && o.Dropout < 1 && o.Rate > 0 && o.Rate <= math.MaxFloat32):
+		return o, flags.Misuse("--dropout must be from 0 to below 1, and --rate finite and above 0")
 	}
 	if o.text = files[0]; o.checkpoint == "" {
 		o.checkpoint = strings.TrimSuffix(filepath.Base(o.text), filepath.Ext(o.text)) + ".safetensors"

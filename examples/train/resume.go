@@ -33,13 +33,20 @@ func (t *trainer) save() (err error) {
 // resume loads the checkpoint. If there is none it saves one, so that a path which cannot
 // be written fails before any training is lost.
 func (t *trainer) resume() error {
-	const advice = "delete it to start again, or name another with --checkpoint"
+	// Deleting is advised only for a file that is known to be this program's.
+	const elsewhere = "name another with --checkpoint"
+	const advice = "delete it to start again, or " + elsewhere
 	path := t.options.checkpoint
 	saved, err := nn.CheckpointNotes(t.ctx, path)
-	if errors.Is(err, fs.ErrNotExist) {
+	switch {
+	case errors.Is(err, fs.ErrNotExist):
 		return t.save()
-	} else if err != nil {
-		return fmt.Errorf("%w; %s", err, advice)
+	case err != nil:
+		return fmt.Errorf("%w; %s", err, elsewhere)
+	case saved["settings"] == "" || json.Unmarshal([]byte(saved["losses"]), &t.losses) != nil:
+		return fmt.Errorf("%s is not from this program: %s", path, elsewhere)
+	case len(t.losses) == 0: // it holds no training, so it need not stop a run with other flags
+		return t.save()
 	}
 	own, err := t.notes()
 	switch {
@@ -50,7 +57,7 @@ func (t *trainer) resume() error {
 	case saved["settings"] != own["settings"]:
 		return fmt.Errorf("%s was trained with%s: give that again, %s", path, changedFlags(saved["settings"], own["settings"]), advice)
 	}
-	return cmp.Or(json.Unmarshal([]byte(saved["losses"]), &t.losses), t.checkpoint.Load(t.ctx, path))
+	return t.checkpoint.Load(t.ctx, path)
 }
 
 // changedFlags returns the flags that would turn some settings back into the saved ones.

@@ -1,13 +1,14 @@
 package main
 
 import (
+	"bytes"
 	"fmt"
 	"hash/crc32"
 	"io"
 	"maps"
 	"os"
 	"slices"
-	"strings"
+	"unicode/utf8"
 
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
@@ -33,7 +34,7 @@ func readText(path string, context int) (*text, error) {
 		return nil, err
 	}
 	defer file.Close()
-	data, err := io.ReadAll(io.LimitReader(transform.NewReader(file, unicode.BOMOverride(unicode.UTF8.NewDecoder())), maxTextBytes+1))
+	data, err := io.ReadAll(io.LimitReader(transform.NewReader(file, unicode.BOMOverride(transform.Nop)), maxTextBytes+1))
 	switch {
 	case err != nil:
 		return nil, err
@@ -41,8 +42,11 @@ func readText(path string, context int) (*text, error) {
 		return nil, fmt.Errorf("%s is not plain text", path)
 	case len(data) > maxTextBytes:
 		return nil, fmt.Errorf("%s is above the limit of %d MiB", path, maxTextBytes>>20)
+	case !utf8.Valid(data):
+		return nil, fmt.Errorf("%s is not UTF-8 in line %d: save it as UTF-8", path, firstInvalidLine(data))
 	}
-	t, places := &text{ids: []rune(strings.ReplaceAll(string(data), "\r\n", "\n")), checksum: crc32.ChecksumIEEE(data)}, map[rune]int32{}
+	data = bytes.ReplaceAll(data, []byte("\r\n"), []byte("\n"))
+	t, places := &text{ids: bytes.Runes(data), checksum: crc32.ChecksumIEEE(data)}, map[rune]int32{}
 	if least := 10 * (context + 1); len(t.ids) < least {
 		return nil, fmt.Errorf("%s has %d characters, and --context %d needs at least %d", path, len(t.ids), context, least)
 	}
@@ -57,4 +61,14 @@ func readText(path string, context int) (*text, error) {
 		t.ids[i] = places[r]
 	}
 	return t, nil
+}
+
+// firstInvalidLine returns the number of the first line that is not UTF-8.
+func firstInvalidLine(data []byte) (number int) {
+	for line := range bytes.Lines(data) {
+		if number++; !utf8.Valid(line) {
+			break
+		}
+	}
+	return number
 }

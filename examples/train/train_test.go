@@ -6,12 +6,14 @@ import (
 	"errors"
 	"os"
 	"path/filepath"
+	"reflect"
 	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 	"testing"
 
+	"golang.org/x/text/encoding"
 	"golang.org/x/text/encoding/unicode"
 )
 
@@ -98,11 +100,13 @@ func TestResumedRunEqualsUnbrokenOne(t *testing.T) {
 
 func TestReadsTextAsWindowsSavesIt(t *testing.T) {
 	inFolder(t)
-	wide, _ := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(strings.Repeat(strings.Replace(rhyme, "\n", "\r\n", 1), 40))
-	write(t, "wide.txt", wide)
-	got, err := readText("wide.txt", 24)
-	if want, _ := readText("rhyme.txt", 24); err != nil || !slices.Equal(got.ids, want.ids) || !slices.Equal(got.alphabet, want.alphabet) {
-		t.Errorf("UTF-16 with CRLF reads differently: %v", err)
+	want, _ := readText("rhyme.txt", 24)
+	for _, encoder := range []encoding.Encoding{unicode.UTF16(unicode.LittleEndian, unicode.UseBOM), unicode.UTF8BOM} {
+		encoded, _ := encoder.NewEncoder().String(strings.Repeat(strings.Replace(rhyme, "\n", "\r\n", 1), 40))
+		write(t, "windows.txt", encoded)
+		if got, err := readText("windows.txt", 24); err != nil || !reflect.DeepEqual(got, want) {
+			t.Errorf("%v with CRLF reads differently: %v", encoder, err)
+		}
 	}
 }
 
@@ -112,7 +116,12 @@ func TestRefusalsLoseNothing(t *testing.T) {
 	before := read(t, "rhyme.safetensors")
 	write(t, "short.txt", rhyme)
 	write(t, "other.txt", strings.Repeat(rhyme, 41))
+	write(t, "latin.txt", rhyme+"caf\xe9\n"+strings.Repeat(rhyme, 40))
+	write(t, "foreign", strings.Replace(string(before), "note.settings", "note.sessions", 1))
 	for want, args := range map[string]string{
+		"not UTF-8 in line 2":               "latin.txt",
+		"--rate finite":                     "rhyme.txt --rate inf",
+		"not from this program":             "rhyme.txt --checkpoint foreign",
 		"needs at least 250":                "short.txt",
 		"is not plain text":                 "rhyme.safetensors",
 		"none.txt":                          "none.txt",
@@ -120,7 +129,7 @@ func TestRefusalsLoseNothing(t *testing.T) {
 		"multiple of --heads":               "rhyme.txt --heads 5",
 		"with --batch 8 --width 32":         "rhyme.txt --width 16 --batch 2",
 		"from another text":                 "other.txt --checkpoint rhyme.safetensors",
-		"name another with --checkpoint":    "rhyme.txt --checkpoint other.txt",
+		"; name another with --checkpoint":  "rhyme.txt --checkpoint other.txt",
 		"saving " + filepath.Join("a", "b"): "rhyme.txt --checkpoint " + filepath.Join("a", "b"),
 		"lower --rate":                      "rhyme.txt --rate 1e30 --checkpoint diverged",
 	} {
@@ -131,4 +140,5 @@ func TestRefusalsLoseNothing(t *testing.T) {
 	if !bytes.Equal(read(t, "rhyme.safetensors"), before) || string(read(t, "other.txt")) != strings.Repeat(rhyme, 41) {
 		t.Error("a refused run changed a file")
 	}
+	train(t, "rhyme.txt", "--steps", "1", "--checkpoint", "diverged") // with a lower rate, as advised
 }
