@@ -95,6 +95,7 @@ func convert(ctx context.Context, s *ops.Scope, matched [][]assignment) (writes 
 		writes = append(writes, given[0])
 	}
 	if err := errors.Join(
+		s.Err(),
 		listed(tensor.ErrDType, "out of range", overflowing),
 		listed(tensor.ErrArgument, "that are tied in the model, but have different values", conflicting)); err != nil {
 		return nil, err
@@ -108,7 +109,7 @@ func convert(ctx context.Context, s *ops.Scope, matched [][]assignment) (writes 
 			return nil, err
 		}
 	}
-	return writes, s.Err()
+	return writes, nil
 }
 
 // keepsIntegers reports whether a cast left each integer as it was. Floats may be rounded.
