@@ -122,7 +122,12 @@ func run(ctx context.Context, args []string, stdout io.Writer) error {
 		if err := trainUntil(ctx, t, min((len(t.losses)/o.every+1)*o.every, o.steps)); err != nil {
 			return err
 		}
-		if err := errors.Join(t.save(), report(ctx, t, stdout)); err != nil {
+		// This comes first, so that weights which the last step ruined never replace good ones.
+		unseenLoss, err := t.unseenLoss()
+		if err != nil {
+			return err
+		}
+		if err := errors.Join(t.save(), report(ctx, t, unseenLoss, stdout)); err != nil {
 			return err
 		}
 	}

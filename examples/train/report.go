@@ -9,7 +9,6 @@ import (
 
 	"github.com/guptarohit/asciigraph"
 
-	"github.com/weftgpu/weft/dtype"
 	"github.com/weftgpu/weft/internal/apps/cli"
 	"github.com/weftgpu/weft/nn"
 	"github.com/weftgpu/weft/ops"
@@ -18,32 +17,18 @@ import (
 
 // report shows the loss and a sample, unless ctx ends first. It draws from a stream of its
 // own, so it has no effect on training.
-func report(ctx context.Context, t *trainer, stdout io.Writer) error {
-	s := ops.NewScope(ctx, t.scope.Device())
-	defer s.Close()
-	random := nn.NewRandom(s, t.Seed+1)
-	unseen, err := t.unseenLoss(ctx, s, random)
-	if err == nil {
-		const recent = 50
-		fmt.Fprintf(stdout, "\nStep %d: the loss is %.3f, and %.3f on unseen text.\n", len(t.losses), mean(t.losses[max(len(t.losses)-recent, 0):]), unseen)
-		err = t.sample(ctx, s, random, stdout)
-	}
+func report(ctx context.Context, t *trainer, unseenLoss float64, stdout io.Writer) error {
 	if ctx.Err() != nil {
 		return nil
 	}
-	return err
-}
-
-func (t *trainer) unseenLoss(ctx context.Context, outer *ops.Scope, random nn.Random) (float64, error) {
-	const batches = 8
-	sum := outer.Zeros(dtype.F32)
-	for range batches {
-		s := outer.Child()
-		_ = s.AddAssign(sum, t.loss(s, t.unseen, random, false)) // the sum carries the error
-		s.Close()
+	const recent = 50
+	fmt.Fprintf(stdout, "\nStep %d: the loss is %.3f, and %.3f on unseen text.\n", len(t.losses), mean(t.losses[max(len(t.losses)-recent, 0):]), unseenLoss)
+	s := ops.NewScope(ctx, t.scope.Device())
+	defer s.Close()
+	if err := t.sample(ctx, s, nn.NewRandom(s, t.Seed+1), stdout); ctx.Err() == nil {
+		return err
 	}
-	total, err := tensor.Item[float64](ctx, sum)
-	return total / batches, err
+	return nil
 }
 
 // sample continues the start of the unseen text, drawing each character by its likelihood.

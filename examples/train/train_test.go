@@ -131,6 +131,7 @@ func TestRefusalsLoseNothing(t *testing.T) {
 		"from another text":                 "other.txt --checkpoint rhyme.safetensors",
 		"; name another with --checkpoint":  "rhyme.txt --checkpoint other.txt",
 		"saving " + filepath.Join("a", "b"): "rhyme.txt --checkpoint " + filepath.Join("a", "b"),
+		"NaN at step 1":                     "rhyme.txt --rate 1e30 --checkpoint diverged --steps 1",
 		"lower --rate":                      "rhyme.txt --rate 1e30 --checkpoint diverged",
 	} {
 		if err := run(t.Context(), slices.Concat(tiny, strings.Fields(args)), new(bytes.Buffer)); err == nil || !strings.Contains(err.Error(), want) {

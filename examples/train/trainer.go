@@ -83,9 +83,33 @@ func (t *trainer) step() error {
 	if err := cmp.Or(err, s.Err()); err != nil {
 		return err
 	}
-	if !(loss <= math.MaxFloat32) {
-		return fmt.Errorf("the loss is %v at step %d: start again with a lower --rate", loss, len(t.losses)+1)
+	if err := checkFinite(float64(loss), len(t.losses)+1); err != nil {
+		return err
 	}
 	t.losses = append(t.losses, loss)
+	return nil
+}
+
+// unseenLoss returns the loss on the text that is held out. It draws from a stream of its
+// own, so it has no effect on training.
+func (t *trainer) unseenLoss() (float64, error) {
+	const batches = 8
+	outer := t.scope.Child()
+	defer outer.Close()
+	sum, random := outer.Zeros(dtype.F32), nn.NewRandom(outer, t.Seed+1)
+	for range batches {
+		s := outer.Child()
+		_ = s.AddAssign(sum, t.loss(s, t.unseen, random, false)) // the sum carries the error
+		s.Close()
+	}
+	total, err := tensor.Item[float64](t.ctx, sum)
+	return total / batches, cmp.Or(err, checkFinite(total, len(t.losses)))
+}
+
+// checkFinite reports a loss that shows training to have diverged.
+func checkFinite(loss float64, step int) error {
+	if math.IsNaN(loss) || math.IsInf(loss, 0) {
+		return fmt.Errorf("the loss is %v at step %d: start again with a lower --rate", loss, step)
+	}
 	return nil
 }
