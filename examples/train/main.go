@@ -10,6 +10,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"math"
 	"os"
 	"os/signal"
 	"path/filepath"
@@ -80,8 +81,8 @@ func parse(args []string, stdout io.Writer) (o options, err error) {
 		return o, flags.Misuse("--layers must be at most 1000, and --width, --context and --batch at most 65536")
 	case o.Width%o.Heads != 0:
 		return o, flags.Misuse("--width must be a multiple of --heads")
-	case !(o.Dropout >= 0 && o.Dropout < 1 && o.Rate > 0):
-		return o, flags.Misuse("--dropout must be from 0 to below 1, and --rate above 0")
+	case !(o.Dropout >= 0 && o.Dropout < 1 && o.Rate > 0 && o.Rate <= math.MaxFloat32):
+		return o, flags.Misuse("--dropout must be from 0 to below 1, and --rate finite and above 0")
 	}
 	if o.text = files[0]; o.checkpoint == "" {
 		o.checkpoint = strings.TrimSuffix(filepath.Base(o.text), filepath.Ext(o.text)) + ".safetensors"
@@ -121,7 +122,12 @@ func run(ctx context.Context, args []string, stdout io.Writer) error {
 		if err := trainUntil(ctx, t, min((len(t.losses)/o.every+1)*o.every, o.steps)); err != nil {
 			return err
 		}
-		if err := errors.Join(t.save(), report(ctx, t, stdout)); err != nil {
+		// This comes first, so that weights which the last step ruined never replace good ones.
+		unseenLoss, err := t.unseenLoss()
+		if err != nil {
+			return err
+		}
+		if err := errors.Join(t.save(), report(ctx, t, unseenLoss, stdout)); err != nil {
 			return err
 		}
 	}
