@@ -129,7 +129,7 @@ class Job:
 
 JOBS = {
     "train-mlp": Job(MLP, (784,), lambda p: torch.optim.AdamW(p, 1e-3, weight_decay=0), (128, 16)),
-    "train-resnet": Job(ResNet, (3, 32, 32), lambda p: torch.optim.SGD(p, 3e-4, momentum=0.9, weight_decay=5e-4), (64, 4)),
+    "train-resnet": Job(ResNet, (3, 32, 32), lambda p: torch.optim.SGD(p, 1e-4, momentum=0.9, weight_decay=5e-4), (64, 4)),
     "train-gpt": Job(GPT, (CONTEXT,), lambda p: torch.optim.AdamW(p, 1e-3), (16, 1), clip=1),
 }
 

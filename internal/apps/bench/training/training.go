@@ -40,7 +40,10 @@ var (
 	}
 	ResNet = Job{
 		Name: "train-resnet", Batch: 64, build: newResNet, example: []int{3, 32, 32},
-		rate: 3e-4, // at 1e-3, PyTorch's own f32 and f64 losses part by more than the tolerance
+		// A rounding error can flip a ReLU, and later steps magnify that. A change in the last
+		// bits of the weights moves PyTorch's own losses by up to 2e-4 at this rate, and by the
+		// whole tolerance at 3e-4.
+		rate: 1e-4,
 		optimizer: func(s *ops.Scope, params nn.Params) (*optim.Optimizer, error) {
 			return optim.NewSGD(s, params, optim.SGDOptions{Momentum: 0.9, WeightDecay: 5e-4})
 		},

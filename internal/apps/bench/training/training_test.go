@@ -30,8 +30,11 @@ func TestTwentyStepsGivePyTorchsLosses(t *testing.T) {
 					t.Fatal(err)
 				}
 				worst, err := task.Judge.Check(got)
-				if recordings := started.(trial).run.program.Recordings(); err != nil || len(got) != 20 || recordings != 1 {
-					t.Errorf("%d steps took %d recordings: %v", len(got), recordings, err)
+				if err != nil {
+					t.Fatal(err)
+				}
+				if recordings := started.(trial).run.program.Recordings(); len(got) != 20 || recordings != 1 {
+					t.Fatalf("%d steps took %d recordings", len(got), recordings)
 				}
 				if got[19] > got[3]-0.05 {
 					t.Errorf("the loss of one batch went only from %v to %v, which would hide a wrong gradient", got[3], got[19])
