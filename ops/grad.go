@@ -67,7 +67,8 @@ func (s *Scope) pullBack(name string, wrt, cotangents []*tensor.Tensor, f func(s
 	work, n := s.Child(), len(cotangents)
 	defer work.Close()
 	values, grads, err := work.differentiate(name, s, wrt, cotangents, f)
-	operands := slices.Concat(values, nonNil(grads...))
+	// With the cotangents here, any other Grad that tracks one learns that the results depend on it.
+	operands := slices.Concat(values, nonNil(grads...), nonNil(cotangents...))
 	if err != nil {
 		operands = []*tensor.Tensor{fail(err)}
 	}

@@ -136,13 +136,13 @@ func (g *segment) attach(op operation) {
 
 // bypassed notes an op that ran meanwhile outside the segment. What it wrote gets a new
 // cell at its next use, and no gradient if it came of the segment's own values.
-func (g *segment) bypassed(op string, read, written []*tensor.Tensor) {
+func (g *segment) bypassed(read, written []*tensor.Tensor, blame func(error) error) {
 	g.mu.Lock()
 	defer g.mu.Unlock()
 	isOwn := func(t *tensor.Tensor) bool { c := g.cells[core(t).StorageID()]; return c != nil && c.written }
 	if slices.ContainsFunc(slices.Concat(read, written), isOwn) {
 		for _, t := range g.scope.recording().tapes {
-			t.lose(op, written)
+			t.lose(written, blame)
 		}
 	}
 	for _, t := range written {

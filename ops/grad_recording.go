@@ -107,11 +107,11 @@ func (r *recording) Allocated(t *engine.Tensor) {
 
 // Bypassed implements engine.Recorder. Each tape and segment opens a scope of its own,
 // so this is about the innermost.
-func (r *recording) Bypassed(op string, read, written []*engine.Tensor) {
+func (r *recording) Bypassed(read, written []*engine.Tensor, blame func(error) error) {
 	if len(r.tapes) == 0 {
-		r.segment.bypassed(op, publics(read), publics(written))
+		r.segment.bypassed(publics(read), publics(written), blame)
 	} else if t := r.tapes[len(r.tapes)-1]; slices.ContainsFunc(publics(slices.Concat(read, written)), t.tracks) {
-		t.lose(op, publics(written))
+		t.lose(publics(written), blame)
 	}
 }
 

@@ -140,9 +140,11 @@ func (t *tape) add(op operation) *entry {
 	return e
 }
 
+var errOutsideGrad = noGradientError("it ran outside the scope that Grad gave its function, so no gradient can pass through it: use that scope, or Detach the result")
+
 // lose notes tensors that depend on tracked ones in a way that the tape did not see.
-func (t *tape) lose(op string, written []*tensor.Tensor) {
-	err := engine.Blame(op, noGradientError("it ran outside the scope that Grad gave its function, so no gradient can pass through it: use that scope, or Detach the result"))
+func (t *tape) lose(written []*tensor.Tensor, blame func(error) error) {
+	err := blame(errOutsideGrad)
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	for _, x := range written {

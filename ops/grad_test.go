@@ -142,6 +142,18 @@ func TestWorkOutsideTheScopeOfGradIsAnError(t *testing.T) {
 		"Sin": func(s *ops.Scope) *tensor.Tensor {
 			return gradient(s, x, func(*ops.Scope) *tensor.Tensor { return s.Sin(x) })
 		},
+		"Grad": func(*ops.Scope) *tensor.Tensor {
+			return gradient(outer, x, func(s *ops.Scope) *tensor.Tensor { return cube(s, x) })
+		},
+		"VJP": func(s *ops.Scope) *tensor.Tensor {
+			y := vector(s, 3, 4)
+			_, grads := outer.VJP(tensors{y}, tensors{x}, func(s *ops.Scope) tensors { return tensors{s.Exp(y)} })
+			return grads[0]
+		},
+		"Tan": func(*ops.Scope) (kept *tensor.Tensor) {
+			gradient(outer, x, func(s *ops.Scope) *tensor.Tensor { kept = s.Keep(s.Tan(x)); return kept })
+			return kept
+		},
 		"Cos": func(s *ops.Scope) *tensor.Tensor {
 			return s.Recompute(func(inner *ops.Scope) *tensor.Tensor { return s.Cos(inner.Exp(x)) })
 		},

@@ -21,8 +21,9 @@ type Recorder interface {
 	Shared(dst, src *Tensor)
 
 	// Bypassed reports an op that ran meanwhile in a scope outside the recorded one.
-	// It is given flat views, which it must not use for anything but their IDs.
-	Bypassed(op string, read, written []*Tensor)
+	// It is given flat views, which it must not use for anything but their IDs, and a
+	// function that puts the op's name and line on an error.
+	Bypassed(read, written []*Tensor, blame func(error) error)
 }
 
 // Recorded returns a child of s whose ops, and those of its own children, go through
@@ -56,20 +57,30 @@ func (s *Scope) stopRecording() {
 // mayBypass reports whether some recorder may have missed the op of s that has just ended.
 func (s *Scope) mayBypass() bool { return s.depth == 0 && s.device.isRecorded.Load() }
 
-// reportBypass tells of an op of s those recorders that have missed it. Recorders that
-// are not nested in that of s have work of their own, and are left alone.
+// reportBypass reports an op of s to the recorder of each scope that s is not within.
+// That s has a recorder of its own does not help: the other one has still missed the op.
 func (s *Scope) reportBypass(op string, read, written []*Tensor) {
 	s.device.mu.Lock()
 	scopes := s.device.recorded
 	s.device.mu.Unlock()
+	var blame func(error) error
 	for _, recorded := range scopes {
-		for outer := recorded.parent; outer != nil; outer = outer.parent {
-			if outer.recorder == s.recorder {
-				recorded.recorder.Bypassed(op, wholes(read), wholes(written))
-				break
-			}
+		if s.isWithin(recorded) {
+			continue
 		}
+		if blame == nil { // most ops need none of this
+			read, written, blame = wholes(read), wholes(written), BlameLater(op)
+		}
+		recorded.recorder.Bypassed(read, written, blame)
 	}
+}
+
+// isWithin reports whether s is outer or one of its descendants.
+func (s *Scope) isWithin(outer *Scope) bool {
+	for s != nil && s != outer {
+		s = s.parent
+	}
+	return s != nil
 }
 
 func wholes(tensors []*Tensor) (views []*Tensor) {
