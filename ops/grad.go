@@ -93,6 +93,9 @@ func (s *Scope) differentiate(name string, caller *Scope, wrt, cotangents []*ten
 	if err != nil {
 		return nil, nil, err
 	}
+	for _, x := range wrt {
+		s.core().DependOnIdentity(core(x))
+	}
 	t := newTape(s, wrt)
 	if values = t.record(caller, f); len(values) != len(cotangents) {
 		return nil, nil, cmp.Or(firstFailure(values...), argumentError("the function has %d results, and there are %d cotangents", len(values), len(cotangents)))

@@ -381,6 +381,42 @@ func TestCompiledStepCopiesNoWeights(t *testing.T) {
 	}
 }
 
+// A trace sees each input as a tensor apart, but a gradient belongs to the elements.
+func TestCompiledGradOfAliasedInputs(t *testing.T) {
+	s := scope(t, testenv.CPU(t))
+	w, a, b := vector(s, 1, 2), vector(s, 3, 4), vector(s, 5, 6, 7)
+	for name, f := range map[string]func(s *ops.Scope, in ...*tensor.Tensor) tensors{
+		"an input": func(s *ops.Scope, in ...*tensor.Tensor) tensors {
+			return tensors{gradient(s, in[0], func(s *ops.Scope) *tensor.Tensor { return s.Mul(s.Mul(in[0], in[1]), w) })}
+		},
+		"a tensor from outside": func(s *ops.Scope, in ...*tensor.Tensor) tensors {
+			return tensors{gradient(s, w, func(s *ops.Scope) *tensor.Tensor { return s.Mul(in[0], in[1]) })}
+		},
+	} {
+		p := ops.Compile(f)
+		t.Cleanup(p.Close)
+		for i, in := range []tensors{
+			{a, b.Narrow(0, 0, 2)}, {a, a}, {w, a}, {a, w}, {b.Narrow(0, 0, 2), b.Narrow(0, 1, 2)}, {b.Narrow(0, 0, 1).BroadcastTo(2), a},
+		} {
+			if got, want := read(t, p.Run(s, in...)[0]), read(t, f(s, in...)[0]); !slices.Equal(got, want) {
+				t.Errorf("the gradient for %s, with inputs %d: got %v compiled, and %v eagerly", name, i, got, want)
+			}
+		}
+	}
+
+	// Inputs that only overlap each other, as tokens and their targets do, are still replayed.
+	calls := 0
+	p := ops.Compile(func(s *ops.Scope, in ...*tensor.Tensor) tensors {
+		calls++
+		return tensors{gradient(s, w, func(s *ops.Scope) *tensor.Tensor { return s.Mul(s.Mul(in[0], in[1]), w) })}
+	})
+	defer p.Close()
+	expect(t, p.Run(s, b.Narrow(0, 0, 2), b.Narrow(0, 1, 2))[0], 30, 42)
+	if calls != 1 {
+		t.Errorf("the function was called %d times", calls)
+	}
+}
+
 func TestGradLeavesNothingBehind(t *testing.T) {
 	dev := testenv.CPU(t)
 	s := scope(t, dev)

@@ -105,26 +105,25 @@ func (r *recording) release() {
 	r.device.releaseKernels(r.kernels...)
 }
 
-// allowsAliasing reports whether r's order of steps is right for these inputs. It
-// took its inputs and captured tensors to be apart, which matters once it writes one.
+// allowsAliasing reports whether r's steps are right for these inputs. It took its inputs
+// and captured tensors to be apart, which matters once it writes one or depends on its identity.
 func (r *recording) allowsAliasing(inputs []*Tensor) bool {
-	if len(r.written) == 0 {
+	if len(r.written)+len(r.identified) == 0 {
 		return true
 	}
-	writes := map[*storage]bool{} // of the inputs so far
+	mustBeApart := func(st *storage) bool { return r.written[st] || r.identified[st] }
+	seen := map[*storage]bool{} // the storages of the inputs so far, and whether each must be apart
 	for i, t := range inputs {
 		if t.IsConstant() {
 			continue
 		}
-		st, written := t.lease.storage, r.written[r.inputs[i]]
-		writtenElsewhere, aliased := writes[st]
-		if _, captured := r.captured[st]; captured {
-			writtenElsewhere, aliased = r.written[st], true
-		}
-		if aliased && (written || writtenElsewhere) || written && t.writable() != nil {
+		st, apart := t.lease.storage, mustBeApart(r.inputs[i])
+		otherApart, aliased := seen[st]
+		_, captured := r.captured[st]
+		if otherApart || mustBeApart(st) || apart && (aliased || captured || t.writable() != nil) {
 			return false
 		}
-		writes[st] = written
+		seen[st] = apart
 	}
 	return true
 }

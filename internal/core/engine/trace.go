@@ -21,6 +21,8 @@ type trace struct {
 	captured map[*storage]struct{} // real storages that steps use, each with a reference
 	outside  map[*lease]struct{}   // of the real tensors that ops were given
 
+	identified map[*storage]bool // those that [Scope.DependOnIdentity] was given
+
 	planner  backend.Planner    // if set, it says which ops the backend will decline
 	accepted map[opKey]struct{} // ops that the backend is known not to decline
 
@@ -42,7 +44,10 @@ type placeholder struct {
 const noSlot = -1
 
 func newTrace(d *Device) *trace {
-	return &trace{device: d, captured: map[*storage]struct{}{}, outside: map[*lease]struct{}{}, accepted: map[opKey]struct{}{}}
+	return &trace{
+		device: d, captured: map[*storage]struct{}{}, outside: map[*lease]struct{}{},
+		identified: map[*storage]bool{}, accepted: map[opKey]struct{}{},
+	}
 }
 
 // standIns returns the tensors that the traced function is given for inputs.
@@ -81,6 +86,18 @@ func (t *trace) noteOutside(l *lease) {
 			return st.constant != nil && st.err == nil
 		})
 	}
+}
+
+// DependOnIdentity notes that the work of s depends on which tensors share t's elements,
+// as a gradient for t does. A trace cannot see that in its inputs, so a program runs
+// eagerly when one of them aliases t, or when t is one and is broadcast.
+func (s *Scope) DependOnIdentity(t *Tensor) {
+	if s.trace == nil || t.lease == nil || !t.lease.storage.external() {
+		return
+	}
+	s.device.mu.Lock()
+	defer s.device.mu.Unlock()
+	s.trace.identified[t.lease.storage] = true
 }
 
 // record appends a step. The caller has entered the device.
