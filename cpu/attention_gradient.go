@@ -68,18 +68,23 @@ func (a *attentionGradient[T]) differentiate(w *worker, head, first int) {
 	weights, slopes := gemm.Matrix[T]{Data: a.scores.in(w), RowStride: n, ColStride: 1}, gemm.Matrix[T]{Data: a.slopes.in(w), RowStride: n, ColStride: 1}
 	multiplyAlone(w, gemm.Product[T]{M: rows, N: n, K: a.depth, Alpha: scale, A: q, B: a.factor(w, keyOperand, keys.transposed()), C: weights})
 	multiplyAlone(w, gemm.Product[T]{M: rows, N: n, K: a.width, Alpha: 1, A: g, B: a.factor(w, valueOperand, values.transposed()), C: slopes})
+	// Only the runs of queries that see some key add to the keys and the values, since any
+	// other query, or its result's gradient, may be NaN.
+	start := 0
 	for row, limit := range limits {
 		p, dp, seen := weights.Data[row*n:][:n], slopes.Data[row*n:][:n], max(int(limit), 0)
 		if a.Mask {
 			a.applyMask(w, p[:seen], a.grid(w, maskOperand, head, first+row))
 			a.hideNaN(w, p[:seen], head, first+row)
 		}
-		weighAndSlope(p[:seen], dp[:seen], a.maskRow.in(w)[:seen])
+		if seesAny := weighAndSlope(p[:seen], dp[:seen], a.maskRow.in(w)[:seen]); !seesAny {
+			a.addToKeysAndValues(w, queryRange{head, first, start, row}, n)
+			start = row + 1
+		}
 		clear(p[seen:])
 		clear(dp[seen:])
 	}
-	multiplyAlone(w, gemm.Product[T]{M: n, N: a.width, K: rows, Alpha: 1, Beta: 1, A: gemm.Dense(weights.T()), B: g, C: a.output(w, a.dv, head, 0)})
-	multiplyAlone(w, gemm.Product[T]{M: n, N: a.depth, K: rows, Alpha: scale, Beta: 1, A: gemm.Dense(slopes.T()), B: q, C: a.output(w, a.dk, head, 0)})
+	a.addToKeysAndValues(w, queryRange{head, first, start, rows}, n)
 	dq := a.output(w, a.dq, head, first)
 	multiplyAlone(w, gemm.Product[T]{M: rows, N: a.depth, K: n, Alpha: scale, A: gemm.Dense(slopes), B: a.factor(w, keyOperand, keys), C: dq})
 	for row := 0; row < rows && (a.Mask || a.Limit); row++ {
@@ -87,6 +92,23 @@ func (a *attentionGradient[T]) differentiate(w *worker, head, first int) {
 			a.sumOverSeenKeys(w, own, slopes.Data[row*n:][:n], keys)
 		}
 	}
+}
+
+// addToKeysAndValues adds what some queries contribute to the gradients of the first n keys
+// and their values. Their weights and slopes are ready, in rows of n.
+func (a *attentionGradient[T]) addToKeysAndValues(w *worker, q queryRange, n int) {
+	if q.from == q.to {
+		return
+	}
+	add := func(dst, columns int, alpha T, byQuery area[T], factor int) {
+		multiplyAlone(w, gemm.Product[T]{
+			M: n, N: columns, K: q.to - q.from, Alpha: alpha, Beta: 1,
+			A: gemm.Dense(gemm.Matrix[T]{Data: byQuery.in(w)[q.from*n:], RowStride: 1, ColStride: n}),
+			B: a.factor(w, factor, a.grid(w, factor, q.head, q.first+q.from)), C: a.output(w, dst, q.head, 0),
+		})
+	}
+	add(a.dv, a.width, 1, a.scores, a.gradient)
+	add(a.dk, a.depth, T(a.Scale), a.slopes, queryOperand)
 }
 
 // hideNaN gives -Inf to the scores that a mask of -Inf has left NaN.
@@ -103,12 +125,13 @@ func (a *attentionGradient[T]) hideNaN(w *worker, scores []T, head, query int) {
 }
 
 // weighAndSlope turns a query's scores into weights, and the weights' gradients into the scores'.
-func weighAndSlope[T simd.Float](p, dp, scratch []T) {
+// It reports whether the query sees any key.
+func weighAndSlope[T simd.Float](p, dp, scratch []T) bool {
 	peak := simd.MaxOf(p)
 	if math.IsInf(float64(peak), -1) {
 		clear(p)
 		clear(dp)
-		return
+		return false
 	}
 	simd.MulScalar(p, p, 1/simd.ExpSum(p, p, peak))
 	simd.Mul(scratch, p, dp)
@@ -122,6 +145,7 @@ func weighAndSlope[T simd.Float](p, dp, scratch []T) {
 		mean = simd.Sum(scratch)
 	}
 	simd.AddScaled(dp, scratch, p, -mean)
+	return true
 }
 
 // sumOverSeenKeys sets a query's gradient from the runs of keys whose slopes are not 0,

@@ -72,23 +72,28 @@ func (s *Scope) attendInSteps(a attentionOperands) error {
 	return nil
 }
 
-// attendOnce computes an attention from its whole matrix of scores. It leaves
-// hidden keys out by selection, never by arithmetic: a weight of 0 does not
-// cancel a NaN, and a GPU's fast math may take -Inf for any number.
-func (s *Scope) attendOnce(a *attentionOperands) error {
+// weigh returns the weights of an attention before they are divided by their sum, and
+// which keys each query sees. It leaves hidden keys out by selection, never by arithmetic:
+// a weight of 0 does not cancel a NaN, and a GPU's fast math may take -Inf for any number.
+func (s *Scope) weigh(a *attentionOperands) (weights, seen *tensor.Tensor) {
 	products := s.gemm(a.q, a.k.T(), &GemmOptions{DType: a.q.DType()})
-	if err := firstFailure(products); err != nil {
-		return err
+	if firstFailure(products) != nil {
+		return products, products
 	}
-	var forSeen, forPeak, forWeights, forResult formula
-	seen := s.evaluate(s.sees(a, a.score(&forSeen, products)))
+	var forSeen, forPeak, forWeights formula
+	seen = s.evaluate(s.sees(a, a.score(&forSeen, products)))
 
 	score := a.score(&forPeak, products)
-	peak := s.reduce(ir.FoldMax, forPeak.load(seen).where(score, score.constant(lowestFinite(a.q.DType()))), []int{-1})
+	peak := s.detached(s.reduce(ir.FoldMax, forPeak.load(seen).where(score, score.constant(lowestFinite(a.q.DType()))), []int{-1}))
 
 	weight := a.score(&forWeights, products).sub(forWeights.load(peak.Unsqueeze(-1))).apply(ir.Exp)
-	weights := s.evaluate(forWeights.load(seen).where(weight, weight.constant(0)))
+	return s.evaluate(forWeights.load(seen).where(weight, weight.constant(0))), seen
+}
 
+// attendOnce computes an attention from its whole matrix of scores.
+func (s *Scope) attendOnce(a *attentionOperands) error {
+	var forResult formula
+	weights, seen := s.weigh(a)
 	sums, totals := s.mixValues(a, weights, seen), s.Sum(weights, -1)
 	if err := firstFailure(sums, totals); err != nil {
 		return err

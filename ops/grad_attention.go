@@ -49,20 +49,23 @@ func inRows(u use) *layout.Layout {
 // attendBackward adds the gradients that come of the queries of a, from start on. Its
 // dst is the gradient of their results. The keys are finite, and scaled as the scores are.
 func (b *backward) attendBackward(a *attentionOperands, start int, keys *tensor.Tensor) {
-	wide, g, n := &GemmOptions{DType: a.q.DType()}, a.dst, a.q.Dim(-2)
-	products := b.gemm(a.q, a.k.T(), wide)
-	seen := b.evaluate(b.sees(a, a.score(new(formula), products)))
-	onlySeen := func(x term, otherwise float64) *tensor.Tensor {
-		return b.evaluate(x.f.load(seen).where(x, x.constant(otherwise)))
+	weights, seen := b.weigh(a)
+	if !b.check(firstFailure(weights, seen)) {
+		return
 	}
-	scores := onlySeen(a.score(new(formula), products), lowestFinite(wide.DType))
-	weights := onlySeen(new(formula).load(b.Softmax(scores, -1)), 0)
+	totals, n := b.sumLast(new(formula).load(weights)), a.q.Dim(-2)
+	// A query that sees no key must add nothing, even if it or its result's gradient is NaN.
+	unlessBlind := func(x term) *tensor.Tensor { return b.evaluate(x.f.load(totals).is(0).where(x.constant(0), x)) }
+	var forWeights, forSlopes formula
+	weights = unlessBlind(forWeights.load(weights).div(forWeights.load(totals)))
+	g := unlessBlind(new(formula).load(a.dst))
 	b.addProduct(b.inputs[2], weights.T(), g)
 
-	dScores := b.softmaxGradient(ir.Softmax{}, weights, onlySeen(new(formula).load(b.gemm(g, a.v.T(), wide)), 0))
+	dWeight := forSlopes.load(b.gemm(g, a.v.T(), &GemmOptions{DType: a.q.DType()}))
+	dScores := b.softmaxGradient(ir.Softmax{}, weights, b.evaluate(forSlopes.load(seen).where(dWeight, dWeight.constant(0))))
 	if a.additive() {
 		b.add(b.inputs[3].narrow(-2, start, n), dScores)
 	}
 	b.addProduct(b.inputs[0].narrow(-2, start, n), dScores, keys)
-	b.addProduct(b.inputs[1], dScores.T(), b.evaluate(new(formula).load(a.q).times(a.scale)))
+	b.addProduct(b.inputs[1], dScores.T(), unlessBlind(new(formula).load(a.q).times(a.scale)))
 }

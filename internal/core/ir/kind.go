@@ -167,5 +167,6 @@ type NormGradient struct{ Of Norm }
 // AttentionGradient writes the gradients of an Attention's Q, K and V to Out[0], Out[1]
 // and Out[2]. Its inputs are that op's, and then g. The outputs have Q's dtype, their last
 // axes have a stride of 1, and heads that share keys each have their own gradient of them.
-// A hidden key and its value reach no gradient, even if they are NaN or infinite.
+// A hidden key and its value reach no gradient, even if they are NaN or infinite, and nor do
+// a query that sees no key and its row of g.
 type AttentionGradient struct{ Of Attention }

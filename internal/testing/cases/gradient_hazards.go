@@ -78,6 +78,18 @@ func gradientHazards(t *table) {
 	add("Grad/a wholly masked row", vectors{{1, 1}, {1, 1}, {2, 6}}, vectors{{0, 0}, {-1, 1}, {0.5, 0.5}}, func(s *ops.Scope, in tensors) *tensor.Tensor {
 		return attend(s, in, ops.AttentionOptions{Mask: ops.FromSlice(s, []bool{true, true, false, false}, 2, 2)})
 	})
+	add("Grad/a wholly masked query that is NaN", vectors{{1, nan, 1}, {1, 1}, {2, 6}, {1, nan, 1}}, vectors{{0, 0, 0}, {-2, 2}, {1, 1}},
+		func(s *ops.Scope, in tensors) *tensor.Tensor {
+			mask := ops.FromSlice(s, []bool{true, false, true}, 3, 1).BroadcastTo(3, 2)
+			return s.Mul(attend(s, in, ops.AttentionOptions{Mask: mask}), in[3].Unsqueeze(1))
+		})
+	// Padding is often masked with the lowest float, which leaves its keys in sight. The mask's
+	// own gradient makes every device take the steps.
+	lowest := slices.Repeat([]float64{-math.MaxFloat32}, 4)
+	add("Grad/a mask of the lowest float", vectors{{1, 1}, {1, 1}, {2, 6}, lowest}, vectors{{0, 0}, {-1, 1}, {1.5, 0.5}, {0, 0, -1, 1}},
+		func(s *ops.Scope, in tensors) *tensor.Tensor {
+			return attend(s, in, ops.AttentionOptions{Mask: s.Reshape(in[3], 2, 2), Causal: true})
+		})
 	add("Grad/hidden keys that are NaN", vectors{{1}, {1, 1, nan}, {2, 6, nan}}, vectors{{0}, {-1, 1, 0}, {0.5, 0.5, 0}},
 		func(s *ops.Scope, in tensors) *tensor.Tensor {
 			return attend(s, in, ops.AttentionOptions{KeyLength: s.Scalar(2)})
