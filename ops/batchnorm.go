@@ -40,7 +40,7 @@ func (s *Scope) BatchNormTraining(x *tensor.Tensor, opts NormOptions) (y, mean, 
 		mean := s.Div(s.sumPerChannel(f.loadWide(x)), count)
 		variance := s.Div(s.sumPerChannel(g.loadWide(x).sub(g.load(mean.Unsqueeze(otherAxes(x)...))).squared()), count)
 		kind := ir.Norm{Weight: opts.Weight != nil, Bias: opts.Bias != nil, Eps: opts.eps()}
-		y := s.withRule(gradientRule{run: func(b *backward) { b.batchNormalization(kind) }}, func(in []*tensor.Tensor) *tensor.Tensor {
+		y := s.withRule(func(b *backward) { b.batchNormalization(kind) }, func(in []*tensor.Tensor) *tensor.Tensor {
 			own := NormOptions{Eps: opts.Eps}
 			if kind.Weight {
 				own.Weight = in[3]

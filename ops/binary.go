@@ -121,7 +121,7 @@ func (s *Scope) Clamp(x, lo, hi *tensor.Tensor) *tensor.Tensor {
 		if allConstant(x, lo, hi) {
 			return s.Minimum(s.Maximum(x, lo), hi)
 		}
-		return s.withRule(gradientRule{run: (*backward).clamping}, func(in []*tensor.Tensor) *tensor.Tensor {
+		return s.withRule((*backward).clamping, func(in []*tensor.Tensor) *tensor.Tensor {
 			var f formula
 			dt := commonDType(in...)
 			return s.evaluate(f.loadAs(in[0], dt).apply(ir.Max, f.loadAs(in[1], dt)).apply(ir.Min, f.loadAs(in[2], dt)))

@@ -90,21 +90,12 @@ func (b *backward) function(f Function, n int, blame func(error) error) {
 	}
 }
 
-// A gradientRule is the rule of an op whose gradient is better written out than derived
-// from its steps. Its saved values are the op's inputs, and then its result if it reads that.
-type gradientRule struct {
-	run         func(b *backward)
-	readsResult bool
-}
-
-// withRule returns forward of some inputs, with a rule for its gradient.
-func (s *Scope) withRule(rule gradientRule, forward func(in []*tensor.Tensor) *tensor.Tensor, inputs ...*tensor.Tensor) *tensor.Tensor {
+// withRule returns forward of some inputs, for an op whose gradient is better written out
+// than derived from its steps. The rule's saved values are the inputs.
+func (s *Scope) withRule(rule func(b *backward), forward func(in []*tensor.Tensor) *tensor.Tensor, inputs ...*tensor.Tensor) *tensor.Tensor {
 	if s.recording() == nil {
 		return forward(inputs)
 	}
-	out, saved := forward(mapSlice(inputs, s.detached)), slices.Clip(inputs)
-	if rule.readsResult {
-		saved = append(saved, out)
-	}
-	return resultOrError(out, s.attach(operation{inputs: inputs, outputs: []*tensor.Tensor{out}, saved: saved, rule: rule.run}))
+	out := forward(mapSlice(inputs, s.detached))
+	return resultOrError(out, s.attach(operation{inputs: inputs, outputs: []*tensor.Tensor{out}, saved: inputs, rule: rule}))
 }

@@ -65,9 +65,7 @@ func (b *backward) normalization(kind ir.Norm) {
 // normGradientInSteps is ir.NormGradient in simpler ops, for a g that has its weight already.
 func (s *Scope) normGradientInSteps(kind ir.Norm, x, g *tensor.Tensor) *tensor.Tensor {
 	if kind.Center {
-		for range 2 { // a large mean is rounded by a visible part of the spread
-			x = s.Sub(x, s.Mean(x, -1, KeepDims))
-		}
+		x = s.centered(x, -1)
 	}
 	var f formula
 	scale := s.evaluate(s.average(new(formula).load(x).squared(), []int{-1}, 0).plus(kind.Eps).apply(ir.Rsqrt)).Unsqueeze(-1)
@@ -77,6 +75,15 @@ func (s *Scope) normGradientInSteps(kind ir.Norm, x, g *tensor.Tensor) *tensor.T
 		along = along.add(f.load(s.sumLast(new(formula).load(g))))
 	}
 	return s.evaluate(f.load(g).sub(along.times(1 / float64(max(x.Dim(-1), 1)))).mul(f.load(scale)))
+}
+
+// centered returns x minus its mean over some axes. It subtracts a mean twice, since a large
+// one is rounded by a visible part of the spread.
+func (s *Scope) centered(x *tensor.Tensor, axes ...int) *tensor.Tensor {
+	for range 2 {
+		x = s.Sub(x, s.Mean(x, axes...).Unsqueeze(axes...))
+	}
+	return x
 }
 
 // productOf starts a formula with the product of two elements.

@@ -78,7 +78,7 @@ func (s *Scope) crossEntropyOfLabels(logits, labels *tensor.Tensor, opts *CrossE
 	index.values = index.values.Unsqueeze(-1)
 
 	smoothing, classes := opts.Smoothing, float64(logits.Dim(-1))
-	losses := s.withRule(gradientRule{run: func(b *backward) { b.crossEntropy(smoothing) }}, func(in []*tensor.Tensor) *tensor.Tensor {
+	losses := s.withRule(func(b *backward) { b.crossEntropy(smoothing) }, func(in []*tensor.Tensor) *tensor.Tensor {
 		var f formula
 		logs := s.LogSoftmax(s.widened(in[0]), -1)
 		loss := f.load(s.gather(logs, logs.Rank()-1, index).Squeeze(-1)).times(smoothing - 1)
@@ -113,7 +113,7 @@ func (s *Scope) BinaryCrossEntropy(logits, targets *tensor.Tensor, reduction Red
 		if !slices.Equal(shapeOf(logits), shapeOf(targets)) {
 			return fail(shapeError("shapes differ: %v and %v", logits.Shape(), targets.Shape()))
 		}
-		losses := s.withRule(gradientRule{run: (*backward).binaryCrossEntropy}, func(in []*tensor.Tensor) *tensor.Tensor {
+		losses := s.withRule((*backward).binaryCrossEntropy, func(in []*tensor.Tensor) *tensor.Tensor {
 			var f formula
 			x := f.loadWide(in[0])
 			rest := x.apply(ir.Abs).neg().apply(ir.Exp).apply(ir.Log1p)

@@ -5,6 +5,7 @@ package ops
 // values by a power of two, which rounds nothing, as BLAS's nrm2 does.
 
 import (
+	"math"
 	"slices"
 
 	"github.com/weftgpu/weft/dtype"
@@ -20,7 +21,7 @@ const normalizeEps = 1e-12
 // the true result does. The norm of nothing is 0.
 func (s *Scope) Norm(x *tensor.Tensor, axes ...int) *tensor.Tensor {
 	return s.op("Norm", x).overAxes(x, slices.Clone(axes), func(axes []int) *tensor.Tensor {
-		rule := gradientRule{readsResult: true, run: func(b *backward) { b.magnitude(b.saved[0], axes, 1) }}
+		rule := func(b *backward) { b.magnitude(b.saved[0], axes, 1) }
 		return s.withRule(rule, func(in []*tensor.Tensor) *tensor.Tensor {
 			length, scale := s.scaledNorm(in[0], axes, true)
 			return s.evaluate(length.div(length.f.load(scale)).cast(x.DType()))
@@ -54,10 +55,7 @@ func (s *Scope) SampleStd(x *tensor.Tensor, axes ...int) *tensor.Tensor {
 
 func (s *Scope) standardDeviation(name string, x *tensor.Tensor, ddof int, axes []int) *tensor.Tensor {
 	return s.op(name, x).overAxes(x, slices.Clone(axes), func(axes []int) *tensor.Tensor {
-		rule := gradientRule{readsResult: true, run: func(b *backward) {
-			x := b.widened(b.saved[0])
-			b.magnitude(b.Sub(x, b.Mean(x, axes...).Unsqueeze(axes...)), axes, x.Len()/b.g().Len()-ddof)
-		}}
+		rule := func(b *backward) { b.deviation(axes, ddof) }
 		return s.withRule(rule, func(in []*tensor.Tensor) *tensor.Tensor {
 			scale := s.safeScale(in[0], axes, true)
 			mean := s.evaluate(s.average(scaledBy(in[0], scale, axes), axes, 0))
@@ -68,13 +66,22 @@ func (s *Scope) standardDeviation(name string, x *tensor.Tensor, ddof int, axes 
 	})
 }
 
-// magnitude is the rule of √(Σx²/count). It squares nothing, and as in PyTorch the
-// gradient is 0 where the result is.
+// magnitude is the rule of √(Σx²/count), whose slope is the same for any positive multiple
+// of x. It does not read the result, which may have been rounded, or have overflowed. As
+// in PyTorch, the gradient is 0 where all of x is.
 func (b *backward) magnitude(x *tensor.Tensor, axes []int, count int) {
-	var f formula
-	root := f.loadWide(b.saved[1].Unsqueeze(axes...))
-	slope := f.loadWide(x).div(root).div(root.constant(float64(count)))
-	b.add(b.inputs[0], b.evaluate(root.is(0).where(root.constant(0), slope.mul(f.load(b.g().Unsqueeze(axes...))))))
+	root, scale := b.scaledNorm(x, axes, true)
+	scaled := scaledBy(x, scale, axes)
+	length, g := scaled.f.load(b.evaluate(root).Unsqueeze(axes...)), scaled.f.load(b.g().Unsqueeze(axes...))
+	along := length.is(0).where(g.constant(0), scaled.div(length).mul(g))
+	b.add(b.inputs[0], b.evaluate(along.times(1/math.Sqrt(float64(count)))))
+}
+
+// deviation is the rule of a standard deviation.
+func (b *backward) deviation(axes []int, ddof int) {
+	x := b.saved[0]
+	x = b.evaluate(scaledBy(x, b.safeScale(x, axes, true), axes))
+	b.magnitude(b.centered(x, axes...), axes, x.Len()/b.g().Len()-ddof)
 }
 
 // safeScale returns a power of two for each result of a reduction over axes.

@@ -48,6 +48,12 @@ func gradientHazards(t *table) {
 	})
 	add("Grad/lengths whose squares are out of range", vectors{{3e30, 4e30}, {3e-30, 4e-30}}, vectors{{0.6, 0.8}, {0.6, 0.8}},
 		func(s *ops.Scope, in tensors) *tensor.Tensor { return s.Add(s.Norm(in[0]), s.Norm(in[1])) })
+	add("Grad/lengths that are out of range", vectors{{3e38, 3e38}, {3e38, 2e38}, {6e4, 6e4}}, vectors{{math.Sqrt2 / 2, math.Sqrt2 / 2}, {0.5, -0.5}, {math.Sqrt2 / 2, math.Sqrt2 / 2}},
+		func(s *ops.Scope, in tensors) *tensor.Tensor {
+			return s.Stack(0, s.Norm(in[0]), s.Std(in[1]), s.Cast(s.Norm(s.Cast(in[2], dtype.F16)), dtype.F32))
+		})
+	add("Grad/deviations from a mean that is rounded", vectors{{4e6, 4e6 + 0.25, 4e6 + 0.25}}, vectors{{-math.Sqrt2 / 3, math.Sqrt2 / 6, math.Sqrt2 / 6}},
+		func(s *ops.Scope, in tensors) *tensor.Tensor { return s.Std(in[0]) })
 	add("Grad/the branch not taken", vectors{{0, 200}, {4, 0, -1}}, vectors{{1, 0}, {0.75, 0, 0}}, func(s *ops.Scope, in tensors) *tensor.Tensor {
 		x, y, zero := in[0], in[1], s.Scalar(0)
 		return s.Concat(0, s.Where(s.Greater(x, s.Scalar(100)), zero, s.Exp(x)), s.Where(s.Greater(y, zero), s.Div(s.Mul(s.Sqrt(y), y), s.Scalar(4)), zero))
