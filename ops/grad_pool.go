@@ -120,5 +120,22 @@ func (s *Scope) winningTaps(x *tensor.Tensor, down, across poolAxis) *tensor.Ten
 	for i, p := range axes {
 		windows.Push(p.taps, p.dilation*image.Strides[1+i])
 	}
-	return s.reduce(ir.FoldArgMax, new(formula).load(view(x, windows)), []int{-2, -1})
+	winners := s.reduce(ir.FoldArgMax, new(formula).load(view(x, windows)), []int{-2, -1})
+	if down.first >= 0 && across.first >= 0 {
+		return winners
+	}
+	// The padding ties with pixels of -Inf, and must not win by coming before them.
+	var f formula
+	row, column := f.load(s.firstTaps(down).Unsqueeze(1)), f.load(s.firstTaps(across))
+	return s.evaluate(f.load(winners).apply(ir.Max, row.times(float64(across.taps)).add(column)))
+}
+
+// firstTaps returns, for each window along an axis, the first tap that is past the leading padding.
+func (s *Scope) firstTaps(p poolAxis) *tensor.Tensor {
+	taps := make([]int32, p.windows)
+	for i := range taps {
+		from, _ := p.inside(p.first+i*p.stride, p.dilation, p.taps)
+		taps[i] = int32(from)
+	}
+	return FromSlice(s, taps)
 }

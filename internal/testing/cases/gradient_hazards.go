@@ -40,6 +40,9 @@ func gradientHazards(t *table) {
 	add("Grad/ties in a window", vectors{{0, 0, 0, 0}}, vectors{{1, 1, 1, 0}}, func(s *ops.Scope, in tensors) *tensor.Tensor {
 		return s.MaxPool2D(in[0].Unsqueeze(0), ops.PoolOptions{Size: [2]int{1, 2}, Stride: [2]int{1, 1}})
 	})
+	add("Grad/ties with a window's padding", vectors{{-inf, -inf, -inf, -inf}}, vectors{{4, 2, 2, 1}}, func(s *ops.Scope, in tensors) *tensor.Tensor {
+		return s.MaxPool2D(s.Reshape(in[0], 2, 2), ops.PoolOptions{Size: twos, Stride: [2]int{1, 1}, Padding: oneRound})
+	})
 	add("Grad/kinks", vectors{{0}, {0}, {0, 1}}, vectors{{0}, {0}, {1, 1}}, func(s *ops.Scope, in tensors) *tensor.Tensor {
 		return s.Concat(0, s.ReLU(in[0]), s.Abs(in[1]), s.Clamp(in[2], s.Scalar(0), s.Scalar(1)))
 	})
