@@ -109,8 +109,13 @@ func (e *expression) derivative(i, place int, g term, isRecorded bool, value fun
 	if !varies || onlySelects(node.Func) {
 		return d
 	}
-	// Where a result is not used, as in the branch of a Where that is not taken, an
-	// infinite or undefined slope must not make a NaN of its zero gradient.
+	return zeroWhereUnused(g, d, isRecorded)
+}
+
+// zeroWhereUnused returns d, the product of a gradient g and a slope. Where a result is not
+// used, as in the branch of a Where that is not taken, an infinite or undefined slope must
+// not make a NaN of its zero gradient. isRecorded says that an outer tape follows.
+func zeroWhereUnused(g, d term, isRecorded bool) term {
 	unused := g.is(0)
 	if isRecorded { // a higher derivative needs the slope there too
 		unused = unused.apply(ir.And, d.apply(ir.IsNaN))

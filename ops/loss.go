@@ -125,15 +125,18 @@ func (s *Scope) BinaryCrossEntropy(logits, targets *tensor.Tensor, reduction Red
 
 // binaryCrossEntropy is the rule of its losses, whose two pieces each have a kink at 0.
 func (b *backward) binaryCrossEntropy() {
+	addSlope := func(u use, slope term) {
+		g := slope.f.load(b.g())
+		b.add(u, b.evaluate(zeroWhereUnused(g, slope.mul(g), b.recording() != nil).cast(u.dtype)))
+	}
 	logits, targets := b.inputs[0], b.inputs[1]
 	if logits.tracked() {
 		var f formula
 		p := f.loadWide(b.saved[0]).apply(ir.Sigmoid)
-		b.add(logits, b.evaluate(p.sub(f.loadConverted(b.saved[1], p.dtype())).mul(f.load(b.g()))))
+		addSlope(logits, p.sub(f.loadConverted(b.saved[1], p.dtype())))
 	}
 	if targets.tracked() {
-		var f formula
-		b.add(targets, b.evaluate(f.loadWide(b.saved[0]).neg().mul(f.load(b.g())).cast(targets.dtype)))
+		addSlope(targets, new(formula).loadWide(b.saved[0]).neg())
 	}
 }
 

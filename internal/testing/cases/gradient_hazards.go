@@ -106,6 +106,9 @@ func gradientHazards(t *table) {
 	add("Grad/ignored examples that are NaN", vectors{{0, 0, nan, nan}}, vectors{{0.5, -0.5, 0, 0}}, func(s *ops.Scope, in tensors) *tensor.Tensor {
 		return s.CrossEntropy(s.Reshape(in[0], 2, 2), ops.FromSlice(s, []int32{1, -100}), ops.CrossEntropyOptions{})
 	})
+	add("Grad/targets that are missing", vectors{{0, 0, nan}, {1, nan, 1}}, vectors{{-0.5, 0, 0}, {0, 0, 0}}, func(s *ops.Scope, in tensors) *tensor.Tensor {
+		return s.Where(ops.FromSlice(s, []bool{true, false, false}), s.BinaryCrossEntropy(in[0], in[1], ops.ReduceNone), s.Scalar(0))
+	})
 	add("Detach/in a product", vectors{{2, 3}}, vectors{{2, 3}}, func(s *ops.Scope, in tensors) *tensor.Tensor { return s.Mul(in[0], s.Detach(in[0])) })
 	add("Recompute/with writes", vectors{{2, 3}}, vectors{{12, 27}}, func(s *ops.Scope, in tensors) *tensor.Tensor {
 		y := s.Contiguous(in[0])
