@@ -53,17 +53,24 @@ func (s *Scope) Permutation(n int, seed *tensor.Tensor) *tensor.Tensor {
 // Categorical draws one int32 class for each row of logits [..., C], with the
 // probabilities of their softmax. For several draws, broadcast the logits. The seed is as
 // in [Scope.UniformFrom].
+//
+// A row with a NaN, or of nothing but -Inf, has no probabilities, and gives an arbitrary class.
 func (s *Scope) Categorical(logits, seed *tensor.Tensor) *tensor.Tensor {
 	return s.op("Categorical", logits, seed).alongAxis(logits, -1, func(int) *tensor.Tensor {
-		var f formula
-		f.check(checkDType(ir.Floats, logits.DType()))
+		if err := checkDType(ir.Floats, logits.DType()); err != nil {
+			return fail(err)
+		}
 		// This is the Gumbel-max method. The fraction is neither 0 nor 1, so the noise is finite.
 		noise := s.draw(shapeOf(logits), tensorKey(seed), func(word func(int) term) term {
 			const bits = 23
 			u := fraction(word(0), bits, ir.Wide(logits.DType())).plus(math.Ldexp(0.5, -bits))
 			return u.neg().apply(ir.Log1p).neg().apply(ir.Log)
 		})
-		return s.reduce(ir.FoldArgMax, f.loadWide(logits).sub(f.load(noise)), []int{-1})
+		// The peak is subtracted first, since beside large logits the noise would be rounded away.
+		var f formula
+		peak := f.loadWide(s.Max(s.detached(logits), -1, KeepDims))
+		shifted := f.loadWide(logits).sub(peak.apply(ir.IsInf).where(peak.constant(0), peak))
+		return s.reduce(ir.FoldArgMax, shifted.sub(f.load(noise)), []int{-1})
 	})
 }
 

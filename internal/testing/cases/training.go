@@ -96,6 +96,10 @@ func samplingCases(t *table) {
 			}
 		})
 	}
+	t.add("Categorical/large logits", func(c *check) {
+		even := reference.New(dtype.F32, []int{40, 3}, 0)
+		c.want(reference.Categorical(even, seed)).from(c.s.Categorical(c.s.Full(dtype.F32, -1e9, 40, 3), words(c)))
+	})
 	t.add("Dropout/gradient", func(c *check) {
 		x := c.random(anyhow, dtype.F32, 7, 131)
 		c.want(reference.Dropout(reference.New(dtype.F32, x.ref.Shape, 1), 0.3, seed)).
