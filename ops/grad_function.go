@@ -2,6 +2,7 @@ package ops
 
 import (
 	"cmp"
+	"errors"
 	"slices"
 
 	"github.com/weftgpu/weft/internal/core/engine"
@@ -80,6 +81,10 @@ func (b *backward) function(f Function, n int, blame func(error) error) {
 		case g == nil || !x.tracked():
 		case firstFailure(g) != nil:
 			b.failAs(g.Err())
+		case errors.Is(g.Err(), tensor.ErrReleased):
+			b.failAs(blame(engine.Errorf(tensor.ErrReleased, "Backward returned a gradient for input %d that was released", i)))
+		case g.Device() != s.Device():
+			b.failAs(blame(engine.Errorf(tensor.ErrWrongDevice, "Backward returned a gradient for input %d on another device", i)))
 		case !slices.Equal(shapeOf(g), x.layout.Shape()):
 			b.failAs(blame(shapeError("Backward returned a gradient of shape %v for input %d, of shape %v", g.Shape(), i, inputs[i].Shape())))
 		case !g.DType().IsFloat():

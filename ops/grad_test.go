@@ -253,10 +253,12 @@ func TestFunctionHasItsOwnRule(t *testing.T) {
 	expect(t, gradient(s, x, func(s *ops.Scope) *tensor.Tensor { return cube(s, gradient(s, x, f)) }), 6.75, 18.75)
 
 	for text, backward := range map[string]func(s *ops.Scope) tensors{
-		"round: Backward returned 0 gradients":             func(*ops.Scope) tensors { return nil },
-		"round: Backward returned a gradient of shape [1]": func(s *ops.Scope) tensors { return tensors{vector(s, 1)} },
-		"round: Backward returned a gradient of i32":       func(s *ops.Scope) tensors { return tensors{index(s, 1, 2)} },
-		"Add: shapes do not broadcast":                     func(s *ops.Scope) tensors { return tensors{s.Add(x, vector(s, 1, 2, 3))} },
+		"round: Backward returned 0 gradients":                              func(*ops.Scope) tensors { return nil },
+		"round: Backward returned a gradient of shape [1]":                  func(s *ops.Scope) tensors { return tensors{vector(s, 1)} },
+		"round: Backward returned a gradient of i32":                        func(s *ops.Scope) tensors { return tensors{index(s, 1, 2)} },
+		"round: Backward returned a gradient for input 0 on another device": func(*ops.Scope) tensors { return tensors{vector(scope(t, testenv.CPU(t)), 1, 2)} },
+		"round: Backward returned a gradient for input 0 that was released": func(s *ops.Scope) tensors { defer s.Close(); return tensors{vector(s, 1, 2)} },
+		"Add: shapes do not broadcast":                                      func(s *ops.Scope) tensors { return tensors{s.Add(x, vector(s, 1, 2, 3))} },
 	} {
 		round.Backward = func(s *ops.Scope, _, _, _ tensors) tensors { return backward(s) }
 		if err := gradient(s, x, f).Err(); !strings.HasPrefix(fmt.Sprint(err), text) || !strings.Contains(err.Error(), "grad_test.go") {
