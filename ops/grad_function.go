@@ -94,13 +94,3 @@ func (b *backward) function(f Function, n int, blame func(error) error) {
 		}
 	}
 }
-
-// withRule returns forward of some inputs, for an op whose gradient is better written out
-// than derived from its steps. The rule's saved values are the inputs.
-func (s *Scope) withRule(rule func(b *backward), forward func(in []*tensor.Tensor) *tensor.Tensor, inputs ...*tensor.Tensor) *tensor.Tensor {
-	if s.recording() == nil {
-		return forward(inputs)
-	}
-	out := forward(mapSlice(inputs, s.detached))
-	return resultOrError(out, s.attach(operation{inputs: inputs, outputs: []*tensor.Tensor{out}, saved: inputs, rule: rule}))
-}

@@ -153,6 +153,16 @@ func (s *Scope) attach(op operation) error {
 	return r.link(s, op)
 }
 
+// withRule returns forward of some inputs, for an op whose gradient is better written out
+// than derived from its steps. The rule's saved values are the inputs.
+func (s *Scope) withRule(rule func(b *backward), forward func(in []*tensor.Tensor) *tensor.Tensor, inputs ...*tensor.Tensor) *tensor.Tensor {
+	if s.recording() == nil {
+		return forward(inputs)
+	}
+	out := forward(mapSlice(inputs, s.detached))
+	return resultOrError(out, s.attach(operation{inputs: inputs, outputs: []*tensor.Tensor{out}, saved: inputs, rule: rule}))
+}
+
 // forget makes a constant of x, a temporary, as far as gradients go.
 func (s *Scope) forget(x *tensor.Tensor) *tensor.Tensor {
 	if s.recording() == nil || core(x).StorageID() == (engine.StorageID{}) {
