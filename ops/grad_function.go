@@ -2,6 +2,7 @@ package ops
 
 import (
 	"cmp"
+	"errors"
 	"slices"
 
 	"github.com/weftgpu/weft/internal/core/engine"
@@ -80,6 +81,10 @@ func (b *backward) function(f Function, n int, blame func(error) error) {
 		case g == nil || !x.tracked():
 		case firstFailure(g) != nil:
 			b.failAs(g.Err())
+		case errors.Is(g.Err(), tensor.ErrReleased):
+			b.failAs(blame(engine.Errorf(tensor.ErrReleased, "Backward returned a gradient for input %d that was released", i)))
+		case g.Device() != s.Device():
+			b.failAs(blame(engine.Errorf(tensor.ErrWrongDevice, "Backward returned a gradient for input %d on another device", i)))
 		case !slices.Equal(shapeOf(g), x.layout.Shape()):
 			b.failAs(blame(shapeError("Backward returned a gradient of shape %v for input %d, of shape %v", g.Shape(), i, inputs[i].Shape())))
 		case !g.DType().IsFloat():
@@ -88,23 +93,4 @@ func (b *backward) function(f Function, n int, blame func(error) error) {
 			b.add(x, b.Cast(g, x.dtype))
 		}
 	}
-}
-
-// A gradientRule is the rule of an op whose gradient is better written out than derived
-// from its steps. Its saved values are the op's inputs, and then its result if it reads that.
-type gradientRule struct {
-	run         func(b *backward)
-	readsResult bool
-}
-
-// withRule returns forward of some inputs, with a rule for its gradient.
-func (s *Scope) withRule(rule gradientRule, forward func(in []*tensor.Tensor) *tensor.Tensor, inputs ...*tensor.Tensor) *tensor.Tensor {
-	if s.recording() == nil {
-		return forward(inputs)
-	}
-	out, saved := forward(mapSlice(inputs, s.detached)), slices.Clip(inputs)
-	if rule.readsResult {
-		saved = append(saved, out)
-	}
-	return resultOrError(out, s.attach(operation{inputs: inputs, outputs: []*tensor.Tensor{out}, saved: saved, rule: rule.run}))
 }

@@ -107,11 +107,11 @@ func (r *recording) Allocated(t *engine.Tensor) {
 
 // Bypassed implements engine.Recorder. Each tape and segment opens a scope of its own,
 // so this is about the innermost.
-func (r *recording) Bypassed(op string, read, written []*engine.Tensor) {
+func (r *recording) Bypassed(read, written []*engine.Tensor, blame func(error) error) {
 	if len(r.tapes) == 0 {
-		r.segment.bypassed(op, publics(read), publics(written))
+		r.segment.bypassed(publics(read), publics(written), blame)
 	} else if t := r.tapes[len(r.tapes)-1]; slices.ContainsFunc(publics(slices.Concat(read, written)), t.tracks) {
-		t.lose(op, publics(written))
+		t.lose(publics(written), blame)
 	}
 }
 
@@ -151,6 +151,16 @@ func (s *Scope) attach(op operation) error {
 		r.segment.attach(op)
 	}
 	return r.link(s, op)
+}
+
+// withRule returns forward of some inputs, for an op whose gradient is better written out
+// than derived from its steps. The rule's saved values are the inputs.
+func (s *Scope) withRule(rule func(b *backward), forward func(in []*tensor.Tensor) *tensor.Tensor, inputs ...*tensor.Tensor) *tensor.Tensor {
+	if s.recording() == nil {
+		return forward(inputs)
+	}
+	out := forward(mapSlice(inputs, s.detached))
+	return resultOrError(out, s.attach(operation{inputs: inputs, outputs: []*tensor.Tensor{out}, saved: inputs, rule: rule}))
 }
 
 // forget makes a constant of x, a temporary, as far as gradients go.

@@ -142,6 +142,18 @@ func TestWorkOutsideTheScopeOfGradIsAnError(t *testing.T) {
 		"Sin": func(s *ops.Scope) *tensor.Tensor {
 			return gradient(s, x, func(*ops.Scope) *tensor.Tensor { return s.Sin(x) })
 		},
+		"Grad": func(*ops.Scope) *tensor.Tensor {
+			return gradient(outer, x, func(s *ops.Scope) *tensor.Tensor { return cube(s, x) })
+		},
+		"VJP": func(s *ops.Scope) *tensor.Tensor {
+			y := vector(s, 3, 4)
+			_, grads := outer.VJP(tensors{y}, tensors{x}, func(s *ops.Scope) tensors { return tensors{s.Exp(y)} })
+			return grads[0]
+		},
+		"Tan": func(*ops.Scope) (kept *tensor.Tensor) {
+			gradient(outer, x, func(s *ops.Scope) *tensor.Tensor { kept = s.Keep(s.Tan(x)); return kept })
+			return kept
+		},
 		"Cos": func(s *ops.Scope) *tensor.Tensor {
 			return s.Recompute(func(inner *ops.Scope) *tensor.Tensor { return s.Cos(inner.Exp(x)) })
 		},
@@ -241,10 +253,12 @@ func TestFunctionHasItsOwnRule(t *testing.T) {
 	expect(t, gradient(s, x, func(s *ops.Scope) *tensor.Tensor { return cube(s, gradient(s, x, f)) }), 6.75, 18.75)
 
 	for text, backward := range map[string]func(s *ops.Scope) tensors{
-		"round: Backward returned 0 gradients":             func(*ops.Scope) tensors { return nil },
-		"round: Backward returned a gradient of shape [1]": func(s *ops.Scope) tensors { return tensors{vector(s, 1)} },
-		"round: Backward returned a gradient of i32":       func(s *ops.Scope) tensors { return tensors{index(s, 1, 2)} },
-		"Add: shapes do not broadcast":                     func(s *ops.Scope) tensors { return tensors{s.Add(x, vector(s, 1, 2, 3))} },
+		"round: Backward returned 0 gradients":                              func(*ops.Scope) tensors { return nil },
+		"round: Backward returned a gradient of shape [1]":                  func(s *ops.Scope) tensors { return tensors{vector(s, 1)} },
+		"round: Backward returned a gradient of i32":                        func(s *ops.Scope) tensors { return tensors{index(s, 1, 2)} },
+		"round: Backward returned a gradient for input 0 on another device": func(*ops.Scope) tensors { return tensors{vector(scope(t, testenv.CPU(t)), 1, 2)} },
+		"round: Backward returned a gradient for input 0 that was released": func(s *ops.Scope) tensors { defer s.Close(); return tensors{vector(s, 1, 2)} },
+		"Add: shapes do not broadcast":                                      func(s *ops.Scope) tensors { return tensors{s.Add(x, vector(s, 1, 2, 3))} },
 	} {
 		round.Backward = func(s *ops.Scope, _, _, _ tensors) tensors { return backward(s) }
 		if err := gradient(s, x, f).Err(); !strings.HasPrefix(fmt.Sprint(err), text) || !strings.Contains(err.Error(), "grad_test.go") {
@@ -366,6 +380,42 @@ func TestCompiledStepCopiesNoWeights(t *testing.T) {
 	got := spy.kinds(func() { step.Run(s, x) })
 	if want := []string{"gemm", "reduce", "map", "map", "gemm", "gemm", "map"}; len(got) > len(want) {
 		t.Errorf("a step launched %v, want no more than %v", got, want)
+	}
+}
+
+// A trace sees each input as a tensor apart, but a gradient belongs to the elements.
+func TestCompiledGradOfAliasedInputs(t *testing.T) {
+	s := scope(t, testenv.CPU(t))
+	w, a, b := vector(s, 1, 2), vector(s, 3, 4), vector(s, 5, 6, 7)
+	for name, f := range map[string]func(s *ops.Scope, in ...*tensor.Tensor) tensors{
+		"an input": func(s *ops.Scope, in ...*tensor.Tensor) tensors {
+			return tensors{gradient(s, in[0], func(s *ops.Scope) *tensor.Tensor { return s.Mul(s.Mul(in[0], in[1]), w) })}
+		},
+		"a tensor from outside": func(s *ops.Scope, in ...*tensor.Tensor) tensors {
+			return tensors{gradient(s, w, func(s *ops.Scope) *tensor.Tensor { return s.Mul(in[0], in[1]) })}
+		},
+	} {
+		p := ops.Compile(f)
+		t.Cleanup(p.Close)
+		for i, in := range []tensors{
+			{a, b.Narrow(0, 0, 2)}, {a, a}, {w, a}, {a, w}, {b.Narrow(0, 0, 2), b.Narrow(0, 1, 2)}, {b.Narrow(0, 0, 1).BroadcastTo(2), a},
+		} {
+			if got, want := read(t, p.Run(s, in...)[0]), read(t, f(s, in...)[0]); !slices.Equal(got, want) {
+				t.Errorf("the gradient for %s, with inputs %d: got %v compiled, and %v eagerly", name, i, got, want)
+			}
+		}
+	}
+
+	// Inputs that only overlap each other, as tokens and their targets do, are still replayed.
+	calls := 0
+	p := ops.Compile(func(s *ops.Scope, in ...*tensor.Tensor) tensors {
+		calls++
+		return tensors{gradient(s, w, func(s *ops.Scope) *tensor.Tensor { return s.Mul(s.Mul(in[0], in[1]), w) })}
+	})
+	defer p.Close()
+	expect(t, p.Run(s, b.Narrow(0, 0, 2), b.Narrow(0, 1, 2))[0], 30, 42)
+	if calls != 1 {
+		t.Errorf("the function was called %d times", calls)
 	}
 }
 

@@ -40,6 +40,9 @@ func gradientHazards(t *table) {
 	add("Grad/ties in a window", vectors{{0, 0, 0, 0}}, vectors{{1, 1, 1, 0}}, func(s *ops.Scope, in tensors) *tensor.Tensor {
 		return s.MaxPool2D(in[0].Unsqueeze(0), ops.PoolOptions{Size: [2]int{1, 2}, Stride: [2]int{1, 1}})
 	})
+	add("Grad/ties with a window's padding", vectors{{-inf, -inf, -inf, -inf}}, vectors{{4, 2, 2, 1}}, func(s *ops.Scope, in tensors) *tensor.Tensor {
+		return s.MaxPool2D(s.Reshape(in[0], 2, 2), ops.PoolOptions{Size: twos, Stride: [2]int{1, 1}, Padding: oneRound})
+	})
 	add("Grad/kinks", vectors{{0}, {0}, {0, 1}}, vectors{{0}, {0}, {1, 1}}, func(s *ops.Scope, in tensors) *tensor.Tensor {
 		return s.Concat(0, s.ReLU(in[0]), s.Abs(in[1]), s.Clamp(in[2], s.Scalar(0), s.Scalar(1)))
 	})
@@ -48,6 +51,12 @@ func gradientHazards(t *table) {
 	})
 	add("Grad/lengths whose squares are out of range", vectors{{3e30, 4e30}, {3e-30, 4e-30}}, vectors{{0.6, 0.8}, {0.6, 0.8}},
 		func(s *ops.Scope, in tensors) *tensor.Tensor { return s.Add(s.Norm(in[0]), s.Norm(in[1])) })
+	add("Grad/lengths that are out of range", vectors{{3e38, 3e38}, {3e38, 2e38}, {6e4, 6e4}}, vectors{{math.Sqrt2 / 2, math.Sqrt2 / 2}, {0.5, -0.5}, {math.Sqrt2 / 2, math.Sqrt2 / 2}},
+		func(s *ops.Scope, in tensors) *tensor.Tensor {
+			return s.Stack(0, s.Norm(in[0]), s.Std(in[1]), s.Cast(s.Norm(s.Cast(in[2], dtype.F16)), dtype.F32))
+		})
+	add("Grad/deviations from a mean that is rounded", vectors{{4e6, 4e6 + 0.25, 4e6 + 0.25}}, vectors{{-math.Sqrt2 / 3, math.Sqrt2 / 6, math.Sqrt2 / 6}},
+		func(s *ops.Scope, in tensors) *tensor.Tensor { return s.Std(in[0]) })
 	add("Grad/the branch not taken", vectors{{0, 200}, {4, 0, -1}}, vectors{{1, 0}, {0.75, 0, 0}}, func(s *ops.Scope, in tensors) *tensor.Tensor {
 		x, y, zero := in[0], in[1], s.Scalar(0)
 		return s.Concat(0, s.Where(s.Greater(x, s.Scalar(100)), zero, s.Exp(x)), s.Where(s.Greater(y, zero), s.Div(s.Mul(s.Sqrt(y), y), s.Scalar(4)), zero))
@@ -78,12 +87,27 @@ func gradientHazards(t *table) {
 	add("Grad/a wholly masked row", vectors{{1, 1}, {1, 1}, {2, 6}}, vectors{{0, 0}, {-1, 1}, {0.5, 0.5}}, func(s *ops.Scope, in tensors) *tensor.Tensor {
 		return attend(s, in, ops.AttentionOptions{Mask: ops.FromSlice(s, []bool{true, true, false, false}, 2, 2)})
 	})
+	add("Grad/a wholly masked query that is NaN", vectors{{1, nan, 1}, {1, 1}, {2, 6}, {1, nan, 1}}, vectors{{0, 0, 0}, {-2, 2}, {1, 1}},
+		func(s *ops.Scope, in tensors) *tensor.Tensor {
+			mask := ops.FromSlice(s, []bool{true, false, true}, 3, 1).BroadcastTo(3, 2)
+			return s.Mul(attend(s, in, ops.AttentionOptions{Mask: mask}), in[3].Unsqueeze(1))
+		})
+	// Padding is often masked with the lowest float, which leaves its keys in sight. The mask's
+	// own gradient makes every device take the steps.
+	lowest := slices.Repeat([]float64{-math.MaxFloat32}, 4)
+	add("Grad/a mask of the lowest float", vectors{{1, 1}, {1, 1}, {2, 6}, lowest}, vectors{{0, 0}, {-1, 1}, {1.5, 0.5}, {0, 0, -1, 1}},
+		func(s *ops.Scope, in tensors) *tensor.Tensor {
+			return attend(s, in, ops.AttentionOptions{Mask: s.Reshape(in[3], 2, 2), Causal: true})
+		})
 	add("Grad/hidden keys that are NaN", vectors{{1}, {1, 1, nan}, {2, 6, nan}}, vectors{{0}, {-1, 1, 0}, {0.5, 0.5, 0}},
 		func(s *ops.Scope, in tensors) *tensor.Tensor {
 			return attend(s, in, ops.AttentionOptions{KeyLength: s.Scalar(2)})
 		})
 	add("Grad/ignored examples that are NaN", vectors{{0, 0, nan, nan}}, vectors{{0.5, -0.5, 0, 0}}, func(s *ops.Scope, in tensors) *tensor.Tensor {
 		return s.CrossEntropy(s.Reshape(in[0], 2, 2), ops.FromSlice(s, []int32{1, -100}), ops.CrossEntropyOptions{})
+	})
+	add("Grad/targets that are missing", vectors{{0, 0, nan}, {1, nan, 1}}, vectors{{-0.5, 0, 0}, {0, 0, 0}}, func(s *ops.Scope, in tensors) *tensor.Tensor {
+		return s.Where(ops.FromSlice(s, []bool{true, false, false}), s.BinaryCrossEntropy(in[0], in[1], ops.ReduceNone), s.Scalar(0))
 	})
 	add("Detach/in a product", vectors{{2, 3}}, vectors{{2, 3}}, func(s *ops.Scope, in tensors) *tensor.Tensor { return s.Mul(in[0], s.Detach(in[0])) })
 	add("Recompute/with writes", vectors{{2, 3}}, vectors{{12, 27}}, func(s *ops.Scope, in tensors) *tensor.Tensor {
