@@ -6,7 +6,9 @@ import (
 	"math"
 
 	"github.com/weftgpu/weft/dtype"
+	"github.com/weftgpu/weft/internal/core/engine"
 	"github.com/weftgpu/weft/internal/core/ir"
+	"github.com/weftgpu/weft/internal/core/layout"
 	"github.com/weftgpu/weft/tensor"
 )
 
@@ -54,7 +56,8 @@ func (s *Scope) Permutation(n int, seed *tensor.Tensor) *tensor.Tensor {
 // probabilities of their softmax. For several draws, broadcast the logits. The seed is as
 // in [Scope.UniformFrom].
 //
-// A row with a NaN, or of nothing but -Inf, has no probabilities, and gives an arbitrary class.
+// A row with a NaN or +Inf, or of nothing but -Inf, has no probabilities. It gives
+// [tensor.ErrIndex], at the latest when the result is read.
 func (s *Scope) Categorical(logits, seed *tensor.Tensor) *tensor.Tensor {
 	return s.op("Categorical", logits, seed).alongAxis(logits, -1, func(int) *tensor.Tensor {
 		if err := checkDType(ir.Floats, logits.DType()); err != nil {
@@ -68,10 +71,27 @@ func (s *Scope) Categorical(logits, seed *tensor.Tensor) *tensor.Tensor {
 		})
 		// The peak is subtracted first, since beside large logits the noise would be rounded away.
 		var f formula
-		peak := f.loadWide(s.Max(s.detached(logits), -1, KeepDims))
-		shifted := f.loadWide(logits).sub(peak.apply(ir.IsInf).where(peak.constant(0), peak))
+		shifted := f.loadWide(logits).sub(f.loadWide(s.finitePeaks(s.detached(logits))))
 		return s.reduce(ir.FoldArgMax, shifted.sub(f.load(noise)), []int{-1})
 	})
+}
+
+// finitePeaks returns the greatest of each row of logits. They fail unless all are finite.
+func (s *Scope) finitePeaks(logits *tensor.Tensor) *tensor.Tensor {
+	peaks := s.Max(logits, -1, KeepDims)
+	if peaks.Len() == 0 || firstFailure(peaks) != nil {
+		return peaks
+	}
+	var f, g formula
+	peak, row := f.loadWide(peaks), f.load(s.iota(dtype.I32, layout.Dense(peaks.Shape()...)))
+	badRows := s.evaluate(peak.apply(ir.IsNaN).apply(ir.Or, peak.apply(ir.IsInf)).where(row, row.constant(-1)))
+	checked := s.empty(peaks.DType(), peaks.Shape()...)
+	if err := firstFailure(badRows, checked); err != nil {
+		return fail(err)
+	}
+	bounds := engine.Bounds{Least: -1, Most: -1, Size: peaks.Len(), Format: "row %.0f of %d has a logit of NaN or +Inf, or only -Inf, so no class can be drawn"}
+	check := s.checkRange(badRows, bounds, func(row term) term { return row.constant(-1).less(row) })
+	return resultOrError(checked, s.submit(check.on(g.load(peaks).call(ir.Map{}, shapeOf(checked), checked)), g.err))
 }
 
 // Dropout zeroes each float of x with probability p, and divides the others by 1 − p. The

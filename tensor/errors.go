@@ -24,8 +24,9 @@ var (
 	// ErrDType means that an element type does not fit the op or its partner.
 	ErrDType = engine.ErrDType
 
-	// ErrIndex means that a tensor of indices held one out of range. Only the
-	// device knows, so the error may appear as late as the next read.
+	// ErrIndex means that a tensor of indices held one out of range, or that logits
+	// left no class to draw. Only the device knows, so the error may appear as late as the
+	// next read.
 	ErrIndex = engine.ErrIndex
 
 	// ErrArgument means that some other argument or option is invalid.

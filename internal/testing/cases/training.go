@@ -100,6 +100,14 @@ func samplingCases(t *table) {
 		even := reference.New(dtype.F32, []int{40, 3}, 0)
 		c.want(reference.Categorical(even, seed)).from(c.s.Categorical(c.s.Full(dtype.F32, -1e9, 40, 3), words(c)))
 	})
+	t.add("Categorical/rows without probabilities", func(c *check) {
+		for _, bad := range [][]float64{{0, nan}, {0, inf}, {-inf, -inf}} {
+			for _, rows := range []int{1, 5000} { // few are checked on the host, and many on the device
+				logits := c.s.Concat(0, c.s.Zeros(dtype.F32, rows, 2), ops.FromSliceAs(c.s, dtype.F32, bad, 1, 2))
+				c.refuses(c.s.Categorical(logits, words(c)), tensor.ErrIndex)
+			}
+		}
+	})
 	t.add("Dropout/gradient", func(c *check) {
 		x := c.random(anyhow, dtype.F32, 7, 131)
 		c.want(reference.Dropout(reference.New(dtype.F32, x.ref.Shape, 1), 0.3, seed)).
