@@ -3,7 +3,6 @@ package ops_test
 import (
 	"context"
 	"math"
-	"runtime/debug"
 	"slices"
 	"testing"
 
@@ -140,9 +139,7 @@ func TestATokenIsFewDispatchesAndOneRead(t *testing.T) {
 
 func TestATokenAllocatesLittleOnTheCPU(t *testing.T) {
 	const maxAllocations = 100
-	if info, ok := debug.ReadBuildInfo(); ok && slices.Contains(info.Settings, debug.BuildSetting{Key: "-race", Value: "true"}) {
-		t.Skip("the race detector empties a sync.Pool at random")
-	}
+	skipIfAllocationsVary(t)
 	next := compileDecoder(t, testenv.CPU(t))
 	position := int32(0)
 	allocations := testing.AllocsPerRun(4, func() {

@@ -63,15 +63,10 @@ func (s *Scope) reportBypass(op string, read, written []*Tensor) {
 	s.device.mu.Lock()
 	scopes := s.device.recorded
 	s.device.mu.Unlock()
-	var blame func(error) error
 	for _, recorded := range scopes {
-		if s.isWithin(recorded) {
-			continue
+		if !s.isWithin(recorded) {
+			recorded.recorder.Bypassed(wholes(read), wholes(written), BlameLater(op))
 		}
-		if blame == nil { // most ops need none of this
-			read, written, blame = wholes(read), wholes(written), BlameLater(op)
-		}
-		recorded.recorder.Bypassed(read, written, blame)
 	}
 }
 
