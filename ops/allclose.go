@@ -55,7 +55,7 @@ func distance(x, y term) term {
 	}
 	d := x.apply(ir.Max, y).sub(x.apply(ir.Min, y)).cast(dtype.F32)
 	wrapped := d.less(d.constant(0))
-	return wrapped.where(d.add(d.constant(math.Ldexp(1, 8*x.dtype().Size()))), d)
+	return wrapped.where(d.plus(math.Ldexp(1, 8*x.dtype().Size())), d)
 }
 
 func valueOr(optional *float64, otherwise float64) float64 {

@@ -99,8 +99,8 @@ func (s *Scope) attendOnce(a *attentionOperands) error {
 		return err
 	}
 	total := forResult.load(totals.Unsqueeze(-1))
-	result := total.apply(ir.Equal, total.constant(0)).where(total.constant(0), forResult.load(sums).div(total))
-	return s.submit(a.check.on(result.call(ir.Map{}, shapeOf(a.dst), a.dst)), forResult.err)
+	result := total.is(0).where(total.constant(0), forResult.load(sums).div(total))
+	return s.storeChecked(a.dst, result, a.check)
 }
 
 func (a *attentionOperands) additive() bool { return a.mask != nil && a.mask.DType() != dtype.Bool }
@@ -109,7 +109,7 @@ func (a *attentionOperands) additive() bool { return a.mask != nil && a.mask.DTy
 // additive mask. It means nothing if the key is hidden.
 func (a *attentionOperands) score(f *formula, products *tensor.Tensor) term {
 	score := f.load(products)
-	score = score.mul(score.constant(a.scale))
+	score = score.times(a.scale)
 	if a.additive() {
 		return score.add(f.load(a.mask))
 	}

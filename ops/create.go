@@ -7,7 +7,6 @@ import (
 	"github.com/weftgpu/weft/dtype"
 	"github.com/weftgpu/weft/internal/core/element"
 	"github.com/weftgpu/weft/internal/core/engine"
-	"github.com/weftgpu/weft/internal/core/ir"
 	"github.com/weftgpu/weft/internal/core/layout"
 	"github.com/weftgpu/weft/tensor"
 )
@@ -89,7 +88,7 @@ func (s *Scope) Eye(dt dtype.DType, rows, columns int) *tensor.Tensor {
 		var f formula
 		out := s.empty(dt, rows, columns)
 		diagonal := f.load(s.diagonals(rows, columns))
-		return resultOrError(out, s.store(out, diagonal.apply(ir.Equal, diagonal.constant(0)).where(f.constant(dt, 1), f.constant(dt, 0))))
+		return resultOrError(out, s.store(out, diagonal.is(0).where(f.constant(dt, 1), f.constant(dt, 0))))
 	})
 }
 
@@ -159,7 +158,7 @@ func (s *Scope) progress(dt dtype.DType, p progression) *tensor.Tensor {
 	}
 	i := f.load(s.iota(dtype.I32, layout.Dense(p.n)))
 	x := i.cast(dtype.F64)
-	x = x.mul(x.constant(p.step)).add(x.constant(p.start))
+	x = x.times(p.step).plus(p.start)
 	if !evenToTheEnd {
 		x = i.less(i.constant(float64(p.n-1))).where(x, x.constant(p.last))
 	}

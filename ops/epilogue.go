@@ -77,7 +77,7 @@ func (e *epilogue) apply(y term, dst *tensor.Tensor) term {
 		if by == 1 {
 			return x
 		}
-		return x.mul(x.constant(by))
+		return x.times(by)
 	}
 	if e.alpha != nil {
 		y = scaled(y, *e.alpha)

@@ -154,6 +154,8 @@ func (x term) plus(v float64) term  { return x.add(x.constant(v)) }
 func (x term) times(v float64) term { return x.mul(x.constant(v)) }
 func (x term) is(v float64) term    { return x.apply(ir.Equal, x.constant(v)) }
 
+func (x term) isNaNOrInf() term { return x.apply(ir.IsNaN).apply(ir.Or, x.apply(ir.IsInf)) }
+
 // where returns a where the condition x holds, else b.
 func (x term) where(a, b term) term { return x.apply(ir.Where, a, b) }
 
@@ -182,7 +184,10 @@ func (s *Scope) evaluate(x term) *tensor.Tensor {
 }
 
 // store sets each element of dst, which has x's type, to x.
-func (s *Scope) store(dst *tensor.Tensor, x term) error {
+func (s *Scope) store(dst *tensor.Tensor, x term) error { return s.storeChecked(dst, x, rangeCheck{}) }
+
+// storeChecked is store, subject to a check.
+func (s *Scope) storeChecked(dst *tensor.Tensor, x term, check rangeCheck) error {
 	if err := cmp.Or(firstFailure(dst), x.f.err); err != nil {
 		return err
 	}
@@ -191,7 +196,7 @@ func (s *Scope) store(dst *tensor.Tensor, x term) error {
 			return err
 		}
 	}
-	return s.core().Submit(x.call(ir.Map{}, shapeOf(dst), dst))
+	return s.core().Submit(check.on(x.call(ir.Map{}, shapeOf(dst), dst)))
 }
 
 // asDType returns x in dtype dt: unlike Cast, x itself if it has that dtype.

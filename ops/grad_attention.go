@@ -23,7 +23,7 @@ func (b *backward) attention(kind ir.Attention) {
 	}
 	key := new(formula).loadWide(distinct(a.k))
 	if a.mask != nil || a.limit != nil { // a weight of 0 would not cancel a hidden NaN
-		key = key.apply(ir.IsNaN).apply(ir.Or, key.apply(ir.IsInf)).where(key.constant(0), key)
+		key = key.isNaNOrInf().where(key.constant(0), key)
 	}
 	keys := b.evaluate(key.times(a.scale)).BroadcastTo(shapeOf(a.k)...)
 	for start := 0; start < a.q.Dim(-2) && b.err == nil; start += queriesPerStep {

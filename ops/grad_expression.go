@@ -177,8 +177,6 @@ func (v *evaluation) rebuild(f *formula, i int) term {
 }
 
 // differentiate adds to the inputs' gradients, given that of the result, in its full shape.
-func (e *expression) differentiate(b *backward, g *tensor.Tensor) { e.in(b).differentiate(g) }
-
 func (v *evaluation) differentiate(g *tensor.Tensor) {
 	b, shapes := v.b, v.shapes()
 	active := v.dependents(func(input int) bool { return b.inputs[input].tracked() })

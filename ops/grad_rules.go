@@ -56,7 +56,7 @@ func (t *ruleTable) saveInputs() {
 
 func (t *ruleTable) Map() {
 	if e := t.expression(true, false); e != nil {
-		t.rule = func(b *backward) { e.differentiate(b, b.g()) }
+		t.rule = func(b *backward) { e.in(b).differentiate(b.g()) }
 	}
 }
 

@@ -169,7 +169,7 @@ func (s *Scope) OneHot(dt dtype.DType, labels *tensor.Tensor, classes int) *tens
 			return fail(err)
 		}
 		hot := s.isClass(f.load(index.values.Unsqueeze(-1)), classes).where(f.constant(dt, 1), f.constant(dt, 0))
-		return resultOrError(out, s.submit(index.check.on(hot.call(ir.Map{}, shapeOf(out), out)), f.err))
+		return resultOrError(out, s.storeChecked(out, hot, index.check))
 	})
 }
 

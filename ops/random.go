@@ -78,15 +78,15 @@ func uniform(dt dtype.DType, word func(int) term) term {
 		return fraction(word(0), bits, ir.Wide(dt))
 	}
 	high, low := fraction(word(0), 32, dt), leadingBits(word(1), bits-32).cast(dt)
-	return high.add(low.mul(low.constant(math.Ldexp(1, -bits))))
+	return high.add(low.times(math.Ldexp(1, -bits)))
 }
 
 // normal is the Box-Muller transform.
 func normal(dt dtype.DType, word func(int) term) term {
 	bits := min(significandBits(ir.Wide(dt)), 32)
 	u, v := fraction(word(0), bits, ir.Wide(dt)), fraction(word(1), bits, ir.Wide(dt))
-	radius := u.apply(ir.Neg).apply(ir.Log1p).mul(u.constant(-2)).apply(ir.Sqrt)
-	return radius.mul(v.mul(v.constant(2 * math.Pi)).apply(ir.Cos))
+	radius := u.neg().apply(ir.Log1p).times(-2).apply(ir.Sqrt)
+	return radius.mul(v.times(2 * math.Pi).apply(ir.Cos))
 }
 
 // random finishes an op that fills a tensor from a distribution.
@@ -120,7 +120,7 @@ func (s *Scope) draw(shape []int, key randomKey, element func(word func(i int) t
 // fraction returns the leading bits of a word as a number in [0, 1).
 func fraction(word term, bits int, dt dtype.DType) term {
 	whole := leadingBits(word, bits).cast(dt)
-	return whole.mul(whole.constant(math.Ldexp(1, -bits)))
+	return whole.times(math.Ldexp(1, -bits))
 }
 
 // leadingBits returns some bits of a word as a whole number.

@@ -171,7 +171,7 @@ func (s *Scope) rotateInOnePass(dst, x *tensor.Tensor, r rotation) error {
 	own, role := f.load(x), f.load(s.iota(dtype.I32, roles))
 	wide := ir.Wide(x.DType())
 	angle := r.angle(&f, wide, len(split), pairAxis)
-	partner := role.less(role.constant(1)).where(member(1).apply(ir.Neg), member(0))
+	partner := role.less(role.constant(1)).where(member(1).neg(), member(0))
 	turned := own.cast(wide).mul(angle.apply(ir.Cos)).add(partner.mul(angle.apply(ir.Sin))).cast(x.DType())
 	if width > 2*r.pairs {
 		turned = role.less(role.constant(2)).where(turned, own)

@@ -82,16 +82,16 @@ func (s *Scope) finitePeaks(logits *tensor.Tensor) *tensor.Tensor {
 	if peaks.Len() == 0 || firstFailure(peaks) != nil {
 		return peaks
 	}
-	var f, g formula
+	var f formula
 	peak, row := f.loadWide(peaks), f.load(s.iota(dtype.I32, layout.Dense(peaks.Shape()...)))
-	badRows := s.evaluate(peak.apply(ir.IsNaN).apply(ir.Or, peak.apply(ir.IsInf)).where(row, row.constant(-1)))
+	badRows := s.evaluate(peak.isNaNOrInf().where(row, row.constant(-1)))
 	checked := s.empty(peaks.DType(), peaks.Shape()...)
 	if err := firstFailure(badRows, checked); err != nil {
 		return fail(err)
 	}
 	bounds := engine.Bounds{Least: -1, Most: -1, Size: peaks.Len(), Format: "row %.0f of %d has a logit of NaN or +Inf, or only -Inf, so no class can be drawn"}
 	check := s.checkRange(badRows, bounds, func(row term) term { return row.constant(-1).less(row) })
-	return resultOrError(checked, s.submit(check.on(g.load(peaks).call(ir.Map{}, shapeOf(checked), checked)), g.err))
+	return resultOrError(checked, s.storeChecked(checked, new(formula).load(peaks), check))
 }
 
 // Dropout zeroes each float of x with probability p, and divides the others by 1 − p. The

@@ -68,8 +68,8 @@ func (s *Scope) standIn(t *tensor.Tensor, seed uint64, largest float64) *tensor.
 	l.Offset -= lo &^ 63 // keeps the alignment, which kernels depend on
 	var f formula
 	u := f.load(s.Uniform(dtype.F32, seed, hi-lo&^63))
-	n := u.mul(u.constant(2 * largest)).apply(ir.Floor).sub(u.constant(largest))
-	whole := n.less(n.constant(0)).where(n, n.add(n.constant(1)))
+	n := u.times(2 * largest).apply(ir.Floor).sub(u.constant(largest))
+	whole := n.less(n.constant(0)).where(n, n.plus(1))
 	return view(s.evaluate(whole.cast(t.DType())), l)
 }
 
