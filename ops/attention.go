@@ -173,7 +173,7 @@ func (s *Scope) keyLimit(queries, keys int, opts *AttentionOptions) (limit *tens
 			return fail(err), check
 		}
 		bounds := engine.Bounds{Most: keys, Format: "a key length of %.0f is out of range for %d keys", Size: keys}
-		check = s.checkRange(length, bounds, func(n term) term { return isNegativeOrFrom(n, keys+1) })
+		check = s.checkRange(length, bounds, func(n term) term { return isNegativeOrAtLeast(n, keys+1) })
 		if length.Len() == 1 {
 			length = length.Squeeze()
 		} else {

@@ -64,10 +64,10 @@ func (b *backward) batchNormalization(kind ir.Norm) {
 	centered := func(f *formula) term { return f.loadWide(x).sub(perChannel(f, b.saved[1])) }
 	var forMoment, f formula
 	sum, moment := b.sumPerChannel(new(formula).load(g)), b.sumPerChannel(centered(&forMoment).mul(forMoment.load(g)))
-	inverse := b.evaluate(new(formula).load(b.saved[2]).plus(kind.Eps).apply(ir.Rsqrt))
-	scale, dWeight := inverse, b.Mul(moment, inverse)
+	inverseStd := b.evaluate(new(formula).load(b.saved[2]).plus(kind.Eps).apply(ir.Rsqrt))
+	scale, dWeight := inverseStd, b.Mul(moment, inverseStd)
 	if kind.Weight {
-		scale = b.Mul(inverse, b.widened(b.saved[3]))
+		scale = b.Mul(inverseStd, b.widened(b.saved[3]))
 		b.add(b.inputs[3], dWeight)
 	}
 	if kind.Bias {
@@ -75,7 +75,7 @@ func (b *backward) batchNormalization(kind ir.Norm) {
 	}
 	if b.inputs[0].tracked() {
 		count := b.Scalar(float64(x.Len() / x.Dim(1)))
-		shift, slope := b.Div(sum, count), b.Div(b.Mul(dWeight, inverse), count)
+		shift, slope := b.Div(sum, count), b.Div(b.Mul(dWeight, inverseStd), count)
 		b.add(b.inputs[0], b.evaluate(f.load(g).sub(perChannel(&f, shift)).sub(centered(&f).mul(perChannel(&f, slope))).mul(perChannel(&f, scale))))
 	}
 }

@@ -55,10 +55,10 @@ func (b *backward) attendBackward(a *attentionOperands, start int, keys *tensor.
 	}
 	totals, n := b.sumLast(new(formula).load(weights)), a.q.Dim(-2)
 	// A query that sees no key must add nothing, even if it or its result's gradient is NaN.
-	unlessBlind := func(x term) *tensor.Tensor { return b.evaluate(x.f.load(totals).is(0).where(x.constant(0), x)) }
+	ifSeesAnyKey := func(x term) *tensor.Tensor { return b.evaluate(x.f.load(totals).is(0).where(x.constant(0), x)) }
 	var forWeights, forSlopes formula
-	weights = unlessBlind(forWeights.load(weights).div(forWeights.load(totals)))
-	g := unlessBlind(new(formula).load(a.dst))
+	weights = ifSeesAnyKey(forWeights.load(weights).div(forWeights.load(totals)))
+	g := ifSeesAnyKey(new(formula).load(a.dst))
 	b.addProduct(b.inputs[2], weights.T(), g)
 
 	dWeight := forSlopes.load(b.gemm(g, a.v.T(), &GemmOptions{DType: a.q.DType()}))
@@ -67,5 +67,5 @@ func (b *backward) attendBackward(a *attentionOperands, start int, keys *tensor.
 		b.add(b.inputs[3].narrow(-2, start, n), dScores)
 	}
 	b.addProduct(b.inputs[0].narrow(-2, start, n), dScores, keys)
-	b.addProduct(b.inputs[1], dScores.T(), unlessBlind(new(formula).load(a.q).times(a.scale)))
+	b.addProduct(b.inputs[1], dScores.T(), ifSeesAnyKey(new(formula).load(a.q).times(a.scale)))
 }

@@ -53,8 +53,8 @@ func isOutside(i term, size int) term {
 	return position.less(position.constant(0))
 }
 
-// isNegativeOrFrom is isOutside for [0, size).
-func isNegativeOrFrom(i term, size int) term {
+// isNegativeOrAtLeast is isOutside for [0, size).
+func isNegativeOrAtLeast(i term, size int) term {
 	return i.cast(dtype.F32).less(i.f.constant(dtype.F32, 0)).apply(ir.Or, isOutside(i, size))
 }
 

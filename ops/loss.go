@@ -179,7 +179,7 @@ func (s *Scope) checkLabels(labels *tensor.Tensor, classes int) checkedIndex {
 		return checkedIndex{values: fail(cmp.Or(firstFailure(labels), argumentError("there cannot be %d classes", classes)))}
 	}
 	bounds := engine.Bounds{Most: classes - 1, Format: "label %.0f is out of range for %d classes", Size: classes}
-	return checkedIndex{labels, s.checkRange(labels, bounds, func(label term) term { return isNegativeOrFrom(label, classes) })}
+	return checkedIndex{labels, s.checkRange(labels, bounds, func(label term) term { return isNegativeOrAtLeast(label, classes) })}
 }
 
 // isClass returns whether a label is the position on its formula's last axis.

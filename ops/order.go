@@ -25,18 +25,18 @@ func memoryOrder(l *layout.Layout) []int {
 // emptyInOrder returns a temporary of l's shape, whose axes lie in memory in the order that l's do.
 func (s *Scope) emptyInOrder(dt dtype.DType, l *layout.Layout) *tensor.Tensor {
 	order := memoryOrder(l)
-	return s.empty(dt, mapSlice(order, l.Dim)...).Permute(inverse(order)...)
+	return s.empty(dt, mapSlice(order, l.Dim)...).Permute(inversePermutation(order)...)
 }
 
 // cloneInOrder returns a copy of x whose axes lie in memory in the order that x's do.
 func (s *Scope) cloneInOrder(x *tensor.Tensor) *tensor.Tensor {
 	order := memoryOrder(layoutOf(x))
-	return s.clone(x.Permute(order...)).Permute(inverse(order)...)
+	return s.clone(x.Permute(order...)).Permute(inversePermutation(order)...)
 }
 
-func inverse(permutation []int) []int {
-	undo := make([]int, len(permutation))
-	for i, p := range permutation {
+func inversePermutation(order []int) []int {
+	undo := make([]int, len(order))
+	for i, p := range order {
 		undo[p] = i
 	}
 	return undo
