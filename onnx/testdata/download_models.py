@@ -1,0 +1,51 @@
+"""Downloads models that are published as ONNX files, and stores ONNX Runtime's outputs beside them. See layout.py."""
+
+import json
+import shutil
+from pathlib import Path
+
+import numpy as np
+from huggingface_hub import hf_hub_download
+from reference import make_chosen, tokenize, write_answers
+
+MINILM = "Xenova/all-MiniLM-L6-v2"
+VOICES = "rhasspy/piper-voices"
+VOICE = "en/en_US/ljspeech/medium/en_US-ljspeech-medium.onnx"
+
+# "The night train reaches the capital a little after dawn."
+PHONEMES = "ðə nˈaɪt tɹˈeɪn ɹˈiːtʃᵻz ðə kˈæpɪɾəl ɐ lˈɪɾəl ˈæftɚ dˈɔːn."
+
+
+def download(repository: str, file: str, folder: Path) -> None:
+    shutil.copyfile(hf_hub_download(repository, file), folder / "model.onnx")
+
+
+def minilm(folder: Path) -> None:
+    download(MINILM, "onnx/model.onnx", folder)
+    write_answers(folder, tokenize(MINILM))
+
+
+def minilm_quantised(folder: Path) -> None:
+    download(MINILM, "onnx/model_quantized.onnx", folder)
+    # A last bit can move an activation to the next of its 256 levels, and later layers amplify that. ONNX Runtime
+    # differs from itself by 0.063 and 0.011 when its optimisations are turned off.
+    write_answers(folder, tokenize(MINILM), worst=0.2, typical=0.03)
+
+
+def piper(folder: Path) -> None:
+    download(VOICES, VOICE, folder)
+    config = json.loads(Path(hf_hub_download(VOICES, VOICE + ".json")).read_text(encoding="utf-8"))
+    # Piper marks the start with ^ and the end with $, and puts _ between the symbols.
+    ids = [number for symbol in "_".join(f"^{PHONEMES}$") for number in config["phoneme_id_map"][symbol]]
+    noise, length, noise_of_durations = 0, 1, 0
+    inputs = {
+        "input": np.array([ids], np.int64),
+        "input_lengths": np.array([len(ids)], np.int64),
+        "scales": np.array([noise, length, noise_of_durations], np.float32),
+    }
+    # ONNX Runtime differs from itself by 9e-5 and 2.5e-5 when its optimisations are turned off.
+    write_answers(folder, inputs, worst=1e-3, typical=2e-4)
+
+
+if __name__ == "__main__":
+    make_chosen(__doc__, {"minilm": minilm, "minilm-quantised": minilm_quantised, "piper": piper})

@@ -1,0 +1,67 @@
+"""What the two scripts that make real models share: their text, and ONNX Runtime's answers."""
+
+import argparse
+from collections.abc import Callable, Mapping
+from pathlib import Path
+
+import numpy as np
+import onnxruntime
+from huggingface_hub import hf_hub_download
+from layout import Arrays, Tolerance, is_complete, write_data
+from tokenizers import Tokenizer
+
+# Their lengths differ, so that a batch of them has padding.
+PASSAGES = [
+    "The night train leaves the coast at ten, climbs through the pine forests while its passengers sleep, and reaches the "
+    "capital a little after dawn, when the bakeries near the station are opening and the first trams are still nearly empty. "
+    "Tickets cost less if you book them a month ahead.",
+    "How long should bread dough rise before it is baked?",
+    "A compiler turns a program into machine code in several passes: it parses the text, checks the types, simplifies what it "
+    "can, and finally chooses instructions and registers for the processor that will run it.",
+    "Bees find their way home by the angle of the sun, and tell one another where the flowers are by dancing on the comb.",
+    "The parcel arrived two weeks late and the box was crushed, but the lamp inside still works, and the shop refunded the "
+    "postage without any argument when I wrote to them.",
+    "Heavy rain is expected in the north on Tuesday, with gales along the coast and snow on the highest passes by evening.",
+    "Glaciers carve valleys with flat floors and steep walls. Rivers cut narrower ones, shaped like a V, so a geologist can "
+    "often tell from a single photograph which of the two made a landscape, even thousands of years after the ice has melted.",
+    "She tuned the cello, waited for the hall to fall silent, and began the slow movement a little faster than in rehearsal.",
+]
+
+
+def tokenize(repository: str) -> Arrays:
+    """Returns the passages as the inputs of a BERT, padded to the longest."""
+    tokenizer = Tokenizer.from_file(hf_hub_download(repository, "tokenizer.json"))
+    tokenizer.enable_padding()
+    batch = tokenizer.encode_batch(PASSAGES)
+    return {
+        "input_ids": np.array([text.ids for text in batch], np.int64),
+        "attention_mask": np.array([text.attention_mask for text in batch], np.int64),
+        "token_type_ids": np.array([text.type_ids for text in batch], np.int64),
+    }
+
+
+def write_answers(folder: Path, inputs: Arrays, worst: float = 1e-4, typical: float = 1e-4) -> None:
+    """Runs the folder's model, which has one output, in ONNX Runtime.
+
+    An element may then be off by worst times the largest one, and the whole by typical times its root mean square.
+    """
+    session = onnxruntime.InferenceSession(folder / "model.onnx", providers=["CPUExecutionProvider"])
+    [output] = session.run(None, dict(inputs))
+    tolerance = Tolerance(atol=worst * float(np.abs(output).max()), rms=typical * float(np.sqrt(np.mean(output**2))))
+    write_data(folder, inputs, {session.get_outputs()[0].name: output}, tolerance)
+
+
+def make_chosen(description: str, makers: Mapping[str, Callable[[Path], None]]) -> None:
+    """Makes the models that the command line names, or all of them, unless they are there already."""
+    parser = argparse.ArgumentParser(description=description, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser.add_argument("folder", type=Path)
+    parser.add_argument("names", nargs="*", help="any of " + ", ".join(makers))
+    args = parser.parse_args()
+    if unknown := [name for name in args.names if name not in makers]:
+        parser.error("no such model: " + ", ".join(unknown))
+    for name in args.names or makers:
+        folder = args.folder / name
+        if not is_complete(folder):
+            folder.mkdir(parents=True, exist_ok=True)
+            makers[name](folder)
+            print("wrote", folder, flush=True)
