@@ -26,6 +26,7 @@ var layers = []string{
 	"cpu",
 	"internal/files npy safetensors gonumx",
 	"nn",
+	"models",
 	".",
 	"internal/apps internal/testing wasm web",
 	"cmd examples bench",
