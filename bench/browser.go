@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"io/fs"
 	"net/http"
 	"net/http/httptest"
 	"os"
@@ -18,8 +19,8 @@ import (
 
 	"github.com/weftgpu/weft/internal/apps/bench"
 	"github.com/weftgpu/weft/internal/apps/bench/model"
-	"github.com/weftgpu/weft/internal/apps/models/hub"
 	"github.com/weftgpu/weft/internal/testing/chromium"
+	"github.com/weftgpu/weft/models/hub"
 )
 
 type browserKind bool
@@ -125,13 +126,17 @@ func (f *field) buildSite(ctx context.Context) (http.Handler, error) {
 		http.ServeFileFS(w, r, os.DirFS(f.scratch), r.PathValue("name"))
 	})
 	mux.Handle("/onnx/", http.StripPrefix("/onnx", http.FileServer(http.Dir(f.onnxFolder()))))
-	mux.HandleFunc("/model/{name}", func(w http.ResponseWriter, r *http.Request) {
-		path, err := hub.Fetch(ctx, model.InBrowser.Repo, filepath.Base(r.PathValue("name")))
-		if err != nil {
-			http.Error(w, err.Error(), http.StatusBadGateway)
-			return
+	// To the page, this server is a mirror of the hub.
+	mux.HandleFunc("/hub/"+model.InBrowser.Repo+"/resolve/main/{file...}", func(w http.ResponseWriter, r *http.Request) {
+		switch path, err := hub.Download(ctx, model.InBrowser.Repo, r.PathValue("file"), hub.Options{}); {
+		case errors.Is(err, fs.ErrNotExist):
+			http.NotFound(w, r)
+		case err != nil:
+			w.Header().Set("X-Error-Message", err.Error())
+			w.WriteHeader(http.StatusFailedDependency)
+		default:
+			http.ServeFile(w, r, path)
 		}
-		http.ServeFile(w, r, path)
 	})
 	mux.HandleFunc("/page", func(w http.ResponseWriter, _ *http.Request) {
 		_, _ = io.WriteString(w, "<!doctype html><title>Benchmark</title>")

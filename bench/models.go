@@ -9,7 +9,8 @@ import (
 	"github.com/weftgpu/weft/internal/apps/bench"
 	"github.com/weftgpu/weft/internal/apps/bench/model"
 	"github.com/weftgpu/weft/internal/apps/bench/training"
-	"github.com/weftgpu/weft/internal/apps/models/hub"
+	"github.com/weftgpu/weft/internal/apps/cli"
+	"github.com/weftgpu/weft/models/hub"
 )
 
 // chooseModels returns those that a command line's operands name.
@@ -47,7 +48,11 @@ func raceModels(ctx context.Context, runner *bench.Runner, f *field, chosen []mo
 	}
 	for _, m := range chosen {
 		if f.processor != nil {
-			weft := model.Weft{Weft: bench.Weft{Device: f.processor, Kernel: bench.Tuned}, Model: m, Source: hub.Source(ctx, m.Repo, "")}
+			files, err := hub.FS(ctx, m.Repo, hub.Options{Progress: cli.DownloadProgress()})
+			if err != nil {
+				return results, err
+			}
+			weft := model.Weft{Weft: bench.Weft{Device: f.processor, Kernel: bench.Tuned}, Model: m, Files: files}
 			if err := race(m, append([]bench.Contender{weft}, f.remotesOn(f.processor.String())...)); err != nil {
 				return results, err
 			}

@@ -12,7 +12,7 @@ import (
 func TestSlowNamesTheClockAndReportsTheRest(t *testing.T) {
 	modeltest.Need(t)
 	var out strings.Builder
-	err := run(t.Context(), []string{"main.go", "../../internal/apps/models/resnet/testdata/colour.jpg", "--top", "1"}, &out)
+	err := run(t.Context(), []string{"main.go", "resnet/testdata/colour.jpg", "--top", "1"}, &out)
 	if !strings.HasSuffix(out.String(), "%  wall clock\n") {
 		t.Errorf("got %q", out.String())
 	}

@@ -2,20 +2,20 @@
 //
 //	go run ./examples/classify photo.jpg
 //
-// The model itself is in internal/apps/models/resnet.
+// The model itself is in the folder resnet.
 package main
 
 import (
 	"context"
 	"errors"
+	"flag"
 	"fmt"
 	"io"
 	"os"
 
 	"github.com/weftgpu/weft"
-	"github.com/weftgpu/weft/internal/apps/cli"
-	"github.com/weftgpu/weft/internal/apps/models/hub"
-	"github.com/weftgpu/weft/internal/apps/models/resnet"
+	"github.com/weftgpu/weft/examples/classify/resnet"
+	"github.com/weftgpu/weft/examples/command"
 	"github.com/weftgpu/weft/ops"
 	"github.com/weftgpu/weft/tensor"
 )
@@ -28,28 +28,32 @@ The first run downloads ResNet-18 (47 MB).
 Set WEFT_DEVICE to cpu or webgpu to choose the device.
 `
 
-func main() { cli.Main("classify", run) }
+func main() { command.Main("classify", run) }
 
 func run(ctx context.Context, args []string, stdout io.Writer) error {
-	flags := cli.NewFlags("classify", help)
+	flags := flag.NewFlagSet("classify", flag.ContinueOnError)
 	folder := flags.String("model", "", "read the model from this `folder`, and download nothing")
 	top := flags.Int("top", 5, "print `k` classes")
-	paths, err := flags.Parse(args, stdout)
+	paths, err := command.Parse(flags, args, help, stdout)
 	switch {
 	case err != nil:
 		return err
 	case len(paths) == 0:
-		return flags.Misuse("a picture is needed")
+		return command.Misuse("a picture is needed")
 	case *top < 1 || *top > len(resnet.Classes()):
-		return flags.Misuse("--top must be from 1 to %d", len(resnet.Classes()))
+		return command.Misuse(fmt.Sprintf("--top must be from 1 to %d", len(resnet.Classes())))
 	}
 
+	files, err := command.ModelFiles(ctx, resnet.Repo, *folder)
+	if err != nil {
+		return err
+	}
 	dev, err := weft.Open(ctx)
 	if err != nil {
 		return err
 	}
 	defer dev.Close()
-	model, err := resnet.Load(ctx, dev, hub.Source(ctx, resnet.Repo, *folder))
+	model, err := resnet.Load(ctx, dev, files)
 	if err != nil {
 		return err
 	}

@@ -2,23 +2,21 @@
 //
 //	go run ./examples/train book.txt
 //
-// The model itself is in internal/apps/models/chargpt.
+// The model itself is in the folder chargpt.
 package main
 
 import (
 	"context"
 	"errors"
+	"flag"
 	"fmt"
 	"io"
 	"math"
-	"os"
-	"os/signal"
 	"path/filepath"
 	"strings"
-	"syscall"
 
 	"github.com/weftgpu/weft"
-	"github.com/weftgpu/weft/internal/apps/cli"
+	"github.com/weftgpu/weft/examples/command"
 )
 
 const help = `
@@ -29,12 +27,7 @@ Ctrl-C saves a checkpoint, and the same command goes on from there.
 Set WEFT_DEVICE to cpu or webgpu to choose the device.
 `
 
-func main() {
-	// An interrupted run takes as long as it needs to save. A second interrupt ends it at once.
-	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
-	context.AfterFunc(ctx, stop)
-	os.Exit(cli.Report(os.Stderr, "train", run(ctx, os.Args[1:], os.Stdout)))
-}
+func main() { command.Main("train", run) }
 
 // settings are what a run must keep if it is to go on from its checkpoint. Their JSON
 // names are those of their flags.
@@ -56,7 +49,7 @@ type options struct {
 }
 
 func parse(args []string, stdout io.Writer) (o options, err error) {
-	flags := cli.NewFlags("train", help)
+	flags := flag.NewFlagSet("train", flag.ContinueOnError)
 	flags.IntVar(&o.steps, "steps", 2000, "train until step `n`")
 	flags.IntVar(&o.every, "every", 250, "show the loss and a sample, and save, every `n` steps")
 	flags.IntVar(&o.letters, "sample", 200, "write `n` characters in each sample")
@@ -69,20 +62,20 @@ func parse(args []string, stdout io.Writer) (o options, err error) {
 	flags.Float64Var(&o.Dropout, "dropout", 0, "drop features with probability `p`, such as 0.1 for a short text")
 	flags.Float64Var(&o.Rate, "rate", 3e-3, "the highest learning `rate`")
 	flags.Uint64Var(&o.Seed, "seed", 1, "draw the weights and the passages by this `number`")
-	files, err := flags.Parse(args, stdout)
+	files, err := command.Parse(flags, args, help, stdout)
 	switch {
 	case err != nil:
 		return o, err
 	case len(files) != 1:
-		return o, flags.Misuse("one text file is needed")
+		return o, command.Misuse("one text file is needed")
 	case min(o.steps, o.every, o.Layers, o.Heads, o.Width, o.Context, o.Batch) < 1 || o.letters < 0:
-		return o, flags.Misuse("--sample must be at least 0, and the other counts at least 1")
+		return o, command.Misuse("--sample must be at least 0, and the other counts at least 1")
 	case o.Layers > 1000 || max(o.Width, o.Context, o.Batch) > 1<<16:
-		return o, flags.Misuse("--layers must be at most 1000, and --width, --context and --batch at most 65536")
+		return o, command.Misuse("--layers must be at most 1000, and --width, --context and --batch at most 65536")
 	case o.Width%o.Heads != 0:
-		return o, flags.Misuse("--width must be a multiple of --heads")
+		return o, command.Misuse("--width must be a multiple of --heads")
 	case !(o.Dropout >= 0 && o.Dropout < 1 && o.Rate > 0 && o.Rate <= math.MaxFloat32):
-		return o, flags.Misuse("--dropout must be from 0 to below 1, and --rate finite and above 0")
+		return o, command.Misuse("--dropout must be from 0 to below 1, and --rate finite and above 0")
 	}
 	if o.text = files[0]; o.checkpoint == "" {
 		o.checkpoint = strings.TrimSuffix(filepath.Base(o.text), filepath.Ext(o.text)) + ".safetensors"
@@ -137,13 +130,13 @@ func run(ctx context.Context, args []string, stdout io.Writer) error {
 
 // trainUntil takes steps until so many are done, or ctx ends.
 func trainUntil(ctx context.Context, t *trainer, steps int) error {
-	bar := cli.NewProgress(fmt.Sprintf("to step %d of %d", steps, t.steps), max(steps-len(t.losses), 0))
-	defer bar.Close()
+	bar := command.NewBar(fmt.Sprintf("to step %d of %d", steps, t.steps), int64(max(steps-len(t.losses), 0)))
+	defer bar.Close() // which erases it
 	for len(t.losses) < steps && ctx.Err() == nil {
 		if err := t.step(); err != nil {
 			return err
 		}
-		bar.Add(1)
+		_ = bar.Add(1) // failing to draw is no reason to stop
 	}
 	return nil
 }

@@ -7,7 +7,7 @@ import (
 	"math"
 
 	"github.com/weftgpu/weft/dtype"
-	"github.com/weftgpu/weft/internal/apps/models/chargpt"
+	"github.com/weftgpu/weft/examples/train/chargpt"
 	"github.com/weftgpu/weft/nn"
 	"github.com/weftgpu/weft/nn/optim"
 	"github.com/weftgpu/weft/ops"

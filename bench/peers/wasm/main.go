@@ -4,18 +4,15 @@
 package main
 
 import (
-	"bytes"
 	"context"
-	"fmt"
-	"io"
 	"log"
-	"net/http"
 	"syscall/js"
 
 	"github.com/weftgpu/weft/cpu"
 	"github.com/weftgpu/weft/internal/apps/bench"
 	"github.com/weftgpu/weft/internal/apps/bench/model"
 	"github.com/weftgpu/weft/internal/apps/bench/training"
+	"github.com/weftgpu/weft/models/hub"
 	"github.com/weftgpu/weft/wasm"
 	"github.com/weftgpu/weft/wgpu"
 )
@@ -40,7 +37,12 @@ func main() {
 			var contender bench.Contender = weft
 			switch w.Op {
 			case model.InBrowser.Name:
-				contender = model.Weft{Weft: weft, Model: model.InBrowser, Source: fetchModelFile}
+				mirror := js.Global().Get("location").Get("origin").String() + "/hub"
+				files, err := hub.FS(ctx, model.InBrowser.Repo, hub.Options{Endpoint: mirror})
+				if err != nil {
+					return err
+				}
+				contender = model.Weft{Weft: weft, Model: model.InBrowser, Files: files}
 			case training.MLP.Name:
 				contender = training.Weft{Weft: weft, Job: training.MLP}
 			}
@@ -54,18 +56,4 @@ func main() {
 		},
 		"close": func() { trial.Close() },
 	}))
-}
-
-// fetchModelFile gets a file from the benchmark's own server.
-func fetchModelFile(name string) (io.ReadCloser, error) {
-	response, err := http.Get(js.Global().Get("location").Get("origin").String() + "/model/" + name)
-	if err != nil {
-		return nil, err
-	}
-	if response.StatusCode != http.StatusOK {
-		defer response.Body.Close()
-		reason, _ := io.ReadAll(response.Body) // the status will do without it
-		return nil, fmt.Errorf("%s: %s: %s", name, response.Status, bytes.TrimSpace(reason))
-	}
-	return response.Body, nil
 }

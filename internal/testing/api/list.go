@@ -62,7 +62,7 @@ func isAlias(o types.Object) bool {
 }
 
 func isHidden(o types.Object) bool {
-	return o.Pkg() != nil && (isInternal(o.Pkg().Path()) || !o.Exported())
+	return o.Pkg() != nil && (isPrivate(o.Pkg().Path()) || !o.Exported())
 }
 
 func (l *lister) addType(name string, t types.Type) {

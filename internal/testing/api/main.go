@@ -78,7 +78,7 @@ func broken(release string, facts map[string][]string) []string {
 	return lines
 }
 
-// load compiles the packages that other modules can import, and reads their types.
+// load compiles the packages that other modules may rely on, and reads their types.
 func load(checkout string, env []string) ([]*types.Package, error) {
 	goList := func(args ...string) (string, error) {
 		var stderr strings.Builder
@@ -95,7 +95,7 @@ func load(checkout string, env []string) ([]*types.Package, error) {
 	if err != nil {
 		return nil, err
 	}
-	paths := slices.DeleteFunc(strings.Fields(libraries), isInternal)
+	paths := slices.DeleteFunc(strings.Fields(libraries), isPrivate)
 	exports, err := goList(append([]string{"-export", "-f", "{{.Export}}"}, paths...)...)
 	if err != nil {
 		return nil, err
@@ -113,4 +113,9 @@ func load(checkout string, env []string) ([]*types.Package, error) {
 	return packages, nil
 }
 
-func isInternal(path string) bool { return slices.Contains(strings.Split(path, "/"), "internal") }
+// isPrivate reports whether a package promises nothing. Those of the examples are
+// importable only so that the benchmark can time them, and a copied example builds.
+func isPrivate(path string) bool {
+	folders := strings.Split(path, "/")
+	return slices.Contains(folders, "internal") || slices.Contains(folders, "examples")
+}

@@ -3,11 +3,13 @@ package modeltest
 
 import (
 	"encoding/json"
+	"io"
+	"io/fs"
 	"os"
 	"testing"
 
 	"github.com/weftgpu/weft/internal/apps/models/checkpoint"
-	"github.com/weftgpu/weft/internal/apps/models/hub"
+	"github.com/weftgpu/weft/models/hub"
 )
 
 // Need skips the test unless it may download models.
@@ -18,11 +20,22 @@ func Need(t testing.TB) {
 	}
 }
 
-// Source is [Need], and then the files of repo from the user's cache.
-func Source(t testing.TB, repo string) checkpoint.Source {
+// Files is [Need], and then the files of repo, by way of the user's cache.
+func Files(t testing.TB, repo string) fs.FS {
 	t.Helper()
 	Need(t)
-	return hub.Source(t.Context(), repo, "")
+	files, err := hub.FS(t.Context(), repo, hub.Options{})
+	if err != nil {
+		t.Fatal(err)
+	}
+	return files
+}
+
+// Source is [Files] for package minilm.
+func Source(t testing.TB, repo string) checkpoint.Source {
+	t.Helper()
+	files := Files(t, repo)
+	return func(name string) (io.ReadCloser, error) { return files.Open(name) }
 }
 
 // Reference decodes the cases in testdata/reference.json, which the script beside it made.

@@ -27,6 +27,7 @@ var layers = []string{
 	"internal/files npy safetensors gonumx",
 	"nn",
 	"models",
+	"examples/weights examples/generate/gpt2 examples/classify/resnet examples/train/chargpt", // the benchmark times these
 	".",
 	"internal/apps internal/testing wasm web",
 	"cmd examples bench",

@@ -4,15 +4,16 @@ package model
 
 import (
 	"context"
+	"io"
+	"io/fs"
 	"math"
 	"slices"
 	"time"
 
+	"github.com/weftgpu/weft/examples/classify/resnet"
+	"github.com/weftgpu/weft/examples/generate/gpt2"
 	"github.com/weftgpu/weft/internal/apps/bench"
-	"github.com/weftgpu/weft/internal/apps/models/checkpoint"
-	"github.com/weftgpu/weft/internal/apps/models/gpt2"
 	"github.com/weftgpu/weft/internal/apps/models/minilm"
-	"github.com/weftgpu/weft/internal/apps/models/resnet"
 	"github.com/weftgpu/weft/ops"
 	"github.com/weftgpu/weft/tensor"
 )
@@ -24,7 +25,7 @@ type Model struct {
 	Shape []int  // whose first size is how many items one run gets through
 
 	unit string
-	load func(ctx context.Context, dev *tensor.Device, src checkpoint.Source, shape []int) (_ forward, unload func(), _ error)
+	load func(ctx context.Context, dev *tensor.Device, files fs.FS, shape []int) (_ forward, unload func(), _ error)
 }
 
 type forward func(*ops.Scope) *tensor.Tensor
@@ -46,8 +47,8 @@ func (m Model) Task() (bench.Task, error) {
 	return bench.Task{Work: work, Judge: judge, Amount: float64(m.Shape[0]), Unit: m.unit}, err
 }
 
-func loadMiniLM(ctx context.Context, dev *tensor.Device, src checkpoint.Source, shape []int) (forward, func(), error) {
-	m, err := minilm.Load(ctx, dev, src)
+func loadMiniLM(ctx context.Context, dev *tensor.Device, files fs.FS, shape []int) (forward, func(), error) {
+	m, err := minilm.Load(ctx, dev, func(name string) (io.ReadCloser, error) { return files.Open(name) })
 	ids, lengths := make([]int32, shape[0]*shape[1]), slices.Repeat([]int32{int32(shape[1])}, shape[0])
 	for i := range ids {
 		ids[i] = int32(1000 + i*7%20000)
@@ -58,9 +59,9 @@ func loadMiniLM(ctx context.Context, dev *tensor.Device, src checkpoint.Source, 
 }
 
 // loadGPT2 returns greedy decoding of some tokens, which gives the last logits.
-func loadGPT2(ctx context.Context, dev *tensor.Device, src checkpoint.Source, shape []int) (forward, func(), error) {
+func loadGPT2(ctx context.Context, dev *tensor.Device, files fs.FS, shape []int) (forward, func(), error) {
 	const firstToken = 464
-	m, err := gpt2.Load(ctx, dev, src)
+	m, err := gpt2.Load(ctx, dev, files)
 	if err != nil {
 		return nil, nil, err
 	}
@@ -78,8 +79,8 @@ func loadGPT2(ctx context.Context, dev *tensor.Device, src checkpoint.Source, sh
 	}, func() { d.Close(); m.Close() }, err
 }
 
-func loadResNet(ctx context.Context, dev *tensor.Device, src checkpoint.Source, shape []int) (forward, func(), error) {
-	m, err := resnet.Load(ctx, dev, src)
+func loadResNet(ctx context.Context, dev *tensor.Device, files fs.FS, shape []int) (forward, func(), error) {
+	m, err := resnet.Load(ctx, dev, files)
 	pixels := make([]float32, shape[0]*shape[1]*shape[2]*shape[3])
 	for i := range pixels {
 		pixels[i] = float32(math.Sin(float64(i) / 100))
@@ -90,13 +91,13 @@ func loadResNet(ctx context.Context, dev *tensor.Device, src checkpoint.Source, 
 // Weft is this library at one model.
 type Weft struct {
 	bench.Weft
-	Model  Model
-	Source checkpoint.Source
+	Model Model
+	Files fs.FS
 }
 
 // Prepare implements [bench.Contender].
 func (c Weft) Prepare(ctx context.Context, _ bench.Work) (bench.Trial, error) {
-	forward, unload, err := c.Model.load(ctx, c.Device, c.Source, c.Model.Shape)
+	forward, unload, err := c.Model.load(ctx, c.Device, c.Files, c.Model.Shape)
 	if err != nil {
 		return nil, err
 	}

@@ -1,7 +1,7 @@
 package training
 
 import (
-	"github.com/weftgpu/weft/internal/apps/models/chargpt"
+	"github.com/weftgpu/weft/examples/train/chargpt"
 	"github.com/weftgpu/weft/nn"
 	"github.com/weftgpu/weft/ops"
 	"github.com/weftgpu/weft/tensor"

@@ -16,7 +16,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/weftgpu/weft/internal/apps/models/resnet"
+	"github.com/weftgpu/weft/examples/classify/resnet"
 	"github.com/weftgpu/weft/internal/testing/modeltest"
 	"github.com/weftgpu/weft/ops"
 	"github.com/weftgpu/weft/tensor"
@@ -127,7 +127,7 @@ func TestBadImages(t *testing.T) {
 
 func load(t testing.TB, dev *tensor.Device) *resnet.Model {
 	t.Helper()
-	m, err := resnet.Load(t.Context(), dev, modeltest.Source(t, resnet.Repo))
+	m, err := resnet.Load(t.Context(), dev, modeltest.Files(t, resnet.Repo))
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -64,13 +64,13 @@ func (d *Decoder) forward(s *ops.Scope, tokens, positions *tensor.Tensor) *tenso
 	length := s.Add(positions.Select(0, -1), s.Scalar(1))
 	x := s.Add(s.IndexSelect(m.words, 0, tokens), s.IndexSelect(m.positions, 0, positions))
 	for i, b := range m.blocks {
-		qkv := b.qkv.Apply(s, s.LayerNorm(x, b.attentionNorm))
-		x = s.Add(x, b.merge.Apply(s, d.caches[i].attend(s, qkv, positions, length)))
-		hidden := s.GELUTanh(b.expand.Apply(s, s.LayerNorm(x, b.mlpNorm)))
-		x = s.Add(x, b.shrink.Apply(s, hidden))
+		qkv := b.qkv.Forward(s, b.attentionNorm.Forward(s, x))
+		x = s.Add(x, b.merge.Forward(s, d.caches[i].attend(s, qkv, positions, length)))
+		hidden := s.GELUTanh(b.expand.Forward(s, b.mlpNorm.Forward(s, x)))
+		x = s.Add(x, b.shrink.Forward(s, hidden))
 	}
 	// The table of embeddings is the output layer too.
-	return s.MatMul(m.words, s.LayerNorm(x.Select(0, -1), m.norm))
+	return s.MatMul(m.words, m.norm.Forward(s, x.Select(0, -1)))
 }
 
 // attend stores the new keys and values, then attends to the first length of them.

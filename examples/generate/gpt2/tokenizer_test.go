@@ -2,33 +2,22 @@ package gpt2
 
 import (
 	"encoding/json"
-	"io"
 	"maps"
 	"slices"
 	"strings"
 	"testing"
-
-	"github.com/weftgpu/weft/internal/apps/models/checkpoint"
+	"testing/fstest"
 )
 
-// A download is a checkpoint.Download that notes when it is discarded.
-type download struct {
-	io.ReadCloser
-	discard func()
-}
-
-func (d download) Discard(damage error) error {
-	d.discard()
-	return damage
-}
-
-func downloads(files map[string]string, discarded *[]string) checkpoint.Source {
-	return func(name string) (io.ReadCloser, error) {
-		return download{io.NopCloser(strings.NewReader(files[name])), func() { *discarded = append(*discarded, name) }}, nil
+func inMemory(texts map[string]string) fstest.MapFS {
+	files := fstest.MapFS{}
+	for name, text := range texts {
+		files[name] = &fstest.MapFile{Data: []byte(text)}
 	}
+	return files
 }
 
-func TestDamagedFileIsDiscarded(t *testing.T) {
+func TestDamagedFileIsRefused(t *testing.T) {
 	vocabulary := map[string]int{"ab": 256, "abc": 257, endOfText: 258, "[PAD]": 259}
 	for b, letter := range alphabet() {
 		vocabulary[string(letter)] = b
@@ -42,7 +31,7 @@ func TestDamagedFileIsDiscarded(t *testing.T) {
 		"vocab.json":  string(encoded),
 		"merges.txt":  "#version: 0.2\na b\nab c\n",
 	}
-	tokenizer, err := LoadTokenizer(downloads(whole, new([]string)))
+	tokenizer, err := LoadTokenizer(inMemory(whole))
 	if err != nil || !slices.Equal(tokenizer.Encode("abc"), []int32{257}) {
 		t.Fatalf("the whole files do not work: %v", err)
 	}
@@ -56,10 +45,9 @@ func TestDamagedFileIsDiscarded(t *testing.T) {
 	} {
 		files := maps.Clone(whole)
 		files[bad.name] = bad.text
-		var discarded []string
-		_, err := Load(t.Context(), nil, downloads(files, &discarded)) // which fails before it needs a device
-		if err == nil || !strings.Contains(err.Error(), bad.want) || !slices.Equal(discarded, []string{bad.name}) {
-			t.Errorf("%s as %q: got the error %v, and discarded %q", bad.name, bad.text, err, discarded)
+		_, err := Load(t.Context(), nil, inMemory(files)) // which fails before it needs a device
+		if err == nil || !strings.Contains(err.Error(), bad.want) || !strings.HasPrefix(err.Error(), bad.name) {
+			t.Errorf("%s as %q: got the error %v", bad.name, bad.text, err)
 		}
 	}
 }

@@ -1,5 +1,7 @@
-// Package chargpt is a small GPT over characters, for training from scratch. It uses
-// Weft's public API alone, so it can be copied into any program.
+// Package chargpt is a small GPT over characters, for training from scratch.
+//
+// Like all under examples, it is code to copy from. It is no part of Weft's API, and
+// may change in any release.
 package chargpt
 
 import (

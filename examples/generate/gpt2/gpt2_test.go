@@ -7,7 +7,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/weftgpu/weft/internal/apps/models/gpt2"
+	"github.com/weftgpu/weft/examples/generate/gpt2"
 	"github.com/weftgpu/weft/internal/testing/modeltest"
 	"github.com/weftgpu/weft/internal/testing/testenv"
 	"github.com/weftgpu/weft/ops"
@@ -20,7 +20,7 @@ type reference struct {
 }
 
 func TestSlowTokensMatchReference(t *testing.T) {
-	tokenizer, err := gpt2.LoadTokenizer(modeltest.Source(t, gpt2.Repo))
+	tokenizer, err := gpt2.LoadTokenizer(modeltest.Files(t, gpt2.Repo))
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -40,7 +40,7 @@ func TestSlowTokensMatchReference(t *testing.T) {
 
 func load(t testing.TB, dev *tensor.Device) *gpt2.Model {
 	t.Helper()
-	m, err := gpt2.Load(t.Context(), dev, modeltest.Source(t, gpt2.Repo))
+	m, err := gpt2.Load(t.Context(), dev, modeltest.Files(t, gpt2.Repo))
 	if err != nil {
 		t.Fatal(err)
 	}

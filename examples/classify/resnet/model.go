@@ -1,11 +1,16 @@
 // Package resnet classifies pictures with ResNet-18.
+//
+// Like all under examples, it is code to copy from. It is no part of Weft's API, and
+// may change in any release.
 package resnet
 
 import (
 	"context"
 	"fmt"
+	"io/fs"
 
-	"github.com/weftgpu/weft/internal/apps/models/checkpoint"
+	"github.com/weftgpu/weft/examples/weights"
+	"github.com/weftgpu/weft/nn"
 	"github.com/weftgpu/weft/ops"
 	"github.com/weftgpu/weft/safetensors"
 	"github.com/weftgpu/weft/tensor"
@@ -16,12 +21,12 @@ const Repo = "timm/resnet18.a1_in1k"
 
 // A Model is safe for concurrent use.
 type Model struct {
-	weights checkpoint.Weights
+	weights weights.Set
 	program *ops.Program
 
 	stem   conv
 	blocks []block
-	head   checkpoint.Linear
+	head   nn.Linear
 }
 
 type block struct {
@@ -36,10 +41,10 @@ type conv struct {
 }
 
 // Load reads the model onto dev.
-func Load(ctx context.Context, dev *tensor.Device, src checkpoint.Source) (*Model, error) {
+func Load(ctx context.Context, dev *tensor.Device, files fs.FS) (*Model, error) {
 	m := &Model{}
 	var err error
-	if m.weights, err = src.Build(ctx, dev, safetensors.Options{}, m.build); err != nil {
+	if m.weights, err = weights.Load(ctx, dev, files, safetensors.Options{}, m.build); err != nil {
 		return nil, err
 	}
 	m.program = ops.Compile(func(s *ops.Scope, in ...*tensor.Tensor) []*tensor.Tensor {
@@ -48,7 +53,7 @@ func Load(ctx context.Context, dev *tensor.Device, src checkpoint.Source) (*Mode
 	return m, nil
 }
 
-func (m *Model) build(b *checkpoint.Builder) {
+func (m *Model) build(b *weights.Builder) {
 	in := 64
 	m.stem = fold(b, "conv1", "bn1", filter{in: 3, out: in, size: 7, stride: 2})
 	for stage, out := range []int{64, 128, 256, 512} {
@@ -61,7 +66,7 @@ func (m *Model) build(b *checkpoint.Builder) {
 	m.head = b.TakeLinear("fc", in, len(Classes()))
 }
 
-func buildBlock(b *checkpoint.Builder, name string, in, out int) block {
+func buildBlock(b *weights.Builder, name string, in, out int) block {
 	stride := out / in // twice the channels come with half the resolution
 	bl := block{
 		first:  fold(b, name+"conv1", name+"bn1", filter{in: in, out: out, size: 3, stride: stride}),
@@ -77,7 +82,7 @@ type filter struct{ in, out, size, stride int }
 
 // fold uses that a trained batch norm only scales and shifts each channel: the
 // scale goes into the filter, and the shift becomes a bias.
-func fold(b *checkpoint.Builder, convName, normName string, f filter) conv {
+func fold(b *weights.Builder, convName, normName string, f filter) conv {
 	const eps = 1e-5
 	norm := func(part string) *tensor.Tensor { return b.Borrow(normName+"."+part, f.out) }
 	scale := b.Div(norm("weight"), b.Sqrt(b.Add(norm("running_var"), b.Scalar(eps))))
@@ -119,7 +124,7 @@ func (m *Model) forward(s *ops.Scope, x *tensor.Tensor) *tensor.Tensor {
 		}
 		x = s.ReLU(s.Add(b.second.apply(s, y), x))
 	}
-	return m.head.Apply(s, s.Mean(x, 2, 3))
+	return m.head.Forward(s, s.Mean(x, 2, 3))
 }
 
 func (c *conv) apply(s *ops.Scope, x *tensor.Tensor) *tensor.Tensor {

@@ -1,14 +1,14 @@
 package gpt2
 
 import (
+	"encoding/json"
 	"errors"
 	"fmt"
+	"io/fs"
 	"regexp"
 	"strings"
 	"unicode"
 	"unicode/utf8"
-
-	"github.com/weftgpu/weft/internal/apps/models/checkpoint"
 )
 
 const endOfText = "<|endoftext|>"
@@ -32,16 +32,36 @@ type Tokenizer struct {
 type merge struct{ rank, id int32 }
 
 // LoadTokenizer reads the tokenizer alone.
-func LoadTokenizer(src checkpoint.Source) (*Tokenizer, error) {
+func LoadTokenizer(files fs.FS) (*Tokenizer, error) {
 	t := new(Tokenizer)
 	var vocabulary map[string]int32
-	if err := src.ParseJSON("vocab.json", &vocabulary, func() error { return t.addPieces(vocabulary) }); err != nil {
+	if err := parseJSON(files, "vocab.json", &vocabulary, func() error { return t.addPieces(vocabulary) }); err != nil {
 		return nil, err
 	}
-	if err := src.ParseLines("merges.txt", func(lines []string) error { return t.addMerges(vocabulary, lines) }); err != nil {
+	merges, err := fs.ReadFile(files, "merges.txt")
+	if err != nil {
 		return nil, err
+	}
+	lines := strings.Split(strings.ReplaceAll(strings.TrimPrefix(string(merges), "\ufeff"), "\r", ""), "\n")
+	if err := t.addMerges(vocabulary, lines); err != nil {
+		return nil, fmt.Errorf("merges.txt: %w", err)
 	}
 	return t, nil
+}
+
+// parseJSON decodes a file into v, and then calls check.
+func parseJSON(files fs.FS, name string, v any, check func() error) error {
+	text, err := fs.ReadFile(files, name)
+	if err != nil {
+		return err
+	}
+	if err = json.Unmarshal([]byte(strings.TrimPrefix(string(text), "\ufeff")), v); err == nil {
+		err = check()
+	}
+	if err != nil {
+		return fmt.Errorf("%s: %w", name, err)
+	}
+	return nil
 }
 
 func (t *Tokenizer) addMerges(vocabulary map[string]int32, lines []string) error {

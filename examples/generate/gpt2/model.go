@@ -1,14 +1,18 @@
 // Package gpt2 continues text with GPT-2, one token at a time.
+//
+// Like all under examples, it is code to copy from. It is no part of Weft's API, and
+// may change in any release.
 package gpt2
 
 import (
 	"context"
 	"errors"
 	"fmt"
+	"io/fs"
 	"strings"
 
-	"github.com/weftgpu/weft/internal/apps/models/checkpoint"
-	"github.com/weftgpu/weft/ops"
+	"github.com/weftgpu/weft/examples/weights"
+	"github.com/weftgpu/weft/nn"
 	"github.com/weftgpu/weft/safetensors"
 	"github.com/weftgpu/weft/tensor"
 )
@@ -22,11 +26,11 @@ type Model struct {
 
 	dev     *tensor.Device
 	config  config
-	weights checkpoint.Weights
+	weights weights.Set
 
 	words, positions *tensor.Tensor
 	blocks           []block
-	norm             ops.NormOptions
+	norm             nn.LayerNorm
 }
 
 type config struct {
@@ -41,14 +45,14 @@ type config struct {
 }
 
 type block struct {
-	attentionNorm, mlpNorm     ops.NormOptions
-	qkv, merge, expand, shrink checkpoint.Linear
+	attentionNorm, mlpNorm     nn.LayerNorm
+	qkv, merge, expand, shrink nn.Linear
 }
 
 // Load reads the model onto dev.
-func Load(ctx context.Context, dev *tensor.Device, src checkpoint.Source) (*Model, error) {
+func Load(ctx context.Context, dev *tensor.Device, files fs.FS) (*Model, error) {
 	m := &Model{dev: dev}
-	err := src.ParseJSON("config.json", &m.config, func() error {
+	err := parseJSON(files, "config.json", &m.config, func() error {
 		if c := m.config; c.Type != "gpt2" || c.Activation != "gelu_new" || min(c.Layers, c.Heads) < 1 || c.Width%c.Heads != 0 {
 			return errors.New("the file does not describe a GPT-2 model like " + Repo)
 		}
@@ -57,7 +61,7 @@ func Load(ctx context.Context, dev *tensor.Device, src checkpoint.Source) (*Mode
 	if err != nil {
 		return nil, err
 	}
-	if m.Tokenizer, err = LoadTokenizer(src); err != nil {
+	if m.Tokenizer, err = LoadTokenizer(files); err != nil {
 		return nil, err
 	}
 	if n := len(m.Tokenizer.pieces); n != m.config.Words {
@@ -65,20 +69,20 @@ func Load(ctx context.Context, dev *tensor.Device, src checkpoint.Source) (*Mode
 	}
 	// The file also holds 48 MiB of causal masks, which Attention does without.
 	needed := func(name string) bool { return !strings.HasSuffix(name, ".attn.bias") }
-	if m.weights, err = src.Build(ctx, dev, safetensors.Options{Select: needed}, m.build); err != nil {
+	if m.weights, err = weights.Load(ctx, dev, files, safetensors.Options{Select: needed}, m.build); err != nil {
 		return nil, err
 	}
 	return m, nil
 }
 
-func (m *Model) build(b *checkpoint.Builder) {
+func (m *Model) build(b *weights.Builder) {
 	c, root := m.config, ""
 	if b.Has("transformer.wte.weight") { // as save_pretrained names them today
 		root = "transformer."
 	}
 	// Unlike PyTorch's Linear, GPT-2 stores its weights as [in, out].
-	linear := func(name string, in, out int) checkpoint.Linear {
-		return checkpoint.Linear{Weight: b.Take(name+".weight", in, out).T(), Bias: b.Take(name+".bias", out)}
+	linear := func(name string, in, out int) nn.Linear {
+		return nn.Linear{Weight: b.Take(name+".weight", in, out).T(), Bias: b.Take(name+".bias", out)}
 	}
 	m.words = b.Take(root+"wte.weight", c.Words, c.Width)
 	m.positions = b.Take(root+"wpe.weight", c.Positions, c.Width)
