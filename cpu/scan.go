@@ -5,14 +5,19 @@ import (
 	"unsafe"
 
 	"github.com/weftgpu/weft/dtype"
+	"github.com/weftgpu/weft/internal/core/ir"
 )
 
 func (numbers[T]) planScan(k *kernel) {
 	n, scan := k.operands[0].Dim(-1), unary(runningSum[T, T])
-	switch dtype.Of[T]() {
-	case dtype.F32:
+	switch dt, isProduct := dtype.Of[T](), k.op.Kind.(ir.Scan).Product; {
+	case isProduct && dt == dtype.F32:
+		scan = unary(runningProduct[float32, float64])
+	case isProduct:
+		scan = unary(runningProduct[T, T])
+	case dt == dtype.F32:
 		scan = unary(runningSum[float32, float64])
-	case dtype.F64:
+	case dt == dtype.F64:
 		scan = unary(compensatedRunningSum)
 	}
 	k.planRows(plainCost, func(_ *worker, rows *[maxGrids]unsafe.Pointer) { scan(rows[1], rows[0], nil, nil, n) })
@@ -24,6 +29,14 @@ func runningSum[T, Total number](dst, x []T) {
 	dst[0] = x[0]
 	for i := 1; i < len(x); i++ {
 		total += Total(x[i])
+		dst[i] = T(total)
+	}
+}
+
+func runningProduct[T, Total number](dst, x []T) {
+	total := Total(1)
+	for i, factor := range x {
+		total *= Total(factor)
 		dst[i] = T(total)
 	}
 }

@@ -53,12 +53,13 @@ func (s *Scope) convolveTransposed(out *tensor.Tensor, c *conv, win *window) err
 	}
 	for _, row := range rows {
 		for _, column := range columns {
-			phase, dst := *c, out
+			part, dst := *c, out
 			for a, r := range [2]int{row, column} {
 				dst = dst.Slice(a-2, r, math.MaxInt, win.stride[a])
-				phase.keepPhase(win, a, r)
+				p := win.phase(a, r)
+				part.w, part.window.Dilation[a], part.window.Pad[a] = p.taps(part.w, a-2), p.dilation, p.pad
 			}
-			if err := s.submit(phase.call(dst)); err != nil {
+			if err := s.submit(part.call(dst)); err != nil {
 				return err
 			}
 		}
@@ -104,19 +105,26 @@ func (w *window) reachedPhases(axis, outputs int) (phases []int) {
 	return phases
 }
 
-// keepPhase narrows c to the outputs r, r+stride, ... of an axis. Output o
-// takes input i through tap k where o + pad = i·stride + k·dilation; going
-// down through the taps that allow it, i goes up by equal steps.
-func (c *conv) keepPhase(win *window, axis, r int) {
-	stride, dilation, reach := win.stride[axis], win.dilation[axis], r+win.padding[axis][0]
-	tap := win.size[axis] - 1
-	for (tap*dilation-reach)%stride != 0 { // r is one of reachedPhases
+// A phase is the plain convolution that gives the outputs r, r+stride, ... along an axis
+// of a transposed one. Its taps go backwards through the filter.
+type phase struct{ firstTap, tapStep, dilation, pad int }
+
+// phase returns one of reachedPhases. Output o takes input i through tap k where
+// o + pad = i·stride + k·dilation; going down through the taps that allow it, i goes
+// up by equal steps.
+func (w *window) phase(axis, r int) phase {
+	stride, dilation, reach := w.stride[axis], w.dilation[axis], r+w.padding[axis][0]
+	tap := w.size[axis] - 1
+	for (tap*dilation-reach)%stride != 0 {
 		tap--
 	}
 	common := gcd(stride, dilation)
-	c.w = c.w.Slice(axis-2, tap, math.MinInt, -stride/common)
-	c.window.Dilation[axis] = dilation / common
-	c.window.Pad[axis] = (tap*dilation - reach) / stride
+	return phase{firstTap: tap, tapStep: -stride / common, dilation: dilation / common, pad: (tap*dilation - reach) / stride}
+}
+
+// taps returns the phase's part of an axis of the filters.
+func (p phase) taps(w *tensor.Tensor, axis int) *tensor.Tensor {
+	return w.Slice(axis, p.firstTap, math.MinInt, p.tapStep)
 }
 
 func gcd(a, b int) int {

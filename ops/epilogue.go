@@ -73,14 +73,8 @@ func (e *epilogue) apply(y term, dst *tensor.Tensor) term {
 		}
 		return f.loadWide(t)
 	}
-	scaled := func(x term, by float64) term {
-		if by == 1 {
-			return x
-		}
-		return x.times(by)
-	}
 	if e.alpha != nil {
-		y = scaled(y, *e.alpha)
+		y = y.scaled(*e.alpha)
 	}
 	if e.scaleA != nil {
 		y = y.mul(load("ScaleA", e.scaleA))
@@ -89,7 +83,7 @@ func (e *epilogue) apply(y term, dst *tensor.Tensor) term {
 		y = y.mul(load("ScaleB", e.scaleB))
 	}
 	if e.beta != 0 {
-		y = y.add(scaled(load("C", e.c), e.beta))
+		y = y.add(load("C", e.c).scaled(e.beta))
 	}
 	if e.bias != nil {
 		y = y.add(load("the bias", e.bias))

@@ -154,6 +154,14 @@ func (x term) plus(v float64) term  { return x.add(x.constant(v)) }
 func (x term) times(v float64) term { return x.mul(x.constant(v)) }
 func (x term) is(v float64) term    { return x.apply(ir.Equal, x.constant(v)) }
 
+// scaled is times that adds no node for a factor of 1.
+func (x term) scaled(v float64) term {
+	if v == 1 {
+		return x
+	}
+	return x.times(v)
+}
+
 func (x term) isNaNOrInf() term { return x.apply(ir.IsNaN).apply(ir.Or, x.apply(ir.IsInf)) }
 
 // where returns a where the condition x holds, else b.

@@ -67,13 +67,13 @@ func (g *segment) refer(ts []*tensor.Tensor, writes bool) []reference {
 		if core(t).StorageID() == (engine.StorageID{}) {
 			return func(*rerun) *tensor.Tensor { return t }
 		}
-		c, l := g.cells[core(t).StorageID()], *layoutOf(t)
+		c, dt, l := g.cells[core(t).StorageID()], t.DType(), *layoutOf(t)
 		if c == nil {
 			c = g.addCell(t)
 			c.initial = g.scope.op("Recompute").result(func() *tensor.Tensor { return g.scope.clone(c.whole) })
 		}
 		c.written = c.written || writes
-		return func(r *rerun) *tensor.Tensor { return view(r.storage(c), l) }
+		return func(r *rerun) *tensor.Tensor { return reinterpret(r.storage(c), dt, l) }
 	})
 }
 

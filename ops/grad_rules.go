@@ -70,6 +70,7 @@ func (t *ruleTable) Reduce() {
 	}
 }
 
+// Scan is never a tracked product, since CumProd has a rule of its own.
 func (t *ruleTable) Scan() {
 	t.rule = func(b *backward) {
 		sums := b.empty(b.g().DType(), shapeOf(b.g())...)

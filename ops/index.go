@@ -60,16 +60,21 @@ func (s *Scope) scatterInto(name string, kind ir.Scatter, x *tensor.Tensor, axis
 		if _, err := layoutOf(index).BroadcastTo(shapeWith(x, axis, index.Dim(axis))...); err != nil || index.Rank() != x.Rank() {
 			return fail(indexMismatch(x, axis, index))
 		}
-		dt := x.DType()
-		if kind.Add {
-			if err := checkDType(ir.Numbers, dt); err != nil {
-				return fail(err)
-			}
-			dt = ir.Wide(dt)
-		}
-		out, src := s.Cast(x, dt), s.asDType(s.adapt(src, x.DType()), dt)
-		return s.asDType(resultOrError(out, s.scatter(kind, out, axis, s.checkIndices(index, x.Dim(axis)), src)), x.DType())
+		return s.scattered(kind, x, axis, s.checkIndices(index, x.Dim(axis)), s.adapt(src, x.DType()))
 	})
+}
+
+// scattered returns a copy of x after a scatter of src, which has its dtype.
+func (s *Scope) scattered(kind ir.Scatter, x *tensor.Tensor, axis int, index checkedIndex, src *tensor.Tensor) *tensor.Tensor {
+	dt := x.DType()
+	if kind.Add {
+		if err := checkDType(ir.Numbers, dt); err != nil {
+			return fail(err)
+		}
+		dt = ir.Wide(dt)
+	}
+	out := s.Cast(x, dt)
+	return s.asDType(resultOrError(out, s.scatter(kind, out, axis, index, s.asDType(src, dt))), x.DType())
 }
 
 // IndexAssign sets the entries of dst that a vector of indices names along an

@@ -68,26 +68,15 @@ func (s *Scope) Split(x *tensor.Tensor, axis int, sizes ...int) []*tensor.Tensor
 	})
 }
 
-// Pad surrounds x with a value. Each width gives the entries to add before and
-// after one of x's last axes, in order; the last width is for the last axis.
-func (s *Scope) Pad(x *tensor.Tensor, value float64, widths ...[2]int) *tensor.Tensor {
-	return s.op("Pad", x).result(func() *tensor.Tensor {
-		first := x.Rank() - len(widths)
-		if first < 0 {
-			return fail(shapeError("%d widths are too many for shape %v", len(widths), x.Shape()))
+// Roll moves the entries of an axis forwards by shift, or backwards if that is negative.
+// Those that leave at one end come in at the other.
+func (s *Scope) Roll(x *tensor.Tensor, axis, shift int) *tensor.Tensor {
+	return s.op("Roll", x).alongAxis(x, axis, func(axis int) *tensor.Tensor {
+		n := x.Dim(axis)
+		if n == 0 || shift%n == 0 {
+			return s.clone(x)
 		}
-		shape := x.Shape()
-		for i, width := range widths {
-			if !inRange(0, width[0], width[1]) {
-				return fail(argumentError("the widths %v are negative or too large", width))
-			}
-			shape[first+i] += width[0] + width[1]
-		}
-		out := s.Full(x.DType(), value, shape...)
-		inner := out
-		for i, width := range widths {
-			inner = inner.Narrow(first+i, width[0], x.Dim(first+i))
-		}
-		return resultOrError(out, s.Assign(inner, x))
+		shift := (shift%n + n) % n
+		return s.Concat(axis, x.Narrow(axis, n-shift, shift), x.Narrow(axis, 0, n-shift))
 	})
 }

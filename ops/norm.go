@@ -82,7 +82,11 @@ func (s *Scope) normInSteps(center bool, dst, x *tensor.Tensor, opts *NormOption
 // apply divides by the standard deviation, then applies the weight and the bias,
 // which it reads through load.
 func (o *NormOptions) apply(centered, variance term, load func(*tensor.Tensor) term) term {
-	y := centered.mul(variance.plus(o.eps()).apply(ir.Rsqrt))
+	return o.affine(centered.mul(variance.plus(o.eps()).apply(ir.Rsqrt)), load)
+}
+
+// affine applies the weight and the bias, which it reads through load.
+func (o *NormOptions) affine(y term, load func(*tensor.Tensor) term) term {
 	if o.Weight != nil {
 		y = y.mul(load(o.Weight))
 	}

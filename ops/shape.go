@@ -140,6 +140,25 @@ func (s *Scope) repeat(x *tensor.Tensor, axis, blockAxis, count int) *tensor.Ten
 	return copies.View(shapeWith(x, axis, x.Dim(axis)*count)...)
 }
 
+// Diagonal returns the elements of x whose index on axis2 is offset more than that on axis1,
+// as NumPy's diagonal does. The two axes go, and the diagonal becomes the last.
+func (s *Scope) Diagonal(x *tensor.Tensor, offset, axis1, axis2 int) *tensor.Tensor {
+	return s.op("Diagonal", x).result(func() *tensor.Tensor {
+		both, err := layout.SetOf([]int{axis1, axis2}, x.Rank())
+		if err != nil {
+			return fail(err)
+		}
+		l, rows, columns := layoutOf(x), x.Dim(axis1), x.Dim(axis2)
+		offset := max(-rows, min(offset, columns))
+		row, column := max(-offset, 0), max(offset, 0)
+		moved := l.MoveLast(both)
+		diagonal := moved.Axes(0, x.Rank()-2)
+		diagonal.Offset += row*l.Stride(axis1) + column*l.Stride(axis2)
+		diagonal.Push(min(rows-row, columns-column), l.Stride(axis1)+l.Stride(axis2))
+		return s.clone(view(x, diagonal))
+	})
+}
+
 // Tril keeps the lower triangle of x's last two axes and zeroes the rest. It
 // reaches up to the main diagonal if diagonal is 0, further if that is positive.
 func (s *Scope) Tril(x *tensor.Tensor, diagonal int) *tensor.Tensor {

@@ -10,8 +10,8 @@ import (
 // Sort orders x along an axis, least first and NaN last.
 func (s *Scope) Sort(x *tensor.Tensor, axis int) *tensor.Tensor {
 	return s.op("Sort", x).alongAxis(x, axis, func(axis int) *tensor.Tensor {
-		if dt := x.DType(); s.onCPU() && dt == ir.Wide(dt) && checkIndexable(x.Dim(axis)) == nil {
-			out := s.empty(dt, shapeOf(x)...)
+		if s.sortsValues(x, axis) {
+			out := s.empty(x.DType(), shapeOf(x)...)
 			return resultOrError(out, s.run(ir.Sort{Values: true}, axisLast(out, axis), axisLast(x, axis)))
 		}
 		return s.gather(x, axis, checkedIndex{values: s.ArgSort(x, axis)})
@@ -24,6 +24,30 @@ func (s *Scope) ArgSort(x *tensor.Tensor, axis int) *tensor.Tensor {
 	return s.op("ArgSort", x).alongAxis(x, axis, func(axis int) *tensor.Tensor {
 		return s.sortedPositions(ir.Sort{}, x, x.Dim(axis), axis)
 	})
+}
+
+// SortDescending orders x along an axis, NaN first and then the greatest.
+func (s *Scope) SortDescending(x *tensor.Tensor, axis int) *tensor.Tensor {
+	return s.op("SortDescending", x).alongAxis(x, axis, func(axis int) *tensor.Tensor {
+		if s.sortsValues(x, axis) { // reversing the input too keeps equal elements in their order
+			out := s.empty(x.DType(), shapeOf(x)...)
+			return resultOrError(out, s.run(ir.Sort{Values: true}, reversed(axisLast(out, axis), -1), reversed(axisLast(x, axis), -1)))
+		}
+		return s.gather(x, axis, checkedIndex{values: s.ArgSortDescending(x, axis)})
+	})
+}
+
+// ArgSortDescending is [Scope.ArgSort] for [Scope.SortDescending]. Equal elements keep
+// their order here too.
+func (s *Scope) ArgSortDescending(x *tensor.Tensor, axis int) *tensor.Tensor {
+	return s.op("ArgSortDescending", x).alongAxis(x, axis, func(axis int) *tensor.Tensor {
+		return s.sortedPositions(ir.Sort{Descending: true}, x, x.Dim(axis), axis)
+	})
+}
+
+// sortsValues reports whether the device sorts x's elements themselves, and not just their positions.
+func (s *Scope) sortsValues(x *tensor.Tensor, axis int) bool {
+	return s.onCPU() && x.DType() == ir.Wide(x.DType()) && checkIndexable(x.Dim(axis)) == nil
 }
 
 // TopK returns the k greatest elements along an axis, greatest first, and their

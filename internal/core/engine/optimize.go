@@ -53,10 +53,11 @@ func (g *graph) version(st *storage, i int) int {
 }
 
 // defines reports whether s has one output, which is internal to the trace and
-// gets all its values from s alone, as a value does in SSA form.
+// gets all its values from s alone, as a value does in SSA form. Its readers
+// then see the dtype that it wrote.
 func (g *graph) defines(s *step) bool {
 	out := s.out[0].storage
-	return len(s.out) == 1 && !out.external() && len(g.writers[out]) == 1 && s.replaces(0)
+	return len(s.out) == 1 && !out.external() && !out.placeholder.reinterpreted && len(g.writers[out]) == 1 && s.replaces(0)
 }
 
 // eliminateDeadSteps removes the steps that no result or outside tensor depends on.

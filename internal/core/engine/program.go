@@ -153,10 +153,10 @@ func (p *Program) remember(r *recording) {
 func (p *Program) record(s *Scope, inputs []*Tensor) (r *recording, refusals []*Tensor) {
 	t, results, err := p.trace(s, inputs)
 	p.captures.add(t) // even if no recording comes of it, since the eager run may well succeed
-	if t.refused.Load() {
+	if refusal := t.refusal.Load(); refusal != nil {
 		defer t.discard()
 		refusals = make([]*Tensor, len(results))
-		if err := s.Begin("Run").produce(refusals, func() error { return errTraced }); s.ctx.Err() == nil {
+		if err := s.Begin("Run").produce(refusals, func() error { return *refusal }); s.ctx.Err() == nil {
 			t.failDestinations(s, inputs, err)
 		}
 		return nil, refusals

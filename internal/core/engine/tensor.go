@@ -96,6 +96,20 @@ func (t *Tensor) As(l layout.Layout) *Tensor {
 	return &v.Tensor
 }
 
+// Reinterpret is As with another dtype too. Unless that is its own, t must be a temporary
+// that is stored, and that has not yet been read.
+func (t *Tensor) Reinterpret(dt dtype.DType, l layout.Layout) *Tensor {
+	v := t.As(l)
+	if v.failure() != nil || dt == t.DType() {
+		return v
+	}
+	if p := t.lease.storage.placeholder; p != nil {
+		p.reinterpreted = true
+	}
+	v.view.DType = dt
+	return v
+}
+
 // Derive is As for the public view called op, whose layout may have failed.
 func (t *Tensor) Derive(op string, l layout.Layout, err error) *Tensor {
 	if t.failure() == nil && err != nil {

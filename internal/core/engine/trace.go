@@ -26,8 +26,8 @@ type trace struct {
 	planner  backend.Planner    // if set, it says which ops the backend will decline
 	accepted map[opKey]struct{} // ops that the backend is known not to decline
 
-	refused   atomic.Bool // the function tried to reach a placeholder's values
-	abandoned atomic.Bool // a write was left out, so the function has to run eagerly
+	refusal   atomic.Pointer[error] // set if the function needs a placeholder's values
+	abandoned atomic.Bool           // a write was left out, so the function has to run eagerly
 }
 
 // A placeholder marks a storage that has no memory, and stands for some in each
@@ -35,6 +35,9 @@ type trace struct {
 type placeholder struct {
 	trace *trace
 	input bool
+
+	// reinterpreted is set if steps view the storage as different dtypes.
+	reinterpreted bool
 
 	// slot is where a run keeps the real storage. An input's is its position.
 	slot int
@@ -55,7 +58,7 @@ func (t *trace) standIns(inputs []*Tensor) []*Tensor {
 	t.signature, t.inputs = string(appendSignature(nil, inputs)), make([]*storage, len(inputs))
 	standIns := make([]*Tensor, len(inputs))
 	for i, input := range inputs {
-		st := &storage{size: input.view.Len() * input.DType().Size(), placeholder: &placeholder{t, true, i}, refs: 1}
+		st := &storage{size: input.view.Len() * input.DType().Size(), placeholder: &placeholder{trace: t, input: true, slot: i}, refs: 1}
 		c := input.constant()
 		if c == nil {
 			t.inputs[i], standIns[i] = st, t.device.own(denseLike(input), st)
@@ -98,6 +101,17 @@ func (s *Scope) DependOnIdentity(t *Tensor) {
 	s.device.mu.Lock()
 	defer s.device.mu.Unlock()
 	s.trace.identified[t.lease.storage] = true
+}
+
+// RefuseTrace returns nil unless s is tracing. It then fails the trace, for an op that
+// cannot be compiled, with an error that gives the reason.
+func (s *Scope) RefuseTrace(reason string) error {
+	if s.trace == nil {
+		return nil
+	}
+	err := Errorf(ErrArgument, "%s cannot be compiled: %s", s.op, reason)
+	s.trace.refusal.CompareAndSwap(nil, &err)
+	return err
 }
 
 // record appends a step. The caller has entered the device.

@@ -126,7 +126,7 @@ func (t *Tensor) refuseTraced() error {
 	if t.lease == nil || t.lease.storage.placeholder == nil {
 		return nil
 	}
-	t.lease.storage.placeholder.trace.refused.Store(true)
+	t.lease.storage.placeholder.trace.refusal.CompareAndSwap(nil, &errTraced)
 	return errTraced
 }
 

@@ -48,7 +48,11 @@ const (
 
 // Scan writes the running sum of In[0] along its last axis to Out[0], of the
 // same shape and wide dtype.
-type Scan struct{}
+type Scan struct {
+	// Product asks for the running product. Only the CPU is asked: where rows are cut
+	// into parts, a part's product can overflow though no result does.
+	Product bool
+}
 
 // Sort writes to Out[0] [..., K], of I32, the positions of the first K ≤ N
 // entries of In[0] [..., N], of a wide dtype, in sorted order. Equal entries

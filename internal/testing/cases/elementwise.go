@@ -46,6 +46,19 @@ var unaryOps = []struct {
 	{"GELUTanh", (*ops.Scope).GELUTanh, reference.GELUTanh.Of, floats},
 	{"SiLU", (*ops.Scope).SiLU, reference.SiLU.Of, floats},
 	{"Sigmoid", (*ops.Scope).Sigmoid, reference.Sigmoid.Of, floats},
+	{"LeakyReLU", func(s *ops.Scope, x *tensor.Tensor) *tensor.Tensor { return s.LeakyReLU(x, 0.125) }, reference.LeakyReLU(0.125).Of, floats},
+	{"ELU", func(s *ops.Scope, x *tensor.Tensor) *tensor.Tensor { return s.ELU(x, 1.5) }, reference.ELU(1.5).Of, floats},
+	{"CELU", func(s *ops.Scope, x *tensor.Tensor) *tensor.Tensor { return s.CELU(x, 2) }, reference.CELU(2).Of, floats},
+	{"SELU", (*ops.Scope).SELU, reference.SELU.Of, floats},
+	{"Softplus", (*ops.Scope).Softplus, reference.Softplus.Of, floats},
+	{"Softsign", (*ops.Scope).Softsign, reference.Softsign.Of, floats},
+	{"Mish", (*ops.Scope).Mish, reference.Mish.Of, floats},
+	{"HardSigmoid", (*ops.Scope).HardSigmoid, reference.HardSigmoid.Of, floats},
+	{"HardSwish", (*ops.Scope).HardSwish, reference.HardSwish.Of, floats},
+	{"LogSigmoid", (*ops.Scope).LogSigmoid, reference.LogSigmoid.Of, floats},
+	{"Asinh", (*ops.Scope).Asinh, reference.Asinh.Of, floats},
+	{"Acosh", (*ops.Scope).Acosh, reference.Acosh.Of, floats},
+	{"Atanh", (*ops.Scope).Atanh, reference.Atanh.Of, floats},
 }
 
 var binaryOps = []struct {

@@ -69,7 +69,11 @@ func TestGradientsInOtherWays(t *testing.T) {
 		},
 	} {
 		t.Run(name, func(t *testing.T) {
-			eachGradient(t, func(c *check, g storedGradient) { g.check(c, way(g)) })
+			eachGradient(t, func(c *check, g storedGradient) {
+				if g.name != "MaskSelect" || name == "recomputed" { // its shape depends on values, so no program can hold it
+					g.check(c, way(g))
+				}
+			})
 		})
 	}
 }

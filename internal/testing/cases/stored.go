@@ -76,6 +76,9 @@ func storedCalls() map[string]storedCall {
 	for name, call := range storedCallsOfOne {
 		single(name, call)
 	}
+	for name, call := range storedSpatialCalls() {
+		single(name, call)
+	}
 	return calls
 }
 
@@ -109,6 +112,10 @@ var storedCallsOfOne = map[string]func(s *ops.Scope, in tensors) *tensor.Tensor{
 	"Sort":    func(s *ops.Scope, in tensors) *tensor.Tensor { return s.Sort(in[0], -1) },
 	"ArgSort": func(s *ops.Scope, in tensors) *tensor.Tensor { return s.ArgSort(in[0], -1) },
 
+	"CumProd":           func(s *ops.Scope, in tensors) *tensor.Tensor { return s.CumProd(in[0], 1) },
+	"SortDescending":    func(s *ops.Scope, in tensors) *tensor.Tensor { return s.SortDescending(in[0], 1) },
+	"ArgSortDescending": func(s *ops.Scope, in tensors) *tensor.Tensor { return s.ArgSortDescending(in[0], -1) },
+
 	"Contiguous": func(s *ops.Scope, in tensors) *tensor.Tensor {
 		return s.Contiguous(in[0].T().Slice(0, -1, math.MinInt, -2).Slice(1, 1, math.MaxInt, 1))
 	},
@@ -122,11 +129,18 @@ var storedCallsOfOne = map[string]func(s *ops.Scope, in tensors) *tensor.Tensor{
 	"Flip":             func(s *ops.Scope, in tensors) *tensor.Tensor { return s.Flip(in[0], 1) },
 	"Tril":             func(s *ops.Scope, in tensors) *tensor.Tensor { return s.Tril(in[0], -1) },
 	"Triu":             func(s *ops.Scope, in tensors) *tensor.Tensor { return s.Triu(in[0], 1) },
+	"Roll":             func(s *ops.Scope, in tensors) *tensor.Tensor { return s.Roll(in[0], 1, -5) },
+	"Diagonal":         func(s *ops.Scope, in tensors) *tensor.Tensor { return s.Diagonal(in[0], -1, 1, 0) },
 
 	"Gather":      func(s *ops.Scope, in tensors) *tensor.Tensor { return s.Gather(in[0], 1, in[1]) },
 	"IndexSelect": func(s *ops.Scope, in tensors) *tensor.Tensor { return s.IndexSelect(in[0], 1, in[1]) },
 	"Scatter":     func(s *ops.Scope, in tensors) *tensor.Tensor { return s.Scatter(in[0], 1, in[1], in[2]) },
 	"ScatterAdd":  func(s *ops.Scope, in tensors) *tensor.Tensor { return s.ScatterAdd(in[0], 1, in[1], in[2]) },
+	"Index":       func(s *ops.Scope, in tensors) *tensor.Tensor { return s.Index(in[0], in[1:]...) },
+	"IndexPut":    func(s *ops.Scope, in tensors) *tensor.Tensor { return s.IndexPut(in[0], in[1], in[2:]...) },
+	"IndexAdd":    func(s *ops.Scope, in tensors) *tensor.Tensor { return s.IndexAdd(in[0], in[1], in[2:]...) },
+	"MaskSelect":  func(s *ops.Scope, in tensors) *tensor.Tensor { return s.MaskSelect(in[0], in[1]) },
+	"NonZero":     func(s *ops.Scope, in tensors) *tensor.Tensor { return s.NonZero(in[0]) },
 
 	"MatMul": func(s *ops.Scope, in tensors) *tensor.Tensor { return s.MatMul(in[0], in[1]) },
 	"Linear": func(s *ops.Scope, in tensors) *tensor.Tensor { return s.Linear(in[0], in[1], in[2]) },
@@ -214,6 +228,9 @@ var storedCallsOfSeveral = map[string]storedCall{
 	},
 	"Cast": func(c *check, in tensors) tensors {
 		return tensors{c.s.Cast(in[0], dtype.I32), c.s.Cast(in[0], dtype.Bool)}
+	},
+	"Bitcast": func(c *check, in tensors) tensors {
+		return tensors{c.s.Bitcast(in[0], dtype.I32), c.s.Cast(c.s.Bitcast(in[0], dtype.U8), dtype.U32)}
 	},
 	"Split":       func(c *check, in tensors) tensors { return c.s.Split(in[0], 1, 1, 3) },
 	"MatVecs":     func(c *check, in tensors) tensors { return c.s.MatVecs(in[0], in[1:]...) },

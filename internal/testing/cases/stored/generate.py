@@ -1,6 +1,6 @@
-"""Write results.txt: what NumPy, PyTorch and ml_dtypes give for each op.
+"""Write results.txt: what NumPy, PyTorch, ml_dtypes and ONNX's reference give for each op.
 
-    pip install numpy torch ml_dtypes
+    pip install numpy torch ml_dtypes onnx
     python internal/testing/cases/stored/generate.py
 
 Inputs are multiples of 1/16, so every float type holds them exactly, and
@@ -13,10 +13,13 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
+import differentiable
 import ml_dtypes
 import numpy as np
+import onnx
 import torch
 from numpy.typing import NDArray
+from onnx.reference import ReferenceEvaluator
 from torch.nn import functional as nn
 from torch.utils.checkpoint import checkpoint
 
@@ -73,6 +76,7 @@ def unary() -> Iterator[Entry]:
         "GELU": on_torch(nn.gelu), "GELUTanh": on_torch(nn.gelu, approximate="tanh"),
         "SiLU": on_torch(nn.silu), "Sigmoid": on_torch(torch.sigmoid),
     }  # fmt: skip
+    ops |= {name: on_torch(op) for name, op in differentiable.activations.items()} | {"Acosh": np.arccosh, "Atanh": np.arctanh}
     for name, op in ops.items():
         yield entry(name, op, x)
     yield entry("Not", np.invert, ints(6))
@@ -127,6 +131,7 @@ def reductions() -> Iterator[Entry]:
     yield entry("CumSum", lambda x: np.cumsum(x, 1), x)
     yield entry("Sort", lambda x: np.sort(x, -1), ties)
     yield entry("ArgSort", lambda x: np.argsort(x, -1, kind="stable"), ties)
+    yield entry("ArgSortDescending", on_torch(torch.argsort, descending=True, stable=True), ties)
     yield entry("TopK", on_torch(torch.topk, k=2, dim=0), rng.permutation(12).reshape(4, 3) / 2)
 
 
@@ -141,6 +146,9 @@ def rearranging() -> Iterator[Entry]:
     yield entry("Stack", lambda *xs: np.stack(xs, 1), x, y)
     yield entry("Split", on_torch(torch.split, split_size_or_sections=[1, 3], dim=1), x)
     yield entry("Pad", lambda x: np.pad(x, [(0, 1), (2, 0)], constant_values=9), x)
+    padded = partial(np.pad, pad_width=[(0, 2), (8, 7)])
+    yield entry("PadWith/wide", lambda x: np.stack([padded(x, mode=mode) for mode in ("edge", "reflect", "wrap")]), x[:1])
+    yield entry("Bitcast", lambda x: [x.astype("<f4").view("<i4"), x.astype("<f4").view("u1")], x[:2])
     yield entry("Flip", lambda x: np.flip(x, 1), x)
     yield entry("Tril", lambda x: np.tril(x, -1), x)
     yield entry("Triu", lambda x: np.triu(x, 1), x)
@@ -157,6 +165,7 @@ def indexing() -> Iterator[Entry]:
     yield entry("IndexSelect", lambda x, i: np.take(x, i, 1), x, ints(2, 2, lo=-4, hi=3))
     yield entry("Scatter", put, x, np.array([[0, 2], [-1, 1], [3, 0]]), src)
     yield entry("ScatterAdd", on_torch(lambda x, i, s: x.scatter_add(1, i, s)), x, np.array([[0, 0], [3, 1], [2, 2]]), src)
+    yield entry("NonZero", on_torch(torch.nonzero), np.array([[[0, 1.5], [np.nan, -0.0]], [[0, 0], [-2, np.inf]]]))
     yield entry("IndexAssign", on_torch(lambda x, i, s: x.index_copy(1, i, s)), x, np.array([3, 1]), src)
 
 
@@ -232,6 +241,30 @@ def training() -> Iterator[Entry]:
     yield entry("Recompute", on_torch(partial(checkpoint, torch.sin, use_reentrant=False)), reals(4))
 
 
+def with_gradients() -> Iterator[Entry]:
+    for name, op, inputs in differentiable.calls(reals):
+        yield entry(name, on_torch(op), *inputs)
+
+
+def onnx_resizes() -> Iterator[Entry]:
+    """What PyTorch's interpolate has no option for."""
+
+    def resize(name: str, operands: dict[str, list[float]], coordinates: str, **attributes: Any) -> Entry:
+        names = [operand if operand in operands else "" for operand in ("roi", "scales", "sizes")]
+        node = onnx.helper.make_node("Resize", ["x", *names], ["y"], coordinate_transformation_mode=coordinates, **attributes)
+        feeds = {operand: np.array(values) for operand, values in operands.items()}
+        return entry(f"Resize/ONNX {name}", lambda x: ReferenceEvaluator(node).run(None, feeds | {"x": x}), reals(8, 4))
+
+    sizes: dict[str, list[float]] = {"sizes": [3, 7]}
+    yield resize("half down", {"scales": [0.5, 2]}, "half_pixel", nearest_mode="round_prefer_floor")
+    yield resize("ceiling", sizes, "align_corners", nearest_mode="ceil")
+    yield resize("symmetric", {"scales": [0.625, 1.375]}, "half_pixel_symmetric", mode="linear")
+    yield resize("one row", {"sizes": [1, 3]}, "pytorch_half_pixel", mode="linear")
+    yield resize("antialiased", {"scales": [0.375, 0.75]}, "half_pixel", mode="cubic", antialias=1)
+    yield resize("exclude outside", sizes, "half_pixel", mode="cubic", exclude_outside=1, cubic_coeff_a=-0.5)
+    yield resize("crop", sizes | {"roi": [0.25, 0.75, 1.25, -0.25]}, "tf_crop_and_resize", mode="linear", extrapolation_value=10.0)
+
+
 def checksum(values: Array) -> int:
     """CRC-32 of the values as little-endian float32, with one pattern for every NaN."""
     wide = values.astype("<f4")
@@ -259,9 +292,10 @@ def line(role: str, array: Array, digits: int = 8) -> str:
 
 def main() -> None:
     np.seterr(all="ignore")
-    versions = f"NumPy {np.__version__}, PyTorch {torch.__version__} and ml_dtypes {ml_dtypes.__version__}"
+    versions = f"NumPy {np.__version__}, PyTorch {torch.__version__}, ml_dtypes {ml_dtypes.__version__} and ONNX {onnx.__version__}"
     blocks = [f"Written by generate.py with {versions}."]
-    for family in creation, unary, binary, reductions, rearranging, indexing, products, windows, neural, narrow_floats, training:
+    families = creation, unary, binary, reductions, rearranging, indexing, products, windows, neural, narrow_floats, training
+    for family in *families, with_gradients, onnx_resizes:
         for name, inputs, outputs in family():
             blocks.append("\n".join([name, *(line("in", a) for a in inputs), *(line("out", a) for a in outputs)]))
     Path(__file__).with_name("results.txt").write_text("\n\n".join(blocks) + "\n")

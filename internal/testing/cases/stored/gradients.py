@@ -12,6 +12,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
+import differentiable
 import numpy as np
 import torch
 from generate import Array, Entry, line, steps
@@ -191,9 +192,21 @@ def losses() -> Iterator[Entry]:
     yield entry("BinaryCrossEntropy", nn.binary_cross_entropy_with_logits, logits, reals(5, 4, lo=0, hi=1))
 
 
+def activations() -> Iterator[Entry]:
+    for name, op in differentiable.activations.items():
+        yield entry(name, op, reals(9, lo=-4, hi=4))
+    yield entry("Acosh", torch.acosh, reals(9, lo=1.125, hi=4))
+    yield entry("Atanh", torch.atanh, reals(9, lo=-0.875, hi=0.875))
+
+
+def with_results() -> Iterator[Entry]:
+    for name, op, inputs in differentiable.calls(reals):
+        yield entry(name, op, *inputs)
+
+
 def main() -> None:
     blocks = [f"Written by gradients.py with PyTorch {torch.__version__}."]
-    for family in element_wise, reductions, rearranging, indexing, products, windows, neural, losses:
+    for family in element_wise, reductions, rearranging, indexing, products, windows, neural, losses, activations, with_results:
         for name, inputs, grads in family():
             blocks.append("\n".join([name, *(line("in", a, 12) for a in inputs), *(line("out", a) for a in grads)]))
     Path(__file__).with_name("gradients.txt").write_text("\n\n".join(blocks) + "\n")
