@@ -131,6 +131,8 @@ func sortCases(t *table) {
 	}{
 		{"ArgSort", argSortCase, allDTypes},
 		{"Sort", sortCase, []dtype.DType{dtype.F32, dtype.F16, dtype.I32}},
+		{"ArgSortDescending", argSortDescendingCase, []dtype.DType{dtype.F32, dtype.U8}},
+		{"SortDescending", sortDescendingCase, []dtype.DType{dtype.F32, dtype.F16, dtype.I32}},
 		{"TopK", topKCase, []dtype.DType{dtype.F32, dtype.F64, dtype.BF16, dtype.I32, dtype.U8}},
 	} {
 		for _, dt := range op.dtypes {
@@ -151,6 +153,14 @@ func argSortCase(c *check, x operand, axis int) {
 
 func sortCase(c *check, x operand, axis int) {
 	c.want(reference.Gather(x.ref, axis, reference.ArgSort(x.ref, axis, false))).from(c.s.Sort(x.dev, axis))
+}
+
+func argSortDescendingCase(c *check, x operand, axis int) {
+	c.want(reference.ArgSort(x.ref, axis, true)).from(c.s.ArgSortDescending(x.dev, axis))
+}
+
+func sortDescendingCase(c *check, x operand, axis int) {
+	c.want(reference.Gather(x.ref, axis, reference.ArgSort(x.ref, axis, true))).from(c.s.SortDescending(x.dev, axis))
 }
 
 func topKCase(c *check, x operand, axis int) {

@@ -88,3 +88,33 @@ func batchNormCase(c *check, x operand) {
 	c.want(reference.BatchNorm(x.ref, mean.ref, variance.ref, nil, nil, 0.25)).
 		from(c.s.BatchNorm(x.dev, mean.dev, variance.dev, ops.NormOptions{Eps: 0.25}))
 }
+
+func groupNormCases(t *table) {
+	add := func(variant any, affine bool, input func(c *check) operand) {
+		options := func(c *check, x operand) (weight, bias operand, o ops.NormOptions) {
+			if affine {
+				weight, bias = c.random(anyhow, x.ref.DType, 6), c.random(anyhow, x.ref.DType, 6)
+			}
+			return weight, bias, ops.NormOptions{Weight: weight.dev, Bias: bias.dev}
+		}
+		t.add(name("GroupNorm", variant), func(c *check) {
+			x := input(c)
+			weight, bias, o := options(c, x)
+			for _, groups := range []int{2, 1} {
+				c.want(reference.GroupNorm(x.ref, weight.ref, bias.ref, groups, 1e-5)).from(c.s.GroupNorm(x.dev, groups, o))
+			}
+		})
+		t.add(name("InstanceNorm", variant), func(c *check) {
+			x := input(c)
+			weight, bias, o := options(c, x)
+			c.want(reference.GroupNorm(x.ref, weight.ref, bias.ref, 6, 1e-5)).from(c.s.InstanceNorm(x.dev, o))
+		})
+	}
+	for _, dt := range modelFloats {
+		add(dt, true, func(c *check) operand { return c.random(anyhow, dt, 2, 6, 7, 9) })
+	}
+	for _, shape := range [][]int{{3, 6}, {1, 6, 5003}, {2, 6, 2, 3, 4}, {0, 6, 3}} {
+		add(shape, true, func(c *check) operand { return c.random(dense, dtype.F32, shape...) })
+	}
+	add("large mean", false, func(c *check) operand { return c.input(dense, c.between(dtype.F32, 1000, 1001, 2, 6, 50)) })
+}

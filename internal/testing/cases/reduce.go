@@ -176,3 +176,28 @@ func cumSumCases(t *table) {
 		scan(c, c.input(dense, c.sprinkled(c.ordinary(dtype.F32, 3, 700), inf, inf, -inf, nan)), 1)
 	})
 }
+
+func cumProdCases(t *table) {
+	scan := func(c *check, x operand, axis int) {
+		c.want(reference.CumProd(x.ref, axis)).from(c.s.CumProd(x.dev, axis))
+	}
+	for _, dt := range allDTypes {
+		t.add(name("CumProd", dt), func(c *check) { scan(c, c.random(anyhow, dt, 3, 7, 5), 1) })
+	}
+	for _, n := range []int{0, 1, 2, 5003} {
+		t.add(name("CumProd", []int{n}), func(c *check) { scan(c, c.input(anyhow, c.between(dtype.F32, 0.9, 1.1, 2, n)), -1) })
+	}
+	t.add("CumProd/not finite", func(c *check) {
+		scan(c, c.input(dense, c.sprinkled(c.ordinary(dtype.F32, 3, 70), inf, 0, 0, -inf, nan)), 1)
+	})
+	t.add("CumProd/stretches that overflow", func(c *check) {
+		scan(c, c.input(dense, reference.New(dtype.F32, []int{2, 6}, 1e-30, 1, 1e30, 1e30, 1e-30, 1e-30, 1e30, 1, 1e-30, -1e-30, 1e30, 1e30)), 1)
+		doubling := reference.New(dtype.F32, []int{600}, 2)
+		doubling.Data[0] = 0
+		x := c.input(dense, doubling)
+		scan(c, x, 0)
+		want := reference.New(dtype.F32, doubling.Shape, 0)
+		want.Data[0] = inf
+		c.roughly(want).from(gradientOf(c, func(c *check, in tensors) *tensor.Tensor { return c.s.Sum(c.s.CumProd(in[0], 0)) }, tensors{x.dev})[0])
+	})
+}

@@ -81,9 +81,22 @@ func unaryRows() (t table) {
 		{"GELU", "F.gelu(a)", on(slices.Concat(floats, bf16), long)},
 		{"GELUTanh", "F.gelu(a, approximate='tanh')", on(floats, long)},
 		{"SiLU", "F.silu(a)", on(floats, long)},
+		{"SELU", "F.selu(a)", on(f32, long)},
+		{"Softplus", "F.softplus(a)", on(f32, long)},
+		{"Softsign", "F.softsign(a)", on(f32, long)},
+		{"Mish", "F.mish(a)", on(f32, long)},
+		{"HardSigmoid", "F.hardsigmoid(a)", on(f32, long)},
+		{"HardSwish", "F.hardswish(a)", on(f32, long)},
+		{"LogSigmoid", "F.logsigmoid(a)", on(f32, long)},
+		{"Asinh", "np.arcsinh(a)", on(f32, long)},
+		{"Acosh", "np.arccosh(a)", on(f32, long.in(1, 100))},
+		{"Atanh", "np.arctanh(a)", on(f32, unit)},
 	} {
 		t.addMethod(row.op, row.formula, nil, row.inputs)
 	}
+	t.add("LeakyReLU", "F.leaky_relu(a, 0.1)", func(s *ops.Scope, x ...*tensor.Tensor) *tensor.Tensor { return s.LeakyReLU(x[0], 0.1) }, on(f32, long))
+	t.add("ELU", "F.elu(a, 1)", func(s *ops.Scope, x ...*tensor.Tensor) *tensor.Tensor { return s.ELU(x[0], 1) }, on(f32, long))
+	t.add("CELU", "F.celu(a, 2)", func(s *ops.Scope, x ...*tensor.Tensor) *tensor.Tensor { return s.CELU(x[0], 2) }, on(f32, long))
 	return t
 }
 

@@ -70,6 +70,18 @@ func rearrangingRows() (t table) {
 	t.add("Pad", "np.pad(a, 1)", func(s *ops.Scope, x ...*tensor.Tensor) *tensor.Tensor {
 		return s.Pad(x[0], 0, [2]int{1, 1}, [2]int{1, 1})
 	}, on(f32, long), on(f32, short))
+	for mode, name := range []string{ops.PadEdge: "edge", ops.PadReflect: "reflect", ops.PadWrap: "wrap"} {
+		t.add("PadWith "+name, "np.pad(a, 2, '"+name+"')", func(s *ops.Scope, x ...*tensor.Tensor) *tensor.Tensor {
+			return s.PadWith(x[0], ops.PadMode(mode), [2]int{2, 2}, [2]int{2, 2})
+		}, on(f32, long))
+	}
+	t.addMethod("Roll axis=-1", "np.roll(a, 3, -1)", []int{-1, 3}, on(f32, long), on(f32, short))
+	t.add("Diagonal", "a.diagonal(0, 1, 2).copy()", func(s *ops.Scope, x ...*tensor.Tensor) *tensor.Tensor {
+		return s.Diagonal(x[0], 0, 1, 2)
+	}, on(f32, array(10000, 10, 10)))
+	t.add("Bitcast", "np.ascontiguousarray(a).view(np.int32)", func(s *ops.Scope, x ...*tensor.Tensor) *tensor.Tensor {
+		return s.Bitcast(x[0], dtype.I32)
+	}, on(u8, turned))
 	t.addMethod("Repeat counts=2,2", "np.tile(a, (2, 2))", []int{2, 2}, on(f32, array(side/2, side/2)), on(f32, array(million/16, 4)))
 	t.addMethod("RepeatInterleave axis=0", "np.repeat(a, 4, 0)", []int{0, 4}, on(f32, array(side/2, side/2)))
 	t.addMethod("RepeatInterleave axis=-1", "np.repeat(a, 4, -1)", []int{-1, 4}, on(f32, array(side/2, side/2)))
@@ -95,5 +107,18 @@ func indexingRows() (t table) {
 		return x[0]
 	}, on(f32, flat, flat.permutation(million), flat), on(f32, long, lines.permutation(side), long),
 		on(f32, short, shortRows.permutation(million/4), short))
+
+	anywhere := flat.indices(side)
+	t.add("Index", "a[b, c]", func(s *ops.Scope, x ...*tensor.Tensor) *tensor.Tensor {
+		return s.Index(x[0], x[1:]...)
+	}, on(f32, long, anywhere, anywhere))
+	t.add("IndexPut", "torch.index_put(a, (c, d), b)", func(s *ops.Scope, x ...*tensor.Tensor) *tensor.Tensor {
+		return s.IndexPut(x[0], x[1], x[2:]...)
+	}, on(f32, long, long, array(side, 1).permutation(side), long.permutation(side)))
+	t.add("IndexAdd", "torch.index_put(a, (c, d), b, accumulate=True)", func(s *ops.Scope, x ...*tensor.Tensor) *tensor.Tensor {
+		return s.IndexAdd(x[0], x[1], x[2:]...)
+	}, on(f32, long, flat, anywhere, anywhere))
+	t.addMethod("NonZero", "np.argwhere(a)", nil, on(bools, flat), on(bools, long))
+	t.addMethod("MaskSelect", "a[b]", nil, on(f32, long, long.as(dtype.Bool)), on(f32, long, lines.as(dtype.Bool)))
 	return t
 }

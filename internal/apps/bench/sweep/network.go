@@ -50,6 +50,13 @@ func networkRows() (t table) {
 	t.add("BatchNorm", "F.batch_norm(a, b, c)", func(s *ops.Scope, x ...*tensor.Tensor) *tensor.Tensor {
 		return s.BatchNorm(x[0], x[1], x[2], ops.NormOptions{})
 	}, on(f32, images, array(64), array(64).in(1, 2)), on(f32, long, features, features.in(1, 2)))
+	channels := array(64)
+	t.add("GroupNorm groups=8", "F.group_norm(a, 8, b, c)", func(s *ops.Scope, x ...*tensor.Tensor) *tensor.Tensor {
+		return s.GroupNorm(x[0], 8, ops.NormOptions{Weight: x[1], Bias: x[2]})
+	}, on(f32, images, channels, channels))
+	t.add("InstanceNorm", "F.instance_norm(a, weight=b, bias=c)", func(s *ops.Scope, x ...*tensor.Tensor) *tensor.Tensor {
+		return s.InstanceNorm(x[0], ops.NormOptions{Weight: x[1], Bias: x[2]})
+	}, on(f32, images, channels, channels))
 	one := [2][2]int{{1, 1}, {1, 1}}
 	t.add("MaxPool2D size=3 stride=2", "F.max_pool2d(a, 3, 2, 1)", func(s *ops.Scope, x ...*tensor.Tensor) *tensor.Tensor {
 		return s.MaxPool2D(x[0], ops.PoolOptions{Size: [2]int{3, 3}, Stride: [2]int{2, 2}, Padding: one})
@@ -84,5 +91,38 @@ func networkRows() (t table) {
 	t.add("RoPE", "torch_rope(a, b)", func(s *ops.Scope, x ...*tensor.Tensor) *tensor.Tensor {
 		return s.RoPE(x[0], x[1], ops.RoPEOptions{})
 	}, on(f32, array(1, 32, 256, 128), array(256).indices(256)))
+	return t
+}
+
+func volumeRows() (t table) {
+	volumes, twos, one := array(1, 32, 16, 32, 32), [3]int{2, 2, 2}, [3][2]int{{1, 1}, {1, 1}, {1, 1}}
+	t.add("Conv3D", "F.conv3d(a, b, padding=1)", func(s *ops.Scope, x ...*tensor.Tensor) *tensor.Tensor {
+		return s.Conv3D(x[0], x[1], ops.Conv3DOptions{Padding: one})
+	}, on(f32, array(1, 32, 8, 28, 28), array(32, 32, 3, 3, 3)))
+	t.add("ConvTranspose3D stride=2", "F.conv_transpose3d(a, b, stride=2)", func(s *ops.Scope, x ...*tensor.Tensor) *tensor.Tensor {
+		return s.ConvTranspose3D(x[0], x[1], ops.ConvTranspose3DOptions{Stride: twos})
+	}, on(f32, array(1, 64, 8, 16, 16), array(64, 32, 2, 2, 2)))
+	t.add("MaxPool3D size=2", "F.max_pool3d(a, 2)", func(s *ops.Scope, x ...*tensor.Tensor) *tensor.Tensor {
+		return s.MaxPool3D(x[0], ops.Pool3DOptions{Size: twos})
+	}, on(f32, volumes))
+	t.add("AvgPool3D size=2", "F.avg_pool3d(a, 2)", func(s *ops.Scope, x ...*tensor.Tensor) *tensor.Tensor {
+		return s.AvgPool3D(x[0], ops.Pool3DOptions{Size: twos})
+	}, on(f32, volumes))
+	return t
+}
+
+// resizeRows double feature maps, and shrink a photograph by a factor that f32 holds exactly,
+// since PyTorch maps its coordinates in that type.
+func resizeRows() (t table) {
+	add := func(name, arguments string, opts ops.ResizeOptions, x Array) {
+		t.add("Resize "+name, "F.interpolate(a, "+arguments+")", func(s *ops.Scope, x ...*tensor.Tensor) *tensor.Tensor { return s.Resize(x[0], opts) }, on(f32, x))
+	}
+	maps, photograph, double, small := array(1, 64, 56, 56), array(1, 3, 480, 640), []float64{2, 2}, []int{192, 256}
+	add("nearest", "scale_factor=2", ops.ResizeOptions{Scale: double}, maps)
+	add("linear", "scale_factor=2, mode='bilinear'", ops.ResizeOptions{Scale: double, Mode: ops.ResizeLinear}, maps)
+	add("cubic", "scale_factor=2, mode='bicubic'", ops.ResizeOptions{Scale: double, Mode: ops.ResizeCubic}, maps)
+	add("linear", "(192, 256), mode='bilinear'", ops.ResizeOptions{Size: small, Mode: ops.ResizeLinear}, photograph)
+	add("antialiased", "(192, 256), mode='bilinear', antialias=True",
+		ops.ResizeOptions{Size: small, Mode: ops.ResizeLinear, Antialias: true, ExcludeOutside: true}, photograph)
 	return t
 }

@@ -64,6 +64,7 @@ func reductionRows() (t table) {
 	t.addAlongEach("ArgMin", "a.argmin(AXIS)", on(f32, long))
 	t.addAlong(0, "ArgMax", "a.argmax(AXIS)", on(f32, flat))
 	t.addAlongEach("CumSum", "a.cumsum(AXIS, a.dtype)", usual)
+	t.addAlongEach("CumProd", "a.cumprod(AXIS)", on(f32, long.in(0.999, 1.001)))
 	t.addAlong(0, "CumSum", "a.cumsum(AXIS)", on(f64, flat))
 	return t
 }
@@ -74,6 +75,8 @@ func sortingRows() (t table) {
 		t.addAlongEach(row[0], row[1], on(slices.Concat(floats, i32), wide))
 		t.addAlong(0, row[0], row[1], on(f32, flat))
 	}
+	t.addAlong(-1, "SortDescending", "torch.sort(a, dim=AXIS, descending=True).values", on(f32, wide))
+	t.addAlong(-1, "ArgSortDescending", "torch.argsort(a, dim=AXIS, descending=True, stable=True)", on(f32, wide))
 	topK := func(s *ops.Scope, x ...*tensor.Tensor) *tensor.Tensor {
 		values, _ := s.TopK(x[0], 10, -1)
 		return values

@@ -38,7 +38,7 @@ func Rows() []Row {
 		unaryRows(), binaryRows(), selectionRows(), assignmentRows(), castRows(),
 		reductionRows(), sortingRows(),
 		creationRows(), rearrangingRows(), indexingRows(),
-		productRows(), networkRows(), trainingRows(),
+		productRows(), networkRows(), volumeRows(), resizeRows(), trainingRows(),
 	)
 }
 

@@ -77,3 +77,46 @@ func Where(condition, a, b *Array) *Array {
 		return b.At(index...)
 	})
 }
+
+// PadWith continues each of the last len(widths) axes. Position i on an axis of size n,
+// which may be outside it, takes the entry source(i, n).
+func PadWith(x *Array, source func(i, n int) int, widths ...[2]int) *Array {
+	for i, width := range widths {
+		axis := i - len(widths)
+		n := x.Dim(axis)
+		x = x.pick(axis, width[0]+n+width[1], func(i int) int { return source(i-width[0], n) })
+	}
+	return x
+}
+
+// Edge is NumPy's pad mode of that name.
+func Edge(i, n int) int { return min(max(i, 0), n-1) }
+
+// Wrap is NumPy's pad mode of that name.
+func Wrap(i, n int) int { return (i%n + n) % n }
+
+// Reflect is NumPy's pad mode of that name.
+func Reflect(i, n int) int {
+	i = Wrap(i, max(2*n-2, 1))
+	return min(i, 2*n-2-i)
+}
+
+// Roll is numpy.roll.
+func Roll(x *Array, axis, shift int) *Array {
+	return x.pick(axis, x.Dim(axis), func(i int) int { return Wrap(i-shift, x.Dim(axis)) })
+}
+
+// Diagonal is numpy.diagonal of the last two axes.
+func Diagonal(x *Array, offset int) *Array {
+	var rows []int
+	for row := range x.Dim(-2) {
+		if inside(row+offset, x.Dim(-1)) {
+			rows = append(rows, row)
+		}
+	}
+	last := len(x.Shape) - 2
+	return Generate(x.DType, with(x.Shape[:last+1], last, len(rows)), func(index []int) float64 {
+		row := rows[index[last]]
+		return x.At(append(with(index, last, row), row+offset)...)
+	})
+}

@@ -64,3 +64,46 @@ func ArgSort(x *Array, axis int, descending bool) *Array {
 		}
 	})
 }
+
+// Index is x[i, j, ...] for arrays of integers.
+func Index(x *Array, positions ...*Array) *Array {
+	var common []int
+	for _, p := range positions {
+		common = broadcast(common, p.Shape)
+	}
+	return Generate(x.DType, slices.Concat(common, x.Shape[len(positions):]), func(index []int) float64 {
+		var from []int
+		for axis, p := range positions {
+			from = append(from, wrap(int(p.At(index[:len(common)]...)), x.Shape[axis]))
+		}
+		return x.At(append(from, index[len(common):]...)...)
+	})
+}
+
+// IndexInto applies Scatter or ScatterAdd to the elements that Index would pick.
+func IndexInto(scatter func(x *Array, axis int, positions, src *Array) *Array, x, src *Array, positions ...*Array) *Array {
+	at := Index(Generate(dtype.I32, x.Shape, func(index []int) float64 { return float64(x.position(index)) }), positions...)
+	out := scatter(x.View(len(x.Data)), 0, at.View(len(at.Data)), src.BroadcastTo(at.Shape...).View(len(at.Data)))
+	out.Shape = x.Shape
+	return out
+}
+
+// NonZero is numpy.argwhere.
+func NonZero(x *Array) *Array {
+	out := &Array{DType: dtype.I32, Shape: []int{0, len(x.Shape)}}
+	for i, index := range indices(x.Shape) {
+		if x.Data[i] != 0 {
+			out.Shape[0]++
+			for _, position := range index {
+				out.Data = append(out.Data, float64(position))
+			}
+		}
+	}
+	return out
+}
+
+// MaskSelect is x[mask].
+func MaskSelect(x, mask *Array) *Array {
+	n := len(mask.Data)
+	return IndexSelect(x.View(append([]int{n}, x.Shape[len(mask.Shape):]...)...), 0, NonZero(mask.View(n)).Squeeze(1))
+}

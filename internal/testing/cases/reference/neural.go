@@ -63,16 +63,25 @@ func Norm(x, weight, bias *Array, eps float64, centered bool) *Array {
 // BatchNorm normalises axis 1 of x with given statistics. Its bound lets them
 // be folded into one scale and one shift.
 func BatchNorm(x, center, variance, weight, bias *Array, eps float64) *Array {
-	perChannel := func(a *Array) *Array {
-		if a == nil {
-			return nil
-		}
-		return a.Unsqueeze(upTo(len(x.Shape) - 1)[1:]...)
-	}
-	return affine(perChannel(weight), perChannel(bias), Approximate(x.DType, x.Shape, func(at []int) (float64, float64) {
+	return affine(perChannel(weight, x), perChannel(bias, x), Approximate(x.DType, x.Shape, func(at []int) (float64, float64) {
 		v, m, deviation := x.At(at...), center.At(at[1]), math.Sqrt(variance.At(at[1])+eps)
 		return (v - m) / deviation, 10 * Epsilon(x.DType) * (math.Abs(v) + math.Abs(m)) / deviation
 	}))
+}
+
+// GroupNorm is layer norm over each group of the channels of x [N, C, ...].
+func GroupNorm(x, weight, bias *Array, groups int, eps float64) *Array {
+	unit := Norm(x.View(x.Dim(0), groups, Count(x.Shape[1:])/groups), nil, nil, eps, true)
+	unit.Shape = x.Shape
+	return affine(perChannel(weight, x), perChannel(bias, x), unit)
+}
+
+// perChannel makes a vector, which may be nil, broadcast along axis 1 of x.
+func perChannel(a, x *Array) *Array {
+	if a == nil {
+		return nil
+	}
+	return a.Unsqueeze(upTo(len(x.Shape) - 1)[1:]...)
 }
 
 func affine(weight, bias, x *Array) *Array {

@@ -173,6 +173,20 @@ func CumSum(x *Array, axis int) *Array {
 	})
 }
 
+// CumProd is the running product along an axis, with the bound of [Prod].
+func CumProd(x *Array, axis int) *Array {
+	dt := accumulator(x.DType)
+	return alongAxis(x, dt, axis, func(line, out, slack []float64) {
+		v, whole := 1.0, int64(1)
+		for i, factor := range line {
+			v, whole = v*factor, whole*int64(factor)
+			if out[i], slack[i] = v, float64(i+1)*Epsilon(dt)*math.Abs(v); !dt.IsFloat() {
+				out[i] = wrapInteger(dt, whole)
+			}
+		}
+	})
+}
+
 // accumulator is the dtype of a sum of elements of type dt.
 func accumulator(dt dtype.DType) dtype.DType {
 	switch dt {
