@@ -3,12 +3,9 @@
 package hub
 
 import (
-	"context"
 	"encoding/json"
 	"errors"
 	"io"
-	"io/fs"
-	"net/url"
 	"os"
 	"path/filepath"
 	"strings"
@@ -25,6 +22,7 @@ import (
 //		refs/REVISION               the commit of a branch or tag
 //		snapshots/COMMIT/FILE       a link to a blob or, where links fail, the contents
 //		.no_exist/COMMIT/FILE       the hub said that there is no such file
+//		trees/COMMIT.json           a list of all files, which only Python writes
 //
 // Python ignores the rest:
 //
@@ -70,10 +68,10 @@ func (c *cache) legacyPath(file string) string {
 func (c *cache) pin() *pin {
 	text, _ := os.ReadFile(c.path("refs", c.revision))
 	if commit := strings.TrimSpace(string(text)); isWord(commit) {
-		return &pin{commit: commit, fromCache: true}
+		return &pin{commit, fromCache}
 	}
 	if exists(c.snapshot("").files) || exists(c.legacy) {
-		return &pin{fromCache: true}
+		return &pin{source: fromCache}
 	}
 	return nil
 }
@@ -83,6 +81,21 @@ func (c *cache) setRef(commit string) {
 	if old := c.pin(); commit != "" && commit != c.revision && (old == nil || old.commit != commit) {
 		writeNote(c.path("refs", c.revision), []byte(commit))
 	}
+}
+
+// listed reports whether Python's list of a commit's files has one, and whether
+// there is such a list.
+func (c *cache) listed(commit, file string) (listed, known bool) {
+	var tree struct {
+		Version int                 `json:"format_version"`
+		Files   map[string]struct{} `json:"files"`
+	}
+	text, err := os.ReadFile(c.path("trees", commit+".json"))
+	if err != nil || json.Unmarshal(text, &tree) != nil || tree.Version != 1 {
+		return false, false
+	}
+	_, listed = tree.Files[file]
+	return listed, true
 }
 
 // create makes the folders that Python expects of a model, and tells backup
@@ -97,92 +110,6 @@ func (c *cache) create() error {
 		writeNote(tag, []byte("Signature: 8a477f597d28d172789f06886806bc55\n"))
 	}
 	return nil
-}
-
-// A snapshot is the folders that describe the files of one commit.
-type snapshot struct{ files, receipts, absent, missing string }
-
-// snapshot returns that of a commit or, for "", that of the revision on a server
-// that names no commits.
-func (c *cache) snapshot(commit string) snapshot {
-	files := c.path("snapshots", commit)
-	if commit == "" {
-		commit = "@" + url.PathEscape(c.revision)
-		files = c.path(".weft", "mirror", commit)
-	}
-	return snapshot{
-		files:    files,
-		receipts: c.path(".weft", "checked", commit),
-		absent:   c.path(".no_exist", commit),
-		missing:  c.path(".weft", "missing", commit),
-	}
-}
-
-// A receipt records that a file matched a hash.
-type receipt struct {
-	Hash     string `json:"hash"`
-	Size     int64  `json:"size"`
-	Modified int64  `json:"modified"` // in Unix nanoseconds
-}
-
-// alwaysHashed is the size up to which a file is hashed at every use, which takes
-// milliseconds. A larger one is hashed again only if its size or time has changed.
-const alwaysHashed = 16 << 20
-
-var errNoHash = errors.New("the cache does not know the file's hash")
-
-// check returns nil if the snapshot has the file, with the hash that it should have.
-func (s snapshot) check(ctx context.Context, file string) error {
-	path := filepath.Join(s.files, file)
-	info, err := os.Stat(path)
-	if err != nil {
-		return err
-	}
-	var last receipt
-	if text, err := os.ReadFile(filepath.Join(s.receipts, file)); err == nil {
-		_ = json.Unmarshal(text, &last) // a damaged receipt is no receipt
-	}
-	now := receipt{last.Hash, info.Size(), info.ModTime().UnixNano()}
-	if blob, err := os.Readlink(path); err == nil && isHash(filepath.Base(blob)) {
-		now.Hash = filepath.Base(blob)
-	}
-	switch {
-	case !isHash(now.Hash):
-		return errNoHash
-	case now == last && now.Size > alwaysHashed:
-		return nil
-	}
-	if _, err := verifyFile(ctx, file, path, &metadata{hash: now.Hash, size: -1}); err != nil {
-		return err
-	}
-	if now != last {
-		s.writeReceipt(file, now.Hash)
-	}
-	return nil
-}
-
-func (s snapshot) writeReceipt(file, hash string) {
-	if info, err := os.Stat(filepath.Join(s.files, file)); err == nil {
-		text, _ := json.Marshal(receipt{hash, info.Size(), info.ModTime().UnixNano()})
-		writeNote(filepath.Join(s.receipts, file), text)
-	}
-}
-
-// verifyFile is [verify] for the copy of a file at path.
-func verifyFile(ctx context.Context, file, path string, want *metadata) (hash string, err error) {
-	f, err := os.Open(path)
-	if err != nil {
-		return "", err
-	}
-	defer f.Close()
-	info, err := f.Stat()
-	if err != nil {
-		return "", err
-	}
-	if !info.Mode().IsRegular() {
-		return "", fs.ErrNotExist
-	}
-	return verify(ctx, file, io.NewSectionReader(f, 0, info.Size()), want)
 }
 
 // writeNote writes a small file that only saves later work, so that a cache which

@@ -1,21 +1,21 @@
 package hub
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"net/http"
 	"net/url"
 	"runtime"
-	"strconv"
 	"strings"
 	"time"
 	"unicode"
 )
 
 const maxRedirects = 10
+
+// inBrowser is true where fetch makes the requests, and hides redirects and compression.
+const inBrowser = runtime.GOOS == "js"
 
 var errRedirects = errors.New("the server redirects without end")
 
@@ -59,7 +59,7 @@ func (c *client) send(ctx context.Context, method, address string, header http.H
 		return nil, err
 	}
 	req.Header = header
-	if runtime.GOOS != "js" { // a browser sets these itself
+	if !inBrowser { // a browser sets these itself
 		req.Header.Set("Accept-Encoding", "identity") // sizes and ranges count the bytes as sent
 		req.Header.Set("User-Agent", "weft")
 	}
@@ -85,66 +85,6 @@ func (c *client) send(ctx context.Context, method, address string, header http.H
 	}
 	resp.Body = watchedBody{resp.Body, watch}
 	return resp, nil
-}
-
-// metadata is what the hub knows of a file. A plain web server that mirrors the
-// hub knows no commit and no hash.
-type metadata struct {
-	address string
-	missing bool   // the server has no such file
-	commit  string // what the revision names, or ""
-	hash    string // Git's or Git LFS's, or ""
-	etag    string // as the server sent it
-	size    int64  // or -1
-}
-
-// stat asks about a file. The hub describes a large file in its redirect to a
-// content delivery network, whose own headers say less.
-func (c *client) stat(ctx context.Context, revision, file string) (*metadata, error) {
-	meta := &metadata{address: c.address(revision, file), size: -1}
-	resp, err := c.send(ctx, http.MethodHead, meta.address, http.Header{}, func(redirect *http.Response) bool {
-		meta.note(redirect)
-		return meta.hash == "" || meta.size < 0
-	})
-	if err != nil {
-		return nil, err
-	}
-	resp.Body.Close()
-	meta.note(resp)
-	switch code := resp.Header.Get("X-Error-Code"); {
-	case resp.StatusCode == http.StatusNotFound && (code == "" || code == "EntryNotFound"):
-		meta.missing = true
-	case resp.StatusCode == http.StatusMethodNotAllowed || resp.StatusCode == http.StatusNotImplemented:
-		// The server has no HEAD, so GET will have to tell.
-	case resp.StatusCode >= http.StatusBadRequest:
-		return nil, c.statusError(resp, revision)
-	}
-	return meta, nil
-}
-
-// note adds what one response in a chain of redirects says of the file.
-func (m *metadata) note(resp *http.Response) {
-	header := resp.Header
-	commit := header.Get("X-Repo-Commit")
-	if isWord(commit) {
-		m.commit = cmp.Or(m.commit, commit)
-	}
-	if size, err := strconv.ParseInt(header.Get("X-Linked-Size"), 10, 64); err == nil && m.size < 0 {
-		m.size = size
-	}
-	hash := header.Get("X-Linked-Etag")
-	if resp.StatusCode == http.StatusOK {
-		m.etag = header.Get("ETag")
-		if commit != "" { // another server's tag may look like a hash, and be none
-			hash = cmp.Or(hash, m.etag)
-		}
-		if m.size < 0 && resp.ContentLength > 0 { // many servers answer every HEAD with 0
-			m.size = resp.ContentLength
-		}
-	}
-	if hash = strings.Trim(strings.TrimPrefix(hash, "W/"), `"`); isHash(hash) {
-		m.hash = cmp.Or(m.hash, hash)
-	}
 }
 
 // statusError explains a response that is not the file.
@@ -176,54 +116,4 @@ func (c *client) statusError(resp *http.Response, revision string) error {
 		return errorf(ErrDenied, "%w: if the model is gated or private, %s", answer, advice)
 	}
 	return answer
-}
-
-// A watchdog cancels a request whose server sends nothing for too long.
-type watchdog struct {
-	ctx    context.Context
-	cancel context.CancelCauseFunc
-	timer  *time.Timer
-	limit  time.Duration
-}
-
-func newWatchdog(ctx context.Context, limit time.Duration) *watchdog {
-	w := &watchdog{limit: limit}
-	w.ctx, w.cancel = context.WithCancelCause(ctx)
-	w.timer = time.AfterFunc(limit, func() { w.cancel(fmt.Errorf("the server sent nothing for %v", limit)) })
-	return w
-}
-
-func (w *watchdog) stop() {
-	w.timer.Stop()
-	w.cancel(nil)
-}
-
-// explain turns the failure of a connection into an error for the retry loop. It
-// leaves out the address, which may hold a signature.
-func (w *watchdog) explain(err error) error {
-	if urlErr, ok := errors.AsType[*url.Error](err); ok {
-		err = urlErr.Err
-	}
-	return connectionError(cmp.Or(context.Cause(w.ctx), err))
-}
-
-// A watchedBody counts only the time that is spent waiting for the server.
-type watchedBody struct {
-	body  io.ReadCloser
-	watch *watchdog
-}
-
-func (b watchedBody) Read(p []byte) (int, error) {
-	b.watch.timer.Reset(b.watch.limit)
-	n, err := b.body.Read(p)
-	b.watch.timer.Stop()
-	if err != nil && err != io.EOF {
-		err = b.watch.explain(err)
-	}
-	return n, err
-}
-
-func (b watchedBody) Close() error {
-	defer b.watch.stop()
-	return b.body.Close()
 }

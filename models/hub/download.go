@@ -34,7 +34,7 @@ func (r *repository) download(ctx context.Context, file string) (string, error) 
 	}
 	path, err := r.find(ctx, c, pin, file, meta)
 	// The ref moves only once its commit has something to offer.
-	if !pin.fromCache && (err == nil || errors.Is(err, errNoFile)) && exists(c.snapshot(pin.commit).files) {
+	if pin.source == fromHub && (err == nil || errors.Is(err, errNoFile)) && exists(c.snapshot(pin.commit).files) {
 		c.setRef(pin.commit)
 	}
 	return path, err
@@ -46,40 +46,46 @@ func (r *repository) find(ctx context.Context, c *cache, pin pin, file string, m
 	snap := c.snapshot(pin.commit)
 	path := filepath.Join(snap.files, file)
 	damage := snap.check(ctx, file)
-	switch {
-	case damage == nil:
+	if damage == nil {
 		return path, nil
-	case ctx.Err() != nil:
-		return "", ctx.Err()
-	case meta == nil && isFile(filepath.Join(snap.absent, file)):
+	}
+	listed, known := c.listed(pin.commit, file)
+	if meta == nil && (known && !listed || isFile(filepath.Join(snap.absent, file))) {
 		return "", errNoFile
 	}
-	if pin.fromCache {
+	if pin.source == fromCache || r.opts.Offline {
 		if path, err := c.findUnchecked(ctx, pin.commit, file, damage); path != "" || err != nil {
 			return path, err
 		}
 	}
 	if r.opts.Offline {
-		if isFile(path) || isFile(c.legacyPath(file)) {
+		switch {
+		case isFile(path) || isFile(c.legacyPath(file)):
 			return "", errorf(ErrOffline, "the cached file is damaged, and offline mode (HF_HUB_OFFLINE) forbids a new download")
+		case listed:
+			return "", errNotCached
 		}
-		return "", errOfflineMode
+		return "", classify(errNotCached, fs.ErrNotExist)
 	}
 
-	answered := false
-	err := r.fetch(ctx, pin.commit, file, meta, func(t *transfer, meta *metadata) (err error) {
-		answered = true
-		if meta.missing {
+	settled := false // the hub has said what the file is, so a copy that differs will not do
+	err := r.fetch(ctx, pin, file, meta, func(t *transfer, meta *metadata) (err error) {
+		settled = settled || meta.isVersioned()
+		switch {
+		case meta.missing:
 			c.noteMissing(snap, file, meta)
-			return errNoFile
+			err = errNoFile
+		case meta.isVersioned():
+			path, err = c.store(ctx, snap, file, meta, t)
+		default:
+			path, err = c.store(ctx, c.snapshot(""), file, meta, t)
 		}
-		path, err = c.store(ctx, snap, file, meta, t)
 		return err
 	})
 	if err == nil {
 		return path, nil
 	}
-	if !answered && !pin.fromCache && ctx.Err() == nil {
+	if !settled && (pin.commit == "" || !errors.Is(err, errNoFile)) {
 		if path, err := c.findUnchecked(ctx, pin.commit, file, damage); path != "" || err != nil {
 			return path, err
 		}

@@ -16,12 +16,15 @@ var (
 
 	// ErrOffline means that a file is not cached, and that the hub could not be
 	// reached or was not to be asked. With [Options.Offline] the cache stands for
-	// the whole model, so the error matches [fs.ErrNotExist] too. A failing network
-	// never makes a file look absent.
+	// the whole model, so the error matches [fs.ErrNotExist] too, unless the cache
+	// shows that the file exists. A failing network never makes a file look absent.
 	ErrOffline = errors.New("the hub is out of reach")
 )
 
-var errNoFile = classify(errors.New("the model has no such file"), fs.ErrNotExist)
+var (
+	errNoFile    = errorf(fs.ErrNotExist, "the model has no such file")
+	errNotCached = errorf(ErrOffline, "the file is not cached, and offline mode (HF_HUB_OFFLINE) is on")
+)
 
 // A classifiedError matches sentinel errors that its text does not repeat.
 type classifiedError struct {

@@ -2,6 +2,7 @@ package hub
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"io/fs"
@@ -20,16 +21,20 @@ func (r *repository) open(ctx context.Context, name string) (fs.File, error) {
 		return nil, err
 	}
 	if r.opts.Offline {
-		return nil, errOfflineMode
+		return nil, classify(errNotCached, fs.ErrNotExist)
 	}
 	pin, meta, err := r.pin(ctx, name, nil)
 	if err != nil {
 		return nil, err
 	}
 	var contents buffer
-	err = r.fetch(ctx, pin.commit, name, meta, func(t *transfer, meta *metadata) error {
+	var version string // of the contents
+	err = r.fetch(ctx, pin, name, meta, func(t *transfer, meta *metadata) error {
 		if meta.missing {
 			return errNoFile
+		}
+		if now := cmp.Or(meta.hash, meta.etag); now != version {
+			contents, version = contents[:0], now
 		}
 		// WebAssembly never returns memory, so growing by steps would cost several times the file.
 		const trusted = 1 << 30

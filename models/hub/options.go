@@ -16,9 +16,9 @@ type Options struct {
 	// Revision is a branch, a tag or a commit hash. The default is "main".
 	Revision string
 
-	// Progress is called as a download starts, as bytes arrive, and as it ends. It
-	// is not called for a cached file. It runs in the goroutine that asked for the
-	// file.
+	// Progress is called as a download starts, as bytes arrive, and as it ends, also
+	// if another process does the work. It is not called for a cached file. It runs
+	// in the goroutine that asked for the file.
 	Progress func(Progress)
 
 	// Token opens gated and private models. It is sent to Endpoint alone. The

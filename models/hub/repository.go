@@ -3,7 +3,6 @@ package hub
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"io/fs"
 	"time"
@@ -18,8 +17,6 @@ const briefWait = 3 * time.Second
 // probeFile is a file that nearly every model has.
 const probeFile = "config.json"
 
-var errOfflineMode = classify(errors.New("the file is not cached, and offline mode (HF_HUB_OFFLINE) is on"), ErrOffline, fs.ErrNotExist)
-
 // A repository is one revision of a model on the hub.
 type repository struct {
 	name   string
@@ -32,9 +29,17 @@ type repository struct {
 
 // A pin is the commit that all files come from.
 type pin struct {
-	commit    string // "" if the server, or else the cache, knows none
-	fromCache bool   // the hub was not asked, or did not answer
+	commit string // "" if the source knows none
+	source pinSource
 }
+
+type pinSource int
+
+const (
+	fromHub    pinSource = iota
+	fromCaller           // the revision is a commit
+	fromCache            // the hub was not asked, or did not answer
+)
 
 func newRepository(name string, opts Options) (*repository, error) {
 	opts = opts.withDefaults()
@@ -62,9 +67,9 @@ func (r *repository) pin(ctx context.Context, file string, cached *pin) (pin, *m
 	switch {
 	case r.pinned != nil:
 	case isHash(r.opts.Revision):
-		r.pinned = &pin{commit: r.opts.Revision, fromCache: r.opts.Offline}
+		r.pinned = &pin{r.opts.Revision, fromCaller}
 	case r.opts.Offline:
-		r.pinned = cmp.Or(cached, &pin{fromCache: true})
+		r.pinned = cmp.Or(cached, &pin{source: fromCache})
 	case cached != nil:
 		brief, cancel := context.WithTimeout(ctx, briefWait)
 		defer cancel()
@@ -72,10 +77,10 @@ func (r *repository) pin(ctx context.Context, file string, cached *pin) (pin, *m
 		switch {
 		case ctx.Err() != nil:
 			return pin{}, nil, ctx.Err()
-		case err != nil || commit == "": // a sign-in portal answers too, but with no commit
+		case err != nil || commit == "" && cached.commit != "": // a sign-in portal answers too, but with no commit
 			r.pinned = cached
 		default:
-			r.pinned, meta = &pin{commit: commit}, answer
+			r.pinned, meta = &pin{commit, fromHub}, answer
 		}
 	default:
 		var commit string
@@ -86,7 +91,7 @@ func (r *repository) pin(ctx context.Context, file string, cached *pin) (pin, *m
 		if err != nil {
 			return pin{}, nil, err
 		}
-		r.pinned = &pin{commit: commit}
+		r.pinned = &pin{commit, fromHub}
 	}
 	return *r.pinned, meta, nil
 }
@@ -116,15 +121,15 @@ func (r *repository) resolve(ctx context.Context, file string) (_ *metadata, com
 
 // stat asks about a file of the pinned commit. It names the commit only if the
 // revision has moved on, since some mirrors serve nothing but branches.
-func (r *repository) stat(ctx context.Context, commit, file string) (*metadata, error) {
+func (r *repository) stat(ctx context.Context, pin pin, file string) (*metadata, error) {
 	meta, err := r.client.stat(ctx, r.opts.Revision, file)
 	switch {
-	case err != nil || commit == "" || meta.commit == commit:
+	case err != nil || pin.commit == "" || meta.commit == pin.commit:
 		return meta, err
-	case meta.commit != "":
-		return r.client.stat(ctx, commit, file)
-	case !meta.missing && meta.hash == "":
-		return nil, &transientError{error: errorf(ErrOffline, "the answer is not the hub's: does this network need a sign-in?"), unlikely: true}
+	case meta.commit != "" || inBrowser:
+		return r.client.stat(ctx, pin.commit, file)
+	case pin.source == fromHub && !meta.missing && !meta.isVersioned():
+		return nil, &transientError{error: errorf(ErrOffline, "the answer is not the hub's: does this network need a sign-in?")}
 	}
 	return meta, nil
 }
@@ -132,12 +137,12 @@ func (r *repository) stat(ctx context.Context, commit, file string) (*metadata, 
 // fetch calls get with a file's metadata until the file has arrived. meta is the
 // hub's answer for the first try, or nil. Later tries ask again, since the answer
 // may have been the fault.
-func (r *repository) fetch(ctx context.Context, commit, file string, meta *metadata, get func(*transfer, *metadata) error) error {
+func (r *repository) fetch(ctx context.Context, pin pin, file string, meta *metadata, get func(*transfer, *metadata) error) error {
 	t := &transfer{client: r.client, revision: r.opts.Revision, report: r.opts.Progress, progress: Progress{Repo: r.name, File: file}}
 	defer t.end()
 	return retry(ctx, func() (_ int64, err error) {
 		if meta == nil {
-			meta, err = r.stat(ctx, commit, file)
+			meta, err = r.stat(ctx, pin, file)
 		}
 		if err == nil {
 			err = get(t, meta)

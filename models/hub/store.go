@@ -30,6 +30,9 @@ func (c *cache) store(ctx context.Context, snap snapshot, file string, meta *met
 	if err == nil {
 		return path, nil
 	}
+	if _, transient := errors.AsType[*transientError](err); transient {
+		return "", err
+	}
 	// A cache that cannot be written may still hold the file.
 	for _, path := range []string{path, c.legacyPath(file)} {
 		if _, damage := verifyFile(ctx, file, path, meta); damage == nil {
@@ -49,9 +52,11 @@ func (c *cache) storeAt(ctx context.Context, snap snapshot, file string, meta *m
 	blob := c.path("blobs", name)
 	partial := blob + ".incomplete"
 	unlock, err := c.lock(ctx, name, func() {
+		done := t.progress.Done // Python keeps its part under a name of its own
 		if info, err := os.Stat(partial); err == nil {
-			t.advance(info.Size(), meta.size)
+			done = info.Size()
 		}
+		t.advance(done, meta.size)
 	})
 	switch {
 	case err == nil:
@@ -66,10 +71,11 @@ func (c *cache) storeAt(ctx context.Context, snap snapshot, file string, meta *m
 	// Whoever held the lock may have done the work.
 	hash, err := verifyFile(ctx, file, path, meta)
 	if err != nil || meta.hash == "" && errors.Is(snap.check(ctx, file), errHash) {
+		isNew := !exists(blob)
 		if hash, err = c.fillBlob(ctx, file, blob, partial, meta, t); err != nil {
 			return err
 		}
-		if err := publish(blob, path, meta.hash != ""); err != nil {
+		if err := publish(blob, path, meta.hash != "", isNew); err != nil {
 			return err
 		}
 	}
@@ -132,13 +138,11 @@ func (c *cache) fillBlob(ctx context.Context, file, blob, partial string, meta *
 }
 
 // publish makes a blob appear at path in one step, since readers take no lock. A
-// blob that is named by its hash may serve other snapshots, so it stays.
-func publish(blob, path string, shared bool) error {
+// blob that is named by its hash may serve other snapshots, so path links to it.
+// Where links fail, a new blob moves, and an old one is duplicated.
+func publish(blob, path string, hashed, isNew bool) error {
 	if err := os.MkdirAll(filepath.Dir(path), 0o777); err != nil {
 		return err
-	}
-	if !shared {
-		return os.Rename(blob, path)
 	}
 	target, err := filepath.Rel(filepath.Dir(path), blob)
 	if err != nil {
@@ -146,11 +150,16 @@ func publish(blob, path string, shared bool) error {
 	}
 	temp := filepath.Join(filepath.Dir(blob), rand.Text()+".tmp")
 	defer os.Remove(temp)
-	if !isTrue(os.Getenv("HF_HUB_DISABLE_SYMLINKS")) && os.Symlink(target, temp) == nil || os.Link(blob, temp) == nil {
-		return os.Rename(temp, path)
+	switch {
+	case hashed && !isTrue(os.Getenv("HF_HUB_DISABLE_SYMLINKS")) && os.Symlink(target, temp) == nil:
+	case isNew || !hashed:
+		return os.Rename(blob, path)
+	default:
+		if err := duplicate(blob, temp); err != nil {
+			return err
+		}
 	}
-	// With no links of either kind, a copy would double the cache. No snapshot can point at the blob.
-	return os.Rename(blob, path)
+	return os.Rename(temp, path)
 }
 
 // duplicate gives a file a second name, or else copies it.

@@ -103,9 +103,12 @@ func (t *transfer) receive(ctx context.Context, file partialFile, want *metadata
 	}
 	defer resp.Body.Close()
 
-	start, size := int64(0), resp.ContentLength
+	start, size := int64(0), declaredLength(resp, want.hash != "")
 	switch resp.StatusCode {
 	case http.StatusOK:
+		if t.progress.Done > 0 && min(size, want.size) >= 0 && size != want.size { // an error page must not spoil what is here
+			return &transientError{error: wrongFile(checkSize(size, want.size))}
+		}
 		if want.hash == "" { // the body may be another version, so none of the old one stays
 			t.advance(0, want.size)
 			if err := file.Truncate(0); err != nil {
@@ -142,15 +145,16 @@ func (t *transfer) copyBody(file partialFile, body io.Reader, start, size int64)
 	} else if err != nil {
 		return err
 	}
-	if size >= 0 {
-		body = io.LimitReader(body, size-t.progress.Done+1) // one more byte shows that it is too long
-	}
 	buffer := make([]byte, 256<<10)
 	for {
 		n, err := body.Read(buffer)
 		if n > 0 {
 			if _, err := file.WriteAt(buffer[:n], t.progress.Done); err != nil {
 				return err
+			}
+			if length := t.progress.Done + int64(n); size >= 0 && length > size {
+				page := checkNotErrorPage(t.progress.File, io.NewSectionReader(file, 0, length))
+				return t.discard(file, cmp.Or(page, fmt.Errorf("it is longer than %d bytes", size)))
 			}
 			t.advance(t.progress.Done+int64(n), size)
 		}

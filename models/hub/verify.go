@@ -26,8 +26,8 @@ var errHash = errors.New("its contents do not match the hub's hash")
 // a hash by which to check them later. With no hash from the hub, it looks for the
 // damage that a network does.
 func verify(ctx context.Context, name string, contents *io.SectionReader, want *metadata) (string, error) {
-	if want.size >= 0 && contents.Size() != want.size {
-		return "", fmt.Errorf("it has %d bytes in place of %d", contents.Size(), want.size)
+	if err := checkSize(contents.Size(), want.size); err != nil {
+		return "", err
 	}
 	if want.hash == "" {
 		if err := checkFormat(name, contents); err != nil {
@@ -46,6 +46,13 @@ func verify(ctx context.Context, name string, contents *io.SectionReader, want *
 		}
 	}
 	return "", errHash
+}
+
+func checkSize(size, want int64) error {
+	if want >= 0 && size != want {
+		return fmt.Errorf("it has %d bytes in place of %d", size, want)
+	}
+	return nil
 }
 
 func gitHash(h hash.Hash, size int64) hash.Hash {

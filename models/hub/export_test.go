@@ -1,0 +1,7 @@
+package hub
+
+import "time"
+
+func init() { firstWait = time.Millisecond }
+
+const MaxTries = maxTries
