@@ -17,6 +17,7 @@ import (
 	"github.com/weftgpu/weft"
 	"github.com/weftgpu/weft/examples/command"
 	"github.com/weftgpu/weft/examples/generate/gpt2"
+	"github.com/weftgpu/weft/models/tokenizer"
 )
 
 const help = `
@@ -68,15 +69,23 @@ func generate(ctx context.Context, folder, prompt string, opts gpt2.Options, std
 	}
 	defer model.Close()
 
-	pending := prompt // shown with the first token, so that a refusal prints nothing
-	err = model.Generate(ctx, model.Tokenizer.Encode(prompt), opts, func(token int32) error {
-		_, err := fmt.Fprint(stdout, pending, model.Tokenizer.Decode(token))
+	encoding, err := model.Tokenizer.Encode(prompt, tokenizer.EncodeOptions{MaxLength: tokenizer.Off, PadTo: tokenizer.Off})
+	if err != nil {
+		return err
+	}
+	stream := model.Tokenizer.NewStream(tokenizer.DecodeOptions{}) // a character may span several tokens
+	pending := prompt                                              // shown with the first token, so that a refusal prints nothing
+	err = model.Generate(ctx, encoding.IDs, opts, func(token int32) error {
+		text, err := stream.Next(token)
+		if err == nil {
+			_, err = fmt.Fprint(stdout, pending+text)
+		}
 		pending = ""
 		return err
 	})
 	if err != nil {
 		return err
 	}
-	_, err = fmt.Fprintln(stdout, pending)
+	_, err = fmt.Fprintln(stdout, pending+stream.Flush())
 	return err
 }

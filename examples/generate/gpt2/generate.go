@@ -22,7 +22,7 @@ type Options struct {
 // the document or opts.Tokens are out.
 func (m *Model) Generate(ctx context.Context, prompt []int32, opts Options, emit func(token int32) error) error {
 	if len(prompt) == 0 {
-		prompt = []int32{m.Tokenizer.End()} // what precedes any document
+		prompt = []int32{m.end} // what precedes any document
 	}
 	if limit := m.config.Positions; opts.Tokens > limit-len(prompt) {
 		return fmt.Errorf("the prompt has %d tokens and %d more are wanted, but the model's limit is %d in all", len(prompt), opts.Tokens, limit)
@@ -33,7 +33,7 @@ func (m *Model) Generate(ctx context.Context, prompt []int32, opts Options, emit
 	}
 	defer d.Close()
 	for tokens := prompt; opts.Tokens > 0; opts.Tokens-- {
-		if tokens, err = d.next(ctx, tokens, opts); err != nil || tokens[0] == m.Tokenizer.End() {
+		if tokens, err = d.next(ctx, tokens, opts); err != nil || tokens[0] == m.end {
 			return err
 		}
 		if err := emit(tokens[0]); err != nil {

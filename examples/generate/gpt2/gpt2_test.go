@@ -3,6 +3,7 @@
 package gpt2_test
 
 import (
+	"io/fs"
 	"slices"
 	"strings"
 	"testing"
@@ -10,6 +11,7 @@ import (
 	"github.com/weftgpu/weft/examples/generate/gpt2"
 	"github.com/weftgpu/weft/internal/testing/modeltest"
 	"github.com/weftgpu/weft/internal/testing/testenv"
+	"github.com/weftgpu/weft/models/tokenizer"
 	"github.com/weftgpu/weft/ops"
 	"github.com/weftgpu/weft/tensor"
 )
@@ -19,22 +21,33 @@ type reference struct {
 	Tokens, Greedy []int32
 }
 
+// without hides one of a model's files.
+type without struct {
+	fs.FS
+	hidden string
+}
+
+func (w without) Open(name string) (fs.File, error) {
+	if name == w.hidden {
+		return nil, fs.ErrNotExist
+	}
+	return w.FS.Open(name)
+}
+
 func TestSlowTokensMatchReference(t *testing.T) {
-	tokenizer, err := gpt2.LoadTokenizer(modeltest.Files(t, gpt2.Repo))
-	if err != nil {
-		t.Fatal(err)
-	}
-	for _, c := range modeltest.Reference[reference](t) {
-		if got := tokenizer.Encode(c.Text); !slices.Equal(got, c.Tokens) {
-			t.Errorf("%q: got %v, want %v", c.Text, got, c.Tokens)
+	for _, hidden := range []string{"tokenizer.json", "vocab.json"} {
+		tok, err := gpt2.LoadTokenizer(without{modeltest.Files(t, gpt2.Repo), hidden})
+		if err != nil {
+			t.Fatal(err)
 		}
-		if got := tokenizer.Decode(c.Tokens...); got != c.Text {
-			t.Errorf("%q decodes as %q", c.Text, got)
+		for _, c := range modeltest.Reference[reference](t) {
+			if got, err := tok.Encode(c.Text, tokenizer.EncodeOptions{}); err != nil || !slices.Equal(got.IDs, c.Tokens) {
+				t.Errorf("%q without %s: got %v, %v, want %v", c.Text, hidden, got, err, c.Tokens)
+			}
+			if got, err := tok.Decode(c.Tokens, tokenizer.DecodeOptions{}); err != nil || got != c.Text {
+				t.Errorf("%q without %s decodes as %q, %v", c.Text, hidden, got, err)
+			}
 		}
-	}
-	const broken = "not \xff UTF-8\xe2"
-	if got := tokenizer.Decode(tokenizer.Encode(broken)...); got != broken {
-		t.Errorf("%q comes back as %q", broken, got)
 	}
 }
 

@@ -12,6 +12,7 @@ import (
 	"strings"
 
 	"github.com/weftgpu/weft/examples/weights"
+	"github.com/weftgpu/weft/models/tokenizer"
 	"github.com/weftgpu/weft/nn"
 	"github.com/weftgpu/weft/safetensors"
 	"github.com/weftgpu/weft/tensor"
@@ -22,10 +23,11 @@ const Repo = "openai-community/gpt2"
 
 // A Model holds the weights, which any number of decoders can share.
 type Model struct {
-	Tokenizer *Tokenizer
+	Tokenizer *tokenizer.Tokenizer
 
 	dev     *tensor.Device
 	config  config
+	end     int32 // the token that separates documents
 	weights weights.Set
 
 	words, positions *tensor.Tensor
@@ -52,20 +54,22 @@ type block struct {
 // Load reads the model onto dev.
 func Load(ctx context.Context, dev *tensor.Device, files fs.FS) (*Model, error) {
 	m := &Model{dev: dev}
-	err := parseJSON(files, "config.json", &m.config, func() error {
-		if c := m.config; c.Type != "gpt2" || c.Activation != "gelu_new" || min(c.Layers, c.Heads) < 1 || c.Width%c.Heads != 0 {
-			return errors.New("the file does not describe a GPT-2 model like " + Repo)
-		}
-		return nil
-	})
+	err := readJSON(files, "config.json", &m.config)
 	if err != nil {
 		return nil, err
+	}
+	if c := m.config; c.Type != "gpt2" || c.Activation != "gelu_new" || min(c.Layers, c.Heads) < 1 || c.Width%c.Heads != 0 {
+		return nil, errors.New("config.json does not describe a GPT-2 model like " + Repo)
 	}
 	if m.Tokenizer, err = LoadTokenizer(files); err != nil {
 		return nil, err
 	}
-	if n := len(m.Tokenizer.pieces); n != m.config.Words {
-		return nil, fmt.Errorf("vocab.json has %d tokens, but config.json says %d", n, m.config.Words)
+	if n := m.Tokenizer.VocabularySize(); n != m.config.Words {
+		return nil, fmt.Errorf("the vocabulary has %d tokens, but config.json says %d", n, m.config.Words)
+	}
+	var ok bool
+	if m.end, ok = m.Tokenizer.ID(endOfText); !ok {
+		return nil, errors.New("the vocabulary lacks " + endOfText)
 	}
 	// The file also holds 48 MiB of causal masks, which Attention does without.
 	needed := func(name string) bool { return !strings.HasSuffix(name, ".attn.bias") }

@@ -1,12 +1,13 @@
 package gpt2
 
 import (
-	"encoding/json"
 	"maps"
 	"slices"
 	"strings"
 	"testing"
 	"testing/fstest"
+
+	"github.com/weftgpu/weft/models/tokenizer"
 )
 
 func inMemory(texts map[string]string) fstest.MapFS {
@@ -18,22 +19,17 @@ func inMemory(texts map[string]string) fstest.MapFS {
 }
 
 func TestDamagedFileIsRefused(t *testing.T) {
-	vocabulary := map[string]int{"ab": 256, "abc": 257, endOfText: 258, "[PAD]": 259}
-	for b, letter := range alphabet() {
-		vocabulary[string(letter)] = b
+	whole := map[string]string{
+		"config.json": `{"model_type": "gpt2", "activation_function": "gelu_new", "n_layer": 1, "n_head": 1}`,
+		"vocab.json":  `{"a": 0, "b": 1, "c": 2, "ab": 3, "abc": 4, "<|endoftext|>": 5, "[PAD]": 6}`,
+		"merges.txt":  "\ufeff#version: 0.2\r\na b\r\nab c\r\n",
 	}
-	encoded, err := json.Marshal(vocabulary)
+	tok, err := LoadTokenizer(inMemory(whole))
 	if err != nil {
 		t.Fatal(err)
 	}
-	whole := map[string]string{
-		"config.json": `{"model_type": "gpt2", "activation_function": "gelu_new", "n_layer": 1, "n_head": 1}`,
-		"vocab.json":  string(encoded),
-		"merges.txt":  "#version: 0.2\na b\nab c\n",
-	}
-	tokenizer, err := LoadTokenizer(inMemory(whole))
-	if err != nil || !slices.Equal(tokenizer.Encode("abc"), []int32{257}) {
-		t.Fatalf("the whole files do not work: %v", err)
+	if got, err := tok.Encode("abc"+endOfText, tokenizer.EncodeOptions{}); err != nil || !slices.Equal(got.IDs, []int32{4, 5}) {
+		t.Fatalf("the whole files give %v, %v", got, err)
 	}
 
 	for _, bad := range []struct{ name, text, want string }{
