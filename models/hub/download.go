@@ -73,7 +73,7 @@ func (r *repository) find(ctx context.Context, c *cache, pin pin, file string, m
 		settled = settled || meta.isVersioned()
 		switch {
 		case meta.missing:
-			c.noteMissing(snap, file, meta)
+			c.noteMissing(pin.commit, file, meta)
 			err = errNoFile
 		case meta.isVersioned():
 			path, err = c.store(ctx, snap, file, meta, t)
@@ -117,10 +117,10 @@ func (c *cache) findUnchecked(ctx context.Context, commit, file string, damage e
 
 // noteMissing records that there is no such file. Both languages believe .no_exist
 // for ever, so only the hub's own word goes there.
-func (c *cache) noteMissing(snap snapshot, file string, meta *metadata) {
-	folder := snap.absent
-	if meta.commit == "" {
-		folder = snap.missing
+func (c *cache) noteMissing(commit, file string, meta *metadata) {
+	folder := c.snapshot(commit).missing
+	if commit != "" && meta.commit == commit {
+		folder = c.snapshot(commit).absent
 	}
 	if note := filepath.Join(folder, file); !exists(note) && c.create() == nil {
 		writeNote(note, nil)

@@ -2,6 +2,6 @@ package hub
 
 import "time"
 
-func init() { firstWait = time.Millisecond }
+func init() { firstWait = 100 * time.Microsecond }
 
 const MaxTries = maxTries
