@@ -1,0 +1,50 @@
+package embedding
+
+import (
+	"errors"
+	"io/fs"
+	"strings"
+
+	"github.com/weftgpu/weft/models/hub"
+)
+
+// legacyModel is the one embedding model that earlier releases downloaded. They cached its
+// configuration, vocabulary and weights, and had the rest of its description built in.
+const legacyModel = "sentence-transformers/all-MiniLM-L6-v2"
+
+// legacyDescription is that rest. Without it the model would load all the same, but
+// would neither normalise nor truncate as it should.
+var legacyDescription = map[string]string{
+	modulesFile: `[
+		{"type": "sentence_transformers.models.Transformer"},
+		{"type": "sentence_transformers.models.Pooling", "path": "1_Pooling"},
+		{"type": "sentence_transformers.models.Normalize", "path": "2_Normalize"}]`,
+	"sentence_bert_config.json": `{"max_seq_length": 256}`,
+	"1_Pooling/config.json":     `{"pooling_mode": "mean"}`,
+}
+
+// completeLegacy makes such a cache enough when the hub is out of reach.
+func completeLegacy(files fs.FS) fs.FS {
+	if _, err := readText(files, modulesFile); errors.Is(err, hub.ErrOffline) {
+		return legacyFiles{files}
+	}
+	return files
+}
+
+type legacyFiles struct{ cached fs.FS }
+
+func (f legacyFiles) Open(name string) (fs.File, error) {
+	if text, found := legacyDescription[name]; found {
+		return textFile{strings.NewReader(text)}, nil
+	}
+	if name == configFile || name == vocabularyFile || name == weightsFile {
+		return f.cached.Open(name)
+	}
+	return nil, &fs.PathError{Op: "open", Path: name, Err: fs.ErrNotExist}
+}
+
+// A textFile can only be read.
+type textFile struct{ *strings.Reader }
+
+func (textFile) Stat() (fs.FileInfo, error) { return nil, errors.ErrUnsupported }
+func (textFile) Close() error               { return nil }

@@ -1,0 +1,50 @@
+package embedding
+
+import (
+	"context"
+	"fmt"
+	"io/fs"
+
+	"github.com/weftgpu/weft/models/hub"
+	"github.com/weftgpu/weft/tensor"
+)
+
+// Options adjust the loading of a model. The zero value does what its files say.
+type Options struct {
+	// MaxTokens replaces the model's own limit on the tokens that it reads of a text.
+	// A lower one is faster. It cannot be above the number of the model's positions.
+	MaxTokens int
+
+	// Hub chooses the revision and reports on downloads. Only [Open] and [OpenReranker] use it.
+	Hub hub.Options
+}
+
+// Open loads a model onto dev. The model is a folder, or else a name on the Hugging Face Hub
+// such as "sentence-transformers/all-MiniLM-L6-v2", whose files are downloaded unless they are cached.
+//
+// The error for a model that this package cannot run as its files say matches [errors.ErrUnsupported].
+func Open(ctx context.Context, dev *tensor.Device, model string, opts Options) (*Model, error) {
+	return open(ctx, dev, model, opts, Load)
+}
+
+// OpenReranker is [Open] for a cross-encoder, such as "cross-encoder/ms-marco-MiniLM-L6-v2".
+func OpenReranker(ctx context.Context, dev *tensor.Device, model string, opts Options) (*Reranker, error) {
+	return open(ctx, dev, model, opts, LoadReranker)
+}
+
+type loader[M any] func(context.Context, *tensor.Device, fs.FS, Options) (*M, error)
+
+func open[M any](ctx context.Context, dev *tensor.Device, model string, opts Options, load loader[M]) (*M, error) {
+	files, err := hub.FS(ctx, model, opts.Hub)
+	if err != nil {
+		return nil, err
+	}
+	if model == legacyModel {
+		files = completeLegacy(files)
+	}
+	m, err := load(ctx, dev, files, opts)
+	if err != nil {
+		return nil, fmt.Errorf("loading %s: %w", model, err)
+	}
+	return m, nil
+}
