@@ -38,6 +38,18 @@ func writeOutput(path string, stdout io.Writer, fill func(io.Writer) error) erro
 	return explainWrite(path, atomicfile.Write(path, fill))
 }
 
+// checkOutput finds out before long work whether its result could be written.
+func checkOutput(path string) error {
+	if info, err := os.Stat(path); path == standardStream || err == nil && !info.IsDir() && !info.Mode().IsRegular() {
+		return nil // closing a pipe would end it for its reader
+	}
+	errTrial := errors.New("only a trial")
+	if err := atomicfile.Write(path, func(io.Writer) error { return errTrial }); !errors.Is(err, errTrial) {
+		return explainWrite(path, err)
+	}
+	return nil
+}
+
 // explainWrite reduces an error, if any, to the place and the system's reason.
 func explainWrite(place string, err error) error {
 	if err == nil {

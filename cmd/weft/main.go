@@ -1,5 +1,5 @@
-// Weft lists devices, multiplies matrices, looks into tensor files, and times
-// and tunes kernels.
+// Weft lists devices, multiplies matrices, embeds texts, looks into tensor files,
+// and times and tunes kernels.
 //
 // Run "weft help" for its commands.
 package main
@@ -32,6 +32,7 @@ type command struct {
 var commands = []command{
 	{"devices", "list the devices that Weft can compute on", devices},
 	{"matmul", "multiply two arrays from .npy files", matmul},
+	{"embed", "turn each line of a text file into a vector", embed},
 	{"inspect", "list what a .npy, .npz or safetensors file holds", inspect},
 	{"bench", "check and time kernels, and write a report", benchmark},
 	{"tune", "find and store the fastest kernels for some shapes", tune},

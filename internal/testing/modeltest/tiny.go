@@ -4,6 +4,8 @@ import (
 	"bytes"
 	"fmt"
 	"math/rand/v2"
+	"os"
+	"path/filepath"
 	"strings"
 	"testing"
 
@@ -63,4 +65,16 @@ func TinyMiniLM(t testing.TB) map[string][]byte {
 		"vocab.txt":         []byte(strings.Join(vocabulary, "\n") + "\n"),
 		"model.safetensors": weights.Bytes(),
 	}
+}
+
+// WriteFolder returns a temporary folder that holds a model's files.
+func WriteFolder(t testing.TB, files map[string][]byte) string {
+	t.Helper()
+	folder := t.TempDir()
+	for name, data := range files {
+		if err := os.WriteFile(filepath.Join(folder, name), data, 0o666); err != nil {
+			t.Fatal(err)
+		}
+	}
+	return folder
 }
