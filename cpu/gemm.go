@@ -123,7 +123,7 @@ func planProduct[T gemm.Number](k *kernel, algorithm string) {
 		job := template
 		job.A, job.B, job.Workers = factor[T](l, &p.a), factor[T](l, &p.b), len(l.workers)
 		if packed != nil {
-			job.B = gemm.Packed(packed.matrix(l, 0))
+			job.B = packed(l)
 		}
 		if p.viaSums {
 			job.C = matrixOf[T](l, out)
@@ -178,18 +178,25 @@ const (
 	minPackedElements = 32 << 10
 )
 
-// planPackedFactor returns a product's B in panels, or nil if that would not pay.
-// Narrow weights stay as they are, since whoever chose them wants to save memory.
-func planPackedFactor[T gemm.Number](k *kernel, p *product) *packedWeights[T] {
+// planPackedFactor returns how a launch finds a product's B in panels, or nil if those
+// would not pay. Narrow weights are never widened to T, since whoever chose them wants
+// to save memory.
+func planPackedFactor[T gemm.Number](k *kernel, p *product) func(*launch) gemm.Operand[T] {
 	b := &p.b
 	isShared := !slices.ContainsFunc(b.Strides[:b.Rank-2], func(stride int) bool { return stride != 0 })
 	isLarge := p.m >= minPackedRows && p.n >= gemm.PanelWidth[T]() && p.n*p.k >= minPackedElements
-	if !b.Constant || !isShared || !isLarge || b.DType != dtype.Of[T]() || !gemm.HasPanelKernel[T]() {
+	switch {
+	case !b.Constant || !isShared || !isLarge:
+		return nil
+	case p.a.DType == dtype.I8 && b.DType == dtype.I8 && gemm.HasBytePanelKernel():
+		return any(planBytePacking(k, b)).(func(*launch) gemm.Operand[T])
+	case b.DType != dtype.Of[T]() || !gemm.HasPanelKernel[T]():
 		return nil
 	}
-	return planPacking(k, "rows", 1, p.k, p.n, func(w *worker, panel gemm.Panels[T], _, col, cols int) {
+	packed := planPacking(k, "rows", 1, p.k, p.n, func(w *worker, panel gemm.Panels[T], _, col, cols int) {
 		panel.Pack(matrixOf[T](w.launch, b).From(0, col), p.k, cols)
 	})
+	return func(l *launch) gemm.Operand[T] { return gemm.Packed(packed.matrix(l, 0)) }
 }
 
 // matrixOf returns the last two axes of an operand, in a buffer seen as of T.

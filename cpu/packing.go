@@ -49,17 +49,38 @@ func (p *packedWeights[T]) matrix(l *launch, entry int) gemm.Panels[T] {
 // which is to fill one panel with some columns of one matrix.
 func planPacking[T gemm.Number](k *kernel, order string, entries, rows, cols int, pack func(w *worker, panel gemm.Panels[T], entry, col, cols int)) *packedWeights[T] {
 	p := &packedWeights[T]{k.temporary(dtype.Of[T](), entries, gemm.PanelsLen[T](rows, cols)), rows, cols}
-	if weights := k.op.In[1]; weights.Constant {
-		k.packedForm = fmt.Sprint(order, weights.DType, weights.Shape(), weights.Strides, weights.Offset)
-	}
 	width := gemm.PanelWidth[T]()
 	panels := intmath.CeilDiv(cols, width)
-	k.addPhase(entries*panels, rows*width*plainCost, func(w *worker, from, to int) {
+	k.addPackingPhase(order, entries*panels, rows*width*plainCost, func(w *worker, from, to int) {
 		for i := from; i < to; i++ {
 			entry, col := i/panels, i%panels*width
 			pack(w, p.matrix(w.launch, entry).From(0, col), entry, col, min(width, cols-col))
 		}
 	})
+	return p
+}
+
+// planBytePacking is planPacking for a product's I8 B. It returns how a launch finds the result.
+func planBytePacking(k *kernel, b *operand) func(*launch) gemm.Operand[int32] {
+	const order = "bytes"
+	rows, cols, width := b.Dim(-2), b.Dim(-1), gemm.PanelWidth[int32]()
+	memory := k.temporary(dtype.I32, gemm.BytePanelsLen(rows, cols))
+	panels := func(l *launch) gemm.BytePanels { return gemm.NewBytePanels(whole[int32](l, &memory), rows, cols) }
+	k.addPackingPhase(order, 1, rows*cols, func(w *worker, _, _ int) { panels(w.launch).Choose(matrixOf[int8](w.launch, b)) })
+	k.addPackingPhase(order, intmath.CeilDiv(cols, width), rows*width*plainCost, func(w *worker, from, to int) {
+		for i := from; i < to; i++ {
+			panels(w.launch).Pack(matrixOf[int8](w.launch, b), i*width)
+		}
+	})
+	return func(l *launch) gemm.Operand[int32] { return panels(l).Operand() }
+}
+
+// addPackingPhase is addPhase for work that a launch leaves out if it has the packed weights already.
+func (k *kernel) addPackingPhase(order string, count, cost int, body func(w *worker, from, to int)) {
+	if weights := k.op.In[1]; weights.Constant {
+		k.packedForm = fmt.Sprint(order, weights.DType, weights.Shape(), weights.Strides, weights.Offset)
+	}
+	k.addPhase(count, cost, body)
 	last := &k.phases[len(k.phases)-1]
 	run := *last
 	*last = func(l *launch) error {
@@ -68,5 +89,4 @@ func planPacking[T gemm.Number](k *kernel, order string, entries, rows, cols int
 		}
 		return run(l)
 	}
-	return p
 }

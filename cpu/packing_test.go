@@ -9,6 +9,7 @@ import (
 	"github.com/weftgpu/weft/cpu"
 	"github.com/weftgpu/weft/dtype"
 	"github.com/weftgpu/weft/internal/kernels/gemm"
+	"github.com/weftgpu/weft/internal/testing/testenv"
 	"github.com/weftgpu/weft/ops"
 	"github.com/weftgpu/weft/tensor"
 )
@@ -168,5 +169,37 @@ func TestPackedWeightsKeepToTheBudget(t *testing.T) {
 		if peak := dev.Memory().Peak; peak > budget {
 			t.Errorf("the peak of %d bytes is over the budget of %d", peak, budget)
 		}
+	}
+}
+
+// Small weights and large ones are packed in different forms, and a write may turn one into the other.
+func TestPackedBytesFollowWrites(t *testing.T) {
+	dev := testenv.CPU(t)
+	s := ops.NewScope(t.Context(), dev)
+	defer s.Close()
+	bytes := func(limit float64, shape ...int) *tensor.Tensor {
+		return s.Cast(s.Mul(s.Sub(s.Uniform(dtype.F32, uint64(limit), shape...), s.Scalar(0.5)), s.Scalar(2*limit)), dtype.I8)
+	}
+	x, weights, bias := bytes(129, 3, 11, 259), bytes(1, 131, 259), s.Uniform(dtype.F32, 1, 131)
+	layer := func(s *ops.Scope, in ...*tensor.Tensor) []*tensor.Tensor {
+		return []*tensor.Tensor{s.Add(s.Cast(s.MatMul(in[0], weights.T()), dtype.F32), bias)}
+	}
+	program := ops.Compile(layer)
+	defer program.Close()
+	for _, limit := range []float64{64, 128, 32} {
+		if err := s.Assign(weights, bytes(limit, weights.Shape()...)); err != nil {
+			t.Fatal(err)
+		}
+		want, wantErr := tensor.Read[float32](t.Context(), layer(s, x)[0])
+		for run := range 2 {
+			got, err := tensor.Read[float32](t.Context(), program.Run(s, x)[0])
+			if err := errors.Join(err, wantErr); err != nil || !slices.Equal(got, want) {
+				t.Errorf("with weights up to %v, run %d differs from eager code (error: %v)", limit, run, err)
+			}
+		}
+	}
+	before := dev.Memory().Live
+	if program.Close(); gemm.HasBytePanelKernel() != (dev.Memory().Live < before) {
+		t.Errorf("the program held %d bytes", before-dev.Memory().Live)
 	}
 }

@@ -118,11 +118,24 @@ func (m *avx2) accumulate(sums, factors []vec, src mem, spare vec) {
 			m.apply(opMulAdd, sum, factors[i], spare, sum)
 			continue
 		}
-		multiply := m.c.VPMULLD
-		if m.e == pairs {
-			multiply = m.c.VPMADDWD
+		switch m.e {
+		case pairs:
+			m.c.VPMADDWD(ymm(factors[i]), ymm(spare), ymm(scratch))
+		case quads:
+			m.c.VPMADDUBSW(ymm(factors[i]), ymm(spare), ymm(scratch))
+			m.c.VPMADDWD(m.shortOnes(), ymm(scratch), ymm(scratch))
+		default:
+			m.c.VPMULLD(ymm(factors[i]), ymm(spare), ymm(scratch))
 		}
-		multiply(ymm(factors[i]), ymm(spare), ymm(scratch))
 		m.apply(opIntAdd, sum, sum, scratch)
 	}
+}
+
+// shortOnes returns a vector in memory of 16-bit ones, for which a tile has no register left.
+func (m *avx2) shortOnes() operand.Mem {
+	const name, ones = "shortOnes", 0x0001_0001_0001_0001
+	if _, ok := m.pool[name]; !ok {
+		m.pool[name] = m.data(name, ones, ones, ones, ones)
+	}
+	return m.pool[name]
 }

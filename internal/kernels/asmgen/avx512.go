@@ -140,6 +140,8 @@ func (m avx512) accumulate(sums, factors []vec, src mem, spare vec) {
 		switch m.e {
 		case pairs:
 			m.c.VPDPWSSD(zmm(factors[i]), zmm(spare), zmm(sum))
+		case quads:
+			m.c.VPDPBUSD(zmm(factors[i]), zmm(spare), zmm(sum))
 		case i32:
 			m.apply(opIntMul, wideScratch, factors[i], spare)
 			m.apply(opIntAdd, sum, sum, wideScratch)

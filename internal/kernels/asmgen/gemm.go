@@ -23,6 +23,10 @@ func productKernels(u *unit) {
 	}
 	writeStrip(u, gemmTable(i32)+"strip", i32, false)
 	writeStrip(u, "stripOfPairs", pairs, false)
+	if _, inBrowser := u.machine.(*wasm); !inBrowser { // where they would add to every program's download
+		writePanels(u, "panelsOfPairs", pairs)
+		writePanels(u, "panelsOfQuads", quads)
+	}
 	for _, e := range []element{f32, f64, f16, bf16, e4m3, e5m2, i8} {
 		writeDots(u, gemmTable(e)+either(u.isWide(), "wideDots", "dots"), e)
 		writeCombine(u, gemmTable(e)+either(u.isWide(), "wideCombine", "combine"), e)

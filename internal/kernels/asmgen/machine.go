@@ -43,6 +43,10 @@ var (
 	// product of two is the sum of the products of their halves.
 	pairs = element{"Pairs", "int32", 4}
 
+	// quads are four bytes in an int32, which multiply as pairs do. On amd64 those
+	// of accumulate's scalar are unsigned, and AVX2 saturates the sum of each two products to 16 bits.
+	quads = element{"Quads", "int32", 4}
+
 	// octets are lanes of one byte, on which only integer ops work.
 	octets = element{"Octets", "byte", 1}
 

@@ -152,6 +152,8 @@ func (m *neon) accumulate(sums, factors []vec, src mem, spare vec) {
 			m.word(0x4f801000|doubleBit, "fmla v%d.2d, v%d.2d, v%d.d[0]", sum, factor, scalar)
 		case i32:
 			m.word(0x6f800000, "mla v%d.4s, v%d.4s, v%d.s[0]", sum, factor, scalar)
+		case quads:
+			m.word(0x4f80e000, "sdot v%d.4s, v%d.16b, v%d.4b[0]", sum, factor, scalar)
 		case pairs: // a product of int8 values fits in 16 bits
 			m.word(0x4e609c00, "mul v%d.8h, v%d.8h, v%d.8h", scratch.low(), factor, scalar)
 			m.word(0x4e606800, "sadalp v%d.4s, v%d.8h", sum, scratch.low())

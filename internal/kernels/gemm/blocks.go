@@ -58,6 +58,10 @@ func (t *task[T]) multiplyRows(p *pass[T], a Matrix[T], rows span) {
 	if p.first && add {
 		t.scaleC(rows, p.cols)
 	}
+	if t.B.starts != nil && p.ks.start == 0 {
+		t.startSums(rows, p.cols)
+		add = true
+	}
 	as := block(a.Data, a.Offset, a.RowStride, rows.size, k)
 	cs := block(c.Data, c.Offset, c.RowStride, rows.size, n)
 	if t.inPanels {
@@ -85,7 +89,7 @@ var oneRun = []int{0}
 
 // stripsByPanels is strips for a pass whose B is in panels.
 func (t *task[T]) stripsByPanels(p *pass[T], rows span, a []T, lda int, c []T, ldc int, add bool) {
-	kernel, n, k, b := kernelsOf[T]().panels, p.cols.size, p.ks.size, p.panels
+	kernel, n, k, b := t.panelKernel, p.cols.size, p.ks.size, p.panels
 	b.check(k, n)
 	for i := 0; i < rows.size; {
 		height := stripHeight(rows.size - i)

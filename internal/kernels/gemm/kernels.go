@@ -72,6 +72,9 @@ var (
 	kernelsF16   vectorKernels[float32, dtype.Float16]
 	kernelsBF16  vectorKernels[float32, dtype.BFloat16]
 	stripOfPairs stripKernel[int32, int] // see pairs.go
+
+	// These are for [BytePanels], and do not exist under WebAssembly either.
+	panelsOfPairs, panelsOfQuads panelKernel[int32]
 )
 
 func init() {

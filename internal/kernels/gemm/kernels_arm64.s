@@ -21184,6 +21184,6122 @@ done62:
 done1:
 	RET
 
+TEXT ·panelsPairs(SB), NOSPLIT, $48-192
+	MOVD $constants<>(SB), R25
+	MOVD b_base+96(FP), R0
+	MOVD c_base+128(FP), R1
+	MOVD n+8(FP), R2
+	MOVD ahead+168(FP), R3
+	MOVD m+0(FP), R10
+	CMP $5, R10
+	BLT skip2
+	CMP $9, R2
+	BLT skip3
+
+loop4:
+	VMOVI $0, V0.B16
+	VMOVI $0, V1.B16
+	VMOVI $0, V2.B16
+	VMOVI $0, V3.B16
+	VMOVI $0, V4.B16
+	VMOVI $0, V5.B16
+	VMOVI $0, V6.B16
+	VMOVI $0, V7.B16
+	VMOVI $0, V8.B16
+	VMOVI $0, V9.B16
+	VMOVI $0, V10.B16
+	VMOVI $0, V11.B16
+	VMOVI $0, V12.B16
+	VMOVI $0, V13.B16
+	VMOVI $0, V14.B16
+	VMOVI $0, V15.B16
+	VMOVI $0, V16.B16
+	VMOVI $0, V17.B16
+	VMOVI $0, V18.B16
+	VMOVI $0, V19.B16
+	VMOVI $0, V20.B16
+	VMOVI $0, V21.B16
+	VMOVI $0, V22.B16
+	VMOVI $0, V23.B16
+	MOVD ldc+152(FP), R10
+	ADD $0, R1, R11
+	ADD $63, R11, R16
+	PRFM (R16), PLDL1KEEP
+	ADD R10<<2, R11, R11
+	ADD $63, R11, R16
+	PRFM (R16), PLDL1KEEP
+	ADD R10<<2, R11, R11
+	ADD $63, R11, R16
+	PRFM (R16), PLDL1KEEP
+	ADD R10<<2, R11, R11
+	ADD $63, R11, R16
+	PRFM (R16), PLDL1KEEP
+	ADD R10<<2, R11, R11
+	ADD $63, R11, R16
+	PRFM (R16), PLDL1KEEP
+	ADD R10<<2, R11, R11
+	ADD $63, R11, R16
+	PRFM (R16), PLDL1KEEP
+	ADD R10<<2, R11, R11
+	ADD $0, R0, R11
+	MOVD pace+176(FP), R14
+	MOVD runs_base+72(FP), R12
+	MOVD runs_len+80(FP), R13
+	CMP $1, R13
+	BLT skip5
+
+loop6:
+	MOVD 0(R12), R9
+	ADD $8, R12, R12
+	MOVD a_base+24(FP), R10
+	ADD R9<<2, R10, R10
+	MOVD rows_base+48(FP), R9
+	MOVD 0(R9), R4
+	ADD R4<<2, R10, R4
+	MOVD 8(R9), R5
+	ADD R5<<2, R10, R5
+	MOVD 16(R9), R6
+	ADD R6<<2, R10, R6
+	MOVD 24(R9), R7
+	ADD R7<<2, R10, R7
+	MOVD 32(R9), R8
+	ADD R8<<2, R10, R8
+	MOVD 40(R9), R9
+	ADD R9<<2, R10, R9
+	MOVD k+16(FP), R10
+	CMP $8, R10
+	BLT skip7
+
+loop8:
+	ADD $0, R3, R16
+	PRFM (R16), PLDL1KEEP
+	ADD R3, R14, R16
+	PRFM 0(R16), PLDL1KEEP
+	ADD R14<<1, R3, R3
+	ADD $0, R3, R16
+	PRFM (R16), PLDL1KEEP
+	ADD R3, R14, R16
+	PRFM 0(R16), PLDL1KEEP
+	ADD R14<<1, R3, R3
+	FLDPQ 0(R11), (F24, F25)
+	FLDPQ 32(R11), (F26, F27)
+	ADD $1024, R11, R16
+	PRFM (R16), PLDL1KEEP
+	FMOVS 0(R4), F28
+	VDUP V28.S[0], V28.S4
+	WORD $0x4e7c9f1e // mul v30.8h, v24.8h, v28.8h
+	WORD $0x4e606bc0 // sadalp v0.4s, v30.8h
+	WORD $0x4e7c9f3e // mul v30.8h, v25.8h, v28.8h
+	WORD $0x4e606bc1 // sadalp v1.4s, v30.8h
+	WORD $0x4e7c9f5e // mul v30.8h, v26.8h, v28.8h
+	WORD $0x4e606bc2 // sadalp v2.4s, v30.8h
+	WORD $0x4e7c9f7e // mul v30.8h, v27.8h, v28.8h
+	WORD $0x4e606bc3 // sadalp v3.4s, v30.8h
+	FMOVS 0(R5), F28
+	VDUP V28.S[0], V28.S4
+	WORD $0x4e7c9f1e // mul v30.8h, v24.8h, v28.8h
+	WORD $0x4e606bc4 // sadalp v4.4s, v30.8h
+	WORD $0x4e7c9f3e // mul v30.8h, v25.8h, v28.8h
+	WORD $0x4e606bc5 // sadalp v5.4s, v30.8h
+	WORD $0x4e7c9f5e // mul v30.8h, v26.8h, v28.8h
+	WORD $0x4e606bc6 // sadalp v6.4s, v30.8h
+	WORD $0x4e7c9f7e // mul v30.8h, v27.8h, v28.8h
+	WORD $0x4e606bc7 // sadalp v7.4s, v30.8h
+	FMOVS 0(R6), F28
+	VDUP V28.S[0], V28.S4
+	WORD $0x4e7c9f1e // mul v30.8h, v24.8h, v28.8h
+	WORD $0x4e606bc8 // sadalp v8.4s, v30.8h
+	WORD $0x4e7c9f3e // mul v30.8h, v25.8h, v28.8h
+	WORD $0x4e606bc9 // sadalp v9.4s, v30.8h
+	WORD $0x4e7c9f5e // mul v30.8h, v26.8h, v28.8h
+	WORD $0x4e606bca // sadalp v10.4s, v30.8h
+	WORD $0x4e7c9f7e // mul v30.8h, v27.8h, v28.8h
+	WORD $0x4e606bcb // sadalp v11.4s, v30.8h
+	FMOVS 0(R7), F28
+	VDUP V28.S[0], V28.S4
+	WORD $0x4e7c9f1e // mul v30.8h, v24.8h, v28.8h
+	WORD $0x4e606bcc // sadalp v12.4s, v30.8h
+	WORD $0x4e7c9f3e // mul v30.8h, v25.8h, v28.8h
+	WORD $0x4e606bcd // sadalp v13.4s, v30.8h
+	WORD $0x4e7c9f5e // mul v30.8h, v26.8h, v28.8h
+	WORD $0x4e606bce // sadalp v14.4s, v30.8h
+	WORD $0x4e7c9f7e // mul v30.8h, v27.8h, v28.8h
+	WORD $0x4e606bcf // sadalp v15.4s, v30.8h
+	FMOVS 0(R8), F28
+	VDUP V28.S[0], V28.S4
+	WORD $0x4e7c9f1e // mul v30.8h, v24.8h, v28.8h
+	WORD $0x4e606bd0 // sadalp v16.4s, v30.8h
+	WORD $0x4e7c9f3e // mul v30.8h, v25.8h, v28.8h
+	WORD $0x4e606bd1 // sadalp v17.4s, v30.8h
+	WORD $0x4e7c9f5e // mul v30.8h, v26.8h, v28.8h
+	WORD $0x4e606bd2 // sadalp v18.4s, v30.8h
+	WORD $0x4e7c9f7e // mul v30.8h, v27.8h, v28.8h
+	WORD $0x4e606bd3 // sadalp v19.4s, v30.8h
+	FMOVS 0(R9), F28
+	VDUP V28.S[0], V28.S4
+	WORD $0x4e7c9f1e // mul v30.8h, v24.8h, v28.8h
+	WORD $0x4e606bd4 // sadalp v20.4s, v30.8h
+	WORD $0x4e7c9f3e // mul v30.8h, v25.8h, v28.8h
+	WORD $0x4e606bd5 // sadalp v21.4s, v30.8h
+	WORD $0x4e7c9f5e // mul v30.8h, v26.8h, v28.8h
+	WORD $0x4e606bd6 // sadalp v22.4s, v30.8h
+	WORD $0x4e7c9f7e // mul v30.8h, v27.8h, v28.8h
+	WORD $0x4e606bd7 // sadalp v23.4s, v30.8h
+	FLDPQ 64(R11), (F24, F25)
+	FLDPQ 96(R11), (F26, F27)
+	ADD $1088, R11, R16
+	PRFM (R16), PLDL1KEEP
+	FMOVS 4(R4), F28
+	VDUP V28.S[0], V28.S4
+	WORD $0x4e7c9f1e // mul v30.8h, v24.8h, v28.8h
+	WORD $0x4e606bc0 // sadalp v0.4s, v30.8h
+	WORD $0x4e7c9f3e // mul v30.8h, v25.8h, v28.8h
+	WORD $0x4e606bc1 // sadalp v1.4s, v30.8h
+	WORD $0x4e7c9f5e // mul v30.8h, v26.8h, v28.8h
+	WORD $0x4e606bc2 // sadalp v2.4s, v30.8h
+	WORD $0x4e7c9f7e // mul v30.8h, v27.8h, v28.8h
+	WORD $0x4e606bc3 // sadalp v3.4s, v30.8h
+	FMOVS 4(R5), F28
+	VDUP V28.S[0], V28.S4
+	WORD $0x4e7c9f1e // mul v30.8h, v24.8h, v28.8h
+	WORD $0x4e606bc4 // sadalp v4.4s, v30.8h
+	WORD $0x4e7c9f3e // mul v30.8h, v25.8h, v28.8h
+	WORD $0x4e606bc5 // sadalp v5.4s, v30.8h
+	WORD $0x4e7c9f5e // mul v30.8h, v26.8h, v28.8h
+	WORD $0x4e606bc6 // sadalp v6.4s, v30.8h
+	WORD $0x4e7c9f7e // mul v30.8h, v27.8h, v28.8h
+	WORD $0x4e606bc7 // sadalp v7.4s, v30.8h
+	FMOVS 4(R6), F28
+	VDUP V28.S[0], V28.S4
+	WORD $0x4e7c9f1e // mul v30.8h, v24.8h, v28.8h
+	WORD $0x4e606bc8 // sadalp v8.4s, v30.8h
+	WORD $0x4e7c9f3e // mul v30.8h, v25.8h, v28.8h
+	WORD $0x4e606bc9 // sadalp v9.4s, v30.8h
+	WORD $0x4e7c9f5e // mul v30.8h, v26.8h, v28.8h
+	WORD $0x4e606bca // sadalp v10.4s, v30.8h
+	WORD $0x4e7c9f7e // mul v30.8h, v27.8h, v28.8h
+	WORD $0x4e606bcb // sadalp v11.4s, v30.8h
+	FMOVS 4(R7), F28
+	VDUP V28.S[0], V28.S4
+	WORD $0x4e7c9f1e // mul v30.8h, v24.8h, v28.8h
+	WORD $0x4e606bcc // sadalp v12.4s, v30.8h
+	WORD $0x4e7c9f3e // mul v30.8h, v25.8h, v28.8h
+	WORD $0x4e606bcd // sadalp v13.4s, v30.8h
+	WORD $0x4e7c9f5e // mul v30.8h, v26.8h, v28.8h
+	WORD $0x4e606bce // sadalp v14.4s, v30.8h
+	WORD $0x4e7c9f7e // mul v30.8h, v27.8h, v28.8h
+	WORD $0x4e606bcf // sadalp v15.4s, v30.8h
+	FMOVS 4(R8), F28
+	VDUP V28.S[0], V28.S4
+	WORD $0x4e7c9f1e // mul v30.8h, v24.8h, v28.8h
+	WORD $0x4e606bd0 // sadalp v16.4s, v30.8h
+	WORD $0x4e7c9f3e // mul v30.8h, v25.8h, v28.8h
+	WORD $0x4e606bd1 // sadalp v17.4s, v30.8h
+	WORD $0x4e7c9f5e // mul v30.8h, v26.8h, v28.8h
+	WORD $0x4e606bd2 // sadalp v18.4s, v30.8h
+	WORD $0x4e7c9f7e // mul v30.8h, v27.8h, v28.8h
+	WORD $0x4e606bd3 // sadalp v19.4s, v30.8h
+	FMOVS 4(R9), F28
+	VDUP V28.S[0], V28.S4
+	WORD $0x4e7c9f1e // mul v30.8h, v24.8h, v28.8h
+	WORD $0x4e606bd4 // sadalp v20.4s, v30.8h
+	WORD $0x4e7c9f3e // mul v30.8h, v25.8h, v28.8h
+	WORD $0x4e606bd5 // sadalp v21.4s, v30.8h
+	WORD $0x4e7c9f5e // mul v30.8h, v26.8h, v28.8h
+	WORD $0x4e606bd6 // sadalp v22.4s, v30.8h
+	WORD $0x4e7c9f7e // mul v30.8h, v27.8h, v28.8h
+	WORD $0x4e606bd7 // sadalp v23.4s, v30.8h
+	FLDPQ 128(R11), (F24, F25)
+	FLDPQ 160(R11), (F26, F27)
+	ADD $1152, R11, R16
+	PRFM (R16), PLDL1KEEP
+	FMOVS 8(R4), F28
+	VDUP V28.S[0], V28.S4
+	WORD $0x4e7c9f1e // mul v30.8h, v24.8h, v28.8h
+	WORD $0x4e606bc0 // sadalp v0.4s, v30.8h
+	WORD $0x4e7c9f3e // mul v30.8h, v25.8h, v28.8h
+	WORD $0x4e606bc1 // sadalp v1.4s, v30.8h
+	WORD $0x4e7c9f5e // mul v30.8h, v26.8h, v28.8h
+	WORD $0x4e606bc2 // sadalp v2.4s, v30.8h
+	WORD $0x4e7c9f7e // mul v30.8h, v27.8h, v28.8h
+	WORD $0x4e606bc3 // sadalp v3.4s, v30.8h
+	FMOVS 8(R5), F28
+	VDUP V28.S[0], V28.S4
+	WORD $0x4e7c9f1e // mul v30.8h, v24.8h, v28.8h
+	WORD $0x4e606bc4 // sadalp v4.4s, v30.8h
+	WORD $0x4e7c9f3e // mul v30.8h, v25.8h, v28.8h
+	WORD $0x4e606bc5 // sadalp v5.4s, v30.8h
+	WORD $0x4e7c9f5e // mul v30.8h, v26.8h, v28.8h
+	WORD $0x4e606bc6 // sadalp v6.4s, v30.8h
+	WORD $0x4e7c9f7e // mul v30.8h, v27.8h, v28.8h
+	WORD $0x4e606bc7 // sadalp v7.4s, v30.8h
+	FMOVS 8(R6), F28
+	VDUP V28.S[0], V28.S4
+	WORD $0x4e7c9f1e // mul v30.8h, v24.8h, v28.8h
+	WORD $0x4e606bc8 // sadalp v8.4s, v30.8h
+	WORD $0x4e7c9f3e // mul v30.8h, v25.8h, v28.8h
+	WORD $0x4e606bc9 // sadalp v9.4s, v30.8h
+	WORD $0x4e7c9f5e // mul v30.8h, v26.8h, v28.8h
+	WORD $0x4e606bca // sadalp v10.4s, v30.8h
+	WORD $0x4e7c9f7e // mul v30.8h, v27.8h, v28.8h
+	WORD $0x4e606bcb // sadalp v11.4s, v30.8h
+	FMOVS 8(R7), F28
+	VDUP V28.S[0], V28.S4
+	WORD $0x4e7c9f1e // mul v30.8h, v24.8h, v28.8h
+	WORD $0x4e606bcc // sadalp v12.4s, v30.8h
+	WORD $0x4e7c9f3e // mul v30.8h, v25.8h, v28.8h
+	WORD $0x4e606bcd // sadalp v13.4s, v30.8h
+	WORD $0x4e7c9f5e // mul v30.8h, v26.8h, v28.8h
+	WORD $0x4e606bce // sadalp v14.4s, v30.8h
+	WORD $0x4e7c9f7e // mul v30.8h, v27.8h, v28.8h
+	WORD $0x4e606bcf // sadalp v15.4s, v30.8h
+	FMOVS 8(R8), F28
+	VDUP V28.S[0], V28.S4
+	WORD $0x4e7c9f1e // mul v30.8h, v24.8h, v28.8h
+	WORD $0x4e606bd0 // sadalp v16.4s, v30.8h
+	WORD $0x4e7c9f3e // mul v30.8h, v25.8h, v28.8h
+	WORD $0x4e606bd1 // sadalp v17.4s, v30.8h
+	WORD $0x4e7c9f5e // mul v30.8h, v26.8h, v28.8h
+	WORD $0x4e606bd2 // sadalp v18.4s, v30.8h
+	WORD $0x4e7c9f7e // mul v30.8h, v27.8h, v28.8h
+	WORD $0x4e606bd3 // sadalp v19.4s, v30.8h
+	FMOVS 8(R9), F28
+	VDUP V28.S[0], V28.S4
+	WORD $0x4e7c9f1e // mul v30.8h, v24.8h, v28.8h
+	WORD $0x4e606bd4 // sadalp v20.4s, v30.8h
+	WORD $0x4e7c9f3e // mul v30.8h, v25.8h, v28.8h
+	WORD $0x4e606bd5 // sadalp v21.4s, v30.8h
+	WORD $0x4e7c9f5e // mul v30.8h, v26.8h, v28.8h
+	WORD $0x4e606bd6 // sadalp v22.4s, v30.8h
+	WORD $0x4e7c9f7e // mul v30.8h, v27.8h, v28.8h
+	WORD $0x4e606bd7 // sadalp v23.4s, v30.8h
+	FLDPQ 192(R11), (F24, F25)
+	FLDPQ 224(R11), (F26, F27)
+	ADD $1216, R11, R16
+	PRFM (R16), PLDL1KEEP
+	FMOVS 12(R4), F28
+	VDUP V28.S[0], V28.S4
+	WORD $0x4e7c9f1e // mul v30.8h, v24.8h, v28.8h
+	WORD $0x4e606bc0 // sadalp v0.4s, v30.8h
+	WORD $0x4e7c9f3e // mul v30.8h, v25.8h, v28.8h
+	WORD $0x4e606bc1 // sadalp v1.4s, v30.8h
+	WORD $0x4e7c9f5e // mul v30.8h, v26.8h, v28.8h
+	WORD $0x4e606bc2 // sadalp v2.4s, v30.8h
+	WORD $0x4e7c9f7e // mul v30.8h, v27.8h, v28.8h
+	WORD $0x4e606bc3 // sadalp v3.4s, v30.8h
+	FMOVS 12(R5), F28
+	VDUP V28.S[0], V28.S4
+	WORD $0x4e7c9f1e // mul v30.8h, v24.8h, v28.8h
+	WORD $0x4e606bc4 // sadalp v4.4s, v30.8h
+	WORD $0x4e7c9f3e // mul v30.8h, v25.8h, v28.8h
+	WORD $0x4e606bc5 // sadalp v5.4s, v30.8h
+	WORD $0x4e7c9f5e // mul v30.8h, v26.8h, v28.8h
+	WORD $0x4e606bc6 // sadalp v6.4s, v30.8h
+	WORD $0x4e7c9f7e // mul v30.8h, v27.8h, v28.8h
+	WORD $0x4e606bc7 // sadalp v7.4s, v30.8h
+	FMOVS 12(R6), F28
+	VDUP V28.S[0], V28.S4
+	WORD $0x4e7c9f1e // mul v30.8h, v24.8h, v28.8h
+	WORD $0x4e606bc8 // sadalp v8.4s, v30.8h
+	WORD $0x4e7c9f3e // mul v30.8h, v25.8h, v28.8h
+	WORD $0x4e606bc9 // sadalp v9.4s, v30.8h
+	WORD $0x4e7c9f5e // mul v30.8h, v26.8h, v28.8h
+	WORD $0x4e606bca // sadalp v10.4s, v30.8h
+	WORD $0x4e7c9f7e // mul v30.8h, v27.8h, v28.8h
+	WORD $0x4e606bcb // sadalp v11.4s, v30.8h
+	FMOVS 12(R7), F28
+	VDUP V28.S[0], V28.S4
+	WORD $0x4e7c9f1e // mul v30.8h, v24.8h, v28.8h
+	WORD $0x4e606bcc // sadalp v12.4s, v30.8h
+	WORD $0x4e7c9f3e // mul v30.8h, v25.8h, v28.8h
+	WORD $0x4e606bcd // sadalp v13.4s, v30.8h
+	WORD $0x4e7c9f5e // mul v30.8h, v26.8h, v28.8h
+	WORD $0x4e606bce // sadalp v14.4s, v30.8h
+	WORD $0x4e7c9f7e // mul v30.8h, v27.8h, v28.8h
+	WORD $0x4e606bcf // sadalp v15.4s, v30.8h
+	FMOVS 12(R8), F28
+	VDUP V28.S[0], V28.S4
+	WORD $0x4e7c9f1e // mul v30.8h, v24.8h, v28.8h
+	WORD $0x4e606bd0 // sadalp v16.4s, v30.8h
+	WORD $0x4e7c9f3e // mul v30.8h, v25.8h, v28.8h
+	WORD $0x4e606bd1 // sadalp v17.4s, v30.8h
+	WORD $0x4e7c9f5e // mul v30.8h, v26.8h, v28.8h
+	WORD $0x4e606bd2 // sadalp v18.4s, v30.8h
+	WORD $0x4e7c9f7e // mul v30.8h, v27.8h, v28.8h
+	WORD $0x4e606bd3 // sadalp v19.4s, v30.8h
+	FMOVS 12(R9), F28
+	VDUP V28.S[0], V28.S4
+	WORD $0x4e7c9f1e // mul v30.8h, v24.8h, v28.8h
+	WORD $0x4e606bd4 // sadalp v20.4s, v30.8h
+	WORD $0x4e7c9f3e // mul v30.8h, v25.8h, v28.8h
+	WORD $0x4e606bd5 // sadalp v21.4s, v30.8h
+	WORD $0x4e7c9f5e // mul v30.8h, v26.8h, v28.8h
+	WORD $0x4e606bd6 // sadalp v22.4s, v30.8h
+	WORD $0x4e7c9f7e // mul v30.8h, v27.8h, v28.8h
+	WORD $0x4e606bd7 // sadalp v23.4s, v30.8h
+	FLDPQ 256(R11), (F24, F25)
+	FLDPQ 288(R11), (F26, F27)
+	ADD $1280, R11, R16
+	PRFM (R16), PLDL1KEEP
+	FMOVS 16(R4), F28
+	VDUP V28.S[0], V28.S4
+	WORD $0x4e7c9f1e // mul v30.8h, v24.8h, v28.8h
+	WORD $0x4e606bc0 // sadalp v0.4s, v30.8h
+	WORD $0x4e7c9f3e // mul v30.8h, v25.8h, v28.8h
+	WORD $0x4e606bc1 // sadalp v1.4s, v30.8h
+	WORD $0x4e7c9f5e // mul v30.8h, v26.8h, v28.8h
+	WORD $0x4e606bc2 // sadalp v2.4s, v30.8h
+	WORD $0x4e7c9f7e // mul v30.8h, v27.8h, v28.8h
+	WORD $0x4e606bc3 // sadalp v3.4s, v30.8h
+	FMOVS 16(R5), F28
+	VDUP V28.S[0], V28.S4
+	WORD $0x4e7c9f1e // mul v30.8h, v24.8h, v28.8h
+	WORD $0x4e606bc4 // sadalp v4.4s, v30.8h
+	WORD $0x4e7c9f3e // mul v30.8h, v25.8h, v28.8h
+	WORD $0x4e606bc5 // sadalp v5.4s, v30.8h
+	WORD $0x4e7c9f5e // mul v30.8h, v26.8h, v28.8h
+	WORD $0x4e606bc6 // sadalp v6.4s, v30.8h
+	WORD $0x4e7c9f7e // mul v30.8h, v27.8h, v28.8h
+	WORD $0x4e606bc7 // sadalp v7.4s, v30.8h
+	FMOVS 16(R6), F28
+	VDUP V28.S[0], V28.S4
+	WORD $0x4e7c9f1e // mul v30.8h, v24.8h, v28.8h
+	WORD $0x4e606bc8 // sadalp v8.4s, v30.8h
+	WORD $0x4e7c9f3e // mul v30.8h, v25.8h, v28.8h
+	WORD $0x4e606bc9 // sadalp v9.4s, v30.8h
+	WORD $0x4e7c9f5e // mul v30.8h, v26.8h, v28.8h
+	WORD $0x4e606bca // sadalp v10.4s, v30.8h
+	WORD $0x4e7c9f7e // mul v30.8h, v27.8h, v28.8h
+	WORD $0x4e606bcb // sadalp v11.4s, v30.8h
+	FMOVS 16(R7), F28
+	VDUP V28.S[0], V28.S4
+	WORD $0x4e7c9f1e // mul v30.8h, v24.8h, v28.8h
+	WORD $0x4e606bcc // sadalp v12.4s, v30.8h
+	WORD $0x4e7c9f3e // mul v30.8h, v25.8h, v28.8h
+	WORD $0x4e606bcd // sadalp v13.4s, v30.8h
+	WORD $0x4e7c9f5e // mul v30.8h, v26.8h, v28.8h
+	WORD $0x4e606bce // sadalp v14.4s, v30.8h
+	WORD $0x4e7c9f7e // mul v30.8h, v27.8h, v28.8h
+	WORD $0x4e606bcf // sadalp v15.4s, v30.8h
+	FMOVS 16(R8), F28
+	VDUP V28.S[0], V28.S4
+	WORD $0x4e7c9f1e // mul v30.8h, v24.8h, v28.8h
+	WORD $0x4e606bd0 // sadalp v16.4s, v30.8h
+	WORD $0x4e7c9f3e // mul v30.8h, v25.8h, v28.8h
+	WORD $0x4e606bd1 // sadalp v17.4s, v30.8h
+	WORD $0x4e7c9f5e // mul v30.8h, v26.8h, v28.8h
+	WORD $0x4e606bd2 // sadalp v18.4s, v30.8h
+	WORD $0x4e7c9f7e // mul v30.8h, v27.8h, v28.8h
+	WORD $0x4e606bd3 // sadalp v19.4s, v30.8h
+	FMOVS 16(R9), F28
+	VDUP V28.S[0], V28.S4
+	WORD $0x4e7c9f1e // mul v30.8h, v24.8h, v28.8h
+	WORD $0x4e606bd4 // sadalp v20.4s, v30.8h
+	WORD $0x4e7c9f3e // mul v30.8h, v25.8h, v28.8h
+	WORD $0x4e606bd5 // sadalp v21.4s, v30.8h
+	WORD $0x4e7c9f5e // mul v30.8h, v26.8h, v28.8h
+	WORD $0x4e606bd6 // sadalp v22.4s, v30.8h
+	WORD $0x4e7c9f7e // mul v30.8h, v27.8h, v28.8h
+	WORD $0x4e606bd7 // sadalp v23.4s, v30.8h
+	FLDPQ 320(R11), (F24, F25)
+	FLDPQ 352(R11), (F26, F27)
+	ADD $1344, R11, R16
+	PRFM (R16), PLDL1KEEP
+	FMOVS 20(R4), F28
+	VDUP V28.S[0], V28.S4
+	WORD $0x4e7c9f1e // mul v30.8h, v24.8h, v28.8h
+	WORD $0x4e606bc0 // sadalp v0.4s, v30.8h
+	WORD $0x4e7c9f3e // mul v30.8h, v25.8h, v28.8h
+	WORD $0x4e606bc1 // sadalp v1.4s, v30.8h
+	WORD $0x4e7c9f5e // mul v30.8h, v26.8h, v28.8h
+	WORD $0x4e606bc2 // sadalp v2.4s, v30.8h
+	WORD $0x4e7c9f7e // mul v30.8h, v27.8h, v28.8h
+	WORD $0x4e606bc3 // sadalp v3.4s, v30.8h
+	FMOVS 20(R5), F28
+	VDUP V28.S[0], V28.S4
+	WORD $0x4e7c9f1e // mul v30.8h, v24.8h, v28.8h
+	WORD $0x4e606bc4 // sadalp v4.4s, v30.8h
+	WORD $0x4e7c9f3e // mul v30.8h, v25.8h, v28.8h
+	WORD $0x4e606bc5 // sadalp v5.4s, v30.8h
+	WORD $0x4e7c9f5e // mul v30.8h, v26.8h, v28.8h
+	WORD $0x4e606bc6 // sadalp v6.4s, v30.8h
+	WORD $0x4e7c9f7e // mul v30.8h, v27.8h, v28.8h
+	WORD $0x4e606bc7 // sadalp v7.4s, v30.8h
+	FMOVS 20(R6), F28
+	VDUP V28.S[0], V28.S4
+	WORD $0x4e7c9f1e // mul v30.8h, v24.8h, v28.8h
+	WORD $0x4e606bc8 // sadalp v8.4s, v30.8h
+	WORD $0x4e7c9f3e // mul v30.8h, v25.8h, v28.8h
+	WORD $0x4e606bc9 // sadalp v9.4s, v30.8h
+	WORD $0x4e7c9f5e // mul v30.8h, v26.8h, v28.8h
+	WORD $0x4e606bca // sadalp v10.4s, v30.8h
+	WORD $0x4e7c9f7e // mul v30.8h, v27.8h, v28.8h
+	WORD $0x4e606bcb // sadalp v11.4s, v30.8h
+	FMOVS 20(R7), F28
+	VDUP V28.S[0], V28.S4
+	WORD $0x4e7c9f1e // mul v30.8h, v24.8h, v28.8h
+	WORD $0x4e606bcc // sadalp v12.4s, v30.8h
+	WORD $0x4e7c9f3e // mul v30.8h, v25.8h, v28.8h
+	WORD $0x4e606bcd // sadalp v13.4s, v30.8h
+	WORD $0x4e7c9f5e // mul v30.8h, v26.8h, v28.8h
+	WORD $0x4e606bce // sadalp v14.4s, v30.8h
+	WORD $0x4e7c9f7e // mul v30.8h, v27.8h, v28.8h
+	WORD $0x4e606bcf // sadalp v15.4s, v30.8h
+	FMOVS 20(R8), F28
+	VDUP V28.S[0], V28.S4
+	WORD $0x4e7c9f1e // mul v30.8h, v24.8h, v28.8h
+	WORD $0x4e606bd0 // sadalp v16.4s, v30.8h
+	WORD $0x4e7c9f3e // mul v30.8h, v25.8h, v28.8h
+	WORD $0x4e606bd1 // sadalp v17.4s, v30.8h
+	WORD $0x4e7c9f5e // mul v30.8h, v26.8h, v28.8h
+	WORD $0x4e606bd2 // sadalp v18.4s, v30.8h
+	WORD $0x4e7c9f7e // mul v30.8h, v27.8h, v28.8h
+	WORD $0x4e606bd3 // sadalp v19.4s, v30.8h
+	FMOVS 20(R9), F28
+	VDUP V28.S[0], V28.S4
+	WORD $0x4e7c9f1e // mul v30.8h, v24.8h, v28.8h
+	WORD $0x4e606bd4 // sadalp v20.4s, v30.8h
+	WORD $0x4e7c9f3e // mul v30.8h, v25.8h, v28.8h
+	WORD $0x4e606bd5 // sadalp v21.4s, v30.8h
+	WORD $0x4e7c9f5e // mul v30.8h, v26.8h, v28.8h
+	WORD $0x4e606bd6 // sadalp v22.4s, v30.8h
+	WORD $0x4e7c9f7e // mul v30.8h, v27.8h, v28.8h
+	WORD $0x4e606bd7 // sadalp v23.4s, v30.8h
+	FLDPQ 384(R11), (F24, F25)
+	FLDPQ 416(R11), (F26, F27)
+	ADD $1408, R11, R16
+	PRFM (R16), PLDL1KEEP
+	FMOVS 24(R4), F28
+	VDUP V28.S[0], V28.S4
+	WORD $0x4e7c9f1e // mul v30.8h, v24.8h, v28.8h
+	WORD $0x4e606bc0 // sadalp v0.4s, v30.8h
+	WORD $0x4e7c9f3e // mul v30.8h, v25.8h, v28.8h
+	WORD $0x4e606bc1 // sadalp v1.4s, v30.8h
+	WORD $0x4e7c9f5e // mul v30.8h, v26.8h, v28.8h
+	WORD $0x4e606bc2 // sadalp v2.4s, v30.8h
+	WORD $0x4e7c9f7e // mul v30.8h, v27.8h, v28.8h
+	WORD $0x4e606bc3 // sadalp v3.4s, v30.8h
+	FMOVS 24(R5), F28
+	VDUP V28.S[0], V28.S4
+	WORD $0x4e7c9f1e // mul v30.8h, v24.8h, v28.8h
+	WORD $0x4e606bc4 // sadalp v4.4s, v30.8h
+	WORD $0x4e7c9f3e // mul v30.8h, v25.8h, v28.8h
+	WORD $0x4e606bc5 // sadalp v5.4s, v30.8h
+	WORD $0x4e7c9f5e // mul v30.8h, v26.8h, v28.8h
+	WORD $0x4e606bc6 // sadalp v6.4s, v30.8h
+	WORD $0x4e7c9f7e // mul v30.8h, v27.8h, v28.8h
+	WORD $0x4e606bc7 // sadalp v7.4s, v30.8h
+	FMOVS 24(R6), F28
+	VDUP V28.S[0], V28.S4
+	WORD $0x4e7c9f1e // mul v30.8h, v24.8h, v28.8h
+	WORD $0x4e606bc8 // sadalp v8.4s, v30.8h
+	WORD $0x4e7c9f3e // mul v30.8h, v25.8h, v28.8h
+	WORD $0x4e606bc9 // sadalp v9.4s, v30.8h
+	WORD $0x4e7c9f5e // mul v30.8h, v26.8h, v28.8h
+	WORD $0x4e606bca // sadalp v10.4s, v30.8h
+	WORD $0x4e7c9f7e // mul v30.8h, v27.8h, v28.8h
+	WORD $0x4e606bcb // sadalp v11.4s, v30.8h
+	FMOVS 24(R7), F28
+	VDUP V28.S[0], V28.S4
+	WORD $0x4e7c9f1e // mul v30.8h, v24.8h, v28.8h
+	WORD $0x4e606bcc // sadalp v12.4s, v30.8h
+	WORD $0x4e7c9f3e // mul v30.8h, v25.8h, v28.8h
+	WORD $0x4e606bcd // sadalp v13.4s, v30.8h
+	WORD $0x4e7c9f5e // mul v30.8h, v26.8h, v28.8h
+	WORD $0x4e606bce // sadalp v14.4s, v30.8h
+	WORD $0x4e7c9f7e // mul v30.8h, v27.8h, v28.8h
+	WORD $0x4e606bcf // sadalp v15.4s, v30.8h
+	FMOVS 24(R8), F28
+	VDUP V28.S[0], V28.S4
+	WORD $0x4e7c9f1e // mul v30.8h, v24.8h, v28.8h
+	WORD $0x4e606bd0 // sadalp v16.4s, v30.8h
+	WORD $0x4e7c9f3e // mul v30.8h, v25.8h, v28.8h
+	WORD $0x4e606bd1 // sadalp v17.4s, v30.8h
+	WORD $0x4e7c9f5e // mul v30.8h, v26.8h, v28.8h
+	WORD $0x4e606bd2 // sadalp v18.4s, v30.8h
+	WORD $0x4e7c9f7e // mul v30.8h, v27.8h, v28.8h
+	WORD $0x4e606bd3 // sadalp v19.4s, v30.8h
+	FMOVS 24(R9), F28
+	VDUP V28.S[0], V28.S4
+	WORD $0x4e7c9f1e // mul v30.8h, v24.8h, v28.8h
+	WORD $0x4e606bd4 // sadalp v20.4s, v30.8h
+	WORD $0x4e7c9f3e // mul v30.8h, v25.8h, v28.8h
+	WORD $0x4e606bd5 // sadalp v21.4s, v30.8h
+	WORD $0x4e7c9f5e // mul v30.8h, v26.8h, v28.8h
+	WORD $0x4e606bd6 // sadalp v22.4s, v30.8h
+	WORD $0x4e7c9f7e // mul v30.8h, v27.8h, v28.8h
+	WORD $0x4e606bd7 // sadalp v23.4s, v30.8h
+	FLDPQ 448(R11), (F24, F25)
+	FLDPQ 480(R11), (F26, F27)
+	ADD $1472, R11, R16
+	PRFM (R16), PLDL1KEEP
+	FMOVS 28(R4), F28
+	VDUP V28.S[0], V28.S4
+	WORD $0x4e7c9f1e // mul v30.8h, v24.8h, v28.8h
+	WORD $0x4e606bc0 // sadalp v0.4s, v30.8h
+	WORD $0x4e7c9f3e // mul v30.8h, v25.8h, v28.8h
+	WORD $0x4e606bc1 // sadalp v1.4s, v30.8h
+	WORD $0x4e7c9f5e // mul v30.8h, v26.8h, v28.8h
+	WORD $0x4e606bc2 // sadalp v2.4s, v30.8h
+	WORD $0x4e7c9f7e // mul v30.8h, v27.8h, v28.8h
+	WORD $0x4e606bc3 // sadalp v3.4s, v30.8h
+	FMOVS 28(R5), F28
+	VDUP V28.S[0], V28.S4
+	WORD $0x4e7c9f1e // mul v30.8h, v24.8h, v28.8h
+	WORD $0x4e606bc4 // sadalp v4.4s, v30.8h
+	WORD $0x4e7c9f3e // mul v30.8h, v25.8h, v28.8h
+	WORD $0x4e606bc5 // sadalp v5.4s, v30.8h
+	WORD $0x4e7c9f5e // mul v30.8h, v26.8h, v28.8h
+	WORD $0x4e606bc6 // sadalp v6.4s, v30.8h
+	WORD $0x4e7c9f7e // mul v30.8h, v27.8h, v28.8h
+	WORD $0x4e606bc7 // sadalp v7.4s, v30.8h
+	FMOVS 28(R6), F28
+	VDUP V28.S[0], V28.S4
+	WORD $0x4e7c9f1e // mul v30.8h, v24.8h, v28.8h
+	WORD $0x4e606bc8 // sadalp v8.4s, v30.8h
+	WORD $0x4e7c9f3e // mul v30.8h, v25.8h, v28.8h
+	WORD $0x4e606bc9 // sadalp v9.4s, v30.8h
+	WORD $0x4e7c9f5e // mul v30.8h, v26.8h, v28.8h
+	WORD $0x4e606bca // sadalp v10.4s, v30.8h
+	WORD $0x4e7c9f7e // mul v30.8h, v27.8h, v28.8h
+	WORD $0x4e606bcb // sadalp v11.4s, v30.8h
+	FMOVS 28(R7), F28
+	VDUP V28.S[0], V28.S4
+	WORD $0x4e7c9f1e // mul v30.8h, v24.8h, v28.8h
+	WORD $0x4e606bcc // sadalp v12.4s, v30.8h
+	WORD $0x4e7c9f3e // mul v30.8h, v25.8h, v28.8h
+	WORD $0x4e606bcd // sadalp v13.4s, v30.8h
+	WORD $0x4e7c9f5e // mul v30.8h, v26.8h, v28.8h
+	WORD $0x4e606bce // sadalp v14.4s, v30.8h
+	WORD $0x4e7c9f7e // mul v30.8h, v27.8h, v28.8h
+	WORD $0x4e606bcf // sadalp v15.4s, v30.8h
+	FMOVS 28(R8), F28
+	VDUP V28.S[0], V28.S4
+	WORD $0x4e7c9f1e // mul v30.8h, v24.8h, v28.8h
+	WORD $0x4e606bd0 // sadalp v16.4s, v30.8h
+	WORD $0x4e7c9f3e // mul v30.8h, v25.8h, v28.8h
+	WORD $0x4e606bd1 // sadalp v17.4s, v30.8h
+	WORD $0x4e7c9f5e // mul v30.8h, v26.8h, v28.8h
+	WORD $0x4e606bd2 // sadalp v18.4s, v30.8h
+	WORD $0x4e7c9f7e // mul v30.8h, v27.8h, v28.8h
+	WORD $0x4e606bd3 // sadalp v19.4s, v30.8h
+	FMOVS 28(R9), F28
+	VDUP V28.S[0], V28.S4
+	WORD $0x4e7c9f1e // mul v30.8h, v24.8h, v28.8h
+	WORD $0x4e606bd4 // sadalp v20.4s, v30.8h
+	WORD $0x4e7c9f3e // mul v30.8h, v25.8h, v28.8h
+	WORD $0x4e606bd5 // sadalp v21.4s, v30.8h
+	WORD $0x4e7c9f5e // mul v30.8h, v26.8h, v28.8h
+	WORD $0x4e606bd6 // sadalp v22.4s, v30.8h
+	WORD $0x4e7c9f7e // mul v30.8h, v27.8h, v28.8h
+	WORD $0x4e606bd7 // sadalp v23.4s, v30.8h
+	ADD $512, R11, R11
+	ADD $32, R4, R4
+	ADD $32, R5, R5
+	ADD $32, R6, R6
+	ADD $32, R7, R7
+	ADD $32, R8, R8
+	ADD $32, R9, R9
+	SUB $8, R10, R10
+	CMP $8, R10
+	BGE loop8
+
+skip7:
+	CMP $4, R10
+	BLT skip9
+
+loop10:
+	ADD $0, R3, R16
+	PRFM (R16), PLDL1KEEP
+	ADD R3, R14, R16
+	PRFM 0(R16), PLDL1KEEP
+	ADD R14<<1, R3, R3
+	FLDPQ 0(R11), (F24, F25)
+	FLDPQ 32(R11), (F26, F27)
+	ADD $1024, R11, R16
+	PRFM (R16), PLDL1KEEP
+	FMOVS 0(R4), F28
+	VDUP V28.S[0], V28.S4
+	WORD $0x4e7c9f1e // mul v30.8h, v24.8h, v28.8h
+	WORD $0x4e606bc0 // sadalp v0.4s, v30.8h
+	WORD $0x4e7c9f3e // mul v30.8h, v25.8h, v28.8h
+	WORD $0x4e606bc1 // sadalp v1.4s, v30.8h
+	WORD $0x4e7c9f5e // mul v30.8h, v26.8h, v28.8h
+	WORD $0x4e606bc2 // sadalp v2.4s, v30.8h
+	WORD $0x4e7c9f7e // mul v30.8h, v27.8h, v28.8h
+	WORD $0x4e606bc3 // sadalp v3.4s, v30.8h
+	FMOVS 0(R5), F28
+	VDUP V28.S[0], V28.S4
+	WORD $0x4e7c9f1e // mul v30.8h, v24.8h, v28.8h
+	WORD $0x4e606bc4 // sadalp v4.4s, v30.8h
+	WORD $0x4e7c9f3e // mul v30.8h, v25.8h, v28.8h
+	WORD $0x4e606bc5 // sadalp v5.4s, v30.8h
+	WORD $0x4e7c9f5e // mul v30.8h, v26.8h, v28.8h
+	WORD $0x4e606bc6 // sadalp v6.4s, v30.8h
+	WORD $0x4e7c9f7e // mul v30.8h, v27.8h, v28.8h
+	WORD $0x4e606bc7 // sadalp v7.4s, v30.8h
+	FMOVS 0(R6), F28
+	VDUP V28.S[0], V28.S4
+	WORD $0x4e7c9f1e // mul v30.8h, v24.8h, v28.8h
+	WORD $0x4e606bc8 // sadalp v8.4s, v30.8h
+	WORD $0x4e7c9f3e // mul v30.8h, v25.8h, v28.8h
+	WORD $0x4e606bc9 // sadalp v9.4s, v30.8h
+	WORD $0x4e7c9f5e // mul v30.8h, v26.8h, v28.8h
+	WORD $0x4e606bca // sadalp v10.4s, v30.8h
+	WORD $0x4e7c9f7e // mul v30.8h, v27.8h, v28.8h
+	WORD $0x4e606bcb // sadalp v11.4s, v30.8h
+	FMOVS 0(R7), F28
+	VDUP V28.S[0], V28.S4
+	WORD $0x4e7c9f1e // mul v30.8h, v24.8h, v28.8h
+	WORD $0x4e606bcc // sadalp v12.4s, v30.8h
+	WORD $0x4e7c9f3e // mul v30.8h, v25.8h, v28.8h
+	WORD $0x4e606bcd // sadalp v13.4s, v30.8h
+	WORD $0x4e7c9f5e // mul v30.8h, v26.8h, v28.8h
+	WORD $0x4e606bce // sadalp v14.4s, v30.8h
+	WORD $0x4e7c9f7e // mul v30.8h, v27.8h, v28.8h
+	WORD $0x4e606bcf // sadalp v15.4s, v30.8h
+	FMOVS 0(R8), F28
+	VDUP V28.S[0], V28.S4
+	WORD $0x4e7c9f1e // mul v30.8h, v24.8h, v28.8h
+	WORD $0x4e606bd0 // sadalp v16.4s, v30.8h
+	WORD $0x4e7c9f3e // mul v30.8h, v25.8h, v28.8h
+	WORD $0x4e606bd1 // sadalp v17.4s, v30.8h
+	WORD $0x4e7c9f5e // mul v30.8h, v26.8h, v28.8h
+	WORD $0x4e606bd2 // sadalp v18.4s, v30.8h
+	WORD $0x4e7c9f7e // mul v30.8h, v27.8h, v28.8h
+	WORD $0x4e606bd3 // sadalp v19.4s, v30.8h
+	FMOVS 0(R9), F28
+	VDUP V28.S[0], V28.S4
+	WORD $0x4e7c9f1e // mul v30.8h, v24.8h, v28.8h
+	WORD $0x4e606bd4 // sadalp v20.4s, v30.8h
+	WORD $0x4e7c9f3e // mul v30.8h, v25.8h, v28.8h
+	WORD $0x4e606bd5 // sadalp v21.4s, v30.8h
+	WORD $0x4e7c9f5e // mul v30.8h, v26.8h, v28.8h
+	WORD $0x4e606bd6 // sadalp v22.4s, v30.8h
+	WORD $0x4e7c9f7e // mul v30.8h, v27.8h, v28.8h
+	WORD $0x4e606bd7 // sadalp v23.4s, v30.8h
+	FLDPQ 64(R11), (F24, F25)
+	FLDPQ 96(R11), (F26, F27)
+	ADD $1088, R11, R16
+	PRFM (R16), PLDL1KEEP
+	FMOVS 4(R4), F28
+	VDUP V28.S[0], V28.S4
+	WORD $0x4e7c9f1e // mul v30.8h, v24.8h, v28.8h
+	WORD $0x4e606bc0 // sadalp v0.4s, v30.8h
+	WORD $0x4e7c9f3e // mul v30.8h, v25.8h, v28.8h
+	WORD $0x4e606bc1 // sadalp v1.4s, v30.8h
+	WORD $0x4e7c9f5e // mul v30.8h, v26.8h, v28.8h
+	WORD $0x4e606bc2 // sadalp v2.4s, v30.8h
+	WORD $0x4e7c9f7e // mul v30.8h, v27.8h, v28.8h
+	WORD $0x4e606bc3 // sadalp v3.4s, v30.8h
+	FMOVS 4(R5), F28
+	VDUP V28.S[0], V28.S4
+	WORD $0x4e7c9f1e // mul v30.8h, v24.8h, v28.8h
+	WORD $0x4e606bc4 // sadalp v4.4s, v30.8h
+	WORD $0x4e7c9f3e // mul v30.8h, v25.8h, v28.8h
+	WORD $0x4e606bc5 // sadalp v5.4s, v30.8h
+	WORD $0x4e7c9f5e // mul v30.8h, v26.8h, v28.8h
+	WORD $0x4e606bc6 // sadalp v6.4s, v30.8h
+	WORD $0x4e7c9f7e // mul v30.8h, v27.8h, v28.8h
+	WORD $0x4e606bc7 // sadalp v7.4s, v30.8h
+	FMOVS 4(R6), F28
+	VDUP V28.S[0], V28.S4
+	WORD $0x4e7c9f1e // mul v30.8h, v24.8h, v28.8h
+	WORD $0x4e606bc8 // sadalp v8.4s, v30.8h
+	WORD $0x4e7c9f3e // mul v30.8h, v25.8h, v28.8h
+	WORD $0x4e606bc9 // sadalp v9.4s, v30.8h
+	WORD $0x4e7c9f5e // mul v30.8h, v26.8h, v28.8h
+	WORD $0x4e606bca // sadalp v10.4s, v30.8h
+	WORD $0x4e7c9f7e // mul v30.8h, v27.8h, v28.8h
+	WORD $0x4e606bcb // sadalp v11.4s, v30.8h
+	FMOVS 4(R7), F28
+	VDUP V28.S[0], V28.S4
+	WORD $0x4e7c9f1e // mul v30.8h, v24.8h, v28.8h
+	WORD $0x4e606bcc // sadalp v12.4s, v30.8h
+	WORD $0x4e7c9f3e // mul v30.8h, v25.8h, v28.8h
+	WORD $0x4e606bcd // sadalp v13.4s, v30.8h
+	WORD $0x4e7c9f5e // mul v30.8h, v26.8h, v28.8h
+	WORD $0x4e606bce // sadalp v14.4s, v30.8h
+	WORD $0x4e7c9f7e // mul v30.8h, v27.8h, v28.8h
+	WORD $0x4e606bcf // sadalp v15.4s, v30.8h
+	FMOVS 4(R8), F28
+	VDUP V28.S[0], V28.S4
+	WORD $0x4e7c9f1e // mul v30.8h, v24.8h, v28.8h
+	WORD $0x4e606bd0 // sadalp v16.4s, v30.8h
+	WORD $0x4e7c9f3e // mul v30.8h, v25.8h, v28.8h
+	WORD $0x4e606bd1 // sadalp v17.4s, v30.8h
+	WORD $0x4e7c9f5e // mul v30.8h, v26.8h, v28.8h
+	WORD $0x4e606bd2 // sadalp v18.4s, v30.8h
+	WORD $0x4e7c9f7e // mul v30.8h, v27.8h, v28.8h
+	WORD $0x4e606bd3 // sadalp v19.4s, v30.8h
+	FMOVS 4(R9), F28
+	VDUP V28.S[0], V28.S4
+	WORD $0x4e7c9f1e // mul v30.8h, v24.8h, v28.8h
+	WORD $0x4e606bd4 // sadalp v20.4s, v30.8h
+	WORD $0x4e7c9f3e // mul v30.8h, v25.8h, v28.8h
+	WORD $0x4e606bd5 // sadalp v21.4s, v30.8h
+	WORD $0x4e7c9f5e // mul v30.8h, v26.8h, v28.8h
+	WORD $0x4e606bd6 // sadalp v22.4s, v30.8h
+	WORD $0x4e7c9f7e // mul v30.8h, v27.8h, v28.8h
+	WORD $0x4e606bd7 // sadalp v23.4s, v30.8h
+	FLDPQ 128(R11), (F24, F25)
+	FLDPQ 160(R11), (F26, F27)
+	ADD $1152, R11, R16
+	PRFM (R16), PLDL1KEEP
+	FMOVS 8(R4), F28
+	VDUP V28.S[0], V28.S4
+	WORD $0x4e7c9f1e // mul v30.8h, v24.8h, v28.8h
+	WORD $0x4e606bc0 // sadalp v0.4s, v30.8h
+	WORD $0x4e7c9f3e // mul v30.8h, v25.8h, v28.8h
+	WORD $0x4e606bc1 // sadalp v1.4s, v30.8h
+	WORD $0x4e7c9f5e // mul v30.8h, v26.8h, v28.8h
+	WORD $0x4e606bc2 // sadalp v2.4s, v30.8h
+	WORD $0x4e7c9f7e // mul v30.8h, v27.8h, v28.8h
+	WORD $0x4e606bc3 // sadalp v3.4s, v30.8h
+	FMOVS 8(R5), F28
+	VDUP V28.S[0], V28.S4
+	WORD $0x4e7c9f1e // mul v30.8h, v24.8h, v28.8h
+	WORD $0x4e606bc4 // sadalp v4.4s, v30.8h
+	WORD $0x4e7c9f3e // mul v30.8h, v25.8h, v28.8h
+	WORD $0x4e606bc5 // sadalp v5.4s, v30.8h
+	WORD $0x4e7c9f5e // mul v30.8h, v26.8h, v28.8h
+	WORD $0x4e606bc6 // sadalp v6.4s, v30.8h
+	WORD $0x4e7c9f7e // mul v30.8h, v27.8h, v28.8h
+	WORD $0x4e606bc7 // sadalp v7.4s, v30.8h
+	FMOVS 8(R6), F28
+	VDUP V28.S[0], V28.S4
+	WORD $0x4e7c9f1e // mul v30.8h, v24.8h, v28.8h
+	WORD $0x4e606bc8 // sadalp v8.4s, v30.8h
+	WORD $0x4e7c9f3e // mul v30.8h, v25.8h, v28.8h
+	WORD $0x4e606bc9 // sadalp v9.4s, v30.8h
+	WORD $0x4e7c9f5e // mul v30.8h, v26.8h, v28.8h
+	WORD $0x4e606bca // sadalp v10.4s, v30.8h
+	WORD $0x4e7c9f7e // mul v30.8h, v27.8h, v28.8h
+	WORD $0x4e606bcb // sadalp v11.4s, v30.8h
+	FMOVS 8(R7), F28
+	VDUP V28.S[0], V28.S4
+	WORD $0x4e7c9f1e // mul v30.8h, v24.8h, v28.8h
+	WORD $0x4e606bcc // sadalp v12.4s, v30.8h
+	WORD $0x4e7c9f3e // mul v30.8h, v25.8h, v28.8h
+	WORD $0x4e606bcd // sadalp v13.4s, v30.8h
+	WORD $0x4e7c9f5e // mul v30.8h, v26.8h, v28.8h
+	WORD $0x4e606bce // sadalp v14.4s, v30.8h
+	WORD $0x4e7c9f7e // mul v30.8h, v27.8h, v28.8h
+	WORD $0x4e606bcf // sadalp v15.4s, v30.8h
+	FMOVS 8(R8), F28
+	VDUP V28.S[0], V28.S4
+	WORD $0x4e7c9f1e // mul v30.8h, v24.8h, v28.8h
+	WORD $0x4e606bd0 // sadalp v16.4s, v30.8h
+	WORD $0x4e7c9f3e // mul v30.8h, v25.8h, v28.8h
+	WORD $0x4e606bd1 // sadalp v17.4s, v30.8h
+	WORD $0x4e7c9f5e // mul v30.8h, v26.8h, v28.8h
+	WORD $0x4e606bd2 // sadalp v18.4s, v30.8h
+	WORD $0x4e7c9f7e // mul v30.8h, v27.8h, v28.8h
+	WORD $0x4e606bd3 // sadalp v19.4s, v30.8h
+	FMOVS 8(R9), F28
+	VDUP V28.S[0], V28.S4
+	WORD $0x4e7c9f1e // mul v30.8h, v24.8h, v28.8h
+	WORD $0x4e606bd4 // sadalp v20.4s, v30.8h
+	WORD $0x4e7c9f3e // mul v30.8h, v25.8h, v28.8h
+	WORD $0x4e606bd5 // sadalp v21.4s, v30.8h
+	WORD $0x4e7c9f5e // mul v30.8h, v26.8h, v28.8h
+	WORD $0x4e606bd6 // sadalp v22.4s, v30.8h
+	WORD $0x4e7c9f7e // mul v30.8h, v27.8h, v28.8h
+	WORD $0x4e606bd7 // sadalp v23.4s, v30.8h
+	FLDPQ 192(R11), (F24, F25)
+	FLDPQ 224(R11), (F26, F27)
+	ADD $1216, R11, R16
+	PRFM (R16), PLDL1KEEP
+	FMOVS 12(R4), F28
+	VDUP V28.S[0], V28.S4
+	WORD $0x4e7c9f1e // mul v30.8h, v24.8h, v28.8h
+	WORD $0x4e606bc0 // sadalp v0.4s, v30.8h
+	WORD $0x4e7c9f3e // mul v30.8h, v25.8h, v28.8h
+	WORD $0x4e606bc1 // sadalp v1.4s, v30.8h
+	WORD $0x4e7c9f5e // mul v30.8h, v26.8h, v28.8h
+	WORD $0x4e606bc2 // sadalp v2.4s, v30.8h
+	WORD $0x4e7c9f7e // mul v30.8h, v27.8h, v28.8h
+	WORD $0x4e606bc3 // sadalp v3.4s, v30.8h
+	FMOVS 12(R5), F28
+	VDUP V28.S[0], V28.S4
+	WORD $0x4e7c9f1e // mul v30.8h, v24.8h, v28.8h
+	WORD $0x4e606bc4 // sadalp v4.4s, v30.8h
+	WORD $0x4e7c9f3e // mul v30.8h, v25.8h, v28.8h
+	WORD $0x4e606bc5 // sadalp v5.4s, v30.8h
+	WORD $0x4e7c9f5e // mul v30.8h, v26.8h, v28.8h
+	WORD $0x4e606bc6 // sadalp v6.4s, v30.8h
+	WORD $0x4e7c9f7e // mul v30.8h, v27.8h, v28.8h
+	WORD $0x4e606bc7 // sadalp v7.4s, v30.8h
+	FMOVS 12(R6), F28
+	VDUP V28.S[0], V28.S4
+	WORD $0x4e7c9f1e // mul v30.8h, v24.8h, v28.8h
+	WORD $0x4e606bc8 // sadalp v8.4s, v30.8h
+	WORD $0x4e7c9f3e // mul v30.8h, v25.8h, v28.8h
+	WORD $0x4e606bc9 // sadalp v9.4s, v30.8h
+	WORD $0x4e7c9f5e // mul v30.8h, v26.8h, v28.8h
+	WORD $0x4e606bca // sadalp v10.4s, v30.8h
+	WORD $0x4e7c9f7e // mul v30.8h, v27.8h, v28.8h
+	WORD $0x4e606bcb // sadalp v11.4s, v30.8h
+	FMOVS 12(R7), F28
+	VDUP V28.S[0], V28.S4
+	WORD $0x4e7c9f1e // mul v30.8h, v24.8h, v28.8h
+	WORD $0x4e606bcc // sadalp v12.4s, v30.8h
+	WORD $0x4e7c9f3e // mul v30.8h, v25.8h, v28.8h
+	WORD $0x4e606bcd // sadalp v13.4s, v30.8h
+	WORD $0x4e7c9f5e // mul v30.8h, v26.8h, v28.8h
+	WORD $0x4e606bce // sadalp v14.4s, v30.8h
+	WORD $0x4e7c9f7e // mul v30.8h, v27.8h, v28.8h
+	WORD $0x4e606bcf // sadalp v15.4s, v30.8h
+	FMOVS 12(R8), F28
+	VDUP V28.S[0], V28.S4
+	WORD $0x4e7c9f1e // mul v30.8h, v24.8h, v28.8h
+	WORD $0x4e606bd0 // sadalp v16.4s, v30.8h
+	WORD $0x4e7c9f3e // mul v30.8h, v25.8h, v28.8h
+	WORD $0x4e606bd1 // sadalp v17.4s, v30.8h
+	WORD $0x4e7c9f5e // mul v30.8h, v26.8h, v28.8h
+	WORD $0x4e606bd2 // sadalp v18.4s, v30.8h
+	WORD $0x4e7c9f7e // mul v30.8h, v27.8h, v28.8h
+	WORD $0x4e606bd3 // sadalp v19.4s, v30.8h
+	FMOVS 12(R9), F28
+	VDUP V28.S[0], V28.S4
+	WORD $0x4e7c9f1e // mul v30.8h, v24.8h, v28.8h
+	WORD $0x4e606bd4 // sadalp v20.4s, v30.8h
+	WORD $0x4e7c9f3e // mul v30.8h, v25.8h, v28.8h
+	WORD $0x4e606bd5 // sadalp v21.4s, v30.8h
+	WORD $0x4e7c9f5e // mul v30.8h, v26.8h, v28.8h
+	WORD $0x4e606bd6 // sadalp v22.4s, v30.8h
+	WORD $0x4e7c9f7e // mul v30.8h, v27.8h, v28.8h
+	WORD $0x4e606bd7 // sadalp v23.4s, v30.8h
+	ADD $256, R11, R11
+	ADD $16, R4, R4
+	ADD $16, R5, R5
+	ADD $16, R6, R6
+	ADD $16, R7, R7
+	ADD $16, R8, R8
+	ADD $16, R9, R9
+	SUB $4, R10, R10
+	CMP $4, R10
+	BGE loop10
+
+skip9:
+	CMP $1, R10
+	BLT skip11
+
+loop12:
+	FLDPQ 0(R11), (F24, F25)
+	FLDPQ 32(R11), (F26, F27)
+	ADD $1024, R11, R16
+	PRFM (R16), PLDL1KEEP
+	FMOVS 0(R4), F28
+	VDUP V28.S[0], V28.S4
+	WORD $0x4e7c9f1e // mul v30.8h, v24.8h, v28.8h
+	WORD $0x4e606bc0 // sadalp v0.4s, v30.8h
+	WORD $0x4e7c9f3e // mul v30.8h, v25.8h, v28.8h
+	WORD $0x4e606bc1 // sadalp v1.4s, v30.8h
+	WORD $0x4e7c9f5e // mul v30.8h, v26.8h, v28.8h
+	WORD $0x4e606bc2 // sadalp v2.4s, v30.8h
+	WORD $0x4e7c9f7e // mul v30.8h, v27.8h, v28.8h
+	WORD $0x4e606bc3 // sadalp v3.4s, v30.8h
+	FMOVS 0(R5), F28
+	VDUP V28.S[0], V28.S4
+	WORD $0x4e7c9f1e // mul v30.8h, v24.8h, v28.8h
+	WORD $0x4e606bc4 // sadalp v4.4s, v30.8h
+	WORD $0x4e7c9f3e // mul v30.8h, v25.8h, v28.8h
+	WORD $0x4e606bc5 // sadalp v5.4s, v30.8h
+	WORD $0x4e7c9f5e // mul v30.8h, v26.8h, v28.8h
+	WORD $0x4e606bc6 // sadalp v6.4s, v30.8h
+	WORD $0x4e7c9f7e // mul v30.8h, v27.8h, v28.8h
+	WORD $0x4e606bc7 // sadalp v7.4s, v30.8h
+	FMOVS 0(R6), F28
+	VDUP V28.S[0], V28.S4
+	WORD $0x4e7c9f1e // mul v30.8h, v24.8h, v28.8h
+	WORD $0x4e606bc8 // sadalp v8.4s, v30.8h
+	WORD $0x4e7c9f3e // mul v30.8h, v25.8h, v28.8h
+	WORD $0x4e606bc9 // sadalp v9.4s, v30.8h
+	WORD $0x4e7c9f5e // mul v30.8h, v26.8h, v28.8h
+	WORD $0x4e606bca // sadalp v10.4s, v30.8h
+	WORD $0x4e7c9f7e // mul v30.8h, v27.8h, v28.8h
+	WORD $0x4e606bcb // sadalp v11.4s, v30.8h
+	FMOVS 0(R7), F28
+	VDUP V28.S[0], V28.S4
+	WORD $0x4e7c9f1e // mul v30.8h, v24.8h, v28.8h
+	WORD $0x4e606bcc // sadalp v12.4s, v30.8h
+	WORD $0x4e7c9f3e // mul v30.8h, v25.8h, v28.8h
+	WORD $0x4e606bcd // sadalp v13.4s, v30.8h
+	WORD $0x4e7c9f5e // mul v30.8h, v26.8h, v28.8h
+	WORD $0x4e606bce // sadalp v14.4s, v30.8h
+	WORD $0x4e7c9f7e // mul v30.8h, v27.8h, v28.8h
+	WORD $0x4e606bcf // sadalp v15.4s, v30.8h
+	FMOVS 0(R8), F28
+	VDUP V28.S[0], V28.S4
+	WORD $0x4e7c9f1e // mul v30.8h, v24.8h, v28.8h
+	WORD $0x4e606bd0 // sadalp v16.4s, v30.8h
+	WORD $0x4e7c9f3e // mul v30.8h, v25.8h, v28.8h
+	WORD $0x4e606bd1 // sadalp v17.4s, v30.8h
+	WORD $0x4e7c9f5e // mul v30.8h, v26.8h, v28.8h
+	WORD $0x4e606bd2 // sadalp v18.4s, v30.8h
+	WORD $0x4e7c9f7e // mul v30.8h, v27.8h, v28.8h
+	WORD $0x4e606bd3 // sadalp v19.4s, v30.8h
+	FMOVS 0(R9), F28
+	VDUP V28.S[0], V28.S4
+	WORD $0x4e7c9f1e // mul v30.8h, v24.8h, v28.8h
+	WORD $0x4e606bd4 // sadalp v20.4s, v30.8h
+	WORD $0x4e7c9f3e // mul v30.8h, v25.8h, v28.8h
+	WORD $0x4e606bd5 // sadalp v21.4s, v30.8h
+	WORD $0x4e7c9f5e // mul v30.8h, v26.8h, v28.8h
+	WORD $0x4e606bd6 // sadalp v22.4s, v30.8h
+	WORD $0x4e7c9f7e // mul v30.8h, v27.8h, v28.8h
+	WORD $0x4e606bd7 // sadalp v23.4s, v30.8h
+	ADD $64, R11, R11
+	ADD $4, R4, R4
+	ADD $4, R5, R5
+	ADD $4, R6, R6
+	ADD $4, R7, R7
+	ADD $4, R8, R8
+	ADD $4, R9, R9
+	SUB $1, R10, R10
+	CMP $1, R10
+	BGE loop12
+
+skip11:
+	SUB $1, R13, R13
+	CMP $1, R13
+	BGE loop6
+
+skip5:
+	FMOVS alpha+160(FP), F28
+	VDUP V28.S[0], V29.S4
+	VDUP V28.S[0], V28.S4
+	CMP $16, R2
+	BLT skip14
+	MOVBU add+164(FP), R10
+	CMP $1, R10
+	BLT skip16
+	MOVD ldc+152(FP), R5
+	MOVD m+0(FP), R6
+	ADD $0, R1, R4
+	FLDPQ 0(R4), (F24, F25)
+	WORD $0x4ebc9c00 // mul v0.4s, v0.4s, v28.4s
+	WORD $0x4ebd9c21 // mul v1.4s, v1.4s, v29.4s
+	VADD V24.S4, V0.S4, V0.S4
+	VADD V25.S4, V1.S4, V1.S4
+	FLDPQ 32(R4), (F24, F25)
+	WORD $0x4ebc9c42 // mul v2.4s, v2.4s, v28.4s
+	WORD $0x4ebd9c63 // mul v3.4s, v3.4s, v29.4s
+	VADD V24.S4, V2.S4, V2.S4
+	VADD V25.S4, V3.S4, V3.S4
+	ADD R5<<2, R4, R4
+	FLDPQ 0(R4), (F24, F25)
+	WORD $0x4ebc9c84 // mul v4.4s, v4.4s, v28.4s
+	WORD $0x4ebd9ca5 // mul v5.4s, v5.4s, v29.4s
+	VADD V24.S4, V4.S4, V4.S4
+	VADD V25.S4, V5.S4, V5.S4
+	FLDPQ 32(R4), (F24, F25)
+	WORD $0x4ebc9cc6 // mul v6.4s, v6.4s, v28.4s
+	WORD $0x4ebd9ce7 // mul v7.4s, v7.4s, v29.4s
+	VADD V24.S4, V6.S4, V6.S4
+	VADD V25.S4, V7.S4, V7.S4
+	ADD R5<<2, R4, R4
+	FLDPQ 0(R4), (F24, F25)
+	WORD $0x4ebc9d08 // mul v8.4s, v8.4s, v28.4s
+	WORD $0x4ebd9d29 // mul v9.4s, v9.4s, v29.4s
+	VADD V24.S4, V8.S4, V8.S4
+	VADD V25.S4, V9.S4, V9.S4
+	FLDPQ 32(R4), (F24, F25)
+	WORD $0x4ebc9d4a // mul v10.4s, v10.4s, v28.4s
+	WORD $0x4ebd9d6b // mul v11.4s, v11.4s, v29.4s
+	VADD V24.S4, V10.S4, V10.S4
+	VADD V25.S4, V11.S4, V11.S4
+	ADD R5<<2, R4, R4
+	FLDPQ 0(R4), (F24, F25)
+	WORD $0x4ebc9d8c // mul v12.4s, v12.4s, v28.4s
+	WORD $0x4ebd9dad // mul v13.4s, v13.4s, v29.4s
+	VADD V24.S4, V12.S4, V12.S4
+	VADD V25.S4, V13.S4, V13.S4
+	FLDPQ 32(R4), (F24, F25)
+	WORD $0x4ebc9dce // mul v14.4s, v14.4s, v28.4s
+	WORD $0x4ebd9def // mul v15.4s, v15.4s, v29.4s
+	VADD V24.S4, V14.S4, V14.S4
+	VADD V25.S4, V15.S4, V15.S4
+	ADD R5<<2, R4, R4
+	FLDPQ 0(R4), (F24, F25)
+	WORD $0x4ebc9e10 // mul v16.4s, v16.4s, v28.4s
+	WORD $0x4ebd9e31 // mul v17.4s, v17.4s, v29.4s
+	VADD V24.S4, V16.S4, V16.S4
+	VADD V25.S4, V17.S4, V17.S4
+	FLDPQ 32(R4), (F24, F25)
+	WORD $0x4ebc9e52 // mul v18.4s, v18.4s, v28.4s
+	WORD $0x4ebd9e73 // mul v19.4s, v19.4s, v29.4s
+	VADD V24.S4, V18.S4, V18.S4
+	VADD V25.S4, V19.S4, V19.S4
+	CMP $6, R6
+	BLT visited17
+	ADD R5<<2, R4, R4
+	FLDPQ 0(R4), (F24, F25)
+	WORD $0x4ebc9e94 // mul v20.4s, v20.4s, v28.4s
+	WORD $0x4ebd9eb5 // mul v21.4s, v21.4s, v29.4s
+	VADD V24.S4, V20.S4, V20.S4
+	VADD V25.S4, V21.S4, V21.S4
+	FLDPQ 32(R4), (F24, F25)
+	WORD $0x4ebc9ed6 // mul v22.4s, v22.4s, v28.4s
+	WORD $0x4ebd9ef7 // mul v23.4s, v23.4s, v29.4s
+	VADD V24.S4, V22.S4, V22.S4
+	VADD V25.S4, V23.S4, V23.S4
+
+visited17:
+	ADD $0, R1, R4
+	FSTPQ (F0, F1), 0(R4)
+	FSTPQ (F2, F3), 32(R4)
+	ADD R5<<2, R4, R4
+	FSTPQ (F4, F5), 0(R4)
+	FSTPQ (F6, F7), 32(R4)
+	ADD R5<<2, R4, R4
+	FSTPQ (F8, F9), 0(R4)
+	FSTPQ (F10, F11), 32(R4)
+	ADD R5<<2, R4, R4
+	FSTPQ (F12, F13), 0(R4)
+	FSTPQ (F14, F15), 32(R4)
+	ADD R5<<2, R4, R4
+	FSTPQ (F16, F17), 0(R4)
+	FSTPQ (F18, F19), 32(R4)
+	CMP $6, R6
+	BLT visited18
+	ADD R5<<2, R4, R4
+	FSTPQ (F20, F21), 0(R4)
+	FSTPQ (F22, F23), 32(R4)
+
+visited18:
+	B done15
+
+skip16:
+	MOVD ldc+152(FP), R5
+	MOVD m+0(FP), R6
+	ADD $0, R1, R4
+	WORD $0x4ebc9c00 // mul v0.4s, v0.4s, v28.4s
+	WORD $0x4ebd9c21 // mul v1.4s, v1.4s, v29.4s
+	FSTPQ (F0, F1), 0(R4)
+	WORD $0x4ebc9c42 // mul v2.4s, v2.4s, v28.4s
+	WORD $0x4ebd9c63 // mul v3.4s, v3.4s, v29.4s
+	FSTPQ (F2, F3), 32(R4)
+	ADD R5<<2, R4, R4
+	WORD $0x4ebc9c84 // mul v4.4s, v4.4s, v28.4s
+	WORD $0x4ebd9ca5 // mul v5.4s, v5.4s, v29.4s
+	FSTPQ (F4, F5), 0(R4)
+	WORD $0x4ebc9cc6 // mul v6.4s, v6.4s, v28.4s
+	WORD $0x4ebd9ce7 // mul v7.4s, v7.4s, v29.4s
+	FSTPQ (F6, F7), 32(R4)
+	ADD R5<<2, R4, R4
+	WORD $0x4ebc9d08 // mul v8.4s, v8.4s, v28.4s
+	WORD $0x4ebd9d29 // mul v9.4s, v9.4s, v29.4s
+	FSTPQ (F8, F9), 0(R4)
+	WORD $0x4ebc9d4a // mul v10.4s, v10.4s, v28.4s
+	WORD $0x4ebd9d6b // mul v11.4s, v11.4s, v29.4s
+	FSTPQ (F10, F11), 32(R4)
+	ADD R5<<2, R4, R4
+	WORD $0x4ebc9d8c // mul v12.4s, v12.4s, v28.4s
+	WORD $0x4ebd9dad // mul v13.4s, v13.4s, v29.4s
+	FSTPQ (F12, F13), 0(R4)
+	WORD $0x4ebc9dce // mul v14.4s, v14.4s, v28.4s
+	WORD $0x4ebd9def // mul v15.4s, v15.4s, v29.4s
+	FSTPQ (F14, F15), 32(R4)
+	ADD R5<<2, R4, R4
+	WORD $0x4ebc9e10 // mul v16.4s, v16.4s, v28.4s
+	WORD $0x4ebd9e31 // mul v17.4s, v17.4s, v29.4s
+	FSTPQ (F16, F17), 0(R4)
+	WORD $0x4ebc9e52 // mul v18.4s, v18.4s, v28.4s
+	WORD $0x4ebd9e73 // mul v19.4s, v19.4s, v29.4s
+	FSTPQ (F18, F19), 32(R4)
+	CMP $6, R6
+	BLT visited19
+	ADD R5<<2, R4, R4
+	WORD $0x4ebc9e94 // mul v20.4s, v20.4s, v28.4s
+	WORD $0x4ebd9eb5 // mul v21.4s, v21.4s, v29.4s
+	FSTPQ (F20, F21), 0(R4)
+	WORD $0x4ebc9ed6 // mul v22.4s, v22.4s, v28.4s
+	WORD $0x4ebd9ef7 // mul v23.4s, v23.4s, v29.4s
+	FSTPQ (F22, F23), 32(R4)
+
+visited19:
+
+done15:
+	B done13
+
+skip14:
+	MOVBU add+164(FP), R10
+	CMP $1, R10
+	BLT skip21
+	MOVD ldc+152(FP), R5
+	MOVD m+0(FP), R6
+	SUB $8, R2, R7
+	ADD $0, R1, R4
+	FLDPQ 0(R4), (F24, F25)
+	WORD $0x4ebc9c00 // mul v0.4s, v0.4s, v28.4s
+	WORD $0x4ebd9c21 // mul v1.4s, v1.4s, v29.4s
+	VADD V24.S4, V0.S4, V0.S4
+	VADD V25.S4, V1.S4, V1.S4
+	STP (ZR, ZR), 16(RSP)
+	STP (ZR, ZR), 32(RSP)
+	ADD $32, R4, R16
+	ADD $16, RSP, R17
+	MOVD R7, R26
+
+copy1:
+	MOVW.P 4(R16), R24
+	MOVW.P R24, 4(R17)
+	SUB $1, R26
+	CBNZ R26, copy1
+	FLDPQ 16(RSP), (F24, F25)
+	WORD $0x4ebc9c42 // mul v2.4s, v2.4s, v28.4s
+	WORD $0x4ebd9c63 // mul v3.4s, v3.4s, v29.4s
+	VADD V24.S4, V2.S4, V2.S4
+	VADD V25.S4, V3.S4, V3.S4
+	ADD R5<<2, R4, R4
+	FLDPQ 0(R4), (F24, F25)
+	WORD $0x4ebc9c84 // mul v4.4s, v4.4s, v28.4s
+	WORD $0x4ebd9ca5 // mul v5.4s, v5.4s, v29.4s
+	VADD V24.S4, V4.S4, V4.S4
+	VADD V25.S4, V5.S4, V5.S4
+	STP (ZR, ZR), 16(RSP)
+	STP (ZR, ZR), 32(RSP)
+	ADD $32, R4, R16
+	ADD $16, RSP, R17
+	MOVD R7, R26
+
+copy2:
+	MOVW.P 4(R16), R24
+	MOVW.P R24, 4(R17)
+	SUB $1, R26
+	CBNZ R26, copy2
+	FLDPQ 16(RSP), (F24, F25)
+	WORD $0x4ebc9cc6 // mul v6.4s, v6.4s, v28.4s
+	WORD $0x4ebd9ce7 // mul v7.4s, v7.4s, v29.4s
+	VADD V24.S4, V6.S4, V6.S4
+	VADD V25.S4, V7.S4, V7.S4
+	ADD R5<<2, R4, R4
+	FLDPQ 0(R4), (F24, F25)
+	WORD $0x4ebc9d08 // mul v8.4s, v8.4s, v28.4s
+	WORD $0x4ebd9d29 // mul v9.4s, v9.4s, v29.4s
+	VADD V24.S4, V8.S4, V8.S4
+	VADD V25.S4, V9.S4, V9.S4
+	STP (ZR, ZR), 16(RSP)
+	STP (ZR, ZR), 32(RSP)
+	ADD $32, R4, R16
+	ADD $16, RSP, R17
+	MOVD R7, R26
+
+copy3:
+	MOVW.P 4(R16), R24
+	MOVW.P R24, 4(R17)
+	SUB $1, R26
+	CBNZ R26, copy3
+	FLDPQ 16(RSP), (F24, F25)
+	WORD $0x4ebc9d4a // mul v10.4s, v10.4s, v28.4s
+	WORD $0x4ebd9d6b // mul v11.4s, v11.4s, v29.4s
+	VADD V24.S4, V10.S4, V10.S4
+	VADD V25.S4, V11.S4, V11.S4
+	ADD R5<<2, R4, R4
+	FLDPQ 0(R4), (F24, F25)
+	WORD $0x4ebc9d8c // mul v12.4s, v12.4s, v28.4s
+	WORD $0x4ebd9dad // mul v13.4s, v13.4s, v29.4s
+	VADD V24.S4, V12.S4, V12.S4
+	VADD V25.S4, V13.S4, V13.S4
+	STP (ZR, ZR), 16(RSP)
+	STP (ZR, ZR), 32(RSP)
+	ADD $32, R4, R16
+	ADD $16, RSP, R17
+	MOVD R7, R26
+
+copy4:
+	MOVW.P 4(R16), R24
+	MOVW.P R24, 4(R17)
+	SUB $1, R26
+	CBNZ R26, copy4
+	FLDPQ 16(RSP), (F24, F25)
+	WORD $0x4ebc9dce // mul v14.4s, v14.4s, v28.4s
+	WORD $0x4ebd9def // mul v15.4s, v15.4s, v29.4s
+	VADD V24.S4, V14.S4, V14.S4
+	VADD V25.S4, V15.S4, V15.S4
+	ADD R5<<2, R4, R4
+	FLDPQ 0(R4), (F24, F25)
+	WORD $0x4ebc9e10 // mul v16.4s, v16.4s, v28.4s
+	WORD $0x4ebd9e31 // mul v17.4s, v17.4s, v29.4s
+	VADD V24.S4, V16.S4, V16.S4
+	VADD V25.S4, V17.S4, V17.S4
+	STP (ZR, ZR), 16(RSP)
+	STP (ZR, ZR), 32(RSP)
+	ADD $32, R4, R16
+	ADD $16, RSP, R17
+	MOVD R7, R26
+
+copy5:
+	MOVW.P 4(R16), R24
+	MOVW.P R24, 4(R17)
+	SUB $1, R26
+	CBNZ R26, copy5
+	FLDPQ 16(RSP), (F24, F25)
+	WORD $0x4ebc9e52 // mul v18.4s, v18.4s, v28.4s
+	WORD $0x4ebd9e73 // mul v19.4s, v19.4s, v29.4s
+	VADD V24.S4, V18.S4, V18.S4
+	VADD V25.S4, V19.S4, V19.S4
+	CMP $6, R6
+	BLT visited22
+	ADD R5<<2, R4, R4
+	FLDPQ 0(R4), (F24, F25)
+	WORD $0x4ebc9e94 // mul v20.4s, v20.4s, v28.4s
+	WORD $0x4ebd9eb5 // mul v21.4s, v21.4s, v29.4s
+	VADD V24.S4, V20.S4, V20.S4
+	VADD V25.S4, V21.S4, V21.S4
+	STP (ZR, ZR), 16(RSP)
+	STP (ZR, ZR), 32(RSP)
+	ADD $32, R4, R16
+	ADD $16, RSP, R17
+	MOVD R7, R26
+
+copy6:
+	MOVW.P 4(R16), R24
+	MOVW.P R24, 4(R17)
+	SUB $1, R26
+	CBNZ R26, copy6
+	FLDPQ 16(RSP), (F24, F25)
+	WORD $0x4ebc9ed6 // mul v22.4s, v22.4s, v28.4s
+	WORD $0x4ebd9ef7 // mul v23.4s, v23.4s, v29.4s
+	VADD V24.S4, V22.S4, V22.S4
+	VADD V25.S4, V23.S4, V23.S4
+
+visited22:
+	ADD $0, R1, R4
+	FSTPQ (F0, F1), 0(R4)
+	FSTPQ (F2, F3), 16(RSP)
+	ADD $32, R4, R16
+	ADD $16, RSP, R17
+	MOVD R7, R26
+
+copy7:
+	MOVW.P 4(R17), R24
+	MOVW.P R24, 4(R16)
+	SUB $1, R26
+	CBNZ R26, copy7
+	ADD R5<<2, R4, R4
+	FSTPQ (F4, F5), 0(R4)
+	FSTPQ (F6, F7), 16(RSP)
+	ADD $32, R4, R16
+	ADD $16, RSP, R17
+	MOVD R7, R26
+
+copy8:
+	MOVW.P 4(R17), R24
+	MOVW.P R24, 4(R16)
+	SUB $1, R26
+	CBNZ R26, copy8
+	ADD R5<<2, R4, R4
+	FSTPQ (F8, F9), 0(R4)
+	FSTPQ (F10, F11), 16(RSP)
+	ADD $32, R4, R16
+	ADD $16, RSP, R17
+	MOVD R7, R26
+
+copy9:
+	MOVW.P 4(R17), R24
+	MOVW.P R24, 4(R16)
+	SUB $1, R26
+	CBNZ R26, copy9
+	ADD R5<<2, R4, R4
+	FSTPQ (F12, F13), 0(R4)
+	FSTPQ (F14, F15), 16(RSP)
+	ADD $32, R4, R16
+	ADD $16, RSP, R17
+	MOVD R7, R26
+
+copy10:
+	MOVW.P 4(R17), R24
+	MOVW.P R24, 4(R16)
+	SUB $1, R26
+	CBNZ R26, copy10
+	ADD R5<<2, R4, R4
+	FSTPQ (F16, F17), 0(R4)
+	FSTPQ (F18, F19), 16(RSP)
+	ADD $32, R4, R16
+	ADD $16, RSP, R17
+	MOVD R7, R26
+
+copy11:
+	MOVW.P 4(R17), R24
+	MOVW.P R24, 4(R16)
+	SUB $1, R26
+	CBNZ R26, copy11
+	CMP $6, R6
+	BLT visited23
+	ADD R5<<2, R4, R4
+	FSTPQ (F20, F21), 0(R4)
+	FSTPQ (F22, F23), 16(RSP)
+	ADD $32, R4, R16
+	ADD $16, RSP, R17
+	MOVD R7, R26
+
+copy12:
+	MOVW.P 4(R17), R24
+	MOVW.P R24, 4(R16)
+	SUB $1, R26
+	CBNZ R26, copy12
+
+visited23:
+	B done20
+
+skip21:
+	MOVD ldc+152(FP), R5
+	MOVD m+0(FP), R6
+	SUB $8, R2, R7
+	ADD $0, R1, R4
+	WORD $0x4ebc9c00 // mul v0.4s, v0.4s, v28.4s
+	WORD $0x4ebd9c21 // mul v1.4s, v1.4s, v29.4s
+	FSTPQ (F0, F1), 0(R4)
+	WORD $0x4ebc9c42 // mul v2.4s, v2.4s, v28.4s
+	WORD $0x4ebd9c63 // mul v3.4s, v3.4s, v29.4s
+	FSTPQ (F2, F3), 16(RSP)
+	ADD $32, R4, R16
+	ADD $16, RSP, R17
+	MOVD R7, R26
+
+copy13:
+	MOVW.P 4(R17), R24
+	MOVW.P R24, 4(R16)
+	SUB $1, R26
+	CBNZ R26, copy13
+	ADD R5<<2, R4, R4
+	WORD $0x4ebc9c84 // mul v4.4s, v4.4s, v28.4s
+	WORD $0x4ebd9ca5 // mul v5.4s, v5.4s, v29.4s
+	FSTPQ (F4, F5), 0(R4)
+	WORD $0x4ebc9cc6 // mul v6.4s, v6.4s, v28.4s
+	WORD $0x4ebd9ce7 // mul v7.4s, v7.4s, v29.4s
+	FSTPQ (F6, F7), 16(RSP)
+	ADD $32, R4, R16
+	ADD $16, RSP, R17
+	MOVD R7, R26
+
+copy14:
+	MOVW.P 4(R17), R24
+	MOVW.P R24, 4(R16)
+	SUB $1, R26
+	CBNZ R26, copy14
+	ADD R5<<2, R4, R4
+	WORD $0x4ebc9d08 // mul v8.4s, v8.4s, v28.4s
+	WORD $0x4ebd9d29 // mul v9.4s, v9.4s, v29.4s
+	FSTPQ (F8, F9), 0(R4)
+	WORD $0x4ebc9d4a // mul v10.4s, v10.4s, v28.4s
+	WORD $0x4ebd9d6b // mul v11.4s, v11.4s, v29.4s
+	FSTPQ (F10, F11), 16(RSP)
+	ADD $32, R4, R16
+	ADD $16, RSP, R17
+	MOVD R7, R26
+
+copy15:
+	MOVW.P 4(R17), R24
+	MOVW.P R24, 4(R16)
+	SUB $1, R26
+	CBNZ R26, copy15
+	ADD R5<<2, R4, R4
+	WORD $0x4ebc9d8c // mul v12.4s, v12.4s, v28.4s
+	WORD $0x4ebd9dad // mul v13.4s, v13.4s, v29.4s
+	FSTPQ (F12, F13), 0(R4)
+	WORD $0x4ebc9dce // mul v14.4s, v14.4s, v28.4s
+	WORD $0x4ebd9def // mul v15.4s, v15.4s, v29.4s
+	FSTPQ (F14, F15), 16(RSP)
+	ADD $32, R4, R16
+	ADD $16, RSP, R17
+	MOVD R7, R26
+
+copy16:
+	MOVW.P 4(R17), R24
+	MOVW.P R24, 4(R16)
+	SUB $1, R26
+	CBNZ R26, copy16
+	ADD R5<<2, R4, R4
+	WORD $0x4ebc9e10 // mul v16.4s, v16.4s, v28.4s
+	WORD $0x4ebd9e31 // mul v17.4s, v17.4s, v29.4s
+	FSTPQ (F16, F17), 0(R4)
+	WORD $0x4ebc9e52 // mul v18.4s, v18.4s, v28.4s
+	WORD $0x4ebd9e73 // mul v19.4s, v19.4s, v29.4s
+	FSTPQ (F18, F19), 16(RSP)
+	ADD $32, R4, R16
+	ADD $16, RSP, R17
+	MOVD R7, R26
+
+copy17:
+	MOVW.P 4(R17), R24
+	MOVW.P R24, 4(R16)
+	SUB $1, R26
+	CBNZ R26, copy17
+	CMP $6, R6
+	BLT visited24
+	ADD R5<<2, R4, R4
+	WORD $0x4ebc9e94 // mul v20.4s, v20.4s, v28.4s
+	WORD $0x4ebd9eb5 // mul v21.4s, v21.4s, v29.4s
+	FSTPQ (F20, F21), 0(R4)
+	WORD $0x4ebc9ed6 // mul v22.4s, v22.4s, v28.4s
+	WORD $0x4ebd9ef7 // mul v23.4s, v23.4s, v29.4s
+	FSTPQ (F22, F23), 16(RSP)
+	ADD $32, R4, R16
+	ADD $16, RSP, R17
+	MOVD R7, R26
+
+copy18:
+	MOVW.P 4(R17), R24
+	MOVW.P R24, 4(R16)
+	SUB $1, R26
+	CBNZ R26, copy18
+
+visited24:
+
+done20:
+
+done13:
+	ADD $64, R1, R1
+	MOVD ldb+120(FP), R10
+	ADD R10<<2, R0, R0
+	MOVD skip+184(FP), R10
+	ADD R10<<0, R3, R3
+	SUB $16, R2, R2
+	CMP $9, R2
+	BGE loop4
+
+skip3:
+	CMP $1, R2
+	BLT skip26
+	VMOVI $0, V0.B16
+	VMOVI $0, V1.B16
+	VMOVI $0, V2.B16
+	VMOVI $0, V3.B16
+	VMOVI $0, V4.B16
+	VMOVI $0, V5.B16
+	VMOVI $0, V6.B16
+	VMOVI $0, V7.B16
+	VMOVI $0, V8.B16
+	VMOVI $0, V9.B16
+	VMOVI $0, V10.B16
+	VMOVI $0, V11.B16
+	MOVD ldc+152(FP), R10
+	ADD $0, R1, R11
+	ADD $31, R11, R16
+	PRFM (R16), PLDL1KEEP
+	ADD R10<<2, R11, R11
+	ADD $31, R11, R16
+	PRFM (R16), PLDL1KEEP
+	ADD R10<<2, R11, R11
+	ADD $31, R11, R16
+	PRFM (R16), PLDL1KEEP
+	ADD R10<<2, R11, R11
+	ADD $31, R11, R16
+	PRFM (R16), PLDL1KEEP
+	ADD R10<<2, R11, R11
+	ADD $31, R11, R16
+	PRFM (R16), PLDL1KEEP
+	ADD R10<<2, R11, R11
+	ADD $31, R11, R16
+	PRFM (R16), PLDL1KEEP
+	ADD R10<<2, R11, R11
+	ADD $0, R0, R11
+	MOVD pace+176(FP), R14
+	MOVD runs_base+72(FP), R12
+	MOVD runs_len+80(FP), R13
+	CMP $1, R13
+	BLT skip27
+
+loop28:
+	MOVD 0(R12), R9
+	ADD $8, R12, R12
+	MOVD a_base+24(FP), R10
+	ADD R9<<2, R10, R10
+	MOVD rows_base+48(FP), R9
+	MOVD 0(R9), R4
+	ADD R4<<2, R10, R4
+	MOVD 8(R9), R5
+	ADD R5<<2, R10, R5
+	MOVD 16(R9), R6
+	ADD R6<<2, R10, R6
+	MOVD 24(R9), R7
+	ADD R7<<2, R10, R7
+	MOVD 32(R9), R8
+	ADD R8<<2, R10, R8
+	MOVD 40(R9), R9
+	ADD R9<<2, R10, R9
+	MOVD k+16(FP), R10
+	CMP $4, R10
+	BLT skip29
+
+loop30:
+	ADD $0, R3, R16
+	PRFM (R16), PLDL1KEEP
+	ADD R3, R14, R16
+	PRFM 0(R16), PLDL1KEEP
+	ADD R14<<1, R3, R3
+	FLDPQ 0(R11), (F24, F25)
+	ADD $1024, R11, R16
+	PRFM (R16), PLDL1KEEP
+	FMOVS 0(R4), F28
+	VDUP V28.S[0], V28.S4
+	WORD $0x4e7c9f1e // mul v30.8h, v24.8h, v28.8h
+	WORD $0x4e606bc0 // sadalp v0.4s, v30.8h
+	WORD $0x4e7c9f3e // mul v30.8h, v25.8h, v28.8h
+	WORD $0x4e606bc1 // sadalp v1.4s, v30.8h
+	FMOVS 0(R5), F28
+	VDUP V28.S[0], V28.S4
+	WORD $0x4e7c9f1e // mul v30.8h, v24.8h, v28.8h
+	WORD $0x4e606bc2 // sadalp v2.4s, v30.8h
+	WORD $0x4e7c9f3e // mul v30.8h, v25.8h, v28.8h
+	WORD $0x4e606bc3 // sadalp v3.4s, v30.8h
+	FMOVS 0(R6), F28
+	VDUP V28.S[0], V28.S4
+	WORD $0x4e7c9f1e // mul v30.8h, v24.8h, v28.8h
+	WORD $0x4e606bc4 // sadalp v4.4s, v30.8h
+	WORD $0x4e7c9f3e // mul v30.8h, v25.8h, v28.8h
+	WORD $0x4e606bc5 // sadalp v5.4s, v30.8h
+	FMOVS 0(R7), F28
+	VDUP V28.S[0], V28.S4
+	WORD $0x4e7c9f1e // mul v30.8h, v24.8h, v28.8h
+	WORD $0x4e606bc6 // sadalp v6.4s, v30.8h
+	WORD $0x4e7c9f3e // mul v30.8h, v25.8h, v28.8h
+	WORD $0x4e606bc7 // sadalp v7.4s, v30.8h
+	FMOVS 0(R8), F28
+	VDUP V28.S[0], V28.S4
+	WORD $0x4e7c9f1e // mul v30.8h, v24.8h, v28.8h
+	WORD $0x4e606bc8 // sadalp v8.4s, v30.8h
+	WORD $0x4e7c9f3e // mul v30.8h, v25.8h, v28.8h
+	WORD $0x4e606bc9 // sadalp v9.4s, v30.8h
+	FMOVS 0(R9), F28
+	VDUP V28.S[0], V28.S4
+	WORD $0x4e7c9f1e // mul v30.8h, v24.8h, v28.8h
+	WORD $0x4e606bca // sadalp v10.4s, v30.8h
+	WORD $0x4e7c9f3e // mul v30.8h, v25.8h, v28.8h
+	WORD $0x4e606bcb // sadalp v11.4s, v30.8h
+	FLDPQ 64(R11), (F24, F25)
+	ADD $1088, R11, R16
+	PRFM (R16), PLDL1KEEP
+	FMOVS 4(R4), F28
+	VDUP V28.S[0], V28.S4
+	WORD $0x4e7c9f1e // mul v30.8h, v24.8h, v28.8h
+	WORD $0x4e606bc0 // sadalp v0.4s, v30.8h
+	WORD $0x4e7c9f3e // mul v30.8h, v25.8h, v28.8h
+	WORD $0x4e606bc1 // sadalp v1.4s, v30.8h
+	FMOVS 4(R5), F28
+	VDUP V28.S[0], V28.S4
+	WORD $0x4e7c9f1e // mul v30.8h, v24.8h, v28.8h
+	WORD $0x4e606bc2 // sadalp v2.4s, v30.8h
+	WORD $0x4e7c9f3e // mul v30.8h, v25.8h, v28.8h
+	WORD $0x4e606bc3 // sadalp v3.4s, v30.8h
+	FMOVS 4(R6), F28
+	VDUP V28.S[0], V28.S4
+	WORD $0x4e7c9f1e // mul v30.8h, v24.8h, v28.8h
+	WORD $0x4e606bc4 // sadalp v4.4s, v30.8h
+	WORD $0x4e7c9f3e // mul v30.8h, v25.8h, v28.8h
+	WORD $0x4e606bc5 // sadalp v5.4s, v30.8h
+	FMOVS 4(R7), F28
+	VDUP V28.S[0], V28.S4
+	WORD $0x4e7c9f1e // mul v30.8h, v24.8h, v28.8h
+	WORD $0x4e606bc6 // sadalp v6.4s, v30.8h
+	WORD $0x4e7c9f3e // mul v30.8h, v25.8h, v28.8h
+	WORD $0x4e606bc7 // sadalp v7.4s, v30.8h
+	FMOVS 4(R8), F28
+	VDUP V28.S[0], V28.S4
+	WORD $0x4e7c9f1e // mul v30.8h, v24.8h, v28.8h
+	WORD $0x4e606bc8 // sadalp v8.4s, v30.8h
+	WORD $0x4e7c9f3e // mul v30.8h, v25.8h, v28.8h
+	WORD $0x4e606bc9 // sadalp v9.4s, v30.8h
+	FMOVS 4(R9), F28
+	VDUP V28.S[0], V28.S4
+	WORD $0x4e7c9f1e // mul v30.8h, v24.8h, v28.8h
+	WORD $0x4e606bca // sadalp v10.4s, v30.8h
+	WORD $0x4e7c9f3e // mul v30.8h, v25.8h, v28.8h
+	WORD $0x4e606bcb // sadalp v11.4s, v30.8h
+	FLDPQ 128(R11), (F24, F25)
+	ADD $1152, R11, R16
+	PRFM (R16), PLDL1KEEP
+	FMOVS 8(R4), F28
+	VDUP V28.S[0], V28.S4
+	WORD $0x4e7c9f1e // mul v30.8h, v24.8h, v28.8h
+	WORD $0x4e606bc0 // sadalp v0.4s, v30.8h
+	WORD $0x4e7c9f3e // mul v30.8h, v25.8h, v28.8h
+	WORD $0x4e606bc1 // sadalp v1.4s, v30.8h
+	FMOVS 8(R5), F28
+	VDUP V28.S[0], V28.S4
+	WORD $0x4e7c9f1e // mul v30.8h, v24.8h, v28.8h
+	WORD $0x4e606bc2 // sadalp v2.4s, v30.8h
+	WORD $0x4e7c9f3e // mul v30.8h, v25.8h, v28.8h
+	WORD $0x4e606bc3 // sadalp v3.4s, v30.8h
+	FMOVS 8(R6), F28
+	VDUP V28.S[0], V28.S4
+	WORD $0x4e7c9f1e // mul v30.8h, v24.8h, v28.8h
+	WORD $0x4e606bc4 // sadalp v4.4s, v30.8h
+	WORD $0x4e7c9f3e // mul v30.8h, v25.8h, v28.8h
+	WORD $0x4e606bc5 // sadalp v5.4s, v30.8h
+	FMOVS 8(R7), F28
+	VDUP V28.S[0], V28.S4
+	WORD $0x4e7c9f1e // mul v30.8h, v24.8h, v28.8h
+	WORD $0x4e606bc6 // sadalp v6.4s, v30.8h
+	WORD $0x4e7c9f3e // mul v30.8h, v25.8h, v28.8h
+	WORD $0x4e606bc7 // sadalp v7.4s, v30.8h
+	FMOVS 8(R8), F28
+	VDUP V28.S[0], V28.S4
+	WORD $0x4e7c9f1e // mul v30.8h, v24.8h, v28.8h
+	WORD $0x4e606bc8 // sadalp v8.4s, v30.8h
+	WORD $0x4e7c9f3e // mul v30.8h, v25.8h, v28.8h
+	WORD $0x4e606bc9 // sadalp v9.4s, v30.8h
+	FMOVS 8(R9), F28
+	VDUP V28.S[0], V28.S4
+	WORD $0x4e7c9f1e // mul v30.8h, v24.8h, v28.8h
+	WORD $0x4e606bca // sadalp v10.4s, v30.8h
+	WORD $0x4e7c9f3e // mul v30.8h, v25.8h, v28.8h
+	WORD $0x4e606bcb // sadalp v11.4s, v30.8h
+	FLDPQ 192(R11), (F24, F25)
+	ADD $1216, R11, R16
+	PRFM (R16), PLDL1KEEP
+	FMOVS 12(R4), F28
+	VDUP V28.S[0], V28.S4
+	WORD $0x4e7c9f1e // mul v30.8h, v24.8h, v28.8h
+	WORD $0x4e606bc0 // sadalp v0.4s, v30.8h
+	WORD $0x4e7c9f3e // mul v30.8h, v25.8h, v28.8h
+	WORD $0x4e606bc1 // sadalp v1.4s, v30.8h
+	FMOVS 12(R5), F28
+	VDUP V28.S[0], V28.S4
+	WORD $0x4e7c9f1e // mul v30.8h, v24.8h, v28.8h
+	WORD $0x4e606bc2 // sadalp v2.4s, v30.8h
+	WORD $0x4e7c9f3e // mul v30.8h, v25.8h, v28.8h
+	WORD $0x4e606bc3 // sadalp v3.4s, v30.8h
+	FMOVS 12(R6), F28
+	VDUP V28.S[0], V28.S4
+	WORD $0x4e7c9f1e // mul v30.8h, v24.8h, v28.8h
+	WORD $0x4e606bc4 // sadalp v4.4s, v30.8h
+	WORD $0x4e7c9f3e // mul v30.8h, v25.8h, v28.8h
+	WORD $0x4e606bc5 // sadalp v5.4s, v30.8h
+	FMOVS 12(R7), F28
+	VDUP V28.S[0], V28.S4
+	WORD $0x4e7c9f1e // mul v30.8h, v24.8h, v28.8h
+	WORD $0x4e606bc6 // sadalp v6.4s, v30.8h
+	WORD $0x4e7c9f3e // mul v30.8h, v25.8h, v28.8h
+	WORD $0x4e606bc7 // sadalp v7.4s, v30.8h
+	FMOVS 12(R8), F28
+	VDUP V28.S[0], V28.S4
+	WORD $0x4e7c9f1e // mul v30.8h, v24.8h, v28.8h
+	WORD $0x4e606bc8 // sadalp v8.4s, v30.8h
+	WORD $0x4e7c9f3e // mul v30.8h, v25.8h, v28.8h
+	WORD $0x4e606bc9 // sadalp v9.4s, v30.8h
+	FMOVS 12(R9), F28
+	VDUP V28.S[0], V28.S4
+	WORD $0x4e7c9f1e // mul v30.8h, v24.8h, v28.8h
+	WORD $0x4e606bca // sadalp v10.4s, v30.8h
+	WORD $0x4e7c9f3e // mul v30.8h, v25.8h, v28.8h
+	WORD $0x4e606bcb // sadalp v11.4s, v30.8h
+	ADD $256, R11, R11
+	ADD $16, R4, R4
+	ADD $16, R5, R5
+	ADD $16, R6, R6
+	ADD $16, R7, R7
+	ADD $16, R8, R8
+	ADD $16, R9, R9
+	SUB $4, R10, R10
+	CMP $4, R10
+	BGE loop30
+
+skip29:
+	CMP $1, R10
+	BLT skip31
+
+loop32:
+	FLDPQ 0(R11), (F24, F25)
+	ADD $1024, R11, R16
+	PRFM (R16), PLDL1KEEP
+	FMOVS 0(R4), F28
+	VDUP V28.S[0], V28.S4
+	WORD $0x4e7c9f1e // mul v30.8h, v24.8h, v28.8h
+	WORD $0x4e606bc0 // sadalp v0.4s, v30.8h
+	WORD $0x4e7c9f3e // mul v30.8h, v25.8h, v28.8h
+	WORD $0x4e606bc1 // sadalp v1.4s, v30.8h
+	FMOVS 0(R5), F28
+	VDUP V28.S[0], V28.S4
+	WORD $0x4e7c9f1e // mul v30.8h, v24.8h, v28.8h
+	WORD $0x4e606bc2 // sadalp v2.4s, v30.8h
+	WORD $0x4e7c9f3e // mul v30.8h, v25.8h, v28.8h
+	WORD $0x4e606bc3 // sadalp v3.4s, v30.8h
+	FMOVS 0(R6), F28
+	VDUP V28.S[0], V28.S4
+	WORD $0x4e7c9f1e // mul v30.8h, v24.8h, v28.8h
+	WORD $0x4e606bc4 // sadalp v4.4s, v30.8h
+	WORD $0x4e7c9f3e // mul v30.8h, v25.8h, v28.8h
+	WORD $0x4e606bc5 // sadalp v5.4s, v30.8h
+	FMOVS 0(R7), F28
+	VDUP V28.S[0], V28.S4
+	WORD $0x4e7c9f1e // mul v30.8h, v24.8h, v28.8h
+	WORD $0x4e606bc6 // sadalp v6.4s, v30.8h
+	WORD $0x4e7c9f3e // mul v30.8h, v25.8h, v28.8h
+	WORD $0x4e606bc7 // sadalp v7.4s, v30.8h
+	FMOVS 0(R8), F28
+	VDUP V28.S[0], V28.S4
+	WORD $0x4e7c9f1e // mul v30.8h, v24.8h, v28.8h
+	WORD $0x4e606bc8 // sadalp v8.4s, v30.8h
+	WORD $0x4e7c9f3e // mul v30.8h, v25.8h, v28.8h
+	WORD $0x4e606bc9 // sadalp v9.4s, v30.8h
+	FMOVS 0(R9), F28
+	VDUP V28.S[0], V28.S4
+	WORD $0x4e7c9f1e // mul v30.8h, v24.8h, v28.8h
+	WORD $0x4e606bca // sadalp v10.4s, v30.8h
+	WORD $0x4e7c9f3e // mul v30.8h, v25.8h, v28.8h
+	WORD $0x4e606bcb // sadalp v11.4s, v30.8h
+	ADD $64, R11, R11
+	ADD $4, R4, R4
+	ADD $4, R5, R5
+	ADD $4, R6, R6
+	ADD $4, R7, R7
+	ADD $4, R8, R8
+	ADD $4, R9, R9
+	SUB $1, R10, R10
+	CMP $1, R10
+	BGE loop32
+
+skip31:
+	SUB $1, R13, R13
+	CMP $1, R13
+	BGE loop28
+
+skip27:
+	FMOVS alpha+160(FP), F28
+	VDUP V28.S[0], V29.S4
+	VDUP V28.S[0], V28.S4
+	CMP $8, R2
+	BLT skip34
+	MOVBU add+164(FP), R10
+	CMP $1, R10
+	BLT skip36
+	MOVD ldc+152(FP), R5
+	MOVD m+0(FP), R6
+	ADD $0, R1, R4
+	FLDPQ 0(R4), (F24, F25)
+	WORD $0x4ebc9c00 // mul v0.4s, v0.4s, v28.4s
+	WORD $0x4ebd9c21 // mul v1.4s, v1.4s, v29.4s
+	VADD V24.S4, V0.S4, V0.S4
+	VADD V25.S4, V1.S4, V1.S4
+	ADD R5<<2, R4, R4
+	FLDPQ 0(R4), (F24, F25)
+	WORD $0x4ebc9c42 // mul v2.4s, v2.4s, v28.4s
+	WORD $0x4ebd9c63 // mul v3.4s, v3.4s, v29.4s
+	VADD V24.S4, V2.S4, V2.S4
+	VADD V25.S4, V3.S4, V3.S4
+	ADD R5<<2, R4, R4
+	FLDPQ 0(R4), (F24, F25)
+	WORD $0x4ebc9c84 // mul v4.4s, v4.4s, v28.4s
+	WORD $0x4ebd9ca5 // mul v5.4s, v5.4s, v29.4s
+	VADD V24.S4, V4.S4, V4.S4
+	VADD V25.S4, V5.S4, V5.S4
+	ADD R5<<2, R4, R4
+	FLDPQ 0(R4), (F24, F25)
+	WORD $0x4ebc9cc6 // mul v6.4s, v6.4s, v28.4s
+	WORD $0x4ebd9ce7 // mul v7.4s, v7.4s, v29.4s
+	VADD V24.S4, V6.S4, V6.S4
+	VADD V25.S4, V7.S4, V7.S4
+	ADD R5<<2, R4, R4
+	FLDPQ 0(R4), (F24, F25)
+	WORD $0x4ebc9d08 // mul v8.4s, v8.4s, v28.4s
+	WORD $0x4ebd9d29 // mul v9.4s, v9.4s, v29.4s
+	VADD V24.S4, V8.S4, V8.S4
+	VADD V25.S4, V9.S4, V9.S4
+	CMP $6, R6
+	BLT visited37
+	ADD R5<<2, R4, R4
+	FLDPQ 0(R4), (F24, F25)
+	WORD $0x4ebc9d4a // mul v10.4s, v10.4s, v28.4s
+	WORD $0x4ebd9d6b // mul v11.4s, v11.4s, v29.4s
+	VADD V24.S4, V10.S4, V10.S4
+	VADD V25.S4, V11.S4, V11.S4
+
+visited37:
+	ADD $0, R1, R4
+	FSTPQ (F0, F1), 0(R4)
+	ADD R5<<2, R4, R4
+	FSTPQ (F2, F3), 0(R4)
+	ADD R5<<2, R4, R4
+	FSTPQ (F4, F5), 0(R4)
+	ADD R5<<2, R4, R4
+	FSTPQ (F6, F7), 0(R4)
+	ADD R5<<2, R4, R4
+	FSTPQ (F8, F9), 0(R4)
+	CMP $6, R6
+	BLT visited38
+	ADD R5<<2, R4, R4
+	FSTPQ (F10, F11), 0(R4)
+
+visited38:
+	B done35
+
+skip36:
+	MOVD ldc+152(FP), R5
+	MOVD m+0(FP), R6
+	ADD $0, R1, R4
+	WORD $0x4ebc9c00 // mul v0.4s, v0.4s, v28.4s
+	WORD $0x4ebd9c21 // mul v1.4s, v1.4s, v29.4s
+	FSTPQ (F0, F1), 0(R4)
+	ADD R5<<2, R4, R4
+	WORD $0x4ebc9c42 // mul v2.4s, v2.4s, v28.4s
+	WORD $0x4ebd9c63 // mul v3.4s, v3.4s, v29.4s
+	FSTPQ (F2, F3), 0(R4)
+	ADD R5<<2, R4, R4
+	WORD $0x4ebc9c84 // mul v4.4s, v4.4s, v28.4s
+	WORD $0x4ebd9ca5 // mul v5.4s, v5.4s, v29.4s
+	FSTPQ (F4, F5), 0(R4)
+	ADD R5<<2, R4, R4
+	WORD $0x4ebc9cc6 // mul v6.4s, v6.4s, v28.4s
+	WORD $0x4ebd9ce7 // mul v7.4s, v7.4s, v29.4s
+	FSTPQ (F6, F7), 0(R4)
+	ADD R5<<2, R4, R4
+	WORD $0x4ebc9d08 // mul v8.4s, v8.4s, v28.4s
+	WORD $0x4ebd9d29 // mul v9.4s, v9.4s, v29.4s
+	FSTPQ (F8, F9), 0(R4)
+	CMP $6, R6
+	BLT visited39
+	ADD R5<<2, R4, R4
+	WORD $0x4ebc9d4a // mul v10.4s, v10.4s, v28.4s
+	WORD $0x4ebd9d6b // mul v11.4s, v11.4s, v29.4s
+	FSTPQ (F10, F11), 0(R4)
+
+visited39:
+
+done35:
+	B done33
+
+skip34:
+	MOVBU add+164(FP), R10
+	CMP $1, R10
+	BLT skip41
+	MOVD ldc+152(FP), R5
+	MOVD m+0(FP), R6
+	ADD $0, R2, R7
+	ADD $0, R1, R4
+	STP (ZR, ZR), 16(RSP)
+	STP (ZR, ZR), 32(RSP)
+	ADD $0, R4, R16
+	ADD $16, RSP, R17
+	MOVD R7, R26
+
+copy19:
+	MOVW.P 4(R16), R24
+	MOVW.P R24, 4(R17)
+	SUB $1, R26
+	CBNZ R26, copy19
+	FLDPQ 16(RSP), (F24, F25)
+	WORD $0x4ebc9c00 // mul v0.4s, v0.4s, v28.4s
+	WORD $0x4ebd9c21 // mul v1.4s, v1.4s, v29.4s
+	VADD V24.S4, V0.S4, V0.S4
+	VADD V25.S4, V1.S4, V1.S4
+	ADD R5<<2, R4, R4
+	STP (ZR, ZR), 16(RSP)
+	STP (ZR, ZR), 32(RSP)
+	ADD $0, R4, R16
+	ADD $16, RSP, R17
+	MOVD R7, R26
+
+copy20:
+	MOVW.P 4(R16), R24
+	MOVW.P R24, 4(R17)
+	SUB $1, R26
+	CBNZ R26, copy20
+	FLDPQ 16(RSP), (F24, F25)
+	WORD $0x4ebc9c42 // mul v2.4s, v2.4s, v28.4s
+	WORD $0x4ebd9c63 // mul v3.4s, v3.4s, v29.4s
+	VADD V24.S4, V2.S4, V2.S4
+	VADD V25.S4, V3.S4, V3.S4
+	ADD R5<<2, R4, R4
+	STP (ZR, ZR), 16(RSP)
+	STP (ZR, ZR), 32(RSP)
+	ADD $0, R4, R16
+	ADD $16, RSP, R17
+	MOVD R7, R26
+
+copy21:
+	MOVW.P 4(R16), R24
+	MOVW.P R24, 4(R17)
+	SUB $1, R26
+	CBNZ R26, copy21
+	FLDPQ 16(RSP), (F24, F25)
+	WORD $0x4ebc9c84 // mul v4.4s, v4.4s, v28.4s
+	WORD $0x4ebd9ca5 // mul v5.4s, v5.4s, v29.4s
+	VADD V24.S4, V4.S4, V4.S4
+	VADD V25.S4, V5.S4, V5.S4
+	ADD R5<<2, R4, R4
+	STP (ZR, ZR), 16(RSP)
+	STP (ZR, ZR), 32(RSP)
+	ADD $0, R4, R16
+	ADD $16, RSP, R17
+	MOVD R7, R26
+
+copy22:
+	MOVW.P 4(R16), R24
+	MOVW.P R24, 4(R17)
+	SUB $1, R26
+	CBNZ R26, copy22
+	FLDPQ 16(RSP), (F24, F25)
+	WORD $0x4ebc9cc6 // mul v6.4s, v6.4s, v28.4s
+	WORD $0x4ebd9ce7 // mul v7.4s, v7.4s, v29.4s
+	VADD V24.S4, V6.S4, V6.S4
+	VADD V25.S4, V7.S4, V7.S4
+	ADD R5<<2, R4, R4
+	STP (ZR, ZR), 16(RSP)
+	STP (ZR, ZR), 32(RSP)
+	ADD $0, R4, R16
+	ADD $16, RSP, R17
+	MOVD R7, R26
+
+copy23:
+	MOVW.P 4(R16), R24
+	MOVW.P R24, 4(R17)
+	SUB $1, R26
+	CBNZ R26, copy23
+	FLDPQ 16(RSP), (F24, F25)
+	WORD $0x4ebc9d08 // mul v8.4s, v8.4s, v28.4s
+	WORD $0x4ebd9d29 // mul v9.4s, v9.4s, v29.4s
+	VADD V24.S4, V8.S4, V8.S4
+	VADD V25.S4, V9.S4, V9.S4
+	CMP $6, R6
+	BLT visited42
+	ADD R5<<2, R4, R4
+	STP (ZR, ZR), 16(RSP)
+	STP (ZR, ZR), 32(RSP)
+	ADD $0, R4, R16
+	ADD $16, RSP, R17
+	MOVD R7, R26
+
+copy24:
+	MOVW.P 4(R16), R24
+	MOVW.P R24, 4(R17)
+	SUB $1, R26
+	CBNZ R26, copy24
+	FLDPQ 16(RSP), (F24, F25)
+	WORD $0x4ebc9d4a // mul v10.4s, v10.4s, v28.4s
+	WORD $0x4ebd9d6b // mul v11.4s, v11.4s, v29.4s
+	VADD V24.S4, V10.S4, V10.S4
+	VADD V25.S4, V11.S4, V11.S4
+
+visited42:
+	ADD $0, R1, R4
+	FSTPQ (F0, F1), 16(RSP)
+	ADD $0, R4, R16
+	ADD $16, RSP, R17
+	MOVD R7, R26
+
+copy25:
+	MOVW.P 4(R17), R24
+	MOVW.P R24, 4(R16)
+	SUB $1, R26
+	CBNZ R26, copy25
+	ADD R5<<2, R4, R4
+	FSTPQ (F2, F3), 16(RSP)
+	ADD $0, R4, R16
+	ADD $16, RSP, R17
+	MOVD R7, R26
+
+copy26:
+	MOVW.P 4(R17), R24
+	MOVW.P R24, 4(R16)
+	SUB $1, R26
+	CBNZ R26, copy26
+	ADD R5<<2, R4, R4
+	FSTPQ (F4, F5), 16(RSP)
+	ADD $0, R4, R16
+	ADD $16, RSP, R17
+	MOVD R7, R26
+
+copy27:
+	MOVW.P 4(R17), R24
+	MOVW.P R24, 4(R16)
+	SUB $1, R26
+	CBNZ R26, copy27
+	ADD R5<<2, R4, R4
+	FSTPQ (F6, F7), 16(RSP)
+	ADD $0, R4, R16
+	ADD $16, RSP, R17
+	MOVD R7, R26
+
+copy28:
+	MOVW.P 4(R17), R24
+	MOVW.P R24, 4(R16)
+	SUB $1, R26
+	CBNZ R26, copy28
+	ADD R5<<2, R4, R4
+	FSTPQ (F8, F9), 16(RSP)
+	ADD $0, R4, R16
+	ADD $16, RSP, R17
+	MOVD R7, R26
+
+copy29:
+	MOVW.P 4(R17), R24
+	MOVW.P R24, 4(R16)
+	SUB $1, R26
+	CBNZ R26, copy29
+	CMP $6, R6
+	BLT visited43
+	ADD R5<<2, R4, R4
+	FSTPQ (F10, F11), 16(RSP)
+	ADD $0, R4, R16
+	ADD $16, RSP, R17
+	MOVD R7, R26
+
+copy30:
+	MOVW.P 4(R17), R24
+	MOVW.P R24, 4(R16)
+	SUB $1, R26
+	CBNZ R26, copy30
+
+visited43:
+	B done40
+
+skip41:
+	MOVD ldc+152(FP), R5
+	MOVD m+0(FP), R6
+	ADD $0, R2, R7
+	ADD $0, R1, R4
+	WORD $0x4ebc9c00 // mul v0.4s, v0.4s, v28.4s
+	WORD $0x4ebd9c21 // mul v1.4s, v1.4s, v29.4s
+	FSTPQ (F0, F1), 16(RSP)
+	ADD $0, R4, R16
+	ADD $16, RSP, R17
+	MOVD R7, R26
+
+copy31:
+	MOVW.P 4(R17), R24
+	MOVW.P R24, 4(R16)
+	SUB $1, R26
+	CBNZ R26, copy31
+	ADD R5<<2, R4, R4
+	WORD $0x4ebc9c42 // mul v2.4s, v2.4s, v28.4s
+	WORD $0x4ebd9c63 // mul v3.4s, v3.4s, v29.4s
+	FSTPQ (F2, F3), 16(RSP)
+	ADD $0, R4, R16
+	ADD $16, RSP, R17
+	MOVD R7, R26
+
+copy32:
+	MOVW.P 4(R17), R24
+	MOVW.P R24, 4(R16)
+	SUB $1, R26
+	CBNZ R26, copy32
+	ADD R5<<2, R4, R4
+	WORD $0x4ebc9c84 // mul v4.4s, v4.4s, v28.4s
+	WORD $0x4ebd9ca5 // mul v5.4s, v5.4s, v29.4s
+	FSTPQ (F4, F5), 16(RSP)
+	ADD $0, R4, R16
+	ADD $16, RSP, R17
+	MOVD R7, R26
+
+copy33:
+	MOVW.P 4(R17), R24
+	MOVW.P R24, 4(R16)
+	SUB $1, R26
+	CBNZ R26, copy33
+	ADD R5<<2, R4, R4
+	WORD $0x4ebc9cc6 // mul v6.4s, v6.4s, v28.4s
+	WORD $0x4ebd9ce7 // mul v7.4s, v7.4s, v29.4s
+	FSTPQ (F6, F7), 16(RSP)
+	ADD $0, R4, R16
+	ADD $16, RSP, R17
+	MOVD R7, R26
+
+copy34:
+	MOVW.P 4(R17), R24
+	MOVW.P R24, 4(R16)
+	SUB $1, R26
+	CBNZ R26, copy34
+	ADD R5<<2, R4, R4
+	WORD $0x4ebc9d08 // mul v8.4s, v8.4s, v28.4s
+	WORD $0x4ebd9d29 // mul v9.4s, v9.4s, v29.4s
+	FSTPQ (F8, F9), 16(RSP)
+	ADD $0, R4, R16
+	ADD $16, RSP, R17
+	MOVD R7, R26
+
+copy35:
+	MOVW.P 4(R17), R24
+	MOVW.P R24, 4(R16)
+	SUB $1, R26
+	CBNZ R26, copy35
+	CMP $6, R6
+	BLT visited44
+	ADD R5<<2, R4, R4
+	WORD $0x4ebc9d4a // mul v10.4s, v10.4s, v28.4s
+	WORD $0x4ebd9d6b // mul v11.4s, v11.4s, v29.4s
+	FSTPQ (F10, F11), 16(RSP)
+	ADD $0, R4, R16
+	ADD $16, RSP, R17
+	MOVD R7, R26
+
+copy36:
+	MOVW.P 4(R17), R24
+	MOVW.P R24, 4(R16)
+	SUB $1, R26
+	CBNZ R26, copy36
+
+visited44:
+
+done40:
+
+done33:
+	B done25
+
+skip26:
+
+done25:
+	B done1
+
+skip2:
+	CMP $9, R2
+	BLT skip45
+
+loop46:
+	VMOVI $0, V0.B16
+	VMOVI $0, V1.B16
+	VMOVI $0, V2.B16
+	VMOVI $0, V3.B16
+	VMOVI $0, V4.B16
+	VMOVI $0, V5.B16
+	VMOVI $0, V6.B16
+	VMOVI $0, V7.B16
+	VMOVI $0, V8.B16
+	VMOVI $0, V9.B16
+	VMOVI $0, V10.B16
+	VMOVI $0, V11.B16
+	VMOVI $0, V12.B16
+	VMOVI $0, V13.B16
+	VMOVI $0, V14.B16
+	VMOVI $0, V15.B16
+	MOVD ldc+152(FP), R10
+	ADD $0, R1, R11
+	ADD $63, R11, R16
+	PRFM (R16), PLDL1KEEP
+	ADD R10<<2, R11, R11
+	ADD $63, R11, R16
+	PRFM (R16), PLDL1KEEP
+	ADD R10<<2, R11, R11
+	ADD $63, R11, R16
+	PRFM (R16), PLDL1KEEP
+	ADD R10<<2, R11, R11
+	ADD $63, R11, R16
+	PRFM (R16), PLDL1KEEP
+	ADD R10<<2, R11, R11
+	ADD $0, R0, R11
+	MOVD pace+176(FP), R14
+	MOVD runs_base+72(FP), R12
+	MOVD runs_len+80(FP), R13
+	CMP $1, R13
+	BLT skip47
+
+loop48:
+	MOVD 0(R12), R7
+	ADD $8, R12, R12
+	MOVD a_base+24(FP), R10
+	ADD R7<<2, R10, R10
+	MOVD rows_base+48(FP), R7
+	MOVD 0(R7), R4
+	ADD R4<<2, R10, R4
+	MOVD 8(R7), R5
+	ADD R5<<2, R10, R5
+	MOVD 16(R7), R6
+	ADD R6<<2, R10, R6
+	MOVD 24(R7), R7
+	ADD R7<<2, R10, R7
+	MOVD k+16(FP), R10
+	CMP $4, R10
+	BLT skip49
+
+loop50:
+	ADD $0, R3, R16
+	PRFM (R16), PLDL1KEEP
+	ADD R3, R14, R16
+	PRFM 0(R16), PLDL1KEEP
+	ADD R14<<1, R3, R3
+	FLDPQ 0(R11), (F24, F25)
+	FLDPQ 32(R11), (F26, F27)
+	ADD $1024, R11, R16
+	PRFM (R16), PLDL1KEEP
+	FMOVS 0(R4), F28
+	VDUP V28.S[0], V28.S4
+	WORD $0x4e7c9f1e // mul v30.8h, v24.8h, v28.8h
+	WORD $0x4e606bc0 // sadalp v0.4s, v30.8h
+	WORD $0x4e7c9f3e // mul v30.8h, v25.8h, v28.8h
+	WORD $0x4e606bc1 // sadalp v1.4s, v30.8h
+	WORD $0x4e7c9f5e // mul v30.8h, v26.8h, v28.8h
+	WORD $0x4e606bc2 // sadalp v2.4s, v30.8h
+	WORD $0x4e7c9f7e // mul v30.8h, v27.8h, v28.8h
+	WORD $0x4e606bc3 // sadalp v3.4s, v30.8h
+	FMOVS 0(R5), F28
+	VDUP V28.S[0], V28.S4
+	WORD $0x4e7c9f1e // mul v30.8h, v24.8h, v28.8h
+	WORD $0x4e606bc4 // sadalp v4.4s, v30.8h
+	WORD $0x4e7c9f3e // mul v30.8h, v25.8h, v28.8h
+	WORD $0x4e606bc5 // sadalp v5.4s, v30.8h
+	WORD $0x4e7c9f5e // mul v30.8h, v26.8h, v28.8h
+	WORD $0x4e606bc6 // sadalp v6.4s, v30.8h
+	WORD $0x4e7c9f7e // mul v30.8h, v27.8h, v28.8h
+	WORD $0x4e606bc7 // sadalp v7.4s, v30.8h
+	FMOVS 0(R6), F28
+	VDUP V28.S[0], V28.S4
+	WORD $0x4e7c9f1e // mul v30.8h, v24.8h, v28.8h
+	WORD $0x4e606bc8 // sadalp v8.4s, v30.8h
+	WORD $0x4e7c9f3e // mul v30.8h, v25.8h, v28.8h
+	WORD $0x4e606bc9 // sadalp v9.4s, v30.8h
+	WORD $0x4e7c9f5e // mul v30.8h, v26.8h, v28.8h
+	WORD $0x4e606bca // sadalp v10.4s, v30.8h
+	WORD $0x4e7c9f7e // mul v30.8h, v27.8h, v28.8h
+	WORD $0x4e606bcb // sadalp v11.4s, v30.8h
+	FMOVS 0(R7), F28
+	VDUP V28.S[0], V28.S4
+	WORD $0x4e7c9f1e // mul v30.8h, v24.8h, v28.8h
+	WORD $0x4e606bcc // sadalp v12.4s, v30.8h
+	WORD $0x4e7c9f3e // mul v30.8h, v25.8h, v28.8h
+	WORD $0x4e606bcd // sadalp v13.4s, v30.8h
+	WORD $0x4e7c9f5e // mul v30.8h, v26.8h, v28.8h
+	WORD $0x4e606bce // sadalp v14.4s, v30.8h
+	WORD $0x4e7c9f7e // mul v30.8h, v27.8h, v28.8h
+	WORD $0x4e606bcf // sadalp v15.4s, v30.8h
+	FLDPQ 64(R11), (F24, F25)
+	FLDPQ 96(R11), (F26, F27)
+	ADD $1088, R11, R16
+	PRFM (R16), PLDL1KEEP
+	FMOVS 4(R4), F28
+	VDUP V28.S[0], V28.S4
+	WORD $0x4e7c9f1e // mul v30.8h, v24.8h, v28.8h
+	WORD $0x4e606bc0 // sadalp v0.4s, v30.8h
+	WORD $0x4e7c9f3e // mul v30.8h, v25.8h, v28.8h
+	WORD $0x4e606bc1 // sadalp v1.4s, v30.8h
+	WORD $0x4e7c9f5e // mul v30.8h, v26.8h, v28.8h
+	WORD $0x4e606bc2 // sadalp v2.4s, v30.8h
+	WORD $0x4e7c9f7e // mul v30.8h, v27.8h, v28.8h
+	WORD $0x4e606bc3 // sadalp v3.4s, v30.8h
+	FMOVS 4(R5), F28
+	VDUP V28.S[0], V28.S4
+	WORD $0x4e7c9f1e // mul v30.8h, v24.8h, v28.8h
+	WORD $0x4e606bc4 // sadalp v4.4s, v30.8h
+	WORD $0x4e7c9f3e // mul v30.8h, v25.8h, v28.8h
+	WORD $0x4e606bc5 // sadalp v5.4s, v30.8h
+	WORD $0x4e7c9f5e // mul v30.8h, v26.8h, v28.8h
+	WORD $0x4e606bc6 // sadalp v6.4s, v30.8h
+	WORD $0x4e7c9f7e // mul v30.8h, v27.8h, v28.8h
+	WORD $0x4e606bc7 // sadalp v7.4s, v30.8h
+	FMOVS 4(R6), F28
+	VDUP V28.S[0], V28.S4
+	WORD $0x4e7c9f1e // mul v30.8h, v24.8h, v28.8h
+	WORD $0x4e606bc8 // sadalp v8.4s, v30.8h
+	WORD $0x4e7c9f3e // mul v30.8h, v25.8h, v28.8h
+	WORD $0x4e606bc9 // sadalp v9.4s, v30.8h
+	WORD $0x4e7c9f5e // mul v30.8h, v26.8h, v28.8h
+	WORD $0x4e606bca // sadalp v10.4s, v30.8h
+	WORD $0x4e7c9f7e // mul v30.8h, v27.8h, v28.8h
+	WORD $0x4e606bcb // sadalp v11.4s, v30.8h
+	FMOVS 4(R7), F28
+	VDUP V28.S[0], V28.S4
+	WORD $0x4e7c9f1e // mul v30.8h, v24.8h, v28.8h
+	WORD $0x4e606bcc // sadalp v12.4s, v30.8h
+	WORD $0x4e7c9f3e // mul v30.8h, v25.8h, v28.8h
+	WORD $0x4e606bcd // sadalp v13.4s, v30.8h
+	WORD $0x4e7c9f5e // mul v30.8h, v26.8h, v28.8h
+	WORD $0x4e606bce // sadalp v14.4s, v30.8h
+	WORD $0x4e7c9f7e // mul v30.8h, v27.8h, v28.8h
+	WORD $0x4e606bcf // sadalp v15.4s, v30.8h
+	FLDPQ 128(R11), (F24, F25)
+	FLDPQ 160(R11), (F26, F27)
+	ADD $1152, R11, R16
+	PRFM (R16), PLDL1KEEP
+	FMOVS 8(R4), F28
+	VDUP V28.S[0], V28.S4
+	WORD $0x4e7c9f1e // mul v30.8h, v24.8h, v28.8h
+	WORD $0x4e606bc0 // sadalp v0.4s, v30.8h
+	WORD $0x4e7c9f3e // mul v30.8h, v25.8h, v28.8h
+	WORD $0x4e606bc1 // sadalp v1.4s, v30.8h
+	WORD $0x4e7c9f5e // mul v30.8h, v26.8h, v28.8h
+	WORD $0x4e606bc2 // sadalp v2.4s, v30.8h
+	WORD $0x4e7c9f7e // mul v30.8h, v27.8h, v28.8h
+	WORD $0x4e606bc3 // sadalp v3.4s, v30.8h
+	FMOVS 8(R5), F28
+	VDUP V28.S[0], V28.S4
+	WORD $0x4e7c9f1e // mul v30.8h, v24.8h, v28.8h
+	WORD $0x4e606bc4 // sadalp v4.4s, v30.8h
+	WORD $0x4e7c9f3e // mul v30.8h, v25.8h, v28.8h
+	WORD $0x4e606bc5 // sadalp v5.4s, v30.8h
+	WORD $0x4e7c9f5e // mul v30.8h, v26.8h, v28.8h
+	WORD $0x4e606bc6 // sadalp v6.4s, v30.8h
+	WORD $0x4e7c9f7e // mul v30.8h, v27.8h, v28.8h
+	WORD $0x4e606bc7 // sadalp v7.4s, v30.8h
+	FMOVS 8(R6), F28
+	VDUP V28.S[0], V28.S4
+	WORD $0x4e7c9f1e // mul v30.8h, v24.8h, v28.8h
+	WORD $0x4e606bc8 // sadalp v8.4s, v30.8h
+	WORD $0x4e7c9f3e // mul v30.8h, v25.8h, v28.8h
+	WORD $0x4e606bc9 // sadalp v9.4s, v30.8h
+	WORD $0x4e7c9f5e // mul v30.8h, v26.8h, v28.8h
+	WORD $0x4e606bca // sadalp v10.4s, v30.8h
+	WORD $0x4e7c9f7e // mul v30.8h, v27.8h, v28.8h
+	WORD $0x4e606bcb // sadalp v11.4s, v30.8h
+	FMOVS 8(R7), F28
+	VDUP V28.S[0], V28.S4
+	WORD $0x4e7c9f1e // mul v30.8h, v24.8h, v28.8h
+	WORD $0x4e606bcc // sadalp v12.4s, v30.8h
+	WORD $0x4e7c9f3e // mul v30.8h, v25.8h, v28.8h
+	WORD $0x4e606bcd // sadalp v13.4s, v30.8h
+	WORD $0x4e7c9f5e // mul v30.8h, v26.8h, v28.8h
+	WORD $0x4e606bce // sadalp v14.4s, v30.8h
+	WORD $0x4e7c9f7e // mul v30.8h, v27.8h, v28.8h
+	WORD $0x4e606bcf // sadalp v15.4s, v30.8h
+	FLDPQ 192(R11), (F24, F25)
+	FLDPQ 224(R11), (F26, F27)
+	ADD $1216, R11, R16
+	PRFM (R16), PLDL1KEEP
+	FMOVS 12(R4), F28
+	VDUP V28.S[0], V28.S4
+	WORD $0x4e7c9f1e // mul v30.8h, v24.8h, v28.8h
+	WORD $0x4e606bc0 // sadalp v0.4s, v30.8h
+	WORD $0x4e7c9f3e // mul v30.8h, v25.8h, v28.8h
+	WORD $0x4e606bc1 // sadalp v1.4s, v30.8h
+	WORD $0x4e7c9f5e // mul v30.8h, v26.8h, v28.8h
+	WORD $0x4e606bc2 // sadalp v2.4s, v30.8h
+	WORD $0x4e7c9f7e // mul v30.8h, v27.8h, v28.8h
+	WORD $0x4e606bc3 // sadalp v3.4s, v30.8h
+	FMOVS 12(R5), F28
+	VDUP V28.S[0], V28.S4
+	WORD $0x4e7c9f1e // mul v30.8h, v24.8h, v28.8h
+	WORD $0x4e606bc4 // sadalp v4.4s, v30.8h
+	WORD $0x4e7c9f3e // mul v30.8h, v25.8h, v28.8h
+	WORD $0x4e606bc5 // sadalp v5.4s, v30.8h
+	WORD $0x4e7c9f5e // mul v30.8h, v26.8h, v28.8h
+	WORD $0x4e606bc6 // sadalp v6.4s, v30.8h
+	WORD $0x4e7c9f7e // mul v30.8h, v27.8h, v28.8h
+	WORD $0x4e606bc7 // sadalp v7.4s, v30.8h
+	FMOVS 12(R6), F28
+	VDUP V28.S[0], V28.S4
+	WORD $0x4e7c9f1e // mul v30.8h, v24.8h, v28.8h
+	WORD $0x4e606bc8 // sadalp v8.4s, v30.8h
+	WORD $0x4e7c9f3e // mul v30.8h, v25.8h, v28.8h
+	WORD $0x4e606bc9 // sadalp v9.4s, v30.8h
+	WORD $0x4e7c9f5e // mul v30.8h, v26.8h, v28.8h
+	WORD $0x4e606bca // sadalp v10.4s, v30.8h
+	WORD $0x4e7c9f7e // mul v30.8h, v27.8h, v28.8h
+	WORD $0x4e606bcb // sadalp v11.4s, v30.8h
+	FMOVS 12(R7), F28
+	VDUP V28.S[0], V28.S4
+	WORD $0x4e7c9f1e // mul v30.8h, v24.8h, v28.8h
+	WORD $0x4e606bcc // sadalp v12.4s, v30.8h
+	WORD $0x4e7c9f3e // mul v30.8h, v25.8h, v28.8h
+	WORD $0x4e606bcd // sadalp v13.4s, v30.8h
+	WORD $0x4e7c9f5e // mul v30.8h, v26.8h, v28.8h
+	WORD $0x4e606bce // sadalp v14.4s, v30.8h
+	WORD $0x4e7c9f7e // mul v30.8h, v27.8h, v28.8h
+	WORD $0x4e606bcf // sadalp v15.4s, v30.8h
+	ADD $256, R11, R11
+	ADD $16, R4, R4
+	ADD $16, R5, R5
+	ADD $16, R6, R6
+	ADD $16, R7, R7
+	SUB $4, R10, R10
+	CMP $4, R10
+	BGE loop50
+
+skip49:
+	CMP $1, R10
+	BLT skip51
+
+loop52:
+	FLDPQ 0(R11), (F24, F25)
+	FLDPQ 32(R11), (F26, F27)
+	ADD $1024, R11, R16
+	PRFM (R16), PLDL1KEEP
+	FMOVS 0(R4), F28
+	VDUP V28.S[0], V28.S4
+	WORD $0x4e7c9f1e // mul v30.8h, v24.8h, v28.8h
+	WORD $0x4e606bc0 // sadalp v0.4s, v30.8h
+	WORD $0x4e7c9f3e // mul v30.8h, v25.8h, v28.8h
+	WORD $0x4e606bc1 // sadalp v1.4s, v30.8h
+	WORD $0x4e7c9f5e // mul v30.8h, v26.8h, v28.8h
+	WORD $0x4e606bc2 // sadalp v2.4s, v30.8h
+	WORD $0x4e7c9f7e // mul v30.8h, v27.8h, v28.8h
+	WORD $0x4e606bc3 // sadalp v3.4s, v30.8h
+	FMOVS 0(R5), F28
+	VDUP V28.S[0], V28.S4
+	WORD $0x4e7c9f1e // mul v30.8h, v24.8h, v28.8h
+	WORD $0x4e606bc4 // sadalp v4.4s, v30.8h
+	WORD $0x4e7c9f3e // mul v30.8h, v25.8h, v28.8h
+	WORD $0x4e606bc5 // sadalp v5.4s, v30.8h
+	WORD $0x4e7c9f5e // mul v30.8h, v26.8h, v28.8h
+	WORD $0x4e606bc6 // sadalp v6.4s, v30.8h
+	WORD $0x4e7c9f7e // mul v30.8h, v27.8h, v28.8h
+	WORD $0x4e606bc7 // sadalp v7.4s, v30.8h
+	FMOVS 0(R6), F28
+	VDUP V28.S[0], V28.S4
+	WORD $0x4e7c9f1e // mul v30.8h, v24.8h, v28.8h
+	WORD $0x4e606bc8 // sadalp v8.4s, v30.8h
+	WORD $0x4e7c9f3e // mul v30.8h, v25.8h, v28.8h
+	WORD $0x4e606bc9 // sadalp v9.4s, v30.8h
+	WORD $0x4e7c9f5e // mul v30.8h, v26.8h, v28.8h
+	WORD $0x4e606bca // sadalp v10.4s, v30.8h
+	WORD $0x4e7c9f7e // mul v30.8h, v27.8h, v28.8h
+	WORD $0x4e606bcb // sadalp v11.4s, v30.8h
+	FMOVS 0(R7), F28
+	VDUP V28.S[0], V28.S4
+	WORD $0x4e7c9f1e // mul v30.8h, v24.8h, v28.8h
+	WORD $0x4e606bcc // sadalp v12.4s, v30.8h
+	WORD $0x4e7c9f3e // mul v30.8h, v25.8h, v28.8h
+	WORD $0x4e606bcd // sadalp v13.4s, v30.8h
+	WORD $0x4e7c9f5e // mul v30.8h, v26.8h, v28.8h
+	WORD $0x4e606bce // sadalp v14.4s, v30.8h
+	WORD $0x4e7c9f7e // mul v30.8h, v27.8h, v28.8h
+	WORD $0x4e606bcf // sadalp v15.4s, v30.8h
+	ADD $64, R11, R11
+	ADD $4, R4, R4
+	ADD $4, R5, R5
+	ADD $4, R6, R6
+	ADD $4, R7, R7
+	SUB $1, R10, R10
+	CMP $1, R10
+	BGE loop52
+
+skip51:
+	SUB $1, R13, R13
+	CMP $1, R13
+	BGE loop48
+
+skip47:
+	FMOVS alpha+160(FP), F28
+	VDUP V28.S[0], V29.S4
+	VDUP V28.S[0], V28.S4
+	CMP $16, R2
+	BLT skip54
+	MOVBU add+164(FP), R10
+	CMP $1, R10
+	BLT skip56
+	MOVD ldc+152(FP), R5
+	MOVD m+0(FP), R6
+	ADD $0, R1, R4
+	FLDPQ 0(R4), (F24, F25)
+	WORD $0x4ebc9c00 // mul v0.4s, v0.4s, v28.4s
+	WORD $0x4ebd9c21 // mul v1.4s, v1.4s, v29.4s
+	VADD V24.S4, V0.S4, V0.S4
+	VADD V25.S4, V1.S4, V1.S4
+	FLDPQ 32(R4), (F24, F25)
+	WORD $0x4ebc9c42 // mul v2.4s, v2.4s, v28.4s
+	WORD $0x4ebd9c63 // mul v3.4s, v3.4s, v29.4s
+	VADD V24.S4, V2.S4, V2.S4
+	VADD V25.S4, V3.S4, V3.S4
+	CMP $2, R6
+	BLT visited57
+	ADD R5<<2, R4, R4
+	FLDPQ 0(R4), (F24, F25)
+	WORD $0x4ebc9c84 // mul v4.4s, v4.4s, v28.4s
+	WORD $0x4ebd9ca5 // mul v5.4s, v5.4s, v29.4s
+	VADD V24.S4, V4.S4, V4.S4
+	VADD V25.S4, V5.S4, V5.S4
+	FLDPQ 32(R4), (F24, F25)
+	WORD $0x4ebc9cc6 // mul v6.4s, v6.4s, v28.4s
+	WORD $0x4ebd9ce7 // mul v7.4s, v7.4s, v29.4s
+	VADD V24.S4, V6.S4, V6.S4
+	VADD V25.S4, V7.S4, V7.S4
+	CMP $3, R6
+	BLT visited57
+	ADD R5<<2, R4, R4
+	FLDPQ 0(R4), (F24, F25)
+	WORD $0x4ebc9d08 // mul v8.4s, v8.4s, v28.4s
+	WORD $0x4ebd9d29 // mul v9.4s, v9.4s, v29.4s
+	VADD V24.S4, V8.S4, V8.S4
+	VADD V25.S4, V9.S4, V9.S4
+	FLDPQ 32(R4), (F24, F25)
+	WORD $0x4ebc9d4a // mul v10.4s, v10.4s, v28.4s
+	WORD $0x4ebd9d6b // mul v11.4s, v11.4s, v29.4s
+	VADD V24.S4, V10.S4, V10.S4
+	VADD V25.S4, V11.S4, V11.S4
+	CMP $4, R6
+	BLT visited57
+	ADD R5<<2, R4, R4
+	FLDPQ 0(R4), (F24, F25)
+	WORD $0x4ebc9d8c // mul v12.4s, v12.4s, v28.4s
+	WORD $0x4ebd9dad // mul v13.4s, v13.4s, v29.4s
+	VADD V24.S4, V12.S4, V12.S4
+	VADD V25.S4, V13.S4, V13.S4
+	FLDPQ 32(R4), (F24, F25)
+	WORD $0x4ebc9dce // mul v14.4s, v14.4s, v28.4s
+	WORD $0x4ebd9def // mul v15.4s, v15.4s, v29.4s
+	VADD V24.S4, V14.S4, V14.S4
+	VADD V25.S4, V15.S4, V15.S4
+
+visited57:
+	ADD $0, R1, R4
+	FSTPQ (F0, F1), 0(R4)
+	FSTPQ (F2, F3), 32(R4)
+	CMP $2, R6
+	BLT visited58
+	ADD R5<<2, R4, R4
+	FSTPQ (F4, F5), 0(R4)
+	FSTPQ (F6, F7), 32(R4)
+	CMP $3, R6
+	BLT visited58
+	ADD R5<<2, R4, R4
+	FSTPQ (F8, F9), 0(R4)
+	FSTPQ (F10, F11), 32(R4)
+	CMP $4, R6
+	BLT visited58
+	ADD R5<<2, R4, R4
+	FSTPQ (F12, F13), 0(R4)
+	FSTPQ (F14, F15), 32(R4)
+
+visited58:
+	B done55
+
+skip56:
+	MOVD ldc+152(FP), R5
+	MOVD m+0(FP), R6
+	ADD $0, R1, R4
+	WORD $0x4ebc9c00 // mul v0.4s, v0.4s, v28.4s
+	WORD $0x4ebd9c21 // mul v1.4s, v1.4s, v29.4s
+	FSTPQ (F0, F1), 0(R4)
+	WORD $0x4ebc9c42 // mul v2.4s, v2.4s, v28.4s
+	WORD $0x4ebd9c63 // mul v3.4s, v3.4s, v29.4s
+	FSTPQ (F2, F3), 32(R4)
+	CMP $2, R6
+	BLT visited59
+	ADD R5<<2, R4, R4
+	WORD $0x4ebc9c84 // mul v4.4s, v4.4s, v28.4s
+	WORD $0x4ebd9ca5 // mul v5.4s, v5.4s, v29.4s
+	FSTPQ (F4, F5), 0(R4)
+	WORD $0x4ebc9cc6 // mul v6.4s, v6.4s, v28.4s
+	WORD $0x4ebd9ce7 // mul v7.4s, v7.4s, v29.4s
+	FSTPQ (F6, F7), 32(R4)
+	CMP $3, R6
+	BLT visited59
+	ADD R5<<2, R4, R4
+	WORD $0x4ebc9d08 // mul v8.4s, v8.4s, v28.4s
+	WORD $0x4ebd9d29 // mul v9.4s, v9.4s, v29.4s
+	FSTPQ (F8, F9), 0(R4)
+	WORD $0x4ebc9d4a // mul v10.4s, v10.4s, v28.4s
+	WORD $0x4ebd9d6b // mul v11.4s, v11.4s, v29.4s
+	FSTPQ (F10, F11), 32(R4)
+	CMP $4, R6
+	BLT visited59
+	ADD R5<<2, R4, R4
+	WORD $0x4ebc9d8c // mul v12.4s, v12.4s, v28.4s
+	WORD $0x4ebd9dad // mul v13.4s, v13.4s, v29.4s
+	FSTPQ (F12, F13), 0(R4)
+	WORD $0x4ebc9dce // mul v14.4s, v14.4s, v28.4s
+	WORD $0x4ebd9def // mul v15.4s, v15.4s, v29.4s
+	FSTPQ (F14, F15), 32(R4)
+
+visited59:
+
+done55:
+	B done53
+
+skip54:
+	MOVBU add+164(FP), R10
+	CMP $1, R10
+	BLT skip61
+	MOVD ldc+152(FP), R5
+	MOVD m+0(FP), R6
+	SUB $8, R2, R7
+	ADD $0, R1, R4
+	FLDPQ 0(R4), (F24, F25)
+	WORD $0x4ebc9c00 // mul v0.4s, v0.4s, v28.4s
+	WORD $0x4ebd9c21 // mul v1.4s, v1.4s, v29.4s
+	VADD V24.S4, V0.S4, V0.S4
+	VADD V25.S4, V1.S4, V1.S4
+	STP (ZR, ZR), 16(RSP)
+	STP (ZR, ZR), 32(RSP)
+	ADD $32, R4, R16
+	ADD $16, RSP, R17
+	MOVD R7, R26
+
+copy37:
+	MOVW.P 4(R16), R24
+	MOVW.P R24, 4(R17)
+	SUB $1, R26
+	CBNZ R26, copy37
+	FLDPQ 16(RSP), (F24, F25)
+	WORD $0x4ebc9c42 // mul v2.4s, v2.4s, v28.4s
+	WORD $0x4ebd9c63 // mul v3.4s, v3.4s, v29.4s
+	VADD V24.S4, V2.S4, V2.S4
+	VADD V25.S4, V3.S4, V3.S4
+	CMP $2, R6
+	BLT visited62
+	ADD R5<<2, R4, R4
+	FLDPQ 0(R4), (F24, F25)
+	WORD $0x4ebc9c84 // mul v4.4s, v4.4s, v28.4s
+	WORD $0x4ebd9ca5 // mul v5.4s, v5.4s, v29.4s
+	VADD V24.S4, V4.S4, V4.S4
+	VADD V25.S4, V5.S4, V5.S4
+	STP (ZR, ZR), 16(RSP)
+	STP (ZR, ZR), 32(RSP)
+	ADD $32, R4, R16
+	ADD $16, RSP, R17
+	MOVD R7, R26
+
+copy38:
+	MOVW.P 4(R16), R24
+	MOVW.P R24, 4(R17)
+	SUB $1, R26
+	CBNZ R26, copy38
+	FLDPQ 16(RSP), (F24, F25)
+	WORD $0x4ebc9cc6 // mul v6.4s, v6.4s, v28.4s
+	WORD $0x4ebd9ce7 // mul v7.4s, v7.4s, v29.4s
+	VADD V24.S4, V6.S4, V6.S4
+	VADD V25.S4, V7.S4, V7.S4
+	CMP $3, R6
+	BLT visited62
+	ADD R5<<2, R4, R4
+	FLDPQ 0(R4), (F24, F25)
+	WORD $0x4ebc9d08 // mul v8.4s, v8.4s, v28.4s
+	WORD $0x4ebd9d29 // mul v9.4s, v9.4s, v29.4s
+	VADD V24.S4, V8.S4, V8.S4
+	VADD V25.S4, V9.S4, V9.S4
+	STP (ZR, ZR), 16(RSP)
+	STP (ZR, ZR), 32(RSP)
+	ADD $32, R4, R16
+	ADD $16, RSP, R17
+	MOVD R7, R26
+
+copy39:
+	MOVW.P 4(R16), R24
+	MOVW.P R24, 4(R17)
+	SUB $1, R26
+	CBNZ R26, copy39
+	FLDPQ 16(RSP), (F24, F25)
+	WORD $0x4ebc9d4a // mul v10.4s, v10.4s, v28.4s
+	WORD $0x4ebd9d6b // mul v11.4s, v11.4s, v29.4s
+	VADD V24.S4, V10.S4, V10.S4
+	VADD V25.S4, V11.S4, V11.S4
+	CMP $4, R6
+	BLT visited62
+	ADD R5<<2, R4, R4
+	FLDPQ 0(R4), (F24, F25)
+	WORD $0x4ebc9d8c // mul v12.4s, v12.4s, v28.4s
+	WORD $0x4ebd9dad // mul v13.4s, v13.4s, v29.4s
+	VADD V24.S4, V12.S4, V12.S4
+	VADD V25.S4, V13.S4, V13.S4
+	STP (ZR, ZR), 16(RSP)
+	STP (ZR, ZR), 32(RSP)
+	ADD $32, R4, R16
+	ADD $16, RSP, R17
+	MOVD R7, R26
+
+copy40:
+	MOVW.P 4(R16), R24
+	MOVW.P R24, 4(R17)
+	SUB $1, R26
+	CBNZ R26, copy40
+	FLDPQ 16(RSP), (F24, F25)
+	WORD $0x4ebc9dce // mul v14.4s, v14.4s, v28.4s
+	WORD $0x4ebd9def // mul v15.4s, v15.4s, v29.4s
+	VADD V24.S4, V14.S4, V14.S4
+	VADD V25.S4, V15.S4, V15.S4
+
+visited62:
+	ADD $0, R1, R4
+	FSTPQ (F0, F1), 0(R4)
+	FSTPQ (F2, F3), 16(RSP)
+	ADD $32, R4, R16
+	ADD $16, RSP, R17
+	MOVD R7, R26
+
+copy41:
+	MOVW.P 4(R17), R24
+	MOVW.P R24, 4(R16)
+	SUB $1, R26
+	CBNZ R26, copy41
+	CMP $2, R6
+	BLT visited63
+	ADD R5<<2, R4, R4
+	FSTPQ (F4, F5), 0(R4)
+	FSTPQ (F6, F7), 16(RSP)
+	ADD $32, R4, R16
+	ADD $16, RSP, R17
+	MOVD R7, R26
+
+copy42:
+	MOVW.P 4(R17), R24
+	MOVW.P R24, 4(R16)
+	SUB $1, R26
+	CBNZ R26, copy42
+	CMP $3, R6
+	BLT visited63
+	ADD R5<<2, R4, R4
+	FSTPQ (F8, F9), 0(R4)
+	FSTPQ (F10, F11), 16(RSP)
+	ADD $32, R4, R16
+	ADD $16, RSP, R17
+	MOVD R7, R26
+
+copy43:
+	MOVW.P 4(R17), R24
+	MOVW.P R24, 4(R16)
+	SUB $1, R26
+	CBNZ R26, copy43
+	CMP $4, R6
+	BLT visited63
+	ADD R5<<2, R4, R4
+	FSTPQ (F12, F13), 0(R4)
+	FSTPQ (F14, F15), 16(RSP)
+	ADD $32, R4, R16
+	ADD $16, RSP, R17
+	MOVD R7, R26
+
+copy44:
+	MOVW.P 4(R17), R24
+	MOVW.P R24, 4(R16)
+	SUB $1, R26
+	CBNZ R26, copy44
+
+visited63:
+	B done60
+
+skip61:
+	MOVD ldc+152(FP), R5
+	MOVD m+0(FP), R6
+	SUB $8, R2, R7
+	ADD $0, R1, R4
+	WORD $0x4ebc9c00 // mul v0.4s, v0.4s, v28.4s
+	WORD $0x4ebd9c21 // mul v1.4s, v1.4s, v29.4s
+	FSTPQ (F0, F1), 0(R4)
+	WORD $0x4ebc9c42 // mul v2.4s, v2.4s, v28.4s
+	WORD $0x4ebd9c63 // mul v3.4s, v3.4s, v29.4s
+	FSTPQ (F2, F3), 16(RSP)
+	ADD $32, R4, R16
+	ADD $16, RSP, R17
+	MOVD R7, R26
+
+copy45:
+	MOVW.P 4(R17), R24
+	MOVW.P R24, 4(R16)
+	SUB $1, R26
+	CBNZ R26, copy45
+	CMP $2, R6
+	BLT visited64
+	ADD R5<<2, R4, R4
+	WORD $0x4ebc9c84 // mul v4.4s, v4.4s, v28.4s
+	WORD $0x4ebd9ca5 // mul v5.4s, v5.4s, v29.4s
+	FSTPQ (F4, F5), 0(R4)
+	WORD $0x4ebc9cc6 // mul v6.4s, v6.4s, v28.4s
+	WORD $0x4ebd9ce7 // mul v7.4s, v7.4s, v29.4s
+	FSTPQ (F6, F7), 16(RSP)
+	ADD $32, R4, R16
+	ADD $16, RSP, R17
+	MOVD R7, R26
+
+copy46:
+	MOVW.P 4(R17), R24
+	MOVW.P R24, 4(R16)
+	SUB $1, R26
+	CBNZ R26, copy46
+	CMP $3, R6
+	BLT visited64
+	ADD R5<<2, R4, R4
+	WORD $0x4ebc9d08 // mul v8.4s, v8.4s, v28.4s
+	WORD $0x4ebd9d29 // mul v9.4s, v9.4s, v29.4s
+	FSTPQ (F8, F9), 0(R4)
+	WORD $0x4ebc9d4a // mul v10.4s, v10.4s, v28.4s
+	WORD $0x4ebd9d6b // mul v11.4s, v11.4s, v29.4s
+	FSTPQ (F10, F11), 16(RSP)
+	ADD $32, R4, R16
+	ADD $16, RSP, R17
+	MOVD R7, R26
+
+copy47:
+	MOVW.P 4(R17), R24
+	MOVW.P R24, 4(R16)
+	SUB $1, R26
+	CBNZ R26, copy47
+	CMP $4, R6
+	BLT visited64
+	ADD R5<<2, R4, R4
+	WORD $0x4ebc9d8c // mul v12.4s, v12.4s, v28.4s
+	WORD $0x4ebd9dad // mul v13.4s, v13.4s, v29.4s
+	FSTPQ (F12, F13), 0(R4)
+	WORD $0x4ebc9dce // mul v14.4s, v14.4s, v28.4s
+	WORD $0x4ebd9def // mul v15.4s, v15.4s, v29.4s
+	FSTPQ (F14, F15), 16(RSP)
+	ADD $32, R4, R16
+	ADD $16, RSP, R17
+	MOVD R7, R26
+
+copy48:
+	MOVW.P 4(R17), R24
+	MOVW.P R24, 4(R16)
+	SUB $1, R26
+	CBNZ R26, copy48
+
+visited64:
+
+done60:
+
+done53:
+	ADD $64, R1, R1
+	MOVD ldb+120(FP), R10
+	ADD R10<<2, R0, R0
+	MOVD skip+184(FP), R10
+	ADD R10<<0, R3, R3
+	SUB $16, R2, R2
+	CMP $9, R2
+	BGE loop46
+
+skip45:
+	CMP $1, R2
+	BLT skip66
+	VMOVI $0, V0.B16
+	VMOVI $0, V1.B16
+	VMOVI $0, V2.B16
+	VMOVI $0, V3.B16
+	VMOVI $0, V4.B16
+	VMOVI $0, V5.B16
+	VMOVI $0, V6.B16
+	VMOVI $0, V7.B16
+	MOVD ldc+152(FP), R10
+	ADD $0, R1, R11
+	ADD $31, R11, R16
+	PRFM (R16), PLDL1KEEP
+	ADD R10<<2, R11, R11
+	ADD $31, R11, R16
+	PRFM (R16), PLDL1KEEP
+	ADD R10<<2, R11, R11
+	ADD $31, R11, R16
+	PRFM (R16), PLDL1KEEP
+	ADD R10<<2, R11, R11
+	ADD $31, R11, R16
+	PRFM (R16), PLDL1KEEP
+	ADD R10<<2, R11, R11
+	ADD $0, R0, R11
+	MOVD pace+176(FP), R14
+	MOVD runs_base+72(FP), R12
+	MOVD runs_len+80(FP), R13
+	CMP $1, R13
+	BLT skip67
+
+loop68:
+	MOVD 0(R12), R7
+	ADD $8, R12, R12
+	MOVD a_base+24(FP), R10
+	ADD R7<<2, R10, R10
+	MOVD rows_base+48(FP), R7
+	MOVD 0(R7), R4
+	ADD R4<<2, R10, R4
+	MOVD 8(R7), R5
+	ADD R5<<2, R10, R5
+	MOVD 16(R7), R6
+	ADD R6<<2, R10, R6
+	MOVD 24(R7), R7
+	ADD R7<<2, R10, R7
+	MOVD k+16(FP), R10
+	CMP $4, R10
+	BLT skip69
+
+loop70:
+	ADD $0, R3, R16
+	PRFM (R16), PLDL1KEEP
+	ADD R3, R14, R16
+	PRFM 0(R16), PLDL1KEEP
+	ADD R14<<1, R3, R3
+	FLDPQ 0(R11), (F24, F25)
+	ADD $1024, R11, R16
+	PRFM (R16), PLDL1KEEP
+	FMOVS 0(R4), F28
+	VDUP V28.S[0], V28.S4
+	WORD $0x4e7c9f1e // mul v30.8h, v24.8h, v28.8h
+	WORD $0x4e606bc0 // sadalp v0.4s, v30.8h
+	WORD $0x4e7c9f3e // mul v30.8h, v25.8h, v28.8h
+	WORD $0x4e606bc1 // sadalp v1.4s, v30.8h
+	FMOVS 0(R5), F28
+	VDUP V28.S[0], V28.S4
+	WORD $0x4e7c9f1e // mul v30.8h, v24.8h, v28.8h
+	WORD $0x4e606bc2 // sadalp v2.4s, v30.8h
+	WORD $0x4e7c9f3e // mul v30.8h, v25.8h, v28.8h
+	WORD $0x4e606bc3 // sadalp v3.4s, v30.8h
+	FMOVS 0(R6), F28
+	VDUP V28.S[0], V28.S4
+	WORD $0x4e7c9f1e // mul v30.8h, v24.8h, v28.8h
+	WORD $0x4e606bc4 // sadalp v4.4s, v30.8h
+	WORD $0x4e7c9f3e // mul v30.8h, v25.8h, v28.8h
+	WORD $0x4e606bc5 // sadalp v5.4s, v30.8h
+	FMOVS 0(R7), F28
+	VDUP V28.S[0], V28.S4
+	WORD $0x4e7c9f1e // mul v30.8h, v24.8h, v28.8h
+	WORD $0x4e606bc6 // sadalp v6.4s, v30.8h
+	WORD $0x4e7c9f3e // mul v30.8h, v25.8h, v28.8h
+	WORD $0x4e606bc7 // sadalp v7.4s, v30.8h
+	FLDPQ 64(R11), (F24, F25)
+	ADD $1088, R11, R16
+	PRFM (R16), PLDL1KEEP
+	FMOVS 4(R4), F28
+	VDUP V28.S[0], V28.S4
+	WORD $0x4e7c9f1e // mul v30.8h, v24.8h, v28.8h
+	WORD $0x4e606bc0 // sadalp v0.4s, v30.8h
+	WORD $0x4e7c9f3e // mul v30.8h, v25.8h, v28.8h
+	WORD $0x4e606bc1 // sadalp v1.4s, v30.8h
+	FMOVS 4(R5), F28
+	VDUP V28.S[0], V28.S4
+	WORD $0x4e7c9f1e // mul v30.8h, v24.8h, v28.8h
+	WORD $0x4e606bc2 // sadalp v2.4s, v30.8h
+	WORD $0x4e7c9f3e // mul v30.8h, v25.8h, v28.8h
+	WORD $0x4e606bc3 // sadalp v3.4s, v30.8h
+	FMOVS 4(R6), F28
+	VDUP V28.S[0], V28.S4
+	WORD $0x4e7c9f1e // mul v30.8h, v24.8h, v28.8h
+	WORD $0x4e606bc4 // sadalp v4.4s, v30.8h
+	WORD $0x4e7c9f3e // mul v30.8h, v25.8h, v28.8h
+	WORD $0x4e606bc5 // sadalp v5.4s, v30.8h
+	FMOVS 4(R7), F28
+	VDUP V28.S[0], V28.S4
+	WORD $0x4e7c9f1e // mul v30.8h, v24.8h, v28.8h
+	WORD $0x4e606bc6 // sadalp v6.4s, v30.8h
+	WORD $0x4e7c9f3e // mul v30.8h, v25.8h, v28.8h
+	WORD $0x4e606bc7 // sadalp v7.4s, v30.8h
+	FLDPQ 128(R11), (F24, F25)
+	ADD $1152, R11, R16
+	PRFM (R16), PLDL1KEEP
+	FMOVS 8(R4), F28
+	VDUP V28.S[0], V28.S4
+	WORD $0x4e7c9f1e // mul v30.8h, v24.8h, v28.8h
+	WORD $0x4e606bc0 // sadalp v0.4s, v30.8h
+	WORD $0x4e7c9f3e // mul v30.8h, v25.8h, v28.8h
+	WORD $0x4e606bc1 // sadalp v1.4s, v30.8h
+	FMOVS 8(R5), F28
+	VDUP V28.S[0], V28.S4
+	WORD $0x4e7c9f1e // mul v30.8h, v24.8h, v28.8h
+	WORD $0x4e606bc2 // sadalp v2.4s, v30.8h
+	WORD $0x4e7c9f3e // mul v30.8h, v25.8h, v28.8h
+	WORD $0x4e606bc3 // sadalp v3.4s, v30.8h
+	FMOVS 8(R6), F28
+	VDUP V28.S[0], V28.S4
+	WORD $0x4e7c9f1e // mul v30.8h, v24.8h, v28.8h
+	WORD $0x4e606bc4 // sadalp v4.4s, v30.8h
+	WORD $0x4e7c9f3e // mul v30.8h, v25.8h, v28.8h
+	WORD $0x4e606bc5 // sadalp v5.4s, v30.8h
+	FMOVS 8(R7), F28
+	VDUP V28.S[0], V28.S4
+	WORD $0x4e7c9f1e // mul v30.8h, v24.8h, v28.8h
+	WORD $0x4e606bc6 // sadalp v6.4s, v30.8h
+	WORD $0x4e7c9f3e // mul v30.8h, v25.8h, v28.8h
+	WORD $0x4e606bc7 // sadalp v7.4s, v30.8h
+	FLDPQ 192(R11), (F24, F25)
+	ADD $1216, R11, R16
+	PRFM (R16), PLDL1KEEP
+	FMOVS 12(R4), F28
+	VDUP V28.S[0], V28.S4
+	WORD $0x4e7c9f1e // mul v30.8h, v24.8h, v28.8h
+	WORD $0x4e606bc0 // sadalp v0.4s, v30.8h
+	WORD $0x4e7c9f3e // mul v30.8h, v25.8h, v28.8h
+	WORD $0x4e606bc1 // sadalp v1.4s, v30.8h
+	FMOVS 12(R5), F28
+	VDUP V28.S[0], V28.S4
+	WORD $0x4e7c9f1e // mul v30.8h, v24.8h, v28.8h
+	WORD $0x4e606bc2 // sadalp v2.4s, v30.8h
+	WORD $0x4e7c9f3e // mul v30.8h, v25.8h, v28.8h
+	WORD $0x4e606bc3 // sadalp v3.4s, v30.8h
+	FMOVS 12(R6), F28
+	VDUP V28.S[0], V28.S4
+	WORD $0x4e7c9f1e // mul v30.8h, v24.8h, v28.8h
+	WORD $0x4e606bc4 // sadalp v4.4s, v30.8h
+	WORD $0x4e7c9f3e // mul v30.8h, v25.8h, v28.8h
+	WORD $0x4e606bc5 // sadalp v5.4s, v30.8h
+	FMOVS 12(R7), F28
+	VDUP V28.S[0], V28.S4
+	WORD $0x4e7c9f1e // mul v30.8h, v24.8h, v28.8h
+	WORD $0x4e606bc6 // sadalp v6.4s, v30.8h
+	WORD $0x4e7c9f3e // mul v30.8h, v25.8h, v28.8h
+	WORD $0x4e606bc7 // sadalp v7.4s, v30.8h
+	ADD $256, R11, R11
+	ADD $16, R4, R4
+	ADD $16, R5, R5
+	ADD $16, R6, R6
+	ADD $16, R7, R7
+	SUB $4, R10, R10
+	CMP $4, R10
+	BGE loop70
+
+skip69:
+	CMP $1, R10
+	BLT skip71
+
+loop72:
+	FLDPQ 0(R11), (F24, F25)
+	ADD $1024, R11, R16
+	PRFM (R16), PLDL1KEEP
+	FMOVS 0(R4), F28
+	VDUP V28.S[0], V28.S4
+	WORD $0x4e7c9f1e // mul v30.8h, v24.8h, v28.8h
+	WORD $0x4e606bc0 // sadalp v0.4s, v30.8h
+	WORD $0x4e7c9f3e // mul v30.8h, v25.8h, v28.8h
+	WORD $0x4e606bc1 // sadalp v1.4s, v30.8h
+	FMOVS 0(R5), F28
+	VDUP V28.S[0], V28.S4
+	WORD $0x4e7c9f1e // mul v30.8h, v24.8h, v28.8h
+	WORD $0x4e606bc2 // sadalp v2.4s, v30.8h
+	WORD $0x4e7c9f3e // mul v30.8h, v25.8h, v28.8h
+	WORD $0x4e606bc3 // sadalp v3.4s, v30.8h
+	FMOVS 0(R6), F28
+	VDUP V28.S[0], V28.S4
+	WORD $0x4e7c9f1e // mul v30.8h, v24.8h, v28.8h
+	WORD $0x4e606bc4 // sadalp v4.4s, v30.8h
+	WORD $0x4e7c9f3e // mul v30.8h, v25.8h, v28.8h
+	WORD $0x4e606bc5 // sadalp v5.4s, v30.8h
+	FMOVS 0(R7), F28
+	VDUP V28.S[0], V28.S4
+	WORD $0x4e7c9f1e // mul v30.8h, v24.8h, v28.8h
+	WORD $0x4e606bc6 // sadalp v6.4s, v30.8h
+	WORD $0x4e7c9f3e // mul v30.8h, v25.8h, v28.8h
+	WORD $0x4e606bc7 // sadalp v7.4s, v30.8h
+	ADD $64, R11, R11
+	ADD $4, R4, R4
+	ADD $4, R5, R5
+	ADD $4, R6, R6
+	ADD $4, R7, R7
+	SUB $1, R10, R10
+	CMP $1, R10
+	BGE loop72
+
+skip71:
+	SUB $1, R13, R13
+	CMP $1, R13
+	BGE loop68
+
+skip67:
+	FMOVS alpha+160(FP), F28
+	VDUP V28.S[0], V29.S4
+	VDUP V28.S[0], V28.S4
+	CMP $8, R2
+	BLT skip74
+	MOVBU add+164(FP), R10
+	CMP $1, R10
+	BLT skip76
+	MOVD ldc+152(FP), R5
+	MOVD m+0(FP), R6
+	ADD $0, R1, R4
+	FLDPQ 0(R4), (F24, F25)
+	WORD $0x4ebc9c00 // mul v0.4s, v0.4s, v28.4s
+	WORD $0x4ebd9c21 // mul v1.4s, v1.4s, v29.4s
+	VADD V24.S4, V0.S4, V0.S4
+	VADD V25.S4, V1.S4, V1.S4
+	CMP $2, R6
+	BLT visited77
+	ADD R5<<2, R4, R4
+	FLDPQ 0(R4), (F24, F25)
+	WORD $0x4ebc9c42 // mul v2.4s, v2.4s, v28.4s
+	WORD $0x4ebd9c63 // mul v3.4s, v3.4s, v29.4s
+	VADD V24.S4, V2.S4, V2.S4
+	VADD V25.S4, V3.S4, V3.S4
+	CMP $3, R6
+	BLT visited77
+	ADD R5<<2, R4, R4
+	FLDPQ 0(R4), (F24, F25)
+	WORD $0x4ebc9c84 // mul v4.4s, v4.4s, v28.4s
+	WORD $0x4ebd9ca5 // mul v5.4s, v5.4s, v29.4s
+	VADD V24.S4, V4.S4, V4.S4
+	VADD V25.S4, V5.S4, V5.S4
+	CMP $4, R6
+	BLT visited77
+	ADD R5<<2, R4, R4
+	FLDPQ 0(R4), (F24, F25)
+	WORD $0x4ebc9cc6 // mul v6.4s, v6.4s, v28.4s
+	WORD $0x4ebd9ce7 // mul v7.4s, v7.4s, v29.4s
+	VADD V24.S4, V6.S4, V6.S4
+	VADD V25.S4, V7.S4, V7.S4
+
+visited77:
+	ADD $0, R1, R4
+	FSTPQ (F0, F1), 0(R4)
+	CMP $2, R6
+	BLT visited78
+	ADD R5<<2, R4, R4
+	FSTPQ (F2, F3), 0(R4)
+	CMP $3, R6
+	BLT visited78
+	ADD R5<<2, R4, R4
+	FSTPQ (F4, F5), 0(R4)
+	CMP $4, R6
+	BLT visited78
+	ADD R5<<2, R4, R4
+	FSTPQ (F6, F7), 0(R4)
+
+visited78:
+	B done75
+
+skip76:
+	MOVD ldc+152(FP), R5
+	MOVD m+0(FP), R6
+	ADD $0, R1, R4
+	WORD $0x4ebc9c00 // mul v0.4s, v0.4s, v28.4s
+	WORD $0x4ebd9c21 // mul v1.4s, v1.4s, v29.4s
+	FSTPQ (F0, F1), 0(R4)
+	CMP $2, R6
+	BLT visited79
+	ADD R5<<2, R4, R4
+	WORD $0x4ebc9c42 // mul v2.4s, v2.4s, v28.4s
+	WORD $0x4ebd9c63 // mul v3.4s, v3.4s, v29.4s
+	FSTPQ (F2, F3), 0(R4)
+	CMP $3, R6
+	BLT visited79
+	ADD R5<<2, R4, R4
+	WORD $0x4ebc9c84 // mul v4.4s, v4.4s, v28.4s
+	WORD $0x4ebd9ca5 // mul v5.4s, v5.4s, v29.4s
+	FSTPQ (F4, F5), 0(R4)
+	CMP $4, R6
+	BLT visited79
+	ADD R5<<2, R4, R4
+	WORD $0x4ebc9cc6 // mul v6.4s, v6.4s, v28.4s
+	WORD $0x4ebd9ce7 // mul v7.4s, v7.4s, v29.4s
+	FSTPQ (F6, F7), 0(R4)
+
+visited79:
+
+done75:
+	B done73
+
+skip74:
+	MOVBU add+164(FP), R10
+	CMP $1, R10
+	BLT skip81
+	MOVD ldc+152(FP), R5
+	MOVD m+0(FP), R6
+	ADD $0, R2, R7
+	ADD $0, R1, R4
+	STP (ZR, ZR), 16(RSP)
+	STP (ZR, ZR), 32(RSP)
+	ADD $0, R4, R16
+	ADD $16, RSP, R17
+	MOVD R7, R26
+
+copy49:
+	MOVW.P 4(R16), R24
+	MOVW.P R24, 4(R17)
+	SUB $1, R26
+	CBNZ R26, copy49
+	FLDPQ 16(RSP), (F24, F25)
+	WORD $0x4ebc9c00 // mul v0.4s, v0.4s, v28.4s
+	WORD $0x4ebd9c21 // mul v1.4s, v1.4s, v29.4s
+	VADD V24.S4, V0.S4, V0.S4
+	VADD V25.S4, V1.S4, V1.S4
+	CMP $2, R6
+	BLT visited82
+	ADD R5<<2, R4, R4
+	STP (ZR, ZR), 16(RSP)
+	STP (ZR, ZR), 32(RSP)
+	ADD $0, R4, R16
+	ADD $16, RSP, R17
+	MOVD R7, R26
+
+copy50:
+	MOVW.P 4(R16), R24
+	MOVW.P R24, 4(R17)
+	SUB $1, R26
+	CBNZ R26, copy50
+	FLDPQ 16(RSP), (F24, F25)
+	WORD $0x4ebc9c42 // mul v2.4s, v2.4s, v28.4s
+	WORD $0x4ebd9c63 // mul v3.4s, v3.4s, v29.4s
+	VADD V24.S4, V2.S4, V2.S4
+	VADD V25.S4, V3.S4, V3.S4
+	CMP $3, R6
+	BLT visited82
+	ADD R5<<2, R4, R4
+	STP (ZR, ZR), 16(RSP)
+	STP (ZR, ZR), 32(RSP)
+	ADD $0, R4, R16
+	ADD $16, RSP, R17
+	MOVD R7, R26
+
+copy51:
+	MOVW.P 4(R16), R24
+	MOVW.P R24, 4(R17)
+	SUB $1, R26
+	CBNZ R26, copy51
+	FLDPQ 16(RSP), (F24, F25)
+	WORD $0x4ebc9c84 // mul v4.4s, v4.4s, v28.4s
+	WORD $0x4ebd9ca5 // mul v5.4s, v5.4s, v29.4s
+	VADD V24.S4, V4.S4, V4.S4
+	VADD V25.S4, V5.S4, V5.S4
+	CMP $4, R6
+	BLT visited82
+	ADD R5<<2, R4, R4
+	STP (ZR, ZR), 16(RSP)
+	STP (ZR, ZR), 32(RSP)
+	ADD $0, R4, R16
+	ADD $16, RSP, R17
+	MOVD R7, R26
+
+copy52:
+	MOVW.P 4(R16), R24
+	MOVW.P R24, 4(R17)
+	SUB $1, R26
+	CBNZ R26, copy52
+	FLDPQ 16(RSP), (F24, F25)
+	WORD $0x4ebc9cc6 // mul v6.4s, v6.4s, v28.4s
+	WORD $0x4ebd9ce7 // mul v7.4s, v7.4s, v29.4s
+	VADD V24.S4, V6.S4, V6.S4
+	VADD V25.S4, V7.S4, V7.S4
+
+visited82:
+	ADD $0, R1, R4
+	FSTPQ (F0, F1), 16(RSP)
+	ADD $0, R4, R16
+	ADD $16, RSP, R17
+	MOVD R7, R26
+
+copy53:
+	MOVW.P 4(R17), R24
+	MOVW.P R24, 4(R16)
+	SUB $1, R26
+	CBNZ R26, copy53
+	CMP $2, R6
+	BLT visited83
+	ADD R5<<2, R4, R4
+	FSTPQ (F2, F3), 16(RSP)
+	ADD $0, R4, R16
+	ADD $16, RSP, R17
+	MOVD R7, R26
+
+copy54:
+	MOVW.P 4(R17), R24
+	MOVW.P R24, 4(R16)
+	SUB $1, R26
+	CBNZ R26, copy54
+	CMP $3, R6
+	BLT visited83
+	ADD R5<<2, R4, R4
+	FSTPQ (F4, F5), 16(RSP)
+	ADD $0, R4, R16
+	ADD $16, RSP, R17
+	MOVD R7, R26
+
+copy55:
+	MOVW.P 4(R17), R24
+	MOVW.P R24, 4(R16)
+	SUB $1, R26
+	CBNZ R26, copy55
+	CMP $4, R6
+	BLT visited83
+	ADD R5<<2, R4, R4
+	FSTPQ (F6, F7), 16(RSP)
+	ADD $0, R4, R16
+	ADD $16, RSP, R17
+	MOVD R7, R26
+
+copy56:
+	MOVW.P 4(R17), R24
+	MOVW.P R24, 4(R16)
+	SUB $1, R26
+	CBNZ R26, copy56
+
+visited83:
+	B done80
+
+skip81:
+	MOVD ldc+152(FP), R5
+	MOVD m+0(FP), R6
+	ADD $0, R2, R7
+	ADD $0, R1, R4
+	WORD $0x4ebc9c00 // mul v0.4s, v0.4s, v28.4s
+	WORD $0x4ebd9c21 // mul v1.4s, v1.4s, v29.4s
+	FSTPQ (F0, F1), 16(RSP)
+	ADD $0, R4, R16
+	ADD $16, RSP, R17
+	MOVD R7, R26
+
+copy57:
+	MOVW.P 4(R17), R24
+	MOVW.P R24, 4(R16)
+	SUB $1, R26
+	CBNZ R26, copy57
+	CMP $2, R6
+	BLT visited84
+	ADD R5<<2, R4, R4
+	WORD $0x4ebc9c42 // mul v2.4s, v2.4s, v28.4s
+	WORD $0x4ebd9c63 // mul v3.4s, v3.4s, v29.4s
+	FSTPQ (F2, F3), 16(RSP)
+	ADD $0, R4, R16
+	ADD $16, RSP, R17
+	MOVD R7, R26
+
+copy58:
+	MOVW.P 4(R17), R24
+	MOVW.P R24, 4(R16)
+	SUB $1, R26
+	CBNZ R26, copy58
+	CMP $3, R6
+	BLT visited84
+	ADD R5<<2, R4, R4
+	WORD $0x4ebc9c84 // mul v4.4s, v4.4s, v28.4s
+	WORD $0x4ebd9ca5 // mul v5.4s, v5.4s, v29.4s
+	FSTPQ (F4, F5), 16(RSP)
+	ADD $0, R4, R16
+	ADD $16, RSP, R17
+	MOVD R7, R26
+
+copy59:
+	MOVW.P 4(R17), R24
+	MOVW.P R24, 4(R16)
+	SUB $1, R26
+	CBNZ R26, copy59
+	CMP $4, R6
+	BLT visited84
+	ADD R5<<2, R4, R4
+	WORD $0x4ebc9cc6 // mul v6.4s, v6.4s, v28.4s
+	WORD $0x4ebd9ce7 // mul v7.4s, v7.4s, v29.4s
+	FSTPQ (F6, F7), 16(RSP)
+	ADD $0, R4, R16
+	ADD $16, RSP, R17
+	MOVD R7, R26
+
+copy60:
+	MOVW.P 4(R17), R24
+	MOVW.P R24, 4(R16)
+	SUB $1, R26
+	CBNZ R26, copy60
+
+visited84:
+
+done80:
+
+done73:
+	B done65
+
+skip66:
+
+done65:
+
+done1:
+	RET
+
+TEXT ·panelsQuads(SB), NOSPLIT, $48-192
+	MOVD $constants<>(SB), R25
+	MOVD b_base+96(FP), R0
+	MOVD c_base+128(FP), R1
+	MOVD n+8(FP), R2
+	MOVD ahead+168(FP), R3
+	MOVD m+0(FP), R10
+	CMP $5, R10
+	BLT skip2
+	CMP $9, R2
+	BLT skip3
+
+loop4:
+	VMOVI $0, V0.B16
+	VMOVI $0, V1.B16
+	VMOVI $0, V2.B16
+	VMOVI $0, V3.B16
+	VMOVI $0, V4.B16
+	VMOVI $0, V5.B16
+	VMOVI $0, V6.B16
+	VMOVI $0, V7.B16
+	VMOVI $0, V8.B16
+	VMOVI $0, V9.B16
+	VMOVI $0, V10.B16
+	VMOVI $0, V11.B16
+	VMOVI $0, V12.B16
+	VMOVI $0, V13.B16
+	VMOVI $0, V14.B16
+	VMOVI $0, V15.B16
+	VMOVI $0, V16.B16
+	VMOVI $0, V17.B16
+	VMOVI $0, V18.B16
+	VMOVI $0, V19.B16
+	VMOVI $0, V20.B16
+	VMOVI $0, V21.B16
+	VMOVI $0, V22.B16
+	VMOVI $0, V23.B16
+	MOVD ldc+152(FP), R10
+	ADD $0, R1, R11
+	ADD $63, R11, R16
+	PRFM (R16), PLDL1KEEP
+	ADD R10<<2, R11, R11
+	ADD $63, R11, R16
+	PRFM (R16), PLDL1KEEP
+	ADD R10<<2, R11, R11
+	ADD $63, R11, R16
+	PRFM (R16), PLDL1KEEP
+	ADD R10<<2, R11, R11
+	ADD $63, R11, R16
+	PRFM (R16), PLDL1KEEP
+	ADD R10<<2, R11, R11
+	ADD $63, R11, R16
+	PRFM (R16), PLDL1KEEP
+	ADD R10<<2, R11, R11
+	ADD $63, R11, R16
+	PRFM (R16), PLDL1KEEP
+	ADD R10<<2, R11, R11
+	ADD $0, R0, R11
+	MOVD pace+176(FP), R14
+	MOVD runs_base+72(FP), R12
+	MOVD runs_len+80(FP), R13
+	CMP $1, R13
+	BLT skip5
+
+loop6:
+	MOVD 0(R12), R9
+	ADD $8, R12, R12
+	MOVD a_base+24(FP), R10
+	ADD R9<<2, R10, R10
+	MOVD rows_base+48(FP), R9
+	MOVD 0(R9), R4
+	ADD R4<<2, R10, R4
+	MOVD 8(R9), R5
+	ADD R5<<2, R10, R5
+	MOVD 16(R9), R6
+	ADD R6<<2, R10, R6
+	MOVD 24(R9), R7
+	ADD R7<<2, R10, R7
+	MOVD 32(R9), R8
+	ADD R8<<2, R10, R8
+	MOVD 40(R9), R9
+	ADD R9<<2, R10, R9
+	MOVD k+16(FP), R10
+	CMP $8, R10
+	BLT skip7
+
+loop8:
+	ADD $0, R3, R16
+	PRFM (R16), PLDL1KEEP
+	ADD R3, R14, R16
+	PRFM 0(R16), PLDL1KEEP
+	ADD R14<<1, R3, R3
+	ADD $0, R3, R16
+	PRFM (R16), PLDL1KEEP
+	ADD R3, R14, R16
+	PRFM 0(R16), PLDL1KEEP
+	ADD R14<<1, R3, R3
+	FLDPQ 0(R11), (F24, F25)
+	FLDPQ 32(R11), (F26, F27)
+	ADD $1024, R11, R16
+	PRFM (R16), PLDL1KEEP
+	FMOVS 0(R4), F28
+	WORD $0x4f9ce300 // sdot v0.4s, v24.16b, v28.4b[0]
+	WORD $0x4f9ce321 // sdot v1.4s, v25.16b, v28.4b[0]
+	WORD $0x4f9ce342 // sdot v2.4s, v26.16b, v28.4b[0]
+	WORD $0x4f9ce363 // sdot v3.4s, v27.16b, v28.4b[0]
+	FMOVS 0(R5), F28
+	WORD $0x4f9ce304 // sdot v4.4s, v24.16b, v28.4b[0]
+	WORD $0x4f9ce325 // sdot v5.4s, v25.16b, v28.4b[0]
+	WORD $0x4f9ce346 // sdot v6.4s, v26.16b, v28.4b[0]
+	WORD $0x4f9ce367 // sdot v7.4s, v27.16b, v28.4b[0]
+	FMOVS 0(R6), F28
+	WORD $0x4f9ce308 // sdot v8.4s, v24.16b, v28.4b[0]
+	WORD $0x4f9ce329 // sdot v9.4s, v25.16b, v28.4b[0]
+	WORD $0x4f9ce34a // sdot v10.4s, v26.16b, v28.4b[0]
+	WORD $0x4f9ce36b // sdot v11.4s, v27.16b, v28.4b[0]
+	FMOVS 0(R7), F28
+	WORD $0x4f9ce30c // sdot v12.4s, v24.16b, v28.4b[0]
+	WORD $0x4f9ce32d // sdot v13.4s, v25.16b, v28.4b[0]
+	WORD $0x4f9ce34e // sdot v14.4s, v26.16b, v28.4b[0]
+	WORD $0x4f9ce36f // sdot v15.4s, v27.16b, v28.4b[0]
+	FMOVS 0(R8), F28
+	WORD $0x4f9ce310 // sdot v16.4s, v24.16b, v28.4b[0]
+	WORD $0x4f9ce331 // sdot v17.4s, v25.16b, v28.4b[0]
+	WORD $0x4f9ce352 // sdot v18.4s, v26.16b, v28.4b[0]
+	WORD $0x4f9ce373 // sdot v19.4s, v27.16b, v28.4b[0]
+	FMOVS 0(R9), F28
+	WORD $0x4f9ce314 // sdot v20.4s, v24.16b, v28.4b[0]
+	WORD $0x4f9ce335 // sdot v21.4s, v25.16b, v28.4b[0]
+	WORD $0x4f9ce356 // sdot v22.4s, v26.16b, v28.4b[0]
+	WORD $0x4f9ce377 // sdot v23.4s, v27.16b, v28.4b[0]
+	FLDPQ 64(R11), (F24, F25)
+	FLDPQ 96(R11), (F26, F27)
+	ADD $1088, R11, R16
+	PRFM (R16), PLDL1KEEP
+	FMOVS 4(R4), F28
+	WORD $0x4f9ce300 // sdot v0.4s, v24.16b, v28.4b[0]
+	WORD $0x4f9ce321 // sdot v1.4s, v25.16b, v28.4b[0]
+	WORD $0x4f9ce342 // sdot v2.4s, v26.16b, v28.4b[0]
+	WORD $0x4f9ce363 // sdot v3.4s, v27.16b, v28.4b[0]
+	FMOVS 4(R5), F28
+	WORD $0x4f9ce304 // sdot v4.4s, v24.16b, v28.4b[0]
+	WORD $0x4f9ce325 // sdot v5.4s, v25.16b, v28.4b[0]
+	WORD $0x4f9ce346 // sdot v6.4s, v26.16b, v28.4b[0]
+	WORD $0x4f9ce367 // sdot v7.4s, v27.16b, v28.4b[0]
+	FMOVS 4(R6), F28
+	WORD $0x4f9ce308 // sdot v8.4s, v24.16b, v28.4b[0]
+	WORD $0x4f9ce329 // sdot v9.4s, v25.16b, v28.4b[0]
+	WORD $0x4f9ce34a // sdot v10.4s, v26.16b, v28.4b[0]
+	WORD $0x4f9ce36b // sdot v11.4s, v27.16b, v28.4b[0]
+	FMOVS 4(R7), F28
+	WORD $0x4f9ce30c // sdot v12.4s, v24.16b, v28.4b[0]
+	WORD $0x4f9ce32d // sdot v13.4s, v25.16b, v28.4b[0]
+	WORD $0x4f9ce34e // sdot v14.4s, v26.16b, v28.4b[0]
+	WORD $0x4f9ce36f // sdot v15.4s, v27.16b, v28.4b[0]
+	FMOVS 4(R8), F28
+	WORD $0x4f9ce310 // sdot v16.4s, v24.16b, v28.4b[0]
+	WORD $0x4f9ce331 // sdot v17.4s, v25.16b, v28.4b[0]
+	WORD $0x4f9ce352 // sdot v18.4s, v26.16b, v28.4b[0]
+	WORD $0x4f9ce373 // sdot v19.4s, v27.16b, v28.4b[0]
+	FMOVS 4(R9), F28
+	WORD $0x4f9ce314 // sdot v20.4s, v24.16b, v28.4b[0]
+	WORD $0x4f9ce335 // sdot v21.4s, v25.16b, v28.4b[0]
+	WORD $0x4f9ce356 // sdot v22.4s, v26.16b, v28.4b[0]
+	WORD $0x4f9ce377 // sdot v23.4s, v27.16b, v28.4b[0]
+	FLDPQ 128(R11), (F24, F25)
+	FLDPQ 160(R11), (F26, F27)
+	ADD $1152, R11, R16
+	PRFM (R16), PLDL1KEEP
+	FMOVS 8(R4), F28
+	WORD $0x4f9ce300 // sdot v0.4s, v24.16b, v28.4b[0]
+	WORD $0x4f9ce321 // sdot v1.4s, v25.16b, v28.4b[0]
+	WORD $0x4f9ce342 // sdot v2.4s, v26.16b, v28.4b[0]
+	WORD $0x4f9ce363 // sdot v3.4s, v27.16b, v28.4b[0]
+	FMOVS 8(R5), F28
+	WORD $0x4f9ce304 // sdot v4.4s, v24.16b, v28.4b[0]
+	WORD $0x4f9ce325 // sdot v5.4s, v25.16b, v28.4b[0]
+	WORD $0x4f9ce346 // sdot v6.4s, v26.16b, v28.4b[0]
+	WORD $0x4f9ce367 // sdot v7.4s, v27.16b, v28.4b[0]
+	FMOVS 8(R6), F28
+	WORD $0x4f9ce308 // sdot v8.4s, v24.16b, v28.4b[0]
+	WORD $0x4f9ce329 // sdot v9.4s, v25.16b, v28.4b[0]
+	WORD $0x4f9ce34a // sdot v10.4s, v26.16b, v28.4b[0]
+	WORD $0x4f9ce36b // sdot v11.4s, v27.16b, v28.4b[0]
+	FMOVS 8(R7), F28
+	WORD $0x4f9ce30c // sdot v12.4s, v24.16b, v28.4b[0]
+	WORD $0x4f9ce32d // sdot v13.4s, v25.16b, v28.4b[0]
+	WORD $0x4f9ce34e // sdot v14.4s, v26.16b, v28.4b[0]
+	WORD $0x4f9ce36f // sdot v15.4s, v27.16b, v28.4b[0]
+	FMOVS 8(R8), F28
+	WORD $0x4f9ce310 // sdot v16.4s, v24.16b, v28.4b[0]
+	WORD $0x4f9ce331 // sdot v17.4s, v25.16b, v28.4b[0]
+	WORD $0x4f9ce352 // sdot v18.4s, v26.16b, v28.4b[0]
+	WORD $0x4f9ce373 // sdot v19.4s, v27.16b, v28.4b[0]
+	FMOVS 8(R9), F28
+	WORD $0x4f9ce314 // sdot v20.4s, v24.16b, v28.4b[0]
+	WORD $0x4f9ce335 // sdot v21.4s, v25.16b, v28.4b[0]
+	WORD $0x4f9ce356 // sdot v22.4s, v26.16b, v28.4b[0]
+	WORD $0x4f9ce377 // sdot v23.4s, v27.16b, v28.4b[0]
+	FLDPQ 192(R11), (F24, F25)
+	FLDPQ 224(R11), (F26, F27)
+	ADD $1216, R11, R16
+	PRFM (R16), PLDL1KEEP
+	FMOVS 12(R4), F28
+	WORD $0x4f9ce300 // sdot v0.4s, v24.16b, v28.4b[0]
+	WORD $0x4f9ce321 // sdot v1.4s, v25.16b, v28.4b[0]
+	WORD $0x4f9ce342 // sdot v2.4s, v26.16b, v28.4b[0]
+	WORD $0x4f9ce363 // sdot v3.4s, v27.16b, v28.4b[0]
+	FMOVS 12(R5), F28
+	WORD $0x4f9ce304 // sdot v4.4s, v24.16b, v28.4b[0]
+	WORD $0x4f9ce325 // sdot v5.4s, v25.16b, v28.4b[0]
+	WORD $0x4f9ce346 // sdot v6.4s, v26.16b, v28.4b[0]
+	WORD $0x4f9ce367 // sdot v7.4s, v27.16b, v28.4b[0]
+	FMOVS 12(R6), F28
+	WORD $0x4f9ce308 // sdot v8.4s, v24.16b, v28.4b[0]
+	WORD $0x4f9ce329 // sdot v9.4s, v25.16b, v28.4b[0]
+	WORD $0x4f9ce34a // sdot v10.4s, v26.16b, v28.4b[0]
+	WORD $0x4f9ce36b // sdot v11.4s, v27.16b, v28.4b[0]
+	FMOVS 12(R7), F28
+	WORD $0x4f9ce30c // sdot v12.4s, v24.16b, v28.4b[0]
+	WORD $0x4f9ce32d // sdot v13.4s, v25.16b, v28.4b[0]
+	WORD $0x4f9ce34e // sdot v14.4s, v26.16b, v28.4b[0]
+	WORD $0x4f9ce36f // sdot v15.4s, v27.16b, v28.4b[0]
+	FMOVS 12(R8), F28
+	WORD $0x4f9ce310 // sdot v16.4s, v24.16b, v28.4b[0]
+	WORD $0x4f9ce331 // sdot v17.4s, v25.16b, v28.4b[0]
+	WORD $0x4f9ce352 // sdot v18.4s, v26.16b, v28.4b[0]
+	WORD $0x4f9ce373 // sdot v19.4s, v27.16b, v28.4b[0]
+	FMOVS 12(R9), F28
+	WORD $0x4f9ce314 // sdot v20.4s, v24.16b, v28.4b[0]
+	WORD $0x4f9ce335 // sdot v21.4s, v25.16b, v28.4b[0]
+	WORD $0x4f9ce356 // sdot v22.4s, v26.16b, v28.4b[0]
+	WORD $0x4f9ce377 // sdot v23.4s, v27.16b, v28.4b[0]
+	FLDPQ 256(R11), (F24, F25)
+	FLDPQ 288(R11), (F26, F27)
+	ADD $1280, R11, R16
+	PRFM (R16), PLDL1KEEP
+	FMOVS 16(R4), F28
+	WORD $0x4f9ce300 // sdot v0.4s, v24.16b, v28.4b[0]
+	WORD $0x4f9ce321 // sdot v1.4s, v25.16b, v28.4b[0]
+	WORD $0x4f9ce342 // sdot v2.4s, v26.16b, v28.4b[0]
+	WORD $0x4f9ce363 // sdot v3.4s, v27.16b, v28.4b[0]
+	FMOVS 16(R5), F28
+	WORD $0x4f9ce304 // sdot v4.4s, v24.16b, v28.4b[0]
+	WORD $0x4f9ce325 // sdot v5.4s, v25.16b, v28.4b[0]
+	WORD $0x4f9ce346 // sdot v6.4s, v26.16b, v28.4b[0]
+	WORD $0x4f9ce367 // sdot v7.4s, v27.16b, v28.4b[0]
+	FMOVS 16(R6), F28
+	WORD $0x4f9ce308 // sdot v8.4s, v24.16b, v28.4b[0]
+	WORD $0x4f9ce329 // sdot v9.4s, v25.16b, v28.4b[0]
+	WORD $0x4f9ce34a // sdot v10.4s, v26.16b, v28.4b[0]
+	WORD $0x4f9ce36b // sdot v11.4s, v27.16b, v28.4b[0]
+	FMOVS 16(R7), F28
+	WORD $0x4f9ce30c // sdot v12.4s, v24.16b, v28.4b[0]
+	WORD $0x4f9ce32d // sdot v13.4s, v25.16b, v28.4b[0]
+	WORD $0x4f9ce34e // sdot v14.4s, v26.16b, v28.4b[0]
+	WORD $0x4f9ce36f // sdot v15.4s, v27.16b, v28.4b[0]
+	FMOVS 16(R8), F28
+	WORD $0x4f9ce310 // sdot v16.4s, v24.16b, v28.4b[0]
+	WORD $0x4f9ce331 // sdot v17.4s, v25.16b, v28.4b[0]
+	WORD $0x4f9ce352 // sdot v18.4s, v26.16b, v28.4b[0]
+	WORD $0x4f9ce373 // sdot v19.4s, v27.16b, v28.4b[0]
+	FMOVS 16(R9), F28
+	WORD $0x4f9ce314 // sdot v20.4s, v24.16b, v28.4b[0]
+	WORD $0x4f9ce335 // sdot v21.4s, v25.16b, v28.4b[0]
+	WORD $0x4f9ce356 // sdot v22.4s, v26.16b, v28.4b[0]
+	WORD $0x4f9ce377 // sdot v23.4s, v27.16b, v28.4b[0]
+	FLDPQ 320(R11), (F24, F25)
+	FLDPQ 352(R11), (F26, F27)
+	ADD $1344, R11, R16
+	PRFM (R16), PLDL1KEEP
+	FMOVS 20(R4), F28
+	WORD $0x4f9ce300 // sdot v0.4s, v24.16b, v28.4b[0]
+	WORD $0x4f9ce321 // sdot v1.4s, v25.16b, v28.4b[0]
+	WORD $0x4f9ce342 // sdot v2.4s, v26.16b, v28.4b[0]
+	WORD $0x4f9ce363 // sdot v3.4s, v27.16b, v28.4b[0]
+	FMOVS 20(R5), F28
+	WORD $0x4f9ce304 // sdot v4.4s, v24.16b, v28.4b[0]
+	WORD $0x4f9ce325 // sdot v5.4s, v25.16b, v28.4b[0]
+	WORD $0x4f9ce346 // sdot v6.4s, v26.16b, v28.4b[0]
+	WORD $0x4f9ce367 // sdot v7.4s, v27.16b, v28.4b[0]
+	FMOVS 20(R6), F28
+	WORD $0x4f9ce308 // sdot v8.4s, v24.16b, v28.4b[0]
+	WORD $0x4f9ce329 // sdot v9.4s, v25.16b, v28.4b[0]
+	WORD $0x4f9ce34a // sdot v10.4s, v26.16b, v28.4b[0]
+	WORD $0x4f9ce36b // sdot v11.4s, v27.16b, v28.4b[0]
+	FMOVS 20(R7), F28
+	WORD $0x4f9ce30c // sdot v12.4s, v24.16b, v28.4b[0]
+	WORD $0x4f9ce32d // sdot v13.4s, v25.16b, v28.4b[0]
+	WORD $0x4f9ce34e // sdot v14.4s, v26.16b, v28.4b[0]
+	WORD $0x4f9ce36f // sdot v15.4s, v27.16b, v28.4b[0]
+	FMOVS 20(R8), F28
+	WORD $0x4f9ce310 // sdot v16.4s, v24.16b, v28.4b[0]
+	WORD $0x4f9ce331 // sdot v17.4s, v25.16b, v28.4b[0]
+	WORD $0x4f9ce352 // sdot v18.4s, v26.16b, v28.4b[0]
+	WORD $0x4f9ce373 // sdot v19.4s, v27.16b, v28.4b[0]
+	FMOVS 20(R9), F28
+	WORD $0x4f9ce314 // sdot v20.4s, v24.16b, v28.4b[0]
+	WORD $0x4f9ce335 // sdot v21.4s, v25.16b, v28.4b[0]
+	WORD $0x4f9ce356 // sdot v22.4s, v26.16b, v28.4b[0]
+	WORD $0x4f9ce377 // sdot v23.4s, v27.16b, v28.4b[0]
+	FLDPQ 384(R11), (F24, F25)
+	FLDPQ 416(R11), (F26, F27)
+	ADD $1408, R11, R16
+	PRFM (R16), PLDL1KEEP
+	FMOVS 24(R4), F28
+	WORD $0x4f9ce300 // sdot v0.4s, v24.16b, v28.4b[0]
+	WORD $0x4f9ce321 // sdot v1.4s, v25.16b, v28.4b[0]
+	WORD $0x4f9ce342 // sdot v2.4s, v26.16b, v28.4b[0]
+	WORD $0x4f9ce363 // sdot v3.4s, v27.16b, v28.4b[0]
+	FMOVS 24(R5), F28
+	WORD $0x4f9ce304 // sdot v4.4s, v24.16b, v28.4b[0]
+	WORD $0x4f9ce325 // sdot v5.4s, v25.16b, v28.4b[0]
+	WORD $0x4f9ce346 // sdot v6.4s, v26.16b, v28.4b[0]
+	WORD $0x4f9ce367 // sdot v7.4s, v27.16b, v28.4b[0]
+	FMOVS 24(R6), F28
+	WORD $0x4f9ce308 // sdot v8.4s, v24.16b, v28.4b[0]
+	WORD $0x4f9ce329 // sdot v9.4s, v25.16b, v28.4b[0]
+	WORD $0x4f9ce34a // sdot v10.4s, v26.16b, v28.4b[0]
+	WORD $0x4f9ce36b // sdot v11.4s, v27.16b, v28.4b[0]
+	FMOVS 24(R7), F28
+	WORD $0x4f9ce30c // sdot v12.4s, v24.16b, v28.4b[0]
+	WORD $0x4f9ce32d // sdot v13.4s, v25.16b, v28.4b[0]
+	WORD $0x4f9ce34e // sdot v14.4s, v26.16b, v28.4b[0]
+	WORD $0x4f9ce36f // sdot v15.4s, v27.16b, v28.4b[0]
+	FMOVS 24(R8), F28
+	WORD $0x4f9ce310 // sdot v16.4s, v24.16b, v28.4b[0]
+	WORD $0x4f9ce331 // sdot v17.4s, v25.16b, v28.4b[0]
+	WORD $0x4f9ce352 // sdot v18.4s, v26.16b, v28.4b[0]
+	WORD $0x4f9ce373 // sdot v19.4s, v27.16b, v28.4b[0]
+	FMOVS 24(R9), F28
+	WORD $0x4f9ce314 // sdot v20.4s, v24.16b, v28.4b[0]
+	WORD $0x4f9ce335 // sdot v21.4s, v25.16b, v28.4b[0]
+	WORD $0x4f9ce356 // sdot v22.4s, v26.16b, v28.4b[0]
+	WORD $0x4f9ce377 // sdot v23.4s, v27.16b, v28.4b[0]
+	FLDPQ 448(R11), (F24, F25)
+	FLDPQ 480(R11), (F26, F27)
+	ADD $1472, R11, R16
+	PRFM (R16), PLDL1KEEP
+	FMOVS 28(R4), F28
+	WORD $0x4f9ce300 // sdot v0.4s, v24.16b, v28.4b[0]
+	WORD $0x4f9ce321 // sdot v1.4s, v25.16b, v28.4b[0]
+	WORD $0x4f9ce342 // sdot v2.4s, v26.16b, v28.4b[0]
+	WORD $0x4f9ce363 // sdot v3.4s, v27.16b, v28.4b[0]
+	FMOVS 28(R5), F28
+	WORD $0x4f9ce304 // sdot v4.4s, v24.16b, v28.4b[0]
+	WORD $0x4f9ce325 // sdot v5.4s, v25.16b, v28.4b[0]
+	WORD $0x4f9ce346 // sdot v6.4s, v26.16b, v28.4b[0]
+	WORD $0x4f9ce367 // sdot v7.4s, v27.16b, v28.4b[0]
+	FMOVS 28(R6), F28
+	WORD $0x4f9ce308 // sdot v8.4s, v24.16b, v28.4b[0]
+	WORD $0x4f9ce329 // sdot v9.4s, v25.16b, v28.4b[0]
+	WORD $0x4f9ce34a // sdot v10.4s, v26.16b, v28.4b[0]
+	WORD $0x4f9ce36b // sdot v11.4s, v27.16b, v28.4b[0]
+	FMOVS 28(R7), F28
+	WORD $0x4f9ce30c // sdot v12.4s, v24.16b, v28.4b[0]
+	WORD $0x4f9ce32d // sdot v13.4s, v25.16b, v28.4b[0]
+	WORD $0x4f9ce34e // sdot v14.4s, v26.16b, v28.4b[0]
+	WORD $0x4f9ce36f // sdot v15.4s, v27.16b, v28.4b[0]
+	FMOVS 28(R8), F28
+	WORD $0x4f9ce310 // sdot v16.4s, v24.16b, v28.4b[0]
+	WORD $0x4f9ce331 // sdot v17.4s, v25.16b, v28.4b[0]
+	WORD $0x4f9ce352 // sdot v18.4s, v26.16b, v28.4b[0]
+	WORD $0x4f9ce373 // sdot v19.4s, v27.16b, v28.4b[0]
+	FMOVS 28(R9), F28
+	WORD $0x4f9ce314 // sdot v20.4s, v24.16b, v28.4b[0]
+	WORD $0x4f9ce335 // sdot v21.4s, v25.16b, v28.4b[0]
+	WORD $0x4f9ce356 // sdot v22.4s, v26.16b, v28.4b[0]
+	WORD $0x4f9ce377 // sdot v23.4s, v27.16b, v28.4b[0]
+	ADD $512, R11, R11
+	ADD $32, R4, R4
+	ADD $32, R5, R5
+	ADD $32, R6, R6
+	ADD $32, R7, R7
+	ADD $32, R8, R8
+	ADD $32, R9, R9
+	SUB $8, R10, R10
+	CMP $8, R10
+	BGE loop8
+
+skip7:
+	CMP $4, R10
+	BLT skip9
+
+loop10:
+	ADD $0, R3, R16
+	PRFM (R16), PLDL1KEEP
+	ADD R3, R14, R16
+	PRFM 0(R16), PLDL1KEEP
+	ADD R14<<1, R3, R3
+	FLDPQ 0(R11), (F24, F25)
+	FLDPQ 32(R11), (F26, F27)
+	ADD $1024, R11, R16
+	PRFM (R16), PLDL1KEEP
+	FMOVS 0(R4), F28
+	WORD $0x4f9ce300 // sdot v0.4s, v24.16b, v28.4b[0]
+	WORD $0x4f9ce321 // sdot v1.4s, v25.16b, v28.4b[0]
+	WORD $0x4f9ce342 // sdot v2.4s, v26.16b, v28.4b[0]
+	WORD $0x4f9ce363 // sdot v3.4s, v27.16b, v28.4b[0]
+	FMOVS 0(R5), F28
+	WORD $0x4f9ce304 // sdot v4.4s, v24.16b, v28.4b[0]
+	WORD $0x4f9ce325 // sdot v5.4s, v25.16b, v28.4b[0]
+	WORD $0x4f9ce346 // sdot v6.4s, v26.16b, v28.4b[0]
+	WORD $0x4f9ce367 // sdot v7.4s, v27.16b, v28.4b[0]
+	FMOVS 0(R6), F28
+	WORD $0x4f9ce308 // sdot v8.4s, v24.16b, v28.4b[0]
+	WORD $0x4f9ce329 // sdot v9.4s, v25.16b, v28.4b[0]
+	WORD $0x4f9ce34a // sdot v10.4s, v26.16b, v28.4b[0]
+	WORD $0x4f9ce36b // sdot v11.4s, v27.16b, v28.4b[0]
+	FMOVS 0(R7), F28
+	WORD $0x4f9ce30c // sdot v12.4s, v24.16b, v28.4b[0]
+	WORD $0x4f9ce32d // sdot v13.4s, v25.16b, v28.4b[0]
+	WORD $0x4f9ce34e // sdot v14.4s, v26.16b, v28.4b[0]
+	WORD $0x4f9ce36f // sdot v15.4s, v27.16b, v28.4b[0]
+	FMOVS 0(R8), F28
+	WORD $0x4f9ce310 // sdot v16.4s, v24.16b, v28.4b[0]
+	WORD $0x4f9ce331 // sdot v17.4s, v25.16b, v28.4b[0]
+	WORD $0x4f9ce352 // sdot v18.4s, v26.16b, v28.4b[0]
+	WORD $0x4f9ce373 // sdot v19.4s, v27.16b, v28.4b[0]
+	FMOVS 0(R9), F28
+	WORD $0x4f9ce314 // sdot v20.4s, v24.16b, v28.4b[0]
+	WORD $0x4f9ce335 // sdot v21.4s, v25.16b, v28.4b[0]
+	WORD $0x4f9ce356 // sdot v22.4s, v26.16b, v28.4b[0]
+	WORD $0x4f9ce377 // sdot v23.4s, v27.16b, v28.4b[0]
+	FLDPQ 64(R11), (F24, F25)
+	FLDPQ 96(R11), (F26, F27)
+	ADD $1088, R11, R16
+	PRFM (R16), PLDL1KEEP
+	FMOVS 4(R4), F28
+	WORD $0x4f9ce300 // sdot v0.4s, v24.16b, v28.4b[0]
+	WORD $0x4f9ce321 // sdot v1.4s, v25.16b, v28.4b[0]
+	WORD $0x4f9ce342 // sdot v2.4s, v26.16b, v28.4b[0]
+	WORD $0x4f9ce363 // sdot v3.4s, v27.16b, v28.4b[0]
+	FMOVS 4(R5), F28
+	WORD $0x4f9ce304 // sdot v4.4s, v24.16b, v28.4b[0]
+	WORD $0x4f9ce325 // sdot v5.4s, v25.16b, v28.4b[0]
+	WORD $0x4f9ce346 // sdot v6.4s, v26.16b, v28.4b[0]
+	WORD $0x4f9ce367 // sdot v7.4s, v27.16b, v28.4b[0]
+	FMOVS 4(R6), F28
+	WORD $0x4f9ce308 // sdot v8.4s, v24.16b, v28.4b[0]
+	WORD $0x4f9ce329 // sdot v9.4s, v25.16b, v28.4b[0]
+	WORD $0x4f9ce34a // sdot v10.4s, v26.16b, v28.4b[0]
+	WORD $0x4f9ce36b // sdot v11.4s, v27.16b, v28.4b[0]
+	FMOVS 4(R7), F28
+	WORD $0x4f9ce30c // sdot v12.4s, v24.16b, v28.4b[0]
+	WORD $0x4f9ce32d // sdot v13.4s, v25.16b, v28.4b[0]
+	WORD $0x4f9ce34e // sdot v14.4s, v26.16b, v28.4b[0]
+	WORD $0x4f9ce36f // sdot v15.4s, v27.16b, v28.4b[0]
+	FMOVS 4(R8), F28
+	WORD $0x4f9ce310 // sdot v16.4s, v24.16b, v28.4b[0]
+	WORD $0x4f9ce331 // sdot v17.4s, v25.16b, v28.4b[0]
+	WORD $0x4f9ce352 // sdot v18.4s, v26.16b, v28.4b[0]
+	WORD $0x4f9ce373 // sdot v19.4s, v27.16b, v28.4b[0]
+	FMOVS 4(R9), F28
+	WORD $0x4f9ce314 // sdot v20.4s, v24.16b, v28.4b[0]
+	WORD $0x4f9ce335 // sdot v21.4s, v25.16b, v28.4b[0]
+	WORD $0x4f9ce356 // sdot v22.4s, v26.16b, v28.4b[0]
+	WORD $0x4f9ce377 // sdot v23.4s, v27.16b, v28.4b[0]
+	FLDPQ 128(R11), (F24, F25)
+	FLDPQ 160(R11), (F26, F27)
+	ADD $1152, R11, R16
+	PRFM (R16), PLDL1KEEP
+	FMOVS 8(R4), F28
+	WORD $0x4f9ce300 // sdot v0.4s, v24.16b, v28.4b[0]
+	WORD $0x4f9ce321 // sdot v1.4s, v25.16b, v28.4b[0]
+	WORD $0x4f9ce342 // sdot v2.4s, v26.16b, v28.4b[0]
+	WORD $0x4f9ce363 // sdot v3.4s, v27.16b, v28.4b[0]
+	FMOVS 8(R5), F28
+	WORD $0x4f9ce304 // sdot v4.4s, v24.16b, v28.4b[0]
+	WORD $0x4f9ce325 // sdot v5.4s, v25.16b, v28.4b[0]
+	WORD $0x4f9ce346 // sdot v6.4s, v26.16b, v28.4b[0]
+	WORD $0x4f9ce367 // sdot v7.4s, v27.16b, v28.4b[0]
+	FMOVS 8(R6), F28
+	WORD $0x4f9ce308 // sdot v8.4s, v24.16b, v28.4b[0]
+	WORD $0x4f9ce329 // sdot v9.4s, v25.16b, v28.4b[0]
+	WORD $0x4f9ce34a // sdot v10.4s, v26.16b, v28.4b[0]
+	WORD $0x4f9ce36b // sdot v11.4s, v27.16b, v28.4b[0]
+	FMOVS 8(R7), F28
+	WORD $0x4f9ce30c // sdot v12.4s, v24.16b, v28.4b[0]
+	WORD $0x4f9ce32d // sdot v13.4s, v25.16b, v28.4b[0]
+	WORD $0x4f9ce34e // sdot v14.4s, v26.16b, v28.4b[0]
+	WORD $0x4f9ce36f // sdot v15.4s, v27.16b, v28.4b[0]
+	FMOVS 8(R8), F28
+	WORD $0x4f9ce310 // sdot v16.4s, v24.16b, v28.4b[0]
+	WORD $0x4f9ce331 // sdot v17.4s, v25.16b, v28.4b[0]
+	WORD $0x4f9ce352 // sdot v18.4s, v26.16b, v28.4b[0]
+	WORD $0x4f9ce373 // sdot v19.4s, v27.16b, v28.4b[0]
+	FMOVS 8(R9), F28
+	WORD $0x4f9ce314 // sdot v20.4s, v24.16b, v28.4b[0]
+	WORD $0x4f9ce335 // sdot v21.4s, v25.16b, v28.4b[0]
+	WORD $0x4f9ce356 // sdot v22.4s, v26.16b, v28.4b[0]
+	WORD $0x4f9ce377 // sdot v23.4s, v27.16b, v28.4b[0]
+	FLDPQ 192(R11), (F24, F25)
+	FLDPQ 224(R11), (F26, F27)
+	ADD $1216, R11, R16
+	PRFM (R16), PLDL1KEEP
+	FMOVS 12(R4), F28
+	WORD $0x4f9ce300 // sdot v0.4s, v24.16b, v28.4b[0]
+	WORD $0x4f9ce321 // sdot v1.4s, v25.16b, v28.4b[0]
+	WORD $0x4f9ce342 // sdot v2.4s, v26.16b, v28.4b[0]
+	WORD $0x4f9ce363 // sdot v3.4s, v27.16b, v28.4b[0]
+	FMOVS 12(R5), F28
+	WORD $0x4f9ce304 // sdot v4.4s, v24.16b, v28.4b[0]
+	WORD $0x4f9ce325 // sdot v5.4s, v25.16b, v28.4b[0]
+	WORD $0x4f9ce346 // sdot v6.4s, v26.16b, v28.4b[0]
+	WORD $0x4f9ce367 // sdot v7.4s, v27.16b, v28.4b[0]
+	FMOVS 12(R6), F28
+	WORD $0x4f9ce308 // sdot v8.4s, v24.16b, v28.4b[0]
+	WORD $0x4f9ce329 // sdot v9.4s, v25.16b, v28.4b[0]
+	WORD $0x4f9ce34a // sdot v10.4s, v26.16b, v28.4b[0]
+	WORD $0x4f9ce36b // sdot v11.4s, v27.16b, v28.4b[0]
+	FMOVS 12(R7), F28
+	WORD $0x4f9ce30c // sdot v12.4s, v24.16b, v28.4b[0]
+	WORD $0x4f9ce32d // sdot v13.4s, v25.16b, v28.4b[0]
+	WORD $0x4f9ce34e // sdot v14.4s, v26.16b, v28.4b[0]
+	WORD $0x4f9ce36f // sdot v15.4s, v27.16b, v28.4b[0]
+	FMOVS 12(R8), F28
+	WORD $0x4f9ce310 // sdot v16.4s, v24.16b, v28.4b[0]
+	WORD $0x4f9ce331 // sdot v17.4s, v25.16b, v28.4b[0]
+	WORD $0x4f9ce352 // sdot v18.4s, v26.16b, v28.4b[0]
+	WORD $0x4f9ce373 // sdot v19.4s, v27.16b, v28.4b[0]
+	FMOVS 12(R9), F28
+	WORD $0x4f9ce314 // sdot v20.4s, v24.16b, v28.4b[0]
+	WORD $0x4f9ce335 // sdot v21.4s, v25.16b, v28.4b[0]
+	WORD $0x4f9ce356 // sdot v22.4s, v26.16b, v28.4b[0]
+	WORD $0x4f9ce377 // sdot v23.4s, v27.16b, v28.4b[0]
+	ADD $256, R11, R11
+	ADD $16, R4, R4
+	ADD $16, R5, R5
+	ADD $16, R6, R6
+	ADD $16, R7, R7
+	ADD $16, R8, R8
+	ADD $16, R9, R9
+	SUB $4, R10, R10
+	CMP $4, R10
+	BGE loop10
+
+skip9:
+	CMP $1, R10
+	BLT skip11
+
+loop12:
+	FLDPQ 0(R11), (F24, F25)
+	FLDPQ 32(R11), (F26, F27)
+	ADD $1024, R11, R16
+	PRFM (R16), PLDL1KEEP
+	FMOVS 0(R4), F28
+	WORD $0x4f9ce300 // sdot v0.4s, v24.16b, v28.4b[0]
+	WORD $0x4f9ce321 // sdot v1.4s, v25.16b, v28.4b[0]
+	WORD $0x4f9ce342 // sdot v2.4s, v26.16b, v28.4b[0]
+	WORD $0x4f9ce363 // sdot v3.4s, v27.16b, v28.4b[0]
+	FMOVS 0(R5), F28
+	WORD $0x4f9ce304 // sdot v4.4s, v24.16b, v28.4b[0]
+	WORD $0x4f9ce325 // sdot v5.4s, v25.16b, v28.4b[0]
+	WORD $0x4f9ce346 // sdot v6.4s, v26.16b, v28.4b[0]
+	WORD $0x4f9ce367 // sdot v7.4s, v27.16b, v28.4b[0]
+	FMOVS 0(R6), F28
+	WORD $0x4f9ce308 // sdot v8.4s, v24.16b, v28.4b[0]
+	WORD $0x4f9ce329 // sdot v9.4s, v25.16b, v28.4b[0]
+	WORD $0x4f9ce34a // sdot v10.4s, v26.16b, v28.4b[0]
+	WORD $0x4f9ce36b // sdot v11.4s, v27.16b, v28.4b[0]
+	FMOVS 0(R7), F28
+	WORD $0x4f9ce30c // sdot v12.4s, v24.16b, v28.4b[0]
+	WORD $0x4f9ce32d // sdot v13.4s, v25.16b, v28.4b[0]
+	WORD $0x4f9ce34e // sdot v14.4s, v26.16b, v28.4b[0]
+	WORD $0x4f9ce36f // sdot v15.4s, v27.16b, v28.4b[0]
+	FMOVS 0(R8), F28
+	WORD $0x4f9ce310 // sdot v16.4s, v24.16b, v28.4b[0]
+	WORD $0x4f9ce331 // sdot v17.4s, v25.16b, v28.4b[0]
+	WORD $0x4f9ce352 // sdot v18.4s, v26.16b, v28.4b[0]
+	WORD $0x4f9ce373 // sdot v19.4s, v27.16b, v28.4b[0]
+	FMOVS 0(R9), F28
+	WORD $0x4f9ce314 // sdot v20.4s, v24.16b, v28.4b[0]
+	WORD $0x4f9ce335 // sdot v21.4s, v25.16b, v28.4b[0]
+	WORD $0x4f9ce356 // sdot v22.4s, v26.16b, v28.4b[0]
+	WORD $0x4f9ce377 // sdot v23.4s, v27.16b, v28.4b[0]
+	ADD $64, R11, R11
+	ADD $4, R4, R4
+	ADD $4, R5, R5
+	ADD $4, R6, R6
+	ADD $4, R7, R7
+	ADD $4, R8, R8
+	ADD $4, R9, R9
+	SUB $1, R10, R10
+	CMP $1, R10
+	BGE loop12
+
+skip11:
+	SUB $1, R13, R13
+	CMP $1, R13
+	BGE loop6
+
+skip5:
+	FMOVS alpha+160(FP), F28
+	VDUP V28.S[0], V29.S4
+	VDUP V28.S[0], V28.S4
+	CMP $16, R2
+	BLT skip14
+	MOVBU add+164(FP), R10
+	CMP $1, R10
+	BLT skip16
+	MOVD ldc+152(FP), R5
+	MOVD m+0(FP), R6
+	ADD $0, R1, R4
+	FLDPQ 0(R4), (F24, F25)
+	WORD $0x4ebc9c00 // mul v0.4s, v0.4s, v28.4s
+	WORD $0x4ebd9c21 // mul v1.4s, v1.4s, v29.4s
+	VADD V24.S4, V0.S4, V0.S4
+	VADD V25.S4, V1.S4, V1.S4
+	FLDPQ 32(R4), (F24, F25)
+	WORD $0x4ebc9c42 // mul v2.4s, v2.4s, v28.4s
+	WORD $0x4ebd9c63 // mul v3.4s, v3.4s, v29.4s
+	VADD V24.S4, V2.S4, V2.S4
+	VADD V25.S4, V3.S4, V3.S4
+	ADD R5<<2, R4, R4
+	FLDPQ 0(R4), (F24, F25)
+	WORD $0x4ebc9c84 // mul v4.4s, v4.4s, v28.4s
+	WORD $0x4ebd9ca5 // mul v5.4s, v5.4s, v29.4s
+	VADD V24.S4, V4.S4, V4.S4
+	VADD V25.S4, V5.S4, V5.S4
+	FLDPQ 32(R4), (F24, F25)
+	WORD $0x4ebc9cc6 // mul v6.4s, v6.4s, v28.4s
+	WORD $0x4ebd9ce7 // mul v7.4s, v7.4s, v29.4s
+	VADD V24.S4, V6.S4, V6.S4
+	VADD V25.S4, V7.S4, V7.S4
+	ADD R5<<2, R4, R4
+	FLDPQ 0(R4), (F24, F25)
+	WORD $0x4ebc9d08 // mul v8.4s, v8.4s, v28.4s
+	WORD $0x4ebd9d29 // mul v9.4s, v9.4s, v29.4s
+	VADD V24.S4, V8.S4, V8.S4
+	VADD V25.S4, V9.S4, V9.S4
+	FLDPQ 32(R4), (F24, F25)
+	WORD $0x4ebc9d4a // mul v10.4s, v10.4s, v28.4s
+	WORD $0x4ebd9d6b // mul v11.4s, v11.4s, v29.4s
+	VADD V24.S4, V10.S4, V10.S4
+	VADD V25.S4, V11.S4, V11.S4
+	ADD R5<<2, R4, R4
+	FLDPQ 0(R4), (F24, F25)
+	WORD $0x4ebc9d8c // mul v12.4s, v12.4s, v28.4s
+	WORD $0x4ebd9dad // mul v13.4s, v13.4s, v29.4s
+	VADD V24.S4, V12.S4, V12.S4
+	VADD V25.S4, V13.S4, V13.S4
+	FLDPQ 32(R4), (F24, F25)
+	WORD $0x4ebc9dce // mul v14.4s, v14.4s, v28.4s
+	WORD $0x4ebd9def // mul v15.4s, v15.4s, v29.4s
+	VADD V24.S4, V14.S4, V14.S4
+	VADD V25.S4, V15.S4, V15.S4
+	ADD R5<<2, R4, R4
+	FLDPQ 0(R4), (F24, F25)
+	WORD $0x4ebc9e10 // mul v16.4s, v16.4s, v28.4s
+	WORD $0x4ebd9e31 // mul v17.4s, v17.4s, v29.4s
+	VADD V24.S4, V16.S4, V16.S4
+	VADD V25.S4, V17.S4, V17.S4
+	FLDPQ 32(R4), (F24, F25)
+	WORD $0x4ebc9e52 // mul v18.4s, v18.4s, v28.4s
+	WORD $0x4ebd9e73 // mul v19.4s, v19.4s, v29.4s
+	VADD V24.S4, V18.S4, V18.S4
+	VADD V25.S4, V19.S4, V19.S4
+	CMP $6, R6
+	BLT visited17
+	ADD R5<<2, R4, R4
+	FLDPQ 0(R4), (F24, F25)
+	WORD $0x4ebc9e94 // mul v20.4s, v20.4s, v28.4s
+	WORD $0x4ebd9eb5 // mul v21.4s, v21.4s, v29.4s
+	VADD V24.S4, V20.S4, V20.S4
+	VADD V25.S4, V21.S4, V21.S4
+	FLDPQ 32(R4), (F24, F25)
+	WORD $0x4ebc9ed6 // mul v22.4s, v22.4s, v28.4s
+	WORD $0x4ebd9ef7 // mul v23.4s, v23.4s, v29.4s
+	VADD V24.S4, V22.S4, V22.S4
+	VADD V25.S4, V23.S4, V23.S4
+
+visited17:
+	ADD $0, R1, R4
+	FSTPQ (F0, F1), 0(R4)
+	FSTPQ (F2, F3), 32(R4)
+	ADD R5<<2, R4, R4
+	FSTPQ (F4, F5), 0(R4)
+	FSTPQ (F6, F7), 32(R4)
+	ADD R5<<2, R4, R4
+	FSTPQ (F8, F9), 0(R4)
+	FSTPQ (F10, F11), 32(R4)
+	ADD R5<<2, R4, R4
+	FSTPQ (F12, F13), 0(R4)
+	FSTPQ (F14, F15), 32(R4)
+	ADD R5<<2, R4, R4
+	FSTPQ (F16, F17), 0(R4)
+	FSTPQ (F18, F19), 32(R4)
+	CMP $6, R6
+	BLT visited18
+	ADD R5<<2, R4, R4
+	FSTPQ (F20, F21), 0(R4)
+	FSTPQ (F22, F23), 32(R4)
+
+visited18:
+	B done15
+
+skip16:
+	MOVD ldc+152(FP), R5
+	MOVD m+0(FP), R6
+	ADD $0, R1, R4
+	WORD $0x4ebc9c00 // mul v0.4s, v0.4s, v28.4s
+	WORD $0x4ebd9c21 // mul v1.4s, v1.4s, v29.4s
+	FSTPQ (F0, F1), 0(R4)
+	WORD $0x4ebc9c42 // mul v2.4s, v2.4s, v28.4s
+	WORD $0x4ebd9c63 // mul v3.4s, v3.4s, v29.4s
+	FSTPQ (F2, F3), 32(R4)
+	ADD R5<<2, R4, R4
+	WORD $0x4ebc9c84 // mul v4.4s, v4.4s, v28.4s
+	WORD $0x4ebd9ca5 // mul v5.4s, v5.4s, v29.4s
+	FSTPQ (F4, F5), 0(R4)
+	WORD $0x4ebc9cc6 // mul v6.4s, v6.4s, v28.4s
+	WORD $0x4ebd9ce7 // mul v7.4s, v7.4s, v29.4s
+	FSTPQ (F6, F7), 32(R4)
+	ADD R5<<2, R4, R4
+	WORD $0x4ebc9d08 // mul v8.4s, v8.4s, v28.4s
+	WORD $0x4ebd9d29 // mul v9.4s, v9.4s, v29.4s
+	FSTPQ (F8, F9), 0(R4)
+	WORD $0x4ebc9d4a // mul v10.4s, v10.4s, v28.4s
+	WORD $0x4ebd9d6b // mul v11.4s, v11.4s, v29.4s
+	FSTPQ (F10, F11), 32(R4)
+	ADD R5<<2, R4, R4
+	WORD $0x4ebc9d8c // mul v12.4s, v12.4s, v28.4s
+	WORD $0x4ebd9dad // mul v13.4s, v13.4s, v29.4s
+	FSTPQ (F12, F13), 0(R4)
+	WORD $0x4ebc9dce // mul v14.4s, v14.4s, v28.4s
+	WORD $0x4ebd9def // mul v15.4s, v15.4s, v29.4s
+	FSTPQ (F14, F15), 32(R4)
+	ADD R5<<2, R4, R4
+	WORD $0x4ebc9e10 // mul v16.4s, v16.4s, v28.4s
+	WORD $0x4ebd9e31 // mul v17.4s, v17.4s, v29.4s
+	FSTPQ (F16, F17), 0(R4)
+	WORD $0x4ebc9e52 // mul v18.4s, v18.4s, v28.4s
+	WORD $0x4ebd9e73 // mul v19.4s, v19.4s, v29.4s
+	FSTPQ (F18, F19), 32(R4)
+	CMP $6, R6
+	BLT visited19
+	ADD R5<<2, R4, R4
+	WORD $0x4ebc9e94 // mul v20.4s, v20.4s, v28.4s
+	WORD $0x4ebd9eb5 // mul v21.4s, v21.4s, v29.4s
+	FSTPQ (F20, F21), 0(R4)
+	WORD $0x4ebc9ed6 // mul v22.4s, v22.4s, v28.4s
+	WORD $0x4ebd9ef7 // mul v23.4s, v23.4s, v29.4s
+	FSTPQ (F22, F23), 32(R4)
+
+visited19:
+
+done15:
+	B done13
+
+skip14:
+	MOVBU add+164(FP), R10
+	CMP $1, R10
+	BLT skip21
+	MOVD ldc+152(FP), R5
+	MOVD m+0(FP), R6
+	SUB $8, R2, R7
+	ADD $0, R1, R4
+	FLDPQ 0(R4), (F24, F25)
+	WORD $0x4ebc9c00 // mul v0.4s, v0.4s, v28.4s
+	WORD $0x4ebd9c21 // mul v1.4s, v1.4s, v29.4s
+	VADD V24.S4, V0.S4, V0.S4
+	VADD V25.S4, V1.S4, V1.S4
+	STP (ZR, ZR), 16(RSP)
+	STP (ZR, ZR), 32(RSP)
+	ADD $32, R4, R16
+	ADD $16, RSP, R17
+	MOVD R7, R26
+
+copy1:
+	MOVW.P 4(R16), R24
+	MOVW.P R24, 4(R17)
+	SUB $1, R26
+	CBNZ R26, copy1
+	FLDPQ 16(RSP), (F24, F25)
+	WORD $0x4ebc9c42 // mul v2.4s, v2.4s, v28.4s
+	WORD $0x4ebd9c63 // mul v3.4s, v3.4s, v29.4s
+	VADD V24.S4, V2.S4, V2.S4
+	VADD V25.S4, V3.S4, V3.S4
+	ADD R5<<2, R4, R4
+	FLDPQ 0(R4), (F24, F25)
+	WORD $0x4ebc9c84 // mul v4.4s, v4.4s, v28.4s
+	WORD $0x4ebd9ca5 // mul v5.4s, v5.4s, v29.4s
+	VADD V24.S4, V4.S4, V4.S4
+	VADD V25.S4, V5.S4, V5.S4
+	STP (ZR, ZR), 16(RSP)
+	STP (ZR, ZR), 32(RSP)
+	ADD $32, R4, R16
+	ADD $16, RSP, R17
+	MOVD R7, R26
+
+copy2:
+	MOVW.P 4(R16), R24
+	MOVW.P R24, 4(R17)
+	SUB $1, R26
+	CBNZ R26, copy2
+	FLDPQ 16(RSP), (F24, F25)
+	WORD $0x4ebc9cc6 // mul v6.4s, v6.4s, v28.4s
+	WORD $0x4ebd9ce7 // mul v7.4s, v7.4s, v29.4s
+	VADD V24.S4, V6.S4, V6.S4
+	VADD V25.S4, V7.S4, V7.S4
+	ADD R5<<2, R4, R4
+	FLDPQ 0(R4), (F24, F25)
+	WORD $0x4ebc9d08 // mul v8.4s, v8.4s, v28.4s
+	WORD $0x4ebd9d29 // mul v9.4s, v9.4s, v29.4s
+	VADD V24.S4, V8.S4, V8.S4
+	VADD V25.S4, V9.S4, V9.S4
+	STP (ZR, ZR), 16(RSP)
+	STP (ZR, ZR), 32(RSP)
+	ADD $32, R4, R16
+	ADD $16, RSP, R17
+	MOVD R7, R26
+
+copy3:
+	MOVW.P 4(R16), R24
+	MOVW.P R24, 4(R17)
+	SUB $1, R26
+	CBNZ R26, copy3
+	FLDPQ 16(RSP), (F24, F25)
+	WORD $0x4ebc9d4a // mul v10.4s, v10.4s, v28.4s
+	WORD $0x4ebd9d6b // mul v11.4s, v11.4s, v29.4s
+	VADD V24.S4, V10.S4, V10.S4
+	VADD V25.S4, V11.S4, V11.S4
+	ADD R5<<2, R4, R4
+	FLDPQ 0(R4), (F24, F25)
+	WORD $0x4ebc9d8c // mul v12.4s, v12.4s, v28.4s
+	WORD $0x4ebd9dad // mul v13.4s, v13.4s, v29.4s
+	VADD V24.S4, V12.S4, V12.S4
+	VADD V25.S4, V13.S4, V13.S4
+	STP (ZR, ZR), 16(RSP)
+	STP (ZR, ZR), 32(RSP)
+	ADD $32, R4, R16
+	ADD $16, RSP, R17
+	MOVD R7, R26
+
+copy4:
+	MOVW.P 4(R16), R24
+	MOVW.P R24, 4(R17)
+	SUB $1, R26
+	CBNZ R26, copy4
+	FLDPQ 16(RSP), (F24, F25)
+	WORD $0x4ebc9dce // mul v14.4s, v14.4s, v28.4s
+	WORD $0x4ebd9def // mul v15.4s, v15.4s, v29.4s
+	VADD V24.S4, V14.S4, V14.S4
+	VADD V25.S4, V15.S4, V15.S4
+	ADD R5<<2, R4, R4
+	FLDPQ 0(R4), (F24, F25)
+	WORD $0x4ebc9e10 // mul v16.4s, v16.4s, v28.4s
+	WORD $0x4ebd9e31 // mul v17.4s, v17.4s, v29.4s
+	VADD V24.S4, V16.S4, V16.S4
+	VADD V25.S4, V17.S4, V17.S4
+	STP (ZR, ZR), 16(RSP)
+	STP (ZR, ZR), 32(RSP)
+	ADD $32, R4, R16
+	ADD $16, RSP, R17
+	MOVD R7, R26
+
+copy5:
+	MOVW.P 4(R16), R24
+	MOVW.P R24, 4(R17)
+	SUB $1, R26
+	CBNZ R26, copy5
+	FLDPQ 16(RSP), (F24, F25)
+	WORD $0x4ebc9e52 // mul v18.4s, v18.4s, v28.4s
+	WORD $0x4ebd9e73 // mul v19.4s, v19.4s, v29.4s
+	VADD V24.S4, V18.S4, V18.S4
+	VADD V25.S4, V19.S4, V19.S4
+	CMP $6, R6
+	BLT visited22
+	ADD R5<<2, R4, R4
+	FLDPQ 0(R4), (F24, F25)
+	WORD $0x4ebc9e94 // mul v20.4s, v20.4s, v28.4s
+	WORD $0x4ebd9eb5 // mul v21.4s, v21.4s, v29.4s
+	VADD V24.S4, V20.S4, V20.S4
+	VADD V25.S4, V21.S4, V21.S4
+	STP (ZR, ZR), 16(RSP)
+	STP (ZR, ZR), 32(RSP)
+	ADD $32, R4, R16
+	ADD $16, RSP, R17
+	MOVD R7, R26
+
+copy6:
+	MOVW.P 4(R16), R24
+	MOVW.P R24, 4(R17)
+	SUB $1, R26
+	CBNZ R26, copy6
+	FLDPQ 16(RSP), (F24, F25)
+	WORD $0x4ebc9ed6 // mul v22.4s, v22.4s, v28.4s
+	WORD $0x4ebd9ef7 // mul v23.4s, v23.4s, v29.4s
+	VADD V24.S4, V22.S4, V22.S4
+	VADD V25.S4, V23.S4, V23.S4
+
+visited22:
+	ADD $0, R1, R4
+	FSTPQ (F0, F1), 0(R4)
+	FSTPQ (F2, F3), 16(RSP)
+	ADD $32, R4, R16
+	ADD $16, RSP, R17
+	MOVD R7, R26
+
+copy7:
+	MOVW.P 4(R17), R24
+	MOVW.P R24, 4(R16)
+	SUB $1, R26
+	CBNZ R26, copy7
+	ADD R5<<2, R4, R4
+	FSTPQ (F4, F5), 0(R4)
+	FSTPQ (F6, F7), 16(RSP)
+	ADD $32, R4, R16
+	ADD $16, RSP, R17
+	MOVD R7, R26
+
+copy8:
+	MOVW.P 4(R17), R24
+	MOVW.P R24, 4(R16)
+	SUB $1, R26
+	CBNZ R26, copy8
+	ADD R5<<2, R4, R4
+	FSTPQ (F8, F9), 0(R4)
+	FSTPQ (F10, F11), 16(RSP)
+	ADD $32, R4, R16
+	ADD $16, RSP, R17
+	MOVD R7, R26
+
+copy9:
+	MOVW.P 4(R17), R24
+	MOVW.P R24, 4(R16)
+	SUB $1, R26
+	CBNZ R26, copy9
+	ADD R5<<2, R4, R4
+	FSTPQ (F12, F13), 0(R4)
+	FSTPQ (F14, F15), 16(RSP)
+	ADD $32, R4, R16
+	ADD $16, RSP, R17
+	MOVD R7, R26
+
+copy10:
+	MOVW.P 4(R17), R24
+	MOVW.P R24, 4(R16)
+	SUB $1, R26
+	CBNZ R26, copy10
+	ADD R5<<2, R4, R4
+	FSTPQ (F16, F17), 0(R4)
+	FSTPQ (F18, F19), 16(RSP)
+	ADD $32, R4, R16
+	ADD $16, RSP, R17
+	MOVD R7, R26
+
+copy11:
+	MOVW.P 4(R17), R24
+	MOVW.P R24, 4(R16)
+	SUB $1, R26
+	CBNZ R26, copy11
+	CMP $6, R6
+	BLT visited23
+	ADD R5<<2, R4, R4
+	FSTPQ (F20, F21), 0(R4)
+	FSTPQ (F22, F23), 16(RSP)
+	ADD $32, R4, R16
+	ADD $16, RSP, R17
+	MOVD R7, R26
+
+copy12:
+	MOVW.P 4(R17), R24
+	MOVW.P R24, 4(R16)
+	SUB $1, R26
+	CBNZ R26, copy12
+
+visited23:
+	B done20
+
+skip21:
+	MOVD ldc+152(FP), R5
+	MOVD m+0(FP), R6
+	SUB $8, R2, R7
+	ADD $0, R1, R4
+	WORD $0x4ebc9c00 // mul v0.4s, v0.4s, v28.4s
+	WORD $0x4ebd9c21 // mul v1.4s, v1.4s, v29.4s
+	FSTPQ (F0, F1), 0(R4)
+	WORD $0x4ebc9c42 // mul v2.4s, v2.4s, v28.4s
+	WORD $0x4ebd9c63 // mul v3.4s, v3.4s, v29.4s
+	FSTPQ (F2, F3), 16(RSP)
+	ADD $32, R4, R16
+	ADD $16, RSP, R17
+	MOVD R7, R26
+
+copy13:
+	MOVW.P 4(R17), R24
+	MOVW.P R24, 4(R16)
+	SUB $1, R26
+	CBNZ R26, copy13
+	ADD R5<<2, R4, R4
+	WORD $0x4ebc9c84 // mul v4.4s, v4.4s, v28.4s
+	WORD $0x4ebd9ca5 // mul v5.4s, v5.4s, v29.4s
+	FSTPQ (F4, F5), 0(R4)
+	WORD $0x4ebc9cc6 // mul v6.4s, v6.4s, v28.4s
+	WORD $0x4ebd9ce7 // mul v7.4s, v7.4s, v29.4s
+	FSTPQ (F6, F7), 16(RSP)
+	ADD $32, R4, R16
+	ADD $16, RSP, R17
+	MOVD R7, R26
+
+copy14:
+	MOVW.P 4(R17), R24
+	MOVW.P R24, 4(R16)
+	SUB $1, R26
+	CBNZ R26, copy14
+	ADD R5<<2, R4, R4
+	WORD $0x4ebc9d08 // mul v8.4s, v8.4s, v28.4s
+	WORD $0x4ebd9d29 // mul v9.4s, v9.4s, v29.4s
+	FSTPQ (F8, F9), 0(R4)
+	WORD $0x4ebc9d4a // mul v10.4s, v10.4s, v28.4s
+	WORD $0x4ebd9d6b // mul v11.4s, v11.4s, v29.4s
+	FSTPQ (F10, F11), 16(RSP)
+	ADD $32, R4, R16
+	ADD $16, RSP, R17
+	MOVD R7, R26
+
+copy15:
+	MOVW.P 4(R17), R24
+	MOVW.P R24, 4(R16)
+	SUB $1, R26
+	CBNZ R26, copy15
+	ADD R5<<2, R4, R4
+	WORD $0x4ebc9d8c // mul v12.4s, v12.4s, v28.4s
+	WORD $0x4ebd9dad // mul v13.4s, v13.4s, v29.4s
+	FSTPQ (F12, F13), 0(R4)
+	WORD $0x4ebc9dce // mul v14.4s, v14.4s, v28.4s
+	WORD $0x4ebd9def // mul v15.4s, v15.4s, v29.4s
+	FSTPQ (F14, F15), 16(RSP)
+	ADD $32, R4, R16
+	ADD $16, RSP, R17
+	MOVD R7, R26
+
+copy16:
+	MOVW.P 4(R17), R24
+	MOVW.P R24, 4(R16)
+	SUB $1, R26
+	CBNZ R26, copy16
+	ADD R5<<2, R4, R4
+	WORD $0x4ebc9e10 // mul v16.4s, v16.4s, v28.4s
+	WORD $0x4ebd9e31 // mul v17.4s, v17.4s, v29.4s
+	FSTPQ (F16, F17), 0(R4)
+	WORD $0x4ebc9e52 // mul v18.4s, v18.4s, v28.4s
+	WORD $0x4ebd9e73 // mul v19.4s, v19.4s, v29.4s
+	FSTPQ (F18, F19), 16(RSP)
+	ADD $32, R4, R16
+	ADD $16, RSP, R17
+	MOVD R7, R26
+
+copy17:
+	MOVW.P 4(R17), R24
+	MOVW.P R24, 4(R16)
+	SUB $1, R26
+	CBNZ R26, copy17
+	CMP $6, R6
+	BLT visited24
+	ADD R5<<2, R4, R4
+	WORD $0x4ebc9e94 // mul v20.4s, v20.4s, v28.4s
+	WORD $0x4ebd9eb5 // mul v21.4s, v21.4s, v29.4s
+	FSTPQ (F20, F21), 0(R4)
+	WORD $0x4ebc9ed6 // mul v22.4s, v22.4s, v28.4s
+	WORD $0x4ebd9ef7 // mul v23.4s, v23.4s, v29.4s
+	FSTPQ (F22, F23), 16(RSP)
+	ADD $32, R4, R16
+	ADD $16, RSP, R17
+	MOVD R7, R26
+
+copy18:
+	MOVW.P 4(R17), R24
+	MOVW.P R24, 4(R16)
+	SUB $1, R26
+	CBNZ R26, copy18
+
+visited24:
+
+done20:
+
+done13:
+	ADD $64, R1, R1
+	MOVD ldb+120(FP), R10
+	ADD R10<<2, R0, R0
+	MOVD skip+184(FP), R10
+	ADD R10<<0, R3, R3
+	SUB $16, R2, R2
+	CMP $9, R2
+	BGE loop4
+
+skip3:
+	CMP $1, R2
+	BLT skip26
+	VMOVI $0, V0.B16
+	VMOVI $0, V1.B16
+	VMOVI $0, V2.B16
+	VMOVI $0, V3.B16
+	VMOVI $0, V4.B16
+	VMOVI $0, V5.B16
+	VMOVI $0, V6.B16
+	VMOVI $0, V7.B16
+	VMOVI $0, V8.B16
+	VMOVI $0, V9.B16
+	VMOVI $0, V10.B16
+	VMOVI $0, V11.B16
+	MOVD ldc+152(FP), R10
+	ADD $0, R1, R11
+	ADD $31, R11, R16
+	PRFM (R16), PLDL1KEEP
+	ADD R10<<2, R11, R11
+	ADD $31, R11, R16
+	PRFM (R16), PLDL1KEEP
+	ADD R10<<2, R11, R11
+	ADD $31, R11, R16
+	PRFM (R16), PLDL1KEEP
+	ADD R10<<2, R11, R11
+	ADD $31, R11, R16
+	PRFM (R16), PLDL1KEEP
+	ADD R10<<2, R11, R11
+	ADD $31, R11, R16
+	PRFM (R16), PLDL1KEEP
+	ADD R10<<2, R11, R11
+	ADD $31, R11, R16
+	PRFM (R16), PLDL1KEEP
+	ADD R10<<2, R11, R11
+	ADD $0, R0, R11
+	MOVD pace+176(FP), R14
+	MOVD runs_base+72(FP), R12
+	MOVD runs_len+80(FP), R13
+	CMP $1, R13
+	BLT skip27
+
+loop28:
+	MOVD 0(R12), R9
+	ADD $8, R12, R12
+	MOVD a_base+24(FP), R10
+	ADD R9<<2, R10, R10
+	MOVD rows_base+48(FP), R9
+	MOVD 0(R9), R4
+	ADD R4<<2, R10, R4
+	MOVD 8(R9), R5
+	ADD R5<<2, R10, R5
+	MOVD 16(R9), R6
+	ADD R6<<2, R10, R6
+	MOVD 24(R9), R7
+	ADD R7<<2, R10, R7
+	MOVD 32(R9), R8
+	ADD R8<<2, R10, R8
+	MOVD 40(R9), R9
+	ADD R9<<2, R10, R9
+	MOVD k+16(FP), R10
+	CMP $4, R10
+	BLT skip29
+
+loop30:
+	ADD $0, R3, R16
+	PRFM (R16), PLDL1KEEP
+	ADD R3, R14, R16
+	PRFM 0(R16), PLDL1KEEP
+	ADD R14<<1, R3, R3
+	FLDPQ 0(R11), (F24, F25)
+	ADD $1024, R11, R16
+	PRFM (R16), PLDL1KEEP
+	FMOVS 0(R4), F28
+	WORD $0x4f9ce300 // sdot v0.4s, v24.16b, v28.4b[0]
+	WORD $0x4f9ce321 // sdot v1.4s, v25.16b, v28.4b[0]
+	FMOVS 0(R5), F28
+	WORD $0x4f9ce302 // sdot v2.4s, v24.16b, v28.4b[0]
+	WORD $0x4f9ce323 // sdot v3.4s, v25.16b, v28.4b[0]
+	FMOVS 0(R6), F28
+	WORD $0x4f9ce304 // sdot v4.4s, v24.16b, v28.4b[0]
+	WORD $0x4f9ce325 // sdot v5.4s, v25.16b, v28.4b[0]
+	FMOVS 0(R7), F28
+	WORD $0x4f9ce306 // sdot v6.4s, v24.16b, v28.4b[0]
+	WORD $0x4f9ce327 // sdot v7.4s, v25.16b, v28.4b[0]
+	FMOVS 0(R8), F28
+	WORD $0x4f9ce308 // sdot v8.4s, v24.16b, v28.4b[0]
+	WORD $0x4f9ce329 // sdot v9.4s, v25.16b, v28.4b[0]
+	FMOVS 0(R9), F28
+	WORD $0x4f9ce30a // sdot v10.4s, v24.16b, v28.4b[0]
+	WORD $0x4f9ce32b // sdot v11.4s, v25.16b, v28.4b[0]
+	FLDPQ 64(R11), (F24, F25)
+	ADD $1088, R11, R16
+	PRFM (R16), PLDL1KEEP
+	FMOVS 4(R4), F28
+	WORD $0x4f9ce300 // sdot v0.4s, v24.16b, v28.4b[0]
+	WORD $0x4f9ce321 // sdot v1.4s, v25.16b, v28.4b[0]
+	FMOVS 4(R5), F28
+	WORD $0x4f9ce302 // sdot v2.4s, v24.16b, v28.4b[0]
+	WORD $0x4f9ce323 // sdot v3.4s, v25.16b, v28.4b[0]
+	FMOVS 4(R6), F28
+	WORD $0x4f9ce304 // sdot v4.4s, v24.16b, v28.4b[0]
+	WORD $0x4f9ce325 // sdot v5.4s, v25.16b, v28.4b[0]
+	FMOVS 4(R7), F28
+	WORD $0x4f9ce306 // sdot v6.4s, v24.16b, v28.4b[0]
+	WORD $0x4f9ce327 // sdot v7.4s, v25.16b, v28.4b[0]
+	FMOVS 4(R8), F28
+	WORD $0x4f9ce308 // sdot v8.4s, v24.16b, v28.4b[0]
+	WORD $0x4f9ce329 // sdot v9.4s, v25.16b, v28.4b[0]
+	FMOVS 4(R9), F28
+	WORD $0x4f9ce30a // sdot v10.4s, v24.16b, v28.4b[0]
+	WORD $0x4f9ce32b // sdot v11.4s, v25.16b, v28.4b[0]
+	FLDPQ 128(R11), (F24, F25)
+	ADD $1152, R11, R16
+	PRFM (R16), PLDL1KEEP
+	FMOVS 8(R4), F28
+	WORD $0x4f9ce300 // sdot v0.4s, v24.16b, v28.4b[0]
+	WORD $0x4f9ce321 // sdot v1.4s, v25.16b, v28.4b[0]
+	FMOVS 8(R5), F28
+	WORD $0x4f9ce302 // sdot v2.4s, v24.16b, v28.4b[0]
+	WORD $0x4f9ce323 // sdot v3.4s, v25.16b, v28.4b[0]
+	FMOVS 8(R6), F28
+	WORD $0x4f9ce304 // sdot v4.4s, v24.16b, v28.4b[0]
+	WORD $0x4f9ce325 // sdot v5.4s, v25.16b, v28.4b[0]
+	FMOVS 8(R7), F28
+	WORD $0x4f9ce306 // sdot v6.4s, v24.16b, v28.4b[0]
+	WORD $0x4f9ce327 // sdot v7.4s, v25.16b, v28.4b[0]
+	FMOVS 8(R8), F28
+	WORD $0x4f9ce308 // sdot v8.4s, v24.16b, v28.4b[0]
+	WORD $0x4f9ce329 // sdot v9.4s, v25.16b, v28.4b[0]
+	FMOVS 8(R9), F28
+	WORD $0x4f9ce30a // sdot v10.4s, v24.16b, v28.4b[0]
+	WORD $0x4f9ce32b // sdot v11.4s, v25.16b, v28.4b[0]
+	FLDPQ 192(R11), (F24, F25)
+	ADD $1216, R11, R16
+	PRFM (R16), PLDL1KEEP
+	FMOVS 12(R4), F28
+	WORD $0x4f9ce300 // sdot v0.4s, v24.16b, v28.4b[0]
+	WORD $0x4f9ce321 // sdot v1.4s, v25.16b, v28.4b[0]
+	FMOVS 12(R5), F28
+	WORD $0x4f9ce302 // sdot v2.4s, v24.16b, v28.4b[0]
+	WORD $0x4f9ce323 // sdot v3.4s, v25.16b, v28.4b[0]
+	FMOVS 12(R6), F28
+	WORD $0x4f9ce304 // sdot v4.4s, v24.16b, v28.4b[0]
+	WORD $0x4f9ce325 // sdot v5.4s, v25.16b, v28.4b[0]
+	FMOVS 12(R7), F28
+	WORD $0x4f9ce306 // sdot v6.4s, v24.16b, v28.4b[0]
+	WORD $0x4f9ce327 // sdot v7.4s, v25.16b, v28.4b[0]
+	FMOVS 12(R8), F28
+	WORD $0x4f9ce308 // sdot v8.4s, v24.16b, v28.4b[0]
+	WORD $0x4f9ce329 // sdot v9.4s, v25.16b, v28.4b[0]
+	FMOVS 12(R9), F28
+	WORD $0x4f9ce30a // sdot v10.4s, v24.16b, v28.4b[0]
+	WORD $0x4f9ce32b // sdot v11.4s, v25.16b, v28.4b[0]
+	ADD $256, R11, R11
+	ADD $16, R4, R4
+	ADD $16, R5, R5
+	ADD $16, R6, R6
+	ADD $16, R7, R7
+	ADD $16, R8, R8
+	ADD $16, R9, R9
+	SUB $4, R10, R10
+	CMP $4, R10
+	BGE loop30
+
+skip29:
+	CMP $1, R10
+	BLT skip31
+
+loop32:
+	FLDPQ 0(R11), (F24, F25)
+	ADD $1024, R11, R16
+	PRFM (R16), PLDL1KEEP
+	FMOVS 0(R4), F28
+	WORD $0x4f9ce300 // sdot v0.4s, v24.16b, v28.4b[0]
+	WORD $0x4f9ce321 // sdot v1.4s, v25.16b, v28.4b[0]
+	FMOVS 0(R5), F28
+	WORD $0x4f9ce302 // sdot v2.4s, v24.16b, v28.4b[0]
+	WORD $0x4f9ce323 // sdot v3.4s, v25.16b, v28.4b[0]
+	FMOVS 0(R6), F28
+	WORD $0x4f9ce304 // sdot v4.4s, v24.16b, v28.4b[0]
+	WORD $0x4f9ce325 // sdot v5.4s, v25.16b, v28.4b[0]
+	FMOVS 0(R7), F28
+	WORD $0x4f9ce306 // sdot v6.4s, v24.16b, v28.4b[0]
+	WORD $0x4f9ce327 // sdot v7.4s, v25.16b, v28.4b[0]
+	FMOVS 0(R8), F28
+	WORD $0x4f9ce308 // sdot v8.4s, v24.16b, v28.4b[0]
+	WORD $0x4f9ce329 // sdot v9.4s, v25.16b, v28.4b[0]
+	FMOVS 0(R9), F28
+	WORD $0x4f9ce30a // sdot v10.4s, v24.16b, v28.4b[0]
+	WORD $0x4f9ce32b // sdot v11.4s, v25.16b, v28.4b[0]
+	ADD $64, R11, R11
+	ADD $4, R4, R4
+	ADD $4, R5, R5
+	ADD $4, R6, R6
+	ADD $4, R7, R7
+	ADD $4, R8, R8
+	ADD $4, R9, R9
+	SUB $1, R10, R10
+	CMP $1, R10
+	BGE loop32
+
+skip31:
+	SUB $1, R13, R13
+	CMP $1, R13
+	BGE loop28
+
+skip27:
+	FMOVS alpha+160(FP), F28
+	VDUP V28.S[0], V29.S4
+	VDUP V28.S[0], V28.S4
+	CMP $8, R2
+	BLT skip34
+	MOVBU add+164(FP), R10
+	CMP $1, R10
+	BLT skip36
+	MOVD ldc+152(FP), R5
+	MOVD m+0(FP), R6
+	ADD $0, R1, R4
+	FLDPQ 0(R4), (F24, F25)
+	WORD $0x4ebc9c00 // mul v0.4s, v0.4s, v28.4s
+	WORD $0x4ebd9c21 // mul v1.4s, v1.4s, v29.4s
+	VADD V24.S4, V0.S4, V0.S4
+	VADD V25.S4, V1.S4, V1.S4
+	ADD R5<<2, R4, R4
+	FLDPQ 0(R4), (F24, F25)
+	WORD $0x4ebc9c42 // mul v2.4s, v2.4s, v28.4s
+	WORD $0x4ebd9c63 // mul v3.4s, v3.4s, v29.4s
+	VADD V24.S4, V2.S4, V2.S4
+	VADD V25.S4, V3.S4, V3.S4
+	ADD R5<<2, R4, R4
+	FLDPQ 0(R4), (F24, F25)
+	WORD $0x4ebc9c84 // mul v4.4s, v4.4s, v28.4s
+	WORD $0x4ebd9ca5 // mul v5.4s, v5.4s, v29.4s
+	VADD V24.S4, V4.S4, V4.S4
+	VADD V25.S4, V5.S4, V5.S4
+	ADD R5<<2, R4, R4
+	FLDPQ 0(R4), (F24, F25)
+	WORD $0x4ebc9cc6 // mul v6.4s, v6.4s, v28.4s
+	WORD $0x4ebd9ce7 // mul v7.4s, v7.4s, v29.4s
+	VADD V24.S4, V6.S4, V6.S4
+	VADD V25.S4, V7.S4, V7.S4
+	ADD R5<<2, R4, R4
+	FLDPQ 0(R4), (F24, F25)
+	WORD $0x4ebc9d08 // mul v8.4s, v8.4s, v28.4s
+	WORD $0x4ebd9d29 // mul v9.4s, v9.4s, v29.4s
+	VADD V24.S4, V8.S4, V8.S4
+	VADD V25.S4, V9.S4, V9.S4
+	CMP $6, R6
+	BLT visited37
+	ADD R5<<2, R4, R4
+	FLDPQ 0(R4), (F24, F25)
+	WORD $0x4ebc9d4a // mul v10.4s, v10.4s, v28.4s
+	WORD $0x4ebd9d6b // mul v11.4s, v11.4s, v29.4s
+	VADD V24.S4, V10.S4, V10.S4
+	VADD V25.S4, V11.S4, V11.S4
+
+visited37:
+	ADD $0, R1, R4
+	FSTPQ (F0, F1), 0(R4)
+	ADD R5<<2, R4, R4
+	FSTPQ (F2, F3), 0(R4)
+	ADD R5<<2, R4, R4
+	FSTPQ (F4, F5), 0(R4)
+	ADD R5<<2, R4, R4
+	FSTPQ (F6, F7), 0(R4)
+	ADD R5<<2, R4, R4
+	FSTPQ (F8, F9), 0(R4)
+	CMP $6, R6
+	BLT visited38
+	ADD R5<<2, R4, R4
+	FSTPQ (F10, F11), 0(R4)
+
+visited38:
+	B done35
+
+skip36:
+	MOVD ldc+152(FP), R5
+	MOVD m+0(FP), R6
+	ADD $0, R1, R4
+	WORD $0x4ebc9c00 // mul v0.4s, v0.4s, v28.4s
+	WORD $0x4ebd9c21 // mul v1.4s, v1.4s, v29.4s
+	FSTPQ (F0, F1), 0(R4)
+	ADD R5<<2, R4, R4
+	WORD $0x4ebc9c42 // mul v2.4s, v2.4s, v28.4s
+	WORD $0x4ebd9c63 // mul v3.4s, v3.4s, v29.4s
+	FSTPQ (F2, F3), 0(R4)
+	ADD R5<<2, R4, R4
+	WORD $0x4ebc9c84 // mul v4.4s, v4.4s, v28.4s
+	WORD $0x4ebd9ca5 // mul v5.4s, v5.4s, v29.4s
+	FSTPQ (F4, F5), 0(R4)
+	ADD R5<<2, R4, R4
+	WORD $0x4ebc9cc6 // mul v6.4s, v6.4s, v28.4s
+	WORD $0x4ebd9ce7 // mul v7.4s, v7.4s, v29.4s
+	FSTPQ (F6, F7), 0(R4)
+	ADD R5<<2, R4, R4
+	WORD $0x4ebc9d08 // mul v8.4s, v8.4s, v28.4s
+	WORD $0x4ebd9d29 // mul v9.4s, v9.4s, v29.4s
+	FSTPQ (F8, F9), 0(R4)
+	CMP $6, R6
+	BLT visited39
+	ADD R5<<2, R4, R4
+	WORD $0x4ebc9d4a // mul v10.4s, v10.4s, v28.4s
+	WORD $0x4ebd9d6b // mul v11.4s, v11.4s, v29.4s
+	FSTPQ (F10, F11), 0(R4)
+
+visited39:
+
+done35:
+	B done33
+
+skip34:
+	MOVBU add+164(FP), R10
+	CMP $1, R10
+	BLT skip41
+	MOVD ldc+152(FP), R5
+	MOVD m+0(FP), R6
+	ADD $0, R2, R7
+	ADD $0, R1, R4
+	STP (ZR, ZR), 16(RSP)
+	STP (ZR, ZR), 32(RSP)
+	ADD $0, R4, R16
+	ADD $16, RSP, R17
+	MOVD R7, R26
+
+copy19:
+	MOVW.P 4(R16), R24
+	MOVW.P R24, 4(R17)
+	SUB $1, R26
+	CBNZ R26, copy19
+	FLDPQ 16(RSP), (F24, F25)
+	WORD $0x4ebc9c00 // mul v0.4s, v0.4s, v28.4s
+	WORD $0x4ebd9c21 // mul v1.4s, v1.4s, v29.4s
+	VADD V24.S4, V0.S4, V0.S4
+	VADD V25.S4, V1.S4, V1.S4
+	ADD R5<<2, R4, R4
+	STP (ZR, ZR), 16(RSP)
+	STP (ZR, ZR), 32(RSP)
+	ADD $0, R4, R16
+	ADD $16, RSP, R17
+	MOVD R7, R26
+
+copy20:
+	MOVW.P 4(R16), R24
+	MOVW.P R24, 4(R17)
+	SUB $1, R26
+	CBNZ R26, copy20
+	FLDPQ 16(RSP), (F24, F25)
+	WORD $0x4ebc9c42 // mul v2.4s, v2.4s, v28.4s
+	WORD $0x4ebd9c63 // mul v3.4s, v3.4s, v29.4s
+	VADD V24.S4, V2.S4, V2.S4
+	VADD V25.S4, V3.S4, V3.S4
+	ADD R5<<2, R4, R4
+	STP (ZR, ZR), 16(RSP)
+	STP (ZR, ZR), 32(RSP)
+	ADD $0, R4, R16
+	ADD $16, RSP, R17
+	MOVD R7, R26
+
+copy21:
+	MOVW.P 4(R16), R24
+	MOVW.P R24, 4(R17)
+	SUB $1, R26
+	CBNZ R26, copy21
+	FLDPQ 16(RSP), (F24, F25)
+	WORD $0x4ebc9c84 // mul v4.4s, v4.4s, v28.4s
+	WORD $0x4ebd9ca5 // mul v5.4s, v5.4s, v29.4s
+	VADD V24.S4, V4.S4, V4.S4
+	VADD V25.S4, V5.S4, V5.S4
+	ADD R5<<2, R4, R4
+	STP (ZR, ZR), 16(RSP)
+	STP (ZR, ZR), 32(RSP)
+	ADD $0, R4, R16
+	ADD $16, RSP, R17
+	MOVD R7, R26
+
+copy22:
+	MOVW.P 4(R16), R24
+	MOVW.P R24, 4(R17)
+	SUB $1, R26
+	CBNZ R26, copy22
+	FLDPQ 16(RSP), (F24, F25)
+	WORD $0x4ebc9cc6 // mul v6.4s, v6.4s, v28.4s
+	WORD $0x4ebd9ce7 // mul v7.4s, v7.4s, v29.4s
+	VADD V24.S4, V6.S4, V6.S4
+	VADD V25.S4, V7.S4, V7.S4
+	ADD R5<<2, R4, R4
+	STP (ZR, ZR), 16(RSP)
+	STP (ZR, ZR), 32(RSP)
+	ADD $0, R4, R16
+	ADD $16, RSP, R17
+	MOVD R7, R26
+
+copy23:
+	MOVW.P 4(R16), R24
+	MOVW.P R24, 4(R17)
+	SUB $1, R26
+	CBNZ R26, copy23
+	FLDPQ 16(RSP), (F24, F25)
+	WORD $0x4ebc9d08 // mul v8.4s, v8.4s, v28.4s
+	WORD $0x4ebd9d29 // mul v9.4s, v9.4s, v29.4s
+	VADD V24.S4, V8.S4, V8.S4
+	VADD V25.S4, V9.S4, V9.S4
+	CMP $6, R6
+	BLT visited42
+	ADD R5<<2, R4, R4
+	STP (ZR, ZR), 16(RSP)
+	STP (ZR, ZR), 32(RSP)
+	ADD $0, R4, R16
+	ADD $16, RSP, R17
+	MOVD R7, R26
+
+copy24:
+	MOVW.P 4(R16), R24
+	MOVW.P R24, 4(R17)
+	SUB $1, R26
+	CBNZ R26, copy24
+	FLDPQ 16(RSP), (F24, F25)
+	WORD $0x4ebc9d4a // mul v10.4s, v10.4s, v28.4s
+	WORD $0x4ebd9d6b // mul v11.4s, v11.4s, v29.4s
+	VADD V24.S4, V10.S4, V10.S4
+	VADD V25.S4, V11.S4, V11.S4
+
+visited42:
+	ADD $0, R1, R4
+	FSTPQ (F0, F1), 16(RSP)
+	ADD $0, R4, R16
+	ADD $16, RSP, R17
+	MOVD R7, R26
+
+copy25:
+	MOVW.P 4(R17), R24
+	MOVW.P R24, 4(R16)
+	SUB $1, R26
+	CBNZ R26, copy25
+	ADD R5<<2, R4, R4
+	FSTPQ (F2, F3), 16(RSP)
+	ADD $0, R4, R16
+	ADD $16, RSP, R17
+	MOVD R7, R26
+
+copy26:
+	MOVW.P 4(R17), R24
+	MOVW.P R24, 4(R16)
+	SUB $1, R26
+	CBNZ R26, copy26
+	ADD R5<<2, R4, R4
+	FSTPQ (F4, F5), 16(RSP)
+	ADD $0, R4, R16
+	ADD $16, RSP, R17
+	MOVD R7, R26
+
+copy27:
+	MOVW.P 4(R17), R24
+	MOVW.P R24, 4(R16)
+	SUB $1, R26
+	CBNZ R26, copy27
+	ADD R5<<2, R4, R4
+	FSTPQ (F6, F7), 16(RSP)
+	ADD $0, R4, R16
+	ADD $16, RSP, R17
+	MOVD R7, R26
+
+copy28:
+	MOVW.P 4(R17), R24
+	MOVW.P R24, 4(R16)
+	SUB $1, R26
+	CBNZ R26, copy28
+	ADD R5<<2, R4, R4
+	FSTPQ (F8, F9), 16(RSP)
+	ADD $0, R4, R16
+	ADD $16, RSP, R17
+	MOVD R7, R26
+
+copy29:
+	MOVW.P 4(R17), R24
+	MOVW.P R24, 4(R16)
+	SUB $1, R26
+	CBNZ R26, copy29
+	CMP $6, R6
+	BLT visited43
+	ADD R5<<2, R4, R4
+	FSTPQ (F10, F11), 16(RSP)
+	ADD $0, R4, R16
+	ADD $16, RSP, R17
+	MOVD R7, R26
+
+copy30:
+	MOVW.P 4(R17), R24
+	MOVW.P R24, 4(R16)
+	SUB $1, R26
+	CBNZ R26, copy30
+
+visited43:
+	B done40
+
+skip41:
+	MOVD ldc+152(FP), R5
+	MOVD m+0(FP), R6
+	ADD $0, R2, R7
+	ADD $0, R1, R4
+	WORD $0x4ebc9c00 // mul v0.4s, v0.4s, v28.4s
+	WORD $0x4ebd9c21 // mul v1.4s, v1.4s, v29.4s
+	FSTPQ (F0, F1), 16(RSP)
+	ADD $0, R4, R16
+	ADD $16, RSP, R17
+	MOVD R7, R26
+
+copy31:
+	MOVW.P 4(R17), R24
+	MOVW.P R24, 4(R16)
+	SUB $1, R26
+	CBNZ R26, copy31
+	ADD R5<<2, R4, R4
+	WORD $0x4ebc9c42 // mul v2.4s, v2.4s, v28.4s
+	WORD $0x4ebd9c63 // mul v3.4s, v3.4s, v29.4s
+	FSTPQ (F2, F3), 16(RSP)
+	ADD $0, R4, R16
+	ADD $16, RSP, R17
+	MOVD R7, R26
+
+copy32:
+	MOVW.P 4(R17), R24
+	MOVW.P R24, 4(R16)
+	SUB $1, R26
+	CBNZ R26, copy32
+	ADD R5<<2, R4, R4
+	WORD $0x4ebc9c84 // mul v4.4s, v4.4s, v28.4s
+	WORD $0x4ebd9ca5 // mul v5.4s, v5.4s, v29.4s
+	FSTPQ (F4, F5), 16(RSP)
+	ADD $0, R4, R16
+	ADD $16, RSP, R17
+	MOVD R7, R26
+
+copy33:
+	MOVW.P 4(R17), R24
+	MOVW.P R24, 4(R16)
+	SUB $1, R26
+	CBNZ R26, copy33
+	ADD R5<<2, R4, R4
+	WORD $0x4ebc9cc6 // mul v6.4s, v6.4s, v28.4s
+	WORD $0x4ebd9ce7 // mul v7.4s, v7.4s, v29.4s
+	FSTPQ (F6, F7), 16(RSP)
+	ADD $0, R4, R16
+	ADD $16, RSP, R17
+	MOVD R7, R26
+
+copy34:
+	MOVW.P 4(R17), R24
+	MOVW.P R24, 4(R16)
+	SUB $1, R26
+	CBNZ R26, copy34
+	ADD R5<<2, R4, R4
+	WORD $0x4ebc9d08 // mul v8.4s, v8.4s, v28.4s
+	WORD $0x4ebd9d29 // mul v9.4s, v9.4s, v29.4s
+	FSTPQ (F8, F9), 16(RSP)
+	ADD $0, R4, R16
+	ADD $16, RSP, R17
+	MOVD R7, R26
+
+copy35:
+	MOVW.P 4(R17), R24
+	MOVW.P R24, 4(R16)
+	SUB $1, R26
+	CBNZ R26, copy35
+	CMP $6, R6
+	BLT visited44
+	ADD R5<<2, R4, R4
+	WORD $0x4ebc9d4a // mul v10.4s, v10.4s, v28.4s
+	WORD $0x4ebd9d6b // mul v11.4s, v11.4s, v29.4s
+	FSTPQ (F10, F11), 16(RSP)
+	ADD $0, R4, R16
+	ADD $16, RSP, R17
+	MOVD R7, R26
+
+copy36:
+	MOVW.P 4(R17), R24
+	MOVW.P R24, 4(R16)
+	SUB $1, R26
+	CBNZ R26, copy36
+
+visited44:
+
+done40:
+
+done33:
+	B done25
+
+skip26:
+
+done25:
+	B done1
+
+skip2:
+	CMP $9, R2
+	BLT skip45
+
+loop46:
+	VMOVI $0, V0.B16
+	VMOVI $0, V1.B16
+	VMOVI $0, V2.B16
+	VMOVI $0, V3.B16
+	VMOVI $0, V4.B16
+	VMOVI $0, V5.B16
+	VMOVI $0, V6.B16
+	VMOVI $0, V7.B16
+	VMOVI $0, V8.B16
+	VMOVI $0, V9.B16
+	VMOVI $0, V10.B16
+	VMOVI $0, V11.B16
+	VMOVI $0, V12.B16
+	VMOVI $0, V13.B16
+	VMOVI $0, V14.B16
+	VMOVI $0, V15.B16
+	MOVD ldc+152(FP), R10
+	ADD $0, R1, R11
+	ADD $63, R11, R16
+	PRFM (R16), PLDL1KEEP
+	ADD R10<<2, R11, R11
+	ADD $63, R11, R16
+	PRFM (R16), PLDL1KEEP
+	ADD R10<<2, R11, R11
+	ADD $63, R11, R16
+	PRFM (R16), PLDL1KEEP
+	ADD R10<<2, R11, R11
+	ADD $63, R11, R16
+	PRFM (R16), PLDL1KEEP
+	ADD R10<<2, R11, R11
+	ADD $0, R0, R11
+	MOVD pace+176(FP), R14
+	MOVD runs_base+72(FP), R12
+	MOVD runs_len+80(FP), R13
+	CMP $1, R13
+	BLT skip47
+
+loop48:
+	MOVD 0(R12), R7
+	ADD $8, R12, R12
+	MOVD a_base+24(FP), R10
+	ADD R7<<2, R10, R10
+	MOVD rows_base+48(FP), R7
+	MOVD 0(R7), R4
+	ADD R4<<2, R10, R4
+	MOVD 8(R7), R5
+	ADD R5<<2, R10, R5
+	MOVD 16(R7), R6
+	ADD R6<<2, R10, R6
+	MOVD 24(R7), R7
+	ADD R7<<2, R10, R7
+	MOVD k+16(FP), R10
+	CMP $4, R10
+	BLT skip49
+
+loop50:
+	ADD $0, R3, R16
+	PRFM (R16), PLDL1KEEP
+	ADD R3, R14, R16
+	PRFM 0(R16), PLDL1KEEP
+	ADD R14<<1, R3, R3
+	FLDPQ 0(R11), (F24, F25)
+	FLDPQ 32(R11), (F26, F27)
+	ADD $1024, R11, R16
+	PRFM (R16), PLDL1KEEP
+	FMOVS 0(R4), F28
+	WORD $0x4f9ce300 // sdot v0.4s, v24.16b, v28.4b[0]
+	WORD $0x4f9ce321 // sdot v1.4s, v25.16b, v28.4b[0]
+	WORD $0x4f9ce342 // sdot v2.4s, v26.16b, v28.4b[0]
+	WORD $0x4f9ce363 // sdot v3.4s, v27.16b, v28.4b[0]
+	FMOVS 0(R5), F28
+	WORD $0x4f9ce304 // sdot v4.4s, v24.16b, v28.4b[0]
+	WORD $0x4f9ce325 // sdot v5.4s, v25.16b, v28.4b[0]
+	WORD $0x4f9ce346 // sdot v6.4s, v26.16b, v28.4b[0]
+	WORD $0x4f9ce367 // sdot v7.4s, v27.16b, v28.4b[0]
+	FMOVS 0(R6), F28
+	WORD $0x4f9ce308 // sdot v8.4s, v24.16b, v28.4b[0]
+	WORD $0x4f9ce329 // sdot v9.4s, v25.16b, v28.4b[0]
+	WORD $0x4f9ce34a // sdot v10.4s, v26.16b, v28.4b[0]
+	WORD $0x4f9ce36b // sdot v11.4s, v27.16b, v28.4b[0]
+	FMOVS 0(R7), F28
+	WORD $0x4f9ce30c // sdot v12.4s, v24.16b, v28.4b[0]
+	WORD $0x4f9ce32d // sdot v13.4s, v25.16b, v28.4b[0]
+	WORD $0x4f9ce34e // sdot v14.4s, v26.16b, v28.4b[0]
+	WORD $0x4f9ce36f // sdot v15.4s, v27.16b, v28.4b[0]
+	FLDPQ 64(R11), (F24, F25)
+	FLDPQ 96(R11), (F26, F27)
+	ADD $1088, R11, R16
+	PRFM (R16), PLDL1KEEP
+	FMOVS 4(R4), F28
+	WORD $0x4f9ce300 // sdot v0.4s, v24.16b, v28.4b[0]
+	WORD $0x4f9ce321 // sdot v1.4s, v25.16b, v28.4b[0]
+	WORD $0x4f9ce342 // sdot v2.4s, v26.16b, v28.4b[0]
+	WORD $0x4f9ce363 // sdot v3.4s, v27.16b, v28.4b[0]
+	FMOVS 4(R5), F28
+	WORD $0x4f9ce304 // sdot v4.4s, v24.16b, v28.4b[0]
+	WORD $0x4f9ce325 // sdot v5.4s, v25.16b, v28.4b[0]
+	WORD $0x4f9ce346 // sdot v6.4s, v26.16b, v28.4b[0]
+	WORD $0x4f9ce367 // sdot v7.4s, v27.16b, v28.4b[0]
+	FMOVS 4(R6), F28
+	WORD $0x4f9ce308 // sdot v8.4s, v24.16b, v28.4b[0]
+	WORD $0x4f9ce329 // sdot v9.4s, v25.16b, v28.4b[0]
+	WORD $0x4f9ce34a // sdot v10.4s, v26.16b, v28.4b[0]
+	WORD $0x4f9ce36b // sdot v11.4s, v27.16b, v28.4b[0]
+	FMOVS 4(R7), F28
+	WORD $0x4f9ce30c // sdot v12.4s, v24.16b, v28.4b[0]
+	WORD $0x4f9ce32d // sdot v13.4s, v25.16b, v28.4b[0]
+	WORD $0x4f9ce34e // sdot v14.4s, v26.16b, v28.4b[0]
+	WORD $0x4f9ce36f // sdot v15.4s, v27.16b, v28.4b[0]
+	FLDPQ 128(R11), (F24, F25)
+	FLDPQ 160(R11), (F26, F27)
+	ADD $1152, R11, R16
+	PRFM (R16), PLDL1KEEP
+	FMOVS 8(R4), F28
+	WORD $0x4f9ce300 // sdot v0.4s, v24.16b, v28.4b[0]
+	WORD $0x4f9ce321 // sdot v1.4s, v25.16b, v28.4b[0]
+	WORD $0x4f9ce342 // sdot v2.4s, v26.16b, v28.4b[0]
+	WORD $0x4f9ce363 // sdot v3.4s, v27.16b, v28.4b[0]
+	FMOVS 8(R5), F28
+	WORD $0x4f9ce304 // sdot v4.4s, v24.16b, v28.4b[0]
+	WORD $0x4f9ce325 // sdot v5.4s, v25.16b, v28.4b[0]
+	WORD $0x4f9ce346 // sdot v6.4s, v26.16b, v28.4b[0]
+	WORD $0x4f9ce367 // sdot v7.4s, v27.16b, v28.4b[0]
+	FMOVS 8(R6), F28
+	WORD $0x4f9ce308 // sdot v8.4s, v24.16b, v28.4b[0]
+	WORD $0x4f9ce329 // sdot v9.4s, v25.16b, v28.4b[0]
+	WORD $0x4f9ce34a // sdot v10.4s, v26.16b, v28.4b[0]
+	WORD $0x4f9ce36b // sdot v11.4s, v27.16b, v28.4b[0]
+	FMOVS 8(R7), F28
+	WORD $0x4f9ce30c // sdot v12.4s, v24.16b, v28.4b[0]
+	WORD $0x4f9ce32d // sdot v13.4s, v25.16b, v28.4b[0]
+	WORD $0x4f9ce34e // sdot v14.4s, v26.16b, v28.4b[0]
+	WORD $0x4f9ce36f // sdot v15.4s, v27.16b, v28.4b[0]
+	FLDPQ 192(R11), (F24, F25)
+	FLDPQ 224(R11), (F26, F27)
+	ADD $1216, R11, R16
+	PRFM (R16), PLDL1KEEP
+	FMOVS 12(R4), F28
+	WORD $0x4f9ce300 // sdot v0.4s, v24.16b, v28.4b[0]
+	WORD $0x4f9ce321 // sdot v1.4s, v25.16b, v28.4b[0]
+	WORD $0x4f9ce342 // sdot v2.4s, v26.16b, v28.4b[0]
+	WORD $0x4f9ce363 // sdot v3.4s, v27.16b, v28.4b[0]
+	FMOVS 12(R5), F28
+	WORD $0x4f9ce304 // sdot v4.4s, v24.16b, v28.4b[0]
+	WORD $0x4f9ce325 // sdot v5.4s, v25.16b, v28.4b[0]
+	WORD $0x4f9ce346 // sdot v6.4s, v26.16b, v28.4b[0]
+	WORD $0x4f9ce367 // sdot v7.4s, v27.16b, v28.4b[0]
+	FMOVS 12(R6), F28
+	WORD $0x4f9ce308 // sdot v8.4s, v24.16b, v28.4b[0]
+	WORD $0x4f9ce329 // sdot v9.4s, v25.16b, v28.4b[0]
+	WORD $0x4f9ce34a // sdot v10.4s, v26.16b, v28.4b[0]
+	WORD $0x4f9ce36b // sdot v11.4s, v27.16b, v28.4b[0]
+	FMOVS 12(R7), F28
+	WORD $0x4f9ce30c // sdot v12.4s, v24.16b, v28.4b[0]
+	WORD $0x4f9ce32d // sdot v13.4s, v25.16b, v28.4b[0]
+	WORD $0x4f9ce34e // sdot v14.4s, v26.16b, v28.4b[0]
+	WORD $0x4f9ce36f // sdot v15.4s, v27.16b, v28.4b[0]
+	ADD $256, R11, R11
+	ADD $16, R4, R4
+	ADD $16, R5, R5
+	ADD $16, R6, R6
+	ADD $16, R7, R7
+	SUB $4, R10, R10
+	CMP $4, R10
+	BGE loop50
+
+skip49:
+	CMP $1, R10
+	BLT skip51
+
+loop52:
+	FLDPQ 0(R11), (F24, F25)
+	FLDPQ 32(R11), (F26, F27)
+	ADD $1024, R11, R16
+	PRFM (R16), PLDL1KEEP
+	FMOVS 0(R4), F28
+	WORD $0x4f9ce300 // sdot v0.4s, v24.16b, v28.4b[0]
+	WORD $0x4f9ce321 // sdot v1.4s, v25.16b, v28.4b[0]
+	WORD $0x4f9ce342 // sdot v2.4s, v26.16b, v28.4b[0]
+	WORD $0x4f9ce363 // sdot v3.4s, v27.16b, v28.4b[0]
+	FMOVS 0(R5), F28
+	WORD $0x4f9ce304 // sdot v4.4s, v24.16b, v28.4b[0]
+	WORD $0x4f9ce325 // sdot v5.4s, v25.16b, v28.4b[0]
+	WORD $0x4f9ce346 // sdot v6.4s, v26.16b, v28.4b[0]
+	WORD $0x4f9ce367 // sdot v7.4s, v27.16b, v28.4b[0]
+	FMOVS 0(R6), F28
+	WORD $0x4f9ce308 // sdot v8.4s, v24.16b, v28.4b[0]
+	WORD $0x4f9ce329 // sdot v9.4s, v25.16b, v28.4b[0]
+	WORD $0x4f9ce34a // sdot v10.4s, v26.16b, v28.4b[0]
+	WORD $0x4f9ce36b // sdot v11.4s, v27.16b, v28.4b[0]
+	FMOVS 0(R7), F28
+	WORD $0x4f9ce30c // sdot v12.4s, v24.16b, v28.4b[0]
+	WORD $0x4f9ce32d // sdot v13.4s, v25.16b, v28.4b[0]
+	WORD $0x4f9ce34e // sdot v14.4s, v26.16b, v28.4b[0]
+	WORD $0x4f9ce36f // sdot v15.4s, v27.16b, v28.4b[0]
+	ADD $64, R11, R11
+	ADD $4, R4, R4
+	ADD $4, R5, R5
+	ADD $4, R6, R6
+	ADD $4, R7, R7
+	SUB $1, R10, R10
+	CMP $1, R10
+	BGE loop52
+
+skip51:
+	SUB $1, R13, R13
+	CMP $1, R13
+	BGE loop48
+
+skip47:
+	FMOVS alpha+160(FP), F28
+	VDUP V28.S[0], V29.S4
+	VDUP V28.S[0], V28.S4
+	CMP $16, R2
+	BLT skip54
+	MOVBU add+164(FP), R10
+	CMP $1, R10
+	BLT skip56
+	MOVD ldc+152(FP), R5
+	MOVD m+0(FP), R6
+	ADD $0, R1, R4
+	FLDPQ 0(R4), (F24, F25)
+	WORD $0x4ebc9c00 // mul v0.4s, v0.4s, v28.4s
+	WORD $0x4ebd9c21 // mul v1.4s, v1.4s, v29.4s
+	VADD V24.S4, V0.S4, V0.S4
+	VADD V25.S4, V1.S4, V1.S4
+	FLDPQ 32(R4), (F24, F25)
+	WORD $0x4ebc9c42 // mul v2.4s, v2.4s, v28.4s
+	WORD $0x4ebd9c63 // mul v3.4s, v3.4s, v29.4s
+	VADD V24.S4, V2.S4, V2.S4
+	VADD V25.S4, V3.S4, V3.S4
+	CMP $2, R6
+	BLT visited57
+	ADD R5<<2, R4, R4
+	FLDPQ 0(R4), (F24, F25)
+	WORD $0x4ebc9c84 // mul v4.4s, v4.4s, v28.4s
+	WORD $0x4ebd9ca5 // mul v5.4s, v5.4s, v29.4s
+	VADD V24.S4, V4.S4, V4.S4
+	VADD V25.S4, V5.S4, V5.S4
+	FLDPQ 32(R4), (F24, F25)
+	WORD $0x4ebc9cc6 // mul v6.4s, v6.4s, v28.4s
+	WORD $0x4ebd9ce7 // mul v7.4s, v7.4s, v29.4s
+	VADD V24.S4, V6.S4, V6.S4
+	VADD V25.S4, V7.S4, V7.S4
+	CMP $3, R6
+	BLT visited57
+	ADD R5<<2, R4, R4
+	FLDPQ 0(R4), (F24, F25)
+	WORD $0x4ebc9d08 // mul v8.4s, v8.4s, v28.4s
+	WORD $0x4ebd9d29 // mul v9.4s, v9.4s, v29.4s
+	VADD V24.S4, V8.S4, V8.S4
+	VADD V25.S4, V9.S4, V9.S4
+	FLDPQ 32(R4), (F24, F25)
+	WORD $0x4ebc9d4a // mul v10.4s, v10.4s, v28.4s
+	WORD $0x4ebd9d6b // mul v11.4s, v11.4s, v29.4s
+	VADD V24.S4, V10.S4, V10.S4
+	VADD V25.S4, V11.S4, V11.S4
+	CMP $4, R6
+	BLT visited57
+	ADD R5<<2, R4, R4
+	FLDPQ 0(R4), (F24, F25)
+	WORD $0x4ebc9d8c // mul v12.4s, v12.4s, v28.4s
+	WORD $0x4ebd9dad // mul v13.4s, v13.4s, v29.4s
+	VADD V24.S4, V12.S4, V12.S4
+	VADD V25.S4, V13.S4, V13.S4
+	FLDPQ 32(R4), (F24, F25)
+	WORD $0x4ebc9dce // mul v14.4s, v14.4s, v28.4s
+	WORD $0x4ebd9def // mul v15.4s, v15.4s, v29.4s
+	VADD V24.S4, V14.S4, V14.S4
+	VADD V25.S4, V15.S4, V15.S4
+
+visited57:
+	ADD $0, R1, R4
+	FSTPQ (F0, F1), 0(R4)
+	FSTPQ (F2, F3), 32(R4)
+	CMP $2, R6
+	BLT visited58
+	ADD R5<<2, R4, R4
+	FSTPQ (F4, F5), 0(R4)
+	FSTPQ (F6, F7), 32(R4)
+	CMP $3, R6
+	BLT visited58
+	ADD R5<<2, R4, R4
+	FSTPQ (F8, F9), 0(R4)
+	FSTPQ (F10, F11), 32(R4)
+	CMP $4, R6
+	BLT visited58
+	ADD R5<<2, R4, R4
+	FSTPQ (F12, F13), 0(R4)
+	FSTPQ (F14, F15), 32(R4)
+
+visited58:
+	B done55
+
+skip56:
+	MOVD ldc+152(FP), R5
+	MOVD m+0(FP), R6
+	ADD $0, R1, R4
+	WORD $0x4ebc9c00 // mul v0.4s, v0.4s, v28.4s
+	WORD $0x4ebd9c21 // mul v1.4s, v1.4s, v29.4s
+	FSTPQ (F0, F1), 0(R4)
+	WORD $0x4ebc9c42 // mul v2.4s, v2.4s, v28.4s
+	WORD $0x4ebd9c63 // mul v3.4s, v3.4s, v29.4s
+	FSTPQ (F2, F3), 32(R4)
+	CMP $2, R6
+	BLT visited59
+	ADD R5<<2, R4, R4
+	WORD $0x4ebc9c84 // mul v4.4s, v4.4s, v28.4s
+	WORD $0x4ebd9ca5 // mul v5.4s, v5.4s, v29.4s
+	FSTPQ (F4, F5), 0(R4)
+	WORD $0x4ebc9cc6 // mul v6.4s, v6.4s, v28.4s
+	WORD $0x4ebd9ce7 // mul v7.4s, v7.4s, v29.4s
+	FSTPQ (F6, F7), 32(R4)
+	CMP $3, R6
+	BLT visited59
+	ADD R5<<2, R4, R4
+	WORD $0x4ebc9d08 // mul v8.4s, v8.4s, v28.4s
+	WORD $0x4ebd9d29 // mul v9.4s, v9.4s, v29.4s
+	FSTPQ (F8, F9), 0(R4)
+	WORD $0x4ebc9d4a // mul v10.4s, v10.4s, v28.4s
+	WORD $0x4ebd9d6b // mul v11.4s, v11.4s, v29.4s
+	FSTPQ (F10, F11), 32(R4)
+	CMP $4, R6
+	BLT visited59
+	ADD R5<<2, R4, R4
+	WORD $0x4ebc9d8c // mul v12.4s, v12.4s, v28.4s
+	WORD $0x4ebd9dad // mul v13.4s, v13.4s, v29.4s
+	FSTPQ (F12, F13), 0(R4)
+	WORD $0x4ebc9dce // mul v14.4s, v14.4s, v28.4s
+	WORD $0x4ebd9def // mul v15.4s, v15.4s, v29.4s
+	FSTPQ (F14, F15), 32(R4)
+
+visited59:
+
+done55:
+	B done53
+
+skip54:
+	MOVBU add+164(FP), R10
+	CMP $1, R10
+	BLT skip61
+	MOVD ldc+152(FP), R5
+	MOVD m+0(FP), R6
+	SUB $8, R2, R7
+	ADD $0, R1, R4
+	FLDPQ 0(R4), (F24, F25)
+	WORD $0x4ebc9c00 // mul v0.4s, v0.4s, v28.4s
+	WORD $0x4ebd9c21 // mul v1.4s, v1.4s, v29.4s
+	VADD V24.S4, V0.S4, V0.S4
+	VADD V25.S4, V1.S4, V1.S4
+	STP (ZR, ZR), 16(RSP)
+	STP (ZR, ZR), 32(RSP)
+	ADD $32, R4, R16
+	ADD $16, RSP, R17
+	MOVD R7, R26
+
+copy37:
+	MOVW.P 4(R16), R24
+	MOVW.P R24, 4(R17)
+	SUB $1, R26
+	CBNZ R26, copy37
+	FLDPQ 16(RSP), (F24, F25)
+	WORD $0x4ebc9c42 // mul v2.4s, v2.4s, v28.4s
+	WORD $0x4ebd9c63 // mul v3.4s, v3.4s, v29.4s
+	VADD V24.S4, V2.S4, V2.S4
+	VADD V25.S4, V3.S4, V3.S4
+	CMP $2, R6
+	BLT visited62
+	ADD R5<<2, R4, R4
+	FLDPQ 0(R4), (F24, F25)
+	WORD $0x4ebc9c84 // mul v4.4s, v4.4s, v28.4s
+	WORD $0x4ebd9ca5 // mul v5.4s, v5.4s, v29.4s
+	VADD V24.S4, V4.S4, V4.S4
+	VADD V25.S4, V5.S4, V5.S4
+	STP (ZR, ZR), 16(RSP)
+	STP (ZR, ZR), 32(RSP)
+	ADD $32, R4, R16
+	ADD $16, RSP, R17
+	MOVD R7, R26
+
+copy38:
+	MOVW.P 4(R16), R24
+	MOVW.P R24, 4(R17)
+	SUB $1, R26
+	CBNZ R26, copy38
+	FLDPQ 16(RSP), (F24, F25)
+	WORD $0x4ebc9cc6 // mul v6.4s, v6.4s, v28.4s
+	WORD $0x4ebd9ce7 // mul v7.4s, v7.4s, v29.4s
+	VADD V24.S4, V6.S4, V6.S4
+	VADD V25.S4, V7.S4, V7.S4
+	CMP $3, R6
+	BLT visited62
+	ADD R5<<2, R4, R4
+	FLDPQ 0(R4), (F24, F25)
+	WORD $0x4ebc9d08 // mul v8.4s, v8.4s, v28.4s
+	WORD $0x4ebd9d29 // mul v9.4s, v9.4s, v29.4s
+	VADD V24.S4, V8.S4, V8.S4
+	VADD V25.S4, V9.S4, V9.S4
+	STP (ZR, ZR), 16(RSP)
+	STP (ZR, ZR), 32(RSP)
+	ADD $32, R4, R16
+	ADD $16, RSP, R17
+	MOVD R7, R26
+
+copy39:
+	MOVW.P 4(R16), R24
+	MOVW.P R24, 4(R17)
+	SUB $1, R26
+	CBNZ R26, copy39
+	FLDPQ 16(RSP), (F24, F25)
+	WORD $0x4ebc9d4a // mul v10.4s, v10.4s, v28.4s
+	WORD $0x4ebd9d6b // mul v11.4s, v11.4s, v29.4s
+	VADD V24.S4, V10.S4, V10.S4
+	VADD V25.S4, V11.S4, V11.S4
+	CMP $4, R6
+	BLT visited62
+	ADD R5<<2, R4, R4
+	FLDPQ 0(R4), (F24, F25)
+	WORD $0x4ebc9d8c // mul v12.4s, v12.4s, v28.4s
+	WORD $0x4ebd9dad // mul v13.4s, v13.4s, v29.4s
+	VADD V24.S4, V12.S4, V12.S4
+	VADD V25.S4, V13.S4, V13.S4
+	STP (ZR, ZR), 16(RSP)
+	STP (ZR, ZR), 32(RSP)
+	ADD $32, R4, R16
+	ADD $16, RSP, R17
+	MOVD R7, R26
+
+copy40:
+	MOVW.P 4(R16), R24
+	MOVW.P R24, 4(R17)
+	SUB $1, R26
+	CBNZ R26, copy40
+	FLDPQ 16(RSP), (F24, F25)
+	WORD $0x4ebc9dce // mul v14.4s, v14.4s, v28.4s
+	WORD $0x4ebd9def // mul v15.4s, v15.4s, v29.4s
+	VADD V24.S4, V14.S4, V14.S4
+	VADD V25.S4, V15.S4, V15.S4
+
+visited62:
+	ADD $0, R1, R4
+	FSTPQ (F0, F1), 0(R4)
+	FSTPQ (F2, F3), 16(RSP)
+	ADD $32, R4, R16
+	ADD $16, RSP, R17
+	MOVD R7, R26
+
+copy41:
+	MOVW.P 4(R17), R24
+	MOVW.P R24, 4(R16)
+	SUB $1, R26
+	CBNZ R26, copy41
+	CMP $2, R6
+	BLT visited63
+	ADD R5<<2, R4, R4
+	FSTPQ (F4, F5), 0(R4)
+	FSTPQ (F6, F7), 16(RSP)
+	ADD $32, R4, R16
+	ADD $16, RSP, R17
+	MOVD R7, R26
+
+copy42:
+	MOVW.P 4(R17), R24
+	MOVW.P R24, 4(R16)
+	SUB $1, R26
+	CBNZ R26, copy42
+	CMP $3, R6
+	BLT visited63
+	ADD R5<<2, R4, R4
+	FSTPQ (F8, F9), 0(R4)
+	FSTPQ (F10, F11), 16(RSP)
+	ADD $32, R4, R16
+	ADD $16, RSP, R17
+	MOVD R7, R26
+
+copy43:
+	MOVW.P 4(R17), R24
+	MOVW.P R24, 4(R16)
+	SUB $1, R26
+	CBNZ R26, copy43
+	CMP $4, R6
+	BLT visited63
+	ADD R5<<2, R4, R4
+	FSTPQ (F12, F13), 0(R4)
+	FSTPQ (F14, F15), 16(RSP)
+	ADD $32, R4, R16
+	ADD $16, RSP, R17
+	MOVD R7, R26
+
+copy44:
+	MOVW.P 4(R17), R24
+	MOVW.P R24, 4(R16)
+	SUB $1, R26
+	CBNZ R26, copy44
+
+visited63:
+	B done60
+
+skip61:
+	MOVD ldc+152(FP), R5
+	MOVD m+0(FP), R6
+	SUB $8, R2, R7
+	ADD $0, R1, R4
+	WORD $0x4ebc9c00 // mul v0.4s, v0.4s, v28.4s
+	WORD $0x4ebd9c21 // mul v1.4s, v1.4s, v29.4s
+	FSTPQ (F0, F1), 0(R4)
+	WORD $0x4ebc9c42 // mul v2.4s, v2.4s, v28.4s
+	WORD $0x4ebd9c63 // mul v3.4s, v3.4s, v29.4s
+	FSTPQ (F2, F3), 16(RSP)
+	ADD $32, R4, R16
+	ADD $16, RSP, R17
+	MOVD R7, R26
+
+copy45:
+	MOVW.P 4(R17), R24
+	MOVW.P R24, 4(R16)
+	SUB $1, R26
+	CBNZ R26, copy45
+	CMP $2, R6
+	BLT visited64
+	ADD R5<<2, R4, R4
+	WORD $0x4ebc9c84 // mul v4.4s, v4.4s, v28.4s
+	WORD $0x4ebd9ca5 // mul v5.4s, v5.4s, v29.4s
+	FSTPQ (F4, F5), 0(R4)
+	WORD $0x4ebc9cc6 // mul v6.4s, v6.4s, v28.4s
+	WORD $0x4ebd9ce7 // mul v7.4s, v7.4s, v29.4s
+	FSTPQ (F6, F7), 16(RSP)
+	ADD $32, R4, R16
+	ADD $16, RSP, R17
+	MOVD R7, R26
+
+copy46:
+	MOVW.P 4(R17), R24
+	MOVW.P R24, 4(R16)
+	SUB $1, R26
+	CBNZ R26, copy46
+	CMP $3, R6
+	BLT visited64
+	ADD R5<<2, R4, R4
+	WORD $0x4ebc9d08 // mul v8.4s, v8.4s, v28.4s
+	WORD $0x4ebd9d29 // mul v9.4s, v9.4s, v29.4s
+	FSTPQ (F8, F9), 0(R4)
+	WORD $0x4ebc9d4a // mul v10.4s, v10.4s, v28.4s
+	WORD $0x4ebd9d6b // mul v11.4s, v11.4s, v29.4s
+	FSTPQ (F10, F11), 16(RSP)
+	ADD $32, R4, R16
+	ADD $16, RSP, R17
+	MOVD R7, R26
+
+copy47:
+	MOVW.P 4(R17), R24
+	MOVW.P R24, 4(R16)
+	SUB $1, R26
+	CBNZ R26, copy47
+	CMP $4, R6
+	BLT visited64
+	ADD R5<<2, R4, R4
+	WORD $0x4ebc9d8c // mul v12.4s, v12.4s, v28.4s
+	WORD $0x4ebd9dad // mul v13.4s, v13.4s, v29.4s
+	FSTPQ (F12, F13), 0(R4)
+	WORD $0x4ebc9dce // mul v14.4s, v14.4s, v28.4s
+	WORD $0x4ebd9def // mul v15.4s, v15.4s, v29.4s
+	FSTPQ (F14, F15), 16(RSP)
+	ADD $32, R4, R16
+	ADD $16, RSP, R17
+	MOVD R7, R26
+
+copy48:
+	MOVW.P 4(R17), R24
+	MOVW.P R24, 4(R16)
+	SUB $1, R26
+	CBNZ R26, copy48
+
+visited64:
+
+done60:
+
+done53:
+	ADD $64, R1, R1
+	MOVD ldb+120(FP), R10
+	ADD R10<<2, R0, R0
+	MOVD skip+184(FP), R10
+	ADD R10<<0, R3, R3
+	SUB $16, R2, R2
+	CMP $9, R2
+	BGE loop46
+
+skip45:
+	CMP $1, R2
+	BLT skip66
+	VMOVI $0, V0.B16
+	VMOVI $0, V1.B16
+	VMOVI $0, V2.B16
+	VMOVI $0, V3.B16
+	VMOVI $0, V4.B16
+	VMOVI $0, V5.B16
+	VMOVI $0, V6.B16
+	VMOVI $0, V7.B16
+	MOVD ldc+152(FP), R10
+	ADD $0, R1, R11
+	ADD $31, R11, R16
+	PRFM (R16), PLDL1KEEP
+	ADD R10<<2, R11, R11
+	ADD $31, R11, R16
+	PRFM (R16), PLDL1KEEP
+	ADD R10<<2, R11, R11
+	ADD $31, R11, R16
+	PRFM (R16), PLDL1KEEP
+	ADD R10<<2, R11, R11
+	ADD $31, R11, R16
+	PRFM (R16), PLDL1KEEP
+	ADD R10<<2, R11, R11
+	ADD $0, R0, R11
+	MOVD pace+176(FP), R14
+	MOVD runs_base+72(FP), R12
+	MOVD runs_len+80(FP), R13
+	CMP $1, R13
+	BLT skip67
+
+loop68:
+	MOVD 0(R12), R7
+	ADD $8, R12, R12
+	MOVD a_base+24(FP), R10
+	ADD R7<<2, R10, R10
+	MOVD rows_base+48(FP), R7
+	MOVD 0(R7), R4
+	ADD R4<<2, R10, R4
+	MOVD 8(R7), R5
+	ADD R5<<2, R10, R5
+	MOVD 16(R7), R6
+	ADD R6<<2, R10, R6
+	MOVD 24(R7), R7
+	ADD R7<<2, R10, R7
+	MOVD k+16(FP), R10
+	CMP $4, R10
+	BLT skip69
+
+loop70:
+	ADD $0, R3, R16
+	PRFM (R16), PLDL1KEEP
+	ADD R3, R14, R16
+	PRFM 0(R16), PLDL1KEEP
+	ADD R14<<1, R3, R3
+	FLDPQ 0(R11), (F24, F25)
+	ADD $1024, R11, R16
+	PRFM (R16), PLDL1KEEP
+	FMOVS 0(R4), F28
+	WORD $0x4f9ce300 // sdot v0.4s, v24.16b, v28.4b[0]
+	WORD $0x4f9ce321 // sdot v1.4s, v25.16b, v28.4b[0]
+	FMOVS 0(R5), F28
+	WORD $0x4f9ce302 // sdot v2.4s, v24.16b, v28.4b[0]
+	WORD $0x4f9ce323 // sdot v3.4s, v25.16b, v28.4b[0]
+	FMOVS 0(R6), F28
+	WORD $0x4f9ce304 // sdot v4.4s, v24.16b, v28.4b[0]
+	WORD $0x4f9ce325 // sdot v5.4s, v25.16b, v28.4b[0]
+	FMOVS 0(R7), F28
+	WORD $0x4f9ce306 // sdot v6.4s, v24.16b, v28.4b[0]
+	WORD $0x4f9ce327 // sdot v7.4s, v25.16b, v28.4b[0]
+	FLDPQ 64(R11), (F24, F25)
+	ADD $1088, R11, R16
+	PRFM (R16), PLDL1KEEP
+	FMOVS 4(R4), F28
+	WORD $0x4f9ce300 // sdot v0.4s, v24.16b, v28.4b[0]
+	WORD $0x4f9ce321 // sdot v1.4s, v25.16b, v28.4b[0]
+	FMOVS 4(R5), F28
+	WORD $0x4f9ce302 // sdot v2.4s, v24.16b, v28.4b[0]
+	WORD $0x4f9ce323 // sdot v3.4s, v25.16b, v28.4b[0]
+	FMOVS 4(R6), F28
+	WORD $0x4f9ce304 // sdot v4.4s, v24.16b, v28.4b[0]
+	WORD $0x4f9ce325 // sdot v5.4s, v25.16b, v28.4b[0]
+	FMOVS 4(R7), F28
+	WORD $0x4f9ce306 // sdot v6.4s, v24.16b, v28.4b[0]
+	WORD $0x4f9ce327 // sdot v7.4s, v25.16b, v28.4b[0]
+	FLDPQ 128(R11), (F24, F25)
+	ADD $1152, R11, R16
+	PRFM (R16), PLDL1KEEP
+	FMOVS 8(R4), F28
+	WORD $0x4f9ce300 // sdot v0.4s, v24.16b, v28.4b[0]
+	WORD $0x4f9ce321 // sdot v1.4s, v25.16b, v28.4b[0]
+	FMOVS 8(R5), F28
+	WORD $0x4f9ce302 // sdot v2.4s, v24.16b, v28.4b[0]
+	WORD $0x4f9ce323 // sdot v3.4s, v25.16b, v28.4b[0]
+	FMOVS 8(R6), F28
+	WORD $0x4f9ce304 // sdot v4.4s, v24.16b, v28.4b[0]
+	WORD $0x4f9ce325 // sdot v5.4s, v25.16b, v28.4b[0]
+	FMOVS 8(R7), F28
+	WORD $0x4f9ce306 // sdot v6.4s, v24.16b, v28.4b[0]
+	WORD $0x4f9ce327 // sdot v7.4s, v25.16b, v28.4b[0]
+	FLDPQ 192(R11), (F24, F25)
+	ADD $1216, R11, R16
+	PRFM (R16), PLDL1KEEP
+	FMOVS 12(R4), F28
+	WORD $0x4f9ce300 // sdot v0.4s, v24.16b, v28.4b[0]
+	WORD $0x4f9ce321 // sdot v1.4s, v25.16b, v28.4b[0]
+	FMOVS 12(R5), F28
+	WORD $0x4f9ce302 // sdot v2.4s, v24.16b, v28.4b[0]
+	WORD $0x4f9ce323 // sdot v3.4s, v25.16b, v28.4b[0]
+	FMOVS 12(R6), F28
+	WORD $0x4f9ce304 // sdot v4.4s, v24.16b, v28.4b[0]
+	WORD $0x4f9ce325 // sdot v5.4s, v25.16b, v28.4b[0]
+	FMOVS 12(R7), F28
+	WORD $0x4f9ce306 // sdot v6.4s, v24.16b, v28.4b[0]
+	WORD $0x4f9ce327 // sdot v7.4s, v25.16b, v28.4b[0]
+	ADD $256, R11, R11
+	ADD $16, R4, R4
+	ADD $16, R5, R5
+	ADD $16, R6, R6
+	ADD $16, R7, R7
+	SUB $4, R10, R10
+	CMP $4, R10
+	BGE loop70
+
+skip69:
+	CMP $1, R10
+	BLT skip71
+
+loop72:
+	FLDPQ 0(R11), (F24, F25)
+	ADD $1024, R11, R16
+	PRFM (R16), PLDL1KEEP
+	FMOVS 0(R4), F28
+	WORD $0x4f9ce300 // sdot v0.4s, v24.16b, v28.4b[0]
+	WORD $0x4f9ce321 // sdot v1.4s, v25.16b, v28.4b[0]
+	FMOVS 0(R5), F28
+	WORD $0x4f9ce302 // sdot v2.4s, v24.16b, v28.4b[0]
+	WORD $0x4f9ce323 // sdot v3.4s, v25.16b, v28.4b[0]
+	FMOVS 0(R6), F28
+	WORD $0x4f9ce304 // sdot v4.4s, v24.16b, v28.4b[0]
+	WORD $0x4f9ce325 // sdot v5.4s, v25.16b, v28.4b[0]
+	FMOVS 0(R7), F28
+	WORD $0x4f9ce306 // sdot v6.4s, v24.16b, v28.4b[0]
+	WORD $0x4f9ce327 // sdot v7.4s, v25.16b, v28.4b[0]
+	ADD $64, R11, R11
+	ADD $4, R4, R4
+	ADD $4, R5, R5
+	ADD $4, R6, R6
+	ADD $4, R7, R7
+	SUB $1, R10, R10
+	CMP $1, R10
+	BGE loop72
+
+skip71:
+	SUB $1, R13, R13
+	CMP $1, R13
+	BGE loop68
+
+skip67:
+	FMOVS alpha+160(FP), F28
+	VDUP V28.S[0], V29.S4
+	VDUP V28.S[0], V28.S4
+	CMP $8, R2
+	BLT skip74
+	MOVBU add+164(FP), R10
+	CMP $1, R10
+	BLT skip76
+	MOVD ldc+152(FP), R5
+	MOVD m+0(FP), R6
+	ADD $0, R1, R4
+	FLDPQ 0(R4), (F24, F25)
+	WORD $0x4ebc9c00 // mul v0.4s, v0.4s, v28.4s
+	WORD $0x4ebd9c21 // mul v1.4s, v1.4s, v29.4s
+	VADD V24.S4, V0.S4, V0.S4
+	VADD V25.S4, V1.S4, V1.S4
+	CMP $2, R6
+	BLT visited77
+	ADD R5<<2, R4, R4
+	FLDPQ 0(R4), (F24, F25)
+	WORD $0x4ebc9c42 // mul v2.4s, v2.4s, v28.4s
+	WORD $0x4ebd9c63 // mul v3.4s, v3.4s, v29.4s
+	VADD V24.S4, V2.S4, V2.S4
+	VADD V25.S4, V3.S4, V3.S4
+	CMP $3, R6
+	BLT visited77
+	ADD R5<<2, R4, R4
+	FLDPQ 0(R4), (F24, F25)
+	WORD $0x4ebc9c84 // mul v4.4s, v4.4s, v28.4s
+	WORD $0x4ebd9ca5 // mul v5.4s, v5.4s, v29.4s
+	VADD V24.S4, V4.S4, V4.S4
+	VADD V25.S4, V5.S4, V5.S4
+	CMP $4, R6
+	BLT visited77
+	ADD R5<<2, R4, R4
+	FLDPQ 0(R4), (F24, F25)
+	WORD $0x4ebc9cc6 // mul v6.4s, v6.4s, v28.4s
+	WORD $0x4ebd9ce7 // mul v7.4s, v7.4s, v29.4s
+	VADD V24.S4, V6.S4, V6.S4
+	VADD V25.S4, V7.S4, V7.S4
+
+visited77:
+	ADD $0, R1, R4
+	FSTPQ (F0, F1), 0(R4)
+	CMP $2, R6
+	BLT visited78
+	ADD R5<<2, R4, R4
+	FSTPQ (F2, F3), 0(R4)
+	CMP $3, R6
+	BLT visited78
+	ADD R5<<2, R4, R4
+	FSTPQ (F4, F5), 0(R4)
+	CMP $4, R6
+	BLT visited78
+	ADD R5<<2, R4, R4
+	FSTPQ (F6, F7), 0(R4)
+
+visited78:
+	B done75
+
+skip76:
+	MOVD ldc+152(FP), R5
+	MOVD m+0(FP), R6
+	ADD $0, R1, R4
+	WORD $0x4ebc9c00 // mul v0.4s, v0.4s, v28.4s
+	WORD $0x4ebd9c21 // mul v1.4s, v1.4s, v29.4s
+	FSTPQ (F0, F1), 0(R4)
+	CMP $2, R6
+	BLT visited79
+	ADD R5<<2, R4, R4
+	WORD $0x4ebc9c42 // mul v2.4s, v2.4s, v28.4s
+	WORD $0x4ebd9c63 // mul v3.4s, v3.4s, v29.4s
+	FSTPQ (F2, F3), 0(R4)
+	CMP $3, R6
+	BLT visited79
+	ADD R5<<2, R4, R4
+	WORD $0x4ebc9c84 // mul v4.4s, v4.4s, v28.4s
+	WORD $0x4ebd9ca5 // mul v5.4s, v5.4s, v29.4s
+	FSTPQ (F4, F5), 0(R4)
+	CMP $4, R6
+	BLT visited79
+	ADD R5<<2, R4, R4
+	WORD $0x4ebc9cc6 // mul v6.4s, v6.4s, v28.4s
+	WORD $0x4ebd9ce7 // mul v7.4s, v7.4s, v29.4s
+	FSTPQ (F6, F7), 0(R4)
+
+visited79:
+
+done75:
+	B done73
+
+skip74:
+	MOVBU add+164(FP), R10
+	CMP $1, R10
+	BLT skip81
+	MOVD ldc+152(FP), R5
+	MOVD m+0(FP), R6
+	ADD $0, R2, R7
+	ADD $0, R1, R4
+	STP (ZR, ZR), 16(RSP)
+	STP (ZR, ZR), 32(RSP)
+	ADD $0, R4, R16
+	ADD $16, RSP, R17
+	MOVD R7, R26
+
+copy49:
+	MOVW.P 4(R16), R24
+	MOVW.P R24, 4(R17)
+	SUB $1, R26
+	CBNZ R26, copy49
+	FLDPQ 16(RSP), (F24, F25)
+	WORD $0x4ebc9c00 // mul v0.4s, v0.4s, v28.4s
+	WORD $0x4ebd9c21 // mul v1.4s, v1.4s, v29.4s
+	VADD V24.S4, V0.S4, V0.S4
+	VADD V25.S4, V1.S4, V1.S4
+	CMP $2, R6
+	BLT visited82
+	ADD R5<<2, R4, R4
+	STP (ZR, ZR), 16(RSP)
+	STP (ZR, ZR), 32(RSP)
+	ADD $0, R4, R16
+	ADD $16, RSP, R17
+	MOVD R7, R26
+
+copy50:
+	MOVW.P 4(R16), R24
+	MOVW.P R24, 4(R17)
+	SUB $1, R26
+	CBNZ R26, copy50
+	FLDPQ 16(RSP), (F24, F25)
+	WORD $0x4ebc9c42 // mul v2.4s, v2.4s, v28.4s
+	WORD $0x4ebd9c63 // mul v3.4s, v3.4s, v29.4s
+	VADD V24.S4, V2.S4, V2.S4
+	VADD V25.S4, V3.S4, V3.S4
+	CMP $3, R6
+	BLT visited82
+	ADD R5<<2, R4, R4
+	STP (ZR, ZR), 16(RSP)
+	STP (ZR, ZR), 32(RSP)
+	ADD $0, R4, R16
+	ADD $16, RSP, R17
+	MOVD R7, R26
+
+copy51:
+	MOVW.P 4(R16), R24
+	MOVW.P R24, 4(R17)
+	SUB $1, R26
+	CBNZ R26, copy51
+	FLDPQ 16(RSP), (F24, F25)
+	WORD $0x4ebc9c84 // mul v4.4s, v4.4s, v28.4s
+	WORD $0x4ebd9ca5 // mul v5.4s, v5.4s, v29.4s
+	VADD V24.S4, V4.S4, V4.S4
+	VADD V25.S4, V5.S4, V5.S4
+	CMP $4, R6
+	BLT visited82
+	ADD R5<<2, R4, R4
+	STP (ZR, ZR), 16(RSP)
+	STP (ZR, ZR), 32(RSP)
+	ADD $0, R4, R16
+	ADD $16, RSP, R17
+	MOVD R7, R26
+
+copy52:
+	MOVW.P 4(R16), R24
+	MOVW.P R24, 4(R17)
+	SUB $1, R26
+	CBNZ R26, copy52
+	FLDPQ 16(RSP), (F24, F25)
+	WORD $0x4ebc9cc6 // mul v6.4s, v6.4s, v28.4s
+	WORD $0x4ebd9ce7 // mul v7.4s, v7.4s, v29.4s
+	VADD V24.S4, V6.S4, V6.S4
+	VADD V25.S4, V7.S4, V7.S4
+
+visited82:
+	ADD $0, R1, R4
+	FSTPQ (F0, F1), 16(RSP)
+	ADD $0, R4, R16
+	ADD $16, RSP, R17
+	MOVD R7, R26
+
+copy53:
+	MOVW.P 4(R17), R24
+	MOVW.P R24, 4(R16)
+	SUB $1, R26
+	CBNZ R26, copy53
+	CMP $2, R6
+	BLT visited83
+	ADD R5<<2, R4, R4
+	FSTPQ (F2, F3), 16(RSP)
+	ADD $0, R4, R16
+	ADD $16, RSP, R17
+	MOVD R7, R26
+
+copy54:
+	MOVW.P 4(R17), R24
+	MOVW.P R24, 4(R16)
+	SUB $1, R26
+	CBNZ R26, copy54
+	CMP $3, R6
+	BLT visited83
+	ADD R5<<2, R4, R4
+	FSTPQ (F4, F5), 16(RSP)
+	ADD $0, R4, R16
+	ADD $16, RSP, R17
+	MOVD R7, R26
+
+copy55:
+	MOVW.P 4(R17), R24
+	MOVW.P R24, 4(R16)
+	SUB $1, R26
+	CBNZ R26, copy55
+	CMP $4, R6
+	BLT visited83
+	ADD R5<<2, R4, R4
+	FSTPQ (F6, F7), 16(RSP)
+	ADD $0, R4, R16
+	ADD $16, RSP, R17
+	MOVD R7, R26
+
+copy56:
+	MOVW.P 4(R17), R24
+	MOVW.P R24, 4(R16)
+	SUB $1, R26
+	CBNZ R26, copy56
+
+visited83:
+	B done80
+
+skip81:
+	MOVD ldc+152(FP), R5
+	MOVD m+0(FP), R6
+	ADD $0, R2, R7
+	ADD $0, R1, R4
+	WORD $0x4ebc9c00 // mul v0.4s, v0.4s, v28.4s
+	WORD $0x4ebd9c21 // mul v1.4s, v1.4s, v29.4s
+	FSTPQ (F0, F1), 16(RSP)
+	ADD $0, R4, R16
+	ADD $16, RSP, R17
+	MOVD R7, R26
+
+copy57:
+	MOVW.P 4(R17), R24
+	MOVW.P R24, 4(R16)
+	SUB $1, R26
+	CBNZ R26, copy57
+	CMP $2, R6
+	BLT visited84
+	ADD R5<<2, R4, R4
+	WORD $0x4ebc9c42 // mul v2.4s, v2.4s, v28.4s
+	WORD $0x4ebd9c63 // mul v3.4s, v3.4s, v29.4s
+	FSTPQ (F2, F3), 16(RSP)
+	ADD $0, R4, R16
+	ADD $16, RSP, R17
+	MOVD R7, R26
+
+copy58:
+	MOVW.P 4(R17), R24
+	MOVW.P R24, 4(R16)
+	SUB $1, R26
+	CBNZ R26, copy58
+	CMP $3, R6
+	BLT visited84
+	ADD R5<<2, R4, R4
+	WORD $0x4ebc9c84 // mul v4.4s, v4.4s, v28.4s
+	WORD $0x4ebd9ca5 // mul v5.4s, v5.4s, v29.4s
+	FSTPQ (F4, F5), 16(RSP)
+	ADD $0, R4, R16
+	ADD $16, RSP, R17
+	MOVD R7, R26
+
+copy59:
+	MOVW.P 4(R17), R24
+	MOVW.P R24, 4(R16)
+	SUB $1, R26
+	CBNZ R26, copy59
+	CMP $4, R6
+	BLT visited84
+	ADD R5<<2, R4, R4
+	WORD $0x4ebc9cc6 // mul v6.4s, v6.4s, v28.4s
+	WORD $0x4ebd9ce7 // mul v7.4s, v7.4s, v29.4s
+	FSTPQ (F6, F7), 16(RSP)
+	ADD $0, R4, R16
+	ADD $16, RSP, R17
+	MOVD R7, R26
+
+copy60:
+	MOVW.P 4(R17), R24
+	MOVW.P R24, 4(R16)
+	SUB $1, R26
+	CBNZ R26, copy60
+
+visited84:
+
+done80:
+
+done73:
+	B done65
+
+skip66:
+
+done65:
+
+done1:
+	RET
+
 TEXT ·dotsF32(SB), NOSPLIT, $48-104
 	MOVD $constants<>(SB), R25
 	MOVD w_base+24(FP), R0

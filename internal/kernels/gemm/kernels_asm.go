@@ -20,6 +20,8 @@ func useAssembly() {
 	kernelsF64.packPanels = packPanelsF64
 	kernelsI32.strip = stripI32
 	stripOfPairs = stripPairs
+	panelsOfPairs = panelsPairs
+	panelsOfQuads = panelsQuads
 	kernelsF32.dots = dotsF32
 	kernelsF32.combine = combineF32
 	kernelsF64.dots = dotsF64
@@ -71,6 +73,12 @@ func stripI32(m, n, k int, a []int32, lda int, b []int32, ldb int, c []int32, ld
 
 //go:noescape
 func stripPairs(m, n, k int, a []int32, lda int, b []int32, ldb int, c []int32, ldc int, alpha int32, add bool)
+
+//go:noescape
+func panelsPairs(m, n, k int, a []int32, rows, runs []int, b []int32, ldb int, c []int32, ldc int, alpha int32, add bool, ahead uintptr, pace, skip int)
+
+//go:noescape
+func panelsQuads(m, n, k int, a []int32, rows, runs []int, b []int32, ldb int, c []int32, ldc int, alpha int32, add bool, ahead uintptr, pace, skip int)
 
 //go:noescape
 func dotsF32(y []float32, w []float32, ld int, x []float32, singles, bands, jump int)

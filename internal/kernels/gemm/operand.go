@@ -8,6 +8,10 @@ type Operand[T Number] struct {
 	narrow dtype.DType // of the elements in bytes
 	bytes  []byte
 	panels Panels[T] // with Data if the operand is a B that was packed ahead
+
+	// These are set for [BytePanels], and mean what they do there.
+	group  int
+	starts []T
 }
 
 // Dense returns the operand that m holds.

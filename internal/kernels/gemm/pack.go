@@ -13,9 +13,12 @@ func (t *task[T]) blockOfA(rows, ks span) Matrix[T] {
 		return a.From(rows.start, ks.start)
 	}
 	packed := t.a.matrix(rows.size, ks.size)
-	if t.paired {
+	switch t.group {
+	case pair:
 		t.fillPairs(packed, a, t.A.bytes, rows, ks)
-	} else {
+	case quad:
+		t.fillQuads(packed, a, rows, ks)
+	default:
 		t.fill(packed, &t.A, t.offsets.A, rows, ks)
 	}
 	return packed
@@ -41,7 +44,7 @@ func (t *task[T]) blockOfB(ks, cols span) (b Matrix[T], n int) {
 	for k := 0; k < ks.size && cols.size < padded; k++ { // leftovers could be subnormal, and slow
 		clear(packed.row(k, padded)[cols.size:])
 	}
-	if t.paired {
+	if t.group == pair {
 		t.fillPairs(packed.T(), b.T(), t.B.bytes, cols, ks)
 	} else {
 		t.fill(packed, &t.B, t.offsets.B, ks, cols)

@@ -5,6 +5,7 @@ import "github.com/weftgpu/weft/internal/kernels/simd"
 // Products of I8 matrices take two steps of K at once. Each element that is
 // packed holds two neighbours along K, widened to 16 bits, and stripOfPairs
 // multiplies and adds both in one instruction.
+const pair = 2
 
 // fillPairs packs into dst some lines of an operand, over the pairs ks. In both
 // dst and m, rows are lines and columns run along K.

@@ -27,11 +27,12 @@ type plan[T Number] struct {
 
 	method       method
 	strip        stripKernel[T, int]
+	panelKernel  panelKernel[T]
 	packA, packB bool
 	inPanels     bool // B is packed as Panels, ahead or a block at a time
 	streams      bool // see streamRows
-	paired       bool // see pairs.go
-	steps        int  // along K, counting a pair as one
+	group        int  // pair or quad, if a packed element holds so many along K
+	steps        int  // along K, counting a group as one
 	depth, width int  // of a block of B
 
 	inC bool // whether sums are made in C itself, and not in scratch memory
@@ -147,11 +148,23 @@ func unless(free bool, cost float64) float64 {
 	return cost
 }
 
-func (p *plan[T]) chooseBlocks() {
-	p.strip = kernelsOf[T]().strip
-	if p.A.narrow == dtype.I8 && p.B.narrow == dtype.I8 && stripOfPairs != nil {
-		p.strip, p.paired, p.steps = any(stripOfPairs).(stripKernel[T, int]), true, intmath.CeilDiv(p.K, 2)
+func (p *plan[T]) chooseKernels() {
+	p.strip, p.panelKernel = kernelsOf[T]().strip, kernelsOf[T]().panels
+	switch {
+	case p.B.group == quad:
+		p.panelKernel, p.group = any(panelsOfQuads).(panelKernel[T]), quad
+	case p.B.group == pair:
+		p.panelKernel, p.group = any(panelsOfPairs).(panelKernel[T]), pair
+	case p.A.narrow == dtype.I8 && p.B.narrow == dtype.I8 && stripOfPairs != nil:
+		p.strip, p.group = any(stripOfPairs).(stripKernel[T, int]), pair
+	default:
+		return
 	}
+	p.steps = intmath.CeilDiv(p.K, p.group)
+}
+
+func (p *plan[T]) chooseBlocks() {
+	p.chooseKernels()
 	blocking, size := p.Blocking, sizeOf[T]()
 	if blocking == nil {
 		blocking = &Blockings[0]

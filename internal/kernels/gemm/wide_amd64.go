@@ -20,6 +20,8 @@ func useAVX512() {
 	kernelsF64.packPanels = packPanelsF64AVX512
 	kernelsI32.strip = stripI32AVX512
 	stripOfPairs = stripPairsAVX512
+	panelsOfPairs = panelsPairsAVX512
+	panelsOfQuads = panelsQuadsAVX512
 	kernelsF32.wideDots = dotsF32AVX512
 	kernelsF32.wideCombine = combineF32AVX512
 	kernelsF64.wideDots = dotsF64AVX512
@@ -65,6 +67,12 @@ func stripI32AVX512(m, n, k int, a []int32, lda int, b []int32, ldb int, c []int
 
 //go:noescape
 func stripPairsAVX512(m, n, k int, a []int32, lda int, b []int32, ldb int, c []int32, ldc int, alpha int32, add bool)
+
+//go:noescape
+func panelsPairsAVX512(m, n, k int, a []int32, rows, runs []int, b []int32, ldb int, c []int32, ldc int, alpha int32, add bool, ahead uintptr, pace, skip int)
+
+//go:noescape
+func panelsQuadsAVX512(m, n, k int, a []int32, rows, runs []int, b []int32, ldb int, c []int32, ldc int, alpha int32, add bool, ahead uintptr, pace, skip int)
 
 //go:noescape
 func dotsF32AVX512(y []float32, w []float32, ld int, x []float32, singles, bands, jump int)
