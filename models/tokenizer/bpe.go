@@ -12,8 +12,9 @@ import (
 type bpe struct {
 	vocabulary     *vocabulary
 	merges         map[pair]merge
-	prefix, suffix string // of each character but a word's first, and of its last
-	unknown        *int32 // nil if unknown characters are dropped
+	letters        [alphabetEnd]int32 // the ids of the first characters, which include the byte-level alphabet
+	prefix, suffix string             // of each character but a word's first, and of its last
+	unknown        *int32             // nil if unknown characters are dropped
 	fuseUnknown    bool
 	ignoreMerges   bool        // a word that is a token stays whole
 	bytes          *byteTokens // nil without byte fallback
@@ -31,6 +32,9 @@ func newBPE(spec *modelSpec, v *vocabulary) (*bpe, error) {
 	m := &bpe{
 		vocabulary: v, merges: make(map[pair]merge, v.count), prefix: valueOr(spec.Prefix, ""), suffix: spec.Suffix,
 		fuseUnknown: spec.FuseUnknown, ignoreMerges: spec.IgnoreMerges,
+	}
+	for c := range rune(alphabetEnd) {
+		m.letters[c] = v.id(string(c))
 	}
 	if spec.Unknown != nil {
 		m.unknown = new(v.id(*spec.Unknown))
@@ -126,11 +130,17 @@ func (m *bpe) startSymbols(w *workspace, word []byte) error {
 		}
 	}
 	for start, end := 0, 0; start < len(word); start = end {
-		_, size := utf8.DecodeRune(word[start:])
+		c, size := utf8.DecodeRune(word[start:])
 		end = start + size
 		token := m.spelling(w, word, start, end)
-		switch id, ok := m.vocabulary.ids[string(token)]; {
-		case ok:
+		var id int32
+		if c < alphabetEnd && len(token) == size {
+			id = m.letters[c]
+		} else {
+			id = m.vocabulary.id(string(token))
+		}
+		switch {
+		case id != noToken:
 			addUnknown()
 			add(id, size)
 		case m.bytes.spell(token):

@@ -1,5 +1,7 @@
 package tokenizer
 
+import "unicode/utf8"
+
 // Byte-level vocabularies, from GPT-2 on, spell each byte as a visible character. The visible characters of Latin-1
 // stand for themselves, and the other 68 bytes are the characters from U+0100 on, in order.
 var charOfByte, byteOfChar = byteAlphabet()
@@ -27,9 +29,15 @@ const gpt2Pattern = `'s|'t|'re|'ve|'m|'ll|'d| ?\p{L}+| ?\p{N}+| ?[^\s\p{L}\p{N}]
 
 // spellBytes is the rewriter that replaces each byte with its character.
 func spellBytes(_ *workspace, dst *text, src text) {
+	bytes, origins := dst.bytes, dst.origins
 	for i, b := range src.bytes {
-		dst.appendRune(charOfByte[b], src.origins[i])
+		c, from := charOfByte[b], src.origins[i]
+		bytes, origins = utf8.AppendRune(bytes, c), append(origins, from)
+		if c >= utf8.RuneSelf { // The alphabet has no character of more than two bytes.
+			origins = append(origins, from)
+		}
 	}
+	dst.bytes, dst.origins = bytes, origins
 }
 
 // appendSpelled appends the bytes that a token spells. One with a character from outside the alphabet, as an added

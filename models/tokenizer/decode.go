@@ -80,9 +80,13 @@ func (s *Stream) push(id int32) error {
 	if !ok {
 		return fmt.Errorf("tokenizer: the id %d is not in the vocabulary", id)
 	}
-	if !s.opts.OmitSpecial || !s.tokenizer.IsSpecial(id) {
-		s.decoders[0].push(token)
+	if added := s.tokenizer.added.byID[id]; added != nil {
+		if added.Special && s.opts.OmitSpecial {
+			return nil
+		}
+		token = added.spelling
 	}
+	s.decoders[0].push(token)
 	return nil
 }
 

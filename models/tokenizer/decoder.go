@@ -27,8 +27,11 @@ func newDecoders(spec *component) ([]newDecoder, error) {
 		return []newDecoder{mapTokens(spaceBetween)}, nil
 	}
 	var steps []newDecoder
-	fused := false
+	fused, growth := false, 1
 	err := spec.walk("decoder", func(c *component) error {
+		if growth *= c.decoderGrowth(); growth > maxInsertion {
+			return fmt.Errorf("with the steps before it, it could make a text over %d times as long", maxInsertion)
+		}
 		step, err := c.decoder()
 		switch {
 		case c.Type == "Fuse":
@@ -44,6 +47,20 @@ func newDecoders(spec *component) ([]newDecoder, error) {
 		return err
 	})
 	return steps, err
+}
+
+// decoderGrowth returns about how many times as long a decoder can make a text. A long chain could exhaust memory.
+func (c *component) decoderGrowth() int {
+	switch c.Type {
+	case "Replace":
+		if old := valueOr(c.Pattern.String, ""); old != "" {
+			return max(1, (len(c.Content)+len(old)-1)/len(old))
+		}
+		return len(c.Content) + 1
+	case "BPEDecoder", "CTC", "ByteLevel":
+		return 2
+	}
+	return 1
 }
 
 func (c *component) decoder() (newDecoder, error) {

@@ -69,8 +69,10 @@ func newModel(spec *modelSpec) (model, *vocabulary, error) {
 	switch spec.kind() {
 	case "Unigram":
 		m, err = newUnigram(spec, v, entries, scores)
+		m = cached{m}
 	case "BPE":
 		m, err = newBPE(spec, v)
+		m = cached{m}
 	case "WordPiece":
 		m = newWordPiece(spec, v, entries)
 	case "WordLevel":

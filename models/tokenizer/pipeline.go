@@ -27,6 +27,7 @@ type workspace struct {
 	matches           []span
 	edits             []edit
 
+	cache    wordCache
 	pieces   []piece
 	paths    []path
 	symbols  []symbol

@@ -30,12 +30,15 @@ func (t text) origin(start, end int) origin {
 
 // set makes t a copy of s, with U+FFFD for each byte that is not UTF-8.
 func (t *text) set(s string) {
-	t.bytes, t.origins = slices.Grow(t.bytes[:0], len(s)), slices.Grow(t.origins[:0], len(s))
+	bytes, origins := slices.Grow(t.bytes[:0], len(s)), slices.Grow(t.origins[:0], len(s))
 	for i := 0; i < len(s); {
 		c, size := utf8.DecodeRuneInString(s[i:])
-		t.appendRune(c, origin{int32(i), int32(i + size)})
+		for bytes = utf8.AppendRune(bytes, c); len(origins) < len(bytes); {
+			origins = append(origins, origin{int32(i), int32(i + size)})
+		}
 		i += size
 	}
+	t.bytes, t.origins = bytes, origins
 }
 
 func (t *text) append(src text) {

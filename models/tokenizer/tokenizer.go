@@ -123,7 +123,7 @@ func (t *Tokenizer) ID(token string) (id int32, ok bool) {
 // Token returns a token as the vocabulary spells it. To get its text, use [Tokenizer.Decode].
 func (t *Tokenizer) Token(id int32) (token string, ok bool) {
 	if added := t.added.byID[id]; added != nil {
-		return added.spelling, true
+		return added.Content, true
 	}
 	return t.vocabulary.token(id)
 }

@@ -35,7 +35,8 @@ const (
 // newTrie reorders the entries. Of equal tokens, the one with the highest id counts.
 func newTrie(entries []entry) *trie {
 	slices.SortFunc(entries, func(a, b entry) int { return cmp.Or(strings.Compare(a.token, b.token), cmp.Compare(a.id, b.id)) })
-	t := &trie{nodes: []trieNode{{id: noToken}}, labels: []byte{0}}
+	size := countNodes(entries)
+	t := &trie{nodes: make([]trieNode, 1, size), labels: make([]byte, 1, size)}
 
 	// A task is a node that has yet to get its children, and the entries that begin with its depth bytes.
 	type task struct {
@@ -64,6 +65,19 @@ func newTrie(entries []entry) *trie {
 		t.first[b] = t.search(root, byte(b))
 	}
 	return t
+}
+
+// countNodes returns how many different prefixes some sorted entries have.
+func countNodes(entries []entry) int {
+	count, previous := 1, ""
+	for _, e := range entries {
+		shared := 0
+		for shared < min(len(previous), len(e.token)) && previous[shared] == e.token[shared] {
+			shared++
+		}
+		count, previous = count+len(e.token)-shared, e.token
+	}
+	return count
 }
 
 // child returns the node that a byte leads to, or noNode.

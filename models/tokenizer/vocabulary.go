@@ -1,6 +1,7 @@
 package tokenizer
 
 import (
+	"bytes"
 	"errors"
 	"fmt"
 	"math"
@@ -69,7 +70,7 @@ func (ids *byteTokens) spell(s []byte) bool {
 
 // parseIDs reads a vocabulary of the form {"token": id}.
 func parseIDs(data []byte) ([]entry, error) {
-	var entries []entry
+	entries := make([]entry, 0, bytes.Count(data, []byte(":")))
 	s := newScanner(data)
 	for s.expect('{'); s.more('}'); {
 		token := s.string()
@@ -88,6 +89,8 @@ func parseIDs(data []byte) ([]entry, error) {
 
 // parseScores reads a vocabulary of the form [["token", score]].
 func parseScores(data []byte) (entries []entry, scores []float64, err error) {
+	n := bytes.Count(data, []byte("["))
+	entries, scores = make([]entry, 0, n), make([]float64, 0, n)
 	s := newScanner(data)
 	for s.expect('['); s.more(']'); s.expect(']') {
 		s.expect('[')

@@ -1,15 +1,16 @@
 """Writes tables.txt, by asking Python's tokenizers how it treats every character.
 
-    pip install 'tokenizers==0.23.3' regex
+    pip install tokenizers==0.23.3 regex==2025.11.3
     python generate.py
 
-Only the classes that end grapheme clusters come from elsewhere, the regex module, since tokenizers does not show them.
+Only the classes that end grapheme clusters come from elsewhere, since tokenizers does not show them. They are Unicode 17's,
+as are those of that release of the regex module.
 """
 
 from collections.abc import Callable, Iterable
 from pathlib import Path
 
-import regex  # type: ignore[import-untyped]
+import regex
 import tokenizers
 from tokenizers import Regex, normalizers, pre_tokenizers
 
