@@ -20,18 +20,22 @@ import (
 	"github.com/weftgpu/weft/internal/apps/bench/model"
 	"github.com/weftgpu/weft/internal/apps/bench/report"
 	"github.com/weftgpu/weft/internal/apps/bench/sweep"
+	"github.com/weftgpu/weft/internal/apps/bench/tokenizing"
 	"github.com/weftgpu/weft/internal/apps/bench/training"
 	"github.com/weftgpu/weft/internal/apps/cli"
 )
 
 const help = `
 Usage: go run ./bench [OP ...] [flags]
+       go run ./bench tokenize [flags]
        go run ./bench sweep [flags]
 
 Installs pinned peers into the user's cache folder, runs them beside Weft, and writes
 a table, a JSON file and an HTML report. OP is one of those of "weft bench", a model
 (minilm, gpt2, resnet18) or "models", or a training step (train-mlp, train-resnet,
 train-gpt) or "training". With no OP it runs a short list of each kind.
+
+"tokenize" encodes text with five published tokenizers beside Python's, on one thread.
 
 The sweep times every op on the CPU beside NumPy, or PyTorch where NumPy has no such
 op. It writes a table, the worst rows first, and a JSON file.
@@ -54,6 +58,8 @@ func main() { cli.Main("bench", run) }
 
 // options are what a command line asks for.
 type options struct {
+	tokenize bool
+
 	works  []bench.Work
 	models []model.Model
 	jobs   []training.Job
@@ -87,6 +93,11 @@ func parse(args []string, stdout io.Writer) (*options, error) {
 	switch isSweep := slices.Contains(names, "sweep"); {
 	case o.runner.Rounds < 1 || o.threads < 0:
 		err = errors.New("--rounds and --threads must be at least 1")
+	case slices.Contains(names, tokenizing.Op):
+		o.tokenize = true
+		if len(names) > 1 || *peerList+*rowPattern != "" || o.threads > 1 || selection != (bench.Selection{DTypes: "f32"}) {
+			err = errors.New("tokenize runs alone, on one thread, with its own peer and texts")
+		}
 	case isSweep && (len(names) > 1 || *peerList != "" || selection != bench.Selection{DTypes: "f32"}):
 		err = errors.New("the sweep runs alone, with its own peers and operands: choose among them with --rows")
 	case isSweep:
@@ -123,6 +134,9 @@ func run(ctx context.Context, args []string, stdout io.Writer) error {
 	defer f.close()
 
 	r, compare := report.New(), runWorks
+	if o.tokenize {
+		compare = runTokenizers
+	}
 	if o.rows != nil {
 		compare = runSweep
 	}

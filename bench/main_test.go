@@ -17,6 +17,7 @@ func TestCommandLines(t *testing.T) {
 		"sweep --threads 1 --rows ^Floor\\s":                               "0 works, 0 models, 2 rows, 0 peers",
 
 		"sweep gemm":             "runs alone",
+		"tokenize gemm":          "runs alone",
 		"sweep --dtypes f64":     "runs alone",
 		"sweep --rows Flor":      "no row matches",
 		"sweep --rows (":         "missing closing )",

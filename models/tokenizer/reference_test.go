@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"cmp"
 	"compress/gzip"
+	"embed"
 	"encoding/json"
 	"errors"
 	"flag"
@@ -35,9 +36,18 @@ type record struct {
 	Decoded                     []string // with special tokens, and without
 }
 
+// The stored cases are embedded, since a browser has no files.
+//
+//go:embed testdata/*.jsonl.gz
+var storedCases embed.FS
+
+// records reads a stored file, or else one of the machine's.
 func records(t testing.TB, path string) iter.Seq[record] {
 	return func(yield func(record) bool) {
-		file, err := os.Open(path)
+		file, err := storedCases.Open(path)
+		if err != nil {
+			file, err = os.Open(path)
+		}
 		if err != nil {
 			t.Fatal(err)
 		}

@@ -54,7 +54,7 @@ func findOrAdd[T any](list *[]T, fresh T, matches func(T) bool) *T {
 }
 
 func (g *grid) add(result bench.Result) {
-	name, column := strings.TrimSpace(result.Size()+" "+result.Layout), strings.TrimSpace(result.Library+" "+result.Kernel)
+	name, column := strings.TrimSpace(result.Size()+" "+result.Layout+result.Variant), strings.TrimSpace(result.Library+" "+result.Kernel)
 	findOrAdd(&g.Columns, column, func(c string) bool { return c == column })
 	cells := &findOrAdd(&g.Rows, row{Name: name, work: result.Work}, func(r row) bool { return r.Name == name }).Cells
 	for i := range g.Rows {

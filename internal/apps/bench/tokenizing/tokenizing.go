@@ -63,7 +63,7 @@ func Unspaced() Corpus {
 // Task returns the work of encoding a corpus, whose ids must be exactly the reference's.
 func (c Corpus) Task(model string, reference []float64) bench.Task {
 	size := len(strings.Join(c.Texts, ""))
-	work := bench.Work{Op: Op + "-" + c.Name, Shape: []int{size}, DType: "i32", Layout: model}
+	work := bench.Work{Op: Op + "-" + c.Name, Shape: []int{size}, DType: "i32", Variant: model}
 	return bench.Task{Work: work, Judge: exactly(reference), Amount: float64(size) / 1e6, Unit: "MB/s"}
 }
 
