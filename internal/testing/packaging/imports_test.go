@@ -24,7 +24,7 @@ var layers = []string{
 	"shaders",
 	"wgpu",
 	"cpu",
-	"internal/files npy safetensors gonumx",
+	"internal/files npy safetensors onnx gonumx",
 	"nn",
 	"models",
 	"examples/weights examples/generate/gpt2 examples/classify/resnet examples/train/chargpt", // the benchmark times these
@@ -34,7 +34,7 @@ var layers = []string{
 }
 
 // library lists what a user's program imports.
-var library = []string{".", "./dtype", "./tensor", "./ops", "./cpu", "./wgpu", "./npy", "./safetensors", "./nn/...", "./wasm"}
+var library = []string{".", "./dtype", "./tensor", "./ops", "./cpu", "./wgpu", "./npy", "./safetensors", "./onnx", "./nn/...", "./wasm"}
 
 func within(pkg, tree string) bool { return pkg == tree || strings.HasPrefix(pkg, tree+"/") }
 
@@ -94,7 +94,7 @@ func TestLibraryLinksNothingOfTheTools(t *testing.T) {
 var drivers = []string{"github.com/cogentcore/webgpu", "github.com/ebitengine/purego", "runtime/cgo"}
 
 func TestCPUProgramLinksNoDriver(t *testing.T) {
-	wantUnlinked(checkout(t), []string{"./cpu", "./ops", "./npy", "./safetensors", "./nn/...", "./gonumx"}, append(drivers, module+"/wgpu")...)
+	wantUnlinked(checkout(t), []string{"./cpu", "./ops", "./npy", "./safetensors", "./onnx", "./nn/...", "./gonumx"}, append(drivers, module+"/wgpu")...)
 }
 
 func TestTagLeavesTheDriversOut(t *testing.T) {
