@@ -36,6 +36,7 @@ func convTranspose(n *node) function {
 		x, bias, w := c.ranked(0, filters.Rank(), filters.Rank()), c.optional(2), attributes.explicit(filters.Shape()[2:])
 		need(len(outputPadding) == 0 || len(outputPadding) == len(w), "output_padding %v does not suit %d axes", outputPadding, len(w))
 		need(len(outputShape) == 0 || len(outputShape) >= len(w), "output_shape %v does not suit %d axes", outputShape, len(w))
+		w.checkAxes()
 		var extra [maxWindowAxes]int
 		lengthen := extra[maxWindowAxes-len(w):]
 		copy(lengthen, outputPadding)

@@ -22,7 +22,7 @@ func likelihoodLoss(takesScores bool) func(*node) function {
 			x, labels := c.ranked(0, 2, anyRank), c.toInt32(c.raw(1))
 			need(slices.Equal(labels.Shape(), slices.Delete(x.Shape(), 1, 2)), "labels of shape %v do not fit an input of shape %v", labels.Shape(), x.Shape())
 			if takesScores {
-				x = c.LogSoftmax(x, 1)
+				x = logSoftmax(c.Scope, x, 1)
 				c.set(1, x)
 			}
 			counts := c.Ones(dtype.Bool, labels.Shape()...)

@@ -94,6 +94,11 @@ func (p *pooling) windows(c *call, x *Tensor, value float64) *Tensor {
 
 func averagePool(n *node) function {
 	p, countPadding := n.pooling(), n.flag("count_include_pad")
+	// What ceil_mode lets hang over the padding is not counted, as in PyTorch and ONNX Runtime. ONNX's own
+	// test of a dilated window, which PyTorch lacks, counts it, so there is no agreed answer for those.
+	if p.ceil && countPadding && slices.ContainsFunc(p.dilations, func(d int) bool { return d > 1 }) {
+		n.lacks("dilations with both ceil_mode and count_include_pad")
+	}
 	return func(c *call) *Tensor {
 		return p.apply(c, c.in(0), (*ops.Scope).AvgPool2D, (*ops.Scope).AvgPool3D, !countPadding)
 	}

@@ -83,7 +83,7 @@ func dynamicQuantizeLinear(c *call) *Tensor {
 	if x.Len() > 0 {
 		least, most = c.Minimum(c.Min(x), least), c.Maximum(c.Max(x), most)
 	}
-	scale := c.Div(c.Where(c.Equal(least, most), c.Scalar(1), c.Sub(most, least)), c.Scalar(255))
+	scale := c.Where(c.Equal(least, most), c.Scalar(1), c.Div(c.Sub(most, least), c.Scalar(255)))
 	zero := c.quantize(c.Div(c.Neg(least), scale), nil, dtype.U8, true)
 	c.set(1, scale)
 	c.set(2, zero)

@@ -62,7 +62,16 @@ func crop(x *Tensor, widths [][2]int) *Tensor {
 
 // padOrCrop pads every axis of x with a value, or crops it where a width is negative.
 func (c *call) padOrCrop(x *Tensor, value float64, widths [][2]int) *Tensor {
-	if x = crop(valid(x), widths); !slices.ContainsFunc(widths, func(w [2]int) bool { return w != [2]int{} }) {
+	shape, isOvercropped := valid(x).Shape(), false
+	for axis, w := range widths {
+		need(max(w[0], w[1]) <= maxExtent && min(w[0], w[1]) >= -maxExtent, "the pads %v are too large", w)
+		isOvercropped = isOvercropped || shape[axis]+min(w[0], 0)+min(w[1], 0) < 0
+		shape[axis] += w[0] + w[1]
+	}
+	if isOvercropped { // what is left lies in the other side's padding
+		return valid(c.Full(x.DType(), value, shape...))
+	}
+	if x = crop(x, widths); !slices.ContainsFunc(widths, func(w [2]int) bool { return w != [2]int{} }) {
 		return x
 	}
 	return valid(c.Pad(x, value, widths...))

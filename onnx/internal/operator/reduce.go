@@ -26,7 +26,7 @@ func reductionRows() map[string]row {
 		"ArgMin": {in: arity{1, 1}, traits: compares, build: argExtreme(scope.ArgMin)},
 
 		"Hardmax":    {in: arity{1, 1}, build: alongRows(hardmax)},
-		"LogSoftmax": {in: arity{1, 1}, build: alongRows(scope.LogSoftmax)},
+		"LogSoftmax": {in: arity{1, 1}, traits: widens, build: alongRows(logSoftmax)},
 		"Softmax":    {in: arity{1, 1}, build: alongRows(scope.Softmax)},
 	}
 }
@@ -146,6 +146,19 @@ func (c *call) mergingFrom(x *Tensor, axis int, f func(rows *Tensor) *Tensor) *T
 	shape := x.Shape()
 	axis = axisOf(axis, len(shape))
 	return c.reshape(f(c.reshape(x, append(slices.Clone(shape[:axis]), product(shape[axis:]))...)), shape...)
+}
+
+// logSoftmax keeps the digits of a result near 0, as the standard asks and LogSoftmax of package ops
+// does not: it leaves the 1 that the greatest element gives out of the sum, and takes log1p of the rest.
+func logSoftmax(s *ops.Scope, x *Tensor, axis int) *Tensor {
+	if axis = axisOf(axis, x.Rank()); x.Len() == 0 {
+		return x
+	}
+	shifted := s.Sub(x, s.Detach(s.Max(x, axis, ops.KeepDims)))
+	isGreatest := s.Equal(shifted, s.Scalar(0))
+	rest := s.Sum(s.Where(isGreatest, shifted, s.Exp(shifted)), axis, ops.KeepDims) // a 0 with the slope of eˣ
+	ties := s.Sub(s.Sum(s.Cast(isGreatest, x.DType()), axis, ops.KeepDims), s.Scalar(1))
+	return s.Sub(shifted, s.Log1p(s.Add(rest, ties)))
 }
 
 func hardmax(s *ops.Scope, x *Tensor, axis int) *Tensor {

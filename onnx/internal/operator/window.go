@@ -5,6 +5,7 @@ import (
 
 	"github.com/weftgpu/weft/internal/core/intmath"
 	"github.com/weftgpu/weft/internal/core/layout"
+	"github.com/weftgpu/weft/tensor"
 )
 
 // windowAttributes say how a filter steps over the axes that follow the batch and the channels.
@@ -19,9 +20,9 @@ type windowAxis struct {
 	pad                    [2]int
 }
 
-// A window has one to three axes.
 type window []windowAxis
 
+// maxWindowAxes is the most that convolutions and pools take.
 const maxWindowAxes = 3
 
 func (n *node) window() windowAttributes {
@@ -45,7 +46,7 @@ func (w *windowAttributes) isSame() bool {
 // explicit returns the window of a filter of some size, without regard to auto_pad.
 func (w *windowAttributes) explicit(size []int) window {
 	rank := len(size)
-	need(1 <= rank && rank <= maxWindowAxes, "a window must have 1 to %d axes, not %d", maxWindowAxes, rank)
+	need(rank > 0, "the window has no axes")
 	need(len(w.size) == 0 || slices.Equal(w.size, size), "kernel_shape is %v for a filter of %v", w.size, size)
 	list := func(name string, given []int, count, least int) []int {
 		if len(given) == 0 {
@@ -97,7 +98,14 @@ type windowOptions struct {
 	padding                [maxWindowAxes][2]int
 }
 
+func (w window) checkAxes() {
+	if len(w) > maxWindowAxes {
+		refuse(tensor.ErrUnsupported, "a window of %d axes is not supported", len(w))
+	}
+}
+
 func (w window) options() (o windowOptions) {
+	w.checkAxes()
 	for a, axis := range append(slices.Repeat(window{{1, 1, 1, [2]int{}}}, maxWindowAxes-len(w)), w...) {
 		o.size[a], o.stride[a], o.dilation[a], o.padding[a] = axis.size, axis.stride, axis.dilation, axis.pad
 	}
@@ -118,7 +126,7 @@ func (w window) asImages(op func(operands ...*Tensor) *Tensor, operands ...*Tens
 // unfold returns the view [N, C, steps..., taps...] of the windows of x [N, C, ...], padded
 // with a value. If steps is nil there are as many as fit, and otherwise the padding grows to suit.
 func (c *call) unfold(x *Tensor, w window, value float64, steps []int) *Tensor {
-	if steps == nil {
+	if w.checkAxes(); steps == nil {
 		steps = mapped(span(0, len(w)), func(a int) int { return w[a].steps(x.Dim(2 + a)) })
 	}
 	widths := make([][2]int, 2, x.Rank())
