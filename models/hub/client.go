@@ -113,7 +113,7 @@ func (c *client) statusError(resp *http.Response, revision string) error {
 	case status == http.StatusForbidden && !c.isEndpoint(from):
 		return &transientError{error: answer} // the signed address has expired, and the next try gets a new one
 	case status == http.StatusUnauthorized || status == http.StatusForbidden:
-		return errorf(ErrDenied, "%w: if the model is gated or private, %s", answer, advice)
+		return errorf(ErrDenied, "%w: check the model's name or, if it is gated or private, %s", answer, advice)
 	}
 	return answer
 }
