@@ -58,9 +58,8 @@ func (s *Scope) standardDeviation(name string, x *tensor.Tensor, ddof int, axes 
 		rule := func(b *backward) { b.deviation(axes, ddof) }
 		return s.withRule(rule, func(in []*tensor.Tensor) *tensor.Tensor {
 			scale := s.safeScale(in[0], axes, true)
-			mean := s.evaluate(s.average(scaledBy(in[0], scale, axes), axes, 0))
-			value := scaledBy(in[0], scale, axes)
-			variance := s.average(value.sub(value.f.load(mean.Unsqueeze(axes...))).squared(), axes, ddof)
+			scaled := func(f *formula, t *tensor.Tensor) term { return f.loadWide(t).mul(f.load(scale.Unsqueeze(axes...))) }
+			variance := s.varianceOf(in[0], scaled, axes, ddof)
 			return s.evaluate(variance.apply(ir.Sqrt).div(variance.f.load(scale)).cast(x.DType()))
 		}, x)
 	})

@@ -72,7 +72,7 @@ func (s *Scope) norm(name string, center bool, x *tensor.Tensor, opts *NormOptio
 // normInSteps is the decomposition, for operands that the device has no kernel for.
 func (s *Scope) normInSteps(center bool, dst, x *tensor.Tensor, opts *NormOptions) error {
 	if center {
-		x = s.Sub(x, s.Mean(x, -1).Unsqueeze(-1))
+		x = s.centered(x, -1)
 	}
 	var f, g formula
 	variance := s.evaluate(s.average(f.load(x).squared(), []int{-1}, 0)).Unsqueeze(-1)

@@ -123,27 +123,6 @@ func (s *Scope) Mean(x *tensor.Tensor, axes ...int) *tensor.Tensor {
 	})
 }
 
-// Var returns the mean squared distance of floats from their mean, as NumPy's
-// var does.
-func (s *Scope) Var(x *tensor.Tensor, axes ...int) *tensor.Tensor {
-	return s.variance("Var", x, 0, axes)
-}
-
-// SampleVar is [Scope.Var] that divides by one less than the count, as
-// PyTorch's var does.
-func (s *Scope) SampleVar(x *tensor.Tensor, axes ...int) *tensor.Tensor {
-	return s.variance("SampleVar", x, 1, axes)
-}
-
-func (s *Scope) variance(name string, x *tensor.Tensor, ddof int, axes []int) *tensor.Tensor {
-	return s.op(name, x).overAxes(x, axes, func(axes []int) *tensor.Tensor {
-		var f, g formula
-		f.check(checkDType(ir.Floats, x.DType()))
-		mean := g.load(s.evaluate(s.average(f.loadWide(x), axes, 0)).Unsqueeze(axes...))
-		return s.evaluate(s.average(g.loadWide(x).sub(mean).squared(), axes, ddof).cast(x.DType()))
-	})
-}
-
 // average sums a float term over axes, and divides by the count minus ddof,
 // NumPy's delta degrees of freedom. The result is a term of a new formula.
 func (s *Scope) average(x term, axes []int, ddof int) term {

@@ -1,9 +1,11 @@
 package cases
 
 import (
+	"math"
 	"slices"
 
 	"github.com/weftgpu/weft/dtype"
+	"github.com/weftgpu/weft/internal/testing/cases/reference"
 	"github.com/weftgpu/weft/ops"
 	"github.com/weftgpu/weft/tensor"
 )
@@ -75,6 +77,16 @@ func cancellationHazards(t *table) {
 			c.equals(c.s.Sub(x, x), dt, four, difference.want...)
 		})
 	}
+	t.add("Var/a mean that f32 cannot hold", func(c *check) {
+		x := c.literal(f32, 1e7, 1e7+1, 1e7+1)
+		want := func(v float64) expectation { return c.roughly(reference.New(f32, nil, v)) }
+		want(2.0 / 9).from(c.s.Var(x))
+		want(1.0 / 3).from(c.s.SampleVar(x))
+		want(math.Sqrt2 / 3).from(c.s.Std(x))
+		want(1 / math.Sqrt(3)).from(c.s.SampleStd(x))
+		_, grads := c.s.Grad(tensors{x}, func(s *ops.Scope) *tensor.Tensor { return s.Var(x) })
+		c.roughly(reference.Vector(f32, -4.0/9, 2.0/9, 2.0/9)).from(grads[0])
+	})
 	t.add("Compile/keeps the terms of an epilogue", func(c *check) {
 		afterProduct := func(s *ops.Scope, x, y *tensor.Tensor) *tensor.Tensor {
 			return roundTrip.f(s, x, s.MatMul(y.BroadcastTo(4, 2), s.Full(f32, 0.5, 2, 1)))
