@@ -48,8 +48,8 @@ var exportedFunctions = []any{
 	npy.Load, npy.LoadArchive, npy.LoadArchiveWith, npy.Stat, npy.StatArchive, npy.Save, npy.SaveArchive,
 	safetensors.Load, safetensors.LoadPath, safetensors.Stat, safetensors.StatPath, safetensors.Save,
 	nn.NewRandom, nn.Parameters, nn.State, nn.SetState, nn.Cast, nn.Save, nn.Load, nn.CheckpointNotes,
-	nn.NewLinear, nn.NewEmbedding, nn.NewConv1D, nn.NewConv2D, nn.NewConvTranspose2D, nn.NewMultiheadAttention,
-	nn.NewLayerNorm, nn.NewRMSNorm, nn.NewBatchNorm,
+	nn.NewLinear, nn.NewEmbedding, nn.NewConv1D, nn.NewConv2D, nn.NewConv3D, nn.NewConvTranspose2D, nn.NewMultiheadAttention,
+	nn.NewLayerNorm, nn.NewRMSNorm, nn.NewGroupNorm, nn.NewBatchNorm,
 	optim.NewSGD, optim.NewAdamW, optim.ClipNorm, optim.Linear, optim.Cosine, optim.StepDecay,
 	gonumx.FromGeneral, gonumx.FromMatrix, gonumx.FromVector, gonumx.ToDense, gonumx.ToGeneral, gonumx.ToVecDense,
 }

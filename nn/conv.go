@@ -43,6 +43,25 @@ func (c Conv1D) Forward(s *ops.Scope, x *tensor.Tensor) *tensor.Tensor {
 	return s.Conv1D(x, c.Weight, c.Options)
 }
 
+// A Conv3D is [Conv2D] for volumes [N, In, D, H, W].
+type Conv3D struct {
+	Weight  *tensor.Tensor // [Out, In/Groups, KD, KH, KW]
+	Bias    *tensor.Tensor
+	Options ops.Conv3DOptions
+}
+
+// NewConv3D is like [NewConv2D].
+func NewConv3D(s *ops.Scope, r Random, in, out int, size [3]int, opts ops.Conv3DOptions) Conv3D {
+	weight, bias := r.filters(s, "NewConv3D", out, in, opts.Groups, out, size[:]...)
+	return Conv3D{weight, bias, opts}
+}
+
+// Forward maps volumes [N, In, D, H, W] to [N, Out, OD, OH, OW].
+func (c Conv3D) Forward(s *ops.Scope, x *tensor.Tensor) *tensor.Tensor {
+	c.Options.Bias = c.Bias
+	return s.Conv3D(x, c.Weight, c.Options)
+}
+
 // A ConvTranspose2D is [Conv2D] for [ops.Scope.ConvTranspose2D].
 type ConvTranspose2D struct {
 	Weight  *tensor.Tensor // [In, Out/Groups, KH, KW]

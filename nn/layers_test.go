@@ -24,6 +24,8 @@ type everyLayer struct {
 	Conv1    nn.Conv1D
 	Up       *nn.ConvTranspose2D
 	BN1      nn.BatchNorm
+	Conv3    nn.Conv3D
+	GN       nn.GroupNorm
 	Dropout  nn.Dropout
 }
 
@@ -37,7 +39,8 @@ func newEveryLayer(s *ops.Scope, seed uint64) *everyLayer {
 		},
 		Conv1: nn.NewConv1D(s, r, 5, 3, 3, ops.Conv1DOptions{Dilation: 2}),
 		Up:    new(nn.NewConvTranspose2D(s, r, 4, 2, twos, ops.ConvTransposeOptions{Stride: twos})),
-		BN1:   nn.NewBatchNorm(s, 4), Dropout: nn.Dropout{P: 0.5, Random: r},
+		Conv3: nn.NewConv3D(s, r, 1, 4, [3]int{2, 3, 2}, ops.Conv3DOptions{Stride: [3]int{2, 1, 1}}), GN: nn.NewGroupNorm(s, 2, 4),
+		BN1: nn.NewBatchNorm(s, 4), Dropout: nn.Dropout{P: 0.5, Random: r},
 	}
 	m.Head.Weight = m.Embed.Weight
 	return m
@@ -60,6 +63,7 @@ func TestLayersMatchPyTorch(t *testing.T) {
 			"causal":    m.SelfAttn.Forward(s, x, ops.AttentionOptions{Causal: true}),
 			"cross":     m.SelfAttn.Attend(s, x, memory, s.Add(memory, memory), ops.AttentionOptions{}),
 			"convs":     m.Up.Forward(s, m.Convs[1].Forward(s, m.Convs[0].Forward(s, images))),
+			"volumes":   m.GN.Forward(s, m.Conv3.Forward(s, images.Unsqueeze(1))),
 			"training":  training,
 			"inference": m.BN1.Forward(s, images, false),
 		} {

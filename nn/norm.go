@@ -39,6 +39,28 @@ func (n RMSNorm) Forward(s *ops.Scope, x *tensor.Tensor) *tensor.Tensor {
 	return s.RMSNorm(x, ops.NormOptions{Weight: n.Weight, Eps: n.Eps})
 }
 
+// A GroupNorm is a layer of [ops.Scope.GroupNorm]. With a group for each channel, it is
+// instance normalisation.
+type GroupNorm struct {
+	Weight, Bias *tensor.Tensor // [C], or nil
+	Groups       int
+	Eps          float64 // 1e-5 if 0
+}
+
+// NewGroupNorm returns a layer with weights of 1 and biases of 0.
+func NewGroupNorm(s *ops.Scope, groups, channels int) GroupNorm {
+	if groups < 1 || channels%groups != 0 {
+		failed := refuse(s, "NewGroupNorm", shapeError("%d channels cannot be split into %d groups", channels, groups))
+		return GroupNorm{Weight: failed, Bias: failed, Groups: groups}
+	}
+	return GroupNorm{Weight: s.Ones(dtype.F32, channels), Bias: s.Zeros(dtype.F32, channels), Groups: groups}
+}
+
+// Forward normalises each group of the channels of x [N, C, ...].
+func (n GroupNorm) Forward(s *ops.Scope, x *tensor.Tensor) *tensor.Tensor {
+	return s.GroupNorm(x, n.Groups, ops.NormOptions{Weight: n.Weight, Bias: n.Bias, Eps: n.Eps})
+}
+
 // A BatchNorm normalises each channel of x [N, C, ...], as PyTorch's BatchNorm1d,
 // BatchNorm2d and BatchNorm3d do.
 type BatchNorm struct {

@@ -76,7 +76,7 @@ func TestWeightsThatDoNotFitAreNamedAndChangeNothing(t *testing.T) {
 	expectError(t, set(with("up.bias", s.Ones(dtype.F32, 3)), lenient), tensor.ErrShape, "up.bias is [3], not [2]")
 	expectError(t, set(with("up.bias", s.Ones(dtype.I8, 2)), lenient), tensor.ErrDType, "up.bias is i8, not f32")
 	expectError(t, set(with("up.bias", scope(t, testenv.CPU(t)).Ones(dtype.F32, 2)), lenient), tensor.ErrWrongDevice)
-	expectError(t, set(nil, nn.LoadOptions{}), tensor.ErrArgument, "and 13 more")
+	expectError(t, set(nil, nn.LoadOptions{}), tensor.ErrArgument, "and 17 more")
 	expectError(t, set(map[string]*tensor.Tensor{"module.up.bias": other["up.bias"]}, lenient), tensor.ErrArgument, "none of the model's tensors")
 	expectError(t, nn.Load(t.Context(), "testdata/results.safetensors", m, nn.LoadOptions{}), tensor.ErrArgument, "results.safetensors", "missing: embed.weight")
 	if !reflect.DeepEqual(values(t, m), before) {

@@ -21,6 +21,7 @@ def layers() -> None:
         "rms_norm": nn.RMSNorm(8, eps=1e-5), "self_attn": nn.MultiheadAttention(8, 2, batch_first=True),
         "convs": nn.ModuleList([nn.Conv2d(4, 6, (3, 2), stride=2, padding=1, groups=2), nn.Conv2d(6, 4, 1)]),
         "conv1": nn.Conv1d(5, 3, 3, dilation=2), "up": nn.ConvTranspose2d(4, 2, 2, stride=2), "bn1": nn.BatchNorm2d(4),
+        "conv3": nn.Conv3d(1, 4, (2, 3, 2), stride=(2, 1, 1)), "gn": nn.GroupNorm(2, 4),
     })  # fmt: skip
     model["head"].weight = model["embed"].weight
     for p in model.parameters():
@@ -34,6 +35,7 @@ def layers() -> None:
         "head": model["head"](model["ln_f"](x)), "rms_norm": model["rms_norm"](x), "conv1": model["conv1"](x),
         "causal": model["self_attn"](x, x, x, attn_mask=later)[0], "cross": model["self_attn"](x, memory, memory * 2)[0],
         "convs": model["up"](model["convs"][1](model["convs"][0](images))),
+        "volumes": model["gn"](model["conv3"](images[:, None])),
         "training": model["bn1"](images), "inference": model["bn1"].eval()(images),
     }  # fmt: skip
     save_file({name: t.contiguous() for name, t in results.items()}, HERE / "results.safetensors")
