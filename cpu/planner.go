@@ -31,6 +31,7 @@ func (l *lowering) Sort()      { l.plan = numbersOf(l.op.In[0].DType).planSort }
 func (l *lowering) Pool()      { l.plan = numbersOf(l.op.In[0].DType).planPool }
 func (l *lowering) Gather()    { l.plan = (*kernel).planGather }
 func (l *lowering) Scatter()   { l.plan = (*kernel).planScatter }
+func (l *lowering) Resample()  { l.plan = floatsOf(l.op.In[0].DType).planResample }
 func (l *lowering) Softmax()   { l.plan = floatsOf(l.op.In[0].DType).planSoftmax }
 func (l *lowering) Norm()      { l.plan = floatsOf(l.op.In[0].DType).planNorm }
 func (l *lowering) Attention() { l.plan = floatsOf(l.op.In[0].DType).planAttention }
@@ -96,6 +97,7 @@ type numberPlanner interface {
 type floatPlanner interface {
 	planMatVecs(k *kernel)
 	planConv(k *kernel)
+	planResample(k *kernel)
 	planSoftmax(k *kernel)
 	planNorm(k *kernel)
 	planAttention(k *kernel)

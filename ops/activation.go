@@ -112,4 +112,4 @@ func (s *Scope) HardSwish(x *tensor.Tensor) *tensor.Tensor {
 }
 
 // hardSigmoid adds before it scales, so that it does not cancel near −3.
-func hardSigmoid(x term) term { return x.plus(3).apply(ir.ReLU).atMost(6).times(1.0 / 6) }
+func hardSigmoid(x term) term { return x.plus(3).atLeast(0).atMost(6).times(1.0 / 6) }

@@ -20,7 +20,8 @@ type Program struct {
 // terms, or contracts a product and a sum.
 //
 // So f must call the same ops whenever its inputs have the same shapes, and
-// cannot read or [tensor.Write] the tensors that it computes. Go values that it
+// cannot read or [tensor.Write] the tensors that it computes, or call
+// [Scope.NonZero] or [Scope.MaskSelect]. Go values that it
 // uses are fixed at recording: pass what changes, such as a token's position, as
 // an input tensor or a [Scope.Scalar]. One recording serves every value of a
 // Scalar input, and of the Scalars that f computes from it.

@@ -193,3 +193,19 @@ func ExampleScope_Grad() {
 	fmt.Printf("%.2f %.2f\n", slope, intercept)
 	// Output: 2.00 1.00
 }
+
+func ExampleScope_Resize() {
+	dev := open()
+	defer dev.Close()
+	s := ops.NewScope(ctx, dev)
+	defer s.Close()
+
+	x := ops.FromSlice(s, []float32{0, 4, 8})
+	fmt.Println(s.Resize(x, ops.ResizeOptions{Scale: []float64{2}}))
+	fmt.Println(s.Resize(x, ops.ResizeOptions{Scale: []float64{2}, Mode: ops.ResizeLinear}))
+	fmt.Println(s.Resize(x, ops.ResizeOptions{Size: []int{5}, Mode: ops.ResizeLinear, Coordinates: ops.AlignCorners}))
+	// Output:
+	// [0. 0. 4. 4. 8. 8.]
+	// [0. 1. 3. 5. 7. 8.]
+	// [0. 2. 4. 6. 8.]
+}

@@ -156,6 +156,9 @@ func (t *ruleTable) Attention() {
 	t.rule = func(b *backward) { b.attention(kind) }
 }
 
+// Resample is never tracked, since the op that runs it knows its transpose, and attaches a rule.
+func (t *ruleTable) Resample() { t.refuse() }
+
 // The kinds that compute gradients are never recorded, since a tape gets their steps instead.
 
 func (t *ruleTable) SoftmaxGradient()   { t.refuse() }

@@ -1,6 +1,7 @@
 package ops
 
 import (
+	"bytes"
 	"slices"
 
 	"github.com/weftgpu/weft/dtype"
@@ -87,10 +88,7 @@ func (s *Scope) listTruePositions(mask *tensor.Tensor) *tensor.Tensor {
 	if err != nil {
 		return fail(err)
 	}
-	total := 0
-	for _, flag := range flags {
-		total += int(flag)
-	}
+	total := bytes.Count(flags, []byte{1})
 	positions, next := make([]int32, total+1), 0
 	for i, flag := range flags { // with no branch, which a mask would make unpredictable
 		positions[next] = int32(i)

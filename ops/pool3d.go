@@ -30,7 +30,7 @@ func (s *Scope) AvgPool3D(x *tensor.Tensor, opts Pool3DOptions) *tensor.Tensor {
 	return s.pool3D("AvgPool3D", ir.Floats, s.AvgPool2D, x, &opts)
 }
 
-// pool3D pools each plane and then the depth, since maxima and means are both separable.
+// pool3D pools the depth and the planes in turn, since maxima and means are both separable.
 func (s *Scope) pool3D(
 	name string, class ir.Class, pool2D func(*tensor.Tensor, PoolOptions) *tensor.Tensor, x *tensor.Tensor, opts *Pool3DOptions,
 ) *tensor.Tensor {
@@ -42,9 +42,19 @@ func (s *Scope) pool3D(
 		over := func(w window) PoolOptions {
 			return PoolOptions{w.size, w.stride, w.dilation, w.padding, opts.CeilMode, opts.ExcludePadding}
 		}
-		planes := pool2D(s.widened(x), over(win.plane))
-		rows := planes.View(slices.Concat(leadingShape(x, 2), []int{size[1] * size[2]})...)
-		return s.asDType(pool2D(rows, over(win.depth)), x.DType()).View(slices.Concat(leadingShape(x, 3), size[:])...)
+		alongDepth := func(x *tensor.Tensor) *tensor.Tensor {
+			if err := firstFailure(x); err != nil {
+				return x
+			}
+			rows := s.reshaped(x, slices.Concat(leadingShape(x, 2), []int{x.Dim(-2) * x.Dim(-1)})...)
+			return pool2D(rows, over(win.depth)).View(shapeWith(x, -3, size[0])...)
+		}
+		// Whole planes make long vectors, so the depth is the quicker to take first. But a
+		// gradient goes to the first of equal maxima in row-major order only if it comes last.
+		if s.recording() != nil {
+			return s.asDType(alongDepth(pool2D(s.widened(x), over(win.plane))), x.DType())
+		}
+		return s.asDType(pool2D(alongDepth(s.widened(x)), over(win.plane)), x.DType())
 	})
 }
 

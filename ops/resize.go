@@ -5,7 +5,6 @@ import (
 	"slices"
 
 	"github.com/weftgpu/weft/dtype"
-	"github.com/weftgpu/weft/internal/core/ir"
 	"github.com/weftgpu/weft/internal/core/layout"
 	"github.com/weftgpu/weft/tensor"
 )
@@ -42,7 +41,7 @@ func (s *Scope) Resize(x *tensor.Tensor, opts ResizeOptions) *tensor.Tensor {
 		}
 		for _, a := range inCheapestOrder(axes) {
 			from, to := a.inside()
-			y, outside[a.axis] = s.resample(y, a.axis, a.filter(from, to)), [2]int{from, a.out - to}
+			y, outside[a.axis] = s.resample(y, a.axis, a.resampler(from, to)), [2]int{from, a.out - to}
 		}
 		if y.DType() != x.DType() && x.DType().IsInteger() {
 			y = s.Round(y)
@@ -68,25 +67,6 @@ func inCheapestOrder(axes []resizeAxis) []resizeAxis {
 	}
 	slices.Reverse(growing)
 	return append(shrinking, growing...)
-}
-
-// resample applies a filter along an axis of x.
-func (s *Scope) resample(x *tensor.Tensor, axis int, filter resizeFilter) *tensor.Tensor {
-	if err := firstFailure(x); err != nil {
-		return x
-	}
-	shape := shapeWith(x, axis, filter.outputs)
-	if product(shape) == 0 {
-		return s.empty(x.DType(), shape...)
-	}
-	outer, inner := product(shape[:axis]), product(shape[axis+1:])
-	pixels := checkedIndex{values: FromSlice(s, filter.pixels, 1, len(filter.pixels), 1)}
-	picked := s.gather(s.reshaped(x, outer, x.Dim(axis), inner), 1, pixels).View(outer, filter.taps, filter.outputs, inner)
-	if filter.taps == 1 {
-		return picked.View(shape...)
-	}
-	weights := FromSliceAs(s, x.DType(), filter.weights, filter.taps, filter.outputs, 1)
-	return s.reduce(ir.FoldSum, productOf(picked, weights), []int{1}).View(shape...)
 }
 
 // axes checks the options, and returns the axes of x that they change.

@@ -4,9 +4,7 @@ package ops
 // float64, so that every device takes the same pixels.
 
 import (
-	"cmp"
 	"math"
-	"slices"
 
 	"github.com/weftgpu/weft/internal/core/intmath"
 )
@@ -100,9 +98,10 @@ type resizeTap struct {
 	weight float64
 }
 
-// appendTaps appends the taps of the i'th result, at least one. No weight is 0, and they
-// need not sum to 1.
-func (a *resizeAxis) appendTaps(taps []resizeTap, i int) []resizeTap {
+// taps returns the taps of the i'th result, at least one, in the memory of spare. No weight
+// is 0, and they need not sum to 1.
+func (a *resizeAxis) taps(i int, spare []resizeTap) []resizeTap {
+	taps := spare[:0]
 	if a.Mode == ResizeArea {
 		for pixel := i * a.in / a.out; pixel < intmath.CeilDiv((i+1)*a.in, a.out); pixel++ {
 			taps = append(taps, resizeTap{pixel, 1})
@@ -110,62 +109,38 @@ func (a *resizeAxis) appendTaps(taps []resizeTap, i int) []resizeTap {
 		return taps
 	}
 	clamp := func(pixel float64) int { return int(max(0, min(pixel, float64(a.in-1)))) }
-	reach, first := a.window()/2, len(taps)
+	reach := a.window() / 2
 	center := max(-reach-1, min(a.position(i), float64(a.in)+reach)) // beyond which all is the edge
 	for at := math.Floor(center-reach) + 1; a.Mode != ResizeNearest && at < center+reach; at++ {
 		switch pixel, weight := clamp(at), a.weight(at-center); {
 		case weight == 0 || a.ExcludeOutside && float64(pixel) != at:
-		case len(taps) > first && taps[len(taps)-1].pixel == pixel:
+		case len(taps) > 0 && taps[len(taps)-1].pixel == pixel:
 			taps[len(taps)-1].weight += weight
 		default:
 			taps = append(taps, resizeTap{pixel, weight})
 		}
 	}
-	if len(taps) == first {
+	if len(taps) == 0 {
 		taps = append(taps, resizeTap{clamp(a.Rounding.round(center)), 1})
 	}
 	return taps
 }
 
-// A resizeFilter gives each of some results along an axis as a weighted sum of pixels.
-type resizeFilter struct {
-	taps, outputs int
-	pixels        []int32   // [taps, outputs]
-	weights       []float64 // likewise
-}
-
-// filter returns the filter for a range of the results.
-func (a *resizeAxis) filter(from, to int) resizeFilter {
-	f := resizeFilter{outputs: to - from}
-	var all []resizeTap
-	starts := make([]int, f.outputs+1)
-	for i := range f.outputs {
-		all = a.appendTaps(all, from+i)
-		starts[i+1], f.taps = len(all), max(f.taps, len(all)-starts[i])
-	}
-	f.pixels, f.weights = make([]int32, f.taps*f.outputs), make([]float64, f.taps*f.outputs)
-	for i := range f.outputs {
-		f.set(i, all[starts[i]:starts[i+1]])
-	}
-	return f
-}
-
-// set gives the i'th result its taps. If they are too few, the heaviest is shared out over
-// the spare places, since a weight of 0 would make a NaN of an infinite pixel.
-func (f *resizeFilter) set(i int, taps []resizeTap) {
-	sum := 0.0
-	for _, tap := range taps {
-		sum += tap.weight
-	}
-	heaviest := slices.MaxFunc(taps, func(a, b resizeTap) int { return cmp.Compare(math.Abs(a.weight), math.Abs(b.weight)) })
-	for place := range f.taps {
-		tap := heaviest
-		if place < len(taps) {
-			tap = taps[place]
+// resampler returns the weights for a range of the results.
+func (a *resizeAxis) resampler(from, to int) *resampler {
+	room := (to - from) * int(math.Ceil(a.window()))
+	r := &resampler{a.in, make([]int32, 1, to-from+1), make([]int32, 0, room), make([]float64, 0, room)}
+	var taps []resizeTap
+	for i := from; i < to; i++ {
+		taps = a.taps(i, taps)
+		sum := 0.0
+		for _, tap := range taps {
+			sum += tap.weight
 		}
-		if tap == heaviest {
-			tap.weight /= float64(1 + f.taps - len(taps))
+		for _, tap := range taps {
+			r.pixels, r.weights = append(r.pixels, int32(tap.pixel)), append(r.weights, tap.weight/sum)
 		}
-		f.pixels[place*f.outputs+i], f.weights[place*f.outputs+i] = int32(tap.pixel), tap.weight/sum
+		r.starts = append(r.starts, int32(len(r.pixels)))
 	}
+	return r
 }

@@ -120,6 +120,14 @@ type Scatter struct {
 	Add bool
 }
 
+// Resample multiplies the middle axis of In[0] [A, N, B] by a sparse matrix, into Out[0]
+// [A, M, B] of the same wide float dtype. The matrix is in compressed rows: row i has the
+// entries from In[1][i] up to In[1][i+1], whose columns are in In[2] and values in In[3]. The
+// first two are I32, and in range. All operands but In[0] are dense.
+//
+// Only the CPU is asked: there a gather and a reduction take several times as long.
+type Resample struct{}
+
 // Softmax writes the softmax, or its logarithm, of In[0] along its last axis
 // to Out[0], of the same shape and wide float dtype. A row with a NaN or +Inf,
 // or of nothing but -Inf, gives NaN.

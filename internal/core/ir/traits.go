@@ -28,7 +28,7 @@ type Traits struct {
 // Kinds lists every kind, for the tests that each table of kinds is whole.
 var Kinds = []Kind{
 	Map{}, Reduce{}, Scan{}, Sort{}, Gemm{}, MatVecs{}, Conv{}, Pool{},
-	Gather{}, Scatter{}, Softmax{}, Norm{}, Attention{}, Custom{},
+	Gather{}, Scatter{}, Resample{}, Softmax{}, Norm{}, Attention{}, Custom{},
 	SoftmaxGradient{}, NormGradient{}, AttentionGradient{},
 }
 
@@ -97,6 +97,9 @@ func (Gather) Traits() Traits { return Traits{} }
 
 func (Scatter) Name() string   { return "scatter" }
 func (Scatter) Traits() Traits { return Traits{KeepsOutput: true} }
+
+func (Resample) Name() string   { return "resample" }
+func (Resample) Traits() Traits { return Traits{} }
 
 func (Softmax) Name() string   { return "softmax" }
 func (Softmax) Traits() Traits { return Traits{Decomposes: true, Tuned: true} }

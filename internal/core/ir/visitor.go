@@ -18,6 +18,7 @@ type Visitor interface {
 	Pool()
 	Gather()
 	Scatter()
+	Resample()
 	Softmax()
 	Norm()
 	Attention()
@@ -37,6 +38,7 @@ func (Conv) Accept(v Visitor)      { v.Conv() }
 func (Pool) Accept(v Visitor)      { v.Pool() }
 func (Gather) Accept(v Visitor)    { v.Gather() }
 func (Scatter) Accept(v Visitor)   { v.Scatter() }
+func (Resample) Accept(v Visitor)  { v.Resample() }
 func (Softmax) Accept(v Visitor)   { v.Softmax() }
 func (Norm) Accept(v Visitor)      { v.Norm() }
 func (Attention) Accept(v Visitor) { v.Attention() }

@@ -58,13 +58,14 @@ func (p *problems) Norm()      { p.setRows(p.t.norm) }
 
 // These kinds have one plain kernel. A test holds that each tuned kind has a problem.
 
-func (*problems) Map()     {}
-func (*problems) Scan()    {}
-func (*problems) Sort()    {}
-func (*problems) Pool()    {}
-func (*problems) Gather()  {}
-func (*problems) Scatter() {}
-func (*problems) Custom()  {}
+func (*problems) Map()      {}
+func (*problems) Scan()     {}
+func (*problems) Sort()     {}
+func (*problems) Pool()     {}
+func (*problems) Gather()   {}
+func (*problems) Scatter()  {}
+func (*problems) Resample() {}
+func (*problems) Custom()   {}
 
 func (*problems) SoftmaxGradient()   {}
 func (*problems) NormGradient()      {}

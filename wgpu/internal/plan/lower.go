@@ -77,6 +77,11 @@ func (t *kindTable) NormGradient() {
 // AttentionGradient declines. Its steps are batched products, which fill a GPU.
 func (t *kindTable) AttentionGradient() { t.lower = func() { t.b.fail(backend.ErrDecompose) } }
 
+// Resample fails, since only the CPU is asked for it.
+func (t *kindTable) Resample() {
+	t.lower = func() { t.b.fail(fmt.Errorf("a sparse product is %w", backend.ErrUnsupported)) }
+}
+
 // Custom fails, since a user's shader is its own plan.
 func (t *kindTable) Custom() {
 	t.lower = func() { t.b.fail(fmt.Errorf("planning a custom kernel is %w", backend.ErrUnsupported)) }
