@@ -60,7 +60,7 @@ func TestReadsPythonsLayout(t *testing.T) {
 		s.wantError("absent", "no such file", hub.Options{Revision: firstCommit})
 		write(t, filepath.Join(s.cache, "trees", firstCommit+".json"), `{"format_version": 1, "files": {"config.json": {"size": 67}}}`)
 		s.wantError("unlisted", "no such file", hub.Options{Revision: firstCommit})
-		if err := s.wantError(config, "not cached", hub.Options{Offline: true}); errors.Is(err, fs.ErrNotExist) {
+		if err := s.failure(config, "not cached", hub.Options{Offline: true}); errors.Is(err, fs.ErrNotExist) {
 			t.Error("a listed file looks absent")
 		}
 		s.want(weights, weightsText, hub.Options{Revision: firstCommit})
@@ -86,7 +86,7 @@ func TestBadCachedFileIsReplaced(t *testing.T) {
 				path := fill(s)
 				write(t, path, damage(weightsText))
 				if name != "Python's with no links" { // which leaves no hash behind
-					if err := s.wantError(weights, "damaged", hub.Options{Offline: true}); errors.Is(err, fs.ErrNotExist) {
+					if err := s.failure(weights, "damaged", hub.Options{Offline: true}); errors.Is(err, fs.ErrNotExist) {
 						t.Error("a damaged file looks absent")
 					}
 				}
@@ -147,7 +147,7 @@ func TestCacheAnswersWhenTheHubDoesNot(t *testing.T) {
 			s.fail(http.MethodGet, always(f)...)
 			s.want(config, configText, hub.Options{})
 			s.wantError("absent", "no such file", hub.Options{})
-			if err := s.wantError(weights, "", hub.Options{}); errors.Is(err, fs.ErrNotExist) {
+			if err := s.failure(weights, "", hub.Options{}); errors.Is(err, fs.ErrNotExist) {
 				t.Errorf("a fault made the file look absent: %v", err)
 			}
 		})
@@ -162,10 +162,10 @@ func TestOfflineAsksNothing(t *testing.T) {
 	for _, value := range []string{"1", "true", "YES", "on"} {
 		t.Setenv("HF_HUB_OFFLINE", value)
 		s.want(config, configText, hub.Options{})
-		if err := s.wantError("absent", "no such file", hub.Options{}); !errors.Is(err, fs.ErrNotExist) || errors.Is(err, hub.ErrOffline) {
+		if err := s.failure("absent", "no such file", hub.Options{}); !errors.Is(err, fs.ErrNotExist) || errors.Is(err, hub.ErrOffline) {
 			t.Errorf("got %v", err)
 		}
-		if err := s.wantError(weights, "HF_HUB_OFFLINE", hub.Options{}); !errors.Is(err, fs.ErrNotExist) || !errors.Is(err, hub.ErrOffline) {
+		if err := s.failure(weights, "HF_HUB_OFFLINE", hub.Options{}); !errors.Is(err, fs.ErrNotExist) || !errors.Is(err, hub.ErrOffline) {
 			t.Errorf("got %v", err)
 		}
 	}

@@ -156,7 +156,7 @@ func TestLastingFaultEntersNoCache(t *testing.T) {
 				return // one source is enough for a fault that takes time
 			}
 			s.fail(http.MethodGet, always(c.fault)...)
-			if err := s.wantError(file, c.want, hub.Options{}); errors.Is(err, fs.ErrNotExist) || strings.Contains(err.Error(), "secret") {
+			if err := s.failure(file, c.want, hub.Options{}); errors.Is(err, fs.ErrNotExist) || strings.Contains(err.Error(), "secret") {
 				t.Errorf("the error calls the file absent, or shows the signature: %v", err)
 			}
 			s.wantError(file, "not cached", hub.Options{Offline: true})

@@ -105,7 +105,7 @@ func TestBadArgumentsAskNothing(t *testing.T) {
 		}
 	}
 	for _, name := range []string{"", ".", "..", "../a", "a/../b", "/a", "a//b", `..\a`, "a\x00"} {
-		if err := s.wantError(name, "not the name of a file", hub.Options{}); !errors.Is(err, fs.ErrInvalid) {
+		if err := s.failure(name, "not the name of a file", hub.Options{}); !errors.Is(err, fs.ErrInvalid) {
 			t.Errorf("the file %q: got %v", name, err)
 		}
 	}
@@ -144,13 +144,13 @@ func TestRefusalsNameTheirCause(t *testing.T) {
 	} {
 		s := newServer(t)
 		s.fail(http.MethodHead, c.fault) // once, so that a second try would succeed
-		if err := s.wantError(config, c.words, hub.Options{}); !errors.Is(err, c.class) || errors.Is(err, fs.ErrNotExist) {
+		if err := s.failure(config, c.words, hub.Options{}); !errors.Is(err, c.class) || errors.Is(err, fs.ErrNotExist) {
 			t.Errorf("%v matches the wrong errors", err)
 		}
 	}
 	s := newServer(t)
 	s.fail(http.MethodHead, always(drop)...)
-	if err := s.wantError(config, "the connection failed", hub.Options{}); !errors.Is(err, hub.ErrOffline) {
+	if err := s.failure(config, "the connection failed", hub.Options{}); !errors.Is(err, hub.ErrOffline) {
 		t.Errorf("got %v", err)
 	}
 }

@@ -104,7 +104,7 @@ func TestTwoVersionsAreNotSpliced(t *testing.T) {
 func TestBare404IsBelievedOnlyWhileTheServerIsAway(t *testing.T) {
 	s, bare := newServer(t), refuse(http.StatusNotFound)
 	s.fail(http.MethodHead, bare)
-	if err := s.wantError(weights, "no such file", hub.Options{}); !errors.Is(err, fs.ErrNotExist) || errors.Is(err, hub.ErrNotFound) {
+	if err := s.failure(weights, "no such file", hub.Options{}); !errors.Is(err, fs.ErrNotExist) || errors.Is(err, hub.ErrNotFound) {
 		t.Errorf("got %v", err)
 	}
 	s.want(config, configText, hub.Options{})
@@ -115,7 +115,7 @@ func TestBare404IsBelievedOnlyWhileTheServerIsAway(t *testing.T) {
 
 	s = newServer(t)
 	s.fail(http.MethodHead, always(bare)...)
-	if err := s.wantError(weights, "was not found", hub.Options{}); !errors.Is(err, hub.ErrNotFound) {
+	if err := s.failure(weights, "was not found", hub.Options{}); !errors.Is(err, hub.ErrNotFound) {
 		t.Errorf("got %v", err)
 	}
 }

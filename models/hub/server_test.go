@@ -117,7 +117,7 @@ func (s *server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	onCDN := !s.isHub(r)
 	redirects := found && !plain && !onCDN && path.Ext(name) == ".bin"
 	var next fault
-	if queue := s.faults[r.Method]; len(queue) > 0 && !(redirects && r.Method == http.MethodGet) {
+	if queue := s.faults[r.Method]; len(queue) > 0 && (!redirects || r.Method != http.MethodGet) {
 		next, s.faults[r.Method] = queue[0], queue[1:]
 	}
 	s.mu.Unlock()
@@ -195,7 +195,13 @@ func (s *server) want(name, contents string, opts hub.Options) string {
 }
 
 // wantError downloads a file, and checks that the error has some words in it.
-func (s *server) wantError(name, words string, opts hub.Options) error {
+func (s *server) wantError(name, words string, opts hub.Options) {
+	s.t.Helper()
+	_ = s.failure(name, words, opts)
+}
+
+// failure is wantError for a test that has more to ask of the error.
+func (s *server) failure(name, words string, opts hub.Options) error {
 	s.t.Helper()
 	path, err := hub.Download(s.t.Context(), repo, name, opts)
 	if err == nil || !strings.Contains(err.Error(), words) || path != "" {

@@ -137,7 +137,7 @@ func (t *transfer) receive(ctx context.Context, file partialFile, want *metadata
 // copyBody appends to file the new part of a body that begins at the offset start.
 func (t *transfer) copyBody(file partialFile, body io.Reader, start, size int64) error {
 	// A server that ignores ranges sends everything again.
-	if _, err := io.CopyN(io.Discard, body, t.progress.Done-start); err == io.EOF {
+	if _, err := io.CopyN(io.Discard, body, t.progress.Done-start); errors.Is(err, io.EOF) {
 		if size < 0 {
 			return t.discard(file, errors.New("it is shorter than it was"))
 		}

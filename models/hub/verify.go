@@ -101,7 +101,8 @@ func checkNotErrorPage(name string, contents *io.SectionReader) error {
 		return errors.New("it is a web page: does this network need a sign-in?")
 	}
 	var fields map[string]any
-	if json.Unmarshal(start, &fields) != nil || len(fields) > 5 {
+	_ = json.Unmarshal(start, &fields) // anything but a whole object has no fields
+	if len(fields) > 5 {               // an error is brief
 		return nil
 	}
 	for _, key := range []string{"error", "errors", "message", "detail"} {

@@ -49,7 +49,7 @@ func (b watchedBody) Read(p []byte) (int, error) {
 	b.watch.timer.Reset(b.watch.limit)
 	n, err := b.body.Read(p)
 	b.watch.timer.Stop()
-	if err != nil && err != io.EOF {
+	if err != nil && !errors.Is(err, io.EOF) {
 		err = b.watch.explain(err)
 	}
 	return n, err
