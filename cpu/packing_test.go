@@ -122,6 +122,11 @@ func TestPackedWeightsAreSharedAndFreed(t *testing.T) {
 		if n.expectAgreement("with another shape", more); held() != packed {
 			t.Errorf("a second shape took the program from %d bytes to %d", packed, held())
 		}
+		other := ops.Compile(n.forward)
+		other.Run(n.s, few)[0].Release()
+		if other.Close(); held() != packed {
+			t.Errorf("closing another program of the same weights took this one from %d bytes to %d", packed, held())
+		}
 		if n.program.Close(); held() != 0 {
 			t.Errorf("a closed program holds %d bytes", held())
 		}

@@ -114,14 +114,18 @@ func (d *Device) evictPacked() (evicted bool) {
 	return evicted
 }
 
-// releasePacked frees the packed copies of the weights that some steps read. Any
-// other recording that wants them makes them again.
-func (d *Device) releasePacked(steps []*step) {
+// countPackers notes that a recording's steps have come or gone, and frees the packed copies that
+// no recording wants any more. So a program that evicts one recording does not pack anew for the others.
+func (d *Device) countPackers(steps []*step, change int) {
 	d.mu.Lock()
 	defer d.mu.Unlock()
 	for _, s := range steps {
-		if s.hasConstant() {
-			d.dropPacked(s.in[packedInput].storage)
+		if !s.hasConstant() {
+			continue
+		}
+		st := s.in[packedInput].storage
+		if st.packers += change; st.packers == 0 {
+			d.dropPacked(st)
 		}
 	}
 }

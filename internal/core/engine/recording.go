@@ -51,6 +51,7 @@ func newRecording(ctx context.Context, t *trace, results []*Tensor) (*recording,
 		t.discard()
 		return nil, err
 	}
+	t.device.countPackers(t.steps, 1)
 	return r, nil
 }
 
@@ -96,7 +97,7 @@ func (r *recording) release() {
 	if r.users.Add(-1) > 0 {
 		return
 	}
-	r.device.releasePacked(r.steps)
+	r.device.countPackers(r.steps, -1)
 	r.discard()
 	if r.device.enter(context.Background()) != nil {
 		return

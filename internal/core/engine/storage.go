@@ -21,6 +21,8 @@ type storage struct {
 	err    error         // why its contents are not to be trusted
 	checks []*check      // on which its contents depend; shared, so never changed
 	packed *packedCopies // of its contents, or nil
+
+	packers int // the steps of live recordings that read packed copies of it
 }
 
 // newStorage returns a storage of arbitrary contents, with one reference.
