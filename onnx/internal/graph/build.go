@@ -202,7 +202,7 @@ func (b *builder) kernel(ns *namespace, source *wire.Node, inputs []*Value) ([]*
 		b.lacks("operator %v", id)
 		return nil, nil
 	case !imported:
-		return nil, errors.New("the model names no opset: it is truncated, or not an ONNX model")
+		return nil, wire.Missing("opset")
 	case opset < operator.FirstOpset || opset > operator.LastOpset:
 		b.lacks("opset %d (only %d to %d are)", opset, operator.FirstOpset, operator.LastOpset)
 		return nil, nil

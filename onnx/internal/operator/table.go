@@ -51,15 +51,6 @@ var table = sync.OnceValue(func() map[string]row {
 	return rows
 })
 
-// Supported returns the first opset in which each operator runs.
-func Supported() map[string]int {
-	since := map[string]int{}
-	for name, r := range table() {
-		since[name] = cmp.Or(r.since, FirstOpset)
-	}
-	return since
-}
-
 // New returns the kernel of a node of the default domain. If the node asks for something
 // that is not supported, it returns phrases that name each such thing. An error means that
 // the node is malformed.

@@ -12,6 +12,7 @@ import (
 
 	"google.golang.org/protobuf/encoding/protowire"
 
+	"github.com/weftgpu/weft/internal/core/engine"
 	"github.com/weftgpu/weft/internal/files/tensorio"
 )
 
@@ -69,9 +70,14 @@ func Parse(ctx context.Context, r io.Reader, sink Sink) (*Model, error) {
 	case prefix[0] != byte(protowire.EncodeTag(1, protowire.VarintType)):
 		return nil, tensorio.Identify(prefix).InsteadOf(format)
 	case p.err == nil:
-		return nil, errors.New("the file has no graph: it is truncated, or not an ONNX model")
+		return nil, Missing("graph")
 	}
 	return nil, p.err
+}
+
+// Missing returns the error for a model that lacks a part which every model has.
+func Missing(part string) error {
+	return engine.Errorf(io.ErrUnexpectedEOF, "the file has no %s: it is truncated, or not an ONNX model", part)
 }
 
 // record returns a new part of the model, which it counts against the limit.
