@@ -69,7 +69,9 @@ func TestAllFilesComeFromOneCommit(t *testing.T) {
 
 	s.want(weights, "new", hub.Options{})
 	s.take("")
-	s.want(config, configText, hub.Options{}) // the commits share it
+	if _, err := os.Readlink(s.want(config, configText, hub.Options{})); err != nil {
+		s.take("") // commits share a file only through links
+	}
 	s.want(weights, weightsText, hub.Options{Revision: "refs/pr/1"})
 	s.wantNoDownload()
 	s.want(weights, "new", hub.Options{Offline: true})

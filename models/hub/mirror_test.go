@@ -58,7 +58,7 @@ func TestBodyOfUnknownLengthIsAskedForTwice(t *testing.T) {
 func TestOddFilesAreNotTakenForFaults(t *testing.T) {
 	files := map[string]string{
 		"vocab.json": `{"error": 5, "message": 6}`, "limits.json": "\ufeff" + `{"max": Infinity, "fill": NaN}`,
-		"README.md": webPage(""), "vocab.txt": "<s>\n</s>\n<unk>\n", "a folder/é #1?%.txt": "text",
+		"README.md": webPage(""), "vocab.txt": "<s>\n</s>\n<unk>\n", "a folder/é #1%.txt": "text",
 	}
 	s := newBareServer(t)
 	for name, contents := range files {

@@ -151,7 +151,7 @@ func publish(blob, path string, hashed, isNew bool) error {
 	temp := filepath.Join(filepath.Dir(blob), rand.Text()+".tmp")
 	defer os.Remove(temp)
 	switch {
-	case hashed && !isTrue(os.Getenv("HF_HUB_DISABLE_SYMLINKS")) && os.Symlink(target, temp) == nil:
+	case hashed && symlink(target, temp):
 	case isNew || !hashed:
 		return os.Rename(blob, path)
 	default:
@@ -160,6 +160,15 @@ func publish(blob, path string, hashed, isNew bool) error {
 		}
 	}
 	return os.Rename(temp, path)
+}
+
+// symlink reports whether it made a link. Wine claims to, and makes none.
+func symlink(target, path string) bool {
+	if isTrue(os.Getenv("HF_HUB_DISABLE_SYMLINKS")) || os.Symlink(target, path) != nil {
+		return false
+	}
+	_, err := os.Readlink(path)
+	return err == nil
 }
 
 // duplicate gives a file a second name, or else copies it.

@@ -158,7 +158,7 @@ func (t *transfer) copyBody(file partialFile, body io.Reader, start, size int64)
 			}
 			t.advance(t.progress.Done+int64(n), size)
 		}
-		if err == io.EOF {
+		if errors.Is(err, io.EOF) {
 			return nil
 		} else if err != nil {
 			return err
