@@ -15,11 +15,12 @@ slow_setups='^TestCases$/^(shared|shared-hardware|embedded-lowlimits)$'
 # go test would vet every dependency again for each platform. scripts/lint vets.
 GOFLAGS+=" -vet=off"
 
-# choose_suites "ALL" NAME... sets suites to the names, or with none to them all.
+# choose_suites "USUAL" NAME... sets suites to the names, or with none to the usual
+# ones. Those in rare_suites run only when they are named.
 choose_suites() {
-  local all=$1 name
+  local usual=$1 all=$1${rare_suites:+ $rare_suites} name
   shift
-  read -ra suites <<<"${*:-$all}"
+  read -ra suites <<<"${*:-$usual}"
   for name in "${suites[@]}"; do
     [[ " $all " == *" $name "* ]] || {
       echo "usage: $0 [${all// /] [}]" >&2
