@@ -156,6 +156,11 @@ func openDevice(ctx context.Context, name string) (*tensor.Device, error) {
 	return dev, err
 }
 
+// needsCPU reports whether work that failed on dev with err might succeed on the CPU.
+func needsCPU(dev *tensor.Device, err error) bool {
+	return dev.Info().API != "cpu" && (errors.Is(err, tensor.ErrUnsupported) || errors.Is(err, tensor.ErrOutOfMemory))
+}
+
 // openDevices opens each named device once, or else the CPU and each adapter. The
 // caller closes what it returns, also with an error.
 func openDevices(ctx context.Context, names []string) (devices []*tensor.Device, err error) {

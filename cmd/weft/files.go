@@ -1,6 +1,7 @@
 package main
 
 import (
+	"bytes"
 	"errors"
 	"fmt"
 	"io"
@@ -28,6 +29,15 @@ func closeInput(f *os.File) {
 	if f != os.Stdin {
 		_ = f.Close() // it was only read
 	}
+}
+
+// randomAccess returns all of f. A pipe has to be read into memory for that.
+func randomAccess(f *os.File) (*io.SectionReader, error) {
+	if size, err := f.Seek(0, io.SeekEnd); err == nil {
+		return io.NewSectionReader(f, 0, size), nil
+	}
+	data, err := io.ReadAll(f)
+	return io.NewSectionReader(bytes.NewReader(data), 0, int64(len(data))), err
 }
 
 // writeOutput replaces the file at path only if fill succeeds.

@@ -15,6 +15,7 @@ import (
 	"github.com/weftgpu/weft/internal/apps/cli"
 	"github.com/weftgpu/weft/internal/files/tensorio"
 	"github.com/weftgpu/weft/npy"
+	"github.com/weftgpu/weft/onnx"
 	"github.com/weftgpu/weft/safetensors"
 )
 
@@ -24,12 +25,16 @@ Usage: weft inspect FILE...
 Lists each tensor's name, type, shape and size, and any metadata, and checks that
 the data is all there. A FILE is a .npy, .npz or safetensors file, whatever its
 name, or the index or folder of a sharded model. "-" is standard input.
+
+For an ONNX model it lists the inputs, outputs and operators, and any that Weft
+does not support.
 `
 
 // contents is what a file holds, whatever its format.
 type contents struct {
 	tensors  []stored
 	metadata map[string]string
+	model    *onnx.Info // in place of those, for an ONNX file
 }
 
 // stored has the fields that npy.Info and safetensors.Info share.
@@ -89,8 +94,14 @@ func examineFile(ctx context.Context, f *os.File) (contents, error) {
 		return examineArchive(ctx, f)
 	case tensorio.Safetensors:
 		return fromSafetensors(safetensors.Stat(ctx, r))
+	case tensorio.ONNX:
+		model, err := onnx.Stat(ctx, r)
+		if err != nil {
+			return contents{}, forUsers(err)
+		}
+		return contents{model: model}, nil
 	default:
-		return contents{}, format.InsteadOf("a .npy, .npz or safetensors file")
+		return contents{}, format.InsteadOf("a .npy, .npz, safetensors or ONNX file")
 	}
 }
 
@@ -135,6 +146,9 @@ func fromSafetensors(h *safetensors.Header, err error) (contents, error) {
 }
 
 func (c contents) describe(path string) string {
+	if c.model != nil {
+		return describeModel(path, c.model)
+	}
 	var rows, b strings.Builder
 	var elements, size int64
 	for _, t := range c.tensors {
@@ -146,11 +160,17 @@ func (c contents) describe(path string) string {
 		rows.WriteString(row(t))
 	}
 	fmt.Fprintf(&b, "%s: %s, %s, %s\n", path, plural(int64(len(c.tensors)), "tensor"), plural(elements, "element"), byteSize(size))
-	for _, key := range slices.Sorted(maps.Keys(c.metadata)) {
-		fmt.Fprintf(&b, "metadata %s: %s\n", cli.Printable(key), cli.Printable(c.metadata[key]))
-	}
+	b.WriteString(describeMetadata(c.metadata))
 	if len(c.tensors) > 0 {
 		b.WriteString("\n" + table("NAME\tSTORED\tLOADS AS\tSHAPE\tSIZE\n"+rows.String()))
+	}
+	return b.String()
+}
+
+func describeMetadata(metadata map[string]string) string {
+	var b strings.Builder
+	for _, key := range slices.Sorted(maps.Keys(metadata)) {
+		fmt.Fprintf(&b, "metadata %s: %s\n", cli.Printable(key), cli.Printable(metadata[key]))
 	}
 	return b.String()
 }

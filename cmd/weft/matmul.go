@@ -62,7 +62,7 @@ func matmul(ctx context.Context, args []string, stdout io.Writer) error {
 	defer dev.Close()
 
 	c, err := multiply(ctx, dev, a, b)
-	if *device == "" && dev.Info().API != "cpu" && (errors.Is(err, tensor.ErrUnsupported) || errors.Is(err, tensor.ErrOutOfMemory)) {
+	if *device == "" && needsCPU(dev, err) {
 		c, err = multiply(ctx, host, a, b)
 	}
 	if err != nil {

@@ -22,6 +22,7 @@ const (
 	NPY         Format = "a .npy file"
 	NPZ         Format = "a .npz archive"
 	Safetensors Format = "a safetensors file"
+	ONNX        Format = "an ONNX model"
 	JSON        Format = "JSON text"
 	Zip         Format = "a zip archive"
 	TorchZip    Format = "a PyTorch checkpoint (a zip of pickles)"
@@ -98,6 +99,8 @@ func Identify(prefix []byte) Format {
 		return hdf5
 	case begins("GGUF"):
 		return gguf
+	case isONNX(prefix):
+		return ONNX
 	case begins("\xff\xfe\x00\x00", "\x00\x00\xfe\xff"):
 		return utf32
 	case begins("\xff\xfe", "\xfe\xff"), isUnmarkedUTF16(prefix):
@@ -120,6 +123,14 @@ func identifyZip(prefix []byte) Format {
 		return TorchZip
 	}
 	return Zip
+}
+
+// isONNX recognizes a format that has no magic number. Protocol buffers write fields
+// in order, so a model begins with a small ir_version, and then the tag of one of
+// the fields from producer_name to opset_import.
+func isONNX(prefix []byte) bool {
+	const versionTag, laterTags = 0x08, "\x12\x1a\x22\x28\x32\x3a\x42"
+	return len(prefix) > 2 && prefix[0] == versionTag && 0 < prefix[1] && prefix[1] < 0x80 && strings.IndexByte(laterTags, prefix[2]) >= 0
 }
 
 // isUnmarkedUTF16 recognizes Latin text with no byte order mark, in which every
