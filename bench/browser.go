@@ -19,6 +19,7 @@ import (
 
 	"github.com/weftgpu/weft/internal/apps/bench"
 	"github.com/weftgpu/weft/internal/apps/bench/model"
+	"github.com/weftgpu/weft/internal/apps/bench/onnxmodel"
 	"github.com/weftgpu/weft/internal/testing/chromium"
 	"github.com/weftgpu/weft/models/hub"
 )
@@ -126,6 +127,7 @@ func (f *field) buildSite(ctx context.Context) (http.Handler, error) {
 		http.ServeFileFS(w, r, os.DirFS(f.scratch), r.PathValue("name"))
 	})
 	mux.Handle("/onnx/", http.StripPrefix("/onnx", http.FileServer(http.Dir(f.onnxFolder()))))
+	mux.Handle("/onnx-model/", http.StripPrefix("/onnx-model", http.FileServer(http.Dir(filepath.Join(f.onnxModels, onnxmodel.InBrowser)))))
 	// To the page, this server is a mirror of the hub.
 	mux.HandleFunc("/hub/"+model.InBrowser.Repo+"/resolve/main/{file...}", func(w http.ResponseWriter, r *http.Request) {
 		switch path, err := hub.Download(ctx, model.InBrowser.Repo, r.PathValue("file"), hub.Options{}); {

@@ -25,6 +25,8 @@ type field struct {
 	scratch string // holds operands, and Weft's wasm build
 	python  string // an interpreter to use as it is; "" to install one
 
+	onnxModels string // has a folder for each ONNX model
+
 	processor *tensor.Device
 	adapters  map[string]*tensor.Device
 	site      string // the address of the browsers' pages, once it is served
@@ -44,7 +46,8 @@ func newField(python string) (*field, error) {
 	scratch, err := os.MkdirTemp("", "weft-bench")
 	return &field{
 		module: module, cache: filepath.Join(cache, "weft", "bench"), scratch: scratch, python: python,
-		adapters: map[string]*tensor.Device{}, pages: map[browserKind]*page{},
+		onnxModels: filepath.Join(cache, "weft", "bench", "onnx-models"),
+		adapters:   map[string]*tensor.Device{}, pages: map[browserKind]*page{},
 	}, err
 }
 

@@ -18,6 +18,7 @@ import (
 
 	"github.com/weftgpu/weft/internal/apps/bench"
 	"github.com/weftgpu/weft/internal/apps/bench/model"
+	"github.com/weftgpu/weft/internal/apps/bench/onnxmodel"
 	"github.com/weftgpu/weft/internal/apps/bench/report"
 	"github.com/weftgpu/weft/internal/apps/bench/sweep"
 	"github.com/weftgpu/weft/internal/apps/bench/tokenizing"
@@ -29,6 +30,7 @@ const help = `
 Usage: go run ./bench [OP ...] [flags]
        go run ./bench tokenize [flags]
        go run ./bench sweep [flags]
+       go run ./bench onnx [MODEL ...] [flags]
 
 Installs pinned peers into the user's cache folder, runs them beside Weft, and writes
 a table, a JSON file and an HTML report. OP is one of those of "weft bench", a model
@@ -39,6 +41,10 @@ train-gpt) or "training". With no OP it runs a short list of each kind.
 
 The sweep times every op on the CPU beside NumPy, or PyTorch where NumPy has no such
 op. It writes a table, the worst rows first, and a JSON file.
+
+"onnx" runs ONNX files beside ONNX Runtime, and reports as the sweep does. MODEL is
+minilm, minilm-quantised, piper, resnet50, vit, distilbert or whisper; add
+-torchscript or -dynamo to the last four for just one of PyTorch's exporters.
 
 Peers: %s
 `
@@ -64,12 +70,15 @@ type options struct {
 	models []model.Model
 	jobs   []training.Job
 	rows   []sweep.Row
+	onnx   []onnxmodel.Model
 	peers  []peer
 
 	runner  bench.Runner
 	threads int
 	python  string
 	output  string
+
+	onnxFolder string
 }
 
 func parse(args []string, stdout io.Writer) (*options, error) {
@@ -85,6 +94,7 @@ func parse(args []string, stdout io.Writer) (*options, error) {
 	flags.IntVar(&o.runner.Rounds, "rounds", 9, "give each library this `number` of turns")
 	flags.IntVar(&o.threads, "threads", 0, "give each library on the CPU this `number` of threads (default GOMAXPROCS)")
 	flags.StringVar(&o.python, "python", "", "use this `interpreter` and its packages, and install none")
+	flags.StringVar(&o.onnxFolder, "onnx", "", "keep the ONNX models in this `folder`, and not in the cache")
 	flags.StringVar(&o.output, "o", "weft-bench", "write `name`.json and name.html")
 	names, err := flags.Parse(args, stdout)
 	if err != nil {
@@ -104,6 +114,11 @@ func parse(args []string, stdout io.Writer) (*options, error) {
 		o.rows, err = chooseRows(*rowPattern)
 	case *rowPattern != "":
 		err = errors.New("--rows is for the sweep")
+	case len(names) > 0 && names[0] == onnxmodel.Op:
+		var peerErr error
+		o.peers, peerErr = chooseONNXPeers(*peerList)
+		o.onnx, err = chooseONNX(names[1:])
+		err = cmp.Or(err, peerErr)
 	default:
 		var peerErr error
 		o.peers, peerErr = choosePeers(*peerList)
@@ -139,6 +154,8 @@ func run(ctx context.Context, args []string, stdout io.Writer) error {
 	}
 	if o.rows != nil {
 		compare = runSweep
+	} else if o.onnx != nil {
+		compare = runONNX
 	}
 	if err := compare(ctx, o, f, r, stdout); err != nil {
 		return err

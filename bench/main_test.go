@@ -37,3 +37,22 @@ func TestCommandLines(t *testing.T) {
 		}
 	}
 }
+
+func TestONNXCommandLines(t *testing.T) {
+	for line, want := range map[string]string{
+		"onnx":                          "11 models, 2 peers",
+		"onnx minilm --peers ort-web":   "1 models, 1 peers",
+		"onnx vit whisper-dynamo piper": "4 models, 2 peers",
+		"onnx mini":                     "unknown ONNX model",
+		"onnx --peers pytorch":          "only onnxruntime and ort-web",
+	} {
+		o, err := parse(strings.Fields(line), io.Discard)
+		got := fmt.Sprint(err)
+		if err == nil {
+			got = fmt.Sprintf("%d models, %d peers", len(o.onnx), len(o.peers))
+		}
+		if !strings.HasPrefix(got, want) {
+			t.Errorf("%s: got %q, want %q", line, got, want)
+		}
+	}
+}

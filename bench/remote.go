@@ -24,7 +24,7 @@ import (
 // library: the operands, the checks and the rounds are the same for all.
 //
 //	hello      names the library and its device, and any DTypes that it takes besides f32 and f64
-//	prepare    loads the operands of Work, or of a Formula, onto the device, or says Unavailable
+//	prepare    loads the operands of Work or of a Formula, or the ONNX model in a Folder, or says Unavailable
 //	sample     does the work, and gives the Values of the result At some positions
 //	run        does it Runs times, waits for the device, and gives the Seconds
 //	weigh      gives the most Bytes that the work holds at once, if prepare said that it Weighs
@@ -34,6 +34,7 @@ type request struct {
 	Do       string      `json:"do"`
 	Work     *bench.Work `json:"work,omitempty"`
 	Formula  string      `json:"formula,omitempty"`
+	Folder   string      `json:"folder,omitempty"`
 	Operands []operand   `json:"operands,omitempty"`
 	At       []int       `json:"at,omitempty"`
 	Runs     int         `json:"runs,omitempty"`

@@ -56,6 +56,7 @@ class Library:
     wait: Callable[[], None] = lambda: None
     device: str = ""
     more_dtypes: tuple[str, ...] = ()  # that it is run on, besides f32 and f64
+    open_onnx: Callable[[str], Step | None] = lambda folder: None
 
 
 def numpy_library(threads: int) -> Library:
@@ -171,7 +172,14 @@ def onnx_library(threads: int) -> Library:
         load = models.ONNX.get(work["op"])
         return load(work["shape"], threads) if load else None
 
-    return Library(f"ONNX Runtime {onnxruntime.__version__}", prepare)
+    def open_onnx(folder: str) -> Step:
+        options = onnxruntime.SessionOptions()
+        options.intra_op_num_threads = threads
+        session = onnxruntime.InferenceSession(os.path.join(folder, "model.onnx"), options, providers=["CPUExecutionProvider"])
+        inputs = dict(np.load(os.path.join(folder, "inputs.npz")))
+        return lambda: session.run(None, inputs)[0]
+
+    return Library(f"ONNX Runtime {onnxruntime.__version__}", prepare, open_onnx=open_onnx)
 
 
 class Server:
@@ -183,6 +191,8 @@ class Server:
 
     def bind(self, request: dict[str, Any], widen: bool) -> Any:
         """Returns the step that a request describes, or None if the library has none."""
+        if "folder" in request:
+            return self.library.open_onnx(request["folder"])
         operands = [self.library.load(operand, widen) for operand in request.get("operands", [])]
         if "formula" in request:
             return formulas.bind(request["formula"], operands, self.library.modules)

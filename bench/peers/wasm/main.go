@@ -11,6 +11,7 @@ import (
 	"github.com/weftgpu/weft/cpu"
 	"github.com/weftgpu/weft/internal/apps/bench"
 	"github.com/weftgpu/weft/internal/apps/bench/model"
+	"github.com/weftgpu/weft/internal/apps/bench/onnxmodel"
 	"github.com/weftgpu/weft/internal/apps/bench/training"
 	"github.com/weftgpu/weft/models/hub"
 	"github.com/weftgpu/weft/wasm"
@@ -43,6 +44,10 @@ func main() {
 					return err
 				}
 				contender = model.Weft{Weft: weft, Model: model.InBrowser, Files: files}
+			case onnxmodel.Op:
+				if contender, err = fetchONNX(ctx, weft); err != nil {
+					return err
+				}
 			case training.MLP.Name:
 				contender = training.Weft{Weft: weft, Job: training.MLP}
 			}

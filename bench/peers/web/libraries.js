@@ -4,7 +4,7 @@ import { onnxModel, onnxOps } from "./onnx.js";
 import { trainWithJaxJS, trainWithTFJS } from "./training.js";
 
 /** @typedef {{op: string, shape: number[], dtype: string, layout?: string}} Work */
-/** @typedef {{data: Float32Array, shape: number[], transposed: boolean}} Operand */
+/** @typedef {{name: string, data: Float32Array, shape: number[], transposed: boolean}} Operand */
 
 /**
  * @typedef {object} Trial
@@ -150,6 +150,24 @@ async function tfJS() {
   };
 }
 
+/**
+ * Has ONNX Runtime Web run the benchmark's ONNX file on WebGPU, from inputs on the host to an output there.
+ * @param {any} ort
+ * @param {Operand[]} operands whose bytes are int64
+ * @returns {Promise<Trial>}
+ */
+async function runModelFile(ort, operands) {
+  const session = await ort.InferenceSession.create("onnx-model/model.onnx", { executionProviders: ["webgpu"] });
+  const feeds = Object.fromEntries(operands.map((o) => [o.name, new ort.Tensor(new BigInt64Array(o.data.buffer), o.shape)]));
+  return {
+    sample: async (at) => pick((await session.run(feeds))[session.outputNames[0]].data, at),
+    async run(runs) {
+      for (let i = 0; i < runs; i++) await session.run(feeds);
+    },
+    close: () => session.release(),
+  };
+}
+
 /** @returns {Promise<Library>} */
 async function onnxRuntimeWeb() {
   const ort = await importFile("node_modules/onnxruntime-web/dist/ort.webgpu.min.mjs");
@@ -157,6 +175,7 @@ async function onnxRuntimeWeb() {
   return {
     name: `ONNX Runtime Web ${await versionOf("onnxruntime-web")}`,
     async prepare(work, operands) {
+      if (work.op === "onnx") return runModelFile(ort, operands);
       if (!onnxOps.includes(work.op)) return undefined;
       const options = { executionProviders: ["webgpu"], preferredOutputLocation: "gpu-buffer" };
       const { model, inputs } = onnxModel(work, operands);

@@ -13,8 +13,13 @@ import (
 	"github.com/weftgpu/weft/tensor"
 )
 
-// ModelFile is the model's name in a folder.
-const ModelFile = "model.onnx"
+// The files in a folder, in the order in which they are written.
+const (
+	ModelFile     = "model.onnx"
+	InputsFile    = "inputs.npz"
+	OutputsFile   = "outputs.npz"
+	ToleranceFile = "tolerance.json"
+)
 
 // A Case is what a folder holds besides the model.
 type Case struct {
@@ -25,15 +30,15 @@ type Case struct {
 // Read loads a case onto dev. The caller releases it.
 func Read(ctx context.Context, dev *tensor.Device, folder fs.FS) (*Case, error) {
 	c := new(Case)
-	text, err := fs.ReadFile(folder, "tolerance.json")
+	text, err := fs.ReadFile(folder, ToleranceFile)
 	if err == nil {
 		err = json.Unmarshal(text, &c.Tolerance)
 	}
 	if err == nil {
-		c.Inputs, err = readArchive(ctx, dev, folder, "inputs.npz")
+		c.Inputs, err = readArchive(ctx, dev, folder, InputsFile)
 	}
 	if err == nil {
-		c.Outputs, err = readArchive(ctx, dev, folder, "outputs.npz")
+		c.Outputs, err = readArchive(ctx, dev, folder, OutputsFile)
 	}
 	if err != nil {
 		c.Release()
