@@ -5,6 +5,7 @@ import shutil
 from pathlib import Path
 
 import numpy as np
+import onnx
 from huggingface_hub import hf_hub_download
 from reference import make_chosen, tokenize, write_answers
 
@@ -27,9 +28,18 @@ def minilm(folder: Path) -> None:
 
 def minilm_quantised(folder: Path) -> None:
     download(MINILM, "onnx/model_quantized.onnx", folder)
-    # A last bit can move an activation to the next of its 256 levels, and later layers amplify that. ONNX Runtime
-    # differs from itself by 0.063 and 0.011 when its optimisations are turned off.
-    write_answers(folder, tokenize(MINILM), worst=0.2, typical=0.03)
+    # A last bit can move an activation to the next of its 256 levels, and each later layer amplifies that. ONNX Runtime
+    # differs from itself by up to 0.099 and 0.073 if the norms' weights change in their last bits, and by 1.0 and 0.53
+    # from the model that is not quantised.
+    write_answers(folder, tokenize(MINILM), worst=0.2, typical=0.12)
+
+
+def minilm_quantised_first_layer(folder: Path) -> None:
+    """The same file, with the output of its first layer, which can be held far more tightly."""
+    model = onnx.load(hf_hub_download(MINILM, "onnx/model_quantized.onnx"))
+    model.graph.output[0].name = "/encoder/layer.0/output/LayerNorm/Add_1_output_0"
+    onnx.save(model, folder / "model.onnx")
+    write_answers(folder, tokenize(MINILM), worst=0.02, typical=0.002)
 
 
 def piper(folder: Path) -> None:
@@ -48,4 +58,12 @@ def piper(folder: Path) -> None:
 
 
 if __name__ == "__main__":
-    make_chosen(__doc__, {"minilm": minilm, "minilm-quantised": minilm_quantised, "piper": piper})
+    make_chosen(
+        __doc__,
+        {
+            "minilm": minilm,
+            "minilm-quantised": minilm_quantised,
+            "minilm-quantised-first-layer": minilm_quantised_first_layer,
+            "piper": piper,
+        },
+    )
