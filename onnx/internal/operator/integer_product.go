@@ -12,18 +12,22 @@ import (
 type factor struct {
 	values *Tensor // i8
 	zero   *Tensor // i32
+
+	// These are known only of weights that [PrepareWeights] has seen.
+	symmetric bool    // whether the zero point is 0
+	sums      *Tensor // see columnSums
 }
 
 // factor returns an input of either sign with its optional zero point, which is another input.
 func (c *call) factor(i, zeroPoint int) factor {
-	f := factor{c.in(i), c.Zeros(dtype.I32)}
+	f := factor{values: c.in(i), zero: c.Zeros(dtype.I32)}
 	if c.has(zeroPoint) {
-		f.zero = c.Cast(c.in(zeroPoint), dtype.I32)
+		f.zero = c.as(c.in(zeroPoint), dtype.I32)
 	}
 	switch dt := f.values.DType(); dt {
 	case dtype.I8:
 	case dtype.U8:
-		f = factor{c.Cast(c.Xor(f.values, c.Scalar(128)), dtype.I8), c.plus(f.zero, -128)}
+		f.values, f.zero = c.Cast(c.Xor(f.values, c.Scalar(128)), dtype.I8), c.plus(f.zero, -128)
 	default:
 		refuse(tensor.ErrUnsupported, "a factor of %v is not supported, only of i8 or u8", dt)
 	}
@@ -33,12 +37,55 @@ func (c *call) factor(i, zeroPoint int) factor {
 	return f
 }
 
+// columnSums returns the sums of the columns of b − its zero point.
+func (c *call) columnSums(b factor) *Tensor {
+	if b.sums != nil {
+		return b.sums
+	}
+	return c.Sub(c.Sum(b.values, -2, ops.KeepDims), c.times(b.zero, float64(b.values.Dim(-2))))
+}
+
+// WeightInputs says which inputs of a product are its right factor and the zero point of
+// that. Sums lies past ONNX's own inputs, and is given only along with [PrepareWeights].
+type WeightInputs struct{ Weights, Zero, Sums int }
+
+// IntegerProducts lists the operators whose weights can be prepared.
+var IntegerProducts = map[string]WeightInputs{"MatMulInteger": {1, 3, 4}, "QLinearMatMul": {3, 5, 8}}
+
+// PrepareWeights returns the kernel that turns a matrix of weights and its optional zero point
+// into the three [WeightInputs]. The weights come out signed, so that a program can pack them
+// once. A zero point that is all 0 comes out as an array, so that a product can see that.
+func PrepareWeights() *Kernel {
+	return &Kernel{Outputs: 3, Traits: Eager | Cheap | Linear, function: func(c *call) *Tensor {
+		b := c.factor(0, 1)
+		c.set(2, c.columnSums(b))
+		c.set(1, b.zero)
+		if zeros, _ := c.download(c.outputs[1]).Ints(); !slices.ContainsFunc(zeros, func(zero int) bool { return zero != 0 }) {
+			c.outputs[1] = arrayOf([]int32{0})
+		}
+		return b.values
+	}}
+}
+
+// weights returns the right factor of one of the [IntegerProducts].
+func (c *call) weights(operator string) factor {
+	inputs := IntegerProducts[operator]
+	b := c.factor(inputs.Weights, inputs.Zero)
+	if b.sums = c.optional(inputs.Sums); b.sums != nil {
+		zero, isKnown := c.value(inputs.Zero).Number()
+		b.symmetric = isKnown && zero == 0
+	}
+	return b
+}
+
 // multiply returns (a − its zero point)·(b − its zero point) in i32, for matrices whose zero points
 // broadcast to them. The zero points enter through the sums of a's rows and of b's columns.
 func (c *call) multiply(a, b factor) *Tensor {
-	rowSums, columnSums := c.Sum(a.values, -1, ops.KeepDims), c.Sum(b.values, -2, ops.KeepDims)
-	centeredSums := c.Sub(columnSums, c.times(b.zero, float64(b.values.Dim(-2))))
-	return valid(c.Sub(c.Sub(c.MatMul(a.values, b.values), c.Mul(rowSums, b.zero)), c.Mul(a.zero, centeredSums)))
+	sums := c.Sub(c.MatMul(a.values, b.values), c.Mul(a.zero, c.columnSums(b)))
+	if b.symmetric {
+		return valid(sums)
+	}
+	return valid(c.Sub(sums, c.Mul(c.Sum(a.values, -1, ops.KeepDims), b.zero)))
 }
 
 // perRow returns a parameter of the left factor, which if it is a vector has an element for each row.
@@ -66,7 +113,7 @@ func (c *call) integerMatMul(a, b factor, finish func(sums *Tensor) *Tensor) *Te
 }
 
 func matMulInteger(c *call) *Tensor {
-	return c.integerMatMul(c.factor(0, 2), c.factor(1, 3), func(sums *Tensor) *Tensor { return sums })
+	return c.integerMatMul(c.factor(0, 2), c.weights("MatMulInteger"), func(sums *Tensor) *Tensor { return sums })
 }
 
 // requantize gives the result of a QLinear operator, from its sums and the product of its factors' scales.
@@ -78,7 +125,7 @@ func (c *call) requantize(sums, scale *Tensor) *Tensor {
 
 func qLinearMatMul(c *call) *Tensor {
 	scale := c.Mul(perRow(c.wide(c.in(1))), c.wide(c.in(4)))
-	return c.integerMatMul(c.factor(0, 2), c.factor(3, 5), func(sums *Tensor) *Tensor { return c.requantize(sums, scale) })
+	return c.integerMatMul(c.factor(0, 2), c.weights("QLinearMatMul"), func(sums *Tensor) *Tensor { return c.requantize(sums, scale) })
 }
 
 // convolveIntegers copies the windows of x into columns, and multiplies each group's filters by those.
