@@ -43,7 +43,7 @@ func names(n protowire.Number, list string) (p part) {
 }
 
 // ONNX's numbers for element types.
-const f32, u8, i16, i32, i64, boolean, f16 = 1, 2, 5, 6, 7, 9, 10
+const f32, u8, i8, i16, i32, i64, boolean, f16 = 1, 2, 3, 5, 6, 7, 9, 10
 
 // model returns a model whose graph has some parts. Functions and metadata may be appended.
 func model(opset int, parts ...part) part {
@@ -169,14 +169,14 @@ func (a array) bytes() (data part) {
 		case dtype.I64:
 			data = binary.LittleEndian.AppendUint64(data, uint64(int64(v)))
 		default:
-			data = append(data, byte(v))
+			data = append(data, byte(int(v)))
 		}
 	}
 	return data
 }
 
 func weight(name string, a array) part {
-	types := map[dtype.DType]int{dtype.F32: f32, dtype.I64: i64, dtype.Bool: boolean, dtype.U8: u8}
+	types := map[dtype.DType]int{dtype.F32: f32, dtype.I64: i64, dtype.Bool: boolean, dtype.U8: u8, dtype.I8: i8}
 	return stored(name, types[a.dtype], a.shape, field(9, a.bytes()))
 }
 

@@ -18,7 +18,7 @@ import (
 type rewrite func(n *Node) (before []*Node)
 
 // rewrites lists the patterns. Products take in their bias and activation without one, in Compile.
-var rewrites = []rewrite{fuseNorm, fuseNormWeights, fuseGELU, fuseSiLU, fuseAttention, fuseBatchNorm, prepareWeights}
+var rewrites = []rewrite{fuseNorm, fuseNormWeights, fuseGELU, fuseSiLU, fuseAttention, fuseBatchNorm, fuseDequantizedProduct, prepareWeights}
 
 func (g *Graph) rewrite(r rewrite) {
 	g.prune()

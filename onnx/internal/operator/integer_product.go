@@ -50,7 +50,11 @@ func (c *call) columnSums(b factor) *Tensor {
 type WeightInputs struct{ Weights, Zero, Sums int }
 
 // IntegerProducts lists the operators whose weights can be prepared.
-var IntegerProducts = map[string]WeightInputs{"MatMulInteger": {1, 3, 4}, "QLinearMatMul": {3, 5, 8}}
+var IntegerProducts = map[string]WeightInputs{
+	"MatMulInteger":      {Weights: 1, Zero: 3, Sums: 4},
+	"FusedIntegerMatMul": {Weights: 1, Zero: 3, Sums: 4},
+	"QLinearMatMul":      {Weights: 3, Zero: 5, Sums: 8},
+}
 
 // PrepareWeights returns the kernel that turns a matrix of weights and its optional zero point
 // into the three [WeightInputs]. The weights come out signed, so that a program can pack them
@@ -114,6 +118,17 @@ func (c *call) integerMatMul(a, b factor, finish func(sums *Tensor) *Tensor) *Te
 
 func matMulInteger(c *call) *Tensor {
 	return c.integerMatMul(c.factor(0, 2), c.weights("MatMulInteger"), func(sums *Tensor) *Tensor { return sums })
+}
+
+// DequantizedMatMul returns the kernel of a MatMulInteger whose sums are then scaled. The
+// scales of its two factors follow its other inputs.
+func DequantizedMatMul() *Kernel {
+	return &Kernel{Outputs: 1, function: func(c *call) *Tensor {
+		scale := c.Mul(c.reshape(c.in(5)), c.in(6))
+		return c.integerMatMul(c.factor(0, 2), c.weights("FusedIntegerMatMul"), func(sums *Tensor) *Tensor {
+			return c.Mul(c.Cast(sums, dtype.F32), scale)
+		})
+	}}
 }
 
 // requantize gives the result of a QLinear operator, from its sums and the product of its factors' scales.
