@@ -262,7 +262,8 @@ def onnx_resizes() -> Iterator[Entry]:
     yield resize("one row", {"sizes": [1, 3]}, "pytorch_half_pixel", mode="linear")
     yield resize("antialiased", {"scales": [0.375, 0.75]}, "half_pixel", mode="cubic", antialias=1)
     yield resize("exclude outside", sizes, "half_pixel", mode="cubic", exclude_outside=1, cubic_coeff_a=-0.5)
-    yield resize("crop", sizes | {"roi": [0.25, 0.75, 1.25, -0.25]}, "tf_crop_and_resize", mode="linear", extrapolation_value=10.0)
+    region = sizes | {"roi": [0.25, 0.75, 1.25, -0.25]}
+    yield resize("crop", region, "tf_crop_and_resize", mode="linear", extrapolation_value=10.0)
 
 
 def checksum(values: Array) -> int:
@@ -292,8 +293,8 @@ def line(role: str, array: Array, digits: int = 8) -> str:
 
 def main() -> None:
     np.seterr(all="ignore")
-    versions = f"NumPy {np.__version__}, PyTorch {torch.__version__}, ml_dtypes {ml_dtypes.__version__} and ONNX {onnx.__version__}"
-    blocks = [f"Written by generate.py with {versions}."]
+    versions = f"NumPy {np.__version__}, PyTorch {torch.__version__}, ml_dtypes {ml_dtypes.__version__}"
+    blocks = [f"Written by generate.py with {versions} and ONNX {onnx.__version__}."]
     families = creation, unary, binary, reductions, rearranging, indexing, products, windows, neural, narrow_floats, training
     for family in *families, with_gradients, onnx_resizes:
         for name, inputs, outputs in family():
