@@ -53,6 +53,9 @@ func (t *task[T]) multiplyBlocks() {
 
 // multiplyRows sends a, which holds some of the task's rows, through a pass.
 func (t *task[T]) multiplyRows(p *pass[T], a Matrix[T], rows span) {
+	if t.reusesSums() {
+		t.out = t.sums.matrix(rows.size, p.cols.size).From(-rows.start, -p.cols.start)
+	}
 	n, k, c := p.cols.size, p.ks.size, t.out.From(rows.start, p.cols.start)
 	add := !p.first || t.inC && t.Beta != 0
 	if p.first && add {

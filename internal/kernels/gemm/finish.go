@@ -24,7 +24,7 @@ func (t *task[T]) zeroSums() {
 }
 
 func (t *task[T]) outRow(i int, cols span) []T {
-	return t.out.row(i, cols.start+cols.size)[cols.start:]
+	return t.out.Data[t.out.From(i, cols.start).Offset:][:cols.size]
 }
 
 // finish takes part of t.out, whose sums over t's slice of K are complete, the

@@ -74,9 +74,16 @@ func (t *task[T]) placeSums(slice int) {
 		t.out = t.blockOfC()
 	case t.slices > 1:
 		t.out = t.partial(slice).From(t.rows.start, t.cols.start)
+	case t.reusesSums(): // multiplyRows places them
 	default:
 		t.out = t.sums.matrix(t.rows.size, t.cols.size)
 	}
+}
+
+// reusesSums reports whether the sums of some rows are delivered as soon as they are made.
+// The next rows can then take the same scratch memory, which stays in the cache.
+func (p *plan[T]) reusesSums() bool {
+	return !p.inC && p.slices == 1 && p.method == byStrips && 0 < p.steps && p.steps <= p.depth
 }
 
 func (t *task[T]) blockOfC() Matrix[T] {
