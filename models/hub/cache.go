@@ -3,14 +3,15 @@
 package hub
 
 import (
+	"bytes"
+	"cmp"
+	"crypto/rand"
 	"encoding/json"
 	"errors"
 	"io"
 	"os"
 	"path/filepath"
 	"strings"
-
-	"github.com/weftgpu/weft/internal/files/atomicfile"
 )
 
 // A cache is one model's part of the cache, which is laid out as Python's is:
@@ -116,11 +117,22 @@ func (c *cache) create() error {
 // cannot be written can still be read.
 func writeNote(path string, text []byte) {
 	if os.MkdirAll(filepath.Dir(path), 0o777) == nil {
-		_ = atomicfile.Write(path, func(w io.Writer) error {
-			_, err := w.Write(text)
-			return err
-		})
+		_ = replaceFile(path, bytes.NewReader(text))
 	}
+}
+
+// replaceFile writes a file in one step, so that no reader sees a part of it.
+func replaceFile(path string, contents io.Reader) error {
+	temp, err := os.Create(path + "." + rand.Text() + ".tmp")
+	if err != nil {
+		return err
+	}
+	defer os.Remove(temp.Name()) // nothing is left to remove after the rename
+	_, err = io.Copy(temp, contents)
+	if err := cmp.Or(err, temp.Sync(), temp.Close()); err != nil {
+		return err
+	}
+	return os.Rename(temp.Name(), path)
 }
 
 func exists(path string) bool {

@@ -15,8 +15,6 @@ import (
 	"time"
 
 	"github.com/gofrs/flock"
-
-	"github.com/weftgpu/weft/internal/files/atomicfile"
 )
 
 // lockPoll is the time between tries for a lock that another download holds.
@@ -182,8 +180,5 @@ func duplicate(from, to string) error {
 		return err
 	}
 	defer source.Close()
-	return atomicfile.Write(to, func(w io.Writer) error {
-		_, err := io.Copy(w, source)
-		return err
-	})
+	return replaceFile(to, source)
 }
