@@ -34,7 +34,7 @@ Usage: go run ./bench [OP ...] [flags]
 
 Installs pinned peers into the user's cache folder, runs them beside Weft, and writes
 a table, a JSON file and an HTML report. OP is one of those of "weft bench", a model
-(minilm, gpt2, resnet18) or "models", or a training step (train-mlp, train-resnet,
+(minilm, embed, gpt2, resnet18) or "models", or a training step (train-mlp, train-resnet,
 train-gpt) or "training". With no OP it runs a short list of each kind.
 
 "tokenize" encodes text with five published tokenizers beside Python's, on one thread.

@@ -12,7 +12,7 @@ import (
 func TestCommandLines(t *testing.T) {
 	for line, want := range map[string]string{
 		"gemm --shapes 512 --layouts nn --peers openblas --budget 1s -o x": "1 works, 0 models, 0 rows, 1 peers",
-		"models --peers pytorch,onnxruntime":                               "0 works, 3 models, 0 rows, 2 peers",
+		"models --peers pytorch,onnxruntime":                               "0 works, 4 models, 0 rows, 2 peers",
 		"gemv minilm --shapes 512 --peers ort-wasm":                        "1 works, 1 models, 0 rows, 1 peers",
 		"sweep --threads 1 --rows ^Floor\\s":                               "0 works, 0 models, 2 rows, 0 peers",
 

@@ -27,7 +27,7 @@ type peer struct {
 
 var peers = []peer{
 	{"gonum", startGonum},
-	python("openblas"), python("pytorch"), python("onnxruntime"),
+	python("openblas"), python("pytorch"), python("onnxruntime"), python("sentence-transformers"),
 	{"burn", startBurn},
 	{"cublas", startCuBLAS},
 	inBrowser("jax-js", withWebGPU), inBrowser("tfjs", withWebGPU), inBrowser("ort-web", withWebGPU),

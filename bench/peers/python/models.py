@@ -1,4 +1,4 @@
-"""The three example models in PyTorch and ONNX Runtime, on the inputs of internal/apps/bench/model.
+"""The published models in PyTorch and ONNX Runtime, on the inputs of internal/apps/bench/model.
 
     models.py outputs       prints that package's outputs.json, against which all libraries are checked
     models.py export FILE   writes MiniLM in ONNX, for the browser
@@ -11,13 +11,13 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
+import embedding
 import numpy as np
 import torch
 from torch.nn import functional
 
 Step = Callable[[], Any]
 
-MINILM = "sentence-transformers/all-MiniLM-L6-v2"
 GPT2 = "openai-community/gpt2"
 RESNET = "hf_hub:timm/resnet18.a1_in1k"
 FIRST_TOKEN = 464
@@ -41,7 +41,7 @@ class Embedder(torch.nn.Module):
         super().__init__()
         import transformers
 
-        self.bert = transformers.AutoModel.from_pretrained(MINILM).eval()
+        self.bert = transformers.AutoModel.from_pretrained(embedding.MINILM).eval()
 
     def forward(self, ids: torch.Tensor) -> torch.Tensor:
         """Returns the embeddings of texts with no padding."""
@@ -155,8 +155,11 @@ TORCH: dict[str, Callable[[list[int]], Step]] = {
     "resnet18": lambda shape: torch_forward(resnet(), images(shape)),
 }
 
+SENTENCE_TRANSFORMERS: dict[str, Callable[[list[int]], Step]] = {"embed": embedding.with_sentence_transformers}
+
 ONNX: dict[str, Callable[[list[int], int], Step]] = {
     "minilm": lambda shape, threads: onnx_forward(Embedder(), token_ids(shape), threads),
+    "embed": embedding.with_onnx_runtime,
     "gpt2": onnx_decode,
     "resnet18": lambda shape, threads: onnx_forward(resnet(), images(shape), threads),
 }
@@ -165,8 +168,9 @@ ONNX: dict[str, Callable[[list[int], int], Step]] = {
 def print_outputs() -> None:
     """Prints evenly spaced outputs of each model in PyTorch, a line for each."""
     lines = []
-    for name, shape in [("minilm", [32, 128]), ("minilm", BROWSER_BATCH), ("gpt2", [32]), ("resnet18", [1, 3, 224, 224])]:
-        values = TORCH[name](shape)().reshape(-1).numpy()
+    works = [("minilm", [32, 128]), ("minilm", BROWSER_BATCH), ("embed", [1000]), ("gpt2", [32]), ("resnet18", [1, 3, 224, 224])]
+    for name, shape in works:
+        values = np.asarray((TORCH | SENTENCE_TRANSFORMERS)[name](shape)()).reshape(-1)
         at = np.linspace(0, values.size - 1, 128).astype(int)
         sample = {"op": name, "shape": shape, "at": at.tolist(), "values": [float(str(v)) for v in values[at]]}
         lines.append(json.dumps(sample, separators=(",", ":")))

@@ -1,4 +1,4 @@
-"""Answers the benchmark's requests with NumPy, PyTorch or ONNX Runtime.
+"""Answers the benchmark's requests with NumPy, PyTorch, ONNX Runtime or sentence-transformers.
 
 Usage: peer.py LIBRARY THREADS. The protocol is described in ../../remote.go.
 """
@@ -132,6 +132,8 @@ def torch_library(threads: int, device: str) -> Library:
         op, shape = work["op"], work["shape"]
         if op in models.TORCH:
             return models.TORCH[op](shape) if device == "cpu" else None
+        if op in models.SENTENCE_TRANSFORMERS:
+            return None
         if op in training.JOBS:
             return training.Run(training.JOBS[op], shape[0]) if device == "cpu" else None
         if op in ("attention", "causal"):
@@ -180,6 +182,21 @@ def onnx_library(threads: int) -> Library:
         return lambda: session.run(None, inputs)[0]
 
     return Library(f"ONNX Runtime {onnxruntime.__version__}", prepare, open_onnx=open_onnx)
+
+
+def sentence_transformers_library(threads: int) -> Library:
+    """Returns sentence-transformers, for the way from texts to vectors only."""
+    import models
+    import sentence_transformers
+    import torch
+
+    torch.set_num_threads(threads)
+
+    def prepare(work: Work, _: list[np.ndarray]) -> Step | None:
+        load = models.SENTENCE_TRANSFORMERS.get(work["op"])
+        return load(work["shape"]) if load else None
+
+    return Library(f"sentence-transformers {sentence_transformers.__version__}", prepare)
 
 
 class Server:
@@ -236,6 +253,7 @@ def main() -> None:
         "pytorch": lambda: torch_library(threads, "cpu"),
         "cublas": lambda: torch_library(threads, "cuda"),
         "onnxruntime": lambda: onnx_library(threads),
+        "sentence-transformers": lambda: sentence_transformers_library(threads),
     }
     server = Server(libraries[sys.argv[1]]())
     for line in sys.stdin:

@@ -1,19 +1,16 @@
-// Package model is the benchmark's whole-program work: the example models, on
+// Package model is the benchmark's whole-program work: published models, on
 // made-up inputs that bench/peers/python/models.py makes too.
 package model
 
 import (
 	"context"
-	"io"
 	"io/fs"
 	"math"
-	"slices"
 	"time"
 
 	"github.com/weftgpu/weft/examples/classify/resnet"
 	"github.com/weftgpu/weft/examples/generate/gpt2"
 	"github.com/weftgpu/weft/internal/apps/bench"
-	"github.com/weftgpu/weft/internal/apps/models/minilm"
 	"github.com/weftgpu/weft/ops"
 	"github.com/weftgpu/weft/tensor"
 )
@@ -28,34 +25,34 @@ type Model struct {
 	load func(ctx context.Context, dev *tensor.Device, files fs.FS, shape []int) (_ forward, unload func(), _ error)
 }
 
-type forward func(*ops.Scope) *tensor.Tensor
+// A forward takes its input from the host and brings its output back, as the peers do.
+type forward func(context.Context) ([]float32, error)
+
+// reading returns the forward that reads a network's result.
+func reading(dev *tensor.Device, network func(*ops.Scope) *tensor.Tensor) forward {
+	return func(ctx context.Context) ([]float32, error) {
+		s := ops.NewScope(ctx, dev)
+		defer s.Close()
+		return tensor.Read[float32](ctx, network(s))
+	}
+}
 
 // Native lists the models that run outside a browser.
 var Native = []Model{
-	{"minilm", minilm.Repo, []int{32, 128}, "texts/s", loadMiniLM},
+	{"minilm", miniLM, []int{32, 128}, "texts/s", loadMiniLM},
+	{"embed", miniLM, []int{1000}, "texts/s", loadEmbed},
 	{"gpt2", gpt2.Repo, []int{32}, "tokens/s", loadGPT2},
 	{"resnet18", resnet.Repo, []int{1, 3, 224, 224}, "images/s", loadResNet},
 }
 
 // InBrowser is the model that runs on a browser's one thread, with a batch to suit.
-var InBrowser = Model{"minilm", minilm.Repo, []int{4, 128}, "texts/s", loadMiniLM}
+var InBrowser = Model{"minilm", miniLM, []int{4, 128}, "texts/s", loadMiniLM}
 
 // Task returns the model's work, to be held against outputs stored from PyTorch.
 func (m Model) Task() (bench.Task, error) {
 	work := bench.Work{Op: m.Name, Shape: m.Shape, DType: "f32"}
 	judge, err := storedOutputs(work)
 	return bench.Task{Work: work, Judge: judge, Amount: float64(m.Shape[0]), Unit: m.unit}, err
-}
-
-func loadMiniLM(ctx context.Context, dev *tensor.Device, files fs.FS, shape []int) (forward, func(), error) {
-	m, err := minilm.Load(ctx, dev, func(name string) (io.ReadCloser, error) { return files.Open(name) })
-	ids, lengths := make([]int32, shape[0]*shape[1]), slices.Repeat([]int32{int32(shape[1])}, shape[0])
-	for i := range ids {
-		ids[i] = int32(1000 + i*7%20000)
-	}
-	return func(s *ops.Scope) *tensor.Tensor {
-		return m.Forward(s, ops.FromSlice(s, ids, shape...), ops.FromSlice(s, lengths))
-	}, m.Close, err
 }
 
 // loadGPT2 returns greedy decoding of some tokens, which gives the last logits.
@@ -66,7 +63,7 @@ func loadGPT2(ctx context.Context, dev *tensor.Device, files fs.FS, shape []int)
 		return nil, nil, err
 	}
 	d, err := m.NewDecoder(ctx, shape[0])
-	return func(s *ops.Scope) (logits *tensor.Tensor) {
+	return reading(dev, func(s *ops.Scope) (logits *tensor.Tensor) {
 		d.Reset()
 		token := []int32{firstToken}
 		for range shape[0] {
@@ -76,7 +73,7 @@ func loadGPT2(ctx context.Context, dev *tensor.Device, files fs.FS, shape []int)
 			}
 		}
 		return logits
-	}, func() { d.Close(); m.Close() }, err
+	}), func() { d.Close(); m.Close() }, err
 }
 
 func loadResNet(ctx context.Context, dev *tensor.Device, files fs.FS, shape []int) (forward, func(), error) {
@@ -85,7 +82,7 @@ func loadResNet(ctx context.Context, dev *tensor.Device, files fs.FS, shape []in
 	for i := range pixels {
 		pixels[i] = float32(math.Sin(float64(i) / 100))
 	}
-	return func(s *ops.Scope) *tensor.Tensor { return m.Forward(s, ops.FromSlice(s, pixels, shape...)) }, m.Close, err
+	return reading(dev, func(s *ops.Scope) *tensor.Tensor { return m.Forward(s, ops.FromSlice(s, pixels, shape...)) }), m.Close, err
 }
 
 // Weft is this library at one model.
@@ -104,22 +101,14 @@ func (c Weft) Prepare(ctx context.Context, _ bench.Work) (bench.Trial, error) {
 	return trial{c.Device, forward, unload}, nil
 }
 
-// A trial takes its input from the host and reads its output back in each run,
-// as the peers do.
 type trial struct {
 	dev     *tensor.Device
 	forward forward
 	unload  func()
 }
 
-func (t trial) once(ctx context.Context) ([]float32, error) {
-	s := ops.NewScope(ctx, t.dev)
-	defer s.Close()
-	return tensor.Read[float32](ctx, t.forward(s))
-}
-
 func (t trial) Sample(ctx context.Context, at []int) (values []float64, err error) {
-	output, err := t.once(ctx)
+	output, err := t.forward(ctx)
 	for _, i := range at {
 		if i < len(output) {
 			values = append(values, float64(output[i]))
@@ -131,7 +120,7 @@ func (t trial) Sample(ctx context.Context, at []int) (values []float64, err erro
 func (t trial) Run(ctx context.Context, n int) (time.Duration, error) {
 	start := time.Now()
 	for range n {
-		if _, err := t.once(ctx); err != nil {
+		if _, err := t.forward(ctx); err != nil {
 			return 0, err
 		}
 	}
