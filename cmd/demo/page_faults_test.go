@@ -92,7 +92,7 @@ func TestPageOutlivesItsGPU(t *testing.T) {
 
 	p.run("a lost device", func(tab tab) {
 		const replaced = "The GPU device was lost, so the page opened a new device."
-		p := searchTab{tab, newHost(tab, site), newHost(tab, writeModel(tab.T, modeltest.TinyMiniLM(tab)))}
+		p := searchTab{tab, newHost(tab, site), newHost(tab, modeltest.WriteFolder(tab.T, modeltest.TinyMiniLM(tab)))}
 		p.site.configure("model", p.models.url)
 		p.site.prepend("wasm_exec.js", loseOnRequest)
 		p.reload()

@@ -5,11 +5,9 @@ package main
 import (
 	"bytes"
 	"fmt"
-	"io"
+	"io/fs"
 	"math"
 	"net/http"
-	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 	"sync"
@@ -18,12 +16,13 @@ import (
 
 	"github.com/chromedp/chromedp"
 
-	"github.com/weftgpu/weft/internal/apps/models/minilm"
 	"github.com/weftgpu/weft/internal/testing/chromium"
 	"github.com/weftgpu/weft/internal/testing/modeltest"
 )
 
 const weightsFile = "model.safetensors"
+
+var modelFiles = []string{"config.json", "vocab.txt", weightsFile}
 
 // A searchTab shows a page whose model is on another origin, as it usually is.
 type searchTab struct {
@@ -76,19 +75,8 @@ func (p searchTab) expectKept(want ...string) {
 	}
 }
 
-// writeModel returns a folder with a model's files.
-func writeModel(t *testing.T, files map[string][]byte) string {
-	dir := t.TempDir()
-	for name, data := range files {
-		if err := os.WriteFile(filepath.Join(dir, name), data, 0o666); err != nil {
-			t.Fatal(err)
-		}
-	}
-	return dir
-}
-
 func TestPageSearches(t *testing.T) {
-	site, model := builtSite(t), writeModel(t, modeltest.TinyMiniLM(t))
+	site, model := builtSite(t), modeltest.WriteFolder(t, modeltest.TinyMiniLM(t))
 	p := newTab(t, chromium.Options{NoWebGPU: true})
 	for name, test := range map[string]func(searchTab){
 		"a server that stalls":    testStalledDownload,
@@ -207,7 +195,7 @@ func testDamagedFiles(p searchTab) {
 func testStopKeepsTheDownload(p searchTab) {
 	p.onStatus("Loading", `$("#search .run").click()`)
 	p.search("stopped", "Stopped")
-	p.expectKept(minilm.Files...)
+	p.expectKept(modelFiles...)
 }
 
 func testResultsFollowTheForm(p searchTab) {
@@ -289,7 +277,7 @@ func testReload(p searchTab) {
 	}
 	p.search("done", "Ranked")
 	p.expectMatches("my <own> text")
-	for _, name := range minilm.Files {
+	for _, name := range modelFiles {
 		if n := p.models.requestsFor(name); n != 1 {
 			p.Errorf("%s was downloaded %d times", name, n)
 		}
@@ -317,18 +305,14 @@ func testStatusInView(p searchTab) {
 }
 
 func TestSlowPageSearches(t *testing.T) {
-	source, files := modeltest.Source(t, minilm.Repo), map[string][]byte{}
-	for _, name := range minilm.Files {
-		file, err := source(name)
-		if err == nil {
-			files[name], err = io.ReadAll(file)
-			file.Close()
-		}
-		if err != nil {
+	published, files := modeltest.Files(t, "sentence-transformers/all-MiniLM-L6-v2"), map[string][]byte{}
+	for _, name := range modelFiles {
+		var err error
+		if files[name], err = fs.ReadFile(published, name); err != nil {
 			t.Fatal(err)
 		}
 	}
-	site, model := builtSite(t), writeModel(t, files)
+	site, model := builtSite(t), modeltest.WriteFolder(t, files)
 	for name, o := range map[string]chromium.Options{"with WebGPU": {}, "without WebGPU": {NoWebGPU: true}} {
 		t.Run(name, func(t *testing.T) { testRealModel(openSearch(newTab(t, o), site, model)) })
 	}
@@ -346,5 +330,5 @@ func testRealModel(p searchTab) {
 	if !slices.EqualFunc(got, cosines, func(a, b float64) bool { return math.Abs(a-b) < 1e-4 }) {
 		p.Errorf("the cosines are %v, want %v", got, cosines)
 	}
-	p.expectKept(minilm.Files...)
+	p.expectKept(modelFiles...)
 }

@@ -23,8 +23,13 @@ func ModelFiles(ctx context.Context, repo, folder string) (fs.FS, error) {
 		}
 		return hub.FS(ctx, folder, hub.Options{})
 	}
+	return hub.FS(ctx, repo, hub.Options{Progress: DownloadProgress()})
+}
+
+// DownloadProgress returns a callback for [hub.Options] that draws a bar for each file.
+func DownloadProgress() func(hub.Progress) {
 	var bar *progressbar.ProgressBar
-	return hub.FS(ctx, repo, hub.Options{Progress: func(p hub.Progress) {
+	return func(p hub.Progress) {
 		if bar == nil {
 			label := "Downloading " + p.Repo + "/" + p.File
 			if bar = NewBar(label, p.Total, progressbar.OptionShowBytes(true)); !isTerminal() {
@@ -36,5 +41,5 @@ func ModelFiles(ctx context.Context, repo, folder string) (fs.FS, error) {
 			_ = bar.Close()
 			bar = nil
 		}
-	}})
+	}
 }

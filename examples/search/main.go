@@ -2,22 +2,23 @@
 // a query, with the embeddings of all-MiniLM-L6-v2.
 //
 //	go run ./examples/search docs "how do I free memory?"
-//
-// The model itself is in internal/apps/models/minilm.
 package main
 
 import (
 	"context"
+	"flag"
 	"fmt"
 	"io"
 	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 
 	"github.com/weftgpu/weft"
-	"github.com/weftgpu/weft/internal/apps/cli"
-	"github.com/weftgpu/weft/internal/apps/models/hub"
-	"github.com/weftgpu/weft/internal/apps/models/minilm"
+	"github.com/weftgpu/weft/examples/command"
+	"github.com/weftgpu/weft/examples/search/prose"
+	"github.com/weftgpu/weft/models/embedding"
+	"github.com/weftgpu/weft/models/hub"
 	"github.com/weftgpu/weft/ops"
 	"github.com/weftgpu/weft/tensor"
 )
@@ -30,23 +31,23 @@ to QUERY, best first. The first run downloads all-MiniLM-L6-v2 (91 MB).
 Set WEFT_DEVICE to cpu or webgpu to choose the device.
 `
 
-func main() { cli.Main("search", run) }
+func main() { command.Main("search", run) }
 
 func run(ctx context.Context, args []string, stdout io.Writer) error {
-	flags := cli.NewFlags("search", help)
+	flags := flag.NewFlagSet("search", flag.ContinueOnError)
 	folder := flags.String("model", "", "read the model from this `folder`, and download nothing")
 	top := flags.Int("top", 5, "print `k` passages")
-	operands, err := flags.Parse(args, stdout)
+	operands, err := command.Parse(flags, args, help, stdout)
 	switch {
 	case err != nil:
 		return err
 	case len(operands) < 2 || strings.TrimSpace(strings.Join(operands[1:], "")) == "":
-		return flags.Misuse("a folder and a query are needed")
+		return command.Misuse("a folder and a query are needed")
 	case *top < 1:
-		return flags.Misuse("--top must be at least 1")
+		return command.Misuse("--top must be at least 1")
 	}
 	passages, err := readPassages(ctx, operands[0], func(err error) {
-		fmt.Fprintln(os.Stderr, "search: skipped", cli.Printable(err.Error()))
+		fmt.Fprintln(os.Stderr, "search: skipped", command.Printable(err.Error()))
 	})
 	if err != nil {
 		return err
@@ -57,7 +58,7 @@ func run(ctx context.Context, args []string, stdout io.Writer) error {
 		return err
 	}
 	defer dev.Close()
-	model, err := minilm.Load(ctx, dev, hub.Source(ctx, minilm.Repo, *folder))
+	model, err := openModel(ctx, dev, *folder)
 	if err != nil {
 		return err
 	}
@@ -67,33 +68,39 @@ func run(ctx context.Context, args []string, stdout io.Writer) error {
 	for _, p := range passages {
 		texts = append(texts, p.text)
 	}
-	embeddings, err := embed(ctx, model, texts)
+	vectors, err := embed(ctx, model, texts)
 	if err != nil {
 		return err
 	}
-	query, corpus := embeddings[:model.Width()], embeddings[model.Width():]
-	best, scores, err := nearest(ctx, dev, corpus, query, min(*top, len(passages)))
+	best, scores, err := nearest(ctx, dev, slices.Concat(vectors[1:]...), vectors[0], min(*top, len(passages)))
 	for i, index := range best {
 		p := passages[index]
-		fmt.Fprintf(stdout, "%.3f  %s:%d\n       %s\n", scores[i], cli.Printable(p.path), p.line, cli.Printable(p.text))
+		fmt.Fprintf(stdout, "%.3f  %s:%d\n       %s\n", scores[i], command.Printable(p.path), p.line, command.Printable(p.text))
 	}
 	return err
 }
 
-// embed works through the texts in parts, so as to show progress.
-func embed(ctx context.Context, model *minilm.Model, texts []string) ([]float32, error) {
-	progress := cli.NewProgress("Embedding", len(texts))
-	defer progress.Close()
-	var all []float32
-	for part := range slices.Chunk(texts, 128) {
-		embeddings, err := model.Embed(ctx, part)
-		if err != nil {
+// openModel opens the model in folder or, if that is empty, downloads MiniLM.
+func openModel(ctx context.Context, dev *tensor.Device, folder string) (_ *embedding.Model, err error) {
+	name := "sentence-transformers/all-MiniLM-L6-v2"
+	if folder != "" {
+		// An absolute path is never taken for a repository's name, even if it is mistyped.
+		if name, err = filepath.Abs(folder); err != nil {
 			return nil, err
 		}
-		all = append(all, embeddings...)
-		progress.Add(len(part))
 	}
-	return all, nil
+	return embedding.Open(ctx, dev, name, embedding.Options{MaxTokens: prose.MaxTokens, Hub: hub.Options{Progress: command.DownloadProgress()}})
+}
+
+// embed returns a vector of unit length for each text, and shows its progress.
+func embed(ctx context.Context, model *embedding.Model, texts []string) ([][]float32, error) {
+	bar := command.NewBar("Embedding", int64(len(texts)))
+	defer bar.Close()
+	result, err := model.EmbedWith(ctx, texts, embedding.EmbedOptions{
+		Normalize: true,
+		Progress:  func(done int) { _ = bar.Set(done) }, // failing to draw is no reason to stop
+	})
+	return result.Vectors, err
 }
 
 // nearest returns the k rows of corpus that are most like query, and their

@@ -9,7 +9,7 @@ import (
 	"strings"
 	"unicode"
 
-	"github.com/weftgpu/weft/internal/apps/models/minilm/prose"
+	"github.com/weftgpu/weft/examples/search/prose"
 )
 
 // minPassage is the size in bytes below which a paragraph, such as a heading,

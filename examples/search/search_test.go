@@ -16,7 +16,7 @@ import (
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/encoding/unicode/utf32"
 
-	"github.com/weftgpu/weft/internal/apps/models/minilm/prose"
+	"github.com/weftgpu/weft/examples/search/prose"
 	"github.com/weftgpu/weft/internal/testing/modeltest"
 )
 

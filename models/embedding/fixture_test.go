@@ -35,8 +35,8 @@ type reference struct {
 func references(t *testing.T, file string) (all []reference) {
 	t.Helper()
 	text, err := os.ReadFile("testdata/" + file)
-	must(t, err)
-	must(t, json.Unmarshal(text, &all))
+	check(t, err)
+	check(t, json.Unmarshal(text, &all))
 	return all
 }
 
@@ -52,7 +52,7 @@ func tinyReference(t *testing.T, name string) (reference, fstest.MapFS) {
 func (r reference) files(t *testing.T) fstest.MapFS {
 	t.Helper()
 	folder, files := os.DirFS("testdata/tiny/"+r.Model), fstest.MapFS{}
-	must(t, fs.WalkDir(folder, ".", func(name string, entry fs.DirEntry, err error) error {
+	check(t, fs.WalkDir(folder, ".", func(name string, entry fs.DirEntry, err error) error {
 		if err == nil && !entry.IsDir() {
 			files[name] = new(fstest.MapFile)
 			files[name].Data, err = fs.ReadFile(folder, name)
@@ -79,7 +79,7 @@ func edit(files fstest.MapFS, name, change string) {
 func load(t *testing.T, dev *tensor.Device, files fs.FS) *embedding.Model {
 	t.Helper()
 	m, err := embedding.Load(t.Context(), dev, files, embedding.Options{})
-	must(t, err)
+	check(t, err)
 	t.Cleanup(m.Close)
 	return m
 }
@@ -89,7 +89,7 @@ func onEachBackend(t *testing.T, test func(t *testing.T, dev *tensor.Device)) {
 	t.Run("webgpu", func(t *testing.T) { test(t, testenv.WebGPU(t)) })
 }
 
-func must(t *testing.T, err error) {
+func check(t *testing.T, err error) {
 	t.Helper()
 	if err != nil {
 		t.Fatal(err)

@@ -151,7 +151,7 @@ func TestMaxTokensOption(t *testing.T) {
 	r, _ := tinyReference(t, "max_seq_length")
 	_, files := tinyReference(t, "bert")
 	m, err := embedding.Load(t.Context(), testenv.CPU(t), files, embedding.Options{MaxTokens: r.MaxTokens})
-	must(t, err)
+	check(t, err)
 	defer m.Close()
 	r.checkVectors(t, m)
 	for limit, want := range map[int]string{141: "positions for 140", -1: "leaves no room", 2: "leaves no room"} {
@@ -165,7 +165,7 @@ func rewriteWeights(t *testing.T, files fstest.MapFS, f func(s *ops.Scope, name 
 	s := ops.NewScope(t.Context(), testenv.CPU(t))
 	defer s.Close()
 	old, err := safetensors.Load(t.Context(), s.Device(), bytes.NewReader(files["model.safetensors"].Data), safetensors.Options{})
-	must(t, err)
+	check(t, err)
 	defer old.Release()
 	delete(files, "model.safetensors")
 	shards, index := map[string]map[string]*tensor.Tensor{}, map[string]string{}
@@ -178,11 +178,11 @@ func rewriteWeights(t *testing.T, files fstest.MapFS, f func(s *ops.Scope, name 
 	}
 	for file, tensors := range shards {
 		var data bytes.Buffer
-		must(t, safetensors.Save(t.Context(), &data, tensors, nil))
+		check(t, safetensors.Save(t.Context(), &data, tensors, nil))
 		files[file] = &fstest.MapFile{Data: data.Bytes()}
 	}
 	text, err := json.Marshal(map[string]any{"weight_map": index})
-	must(t, err)
+	check(t, err)
 	edit(files, "model.safetensors.index.json", string(text))
 }
 
@@ -213,7 +213,7 @@ func TestOtherWaysToStoreAModel(t *testing.T) {
 			var file struct {
 				Model struct{ Vocab map[string]int }
 			}
-			must(t, json.Unmarshal(files["tokenizer.json"].Data, &file))
+			check(t, json.Unmarshal(files["tokenizer.json"].Data, &file))
 			ids := file.Model.Vocab
 			edit(files, "vocab.txt", strings.Join(slices.SortedFunc(maps.Keys(ids), func(a, b string) int { return ids[a] - ids[b] }), "\r\n"))
 			delete(files, "tokenizer.json")

@@ -29,7 +29,7 @@ func TestManyTextsKeepTheirOrderInBoundedMemory(t *testing.T) {
 	peakAfter := func(r reference) int {
 		var progress []int
 		got, err := m.EmbedWith(t.Context(), r.Texts, embedding.EmbedOptions{Progress: func(done int) { progress = append(progress, done) }})
-		must(t, err)
+		check(t, err)
 		wantClose(t, got.Vectors, r.Vectors)
 		if len(progress) < 2 || !slices.IsSorted(progress) || slices.Max(progress) != len(r.Texts) {
 			t.Errorf("the progress through %d texts was %v", len(r.Texts), progress)
@@ -50,12 +50,12 @@ func TestAVectorDoesNotDependOnTheBatch(t *testing.T) {
 		m := load(t, dev, files)
 		for i := range r.Texts {
 			got, err := m.Embed(t.Context(), r.Texts[i:i+1])
-			must(t, err)
+			check(t, err)
 			wantClose(t, got, r.Vectors[i:i+1])
 		}
 		many := r.repeated(20)
 		got, err := m.Embed(t.Context(), many.Texts)
-		must(t, err)
+		check(t, err)
 		wantClose(t, got, many.Vectors)
 	})
 }
@@ -111,7 +111,7 @@ func TestAModelOutlivesTheContextOfItsLoading(t *testing.T) {
 		ctx, cancel := context.WithCancel(t.Context())
 		m, err := embedding.Load(ctx, dev, files, embedding.Options{})
 		cancel()
-		must(t, err)
+		check(t, err)
 		defer m.Close()
 		r.checkVectors(t, m)
 	})
@@ -146,7 +146,7 @@ func TestEmbedNormalizedFitsChromem(t *testing.T) {
 
 	r, files := tinyReference(t, "normalised on request")
 	got, err := EmbeddingFunc(load(t, testenv.CPU(t), files).EmbedNormalized)(t.Context(), r.Texts[0])
-	must(t, err)
+	check(t, err)
 	wantClose(t, [][]float32{got}, r.Vectors[:1])
 }
 
@@ -154,7 +154,7 @@ func TestEmbedTokens(t *testing.T) {
 	r, files := tinyReference(t, "bert")
 	m := load(t, testenv.CPU(t), files)
 	got, err := m.EmbedTokens(t.Context(), [][]int32{{2, 3}}) // [CLS] and [SEP]
-	must(t, err)
+	check(t, err)
 	wantClose(t, got, r.Vectors[slices.Index(r.Texts, ""):][:1])
 
 	for want, ids := range map[string][]int32{
@@ -181,7 +181,7 @@ func TestTextsThatAreHugeOrNotUTF8(t *testing.T) {
 	r, files := tinyReference(t, "bert")
 	long := r.Texts[len(r.Texts)-1]
 	got, err := load(t, testenv.CPU(t), files).Embed(t.Context(), []string{strings.Repeat(long, 5000), "\xff\xfe"})
-	must(t, err)
+	check(t, err)
 	// BERT's normaliser drops the replacement character.
 	wantClose(t, got, [][]float32{r.Vectors[len(r.Texts)-1], r.Vectors[slices.Index(r.Texts, "")]})
 }

@@ -22,7 +22,7 @@ import (
 func TestOpenTakesAFolderOrAName(t *testing.T) {
 	r, files := tinyReference(t, "modules")
 	folder := t.TempDir()
-	must(t, os.CopyFS(folder, files))
+	check(t, os.CopyFS(folder, files))
 	mirror := httptest.NewServer(http.StripPrefix("/weft/tiny/resolve/main", http.FileServerFS(files)))
 	defer mirror.Close()
 	var downloaded []string
@@ -34,7 +34,7 @@ func TestOpenTakesAFolderOrAName(t *testing.T) {
 		opts  hub.Options
 	}{{folder, offline}, {"weft/tiny", online}, {"weft/tiny", offline}} {
 		m, err := embedding.Open(t.Context(), testenv.CPU(t), c.model, embedding.Options{Hub: c.opts})
-		must(t, err)
+		check(t, err)
 		r.checkVectors(t, m)
 		m.Close()
 	}
@@ -53,21 +53,21 @@ func TestSlowTheCacheOfEarlierReleasesIsEnoughOffline(t *testing.T) {
 	for _, name := range []string{"config.json", "vocab.txt", "model.safetensors"} {
 		var err error
 		contents[name], err = fs.ReadFile(published, name)
-		must(t, err)
+		check(t, err)
 	}
 	for variable := range strings.FieldsSeq("HOME XDG_CACHE_HOME LocalAppData") {
 		t.Setenv(variable, t.TempDir())
 	}
 	cache, err := os.UserCacheDir()
-	must(t, err)
+	check(t, err)
 	folder := filepath.Join(cache, "weft", "models", r.Model)
-	must(t, os.MkdirAll(folder, 0o777))
+	check(t, os.MkdirAll(folder, 0o777))
 	for name, data := range contents {
-		must(t, os.WriteFile(filepath.Join(folder, name), data, 0o666))
+		check(t, os.WriteFile(filepath.Join(folder, name), data, 0o666))
 	}
 
 	m, err := embedding.Open(t.Context(), testenv.CPU(t), r.Model, embedding.Options{Hub: hub.Options{Offline: true, CacheDir: t.TempDir()}})
-	must(t, err)
+	check(t, err)
 	defer m.Close()
 	r.checkVectors(t, m)
 }

@@ -22,7 +22,7 @@ func TestTinyModelsMatchSentenceTransformers(t *testing.T) {
 					return
 				}
 				ranker, err := embedding.LoadReranker(t.Context(), dev, r.files(t), embedding.Options{})
-				must(t, err)
+				check(t, err)
 				defer ranker.Close()
 				r.checkScores(t, ranker)
 			})
@@ -40,13 +40,13 @@ func TestSlowPublishedModelsMatchSentenceTransformers(t *testing.T) {
 				}
 				if r.Query == "" {
 					m, err := embedding.Open(t.Context(), dev, r.Model, embedding.Options{})
-					must(t, err)
+					check(t, err)
 					defer m.Close()
 					r.checkVectors(t, m)
 					return
 				}
 				ranker, err := embedding.OpenReranker(t.Context(), dev, r.Model, embedding.Options{})
-				must(t, err)
+				check(t, err)
 				defer ranker.Close()
 				r.checkScores(t, ranker)
 			})
@@ -64,7 +64,7 @@ func (r reference) withoutTruncatedText() reference {
 func (r reference) checkVectors(t *testing.T, m *embedding.Model) {
 	t.Helper()
 	got, err := m.EmbedWith(t.Context(), r.Texts, r.Options)
-	must(t, err)
+	check(t, err)
 	t.Logf("greatest relative distance: %.2g", wantClose(t, got.Vectors, r.Vectors))
 	if m.Width() != len(r.Vectors[0]) {
 		t.Errorf("the width is %d, want %d", m.Width(), len(r.Vectors[0]))
@@ -75,7 +75,7 @@ func (r reference) checkVectors(t *testing.T, m *embedding.Model) {
 func (r reference) checkScores(t *testing.T, ranker *embedding.Reranker) {
 	t.Helper()
 	matches, err := ranker.Rank(t.Context(), r.Query, r.Texts)
-	must(t, err)
+	check(t, err)
 	if !slices.IsSortedFunc(matches, func(a, b embedding.Match) int { return cmp.Compare(b.Score, a.Score) }) {
 		t.Errorf("the best is not first: %v", matches)
 	}

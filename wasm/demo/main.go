@@ -5,9 +5,10 @@ package main
 
 import (
 	"log"
+	"testing/fstest"
 
 	"github.com/weftgpu/weft/internal/apps/demo/race"
-	"github.com/weftgpu/weft/internal/apps/models/minilm"
+	"github.com/weftgpu/weft/models/embedding"
 	"github.com/weftgpu/weft/wasm"
 )
 
@@ -17,13 +18,13 @@ type page struct {
 	devices  race.Devices
 	replaced bool // whether they stand in for devices that were lost
 
-	files      map[string][]byte // of the model, checked and waiting to be loaded
-	model      *minilm.Model
+	files      fstest.MapFS // of the model, checked and waiting to be loaded
+	model      *embedding.Model
 	embeddings map[string][]float32 // of the last text, so that a new question or a small edit costs little
 }
 
 func main() {
-	p := &page{files: map[string][]byte{}}
+	p := &page{files: fstest.MapFS{}}
 	log.Fatal(wasm.Serve(map[string]any{
 		"connect":      p.connect,
 		"device":       p.device,
@@ -31,7 +32,7 @@ func main() {
 		"multiply":     p.multiply,
 		"cases":        listCases,
 		"verify":       p.verify,
-		"modelFiles":   func() []string { return minilm.Files },
+		"modelFiles":   func() []string { return modelFiles },
 		"missingFiles": p.missingFiles,
 		"addFile":      p.addFile,
 		"dropFiles":    func() { clear(p.files) },

@@ -8,7 +8,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/weftgpu/weft/internal/apps/models/minilm/prose"
+	"github.com/weftgpu/weft/examples/search/prose"
+	"github.com/weftgpu/weft/models/embedding"
 	"github.com/weftgpu/weft/ops"
 	"github.com/weftgpu/weft/tensor"
 	"github.com/weftgpu/weft/wasm"
@@ -77,22 +78,22 @@ func (p *page) embed(ctx context.Context, texts []string) error {
 	p.embeddings = make(map[string][]float32, len(texts))
 	var missing []string
 	for _, text := range texts {
-		if embedding, ok := known[text]; ok {
-			p.embeddings[text] = embedding
+		if vector, ok := known[text]; ok {
+			p.embeddings[text] = vector
 		} else {
 			missing = append(missing, text)
 		}
 	}
-	// Texts of one length waste the least on padding.
+	// With the longest first, the first text of a batch tells how many fit.
 	slices.SortFunc(missing, func(a, b string) int { return len(b) - len(a) })
 	for done := 0; done < len(missing); {
 		batch := missing[done:min(len(missing), done+1+batchBytes/(1+len(missing[done])))]
-		rows, err := p.model.Embed(ctx, batch)
+		result, err := p.model.EmbedWith(ctx, batch, embedding.EmbedOptions{Normalize: true})
 		if err != nil {
 			return err
 		}
-		for row := range slices.Chunk(rows, p.model.Width()) {
-			p.embeddings[missing[done]] = row
+		for _, vector := range result.Vectors {
+			p.embeddings[missing[done]] = vector
 			done++
 		}
 		if err := wasm.Progress(ctx, float64(done)/float64(len(missing))); err != nil {

@@ -3,12 +3,10 @@ package modeltest
 
 import (
 	"encoding/json"
-	"io"
 	"io/fs"
 	"os"
 	"testing"
 
-	"github.com/weftgpu/weft/internal/apps/models/checkpoint"
 	"github.com/weftgpu/weft/models/hub"
 )
 
@@ -29,13 +27,6 @@ func Files(t testing.TB, repo string) fs.FS {
 		t.Fatal(err)
 	}
 	return files
-}
-
-// Source is [Files] for package minilm.
-func Source(t testing.TB, repo string) checkpoint.Source {
-	t.Helper()
-	files := Files(t, repo)
-	return func(name string) (io.ReadCloser, error) { return files.Open(name) }
 }
 
 // Reference decodes the cases in testdata/reference.json, which the script beside it made.

@@ -28,6 +28,7 @@ var layers = []string{
 	"nn",
 	"models",
 	"examples/weights examples/generate/gpt2 examples/classify/resnet examples/train/chargpt", // the benchmark times these
+	"examples/search/prose", // the demo page cuts its text with this
 	".",
 	"internal/apps internal/testing wasm web",
 	"cmd examples bench",

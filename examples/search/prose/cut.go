@@ -11,8 +11,13 @@ import (
 	"github.com/rivo/uniseg"
 )
 
-// MaxPassage is about how many bytes of English the model's 256 tokens hold.
-const MaxPassage = 700
+const (
+	// MaxTokens is how much of a passage MiniLM reads.
+	MaxTokens = 256
+
+	// MaxPassage is about how many bytes of English those hold.
+	MaxPassage = 700
+)
 
 // abbreviations usually stand before a name or a number, where Unicode's rules
 // take their full stop for the end of a sentence.
