@@ -74,6 +74,20 @@ func TestImportsRunOneWay(t *testing.T) {
 	})
 }
 
+// Users copy from these, and their own modules cannot import what is internal to Weft.
+func TestModelsAndExamplesUseThePublicAPIAlone(t *testing.T) {
+	onEachPlatform(t, func(t *testing.T, sh shell) {
+		for line := range strings.Lines(sh.run("go", "list", "-f", `{{.ImportPath}} {{join .Imports " "}}`, "./models/...", "./examples/...")) {
+			words := strings.Fields(line)
+			for _, imported := range words[1:] {
+				if within(imported, module+"/internal") {
+					t.Errorf("%s imports %s", words[0], imported)
+				}
+			}
+		}
+	})
+}
+
 // wantUnlinked fails if go list, with the given arguments, finds a dependency in one of the trees.
 func wantUnlinked(sh shell, args []string, trees ...string) {
 	sh.t.Helper()
