@@ -167,10 +167,11 @@ def torch_library(threads: int, device: str) -> Library:
 
 def onnx_library(threads: int) -> Library:
     """Returns ONNX Runtime, for whole models only."""
-    import models
     import onnxruntime
 
     def prepare(work: Work, _: list[np.ndarray]) -> Step | None:
+        import models  # and with it PyTorch, which files that are ready do not need
+
         load = models.ONNX.get(work["op"])
         return load(work["shape"], threads) if load else None
 

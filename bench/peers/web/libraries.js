@@ -4,7 +4,7 @@ import { onnxModel, onnxOps } from "./onnx.js";
 import { trainWithJaxJS, trainWithTFJS } from "./training.js";
 
 /** @typedef {{op: string, shape: number[], dtype: string, layout?: string}} Work */
-/** @typedef {{name: string, data: Float32Array, shape: number[], transposed: boolean}} Operand */
+/** @typedef {{name?: string, data: Float32Array, shape: number[], transposed: boolean}} Operand */
 
 /**
  * @typedef {object} Trial
