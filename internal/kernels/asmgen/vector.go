@@ -211,14 +211,13 @@ func (u *unit) writeLoop(target string, k mapping, e element, partial bool) {
 	}
 	// Only lanes of 4 or 8 bytes can be masked off, and only where memory holds the same.
 	anyLength := e != octets && !slices.ContainsFunc(k.memory, func(stored element) bool { return stored != e })
-	fields := "loop: " + k.name
-	if !anyLength {
-		fields += fmt.Sprintf(", lanes: %d, sizes: []int{%s}", u.vectorSize()/e.size, strings.Join(sizes, ", "))
+	lanes := either(anyLength, 0, u.vectorSize()/e.size)
+	kernel := fmt.Sprintf("newKernel(%s, %d, [4]uint8{%s}, %t)", k.name, lanes, strings.Join(sizes, ", "), partial)
+	if table, key, isEntry := strings.Cut(target, "["); isEntry {
+		fmt.Fprintf(&u.installs, "%s.set(%s, %s)\n", table, strings.TrimSuffix(key, "]"), kernel)
+	} else {
+		fmt.Fprintf(&u.installs, "%s = %s\n", target, kernel)
 	}
-	if partial {
-		fields += ", partial: true"
-	}
-	fmt.Fprintf(&u.installs, "%s = &kernel{%s}\n", target, fields)
 	u.untyped(k.name, "(dst, a, b, c P, n int)", e)
 
 	m := &mapper{unit: u, mapping: k}

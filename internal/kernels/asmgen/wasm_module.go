@@ -81,11 +81,12 @@ func (c *callers) source(u *unit) string {
 	var b, withFMA strings.Builder
 	b.WriteString(useAssembly + " {\n")
 	for line := range strings.Lines(u.installs.String()) {
-		target, value, _ := strings.Cut(strings.TrimSpace(line), " = ")
+		start := strings.Index(line, "=") + 1 // a target may have the name of its kernel
+		target, value := line[:start], line[start:]
 		words := identifier.FindAllString(value, -1)
 		name := words[slices.IndexFunc(words, func(word string) bool { return c.calls[word] != call{} })]
 		k := c.calls[name]
-		fmt.Fprintf(either(k.needsFMA, &withFMA, &b), "%s = %s\n", target, strings.Replace(value, name, k.expression, 1))
+		either(k.needsFMA, &withFMA, &b).WriteString(target + strings.Replace(value, name, k.expression, 1))
 	}
 	if withFMA.Len() > 0 {
 		fmt.Fprintf(&b, "if wasmsimd.Fused() {\n%s}\n", &withFMA)

@@ -21,6 +21,26 @@ type kernel struct {
 	partial bool
 }
 
+// A table holds kernels by what they compute. The generated code has hundreds of calls of set
+// and newKernel, which are kept out of line since each would be long in wasm.
+type table[Key comparable] map[Key]*kernel
+
+//go:noinline
+func (t table[Key]) set(key Key, k *kernel) { t[key] = k }
+
+// newKernel takes the sizes with zeros after them.
+//
+//go:noinline
+func newKernel(loop Loop, lanes int, sizes [4]uint8, partial bool) *kernel {
+	k := &kernel{loop: loop, lanes: lanes, partial: partial}
+	for _, size := range sizes {
+		if size > 0 {
+			k.sizes = append(k.sizes, int(size))
+		}
+	}
+	return k
+}
+
 // A block is scratch memory. It is large enough to spread the cost of a call, and
 // small enough to stay in the first-level cache.
 type block [512]uint64

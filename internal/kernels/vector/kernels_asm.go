@@ -13,267 +13,267 @@ import (
 
 // useAssembly replaces the portable kernels.
 func useAssembly() {
-	functions[function{ir.Acos, dtype.F32}] = &kernel{loop: doAcosF32}
-	functions[function{ir.Asin, dtype.F32}] = &kernel{loop: doAsinF32}
-	functions[function{ir.Atan, dtype.F32}] = &kernel{loop: doAtanF32}
-	functions[function{ir.Atan2, dtype.F32}] = &kernel{loop: doAtan2F32}
-	functions[function{ir.Ceil, dtype.F32}] = &kernel{loop: doCeilF32}
-	functions[function{ir.Cosh, dtype.F32}] = &kernel{loop: doCoshF32}
-	functions[function{ir.Equal, dtype.F32}] = &kernel{loop: doEqualF32, lanes: 8, sizes: []int{4, 4, 1}}
-	functions[function{ir.Expm1, dtype.F32}] = &kernel{loop: doExpm1F32}
-	functions[function{ir.Floor, dtype.F32}] = &kernel{loop: doFloorF32}
-	functions[function{ir.FloorDiv, dtype.F32}] = &kernel{loop: doFloorDivF32, partial: true}
-	functions[function{ir.IsInf, dtype.F32}] = &kernel{loop: doIsInfF32, lanes: 8, sizes: []int{4, 1}}
-	functions[function{ir.IsNaN, dtype.F32}] = &kernel{loop: doIsNaNF32, lanes: 8, sizes: []int{4, 1}}
-	functions[function{ir.Less, dtype.F32}] = &kernel{loop: doLessF32, lanes: 8, sizes: []int{4, 4, 1}}
-	functions[function{ir.LessEqual, dtype.F32}] = &kernel{loop: doLessEqualF32, lanes: 8, sizes: []int{4, 4, 1}}
-	functions[function{ir.Log1p, dtype.F32}] = &kernel{loop: doLog1pF32}
-	functions[function{ir.Mod, dtype.F32}] = &kernel{loop: doModF32, partial: true}
-	functions[function{ir.NotEqual, dtype.F32}] = &kernel{loop: doNotEqualF32, lanes: 8, sizes: []int{4, 4, 1}}
-	functions[function{ir.Pow, dtype.F32}] = &kernel{loop: doPowF32, lanes: 4, sizes: []int{4, 4, 4}, partial: true}
-	functions[function{ir.Rem, dtype.F32}] = &kernel{loop: doRemF32, partial: true}
-	functions[function{ir.Round, dtype.F32}] = &kernel{loop: doRoundF32}
-	functions[function{ir.Rsqrt, dtype.F32}] = &kernel{loop: doRsqrtF32}
-	functions[function{ir.Sign, dtype.F32}] = &kernel{loop: doSignF32}
-	functions[function{ir.Sinh, dtype.F32}] = &kernel{loop: doSinhF32}
-	functions[function{ir.Tan, dtype.F32}] = &kernel{loop: doTanF32, partial: true}
-	functions[function{ir.Trunc, dtype.F32}] = &kernel{loop: doTruncF32}
-	casts[cast{dtype.F32, dtype.F64}] = &kernel{loop: castF32ToF64, lanes: 4, sizes: []int{4, 8}}
-	casts[cast{dtype.F32, dtype.I8}] = &kernel{loop: castF32ToI8, lanes: 8, sizes: []int{4, 1}}
-	casts[cast{dtype.F32, dtype.U8}] = &kernel{loop: castF32ToU8, lanes: 8, sizes: []int{4, 1}}
-	casts[cast{dtype.F32, dtype.I32}] = &kernel{loop: castF32ToI32}
-	casts[cast{dtype.F32, dtype.U32}] = &kernel{loop: castF32ToU32, lanes: 4, sizes: []int{4, 4}}
-	casts[cast{dtype.F32, dtype.I64}] = &kernel{loop: castF32ToI64, lanes: 4, sizes: []int{4, 8}}
-	casts[cast{dtype.F32, dtype.Bool}] = &kernel{loop: castF32ToBool, lanes: 8, sizes: []int{4, 1}}
-	casts[cast{dtype.F32, dtype.F8E4M3FN}] = &kernel{loop: castF32ToF8E4M3FN, lanes: 8, sizes: []int{4, 1}}
-	casts[cast{dtype.F32, dtype.F8E5M2}] = &kernel{loop: castF32ToF8E5M2, lanes: 8, sizes: []int{4, 1}}
-	clamps[dtype.F32] = &kernel{loop: clampF32}
-	functions[function{ir.Acos, dtype.F64}] = &kernel{loop: doAcosF64}
-	functions[function{ir.Asin, dtype.F64}] = &kernel{loop: doAsinF64}
-	functions[function{ir.Atan, dtype.F64}] = &kernel{loop: doAtanF64}
-	functions[function{ir.Atan2, dtype.F64}] = &kernel{loop: doAtan2F64}
-	functions[function{ir.Ceil, dtype.F64}] = &kernel{loop: doCeilF64}
-	functions[function{ir.Cosh, dtype.F64}] = &kernel{loop: doCoshF64}
-	functions[function{ir.Equal, dtype.F64}] = &kernel{loop: doEqualF64, lanes: 4, sizes: []int{8, 8, 1}}
-	functions[function{ir.Expm1, dtype.F64}] = &kernel{loop: doExpm1F64}
-	functions[function{ir.Floor, dtype.F64}] = &kernel{loop: doFloorF64}
-	functions[function{ir.FloorDiv, dtype.F64}] = &kernel{loop: doFloorDivF64, partial: true}
-	functions[function{ir.IsInf, dtype.F64}] = &kernel{loop: doIsInfF64, lanes: 4, sizes: []int{8, 1}}
-	functions[function{ir.IsNaN, dtype.F64}] = &kernel{loop: doIsNaNF64, lanes: 4, sizes: []int{8, 1}}
-	functions[function{ir.Less, dtype.F64}] = &kernel{loop: doLessF64, lanes: 4, sizes: []int{8, 8, 1}}
-	functions[function{ir.LessEqual, dtype.F64}] = &kernel{loop: doLessEqualF64, lanes: 4, sizes: []int{8, 8, 1}}
-	functions[function{ir.Log1p, dtype.F64}] = &kernel{loop: doLog1pF64}
-	functions[function{ir.Mod, dtype.F64}] = &kernel{loop: doModF64, partial: true}
-	functions[function{ir.NotEqual, dtype.F64}] = &kernel{loop: doNotEqualF64, lanes: 4, sizes: []int{8, 8, 1}}
-	functions[function{ir.Pow, dtype.F64}] = &kernel{loop: doPowF64, partial: true}
-	functions[function{ir.Rem, dtype.F64}] = &kernel{loop: doRemF64, partial: true}
-	functions[function{ir.Round, dtype.F64}] = &kernel{loop: doRoundF64}
-	functions[function{ir.Rsqrt, dtype.F64}] = &kernel{loop: doRsqrtF64}
-	functions[function{ir.Sign, dtype.F64}] = &kernel{loop: doSignF64}
-	functions[function{ir.Sinh, dtype.F64}] = &kernel{loop: doSinhF64}
-	functions[function{ir.Tan, dtype.F64}] = &kernel{loop: doTanF64, partial: true}
-	functions[function{ir.Trunc, dtype.F64}] = &kernel{loop: doTruncF64}
-	casts[cast{dtype.F64, dtype.F32}] = &kernel{loop: castF64ToF32, lanes: 4, sizes: []int{8, 4}}
-	casts[cast{dtype.F64, dtype.I8}] = &kernel{loop: castF64ToI8, lanes: 4, sizes: []int{8, 1}}
-	casts[cast{dtype.F64, dtype.U8}] = &kernel{loop: castF64ToU8, lanes: 4, sizes: []int{8, 1}}
-	casts[cast{dtype.F64, dtype.I32}] = &kernel{loop: castF64ToI32, lanes: 4, sizes: []int{8, 4}}
-	casts[cast{dtype.F64, dtype.U32}] = &kernel{loop: castF64ToU32, lanes: 4, sizes: []int{8, 4}}
-	casts[cast{dtype.F64, dtype.I64}] = &kernel{loop: castF64ToI64}
-	casts[cast{dtype.F64, dtype.Bool}] = &kernel{loop: castF64ToBool, lanes: 4, sizes: []int{8, 1}}
-	casts[cast{dtype.F64, dtype.F16}] = &kernel{loop: castF64ToF16, lanes: 4, sizes: []int{8, 2}}
-	casts[cast{dtype.F64, dtype.BF16}] = &kernel{loop: castF64ToBF16, lanes: 4, sizes: []int{8, 2}}
-	casts[cast{dtype.F64, dtype.F8E4M3FN}] = &kernel{loop: castF64ToF8E4M3FN, lanes: 4, sizes: []int{8, 1}}
-	casts[cast{dtype.F64, dtype.F8E5M2}] = &kernel{loop: castF64ToF8E5M2, lanes: 4, sizes: []int{8, 1}}
+	functions.set(function{ir.Acos, dtype.F32}, newKernel(doAcosF32, 0, [4]uint8{4, 4}, false))
+	functions.set(function{ir.Asin, dtype.F32}, newKernel(doAsinF32, 0, [4]uint8{4, 4}, false))
+	functions.set(function{ir.Atan, dtype.F32}, newKernel(doAtanF32, 0, [4]uint8{4, 4}, false))
+	functions.set(function{ir.Atan2, dtype.F32}, newKernel(doAtan2F32, 0, [4]uint8{4, 4, 4}, false))
+	functions.set(function{ir.Ceil, dtype.F32}, newKernel(doCeilF32, 0, [4]uint8{4, 4}, false))
+	functions.set(function{ir.Cosh, dtype.F32}, newKernel(doCoshF32, 0, [4]uint8{4, 4}, false))
+	functions.set(function{ir.Equal, dtype.F32}, newKernel(doEqualF32, 8, [4]uint8{4, 4, 1}, false))
+	functions.set(function{ir.Expm1, dtype.F32}, newKernel(doExpm1F32, 0, [4]uint8{4, 4}, false))
+	functions.set(function{ir.Floor, dtype.F32}, newKernel(doFloorF32, 0, [4]uint8{4, 4}, false))
+	functions.set(function{ir.FloorDiv, dtype.F32}, newKernel(doFloorDivF32, 0, [4]uint8{4, 4, 4}, true))
+	functions.set(function{ir.IsInf, dtype.F32}, newKernel(doIsInfF32, 8, [4]uint8{4, 1}, false))
+	functions.set(function{ir.IsNaN, dtype.F32}, newKernel(doIsNaNF32, 8, [4]uint8{4, 1}, false))
+	functions.set(function{ir.Less, dtype.F32}, newKernel(doLessF32, 8, [4]uint8{4, 4, 1}, false))
+	functions.set(function{ir.LessEqual, dtype.F32}, newKernel(doLessEqualF32, 8, [4]uint8{4, 4, 1}, false))
+	functions.set(function{ir.Log1p, dtype.F32}, newKernel(doLog1pF32, 0, [4]uint8{4, 4}, false))
+	functions.set(function{ir.Mod, dtype.F32}, newKernel(doModF32, 0, [4]uint8{4, 4, 4}, true))
+	functions.set(function{ir.NotEqual, dtype.F32}, newKernel(doNotEqualF32, 8, [4]uint8{4, 4, 1}, false))
+	functions.set(function{ir.Pow, dtype.F32}, newKernel(doPowF32, 4, [4]uint8{4, 4, 4}, true))
+	functions.set(function{ir.Rem, dtype.F32}, newKernel(doRemF32, 0, [4]uint8{4, 4, 4}, true))
+	functions.set(function{ir.Round, dtype.F32}, newKernel(doRoundF32, 0, [4]uint8{4, 4}, false))
+	functions.set(function{ir.Rsqrt, dtype.F32}, newKernel(doRsqrtF32, 0, [4]uint8{4, 4}, false))
+	functions.set(function{ir.Sign, dtype.F32}, newKernel(doSignF32, 0, [4]uint8{4, 4}, false))
+	functions.set(function{ir.Sinh, dtype.F32}, newKernel(doSinhF32, 0, [4]uint8{4, 4}, false))
+	functions.set(function{ir.Tan, dtype.F32}, newKernel(doTanF32, 0, [4]uint8{4, 4}, true))
+	functions.set(function{ir.Trunc, dtype.F32}, newKernel(doTruncF32, 0, [4]uint8{4, 4}, false))
+	casts.set(cast{dtype.F32, dtype.F64}, newKernel(castF32ToF64, 4, [4]uint8{4, 8}, false))
+	casts.set(cast{dtype.F32, dtype.I8}, newKernel(castF32ToI8, 8, [4]uint8{4, 1}, false))
+	casts.set(cast{dtype.F32, dtype.U8}, newKernel(castF32ToU8, 8, [4]uint8{4, 1}, false))
+	casts.set(cast{dtype.F32, dtype.I32}, newKernel(castF32ToI32, 0, [4]uint8{4, 4}, false))
+	casts.set(cast{dtype.F32, dtype.U32}, newKernel(castF32ToU32, 4, [4]uint8{4, 4}, false))
+	casts.set(cast{dtype.F32, dtype.I64}, newKernel(castF32ToI64, 4, [4]uint8{4, 8}, false))
+	casts.set(cast{dtype.F32, dtype.Bool}, newKernel(castF32ToBool, 8, [4]uint8{4, 1}, false))
+	casts.set(cast{dtype.F32, dtype.F8E4M3FN}, newKernel(castF32ToF8E4M3FN, 8, [4]uint8{4, 1}, false))
+	casts.set(cast{dtype.F32, dtype.F8E5M2}, newKernel(castF32ToF8E5M2, 8, [4]uint8{4, 1}, false))
+	clamps.set(dtype.F32, newKernel(clampF32, 0, [4]uint8{4, 4, 4, 4}, false))
+	functions.set(function{ir.Acos, dtype.F64}, newKernel(doAcosF64, 0, [4]uint8{8, 8}, false))
+	functions.set(function{ir.Asin, dtype.F64}, newKernel(doAsinF64, 0, [4]uint8{8, 8}, false))
+	functions.set(function{ir.Atan, dtype.F64}, newKernel(doAtanF64, 0, [4]uint8{8, 8}, false))
+	functions.set(function{ir.Atan2, dtype.F64}, newKernel(doAtan2F64, 0, [4]uint8{8, 8, 8}, false))
+	functions.set(function{ir.Ceil, dtype.F64}, newKernel(doCeilF64, 0, [4]uint8{8, 8}, false))
+	functions.set(function{ir.Cosh, dtype.F64}, newKernel(doCoshF64, 0, [4]uint8{8, 8}, false))
+	functions.set(function{ir.Equal, dtype.F64}, newKernel(doEqualF64, 4, [4]uint8{8, 8, 1}, false))
+	functions.set(function{ir.Expm1, dtype.F64}, newKernel(doExpm1F64, 0, [4]uint8{8, 8}, false))
+	functions.set(function{ir.Floor, dtype.F64}, newKernel(doFloorF64, 0, [4]uint8{8, 8}, false))
+	functions.set(function{ir.FloorDiv, dtype.F64}, newKernel(doFloorDivF64, 0, [4]uint8{8, 8, 8}, true))
+	functions.set(function{ir.IsInf, dtype.F64}, newKernel(doIsInfF64, 4, [4]uint8{8, 1}, false))
+	functions.set(function{ir.IsNaN, dtype.F64}, newKernel(doIsNaNF64, 4, [4]uint8{8, 1}, false))
+	functions.set(function{ir.Less, dtype.F64}, newKernel(doLessF64, 4, [4]uint8{8, 8, 1}, false))
+	functions.set(function{ir.LessEqual, dtype.F64}, newKernel(doLessEqualF64, 4, [4]uint8{8, 8, 1}, false))
+	functions.set(function{ir.Log1p, dtype.F64}, newKernel(doLog1pF64, 0, [4]uint8{8, 8}, false))
+	functions.set(function{ir.Mod, dtype.F64}, newKernel(doModF64, 0, [4]uint8{8, 8, 8}, true))
+	functions.set(function{ir.NotEqual, dtype.F64}, newKernel(doNotEqualF64, 4, [4]uint8{8, 8, 1}, false))
+	functions.set(function{ir.Pow, dtype.F64}, newKernel(doPowF64, 0, [4]uint8{8, 8, 8}, true))
+	functions.set(function{ir.Rem, dtype.F64}, newKernel(doRemF64, 0, [4]uint8{8, 8, 8}, true))
+	functions.set(function{ir.Round, dtype.F64}, newKernel(doRoundF64, 0, [4]uint8{8, 8}, false))
+	functions.set(function{ir.Rsqrt, dtype.F64}, newKernel(doRsqrtF64, 0, [4]uint8{8, 8}, false))
+	functions.set(function{ir.Sign, dtype.F64}, newKernel(doSignF64, 0, [4]uint8{8, 8}, false))
+	functions.set(function{ir.Sinh, dtype.F64}, newKernel(doSinhF64, 0, [4]uint8{8, 8}, false))
+	functions.set(function{ir.Tan, dtype.F64}, newKernel(doTanF64, 0, [4]uint8{8, 8}, true))
+	functions.set(function{ir.Trunc, dtype.F64}, newKernel(doTruncF64, 0, [4]uint8{8, 8}, false))
+	casts.set(cast{dtype.F64, dtype.F32}, newKernel(castF64ToF32, 4, [4]uint8{8, 4}, false))
+	casts.set(cast{dtype.F64, dtype.I8}, newKernel(castF64ToI8, 4, [4]uint8{8, 1}, false))
+	casts.set(cast{dtype.F64, dtype.U8}, newKernel(castF64ToU8, 4, [4]uint8{8, 1}, false))
+	casts.set(cast{dtype.F64, dtype.I32}, newKernel(castF64ToI32, 4, [4]uint8{8, 4}, false))
+	casts.set(cast{dtype.F64, dtype.U32}, newKernel(castF64ToU32, 4, [4]uint8{8, 4}, false))
+	casts.set(cast{dtype.F64, dtype.I64}, newKernel(castF64ToI64, 0, [4]uint8{8, 8}, false))
+	casts.set(cast{dtype.F64, dtype.Bool}, newKernel(castF64ToBool, 4, [4]uint8{8, 1}, false))
+	casts.set(cast{dtype.F64, dtype.F16}, newKernel(castF64ToF16, 4, [4]uint8{8, 2}, false))
+	casts.set(cast{dtype.F64, dtype.BF16}, newKernel(castF64ToBF16, 4, [4]uint8{8, 2}, false))
+	casts.set(cast{dtype.F64, dtype.F8E4M3FN}, newKernel(castF64ToF8E4M3FN, 4, [4]uint8{8, 1}, false))
+	casts.set(cast{dtype.F64, dtype.F8E5M2}, newKernel(castF64ToF8E5M2, 4, [4]uint8{8, 1}, false))
 	folds64[function{ir.Mul, dtype.F64}] = foldMulF64
-	clamps[dtype.F64] = &kernel{loop: clampF64}
-	functions[function{ir.Abs, dtype.I8}] = &kernel{loop: doAbsI8, lanes: 32, sizes: []int{1, 1}}
-	functions[function{ir.Add, dtype.I8}] = &kernel{loop: doAddI8, lanes: 32, sizes: []int{1, 1, 1}}
-	functions[function{ir.And, dtype.I8}] = &kernel{loop: doAndI8, lanes: 32, sizes: []int{1, 1, 1}}
-	functions[function{ir.Div, dtype.I8}] = &kernel{loop: doDivI8, lanes: 8, sizes: []int{1, 1, 1}}
-	functions[function{ir.Equal, dtype.I8}] = &kernel{loop: doEqualI8, lanes: 32, sizes: []int{1, 1, 1}}
-	functions[function{ir.FloorDiv, dtype.I8}] = &kernel{loop: doFloorDivI8, lanes: 8, sizes: []int{1, 1, 1}}
-	functions[function{ir.Less, dtype.I8}] = &kernel{loop: doLessI8, lanes: 32, sizes: []int{1, 1, 1}}
-	functions[function{ir.LessEqual, dtype.I8}] = &kernel{loop: doLessEqualI8, lanes: 32, sizes: []int{1, 1, 1}}
-	functions[function{ir.Max, dtype.I8}] = &kernel{loop: doMaxI8, lanes: 32, sizes: []int{1, 1, 1}}
-	functions[function{ir.Min, dtype.I8}] = &kernel{loop: doMinI8, lanes: 32, sizes: []int{1, 1, 1}}
-	functions[function{ir.Mod, dtype.I8}] = &kernel{loop: doModI8, lanes: 8, sizes: []int{1, 1, 1}}
-	functions[function{ir.Mul, dtype.I8}] = &kernel{loop: doMulI8, lanes: 32, sizes: []int{1, 1, 1}}
-	functions[function{ir.Neg, dtype.I8}] = &kernel{loop: doNegI8, lanes: 32, sizes: []int{1, 1}}
-	functions[function{ir.Not, dtype.I8}] = &kernel{loop: doNotI8, lanes: 32, sizes: []int{1, 1}}
-	functions[function{ir.NotEqual, dtype.I8}] = &kernel{loop: doNotEqualI8, lanes: 32, sizes: []int{1, 1, 1}}
-	functions[function{ir.Or, dtype.I8}] = &kernel{loop: doOrI8, lanes: 32, sizes: []int{1, 1, 1}}
-	functions[function{ir.ReLU, dtype.I8}] = &kernel{loop: doReLUI8, lanes: 32, sizes: []int{1, 1}}
-	functions[function{ir.Rem, dtype.I8}] = &kernel{loop: doRemI8, lanes: 8, sizes: []int{1, 1, 1}}
-	functions[function{ir.ShiftLeft, dtype.I8}] = &kernel{loop: doShiftLeftI8, lanes: 8, sizes: []int{1, 1, 1}}
-	functions[function{ir.ShiftRight, dtype.I8}] = &kernel{loop: doShiftRightI8, lanes: 8, sizes: []int{1, 1, 1}}
-	functions[function{ir.Sign, dtype.I8}] = &kernel{loop: doSignI8, lanes: 32, sizes: []int{1, 1}}
-	functions[function{ir.Sub, dtype.I8}] = &kernel{loop: doSubI8, lanes: 32, sizes: []int{1, 1, 1}}
-	functions[function{ir.Xor, dtype.I8}] = &kernel{loop: doXorI8, lanes: 32, sizes: []int{1, 1, 1}}
-	casts[cast{dtype.I8, dtype.F32}] = &kernel{loop: castI8ToF32, lanes: 8, sizes: []int{1, 4}}
-	casts[cast{dtype.I8, dtype.F64}] = &kernel{loop: castI8ToF64, lanes: 4, sizes: []int{1, 8}}
-	casts[cast{dtype.I8, dtype.U8}] = &kernel{loop: castI8ToU8, lanes: 32, sizes: []int{1, 1}}
-	casts[cast{dtype.I8, dtype.I32}] = &kernel{loop: castI8ToI32, lanes: 8, sizes: []int{1, 4}}
-	casts[cast{dtype.I8, dtype.U32}] = &kernel{loop: castI8ToU32, lanes: 8, sizes: []int{1, 4}}
-	casts[cast{dtype.I8, dtype.I64}] = &kernel{loop: castI8ToI64, lanes: 4, sizes: []int{1, 8}}
-	casts[cast{dtype.I8, dtype.Bool}] = &kernel{loop: castI8ToBool, lanes: 32, sizes: []int{1, 1}}
-	clamps[dtype.I8] = &kernel{loop: clampI8, lanes: 32, sizes: []int{1, 1, 1, 1}}
-	functions[function{ir.Add, dtype.U8}] = &kernel{loop: doAddU8, lanes: 32, sizes: []int{1, 1, 1}}
-	functions[function{ir.And, dtype.U8}] = &kernel{loop: doAndU8, lanes: 32, sizes: []int{1, 1, 1}}
-	functions[function{ir.Div, dtype.U8}] = &kernel{loop: doDivU8, lanes: 8, sizes: []int{1, 1, 1}}
-	functions[function{ir.Equal, dtype.U8}] = &kernel{loop: doEqualU8, lanes: 32, sizes: []int{1, 1, 1}}
-	functions[function{ir.FloorDiv, dtype.U8}] = &kernel{loop: doFloorDivU8, lanes: 8, sizes: []int{1, 1, 1}}
-	functions[function{ir.Less, dtype.U8}] = &kernel{loop: doLessU8, lanes: 32, sizes: []int{1, 1, 1}}
-	functions[function{ir.LessEqual, dtype.U8}] = &kernel{loop: doLessEqualU8, lanes: 32, sizes: []int{1, 1, 1}}
-	functions[function{ir.Max, dtype.U8}] = &kernel{loop: doMaxU8, lanes: 32, sizes: []int{1, 1, 1}}
-	functions[function{ir.Min, dtype.U8}] = &kernel{loop: doMinU8, lanes: 32, sizes: []int{1, 1, 1}}
-	functions[function{ir.Mod, dtype.U8}] = &kernel{loop: doModU8, lanes: 8, sizes: []int{1, 1, 1}}
-	functions[function{ir.Mul, dtype.U8}] = &kernel{loop: doMulU8, lanes: 32, sizes: []int{1, 1, 1}}
-	functions[function{ir.Neg, dtype.U8}] = &kernel{loop: doNegU8, lanes: 32, sizes: []int{1, 1}}
-	functions[function{ir.Not, dtype.U8}] = &kernel{loop: doNotU8, lanes: 32, sizes: []int{1, 1}}
-	functions[function{ir.NotEqual, dtype.U8}] = &kernel{loop: doNotEqualU8, lanes: 32, sizes: []int{1, 1, 1}}
-	functions[function{ir.Or, dtype.U8}] = &kernel{loop: doOrU8, lanes: 32, sizes: []int{1, 1, 1}}
-	functions[function{ir.Rem, dtype.U8}] = &kernel{loop: doRemU8, lanes: 8, sizes: []int{1, 1, 1}}
-	functions[function{ir.ShiftLeft, dtype.U8}] = &kernel{loop: doShiftLeftU8, lanes: 8, sizes: []int{1, 1, 1}}
-	functions[function{ir.ShiftRight, dtype.U8}] = &kernel{loop: doShiftRightU8, lanes: 8, sizes: []int{1, 1, 1}}
-	functions[function{ir.Sign, dtype.U8}] = &kernel{loop: doSignU8, lanes: 32, sizes: []int{1, 1}}
-	functions[function{ir.Sub, dtype.U8}] = &kernel{loop: doSubU8, lanes: 32, sizes: []int{1, 1, 1}}
-	functions[function{ir.Xor, dtype.U8}] = &kernel{loop: doXorU8, lanes: 32, sizes: []int{1, 1, 1}}
-	casts[cast{dtype.U8, dtype.F32}] = &kernel{loop: castU8ToF32, lanes: 8, sizes: []int{1, 4}}
-	casts[cast{dtype.U8, dtype.F64}] = &kernel{loop: castU8ToF64, lanes: 4, sizes: []int{1, 8}}
-	casts[cast{dtype.U8, dtype.I8}] = &kernel{loop: castU8ToI8, lanes: 32, sizes: []int{1, 1}}
-	casts[cast{dtype.U8, dtype.I32}] = &kernel{loop: castU8ToI32, lanes: 8, sizes: []int{1, 4}}
-	casts[cast{dtype.U8, dtype.U32}] = &kernel{loop: castU8ToU32, lanes: 8, sizes: []int{1, 4}}
-	casts[cast{dtype.U8, dtype.I64}] = &kernel{loop: castU8ToI64, lanes: 4, sizes: []int{1, 8}}
-	casts[cast{dtype.U8, dtype.Bool}] = &kernel{loop: castU8ToBool, lanes: 32, sizes: []int{1, 1}}
-	clamps[dtype.U8] = &kernel{loop: clampU8, lanes: 32, sizes: []int{1, 1, 1, 1}}
-	functions[function{ir.Abs, dtype.I32}] = &kernel{loop: doAbsI32}
-	functions[function{ir.Add, dtype.I32}] = &kernel{loop: doAddI32}
-	functions[function{ir.And, dtype.I32}] = &kernel{loop: doAndI32}
-	functions[function{ir.Div, dtype.I32}] = &kernel{loop: doDivI32, lanes: 4, sizes: []int{4, 4, 4}}
-	functions[function{ir.Equal, dtype.I32}] = &kernel{loop: doEqualI32, lanes: 8, sizes: []int{4, 4, 1}}
-	functions[function{ir.FloorDiv, dtype.I32}] = &kernel{loop: doFloorDivI32, lanes: 4, sizes: []int{4, 4, 4}}
-	functions[function{ir.Index, dtype.I32}] = &kernel{loop: doIndexI32}
-	functions[function{ir.Less, dtype.I32}] = &kernel{loop: doLessI32, lanes: 8, sizes: []int{4, 4, 1}}
-	functions[function{ir.LessEqual, dtype.I32}] = &kernel{loop: doLessEqualI32, lanes: 8, sizes: []int{4, 4, 1}}
-	functions[function{ir.Max, dtype.I32}] = &kernel{loop: doMaxI32}
-	functions[function{ir.Min, dtype.I32}] = &kernel{loop: doMinI32}
-	functions[function{ir.Mod, dtype.I32}] = &kernel{loop: doModI32, lanes: 4, sizes: []int{4, 4, 4}}
-	functions[function{ir.Mul, dtype.I32}] = &kernel{loop: doMulI32}
-	functions[function{ir.Neg, dtype.I32}] = &kernel{loop: doNegI32}
-	functions[function{ir.Not, dtype.I32}] = &kernel{loop: doNotI32}
-	functions[function{ir.NotEqual, dtype.I32}] = &kernel{loop: doNotEqualI32, lanes: 8, sizes: []int{4, 4, 1}}
-	functions[function{ir.Or, dtype.I32}] = &kernel{loop: doOrI32}
-	functions[function{ir.ReLU, dtype.I32}] = &kernel{loop: doReLUI32}
-	functions[function{ir.Rem, dtype.I32}] = &kernel{loop: doRemI32, lanes: 4, sizes: []int{4, 4, 4}}
-	functions[function{ir.ShiftLeft, dtype.I32}] = &kernel{loop: doShiftLeftI32}
-	functions[function{ir.ShiftRight, dtype.I32}] = &kernel{loop: doShiftRightI32}
-	functions[function{ir.Sign, dtype.I32}] = &kernel{loop: doSignI32}
-	functions[function{ir.Sub, dtype.I32}] = &kernel{loop: doSubI32}
-	functions[function{ir.Xor, dtype.I32}] = &kernel{loop: doXorI32}
-	casts[cast{dtype.I32, dtype.F32}] = &kernel{loop: castI32ToF32}
-	casts[cast{dtype.I32, dtype.F64}] = &kernel{loop: castI32ToF64, lanes: 4, sizes: []int{4, 8}}
-	casts[cast{dtype.I32, dtype.I8}] = &kernel{loop: castI32ToI8, lanes: 8, sizes: []int{4, 1}}
-	casts[cast{dtype.I32, dtype.U8}] = &kernel{loop: castI32ToU8, lanes: 8, sizes: []int{4, 1}}
-	casts[cast{dtype.I32, dtype.U32}] = &kernel{loop: castI32ToU32}
-	casts[cast{dtype.I32, dtype.I64}] = &kernel{loop: castI32ToI64, lanes: 4, sizes: []int{4, 8}}
-	casts[cast{dtype.I32, dtype.Bool}] = &kernel{loop: castI32ToBool, lanes: 8, sizes: []int{4, 1}}
+	clamps.set(dtype.F64, newKernel(clampF64, 0, [4]uint8{8, 8, 8, 8}, false))
+	functions.set(function{ir.Abs, dtype.I8}, newKernel(doAbsI8, 32, [4]uint8{1, 1}, false))
+	functions.set(function{ir.Add, dtype.I8}, newKernel(doAddI8, 32, [4]uint8{1, 1, 1}, false))
+	functions.set(function{ir.And, dtype.I8}, newKernel(doAndI8, 32, [4]uint8{1, 1, 1}, false))
+	functions.set(function{ir.Div, dtype.I8}, newKernel(doDivI8, 8, [4]uint8{1, 1, 1}, false))
+	functions.set(function{ir.Equal, dtype.I8}, newKernel(doEqualI8, 32, [4]uint8{1, 1, 1}, false))
+	functions.set(function{ir.FloorDiv, dtype.I8}, newKernel(doFloorDivI8, 8, [4]uint8{1, 1, 1}, false))
+	functions.set(function{ir.Less, dtype.I8}, newKernel(doLessI8, 32, [4]uint8{1, 1, 1}, false))
+	functions.set(function{ir.LessEqual, dtype.I8}, newKernel(doLessEqualI8, 32, [4]uint8{1, 1, 1}, false))
+	functions.set(function{ir.Max, dtype.I8}, newKernel(doMaxI8, 32, [4]uint8{1, 1, 1}, false))
+	functions.set(function{ir.Min, dtype.I8}, newKernel(doMinI8, 32, [4]uint8{1, 1, 1}, false))
+	functions.set(function{ir.Mod, dtype.I8}, newKernel(doModI8, 8, [4]uint8{1, 1, 1}, false))
+	functions.set(function{ir.Mul, dtype.I8}, newKernel(doMulI8, 32, [4]uint8{1, 1, 1}, false))
+	functions.set(function{ir.Neg, dtype.I8}, newKernel(doNegI8, 32, [4]uint8{1, 1}, false))
+	functions.set(function{ir.Not, dtype.I8}, newKernel(doNotI8, 32, [4]uint8{1, 1}, false))
+	functions.set(function{ir.NotEqual, dtype.I8}, newKernel(doNotEqualI8, 32, [4]uint8{1, 1, 1}, false))
+	functions.set(function{ir.Or, dtype.I8}, newKernel(doOrI8, 32, [4]uint8{1, 1, 1}, false))
+	functions.set(function{ir.ReLU, dtype.I8}, newKernel(doReLUI8, 32, [4]uint8{1, 1}, false))
+	functions.set(function{ir.Rem, dtype.I8}, newKernel(doRemI8, 8, [4]uint8{1, 1, 1}, false))
+	functions.set(function{ir.ShiftLeft, dtype.I8}, newKernel(doShiftLeftI8, 8, [4]uint8{1, 1, 1}, false))
+	functions.set(function{ir.ShiftRight, dtype.I8}, newKernel(doShiftRightI8, 8, [4]uint8{1, 1, 1}, false))
+	functions.set(function{ir.Sign, dtype.I8}, newKernel(doSignI8, 32, [4]uint8{1, 1}, false))
+	functions.set(function{ir.Sub, dtype.I8}, newKernel(doSubI8, 32, [4]uint8{1, 1, 1}, false))
+	functions.set(function{ir.Xor, dtype.I8}, newKernel(doXorI8, 32, [4]uint8{1, 1, 1}, false))
+	casts.set(cast{dtype.I8, dtype.F32}, newKernel(castI8ToF32, 8, [4]uint8{1, 4}, false))
+	casts.set(cast{dtype.I8, dtype.F64}, newKernel(castI8ToF64, 4, [4]uint8{1, 8}, false))
+	casts.set(cast{dtype.I8, dtype.U8}, newKernel(castI8ToU8, 32, [4]uint8{1, 1}, false))
+	casts.set(cast{dtype.I8, dtype.I32}, newKernel(castI8ToI32, 8, [4]uint8{1, 4}, false))
+	casts.set(cast{dtype.I8, dtype.U32}, newKernel(castI8ToU32, 8, [4]uint8{1, 4}, false))
+	casts.set(cast{dtype.I8, dtype.I64}, newKernel(castI8ToI64, 4, [4]uint8{1, 8}, false))
+	casts.set(cast{dtype.I8, dtype.Bool}, newKernel(castI8ToBool, 32, [4]uint8{1, 1}, false))
+	clamps.set(dtype.I8, newKernel(clampI8, 32, [4]uint8{1, 1, 1, 1}, false))
+	functions.set(function{ir.Add, dtype.U8}, newKernel(doAddU8, 32, [4]uint8{1, 1, 1}, false))
+	functions.set(function{ir.And, dtype.U8}, newKernel(doAndU8, 32, [4]uint8{1, 1, 1}, false))
+	functions.set(function{ir.Div, dtype.U8}, newKernel(doDivU8, 8, [4]uint8{1, 1, 1}, false))
+	functions.set(function{ir.Equal, dtype.U8}, newKernel(doEqualU8, 32, [4]uint8{1, 1, 1}, false))
+	functions.set(function{ir.FloorDiv, dtype.U8}, newKernel(doFloorDivU8, 8, [4]uint8{1, 1, 1}, false))
+	functions.set(function{ir.Less, dtype.U8}, newKernel(doLessU8, 32, [4]uint8{1, 1, 1}, false))
+	functions.set(function{ir.LessEqual, dtype.U8}, newKernel(doLessEqualU8, 32, [4]uint8{1, 1, 1}, false))
+	functions.set(function{ir.Max, dtype.U8}, newKernel(doMaxU8, 32, [4]uint8{1, 1, 1}, false))
+	functions.set(function{ir.Min, dtype.U8}, newKernel(doMinU8, 32, [4]uint8{1, 1, 1}, false))
+	functions.set(function{ir.Mod, dtype.U8}, newKernel(doModU8, 8, [4]uint8{1, 1, 1}, false))
+	functions.set(function{ir.Mul, dtype.U8}, newKernel(doMulU8, 32, [4]uint8{1, 1, 1}, false))
+	functions.set(function{ir.Neg, dtype.U8}, newKernel(doNegU8, 32, [4]uint8{1, 1}, false))
+	functions.set(function{ir.Not, dtype.U8}, newKernel(doNotU8, 32, [4]uint8{1, 1}, false))
+	functions.set(function{ir.NotEqual, dtype.U8}, newKernel(doNotEqualU8, 32, [4]uint8{1, 1, 1}, false))
+	functions.set(function{ir.Or, dtype.U8}, newKernel(doOrU8, 32, [4]uint8{1, 1, 1}, false))
+	functions.set(function{ir.Rem, dtype.U8}, newKernel(doRemU8, 8, [4]uint8{1, 1, 1}, false))
+	functions.set(function{ir.ShiftLeft, dtype.U8}, newKernel(doShiftLeftU8, 8, [4]uint8{1, 1, 1}, false))
+	functions.set(function{ir.ShiftRight, dtype.U8}, newKernel(doShiftRightU8, 8, [4]uint8{1, 1, 1}, false))
+	functions.set(function{ir.Sign, dtype.U8}, newKernel(doSignU8, 32, [4]uint8{1, 1}, false))
+	functions.set(function{ir.Sub, dtype.U8}, newKernel(doSubU8, 32, [4]uint8{1, 1, 1}, false))
+	functions.set(function{ir.Xor, dtype.U8}, newKernel(doXorU8, 32, [4]uint8{1, 1, 1}, false))
+	casts.set(cast{dtype.U8, dtype.F32}, newKernel(castU8ToF32, 8, [4]uint8{1, 4}, false))
+	casts.set(cast{dtype.U8, dtype.F64}, newKernel(castU8ToF64, 4, [4]uint8{1, 8}, false))
+	casts.set(cast{dtype.U8, dtype.I8}, newKernel(castU8ToI8, 32, [4]uint8{1, 1}, false))
+	casts.set(cast{dtype.U8, dtype.I32}, newKernel(castU8ToI32, 8, [4]uint8{1, 4}, false))
+	casts.set(cast{dtype.U8, dtype.U32}, newKernel(castU8ToU32, 8, [4]uint8{1, 4}, false))
+	casts.set(cast{dtype.U8, dtype.I64}, newKernel(castU8ToI64, 4, [4]uint8{1, 8}, false))
+	casts.set(cast{dtype.U8, dtype.Bool}, newKernel(castU8ToBool, 32, [4]uint8{1, 1}, false))
+	clamps.set(dtype.U8, newKernel(clampU8, 32, [4]uint8{1, 1, 1, 1}, false))
+	functions.set(function{ir.Abs, dtype.I32}, newKernel(doAbsI32, 0, [4]uint8{4, 4}, false))
+	functions.set(function{ir.Add, dtype.I32}, newKernel(doAddI32, 0, [4]uint8{4, 4, 4}, false))
+	functions.set(function{ir.And, dtype.I32}, newKernel(doAndI32, 0, [4]uint8{4, 4, 4}, false))
+	functions.set(function{ir.Div, dtype.I32}, newKernel(doDivI32, 4, [4]uint8{4, 4, 4}, false))
+	functions.set(function{ir.Equal, dtype.I32}, newKernel(doEqualI32, 8, [4]uint8{4, 4, 1}, false))
+	functions.set(function{ir.FloorDiv, dtype.I32}, newKernel(doFloorDivI32, 4, [4]uint8{4, 4, 4}, false))
+	functions.set(function{ir.Index, dtype.I32}, newKernel(doIndexI32, 0, [4]uint8{4, 4, 4}, false))
+	functions.set(function{ir.Less, dtype.I32}, newKernel(doLessI32, 8, [4]uint8{4, 4, 1}, false))
+	functions.set(function{ir.LessEqual, dtype.I32}, newKernel(doLessEqualI32, 8, [4]uint8{4, 4, 1}, false))
+	functions.set(function{ir.Max, dtype.I32}, newKernel(doMaxI32, 0, [4]uint8{4, 4, 4}, false))
+	functions.set(function{ir.Min, dtype.I32}, newKernel(doMinI32, 0, [4]uint8{4, 4, 4}, false))
+	functions.set(function{ir.Mod, dtype.I32}, newKernel(doModI32, 4, [4]uint8{4, 4, 4}, false))
+	functions.set(function{ir.Mul, dtype.I32}, newKernel(doMulI32, 0, [4]uint8{4, 4, 4}, false))
+	functions.set(function{ir.Neg, dtype.I32}, newKernel(doNegI32, 0, [4]uint8{4, 4}, false))
+	functions.set(function{ir.Not, dtype.I32}, newKernel(doNotI32, 0, [4]uint8{4, 4}, false))
+	functions.set(function{ir.NotEqual, dtype.I32}, newKernel(doNotEqualI32, 8, [4]uint8{4, 4, 1}, false))
+	functions.set(function{ir.Or, dtype.I32}, newKernel(doOrI32, 0, [4]uint8{4, 4, 4}, false))
+	functions.set(function{ir.ReLU, dtype.I32}, newKernel(doReLUI32, 0, [4]uint8{4, 4}, false))
+	functions.set(function{ir.Rem, dtype.I32}, newKernel(doRemI32, 4, [4]uint8{4, 4, 4}, false))
+	functions.set(function{ir.ShiftLeft, dtype.I32}, newKernel(doShiftLeftI32, 0, [4]uint8{4, 4, 4}, false))
+	functions.set(function{ir.ShiftRight, dtype.I32}, newKernel(doShiftRightI32, 0, [4]uint8{4, 4, 4}, false))
+	functions.set(function{ir.Sign, dtype.I32}, newKernel(doSignI32, 0, [4]uint8{4, 4}, false))
+	functions.set(function{ir.Sub, dtype.I32}, newKernel(doSubI32, 0, [4]uint8{4, 4, 4}, false))
+	functions.set(function{ir.Xor, dtype.I32}, newKernel(doXorI32, 0, [4]uint8{4, 4, 4}, false))
+	casts.set(cast{dtype.I32, dtype.F32}, newKernel(castI32ToF32, 0, [4]uint8{4, 4}, false))
+	casts.set(cast{dtype.I32, dtype.F64}, newKernel(castI32ToF64, 4, [4]uint8{4, 8}, false))
+	casts.set(cast{dtype.I32, dtype.I8}, newKernel(castI32ToI8, 8, [4]uint8{4, 1}, false))
+	casts.set(cast{dtype.I32, dtype.U8}, newKernel(castI32ToU8, 8, [4]uint8{4, 1}, false))
+	casts.set(cast{dtype.I32, dtype.U32}, newKernel(castI32ToU32, 0, [4]uint8{4, 4}, false))
+	casts.set(cast{dtype.I32, dtype.I64}, newKernel(castI32ToI64, 4, [4]uint8{4, 8}, false))
+	casts.set(cast{dtype.I32, dtype.Bool}, newKernel(castI32ToBool, 8, [4]uint8{4, 1}, false))
 	folds32[function{ir.Add, dtype.I32}] = foldAddI32
 	folds32[function{ir.Min, dtype.I32}] = foldMinI32
 	folds32[function{ir.Max, dtype.I32}] = foldMaxI32
-	clamps[dtype.I32] = &kernel{loop: clampI32}
-	functions[function{ir.Add, dtype.U32}] = &kernel{loop: doAddU32}
-	functions[function{ir.And, dtype.U32}] = &kernel{loop: doAndU32}
-	functions[function{ir.Div, dtype.U32}] = &kernel{loop: doDivU32, lanes: 4, sizes: []int{4, 4, 4}}
-	functions[function{ir.Equal, dtype.U32}] = &kernel{loop: doEqualU32, lanes: 8, sizes: []int{4, 4, 1}}
-	functions[function{ir.FloorDiv, dtype.U32}] = &kernel{loop: doFloorDivU32, lanes: 4, sizes: []int{4, 4, 4}}
-	functions[function{ir.Less, dtype.U32}] = &kernel{loop: doLessU32, lanes: 8, sizes: []int{4, 4, 1}}
-	functions[function{ir.LessEqual, dtype.U32}] = &kernel{loop: doLessEqualU32, lanes: 8, sizes: []int{4, 4, 1}}
-	functions[function{ir.Max, dtype.U32}] = &kernel{loop: doMaxU32}
-	functions[function{ir.Min, dtype.U32}] = &kernel{loop: doMinU32}
-	functions[function{ir.Mod, dtype.U32}] = &kernel{loop: doModU32, lanes: 4, sizes: []int{4, 4, 4}}
-	functions[function{ir.Mul, dtype.U32}] = &kernel{loop: doMulU32}
-	functions[function{ir.Neg, dtype.U32}] = &kernel{loop: doNegU32}
-	functions[function{ir.Not, dtype.U32}] = &kernel{loop: doNotU32}
-	functions[function{ir.NotEqual, dtype.U32}] = &kernel{loop: doNotEqualU32, lanes: 8, sizes: []int{4, 4, 1}}
-	functions[function{ir.Or, dtype.U32}] = &kernel{loop: doOrU32}
-	functions[function{ir.Random, dtype.U32}] = &kernel{loop: doRandomU32}
-	functions[function{ir.Rem, dtype.U32}] = &kernel{loop: doRemU32, lanes: 4, sizes: []int{4, 4, 4}}
-	functions[function{ir.ShiftLeft, dtype.U32}] = &kernel{loop: doShiftLeftU32}
-	functions[function{ir.ShiftRight, dtype.U32}] = &kernel{loop: doShiftRightU32}
-	functions[function{ir.Sign, dtype.U32}] = &kernel{loop: doSignU32}
-	functions[function{ir.Sub, dtype.U32}] = &kernel{loop: doSubU32}
-	functions[function{ir.Xor, dtype.U32}] = &kernel{loop: doXorU32}
-	casts[cast{dtype.U32, dtype.F32}] = &kernel{loop: castU32ToF32}
-	casts[cast{dtype.U32, dtype.F64}] = &kernel{loop: castU32ToF64, lanes: 4, sizes: []int{4, 8}}
-	casts[cast{dtype.U32, dtype.I8}] = &kernel{loop: castU32ToI8, lanes: 8, sizes: []int{4, 1}}
-	casts[cast{dtype.U32, dtype.U8}] = &kernel{loop: castU32ToU8, lanes: 8, sizes: []int{4, 1}}
-	casts[cast{dtype.U32, dtype.I32}] = &kernel{loop: castU32ToI32}
-	casts[cast{dtype.U32, dtype.I64}] = &kernel{loop: castU32ToI64, lanes: 4, sizes: []int{4, 8}}
-	casts[cast{dtype.U32, dtype.Bool}] = &kernel{loop: castU32ToBool, lanes: 8, sizes: []int{4, 1}}
+	clamps.set(dtype.I32, newKernel(clampI32, 0, [4]uint8{4, 4, 4, 4}, false))
+	functions.set(function{ir.Add, dtype.U32}, newKernel(doAddU32, 0, [4]uint8{4, 4, 4}, false))
+	functions.set(function{ir.And, dtype.U32}, newKernel(doAndU32, 0, [4]uint8{4, 4, 4}, false))
+	functions.set(function{ir.Div, dtype.U32}, newKernel(doDivU32, 4, [4]uint8{4, 4, 4}, false))
+	functions.set(function{ir.Equal, dtype.U32}, newKernel(doEqualU32, 8, [4]uint8{4, 4, 1}, false))
+	functions.set(function{ir.FloorDiv, dtype.U32}, newKernel(doFloorDivU32, 4, [4]uint8{4, 4, 4}, false))
+	functions.set(function{ir.Less, dtype.U32}, newKernel(doLessU32, 8, [4]uint8{4, 4, 1}, false))
+	functions.set(function{ir.LessEqual, dtype.U32}, newKernel(doLessEqualU32, 8, [4]uint8{4, 4, 1}, false))
+	functions.set(function{ir.Max, dtype.U32}, newKernel(doMaxU32, 0, [4]uint8{4, 4, 4}, false))
+	functions.set(function{ir.Min, dtype.U32}, newKernel(doMinU32, 0, [4]uint8{4, 4, 4}, false))
+	functions.set(function{ir.Mod, dtype.U32}, newKernel(doModU32, 4, [4]uint8{4, 4, 4}, false))
+	functions.set(function{ir.Mul, dtype.U32}, newKernel(doMulU32, 0, [4]uint8{4, 4, 4}, false))
+	functions.set(function{ir.Neg, dtype.U32}, newKernel(doNegU32, 0, [4]uint8{4, 4}, false))
+	functions.set(function{ir.Not, dtype.U32}, newKernel(doNotU32, 0, [4]uint8{4, 4}, false))
+	functions.set(function{ir.NotEqual, dtype.U32}, newKernel(doNotEqualU32, 8, [4]uint8{4, 4, 1}, false))
+	functions.set(function{ir.Or, dtype.U32}, newKernel(doOrU32, 0, [4]uint8{4, 4, 4}, false))
+	functions.set(function{ir.Random, dtype.U32}, newKernel(doRandomU32, 0, [4]uint8{4, 4, 4, 4}, false))
+	functions.set(function{ir.Rem, dtype.U32}, newKernel(doRemU32, 4, [4]uint8{4, 4, 4}, false))
+	functions.set(function{ir.ShiftLeft, dtype.U32}, newKernel(doShiftLeftU32, 0, [4]uint8{4, 4, 4}, false))
+	functions.set(function{ir.ShiftRight, dtype.U32}, newKernel(doShiftRightU32, 0, [4]uint8{4, 4, 4}, false))
+	functions.set(function{ir.Sign, dtype.U32}, newKernel(doSignU32, 0, [4]uint8{4, 4}, false))
+	functions.set(function{ir.Sub, dtype.U32}, newKernel(doSubU32, 0, [4]uint8{4, 4, 4}, false))
+	functions.set(function{ir.Xor, dtype.U32}, newKernel(doXorU32, 0, [4]uint8{4, 4, 4}, false))
+	casts.set(cast{dtype.U32, dtype.F32}, newKernel(castU32ToF32, 0, [4]uint8{4, 4}, false))
+	casts.set(cast{dtype.U32, dtype.F64}, newKernel(castU32ToF64, 4, [4]uint8{4, 8}, false))
+	casts.set(cast{dtype.U32, dtype.I8}, newKernel(castU32ToI8, 8, [4]uint8{4, 1}, false))
+	casts.set(cast{dtype.U32, dtype.U8}, newKernel(castU32ToU8, 8, [4]uint8{4, 1}, false))
+	casts.set(cast{dtype.U32, dtype.I32}, newKernel(castU32ToI32, 0, [4]uint8{4, 4}, false))
+	casts.set(cast{dtype.U32, dtype.I64}, newKernel(castU32ToI64, 4, [4]uint8{4, 8}, false))
+	casts.set(cast{dtype.U32, dtype.Bool}, newKernel(castU32ToBool, 8, [4]uint8{4, 1}, false))
 	folds32[function{ir.Add, dtype.U32}] = foldAddU32
 	folds32[function{ir.Min, dtype.U32}] = foldMinU32
 	folds32[function{ir.Max, dtype.U32}] = foldMaxU32
-	clamps[dtype.U32] = &kernel{loop: clampU32}
-	functions[function{ir.Abs, dtype.I64}] = &kernel{loop: doAbsI64}
-	functions[function{ir.Add, dtype.I64}] = &kernel{loop: doAddI64}
-	functions[function{ir.And, dtype.I64}] = &kernel{loop: doAndI64}
-	functions[function{ir.Equal, dtype.I64}] = &kernel{loop: doEqualI64, lanes: 4, sizes: []int{8, 8, 1}}
-	functions[function{ir.Index, dtype.I64}] = &kernel{loop: doIndexI64, lanes: 4, sizes: []int{8, 8, 4}}
-	functions[function{ir.Less, dtype.I64}] = &kernel{loop: doLessI64, lanes: 4, sizes: []int{8, 8, 1}}
-	functions[function{ir.LessEqual, dtype.I64}] = &kernel{loop: doLessEqualI64, lanes: 4, sizes: []int{8, 8, 1}}
-	functions[function{ir.Max, dtype.I64}] = &kernel{loop: doMaxI64}
-	functions[function{ir.Min, dtype.I64}] = &kernel{loop: doMinI64}
-	functions[function{ir.Mul, dtype.I64}] = &kernel{loop: doMulI64}
-	functions[function{ir.Neg, dtype.I64}] = &kernel{loop: doNegI64}
-	functions[function{ir.Not, dtype.I64}] = &kernel{loop: doNotI64}
-	functions[function{ir.NotEqual, dtype.I64}] = &kernel{loop: doNotEqualI64, lanes: 4, sizes: []int{8, 8, 1}}
-	functions[function{ir.Or, dtype.I64}] = &kernel{loop: doOrI64}
-	functions[function{ir.ReLU, dtype.I64}] = &kernel{loop: doReLUI64}
-	functions[function{ir.ShiftLeft, dtype.I64}] = &kernel{loop: doShiftLeftI64}
-	functions[function{ir.ShiftRight, dtype.I64}] = &kernel{loop: doShiftRightI64}
-	functions[function{ir.Sign, dtype.I64}] = &kernel{loop: doSignI64}
-	functions[function{ir.Sub, dtype.I64}] = &kernel{loop: doSubI64}
-	functions[function{ir.Xor, dtype.I64}] = &kernel{loop: doXorI64}
-	casts[cast{dtype.I64, dtype.F32}] = &kernel{loop: castI64ToF32, lanes: 4, sizes: []int{8, 4}}
-	casts[cast{dtype.I64, dtype.F64}] = &kernel{loop: castI64ToF64}
-	casts[cast{dtype.I64, dtype.I8}] = &kernel{loop: castI64ToI8, lanes: 4, sizes: []int{8, 1}}
-	casts[cast{dtype.I64, dtype.U8}] = &kernel{loop: castI64ToU8, lanes: 4, sizes: []int{8, 1}}
-	casts[cast{dtype.I64, dtype.I32}] = &kernel{loop: castI64ToI32, lanes: 4, sizes: []int{8, 4}}
-	casts[cast{dtype.I64, dtype.U32}] = &kernel{loop: castI64ToU32, lanes: 4, sizes: []int{8, 4}}
-	casts[cast{dtype.I64, dtype.Bool}] = &kernel{loop: castI64ToBool, lanes: 4, sizes: []int{8, 1}}
+	clamps.set(dtype.U32, newKernel(clampU32, 0, [4]uint8{4, 4, 4, 4}, false))
+	functions.set(function{ir.Abs, dtype.I64}, newKernel(doAbsI64, 0, [4]uint8{8, 8}, false))
+	functions.set(function{ir.Add, dtype.I64}, newKernel(doAddI64, 0, [4]uint8{8, 8, 8}, false))
+	functions.set(function{ir.And, dtype.I64}, newKernel(doAndI64, 0, [4]uint8{8, 8, 8}, false))
+	functions.set(function{ir.Equal, dtype.I64}, newKernel(doEqualI64, 4, [4]uint8{8, 8, 1}, false))
+	functions.set(function{ir.Index, dtype.I64}, newKernel(doIndexI64, 4, [4]uint8{8, 8, 4}, false))
+	functions.set(function{ir.Less, dtype.I64}, newKernel(doLessI64, 4, [4]uint8{8, 8, 1}, false))
+	functions.set(function{ir.LessEqual, dtype.I64}, newKernel(doLessEqualI64, 4, [4]uint8{8, 8, 1}, false))
+	functions.set(function{ir.Max, dtype.I64}, newKernel(doMaxI64, 0, [4]uint8{8, 8, 8}, false))
+	functions.set(function{ir.Min, dtype.I64}, newKernel(doMinI64, 0, [4]uint8{8, 8, 8}, false))
+	functions.set(function{ir.Mul, dtype.I64}, newKernel(doMulI64, 0, [4]uint8{8, 8, 8}, false))
+	functions.set(function{ir.Neg, dtype.I64}, newKernel(doNegI64, 0, [4]uint8{8, 8}, false))
+	functions.set(function{ir.Not, dtype.I64}, newKernel(doNotI64, 0, [4]uint8{8, 8}, false))
+	functions.set(function{ir.NotEqual, dtype.I64}, newKernel(doNotEqualI64, 4, [4]uint8{8, 8, 1}, false))
+	functions.set(function{ir.Or, dtype.I64}, newKernel(doOrI64, 0, [4]uint8{8, 8, 8}, false))
+	functions.set(function{ir.ReLU, dtype.I64}, newKernel(doReLUI64, 0, [4]uint8{8, 8}, false))
+	functions.set(function{ir.ShiftLeft, dtype.I64}, newKernel(doShiftLeftI64, 0, [4]uint8{8, 8, 8}, false))
+	functions.set(function{ir.ShiftRight, dtype.I64}, newKernel(doShiftRightI64, 0, [4]uint8{8, 8, 8}, false))
+	functions.set(function{ir.Sign, dtype.I64}, newKernel(doSignI64, 0, [4]uint8{8, 8}, false))
+	functions.set(function{ir.Sub, dtype.I64}, newKernel(doSubI64, 0, [4]uint8{8, 8, 8}, false))
+	functions.set(function{ir.Xor, dtype.I64}, newKernel(doXorI64, 0, [4]uint8{8, 8, 8}, false))
+	casts.set(cast{dtype.I64, dtype.F32}, newKernel(castI64ToF32, 4, [4]uint8{8, 4}, false))
+	casts.set(cast{dtype.I64, dtype.F64}, newKernel(castI64ToF64, 0, [4]uint8{8, 8}, false))
+	casts.set(cast{dtype.I64, dtype.I8}, newKernel(castI64ToI8, 4, [4]uint8{8, 1}, false))
+	casts.set(cast{dtype.I64, dtype.U8}, newKernel(castI64ToU8, 4, [4]uint8{8, 1}, false))
+	casts.set(cast{dtype.I64, dtype.I32}, newKernel(castI64ToI32, 4, [4]uint8{8, 4}, false))
+	casts.set(cast{dtype.I64, dtype.U32}, newKernel(castI64ToU32, 4, [4]uint8{8, 4}, false))
+	casts.set(cast{dtype.I64, dtype.Bool}, newKernel(castI64ToBool, 4, [4]uint8{8, 1}, false))
 	folds64[function{ir.Add, dtype.I64}] = foldAddI64
 	folds64[function{ir.Min, dtype.I64}] = foldMinI64
 	folds64[function{ir.Max, dtype.I64}] = foldMaxI64
-	clamps[dtype.I64] = &kernel{loop: clampI64}
-	functions[function{ir.And, dtype.Bool}] = &kernel{loop: doAndBool, lanes: 32, sizes: []int{1, 1, 1}}
-	functions[function{ir.Equal, dtype.Bool}] = &kernel{loop: doEqualBool, lanes: 32, sizes: []int{1, 1, 1}}
-	functions[function{ir.Less, dtype.Bool}] = &kernel{loop: doLessBool, lanes: 32, sizes: []int{1, 1, 1}}
-	functions[function{ir.LessEqual, dtype.Bool}] = &kernel{loop: doLessEqualBool, lanes: 32, sizes: []int{1, 1, 1}}
-	functions[function{ir.Max, dtype.Bool}] = &kernel{loop: doMaxBool, lanes: 32, sizes: []int{1, 1, 1}}
-	functions[function{ir.Min, dtype.Bool}] = &kernel{loop: doMinBool, lanes: 32, sizes: []int{1, 1, 1}}
-	functions[function{ir.Not, dtype.Bool}] = &kernel{loop: doNotBool, lanes: 32, sizes: []int{1, 1}}
-	functions[function{ir.NotEqual, dtype.Bool}] = &kernel{loop: doNotEqualBool, lanes: 32, sizes: []int{1, 1, 1}}
-	functions[function{ir.Or, dtype.Bool}] = &kernel{loop: doOrBool, lanes: 32, sizes: []int{1, 1, 1}}
-	functions[function{ir.Xor, dtype.Bool}] = &kernel{loop: doXorBool, lanes: 32, sizes: []int{1, 1, 1}}
-	casts[cast{dtype.Bool, dtype.F32}] = &kernel{loop: castBoolToF32, lanes: 8, sizes: []int{1, 4}}
-	casts[cast{dtype.Bool, dtype.F64}] = &kernel{loop: castBoolToF64, lanes: 4, sizes: []int{1, 8}}
-	casts[cast{dtype.Bool, dtype.I8}] = &kernel{loop: castBoolToI8, lanes: 32, sizes: []int{1, 1}}
-	casts[cast{dtype.Bool, dtype.U8}] = &kernel{loop: castBoolToU8, lanes: 32, sizes: []int{1, 1}}
-	casts[cast{dtype.Bool, dtype.I32}] = &kernel{loop: castBoolToI32, lanes: 8, sizes: []int{1, 4}}
-	casts[cast{dtype.Bool, dtype.U32}] = &kernel{loop: castBoolToU32, lanes: 8, sizes: []int{1, 4}}
-	casts[cast{dtype.Bool, dtype.I64}] = &kernel{loop: castBoolToI64, lanes: 4, sizes: []int{1, 8}}
-	functions[function{ir.Add, dtype.F16}] = &kernel{loop: doAddF16, lanes: 8, sizes: []int{2, 2, 2}}
-	functions[function{ir.Sub, dtype.F16}] = &kernel{loop: doSubF16, lanes: 8, sizes: []int{2, 2, 2}}
-	functions[function{ir.Mul, dtype.F16}] = &kernel{loop: doMulF16, lanes: 8, sizes: []int{2, 2, 2}}
-	functions[function{ir.Div, dtype.F16}] = &kernel{loop: doDivF16, lanes: 8, sizes: []int{2, 2, 2}}
-	functions[function{ir.Add, dtype.BF16}] = &kernel{loop: doAddBF16, lanes: 8, sizes: []int{2, 2, 2}}
-	functions[function{ir.Sub, dtype.BF16}] = &kernel{loop: doSubBF16, lanes: 8, sizes: []int{2, 2, 2}}
-	functions[function{ir.Mul, dtype.BF16}] = &kernel{loop: doMulBF16, lanes: 8, sizes: []int{2, 2, 2}}
-	functions[function{ir.Div, dtype.BF16}] = &kernel{loop: doDivBF16, lanes: 8, sizes: []int{2, 2, 2}}
-	selects[1] = &kernel{loop: where8, lanes: 32, sizes: []int{1, 1, 1, 1}}
-	selects[2] = &kernel{loop: where16, lanes: 8, sizes: []int{1, 2, 2, 2}}
-	selects[4] = &kernel{loop: where32, lanes: 8, sizes: []int{1, 4, 4, 4}}
-	selects[8] = &kernel{loop: where64, lanes: 4, sizes: []int{1, 8, 8, 8}}
+	clamps.set(dtype.I64, newKernel(clampI64, 0, [4]uint8{8, 8, 8, 8}, false))
+	functions.set(function{ir.And, dtype.Bool}, newKernel(doAndBool, 32, [4]uint8{1, 1, 1}, false))
+	functions.set(function{ir.Equal, dtype.Bool}, newKernel(doEqualBool, 32, [4]uint8{1, 1, 1}, false))
+	functions.set(function{ir.Less, dtype.Bool}, newKernel(doLessBool, 32, [4]uint8{1, 1, 1}, false))
+	functions.set(function{ir.LessEqual, dtype.Bool}, newKernel(doLessEqualBool, 32, [4]uint8{1, 1, 1}, false))
+	functions.set(function{ir.Max, dtype.Bool}, newKernel(doMaxBool, 32, [4]uint8{1, 1, 1}, false))
+	functions.set(function{ir.Min, dtype.Bool}, newKernel(doMinBool, 32, [4]uint8{1, 1, 1}, false))
+	functions.set(function{ir.Not, dtype.Bool}, newKernel(doNotBool, 32, [4]uint8{1, 1}, false))
+	functions.set(function{ir.NotEqual, dtype.Bool}, newKernel(doNotEqualBool, 32, [4]uint8{1, 1, 1}, false))
+	functions.set(function{ir.Or, dtype.Bool}, newKernel(doOrBool, 32, [4]uint8{1, 1, 1}, false))
+	functions.set(function{ir.Xor, dtype.Bool}, newKernel(doXorBool, 32, [4]uint8{1, 1, 1}, false))
+	casts.set(cast{dtype.Bool, dtype.F32}, newKernel(castBoolToF32, 8, [4]uint8{1, 4}, false))
+	casts.set(cast{dtype.Bool, dtype.F64}, newKernel(castBoolToF64, 4, [4]uint8{1, 8}, false))
+	casts.set(cast{dtype.Bool, dtype.I8}, newKernel(castBoolToI8, 32, [4]uint8{1, 1}, false))
+	casts.set(cast{dtype.Bool, dtype.U8}, newKernel(castBoolToU8, 32, [4]uint8{1, 1}, false))
+	casts.set(cast{dtype.Bool, dtype.I32}, newKernel(castBoolToI32, 8, [4]uint8{1, 4}, false))
+	casts.set(cast{dtype.Bool, dtype.U32}, newKernel(castBoolToU32, 8, [4]uint8{1, 4}, false))
+	casts.set(cast{dtype.Bool, dtype.I64}, newKernel(castBoolToI64, 4, [4]uint8{1, 8}, false))
+	functions.set(function{ir.Add, dtype.F16}, newKernel(doAddF16, 8, [4]uint8{2, 2, 2}, false))
+	functions.set(function{ir.Sub, dtype.F16}, newKernel(doSubF16, 8, [4]uint8{2, 2, 2}, false))
+	functions.set(function{ir.Mul, dtype.F16}, newKernel(doMulF16, 8, [4]uint8{2, 2, 2}, false))
+	functions.set(function{ir.Div, dtype.F16}, newKernel(doDivF16, 8, [4]uint8{2, 2, 2}, false))
+	functions.set(function{ir.Add, dtype.BF16}, newKernel(doAddBF16, 8, [4]uint8{2, 2, 2}, false))
+	functions.set(function{ir.Sub, dtype.BF16}, newKernel(doSubBF16, 8, [4]uint8{2, 2, 2}, false))
+	functions.set(function{ir.Mul, dtype.BF16}, newKernel(doMulBF16, 8, [4]uint8{2, 2, 2}, false))
+	functions.set(function{ir.Div, dtype.BF16}, newKernel(doDivBF16, 8, [4]uint8{2, 2, 2}, false))
+	selects.set(1, newKernel(where8, 32, [4]uint8{1, 1, 1, 1}, false))
+	selects.set(2, newKernel(where16, 8, [4]uint8{1, 2, 2, 2}, false))
+	selects.set(4, newKernel(where32, 8, [4]uint8{1, 4, 4, 4}, false))
+	selects.set(8, newKernel(where64, 4, [4]uint8{1, 8, 8, 8}, false))
 	networksI32.narrow.sortEights = sortEightsI32
 	networksI32.narrow.mergeEights = mergeEightsI32
 	networksI32.narrow.straight[0] = straight1I32
@@ -305,17 +305,17 @@ func useAssembly() {
 	networksF64.narrow.mirrored[2] = mirrored3F64
 	networksF64.narrow.across[0] = across0F64
 	networksF64.narrow.across[1] = across1F64
-	encodeF32 = &kernel{loop: encodeF32Loop}
-	decodeF32 = &kernel{loop: decodeF32Loop}
-	encodeF64 = &kernel{loop: encodeF64Loop}
-	flipSign = &kernel{loop: flipSignLoop}
-	packers[packing{dtype.F32, false}] = &kernel{loop: packF32Up, lanes: 4, sizes: []int{4, 4, 8}}
-	packers[packing{dtype.F32, true}] = &kernel{loop: packF32Down, lanes: 4, sizes: []int{4, 4, 8}}
-	packers[packing{dtype.I32, false}] = &kernel{loop: packI32Up, lanes: 4, sizes: []int{4, 4, 8}}
-	packers[packing{dtype.I32, true}] = &kernel{loop: packI32Down, lanes: 4, sizes: []int{4, 4, 8}}
-	packers[packing{dtype.U32, false}] = &kernel{loop: packU32Up, lanes: 4, sizes: []int{4, 4, 8}}
-	packers[packing{dtype.U32, true}] = &kernel{loop: packU32Down, lanes: 4, sizes: []int{4, 4, 8}}
-	unpack = &kernel{loop: unpackLoop, lanes: 4, sizes: []int{8, 4}}
+	encodeF32 = newKernel(encodeF32Loop, 0, [4]uint8{4, 4}, false)
+	decodeF32 = newKernel(decodeF32Loop, 0, [4]uint8{4, 4}, false)
+	encodeF64 = newKernel(encodeF64Loop, 0, [4]uint8{8, 8}, false)
+	flipSign = newKernel(flipSignLoop, 0, [4]uint8{4, 4}, false)
+	packers.set(packing{dtype.F32, false}, newKernel(packF32Up, 4, [4]uint8{4, 4, 8}, false))
+	packers.set(packing{dtype.F32, true}, newKernel(packF32Down, 4, [4]uint8{4, 4, 8}, false))
+	packers.set(packing{dtype.I32, false}, newKernel(packI32Up, 4, [4]uint8{4, 4, 8}, false))
+	packers.set(packing{dtype.I32, true}, newKernel(packI32Down, 4, [4]uint8{4, 4, 8}, false))
+	packers.set(packing{dtype.U32, false}, newKernel(packU32Up, 4, [4]uint8{4, 4, 8}, false))
+	packers.set(packing{dtype.U32, true}, newKernel(packU32Down, 4, [4]uint8{4, 4, 8}, false))
+	unpack = newKernel(unpackLoop, 4, [4]uint8{8, 4}, false)
 	folds8[function{ir.Min, dtype.I8}] = foldMinI8
 	folds8[function{ir.Max, dtype.I8}] = foldMaxI8
 	folds8[function{ir.Min, dtype.U8}] = foldMinU8

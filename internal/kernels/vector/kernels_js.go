@@ -14,238 +14,238 @@ import (
 
 // useAssembly replaces the portable kernels.
 func useAssembly() {
-	functions[function{ir.Ceil, dtype.F32}] = &kernel{loop: caller0(143)}
-	functions[function{ir.Equal, dtype.F32}] = &kernel{loop: caller0(145), lanes: 8, sizes: []int{4, 4, 1}}
-	functions[function{ir.Floor, dtype.F32}] = &kernel{loop: caller0(147)}
-	functions[function{ir.IsInf, dtype.F32}] = &kernel{loop: caller0(149), lanes: 8, sizes: []int{4, 1}}
-	functions[function{ir.IsNaN, dtype.F32}] = &kernel{loop: caller0(150), lanes: 8, sizes: []int{4, 1}}
-	functions[function{ir.Less, dtype.F32}] = &kernel{loop: caller0(151), lanes: 8, sizes: []int{4, 4, 1}}
-	functions[function{ir.LessEqual, dtype.F32}] = &kernel{loop: caller0(152), lanes: 8, sizes: []int{4, 4, 1}}
-	functions[function{ir.NotEqual, dtype.F32}] = &kernel{loop: caller0(155), lanes: 8, sizes: []int{4, 4, 1}}
-	functions[function{ir.Round, dtype.F32}] = &kernel{loop: caller0(158)}
-	functions[function{ir.Rsqrt, dtype.F32}] = &kernel{loop: caller0(159)}
-	functions[function{ir.Sign, dtype.F32}] = &kernel{loop: caller0(160)}
-	functions[function{ir.Trunc, dtype.F32}] = &kernel{loop: caller0(163)}
-	casts[cast{dtype.F32, dtype.F64}] = &kernel{loop: caller0(164), lanes: 4, sizes: []int{4, 8}}
-	casts[cast{dtype.F32, dtype.I8}] = &kernel{loop: caller0(165), lanes: 8, sizes: []int{4, 1}}
-	casts[cast{dtype.F32, dtype.U8}] = &kernel{loop: caller0(166), lanes: 8, sizes: []int{4, 1}}
-	casts[cast{dtype.F32, dtype.I32}] = &kernel{loop: caller0(167)}
-	casts[cast{dtype.F32, dtype.U32}] = &kernel{loop: caller0(168), lanes: 4, sizes: []int{4, 4}}
-	casts[cast{dtype.F32, dtype.Bool}] = &kernel{loop: caller0(170), lanes: 8, sizes: []int{4, 1}}
-	casts[cast{dtype.F32, dtype.F8E4M3FN}] = &kernel{loop: caller0(171), lanes: 8, sizes: []int{4, 1}}
-	casts[cast{dtype.F32, dtype.F8E5M2}] = &kernel{loop: caller0(172), lanes: 8, sizes: []int{4, 1}}
-	clamps[dtype.F32] = &kernel{loop: caller0(173)}
-	functions[function{ir.Ceil, dtype.F64}] = &kernel{loop: caller0(178)}
-	functions[function{ir.Equal, dtype.F64}] = &kernel{loop: caller0(180), lanes: 4, sizes: []int{8, 8, 1}}
-	functions[function{ir.Floor, dtype.F64}] = &kernel{loop: caller0(182)}
-	functions[function{ir.IsInf, dtype.F64}] = &kernel{loop: caller0(184), lanes: 4, sizes: []int{8, 1}}
-	functions[function{ir.IsNaN, dtype.F64}] = &kernel{loop: caller0(185), lanes: 4, sizes: []int{8, 1}}
-	functions[function{ir.Less, dtype.F64}] = &kernel{loop: caller0(186), lanes: 4, sizes: []int{8, 8, 1}}
-	functions[function{ir.LessEqual, dtype.F64}] = &kernel{loop: caller0(187), lanes: 4, sizes: []int{8, 8, 1}}
-	functions[function{ir.NotEqual, dtype.F64}] = &kernel{loop: caller0(190), lanes: 4, sizes: []int{8, 8, 1}}
-	functions[function{ir.Round, dtype.F64}] = &kernel{loop: caller0(193)}
-	functions[function{ir.Rsqrt, dtype.F64}] = &kernel{loop: caller0(194)}
-	functions[function{ir.Sign, dtype.F64}] = &kernel{loop: caller0(195)}
-	functions[function{ir.Trunc, dtype.F64}] = &kernel{loop: caller0(198)}
-	casts[cast{dtype.F64, dtype.F32}] = &kernel{loop: caller0(199), lanes: 4, sizes: []int{8, 4}}
-	casts[cast{dtype.F64, dtype.I8}] = &kernel{loop: caller0(200), lanes: 4, sizes: []int{8, 1}}
-	casts[cast{dtype.F64, dtype.U8}] = &kernel{loop: caller0(201), lanes: 4, sizes: []int{8, 1}}
-	casts[cast{dtype.F64, dtype.I32}] = &kernel{loop: caller0(202), lanes: 4, sizes: []int{8, 4}}
-	casts[cast{dtype.F64, dtype.U32}] = &kernel{loop: caller0(203), lanes: 4, sizes: []int{8, 4}}
-	casts[cast{dtype.F64, dtype.Bool}] = &kernel{loop: caller0(205), lanes: 4, sizes: []int{8, 1}}
-	casts[cast{dtype.F64, dtype.F16}] = &kernel{loop: caller0(206), lanes: 4, sizes: []int{8, 2}}
-	casts[cast{dtype.F64, dtype.BF16}] = &kernel{loop: caller0(207), lanes: 4, sizes: []int{8, 2}}
-	casts[cast{dtype.F64, dtype.F8E4M3FN}] = &kernel{loop: caller0(208), lanes: 4, sizes: []int{8, 1}}
-	casts[cast{dtype.F64, dtype.F8E5M2}] = &kernel{loop: caller0(209), lanes: 4, sizes: []int{8, 1}}
+	functions.set(function{ir.Ceil, dtype.F32}, newKernel(caller0(143), 0, [4]uint8{4, 4}, false))
+	functions.set(function{ir.Equal, dtype.F32}, newKernel(caller0(145), 8, [4]uint8{4, 4, 1}, false))
+	functions.set(function{ir.Floor, dtype.F32}, newKernel(caller0(147), 0, [4]uint8{4, 4}, false))
+	functions.set(function{ir.IsInf, dtype.F32}, newKernel(caller0(149), 8, [4]uint8{4, 1}, false))
+	functions.set(function{ir.IsNaN, dtype.F32}, newKernel(caller0(150), 8, [4]uint8{4, 1}, false))
+	functions.set(function{ir.Less, dtype.F32}, newKernel(caller0(151), 8, [4]uint8{4, 4, 1}, false))
+	functions.set(function{ir.LessEqual, dtype.F32}, newKernel(caller0(152), 8, [4]uint8{4, 4, 1}, false))
+	functions.set(function{ir.NotEqual, dtype.F32}, newKernel(caller0(155), 8, [4]uint8{4, 4, 1}, false))
+	functions.set(function{ir.Round, dtype.F32}, newKernel(caller0(158), 0, [4]uint8{4, 4}, false))
+	functions.set(function{ir.Rsqrt, dtype.F32}, newKernel(caller0(159), 0, [4]uint8{4, 4}, false))
+	functions.set(function{ir.Sign, dtype.F32}, newKernel(caller0(160), 0, [4]uint8{4, 4}, false))
+	functions.set(function{ir.Trunc, dtype.F32}, newKernel(caller0(163), 0, [4]uint8{4, 4}, false))
+	casts.set(cast{dtype.F32, dtype.F64}, newKernel(caller0(164), 4, [4]uint8{4, 8}, false))
+	casts.set(cast{dtype.F32, dtype.I8}, newKernel(caller0(165), 8, [4]uint8{4, 1}, false))
+	casts.set(cast{dtype.F32, dtype.U8}, newKernel(caller0(166), 8, [4]uint8{4, 1}, false))
+	casts.set(cast{dtype.F32, dtype.I32}, newKernel(caller0(167), 0, [4]uint8{4, 4}, false))
+	casts.set(cast{dtype.F32, dtype.U32}, newKernel(caller0(168), 4, [4]uint8{4, 4}, false))
+	casts.set(cast{dtype.F32, dtype.Bool}, newKernel(caller0(170), 8, [4]uint8{4, 1}, false))
+	casts.set(cast{dtype.F32, dtype.F8E4M3FN}, newKernel(caller0(171), 8, [4]uint8{4, 1}, false))
+	casts.set(cast{dtype.F32, dtype.F8E5M2}, newKernel(caller0(172), 8, [4]uint8{4, 1}, false))
+	clamps.set(dtype.F32, newKernel(caller0(173), 0, [4]uint8{4, 4, 4, 4}, false))
+	functions.set(function{ir.Ceil, dtype.F64}, newKernel(caller0(178), 0, [4]uint8{8, 8}, false))
+	functions.set(function{ir.Equal, dtype.F64}, newKernel(caller0(180), 4, [4]uint8{8, 8, 1}, false))
+	functions.set(function{ir.Floor, dtype.F64}, newKernel(caller0(182), 0, [4]uint8{8, 8}, false))
+	functions.set(function{ir.IsInf, dtype.F64}, newKernel(caller0(184), 4, [4]uint8{8, 1}, false))
+	functions.set(function{ir.IsNaN, dtype.F64}, newKernel(caller0(185), 4, [4]uint8{8, 1}, false))
+	functions.set(function{ir.Less, dtype.F64}, newKernel(caller0(186), 4, [4]uint8{8, 8, 1}, false))
+	functions.set(function{ir.LessEqual, dtype.F64}, newKernel(caller0(187), 4, [4]uint8{8, 8, 1}, false))
+	functions.set(function{ir.NotEqual, dtype.F64}, newKernel(caller0(190), 4, [4]uint8{8, 8, 1}, false))
+	functions.set(function{ir.Round, dtype.F64}, newKernel(caller0(193), 0, [4]uint8{8, 8}, false))
+	functions.set(function{ir.Rsqrt, dtype.F64}, newKernel(caller0(194), 0, [4]uint8{8, 8}, false))
+	functions.set(function{ir.Sign, dtype.F64}, newKernel(caller0(195), 0, [4]uint8{8, 8}, false))
+	functions.set(function{ir.Trunc, dtype.F64}, newKernel(caller0(198), 0, [4]uint8{8, 8}, false))
+	casts.set(cast{dtype.F64, dtype.F32}, newKernel(caller0(199), 4, [4]uint8{8, 4}, false))
+	casts.set(cast{dtype.F64, dtype.I8}, newKernel(caller0(200), 4, [4]uint8{8, 1}, false))
+	casts.set(cast{dtype.F64, dtype.U8}, newKernel(caller0(201), 4, [4]uint8{8, 1}, false))
+	casts.set(cast{dtype.F64, dtype.I32}, newKernel(caller0(202), 4, [4]uint8{8, 4}, false))
+	casts.set(cast{dtype.F64, dtype.U32}, newKernel(caller0(203), 4, [4]uint8{8, 4}, false))
+	casts.set(cast{dtype.F64, dtype.Bool}, newKernel(caller0(205), 4, [4]uint8{8, 1}, false))
+	casts.set(cast{dtype.F64, dtype.F16}, newKernel(caller0(206), 4, [4]uint8{8, 2}, false))
+	casts.set(cast{dtype.F64, dtype.BF16}, newKernel(caller0(207), 4, [4]uint8{8, 2}, false))
+	casts.set(cast{dtype.F64, dtype.F8E4M3FN}, newKernel(caller0(208), 4, [4]uint8{8, 1}, false))
+	casts.set(cast{dtype.F64, dtype.F8E5M2}, newKernel(caller0(209), 4, [4]uint8{8, 1}, false))
 	folds64[function{ir.Mul, dtype.F64}] = caller1(210)
-	clamps[dtype.F64] = &kernel{loop: caller0(211)}
-	functions[function{ir.Abs, dtype.I8}] = &kernel{loop: caller0(212), lanes: 32, sizes: []int{1, 1}}
-	functions[function{ir.Add, dtype.I8}] = &kernel{loop: caller0(213), lanes: 32, sizes: []int{1, 1, 1}}
-	functions[function{ir.And, dtype.I8}] = &kernel{loop: caller0(214), lanes: 32, sizes: []int{1, 1, 1}}
-	functions[function{ir.Div, dtype.I8}] = &kernel{loop: caller0(215), lanes: 8, sizes: []int{1, 1, 1}}
-	functions[function{ir.Equal, dtype.I8}] = &kernel{loop: caller0(216), lanes: 32, sizes: []int{1, 1, 1}}
-	functions[function{ir.FloorDiv, dtype.I8}] = &kernel{loop: caller0(217), lanes: 8, sizes: []int{1, 1, 1}}
-	functions[function{ir.Less, dtype.I8}] = &kernel{loop: caller0(218), lanes: 32, sizes: []int{1, 1, 1}}
-	functions[function{ir.LessEqual, dtype.I8}] = &kernel{loop: caller0(219), lanes: 32, sizes: []int{1, 1, 1}}
-	functions[function{ir.Max, dtype.I8}] = &kernel{loop: caller0(220), lanes: 32, sizes: []int{1, 1, 1}}
-	functions[function{ir.Min, dtype.I8}] = &kernel{loop: caller0(221), lanes: 32, sizes: []int{1, 1, 1}}
-	functions[function{ir.Mod, dtype.I8}] = &kernel{loop: caller0(222), lanes: 8, sizes: []int{1, 1, 1}}
-	functions[function{ir.Mul, dtype.I8}] = &kernel{loop: caller0(223), lanes: 32, sizes: []int{1, 1, 1}}
-	functions[function{ir.Neg, dtype.I8}] = &kernel{loop: caller0(224), lanes: 32, sizes: []int{1, 1}}
-	functions[function{ir.Not, dtype.I8}] = &kernel{loop: caller0(225), lanes: 32, sizes: []int{1, 1}}
-	functions[function{ir.NotEqual, dtype.I8}] = &kernel{loop: caller0(226), lanes: 32, sizes: []int{1, 1, 1}}
-	functions[function{ir.Or, dtype.I8}] = &kernel{loop: caller0(227), lanes: 32, sizes: []int{1, 1, 1}}
-	functions[function{ir.ReLU, dtype.I8}] = &kernel{loop: caller0(228), lanes: 32, sizes: []int{1, 1}}
-	functions[function{ir.Rem, dtype.I8}] = &kernel{loop: caller0(229), lanes: 8, sizes: []int{1, 1, 1}}
-	functions[function{ir.ShiftLeft, dtype.I8}] = &kernel{loop: caller0(230), lanes: 8, sizes: []int{1, 1, 1}}
-	functions[function{ir.ShiftRight, dtype.I8}] = &kernel{loop: caller0(231), lanes: 8, sizes: []int{1, 1, 1}}
-	functions[function{ir.Sign, dtype.I8}] = &kernel{loop: caller0(232), lanes: 32, sizes: []int{1, 1}}
-	functions[function{ir.Sub, dtype.I8}] = &kernel{loop: caller0(233), lanes: 32, sizes: []int{1, 1, 1}}
-	functions[function{ir.Xor, dtype.I8}] = &kernel{loop: caller0(234), lanes: 32, sizes: []int{1, 1, 1}}
-	casts[cast{dtype.I8, dtype.F32}] = &kernel{loop: caller0(235), lanes: 8, sizes: []int{1, 4}}
-	casts[cast{dtype.I8, dtype.F64}] = &kernel{loop: caller0(236), lanes: 4, sizes: []int{1, 8}}
-	casts[cast{dtype.I8, dtype.U8}] = &kernel{loop: caller0(237), lanes: 32, sizes: []int{1, 1}}
-	casts[cast{dtype.I8, dtype.I32}] = &kernel{loop: caller0(238), lanes: 8, sizes: []int{1, 4}}
-	casts[cast{dtype.I8, dtype.U32}] = &kernel{loop: caller0(239), lanes: 8, sizes: []int{1, 4}}
-	casts[cast{dtype.I8, dtype.I64}] = &kernel{loop: caller0(240), lanes: 4, sizes: []int{1, 8}}
-	casts[cast{dtype.I8, dtype.Bool}] = &kernel{loop: caller0(241), lanes: 32, sizes: []int{1, 1}}
-	clamps[dtype.I8] = &kernel{loop: caller0(242), lanes: 32, sizes: []int{1, 1, 1, 1}}
-	functions[function{ir.Add, dtype.U8}] = &kernel{loop: caller0(243), lanes: 32, sizes: []int{1, 1, 1}}
-	functions[function{ir.And, dtype.U8}] = &kernel{loop: caller0(244), lanes: 32, sizes: []int{1, 1, 1}}
-	functions[function{ir.Div, dtype.U8}] = &kernel{loop: caller0(245), lanes: 8, sizes: []int{1, 1, 1}}
-	functions[function{ir.Equal, dtype.U8}] = &kernel{loop: caller0(246), lanes: 32, sizes: []int{1, 1, 1}}
-	functions[function{ir.FloorDiv, dtype.U8}] = &kernel{loop: caller0(247), lanes: 8, sizes: []int{1, 1, 1}}
-	functions[function{ir.Less, dtype.U8}] = &kernel{loop: caller0(248), lanes: 32, sizes: []int{1, 1, 1}}
-	functions[function{ir.LessEqual, dtype.U8}] = &kernel{loop: caller0(249), lanes: 32, sizes: []int{1, 1, 1}}
-	functions[function{ir.Max, dtype.U8}] = &kernel{loop: caller0(250), lanes: 32, sizes: []int{1, 1, 1}}
-	functions[function{ir.Min, dtype.U8}] = &kernel{loop: caller0(251), lanes: 32, sizes: []int{1, 1, 1}}
-	functions[function{ir.Mod, dtype.U8}] = &kernel{loop: caller0(252), lanes: 8, sizes: []int{1, 1, 1}}
-	functions[function{ir.Mul, dtype.U8}] = &kernel{loop: caller0(253), lanes: 32, sizes: []int{1, 1, 1}}
-	functions[function{ir.Neg, dtype.U8}] = &kernel{loop: caller0(254), lanes: 32, sizes: []int{1, 1}}
-	functions[function{ir.Not, dtype.U8}] = &kernel{loop: caller0(255), lanes: 32, sizes: []int{1, 1}}
-	functions[function{ir.NotEqual, dtype.U8}] = &kernel{loop: caller0(256), lanes: 32, sizes: []int{1, 1, 1}}
-	functions[function{ir.Or, dtype.U8}] = &kernel{loop: caller0(257), lanes: 32, sizes: []int{1, 1, 1}}
-	functions[function{ir.Rem, dtype.U8}] = &kernel{loop: caller0(258), lanes: 8, sizes: []int{1, 1, 1}}
-	functions[function{ir.ShiftLeft, dtype.U8}] = &kernel{loop: caller0(259), lanes: 8, sizes: []int{1, 1, 1}}
-	functions[function{ir.ShiftRight, dtype.U8}] = &kernel{loop: caller0(260), lanes: 8, sizes: []int{1, 1, 1}}
-	functions[function{ir.Sign, dtype.U8}] = &kernel{loop: caller0(261), lanes: 32, sizes: []int{1, 1}}
-	functions[function{ir.Sub, dtype.U8}] = &kernel{loop: caller0(262), lanes: 32, sizes: []int{1, 1, 1}}
-	functions[function{ir.Xor, dtype.U8}] = &kernel{loop: caller0(263), lanes: 32, sizes: []int{1, 1, 1}}
-	casts[cast{dtype.U8, dtype.F32}] = &kernel{loop: caller0(264), lanes: 8, sizes: []int{1, 4}}
-	casts[cast{dtype.U8, dtype.F64}] = &kernel{loop: caller0(265), lanes: 4, sizes: []int{1, 8}}
-	casts[cast{dtype.U8, dtype.I8}] = &kernel{loop: caller0(266), lanes: 32, sizes: []int{1, 1}}
-	casts[cast{dtype.U8, dtype.I32}] = &kernel{loop: caller0(267), lanes: 8, sizes: []int{1, 4}}
-	casts[cast{dtype.U8, dtype.U32}] = &kernel{loop: caller0(268), lanes: 8, sizes: []int{1, 4}}
-	casts[cast{dtype.U8, dtype.I64}] = &kernel{loop: caller0(269), lanes: 4, sizes: []int{1, 8}}
-	casts[cast{dtype.U8, dtype.Bool}] = &kernel{loop: caller0(270), lanes: 32, sizes: []int{1, 1}}
-	clamps[dtype.U8] = &kernel{loop: caller0(271), lanes: 32, sizes: []int{1, 1, 1, 1}}
-	functions[function{ir.Abs, dtype.I32}] = &kernel{loop: caller0(272)}
-	functions[function{ir.Add, dtype.I32}] = &kernel{loop: caller0(273)}
-	functions[function{ir.And, dtype.I32}] = &kernel{loop: caller0(274)}
-	functions[function{ir.Div, dtype.I32}] = &kernel{loop: caller0(275), lanes: 4, sizes: []int{4, 4, 4}}
-	functions[function{ir.Equal, dtype.I32}] = &kernel{loop: caller0(276), lanes: 8, sizes: []int{4, 4, 1}}
-	functions[function{ir.FloorDiv, dtype.I32}] = &kernel{loop: caller0(277), lanes: 4, sizes: []int{4, 4, 4}}
-	functions[function{ir.Index, dtype.I32}] = &kernel{loop: caller0(278)}
-	functions[function{ir.Less, dtype.I32}] = &kernel{loop: caller0(279), lanes: 8, sizes: []int{4, 4, 1}}
-	functions[function{ir.LessEqual, dtype.I32}] = &kernel{loop: caller0(280), lanes: 8, sizes: []int{4, 4, 1}}
-	functions[function{ir.Max, dtype.I32}] = &kernel{loop: caller0(281)}
-	functions[function{ir.Min, dtype.I32}] = &kernel{loop: caller0(282)}
-	functions[function{ir.Mod, dtype.I32}] = &kernel{loop: caller0(283), lanes: 4, sizes: []int{4, 4, 4}}
-	functions[function{ir.Mul, dtype.I32}] = &kernel{loop: caller0(284)}
-	functions[function{ir.Neg, dtype.I32}] = &kernel{loop: caller0(285)}
-	functions[function{ir.Not, dtype.I32}] = &kernel{loop: caller0(286)}
-	functions[function{ir.NotEqual, dtype.I32}] = &kernel{loop: caller0(287), lanes: 8, sizes: []int{4, 4, 1}}
-	functions[function{ir.Or, dtype.I32}] = &kernel{loop: caller0(288)}
-	functions[function{ir.ReLU, dtype.I32}] = &kernel{loop: caller0(289)}
-	functions[function{ir.Rem, dtype.I32}] = &kernel{loop: caller0(290), lanes: 4, sizes: []int{4, 4, 4}}
-	functions[function{ir.ShiftLeft, dtype.I32}] = &kernel{loop: caller0(291)}
-	functions[function{ir.ShiftRight, dtype.I32}] = &kernel{loop: caller0(292)}
-	functions[function{ir.Sign, dtype.I32}] = &kernel{loop: caller0(293)}
-	functions[function{ir.Sub, dtype.I32}] = &kernel{loop: caller0(294)}
-	functions[function{ir.Xor, dtype.I32}] = &kernel{loop: caller0(295)}
-	casts[cast{dtype.I32, dtype.F32}] = &kernel{loop: caller0(296)}
-	casts[cast{dtype.I32, dtype.F64}] = &kernel{loop: caller0(297), lanes: 4, sizes: []int{4, 8}}
-	casts[cast{dtype.I32, dtype.I8}] = &kernel{loop: caller0(298), lanes: 8, sizes: []int{4, 1}}
-	casts[cast{dtype.I32, dtype.U8}] = &kernel{loop: caller0(299), lanes: 8, sizes: []int{4, 1}}
-	casts[cast{dtype.I32, dtype.U32}] = &kernel{loop: caller0(300)}
-	casts[cast{dtype.I32, dtype.I64}] = &kernel{loop: caller0(301), lanes: 4, sizes: []int{4, 8}}
-	casts[cast{dtype.I32, dtype.Bool}] = &kernel{loop: caller0(302), lanes: 8, sizes: []int{4, 1}}
+	clamps.set(dtype.F64, newKernel(caller0(211), 0, [4]uint8{8, 8, 8, 8}, false))
+	functions.set(function{ir.Abs, dtype.I8}, newKernel(caller0(212), 32, [4]uint8{1, 1}, false))
+	functions.set(function{ir.Add, dtype.I8}, newKernel(caller0(213), 32, [4]uint8{1, 1, 1}, false))
+	functions.set(function{ir.And, dtype.I8}, newKernel(caller0(214), 32, [4]uint8{1, 1, 1}, false))
+	functions.set(function{ir.Div, dtype.I8}, newKernel(caller0(215), 8, [4]uint8{1, 1, 1}, false))
+	functions.set(function{ir.Equal, dtype.I8}, newKernel(caller0(216), 32, [4]uint8{1, 1, 1}, false))
+	functions.set(function{ir.FloorDiv, dtype.I8}, newKernel(caller0(217), 8, [4]uint8{1, 1, 1}, false))
+	functions.set(function{ir.Less, dtype.I8}, newKernel(caller0(218), 32, [4]uint8{1, 1, 1}, false))
+	functions.set(function{ir.LessEqual, dtype.I8}, newKernel(caller0(219), 32, [4]uint8{1, 1, 1}, false))
+	functions.set(function{ir.Max, dtype.I8}, newKernel(caller0(220), 32, [4]uint8{1, 1, 1}, false))
+	functions.set(function{ir.Min, dtype.I8}, newKernel(caller0(221), 32, [4]uint8{1, 1, 1}, false))
+	functions.set(function{ir.Mod, dtype.I8}, newKernel(caller0(222), 8, [4]uint8{1, 1, 1}, false))
+	functions.set(function{ir.Mul, dtype.I8}, newKernel(caller0(223), 32, [4]uint8{1, 1, 1}, false))
+	functions.set(function{ir.Neg, dtype.I8}, newKernel(caller0(224), 32, [4]uint8{1, 1}, false))
+	functions.set(function{ir.Not, dtype.I8}, newKernel(caller0(225), 32, [4]uint8{1, 1}, false))
+	functions.set(function{ir.NotEqual, dtype.I8}, newKernel(caller0(226), 32, [4]uint8{1, 1, 1}, false))
+	functions.set(function{ir.Or, dtype.I8}, newKernel(caller0(227), 32, [4]uint8{1, 1, 1}, false))
+	functions.set(function{ir.ReLU, dtype.I8}, newKernel(caller0(228), 32, [4]uint8{1, 1}, false))
+	functions.set(function{ir.Rem, dtype.I8}, newKernel(caller0(229), 8, [4]uint8{1, 1, 1}, false))
+	functions.set(function{ir.ShiftLeft, dtype.I8}, newKernel(caller0(230), 8, [4]uint8{1, 1, 1}, false))
+	functions.set(function{ir.ShiftRight, dtype.I8}, newKernel(caller0(231), 8, [4]uint8{1, 1, 1}, false))
+	functions.set(function{ir.Sign, dtype.I8}, newKernel(caller0(232), 32, [4]uint8{1, 1}, false))
+	functions.set(function{ir.Sub, dtype.I8}, newKernel(caller0(233), 32, [4]uint8{1, 1, 1}, false))
+	functions.set(function{ir.Xor, dtype.I8}, newKernel(caller0(234), 32, [4]uint8{1, 1, 1}, false))
+	casts.set(cast{dtype.I8, dtype.F32}, newKernel(caller0(235), 8, [4]uint8{1, 4}, false))
+	casts.set(cast{dtype.I8, dtype.F64}, newKernel(caller0(236), 4, [4]uint8{1, 8}, false))
+	casts.set(cast{dtype.I8, dtype.U8}, newKernel(caller0(237), 32, [4]uint8{1, 1}, false))
+	casts.set(cast{dtype.I8, dtype.I32}, newKernel(caller0(238), 8, [4]uint8{1, 4}, false))
+	casts.set(cast{dtype.I8, dtype.U32}, newKernel(caller0(239), 8, [4]uint8{1, 4}, false))
+	casts.set(cast{dtype.I8, dtype.I64}, newKernel(caller0(240), 4, [4]uint8{1, 8}, false))
+	casts.set(cast{dtype.I8, dtype.Bool}, newKernel(caller0(241), 32, [4]uint8{1, 1}, false))
+	clamps.set(dtype.I8, newKernel(caller0(242), 32, [4]uint8{1, 1, 1, 1}, false))
+	functions.set(function{ir.Add, dtype.U8}, newKernel(caller0(243), 32, [4]uint8{1, 1, 1}, false))
+	functions.set(function{ir.And, dtype.U8}, newKernel(caller0(244), 32, [4]uint8{1, 1, 1}, false))
+	functions.set(function{ir.Div, dtype.U8}, newKernel(caller0(245), 8, [4]uint8{1, 1, 1}, false))
+	functions.set(function{ir.Equal, dtype.U8}, newKernel(caller0(246), 32, [4]uint8{1, 1, 1}, false))
+	functions.set(function{ir.FloorDiv, dtype.U8}, newKernel(caller0(247), 8, [4]uint8{1, 1, 1}, false))
+	functions.set(function{ir.Less, dtype.U8}, newKernel(caller0(248), 32, [4]uint8{1, 1, 1}, false))
+	functions.set(function{ir.LessEqual, dtype.U8}, newKernel(caller0(249), 32, [4]uint8{1, 1, 1}, false))
+	functions.set(function{ir.Max, dtype.U8}, newKernel(caller0(250), 32, [4]uint8{1, 1, 1}, false))
+	functions.set(function{ir.Min, dtype.U8}, newKernel(caller0(251), 32, [4]uint8{1, 1, 1}, false))
+	functions.set(function{ir.Mod, dtype.U8}, newKernel(caller0(252), 8, [4]uint8{1, 1, 1}, false))
+	functions.set(function{ir.Mul, dtype.U8}, newKernel(caller0(253), 32, [4]uint8{1, 1, 1}, false))
+	functions.set(function{ir.Neg, dtype.U8}, newKernel(caller0(254), 32, [4]uint8{1, 1}, false))
+	functions.set(function{ir.Not, dtype.U8}, newKernel(caller0(255), 32, [4]uint8{1, 1}, false))
+	functions.set(function{ir.NotEqual, dtype.U8}, newKernel(caller0(256), 32, [4]uint8{1, 1, 1}, false))
+	functions.set(function{ir.Or, dtype.U8}, newKernel(caller0(257), 32, [4]uint8{1, 1, 1}, false))
+	functions.set(function{ir.Rem, dtype.U8}, newKernel(caller0(258), 8, [4]uint8{1, 1, 1}, false))
+	functions.set(function{ir.ShiftLeft, dtype.U8}, newKernel(caller0(259), 8, [4]uint8{1, 1, 1}, false))
+	functions.set(function{ir.ShiftRight, dtype.U8}, newKernel(caller0(260), 8, [4]uint8{1, 1, 1}, false))
+	functions.set(function{ir.Sign, dtype.U8}, newKernel(caller0(261), 32, [4]uint8{1, 1}, false))
+	functions.set(function{ir.Sub, dtype.U8}, newKernel(caller0(262), 32, [4]uint8{1, 1, 1}, false))
+	functions.set(function{ir.Xor, dtype.U8}, newKernel(caller0(263), 32, [4]uint8{1, 1, 1}, false))
+	casts.set(cast{dtype.U8, dtype.F32}, newKernel(caller0(264), 8, [4]uint8{1, 4}, false))
+	casts.set(cast{dtype.U8, dtype.F64}, newKernel(caller0(265), 4, [4]uint8{1, 8}, false))
+	casts.set(cast{dtype.U8, dtype.I8}, newKernel(caller0(266), 32, [4]uint8{1, 1}, false))
+	casts.set(cast{dtype.U8, dtype.I32}, newKernel(caller0(267), 8, [4]uint8{1, 4}, false))
+	casts.set(cast{dtype.U8, dtype.U32}, newKernel(caller0(268), 8, [4]uint8{1, 4}, false))
+	casts.set(cast{dtype.U8, dtype.I64}, newKernel(caller0(269), 4, [4]uint8{1, 8}, false))
+	casts.set(cast{dtype.U8, dtype.Bool}, newKernel(caller0(270), 32, [4]uint8{1, 1}, false))
+	clamps.set(dtype.U8, newKernel(caller0(271), 32, [4]uint8{1, 1, 1, 1}, false))
+	functions.set(function{ir.Abs, dtype.I32}, newKernel(caller0(272), 0, [4]uint8{4, 4}, false))
+	functions.set(function{ir.Add, dtype.I32}, newKernel(caller0(273), 0, [4]uint8{4, 4, 4}, false))
+	functions.set(function{ir.And, dtype.I32}, newKernel(caller0(274), 0, [4]uint8{4, 4, 4}, false))
+	functions.set(function{ir.Div, dtype.I32}, newKernel(caller0(275), 4, [4]uint8{4, 4, 4}, false))
+	functions.set(function{ir.Equal, dtype.I32}, newKernel(caller0(276), 8, [4]uint8{4, 4, 1}, false))
+	functions.set(function{ir.FloorDiv, dtype.I32}, newKernel(caller0(277), 4, [4]uint8{4, 4, 4}, false))
+	functions.set(function{ir.Index, dtype.I32}, newKernel(caller0(278), 0, [4]uint8{4, 4, 4}, false))
+	functions.set(function{ir.Less, dtype.I32}, newKernel(caller0(279), 8, [4]uint8{4, 4, 1}, false))
+	functions.set(function{ir.LessEqual, dtype.I32}, newKernel(caller0(280), 8, [4]uint8{4, 4, 1}, false))
+	functions.set(function{ir.Max, dtype.I32}, newKernel(caller0(281), 0, [4]uint8{4, 4, 4}, false))
+	functions.set(function{ir.Min, dtype.I32}, newKernel(caller0(282), 0, [4]uint8{4, 4, 4}, false))
+	functions.set(function{ir.Mod, dtype.I32}, newKernel(caller0(283), 4, [4]uint8{4, 4, 4}, false))
+	functions.set(function{ir.Mul, dtype.I32}, newKernel(caller0(284), 0, [4]uint8{4, 4, 4}, false))
+	functions.set(function{ir.Neg, dtype.I32}, newKernel(caller0(285), 0, [4]uint8{4, 4}, false))
+	functions.set(function{ir.Not, dtype.I32}, newKernel(caller0(286), 0, [4]uint8{4, 4}, false))
+	functions.set(function{ir.NotEqual, dtype.I32}, newKernel(caller0(287), 8, [4]uint8{4, 4, 1}, false))
+	functions.set(function{ir.Or, dtype.I32}, newKernel(caller0(288), 0, [4]uint8{4, 4, 4}, false))
+	functions.set(function{ir.ReLU, dtype.I32}, newKernel(caller0(289), 0, [4]uint8{4, 4}, false))
+	functions.set(function{ir.Rem, dtype.I32}, newKernel(caller0(290), 4, [4]uint8{4, 4, 4}, false))
+	functions.set(function{ir.ShiftLeft, dtype.I32}, newKernel(caller0(291), 0, [4]uint8{4, 4, 4}, false))
+	functions.set(function{ir.ShiftRight, dtype.I32}, newKernel(caller0(292), 0, [4]uint8{4, 4, 4}, false))
+	functions.set(function{ir.Sign, dtype.I32}, newKernel(caller0(293), 0, [4]uint8{4, 4}, false))
+	functions.set(function{ir.Sub, dtype.I32}, newKernel(caller0(294), 0, [4]uint8{4, 4, 4}, false))
+	functions.set(function{ir.Xor, dtype.I32}, newKernel(caller0(295), 0, [4]uint8{4, 4, 4}, false))
+	casts.set(cast{dtype.I32, dtype.F32}, newKernel(caller0(296), 0, [4]uint8{4, 4}, false))
+	casts.set(cast{dtype.I32, dtype.F64}, newKernel(caller0(297), 4, [4]uint8{4, 8}, false))
+	casts.set(cast{dtype.I32, dtype.I8}, newKernel(caller0(298), 8, [4]uint8{4, 1}, false))
+	casts.set(cast{dtype.I32, dtype.U8}, newKernel(caller0(299), 8, [4]uint8{4, 1}, false))
+	casts.set(cast{dtype.I32, dtype.U32}, newKernel(caller0(300), 0, [4]uint8{4, 4}, false))
+	casts.set(cast{dtype.I32, dtype.I64}, newKernel(caller0(301), 4, [4]uint8{4, 8}, false))
+	casts.set(cast{dtype.I32, dtype.Bool}, newKernel(caller0(302), 8, [4]uint8{4, 1}, false))
 	folds32[function{ir.Add, dtype.I32}] = caller2(303)
 	folds32[function{ir.Min, dtype.I32}] = caller2(304)
 	folds32[function{ir.Max, dtype.I32}] = caller2(305)
-	clamps[dtype.I32] = &kernel{loop: caller0(306)}
-	functions[function{ir.Add, dtype.U32}] = &kernel{loop: caller0(307)}
-	functions[function{ir.And, dtype.U32}] = &kernel{loop: caller0(308)}
-	functions[function{ir.Div, dtype.U32}] = &kernel{loop: caller0(309), lanes: 4, sizes: []int{4, 4, 4}}
-	functions[function{ir.Equal, dtype.U32}] = &kernel{loop: caller0(310), lanes: 8, sizes: []int{4, 4, 1}}
-	functions[function{ir.FloorDiv, dtype.U32}] = &kernel{loop: caller0(311), lanes: 4, sizes: []int{4, 4, 4}}
-	functions[function{ir.Less, dtype.U32}] = &kernel{loop: caller0(312), lanes: 8, sizes: []int{4, 4, 1}}
-	functions[function{ir.LessEqual, dtype.U32}] = &kernel{loop: caller0(313), lanes: 8, sizes: []int{4, 4, 1}}
-	functions[function{ir.Max, dtype.U32}] = &kernel{loop: caller0(314)}
-	functions[function{ir.Min, dtype.U32}] = &kernel{loop: caller0(315)}
-	functions[function{ir.Mod, dtype.U32}] = &kernel{loop: caller0(316), lanes: 4, sizes: []int{4, 4, 4}}
-	functions[function{ir.Mul, dtype.U32}] = &kernel{loop: caller0(317)}
-	functions[function{ir.Neg, dtype.U32}] = &kernel{loop: caller0(318)}
-	functions[function{ir.Not, dtype.U32}] = &kernel{loop: caller0(319)}
-	functions[function{ir.NotEqual, dtype.U32}] = &kernel{loop: caller0(320), lanes: 8, sizes: []int{4, 4, 1}}
-	functions[function{ir.Or, dtype.U32}] = &kernel{loop: caller0(321)}
-	functions[function{ir.Random, dtype.U32}] = &kernel{loop: caller0(322)}
-	functions[function{ir.Rem, dtype.U32}] = &kernel{loop: caller0(323), lanes: 4, sizes: []int{4, 4, 4}}
-	functions[function{ir.ShiftLeft, dtype.U32}] = &kernel{loop: caller0(324)}
-	functions[function{ir.ShiftRight, dtype.U32}] = &kernel{loop: caller0(325)}
-	functions[function{ir.Sign, dtype.U32}] = &kernel{loop: caller0(326)}
-	functions[function{ir.Sub, dtype.U32}] = &kernel{loop: caller0(327)}
-	functions[function{ir.Xor, dtype.U32}] = &kernel{loop: caller0(328)}
-	casts[cast{dtype.U32, dtype.F64}] = &kernel{loop: caller0(330), lanes: 4, sizes: []int{4, 8}}
-	casts[cast{dtype.U32, dtype.I8}] = &kernel{loop: caller0(331), lanes: 8, sizes: []int{4, 1}}
-	casts[cast{dtype.U32, dtype.U8}] = &kernel{loop: caller0(332), lanes: 8, sizes: []int{4, 1}}
-	casts[cast{dtype.U32, dtype.I32}] = &kernel{loop: caller0(333)}
-	casts[cast{dtype.U32, dtype.I64}] = &kernel{loop: caller0(334), lanes: 4, sizes: []int{4, 8}}
-	casts[cast{dtype.U32, dtype.Bool}] = &kernel{loop: caller0(335), lanes: 8, sizes: []int{4, 1}}
+	clamps.set(dtype.I32, newKernel(caller0(306), 0, [4]uint8{4, 4, 4, 4}, false))
+	functions.set(function{ir.Add, dtype.U32}, newKernel(caller0(307), 0, [4]uint8{4, 4, 4}, false))
+	functions.set(function{ir.And, dtype.U32}, newKernel(caller0(308), 0, [4]uint8{4, 4, 4}, false))
+	functions.set(function{ir.Div, dtype.U32}, newKernel(caller0(309), 4, [4]uint8{4, 4, 4}, false))
+	functions.set(function{ir.Equal, dtype.U32}, newKernel(caller0(310), 8, [4]uint8{4, 4, 1}, false))
+	functions.set(function{ir.FloorDiv, dtype.U32}, newKernel(caller0(311), 4, [4]uint8{4, 4, 4}, false))
+	functions.set(function{ir.Less, dtype.U32}, newKernel(caller0(312), 8, [4]uint8{4, 4, 1}, false))
+	functions.set(function{ir.LessEqual, dtype.U32}, newKernel(caller0(313), 8, [4]uint8{4, 4, 1}, false))
+	functions.set(function{ir.Max, dtype.U32}, newKernel(caller0(314), 0, [4]uint8{4, 4, 4}, false))
+	functions.set(function{ir.Min, dtype.U32}, newKernel(caller0(315), 0, [4]uint8{4, 4, 4}, false))
+	functions.set(function{ir.Mod, dtype.U32}, newKernel(caller0(316), 4, [4]uint8{4, 4, 4}, false))
+	functions.set(function{ir.Mul, dtype.U32}, newKernel(caller0(317), 0, [4]uint8{4, 4, 4}, false))
+	functions.set(function{ir.Neg, dtype.U32}, newKernel(caller0(318), 0, [4]uint8{4, 4}, false))
+	functions.set(function{ir.Not, dtype.U32}, newKernel(caller0(319), 0, [4]uint8{4, 4}, false))
+	functions.set(function{ir.NotEqual, dtype.U32}, newKernel(caller0(320), 8, [4]uint8{4, 4, 1}, false))
+	functions.set(function{ir.Or, dtype.U32}, newKernel(caller0(321), 0, [4]uint8{4, 4, 4}, false))
+	functions.set(function{ir.Random, dtype.U32}, newKernel(caller0(322), 0, [4]uint8{4, 4, 4, 4}, false))
+	functions.set(function{ir.Rem, dtype.U32}, newKernel(caller0(323), 4, [4]uint8{4, 4, 4}, false))
+	functions.set(function{ir.ShiftLeft, dtype.U32}, newKernel(caller0(324), 0, [4]uint8{4, 4, 4}, false))
+	functions.set(function{ir.ShiftRight, dtype.U32}, newKernel(caller0(325), 0, [4]uint8{4, 4, 4}, false))
+	functions.set(function{ir.Sign, dtype.U32}, newKernel(caller0(326), 0, [4]uint8{4, 4}, false))
+	functions.set(function{ir.Sub, dtype.U32}, newKernel(caller0(327), 0, [4]uint8{4, 4, 4}, false))
+	functions.set(function{ir.Xor, dtype.U32}, newKernel(caller0(328), 0, [4]uint8{4, 4, 4}, false))
+	casts.set(cast{dtype.U32, dtype.F64}, newKernel(caller0(330), 4, [4]uint8{4, 8}, false))
+	casts.set(cast{dtype.U32, dtype.I8}, newKernel(caller0(331), 8, [4]uint8{4, 1}, false))
+	casts.set(cast{dtype.U32, dtype.U8}, newKernel(caller0(332), 8, [4]uint8{4, 1}, false))
+	casts.set(cast{dtype.U32, dtype.I32}, newKernel(caller0(333), 0, [4]uint8{4, 4}, false))
+	casts.set(cast{dtype.U32, dtype.I64}, newKernel(caller0(334), 4, [4]uint8{4, 8}, false))
+	casts.set(cast{dtype.U32, dtype.Bool}, newKernel(caller0(335), 8, [4]uint8{4, 1}, false))
 	folds32[function{ir.Add, dtype.U32}] = caller2(336)
 	folds32[function{ir.Min, dtype.U32}] = caller2(337)
 	folds32[function{ir.Max, dtype.U32}] = caller2(338)
-	clamps[dtype.U32] = &kernel{loop: caller0(339)}
-	functions[function{ir.Abs, dtype.I64}] = &kernel{loop: caller0(340)}
-	functions[function{ir.Add, dtype.I64}] = &kernel{loop: caller0(341)}
-	functions[function{ir.And, dtype.I64}] = &kernel{loop: caller0(342)}
-	functions[function{ir.Equal, dtype.I64}] = &kernel{loop: caller0(343), lanes: 4, sizes: []int{8, 8, 1}}
-	functions[function{ir.Index, dtype.I64}] = &kernel{loop: caller0(344), lanes: 4, sizes: []int{8, 8, 4}}
-	functions[function{ir.Less, dtype.I64}] = &kernel{loop: caller0(345), lanes: 4, sizes: []int{8, 8, 1}}
-	functions[function{ir.LessEqual, dtype.I64}] = &kernel{loop: caller0(346), lanes: 4, sizes: []int{8, 8, 1}}
-	functions[function{ir.Max, dtype.I64}] = &kernel{loop: caller0(347)}
-	functions[function{ir.Min, dtype.I64}] = &kernel{loop: caller0(348)}
-	functions[function{ir.Mul, dtype.I64}] = &kernel{loop: caller0(349)}
-	functions[function{ir.Neg, dtype.I64}] = &kernel{loop: caller0(350)}
-	functions[function{ir.Not, dtype.I64}] = &kernel{loop: caller0(351)}
-	functions[function{ir.NotEqual, dtype.I64}] = &kernel{loop: caller0(352), lanes: 4, sizes: []int{8, 8, 1}}
-	functions[function{ir.Or, dtype.I64}] = &kernel{loop: caller0(353)}
-	functions[function{ir.ReLU, dtype.I64}] = &kernel{loop: caller0(354)}
-	functions[function{ir.ShiftLeft, dtype.I64}] = &kernel{loop: caller0(355)}
-	functions[function{ir.ShiftRight, dtype.I64}] = &kernel{loop: caller0(356)}
-	functions[function{ir.Sign, dtype.I64}] = &kernel{loop: caller0(357)}
-	functions[function{ir.Sub, dtype.I64}] = &kernel{loop: caller0(358)}
-	functions[function{ir.Xor, dtype.I64}] = &kernel{loop: caller0(359)}
-	casts[cast{dtype.I64, dtype.F32}] = &kernel{loop: caller0(360), lanes: 4, sizes: []int{8, 4}}
-	casts[cast{dtype.I64, dtype.F64}] = &kernel{loop: caller0(361)}
-	casts[cast{dtype.I64, dtype.I8}] = &kernel{loop: caller0(362), lanes: 4, sizes: []int{8, 1}}
-	casts[cast{dtype.I64, dtype.U8}] = &kernel{loop: caller0(363), lanes: 4, sizes: []int{8, 1}}
-	casts[cast{dtype.I64, dtype.I32}] = &kernel{loop: caller0(364), lanes: 4, sizes: []int{8, 4}}
-	casts[cast{dtype.I64, dtype.U32}] = &kernel{loop: caller0(365), lanes: 4, sizes: []int{8, 4}}
-	casts[cast{dtype.I64, dtype.Bool}] = &kernel{loop: caller0(366), lanes: 4, sizes: []int{8, 1}}
+	clamps.set(dtype.U32, newKernel(caller0(339), 0, [4]uint8{4, 4, 4, 4}, false))
+	functions.set(function{ir.Abs, dtype.I64}, newKernel(caller0(340), 0, [4]uint8{8, 8}, false))
+	functions.set(function{ir.Add, dtype.I64}, newKernel(caller0(341), 0, [4]uint8{8, 8, 8}, false))
+	functions.set(function{ir.And, dtype.I64}, newKernel(caller0(342), 0, [4]uint8{8, 8, 8}, false))
+	functions.set(function{ir.Equal, dtype.I64}, newKernel(caller0(343), 4, [4]uint8{8, 8, 1}, false))
+	functions.set(function{ir.Index, dtype.I64}, newKernel(caller0(344), 4, [4]uint8{8, 8, 4}, false))
+	functions.set(function{ir.Less, dtype.I64}, newKernel(caller0(345), 4, [4]uint8{8, 8, 1}, false))
+	functions.set(function{ir.LessEqual, dtype.I64}, newKernel(caller0(346), 4, [4]uint8{8, 8, 1}, false))
+	functions.set(function{ir.Max, dtype.I64}, newKernel(caller0(347), 0, [4]uint8{8, 8, 8}, false))
+	functions.set(function{ir.Min, dtype.I64}, newKernel(caller0(348), 0, [4]uint8{8, 8, 8}, false))
+	functions.set(function{ir.Mul, dtype.I64}, newKernel(caller0(349), 0, [4]uint8{8, 8, 8}, false))
+	functions.set(function{ir.Neg, dtype.I64}, newKernel(caller0(350), 0, [4]uint8{8, 8}, false))
+	functions.set(function{ir.Not, dtype.I64}, newKernel(caller0(351), 0, [4]uint8{8, 8}, false))
+	functions.set(function{ir.NotEqual, dtype.I64}, newKernel(caller0(352), 4, [4]uint8{8, 8, 1}, false))
+	functions.set(function{ir.Or, dtype.I64}, newKernel(caller0(353), 0, [4]uint8{8, 8, 8}, false))
+	functions.set(function{ir.ReLU, dtype.I64}, newKernel(caller0(354), 0, [4]uint8{8, 8}, false))
+	functions.set(function{ir.ShiftLeft, dtype.I64}, newKernel(caller0(355), 0, [4]uint8{8, 8, 8}, false))
+	functions.set(function{ir.ShiftRight, dtype.I64}, newKernel(caller0(356), 0, [4]uint8{8, 8, 8}, false))
+	functions.set(function{ir.Sign, dtype.I64}, newKernel(caller0(357), 0, [4]uint8{8, 8}, false))
+	functions.set(function{ir.Sub, dtype.I64}, newKernel(caller0(358), 0, [4]uint8{8, 8, 8}, false))
+	functions.set(function{ir.Xor, dtype.I64}, newKernel(caller0(359), 0, [4]uint8{8, 8, 8}, false))
+	casts.set(cast{dtype.I64, dtype.F32}, newKernel(caller0(360), 4, [4]uint8{8, 4}, false))
+	casts.set(cast{dtype.I64, dtype.F64}, newKernel(caller0(361), 0, [4]uint8{8, 8}, false))
+	casts.set(cast{dtype.I64, dtype.I8}, newKernel(caller0(362), 4, [4]uint8{8, 1}, false))
+	casts.set(cast{dtype.I64, dtype.U8}, newKernel(caller0(363), 4, [4]uint8{8, 1}, false))
+	casts.set(cast{dtype.I64, dtype.I32}, newKernel(caller0(364), 4, [4]uint8{8, 4}, false))
+	casts.set(cast{dtype.I64, dtype.U32}, newKernel(caller0(365), 4, [4]uint8{8, 4}, false))
+	casts.set(cast{dtype.I64, dtype.Bool}, newKernel(caller0(366), 4, [4]uint8{8, 1}, false))
 	folds64[function{ir.Add, dtype.I64}] = caller1(367)
 	folds64[function{ir.Min, dtype.I64}] = caller1(368)
 	folds64[function{ir.Max, dtype.I64}] = caller1(369)
-	clamps[dtype.I64] = &kernel{loop: caller0(370)}
-	functions[function{ir.And, dtype.Bool}] = &kernel{loop: caller0(371), lanes: 32, sizes: []int{1, 1, 1}}
-	functions[function{ir.Equal, dtype.Bool}] = &kernel{loop: caller0(372), lanes: 32, sizes: []int{1, 1, 1}}
-	functions[function{ir.Less, dtype.Bool}] = &kernel{loop: caller0(373), lanes: 32, sizes: []int{1, 1, 1}}
-	functions[function{ir.LessEqual, dtype.Bool}] = &kernel{loop: caller0(374), lanes: 32, sizes: []int{1, 1, 1}}
-	functions[function{ir.Max, dtype.Bool}] = &kernel{loop: caller0(375), lanes: 32, sizes: []int{1, 1, 1}}
-	functions[function{ir.Min, dtype.Bool}] = &kernel{loop: caller0(376), lanes: 32, sizes: []int{1, 1, 1}}
-	functions[function{ir.Not, dtype.Bool}] = &kernel{loop: caller0(377), lanes: 32, sizes: []int{1, 1}}
-	functions[function{ir.NotEqual, dtype.Bool}] = &kernel{loop: caller0(378), lanes: 32, sizes: []int{1, 1, 1}}
-	functions[function{ir.Or, dtype.Bool}] = &kernel{loop: caller0(379), lanes: 32, sizes: []int{1, 1, 1}}
-	functions[function{ir.Xor, dtype.Bool}] = &kernel{loop: caller0(380), lanes: 32, sizes: []int{1, 1, 1}}
-	casts[cast{dtype.Bool, dtype.F32}] = &kernel{loop: caller0(381), lanes: 8, sizes: []int{1, 4}}
-	casts[cast{dtype.Bool, dtype.F64}] = &kernel{loop: caller0(382), lanes: 4, sizes: []int{1, 8}}
-	casts[cast{dtype.Bool, dtype.I8}] = &kernel{loop: caller0(383), lanes: 32, sizes: []int{1, 1}}
-	casts[cast{dtype.Bool, dtype.U8}] = &kernel{loop: caller0(384), lanes: 32, sizes: []int{1, 1}}
-	casts[cast{dtype.Bool, dtype.I32}] = &kernel{loop: caller0(385), lanes: 8, sizes: []int{1, 4}}
-	casts[cast{dtype.Bool, dtype.U32}] = &kernel{loop: caller0(386), lanes: 8, sizes: []int{1, 4}}
-	casts[cast{dtype.Bool, dtype.I64}] = &kernel{loop: caller0(387), lanes: 4, sizes: []int{1, 8}}
-	functions[function{ir.Add, dtype.F16}] = &kernel{loop: caller0(388), lanes: 8, sizes: []int{2, 2, 2}}
-	functions[function{ir.Sub, dtype.F16}] = &kernel{loop: caller0(389), lanes: 8, sizes: []int{2, 2, 2}}
-	functions[function{ir.Mul, dtype.F16}] = &kernel{loop: caller0(390), lanes: 8, sizes: []int{2, 2, 2}}
-	functions[function{ir.Div, dtype.F16}] = &kernel{loop: caller0(391), lanes: 8, sizes: []int{2, 2, 2}}
-	functions[function{ir.Add, dtype.BF16}] = &kernel{loop: caller0(392), lanes: 8, sizes: []int{2, 2, 2}}
-	functions[function{ir.Sub, dtype.BF16}] = &kernel{loop: caller0(393), lanes: 8, sizes: []int{2, 2, 2}}
-	functions[function{ir.Mul, dtype.BF16}] = &kernel{loop: caller0(394), lanes: 8, sizes: []int{2, 2, 2}}
-	functions[function{ir.Div, dtype.BF16}] = &kernel{loop: caller0(395), lanes: 8, sizes: []int{2, 2, 2}}
-	selects[1] = &kernel{loop: caller0(396), lanes: 32, sizes: []int{1, 1, 1, 1}}
-	selects[2] = &kernel{loop: caller0(397), lanes: 8, sizes: []int{1, 2, 2, 2}}
-	selects[4] = &kernel{loop: caller0(398), lanes: 8, sizes: []int{1, 4, 4, 4}}
-	selects[8] = &kernel{loop: caller0(399), lanes: 4, sizes: []int{1, 8, 8, 8}}
+	clamps.set(dtype.I64, newKernel(caller0(370), 0, [4]uint8{8, 8, 8, 8}, false))
+	functions.set(function{ir.And, dtype.Bool}, newKernel(caller0(371), 32, [4]uint8{1, 1, 1}, false))
+	functions.set(function{ir.Equal, dtype.Bool}, newKernel(caller0(372), 32, [4]uint8{1, 1, 1}, false))
+	functions.set(function{ir.Less, dtype.Bool}, newKernel(caller0(373), 32, [4]uint8{1, 1, 1}, false))
+	functions.set(function{ir.LessEqual, dtype.Bool}, newKernel(caller0(374), 32, [4]uint8{1, 1, 1}, false))
+	functions.set(function{ir.Max, dtype.Bool}, newKernel(caller0(375), 32, [4]uint8{1, 1, 1}, false))
+	functions.set(function{ir.Min, dtype.Bool}, newKernel(caller0(376), 32, [4]uint8{1, 1, 1}, false))
+	functions.set(function{ir.Not, dtype.Bool}, newKernel(caller0(377), 32, [4]uint8{1, 1}, false))
+	functions.set(function{ir.NotEqual, dtype.Bool}, newKernel(caller0(378), 32, [4]uint8{1, 1, 1}, false))
+	functions.set(function{ir.Or, dtype.Bool}, newKernel(caller0(379), 32, [4]uint8{1, 1, 1}, false))
+	functions.set(function{ir.Xor, dtype.Bool}, newKernel(caller0(380), 32, [4]uint8{1, 1, 1}, false))
+	casts.set(cast{dtype.Bool, dtype.F32}, newKernel(caller0(381), 8, [4]uint8{1, 4}, false))
+	casts.set(cast{dtype.Bool, dtype.F64}, newKernel(caller0(382), 4, [4]uint8{1, 8}, false))
+	casts.set(cast{dtype.Bool, dtype.I8}, newKernel(caller0(383), 32, [4]uint8{1, 1}, false))
+	casts.set(cast{dtype.Bool, dtype.U8}, newKernel(caller0(384), 32, [4]uint8{1, 1}, false))
+	casts.set(cast{dtype.Bool, dtype.I32}, newKernel(caller0(385), 8, [4]uint8{1, 4}, false))
+	casts.set(cast{dtype.Bool, dtype.U32}, newKernel(caller0(386), 8, [4]uint8{1, 4}, false))
+	casts.set(cast{dtype.Bool, dtype.I64}, newKernel(caller0(387), 4, [4]uint8{1, 8}, false))
+	functions.set(function{ir.Add, dtype.F16}, newKernel(caller0(388), 8, [4]uint8{2, 2, 2}, false))
+	functions.set(function{ir.Sub, dtype.F16}, newKernel(caller0(389), 8, [4]uint8{2, 2, 2}, false))
+	functions.set(function{ir.Mul, dtype.F16}, newKernel(caller0(390), 8, [4]uint8{2, 2, 2}, false))
+	functions.set(function{ir.Div, dtype.F16}, newKernel(caller0(391), 8, [4]uint8{2, 2, 2}, false))
+	functions.set(function{ir.Add, dtype.BF16}, newKernel(caller0(392), 8, [4]uint8{2, 2, 2}, false))
+	functions.set(function{ir.Sub, dtype.BF16}, newKernel(caller0(393), 8, [4]uint8{2, 2, 2}, false))
+	functions.set(function{ir.Mul, dtype.BF16}, newKernel(caller0(394), 8, [4]uint8{2, 2, 2}, false))
+	functions.set(function{ir.Div, dtype.BF16}, newKernel(caller0(395), 8, [4]uint8{2, 2, 2}, false))
+	selects.set(1, newKernel(caller0(396), 32, [4]uint8{1, 1, 1, 1}, false))
+	selects.set(2, newKernel(caller0(397), 8, [4]uint8{1, 2, 2, 2}, false))
+	selects.set(4, newKernel(caller0(398), 8, [4]uint8{1, 4, 4, 4}, false))
+	selects.set(8, newKernel(caller0(399), 4, [4]uint8{1, 8, 8, 8}, false))
 	networksI32.narrow.sortEights = caller3(400)
 	networksI32.narrow.mergeEights = caller3(401)
 	networksI32.narrow.straight[0] = caller4(402)
@@ -277,52 +277,52 @@ func useAssembly() {
 	networksF64.narrow.mirrored[2] = caller4(428)
 	networksF64.narrow.across[0] = caller5(429)
 	networksF64.narrow.across[1] = caller5(430)
-	encodeF32 = &kernel{loop: caller0(431)}
-	decodeF32 = &kernel{loop: caller0(432)}
-	encodeF64 = &kernel{loop: caller0(433)}
-	flipSign = &kernel{loop: caller0(434)}
-	packers[packing{dtype.F32, false}] = &kernel{loop: caller0(435), lanes: 4, sizes: []int{4, 4, 8}}
-	packers[packing{dtype.F32, true}] = &kernel{loop: caller0(436), lanes: 4, sizes: []int{4, 4, 8}}
-	packers[packing{dtype.I32, false}] = &kernel{loop: caller0(437), lanes: 4, sizes: []int{4, 4, 8}}
-	packers[packing{dtype.I32, true}] = &kernel{loop: caller0(438), lanes: 4, sizes: []int{4, 4, 8}}
-	packers[packing{dtype.U32, false}] = &kernel{loop: caller0(439), lanes: 4, sizes: []int{4, 4, 8}}
-	packers[packing{dtype.U32, true}] = &kernel{loop: caller0(440), lanes: 4, sizes: []int{4, 4, 8}}
-	unpack = &kernel{loop: caller0(441), lanes: 4, sizes: []int{8, 4}}
+	encodeF32 = newKernel(caller0(431), 0, [4]uint8{4, 4}, false)
+	decodeF32 = newKernel(caller0(432), 0, [4]uint8{4, 4}, false)
+	encodeF64 = newKernel(caller0(433), 0, [4]uint8{8, 8}, false)
+	flipSign = newKernel(caller0(434), 0, [4]uint8{4, 4}, false)
+	packers.set(packing{dtype.F32, false}, newKernel(caller0(435), 4, [4]uint8{4, 4, 8}, false))
+	packers.set(packing{dtype.F32, true}, newKernel(caller0(436), 4, [4]uint8{4, 4, 8}, false))
+	packers.set(packing{dtype.I32, false}, newKernel(caller0(437), 4, [4]uint8{4, 4, 8}, false))
+	packers.set(packing{dtype.I32, true}, newKernel(caller0(438), 4, [4]uint8{4, 4, 8}, false))
+	packers.set(packing{dtype.U32, false}, newKernel(caller0(439), 4, [4]uint8{4, 4, 8}, false))
+	packers.set(packing{dtype.U32, true}, newKernel(caller0(440), 4, [4]uint8{4, 4, 8}, false))
+	unpack = newKernel(caller0(441), 4, [4]uint8{8, 4}, false)
 	folds8[function{ir.Min, dtype.I8}] = caller2(442)
 	folds8[function{ir.Max, dtype.I8}] = caller2(443)
 	folds8[function{ir.Min, dtype.U8}] = caller2(444)
 	folds8[function{ir.Max, dtype.U8}] = caller2(445)
 	continueRamp = caller6(446)
 	if wasmsimd.Fused() {
-		functions[function{ir.Acos, dtype.F32}] = &kernel{loop: caller0(139)}
-		functions[function{ir.Asin, dtype.F32}] = &kernel{loop: caller0(140)}
-		functions[function{ir.Atan, dtype.F32}] = &kernel{loop: caller0(141)}
-		functions[function{ir.Atan2, dtype.F32}] = &kernel{loop: caller0(142)}
-		functions[function{ir.Cosh, dtype.F32}] = &kernel{loop: caller0(144)}
-		functions[function{ir.Expm1, dtype.F32}] = &kernel{loop: caller0(146)}
-		functions[function{ir.FloorDiv, dtype.F32}] = &kernel{loop: caller0(148), partial: true}
-		functions[function{ir.Log1p, dtype.F32}] = &kernel{loop: caller0(153)}
-		functions[function{ir.Mod, dtype.F32}] = &kernel{loop: caller0(154), partial: true}
-		functions[function{ir.Pow, dtype.F32}] = &kernel{loop: caller0(156), lanes: 4, sizes: []int{4, 4, 4}, partial: true}
-		functions[function{ir.Rem, dtype.F32}] = &kernel{loop: caller0(157), partial: true}
-		functions[function{ir.Sinh, dtype.F32}] = &kernel{loop: caller0(161)}
-		functions[function{ir.Tan, dtype.F32}] = &kernel{loop: caller0(162), partial: true}
-		casts[cast{dtype.F32, dtype.I64}] = &kernel{loop: caller0(169), lanes: 4, sizes: []int{4, 8}}
-		functions[function{ir.Acos, dtype.F64}] = &kernel{loop: caller0(174)}
-		functions[function{ir.Asin, dtype.F64}] = &kernel{loop: caller0(175)}
-		functions[function{ir.Atan, dtype.F64}] = &kernel{loop: caller0(176)}
-		functions[function{ir.Atan2, dtype.F64}] = &kernel{loop: caller0(177)}
-		functions[function{ir.Cosh, dtype.F64}] = &kernel{loop: caller0(179)}
-		functions[function{ir.Expm1, dtype.F64}] = &kernel{loop: caller0(181)}
-		functions[function{ir.FloorDiv, dtype.F64}] = &kernel{loop: caller0(183), partial: true}
-		functions[function{ir.Log1p, dtype.F64}] = &kernel{loop: caller0(188)}
-		functions[function{ir.Mod, dtype.F64}] = &kernel{loop: caller0(189), partial: true}
-		functions[function{ir.Pow, dtype.F64}] = &kernel{loop: caller0(191), partial: true}
-		functions[function{ir.Rem, dtype.F64}] = &kernel{loop: caller0(192), partial: true}
-		functions[function{ir.Sinh, dtype.F64}] = &kernel{loop: caller0(196)}
-		functions[function{ir.Tan, dtype.F64}] = &kernel{loop: caller0(197), partial: true}
-		casts[cast{dtype.F64, dtype.I64}] = &kernel{loop: caller0(204)}
-		casts[cast{dtype.U32, dtype.F32}] = &kernel{loop: caller0(329)}
+		functions.set(function{ir.Acos, dtype.F32}, newKernel(caller0(139), 0, [4]uint8{4, 4}, false))
+		functions.set(function{ir.Asin, dtype.F32}, newKernel(caller0(140), 0, [4]uint8{4, 4}, false))
+		functions.set(function{ir.Atan, dtype.F32}, newKernel(caller0(141), 0, [4]uint8{4, 4}, false))
+		functions.set(function{ir.Atan2, dtype.F32}, newKernel(caller0(142), 0, [4]uint8{4, 4, 4}, false))
+		functions.set(function{ir.Cosh, dtype.F32}, newKernel(caller0(144), 0, [4]uint8{4, 4}, false))
+		functions.set(function{ir.Expm1, dtype.F32}, newKernel(caller0(146), 0, [4]uint8{4, 4}, false))
+		functions.set(function{ir.FloorDiv, dtype.F32}, newKernel(caller0(148), 0, [4]uint8{4, 4, 4}, true))
+		functions.set(function{ir.Log1p, dtype.F32}, newKernel(caller0(153), 0, [4]uint8{4, 4}, false))
+		functions.set(function{ir.Mod, dtype.F32}, newKernel(caller0(154), 0, [4]uint8{4, 4, 4}, true))
+		functions.set(function{ir.Pow, dtype.F32}, newKernel(caller0(156), 4, [4]uint8{4, 4, 4}, true))
+		functions.set(function{ir.Rem, dtype.F32}, newKernel(caller0(157), 0, [4]uint8{4, 4, 4}, true))
+		functions.set(function{ir.Sinh, dtype.F32}, newKernel(caller0(161), 0, [4]uint8{4, 4}, false))
+		functions.set(function{ir.Tan, dtype.F32}, newKernel(caller0(162), 0, [4]uint8{4, 4}, true))
+		casts.set(cast{dtype.F32, dtype.I64}, newKernel(caller0(169), 4, [4]uint8{4, 8}, false))
+		functions.set(function{ir.Acos, dtype.F64}, newKernel(caller0(174), 0, [4]uint8{8, 8}, false))
+		functions.set(function{ir.Asin, dtype.F64}, newKernel(caller0(175), 0, [4]uint8{8, 8}, false))
+		functions.set(function{ir.Atan, dtype.F64}, newKernel(caller0(176), 0, [4]uint8{8, 8}, false))
+		functions.set(function{ir.Atan2, dtype.F64}, newKernel(caller0(177), 0, [4]uint8{8, 8, 8}, false))
+		functions.set(function{ir.Cosh, dtype.F64}, newKernel(caller0(179), 0, [4]uint8{8, 8}, false))
+		functions.set(function{ir.Expm1, dtype.F64}, newKernel(caller0(181), 0, [4]uint8{8, 8}, false))
+		functions.set(function{ir.FloorDiv, dtype.F64}, newKernel(caller0(183), 0, [4]uint8{8, 8, 8}, true))
+		functions.set(function{ir.Log1p, dtype.F64}, newKernel(caller0(188), 0, [4]uint8{8, 8}, false))
+		functions.set(function{ir.Mod, dtype.F64}, newKernel(caller0(189), 0, [4]uint8{8, 8, 8}, true))
+		functions.set(function{ir.Pow, dtype.F64}, newKernel(caller0(191), 0, [4]uint8{8, 8, 8}, true))
+		functions.set(function{ir.Rem, dtype.F64}, newKernel(caller0(192), 0, [4]uint8{8, 8, 8}, true))
+		functions.set(function{ir.Sinh, dtype.F64}, newKernel(caller0(196), 0, [4]uint8{8, 8}, false))
+		functions.set(function{ir.Tan, dtype.F64}, newKernel(caller0(197), 0, [4]uint8{8, 8}, true))
+		casts.set(cast{dtype.F64, dtype.I64}, newKernel(caller0(204), 0, [4]uint8{8, 8}, false))
+		casts.set(cast{dtype.U32, dtype.F32}, newKernel(caller0(329), 0, [4]uint8{4, 4}, false))
 	}
 }
 

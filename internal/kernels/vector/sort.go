@@ -21,7 +21,7 @@ var encodeF32, decodeF32, encodeF64, flipSign *kernel
 // A packer joins a value of 32 bits and its position into one key, and unpack
 // takes the position out again.
 var (
-	packers = map[packing]*kernel{}
+	packers = table[packing]{}
 	unpack  *kernel
 )
 

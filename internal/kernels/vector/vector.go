@@ -23,13 +23,13 @@ type (
 
 // The kernels, which useAssembly fills in.
 var (
-	functions = map[function]*kernel{}
+	functions = table[function]{}
 	folds32   = map[function]func(a unsafe.Pointer, n int) uint32{} // these return the result's bits
 	folds64   = map[function]func(a unsafe.Pointer, n int) uint64{}
 	folds8    = map[function]func(a unsafe.Pointer, n int) uint32{} // see byteFold
-	casts     = map[cast]*kernel{}
-	clamps    = map[dtype.DType]*kernel{}
-	selects   = map[int]*kernel{} // by the size of an element
+	casts     = table[cast]{}
+	clamps    = table[dtype.DType]{}
+	selects   = table[int]{} // by the size of an element
 )
 
 func init() {

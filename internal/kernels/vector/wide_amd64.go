@@ -13,216 +13,216 @@ import (
 
 // useAVX512 replaces the AVX2 kernels that gain from wider vectors.
 func useAVX512() {
-	functions[function{ir.Acos, dtype.F32}] = &kernel{loop: doAcosF32AVX512}
-	functions[function{ir.Asin, dtype.F32}] = &kernel{loop: doAsinF32AVX512}
-	functions[function{ir.Atan, dtype.F32}] = &kernel{loop: doAtanF32AVX512}
-	functions[function{ir.Atan2, dtype.F32}] = &kernel{loop: doAtan2F32AVX512}
-	functions[function{ir.Ceil, dtype.F32}] = &kernel{loop: doCeilF32AVX512}
-	functions[function{ir.Cosh, dtype.F32}] = &kernel{loop: doCoshF32AVX512}
-	functions[function{ir.Equal, dtype.F32}] = &kernel{loop: doEqualF32AVX512, lanes: 16, sizes: []int{4, 4, 1}}
-	functions[function{ir.Expm1, dtype.F32}] = &kernel{loop: doExpm1F32AVX512}
-	functions[function{ir.Floor, dtype.F32}] = &kernel{loop: doFloorF32AVX512}
-	functions[function{ir.FloorDiv, dtype.F32}] = &kernel{loop: doFloorDivF32AVX512, partial: true}
-	functions[function{ir.IsInf, dtype.F32}] = &kernel{loop: doIsInfF32AVX512, lanes: 16, sizes: []int{4, 1}}
-	functions[function{ir.IsNaN, dtype.F32}] = &kernel{loop: doIsNaNF32AVX512, lanes: 16, sizes: []int{4, 1}}
-	functions[function{ir.Less, dtype.F32}] = &kernel{loop: doLessF32AVX512, lanes: 16, sizes: []int{4, 4, 1}}
-	functions[function{ir.LessEqual, dtype.F32}] = &kernel{loop: doLessEqualF32AVX512, lanes: 16, sizes: []int{4, 4, 1}}
-	functions[function{ir.Log1p, dtype.F32}] = &kernel{loop: doLog1pF32AVX512}
-	functions[function{ir.Mod, dtype.F32}] = &kernel{loop: doModF32AVX512, partial: true}
-	functions[function{ir.NotEqual, dtype.F32}] = &kernel{loop: doNotEqualF32AVX512, lanes: 16, sizes: []int{4, 4, 1}}
-	functions[function{ir.Pow, dtype.F32}] = &kernel{loop: doPowF32AVX512, lanes: 8, sizes: []int{4, 4, 4}, partial: true}
-	functions[function{ir.Rem, dtype.F32}] = &kernel{loop: doRemF32AVX512, partial: true}
-	functions[function{ir.Round, dtype.F32}] = &kernel{loop: doRoundF32AVX512}
-	functions[function{ir.Rsqrt, dtype.F32}] = &kernel{loop: doRsqrtF32AVX512}
-	functions[function{ir.Sign, dtype.F32}] = &kernel{loop: doSignF32AVX512}
-	functions[function{ir.Sinh, dtype.F32}] = &kernel{loop: doSinhF32AVX512}
-	functions[function{ir.Tan, dtype.F32}] = &kernel{loop: doTanF32AVX512, partial: true}
-	functions[function{ir.Trunc, dtype.F32}] = &kernel{loop: doTruncF32AVX512}
-	casts[cast{dtype.F32, dtype.F64}] = &kernel{loop: castF32ToF64AVX512, lanes: 8, sizes: []int{4, 8}}
-	casts[cast{dtype.F32, dtype.I8}] = &kernel{loop: castF32ToI8AVX512, lanes: 16, sizes: []int{4, 1}}
-	casts[cast{dtype.F32, dtype.U8}] = &kernel{loop: castF32ToU8AVX512, lanes: 16, sizes: []int{4, 1}}
-	casts[cast{dtype.F32, dtype.I32}] = &kernel{loop: castF32ToI32AVX512}
-	casts[cast{dtype.F32, dtype.U32}] = &kernel{loop: castF32ToU32AVX512, lanes: 8, sizes: []int{4, 4}}
-	casts[cast{dtype.F32, dtype.I64}] = &kernel{loop: castF32ToI64AVX512, lanes: 8, sizes: []int{4, 8}}
-	casts[cast{dtype.F32, dtype.Bool}] = &kernel{loop: castF32ToBoolAVX512, lanes: 16, sizes: []int{4, 1}}
-	casts[cast{dtype.F32, dtype.F8E4M3FN}] = &kernel{loop: castF32ToF8E4M3FNAVX512, lanes: 16, sizes: []int{4, 1}}
-	casts[cast{dtype.F32, dtype.F8E5M2}] = &kernel{loop: castF32ToF8E5M2AVX512, lanes: 16, sizes: []int{4, 1}}
-	clamps[dtype.F32] = &kernel{loop: clampF32AVX512}
-	functions[function{ir.Acos, dtype.F64}] = &kernel{loop: doAcosF64AVX512}
-	functions[function{ir.Asin, dtype.F64}] = &kernel{loop: doAsinF64AVX512}
-	functions[function{ir.Atan, dtype.F64}] = &kernel{loop: doAtanF64AVX512}
-	functions[function{ir.Atan2, dtype.F64}] = &kernel{loop: doAtan2F64AVX512}
-	functions[function{ir.Ceil, dtype.F64}] = &kernel{loop: doCeilF64AVX512}
-	functions[function{ir.Cosh, dtype.F64}] = &kernel{loop: doCoshF64AVX512}
-	functions[function{ir.Equal, dtype.F64}] = &kernel{loop: doEqualF64AVX512, lanes: 8, sizes: []int{8, 8, 1}}
-	functions[function{ir.Expm1, dtype.F64}] = &kernel{loop: doExpm1F64AVX512}
-	functions[function{ir.Floor, dtype.F64}] = &kernel{loop: doFloorF64AVX512}
-	functions[function{ir.FloorDiv, dtype.F64}] = &kernel{loop: doFloorDivF64AVX512, partial: true}
-	functions[function{ir.IsInf, dtype.F64}] = &kernel{loop: doIsInfF64AVX512, lanes: 8, sizes: []int{8, 1}}
-	functions[function{ir.IsNaN, dtype.F64}] = &kernel{loop: doIsNaNF64AVX512, lanes: 8, sizes: []int{8, 1}}
-	functions[function{ir.Less, dtype.F64}] = &kernel{loop: doLessF64AVX512, lanes: 8, sizes: []int{8, 8, 1}}
-	functions[function{ir.LessEqual, dtype.F64}] = &kernel{loop: doLessEqualF64AVX512, lanes: 8, sizes: []int{8, 8, 1}}
-	functions[function{ir.Log1p, dtype.F64}] = &kernel{loop: doLog1pF64AVX512}
-	functions[function{ir.Mod, dtype.F64}] = &kernel{loop: doModF64AVX512, partial: true}
-	functions[function{ir.NotEqual, dtype.F64}] = &kernel{loop: doNotEqualF64AVX512, lanes: 8, sizes: []int{8, 8, 1}}
-	functions[function{ir.Pow, dtype.F64}] = &kernel{loop: doPowF64AVX512, partial: true}
-	functions[function{ir.Rem, dtype.F64}] = &kernel{loop: doRemF64AVX512, partial: true}
-	functions[function{ir.Round, dtype.F64}] = &kernel{loop: doRoundF64AVX512}
-	functions[function{ir.Rsqrt, dtype.F64}] = &kernel{loop: doRsqrtF64AVX512}
-	functions[function{ir.Sign, dtype.F64}] = &kernel{loop: doSignF64AVX512}
-	functions[function{ir.Sinh, dtype.F64}] = &kernel{loop: doSinhF64AVX512}
-	functions[function{ir.Tan, dtype.F64}] = &kernel{loop: doTanF64AVX512, partial: true}
-	functions[function{ir.Trunc, dtype.F64}] = &kernel{loop: doTruncF64AVX512}
-	casts[cast{dtype.F64, dtype.F32}] = &kernel{loop: castF64ToF32AVX512, lanes: 8, sizes: []int{8, 4}}
-	casts[cast{dtype.F64, dtype.I8}] = &kernel{loop: castF64ToI8AVX512, lanes: 8, sizes: []int{8, 1}}
-	casts[cast{dtype.F64, dtype.U8}] = &kernel{loop: castF64ToU8AVX512, lanes: 8, sizes: []int{8, 1}}
-	casts[cast{dtype.F64, dtype.I32}] = &kernel{loop: castF64ToI32AVX512, lanes: 8, sizes: []int{8, 4}}
-	casts[cast{dtype.F64, dtype.U32}] = &kernel{loop: castF64ToU32AVX512, lanes: 8, sizes: []int{8, 4}}
-	casts[cast{dtype.F64, dtype.I64}] = &kernel{loop: castF64ToI64AVX512}
-	casts[cast{dtype.F64, dtype.Bool}] = &kernel{loop: castF64ToBoolAVX512, lanes: 8, sizes: []int{8, 1}}
-	casts[cast{dtype.F64, dtype.F16}] = &kernel{loop: castF64ToF16AVX512, lanes: 8, sizes: []int{8, 2}}
-	casts[cast{dtype.F64, dtype.BF16}] = &kernel{loop: castF64ToBF16AVX512, lanes: 8, sizes: []int{8, 2}}
-	casts[cast{dtype.F64, dtype.F8E4M3FN}] = &kernel{loop: castF64ToF8E4M3FNAVX512, lanes: 8, sizes: []int{8, 1}}
-	casts[cast{dtype.F64, dtype.F8E5M2}] = &kernel{loop: castF64ToF8E5M2AVX512, lanes: 8, sizes: []int{8, 1}}
+	functions.set(function{ir.Acos, dtype.F32}, newKernel(doAcosF32AVX512, 0, [4]uint8{4, 4}, false))
+	functions.set(function{ir.Asin, dtype.F32}, newKernel(doAsinF32AVX512, 0, [4]uint8{4, 4}, false))
+	functions.set(function{ir.Atan, dtype.F32}, newKernel(doAtanF32AVX512, 0, [4]uint8{4, 4}, false))
+	functions.set(function{ir.Atan2, dtype.F32}, newKernel(doAtan2F32AVX512, 0, [4]uint8{4, 4, 4}, false))
+	functions.set(function{ir.Ceil, dtype.F32}, newKernel(doCeilF32AVX512, 0, [4]uint8{4, 4}, false))
+	functions.set(function{ir.Cosh, dtype.F32}, newKernel(doCoshF32AVX512, 0, [4]uint8{4, 4}, false))
+	functions.set(function{ir.Equal, dtype.F32}, newKernel(doEqualF32AVX512, 16, [4]uint8{4, 4, 1}, false))
+	functions.set(function{ir.Expm1, dtype.F32}, newKernel(doExpm1F32AVX512, 0, [4]uint8{4, 4}, false))
+	functions.set(function{ir.Floor, dtype.F32}, newKernel(doFloorF32AVX512, 0, [4]uint8{4, 4}, false))
+	functions.set(function{ir.FloorDiv, dtype.F32}, newKernel(doFloorDivF32AVX512, 0, [4]uint8{4, 4, 4}, true))
+	functions.set(function{ir.IsInf, dtype.F32}, newKernel(doIsInfF32AVX512, 16, [4]uint8{4, 1}, false))
+	functions.set(function{ir.IsNaN, dtype.F32}, newKernel(doIsNaNF32AVX512, 16, [4]uint8{4, 1}, false))
+	functions.set(function{ir.Less, dtype.F32}, newKernel(doLessF32AVX512, 16, [4]uint8{4, 4, 1}, false))
+	functions.set(function{ir.LessEqual, dtype.F32}, newKernel(doLessEqualF32AVX512, 16, [4]uint8{4, 4, 1}, false))
+	functions.set(function{ir.Log1p, dtype.F32}, newKernel(doLog1pF32AVX512, 0, [4]uint8{4, 4}, false))
+	functions.set(function{ir.Mod, dtype.F32}, newKernel(doModF32AVX512, 0, [4]uint8{4, 4, 4}, true))
+	functions.set(function{ir.NotEqual, dtype.F32}, newKernel(doNotEqualF32AVX512, 16, [4]uint8{4, 4, 1}, false))
+	functions.set(function{ir.Pow, dtype.F32}, newKernel(doPowF32AVX512, 8, [4]uint8{4, 4, 4}, true))
+	functions.set(function{ir.Rem, dtype.F32}, newKernel(doRemF32AVX512, 0, [4]uint8{4, 4, 4}, true))
+	functions.set(function{ir.Round, dtype.F32}, newKernel(doRoundF32AVX512, 0, [4]uint8{4, 4}, false))
+	functions.set(function{ir.Rsqrt, dtype.F32}, newKernel(doRsqrtF32AVX512, 0, [4]uint8{4, 4}, false))
+	functions.set(function{ir.Sign, dtype.F32}, newKernel(doSignF32AVX512, 0, [4]uint8{4, 4}, false))
+	functions.set(function{ir.Sinh, dtype.F32}, newKernel(doSinhF32AVX512, 0, [4]uint8{4, 4}, false))
+	functions.set(function{ir.Tan, dtype.F32}, newKernel(doTanF32AVX512, 0, [4]uint8{4, 4}, true))
+	functions.set(function{ir.Trunc, dtype.F32}, newKernel(doTruncF32AVX512, 0, [4]uint8{4, 4}, false))
+	casts.set(cast{dtype.F32, dtype.F64}, newKernel(castF32ToF64AVX512, 8, [4]uint8{4, 8}, false))
+	casts.set(cast{dtype.F32, dtype.I8}, newKernel(castF32ToI8AVX512, 16, [4]uint8{4, 1}, false))
+	casts.set(cast{dtype.F32, dtype.U8}, newKernel(castF32ToU8AVX512, 16, [4]uint8{4, 1}, false))
+	casts.set(cast{dtype.F32, dtype.I32}, newKernel(castF32ToI32AVX512, 0, [4]uint8{4, 4}, false))
+	casts.set(cast{dtype.F32, dtype.U32}, newKernel(castF32ToU32AVX512, 8, [4]uint8{4, 4}, false))
+	casts.set(cast{dtype.F32, dtype.I64}, newKernel(castF32ToI64AVX512, 8, [4]uint8{4, 8}, false))
+	casts.set(cast{dtype.F32, dtype.Bool}, newKernel(castF32ToBoolAVX512, 16, [4]uint8{4, 1}, false))
+	casts.set(cast{dtype.F32, dtype.F8E4M3FN}, newKernel(castF32ToF8E4M3FNAVX512, 16, [4]uint8{4, 1}, false))
+	casts.set(cast{dtype.F32, dtype.F8E5M2}, newKernel(castF32ToF8E5M2AVX512, 16, [4]uint8{4, 1}, false))
+	clamps.set(dtype.F32, newKernel(clampF32AVX512, 0, [4]uint8{4, 4, 4, 4}, false))
+	functions.set(function{ir.Acos, dtype.F64}, newKernel(doAcosF64AVX512, 0, [4]uint8{8, 8}, false))
+	functions.set(function{ir.Asin, dtype.F64}, newKernel(doAsinF64AVX512, 0, [4]uint8{8, 8}, false))
+	functions.set(function{ir.Atan, dtype.F64}, newKernel(doAtanF64AVX512, 0, [4]uint8{8, 8}, false))
+	functions.set(function{ir.Atan2, dtype.F64}, newKernel(doAtan2F64AVX512, 0, [4]uint8{8, 8, 8}, false))
+	functions.set(function{ir.Ceil, dtype.F64}, newKernel(doCeilF64AVX512, 0, [4]uint8{8, 8}, false))
+	functions.set(function{ir.Cosh, dtype.F64}, newKernel(doCoshF64AVX512, 0, [4]uint8{8, 8}, false))
+	functions.set(function{ir.Equal, dtype.F64}, newKernel(doEqualF64AVX512, 8, [4]uint8{8, 8, 1}, false))
+	functions.set(function{ir.Expm1, dtype.F64}, newKernel(doExpm1F64AVX512, 0, [4]uint8{8, 8}, false))
+	functions.set(function{ir.Floor, dtype.F64}, newKernel(doFloorF64AVX512, 0, [4]uint8{8, 8}, false))
+	functions.set(function{ir.FloorDiv, dtype.F64}, newKernel(doFloorDivF64AVX512, 0, [4]uint8{8, 8, 8}, true))
+	functions.set(function{ir.IsInf, dtype.F64}, newKernel(doIsInfF64AVX512, 8, [4]uint8{8, 1}, false))
+	functions.set(function{ir.IsNaN, dtype.F64}, newKernel(doIsNaNF64AVX512, 8, [4]uint8{8, 1}, false))
+	functions.set(function{ir.Less, dtype.F64}, newKernel(doLessF64AVX512, 8, [4]uint8{8, 8, 1}, false))
+	functions.set(function{ir.LessEqual, dtype.F64}, newKernel(doLessEqualF64AVX512, 8, [4]uint8{8, 8, 1}, false))
+	functions.set(function{ir.Log1p, dtype.F64}, newKernel(doLog1pF64AVX512, 0, [4]uint8{8, 8}, false))
+	functions.set(function{ir.Mod, dtype.F64}, newKernel(doModF64AVX512, 0, [4]uint8{8, 8, 8}, true))
+	functions.set(function{ir.NotEqual, dtype.F64}, newKernel(doNotEqualF64AVX512, 8, [4]uint8{8, 8, 1}, false))
+	functions.set(function{ir.Pow, dtype.F64}, newKernel(doPowF64AVX512, 0, [4]uint8{8, 8, 8}, true))
+	functions.set(function{ir.Rem, dtype.F64}, newKernel(doRemF64AVX512, 0, [4]uint8{8, 8, 8}, true))
+	functions.set(function{ir.Round, dtype.F64}, newKernel(doRoundF64AVX512, 0, [4]uint8{8, 8}, false))
+	functions.set(function{ir.Rsqrt, dtype.F64}, newKernel(doRsqrtF64AVX512, 0, [4]uint8{8, 8}, false))
+	functions.set(function{ir.Sign, dtype.F64}, newKernel(doSignF64AVX512, 0, [4]uint8{8, 8}, false))
+	functions.set(function{ir.Sinh, dtype.F64}, newKernel(doSinhF64AVX512, 0, [4]uint8{8, 8}, false))
+	functions.set(function{ir.Tan, dtype.F64}, newKernel(doTanF64AVX512, 0, [4]uint8{8, 8}, true))
+	functions.set(function{ir.Trunc, dtype.F64}, newKernel(doTruncF64AVX512, 0, [4]uint8{8, 8}, false))
+	casts.set(cast{dtype.F64, dtype.F32}, newKernel(castF64ToF32AVX512, 8, [4]uint8{8, 4}, false))
+	casts.set(cast{dtype.F64, dtype.I8}, newKernel(castF64ToI8AVX512, 8, [4]uint8{8, 1}, false))
+	casts.set(cast{dtype.F64, dtype.U8}, newKernel(castF64ToU8AVX512, 8, [4]uint8{8, 1}, false))
+	casts.set(cast{dtype.F64, dtype.I32}, newKernel(castF64ToI32AVX512, 8, [4]uint8{8, 4}, false))
+	casts.set(cast{dtype.F64, dtype.U32}, newKernel(castF64ToU32AVX512, 8, [4]uint8{8, 4}, false))
+	casts.set(cast{dtype.F64, dtype.I64}, newKernel(castF64ToI64AVX512, 0, [4]uint8{8, 8}, false))
+	casts.set(cast{dtype.F64, dtype.Bool}, newKernel(castF64ToBoolAVX512, 8, [4]uint8{8, 1}, false))
+	casts.set(cast{dtype.F64, dtype.F16}, newKernel(castF64ToF16AVX512, 8, [4]uint8{8, 2}, false))
+	casts.set(cast{dtype.F64, dtype.BF16}, newKernel(castF64ToBF16AVX512, 8, [4]uint8{8, 2}, false))
+	casts.set(cast{dtype.F64, dtype.F8E4M3FN}, newKernel(castF64ToF8E4M3FNAVX512, 8, [4]uint8{8, 1}, false))
+	casts.set(cast{dtype.F64, dtype.F8E5M2}, newKernel(castF64ToF8E5M2AVX512, 8, [4]uint8{8, 1}, false))
 	folds64[function{ir.Mul, dtype.F64}] = foldMulF64AVX512
-	clamps[dtype.F64] = &kernel{loop: clampF64AVX512}
-	functions[function{ir.Div, dtype.I8}] = &kernel{loop: doDivI8AVX512, lanes: 16, sizes: []int{1, 1, 1}}
-	functions[function{ir.FloorDiv, dtype.I8}] = &kernel{loop: doFloorDivI8AVX512, lanes: 16, sizes: []int{1, 1, 1}}
-	functions[function{ir.Mod, dtype.I8}] = &kernel{loop: doModI8AVX512, lanes: 16, sizes: []int{1, 1, 1}}
-	functions[function{ir.Rem, dtype.I8}] = &kernel{loop: doRemI8AVX512, lanes: 16, sizes: []int{1, 1, 1}}
-	functions[function{ir.ShiftLeft, dtype.I8}] = &kernel{loop: doShiftLeftI8AVX512, lanes: 16, sizes: []int{1, 1, 1}}
-	functions[function{ir.ShiftRight, dtype.I8}] = &kernel{loop: doShiftRightI8AVX512, lanes: 16, sizes: []int{1, 1, 1}}
-	casts[cast{dtype.I8, dtype.F32}] = &kernel{loop: castI8ToF32AVX512, lanes: 16, sizes: []int{1, 4}}
-	casts[cast{dtype.I8, dtype.F64}] = &kernel{loop: castI8ToF64AVX512, lanes: 8, sizes: []int{1, 8}}
-	casts[cast{dtype.I8, dtype.I32}] = &kernel{loop: castI8ToI32AVX512, lanes: 16, sizes: []int{1, 4}}
-	casts[cast{dtype.I8, dtype.U32}] = &kernel{loop: castI8ToU32AVX512, lanes: 16, sizes: []int{1, 4}}
-	casts[cast{dtype.I8, dtype.I64}] = &kernel{loop: castI8ToI64AVX512, lanes: 8, sizes: []int{1, 8}}
-	functions[function{ir.Div, dtype.U8}] = &kernel{loop: doDivU8AVX512, lanes: 16, sizes: []int{1, 1, 1}}
-	functions[function{ir.FloorDiv, dtype.U8}] = &kernel{loop: doFloorDivU8AVX512, lanes: 16, sizes: []int{1, 1, 1}}
-	functions[function{ir.Mod, dtype.U8}] = &kernel{loop: doModU8AVX512, lanes: 16, sizes: []int{1, 1, 1}}
-	functions[function{ir.Rem, dtype.U8}] = &kernel{loop: doRemU8AVX512, lanes: 16, sizes: []int{1, 1, 1}}
-	functions[function{ir.ShiftLeft, dtype.U8}] = &kernel{loop: doShiftLeftU8AVX512, lanes: 16, sizes: []int{1, 1, 1}}
-	functions[function{ir.ShiftRight, dtype.U8}] = &kernel{loop: doShiftRightU8AVX512, lanes: 16, sizes: []int{1, 1, 1}}
-	casts[cast{dtype.U8, dtype.F32}] = &kernel{loop: castU8ToF32AVX512, lanes: 16, sizes: []int{1, 4}}
-	casts[cast{dtype.U8, dtype.F64}] = &kernel{loop: castU8ToF64AVX512, lanes: 8, sizes: []int{1, 8}}
-	casts[cast{dtype.U8, dtype.I32}] = &kernel{loop: castU8ToI32AVX512, lanes: 16, sizes: []int{1, 4}}
-	casts[cast{dtype.U8, dtype.U32}] = &kernel{loop: castU8ToU32AVX512, lanes: 16, sizes: []int{1, 4}}
-	casts[cast{dtype.U8, dtype.I64}] = &kernel{loop: castU8ToI64AVX512, lanes: 8, sizes: []int{1, 8}}
-	functions[function{ir.Abs, dtype.I32}] = &kernel{loop: doAbsI32AVX512}
-	functions[function{ir.Add, dtype.I32}] = &kernel{loop: doAddI32AVX512}
-	functions[function{ir.And, dtype.I32}] = &kernel{loop: doAndI32AVX512}
-	functions[function{ir.Div, dtype.I32}] = &kernel{loop: doDivI32AVX512, lanes: 8, sizes: []int{4, 4, 4}}
-	functions[function{ir.Equal, dtype.I32}] = &kernel{loop: doEqualI32AVX512, lanes: 16, sizes: []int{4, 4, 1}}
-	functions[function{ir.FloorDiv, dtype.I32}] = &kernel{loop: doFloorDivI32AVX512, lanes: 8, sizes: []int{4, 4, 4}}
-	functions[function{ir.Index, dtype.I32}] = &kernel{loop: doIndexI32AVX512}
-	functions[function{ir.Less, dtype.I32}] = &kernel{loop: doLessI32AVX512, lanes: 16, sizes: []int{4, 4, 1}}
-	functions[function{ir.LessEqual, dtype.I32}] = &kernel{loop: doLessEqualI32AVX512, lanes: 16, sizes: []int{4, 4, 1}}
-	functions[function{ir.Max, dtype.I32}] = &kernel{loop: doMaxI32AVX512}
-	functions[function{ir.Min, dtype.I32}] = &kernel{loop: doMinI32AVX512}
-	functions[function{ir.Mod, dtype.I32}] = &kernel{loop: doModI32AVX512, lanes: 8, sizes: []int{4, 4, 4}}
-	functions[function{ir.Mul, dtype.I32}] = &kernel{loop: doMulI32AVX512}
-	functions[function{ir.Neg, dtype.I32}] = &kernel{loop: doNegI32AVX512}
-	functions[function{ir.Not, dtype.I32}] = &kernel{loop: doNotI32AVX512}
-	functions[function{ir.NotEqual, dtype.I32}] = &kernel{loop: doNotEqualI32AVX512, lanes: 16, sizes: []int{4, 4, 1}}
-	functions[function{ir.Or, dtype.I32}] = &kernel{loop: doOrI32AVX512}
-	functions[function{ir.ReLU, dtype.I32}] = &kernel{loop: doReLUI32AVX512}
-	functions[function{ir.Rem, dtype.I32}] = &kernel{loop: doRemI32AVX512, lanes: 8, sizes: []int{4, 4, 4}}
-	functions[function{ir.ShiftLeft, dtype.I32}] = &kernel{loop: doShiftLeftI32AVX512}
-	functions[function{ir.ShiftRight, dtype.I32}] = &kernel{loop: doShiftRightI32AVX512}
-	functions[function{ir.Sign, dtype.I32}] = &kernel{loop: doSignI32AVX512}
-	functions[function{ir.Sub, dtype.I32}] = &kernel{loop: doSubI32AVX512}
-	functions[function{ir.Xor, dtype.I32}] = &kernel{loop: doXorI32AVX512}
-	casts[cast{dtype.I32, dtype.F32}] = &kernel{loop: castI32ToF32AVX512}
-	casts[cast{dtype.I32, dtype.F64}] = &kernel{loop: castI32ToF64AVX512, lanes: 8, sizes: []int{4, 8}}
-	casts[cast{dtype.I32, dtype.I8}] = &kernel{loop: castI32ToI8AVX512, lanes: 16, sizes: []int{4, 1}}
-	casts[cast{dtype.I32, dtype.U8}] = &kernel{loop: castI32ToU8AVX512, lanes: 16, sizes: []int{4, 1}}
-	casts[cast{dtype.I32, dtype.U32}] = &kernel{loop: castI32ToU32AVX512}
-	casts[cast{dtype.I32, dtype.I64}] = &kernel{loop: castI32ToI64AVX512, lanes: 8, sizes: []int{4, 8}}
-	casts[cast{dtype.I32, dtype.Bool}] = &kernel{loop: castI32ToBoolAVX512, lanes: 16, sizes: []int{4, 1}}
+	clamps.set(dtype.F64, newKernel(clampF64AVX512, 0, [4]uint8{8, 8, 8, 8}, false))
+	functions.set(function{ir.Div, dtype.I8}, newKernel(doDivI8AVX512, 16, [4]uint8{1, 1, 1}, false))
+	functions.set(function{ir.FloorDiv, dtype.I8}, newKernel(doFloorDivI8AVX512, 16, [4]uint8{1, 1, 1}, false))
+	functions.set(function{ir.Mod, dtype.I8}, newKernel(doModI8AVX512, 16, [4]uint8{1, 1, 1}, false))
+	functions.set(function{ir.Rem, dtype.I8}, newKernel(doRemI8AVX512, 16, [4]uint8{1, 1, 1}, false))
+	functions.set(function{ir.ShiftLeft, dtype.I8}, newKernel(doShiftLeftI8AVX512, 16, [4]uint8{1, 1, 1}, false))
+	functions.set(function{ir.ShiftRight, dtype.I8}, newKernel(doShiftRightI8AVX512, 16, [4]uint8{1, 1, 1}, false))
+	casts.set(cast{dtype.I8, dtype.F32}, newKernel(castI8ToF32AVX512, 16, [4]uint8{1, 4}, false))
+	casts.set(cast{dtype.I8, dtype.F64}, newKernel(castI8ToF64AVX512, 8, [4]uint8{1, 8}, false))
+	casts.set(cast{dtype.I8, dtype.I32}, newKernel(castI8ToI32AVX512, 16, [4]uint8{1, 4}, false))
+	casts.set(cast{dtype.I8, dtype.U32}, newKernel(castI8ToU32AVX512, 16, [4]uint8{1, 4}, false))
+	casts.set(cast{dtype.I8, dtype.I64}, newKernel(castI8ToI64AVX512, 8, [4]uint8{1, 8}, false))
+	functions.set(function{ir.Div, dtype.U8}, newKernel(doDivU8AVX512, 16, [4]uint8{1, 1, 1}, false))
+	functions.set(function{ir.FloorDiv, dtype.U8}, newKernel(doFloorDivU8AVX512, 16, [4]uint8{1, 1, 1}, false))
+	functions.set(function{ir.Mod, dtype.U8}, newKernel(doModU8AVX512, 16, [4]uint8{1, 1, 1}, false))
+	functions.set(function{ir.Rem, dtype.U8}, newKernel(doRemU8AVX512, 16, [4]uint8{1, 1, 1}, false))
+	functions.set(function{ir.ShiftLeft, dtype.U8}, newKernel(doShiftLeftU8AVX512, 16, [4]uint8{1, 1, 1}, false))
+	functions.set(function{ir.ShiftRight, dtype.U8}, newKernel(doShiftRightU8AVX512, 16, [4]uint8{1, 1, 1}, false))
+	casts.set(cast{dtype.U8, dtype.F32}, newKernel(castU8ToF32AVX512, 16, [4]uint8{1, 4}, false))
+	casts.set(cast{dtype.U8, dtype.F64}, newKernel(castU8ToF64AVX512, 8, [4]uint8{1, 8}, false))
+	casts.set(cast{dtype.U8, dtype.I32}, newKernel(castU8ToI32AVX512, 16, [4]uint8{1, 4}, false))
+	casts.set(cast{dtype.U8, dtype.U32}, newKernel(castU8ToU32AVX512, 16, [4]uint8{1, 4}, false))
+	casts.set(cast{dtype.U8, dtype.I64}, newKernel(castU8ToI64AVX512, 8, [4]uint8{1, 8}, false))
+	functions.set(function{ir.Abs, dtype.I32}, newKernel(doAbsI32AVX512, 0, [4]uint8{4, 4}, false))
+	functions.set(function{ir.Add, dtype.I32}, newKernel(doAddI32AVX512, 0, [4]uint8{4, 4, 4}, false))
+	functions.set(function{ir.And, dtype.I32}, newKernel(doAndI32AVX512, 0, [4]uint8{4, 4, 4}, false))
+	functions.set(function{ir.Div, dtype.I32}, newKernel(doDivI32AVX512, 8, [4]uint8{4, 4, 4}, false))
+	functions.set(function{ir.Equal, dtype.I32}, newKernel(doEqualI32AVX512, 16, [4]uint8{4, 4, 1}, false))
+	functions.set(function{ir.FloorDiv, dtype.I32}, newKernel(doFloorDivI32AVX512, 8, [4]uint8{4, 4, 4}, false))
+	functions.set(function{ir.Index, dtype.I32}, newKernel(doIndexI32AVX512, 0, [4]uint8{4, 4, 4}, false))
+	functions.set(function{ir.Less, dtype.I32}, newKernel(doLessI32AVX512, 16, [4]uint8{4, 4, 1}, false))
+	functions.set(function{ir.LessEqual, dtype.I32}, newKernel(doLessEqualI32AVX512, 16, [4]uint8{4, 4, 1}, false))
+	functions.set(function{ir.Max, dtype.I32}, newKernel(doMaxI32AVX512, 0, [4]uint8{4, 4, 4}, false))
+	functions.set(function{ir.Min, dtype.I32}, newKernel(doMinI32AVX512, 0, [4]uint8{4, 4, 4}, false))
+	functions.set(function{ir.Mod, dtype.I32}, newKernel(doModI32AVX512, 8, [4]uint8{4, 4, 4}, false))
+	functions.set(function{ir.Mul, dtype.I32}, newKernel(doMulI32AVX512, 0, [4]uint8{4, 4, 4}, false))
+	functions.set(function{ir.Neg, dtype.I32}, newKernel(doNegI32AVX512, 0, [4]uint8{4, 4}, false))
+	functions.set(function{ir.Not, dtype.I32}, newKernel(doNotI32AVX512, 0, [4]uint8{4, 4}, false))
+	functions.set(function{ir.NotEqual, dtype.I32}, newKernel(doNotEqualI32AVX512, 16, [4]uint8{4, 4, 1}, false))
+	functions.set(function{ir.Or, dtype.I32}, newKernel(doOrI32AVX512, 0, [4]uint8{4, 4, 4}, false))
+	functions.set(function{ir.ReLU, dtype.I32}, newKernel(doReLUI32AVX512, 0, [4]uint8{4, 4}, false))
+	functions.set(function{ir.Rem, dtype.I32}, newKernel(doRemI32AVX512, 8, [4]uint8{4, 4, 4}, false))
+	functions.set(function{ir.ShiftLeft, dtype.I32}, newKernel(doShiftLeftI32AVX512, 0, [4]uint8{4, 4, 4}, false))
+	functions.set(function{ir.ShiftRight, dtype.I32}, newKernel(doShiftRightI32AVX512, 0, [4]uint8{4, 4, 4}, false))
+	functions.set(function{ir.Sign, dtype.I32}, newKernel(doSignI32AVX512, 0, [4]uint8{4, 4}, false))
+	functions.set(function{ir.Sub, dtype.I32}, newKernel(doSubI32AVX512, 0, [4]uint8{4, 4, 4}, false))
+	functions.set(function{ir.Xor, dtype.I32}, newKernel(doXorI32AVX512, 0, [4]uint8{4, 4, 4}, false))
+	casts.set(cast{dtype.I32, dtype.F32}, newKernel(castI32ToF32AVX512, 0, [4]uint8{4, 4}, false))
+	casts.set(cast{dtype.I32, dtype.F64}, newKernel(castI32ToF64AVX512, 8, [4]uint8{4, 8}, false))
+	casts.set(cast{dtype.I32, dtype.I8}, newKernel(castI32ToI8AVX512, 16, [4]uint8{4, 1}, false))
+	casts.set(cast{dtype.I32, dtype.U8}, newKernel(castI32ToU8AVX512, 16, [4]uint8{4, 1}, false))
+	casts.set(cast{dtype.I32, dtype.U32}, newKernel(castI32ToU32AVX512, 0, [4]uint8{4, 4}, false))
+	casts.set(cast{dtype.I32, dtype.I64}, newKernel(castI32ToI64AVX512, 8, [4]uint8{4, 8}, false))
+	casts.set(cast{dtype.I32, dtype.Bool}, newKernel(castI32ToBoolAVX512, 16, [4]uint8{4, 1}, false))
 	folds32[function{ir.Add, dtype.I32}] = foldAddI32AVX512
 	folds32[function{ir.Min, dtype.I32}] = foldMinI32AVX512
 	folds32[function{ir.Max, dtype.I32}] = foldMaxI32AVX512
-	clamps[dtype.I32] = &kernel{loop: clampI32AVX512}
-	functions[function{ir.Add, dtype.U32}] = &kernel{loop: doAddU32AVX512}
-	functions[function{ir.And, dtype.U32}] = &kernel{loop: doAndU32AVX512}
-	functions[function{ir.Div, dtype.U32}] = &kernel{loop: doDivU32AVX512, lanes: 8, sizes: []int{4, 4, 4}}
-	functions[function{ir.Equal, dtype.U32}] = &kernel{loop: doEqualU32AVX512, lanes: 16, sizes: []int{4, 4, 1}}
-	functions[function{ir.FloorDiv, dtype.U32}] = &kernel{loop: doFloorDivU32AVX512, lanes: 8, sizes: []int{4, 4, 4}}
-	functions[function{ir.Less, dtype.U32}] = &kernel{loop: doLessU32AVX512, lanes: 16, sizes: []int{4, 4, 1}}
-	functions[function{ir.LessEqual, dtype.U32}] = &kernel{loop: doLessEqualU32AVX512, lanes: 16, sizes: []int{4, 4, 1}}
-	functions[function{ir.Max, dtype.U32}] = &kernel{loop: doMaxU32AVX512}
-	functions[function{ir.Min, dtype.U32}] = &kernel{loop: doMinU32AVX512}
-	functions[function{ir.Mod, dtype.U32}] = &kernel{loop: doModU32AVX512, lanes: 8, sizes: []int{4, 4, 4}}
-	functions[function{ir.Mul, dtype.U32}] = &kernel{loop: doMulU32AVX512}
-	functions[function{ir.Neg, dtype.U32}] = &kernel{loop: doNegU32AVX512}
-	functions[function{ir.Not, dtype.U32}] = &kernel{loop: doNotU32AVX512}
-	functions[function{ir.NotEqual, dtype.U32}] = &kernel{loop: doNotEqualU32AVX512, lanes: 16, sizes: []int{4, 4, 1}}
-	functions[function{ir.Or, dtype.U32}] = &kernel{loop: doOrU32AVX512}
-	functions[function{ir.Random, dtype.U32}] = &kernel{loop: doRandomU32AVX512}
-	functions[function{ir.Rem, dtype.U32}] = &kernel{loop: doRemU32AVX512, lanes: 8, sizes: []int{4, 4, 4}}
-	functions[function{ir.ShiftLeft, dtype.U32}] = &kernel{loop: doShiftLeftU32AVX512}
-	functions[function{ir.ShiftRight, dtype.U32}] = &kernel{loop: doShiftRightU32AVX512}
-	functions[function{ir.Sign, dtype.U32}] = &kernel{loop: doSignU32AVX512}
-	functions[function{ir.Sub, dtype.U32}] = &kernel{loop: doSubU32AVX512}
-	functions[function{ir.Xor, dtype.U32}] = &kernel{loop: doXorU32AVX512}
-	casts[cast{dtype.U32, dtype.F32}] = &kernel{loop: castU32ToF32AVX512}
-	casts[cast{dtype.U32, dtype.F64}] = &kernel{loop: castU32ToF64AVX512, lanes: 8, sizes: []int{4, 8}}
-	casts[cast{dtype.U32, dtype.I8}] = &kernel{loop: castU32ToI8AVX512, lanes: 16, sizes: []int{4, 1}}
-	casts[cast{dtype.U32, dtype.U8}] = &kernel{loop: castU32ToU8AVX512, lanes: 16, sizes: []int{4, 1}}
-	casts[cast{dtype.U32, dtype.I32}] = &kernel{loop: castU32ToI32AVX512}
-	casts[cast{dtype.U32, dtype.I64}] = &kernel{loop: castU32ToI64AVX512, lanes: 8, sizes: []int{4, 8}}
-	casts[cast{dtype.U32, dtype.Bool}] = &kernel{loop: castU32ToBoolAVX512, lanes: 16, sizes: []int{4, 1}}
+	clamps.set(dtype.I32, newKernel(clampI32AVX512, 0, [4]uint8{4, 4, 4, 4}, false))
+	functions.set(function{ir.Add, dtype.U32}, newKernel(doAddU32AVX512, 0, [4]uint8{4, 4, 4}, false))
+	functions.set(function{ir.And, dtype.U32}, newKernel(doAndU32AVX512, 0, [4]uint8{4, 4, 4}, false))
+	functions.set(function{ir.Div, dtype.U32}, newKernel(doDivU32AVX512, 8, [4]uint8{4, 4, 4}, false))
+	functions.set(function{ir.Equal, dtype.U32}, newKernel(doEqualU32AVX512, 16, [4]uint8{4, 4, 1}, false))
+	functions.set(function{ir.FloorDiv, dtype.U32}, newKernel(doFloorDivU32AVX512, 8, [4]uint8{4, 4, 4}, false))
+	functions.set(function{ir.Less, dtype.U32}, newKernel(doLessU32AVX512, 16, [4]uint8{4, 4, 1}, false))
+	functions.set(function{ir.LessEqual, dtype.U32}, newKernel(doLessEqualU32AVX512, 16, [4]uint8{4, 4, 1}, false))
+	functions.set(function{ir.Max, dtype.U32}, newKernel(doMaxU32AVX512, 0, [4]uint8{4, 4, 4}, false))
+	functions.set(function{ir.Min, dtype.U32}, newKernel(doMinU32AVX512, 0, [4]uint8{4, 4, 4}, false))
+	functions.set(function{ir.Mod, dtype.U32}, newKernel(doModU32AVX512, 8, [4]uint8{4, 4, 4}, false))
+	functions.set(function{ir.Mul, dtype.U32}, newKernel(doMulU32AVX512, 0, [4]uint8{4, 4, 4}, false))
+	functions.set(function{ir.Neg, dtype.U32}, newKernel(doNegU32AVX512, 0, [4]uint8{4, 4}, false))
+	functions.set(function{ir.Not, dtype.U32}, newKernel(doNotU32AVX512, 0, [4]uint8{4, 4}, false))
+	functions.set(function{ir.NotEqual, dtype.U32}, newKernel(doNotEqualU32AVX512, 16, [4]uint8{4, 4, 1}, false))
+	functions.set(function{ir.Or, dtype.U32}, newKernel(doOrU32AVX512, 0, [4]uint8{4, 4, 4}, false))
+	functions.set(function{ir.Random, dtype.U32}, newKernel(doRandomU32AVX512, 0, [4]uint8{4, 4, 4, 4}, false))
+	functions.set(function{ir.Rem, dtype.U32}, newKernel(doRemU32AVX512, 8, [4]uint8{4, 4, 4}, false))
+	functions.set(function{ir.ShiftLeft, dtype.U32}, newKernel(doShiftLeftU32AVX512, 0, [4]uint8{4, 4, 4}, false))
+	functions.set(function{ir.ShiftRight, dtype.U32}, newKernel(doShiftRightU32AVX512, 0, [4]uint8{4, 4, 4}, false))
+	functions.set(function{ir.Sign, dtype.U32}, newKernel(doSignU32AVX512, 0, [4]uint8{4, 4}, false))
+	functions.set(function{ir.Sub, dtype.U32}, newKernel(doSubU32AVX512, 0, [4]uint8{4, 4, 4}, false))
+	functions.set(function{ir.Xor, dtype.U32}, newKernel(doXorU32AVX512, 0, [4]uint8{4, 4, 4}, false))
+	casts.set(cast{dtype.U32, dtype.F32}, newKernel(castU32ToF32AVX512, 0, [4]uint8{4, 4}, false))
+	casts.set(cast{dtype.U32, dtype.F64}, newKernel(castU32ToF64AVX512, 8, [4]uint8{4, 8}, false))
+	casts.set(cast{dtype.U32, dtype.I8}, newKernel(castU32ToI8AVX512, 16, [4]uint8{4, 1}, false))
+	casts.set(cast{dtype.U32, dtype.U8}, newKernel(castU32ToU8AVX512, 16, [4]uint8{4, 1}, false))
+	casts.set(cast{dtype.U32, dtype.I32}, newKernel(castU32ToI32AVX512, 0, [4]uint8{4, 4}, false))
+	casts.set(cast{dtype.U32, dtype.I64}, newKernel(castU32ToI64AVX512, 8, [4]uint8{4, 8}, false))
+	casts.set(cast{dtype.U32, dtype.Bool}, newKernel(castU32ToBoolAVX512, 16, [4]uint8{4, 1}, false))
 	folds32[function{ir.Add, dtype.U32}] = foldAddU32AVX512
 	folds32[function{ir.Min, dtype.U32}] = foldMinU32AVX512
 	folds32[function{ir.Max, dtype.U32}] = foldMaxU32AVX512
-	clamps[dtype.U32] = &kernel{loop: clampU32AVX512}
-	functions[function{ir.Abs, dtype.I64}] = &kernel{loop: doAbsI64AVX512}
-	functions[function{ir.Add, dtype.I64}] = &kernel{loop: doAddI64AVX512}
-	functions[function{ir.And, dtype.I64}] = &kernel{loop: doAndI64AVX512}
-	functions[function{ir.Equal, dtype.I64}] = &kernel{loop: doEqualI64AVX512, lanes: 8, sizes: []int{8, 8, 1}}
-	functions[function{ir.Index, dtype.I64}] = &kernel{loop: doIndexI64AVX512, lanes: 8, sizes: []int{8, 8, 4}}
-	functions[function{ir.Less, dtype.I64}] = &kernel{loop: doLessI64AVX512, lanes: 8, sizes: []int{8, 8, 1}}
-	functions[function{ir.LessEqual, dtype.I64}] = &kernel{loop: doLessEqualI64AVX512, lanes: 8, sizes: []int{8, 8, 1}}
-	functions[function{ir.Max, dtype.I64}] = &kernel{loop: doMaxI64AVX512}
-	functions[function{ir.Min, dtype.I64}] = &kernel{loop: doMinI64AVX512}
-	functions[function{ir.Mul, dtype.I64}] = &kernel{loop: doMulI64AVX512}
-	functions[function{ir.Neg, dtype.I64}] = &kernel{loop: doNegI64AVX512}
-	functions[function{ir.Not, dtype.I64}] = &kernel{loop: doNotI64AVX512}
-	functions[function{ir.NotEqual, dtype.I64}] = &kernel{loop: doNotEqualI64AVX512, lanes: 8, sizes: []int{8, 8, 1}}
-	functions[function{ir.Or, dtype.I64}] = &kernel{loop: doOrI64AVX512}
-	functions[function{ir.ReLU, dtype.I64}] = &kernel{loop: doReLUI64AVX512}
-	functions[function{ir.ShiftLeft, dtype.I64}] = &kernel{loop: doShiftLeftI64AVX512}
-	functions[function{ir.ShiftRight, dtype.I64}] = &kernel{loop: doShiftRightI64AVX512}
-	functions[function{ir.Sign, dtype.I64}] = &kernel{loop: doSignI64AVX512}
-	functions[function{ir.Sub, dtype.I64}] = &kernel{loop: doSubI64AVX512}
-	functions[function{ir.Xor, dtype.I64}] = &kernel{loop: doXorI64AVX512}
-	casts[cast{dtype.I64, dtype.F32}] = &kernel{loop: castI64ToF32AVX512, lanes: 8, sizes: []int{8, 4}}
-	casts[cast{dtype.I64, dtype.F64}] = &kernel{loop: castI64ToF64AVX512}
-	casts[cast{dtype.I64, dtype.I8}] = &kernel{loop: castI64ToI8AVX512, lanes: 8, sizes: []int{8, 1}}
-	casts[cast{dtype.I64, dtype.U8}] = &kernel{loop: castI64ToU8AVX512, lanes: 8, sizes: []int{8, 1}}
-	casts[cast{dtype.I64, dtype.I32}] = &kernel{loop: castI64ToI32AVX512, lanes: 8, sizes: []int{8, 4}}
-	casts[cast{dtype.I64, dtype.U32}] = &kernel{loop: castI64ToU32AVX512, lanes: 8, sizes: []int{8, 4}}
-	casts[cast{dtype.I64, dtype.Bool}] = &kernel{loop: castI64ToBoolAVX512, lanes: 8, sizes: []int{8, 1}}
+	clamps.set(dtype.U32, newKernel(clampU32AVX512, 0, [4]uint8{4, 4, 4, 4}, false))
+	functions.set(function{ir.Abs, dtype.I64}, newKernel(doAbsI64AVX512, 0, [4]uint8{8, 8}, false))
+	functions.set(function{ir.Add, dtype.I64}, newKernel(doAddI64AVX512, 0, [4]uint8{8, 8, 8}, false))
+	functions.set(function{ir.And, dtype.I64}, newKernel(doAndI64AVX512, 0, [4]uint8{8, 8, 8}, false))
+	functions.set(function{ir.Equal, dtype.I64}, newKernel(doEqualI64AVX512, 8, [4]uint8{8, 8, 1}, false))
+	functions.set(function{ir.Index, dtype.I64}, newKernel(doIndexI64AVX512, 8, [4]uint8{8, 8, 4}, false))
+	functions.set(function{ir.Less, dtype.I64}, newKernel(doLessI64AVX512, 8, [4]uint8{8, 8, 1}, false))
+	functions.set(function{ir.LessEqual, dtype.I64}, newKernel(doLessEqualI64AVX512, 8, [4]uint8{8, 8, 1}, false))
+	functions.set(function{ir.Max, dtype.I64}, newKernel(doMaxI64AVX512, 0, [4]uint8{8, 8, 8}, false))
+	functions.set(function{ir.Min, dtype.I64}, newKernel(doMinI64AVX512, 0, [4]uint8{8, 8, 8}, false))
+	functions.set(function{ir.Mul, dtype.I64}, newKernel(doMulI64AVX512, 0, [4]uint8{8, 8, 8}, false))
+	functions.set(function{ir.Neg, dtype.I64}, newKernel(doNegI64AVX512, 0, [4]uint8{8, 8}, false))
+	functions.set(function{ir.Not, dtype.I64}, newKernel(doNotI64AVX512, 0, [4]uint8{8, 8}, false))
+	functions.set(function{ir.NotEqual, dtype.I64}, newKernel(doNotEqualI64AVX512, 8, [4]uint8{8, 8, 1}, false))
+	functions.set(function{ir.Or, dtype.I64}, newKernel(doOrI64AVX512, 0, [4]uint8{8, 8, 8}, false))
+	functions.set(function{ir.ReLU, dtype.I64}, newKernel(doReLUI64AVX512, 0, [4]uint8{8, 8}, false))
+	functions.set(function{ir.ShiftLeft, dtype.I64}, newKernel(doShiftLeftI64AVX512, 0, [4]uint8{8, 8, 8}, false))
+	functions.set(function{ir.ShiftRight, dtype.I64}, newKernel(doShiftRightI64AVX512, 0, [4]uint8{8, 8, 8}, false))
+	functions.set(function{ir.Sign, dtype.I64}, newKernel(doSignI64AVX512, 0, [4]uint8{8, 8}, false))
+	functions.set(function{ir.Sub, dtype.I64}, newKernel(doSubI64AVX512, 0, [4]uint8{8, 8, 8}, false))
+	functions.set(function{ir.Xor, dtype.I64}, newKernel(doXorI64AVX512, 0, [4]uint8{8, 8, 8}, false))
+	casts.set(cast{dtype.I64, dtype.F32}, newKernel(castI64ToF32AVX512, 8, [4]uint8{8, 4}, false))
+	casts.set(cast{dtype.I64, dtype.F64}, newKernel(castI64ToF64AVX512, 0, [4]uint8{8, 8}, false))
+	casts.set(cast{dtype.I64, dtype.I8}, newKernel(castI64ToI8AVX512, 8, [4]uint8{8, 1}, false))
+	casts.set(cast{dtype.I64, dtype.U8}, newKernel(castI64ToU8AVX512, 8, [4]uint8{8, 1}, false))
+	casts.set(cast{dtype.I64, dtype.I32}, newKernel(castI64ToI32AVX512, 8, [4]uint8{8, 4}, false))
+	casts.set(cast{dtype.I64, dtype.U32}, newKernel(castI64ToU32AVX512, 8, [4]uint8{8, 4}, false))
+	casts.set(cast{dtype.I64, dtype.Bool}, newKernel(castI64ToBoolAVX512, 8, [4]uint8{8, 1}, false))
 	folds64[function{ir.Add, dtype.I64}] = foldAddI64AVX512
 	folds64[function{ir.Min, dtype.I64}] = foldMinI64AVX512
 	folds64[function{ir.Max, dtype.I64}] = foldMaxI64AVX512
-	clamps[dtype.I64] = &kernel{loop: clampI64AVX512}
-	casts[cast{dtype.Bool, dtype.F32}] = &kernel{loop: castBoolToF32AVX512, lanes: 16, sizes: []int{1, 4}}
-	casts[cast{dtype.Bool, dtype.F64}] = &kernel{loop: castBoolToF64AVX512, lanes: 8, sizes: []int{1, 8}}
-	casts[cast{dtype.Bool, dtype.I32}] = &kernel{loop: castBoolToI32AVX512, lanes: 16, sizes: []int{1, 4}}
-	casts[cast{dtype.Bool, dtype.U32}] = &kernel{loop: castBoolToU32AVX512, lanes: 16, sizes: []int{1, 4}}
-	casts[cast{dtype.Bool, dtype.I64}] = &kernel{loop: castBoolToI64AVX512, lanes: 8, sizes: []int{1, 8}}
-	functions[function{ir.Add, dtype.F16}] = &kernel{loop: doAddF16AVX512, lanes: 16, sizes: []int{2, 2, 2}}
-	functions[function{ir.Sub, dtype.F16}] = &kernel{loop: doSubF16AVX512, lanes: 16, sizes: []int{2, 2, 2}}
-	functions[function{ir.Mul, dtype.F16}] = &kernel{loop: doMulF16AVX512, lanes: 16, sizes: []int{2, 2, 2}}
-	functions[function{ir.Div, dtype.F16}] = &kernel{loop: doDivF16AVX512, lanes: 16, sizes: []int{2, 2, 2}}
-	functions[function{ir.Add, dtype.BF16}] = &kernel{loop: doAddBF16AVX512, lanes: 16, sizes: []int{2, 2, 2}}
-	functions[function{ir.Sub, dtype.BF16}] = &kernel{loop: doSubBF16AVX512, lanes: 16, sizes: []int{2, 2, 2}}
-	functions[function{ir.Mul, dtype.BF16}] = &kernel{loop: doMulBF16AVX512, lanes: 16, sizes: []int{2, 2, 2}}
-	functions[function{ir.Div, dtype.BF16}] = &kernel{loop: doDivBF16AVX512, lanes: 16, sizes: []int{2, 2, 2}}
-	selects[2] = &kernel{loop: where16AVX512, lanes: 16, sizes: []int{1, 2, 2, 2}}
-	selects[4] = &kernel{loop: where32AVX512, lanes: 16, sizes: []int{1, 4, 4, 4}}
-	selects[8] = &kernel{loop: where64AVX512, lanes: 8, sizes: []int{1, 8, 8, 8}}
+	clamps.set(dtype.I64, newKernel(clampI64AVX512, 0, [4]uint8{8, 8, 8, 8}, false))
+	casts.set(cast{dtype.Bool, dtype.F32}, newKernel(castBoolToF32AVX512, 16, [4]uint8{1, 4}, false))
+	casts.set(cast{dtype.Bool, dtype.F64}, newKernel(castBoolToF64AVX512, 8, [4]uint8{1, 8}, false))
+	casts.set(cast{dtype.Bool, dtype.I32}, newKernel(castBoolToI32AVX512, 16, [4]uint8{1, 4}, false))
+	casts.set(cast{dtype.Bool, dtype.U32}, newKernel(castBoolToU32AVX512, 16, [4]uint8{1, 4}, false))
+	casts.set(cast{dtype.Bool, dtype.I64}, newKernel(castBoolToI64AVX512, 8, [4]uint8{1, 8}, false))
+	functions.set(function{ir.Add, dtype.F16}, newKernel(doAddF16AVX512, 16, [4]uint8{2, 2, 2}, false))
+	functions.set(function{ir.Sub, dtype.F16}, newKernel(doSubF16AVX512, 16, [4]uint8{2, 2, 2}, false))
+	functions.set(function{ir.Mul, dtype.F16}, newKernel(doMulF16AVX512, 16, [4]uint8{2, 2, 2}, false))
+	functions.set(function{ir.Div, dtype.F16}, newKernel(doDivF16AVX512, 16, [4]uint8{2, 2, 2}, false))
+	functions.set(function{ir.Add, dtype.BF16}, newKernel(doAddBF16AVX512, 16, [4]uint8{2, 2, 2}, false))
+	functions.set(function{ir.Sub, dtype.BF16}, newKernel(doSubBF16AVX512, 16, [4]uint8{2, 2, 2}, false))
+	functions.set(function{ir.Mul, dtype.BF16}, newKernel(doMulBF16AVX512, 16, [4]uint8{2, 2, 2}, false))
+	functions.set(function{ir.Div, dtype.BF16}, newKernel(doDivBF16AVX512, 16, [4]uint8{2, 2, 2}, false))
+	selects.set(2, newKernel(where16AVX512, 16, [4]uint8{1, 2, 2, 2}, false))
+	selects.set(4, newKernel(where32AVX512, 16, [4]uint8{1, 4, 4, 4}, false))
+	selects.set(8, newKernel(where64AVX512, 8, [4]uint8{1, 8, 8, 8}, false))
 	networksI32.wide.sortEights = sortEightsI32AVX512
 	networksI32.wide.mergeEights = mergeEightsI32AVX512
 	networksI32.wide.straight[0] = straight1I32AVX512
@@ -257,17 +257,17 @@ func useAVX512() {
 	networksF64.wide.across[0] = across0F64AVX512
 	networksF64.wide.across[1] = across1F64AVX512
 	networksF64.wide.across[2] = across2F64AVX512
-	encodeF32 = &kernel{loop: encodeF32LoopAVX512}
-	decodeF32 = &kernel{loop: decodeF32LoopAVX512}
-	encodeF64 = &kernel{loop: encodeF64LoopAVX512}
-	flipSign = &kernel{loop: flipSignLoopAVX512}
-	packers[packing{dtype.F32, false}] = &kernel{loop: packF32UpAVX512, lanes: 8, sizes: []int{4, 4, 8}}
-	packers[packing{dtype.F32, true}] = &kernel{loop: packF32DownAVX512, lanes: 8, sizes: []int{4, 4, 8}}
-	packers[packing{dtype.I32, false}] = &kernel{loop: packI32UpAVX512, lanes: 8, sizes: []int{4, 4, 8}}
-	packers[packing{dtype.I32, true}] = &kernel{loop: packI32DownAVX512, lanes: 8, sizes: []int{4, 4, 8}}
-	packers[packing{dtype.U32, false}] = &kernel{loop: packU32UpAVX512, lanes: 8, sizes: []int{4, 4, 8}}
-	packers[packing{dtype.U32, true}] = &kernel{loop: packU32DownAVX512, lanes: 8, sizes: []int{4, 4, 8}}
-	unpack = &kernel{loop: unpackLoopAVX512, lanes: 8, sizes: []int{8, 4}}
+	encodeF32 = newKernel(encodeF32LoopAVX512, 0, [4]uint8{4, 4}, false)
+	decodeF32 = newKernel(decodeF32LoopAVX512, 0, [4]uint8{4, 4}, false)
+	encodeF64 = newKernel(encodeF64LoopAVX512, 0, [4]uint8{8, 8}, false)
+	flipSign = newKernel(flipSignLoopAVX512, 0, [4]uint8{4, 4}, false)
+	packers.set(packing{dtype.F32, false}, newKernel(packF32UpAVX512, 8, [4]uint8{4, 4, 8}, false))
+	packers.set(packing{dtype.F32, true}, newKernel(packF32DownAVX512, 8, [4]uint8{4, 4, 8}, false))
+	packers.set(packing{dtype.I32, false}, newKernel(packI32UpAVX512, 8, [4]uint8{4, 4, 8}, false))
+	packers.set(packing{dtype.I32, true}, newKernel(packI32DownAVX512, 8, [4]uint8{4, 4, 8}, false))
+	packers.set(packing{dtype.U32, false}, newKernel(packU32UpAVX512, 8, [4]uint8{4, 4, 8}, false))
+	packers.set(packing{dtype.U32, true}, newKernel(packU32DownAVX512, 8, [4]uint8{4, 4, 8}, false))
+	unpack = newKernel(unpackLoopAVX512, 8, [4]uint8{8, 4}, false)
 }
 
 //go:noescape
