@@ -169,12 +169,16 @@ func differ[T comparable](what string, got, want []T) error {
 func (r record) checkDecoding(tok *tokenizer.Tokenizer) error {
 	for i, want := range r.Decoded {
 		opts := tokenizer.DecodeOptions{OmitSpecial: i == 1}
-		if got, err := tok.Decode(r.IDs, opts); err != nil || got != want {
-			return fmt.Errorf("%v decodes to %+q, %v, want %+q", r.IDs, got, err, want)
+		got, decodeErr := tok.Decode(r.IDs, opts)
+		pieces, streamErr := streamed(tok, r.IDs, opts)
+		if err := cmp.Or(decodeErr, streamErr); err != nil {
+			return err
 		}
-		pieces, err := streamed(tok, r.IDs, opts)
-		if err != nil || slices.ContainsFunc(pieces, func(piece string) bool { return !utf8.ValidString(piece) }) {
-			return fmt.Errorf("%v streams as %+q, %v", r.IDs, pieces, err)
+		if got != want {
+			return fmt.Errorf("%v decodes to %+q, want %+q", r.IDs, got, want)
+		}
+		if slices.ContainsFunc(pieces, func(piece string) bool { return !utf8.ValidString(piece) }) {
+			return fmt.Errorf("%v streams as %+q", r.IDs, pieces)
 		}
 		// Random ids may put a broken character after whole ones in a run of bytes, where a stream is allowed to differ.
 		_, hasBytes := tok.ID("<0x80>")

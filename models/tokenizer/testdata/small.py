@@ -14,12 +14,12 @@ Json = dict[str, Any]
 BYTE_TOKENS = [f"<0x{byte:02X}>" for byte in range(256)]
 CONTRACTIONS = r"(?i:'s|'t|'re|'ve|'m|'ll|'d)"
 SPACE_RULES = r"\s*[\r\n]+|\s+(?!\S)|\s+"
-UPPER, LOWER = r"[\p{Lu}\p{Lt}\p{Lm}\p{Lo}\p{M}]", r"[\p{Ll}\p{Lm}\p{Lo}\p{M}]"
+LEAD, UPPER, LOWER = r"[^\r\n\p{L}\p{N}]?", r"[\p{Lu}\p{Lt}\p{Lm}\p{Lo}\p{M}]", r"[\p{Ll}\p{Lm}\p{Lo}\p{M}]"
 LLAMA_3 = CONTRACTIONS + r"|[^\r\n\p{L}\p{N}]?\p{L}+|\p{N}{1,3}| ?[^\s\p{L}\p{N}]+[\r\n]*|" + SPACE_RULES
 
 # The first few are in the styles of well-known models, and the rest cover the remaining syntax.
 PATTERNS = [
-    rf"[^\r\n\p{{L}}\p{{N}}]?{UPPER}*{LOWER}+|[^\r\n\p{{L}}\p{{N}}]?{UPPER}+{LOWER}*|\p{{N}}| ?[^\s\p{{L}}\p{{N}}]+[\r\n/]*|{SPACE_RULES}",
+    f"{LEAD}{UPPER}*{LOWER}+|{LEAD}{UPPER}+{LOWER}*|" + r"\p{N}| ?[^\s\p{L}\p{N}]+[\r\n/]*|" + SPACE_RULES,
     r"'(?i:[sdmt]|ll|ve|re)|[^\r\n\p{L}\p{N}]?+\p{L}++|\p{N}{1,3}+| ?[^\s\p{L}\p{N}]++[\r\n]*+|\s++$|\s*[\r\n]|\s",
     r"""[!"#$%&'()*+,\-./:;<=>?@\[\\\]^_`{|}~][A-Za-z]+|[一-龥぀-ゟ゠-ヿ]+| ?[\p{P}\p{S}]+""",
     r" ?[^(\s|[.,!?…。，、।۔،])]+",
@@ -156,8 +156,9 @@ def whole_tokenizers() -> Iterator[tuple[str, Json]]:
     legacy = normalizers(part("Prepend", prepend="▁"), replace(" ", "▁"))
     yield "Llama 2", tokenizer(fallback, None, llama_decoder, normalizer=legacy)
     yield "Mistral", tokenizer(fallback, metaspace("first", splits=False), llama_decoder)
-    processors = part("Sequence", processors=[byte_level(prefix=True, trim=True), template("start:0 A:0", "start:0 A:0 start:1 B:1")])
-    yield "Llama 3", tokenizer(unmerged, splitters(split(LLAMA_3), byte_level(regex=False)), byte_level(), post_processor=processors)
+    processors = [byte_level(prefix=True, trim=True), template("start:0 A:0", "start:0 A:0 start:1 B:1")]
+    llama = splitters(split(LLAMA_3), byte_level(regex=False))
+    yield "Llama 3", tokenizer(unmerged, llama, byte_level(), post_processor=part("Sequence", processors=processors))
     qwen = splitters(split(LLAMA_3.replace("{1,3}", "")), byte_level(regex=False))
     yield "Qwen", tokenizer(gpt, qwen, byte_level(), normalizer=part("NFC"), post_processor=byte_level())
     yield "after fusing", tokenizer(gpt, byte_level(), decoders(byte_level(), replace("e", "E"), replace(r"\s+", "_", "Regex")))
@@ -182,8 +183,8 @@ def normalizer_parts() -> Iterator[Json]:
     yield bert_normalizer(chinese=False, accents=False)
     yield from (part("Strip", strip_left=left, strip_right=right) for left, right in [(True, False), (False, True), (True, True)])
     yield from [replace("the", "a"), replace("a", ""), replace(" {2,}", "▁▁", "Regex")]
-    rules = {"\x01": "", "\t": " ", "\r": "", "\u200b": "", "\ufb01": "fi", "\u2026": "...", "e\u0301": "é", "a": "ä", "\u00a9": "(c)"}
-    yield charsmap(rules | {"\u0600": "#", "\u0301": "", "\u0915": "k", "0": "o"})
+    rules = {"\x01": "", "\t": " ", "\r": "", "\u200b": "", "\ufb01": "fi", "\u2026": "...", "e\u0301": "é", "a": "ä"}
+    yield charsmap(rules | {"\u00a9": "(c)", "\u0600": "#", "\u0301": "", "\u0915": "k", "0": "o"})
     yield normalizers(part("NFKD"), part("StripAccents"), normalizers(part("Lowercase"), part("NFC")))
 
 
@@ -200,8 +201,9 @@ def splitter_parts() -> Iterator[Json]:
 def all_tokenizers() -> Iterator[tuple[str, Json]]:
     yield from whole_tokenizers()
     # With a token for each byte, the ids show the normalized text. With one for any word, the offsets show the words.
-    each_byte = with_bytes(part("BPE", vocab={}, merges=[]))
+    each_byte = {"model": with_bytes(part("BPE", vocab={}, merges=[])), "decoder": part("ByteFallback")}
+    any_word = {"model": part("WordLevel", vocab={"?": 0}, unk_token="?")}
     for i, normalizer in enumerate(normalizer_parts()):
-        yield f"normalizer {i} {normalizer['type']}", {"model": each_byte, "normalizer": normalizer, "decoder": part("ByteFallback")}
+        yield f"normalizer {i} {normalizer['type']}", each_byte | {"normalizer": normalizer}
     for i, splitter in enumerate(splitter_parts()):
-        yield f"splitter {i} {splitter['type']}", {"model": part("WordLevel", vocab={"?": 0}, unk_token="?"), "pre_tokenizer": splitter}
+        yield f"splitter {i} {splitter['type']}", any_word | {"pre_tokenizer": splitter}

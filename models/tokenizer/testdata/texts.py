@@ -9,13 +9,15 @@ We've 12 yards of linen, 3.5 of wool and 1,024 threads: that's $78.90 (or so). I
 Ткач сидит за станком. 织布的人坐在窗前。 機織りのカタカナとひらがな。 베를 짜는 사람. बुनकर क्षण भर रुका। ช่างทอผ้า النسّاج אוֹרֵג
 func main() { x := y[0] + z_1; return &camelCase } // https://example.com/a?b=c#d unbelievably antidisestablishmentarianism"""
 
-SPACES = [" "] * 12 + ["", "", "", "  ", "   ", "\n", "\n\n", "\r\n", "\t", " \n ", "\u00a0", "\u3000", "\u2028", "\u0085", "\u180e"]
+SPACES = [" "] * 12 + ["", "", "", "  ", "   ", "\n", "\n\n", "\r\n", "\t", " \n "]
+SPACES += ["\u00a0", "\u3000", "\u2028", "\u0085", "\u180e"]
 
 # What has tripped tokenizers up: marks to sort and compose, joiners, things that normalize to nothing or to many.
 AWKWARD = [
     *"\x00\x01\x1c\x7f\u00ad\u200b\u200c\u200d\ufeff\ufffd\ufe0f\u061d\u2e43\u0600\u0d4e",
     *"\u0300\u0301\u0307\u0308\u0323\u0327\u0334\u0344\u0345\u034f\u0903\u093c\u094d\u0e33\u0f73\u3099\uff9e",
-    *"\u1100\u1161\u11a8\uac00\uac01\u0915\u0b47\u0b3e\u212a\u212b\u017f\ufb01\ufdfa\u2026\u2460\u00b2\u00bd\u00aa\u00a9\u2122\uff21\uff76",
+    *"\u1100\u1161\u11a8\uac00\uac01\u0915\u0b47\u0b3e\u212a\u212b\u017f",
+    *"\ufb01\ufdfa\u2026\u2460\u00b2\u00bd\u00aa\u00a9\u2122\uff21\uff76",
     *"▁Ġ#'_-.|İßaex0",
     *["##", "'s", "'S", "'ll", "n't", "\U0001f1e9\U0001f1ea", "\U0001f469\u200d\U0001f4bb", "\U0001f44d\U0001f3fd", "<0x41>", "</w>"],
 ]
