@@ -3,6 +3,7 @@ package tokenizer
 import (
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 	"unicode/utf8"
 )
@@ -104,6 +105,7 @@ func (m *bpe) split(w *workspace, dst []piece, word []byte) ([]piece, error) {
 		return nil, err
 	}
 	m.mergeSymbols(w.symbols, &w.queue)
+	dst = slices.Grow(dst, len(w.symbols))
 	start, size := int32(0), int32(len(word))
 	for _, s := range w.symbols {
 		if s.id != noToken {
@@ -117,7 +119,7 @@ func (m *bpe) split(w *workspace, dst []piece, word []byte) ([]piece, error) {
 
 // startSymbols fills w.symbols with the tokens of a word's characters.
 func (m *bpe) startSymbols(w *workspace, word []byte) error {
-	w.symbols = w.symbols[:0]
+	w.symbols, w.queue = slices.Grow(w.symbols[:0], len(word)), slices.Grow(w.queue, len(word))
 	add := func(id int32, length int) {
 		n := int32(len(w.symbols))
 		w.symbols = append(w.symbols, symbol{id: id, length: int32(length), prev: n - 1, next: n + 1, merge: noMerge})

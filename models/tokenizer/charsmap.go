@@ -3,6 +3,7 @@ package tokenizer
 import (
 	"encoding/binary"
 	"errors"
+	"slices"
 	"strings"
 	"unicode/utf8"
 
@@ -62,7 +63,7 @@ func (m *charsmap) find(s []byte) (replacement string, ok bool) {
 func (m *charsmap) rewrite(w *workspace, dst *text, src text) {
 	const shortCluster = 5 // bytes
 	graphemes := charset.GraphemeRules()
-	edits := w.edits[:0]
+	edits := slices.Grow(w.edits[:0], len(src.bytes))
 	for s := src.bytes; len(s) > 0; {
 		cluster := s[:graphemes.Len(s)]
 		s = s[len(cluster):]

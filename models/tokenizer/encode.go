@@ -65,7 +65,7 @@ type EncodeOptions struct {
 // Off, as MaxLength or PadTo, turns off the truncation or padding that tokenizer.json asks for.
 const Off = -1
 
-// maxTextSize bounds the memory of one call, which is up to about 100 bytes for each byte of text.
+// maxTextSize bounds the memory of one call, which is up to about 200 bytes for each byte of text.
 const maxTextSize = 64 << 20
 
 // Encode returns the tokens of a text of up to 64 MiB. Each byte that is not valid UTF-8 is read as U+FFFD.

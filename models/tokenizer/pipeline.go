@@ -2,6 +2,7 @@ package tokenizer
 
 import (
 	"errors"
+	"slices"
 
 	"github.com/weftgpu/weft/models/tokenizer/internal/pattern"
 )
@@ -71,7 +72,7 @@ func (t *Tokenizer) normalize(w *workspace, raw text) (text, error) {
 			break
 		}
 		next := &w.normalized[i%2]
-		next.reset()
+		next.reset(len(current.bytes))
 		rewrite(w, next, current)
 		current = *next
 		if err := checkGrowth(raw, current); err != nil {
@@ -96,7 +97,7 @@ func (t *Tokenizer) preTokenize(w *workspace, plain text) (text, []span, error) 
 			continue
 		}
 		next := &w.rewritten[rewrites%2]
-		next.reset()
+		next.reset(len(current.bytes))
 		for j, word := range w.words {
 			start := len(next.bytes)
 			step.rewrite(w, next, current.slice(word.Start, word.End))
@@ -121,6 +122,7 @@ func (t *Tokenizer) tokenizePlain(w *workspace, plain text) error {
 		if w.pieces, err = t.model.split(w, w.pieces[:0], word.bytes); err != nil {
 			return err
 		}
+		w.tokens = slices.Grow(w.tokens, len(w.pieces))
 		for _, p := range w.pieces {
 			if w.trims {
 				w.spelling = append(w.spelling[:0], t.vocabulary.tokens[p.id]...)

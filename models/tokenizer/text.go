@@ -19,7 +19,10 @@ type text struct {
 	origins []origin
 }
 
-func (t *text) reset() { t.bytes, t.origins = t.bytes[:0], t.origins[:0] }
+// reset empties t, and makes room for a rewriting of n bytes, which may add a mark for each space.
+func (t *text) reset(n int) {
+	t.bytes, t.origins = slices.Grow(t.bytes[:0], n+n/2), slices.Grow(t.origins[:0], n+n/2)
+}
 
 func (t text) slice(start, end int) text { return text{t.bytes[start:end], t.origins[start:end]} }
 

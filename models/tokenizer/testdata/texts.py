@@ -19,7 +19,8 @@ AWKWARD = [
     *"\u1100\u1161\u11a8\uac00\uac01\u0915\u0b47\u0b3e\u212a\u212b\u017f",
     *"\ufb01\ufdfa\u2026\u2460\u00b2\u00bd\u00aa\u00a9\u2122\uff21\uff76",
     *"▁Ġ#'_-.|İßaex0",
-    *["##", "'s", "'S", "'ll", "n't", "\U0001f1e9\U0001f1ea", "\U0001f469\u200d\U0001f4bb", "\U0001f44d\U0001f3fd", "<0x41>", "</w>"],
+    *["##", "'s", "'S", "'ll", "n't", "\U0001f1e9\U0001f1ea", "\U0001f469\u200d\U0001f4bb", "\U0001f44d\U0001f3fd"],
+    *["<0x41>", "</w>"],
 ]
 
 CODES = [code for code in range(0x110000) if not 0xD800 <= code < 0xE000]
