@@ -75,7 +75,7 @@ func (p *AttentionPattern) run(c *call) *Tensor {
 	}
 	if !unknown && math.Abs(scale) <= math.MaxFloat32 && scale != 0 && p.suitsOneOp(q, k, v, mask) {
 		if p.Fill != 0 {
-			mask = p.filled(c, mask, c.Zeros(q.DType()))
+			mask = p.additive(c, mask, q.DType())
 		}
 		return c.Attention(q, k.T(), v, ops.AttentionOptions{Scale: &scale, Mask: mask})
 	}
@@ -104,22 +104,32 @@ func (p *AttentionPattern) suitsOneOp(q, k, v, mask *Tensor) bool {
 		return false
 	}
 	_, err = layout.Broadcast(heads.Shape(), v.Shape()[:rank-2])
-	return err == nil && (mask == nil || broadcastsTo(mask, slices.Concat(heads.Shape(), []int{q.Dim(-2), k.Dim(-1)})) &&
-		(mask.DType() == dtype.Bool) == (p.Fill != 0))
+	if err != nil || mask == nil {
+		return err == nil
+	}
+	scores := slices.Concat(heads.Shape(), []int{q.Dim(-2), k.Dim(-1)})
+	return mask.Rank() > 0 && broadcastsTo(mask, scores) && (mask.DType() == dtype.Bool) == (p.Fill != 0)
 }
 
-func (p *AttentionPattern) filled(c *call, mask, scores *Tensor) *Tensor {
+// additive returns what to add to the scores in place of filling them in. That is −∞, which also
+// hides a NaN, but in a row that is all filled in, whose keys then get equal weights.
+func (p *AttentionPattern) additive(c *call, mask *Tensor, dt dtype.DType) *Tensor {
+	visible := mask
 	if p.FillWhere {
-		return c.Where(mask, c.Scalar(p.Fill), scores)
+		visible = c.Not(mask)
 	}
-	return c.Where(mask, scores, c.Scalar(p.Fill))
+	hidden := c.Where(c.Any(visible, -1, ops.KeepDims), c.Full(dt, math.Inf(-1)), c.Scalar(p.Fill))
+	return c.Where(visible, c.Zeros(dt), hidden)
 }
 
 // weights masks some scores and takes their softmax, as the pattern's nodes do.
 func (p *AttentionPattern) weights(c *call, scores, mask *Tensor) *Tensor {
-	if p.Fill != 0 {
-		scores = p.filled(c, mask, scores)
-	} else if mask != nil {
+	switch {
+	case p.Fill != 0 && p.FillWhere:
+		scores = c.Where(mask, c.Scalar(p.Fill), scores)
+	case p.Fill != 0:
+		scores = c.Where(mask, scores, c.Scalar(p.Fill))
+	case mask != nil:
 		scores = c.Add(scores, mask)
 	}
 	var weights *Tensor
