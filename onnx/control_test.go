@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"context"
 	"errors"
-	"fmt"
 	"slices"
 	"testing"
 	"time"
@@ -88,6 +87,30 @@ func TestFunctionsAreInlined(t *testing.T) {
 	wantOutputs(t, dev, load(t, dev, file), arrays{"x": floats(-4, 4)}, arrays{"y": floats(-2, 1).in(1, 2), "z": floats(-8, 4).in(1, 2)})
 }
 
+func TestAGraphThatIsPassedToAFunctionKeepsItsOwnNames(t *testing.T) {
+	dev, branch := testenv.CPU(t), attribute("then_branch", reference("g"))
+	file := slices.Concat(
+		model(13, inputs("x yes"), node("t = Neg x"), node("y = my.Outer x yes", attribute("g", []part{node("u = Add t t"), outputs("u")})), outputs("y")),
+		function("Outer", names(6, "g"), step("t = Abs a"), step("c = my.Inner t b", attribute("g", reference("g")))),
+		function("Inner", names(6, "g"), step("t = Abs a"), step("c = If b", branch, attribute("else_branch", []part{outputs("t")}))),
+	)
+	m := load(t, dev, file)
+	wantOutputs(t, dev, m, arrays{"x": floats(3), "yes": bools(1)}, arrays{"y": floats(-6)})
+	wantOutputs(t, dev, m, arrays{"x": floats(3), "yes": bools(0)}, arrays{"y": floats(3)})
+}
+
+func TestNodesThatDifferInATensorAreNotMerged(t *testing.T) {
+	value := func(v float64) part {
+		return field(5, names(1, "v"), field(5, number(1, 1), number(2, f32), field(9, floats(v).bytes())), number(20, 4))
+	}
+	dev, v := testenv.CPU(t), attribute("value", reference("v"))
+	file := slices.Concat(
+		model(13, inputs("x"), node("y = my.Fill x", value(1)), node("z = my.Fill x", value(10)), outputs("y z")),
+		function("Fill", names(6, "v"), step("one = Constant", v), step("all = ConstantOfShape a", v), step("c = Add all one")),
+	)
+	wantOutputs(t, dev, load(t, dev, file), arrays{"x": longs(1)}, arrays{"y": floats(2), "z": floats(20)})
+}
+
 func TestNestingAndSizeAreLimited(t *testing.T) {
 	nested := func(depth int) part {
 		graph := []part{outputs("x")}
@@ -100,18 +123,13 @@ func TestNestingAndSizeAreLimited(t *testing.T) {
 	wantOutputs(t, dev, load(t, dev, nested(32)), arrays{"c": bools(1), "x": floats(5)}, arrays{"y": floats(5)})
 
 	calling := model(13, inputs("x"), node("y = my.F0 x"), outputs("y"))
-	doubling := slices.Concat(calling, function("F30", step("c = Identity a")))
-	for i := range 30 {
-		call := fmt.Sprintf(" = my.F%d ", i+1)
-		doubling = append(doubling, function(fmt.Sprint("F", i), step("t"+call+"a"), step("c"+call+"t"))...)
-	}
 	for _, c := range []struct {
 		file part
 		want string
 	}{
 		{nested(33), "nested deeper than the limit of 32"},
 		{slices.Concat(calling, function("F0", step("c = my.F0 a"))), "nested deeper than the limit of 32"},
-		{doubling, "more than the limit of 1048576 nodes"},
+		{repeating(30, nil, step("c = Identity a")), "more than the limit of 1048576 nodes"},
 	} {
 		_, err := onnx.Stat(t.Context(), bytes.NewReader(c.file))
 		wantError(t, err, c.want)

@@ -108,7 +108,7 @@ func parse(ctx context.Context, r io.Reader, sink wire.Sink) (*graph.Graph, *Inf
 	if err != nil {
 		return nil, nil, err
 	}
-	g, survey, err := graph.Build(m)
+	g, survey, err := graph.Build(ctx, m)
 	if err != nil {
 		return nil, nil, err
 	}

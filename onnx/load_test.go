@@ -104,6 +104,9 @@ func TestBadFilesAreRefused(t *testing.T) {
 		"it lacks the attribute axis":               graph(node("y = Concat x x")),
 		"the attribute axis has the wrong type":     graph(node("y = Softmax x", attribute("axis", 1.))),
 		"it has 2 inputs, and takes at most 1 in":   graph(node("y = ReduceMax x x")),
+		"has the attribute axis twice":              graph(node("y = Softmax x", attribute("axis", 0), attribute("axis", 1))),
+		"is in no function":                         graph(node("y = Softmax x", field(5, attributeFields("axis", 0), names(21, "outer")))),
+		"a second graph":                            slices.Concat(shift(), field(7, outputs("x"))),
 		"attribute axes of Squeeze":                 graph(node("y = Squeeze x", attribute("axes", []int{0}))),
 		"a subgraph has 0 inputs and 1 outputs in ": graph(node("y = Loop _ _ x", body(outputs("x")))),
 	} {

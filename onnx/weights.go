@@ -56,7 +56,7 @@ func (w *weightLoader) load(t *wire.Tensor) (operator.Value, error) {
 		return streamed.RetainIn(w.owner), nil
 	}
 	v := operator.Value{Array: &operator.Array{DType: t.Type.DType(), Shape: t.Shape, Data: t.Data}}
-	if t.Data = nil; v.DType() == dtype.Bool { // Weft knows no other true than 1
+	if v.DType() == dtype.Bool { // Weft knows no other true than 1
 		for i, b := range v.Array.Data {
 			v.Array.Data[i] = min(b, 1)
 		}
@@ -64,7 +64,7 @@ func (w *weightLoader) load(t *wire.Tensor) (operator.Value, error) {
 	if t.IsSmall() {
 		return v, nil
 	}
-	v = v.ToDevice(w.owner)
+	v, t.Data = v.ToDevice(w.owner), nil // the graph keeps t, which must not hold a second copy
 	return v, v.Tensor.Err()
 }
 

@@ -1,6 +1,7 @@
 package graph
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"maps"
@@ -19,9 +20,9 @@ type Survey struct {
 }
 
 // Build returns a model's graph, which can run only if the survey lists nothing as unsupported.
-func Build(m *wire.Model) (*Graph, Survey, error) {
+func Build(ctx context.Context, m *wire.Model) (*Graph, Survey, error) {
 	b := &builder{
-		functions: map[wire.OperatorID]*wire.Function{}, constants: map[*wire.Tensor]*Value{},
+		ctx: ctx, functions: map[wire.OperatorID]*wire.Function{}, constants: map[*wire.Tensor]*Value{},
 		operators: map[string]int{}, unsupported: map[string]bool{},
 	}
 	for _, f := range m.Functions {
@@ -35,31 +36,18 @@ func Build(m *wire.Model) (*Graph, Survey, error) {
 	top.Inputs = slices.DeleteFunc(slices.Clone(top.Inputs), func(v wire.ValueInfo) bool { return initialized[v.Name] })
 	b.checkDeclared("input", top.Inputs)
 	b.checkDeclared("output", top.Outputs)
-	g, err := b.graph(&top, &namespace{opsets: m.Opsets})
+	g, err := b.graph(&top, &namespace{opset: m.Opsets[""]}, 0)
 	return g, Survey{top.Inputs, b.operators, slices.Sorted(maps.Keys(b.unsupported))}, err
 }
 
 type builder struct {
+	ctx         context.Context
 	functions   map[wire.OperatorID]*wire.Function
 	constants   map[*wire.Tensor]*Value
 	operators   map[string]int
 	unsupported map[string]bool
 	nodes       int // built so far
 	waiting     int // nodes whose inputs are being built
-}
-
-// A namespace holds the names of one graph, or of one call of a function.
-type namespace struct {
-	outer  *namespace // of the graph around this one
-	target *Graph
-	depth  int
-
-	opsets    map[string]int
-	arguments map[string]*wire.Attribute // inside a function
-
-	values    map[string]*Value
-	producers map[string]*wire.Node
-	started   map[*wire.Node]bool
 }
 
 func (b *builder) lacks(format string, args ...any) {
@@ -80,9 +68,12 @@ func (b *builder) checkDeclared(role string, values []wire.ValueInfo) {
 	}
 }
 
-func (b *builder) graph(source *wire.Graph, outer *namespace) (*Graph, error) {
+func (b *builder) graph(source *wire.Graph, outer *namespace, depth int) (*Graph, error) {
+	if err := b.count(sizeOfGraph(source)); err != nil {
+		return nil, err
+	}
 	g := &Graph{}
-	ns := &namespace{outer: outer, target: g, depth: outer.depth + 1, opsets: outer.opsets, arguments: outer.arguments, values: map[string]*Value{}}
+	ns := &namespace{outer: outer, target: g, depth: depth, opset: outer.opset, invocation: outer.invocation, values: map[string]*Value{}}
 	if source.HasSparse {
 		b.lacks("sparse initializers")
 	}
@@ -106,7 +97,7 @@ func (b *builder) graph(source *wire.Graph, outer *namespace) (*Graph, error) {
 
 // body builds the nodes of a graph or a function, and returns its outputs.
 func (b *builder) body(ns *namespace, nodes []*wire.Node, outputs []string) ([]*Value, error) {
-	if ns.depth > wire.MaxNesting+1 {
+	if ns.depth > wire.MaxNesting {
 		return nil, wire.ErrNesting
 	}
 	ns.producers, ns.started = map[string]*wire.Node{}, map[*wire.Node]bool{}
@@ -128,62 +119,15 @@ func (b *builder) body(ns *namespace, nodes []*wire.Node, outputs []string) ([]*
 	return b.resolveAll(ns, outputs)
 }
 
-func (b *builder) resolveAll(ns *namespace, names []string) (values []*Value, err error) {
-	values = make([]*Value, len(names))
-	for i, name := range names {
-		if values[i], err = b.resolve(ns, name); err != nil {
-			return nil, err
-		}
-	}
-	return values, nil
-}
-
-// maxWaiting bounds a chain of nodes that each come before the one that they read from.
-const maxWaiting = 10000
-
-// resolve returns the value of a name. The standard wants nodes sorted, but some tools
-// leave them otherwise, so a node that is needed early is built then.
-func (b *builder) resolve(ns *namespace, name string) (*Value, error) {
-	for ; ns != nil && name != ""; ns = ns.outer {
-		if v, defined := ns.values[name]; defined {
-			return v, nil
-		}
-		switch n := ns.producers[name]; {
-		case n == nil:
-		case ns.started[n]:
-			return nil, fmt.Errorf("%s depends on its own output", operator.Label(n))
-		case b.waiting > maxWaiting:
-			return nil, fmt.Errorf("more than %d nodes in a row are out of order", maxWaiting)
-		default:
-			err := b.node(ns, n)
-			return ns.values[name], err
-		}
-	}
-	if name == "" {
-		return nil, nil
-	}
-	return nil, fmt.Errorf("nothing defines the value %q", name)
-}
-
 func (b *builder) node(ns *namespace, source *wire.Node) error {
 	ns.started[source] = true
 	b.waiting++
 	defer func() { b.waiting-- }()
-	// A node with very many inputs counts as several, since a function may repeat it.
-	if b.nodes += 1 + (len(source.Inputs)+len(source.Outputs)+len(source.Attributes))/16; b.nodes > wire.MaxNodes {
-		return fmt.Errorf("the model has more than the limit of %d nodes", wire.MaxNodes)
-	}
 	inputs, err := b.resolveAll(ns, source.Inputs)
 	if err != nil {
 		return err
 	}
-	source = ns.bind(source, inputs)
-	var outputs []*Value
-	if f := b.functions[source.Operator]; f != nil {
-		outputs, err = b.inline(ns, f, source, inputs)
-	} else {
-		outputs, err = b.kernel(ns, source, inputs)
-	}
+	outputs, err := b.apply(ns, source, inputs)
 	for i, name := range source.Outputs {
 		if ns.values[name] = (&Value{}); i < len(outputs) { // an unsupported node has none
 			ns.values[name] = outputs[i]
@@ -192,16 +136,31 @@ func (b *builder) node(ns *namespace, source *wire.Node) error {
 	return err
 }
 
+// apply adds a node whose inputs are built, and returns its outputs.
+func (b *builder) apply(ns *namespace, source *wire.Node, inputs []*Value) ([]*Value, error) {
+	bound, err := ns.bind(source, inputs)
+	if err != nil {
+		return nil, err
+	}
+	f := b.functions[source.Operator]
+	if err := b.count(max(sizeOfNode(source), sizeOfNode(bound)) + sizeOfFunction(f)); err != nil {
+		return nil, err
+	}
+	if f != nil {
+		return b.inline(ns, f, bound, inputs)
+	}
+	return b.kernel(ns, bound, inputs)
+}
+
 // kernel adds a node of one of ONNX's own operators, and returns its outputs.
 func (b *builder) kernel(ns *namespace, source *wire.Node, inputs []*Value) ([]*Value, error) {
-	id := source.Operator
+	id, opset := source.Operator, ns.opset
 	b.operators[id.String()]++
-	opset, imported := ns.opsets[""]
 	switch {
 	case id.Domain != "":
 		b.lacks("operator %v", id)
 		return nil, nil
-	case !imported:
+	case opset == 0:
 		return nil, wire.Missing("opset")
 	case opset < operator.FirstOpset || opset > operator.LastOpset:
 		b.lacks("opset %d (only %d to %d are)", opset, operator.FirstOpset, operator.LastOpset)
@@ -221,7 +180,7 @@ func (b *builder) kernel(ns *namespace, source *wire.Node, inputs []*Value) ([]*
 	}
 	n := &Node{Name: operator.Name(source), Operator: id.Type, Kernel: k, In: inputs, source: source, opset: opset}
 	for _, subgraph := range k.Graphs {
-		body, err := b.graph(subgraph, ns)
+		body, err := b.graph(subgraph, ns.originOf(subgraph), ns.depth+1)
 		if err != nil {
 			return nil, err
 		}

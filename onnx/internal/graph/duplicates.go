@@ -50,7 +50,7 @@ func (n *Node) computation() (key string, ok bool) {
 	if n.Kernel.Traits.Has(operator.Random) || len(n.Bodies) > 0 {
 		return "", false
 	}
-	text := fmt.Appendf(nil, "%s %d %d", n.Operator, n.opset, len(n.Out))
+	text := fmt.Appendf(nil, "%s %d %d %d", n.Operator, n.opset, len(n.Out), len(n.source.Outputs))
 	for _, v := range n.In {
 		text = fmt.Appendf(text, " %p", v)
 	}

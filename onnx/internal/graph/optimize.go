@@ -32,26 +32,34 @@ func (g *Graph) Optimize(env Environment) error {
 			f.constants = append(f.constants, v)
 		}
 	}
+	f.readable = readsPerElement * f.budget
 	f.fold(g)
 	g.mergeDuplicates()
+	ctx := operator.Context(env.Weights)
 	for _, rewrite := range rewrites {
+		if err := ctx.Err(); err != nil {
+			return err
+		}
 		g.rewrite(rewrite)
 	}
 	f.fold(g)
-	return operator.Context(env.Weights).Err()
+	return ctx.Err()
 }
 
 // Folding makes at most so many elements, in all and for each element that the model holds,
-// so that a small file cannot fill the memory. What is left unfolded is computed at each run.
+// so that a small file cannot fill the memory. It may read some more, but not so many that a
+// small file takes long. What is left unfolded is computed at each run.
 const (
 	baseBudget      = 1 << 20
 	budgetPerWeight = 4
+	readsPerElement = 16
 )
 
 // A folder replaces the nodes that have only constant inputs by their results.
 type folder struct {
 	Environment
-	budget    int
+	budget    int // the elements that it may still make
+	readable  int // and those that it may still read
 	constants []*Value
 }
 
@@ -80,6 +88,7 @@ func (f *folder) tryFolding(n *Node) bool {
 	for i, v := range n.In {
 		if v != nil {
 			inputs[i] = v.Constant
+			f.readable -= v.Constant.Len()
 		}
 	}
 	var outputs []operator.Value
@@ -105,7 +114,7 @@ func (f *folder) tryFolding(n *Node) bool {
 }
 
 func (f *folder) isWorthFolding(n *Node) bool {
-	if !n.Kernel.Traits.Has(operator.Cheap) {
+	if !n.Kernel.Traits.Has(operator.Cheap) || f.readable < 0 {
 		return false
 	}
 	largest, product, sum := 0.0, 1.0, 0.0
@@ -114,8 +123,8 @@ func (f *folder) isWorthFolding(n *Node) bool {
 			return false
 		}
 		if v != nil && !slices.Contains(n.Kernel.Host, i) {
-			size := float64(v.Constant.Len())
-			largest, product, sum = max(largest, size), product*max(size, 1), sum+size
+			size := extent(v.Constant.Shape())
+			largest, product, sum = max(largest, size), product*size, sum+size
 		}
 	}
 	const small = 1 << 12
@@ -123,4 +132,14 @@ func (f *folder) isWorthFolding(n *Node) bool {
 		return sum <= float64(f.budget)
 	}
 	return product <= max(largest, small) && product <= float64(f.budget)
+}
+
+// extent returns the number of elements of a shape, with each empty axis as one: a
+// reduction along that axis has so many results.
+func extent(shape []int) float64 {
+	count := 1.0
+	for _, size := range shape {
+		count *= float64(max(size, 1))
+	}
+	return count
 }

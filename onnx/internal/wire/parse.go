@@ -7,7 +7,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"math"
 	"strings"
 
 	"google.golang.org/protobuf/encoding/protowire"
@@ -31,8 +30,6 @@ const (
 
 // ErrNesting is the error for a model that is nested deeper than [MaxNesting].
 var ErrNesting = fmt.Errorf("graphs and functions are nested deeper than the limit of %d", MaxNesting)
-
-const format tensorio.Format = "an ONNX model"
 
 // A parser turns messages into a Model. The numbers in its switches are those of onnx.proto.
 type parser struct {
@@ -65,10 +62,12 @@ func Parse(ctx context.Context, r io.Reader, sink Sink) (*Model, error) {
 	}
 	// The format has no magic number, but every writer begins with ir_version.
 	switch {
+	case ctx.Err() != nil:
+		return nil, ctx.Err()
 	case len(prefix) >= 8 && string(prefix[4:8]) == "ORTM":
 		return nil, errors.New("this is a model in ONNX Runtime's own format: load the .onnx file that it was made from")
 	case prefix[0] != byte(protowire.EncodeTag(1, protowire.VarintType)):
-		return nil, tensorio.Identify(prefix).InsteadOf(format)
+		return nil, tensorio.Identify(prefix).InsteadOf(tensorio.ONNX)
 	case p.err == nil:
 		return nil, Missing("graph")
 	}
@@ -99,6 +98,9 @@ func (p *parser) parseModel() {
 		case 3:
 			version = p.text()
 		case 7:
+			if m.Graph != nil {
+				p.corrupt("it has a second graph")
+			}
 			m.Graph = p.graph()
 		case 8:
 			p.opset(m.Opsets)
@@ -166,87 +168,4 @@ func (p *parser) graph() *Graph {
 	}
 	p.depth--
 	return g
-}
-
-func (p *parser) function() *Function {
-	f := record[Function](p)
-	f.Opsets = map[string]int{}
-	for field := range p.message() {
-		switch field {
-		case 1:
-			f.ID.Type = p.text()
-		case 4:
-			f.Inputs = append(f.Inputs, p.text())
-		case 5:
-			f.Outputs = append(f.Outputs, p.text())
-		case 6:
-			f.Attributes = append(f.Attributes, p.text())
-		case 7:
-			f.Nodes = append(f.Nodes, p.node())
-		case 9:
-			p.opset(f.Opsets)
-		case 10:
-			f.ID.Domain = p.domain()
-		case 11:
-			f.Defaults = append(f.Defaults, p.attribute())
-		case 13:
-			f.ID.Overload = p.text()
-		}
-	}
-	return f
-}
-
-func (p *parser) node() *Node {
-	n := record[Node](p)
-	for field := range p.message() {
-		switch field {
-		case 1:
-			n.Inputs = append(n.Inputs, p.text())
-		case 2:
-			n.Outputs = append(n.Outputs, p.text())
-		case 3:
-			n.Name = p.text()
-		case 4:
-			n.Operator.Type = p.text()
-		case 5:
-			n.Attributes = append(n.Attributes, p.attribute())
-		case 7:
-			n.Operator.Domain = p.domain()
-		case 8:
-			n.Operator.Overload = p.text()
-		}
-	}
-	return n
-}
-
-func (p *parser) attribute() *Attribute {
-	a := record[Attribute](p)
-	for field := range p.message() {
-		switch field {
-		case 1:
-			a.Name = p.text()
-		case 2:
-			p.expect(protowire.Fixed32Type)
-			a.Float = math.Float32frombits(p.fixed32())
-		case 3:
-			a.Int = p.int()
-		case 4:
-			a.String = p.text()
-		case 5:
-			a.Tensor = p.tensor()
-		case 6:
-			a.Graph = p.graph()
-		case 7:
-			a.Floats = p.appendFloats(a.Floats)
-		case 8:
-			a.Ints = p.appendInts(a.Ints)
-		case 9:
-			a.Strings = append(a.Strings, p.text())
-		case 20:
-			a.Kind = AttributeKind(p.int())
-		case 21:
-			a.Reference = p.text()
-		}
-	}
-	return a
 }
