@@ -33,7 +33,12 @@ func planGatheredConv[T simd.Float](k *kernel, kind ir.Conv, expr ir.Expr) {
 	height, width := weights.Dims[yAxis], weights.Dims[xAxis]
 	c.planWeights(k, channelsLast, height*width, func(ky, kx int) int { return ky*width + kx }, nil)
 	c.planInput(k, kind.Pad, paddedSize(kind, weights, imageSize(&k.op.Out[0])))
-	c.planTiles(k, tilePixels, 1)
+	if depth := c.weights.rows; depth < c.filters && depth <= passDepth {
+		// With few products to an output, the epilogue's time shows, and it is quicker on long rows.
+		c.planTiles(k, tilePixels/2, 1, 4*blockBytes)
+	} else {
+		c.planTiles(k, tilePixels, 1, blockBytes)
+	}
 	down, across := c.x.Strides[yAxis], c.x.Strides[xAxis]
 	for pixel := range c.height * c.width {
 		c.windows = append(c.windows, pixel/c.width*kind.Stride[0]*down+pixel%c.width*kind.Stride[1]*across)

@@ -118,12 +118,13 @@ func (c *pixelConv[T]) planInput(k *kernel, pad, size [2]int) {
 }
 
 // planTiles cuts the output into tiles of at most so many cells, which are squares of
-// pixels with a side. A tile is some whole rows of cells, or a part of one.
-func (c *pixelConv[T]) planTiles(k *kernel, cells, side int) {
+// pixels with a side. A tile is some whole rows of cells, or a part of one. A block of
+// filters takes at most rowBytes of each pixel.
+func (c *pixelConv[T]) planTiles(k *kernel, cells, side, rowBytes int) {
 	out := c.epilogue.output()
 	across := evenPart(intmath.CeilDiv(out.Dims[xAxis], side), cells)
 	c.height, c.width = side*evenPart(intmath.CeilDiv(out.Dims[yAxis], side), cells/across), side*across
-	c.block = blockBytes / dtype.Of[T]().Size()
+	c.block = rowBytes / dtype.Of[T]().Size()
 	for c.block > gemm.PanelWidth[T]() && c.tiles()*c.blocks() < 2*k.threads {
 		c.block /= 2
 	}

@@ -40,7 +40,7 @@ func planWinogradConv[T simd.Float](k *kernel, kind ir.Conv, expr ir.Expr) {
 	c.planWeights(k, winograd, gemm.WinogradPoints, gemm.WinogradTap, gemm.WinogradFilter[T])
 	down, across := cellsOf(out.Dims[yAxis], out.Dims[xAxis])
 	c.planInput(k, kind.Pad, paddedSize(kind, &k.op.In[1], [2]int{down * cellSide, across * cellSide}))
-	c.planTiles(k, min(max(c.channels/4, fewCells), manyCells), cellSide)
+	c.planTiles(k, min(max(c.channels/4, fewCells), manyCells), cellSide, blockBytes)
 	down, across = cellsOf(c.height, c.width)
 	for cell := range down * across {
 		c.cells = append(c.cells, cell*oddLines[T](c.channels))

@@ -16,8 +16,12 @@ func (d *Device) arrange(steps []*step, results []result) {
 	room := d.roomToPack()
 	g.markConstants()
 	g.limitConstants(arranger, 0, room) // some are packed only once their images are channels-last
-	for i := range g.steps {
-		g.tryChannelsLast(i, arranger)
+	// A 1×1 convolution that adds a residual has its preference only once its own input, which
+	// comes after that residual, is channels-last. So there are two passes.
+	for range 2 {
+		for i := range g.steps {
+			g.tryChannelsLast(i, arranger)
+		}
 	}
 	g.limitConstants(arranger, 1, room)
 }
