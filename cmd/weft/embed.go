@@ -89,9 +89,7 @@ func embed(ctx context.Context, args []string, stdout io.Writer) error {
 	if err := writeOutput(*output, stdout, func(w io.Writer) error { return npy.Save(ctx, w, vectors) }); err != nil {
 		return err
 	}
-	if len(truncated) > 0 {
-		fmt.Fprintf(os.Stderr, "weft: the model read only the first %d tokens of %s\n", model.MaxTokens(), listLines(truncated))
-	}
+	printNotices(os.Stderr, lines, truncated, model.MaxTokens())
 	if !isStandardOutput(*output) {
 		fmt.Fprintf(stdout, "%s: %v %v, computed on %v\n", *output, vectors.DType(), vectors.Shape(), dev)
 	}
@@ -125,6 +123,22 @@ func embedLines(ctx context.Context, model *embedding.Model, lines []string, opt
 		first += len(chunk)
 	}
 	return truncated, nil
+}
+
+// printNotices tells of the rows that may not be what the user expects.
+func printNotices(w io.Writer, lines []string, truncated []int, maxTokens int) {
+	var blank []int
+	for i, line := range lines {
+		if strings.TrimSpace(line) == "" {
+			blank = append(blank, i)
+		}
+	}
+	if len(blank) > 0 {
+		fmt.Fprintf(w, "weft: blank lines have rows too: %s\n", listLines(blank))
+	}
+	if len(truncated) > 0 {
+		fmt.Fprintf(w, "weft: the model read only the first %d tokens of %s\n", maxTokens, listLines(truncated))
+	}
 }
 
 // listLines names the first few of some lines, given their indices.

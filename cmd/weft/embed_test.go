@@ -95,12 +95,20 @@ func TestEmbedFailures(t *testing.T) {
 	}
 }
 
-func TestListLines(t *testing.T) {
-	for want, indices := range map[string][]int{
-		"line 1": {0}, "lines 2, 4": {1, 3}, "lines 1, 2, 3, 4, 5 and 2 more": {0, 1, 2, 3, 4, 5, 6},
+func TestEmbedNotices(t *testing.T) {
+	for _, c := range []struct {
+		lines     []string
+		truncated []int
+		want      string
+	}{
+		{[]string{"a"}, nil, ""},
+		{[]string{"a", "", "b", " \t"}, nil, "weft: blank lines have rows too: lines 2, 4\n"},
+		{nil, []int{0}, "weft: the model read only the first 8 tokens of line 1\n"},
+		{nil, []int{0, 1, 2, 3, 4, 5, 6}, "weft: the model read only the first 8 tokens of lines 1, 2, 3, 4, 5 and 2 more\n"},
 	} {
-		if got := listLines(indices); got != want {
-			t.Errorf("got %q, want %q", got, want)
+		var got strings.Builder
+		if printNotices(&got, c.lines, c.truncated, 8); got.String() != c.want {
+			t.Errorf("got %q, want %q", &got, c.want)
 		}
 	}
 }

@@ -11,7 +11,7 @@ import torch
 MINILM = "sentence-transformers/all-MiniLM-L6-v2"
 MAX_TOKENS = 256
 PASSAGE = Path(__file__).parents[3] / "internal/apps/bench/model/passage.txt"
-BATCH = 16
+BATCH = 8  # the usual 32 pads more, and outgrows the caches
 
 
 def mixed_texts(count: int) -> list[str]:
