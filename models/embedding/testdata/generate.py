@@ -94,7 +94,8 @@ def write_modules() -> None:
 def listing(*more: tuple[str, str], encoder: str = "") -> list[dict[str, Any]]:
     """Returns a modules.json, given the class and the folder of each module after pooling."""
     steps = [("Transformer", encoder), ("Pooling", "pooling"), *more]
-    return [{"name": str(i), "path": path, "type": f"sentence_transformers.models.{kind}"} for i, (kind, path) in enumerate(steps)]
+    package = "sentence_transformers.models"
+    return [{"name": str(i), "path": path, "type": f"{package}.{kind}"} for i, (kind, path) in enumerate(steps)]
 
 
 def embedder(name: str, family: str, edits: dict[str, Any] | None = None, **options: Any) -> Case:
@@ -116,6 +117,8 @@ def tiny_cases(families: list[str]) -> list[Case]:
     tokenizer, normalize = "tokenizer_config.json", ("Normalize", "normalize")
     modes = ["lasttoken", "cls", "weightedmean", "max", "mean_sqrt_len_tokens", "mean"]
     flags = {f"pooling_mode_{flag}": True for flag in ["lasttoken", "cls_token", "mean_tokens", "max_tokens"]}
+    without_prompt = {"pooling_mode": modes, "include_prompt": False}
+    generic = {"do_lower_case": False, "tokenizer_class": "PreTrainedTokenizerFast"}
     prompts = {"prompts": {"query": "query: ", "passage": "the passage: "}, "default_prompt_name": "passage"}
     dense = listing(("Dense", "dense"), ("Dense", "residual"), ("Dense", "square"), ("LayerNorm", "norm"), normalize)
     identity = "torch.nn.modules.linear.Identity"
@@ -138,7 +141,7 @@ def tiny_cases(families: list[str]) -> list[Case]:
         embedder("normalised on request", "bert", Normalize=True),
         embedder("default prompt", "bert", {settings: prompts}),
         embedder("named prompt", "xlm-roberta", {settings: prompts}, PromptName="query"),
-        embedder("prompt left out of pooling", "bert", {pooling: {"pooling_mode": modes, "include_prompt": False}}, Prompt="a cat: "),
+        embedder("prompt left out of pooling", "bert", {pooling: without_prompt}, Prompt="a cat: "),
         embedder("max_seq_length", "bert", {inputs: {"max_seq_length": 9}}),
         embedder("model_max_length", "bert", {tokenizer: {"model_max_length": 11}}),
         embedder("no model_max_length", "bert", {tokenizer: {"model_max_length": 1e30}}),
@@ -147,10 +150,10 @@ def tiny_cases(families: list[str]) -> list[Case]:
         embedder("do_lower_case before a normaliser", "distilbert", {inputs: {"do_lower_case": True}}),
         embedder("do_lower_case of the tokenizer", "bert", {tokenizer: {"do_lower_case": False}}),
         embedder("accents and Chinese", "bert", {tokenizer: {"strip_accents": False, "tokenize_chinese_chars": False}}),
-        embedder("generic tokenizer", "bert", {tokenizer: {"do_lower_case": False, "tokenizer_class": "PreTrainedTokenizerFast"}}),
+        embedder("generic tokenizer", "bert", {tokenizer: generic}),
         embedder("add_prefix_space", "roberta", {tokenizer: {"add_prefix_space": True}}),
-        reranker("first key for the activation", "bert", {"config.json": {"sbert_ce_default_activation_function": identity}}),
-        reranker("second key for the activation", "bert", {"config.json": {"sentence_transformers": {"activation_fn": identity}}}),
+        reranker("first key for activation", "bert", {"config.json": {"sbert_ce_default_activation_function": identity}}),
+        reranker("second key for activation", "bert", {"config.json": {"sentence_transformers": {"activation_fn": identity}}}),
         reranker("reranker with modules", "bert", saved_reranker),
         reranker("no token types", "bert", {tokenizer: {"model_input_names": ["input_ids", "attention_mask"]}}),
     ]
@@ -179,7 +182,8 @@ def solve(case: Case, model: str) -> Case:
         prompt = options.get("Prompt") or encoder.prompts.get(options.get("PromptName", encoder.default_prompt_name))
         results = {"vectors": rounded(encoder.encode(texts, prompt=prompt, normalize_embeddings=options.get("Normalize", False)))}
         tokens, longest = encoder.tokenizer([(prompt or "") + text for text in texts], verbose=False), encoder.max_seq_length
-    return case | results | {"maxTokens": longest, "truncated": [i for i, ids in enumerate(tokens["input_ids"]) if len(ids) > longest]}
+    truncated = [i for i, ids in enumerate(tokens["input_ids"]) if len(ids) > longest]
+    return case | results | {"maxTokens": longest, "truncated": truncated}
 
 
 def solve_tiny(case: Case) -> Case:
