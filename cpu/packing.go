@@ -78,7 +78,11 @@ func planBytePacking(k *kernel, b *operand) func(*launch) gemm.Operand[int32] {
 // addPackingPhase is addPhase for work that a launch leaves out if it has the packed weights already.
 func (k *kernel) addPackingPhase(order string, count, cost int, body func(w *worker, from, to int)) {
 	if weights := k.op.In[1]; weights.Constant {
-		k.packedForm = fmt.Sprint(order, weights.DType, weights.Shape(), weights.Strides, weights.Offset)
+		shape, strides := weights.Shape(), weights.Strides[:weights.Rank]
+		if p := k.product; p != nil { // its batch shares one matrix, and so do batches of other sizes
+			shape, strides = []int{p.k, p.n}, []int{p.b.Stride(-2), p.b.Stride(-1)}
+		}
+		k.packedForm = fmt.Sprint(order, weights.DType, shape, strides, weights.Offset)
 	}
 	k.addPhase(count, cost, body)
 	last := &k.phases[len(k.phases)-1]

@@ -133,6 +133,31 @@ func TestPackedWeightsAreSharedAndFreed(t *testing.T) {
 	}
 }
 
+func TestBatchesOfAnySizeSharePackedWeights(t *testing.T) {
+	n := newNetwork(t, cpu.Options{})
+	s, weights := n.s, n.random(256, 128)
+	program := ops.Compile(func(s *ops.Scope, in ...*tensor.Tensor) []*tensor.Tensor {
+		return []*tensor.Tensor{s.MatMul(in[0], weights)}
+	})
+	defer program.Close()
+	var held []int
+	for _, shape := range [][]int{{6, 256}, {1, 6, 256}, {2, 6, 256}, {3, 2, 6, 256}} {
+		x, step := n.random(shape...), s.Child()
+		before := s.Device().Memory().Live
+		got, err := tensor.Read[float32](t.Context(), program.Run(step, x)[0])
+		n.must(err)
+		want, err := tensor.Read[float32](t.Context(), step.MatMul(x, weights))
+		if n.must(err); !slices.Equal(got, want) {
+			t.Errorf("for %v, compiled and eager results differ", shape)
+		}
+		step.Close()
+		held = append(held, s.Device().Memory().Live-before)
+	}
+	if slices.Max(held[1:]) > 0 {
+		t.Errorf("the shapes added %v bytes", held)
+	}
+}
+
 func TestPackedWeightsOutliveTheirOwner(t *testing.T) {
 	n := newNetwork(t, cpu.Options{})
 	images := n.random(5, 3, 14, 14)
