@@ -24,6 +24,12 @@ func openInput(path string) (*os.File, error) {
 	return os.Open(path)
 }
 
+// isRegularFile reports whether what path holds can be read twice, as that of a pipe cannot.
+func isRegularFile(path string) bool {
+	info, err := os.Stat(path)
+	return path != standardStream && err == nil && info.Mode().IsRegular()
+}
+
 // closeInput leaves standard input open, for the next array in it.
 func closeInput(f *os.File) {
 	if f != os.Stdin {

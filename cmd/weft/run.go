@@ -5,7 +5,9 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"io/fs"
 	"regexp"
+	"slices"
 	"strings"
 
 	"github.com/weftgpu/weft/cpu"
@@ -60,6 +62,11 @@ func runModel(ctx context.Context, args []string, stdout io.Writer) error {
 		job.inputsPath = paths[1]
 	}
 	job.modelPath = paths[0]
+	if *output != "" {
+		if err := checkOutput(*output); err != nil {
+			return err
+		}
+	}
 
 	// Closing a device frees its tensors, so none is released here.
 	if job.host, err = cpu.Open(ctx, cpu.Options{}); err != nil {
@@ -72,7 +79,7 @@ func runModel(ctx context.Context, args []string, stdout io.Writer) error {
 	}
 	defer dev.Close()
 	err = job.runOn(ctx, dev)
-	canReadAgain := job.modelPath != standardStream && job.inputsPath != standardStream
+	canReadAgain := isRegularFile(job.modelPath) && (job.inputsPath == "" || isRegularFile(job.inputsPath))
 	if *device == "" && canReadAgain && needsCPU(dev, err) {
 		err = job.runOn(ctx, job.host)
 	}
@@ -100,6 +107,9 @@ func (job *inference) runOn(ctx context.Context, dev *tensor.Device) error {
 	}
 	job.device, job.names = dev, nil
 	for _, value := range model.Info().Outputs {
+		if job.outputs[value.Name] == nil || slices.Contains(job.names, value.Name) {
+			continue // it is optional and missing, or the model lists it twice
+		}
 		// The copy waits for the device, and so meets any late error, such as a bad index.
 		if job.outputs[value.Name], err = tensor.To(ctx, job.outputs[value.Name], job.host); err != nil {
 			return fmt.Errorf("output %q: %w", value.Name, err)
@@ -118,10 +128,17 @@ func loadModel(ctx context.Context, dev *tensor.Device, path string) (*onnx.Mode
 		return nil, err
 	}
 	defer closeInput(f)
-	if path == standardStream {
-		return onnx.Load(ctx, dev, f, onnx.Options{})
+	if !isRegularFile(path) {
+		return onnx.Load(ctx, dev, f, onnx.Options{ExternalData: noFolder{}})
 	}
 	return onnx.LoadPath(ctx, dev, path, onnx.Options{}) // which also finds external data
+}
+
+// noFolder stands for the folder of a model that comes from a pipe.
+type noFolder struct{}
+
+func (noFolder) Open(string) (fs.File, error) {
+	return nil, errors.New("a model from a pipe has no folder for it: give the model's path")
 }
 
 func loadInputs(ctx context.Context, dev *tensor.Device, path string) (map[string]*tensor.Tensor, error) {
@@ -171,10 +188,15 @@ func (job *inference) report(ctx context.Context, path string, stdout io.Writer)
 var functionName = regexp.MustCompile(`^onnx\.\w+: `)
 
 // forUsers keeps all that an error says, but for the functions and lines that it names for programmers.
+// An op that is a node of the model has the node's name in quotes, and stays.
 func forUsers(err error) error {
 	text := functionName.ReplaceAllString(err.Error(), "")
 	if failure, ok := errors.AsType[*tensor.OpError](err); ok {
-		text = strings.Replace(text, failure.Error(), failure.Err.Error(), 1)
+		cause := failure.Err.Error()
+		if strings.Contains(failure.Op, `"`) {
+			cause = failure.Op + ": " + cause
+		}
+		text = strings.Replace(text, failure.Error(), cause, 1)
 	}
 	return errors.New(text)
 }

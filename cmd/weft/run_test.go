@@ -43,7 +43,7 @@ func TestRun(t *testing.T) {
 			}
 			wantLayerOutputs(t, readFile(t, output))
 
-			fail(t, "out of range", "run", "layer.onnx", "layer_bad_index.npz", "--device", device)
+			fail(t, `Gather "choice": index 7 is out of range`, "run", "layer.onnx", "layer_bad_index.npz", "--device", device)
 			fail(t, "out of range", "run", "layer.onnx", "layer_bad_index.npz", "--device", device, "-o", output)
 			wantLayerOutputs(t, readFile(t, output))
 		})
@@ -89,6 +89,13 @@ func TestRunInAPipeline(t *testing.T) {
 	wantLayerOutputs(t, []byte(succeed(t, "run", "-", "layer.npz", "-o", "-")))
 }
 
+func TestRunWithOutputsThatAreMissingOrRepeated(t *testing.T) {
+	t.Chdir("testdata")
+	if out := succeed(t, "run", "optional.onnx", "-o", filepath.Join(t.TempDir(), "out.npz")); !regexp.MustCompile(`1 output, .*\ny: f32 \[\]\n$`).MatchString(out) {
+		t.Errorf("printed %q", out)
+	}
+}
+
 func TestRunFallsBackToTheCPU(t *testing.T) {
 	t.Chdir("testdata")
 	t.Setenv("WEFT_WGPU_LIB", "off") // the embedded driver has no f64
@@ -115,6 +122,7 @@ func TestRunExplainsMistakes(t *testing.T) {
 		". layer.npz":                         "is a folder",
 		"unsupported.onnx":                    "Twist",
 		"layer.onnx layer.npz -o no/out.npz":  "cannot write no/out.npz",
+		"unsupported.onnx -o no/out.npz":      "cannot write no/out.npz", // before any long work
 	} {
 		fail(t, cause, append([]string{"run"}, strings.Fields(line)...)...)
 	}

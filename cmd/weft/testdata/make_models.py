@@ -21,6 +21,11 @@ GRAPHS = {
         double_precision (double[2] x) => (double[2] y) {
             y = Mul(x, x)
         }""",
+    "optional": """
+        optional_output () => (optional(float) none, float y, float y) {
+            none = Optional<type: type_proto = float>()
+            y = Constant<value_float = 1.0>()
+        }""",
     "unsupported": """
         unsupported (float[2] x) => (float[2] z) {
             y = example.Twist(x)
