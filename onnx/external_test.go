@@ -77,7 +77,7 @@ func TestExternalDataStaysInTheFolder(t *testing.T) {
 	const outside = "outside the model's folder"
 	for location, cause := range map[string]string{
 		"../secret": outside, `..\secret`: outside, secret: outside, "C:secret": outside, "link": outside, "up/secret": outside,
-		"missing": "missing", "short": "truncated", "": "not a regular file",
+		"missing": "no such file beside the model", "short": "truncated", "": "not a regular file",
 	} {
 		_, err := onnx.LoadPath(ctx, dev, write(t, filepath.Join(folder, "m.onnx"), external(location)), onnx.Options{})
 		wantError(t, err, cause, `tensor "w"`)

@@ -5,6 +5,8 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+
+	"github.com/weftgpu/weft/internal/core/engine"
 )
 
 var errOutsideFolder = errors.New("it lies outside the model's folder")
@@ -18,7 +20,9 @@ func folderOf(model string) fs.FS { return modelFolder{model} }
 func (f modelFolder) Open(name string) (fs.File, error) {
 	folder := filepath.Dir(f.model)
 	target, err := realPath(filepath.Join(folder, filepath.FromSlash(name)))
-	if err != nil {
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil, engine.Errorf(fs.ErrNotExist, "there is no such file beside the model, whose weights it holds")
+	} else if err != nil {
 		return nil, err
 	}
 	realFolder, folderErr := realPath(folder)
