@@ -19,7 +19,7 @@ type Model struct {
 // Load is [Open] for the files of a model, such as an [embed.FS] or those that a browser has
 // fetched. Use [fs.Sub] if they are in a folder of it.
 func Load(ctx context.Context, dev *tensor.Device, files fs.FS, opts Options) (*Model, error) {
-	d, text, err := prepare(dev, files, opts, checkEmbeds)
+	d, text, err := prepare(ctx, dev, files, opts, checkEmbeds)
 	if err != nil {
 		return nil, err
 	}
@@ -34,10 +34,15 @@ func Load(ctx context.Context, dev *tensor.Device, files fs.FS, opts Options) (*
 	return &Model{n, text, d.settings}, nil
 }
 
+var (
+	errNilToLoad = fmt.Errorf("the context, the device or the model's files are nil: %w", tensor.ErrArgument)
+	errNilToRun  = fmt.Errorf("the context is nil, or the model was not loaded: %w", tensor.ErrArgument)
+)
+
 // prepare reads all of a model but its weights, if check finds it to be of the right kind.
-func prepare(dev *tensor.Device, files fs.FS, opts Options, check func(*description) error) (*description, *textEncoder, error) {
-	if dev == nil || files == nil {
-		return nil, nil, fmt.Errorf("a model needs a device and files, and one is nil: %w", tensor.ErrArgument)
+func prepare(ctx context.Context, dev *tensor.Device, files fs.FS, opts Options, check func(*description) error) (*description, *textEncoder, error) {
+	if ctx == nil || dev == nil || files == nil {
+		return nil, nil, errNilToLoad
 	}
 	d, err := describe(files)
 	if err == nil {
@@ -64,13 +69,29 @@ func checkEmbeds(d *description) error {
 
 // Close frees the model's memory on the device. Calls that are under way fail once their
 // present batch is done, and so do later ones.
-func (m *Model) Close() { m.network.close() }
+func (m *Model) Close() {
+	if m.isLoaded() {
+		m.network.close()
+	}
+}
+
+func (m *Model) isLoaded() bool { return m != nil && m.network != nil }
 
 // Width returns the length of the model's vectors.
-func (m *Model) Width() int { return m.network.head.width }
+func (m *Model) Width() int {
+	if !m.isLoaded() {
+		return 0
+	}
+	return m.network.head.width
+}
 
 // MaxTokens returns how many tokens of a text the model reads, special ones and a prompt's included.
-func (m *Model) MaxTokens() int { return m.text.maxTokens() }
+func (m *Model) MaxTokens() int {
+	if !m.isLoaded() {
+		return 0
+	}
+	return m.text.maxTokens()
+}
 
 // Embed returns a vector for each text, in order, as sentence-transformers' encode does. It
 // reads the first [Model.MaxTokens] of each: [Model.EmbedWith] tells which texts had more.
@@ -113,6 +134,9 @@ type Embeddings struct {
 
 // EmbedWith is [Model.Embed] with options, and a report of what was truncated.
 func (m *Model) EmbedWith(ctx context.Context, texts []string, opts EmbedOptions) (Embeddings, error) {
+	if ctx == nil || !m.isLoaded() {
+		return Embeddings{}, errNilToRun
+	}
 	prompt, err := m.settings.choosePrompt(opts.Prompt, opts.PromptName)
 	if err != nil {
 		return Embeddings{}, err
@@ -142,6 +166,9 @@ func (m *Model) EmbedWith(ctx context.Context, texts []string, opts EmbedOptions
 // cut into chunks by its tokens. Each has its special tokens, and no padding. No prompt is
 // added, and more than [Model.MaxTokens] is an error.
 func (m *Model) EmbedTokens(ctx context.Context, texts [][]int32) ([][]float32, error) {
+	if ctx == nil || !m.isLoaded() {
+		return nil, errNilToRun
+	}
 	return m.network.run(ctx, job{count: len(texts), sequence: func(i int) (sequence, error) {
 		if n := len(texts[i]); n > m.MaxTokens() {
 			return sequence{}, fmt.Errorf("it has %d tokens, and the model reads %d", n, m.MaxTokens())

@@ -186,6 +186,23 @@ func TestTextsThatAreHugeOrNotUTF8(t *testing.T) {
 	wantClose(t, got, [][]float32{r.Vectors[len(r.Texts)-1], r.Vectors[slices.Index(r.Texts, "")]})
 }
 
+func TestAModelThatWasNotLoadedGivesErrors(t *testing.T) {
+	for _, m := range []*embedding.Model{nil, {}} {
+		_, err := m.Embed(t.Context(), []string{"a"})
+		wantError(t, err, "not loaded")
+		_, err = m.EmbedTokens(t.Context(), [][]int32{{1}})
+		wantError(t, err, "not loaded")
+		if m.Close(); m.Width() != 0 || m.MaxTokens() != 0 {
+			t.Error("it has a size")
+		}
+	}
+	for _, r := range []*embedding.Reranker{nil, {}} {
+		_, err := r.Rank(t.Context(), "a", []string{"b"})
+		wantError(t, err, "not loaded")
+		r.Close()
+	}
+}
+
 func wantError(t *testing.T, err error, want string) {
 	t.Helper()
 	if err == nil || !strings.Contains(err.Error(), want) {

@@ -35,6 +35,9 @@ func OpenReranker(ctx context.Context, dev *tensor.Device, model string, opts Op
 type loader[M any] func(context.Context, *tensor.Device, fs.FS, Options) (*M, error)
 
 func open[M any](ctx context.Context, dev *tensor.Device, model string, opts Options, load loader[M]) (*M, error) {
+	if ctx == nil {
+		return nil, errNilToLoad
+	}
 	files, err := hub.FS(ctx, model, opts.Hub)
 	if err != nil {
 		return nil, err

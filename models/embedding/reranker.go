@@ -21,7 +21,7 @@ type Reranker struct {
 
 // LoadReranker is [OpenReranker] for the files of a model, as [Load] is [Open].
 func LoadReranker(ctx context.Context, dev *tensor.Device, files fs.FS, opts Options) (*Reranker, error) {
-	d, text, err := prepare(dev, files, opts, checkRanks)
+	d, text, err := prepare(ctx, dev, files, opts, checkRanks)
 	if err != nil {
 		return nil, err
 	}
@@ -59,10 +59,21 @@ func scoreActivation(d *description) (transform, error) {
 }
 
 // Close is as [Model.Close].
-func (r *Reranker) Close() { r.network.close() }
+func (r *Reranker) Close() {
+	if r.isLoaded() {
+		r.network.close()
+	}
+}
+
+func (r *Reranker) isLoaded() bool { return r != nil && r.network != nil }
 
 // MaxTokens returns how many tokens the model reads of a query and a document together.
-func (r *Reranker) MaxTokens() int { return r.text.maxTokens() }
+func (r *Reranker) MaxTokens() int {
+	if !r.isLoaded() {
+		return 0
+	}
+	return r.text.maxTokens()
+}
 
 // A Match is a document's place in a ranking.
 type Match struct {
@@ -78,6 +89,9 @@ type Match struct {
 
 // Rank returns a match for each document, best first. Equal scores keep their order.
 func (r *Reranker) Rank(ctx context.Context, query string, documents []string) ([]Match, error) {
+	if ctx == nil || !r.isLoaded() {
+		return nil, errNilToRun
+	}
 	matches := make([]Match, len(documents))
 	scores, err := r.network.run(ctx, job{count: len(documents), sequence: func(i int) (q sequence, err error) {
 		q, matches[i].Truncated, err = r.text.encodePair(r.prompt+query, documents[i])
