@@ -122,7 +122,10 @@ func clip(n *node) function {
 		x := c.in(0)
 		bound := func(i int) *Tensor {
 			need(c.value(i).Len() == 1, "a bound must have one element, not shape %v", c.value(i).Shape())
-			return c.reshapedOperand(i, 0)
+			if scalar := c.scalar(i, 0); scalar != nil {
+				return scalar
+			}
+			return c.reshape(c.in(i))
 		}
 		if c.has(1) {
 			x = c.Maximum(x, bound(1))

@@ -27,7 +27,8 @@ type attention struct {
 	causal               bool
 	left, right          int // how far a query sees, or -1 for no bound
 	inDouble             bool
-	reportedStage        int // of the scores, for the fourth output
+	padsMask             bool // whether even a mask of one key is padded, and not broadcast
+	reportedStage        int  // of the scores, for the fourth output
 }
 
 func buildAttention(n *node) function {
@@ -35,7 +36,7 @@ func buildAttention(n *node) function {
 		queryHeads: n.positive("q_num_heads", 0), keyHeads: n.positive("kv_num_heads", 0),
 		softcap: n.float("softcap", 0), causal: n.flag("is_causal"),
 		left: n.int("left_window_size", -1), right: n.int("right_window_size", -1),
-		inDouble: n.dtype("softmax_precision", 0) == dtype.F64, reportedStage: n.int("qk_matmul_output_mode", 0),
+		padsMask: n.opset >= 24, inDouble: n.dtype("softmax_precision", 0) == dtype.F64, reportedStage: n.int("qk_matmul_output_mode", 0),
 	}
 	if n.has("scale") {
 		a.scale = new(n.float("scale", 0))
@@ -74,7 +75,7 @@ func (a *attention) run(c *call) *Tensor {
 	c.set(1, k)
 	c.set(2, v)
 	queries, keys := q.Dim(2), k.Dim(2)
-	opts := ops.AttentionOptions{Scale: a.scale, Mask: c.givenMask(keys)}
+	opts := ops.AttentionOptions{Scale: a.scale, Mask: a.givenMask(c, keys)}
 	first := c.Scalar(float64(past)) // the position of the first query among the keys
 	if c.has(keyLengths) {
 		opts.KeyLength = c.lengths(keyLengths, keys)
@@ -106,18 +107,18 @@ func (a *attention) run(c *call) *Tensor {
 }
 
 // givenMask returns the mask among the inputs, or nil. The keys that it is too short for are hidden.
-func (c *call) givenMask(keys int) *Tensor {
+func (a *attention) givenMask(c *call, keys int) *Tensor {
 	if !c.has(attentionMask) {
 		return nil
 	}
-	mask, hidden := c.ranked(attentionMask, 1, 4), 0.0
+	mask, hidden := c.ranked(attentionMask, 0, 4), 0.0
 	if mask.DType().IsInteger() {
 		mask = c.Cast(mask, c.dtype(0))
 	}
 	if mask.DType().IsFloat() {
 		hidden = math.Inf(-1)
 	}
-	if missing := keys - mask.Dim(-1); missing > 0 {
+	if missing := keys - mask.Dim(-1); missing > 0 && mask.Rank() > 0 && (a.padsMask || mask.Dim(-1) > 1) {
 		return c.Pad(mask, hidden, [2]int{0, missing})
 	}
 	return mask

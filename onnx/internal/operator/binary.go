@@ -71,14 +71,6 @@ func (c *call) scalar(i, partner int) *Tensor {
 	return c.Scalar(number)
 }
 
-// reshapedOperand returns an input of one element, with no axes, for use beside another input.
-func (c *call) reshapedOperand(i, partner int) *Tensor {
-	if scalar := c.scalar(i, partner); scalar != nil {
-		return scalar
-	}
-	return c.reshape(c.in(i))
-}
-
 // folding returns the function that combines all inputs in turn.
 func folding(f binaryOp) function {
 	return func(c *call) *Tensor {
@@ -135,18 +127,6 @@ func pow(c *call) *Tensor {
 		power = c.Where(c.Equal(exponent, c.Trunc(exponent)), power, fractional)
 	}
 	return c.as(power, base.DType())
-}
-
-// throughFloats applies a function of floats to x. Integers go through the widest float that the device has.
-func (c *call) throughFloats(x *Tensor, f func(*Tensor) *Tensor) *Tensor {
-	if x.DType().IsFloat() {
-		return f(x)
-	}
-	float := dtype.F32
-	if c.hasFeature("f64") {
-		float = dtype.F64
-	}
-	return c.Cast(f(c.Cast(x, float)), x.DType())
 }
 
 func where(c *call) *Tensor {

@@ -6,7 +6,6 @@ import (
 	"github.com/weftgpu/weft/dtype"
 	"github.com/weftgpu/weft/internal/core/element"
 	"github.com/weftgpu/weft/internal/core/engine"
-	"github.com/weftgpu/weft/internal/core/ir"
 	"github.com/weftgpu/weft/internal/core/layout"
 	"github.com/weftgpu/weft/ops"
 	"github.com/weftgpu/weft/tensor"
@@ -135,6 +134,22 @@ func (c *call) ranked(i, least, most int) *Tensor {
 	return t
 }
 
+// state returns an input of a given shape, or zeros if it is left out.
+func (c *call) state(i int, dt dtype.DType, shape ...int) *Tensor {
+	if !c.has(i) {
+		return valid(c.Zeros(dt, shape...))
+	}
+	need(slices.Equal(c.value(i).Shape(), shape), "input %d has shape %v in place of %v", i, c.value(i).Shape(), shape)
+	return c.in(i)
+}
+
+// lengths returns an input of integers as int32, with a late error unless each is between 0 and most.
+func (c *call) lengths(i, most int) *Tensor {
+	lengths := c.toInt32(c.raw(i))
+	outside := c.Or(c.Less(lengths, c.Scalar(0)), c.Greater(lengths, c.Scalar(float64(most))))
+	return c.failIf(lengths, outside, c.Cast(lengths, dtype.F32), "%.0f is not between 0 and %d", most)
+}
+
 // anyRank is the most axes that a tensor has.
 const anyRank = layout.MaxRank
 
@@ -183,48 +198,6 @@ func single[T any](c *call, i int, elements []T, absent T) T {
 	}
 	need(len(elements) == 1, "input %d must have one element, not shape %v", i, c.value(i).Shape())
 	return elements[0]
-}
-
-// as returns x in a dtype.
-func (c *call) as(x *Tensor, dt dtype.DType) *Tensor {
-	if x.DType() == dt {
-		return x
-	}
-	return c.Cast(x, dt)
-}
-
-// wide returns x in the dtype that Weft computes with: f32 for a narrower float.
-func (c *call) wide(x *Tensor) *Tensor { return c.as(x, ir.Wide(valid(x).DType())) }
-
-// times and plus are arithmetic with a constant, which leave out the steps that change nothing.
-func (c *call) times(x *Tensor, factor float64) *Tensor {
-	if factor == 1 {
-		return x
-	}
-	return c.Mul(x, c.Scalar(factor))
-}
-
-func (c *call) plus(x *Tensor, term float64) *Tensor {
-	if term == 0 {
-		return x
-	}
-	return c.Add(x, c.Scalar(term))
-}
-
-// reshape returns x under another shape, as a view if it can.
-func (c *call) reshape(x *Tensor, shape ...int) *Tensor {
-	if !slices.Contains(shape, -1) && layout.Check(shape) == nil && product(shape) == x.Len() {
-		if view, ok := layoutOf(x).Reshape(shape...); ok {
-			return valid(viewOf(x, view))
-		}
-	}
-	return valid(c.Reshape(x, shape...))
-}
-
-// positions returns 0, 1, 2 and so on as int32, in a given shape.
-func (c *call) positions(shape ...int) *Tensor {
-	check(layout.Check(shape))
-	return c.reshape(c.Arange(dtype.I32, 0, float64(product(shape)), 1), shape...)
 }
 
 // checkContext ends a run whose context has ended. Loops that a model bounds call it.

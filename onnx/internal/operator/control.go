@@ -95,6 +95,8 @@ func loop(n *node) function {
 	const tripCount, condition, firstCarried = 0, 1, 2
 	body, carried := n.graph("body"), max(len(n.Inputs)-firstCarried, 0)
 	n.needSignature(body, firstCarried+carried, 1+max(carried, len(n.Outputs)))
+	// The body may declare its counter and its condition as scalars, or as vectors of one element.
+	shapeOf := func(input int) []int { return ones(len(body.Inputs[input].Shape)) }
 	return func(c *call) *Tensor {
 		declared := body.Outputs[1+carried:]
 		it := c.iterate(c.inputs[len(c.inputs)-carried:], len(declared))
@@ -102,7 +104,8 @@ func loop(n *node) function {
 		for trip := 0; trip < trips && goOn; trip++ {
 			c.checkContext()
 			s := c.Child()
-			inputs := slices.Concat([]Value{int64s([]int{trip}).ToDevice(s), arrayOf([]bool{true})}, it.carried)
+			counter, isLive := int64s([]int{trip}, shapeOf(tripCount)...), arrayOf([]bool{true}, shapeOf(condition)...)
+			inputs := slices.Concat([]Value{counter.ToDevice(s), isLive}, it.carried)
 			outputs := c.runBody(0, s, inputs...)
 			// With a trip count and no condition, the standard has the body's condition ignored.
 			goOn = c.has(tripCount) && !c.has(condition) || c.isTrue(outputs[0])

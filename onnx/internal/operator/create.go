@@ -112,7 +112,7 @@ func oneHot(n *node) function {
 }
 
 func arange(n *node) function {
-	n.stashType()
+	stash := n.stashType()
 	return func(c *call) *Tensor {
 		dt := c.dtype(0)
 		if !dt.IsFloat() {
@@ -124,7 +124,7 @@ func arange(n *node) function {
 			refuse(tensor.ErrArgument, "there is no range from %v to %v by %v", start, limit, delta)
 		}
 		steps := c.Cast(c.positions(int(count)), ir.Wide(dt))
-		return c.as(c.plus(c.times(steps, delta), start), dt)
+		return c.as(c.stashed(steps, stash, func(steps *Tensor) *Tensor { return c.plus(c.times(steps, delta), start) }), dt)
 	}
 }
 

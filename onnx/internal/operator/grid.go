@@ -26,8 +26,8 @@ func affineGrid(n *node) function {
 		grid := column(rank)
 		for axis, length := range size[2:] {
 			at := c.Cast(c.positions(alongAxis(length, 1+axis, rank+2)...), theta.DType())
-			if alignCorners {
-				at = c.plus(c.times(at, 2/float64(max(length-1, 1))), -1)
+			if alignCorners && length > 1 { // one pixel has no corners to align, and lies in the middle
+				at = c.plus(c.times(at, 2/float64(length-1)), -1)
 			} else {
 				at = c.plus(c.times(c.plus(at, 0.5), 2/float64(length)), -1)
 			}

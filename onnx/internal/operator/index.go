@@ -3,7 +3,6 @@ package operator
 import (
 	"slices"
 
-	"github.com/weftgpu/weft/dtype"
 	"github.com/weftgpu/weft/tensor"
 )
 
@@ -67,11 +66,4 @@ func coordinates(tuples *Tensor, axes int) []*Tensor {
 	count := tuples.Dim(-1)
 	need(1 <= count && count <= axes, "indices of shape %v do not fit %d axes of data", tuples.Shape(), axes)
 	return mapped(span(0, count), func(i int) *Tensor { return tuples.Select(-1, i) })
-}
-
-// lengths returns an input of integers as int32, with a late error unless each is between 0 and most.
-func (c *call) lengths(i, most int) *Tensor {
-	lengths := c.toInt32(c.raw(i))
-	outside := c.Or(c.Less(lengths, c.Scalar(0)), c.Greater(lengths, c.Scalar(float64(most))))
-	return c.failIf(lengths, outside, c.Cast(lengths, dtype.F32), "%.0f is not between 0 and %d", most)
 }

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/weftgpu/weft/dtype"
+	"github.com/weftgpu/weft/internal/core/ir"
 	"github.com/weftgpu/weft/ops"
 )
 
@@ -28,13 +29,31 @@ func (n *node) epsilon() float64 { return nonZeroEpsilon(n.float("epsilon", 1e-5
 // nonZeroEpsilon returns an epsilon for package ops, where 0 would stand for the default.
 func nonZeroEpsilon(eps float64) float64 { return cmp.Or(eps, math.SmallestNonzeroFloat64) }
 
-// stashType reads the least precision of an operator's intermediate values. Weft's is f32 or the input's own.
+// stashType reads the least precision of an operator's intermediate values.
 func (n *node) stashType() dtype.DType {
 	dt := n.dtype("stash_type", dtype.F32)
-	if dt != dtype.F32 && dt != dtype.F16 && dt != dtype.BF16 && dt != 0 {
+	if dt != 0 && !dt.IsFloat() {
 		n.lacks("stash_type %v", dt)
 	}
 	return dt
+}
+
+// stashed applies f to x in f64, if the stash type asks for it and the device has it. Package ops always keeps at least f32.
+func (c *call) stashed(x *Tensor, stash dtype.DType, f func(*Tensor) *Tensor) *Tensor {
+	if stash != dtype.F64 || !c.hasFeature("f64") {
+		return f(x)
+	}
+	return c.as(f(valid(c.as(x, stash))), x.DType())
+}
+
+// parameter returns an input that may be left out, in a dtype that package ops takes beside x:
+// f64 mixes with no other.
+func (c *call) parameter(i int, x *Tensor) *Tensor {
+	t := c.optional(i)
+	if t != nil && (t.DType() == dtype.F64 || x.DType() == dtype.F64) {
+		return c.as(t, ir.Wide(x.DType()))
+	}
+	return t
 }
 
 func batchNorm(n *node) function {
@@ -48,7 +67,7 @@ func batchNorm(n *node) function {
 		if !spatial || x.Rank() == 1 { // each element of an image is a channel
 			x = c.reshape(x, shape[0], product(shape[1:]))
 		}
-		vector := func(i int) *Tensor { return c.reshape(c.in(i), c.value(i).Len()) }
+		vector := func(i int) *Tensor { return c.reshape(c.parameter(i, x), c.value(i).Len()) }
 		opts := ops.NormOptions{Weight: vector(1), Bias: vector(2), Eps: eps}
 		if !training {
 			return c.reshape(c.BatchNorm(x, vector(3), vector(4), opts), shape...)
@@ -71,14 +90,15 @@ func instanceNorm(n *node) function {
 
 func groupNorm(n *node) function {
 	n.require("num_groups")
-	n.stashType()
-	eps, groups, perGroup := n.epsilon(), n.positive("num_groups", 1), n.opset < 21
+	eps, groups, stash, perGroup := n.epsilon(), n.positive("num_groups", 1), n.stashType(), n.opset < 21
 	return func(c *call) *Tensor {
-		x, weight, bias := c.in(0), c.in(1), c.in(2)
-		if perGroup {
-			weight, bias = c.RepeatInterleave(weight, 0, x.Dim(1)/groups), c.RepeatInterleave(bias, 0, x.Dim(1)/groups)
-		}
-		return c.GroupNorm(x, groups, ops.NormOptions{Weight: weight, Bias: bias, Eps: eps})
+		return c.stashed(c.in(0), stash, func(x *Tensor) *Tensor {
+			weight, bias := c.parameter(1, x), c.parameter(2, x)
+			if perGroup {
+				weight, bias = c.RepeatInterleave(weight, 0, x.Dim(1)/groups), c.RepeatInterleave(bias, 0, x.Dim(1)/groups)
+			}
+			return c.GroupNorm(x, groups, ops.NormOptions{Weight: weight, Bias: bias, Eps: eps})
+		})
 	}
 }
 
@@ -108,25 +128,28 @@ func (c *call) affine(x, weight, bias *Tensor) *Tensor {
 func layerNorm(n *node) function {
 	axis, eps, stash := n.int("axis", -1), n.epsilon(), n.stashType()
 	return func(c *call) *Tensor {
-		x := c.in(0)
-		if c.wants(1) {
-			axes := append(span(axisOf(axis, x.Rank()), x.Rank()), ops.KeepDims)
-			c.set(1, c.as(c.Mean(c.wide(x), axes...), stash))
-			c.set(2, c.as(c.Rsqrt(c.plus(c.Var(c.wide(x), axes...), eps)), stash))
-		}
-		return c.normalizeFrom(x, axis, (*ops.Scope).LayerNorm, ops.NormOptions{Weight: c.in(1), Bias: c.optional(2), Eps: eps})
+		return c.stashed(c.in(0), stash, func(x *Tensor) *Tensor {
+			if c.wants(1) {
+				axes := append(span(axisOf(axis, x.Rank()), x.Rank()), ops.KeepDims)
+				c.set(1, c.as(c.Mean(c.wide(x), axes...), stash))
+				c.set(2, c.as(c.Rsqrt(c.plus(c.Var(c.wide(x), axes...), eps)), stash))
+			}
+			return c.normalizeFrom(x, axis, (*ops.Scope).LayerNorm, ops.NormOptions{Weight: c.parameter(1, x), Bias: c.parameter(2, x), Eps: eps})
+		})
 	}
 }
 
 func rmsNorm(n *node) function {
-	n.stashType()
-	axis, eps := n.int("axis", -1), n.epsilon()
+	axis, eps, stash := n.int("axis", -1), n.epsilon(), n.stashType()
 	return func(c *call) *Tensor {
-		x := c.in(0)
-		if c.dtype(1) != x.DType() { // the result has the dtype of the scale
-			return c.affine(c.as(c.normalizeFrom(x, axis, (*ops.Scope).RMSNorm, ops.NormOptions{Eps: eps}), c.dtype(1)), c.in(1), nil)
+		x, weight := c.in(0), c.in(1)
+		if weight.DType() == x.DType() && stash != dtype.F64 {
+			return c.normalizeFrom(x, axis, (*ops.Scope).RMSNorm, ops.NormOptions{Weight: weight, Eps: eps})
 		}
-		return c.normalizeFrom(x, axis, (*ops.Scope).RMSNorm, ops.NormOptions{Weight: c.in(1), Eps: eps})
+		unit := c.stashed(x, stash, func(x *Tensor) *Tensor {
+			return c.normalizeFrom(x, axis, (*ops.Scope).RMSNorm, ops.NormOptions{Eps: eps})
+		})
+		return c.Mul(c.as(unit, weight.DType()), weight) // the result has the dtype of the weight
 	}
 }
 

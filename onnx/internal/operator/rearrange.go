@@ -3,15 +3,15 @@ package operator
 import (
 	"slices"
 
+	"github.com/weftgpu/weft/dtype"
 	"github.com/weftgpu/weft/ops"
-	"github.com/weftgpu/weft/tensor"
 )
 
 func rearrangingRows() map[string]row {
 	return map[string]row{
 		"CenterCropPad":   {since: 18, in: arity{2, 2}, host: []int{1}, build: centerCropPad},
 		"DepthToSpace":    {in: arity{1, 1}, traits: Cheap, build: depthToSpace},
-		"Pad":             {in: arity{2, 4}, host: []int{1, 2, 3}, build: pad},
+		"Pad":             {in: arity{2, 4}, host: []int{1, 3}, build: pad},
 		"ReverseSequence": {since: 10, in: arity{2, 2}, build: reverseSequence},
 		"SpaceToDepth":    {in: arity{1, 1}, traits: Cheap, build: spaceToDepth},
 		"Trilu":           {since: 14, in: arity{1, 2}, host: []int{1}, traits: Cheap, build: trilu},
@@ -38,14 +38,15 @@ func pad(n *node) function {
 		if copies {
 			return c.PadWith(crop(x, widths), mode, widths...)
 		}
-		value := value
-		if c.has(2) && c.value(2).Len() > 0 {
-			number, exact := c.host(2).Number()
-			if value = number; !exact {
-				refuse(tensor.ErrArgument, "the value must be one number that a float64 can hold")
-			}
+		if !c.has(2) || c.value(2).Len() == 0 {
+			return c.padOrCrop(x, value, widths)
 		}
-		return c.padOrCrop(x, value, widths)
+		if number, ok := c.value(2).Number(); ok {
+			return c.padOrCrop(x, number, widths)
+		}
+		// The value depends on data, or is an int64 that no float64 holds.
+		isInside := c.padOrCrop(c.Ones(dtype.Bool, x.Shape()...), 0, slices.Clone(widths))
+		return c.Where(isInside, c.padOrCrop(x, 0, widths), c.reshape(c.in(2)))
 	}
 }
 

@@ -43,7 +43,7 @@ type recurrent struct {
 type pass struct {
 	*recurrent
 	direction, size int
-	weights, bias   *Tensor // of the state; the bias may be nil
+	weights, bias   *Tensor // of the state
 }
 
 func (n *node) recurrent(gates, states int, defaults ...string) *recurrent {

@@ -56,14 +56,6 @@ func reduction(axesAreInput int, traits Traits, reduce reducer) row {
 	}}
 }
 
-// narrowed returns a sum of 8-bit integers, which package ops widens, in the dtype of its terms.
-func (c *call) narrowed(sum, terms *Tensor) *Tensor {
-	if terms.DType().Size() == 1 {
-		return c.as(sum, terms.DType())
-	}
-	return sum
-}
-
 func ofAnyDType(f func(*ops.Scope, *Tensor, ...int) *Tensor) reducer {
 	return func(c *call, x *Tensor, axes []int) *Tensor { return f(c.Scope, x, axes...) }
 }

@@ -16,7 +16,7 @@ func resizeRows() map[string]row {
 
 // upsample builds Upsample, and Resize as it was in opset 10.
 func upsample(n *node) function {
-	opts := ops.ResizeOptions{Coordinates: ops.Asymmetric, Rounding: ops.RoundDown}
+	opts := ops.ResizeOptions{Coordinates: ops.Asymmetric}
 	opts.Mode = choose(n, "mode", "nearest", map[string]ops.ResizeMode{
 		"nearest": ops.ResizeNearest, "linear": ops.ResizeLinear, "bilinear": ops.ResizeLinear,
 	})
@@ -25,13 +25,23 @@ func upsample(n *node) function {
 		n.in, opts.Scale = arity{1, 1}, n.floats("scales")
 	}
 	return func(c *call) *Tensor {
-		x, opts := c.in(0), opts
+		x, scales := c.in(0), opts.Scale
 		if c.has(1) {
-			opts.Scale = c.floats(1)
+			scales = c.floats(1)
 		}
-		need(len(opts.Scale) == x.Rank(), "the scales %v do not fit shape %v", opts.Scale, x.Shape())
-		opts.Size = scaledSizes(x, opts.Scale)
-		return c.resample(x, opts)
+		need(len(scales) == x.Rank(), "the scales %v do not fit shape %v", scales, x.Shape())
+		rescale := func(scales []float64, rounding ops.ResizeRounding) {
+			opts := opts
+			opts.Scale, opts.Size, opts.Rounding = scales, scaledSizes(x, scales), rounding
+			x = valid(c.resample(x, opts))
+		}
+		// These opsets take the later pixel along an axis that shrinks, and the earlier along one that grows.
+		if opts.Mode == ops.ResizeNearest && slices.ContainsFunc(scales, func(scale float64) bool { return scale < 1 }) {
+			rescale(mapped(scales, func(scale float64) float64 { return min(scale, 1) }), ops.RoundUp)
+			scales = mapped(scales, func(scale float64) float64 { return max(scale, 1) })
+		}
+		rescale(scales, ops.RoundDown)
+		return x
 	}
 }
 
@@ -46,10 +56,12 @@ func resize(n *node) function {
 		axes := axesOf(listed, x.Rank())
 		need(len(axes) > 0 && min(len(scales), len(sizes)) == 0 && max(len(scales), len(sizes)) == len(axes),
 			"needs either scales or sizes for each of %d axes, not %v and %v", len(axes), scales, sizes)
-		if len(sizes) > 0 {
-			scales = scalesFor(mapped(axes, x.Dim), sizes, policy)
+		if len(sizes) > 0 && policy != "stretch" {
+			scales, sizes = keepAspectRatio(mapped(axes, x.Dim), sizes, policy)
 		}
-		opts.Scale = spread(scales, axes, slices.Repeat([]float64{1}, x.Rank()))
+		if len(scales) > 0 { // sizes alone stay a ratio of integers, which places the pixels exactly
+			opts.Scale = spread(scales, axes, slices.Repeat([]float64{1}, x.Rank()))
+		}
 		if opts.Size = spread(sizes, axes, x.Shape()); len(sizes) == 0 {
 			opts.Size = scaledSizes(x, opts.Scale)
 		}
@@ -65,7 +77,7 @@ func resize(n *node) function {
 
 func (n *node) resizeOptions() ops.ResizeOptions {
 	coefficient := n.float("cubic_coeff_a", -0.75)
-	return ops.ResizeOptions{
+	opts := ops.ResizeOptions{
 		Mode: choose(n, "mode", "nearest", map[string]ops.ResizeMode{
 			"nearest": ops.ResizeNearest, "linear": ops.ResizeLinear, "cubic": ops.ResizeCubic,
 		}),
@@ -80,23 +92,19 @@ func (n *node) resizeOptions() ops.ResizeOptions {
 		CubicCoefficient: &coefficient, Antialias: n.flag("antialias"), ExcludeOutside: n.flag("exclude_outside"),
 		Outside: n.float("extrapolation_value", 0),
 	}
+	opts.Antialias = opts.Antialias && opts.Mode != ops.ResizeNearest // which has no filter to widen
+	return opts
 }
 
-// scalesFor returns the factors that take some sizes to others. If the policy keeps the aspect
-// ratio, it changes the latter to suit.
-func scalesFor(from, to []int, policy string) []float64 {
-	scales := mapped(span(0, len(from)), func(i int) float64 { return float64(to[i]) / float64(from[i]) })
-	if policy == "stretch" {
-		return scales
-	}
+// keepAspectRatio returns one scale for all axes, which takes some sizes to at most or at least
+// some bounds, and the sizes that it gives.
+func keepAspectRatio(from, bounds []int, policy string) (scales []float64, sizes []int) {
+	scales = mapped(span(0, len(from)), func(i int) float64 { return float64(bounds[i]) / float64(from[i]) })
 	scale := slices.Min(scales)
 	if policy == "not_smaller" {
 		scale = slices.Max(scales)
 	}
-	for i, size := range from {
-		scales[i], to[i] = scale, int(math.Round(scale*float64(size)))
-	}
-	return scales
+	return slices.Repeat([]float64{scale}, len(from)), mapped(from, func(size int) int { return int(math.Round(scale * float64(size))) })
 }
 
 // scaledSizes multiplies in f32, as ONNX's shape inference does: 10 times 0.7 is then 7.
@@ -119,14 +127,8 @@ func spread[T any](values []T, axes []int, all []T) []T {
 	return all
 }
 
-// resample is Resize for any dtype, without the leading axes that stay as they are.
+// resample is Resize of package ops for any dtype.
 func (c *call) resample(x *Tensor, opts ops.ResizeOptions) *Tensor {
-	for axis := range x.Rank() - 1 {
-		if opts.Size[0] != x.Dim(axis) || opts.Scale[0] != 1 && x.Dim(axis) > 0 || opts.Region != nil {
-			break
-		}
-		opts.Size, opts.Scale = opts.Size[1:], opts.Scale[1:]
-	}
 	if opts.Mode == ops.ResizeNearest || x.DType().IsFloat() {
 		return c.Resize(x, opts)
 	}

@@ -27,12 +27,18 @@ func (n *node) scatter() scatter {
 	default:
 		n.kernel.Traits |= computes
 	}
-	return choose(n, "reduction", "none", map[string]scatter{
+	put := choose(n, "reduction", "none", map[string]scatter{
 		"none": func(c *call, x, rows, updates *Tensor) *Tensor { return c.IndexPut(x, updates, rows) },
 		"add":  func(c *call, x, rows, updates *Tensor) *Tensor { return c.IndexAdd(x, updates, rows) },
 		"mul":  combining(scope.Mul), "max": combining(scope.Maximum), "min": combining(scope.Minimum),
 		"mean": scatterMean,
 	})
+	return func(c *call, x, rows, updates *Tensor) *Tensor {
+		if x.DType() == dtype.Bool { // whose sum is their or, and whose product is their and
+			return c.Cast(put(c, c.Cast(x, dtype.I32), rows, c.Cast(updates, dtype.I32)), dtype.Bool)
+		}
+		return put(c, x, rows, updates)
+	}
 }
 
 func scatterElements(n *node) function {

@@ -43,7 +43,7 @@ var table = sync.OnceValue(func() map[string]row {
 	rows := map[string]row{}
 	for _, family := range []func() map[string]row{
 		unaryRows, activationRows, binaryRows, creationRows, randomRows, shapeRows, rearrangingRows, indexRows, scatterRows,
-		selectionRows, reductionRows, scanRows, productRows, convolutionRows, poolRows, normRows, resizeRows, samplingRows,
+		selectionRows, reductionRows, cumulativeRows, productRows, convolutionRows, poolRows, normRows, resizeRows, samplingRows,
 		detectionRows, attentionRows, transformerRows, recurrentRows, lossRows, quantizationRows, controlRows, sequenceRows,
 	} {
 		maps.Copy(rows, family())

@@ -7,7 +7,6 @@ import (
 	"math"
 	"slices"
 
-	"github.com/weftgpu/weft/dtype"
 	"github.com/weftgpu/weft/ops"
 )
 
@@ -87,15 +86,6 @@ func causalConv(n *node) function {
 	}
 }
 
-// state returns an input of a given shape, or zeros if it is left out.
-func (c *call) state(i int, dt dtype.DType, shape ...int) *Tensor {
-	if !c.has(i) {
-		return valid(c.Zeros(dt, shape...))
-	}
-	need(slices.Equal(c.value(i).Shape(), shape), "input %d has shape %v in place of %v", i, c.value(i).Shape(), shape)
-	return c.in(i)
-}
-
 // The inputs of LinearAttention after the queries, keys and values.
 const (
 	pastState = iota + 3
@@ -153,12 +143,4 @@ func buildLinearAttention(n *node) function {
 		y = c.times(c.reshape(y, batch, length, outputHeads*v.Dim(3)), cmp.Or(scale, 1/math.Sqrt(float64(k.Dim(3)))))
 		return c.as(y, c.dtype(0))
 	}
-}
-
-// stack is Stack of package ops for a list that may be empty, of tensors of a given dtype and shape.
-func (c *call) stack(axis int, list []*Tensor, dt dtype.DType, shape []int) *Tensor {
-	if len(list) == 0 {
-		return valid(c.Zeros(dt, slices.Insert(slices.Clone(shape), axisOf(axis, len(shape)+1), 0)...))
-	}
-	return valid(c.Stack(axis, list...))
 }

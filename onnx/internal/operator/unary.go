@@ -21,7 +21,6 @@ func unaryRows() map[string]row {
 		"Ceil":       unary(0, 0, scope.Ceil),
 		"Cos":        unary(0, 0, scope.Cos),
 		"Cosh":       unary(9, 0, scope.Cosh),
-		"Erf":        unary(9, 0, scope.Erf),
 		"Exp":        unary(0, 0, scope.Exp),
 		"Expm1":      unary(29, 0, scope.Expm1),
 		"Floor":      unary(0, 0, scope.Floor),
@@ -42,6 +41,7 @@ func unaryRows() map[string]row {
 		"BitCast":  {since: 26, in: arity{1, 1}, traits: Cheap, build: bitCast},
 		"Cast":     {in: arity{1, 1}, traits: Cheap, build: cast},
 		"CastLike": {since: 15, in: arity{2, 2}, traits: Cheap, build: cast},
+		"Erf":      {since: 9, in: arity{1, 1}, traits: Cheap, build: plain(func(c *call) *Tensor { return c.throughFloats(c.in(0), c.Erf) })},
 		"IsInf":    {since: 10, in: arity{1, 1}, traits: Cheap, build: isInf},
 	}
 }

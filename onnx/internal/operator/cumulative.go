@@ -2,7 +2,7 @@ package operator
 
 import "github.com/weftgpu/weft/ops"
 
-func scanRows() map[string]row {
+func cumulativeRows() map[string]row {
 	return map[string]row{
 		"CumProd":      {since: 26, in: arity{2, 2}, host: []int{1}, traits: Cheap | computes, build: cumulative((*ops.Scope).CumProd, 1)},
 		"CumSum":       {since: 11, in: arity{2, 2}, host: []int{1}, traits: Cheap | computes, build: cumulative((*ops.Scope).CumSum, 0)},
