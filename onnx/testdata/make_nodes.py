@@ -7,6 +7,7 @@ test has the body of an operator's function in place of the operator.
 """
 
 import argparse
+import re
 import warnings
 from collections.abc import Sequence
 from pathlib import Path
@@ -30,6 +31,13 @@ PLAIN_TYPES = {
     TensorProto.FLOAT,
     TensorProto.DOUBLE,
 }
+
+# An expanded test expects the outputs of the whole operator, which these bodies do not give.
+UNMATCHABLE_EXPANSIONS = (
+    "test_bernoulli.*_expanded",  # It draws random numbers.
+    "test_logsoftmax_small_log_probability.*_expanded(_ver18)?",  # Its sum rounds to 1 before opset 29.
+    "test_attention_4d_causal_fp16_expanded",  # It rounds to f16 at each step, and the tolerance is one such rounding.
+)
 
 
 def is_plain(graph: onnx.GraphProto) -> bool:
@@ -60,6 +68,7 @@ def main() -> None:
         warnings.simplefilter("ignore")  # The tests overflow and divide by zero on purpose.
         tests = load_model_tests(kind="node")
     tests = [test for test in tests if ("_expanded" in test.name) == args.expanded and is_plain(test.model.graph)]
+    tests = [test for test in tests if not re.fullmatch("|".join(UNMATCHABLE_EXPANSIONS), test.name)]
     for test in tests:
         write_test(args.folder / test.name.removeprefix("test_"), test)
     print(f"wrote {len(tests)} tests to {args.folder}")
