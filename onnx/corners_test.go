@@ -9,6 +9,8 @@ import (
 	"github.com/weftgpu/weft/internal/testing/testenv"
 )
 
+const f64 = 11 // ONNX's number for the element type
+
 // counting returns the floats from 0 up to but not including n.
 func counting(n int) array { return pixels(n, func(i int) int { return i }) }
 
@@ -54,6 +56,8 @@ func TestRareFormsOfOperators(t *testing.T) {
 			arrays{"x": floats(1, 0, 0, 0, 1, 0).in(1, 2, 3)}, floats(-1, 0, 1, 0).in(1, 1, 2, 2)},
 		{"Col2Im of int64", 18, []part{weight("image", longs(3)), weight("block", longs(2)), node("y = Col2Im x image block")},
 			arrays{"x": longs(1, 2, 4, 8).in(1, 2, 2)}, longs(1, 6, 8).in(1, 1, 3)},
+		{"IsInf as PyTorch exports it", 13, []part{node("wide = Cast x", attribute("to", f64)), node("y = IsInf wide")},
+			arrays{"x": floats(math.Inf(-1), math.NaN(), math.MaxFloat32, math.Inf(1))}, bools(1, 0, 0, 1)},
 		{"Erf of integers", 9, []part{node("y = Erf x")}, arrays{"x": longs(-9, 0, 1)}, longs(-1, 0, 0)},
 		{"a sum of bools", 16, scatter("add"), arrays{"x": bools(0, 0, 1)}, bools(1, 0, 1)},
 		{"a product of bools", 16, scatter("mul"), arrays{"x": bools(1, 1, 1)}, bools(0, 0, 1)},
@@ -61,7 +65,6 @@ func TestRareFormsOfOperators(t *testing.T) {
 }
 
 func TestNormsMixPrecisions(t *testing.T) {
-	const f64 = 11
 	inDouble := []part{attribute("stash_type", f64), attribute("epsilon", 0.)}
 	weights := slices.Concat(weight("w", floats(2, 3)), weight("b", floats(1, 1)))
 	runExamples(t, []example{

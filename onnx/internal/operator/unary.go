@@ -55,15 +55,25 @@ func isInf(n *node) function {
 	negative, positive := n.flagOn("detect_negative"), n.flagOn("detect_positive")
 	return func(c *call) *Tensor {
 		x := c.wide(c.in(0))
-		infinite := c.IsInf(x)
-		if !negative {
-			infinite = c.And(infinite, c.Greater(x, c.Scalar(0)))
+		infinite := c.Zeros(dtype.Bool, x.Shape()...)
+		if negative {
+			infinite = c.equalsInfinity(x, -1)
 		}
-		if !positive {
-			infinite = c.And(infinite, c.Less(x, c.Scalar(0)))
+		if positive {
+			infinite = c.Or(infinite, c.equalsInfinity(x, 1))
 		}
 		return infinite
 	}
+}
+
+// equalsInfinity compares x with the infinity of a sign. PyTorch's exporter casts to f64 before
+// it asks, so a device that cannot compute with f64 compares the two halves of the bits.
+func (c *call) equalsInfinity(x *Tensor, sign int) *Tensor {
+	if x.DType() != dtype.F64 || c.hasFeature("f64") {
+		return c.Equal(x, c.Scalar(math.Inf(sign)))
+	}
+	halves, high := c.Bitcast(c.reshape(x, x.Len(), 1), dtype.U32), math.Float64bits(math.Inf(sign))>>32
+	return c.reshape(c.And(c.Equal(halves.Select(1, 0), c.Scalar(0)), c.Equal(halves.Select(1, 1), c.Scalar(float64(high)))), x.Shape()...)
 }
 
 // cast builds Cast and CastLike.
