@@ -28,7 +28,7 @@ func TestInliningCannotMultiplyWhatIsLarge(t *testing.T) {
 	long, copying := strings.Repeat("n", 1<<20), step("c = Identity a")
 	branch := []part{weight(long, floats()), outputs("a")}
 	for name, file := range map[string]part{
-		"a name":      repeating(10, nil, copying, step("t = Identity a", field(3, part(long)))),
+		"a name":      repeating(10, nil, copying, step("t = Mystery a", field(3, part(long)))),
 		"a signature": repeating(10, nil, copying, names(4, long)),
 		"an argument": repeating(10, attribute("k", long), copying, step("t = Mystery a", attribute("k", reference("k")))),
 		"a subgraph":  repeating(10, nil, step("c = If a", attribute("then_branch", branch), attribute("else_branch", branch))),
