@@ -16,6 +16,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/weftgpu/weft/examples/cli"
 	"github.com/weftgpu/weft/internal/apps/bench"
 	"github.com/weftgpu/weft/internal/apps/bench/model"
 	"github.com/weftgpu/weft/internal/apps/bench/onnxmodel"
@@ -23,7 +24,6 @@ import (
 	"github.com/weftgpu/weft/internal/apps/bench/sweep"
 	"github.com/weftgpu/weft/internal/apps/bench/tokenizing"
 	"github.com/weftgpu/weft/internal/apps/bench/training"
-	"github.com/weftgpu/weft/internal/apps/cli"
 )
 
 const help = `

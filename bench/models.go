@@ -6,10 +6,10 @@ import (
 	"context"
 	"slices"
 
+	"github.com/weftgpu/weft/examples/cli"
 	"github.com/weftgpu/weft/internal/apps/bench"
 	"github.com/weftgpu/weft/internal/apps/bench/model"
 	"github.com/weftgpu/weft/internal/apps/bench/training"
-	"github.com/weftgpu/weft/internal/apps/cli"
 	"github.com/weftgpu/weft/models/hub"
 )
 

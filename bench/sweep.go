@@ -11,10 +11,10 @@ import (
 	"slices"
 	"time"
 
+	"github.com/weftgpu/weft/examples/cli"
 	"github.com/weftgpu/weft/internal/apps/bench"
 	"github.com/weftgpu/weft/internal/apps/bench/report"
 	"github.com/weftgpu/weft/internal/apps/bench/sweep"
-	"github.com/weftgpu/weft/internal/apps/cli"
 )
 
 // sweepTurn is short, since there are hundreds of rows and no device to wait for.

@@ -10,7 +10,7 @@ import (
 	"syscall"
 	"time"
 
-	"github.com/weftgpu/weft/internal/apps/cli"
+	"github.com/weftgpu/weft/examples/cli"
 	"github.com/weftgpu/weft/internal/apps/demo/race"
 )
 

@@ -5,8 +5,8 @@ import (
 	"io"
 	"slices"
 
+	"github.com/weftgpu/weft/examples/cli"
 	"github.com/weftgpu/weft/internal/apps/bench"
-	"github.com/weftgpu/weft/internal/apps/cli"
 )
 
 // parseWorks parses a command line whose operands are ops.

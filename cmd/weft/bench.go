@@ -10,9 +10,9 @@ import (
 	"strings"
 	"time"
 
+	"github.com/weftgpu/weft/examples/cli"
 	"github.com/weftgpu/weft/internal/apps/bench"
 	"github.com/weftgpu/weft/internal/apps/bench/report"
-	"github.com/weftgpu/weft/internal/apps/cli"
 	"github.com/weftgpu/weft/internal/testing/cases"
 	"github.com/weftgpu/weft/tensor"
 )

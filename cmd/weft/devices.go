@@ -12,7 +12,7 @@ import (
 
 	"github.com/weftgpu/weft"
 	"github.com/weftgpu/weft/cpu"
-	"github.com/weftgpu/weft/internal/apps/cli"
+	"github.com/weftgpu/weft/examples/cli"
 	"github.com/weftgpu/weft/internal/core/backend"
 	"github.com/weftgpu/weft/tensor"
 	"github.com/weftgpu/weft/wgpu"

@@ -10,7 +10,7 @@ import (
 
 	"github.com/weftgpu/weft/cpu"
 	"github.com/weftgpu/weft/dtype"
-	"github.com/weftgpu/weft/internal/apps/cli"
+	"github.com/weftgpu/weft/examples/cli"
 	"github.com/weftgpu/weft/models/embedding"
 	"github.com/weftgpu/weft/npy"
 	"github.com/weftgpu/weft/ops"

@@ -12,7 +12,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/weftgpu/weft/internal/apps/cli"
+	"github.com/weftgpu/weft/examples/cli"
 	"github.com/weftgpu/weft/internal/files/tensorio"
 	"github.com/weftgpu/weft/npy"
 	"github.com/weftgpu/weft/onnx"

@@ -7,7 +7,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/weftgpu/weft/internal/apps/cli"
+	"github.com/weftgpu/weft/examples/cli"
 	"github.com/weftgpu/weft/onnx"
 )
 

@@ -11,7 +11,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/weftgpu/weft/internal/apps/cli"
+	"github.com/weftgpu/weft/examples/cli"
 )
 
 const overview = `Weft computes with tensors on a GPU, through WebGPU, or on the CPU.

@@ -11,7 +11,7 @@ import (
 	"strings"
 
 	"github.com/weftgpu/weft/cpu"
-	"github.com/weftgpu/weft/internal/apps/cli"
+	"github.com/weftgpu/weft/examples/cli"
 	"github.com/weftgpu/weft/npy"
 	"github.com/weftgpu/weft/onnx"
 	"github.com/weftgpu/weft/ops"

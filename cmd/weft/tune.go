@@ -9,8 +9,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/weftgpu/weft/examples/cli"
 	"github.com/weftgpu/weft/internal/apps/bench"
-	"github.com/weftgpu/weft/internal/apps/cli"
 	"github.com/weftgpu/weft/internal/core/tuning"
 	"github.com/weftgpu/weft/ops"
 	"github.com/weftgpu/weft/tensor"

@@ -8,14 +8,13 @@ package main
 import (
 	"context"
 	"errors"
-	"flag"
 	"fmt"
 	"io"
 	"os"
 
 	"github.com/weftgpu/weft"
 	"github.com/weftgpu/weft/examples/classify/resnet"
-	"github.com/weftgpu/weft/examples/command"
+	"github.com/weftgpu/weft/examples/cli"
 	"github.com/weftgpu/weft/ops"
 	"github.com/weftgpu/weft/tensor"
 )
@@ -28,23 +27,23 @@ The first run downloads ResNet-18 (47 MB).
 Set WEFT_DEVICE to cpu or webgpu to choose the device.
 `
 
-func main() { command.Main("classify", run) }
+func main() { cli.Main("classify", run) }
 
 func run(ctx context.Context, args []string, stdout io.Writer) error {
-	flags := flag.NewFlagSet("classify", flag.ContinueOnError)
+	flags := cli.NewFlags("classify", help)
 	folder := flags.String("model", "", "read the model from this `folder`, and download nothing")
 	top := flags.Int("top", 5, "print `k` classes")
-	paths, err := command.Parse(flags, args, help, stdout)
+	paths, err := flags.Parse(args, stdout)
 	switch {
 	case err != nil:
 		return err
 	case len(paths) == 0:
-		return command.Misuse("a picture is needed")
+		return flags.Misuse("a picture is needed")
 	case *top < 1 || *top > len(resnet.Classes()):
-		return command.Misuse(fmt.Sprintf("--top must be from 1 to %d", len(resnet.Classes())))
+		return flags.Misuse("--top must be from 1 to %d", len(resnet.Classes()))
 	}
 
-	files, err := command.ModelFiles(ctx, resnet.Repo, *folder)
+	files, err := cli.ModelFiles(ctx, resnet.Repo, *folder)
 	if err != nil {
 		return err
 	}

@@ -7,7 +7,6 @@ package main
 
 import (
 	"context"
-	"flag"
 	"fmt"
 	"io"
 	"math"
@@ -15,7 +14,7 @@ import (
 	"strings"
 
 	"github.com/weftgpu/weft"
-	"github.com/weftgpu/weft/examples/command"
+	"github.com/weftgpu/weft/examples/cli"
 	"github.com/weftgpu/weft/examples/generate/gpt2"
 	"github.com/weftgpu/weft/models/tokenizer"
 )
@@ -27,26 +26,26 @@ Continues PROMPT with GPT-2. The first run downloads the model (548 MB).
 Set WEFT_DEVICE to cpu or webgpu to choose the device.
 `
 
-func main() { command.Main("generate", run) }
+func main() { cli.Main("generate", run) }
 
 func run(ctx context.Context, args []string, stdout io.Writer) error {
 	var opts gpt2.Options
-	flags := flag.NewFlagSet("generate", flag.ContinueOnError)
+	flags := cli.NewFlags("generate", help)
 	folder := flags.String("model", "", "read the model from this `folder`, and download nothing")
 	flags.IntVar(&opts.Tokens, "tokens", 40, "stop after `n` tokens")
 	flags.Float64Var(&opts.Temperature, "temperature", 0, "sample at temperature `t`, such as 0.8; 0 takes the likeliest token")
 	flags.IntVar(&opts.TopK, "top-k", 50, "sample among the `k` likeliest tokens; 0 is all")
 	flags.Uint64Var(&opts.Seed, "seed", 0, "make sampling repeatable with this `number`; 0 picks one")
-	words, err := command.Parse(flags, args, help, stdout)
+	words, err := flags.Parse(args, stdout)
 	switch {
 	case err != nil:
 		return err
 	case len(words) == 0:
-		return command.Misuse("a prompt is needed")
+		return flags.Misuse("a prompt is needed")
 	case opts.Tokens < 1 || opts.TopK < 0:
-		return command.Misuse("--tokens must be at least 1, and --top-k at least 0")
+		return flags.Misuse("--tokens must be at least 1, and --top-k at least 0")
 	case opts.Temperature < 0 || opts.Temperature > 100 || math.IsNaN(opts.Temperature):
-		return command.Misuse("--temperature must be from 0 to 100")
+		return flags.Misuse("--temperature must be from 0 to 100")
 	case opts.Seed == 0:
 		opts.Seed = rand.Uint64()
 	}
@@ -54,7 +53,7 @@ func run(ctx context.Context, args []string, stdout io.Writer) error {
 }
 
 func generate(ctx context.Context, folder, prompt string, opts gpt2.Options, stdout io.Writer) error {
-	files, err := command.ModelFiles(ctx, gpt2.Repo, folder)
+	files, err := cli.ModelFiles(ctx, gpt2.Repo, folder)
 	if err != nil {
 		return err
 	}

@@ -6,7 +6,6 @@ package main
 
 import (
 	"context"
-	"flag"
 	"fmt"
 	"io"
 	"os"
@@ -15,7 +14,7 @@ import (
 	"strings"
 
 	"github.com/weftgpu/weft"
-	"github.com/weftgpu/weft/examples/command"
+	"github.com/weftgpu/weft/examples/cli"
 	"github.com/weftgpu/weft/examples/search/prose"
 	"github.com/weftgpu/weft/models/embedding"
 	"github.com/weftgpu/weft/models/hub"
@@ -31,23 +30,23 @@ to QUERY, best first. The first run downloads all-MiniLM-L6-v2 (91 MB).
 Set WEFT_DEVICE to cpu or webgpu to choose the device.
 `
 
-func main() { command.Main("search", run) }
+func main() { cli.Main("search", run) }
 
 func run(ctx context.Context, args []string, stdout io.Writer) error {
-	flags := flag.NewFlagSet("search", flag.ContinueOnError)
+	flags := cli.NewFlags("search", help)
 	folder := flags.String("model", "", "read the model from this `folder`, and download nothing")
 	top := flags.Int("top", 5, "print `k` passages")
-	operands, err := command.Parse(flags, args, help, stdout)
+	operands, err := flags.Parse(args, stdout)
 	switch {
 	case err != nil:
 		return err
 	case len(operands) < 2 || strings.TrimSpace(strings.Join(operands[1:], "")) == "":
-		return command.Misuse("a folder and a query are needed")
+		return flags.Misuse("a folder and a query are needed")
 	case *top < 1:
-		return command.Misuse("--top must be at least 1")
+		return flags.Misuse("--top must be at least 1")
 	}
 	passages, err := readPassages(ctx, operands[0], func(err error) {
-		fmt.Fprintln(os.Stderr, "search: skipped", command.Printable(err.Error()))
+		fmt.Fprintln(os.Stderr, "search: skipped", cli.Printable(err.Error()))
 	})
 	if err != nil {
 		return err
@@ -75,7 +74,7 @@ func run(ctx context.Context, args []string, stdout io.Writer) error {
 	best, scores, err := nearest(ctx, dev, slices.Concat(vectors[1:]...), vectors[0], min(*top, len(passages)))
 	for i, index := range best {
 		p := passages[index]
-		fmt.Fprintf(stdout, "%.3f  %s:%d\n       %s\n", scores[i], command.Printable(p.path), p.line, command.Printable(p.text))
+		fmt.Fprintf(stdout, "%.3f  %s:%d\n       %s\n", scores[i], cli.Printable(p.path), p.line, cli.Printable(p.text))
 	}
 	return err
 }
@@ -89,16 +88,16 @@ func openModel(ctx context.Context, dev *tensor.Device, folder string) (_ *embed
 			return nil, err
 		}
 	}
-	return embedding.Open(ctx, dev, name, embedding.Options{MaxTokens: prose.MaxTokens, Hub: hub.Options{Progress: command.DownloadProgress()}})
+	return embedding.Open(ctx, dev, name, embedding.Options{MaxTokens: prose.MaxTokens, Hub: hub.Options{Progress: cli.DownloadProgress()}})
 }
 
 // embed returns a vector of unit length for each text, and shows its progress.
 func embed(ctx context.Context, model *embedding.Model, texts []string) ([][]float32, error) {
-	bar := command.NewBar("Embedding", int64(len(texts)))
+	bar := cli.NewProgress("Embedding", len(texts))
 	defer bar.Close()
 	result, err := model.EmbedWith(ctx, texts, embedding.EmbedOptions{
 		Normalize: true,
-		Progress:  func(done int) { _ = bar.Set(done) }, // failing to draw is no reason to stop
+		Progress:  func(done int) { bar.Set(int64(done)) },
 	})
 	return result.Vectors, err
 }

@@ -8,7 +8,6 @@ package main
 import (
 	"context"
 	"errors"
-	"flag"
 	"fmt"
 	"io"
 	"math"
@@ -16,7 +15,7 @@ import (
 	"strings"
 
 	"github.com/weftgpu/weft"
-	"github.com/weftgpu/weft/examples/command"
+	"github.com/weftgpu/weft/examples/cli"
 )
 
 const help = `
@@ -27,7 +26,7 @@ Ctrl-C saves a checkpoint, and the same command goes on from there.
 Set WEFT_DEVICE to cpu or webgpu to choose the device.
 `
 
-func main() { command.Main("train", run) }
+func main() { cli.PatientMain("train", run) }
 
 // settings are what a run must keep if it is to go on from its checkpoint. Their JSON
 // names are those of their flags.
@@ -49,7 +48,7 @@ type options struct {
 }
 
 func parse(args []string, stdout io.Writer) (o options, err error) {
-	flags := flag.NewFlagSet("train", flag.ContinueOnError)
+	flags := cli.NewFlags("train", help)
 	flags.IntVar(&o.steps, "steps", 2000, "train until step `n`")
 	flags.IntVar(&o.every, "every", 250, "show the loss and a sample, and save, every `n` steps")
 	flags.IntVar(&o.letters, "sample", 200, "write `n` characters in each sample")
@@ -62,20 +61,20 @@ func parse(args []string, stdout io.Writer) (o options, err error) {
 	flags.Float64Var(&o.Dropout, "dropout", 0, "drop features with probability `p`, such as 0.1 for a short text")
 	flags.Float64Var(&o.Rate, "rate", 3e-3, "the highest learning `rate`")
 	flags.Uint64Var(&o.Seed, "seed", 1, "draw the weights and the passages by this `number`")
-	files, err := command.Parse(flags, args, help, stdout)
+	files, err := flags.Parse(args, stdout)
 	switch {
 	case err != nil:
 		return o, err
 	case len(files) != 1:
-		return o, command.Misuse("one text file is needed")
+		return o, flags.Misuse("one text file is needed")
 	case min(o.steps, o.every, o.Layers, o.Heads, o.Width, o.Context, o.Batch) < 1 || o.letters < 0:
-		return o, command.Misuse("--sample must be at least 0, and the other counts at least 1")
+		return o, flags.Misuse("--sample must be at least 0, and the other counts at least 1")
 	case o.Layers > 1000 || max(o.Width, o.Context, o.Batch) > 1<<16:
-		return o, command.Misuse("--layers must be at most 1000, and --width, --context and --batch at most 65536")
+		return o, flags.Misuse("--layers must be at most 1000, and --width, --context and --batch at most 65536")
 	case o.Width%o.Heads != 0:
-		return o, command.Misuse("--width must be a multiple of --heads")
+		return o, flags.Misuse("--width must be a multiple of --heads")
 	case !(o.Dropout >= 0 && o.Dropout < 1 && o.Rate > 0 && o.Rate <= math.MaxFloat32):
-		return o, command.Misuse("--dropout must be from 0 to below 1, and --rate finite and above 0")
+		return o, flags.Misuse("--dropout must be from 0 to below 1, and --rate finite and above 0")
 	}
 	if o.text = files[0]; o.checkpoint == "" {
 		o.checkpoint = strings.TrimSuffix(filepath.Base(o.text), filepath.Ext(o.text)) + ".safetensors"
@@ -130,13 +129,13 @@ func run(ctx context.Context, args []string, stdout io.Writer) error {
 
 // trainUntil takes steps until so many are done, or ctx ends.
 func trainUntil(ctx context.Context, t *trainer, steps int) error {
-	bar := command.NewBar(fmt.Sprintf("to step %d of %d", steps, t.steps), int64(max(steps-len(t.losses), 0)))
+	bar := cli.NewProgress(fmt.Sprintf("to step %d of %d", steps, t.steps), max(steps-len(t.losses), 0))
 	defer bar.Close() // which erases it
 	for len(t.losses) < steps && ctx.Err() == nil {
 		if err := t.step(); err != nil {
 			return err
 		}
-		_ = bar.Add(1) // failing to draw is no reason to stop
+		bar.Add(1)
 	}
 	return nil
 }

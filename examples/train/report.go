@@ -9,7 +9,7 @@ import (
 
 	"github.com/guptarohit/asciigraph"
 
-	"github.com/weftgpu/weft/examples/command"
+	"github.com/weftgpu/weft/examples/cli"
 	"github.com/weftgpu/weft/nn"
 	"github.com/weftgpu/weft/ops"
 	"github.com/weftgpu/weft/tensor"
@@ -51,7 +51,7 @@ func (t *trainer) sample(ctx context.Context, outer *ops.Scope, random nn.Random
 		written.WriteRune(t.text.alphabet[id])
 	}
 	for line := range strings.Lines(strings.ReplaceAll(written.String(), "\t", "    ")) {
-		fmt.Fprintln(stdout, "  |", command.Printable(strings.TrimSuffix(line, "\n")))
+		fmt.Fprintln(stdout, "  |", cli.Printable(strings.TrimSuffix(line, "\n")))
 	}
 	return nil
 }

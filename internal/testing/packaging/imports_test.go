@@ -29,6 +29,7 @@ var layers = []string{
 	"models",
 	"examples/weights examples/generate/gpt2 examples/classify/resnet examples/train/chargpt", // the benchmark times these
 	"examples/search/prose", // the demo page cuts its text with this
+	"examples/cli",          // the commands share this with the examples
 	".",
 	"internal/apps internal/testing wasm web",
 	"cmd examples bench",

@@ -48,6 +48,13 @@ func (p *Progress) Add(n int) {
 	}
 }
 
+// Set moves the bar to n, which may be backwards.
+func (p *Progress) Set(n int64) {
+	if p != nil {
+		_ = p.bar.Set64(n)
+	}
+}
+
 // Close erases the bar.
 func (p *Progress) Close() {
 	if p != nil {

@@ -1,5 +1,8 @@
 // Package cli gives Weft's programs one manner: flags anywhere on the line, help
 // on standard output, a failure as one line, and a clean stop on Ctrl-C.
+//
+// Like all under examples, it is code to copy from. It is no part of Weft's API, and
+// may change in any release.
 package cli
 
 import (
@@ -30,21 +33,30 @@ const (
 // A Program runs with the arguments that follow its name.
 type Program func(ctx context.Context, args []string, stdout io.Writer) error
 
-// Main runs a program and exits. An interrupt cancels its context.
+// Main runs a program and exits. An interrupt cancels its context, and ends it soon
+// after if it has not returned.
 func Main(name string, run Program) {
-	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
-	done := make(chan error, 1)
-	context.AfterFunc(ctx, func() {
-		stop() // a second interrupt kills at once
-		time.Sleep(grace)
-		done <- ctx.Err()
+	PatientMain(name, func(ctx context.Context, args []string, stdout io.Writer) error {
+		done := make(chan error, 1)
+		context.AfterFunc(ctx, func() {
+			time.Sleep(grace)
+			done <- ctx.Err()
+		})
+		go func() { done <- run(ctx, args, stdout) }()
+		err := <-done
+		if err != nil && ctx.Err() != nil {
+			return context.Canceled
+		}
+		return err
 	})
-	go func() { done <- run(ctx, os.Args[1:], os.Stdout) }()
-	err := <-done
-	if err != nil && ctx.Err() != nil {
-		err = context.Canceled
-	}
-	os.Exit(Report(os.Stderr, name, err))
+}
+
+// PatientMain is [Main] for a program that saves its work when it is interrupted. Only a
+// second interrupt ends it before it returns.
+func PatientMain(name string, run Program) {
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	context.AfterFunc(ctx, stop)
+	os.Exit(Report(os.Stderr, name, run(ctx, os.Args[1:], os.Stdout)))
 }
 
 // Report writes a program's error, if any, as one line, and returns its exit code.

@@ -9,7 +9,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/weftgpu/weft/internal/apps/cli"
+	"github.com/weftgpu/weft/examples/cli"
 )
 
 func TestFlagsGoAnywhere(t *testing.T) {
