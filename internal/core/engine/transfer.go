@@ -4,6 +4,8 @@ import (
 	"context"
 	"errors"
 	"io"
+	"slices"
+	"sync"
 
 	"github.com/weftgpu/weft/dtype"
 	"github.com/weftgpu/weft/internal/core/layout"
@@ -25,10 +27,26 @@ func FromBytes(ctx context.Context, d *Device, dt dtype.DType, shape []int, data
 	return d.create(ctx, dt, shape, func(b *block, _ int) error { return d.write(b, 0, data) })
 }
 
+// idleStages holds the buffers that uploads pass through. With a new one for each of a
+// model's tensors, their garbage would be a good part of the memory that loading takes.
+var idleStages = sync.Pool{New: func() any { return new([]byte) }}
+
+// uploadChunk is streamChunk, or far less on the CPU, which has no waits to save.
+func (d *Device) uploadChunk() int {
+	if d.info.API == "cpu" {
+		return 128 << 10
+	}
+	return streamChunk
+}
+
 // Upload returns a new tensor with the next bytes of r, in row-major order.
 func Upload(ctx context.Context, d *Device, dt dtype.DType, shape []int, r io.Reader) (*Tensor, error) {
 	return d.create(ctx, dt, shape, func(b *block, size int) error {
-		chunk := make([]byte, min(size, streamChunk))
+		stage := idleStages.Get().(*[]byte)
+		defer idleStages.Put(stage)
+		length := min(size, d.uploadChunk())
+		*stage = slices.Grow((*stage)[:0], length)
+		chunk := (*stage)[:length]
 		for offset := 0; offset < size; offset += len(chunk) {
 			chunk = chunk[:min(len(chunk), size-offset)]
 			if _, err := io.ReadFull(r, chunk); errors.Is(err, io.EOF) {

@@ -87,17 +87,17 @@ func (g *Graph) all(yield func(*Graph) bool) {
 
 // uses yields the place of each use of a value, in g and the graphs inside it.
 func (g *Graph) uses(yield func(**Value) bool) {
-	for g := range g.all {
-		lists := [][]*Value{g.Outputs}
-		for _, n := range g.Nodes {
-			lists = append(lists, n.In)
-		}
-		for _, list := range lists {
-			for i := range list {
-				if list[i] != nil && !yield(&list[i]) {
-					return
-				}
+	stopsIn := func(list []*Value) bool {
+		for i := range list {
+			if list[i] != nil && !yield(&list[i]) {
+				return true
 			}
+		}
+		return false
+	}
+	for g := range g.all {
+		if stopsIn(g.Outputs) || slices.ContainsFunc(g.Nodes, func(n *Node) bool { return stopsIn(n.In) }) {
+			return
 		}
 	}
 }
