@@ -104,30 +104,39 @@ func (g *Graph) uses(yield func(**Value) bool) {
 
 // prune drops the nodes that no output depends on, and counts the uses of each value that remains.
 func (g *Graph) prune() {
-	g.keepLive(map[*Value]bool{})
 	for v := range g.uses {
 		(*v).uses = 0
 	}
-	for v := range g.uses {
-		(*v).uses++
+	for g := range g.all {
+		for _, n := range g.Nodes {
+			for _, v := range n.Out {
+				if v != nil {
+					v.uses = 0
+				}
+			}
+		}
 	}
+	g.keepLive()
 }
 
-func (g *Graph) keepLive(live map[*Value]bool) {
+// keepLive goes backwards, so that all the uses of a node's outputs are counted before it is reached.
+func (g *Graph) keepLive() {
 	mark := func(values []*Value) {
 		for _, v := range values {
-			live[v] = v != nil
+			if v != nil {
+				v.uses++
+			}
 		}
 	}
 	mark(g.Outputs)
 	for i, n := range slices.Backward(g.Nodes) {
-		if !slices.ContainsFunc(n.Out, func(v *Value) bool { return live[v] }) {
+		if !slices.ContainsFunc(n.Out, func(v *Value) bool { return v != nil && v.uses > 0 }) {
 			g.Nodes[i] = nil
 			continue
 		}
 		mark(n.In)
 		for _, body := range n.Bodies {
-			body.keepLive(live)
+			body.keepLive()
 		}
 	}
 	g.Nodes = slices.DeleteFunc(g.Nodes, func(n *Node) bool { return n == nil })

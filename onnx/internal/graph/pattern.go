@@ -23,7 +23,7 @@ var rewrites = []rewrite{fuseNorm, fuseNormWeights, fuseGELU, fuseSiLU, fuseAtte
 func (g *Graph) rewrite(r rewrite) {
 	g.prune()
 	for g := range g.all {
-		var nodes []*Node
+		nodes := make([]*Node, 0, len(g.Nodes))
 		for _, n := range g.Nodes {
 			nodes = append(append(nodes, r(n)...), n)
 		}

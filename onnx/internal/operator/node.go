@@ -83,8 +83,10 @@ func (n *node) lookUp(name string, kind wire.AttributeKind) (a *wire.Attribute, 
 	if a != nil {
 		n.malformed("the attribute %s has the wrong type", name)
 	}
-	return &wire.Attribute{}, false
+	return &noAttribute, false
 }
+
+var noAttribute wire.Attribute
 
 func (n *node) int(name string, absent int) int {
 	if a, ok := n.lookUp(name, wire.IntAttribute); ok {
