@@ -86,7 +86,7 @@ func (e *textEncoder) sequence(encoding *tokenizer.Encoding, err error) (q seque
 	if e.hasSegments && slices.ContainsFunc(encoding.TypeIDs, func(segment int32) bool { return segment != 0 }) {
 		q.segments = slices.Clone(encoding.TypeIDs)
 	}
-	return q, encoding.Truncated > 0, nil
+	return q, encoding.Truncated, nil
 }
 
 // countPrompt returns how many tokens a prompt takes at the start of a text, with the special one before it.

@@ -23,8 +23,8 @@ type Encoding struct {
 	// share a character each cover all of it.
 	Offsets []Span
 
-	// Truncated is how many tokens were cut to fit the maximum length.
-	Truncated int
+	// Truncated is set if tokens were cut to fit the maximum length.
+	Truncated bool
 }
 
 // A Span is the bytes text[Start:End]. Python's tokenizers counts characters instead: its offset for the byte offset i is
@@ -101,8 +101,11 @@ func (t *Tokenizer) encode(texts []string, layout template, opts EncodeOptions) 
 		if len(text) > maxTextSize {
 			return nil, fmt.Errorf("the text has %d bytes, and the limit is %d MiB", len(text), maxTextSize>>20)
 		}
-		start := len(w.tokens)
-		if err := t.tokenize(w, text); err != nil {
+		start, limit := len(w.tokens), unlimited
+		if i == len(texts)-1 {
+			limit = cut.limit(start)
+		}
+		if err := t.tokenizeUpTo(w, text, limit); err != nil {
 			return nil, err
 		}
 		sequences[i] = w.tokens[start:]

@@ -65,7 +65,7 @@ func TestOptionsOverrideTheFile(t *testing.T) {
 	wantIDs(t, tok, text, tokenizer.EncodeOptions{MaxLength: 1, TruncateSide: tokenizer.Left, PadTo: 2, PadToken: "a"}, 2, 1)
 
 	e, err := tok.EncodePair(text, text, tokenizer.EncodeOptions{MaxLength: 3})
-	if err != nil || e.Truncated != 3 || !slices.Equal(e.SequenceIDs, []int32{0, 1, 1, -1}) {
+	if err != nil || !e.Truncated || !slices.Equal(e.SequenceIDs, []int32{0, 1, 1, -1}) {
 		t.Errorf("a pair gave %+v, %v", e, err)
 	}
 }
@@ -81,7 +81,7 @@ func TestBadCallsAreRefused(t *testing.T) {
 		{bertJSON, "", tokenizer.EncodeOptions{MaxLength: 1}, "less than the 2 special tokens"},
 		{bertJSON, "", tokenizer.EncodeOptions{Truncation: 9}, "not a strategy"},
 		{bertJSON, "", tokenizer.EncodeOptions{TruncateSide: 9}, "TruncateSide is 9"},
-		{bertJSON, "the the", tokenizer.EncodeOptions{MaxLength: 3, Truncation: tokenizer.OnlySecond}, "second text alone, which has 0"},
+		{bertJSON, "the the", tokenizer.EncodeOptions{MaxLength: 3, Truncation: tokenizer.OnlySecond}, "second text alone to fit 3 tokens"},
 		{bertJSON, "", tokenizer.EncodeOptions{PadTo: 1 << 30}, "PadTo is"},
 		{bertJSON, "", tokenizer.EncodeOptions{PadSide: -1}, "PadSide is -1"},
 		{bertJSON, "", tokenizer.EncodeOptions{PadToken: "<pad>"}, "not in the vocabulary"},

@@ -57,12 +57,12 @@ func ExampleTokenizer_EncodePair() {
 	fmt.Println(e.IDs)
 	fmt.Println(e.TypeIDs)
 	fmt.Println(e.AttentionMask)
-	fmt.Println(e.Truncated, "cut")
+	fmt.Println("truncated:", e.Truncated)
 	// Output:
 	// [2 9 8 3 4 5 6 3 0 0]
 	// [0 0 0 0 1 1 1 1 0 0]
 	// [1 1 1 1 1 1 1 1 0 0]
-	// 1 cut
+	// truncated: true
 }
 
 func ExampleStream() {

@@ -19,6 +19,7 @@ type workspace struct {
 	specialAsText bool
 	trims         bool // tokens need their counts of spaces
 	tokens        []token
+	limit         int // no word is begun once there are more tokens than this
 
 	input             text
 	normalized        [2]text // Each step reads one of a pair, and writes the other.
@@ -118,6 +119,9 @@ func (t *Tokenizer) tokenizePlain(w *workspace, plain text) error {
 		return err
 	}
 	for _, bounds := range words {
+		if len(w.tokens) > w.limit {
+			return errEnough
+		}
 		word := all.slice(bounds.Start, bounds.End)
 		if w.pieces, err = t.model.split(w, w.pieces[:0], word.bytes); err != nil {
 			return err

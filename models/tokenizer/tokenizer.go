@@ -20,8 +20,9 @@ type Tokenizer struct {
 	padding      padding
 	decoder      []newDecoder
 
-	vocabulary *vocabulary // the model's
-	workspaces sync.Pool
+	vocabulary    *vocabulary // the model's
+	splitsLocally bool        // a text's first words can be found without the rest
+	workspaces    sync.Pool
 }
 
 // file is tokenizer.json.
@@ -98,7 +99,11 @@ func (t *Tokenizer) build(f *file) (err error) {
 	if t.model, t.vocabulary, err = newModel(f.Model); err != nil {
 		return fmt.Errorf("model %q: %w", f.Model.kind(), err)
 	}
-	return t.addTokens(f.AddedTokens)
+	if err := t.addTokens(f.AddedTokens); err != nil {
+		return err
+	}
+	t.splitsLocally = splitsLocally(f, &t.added)
+	return nil
 }
 
 // buildSteps joins the steps of a component's members.

@@ -76,19 +76,28 @@ func (t truncation) with(opts EncodeOptions) (truncation, error) {
 	return t, nil
 }
 
-// apply shortens one or two sequences so that they fit beside some special tokens, and returns how many tokens it cut.
-func (t truncation) apply(sequences [][]token, special int) (cut int, err error) {
+// limit returns a number of tokens past which the length of the last text makes no difference, given that of the text
+// before it. Which of the two is the longer does make one.
+func (t truncation) limit(before int) int {
+	if t.maxLength == Off || t.side == Left {
+		return unlimited
+	}
+	return max(t.maxLength, before)
+}
+
+// apply shortens one or two sequences so that they fit beside some special tokens, and reports whether it had to.
+func (t truncation) apply(sequences [][]token, special int) (truncated bool, err error) {
 	var lengths [2]int
 	for i, tokens := range sequences {
 		lengths[i] = len(tokens)
 	}
 	room := t.maxLength - special
-	cut = lengths[0] + lengths[1] - room
+	cut := lengths[0] + lengths[1] - room
 	switch {
 	case t.maxLength == Off || cut <= 0:
-		return 0, nil
+		return false, nil
 	case room < 0:
-		return 0, fmt.Errorf("a maximum length of %d is less than the %d special tokens", t.maxLength, special)
+		return false, fmt.Errorf("a maximum length of %d is less than the %d special tokens", t.maxLength, special)
 	case t.strategy == LongestFirst || room == 0:
 		shorter := 0
 		if lengths[0] > lengths[1] {
@@ -100,7 +109,7 @@ func (t truncation) apply(sequences [][]token, special int) (cut int, err error)
 		only := t.strategy - OnlyFirst
 		if lengths[only] <= cut {
 			name := [...]string{"first", "second"}[only]
-			return 0, fmt.Errorf("%d tokens must be cut from the %s text alone, which has %d", cut, name, lengths[only])
+			return false, fmt.Errorf("cutting the %s text alone to fit %d tokens would leave none of it", name, t.maxLength)
 		}
 		lengths[only] -= cut
 	}
@@ -111,5 +120,5 @@ func (t truncation) apply(sequences [][]token, special int) (cut int, err error)
 			sequences[i] = tokens[:lengths[i]]
 		}
 	}
-	return cut, nil
+	return true, nil
 }
