@@ -3,12 +3,10 @@
 package hub
 
 import (
-	"bytes"
 	"cmp"
 	"crypto/rand"
 	"encoding/json"
 	"errors"
-	"io"
 	"os"
 	"path/filepath"
 	"strings"
@@ -114,22 +112,25 @@ func (c *cache) create() error {
 }
 
 // writeNote writes a small file that only saves later work, so that a cache which
-// cannot be written can still be read.
+// cannot be written can still be read. It does not wait for the disk: a note that a
+// crash has emptied is no note.
 func writeNote(path string, text []byte) {
 	if os.MkdirAll(filepath.Dir(path), 0o777) == nil {
-		_ = replaceFile(path, bytes.NewReader(text))
+		_ = replaceFile(path, func(f *os.File) error {
+			_, err := f.Write(text)
+			return err
+		})
 	}
 }
 
 // replaceFile writes a file in one step, so that no reader sees a part of it.
-func replaceFile(path string, contents io.Reader) error {
+func replaceFile(path string, write func(*os.File) error) error {
 	temp, err := os.Create(path + "." + rand.Text() + ".tmp")
 	if err != nil {
 		return err
 	}
 	defer os.Remove(temp.Name()) // nothing is left to remove after the rename
-	_, err = io.Copy(temp, contents)
-	if err := cmp.Or(err, temp.Sync(), temp.Close()); err != nil {
+	if err := cmp.Or(write(temp), temp.Close()); err != nil {
 		return err
 	}
 	return os.Rename(temp.Name(), path)

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"net/http"
 	"net/url"
 	"runtime"
@@ -49,29 +50,61 @@ func (c *client) isEndpoint(u *url.URL) bool {
 	return u.Scheme == c.endpoint.Scheme && strings.EqualFold(u.Host, c.endpoint.Host)
 }
 
-// send makes a request, and follows each redirect that follow approves of. The
-// request and the reading of its body fail if the server stalls.
-func (c *client) send(ctx context.Context, method, address string, header http.Header, follow func(*http.Response) bool) (*http.Response, error) {
+// A request is what is asked of the hub.
+type request struct {
+	method, address string
+	header          http.Header
+	follow          func(redirect *http.Response) bool // nil follows every redirect
+}
+
+// send makes a request. The hub refuses a token that has expired even for a public
+// model, which needs none, so a request that it refuses is made again without.
+func (c *client) send(ctx context.Context, r request) (*http.Response, error) {
+	resp, err := c.sendWith(ctx, r, c.token)
+	if err != nil || c.token == "" || resp.StatusCode != http.StatusUnauthorized {
+		return resp, err
+	}
+	resp.Body.Close() // the headers say all that there is to say
+	anonymous, err := c.sendWith(ctx, r, "")
+	if err != nil || !hidesModel(anonymous) {
+		return anonymous, err
+	}
+	anonymous.Body.Close()
+	resp.Body = http.NoBody
+	return resp, nil
+}
+
+// hidesModel reports whether a response may be a server's way to turn a stranger away.
+func hidesModel(resp *http.Response) bool {
+	if resp.StatusCode == http.StatusNotFound {
+		return resp.Header.Get("X-Error-Code") != "EntryNotFound"
+	}
+	return resp.StatusCode == http.StatusUnauthorized || resp.StatusCode == http.StatusForbidden
+}
+
+// sendWith makes a request with a token, or with none. The request and the reading
+// of its body fail if the server stalls.
+func (c *client) sendWith(ctx context.Context, r request, token string) (*http.Response, error) {
 	watch := newWatchdog(ctx, c.stallLimit)
-	req, err := http.NewRequestWithContext(watch.ctx, method, address, nil)
+	req, err := http.NewRequestWithContext(watch.ctx, r.method, r.address, nil)
 	if err != nil {
 		watch.stop()
 		return nil, err
 	}
-	req.Header = header
+	maps.Copy(req.Header, r.header)
 	if !inBrowser { // a browser sets these itself
 		req.Header.Set("Accept-Encoding", "identity") // sizes and ranges count the bytes as sent
 		req.Header.Set("User-Agent", "weft")
 	}
-	if c.token != "" {
-		req.Header.Set("Authorization", "Bearer "+c.token)
+	if token != "" {
+		req.Header.Set("Authorization", "Bearer "+token)
 	}
 	redirect := func(next *http.Request, via []*http.Request) error {
 		if !c.isEndpoint(next.URL) {
 			next.Header.Del("Authorization")
 		}
 		switch {
-		case !follow(next.Response):
+		case r.follow != nil && !r.follow(next.Response):
 			return http.ErrUseLastResponse
 		case len(via) > maxRedirects:
 			return errRedirects
@@ -106,8 +139,8 @@ func (c *client) statusError(resp *http.Response, revision string) error {
 		return errorf(ErrNotFound, "the model's revision %q was not found", revision)
 	case status == http.StatusRequestTimeout || status == http.StatusTooManyRequests || status >= http.StatusInternalServerError:
 		return &transientError{error: answer, wait: requestedWait(resp)}
-	case status == http.StatusUnauthorized && strings.HasPrefix(message, "Invalid credentials"):
-		return errorf(ErrDenied, "the hub refused the token: %s", advice)
+	case status == http.StatusUnauthorized && (strings.HasPrefix(message, "Invalid credentials") || strings.Contains(message, "expired")):
+		return errorf(ErrDenied, "the hub refused the token, and has no public model of that name: check the name, or %s", advice)
 	case code == "RepoNotFound" || status == http.StatusUnauthorized && c.isEndpoint(from):
 		return errorf(ErrNotFound, "the model was not found: check its name or, if it is private, %s", advice)
 	case status == http.StatusForbidden && !c.isEndpoint(from):

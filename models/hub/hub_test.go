@@ -10,6 +10,7 @@ import (
 	"net/http/httptest"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 	"testing/fstest"
@@ -140,6 +141,7 @@ func TestRefusalsNameTheirCause(t *testing.T) {
 		{refuse(403, "X-Error-Code", "GatedRepo"), "set HF_TOKEN", hub.ErrDenied},
 		{refuse(403, "X-Error-Message", "Access is disabled."), "Access is disabled.", hub.ErrDenied},
 		{refuse(401, "X-Error-Message", "Invalid credentials in Authorization header"), "refused the token", hub.ErrDenied},
+		{refuse(401, "X-Error-Message", `User Access Token "ci" is expired`), "refused the token", hub.ErrDenied},
 		{refuse(401), "the model was not found", hub.ErrNotFound},
 		{refuse(404, "X-Error-Code", "RepoNotFound"), "if it is private", hub.ErrNotFound},
 		{refuse(404, "X-Error-Code", "RevisionNotFound"), `revision "main" was not found`, hub.ErrNotFound},
@@ -154,6 +156,35 @@ func TestRefusalsNameTheirCause(t *testing.T) {
 	s.fail(http.MethodHead, always(drop)...)
 	if err := s.failure(config, "the connection failed", hub.Options{}); !errors.Is(err, hub.ErrOffline) {
 		t.Errorf("got %v", err)
+	}
+}
+
+func TestStaleTokenDoesNotBarAPublicModel(t *testing.T) {
+	s := newServer(t)
+	t.Setenv("HF_TOKEN", "hf_stale")
+	refuseToken := always(func(w http.ResponseWriter, r *http.Request, _ string, serve func()) {
+		if r.Header.Get("Authorization") == "" {
+			serve()
+		} else {
+			refuse(401, "X-Error-Message", "Invalid credentials in Authorization header")(w, r, "", nil)
+		}
+	})
+	s.fail(http.MethodHead, refuseToken...)
+	s.fail(http.MethodGet, refuseToken...)
+	s.want(config, configText, hub.Options{})
+	if _, err := hub.Download(t.Context(), "owner/private", config, hub.Options{}); !errors.Is(err, hub.ErrDenied) {
+		t.Errorf("a private model gave %v", err)
+	}
+}
+
+// Otherwise a passing 404 would enter .no_exist, which both languages believe for ever.
+func TestOnlyTheHubSaysThatAFileIsMissing(t *testing.T) {
+	for _, status := range []int{http.StatusNotFound, http.StatusForbidden} {
+		s := newServer(t)
+		redirect := refuse(http.StatusTemporaryRedirect, "Location", s.cdn.URL+"/elsewhere",
+			"X-Repo-Commit", firstCommit, "X-Linked-Etag", hashOf(config, configText))
+		s.fail(http.MethodHead, slices.Repeat([]fault{redirect, refuse(status)}, hub.MaxTries)...)
+		s.want(config, configText, hub.Options{})
 	}
 }
 

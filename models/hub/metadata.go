@@ -27,16 +27,19 @@ func (c *client) stat(ctx context.Context, revision, file string) (*metadata, er
 	if inBrowser {
 		header.Set("Accept", "application/vnd.xet-fileinfo+json") // asks for those headers with no redirect
 	}
-	resp, err := c.send(ctx, http.MethodHead, meta.address, header, func(redirect *http.Response) bool {
+	resp, err := c.send(ctx, request{http.MethodHead, meta.address, header, func(redirect *http.Response) bool {
 		meta.note(redirect)
 		return meta.hash == "" || meta.size < 0
-	})
+	}})
 	if err != nil {
 		return nil, err
 	}
 	resp.Body.Close()
+	described := meta.isVersioned()
 	meta.note(resp)
 	switch code := resp.Header.Get("X-Error-Code"); {
+	case described && code == "":
+		// The hub has the file, whatever the server that it redirects to makes of a HEAD.
 	case resp.StatusCode == http.StatusNotFound && (code == "" || code == "EntryNotFound"):
 		meta.missing = true
 	case resp.StatusCode == http.StatusMethodNotAllowed || resp.StatusCode == http.StatusNotImplemented:

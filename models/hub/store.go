@@ -180,5 +180,8 @@ func duplicate(from, to string) error {
 		return err
 	}
 	defer source.Close()
-	return replaceFile(to, source)
+	return replaceFile(to, func(f *os.File) error {
+		_, err := io.Copy(f, source)
+		return cmp.Or(err, f.Sync())
+	})
 }

@@ -97,7 +97,7 @@ func (t *transfer) receive(ctx context.Context, file partialFile, want *metadata
 			header.Set("If-Range", want.etag)
 		}
 	}
-	resp, err := t.client.send(ctx, http.MethodGet, want.address, header, func(*http.Response) bool { return true })
+	resp, err := t.client.send(ctx, request{method: http.MethodGet, address: want.address, header: header})
 	if err != nil {
 		return err
 	}
