@@ -33,6 +33,7 @@ type cache struct {
 	folder   string // models--OWNER--MODEL
 	revision string
 	legacy   string // the model's folder in weft/models, which holds files of "main", or ""
+	unshared string // where there are no locks, the partial file of this download, which ends with it
 }
 
 func newCache(repo string, opts Options) (*cache, error) {

@@ -28,6 +28,7 @@ func (r *repository) download(ctx context.Context, file string) (string, error) 
 	if err != nil {
 		return "", err
 	}
+	defer c.removeUnshared()
 	pin, meta, err := r.pin(ctx, file, c.pin())
 	if err != nil {
 		return "", err

@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"io"
 	"io/fs"
+	"net"
 	"net/http"
 	"path/filepath"
 	"slices"
@@ -113,9 +114,13 @@ var faults = []struct {
 // eachSource runs a test on a small file of the hub, a large one, and one on a plain web server.
 func eachSource(t *testing.T, name string, test func(t *testing.T, s *server, file, contents string)) {
 	for _, source := range []string{"git", "lfs", "plain"} {
+		stalls := strings.Contains(name, "stall")
+		if stalls && source != "lfs" {
+			continue // one source is enough for a fault that takes time
+		}
 		t.Run(name+"/"+source, func(t *testing.T) {
 			s, file, contents := newServer(t), weights, weightsText
-			if strings.Contains(name, "stall") {
+			if stalls {
 				t.Setenv("HF_HUB_DOWNLOAD_TIMEOUT", "0.2")
 			}
 			switch source {
@@ -152,9 +157,6 @@ func TestPassingFaultIsOutlasted(t *testing.T) {
 func TestLastingFaultEntersNoCache(t *testing.T) {
 	for _, c := range faults {
 		eachSource(t, c.name, func(t *testing.T, s *server, file, contents string) {
-			if strings.Contains(c.name, "stall") && file != config {
-				return // one source is enough for a fault that takes time
-			}
 			s.fail(http.MethodGet, always(c.fault)...)
 			if err := s.failure(file, c.want, hub.Options{}); errors.Is(err, fs.ErrNotExist) || strings.Contains(err.Error(), "secret") {
 				t.Errorf("the error calls the file absent, or shows the signature: %v", err)
@@ -259,6 +261,32 @@ func TestGivesUpInTheEnd(t *testing.T) {
 	}
 	s.fail(http.MethodHead, always(refuse(302, "Location", "/again"))...)
 	s.wantError(config, "redirects without end", hub.Options{})
+}
+
+// A firewall that drops packets refuses nothing, so the connection is never made.
+func TestNoConnectionIsTriedThreeTimes(t *testing.T) {
+	s := newServer(t)
+	t.Setenv("HF_HUB_DOWNLOAD_TIMEOUT", "0.05")
+	silent := &http.Transport{DialContext: func(context.Context, string, string) (net.Conn, error) {
+		<-t.Context().Done()
+		return nil, t.Context().Err()
+	}}
+	s.wantError(config, "tried 3 times", hub.Options{Transport: silent})
+	s.hub.Close()
+	s.wantError(config, "tried 3 times", hub.Options{})
+}
+
+func TestDownloadIsResumedWhereThereAreNoLocks(t *testing.T) {
+	s := newServer(t)
+	write(t, filepath.Join(s.cache, "..", ".locks"), "a file, in which no lock can be made")
+	s.fail(http.MethodGet, slices.Concat([]fault{sendHalf}, always(refuse(503)))...)
+	s.wantError(weights, "503", hub.Options{})
+	if left, _ := filepath.Glob(filepath.Join(s.cache, "blobs", "*")); len(left) > 0 {
+		t.Errorf("the cache holds %v", left)
+	}
+	s.fail(http.MethodGet, sendHalf)
+	s.want(weights, weightsText, hub.Options{})
+	wantResumedAt(t, s, len(weightsText)/2)
 }
 
 func TestCancelledDownloadIsResumed(t *testing.T) {

@@ -31,6 +31,8 @@ func FS(ctx context.Context, model string, opts Options) (fs.FS, error) {
 		return repositoryFS{ctx, r}, nil
 	case err == nil:
 		return nil, fmt.Errorf("hub: %s is a file: name the folder that holds the model", model)
+	case filepath.IsAbs(model):
+		return nil, fmt.Errorf("hub: the folder %s: %w", model, errors.Unwrap(err))
 	default:
 		return nil, fmt.Errorf("hub: %q is neither a name of the form owner/model nor a folder: %w", model, errors.Unwrap(err))
 	}

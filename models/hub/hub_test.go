@@ -90,7 +90,10 @@ func TestFolderDownloadsNothing(t *testing.T) {
 	if _, err := files.Open(weights); !errors.Is(err, fs.ErrNotExist) || !strings.Contains(err.Error(), filepath.Join(repo, weights)) {
 		t.Errorf("got %v", err)
 	}
-	for model, want := range map[string]string{repo + "/" + config: "is a file", "./absent": "nor a folder", "": "nor a folder"} {
+	for model, want := range map[string]string{
+		repo + "/" + config: "is a file", "./absent": "nor a folder", "": "nor a folder",
+		filepath.Join(t.TempDir(), "absent"): "the folder",
+	} {
 		if _, err := hub.FS(t.Context(), model, hub.Options{}); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%q: got %v", model, err)
 		}

@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"math/rand/v2"
-	"net"
 	"net/http"
 	"strconv"
 	"strings"
@@ -39,13 +38,11 @@ type transientError struct {
 func (e *transientError) Unwrap() error { return e.error }
 
 // connectionError classifies the failure to get a response, or all of its body.
-func connectionError(err error) error {
+func connectionError(err error, neverConnected bool) error {
 	if _, untrusted := errors.AsType[*tls.CertificateVerificationError](err); untrusted || errors.Is(err, errRedirects) {
 		return err
 	}
-	opErr, ok := errors.AsType[*net.OpError](err)
-	noNetwork := ok && (opErr.Op == "dial" || opErr.Op == "proxyconnect")
-	return &transientError{error: errorf(ErrOffline, "the connection failed: %w", err), unlikely: noNetwork}
+	return &transientError{error: errorf(ErrOffline, "the connection failed: %w", err), unlikely: neverConnected}
 }
 
 // retry calls try until it succeeds or fails for good, with exponential backoff.

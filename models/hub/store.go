@@ -12,6 +12,7 @@ import (
 	"io"
 	"os"
 	"path/filepath"
+	"strings"
 	"time"
 
 	"github.com/gofrs/flock"
@@ -62,8 +63,11 @@ func (c *cache) storeAt(ctx context.Context, snap snapshot, file string, meta *m
 	case ctx.Err() != nil:
 		return ctx.Err()
 	default: // some network file systems have no locks, and there each process downloads for itself
-		partial = blob + "." + rand.Text() + ".incomplete"
-		defer os.Remove(partial)
+		if !strings.HasPrefix(c.unshared, blob) {
+			c.removeUnshared()
+			c.unshared = blob + "." + rand.Text() + ".incomplete"
+		}
+		partial = c.unshared
 	}
 
 	// Whoever held the lock may have done the work.
@@ -84,6 +88,12 @@ func (c *cache) storeAt(ctx context.Context, snap snapshot, file string, meta *m
 	}
 	snap.writeReceipt(file, hash)
 	return nil
+}
+
+func (c *cache) removeUnshared() {
+	if c.unshared != "" {
+		_ = os.Remove(c.unshared) // it has become the blob, if all went well
+	}
 }
 
 // lock takes the lock that Python takes for a blob. It calls waiting now and then

@@ -6,7 +6,9 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"net/http/httptrace"
 	"net/url"
+	"sync/atomic"
 	"time"
 )
 
@@ -16,11 +18,16 @@ type watchdog struct {
 	cancel context.CancelCauseFunc
 	timer  *time.Timer
 	limit  time.Duration
+
+	connecting atomic.Bool // the request has yet to get its connection
 }
 
 func newWatchdog(ctx context.Context, limit time.Duration) *watchdog {
 	w := &watchdog{limit: limit}
-	w.ctx, w.cancel = context.WithCancelCause(ctx)
+	w.ctx, w.cancel = context.WithCancelCause(httptrace.WithClientTrace(ctx, &httptrace.ClientTrace{
+		GetConn: func(string) { w.connecting.Store(true) },
+		GotConn: func(httptrace.GotConnInfo) { w.connecting.Store(false) },
+	}))
 	w.timer = time.AfterFunc(limit, func() { w.cancel(fmt.Errorf("the server sent nothing for %v", limit)) })
 	return w
 }
@@ -36,7 +43,7 @@ func (w *watchdog) explain(err error) error {
 	if urlErr, ok := errors.AsType[*url.Error](err); ok {
 		err = urlErr.Err
 	}
-	return connectionError(cmp.Or(context.Cause(w.ctx), err))
+	return connectionError(cmp.Or(context.Cause(w.ctx), err), w.connecting.Load())
 }
 
 // A watchedBody counts only the time that is spent waiting for the server.
