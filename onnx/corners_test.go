@@ -32,6 +32,9 @@ func TestNearestResizesTakeTheRightPixel(t *testing.T) {
 		{"opset 10 rounds up where it shrinks", 10, []part{weight("s", floats(1.5, .6)), node("y = Resize x s")},
 			arrays{"x": counting(8).in(2, 4)}, floats(0, 2, 0, 2, 4, 6).in(3, 2)},
 		{"sizes", 13, resize("y = Resize x _ _ s", longs(33)), arrays{"x": counting(30)}, pixels(33, func(i int) int { return i * 30 / 33 })},
+		{"a scale that f32 rounds up", 13, resize("y = Resize x _ s", floats(.2)), arrays{"x": counting(15)}, floats(0, 5, 10)},
+		{"a scale that f64 rounds up too", 13, resize("y = Resize x _ s", floats(1.1)), arrays{"x": counting(40)},
+			pixels(44, func(i int) int { return i * 10 / 11 })},
 		{"to nothing", 13, resize("y = Resize x _ _ s", longs(0)), arrays{"x": counting(3)}, floats()},
 		{"antialias", 18, resize("y = Resize x _ s", floats(.5), attribute("antialias", 1)), arrays{"x": counting(4)}, floats(0, 2)},
 	})

@@ -82,7 +82,7 @@ func (o *ResizeOptions) axes(x *tensor.Tensor) (axes []resizeAxis, err error) {
 		a := resizeAxis{ResizeOptions: o, axis: x.Rank() - n + i, in: x.Dim(i - n), region: [2]float64{0, 1}}
 		size := 0.0
 		if len(o.Scale) > 0 {
-			a.perInput, a.perOutput = 1, o.Scale[i]
+			a.perOutput, a.perInput = asFraction(o.Scale[i])
 			size = math.Floor(float64(a.in) * o.Scale[i])
 		}
 		if len(o.Size) > 0 {

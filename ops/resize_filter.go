@@ -23,6 +23,19 @@ type resizeAxis struct {
 	perInput, perOutput float64
 }
 
+// asFraction returns the simple fraction that a scale is the nearest float32 or float64 to, or
+// else the scale over 1. As a float32, 0.2 is a little more than a fifth: taken at its word,
+// it would put every result just before its pixel, and rounding down would pick the wrong one.
+func asFraction(scale float64) (numerator, denominator float64) {
+	const mostDenominator = 1024 // with many more, any float32 would be near some fraction
+	for q := 1.0; q <= mostDenominator; q++ {
+		if p := math.Round(scale * q); p/q == scale || float64(float32(p/q)) == scale {
+			return p, q
+		}
+	}
+	return scale, 1
+}
+
 // position returns where the i'th result lies among the input's pixels.
 func (a *resizeAxis) position(i int) float64 {
 	in, out, at := float64(a.in), float64(a.out), float64(i)

@@ -23,7 +23,8 @@ type ResizeOptions struct {
 	Size []int
 
 	// Scale is how many pixels of the result stand for one of the input, where coordinates
-	// are mapped. It is Size/size if empty.
+	// are mapped. It is Size/size if empty. A simple fraction, such as 0.6 or 1/3, is taken
+	// exactly, even if it was rounded to a float32.
 	Scale []float64
 
 	Mode        ResizeMode
