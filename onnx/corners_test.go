@@ -82,3 +82,11 @@ func TestNormsMixPrecisions(t *testing.T) {
 		given: arrays{"x": vector(dtype.F64, 2, 3).in(1, 2)}}
 	wantOutputs(t, dev, load(t, dev, mixed.model()), mixed.given, arrays{"y": vector(dtype.F64, 3, 7).in(1, 2)})
 }
+
+func TestLargeOddExponentKeepsTheSign(t *testing.T) {
+	const odd = 1<<24 + 1
+	runExamples(t, []example{
+		{"as an input", 15, []part{node("y = Pow x e")}, arrays{"x": floats(-1, -1, 1), "e": longs(odd, odd+1, odd)}, floats(-1, 1, 1)},
+		{"as a constant", 15, []part{weight("e", longs(odd)), node("y = Pow x e")}, arrays{"x": floats(-1)}, floats(-1)},
+	})
+}

@@ -67,7 +67,7 @@ func TestAllThatIsUnsupportedIsListed(t *testing.T) {
 		branches("y = If f", []part{node("g = ImageDecoder f"), outputs("g")}, []part{outputs("w")}))
 	want := []string{
 		`approximate "roughly" of Gelu`, "attribute slope of Relu", `input "x" of type int16`, "operator ImageDecoder", "operator StringSplit",
-		"operator SwiGLU in opset 20, which is before it came in", "operator com.microsoft.Whirl", "to int16 of Cast",
+		"operator SwiGLU in opset 20, which is before it came in", "operator com.microsoft.Whirl", "type int16 in attribute to of Cast",
 	}
 	if info, err := onnx.Stat(t.Context(), bytes.NewReader(file)); err != nil || !slices.Equal(info.Unsupported, want) {
 		t.Errorf("Stat gives %+v, %v", info, err)

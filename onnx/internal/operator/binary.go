@@ -1,6 +1,8 @@
 package operator
 
 import (
+	"math"
+
 	"github.com/weftgpu/weft/dtype"
 	"github.com/weftgpu/weft/ops"
 )
@@ -113,8 +115,10 @@ func bitShift(n *node) function {
 
 // pow gives the dtype of the base, whatever that of the exponent.
 func pow(c *call) *Tensor {
+	const exactInF32 = 1 << 24
 	base := c.in(0)
-	if number, ok := c.value(1).Number(); ok && base.DType().IsFloat() && len(c.value(1).Shape()) <= base.Rank() {
+	number, isKnown := c.value(1).Number()
+	if isKnown && math.Abs(number) <= exactInF32 && base.DType().IsFloat() && len(c.value(1).Shape()) <= base.Rank() {
 		if number == 2 {
 			return c.Mul(base, base)
 		}
@@ -122,7 +126,11 @@ func pow(c *call) *Tensor {
 	}
 	exponent, wide := c.in(1), c.wide(base)
 	power := c.Pow(wide, c.as(exponent, wide.DType()))
-	if exponent.DType().IsFloat() && !base.DType().IsFloat() { // whole exponents stay exact
+	switch {
+	case exponent.DType().IsInteger() && base.DType().IsFloat(): // a large odd exponent is even as a float
+		isOdd := c.Cast(c.And(c.Cast(exponent, dtype.I32), c.Scalar(1)), dtype.Bool)
+		power = c.Where(c.And(isOdd, c.Less(wide, c.Scalar(0))), c.Neg(c.Abs(power)), power)
+	case exponent.DType().IsFloat() && base.DType().IsInteger(): // whole exponents stay exact
 		fractional := c.throughFloats(wide, func(x *Tensor) *Tensor { return c.Pow(x, c.as(exponent, x.DType())) })
 		power = c.Where(c.Equal(exponent, c.Trunc(exponent)), power, fractional)
 	}

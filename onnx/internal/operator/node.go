@@ -172,7 +172,7 @@ func (n *node) dtype(name string, absent dtype.DType) dtype.DType {
 		return absent
 	}
 	if t.DType() == 0 {
-		n.lacks("%s %v", name, t)
+		n.lacks("type %v in attribute %s", t, name)
 	}
 	return t.DType()
 }
