@@ -12,9 +12,10 @@ const configFile = "config.json"
 
 // A config is the config.json of Transformers, which describes the encoder.
 type config struct {
-	Type          string         `json:"model_type"`
-	Architectures []string       `json:"architectures"`
-	Labels        map[string]any `json:"id2label"`
+	Type           string         `json:"model_type"`
+	Architectures  []string       `json:"architectures"`
+	Labels         map[string]any `json:"id2label"`
+	TokenizerClass string         `json:"tokenizer_class"`
 
 	Layers     int     `json:"num_hidden_layers"`
 	Heads      int     `json:"num_attention_heads"`

@@ -5,6 +5,8 @@ type family struct {
 	prefix string // of the encoder's weights, in a file that also has a task's
 	layer  layerNames
 
+	tokenizerClass string // in Transformers, unless the model's files name another
+
 	hasSegments     bool // whether it has token type embeddings
 	hasRelativeBias bool // whether attention's scores get a bias for the distance between tokens
 
@@ -29,21 +31,24 @@ var bertLayer = layerNames{
 	expand: "intermediate.dense", shrink: "output.dense", outputNorm: "output.LayerNorm",
 }
 
-var roberta = family{
-	prefix: "roberta.", layer: bertLayer, hasSegments: true, offsetsPositions: true,
-	pooler: "classifier.dense", poolerActivation: "tanh", classifier: "classifier.out_proj",
+// roberta returns RoBERTa or XLM-R, which differ only in their tokenizers.
+func roberta(tokenizerClass string) family {
+	return family{
+		prefix: "roberta.", layer: bertLayer, tokenizerClass: tokenizerClass, hasSegments: true, offsetsPositions: true,
+		pooler: "classifier.dense", poolerActivation: "tanh", classifier: "classifier.out_proj",
+	}
 }
 
 // families are listed by the model_type of config.json.
 var families = map[string]family{
 	"bert": {
-		prefix: "bert.", layer: bertLayer, hasSegments: true,
+		prefix: "bert.", layer: bertLayer, tokenizerClass: bertTokenizer, hasSegments: true,
 		pooler: "pooler.dense", poolerActivation: "tanh", classifier: "classifier",
 	},
-	"roberta":     roberta,
-	"xlm-roberta": roberta,
+	"roberta":     roberta("RobertaTokenizer"),
+	"xlm-roberta": roberta(xlmRoBERTaTokenizer),
 	"mpnet": {
-		prefix: "mpnet.", hasRelativeBias: true, offsetsPositions: true,
+		prefix: "mpnet.", tokenizerClass: "MPNetTokenizer", hasRelativeBias: true, offsetsPositions: true,
 		layer: layerNames{
 			stem:  "encoder.layer",
 			query: "attention.attn.q", key: "attention.attn.k", value: "attention.attn.v",
@@ -53,7 +58,7 @@ var families = map[string]family{
 		pooler: "classifier.dense", poolerActivation: "tanh", classifier: "classifier.out_proj",
 	},
 	"distilbert": {
-		prefix: "distilbert.",
+		prefix: "distilbert.", tokenizerClass: distilBERTTokenizer,
 		layer: layerNames{
 			stem:  "transformer.layer",
 			query: "attention.q_lin", key: "attention.k_lin", value: "attention.v_lin",

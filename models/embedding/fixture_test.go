@@ -65,12 +65,13 @@ func (r reference) files(t *testing.T) fstest.MapFS {
 	return files
 }
 
-// edit merges a JSON object into a file's. Any other text replaces the file.
+// edit merges a JSON object into a file's, where the value "(absent)" removes a key. Any other text replaces the file.
 func edit(files fstest.MapFS, name, change string) {
 	var old, changes map[string]json.RawMessage
 	data := []byte(change)
 	if file := files[name]; file != nil && json.Unmarshal(file.Data, &old) == nil && json.Unmarshal(data, &changes) == nil {
 		maps.Copy(old, changes)
+		maps.DeleteFunc(old, func(_ string, value json.RawMessage) bool { return string(value) == `"(absent)"` })
 		data, _ = json.Marshal(old) // its values have just been decoded
 	}
 	files[name] = &fstest.MapFile{Data: data}

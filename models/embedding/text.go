@@ -17,28 +17,22 @@ type textEncoder struct {
 
 // loadTextEncoder returns one that cuts texts at maxTokens or, if that is 0, where the model's files say.
 func loadTextEncoder(d *description, maxTokens int) (*textEncoder, error) {
-	var c tokenizerConfig
-	if err := optional(readJSON(d.encoderFiles, tokenizerConfigFile, &c)); err != nil {
-		return nil, err
-	}
-	if c.SplitsSpecial {
-		return nil, unsupported(tokenizerConfigFile, "split_special_tokens")
-	}
-	source, err := readTokenizerSource(d, &c)
+	c, err := readTokenizerConfig(d)
 	if err != nil {
 		return nil, err
 	}
-	e := &textEncoder{hasSegments: d.config.Type == "bert" && (c.Inputs == nil || slices.Contains(c.Inputs, "token_type_ids"))}
+	source, err := readTokenizerSource(d, c)
+	if err != nil {
+		return nil, err
+	}
+	e := &textEncoder{hasSegments: d.config.family.hasSegments && d.config.Segments > 1 && c.givesSegments()}
 	if e.tokenizer, err = tokenizer.Load(bytes.NewReader(source)); err != nil {
 		return nil, fmt.Errorf("%s: %w", tokenizerFile, err)
 	}
-	if c.TruncationSide == "left" {
-		e.options.TruncateSide = tokenizer.Left
-	}
 	if maxTokens == 0 {
-		maxTokens = ownLimit(d, &c)
+		maxTokens = ownLimit(d, c)
 	}
-	return e, e.setLimit(maxTokens, d.config.longest())
+	return e, e.setLimit(d.config, maxTokens)
 }
 
 // ownLimit returns how many tokens sentence-transformers reads, as far as the encoder has positions.
@@ -53,9 +47,12 @@ func ownLimit(d *description, c *tokenizerConfig) int {
 	return limit
 }
 
-func (e *textEncoder) setLimit(maxTokens, positions int) error {
+func (e *textEncoder) setLimit(c *config, maxTokens int) error {
 	special, err := e.tokenizer.Encode("", e.options)
-	switch {
+	if c.isClassifier() { // which reads pairs
+		special, err = e.tokenizer.EncodePair("", "", e.options)
+	}
+	switch positions := c.longest(); {
 	case err != nil:
 		return err
 	case maxTokens <= len(special.IDs):

@@ -5,37 +5,15 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"math"
 	"slices"
 	"strings"
 )
 
 const (
-	tokenizerFile       = "tokenizer.json"
-	tokenizerConfigFile = "tokenizer_config.json"
-	vocabularyFile      = "vocab.txt"
+	tokenizerFile  = "tokenizer.json"
+	vocabularyFile = "vocab.txt"
 )
-
-// A tokenizerConfig holds the settings that Transformers puts above those of tokenizer.json.
-type tokenizerConfig struct {
-	Class          string   `json:"tokenizer_class"`
-	MaxTokens      float64  `json:"model_max_length"` // 1e30 stands for no limit
-	TruncationSide string   `json:"truncation_side"`
-	Inputs         []string `json:"model_input_names"`
-	SplitsSpecial  bool     `json:"split_special_tokens"`
-
-	// For WordPiece.
-	Lowercase     *bool `json:"do_lower_case"`
-	StripsAccents *bool `json:"strip_accents"`
-	SplitsChinese *bool `json:"tokenize_chinese_chars"`
-
-	// For RoBERTa's byte-level BPE.
-	AddsPrefixSpace *bool `json:"add_prefix_space"`
-}
-
-// isGeneric reports whether Transformers takes tokenizer.json as it is, whatever else is set.
-func (c *tokenizerConfig) isGeneric() bool {
-	return c.Class == "PreTrainedTokenizerFast" || c.Class == "TokenizersBackend"
-}
 
 // An object is a part of tokenizer.json.
 type object = map[string]any
@@ -47,15 +25,16 @@ type tokenizerSource struct {
 	Model         json.RawMessage `json:"model"`
 	PostProcessor any             `json:"post_processor"`
 	AddedTokens   []object        `json:"added_tokens"`
+	Truncation    object          `json:"truncation"`
 }
 
 // readTokenizerSource returns the tokenizer as sentence-transformers would run it. That has no use
-// for the file's own truncation and padding, which are what its last user happened to set.
+// for the file's own padding and length, which are what its last user happened to set.
 func readTokenizerSource(d *description, c *tokenizerConfig) ([]byte, error) {
 	var source tokenizerSource
 	err := readJSON(d.encoderFiles, tokenizerFile, &source)
 	if errors.Is(err, fs.ErrNotExist) && (d.config.Type == "bert" || d.config.Type == "distilbert") {
-		if vocabularyErr := source.readVocabulary(d); !errors.Is(vocabularyErr, fs.ErrNotExist) {
+		if vocabularyErr := source.readVocabulary(d, c); !errors.Is(vocabularyErr, fs.ErrNotExist) {
 			err = vocabularyErr
 		}
 	}
@@ -65,6 +44,7 @@ func readTokenizerSource(d *description, c *tokenizerConfig) ([]byte, error) {
 	if !c.isGeneric() {
 		source.configure(c)
 	}
+	source.setTruncation(c)
 	if d.input.Lowercase {
 		source.lowercase()
 	}
@@ -81,6 +61,25 @@ func (t *tokenizerSource) configure(c *tokenizerConfig) {
 	override(t.Normalizer, "BertNormalizer", "strip_accents", c.StripsAccents)
 	override(t.Normalizer, "BertNormalizer", "handle_chinese_chars", c.SplitsChinese)
 	override(t.PreTokenizer, "ByteLevel", "add_prefix_space", c.AddsPrefixSpace)
+
+	// This class splits at spaces whatever the file says. In many files, such as multilingual
+	// E5's, a space or a line end after the last word would otherwise be a token.
+	if c.Class == xlmRoBERTaTokenizer {
+		metaspace := object{"type": "Metaspace", "replacement": "▁", "prepend_scheme": "always"}
+		if c.AddsPrefixSpace != nil && !*c.AddsPrefixSpace {
+			metaspace["prepend_scheme"] = "never"
+		}
+		t.PreTokenizer = object{"type": "Sequence", "pretokenizers": []object{{"type": "WhitespaceSplit"}, metaspace}}
+	}
+}
+
+// setTruncation keeps only the side that is cut. The length is given with each text.
+func (t *tokenizerSource) setTruncation(c *tokenizerConfig) {
+	direction := "Right"
+	if c.TruncationSide == "left" || c.TruncationSide == "" && t.Truncation["direction"] == "Left" {
+		direction = "Left"
+	}
+	t.Truncation = object{"direction": direction, "strategy": "LongestFirst", "max_length": math.MaxInt32}
 }
 
 // lowercase makes that the first step. Doing it to the text instead would hide the special tokens in it.
@@ -93,10 +92,13 @@ func (t *tokenizerSource) lowercase() {
 }
 
 // readVocabulary makes BERT's tokenizer from the list of tokens that was once its only file.
-func (t *tokenizerSource) readVocabulary(d *description) error {
+func (t *tokenizerSource) readVocabulary(d *description, c *tokenizerConfig) error {
 	text, err := readText(d.encoderFiles, vocabularyFile)
 	if err != nil {
 		return err
+	}
+	if !c.isWordPiece() {
+		return unsupported(vocabularyFile, "the class %q, with no %s,", c.Class, tokenizerFile)
 	}
 	var tokens []string
 	ids := map[string]int{}

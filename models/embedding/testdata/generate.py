@@ -27,6 +27,7 @@ Case = dict[str, Any]
 
 TINY_TEXTS = ["The cat sat.", "", "Émile, THE café?", "a <pad> b [PAD] c 東京", " the cat  sat ", "the quick brown fox " * 12]
 QUERY = "Where is the cat?"
+ABSENT = "(absent)"  # an edit that removes its key
 
 
 def tokenizer_for(family: str) -> Any:
@@ -122,6 +123,8 @@ def tiny_cases(families: list[str]) -> list[Case]:
     prompts = {"prompts": {"query": "query: ", "passage": "the passage: "}, "default_prompt_name": "passage"}
     dense = listing(("Dense", "dense"), ("Dense", "residual"), ("Dense", "square"), ("LayerNorm", "norm"), normalize)
     identity = "torch.nn.modules.linear.Identity"
+    as_in_e5 = {"tokenizer.json": {"pre_tokenizer": {"type": "Metaspace", "replacement": "▁", "prepend_scheme": "always"}}}
+    leftwards = {"direction": "Left", "max_length": 5, "strategy": "LongestFirst", "stride": 0}
     saved_reranker = {
         "modules.json": listing()[:1],
         inputs: {"transformer_task": "sequence-classification", "max_seq_length": 30},
@@ -152,6 +155,12 @@ def tiny_cases(families: list[str]) -> list[Case]:
         embedder("accents and Chinese", "bert", {tokenizer: {"strip_accents": False, "tokenize_chinese_chars": False}}),
         embedder("generic tokenizer", "bert", {tokenizer: generic}),
         embedder("add_prefix_space", "roberta", {tokenizer: {"add_prefix_space": True}}),
+        embedder("no add_prefix_space", "xlm-roberta", {tokenizer: {"add_prefix_space": False}}),
+        embedder("spaces as in multilingual E5", "xlm-roberta", as_in_e5),
+        embedder("no class of tokenizer", "xlm-roberta", as_in_e5 | {tokenizer: {"tokenizer_class": ABSENT}}),
+        embedder("max_len", "bert", {tokenizer: {"model_max_length": ABSENT, "max_len": 11}}),
+        embedder("direction of tokenizer.json", "bert", {"tokenizer.json": {"truncation": leftwards}}),
+        reranker("token types of a generic tokenizer", "bert", {tokenizer: generic}),
         reranker("first key for activation", "bert", {"config.json": {"sbert_ce_default_activation_function": identity}}),
         reranker("second key for activation", "bert", {"config.json": {"sentence_transformers": {"activation_fn": identity}}}),
         reranker("reranker with modules", "bert", saved_reranker),
@@ -193,7 +202,9 @@ def solve_tiny(case: Case) -> Case:
         for name, edit in case["edits"].items():
             path = Path(folder, name)
             path.parent.mkdir(exist_ok=True)
-            path.write_text(json.dumps(json.loads(path.read_text()) | edit if path.exists() else edit))
+            if path.exists():
+                edit = {key: value for key, value in (json.loads(path.read_text()) | edit).items() if value != ABSENT}
+            path.write_text(json.dumps(edit))
         return solve(case, folder)
 
 
