@@ -55,6 +55,8 @@ func embed(ctx context.Context, args []string, stdout io.Writer) error {
 		return flags.Misuse("give --prompt or --prompt-name, not both")
 	case loading.MaxTokens < 0:
 		return flags.Misuse("--max-tokens must be positive")
+	case isRegularFile(operands[1]) && isSameFile(operands[1], *output):
+		return flags.Misuse("the vectors would replace the texts in %s: give another output file", *output)
 	}
 	lines, err := readLines(operands[1])
 	if err != nil {
@@ -105,11 +107,7 @@ func embedLines(ctx context.Context, model *embedding.Model, lines []string, opt
 	defer bar.Close()
 	first := 0
 	for chunk := range slices.Chunk(lines, embedChunk) {
-		shown := 0
-		opts.Progress = func(done int) {
-			bar.Add(done - shown)
-			shown = done
-		}
+		opts.Progress = func(done int) { bar.Set(int64(first + done)) }
 		result, err := model.EmbedWith(ctx, chunk, opts)
 		if err == nil {
 			err = tensor.Write(dst.Narrow(0, first, len(chunk)), slices.Concat(result.Vectors...))

@@ -83,6 +83,7 @@ func TestEmbedFailures(t *testing.T) {
 	output := writeText(t, "old")
 	fail(t, "a model and a text file", "embed", model, "-o", output)
 	fail(t, "an output file", "embed", model, texts)
+	fail(t, "would replace the texts", "embed", model, output, "-o", output)
 	fail(t, "is empty", "embed", model, writeText(t, ""), "-o", output)
 	fail(t, "line 2 is not UTF-8", "embed", model, writeText(t, "tea\ncaf\xe9\n"), "-o", output)
 	fail(t, "line 1 is not UTF-8", "embed", model, writeText(t, "a\x00b\x00"), "-o", output)

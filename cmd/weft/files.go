@@ -30,6 +30,13 @@ func isRegularFile(path string) bool {
 	return path != standardStream && err == nil && info.Mode().IsRegular()
 }
 
+// isSameFile reports whether two paths lead to one file, which exists.
+func isSameFile(a, b string) bool {
+	first, firstErr := os.Stat(a)
+	second, secondErr := os.Stat(b)
+	return firstErr == nil && secondErr == nil && os.SameFile(first, second)
+}
+
 // closeInput leaves standard input open, for the next array in it.
 func closeInput(f *os.File) {
 	if f != os.Stdin {
