@@ -72,7 +72,7 @@ func describe(files fs.FS) (*description, error) {
 	}
 	var err error
 	if d.config, err = readConfig(d.encoderFiles); err != nil {
-		return nil, err
+		return nil, suggestFolder(d.encoderFiles, err)
 	}
 	if _, err := readText(d.encoderFiles, adapterFile); err == nil {
 		return nil, unsupported(adapterFile, "an adapter that is not merged into the weights")
@@ -91,6 +91,21 @@ func describe(files fs.FS) (*description, error) {
 		}
 	}
 	return d, d.readInputSettings()
+}
+
+// suggestFolder adds a hint to the error for a missing config.json if there is one further
+// down, as when the root of an embed.FS is given.
+func suggestFolder(files fs.FS, err error) error {
+	if !errors.Is(err, fs.ErrNotExist) {
+		return err
+	}
+	if _, canList := files.(fs.ReadDirFS); !canList { // those of Open, whose caller has no use for fs.Sub
+		return err
+	}
+	if found, _ := fs.Glob(files, "*/"+configFile); len(found) > 0 {
+		return fmt.Errorf("%w: if the model is in the folder %q, pass that, with fs.Sub", err, path.Dir(found[0]))
+	}
+	return err
 }
 
 func (d *description) readModules() error {

@@ -76,5 +76,11 @@ func optional(err error) error {
 
 // unsupported returns the error for something in a file that this package cannot honour.
 func unsupported(file, format string, args ...any) error {
-	return fmt.Errorf("%s: %s is not supported: %w", file, fmt.Sprintf(format, args...), errors.ErrUnsupported)
+	return unsupportedError(fmt.Sprintf("%s: %s is not supported", file, fmt.Sprintf(format, args...)))
 }
+
+// An unsupportedError matches [errors.ErrUnsupported], and does not repeat its text.
+type unsupportedError string
+
+func (e unsupportedError) Error() string { return string(e) }
+func (unsupportedError) Unwrap() error   { return errors.ErrUnsupported }

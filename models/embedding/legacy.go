@@ -3,9 +3,9 @@ package embedding
 import (
 	"errors"
 	"io/fs"
+	"maps"
+	"slices"
 	"strings"
-
-	"github.com/weftgpu/weft/models/hub"
 )
 
 // legacyModel is the one embedding model that earlier releases downloaded. They cached its
@@ -23,12 +23,20 @@ var legacyDescription = map[string]string{
 	"1_Pooling/config.json":     `{"pooling_mode": "mean"}`,
 }
 
-// completeLegacy makes such a cache enough when the hub is out of reach.
-func completeLegacy(files fs.FS) fs.FS {
-	if _, err := readText(files, modulesFile); errors.Is(err, hub.ErrOffline) {
-		return legacyFiles{files}
+// completeLegacy makes such a cache enough when the hub does not give the rest. Those releases
+// asked it for nothing, so the reason does not matter: no network, an outage, or a proxy's refusal.
+func completeLegacy(files fs.FS) (fs.FS, error) {
+	for _, name := range slices.Sorted(maps.Keys(legacyDescription)) {
+		_, err := readText(files, name)
+		if err == nil {
+			continue
+		}
+		if _, vocabularyErr := readText(files, vocabularyFile); vocabularyErr != nil { // so it is not such a cache
+			return files, optional(err)
+		}
+		return legacyFiles{files}, nil
 	}
-	return files
+	return files, nil
 }
 
 type legacyFiles struct{ cached fs.FS }

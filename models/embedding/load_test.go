@@ -15,6 +15,7 @@ import (
 	"testing/fstest"
 
 	"github.com/weftgpu/weft/dtype"
+	"github.com/weftgpu/weft/internal/testing/modeltest"
 	"github.com/weftgpu/weft/internal/testing/testenv"
 	"github.com/weftgpu/weft/models/embedding"
 	"github.com/weftgpu/weft/ops"
@@ -147,6 +148,25 @@ func TestModelsOfTheOtherKindAreRefused(t *testing.T) {
 	wantError(t, err, "nil")
 }
 
+func TestAVocabularyIsNotEnoughForEveryTokenizer(t *testing.T) {
+	for _, file := range []string{"tokenizer_config.json", "config.json"} {
+		files := fstest.MapFS{}
+		for name, data := range modeltest.TinyMiniLM(t) {
+			files[name] = &fstest.MapFile{Data: data}
+		}
+		edit(files, file, `{"tokenizer_class": "BertJapaneseTokenizer"}`)
+		_, err := embedding.Load(t.Context(), testenv.CPU(t), files, embedding.Options{})
+		if wantError(t, err, "BertJapaneseTokenizer"); !errors.Is(err, errors.ErrUnsupported) {
+			t.Errorf("%v does not match errors.ErrUnsupported", err)
+		}
+	}
+}
+
+func TestTheFolderAboveAModelGivesAHint(t *testing.T) {
+	_, err := embedding.Load(t.Context(), testenv.CPU(t), fstest.MapFS{"minilm/config.json": {}}, embedding.Options{})
+	wantError(t, err, `the folder "minilm", pass that, with fs.Sub`)
+}
+
 func TestMaxTokensOption(t *testing.T) {
 	r, _ := tinyReference(t, "max_seq_length")
 	_, files := tinyReference(t, "bert")
@@ -158,6 +178,10 @@ func TestMaxTokensOption(t *testing.T) {
 		_, err := embedding.Load(t.Context(), testenv.CPU(t), files, embedding.Options{MaxTokens: limit})
 		wantError(t, err, want)
 	}
+	// A pair has a third special token, so every document would get the same score.
+	_, files = tinyReference(t, "bert reranker")
+	_, err = embedding.LoadReranker(t.Context(), testenv.CPU(t), files, embedding.Options{MaxTokens: 3})
+	wantError(t, err, "leaves no room")
 }
 
 // rewriteWeights saves a model's tensors again, each in the file and under the name that f gives.

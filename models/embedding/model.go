@@ -95,6 +95,7 @@ func (m *Model) MaxTokens() int {
 
 // Embed returns a vector for each text, in order, as sentence-transformers' encode does. It
 // reads the first [Model.MaxTokens] of each: [Model.EmbedWith] tells which texts had more.
+// A text of over 64 MiB is an error.
 func (m *Model) Embed(ctx context.Context, texts []string) ([][]float32, error) {
 	result, err := m.EmbedWith(ctx, texts, EmbedOptions{})
 	return result.Vectors, err

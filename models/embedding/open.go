@@ -2,8 +2,10 @@ package embedding
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"io/fs"
+	"strings"
 
 	"github.com/weftgpu/weft/models/hub"
 	"github.com/weftgpu/weft/tensor"
@@ -43,11 +45,21 @@ func open[M any](ctx context.Context, dev *tensor.Device, model string, opts Opt
 		return nil, err
 	}
 	if model == legacyModel {
-		files = completeLegacy(files)
+		if files, err = completeLegacy(files); err != nil {
+			return nil, loadingError(model, err)
+		}
 	}
 	m, err := load(ctx, dev, files, opts)
 	if err != nil {
-		return nil, fmt.Errorf("loading %s: %w", model, err)
+		return nil, loadingError(model, err)
 	}
 	return m, nil
+}
+
+func loadingError(model string, err error) error {
+	// sentence-transformers supplies the owner of its own models, so their names are often given without it.
+	if !strings.Contains(model, "/") && (errors.Is(err, hub.ErrNotFound) || errors.Is(err, hub.ErrDenied)) {
+		return fmt.Errorf("loading %s: there is no such folder, and the name may lack its owner, as in %q: %w", model, "sentence-transformers/"+model, err)
+	}
+	return fmt.Errorf("loading %s: %w", model, err)
 }

@@ -45,6 +45,41 @@ func TestOpenTakesAFolderOrAName(t *testing.T) {
 	if _, err := embedding.Open(t.Context(), testenv.CPU(t), "weft/absent", embedding.Options{Hub: online}); !errors.Is(err, hub.ErrNotFound) {
 		t.Errorf("for a model that is not there: got %v", err)
 	}
+	_, err := embedding.Open(t.Context(), testenv.CPU(t), "tiny", embedding.Options{Hub: online})
+	wantError(t, err, `may lack its owner, as in "sentence-transformers/tiny"`)
+}
+
+// writeLegacyCache gives the test a cache folder in which an earlier release has left a model.
+func writeLegacyCache(t *testing.T, model string, contents map[string][]byte) {
+	t.Helper()
+	for variable := range strings.FieldsSeq("HOME XDG_CACHE_HOME LocalAppData") {
+		t.Setenv(variable, t.TempDir())
+	}
+	cache, err := os.UserCacheDir()
+	check(t, err)
+	folder := filepath.Join(cache, "weft", "models", model)
+	check(t, os.MkdirAll(folder, 0o777))
+	for name, data := range contents {
+		check(t, os.WriteFile(filepath.Join(folder, name), data, 0o666))
+	}
+}
+
+func TestTheCacheOfEarlierReleasesIsEnoughWhenTheHubRefuses(t *testing.T) {
+	const name = "sentence-transformers/all-MiniLM-L6-v2"
+	dev, contents, texts := testenv.CPU(t), modeltest.TinyMiniLM(t), []string{"bread"}
+	want, err := load(t, dev, os.DirFS(modeltest.WriteFolder(t, contents))).EmbedNormalized(t.Context(), texts[0])
+	check(t, err)
+	writeLegacyCache(t, name, contents)
+	for _, status := range []int{http.StatusForbidden, http.StatusNotFound} {
+		proxy := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { w.WriteHeader(status) }))
+		t.Cleanup(proxy.Close)
+		m, err := embedding.Open(t.Context(), dev, name, embedding.Options{Hub: hub.Options{Endpoint: proxy.URL, CacheDir: t.TempDir()}})
+		check(t, err)
+		t.Cleanup(m.Close)
+		got, err := m.Embed(t.Context(), texts)
+		check(t, err)
+		wantClose(t, got, [][]float32{want})
+	}
 }
 
 func TestSlowTheCacheOfEarlierReleasesIsEnoughOffline(t *testing.T) {
@@ -55,16 +90,7 @@ func TestSlowTheCacheOfEarlierReleasesIsEnoughOffline(t *testing.T) {
 		contents[name], err = fs.ReadFile(published, name)
 		check(t, err)
 	}
-	for variable := range strings.FieldsSeq("HOME XDG_CACHE_HOME LocalAppData") {
-		t.Setenv(variable, t.TempDir())
-	}
-	cache, err := os.UserCacheDir()
-	check(t, err)
-	folder := filepath.Join(cache, "weft", "models", r.Model)
-	check(t, os.MkdirAll(folder, 0o777))
-	for name, data := range contents {
-		check(t, os.WriteFile(filepath.Join(folder, name), data, 0o666))
-	}
+	writeLegacyCache(t, r.Model, contents)
 
 	m, err := embedding.Open(t.Context(), testenv.CPU(t), r.Model, embedding.Options{Hub: hub.Options{Offline: true, CacheDir: t.TempDir()}})
 	check(t, err)
