@@ -45,10 +45,10 @@ var families = map[string]family{
 		prefix: "bert.", layer: bertLayer, tokenizerClass: bertTokenizer, hasSegments: true,
 		pooler: "pooler.dense", poolerActivation: "tanh", classifier: "classifier",
 	},
-	"roberta":     roberta("RobertaTokenizer"),
+	"roberta":     roberta(roBERTaTokenizer),
 	"xlm-roberta": roberta(xlmRoBERTaTokenizer),
 	"mpnet": {
-		prefix: "mpnet.", tokenizerClass: "MPNetTokenizer", hasRelativeBias: true, offsetsPositions: true,
+		prefix: "mpnet.", tokenizerClass: mpNetTokenizer, hasRelativeBias: true, offsetsPositions: true,
 		layer: layerNames{
 			stem:  "encoder.layer",
 			query: "attention.attn.q", key: "attention.attn.k", value: "attention.attn.v",

@@ -13,6 +13,8 @@ const (
 	bertTokenizer       = "BertTokenizer"
 	distilBERTTokenizer = "DistilBertTokenizer"
 	electraTokenizer    = "ElectraTokenizer" // another name for BERT's
+	mpNetTokenizer      = "MPNetTokenizer"
+	roBERTaTokenizer    = "RobertaTokenizer"
 	xlmRoBERTaTokenizer = "XLMRobertaTokenizer"
 )
 
@@ -63,5 +65,6 @@ func (c *tokenizerConfig) givesSegments() bool {
 	if c.Inputs != nil {
 		return slices.Contains(c.Inputs, "token_type_ids")
 	}
-	return c.Class == bertTokenizer || c.Class == electraTokenizer
+	// Many other classes derive from BERT's, and give them.
+	return !c.isGeneric() && !slices.Contains([]string{distilBERTTokenizer, mpNetTokenizer, roBERTaTokenizer, xlmRoBERTaTokenizer}, c.Class)
 }
