@@ -233,3 +233,31 @@ func TestPackedBytesFollowWrites(t *testing.T) {
 		t.Errorf("the program held %d bytes", before-dev.Memory().Live)
 	}
 }
+
+// Maps between convolutions take their channels last too, unless something else reads one of their tensors.
+func TestChannelsLastPassesThroughMaps(t *testing.T) {
+	for _, alsoReturned := range []bool{false, true} {
+		n := newNetwork(t, cpu.Options{})
+		wide, narrow, gate, mask := n.random(16, 16, 3), n.random(16, 16, 1, 4), n.random(2, 16, 1), n.random(2, 1, 40)
+		forward := func(s *ops.Scope, in ...*tensor.Tensor) []*tensor.Tensor {
+			same := ops.Conv1DOptions{Padding: [2]int{1, 1}}
+			x := s.Conv1D(in[0], wide, same)
+			gated := s.Mul(s.Mul(s.LeakyReLU(x, 2), gate), mask)
+			y := s.Add(s.Conv1D(gated, wide, same), x)
+			longer := s.ConvTranspose2D(s.Sub(s.Abs(y), gated).Unsqueeze(2), narrow, ops.ConvTransposeOptions{Stride: [2]int{1, 2}}).Squeeze(2)
+			results := []*tensor.Tensor{s.Conv1D(s.Sign(longer), wide, same), s.Sum(y, -1)}
+			if alsoReturned {
+				return append(results, gated, longer.Narrow(1, 3, 5))
+			}
+			return results[:1]
+		}
+		program, signals := ops.Compile(forward), n.random(2, 16, 40)
+		want := forward(n.s, signals)
+		for i, result := range program.Run(n.s, signals) {
+			if same, err := tensor.Item[bool](t.Context(), n.s.All(n.s.Equal(result, want[i]))); err != nil || !same {
+				t.Errorf("result %d of %d differs from eager code's: %v", i, len(want), err)
+			}
+		}
+		program.Close()
+	}
+}
