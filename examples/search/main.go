@@ -8,6 +8,7 @@ import (
 	"context"
 	"fmt"
 	"io"
+	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
@@ -88,7 +89,30 @@ func openModel(ctx context.Context, dev *tensor.Device, folder string) (_ *embed
 			return nil, err
 		}
 	}
-	return embedding.Open(ctx, dev, name, embedding.Options{MaxTokens: prose.MaxTokens, Hub: hub.Options{Progress: cli.DownloadProgress()}})
+	opts := embedding.Options{MaxTokens: prose.MaxTokens, Hub: hub.Options{Progress: cli.DownloadProgress()}}
+	if folder != "" && lacksPooling(os.DirFS(folder)) {
+		return embedding.Load(ctx, dev, withoutModules{os.DirFS(folder)}, opts)
+	}
+	return embedding.Open(ctx, dev, name, opts)
+}
+
+// lacksPooling reports whether a copy of a model has its list of modules, but none of their folders.
+func lacksPooling(files fs.FS) bool {
+	_, err := fs.Stat(files, modulesFile)
+	folders, _ := fs.Glob(files, "*/config.json") // the pattern is valid
+	return err == nil && len(folders) == 0
+}
+
+const modulesFile = "modules.json"
+
+// withoutModules hides that list, so that the model takes the mean of its tokens, as MiniLM does.
+type withoutModules struct{ fs.FS }
+
+func (f withoutModules) Open(name string) (fs.File, error) {
+	if name == modulesFile {
+		return nil, &fs.PathError{Op: "open", Path: name, Err: fs.ErrNotExist}
+	}
+	return f.FS.Open(name)
 }
 
 // embed returns a vector of unit length for each text, and shows its progress.

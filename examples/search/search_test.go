@@ -18,6 +18,7 @@ import (
 
 	"github.com/weftgpu/weft/examples/search/prose"
 	"github.com/weftgpu/weft/internal/testing/modeltest"
+	"github.com/weftgpu/weft/models/hub"
 )
 
 func folder(t *testing.T, files map[string]string) string {
@@ -108,5 +109,26 @@ func TestSlowFindsByMeaning(t *testing.T) {
 	}
 	if got := out.String(); !strings.Contains(got, "b.txt:1\n") || strings.Count(got, "\n") != 2 {
 		t.Errorf("got %q", got)
+	}
+}
+
+func TestSlowModelFolderNeedsNoSubfolders(t *testing.T) {
+	modeltest.Need(t)
+	files := map[string]string{}
+	for _, name := range []string{"config.json", "vocab.txt", "model.safetensors", "modules.json"} {
+		path, err := hub.Download(t.Context(), "sentence-transformers/all-MiniLM-L6-v2", name, hub.Options{})
+		if err != nil {
+			t.Fatal(err)
+		}
+		data, err := os.ReadFile(path)
+		if err != nil {
+			t.Fatal(err)
+		}
+		files[name] = string(data)
+	}
+	texts := folder(t, map[string]string{"a.txt": "Interest rates rose.", "b.txt": "Knead the dough."})
+	var out strings.Builder
+	if err := run(t.Context(), []string{texts, "bread", "--top", "1", "--model", folder(t, files)}, &out); err != nil || !strings.Contains(out.String(), "b.txt") {
+		t.Errorf("got %q, %v", out.String(), err)
 	}
 }
