@@ -3,6 +3,7 @@ package ops
 import (
 	"slices"
 
+	"github.com/weftgpu/weft/internal/core/intmath"
 	"github.com/weftgpu/weft/internal/core/ir"
 	"github.com/weftgpu/weft/internal/core/layout"
 	"github.com/weftgpu/weft/tensor"
@@ -112,14 +113,14 @@ func (s *Scope) contract(e *einsum, a, b factor, needed []label) factor {
 	shared := intersection(a.labels, b.labels)
 	batch, inner := intersection(shared, needed), difference(shared, needed)
 	rows, columns := difference(a.labels, shared), difference(b.labels, shared)
-	if len(rows)+len(columns) == 0 && len(batch) > 0 && len(inner) > 0 && product(e.shape(inner)) <= maxShortDot {
+	if len(rows)+len(columns) == 0 && len(batch) > 0 && len(inner) > 0 && intmath.Product(e.shape(inner)) <= maxShortDot {
 		var f formula
 		labels := slices.Concat(batch, inner)
 		axes := mapSlice(inner, func(l label) int { return slices.Index(labels, l) })
 		return factor{s.reduce(ir.FoldSum, f.load(a.permutedTo(labels)).mul(f.load(b.permutedTo(labels))), axes), batch}
 	}
 	matrices := func(f factor, rows, columns []label) *tensor.Tensor {
-		shape := mapSlice([][]label{batch, rows, columns}, func(ls []label) int { return product(e.shape(ls)) })
+		shape := mapSlice([][]label{batch, rows, columns}, func(ls []label) int { return intmath.Product(e.shape(ls)) })
 		return s.reshaped(f.permutedTo(slices.Concat(batch, rows, columns)), shape...)
 	}
 	labels := slices.Concat(batch, rows, columns)

@@ -102,7 +102,7 @@ func (r ramp) along(l layout.Layout, axis, n int) layout.Layout {
 
 // winningTaps returns the row-major number of the greatest tap of each window.
 func (s *Scope) winningTaps(x *tensor.Tensor, down, across poolAxis) *tensor.Tensor {
-	x = s.reshaped(s.detached(x), product(leadingShape(x, 2)), down.pixels, across.pixels)
+	x = s.reshaped(s.detached(x), intmath.Product(leadingShape(x, 2)), down.pixels, across.pixels)
 	axes := [2]poolAxis{down, across}
 	var padding [2][2]int
 	for i, p := range axes {

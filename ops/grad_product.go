@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/weftgpu/weft/internal/core/engine"
+	"github.com/weftgpu/weft/internal/core/intmath"
 	"github.com/weftgpu/weft/internal/core/ir"
 	"github.com/weftgpu/weft/tensor"
 )
@@ -25,7 +26,7 @@ func (b *backward) addProduct(u use, left, right *tensor.Tensor) {
 		}
 	}
 	rows, columns := left.Dim(-2), right.Dim(-1)
-	inner := left.Len() / (product(batch) * rows)
+	inner := left.Len() / (intmath.Product(batch) * rows)
 	left = b.reshaped(left.Permute(slices.Concat(own, []int{rank - 2}, shared, []int{rank - 1})...), append(batch, rows, inner)...)
 	right = b.reshaped(right.Permute(slices.Concat(own, shared, []int{rank - 2, rank - 1})...), append(batch, inner, columns)...)
 

@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/weftgpu/weft/dtype"
+	"github.com/weftgpu/weft/internal/core/intmath"
 	"github.com/weftgpu/weft/internal/core/ir"
 	"github.com/weftgpu/weft/internal/core/layout"
 	"github.com/weftgpu/weft/tensor"
@@ -78,7 +79,7 @@ func (s *Scope) flatIndex(x *tensor.Tensor, indices []*tensor.Tensor) (at checke
 	}
 	sizes := shapeOf(x)[:len(indices)]
 	shape = slices.Concat(common.Shape(), shapeOf(x)[len(indices):])
-	if err := cmp.Or(layout.Check(shape), checkIndexable(product(sizes))); err != nil {
+	if err := cmp.Or(layout.Check(shape), checkIndexable(intmath.Product(sizes))); err != nil {
 		return at, nil, err
 	}
 	if len(indices) == 1 {
@@ -108,7 +109,7 @@ func (s *Scope) flattenLeading(x *tensor.Tensor, n int) *tensor.Tensor {
 	if err := firstFailure(x); err != nil {
 		return x
 	}
-	shape := slices.Replace(x.Shape(), 0, n, product(shapeOf(x)[:n]))
+	shape := slices.Replace(x.Shape(), 0, n, intmath.Product(shapeOf(x)[:n]))
 	if err := layout.Check(shape); err != nil {
 		return fail(err)
 	}

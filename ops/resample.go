@@ -5,6 +5,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/weftgpu/weft/internal/core/intmath"
 	"github.com/weftgpu/weft/internal/core/ir"
 	"github.com/weftgpu/weft/tensor"
 )
@@ -38,10 +39,10 @@ func (s *Scope) resample(x *tensor.Tensor, axis int, r *resampler) *tensor.Tenso
 		return x
 	}
 	shape := shapeWith(x, axis, r.outputs())
-	if product(shape) == 0 {
+	if intmath.Product(shape) == 0 {
 		return s.empty(x.DType(), shape...)
 	}
-	outer, inner, taps := product(shape[:axis]), product(shape[axis+1:]), r.mostTaps()
+	outer, inner, taps := intmath.Product(shape[:axis]), intmath.Product(shape[axis+1:]), r.mostTaps()
 	x = s.reshaped(x, outer, r.inputs, inner)
 	if s.onCPU() && taps > 1 && taps <= maxRunningTaps {
 		return s.sparseProduct(x, r).View(shape...)

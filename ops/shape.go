@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/weftgpu/weft/dtype"
+	"github.com/weftgpu/weft/internal/core/intmath"
 	"github.com/weftgpu/weft/internal/core/ir"
 	"github.com/weftgpu/weft/internal/core/layout"
 	"github.com/weftgpu/weft/tensor"
@@ -64,7 +65,7 @@ func (s *Scope) Flatten(x *tensor.Tensor, first, last int) *tensor.Tensor {
 		if from > to {
 			return fail(shapeError("axis %d comes after axis %d in shape %v", first, last, x.Shape()))
 		}
-		return s.Reshape(x, slices.Replace(shape, from, to+1, product(shape[from:to+1]))...)
+		return s.Reshape(x, slices.Replace(shape, from, to+1, intmath.Product(shape[from:to+1]))...)
 	})
 }
 
@@ -135,7 +136,7 @@ func (s *Scope) repeat(x *tensor.Tensor, axis, blockAxis, count int) *tensor.Ten
 	if count < 0 {
 		return fail(argumentError("the count %d is negative", count))
 	}
-	outer, inner := product(shapeOf(x)[:blockAxis]), product(shapeOf(x)[blockAxis:])
+	outer, inner := intmath.Product(shapeOf(x)[:blockAxis]), intmath.Product(shapeOf(x)[blockAxis:])
 	copies := s.clone(s.reshaped(x, outer, 1, inner).BroadcastTo(outer, count, inner))
 	return copies.View(shapeWith(x, axis, x.Dim(axis)*count)...)
 }

@@ -61,13 +61,4 @@ func splitAxis(t *tensor.Tensor, axis, outer int) *tensor.Tensor {
 
 func reversed(x *tensor.Tensor, axis int) *tensor.Tensor { return x.Slice(axis, -1, math.MinInt, -1) }
 
-// product returns the number of elements in a shape.
-func product(sizes []int) int {
-	n := 1
-	for _, size := range sizes {
-		n *= size
-	}
-	return n
-}
-
 func isEmpty(t *tensor.Tensor) bool { return t.Len() == 0 }

@@ -3,6 +3,7 @@ package operator
 import (
 	"slices"
 
+	"github.com/weftgpu/weft/internal/core/intmath"
 	"github.com/weftgpu/weft/ops"
 )
 
@@ -72,7 +73,7 @@ func col2Im(n *node) function {
 		columns, image, block := c.ranked(0, 3, 3), c.ints(1), c.ints(2)
 		pixels := c.positions(slices.Concat([]int{1, 1}, image)...)
 		w, spare := attributes.over(pixels, block), pixels.Len()
-		taps := product(block)
+		taps := intmath.Product(block)
 		at := c.reshape(c.unfold(pixels, w, float64(spare), nil), -1, taps).T()
 		need(columns.Dim(1)%taps == 0 && columns.Dim(2) == at.Dim(1),
 			"an input of shape %v does not hold %d blocks of %v", columns.Shape(), at.Dim(1), block)

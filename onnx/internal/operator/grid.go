@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/weftgpu/weft/dtype"
+	"github.com/weftgpu/weft/internal/core/intmath"
 )
 
 func samplingRows() map[string]row {
@@ -56,12 +57,12 @@ func gridSample(n *node) function {
 		grid, rank := c.ranked(1, x.Rank(), x.Rank()), x.Rank()-2
 		need(grid.Dim(0) == x.Dim(0) && grid.Dim(-1) == rank, "a grid of shape %v does not fit images of shape %v", grid.Shape(), x.Shape())
 		samples := grid.Shape()[1 : 1+rank]
-		grid = c.reshape(grid, x.Dim(0), 1, product(samples), rank)
+		grid = c.reshape(grid, x.Dim(0), 1, intmath.Product(samples), rank)
 		taps := g.taps(c, grid.Select(-1, rank-1), x.Dim(2))
 		for axis := 1; axis < rank; axis++ {
 			taps = c.combine(taps, g.taps(c, grid.Select(-1, rank-1-axis), x.Dim(2+axis)), x.Dim(2+axis))
 		}
-		pixels := c.reshape(x, x.Dim(0), x.Dim(1), product(x.Shape()[2:]))
+		pixels := c.reshape(x, x.Dim(0), x.Dim(1), intmath.Product(x.Shape()[2:]))
 		y := c.throughFloats(pixels, func(pixels *Tensor) *Tensor {
 			sum := c.Scalar(0)
 			for _, t := range taps {

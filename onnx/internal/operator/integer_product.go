@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/weftgpu/weft/dtype"
+	"github.com/weftgpu/weft/internal/core/intmath"
 	"github.com/weftgpu/weft/ops"
 	"github.com/weftgpu/weft/tensor"
 )
@@ -153,9 +154,9 @@ func (c *call) convolveIntegers(x, filters factor, attributes *windowAttributes,
 	// The padding stands for 0, and so holds the zero point.
 	isPixel := c.unfold(c.Ones(dtype.Bool, slices.Concat([]int{1, 1}, x.values.Shape()[2:])...), w, 0, nil)
 	windows := valid(c.Where(isPixel, c.unfold(x.values, w, 0, nil), c.Cast(x.zero, dtype.I8)))
-	steps, depth := windows.Shape()[2:2+len(w)], product(filters.values.Shape()[1:])
+	steps, depth := windows.Shape()[2:2+len(w)], intmath.Product(filters.values.Shape()[1:])
 	tapsFirst := slices.Concat([]int{0, 1}, span(2+len(w), 2+2*len(w)), span(2, 2+len(w)))
-	x.values = c.reshape(windows.Permute(tapsFirst...), images, groups, depth, product(steps))
+	x.values = c.reshape(windows.Permute(tapsFirst...), images, groups, depth, intmath.Product(steps))
 	if filters.values = c.reshape(filters.values, groups, outputs/groups, depth); filters.zero.Rank() > 0 {
 		filters.zero = c.reshape(filters.zero, groups, outputs/groups, 1)
 	}

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/weftgpu/weft/dtype"
+	"github.com/weftgpu/weft/internal/core/intmath"
 	"github.com/weftgpu/weft/internal/core/ir"
 	"github.com/weftgpu/weft/ops"
 )
@@ -65,7 +66,7 @@ func batchNorm(n *node) function {
 		x := c.ranked(0, 1, anyRank)
 		shape := x.Shape()
 		if !spatial || x.Rank() == 1 { // each element of an image is a channel
-			x = c.reshape(x, shape[0], product(shape[1:]))
+			x = c.reshape(x, shape[0], intmath.Product(shape[1:]))
 		}
 		vector := func(i int) *Tensor { return c.reshape(c.parameter(i, x), c.value(i).Len()) }
 		opts := ops.NormOptions{Weight: vector(1), Bias: vector(2), Eps: eps}
@@ -184,7 +185,7 @@ func localResponseNorm(n *node) function {
 			return x
 		}
 		// With the channels as the height of an image, the mean over neighbours is a pool.
-		squares := c.reshape(c.Mul(x, x), slices.Concat(x.Shape()[:2], []int{product(x.Shape()[2:])})...)
+		squares := c.reshape(c.Mul(x, x), slices.Concat(x.Shape()[:2], []int{intmath.Product(x.Shape()[2:])})...)
 		means := c.AvgPool2D(squares, ops.PoolOptions{Size: [2]int{size, 1}, Stride: [2]int{1, 1}, Padding: [2][2]int{{(size - 1) / 2, size / 2}}})
 		return c.Div(x, c.Pow(c.plus(c.times(c.reshape(means, x.Shape()...), alpha), bias), c.Scalar(beta)))
 	}

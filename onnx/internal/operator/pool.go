@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/weftgpu/weft/dtype"
+	"github.com/weftgpu/weft/internal/core/intmath"
 	"github.com/weftgpu/weft/ops"
 )
 
@@ -24,7 +25,7 @@ func global(reduce reducer) function {
 	return func(c *call) *Tensor {
 		x := c.ranked(0, 2, anyRank)
 		channels := x.Shape()[:2]
-		return c.reshape(reduce(c, c.reshape(x, x.Dim(0), x.Dim(1), product(x.Shape()[2:])), []int{2}), slices.Concat(channels, ones(x.Rank()-2))...)
+		return c.reshape(reduce(c, c.reshape(x, x.Dim(0), x.Dim(1), intmath.Product(x.Shape()[2:])), []int{2}), slices.Concat(channels, ones(x.Rank()-2))...)
 	}
 }
 
@@ -89,7 +90,7 @@ func (p *pooling) windows(c *call, x *Tensor, value float64) *Tensor {
 		axis.pad[1] += axis.stride - 1
 		return min(axis.steps(length), (length+axis.pad[0]-1)/axis.stride+1) // no window starts past the input
 	})
-	return c.reshape(c.unfold(x, w, value, steps), slices.Concat(x.Shape()[:2], steps, []int{product(p.size)})...)
+	return c.reshape(c.unfold(x, w, value, steps), slices.Concat(x.Shape()[:2], steps, []int{intmath.Product(p.size)})...)
 }
 
 func averagePool(n *node) function {

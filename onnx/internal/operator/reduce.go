@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/weftgpu/weft/dtype"
+	"github.com/weftgpu/weft/internal/core/intmath"
 	"github.com/weftgpu/weft/ops"
 )
 
@@ -137,7 +138,7 @@ func alongRows(f axisOp) func(*node) function {
 func (c *call) mergingFrom(x *Tensor, axis int, f func(rows *Tensor) *Tensor) *Tensor {
 	shape := x.Shape()
 	axis = axisOf(axis, len(shape))
-	return c.reshape(f(c.reshape(x, append(slices.Clone(shape[:axis]), product(shape[axis:]))...)), shape...)
+	return c.reshape(f(c.reshape(x, append(slices.Clone(shape[:axis]), intmath.Product(shape[axis:]))...)), shape...)
 }
 
 // logSoftmax keeps the digits of a result near 0, as the standard asks and LogSoftmax of package ops

@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/weftgpu/weft/dtype"
+	"github.com/weftgpu/weft/internal/core/intmath"
 	"github.com/weftgpu/weft/ops"
 )
 
@@ -59,8 +60,8 @@ func scatterND(n *node) function {
 		indexed, entry := x.Shape()[:len(indices)], x.Shape()[len(indices):]
 		shape := slices.Concat(indices[0].Shape(), entry)
 		need(slices.Equal(updates.Shape(), shape), "the updates have shape %v in place of %v", updates.Shape(), shape)
-		at, width := valid(c.Index(c.positions(indexed...), indices...)), product(entry)
-		return c.reshape(put(c, c.reshape(x, product(indexed), width), c.reshape(at, at.Len()), c.reshape(updates, at.Len(), width)), x.Shape()...)
+		at, width := valid(c.Index(c.positions(indexed...), indices...)), intmath.Product(entry)
+		return c.reshape(put(c, c.reshape(x, intmath.Product(indexed), width), c.reshape(at, at.Len()), c.reshape(updates, at.Len(), width)), x.Shape()...)
 	}
 }
 

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/weftgpu/weft/dtype"
+	"github.com/weftgpu/weft/internal/core/intmath"
 	"github.com/weftgpu/weft/tensor"
 )
 
@@ -89,7 +90,7 @@ func unique(n *node) function {
 
 // entryOrder reads x, and returns the lexicographic order of the entries of its first axis, with NaN last.
 func (c *call) entryOrder(x *Tensor) func(i, j int) int {
-	width := product(x.Shape()[1:])
+	width := intmath.Product(x.Shape()[1:])
 	if !x.DType().IsFloat() {
 		ints, err := tensor.ReadAs[int64](Context(c.Scope), x)
 		check(err)

@@ -46,7 +46,7 @@ func size(c *call) *Tensor { return c.give(int64s([]int{c.value(0).Len()})) }
 
 // reshaped gives the first input under another shape. That of an array takes no op.
 func (c *call) reshaped(shape []int) *Tensor {
-	if a := c.value(0).Array; a != nil && !slices.Contains(shape, -1) && len(shape) <= 1 && product(shape) == product(a.Shape) {
+	if a := c.value(0).Array; a != nil && !slices.Contains(shape, -1) && len(shape) <= 1 && intmath.Product(shape) == intmath.Product(a.Shape) {
 		return c.give(Value{Array: &Array{a.DType, shape, a.Data}})
 	}
 	return c.reshape(c.in(0), shape...)
@@ -73,7 +73,7 @@ func flatten(n *node) function {
 		if axis != len(shape) {
 			axis = axisOf(axis, len(shape))
 		}
-		return c.reshaped([]int{product(shape[:axis]), product(shape[axis:])})
+		return c.reshaped([]int{intmath.Product(shape[:axis]), intmath.Product(shape[axis:])})
 	}
 }
 

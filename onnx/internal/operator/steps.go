@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/weftgpu/weft/dtype"
+	"github.com/weftgpu/weft/internal/core/intmath"
 	"github.com/weftgpu/weft/internal/core/ir"
 	"github.com/weftgpu/weft/internal/core/layout"
 )
@@ -58,7 +59,7 @@ func (c *call) plus(x *Tensor, term float64) *Tensor {
 
 // reshape returns x under another shape, as a view if it can.
 func (c *call) reshape(x *Tensor, shape ...int) *Tensor {
-	if !slices.Contains(shape, -1) && layout.Check(shape) == nil && product(shape) == x.Len() {
+	if !slices.Contains(shape, -1) && layout.Check(shape) == nil && intmath.Product(shape) == x.Len() {
 		if view, ok := layoutOf(x).Reshape(shape...); ok {
 			return valid(viewOf(x, view))
 		}
@@ -69,7 +70,7 @@ func (c *call) reshape(x *Tensor, shape ...int) *Tensor {
 // positions returns 0, 1, 2 and so on as int32, in a given shape.
 func (c *call) positions(shape ...int) *Tensor {
 	check(layout.Check(shape))
-	return c.reshape(c.Arange(dtype.I32, 0, float64(product(shape)), 1), shape...)
+	return c.reshape(c.Arange(dtype.I32, 0, float64(intmath.Product(shape)), 1), shape...)
 }
 
 // stack is Stack of package ops for a list that may be empty, of tensors of a given dtype and shape.

@@ -7,6 +7,7 @@ import (
 	"github.com/weftgpu/weft/dtype"
 	"github.com/weftgpu/weft/internal/core/element"
 	"github.com/weftgpu/weft/internal/core/engine"
+	"github.com/weftgpu/weft/internal/core/intmath"
 	"github.com/weftgpu/weft/ops"
 	"github.com/weftgpu/weft/tensor"
 )
@@ -52,7 +53,7 @@ func (v Value) DType() dtype.DType {
 }
 
 // Len returns the number of elements of a tensor or an array.
-func (v Value) Len() int { return product(v.Shape()) }
+func (v Value) Len() int { return intmath.Product(v.Shape()) }
 
 // Number returns the element of an array that has just one, if a float64 holds it exactly.
 func (v Value) Number() (number float64, ok bool) {
@@ -139,12 +140,4 @@ func mapped[From, To any](from []From, f func(From) To) []To {
 		to[i] = f(v)
 	}
 	return to
-}
-
-func product(sizes []int) int {
-	n := 1
-	for _, size := range sizes {
-		n *= size
-	}
-	return n
 }

@@ -108,7 +108,7 @@ func (t attention) cut(x box) attention {
 }
 
 // entries returns the number of batch entries, counted again for each slice.
-func (t *attention) entries() int { return product(t.out.Dims[:t.out.Rank-2]) }
+func (t *attention) entries() int { return intmath.Product(t.out.Dims[:t.out.Rank-2]) }
 
 // groups returns how many workgroups a tiling takes for each slice of t.
 func (t *attention) groups(tiling *attentionTiling) int {
@@ -276,7 +276,7 @@ func (b *builder) join(out, parts, stats view) {
 	threads, count := b.threads(), parts.Dims[0]
 	demandOf := func(x box) demand {
 		all := box{append([]int{0}, x.start...), append([]int{count}, x.size...)}
-		quads := product(x.size) * intmath.CeilDiv(out.Dim(-1), 4)
+		quads := intmath.Product(x.size) * intmath.CeilDiv(out.Dim(-1), 4)
 		return demand{[]view{x.of(out), all.of(parts), all.of(stats)}, int64(quads) * int64(count) * 64, intmath.CeilDiv(quads, threads), count}
 	}
 	for _, x := range b.overQueries(&out, 1, demandOf) {
@@ -288,7 +288,7 @@ func (b *builder) join(out, parts, stats view) {
 		k.input("partial", need.views[1], 4, matrixCoords(&parts)...)
 		k.input("stats", need.views[2], 1, matrixCoords(&parts)...)
 		k.sink("d", matrixSink(whole), "params.cols")
-		k.tiles(&quadDesign, product(x.size)/whole.Dim(-2), whole.Dim(-2), whole.Dim(-1), count, 1)
+		k.tiles(&quadDesign, intmath.Product(x.size)/whole.Dim(-2), whole.Dim(-2), whole.Dim(-1), count, 1)
 		k.run(need.groups, need.work)
 	}
 }

@@ -119,7 +119,7 @@ func (b *builder) convolveDepthwise(w ir.Window, x box) {
 	k.set("STRIDE", w.Stride[1])
 	k.set("DILATION", w.Dilation[1])
 	k.set("COLUMNS", touchedColumns(weights.Dim(-1), w.Stride[1], w.Dilation[1]))
-	k.param("batches", product(x.size))
+	k.param("batches", intmath.Product(x.size))
 	k.param("rows", s.out.Dim(-2))
 	k.param("cols", s.out.Dim(-1))
 	k.param("channels", input.Dim(-3))

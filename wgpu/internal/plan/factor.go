@@ -2,6 +2,7 @@ package plan
 
 import (
 	"github.com/weftgpu/weft/dtype"
+	"github.com/weftgpu/weft/internal/core/intmath"
 	"github.com/weftgpu/weft/internal/core/layout"
 	"github.com/weftgpu/weft/internal/kernels/wgsl"
 )
@@ -79,7 +80,7 @@ func (f *factor) taps() int {
 	if f.image == nil || f.counts[2] < 2 || f.y.Strides[outermost] != 0 || f.x.Strides[outermost] != 0 {
 		return 0
 	}
-	return product(f.Dims[outermost+1 : f.Rank])
+	return intmath.Product(f.Dims[outermost+1 : f.Rank])
 }
 
 // merged returns f with as few axes as will do.

@@ -215,7 +215,7 @@ func (r *reduction) loadsInFlight() int {
 
 // rowsAndCols returns the size of a shape as a matrix whose rows are folded.
 func (r *reduction) rowsAndCols(shape []int) (rows, cols int) {
-	return product(shape[:r.lead]), product(shape[r.lead:])
+	return intmath.Product(shape[:r.lead]), intmath.Product(shape[r.lead:])
 }
 
 // keyType returns the dtype of the partial results. An argmax or argmin compares

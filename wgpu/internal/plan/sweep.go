@@ -61,7 +61,7 @@ func (s sweep) grain() []int { return rowGrain(s.rank, s.lanes) }
 
 // demand returns what a sweep of a shape asks for, at a given cost an element.
 func (s sweep) demand(shape []int, views []view, cost int) demand {
-	rows, cols := product(shape[:s.rank-1]), shape[s.rank-1]
+	rows, cols := intmath.Product(shape[:s.rank-1]), shape[s.rank-1]
 	threads := rows * intmath.CeilDiv(cols, s.run)
 	if s.tiled {
 		threads = intmath.RoundUp(rows, tileRows) * intmath.RoundUp(intmath.CeilDiv(cols, s.run), tileRuns)
@@ -73,19 +73,11 @@ func (s sweep) demand(shape []int, views []view, cost int) demand {
 func (s sweep) declare(k *kernel, shape []int) []coord {
 	k.set("THREADS", s.threads)
 	k.set("LANES", s.lanes)
-	k.param("rows", product(shape[:s.rank-1]))
+	k.param("rows", intmath.Product(shape[:s.rank-1]))
 	k.param("cols", shape[s.rank-1])
 	k.param("run", s.run)
 	k.param("runs", intmath.CeilDiv(shape[s.rank-1], s.run))
 	return []coord{{"row", s.rank - 1}, {"col", 1}}
-}
-
-func product(dims []int) int {
-	n := 1
-	for _, d := range dims {
-		n *= d
-	}
-	return n
 }
 
 func ones(n int) []int {

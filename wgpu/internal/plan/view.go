@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/weftgpu/weft/dtype"
+	"github.com/weftgpu/weft/internal/core/intmath"
 	"github.com/weftgpu/weft/internal/core/ir"
 	"github.com/weftgpu/weft/internal/core/layout"
 )
@@ -53,7 +54,7 @@ func (v view) like(other view) view {
 func (v *view) rowsOf(n int) []int { return append(slices.Clone(v.Dims[:v.Rank-1]), n) }
 
 // rows returns the number of rows along the last axis.
-func (v *view) rows() int { return product(v.Dims[:v.Rank-1]) }
+func (v *view) rows() int { return intmath.Product(v.Dims[:v.Rank-1]) }
 
 // rowCoords returns the coords of a view that is rows along its last axis.
 func (v *view) rowCoords() []coord { return []coord{{"row", v.Rank - 1}, {"col", 1}} }

@@ -11,6 +11,7 @@ import (
 	"strings"
 
 	"github.com/weftgpu/weft/dtype"
+	"github.com/weftgpu/weft/internal/core/intmath"
 	"github.com/weftgpu/weft/nn"
 	"github.com/weftgpu/weft/nn/optim"
 	"github.com/weftgpu/weft/ops"
@@ -134,7 +135,7 @@ func initialize(p nn.Parameter) error {
 // batch returns the inputs and the labels of a batch.
 func (j Job) batch(s *ops.Scope, number uint32) (inputs, labels *tensor.Tensor) {
 	ids := func(salt uint32, count uint32, shape ...int) *tensor.Tensor {
-		values := make([]uint32, j.Batch*product(shape))
+		values := make([]uint32, j.Batch*intmath.Product(shape))
 		for i := range values {
 			values[i] = mix(salt, i) % count
 		}
@@ -143,15 +144,7 @@ func (j Job) batch(s *ops.Scope, number uint32) (inputs, labels *tensor.Tensor) 
 	if j.ofTokens {
 		return ids(number, vocabulary, j.example...), ids(batches+number, vocabulary, j.example...)
 	}
-	return ops.FromSlice(s, noise(number, j.Batch*product(j.example), 1), slices.Concat([]int{j.Batch}, j.example)...), ids(batches+number, classes)
-}
-
-func product(sizes []int) int {
-	n := 1
-	for _, size := range sizes {
-		n *= size
-	}
-	return n
+	return ops.FromSlice(s, noise(number, j.Batch*intmath.Product(j.example), 1), slices.Concat([]int{j.Batch}, j.example)...), ids(batches+number, classes)
 }
 
 // noise returns n values spread evenly over ±bound.
