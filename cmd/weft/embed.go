@@ -35,8 +35,7 @@ func embed(ctx context.Context, args []string, stdout io.Writer) error {
 		opts    embedding.EmbedOptions
 	)
 	flags := cli.NewFlags("weft embed", embedHelp)
-	output := flags.String("o", "", "write the vectors to this `file`")
-	flags.StringVar(output, "output", "", "the same as -o `file`")
+	output := outputFlag(flags, "write the vectors to this `file`")
 	flags.StringVar(&opts.Prompt, "prompt", "", "put this `text` before each line, such as \"query: \"")
 	flags.StringVar(&opts.PromptName, "prompt-name", "", "use the model's own prompt of this `name`")
 	flags.BoolVar(&opts.Normalize, "normalize", false, "scale each vector to length 1, even if the model does not")

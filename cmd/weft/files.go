@@ -8,6 +8,7 @@ import (
 	"io/fs"
 	"os"
 
+	"github.com/weftgpu/weft/examples/cli"
 	"github.com/weftgpu/weft/internal/files/atomicfile"
 )
 
@@ -51,6 +52,13 @@ func randomAccess(f *os.File) (*io.SectionReader, error) {
 	}
 	data, err := io.ReadAll(f)
 	return io.NewSectionReader(bytes.NewReader(data), 0, int64(len(data))), err
+}
+
+// outputFlag defines -o and its long form.
+func outputFlag(flags *cli.Flags, usage string) *string {
+	path := flags.String("o", "", usage)
+	flags.StringVar(path, "output", "", "the same as -o `file`")
+	return path
 }
 
 // writeOutput replaces the file at path only if fill succeeds.

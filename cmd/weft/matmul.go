@@ -28,8 +28,7 @@ Writes A @ B, by NumPy's rules for vectors, batches and mixed dtypes. Integers o
 
 func matmul(ctx context.Context, args []string, stdout io.Writer) error {
 	flags := cli.NewFlags("weft matmul", matmulHelp)
-	output := flags.String("o", "", "write the product to this `file`")
-	flags.StringVar(output, "output", "", "the same as -o `file`")
+	output := outputFlag(flags, "write the product to this `file`")
 	device := deviceFlag(flags)
 	paths, err := flags.Parse(args, stdout)
 	switch {

@@ -44,8 +44,7 @@ type inference struct {
 func runModel(ctx context.Context, args []string, stdout io.Writer) error {
 	var job inference
 	flags := cli.NewFlags("weft run", runHelp)
-	output := flags.String("o", "", "write the outputs to this .npz `file`")
-	flags.StringVar(output, "output", "", "the same as -o `file`")
+	output := outputFlag(flags, "write the outputs to this .npz `file`")
 	flags.BoolVar(&job.profile, "profile", false, "run it again, and print the time of each operator and node")
 	device := deviceFlag(flags)
 	paths, err := flags.Parse(args, stdout)
