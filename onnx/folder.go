@@ -15,8 +15,6 @@ var errOutsideFolder = errors.New("it lies outside the model's folder")
 // folder that the model itself links to: Hugging Face's cache keeps all of a model's files there.
 type modelFolder struct{ model string }
 
-func folderOf(model string) fs.FS { return modelFolder{model} }
-
 func (f modelFolder) Open(name string) (fs.File, error) {
 	folder := filepath.Dir(f.model)
 	target, err := realPath(filepath.Join(folder, filepath.FromSlash(name)))

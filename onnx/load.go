@@ -48,7 +48,7 @@ func LoadPath(ctx context.Context, dev *tensor.Device, path string, opts Options
 	}
 	defer file.Close()
 	if opts.ExternalData == nil {
-		opts.ExternalData = folderOf(path)
+		opts.ExternalData = modelFolder{path}
 	}
 	m, err := load(ctx, dev, file, opts)
 	return m, inFunction("LoadPath", path, err)

@@ -18,8 +18,8 @@ type Graph struct {
 	Nodes           []*Node
 }
 
-// A Value is an edge. A subgraph may use those of the graphs around it. In a
-// list, nil stands for an input or output that is left out.
+// A Value is an edge. A subgraph may use those of the graphs around it. Among a
+// node's inputs, nil stands for one that is left out.
 type Value struct {
 	// Constant holds the value if it is known before any run.
 	Constant operator.Value
@@ -52,7 +52,8 @@ func (n *Node) Reads() iter.Seq[*Value] {
 	return slices.Values(reads)
 }
 
-// Captures returns the values that g uses and does not define, constants aside.
+// Captures returns the values that g uses and does not define, constants aside. It is for a graph
+// that has been optimised, since until then its constants are not loaded.
 func (g *Graph) Captures() (captures []*Value) {
 	known := map[*Value]bool{nil: true}
 	define := func(values []*Value) {
@@ -62,7 +63,7 @@ func (g *Graph) Captures() (captures []*Value) {
 	}
 	use := func(values iter.Seq[*Value]) {
 		for v := range values {
-			if !known[v] && !v.IsConstant() && v.stored == nil {
+			if !known[v] && !v.IsConstant() {
 				captures, known[v] = append(captures, v), true
 			}
 		}
@@ -85,15 +86,10 @@ func (g *Graph) all(yield func(*Graph) bool) {
 	}
 }
 
-// uses yields the place of each use of a value, in g and the graphs inside it.
-func (g *Graph) uses(yield func(**Value) bool) {
+// uses yields a value for each of its uses, in g and the graphs inside it.
+func (g *Graph) uses(yield func(*Value) bool) {
 	stopsIn := func(list []*Value) bool {
-		for i := range list {
-			if list[i] != nil && !yield(&list[i]) {
-				return true
-			}
-		}
-		return false
+		return slices.ContainsFunc(list, func(v *Value) bool { return v != nil && !yield(v) })
 	}
 	for g := range g.all {
 		if stopsIn(g.Outputs) || slices.ContainsFunc(g.Nodes, func(n *Node) bool { return stopsIn(n.In) }) {
@@ -105,14 +101,12 @@ func (g *Graph) uses(yield func(**Value) bool) {
 // prune drops the nodes that no output depends on, and counts the uses of each value that remains.
 func (g *Graph) prune() {
 	for v := range g.uses {
-		(*v).uses = 0
+		v.uses = 0
 	}
 	for g := range g.all {
 		for _, n := range g.Nodes {
 			for _, v := range n.Out {
-				if v != nil {
-					v.uses = 0
-				}
+				v.uses = 0
 			}
 		}
 	}
@@ -130,7 +124,7 @@ func (g *Graph) keepLive() {
 	}
 	mark(g.Outputs)
 	for i, n := range slices.Backward(g.Nodes) {
-		if !slices.ContainsFunc(n.Out, func(v *Value) bool { return v != nil && v.uses > 0 }) {
+		if !slices.ContainsFunc(n.Out, func(v *Value) bool { return v.uses > 0 }) {
 			g.Nodes[i] = nil
 			continue
 		}

@@ -22,8 +22,8 @@ type Environment struct {
 func (g *Graph) Optimize(env Environment) error {
 	f := folder{Environment: env, budget: baseBudget}
 	g.prune()
-	for use := range g.uses {
-		if v := *use; v.stored != nil && !v.IsConstant() {
+	for v := range g.uses {
+		if v.stored != nil {
 			var err error
 			if v.Constant, err = env.Load(v.stored); err != nil {
 				return fmt.Errorf("tensor %q: %w", v.stored.Name, err)
