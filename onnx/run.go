@@ -23,7 +23,7 @@ import (
 // range may be reported only when an output is read. It waits for the device where a
 // shape or a branch depends on data. It stops once the context of s has ended.
 func (m *Model) Run(s *ops.Scope, inputs map[string]*tensor.Tensor) (map[string]*tensor.Tensor, error) {
-	values, err := m.admit(s, inputs)
+	values, err := m.checkArguments(s, inputs)
 	if err != nil {
 		return nil, inFunction("Run", "", err)
 	}
@@ -60,8 +60,8 @@ func (m *Model) explain(err error) error {
 	return err
 }
 
-// admit checks a run's arguments, and returns its inputs in the graph's order.
-func (m *Model) admit(s *ops.Scope, inputs map[string]*tensor.Tensor) ([]operator.Value, error) {
+// checkArguments checks a run's arguments, and returns its inputs in the graph's order.
+func (m *Model) checkArguments(s *ops.Scope, inputs map[string]*tensor.Tensor) ([]operator.Value, error) {
 	switch {
 	case m == nil || m.plan == nil:
 		return nil, engine.Errorf(tensor.ErrArgument, "the model is nil, or was not loaded")
@@ -123,7 +123,7 @@ type NodeTime struct {
 // load, and counts a subgraph as part of its node. Each node is compiled and awaited alone,
 // after one run that is not timed, so the times add up to more than that of [Model.Run].
 func (m *Model) Profile(s *ops.Scope, inputs map[string]*tensor.Tensor) ([]NodeTime, error) {
-	values, err := m.admit(s, inputs)
+	values, err := m.checkArguments(s, inputs)
 	if err != nil {
 		return nil, inFunction("Profile", "", err)
 	}

@@ -20,7 +20,7 @@ type Environment struct {
 
 // Optimize loads the constants that g needs, folds them, and fuses the patterns that exporters write.
 func (g *Graph) Optimize(env Environment) error {
-	f := folder{Environment: env, budget: baseBudget}
+	f := constantFolder{Environment: env, budget: baseBudget}
 	g.prune()
 	for v := range g.uses {
 		if v.stored != nil {
@@ -55,15 +55,15 @@ const (
 	readsPerElement = 16
 )
 
-// A folder replaces the nodes that have only constant inputs by their results.
-type folder struct {
+// A constantFolder replaces the nodes that have only constant inputs by their results.
+type constantFolder struct {
 	Environment
 	budget    int // the elements that it may still make
 	readable  int // and those that it may still read
 	constants []*Value
 }
 
-func (f *folder) fold(root *Graph) {
+func (f *constantFolder) fold(root *Graph) {
 	for _, v := range f.constants {
 		v.uses = 0
 	}
@@ -80,7 +80,7 @@ func (f *folder) fold(root *Graph) {
 
 // tryFolding makes constants of a node's outputs, and reports whether it has. A node that
 // fails is left for a run to meet, since it may lie in a branch that is never taken.
-func (f *folder) tryFolding(n *Node) bool {
+func (f *constantFolder) tryFolding(n *Node) bool {
 	if !f.isWorthFolding(n) {
 		return false
 	}
@@ -113,7 +113,7 @@ func (f *folder) tryFolding(n *Node) bool {
 	return true
 }
 
-func (f *folder) isWorthFolding(n *Node) bool {
+func (f *constantFolder) isWorthFolding(n *Node) bool {
 	if !n.Kernel.Traits.Has(operator.Cheap) || f.readable < 0 {
 		return false
 	}
@@ -128,7 +128,7 @@ func (f *folder) isWorthFolding(n *Node) bool {
 		}
 	}
 	const small = 1 << 12
-	if n.Kernel.Traits.Has(operator.Linear) {
+	if n.Kernel.Traits.Has(operator.NoBroadcast) {
 		return sum <= float64(f.budget)
 	}
 	return product <= max(largest, small) && product <= float64(f.budget)

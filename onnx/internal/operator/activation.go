@@ -11,13 +11,13 @@ func activationRows() map[string]row {
 	rows := map[string]row{
 		"HardSwish": unary(14, 0, scope.HardSwish),
 		"Mish":      unary(18, 0, scope.Mish),
-		"Relu":      unary(0, compares, scope.ReLU),
+		"Relu":      unary(0, needsInt64, scope.ReLU),
 		"Sigmoid":   unary(0, 0, scope.Sigmoid),
 		"Softplus":  unary(0, 0, scope.Softplus),
 		"Softsign":  unary(0, 0, scope.Softsign),
 
-		"Clip":   {in: arity{1, 3}, traits: Cheap | compares, build: clip},
-		"PRelu":  {in: arity{2, 2}, traits: computes, build: plain(pRelu)},
+		"Clip":   {in: arity{1, 3}, traits: Cheap | needsInt64, build: clip},
+		"PRelu":  {in: arity{2, 2}, traits: mayOverflow, build: plain(pRelu)},
 		"GeGLU":  {since: 29, in: arity{2, 2}, traits: widens, build: gated(gelu)},
 		"SwiGLU": {since: 28, in: arity{2, 2}, traits: widens, build: gated(swish)},
 	}

@@ -44,10 +44,10 @@ func span(start, stop int) []int {
 func ones(n int) []int { return slices.Repeat([]int{1}, max(n, 0)) }
 
 // alongAxis returns the shape of a given rank that has a size on one axis, and 1 on the others.
-func alongAxis(size, axis, rank int) []int { return with(ones(rank), axis, size) }
+func alongAxis(size, axis, rank int) []int { return shapeWith(ones(rank), axis, size) }
 
-// with returns a shape with another size on one axis.
-func with(shape []int, axis, size int) []int {
+// shapeWith returns a shape with another size on one axis.
+func shapeWith(shape []int, axis, size int) []int {
 	shape = slices.Clone(shape)
 	shape[axis] = size
 	return shape

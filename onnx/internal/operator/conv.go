@@ -9,7 +9,7 @@ import (
 
 func convolutionRows() map[string]row {
 	return map[string]row{
-		"Col2Im":        {since: 18, in: arity{3, 3}, host: []int{1, 2}, traits: computes, build: col2Im},
+		"Col2Im":        {since: 18, in: arity{3, 3}, host: []int{1, 2}, traits: mayOverflow, build: col2Im},
 		"Conv":          {in: arity{2, 3}, build: conv},
 		"ConvTranspose": {in: arity{2, 3}, build: convTranspose},
 	}

@@ -4,8 +4,8 @@ import "github.com/weftgpu/weft/ops"
 
 func cumulativeRows() map[string]row {
 	return map[string]row{
-		"CumProd":      {since: 26, in: arity{2, 2}, host: []int{1}, traits: Cheap | computes, build: cumulative((*ops.Scope).CumProd, 1)},
-		"CumSum":       {since: 11, in: arity{2, 2}, host: []int{1}, traits: Cheap | computes, build: cumulative((*ops.Scope).CumSum, 0)},
+		"CumProd":      {since: 26, in: arity{2, 2}, host: []int{1}, traits: Cheap | mayOverflow, build: cumulative((*ops.Scope).CumProd, 1)},
+		"CumSum":       {since: 11, in: arity{2, 2}, host: []int{1}, traits: Cheap | mayOverflow, build: cumulative((*ops.Scope).CumSum, 0)},
 		"LogCumSumExp": {since: 29, in: arity{1, 1}, traits: widens, build: logCumSumExp},
 	}
 }

@@ -148,7 +148,7 @@ func (p *AttentionPattern) weights(c *call, scores, mask *Tensor) *Tensor {
 // does the work of the batch norm after it. Its inputs are the convolution's filters and
 // optional bias, and then the norm's scale, bias, mean and variance.
 func FoldBatchNorm(eps float64) *Kernel {
-	return &Kernel{Outputs: 2, Traits: Cheap | Linear | widens, function: func(c *call) *Tensor {
+	return &Kernel{Outputs: 2, Traits: Cheap | NoBroadcast | widens, function: func(c *call) *Tensor {
 		filters := c.ranked(0, 3, anyRank)
 		channel := func(i int) *Tensor { return c.as(c.state(i, filters.DType(), filters.Dim(0)), filters.DType()) }
 		gain := c.Div(channel(2), c.Sqrt(c.plus(channel(5), eps)))

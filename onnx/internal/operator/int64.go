@@ -31,7 +31,7 @@ func (c *call) runInInt32() []Value {
 	if c.dtype(0) != dtype.I64 || result.DType() != dtype.I32 {
 		return outputs
 	}
-	if c.kernel.Traits.Has(computes) {
+	if c.kernel.Traits.Has(mayOverflow) {
 		c.int64As = dtype.F32
 		result = c.checkedAgainst(result, c.run()[0].Tensor)
 	}

@@ -61,7 +61,7 @@ var IntegerProducts = map[string]WeightInputs{
 // into the three [WeightInputs]. The weights come out signed, so that a program can pack them
 // once. A zero point that is all 0 comes out as an array, so that a product can see that.
 func PrepareWeights() *Kernel {
-	return &Kernel{Outputs: 3, Traits: Eager | Cheap | Linear, function: func(c *call) *Tensor {
+	return &Kernel{Outputs: 3, Traits: Eager | Cheap | NoBroadcast, function: func(c *call) *Tensor {
 		b := c.factor(0, 1)
 		c.set(2, c.columnSums(b))
 		c.set(1, b.zero)

@@ -25,8 +25,8 @@ const (
 	// product of their inputs' sizes. They are worth folding when their inputs are known.
 	Cheap
 
-	// Linear marks the Cheap operators whose results are no larger than their inputs together.
-	Linear
+	// NoBroadcast marks the Cheap operators whose results are no larger than their inputs together.
+	NoBroadcast
 
 	// Random operators give other results at each run.
 	Random
@@ -34,10 +34,10 @@ const (
 	// widens makes an operator of several steps see narrow floats as f32, and so round once.
 	widens
 
-	// compares marks an operator that needs int64 arithmetic, and whose results are no wider
-	// than its inputs. computes marks one whose results may be. See int64.go.
-	compares
-	computes
+	// needsInt64 marks an operator that computes with int64 inputs, and whose results fit int32
+	// if those do. mayOverflow marks one whose results might not. See int64.go.
+	needsInt64
+	mayOverflow
 )
 
 // Has reports whether t includes any of the others.
@@ -136,7 +136,7 @@ func (k *Kernel) evaluate(s *ops.Scope, inputs []Value, bodies []Body) (outputs 
 		}
 	}()
 	c := &call{Scope: s, kernel: k, inputs: inputs, bodies: bodies}
-	if k.Traits.Has(compares|computes) && c.lacksInt64() {
+	if k.Traits.Has(needsInt64|mayOverflow) && c.lacksInt64() {
 		return c.runInInt32(), nil
 	}
 	return c.run(), nil

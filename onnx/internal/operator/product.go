@@ -8,10 +8,10 @@ import (
 
 func productRows() map[string]row {
 	return map[string]row{
-		"Einsum":        {since: 12, in: arity{1, many}, traits: computes, build: einsum},
-		"Gemm":          {in: arity{2, 3}, traits: computes, build: gemm},
+		"Einsum":        {since: 12, in: arity{1, many}, traits: mayOverflow, build: einsum},
+		"Gemm":          {in: arity{2, 3}, traits: mayOverflow, build: gemm},
 		"GroupedMatMul": {since: 29, in: arity{3, 4}, traits: Eager, build: groupedMatMul},
-		"MatMul":        {in: arity{2, 2}, traits: computes, build: plain(func(c *call) *Tensor { return c.MatMul(c.in(0), c.in(1)) })},
+		"MatMul":        {in: arity{2, 2}, traits: mayOverflow, build: plain(func(c *call) *Tensor { return c.MatMul(c.in(0), c.in(1)) })},
 	}
 }
 

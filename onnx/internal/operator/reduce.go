@@ -12,19 +12,19 @@ import (
 func reductionRows() map[string]row {
 	type scope = *ops.Scope
 	return map[string]row{
-		"ReduceL1":        reduction(18, computes, func(c *call, x *Tensor, axes []int) *Tensor { return c.Sum(c.Abs(x), axes...) }),
-		"ReduceL2":        reduction(18, computes, ofFloats(scope.Norm)),
-		"ReduceLogSum":    reduction(18, compares, ofFloats(func(s scope, x *Tensor, axes ...int) *Tensor { return s.Log(s.Sum(x, axes...)) })),
-		"ReduceLogSumExp": reduction(18, compares, ofFloats(scope.LogSumExp)),
-		"ReduceMax":       reduction(18, compares, extreme(true)),
-		"ReduceMean":      reduction(18, computes, reduceMean),
-		"ReduceMin":       reduction(18, compares, extreme(false)),
-		"ReduceProd":      reduction(18, computes, ofAnyDType(scope.Prod)),
-		"ReduceSum":       reduction(13, computes, ofAnyDType(scope.Sum)),
-		"ReduceSumSquare": reduction(18, computes, ofAnyDType(scope.SquaredNorm)),
+		"ReduceL1":        reduction(18, mayOverflow, func(c *call, x *Tensor, axes []int) *Tensor { return c.Sum(c.Abs(x), axes...) }),
+		"ReduceL2":        reduction(18, mayOverflow, ofFloats(scope.Norm)),
+		"ReduceLogSum":    reduction(18, needsInt64, ofFloats(func(s scope, x *Tensor, axes ...int) *Tensor { return s.Log(s.Sum(x, axes...)) })),
+		"ReduceLogSumExp": reduction(18, needsInt64, ofFloats(scope.LogSumExp)),
+		"ReduceMax":       reduction(18, needsInt64, extreme(true)),
+		"ReduceMean":      reduction(18, mayOverflow, reduceMean),
+		"ReduceMin":       reduction(18, needsInt64, extreme(false)),
+		"ReduceProd":      reduction(18, mayOverflow, ofAnyDType(scope.Prod)),
+		"ReduceSum":       reduction(13, mayOverflow, ofAnyDType(scope.Sum)),
+		"ReduceSumSquare": reduction(18, mayOverflow, ofAnyDType(scope.SquaredNorm)),
 
-		"ArgMax": {in: arity{1, 1}, traits: compares, build: argExtreme(scope.ArgMax)},
-		"ArgMin": {in: arity{1, 1}, traits: compares, build: argExtreme(scope.ArgMin)},
+		"ArgMax": {in: arity{1, 1}, traits: needsInt64, build: argExtreme(scope.ArgMax)},
+		"ArgMin": {in: arity{1, 1}, traits: needsInt64, build: argExtreme(scope.ArgMin)},
 
 		"Hardmax":    {in: arity{1, 1}, build: alongRows(hardmax)},
 		"LogSoftmax": {in: arity{1, 1}, traits: widens, build: alongRows(logSoftmax)},

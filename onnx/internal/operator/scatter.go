@@ -24,9 +24,9 @@ func (n *node) scatter() scatter {
 	switch n.string("reduction", "none") {
 	case "none":
 	case "max", "min":
-		n.kernel.Traits |= compares
+		n.kernel.Traits |= needsInt64
 	default:
-		n.kernel.Traits |= computes
+		n.kernel.Traits |= mayOverflow
 	}
 	put := choose(n, "reduction", "none", map[string]scatter{
 		"none": func(c *call, x, rows, updates *Tensor) *Tensor { return c.IndexPut(x, updates, rows) },

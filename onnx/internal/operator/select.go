@@ -13,7 +13,7 @@ func selectionRows() map[string]row {
 	return map[string]row{
 		"Compress": {since: 9, in: arity{2, 2}, traits: Eager, build: compress},
 		"NonZero":  {since: 9, in: arity{1, 1}, traits: Eager, build: plain(nonZero)},
-		"TopK":     {in: arity{2, 2}, out: 2, host: []int{1}, traits: compares, build: topK},
+		"TopK":     {in: arity{2, 2}, out: 2, host: []int{1}, traits: needsInt64, build: topK},
 		"Unique":   {since: 11, in: arity{1, 1}, out: 4, traits: Eager, build: unique},
 	}
 }

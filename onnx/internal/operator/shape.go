@@ -8,7 +8,7 @@ import (
 
 func shapeRows() map[string]row {
 	return map[string]row{
-		"Concat":    {in: arity{1, many}, traits: Cheap | Linear, build: concat},
+		"Concat":    {in: arity{1, many}, traits: Cheap | NoBroadcast, build: concat},
 		"Expand":    {since: 8, in: arity{2, 2}, host: []int{1}, build: plain(expand)},
 		"Flatten":   {in: arity{1, 1}, traits: Cheap, build: flatten},
 		"Identity":  {in: arity{1, 1}, traits: Cheap, build: plain(func(c *call) *Tensor { return c.give(c.inputs[0]) })},

@@ -42,7 +42,7 @@ func rotaryEmbedding(n *node) function {
 			a, b, pairAxis = x.Slice(3, 0, 2*half, 2), x.Slice(3, 1, 2*half, 2), 4
 		}
 		pairs := c.Stack(pairAxis, c.Sub(c.Mul(a, cos), c.Mul(b, sin)), c.Add(c.Mul(a, sin), c.Mul(b, cos)))
-		y := c.reshape(pairs, with(x.Shape(), 3, 2*half)...)
+		y := c.reshape(pairs, shapeWith(x.Shape(), 3, 2*half)...)
 		if rest := x.Dim(3) - 2*half; rest > 0 {
 			y = c.Concat(3, y, x.Narrow(3, 2*half, rest))
 		}
@@ -59,7 +59,7 @@ func tensorScatter(n *node) function {
 		cache, update := c.in(0), c.in(1)
 		axis, rank := axisOf(axis, cache.Rank()), cache.Rank()
 		room, count := cache.Dim(axis), update.Dim(axis)
-		need(axis > 0 && count <= room && slices.Equal(update.Shape(), with(cache.Shape(), axis, count)),
+		need(axis > 0 && count <= room && slices.Equal(update.Shape(), shapeWith(cache.Shape(), axis, count)),
 			"an update of shape %v does not fit axis %d of a cache of shape %v", update.Shape(), axis, cache.Shape())
 		at, perBatch := c.positions(alongAxis(count, axis, rank)...), alongAxis(cache.Dim(0), 0, rank)
 		if c.has(2) && circular {
