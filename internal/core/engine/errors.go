@@ -142,7 +142,8 @@ func (s site) String() string {
 func inLibrary(function string) bool {
 	rest, ours := strings.CutPrefix(function, "github.com/weftgpu/weft/")
 	switch pkg, _, _ := strings.Cut(rest, "."); pkg {
-	case "internal/core/ir", "internal/core/engine", "tensor", "ops", "kernel", "nn", "nn/optim", "npy", "safetensors", "gonumx",
+	case "internal/core/ir", "internal/core/engine", "tensor", "ops", "kernel", "nn", "nn/optim", "npy", "safetensors", "gguf", "gonumx",
+		"linalg", "fft", "imaging",
 		"onnx", "onnx/internal/graph", "onnx/internal/operator", "onnx/internal/plan":
 		return ours
 	default:

@@ -24,7 +24,8 @@ var layers = []string{
 	"shaders",
 	"wgpu",
 	"cpu",
-	"internal/files npy safetensors onnx gonumx",
+	"linalg fft imaging",
+	"internal/files npy safetensors gguf onnx gonumx",
 	"nn",
 	"models",
 	"examples/weights examples/generate/gpt2 examples/classify/resnet examples/train/chargpt", // the benchmark times these
