@@ -82,15 +82,19 @@ func (m *wasm) begin(_, signature string, e element) {
 
 func (m *wasm) ret() { m.put(wasmReturn) }
 
-func (m *wasm) text() ([]byte, error) {
+func (m *wasm) text() ([]byte, error) { return m.take(0), nil }
+
+// take returns a module of the kernels from first on, and marks them as omitted.
+func (m *wasm) take(first int) []byte {
 	bodies := make([]bytecode, len(m.kernels))
-	for i, k := range m.kernels {
+	for i, k := range m.kernels[first:] {
 		if !k.omitted {
 			k.endStretch("", false)
-			bodies[i] = slices.Concat(list(k.localTypes...), k.prologue, structured(k.stretches), bytecode{wasmEnd})
+			bodies[first+i] = slices.Concat(list(k.localTypes...), k.prologue, structured(k.stretches), bytecode{wasmEnd})
 		}
+		k.omitted = true
 	}
-	return link(bodies), nil
+	return link(bodies)
 }
 
 // registers is what is left of x86's sixteen, which are the fewest. Browsers keep

@@ -1,9 +1,8 @@
 package main
 
 import (
+	"errors"
 	"fmt"
-	"os"
-	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
@@ -16,8 +15,9 @@ func needsFMA(pkg, kernel string) bool {
 }
 
 // generateModules writes the WebAssembly modules, and for each package the Go code
-// that calls them. One has the kernels that any browser can run. The other has those
-// that differ with FMA, and loading it replaces them.
+// that calls them. They come in pairs. One has the kernels that any browser can run.
+// The other has those that differ with FMA, and loading it replaces them. All kernels
+// share one numbering, since they are loaded into one table.
 func generateModules() error {
 	plain, fused := &wasm{}, &wasm{fused: true}
 	writeProbe(&unit{machine: plain})
@@ -32,16 +32,22 @@ func generateModules() error {
 			k.omitted, fused.kernels[first+i].omitted = k.mulAdds && needsFMA(pkg.name, d.name), !k.mulAdds
 			c.add(d, first+i, k.omitted)
 		}
-		if err := pkg.writeGo("kernels_js.go", "js && !noasm", c.source(u)); err != nil {
+		if err := pkg.writeGo("kernels_js.go", "js && !noasm", c.source(u, pkg.apart)); err != nil {
 			return err
 		}
-	}
-	for name, m := range map[string]*wasm{"kernels.wasm": plain, "kernels_fma.wasm": fused} {
-		if err := os.WriteFile(filepath.Join("..", "wasmsimd", name), must(m.text()), 0o644); err != nil {
-			return err
+		if pkg.apart {
+			if err := pkg.takeModules(plain, fused, first); err != nil {
+				return err
+			}
 		}
 	}
-	return nil
+	return target{name: "wasmsimd"}.takeModules(plain, fused, 0)
+}
+
+// takeModules writes a pair of modules with the kernels from first on, and leaves those
+// out of all later ones.
+func (t target) takeModules(plain, fused *wasm, first int) error {
+	return errors.Join(t.write("kernels.wasm", plain.take(first)), t.write("kernels_fma.wasm", fused.take(first)))
 }
 
 // writeProbe emits kernel 0, by which package wasmsimd sees how a·b + c is rounded.
@@ -77,9 +83,24 @@ func (c *callers) add(d declaration, number int, needsFMA bool) {
 
 var identifier = regexp.MustCompile(`\w+`)
 
-func (c *callers) source(u *unit) string {
+// ownModules starts the source of a package whose kernels are apart.
+const ownModules = `var (
+//go:embed kernels.wasm
+plainCode []byte
+
+//go:embed kernels_fma.wasm
+fusedCode []byte
+)
+
+` + useAssembly + ` {
+if !wasmsimd.Add(plainCode, fusedCode) {
+return
+}
+`
+
+func (c *callers) source(u *unit, apart bool) string {
 	var b, withFMA strings.Builder
-	b.WriteString(useAssembly + " {\n")
+	b.WriteString(either(apart, ownModules, useAssembly+" {\n"))
 	for line := range strings.Lines(u.installs.String()) {
 		start := strings.Index(line, "=") + 1 // a target may have the name of its kernel
 		target, value := line[:start], line[start:]

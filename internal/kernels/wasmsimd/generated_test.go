@@ -16,8 +16,12 @@ import (
 func TestSlowGeneratedFilesAreCurrent(t *testing.T) {
 	testenv.Slow(t)
 	root := t.TempDir()
-	for _, name := range []string{"asmgen", "gemm", "simd", "vector", "wasmsimd"} {
-		if err := os.Mkdir(filepath.Join(root, name), 0o755); err != nil {
+	folders, err := os.ReadDir("..")
+	if err != nil {
+		t.Fatal(err)
+	}
+	for _, folder := range folders {
+		if err := os.Mkdir(filepath.Join(root, folder.Name()), 0o755); err != nil {
 			t.Fatal(err)
 		}
 	}

@@ -27,6 +27,7 @@ type module struct {
 	// shortest: Invoke goes through an array and Reflect.apply, and takes twice as long.
 	trigger js.Value
 	fused   bool
+	imports any // what each instance is given
 }
 
 // loaded is nil if no module could load.
@@ -53,6 +54,26 @@ func choose(setting string) *module {
 	return m
 }
 
+// Add loads a pair of modules with more kernels, and reports whether those can be called.
+func Add(plain, fused []byte) (ok bool) {
+	if !Loaded() {
+		return false
+	}
+	defer func() { ok = recover() == nil }() // syscall/js turns exceptions into panics
+	instantiate(plain, loaded.imports)
+	if loaded.fused {
+		instantiate(fused, loaded.imports)
+	}
+	return true
+}
+
+// instantiate puts a module's kernels in the table, and returns the function that runs one.
+func instantiate(code []byte, imports any) js.Value {
+	wasm, bytes := js.Global().Get("WebAssembly"), js.Global().Get("Uint8Array").New(len(code))
+	js.CopyBytesToJS(bytes, code)
+	return wasm.Get("Instance").New(wasm.Get("Module").New(bytes), imports).Get("exports").Get("run")
+}
+
 // maxKernels is the size of the table that the modules fill.
 const maxKernels = 1024
 
@@ -77,11 +98,9 @@ func load(codes ...[]byte) (m *module, err error) {
 	}}
 	var run js.Value
 	for _, code := range codes {
-		bytes := js.Global().Get("Uint8Array").New(len(code))
-		js.CopyBytesToJS(bytes, code)
-		run = wasm.Get("Instance").New(wasm.Get("Module").New(bytes), imports).Get("exports").Get("run")
+		run = instantiate(code, imports)
 	}
-	m = &module{trigger: js.Global().Get("Object").Call("defineProperty", map[string]any{}, "length", map[string]any{"get": run})}
+	m = &module{imports: imports, trigger: js.Global().Get("Object").Call("defineProperty", map[string]any{}, "length", map[string]any{"get": run})}
 	if err := m.probe(); err != nil {
 		return nil, err
 	}
