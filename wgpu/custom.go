@@ -1,6 +1,7 @@
 package wgpu
 
 import (
+	"cmp"
 	"context"
 	"encoding/binary"
 	"errors"
@@ -53,7 +54,7 @@ func lowerCustom(op *ir.Op, c ir.Custom, caps *plan.Caps) (plan.Dispatch, error)
 		d.Groups[axis] = uint32(n)
 		work *= float64(n)
 	}
-	d.Work = int64(min(work, float64(caps.MaxWork)))
+	d.Work = int64(min(cmp.Or(float64(c.Work), work), float64(caps.MaxWork)))
 	for word := range slices.Chunk([]byte(c.Uniform), 4) {
 		d.Params = append(d.Params, binary.LittleEndian.Uint32(word))
 	}

@@ -18,6 +18,15 @@ type Bounds struct {
 	// The error's text is Format of the offending integer, a float64, and Size.
 	Format string
 	Size   int
+
+	// Fault, if it is set, gives the error in place of Format.
+	Fault Fault
+}
+
+// A Fault is a late error other than an index out of range. It must be comparable.
+type Fault interface {
+	// At returns the error for an integer that is out of bounds.
+	At(offender int) error
 }
 
 // NoOffender is the value of a flag when all integers are within bounds. A flag
@@ -38,6 +47,9 @@ func (b *Bounds) violation(s *sample) error {
 		offender = s.most
 	default:
 		return nil
+	}
+	if b.Fault != nil {
+		return b.Fault.At(int(offender))
 	}
 	return Errorf(ErrIndex, b.Format, offender, b.Size)
 }

@@ -103,6 +103,9 @@ func (s *Scope) DependOnIdentity(t *Tensor) {
 	s.trace.identified[t.lease.storage] = true
 }
 
+// Tracing reports whether s records its ops for a compiled program, and so has no values to read.
+func (s *Scope) Tracing() bool { return s.trace != nil }
+
 // RefuseTrace returns nil unless s is tracing. It then fails the trace, for an op that
 // cannot be compiled, with an error that gives the reason.
 func (s *Scope) RefuseTrace(reason string) error {

@@ -2,8 +2,9 @@ package ir
 
 import "context"
 
-// Custom runs a user's compute shader once. It may read its outputs, and need
-// not write all of them.
+// Custom runs a compute shader once: a user's, or that of a package such as linalg,
+// whose kernels the backends need not know. It may read its outputs, and need not
+// write all of them.
 //
 // Its operands are dense, with offsets that are multiples of CustomAlign bytes,
 // and no two outputs share a buffer. The source binds In and then Out as
@@ -18,8 +19,17 @@ type Custom struct {
 	// What one workgroup needs of the device.
 	Invocations, SharedBytes int
 
-	// Twin is nil, or the [Twin] that the CPU runs in place of the source. Naming that
-	// type here would link it into programs that have no custom kernel.
+	// Work is the time that the dispatch takes, in multiply-adds of a good matrix
+	// product. With 0 the backend guesses.
+	Work int64
+
+	// Overwrites promises that the op sets all of its outputs, whatever they held.
+	// It then has no more than MaxOperands.
+	Overwrites bool
+
+	// Twin is nil, or what the CPU runs in place of the source: a user's [Twin], or a
+	// parallel.Routine of Weft's own. Naming those types here would link them into
+	// programs that have no custom kernel.
 	Twin any
 }
 

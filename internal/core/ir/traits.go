@@ -117,8 +117,8 @@ func attentionTerms(op *Op) float64 {
 	return float64(op.In[0].Len()+op.Out[0].Len()) * float64(op.In[1].Dim(-2))
 }
 
-func (Custom) Name() string   { return "custom" }
-func (Custom) Traits() Traits { return Traits{KeepsOutput: true, Aligned: true} }
+func (Custom) Name() string     { return "custom" }
+func (c Custom) Traits() Traits { return Traits{KeepsOutput: !c.Overwrites, Aligned: true} }
 
 func (SoftmaxGradient) Name() string   { return "softmax_gradient" }
 func (SoftmaxGradient) Traits() Traits { return Traits{Decomposes: true} }
