@@ -64,6 +64,9 @@ func (l *lowering) MatVecs() {
 	l.plan, l.algorithms = floatsOf(l.op.In[0].DType).planMatVecs, append(matVecNames(), ir.Naive)
 }
 
+func (l *lowering) QuantizedGemm() { l.plan = (*kernel).planQuantizedGemm }
+func (l *lowering) Dequantize()    { l.plan = (*kernel).planDequantize }
+
 func (l *lowering) Conv() {
 	kind, _ := l.op.Kind.(ir.Conv)
 	l.plan, l.algorithms = floatsOf(l.op.In[0].DType).planConv, append(convNames(l.op, kind), ir.Naive)

@@ -103,8 +103,15 @@ func (o *GemmOptions) operands(a, b *tensor.Tensor) []*tensor.Tensor {
 	return append([]*tensor.Tensor{a, b}, nonNil(c, o.Bias, o.ScaleA, o.ScaleB)...)
 }
 
+func (o *GemmOptions) epilogue() epilogue {
+	return epilogue{alpha: o.Alpha, scaleA: o.ScaleA, scaleB: o.ScaleB, beta: o.Beta, c: o.C, bias: o.Bias, activation: o.Activation}
+}
+
+// algorithm checks the options, and returns the algorithm that they force, if any.
 func (o *GemmOptions) algorithm() (string, error) {
 	switch {
+	case o.Beta != 0 && o.C == nil:
+		return "", argumentError("Beta is %v and there is no C", o.Beta)
 	case o.Kernel < 0 || int(o.Kernel) >= len(kernelAlgorithms):
 		return "", argumentError("there is no kernel %d", o.Kernel)
 	case o.Kernel != KernelAuto && o.Algorithm != "":
@@ -160,13 +167,7 @@ func (m *matmul) call(dst *tensor.Tensor, opts *GemmOptions) (engine.Call, error
 	if err := cmp.Or(err, firstFailure(dst, m.a, m.b)); err != nil {
 		return engine.Call{}, err
 	}
-	if opts.Beta != 0 && opts.C == nil {
-		return engine.Call{}, argumentError("Beta is %v and there is no C", opts.Beta)
-	}
-	e := epilogue{
-		alpha: opts.Alpha, scaleA: opts.ScaleA, scaleB: opts.ScaleB, beta: opts.Beta,
-		c: opts.C, bias: opts.Bias, activation: opts.Activation,
-	}
+	e := opts.epilogue()
 	call, err := e.call(ir.Gemm{}, dst, m.a, m.b, func(t *tensor.Tensor) *tensor.Tensor { return t.Unsqueeze(m.vectorAxes...) })
 	return withAlgorithm(call, algorithm), err
 }

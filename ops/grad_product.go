@@ -61,3 +61,23 @@ func (b *backward) convolution(kind ir.Conv) {
 		})))
 	}
 }
+
+// dequantizedAtOnce is about how many weights the gradient of a quantised product holds as floats.
+const dequantizedAtOnce = 1 << 22
+
+// quantizedProduct is the rule of an ir.QuantizedGemm. It takes the weights some rows at a time.
+func (b *backward) quantizedProduct(kind ir.QuantizedGemm) {
+	x, g, f := b.inputs[0], b.g(), BlockFormat(kind.Format)
+	rows, columns := g.Dim(1), x.layout.Dim(1)
+	bandRows := orderOn(b.Device(), f, columns).BandRows()
+	step := intmath.RoundUp(intmath.CeilDiv(dequantizedAtOnce, columns), bandRows)
+	var dx *tensor.Tensor
+	for first := 0; first < rows; first += step {
+		count, earlier := min(step, rows-first), dx
+		part := &Quantized{f, count, columns, b.saved[0].Narrow(0, first/bandRows, intmath.CeilDiv(count, bandRows))}
+		dx = b.op("QuantizedLinear").result(func() *tensor.Tensor { // a frame, which frees the floats
+			return b.Gemm(g.Narrow(1, first, count), b.dequantize(part), GemmOptions{Bias: earlier})
+		})
+	}
+	b.add(x, dx)
+}

@@ -108,6 +108,15 @@ func (t *ruleTable) MatVecs() {
 	}
 }
 
+func (t *ruleTable) QuantizedGemm() {
+	kind := kindOf[ir.QuantizedGemm](t)
+	t.saveInput(1, true)
+	t.rule = func(b *backward) { b.quantizedProduct(kind) }
+}
+
+// Dequantize has no float input, and so gives constants.
+func (t *ruleTable) Dequantize() {}
+
 func (t *ruleTable) Conv() {
 	kind := kindOf[ir.Conv](t)
 	t.saveFactors()

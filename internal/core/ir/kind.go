@@ -1,5 +1,7 @@
 package ir
 
+import "github.com/weftgpu/weft/internal/core/quant"
+
 // A Kind is one of the comparable structs of this package. It holds an op's
 // attributes, and its comment is the op's contract. "Wide" dtypes are those
 // that [Wide] returns; "..." stands for leading axes, the same in every operand.
@@ -75,6 +77,21 @@ type Gemm struct{}
 // vector In[0] [K] into Out[i] [Nᵢ]. Inputs are floats of the same Wide dtype,
 // which is the outputs' dtype; the matrices have one dtype.
 type MatVecs struct{}
+
+// QuantizedGemm multiplies In[0] [M, K], of F32, by the transpose of a quantised matrix
+// [N, K] into Out[0] [M, N]. In[1] is that matrix in the device's quant.Order: dense, of
+// U32, with a row for each band. The sum, Expr and In[2:] are as in Gemm. The CPU may first
+// round In[0] to eight bits, with a scale for each 32 elements of a row.
+type QuantizedGemm struct{ Format quant.Format }
+
+// Dequantize writes the exact values of a quantised matrix of so many rows to Out[0] [R, K],
+// which is dense and of F32. In[0] is the matrix, as in QuantizedGemm. With no other input
+// R is Rows. Otherwise In[1] [R], of I32, names the row that each of the output's is to
+// hold; one outside [0, Rows) leaves that row arbitrary.
+type Dequantize struct {
+	Format quant.Format
+	Rows   int
+}
 
 // Conv correlates In[0] [N, G, C, H, W] with In[1] [G, O, C, KH, KW] into
 // Out[0] [N, G, O, OH, OW], where G counts groups. Output row y and tap k read

@@ -27,7 +27,7 @@ type Traits struct {
 
 // Kinds lists every kind, for the tests that each table of kinds is whole.
 var Kinds = []Kind{
-	Map{}, Reduce{}, Scan{}, Sort{}, Gemm{}, MatVecs{}, Conv{}, Pool{},
+	Map{}, Reduce{}, Scan{}, Sort{}, Gemm{}, MatVecs{}, QuantizedGemm{}, Dequantize{}, Conv{}, Pool{},
 	Gather{}, Scatter{}, Resample{}, Softmax{}, Norm{}, Attention{}, Custom{},
 	SoftmaxGradient{}, NormGradient{}, AttentionGradient{},
 }
@@ -80,6 +80,14 @@ func matVecsTerms(op *Op) (terms float64) {
 	}
 	return terms
 }
+
+func (QuantizedGemm) Name() string { return "quantized_gemm" }
+func (QuantizedGemm) Traits() Traits {
+	return Traits{Expr: Epilogue, MultiplyAdds: gemmTerms}
+}
+
+func (Dequantize) Name() string   { return "dequantize" }
+func (Dequantize) Traits() Traits { return Traits{} }
 
 func (Conv) Name() string   { return "conv" }
 func (Conv) Traits() Traits { return Traits{Expr: Epilogue, Tuned: true, MultiplyAdds: convTerms} }

@@ -14,6 +14,8 @@ type Visitor interface {
 	Sort()
 	Gemm()
 	MatVecs()
+	QuantizedGemm()
+	Dequantize()
 	Conv()
 	Pool()
 	Gather()
@@ -43,6 +45,9 @@ func (Softmax) Accept(v Visitor)   { v.Softmax() }
 func (Norm) Accept(v Visitor)      { v.Norm() }
 func (Attention) Accept(v Visitor) { v.Attention() }
 func (Custom) Accept(v Visitor)    { v.Custom() }
+
+func (QuantizedGemm) Accept(v Visitor) { v.QuantizedGemm() }
+func (Dequantize) Accept(v Visitor)    { v.Dequantize() }
 
 func (SoftmaxGradient) Accept(v Visitor)   { v.SoftmaxGradient() }
 func (NormGradient) Accept(v Visitor)      { v.NormGradient() }

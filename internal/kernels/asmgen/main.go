@@ -36,6 +36,7 @@ var packages = []target{
 	{name: "simd", all: simdKernels, wide: simdMappings},
 	{name: "gemm", all: gemmKernels, wide: productKernels},
 	{name: "vector", all: vectorKernels, wide: vectorMappings},
+	{name: "qgemm", all: quantizedKernels, apart: true},
 }
 
 func main() {
@@ -110,7 +111,7 @@ func (t target) writeGo(file, constraint, body string) error {
 // importsOf returns the declaration of the packages that generated code uses.
 func importsOf(code string) string {
 	list := either(strings.Contains(code, "//go:embed"), "_ \"embed\"\n\n", "")
-	for _, name := range []string{"unsafe", "dtype", "internal/core/ir", "internal/kernels/wasmsimd"} {
+	for _, name := range []string{"unsafe", "dtype", "internal/core/ir", "internal/core/quant", "internal/kernels/wasmsimd"} {
 		switch {
 		case !strings.Contains(code, path.Base(name)+"."):
 		case name == "unsafe":

@@ -20,6 +20,7 @@ type neon struct {
 	signature *gotypes.Signature
 	regs      int
 	copies    int      // loops emitted by copyLanes, to name their labels
+	lacksDot  bool     // see withoutDot
 	pool      []uint64 // laneMasks, then each constant repeated to fill a register
 }
 

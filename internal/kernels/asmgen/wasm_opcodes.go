@@ -90,9 +90,13 @@ const (
 	i8x16MaxS        simdOp = 0x78
 	i8x16MaxU        simdOp = 0x79
 	f64x2Trunc       simdOp = 0x7a
+	i32x4AddPairsS   simdOp = 0x7e
 	i16x8NarrowU     simdOp = 0x86
 	i16x8ExtendLowS  simdOp = 0x87
 	i16x8ExtendLowU  simdOp = 0x89
+	i16x8Shl         simdOp = 0x8b
+	i16x8ShrS        simdOp = 0x8c
+	i16x8Add         simdOp = 0x8e
 	f64x2Nearest     simdOp = 0x94
 	i16x8MulLowS     simdOp = 0x9c
 	i16x8MulHighS    simdOp = 0x9d
@@ -141,4 +145,5 @@ const (
 	// These belong to relaxed SIMD.
 	f32x4RelaxedMadd simdOp = 0x105
 	f64x2RelaxedMadd simdOp = 0x107
+	i16x8RelaxedDot  simdOp = 0x112
 )

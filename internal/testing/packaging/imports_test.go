@@ -13,7 +13,7 @@ import (
 // "." is the root package.
 var layers = []string{
 	"dtype internal/core/element internal/core/intmath",
-	"internal/core/layout",
+	"internal/core/layout internal/core/quant",
 	"internal/core/ir",
 	"internal/core/backend",
 	"internal/files/atomicfile internal/core/tuning internal/kernels",

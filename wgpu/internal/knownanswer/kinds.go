@@ -67,6 +67,9 @@ func (*problems) Scatter()  {}
 func (*problems) Resample() {}
 func (*problems) Custom()   {}
 
+func (*problems) QuantizedGemm() {}
+func (*problems) Dequantize()    {}
+
 func (*problems) SoftmaxGradient()   {}
 func (*problems) NormGradient()      {}
 func (*problems) AttentionGradient() {}

@@ -77,6 +77,12 @@ func (t *kindTable) NormGradient() {
 // AttentionGradient declines. Its steps are batched products, which fill a GPU.
 func (t *kindTable) AttentionGradient() { t.lower = func() { t.b.fail(backend.ErrDecompose) } }
 
+func (t *kindTable) QuantizedGemm() { t.Dequantize() }
+
+func (t *kindTable) Dequantize() {
+	t.lower = func() { t.b.fail(fmt.Errorf("a quantised matrix is %w", backend.ErrUnsupported)) }
+}
+
 // Resample fails, since only the CPU is asked for it.
 func (t *kindTable) Resample() {
 	t.lower = func() { t.b.fail(fmt.Errorf("a sparse product is %w", backend.ErrUnsupported)) }
