@@ -34,7 +34,7 @@ func (m *avx2) dotBytes(sum vec, g group, x mem, shorts, product vec) {
 	for i, codes := range g.codes {
 		partial := either(i < steps, sum, shorts)
 		to := either(i%steps == 0, partial, product)
-		m.c.VPBROADCASTD(m.at(x.plus(4*i)), ymm(to))
+		m.broadcast(to, x.plus(4*i))
 		if g.bits == 8 {
 			m.c.VPSIGNB(m.at(g.stored.plus(i*vectorBytes)), ymm(to), ymm(to))
 		}
