@@ -43,7 +43,7 @@ var exportedFunctions = []any{
 	tensor.FromSlice[float32], tensor.Read[float32], tensor.ReadInto[float32], tensor.Write[float32], tensor.To,
 	tensor.FromSliceAs[int], tensor.ReadAs[int], tensor.Item[int], tensor.Lookup,
 	ops.NewScope, ops.FromSlice[float32], ops.FromSliceAs[int], ops.Compile,
-	ops.NewGemmPlan, ops.NewConvPlan, ops.NewMatVecsPlan, ops.Tune,
+	ops.NewGemmPlan, ops.NewConvPlan, ops.NewMatVecsPlan, ops.Tune, ops.Quantize, ops.ReadQuantized,
 	kernel.Parse, kernel.Threads, kernel.Workgroups, kernel.Buffer[float32],
 	npy.Load, npy.LoadArchive, npy.LoadArchiveWith, npy.Stat, npy.StatArchive, npy.Save, npy.SaveArchive,
 	safetensors.Load, safetensors.LoadPath, safetensors.Stat, safetensors.StatPath, safetensors.Save,
@@ -83,6 +83,8 @@ func newFixture(t *testing.T, function string) *fixture {
 		@group(0) @binding(0) var<storage, read_write> y: array<f32>;
 		@compute @workgroup_size(1) fn main() { y[0] = 1.0; }`, kernel.Options{})
 	check(err)
+	quantized, err := ops.Quantize(ctx, s.Ones(dtype.F32, 1, 0), ops.Q8_0)
+	check(err)
 	identity := func(_ *ops.Scope, in ...*tensor.Tensor) []*tensor.Tensor { return in }
 
 	f, file := new(fixture), new(bytes.Buffer)
@@ -113,7 +115,7 @@ func newFixture(t *testing.T, function string) *fixture {
 		&tensor.Profile{Spans: make([]tensor.Span, 1)}, &safetensors.File{Tensors: named},
 		bytes.NewReader(f.file), new(bytes.Buffer), int64(len(f.file)), f.path,
 		nn.NewRandom(s, 1), params, optimizer, checkpoint, func(*ops.Scope) *tensor.Tensor { return x }, func(*ops.Scope) []*tensor.Tensor { return []*tensor.Tensor{x} },
-		mat.NewVecDense(1, nil), dtype.F32, []float32{1}, []int{1},
+		mat.NewVecDense(1, nil), dtype.F32, []float32{1}, []int{1}, quantized, ops.Q8_0,
 	}
 	return f
 }
