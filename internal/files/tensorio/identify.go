@@ -23,6 +23,7 @@ const (
 	NPZ         Format = "a .npz archive"
 	Safetensors Format = "a safetensors file"
 	ONNX        Format = "an ONNX model"
+	GGUF        Format = "a GGUF file"
 	JSON        Format = "JSON text"
 	Zip         Format = "a zip archive"
 	TorchZip    Format = "a PyTorch checkpoint (a zip of pickles)"
@@ -32,7 +33,6 @@ const (
 	html        Format = "an HTML page"
 	gzip        Format = "gzip-compressed data"
 	hdf5        Format = "an HDF5 file"
-	gguf        Format = "a GGUF file"
 	text        Format = "plain text"
 	utf16       Format = "UTF-16 text"
 	utf32       Format = "UTF-32 text"
@@ -43,6 +43,9 @@ const PrefixSize = 512
 
 // NPYMagic begins every .npy file.
 const NPYMagic = "\x93NUMPY"
+
+// GGUFMagic begins every GGUF file.
+const GGUFMagic = "GGUF"
 
 // ZipMagic begins every zip archive that has a member.
 const ZipMagic = "PK\x03\x04"
@@ -97,8 +100,8 @@ func Identify(prefix []byte) Format {
 		return gzip
 	case begins("\x89HDF"):
 		return hdf5
-	case begins("GGUF"):
-		return gguf
+	case begins(GGUFMagic):
+		return GGUF
 	case isONNX(prefix):
 		return ONNX
 	case begins("\xff\xfe\x00\x00", "\x00\x00\xfe\xff"):
