@@ -77,5 +77,5 @@ func (t placed) dequantize(ctx context.Context, dev *tensor.Device) (*tensor.Ten
 	if err := x.Err(); err != nil {
 		return nil, err
 	}
-	return s.Detach(x), nil
+	return s.Keep(x), nil
 }

@@ -45,12 +45,14 @@ func closeInput(f *os.File) {
 	}
 }
 
-// randomAccess returns all of f. A pipe has to be read into memory for that.
-func randomAccess(f *os.File) (*io.SectionReader, error) {
-	if size, err := f.Seek(0, io.SeekEnd); err == nil {
-		return io.NewSectionReader(f, 0, size), nil
+// randomAccess returns all of r. A pipe has to be read into memory for that.
+func randomAccess(r io.Reader) (*io.SectionReader, error) {
+	if f, ok := r.(*os.File); ok {
+		if size, err := f.Seek(0, io.SeekEnd); err == nil {
+			return io.NewSectionReader(f, 0, size), nil
+		}
 	}
-	data, err := io.ReadAll(f)
+	data, err := io.ReadAll(r)
 	return io.NewSectionReader(bytes.NewReader(data), 0, int64(len(data))), err
 }
 

@@ -23,8 +23,9 @@ const inspectHelp = `
 Usage: weft inspect FILE...
 
 Lists each tensor's name, type, shape and size, and any metadata, and checks that
-the data is all there. A FILE is a .npy, .npz or safetensors file, whatever its
-name, or the index or folder of a sharded model. "-" is standard input.
+the data is all there. A FILE is a .npy, .npz, safetensors or GGUF file, whatever
+its name, or the index or folder of a sharded model. Any part of a split GGUF file
+stands for all of it. "-" is standard input.
 
 For an ONNX model it lists the inputs, outputs and operators, and any that Weft
 does not support.
@@ -32,13 +33,19 @@ does not support.
 
 // contents is what a file holds, whatever its format.
 type contents struct {
-	tensors  []stored
+	tensors  []listed
 	metadata map[string]string
 	model    *onnx.Info // in place of those, for an ONNX file
 }
 
 // stored has the fields that npy.Info and safetensors.Info share.
 type stored = npy.Info
+
+// A listed tensor loads as its DType, or else as quantised blocks, or not at all.
+type listed struct {
+	stored
+	quantised bool
+}
 
 func inspect(ctx context.Context, args []string, stdout io.Writer) error {
 	flags := cli.NewFlags("weft inspect", inspectHelp)
@@ -72,10 +79,10 @@ func examine(ctx context.Context, path string) (contents, error) {
 	}
 	defer closeInput(f)
 	c, err := examineFile(ctx, f)
-	if err != nil {
-		return c, fmt.Errorf("%s: %w", path, err)
+	if err != nil && !strings.Contains(err.Error(), path+": ") { // a reader that opens paths names them itself
+		err = fmt.Errorf("%s: %w", path, err)
 	}
-	return c, nil
+	return c, err
 }
 
 func examineFile(ctx context.Context, f *os.File) (contents, error) {
@@ -94,6 +101,8 @@ func examineFile(ctx context.Context, f *os.File) (contents, error) {
 		return examineArchive(ctx, f)
 	case tensorio.Safetensors:
 		return fromSafetensors(safetensors.Stat(ctx, r))
+	case tensorio.GGUF:
+		return examineGGUF(f, r)
 	case tensorio.ONNX:
 		model, err := onnx.Stat(ctx, r)
 		if err != nil {
@@ -101,7 +110,7 @@ func examineFile(ctx context.Context, f *os.File) (contents, error) {
 		}
 		return contents{model: model}, nil
 	default:
-		return contents{}, format.InsteadOf("a .npy, .npz, safetensors or ONNX file")
+		return contents{}, format.InsteadOf("a .npy, .npz, safetensors, GGUF or ONNX file")
 	}
 }
 
@@ -117,7 +126,7 @@ func examineArrays(ctx context.Context, r io.Reader) (c contents, err error) {
 		case err != nil:
 			return c, err
 		}
-		c.tensors = append(c.tensors, info)
+		c.tensors = append(c.tensors, listed{stored: info})
 		if info.DType == 0 && info.Bytes == 0 { // its size is unknown, and so is where the next begins
 			return c, nil
 		}
@@ -130,7 +139,11 @@ func examineArchive(ctx context.Context, f *os.File) (contents, error) {
 		return contents{}, errors.New("a .npz archive cannot be read from a pipe")
 	}
 	infos, err := npy.StatArchive(ctx, f, size)
-	return contents{tensors: infos}, err
+	var c contents
+	for _, info := range infos {
+		c.tensors = append(c.tensors, listed{stored: info})
+	}
+	return c, err
 }
 
 func fromSafetensors(h *safetensors.Header, err error) (contents, error) {
@@ -139,9 +152,9 @@ func fromSafetensors(h *safetensors.Header, err error) (contents, error) {
 	}
 	c := contents{metadata: h.Metadata}
 	for _, t := range h.Tensors {
-		c.tensors = append(c.tensors, stored{Name: t.Name, Type: t.Type, DType: t.DType, Shape: t.Shape, Bytes: t.Bytes})
+		c.tensors = append(c.tensors, listed{stored: stored{Name: t.Name, Type: t.Type, DType: t.DType, Shape: t.Shape, Bytes: t.Bytes}})
 	}
-	slices.SortFunc(c.tensors, func(a, b stored) int { return strings.Compare(a.Name, b.Name) })
+	slices.SortFunc(c.tensors, func(a, b listed) int { return strings.Compare(a.Name, b.Name) })
 	return c, nil
 }
 
@@ -175,9 +188,11 @@ func describeMetadata(metadata map[string]string) string {
 	return b.String()
 }
 
-func row(t stored) string {
+func row(t listed) string {
 	loadsAs, size := t.DType.String(), byteSize(t.Bytes)
-	if t.DType == 0 {
+	if t.quantised {
+		loadsAs = "quantised"
+	} else if t.DType == 0 {
 		loadsAs = "unsupported"
 		if t.Bytes == 0 {
 			size = "-"

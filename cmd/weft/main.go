@@ -34,7 +34,7 @@ var commands = []command{
 	{"matmul", "multiply two arrays from .npy files", matmul},
 	{"embed", "turn each line of a text file into a vector", embed},
 	{"run", "run an ONNX model on arrays from a .npz file", runModel},
-	{"inspect", "list what a .npy, .npz, safetensors or ONNX file holds", inspect},
+	{"inspect", "list what a .npy, .npz, safetensors, GGUF or ONNX file holds", inspect},
 	{"bench", "check and time kernels, and write a report", benchmark},
 	{"tune", "find and store the fastest kernels for some shapes", tune},
 }

@@ -96,6 +96,14 @@ NAME  STORED  LOADS AS     SHAPE  SIZE
 real  F32     f32          [2 3]  24 B
 z     C64     unsupported  [2 3]  48 B
 `,
+		"gguf/testdata/split-00002-of-00002.gguf": `: 3 tensors, 18 elements, 60 B
+metadata general.architecture: test
+
+NAME  STORED  LOADS AS  SHAPE  SIZE
+f32   F32     f32       [2 3]  24 B
+f16   F16     f16       [2 3]  12 B
+i32   I32     i32       [2 3]  24 B
+`,
 		"safetensors/testdata/sharded": `: 3 tensors, 18 elements, 60 B
 metadata format: pt
 
@@ -111,6 +119,19 @@ i32   I32     i32       [2 3]  24 B
 	}
 	fail(t, "bad_torch.pt: this is a PyTorch checkpoint", "inspect", "npy/testdata/bad_torch.pt")
 	fail(t, "bad_pickle.pkl: this is a Python pickle", "inspect", "npy/testdata/bad_pickle.pkl")
+}
+
+func TestInspectGGUF(t *testing.T) {
+	got := succeed(t, "inspect", "../../gguf/testdata/plain.gguf", "../../gguf/testdata/quantised.gguf")
+	got = strings.Join(strings.Fields(got), " ")
+	for _, want := range []string{`strings: ["größe" "" "a\nb"]`, "nested: [[1 2] [3]]", "Q6_K quantised [2 1 256] 420 B", "IQ4_NL unsupported"} {
+		if !strings.Contains(got, want) {
+			t.Errorf("%q is not in %s", want, got)
+		}
+	}
+	if got := abridge(make([]int32, 50_000)); got != "[0 0 0 0 …] (50000 values)" {
+		t.Errorf("got %q", got)
+	}
 }
 
 func TestInspectGoesOnAfterTooManyAxes(t *testing.T) {

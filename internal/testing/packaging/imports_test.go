@@ -37,7 +37,7 @@ var layers = []string{
 }
 
 // library lists what a user's program imports.
-var library = []string{".", "./dtype", "./tensor", "./ops", "./cpu", "./wgpu", "./npy", "./safetensors", "./onnx", "./nn/...", "./models/...", "./wasm"}
+var library = []string{".", "./dtype", "./tensor", "./ops", "./cpu", "./wgpu", "./npy", "./safetensors", "./gguf", "./onnx", "./nn/...", "./models/...", "./wasm"}
 
 func within(pkg, tree string) bool { return pkg == tree || strings.HasPrefix(pkg, tree+"/") }
 
@@ -111,7 +111,7 @@ func TestLibraryLinksNothingOfTheTools(t *testing.T) {
 var drivers = []string{"github.com/cogentcore/webgpu", "github.com/ebitengine/purego", "runtime/cgo"}
 
 func TestCPUProgramLinksNoDriver(t *testing.T) {
-	wantUnlinked(checkout(t), []string{"./cpu", "./ops", "./npy", "./safetensors", "./onnx", "./nn/...", "./gonumx"}, append(drivers, module+"/wgpu")...)
+	wantUnlinked(checkout(t), []string{"./cpu", "./ops", "./npy", "./safetensors", "./gguf", "./onnx", "./nn/...", "./gonumx"}, append(drivers, module+"/wgpu")...)
 }
 
 func TestTagLeavesTheDriversOut(t *testing.T) {
