@@ -1,6 +1,7 @@
 package gguf
 
 import (
+	"bufio"
 	"context"
 
 	"github.com/weftgpu/weft/internal/core/engine"
@@ -62,7 +63,8 @@ func (t placed) loadQuantized(ctx context.Context, dev *tensor.Device) (*ops.Qua
 	if err != nil {
 		return nil, err
 	}
-	return ops.ReadQuantized(ctx, dev, t.data(), format, rows, t.Shape[last])
+	rowReader := bufio.NewReaderSize(t.data(), int(min(t.Bytes, bufferSize))) // or each row would be a system call
+	return ops.ReadQuantized(ctx, dev, rowReader, format, rows, t.Shape[last])
 }
 
 func (t placed) dequantize(ctx context.Context, dev *tensor.Device) (*tensor.Tensor, error) {
