@@ -3,6 +3,7 @@ package tokenizer
 import (
 	"errors"
 	"fmt"
+	"math"
 	"slices"
 	"strings"
 	"unicode/utf8"
@@ -46,16 +47,21 @@ func newBPE(spec *modelSpec, v *vocabulary) (*bpe, error) {
 	return m, m.parseMerges(spec.Merges)
 }
 
-// parseMerges reads a list of ["left", "right"], or of the older "left right".
+// parseMerges reads a list of ["left", "right"], or of the older "left right". Weft also takes ["left", "right", rank],
+// since SentencePiece's merges may tie, which an order alone cannot say.
 func (m *bpe) parseMerges(data []byte) error {
 	s := newScanner(data)
 	s.expect('[')
-	for rank := int32(0); s.more(']'); rank++ {
+	for place := int32(0); s.more(']'); place++ {
 		var left, right string
+		rank := place
 		if s.accept('[') {
 			left = s.string()
 			s.expect(',')
 			right = s.string()
+			if s.accept(',') {
+				rank = int32(max(0, min(s.number(), math.MaxInt32)))
+			}
 			s.expect(']')
 		} else {
 			line := s.string()
@@ -68,13 +74,13 @@ func (m *bpe) parseMerges(data []byte) error {
 			left, right, _ = strings.Cut(line, " ")
 		}
 		if s.failed {
-			return fmt.Errorf("merge %d is not a pair of tokens", rank)
+			return fmt.Errorf("merge %d is not a pair of tokens", place)
 		}
 		tokens := [...]string{left, right, left + strings.TrimPrefix(right, m.prefix)}
 		var ids [len(tokens)]int32
 		for i, token := range tokens {
 			if ids[i] = m.vocabulary.id(token); ids[i] == noToken {
-				return fmt.Errorf("merge %d needs the token %.100q, which is not in the vocabulary", rank, token)
+				return fmt.Errorf("merge %d needs the token %.100q, which is not in the vocabulary", place, token)
 			}
 		}
 		m.merges[pair{ids[0], ids[1]}] = merge{rank, ids[2]}
