@@ -9,12 +9,14 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"image"
 	"io"
 	"os"
 
 	"github.com/weftgpu/weft"
 	"github.com/weftgpu/weft/examples/classify/resnet"
 	"github.com/weftgpu/weft/examples/cli"
+	"github.com/weftgpu/weft/imaging"
 	"github.com/weftgpu/weft/ops"
 	"github.com/weftgpu/weft/tensor"
 )
@@ -60,12 +62,12 @@ func run(ctx context.Context, args []string, stdout io.Writer) error {
 
 	var unread []error // one bad file does not stop the rest
 	for _, path := range paths {
-		pixels, err := readPicture(path)
+		picture, err := readPicture(path)
 		if err != nil {
 			unread = append(unread, err)
 			continue
 		}
-		classes, chances, err := classify(ctx, dev, model, pixels, *top)
+		classes, chances, err := classify(ctx, dev, model, picture, *top)
 		if err != nil {
 			return err
 		}
@@ -77,24 +79,24 @@ func run(ctx context.Context, args []string, stdout io.Writer) error {
 	return errors.Join(unread...)
 }
 
-func readPicture(path string) ([]float32, error) {
+func readPicture(path string) (image.Image, error) {
 	f, err := os.Open(path)
 	if err != nil {
 		return nil, err
 	}
 	defer f.Close()
-	pixels, err := resnet.ReadImage(f)
+	picture, err := imaging.Decode(f)
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", path, err)
 	}
-	return pixels, nil
+	return picture, nil
 }
 
 // classify returns the k likeliest classes and their probabilities.
-func classify(ctx context.Context, dev *tensor.Device, model *resnet.Model, pixels []float32, k int) ([]int32, []float32, error) {
+func classify(ctx context.Context, dev *tensor.Device, model *resnet.Model, picture image.Image, k int) ([]int32, []float32, error) {
 	s := ops.NewScope(ctx, dev)
 	defer s.Close()
-	logits := model.Forward(s, ops.FromSlice(s, pixels, 1, 3, resnet.Size, resnet.Size))
+	logits := model.Forward(s, resnet.Input(s, picture))
 	values, indices := s.TopK(s.Softmax(logits, -1), k, -1)
 	classes, err := tensor.Read[int32](ctx, indices)
 	if err != nil {

@@ -107,7 +107,7 @@ func (m *Model) Close() {
 	m.weights.Release()
 }
 
-// Forward returns the logits [N, 1000] of images [N, 3, H, W], as [ReadImage] makes them.
+// Forward returns the logits [N, 1000] of images [N, 3, H, W], as [Input] makes them.
 func (m *Model) Forward(s *ops.Scope, images *tensor.Tensor) *tensor.Tensor {
 	return m.program.Run(s, images)[0]
 }

@@ -4,11 +4,7 @@ package resnet_test
 
 import (
 	"bytes"
-	"encoding/binary"
 	"errors"
-	"hash/crc32"
-	"image"
-	"image/png"
 	"math"
 	"os"
 	"path/filepath"
@@ -17,7 +13,9 @@ import (
 	"testing"
 
 	"github.com/weftgpu/weft/examples/classify/resnet"
+	"github.com/weftgpu/weft/imaging"
 	"github.com/weftgpu/weft/internal/testing/modeltest"
+	"github.com/weftgpu/weft/internal/testing/testenv"
 	"github.com/weftgpu/weft/ops"
 	"github.com/weftgpu/weft/tensor"
 )
@@ -40,7 +38,13 @@ func file(t testing.TB, name string) []byte {
 
 func pixels(t testing.TB, data []byte) []float32 {
 	t.Helper()
-	planes, err := resnet.ReadImage(bytes.NewReader(data))
+	picture, err := imaging.Decode(bytes.NewReader(data))
+	if err != nil {
+		t.Fatal(err)
+	}
+	s := ops.NewScope(t.Context(), testenv.CPU(t))
+	defer s.Close()
+	planes, err := tensor.Read[float32](t.Context(), resnet.Input(s, picture))
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -58,69 +62,6 @@ func TestImagesAreReadAsShown(t *testing.T) {
 			if math.Abs(patches[i]-want) > oneLevel {
 				t.Errorf("%s: patch %d is %.3f, want %.3f", c.File, i, patches[i], want)
 			}
-		}
-	}
-}
-
-// withOrientation gives a JPEG an EXIF orientation, stored as one of TIFF's types.
-func withOrientation(jpeg []byte, tiffType, orientation byte) []byte {
-	exif := "Exif\x00\x00II*\x00\x08\x00\x00\x00" + "\x01\x00" + // one entry follows
-		string([]byte{0x12, 0x01, tiffType, 0, 1, 0, 0, 0, orientation, 0, 0, 0}) + "\x00\x00\x00\x00"
-	return slices.Concat(jpeg[:2], []byte{0xff, 0xe1, 0, byte(2 + len(exif))}, []byte(exif), jpeg[2:])
-}
-
-func TestOrientationMayBeAnyInteger(t *testing.T) {
-	const short, quarterTurn = 3, 6
-	plain := file(t, "grey.jpg")
-	want := pixels(t, withOrientation(plain, short, quarterTurn))
-	if slices.Equal(want, pixels(t, plain)) {
-		t.Fatal("the picture was not turned")
-	}
-	for name, tiffType := range map[string]byte{"BYTE": 1, "LONG": 4, "SSHORT": 8, "SLONG": 9} {
-		if !slices.Equal(pixels(t, withOrientation(plain, tiffType, quarterTurn)), want) {
-			t.Errorf("an orientation stored as %s was ignored", name)
-		}
-	}
-}
-
-func TestValidJPEGsAreNotCalledCorrupt(t *testing.T) {
-	for want, data := range map[string][]byte{
-		"restart markers":   file(t, "unsupported/restarts.jpg"),
-		"subsampled colour": append(file(t, "unsupported/restarts.jpg"), "a camera's trailer"...),
-		"arithmetic coding": bytes.Replace(file(t, "grey.jpg"), []byte("\xff\xc0"), []byte("\xff\xc9"), 1),
-		"precision":         bytes.Replace(file(t, "grey.jpg"), []byte("\xff\xc0\x00\x0b\x08"), []byte("\xff\xc1\x00\x0b\x0c"), 1),
-	} {
-		_, err := resnet.ReadImage(bytes.NewReader(data))
-		if err == nil || !strings.Contains(err.Error(), want) || !strings.Contains(err.Error(), "save it again") {
-			t.Errorf("got %v, want %q and what to do", err, want)
-		}
-	}
-}
-
-func TestOddSizes(t *testing.T) {
-	for _, size := range []image.Point{{1, 1}, {1, 50_000}, {50_000, 3}} {
-		var data bytes.Buffer
-		if err := png.Encode(&data, image.NewGray(image.Rectangle{Max: size})); err != nil {
-			t.Fatal(err)
-		}
-		if red := pixels(t, data.Bytes())[:resnet.Size*resnet.Size]; slices.Max(red) > -2.11 {
-			t.Errorf("a black picture of size %v has a red of %v", size, slices.Max(red))
-		}
-	}
-}
-
-func TestBadImages(t *testing.T) {
-	huge := file(t, "colour.png")
-	binary.BigEndian.PutUint64(huge[16:], 100_000<<32|100_000)
-	binary.BigEndian.PutUint32(huge[29:], crc32.ChecksumIEEE(huge[12:29]))
-	for want, data := range map[string][]byte{
-		"not a JPEG or PNG": []byte("<html>"),
-		"truncated":         file(t, "colour.jpg")[:2000],
-		"truncated or":      file(t, "unsupported/restarts.jpg")[:900],
-		"100000×100000":     huge,
-	} {
-		if _, err := resnet.ReadImage(bytes.NewReader(data)); err == nil || !strings.Contains(err.Error(), want) {
-			t.Errorf("got %v, want %q", err, want)
 		}
 	}
 }

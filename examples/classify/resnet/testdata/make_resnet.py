@@ -62,7 +62,6 @@ def save_pictures() -> None:
     small.save(HERE / "progressive.jpg", progressive=True)
     small.convert("L").save(HERE / "grey.jpg")
     small.convert("CMYK").save(HERE / "cmyk.jpg")
-    small.resize((48, 36)).save(HERE / "unsupported/restarts.jpg", progressive=True, restart_marker_rows=1)
     for value, change in STORED.items():
         exif = Image.Exif()
         exif[ORIENTATION] = value

@@ -1,10 +1,12 @@
-package resnet
+package imaging
 
 import (
 	"bytes"
 	"encoding/binary"
 	"errors"
 	"fmt"
+	"image"
+	"image/color"
 	"image/jpeg"
 	"iter"
 )
@@ -73,4 +75,46 @@ func segments(file []byte) iter.Seq2[byte, []byte] {
 			rest = rest[end:]
 		}
 	}
+}
+
+// upsampleChroma converts a JPEG whose colour samples each cover two columns, two rows or both.
+// It interpolates them as libjpeg does. Package image would repeat them, which is enough to
+// reorder a classifier's close classes. Any other image is returned as it is.
+func upsampleChroma(img image.Image) image.Image {
+	ycc, ok := img.(*image.YCbCr)
+	if !ok {
+		return img
+	}
+	// libjpeg rounds alternate pixels up and down, so that it adds no tint.
+	var across, down int
+	var bias [2][2]int // in sixteenths, by the parities of the row and the column
+	switch ycc.SubsampleRatio {
+	case image.YCbCrSubsampleRatio420:
+		across, down, bias = 1, 1, [2][2]int{{8, 7}, {8, 7}}
+	case image.YCbCrSubsampleRatio422:
+		across, down, bias = 1, 0, [2][2]int{{4, 8}, {4, 8}}
+	case image.YCbCrSubsampleRatio440:
+		across, down, bias = 0, 1, [2][2]int{{4, 4}, {8, 8}}
+	default:
+		return img
+	}
+	out := newRaster(format{}, ycc.Rect.Size())
+	for y := range out.size.Y {
+		nearY, farY := chromaSamples(y, out.size.Y, down)
+		near, far, row := nearY*ycc.CStride, farY*ycc.CStride, out.row(y)
+		for x, luma := range ycc.Y[y*ycc.YStride:][:out.size.X] {
+			nearX, farX := chromaSamples(x, out.size.X, across)
+			cb := 9*int(ycc.Cb[near+nearX]) + 3*(int(ycc.Cb[near+farX])+int(ycc.Cb[far+nearX])) + int(ycc.Cb[far+farX])
+			cr := 9*int(ycc.Cr[near+nearX]) + 3*(int(ycc.Cr[near+farX])+int(ycc.Cr[far+nearX])) + int(ycc.Cr[far+farX])
+			r, g, b := color.YCbCrToRGB(luma, uint8((cb+bias[y&1][x&1])>>4), uint8((cr+bias[y&1][x&1])>>4))
+			*(*[4]uint8)(row[4*x:]) = [4]uint8{r, g, b, 0xff}
+		}
+	}
+	return out.image()
+}
+
+// chromaSamples returns the two colour samples nearest to the i'th of n pixels, where each covers
+// 1<<shift pixels. They are the same at an edge, and if the shift is 0.
+func chromaSamples(i, n, shift int) (near, far int) {
+	return i >> shift, min(max(i+(i&1*2-1)*shift, 0), n-1) >> shift
 }
