@@ -80,6 +80,9 @@ func (s *Scope) scattered(kind ir.Scatter, x *tensor.Tensor, axis int, index che
 // IndexAssign sets the entries of dst that a vector of indices names along an
 // axis to those of src, which broadcasts. It is how a compiled function fills
 // a cache at a position that changes from run to run.
+//
+// src has dst's dtype, or is of f32 if dst is of f16 or bf16. It is then rounded as
+// by [Scope.Cast], which on a GPU takes no dispatch of its own.
 func (s *Scope) IndexAssign(dst *tensor.Tensor, axis int, index, src *tensor.Tensor) error {
 	return s.op("IndexAssign", index, src).write(dst, func() error {
 		axis, err := layout.Axis(axis, dst.Rank())
@@ -90,7 +93,14 @@ func (s *Scope) IndexAssign(dst *tensor.Tensor, axis int, index, src *tensor.Ten
 			return shapeError("the index must be a vector, not of shape %v", index.Shape())
 		}
 		at := s.checkIndices(index, dst.Dim(axis)).flattenedOnto(s, axis, dst.Rank())
-		return s.scatter(ir.Scatter{}, dst, axis, at, s.adapt(src, dst.DType()))
+		src := src
+		switch dt := dst.DType(); {
+		case isScalar(src) || src.DType() != dtype.F32 || dt != dtype.F16 && dt != dtype.BF16:
+			src = s.adapt(src, dt)
+		case s.onCPU() || s.recording() != nil: // the CPU's kernel and the gradient's rule take one dtype
+			src = s.Cast(src, dt)
+		}
+		return s.scatter(ir.Scatter{}, dst, axis, at, src)
 	})
 }
 

@@ -133,6 +133,9 @@ type Gather struct{}
 // as in Gather; an index that is out of range writes nothing. Of the elements
 // that share a position, any one wins whole. With Add the dtype is wide, and all
 // of them are added to the output, in the same order at each launch.
+//
+// Without Add, a GPU may also be given an F32 In[0] for an F16 or BF16 output,
+// and rounds each element as Cast does.
 type Scatter struct {
 	Add bool
 }

@@ -95,6 +95,17 @@ func scatterCases(t *table) {
 			cache.becomes(reference.Scatter(cache.ref, 1, index.ref.View(5, 1).BroadcastTo(3, 5, 13), src.ref))
 		})
 	}
+	for _, dt := range []dtype.DType{dtype.F16, dtype.BF16} {
+		for _, shape := range [][]int{{3, 5, 13}, {3, 1, 64}} {
+			t.add(name("IndexAssign", dt, "from f32", shape), func(c *check) {
+				c.everywhere = true
+				cache, src := c.destination(anyhow, c.ordinary(dt, 3, 31, shape[2])), c.edgy(anyhow, dtype.F32, shape...)
+				index := c.distinctIndices(31, 0, shape[1])
+				c.ok(c.s.IndexAssign(cache.dev, 1, index.dev, src.dev))
+				cache.becomes(reference.Scatter(cache.ref, 1, index.ref.View(shape[1], 1).BroadcastTo(shape...), reference.Cast(src.ref, dt)))
+			})
+		}
+	}
 	for _, dt := range numbers {
 		t.add(name("ScatterAdd", dt), func(c *check) { scatterAddCase(c, dt, 1, []int{3, 5, 12}, []int{3, 17, 12}) })
 	}

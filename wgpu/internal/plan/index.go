@@ -56,9 +56,12 @@ func (b *builder) scatterTo(out, src, index view, add bool) {
 		}
 		index = b.lastOfGroups(index).like(src)
 	}
-	if add {
+	switch {
+	case add:
 		b.move(moveAdd, src, index, out)
-	} else {
+	case src.DType != out.DType: // the store rounds
+		b.move(moveScatter, src, index, out)
+	default:
 		b.move(moveScatter, src.bits(), index, out.bits())
 	}
 }
