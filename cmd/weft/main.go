@@ -1,5 +1,5 @@
-// Weft lists devices, multiplies matrices, embeds texts, runs ONNX models, looks
-// into files, and times and tunes kernels.
+// Weft lists devices, multiplies matrices, embeds texts, runs language models and ONNX
+// models, looks into files, and times and tunes kernels.
 //
 // Run "weft help" for its commands.
 package main
@@ -33,6 +33,8 @@ var commands = []command{
 	{"devices", "list the devices that Weft can compute on", devices},
 	{"matmul", "multiply two arrays from .npy files", matmul},
 	{"embed", "turn each line of a text file into a vector", embed},
+	{"generate", "continue a text with a language model", generate},
+	{"chat", "talk with a language model", chat},
 	{"run", "run an ONNX model on arrays from a .npz file", runModel},
 	{"inspect", "list what a .npy, .npz, safetensors, GGUF or ONNX file holds", inspect},
 	{"bench", "check and time kernels, and write a report", benchmark},

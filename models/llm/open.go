@@ -1,0 +1,90 @@
+package llm
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"github.com/weftgpu/weft/gguf"
+	"github.com/weftgpu/weft/models/hub"
+	"github.com/weftgpu/weft/tensor"
+)
+
+// Open loads a model onto dev. The model is one of these:
+//
+//   - a GGUF file, or the first part of a split one
+//   - a folder with config.json, tokenizer.json and safetensors
+//   - a name on the Hugging Face Hub, such as "HuggingFaceTB/SmolLM2-135M-Instruct"
+//   - such a name and a GGUF file in that repository, as in "owner/name/model-q4_0.gguf"
+//
+// Files of the hub are downloaded unless they are cached. The error for a model that this
+// package cannot run as its files say matches [errors.ErrUnsupported].
+func Open(ctx context.Context, dev *tensor.Device, model string, opts Options) (*Model, error) {
+	if ctx == nil || dev == nil {
+		return nil, errNilToLoad
+	}
+	m, err := open(ctx, dev, model, opts)
+	if err != nil {
+		return nil, fmt.Errorf("loading %s: %w", model, err)
+	}
+	return m, nil
+}
+
+func open(ctx context.Context, dev *tensor.Device, model string, opts Options) (*Model, error) {
+	info, err := os.Stat(model)
+	switch {
+	case err == nil && !info.IsDir():
+		f, err := gguf.Open(model)
+		if err != nil {
+			return nil, err
+		}
+		defer f.Close()
+		return LoadGGUF(ctx, dev, f, opts)
+	case err != nil && strings.EqualFold(filepath.Ext(model), ".gguf"):
+		if parts := strings.SplitN(model, "/", 3); len(parts) == 3 && isOwner(parts[0]) {
+			return openHubGGUF(ctx, dev, parts[0]+"/"+parts[1], parts[2], opts)
+		}
+		return nil, errors.Unwrap(err) // without the path, which the caller adds
+	}
+	files, err := hub.FS(ctx, model, opts.Hub)
+	if err != nil {
+		return nil, err
+	}
+	m, err := Load(ctx, dev, files, opts)
+	if missing := new(fs.PathError); errors.Is(err, fs.ErrNotExist) && errors.As(err, &missing) && filepath.Base(missing.Path) == configFile {
+		return nil, fmt.Errorf("%w; if the model is a GGUF file, add the file's name", err)
+	}
+	return m, err
+}
+
+// isOwner reports whether the start of a path may be an owner on the hub. If it is a folder
+// here, the path is a mistyped one, and the hub is not asked for it.
+func isOwner(name string) bool {
+	_, err := os.Stat(name)
+	return name != "" && err != nil
+}
+
+func openHubGGUF(ctx context.Context, dev *tensor.Device, repo, name string, opts Options) (*Model, error) {
+	files, err := hub.FS(ctx, repo, opts.Hub)
+	if err != nil {
+		return nil, err
+	}
+	file, err := files.Open(name)
+	if err != nil {
+		return nil, err
+	}
+	defer file.Close()
+	whole, err := randomAccess(file)
+	if err != nil {
+		return nil, err
+	}
+	f, err := gguf.NewFile(whole, whole.Size())
+	if err != nil {
+		return nil, err
+	}
+	return LoadGGUF(ctx, dev, f, opts)
+}
