@@ -1,5 +1,6 @@
 // Multiplies a vector, a row of a, by each of the matrices in PARTS. Their
-// lines are numbered on from one to the next, each from a whole tile.
+// lines are numbered on from one to the next, each from a whole tile. With no
+// PARTS, another template defines multiply_b.
 //
 // ACROSS threads take WIDE quads of lines each, and LANES such teams share the
 // depth, four steps at a time. With one lane there is nothing to add up, and a

@@ -9,8 +9,8 @@ import (
 	"github.com/weftgpu/weft/internal/core/layout"
 )
 
-// A contraction is a Gemm, a Conv or one matrix of a MatVecs, in the one form
-// that the matrix kernels know:
+// A contraction is a Gemm, a QuantizedGemm, a Conv or one matrix of a MatVecs, in
+// the one form that the matrix kernels know:
 //
 //	out[batch, row, col] = expr(Σ a[batch, row, depth] · b[batch, col, depth])
 //
@@ -27,6 +27,8 @@ type contraction struct {
 	image  *image // the padded factor, if there is one
 	padded int    // its slot
 	packed bool   // each element of a and b is four i8 neighbours along the depth
+
+	encoding encoding // of b, if it has one
 }
 
 // The slots of a contraction's views, whose layouts hold only their offsets.
@@ -225,10 +227,10 @@ func (c *contraction) project(slot int, roles ...role) (view, []int) {
 // factor returns a or b.
 func (c *contraction) factor(slot int) factor {
 	roles := []role{batchRole, rowRole, depthRole}
-	if slot == slotB {
-		roles[1] = colRole
-	}
 	var f factor
+	if slot == slotB {
+		roles[1], f.encoding = colRole, c.encoding
+	}
 	f.view, f.counts = c.project(slot, roles...)
 	if c.image != nil && slot == c.padded {
 		f.image = c.image

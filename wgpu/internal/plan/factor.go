@@ -16,6 +16,19 @@ type factor struct {
 	// positions are each element's row and column, tell the shader to take 0.
 	image *image
 	y, x  view
+
+	encoding encoding // nil if the elements lie in memory as they are
+}
+
+// An encoding is a way to store a product's b that takes templates of its own to read. The
+// factor's view then numbers the elements of the matrix that it stands for, row by row. It
+// stays b, and is cut only between quads of lines and at multiples of depthGrain.
+//
+// It is an interface so that programs with no quantised weights do not link their code.
+type encoding interface {
+	memory(f factor) view                    // as factor.memory
+	bind(k *kernel, f factor)                // as kernel.factor
+	stage(k *kernel, f factor, t stagedTile) // as kernel.stagedFactor
 }
 
 // An image is the input of a convolution, without its padding.
@@ -35,6 +48,9 @@ func transposed(v view) view {
 
 // memory returns a flat view of all that a shader may need of f.
 func (f *factor) memory() view {
+	if f.encoding != nil {
+		return f.encoding.memory(*f)
+	}
 	lo, hi := f.Span()
 	if f.image != nil {
 		lo = min(max(lo, f.image.lo), f.image.hi-1)
@@ -124,6 +140,10 @@ func (k *kernel) blocks(sum dtype.DType, packed bool) {
 // factor gives the shader shaders/factor.wgsl for f. Unless ragged, the shader
 // ends its sums at a multiple of four steps.
 func (k *kernel) factor(name string, f factor, ragged bool) {
+	if f.encoding != nil {
+		f.encoding.bind(k, f)
+		return
+	}
 	f = f.merged()
 	k.bindFactor(name, f, f.loadsVectors(), ragged)
 }

@@ -22,7 +22,7 @@ func (b *builder) choose(p problem) (algorithm, bool) {
 	if b.op.Algorithm == "" {
 		return rank(p, &b.caps)[0], true
 	}
-	a, err := parseAlgorithm(b.op.Algorithm)
+	a, err := parseAlgorithm(b.op.Algorithm, p.designs)
 	if err != nil {
 		b.fail(err)
 		return a, false
@@ -65,7 +65,7 @@ func (b *builder) contract(c *contraction, a algorithm) {
 
 // fitted returns c in the form that suits a design best.
 func (b *builder) fitted(c *contraction, d *design) *contraction {
-	if d.traits().vector && c.size(rowRole) > c.size(colRole) {
+	if d.traits().vector && c.size(rowRole) > c.size(colRole) && c.encoding == nil {
 		c = c.transposed()
 	}
 	// FXC has no packed dot product, and is slow to compile the stand-in for it.
@@ -137,7 +137,11 @@ type grains [depthRole + 1]int
 func (b *builder) cover(c *contraction, d *design) []box {
 	rows, cols := max(d.tileRows(), 4), max(d.tileCols(), 4)
 	demandOf := func(x box) demand { return b.demandOf(c.cut(x), d) }
-	return b.coverBy(c, demandOf, grains{1, rows, cols, 0}, grains{1, rows, cols, 2 * depthGrain}, grains{1, 1, 1, 1})
+	finest := grains{1, 1, 1, 1}
+	if c.encoding != nil {
+		finest = grains{1, 1, 4, depthGrain}
+	}
+	return b.coverBy(c, demandOf, grains{1, rows, cols, 0}, grains{1, rows, cols, 2 * depthGrain}, finest)
 }
 
 // coverBy cuts c by the first of the choices that makes its parts fit.

@@ -17,7 +17,7 @@ type design struct {
 	lanes        int // and along the depth
 }
 
-// designs lists every matrix kernel.
+// designs lists every kernel for matrices of plain elements.
 var designs = []design{
 	{name: "shared-128x128", family: sharedFamily{stage: 16, buffers: 2}, rows: 8, cols: 8, down: 16, across: 16, lanes: 1},
 	{name: "shared-64x64", family: sharedFamily{stage: 16, buffers: 1}, rows: 8, cols: 8, down: 8, across: 8, lanes: 1},
@@ -115,8 +115,8 @@ type algorithm struct {
 
 func (a algorithm) String() string { return splitName(a.name, a.slices) }
 
-// parseAlgorithm is the inverse of String.
-func parseAlgorithm(text string) (algorithm, error) {
+// parseAlgorithm is the inverse of String, for one of some designs.
+func parseAlgorithm(text string, designs []design) (algorithm, error) {
 	name, count := cutSplit(text)
 	i := slices.IndexFunc(designs, func(d design) bool { return d.name == name })
 	if i < 0 {

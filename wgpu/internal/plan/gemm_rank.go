@@ -17,13 +17,15 @@ type problem struct {
 	deep      [2]bool // for a and b: whether memory runs along the depth
 	sliceable bool
 	vectors   bool // it is a MatVecs, which only kernels that take a row at a time can run
+
+	designs []design // to choose from
 }
 
 func (c *contraction) problem() problem {
 	a, b := c.factor(slotA), c.factor(slotB)
 	return problem{
 		batches: c.size(batchRole), rows: c.size(rowRole), cols: c.size(colRole), depth: c.size(depthRole),
-		size: c.sumType().Size(), deep: [2]bool{a.deep(), b.deep()}, sliceable: c.sliceable(),
+		size: c.sumType().Size(), deep: [2]bool{a.deep(), b.deep()}, sliceable: c.sliceable(), designs: designs,
 	}
 }
 
@@ -164,8 +166,8 @@ func rank(p problem, caps *Caps) []algorithm {
 	}
 	var guesses []guess
 	m := caps.machine()
-	for i := range designs {
-		d := &designs[i]
+	for i := range p.designs {
+		d := &p.designs[i]
 		if d.lacks(caps, p.size) != "" || !d.suits(p) || caps.compilesSlowly(d.rows*d.cols, d.traits().sharedSums*p.size) {
 			continue
 		}

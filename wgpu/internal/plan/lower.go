@@ -77,11 +77,12 @@ func (t *kindTable) NormGradient() {
 // AttentionGradient declines. Its steps are batched products, which fill a GPU.
 func (t *kindTable) AttentionGradient() { t.lower = func() { t.b.fail(backend.ErrDecompose) } }
 
-func (t *kindTable) QuantizedGemm() { t.Dequantize() }
-
-func (t *kindTable) Dequantize() {
-	t.lower = func() { t.b.fail(fmt.Errorf("a quantised matrix is %w", backend.ErrUnsupported)) }
+func (t *kindTable) QuantizedGemm() {
+	t.lower = func() { t.b.quantizedGemm(kindOf[ir.QuantizedGemm](t)) }
+	t.algorithms = func() []string { return t.b.quantizedGemmAlgorithms(kindOf[ir.QuantizedGemm](t)) }
 }
+
+func (t *kindTable) Dequantize() { t.lower = func() { t.b.dequantize(kindOf[ir.Dequantize](t)) } }
 
 // Resample fails, since only the CPU is asked for it.
 func (t *kindTable) Resample() {

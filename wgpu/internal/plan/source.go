@@ -1,6 +1,7 @@
 package plan
 
 import (
+	"embed"
 	"fmt"
 	"strings"
 	"sync"
@@ -20,6 +21,8 @@ type source struct {
 	formulas  []formula
 	subgroups bool
 	halves    bool
+
+	ownTemplates *embed.FS // those that shaders.FS does not have, if the shader uses any
 }
 
 type include struct {
@@ -71,7 +74,7 @@ func (s *source) text() (string, error) {
 		text.WriteString("}\n")
 	}
 	for _, inc := range append([]include{{s.file, s.vars}}, s.includes...) {
-		part, err := expandFile(inc.file+".wgsl", inc.vars)
+		part, err := expandFile(inc.file+".wgsl", inc.vars, s.ownTemplates)
 		if err != nil {
 			return "", err
 		}
@@ -87,14 +90,17 @@ func (s *source) text() (string, error) {
 	return lib.Link(text.String()), nil
 }
 
-func expandFile(path string, vars wgsl.Vars) (string, error) {
+func expandFile(path string, vars wgsl.Vars, own *embed.FS) (string, error) {
 	template, err := shaders.FS.ReadFile(path)
+	if err != nil && own != nil {
+		template, err = own.ReadFile(path)
+	}
 	if err != nil {
 		return "", err
 	}
 	text, err := wgsl.Expand(string(template), vars)
 	if err != nil {
-		return "", fmt.Errorf("shaders/%s: %w", path, err)
+		return "", fmt.Errorf("template %s: %w", path, err)
 	}
 	return text, nil
 }
@@ -107,7 +113,7 @@ var library = sync.OnceValues(func() (wgsl.Library, error) {
 	}
 	var all strings.Builder
 	for _, file := range files {
-		text, err := expandFile("lib/"+file.Name(), nil)
+		text, err := expandFile("lib/"+file.Name(), nil, nil)
 		if err != nil {
 			return nil, err
 		}

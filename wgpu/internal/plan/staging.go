@@ -83,6 +83,10 @@ type stagedOptions struct {
 
 // stagedFactor gives the shader shaders/staged_factor.wgsl, which copies f into a tile.
 func (k *kernel) stagedFactor(name string, f factor, t stagedTile, opts stagedOptions) {
+	if f.encoding != nil {
+		f.encoding.stage(k, f, t)
+		return
+	}
 	f = f.merged()
 	// A vector along the depth is four steps, and a thread may take only two. Half
 	// of a vector then costs less than two scalars only if those need unpacking.
