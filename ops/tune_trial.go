@@ -4,11 +4,13 @@ import (
 	"errors"
 	"fmt"
 	"math"
+	"math/rand/v2"
 	"time"
 
 	"github.com/weftgpu/weft/dtype"
 	"github.com/weftgpu/weft/internal/core/engine"
 	"github.com/weftgpu/weft/internal/core/ir"
+	"github.com/weftgpu/weft/internal/core/quant"
 	"github.com/weftgpu/weft/tensor"
 )
 
@@ -29,8 +31,9 @@ type trial struct {
 
 func newTrial(s *Scope, call engine.Call) (*trial, error) {
 	inputs, seed, largest := call.In, uint64(0), largestStandIn(call.Kind)
+	product, quantized := call.Kind.(ir.QuantizedGemm)
 	standIn := func(t *engine.Tensor) *engine.Tensor {
-		if t.IsIota() {
+		if t.IsIota() || quantized && t == inputs[1] {
 			return t
 		}
 		seed++
@@ -41,6 +44,9 @@ func newTrial(s *Scope, call engine.Call) (*trial, error) {
 		standIns = 3 // the mask and the limit decide how much work there is
 	}
 	call.In, call.Out = append(mapSlice(inputs[:standIns], standIn), inputs[standIns:]...), mapSlice(call.Out, standIn)
+	if quantized {
+		call.In[1] = core(s.quantizedStandIn(product.Format, public(call.Out[0]).Dim(1), public(call.In[0]).Dim(1)))
+	}
 	t := &trial{s: s, call: call}
 	var err error
 	t.want, err = t.outputs(t.runReference)
@@ -71,6 +77,20 @@ func (s *Scope) standIn(t *tensor.Tensor, seed uint64, largest float64) *tensor.
 	n := u.times(2 * largest).apply(ir.Floor).sub(u.constant(largest))
 	whole := n.less(n.constant(0)).where(n, n.plus(1))
 	return view(s.evaluate(whole.cast(t.DType())), l)
+}
+
+// quantizedStandIn returns the bands of a random matrix with which sums are exact.
+func (s *Scope) quantizedStandIn(f quant.Format, rows, columns int) *tensor.Tensor {
+	random := rand.NewPCG(1, 2)
+	q, err := newQuantized(s.core().Context(), s.Device(), BlockFormat(f), rows, columns, func(row []byte) error {
+		f.Sample(row, random.Uint64)
+		return nil
+	})
+	if err != nil {
+		return fail(err)
+	}
+	defer q.Release()
+	return s.Contiguous(q.bands)
 }
 
 // run runs the call with an algorithm.
@@ -152,7 +172,7 @@ func (t *trial) check(algorithm string) error {
 // result, whatever its size.
 func absoluteTolerance(kind ir.Kind) float64 {
 	switch kind.(type) {
-	case ir.Gemm, ir.MatVecs, ir.Conv, ir.Reduce: // sums are whole numbers, but for a fused expression or Winograd's transform
+	case ir.Gemm, ir.QuantizedGemm, ir.MatVecs, ir.Conv, ir.Reduce: // sums are exact, but for a fused expression or Winograd's transform
 		return 0x1p-7
 	case ir.Norm, ir.Attention:
 		return 0x1p-12

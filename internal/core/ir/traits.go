@@ -83,7 +83,7 @@ func matVecsTerms(op *Op) (terms float64) {
 
 func (QuantizedGemm) Name() string { return "quantized_gemm" }
 func (QuantizedGemm) Traits() Traits {
-	return Traits{Expr: Epilogue, MultiplyAdds: gemmTerms}
+	return Traits{Expr: Epilogue, Tuned: true, MultiplyAdds: gemmTerms}
 }
 
 func (Dequantize) Name() string   { return "dequantize" }

@@ -35,6 +35,9 @@ func Problem(op *ir.Op) string {
 		operands = op.In[:2]
 	case ir.MatVecs:
 		b.WriteString("matvecs")
+	case ir.QuantizedGemm: // the other shapes give that of the weights
+		fmt.Fprintf(&b, "quantized_gemm %s", kind.Format.String())
+		operands = op.In[:1]
 	case ir.Reduce:
 		fmt.Fprintf(&b, "reduce %s axes%d", foldNames[kind.Fold], kind.Axes)
 		operands = []ir.Operand{slices.MaxFunc(op.In, byMemory)}

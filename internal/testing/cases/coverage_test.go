@@ -52,6 +52,7 @@ var withoutGradient = map[string][]string{
 	"its result depends on no float's value": {
 		"Zeros", "Ones", "Full", "ZerosLike", "OnesLike", "FullLike", "Eye", "Arange", "Linspace", "OneHot",
 		"Uniform", "Normal", "UniformFrom", "NormalFrom", "RandomInts", "Permutation",
+		"Dequantize", "QuantizedRows",
 	},
 	"its result is no float": {
 		"Equal", "NotEqual", "Less", "LessEqual", "Greater", "GreaterEqual", "IsNaN", "IsInf", "AllClose", "Any", "All",

@@ -58,6 +58,7 @@ func storedCase(c *check, e storedEntry, call storedCall) {
 
 func storedCalls() map[string]storedCall {
 	calls := maps.Clone(storedCallsOfSeveral)
+	maps.Copy(calls, storedQuantizedCalls())
 	single := func(name string, call func(s *ops.Scope, in tensors) *tensor.Tensor) {
 		calls[name] = func(c *check, in tensors) tensors { return tensors{call(c.s, in)} }
 	}

@@ -37,15 +37,16 @@ func (t Types) String() string {
 // kernels are made for. Sizes end part of the way through a tile, and are mostly
 // multiples of four: then the shader is often the one that a program wants anyway.
 func Problems(kind ir.Kind, t Types) []*Problem {
-	p := problems{t: t}
+	p := problems{kind: kind, t: t}
 	kind.Accept(&p)
 	return p.all
 }
 
 // problems is the table of kinds.
 type problems struct {
-	t   Types
-	all []*Problem
+	kind ir.Kind
+	t    Types
+	all  []*Problem
 }
 
 func (p *problems) Gemm()      { p.set(p.t.gemm(132, 136, 72), p.t.gemm(1, 136, 1100)) }
@@ -67,8 +68,7 @@ func (*problems) Scatter()  {}
 func (*problems) Resample() {}
 func (*problems) Custom()   {}
 
-func (*problems) QuantizedGemm() {}
-func (*problems) Dequantize()    {}
+func (*problems) Dequantize() {}
 
 func (*problems) SoftmaxGradient()   {}
 func (*problems) NormGradient()      {}
@@ -109,7 +109,7 @@ func dot(x, y []float64, step int) (sum float64) {
 
 func (t Types) gemm(m, n, k int) *Problem {
 	op := ir.Op{Kind: ir.Gemm{}, In: t.inputs([]int{m, k}, []int{k, n}), Out: t.output(m, n), Expr: t.leaf(ir.Acc)}
-	return &Problem{op, func(in [][]float64) [][]float64 {
+	return &Problem{Op: op, solve: func(in [][]float64) [][]float64 {
 		out := make([]float64, m*n)
 		for i := range out {
 			out[i] = dot(in[0][i/n*k:][:k], in[1][i%n:], n)
@@ -123,7 +123,7 @@ func (t Types) matVecs(k int, rows ...int) *Problem {
 	for _, n := range rows {
 		op.In, op.Out = append(op.In, dense(t[1], n, k)), append(op.Out, t.output(n)...)
 	}
-	return &Problem{op, func(in [][]float64) [][]float64 {
+	return &Problem{Op: op, solve: func(in [][]float64) [][]float64 {
 		outs := make([][]float64, len(rows))
 		for i, n := range rows {
 			for row := range n {
@@ -144,7 +144,7 @@ func (t Types) conv(groups, channels, outputs int) *Problem {
 		Out:  t.output(1, groups, outputs, side, side),
 		Expr: t.leaf(ir.Acc),
 	}
-	return &Problem{op, func(in [][]float64) [][]float64 {
+	return &Problem{Op: op, solve: func(in [][]float64) [][]float64 {
 		const pixels, filter = side * side, taps * taps
 		out := make([]float64, groups*outputs*pixels)
 		for i := range out {
@@ -165,7 +165,7 @@ func (t Types) attention(queries, keys int) *Problem {
 	const heads, width, scale = 2, 64, 1.0 / 32
 	q, kv := []int{heads, queries, width}, []int{heads, keys, width}
 	op := ir.Op{Kind: ir.Attention{Scale: scale}, In: t.inputs(q, kv, kv), Out: t.output(q...)}
-	return &Problem{op, func(in [][]float64) [][]float64 {
+	return &Problem{Op: op, solve: func(in [][]float64) [][]float64 {
 		var out []float64
 		weights := make([]float64, keys)
 		for row := range heads * queries {
@@ -186,7 +186,7 @@ func (t Types) attention(queries, keys int) *Problem {
 // overwrite.
 func (t Types) rowProblem(kind ir.Kind, rows, cols int, f func(row []float64) []float64) *Problem {
 	op := ir.Op{Kind: kind, In: t.inputs([]int{rows, cols}), Out: t.output(rows, cols)}
-	return &Problem{op, func(in [][]float64) [][]float64 {
+	return &Problem{Op: op, solve: func(in [][]float64) [][]float64 {
 		var out []float64
 		for row := range slices.Chunk(in[0], cols) {
 			out = append(out, f(row)...)

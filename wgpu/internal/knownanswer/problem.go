@@ -17,6 +17,8 @@ import (
 type Problem struct {
 	Op ir.Op
 
+	weights []byte // the contents of In[1], if that is a quantised matrix
+
 	// solve returns the op's outputs, given its inputs, which it may overwrite.
 	solve func(in [][]float64) [][]float64
 }
@@ -30,6 +32,9 @@ func (p *Problem) Buffers() [][]byte {
 	var buffers [][]byte
 	for i, values := range p.inputs() {
 		buffers = append(buffers, encode(&p.Op.In[i], values))
+	}
+	if p.weights != nil {
+		buffers[1] = p.weights
 	}
 	for i := range p.Op.Out {
 		o := &p.Op.Out[i]

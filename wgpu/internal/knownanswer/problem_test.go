@@ -10,6 +10,7 @@ import (
 	"github.com/weftgpu/weft/internal/core/engine"
 	"github.com/weftgpu/weft/internal/core/intmath"
 	"github.com/weftgpu/weft/internal/core/ir"
+	"github.com/weftgpu/weft/internal/core/quant"
 	"github.com/weftgpu/weft/internal/testing/testenv"
 	"github.com/weftgpu/weft/wgpu/internal/knownanswer"
 )
@@ -62,19 +63,31 @@ func typesFor(kind ir.Kind) []knownanswer.Types {
 func TestOnlyTheRightAnswerPasses(t *testing.T) {
 	cpu := (*engine.Device)(testenv.CPU(t)).Backend()
 	for _, kind := range ir.Kinds {
-		for _, types := range typesFor(kind) {
-			problems := knownanswer.Problems(kind, types)
-			if len(problems) == 0 && kind.Traits().Tuned {
-				t.Errorf("%s has no problems", kind.Name())
+		if kind != (ir.QuantizedGemm{}) {
+			checkProblems(t, cpu, kind, typesFor(kind)...)
+		}
+	}
+}
+
+// The CPU keeps quantised weights in another order, and so cannot solve these.
+func TestOnlyTheRightQuantizedAnswerPasses(t *testing.T) {
+	gpu := (*engine.Device)(testenv.WebGPU(t)).Backend()
+	checkProblems(t, gpu, ir.QuantizedGemm{Format: quant.Q4_K}, knownanswer.Types{dtype.F32, dtype.U32})
+}
+
+func checkProblems(t *testing.T, b backend.Backend, kind ir.Kind, all ...knownanswer.Types) {
+	for _, types := range all {
+		problems := knownanswer.Problems(kind, types)
+		if len(problems) == 0 && kind.Traits().Tuned {
+			t.Errorf("%s has no problems", kind.Name())
+		}
+		for _, p := range problems {
+			if got := knownanswer.TypesOf(&p.Op); got != types {
+				t.Errorf("a %s problem of %v is of %v", kind.Name(), types, got)
 			}
-			for _, p := range problems {
-				if got := knownanswer.TypesOf(&p.Op); got != types {
-					t.Errorf("a %s problem of %v is of %v", kind.Name(), types, got)
-				}
-				outputs := solveOn(t, cpu, p)
-				must(t, p.Check(outputs))
-				spoilLastElement(t, p, outputs)
-			}
+			outputs := solveOn(t, b, p)
+			must(t, p.Check(outputs))
+			spoilLastElement(t, p, outputs)
 		}
 	}
 }

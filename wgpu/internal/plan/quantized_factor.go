@@ -52,7 +52,7 @@ func (m *quantizedMatrix) bindWords(k *kernel, words view, firstColumn, lanes in
 }
 
 func (m *quantizedMatrix) memory(f factor) view {
-	return m.wordsOf(f.Offset/m.Columns, f.Len()/f.Dim(-1))
+	return m.wordsOf(f.Offset/m.Columns, intmath.Product(f.Dims[f.counts[0]:][:f.counts[1]]))
 }
 
 func (m *quantizedMatrix) bind(k *kernel, f factor) {

@@ -29,7 +29,7 @@ const (
 )
 
 func samples() []sample {
-	return slices.Concat(products(), convolutions(), attentions(), rowOps(), elementOps())
+	return slices.Concat(products(), quantizedOps(), convolutions(), attentions(), rowOps(), elementOps())
 }
 
 func products() []sample {

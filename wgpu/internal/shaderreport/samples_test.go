@@ -29,6 +29,11 @@ func TestSamplesReachEveryKernel(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
+	for _, name := range []string{"factor", "staged_factor", "matvec", "dequantize"} {
+		if !strings.Contains(keys.String(), "quantized/"+name+"\n") {
+			t.Errorf("no sample runs quantized/%s.wgsl", name)
+		}
+	}
 	for _, file := range files {
 		template, err := shaders.FS.ReadFile(file)
 		if err != nil {

@@ -20,6 +20,7 @@ type Array struct {
 
 	low, high float64 // the values are uniform in [low, high); both 0 for the dtype's default
 	distinct  bool    // each run of high values is a permutation of those below high
+	eightBit  bool    // the values are whole, and each 32nd is 127
 }
 
 func array(shape ...int) Array { return Array{Shape: shape} }
@@ -35,6 +36,9 @@ func (a Array) indices(size int) Array { return a.as(dtype.I64).in(0, float64(si
 // permutation is indices that never meet, so that no library may choose a winner.
 func (a Array) permutation(size int) Array { a.distinct = true; return a.indices(size) }
 
+// codes makes a hold values that rounding to Q8_0 leaves as they are.
+func (a Array) codes() Array { a.eightBit = true; return a.in(-127, 128) }
+
 // String returns the stored shape, with .T after it if a is transposed.
 func (a Array) String() string {
 	text := cmp.Or(strings.ReplaceAll(strings.Trim(fmt.Sprint(a.Shape), "[]"), " ", "x"), "scalar")
@@ -46,7 +50,7 @@ func (a Array) String() string {
 
 // key is equal for arrays that are made of the same values.
 func (a Array) key() string {
-	return fmt.Sprint(a.DType, count(a.Shape), a.low, a.high, a.distinct)
+	return fmt.Sprint(a.DType, count(a.Shape), a.low, a.high, a.distinct, a.eightBit)
 }
 
 func (a Array) bounds() (low, high float64) {
@@ -75,9 +79,12 @@ func (a Array) data(seed uint64) []byte {
 	data := make([]byte, count(a.Shape)*size)
 	for i := range len(data) / size {
 		v := low + (high-low)*random.Float64()
-		if a.distinct {
+		switch {
+		case a.distinct:
 			v = float64(order[i%len(order)])
-		} else if !a.DType.IsFloat() {
+		case a.eightBit && i%32 == 0:
+			v = 127
+		case a.eightBit || !a.DType.IsFloat():
 			v = math.Floor(v)
 		}
 		element.Put(a.DType, data[i*size:], v)

@@ -25,8 +25,9 @@ type Row struct {
 	// Formula is a Python expression in the operands a, b, c and so on.
 	Formula string
 
-	call   call
-	random *distribution // of the results, if they are random
+	call      call
+	quantized quantizedCall // in place of call
+	random    *distribution // of the results, if they are random
 }
 
 // A call runs an op in Weft.
@@ -38,7 +39,7 @@ func Rows() []Row {
 		unaryRows(), binaryRows(), selectionRows(), assignmentRows(), castRows(),
 		reductionRows(), sortingRows(),
 		creationRows(), rearrangingRows(), indexingRows(),
-		productRows(), networkRows(), volumeRows(), resizeRows(), trainingRows(),
+		productRows(), quantizedRows(), networkRows(), volumeRows(), resizeRows(), trainingRows(),
 	)
 }
 
@@ -140,6 +141,9 @@ func (c Weft) Prepare(ctx context.Context, _ bench.Work) (bench.Trial, error) {
 			scope.Close()
 			return nil, err
 		}
+	}
+	if c.Row.quantized != nil {
+		return c.Row.quantized.trial(ctx, scope, operands)
 	}
 	return bench.NewTrial(scope, func(s *ops.Scope) *tensor.Tensor { return c.Row.call(s, operands...) }), nil
 }

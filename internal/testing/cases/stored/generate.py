@@ -1,6 +1,6 @@
-"""Write results.txt: what NumPy, PyTorch, ml_dtypes and ONNX's reference give for each op.
+"""Write results.txt: what NumPy, PyTorch, ml_dtypes, gguf and ONNX's reference give for each op.
 
-    pip install numpy torch ml_dtypes onnx
+    pip install numpy torch ml_dtypes onnx gguf
     python internal/testing/cases/stored/generate.py
 
 Inputs are multiples of 1/16, so every float type holds them exactly, and
@@ -17,6 +17,7 @@ import differentiable
 import ml_dtypes
 import numpy as np
 import onnx
+import quantized
 import torch
 from numpy.typing import NDArray
 from onnx.reference import ReferenceEvaluator
@@ -285,6 +286,16 @@ def narrow_floats() -> Iterator[Entry]:
         yield f"Cast/{name} checksums", [], [np.array([checksum(every), checksum(probes.astype(scalar))], np.uint32)]
 
 
+def block_formats() -> Iterator[Entry]:
+    weights = quantized.weights()
+    yield entry("QuantizedLinear", lambda x, bias: x @ weights.T + bias, quantized.activations(), steps(5))
+    yield entry("QuantizedRows", lambda index: weights[index], np.array([[3], [-1]]))
+    for name, values in quantized.dequantized():
+        yield f"Dequantize/{name} checksum", [], [np.array([checksum(values)], np.uint32)]
+    for name, blocks in quantized.quantized():
+        yield f"Dequantize/checksum of quantising to {name}", [], [np.array([zlib.crc32(blocks.tobytes())], np.uint32)]
+
+
 def line(role: str, array: Array, digits: int = 8) -> str:
     dtype = {"f": "f32", "i": "i32", "u": "u32", "b": "bool"}[array.dtype.kind]
     values = [f"{v:.{digits}g}" if dtype == "f32" else str(int(v)) for v in array.flat]
@@ -296,7 +307,7 @@ def main() -> None:
     versions = f"NumPy {np.__version__}, PyTorch {torch.__version__}, ml_dtypes {ml_dtypes.__version__}"
     blocks = [f"Written by generate.py with {versions} and ONNX {onnx.__version__}."]
     families = creation, unary, binary, reductions, rearranging, indexing, products, windows, neural, narrow_floats, training
-    for family in *families, with_gradients, onnx_resizes:
+    for family in *families, with_gradients, onnx_resizes, block_formats:
         for name, inputs, outputs in family():
             blocks.append("\n".join([name, *(line("in", a) for a in inputs), *(line("out", a) for a in outputs)]))
     Path(__file__).with_name("results.txt").write_text("\n\n".join(blocks) + "\n")

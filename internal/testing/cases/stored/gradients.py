@@ -14,6 +14,7 @@ from typing import Any
 
 import differentiable
 import numpy as np
+import quantized
 import torch
 from generate import Array, Entry, line, steps
 from torch import Tensor
@@ -124,6 +125,8 @@ def products() -> Iterator[Entry]:
         yield entry(name, lambda a, b, c, bias: nn.gelu(torch.addmm(c, a, b, alpha=0.5, beta=-2) + bias), *operands)
     yield entry("Gemm/scales", lambda a, b, p, q: nn.silu(a @ b * p * q), reals(3, 5), reals(5, 4), reals(3, 1), reals())
     yield entry("Linear", nn.linear, reals(2, 2, 3), reals(4, 3), reals(4))
+    weights = torch.from_numpy(quantized.weights())
+    yield entry("QuantizedLinear", lambda x, bias: nn.linear(x, weights, bias), quantized.activations(), steps(5))
     for name in "MatVecs", "MatVecsPlan":
         yield entry(name, lambda x, *ws: [w @ x for w in ws], reals(5), reals(3, 5), reals(2, 5))
     yield entry("Einsum", lambda *xs: torch.einsum("...ij,kj,k", *xs), reals(2, 3, 4), reals(2, 4), reals(2))
