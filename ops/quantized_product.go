@@ -35,13 +35,13 @@ func (s *Scope) QuantizedLinear(x *tensor.Tensor, w *Quantized, opts GemmOptions
 			return fail(shapeError("needs x [... In] and a weight [Out In], not %v and %v", x.Shape(), w.Shape()))
 		}
 		out := s.empty(cmp.Or(opts.DType, dtype.F32), shapeWith(x, x.Rank()-1, w.rows)...)
-		if err := firstFailure(out); err != nil {
-			return out
-		}
 		rows := intmath.Product(leadingShape(x, 1))
 		asMatrix := func(t *tensor.Tensor) *tensor.Tensor { return s.reshaped(t, rows, t.Dim(-1)) }
-		e := opts.epilogue()
-		call, err := e.call(ir.QuantizedGemm{Format: w.format.core()}, out, asMatrix(s.widened(x)), w.bands, asMatrix)
+		factor, e := asMatrix(s.widened(x)), opts.epilogue()
+		if err := firstFailure(out, factor); err != nil {
+			return fail(err)
+		}
+		call, err := e.call(ir.QuantizedGemm{Format: w.format.core()}, out, factor, w.bands, asMatrix)
 		return resultOrError(out, s.submit(withAlgorithm(call, algorithm), err))
 	})
 }

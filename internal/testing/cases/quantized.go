@@ -55,7 +55,7 @@ func (c *check) edgyScale() int {
 func dequantizeCases(t *table) {
 	for _, f := range blockFormats {
 		t.add(name("Dequantize", f), func(c *check) {
-			for _, shape := range [][2]int{{67, 3 * f.BlockLen()}, {1, f.BlockLen()}, {6, 4352}} {
+			for _, shape := range [][2]int{{67, 3 * f.BlockLen()}, {1, f.BlockLen()}, {6, 2304}} {
 				w := c.randomBlocks(f, shape[0], shape[1], c.edgyScale)
 				c.want(w.ref).from(c.s.Dequantize(w.dev))
 				w.dev.Release()
