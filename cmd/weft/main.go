@@ -35,6 +35,7 @@ var commands = []command{
 	{"embed", "turn each line of a text file into a vector", embed},
 	{"generate", "continue a text with a language model", generate},
 	{"chat", "talk with a language model", chat},
+	{"quantize", "write a language model as a Q8_0 or Q4_0 GGUF file", quantize},
 	{"run", "run an ONNX model on arrays from a .npz file", runModel},
 	{"inspect", "list what a .npy, .npz, safetensors, GGUF or ONNX file holds", inspect},
 	{"bench", "check and time kernels, and write a report", benchmark},

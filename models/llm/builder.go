@@ -187,10 +187,15 @@ func (b *builder) quantizeIfAsked(p part, t stored) stored {
 	if b.format == 0 || t.format != 0 || t.shape[1]%b.format.BlockLen() != 0 {
 		return t
 	}
-	if p == outputPart || p == embeddingPart && b.isTied {
-		return b.upload.quantized(b.host, t, ops.Q8_0) // its errors reach the logits undamped
+	return b.upload.quantized(b.host, t, b.formatOf(p, b.format))
+}
+
+// formatOf returns the format for a part of a model that is quantised.
+func (c *config) formatOf(p part, asked ops.BlockFormat) ops.BlockFormat {
+	if p == outputPart || p == embeddingPart && c.isTied {
+		return ops.Q8_0 // its errors reach the logits undamped
 	}
-	return b.upload.quantized(b.host, t, b.format)
+	return asked
 }
 
 func (b *builder) load(t stored) (l linear, err error) {

@@ -27,38 +27,46 @@ func Open(ctx context.Context, dev *tensor.Device, model string, opts Options) (
 	if ctx == nil || dev == nil {
 		return nil, errNilToLoad
 	}
-	m, err := open(ctx, dev, model, opts)
+	var m *Model
+	err := withModel(ctx, model, opts.Hub, func(files fs.FS) (err error) {
+		m, err = Load(ctx, dev, files, opts)
+		return err
+	}, func(f *gguf.File) (err error) {
+		m, err = LoadGGUF(ctx, dev, f, opts)
+		return err
+	})
 	if err != nil {
 		return nil, fmt.Errorf("loading %s: %w", model, err)
 	}
 	return m, nil
 }
 
-func open(ctx context.Context, dev *tensor.Device, model string, opts Options) (*Model, error) {
+// withModel finds a model, and calls the function for its kind of files, which stay open until that returns.
+func withModel(ctx context.Context, model string, opts hub.Options, useFiles func(fs.FS) error, useGGUF func(*gguf.File) error) error {
 	info, err := os.Stat(model)
 	switch {
 	case err == nil && !info.IsDir():
 		f, err := gguf.Open(model)
 		if err != nil {
-			return nil, err
+			return err
 		}
 		defer f.Close()
-		return LoadGGUF(ctx, dev, f, opts)
+		return useGGUF(f)
 	case err != nil && strings.EqualFold(filepath.Ext(model), ".gguf"):
 		if parts := strings.SplitN(model, "/", 3); len(parts) == 3 && isOwner(parts[0]) {
-			return openHubGGUF(ctx, dev, parts[0]+"/"+parts[1], parts[2], opts)
+			return withHubGGUF(ctx, parts[0]+"/"+parts[1], parts[2], opts, useGGUF)
 		}
-		return nil, errors.Unwrap(err) // without the path, which the caller adds
+		return errors.Unwrap(err) // without the path, which the caller adds
 	}
-	files, err := hub.FS(ctx, model, opts.Hub)
+	files, err := hub.FS(ctx, model, opts)
 	if err != nil {
-		return nil, err
+		return err
 	}
-	m, err := Load(ctx, dev, files, opts)
+	err = useFiles(files)
 	if missing := new(fs.PathError); errors.Is(err, fs.ErrNotExist) && errors.As(err, &missing) && filepath.Base(missing.Path) == configFile {
-		return nil, fmt.Errorf("%w; if the model is a GGUF file, add the file's name", err)
+		return fmt.Errorf("%w; if the model is a GGUF file, add the file's name", err)
 	}
-	return m, err
+	return err
 }
 
 // isOwner reports whether the start of a path may be an owner on the hub. If it is a folder
@@ -68,23 +76,23 @@ func isOwner(name string) bool {
 	return name != "" && err != nil
 }
 
-func openHubGGUF(ctx context.Context, dev *tensor.Device, repo, name string, opts Options) (*Model, error) {
-	files, err := hub.FS(ctx, repo, opts.Hub)
+func withHubGGUF(ctx context.Context, repo, name string, opts hub.Options, use func(*gguf.File) error) error {
+	files, err := hub.FS(ctx, repo, opts)
 	if err != nil {
-		return nil, err
+		return err
 	}
 	file, err := files.Open(name)
 	if err != nil {
-		return nil, err
+		return err
 	}
 	defer file.Close()
 	whole, err := randomAccess(file)
 	if err != nil {
-		return nil, err
+		return err
 	}
 	f, err := gguf.NewFile(whole, whole.Size())
 	if err != nil {
-		return nil, err
+		return err
 	}
-	return LoadGGUF(ctx, dev, f, opts)
+	return use(f)
 }

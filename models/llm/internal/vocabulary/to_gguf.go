@@ -2,6 +2,7 @@ package vocabulary
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -80,6 +81,7 @@ func ToGGUF(tokenizerJSON []byte, size int) (gguf.Metadata, error) {
 	if err := json.Unmarshal(bytes.TrimPrefix(tokenizerJSON, []byte("\uFEFF")), &d); err != nil {
 		return nil, err
 	}
+	d.Model.Unknown = cmp.Or(d.Model.Unknown, "<unk>") // SentencePiece has one, even if the file has no use for it
 	if t.VocabularySize() > size {
 		return nil, fmt.Errorf("the tokenizer has %d tokens, and the model only %d", t.VocabularySize(), size)
 	}
