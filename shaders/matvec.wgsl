@@ -1,6 +1,6 @@
 // Multiplies a vector, a row of a, by each of the matrices in PARTS. Their
-// lines are numbered on from one to the next, each from a whole tile. With no
-// PARTS, another template defines multiply_b.
+// lines are numbered on from one to the next, each from a whole tile. For an
+// ENCODED matrix, another template defines multiply and emit.
 //
 // ACROSS threads take WIDE quads of lines each, and LANES such teams share the
 // depth, four steps at a time. With one lane there is nothing to add up, and a
@@ -12,6 +12,7 @@ struct Quads {
   //#end
 }
 
+//#if !ENCODED
 //#for B in PARTS
 fn multiply_B(tile: Tile, col: u32, lane: u32) -> Quads {
   let row = place_a(tile.batch, tile.row, 0u);
@@ -76,6 +77,7 @@ fn emit(tile: Tile, first: u32, sums: Quads) {
     //#end
   }
 }
+//#end
 
 //#if LANES == 1
 @compute @workgroup_size(THREADS)

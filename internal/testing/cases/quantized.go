@@ -139,7 +139,7 @@ func quantizedLinearCases(t *table) {
 		x := c.input(dense, values)
 		c.want(reference.MatMul(x.ref, w.ref.T())).from(c.s.QuantizedLinear(x.dev, w.dev, ops.GemmOptions{}))
 	})
-	t.add("QuantizedLinear/every algorithm/one row", quantizedLinear{format: ops.Q5_K, k: 1280}.everyAlgorithm)
+	t.add("QuantizedLinear/every algorithm/a few rows", quantizedLinear{format: ops.Q5_K, leading: []int{2}, k: 1280}.everyAlgorithm)
 	t.add("QuantizedLinear/every algorithm/many rows", quantizedLinear{leading: []int{67}, n: 133}.everyAlgorithm)
 }
 

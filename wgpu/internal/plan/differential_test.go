@@ -2,6 +2,7 @@ package plan_test
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/binary"
 	"errors"
 	"flag"
@@ -185,9 +186,10 @@ func TestKernelsForFXCAgreeWithCPU(t *testing.T) {
 
 func compare(t testing.TB, gpu, cpu backend.Backend, s *sample) {
 	t.Helper()
-	plain := s.op
+	twin := cmp.Or(s.twin, s)
+	plain := twin.op
 	plain.Algorithm = "" // the backends have different ones
-	got, want := execute(t, gpu, &s.op, s.buffers), execute(t, cpu, &plain, s.buffers)
+	got, want := execute(t, gpu, &s.op, s.buffers), execute(t, cpu, &plain, twin.buffers)
 	if got == nil || want == nil {
 		return
 	}

@@ -199,7 +199,11 @@ func (b *builder) demandOf(c *contraction, d *design, more ...*contraction) dema
 // a large product fall into squarish parts rather than thin strips.
 func (b *builder) work(c *contraction, d *design) int64 {
 	rows, cols := int64(c.size(rowRole)), int64(c.size(colRole))
-	each := rows*cols + (rows+cols)*int64(b.caps.machine().stream)
+	streamed := cols
+	if c.encoding != nil {
+		streamed /= 4 // a weight takes a byte, or less
+	}
+	each := rows*cols + (rows+streamed)*int64(b.caps.machine().stream)
 	if d.traits().untiled {
 		each += rows * cols * untiledCost
 	}

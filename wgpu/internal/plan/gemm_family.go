@@ -24,7 +24,7 @@ type traits struct {
 
 	baseline  bool // it suits any shape, and takes no short cut such as split-K or packed dot products
 	untiled   bool // every multiply-add loads both of its operands
-	vector    bool // it takes one row at a time, so the rows should be the shorter side
+	vector    bool // it takes a row or a few at a time, so the rows should be the shorter side
 	subgroups bool // its threads pass values to each other
 }
 
@@ -146,7 +146,7 @@ type matvecFamily struct {
 func (matvecFamily) traits(d *design) traits {
 	t := traits{file: "matvec", step: 4 * d.lanes, vector: true}
 	if d.lanes > 1 {
-		t.sharedSums = d.team()*d.cols + intmath.CeilDiv(d.team(), 32)
+		t.sharedSums = d.team()*d.rows*d.cols + intmath.CeilDiv(d.team(), 32)
 	}
 	return t
 }

@@ -140,8 +140,8 @@ func (d *design) suits(p problem) bool {
 	case t.baseline:
 		return true
 	case t.vector:
-		const maxRows = 8 // each row reads the whole matrix again
-		return p.rows <= maxRows && fills(d.tileCols(), p.cols) && fills(t.step, p.depth)
+		const maxRows = 8 // each tile of rows reads the whole matrix again
+		return p.rows <= maxRows*d.rows && fills(d.tileCols(), p.cols) && fills(t.step, p.depth)
 	default:
 		return fills(d.tileRows(), p.rows) && fills(d.tileCols(), p.cols)
 	}

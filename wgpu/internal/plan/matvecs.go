@@ -54,6 +54,7 @@ func (k *kernel) matvec(d *design, parts []*contraction) (cols int) {
 		k.useSubgroups()
 	}
 	k.set("SUBGROUPS", subgroups)
+	k.set("ENCODED", first.encoding != nil)
 	k.set("LANES", d.lanes)
 
 	names := []string{"b"}

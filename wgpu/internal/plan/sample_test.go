@@ -25,6 +25,7 @@ type sample struct {
 	*rand.Rand
 	op      ir.Op
 	buffers [][]byte
+	twin    *sample // what the CPU runs instead, if it cannot take the same buffers
 }
 
 var samplers = []struct {
@@ -42,6 +43,8 @@ var samplers = []struct {
 	{"norm", (*sample).drawNorm},
 	{"gemm", (*sample).drawGemm},
 	{"matvecs", (*sample).drawMatVecs},
+	{"quantized", (*sample).drawQuantizedGemm},
+	{"dequantize", (*sample).drawDequantize},
 	{"conv", (*sample).drawConv},
 	{"attention", (*sample).drawAttention},
 }

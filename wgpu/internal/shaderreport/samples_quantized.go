@@ -9,7 +9,7 @@ import (
 )
 
 // quantizedFloor leaves room for dequantising, beside productFloor.
-const quantizedFloor = 70
+const quantizedFloor = 72
 
 // quantizedOps returns a token and a prompt through a large layer in each format, and
 // some of the shapes of a small model.
@@ -24,6 +24,7 @@ func quantizedOps() []sample {
 	}
 	rows, table := dense(dtype.F32, 128, 4096), ir.Dequantize{Format: quant.Q6_K, Rows: 4096}
 	return append(all,
+		sample{name: "quantized-few-tokens", op: quantizedGemm(quant.Q5_K, 8, 4096, 4096)},
 		sample{name: "quantized-small-token", op: withBias(quantizedGemm(quant.Q5_0, 1, 1536, 576), -1, ir.SiLU)},
 		sample{name: "quantized-small-prompt", op: quantizedGemm(quant.Q5_0, 128, 1536, 576)},
 		sample{name: "quantized-rows", op: ir.Op{Kind: table, In: operands(bands(table.Format, 4096, 4096), dense(dtype.I32, 128)), Out: operands(rows)}},

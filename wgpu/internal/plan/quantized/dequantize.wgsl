@@ -1,6 +1,6 @@
 // Writes the exact values of a quantised matrix, four columns at a time. With INDEXED
-// each row of out names its own. Only the rows [params.first, params.first + params.entries)
-// of the matrix are bound; any other is left to another dispatch, or to none.
+// each row of out names its own. Only the bands of params.entries rows are bound, from
+// row params.first on; any other row is left to another dispatch, or to none.
 
 // Returns a word whose top bit is the sign that IEEE 754 gives a weight if it is zero.
 // A shader compiler need not keep the signs of zeros, so they come from the operands' bits.
@@ -28,7 +28,7 @@ fn main(thread: Thread) {
   if (entry >= params.entries) {
     return;
   }
-  let start = row_start(entry);
+  let start = row_start(params.first % 4u + entry);
   for (var col = run.first; col < run.end; col += 4u) {
     let k = params.b_first + col;
     let header = header_at(start, k);
