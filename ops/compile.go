@@ -21,7 +21,7 @@ type Program struct {
 //
 // So f must call the same ops whenever its inputs have the same shapes, and
 // cannot read or [tensor.Write] the tensors that it computes, or call
-// [Scope.NonZero] or [Scope.MaskSelect]. Go values that it
+// an op that waits for them, such as [Scope.NonZero] or [Scope.Unique]. Go values that it
 // uses are fixed at recording: pass what changes, such as a token's position, as
 // an input tensor or a [Scope.Scalar]. One recording serves every value of a
 // Scalar input, and of the Scalars that f computes from it.

@@ -97,6 +97,7 @@ func TestSmallOpsCompile(t *testing.T) {
 			s.ZerosLike(x), s.OnesLike(x), s.FullLike(x, 7), s.Flatten(x.T(), 1, 2), s.ReLU(s.Linear(x, w, w.Select(1, 0))),
 			s.Norm(x, 0, 2), s.Normalize(x, 1), s.Std(x), s.SampleStd(x, -1, ops.KeepDims), s.Max(x, ops.KeepDims),
 			s.AllClose(x, x, ops.AllCloseOptions{}), s.AllClose(x, s.Neg(x), ops.AllCloseOptions{}),
+			s.Median(x, 1), s.SearchSorted(s.Sort(x, -1), s.Neg(x), ops.SearchOptions{}), s.PairwiseDistances(x, x, ops.DistanceOptions{}),
 		}
 	}
 	testenv.EachDevice(t, func(t *testing.T, dev *tensor.Device) {

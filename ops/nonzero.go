@@ -2,6 +2,7 @@ package ops
 
 import (
 	"bytes"
+	"cmp"
 	"slices"
 
 	"github.com/weftgpu/weft/dtype"
@@ -59,7 +60,7 @@ func (s *Scope) truePositions(x *tensor.Tensor) *tensor.Tensor {
 	if err := s.core().RefuseTrace("the shape of its result depends on the values"); err != nil {
 		return fail(err)
 	}
-	if err := checkIndexable(x.Len()); err != nil {
+	if err := cmp.Or(firstFailure(x), checkIndexable(x.Len())); err != nil {
 		return fail(err)
 	}
 	if x.Len() == 0 {

@@ -43,6 +43,17 @@ func TestRefusalsNameTheirCause(t *testing.T) {
 		"Diagonal: axis 1 is given twice":            s.Diagonal(x, 0, 1, -1),
 		"a whole number of i64":                      s.Bitcast(x, dtype.I64),
 		"CELU: alpha must not be 0":                  s.CELU(x, 0),
+		"Median: needs a float dtype, not i32":       s.Median(n),
+		"q must be from 0 to 1, not 50":              s.Quantile(x, []float64{0, 50}, ops.QuantileOptions{}),
+		"there is no quantile method 13":             s.Quantile(x, nil, ops.QuantileOptions{Method: 13}),
+		"Bincount: needs a vector":                   s.Bincount(x, ops.BincountOptions{}),
+		"Bincount: needs an integer dtype or bool":   s.Bincount(vector(s, 1), ops.BincountOptions{}),
+		"the weights have shape [2 3]":               s.Bincount(n, ops.BincountOptions{Weights: x}),
+		"MinLength -1 must not be negative":          s.Bincount(n, ops.BincountOptions{MinLength: -1}),
+		"SearchSorted: dtypes differ: i32 and f32":   s.SearchSorted(n, x, ops.SearchOptions{}),
+		"[2 3] and [3 2] do not broadcast":           s.SearchSorted(x, x.T(), ops.SearchOptions{}),
+		"[... N D], not [2 3] and [3 2]":             s.PairwiseDistances(x, x.T(), ops.DistanceOptions{}),
+		"there is no metric 5":                       s.PairwiseDistances(x, x, ops.DistanceOptions{Metric: 5}),
 		"Mish: needs a float dtype, not i32":         s.Mish(n),
 	} {
 		if err := y.Err(); err == nil || !strings.Contains(err.Error(), want) {
@@ -58,6 +69,11 @@ func TestShapesThatDependOnValuesCannotBeCompiled(t *testing.T) {
 	for name, f := range map[string]func(s *ops.Scope, in ...*tensor.Tensor) *tensor.Tensor{
 		"NonZero":    func(s *ops.Scope, in ...*tensor.Tensor) *tensor.Tensor { return s.NonZero(in[0]) },
 		"MaskSelect": func(s *ops.Scope, in ...*tensor.Tensor) *tensor.Tensor { return s.MaskSelect(in[0], mask) },
+		"Unique":     func(s *ops.Scope, in ...*tensor.Tensor) *tensor.Tensor { return s.Unique(in[0]) },
+		"Bincount":   func(s *ops.Scope, _ ...*tensor.Tensor) *tensor.Tensor { return s.Bincount(mask, ops.BincountOptions{}) },
+		"Quantile": func(s *ops.Scope, in ...*tensor.Tensor) *tensor.Tensor {
+			return s.Quantile(in[0], []float64{0.5}, ops.QuantileOptions{IgnoreNaN: true})
+		},
 	} {
 		err := compile(t, f).Run(s, x)[0].Err()
 		if expectError(t, err, tensor.ErrArgument); !strings.Contains(err.Error(), name+" cannot be compiled") {

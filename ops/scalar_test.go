@@ -31,7 +31,7 @@ func sameFloats(a, b []float64) bool {
 func TestOpsOnScalarsAreFolded(t *testing.T) {
 	dev, spy := spyDevice(t, engine.Config{})
 	s := scope(t, dev)
-	notElementWise := []string{"Keep", "Contiguous", "ZerosLike", "OnesLike", "MatMul", "Linear", "Categorical", "NonZero", "MaskSelect"}
+	notElementWise := []string{"Keep", "Contiguous", "ZerosLike", "OnesLike", "MatMul", "Linear", "Categorical", "NonZero", "MaskSelect", "Unique"}
 	onIntegers := []string{"Not", "And", "Or", "Xor", "ShiftLeft", "ShiftRight"}
 	tensorType, tried := reflect.TypeFor[*tensor.Tensor](), 0
 	for method, op := range reflect.ValueOf(s).Methods() {

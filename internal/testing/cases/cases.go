@@ -55,6 +55,7 @@ var build = sync.OnceValue(func() []Case {
 	t.group("element-wise", unaryCases, binaryCases, broadcastCases, selectionCases, assignCases)
 	t.group("reductions", reductionCases, magnitudeCases, allCloseCases, cumSumCases, cumProdCases)
 	t.group("indexing", gatherCases, scatterCases, indexAxesCases, maskCases, sortCases, dequantizeCases)
+	t.group("statistics", quantileCases, bincountCases, uniqueCases, searchSortedCases, distanceCases)
 	t.group("matrix products", matMulCases, gemmCases, linearCases, matVecsCases, quantizedLinearCases, einsumCases)
 	t.group("convolution", convCases, conv1DCases, convTransposeCases, conv3DCases, poolCases, pool3DCases, resizeCases)
 	t.group("neural networks", softmaxCases, normCases, groupNormCases, ropeCases, attentionCases)

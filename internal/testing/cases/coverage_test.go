@@ -57,7 +57,7 @@ var withoutGradient = map[string][]string{
 	"its result is no float": {
 		"Equal", "NotEqual", "Less", "LessEqual", "Greater", "GreaterEqual", "IsNaN", "IsInf", "AllClose", "Any", "All",
 		"Not", "And", "Or", "Xor", "ShiftLeft", "ShiftRight", "ArgMax", "ArgMin", "ArgSort", "Categorical",
-		"ArgSortDescending", "NonZero",
+		"ArgSortDescending", "NonZero", "SearchSorted",
 	},
 	"bits have no slope": {"Bitcast"},
 	"every gradient case runs it, in the table or in gradient_test.go": {"Grad", "VJP", "Recompute"},

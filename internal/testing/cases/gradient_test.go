@@ -70,7 +70,8 @@ func TestGradientsInOtherWays(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			eachGradient(t, func(c *check, g storedGradient) {
-				if g.name != "MaskSelect" || name == "recomputed" { // its shape depends on values, so no program can hold it
+				// No program can hold an op whose shape depends on values.
+				if g.name != "MaskSelect" && !strings.HasPrefix(g.name, "Unique") || name == "recomputed" {
 					g.check(c, way(g))
 				}
 			})

@@ -59,6 +59,7 @@ func storedCase(c *check, e storedEntry, call storedCall) {
 func storedCalls() map[string]storedCall {
 	calls := maps.Clone(storedCallsOfSeveral)
 	maps.Copy(calls, storedQuantizedCalls())
+	maps.Copy(calls, storedStatisticsCalls())
 	single := func(name string, call func(s *ops.Scope, in tensors) *tensor.Tensor) {
 		calls[name] = func(c *check, in tensors) tensors { return tensors{call(c.s, in)} }
 	}

@@ -37,7 +37,7 @@ type call func(s *ops.Scope, x ...*tensor.Tensor) *tensor.Tensor
 func Rows() []Row {
 	return slices.Concat(
 		unaryRows(), binaryRows(), selectionRows(), assignmentRows(), castRows(),
-		reductionRows(), sortingRows(),
+		reductionRows(), sortingRows(), statisticsRows(),
 		creationRows(), rearrangingRows(), indexingRows(),
 		productRows(), quantizedRows(), networkRows(), volumeRows(), resizeRows(), trainingRows(),
 	)

@@ -1,6 +1,6 @@
 """Write results.txt: what NumPy, PyTorch, ml_dtypes, gguf and ONNX's reference give for each op.
 
-    pip install numpy torch ml_dtypes onnx gguf
+    pip install numpy torch ml_dtypes onnx gguf scipy
     python internal/testing/cases/stored/generate.py
 
 Inputs are multiples of 1/16, so every float type holds them exactly, and
@@ -18,6 +18,7 @@ import ml_dtypes
 import numpy as np
 import onnx
 import quantized
+import tables
 import torch
 from numpy.typing import NDArray
 from onnx.reference import ReferenceEvaluator
@@ -267,6 +268,11 @@ def onnx_resizes() -> Iterator[Entry]:
     yield resize("crop", region, "tf_crop_and_resize", mode="linear", extrapolation_value=10.0)
 
 
+def table_work() -> Iterator[Entry]:
+    for name, op, inputs in tables.results(reals):
+        yield entry(name, op, *inputs)
+
+
 def checksum(values: Array) -> int:
     """CRC-32 of the values as little-endian float32, with one pattern for every NaN."""
     wide = values.astype("<f4")
@@ -307,7 +313,7 @@ def main() -> None:
     versions = f"NumPy {np.__version__}, PyTorch {torch.__version__}, ml_dtypes {ml_dtypes.__version__}"
     blocks = [f"Written by generate.py with {versions} and ONNX {onnx.__version__}."]
     families = creation, unary, binary, reductions, rearranging, indexing, products, windows, neural, narrow_floats, training
-    for family in *families, with_gradients, onnx_resizes, block_formats:
+    for family in *families, with_gradients, onnx_resizes, block_formats, table_work:
         for name, inputs, outputs in family():
             blocks.append("\n".join([name, *(line("in", a) for a in inputs), *(line("out", a) for a in outputs)]))
     Path(__file__).with_name("results.txt").write_text("\n\n".join(blocks) + "\n")

@@ -15,6 +15,7 @@ from typing import Any
 import differentiable
 import numpy as np
 import quantized
+import tables
 import torch
 from generate import Array, Entry, line, steps
 from torch import Tensor
@@ -203,7 +204,7 @@ def activations() -> Iterator[Entry]:
 
 
 def with_results() -> Iterator[Entry]:
-    for name, op, inputs in differentiable.calls(reals):
+    for name, op, inputs in *differentiable.calls(reals), *tables.gradients(reals):
         yield entry(name, op, *inputs)
 
 
