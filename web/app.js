@@ -1,5 +1,6 @@
 // Starts the Go program in wasm/demo on a Worker, and connects the panels to it.
 
+import { chatPanel } from "./chat.js";
 import { connect } from "./device.js";
 import { find } from "./dom.js";
 import { keepDraft } from "./draft.js";
@@ -20,5 +21,5 @@ export async function startPanels(go) {
   // The race goes first, or it would stop whatever the visitor had just started.
   (await multiplyPanel(go)).start();
   scenePanel();
-  await Promise.all([verifyPanel(go), searchPanel(go)]);
+  await Promise.all([verifyPanel(go), searchPanel(go), chatPanel(go)]);
 }

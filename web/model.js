@@ -18,7 +18,7 @@ const cacheName = "weft-models-v1";
  * @param {(cache: Cache) => Promise<T>} use
  * @returns {Promise<T | undefined>}
  */
-async function withCache(use) {
+export async function withCache(use) {
   try {
     return await use(await caches.open(cacheName));
   } catch {
@@ -101,7 +101,7 @@ async function discard(go, folder, names) {
  * @param {import("./download.js").Progress} progress
  * @returns {[text: string, fraction?: number]}
  */
-function describeProgress({ bytes, total, setback }) {
+export function describeProgress({ bytes, total, setback }) {
   const doing = setback ? `${setback} Trying again` : "Downloading the model";
   // Only the weights are large enough to be worth counting.
   if (Math.max(bytes, total) < 1e6) return [`${doing}…`, 0];
@@ -110,7 +110,7 @@ function describeProgress({ bytes, total, setback }) {
 }
 
 /** @param {Uint8Array} file */
-function explainDamage(file) {
+export function explainDamage(file) {
   return /^\s*<[!?a-z]/i.test(new TextDecoder().decode(file.subarray(0, 256)))
     ? "A web page came in place of the model. Sign in if this network asks for that, and try again."
     : "A file of the model arrived incomplete or damaged, and was not kept. Try again.";

@@ -58,22 +58,26 @@ func TestPageSaysWhyItDoesNotStart(t *testing.T) {
 	})
 }
 
-// loseOnRequest, in the Worker, destroys its GPU devices when the page asks.
+// loseOnRequest, in a Worker, destroys its GPU devices when the page asks.
 const loseOnRequest = `{
 	const devices = [], request = GPUAdapter.prototype.requestDevice, channel = new BroadcastChannel("lose");
 	GPUAdapter.prototype.requestDevice = async function (options) {
 		devices.push(await request.call(this, options));
 		return devices.at(-1);
 	};
-	channel.onmessage = () => {
+	channel.onmessage = ({ data }) => {
+		if (data === "done") return;
 		for (const device of devices) device.destroy();
 		channel.postMessage("done");
 	};
 }`
 
-func (p tab) loseDevice() {
+func (p tab) loseDevice() { p.loseDevicesOf(1) }
+
+func (p tab) loseDevicesOf(workers int) {
 	eval[bool](p, `const channel = new BroadcastChannel("lose");
-		new Promise((resolve) => (channel.onmessage = () => resolve(true), channel.postMessage("")))`)
+		let left = %d;
+		new Promise((resolve) => (channel.onmessage = () => --left || resolve(true), channel.postMessage("")))`, workers)
 }
 
 func TestPageOutlivesItsGPU(t *testing.T) {

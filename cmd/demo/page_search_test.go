@@ -296,7 +296,7 @@ func testStatusInView(p searchTab) {
 		p.scrollTo("#search .run", "end")
 		p.search("failed", "")
 		p.until("the status to be in view", func() bool { return int64(p.box("#search [role=status]").Max.Y) <= size[1] })
-		for _, panel := range []string{"#multiply", "#verify", "#search", "#scene"} {
+		for _, panel := range []string{"#multiply", "#verify", "#search", "#chat", "#scene"} {
 			if gap := p.box(panel+" [role=status]").Min.Y - p.box(panel+" .run").Max.Y; gap < 0 || gap > 60 {
 				p.Errorf("at %v, the status of %s is %d pixels below its button", size, panel, gap)
 			}

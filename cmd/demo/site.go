@@ -37,7 +37,8 @@ func buildSite(ctx context.Context, namedSource string, log io.Writer) (dir stri
 func fillSite(ctx context.Context, source, dir string) error {
 	// A go.work above the source belongs to the user's own code.
 	env := []string{"GOOS=js", "GOARCH=wasm", "CGO_ENABLED=0", "GOWORK=off"}
-	for name, pkg := range map[string]string{"demo.wasm": "./wasm/demo", "scene.wasm": "./wasm/demo/scene"} {
+	programs := map[string]string{"demo.wasm": "./wasm/demo", "scene.wasm": "./wasm/demo/scene", "chat.wasm": "./wasm/demo/chat"}
+	for name, pkg := range programs {
 		_, err := runGo(ctx, source, env, "build", "-mod=readonly", "-buildvcs=false", "-ldflags=-s -w", "-o", filepath.Join(dir, name), pkg)
 		if err != nil {
 			return err
