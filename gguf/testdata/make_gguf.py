@@ -2,8 +2,9 @@
 
 from pathlib import Path
 
-import gguf
 import numpy as np
+
+import gguf
 
 HERE = Path(__file__).parent
 Type = gguf.GGMLQuantizationType
@@ -34,7 +35,15 @@ def plain() -> None:
     w.add_array("strings", ["größe", "", "a\nb"])
     w.add_array("floats", [1.5, -2.0])
     w.add_array("nested", [[1, 2], [3]])
-    for name, dtype in {"f64": "f8", "f32": "f4", "f16": "f2", "i64": "i8", "i32": "i4", "i8": "i1", "i32 from I16": "i2"}.items():
+    for name, dtype in {
+        "f64": "f8",
+        "f32": "f4",
+        "f16": "f2",
+        "i64": "i8",
+        "i32": "i4",
+        "i8": "i1",
+        "i32 from I16": "i2",
+    }.items():
         w.add_tensor(name, COUNT.astype(dtype))
     w.add_tensor("bf16", gguf.quantize(COUNT.astype("f4"), Type.BF16), raw_dtype=Type.BF16)
     finish(w)

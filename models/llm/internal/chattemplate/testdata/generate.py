@@ -20,13 +20,25 @@ TOOLS = [
         "function": {
             "name": "weather",
             "description": "Tells <the> weather, in °C.",
-            "parameters": {"type": "object", "properties": {"city": {"type": "string", "description": "Where"}}, "required": ["city"]},
+            "parameters": {
+                "type": "object",
+                "properties": {"city": {"type": "string", "description": "Where"}},
+                "required": ["city"],
+            },
         },
     }
 ]
 CONVERSATIONS: list[tuple[list[tuple[str, str]], dict[str, Any]]] = [
     ([("user", "Hi")], {}),
-    ([("system", " Be brief.\n"), ("user", "größe {{ 1 + 1 }} {% if"), ("assistant", "<think>\nhm\n</think>\n\nYes "), ("user", "")], {}),
+    (
+        [
+            ("system", " Be brief.\n"),
+            ("user", "größe {{ 1 + 1 }} {% if"),
+            ("assistant", "<think>\nhm\n</think>\n\nYes "),
+            ("user", ""),
+        ],
+        {},
+    ),
     ([("user", "a"), ("assistant", "<think>x</think>b")], {"add_generation_prompt": False}),
     ([("user", "a"), ("user", "b")], {"enable_thinking": False}),
     ([("user", "Rain?")], {"tools": TOOLS}),
