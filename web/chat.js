@@ -42,8 +42,8 @@ export async function chatPanel(main) {
       throw new Failure(`The message has ${question.length} characters, and this page takes ${maxCharacters}. Shorten it.`);
     }
     field.value = rate.textContent = "";
-    const answer = drawTurn({ role: "assistant", content: "" });
-    log.append(drawTurn({ role: "user", content: question }), answer);
+    const answer = drawTurn("assistant", "");
+    log.append(drawTurn("user", question), answer);
     log.scrollTop = log.scrollHeight;
     log.ariaBusy = "true"; // a screen reader then reads the answer once
     try {
@@ -68,7 +68,9 @@ export async function chatPanel(main) {
    */
   async function ask(own, question, answer, signal) {
     /** @type {import("./model.js").Options["report"]} */
-    const report = (text, fraction) => signal.aborted || panel.report(text, fraction);
+    const report = (text, fraction) => {
+      if (!signal.aborted) panel.report(text, fraction);
+    };
     const go = await loadChat(choice(), { signal, report });
     report("Reading the conversation…");
     /** @param {Update | null} update It is null while the model only listens for a stop. */
@@ -99,8 +101,9 @@ export async function chatPanel(main) {
   async function showChoice() {
     find(".model-name", root).textContent = file?.name ?? ownName;
     find(".own-model", root).hidden = !file;
+    const described = file;
     const note = await describeChoice(choice());
-    find(".empty span", root).textContent = note;
+    if (file === described) find(".empty span", root).textContent = note;
   }
 
   /** @param {File | undefined} model */
@@ -135,8 +138,11 @@ export async function chatPanel(main) {
   await startOver(undefined);
 }
 
-/** @param {Message} message */
-function drawTurn({ role, content }) {
+/**
+ * @param {string} role
+ * @param {string} content
+ */
+function drawTurn(role, content) {
   return html("p", { class: role, dir: "auto" }, content);
 }
 

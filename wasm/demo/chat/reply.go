@@ -63,14 +63,10 @@ type attentive struct {
 	heard time.Time
 }
 
-func (a *attentive) listen() {
+func (a *attentive) Err() error {
 	if time.Since(a.heard) > time.Second/4 {
-		_ = wasm.Progress(a.Context, (*update)(nil)) // the caller is about to ask for the error
+		_ = wasm.Progress(a.Context, (*update)(nil)) // it fails only if the context has ended
 		a.heard = time.Now()
 	}
-}
-
-func (a *attentive) Err() error {
-	a.listen()
 	return a.Context.Err()
 }
