@@ -43,7 +43,7 @@ type familyKey struct {
 	kind, family string
 	dialect      dialect
 	types        knownanswer.Types
-	quantized    ir.QuantizedGemm // each format has its own code
+	weights      string // each block format has its own code
 }
 
 // of returns the test that stands for a choice on an op, or nil if there is none.
@@ -51,8 +51,7 @@ func (s *selfTests) of(op *ir.Op, c choice) *selfTest {
 	if s.byFamily == nil || c.algorithm == "" {
 		return nil
 	}
-	quantized, _ := op.Kind.(ir.QuantizedGemm)
-	key := familyKey{op.Kind.Name(), familyOf(c.algorithm), c.dialect, knownanswer.TypesOf(op), quantized}
+	key := familyKey{op.Kind.Name(), familyOf(c.algorithm), c.dialect, knownanswer.TypesOf(op), op.Kind.Traits().Weights}
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if s.byFamily[key] == nil {

@@ -23,6 +23,10 @@ type Traits struct {
 	// MultiplyAdds is set if the op is a product, whose time goes on arithmetic
 	// and not on memory. It returns how many terms the op sums in all.
 	MultiplyAdds func(op *Op) float64
+
+	// Weights names the block format of a product's In[1], if that is quantised. Code for
+	// all kinds reads it here, since to name the kind would link its kernels.
+	Weights string
 }
 
 // Kinds lists every kind, for the tests that each table of kinds is whole.
@@ -82,8 +86,8 @@ func matVecsTerms(op *Op) (terms float64) {
 }
 
 func (QuantizedGemm) Name() string { return "quantized_gemm" }
-func (QuantizedGemm) Traits() Traits {
-	return Traits{Expr: Epilogue, Tuned: true, MultiplyAdds: gemmTerms}
+func (q QuantizedGemm) Traits() Traits {
+	return Traits{Expr: Epilogue, Tuned: true, MultiplyAdds: gemmTerms, Weights: q.Format.String()}
 }
 
 func (Dequantize) Name() string   { return "dequantize" }

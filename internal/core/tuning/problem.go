@@ -35,9 +35,6 @@ func Problem(op *ir.Op) string {
 		operands = op.In[:2]
 	case ir.MatVecs:
 		b.WriteString("matvecs")
-	case ir.QuantizedGemm: // the other shapes give that of the weights
-		fmt.Fprintf(&b, "quantized_gemm %s", kind.Format.String())
-		operands = op.In[:1]
 	case ir.Reduce:
 		fmt.Fprintf(&b, "reduce %s axes%d", foldNames[kind.Fold], kind.Axes)
 		operands = []ir.Operand{slices.MaxFunc(op.In, byMemory)}
@@ -49,8 +46,13 @@ func Problem(op *ir.Op) string {
 	case ir.Attention:
 		fmt.Fprintf(&b, "attention mask=%t limit=%t", kind.Mask, kind.Limit)
 		operands = op.In[:3]
-	default: // all of an op's attributes and inputs are sure to tell problems apart
-		fmt.Fprintf(&b, "%s %+v", kind.Name(), kind)
+	default:
+		if format := kind.Traits().Weights; format != "" { // whose shape follows from the others
+			b.WriteString(kind.Name() + " " + format)
+			operands = op.In[:1]
+		} else { // all of an op's attributes and inputs are sure to tell problems apart
+			fmt.Fprintf(&b, "%s %+v", kind.Name(), kind)
+		}
 	}
 	for i := range operands {
 		describe(&b, &operands[i])
