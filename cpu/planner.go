@@ -32,6 +32,7 @@ func (l *lowering) Pool()      { l.plan = numbersOf(l.op.In[0].DType).planPool }
 func (l *lowering) Gather()    { l.plan = (*kernel).planGather }
 func (l *lowering) Scatter()   { l.plan = (*kernel).planScatter }
 func (l *lowering) Resample()  { l.plan = floatsOf(l.op.In[0].DType).planResample }
+func (l *lowering) Fourier()   { l.plan = floatsOf(l.op.In[0].DType).planFourier }
 func (l *lowering) Softmax()   { l.plan = floatsOf(l.op.In[0].DType).planSoftmax }
 func (l *lowering) Norm()      { l.plan = floatsOf(l.op.In[0].DType).planNorm }
 func (l *lowering) Attention() { l.plan = floatsOf(l.op.In[0].DType).planAttention }
@@ -101,6 +102,7 @@ type floatPlanner interface {
 	planMatVecs(k *kernel)
 	planConv(k *kernel)
 	planResample(k *kernel)
+	planFourier(k *kernel)
 	planSoftmax(k *kernel)
 	planNorm(k *kernel)
 	planAttention(k *kernel)

@@ -168,6 +168,9 @@ func (t *ruleTable) Attention() {
 // Resample is never tracked, since the op that runs it knows its transpose, and attaches a rule.
 func (t *ruleTable) Resample() { t.refuse() }
 
+// Fourier is never tracked either, since package fft runs it within a [Function].
+func (t *ruleTable) Fourier() { t.refuse() }
+
 // The kinds that compute gradients are never recorded, since a tape gets their steps instead.
 
 func (t *ruleTable) SoftmaxGradient()   { t.refuse() }

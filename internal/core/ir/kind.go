@@ -148,6 +148,27 @@ type Scatter struct {
 // Only the CPU is asked: there a gather and a reduction take several times as long.
 type Resample struct{}
 
+// Fourier sets Out[0] to Scale times the discrete Fourier transform of In[0] along axis 1, or
+// with Inverse that of the opposite sign. Both are dense [A, N, B, 2], of one wide float dtype,
+// and the last axis holds the parts of a complex number. Out[0] starts at an even offset.
+//
+// With Real the signal is [A, N, B, 1], and the spectrum has only its first N/2 + 1 numbers.
+// An inverse ignores the imaginary parts that symmetry makes zero.
+//
+// N is at least 2, and has no prime factor above MaxRadix, or on the CPU MaxRadixOnCPU. There a
+// real N is even.
+type Fourier struct {
+	Inverse, Real bool
+	Scale         float64
+}
+
+// The largest prime factors of a Fourier's length. A GPU holds that many numbers in a thread's
+// registers. The CPU holds that many vectors in its cache.
+const (
+	MaxRadix      = 13
+	MaxRadixOnCPU = 4096
+)
+
 // Softmax writes the softmax, or its logarithm, of In[0] along its last axis
 // to Out[0], of the same shape and wide float dtype. A row with a NaN or +Inf,
 // or of nothing but -Inf, gives NaN.

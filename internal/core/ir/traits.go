@@ -32,7 +32,7 @@ type Traits struct {
 // Kinds lists every kind, for the tests that each table of kinds is whole.
 var Kinds = []Kind{
 	Map{}, Reduce{}, Scan{}, Sort{}, Gemm{}, MatVecs{}, QuantizedGemm{}, Dequantize{}, Conv{}, Pool{},
-	Gather{}, Scatter{}, Resample{}, Softmax{}, Norm{}, Attention{}, Custom{},
+	Gather{}, Scatter{}, Resample{}, Fourier{}, Softmax{}, Norm{}, Attention{}, Custom{},
 	SoftmaxGradient{}, NormGradient{}, AttentionGradient{},
 }
 
@@ -112,6 +112,9 @@ func (Scatter) Traits() Traits { return Traits{KeepsOutput: true} }
 
 func (Resample) Name() string   { return "resample" }
 func (Resample) Traits() Traits { return Traits{} }
+
+func (Fourier) Name() string   { return "fourier" }
+func (Fourier) Traits() Traits { return Traits{} }
 
 func (Softmax) Name() string   { return "softmax" }
 func (Softmax) Traits() Traits { return Traits{Decomposes: true, Tuned: true} }

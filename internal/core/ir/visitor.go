@@ -21,6 +21,7 @@ type Visitor interface {
 	Gather()
 	Scatter()
 	Resample()
+	Fourier()
 	Softmax()
 	Norm()
 	Attention()
@@ -41,6 +42,7 @@ func (Pool) Accept(v Visitor)      { v.Pool() }
 func (Gather) Accept(v Visitor)    { v.Gather() }
 func (Scatter) Accept(v Visitor)   { v.Scatter() }
 func (Resample) Accept(v Visitor)  { v.Resample() }
+func (Fourier) Accept(v Visitor)   { v.Fourier() }
 func (Softmax) Accept(v Visitor)   { v.Softmax() }
 func (Norm) Accept(v Visitor)      { v.Norm() }
 func (Attention) Accept(v Visitor) { v.Attention() }

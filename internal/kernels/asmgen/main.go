@@ -37,6 +37,7 @@ var packages = []target{
 	{name: "gemm", all: gemmKernels, wide: productKernels},
 	{name: "vector", all: vectorKernels, wide: vectorMappings},
 	{name: "qgemm", all: quantizedKernels, apart: true},
+	{name: "fourier", all: fourierKernels, apart: true},
 }
 
 func main() {

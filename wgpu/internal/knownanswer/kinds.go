@@ -66,6 +66,7 @@ func (*problems) Pool()     {}
 func (*problems) Gather()   {}
 func (*problems) Scatter()  {}
 func (*problems) Resample() {}
+func (*problems) Fourier()  {}
 func (*problems) Custom()   {}
 
 func (*problems) Dequantize() {}

@@ -45,6 +45,7 @@ func (t *kindTable) MatVecs() { t.lower, t.algorithms = t.b.matVecs, t.b.matVecs
 func (t *kindTable) Scan()    { t.lower = func() { t.b.scanTo(t.b.out[0], t.b.in[0]) } }
 func (t *kindTable) Gather()  { t.lower = func() { t.b.gatherTo(t.b.out[0], t.b.in[0], t.b.in[1]) } }
 func (t *kindTable) Pool()    { t.lower = func() { t.b.pool(kindOf[ir.Pool](t)) } }
+func (t *kindTable) Fourier() { t.lower = func() { t.b.fourier(kindOf[ir.Fourier](t)) } }
 func (t *kindTable) Softmax() { t.lowering = t.b.softmax(kindOf[ir.Softmax](t)).lowering() }
 func (t *kindTable) Norm()    { t.lowering = t.b.norm(kindOf[ir.Norm](t)).lowering() }
 

@@ -29,7 +29,7 @@ const (
 )
 
 func samples() []sample {
-	return slices.Concat(products(), quantizedOps(), convolutions(), attentions(), rowOps(), elementOps())
+	return slices.Concat(products(), quantizedOps(), convolutions(), attentions(), rowOps(), elementOps(), transforms())
 }
 
 func products() []sample {
@@ -261,4 +261,24 @@ func along(o ir.Operand, axis int) ir.Operand {
 	clear(o.Strides[:])
 	o.Strides[(axis+o.Rank)%o.Rank] = 1
 	return o
+}
+
+func transforms() []sample {
+	transform := func(name string, d dtype.DType, kind ir.Fourier, outer, n, inner int) sample {
+		in, out := dense(d, outer, n, inner, 2), dense(d, outer, n, inner, 2)
+		if kind.Real {
+			in, out = dense(d, outer, n, inner, 1), dense(d, outer, n/2+1, inner, 2)
+		}
+		if kind.Scale = 1; kind.Inverse {
+			in, out = out, in
+		}
+		return sample{name: name, op: ir.Op{Kind: kind, In: operands(in), Out: operands(out)}}
+	}
+	return []sample{
+		transform("fft-long", dtype.F32, ir.Fourier{}, 1, 1<<20, 1),
+		transform("fft-rows", dtype.F32, ir.Fourier{}, 1024, 4096, 1),
+		transform("fft-primes", dtype.F32, ir.Fourier{}, 1024, 7*11*13, 1),
+		transform("fft-real", dtype.F32, ir.Fourier{Real: true}, 4096, 400, 1),
+		transform("fft-f64-inverse", dtype.F64, ir.Fourier{Real: true, Inverse: true}, 1, 96, 1024),
+	}
 }
