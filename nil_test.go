@@ -24,6 +24,7 @@ import (
 	"github.com/weftgpu/weft"
 	"github.com/weftgpu/weft/cpu"
 	"github.com/weftgpu/weft/dtype"
+	"github.com/weftgpu/weft/fft"
 	"github.com/weftgpu/weft/gonumx"
 	"github.com/weftgpu/weft/internal/testing/testenv"
 	"github.com/weftgpu/weft/kernel"
@@ -51,6 +52,9 @@ var exportedFunctions = []any{
 	nn.NewLinear, nn.NewEmbedding, nn.NewConv1D, nn.NewConv2D, nn.NewConv3D, nn.NewConvTranspose2D, nn.NewMultiheadAttention,
 	nn.NewLayerNorm, nn.NewRMSNorm, nn.NewGroupNorm, nn.NewBatchNorm,
 	optim.NewSGD, optim.NewAdamW, optim.ClipNorm, optim.Linear, optim.Cosine, optim.StepDecay,
+	fft.Forward, fft.Inverse, fft.Real, fft.InverseReal, fft.Mul, fft.FastLength, fft.Frequencies, fft.RealFrequencies, fft.Shift, fft.InverseShift,
+	fft.ShortTime, fft.InverseShortTime, fft.Frames, fft.Periodic, fft.Symmetric,
+	fft.Rectangular, fft.Bartlett, fft.Hann, fft.Hamming, fft.Blackman, fft.Kaiser,
 	gonumx.FromGeneral, gonumx.FromMatrix, gonumx.FromVector, gonumx.ToDense, gonumx.ToGeneral, gonumx.ToVecDense,
 }
 
@@ -246,7 +250,7 @@ func misbehaviour(function reflect.Value, in []reflect.Value, mustFail bool) (pr
 
 func TestNilSweepCoversTheAPI(t *testing.T) {
 	api := exportedAPI(t)
-	for _, dir := range []string{".", "cpu", "wgpu", "tensor", "ops", "kernel", "npy", "safetensors", "nn", "nn/optim", "gonumx"} {
+	for _, dir := range []string{".", "cpu", "wgpu", "tensor", "ops", "kernel", "fft", "npy", "safetensors", "nn", "nn/optim", "gonumx"} {
 		pkg, err := build.ImportDir(dir, 0)
 		if err != nil {
 			t.Fatal(err)
