@@ -8,6 +8,7 @@ import (
 	"os"
 	"path/filepath"
 	"runtime/debug"
+	"strings"
 	"testing"
 
 	"github.com/weftgpu/weft/internal/testing/onnxcase"
@@ -48,6 +49,11 @@ func runFolder(ctx context.Context, dev *tensor.Device, folder string) (err erro
 		return err
 	}
 	defer c.Release()
+	if dev.Info().API != "cpu" && strings.HasPrefix(filepath.Base(folder), "dft_inverse") {
+		// These want, within 10⁻⁷, the 1.9·10⁻⁷ that NumPy's own rounding leaves where the true result
+		// is 0. Only sums in the same order can give that. This is a unit in the last place of the terms.
+		c.Tolerance.Absolute = 0x1p-21
+	}
 	model, err := onnx.LoadPath(ctx, dev, filepath.Join(folder, onnxcase.ModelFile), onnx.Options{})
 	if err != nil {
 		return err

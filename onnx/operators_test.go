@@ -97,6 +97,24 @@ func dynamicShapes() []example {
 
 func TestShapesAndConstants(t *testing.T) { runExamples(t, dynamicShapes()) }
 
+// ONNX's node tests have no complex or two-sided STFT, and no DFT that is cut or padded.
+func TestTransforms(t *testing.T) {
+	step := func(n float64) part { return weight("step", longs(n).in()) }
+	twoSided := attribute("onesided", 0)
+	runExamples(t, []example{
+		{"a padded DFT", 20, []part{weight("n", longs(4).in()), node("y = DFT x n")}, arrays{"x": floats(1, 2).in(2, 1)},
+			floats(3, 0, 1, -2, -1, 0, 1, 2).in(4, 2)},
+		{"a cut inverse DFT", 17, []part{weight("n", longs(2).in()), node("y = DFT x n", attribute("inverse", 1))},
+			arrays{"x": floats(1, 2, 3, 6, 9, 9).in(1, 3, 2)}, floats(2, 4, -1, -2).in(1, 2, 2)},
+		{"a complex STFT", 17, []part{step(1), weight("w", floats(1, 2)), node("y = STFT x step w", twoSided)},
+			arrays{"x": floats(1, 1, 2, 0, 0, 3).in(1, 3, 2)}, floats(5, 1, -3, 1, 2, 6, 2, -6).in(1, 2, 2, 2)},
+		{"an STFT of one frame", 17, []part{step(9), node("y = STFT x step", twoSided)}, arrays{"x": floats(0, 1, 0, 0).in(1, 4, 1)},
+			floats(1, 0, 0, -1, -1, 0, 0, 1).in(1, 1, 4, 2)},
+		{"an STFT of two axes", 17, []part{step(2), weight("n", longs(2).in()), node("y = STFT x step _ n")},
+			arrays{"x": floats(1, 2, 3, 5, 8).in(1, 5)}, floats(3, 0, -1, 0, 8, 0, -2, 0).in(1, 2, 2, 2)},
+	})
+}
+
 func TestRecurrentLayersStopAtEachLength(t *testing.T) {
 	// With a weight of 1 on both and no activation, the state is a running sum.
 	rnn := []part{

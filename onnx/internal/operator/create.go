@@ -166,10 +166,15 @@ func cosineWindow(coefficientsOf func(*node) []float64) row {
 					window[i] += coefficient * math.Cos(2*math.Pi*float64(k*i)/period)
 				}
 			}
-			if dt == dtype.F64 {
-				return c.upload(arrayOf(window, size))
-			}
-			return c.as(c.upload(arrayOf(mapped(window, func(v float64) float32 { return float32(v) }), size)), dt)
+			return c.uploadFloats(window, dt, size)
 		}
 	}}
+}
+
+// uploadFloats returns values as a tensor of any dtype. It asks the device for f64 only if that is the one.
+func (c *call) uploadFloats(values []float64, dt dtype.DType, shape ...int) *Tensor {
+	if dt == dtype.F64 {
+		return c.upload(arrayOf(values, shape...))
+	}
+	return c.as(c.upload(arrayOf(mapped(values, func(v float64) float32 { return float32(v) }), shape...)), dt)
 }

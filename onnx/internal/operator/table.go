@@ -45,6 +45,7 @@ var table = sync.OnceValue(func() map[string]row {
 		unaryRows, activationRows, binaryRows, creationRows, randomRows, shapeRows, rearrangingRows, indexRows, scatterRows,
 		selectionRows, reductionRows, cumulativeRows, productRows, convolutionRows, poolRows, normRows, resizeRows, samplingRows,
 		detectionRows, attentionRows, transformerRows, recurrentRows, lossRows, quantizationRows, controlRows, sequenceRows,
+		fourierRows,
 	} {
 		maps.Copy(rows, family())
 	}
