@@ -27,11 +27,11 @@ type peer struct {
 
 var peers = []peer{
 	{"gonum", startGonum},
-	python("openblas"), python("pytorch"), python("onnxruntime"), python("sentence-transformers"),
+	python("openblas"), python("scipy"), python("pytorch"), python("onnxruntime"), python("sentence-transformers"),
 	{"burn", startBurn},
 	{"cublas", startCuBLAS},
 	inBrowser("jax-js", withWebGPU), inBrowser("tfjs", withWebGPU), inBrowser("ort-web", withWebGPU),
-	inBrowser("ort-wasm", withoutWebGPU),
+	inBrowser("ort-wasm", withoutWebGPU), inBrowser("tfjs-cpu", withoutWebGPU),
 }
 
 func peerNames() (names []string) {

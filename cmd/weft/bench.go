@@ -34,6 +34,7 @@ HTML report. With no OP it sweeps gemm from 128 to 4800, plain and transposed.
   rowsum, argmax, softmax, logsoftmax, layernorm, rmsnorm
               any sizes; they work along the last axis
   colsum      any sizes; it sums over the first axis
+  fft, rfft   BATCHxN or BATCHxHxW, complex or real; all axes but the first
   all         every op
 
 The kernel "tuned" is the one that Weft picks: the winner of "weft tune", or else

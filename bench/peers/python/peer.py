@@ -1,4 +1,4 @@
-"""Answers the benchmark's requests with NumPy, PyTorch, ONNX Runtime or sentence-transformers.
+"""Answers the benchmark's requests with NumPy, SciPy, PyTorch, ONNX Runtime or sentence-transformers.
 
 Usage: peer.py LIBRARY THREADS. The protocol is described in ../../remote.go.
 """
@@ -40,7 +40,9 @@ def load_array(operand: Operand, widen: bool = False) -> np.ndarray:
 
 
 def flatten_array(result: Any) -> np.ndarray:
-    """Returns the elements of a result in row-major order."""
+    """Returns the elements of a result in row-major order, with a complex one as two."""
+    if np.iscomplexobj(result):
+        return np.ascontiguousarray(result, np.complex128).view(np.float64).reshape(-1)
     return np.asarray(result, np.float64).reshape(-1)
 
 
@@ -84,6 +86,33 @@ def numpy_library(threads: int) -> Library:
 
     kernels = f", {blas['architecture']} kernels" if "architecture" in blas else ""
     return Library(f"NumPy {np.__version__} ({blas['internal_api']} {blas['version']}{kernels})", prepare)
+
+
+def scipy_library(threads: int) -> Library:
+    """Returns SciPy, for its Fourier transforms."""
+    import scipy
+
+    def prepare(work: Work, operands: list[np.ndarray]) -> Step | None:
+        axes = tuple(range(1, len(work["shape"])))
+        if work["op"] == "rfft":
+            return lambda: scipy.fft.rfftn(operands[0], axes=axes, workers=threads)
+        if work["op"] == "fft":
+            signal = operands[0].view(np.result_type(operands[0], 1j))[..., 0]
+            return lambda: scipy.fft.fftn(signal, axes=axes, workers=threads)
+        return None
+
+    return Library(f"SciPy {scipy.__version__}", prepare)
+
+
+def torch_fourier(op: str, x: Any, rank: int) -> Step | None:
+    """Returns PyTorch's transform along all axes but the first, with complex results as pairs."""
+    import torch
+
+    if x.dtype not in (torch.float32, torch.float64):
+        return None
+    transform, signal = (torch.fft.rfftn, x) if op == "rfft" else (torch.fft.fftn, torch.view_as_complex(x))
+    axes = tuple(range(1, rank))
+    return lambda: torch.view_as_real(transform(signal, dim=axes))
 
 
 def torch_attention(q: Any, k: Any, v: Any, causal: bool) -> Step:
@@ -136,6 +165,8 @@ def torch_library(threads: int, device: str) -> Library:
             return None
         if op in training.JOBS:
             return training.Run(training.JOBS[op], shape[0]) if device == "cpu" else None
+        if op in ("fft", "rfft"):
+            return torch_fourier(op, tensors[0], len(shape))
         if op in ("attention", "causal"):
             q, k, v = tensors
             return torch_attention(q, k, v, op == "causal")
@@ -251,6 +282,7 @@ def main() -> None:
     threads = int(sys.argv[2])
     libraries: dict[str, Callable[[], Library]] = {
         "openblas": lambda: numpy_library(threads),
+        "scipy": lambda: scipy_library(threads),
         "pytorch": lambda: torch_library(threads, "cpu"),
         "cublas": lambda: torch_library(threads, "cuda"),
         "onnxruntime": lambda: onnx_library(threads),

@@ -1,5 +1,6 @@
 // Each library does the work with its operands on its device, and waits for a GPU without reading back.
 
+import { fourierWithTFJS } from "./fourier.js";
 import { onnxModel, onnxOps } from "./onnx.js";
 import { trainWithJaxJS, trainWithTFJS } from "./training.js";
 
@@ -99,10 +100,19 @@ async function tfJS() {
   const { tf } = /** @type {any} */ (globalThis);
   if (!(await tf.setBackend("webgpu"))) throw new Error("TF.js could not start its WebGPU backend");
   tf.env().set("WEBGPU_CPU_FORWARD", false);
+  const finish = () => {
+    const backend = tf.backend();
+    if (backend.commandEncoder) {
+      backend.endComputePassEncoder();
+      backend.submitQueue();
+    }
+    return backend.queue.onSubmittedWorkDone();
+  };
   return {
     name: `TF.js ${tf.version_core}`,
     async prepare({ op, shape }, operands) {
       if (op === "train-mlp") return trainWithTFJS(tf, shape[0]);
+      if (op === "fft" || op === "rfft") return fourierWithTFJS(tf, op, shape, operands[0], finish);
       const transposed = operands.map((o) => o.transposed);
       /** @type {Record<string, (...x: any[]) => any>} */
       const functions = {
@@ -136,17 +146,28 @@ async function tfJS() {
           return pick(await result.data().finally(() => result.dispose()), at);
         },
         run(runs) {
-          const backend = tf.backend();
           for (let i = 0; i < runs; i++) step().dispose();
-          if (backend.commandEncoder) {
-            backend.endComputePassEncoder();
-            backend.submitQueue();
-          }
-          return backend.queue.onSubmittedWorkDone();
+          return finish();
         },
         close: () => tf.dispose(inputs),
       };
     },
+  };
+}
+
+/**
+ * TF.js in plain JavaScript, for the transforms alone: its WebAssembly backend has none.
+ * @returns {Promise<Library>}
+ */
+async function tfJSOnCPU() {
+  await loadScript("node_modules/@tensorflow/tfjs-core/dist/tf-core.es2017.js");
+  await loadScript("node_modules/@tensorflow/tfjs-backend-cpu/dist/tf-backend-cpu.es2017.js");
+  const { tf } = /** @type {any} */ (globalThis);
+  await tf.setBackend("cpu");
+  return {
+    name: `TF.js ${tf.version_core}`,
+    prepare: async ({ op, shape }, operands) =>
+      op === "fft" || op === "rfft" ? fourierWithTFJS(tf, op, shape, operands[0], async () => {}) : undefined,
   };
 }
 
@@ -240,4 +261,4 @@ async function onnxRuntimeWasm() {
 }
 
 /** @type {Record<string, (webgpu: boolean) => Promise<Library>>} */
-export const libraries = { weft, "jax-js": jaxJS, tfjs: tfJS, "ort-web": onnxRuntimeWeb, "ort-wasm": onnxRuntimeWasm };
+export const libraries = { weft, "jax-js": jaxJS, tfjs: tfJS, "tfjs-cpu": tfJSOnCPU, "ort-web": onnxRuntimeWeb, "ort-wasm": onnxRuntimeWasm };

@@ -40,13 +40,18 @@ func newAnswer(w Work) *answer {
 	} else if a.dtype.IsFloat() {
 		a.tolerance = 0x1p-17 // 64 roundings of a float32
 	}
+	o := operations[w.Op]
+	reference := func(at int) (want, scale float64) { return o.reference(w.Shape, in, at) }
+	if o.referenceFor != nil {
+		reference = o.referenceFor(w.Shape, in)
+	}
 	random := rand.New(rand.NewPCG(1, 1))
 	for i := range min(n, sampleCount) {
 		at := random.IntN(n)
 		if i < 2 { // tails go wrong most often
 			at = i * (n - 1)
 		}
-		want, scale := operations[w.Op].reference(w.Shape, in, at)
+		want, scale := reference(at)
 		a.at, a.want, a.scale = append(a.at, at), append(a.want, want), append(a.scale, scale)
 	}
 	return a

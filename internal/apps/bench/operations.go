@@ -24,6 +24,9 @@ type operation struct {
 	// the size against which rounding errors in it count.
 	reference func(s []int, in []operand, at int) (want, scale float64)
 
+	// referenceFor takes its place where the results share much work.
+	referenceFor func(s []int, in []operand) func(at int) (want, scale float64)
+
 	// weft runs the op. It is nil for products and convolutions, which use plans.
 	weft func(s *ops.Scope, in []*tensor.Tensor) *tensor.Tensor
 
@@ -81,6 +84,8 @@ var operations = map[string]operation{
 	"rmsnorm":    rmsNorm,
 	"attention":  attention(false),
 	"causal":     attention(true),
+	"fft":        fourier(false),
+	"rfft":       fourier(true),
 }
 
 const anyShape = "AxBx..., with any sizes"
