@@ -13,6 +13,7 @@ import (
 	"github.com/weftgpu/weft/internal/core/backend"
 	"github.com/weftgpu/weft/internal/core/ir"
 	"github.com/weftgpu/weft/internal/core/layout"
+	"github.com/weftgpu/weft/internal/core/quant"
 )
 
 var adapter = backend.Info{Name: "Some\tGPU", API: "vulkan", Driver: "embedded", Version: "1.2"}
@@ -48,6 +49,7 @@ const format1 = `weft tuning cache 1
 ["Some\tGPU" "vulkan" "embedded" "1.2"]	conv stride[1 2] dilation[1 1] pad[0 1] f32[1 1 2 4 4*] f32[1 3 2* 1 1] f32[1 1 3 4 3*]	for conv
 ["Some\tGPU" "vulkan" "embedded" "1.2"]	gemm f32[2 3*] f32[3 4*] f32[2 4*]	for gemm
 ["Some\tGPU" "vulkan" "embedded" "1.2"]	matvecs f32[3*] f32[2 3*] f32[2*]	for matvecs
+["Some\tGPU" "vulkan" "embedded" "1.2"]	quantized_gemm Q4_0 f32[2 32*] f32[2 4*]	for quantized_gemm
 `
 
 func TestFormat1(t *testing.T) {
@@ -56,6 +58,7 @@ func TestFormat1(t *testing.T) {
 	for _, op := range []*ir.Op{
 		gemm(2),
 		{Kind: ir.MatVecs{}, In: []ir.Operand{operand(3), operand(2, 3)}, Out: []ir.Operand{operand(2)}},
+		{Kind: ir.QuantizedGemm{Format: quant.Q4_0}, In: []ir.Operand{operand(2, 32), operand(1, 20)}, Out: []ir.Operand{operand(2, 4)}},
 		{Kind: ir.Conv{Window: window}, In: []ir.Operand{operand(1, 1, 2, 4, 4), operand(1, 3, 2, 1, 1)}, Out: []ir.Operand{operand(1, 1, 3, 4, 3)}},
 	} {
 		expectWinner(t, NewCache(nil, adapter), op, "for "+op.Kind.Name())
