@@ -25,7 +25,7 @@ type Traits struct {
 	MultiplyAdds func(op *Op) float64
 
 	// Weights names the block format of a product's In[1], if that is quantised. Code for
-	// all kinds reads it here, since to name the kind would link its kernels.
+	// all kinds reads it here, since a field of the kind's type would link its kernels.
 	Weights string
 }
 

@@ -40,7 +40,8 @@ def dequantized() -> Iterator[tuple[str, Array]]:
 
 
 def quantized() -> Iterator[tuple[str, Array]]:
-    middles, factors = np.resize([128, 100, 77, 0], (ROWS, 1)), np.resize(np.float32([1, 0.37, 1e-6, 0]), (ROWS, 1))
+    middles = np.resize(np.array([128, 100, 77, 0]), (ROWS, 1))
+    factors = np.resize(np.array([1, 0.37, 1e-6, 0], np.float32), (ROWS, 1))
     values = (made_up_bytes(ROWS, COLUMNS) - middles).astype(np.float32) * factors
     for name in "Q8_0", "Q4_0":
         yield name, gguf.quantize(values, gguf.GGMLQuantizationType[name])
