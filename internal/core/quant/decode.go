@@ -24,89 +24,71 @@ type Block [MaxBlockLen / GroupLen]Group
 func (f Format) Dequantize(dst []float32, src []byte) {
 	var block Block
 	for size := f.BlockBytes(); len(dst) > 0; src = src[size:] {
-		for _, g := range f.Decode(&block, src) {
-			for i, code := range g.Codes {
-				dst[i] = g.Scale*float32(code) + g.Offset
-			}
+		groups := f.Decode(&block, src[:size])
+		for i := range groups {
+			groups[i].weights((*[GroupLen]float32)(dst))
 			dst = dst[GroupLen:]
 		}
 	}
 }
 
-// Decode fills b from the block that starts src, and returns its groups.
-func (f Format) Decode(b *Block, src []byte) []Group {
-	switch f {
-	case Q8_0:
-		for g := range 2 {
-			b[g].Scale, b[g].Offset = float16(src), noOffset()
-			for i := range GroupLen {
-				b[g].Codes[i] = int8(src[2+g*GroupLen+i])
-			}
-		}
-	case Q4_0:
-		b.decodeNibbles(src[2:], 0, 8, float16(src), noOffset())
-	case Q4_1:
-		b.decodeNibbles(src[4:], 0, 0, float16(src), float16(src[2:]))
-	case Q5_0:
-		b.decodeNibbles(src[6:], binary.LittleEndian.Uint32(src[2:]), 16, float16(src), noOffset())
-	case Q5_1:
-		b.decodeNibbles(src[8:], binary.LittleEndian.Uint32(src[4:]), 0, float16(src), float16(src[2:]))
-	case Q4_K:
-		b.decodeK(src, src[16:], new([32]byte)[:])
-	case Q5_K:
-		b.decodeK(src, src[48:], src[16:])
-	case Q6_K:
-		b.decodeSixBits(src)
+func (g *Group) weights(dst *[GroupLen]float32) {
+	scale, offset := g.Scale, g.Offset
+	for i := 0; i < GroupLen; i += 4 {
+		dst[i], dst[i+1] = scale*float32(g.Codes[i])+offset, scale*float32(g.Codes[i+1])+offset
+		dst[i+2], dst[i+3] = scale*float32(g.Codes[i+2])+offset, scale*float32(g.Codes[i+3])+offset
 	}
-	return b[:f.BlockLen()/GroupLen]
+}
+
+// Decode fills b from a block, and returns its groups.
+func (f Format) Decode(b *Block, block []byte) []Group {
+	scales, groups := f.scalesOf(block), b[:f.BlockLen()/GroupLen]
+	scale, offset := float16(scales), noOffset()
+	if f.HasOffset() {
+		offset = float16(scales[2:])
+	}
+	var codes run
+	for r := range len(groups) / 2 {
+		f.readRun(&codes, block, r)
+		f.subtractZeroPoint(&codes)
+		first, second := &groups[2*r], &groups[2*r+1]
+		first.set(codes[:quadsInRun/2], scale, offset)
+		second.set(codes[quadsInRun/2:], scale, offset)
+		switch f {
+		case Q4_K, Q5_K:
+			multiple, minimum := f.runScales(block, r)
+			first.Scale, first.Offset = scale*float32(multiple), -(offset * float32(minimum))
+			second.Scale, second.Offset = first.Scale, first.Offset
+		case Q6_K:
+			ofFirst, ofSecond := f.runScales(block, r)
+			first.Scale, second.Scale = scale*float32(int8(ofFirst)), scale*float32(int8(ofSecond))
+		default:
+		}
+	}
+	return groups
+}
+
+func (g *Group) set(quads []uint32, scale, offset float32) {
+	g.Scale, g.Offset = scale, offset
+	for q, quad := range quads {
+		codes := (*[4]int8)(g.Codes[4*q:])
+		codes[0], codes[1], codes[2], codes[3] = int8(quad), int8(quad>>8), int8(quad>>16), int8(quad>>24)
+	}
+}
+
+// subtractZeroPoint gives codes their signs. A byte's top bit lends to it meanwhile, so that no borrow passes to the next.
+func (f Format) subtractZeroPoint(codes *run) {
+	if f == Q8_0 || f.HasOffset() {
+		return
+	}
+	const tops = 0x80 * eachByte
+	zeroPoints := uint32(eachByte) << (f.CodeBits() - 1)
+	for q, quad := range codes {
+		codes[q] = ((quad | tops) - zeroPoints) ^ tops
+	}
 }
 
 func float16(b []byte) float32 { return dtype.Float16(binary.LittleEndian.Uint16(b)).Float32() }
 
 // noOffset returns −0, the one number whose addition leaves the sign of a zero alone.
 func noOffset() float32 { return math.Float32frombits(1 << 31) }
-
-// decodeNibbles decodes 32 weights: the low nibbles of 16 bytes, and then the high ones.
-func (b *Block) decodeNibbles(nibbles []byte, fifthBits uint32, zeroPoint int8, scale, offset float32) {
-	for g := range 2 {
-		b[g].Scale, b[g].Offset = scale, offset
-		for i, pair := range nibbles[:GroupLen] {
-			fifth := byte(fifthBits >> (g*GroupLen + i) & 1)
-			b[g].Codes[i] = int8(pair>>(4*g)&15|fifth<<4) - zeroPoint
-		}
-	}
-}
-
-// decodeK decodes eight runs of 32 weights, each with a scale and a minimum of six bits.
-// Two runs share 32 bytes of nibbles, and run r has bit r of each byte of fifthBits.
-func (b *Block) decodeK(header, nibbles, fifthBits []byte) {
-	packed := header[4:16]
-	for run := range 8 {
-		scale, minimum := packed[run]&63, packed[run+4]&63
-		if run >= 4 {
-			scale, minimum = packed[run+4]&15|packed[run-4]>>6<<4, packed[run+4]>>4|packed[run]>>6<<4
-		}
-		for half := range 2 {
-			g := &b[2*run+half]
-			g.Scale, g.Offset = float16(header)*float32(scale), -(float16(header[2:]) * float32(minimum))
-			for i := range g.Codes {
-				at := half*GroupLen + i
-				g.Codes[i] = int8(nibbles[run/2*32+at]>>(run%2*4)&15 | fifthBits[at]>>run&1<<4)
-			}
-		}
-	}
-}
-
-// decodeSixBits decodes Q6_K. Each half of its block has 64 bytes of nibbles, and 32
-// bytes with the top two bits of four runs of 32 weights.
-func (b *Block) decodeSixBits(src []byte) {
-	nibbles, tops, scales, scale := src, src[128:], src[192:], float16(src[208:])
-	for n := range b {
-		g, half, run := &b[n], n/8, n/2%4
-		g.Scale, g.Offset = scale*float32(int8(scales[n])), noOffset()
-		for i := range g.Codes {
-			at := n%2*GroupLen + i
-			g.Codes[i] = int8(nibbles[half*64+run%2*32+at]>>(run/2*4)&15|tops[half*32+at]>>(2*run)&3<<4) - 32
-		}
-	}
-}

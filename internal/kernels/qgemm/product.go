@@ -51,7 +51,7 @@ func multiplyGo(sums []float32, stride int, f quant.Format, weights []byte, colu
 		panel, runs := i/blocks, x[i%blocks*f.BlockLen()/RunLen*rows:]
 		for lane := range quant.PanelRows {
 			one.Get(weights[i*quant.PanelRows*size:], lane, stored[:size])
-			for g, group := range f.Decode(&block, stored[:]) {
+			for g, group := range f.Decode(&block, stored[:size]) {
 				for row := range rows {
 					sums[row*stride+panel*quant.PanelRows+lane] += dot(&group, &runs[g/2*rows+row], g%2)
 				}
