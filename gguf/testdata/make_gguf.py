@@ -2,9 +2,8 @@
 
 from pathlib import Path
 
-import numpy as np
-
 import gguf
+import numpy as np
 
 HERE = Path(__file__).parent
 Type = gguf.GGMLQuantizationType

@@ -45,7 +45,7 @@ func quantizeGo(dst []byte, step int, x []float32) {
 		for _, v := range values {
 			extreme = max(extreme, v, -v)
 		}
-		run := Run{Scale: extreme/127 + (extreme - extreme)} //nolint:staticcheck // it turns an infinity into NaN
+		run := Run{Scale: extreme/127 + (extreme - extreme)} // the difference turns an infinity into NaN
 		for j, v := range values {
 			run.Codes[j] = int8(math.RoundToEven(float64(v * (127 / extreme))))
 			run.HalfSums[j/quant.GroupLen] += float32(run.Codes[j])
