@@ -126,6 +126,9 @@ func (m *Model) Close() {
 	if m.plan != nil {
 		m.plan.Close()
 	}
+	if m.graph != nil {
+		m.graph.Release()
+	}
 	m.weights.Close()
 	_ = m.host.Close() // a CPU device has nothing that could fail
 }

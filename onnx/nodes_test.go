@@ -29,6 +29,14 @@ func TestNodes(t *testing.T) {
 	}
 }
 
+// TestNodesOfONNXRuntime runs MatMulNBits, as ONNX Runtime's quantiser writes it. None may be refused.
+func TestNodesOfONNXRuntime(t *testing.T) {
+	folders := caseFolders(t, "nbits")
+	testenv.EachDevice(t, func(t *testing.T, dev *tensor.Device) {
+		runNodesOn(t, dev, folders, func(string, error) bool { return false })
+	})
+}
+
 // TestExpandedNodes runs the tests that spell an operator out as a graph of simpler ones.
 func TestExpandedNodes(t *testing.T) {
 	runNodes(t, caseFolders(t, "expanded"))

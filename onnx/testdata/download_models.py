@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 import onnx
 from huggingface_hub import hf_hub_download
-from reference import make_chosen, tokenize, write_answers
+from reference import make_chosen, quantise, tokenize, write_answers
 
 MINILM = "Xenova/all-MiniLM-L6-v2"
 VOICES = "rhasspy/piper-voices"
@@ -42,6 +42,14 @@ def minilm_quantised_first_layer(folder: Path) -> None:
     write_answers(folder, tokenize(MINILM), worst=0.02, typical=0.002)
 
 
+def minilm_4bit(folder: Path) -> None:
+    model = onnx.load(hf_hub_download(MINILM, "onnx/model.onnx"))
+    onnx.save(quantise(model, bits=4, block_size=32, is_symmetric=True), folder / "model.onnx")
+    # Weft rounds the f32 scales to f16. ONNX Runtime differs from itself by 3.4e-3 and 6.2e-4 if it is given those, and by
+    # 0.79 and 0.27 from the model that is not quantised.
+    write_answers(folder, tokenize(MINILM), worst=7e-3, typical=1.2e-3)
+
+
 def piper(folder: Path) -> None:
     download(VOICES, VOICE, folder)
     config = json.loads(Path(hf_hub_download(VOICES, VOICE + ".json")).read_text(encoding="utf-8"))
@@ -64,6 +72,7 @@ if __name__ == "__main__":
             "minilm": minilm,
             "minilm-quantised": minilm_quantised,
             "minilm-quantised-first-layer": minilm_quantised_first_layer,
+            "minilm-4bit": minilm_4bit,
             "piper": piper,
         },
     )

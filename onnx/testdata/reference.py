@@ -1,13 +1,17 @@
-"""What the two scripts that make real models share: their text, and ONNX Runtime's answers."""
+"""What the scripts that need ONNX Runtime share: a text, its quantiser, and its answers."""
 
 import argparse
+import logging
 from collections.abc import Callable, Mapping
 from pathlib import Path
+from typing import Any
 
 import numpy as np
+import onnx
 import onnxruntime
 from huggingface_hub import hf_hub_download
 from layout import Arrays, Tolerance, is_complete, write_data
+from onnxruntime.quantization.matmul_nbits_quantizer import MatMulNBitsQuantizer
 from tokenizers import Tokenizer
 
 # Their lengths differ, so that a batch of them has padding.
@@ -38,6 +42,14 @@ def tokenize(repository: str) -> Arrays:
         "attention_mask": np.array([text.attention_mask for text in batch], np.int64),
         "token_type_ids": np.array([text.type_ids for text in batch], np.int64),
     }
+
+
+def quantise(model: onnx.ModelProto, **options: Any) -> onnx.ModelProto:
+    """Turns each MatMul by weights into a MatMulNBits."""
+    logging.disable(logging.INFO)
+    quantiser = MatMulNBitsQuantizer(model, **options)
+    quantiser.process()
+    return quantiser.model.model
 
 
 def write_answers(folder: Path, inputs: Arrays, worst: float = 1e-4, typical: float = 1e-4) -> None:

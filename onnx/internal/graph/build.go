@@ -152,14 +152,12 @@ func (b *builder) apply(ns *namespace, source *wire.Node, inputs []*Value) ([]*V
 	return b.kernel(ns, bound, inputs)
 }
 
-// kernel adds a node of one of ONNX's own operators, and returns its outputs.
+// kernel adds a node of an operator that is no function of the model's, and returns its outputs.
 func (b *builder) kernel(ns *namespace, source *wire.Node, inputs []*Value) ([]*Value, error) {
 	id, opset := source.Operator, ns.opset
 	b.operators[id.String()]++
 	switch {
-	case id.Domain != "":
-		b.lacks("operator %v", id)
-		return nil, nil
+	case id.Domain != "": // which the default domain's opset has no say in
 	case opset == 0:
 		return nil, wire.Missing("opset")
 	case opset < operator.FirstOpset || opset > operator.LastOpset:

@@ -54,11 +54,17 @@ func (n *Node) computation() (key string, ok bool) {
 	for _, v := range n.In {
 		text = fmt.Appendf(text, " %p", v)
 	}
+	return string(text) + n.attributeKey(), true
+}
+
+// attributeKey returns a key that is equal only for nodes with the same attributes, subgraphs aside.
+func (n *Node) attributeKey() string {
+	var text []byte
 	for _, a := range n.source.Attributes {
 		text = fmt.Appendf(text, " %q %v %v %q %v %v %q", a.Name, a.Float, a.Int, a.String, a.Floats, a.Ints, a.Strings)
 		if a.Tensor != nil {
 			text = fmt.Append(text, a.Tensor.Type, a.Tensor.Data)
 		}
 	}
-	return string(text), true
+	return string(text)
 }

@@ -16,6 +16,8 @@ import (
 type Graph struct {
 	Inputs, Outputs []*Value
 	Nodes           []*Node
+
+	packed []*operator.Packed // in the outermost graph, for all
 }
 
 // A Value is an edge. A subgraph may use those of the graphs around it. Among a

@@ -18,7 +18,7 @@ type Environment struct {
 	Load func(*wire.Tensor) (operator.Value, error)
 }
 
-// Optimize loads the constants that g needs, folds them, and fuses the patterns that exporters write.
+// Optimize loads the constants that g needs, folds and packs them, and fuses the patterns that exporters write.
 func (g *Graph) Optimize(env Environment) error {
 	f := constantFolder{Environment: env, budget: baseBudget}
 	g.prune()
@@ -35,6 +35,9 @@ func (g *Graph) Optimize(env Environment) error {
 	f.readable = readsPerElement * f.budget
 	f.fold(g)
 	g.mergeDuplicates()
+	if err := f.packWeights(g); err != nil {
+		return err
+	}
 	ctx := operator.Context(env.Weights)
 	for _, rewrite := range rewrites {
 		if err := ctx.Err(); err != nil {

@@ -52,6 +52,7 @@ type Kernel struct {
 
 	Graphs   []*wire.Graph // the bodies of control flow
 	Constant *wire.Tensor  // the result of a Constant, which is never run
+	Packer   *Packer       // set if constant weights are better kept in another form
 
 	function function
 }

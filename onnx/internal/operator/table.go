@@ -52,12 +52,23 @@ var table = sync.OnceValue(func() map[string]row {
 	return rows
 })
 
-// New returns the kernel of a node of the default domain. If the node asks for something
+// rowOf looks an operator up. Of the other domains there is one operator, which has no opsets.
+func rowOf(id wire.OperatorID) (r row, known bool) {
+	switch {
+	case id.Domain == "":
+		r, known = table()[id.Type]
+	case id.Domain == "com.microsoft" && id.Type == "MatMulNBits":
+		r, known = row{in: arity{3, 6}, traits: widens, build: matMulNBits}, true
+	}
+	return r, known
+}
+
+// New returns the kernel of a node, given the default domain's opset. If the node asks for something
 // that is not supported, it returns phrases that name each such thing. An error means that
 // the node is malformed.
 func New(n *wire.Node, opset int) (k *Kernel, unsupported []string, err error) {
-	name := n.Operator.Type
-	r, known := table()[name]
+	name := n.Operator.String()
+	r, known := rowOf(n.Operator)
 	if !known {
 		return nil, []string{"operator " + name}, nil
 	}
