@@ -63,6 +63,6 @@ func ExampleResize() {
 	if err != nil {
 		log.Fatal(err)
 	}
-	fmt.Println(wider.(*image.Gray).Pix)
+	fmt.Printf("%d\n", wider.(*image.Gray).Pix)
 	// Output: [0 25 75 100]
 }

@@ -119,7 +119,7 @@ func TestOrderOfChannels(t *testing.T) {
 	} {
 		opts.DType = dtype.U8
 		x := imaging.Prepare(s, []image.Image{noise("L", 2, 1), img}, imaging.PrepareOptions{Options: opts})
-		if got := fmt.Sprint(x.Shape(), must(tensor.Read[uint8](t.Context(), x.Select(0, 1)))); got != want {
+		if got := fmt.Sprintf("%d %d", x.Shape(), must(tensor.Read[uint8](t.Context(), x.Select(0, 1)))); got != want {
 			t.Errorf("got %s, want %s", got, want)
 		}
 	}
@@ -135,7 +135,7 @@ func TestCropsOfUnequalMargins(t *testing.T) {
 		"[0 1 2 3 4]": {Crop: image.Pt(5, 1), RoundCropDown: true},
 	} {
 		opts.Channels, opts.DType = 1, dtype.U8
-		if got := fmt.Sprint(must(tensor.Read[uint8](t.Context(), imaging.Prepare(s, []image.Image{row}, opts)))); got != want {
+		if got := fmt.Sprintf("%d", must(tensor.Read[uint8](t.Context(), imaging.Prepare(s, []image.Image{row}, opts)))); got != want {
 			t.Errorf("got %s, want %s", got, want)
 		}
 	}
