@@ -85,18 +85,24 @@ func panelsOf(w *worker, matrix *operand, first, count int) []byte {
 func (k *kernel) planDequantize() {
 	kind, _ := k.op.Kind.(ir.Dequantize)
 	matrix, out := k.operands[0], k.operands[len(k.operands)-1]
-	order := quant.Panels{Format: kind.Format, Columns: out.Dim(1)}
-	stored := reserve[byte](k, kind.Format.RowBytes(order.Columns))
-	source := func(_ *worker, i int) int { return i }
-	if len(k.op.In) > 1 {
-		indices := k.planDense(k.operands[1], dtype.I32)
-		source = func(w *worker, i int) int { return min(max(int(denseElements[int32](w, &indices)[i]), 0), kind.Rows-1) }
+	order, scratch := quant.Panels{Format: kind.Format, Columns: out.Dim(1)}, reserve[qgemm.Scratch](k, 1)
+	// dequantize writes some rows of one panel, from a row of the matrix and of the output on.
+	dequantize := func(w *worker, dst, src, rows int) {
+		values := denseElements[float32](w, &out)[dst*order.Columns:][:rows*order.Columns]
+		qgemm.Dequantize(values, order, panelsOf(w, &matrix, src/quant.PanelRows, 1), src%quant.PanelRows, &scratch.in(w)[0])
 	}
-	k.addPhase(out.Dim(0), order.Columns*plainCost, func(w *worker, from, to int) {
-		for i := from; i < to; i++ {
-			row := source(w, i)
-			order.Get(panelsOf(w, &matrix, row/quant.PanelRows, 1), row%quant.PanelRows, stored.in(w))
-			kind.Format.Dequantize(denseElements[float32](w, &out)[i*order.Columns:][:order.Columns], stored.in(w))
+	if len(k.op.In) == 1 {
+		k.addPhase(matrix.Dim(0), quant.PanelRows*order.Columns, func(w *worker, from, to int) {
+			for row := from * quant.PanelRows; row < to*quant.PanelRows; row += quant.PanelRows {
+				dequantize(w, row, row, min(quant.PanelRows, kind.Rows-row))
+			}
+		})
+		return
+	}
+	indices := k.planDense(k.operands[1], dtype.I32)
+	k.addPhase(out.Dim(0), quant.PanelRows*order.Columns, func(w *worker, from, to int) {
+		for i, row := range denseElements[int32](w, &indices)[from:to] {
+			dequantize(w, from+i, min(max(int(row), 0), kind.Rows-1), 1)
 		}
 	})
 }

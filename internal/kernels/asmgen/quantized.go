@@ -18,6 +18,7 @@ func quantizedKernels(u *unit) {
 	writeQuantize(u)
 	for _, f := range blockFormats {
 		writeQuantizedProduct(u, f)
+		writeDequantize(u, f)
 	}
 }
 
@@ -61,55 +62,27 @@ func writeQuantize(u *unit) {
 	u.ret()
 }
 
-// A quantizedProduct is a kernel being written. It works through a panel one group of
-// columns at a time, and keeps the group's codes in the first eight vectors.
+// A quantizedProduct is a kernel being written.
 type quantizedProduct struct {
 	*unit
-	sums, stride, weights, rows reg // the first is at the panel's columns, and the third at its block
-	run                         reg // the first row's activations for the group
-	rowSums, rowRun, rowsLeft   reg
+	sums, stride, rows        reg // the first is at the panel's columns
+	run                       reg // the first row's activations for the group
+	rowSums, rowRun, rowsLeft reg
 }
-
-// The other vectors of a quantizedProduct.
-const (
-	groupScale  vec = 8 + iota
-	groupOffset     // or, where all blocks have one zero point, minus that
-	groupSum
-	spare0
-	spare1
-	nibbleMask
-	shortOnes // a 1 in each 16 bits, by which AVX2 adds up their pairs
-)
-
-// A group is the columns of a panel that share their scales.
-type group struct {
-	codes []vec
-	bits  int // of a code. Those of 8 bits are signed, and have no offset
-	first int // the column of a run at which the group starts
-
-	hasZeroPoint bool
-	stored       mem // where codes of 8 bits lie
-}
-
-// prefetchDistance is how many bytes of weights are asked for ahead of their use.
-const prefetchDistance = 2048
 
 func writeQuantizedProduct(u *unit, f blockFormat) {
 	u.function("products[quant."+f.name+"]", "multiply"+f.name+"In",
 		"(sums []T, stride int, weights []byte, panels, blocks int, x []byte, rows int, hasDot bool)", f32)
-	p := &quantizedProduct{unit: u, sums: u.argReg("sums"), stride: u.argReg("stride"), weights: u.argReg("weights"), rows: u.argReg("rows")}
+	p := &quantizedProduct{unit: u, sums: u.argReg("sums"), stride: u.argReg("stride"), rows: u.argReg("rows")}
 	p.run, p.rowSums, p.rowRun, p.rowsLeft = u.newReg(), u.newReg(), u.newReg(), u.newReg()
 	panels, blocks := u.argReg("panels"), u.newReg()
-	u.constant(nibbleMask, 0x0f0f0f0f)
+	unpacker := newUnpacker(u, p.multiply)
 	u.constant(shortOnes, 0x00010001)
 	body := func() {
 		u.loop(panels, 1, func() {
 			u.arg(p.run, "x")
 			u.arg(blocks, "blocks")
-			u.loop(blocks, 1, func() {
-				f.multiplyBlock(p)
-				u.advance(panelRows*f.bytes, p.weights)
-			})
+			unpacker.takeBlocks(f, blocks)
 			u.advance(vectorBytes, p.sums)
 		})
 	}
@@ -119,19 +92,6 @@ func writeQuantizedProduct(u *unit, f blockFormat) {
 		body()
 	}
 	u.ret()
-}
-
-// field returns where a panel has, for all its rows, what GGUF has at some byte of a block.
-func (p *quantizedProduct) field(offset int) mem { return mem{p.weights, panelRows * offset} }
-
-// prefetchShare asks for one of so many equal parts of a later block, of some size.
-func (p *quantizedProduct) prefetchShare(part, parts, blockBytes int) {
-	const line = 64
-	for at := 0; at < panelRows*blockBytes; at += line {
-		if at*parts/(panelRows*blockBytes) == part {
-			p.prefetch(mem{p.weights, prefetchDistance + at})
-		}
-	}
 }
 
 // multiply adds the product of a group with each row of activations to that row's sums.
@@ -172,4 +132,37 @@ func (p *quantizedProduct) scaleSum(g group) {
 	if !g.hasZeroPoint && g.bits < 8 {
 		addOffset()
 	}
+}
+
+func writeDequantize(u *unit, f blockFormat) {
+	u.function("dequantizers[quant."+f.name+"]", "dequantize"+f.name+"To", "(dst []T, weights []byte, blocks int)", f32)
+	dst := u.argReg("dst")
+	newUnpacker(u, func(g group) {
+		const lowByte, value = spare0, spare1
+		if g.bits == 8 { // flipping the sign bit adds 128, and makes a code unsigned
+			u.constant(value, 128*everyByte)
+			for _, v := range g.codes {
+				u.apply(opXor, v, v, value)
+			}
+			u.constant(groupOffset, f32.bits(-128))
+			g.hasZeroPoint = true
+		}
+		u.constant(lowByte, 255)
+		for _, v := range g.codes {
+			for b := range 4 {
+				u.moveBits(value, v, -8*b, lowByte)
+				u.apply(opToFloat, value, value)
+				if g.hasZeroPoint {
+					u.apply(opAdd, value, value, groupOffset)
+				}
+				u.apply(opMul, value, value, groupScale)
+				if !g.hasZeroPoint {
+					u.apply(opAdd, value, value, groupOffset)
+				}
+				u.store(mem{dst, b * vectorBytes}, value, f32)
+			}
+			u.advance(4*vectorBytes, dst)
+		}
+	}).takeBlocks(f, u.argReg("blocks"))
+	u.ret()
 }

@@ -6,66 +6,36 @@ type blockFormat struct {
 	name  string
 	bytes int
 
-	// multiplyBlock unpacks each group of a block in turn, and multiplies by it.
-	multiplyBlock func(p *quantizedProduct)
+	// unpack takes each group of a block in turn.
+	unpack func(p *unpacker)
 }
 
 var blockFormats = []blockFormat{
-	{"Q8_0", 34, (*quantizedProduct).multiplyBytes},
-	{"Q4_0", 18, nibbleBlock{bits: 4, zeroPoint: 8, nibbles: 2}.multiply},
-	{"Q4_1", 20, nibbleBlock{bits: 4, nibbles: 4}.multiply},
-	{"Q5_0", 22, nibbleBlock{bits: 5, zeroPoint: 16, nibbles: 6}.multiply},
-	{"Q5_1", 24, nibbleBlock{bits: 5, nibbles: 8}.multiply},
-	{"Q4_K", 144, superBlock{bits: 4, nibbles: 16}.multiply},
-	{"Q5_K", 176, superBlock{bits: 5, nibbles: 48}.multiply},
-	{"Q6_K", 210, (*quantizedProduct).multiplySixBits},
+	{"Q8_0", 34, (*unpacker).unpackBytes},
+	{"Q4_0", 18, nibbleBlock{bits: 4, zeroPoint: 8, nibbles: 2}.unpack},
+	{"Q4_1", 20, nibbleBlock{bits: 4, nibbles: 4}.unpack},
+	{"Q5_0", 22, nibbleBlock{bits: 5, zeroPoint: 16, nibbles: 6}.unpack},
+	{"Q5_1", 24, nibbleBlock{bits: 5, nibbles: 8}.unpack},
+	{"Q4_K", 144, superBlock{bits: 4, nibbles: 16}.unpack},
+	{"Q5_K", 176, superBlock{bits: 5, nibbles: 48}.unpack},
+	{"Q6_K", 210, (*unpacker).unpackSixBits},
 }
 
-// everyByte has a 1 in each byte of a lane.
-const everyByte = 0x01010101
-
-// moveBits sets dst to the bits of src that a mask keeps after a shift to the left.
-func (p *quantizedProduct) moveBits(dst, src vec, left int, mask vec) {
-	if left != 0 {
-		p.shift(dst, src, left)
-		src = dst
-	}
-	p.apply(opAnd, dst, src, mask)
-}
-
-// loadNibbles sets codes to the low nibbles of so many words, or with high to the others.
-func (p *quantizedProduct) loadNibbles(codes []vec, offset int, high bool) {
-	for i, v := range codes {
-		p.load(v, p.field(offset+4*i), f32)
-		p.moveBits(v, v, either(high, -4, 0), nibbleMask)
-	}
-}
-
-// addTopBits puts some bits of each byte of consecutive words above the nibbles in codes.
-func (p *quantizedProduct) addTopBits(codes []vec, offset, firstBit, count int) {
-	p.constant(spare1, (1<<count-1)<<4*everyByte)
-	for i, v := range codes {
-		p.load(spare0, p.field(offset+4*i), f32)
-		p.moveBits(spare0, spare0, 4-firstBit, spare1)
-		p.apply(opOr, v, v, spare0)
-	}
-}
-
-func (p *quantizedProduct) multiplyBytes() {
+func (p *unpacker) unpackBytes() {
 	p.prefetchShare(0, 1, 34)
 	g := group{codes: vecs(0, 8), bits: 8, stored: p.field(2)}
 	p.load(groupScale, p.field(0), f16)
 	for i, v := range g.codes {
 		p.load(v, p.field(2+4*i), f32)
 	}
-	p.multiply(g)
+	p.use(g)
 }
 
 // A nibbleBlock has 32 weights. Without a zero point it has an offset after its scale, and
 // any fifth bits come just before the nibbles.
 type nibbleBlock struct{ bits, zeroPoint, nibbles int }
 
-func (b nibbleBlock) multiply(p *quantizedProduct) {
+func (b nibbleBlock) unpack(p *unpacker) {
 	p.prefetchShare(0, 1, b.nibbles+16)
 	g := group{codes: vecs(0, 8), bits: b.bits, hasZeroPoint: b.zeroPoint != 0}
 	p.load(groupScale, p.field(0), f16)
@@ -87,13 +57,13 @@ func (b nibbleBlock) multiply(p *quantizedProduct) {
 			p.apply(opOr, v, v, spare0)
 		}
 	}
-	p.multiply(g)
+	p.use(g)
 }
 
 // A superBlock has eight groups of 32 weights, with scales and minima of six bits.
 type superBlock struct{ bits, nibbles int }
 
-func (b superBlock) multiply(p *quantizedProduct) {
+func (b superBlock) unpack(p *unpacker) {
 	const scales, minima, lowParts, fifthBits = 4, 8, 12, 16
 	for run := range 8 {
 		p.prefetchShare(run, 8, b.nibbles+128)
@@ -112,14 +82,14 @@ func (b superBlock) multiply(p *quantizedProduct) {
 		if b.bits == 5 {
 			p.addTopBits(g.codes, fifthBits, run, 1)
 		}
-		p.multiply(g)
+		p.use(g)
 	}
 }
 
 // loadSixBitScale loads a group's scale or minimum as a float. Those of the first four
 // groups are the low bits of the bytes of one word. The others have their top two bits in
 // what is left of those bytes, and the rest in the nibbles of another word, from lowBit on.
-func (p *quantizedProduct) loadSixBitScale(dst vec, run, word, lowParts, lowBit int) {
+func (p *unpacker) loadSixBitScale(dst vec, run, word, lowParts, lowBit int) {
 	p.load(dst, p.field(word), f32)
 	if run < 4 {
 		p.constant(spare1, 63)
@@ -135,8 +105,8 @@ func (p *quantizedProduct) loadSixBitScale(dst vec, run, word, lowParts, lowBit 
 	p.apply(opToFloat, dst, dst)
 }
 
-// multiplySixBits takes Q6_K, whose groups have 16 weights.
-func (p *quantizedProduct) multiplySixBits() {
+// unpackSixBits takes Q6_K, whose groups have 16 weights.
+func (p *unpacker) unpackSixBits() {
 	const groups, tops, scales, scale = 16, 128, 192, 208
 	p.constant(groupOffset, f32.bits(-32))
 	for n := range groups {
@@ -152,6 +122,6 @@ func (p *quantizedProduct) multiplySixBits() {
 		p.apply(opMul, groupScale, groupScale, blockScale)
 		p.loadNibbles(g.codes, half*64+run%2*runLen+g.first, run >= 2)
 		p.addTopBits(g.codes, tops+half*runLen+g.first, 2*run, 2)
-		p.multiply(g)
+		p.use(g)
 	}
 }

@@ -130,55 +130,55 @@ TEXT ·multiplyQ8_0InF32(SB), NOSPLIT, $48-105
 	MOVD $constants<>(SB), R25
 	MOVD sums_base+0(FP), R0
 	MOVD stride+24(FP), R1
-	MOVD weights_base+32(FP), R2
-	MOVD rows+96(FP), R3
-	MOVD panels+56(FP), R8
+	MOVD rows+96(FP), R2
+	MOVD panels+56(FP), R7
 	FMOVQ 144(R25), F26
 	FMOVQ 144(R25), F27
+	MOVD weights_base+32(FP), R9
 	FMOVQ 160(R25), F28
 	FMOVQ 160(R25), F29
 	MOVBU hasDot+104(FP), R10
 	CMP $1, R10
 	BLT skip2
-	CMP $1, R8
+	CMP $1, R7
 	BLT skip3
 
 loop4:
-	MOVD x_base+72(FP), R4
-	MOVD blocks+64(FP), R9
-	CMP $1, R9
+	MOVD x_base+72(FP), R3
+	MOVD blocks+64(FP), R8
+	CMP $1, R8
 	BLT skip5
 
 loop6:
-	ADD $2048, R2, R16
+	ADD $2048, R9, R16
 	PRFM (R16), PLDL1KEEP
-	ADD $2112, R2, R16
+	ADD $2112, R9, R16
 	PRFM (R16), PLDL1KEEP
-	ADD $2176, R2, R16
+	ADD $2176, R9, R16
 	PRFM (R16), PLDL1KEEP
-	ADD $2240, R2, R16
+	ADD $2240, R9, R16
 	PRFM (R16), PLDL1KEEP
-	ADD $2304, R2, R16
+	ADD $2304, R9, R16
 	PRFM (R16), PLDL1KEEP
-	FMOVQ 0(R2), F16
+	FMOVQ 0(R9), F16
 	WORD $0x4e217a11 // fcvtl2 v17.4s, v16.8h
 	WORD $0x0e217a10 // fcvtl v16.4s, v16.4h
-	FLDPQ 16(R2), (F0, F1)
-	FLDPQ 48(R2), (F2, F3)
-	FLDPQ 80(R2), (F4, F5)
-	FLDPQ 112(R2), (F6, F7)
-	FLDPQ 144(R2), (F8, F9)
-	FLDPQ 176(R2), (F10, F11)
-	FLDPQ 208(R2), (F12, F13)
-	FLDPQ 240(R2), (F14, F15)
-	ADD $0, R0, R5
-	ADD $0, R4, R6
-	ADD $0, R3, R7
+	FLDPQ 16(R9), (F0, F1)
+	FLDPQ 48(R9), (F2, F3)
+	FLDPQ 80(R9), (F4, F5)
+	FLDPQ 112(R9), (F6, F7)
+	FLDPQ 144(R9), (F8, F9)
+	FLDPQ 176(R9), (F10, F11)
+	FLDPQ 208(R9), (F12, F13)
+	FLDPQ 240(R9), (F14, F15)
+	ADD $0, R0, R4
+	ADD $0, R3, R5
+	ADD $0, R2, R6
 
 row7:
 	VMOVI $0, V20.B16
 	VMOVI $0, V21.B16
-	FMOVQ 0(R6), F22
+	FMOVQ 0(R5), F22
 	WORD $0x4f96e014 // sdot v20.4s, v0.16b, v22.4b[0]
 	WORD $0x4f96e035 // sdot v21.4s, v1.16b, v22.4b[0]
 	WORD $0x4fb6e054 // sdot v20.4s, v2.16b, v22.4b[1]
@@ -187,7 +187,7 @@ row7:
 	WORD $0x4f96e8b5 // sdot v21.4s, v5.16b, v22.4b[2]
 	WORD $0x4fb6e8d4 // sdot v20.4s, v6.16b, v22.4b[3]
 	WORD $0x4fb6e8f5 // sdot v21.4s, v7.16b, v22.4b[3]
-	FMOVQ 16(R6), F23
+	FMOVQ 16(R5), F23
 	WORD $0x4f97e114 // sdot v20.4s, v8.16b, v23.4b[0]
 	WORD $0x4f97e135 // sdot v21.4s, v9.16b, v23.4b[0]
 	WORD $0x4fb7e154 // sdot v20.4s, v10.16b, v23.4b[1]
@@ -200,73 +200,73 @@ row7:
 	WORD $0x4e21dab5 // scvtf v21.4s, v21.4s
 	WORD $0x6e30de94 // fmul v20.4s, v20.4s, v16.4s
 	WORD $0x6e31deb5 // fmul v21.4s, v21.4s, v17.4s
-	FMOVS 32(R6), F22
+	FMOVS 32(R5), F22
 	VDUP V22.S[0], V23.S4
 	VDUP V22.S[0], V22.S4
-	FLDPQ 0(R5), (F24, F25)
+	FLDPQ 0(R4), (F24, F25)
 	VFMLA V22.S4, V20.S4, V24.S4
 	VFMLA V23.S4, V21.S4, V25.S4
-	FSTPQ (F24, F25), 0(R5)
-	ADD R1<<2, R5, R5
-	ADD $48, R6, R6
-	SUB $1, R7, R7
-	CMP $1, R7
+	FSTPQ (F24, F25), 0(R4)
+	ADD R1<<2, R4, R4
+	ADD $48, R5, R5
+	SUB $1, R6, R6
+	CMP $1, R6
 	BGE row7
-	ADD $0, R6, R4
-	ADD $272, R2, R2
-	SUB $1, R9, R9
-	CMP $1, R9
+	ADD $0, R5, R3
+	ADD $272, R9, R9
+	SUB $1, R8, R8
+	CMP $1, R8
 	BGE loop6
 
 skip5:
 	ADD $32, R0, R0
-	SUB $1, R8, R8
-	CMP $1, R8
+	SUB $1, R7, R7
+	CMP $1, R7
 	BGE loop4
 
 skip3:
 	B done1
 
 skip2:
-	CMP $1, R8
+	CMP $1, R7
 	BLT skip8
 
 loop9:
-	MOVD x_base+72(FP), R4
-	MOVD blocks+64(FP), R9
-	CMP $1, R9
+	MOVD x_base+72(FP), R3
+	MOVD blocks+64(FP), R8
+	CMP $1, R8
 	BLT skip10
 
 loop11:
-	ADD $2048, R2, R16
+	ADD $2048, R9, R16
 	PRFM (R16), PLDL1KEEP
-	ADD $2112, R2, R16
+	ADD $2112, R9, R16
 	PRFM (R16), PLDL1KEEP
-	ADD $2176, R2, R16
+	ADD $2176, R9, R16
 	PRFM (R16), PLDL1KEEP
-	ADD $2240, R2, R16
+	ADD $2240, R9, R16
 	PRFM (R16), PLDL1KEEP
-	ADD $2304, R2, R16
+	ADD $2304, R9, R16
 	PRFM (R16), PLDL1KEEP
-	FMOVQ 0(R2), F16
+	FMOVQ 0(R9), F16
 	WORD $0x4e217a11 // fcvtl2 v17.4s, v16.8h
 	WORD $0x0e217a10 // fcvtl v16.4s, v16.4h
-	FLDPQ 16(R2), (F0, F1)
-	FLDPQ 48(R2), (F2, F3)
-	FLDPQ 80(R2), (F4, F5)
-	FLDPQ 112(R2), (F6, F7)
-	FLDPQ 144(R2), (F8, F9)
-	FLDPQ 176(R2), (F10, F11)
-	FLDPQ 208(R2), (F12, F13)
-	FLDPQ 240(R2), (F14, F15)
-	ADD $0, R0, R5
-	ADD $0, R4, R6
-	ADD $0, R3, R7
+	FLDPQ 16(R9), (F0, F1)
+	FLDPQ 48(R9), (F2, F3)
+	FLDPQ 80(R9), (F4, F5)
+	FLDPQ 112(R9), (F6, F7)
+	FLDPQ 144(R9), (F8, F9)
+	FLDPQ 176(R9), (F10, F11)
+	FLDPQ 208(R9), (F12, F13)
+	FLDPQ 240(R9), (F14, F15)
+	ADD $0, R0, R4
+	ADD $0, R3, R5
+	ADD $0, R2, R6
 
 row12:
 	VMOVI $0, V20.B16
 	VMOVI $0, V21.B16
-	FMOVQ 0(R6), F22
+	FMOVQ 0(R5), F22
 	VDUP V22.S[0], V24.S4
 	WORD $0x0e38c01e // smull v30.8h, v0.8b, v24.8b
 	WORD $0x4e38c01f // smull2 v31.8h, v0.16b, v24.16b
@@ -303,7 +303,7 @@ row12:
 	WORD $0x4e38c0ff // smull2 v31.8h, v7.16b, v24.16b
 	WORD $0x4e7fbfde // addp v30.8h, v30.8h, v31.8h
 	WORD $0x4e606bd5 // sadalp v21.4s, v30.8h
-	FMOVQ 16(R6), F23
+	FMOVQ 16(R5), F23
 	VDUP V23.S[0], V24.S4
 	WORD $0x0e38c11e // smull v30.8h, v8.8b, v24.8b
 	WORD $0x4e38c11f // smull2 v31.8h, v8.16b, v24.16b
@@ -344,106 +344,512 @@ row12:
 	WORD $0x4e21dab5 // scvtf v21.4s, v21.4s
 	WORD $0x6e30de94 // fmul v20.4s, v20.4s, v16.4s
 	WORD $0x6e31deb5 // fmul v21.4s, v21.4s, v17.4s
-	FMOVS 32(R6), F22
+	FMOVS 32(R5), F22
 	VDUP V22.S[0], V23.S4
 	VDUP V22.S[0], V22.S4
-	FLDPQ 0(R5), (F24, F25)
+	FLDPQ 0(R4), (F24, F25)
 	VFMLA V22.S4, V20.S4, V24.S4
 	VFMLA V23.S4, V21.S4, V25.S4
-	FSTPQ (F24, F25), 0(R5)
-	ADD R1<<2, R5, R5
-	ADD $48, R6, R6
-	SUB $1, R7, R7
-	CMP $1, R7
+	FSTPQ (F24, F25), 0(R4)
+	ADD R1<<2, R4, R4
+	ADD $48, R5, R5
+	SUB $1, R6, R6
+	CMP $1, R6
 	BGE row12
-	ADD $0, R6, R4
-	ADD $272, R2, R2
-	SUB $1, R9, R9
-	CMP $1, R9
+	ADD $0, R5, R3
+	ADD $272, R9, R9
+	SUB $1, R8, R8
+	CMP $1, R8
 	BGE loop11
 
 skip10:
 	ADD $32, R0, R0
-	SUB $1, R8, R8
-	CMP $1, R8
+	SUB $1, R7, R7
+	CMP $1, R7
 	BGE loop9
 
 skip8:
 
 done1:
+	RET
+
+TEXT ·dequantizeQ8_0ToF32(SB), NOSPLIT, $48-56
+	MOVD $constants<>(SB), R25
+	MOVD dst_base+0(FP), R0
+	FMOVQ 144(R25), F26
+	FMOVQ 144(R25), F27
+	MOVD weights_base+24(FP), R1
+	MOVD blocks+48(FP), R2
+	CMP $1, R2
+	BLT skip1
+
+loop2:
+	ADD $2048, R1, R16
+	PRFM (R16), PLDL1KEEP
+	ADD $2112, R1, R16
+	PRFM (R16), PLDL1KEEP
+	ADD $2176, R1, R16
+	PRFM (R16), PLDL1KEEP
+	ADD $2240, R1, R16
+	PRFM (R16), PLDL1KEEP
+	ADD $2304, R1, R16
+	PRFM (R16), PLDL1KEEP
+	FMOVQ 0(R1), F16
+	WORD $0x4e217a11 // fcvtl2 v17.4s, v16.8h
+	WORD $0x0e217a10 // fcvtl v16.4s, v16.4h
+	FLDPQ 16(R1), (F0, F1)
+	FLDPQ 48(R1), (F2, F3)
+	FLDPQ 80(R1), (F4, F5)
+	FLDPQ 112(R1), (F6, F7)
+	FLDPQ 144(R1), (F8, F9)
+	FLDPQ 176(R1), (F10, F11)
+	FLDPQ 208(R1), (F12, F13)
+	FLDPQ 240(R1), (F14, F15)
+	FMOVQ 176(R25), F24
+	FMOVQ 176(R25), F25
+	VEOR V24.B16, V0.B16, V0.B16
+	VEOR V25.B16, V1.B16, V1.B16
+	VEOR V24.B16, V2.B16, V2.B16
+	VEOR V25.B16, V3.B16, V3.B16
+	VEOR V24.B16, V4.B16, V4.B16
+	VEOR V25.B16, V5.B16, V5.B16
+	VEOR V24.B16, V6.B16, V6.B16
+	VEOR V25.B16, V7.B16, V7.B16
+	VEOR V24.B16, V8.B16, V8.B16
+	VEOR V25.B16, V9.B16, V9.B16
+	VEOR V24.B16, V10.B16, V10.B16
+	VEOR V25.B16, V11.B16, V11.B16
+	VEOR V24.B16, V12.B16, V12.B16
+	VEOR V25.B16, V13.B16, V13.B16
+	VEOR V24.B16, V14.B16, V14.B16
+	VEOR V25.B16, V15.B16, V15.B16
+	FMOVQ 192(R25), F18
+	FMOVQ 192(R25), F19
+	FMOVQ 208(R25), F22
+	FMOVQ 208(R25), F23
+	VAND V22.B16, V0.B16, V24.B16
+	VAND V23.B16, V1.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	FSTPQ (F24, F25), 0(R0)
+	VUSHR $8, V0.S4, V24.S4
+	VUSHR $8, V1.S4, V25.S4
+	VAND V22.B16, V24.B16, V24.B16
+	VAND V23.B16, V25.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	FSTPQ (F24, F25), 32(R0)
+	VUSHR $16, V0.S4, V24.S4
+	VUSHR $16, V1.S4, V25.S4
+	VAND V22.B16, V24.B16, V24.B16
+	VAND V23.B16, V25.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	FSTPQ (F24, F25), 64(R0)
+	VUSHR $24, V0.S4, V24.S4
+	VUSHR $24, V1.S4, V25.S4
+	VAND V22.B16, V24.B16, V24.B16
+	VAND V23.B16, V25.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	FSTPQ (F24, F25), 96(R0)
+	ADD $128, R0, R0
+	VAND V22.B16, V2.B16, V24.B16
+	VAND V23.B16, V3.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	FSTPQ (F24, F25), 0(R0)
+	VUSHR $8, V2.S4, V24.S4
+	VUSHR $8, V3.S4, V25.S4
+	VAND V22.B16, V24.B16, V24.B16
+	VAND V23.B16, V25.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	FSTPQ (F24, F25), 32(R0)
+	VUSHR $16, V2.S4, V24.S4
+	VUSHR $16, V3.S4, V25.S4
+	VAND V22.B16, V24.B16, V24.B16
+	VAND V23.B16, V25.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	FSTPQ (F24, F25), 64(R0)
+	VUSHR $24, V2.S4, V24.S4
+	VUSHR $24, V3.S4, V25.S4
+	VAND V22.B16, V24.B16, V24.B16
+	VAND V23.B16, V25.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	FSTPQ (F24, F25), 96(R0)
+	ADD $128, R0, R0
+	VAND V22.B16, V4.B16, V24.B16
+	VAND V23.B16, V5.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	FSTPQ (F24, F25), 0(R0)
+	VUSHR $8, V4.S4, V24.S4
+	VUSHR $8, V5.S4, V25.S4
+	VAND V22.B16, V24.B16, V24.B16
+	VAND V23.B16, V25.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	FSTPQ (F24, F25), 32(R0)
+	VUSHR $16, V4.S4, V24.S4
+	VUSHR $16, V5.S4, V25.S4
+	VAND V22.B16, V24.B16, V24.B16
+	VAND V23.B16, V25.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	FSTPQ (F24, F25), 64(R0)
+	VUSHR $24, V4.S4, V24.S4
+	VUSHR $24, V5.S4, V25.S4
+	VAND V22.B16, V24.B16, V24.B16
+	VAND V23.B16, V25.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	FSTPQ (F24, F25), 96(R0)
+	ADD $128, R0, R0
+	VAND V22.B16, V6.B16, V24.B16
+	VAND V23.B16, V7.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	FSTPQ (F24, F25), 0(R0)
+	VUSHR $8, V6.S4, V24.S4
+	VUSHR $8, V7.S4, V25.S4
+	VAND V22.B16, V24.B16, V24.B16
+	VAND V23.B16, V25.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	FSTPQ (F24, F25), 32(R0)
+	VUSHR $16, V6.S4, V24.S4
+	VUSHR $16, V7.S4, V25.S4
+	VAND V22.B16, V24.B16, V24.B16
+	VAND V23.B16, V25.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	FSTPQ (F24, F25), 64(R0)
+	VUSHR $24, V6.S4, V24.S4
+	VUSHR $24, V7.S4, V25.S4
+	VAND V22.B16, V24.B16, V24.B16
+	VAND V23.B16, V25.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	FSTPQ (F24, F25), 96(R0)
+	ADD $128, R0, R0
+	VAND V22.B16, V8.B16, V24.B16
+	VAND V23.B16, V9.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	FSTPQ (F24, F25), 0(R0)
+	VUSHR $8, V8.S4, V24.S4
+	VUSHR $8, V9.S4, V25.S4
+	VAND V22.B16, V24.B16, V24.B16
+	VAND V23.B16, V25.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	FSTPQ (F24, F25), 32(R0)
+	VUSHR $16, V8.S4, V24.S4
+	VUSHR $16, V9.S4, V25.S4
+	VAND V22.B16, V24.B16, V24.B16
+	VAND V23.B16, V25.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	FSTPQ (F24, F25), 64(R0)
+	VUSHR $24, V8.S4, V24.S4
+	VUSHR $24, V9.S4, V25.S4
+	VAND V22.B16, V24.B16, V24.B16
+	VAND V23.B16, V25.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	FSTPQ (F24, F25), 96(R0)
+	ADD $128, R0, R0
+	VAND V22.B16, V10.B16, V24.B16
+	VAND V23.B16, V11.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	FSTPQ (F24, F25), 0(R0)
+	VUSHR $8, V10.S4, V24.S4
+	VUSHR $8, V11.S4, V25.S4
+	VAND V22.B16, V24.B16, V24.B16
+	VAND V23.B16, V25.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	FSTPQ (F24, F25), 32(R0)
+	VUSHR $16, V10.S4, V24.S4
+	VUSHR $16, V11.S4, V25.S4
+	VAND V22.B16, V24.B16, V24.B16
+	VAND V23.B16, V25.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	FSTPQ (F24, F25), 64(R0)
+	VUSHR $24, V10.S4, V24.S4
+	VUSHR $24, V11.S4, V25.S4
+	VAND V22.B16, V24.B16, V24.B16
+	VAND V23.B16, V25.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	FSTPQ (F24, F25), 96(R0)
+	ADD $128, R0, R0
+	VAND V22.B16, V12.B16, V24.B16
+	VAND V23.B16, V13.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	FSTPQ (F24, F25), 0(R0)
+	VUSHR $8, V12.S4, V24.S4
+	VUSHR $8, V13.S4, V25.S4
+	VAND V22.B16, V24.B16, V24.B16
+	VAND V23.B16, V25.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	FSTPQ (F24, F25), 32(R0)
+	VUSHR $16, V12.S4, V24.S4
+	VUSHR $16, V13.S4, V25.S4
+	VAND V22.B16, V24.B16, V24.B16
+	VAND V23.B16, V25.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	FSTPQ (F24, F25), 64(R0)
+	VUSHR $24, V12.S4, V24.S4
+	VUSHR $24, V13.S4, V25.S4
+	VAND V22.B16, V24.B16, V24.B16
+	VAND V23.B16, V25.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	FSTPQ (F24, F25), 96(R0)
+	ADD $128, R0, R0
+	VAND V22.B16, V14.B16, V24.B16
+	VAND V23.B16, V15.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	FSTPQ (F24, F25), 0(R0)
+	VUSHR $8, V14.S4, V24.S4
+	VUSHR $8, V15.S4, V25.S4
+	VAND V22.B16, V24.B16, V24.B16
+	VAND V23.B16, V25.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	FSTPQ (F24, F25), 32(R0)
+	VUSHR $16, V14.S4, V24.S4
+	VUSHR $16, V15.S4, V25.S4
+	VAND V22.B16, V24.B16, V24.B16
+	VAND V23.B16, V25.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	FSTPQ (F24, F25), 64(R0)
+	VUSHR $24, V14.S4, V24.S4
+	VUSHR $24, V15.S4, V25.S4
+	VAND V22.B16, V24.B16, V24.B16
+	VAND V23.B16, V25.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	FSTPQ (F24, F25), 96(R0)
+	ADD $128, R0, R0
+	ADD $272, R1, R1
+	SUB $1, R2, R2
+	CMP $1, R2
+	BGE loop2
+
+skip1:
 	RET
 
 TEXT ·multiplyQ4_0InF32(SB), NOSPLIT, $48-105
 	MOVD $constants<>(SB), R25
 	MOVD sums_base+0(FP), R0
 	MOVD stride+24(FP), R1
-	MOVD weights_base+32(FP), R2
-	MOVD rows+96(FP), R3
-	MOVD panels+56(FP), R8
+	MOVD rows+96(FP), R2
+	MOVD panels+56(FP), R7
 	FMOVQ 144(R25), F26
 	FMOVQ 144(R25), F27
+	MOVD weights_base+32(FP), R9
 	FMOVQ 160(R25), F28
 	FMOVQ 160(R25), F29
 	MOVBU hasDot+104(FP), R10
 	CMP $1, R10
 	BLT skip2
-	CMP $1, R8
+	CMP $1, R7
 	BLT skip3
 
 loop4:
-	MOVD x_base+72(FP), R4
-	MOVD blocks+64(FP), R9
-	CMP $1, R9
+	MOVD x_base+72(FP), R3
+	MOVD blocks+64(FP), R8
+	CMP $1, R8
 	BLT skip5
 
 loop6:
-	ADD $2048, R2, R16
+	ADD $2048, R9, R16
 	PRFM (R16), PLDL1KEEP
-	ADD $2112, R2, R16
+	ADD $2112, R9, R16
 	PRFM (R16), PLDL1KEEP
-	ADD $2176, R2, R16
+	ADD $2176, R9, R16
 	PRFM (R16), PLDL1KEEP
-	FMOVQ 0(R2), F16
+	FMOVQ 0(R9), F16
 	WORD $0x4e217a11 // fcvtl2 v17.4s, v16.8h
 	WORD $0x0e217a10 // fcvtl v16.4s, v16.4h
-	FMOVQ 176(R25), F18
-	FMOVQ 176(R25), F19
-	FLDPQ 16(R2), (F0, F1)
+	FMOVQ 224(R25), F18
+	FMOVQ 224(R25), F19
+	FLDPQ 16(R9), (F0, F1)
 	VUSHR $4, V0.S4, V8.S4
 	VUSHR $4, V1.S4, V9.S4
 	VAND V26.B16, V8.B16, V8.B16
 	VAND V27.B16, V9.B16, V9.B16
 	VAND V26.B16, V0.B16, V0.B16
 	VAND V27.B16, V1.B16, V1.B16
-	FLDPQ 48(R2), (F2, F3)
+	FLDPQ 48(R9), (F2, F3)
 	VUSHR $4, V2.S4, V10.S4
 	VUSHR $4, V3.S4, V11.S4
 	VAND V26.B16, V10.B16, V10.B16
 	VAND V27.B16, V11.B16, V11.B16
 	VAND V26.B16, V2.B16, V2.B16
 	VAND V27.B16, V3.B16, V3.B16
-	FLDPQ 80(R2), (F4, F5)
+	FLDPQ 80(R9), (F4, F5)
 	VUSHR $4, V4.S4, V12.S4
 	VUSHR $4, V5.S4, V13.S4
 	VAND V26.B16, V12.B16, V12.B16
 	VAND V27.B16, V13.B16, V13.B16
 	VAND V26.B16, V4.B16, V4.B16
 	VAND V27.B16, V5.B16, V5.B16
-	FLDPQ 112(R2), (F6, F7)
+	FLDPQ 112(R9), (F6, F7)
 	VUSHR $4, V6.S4, V14.S4
 	VUSHR $4, V7.S4, V15.S4
 	VAND V26.B16, V14.B16, V14.B16
 	VAND V27.B16, V15.B16, V15.B16
 	VAND V26.B16, V6.B16, V6.B16
 	VAND V27.B16, V7.B16, V7.B16
-	ADD $0, R0, R5
-	ADD $0, R4, R6
-	ADD $0, R3, R7
+	ADD $0, R0, R4
+	ADD $0, R3, R5
+	ADD $0, R2, R6
 
 row7:
 	VMOVI $0, V20.B16
 	VMOVI $0, V21.B16
-	FMOVQ 0(R6), F22
+	FMOVQ 0(R5), F22
 	WORD $0x4f96e014 // sdot v20.4s, v0.16b, v22.4b[0]
 	WORD $0x4f96e035 // sdot v21.4s, v1.16b, v22.4b[0]
 	WORD $0x4fb6e054 // sdot v20.4s, v2.16b, v22.4b[1]
@@ -452,7 +858,7 @@ row7:
 	WORD $0x4f96e8b5 // sdot v21.4s, v5.16b, v22.4b[2]
 	WORD $0x4fb6e8d4 // sdot v20.4s, v6.16b, v22.4b[3]
 	WORD $0x4fb6e8f5 // sdot v21.4s, v7.16b, v22.4b[3]
-	FMOVQ 16(R6), F23
+	FMOVQ 16(R5), F23
 	WORD $0x4f97e114 // sdot v20.4s, v8.16b, v23.4b[0]
 	WORD $0x4f97e135 // sdot v21.4s, v9.16b, v23.4b[0]
 	WORD $0x4fb7e154 // sdot v20.4s, v10.16b, v23.4b[1]
@@ -463,98 +869,98 @@ row7:
 	WORD $0x4fb7e9f5 // sdot v21.4s, v15.16b, v23.4b[3]
 	WORD $0x4e21da94 // scvtf v20.4s, v20.4s
 	WORD $0x4e21dab5 // scvtf v21.4s, v21.4s
-	FMOVS 36(R6), F22
+	FMOVS 36(R5), F22
 	VDUP V22.S[0], V23.S4
 	VDUP V22.S[0], V22.S4
 	VFMLA V18.S4, V22.S4, V20.S4
 	VFMLA V19.S4, V23.S4, V21.S4
 	WORD $0x6e30de94 // fmul v20.4s, v20.4s, v16.4s
 	WORD $0x6e31deb5 // fmul v21.4s, v21.4s, v17.4s
-	FMOVS 32(R6), F22
+	FMOVS 32(R5), F22
 	VDUP V22.S[0], V23.S4
 	VDUP V22.S[0], V22.S4
-	FLDPQ 0(R5), (F24, F25)
+	FLDPQ 0(R4), (F24, F25)
 	VFMLA V22.S4, V20.S4, V24.S4
 	VFMLA V23.S4, V21.S4, V25.S4
-	FSTPQ (F24, F25), 0(R5)
-	ADD R1<<2, R5, R5
-	ADD $48, R6, R6
-	SUB $1, R7, R7
-	CMP $1, R7
+	FSTPQ (F24, F25), 0(R4)
+	ADD R1<<2, R4, R4
+	ADD $48, R5, R5
+	SUB $1, R6, R6
+	CMP $1, R6
 	BGE row7
-	ADD $0, R6, R4
-	ADD $144, R2, R2
-	SUB $1, R9, R9
-	CMP $1, R9
+	ADD $0, R5, R3
+	ADD $144, R9, R9
+	SUB $1, R8, R8
+	CMP $1, R8
 	BGE loop6
 
 skip5:
 	ADD $32, R0, R0
-	SUB $1, R8, R8
-	CMP $1, R8
+	SUB $1, R7, R7
+	CMP $1, R7
 	BGE loop4
 
 skip3:
 	B done1
 
 skip2:
-	CMP $1, R8
+	CMP $1, R7
 	BLT skip8
 
 loop9:
-	MOVD x_base+72(FP), R4
-	MOVD blocks+64(FP), R9
-	CMP $1, R9
+	MOVD x_base+72(FP), R3
+	MOVD blocks+64(FP), R8
+	CMP $1, R8
 	BLT skip10
 
 loop11:
-	ADD $2048, R2, R16
+	ADD $2048, R9, R16
 	PRFM (R16), PLDL1KEEP
-	ADD $2112, R2, R16
+	ADD $2112, R9, R16
 	PRFM (R16), PLDL1KEEP
-	ADD $2176, R2, R16
+	ADD $2176, R9, R16
 	PRFM (R16), PLDL1KEEP
-	FMOVQ 0(R2), F16
+	FMOVQ 0(R9), F16
 	WORD $0x4e217a11 // fcvtl2 v17.4s, v16.8h
 	WORD $0x0e217a10 // fcvtl v16.4s, v16.4h
-	FMOVQ 176(R25), F18
-	FMOVQ 176(R25), F19
-	FLDPQ 16(R2), (F0, F1)
+	FMOVQ 224(R25), F18
+	FMOVQ 224(R25), F19
+	FLDPQ 16(R9), (F0, F1)
 	VUSHR $4, V0.S4, V8.S4
 	VUSHR $4, V1.S4, V9.S4
 	VAND V26.B16, V8.B16, V8.B16
 	VAND V27.B16, V9.B16, V9.B16
 	VAND V26.B16, V0.B16, V0.B16
 	VAND V27.B16, V1.B16, V1.B16
-	FLDPQ 48(R2), (F2, F3)
+	FLDPQ 48(R9), (F2, F3)
 	VUSHR $4, V2.S4, V10.S4
 	VUSHR $4, V3.S4, V11.S4
 	VAND V26.B16, V10.B16, V10.B16
 	VAND V27.B16, V11.B16, V11.B16
 	VAND V26.B16, V2.B16, V2.B16
 	VAND V27.B16, V3.B16, V3.B16
-	FLDPQ 80(R2), (F4, F5)
+	FLDPQ 80(R9), (F4, F5)
 	VUSHR $4, V4.S4, V12.S4
 	VUSHR $4, V5.S4, V13.S4
 	VAND V26.B16, V12.B16, V12.B16
 	VAND V27.B16, V13.B16, V13.B16
 	VAND V26.B16, V4.B16, V4.B16
 	VAND V27.B16, V5.B16, V5.B16
-	FLDPQ 112(R2), (F6, F7)
+	FLDPQ 112(R9), (F6, F7)
 	VUSHR $4, V6.S4, V14.S4
 	VUSHR $4, V7.S4, V15.S4
 	VAND V26.B16, V14.B16, V14.B16
 	VAND V27.B16, V15.B16, V15.B16
 	VAND V26.B16, V6.B16, V6.B16
 	VAND V27.B16, V7.B16, V7.B16
-	ADD $0, R0, R5
-	ADD $0, R4, R6
-	ADD $0, R3, R7
+	ADD $0, R0, R4
+	ADD $0, R3, R5
+	ADD $0, R2, R6
 
 row12:
 	VMOVI $0, V20.B16
 	VMOVI $0, V21.B16
-	FMOVQ 0(R6), F22
+	FMOVQ 0(R5), F22
 	VDUP V22.S[0], V24.S4
 	WORD $0x0e38c01e // smull v30.8h, v0.8b, v24.8b
 	WORD $0x4e38c01f // smull2 v31.8h, v0.16b, v24.16b
@@ -591,7 +997,7 @@ row12:
 	WORD $0x4e38c0ff // smull2 v31.8h, v7.16b, v24.16b
 	WORD $0x4e7fbfde // addp v30.8h, v30.8h, v31.8h
 	WORD $0x4e606bd5 // sadalp v21.4s, v30.8h
-	FMOVQ 16(R6), F23
+	FMOVQ 16(R5), F23
 	VDUP V23.S[0], V24.S4
 	WORD $0x0e38c11e // smull v30.8h, v8.8b, v24.8b
 	WORD $0x4e38c11f // smull2 v31.8h, v8.16b, v24.16b
@@ -630,114 +1036,518 @@ row12:
 	WORD $0x4e606bd5 // sadalp v21.4s, v30.8h
 	WORD $0x4e21da94 // scvtf v20.4s, v20.4s
 	WORD $0x4e21dab5 // scvtf v21.4s, v21.4s
-	FMOVS 36(R6), F22
+	FMOVS 36(R5), F22
 	VDUP V22.S[0], V23.S4
 	VDUP V22.S[0], V22.S4
 	VFMLA V18.S4, V22.S4, V20.S4
 	VFMLA V19.S4, V23.S4, V21.S4
 	WORD $0x6e30de94 // fmul v20.4s, v20.4s, v16.4s
 	WORD $0x6e31deb5 // fmul v21.4s, v21.4s, v17.4s
-	FMOVS 32(R6), F22
+	FMOVS 32(R5), F22
 	VDUP V22.S[0], V23.S4
 	VDUP V22.S[0], V22.S4
-	FLDPQ 0(R5), (F24, F25)
+	FLDPQ 0(R4), (F24, F25)
 	VFMLA V22.S4, V20.S4, V24.S4
 	VFMLA V23.S4, V21.S4, V25.S4
-	FSTPQ (F24, F25), 0(R5)
-	ADD R1<<2, R5, R5
-	ADD $48, R6, R6
-	SUB $1, R7, R7
-	CMP $1, R7
+	FSTPQ (F24, F25), 0(R4)
+	ADD R1<<2, R4, R4
+	ADD $48, R5, R5
+	SUB $1, R6, R6
+	CMP $1, R6
 	BGE row12
-	ADD $0, R6, R4
-	ADD $144, R2, R2
-	SUB $1, R9, R9
-	CMP $1, R9
+	ADD $0, R5, R3
+	ADD $144, R9, R9
+	SUB $1, R8, R8
+	CMP $1, R8
 	BGE loop11
 
 skip10:
 	ADD $32, R0, R0
-	SUB $1, R8, R8
-	CMP $1, R8
+	SUB $1, R7, R7
+	CMP $1, R7
 	BGE loop9
 
 skip8:
 
 done1:
+	RET
+
+TEXT ·dequantizeQ4_0ToF32(SB), NOSPLIT, $48-56
+	MOVD $constants<>(SB), R25
+	MOVD dst_base+0(FP), R0
+	FMOVQ 144(R25), F26
+	FMOVQ 144(R25), F27
+	MOVD weights_base+24(FP), R1
+	MOVD blocks+48(FP), R2
+	CMP $1, R2
+	BLT skip1
+
+loop2:
+	ADD $2048, R1, R16
+	PRFM (R16), PLDL1KEEP
+	ADD $2112, R1, R16
+	PRFM (R16), PLDL1KEEP
+	ADD $2176, R1, R16
+	PRFM (R16), PLDL1KEEP
+	FMOVQ 0(R1), F16
+	WORD $0x4e217a11 // fcvtl2 v17.4s, v16.8h
+	WORD $0x0e217a10 // fcvtl v16.4s, v16.4h
+	FMOVQ 224(R25), F18
+	FMOVQ 224(R25), F19
+	FLDPQ 16(R1), (F0, F1)
+	VUSHR $4, V0.S4, V8.S4
+	VUSHR $4, V1.S4, V9.S4
+	VAND V26.B16, V8.B16, V8.B16
+	VAND V27.B16, V9.B16, V9.B16
+	VAND V26.B16, V0.B16, V0.B16
+	VAND V27.B16, V1.B16, V1.B16
+	FLDPQ 48(R1), (F2, F3)
+	VUSHR $4, V2.S4, V10.S4
+	VUSHR $4, V3.S4, V11.S4
+	VAND V26.B16, V10.B16, V10.B16
+	VAND V27.B16, V11.B16, V11.B16
+	VAND V26.B16, V2.B16, V2.B16
+	VAND V27.B16, V3.B16, V3.B16
+	FLDPQ 80(R1), (F4, F5)
+	VUSHR $4, V4.S4, V12.S4
+	VUSHR $4, V5.S4, V13.S4
+	VAND V26.B16, V12.B16, V12.B16
+	VAND V27.B16, V13.B16, V13.B16
+	VAND V26.B16, V4.B16, V4.B16
+	VAND V27.B16, V5.B16, V5.B16
+	FLDPQ 112(R1), (F6, F7)
+	VUSHR $4, V6.S4, V14.S4
+	VUSHR $4, V7.S4, V15.S4
+	VAND V26.B16, V14.B16, V14.B16
+	VAND V27.B16, V15.B16, V15.B16
+	VAND V26.B16, V6.B16, V6.B16
+	VAND V27.B16, V7.B16, V7.B16
+	FMOVQ 208(R25), F22
+	FMOVQ 208(R25), F23
+	VAND V22.B16, V0.B16, V24.B16
+	VAND V23.B16, V1.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	FSTPQ (F24, F25), 0(R0)
+	VUSHR $8, V0.S4, V24.S4
+	VUSHR $8, V1.S4, V25.S4
+	VAND V22.B16, V24.B16, V24.B16
+	VAND V23.B16, V25.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	FSTPQ (F24, F25), 32(R0)
+	VUSHR $16, V0.S4, V24.S4
+	VUSHR $16, V1.S4, V25.S4
+	VAND V22.B16, V24.B16, V24.B16
+	VAND V23.B16, V25.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	FSTPQ (F24, F25), 64(R0)
+	VUSHR $24, V0.S4, V24.S4
+	VUSHR $24, V1.S4, V25.S4
+	VAND V22.B16, V24.B16, V24.B16
+	VAND V23.B16, V25.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	FSTPQ (F24, F25), 96(R0)
+	ADD $128, R0, R0
+	VAND V22.B16, V2.B16, V24.B16
+	VAND V23.B16, V3.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	FSTPQ (F24, F25), 0(R0)
+	VUSHR $8, V2.S4, V24.S4
+	VUSHR $8, V3.S4, V25.S4
+	VAND V22.B16, V24.B16, V24.B16
+	VAND V23.B16, V25.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	FSTPQ (F24, F25), 32(R0)
+	VUSHR $16, V2.S4, V24.S4
+	VUSHR $16, V3.S4, V25.S4
+	VAND V22.B16, V24.B16, V24.B16
+	VAND V23.B16, V25.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	FSTPQ (F24, F25), 64(R0)
+	VUSHR $24, V2.S4, V24.S4
+	VUSHR $24, V3.S4, V25.S4
+	VAND V22.B16, V24.B16, V24.B16
+	VAND V23.B16, V25.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	FSTPQ (F24, F25), 96(R0)
+	ADD $128, R0, R0
+	VAND V22.B16, V4.B16, V24.B16
+	VAND V23.B16, V5.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	FSTPQ (F24, F25), 0(R0)
+	VUSHR $8, V4.S4, V24.S4
+	VUSHR $8, V5.S4, V25.S4
+	VAND V22.B16, V24.B16, V24.B16
+	VAND V23.B16, V25.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	FSTPQ (F24, F25), 32(R0)
+	VUSHR $16, V4.S4, V24.S4
+	VUSHR $16, V5.S4, V25.S4
+	VAND V22.B16, V24.B16, V24.B16
+	VAND V23.B16, V25.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	FSTPQ (F24, F25), 64(R0)
+	VUSHR $24, V4.S4, V24.S4
+	VUSHR $24, V5.S4, V25.S4
+	VAND V22.B16, V24.B16, V24.B16
+	VAND V23.B16, V25.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	FSTPQ (F24, F25), 96(R0)
+	ADD $128, R0, R0
+	VAND V22.B16, V6.B16, V24.B16
+	VAND V23.B16, V7.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	FSTPQ (F24, F25), 0(R0)
+	VUSHR $8, V6.S4, V24.S4
+	VUSHR $8, V7.S4, V25.S4
+	VAND V22.B16, V24.B16, V24.B16
+	VAND V23.B16, V25.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	FSTPQ (F24, F25), 32(R0)
+	VUSHR $16, V6.S4, V24.S4
+	VUSHR $16, V7.S4, V25.S4
+	VAND V22.B16, V24.B16, V24.B16
+	VAND V23.B16, V25.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	FSTPQ (F24, F25), 64(R0)
+	VUSHR $24, V6.S4, V24.S4
+	VUSHR $24, V7.S4, V25.S4
+	VAND V22.B16, V24.B16, V24.B16
+	VAND V23.B16, V25.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	FSTPQ (F24, F25), 96(R0)
+	ADD $128, R0, R0
+	VAND V22.B16, V8.B16, V24.B16
+	VAND V23.B16, V9.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	FSTPQ (F24, F25), 0(R0)
+	VUSHR $8, V8.S4, V24.S4
+	VUSHR $8, V9.S4, V25.S4
+	VAND V22.B16, V24.B16, V24.B16
+	VAND V23.B16, V25.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	FSTPQ (F24, F25), 32(R0)
+	VUSHR $16, V8.S4, V24.S4
+	VUSHR $16, V9.S4, V25.S4
+	VAND V22.B16, V24.B16, V24.B16
+	VAND V23.B16, V25.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	FSTPQ (F24, F25), 64(R0)
+	VUSHR $24, V8.S4, V24.S4
+	VUSHR $24, V9.S4, V25.S4
+	VAND V22.B16, V24.B16, V24.B16
+	VAND V23.B16, V25.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	FSTPQ (F24, F25), 96(R0)
+	ADD $128, R0, R0
+	VAND V22.B16, V10.B16, V24.B16
+	VAND V23.B16, V11.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	FSTPQ (F24, F25), 0(R0)
+	VUSHR $8, V10.S4, V24.S4
+	VUSHR $8, V11.S4, V25.S4
+	VAND V22.B16, V24.B16, V24.B16
+	VAND V23.B16, V25.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	FSTPQ (F24, F25), 32(R0)
+	VUSHR $16, V10.S4, V24.S4
+	VUSHR $16, V11.S4, V25.S4
+	VAND V22.B16, V24.B16, V24.B16
+	VAND V23.B16, V25.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	FSTPQ (F24, F25), 64(R0)
+	VUSHR $24, V10.S4, V24.S4
+	VUSHR $24, V11.S4, V25.S4
+	VAND V22.B16, V24.B16, V24.B16
+	VAND V23.B16, V25.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	FSTPQ (F24, F25), 96(R0)
+	ADD $128, R0, R0
+	VAND V22.B16, V12.B16, V24.B16
+	VAND V23.B16, V13.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	FSTPQ (F24, F25), 0(R0)
+	VUSHR $8, V12.S4, V24.S4
+	VUSHR $8, V13.S4, V25.S4
+	VAND V22.B16, V24.B16, V24.B16
+	VAND V23.B16, V25.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	FSTPQ (F24, F25), 32(R0)
+	VUSHR $16, V12.S4, V24.S4
+	VUSHR $16, V13.S4, V25.S4
+	VAND V22.B16, V24.B16, V24.B16
+	VAND V23.B16, V25.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	FSTPQ (F24, F25), 64(R0)
+	VUSHR $24, V12.S4, V24.S4
+	VUSHR $24, V13.S4, V25.S4
+	VAND V22.B16, V24.B16, V24.B16
+	VAND V23.B16, V25.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	FSTPQ (F24, F25), 96(R0)
+	ADD $128, R0, R0
+	VAND V22.B16, V14.B16, V24.B16
+	VAND V23.B16, V15.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	FSTPQ (F24, F25), 0(R0)
+	VUSHR $8, V14.S4, V24.S4
+	VUSHR $8, V15.S4, V25.S4
+	VAND V22.B16, V24.B16, V24.B16
+	VAND V23.B16, V25.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	FSTPQ (F24, F25), 32(R0)
+	VUSHR $16, V14.S4, V24.S4
+	VUSHR $16, V15.S4, V25.S4
+	VAND V22.B16, V24.B16, V24.B16
+	VAND V23.B16, V25.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	FSTPQ (F24, F25), 64(R0)
+	VUSHR $24, V14.S4, V24.S4
+	VUSHR $24, V15.S4, V25.S4
+	VAND V22.B16, V24.B16, V24.B16
+	VAND V23.B16, V25.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	FSTPQ (F24, F25), 96(R0)
+	ADD $128, R0, R0
+	ADD $144, R1, R1
+	SUB $1, R2, R2
+	CMP $1, R2
+	BGE loop2
+
+skip1:
 	RET
 
 TEXT ·multiplyQ4_1InF32(SB), NOSPLIT, $48-105
 	MOVD $constants<>(SB), R25
 	MOVD sums_base+0(FP), R0
 	MOVD stride+24(FP), R1
-	MOVD weights_base+32(FP), R2
-	MOVD rows+96(FP), R3
-	MOVD panels+56(FP), R8
+	MOVD rows+96(FP), R2
+	MOVD panels+56(FP), R7
 	FMOVQ 144(R25), F26
 	FMOVQ 144(R25), F27
+	MOVD weights_base+32(FP), R9
 	FMOVQ 160(R25), F28
 	FMOVQ 160(R25), F29
 	MOVBU hasDot+104(FP), R10
 	CMP $1, R10
 	BLT skip2
-	CMP $1, R8
+	CMP $1, R7
 	BLT skip3
 
 loop4:
-	MOVD x_base+72(FP), R4
-	MOVD blocks+64(FP), R9
-	CMP $1, R9
+	MOVD x_base+72(FP), R3
+	MOVD blocks+64(FP), R8
+	CMP $1, R8
 	BLT skip5
 
 loop6:
-	ADD $2048, R2, R16
+	ADD $2048, R9, R16
 	PRFM (R16), PLDL1KEEP
-	ADD $2112, R2, R16
+	ADD $2112, R9, R16
 	PRFM (R16), PLDL1KEEP
-	ADD $2176, R2, R16
+	ADD $2176, R9, R16
 	PRFM (R16), PLDL1KEEP
-	FMOVQ 0(R2), F16
+	FMOVQ 0(R9), F16
 	WORD $0x4e217a11 // fcvtl2 v17.4s, v16.8h
 	WORD $0x0e217a10 // fcvtl v16.4s, v16.4h
-	FMOVQ 16(R2), F18
+	FMOVQ 16(R9), F18
 	WORD $0x4e217a53 // fcvtl2 v19.4s, v18.8h
 	WORD $0x0e217a52 // fcvtl v18.4s, v18.4h
-	FLDPQ 32(R2), (F0, F1)
+	FLDPQ 32(R9), (F0, F1)
 	VUSHR $4, V0.S4, V8.S4
 	VUSHR $4, V1.S4, V9.S4
 	VAND V26.B16, V8.B16, V8.B16
 	VAND V27.B16, V9.B16, V9.B16
 	VAND V26.B16, V0.B16, V0.B16
 	VAND V27.B16, V1.B16, V1.B16
-	FLDPQ 64(R2), (F2, F3)
+	FLDPQ 64(R9), (F2, F3)
 	VUSHR $4, V2.S4, V10.S4
 	VUSHR $4, V3.S4, V11.S4
 	VAND V26.B16, V10.B16, V10.B16
 	VAND V27.B16, V11.B16, V11.B16
 	VAND V26.B16, V2.B16, V2.B16
 	VAND V27.B16, V3.B16, V3.B16
-	FLDPQ 96(R2), (F4, F5)
+	FLDPQ 96(R9), (F4, F5)
 	VUSHR $4, V4.S4, V12.S4
 	VUSHR $4, V5.S4, V13.S4
 	VAND V26.B16, V12.B16, V12.B16
 	VAND V27.B16, V13.B16, V13.B16
 	VAND V26.B16, V4.B16, V4.B16
 	VAND V27.B16, V5.B16, V5.B16
-	FLDPQ 128(R2), (F6, F7)
+	FLDPQ 128(R9), (F6, F7)
 	VUSHR $4, V6.S4, V14.S4
 	VUSHR $4, V7.S4, V15.S4
 	VAND V26.B16, V14.B16, V14.B16
 	VAND V27.B16, V15.B16, V15.B16
 	VAND V26.B16, V6.B16, V6.B16
 	VAND V27.B16, V7.B16, V7.B16
-	ADD $0, R0, R5
-	ADD $0, R4, R6
-	ADD $0, R3, R7
+	ADD $0, R0, R4
+	ADD $0, R3, R5
+	ADD $0, R2, R6
 
 row7:
 	VMOVI $0, V20.B16
 	VMOVI $0, V21.B16
-	FMOVQ 0(R6), F22
+	FMOVQ 0(R5), F22
 	WORD $0x4f96e014 // sdot v20.4s, v0.16b, v22.4b[0]
 	WORD $0x4f96e035 // sdot v21.4s, v1.16b, v22.4b[0]
 	WORD $0x4fb6e054 // sdot v20.4s, v2.16b, v22.4b[1]
@@ -746,7 +1556,7 @@ row7:
 	WORD $0x4f96e8b5 // sdot v21.4s, v5.16b, v22.4b[2]
 	WORD $0x4fb6e8d4 // sdot v20.4s, v6.16b, v22.4b[3]
 	WORD $0x4fb6e8f5 // sdot v21.4s, v7.16b, v22.4b[3]
-	FMOVQ 16(R6), F23
+	FMOVQ 16(R5), F23
 	WORD $0x4f97e114 // sdot v20.4s, v8.16b, v23.4b[0]
 	WORD $0x4f97e135 // sdot v21.4s, v9.16b, v23.4b[0]
 	WORD $0x4fb7e154 // sdot v20.4s, v10.16b, v23.4b[1]
@@ -759,97 +1569,97 @@ row7:
 	WORD $0x4e21dab5 // scvtf v21.4s, v21.4s
 	WORD $0x6e30de94 // fmul v20.4s, v20.4s, v16.4s
 	WORD $0x6e31deb5 // fmul v21.4s, v21.4s, v17.4s
-	FMOVS 36(R6), F22
+	FMOVS 36(R5), F22
 	VDUP V22.S[0], V23.S4
 	VDUP V22.S[0], V22.S4
 	VFMLA V18.S4, V22.S4, V20.S4
 	VFMLA V19.S4, V23.S4, V21.S4
-	FMOVS 32(R6), F22
+	FMOVS 32(R5), F22
 	VDUP V22.S[0], V23.S4
 	VDUP V22.S[0], V22.S4
-	FLDPQ 0(R5), (F24, F25)
+	FLDPQ 0(R4), (F24, F25)
 	VFMLA V22.S4, V20.S4, V24.S4
 	VFMLA V23.S4, V21.S4, V25.S4
-	FSTPQ (F24, F25), 0(R5)
-	ADD R1<<2, R5, R5
-	ADD $48, R6, R6
-	SUB $1, R7, R7
-	CMP $1, R7
+	FSTPQ (F24, F25), 0(R4)
+	ADD R1<<2, R4, R4
+	ADD $48, R5, R5
+	SUB $1, R6, R6
+	CMP $1, R6
 	BGE row7
-	ADD $0, R6, R4
-	ADD $160, R2, R2
-	SUB $1, R9, R9
-	CMP $1, R9
+	ADD $0, R5, R3
+	ADD $160, R9, R9
+	SUB $1, R8, R8
+	CMP $1, R8
 	BGE loop6
 
 skip5:
 	ADD $32, R0, R0
-	SUB $1, R8, R8
-	CMP $1, R8
+	SUB $1, R7, R7
+	CMP $1, R7
 	BGE loop4
 
 skip3:
 	B done1
 
 skip2:
-	CMP $1, R8
+	CMP $1, R7
 	BLT skip8
 
 loop9:
-	MOVD x_base+72(FP), R4
-	MOVD blocks+64(FP), R9
-	CMP $1, R9
+	MOVD x_base+72(FP), R3
+	MOVD blocks+64(FP), R8
+	CMP $1, R8
 	BLT skip10
 
 loop11:
-	ADD $2048, R2, R16
+	ADD $2048, R9, R16
 	PRFM (R16), PLDL1KEEP
-	ADD $2112, R2, R16
+	ADD $2112, R9, R16
 	PRFM (R16), PLDL1KEEP
-	ADD $2176, R2, R16
+	ADD $2176, R9, R16
 	PRFM (R16), PLDL1KEEP
-	FMOVQ 0(R2), F16
+	FMOVQ 0(R9), F16
 	WORD $0x4e217a11 // fcvtl2 v17.4s, v16.8h
 	WORD $0x0e217a10 // fcvtl v16.4s, v16.4h
-	FMOVQ 16(R2), F18
+	FMOVQ 16(R9), F18
 	WORD $0x4e217a53 // fcvtl2 v19.4s, v18.8h
 	WORD $0x0e217a52 // fcvtl v18.4s, v18.4h
-	FLDPQ 32(R2), (F0, F1)
+	FLDPQ 32(R9), (F0, F1)
 	VUSHR $4, V0.S4, V8.S4
 	VUSHR $4, V1.S4, V9.S4
 	VAND V26.B16, V8.B16, V8.B16
 	VAND V27.B16, V9.B16, V9.B16
 	VAND V26.B16, V0.B16, V0.B16
 	VAND V27.B16, V1.B16, V1.B16
-	FLDPQ 64(R2), (F2, F3)
+	FLDPQ 64(R9), (F2, F3)
 	VUSHR $4, V2.S4, V10.S4
 	VUSHR $4, V3.S4, V11.S4
 	VAND V26.B16, V10.B16, V10.B16
 	VAND V27.B16, V11.B16, V11.B16
 	VAND V26.B16, V2.B16, V2.B16
 	VAND V27.B16, V3.B16, V3.B16
-	FLDPQ 96(R2), (F4, F5)
+	FLDPQ 96(R9), (F4, F5)
 	VUSHR $4, V4.S4, V12.S4
 	VUSHR $4, V5.S4, V13.S4
 	VAND V26.B16, V12.B16, V12.B16
 	VAND V27.B16, V13.B16, V13.B16
 	VAND V26.B16, V4.B16, V4.B16
 	VAND V27.B16, V5.B16, V5.B16
-	FLDPQ 128(R2), (F6, F7)
+	FLDPQ 128(R9), (F6, F7)
 	VUSHR $4, V6.S4, V14.S4
 	VUSHR $4, V7.S4, V15.S4
 	VAND V26.B16, V14.B16, V14.B16
 	VAND V27.B16, V15.B16, V15.B16
 	VAND V26.B16, V6.B16, V6.B16
 	VAND V27.B16, V7.B16, V7.B16
-	ADD $0, R0, R5
-	ADD $0, R4, R6
-	ADD $0, R3, R7
+	ADD $0, R0, R4
+	ADD $0, R3, R5
+	ADD $0, R2, R6
 
 row12:
 	VMOVI $0, V20.B16
 	VMOVI $0, V21.B16
-	FMOVQ 0(R6), F22
+	FMOVQ 0(R5), F22
 	VDUP V22.S[0], V24.S4
 	WORD $0x0e38c01e // smull v30.8h, v0.8b, v24.8b
 	WORD $0x4e38c01f // smull2 v31.8h, v0.16b, v24.16b
@@ -886,7 +1696,7 @@ row12:
 	WORD $0x4e38c0ff // smull2 v31.8h, v7.16b, v24.16b
 	WORD $0x4e7fbfde // addp v30.8h, v30.8h, v31.8h
 	WORD $0x4e606bd5 // sadalp v21.4s, v30.8h
-	FMOVQ 16(R6), F23
+	FMOVQ 16(R5), F23
 	VDUP V23.S[0], V24.S4
 	WORD $0x0e38c11e // smull v30.8h, v8.8b, v24.8b
 	WORD $0x4e38c11f // smull2 v31.8h, v8.16b, v24.16b
@@ -927,106 +1737,511 @@ row12:
 	WORD $0x4e21dab5 // scvtf v21.4s, v21.4s
 	WORD $0x6e30de94 // fmul v20.4s, v20.4s, v16.4s
 	WORD $0x6e31deb5 // fmul v21.4s, v21.4s, v17.4s
-	FMOVS 36(R6), F22
+	FMOVS 36(R5), F22
 	VDUP V22.S[0], V23.S4
 	VDUP V22.S[0], V22.S4
 	VFMLA V18.S4, V22.S4, V20.S4
 	VFMLA V19.S4, V23.S4, V21.S4
-	FMOVS 32(R6), F22
+	FMOVS 32(R5), F22
 	VDUP V22.S[0], V23.S4
 	VDUP V22.S[0], V22.S4
-	FLDPQ 0(R5), (F24, F25)
+	FLDPQ 0(R4), (F24, F25)
 	VFMLA V22.S4, V20.S4, V24.S4
 	VFMLA V23.S4, V21.S4, V25.S4
-	FSTPQ (F24, F25), 0(R5)
-	ADD R1<<2, R5, R5
-	ADD $48, R6, R6
-	SUB $1, R7, R7
-	CMP $1, R7
+	FSTPQ (F24, F25), 0(R4)
+	ADD R1<<2, R4, R4
+	ADD $48, R5, R5
+	SUB $1, R6, R6
+	CMP $1, R6
 	BGE row12
-	ADD $0, R6, R4
-	ADD $160, R2, R2
-	SUB $1, R9, R9
-	CMP $1, R9
+	ADD $0, R5, R3
+	ADD $160, R9, R9
+	SUB $1, R8, R8
+	CMP $1, R8
 	BGE loop11
 
 skip10:
 	ADD $32, R0, R0
-	SUB $1, R8, R8
-	CMP $1, R8
+	SUB $1, R7, R7
+	CMP $1, R7
 	BGE loop9
 
 skip8:
 
 done1:
+	RET
+
+TEXT ·dequantizeQ4_1ToF32(SB), NOSPLIT, $48-56
+	MOVD $constants<>(SB), R25
+	MOVD dst_base+0(FP), R0
+	FMOVQ 144(R25), F26
+	FMOVQ 144(R25), F27
+	MOVD weights_base+24(FP), R1
+	MOVD blocks+48(FP), R2
+	CMP $1, R2
+	BLT skip1
+
+loop2:
+	ADD $2048, R1, R16
+	PRFM (R16), PLDL1KEEP
+	ADD $2112, R1, R16
+	PRFM (R16), PLDL1KEEP
+	ADD $2176, R1, R16
+	PRFM (R16), PLDL1KEEP
+	FMOVQ 0(R1), F16
+	WORD $0x4e217a11 // fcvtl2 v17.4s, v16.8h
+	WORD $0x0e217a10 // fcvtl v16.4s, v16.4h
+	FMOVQ 16(R1), F18
+	WORD $0x4e217a53 // fcvtl2 v19.4s, v18.8h
+	WORD $0x0e217a52 // fcvtl v18.4s, v18.4h
+	FLDPQ 32(R1), (F0, F1)
+	VUSHR $4, V0.S4, V8.S4
+	VUSHR $4, V1.S4, V9.S4
+	VAND V26.B16, V8.B16, V8.B16
+	VAND V27.B16, V9.B16, V9.B16
+	VAND V26.B16, V0.B16, V0.B16
+	VAND V27.B16, V1.B16, V1.B16
+	FLDPQ 64(R1), (F2, F3)
+	VUSHR $4, V2.S4, V10.S4
+	VUSHR $4, V3.S4, V11.S4
+	VAND V26.B16, V10.B16, V10.B16
+	VAND V27.B16, V11.B16, V11.B16
+	VAND V26.B16, V2.B16, V2.B16
+	VAND V27.B16, V3.B16, V3.B16
+	FLDPQ 96(R1), (F4, F5)
+	VUSHR $4, V4.S4, V12.S4
+	VUSHR $4, V5.S4, V13.S4
+	VAND V26.B16, V12.B16, V12.B16
+	VAND V27.B16, V13.B16, V13.B16
+	VAND V26.B16, V4.B16, V4.B16
+	VAND V27.B16, V5.B16, V5.B16
+	FLDPQ 128(R1), (F6, F7)
+	VUSHR $4, V6.S4, V14.S4
+	VUSHR $4, V7.S4, V15.S4
+	VAND V26.B16, V14.B16, V14.B16
+	VAND V27.B16, V15.B16, V15.B16
+	VAND V26.B16, V6.B16, V6.B16
+	VAND V27.B16, V7.B16, V7.B16
+	FMOVQ 208(R25), F22
+	FMOVQ 208(R25), F23
+	VAND V22.B16, V0.B16, V24.B16
+	VAND V23.B16, V1.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	FSTPQ (F24, F25), 0(R0)
+	VUSHR $8, V0.S4, V24.S4
+	VUSHR $8, V1.S4, V25.S4
+	VAND V22.B16, V24.B16, V24.B16
+	VAND V23.B16, V25.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	FSTPQ (F24, F25), 32(R0)
+	VUSHR $16, V0.S4, V24.S4
+	VUSHR $16, V1.S4, V25.S4
+	VAND V22.B16, V24.B16, V24.B16
+	VAND V23.B16, V25.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	FSTPQ (F24, F25), 64(R0)
+	VUSHR $24, V0.S4, V24.S4
+	VUSHR $24, V1.S4, V25.S4
+	VAND V22.B16, V24.B16, V24.B16
+	VAND V23.B16, V25.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	FSTPQ (F24, F25), 96(R0)
+	ADD $128, R0, R0
+	VAND V22.B16, V2.B16, V24.B16
+	VAND V23.B16, V3.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	FSTPQ (F24, F25), 0(R0)
+	VUSHR $8, V2.S4, V24.S4
+	VUSHR $8, V3.S4, V25.S4
+	VAND V22.B16, V24.B16, V24.B16
+	VAND V23.B16, V25.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	FSTPQ (F24, F25), 32(R0)
+	VUSHR $16, V2.S4, V24.S4
+	VUSHR $16, V3.S4, V25.S4
+	VAND V22.B16, V24.B16, V24.B16
+	VAND V23.B16, V25.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	FSTPQ (F24, F25), 64(R0)
+	VUSHR $24, V2.S4, V24.S4
+	VUSHR $24, V3.S4, V25.S4
+	VAND V22.B16, V24.B16, V24.B16
+	VAND V23.B16, V25.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	FSTPQ (F24, F25), 96(R0)
+	ADD $128, R0, R0
+	VAND V22.B16, V4.B16, V24.B16
+	VAND V23.B16, V5.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	FSTPQ (F24, F25), 0(R0)
+	VUSHR $8, V4.S4, V24.S4
+	VUSHR $8, V5.S4, V25.S4
+	VAND V22.B16, V24.B16, V24.B16
+	VAND V23.B16, V25.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	FSTPQ (F24, F25), 32(R0)
+	VUSHR $16, V4.S4, V24.S4
+	VUSHR $16, V5.S4, V25.S4
+	VAND V22.B16, V24.B16, V24.B16
+	VAND V23.B16, V25.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	FSTPQ (F24, F25), 64(R0)
+	VUSHR $24, V4.S4, V24.S4
+	VUSHR $24, V5.S4, V25.S4
+	VAND V22.B16, V24.B16, V24.B16
+	VAND V23.B16, V25.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	FSTPQ (F24, F25), 96(R0)
+	ADD $128, R0, R0
+	VAND V22.B16, V6.B16, V24.B16
+	VAND V23.B16, V7.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	FSTPQ (F24, F25), 0(R0)
+	VUSHR $8, V6.S4, V24.S4
+	VUSHR $8, V7.S4, V25.S4
+	VAND V22.B16, V24.B16, V24.B16
+	VAND V23.B16, V25.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	FSTPQ (F24, F25), 32(R0)
+	VUSHR $16, V6.S4, V24.S4
+	VUSHR $16, V7.S4, V25.S4
+	VAND V22.B16, V24.B16, V24.B16
+	VAND V23.B16, V25.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	FSTPQ (F24, F25), 64(R0)
+	VUSHR $24, V6.S4, V24.S4
+	VUSHR $24, V7.S4, V25.S4
+	VAND V22.B16, V24.B16, V24.B16
+	VAND V23.B16, V25.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	FSTPQ (F24, F25), 96(R0)
+	ADD $128, R0, R0
+	VAND V22.B16, V8.B16, V24.B16
+	VAND V23.B16, V9.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	FSTPQ (F24, F25), 0(R0)
+	VUSHR $8, V8.S4, V24.S4
+	VUSHR $8, V9.S4, V25.S4
+	VAND V22.B16, V24.B16, V24.B16
+	VAND V23.B16, V25.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	FSTPQ (F24, F25), 32(R0)
+	VUSHR $16, V8.S4, V24.S4
+	VUSHR $16, V9.S4, V25.S4
+	VAND V22.B16, V24.B16, V24.B16
+	VAND V23.B16, V25.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	FSTPQ (F24, F25), 64(R0)
+	VUSHR $24, V8.S4, V24.S4
+	VUSHR $24, V9.S4, V25.S4
+	VAND V22.B16, V24.B16, V24.B16
+	VAND V23.B16, V25.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	FSTPQ (F24, F25), 96(R0)
+	ADD $128, R0, R0
+	VAND V22.B16, V10.B16, V24.B16
+	VAND V23.B16, V11.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	FSTPQ (F24, F25), 0(R0)
+	VUSHR $8, V10.S4, V24.S4
+	VUSHR $8, V11.S4, V25.S4
+	VAND V22.B16, V24.B16, V24.B16
+	VAND V23.B16, V25.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	FSTPQ (F24, F25), 32(R0)
+	VUSHR $16, V10.S4, V24.S4
+	VUSHR $16, V11.S4, V25.S4
+	VAND V22.B16, V24.B16, V24.B16
+	VAND V23.B16, V25.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	FSTPQ (F24, F25), 64(R0)
+	VUSHR $24, V10.S4, V24.S4
+	VUSHR $24, V11.S4, V25.S4
+	VAND V22.B16, V24.B16, V24.B16
+	VAND V23.B16, V25.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	FSTPQ (F24, F25), 96(R0)
+	ADD $128, R0, R0
+	VAND V22.B16, V12.B16, V24.B16
+	VAND V23.B16, V13.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	FSTPQ (F24, F25), 0(R0)
+	VUSHR $8, V12.S4, V24.S4
+	VUSHR $8, V13.S4, V25.S4
+	VAND V22.B16, V24.B16, V24.B16
+	VAND V23.B16, V25.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	FSTPQ (F24, F25), 32(R0)
+	VUSHR $16, V12.S4, V24.S4
+	VUSHR $16, V13.S4, V25.S4
+	VAND V22.B16, V24.B16, V24.B16
+	VAND V23.B16, V25.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	FSTPQ (F24, F25), 64(R0)
+	VUSHR $24, V12.S4, V24.S4
+	VUSHR $24, V13.S4, V25.S4
+	VAND V22.B16, V24.B16, V24.B16
+	VAND V23.B16, V25.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	FSTPQ (F24, F25), 96(R0)
+	ADD $128, R0, R0
+	VAND V22.B16, V14.B16, V24.B16
+	VAND V23.B16, V15.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	FSTPQ (F24, F25), 0(R0)
+	VUSHR $8, V14.S4, V24.S4
+	VUSHR $8, V15.S4, V25.S4
+	VAND V22.B16, V24.B16, V24.B16
+	VAND V23.B16, V25.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	FSTPQ (F24, F25), 32(R0)
+	VUSHR $16, V14.S4, V24.S4
+	VUSHR $16, V15.S4, V25.S4
+	VAND V22.B16, V24.B16, V24.B16
+	VAND V23.B16, V25.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	FSTPQ (F24, F25), 64(R0)
+	VUSHR $24, V14.S4, V24.S4
+	VUSHR $24, V15.S4, V25.S4
+	VAND V22.B16, V24.B16, V24.B16
+	VAND V23.B16, V25.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	FSTPQ (F24, F25), 96(R0)
+	ADD $128, R0, R0
+	ADD $160, R1, R1
+	SUB $1, R2, R2
+	CMP $1, R2
+	BGE loop2
+
+skip1:
 	RET
 
 TEXT ·multiplyQ5_0InF32(SB), NOSPLIT, $48-105
 	MOVD $constants<>(SB), R25
 	MOVD sums_base+0(FP), R0
 	MOVD stride+24(FP), R1
-	MOVD weights_base+32(FP), R2
-	MOVD rows+96(FP), R3
-	MOVD panels+56(FP), R8
+	MOVD rows+96(FP), R2
+	MOVD panels+56(FP), R7
 	FMOVQ 144(R25), F26
 	FMOVQ 144(R25), F27
+	MOVD weights_base+32(FP), R9
 	FMOVQ 160(R25), F28
 	FMOVQ 160(R25), F29
 	MOVBU hasDot+104(FP), R10
 	CMP $1, R10
 	BLT skip2
-	CMP $1, R8
+	CMP $1, R7
 	BLT skip3
 
 loop4:
-	MOVD x_base+72(FP), R4
-	MOVD blocks+64(FP), R9
-	CMP $1, R9
+	MOVD x_base+72(FP), R3
+	MOVD blocks+64(FP), R8
+	CMP $1, R8
 	BLT skip5
 
 loop6:
-	ADD $2048, R2, R16
+	ADD $2048, R9, R16
 	PRFM (R16), PLDL1KEEP
-	ADD $2112, R2, R16
+	ADD $2112, R9, R16
 	PRFM (R16), PLDL1KEEP
-	ADD $2176, R2, R16
+	ADD $2176, R9, R16
 	PRFM (R16), PLDL1KEEP
-	FMOVQ 0(R2), F16
+	FMOVQ 0(R9), F16
 	WORD $0x4e217a11 // fcvtl2 v17.4s, v16.8h
 	WORD $0x0e217a10 // fcvtl v16.4s, v16.4h
-	FMOVQ 192(R25), F18
-	FMOVQ 192(R25), F19
-	FLDPQ 48(R2), (F0, F1)
+	FMOVQ 240(R25), F18
+	FMOVQ 240(R25), F19
+	FLDPQ 48(R9), (F0, F1)
 	VUSHR $4, V0.S4, V8.S4
 	VUSHR $4, V1.S4, V9.S4
 	VAND V26.B16, V8.B16, V8.B16
 	VAND V27.B16, V9.B16, V9.B16
 	VAND V26.B16, V0.B16, V0.B16
 	VAND V27.B16, V1.B16, V1.B16
-	FLDPQ 80(R2), (F2, F3)
+	FLDPQ 80(R9), (F2, F3)
 	VUSHR $4, V2.S4, V10.S4
 	VUSHR $4, V3.S4, V11.S4
 	VAND V26.B16, V10.B16, V10.B16
 	VAND V27.B16, V11.B16, V11.B16
 	VAND V26.B16, V2.B16, V2.B16
 	VAND V27.B16, V3.B16, V3.B16
-	FLDPQ 112(R2), (F4, F5)
+	FLDPQ 112(R9), (F4, F5)
 	VUSHR $4, V4.S4, V12.S4
 	VUSHR $4, V5.S4, V13.S4
 	VAND V26.B16, V12.B16, V12.B16
 	VAND V27.B16, V13.B16, V13.B16
 	VAND V26.B16, V4.B16, V4.B16
 	VAND V27.B16, V5.B16, V5.B16
-	FLDPQ 144(R2), (F6, F7)
+	FLDPQ 144(R9), (F6, F7)
 	VUSHR $4, V6.S4, V14.S4
 	VUSHR $4, V7.S4, V15.S4
 	VAND V26.B16, V14.B16, V14.B16
 	VAND V27.B16, V15.B16, V15.B16
 	VAND V26.B16, V6.B16, V6.B16
 	VAND V27.B16, V7.B16, V7.B16
-	FLDPQ 16(R2), (F20, F21)
-	FMOVQ 208(R25), F24
-	FMOVQ 208(R25), F25
+	FLDPQ 16(R9), (F20, F21)
+	FMOVQ 256(R25), F24
+	FMOVQ 256(R25), F25
 	VSHL $4, V20.S4, V22.S4
 	VSHL $4, V21.S4, V23.S4
 	VAND V24.B16, V22.B16, V22.B16
@@ -1073,14 +2288,14 @@ loop6:
 	VAND V25.B16, V23.B16, V23.B16
 	VORR V22.B16, V14.B16, V14.B16
 	VORR V23.B16, V15.B16, V15.B16
-	ADD $0, R0, R5
-	ADD $0, R4, R6
-	ADD $0, R3, R7
+	ADD $0, R0, R4
+	ADD $0, R3, R5
+	ADD $0, R2, R6
 
 row7:
 	VMOVI $0, V20.B16
 	VMOVI $0, V21.B16
-	FMOVQ 0(R6), F22
+	FMOVQ 0(R5), F22
 	WORD $0x4f96e014 // sdot v20.4s, v0.16b, v22.4b[0]
 	WORD $0x4f96e035 // sdot v21.4s, v1.16b, v22.4b[0]
 	WORD $0x4fb6e054 // sdot v20.4s, v2.16b, v22.4b[1]
@@ -1089,7 +2304,7 @@ row7:
 	WORD $0x4f96e8b5 // sdot v21.4s, v5.16b, v22.4b[2]
 	WORD $0x4fb6e8d4 // sdot v20.4s, v6.16b, v22.4b[3]
 	WORD $0x4fb6e8f5 // sdot v21.4s, v7.16b, v22.4b[3]
-	FMOVQ 16(R6), F23
+	FMOVQ 16(R5), F23
 	WORD $0x4f97e114 // sdot v20.4s, v8.16b, v23.4b[0]
 	WORD $0x4f97e135 // sdot v21.4s, v9.16b, v23.4b[0]
 	WORD $0x4fb7e154 // sdot v20.4s, v10.16b, v23.4b[1]
@@ -1100,93 +2315,93 @@ row7:
 	WORD $0x4fb7e9f5 // sdot v21.4s, v15.16b, v23.4b[3]
 	WORD $0x4e21da94 // scvtf v20.4s, v20.4s
 	WORD $0x4e21dab5 // scvtf v21.4s, v21.4s
-	FMOVS 36(R6), F22
+	FMOVS 36(R5), F22
 	VDUP V22.S[0], V23.S4
 	VDUP V22.S[0], V22.S4
 	VFMLA V18.S4, V22.S4, V20.S4
 	VFMLA V19.S4, V23.S4, V21.S4
 	WORD $0x6e30de94 // fmul v20.4s, v20.4s, v16.4s
 	WORD $0x6e31deb5 // fmul v21.4s, v21.4s, v17.4s
-	FMOVS 32(R6), F22
+	FMOVS 32(R5), F22
 	VDUP V22.S[0], V23.S4
 	VDUP V22.S[0], V22.S4
-	FLDPQ 0(R5), (F24, F25)
+	FLDPQ 0(R4), (F24, F25)
 	VFMLA V22.S4, V20.S4, V24.S4
 	VFMLA V23.S4, V21.S4, V25.S4
-	FSTPQ (F24, F25), 0(R5)
-	ADD R1<<2, R5, R5
-	ADD $48, R6, R6
-	SUB $1, R7, R7
-	CMP $1, R7
+	FSTPQ (F24, F25), 0(R4)
+	ADD R1<<2, R4, R4
+	ADD $48, R5, R5
+	SUB $1, R6, R6
+	CMP $1, R6
 	BGE row7
-	ADD $0, R6, R4
-	ADD $176, R2, R2
-	SUB $1, R9, R9
-	CMP $1, R9
+	ADD $0, R5, R3
+	ADD $176, R9, R9
+	SUB $1, R8, R8
+	CMP $1, R8
 	BGE loop6
 
 skip5:
 	ADD $32, R0, R0
-	SUB $1, R8, R8
-	CMP $1, R8
+	SUB $1, R7, R7
+	CMP $1, R7
 	BGE loop4
 
 skip3:
 	B done1
 
 skip2:
-	CMP $1, R8
+	CMP $1, R7
 	BLT skip8
 
 loop9:
-	MOVD x_base+72(FP), R4
-	MOVD blocks+64(FP), R9
-	CMP $1, R9
+	MOVD x_base+72(FP), R3
+	MOVD blocks+64(FP), R8
+	CMP $1, R8
 	BLT skip10
 
 loop11:
-	ADD $2048, R2, R16
+	ADD $2048, R9, R16
 	PRFM (R16), PLDL1KEEP
-	ADD $2112, R2, R16
+	ADD $2112, R9, R16
 	PRFM (R16), PLDL1KEEP
-	ADD $2176, R2, R16
+	ADD $2176, R9, R16
 	PRFM (R16), PLDL1KEEP
-	FMOVQ 0(R2), F16
+	FMOVQ 0(R9), F16
 	WORD $0x4e217a11 // fcvtl2 v17.4s, v16.8h
 	WORD $0x0e217a10 // fcvtl v16.4s, v16.4h
-	FMOVQ 192(R25), F18
-	FMOVQ 192(R25), F19
-	FLDPQ 48(R2), (F0, F1)
+	FMOVQ 240(R25), F18
+	FMOVQ 240(R25), F19
+	FLDPQ 48(R9), (F0, F1)
 	VUSHR $4, V0.S4, V8.S4
 	VUSHR $4, V1.S4, V9.S4
 	VAND V26.B16, V8.B16, V8.B16
 	VAND V27.B16, V9.B16, V9.B16
 	VAND V26.B16, V0.B16, V0.B16
 	VAND V27.B16, V1.B16, V1.B16
-	FLDPQ 80(R2), (F2, F3)
+	FLDPQ 80(R9), (F2, F3)
 	VUSHR $4, V2.S4, V10.S4
 	VUSHR $4, V3.S4, V11.S4
 	VAND V26.B16, V10.B16, V10.B16
 	VAND V27.B16, V11.B16, V11.B16
 	VAND V26.B16, V2.B16, V2.B16
 	VAND V27.B16, V3.B16, V3.B16
-	FLDPQ 112(R2), (F4, F5)
+	FLDPQ 112(R9), (F4, F5)
 	VUSHR $4, V4.S4, V12.S4
 	VUSHR $4, V5.S4, V13.S4
 	VAND V26.B16, V12.B16, V12.B16
 	VAND V27.B16, V13.B16, V13.B16
 	VAND V26.B16, V4.B16, V4.B16
 	VAND V27.B16, V5.B16, V5.B16
-	FLDPQ 144(R2), (F6, F7)
+	FLDPQ 144(R9), (F6, F7)
 	VUSHR $4, V6.S4, V14.S4
 	VUSHR $4, V7.S4, V15.S4
 	VAND V26.B16, V14.B16, V14.B16
 	VAND V27.B16, V15.B16, V15.B16
 	VAND V26.B16, V6.B16, V6.B16
 	VAND V27.B16, V7.B16, V7.B16
-	FLDPQ 16(R2), (F20, F21)
-	FMOVQ 208(R25), F24
-	FMOVQ 208(R25), F25
+	FLDPQ 16(R9), (F20, F21)
+	FMOVQ 256(R25), F24
+	FMOVQ 256(R25), F25
 	VSHL $4, V20.S4, V22.S4
 	VSHL $4, V21.S4, V23.S4
 	VAND V24.B16, V22.B16, V22.B16
@@ -1233,14 +2448,14 @@ loop11:
 	VAND V25.B16, V23.B16, V23.B16
 	VORR V22.B16, V14.B16, V14.B16
 	VORR V23.B16, V15.B16, V15.B16
-	ADD $0, R0, R5
-	ADD $0, R4, R6
-	ADD $0, R3, R7
+	ADD $0, R0, R4
+	ADD $0, R3, R5
+	ADD $0, R2, R6
 
 row12:
 	VMOVI $0, V20.B16
 	VMOVI $0, V21.B16
-	FMOVQ 0(R6), F22
+	FMOVQ 0(R5), F22
 	VDUP V22.S[0], V24.S4
 	WORD $0x0e38c01e // smull v30.8h, v0.8b, v24.8b
 	WORD $0x4e38c01f // smull2 v31.8h, v0.16b, v24.16b
@@ -1277,7 +2492,7 @@ row12:
 	WORD $0x4e38c0ff // smull2 v31.8h, v7.16b, v24.16b
 	WORD $0x4e7fbfde // addp v30.8h, v30.8h, v31.8h
 	WORD $0x4e606bd5 // sadalp v21.4s, v30.8h
-	FMOVQ 16(R6), F23
+	FMOVQ 16(R5), F23
 	VDUP V23.S[0], V24.S4
 	WORD $0x0e38c11e // smull v30.8h, v8.8b, v24.8b
 	WORD $0x4e38c11f // smull2 v31.8h, v8.16b, v24.16b
@@ -1316,109 +2531,562 @@ row12:
 	WORD $0x4e606bd5 // sadalp v21.4s, v30.8h
 	WORD $0x4e21da94 // scvtf v20.4s, v20.4s
 	WORD $0x4e21dab5 // scvtf v21.4s, v21.4s
-	FMOVS 36(R6), F22
+	FMOVS 36(R5), F22
 	VDUP V22.S[0], V23.S4
 	VDUP V22.S[0], V22.S4
 	VFMLA V18.S4, V22.S4, V20.S4
 	VFMLA V19.S4, V23.S4, V21.S4
 	WORD $0x6e30de94 // fmul v20.4s, v20.4s, v16.4s
 	WORD $0x6e31deb5 // fmul v21.4s, v21.4s, v17.4s
-	FMOVS 32(R6), F22
+	FMOVS 32(R5), F22
 	VDUP V22.S[0], V23.S4
 	VDUP V22.S[0], V22.S4
-	FLDPQ 0(R5), (F24, F25)
+	FLDPQ 0(R4), (F24, F25)
 	VFMLA V22.S4, V20.S4, V24.S4
 	VFMLA V23.S4, V21.S4, V25.S4
-	FSTPQ (F24, F25), 0(R5)
-	ADD R1<<2, R5, R5
-	ADD $48, R6, R6
-	SUB $1, R7, R7
-	CMP $1, R7
+	FSTPQ (F24, F25), 0(R4)
+	ADD R1<<2, R4, R4
+	ADD $48, R5, R5
+	SUB $1, R6, R6
+	CMP $1, R6
 	BGE row12
-	ADD $0, R6, R4
-	ADD $176, R2, R2
-	SUB $1, R9, R9
-	CMP $1, R9
+	ADD $0, R5, R3
+	ADD $176, R9, R9
+	SUB $1, R8, R8
+	CMP $1, R8
 	BGE loop11
 
 skip10:
 	ADD $32, R0, R0
-	SUB $1, R8, R8
-	CMP $1, R8
+	SUB $1, R7, R7
+	CMP $1, R7
 	BGE loop9
 
 skip8:
 
 done1:
+	RET
+
+TEXT ·dequantizeQ5_0ToF32(SB), NOSPLIT, $48-56
+	MOVD $constants<>(SB), R25
+	MOVD dst_base+0(FP), R0
+	FMOVQ 144(R25), F26
+	FMOVQ 144(R25), F27
+	MOVD weights_base+24(FP), R1
+	MOVD blocks+48(FP), R2
+	CMP $1, R2
+	BLT skip1
+
+loop2:
+	ADD $2048, R1, R16
+	PRFM (R16), PLDL1KEEP
+	ADD $2112, R1, R16
+	PRFM (R16), PLDL1KEEP
+	ADD $2176, R1, R16
+	PRFM (R16), PLDL1KEEP
+	FMOVQ 0(R1), F16
+	WORD $0x4e217a11 // fcvtl2 v17.4s, v16.8h
+	WORD $0x0e217a10 // fcvtl v16.4s, v16.4h
+	FMOVQ 240(R25), F18
+	FMOVQ 240(R25), F19
+	FLDPQ 48(R1), (F0, F1)
+	VUSHR $4, V0.S4, V8.S4
+	VUSHR $4, V1.S4, V9.S4
+	VAND V26.B16, V8.B16, V8.B16
+	VAND V27.B16, V9.B16, V9.B16
+	VAND V26.B16, V0.B16, V0.B16
+	VAND V27.B16, V1.B16, V1.B16
+	FLDPQ 80(R1), (F2, F3)
+	VUSHR $4, V2.S4, V10.S4
+	VUSHR $4, V3.S4, V11.S4
+	VAND V26.B16, V10.B16, V10.B16
+	VAND V27.B16, V11.B16, V11.B16
+	VAND V26.B16, V2.B16, V2.B16
+	VAND V27.B16, V3.B16, V3.B16
+	FLDPQ 112(R1), (F4, F5)
+	VUSHR $4, V4.S4, V12.S4
+	VUSHR $4, V5.S4, V13.S4
+	VAND V26.B16, V12.B16, V12.B16
+	VAND V27.B16, V13.B16, V13.B16
+	VAND V26.B16, V4.B16, V4.B16
+	VAND V27.B16, V5.B16, V5.B16
+	FLDPQ 144(R1), (F6, F7)
+	VUSHR $4, V6.S4, V14.S4
+	VUSHR $4, V7.S4, V15.S4
+	VAND V26.B16, V14.B16, V14.B16
+	VAND V27.B16, V15.B16, V15.B16
+	VAND V26.B16, V6.B16, V6.B16
+	VAND V27.B16, V7.B16, V7.B16
+	FLDPQ 16(R1), (F20, F21)
+	FMOVQ 256(R25), F24
+	FMOVQ 256(R25), F25
+	VSHL $4, V20.S4, V22.S4
+	VSHL $4, V21.S4, V23.S4
+	VAND V24.B16, V22.B16, V22.B16
+	VAND V25.B16, V23.B16, V23.B16
+	VORR V22.B16, V0.B16, V0.B16
+	VORR V23.B16, V1.B16, V1.B16
+	VSHL $3, V20.S4, V22.S4
+	VSHL $3, V21.S4, V23.S4
+	VAND V24.B16, V22.B16, V22.B16
+	VAND V25.B16, V23.B16, V23.B16
+	VORR V22.B16, V2.B16, V2.B16
+	VORR V23.B16, V3.B16, V3.B16
+	VSHL $2, V20.S4, V22.S4
+	VSHL $2, V21.S4, V23.S4
+	VAND V24.B16, V22.B16, V22.B16
+	VAND V25.B16, V23.B16, V23.B16
+	VORR V22.B16, V4.B16, V4.B16
+	VORR V23.B16, V5.B16, V5.B16
+	VSHL $1, V20.S4, V22.S4
+	VSHL $1, V21.S4, V23.S4
+	VAND V24.B16, V22.B16, V22.B16
+	VAND V25.B16, V23.B16, V23.B16
+	VORR V22.B16, V6.B16, V6.B16
+	VORR V23.B16, V7.B16, V7.B16
+	VAND V24.B16, V20.B16, V22.B16
+	VAND V25.B16, V21.B16, V23.B16
+	VORR V22.B16, V8.B16, V8.B16
+	VORR V23.B16, V9.B16, V9.B16
+	VUSHR $1, V20.S4, V22.S4
+	VUSHR $1, V21.S4, V23.S4
+	VAND V24.B16, V22.B16, V22.B16
+	VAND V25.B16, V23.B16, V23.B16
+	VORR V22.B16, V10.B16, V10.B16
+	VORR V23.B16, V11.B16, V11.B16
+	VUSHR $2, V20.S4, V22.S4
+	VUSHR $2, V21.S4, V23.S4
+	VAND V24.B16, V22.B16, V22.B16
+	VAND V25.B16, V23.B16, V23.B16
+	VORR V22.B16, V12.B16, V12.B16
+	VORR V23.B16, V13.B16, V13.B16
+	VUSHR $3, V20.S4, V22.S4
+	VUSHR $3, V21.S4, V23.S4
+	VAND V24.B16, V22.B16, V22.B16
+	VAND V25.B16, V23.B16, V23.B16
+	VORR V22.B16, V14.B16, V14.B16
+	VORR V23.B16, V15.B16, V15.B16
+	FMOVQ 208(R25), F22
+	FMOVQ 208(R25), F23
+	VAND V22.B16, V0.B16, V24.B16
+	VAND V23.B16, V1.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	FSTPQ (F24, F25), 0(R0)
+	VUSHR $8, V0.S4, V24.S4
+	VUSHR $8, V1.S4, V25.S4
+	VAND V22.B16, V24.B16, V24.B16
+	VAND V23.B16, V25.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	FSTPQ (F24, F25), 32(R0)
+	VUSHR $16, V0.S4, V24.S4
+	VUSHR $16, V1.S4, V25.S4
+	VAND V22.B16, V24.B16, V24.B16
+	VAND V23.B16, V25.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	FSTPQ (F24, F25), 64(R0)
+	VUSHR $24, V0.S4, V24.S4
+	VUSHR $24, V1.S4, V25.S4
+	VAND V22.B16, V24.B16, V24.B16
+	VAND V23.B16, V25.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	FSTPQ (F24, F25), 96(R0)
+	ADD $128, R0, R0
+	VAND V22.B16, V2.B16, V24.B16
+	VAND V23.B16, V3.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	FSTPQ (F24, F25), 0(R0)
+	VUSHR $8, V2.S4, V24.S4
+	VUSHR $8, V3.S4, V25.S4
+	VAND V22.B16, V24.B16, V24.B16
+	VAND V23.B16, V25.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	FSTPQ (F24, F25), 32(R0)
+	VUSHR $16, V2.S4, V24.S4
+	VUSHR $16, V3.S4, V25.S4
+	VAND V22.B16, V24.B16, V24.B16
+	VAND V23.B16, V25.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	FSTPQ (F24, F25), 64(R0)
+	VUSHR $24, V2.S4, V24.S4
+	VUSHR $24, V3.S4, V25.S4
+	VAND V22.B16, V24.B16, V24.B16
+	VAND V23.B16, V25.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	FSTPQ (F24, F25), 96(R0)
+	ADD $128, R0, R0
+	VAND V22.B16, V4.B16, V24.B16
+	VAND V23.B16, V5.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	FSTPQ (F24, F25), 0(R0)
+	VUSHR $8, V4.S4, V24.S4
+	VUSHR $8, V5.S4, V25.S4
+	VAND V22.B16, V24.B16, V24.B16
+	VAND V23.B16, V25.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	FSTPQ (F24, F25), 32(R0)
+	VUSHR $16, V4.S4, V24.S4
+	VUSHR $16, V5.S4, V25.S4
+	VAND V22.B16, V24.B16, V24.B16
+	VAND V23.B16, V25.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	FSTPQ (F24, F25), 64(R0)
+	VUSHR $24, V4.S4, V24.S4
+	VUSHR $24, V5.S4, V25.S4
+	VAND V22.B16, V24.B16, V24.B16
+	VAND V23.B16, V25.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	FSTPQ (F24, F25), 96(R0)
+	ADD $128, R0, R0
+	VAND V22.B16, V6.B16, V24.B16
+	VAND V23.B16, V7.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	FSTPQ (F24, F25), 0(R0)
+	VUSHR $8, V6.S4, V24.S4
+	VUSHR $8, V7.S4, V25.S4
+	VAND V22.B16, V24.B16, V24.B16
+	VAND V23.B16, V25.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	FSTPQ (F24, F25), 32(R0)
+	VUSHR $16, V6.S4, V24.S4
+	VUSHR $16, V7.S4, V25.S4
+	VAND V22.B16, V24.B16, V24.B16
+	VAND V23.B16, V25.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	FSTPQ (F24, F25), 64(R0)
+	VUSHR $24, V6.S4, V24.S4
+	VUSHR $24, V7.S4, V25.S4
+	VAND V22.B16, V24.B16, V24.B16
+	VAND V23.B16, V25.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	FSTPQ (F24, F25), 96(R0)
+	ADD $128, R0, R0
+	VAND V22.B16, V8.B16, V24.B16
+	VAND V23.B16, V9.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	FSTPQ (F24, F25), 0(R0)
+	VUSHR $8, V8.S4, V24.S4
+	VUSHR $8, V9.S4, V25.S4
+	VAND V22.B16, V24.B16, V24.B16
+	VAND V23.B16, V25.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	FSTPQ (F24, F25), 32(R0)
+	VUSHR $16, V8.S4, V24.S4
+	VUSHR $16, V9.S4, V25.S4
+	VAND V22.B16, V24.B16, V24.B16
+	VAND V23.B16, V25.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	FSTPQ (F24, F25), 64(R0)
+	VUSHR $24, V8.S4, V24.S4
+	VUSHR $24, V9.S4, V25.S4
+	VAND V22.B16, V24.B16, V24.B16
+	VAND V23.B16, V25.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	FSTPQ (F24, F25), 96(R0)
+	ADD $128, R0, R0
+	VAND V22.B16, V10.B16, V24.B16
+	VAND V23.B16, V11.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	FSTPQ (F24, F25), 0(R0)
+	VUSHR $8, V10.S4, V24.S4
+	VUSHR $8, V11.S4, V25.S4
+	VAND V22.B16, V24.B16, V24.B16
+	VAND V23.B16, V25.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	FSTPQ (F24, F25), 32(R0)
+	VUSHR $16, V10.S4, V24.S4
+	VUSHR $16, V11.S4, V25.S4
+	VAND V22.B16, V24.B16, V24.B16
+	VAND V23.B16, V25.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	FSTPQ (F24, F25), 64(R0)
+	VUSHR $24, V10.S4, V24.S4
+	VUSHR $24, V11.S4, V25.S4
+	VAND V22.B16, V24.B16, V24.B16
+	VAND V23.B16, V25.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	FSTPQ (F24, F25), 96(R0)
+	ADD $128, R0, R0
+	VAND V22.B16, V12.B16, V24.B16
+	VAND V23.B16, V13.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	FSTPQ (F24, F25), 0(R0)
+	VUSHR $8, V12.S4, V24.S4
+	VUSHR $8, V13.S4, V25.S4
+	VAND V22.B16, V24.B16, V24.B16
+	VAND V23.B16, V25.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	FSTPQ (F24, F25), 32(R0)
+	VUSHR $16, V12.S4, V24.S4
+	VUSHR $16, V13.S4, V25.S4
+	VAND V22.B16, V24.B16, V24.B16
+	VAND V23.B16, V25.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	FSTPQ (F24, F25), 64(R0)
+	VUSHR $24, V12.S4, V24.S4
+	VUSHR $24, V13.S4, V25.S4
+	VAND V22.B16, V24.B16, V24.B16
+	VAND V23.B16, V25.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	FSTPQ (F24, F25), 96(R0)
+	ADD $128, R0, R0
+	VAND V22.B16, V14.B16, V24.B16
+	VAND V23.B16, V15.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	FSTPQ (F24, F25), 0(R0)
+	VUSHR $8, V14.S4, V24.S4
+	VUSHR $8, V15.S4, V25.S4
+	VAND V22.B16, V24.B16, V24.B16
+	VAND V23.B16, V25.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	FSTPQ (F24, F25), 32(R0)
+	VUSHR $16, V14.S4, V24.S4
+	VUSHR $16, V15.S4, V25.S4
+	VAND V22.B16, V24.B16, V24.B16
+	VAND V23.B16, V25.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	FSTPQ (F24, F25), 64(R0)
+	VUSHR $24, V14.S4, V24.S4
+	VUSHR $24, V15.S4, V25.S4
+	VAND V22.B16, V24.B16, V24.B16
+	VAND V23.B16, V25.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	FSTPQ (F24, F25), 96(R0)
+	ADD $128, R0, R0
+	ADD $176, R1, R1
+	SUB $1, R2, R2
+	CMP $1, R2
+	BGE loop2
+
+skip1:
 	RET
 
 TEXT ·multiplyQ5_1InF32(SB), NOSPLIT, $48-105
 	MOVD $constants<>(SB), R25
 	MOVD sums_base+0(FP), R0
 	MOVD stride+24(FP), R1
-	MOVD weights_base+32(FP), R2
-	MOVD rows+96(FP), R3
-	MOVD panels+56(FP), R8
+	MOVD rows+96(FP), R2
+	MOVD panels+56(FP), R7
 	FMOVQ 144(R25), F26
 	FMOVQ 144(R25), F27
+	MOVD weights_base+32(FP), R9
 	FMOVQ 160(R25), F28
 	FMOVQ 160(R25), F29
 	MOVBU hasDot+104(FP), R10
 	CMP $1, R10
 	BLT skip2
-	CMP $1, R8
+	CMP $1, R7
 	BLT skip3
 
 loop4:
-	MOVD x_base+72(FP), R4
-	MOVD blocks+64(FP), R9
-	CMP $1, R9
+	MOVD x_base+72(FP), R3
+	MOVD blocks+64(FP), R8
+	CMP $1, R8
 	BLT skip5
 
 loop6:
-	ADD $2048, R2, R16
+	ADD $2048, R9, R16
 	PRFM (R16), PLDL1KEEP
-	ADD $2112, R2, R16
+	ADD $2112, R9, R16
 	PRFM (R16), PLDL1KEEP
-	ADD $2176, R2, R16
+	ADD $2176, R9, R16
 	PRFM (R16), PLDL1KEEP
-	FMOVQ 0(R2), F16
+	FMOVQ 0(R9), F16
 	WORD $0x4e217a11 // fcvtl2 v17.4s, v16.8h
 	WORD $0x0e217a10 // fcvtl v16.4s, v16.4h
-	FMOVQ 16(R2), F18
+	FMOVQ 16(R9), F18
 	WORD $0x4e217a53 // fcvtl2 v19.4s, v18.8h
 	WORD $0x0e217a52 // fcvtl v18.4s, v18.4h
-	FLDPQ 64(R2), (F0, F1)
+	FLDPQ 64(R9), (F0, F1)
 	VUSHR $4, V0.S4, V8.S4
 	VUSHR $4, V1.S4, V9.S4
 	VAND V26.B16, V8.B16, V8.B16
 	VAND V27.B16, V9.B16, V9.B16
 	VAND V26.B16, V0.B16, V0.B16
 	VAND V27.B16, V1.B16, V1.B16
-	FLDPQ 96(R2), (F2, F3)
+	FLDPQ 96(R9), (F2, F3)
 	VUSHR $4, V2.S4, V10.S4
 	VUSHR $4, V3.S4, V11.S4
 	VAND V26.B16, V10.B16, V10.B16
 	VAND V27.B16, V11.B16, V11.B16
 	VAND V26.B16, V2.B16, V2.B16
 	VAND V27.B16, V3.B16, V3.B16
-	FLDPQ 128(R2), (F4, F5)
+	FLDPQ 128(R9), (F4, F5)
 	VUSHR $4, V4.S4, V12.S4
 	VUSHR $4, V5.S4, V13.S4
 	VAND V26.B16, V12.B16, V12.B16
 	VAND V27.B16, V13.B16, V13.B16
 	VAND V26.B16, V4.B16, V4.B16
 	VAND V27.B16, V5.B16, V5.B16
-	FLDPQ 160(R2), (F6, F7)
+	FLDPQ 160(R9), (F6, F7)
 	VUSHR $4, V6.S4, V14.S4
 	VUSHR $4, V7.S4, V15.S4
 	VAND V26.B16, V14.B16, V14.B16
 	VAND V27.B16, V15.B16, V15.B16
 	VAND V26.B16, V6.B16, V6.B16
 	VAND V27.B16, V7.B16, V7.B16
-	FLDPQ 32(R2), (F20, F21)
-	FMOVQ 208(R25), F24
-	FMOVQ 208(R25), F25
+	FLDPQ 32(R9), (F20, F21)
+	FMOVQ 256(R25), F24
+	FMOVQ 256(R25), F25
 	VSHL $4, V20.S4, V22.S4
 	VSHL $4, V21.S4, V23.S4
 	VAND V24.B16, V22.B16, V22.B16
@@ -1465,14 +3133,14 @@ loop6:
 	VAND V25.B16, V23.B16, V23.B16
 	VORR V22.B16, V14.B16, V14.B16
 	VORR V23.B16, V15.B16, V15.B16
-	ADD $0, R0, R5
-	ADD $0, R4, R6
-	ADD $0, R3, R7
+	ADD $0, R0, R4
+	ADD $0, R3, R5
+	ADD $0, R2, R6
 
 row7:
 	VMOVI $0, V20.B16
 	VMOVI $0, V21.B16
-	FMOVQ 0(R6), F22
+	FMOVQ 0(R5), F22
 	WORD $0x4f96e014 // sdot v20.4s, v0.16b, v22.4b[0]
 	WORD $0x4f96e035 // sdot v21.4s, v1.16b, v22.4b[0]
 	WORD $0x4fb6e054 // sdot v20.4s, v2.16b, v22.4b[1]
@@ -1481,7 +3149,7 @@ row7:
 	WORD $0x4f96e8b5 // sdot v21.4s, v5.16b, v22.4b[2]
 	WORD $0x4fb6e8d4 // sdot v20.4s, v6.16b, v22.4b[3]
 	WORD $0x4fb6e8f5 // sdot v21.4s, v7.16b, v22.4b[3]
-	FMOVQ 16(R6), F23
+	FMOVQ 16(R5), F23
 	WORD $0x4f97e114 // sdot v20.4s, v8.16b, v23.4b[0]
 	WORD $0x4f97e135 // sdot v21.4s, v9.16b, v23.4b[0]
 	WORD $0x4fb7e154 // sdot v20.4s, v10.16b, v23.4b[1]
@@ -1494,92 +3162,92 @@ row7:
 	WORD $0x4e21dab5 // scvtf v21.4s, v21.4s
 	WORD $0x6e30de94 // fmul v20.4s, v20.4s, v16.4s
 	WORD $0x6e31deb5 // fmul v21.4s, v21.4s, v17.4s
-	FMOVS 36(R6), F22
+	FMOVS 36(R5), F22
 	VDUP V22.S[0], V23.S4
 	VDUP V22.S[0], V22.S4
 	VFMLA V18.S4, V22.S4, V20.S4
 	VFMLA V19.S4, V23.S4, V21.S4
-	FMOVS 32(R6), F22
+	FMOVS 32(R5), F22
 	VDUP V22.S[0], V23.S4
 	VDUP V22.S[0], V22.S4
-	FLDPQ 0(R5), (F24, F25)
+	FLDPQ 0(R4), (F24, F25)
 	VFMLA V22.S4, V20.S4, V24.S4
 	VFMLA V23.S4, V21.S4, V25.S4
-	FSTPQ (F24, F25), 0(R5)
-	ADD R1<<2, R5, R5
-	ADD $48, R6, R6
-	SUB $1, R7, R7
-	CMP $1, R7
+	FSTPQ (F24, F25), 0(R4)
+	ADD R1<<2, R4, R4
+	ADD $48, R5, R5
+	SUB $1, R6, R6
+	CMP $1, R6
 	BGE row7
-	ADD $0, R6, R4
-	ADD $192, R2, R2
-	SUB $1, R9, R9
-	CMP $1, R9
+	ADD $0, R5, R3
+	ADD $192, R9, R9
+	SUB $1, R8, R8
+	CMP $1, R8
 	BGE loop6
 
 skip5:
 	ADD $32, R0, R0
-	SUB $1, R8, R8
-	CMP $1, R8
+	SUB $1, R7, R7
+	CMP $1, R7
 	BGE loop4
 
 skip3:
 	B done1
 
 skip2:
-	CMP $1, R8
+	CMP $1, R7
 	BLT skip8
 
 loop9:
-	MOVD x_base+72(FP), R4
-	MOVD blocks+64(FP), R9
-	CMP $1, R9
+	MOVD x_base+72(FP), R3
+	MOVD blocks+64(FP), R8
+	CMP $1, R8
 	BLT skip10
 
 loop11:
-	ADD $2048, R2, R16
+	ADD $2048, R9, R16
 	PRFM (R16), PLDL1KEEP
-	ADD $2112, R2, R16
+	ADD $2112, R9, R16
 	PRFM (R16), PLDL1KEEP
-	ADD $2176, R2, R16
+	ADD $2176, R9, R16
 	PRFM (R16), PLDL1KEEP
-	FMOVQ 0(R2), F16
+	FMOVQ 0(R9), F16
 	WORD $0x4e217a11 // fcvtl2 v17.4s, v16.8h
 	WORD $0x0e217a10 // fcvtl v16.4s, v16.4h
-	FMOVQ 16(R2), F18
+	FMOVQ 16(R9), F18
 	WORD $0x4e217a53 // fcvtl2 v19.4s, v18.8h
 	WORD $0x0e217a52 // fcvtl v18.4s, v18.4h
-	FLDPQ 64(R2), (F0, F1)
+	FLDPQ 64(R9), (F0, F1)
 	VUSHR $4, V0.S4, V8.S4
 	VUSHR $4, V1.S4, V9.S4
 	VAND V26.B16, V8.B16, V8.B16
 	VAND V27.B16, V9.B16, V9.B16
 	VAND V26.B16, V0.B16, V0.B16
 	VAND V27.B16, V1.B16, V1.B16
-	FLDPQ 96(R2), (F2, F3)
+	FLDPQ 96(R9), (F2, F3)
 	VUSHR $4, V2.S4, V10.S4
 	VUSHR $4, V3.S4, V11.S4
 	VAND V26.B16, V10.B16, V10.B16
 	VAND V27.B16, V11.B16, V11.B16
 	VAND V26.B16, V2.B16, V2.B16
 	VAND V27.B16, V3.B16, V3.B16
-	FLDPQ 128(R2), (F4, F5)
+	FLDPQ 128(R9), (F4, F5)
 	VUSHR $4, V4.S4, V12.S4
 	VUSHR $4, V5.S4, V13.S4
 	VAND V26.B16, V12.B16, V12.B16
 	VAND V27.B16, V13.B16, V13.B16
 	VAND V26.B16, V4.B16, V4.B16
 	VAND V27.B16, V5.B16, V5.B16
-	FLDPQ 160(R2), (F6, F7)
+	FLDPQ 160(R9), (F6, F7)
 	VUSHR $4, V6.S4, V14.S4
 	VUSHR $4, V7.S4, V15.S4
 	VAND V26.B16, V14.B16, V14.B16
 	VAND V27.B16, V15.B16, V15.B16
 	VAND V26.B16, V6.B16, V6.B16
 	VAND V27.B16, V7.B16, V7.B16
-	FLDPQ 32(R2), (F20, F21)
-	FMOVQ 208(R25), F24
-	FMOVQ 208(R25), F25
+	FLDPQ 32(R9), (F20, F21)
+	FMOVQ 256(R25), F24
+	FMOVQ 256(R25), F25
 	VSHL $4, V20.S4, V22.S4
 	VSHL $4, V21.S4, V23.S4
 	VAND V24.B16, V22.B16, V22.B16
@@ -1626,14 +3294,14 @@ loop11:
 	VAND V25.B16, V23.B16, V23.B16
 	VORR V22.B16, V14.B16, V14.B16
 	VORR V23.B16, V15.B16, V15.B16
-	ADD $0, R0, R5
-	ADD $0, R4, R6
-	ADD $0, R3, R7
+	ADD $0, R0, R4
+	ADD $0, R3, R5
+	ADD $0, R2, R6
 
 row12:
 	VMOVI $0, V20.B16
 	VMOVI $0, V21.B16
-	FMOVQ 0(R6), F22
+	FMOVQ 0(R5), F22
 	VDUP V22.S[0], V24.S4
 	WORD $0x0e38c01e // smull v30.8h, v0.8b, v24.8b
 	WORD $0x4e38c01f // smull2 v31.8h, v0.16b, v24.16b
@@ -1670,7 +3338,7 @@ row12:
 	WORD $0x4e38c0ff // smull2 v31.8h, v7.16b, v24.16b
 	WORD $0x4e7fbfde // addp v30.8h, v30.8h, v31.8h
 	WORD $0x4e606bd5 // sadalp v21.4s, v30.8h
-	FMOVQ 16(R6), F23
+	FMOVQ 16(R5), F23
 	VDUP V23.S[0], V24.S4
 	WORD $0x0e38c11e // smull v30.8h, v8.8b, v24.8b
 	WORD $0x4e38c11f // smull2 v31.8h, v8.16b, v24.16b
@@ -1711,33 +3379,33 @@ row12:
 	WORD $0x4e21dab5 // scvtf v21.4s, v21.4s
 	WORD $0x6e30de94 // fmul v20.4s, v20.4s, v16.4s
 	WORD $0x6e31deb5 // fmul v21.4s, v21.4s, v17.4s
-	FMOVS 36(R6), F22
+	FMOVS 36(R5), F22
 	VDUP V22.S[0], V23.S4
 	VDUP V22.S[0], V22.S4
 	VFMLA V18.S4, V22.S4, V20.S4
 	VFMLA V19.S4, V23.S4, V21.S4
-	FMOVS 32(R6), F22
+	FMOVS 32(R5), F22
 	VDUP V22.S[0], V23.S4
 	VDUP V22.S[0], V22.S4
-	FLDPQ 0(R5), (F24, F25)
+	FLDPQ 0(R4), (F24, F25)
 	VFMLA V22.S4, V20.S4, V24.S4
 	VFMLA V23.S4, V21.S4, V25.S4
-	FSTPQ (F24, F25), 0(R5)
-	ADD R1<<2, R5, R5
-	ADD $48, R6, R6
-	SUB $1, R7, R7
-	CMP $1, R7
+	FSTPQ (F24, F25), 0(R4)
+	ADD R1<<2, R4, R4
+	ADD $48, R5, R5
+	SUB $1, R6, R6
+	CMP $1, R6
 	BGE row12
-	ADD $0, R6, R4
-	ADD $192, R2, R2
-	SUB $1, R9, R9
-	CMP $1, R9
+	ADD $0, R5, R3
+	ADD $192, R9, R9
+	SUB $1, R8, R8
+	CMP $1, R8
 	BGE loop11
 
 skip10:
 	ADD $32, R0, R0
-	SUB $1, R8, R8
-	CMP $1, R8
+	SUB $1, R7, R7
+	CMP $1, R7
 	BGE loop9
 
 skip8:
@@ -1745,96 +3413,550 @@ skip8:
 done1:
 	RET
 
+TEXT ·dequantizeQ5_1ToF32(SB), NOSPLIT, $48-56
+	MOVD $constants<>(SB), R25
+	MOVD dst_base+0(FP), R0
+	FMOVQ 144(R25), F26
+	FMOVQ 144(R25), F27
+	MOVD weights_base+24(FP), R1
+	MOVD blocks+48(FP), R2
+	CMP $1, R2
+	BLT skip1
+
+loop2:
+	ADD $2048, R1, R16
+	PRFM (R16), PLDL1KEEP
+	ADD $2112, R1, R16
+	PRFM (R16), PLDL1KEEP
+	ADD $2176, R1, R16
+	PRFM (R16), PLDL1KEEP
+	FMOVQ 0(R1), F16
+	WORD $0x4e217a11 // fcvtl2 v17.4s, v16.8h
+	WORD $0x0e217a10 // fcvtl v16.4s, v16.4h
+	FMOVQ 16(R1), F18
+	WORD $0x4e217a53 // fcvtl2 v19.4s, v18.8h
+	WORD $0x0e217a52 // fcvtl v18.4s, v18.4h
+	FLDPQ 64(R1), (F0, F1)
+	VUSHR $4, V0.S4, V8.S4
+	VUSHR $4, V1.S4, V9.S4
+	VAND V26.B16, V8.B16, V8.B16
+	VAND V27.B16, V9.B16, V9.B16
+	VAND V26.B16, V0.B16, V0.B16
+	VAND V27.B16, V1.B16, V1.B16
+	FLDPQ 96(R1), (F2, F3)
+	VUSHR $4, V2.S4, V10.S4
+	VUSHR $4, V3.S4, V11.S4
+	VAND V26.B16, V10.B16, V10.B16
+	VAND V27.B16, V11.B16, V11.B16
+	VAND V26.B16, V2.B16, V2.B16
+	VAND V27.B16, V3.B16, V3.B16
+	FLDPQ 128(R1), (F4, F5)
+	VUSHR $4, V4.S4, V12.S4
+	VUSHR $4, V5.S4, V13.S4
+	VAND V26.B16, V12.B16, V12.B16
+	VAND V27.B16, V13.B16, V13.B16
+	VAND V26.B16, V4.B16, V4.B16
+	VAND V27.B16, V5.B16, V5.B16
+	FLDPQ 160(R1), (F6, F7)
+	VUSHR $4, V6.S4, V14.S4
+	VUSHR $4, V7.S4, V15.S4
+	VAND V26.B16, V14.B16, V14.B16
+	VAND V27.B16, V15.B16, V15.B16
+	VAND V26.B16, V6.B16, V6.B16
+	VAND V27.B16, V7.B16, V7.B16
+	FLDPQ 32(R1), (F20, F21)
+	FMOVQ 256(R25), F24
+	FMOVQ 256(R25), F25
+	VSHL $4, V20.S4, V22.S4
+	VSHL $4, V21.S4, V23.S4
+	VAND V24.B16, V22.B16, V22.B16
+	VAND V25.B16, V23.B16, V23.B16
+	VORR V22.B16, V0.B16, V0.B16
+	VORR V23.B16, V1.B16, V1.B16
+	VSHL $3, V20.S4, V22.S4
+	VSHL $3, V21.S4, V23.S4
+	VAND V24.B16, V22.B16, V22.B16
+	VAND V25.B16, V23.B16, V23.B16
+	VORR V22.B16, V2.B16, V2.B16
+	VORR V23.B16, V3.B16, V3.B16
+	VSHL $2, V20.S4, V22.S4
+	VSHL $2, V21.S4, V23.S4
+	VAND V24.B16, V22.B16, V22.B16
+	VAND V25.B16, V23.B16, V23.B16
+	VORR V22.B16, V4.B16, V4.B16
+	VORR V23.B16, V5.B16, V5.B16
+	VSHL $1, V20.S4, V22.S4
+	VSHL $1, V21.S4, V23.S4
+	VAND V24.B16, V22.B16, V22.B16
+	VAND V25.B16, V23.B16, V23.B16
+	VORR V22.B16, V6.B16, V6.B16
+	VORR V23.B16, V7.B16, V7.B16
+	VAND V24.B16, V20.B16, V22.B16
+	VAND V25.B16, V21.B16, V23.B16
+	VORR V22.B16, V8.B16, V8.B16
+	VORR V23.B16, V9.B16, V9.B16
+	VUSHR $1, V20.S4, V22.S4
+	VUSHR $1, V21.S4, V23.S4
+	VAND V24.B16, V22.B16, V22.B16
+	VAND V25.B16, V23.B16, V23.B16
+	VORR V22.B16, V10.B16, V10.B16
+	VORR V23.B16, V11.B16, V11.B16
+	VUSHR $2, V20.S4, V22.S4
+	VUSHR $2, V21.S4, V23.S4
+	VAND V24.B16, V22.B16, V22.B16
+	VAND V25.B16, V23.B16, V23.B16
+	VORR V22.B16, V12.B16, V12.B16
+	VORR V23.B16, V13.B16, V13.B16
+	VUSHR $3, V20.S4, V22.S4
+	VUSHR $3, V21.S4, V23.S4
+	VAND V24.B16, V22.B16, V22.B16
+	VAND V25.B16, V23.B16, V23.B16
+	VORR V22.B16, V14.B16, V14.B16
+	VORR V23.B16, V15.B16, V15.B16
+	FMOVQ 208(R25), F22
+	FMOVQ 208(R25), F23
+	VAND V22.B16, V0.B16, V24.B16
+	VAND V23.B16, V1.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	FSTPQ (F24, F25), 0(R0)
+	VUSHR $8, V0.S4, V24.S4
+	VUSHR $8, V1.S4, V25.S4
+	VAND V22.B16, V24.B16, V24.B16
+	VAND V23.B16, V25.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	FSTPQ (F24, F25), 32(R0)
+	VUSHR $16, V0.S4, V24.S4
+	VUSHR $16, V1.S4, V25.S4
+	VAND V22.B16, V24.B16, V24.B16
+	VAND V23.B16, V25.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	FSTPQ (F24, F25), 64(R0)
+	VUSHR $24, V0.S4, V24.S4
+	VUSHR $24, V1.S4, V25.S4
+	VAND V22.B16, V24.B16, V24.B16
+	VAND V23.B16, V25.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	FSTPQ (F24, F25), 96(R0)
+	ADD $128, R0, R0
+	VAND V22.B16, V2.B16, V24.B16
+	VAND V23.B16, V3.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	FSTPQ (F24, F25), 0(R0)
+	VUSHR $8, V2.S4, V24.S4
+	VUSHR $8, V3.S4, V25.S4
+	VAND V22.B16, V24.B16, V24.B16
+	VAND V23.B16, V25.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	FSTPQ (F24, F25), 32(R0)
+	VUSHR $16, V2.S4, V24.S4
+	VUSHR $16, V3.S4, V25.S4
+	VAND V22.B16, V24.B16, V24.B16
+	VAND V23.B16, V25.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	FSTPQ (F24, F25), 64(R0)
+	VUSHR $24, V2.S4, V24.S4
+	VUSHR $24, V3.S4, V25.S4
+	VAND V22.B16, V24.B16, V24.B16
+	VAND V23.B16, V25.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	FSTPQ (F24, F25), 96(R0)
+	ADD $128, R0, R0
+	VAND V22.B16, V4.B16, V24.B16
+	VAND V23.B16, V5.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	FSTPQ (F24, F25), 0(R0)
+	VUSHR $8, V4.S4, V24.S4
+	VUSHR $8, V5.S4, V25.S4
+	VAND V22.B16, V24.B16, V24.B16
+	VAND V23.B16, V25.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	FSTPQ (F24, F25), 32(R0)
+	VUSHR $16, V4.S4, V24.S4
+	VUSHR $16, V5.S4, V25.S4
+	VAND V22.B16, V24.B16, V24.B16
+	VAND V23.B16, V25.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	FSTPQ (F24, F25), 64(R0)
+	VUSHR $24, V4.S4, V24.S4
+	VUSHR $24, V5.S4, V25.S4
+	VAND V22.B16, V24.B16, V24.B16
+	VAND V23.B16, V25.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	FSTPQ (F24, F25), 96(R0)
+	ADD $128, R0, R0
+	VAND V22.B16, V6.B16, V24.B16
+	VAND V23.B16, V7.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	FSTPQ (F24, F25), 0(R0)
+	VUSHR $8, V6.S4, V24.S4
+	VUSHR $8, V7.S4, V25.S4
+	VAND V22.B16, V24.B16, V24.B16
+	VAND V23.B16, V25.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	FSTPQ (F24, F25), 32(R0)
+	VUSHR $16, V6.S4, V24.S4
+	VUSHR $16, V7.S4, V25.S4
+	VAND V22.B16, V24.B16, V24.B16
+	VAND V23.B16, V25.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	FSTPQ (F24, F25), 64(R0)
+	VUSHR $24, V6.S4, V24.S4
+	VUSHR $24, V7.S4, V25.S4
+	VAND V22.B16, V24.B16, V24.B16
+	VAND V23.B16, V25.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	FSTPQ (F24, F25), 96(R0)
+	ADD $128, R0, R0
+	VAND V22.B16, V8.B16, V24.B16
+	VAND V23.B16, V9.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	FSTPQ (F24, F25), 0(R0)
+	VUSHR $8, V8.S4, V24.S4
+	VUSHR $8, V9.S4, V25.S4
+	VAND V22.B16, V24.B16, V24.B16
+	VAND V23.B16, V25.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	FSTPQ (F24, F25), 32(R0)
+	VUSHR $16, V8.S4, V24.S4
+	VUSHR $16, V9.S4, V25.S4
+	VAND V22.B16, V24.B16, V24.B16
+	VAND V23.B16, V25.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	FSTPQ (F24, F25), 64(R0)
+	VUSHR $24, V8.S4, V24.S4
+	VUSHR $24, V9.S4, V25.S4
+	VAND V22.B16, V24.B16, V24.B16
+	VAND V23.B16, V25.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	FSTPQ (F24, F25), 96(R0)
+	ADD $128, R0, R0
+	VAND V22.B16, V10.B16, V24.B16
+	VAND V23.B16, V11.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	FSTPQ (F24, F25), 0(R0)
+	VUSHR $8, V10.S4, V24.S4
+	VUSHR $8, V11.S4, V25.S4
+	VAND V22.B16, V24.B16, V24.B16
+	VAND V23.B16, V25.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	FSTPQ (F24, F25), 32(R0)
+	VUSHR $16, V10.S4, V24.S4
+	VUSHR $16, V11.S4, V25.S4
+	VAND V22.B16, V24.B16, V24.B16
+	VAND V23.B16, V25.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	FSTPQ (F24, F25), 64(R0)
+	VUSHR $24, V10.S4, V24.S4
+	VUSHR $24, V11.S4, V25.S4
+	VAND V22.B16, V24.B16, V24.B16
+	VAND V23.B16, V25.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	FSTPQ (F24, F25), 96(R0)
+	ADD $128, R0, R0
+	VAND V22.B16, V12.B16, V24.B16
+	VAND V23.B16, V13.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	FSTPQ (F24, F25), 0(R0)
+	VUSHR $8, V12.S4, V24.S4
+	VUSHR $8, V13.S4, V25.S4
+	VAND V22.B16, V24.B16, V24.B16
+	VAND V23.B16, V25.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	FSTPQ (F24, F25), 32(R0)
+	VUSHR $16, V12.S4, V24.S4
+	VUSHR $16, V13.S4, V25.S4
+	VAND V22.B16, V24.B16, V24.B16
+	VAND V23.B16, V25.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	FSTPQ (F24, F25), 64(R0)
+	VUSHR $24, V12.S4, V24.S4
+	VUSHR $24, V13.S4, V25.S4
+	VAND V22.B16, V24.B16, V24.B16
+	VAND V23.B16, V25.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	FSTPQ (F24, F25), 96(R0)
+	ADD $128, R0, R0
+	VAND V22.B16, V14.B16, V24.B16
+	VAND V23.B16, V15.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	FSTPQ (F24, F25), 0(R0)
+	VUSHR $8, V14.S4, V24.S4
+	VUSHR $8, V15.S4, V25.S4
+	VAND V22.B16, V24.B16, V24.B16
+	VAND V23.B16, V25.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	FSTPQ (F24, F25), 32(R0)
+	VUSHR $16, V14.S4, V24.S4
+	VUSHR $16, V15.S4, V25.S4
+	VAND V22.B16, V24.B16, V24.B16
+	VAND V23.B16, V25.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	FSTPQ (F24, F25), 64(R0)
+	VUSHR $24, V14.S4, V24.S4
+	VUSHR $24, V15.S4, V25.S4
+	VAND V22.B16, V24.B16, V24.B16
+	VAND V23.B16, V25.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	FSTPQ (F24, F25), 96(R0)
+	ADD $128, R0, R0
+	ADD $192, R1, R1
+	SUB $1, R2, R2
+	CMP $1, R2
+	BGE loop2
+
+skip1:
+	RET
+
 TEXT ·multiplyQ4_KInF32(SB), NOSPLIT, $48-105
 	MOVD $constants<>(SB), R25
 	MOVD sums_base+0(FP), R0
 	MOVD stride+24(FP), R1
-	MOVD weights_base+32(FP), R2
-	MOVD rows+96(FP), R3
-	MOVD panels+56(FP), R8
+	MOVD rows+96(FP), R2
+	MOVD panels+56(FP), R7
 	FMOVQ 144(R25), F26
 	FMOVQ 144(R25), F27
+	MOVD weights_base+32(FP), R9
 	FMOVQ 160(R25), F28
 	FMOVQ 160(R25), F29
 	MOVBU hasDot+104(FP), R10
 	CMP $1, R10
 	BLT skip2
-	CMP $1, R8
+	CMP $1, R7
 	BLT skip3
 
 loop4:
-	MOVD x_base+72(FP), R4
-	MOVD blocks+64(FP), R9
-	CMP $1, R9
+	MOVD x_base+72(FP), R3
+	MOVD blocks+64(FP), R8
+	CMP $1, R8
 	BLT skip5
 
 loop6:
-	ADD $2048, R2, R16
+	ADD $2048, R9, R16
 	PRFM (R16), PLDL1KEEP
-	ADD $2112, R2, R16
+	ADD $2112, R9, R16
 	PRFM (R16), PLDL1KEEP
-	ADD $2176, R2, R16
+	ADD $2176, R9, R16
 	PRFM (R16), PLDL1KEEP
-	FLDPQ 32(R2), (F16, F17)
-	FMOVQ 224(R25), F24
-	FMOVQ 224(R25), F25
+	FLDPQ 32(R9), (F16, F17)
+	FMOVQ 272(R25), F24
+	FMOVQ 272(R25), F25
 	VAND V24.B16, V16.B16, V16.B16
 	VAND V25.B16, V17.B16, V17.B16
 	WORD $0x4e21da10 // scvtf v16.4s, v16.4s
 	WORD $0x4e21da31 // scvtf v17.4s, v17.4s
-	FMOVQ 0(R2), F22
+	FMOVQ 0(R9), F22
 	WORD $0x4e217ad7 // fcvtl2 v23.4s, v22.8h
 	WORD $0x0e217ad6 // fcvtl v22.4s, v22.4h
 	WORD $0x6e36de10 // fmul v16.4s, v16.4s, v22.4s
 	WORD $0x6e37de31 // fmul v17.4s, v17.4s, v23.4s
-	FLDPQ 64(R2), (F18, F19)
-	FMOVQ 224(R25), F24
-	FMOVQ 224(R25), F25
+	FLDPQ 64(R9), (F18, F19)
+	FMOVQ 272(R25), F24
+	FMOVQ 272(R25), F25
 	VAND V24.B16, V18.B16, V18.B16
 	VAND V25.B16, V19.B16, V19.B16
 	WORD $0x4e21da52 // scvtf v18.4s, v18.4s
 	WORD $0x4e21da73 // scvtf v19.4s, v19.4s
-	FMOVQ 16(R2), F22
+	FMOVQ 16(R9), F22
 	WORD $0x4e217ad7 // fcvtl2 v23.4s, v22.8h
 	WORD $0x0e217ad6 // fcvtl v22.4s, v22.4h
 	WORD $0x6e36de52 // fmul v18.4s, v18.4s, v22.4s
 	WORD $0x6e37de73 // fmul v19.4s, v19.4s, v23.4s
-	FMOVQ 240(R25), F22
-	FMOVQ 240(R25), F23
+	FMOVQ 288(R25), F22
+	FMOVQ 288(R25), F23
 	VEOR V22.B16, V18.B16, V18.B16
 	VEOR V23.B16, V19.B16, V19.B16
-	FLDPQ 128(R2), (F0, F1)
+	FLDPQ 128(R9), (F0, F1)
 	VAND V26.B16, V0.B16, V0.B16
 	VAND V27.B16, V1.B16, V1.B16
-	FLDPQ 160(R2), (F2, F3)
+	FLDPQ 160(R9), (F2, F3)
 	VAND V26.B16, V2.B16, V2.B16
 	VAND V27.B16, V3.B16, V3.B16
-	FLDPQ 192(R2), (F4, F5)
+	FLDPQ 192(R9), (F4, F5)
 	VAND V26.B16, V4.B16, V4.B16
 	VAND V27.B16, V5.B16, V5.B16
-	FLDPQ 224(R2), (F6, F7)
+	FLDPQ 224(R9), (F6, F7)
 	VAND V26.B16, V6.B16, V6.B16
 	VAND V27.B16, V7.B16, V7.B16
-	FLDPQ 256(R2), (F8, F9)
+	FLDPQ 256(R9), (F8, F9)
 	VAND V26.B16, V8.B16, V8.B16
 	VAND V27.B16, V9.B16, V9.B16
-	FLDPQ 288(R2), (F10, F11)
+	FLDPQ 288(R9), (F10, F11)
 	VAND V26.B16, V10.B16, V10.B16
 	VAND V27.B16, V11.B16, V11.B16
-	FLDPQ 320(R2), (F12, F13)
+	FLDPQ 320(R9), (F12, F13)
 	VAND V26.B16, V12.B16, V12.B16
 	VAND V27.B16, V13.B16, V13.B16
-	FLDPQ 352(R2), (F14, F15)
+	FLDPQ 352(R9), (F14, F15)
 	VAND V26.B16, V14.B16, V14.B16
 	VAND V27.B16, V15.B16, V15.B16
-	ADD $0, R0, R5
-	ADD $0, R4, R6
-	ADD $0, R3, R7
+	ADD $0, R0, R4
+	ADD $0, R3, R5
+	ADD $0, R2, R6
 
 row7:
 	VMOVI $0, V20.B16
 	VMOVI $0, V21.B16
-	FMOVQ 0(R6), F22
+	FMOVQ 0(R5), F22
 	WORD $0x4f96e014 // sdot v20.4s, v0.16b, v22.4b[0]
 	WORD $0x4f96e035 // sdot v21.4s, v1.16b, v22.4b[0]
 	WORD $0x4fb6e054 // sdot v20.4s, v2.16b, v22.4b[1]
@@ -1843,7 +3965,7 @@ row7:
 	WORD $0x4f96e8b5 // sdot v21.4s, v5.16b, v22.4b[2]
 	WORD $0x4fb6e8d4 // sdot v20.4s, v6.16b, v22.4b[3]
 	WORD $0x4fb6e8f5 // sdot v21.4s, v7.16b, v22.4b[3]
-	FMOVQ 16(R6), F23
+	FMOVQ 16(R5), F23
 	WORD $0x4f97e114 // sdot v20.4s, v8.16b, v23.4b[0]
 	WORD $0x4f97e135 // sdot v21.4s, v9.16b, v23.4b[0]
 	WORD $0x4fb7e154 // sdot v20.4s, v10.16b, v23.4b[1]
@@ -1856,108 +3978,108 @@ row7:
 	WORD $0x4e21dab5 // scvtf v21.4s, v21.4s
 	WORD $0x6e30de94 // fmul v20.4s, v20.4s, v16.4s
 	WORD $0x6e31deb5 // fmul v21.4s, v21.4s, v17.4s
-	FMOVS 36(R6), F22
+	FMOVS 36(R5), F22
 	VDUP V22.S[0], V23.S4
 	VDUP V22.S[0], V22.S4
 	VFMLA V18.S4, V22.S4, V20.S4
 	VFMLA V19.S4, V23.S4, V21.S4
-	FMOVS 32(R6), F22
+	FMOVS 32(R5), F22
 	VDUP V22.S[0], V23.S4
 	VDUP V22.S[0], V22.S4
-	FLDPQ 0(R5), (F24, F25)
+	FLDPQ 0(R4), (F24, F25)
 	VFMLA V22.S4, V20.S4, V24.S4
 	VFMLA V23.S4, V21.S4, V25.S4
-	FSTPQ (F24, F25), 0(R5)
-	ADD R1<<2, R5, R5
-	ADD $48, R6, R6
-	SUB $1, R7, R7
-	CMP $1, R7
+	FSTPQ (F24, F25), 0(R4)
+	ADD R1<<2, R4, R4
+	ADD $48, R5, R5
+	SUB $1, R6, R6
+	CMP $1, R6
 	BGE row7
-	ADD $0, R6, R4
-	ADD $2240, R2, R16
+	ADD $0, R5, R3
+	ADD $2240, R9, R16
 	PRFM (R16), PLDL1KEEP
-	ADD $2304, R2, R16
+	ADD $2304, R9, R16
 	PRFM (R16), PLDL1KEEP
-	FLDPQ 32(R2), (F16, F17)
-	FMOVQ 224(R25), F24
-	FMOVQ 224(R25), F25
+	FLDPQ 32(R9), (F16, F17)
+	FMOVQ 272(R25), F24
+	FMOVQ 272(R25), F25
 	VUSHR $8, V16.S4, V16.S4
 	VUSHR $8, V17.S4, V17.S4
 	VAND V24.B16, V16.B16, V16.B16
 	VAND V25.B16, V17.B16, V17.B16
 	WORD $0x4e21da10 // scvtf v16.4s, v16.4s
 	WORD $0x4e21da31 // scvtf v17.4s, v17.4s
-	FMOVQ 0(R2), F22
+	FMOVQ 0(R9), F22
 	WORD $0x4e217ad7 // fcvtl2 v23.4s, v22.8h
 	WORD $0x0e217ad6 // fcvtl v22.4s, v22.4h
 	WORD $0x6e36de10 // fmul v16.4s, v16.4s, v22.4s
 	WORD $0x6e37de31 // fmul v17.4s, v17.4s, v23.4s
-	FLDPQ 64(R2), (F18, F19)
-	FMOVQ 224(R25), F24
-	FMOVQ 224(R25), F25
+	FLDPQ 64(R9), (F18, F19)
+	FMOVQ 272(R25), F24
+	FMOVQ 272(R25), F25
 	VUSHR $8, V18.S4, V18.S4
 	VUSHR $8, V19.S4, V19.S4
 	VAND V24.B16, V18.B16, V18.B16
 	VAND V25.B16, V19.B16, V19.B16
 	WORD $0x4e21da52 // scvtf v18.4s, v18.4s
 	WORD $0x4e21da73 // scvtf v19.4s, v19.4s
-	FMOVQ 16(R2), F22
+	FMOVQ 16(R9), F22
 	WORD $0x4e217ad7 // fcvtl2 v23.4s, v22.8h
 	WORD $0x0e217ad6 // fcvtl v22.4s, v22.4h
 	WORD $0x6e36de52 // fmul v18.4s, v18.4s, v22.4s
 	WORD $0x6e37de73 // fmul v19.4s, v19.4s, v23.4s
-	FMOVQ 240(R25), F22
-	FMOVQ 240(R25), F23
+	FMOVQ 288(R25), F22
+	FMOVQ 288(R25), F23
 	VEOR V22.B16, V18.B16, V18.B16
 	VEOR V23.B16, V19.B16, V19.B16
-	FLDPQ 128(R2), (F0, F1)
+	FLDPQ 128(R9), (F0, F1)
 	VUSHR $4, V0.S4, V0.S4
 	VUSHR $4, V1.S4, V1.S4
 	VAND V26.B16, V0.B16, V0.B16
 	VAND V27.B16, V1.B16, V1.B16
-	FLDPQ 160(R2), (F2, F3)
+	FLDPQ 160(R9), (F2, F3)
 	VUSHR $4, V2.S4, V2.S4
 	VUSHR $4, V3.S4, V3.S4
 	VAND V26.B16, V2.B16, V2.B16
 	VAND V27.B16, V3.B16, V3.B16
-	FLDPQ 192(R2), (F4, F5)
+	FLDPQ 192(R9), (F4, F5)
 	VUSHR $4, V4.S4, V4.S4
 	VUSHR $4, V5.S4, V5.S4
 	VAND V26.B16, V4.B16, V4.B16
 	VAND V27.B16, V5.B16, V5.B16
-	FLDPQ 224(R2), (F6, F7)
+	FLDPQ 224(R9), (F6, F7)
 	VUSHR $4, V6.S4, V6.S4
 	VUSHR $4, V7.S4, V7.S4
 	VAND V26.B16, V6.B16, V6.B16
 	VAND V27.B16, V7.B16, V7.B16
-	FLDPQ 256(R2), (F8, F9)
+	FLDPQ 256(R9), (F8, F9)
 	VUSHR $4, V8.S4, V8.S4
 	VUSHR $4, V9.S4, V9.S4
 	VAND V26.B16, V8.B16, V8.B16
 	VAND V27.B16, V9.B16, V9.B16
-	FLDPQ 288(R2), (F10, F11)
+	FLDPQ 288(R9), (F10, F11)
 	VUSHR $4, V10.S4, V10.S4
 	VUSHR $4, V11.S4, V11.S4
 	VAND V26.B16, V10.B16, V10.B16
 	VAND V27.B16, V11.B16, V11.B16
-	FLDPQ 320(R2), (F12, F13)
+	FLDPQ 320(R9), (F12, F13)
 	VUSHR $4, V12.S4, V12.S4
 	VUSHR $4, V13.S4, V13.S4
 	VAND V26.B16, V12.B16, V12.B16
 	VAND V27.B16, V13.B16, V13.B16
-	FLDPQ 352(R2), (F14, F15)
+	FLDPQ 352(R9), (F14, F15)
 	VUSHR $4, V14.S4, V14.S4
 	VUSHR $4, V15.S4, V15.S4
 	VAND V26.B16, V14.B16, V14.B16
 	VAND V27.B16, V15.B16, V15.B16
-	ADD $0, R0, R5
-	ADD $0, R4, R6
-	ADD $0, R3, R7
+	ADD $0, R0, R4
+	ADD $0, R3, R5
+	ADD $0, R2, R6
 
 row8:
 	VMOVI $0, V20.B16
 	VMOVI $0, V21.B16
-	FMOVQ 0(R6), F22
+	FMOVQ 0(R5), F22
 	WORD $0x4f96e014 // sdot v20.4s, v0.16b, v22.4b[0]
 	WORD $0x4f96e035 // sdot v21.4s, v1.16b, v22.4b[0]
 	WORD $0x4fb6e054 // sdot v20.4s, v2.16b, v22.4b[1]
@@ -1966,7 +4088,7 @@ row8:
 	WORD $0x4f96e8b5 // sdot v21.4s, v5.16b, v22.4b[2]
 	WORD $0x4fb6e8d4 // sdot v20.4s, v6.16b, v22.4b[3]
 	WORD $0x4fb6e8f5 // sdot v21.4s, v7.16b, v22.4b[3]
-	FMOVQ 16(R6), F23
+	FMOVQ 16(R5), F23
 	WORD $0x4f97e114 // sdot v20.4s, v8.16b, v23.4b[0]
 	WORD $0x4f97e135 // sdot v21.4s, v9.16b, v23.4b[0]
 	WORD $0x4fb7e154 // sdot v20.4s, v10.16b, v23.4b[1]
@@ -1979,92 +4101,92 @@ row8:
 	WORD $0x4e21dab5 // scvtf v21.4s, v21.4s
 	WORD $0x6e30de94 // fmul v20.4s, v20.4s, v16.4s
 	WORD $0x6e31deb5 // fmul v21.4s, v21.4s, v17.4s
-	FMOVS 36(R6), F22
+	FMOVS 36(R5), F22
 	VDUP V22.S[0], V23.S4
 	VDUP V22.S[0], V22.S4
 	VFMLA V18.S4, V22.S4, V20.S4
 	VFMLA V19.S4, V23.S4, V21.S4
-	FMOVS 32(R6), F22
+	FMOVS 32(R5), F22
 	VDUP V22.S[0], V23.S4
 	VDUP V22.S[0], V22.S4
-	FLDPQ 0(R5), (F24, F25)
+	FLDPQ 0(R4), (F24, F25)
 	VFMLA V22.S4, V20.S4, V24.S4
 	VFMLA V23.S4, V21.S4, V25.S4
-	FSTPQ (F24, F25), 0(R5)
-	ADD R1<<2, R5, R5
-	ADD $48, R6, R6
-	SUB $1, R7, R7
-	CMP $1, R7
+	FSTPQ (F24, F25), 0(R4)
+	ADD R1<<2, R4, R4
+	ADD $48, R5, R5
+	SUB $1, R6, R6
+	CMP $1, R6
 	BGE row8
-	ADD $0, R6, R4
-	ADD $2368, R2, R16
+	ADD $0, R5, R3
+	ADD $2368, R9, R16
 	PRFM (R16), PLDL1KEEP
-	ADD $2432, R2, R16
+	ADD $2432, R9, R16
 	PRFM (R16), PLDL1KEEP
-	FLDPQ 32(R2), (F16, F17)
-	FMOVQ 224(R25), F24
-	FMOVQ 224(R25), F25
+	FLDPQ 32(R9), (F16, F17)
+	FMOVQ 272(R25), F24
+	FMOVQ 272(R25), F25
 	VUSHR $16, V16.S4, V16.S4
 	VUSHR $16, V17.S4, V17.S4
 	VAND V24.B16, V16.B16, V16.B16
 	VAND V25.B16, V17.B16, V17.B16
 	WORD $0x4e21da10 // scvtf v16.4s, v16.4s
 	WORD $0x4e21da31 // scvtf v17.4s, v17.4s
-	FMOVQ 0(R2), F22
+	FMOVQ 0(R9), F22
 	WORD $0x4e217ad7 // fcvtl2 v23.4s, v22.8h
 	WORD $0x0e217ad6 // fcvtl v22.4s, v22.4h
 	WORD $0x6e36de10 // fmul v16.4s, v16.4s, v22.4s
 	WORD $0x6e37de31 // fmul v17.4s, v17.4s, v23.4s
-	FLDPQ 64(R2), (F18, F19)
-	FMOVQ 224(R25), F24
-	FMOVQ 224(R25), F25
+	FLDPQ 64(R9), (F18, F19)
+	FMOVQ 272(R25), F24
+	FMOVQ 272(R25), F25
 	VUSHR $16, V18.S4, V18.S4
 	VUSHR $16, V19.S4, V19.S4
 	VAND V24.B16, V18.B16, V18.B16
 	VAND V25.B16, V19.B16, V19.B16
 	WORD $0x4e21da52 // scvtf v18.4s, v18.4s
 	WORD $0x4e21da73 // scvtf v19.4s, v19.4s
-	FMOVQ 16(R2), F22
+	FMOVQ 16(R9), F22
 	WORD $0x4e217ad7 // fcvtl2 v23.4s, v22.8h
 	WORD $0x0e217ad6 // fcvtl v22.4s, v22.4h
 	WORD $0x6e36de52 // fmul v18.4s, v18.4s, v22.4s
 	WORD $0x6e37de73 // fmul v19.4s, v19.4s, v23.4s
-	FMOVQ 240(R25), F22
-	FMOVQ 240(R25), F23
+	FMOVQ 288(R25), F22
+	FMOVQ 288(R25), F23
 	VEOR V22.B16, V18.B16, V18.B16
 	VEOR V23.B16, V19.B16, V19.B16
-	FLDPQ 384(R2), (F0, F1)
+	FLDPQ 384(R9), (F0, F1)
 	VAND V26.B16, V0.B16, V0.B16
 	VAND V27.B16, V1.B16, V1.B16
-	FLDPQ 416(R2), (F2, F3)
+	FLDPQ 416(R9), (F2, F3)
 	VAND V26.B16, V2.B16, V2.B16
 	VAND V27.B16, V3.B16, V3.B16
-	FLDPQ 448(R2), (F4, F5)
+	FLDPQ 448(R9), (F4, F5)
 	VAND V26.B16, V4.B16, V4.B16
 	VAND V27.B16, V5.B16, V5.B16
-	FLDPQ 480(R2), (F6, F7)
+	FLDPQ 480(R9), (F6, F7)
 	VAND V26.B16, V6.B16, V6.B16
 	VAND V27.B16, V7.B16, V7.B16
-	FLDPQ 512(R2), (F8, F9)
+	FLDPQ 512(R9), (F8, F9)
 	VAND V26.B16, V8.B16, V8.B16
 	VAND V27.B16, V9.B16, V9.B16
-	FLDPQ 544(R2), (F10, F11)
+	FLDPQ 544(R9), (F10, F11)
 	VAND V26.B16, V10.B16, V10.B16
 	VAND V27.B16, V11.B16, V11.B16
-	FLDPQ 576(R2), (F12, F13)
+	FLDPQ 576(R9), (F12, F13)
 	VAND V26.B16, V12.B16, V12.B16
 	VAND V27.B16, V13.B16, V13.B16
-	FLDPQ 608(R2), (F14, F15)
+	FLDPQ 608(R9), (F14, F15)
 	VAND V26.B16, V14.B16, V14.B16
 	VAND V27.B16, V15.B16, V15.B16
-	ADD $0, R0, R5
-	ADD $0, R4, R6
-	ADD $0, R3, R7
+	ADD $0, R0, R4
+	ADD $0, R3, R5
+	ADD $0, R2, R6
 
 row9:
 	VMOVI $0, V20.B16
 	VMOVI $0, V21.B16
-	FMOVQ 0(R6), F22
+	FMOVQ 0(R5), F22
 	WORD $0x4f96e014 // sdot v20.4s, v0.16b, v22.4b[0]
 	WORD $0x4f96e035 // sdot v21.4s, v1.16b, v22.4b[0]
 	WORD $0x4fb6e054 // sdot v20.4s, v2.16b, v22.4b[1]
@@ -2073,7 +4195,7 @@ row9:
 	WORD $0x4f96e8b5 // sdot v21.4s, v5.16b, v22.4b[2]
 	WORD $0x4fb6e8d4 // sdot v20.4s, v6.16b, v22.4b[3]
 	WORD $0x4fb6e8f5 // sdot v21.4s, v7.16b, v22.4b[3]
-	FMOVQ 16(R6), F23
+	FMOVQ 16(R5), F23
 	WORD $0x4f97e114 // sdot v20.4s, v8.16b, v23.4b[0]
 	WORD $0x4f97e135 // sdot v21.4s, v9.16b, v23.4b[0]
 	WORD $0x4fb7e154 // sdot v20.4s, v10.16b, v23.4b[1]
@@ -2086,108 +4208,108 @@ row9:
 	WORD $0x4e21dab5 // scvtf v21.4s, v21.4s
 	WORD $0x6e30de94 // fmul v20.4s, v20.4s, v16.4s
 	WORD $0x6e31deb5 // fmul v21.4s, v21.4s, v17.4s
-	FMOVS 36(R6), F22
+	FMOVS 36(R5), F22
 	VDUP V22.S[0], V23.S4
 	VDUP V22.S[0], V22.S4
 	VFMLA V18.S4, V22.S4, V20.S4
 	VFMLA V19.S4, V23.S4, V21.S4
-	FMOVS 32(R6), F22
+	FMOVS 32(R5), F22
 	VDUP V22.S[0], V23.S4
 	VDUP V22.S[0], V22.S4
-	FLDPQ 0(R5), (F24, F25)
+	FLDPQ 0(R4), (F24, F25)
 	VFMLA V22.S4, V20.S4, V24.S4
 	VFMLA V23.S4, V21.S4, V25.S4
-	FSTPQ (F24, F25), 0(R5)
-	ADD R1<<2, R5, R5
-	ADD $48, R6, R6
-	SUB $1, R7, R7
-	CMP $1, R7
+	FSTPQ (F24, F25), 0(R4)
+	ADD R1<<2, R4, R4
+	ADD $48, R5, R5
+	SUB $1, R6, R6
+	CMP $1, R6
 	BGE row9
-	ADD $0, R6, R4
-	ADD $2496, R2, R16
+	ADD $0, R5, R3
+	ADD $2496, R9, R16
 	PRFM (R16), PLDL1KEEP
-	ADD $2560, R2, R16
+	ADD $2560, R9, R16
 	PRFM (R16), PLDL1KEEP
-	FLDPQ 32(R2), (F16, F17)
-	FMOVQ 224(R25), F24
-	FMOVQ 224(R25), F25
+	FLDPQ 32(R9), (F16, F17)
+	FMOVQ 272(R25), F24
+	FMOVQ 272(R25), F25
 	VUSHR $24, V16.S4, V16.S4
 	VUSHR $24, V17.S4, V17.S4
 	VAND V24.B16, V16.B16, V16.B16
 	VAND V25.B16, V17.B16, V17.B16
 	WORD $0x4e21da10 // scvtf v16.4s, v16.4s
 	WORD $0x4e21da31 // scvtf v17.4s, v17.4s
-	FMOVQ 0(R2), F22
+	FMOVQ 0(R9), F22
 	WORD $0x4e217ad7 // fcvtl2 v23.4s, v22.8h
 	WORD $0x0e217ad6 // fcvtl v22.4s, v22.4h
 	WORD $0x6e36de10 // fmul v16.4s, v16.4s, v22.4s
 	WORD $0x6e37de31 // fmul v17.4s, v17.4s, v23.4s
-	FLDPQ 64(R2), (F18, F19)
-	FMOVQ 224(R25), F24
-	FMOVQ 224(R25), F25
+	FLDPQ 64(R9), (F18, F19)
+	FMOVQ 272(R25), F24
+	FMOVQ 272(R25), F25
 	VUSHR $24, V18.S4, V18.S4
 	VUSHR $24, V19.S4, V19.S4
 	VAND V24.B16, V18.B16, V18.B16
 	VAND V25.B16, V19.B16, V19.B16
 	WORD $0x4e21da52 // scvtf v18.4s, v18.4s
 	WORD $0x4e21da73 // scvtf v19.4s, v19.4s
-	FMOVQ 16(R2), F22
+	FMOVQ 16(R9), F22
 	WORD $0x4e217ad7 // fcvtl2 v23.4s, v22.8h
 	WORD $0x0e217ad6 // fcvtl v22.4s, v22.4h
 	WORD $0x6e36de52 // fmul v18.4s, v18.4s, v22.4s
 	WORD $0x6e37de73 // fmul v19.4s, v19.4s, v23.4s
-	FMOVQ 240(R25), F22
-	FMOVQ 240(R25), F23
+	FMOVQ 288(R25), F22
+	FMOVQ 288(R25), F23
 	VEOR V22.B16, V18.B16, V18.B16
 	VEOR V23.B16, V19.B16, V19.B16
-	FLDPQ 384(R2), (F0, F1)
+	FLDPQ 384(R9), (F0, F1)
 	VUSHR $4, V0.S4, V0.S4
 	VUSHR $4, V1.S4, V1.S4
 	VAND V26.B16, V0.B16, V0.B16
 	VAND V27.B16, V1.B16, V1.B16
-	FLDPQ 416(R2), (F2, F3)
+	FLDPQ 416(R9), (F2, F3)
 	VUSHR $4, V2.S4, V2.S4
 	VUSHR $4, V3.S4, V3.S4
 	VAND V26.B16, V2.B16, V2.B16
 	VAND V27.B16, V3.B16, V3.B16
-	FLDPQ 448(R2), (F4, F5)
+	FLDPQ 448(R9), (F4, F5)
 	VUSHR $4, V4.S4, V4.S4
 	VUSHR $4, V5.S4, V5.S4
 	VAND V26.B16, V4.B16, V4.B16
 	VAND V27.B16, V5.B16, V5.B16
-	FLDPQ 480(R2), (F6, F7)
+	FLDPQ 480(R9), (F6, F7)
 	VUSHR $4, V6.S4, V6.S4
 	VUSHR $4, V7.S4, V7.S4
 	VAND V26.B16, V6.B16, V6.B16
 	VAND V27.B16, V7.B16, V7.B16
-	FLDPQ 512(R2), (F8, F9)
+	FLDPQ 512(R9), (F8, F9)
 	VUSHR $4, V8.S4, V8.S4
 	VUSHR $4, V9.S4, V9.S4
 	VAND V26.B16, V8.B16, V8.B16
 	VAND V27.B16, V9.B16, V9.B16
-	FLDPQ 544(R2), (F10, F11)
+	FLDPQ 544(R9), (F10, F11)
 	VUSHR $4, V10.S4, V10.S4
 	VUSHR $4, V11.S4, V11.S4
 	VAND V26.B16, V10.B16, V10.B16
 	VAND V27.B16, V11.B16, V11.B16
-	FLDPQ 576(R2), (F12, F13)
+	FLDPQ 576(R9), (F12, F13)
 	VUSHR $4, V12.S4, V12.S4
 	VUSHR $4, V13.S4, V13.S4
 	VAND V26.B16, V12.B16, V12.B16
 	VAND V27.B16, V13.B16, V13.B16
-	FLDPQ 608(R2), (F14, F15)
+	FLDPQ 608(R9), (F14, F15)
 	VUSHR $4, V14.S4, V14.S4
 	VUSHR $4, V15.S4, V15.S4
 	VAND V26.B16, V14.B16, V14.B16
 	VAND V27.B16, V15.B16, V15.B16
-	ADD $0, R0, R5
-	ADD $0, R4, R6
-	ADD $0, R3, R7
+	ADD $0, R0, R4
+	ADD $0, R3, R5
+	ADD $0, R2, R6
 
 row10:
 	VMOVI $0, V20.B16
 	VMOVI $0, V21.B16
-	FMOVQ 0(R6), F22
+	FMOVQ 0(R5), F22
 	WORD $0x4f96e014 // sdot v20.4s, v0.16b, v22.4b[0]
 	WORD $0x4f96e035 // sdot v21.4s, v1.16b, v22.4b[0]
 	WORD $0x4fb6e054 // sdot v20.4s, v2.16b, v22.4b[1]
@@ -2196,7 +4318,7 @@ row10:
 	WORD $0x4f96e8b5 // sdot v21.4s, v5.16b, v22.4b[2]
 	WORD $0x4fb6e8d4 // sdot v20.4s, v6.16b, v22.4b[3]
 	WORD $0x4fb6e8f5 // sdot v21.4s, v7.16b, v22.4b[3]
-	FMOVQ 16(R6), F23
+	FMOVQ 16(R5), F23
 	WORD $0x4f97e114 // sdot v20.4s, v8.16b, v23.4b[0]
 	WORD $0x4f97e135 // sdot v21.4s, v9.16b, v23.4b[0]
 	WORD $0x4fb7e154 // sdot v20.4s, v10.16b, v23.4b[1]
@@ -2209,61 +4331,61 @@ row10:
 	WORD $0x4e21dab5 // scvtf v21.4s, v21.4s
 	WORD $0x6e30de94 // fmul v20.4s, v20.4s, v16.4s
 	WORD $0x6e31deb5 // fmul v21.4s, v21.4s, v17.4s
-	FMOVS 36(R6), F22
+	FMOVS 36(R5), F22
 	VDUP V22.S[0], V23.S4
 	VDUP V22.S[0], V22.S4
 	VFMLA V18.S4, V22.S4, V20.S4
 	VFMLA V19.S4, V23.S4, V21.S4
-	FMOVS 32(R6), F22
+	FMOVS 32(R5), F22
 	VDUP V22.S[0], V23.S4
 	VDUP V22.S[0], V22.S4
-	FLDPQ 0(R5), (F24, F25)
+	FLDPQ 0(R4), (F24, F25)
 	VFMLA V22.S4, V20.S4, V24.S4
 	VFMLA V23.S4, V21.S4, V25.S4
-	FSTPQ (F24, F25), 0(R5)
-	ADD R1<<2, R5, R5
-	ADD $48, R6, R6
-	SUB $1, R7, R7
-	CMP $1, R7
+	FSTPQ (F24, F25), 0(R4)
+	ADD R1<<2, R4, R4
+	ADD $48, R5, R5
+	SUB $1, R6, R6
+	CMP $1, R6
 	BGE row10
-	ADD $0, R6, R4
-	ADD $2624, R2, R16
+	ADD $0, R5, R3
+	ADD $2624, R9, R16
 	PRFM (R16), PLDL1KEEP
-	ADD $2688, R2, R16
+	ADD $2688, R9, R16
 	PRFM (R16), PLDL1KEEP
-	ADD $2752, R2, R16
+	ADD $2752, R9, R16
 	PRFM (R16), PLDL1KEEP
-	FLDPQ 32(R2), (F16, F17)
-	FMOVQ 256(R25), F24
-	FMOVQ 256(R25), F25
+	FLDPQ 32(R9), (F16, F17)
+	FMOVQ 304(R25), F24
+	FMOVQ 304(R25), F25
 	VUSHR $2, V16.S4, V16.S4
 	VUSHR $2, V17.S4, V17.S4
 	VAND V24.B16, V16.B16, V16.B16
 	VAND V25.B16, V17.B16, V17.B16
-	FLDPQ 96(R2), (F22, F23)
-	FMOVQ 272(R25), F24
-	FMOVQ 272(R25), F25
+	FLDPQ 96(R9), (F22, F23)
+	FMOVQ 320(R25), F24
+	FMOVQ 320(R25), F25
 	VAND V24.B16, V22.B16, V22.B16
 	VAND V25.B16, V23.B16, V23.B16
 	VORR V22.B16, V16.B16, V16.B16
 	VORR V23.B16, V17.B16, V17.B16
 	WORD $0x4e21da10 // scvtf v16.4s, v16.4s
 	WORD $0x4e21da31 // scvtf v17.4s, v17.4s
-	FMOVQ 0(R2), F22
+	FMOVQ 0(R9), F22
 	WORD $0x4e217ad7 // fcvtl2 v23.4s, v22.8h
 	WORD $0x0e217ad6 // fcvtl v22.4s, v22.4h
 	WORD $0x6e36de10 // fmul v16.4s, v16.4s, v22.4s
 	WORD $0x6e37de31 // fmul v17.4s, v17.4s, v23.4s
-	FLDPQ 64(R2), (F18, F19)
-	FMOVQ 256(R25), F24
-	FMOVQ 256(R25), F25
+	FLDPQ 64(R9), (F18, F19)
+	FMOVQ 304(R25), F24
+	FMOVQ 304(R25), F25
 	VUSHR $2, V18.S4, V18.S4
 	VUSHR $2, V19.S4, V19.S4
 	VAND V24.B16, V18.B16, V18.B16
 	VAND V25.B16, V19.B16, V19.B16
-	FLDPQ 96(R2), (F22, F23)
-	FMOVQ 272(R25), F24
-	FMOVQ 272(R25), F25
+	FLDPQ 96(R9), (F22, F23)
+	FMOVQ 320(R25), F24
+	FMOVQ 320(R25), F25
 	VUSHR $4, V22.S4, V22.S4
 	VUSHR $4, V23.S4, V23.S4
 	VAND V24.B16, V22.B16, V22.B16
@@ -2272,47 +4394,47 @@ row10:
 	VORR V23.B16, V19.B16, V19.B16
 	WORD $0x4e21da52 // scvtf v18.4s, v18.4s
 	WORD $0x4e21da73 // scvtf v19.4s, v19.4s
-	FMOVQ 16(R2), F22
+	FMOVQ 16(R9), F22
 	WORD $0x4e217ad7 // fcvtl2 v23.4s, v22.8h
 	WORD $0x0e217ad6 // fcvtl v22.4s, v22.4h
 	WORD $0x6e36de52 // fmul v18.4s, v18.4s, v22.4s
 	WORD $0x6e37de73 // fmul v19.4s, v19.4s, v23.4s
-	FMOVQ 240(R25), F22
-	FMOVQ 240(R25), F23
+	FMOVQ 288(R25), F22
+	FMOVQ 288(R25), F23
 	VEOR V22.B16, V18.B16, V18.B16
 	VEOR V23.B16, V19.B16, V19.B16
-	FLDPQ 640(R2), (F0, F1)
+	FLDPQ 640(R9), (F0, F1)
 	VAND V26.B16, V0.B16, V0.B16
 	VAND V27.B16, V1.B16, V1.B16
-	FLDPQ 672(R2), (F2, F3)
+	FLDPQ 672(R9), (F2, F3)
 	VAND V26.B16, V2.B16, V2.B16
 	VAND V27.B16, V3.B16, V3.B16
-	FLDPQ 704(R2), (F4, F5)
+	FLDPQ 704(R9), (F4, F5)
 	VAND V26.B16, V4.B16, V4.B16
 	VAND V27.B16, V5.B16, V5.B16
-	FLDPQ 736(R2), (F6, F7)
+	FLDPQ 736(R9), (F6, F7)
 	VAND V26.B16, V6.B16, V6.B16
 	VAND V27.B16, V7.B16, V7.B16
-	FLDPQ 768(R2), (F8, F9)
+	FLDPQ 768(R9), (F8, F9)
 	VAND V26.B16, V8.B16, V8.B16
 	VAND V27.B16, V9.B16, V9.B16
-	FLDPQ 800(R2), (F10, F11)
+	FLDPQ 800(R9), (F10, F11)
 	VAND V26.B16, V10.B16, V10.B16
 	VAND V27.B16, V11.B16, V11.B16
-	FLDPQ 832(R2), (F12, F13)
+	FLDPQ 832(R9), (F12, F13)
 	VAND V26.B16, V12.B16, V12.B16
 	VAND V27.B16, V13.B16, V13.B16
-	FLDPQ 864(R2), (F14, F15)
+	FLDPQ 864(R9), (F14, F15)
 	VAND V26.B16, V14.B16, V14.B16
 	VAND V27.B16, V15.B16, V15.B16
-	ADD $0, R0, R5
-	ADD $0, R4, R6
-	ADD $0, R3, R7
+	ADD $0, R0, R4
+	ADD $0, R3, R5
+	ADD $0, R2, R6
 
 row11:
 	VMOVI $0, V20.B16
 	VMOVI $0, V21.B16
-	FMOVQ 0(R6), F22
+	FMOVQ 0(R5), F22
 	WORD $0x4f96e014 // sdot v20.4s, v0.16b, v22.4b[0]
 	WORD $0x4f96e035 // sdot v21.4s, v1.16b, v22.4b[0]
 	WORD $0x4fb6e054 // sdot v20.4s, v2.16b, v22.4b[1]
@@ -2321,7 +4443,7 @@ row11:
 	WORD $0x4f96e8b5 // sdot v21.4s, v5.16b, v22.4b[2]
 	WORD $0x4fb6e8d4 // sdot v20.4s, v6.16b, v22.4b[3]
 	WORD $0x4fb6e8f5 // sdot v21.4s, v7.16b, v22.4b[3]
-	FMOVQ 16(R6), F23
+	FMOVQ 16(R5), F23
 	WORD $0x4f97e114 // sdot v20.4s, v8.16b, v23.4b[0]
 	WORD $0x4f97e135 // sdot v21.4s, v9.16b, v23.4b[0]
 	WORD $0x4fb7e154 // sdot v20.4s, v10.16b, v23.4b[1]
@@ -2334,38 +4456,38 @@ row11:
 	WORD $0x4e21dab5 // scvtf v21.4s, v21.4s
 	WORD $0x6e30de94 // fmul v20.4s, v20.4s, v16.4s
 	WORD $0x6e31deb5 // fmul v21.4s, v21.4s, v17.4s
-	FMOVS 36(R6), F22
+	FMOVS 36(R5), F22
 	VDUP V22.S[0], V23.S4
 	VDUP V22.S[0], V22.S4
 	VFMLA V18.S4, V22.S4, V20.S4
 	VFMLA V19.S4, V23.S4, V21.S4
-	FMOVS 32(R6), F22
+	FMOVS 32(R5), F22
 	VDUP V22.S[0], V23.S4
 	VDUP V22.S[0], V22.S4
-	FLDPQ 0(R5), (F24, F25)
+	FLDPQ 0(R4), (F24, F25)
 	VFMLA V22.S4, V20.S4, V24.S4
 	VFMLA V23.S4, V21.S4, V25.S4
-	FSTPQ (F24, F25), 0(R5)
-	ADD R1<<2, R5, R5
-	ADD $48, R6, R6
-	SUB $1, R7, R7
-	CMP $1, R7
+	FSTPQ (F24, F25), 0(R4)
+	ADD R1<<2, R4, R4
+	ADD $48, R5, R5
+	SUB $1, R6, R6
+	CMP $1, R6
 	BGE row11
-	ADD $0, R6, R4
-	ADD $2816, R2, R16
+	ADD $0, R5, R3
+	ADD $2816, R9, R16
 	PRFM (R16), PLDL1KEEP
-	ADD $2880, R2, R16
+	ADD $2880, R9, R16
 	PRFM (R16), PLDL1KEEP
-	FLDPQ 32(R2), (F16, F17)
-	FMOVQ 256(R25), F24
-	FMOVQ 256(R25), F25
+	FLDPQ 32(R9), (F16, F17)
+	FMOVQ 304(R25), F24
+	FMOVQ 304(R25), F25
 	VUSHR $10, V16.S4, V16.S4
 	VUSHR $10, V17.S4, V17.S4
 	VAND V24.B16, V16.B16, V16.B16
 	VAND V25.B16, V17.B16, V17.B16
-	FLDPQ 96(R2), (F22, F23)
-	FMOVQ 272(R25), F24
-	FMOVQ 272(R25), F25
+	FLDPQ 96(R9), (F22, F23)
+	FMOVQ 320(R25), F24
+	FMOVQ 320(R25), F25
 	VUSHR $8, V22.S4, V22.S4
 	VUSHR $8, V23.S4, V23.S4
 	VAND V24.B16, V22.B16, V22.B16
@@ -2374,21 +4496,21 @@ row11:
 	VORR V23.B16, V17.B16, V17.B16
 	WORD $0x4e21da10 // scvtf v16.4s, v16.4s
 	WORD $0x4e21da31 // scvtf v17.4s, v17.4s
-	FMOVQ 0(R2), F22
+	FMOVQ 0(R9), F22
 	WORD $0x4e217ad7 // fcvtl2 v23.4s, v22.8h
 	WORD $0x0e217ad6 // fcvtl v22.4s, v22.4h
 	WORD $0x6e36de10 // fmul v16.4s, v16.4s, v22.4s
 	WORD $0x6e37de31 // fmul v17.4s, v17.4s, v23.4s
-	FLDPQ 64(R2), (F18, F19)
-	FMOVQ 256(R25), F24
-	FMOVQ 256(R25), F25
+	FLDPQ 64(R9), (F18, F19)
+	FMOVQ 304(R25), F24
+	FMOVQ 304(R25), F25
 	VUSHR $10, V18.S4, V18.S4
 	VUSHR $10, V19.S4, V19.S4
 	VAND V24.B16, V18.B16, V18.B16
 	VAND V25.B16, V19.B16, V19.B16
-	FLDPQ 96(R2), (F22, F23)
-	FMOVQ 272(R25), F24
-	FMOVQ 272(R25), F25
+	FLDPQ 96(R9), (F22, F23)
+	FMOVQ 320(R25), F24
+	FMOVQ 320(R25), F25
 	VUSHR $12, V22.S4, V22.S4
 	VUSHR $12, V23.S4, V23.S4
 	VAND V24.B16, V22.B16, V22.B16
@@ -2397,63 +4519,63 @@ row11:
 	VORR V23.B16, V19.B16, V19.B16
 	WORD $0x4e21da52 // scvtf v18.4s, v18.4s
 	WORD $0x4e21da73 // scvtf v19.4s, v19.4s
-	FMOVQ 16(R2), F22
+	FMOVQ 16(R9), F22
 	WORD $0x4e217ad7 // fcvtl2 v23.4s, v22.8h
 	WORD $0x0e217ad6 // fcvtl v22.4s, v22.4h
 	WORD $0x6e36de52 // fmul v18.4s, v18.4s, v22.4s
 	WORD $0x6e37de73 // fmul v19.4s, v19.4s, v23.4s
-	FMOVQ 240(R25), F22
-	FMOVQ 240(R25), F23
+	FMOVQ 288(R25), F22
+	FMOVQ 288(R25), F23
 	VEOR V22.B16, V18.B16, V18.B16
 	VEOR V23.B16, V19.B16, V19.B16
-	FLDPQ 640(R2), (F0, F1)
+	FLDPQ 640(R9), (F0, F1)
 	VUSHR $4, V0.S4, V0.S4
 	VUSHR $4, V1.S4, V1.S4
 	VAND V26.B16, V0.B16, V0.B16
 	VAND V27.B16, V1.B16, V1.B16
-	FLDPQ 672(R2), (F2, F3)
+	FLDPQ 672(R9), (F2, F3)
 	VUSHR $4, V2.S4, V2.S4
 	VUSHR $4, V3.S4, V3.S4
 	VAND V26.B16, V2.B16, V2.B16
 	VAND V27.B16, V3.B16, V3.B16
-	FLDPQ 704(R2), (F4, F5)
+	FLDPQ 704(R9), (F4, F5)
 	VUSHR $4, V4.S4, V4.S4
 	VUSHR $4, V5.S4, V5.S4
 	VAND V26.B16, V4.B16, V4.B16
 	VAND V27.B16, V5.B16, V5.B16
-	FLDPQ 736(R2), (F6, F7)
+	FLDPQ 736(R9), (F6, F7)
 	VUSHR $4, V6.S4, V6.S4
 	VUSHR $4, V7.S4, V7.S4
 	VAND V26.B16, V6.B16, V6.B16
 	VAND V27.B16, V7.B16, V7.B16
-	FLDPQ 768(R2), (F8, F9)
+	FLDPQ 768(R9), (F8, F9)
 	VUSHR $4, V8.S4, V8.S4
 	VUSHR $4, V9.S4, V9.S4
 	VAND V26.B16, V8.B16, V8.B16
 	VAND V27.B16, V9.B16, V9.B16
-	FLDPQ 800(R2), (F10, F11)
+	FLDPQ 800(R9), (F10, F11)
 	VUSHR $4, V10.S4, V10.S4
 	VUSHR $4, V11.S4, V11.S4
 	VAND V26.B16, V10.B16, V10.B16
 	VAND V27.B16, V11.B16, V11.B16
-	FLDPQ 832(R2), (F12, F13)
+	FLDPQ 832(R9), (F12, F13)
 	VUSHR $4, V12.S4, V12.S4
 	VUSHR $4, V13.S4, V13.S4
 	VAND V26.B16, V12.B16, V12.B16
 	VAND V27.B16, V13.B16, V13.B16
-	FLDPQ 864(R2), (F14, F15)
+	FLDPQ 864(R9), (F14, F15)
 	VUSHR $4, V14.S4, V14.S4
 	VUSHR $4, V15.S4, V15.S4
 	VAND V26.B16, V14.B16, V14.B16
 	VAND V27.B16, V15.B16, V15.B16
-	ADD $0, R0, R5
-	ADD $0, R4, R6
-	ADD $0, R3, R7
+	ADD $0, R0, R4
+	ADD $0, R3, R5
+	ADD $0, R2, R6
 
 row12:
 	VMOVI $0, V20.B16
 	VMOVI $0, V21.B16
-	FMOVQ 0(R6), F22
+	FMOVQ 0(R5), F22
 	WORD $0x4f96e014 // sdot v20.4s, v0.16b, v22.4b[0]
 	WORD $0x4f96e035 // sdot v21.4s, v1.16b, v22.4b[0]
 	WORD $0x4fb6e054 // sdot v20.4s, v2.16b, v22.4b[1]
@@ -2462,7 +4584,7 @@ row12:
 	WORD $0x4f96e8b5 // sdot v21.4s, v5.16b, v22.4b[2]
 	WORD $0x4fb6e8d4 // sdot v20.4s, v6.16b, v22.4b[3]
 	WORD $0x4fb6e8f5 // sdot v21.4s, v7.16b, v22.4b[3]
-	FMOVQ 16(R6), F23
+	FMOVQ 16(R5), F23
 	WORD $0x4f97e114 // sdot v20.4s, v8.16b, v23.4b[0]
 	WORD $0x4f97e135 // sdot v21.4s, v9.16b, v23.4b[0]
 	WORD $0x4fb7e154 // sdot v20.4s, v10.16b, v23.4b[1]
@@ -2475,38 +4597,38 @@ row12:
 	WORD $0x4e21dab5 // scvtf v21.4s, v21.4s
 	WORD $0x6e30de94 // fmul v20.4s, v20.4s, v16.4s
 	WORD $0x6e31deb5 // fmul v21.4s, v21.4s, v17.4s
-	FMOVS 36(R6), F22
+	FMOVS 36(R5), F22
 	VDUP V22.S[0], V23.S4
 	VDUP V22.S[0], V22.S4
 	VFMLA V18.S4, V22.S4, V20.S4
 	VFMLA V19.S4, V23.S4, V21.S4
-	FMOVS 32(R6), F22
+	FMOVS 32(R5), F22
 	VDUP V22.S[0], V23.S4
 	VDUP V22.S[0], V22.S4
-	FLDPQ 0(R5), (F24, F25)
+	FLDPQ 0(R4), (F24, F25)
 	VFMLA V22.S4, V20.S4, V24.S4
 	VFMLA V23.S4, V21.S4, V25.S4
-	FSTPQ (F24, F25), 0(R5)
-	ADD R1<<2, R5, R5
-	ADD $48, R6, R6
-	SUB $1, R7, R7
-	CMP $1, R7
+	FSTPQ (F24, F25), 0(R4)
+	ADD R1<<2, R4, R4
+	ADD $48, R5, R5
+	SUB $1, R6, R6
+	CMP $1, R6
 	BGE row12
-	ADD $0, R6, R4
-	ADD $2944, R2, R16
+	ADD $0, R5, R3
+	ADD $2944, R9, R16
 	PRFM (R16), PLDL1KEEP
-	ADD $3008, R2, R16
+	ADD $3008, R9, R16
 	PRFM (R16), PLDL1KEEP
-	FLDPQ 32(R2), (F16, F17)
-	FMOVQ 256(R25), F24
-	FMOVQ 256(R25), F25
+	FLDPQ 32(R9), (F16, F17)
+	FMOVQ 304(R25), F24
+	FMOVQ 304(R25), F25
 	VUSHR $18, V16.S4, V16.S4
 	VUSHR $18, V17.S4, V17.S4
 	VAND V24.B16, V16.B16, V16.B16
 	VAND V25.B16, V17.B16, V17.B16
-	FLDPQ 96(R2), (F22, F23)
-	FMOVQ 272(R25), F24
-	FMOVQ 272(R25), F25
+	FLDPQ 96(R9), (F22, F23)
+	FMOVQ 320(R25), F24
+	FMOVQ 320(R25), F25
 	VUSHR $16, V22.S4, V22.S4
 	VUSHR $16, V23.S4, V23.S4
 	VAND V24.B16, V22.B16, V22.B16
@@ -2515,21 +4637,21 @@ row12:
 	VORR V23.B16, V17.B16, V17.B16
 	WORD $0x4e21da10 // scvtf v16.4s, v16.4s
 	WORD $0x4e21da31 // scvtf v17.4s, v17.4s
-	FMOVQ 0(R2), F22
+	FMOVQ 0(R9), F22
 	WORD $0x4e217ad7 // fcvtl2 v23.4s, v22.8h
 	WORD $0x0e217ad6 // fcvtl v22.4s, v22.4h
 	WORD $0x6e36de10 // fmul v16.4s, v16.4s, v22.4s
 	WORD $0x6e37de31 // fmul v17.4s, v17.4s, v23.4s
-	FLDPQ 64(R2), (F18, F19)
-	FMOVQ 256(R25), F24
-	FMOVQ 256(R25), F25
+	FLDPQ 64(R9), (F18, F19)
+	FMOVQ 304(R25), F24
+	FMOVQ 304(R25), F25
 	VUSHR $18, V18.S4, V18.S4
 	VUSHR $18, V19.S4, V19.S4
 	VAND V24.B16, V18.B16, V18.B16
 	VAND V25.B16, V19.B16, V19.B16
-	FLDPQ 96(R2), (F22, F23)
-	FMOVQ 272(R25), F24
-	FMOVQ 272(R25), F25
+	FLDPQ 96(R9), (F22, F23)
+	FMOVQ 320(R25), F24
+	FMOVQ 320(R25), F25
 	VUSHR $20, V22.S4, V22.S4
 	VUSHR $20, V23.S4, V23.S4
 	VAND V24.B16, V22.B16, V22.B16
@@ -2538,47 +4660,47 @@ row12:
 	VORR V23.B16, V19.B16, V19.B16
 	WORD $0x4e21da52 // scvtf v18.4s, v18.4s
 	WORD $0x4e21da73 // scvtf v19.4s, v19.4s
-	FMOVQ 16(R2), F22
+	FMOVQ 16(R9), F22
 	WORD $0x4e217ad7 // fcvtl2 v23.4s, v22.8h
 	WORD $0x0e217ad6 // fcvtl v22.4s, v22.4h
 	WORD $0x6e36de52 // fmul v18.4s, v18.4s, v22.4s
 	WORD $0x6e37de73 // fmul v19.4s, v19.4s, v23.4s
-	FMOVQ 240(R25), F22
-	FMOVQ 240(R25), F23
+	FMOVQ 288(R25), F22
+	FMOVQ 288(R25), F23
 	VEOR V22.B16, V18.B16, V18.B16
 	VEOR V23.B16, V19.B16, V19.B16
-	FLDPQ 896(R2), (F0, F1)
+	FLDPQ 896(R9), (F0, F1)
 	VAND V26.B16, V0.B16, V0.B16
 	VAND V27.B16, V1.B16, V1.B16
-	FLDPQ 928(R2), (F2, F3)
+	FLDPQ 928(R9), (F2, F3)
 	VAND V26.B16, V2.B16, V2.B16
 	VAND V27.B16, V3.B16, V3.B16
-	FLDPQ 960(R2), (F4, F5)
+	FLDPQ 960(R9), (F4, F5)
 	VAND V26.B16, V4.B16, V4.B16
 	VAND V27.B16, V5.B16, V5.B16
-	FLDPQ 992(R2), (F6, F7)
+	FLDPQ 992(R9), (F6, F7)
 	VAND V26.B16, V6.B16, V6.B16
 	VAND V27.B16, V7.B16, V7.B16
-	FLDPQ 1024(R2), (F8, F9)
+	FLDPQ 1024(R9), (F8, F9)
 	VAND V26.B16, V8.B16, V8.B16
 	VAND V27.B16, V9.B16, V9.B16
-	FLDPQ 1056(R2), (F10, F11)
+	FLDPQ 1056(R9), (F10, F11)
 	VAND V26.B16, V10.B16, V10.B16
 	VAND V27.B16, V11.B16, V11.B16
-	FLDPQ 1088(R2), (F12, F13)
+	FLDPQ 1088(R9), (F12, F13)
 	VAND V26.B16, V12.B16, V12.B16
 	VAND V27.B16, V13.B16, V13.B16
-	FLDPQ 1120(R2), (F14, F15)
+	FLDPQ 1120(R9), (F14, F15)
 	VAND V26.B16, V14.B16, V14.B16
 	VAND V27.B16, V15.B16, V15.B16
-	ADD $0, R0, R5
-	ADD $0, R4, R6
-	ADD $0, R3, R7
+	ADD $0, R0, R4
+	ADD $0, R3, R5
+	ADD $0, R2, R6
 
 row13:
 	VMOVI $0, V20.B16
 	VMOVI $0, V21.B16
-	FMOVQ 0(R6), F22
+	FMOVQ 0(R5), F22
 	WORD $0x4f96e014 // sdot v20.4s, v0.16b, v22.4b[0]
 	WORD $0x4f96e035 // sdot v21.4s, v1.16b, v22.4b[0]
 	WORD $0x4fb6e054 // sdot v20.4s, v2.16b, v22.4b[1]
@@ -2587,7 +4709,7 @@ row13:
 	WORD $0x4f96e8b5 // sdot v21.4s, v5.16b, v22.4b[2]
 	WORD $0x4fb6e8d4 // sdot v20.4s, v6.16b, v22.4b[3]
 	WORD $0x4fb6e8f5 // sdot v21.4s, v7.16b, v22.4b[3]
-	FMOVQ 16(R6), F23
+	FMOVQ 16(R5), F23
 	WORD $0x4f97e114 // sdot v20.4s, v8.16b, v23.4b[0]
 	WORD $0x4f97e135 // sdot v21.4s, v9.16b, v23.4b[0]
 	WORD $0x4fb7e154 // sdot v20.4s, v10.16b, v23.4b[1]
@@ -2600,38 +4722,38 @@ row13:
 	WORD $0x4e21dab5 // scvtf v21.4s, v21.4s
 	WORD $0x6e30de94 // fmul v20.4s, v20.4s, v16.4s
 	WORD $0x6e31deb5 // fmul v21.4s, v21.4s, v17.4s
-	FMOVS 36(R6), F22
+	FMOVS 36(R5), F22
 	VDUP V22.S[0], V23.S4
 	VDUP V22.S[0], V22.S4
 	VFMLA V18.S4, V22.S4, V20.S4
 	VFMLA V19.S4, V23.S4, V21.S4
-	FMOVS 32(R6), F22
+	FMOVS 32(R5), F22
 	VDUP V22.S[0], V23.S4
 	VDUP V22.S[0], V22.S4
-	FLDPQ 0(R5), (F24, F25)
+	FLDPQ 0(R4), (F24, F25)
 	VFMLA V22.S4, V20.S4, V24.S4
 	VFMLA V23.S4, V21.S4, V25.S4
-	FSTPQ (F24, F25), 0(R5)
-	ADD R1<<2, R5, R5
-	ADD $48, R6, R6
-	SUB $1, R7, R7
-	CMP $1, R7
+	FSTPQ (F24, F25), 0(R4)
+	ADD R1<<2, R4, R4
+	ADD $48, R5, R5
+	SUB $1, R6, R6
+	CMP $1, R6
 	BGE row13
-	ADD $0, R6, R4
-	ADD $3072, R2, R16
+	ADD $0, R5, R3
+	ADD $3072, R9, R16
 	PRFM (R16), PLDL1KEEP
-	ADD $3136, R2, R16
+	ADD $3136, R9, R16
 	PRFM (R16), PLDL1KEEP
-	FLDPQ 32(R2), (F16, F17)
-	FMOVQ 256(R25), F24
-	FMOVQ 256(R25), F25
+	FLDPQ 32(R9), (F16, F17)
+	FMOVQ 304(R25), F24
+	FMOVQ 304(R25), F25
 	VUSHR $26, V16.S4, V16.S4
 	VUSHR $26, V17.S4, V17.S4
 	VAND V24.B16, V16.B16, V16.B16
 	VAND V25.B16, V17.B16, V17.B16
-	FLDPQ 96(R2), (F22, F23)
-	FMOVQ 272(R25), F24
-	FMOVQ 272(R25), F25
+	FLDPQ 96(R9), (F22, F23)
+	FMOVQ 320(R25), F24
+	FMOVQ 320(R25), F25
 	VUSHR $24, V22.S4, V22.S4
 	VUSHR $24, V23.S4, V23.S4
 	VAND V24.B16, V22.B16, V22.B16
@@ -2640,21 +4762,21 @@ row13:
 	VORR V23.B16, V17.B16, V17.B16
 	WORD $0x4e21da10 // scvtf v16.4s, v16.4s
 	WORD $0x4e21da31 // scvtf v17.4s, v17.4s
-	FMOVQ 0(R2), F22
+	FMOVQ 0(R9), F22
 	WORD $0x4e217ad7 // fcvtl2 v23.4s, v22.8h
 	WORD $0x0e217ad6 // fcvtl v22.4s, v22.4h
 	WORD $0x6e36de10 // fmul v16.4s, v16.4s, v22.4s
 	WORD $0x6e37de31 // fmul v17.4s, v17.4s, v23.4s
-	FLDPQ 64(R2), (F18, F19)
-	FMOVQ 256(R25), F24
-	FMOVQ 256(R25), F25
+	FLDPQ 64(R9), (F18, F19)
+	FMOVQ 304(R25), F24
+	FMOVQ 304(R25), F25
 	VUSHR $26, V18.S4, V18.S4
 	VUSHR $26, V19.S4, V19.S4
 	VAND V24.B16, V18.B16, V18.B16
 	VAND V25.B16, V19.B16, V19.B16
-	FLDPQ 96(R2), (F22, F23)
-	FMOVQ 272(R25), F24
-	FMOVQ 272(R25), F25
+	FLDPQ 96(R9), (F22, F23)
+	FMOVQ 320(R25), F24
+	FMOVQ 320(R25), F25
 	VUSHR $28, V22.S4, V22.S4
 	VUSHR $28, V23.S4, V23.S4
 	VAND V24.B16, V22.B16, V22.B16
@@ -2663,63 +4785,63 @@ row13:
 	VORR V23.B16, V19.B16, V19.B16
 	WORD $0x4e21da52 // scvtf v18.4s, v18.4s
 	WORD $0x4e21da73 // scvtf v19.4s, v19.4s
-	FMOVQ 16(R2), F22
+	FMOVQ 16(R9), F22
 	WORD $0x4e217ad7 // fcvtl2 v23.4s, v22.8h
 	WORD $0x0e217ad6 // fcvtl v22.4s, v22.4h
 	WORD $0x6e36de52 // fmul v18.4s, v18.4s, v22.4s
 	WORD $0x6e37de73 // fmul v19.4s, v19.4s, v23.4s
-	FMOVQ 240(R25), F22
-	FMOVQ 240(R25), F23
+	FMOVQ 288(R25), F22
+	FMOVQ 288(R25), F23
 	VEOR V22.B16, V18.B16, V18.B16
 	VEOR V23.B16, V19.B16, V19.B16
-	FLDPQ 896(R2), (F0, F1)
+	FLDPQ 896(R9), (F0, F1)
 	VUSHR $4, V0.S4, V0.S4
 	VUSHR $4, V1.S4, V1.S4
 	VAND V26.B16, V0.B16, V0.B16
 	VAND V27.B16, V1.B16, V1.B16
-	FLDPQ 928(R2), (F2, F3)
+	FLDPQ 928(R9), (F2, F3)
 	VUSHR $4, V2.S4, V2.S4
 	VUSHR $4, V3.S4, V3.S4
 	VAND V26.B16, V2.B16, V2.B16
 	VAND V27.B16, V3.B16, V3.B16
-	FLDPQ 960(R2), (F4, F5)
+	FLDPQ 960(R9), (F4, F5)
 	VUSHR $4, V4.S4, V4.S4
 	VUSHR $4, V5.S4, V5.S4
 	VAND V26.B16, V4.B16, V4.B16
 	VAND V27.B16, V5.B16, V5.B16
-	FLDPQ 992(R2), (F6, F7)
+	FLDPQ 992(R9), (F6, F7)
 	VUSHR $4, V6.S4, V6.S4
 	VUSHR $4, V7.S4, V7.S4
 	VAND V26.B16, V6.B16, V6.B16
 	VAND V27.B16, V7.B16, V7.B16
-	FLDPQ 1024(R2), (F8, F9)
+	FLDPQ 1024(R9), (F8, F9)
 	VUSHR $4, V8.S4, V8.S4
 	VUSHR $4, V9.S4, V9.S4
 	VAND V26.B16, V8.B16, V8.B16
 	VAND V27.B16, V9.B16, V9.B16
-	FLDPQ 1056(R2), (F10, F11)
+	FLDPQ 1056(R9), (F10, F11)
 	VUSHR $4, V10.S4, V10.S4
 	VUSHR $4, V11.S4, V11.S4
 	VAND V26.B16, V10.B16, V10.B16
 	VAND V27.B16, V11.B16, V11.B16
-	FLDPQ 1088(R2), (F12, F13)
+	FLDPQ 1088(R9), (F12, F13)
 	VUSHR $4, V12.S4, V12.S4
 	VUSHR $4, V13.S4, V13.S4
 	VAND V26.B16, V12.B16, V12.B16
 	VAND V27.B16, V13.B16, V13.B16
-	FLDPQ 1120(R2), (F14, F15)
+	FLDPQ 1120(R9), (F14, F15)
 	VUSHR $4, V14.S4, V14.S4
 	VUSHR $4, V15.S4, V15.S4
 	VAND V26.B16, V14.B16, V14.B16
 	VAND V27.B16, V15.B16, V15.B16
-	ADD $0, R0, R5
-	ADD $0, R4, R6
-	ADD $0, R3, R7
+	ADD $0, R0, R4
+	ADD $0, R3, R5
+	ADD $0, R2, R6
 
 row14:
 	VMOVI $0, V20.B16
 	VMOVI $0, V21.B16
-	FMOVQ 0(R6), F22
+	FMOVQ 0(R5), F22
 	WORD $0x4f96e014 // sdot v20.4s, v0.16b, v22.4b[0]
 	WORD $0x4f96e035 // sdot v21.4s, v1.16b, v22.4b[0]
 	WORD $0x4fb6e054 // sdot v20.4s, v2.16b, v22.4b[1]
@@ -2728,7 +4850,7 @@ row14:
 	WORD $0x4f96e8b5 // sdot v21.4s, v5.16b, v22.4b[2]
 	WORD $0x4fb6e8d4 // sdot v20.4s, v6.16b, v22.4b[3]
 	WORD $0x4fb6e8f5 // sdot v21.4s, v7.16b, v22.4b[3]
-	FMOVQ 16(R6), F23
+	FMOVQ 16(R5), F23
 	WORD $0x4f97e114 // sdot v20.4s, v8.16b, v23.4b[0]
 	WORD $0x4f97e135 // sdot v21.4s, v9.16b, v23.4b[0]
 	WORD $0x4fb7e154 // sdot v20.4s, v10.16b, v23.4b[1]
@@ -2741,115 +4863,115 @@ row14:
 	WORD $0x4e21dab5 // scvtf v21.4s, v21.4s
 	WORD $0x6e30de94 // fmul v20.4s, v20.4s, v16.4s
 	WORD $0x6e31deb5 // fmul v21.4s, v21.4s, v17.4s
-	FMOVS 36(R6), F22
+	FMOVS 36(R5), F22
 	VDUP V22.S[0], V23.S4
 	VDUP V22.S[0], V22.S4
 	VFMLA V18.S4, V22.S4, V20.S4
 	VFMLA V19.S4, V23.S4, V21.S4
-	FMOVS 32(R6), F22
+	FMOVS 32(R5), F22
 	VDUP V22.S[0], V23.S4
 	VDUP V22.S[0], V22.S4
-	FLDPQ 0(R5), (F24, F25)
+	FLDPQ 0(R4), (F24, F25)
 	VFMLA V22.S4, V20.S4, V24.S4
 	VFMLA V23.S4, V21.S4, V25.S4
-	FSTPQ (F24, F25), 0(R5)
-	ADD R1<<2, R5, R5
-	ADD $48, R6, R6
-	SUB $1, R7, R7
-	CMP $1, R7
+	FSTPQ (F24, F25), 0(R4)
+	ADD R1<<2, R4, R4
+	ADD $48, R5, R5
+	SUB $1, R6, R6
+	CMP $1, R6
 	BGE row14
-	ADD $0, R6, R4
-	ADD $1152, R2, R2
-	SUB $1, R9, R9
-	CMP $1, R9
+	ADD $0, R5, R3
+	ADD $1152, R9, R9
+	SUB $1, R8, R8
+	CMP $1, R8
 	BGE loop6
 
 skip5:
 	ADD $32, R0, R0
-	SUB $1, R8, R8
-	CMP $1, R8
+	SUB $1, R7, R7
+	CMP $1, R7
 	BGE loop4
 
 skip3:
 	B done1
 
 skip2:
-	CMP $1, R8
+	CMP $1, R7
 	BLT skip15
 
 loop16:
-	MOVD x_base+72(FP), R4
-	MOVD blocks+64(FP), R9
-	CMP $1, R9
+	MOVD x_base+72(FP), R3
+	MOVD blocks+64(FP), R8
+	CMP $1, R8
 	BLT skip17
 
 loop18:
-	ADD $2048, R2, R16
+	ADD $2048, R9, R16
 	PRFM (R16), PLDL1KEEP
-	ADD $2112, R2, R16
+	ADD $2112, R9, R16
 	PRFM (R16), PLDL1KEEP
-	ADD $2176, R2, R16
+	ADD $2176, R9, R16
 	PRFM (R16), PLDL1KEEP
-	FLDPQ 32(R2), (F16, F17)
-	FMOVQ 224(R25), F24
-	FMOVQ 224(R25), F25
+	FLDPQ 32(R9), (F16, F17)
+	FMOVQ 272(R25), F24
+	FMOVQ 272(R25), F25
 	VAND V24.B16, V16.B16, V16.B16
 	VAND V25.B16, V17.B16, V17.B16
 	WORD $0x4e21da10 // scvtf v16.4s, v16.4s
 	WORD $0x4e21da31 // scvtf v17.4s, v17.4s
-	FMOVQ 0(R2), F22
+	FMOVQ 0(R9), F22
 	WORD $0x4e217ad7 // fcvtl2 v23.4s, v22.8h
 	WORD $0x0e217ad6 // fcvtl v22.4s, v22.4h
 	WORD $0x6e36de10 // fmul v16.4s, v16.4s, v22.4s
 	WORD $0x6e37de31 // fmul v17.4s, v17.4s, v23.4s
-	FLDPQ 64(R2), (F18, F19)
-	FMOVQ 224(R25), F24
-	FMOVQ 224(R25), F25
+	FLDPQ 64(R9), (F18, F19)
+	FMOVQ 272(R25), F24
+	FMOVQ 272(R25), F25
 	VAND V24.B16, V18.B16, V18.B16
 	VAND V25.B16, V19.B16, V19.B16
 	WORD $0x4e21da52 // scvtf v18.4s, v18.4s
 	WORD $0x4e21da73 // scvtf v19.4s, v19.4s
-	FMOVQ 16(R2), F22
+	FMOVQ 16(R9), F22
 	WORD $0x4e217ad7 // fcvtl2 v23.4s, v22.8h
 	WORD $0x0e217ad6 // fcvtl v22.4s, v22.4h
 	WORD $0x6e36de52 // fmul v18.4s, v18.4s, v22.4s
 	WORD $0x6e37de73 // fmul v19.4s, v19.4s, v23.4s
-	FMOVQ 240(R25), F22
-	FMOVQ 240(R25), F23
+	FMOVQ 288(R25), F22
+	FMOVQ 288(R25), F23
 	VEOR V22.B16, V18.B16, V18.B16
 	VEOR V23.B16, V19.B16, V19.B16
-	FLDPQ 128(R2), (F0, F1)
+	FLDPQ 128(R9), (F0, F1)
 	VAND V26.B16, V0.B16, V0.B16
 	VAND V27.B16, V1.B16, V1.B16
-	FLDPQ 160(R2), (F2, F3)
+	FLDPQ 160(R9), (F2, F3)
 	VAND V26.B16, V2.B16, V2.B16
 	VAND V27.B16, V3.B16, V3.B16
-	FLDPQ 192(R2), (F4, F5)
+	FLDPQ 192(R9), (F4, F5)
 	VAND V26.B16, V4.B16, V4.B16
 	VAND V27.B16, V5.B16, V5.B16
-	FLDPQ 224(R2), (F6, F7)
+	FLDPQ 224(R9), (F6, F7)
 	VAND V26.B16, V6.B16, V6.B16
 	VAND V27.B16, V7.B16, V7.B16
-	FLDPQ 256(R2), (F8, F9)
+	FLDPQ 256(R9), (F8, F9)
 	VAND V26.B16, V8.B16, V8.B16
 	VAND V27.B16, V9.B16, V9.B16
-	FLDPQ 288(R2), (F10, F11)
+	FLDPQ 288(R9), (F10, F11)
 	VAND V26.B16, V10.B16, V10.B16
 	VAND V27.B16, V11.B16, V11.B16
-	FLDPQ 320(R2), (F12, F13)
+	FLDPQ 320(R9), (F12, F13)
 	VAND V26.B16, V12.B16, V12.B16
 	VAND V27.B16, V13.B16, V13.B16
-	FLDPQ 352(R2), (F14, F15)
+	FLDPQ 352(R9), (F14, F15)
 	VAND V26.B16, V14.B16, V14.B16
 	VAND V27.B16, V15.B16, V15.B16
-	ADD $0, R0, R5
-	ADD $0, R4, R6
-	ADD $0, R3, R7
+	ADD $0, R0, R4
+	ADD $0, R3, R5
+	ADD $0, R2, R6
 
 row19:
 	VMOVI $0, V20.B16
 	VMOVI $0, V21.B16
-	FMOVQ 0(R6), F22
+	FMOVQ 0(R5), F22
 	VDUP V22.S[0], V24.S4
 	WORD $0x0e38c01e // smull v30.8h, v0.8b, v24.8b
 	WORD $0x4e38c01f // smull2 v31.8h, v0.16b, v24.16b
@@ -2886,7 +5008,7 @@ row19:
 	WORD $0x4e38c0ff // smull2 v31.8h, v7.16b, v24.16b
 	WORD $0x4e7fbfde // addp v30.8h, v30.8h, v31.8h
 	WORD $0x4e606bd5 // sadalp v21.4s, v30.8h
-	FMOVQ 16(R6), F23
+	FMOVQ 16(R5), F23
 	VDUP V23.S[0], V24.S4
 	WORD $0x0e38c11e // smull v30.8h, v8.8b, v24.8b
 	WORD $0x4e38c11f // smull2 v31.8h, v8.16b, v24.16b
@@ -2927,108 +5049,108 @@ row19:
 	WORD $0x4e21dab5 // scvtf v21.4s, v21.4s
 	WORD $0x6e30de94 // fmul v20.4s, v20.4s, v16.4s
 	WORD $0x6e31deb5 // fmul v21.4s, v21.4s, v17.4s
-	FMOVS 36(R6), F22
+	FMOVS 36(R5), F22
 	VDUP V22.S[0], V23.S4
 	VDUP V22.S[0], V22.S4
 	VFMLA V18.S4, V22.S4, V20.S4
 	VFMLA V19.S4, V23.S4, V21.S4
-	FMOVS 32(R6), F22
+	FMOVS 32(R5), F22
 	VDUP V22.S[0], V23.S4
 	VDUP V22.S[0], V22.S4
-	FLDPQ 0(R5), (F24, F25)
+	FLDPQ 0(R4), (F24, F25)
 	VFMLA V22.S4, V20.S4, V24.S4
 	VFMLA V23.S4, V21.S4, V25.S4
-	FSTPQ (F24, F25), 0(R5)
-	ADD R1<<2, R5, R5
-	ADD $48, R6, R6
-	SUB $1, R7, R7
-	CMP $1, R7
+	FSTPQ (F24, F25), 0(R4)
+	ADD R1<<2, R4, R4
+	ADD $48, R5, R5
+	SUB $1, R6, R6
+	CMP $1, R6
 	BGE row19
-	ADD $0, R6, R4
-	ADD $2240, R2, R16
+	ADD $0, R5, R3
+	ADD $2240, R9, R16
 	PRFM (R16), PLDL1KEEP
-	ADD $2304, R2, R16
+	ADD $2304, R9, R16
 	PRFM (R16), PLDL1KEEP
-	FLDPQ 32(R2), (F16, F17)
-	FMOVQ 224(R25), F24
-	FMOVQ 224(R25), F25
+	FLDPQ 32(R9), (F16, F17)
+	FMOVQ 272(R25), F24
+	FMOVQ 272(R25), F25
 	VUSHR $8, V16.S4, V16.S4
 	VUSHR $8, V17.S4, V17.S4
 	VAND V24.B16, V16.B16, V16.B16
 	VAND V25.B16, V17.B16, V17.B16
 	WORD $0x4e21da10 // scvtf v16.4s, v16.4s
 	WORD $0x4e21da31 // scvtf v17.4s, v17.4s
-	FMOVQ 0(R2), F22
+	FMOVQ 0(R9), F22
 	WORD $0x4e217ad7 // fcvtl2 v23.4s, v22.8h
 	WORD $0x0e217ad6 // fcvtl v22.4s, v22.4h
 	WORD $0x6e36de10 // fmul v16.4s, v16.4s, v22.4s
 	WORD $0x6e37de31 // fmul v17.4s, v17.4s, v23.4s
-	FLDPQ 64(R2), (F18, F19)
-	FMOVQ 224(R25), F24
-	FMOVQ 224(R25), F25
+	FLDPQ 64(R9), (F18, F19)
+	FMOVQ 272(R25), F24
+	FMOVQ 272(R25), F25
 	VUSHR $8, V18.S4, V18.S4
 	VUSHR $8, V19.S4, V19.S4
 	VAND V24.B16, V18.B16, V18.B16
 	VAND V25.B16, V19.B16, V19.B16
 	WORD $0x4e21da52 // scvtf v18.4s, v18.4s
 	WORD $0x4e21da73 // scvtf v19.4s, v19.4s
-	FMOVQ 16(R2), F22
+	FMOVQ 16(R9), F22
 	WORD $0x4e217ad7 // fcvtl2 v23.4s, v22.8h
 	WORD $0x0e217ad6 // fcvtl v22.4s, v22.4h
 	WORD $0x6e36de52 // fmul v18.4s, v18.4s, v22.4s
 	WORD $0x6e37de73 // fmul v19.4s, v19.4s, v23.4s
-	FMOVQ 240(R25), F22
-	FMOVQ 240(R25), F23
+	FMOVQ 288(R25), F22
+	FMOVQ 288(R25), F23
 	VEOR V22.B16, V18.B16, V18.B16
 	VEOR V23.B16, V19.B16, V19.B16
-	FLDPQ 128(R2), (F0, F1)
+	FLDPQ 128(R9), (F0, F1)
 	VUSHR $4, V0.S4, V0.S4
 	VUSHR $4, V1.S4, V1.S4
 	VAND V26.B16, V0.B16, V0.B16
 	VAND V27.B16, V1.B16, V1.B16
-	FLDPQ 160(R2), (F2, F3)
+	FLDPQ 160(R9), (F2, F3)
 	VUSHR $4, V2.S4, V2.S4
 	VUSHR $4, V3.S4, V3.S4
 	VAND V26.B16, V2.B16, V2.B16
 	VAND V27.B16, V3.B16, V3.B16
-	FLDPQ 192(R2), (F4, F5)
+	FLDPQ 192(R9), (F4, F5)
 	VUSHR $4, V4.S4, V4.S4
 	VUSHR $4, V5.S4, V5.S4
 	VAND V26.B16, V4.B16, V4.B16
 	VAND V27.B16, V5.B16, V5.B16
-	FLDPQ 224(R2), (F6, F7)
+	FLDPQ 224(R9), (F6, F7)
 	VUSHR $4, V6.S4, V6.S4
 	VUSHR $4, V7.S4, V7.S4
 	VAND V26.B16, V6.B16, V6.B16
 	VAND V27.B16, V7.B16, V7.B16
-	FLDPQ 256(R2), (F8, F9)
+	FLDPQ 256(R9), (F8, F9)
 	VUSHR $4, V8.S4, V8.S4
 	VUSHR $4, V9.S4, V9.S4
 	VAND V26.B16, V8.B16, V8.B16
 	VAND V27.B16, V9.B16, V9.B16
-	FLDPQ 288(R2), (F10, F11)
+	FLDPQ 288(R9), (F10, F11)
 	VUSHR $4, V10.S4, V10.S4
 	VUSHR $4, V11.S4, V11.S4
 	VAND V26.B16, V10.B16, V10.B16
 	VAND V27.B16, V11.B16, V11.B16
-	FLDPQ 320(R2), (F12, F13)
+	FLDPQ 320(R9), (F12, F13)
 	VUSHR $4, V12.S4, V12.S4
 	VUSHR $4, V13.S4, V13.S4
 	VAND V26.B16, V12.B16, V12.B16
 	VAND V27.B16, V13.B16, V13.B16
-	FLDPQ 352(R2), (F14, F15)
+	FLDPQ 352(R9), (F14, F15)
 	VUSHR $4, V14.S4, V14.S4
 	VUSHR $4, V15.S4, V15.S4
 	VAND V26.B16, V14.B16, V14.B16
 	VAND V27.B16, V15.B16, V15.B16
-	ADD $0, R0, R5
-	ADD $0, R4, R6
-	ADD $0, R3, R7
+	ADD $0, R0, R4
+	ADD $0, R3, R5
+	ADD $0, R2, R6
 
 row20:
 	VMOVI $0, V20.B16
 	VMOVI $0, V21.B16
-	FMOVQ 0(R6), F22
+	FMOVQ 0(R5), F22
 	VDUP V22.S[0], V24.S4
 	WORD $0x0e38c01e // smull v30.8h, v0.8b, v24.8b
 	WORD $0x4e38c01f // smull2 v31.8h, v0.16b, v24.16b
@@ -3065,7 +5187,7 @@ row20:
 	WORD $0x4e38c0ff // smull2 v31.8h, v7.16b, v24.16b
 	WORD $0x4e7fbfde // addp v30.8h, v30.8h, v31.8h
 	WORD $0x4e606bd5 // sadalp v21.4s, v30.8h
-	FMOVQ 16(R6), F23
+	FMOVQ 16(R5), F23
 	VDUP V23.S[0], V24.S4
 	WORD $0x0e38c11e // smull v30.8h, v8.8b, v24.8b
 	WORD $0x4e38c11f // smull2 v31.8h, v8.16b, v24.16b
@@ -3106,92 +5228,92 @@ row20:
 	WORD $0x4e21dab5 // scvtf v21.4s, v21.4s
 	WORD $0x6e30de94 // fmul v20.4s, v20.4s, v16.4s
 	WORD $0x6e31deb5 // fmul v21.4s, v21.4s, v17.4s
-	FMOVS 36(R6), F22
+	FMOVS 36(R5), F22
 	VDUP V22.S[0], V23.S4
 	VDUP V22.S[0], V22.S4
 	VFMLA V18.S4, V22.S4, V20.S4
 	VFMLA V19.S4, V23.S4, V21.S4
-	FMOVS 32(R6), F22
+	FMOVS 32(R5), F22
 	VDUP V22.S[0], V23.S4
 	VDUP V22.S[0], V22.S4
-	FLDPQ 0(R5), (F24, F25)
+	FLDPQ 0(R4), (F24, F25)
 	VFMLA V22.S4, V20.S4, V24.S4
 	VFMLA V23.S4, V21.S4, V25.S4
-	FSTPQ (F24, F25), 0(R5)
-	ADD R1<<2, R5, R5
-	ADD $48, R6, R6
-	SUB $1, R7, R7
-	CMP $1, R7
+	FSTPQ (F24, F25), 0(R4)
+	ADD R1<<2, R4, R4
+	ADD $48, R5, R5
+	SUB $1, R6, R6
+	CMP $1, R6
 	BGE row20
-	ADD $0, R6, R4
-	ADD $2368, R2, R16
+	ADD $0, R5, R3
+	ADD $2368, R9, R16
 	PRFM (R16), PLDL1KEEP
-	ADD $2432, R2, R16
+	ADD $2432, R9, R16
 	PRFM (R16), PLDL1KEEP
-	FLDPQ 32(R2), (F16, F17)
-	FMOVQ 224(R25), F24
-	FMOVQ 224(R25), F25
+	FLDPQ 32(R9), (F16, F17)
+	FMOVQ 272(R25), F24
+	FMOVQ 272(R25), F25
 	VUSHR $16, V16.S4, V16.S4
 	VUSHR $16, V17.S4, V17.S4
 	VAND V24.B16, V16.B16, V16.B16
 	VAND V25.B16, V17.B16, V17.B16
 	WORD $0x4e21da10 // scvtf v16.4s, v16.4s
 	WORD $0x4e21da31 // scvtf v17.4s, v17.4s
-	FMOVQ 0(R2), F22
+	FMOVQ 0(R9), F22
 	WORD $0x4e217ad7 // fcvtl2 v23.4s, v22.8h
 	WORD $0x0e217ad6 // fcvtl v22.4s, v22.4h
 	WORD $0x6e36de10 // fmul v16.4s, v16.4s, v22.4s
 	WORD $0x6e37de31 // fmul v17.4s, v17.4s, v23.4s
-	FLDPQ 64(R2), (F18, F19)
-	FMOVQ 224(R25), F24
-	FMOVQ 224(R25), F25
+	FLDPQ 64(R9), (F18, F19)
+	FMOVQ 272(R25), F24
+	FMOVQ 272(R25), F25
 	VUSHR $16, V18.S4, V18.S4
 	VUSHR $16, V19.S4, V19.S4
 	VAND V24.B16, V18.B16, V18.B16
 	VAND V25.B16, V19.B16, V19.B16
 	WORD $0x4e21da52 // scvtf v18.4s, v18.4s
 	WORD $0x4e21da73 // scvtf v19.4s, v19.4s
-	FMOVQ 16(R2), F22
+	FMOVQ 16(R9), F22
 	WORD $0x4e217ad7 // fcvtl2 v23.4s, v22.8h
 	WORD $0x0e217ad6 // fcvtl v22.4s, v22.4h
 	WORD $0x6e36de52 // fmul v18.4s, v18.4s, v22.4s
 	WORD $0x6e37de73 // fmul v19.4s, v19.4s, v23.4s
-	FMOVQ 240(R25), F22
-	FMOVQ 240(R25), F23
+	FMOVQ 288(R25), F22
+	FMOVQ 288(R25), F23
 	VEOR V22.B16, V18.B16, V18.B16
 	VEOR V23.B16, V19.B16, V19.B16
-	FLDPQ 384(R2), (F0, F1)
+	FLDPQ 384(R9), (F0, F1)
 	VAND V26.B16, V0.B16, V0.B16
 	VAND V27.B16, V1.B16, V1.B16
-	FLDPQ 416(R2), (F2, F3)
+	FLDPQ 416(R9), (F2, F3)
 	VAND V26.B16, V2.B16, V2.B16
 	VAND V27.B16, V3.B16, V3.B16
-	FLDPQ 448(R2), (F4, F5)
+	FLDPQ 448(R9), (F4, F5)
 	VAND V26.B16, V4.B16, V4.B16
 	VAND V27.B16, V5.B16, V5.B16
-	FLDPQ 480(R2), (F6, F7)
+	FLDPQ 480(R9), (F6, F7)
 	VAND V26.B16, V6.B16, V6.B16
 	VAND V27.B16, V7.B16, V7.B16
-	FLDPQ 512(R2), (F8, F9)
+	FLDPQ 512(R9), (F8, F9)
 	VAND V26.B16, V8.B16, V8.B16
 	VAND V27.B16, V9.B16, V9.B16
-	FLDPQ 544(R2), (F10, F11)
+	FLDPQ 544(R9), (F10, F11)
 	VAND V26.B16, V10.B16, V10.B16
 	VAND V27.B16, V11.B16, V11.B16
-	FLDPQ 576(R2), (F12, F13)
+	FLDPQ 576(R9), (F12, F13)
 	VAND V26.B16, V12.B16, V12.B16
 	VAND V27.B16, V13.B16, V13.B16
-	FLDPQ 608(R2), (F14, F15)
+	FLDPQ 608(R9), (F14, F15)
 	VAND V26.B16, V14.B16, V14.B16
 	VAND V27.B16, V15.B16, V15.B16
-	ADD $0, R0, R5
-	ADD $0, R4, R6
-	ADD $0, R3, R7
+	ADD $0, R0, R4
+	ADD $0, R3, R5
+	ADD $0, R2, R6
 
 row21:
 	VMOVI $0, V20.B16
 	VMOVI $0, V21.B16
-	FMOVQ 0(R6), F22
+	FMOVQ 0(R5), F22
 	VDUP V22.S[0], V24.S4
 	WORD $0x0e38c01e // smull v30.8h, v0.8b, v24.8b
 	WORD $0x4e38c01f // smull2 v31.8h, v0.16b, v24.16b
@@ -3228,7 +5350,7 @@ row21:
 	WORD $0x4e38c0ff // smull2 v31.8h, v7.16b, v24.16b
 	WORD $0x4e7fbfde // addp v30.8h, v30.8h, v31.8h
 	WORD $0x4e606bd5 // sadalp v21.4s, v30.8h
-	FMOVQ 16(R6), F23
+	FMOVQ 16(R5), F23
 	VDUP V23.S[0], V24.S4
 	WORD $0x0e38c11e // smull v30.8h, v8.8b, v24.8b
 	WORD $0x4e38c11f // smull2 v31.8h, v8.16b, v24.16b
@@ -3269,108 +5391,108 @@ row21:
 	WORD $0x4e21dab5 // scvtf v21.4s, v21.4s
 	WORD $0x6e30de94 // fmul v20.4s, v20.4s, v16.4s
 	WORD $0x6e31deb5 // fmul v21.4s, v21.4s, v17.4s
-	FMOVS 36(R6), F22
+	FMOVS 36(R5), F22
 	VDUP V22.S[0], V23.S4
 	VDUP V22.S[0], V22.S4
 	VFMLA V18.S4, V22.S4, V20.S4
 	VFMLA V19.S4, V23.S4, V21.S4
-	FMOVS 32(R6), F22
+	FMOVS 32(R5), F22
 	VDUP V22.S[0], V23.S4
 	VDUP V22.S[0], V22.S4
-	FLDPQ 0(R5), (F24, F25)
+	FLDPQ 0(R4), (F24, F25)
 	VFMLA V22.S4, V20.S4, V24.S4
 	VFMLA V23.S4, V21.S4, V25.S4
-	FSTPQ (F24, F25), 0(R5)
-	ADD R1<<2, R5, R5
-	ADD $48, R6, R6
-	SUB $1, R7, R7
-	CMP $1, R7
+	FSTPQ (F24, F25), 0(R4)
+	ADD R1<<2, R4, R4
+	ADD $48, R5, R5
+	SUB $1, R6, R6
+	CMP $1, R6
 	BGE row21
-	ADD $0, R6, R4
-	ADD $2496, R2, R16
+	ADD $0, R5, R3
+	ADD $2496, R9, R16
 	PRFM (R16), PLDL1KEEP
-	ADD $2560, R2, R16
+	ADD $2560, R9, R16
 	PRFM (R16), PLDL1KEEP
-	FLDPQ 32(R2), (F16, F17)
-	FMOVQ 224(R25), F24
-	FMOVQ 224(R25), F25
+	FLDPQ 32(R9), (F16, F17)
+	FMOVQ 272(R25), F24
+	FMOVQ 272(R25), F25
 	VUSHR $24, V16.S4, V16.S4
 	VUSHR $24, V17.S4, V17.S4
 	VAND V24.B16, V16.B16, V16.B16
 	VAND V25.B16, V17.B16, V17.B16
 	WORD $0x4e21da10 // scvtf v16.4s, v16.4s
 	WORD $0x4e21da31 // scvtf v17.4s, v17.4s
-	FMOVQ 0(R2), F22
+	FMOVQ 0(R9), F22
 	WORD $0x4e217ad7 // fcvtl2 v23.4s, v22.8h
 	WORD $0x0e217ad6 // fcvtl v22.4s, v22.4h
 	WORD $0x6e36de10 // fmul v16.4s, v16.4s, v22.4s
 	WORD $0x6e37de31 // fmul v17.4s, v17.4s, v23.4s
-	FLDPQ 64(R2), (F18, F19)
-	FMOVQ 224(R25), F24
-	FMOVQ 224(R25), F25
+	FLDPQ 64(R9), (F18, F19)
+	FMOVQ 272(R25), F24
+	FMOVQ 272(R25), F25
 	VUSHR $24, V18.S4, V18.S4
 	VUSHR $24, V19.S4, V19.S4
 	VAND V24.B16, V18.B16, V18.B16
 	VAND V25.B16, V19.B16, V19.B16
 	WORD $0x4e21da52 // scvtf v18.4s, v18.4s
 	WORD $0x4e21da73 // scvtf v19.4s, v19.4s
-	FMOVQ 16(R2), F22
+	FMOVQ 16(R9), F22
 	WORD $0x4e217ad7 // fcvtl2 v23.4s, v22.8h
 	WORD $0x0e217ad6 // fcvtl v22.4s, v22.4h
 	WORD $0x6e36de52 // fmul v18.4s, v18.4s, v22.4s
 	WORD $0x6e37de73 // fmul v19.4s, v19.4s, v23.4s
-	FMOVQ 240(R25), F22
-	FMOVQ 240(R25), F23
+	FMOVQ 288(R25), F22
+	FMOVQ 288(R25), F23
 	VEOR V22.B16, V18.B16, V18.B16
 	VEOR V23.B16, V19.B16, V19.B16
-	FLDPQ 384(R2), (F0, F1)
+	FLDPQ 384(R9), (F0, F1)
 	VUSHR $4, V0.S4, V0.S4
 	VUSHR $4, V1.S4, V1.S4
 	VAND V26.B16, V0.B16, V0.B16
 	VAND V27.B16, V1.B16, V1.B16
-	FLDPQ 416(R2), (F2, F3)
+	FLDPQ 416(R9), (F2, F3)
 	VUSHR $4, V2.S4, V2.S4
 	VUSHR $4, V3.S4, V3.S4
 	VAND V26.B16, V2.B16, V2.B16
 	VAND V27.B16, V3.B16, V3.B16
-	FLDPQ 448(R2), (F4, F5)
+	FLDPQ 448(R9), (F4, F5)
 	VUSHR $4, V4.S4, V4.S4
 	VUSHR $4, V5.S4, V5.S4
 	VAND V26.B16, V4.B16, V4.B16
 	VAND V27.B16, V5.B16, V5.B16
-	FLDPQ 480(R2), (F6, F7)
+	FLDPQ 480(R9), (F6, F7)
 	VUSHR $4, V6.S4, V6.S4
 	VUSHR $4, V7.S4, V7.S4
 	VAND V26.B16, V6.B16, V6.B16
 	VAND V27.B16, V7.B16, V7.B16
-	FLDPQ 512(R2), (F8, F9)
+	FLDPQ 512(R9), (F8, F9)
 	VUSHR $4, V8.S4, V8.S4
 	VUSHR $4, V9.S4, V9.S4
 	VAND V26.B16, V8.B16, V8.B16
 	VAND V27.B16, V9.B16, V9.B16
-	FLDPQ 544(R2), (F10, F11)
+	FLDPQ 544(R9), (F10, F11)
 	VUSHR $4, V10.S4, V10.S4
 	VUSHR $4, V11.S4, V11.S4
 	VAND V26.B16, V10.B16, V10.B16
 	VAND V27.B16, V11.B16, V11.B16
-	FLDPQ 576(R2), (F12, F13)
+	FLDPQ 576(R9), (F12, F13)
 	VUSHR $4, V12.S4, V12.S4
 	VUSHR $4, V13.S4, V13.S4
 	VAND V26.B16, V12.B16, V12.B16
 	VAND V27.B16, V13.B16, V13.B16
-	FLDPQ 608(R2), (F14, F15)
+	FLDPQ 608(R9), (F14, F15)
 	VUSHR $4, V14.S4, V14.S4
 	VUSHR $4, V15.S4, V15.S4
 	VAND V26.B16, V14.B16, V14.B16
 	VAND V27.B16, V15.B16, V15.B16
-	ADD $0, R0, R5
-	ADD $0, R4, R6
-	ADD $0, R3, R7
+	ADD $0, R0, R4
+	ADD $0, R3, R5
+	ADD $0, R2, R6
 
 row22:
 	VMOVI $0, V20.B16
 	VMOVI $0, V21.B16
-	FMOVQ 0(R6), F22
+	FMOVQ 0(R5), F22
 	VDUP V22.S[0], V24.S4
 	WORD $0x0e38c01e // smull v30.8h, v0.8b, v24.8b
 	WORD $0x4e38c01f // smull2 v31.8h, v0.16b, v24.16b
@@ -3407,7 +5529,7 @@ row22:
 	WORD $0x4e38c0ff // smull2 v31.8h, v7.16b, v24.16b
 	WORD $0x4e7fbfde // addp v30.8h, v30.8h, v31.8h
 	WORD $0x4e606bd5 // sadalp v21.4s, v30.8h
-	FMOVQ 16(R6), F23
+	FMOVQ 16(R5), F23
 	VDUP V23.S[0], V24.S4
 	WORD $0x0e38c11e // smull v30.8h, v8.8b, v24.8b
 	WORD $0x4e38c11f // smull2 v31.8h, v8.16b, v24.16b
@@ -3448,61 +5570,61 @@ row22:
 	WORD $0x4e21dab5 // scvtf v21.4s, v21.4s
 	WORD $0x6e30de94 // fmul v20.4s, v20.4s, v16.4s
 	WORD $0x6e31deb5 // fmul v21.4s, v21.4s, v17.4s
-	FMOVS 36(R6), F22
+	FMOVS 36(R5), F22
 	VDUP V22.S[0], V23.S4
 	VDUP V22.S[0], V22.S4
 	VFMLA V18.S4, V22.S4, V20.S4
 	VFMLA V19.S4, V23.S4, V21.S4
-	FMOVS 32(R6), F22
+	FMOVS 32(R5), F22
 	VDUP V22.S[0], V23.S4
 	VDUP V22.S[0], V22.S4
-	FLDPQ 0(R5), (F24, F25)
+	FLDPQ 0(R4), (F24, F25)
 	VFMLA V22.S4, V20.S4, V24.S4
 	VFMLA V23.S4, V21.S4, V25.S4
-	FSTPQ (F24, F25), 0(R5)
-	ADD R1<<2, R5, R5
-	ADD $48, R6, R6
-	SUB $1, R7, R7
-	CMP $1, R7
+	FSTPQ (F24, F25), 0(R4)
+	ADD R1<<2, R4, R4
+	ADD $48, R5, R5
+	SUB $1, R6, R6
+	CMP $1, R6
 	BGE row22
-	ADD $0, R6, R4
-	ADD $2624, R2, R16
+	ADD $0, R5, R3
+	ADD $2624, R9, R16
 	PRFM (R16), PLDL1KEEP
-	ADD $2688, R2, R16
+	ADD $2688, R9, R16
 	PRFM (R16), PLDL1KEEP
-	ADD $2752, R2, R16
+	ADD $2752, R9, R16
 	PRFM (R16), PLDL1KEEP
-	FLDPQ 32(R2), (F16, F17)
-	FMOVQ 256(R25), F24
-	FMOVQ 256(R25), F25
+	FLDPQ 32(R9), (F16, F17)
+	FMOVQ 304(R25), F24
+	FMOVQ 304(R25), F25
 	VUSHR $2, V16.S4, V16.S4
 	VUSHR $2, V17.S4, V17.S4
 	VAND V24.B16, V16.B16, V16.B16
 	VAND V25.B16, V17.B16, V17.B16
-	FLDPQ 96(R2), (F22, F23)
-	FMOVQ 272(R25), F24
-	FMOVQ 272(R25), F25
+	FLDPQ 96(R9), (F22, F23)
+	FMOVQ 320(R25), F24
+	FMOVQ 320(R25), F25
 	VAND V24.B16, V22.B16, V22.B16
 	VAND V25.B16, V23.B16, V23.B16
 	VORR V22.B16, V16.B16, V16.B16
 	VORR V23.B16, V17.B16, V17.B16
 	WORD $0x4e21da10 // scvtf v16.4s, v16.4s
 	WORD $0x4e21da31 // scvtf v17.4s, v17.4s
-	FMOVQ 0(R2), F22
+	FMOVQ 0(R9), F22
 	WORD $0x4e217ad7 // fcvtl2 v23.4s, v22.8h
 	WORD $0x0e217ad6 // fcvtl v22.4s, v22.4h
 	WORD $0x6e36de10 // fmul v16.4s, v16.4s, v22.4s
 	WORD $0x6e37de31 // fmul v17.4s, v17.4s, v23.4s
-	FLDPQ 64(R2), (F18, F19)
-	FMOVQ 256(R25), F24
-	FMOVQ 256(R25), F25
+	FLDPQ 64(R9), (F18, F19)
+	FMOVQ 304(R25), F24
+	FMOVQ 304(R25), F25
 	VUSHR $2, V18.S4, V18.S4
 	VUSHR $2, V19.S4, V19.S4
 	VAND V24.B16, V18.B16, V18.B16
 	VAND V25.B16, V19.B16, V19.B16
-	FLDPQ 96(R2), (F22, F23)
-	FMOVQ 272(R25), F24
-	FMOVQ 272(R25), F25
+	FLDPQ 96(R9), (F22, F23)
+	FMOVQ 320(R25), F24
+	FMOVQ 320(R25), F25
 	VUSHR $4, V22.S4, V22.S4
 	VUSHR $4, V23.S4, V23.S4
 	VAND V24.B16, V22.B16, V22.B16
@@ -3511,47 +5633,47 @@ row22:
 	VORR V23.B16, V19.B16, V19.B16
 	WORD $0x4e21da52 // scvtf v18.4s, v18.4s
 	WORD $0x4e21da73 // scvtf v19.4s, v19.4s
-	FMOVQ 16(R2), F22
+	FMOVQ 16(R9), F22
 	WORD $0x4e217ad7 // fcvtl2 v23.4s, v22.8h
 	WORD $0x0e217ad6 // fcvtl v22.4s, v22.4h
 	WORD $0x6e36de52 // fmul v18.4s, v18.4s, v22.4s
 	WORD $0x6e37de73 // fmul v19.4s, v19.4s, v23.4s
-	FMOVQ 240(R25), F22
-	FMOVQ 240(R25), F23
+	FMOVQ 288(R25), F22
+	FMOVQ 288(R25), F23
 	VEOR V22.B16, V18.B16, V18.B16
 	VEOR V23.B16, V19.B16, V19.B16
-	FLDPQ 640(R2), (F0, F1)
+	FLDPQ 640(R9), (F0, F1)
 	VAND V26.B16, V0.B16, V0.B16
 	VAND V27.B16, V1.B16, V1.B16
-	FLDPQ 672(R2), (F2, F3)
+	FLDPQ 672(R9), (F2, F3)
 	VAND V26.B16, V2.B16, V2.B16
 	VAND V27.B16, V3.B16, V3.B16
-	FLDPQ 704(R2), (F4, F5)
+	FLDPQ 704(R9), (F4, F5)
 	VAND V26.B16, V4.B16, V4.B16
 	VAND V27.B16, V5.B16, V5.B16
-	FLDPQ 736(R2), (F6, F7)
+	FLDPQ 736(R9), (F6, F7)
 	VAND V26.B16, V6.B16, V6.B16
 	VAND V27.B16, V7.B16, V7.B16
-	FLDPQ 768(R2), (F8, F9)
+	FLDPQ 768(R9), (F8, F9)
 	VAND V26.B16, V8.B16, V8.B16
 	VAND V27.B16, V9.B16, V9.B16
-	FLDPQ 800(R2), (F10, F11)
+	FLDPQ 800(R9), (F10, F11)
 	VAND V26.B16, V10.B16, V10.B16
 	VAND V27.B16, V11.B16, V11.B16
-	FLDPQ 832(R2), (F12, F13)
+	FLDPQ 832(R9), (F12, F13)
 	VAND V26.B16, V12.B16, V12.B16
 	VAND V27.B16, V13.B16, V13.B16
-	FLDPQ 864(R2), (F14, F15)
+	FLDPQ 864(R9), (F14, F15)
 	VAND V26.B16, V14.B16, V14.B16
 	VAND V27.B16, V15.B16, V15.B16
-	ADD $0, R0, R5
-	ADD $0, R4, R6
-	ADD $0, R3, R7
+	ADD $0, R0, R4
+	ADD $0, R3, R5
+	ADD $0, R2, R6
 
 row23:
 	VMOVI $0, V20.B16
 	VMOVI $0, V21.B16
-	FMOVQ 0(R6), F22
+	FMOVQ 0(R5), F22
 	VDUP V22.S[0], V24.S4
 	WORD $0x0e38c01e // smull v30.8h, v0.8b, v24.8b
 	WORD $0x4e38c01f // smull2 v31.8h, v0.16b, v24.16b
@@ -3588,7 +5710,7 @@ row23:
 	WORD $0x4e38c0ff // smull2 v31.8h, v7.16b, v24.16b
 	WORD $0x4e7fbfde // addp v30.8h, v30.8h, v31.8h
 	WORD $0x4e606bd5 // sadalp v21.4s, v30.8h
-	FMOVQ 16(R6), F23
+	FMOVQ 16(R5), F23
 	VDUP V23.S[0], V24.S4
 	WORD $0x0e38c11e // smull v30.8h, v8.8b, v24.8b
 	WORD $0x4e38c11f // smull2 v31.8h, v8.16b, v24.16b
@@ -3629,38 +5751,38 @@ row23:
 	WORD $0x4e21dab5 // scvtf v21.4s, v21.4s
 	WORD $0x6e30de94 // fmul v20.4s, v20.4s, v16.4s
 	WORD $0x6e31deb5 // fmul v21.4s, v21.4s, v17.4s
-	FMOVS 36(R6), F22
+	FMOVS 36(R5), F22
 	VDUP V22.S[0], V23.S4
 	VDUP V22.S[0], V22.S4
 	VFMLA V18.S4, V22.S4, V20.S4
 	VFMLA V19.S4, V23.S4, V21.S4
-	FMOVS 32(R6), F22
+	FMOVS 32(R5), F22
 	VDUP V22.S[0], V23.S4
 	VDUP V22.S[0], V22.S4
-	FLDPQ 0(R5), (F24, F25)
+	FLDPQ 0(R4), (F24, F25)
 	VFMLA V22.S4, V20.S4, V24.S4
 	VFMLA V23.S4, V21.S4, V25.S4
-	FSTPQ (F24, F25), 0(R5)
-	ADD R1<<2, R5, R5
-	ADD $48, R6, R6
-	SUB $1, R7, R7
-	CMP $1, R7
+	FSTPQ (F24, F25), 0(R4)
+	ADD R1<<2, R4, R4
+	ADD $48, R5, R5
+	SUB $1, R6, R6
+	CMP $1, R6
 	BGE row23
-	ADD $0, R6, R4
-	ADD $2816, R2, R16
+	ADD $0, R5, R3
+	ADD $2816, R9, R16
 	PRFM (R16), PLDL1KEEP
-	ADD $2880, R2, R16
+	ADD $2880, R9, R16
 	PRFM (R16), PLDL1KEEP
-	FLDPQ 32(R2), (F16, F17)
-	FMOVQ 256(R25), F24
-	FMOVQ 256(R25), F25
+	FLDPQ 32(R9), (F16, F17)
+	FMOVQ 304(R25), F24
+	FMOVQ 304(R25), F25
 	VUSHR $10, V16.S4, V16.S4
 	VUSHR $10, V17.S4, V17.S4
 	VAND V24.B16, V16.B16, V16.B16
 	VAND V25.B16, V17.B16, V17.B16
-	FLDPQ 96(R2), (F22, F23)
-	FMOVQ 272(R25), F24
-	FMOVQ 272(R25), F25
+	FLDPQ 96(R9), (F22, F23)
+	FMOVQ 320(R25), F24
+	FMOVQ 320(R25), F25
 	VUSHR $8, V22.S4, V22.S4
 	VUSHR $8, V23.S4, V23.S4
 	VAND V24.B16, V22.B16, V22.B16
@@ -3669,21 +5791,21 @@ row23:
 	VORR V23.B16, V17.B16, V17.B16
 	WORD $0x4e21da10 // scvtf v16.4s, v16.4s
 	WORD $0x4e21da31 // scvtf v17.4s, v17.4s
-	FMOVQ 0(R2), F22
+	FMOVQ 0(R9), F22
 	WORD $0x4e217ad7 // fcvtl2 v23.4s, v22.8h
 	WORD $0x0e217ad6 // fcvtl v22.4s, v22.4h
 	WORD $0x6e36de10 // fmul v16.4s, v16.4s, v22.4s
 	WORD $0x6e37de31 // fmul v17.4s, v17.4s, v23.4s
-	FLDPQ 64(R2), (F18, F19)
-	FMOVQ 256(R25), F24
-	FMOVQ 256(R25), F25
+	FLDPQ 64(R9), (F18, F19)
+	FMOVQ 304(R25), F24
+	FMOVQ 304(R25), F25
 	VUSHR $10, V18.S4, V18.S4
 	VUSHR $10, V19.S4, V19.S4
 	VAND V24.B16, V18.B16, V18.B16
 	VAND V25.B16, V19.B16, V19.B16
-	FLDPQ 96(R2), (F22, F23)
-	FMOVQ 272(R25), F24
-	FMOVQ 272(R25), F25
+	FLDPQ 96(R9), (F22, F23)
+	FMOVQ 320(R25), F24
+	FMOVQ 320(R25), F25
 	VUSHR $12, V22.S4, V22.S4
 	VUSHR $12, V23.S4, V23.S4
 	VAND V24.B16, V22.B16, V22.B16
@@ -3692,63 +5814,63 @@ row23:
 	VORR V23.B16, V19.B16, V19.B16
 	WORD $0x4e21da52 // scvtf v18.4s, v18.4s
 	WORD $0x4e21da73 // scvtf v19.4s, v19.4s
-	FMOVQ 16(R2), F22
+	FMOVQ 16(R9), F22
 	WORD $0x4e217ad7 // fcvtl2 v23.4s, v22.8h
 	WORD $0x0e217ad6 // fcvtl v22.4s, v22.4h
 	WORD $0x6e36de52 // fmul v18.4s, v18.4s, v22.4s
 	WORD $0x6e37de73 // fmul v19.4s, v19.4s, v23.4s
-	FMOVQ 240(R25), F22
-	FMOVQ 240(R25), F23
+	FMOVQ 288(R25), F22
+	FMOVQ 288(R25), F23
 	VEOR V22.B16, V18.B16, V18.B16
 	VEOR V23.B16, V19.B16, V19.B16
-	FLDPQ 640(R2), (F0, F1)
+	FLDPQ 640(R9), (F0, F1)
 	VUSHR $4, V0.S4, V0.S4
 	VUSHR $4, V1.S4, V1.S4
 	VAND V26.B16, V0.B16, V0.B16
 	VAND V27.B16, V1.B16, V1.B16
-	FLDPQ 672(R2), (F2, F3)
+	FLDPQ 672(R9), (F2, F3)
 	VUSHR $4, V2.S4, V2.S4
 	VUSHR $4, V3.S4, V3.S4
 	VAND V26.B16, V2.B16, V2.B16
 	VAND V27.B16, V3.B16, V3.B16
-	FLDPQ 704(R2), (F4, F5)
+	FLDPQ 704(R9), (F4, F5)
 	VUSHR $4, V4.S4, V4.S4
 	VUSHR $4, V5.S4, V5.S4
 	VAND V26.B16, V4.B16, V4.B16
 	VAND V27.B16, V5.B16, V5.B16
-	FLDPQ 736(R2), (F6, F7)
+	FLDPQ 736(R9), (F6, F7)
 	VUSHR $4, V6.S4, V6.S4
 	VUSHR $4, V7.S4, V7.S4
 	VAND V26.B16, V6.B16, V6.B16
 	VAND V27.B16, V7.B16, V7.B16
-	FLDPQ 768(R2), (F8, F9)
+	FLDPQ 768(R9), (F8, F9)
 	VUSHR $4, V8.S4, V8.S4
 	VUSHR $4, V9.S4, V9.S4
 	VAND V26.B16, V8.B16, V8.B16
 	VAND V27.B16, V9.B16, V9.B16
-	FLDPQ 800(R2), (F10, F11)
+	FLDPQ 800(R9), (F10, F11)
 	VUSHR $4, V10.S4, V10.S4
 	VUSHR $4, V11.S4, V11.S4
 	VAND V26.B16, V10.B16, V10.B16
 	VAND V27.B16, V11.B16, V11.B16
-	FLDPQ 832(R2), (F12, F13)
+	FLDPQ 832(R9), (F12, F13)
 	VUSHR $4, V12.S4, V12.S4
 	VUSHR $4, V13.S4, V13.S4
 	VAND V26.B16, V12.B16, V12.B16
 	VAND V27.B16, V13.B16, V13.B16
-	FLDPQ 864(R2), (F14, F15)
+	FLDPQ 864(R9), (F14, F15)
 	VUSHR $4, V14.S4, V14.S4
 	VUSHR $4, V15.S4, V15.S4
 	VAND V26.B16, V14.B16, V14.B16
 	VAND V27.B16, V15.B16, V15.B16
-	ADD $0, R0, R5
-	ADD $0, R4, R6
-	ADD $0, R3, R7
+	ADD $0, R0, R4
+	ADD $0, R3, R5
+	ADD $0, R2, R6
 
 row24:
 	VMOVI $0, V20.B16
 	VMOVI $0, V21.B16
-	FMOVQ 0(R6), F22
+	FMOVQ 0(R5), F22
 	VDUP V22.S[0], V24.S4
 	WORD $0x0e38c01e // smull v30.8h, v0.8b, v24.8b
 	WORD $0x4e38c01f // smull2 v31.8h, v0.16b, v24.16b
@@ -3785,7 +5907,7 @@ row24:
 	WORD $0x4e38c0ff // smull2 v31.8h, v7.16b, v24.16b
 	WORD $0x4e7fbfde // addp v30.8h, v30.8h, v31.8h
 	WORD $0x4e606bd5 // sadalp v21.4s, v30.8h
-	FMOVQ 16(R6), F23
+	FMOVQ 16(R5), F23
 	VDUP V23.S[0], V24.S4
 	WORD $0x0e38c11e // smull v30.8h, v8.8b, v24.8b
 	WORD $0x4e38c11f // smull2 v31.8h, v8.16b, v24.16b
@@ -3826,38 +5948,38 @@ row24:
 	WORD $0x4e21dab5 // scvtf v21.4s, v21.4s
 	WORD $0x6e30de94 // fmul v20.4s, v20.4s, v16.4s
 	WORD $0x6e31deb5 // fmul v21.4s, v21.4s, v17.4s
-	FMOVS 36(R6), F22
+	FMOVS 36(R5), F22
 	VDUP V22.S[0], V23.S4
 	VDUP V22.S[0], V22.S4
 	VFMLA V18.S4, V22.S4, V20.S4
 	VFMLA V19.S4, V23.S4, V21.S4
-	FMOVS 32(R6), F22
+	FMOVS 32(R5), F22
 	VDUP V22.S[0], V23.S4
 	VDUP V22.S[0], V22.S4
-	FLDPQ 0(R5), (F24, F25)
+	FLDPQ 0(R4), (F24, F25)
 	VFMLA V22.S4, V20.S4, V24.S4
 	VFMLA V23.S4, V21.S4, V25.S4
-	FSTPQ (F24, F25), 0(R5)
-	ADD R1<<2, R5, R5
-	ADD $48, R6, R6
-	SUB $1, R7, R7
-	CMP $1, R7
+	FSTPQ (F24, F25), 0(R4)
+	ADD R1<<2, R4, R4
+	ADD $48, R5, R5
+	SUB $1, R6, R6
+	CMP $1, R6
 	BGE row24
-	ADD $0, R6, R4
-	ADD $2944, R2, R16
+	ADD $0, R5, R3
+	ADD $2944, R9, R16
 	PRFM (R16), PLDL1KEEP
-	ADD $3008, R2, R16
+	ADD $3008, R9, R16
 	PRFM (R16), PLDL1KEEP
-	FLDPQ 32(R2), (F16, F17)
-	FMOVQ 256(R25), F24
-	FMOVQ 256(R25), F25
+	FLDPQ 32(R9), (F16, F17)
+	FMOVQ 304(R25), F24
+	FMOVQ 304(R25), F25
 	VUSHR $18, V16.S4, V16.S4
 	VUSHR $18, V17.S4, V17.S4
 	VAND V24.B16, V16.B16, V16.B16
 	VAND V25.B16, V17.B16, V17.B16
-	FLDPQ 96(R2), (F22, F23)
-	FMOVQ 272(R25), F24
-	FMOVQ 272(R25), F25
+	FLDPQ 96(R9), (F22, F23)
+	FMOVQ 320(R25), F24
+	FMOVQ 320(R25), F25
 	VUSHR $16, V22.S4, V22.S4
 	VUSHR $16, V23.S4, V23.S4
 	VAND V24.B16, V22.B16, V22.B16
@@ -3866,21 +5988,21 @@ row24:
 	VORR V23.B16, V17.B16, V17.B16
 	WORD $0x4e21da10 // scvtf v16.4s, v16.4s
 	WORD $0x4e21da31 // scvtf v17.4s, v17.4s
-	FMOVQ 0(R2), F22
+	FMOVQ 0(R9), F22
 	WORD $0x4e217ad7 // fcvtl2 v23.4s, v22.8h
 	WORD $0x0e217ad6 // fcvtl v22.4s, v22.4h
 	WORD $0x6e36de10 // fmul v16.4s, v16.4s, v22.4s
 	WORD $0x6e37de31 // fmul v17.4s, v17.4s, v23.4s
-	FLDPQ 64(R2), (F18, F19)
-	FMOVQ 256(R25), F24
-	FMOVQ 256(R25), F25
+	FLDPQ 64(R9), (F18, F19)
+	FMOVQ 304(R25), F24
+	FMOVQ 304(R25), F25
 	VUSHR $18, V18.S4, V18.S4
 	VUSHR $18, V19.S4, V19.S4
 	VAND V24.B16, V18.B16, V18.B16
 	VAND V25.B16, V19.B16, V19.B16
-	FLDPQ 96(R2), (F22, F23)
-	FMOVQ 272(R25), F24
-	FMOVQ 272(R25), F25
+	FLDPQ 96(R9), (F22, F23)
+	FMOVQ 320(R25), F24
+	FMOVQ 320(R25), F25
 	VUSHR $20, V22.S4, V22.S4
 	VUSHR $20, V23.S4, V23.S4
 	VAND V24.B16, V22.B16, V22.B16
@@ -3889,47 +6011,47 @@ row24:
 	VORR V23.B16, V19.B16, V19.B16
 	WORD $0x4e21da52 // scvtf v18.4s, v18.4s
 	WORD $0x4e21da73 // scvtf v19.4s, v19.4s
-	FMOVQ 16(R2), F22
+	FMOVQ 16(R9), F22
 	WORD $0x4e217ad7 // fcvtl2 v23.4s, v22.8h
 	WORD $0x0e217ad6 // fcvtl v22.4s, v22.4h
 	WORD $0x6e36de52 // fmul v18.4s, v18.4s, v22.4s
 	WORD $0x6e37de73 // fmul v19.4s, v19.4s, v23.4s
-	FMOVQ 240(R25), F22
-	FMOVQ 240(R25), F23
+	FMOVQ 288(R25), F22
+	FMOVQ 288(R25), F23
 	VEOR V22.B16, V18.B16, V18.B16
 	VEOR V23.B16, V19.B16, V19.B16
-	FLDPQ 896(R2), (F0, F1)
+	FLDPQ 896(R9), (F0, F1)
 	VAND V26.B16, V0.B16, V0.B16
 	VAND V27.B16, V1.B16, V1.B16
-	FLDPQ 928(R2), (F2, F3)
+	FLDPQ 928(R9), (F2, F3)
 	VAND V26.B16, V2.B16, V2.B16
 	VAND V27.B16, V3.B16, V3.B16
-	FLDPQ 960(R2), (F4, F5)
+	FLDPQ 960(R9), (F4, F5)
 	VAND V26.B16, V4.B16, V4.B16
 	VAND V27.B16, V5.B16, V5.B16
-	FLDPQ 992(R2), (F6, F7)
+	FLDPQ 992(R9), (F6, F7)
 	VAND V26.B16, V6.B16, V6.B16
 	VAND V27.B16, V7.B16, V7.B16
-	FLDPQ 1024(R2), (F8, F9)
+	FLDPQ 1024(R9), (F8, F9)
 	VAND V26.B16, V8.B16, V8.B16
 	VAND V27.B16, V9.B16, V9.B16
-	FLDPQ 1056(R2), (F10, F11)
+	FLDPQ 1056(R9), (F10, F11)
 	VAND V26.B16, V10.B16, V10.B16
 	VAND V27.B16, V11.B16, V11.B16
-	FLDPQ 1088(R2), (F12, F13)
+	FLDPQ 1088(R9), (F12, F13)
 	VAND V26.B16, V12.B16, V12.B16
 	VAND V27.B16, V13.B16, V13.B16
-	FLDPQ 1120(R2), (F14, F15)
+	FLDPQ 1120(R9), (F14, F15)
 	VAND V26.B16, V14.B16, V14.B16
 	VAND V27.B16, V15.B16, V15.B16
-	ADD $0, R0, R5
-	ADD $0, R4, R6
-	ADD $0, R3, R7
+	ADD $0, R0, R4
+	ADD $0, R3, R5
+	ADD $0, R2, R6
 
 row25:
 	VMOVI $0, V20.B16
 	VMOVI $0, V21.B16
-	FMOVQ 0(R6), F22
+	FMOVQ 0(R5), F22
 	VDUP V22.S[0], V24.S4
 	WORD $0x0e38c01e // smull v30.8h, v0.8b, v24.8b
 	WORD $0x4e38c01f // smull2 v31.8h, v0.16b, v24.16b
@@ -3966,7 +6088,7 @@ row25:
 	WORD $0x4e38c0ff // smull2 v31.8h, v7.16b, v24.16b
 	WORD $0x4e7fbfde // addp v30.8h, v30.8h, v31.8h
 	WORD $0x4e606bd5 // sadalp v21.4s, v30.8h
-	FMOVQ 16(R6), F23
+	FMOVQ 16(R5), F23
 	VDUP V23.S[0], V24.S4
 	WORD $0x0e38c11e // smull v30.8h, v8.8b, v24.8b
 	WORD $0x4e38c11f // smull2 v31.8h, v8.16b, v24.16b
@@ -4007,38 +6129,38 @@ row25:
 	WORD $0x4e21dab5 // scvtf v21.4s, v21.4s
 	WORD $0x6e30de94 // fmul v20.4s, v20.4s, v16.4s
 	WORD $0x6e31deb5 // fmul v21.4s, v21.4s, v17.4s
-	FMOVS 36(R6), F22
+	FMOVS 36(R5), F22
 	VDUP V22.S[0], V23.S4
 	VDUP V22.S[0], V22.S4
 	VFMLA V18.S4, V22.S4, V20.S4
 	VFMLA V19.S4, V23.S4, V21.S4
-	FMOVS 32(R6), F22
+	FMOVS 32(R5), F22
 	VDUP V22.S[0], V23.S4
 	VDUP V22.S[0], V22.S4
-	FLDPQ 0(R5), (F24, F25)
+	FLDPQ 0(R4), (F24, F25)
 	VFMLA V22.S4, V20.S4, V24.S4
 	VFMLA V23.S4, V21.S4, V25.S4
-	FSTPQ (F24, F25), 0(R5)
-	ADD R1<<2, R5, R5
-	ADD $48, R6, R6
-	SUB $1, R7, R7
-	CMP $1, R7
+	FSTPQ (F24, F25), 0(R4)
+	ADD R1<<2, R4, R4
+	ADD $48, R5, R5
+	SUB $1, R6, R6
+	CMP $1, R6
 	BGE row25
-	ADD $0, R6, R4
-	ADD $3072, R2, R16
+	ADD $0, R5, R3
+	ADD $3072, R9, R16
 	PRFM (R16), PLDL1KEEP
-	ADD $3136, R2, R16
+	ADD $3136, R9, R16
 	PRFM (R16), PLDL1KEEP
-	FLDPQ 32(R2), (F16, F17)
-	FMOVQ 256(R25), F24
-	FMOVQ 256(R25), F25
+	FLDPQ 32(R9), (F16, F17)
+	FMOVQ 304(R25), F24
+	FMOVQ 304(R25), F25
 	VUSHR $26, V16.S4, V16.S4
 	VUSHR $26, V17.S4, V17.S4
 	VAND V24.B16, V16.B16, V16.B16
 	VAND V25.B16, V17.B16, V17.B16
-	FLDPQ 96(R2), (F22, F23)
-	FMOVQ 272(R25), F24
-	FMOVQ 272(R25), F25
+	FLDPQ 96(R9), (F22, F23)
+	FMOVQ 320(R25), F24
+	FMOVQ 320(R25), F25
 	VUSHR $24, V22.S4, V22.S4
 	VUSHR $24, V23.S4, V23.S4
 	VAND V24.B16, V22.B16, V22.B16
@@ -4047,21 +6169,21 @@ row25:
 	VORR V23.B16, V17.B16, V17.B16
 	WORD $0x4e21da10 // scvtf v16.4s, v16.4s
 	WORD $0x4e21da31 // scvtf v17.4s, v17.4s
-	FMOVQ 0(R2), F22
+	FMOVQ 0(R9), F22
 	WORD $0x4e217ad7 // fcvtl2 v23.4s, v22.8h
 	WORD $0x0e217ad6 // fcvtl v22.4s, v22.4h
 	WORD $0x6e36de10 // fmul v16.4s, v16.4s, v22.4s
 	WORD $0x6e37de31 // fmul v17.4s, v17.4s, v23.4s
-	FLDPQ 64(R2), (F18, F19)
-	FMOVQ 256(R25), F24
-	FMOVQ 256(R25), F25
+	FLDPQ 64(R9), (F18, F19)
+	FMOVQ 304(R25), F24
+	FMOVQ 304(R25), F25
 	VUSHR $26, V18.S4, V18.S4
 	VUSHR $26, V19.S4, V19.S4
 	VAND V24.B16, V18.B16, V18.B16
 	VAND V25.B16, V19.B16, V19.B16
-	FLDPQ 96(R2), (F22, F23)
-	FMOVQ 272(R25), F24
-	FMOVQ 272(R25), F25
+	FLDPQ 96(R9), (F22, F23)
+	FMOVQ 320(R25), F24
+	FMOVQ 320(R25), F25
 	VUSHR $28, V22.S4, V22.S4
 	VUSHR $28, V23.S4, V23.S4
 	VAND V24.B16, V22.B16, V22.B16
@@ -4070,63 +6192,63 @@ row25:
 	VORR V23.B16, V19.B16, V19.B16
 	WORD $0x4e21da52 // scvtf v18.4s, v18.4s
 	WORD $0x4e21da73 // scvtf v19.4s, v19.4s
-	FMOVQ 16(R2), F22
+	FMOVQ 16(R9), F22
 	WORD $0x4e217ad7 // fcvtl2 v23.4s, v22.8h
 	WORD $0x0e217ad6 // fcvtl v22.4s, v22.4h
 	WORD $0x6e36de52 // fmul v18.4s, v18.4s, v22.4s
 	WORD $0x6e37de73 // fmul v19.4s, v19.4s, v23.4s
-	FMOVQ 240(R25), F22
-	FMOVQ 240(R25), F23
+	FMOVQ 288(R25), F22
+	FMOVQ 288(R25), F23
 	VEOR V22.B16, V18.B16, V18.B16
 	VEOR V23.B16, V19.B16, V19.B16
-	FLDPQ 896(R2), (F0, F1)
+	FLDPQ 896(R9), (F0, F1)
 	VUSHR $4, V0.S4, V0.S4
 	VUSHR $4, V1.S4, V1.S4
 	VAND V26.B16, V0.B16, V0.B16
 	VAND V27.B16, V1.B16, V1.B16
-	FLDPQ 928(R2), (F2, F3)
+	FLDPQ 928(R9), (F2, F3)
 	VUSHR $4, V2.S4, V2.S4
 	VUSHR $4, V3.S4, V3.S4
 	VAND V26.B16, V2.B16, V2.B16
 	VAND V27.B16, V3.B16, V3.B16
-	FLDPQ 960(R2), (F4, F5)
+	FLDPQ 960(R9), (F4, F5)
 	VUSHR $4, V4.S4, V4.S4
 	VUSHR $4, V5.S4, V5.S4
 	VAND V26.B16, V4.B16, V4.B16
 	VAND V27.B16, V5.B16, V5.B16
-	FLDPQ 992(R2), (F6, F7)
+	FLDPQ 992(R9), (F6, F7)
 	VUSHR $4, V6.S4, V6.S4
 	VUSHR $4, V7.S4, V7.S4
 	VAND V26.B16, V6.B16, V6.B16
 	VAND V27.B16, V7.B16, V7.B16
-	FLDPQ 1024(R2), (F8, F9)
+	FLDPQ 1024(R9), (F8, F9)
 	VUSHR $4, V8.S4, V8.S4
 	VUSHR $4, V9.S4, V9.S4
 	VAND V26.B16, V8.B16, V8.B16
 	VAND V27.B16, V9.B16, V9.B16
-	FLDPQ 1056(R2), (F10, F11)
+	FLDPQ 1056(R9), (F10, F11)
 	VUSHR $4, V10.S4, V10.S4
 	VUSHR $4, V11.S4, V11.S4
 	VAND V26.B16, V10.B16, V10.B16
 	VAND V27.B16, V11.B16, V11.B16
-	FLDPQ 1088(R2), (F12, F13)
+	FLDPQ 1088(R9), (F12, F13)
 	VUSHR $4, V12.S4, V12.S4
 	VUSHR $4, V13.S4, V13.S4
 	VAND V26.B16, V12.B16, V12.B16
 	VAND V27.B16, V13.B16, V13.B16
-	FLDPQ 1120(R2), (F14, F15)
+	FLDPQ 1120(R9), (F14, F15)
 	VUSHR $4, V14.S4, V14.S4
 	VUSHR $4, V15.S4, V15.S4
 	VAND V26.B16, V14.B16, V14.B16
 	VAND V27.B16, V15.B16, V15.B16
-	ADD $0, R0, R5
-	ADD $0, R4, R6
-	ADD $0, R3, R7
+	ADD $0, R0, R4
+	ADD $0, R3, R5
+	ADD $0, R2, R6
 
 row26:
 	VMOVI $0, V20.B16
 	VMOVI $0, V21.B16
-	FMOVQ 0(R6), F22
+	FMOVQ 0(R5), F22
 	VDUP V22.S[0], V24.S4
 	WORD $0x0e38c01e // smull v30.8h, v0.8b, v24.8b
 	WORD $0x4e38c01f // smull2 v31.8h, v0.16b, v24.16b
@@ -4163,7 +6285,7 @@ row26:
 	WORD $0x4e38c0ff // smull2 v31.8h, v7.16b, v24.16b
 	WORD $0x4e7fbfde // addp v30.8h, v30.8h, v31.8h
 	WORD $0x4e606bd5 // sadalp v21.4s, v30.8h
-	FMOVQ 16(R6), F23
+	FMOVQ 16(R5), F23
 	VDUP V23.S[0], V24.S4
 	WORD $0x0e38c11e // smull v30.8h, v8.8b, v24.8b
 	WORD $0x4e38c11f // smull2 v31.8h, v8.16b, v24.16b
@@ -4204,188 +6326,3589 @@ row26:
 	WORD $0x4e21dab5 // scvtf v21.4s, v21.4s
 	WORD $0x6e30de94 // fmul v20.4s, v20.4s, v16.4s
 	WORD $0x6e31deb5 // fmul v21.4s, v21.4s, v17.4s
-	FMOVS 36(R6), F22
+	FMOVS 36(R5), F22
 	VDUP V22.S[0], V23.S4
 	VDUP V22.S[0], V22.S4
 	VFMLA V18.S4, V22.S4, V20.S4
 	VFMLA V19.S4, V23.S4, V21.S4
-	FMOVS 32(R6), F22
+	FMOVS 32(R5), F22
 	VDUP V22.S[0], V23.S4
 	VDUP V22.S[0], V22.S4
-	FLDPQ 0(R5), (F24, F25)
+	FLDPQ 0(R4), (F24, F25)
 	VFMLA V22.S4, V20.S4, V24.S4
 	VFMLA V23.S4, V21.S4, V25.S4
-	FSTPQ (F24, F25), 0(R5)
-	ADD R1<<2, R5, R5
-	ADD $48, R6, R6
-	SUB $1, R7, R7
-	CMP $1, R7
+	FSTPQ (F24, F25), 0(R4)
+	ADD R1<<2, R4, R4
+	ADD $48, R5, R5
+	SUB $1, R6, R6
+	CMP $1, R6
 	BGE row26
-	ADD $0, R6, R4
-	ADD $1152, R2, R2
-	SUB $1, R9, R9
-	CMP $1, R9
+	ADD $0, R5, R3
+	ADD $1152, R9, R9
+	SUB $1, R8, R8
+	CMP $1, R8
 	BGE loop18
 
 skip17:
 	ADD $32, R0, R0
-	SUB $1, R8, R8
-	CMP $1, R8
+	SUB $1, R7, R7
+	CMP $1, R7
 	BGE loop16
 
 skip15:
 
 done1:
+	RET
+
+TEXT ·dequantizeQ4_KToF32(SB), NOSPLIT, $48-56
+	MOVD $constants<>(SB), R25
+	MOVD dst_base+0(FP), R0
+	FMOVQ 144(R25), F26
+	FMOVQ 144(R25), F27
+	MOVD weights_base+24(FP), R1
+	MOVD blocks+48(FP), R2
+	CMP $1, R2
+	BLT skip1
+
+loop2:
+	ADD $2048, R1, R16
+	PRFM (R16), PLDL1KEEP
+	ADD $2112, R1, R16
+	PRFM (R16), PLDL1KEEP
+	ADD $2176, R1, R16
+	PRFM (R16), PLDL1KEEP
+	FLDPQ 32(R1), (F16, F17)
+	FMOVQ 272(R25), F24
+	FMOVQ 272(R25), F25
+	VAND V24.B16, V16.B16, V16.B16
+	VAND V25.B16, V17.B16, V17.B16
+	WORD $0x4e21da10 // scvtf v16.4s, v16.4s
+	WORD $0x4e21da31 // scvtf v17.4s, v17.4s
+	FMOVQ 0(R1), F22
+	WORD $0x4e217ad7 // fcvtl2 v23.4s, v22.8h
+	WORD $0x0e217ad6 // fcvtl v22.4s, v22.4h
+	WORD $0x6e36de10 // fmul v16.4s, v16.4s, v22.4s
+	WORD $0x6e37de31 // fmul v17.4s, v17.4s, v23.4s
+	FLDPQ 64(R1), (F18, F19)
+	FMOVQ 272(R25), F24
+	FMOVQ 272(R25), F25
+	VAND V24.B16, V18.B16, V18.B16
+	VAND V25.B16, V19.B16, V19.B16
+	WORD $0x4e21da52 // scvtf v18.4s, v18.4s
+	WORD $0x4e21da73 // scvtf v19.4s, v19.4s
+	FMOVQ 16(R1), F22
+	WORD $0x4e217ad7 // fcvtl2 v23.4s, v22.8h
+	WORD $0x0e217ad6 // fcvtl v22.4s, v22.4h
+	WORD $0x6e36de52 // fmul v18.4s, v18.4s, v22.4s
+	WORD $0x6e37de73 // fmul v19.4s, v19.4s, v23.4s
+	FMOVQ 288(R25), F22
+	FMOVQ 288(R25), F23
+	VEOR V22.B16, V18.B16, V18.B16
+	VEOR V23.B16, V19.B16, V19.B16
+	FLDPQ 128(R1), (F0, F1)
+	VAND V26.B16, V0.B16, V0.B16
+	VAND V27.B16, V1.B16, V1.B16
+	FLDPQ 160(R1), (F2, F3)
+	VAND V26.B16, V2.B16, V2.B16
+	VAND V27.B16, V3.B16, V3.B16
+	FLDPQ 192(R1), (F4, F5)
+	VAND V26.B16, V4.B16, V4.B16
+	VAND V27.B16, V5.B16, V5.B16
+	FLDPQ 224(R1), (F6, F7)
+	VAND V26.B16, V6.B16, V6.B16
+	VAND V27.B16, V7.B16, V7.B16
+	FLDPQ 256(R1), (F8, F9)
+	VAND V26.B16, V8.B16, V8.B16
+	VAND V27.B16, V9.B16, V9.B16
+	FLDPQ 288(R1), (F10, F11)
+	VAND V26.B16, V10.B16, V10.B16
+	VAND V27.B16, V11.B16, V11.B16
+	FLDPQ 320(R1), (F12, F13)
+	VAND V26.B16, V12.B16, V12.B16
+	VAND V27.B16, V13.B16, V13.B16
+	FLDPQ 352(R1), (F14, F15)
+	VAND V26.B16, V14.B16, V14.B16
+	VAND V27.B16, V15.B16, V15.B16
+	FMOVQ 208(R25), F22
+	FMOVQ 208(R25), F23
+	VAND V22.B16, V0.B16, V24.B16
+	VAND V23.B16, V1.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	FSTPQ (F24, F25), 0(R0)
+	VUSHR $8, V0.S4, V24.S4
+	VUSHR $8, V1.S4, V25.S4
+	VAND V22.B16, V24.B16, V24.B16
+	VAND V23.B16, V25.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	FSTPQ (F24, F25), 32(R0)
+	VUSHR $16, V0.S4, V24.S4
+	VUSHR $16, V1.S4, V25.S4
+	VAND V22.B16, V24.B16, V24.B16
+	VAND V23.B16, V25.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	FSTPQ (F24, F25), 64(R0)
+	VUSHR $24, V0.S4, V24.S4
+	VUSHR $24, V1.S4, V25.S4
+	VAND V22.B16, V24.B16, V24.B16
+	VAND V23.B16, V25.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	FSTPQ (F24, F25), 96(R0)
+	ADD $128, R0, R0
+	VAND V22.B16, V2.B16, V24.B16
+	VAND V23.B16, V3.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	FSTPQ (F24, F25), 0(R0)
+	VUSHR $8, V2.S4, V24.S4
+	VUSHR $8, V3.S4, V25.S4
+	VAND V22.B16, V24.B16, V24.B16
+	VAND V23.B16, V25.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	FSTPQ (F24, F25), 32(R0)
+	VUSHR $16, V2.S4, V24.S4
+	VUSHR $16, V3.S4, V25.S4
+	VAND V22.B16, V24.B16, V24.B16
+	VAND V23.B16, V25.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	FSTPQ (F24, F25), 64(R0)
+	VUSHR $24, V2.S4, V24.S4
+	VUSHR $24, V3.S4, V25.S4
+	VAND V22.B16, V24.B16, V24.B16
+	VAND V23.B16, V25.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	FSTPQ (F24, F25), 96(R0)
+	ADD $128, R0, R0
+	VAND V22.B16, V4.B16, V24.B16
+	VAND V23.B16, V5.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	FSTPQ (F24, F25), 0(R0)
+	VUSHR $8, V4.S4, V24.S4
+	VUSHR $8, V5.S4, V25.S4
+	VAND V22.B16, V24.B16, V24.B16
+	VAND V23.B16, V25.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	FSTPQ (F24, F25), 32(R0)
+	VUSHR $16, V4.S4, V24.S4
+	VUSHR $16, V5.S4, V25.S4
+	VAND V22.B16, V24.B16, V24.B16
+	VAND V23.B16, V25.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	FSTPQ (F24, F25), 64(R0)
+	VUSHR $24, V4.S4, V24.S4
+	VUSHR $24, V5.S4, V25.S4
+	VAND V22.B16, V24.B16, V24.B16
+	VAND V23.B16, V25.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	FSTPQ (F24, F25), 96(R0)
+	ADD $128, R0, R0
+	VAND V22.B16, V6.B16, V24.B16
+	VAND V23.B16, V7.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	FSTPQ (F24, F25), 0(R0)
+	VUSHR $8, V6.S4, V24.S4
+	VUSHR $8, V7.S4, V25.S4
+	VAND V22.B16, V24.B16, V24.B16
+	VAND V23.B16, V25.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	FSTPQ (F24, F25), 32(R0)
+	VUSHR $16, V6.S4, V24.S4
+	VUSHR $16, V7.S4, V25.S4
+	VAND V22.B16, V24.B16, V24.B16
+	VAND V23.B16, V25.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	FSTPQ (F24, F25), 64(R0)
+	VUSHR $24, V6.S4, V24.S4
+	VUSHR $24, V7.S4, V25.S4
+	VAND V22.B16, V24.B16, V24.B16
+	VAND V23.B16, V25.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	FSTPQ (F24, F25), 96(R0)
+	ADD $128, R0, R0
+	VAND V22.B16, V8.B16, V24.B16
+	VAND V23.B16, V9.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	FSTPQ (F24, F25), 0(R0)
+	VUSHR $8, V8.S4, V24.S4
+	VUSHR $8, V9.S4, V25.S4
+	VAND V22.B16, V24.B16, V24.B16
+	VAND V23.B16, V25.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	FSTPQ (F24, F25), 32(R0)
+	VUSHR $16, V8.S4, V24.S4
+	VUSHR $16, V9.S4, V25.S4
+	VAND V22.B16, V24.B16, V24.B16
+	VAND V23.B16, V25.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	FSTPQ (F24, F25), 64(R0)
+	VUSHR $24, V8.S4, V24.S4
+	VUSHR $24, V9.S4, V25.S4
+	VAND V22.B16, V24.B16, V24.B16
+	VAND V23.B16, V25.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	FSTPQ (F24, F25), 96(R0)
+	ADD $128, R0, R0
+	VAND V22.B16, V10.B16, V24.B16
+	VAND V23.B16, V11.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	FSTPQ (F24, F25), 0(R0)
+	VUSHR $8, V10.S4, V24.S4
+	VUSHR $8, V11.S4, V25.S4
+	VAND V22.B16, V24.B16, V24.B16
+	VAND V23.B16, V25.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	FSTPQ (F24, F25), 32(R0)
+	VUSHR $16, V10.S4, V24.S4
+	VUSHR $16, V11.S4, V25.S4
+	VAND V22.B16, V24.B16, V24.B16
+	VAND V23.B16, V25.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	FSTPQ (F24, F25), 64(R0)
+	VUSHR $24, V10.S4, V24.S4
+	VUSHR $24, V11.S4, V25.S4
+	VAND V22.B16, V24.B16, V24.B16
+	VAND V23.B16, V25.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	FSTPQ (F24, F25), 96(R0)
+	ADD $128, R0, R0
+	VAND V22.B16, V12.B16, V24.B16
+	VAND V23.B16, V13.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	FSTPQ (F24, F25), 0(R0)
+	VUSHR $8, V12.S4, V24.S4
+	VUSHR $8, V13.S4, V25.S4
+	VAND V22.B16, V24.B16, V24.B16
+	VAND V23.B16, V25.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	FSTPQ (F24, F25), 32(R0)
+	VUSHR $16, V12.S4, V24.S4
+	VUSHR $16, V13.S4, V25.S4
+	VAND V22.B16, V24.B16, V24.B16
+	VAND V23.B16, V25.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	FSTPQ (F24, F25), 64(R0)
+	VUSHR $24, V12.S4, V24.S4
+	VUSHR $24, V13.S4, V25.S4
+	VAND V22.B16, V24.B16, V24.B16
+	VAND V23.B16, V25.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	FSTPQ (F24, F25), 96(R0)
+	ADD $128, R0, R0
+	VAND V22.B16, V14.B16, V24.B16
+	VAND V23.B16, V15.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	FSTPQ (F24, F25), 0(R0)
+	VUSHR $8, V14.S4, V24.S4
+	VUSHR $8, V15.S4, V25.S4
+	VAND V22.B16, V24.B16, V24.B16
+	VAND V23.B16, V25.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	FSTPQ (F24, F25), 32(R0)
+	VUSHR $16, V14.S4, V24.S4
+	VUSHR $16, V15.S4, V25.S4
+	VAND V22.B16, V24.B16, V24.B16
+	VAND V23.B16, V25.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	FSTPQ (F24, F25), 64(R0)
+	VUSHR $24, V14.S4, V24.S4
+	VUSHR $24, V15.S4, V25.S4
+	VAND V22.B16, V24.B16, V24.B16
+	VAND V23.B16, V25.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	FSTPQ (F24, F25), 96(R0)
+	ADD $128, R0, R0
+	ADD $2240, R1, R16
+	PRFM (R16), PLDL1KEEP
+	ADD $2304, R1, R16
+	PRFM (R16), PLDL1KEEP
+	FLDPQ 32(R1), (F16, F17)
+	FMOVQ 272(R25), F24
+	FMOVQ 272(R25), F25
+	VUSHR $8, V16.S4, V16.S4
+	VUSHR $8, V17.S4, V17.S4
+	VAND V24.B16, V16.B16, V16.B16
+	VAND V25.B16, V17.B16, V17.B16
+	WORD $0x4e21da10 // scvtf v16.4s, v16.4s
+	WORD $0x4e21da31 // scvtf v17.4s, v17.4s
+	FMOVQ 0(R1), F22
+	WORD $0x4e217ad7 // fcvtl2 v23.4s, v22.8h
+	WORD $0x0e217ad6 // fcvtl v22.4s, v22.4h
+	WORD $0x6e36de10 // fmul v16.4s, v16.4s, v22.4s
+	WORD $0x6e37de31 // fmul v17.4s, v17.4s, v23.4s
+	FLDPQ 64(R1), (F18, F19)
+	FMOVQ 272(R25), F24
+	FMOVQ 272(R25), F25
+	VUSHR $8, V18.S4, V18.S4
+	VUSHR $8, V19.S4, V19.S4
+	VAND V24.B16, V18.B16, V18.B16
+	VAND V25.B16, V19.B16, V19.B16
+	WORD $0x4e21da52 // scvtf v18.4s, v18.4s
+	WORD $0x4e21da73 // scvtf v19.4s, v19.4s
+	FMOVQ 16(R1), F22
+	WORD $0x4e217ad7 // fcvtl2 v23.4s, v22.8h
+	WORD $0x0e217ad6 // fcvtl v22.4s, v22.4h
+	WORD $0x6e36de52 // fmul v18.4s, v18.4s, v22.4s
+	WORD $0x6e37de73 // fmul v19.4s, v19.4s, v23.4s
+	FMOVQ 288(R25), F22
+	FMOVQ 288(R25), F23
+	VEOR V22.B16, V18.B16, V18.B16
+	VEOR V23.B16, V19.B16, V19.B16
+	FLDPQ 128(R1), (F0, F1)
+	VUSHR $4, V0.S4, V0.S4
+	VUSHR $4, V1.S4, V1.S4
+	VAND V26.B16, V0.B16, V0.B16
+	VAND V27.B16, V1.B16, V1.B16
+	FLDPQ 160(R1), (F2, F3)
+	VUSHR $4, V2.S4, V2.S4
+	VUSHR $4, V3.S4, V3.S4
+	VAND V26.B16, V2.B16, V2.B16
+	VAND V27.B16, V3.B16, V3.B16
+	FLDPQ 192(R1), (F4, F5)
+	VUSHR $4, V4.S4, V4.S4
+	VUSHR $4, V5.S4, V5.S4
+	VAND V26.B16, V4.B16, V4.B16
+	VAND V27.B16, V5.B16, V5.B16
+	FLDPQ 224(R1), (F6, F7)
+	VUSHR $4, V6.S4, V6.S4
+	VUSHR $4, V7.S4, V7.S4
+	VAND V26.B16, V6.B16, V6.B16
+	VAND V27.B16, V7.B16, V7.B16
+	FLDPQ 256(R1), (F8, F9)
+	VUSHR $4, V8.S4, V8.S4
+	VUSHR $4, V9.S4, V9.S4
+	VAND V26.B16, V8.B16, V8.B16
+	VAND V27.B16, V9.B16, V9.B16
+	FLDPQ 288(R1), (F10, F11)
+	VUSHR $4, V10.S4, V10.S4
+	VUSHR $4, V11.S4, V11.S4
+	VAND V26.B16, V10.B16, V10.B16
+	VAND V27.B16, V11.B16, V11.B16
+	FLDPQ 320(R1), (F12, F13)
+	VUSHR $4, V12.S4, V12.S4
+	VUSHR $4, V13.S4, V13.S4
+	VAND V26.B16, V12.B16, V12.B16
+	VAND V27.B16, V13.B16, V13.B16
+	FLDPQ 352(R1), (F14, F15)
+	VUSHR $4, V14.S4, V14.S4
+	VUSHR $4, V15.S4, V15.S4
+	VAND V26.B16, V14.B16, V14.B16
+	VAND V27.B16, V15.B16, V15.B16
+	FMOVQ 208(R25), F22
+	FMOVQ 208(R25), F23
+	VAND V22.B16, V0.B16, V24.B16
+	VAND V23.B16, V1.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	FSTPQ (F24, F25), 0(R0)
+	VUSHR $8, V0.S4, V24.S4
+	VUSHR $8, V1.S4, V25.S4
+	VAND V22.B16, V24.B16, V24.B16
+	VAND V23.B16, V25.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	FSTPQ (F24, F25), 32(R0)
+	VUSHR $16, V0.S4, V24.S4
+	VUSHR $16, V1.S4, V25.S4
+	VAND V22.B16, V24.B16, V24.B16
+	VAND V23.B16, V25.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	FSTPQ (F24, F25), 64(R0)
+	VUSHR $24, V0.S4, V24.S4
+	VUSHR $24, V1.S4, V25.S4
+	VAND V22.B16, V24.B16, V24.B16
+	VAND V23.B16, V25.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	FSTPQ (F24, F25), 96(R0)
+	ADD $128, R0, R0
+	VAND V22.B16, V2.B16, V24.B16
+	VAND V23.B16, V3.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	FSTPQ (F24, F25), 0(R0)
+	VUSHR $8, V2.S4, V24.S4
+	VUSHR $8, V3.S4, V25.S4
+	VAND V22.B16, V24.B16, V24.B16
+	VAND V23.B16, V25.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	FSTPQ (F24, F25), 32(R0)
+	VUSHR $16, V2.S4, V24.S4
+	VUSHR $16, V3.S4, V25.S4
+	VAND V22.B16, V24.B16, V24.B16
+	VAND V23.B16, V25.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	FSTPQ (F24, F25), 64(R0)
+	VUSHR $24, V2.S4, V24.S4
+	VUSHR $24, V3.S4, V25.S4
+	VAND V22.B16, V24.B16, V24.B16
+	VAND V23.B16, V25.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	FSTPQ (F24, F25), 96(R0)
+	ADD $128, R0, R0
+	VAND V22.B16, V4.B16, V24.B16
+	VAND V23.B16, V5.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	FSTPQ (F24, F25), 0(R0)
+	VUSHR $8, V4.S4, V24.S4
+	VUSHR $8, V5.S4, V25.S4
+	VAND V22.B16, V24.B16, V24.B16
+	VAND V23.B16, V25.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	FSTPQ (F24, F25), 32(R0)
+	VUSHR $16, V4.S4, V24.S4
+	VUSHR $16, V5.S4, V25.S4
+	VAND V22.B16, V24.B16, V24.B16
+	VAND V23.B16, V25.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	FSTPQ (F24, F25), 64(R0)
+	VUSHR $24, V4.S4, V24.S4
+	VUSHR $24, V5.S4, V25.S4
+	VAND V22.B16, V24.B16, V24.B16
+	VAND V23.B16, V25.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	FSTPQ (F24, F25), 96(R0)
+	ADD $128, R0, R0
+	VAND V22.B16, V6.B16, V24.B16
+	VAND V23.B16, V7.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	FSTPQ (F24, F25), 0(R0)
+	VUSHR $8, V6.S4, V24.S4
+	VUSHR $8, V7.S4, V25.S4
+	VAND V22.B16, V24.B16, V24.B16
+	VAND V23.B16, V25.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	FSTPQ (F24, F25), 32(R0)
+	VUSHR $16, V6.S4, V24.S4
+	VUSHR $16, V7.S4, V25.S4
+	VAND V22.B16, V24.B16, V24.B16
+	VAND V23.B16, V25.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	FSTPQ (F24, F25), 64(R0)
+	VUSHR $24, V6.S4, V24.S4
+	VUSHR $24, V7.S4, V25.S4
+	VAND V22.B16, V24.B16, V24.B16
+	VAND V23.B16, V25.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	FSTPQ (F24, F25), 96(R0)
+	ADD $128, R0, R0
+	VAND V22.B16, V8.B16, V24.B16
+	VAND V23.B16, V9.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	FSTPQ (F24, F25), 0(R0)
+	VUSHR $8, V8.S4, V24.S4
+	VUSHR $8, V9.S4, V25.S4
+	VAND V22.B16, V24.B16, V24.B16
+	VAND V23.B16, V25.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	FSTPQ (F24, F25), 32(R0)
+	VUSHR $16, V8.S4, V24.S4
+	VUSHR $16, V9.S4, V25.S4
+	VAND V22.B16, V24.B16, V24.B16
+	VAND V23.B16, V25.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	FSTPQ (F24, F25), 64(R0)
+	VUSHR $24, V8.S4, V24.S4
+	VUSHR $24, V9.S4, V25.S4
+	VAND V22.B16, V24.B16, V24.B16
+	VAND V23.B16, V25.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	FSTPQ (F24, F25), 96(R0)
+	ADD $128, R0, R0
+	VAND V22.B16, V10.B16, V24.B16
+	VAND V23.B16, V11.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	FSTPQ (F24, F25), 0(R0)
+	VUSHR $8, V10.S4, V24.S4
+	VUSHR $8, V11.S4, V25.S4
+	VAND V22.B16, V24.B16, V24.B16
+	VAND V23.B16, V25.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	FSTPQ (F24, F25), 32(R0)
+	VUSHR $16, V10.S4, V24.S4
+	VUSHR $16, V11.S4, V25.S4
+	VAND V22.B16, V24.B16, V24.B16
+	VAND V23.B16, V25.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	FSTPQ (F24, F25), 64(R0)
+	VUSHR $24, V10.S4, V24.S4
+	VUSHR $24, V11.S4, V25.S4
+	VAND V22.B16, V24.B16, V24.B16
+	VAND V23.B16, V25.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	FSTPQ (F24, F25), 96(R0)
+	ADD $128, R0, R0
+	VAND V22.B16, V12.B16, V24.B16
+	VAND V23.B16, V13.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	FSTPQ (F24, F25), 0(R0)
+	VUSHR $8, V12.S4, V24.S4
+	VUSHR $8, V13.S4, V25.S4
+	VAND V22.B16, V24.B16, V24.B16
+	VAND V23.B16, V25.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	FSTPQ (F24, F25), 32(R0)
+	VUSHR $16, V12.S4, V24.S4
+	VUSHR $16, V13.S4, V25.S4
+	VAND V22.B16, V24.B16, V24.B16
+	VAND V23.B16, V25.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	FSTPQ (F24, F25), 64(R0)
+	VUSHR $24, V12.S4, V24.S4
+	VUSHR $24, V13.S4, V25.S4
+	VAND V22.B16, V24.B16, V24.B16
+	VAND V23.B16, V25.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	FSTPQ (F24, F25), 96(R0)
+	ADD $128, R0, R0
+	VAND V22.B16, V14.B16, V24.B16
+	VAND V23.B16, V15.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	FSTPQ (F24, F25), 0(R0)
+	VUSHR $8, V14.S4, V24.S4
+	VUSHR $8, V15.S4, V25.S4
+	VAND V22.B16, V24.B16, V24.B16
+	VAND V23.B16, V25.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	FSTPQ (F24, F25), 32(R0)
+	VUSHR $16, V14.S4, V24.S4
+	VUSHR $16, V15.S4, V25.S4
+	VAND V22.B16, V24.B16, V24.B16
+	VAND V23.B16, V25.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	FSTPQ (F24, F25), 64(R0)
+	VUSHR $24, V14.S4, V24.S4
+	VUSHR $24, V15.S4, V25.S4
+	VAND V22.B16, V24.B16, V24.B16
+	VAND V23.B16, V25.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	FSTPQ (F24, F25), 96(R0)
+	ADD $128, R0, R0
+	ADD $2368, R1, R16
+	PRFM (R16), PLDL1KEEP
+	ADD $2432, R1, R16
+	PRFM (R16), PLDL1KEEP
+	FLDPQ 32(R1), (F16, F17)
+	FMOVQ 272(R25), F24
+	FMOVQ 272(R25), F25
+	VUSHR $16, V16.S4, V16.S4
+	VUSHR $16, V17.S4, V17.S4
+	VAND V24.B16, V16.B16, V16.B16
+	VAND V25.B16, V17.B16, V17.B16
+	WORD $0x4e21da10 // scvtf v16.4s, v16.4s
+	WORD $0x4e21da31 // scvtf v17.4s, v17.4s
+	FMOVQ 0(R1), F22
+	WORD $0x4e217ad7 // fcvtl2 v23.4s, v22.8h
+	WORD $0x0e217ad6 // fcvtl v22.4s, v22.4h
+	WORD $0x6e36de10 // fmul v16.4s, v16.4s, v22.4s
+	WORD $0x6e37de31 // fmul v17.4s, v17.4s, v23.4s
+	FLDPQ 64(R1), (F18, F19)
+	FMOVQ 272(R25), F24
+	FMOVQ 272(R25), F25
+	VUSHR $16, V18.S4, V18.S4
+	VUSHR $16, V19.S4, V19.S4
+	VAND V24.B16, V18.B16, V18.B16
+	VAND V25.B16, V19.B16, V19.B16
+	WORD $0x4e21da52 // scvtf v18.4s, v18.4s
+	WORD $0x4e21da73 // scvtf v19.4s, v19.4s
+	FMOVQ 16(R1), F22
+	WORD $0x4e217ad7 // fcvtl2 v23.4s, v22.8h
+	WORD $0x0e217ad6 // fcvtl v22.4s, v22.4h
+	WORD $0x6e36de52 // fmul v18.4s, v18.4s, v22.4s
+	WORD $0x6e37de73 // fmul v19.4s, v19.4s, v23.4s
+	FMOVQ 288(R25), F22
+	FMOVQ 288(R25), F23
+	VEOR V22.B16, V18.B16, V18.B16
+	VEOR V23.B16, V19.B16, V19.B16
+	FLDPQ 384(R1), (F0, F1)
+	VAND V26.B16, V0.B16, V0.B16
+	VAND V27.B16, V1.B16, V1.B16
+	FLDPQ 416(R1), (F2, F3)
+	VAND V26.B16, V2.B16, V2.B16
+	VAND V27.B16, V3.B16, V3.B16
+	FLDPQ 448(R1), (F4, F5)
+	VAND V26.B16, V4.B16, V4.B16
+	VAND V27.B16, V5.B16, V5.B16
+	FLDPQ 480(R1), (F6, F7)
+	VAND V26.B16, V6.B16, V6.B16
+	VAND V27.B16, V7.B16, V7.B16
+	FLDPQ 512(R1), (F8, F9)
+	VAND V26.B16, V8.B16, V8.B16
+	VAND V27.B16, V9.B16, V9.B16
+	FLDPQ 544(R1), (F10, F11)
+	VAND V26.B16, V10.B16, V10.B16
+	VAND V27.B16, V11.B16, V11.B16
+	FLDPQ 576(R1), (F12, F13)
+	VAND V26.B16, V12.B16, V12.B16
+	VAND V27.B16, V13.B16, V13.B16
+	FLDPQ 608(R1), (F14, F15)
+	VAND V26.B16, V14.B16, V14.B16
+	VAND V27.B16, V15.B16, V15.B16
+	FMOVQ 208(R25), F22
+	FMOVQ 208(R25), F23
+	VAND V22.B16, V0.B16, V24.B16
+	VAND V23.B16, V1.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	FSTPQ (F24, F25), 0(R0)
+	VUSHR $8, V0.S4, V24.S4
+	VUSHR $8, V1.S4, V25.S4
+	VAND V22.B16, V24.B16, V24.B16
+	VAND V23.B16, V25.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	FSTPQ (F24, F25), 32(R0)
+	VUSHR $16, V0.S4, V24.S4
+	VUSHR $16, V1.S4, V25.S4
+	VAND V22.B16, V24.B16, V24.B16
+	VAND V23.B16, V25.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	FSTPQ (F24, F25), 64(R0)
+	VUSHR $24, V0.S4, V24.S4
+	VUSHR $24, V1.S4, V25.S4
+	VAND V22.B16, V24.B16, V24.B16
+	VAND V23.B16, V25.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	FSTPQ (F24, F25), 96(R0)
+	ADD $128, R0, R0
+	VAND V22.B16, V2.B16, V24.B16
+	VAND V23.B16, V3.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	FSTPQ (F24, F25), 0(R0)
+	VUSHR $8, V2.S4, V24.S4
+	VUSHR $8, V3.S4, V25.S4
+	VAND V22.B16, V24.B16, V24.B16
+	VAND V23.B16, V25.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	FSTPQ (F24, F25), 32(R0)
+	VUSHR $16, V2.S4, V24.S4
+	VUSHR $16, V3.S4, V25.S4
+	VAND V22.B16, V24.B16, V24.B16
+	VAND V23.B16, V25.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	FSTPQ (F24, F25), 64(R0)
+	VUSHR $24, V2.S4, V24.S4
+	VUSHR $24, V3.S4, V25.S4
+	VAND V22.B16, V24.B16, V24.B16
+	VAND V23.B16, V25.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	FSTPQ (F24, F25), 96(R0)
+	ADD $128, R0, R0
+	VAND V22.B16, V4.B16, V24.B16
+	VAND V23.B16, V5.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	FSTPQ (F24, F25), 0(R0)
+	VUSHR $8, V4.S4, V24.S4
+	VUSHR $8, V5.S4, V25.S4
+	VAND V22.B16, V24.B16, V24.B16
+	VAND V23.B16, V25.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	FSTPQ (F24, F25), 32(R0)
+	VUSHR $16, V4.S4, V24.S4
+	VUSHR $16, V5.S4, V25.S4
+	VAND V22.B16, V24.B16, V24.B16
+	VAND V23.B16, V25.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	FSTPQ (F24, F25), 64(R0)
+	VUSHR $24, V4.S4, V24.S4
+	VUSHR $24, V5.S4, V25.S4
+	VAND V22.B16, V24.B16, V24.B16
+	VAND V23.B16, V25.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	FSTPQ (F24, F25), 96(R0)
+	ADD $128, R0, R0
+	VAND V22.B16, V6.B16, V24.B16
+	VAND V23.B16, V7.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	FSTPQ (F24, F25), 0(R0)
+	VUSHR $8, V6.S4, V24.S4
+	VUSHR $8, V7.S4, V25.S4
+	VAND V22.B16, V24.B16, V24.B16
+	VAND V23.B16, V25.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	FSTPQ (F24, F25), 32(R0)
+	VUSHR $16, V6.S4, V24.S4
+	VUSHR $16, V7.S4, V25.S4
+	VAND V22.B16, V24.B16, V24.B16
+	VAND V23.B16, V25.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	FSTPQ (F24, F25), 64(R0)
+	VUSHR $24, V6.S4, V24.S4
+	VUSHR $24, V7.S4, V25.S4
+	VAND V22.B16, V24.B16, V24.B16
+	VAND V23.B16, V25.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	FSTPQ (F24, F25), 96(R0)
+	ADD $128, R0, R0
+	VAND V22.B16, V8.B16, V24.B16
+	VAND V23.B16, V9.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	FSTPQ (F24, F25), 0(R0)
+	VUSHR $8, V8.S4, V24.S4
+	VUSHR $8, V9.S4, V25.S4
+	VAND V22.B16, V24.B16, V24.B16
+	VAND V23.B16, V25.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	FSTPQ (F24, F25), 32(R0)
+	VUSHR $16, V8.S4, V24.S4
+	VUSHR $16, V9.S4, V25.S4
+	VAND V22.B16, V24.B16, V24.B16
+	VAND V23.B16, V25.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	FSTPQ (F24, F25), 64(R0)
+	VUSHR $24, V8.S4, V24.S4
+	VUSHR $24, V9.S4, V25.S4
+	VAND V22.B16, V24.B16, V24.B16
+	VAND V23.B16, V25.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	FSTPQ (F24, F25), 96(R0)
+	ADD $128, R0, R0
+	VAND V22.B16, V10.B16, V24.B16
+	VAND V23.B16, V11.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	FSTPQ (F24, F25), 0(R0)
+	VUSHR $8, V10.S4, V24.S4
+	VUSHR $8, V11.S4, V25.S4
+	VAND V22.B16, V24.B16, V24.B16
+	VAND V23.B16, V25.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	FSTPQ (F24, F25), 32(R0)
+	VUSHR $16, V10.S4, V24.S4
+	VUSHR $16, V11.S4, V25.S4
+	VAND V22.B16, V24.B16, V24.B16
+	VAND V23.B16, V25.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	FSTPQ (F24, F25), 64(R0)
+	VUSHR $24, V10.S4, V24.S4
+	VUSHR $24, V11.S4, V25.S4
+	VAND V22.B16, V24.B16, V24.B16
+	VAND V23.B16, V25.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	FSTPQ (F24, F25), 96(R0)
+	ADD $128, R0, R0
+	VAND V22.B16, V12.B16, V24.B16
+	VAND V23.B16, V13.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	FSTPQ (F24, F25), 0(R0)
+	VUSHR $8, V12.S4, V24.S4
+	VUSHR $8, V13.S4, V25.S4
+	VAND V22.B16, V24.B16, V24.B16
+	VAND V23.B16, V25.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	FSTPQ (F24, F25), 32(R0)
+	VUSHR $16, V12.S4, V24.S4
+	VUSHR $16, V13.S4, V25.S4
+	VAND V22.B16, V24.B16, V24.B16
+	VAND V23.B16, V25.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	FSTPQ (F24, F25), 64(R0)
+	VUSHR $24, V12.S4, V24.S4
+	VUSHR $24, V13.S4, V25.S4
+	VAND V22.B16, V24.B16, V24.B16
+	VAND V23.B16, V25.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	FSTPQ (F24, F25), 96(R0)
+	ADD $128, R0, R0
+	VAND V22.B16, V14.B16, V24.B16
+	VAND V23.B16, V15.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	FSTPQ (F24, F25), 0(R0)
+	VUSHR $8, V14.S4, V24.S4
+	VUSHR $8, V15.S4, V25.S4
+	VAND V22.B16, V24.B16, V24.B16
+	VAND V23.B16, V25.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	FSTPQ (F24, F25), 32(R0)
+	VUSHR $16, V14.S4, V24.S4
+	VUSHR $16, V15.S4, V25.S4
+	VAND V22.B16, V24.B16, V24.B16
+	VAND V23.B16, V25.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	FSTPQ (F24, F25), 64(R0)
+	VUSHR $24, V14.S4, V24.S4
+	VUSHR $24, V15.S4, V25.S4
+	VAND V22.B16, V24.B16, V24.B16
+	VAND V23.B16, V25.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	FSTPQ (F24, F25), 96(R0)
+	ADD $128, R0, R0
+	ADD $2496, R1, R16
+	PRFM (R16), PLDL1KEEP
+	ADD $2560, R1, R16
+	PRFM (R16), PLDL1KEEP
+	FLDPQ 32(R1), (F16, F17)
+	FMOVQ 272(R25), F24
+	FMOVQ 272(R25), F25
+	VUSHR $24, V16.S4, V16.S4
+	VUSHR $24, V17.S4, V17.S4
+	VAND V24.B16, V16.B16, V16.B16
+	VAND V25.B16, V17.B16, V17.B16
+	WORD $0x4e21da10 // scvtf v16.4s, v16.4s
+	WORD $0x4e21da31 // scvtf v17.4s, v17.4s
+	FMOVQ 0(R1), F22
+	WORD $0x4e217ad7 // fcvtl2 v23.4s, v22.8h
+	WORD $0x0e217ad6 // fcvtl v22.4s, v22.4h
+	WORD $0x6e36de10 // fmul v16.4s, v16.4s, v22.4s
+	WORD $0x6e37de31 // fmul v17.4s, v17.4s, v23.4s
+	FLDPQ 64(R1), (F18, F19)
+	FMOVQ 272(R25), F24
+	FMOVQ 272(R25), F25
+	VUSHR $24, V18.S4, V18.S4
+	VUSHR $24, V19.S4, V19.S4
+	VAND V24.B16, V18.B16, V18.B16
+	VAND V25.B16, V19.B16, V19.B16
+	WORD $0x4e21da52 // scvtf v18.4s, v18.4s
+	WORD $0x4e21da73 // scvtf v19.4s, v19.4s
+	FMOVQ 16(R1), F22
+	WORD $0x4e217ad7 // fcvtl2 v23.4s, v22.8h
+	WORD $0x0e217ad6 // fcvtl v22.4s, v22.4h
+	WORD $0x6e36de52 // fmul v18.4s, v18.4s, v22.4s
+	WORD $0x6e37de73 // fmul v19.4s, v19.4s, v23.4s
+	FMOVQ 288(R25), F22
+	FMOVQ 288(R25), F23
+	VEOR V22.B16, V18.B16, V18.B16
+	VEOR V23.B16, V19.B16, V19.B16
+	FLDPQ 384(R1), (F0, F1)
+	VUSHR $4, V0.S4, V0.S4
+	VUSHR $4, V1.S4, V1.S4
+	VAND V26.B16, V0.B16, V0.B16
+	VAND V27.B16, V1.B16, V1.B16
+	FLDPQ 416(R1), (F2, F3)
+	VUSHR $4, V2.S4, V2.S4
+	VUSHR $4, V3.S4, V3.S4
+	VAND V26.B16, V2.B16, V2.B16
+	VAND V27.B16, V3.B16, V3.B16
+	FLDPQ 448(R1), (F4, F5)
+	VUSHR $4, V4.S4, V4.S4
+	VUSHR $4, V5.S4, V5.S4
+	VAND V26.B16, V4.B16, V4.B16
+	VAND V27.B16, V5.B16, V5.B16
+	FLDPQ 480(R1), (F6, F7)
+	VUSHR $4, V6.S4, V6.S4
+	VUSHR $4, V7.S4, V7.S4
+	VAND V26.B16, V6.B16, V6.B16
+	VAND V27.B16, V7.B16, V7.B16
+	FLDPQ 512(R1), (F8, F9)
+	VUSHR $4, V8.S4, V8.S4
+	VUSHR $4, V9.S4, V9.S4
+	VAND V26.B16, V8.B16, V8.B16
+	VAND V27.B16, V9.B16, V9.B16
+	FLDPQ 544(R1), (F10, F11)
+	VUSHR $4, V10.S4, V10.S4
+	VUSHR $4, V11.S4, V11.S4
+	VAND V26.B16, V10.B16, V10.B16
+	VAND V27.B16, V11.B16, V11.B16
+	FLDPQ 576(R1), (F12, F13)
+	VUSHR $4, V12.S4, V12.S4
+	VUSHR $4, V13.S4, V13.S4
+	VAND V26.B16, V12.B16, V12.B16
+	VAND V27.B16, V13.B16, V13.B16
+	FLDPQ 608(R1), (F14, F15)
+	VUSHR $4, V14.S4, V14.S4
+	VUSHR $4, V15.S4, V15.S4
+	VAND V26.B16, V14.B16, V14.B16
+	VAND V27.B16, V15.B16, V15.B16
+	FMOVQ 208(R25), F22
+	FMOVQ 208(R25), F23
+	VAND V22.B16, V0.B16, V24.B16
+	VAND V23.B16, V1.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	FSTPQ (F24, F25), 0(R0)
+	VUSHR $8, V0.S4, V24.S4
+	VUSHR $8, V1.S4, V25.S4
+	VAND V22.B16, V24.B16, V24.B16
+	VAND V23.B16, V25.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	FSTPQ (F24, F25), 32(R0)
+	VUSHR $16, V0.S4, V24.S4
+	VUSHR $16, V1.S4, V25.S4
+	VAND V22.B16, V24.B16, V24.B16
+	VAND V23.B16, V25.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	FSTPQ (F24, F25), 64(R0)
+	VUSHR $24, V0.S4, V24.S4
+	VUSHR $24, V1.S4, V25.S4
+	VAND V22.B16, V24.B16, V24.B16
+	VAND V23.B16, V25.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	FSTPQ (F24, F25), 96(R0)
+	ADD $128, R0, R0
+	VAND V22.B16, V2.B16, V24.B16
+	VAND V23.B16, V3.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	FSTPQ (F24, F25), 0(R0)
+	VUSHR $8, V2.S4, V24.S4
+	VUSHR $8, V3.S4, V25.S4
+	VAND V22.B16, V24.B16, V24.B16
+	VAND V23.B16, V25.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	FSTPQ (F24, F25), 32(R0)
+	VUSHR $16, V2.S4, V24.S4
+	VUSHR $16, V3.S4, V25.S4
+	VAND V22.B16, V24.B16, V24.B16
+	VAND V23.B16, V25.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	FSTPQ (F24, F25), 64(R0)
+	VUSHR $24, V2.S4, V24.S4
+	VUSHR $24, V3.S4, V25.S4
+	VAND V22.B16, V24.B16, V24.B16
+	VAND V23.B16, V25.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	FSTPQ (F24, F25), 96(R0)
+	ADD $128, R0, R0
+	VAND V22.B16, V4.B16, V24.B16
+	VAND V23.B16, V5.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	FSTPQ (F24, F25), 0(R0)
+	VUSHR $8, V4.S4, V24.S4
+	VUSHR $8, V5.S4, V25.S4
+	VAND V22.B16, V24.B16, V24.B16
+	VAND V23.B16, V25.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	FSTPQ (F24, F25), 32(R0)
+	VUSHR $16, V4.S4, V24.S4
+	VUSHR $16, V5.S4, V25.S4
+	VAND V22.B16, V24.B16, V24.B16
+	VAND V23.B16, V25.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	FSTPQ (F24, F25), 64(R0)
+	VUSHR $24, V4.S4, V24.S4
+	VUSHR $24, V5.S4, V25.S4
+	VAND V22.B16, V24.B16, V24.B16
+	VAND V23.B16, V25.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	FSTPQ (F24, F25), 96(R0)
+	ADD $128, R0, R0
+	VAND V22.B16, V6.B16, V24.B16
+	VAND V23.B16, V7.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	FSTPQ (F24, F25), 0(R0)
+	VUSHR $8, V6.S4, V24.S4
+	VUSHR $8, V7.S4, V25.S4
+	VAND V22.B16, V24.B16, V24.B16
+	VAND V23.B16, V25.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	FSTPQ (F24, F25), 32(R0)
+	VUSHR $16, V6.S4, V24.S4
+	VUSHR $16, V7.S4, V25.S4
+	VAND V22.B16, V24.B16, V24.B16
+	VAND V23.B16, V25.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	FSTPQ (F24, F25), 64(R0)
+	VUSHR $24, V6.S4, V24.S4
+	VUSHR $24, V7.S4, V25.S4
+	VAND V22.B16, V24.B16, V24.B16
+	VAND V23.B16, V25.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	FSTPQ (F24, F25), 96(R0)
+	ADD $128, R0, R0
+	VAND V22.B16, V8.B16, V24.B16
+	VAND V23.B16, V9.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	FSTPQ (F24, F25), 0(R0)
+	VUSHR $8, V8.S4, V24.S4
+	VUSHR $8, V9.S4, V25.S4
+	VAND V22.B16, V24.B16, V24.B16
+	VAND V23.B16, V25.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	FSTPQ (F24, F25), 32(R0)
+	VUSHR $16, V8.S4, V24.S4
+	VUSHR $16, V9.S4, V25.S4
+	VAND V22.B16, V24.B16, V24.B16
+	VAND V23.B16, V25.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	FSTPQ (F24, F25), 64(R0)
+	VUSHR $24, V8.S4, V24.S4
+	VUSHR $24, V9.S4, V25.S4
+	VAND V22.B16, V24.B16, V24.B16
+	VAND V23.B16, V25.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	FSTPQ (F24, F25), 96(R0)
+	ADD $128, R0, R0
+	VAND V22.B16, V10.B16, V24.B16
+	VAND V23.B16, V11.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	FSTPQ (F24, F25), 0(R0)
+	VUSHR $8, V10.S4, V24.S4
+	VUSHR $8, V11.S4, V25.S4
+	VAND V22.B16, V24.B16, V24.B16
+	VAND V23.B16, V25.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	FSTPQ (F24, F25), 32(R0)
+	VUSHR $16, V10.S4, V24.S4
+	VUSHR $16, V11.S4, V25.S4
+	VAND V22.B16, V24.B16, V24.B16
+	VAND V23.B16, V25.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	FSTPQ (F24, F25), 64(R0)
+	VUSHR $24, V10.S4, V24.S4
+	VUSHR $24, V11.S4, V25.S4
+	VAND V22.B16, V24.B16, V24.B16
+	VAND V23.B16, V25.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	FSTPQ (F24, F25), 96(R0)
+	ADD $128, R0, R0
+	VAND V22.B16, V12.B16, V24.B16
+	VAND V23.B16, V13.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	FSTPQ (F24, F25), 0(R0)
+	VUSHR $8, V12.S4, V24.S4
+	VUSHR $8, V13.S4, V25.S4
+	VAND V22.B16, V24.B16, V24.B16
+	VAND V23.B16, V25.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	FSTPQ (F24, F25), 32(R0)
+	VUSHR $16, V12.S4, V24.S4
+	VUSHR $16, V13.S4, V25.S4
+	VAND V22.B16, V24.B16, V24.B16
+	VAND V23.B16, V25.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	FSTPQ (F24, F25), 64(R0)
+	VUSHR $24, V12.S4, V24.S4
+	VUSHR $24, V13.S4, V25.S4
+	VAND V22.B16, V24.B16, V24.B16
+	VAND V23.B16, V25.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	FSTPQ (F24, F25), 96(R0)
+	ADD $128, R0, R0
+	VAND V22.B16, V14.B16, V24.B16
+	VAND V23.B16, V15.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	FSTPQ (F24, F25), 0(R0)
+	VUSHR $8, V14.S4, V24.S4
+	VUSHR $8, V15.S4, V25.S4
+	VAND V22.B16, V24.B16, V24.B16
+	VAND V23.B16, V25.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	FSTPQ (F24, F25), 32(R0)
+	VUSHR $16, V14.S4, V24.S4
+	VUSHR $16, V15.S4, V25.S4
+	VAND V22.B16, V24.B16, V24.B16
+	VAND V23.B16, V25.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	FSTPQ (F24, F25), 64(R0)
+	VUSHR $24, V14.S4, V24.S4
+	VUSHR $24, V15.S4, V25.S4
+	VAND V22.B16, V24.B16, V24.B16
+	VAND V23.B16, V25.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	FSTPQ (F24, F25), 96(R0)
+	ADD $128, R0, R0
+	ADD $2624, R1, R16
+	PRFM (R16), PLDL1KEEP
+	ADD $2688, R1, R16
+	PRFM (R16), PLDL1KEEP
+	ADD $2752, R1, R16
+	PRFM (R16), PLDL1KEEP
+	FLDPQ 32(R1), (F16, F17)
+	FMOVQ 304(R25), F24
+	FMOVQ 304(R25), F25
+	VUSHR $2, V16.S4, V16.S4
+	VUSHR $2, V17.S4, V17.S4
+	VAND V24.B16, V16.B16, V16.B16
+	VAND V25.B16, V17.B16, V17.B16
+	FLDPQ 96(R1), (F22, F23)
+	FMOVQ 320(R25), F24
+	FMOVQ 320(R25), F25
+	VAND V24.B16, V22.B16, V22.B16
+	VAND V25.B16, V23.B16, V23.B16
+	VORR V22.B16, V16.B16, V16.B16
+	VORR V23.B16, V17.B16, V17.B16
+	WORD $0x4e21da10 // scvtf v16.4s, v16.4s
+	WORD $0x4e21da31 // scvtf v17.4s, v17.4s
+	FMOVQ 0(R1), F22
+	WORD $0x4e217ad7 // fcvtl2 v23.4s, v22.8h
+	WORD $0x0e217ad6 // fcvtl v22.4s, v22.4h
+	WORD $0x6e36de10 // fmul v16.4s, v16.4s, v22.4s
+	WORD $0x6e37de31 // fmul v17.4s, v17.4s, v23.4s
+	FLDPQ 64(R1), (F18, F19)
+	FMOVQ 304(R25), F24
+	FMOVQ 304(R25), F25
+	VUSHR $2, V18.S4, V18.S4
+	VUSHR $2, V19.S4, V19.S4
+	VAND V24.B16, V18.B16, V18.B16
+	VAND V25.B16, V19.B16, V19.B16
+	FLDPQ 96(R1), (F22, F23)
+	FMOVQ 320(R25), F24
+	FMOVQ 320(R25), F25
+	VUSHR $4, V22.S4, V22.S4
+	VUSHR $4, V23.S4, V23.S4
+	VAND V24.B16, V22.B16, V22.B16
+	VAND V25.B16, V23.B16, V23.B16
+	VORR V22.B16, V18.B16, V18.B16
+	VORR V23.B16, V19.B16, V19.B16
+	WORD $0x4e21da52 // scvtf v18.4s, v18.4s
+	WORD $0x4e21da73 // scvtf v19.4s, v19.4s
+	FMOVQ 16(R1), F22
+	WORD $0x4e217ad7 // fcvtl2 v23.4s, v22.8h
+	WORD $0x0e217ad6 // fcvtl v22.4s, v22.4h
+	WORD $0x6e36de52 // fmul v18.4s, v18.4s, v22.4s
+	WORD $0x6e37de73 // fmul v19.4s, v19.4s, v23.4s
+	FMOVQ 288(R25), F22
+	FMOVQ 288(R25), F23
+	VEOR V22.B16, V18.B16, V18.B16
+	VEOR V23.B16, V19.B16, V19.B16
+	FLDPQ 640(R1), (F0, F1)
+	VAND V26.B16, V0.B16, V0.B16
+	VAND V27.B16, V1.B16, V1.B16
+	FLDPQ 672(R1), (F2, F3)
+	VAND V26.B16, V2.B16, V2.B16
+	VAND V27.B16, V3.B16, V3.B16
+	FLDPQ 704(R1), (F4, F5)
+	VAND V26.B16, V4.B16, V4.B16
+	VAND V27.B16, V5.B16, V5.B16
+	FLDPQ 736(R1), (F6, F7)
+	VAND V26.B16, V6.B16, V6.B16
+	VAND V27.B16, V7.B16, V7.B16
+	FLDPQ 768(R1), (F8, F9)
+	VAND V26.B16, V8.B16, V8.B16
+	VAND V27.B16, V9.B16, V9.B16
+	FLDPQ 800(R1), (F10, F11)
+	VAND V26.B16, V10.B16, V10.B16
+	VAND V27.B16, V11.B16, V11.B16
+	FLDPQ 832(R1), (F12, F13)
+	VAND V26.B16, V12.B16, V12.B16
+	VAND V27.B16, V13.B16, V13.B16
+	FLDPQ 864(R1), (F14, F15)
+	VAND V26.B16, V14.B16, V14.B16
+	VAND V27.B16, V15.B16, V15.B16
+	FMOVQ 208(R25), F22
+	FMOVQ 208(R25), F23
+	VAND V22.B16, V0.B16, V24.B16
+	VAND V23.B16, V1.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	FSTPQ (F24, F25), 0(R0)
+	VUSHR $8, V0.S4, V24.S4
+	VUSHR $8, V1.S4, V25.S4
+	VAND V22.B16, V24.B16, V24.B16
+	VAND V23.B16, V25.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	FSTPQ (F24, F25), 32(R0)
+	VUSHR $16, V0.S4, V24.S4
+	VUSHR $16, V1.S4, V25.S4
+	VAND V22.B16, V24.B16, V24.B16
+	VAND V23.B16, V25.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	FSTPQ (F24, F25), 64(R0)
+	VUSHR $24, V0.S4, V24.S4
+	VUSHR $24, V1.S4, V25.S4
+	VAND V22.B16, V24.B16, V24.B16
+	VAND V23.B16, V25.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	FSTPQ (F24, F25), 96(R0)
+	ADD $128, R0, R0
+	VAND V22.B16, V2.B16, V24.B16
+	VAND V23.B16, V3.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	FSTPQ (F24, F25), 0(R0)
+	VUSHR $8, V2.S4, V24.S4
+	VUSHR $8, V3.S4, V25.S4
+	VAND V22.B16, V24.B16, V24.B16
+	VAND V23.B16, V25.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	FSTPQ (F24, F25), 32(R0)
+	VUSHR $16, V2.S4, V24.S4
+	VUSHR $16, V3.S4, V25.S4
+	VAND V22.B16, V24.B16, V24.B16
+	VAND V23.B16, V25.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	FSTPQ (F24, F25), 64(R0)
+	VUSHR $24, V2.S4, V24.S4
+	VUSHR $24, V3.S4, V25.S4
+	VAND V22.B16, V24.B16, V24.B16
+	VAND V23.B16, V25.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	FSTPQ (F24, F25), 96(R0)
+	ADD $128, R0, R0
+	VAND V22.B16, V4.B16, V24.B16
+	VAND V23.B16, V5.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	FSTPQ (F24, F25), 0(R0)
+	VUSHR $8, V4.S4, V24.S4
+	VUSHR $8, V5.S4, V25.S4
+	VAND V22.B16, V24.B16, V24.B16
+	VAND V23.B16, V25.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	FSTPQ (F24, F25), 32(R0)
+	VUSHR $16, V4.S4, V24.S4
+	VUSHR $16, V5.S4, V25.S4
+	VAND V22.B16, V24.B16, V24.B16
+	VAND V23.B16, V25.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	FSTPQ (F24, F25), 64(R0)
+	VUSHR $24, V4.S4, V24.S4
+	VUSHR $24, V5.S4, V25.S4
+	VAND V22.B16, V24.B16, V24.B16
+	VAND V23.B16, V25.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	FSTPQ (F24, F25), 96(R0)
+	ADD $128, R0, R0
+	VAND V22.B16, V6.B16, V24.B16
+	VAND V23.B16, V7.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	FSTPQ (F24, F25), 0(R0)
+	VUSHR $8, V6.S4, V24.S4
+	VUSHR $8, V7.S4, V25.S4
+	VAND V22.B16, V24.B16, V24.B16
+	VAND V23.B16, V25.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	FSTPQ (F24, F25), 32(R0)
+	VUSHR $16, V6.S4, V24.S4
+	VUSHR $16, V7.S4, V25.S4
+	VAND V22.B16, V24.B16, V24.B16
+	VAND V23.B16, V25.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	FSTPQ (F24, F25), 64(R0)
+	VUSHR $24, V6.S4, V24.S4
+	VUSHR $24, V7.S4, V25.S4
+	VAND V22.B16, V24.B16, V24.B16
+	VAND V23.B16, V25.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	FSTPQ (F24, F25), 96(R0)
+	ADD $128, R0, R0
+	VAND V22.B16, V8.B16, V24.B16
+	VAND V23.B16, V9.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	FSTPQ (F24, F25), 0(R0)
+	VUSHR $8, V8.S4, V24.S4
+	VUSHR $8, V9.S4, V25.S4
+	VAND V22.B16, V24.B16, V24.B16
+	VAND V23.B16, V25.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	FSTPQ (F24, F25), 32(R0)
+	VUSHR $16, V8.S4, V24.S4
+	VUSHR $16, V9.S4, V25.S4
+	VAND V22.B16, V24.B16, V24.B16
+	VAND V23.B16, V25.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	FSTPQ (F24, F25), 64(R0)
+	VUSHR $24, V8.S4, V24.S4
+	VUSHR $24, V9.S4, V25.S4
+	VAND V22.B16, V24.B16, V24.B16
+	VAND V23.B16, V25.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	FSTPQ (F24, F25), 96(R0)
+	ADD $128, R0, R0
+	VAND V22.B16, V10.B16, V24.B16
+	VAND V23.B16, V11.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	FSTPQ (F24, F25), 0(R0)
+	VUSHR $8, V10.S4, V24.S4
+	VUSHR $8, V11.S4, V25.S4
+	VAND V22.B16, V24.B16, V24.B16
+	VAND V23.B16, V25.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	FSTPQ (F24, F25), 32(R0)
+	VUSHR $16, V10.S4, V24.S4
+	VUSHR $16, V11.S4, V25.S4
+	VAND V22.B16, V24.B16, V24.B16
+	VAND V23.B16, V25.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	FSTPQ (F24, F25), 64(R0)
+	VUSHR $24, V10.S4, V24.S4
+	VUSHR $24, V11.S4, V25.S4
+	VAND V22.B16, V24.B16, V24.B16
+	VAND V23.B16, V25.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	FSTPQ (F24, F25), 96(R0)
+	ADD $128, R0, R0
+	VAND V22.B16, V12.B16, V24.B16
+	VAND V23.B16, V13.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	FSTPQ (F24, F25), 0(R0)
+	VUSHR $8, V12.S4, V24.S4
+	VUSHR $8, V13.S4, V25.S4
+	VAND V22.B16, V24.B16, V24.B16
+	VAND V23.B16, V25.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	FSTPQ (F24, F25), 32(R0)
+	VUSHR $16, V12.S4, V24.S4
+	VUSHR $16, V13.S4, V25.S4
+	VAND V22.B16, V24.B16, V24.B16
+	VAND V23.B16, V25.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	FSTPQ (F24, F25), 64(R0)
+	VUSHR $24, V12.S4, V24.S4
+	VUSHR $24, V13.S4, V25.S4
+	VAND V22.B16, V24.B16, V24.B16
+	VAND V23.B16, V25.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	FSTPQ (F24, F25), 96(R0)
+	ADD $128, R0, R0
+	VAND V22.B16, V14.B16, V24.B16
+	VAND V23.B16, V15.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	FSTPQ (F24, F25), 0(R0)
+	VUSHR $8, V14.S4, V24.S4
+	VUSHR $8, V15.S4, V25.S4
+	VAND V22.B16, V24.B16, V24.B16
+	VAND V23.B16, V25.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	FSTPQ (F24, F25), 32(R0)
+	VUSHR $16, V14.S4, V24.S4
+	VUSHR $16, V15.S4, V25.S4
+	VAND V22.B16, V24.B16, V24.B16
+	VAND V23.B16, V25.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	FSTPQ (F24, F25), 64(R0)
+	VUSHR $24, V14.S4, V24.S4
+	VUSHR $24, V15.S4, V25.S4
+	VAND V22.B16, V24.B16, V24.B16
+	VAND V23.B16, V25.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	FSTPQ (F24, F25), 96(R0)
+	ADD $128, R0, R0
+	ADD $2816, R1, R16
+	PRFM (R16), PLDL1KEEP
+	ADD $2880, R1, R16
+	PRFM (R16), PLDL1KEEP
+	FLDPQ 32(R1), (F16, F17)
+	FMOVQ 304(R25), F24
+	FMOVQ 304(R25), F25
+	VUSHR $10, V16.S4, V16.S4
+	VUSHR $10, V17.S4, V17.S4
+	VAND V24.B16, V16.B16, V16.B16
+	VAND V25.B16, V17.B16, V17.B16
+	FLDPQ 96(R1), (F22, F23)
+	FMOVQ 320(R25), F24
+	FMOVQ 320(R25), F25
+	VUSHR $8, V22.S4, V22.S4
+	VUSHR $8, V23.S4, V23.S4
+	VAND V24.B16, V22.B16, V22.B16
+	VAND V25.B16, V23.B16, V23.B16
+	VORR V22.B16, V16.B16, V16.B16
+	VORR V23.B16, V17.B16, V17.B16
+	WORD $0x4e21da10 // scvtf v16.4s, v16.4s
+	WORD $0x4e21da31 // scvtf v17.4s, v17.4s
+	FMOVQ 0(R1), F22
+	WORD $0x4e217ad7 // fcvtl2 v23.4s, v22.8h
+	WORD $0x0e217ad6 // fcvtl v22.4s, v22.4h
+	WORD $0x6e36de10 // fmul v16.4s, v16.4s, v22.4s
+	WORD $0x6e37de31 // fmul v17.4s, v17.4s, v23.4s
+	FLDPQ 64(R1), (F18, F19)
+	FMOVQ 304(R25), F24
+	FMOVQ 304(R25), F25
+	VUSHR $10, V18.S4, V18.S4
+	VUSHR $10, V19.S4, V19.S4
+	VAND V24.B16, V18.B16, V18.B16
+	VAND V25.B16, V19.B16, V19.B16
+	FLDPQ 96(R1), (F22, F23)
+	FMOVQ 320(R25), F24
+	FMOVQ 320(R25), F25
+	VUSHR $12, V22.S4, V22.S4
+	VUSHR $12, V23.S4, V23.S4
+	VAND V24.B16, V22.B16, V22.B16
+	VAND V25.B16, V23.B16, V23.B16
+	VORR V22.B16, V18.B16, V18.B16
+	VORR V23.B16, V19.B16, V19.B16
+	WORD $0x4e21da52 // scvtf v18.4s, v18.4s
+	WORD $0x4e21da73 // scvtf v19.4s, v19.4s
+	FMOVQ 16(R1), F22
+	WORD $0x4e217ad7 // fcvtl2 v23.4s, v22.8h
+	WORD $0x0e217ad6 // fcvtl v22.4s, v22.4h
+	WORD $0x6e36de52 // fmul v18.4s, v18.4s, v22.4s
+	WORD $0x6e37de73 // fmul v19.4s, v19.4s, v23.4s
+	FMOVQ 288(R25), F22
+	FMOVQ 288(R25), F23
+	VEOR V22.B16, V18.B16, V18.B16
+	VEOR V23.B16, V19.B16, V19.B16
+	FLDPQ 640(R1), (F0, F1)
+	VUSHR $4, V0.S4, V0.S4
+	VUSHR $4, V1.S4, V1.S4
+	VAND V26.B16, V0.B16, V0.B16
+	VAND V27.B16, V1.B16, V1.B16
+	FLDPQ 672(R1), (F2, F3)
+	VUSHR $4, V2.S4, V2.S4
+	VUSHR $4, V3.S4, V3.S4
+	VAND V26.B16, V2.B16, V2.B16
+	VAND V27.B16, V3.B16, V3.B16
+	FLDPQ 704(R1), (F4, F5)
+	VUSHR $4, V4.S4, V4.S4
+	VUSHR $4, V5.S4, V5.S4
+	VAND V26.B16, V4.B16, V4.B16
+	VAND V27.B16, V5.B16, V5.B16
+	FLDPQ 736(R1), (F6, F7)
+	VUSHR $4, V6.S4, V6.S4
+	VUSHR $4, V7.S4, V7.S4
+	VAND V26.B16, V6.B16, V6.B16
+	VAND V27.B16, V7.B16, V7.B16
+	FLDPQ 768(R1), (F8, F9)
+	VUSHR $4, V8.S4, V8.S4
+	VUSHR $4, V9.S4, V9.S4
+	VAND V26.B16, V8.B16, V8.B16
+	VAND V27.B16, V9.B16, V9.B16
+	FLDPQ 800(R1), (F10, F11)
+	VUSHR $4, V10.S4, V10.S4
+	VUSHR $4, V11.S4, V11.S4
+	VAND V26.B16, V10.B16, V10.B16
+	VAND V27.B16, V11.B16, V11.B16
+	FLDPQ 832(R1), (F12, F13)
+	VUSHR $4, V12.S4, V12.S4
+	VUSHR $4, V13.S4, V13.S4
+	VAND V26.B16, V12.B16, V12.B16
+	VAND V27.B16, V13.B16, V13.B16
+	FLDPQ 864(R1), (F14, F15)
+	VUSHR $4, V14.S4, V14.S4
+	VUSHR $4, V15.S4, V15.S4
+	VAND V26.B16, V14.B16, V14.B16
+	VAND V27.B16, V15.B16, V15.B16
+	FMOVQ 208(R25), F22
+	FMOVQ 208(R25), F23
+	VAND V22.B16, V0.B16, V24.B16
+	VAND V23.B16, V1.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	FSTPQ (F24, F25), 0(R0)
+	VUSHR $8, V0.S4, V24.S4
+	VUSHR $8, V1.S4, V25.S4
+	VAND V22.B16, V24.B16, V24.B16
+	VAND V23.B16, V25.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	FSTPQ (F24, F25), 32(R0)
+	VUSHR $16, V0.S4, V24.S4
+	VUSHR $16, V1.S4, V25.S4
+	VAND V22.B16, V24.B16, V24.B16
+	VAND V23.B16, V25.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	FSTPQ (F24, F25), 64(R0)
+	VUSHR $24, V0.S4, V24.S4
+	VUSHR $24, V1.S4, V25.S4
+	VAND V22.B16, V24.B16, V24.B16
+	VAND V23.B16, V25.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	FSTPQ (F24, F25), 96(R0)
+	ADD $128, R0, R0
+	VAND V22.B16, V2.B16, V24.B16
+	VAND V23.B16, V3.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	FSTPQ (F24, F25), 0(R0)
+	VUSHR $8, V2.S4, V24.S4
+	VUSHR $8, V3.S4, V25.S4
+	VAND V22.B16, V24.B16, V24.B16
+	VAND V23.B16, V25.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	FSTPQ (F24, F25), 32(R0)
+	VUSHR $16, V2.S4, V24.S4
+	VUSHR $16, V3.S4, V25.S4
+	VAND V22.B16, V24.B16, V24.B16
+	VAND V23.B16, V25.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	FSTPQ (F24, F25), 64(R0)
+	VUSHR $24, V2.S4, V24.S4
+	VUSHR $24, V3.S4, V25.S4
+	VAND V22.B16, V24.B16, V24.B16
+	VAND V23.B16, V25.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	FSTPQ (F24, F25), 96(R0)
+	ADD $128, R0, R0
+	VAND V22.B16, V4.B16, V24.B16
+	VAND V23.B16, V5.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	FSTPQ (F24, F25), 0(R0)
+	VUSHR $8, V4.S4, V24.S4
+	VUSHR $8, V5.S4, V25.S4
+	VAND V22.B16, V24.B16, V24.B16
+	VAND V23.B16, V25.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	FSTPQ (F24, F25), 32(R0)
+	VUSHR $16, V4.S4, V24.S4
+	VUSHR $16, V5.S4, V25.S4
+	VAND V22.B16, V24.B16, V24.B16
+	VAND V23.B16, V25.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	FSTPQ (F24, F25), 64(R0)
+	VUSHR $24, V4.S4, V24.S4
+	VUSHR $24, V5.S4, V25.S4
+	VAND V22.B16, V24.B16, V24.B16
+	VAND V23.B16, V25.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	FSTPQ (F24, F25), 96(R0)
+	ADD $128, R0, R0
+	VAND V22.B16, V6.B16, V24.B16
+	VAND V23.B16, V7.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	FSTPQ (F24, F25), 0(R0)
+	VUSHR $8, V6.S4, V24.S4
+	VUSHR $8, V7.S4, V25.S4
+	VAND V22.B16, V24.B16, V24.B16
+	VAND V23.B16, V25.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	FSTPQ (F24, F25), 32(R0)
+	VUSHR $16, V6.S4, V24.S4
+	VUSHR $16, V7.S4, V25.S4
+	VAND V22.B16, V24.B16, V24.B16
+	VAND V23.B16, V25.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	FSTPQ (F24, F25), 64(R0)
+	VUSHR $24, V6.S4, V24.S4
+	VUSHR $24, V7.S4, V25.S4
+	VAND V22.B16, V24.B16, V24.B16
+	VAND V23.B16, V25.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	FSTPQ (F24, F25), 96(R0)
+	ADD $128, R0, R0
+	VAND V22.B16, V8.B16, V24.B16
+	VAND V23.B16, V9.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	FSTPQ (F24, F25), 0(R0)
+	VUSHR $8, V8.S4, V24.S4
+	VUSHR $8, V9.S4, V25.S4
+	VAND V22.B16, V24.B16, V24.B16
+	VAND V23.B16, V25.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	FSTPQ (F24, F25), 32(R0)
+	VUSHR $16, V8.S4, V24.S4
+	VUSHR $16, V9.S4, V25.S4
+	VAND V22.B16, V24.B16, V24.B16
+	VAND V23.B16, V25.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	FSTPQ (F24, F25), 64(R0)
+	VUSHR $24, V8.S4, V24.S4
+	VUSHR $24, V9.S4, V25.S4
+	VAND V22.B16, V24.B16, V24.B16
+	VAND V23.B16, V25.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	FSTPQ (F24, F25), 96(R0)
+	ADD $128, R0, R0
+	VAND V22.B16, V10.B16, V24.B16
+	VAND V23.B16, V11.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	FSTPQ (F24, F25), 0(R0)
+	VUSHR $8, V10.S4, V24.S4
+	VUSHR $8, V11.S4, V25.S4
+	VAND V22.B16, V24.B16, V24.B16
+	VAND V23.B16, V25.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	FSTPQ (F24, F25), 32(R0)
+	VUSHR $16, V10.S4, V24.S4
+	VUSHR $16, V11.S4, V25.S4
+	VAND V22.B16, V24.B16, V24.B16
+	VAND V23.B16, V25.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	FSTPQ (F24, F25), 64(R0)
+	VUSHR $24, V10.S4, V24.S4
+	VUSHR $24, V11.S4, V25.S4
+	VAND V22.B16, V24.B16, V24.B16
+	VAND V23.B16, V25.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	FSTPQ (F24, F25), 96(R0)
+	ADD $128, R0, R0
+	VAND V22.B16, V12.B16, V24.B16
+	VAND V23.B16, V13.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	FSTPQ (F24, F25), 0(R0)
+	VUSHR $8, V12.S4, V24.S4
+	VUSHR $8, V13.S4, V25.S4
+	VAND V22.B16, V24.B16, V24.B16
+	VAND V23.B16, V25.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	FSTPQ (F24, F25), 32(R0)
+	VUSHR $16, V12.S4, V24.S4
+	VUSHR $16, V13.S4, V25.S4
+	VAND V22.B16, V24.B16, V24.B16
+	VAND V23.B16, V25.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	FSTPQ (F24, F25), 64(R0)
+	VUSHR $24, V12.S4, V24.S4
+	VUSHR $24, V13.S4, V25.S4
+	VAND V22.B16, V24.B16, V24.B16
+	VAND V23.B16, V25.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	FSTPQ (F24, F25), 96(R0)
+	ADD $128, R0, R0
+	VAND V22.B16, V14.B16, V24.B16
+	VAND V23.B16, V15.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	FSTPQ (F24, F25), 0(R0)
+	VUSHR $8, V14.S4, V24.S4
+	VUSHR $8, V15.S4, V25.S4
+	VAND V22.B16, V24.B16, V24.B16
+	VAND V23.B16, V25.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	FSTPQ (F24, F25), 32(R0)
+	VUSHR $16, V14.S4, V24.S4
+	VUSHR $16, V15.S4, V25.S4
+	VAND V22.B16, V24.B16, V24.B16
+	VAND V23.B16, V25.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	FSTPQ (F24, F25), 64(R0)
+	VUSHR $24, V14.S4, V24.S4
+	VUSHR $24, V15.S4, V25.S4
+	VAND V22.B16, V24.B16, V24.B16
+	VAND V23.B16, V25.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	FSTPQ (F24, F25), 96(R0)
+	ADD $128, R0, R0
+	ADD $2944, R1, R16
+	PRFM (R16), PLDL1KEEP
+	ADD $3008, R1, R16
+	PRFM (R16), PLDL1KEEP
+	FLDPQ 32(R1), (F16, F17)
+	FMOVQ 304(R25), F24
+	FMOVQ 304(R25), F25
+	VUSHR $18, V16.S4, V16.S4
+	VUSHR $18, V17.S4, V17.S4
+	VAND V24.B16, V16.B16, V16.B16
+	VAND V25.B16, V17.B16, V17.B16
+	FLDPQ 96(R1), (F22, F23)
+	FMOVQ 320(R25), F24
+	FMOVQ 320(R25), F25
+	VUSHR $16, V22.S4, V22.S4
+	VUSHR $16, V23.S4, V23.S4
+	VAND V24.B16, V22.B16, V22.B16
+	VAND V25.B16, V23.B16, V23.B16
+	VORR V22.B16, V16.B16, V16.B16
+	VORR V23.B16, V17.B16, V17.B16
+	WORD $0x4e21da10 // scvtf v16.4s, v16.4s
+	WORD $0x4e21da31 // scvtf v17.4s, v17.4s
+	FMOVQ 0(R1), F22
+	WORD $0x4e217ad7 // fcvtl2 v23.4s, v22.8h
+	WORD $0x0e217ad6 // fcvtl v22.4s, v22.4h
+	WORD $0x6e36de10 // fmul v16.4s, v16.4s, v22.4s
+	WORD $0x6e37de31 // fmul v17.4s, v17.4s, v23.4s
+	FLDPQ 64(R1), (F18, F19)
+	FMOVQ 304(R25), F24
+	FMOVQ 304(R25), F25
+	VUSHR $18, V18.S4, V18.S4
+	VUSHR $18, V19.S4, V19.S4
+	VAND V24.B16, V18.B16, V18.B16
+	VAND V25.B16, V19.B16, V19.B16
+	FLDPQ 96(R1), (F22, F23)
+	FMOVQ 320(R25), F24
+	FMOVQ 320(R25), F25
+	VUSHR $20, V22.S4, V22.S4
+	VUSHR $20, V23.S4, V23.S4
+	VAND V24.B16, V22.B16, V22.B16
+	VAND V25.B16, V23.B16, V23.B16
+	VORR V22.B16, V18.B16, V18.B16
+	VORR V23.B16, V19.B16, V19.B16
+	WORD $0x4e21da52 // scvtf v18.4s, v18.4s
+	WORD $0x4e21da73 // scvtf v19.4s, v19.4s
+	FMOVQ 16(R1), F22
+	WORD $0x4e217ad7 // fcvtl2 v23.4s, v22.8h
+	WORD $0x0e217ad6 // fcvtl v22.4s, v22.4h
+	WORD $0x6e36de52 // fmul v18.4s, v18.4s, v22.4s
+	WORD $0x6e37de73 // fmul v19.4s, v19.4s, v23.4s
+	FMOVQ 288(R25), F22
+	FMOVQ 288(R25), F23
+	VEOR V22.B16, V18.B16, V18.B16
+	VEOR V23.B16, V19.B16, V19.B16
+	FLDPQ 896(R1), (F0, F1)
+	VAND V26.B16, V0.B16, V0.B16
+	VAND V27.B16, V1.B16, V1.B16
+	FLDPQ 928(R1), (F2, F3)
+	VAND V26.B16, V2.B16, V2.B16
+	VAND V27.B16, V3.B16, V3.B16
+	FLDPQ 960(R1), (F4, F5)
+	VAND V26.B16, V4.B16, V4.B16
+	VAND V27.B16, V5.B16, V5.B16
+	FLDPQ 992(R1), (F6, F7)
+	VAND V26.B16, V6.B16, V6.B16
+	VAND V27.B16, V7.B16, V7.B16
+	FLDPQ 1024(R1), (F8, F9)
+	VAND V26.B16, V8.B16, V8.B16
+	VAND V27.B16, V9.B16, V9.B16
+	FLDPQ 1056(R1), (F10, F11)
+	VAND V26.B16, V10.B16, V10.B16
+	VAND V27.B16, V11.B16, V11.B16
+	FLDPQ 1088(R1), (F12, F13)
+	VAND V26.B16, V12.B16, V12.B16
+	VAND V27.B16, V13.B16, V13.B16
+	FLDPQ 1120(R1), (F14, F15)
+	VAND V26.B16, V14.B16, V14.B16
+	VAND V27.B16, V15.B16, V15.B16
+	FMOVQ 208(R25), F22
+	FMOVQ 208(R25), F23
+	VAND V22.B16, V0.B16, V24.B16
+	VAND V23.B16, V1.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	FSTPQ (F24, F25), 0(R0)
+	VUSHR $8, V0.S4, V24.S4
+	VUSHR $8, V1.S4, V25.S4
+	VAND V22.B16, V24.B16, V24.B16
+	VAND V23.B16, V25.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	FSTPQ (F24, F25), 32(R0)
+	VUSHR $16, V0.S4, V24.S4
+	VUSHR $16, V1.S4, V25.S4
+	VAND V22.B16, V24.B16, V24.B16
+	VAND V23.B16, V25.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	FSTPQ (F24, F25), 64(R0)
+	VUSHR $24, V0.S4, V24.S4
+	VUSHR $24, V1.S4, V25.S4
+	VAND V22.B16, V24.B16, V24.B16
+	VAND V23.B16, V25.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	FSTPQ (F24, F25), 96(R0)
+	ADD $128, R0, R0
+	VAND V22.B16, V2.B16, V24.B16
+	VAND V23.B16, V3.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	FSTPQ (F24, F25), 0(R0)
+	VUSHR $8, V2.S4, V24.S4
+	VUSHR $8, V3.S4, V25.S4
+	VAND V22.B16, V24.B16, V24.B16
+	VAND V23.B16, V25.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	FSTPQ (F24, F25), 32(R0)
+	VUSHR $16, V2.S4, V24.S4
+	VUSHR $16, V3.S4, V25.S4
+	VAND V22.B16, V24.B16, V24.B16
+	VAND V23.B16, V25.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	FSTPQ (F24, F25), 64(R0)
+	VUSHR $24, V2.S4, V24.S4
+	VUSHR $24, V3.S4, V25.S4
+	VAND V22.B16, V24.B16, V24.B16
+	VAND V23.B16, V25.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	FSTPQ (F24, F25), 96(R0)
+	ADD $128, R0, R0
+	VAND V22.B16, V4.B16, V24.B16
+	VAND V23.B16, V5.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	FSTPQ (F24, F25), 0(R0)
+	VUSHR $8, V4.S4, V24.S4
+	VUSHR $8, V5.S4, V25.S4
+	VAND V22.B16, V24.B16, V24.B16
+	VAND V23.B16, V25.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	FSTPQ (F24, F25), 32(R0)
+	VUSHR $16, V4.S4, V24.S4
+	VUSHR $16, V5.S4, V25.S4
+	VAND V22.B16, V24.B16, V24.B16
+	VAND V23.B16, V25.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	FSTPQ (F24, F25), 64(R0)
+	VUSHR $24, V4.S4, V24.S4
+	VUSHR $24, V5.S4, V25.S4
+	VAND V22.B16, V24.B16, V24.B16
+	VAND V23.B16, V25.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	FSTPQ (F24, F25), 96(R0)
+	ADD $128, R0, R0
+	VAND V22.B16, V6.B16, V24.B16
+	VAND V23.B16, V7.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	FSTPQ (F24, F25), 0(R0)
+	VUSHR $8, V6.S4, V24.S4
+	VUSHR $8, V7.S4, V25.S4
+	VAND V22.B16, V24.B16, V24.B16
+	VAND V23.B16, V25.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	FSTPQ (F24, F25), 32(R0)
+	VUSHR $16, V6.S4, V24.S4
+	VUSHR $16, V7.S4, V25.S4
+	VAND V22.B16, V24.B16, V24.B16
+	VAND V23.B16, V25.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	FSTPQ (F24, F25), 64(R0)
+	VUSHR $24, V6.S4, V24.S4
+	VUSHR $24, V7.S4, V25.S4
+	VAND V22.B16, V24.B16, V24.B16
+	VAND V23.B16, V25.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	FSTPQ (F24, F25), 96(R0)
+	ADD $128, R0, R0
+	VAND V22.B16, V8.B16, V24.B16
+	VAND V23.B16, V9.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	FSTPQ (F24, F25), 0(R0)
+	VUSHR $8, V8.S4, V24.S4
+	VUSHR $8, V9.S4, V25.S4
+	VAND V22.B16, V24.B16, V24.B16
+	VAND V23.B16, V25.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	FSTPQ (F24, F25), 32(R0)
+	VUSHR $16, V8.S4, V24.S4
+	VUSHR $16, V9.S4, V25.S4
+	VAND V22.B16, V24.B16, V24.B16
+	VAND V23.B16, V25.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	FSTPQ (F24, F25), 64(R0)
+	VUSHR $24, V8.S4, V24.S4
+	VUSHR $24, V9.S4, V25.S4
+	VAND V22.B16, V24.B16, V24.B16
+	VAND V23.B16, V25.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	FSTPQ (F24, F25), 96(R0)
+	ADD $128, R0, R0
+	VAND V22.B16, V10.B16, V24.B16
+	VAND V23.B16, V11.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	FSTPQ (F24, F25), 0(R0)
+	VUSHR $8, V10.S4, V24.S4
+	VUSHR $8, V11.S4, V25.S4
+	VAND V22.B16, V24.B16, V24.B16
+	VAND V23.B16, V25.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	FSTPQ (F24, F25), 32(R0)
+	VUSHR $16, V10.S4, V24.S4
+	VUSHR $16, V11.S4, V25.S4
+	VAND V22.B16, V24.B16, V24.B16
+	VAND V23.B16, V25.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	FSTPQ (F24, F25), 64(R0)
+	VUSHR $24, V10.S4, V24.S4
+	VUSHR $24, V11.S4, V25.S4
+	VAND V22.B16, V24.B16, V24.B16
+	VAND V23.B16, V25.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	FSTPQ (F24, F25), 96(R0)
+	ADD $128, R0, R0
+	VAND V22.B16, V12.B16, V24.B16
+	VAND V23.B16, V13.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	FSTPQ (F24, F25), 0(R0)
+	VUSHR $8, V12.S4, V24.S4
+	VUSHR $8, V13.S4, V25.S4
+	VAND V22.B16, V24.B16, V24.B16
+	VAND V23.B16, V25.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	FSTPQ (F24, F25), 32(R0)
+	VUSHR $16, V12.S4, V24.S4
+	VUSHR $16, V13.S4, V25.S4
+	VAND V22.B16, V24.B16, V24.B16
+	VAND V23.B16, V25.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	FSTPQ (F24, F25), 64(R0)
+	VUSHR $24, V12.S4, V24.S4
+	VUSHR $24, V13.S4, V25.S4
+	VAND V22.B16, V24.B16, V24.B16
+	VAND V23.B16, V25.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	FSTPQ (F24, F25), 96(R0)
+	ADD $128, R0, R0
+	VAND V22.B16, V14.B16, V24.B16
+	VAND V23.B16, V15.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	FSTPQ (F24, F25), 0(R0)
+	VUSHR $8, V14.S4, V24.S4
+	VUSHR $8, V15.S4, V25.S4
+	VAND V22.B16, V24.B16, V24.B16
+	VAND V23.B16, V25.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	FSTPQ (F24, F25), 32(R0)
+	VUSHR $16, V14.S4, V24.S4
+	VUSHR $16, V15.S4, V25.S4
+	VAND V22.B16, V24.B16, V24.B16
+	VAND V23.B16, V25.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	FSTPQ (F24, F25), 64(R0)
+	VUSHR $24, V14.S4, V24.S4
+	VUSHR $24, V15.S4, V25.S4
+	VAND V22.B16, V24.B16, V24.B16
+	VAND V23.B16, V25.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	FSTPQ (F24, F25), 96(R0)
+	ADD $128, R0, R0
+	ADD $3072, R1, R16
+	PRFM (R16), PLDL1KEEP
+	ADD $3136, R1, R16
+	PRFM (R16), PLDL1KEEP
+	FLDPQ 32(R1), (F16, F17)
+	FMOVQ 304(R25), F24
+	FMOVQ 304(R25), F25
+	VUSHR $26, V16.S4, V16.S4
+	VUSHR $26, V17.S4, V17.S4
+	VAND V24.B16, V16.B16, V16.B16
+	VAND V25.B16, V17.B16, V17.B16
+	FLDPQ 96(R1), (F22, F23)
+	FMOVQ 320(R25), F24
+	FMOVQ 320(R25), F25
+	VUSHR $24, V22.S4, V22.S4
+	VUSHR $24, V23.S4, V23.S4
+	VAND V24.B16, V22.B16, V22.B16
+	VAND V25.B16, V23.B16, V23.B16
+	VORR V22.B16, V16.B16, V16.B16
+	VORR V23.B16, V17.B16, V17.B16
+	WORD $0x4e21da10 // scvtf v16.4s, v16.4s
+	WORD $0x4e21da31 // scvtf v17.4s, v17.4s
+	FMOVQ 0(R1), F22
+	WORD $0x4e217ad7 // fcvtl2 v23.4s, v22.8h
+	WORD $0x0e217ad6 // fcvtl v22.4s, v22.4h
+	WORD $0x6e36de10 // fmul v16.4s, v16.4s, v22.4s
+	WORD $0x6e37de31 // fmul v17.4s, v17.4s, v23.4s
+	FLDPQ 64(R1), (F18, F19)
+	FMOVQ 304(R25), F24
+	FMOVQ 304(R25), F25
+	VUSHR $26, V18.S4, V18.S4
+	VUSHR $26, V19.S4, V19.S4
+	VAND V24.B16, V18.B16, V18.B16
+	VAND V25.B16, V19.B16, V19.B16
+	FLDPQ 96(R1), (F22, F23)
+	FMOVQ 320(R25), F24
+	FMOVQ 320(R25), F25
+	VUSHR $28, V22.S4, V22.S4
+	VUSHR $28, V23.S4, V23.S4
+	VAND V24.B16, V22.B16, V22.B16
+	VAND V25.B16, V23.B16, V23.B16
+	VORR V22.B16, V18.B16, V18.B16
+	VORR V23.B16, V19.B16, V19.B16
+	WORD $0x4e21da52 // scvtf v18.4s, v18.4s
+	WORD $0x4e21da73 // scvtf v19.4s, v19.4s
+	FMOVQ 16(R1), F22
+	WORD $0x4e217ad7 // fcvtl2 v23.4s, v22.8h
+	WORD $0x0e217ad6 // fcvtl v22.4s, v22.4h
+	WORD $0x6e36de52 // fmul v18.4s, v18.4s, v22.4s
+	WORD $0x6e37de73 // fmul v19.4s, v19.4s, v23.4s
+	FMOVQ 288(R25), F22
+	FMOVQ 288(R25), F23
+	VEOR V22.B16, V18.B16, V18.B16
+	VEOR V23.B16, V19.B16, V19.B16
+	FLDPQ 896(R1), (F0, F1)
+	VUSHR $4, V0.S4, V0.S4
+	VUSHR $4, V1.S4, V1.S4
+	VAND V26.B16, V0.B16, V0.B16
+	VAND V27.B16, V1.B16, V1.B16
+	FLDPQ 928(R1), (F2, F3)
+	VUSHR $4, V2.S4, V2.S4
+	VUSHR $4, V3.S4, V3.S4
+	VAND V26.B16, V2.B16, V2.B16
+	VAND V27.B16, V3.B16, V3.B16
+	FLDPQ 960(R1), (F4, F5)
+	VUSHR $4, V4.S4, V4.S4
+	VUSHR $4, V5.S4, V5.S4
+	VAND V26.B16, V4.B16, V4.B16
+	VAND V27.B16, V5.B16, V5.B16
+	FLDPQ 992(R1), (F6, F7)
+	VUSHR $4, V6.S4, V6.S4
+	VUSHR $4, V7.S4, V7.S4
+	VAND V26.B16, V6.B16, V6.B16
+	VAND V27.B16, V7.B16, V7.B16
+	FLDPQ 1024(R1), (F8, F9)
+	VUSHR $4, V8.S4, V8.S4
+	VUSHR $4, V9.S4, V9.S4
+	VAND V26.B16, V8.B16, V8.B16
+	VAND V27.B16, V9.B16, V9.B16
+	FLDPQ 1056(R1), (F10, F11)
+	VUSHR $4, V10.S4, V10.S4
+	VUSHR $4, V11.S4, V11.S4
+	VAND V26.B16, V10.B16, V10.B16
+	VAND V27.B16, V11.B16, V11.B16
+	FLDPQ 1088(R1), (F12, F13)
+	VUSHR $4, V12.S4, V12.S4
+	VUSHR $4, V13.S4, V13.S4
+	VAND V26.B16, V12.B16, V12.B16
+	VAND V27.B16, V13.B16, V13.B16
+	FLDPQ 1120(R1), (F14, F15)
+	VUSHR $4, V14.S4, V14.S4
+	VUSHR $4, V15.S4, V15.S4
+	VAND V26.B16, V14.B16, V14.B16
+	VAND V27.B16, V15.B16, V15.B16
+	FMOVQ 208(R25), F22
+	FMOVQ 208(R25), F23
+	VAND V22.B16, V0.B16, V24.B16
+	VAND V23.B16, V1.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	FSTPQ (F24, F25), 0(R0)
+	VUSHR $8, V0.S4, V24.S4
+	VUSHR $8, V1.S4, V25.S4
+	VAND V22.B16, V24.B16, V24.B16
+	VAND V23.B16, V25.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	FSTPQ (F24, F25), 32(R0)
+	VUSHR $16, V0.S4, V24.S4
+	VUSHR $16, V1.S4, V25.S4
+	VAND V22.B16, V24.B16, V24.B16
+	VAND V23.B16, V25.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	FSTPQ (F24, F25), 64(R0)
+	VUSHR $24, V0.S4, V24.S4
+	VUSHR $24, V1.S4, V25.S4
+	VAND V22.B16, V24.B16, V24.B16
+	VAND V23.B16, V25.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	FSTPQ (F24, F25), 96(R0)
+	ADD $128, R0, R0
+	VAND V22.B16, V2.B16, V24.B16
+	VAND V23.B16, V3.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	FSTPQ (F24, F25), 0(R0)
+	VUSHR $8, V2.S4, V24.S4
+	VUSHR $8, V3.S4, V25.S4
+	VAND V22.B16, V24.B16, V24.B16
+	VAND V23.B16, V25.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	FSTPQ (F24, F25), 32(R0)
+	VUSHR $16, V2.S4, V24.S4
+	VUSHR $16, V3.S4, V25.S4
+	VAND V22.B16, V24.B16, V24.B16
+	VAND V23.B16, V25.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	FSTPQ (F24, F25), 64(R0)
+	VUSHR $24, V2.S4, V24.S4
+	VUSHR $24, V3.S4, V25.S4
+	VAND V22.B16, V24.B16, V24.B16
+	VAND V23.B16, V25.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	FSTPQ (F24, F25), 96(R0)
+	ADD $128, R0, R0
+	VAND V22.B16, V4.B16, V24.B16
+	VAND V23.B16, V5.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	FSTPQ (F24, F25), 0(R0)
+	VUSHR $8, V4.S4, V24.S4
+	VUSHR $8, V5.S4, V25.S4
+	VAND V22.B16, V24.B16, V24.B16
+	VAND V23.B16, V25.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	FSTPQ (F24, F25), 32(R0)
+	VUSHR $16, V4.S4, V24.S4
+	VUSHR $16, V5.S4, V25.S4
+	VAND V22.B16, V24.B16, V24.B16
+	VAND V23.B16, V25.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	FSTPQ (F24, F25), 64(R0)
+	VUSHR $24, V4.S4, V24.S4
+	VUSHR $24, V5.S4, V25.S4
+	VAND V22.B16, V24.B16, V24.B16
+	VAND V23.B16, V25.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	FSTPQ (F24, F25), 96(R0)
+	ADD $128, R0, R0
+	VAND V22.B16, V6.B16, V24.B16
+	VAND V23.B16, V7.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	FSTPQ (F24, F25), 0(R0)
+	VUSHR $8, V6.S4, V24.S4
+	VUSHR $8, V7.S4, V25.S4
+	VAND V22.B16, V24.B16, V24.B16
+	VAND V23.B16, V25.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	FSTPQ (F24, F25), 32(R0)
+	VUSHR $16, V6.S4, V24.S4
+	VUSHR $16, V7.S4, V25.S4
+	VAND V22.B16, V24.B16, V24.B16
+	VAND V23.B16, V25.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	FSTPQ (F24, F25), 64(R0)
+	VUSHR $24, V6.S4, V24.S4
+	VUSHR $24, V7.S4, V25.S4
+	VAND V22.B16, V24.B16, V24.B16
+	VAND V23.B16, V25.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	FSTPQ (F24, F25), 96(R0)
+	ADD $128, R0, R0
+	VAND V22.B16, V8.B16, V24.B16
+	VAND V23.B16, V9.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	FSTPQ (F24, F25), 0(R0)
+	VUSHR $8, V8.S4, V24.S4
+	VUSHR $8, V9.S4, V25.S4
+	VAND V22.B16, V24.B16, V24.B16
+	VAND V23.B16, V25.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	FSTPQ (F24, F25), 32(R0)
+	VUSHR $16, V8.S4, V24.S4
+	VUSHR $16, V9.S4, V25.S4
+	VAND V22.B16, V24.B16, V24.B16
+	VAND V23.B16, V25.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	FSTPQ (F24, F25), 64(R0)
+	VUSHR $24, V8.S4, V24.S4
+	VUSHR $24, V9.S4, V25.S4
+	VAND V22.B16, V24.B16, V24.B16
+	VAND V23.B16, V25.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	FSTPQ (F24, F25), 96(R0)
+	ADD $128, R0, R0
+	VAND V22.B16, V10.B16, V24.B16
+	VAND V23.B16, V11.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	FSTPQ (F24, F25), 0(R0)
+	VUSHR $8, V10.S4, V24.S4
+	VUSHR $8, V11.S4, V25.S4
+	VAND V22.B16, V24.B16, V24.B16
+	VAND V23.B16, V25.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	FSTPQ (F24, F25), 32(R0)
+	VUSHR $16, V10.S4, V24.S4
+	VUSHR $16, V11.S4, V25.S4
+	VAND V22.B16, V24.B16, V24.B16
+	VAND V23.B16, V25.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	FSTPQ (F24, F25), 64(R0)
+	VUSHR $24, V10.S4, V24.S4
+	VUSHR $24, V11.S4, V25.S4
+	VAND V22.B16, V24.B16, V24.B16
+	VAND V23.B16, V25.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	FSTPQ (F24, F25), 96(R0)
+	ADD $128, R0, R0
+	VAND V22.B16, V12.B16, V24.B16
+	VAND V23.B16, V13.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	FSTPQ (F24, F25), 0(R0)
+	VUSHR $8, V12.S4, V24.S4
+	VUSHR $8, V13.S4, V25.S4
+	VAND V22.B16, V24.B16, V24.B16
+	VAND V23.B16, V25.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	FSTPQ (F24, F25), 32(R0)
+	VUSHR $16, V12.S4, V24.S4
+	VUSHR $16, V13.S4, V25.S4
+	VAND V22.B16, V24.B16, V24.B16
+	VAND V23.B16, V25.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	FSTPQ (F24, F25), 64(R0)
+	VUSHR $24, V12.S4, V24.S4
+	VUSHR $24, V13.S4, V25.S4
+	VAND V22.B16, V24.B16, V24.B16
+	VAND V23.B16, V25.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	FSTPQ (F24, F25), 96(R0)
+	ADD $128, R0, R0
+	VAND V22.B16, V14.B16, V24.B16
+	VAND V23.B16, V15.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	FSTPQ (F24, F25), 0(R0)
+	VUSHR $8, V14.S4, V24.S4
+	VUSHR $8, V15.S4, V25.S4
+	VAND V22.B16, V24.B16, V24.B16
+	VAND V23.B16, V25.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	FSTPQ (F24, F25), 32(R0)
+	VUSHR $16, V14.S4, V24.S4
+	VUSHR $16, V15.S4, V25.S4
+	VAND V22.B16, V24.B16, V24.B16
+	VAND V23.B16, V25.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	FSTPQ (F24, F25), 64(R0)
+	VUSHR $24, V14.S4, V24.S4
+	VUSHR $24, V15.S4, V25.S4
+	VAND V22.B16, V24.B16, V24.B16
+	VAND V23.B16, V25.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	FSTPQ (F24, F25), 96(R0)
+	ADD $128, R0, R0
+	ADD $1152, R1, R1
+	SUB $1, R2, R2
+	CMP $1, R2
+	BGE loop2
+
+skip1:
 	RET
 
 TEXT ·multiplyQ5_KInF32(SB), NOSPLIT, $48-105
 	MOVD $constants<>(SB), R25
 	MOVD sums_base+0(FP), R0
 	MOVD stride+24(FP), R1
-	MOVD weights_base+32(FP), R2
-	MOVD rows+96(FP), R3
-	MOVD panels+56(FP), R8
+	MOVD rows+96(FP), R2
+	MOVD panels+56(FP), R7
 	FMOVQ 144(R25), F26
 	FMOVQ 144(R25), F27
+	MOVD weights_base+32(FP), R9
 	FMOVQ 160(R25), F28
 	FMOVQ 160(R25), F29
 	MOVBU hasDot+104(FP), R10
 	CMP $1, R10
 	BLT skip2
-	CMP $1, R8
+	CMP $1, R7
 	BLT skip3
 
 loop4:
-	MOVD x_base+72(FP), R4
-	MOVD blocks+64(FP), R9
-	CMP $1, R9
+	MOVD x_base+72(FP), R3
+	MOVD blocks+64(FP), R8
+	CMP $1, R8
 	BLT skip5
 
 loop6:
-	ADD $2048, R2, R16
+	ADD $2048, R9, R16
 	PRFM (R16), PLDL1KEEP
-	ADD $2112, R2, R16
+	ADD $2112, R9, R16
 	PRFM (R16), PLDL1KEEP
-	ADD $2176, R2, R16
+	ADD $2176, R9, R16
 	PRFM (R16), PLDL1KEEP
-	FLDPQ 32(R2), (F16, F17)
-	FMOVQ 224(R25), F24
-	FMOVQ 224(R25), F25
+	FLDPQ 32(R9), (F16, F17)
+	FMOVQ 272(R25), F24
+	FMOVQ 272(R25), F25
 	VAND V24.B16, V16.B16, V16.B16
 	VAND V25.B16, V17.B16, V17.B16
 	WORD $0x4e21da10 // scvtf v16.4s, v16.4s
 	WORD $0x4e21da31 // scvtf v17.4s, v17.4s
-	FMOVQ 0(R2), F22
+	FMOVQ 0(R9), F22
 	WORD $0x4e217ad7 // fcvtl2 v23.4s, v22.8h
 	WORD $0x0e217ad6 // fcvtl v22.4s, v22.4h
 	WORD $0x6e36de10 // fmul v16.4s, v16.4s, v22.4s
 	WORD $0x6e37de31 // fmul v17.4s, v17.4s, v23.4s
-	FLDPQ 64(R2), (F18, F19)
-	FMOVQ 224(R25), F24
-	FMOVQ 224(R25), F25
+	FLDPQ 64(R9), (F18, F19)
+	FMOVQ 272(R25), F24
+	FMOVQ 272(R25), F25
 	VAND V24.B16, V18.B16, V18.B16
 	VAND V25.B16, V19.B16, V19.B16
 	WORD $0x4e21da52 // scvtf v18.4s, v18.4s
 	WORD $0x4e21da73 // scvtf v19.4s, v19.4s
-	FMOVQ 16(R2), F22
+	FMOVQ 16(R9), F22
 	WORD $0x4e217ad7 // fcvtl2 v23.4s, v22.8h
 	WORD $0x0e217ad6 // fcvtl v22.4s, v22.4h
 	WORD $0x6e36de52 // fmul v18.4s, v18.4s, v22.4s
 	WORD $0x6e37de73 // fmul v19.4s, v19.4s, v23.4s
-	FMOVQ 240(R25), F22
-	FMOVQ 240(R25), F23
+	FMOVQ 288(R25), F22
+	FMOVQ 288(R25), F23
 	VEOR V22.B16, V18.B16, V18.B16
 	VEOR V23.B16, V19.B16, V19.B16
-	FLDPQ 384(R2), (F0, F1)
+	FLDPQ 384(R9), (F0, F1)
 	VAND V26.B16, V0.B16, V0.B16
 	VAND V27.B16, V1.B16, V1.B16
-	FLDPQ 416(R2), (F2, F3)
+	FLDPQ 416(R9), (F2, F3)
 	VAND V26.B16, V2.B16, V2.B16
 	VAND V27.B16, V3.B16, V3.B16
-	FLDPQ 448(R2), (F4, F5)
+	FLDPQ 448(R9), (F4, F5)
 	VAND V26.B16, V4.B16, V4.B16
 	VAND V27.B16, V5.B16, V5.B16
-	FLDPQ 480(R2), (F6, F7)
+	FLDPQ 480(R9), (F6, F7)
 	VAND V26.B16, V6.B16, V6.B16
 	VAND V27.B16, V7.B16, V7.B16
-	FLDPQ 512(R2), (F8, F9)
+	FLDPQ 512(R9), (F8, F9)
 	VAND V26.B16, V8.B16, V8.B16
 	VAND V27.B16, V9.B16, V9.B16
-	FLDPQ 544(R2), (F10, F11)
+	FLDPQ 544(R9), (F10, F11)
 	VAND V26.B16, V10.B16, V10.B16
 	VAND V27.B16, V11.B16, V11.B16
-	FLDPQ 576(R2), (F12, F13)
+	FLDPQ 576(R9), (F12, F13)
 	VAND V26.B16, V12.B16, V12.B16
 	VAND V27.B16, V13.B16, V13.B16
-	FLDPQ 608(R2), (F14, F15)
+	FLDPQ 608(R9), (F14, F15)
 	VAND V26.B16, V14.B16, V14.B16
 	VAND V27.B16, V15.B16, V15.B16
-	FMOVQ 208(R25), F24
-	FMOVQ 208(R25), F25
-	FLDPQ 128(R2), (F22, F23)
+	FMOVQ 256(R25), F24
+	FMOVQ 256(R25), F25
+	FLDPQ 128(R9), (F22, F23)
 	VSHL $4, V22.S4, V22.S4
 	VSHL $4, V23.S4, V23.S4
 	VAND V24.B16, V22.B16, V22.B16
 	VAND V25.B16, V23.B16, V23.B16
 	VORR V22.B16, V0.B16, V0.B16
 	VORR V23.B16, V1.B16, V1.B16
-	FLDPQ 160(R2), (F22, F23)
+	FLDPQ 160(R9), (F22, F23)
 	VSHL $4, V22.S4, V22.S4
 	VSHL $4, V23.S4, V23.S4
 	VAND V24.B16, V22.B16, V22.B16
 	VAND V25.B16, V23.B16, V23.B16
 	VORR V22.B16, V2.B16, V2.B16
 	VORR V23.B16, V3.B16, V3.B16
-	FLDPQ 192(R2), (F22, F23)
+	FLDPQ 192(R9), (F22, F23)
 	VSHL $4, V22.S4, V22.S4
 	VSHL $4, V23.S4, V23.S4
 	VAND V24.B16, V22.B16, V22.B16
 	VAND V25.B16, V23.B16, V23.B16
 	VORR V22.B16, V4.B16, V4.B16
 	VORR V23.B16, V5.B16, V5.B16
-	FLDPQ 224(R2), (F22, F23)
+	FLDPQ 224(R9), (F22, F23)
 	VSHL $4, V22.S4, V22.S4
 	VSHL $4, V23.S4, V23.S4
 	VAND V24.B16, V22.B16, V22.B16
 	VAND V25.B16, V23.B16, V23.B16
 	VORR V22.B16, V6.B16, V6.B16
 	VORR V23.B16, V7.B16, V7.B16
-	FLDPQ 256(R2), (F22, F23)
+	FLDPQ 256(R9), (F22, F23)
 	VSHL $4, V22.S4, V22.S4
 	VSHL $4, V23.S4, V23.S4
 	VAND V24.B16, V22.B16, V22.B16
 	VAND V25.B16, V23.B16, V23.B16
 	VORR V22.B16, V8.B16, V8.B16
 	VORR V23.B16, V9.B16, V9.B16
-	FLDPQ 288(R2), (F22, F23)
+	FLDPQ 288(R9), (F22, F23)
 	VSHL $4, V22.S4, V22.S4
 	VSHL $4, V23.S4, V23.S4
 	VAND V24.B16, V22.B16, V22.B16
 	VAND V25.B16, V23.B16, V23.B16
 	VORR V22.B16, V10.B16, V10.B16
 	VORR V23.B16, V11.B16, V11.B16
-	FLDPQ 320(R2), (F22, F23)
+	FLDPQ 320(R9), (F22, F23)
 	VSHL $4, V22.S4, V22.S4
 	VSHL $4, V23.S4, V23.S4
 	VAND V24.B16, V22.B16, V22.B16
 	VAND V25.B16, V23.B16, V23.B16
 	VORR V22.B16, V12.B16, V12.B16
 	VORR V23.B16, V13.B16, V13.B16
-	FLDPQ 352(R2), (F22, F23)
+	FLDPQ 352(R9), (F22, F23)
 	VSHL $4, V22.S4, V22.S4
 	VSHL $4, V23.S4, V23.S4
 	VAND V24.B16, V22.B16, V22.B16
 	VAND V25.B16, V23.B16, V23.B16
 	VORR V22.B16, V14.B16, V14.B16
 	VORR V23.B16, V15.B16, V15.B16
-	ADD $0, R0, R5
-	ADD $0, R4, R6
-	ADD $0, R3, R7
+	ADD $0, R0, R4
+	ADD $0, R3, R5
+	ADD $0, R2, R6
 
 row7:
 	VMOVI $0, V20.B16
 	VMOVI $0, V21.B16
-	FMOVQ 0(R6), F22
+	FMOVQ 0(R5), F22
 	WORD $0x4f96e014 // sdot v20.4s, v0.16b, v22.4b[0]
 	WORD $0x4f96e035 // sdot v21.4s, v1.16b, v22.4b[0]
 	WORD $0x4fb6e054 // sdot v20.4s, v2.16b, v22.4b[1]
@@ -4394,7 +9917,7 @@ row7:
 	WORD $0x4f96e8b5 // sdot v21.4s, v5.16b, v22.4b[2]
 	WORD $0x4fb6e8d4 // sdot v20.4s, v6.16b, v22.4b[3]
 	WORD $0x4fb6e8f5 // sdot v21.4s, v7.16b, v22.4b[3]
-	FMOVQ 16(R6), F23
+	FMOVQ 16(R5), F23
 	WORD $0x4f97e114 // sdot v20.4s, v8.16b, v23.4b[0]
 	WORD $0x4f97e135 // sdot v21.4s, v9.16b, v23.4b[0]
 	WORD $0x4fb7e154 // sdot v20.4s, v10.16b, v23.4b[1]
@@ -4407,168 +9930,168 @@ row7:
 	WORD $0x4e21dab5 // scvtf v21.4s, v21.4s
 	WORD $0x6e30de94 // fmul v20.4s, v20.4s, v16.4s
 	WORD $0x6e31deb5 // fmul v21.4s, v21.4s, v17.4s
-	FMOVS 36(R6), F22
+	FMOVS 36(R5), F22
 	VDUP V22.S[0], V23.S4
 	VDUP V22.S[0], V22.S4
 	VFMLA V18.S4, V22.S4, V20.S4
 	VFMLA V19.S4, V23.S4, V21.S4
-	FMOVS 32(R6), F22
+	FMOVS 32(R5), F22
 	VDUP V22.S[0], V23.S4
 	VDUP V22.S[0], V22.S4
-	FLDPQ 0(R5), (F24, F25)
+	FLDPQ 0(R4), (F24, F25)
 	VFMLA V22.S4, V20.S4, V24.S4
 	VFMLA V23.S4, V21.S4, V25.S4
-	FSTPQ (F24, F25), 0(R5)
-	ADD R1<<2, R5, R5
-	ADD $48, R6, R6
-	SUB $1, R7, R7
-	CMP $1, R7
+	FSTPQ (F24, F25), 0(R4)
+	ADD R1<<2, R4, R4
+	ADD $48, R5, R5
+	SUB $1, R6, R6
+	CMP $1, R6
 	BGE row7
-	ADD $0, R6, R4
-	ADD $2240, R2, R16
+	ADD $0, R5, R3
+	ADD $2240, R9, R16
 	PRFM (R16), PLDL1KEEP
-	ADD $2304, R2, R16
+	ADD $2304, R9, R16
 	PRFM (R16), PLDL1KEEP
-	ADD $2368, R2, R16
+	ADD $2368, R9, R16
 	PRFM (R16), PLDL1KEEP
-	FLDPQ 32(R2), (F16, F17)
-	FMOVQ 224(R25), F24
-	FMOVQ 224(R25), F25
+	FLDPQ 32(R9), (F16, F17)
+	FMOVQ 272(R25), F24
+	FMOVQ 272(R25), F25
 	VUSHR $8, V16.S4, V16.S4
 	VUSHR $8, V17.S4, V17.S4
 	VAND V24.B16, V16.B16, V16.B16
 	VAND V25.B16, V17.B16, V17.B16
 	WORD $0x4e21da10 // scvtf v16.4s, v16.4s
 	WORD $0x4e21da31 // scvtf v17.4s, v17.4s
-	FMOVQ 0(R2), F22
+	FMOVQ 0(R9), F22
 	WORD $0x4e217ad7 // fcvtl2 v23.4s, v22.8h
 	WORD $0x0e217ad6 // fcvtl v22.4s, v22.4h
 	WORD $0x6e36de10 // fmul v16.4s, v16.4s, v22.4s
 	WORD $0x6e37de31 // fmul v17.4s, v17.4s, v23.4s
-	FLDPQ 64(R2), (F18, F19)
-	FMOVQ 224(R25), F24
-	FMOVQ 224(R25), F25
+	FLDPQ 64(R9), (F18, F19)
+	FMOVQ 272(R25), F24
+	FMOVQ 272(R25), F25
 	VUSHR $8, V18.S4, V18.S4
 	VUSHR $8, V19.S4, V19.S4
 	VAND V24.B16, V18.B16, V18.B16
 	VAND V25.B16, V19.B16, V19.B16
 	WORD $0x4e21da52 // scvtf v18.4s, v18.4s
 	WORD $0x4e21da73 // scvtf v19.4s, v19.4s
-	FMOVQ 16(R2), F22
+	FMOVQ 16(R9), F22
 	WORD $0x4e217ad7 // fcvtl2 v23.4s, v22.8h
 	WORD $0x0e217ad6 // fcvtl v22.4s, v22.4h
 	WORD $0x6e36de52 // fmul v18.4s, v18.4s, v22.4s
 	WORD $0x6e37de73 // fmul v19.4s, v19.4s, v23.4s
-	FMOVQ 240(R25), F22
-	FMOVQ 240(R25), F23
+	FMOVQ 288(R25), F22
+	FMOVQ 288(R25), F23
 	VEOR V22.B16, V18.B16, V18.B16
 	VEOR V23.B16, V19.B16, V19.B16
-	FLDPQ 384(R2), (F0, F1)
+	FLDPQ 384(R9), (F0, F1)
 	VUSHR $4, V0.S4, V0.S4
 	VUSHR $4, V1.S4, V1.S4
 	VAND V26.B16, V0.B16, V0.B16
 	VAND V27.B16, V1.B16, V1.B16
-	FLDPQ 416(R2), (F2, F3)
+	FLDPQ 416(R9), (F2, F3)
 	VUSHR $4, V2.S4, V2.S4
 	VUSHR $4, V3.S4, V3.S4
 	VAND V26.B16, V2.B16, V2.B16
 	VAND V27.B16, V3.B16, V3.B16
-	FLDPQ 448(R2), (F4, F5)
+	FLDPQ 448(R9), (F4, F5)
 	VUSHR $4, V4.S4, V4.S4
 	VUSHR $4, V5.S4, V5.S4
 	VAND V26.B16, V4.B16, V4.B16
 	VAND V27.B16, V5.B16, V5.B16
-	FLDPQ 480(R2), (F6, F7)
+	FLDPQ 480(R9), (F6, F7)
 	VUSHR $4, V6.S4, V6.S4
 	VUSHR $4, V7.S4, V7.S4
 	VAND V26.B16, V6.B16, V6.B16
 	VAND V27.B16, V7.B16, V7.B16
-	FLDPQ 512(R2), (F8, F9)
+	FLDPQ 512(R9), (F8, F9)
 	VUSHR $4, V8.S4, V8.S4
 	VUSHR $4, V9.S4, V9.S4
 	VAND V26.B16, V8.B16, V8.B16
 	VAND V27.B16, V9.B16, V9.B16
-	FLDPQ 544(R2), (F10, F11)
+	FLDPQ 544(R9), (F10, F11)
 	VUSHR $4, V10.S4, V10.S4
 	VUSHR $4, V11.S4, V11.S4
 	VAND V26.B16, V10.B16, V10.B16
 	VAND V27.B16, V11.B16, V11.B16
-	FLDPQ 576(R2), (F12, F13)
+	FLDPQ 576(R9), (F12, F13)
 	VUSHR $4, V12.S4, V12.S4
 	VUSHR $4, V13.S4, V13.S4
 	VAND V26.B16, V12.B16, V12.B16
 	VAND V27.B16, V13.B16, V13.B16
-	FLDPQ 608(R2), (F14, F15)
+	FLDPQ 608(R9), (F14, F15)
 	VUSHR $4, V14.S4, V14.S4
 	VUSHR $4, V15.S4, V15.S4
 	VAND V26.B16, V14.B16, V14.B16
 	VAND V27.B16, V15.B16, V15.B16
-	FMOVQ 208(R25), F24
-	FMOVQ 208(R25), F25
-	FLDPQ 128(R2), (F22, F23)
+	FMOVQ 256(R25), F24
+	FMOVQ 256(R25), F25
+	FLDPQ 128(R9), (F22, F23)
 	VSHL $3, V22.S4, V22.S4
 	VSHL $3, V23.S4, V23.S4
 	VAND V24.B16, V22.B16, V22.B16
 	VAND V25.B16, V23.B16, V23.B16
 	VORR V22.B16, V0.B16, V0.B16
 	VORR V23.B16, V1.B16, V1.B16
-	FLDPQ 160(R2), (F22, F23)
+	FLDPQ 160(R9), (F22, F23)
 	VSHL $3, V22.S4, V22.S4
 	VSHL $3, V23.S4, V23.S4
 	VAND V24.B16, V22.B16, V22.B16
 	VAND V25.B16, V23.B16, V23.B16
 	VORR V22.B16, V2.B16, V2.B16
 	VORR V23.B16, V3.B16, V3.B16
-	FLDPQ 192(R2), (F22, F23)
+	FLDPQ 192(R9), (F22, F23)
 	VSHL $3, V22.S4, V22.S4
 	VSHL $3, V23.S4, V23.S4
 	VAND V24.B16, V22.B16, V22.B16
 	VAND V25.B16, V23.B16, V23.B16
 	VORR V22.B16, V4.B16, V4.B16
 	VORR V23.B16, V5.B16, V5.B16
-	FLDPQ 224(R2), (F22, F23)
+	FLDPQ 224(R9), (F22, F23)
 	VSHL $3, V22.S4, V22.S4
 	VSHL $3, V23.S4, V23.S4
 	VAND V24.B16, V22.B16, V22.B16
 	VAND V25.B16, V23.B16, V23.B16
 	VORR V22.B16, V6.B16, V6.B16
 	VORR V23.B16, V7.B16, V7.B16
-	FLDPQ 256(R2), (F22, F23)
+	FLDPQ 256(R9), (F22, F23)
 	VSHL $3, V22.S4, V22.S4
 	VSHL $3, V23.S4, V23.S4
 	VAND V24.B16, V22.B16, V22.B16
 	VAND V25.B16, V23.B16, V23.B16
 	VORR V22.B16, V8.B16, V8.B16
 	VORR V23.B16, V9.B16, V9.B16
-	FLDPQ 288(R2), (F22, F23)
+	FLDPQ 288(R9), (F22, F23)
 	VSHL $3, V22.S4, V22.S4
 	VSHL $3, V23.S4, V23.S4
 	VAND V24.B16, V22.B16, V22.B16
 	VAND V25.B16, V23.B16, V23.B16
 	VORR V22.B16, V10.B16, V10.B16
 	VORR V23.B16, V11.B16, V11.B16
-	FLDPQ 320(R2), (F22, F23)
+	FLDPQ 320(R9), (F22, F23)
 	VSHL $3, V22.S4, V22.S4
 	VSHL $3, V23.S4, V23.S4
 	VAND V24.B16, V22.B16, V22.B16
 	VAND V25.B16, V23.B16, V23.B16
 	VORR V22.B16, V12.B16, V12.B16
 	VORR V23.B16, V13.B16, V13.B16
-	FLDPQ 352(R2), (F22, F23)
+	FLDPQ 352(R9), (F22, F23)
 	VSHL $3, V22.S4, V22.S4
 	VSHL $3, V23.S4, V23.S4
 	VAND V24.B16, V22.B16, V22.B16
 	VAND V25.B16, V23.B16, V23.B16
 	VORR V22.B16, V14.B16, V14.B16
 	VORR V23.B16, V15.B16, V15.B16
-	ADD $0, R0, R5
-	ADD $0, R4, R6
-	ADD $0, R3, R7
+	ADD $0, R0, R4
+	ADD $0, R3, R5
+	ADD $0, R2, R6
 
 row8:
 	VMOVI $0, V20.B16
 	VMOVI $0, V21.B16
-	FMOVQ 0(R6), F22
+	FMOVQ 0(R5), F22
 	WORD $0x4f96e014 // sdot v20.4s, v0.16b, v22.4b[0]
 	WORD $0x4f96e035 // sdot v21.4s, v1.16b, v22.4b[0]
 	WORD $0x4fb6e054 // sdot v20.4s, v2.16b, v22.4b[1]
@@ -4577,7 +10100,7 @@ row8:
 	WORD $0x4f96e8b5 // sdot v21.4s, v5.16b, v22.4b[2]
 	WORD $0x4fb6e8d4 // sdot v20.4s, v6.16b, v22.4b[3]
 	WORD $0x4fb6e8f5 // sdot v21.4s, v7.16b, v22.4b[3]
-	FMOVQ 16(R6), F23
+	FMOVQ 16(R5), F23
 	WORD $0x4f97e114 // sdot v20.4s, v8.16b, v23.4b[0]
 	WORD $0x4f97e135 // sdot v21.4s, v9.16b, v23.4b[0]
 	WORD $0x4fb7e154 // sdot v20.4s, v10.16b, v23.4b[1]
@@ -4590,152 +10113,152 @@ row8:
 	WORD $0x4e21dab5 // scvtf v21.4s, v21.4s
 	WORD $0x6e30de94 // fmul v20.4s, v20.4s, v16.4s
 	WORD $0x6e31deb5 // fmul v21.4s, v21.4s, v17.4s
-	FMOVS 36(R6), F22
+	FMOVS 36(R5), F22
 	VDUP V22.S[0], V23.S4
 	VDUP V22.S[0], V22.S4
 	VFMLA V18.S4, V22.S4, V20.S4
 	VFMLA V19.S4, V23.S4, V21.S4
-	FMOVS 32(R6), F22
+	FMOVS 32(R5), F22
 	VDUP V22.S[0], V23.S4
 	VDUP V22.S[0], V22.S4
-	FLDPQ 0(R5), (F24, F25)
+	FLDPQ 0(R4), (F24, F25)
 	VFMLA V22.S4, V20.S4, V24.S4
 	VFMLA V23.S4, V21.S4, V25.S4
-	FSTPQ (F24, F25), 0(R5)
-	ADD R1<<2, R5, R5
-	ADD $48, R6, R6
-	SUB $1, R7, R7
-	CMP $1, R7
+	FSTPQ (F24, F25), 0(R4)
+	ADD R1<<2, R4, R4
+	ADD $48, R5, R5
+	SUB $1, R6, R6
+	CMP $1, R6
 	BGE row8
-	ADD $0, R6, R4
-	ADD $2432, R2, R16
+	ADD $0, R5, R3
+	ADD $2432, R9, R16
 	PRFM (R16), PLDL1KEEP
-	ADD $2496, R2, R16
+	ADD $2496, R9, R16
 	PRFM (R16), PLDL1KEEP
-	ADD $2560, R2, R16
+	ADD $2560, R9, R16
 	PRFM (R16), PLDL1KEEP
-	FLDPQ 32(R2), (F16, F17)
-	FMOVQ 224(R25), F24
-	FMOVQ 224(R25), F25
+	FLDPQ 32(R9), (F16, F17)
+	FMOVQ 272(R25), F24
+	FMOVQ 272(R25), F25
 	VUSHR $16, V16.S4, V16.S4
 	VUSHR $16, V17.S4, V17.S4
 	VAND V24.B16, V16.B16, V16.B16
 	VAND V25.B16, V17.B16, V17.B16
 	WORD $0x4e21da10 // scvtf v16.4s, v16.4s
 	WORD $0x4e21da31 // scvtf v17.4s, v17.4s
-	FMOVQ 0(R2), F22
+	FMOVQ 0(R9), F22
 	WORD $0x4e217ad7 // fcvtl2 v23.4s, v22.8h
 	WORD $0x0e217ad6 // fcvtl v22.4s, v22.4h
 	WORD $0x6e36de10 // fmul v16.4s, v16.4s, v22.4s
 	WORD $0x6e37de31 // fmul v17.4s, v17.4s, v23.4s
-	FLDPQ 64(R2), (F18, F19)
-	FMOVQ 224(R25), F24
-	FMOVQ 224(R25), F25
+	FLDPQ 64(R9), (F18, F19)
+	FMOVQ 272(R25), F24
+	FMOVQ 272(R25), F25
 	VUSHR $16, V18.S4, V18.S4
 	VUSHR $16, V19.S4, V19.S4
 	VAND V24.B16, V18.B16, V18.B16
 	VAND V25.B16, V19.B16, V19.B16
 	WORD $0x4e21da52 // scvtf v18.4s, v18.4s
 	WORD $0x4e21da73 // scvtf v19.4s, v19.4s
-	FMOVQ 16(R2), F22
+	FMOVQ 16(R9), F22
 	WORD $0x4e217ad7 // fcvtl2 v23.4s, v22.8h
 	WORD $0x0e217ad6 // fcvtl v22.4s, v22.4h
 	WORD $0x6e36de52 // fmul v18.4s, v18.4s, v22.4s
 	WORD $0x6e37de73 // fmul v19.4s, v19.4s, v23.4s
-	FMOVQ 240(R25), F22
-	FMOVQ 240(R25), F23
+	FMOVQ 288(R25), F22
+	FMOVQ 288(R25), F23
 	VEOR V22.B16, V18.B16, V18.B16
 	VEOR V23.B16, V19.B16, V19.B16
-	FLDPQ 640(R2), (F0, F1)
+	FLDPQ 640(R9), (F0, F1)
 	VAND V26.B16, V0.B16, V0.B16
 	VAND V27.B16, V1.B16, V1.B16
-	FLDPQ 672(R2), (F2, F3)
+	FLDPQ 672(R9), (F2, F3)
 	VAND V26.B16, V2.B16, V2.B16
 	VAND V27.B16, V3.B16, V3.B16
-	FLDPQ 704(R2), (F4, F5)
+	FLDPQ 704(R9), (F4, F5)
 	VAND V26.B16, V4.B16, V4.B16
 	VAND V27.B16, V5.B16, V5.B16
-	FLDPQ 736(R2), (F6, F7)
+	FLDPQ 736(R9), (F6, F7)
 	VAND V26.B16, V6.B16, V6.B16
 	VAND V27.B16, V7.B16, V7.B16
-	FLDPQ 768(R2), (F8, F9)
+	FLDPQ 768(R9), (F8, F9)
 	VAND V26.B16, V8.B16, V8.B16
 	VAND V27.B16, V9.B16, V9.B16
-	FLDPQ 800(R2), (F10, F11)
+	FLDPQ 800(R9), (F10, F11)
 	VAND V26.B16, V10.B16, V10.B16
 	VAND V27.B16, V11.B16, V11.B16
-	FLDPQ 832(R2), (F12, F13)
+	FLDPQ 832(R9), (F12, F13)
 	VAND V26.B16, V12.B16, V12.B16
 	VAND V27.B16, V13.B16, V13.B16
-	FLDPQ 864(R2), (F14, F15)
+	FLDPQ 864(R9), (F14, F15)
 	VAND V26.B16, V14.B16, V14.B16
 	VAND V27.B16, V15.B16, V15.B16
-	FMOVQ 208(R25), F24
-	FMOVQ 208(R25), F25
-	FLDPQ 128(R2), (F22, F23)
+	FMOVQ 256(R25), F24
+	FMOVQ 256(R25), F25
+	FLDPQ 128(R9), (F22, F23)
 	VSHL $2, V22.S4, V22.S4
 	VSHL $2, V23.S4, V23.S4
 	VAND V24.B16, V22.B16, V22.B16
 	VAND V25.B16, V23.B16, V23.B16
 	VORR V22.B16, V0.B16, V0.B16
 	VORR V23.B16, V1.B16, V1.B16
-	FLDPQ 160(R2), (F22, F23)
+	FLDPQ 160(R9), (F22, F23)
 	VSHL $2, V22.S4, V22.S4
 	VSHL $2, V23.S4, V23.S4
 	VAND V24.B16, V22.B16, V22.B16
 	VAND V25.B16, V23.B16, V23.B16
 	VORR V22.B16, V2.B16, V2.B16
 	VORR V23.B16, V3.B16, V3.B16
-	FLDPQ 192(R2), (F22, F23)
+	FLDPQ 192(R9), (F22, F23)
 	VSHL $2, V22.S4, V22.S4
 	VSHL $2, V23.S4, V23.S4
 	VAND V24.B16, V22.B16, V22.B16
 	VAND V25.B16, V23.B16, V23.B16
 	VORR V22.B16, V4.B16, V4.B16
 	VORR V23.B16, V5.B16, V5.B16
-	FLDPQ 224(R2), (F22, F23)
+	FLDPQ 224(R9), (F22, F23)
 	VSHL $2, V22.S4, V22.S4
 	VSHL $2, V23.S4, V23.S4
 	VAND V24.B16, V22.B16, V22.B16
 	VAND V25.B16, V23.B16, V23.B16
 	VORR V22.B16, V6.B16, V6.B16
 	VORR V23.B16, V7.B16, V7.B16
-	FLDPQ 256(R2), (F22, F23)
+	FLDPQ 256(R9), (F22, F23)
 	VSHL $2, V22.S4, V22.S4
 	VSHL $2, V23.S4, V23.S4
 	VAND V24.B16, V22.B16, V22.B16
 	VAND V25.B16, V23.B16, V23.B16
 	VORR V22.B16, V8.B16, V8.B16
 	VORR V23.B16, V9.B16, V9.B16
-	FLDPQ 288(R2), (F22, F23)
+	FLDPQ 288(R9), (F22, F23)
 	VSHL $2, V22.S4, V22.S4
 	VSHL $2, V23.S4, V23.S4
 	VAND V24.B16, V22.B16, V22.B16
 	VAND V25.B16, V23.B16, V23.B16
 	VORR V22.B16, V10.B16, V10.B16
 	VORR V23.B16, V11.B16, V11.B16
-	FLDPQ 320(R2), (F22, F23)
+	FLDPQ 320(R9), (F22, F23)
 	VSHL $2, V22.S4, V22.S4
 	VSHL $2, V23.S4, V23.S4
 	VAND V24.B16, V22.B16, V22.B16
 	VAND V25.B16, V23.B16, V23.B16
 	VORR V22.B16, V12.B16, V12.B16
 	VORR V23.B16, V13.B16, V13.B16
-	FLDPQ 352(R2), (F22, F23)
+	FLDPQ 352(R9), (F22, F23)
 	VSHL $2, V22.S4, V22.S4
 	VSHL $2, V23.S4, V23.S4
 	VAND V24.B16, V22.B16, V22.B16
 	VAND V25.B16, V23.B16, V23.B16
 	VORR V22.B16, V14.B16, V14.B16
 	VORR V23.B16, V15.B16, V15.B16
-	ADD $0, R0, R5
-	ADD $0, R4, R6
-	ADD $0, R3, R7
+	ADD $0, R0, R4
+	ADD $0, R3, R5
+	ADD $0, R2, R6
 
 row9:
 	VMOVI $0, V20.B16
 	VMOVI $0, V21.B16
-	FMOVQ 0(R6), F22
+	FMOVQ 0(R5), F22
 	WORD $0x4f96e014 // sdot v20.4s, v0.16b, v22.4b[0]
 	WORD $0x4f96e035 // sdot v21.4s, v1.16b, v22.4b[0]
 	WORD $0x4fb6e054 // sdot v20.4s, v2.16b, v22.4b[1]
@@ -4744,7 +10267,7 @@ row9:
 	WORD $0x4f96e8b5 // sdot v21.4s, v5.16b, v22.4b[2]
 	WORD $0x4fb6e8d4 // sdot v20.4s, v6.16b, v22.4b[3]
 	WORD $0x4fb6e8f5 // sdot v21.4s, v7.16b, v22.4b[3]
-	FMOVQ 16(R6), F23
+	FMOVQ 16(R5), F23
 	WORD $0x4f97e114 // sdot v20.4s, v8.16b, v23.4b[0]
 	WORD $0x4f97e135 // sdot v21.4s, v9.16b, v23.4b[0]
 	WORD $0x4fb7e154 // sdot v20.4s, v10.16b, v23.4b[1]
@@ -4757,166 +10280,166 @@ row9:
 	WORD $0x4e21dab5 // scvtf v21.4s, v21.4s
 	WORD $0x6e30de94 // fmul v20.4s, v20.4s, v16.4s
 	WORD $0x6e31deb5 // fmul v21.4s, v21.4s, v17.4s
-	FMOVS 36(R6), F22
+	FMOVS 36(R5), F22
 	VDUP V22.S[0], V23.S4
 	VDUP V22.S[0], V22.S4
 	VFMLA V18.S4, V22.S4, V20.S4
 	VFMLA V19.S4, V23.S4, V21.S4
-	FMOVS 32(R6), F22
+	FMOVS 32(R5), F22
 	VDUP V22.S[0], V23.S4
 	VDUP V22.S[0], V22.S4
-	FLDPQ 0(R5), (F24, F25)
+	FLDPQ 0(R4), (F24, F25)
 	VFMLA V22.S4, V20.S4, V24.S4
 	VFMLA V23.S4, V21.S4, V25.S4
-	FSTPQ (F24, F25), 0(R5)
-	ADD R1<<2, R5, R5
-	ADD $48, R6, R6
-	SUB $1, R7, R7
-	CMP $1, R7
+	FSTPQ (F24, F25), 0(R4)
+	ADD R1<<2, R4, R4
+	ADD $48, R5, R5
+	SUB $1, R6, R6
+	CMP $1, R6
 	BGE row9
-	ADD $0, R6, R4
-	ADD $2624, R2, R16
+	ADD $0, R5, R3
+	ADD $2624, R9, R16
 	PRFM (R16), PLDL1KEEP
-	ADD $2688, R2, R16
+	ADD $2688, R9, R16
 	PRFM (R16), PLDL1KEEP
-	FLDPQ 32(R2), (F16, F17)
-	FMOVQ 224(R25), F24
-	FMOVQ 224(R25), F25
+	FLDPQ 32(R9), (F16, F17)
+	FMOVQ 272(R25), F24
+	FMOVQ 272(R25), F25
 	VUSHR $24, V16.S4, V16.S4
 	VUSHR $24, V17.S4, V17.S4
 	VAND V24.B16, V16.B16, V16.B16
 	VAND V25.B16, V17.B16, V17.B16
 	WORD $0x4e21da10 // scvtf v16.4s, v16.4s
 	WORD $0x4e21da31 // scvtf v17.4s, v17.4s
-	FMOVQ 0(R2), F22
+	FMOVQ 0(R9), F22
 	WORD $0x4e217ad7 // fcvtl2 v23.4s, v22.8h
 	WORD $0x0e217ad6 // fcvtl v22.4s, v22.4h
 	WORD $0x6e36de10 // fmul v16.4s, v16.4s, v22.4s
 	WORD $0x6e37de31 // fmul v17.4s, v17.4s, v23.4s
-	FLDPQ 64(R2), (F18, F19)
-	FMOVQ 224(R25), F24
-	FMOVQ 224(R25), F25
+	FLDPQ 64(R9), (F18, F19)
+	FMOVQ 272(R25), F24
+	FMOVQ 272(R25), F25
 	VUSHR $24, V18.S4, V18.S4
 	VUSHR $24, V19.S4, V19.S4
 	VAND V24.B16, V18.B16, V18.B16
 	VAND V25.B16, V19.B16, V19.B16
 	WORD $0x4e21da52 // scvtf v18.4s, v18.4s
 	WORD $0x4e21da73 // scvtf v19.4s, v19.4s
-	FMOVQ 16(R2), F22
+	FMOVQ 16(R9), F22
 	WORD $0x4e217ad7 // fcvtl2 v23.4s, v22.8h
 	WORD $0x0e217ad6 // fcvtl v22.4s, v22.4h
 	WORD $0x6e36de52 // fmul v18.4s, v18.4s, v22.4s
 	WORD $0x6e37de73 // fmul v19.4s, v19.4s, v23.4s
-	FMOVQ 240(R25), F22
-	FMOVQ 240(R25), F23
+	FMOVQ 288(R25), F22
+	FMOVQ 288(R25), F23
 	VEOR V22.B16, V18.B16, V18.B16
 	VEOR V23.B16, V19.B16, V19.B16
-	FLDPQ 640(R2), (F0, F1)
+	FLDPQ 640(R9), (F0, F1)
 	VUSHR $4, V0.S4, V0.S4
 	VUSHR $4, V1.S4, V1.S4
 	VAND V26.B16, V0.B16, V0.B16
 	VAND V27.B16, V1.B16, V1.B16
-	FLDPQ 672(R2), (F2, F3)
+	FLDPQ 672(R9), (F2, F3)
 	VUSHR $4, V2.S4, V2.S4
 	VUSHR $4, V3.S4, V3.S4
 	VAND V26.B16, V2.B16, V2.B16
 	VAND V27.B16, V3.B16, V3.B16
-	FLDPQ 704(R2), (F4, F5)
+	FLDPQ 704(R9), (F4, F5)
 	VUSHR $4, V4.S4, V4.S4
 	VUSHR $4, V5.S4, V5.S4
 	VAND V26.B16, V4.B16, V4.B16
 	VAND V27.B16, V5.B16, V5.B16
-	FLDPQ 736(R2), (F6, F7)
+	FLDPQ 736(R9), (F6, F7)
 	VUSHR $4, V6.S4, V6.S4
 	VUSHR $4, V7.S4, V7.S4
 	VAND V26.B16, V6.B16, V6.B16
 	VAND V27.B16, V7.B16, V7.B16
-	FLDPQ 768(R2), (F8, F9)
+	FLDPQ 768(R9), (F8, F9)
 	VUSHR $4, V8.S4, V8.S4
 	VUSHR $4, V9.S4, V9.S4
 	VAND V26.B16, V8.B16, V8.B16
 	VAND V27.B16, V9.B16, V9.B16
-	FLDPQ 800(R2), (F10, F11)
+	FLDPQ 800(R9), (F10, F11)
 	VUSHR $4, V10.S4, V10.S4
 	VUSHR $4, V11.S4, V11.S4
 	VAND V26.B16, V10.B16, V10.B16
 	VAND V27.B16, V11.B16, V11.B16
-	FLDPQ 832(R2), (F12, F13)
+	FLDPQ 832(R9), (F12, F13)
 	VUSHR $4, V12.S4, V12.S4
 	VUSHR $4, V13.S4, V13.S4
 	VAND V26.B16, V12.B16, V12.B16
 	VAND V27.B16, V13.B16, V13.B16
-	FLDPQ 864(R2), (F14, F15)
+	FLDPQ 864(R9), (F14, F15)
 	VUSHR $4, V14.S4, V14.S4
 	VUSHR $4, V15.S4, V15.S4
 	VAND V26.B16, V14.B16, V14.B16
 	VAND V27.B16, V15.B16, V15.B16
-	FMOVQ 208(R25), F24
-	FMOVQ 208(R25), F25
-	FLDPQ 128(R2), (F22, F23)
+	FMOVQ 256(R25), F24
+	FMOVQ 256(R25), F25
+	FLDPQ 128(R9), (F22, F23)
 	VSHL $1, V22.S4, V22.S4
 	VSHL $1, V23.S4, V23.S4
 	VAND V24.B16, V22.B16, V22.B16
 	VAND V25.B16, V23.B16, V23.B16
 	VORR V22.B16, V0.B16, V0.B16
 	VORR V23.B16, V1.B16, V1.B16
-	FLDPQ 160(R2), (F22, F23)
+	FLDPQ 160(R9), (F22, F23)
 	VSHL $1, V22.S4, V22.S4
 	VSHL $1, V23.S4, V23.S4
 	VAND V24.B16, V22.B16, V22.B16
 	VAND V25.B16, V23.B16, V23.B16
 	VORR V22.B16, V2.B16, V2.B16
 	VORR V23.B16, V3.B16, V3.B16
-	FLDPQ 192(R2), (F22, F23)
+	FLDPQ 192(R9), (F22, F23)
 	VSHL $1, V22.S4, V22.S4
 	VSHL $1, V23.S4, V23.S4
 	VAND V24.B16, V22.B16, V22.B16
 	VAND V25.B16, V23.B16, V23.B16
 	VORR V22.B16, V4.B16, V4.B16
 	VORR V23.B16, V5.B16, V5.B16
-	FLDPQ 224(R2), (F22, F23)
+	FLDPQ 224(R9), (F22, F23)
 	VSHL $1, V22.S4, V22.S4
 	VSHL $1, V23.S4, V23.S4
 	VAND V24.B16, V22.B16, V22.B16
 	VAND V25.B16, V23.B16, V23.B16
 	VORR V22.B16, V6.B16, V6.B16
 	VORR V23.B16, V7.B16, V7.B16
-	FLDPQ 256(R2), (F22, F23)
+	FLDPQ 256(R9), (F22, F23)
 	VSHL $1, V22.S4, V22.S4
 	VSHL $1, V23.S4, V23.S4
 	VAND V24.B16, V22.B16, V22.B16
 	VAND V25.B16, V23.B16, V23.B16
 	VORR V22.B16, V8.B16, V8.B16
 	VORR V23.B16, V9.B16, V9.B16
-	FLDPQ 288(R2), (F22, F23)
+	FLDPQ 288(R9), (F22, F23)
 	VSHL $1, V22.S4, V22.S4
 	VSHL $1, V23.S4, V23.S4
 	VAND V24.B16, V22.B16, V22.B16
 	VAND V25.B16, V23.B16, V23.B16
 	VORR V22.B16, V10.B16, V10.B16
 	VORR V23.B16, V11.B16, V11.B16
-	FLDPQ 320(R2), (F22, F23)
+	FLDPQ 320(R9), (F22, F23)
 	VSHL $1, V22.S4, V22.S4
 	VSHL $1, V23.S4, V23.S4
 	VAND V24.B16, V22.B16, V22.B16
 	VAND V25.B16, V23.B16, V23.B16
 	VORR V22.B16, V12.B16, V12.B16
 	VORR V23.B16, V13.B16, V13.B16
-	FLDPQ 352(R2), (F22, F23)
+	FLDPQ 352(R9), (F22, F23)
 	VSHL $1, V22.S4, V22.S4
 	VSHL $1, V23.S4, V23.S4
 	VAND V24.B16, V22.B16, V22.B16
 	VAND V25.B16, V23.B16, V23.B16
 	VORR V22.B16, V14.B16, V14.B16
 	VORR V23.B16, V15.B16, V15.B16
-	ADD $0, R0, R5
-	ADD $0, R4, R6
-	ADD $0, R3, R7
+	ADD $0, R0, R4
+	ADD $0, R3, R5
+	ADD $0, R2, R6
 
 row10:
 	VMOVI $0, V20.B16
 	VMOVI $0, V21.B16
-	FMOVQ 0(R6), F22
+	FMOVQ 0(R5), F22
 	WORD $0x4f96e014 // sdot v20.4s, v0.16b, v22.4b[0]
 	WORD $0x4f96e035 // sdot v21.4s, v1.16b, v22.4b[0]
 	WORD $0x4fb6e054 // sdot v20.4s, v2.16b, v22.4b[1]
@@ -4925,7 +10448,7 @@ row10:
 	WORD $0x4f96e8b5 // sdot v21.4s, v5.16b, v22.4b[2]
 	WORD $0x4fb6e8d4 // sdot v20.4s, v6.16b, v22.4b[3]
 	WORD $0x4fb6e8f5 // sdot v21.4s, v7.16b, v22.4b[3]
-	FMOVQ 16(R6), F23
+	FMOVQ 16(R5), F23
 	WORD $0x4f97e114 // sdot v20.4s, v8.16b, v23.4b[0]
 	WORD $0x4f97e135 // sdot v21.4s, v9.16b, v23.4b[0]
 	WORD $0x4fb7e154 // sdot v20.4s, v10.16b, v23.4b[1]
@@ -4938,61 +10461,61 @@ row10:
 	WORD $0x4e21dab5 // scvtf v21.4s, v21.4s
 	WORD $0x6e30de94 // fmul v20.4s, v20.4s, v16.4s
 	WORD $0x6e31deb5 // fmul v21.4s, v21.4s, v17.4s
-	FMOVS 36(R6), F22
+	FMOVS 36(R5), F22
 	VDUP V22.S[0], V23.S4
 	VDUP V22.S[0], V22.S4
 	VFMLA V18.S4, V22.S4, V20.S4
 	VFMLA V19.S4, V23.S4, V21.S4
-	FMOVS 32(R6), F22
+	FMOVS 32(R5), F22
 	VDUP V22.S[0], V23.S4
 	VDUP V22.S[0], V22.S4
-	FLDPQ 0(R5), (F24, F25)
+	FLDPQ 0(R4), (F24, F25)
 	VFMLA V22.S4, V20.S4, V24.S4
 	VFMLA V23.S4, V21.S4, V25.S4
-	FSTPQ (F24, F25), 0(R5)
-	ADD R1<<2, R5, R5
-	ADD $48, R6, R6
-	SUB $1, R7, R7
-	CMP $1, R7
+	FSTPQ (F24, F25), 0(R4)
+	ADD R1<<2, R4, R4
+	ADD $48, R5, R5
+	SUB $1, R6, R6
+	CMP $1, R6
 	BGE row10
-	ADD $0, R6, R4
-	ADD $2752, R2, R16
+	ADD $0, R5, R3
+	ADD $2752, R9, R16
 	PRFM (R16), PLDL1KEEP
-	ADD $2816, R2, R16
+	ADD $2816, R9, R16
 	PRFM (R16), PLDL1KEEP
-	ADD $2880, R2, R16
+	ADD $2880, R9, R16
 	PRFM (R16), PLDL1KEEP
-	FLDPQ 32(R2), (F16, F17)
-	FMOVQ 256(R25), F24
-	FMOVQ 256(R25), F25
+	FLDPQ 32(R9), (F16, F17)
+	FMOVQ 304(R25), F24
+	FMOVQ 304(R25), F25
 	VUSHR $2, V16.S4, V16.S4
 	VUSHR $2, V17.S4, V17.S4
 	VAND V24.B16, V16.B16, V16.B16
 	VAND V25.B16, V17.B16, V17.B16
-	FLDPQ 96(R2), (F22, F23)
-	FMOVQ 272(R25), F24
-	FMOVQ 272(R25), F25
+	FLDPQ 96(R9), (F22, F23)
+	FMOVQ 320(R25), F24
+	FMOVQ 320(R25), F25
 	VAND V24.B16, V22.B16, V22.B16
 	VAND V25.B16, V23.B16, V23.B16
 	VORR V22.B16, V16.B16, V16.B16
 	VORR V23.B16, V17.B16, V17.B16
 	WORD $0x4e21da10 // scvtf v16.4s, v16.4s
 	WORD $0x4e21da31 // scvtf v17.4s, v17.4s
-	FMOVQ 0(R2), F22
+	FMOVQ 0(R9), F22
 	WORD $0x4e217ad7 // fcvtl2 v23.4s, v22.8h
 	WORD $0x0e217ad6 // fcvtl v22.4s, v22.4h
 	WORD $0x6e36de10 // fmul v16.4s, v16.4s, v22.4s
 	WORD $0x6e37de31 // fmul v17.4s, v17.4s, v23.4s
-	FLDPQ 64(R2), (F18, F19)
-	FMOVQ 256(R25), F24
-	FMOVQ 256(R25), F25
+	FLDPQ 64(R9), (F18, F19)
+	FMOVQ 304(R25), F24
+	FMOVQ 304(R25), F25
 	VUSHR $2, V18.S4, V18.S4
 	VUSHR $2, V19.S4, V19.S4
 	VAND V24.B16, V18.B16, V18.B16
 	VAND V25.B16, V19.B16, V19.B16
-	FLDPQ 96(R2), (F22, F23)
-	FMOVQ 272(R25), F24
-	FMOVQ 272(R25), F25
+	FLDPQ 96(R9), (F22, F23)
+	FMOVQ 320(R25), F24
+	FMOVQ 320(R25), F25
 	VUSHR $4, V22.S4, V22.S4
 	VUSHR $4, V23.S4, V23.S4
 	VAND V24.B16, V22.B16, V22.B16
@@ -5001,89 +10524,89 @@ row10:
 	VORR V23.B16, V19.B16, V19.B16
 	WORD $0x4e21da52 // scvtf v18.4s, v18.4s
 	WORD $0x4e21da73 // scvtf v19.4s, v19.4s
-	FMOVQ 16(R2), F22
+	FMOVQ 16(R9), F22
 	WORD $0x4e217ad7 // fcvtl2 v23.4s, v22.8h
 	WORD $0x0e217ad6 // fcvtl v22.4s, v22.4h
 	WORD $0x6e36de52 // fmul v18.4s, v18.4s, v22.4s
 	WORD $0x6e37de73 // fmul v19.4s, v19.4s, v23.4s
-	FMOVQ 240(R25), F22
-	FMOVQ 240(R25), F23
+	FMOVQ 288(R25), F22
+	FMOVQ 288(R25), F23
 	VEOR V22.B16, V18.B16, V18.B16
 	VEOR V23.B16, V19.B16, V19.B16
-	FLDPQ 896(R2), (F0, F1)
+	FLDPQ 896(R9), (F0, F1)
 	VAND V26.B16, V0.B16, V0.B16
 	VAND V27.B16, V1.B16, V1.B16
-	FLDPQ 928(R2), (F2, F3)
+	FLDPQ 928(R9), (F2, F3)
 	VAND V26.B16, V2.B16, V2.B16
 	VAND V27.B16, V3.B16, V3.B16
-	FLDPQ 960(R2), (F4, F5)
+	FLDPQ 960(R9), (F4, F5)
 	VAND V26.B16, V4.B16, V4.B16
 	VAND V27.B16, V5.B16, V5.B16
-	FLDPQ 992(R2), (F6, F7)
+	FLDPQ 992(R9), (F6, F7)
 	VAND V26.B16, V6.B16, V6.B16
 	VAND V27.B16, V7.B16, V7.B16
-	FLDPQ 1024(R2), (F8, F9)
+	FLDPQ 1024(R9), (F8, F9)
 	VAND V26.B16, V8.B16, V8.B16
 	VAND V27.B16, V9.B16, V9.B16
-	FLDPQ 1056(R2), (F10, F11)
+	FLDPQ 1056(R9), (F10, F11)
 	VAND V26.B16, V10.B16, V10.B16
 	VAND V27.B16, V11.B16, V11.B16
-	FLDPQ 1088(R2), (F12, F13)
+	FLDPQ 1088(R9), (F12, F13)
 	VAND V26.B16, V12.B16, V12.B16
 	VAND V27.B16, V13.B16, V13.B16
-	FLDPQ 1120(R2), (F14, F15)
+	FLDPQ 1120(R9), (F14, F15)
 	VAND V26.B16, V14.B16, V14.B16
 	VAND V27.B16, V15.B16, V15.B16
-	FMOVQ 208(R25), F24
-	FMOVQ 208(R25), F25
-	FLDPQ 128(R2), (F22, F23)
+	FMOVQ 256(R25), F24
+	FMOVQ 256(R25), F25
+	FLDPQ 128(R9), (F22, F23)
 	VAND V24.B16, V22.B16, V22.B16
 	VAND V25.B16, V23.B16, V23.B16
 	VORR V22.B16, V0.B16, V0.B16
 	VORR V23.B16, V1.B16, V1.B16
-	FLDPQ 160(R2), (F22, F23)
+	FLDPQ 160(R9), (F22, F23)
 	VAND V24.B16, V22.B16, V22.B16
 	VAND V25.B16, V23.B16, V23.B16
 	VORR V22.B16, V2.B16, V2.B16
 	VORR V23.B16, V3.B16, V3.B16
-	FLDPQ 192(R2), (F22, F23)
+	FLDPQ 192(R9), (F22, F23)
 	VAND V24.B16, V22.B16, V22.B16
 	VAND V25.B16, V23.B16, V23.B16
 	VORR V22.B16, V4.B16, V4.B16
 	VORR V23.B16, V5.B16, V5.B16
-	FLDPQ 224(R2), (F22, F23)
+	FLDPQ 224(R9), (F22, F23)
 	VAND V24.B16, V22.B16, V22.B16
 	VAND V25.B16, V23.B16, V23.B16
 	VORR V22.B16, V6.B16, V6.B16
 	VORR V23.B16, V7.B16, V7.B16
-	FLDPQ 256(R2), (F22, F23)
+	FLDPQ 256(R9), (F22, F23)
 	VAND V24.B16, V22.B16, V22.B16
 	VAND V25.B16, V23.B16, V23.B16
 	VORR V22.B16, V8.B16, V8.B16
 	VORR V23.B16, V9.B16, V9.B16
-	FLDPQ 288(R2), (F22, F23)
+	FLDPQ 288(R9), (F22, F23)
 	VAND V24.B16, V22.B16, V22.B16
 	VAND V25.B16, V23.B16, V23.B16
 	VORR V22.B16, V10.B16, V10.B16
 	VORR V23.B16, V11.B16, V11.B16
-	FLDPQ 320(R2), (F22, F23)
+	FLDPQ 320(R9), (F22, F23)
 	VAND V24.B16, V22.B16, V22.B16
 	VAND V25.B16, V23.B16, V23.B16
 	VORR V22.B16, V12.B16, V12.B16
 	VORR V23.B16, V13.B16, V13.B16
-	FLDPQ 352(R2), (F22, F23)
+	FLDPQ 352(R9), (F22, F23)
 	VAND V24.B16, V22.B16, V22.B16
 	VAND V25.B16, V23.B16, V23.B16
 	VORR V22.B16, V14.B16, V14.B16
 	VORR V23.B16, V15.B16, V15.B16
-	ADD $0, R0, R5
-	ADD $0, R4, R6
-	ADD $0, R3, R7
+	ADD $0, R0, R4
+	ADD $0, R3, R5
+	ADD $0, R2, R6
 
 row11:
 	VMOVI $0, V20.B16
 	VMOVI $0, V21.B16
-	FMOVQ 0(R6), F22
+	FMOVQ 0(R5), F22
 	WORD $0x4f96e014 // sdot v20.4s, v0.16b, v22.4b[0]
 	WORD $0x4f96e035 // sdot v21.4s, v1.16b, v22.4b[0]
 	WORD $0x4fb6e054 // sdot v20.4s, v2.16b, v22.4b[1]
@@ -5092,7 +10615,7 @@ row11:
 	WORD $0x4f96e8b5 // sdot v21.4s, v5.16b, v22.4b[2]
 	WORD $0x4fb6e8d4 // sdot v20.4s, v6.16b, v22.4b[3]
 	WORD $0x4fb6e8f5 // sdot v21.4s, v7.16b, v22.4b[3]
-	FMOVQ 16(R6), F23
+	FMOVQ 16(R5), F23
 	WORD $0x4f97e114 // sdot v20.4s, v8.16b, v23.4b[0]
 	WORD $0x4f97e135 // sdot v21.4s, v9.16b, v23.4b[0]
 	WORD $0x4fb7e154 // sdot v20.4s, v10.16b, v23.4b[1]
@@ -5105,40 +10628,40 @@ row11:
 	WORD $0x4e21dab5 // scvtf v21.4s, v21.4s
 	WORD $0x6e30de94 // fmul v20.4s, v20.4s, v16.4s
 	WORD $0x6e31deb5 // fmul v21.4s, v21.4s, v17.4s
-	FMOVS 36(R6), F22
+	FMOVS 36(R5), F22
 	VDUP V22.S[0], V23.S4
 	VDUP V22.S[0], V22.S4
 	VFMLA V18.S4, V22.S4, V20.S4
 	VFMLA V19.S4, V23.S4, V21.S4
-	FMOVS 32(R6), F22
+	FMOVS 32(R5), F22
 	VDUP V22.S[0], V23.S4
 	VDUP V22.S[0], V22.S4
-	FLDPQ 0(R5), (F24, F25)
+	FLDPQ 0(R4), (F24, F25)
 	VFMLA V22.S4, V20.S4, V24.S4
 	VFMLA V23.S4, V21.S4, V25.S4
-	FSTPQ (F24, F25), 0(R5)
-	ADD R1<<2, R5, R5
-	ADD $48, R6, R6
-	SUB $1, R7, R7
-	CMP $1, R7
+	FSTPQ (F24, F25), 0(R4)
+	ADD R1<<2, R4, R4
+	ADD $48, R5, R5
+	SUB $1, R6, R6
+	CMP $1, R6
 	BGE row11
-	ADD $0, R6, R4
-	ADD $2944, R2, R16
+	ADD $0, R5, R3
+	ADD $2944, R9, R16
 	PRFM (R16), PLDL1KEEP
-	ADD $3008, R2, R16
+	ADD $3008, R9, R16
 	PRFM (R16), PLDL1KEEP
-	ADD $3072, R2, R16
+	ADD $3072, R9, R16
 	PRFM (R16), PLDL1KEEP
-	FLDPQ 32(R2), (F16, F17)
-	FMOVQ 256(R25), F24
-	FMOVQ 256(R25), F25
+	FLDPQ 32(R9), (F16, F17)
+	FMOVQ 304(R25), F24
+	FMOVQ 304(R25), F25
 	VUSHR $10, V16.S4, V16.S4
 	VUSHR $10, V17.S4, V17.S4
 	VAND V24.B16, V16.B16, V16.B16
 	VAND V25.B16, V17.B16, V17.B16
-	FLDPQ 96(R2), (F22, F23)
-	FMOVQ 272(R25), F24
-	FMOVQ 272(R25), F25
+	FLDPQ 96(R9), (F22, F23)
+	FMOVQ 320(R25), F24
+	FMOVQ 320(R25), F25
 	VUSHR $8, V22.S4, V22.S4
 	VUSHR $8, V23.S4, V23.S4
 	VAND V24.B16, V22.B16, V22.B16
@@ -5147,21 +10670,21 @@ row11:
 	VORR V23.B16, V17.B16, V17.B16
 	WORD $0x4e21da10 // scvtf v16.4s, v16.4s
 	WORD $0x4e21da31 // scvtf v17.4s, v17.4s
-	FMOVQ 0(R2), F22
+	FMOVQ 0(R9), F22
 	WORD $0x4e217ad7 // fcvtl2 v23.4s, v22.8h
 	WORD $0x0e217ad6 // fcvtl v22.4s, v22.4h
 	WORD $0x6e36de10 // fmul v16.4s, v16.4s, v22.4s
 	WORD $0x6e37de31 // fmul v17.4s, v17.4s, v23.4s
-	FLDPQ 64(R2), (F18, F19)
-	FMOVQ 256(R25), F24
-	FMOVQ 256(R25), F25
+	FLDPQ 64(R9), (F18, F19)
+	FMOVQ 304(R25), F24
+	FMOVQ 304(R25), F25
 	VUSHR $10, V18.S4, V18.S4
 	VUSHR $10, V19.S4, V19.S4
 	VAND V24.B16, V18.B16, V18.B16
 	VAND V25.B16, V19.B16, V19.B16
-	FLDPQ 96(R2), (F22, F23)
-	FMOVQ 272(R25), F24
-	FMOVQ 272(R25), F25
+	FLDPQ 96(R9), (F22, F23)
+	FMOVQ 320(R25), F24
+	FMOVQ 320(R25), F25
 	VUSHR $12, V22.S4, V22.S4
 	VUSHR $12, V23.S4, V23.S4
 	VAND V24.B16, V22.B16, V22.B16
@@ -5170,121 +10693,121 @@ row11:
 	VORR V23.B16, V19.B16, V19.B16
 	WORD $0x4e21da52 // scvtf v18.4s, v18.4s
 	WORD $0x4e21da73 // scvtf v19.4s, v19.4s
-	FMOVQ 16(R2), F22
+	FMOVQ 16(R9), F22
 	WORD $0x4e217ad7 // fcvtl2 v23.4s, v22.8h
 	WORD $0x0e217ad6 // fcvtl v22.4s, v22.4h
 	WORD $0x6e36de52 // fmul v18.4s, v18.4s, v22.4s
 	WORD $0x6e37de73 // fmul v19.4s, v19.4s, v23.4s
-	FMOVQ 240(R25), F22
-	FMOVQ 240(R25), F23
+	FMOVQ 288(R25), F22
+	FMOVQ 288(R25), F23
 	VEOR V22.B16, V18.B16, V18.B16
 	VEOR V23.B16, V19.B16, V19.B16
-	FLDPQ 896(R2), (F0, F1)
+	FLDPQ 896(R9), (F0, F1)
 	VUSHR $4, V0.S4, V0.S4
 	VUSHR $4, V1.S4, V1.S4
 	VAND V26.B16, V0.B16, V0.B16
 	VAND V27.B16, V1.B16, V1.B16
-	FLDPQ 928(R2), (F2, F3)
+	FLDPQ 928(R9), (F2, F3)
 	VUSHR $4, V2.S4, V2.S4
 	VUSHR $4, V3.S4, V3.S4
 	VAND V26.B16, V2.B16, V2.B16
 	VAND V27.B16, V3.B16, V3.B16
-	FLDPQ 960(R2), (F4, F5)
+	FLDPQ 960(R9), (F4, F5)
 	VUSHR $4, V4.S4, V4.S4
 	VUSHR $4, V5.S4, V5.S4
 	VAND V26.B16, V4.B16, V4.B16
 	VAND V27.B16, V5.B16, V5.B16
-	FLDPQ 992(R2), (F6, F7)
+	FLDPQ 992(R9), (F6, F7)
 	VUSHR $4, V6.S4, V6.S4
 	VUSHR $4, V7.S4, V7.S4
 	VAND V26.B16, V6.B16, V6.B16
 	VAND V27.B16, V7.B16, V7.B16
-	FLDPQ 1024(R2), (F8, F9)
+	FLDPQ 1024(R9), (F8, F9)
 	VUSHR $4, V8.S4, V8.S4
 	VUSHR $4, V9.S4, V9.S4
 	VAND V26.B16, V8.B16, V8.B16
 	VAND V27.B16, V9.B16, V9.B16
-	FLDPQ 1056(R2), (F10, F11)
+	FLDPQ 1056(R9), (F10, F11)
 	VUSHR $4, V10.S4, V10.S4
 	VUSHR $4, V11.S4, V11.S4
 	VAND V26.B16, V10.B16, V10.B16
 	VAND V27.B16, V11.B16, V11.B16
-	FLDPQ 1088(R2), (F12, F13)
+	FLDPQ 1088(R9), (F12, F13)
 	VUSHR $4, V12.S4, V12.S4
 	VUSHR $4, V13.S4, V13.S4
 	VAND V26.B16, V12.B16, V12.B16
 	VAND V27.B16, V13.B16, V13.B16
-	FLDPQ 1120(R2), (F14, F15)
+	FLDPQ 1120(R9), (F14, F15)
 	VUSHR $4, V14.S4, V14.S4
 	VUSHR $4, V15.S4, V15.S4
 	VAND V26.B16, V14.B16, V14.B16
 	VAND V27.B16, V15.B16, V15.B16
-	FMOVQ 208(R25), F24
-	FMOVQ 208(R25), F25
-	FLDPQ 128(R2), (F22, F23)
+	FMOVQ 256(R25), F24
+	FMOVQ 256(R25), F25
+	FLDPQ 128(R9), (F22, F23)
 	VUSHR $1, V22.S4, V22.S4
 	VUSHR $1, V23.S4, V23.S4
 	VAND V24.B16, V22.B16, V22.B16
 	VAND V25.B16, V23.B16, V23.B16
 	VORR V22.B16, V0.B16, V0.B16
 	VORR V23.B16, V1.B16, V1.B16
-	FLDPQ 160(R2), (F22, F23)
+	FLDPQ 160(R9), (F22, F23)
 	VUSHR $1, V22.S4, V22.S4
 	VUSHR $1, V23.S4, V23.S4
 	VAND V24.B16, V22.B16, V22.B16
 	VAND V25.B16, V23.B16, V23.B16
 	VORR V22.B16, V2.B16, V2.B16
 	VORR V23.B16, V3.B16, V3.B16
-	FLDPQ 192(R2), (F22, F23)
+	FLDPQ 192(R9), (F22, F23)
 	VUSHR $1, V22.S4, V22.S4
 	VUSHR $1, V23.S4, V23.S4
 	VAND V24.B16, V22.B16, V22.B16
 	VAND V25.B16, V23.B16, V23.B16
 	VORR V22.B16, V4.B16, V4.B16
 	VORR V23.B16, V5.B16, V5.B16
-	FLDPQ 224(R2), (F22, F23)
+	FLDPQ 224(R9), (F22, F23)
 	VUSHR $1, V22.S4, V22.S4
 	VUSHR $1, V23.S4, V23.S4
 	VAND V24.B16, V22.B16, V22.B16
 	VAND V25.B16, V23.B16, V23.B16
 	VORR V22.B16, V6.B16, V6.B16
 	VORR V23.B16, V7.B16, V7.B16
-	FLDPQ 256(R2), (F22, F23)
+	FLDPQ 256(R9), (F22, F23)
 	VUSHR $1, V22.S4, V22.S4
 	VUSHR $1, V23.S4, V23.S4
 	VAND V24.B16, V22.B16, V22.B16
 	VAND V25.B16, V23.B16, V23.B16
 	VORR V22.B16, V8.B16, V8.B16
 	VORR V23.B16, V9.B16, V9.B16
-	FLDPQ 288(R2), (F22, F23)
+	FLDPQ 288(R9), (F22, F23)
 	VUSHR $1, V22.S4, V22.S4
 	VUSHR $1, V23.S4, V23.S4
 	VAND V24.B16, V22.B16, V22.B16
 	VAND V25.B16, V23.B16, V23.B16
 	VORR V22.B16, V10.B16, V10.B16
 	VORR V23.B16, V11.B16, V11.B16
-	FLDPQ 320(R2), (F22, F23)
+	FLDPQ 320(R9), (F22, F23)
 	VUSHR $1, V22.S4, V22.S4
 	VUSHR $1, V23.S4, V23.S4
 	VAND V24.B16, V22.B16, V22.B16
 	VAND V25.B16, V23.B16, V23.B16
 	VORR V22.B16, V12.B16, V12.B16
 	VORR V23.B16, V13.B16, V13.B16
-	FLDPQ 352(R2), (F22, F23)
+	FLDPQ 352(R9), (F22, F23)
 	VUSHR $1, V22.S4, V22.S4
 	VUSHR $1, V23.S4, V23.S4
 	VAND V24.B16, V22.B16, V22.B16
 	VAND V25.B16, V23.B16, V23.B16
 	VORR V22.B16, V14.B16, V14.B16
 	VORR V23.B16, V15.B16, V15.B16
-	ADD $0, R0, R5
-	ADD $0, R4, R6
-	ADD $0, R3, R7
+	ADD $0, R0, R4
+	ADD $0, R3, R5
+	ADD $0, R2, R6
 
 row12:
 	VMOVI $0, V20.B16
 	VMOVI $0, V21.B16
-	FMOVQ 0(R6), F22
+	FMOVQ 0(R5), F22
 	WORD $0x4f96e014 // sdot v20.4s, v0.16b, v22.4b[0]
 	WORD $0x4f96e035 // sdot v21.4s, v1.16b, v22.4b[0]
 	WORD $0x4fb6e054 // sdot v20.4s, v2.16b, v22.4b[1]
@@ -5293,7 +10816,7 @@ row12:
 	WORD $0x4f96e8b5 // sdot v21.4s, v5.16b, v22.4b[2]
 	WORD $0x4fb6e8d4 // sdot v20.4s, v6.16b, v22.4b[3]
 	WORD $0x4fb6e8f5 // sdot v21.4s, v7.16b, v22.4b[3]
-	FMOVQ 16(R6), F23
+	FMOVQ 16(R5), F23
 	WORD $0x4f97e114 // sdot v20.4s, v8.16b, v23.4b[0]
 	WORD $0x4f97e135 // sdot v21.4s, v9.16b, v23.4b[0]
 	WORD $0x4fb7e154 // sdot v20.4s, v10.16b, v23.4b[1]
@@ -5306,40 +10829,40 @@ row12:
 	WORD $0x4e21dab5 // scvtf v21.4s, v21.4s
 	WORD $0x6e30de94 // fmul v20.4s, v20.4s, v16.4s
 	WORD $0x6e31deb5 // fmul v21.4s, v21.4s, v17.4s
-	FMOVS 36(R6), F22
+	FMOVS 36(R5), F22
 	VDUP V22.S[0], V23.S4
 	VDUP V22.S[0], V22.S4
 	VFMLA V18.S4, V22.S4, V20.S4
 	VFMLA V19.S4, V23.S4, V21.S4
-	FMOVS 32(R6), F22
+	FMOVS 32(R5), F22
 	VDUP V22.S[0], V23.S4
 	VDUP V22.S[0], V22.S4
-	FLDPQ 0(R5), (F24, F25)
+	FLDPQ 0(R4), (F24, F25)
 	VFMLA V22.S4, V20.S4, V24.S4
 	VFMLA V23.S4, V21.S4, V25.S4
-	FSTPQ (F24, F25), 0(R5)
-	ADD R1<<2, R5, R5
-	ADD $48, R6, R6
-	SUB $1, R7, R7
-	CMP $1, R7
+	FSTPQ (F24, F25), 0(R4)
+	ADD R1<<2, R4, R4
+	ADD $48, R5, R5
+	SUB $1, R6, R6
+	CMP $1, R6
 	BGE row12
-	ADD $0, R6, R4
-	ADD $3136, R2, R16
+	ADD $0, R5, R3
+	ADD $3136, R9, R16
 	PRFM (R16), PLDL1KEEP
-	ADD $3200, R2, R16
+	ADD $3200, R9, R16
 	PRFM (R16), PLDL1KEEP
-	ADD $3264, R2, R16
+	ADD $3264, R9, R16
 	PRFM (R16), PLDL1KEEP
-	FLDPQ 32(R2), (F16, F17)
-	FMOVQ 256(R25), F24
-	FMOVQ 256(R25), F25
+	FLDPQ 32(R9), (F16, F17)
+	FMOVQ 304(R25), F24
+	FMOVQ 304(R25), F25
 	VUSHR $18, V16.S4, V16.S4
 	VUSHR $18, V17.S4, V17.S4
 	VAND V24.B16, V16.B16, V16.B16
 	VAND V25.B16, V17.B16, V17.B16
-	FLDPQ 96(R2), (F22, F23)
-	FMOVQ 272(R25), F24
-	FMOVQ 272(R25), F25
+	FLDPQ 96(R9), (F22, F23)
+	FMOVQ 320(R25), F24
+	FMOVQ 320(R25), F25
 	VUSHR $16, V22.S4, V22.S4
 	VUSHR $16, V23.S4, V23.S4
 	VAND V24.B16, V22.B16, V22.B16
@@ -5348,21 +10871,21 @@ row12:
 	VORR V23.B16, V17.B16, V17.B16
 	WORD $0x4e21da10 // scvtf v16.4s, v16.4s
 	WORD $0x4e21da31 // scvtf v17.4s, v17.4s
-	FMOVQ 0(R2), F22
+	FMOVQ 0(R9), F22
 	WORD $0x4e217ad7 // fcvtl2 v23.4s, v22.8h
 	WORD $0x0e217ad6 // fcvtl v22.4s, v22.4h
 	WORD $0x6e36de10 // fmul v16.4s, v16.4s, v22.4s
 	WORD $0x6e37de31 // fmul v17.4s, v17.4s, v23.4s
-	FLDPQ 64(R2), (F18, F19)
-	FMOVQ 256(R25), F24
-	FMOVQ 256(R25), F25
+	FLDPQ 64(R9), (F18, F19)
+	FMOVQ 304(R25), F24
+	FMOVQ 304(R25), F25
 	VUSHR $18, V18.S4, V18.S4
 	VUSHR $18, V19.S4, V19.S4
 	VAND V24.B16, V18.B16, V18.B16
 	VAND V25.B16, V19.B16, V19.B16
-	FLDPQ 96(R2), (F22, F23)
-	FMOVQ 272(R25), F24
-	FMOVQ 272(R25), F25
+	FLDPQ 96(R9), (F22, F23)
+	FMOVQ 320(R25), F24
+	FMOVQ 320(R25), F25
 	VUSHR $20, V22.S4, V22.S4
 	VUSHR $20, V23.S4, V23.S4
 	VAND V24.B16, V22.B16, V22.B16
@@ -5371,105 +10894,105 @@ row12:
 	VORR V23.B16, V19.B16, V19.B16
 	WORD $0x4e21da52 // scvtf v18.4s, v18.4s
 	WORD $0x4e21da73 // scvtf v19.4s, v19.4s
-	FMOVQ 16(R2), F22
+	FMOVQ 16(R9), F22
 	WORD $0x4e217ad7 // fcvtl2 v23.4s, v22.8h
 	WORD $0x0e217ad6 // fcvtl v22.4s, v22.4h
 	WORD $0x6e36de52 // fmul v18.4s, v18.4s, v22.4s
 	WORD $0x6e37de73 // fmul v19.4s, v19.4s, v23.4s
-	FMOVQ 240(R25), F22
-	FMOVQ 240(R25), F23
+	FMOVQ 288(R25), F22
+	FMOVQ 288(R25), F23
 	VEOR V22.B16, V18.B16, V18.B16
 	VEOR V23.B16, V19.B16, V19.B16
-	FLDPQ 1152(R2), (F0, F1)
+	FLDPQ 1152(R9), (F0, F1)
 	VAND V26.B16, V0.B16, V0.B16
 	VAND V27.B16, V1.B16, V1.B16
-	FLDPQ 1184(R2), (F2, F3)
+	FLDPQ 1184(R9), (F2, F3)
 	VAND V26.B16, V2.B16, V2.B16
 	VAND V27.B16, V3.B16, V3.B16
-	FLDPQ 1216(R2), (F4, F5)
+	FLDPQ 1216(R9), (F4, F5)
 	VAND V26.B16, V4.B16, V4.B16
 	VAND V27.B16, V5.B16, V5.B16
-	FLDPQ 1248(R2), (F6, F7)
+	FLDPQ 1248(R9), (F6, F7)
 	VAND V26.B16, V6.B16, V6.B16
 	VAND V27.B16, V7.B16, V7.B16
-	FLDPQ 1280(R2), (F8, F9)
+	FLDPQ 1280(R9), (F8, F9)
 	VAND V26.B16, V8.B16, V8.B16
 	VAND V27.B16, V9.B16, V9.B16
-	FLDPQ 1312(R2), (F10, F11)
+	FLDPQ 1312(R9), (F10, F11)
 	VAND V26.B16, V10.B16, V10.B16
 	VAND V27.B16, V11.B16, V11.B16
-	FLDPQ 1344(R2), (F12, F13)
+	FLDPQ 1344(R9), (F12, F13)
 	VAND V26.B16, V12.B16, V12.B16
 	VAND V27.B16, V13.B16, V13.B16
-	FLDPQ 1376(R2), (F14, F15)
+	FLDPQ 1376(R9), (F14, F15)
 	VAND V26.B16, V14.B16, V14.B16
 	VAND V27.B16, V15.B16, V15.B16
-	FMOVQ 208(R25), F24
-	FMOVQ 208(R25), F25
-	FLDPQ 128(R2), (F22, F23)
+	FMOVQ 256(R25), F24
+	FMOVQ 256(R25), F25
+	FLDPQ 128(R9), (F22, F23)
 	VUSHR $2, V22.S4, V22.S4
 	VUSHR $2, V23.S4, V23.S4
 	VAND V24.B16, V22.B16, V22.B16
 	VAND V25.B16, V23.B16, V23.B16
 	VORR V22.B16, V0.B16, V0.B16
 	VORR V23.B16, V1.B16, V1.B16
-	FLDPQ 160(R2), (F22, F23)
+	FLDPQ 160(R9), (F22, F23)
 	VUSHR $2, V22.S4, V22.S4
 	VUSHR $2, V23.S4, V23.S4
 	VAND V24.B16, V22.B16, V22.B16
 	VAND V25.B16, V23.B16, V23.B16
 	VORR V22.B16, V2.B16, V2.B16
 	VORR V23.B16, V3.B16, V3.B16
-	FLDPQ 192(R2), (F22, F23)
+	FLDPQ 192(R9), (F22, F23)
 	VUSHR $2, V22.S4, V22.S4
 	VUSHR $2, V23.S4, V23.S4
 	VAND V24.B16, V22.B16, V22.B16
 	VAND V25.B16, V23.B16, V23.B16
 	VORR V22.B16, V4.B16, V4.B16
 	VORR V23.B16, V5.B16, V5.B16
-	FLDPQ 224(R2), (F22, F23)
+	FLDPQ 224(R9), (F22, F23)
 	VUSHR $2, V22.S4, V22.S4
 	VUSHR $2, V23.S4, V23.S4
 	VAND V24.B16, V22.B16, V22.B16
 	VAND V25.B16, V23.B16, V23.B16
 	VORR V22.B16, V6.B16, V6.B16
 	VORR V23.B16, V7.B16, V7.B16
-	FLDPQ 256(R2), (F22, F23)
+	FLDPQ 256(R9), (F22, F23)
 	VUSHR $2, V22.S4, V22.S4
 	VUSHR $2, V23.S4, V23.S4
 	VAND V24.B16, V22.B16, V22.B16
 	VAND V25.B16, V23.B16, V23.B16
 	VORR V22.B16, V8.B16, V8.B16
 	VORR V23.B16, V9.B16, V9.B16
-	FLDPQ 288(R2), (F22, F23)
+	FLDPQ 288(R9), (F22, F23)
 	VUSHR $2, V22.S4, V22.S4
 	VUSHR $2, V23.S4, V23.S4
 	VAND V24.B16, V22.B16, V22.B16
 	VAND V25.B16, V23.B16, V23.B16
 	VORR V22.B16, V10.B16, V10.B16
 	VORR V23.B16, V11.B16, V11.B16
-	FLDPQ 320(R2), (F22, F23)
+	FLDPQ 320(R9), (F22, F23)
 	VUSHR $2, V22.S4, V22.S4
 	VUSHR $2, V23.S4, V23.S4
 	VAND V24.B16, V22.B16, V22.B16
 	VAND V25.B16, V23.B16, V23.B16
 	VORR V22.B16, V12.B16, V12.B16
 	VORR V23.B16, V13.B16, V13.B16
-	FLDPQ 352(R2), (F22, F23)
+	FLDPQ 352(R9), (F22, F23)
 	VUSHR $2, V22.S4, V22.S4
 	VUSHR $2, V23.S4, V23.S4
 	VAND V24.B16, V22.B16, V22.B16
 	VAND V25.B16, V23.B16, V23.B16
 	VORR V22.B16, V14.B16, V14.B16
 	VORR V23.B16, V15.B16, V15.B16
-	ADD $0, R0, R5
-	ADD $0, R4, R6
-	ADD $0, R3, R7
+	ADD $0, R0, R4
+	ADD $0, R3, R5
+	ADD $0, R2, R6
 
 row13:
 	VMOVI $0, V20.B16
 	VMOVI $0, V21.B16
-	FMOVQ 0(R6), F22
+	FMOVQ 0(R5), F22
 	WORD $0x4f96e014 // sdot v20.4s, v0.16b, v22.4b[0]
 	WORD $0x4f96e035 // sdot v21.4s, v1.16b, v22.4b[0]
 	WORD $0x4fb6e054 // sdot v20.4s, v2.16b, v22.4b[1]
@@ -5478,7 +11001,7 @@ row13:
 	WORD $0x4f96e8b5 // sdot v21.4s, v5.16b, v22.4b[2]
 	WORD $0x4fb6e8d4 // sdot v20.4s, v6.16b, v22.4b[3]
 	WORD $0x4fb6e8f5 // sdot v21.4s, v7.16b, v22.4b[3]
-	FMOVQ 16(R6), F23
+	FMOVQ 16(R5), F23
 	WORD $0x4f97e114 // sdot v20.4s, v8.16b, v23.4b[0]
 	WORD $0x4f97e135 // sdot v21.4s, v9.16b, v23.4b[0]
 	WORD $0x4fb7e154 // sdot v20.4s, v10.16b, v23.4b[1]
@@ -5491,38 +11014,38 @@ row13:
 	WORD $0x4e21dab5 // scvtf v21.4s, v21.4s
 	WORD $0x6e30de94 // fmul v20.4s, v20.4s, v16.4s
 	WORD $0x6e31deb5 // fmul v21.4s, v21.4s, v17.4s
-	FMOVS 36(R6), F22
+	FMOVS 36(R5), F22
 	VDUP V22.S[0], V23.S4
 	VDUP V22.S[0], V22.S4
 	VFMLA V18.S4, V22.S4, V20.S4
 	VFMLA V19.S4, V23.S4, V21.S4
-	FMOVS 32(R6), F22
+	FMOVS 32(R5), F22
 	VDUP V22.S[0], V23.S4
 	VDUP V22.S[0], V22.S4
-	FLDPQ 0(R5), (F24, F25)
+	FLDPQ 0(R4), (F24, F25)
 	VFMLA V22.S4, V20.S4, V24.S4
 	VFMLA V23.S4, V21.S4, V25.S4
-	FSTPQ (F24, F25), 0(R5)
-	ADD R1<<2, R5, R5
-	ADD $48, R6, R6
-	SUB $1, R7, R7
-	CMP $1, R7
+	FSTPQ (F24, F25), 0(R4)
+	ADD R1<<2, R4, R4
+	ADD $48, R5, R5
+	SUB $1, R6, R6
+	CMP $1, R6
 	BGE row13
-	ADD $0, R6, R4
-	ADD $3328, R2, R16
+	ADD $0, R5, R3
+	ADD $3328, R9, R16
 	PRFM (R16), PLDL1KEEP
-	ADD $3392, R2, R16
+	ADD $3392, R9, R16
 	PRFM (R16), PLDL1KEEP
-	FLDPQ 32(R2), (F16, F17)
-	FMOVQ 256(R25), F24
-	FMOVQ 256(R25), F25
+	FLDPQ 32(R9), (F16, F17)
+	FMOVQ 304(R25), F24
+	FMOVQ 304(R25), F25
 	VUSHR $26, V16.S4, V16.S4
 	VUSHR $26, V17.S4, V17.S4
 	VAND V24.B16, V16.B16, V16.B16
 	VAND V25.B16, V17.B16, V17.B16
-	FLDPQ 96(R2), (F22, F23)
-	FMOVQ 272(R25), F24
-	FMOVQ 272(R25), F25
+	FLDPQ 96(R9), (F22, F23)
+	FMOVQ 320(R25), F24
+	FMOVQ 320(R25), F25
 	VUSHR $24, V22.S4, V22.S4
 	VUSHR $24, V23.S4, V23.S4
 	VAND V24.B16, V22.B16, V22.B16
@@ -5531,21 +11054,21 @@ row13:
 	VORR V23.B16, V17.B16, V17.B16
 	WORD $0x4e21da10 // scvtf v16.4s, v16.4s
 	WORD $0x4e21da31 // scvtf v17.4s, v17.4s
-	FMOVQ 0(R2), F22
+	FMOVQ 0(R9), F22
 	WORD $0x4e217ad7 // fcvtl2 v23.4s, v22.8h
 	WORD $0x0e217ad6 // fcvtl v22.4s, v22.4h
 	WORD $0x6e36de10 // fmul v16.4s, v16.4s, v22.4s
 	WORD $0x6e37de31 // fmul v17.4s, v17.4s, v23.4s
-	FLDPQ 64(R2), (F18, F19)
-	FMOVQ 256(R25), F24
-	FMOVQ 256(R25), F25
+	FLDPQ 64(R9), (F18, F19)
+	FMOVQ 304(R25), F24
+	FMOVQ 304(R25), F25
 	VUSHR $26, V18.S4, V18.S4
 	VUSHR $26, V19.S4, V19.S4
 	VAND V24.B16, V18.B16, V18.B16
 	VAND V25.B16, V19.B16, V19.B16
-	FLDPQ 96(R2), (F22, F23)
-	FMOVQ 272(R25), F24
-	FMOVQ 272(R25), F25
+	FLDPQ 96(R9), (F22, F23)
+	FMOVQ 320(R25), F24
+	FMOVQ 320(R25), F25
 	VUSHR $28, V22.S4, V22.S4
 	VUSHR $28, V23.S4, V23.S4
 	VAND V24.B16, V22.B16, V22.B16
@@ -5554,121 +11077,121 @@ row13:
 	VORR V23.B16, V19.B16, V19.B16
 	WORD $0x4e21da52 // scvtf v18.4s, v18.4s
 	WORD $0x4e21da73 // scvtf v19.4s, v19.4s
-	FMOVQ 16(R2), F22
+	FMOVQ 16(R9), F22
 	WORD $0x4e217ad7 // fcvtl2 v23.4s, v22.8h
 	WORD $0x0e217ad6 // fcvtl v22.4s, v22.4h
 	WORD $0x6e36de52 // fmul v18.4s, v18.4s, v22.4s
 	WORD $0x6e37de73 // fmul v19.4s, v19.4s, v23.4s
-	FMOVQ 240(R25), F22
-	FMOVQ 240(R25), F23
+	FMOVQ 288(R25), F22
+	FMOVQ 288(R25), F23
 	VEOR V22.B16, V18.B16, V18.B16
 	VEOR V23.B16, V19.B16, V19.B16
-	FLDPQ 1152(R2), (F0, F1)
+	FLDPQ 1152(R9), (F0, F1)
 	VUSHR $4, V0.S4, V0.S4
 	VUSHR $4, V1.S4, V1.S4
 	VAND V26.B16, V0.B16, V0.B16
 	VAND V27.B16, V1.B16, V1.B16
-	FLDPQ 1184(R2), (F2, F3)
+	FLDPQ 1184(R9), (F2, F3)
 	VUSHR $4, V2.S4, V2.S4
 	VUSHR $4, V3.S4, V3.S4
 	VAND V26.B16, V2.B16, V2.B16
 	VAND V27.B16, V3.B16, V3.B16
-	FLDPQ 1216(R2), (F4, F5)
+	FLDPQ 1216(R9), (F4, F5)
 	VUSHR $4, V4.S4, V4.S4
 	VUSHR $4, V5.S4, V5.S4
 	VAND V26.B16, V4.B16, V4.B16
 	VAND V27.B16, V5.B16, V5.B16
-	FLDPQ 1248(R2), (F6, F7)
+	FLDPQ 1248(R9), (F6, F7)
 	VUSHR $4, V6.S4, V6.S4
 	VUSHR $4, V7.S4, V7.S4
 	VAND V26.B16, V6.B16, V6.B16
 	VAND V27.B16, V7.B16, V7.B16
-	FLDPQ 1280(R2), (F8, F9)
+	FLDPQ 1280(R9), (F8, F9)
 	VUSHR $4, V8.S4, V8.S4
 	VUSHR $4, V9.S4, V9.S4
 	VAND V26.B16, V8.B16, V8.B16
 	VAND V27.B16, V9.B16, V9.B16
-	FLDPQ 1312(R2), (F10, F11)
+	FLDPQ 1312(R9), (F10, F11)
 	VUSHR $4, V10.S4, V10.S4
 	VUSHR $4, V11.S4, V11.S4
 	VAND V26.B16, V10.B16, V10.B16
 	VAND V27.B16, V11.B16, V11.B16
-	FLDPQ 1344(R2), (F12, F13)
+	FLDPQ 1344(R9), (F12, F13)
 	VUSHR $4, V12.S4, V12.S4
 	VUSHR $4, V13.S4, V13.S4
 	VAND V26.B16, V12.B16, V12.B16
 	VAND V27.B16, V13.B16, V13.B16
-	FLDPQ 1376(R2), (F14, F15)
+	FLDPQ 1376(R9), (F14, F15)
 	VUSHR $4, V14.S4, V14.S4
 	VUSHR $4, V15.S4, V15.S4
 	VAND V26.B16, V14.B16, V14.B16
 	VAND V27.B16, V15.B16, V15.B16
-	FMOVQ 208(R25), F24
-	FMOVQ 208(R25), F25
-	FLDPQ 128(R2), (F22, F23)
+	FMOVQ 256(R25), F24
+	FMOVQ 256(R25), F25
+	FLDPQ 128(R9), (F22, F23)
 	VUSHR $3, V22.S4, V22.S4
 	VUSHR $3, V23.S4, V23.S4
 	VAND V24.B16, V22.B16, V22.B16
 	VAND V25.B16, V23.B16, V23.B16
 	VORR V22.B16, V0.B16, V0.B16
 	VORR V23.B16, V1.B16, V1.B16
-	FLDPQ 160(R2), (F22, F23)
+	FLDPQ 160(R9), (F22, F23)
 	VUSHR $3, V22.S4, V22.S4
 	VUSHR $3, V23.S4, V23.S4
 	VAND V24.B16, V22.B16, V22.B16
 	VAND V25.B16, V23.B16, V23.B16
 	VORR V22.B16, V2.B16, V2.B16
 	VORR V23.B16, V3.B16, V3.B16
-	FLDPQ 192(R2), (F22, F23)
+	FLDPQ 192(R9), (F22, F23)
 	VUSHR $3, V22.S4, V22.S4
 	VUSHR $3, V23.S4, V23.S4
 	VAND V24.B16, V22.B16, V22.B16
 	VAND V25.B16, V23.B16, V23.B16
 	VORR V22.B16, V4.B16, V4.B16
 	VORR V23.B16, V5.B16, V5.B16
-	FLDPQ 224(R2), (F22, F23)
+	FLDPQ 224(R9), (F22, F23)
 	VUSHR $3, V22.S4, V22.S4
 	VUSHR $3, V23.S4, V23.S4
 	VAND V24.B16, V22.B16, V22.B16
 	VAND V25.B16, V23.B16, V23.B16
 	VORR V22.B16, V6.B16, V6.B16
 	VORR V23.B16, V7.B16, V7.B16
-	FLDPQ 256(R2), (F22, F23)
+	FLDPQ 256(R9), (F22, F23)
 	VUSHR $3, V22.S4, V22.S4
 	VUSHR $3, V23.S4, V23.S4
 	VAND V24.B16, V22.B16, V22.B16
 	VAND V25.B16, V23.B16, V23.B16
 	VORR V22.B16, V8.B16, V8.B16
 	VORR V23.B16, V9.B16, V9.B16
-	FLDPQ 288(R2), (F22, F23)
+	FLDPQ 288(R9), (F22, F23)
 	VUSHR $3, V22.S4, V22.S4
 	VUSHR $3, V23.S4, V23.S4
 	VAND V24.B16, V22.B16, V22.B16
 	VAND V25.B16, V23.B16, V23.B16
 	VORR V22.B16, V10.B16, V10.B16
 	VORR V23.B16, V11.B16, V11.B16
-	FLDPQ 320(R2), (F22, F23)
+	FLDPQ 320(R9), (F22, F23)
 	VUSHR $3, V22.S4, V22.S4
 	VUSHR $3, V23.S4, V23.S4
 	VAND V24.B16, V22.B16, V22.B16
 	VAND V25.B16, V23.B16, V23.B16
 	VORR V22.B16, V12.B16, V12.B16
 	VORR V23.B16, V13.B16, V13.B16
-	FLDPQ 352(R2), (F22, F23)
+	FLDPQ 352(R9), (F22, F23)
 	VUSHR $3, V22.S4, V22.S4
 	VUSHR $3, V23.S4, V23.S4
 	VAND V24.B16, V22.B16, V22.B16
 	VAND V25.B16, V23.B16, V23.B16
 	VORR V22.B16, V14.B16, V14.B16
 	VORR V23.B16, V15.B16, V15.B16
-	ADD $0, R0, R5
-	ADD $0, R4, R6
-	ADD $0, R3, R7
+	ADD $0, R0, R4
+	ADD $0, R3, R5
+	ADD $0, R2, R6
 
 row14:
 	VMOVI $0, V20.B16
 	VMOVI $0, V21.B16
-	FMOVQ 0(R6), F22
+	FMOVQ 0(R5), F22
 	WORD $0x4f96e014 // sdot v20.4s, v0.16b, v22.4b[0]
 	WORD $0x4f96e035 // sdot v21.4s, v1.16b, v22.4b[0]
 	WORD $0x4fb6e054 // sdot v20.4s, v2.16b, v22.4b[1]
@@ -5677,7 +11200,7 @@ row14:
 	WORD $0x4f96e8b5 // sdot v21.4s, v5.16b, v22.4b[2]
 	WORD $0x4fb6e8d4 // sdot v20.4s, v6.16b, v22.4b[3]
 	WORD $0x4fb6e8f5 // sdot v21.4s, v7.16b, v22.4b[3]
-	FMOVQ 16(R6), F23
+	FMOVQ 16(R5), F23
 	WORD $0x4f97e114 // sdot v20.4s, v8.16b, v23.4b[0]
 	WORD $0x4f97e135 // sdot v21.4s, v9.16b, v23.4b[0]
 	WORD $0x4fb7e154 // sdot v20.4s, v10.16b, v23.4b[1]
@@ -5690,173 +11213,173 @@ row14:
 	WORD $0x4e21dab5 // scvtf v21.4s, v21.4s
 	WORD $0x6e30de94 // fmul v20.4s, v20.4s, v16.4s
 	WORD $0x6e31deb5 // fmul v21.4s, v21.4s, v17.4s
-	FMOVS 36(R6), F22
+	FMOVS 36(R5), F22
 	VDUP V22.S[0], V23.S4
 	VDUP V22.S[0], V22.S4
 	VFMLA V18.S4, V22.S4, V20.S4
 	VFMLA V19.S4, V23.S4, V21.S4
-	FMOVS 32(R6), F22
+	FMOVS 32(R5), F22
 	VDUP V22.S[0], V23.S4
 	VDUP V22.S[0], V22.S4
-	FLDPQ 0(R5), (F24, F25)
+	FLDPQ 0(R4), (F24, F25)
 	VFMLA V22.S4, V20.S4, V24.S4
 	VFMLA V23.S4, V21.S4, V25.S4
-	FSTPQ (F24, F25), 0(R5)
-	ADD R1<<2, R5, R5
-	ADD $48, R6, R6
-	SUB $1, R7, R7
-	CMP $1, R7
+	FSTPQ (F24, F25), 0(R4)
+	ADD R1<<2, R4, R4
+	ADD $48, R5, R5
+	SUB $1, R6, R6
+	CMP $1, R6
 	BGE row14
-	ADD $0, R6, R4
-	ADD $1408, R2, R2
-	SUB $1, R9, R9
-	CMP $1, R9
+	ADD $0, R5, R3
+	ADD $1408, R9, R9
+	SUB $1, R8, R8
+	CMP $1, R8
 	BGE loop6
 
 skip5:
 	ADD $32, R0, R0
-	SUB $1, R8, R8
-	CMP $1, R8
+	SUB $1, R7, R7
+	CMP $1, R7
 	BGE loop4
 
 skip3:
 	B done1
 
 skip2:
-	CMP $1, R8
+	CMP $1, R7
 	BLT skip15
 
 loop16:
-	MOVD x_base+72(FP), R4
-	MOVD blocks+64(FP), R9
-	CMP $1, R9
+	MOVD x_base+72(FP), R3
+	MOVD blocks+64(FP), R8
+	CMP $1, R8
 	BLT skip17
 
 loop18:
-	ADD $2048, R2, R16
+	ADD $2048, R9, R16
 	PRFM (R16), PLDL1KEEP
-	ADD $2112, R2, R16
+	ADD $2112, R9, R16
 	PRFM (R16), PLDL1KEEP
-	ADD $2176, R2, R16
+	ADD $2176, R9, R16
 	PRFM (R16), PLDL1KEEP
-	FLDPQ 32(R2), (F16, F17)
-	FMOVQ 224(R25), F24
-	FMOVQ 224(R25), F25
+	FLDPQ 32(R9), (F16, F17)
+	FMOVQ 272(R25), F24
+	FMOVQ 272(R25), F25
 	VAND V24.B16, V16.B16, V16.B16
 	VAND V25.B16, V17.B16, V17.B16
 	WORD $0x4e21da10 // scvtf v16.4s, v16.4s
 	WORD $0x4e21da31 // scvtf v17.4s, v17.4s
-	FMOVQ 0(R2), F22
+	FMOVQ 0(R9), F22
 	WORD $0x4e217ad7 // fcvtl2 v23.4s, v22.8h
 	WORD $0x0e217ad6 // fcvtl v22.4s, v22.4h
 	WORD $0x6e36de10 // fmul v16.4s, v16.4s, v22.4s
 	WORD $0x6e37de31 // fmul v17.4s, v17.4s, v23.4s
-	FLDPQ 64(R2), (F18, F19)
-	FMOVQ 224(R25), F24
-	FMOVQ 224(R25), F25
+	FLDPQ 64(R9), (F18, F19)
+	FMOVQ 272(R25), F24
+	FMOVQ 272(R25), F25
 	VAND V24.B16, V18.B16, V18.B16
 	VAND V25.B16, V19.B16, V19.B16
 	WORD $0x4e21da52 // scvtf v18.4s, v18.4s
 	WORD $0x4e21da73 // scvtf v19.4s, v19.4s
-	FMOVQ 16(R2), F22
+	FMOVQ 16(R9), F22
 	WORD $0x4e217ad7 // fcvtl2 v23.4s, v22.8h
 	WORD $0x0e217ad6 // fcvtl v22.4s, v22.4h
 	WORD $0x6e36de52 // fmul v18.4s, v18.4s, v22.4s
 	WORD $0x6e37de73 // fmul v19.4s, v19.4s, v23.4s
-	FMOVQ 240(R25), F22
-	FMOVQ 240(R25), F23
+	FMOVQ 288(R25), F22
+	FMOVQ 288(R25), F23
 	VEOR V22.B16, V18.B16, V18.B16
 	VEOR V23.B16, V19.B16, V19.B16
-	FLDPQ 384(R2), (F0, F1)
+	FLDPQ 384(R9), (F0, F1)
 	VAND V26.B16, V0.B16, V0.B16
 	VAND V27.B16, V1.B16, V1.B16
-	FLDPQ 416(R2), (F2, F3)
+	FLDPQ 416(R9), (F2, F3)
 	VAND V26.B16, V2.B16, V2.B16
 	VAND V27.B16, V3.B16, V3.B16
-	FLDPQ 448(R2), (F4, F5)
+	FLDPQ 448(R9), (F4, F5)
 	VAND V26.B16, V4.B16, V4.B16
 	VAND V27.B16, V5.B16, V5.B16
-	FLDPQ 480(R2), (F6, F7)
+	FLDPQ 480(R9), (F6, F7)
 	VAND V26.B16, V6.B16, V6.B16
 	VAND V27.B16, V7.B16, V7.B16
-	FLDPQ 512(R2), (F8, F9)
+	FLDPQ 512(R9), (F8, F9)
 	VAND V26.B16, V8.B16, V8.B16
 	VAND V27.B16, V9.B16, V9.B16
-	FLDPQ 544(R2), (F10, F11)
+	FLDPQ 544(R9), (F10, F11)
 	VAND V26.B16, V10.B16, V10.B16
 	VAND V27.B16, V11.B16, V11.B16
-	FLDPQ 576(R2), (F12, F13)
+	FLDPQ 576(R9), (F12, F13)
 	VAND V26.B16, V12.B16, V12.B16
 	VAND V27.B16, V13.B16, V13.B16
-	FLDPQ 608(R2), (F14, F15)
+	FLDPQ 608(R9), (F14, F15)
 	VAND V26.B16, V14.B16, V14.B16
 	VAND V27.B16, V15.B16, V15.B16
-	FMOVQ 208(R25), F24
-	FMOVQ 208(R25), F25
-	FLDPQ 128(R2), (F22, F23)
+	FMOVQ 256(R25), F24
+	FMOVQ 256(R25), F25
+	FLDPQ 128(R9), (F22, F23)
 	VSHL $4, V22.S4, V22.S4
 	VSHL $4, V23.S4, V23.S4
 	VAND V24.B16, V22.B16, V22.B16
 	VAND V25.B16, V23.B16, V23.B16
 	VORR V22.B16, V0.B16, V0.B16
 	VORR V23.B16, V1.B16, V1.B16
-	FLDPQ 160(R2), (F22, F23)
+	FLDPQ 160(R9), (F22, F23)
 	VSHL $4, V22.S4, V22.S4
 	VSHL $4, V23.S4, V23.S4
 	VAND V24.B16, V22.B16, V22.B16
 	VAND V25.B16, V23.B16, V23.B16
 	VORR V22.B16, V2.B16, V2.B16
 	VORR V23.B16, V3.B16, V3.B16
-	FLDPQ 192(R2), (F22, F23)
+	FLDPQ 192(R9), (F22, F23)
 	VSHL $4, V22.S4, V22.S4
 	VSHL $4, V23.S4, V23.S4
 	VAND V24.B16, V22.B16, V22.B16
 	VAND V25.B16, V23.B16, V23.B16
 	VORR V22.B16, V4.B16, V4.B16
 	VORR V23.B16, V5.B16, V5.B16
-	FLDPQ 224(R2), (F22, F23)
+	FLDPQ 224(R9), (F22, F23)
 	VSHL $4, V22.S4, V22.S4
 	VSHL $4, V23.S4, V23.S4
 	VAND V24.B16, V22.B16, V22.B16
 	VAND V25.B16, V23.B16, V23.B16
 	VORR V22.B16, V6.B16, V6.B16
 	VORR V23.B16, V7.B16, V7.B16
-	FLDPQ 256(R2), (F22, F23)
+	FLDPQ 256(R9), (F22, F23)
 	VSHL $4, V22.S4, V22.S4
 	VSHL $4, V23.S4, V23.S4
 	VAND V24.B16, V22.B16, V22.B16
 	VAND V25.B16, V23.B16, V23.B16
 	VORR V22.B16, V8.B16, V8.B16
 	VORR V23.B16, V9.B16, V9.B16
-	FLDPQ 288(R2), (F22, F23)
+	FLDPQ 288(R9), (F22, F23)
 	VSHL $4, V22.S4, V22.S4
 	VSHL $4, V23.S4, V23.S4
 	VAND V24.B16, V22.B16, V22.B16
 	VAND V25.B16, V23.B16, V23.B16
 	VORR V22.B16, V10.B16, V10.B16
 	VORR V23.B16, V11.B16, V11.B16
-	FLDPQ 320(R2), (F22, F23)
+	FLDPQ 320(R9), (F22, F23)
 	VSHL $4, V22.S4, V22.S4
 	VSHL $4, V23.S4, V23.S4
 	VAND V24.B16, V22.B16, V22.B16
 	VAND V25.B16, V23.B16, V23.B16
 	VORR V22.B16, V12.B16, V12.B16
 	VORR V23.B16, V13.B16, V13.B16
-	FLDPQ 352(R2), (F22, F23)
+	FLDPQ 352(R9), (F22, F23)
 	VSHL $4, V22.S4, V22.S4
 	VSHL $4, V23.S4, V23.S4
 	VAND V24.B16, V22.B16, V22.B16
 	VAND V25.B16, V23.B16, V23.B16
 	VORR V22.B16, V14.B16, V14.B16
 	VORR V23.B16, V15.B16, V15.B16
-	ADD $0, R0, R5
-	ADD $0, R4, R6
-	ADD $0, R3, R7
+	ADD $0, R0, R4
+	ADD $0, R3, R5
+	ADD $0, R2, R6
 
 row19:
 	VMOVI $0, V20.B16
 	VMOVI $0, V21.B16
-	FMOVQ 0(R6), F22
+	FMOVQ 0(R5), F22
 	VDUP V22.S[0], V24.S4
 	WORD $0x0e38c01e // smull v30.8h, v0.8b, v24.8b
 	WORD $0x4e38c01f // smull2 v31.8h, v0.16b, v24.16b
@@ -5893,7 +11416,7 @@ row19:
 	WORD $0x4e38c0ff // smull2 v31.8h, v7.16b, v24.16b
 	WORD $0x4e7fbfde // addp v30.8h, v30.8h, v31.8h
 	WORD $0x4e606bd5 // sadalp v21.4s, v30.8h
-	FMOVQ 16(R6), F23
+	FMOVQ 16(R5), F23
 	VDUP V23.S[0], V24.S4
 	WORD $0x0e38c11e // smull v30.8h, v8.8b, v24.8b
 	WORD $0x4e38c11f // smull2 v31.8h, v8.16b, v24.16b
@@ -5934,168 +11457,168 @@ row19:
 	WORD $0x4e21dab5 // scvtf v21.4s, v21.4s
 	WORD $0x6e30de94 // fmul v20.4s, v20.4s, v16.4s
 	WORD $0x6e31deb5 // fmul v21.4s, v21.4s, v17.4s
-	FMOVS 36(R6), F22
+	FMOVS 36(R5), F22
 	VDUP V22.S[0], V23.S4
 	VDUP V22.S[0], V22.S4
 	VFMLA V18.S4, V22.S4, V20.S4
 	VFMLA V19.S4, V23.S4, V21.S4
-	FMOVS 32(R6), F22
+	FMOVS 32(R5), F22
 	VDUP V22.S[0], V23.S4
 	VDUP V22.S[0], V22.S4
-	FLDPQ 0(R5), (F24, F25)
+	FLDPQ 0(R4), (F24, F25)
 	VFMLA V22.S4, V20.S4, V24.S4
 	VFMLA V23.S4, V21.S4, V25.S4
-	FSTPQ (F24, F25), 0(R5)
-	ADD R1<<2, R5, R5
-	ADD $48, R6, R6
-	SUB $1, R7, R7
-	CMP $1, R7
+	FSTPQ (F24, F25), 0(R4)
+	ADD R1<<2, R4, R4
+	ADD $48, R5, R5
+	SUB $1, R6, R6
+	CMP $1, R6
 	BGE row19
-	ADD $0, R6, R4
-	ADD $2240, R2, R16
+	ADD $0, R5, R3
+	ADD $2240, R9, R16
 	PRFM (R16), PLDL1KEEP
-	ADD $2304, R2, R16
+	ADD $2304, R9, R16
 	PRFM (R16), PLDL1KEEP
-	ADD $2368, R2, R16
+	ADD $2368, R9, R16
 	PRFM (R16), PLDL1KEEP
-	FLDPQ 32(R2), (F16, F17)
-	FMOVQ 224(R25), F24
-	FMOVQ 224(R25), F25
+	FLDPQ 32(R9), (F16, F17)
+	FMOVQ 272(R25), F24
+	FMOVQ 272(R25), F25
 	VUSHR $8, V16.S4, V16.S4
 	VUSHR $8, V17.S4, V17.S4
 	VAND V24.B16, V16.B16, V16.B16
 	VAND V25.B16, V17.B16, V17.B16
 	WORD $0x4e21da10 // scvtf v16.4s, v16.4s
 	WORD $0x4e21da31 // scvtf v17.4s, v17.4s
-	FMOVQ 0(R2), F22
+	FMOVQ 0(R9), F22
 	WORD $0x4e217ad7 // fcvtl2 v23.4s, v22.8h
 	WORD $0x0e217ad6 // fcvtl v22.4s, v22.4h
 	WORD $0x6e36de10 // fmul v16.4s, v16.4s, v22.4s
 	WORD $0x6e37de31 // fmul v17.4s, v17.4s, v23.4s
-	FLDPQ 64(R2), (F18, F19)
-	FMOVQ 224(R25), F24
-	FMOVQ 224(R25), F25
+	FLDPQ 64(R9), (F18, F19)
+	FMOVQ 272(R25), F24
+	FMOVQ 272(R25), F25
 	VUSHR $8, V18.S4, V18.S4
 	VUSHR $8, V19.S4, V19.S4
 	VAND V24.B16, V18.B16, V18.B16
 	VAND V25.B16, V19.B16, V19.B16
 	WORD $0x4e21da52 // scvtf v18.4s, v18.4s
 	WORD $0x4e21da73 // scvtf v19.4s, v19.4s
-	FMOVQ 16(R2), F22
+	FMOVQ 16(R9), F22
 	WORD $0x4e217ad7 // fcvtl2 v23.4s, v22.8h
 	WORD $0x0e217ad6 // fcvtl v22.4s, v22.4h
 	WORD $0x6e36de52 // fmul v18.4s, v18.4s, v22.4s
 	WORD $0x6e37de73 // fmul v19.4s, v19.4s, v23.4s
-	FMOVQ 240(R25), F22
-	FMOVQ 240(R25), F23
+	FMOVQ 288(R25), F22
+	FMOVQ 288(R25), F23
 	VEOR V22.B16, V18.B16, V18.B16
 	VEOR V23.B16, V19.B16, V19.B16
-	FLDPQ 384(R2), (F0, F1)
+	FLDPQ 384(R9), (F0, F1)
 	VUSHR $4, V0.S4, V0.S4
 	VUSHR $4, V1.S4, V1.S4
 	VAND V26.B16, V0.B16, V0.B16
 	VAND V27.B16, V1.B16, V1.B16
-	FLDPQ 416(R2), (F2, F3)
+	FLDPQ 416(R9), (F2, F3)
 	VUSHR $4, V2.S4, V2.S4
 	VUSHR $4, V3.S4, V3.S4
 	VAND V26.B16, V2.B16, V2.B16
 	VAND V27.B16, V3.B16, V3.B16
-	FLDPQ 448(R2), (F4, F5)
+	FLDPQ 448(R9), (F4, F5)
 	VUSHR $4, V4.S4, V4.S4
 	VUSHR $4, V5.S4, V5.S4
 	VAND V26.B16, V4.B16, V4.B16
 	VAND V27.B16, V5.B16, V5.B16
-	FLDPQ 480(R2), (F6, F7)
+	FLDPQ 480(R9), (F6, F7)
 	VUSHR $4, V6.S4, V6.S4
 	VUSHR $4, V7.S4, V7.S4
 	VAND V26.B16, V6.B16, V6.B16
 	VAND V27.B16, V7.B16, V7.B16
-	FLDPQ 512(R2), (F8, F9)
+	FLDPQ 512(R9), (F8, F9)
 	VUSHR $4, V8.S4, V8.S4
 	VUSHR $4, V9.S4, V9.S4
 	VAND V26.B16, V8.B16, V8.B16
 	VAND V27.B16, V9.B16, V9.B16
-	FLDPQ 544(R2), (F10, F11)
+	FLDPQ 544(R9), (F10, F11)
 	VUSHR $4, V10.S4, V10.S4
 	VUSHR $4, V11.S4, V11.S4
 	VAND V26.B16, V10.B16, V10.B16
 	VAND V27.B16, V11.B16, V11.B16
-	FLDPQ 576(R2), (F12, F13)
+	FLDPQ 576(R9), (F12, F13)
 	VUSHR $4, V12.S4, V12.S4
 	VUSHR $4, V13.S4, V13.S4
 	VAND V26.B16, V12.B16, V12.B16
 	VAND V27.B16, V13.B16, V13.B16
-	FLDPQ 608(R2), (F14, F15)
+	FLDPQ 608(R9), (F14, F15)
 	VUSHR $4, V14.S4, V14.S4
 	VUSHR $4, V15.S4, V15.S4
 	VAND V26.B16, V14.B16, V14.B16
 	VAND V27.B16, V15.B16, V15.B16
-	FMOVQ 208(R25), F24
-	FMOVQ 208(R25), F25
-	FLDPQ 128(R2), (F22, F23)
+	FMOVQ 256(R25), F24
+	FMOVQ 256(R25), F25
+	FLDPQ 128(R9), (F22, F23)
 	VSHL $3, V22.S4, V22.S4
 	VSHL $3, V23.S4, V23.S4
 	VAND V24.B16, V22.B16, V22.B16
 	VAND V25.B16, V23.B16, V23.B16
 	VORR V22.B16, V0.B16, V0.B16
 	VORR V23.B16, V1.B16, V1.B16
-	FLDPQ 160(R2), (F22, F23)
+	FLDPQ 160(R9), (F22, F23)
 	VSHL $3, V22.S4, V22.S4
 	VSHL $3, V23.S4, V23.S4
 	VAND V24.B16, V22.B16, V22.B16
 	VAND V25.B16, V23.B16, V23.B16
 	VORR V22.B16, V2.B16, V2.B16
 	VORR V23.B16, V3.B16, V3.B16
-	FLDPQ 192(R2), (F22, F23)
+	FLDPQ 192(R9), (F22, F23)
 	VSHL $3, V22.S4, V22.S4
 	VSHL $3, V23.S4, V23.S4
 	VAND V24.B16, V22.B16, V22.B16
 	VAND V25.B16, V23.B16, V23.B16
 	VORR V22.B16, V4.B16, V4.B16
 	VORR V23.B16, V5.B16, V5.B16
-	FLDPQ 224(R2), (F22, F23)
+	FLDPQ 224(R9), (F22, F23)
 	VSHL $3, V22.S4, V22.S4
 	VSHL $3, V23.S4, V23.S4
 	VAND V24.B16, V22.B16, V22.B16
 	VAND V25.B16, V23.B16, V23.B16
 	VORR V22.B16, V6.B16, V6.B16
 	VORR V23.B16, V7.B16, V7.B16
-	FLDPQ 256(R2), (F22, F23)
+	FLDPQ 256(R9), (F22, F23)
 	VSHL $3, V22.S4, V22.S4
 	VSHL $3, V23.S4, V23.S4
 	VAND V24.B16, V22.B16, V22.B16
 	VAND V25.B16, V23.B16, V23.B16
 	VORR V22.B16, V8.B16, V8.B16
 	VORR V23.B16, V9.B16, V9.B16
-	FLDPQ 288(R2), (F22, F23)
+	FLDPQ 288(R9), (F22, F23)
 	VSHL $3, V22.S4, V22.S4
 	VSHL $3, V23.S4, V23.S4
 	VAND V24.B16, V22.B16, V22.B16
 	VAND V25.B16, V23.B16, V23.B16
 	VORR V22.B16, V10.B16, V10.B16
 	VORR V23.B16, V11.B16, V11.B16
-	FLDPQ 320(R2), (F22, F23)
+	FLDPQ 320(R9), (F22, F23)
 	VSHL $3, V22.S4, V22.S4
 	VSHL $3, V23.S4, V23.S4
 	VAND V24.B16, V22.B16, V22.B16
 	VAND V25.B16, V23.B16, V23.B16
 	VORR V22.B16, V12.B16, V12.B16
 	VORR V23.B16, V13.B16, V13.B16
-	FLDPQ 352(R2), (F22, F23)
+	FLDPQ 352(R9), (F22, F23)
 	VSHL $3, V22.S4, V22.S4
 	VSHL $3, V23.S4, V23.S4
 	VAND V24.B16, V22.B16, V22.B16
 	VAND V25.B16, V23.B16, V23.B16
 	VORR V22.B16, V14.B16, V14.B16
 	VORR V23.B16, V15.B16, V15.B16
-	ADD $0, R0, R5
-	ADD $0, R4, R6
-	ADD $0, R3, R7
+	ADD $0, R0, R4
+	ADD $0, R3, R5
+	ADD $0, R2, R6
 
 row20:
 	VMOVI $0, V20.B16
 	VMOVI $0, V21.B16
-	FMOVQ 0(R6), F22
+	FMOVQ 0(R5), F22
 	VDUP V22.S[0], V24.S4
 	WORD $0x0e38c01e // smull v30.8h, v0.8b, v24.8b
 	WORD $0x4e38c01f // smull2 v31.8h, v0.16b, v24.16b
@@ -6132,7 +11655,7 @@ row20:
 	WORD $0x4e38c0ff // smull2 v31.8h, v7.16b, v24.16b
 	WORD $0x4e7fbfde // addp v30.8h, v30.8h, v31.8h
 	WORD $0x4e606bd5 // sadalp v21.4s, v30.8h
-	FMOVQ 16(R6), F23
+	FMOVQ 16(R5), F23
 	VDUP V23.S[0], V24.S4
 	WORD $0x0e38c11e // smull v30.8h, v8.8b, v24.8b
 	WORD $0x4e38c11f // smull2 v31.8h, v8.16b, v24.16b
@@ -6173,152 +11696,152 @@ row20:
 	WORD $0x4e21dab5 // scvtf v21.4s, v21.4s
 	WORD $0x6e30de94 // fmul v20.4s, v20.4s, v16.4s
 	WORD $0x6e31deb5 // fmul v21.4s, v21.4s, v17.4s
-	FMOVS 36(R6), F22
+	FMOVS 36(R5), F22
 	VDUP V22.S[0], V23.S4
 	VDUP V22.S[0], V22.S4
 	VFMLA V18.S4, V22.S4, V20.S4
 	VFMLA V19.S4, V23.S4, V21.S4
-	FMOVS 32(R6), F22
+	FMOVS 32(R5), F22
 	VDUP V22.S[0], V23.S4
 	VDUP V22.S[0], V22.S4
-	FLDPQ 0(R5), (F24, F25)
+	FLDPQ 0(R4), (F24, F25)
 	VFMLA V22.S4, V20.S4, V24.S4
 	VFMLA V23.S4, V21.S4, V25.S4
-	FSTPQ (F24, F25), 0(R5)
-	ADD R1<<2, R5, R5
-	ADD $48, R6, R6
-	SUB $1, R7, R7
-	CMP $1, R7
+	FSTPQ (F24, F25), 0(R4)
+	ADD R1<<2, R4, R4
+	ADD $48, R5, R5
+	SUB $1, R6, R6
+	CMP $1, R6
 	BGE row20
-	ADD $0, R6, R4
-	ADD $2432, R2, R16
+	ADD $0, R5, R3
+	ADD $2432, R9, R16
 	PRFM (R16), PLDL1KEEP
-	ADD $2496, R2, R16
+	ADD $2496, R9, R16
 	PRFM (R16), PLDL1KEEP
-	ADD $2560, R2, R16
+	ADD $2560, R9, R16
 	PRFM (R16), PLDL1KEEP
-	FLDPQ 32(R2), (F16, F17)
-	FMOVQ 224(R25), F24
-	FMOVQ 224(R25), F25
+	FLDPQ 32(R9), (F16, F17)
+	FMOVQ 272(R25), F24
+	FMOVQ 272(R25), F25
 	VUSHR $16, V16.S4, V16.S4
 	VUSHR $16, V17.S4, V17.S4
 	VAND V24.B16, V16.B16, V16.B16
 	VAND V25.B16, V17.B16, V17.B16
 	WORD $0x4e21da10 // scvtf v16.4s, v16.4s
 	WORD $0x4e21da31 // scvtf v17.4s, v17.4s
-	FMOVQ 0(R2), F22
+	FMOVQ 0(R9), F22
 	WORD $0x4e217ad7 // fcvtl2 v23.4s, v22.8h
 	WORD $0x0e217ad6 // fcvtl v22.4s, v22.4h
 	WORD $0x6e36de10 // fmul v16.4s, v16.4s, v22.4s
 	WORD $0x6e37de31 // fmul v17.4s, v17.4s, v23.4s
-	FLDPQ 64(R2), (F18, F19)
-	FMOVQ 224(R25), F24
-	FMOVQ 224(R25), F25
+	FLDPQ 64(R9), (F18, F19)
+	FMOVQ 272(R25), F24
+	FMOVQ 272(R25), F25
 	VUSHR $16, V18.S4, V18.S4
 	VUSHR $16, V19.S4, V19.S4
 	VAND V24.B16, V18.B16, V18.B16
 	VAND V25.B16, V19.B16, V19.B16
 	WORD $0x4e21da52 // scvtf v18.4s, v18.4s
 	WORD $0x4e21da73 // scvtf v19.4s, v19.4s
-	FMOVQ 16(R2), F22
+	FMOVQ 16(R9), F22
 	WORD $0x4e217ad7 // fcvtl2 v23.4s, v22.8h
 	WORD $0x0e217ad6 // fcvtl v22.4s, v22.4h
 	WORD $0x6e36de52 // fmul v18.4s, v18.4s, v22.4s
 	WORD $0x6e37de73 // fmul v19.4s, v19.4s, v23.4s
-	FMOVQ 240(R25), F22
-	FMOVQ 240(R25), F23
+	FMOVQ 288(R25), F22
+	FMOVQ 288(R25), F23
 	VEOR V22.B16, V18.B16, V18.B16
 	VEOR V23.B16, V19.B16, V19.B16
-	FLDPQ 640(R2), (F0, F1)
+	FLDPQ 640(R9), (F0, F1)
 	VAND V26.B16, V0.B16, V0.B16
 	VAND V27.B16, V1.B16, V1.B16
-	FLDPQ 672(R2), (F2, F3)
+	FLDPQ 672(R9), (F2, F3)
 	VAND V26.B16, V2.B16, V2.B16
 	VAND V27.B16, V3.B16, V3.B16
-	FLDPQ 704(R2), (F4, F5)
+	FLDPQ 704(R9), (F4, F5)
 	VAND V26.B16, V4.B16, V4.B16
 	VAND V27.B16, V5.B16, V5.B16
-	FLDPQ 736(R2), (F6, F7)
+	FLDPQ 736(R9), (F6, F7)
 	VAND V26.B16, V6.B16, V6.B16
 	VAND V27.B16, V7.B16, V7.B16
-	FLDPQ 768(R2), (F8, F9)
+	FLDPQ 768(R9), (F8, F9)
 	VAND V26.B16, V8.B16, V8.B16
 	VAND V27.B16, V9.B16, V9.B16
-	FLDPQ 800(R2), (F10, F11)
+	FLDPQ 800(R9), (F10, F11)
 	VAND V26.B16, V10.B16, V10.B16
 	VAND V27.B16, V11.B16, V11.B16
-	FLDPQ 832(R2), (F12, F13)
+	FLDPQ 832(R9), (F12, F13)
 	VAND V26.B16, V12.B16, V12.B16
 	VAND V27.B16, V13.B16, V13.B16
-	FLDPQ 864(R2), (F14, F15)
+	FLDPQ 864(R9), (F14, F15)
 	VAND V26.B16, V14.B16, V14.B16
 	VAND V27.B16, V15.B16, V15.B16
-	FMOVQ 208(R25), F24
-	FMOVQ 208(R25), F25
-	FLDPQ 128(R2), (F22, F23)
+	FMOVQ 256(R25), F24
+	FMOVQ 256(R25), F25
+	FLDPQ 128(R9), (F22, F23)
 	VSHL $2, V22.S4, V22.S4
 	VSHL $2, V23.S4, V23.S4
 	VAND V24.B16, V22.B16, V22.B16
 	VAND V25.B16, V23.B16, V23.B16
 	VORR V22.B16, V0.B16, V0.B16
 	VORR V23.B16, V1.B16, V1.B16
-	FLDPQ 160(R2), (F22, F23)
+	FLDPQ 160(R9), (F22, F23)
 	VSHL $2, V22.S4, V22.S4
 	VSHL $2, V23.S4, V23.S4
 	VAND V24.B16, V22.B16, V22.B16
 	VAND V25.B16, V23.B16, V23.B16
 	VORR V22.B16, V2.B16, V2.B16
 	VORR V23.B16, V3.B16, V3.B16
-	FLDPQ 192(R2), (F22, F23)
+	FLDPQ 192(R9), (F22, F23)
 	VSHL $2, V22.S4, V22.S4
 	VSHL $2, V23.S4, V23.S4
 	VAND V24.B16, V22.B16, V22.B16
 	VAND V25.B16, V23.B16, V23.B16
 	VORR V22.B16, V4.B16, V4.B16
 	VORR V23.B16, V5.B16, V5.B16
-	FLDPQ 224(R2), (F22, F23)
+	FLDPQ 224(R9), (F22, F23)
 	VSHL $2, V22.S4, V22.S4
 	VSHL $2, V23.S4, V23.S4
 	VAND V24.B16, V22.B16, V22.B16
 	VAND V25.B16, V23.B16, V23.B16
 	VORR V22.B16, V6.B16, V6.B16
 	VORR V23.B16, V7.B16, V7.B16
-	FLDPQ 256(R2), (F22, F23)
+	FLDPQ 256(R9), (F22, F23)
 	VSHL $2, V22.S4, V22.S4
 	VSHL $2, V23.S4, V23.S4
 	VAND V24.B16, V22.B16, V22.B16
 	VAND V25.B16, V23.B16, V23.B16
 	VORR V22.B16, V8.B16, V8.B16
 	VORR V23.B16, V9.B16, V9.B16
-	FLDPQ 288(R2), (F22, F23)
+	FLDPQ 288(R9), (F22, F23)
 	VSHL $2, V22.S4, V22.S4
 	VSHL $2, V23.S4, V23.S4
 	VAND V24.B16, V22.B16, V22.B16
 	VAND V25.B16, V23.B16, V23.B16
 	VORR V22.B16, V10.B16, V10.B16
 	VORR V23.B16, V11.B16, V11.B16
-	FLDPQ 320(R2), (F22, F23)
+	FLDPQ 320(R9), (F22, F23)
 	VSHL $2, V22.S4, V22.S4
 	VSHL $2, V23.S4, V23.S4
 	VAND V24.B16, V22.B16, V22.B16
 	VAND V25.B16, V23.B16, V23.B16
 	VORR V22.B16, V12.B16, V12.B16
 	VORR V23.B16, V13.B16, V13.B16
-	FLDPQ 352(R2), (F22, F23)
+	FLDPQ 352(R9), (F22, F23)
 	VSHL $2, V22.S4, V22.S4
 	VSHL $2, V23.S4, V23.S4
 	VAND V24.B16, V22.B16, V22.B16
 	VAND V25.B16, V23.B16, V23.B16
 	VORR V22.B16, V14.B16, V14.B16
 	VORR V23.B16, V15.B16, V15.B16
-	ADD $0, R0, R5
-	ADD $0, R4, R6
-	ADD $0, R3, R7
+	ADD $0, R0, R4
+	ADD $0, R3, R5
+	ADD $0, R2, R6
 
 row21:
 	VMOVI $0, V20.B16
 	VMOVI $0, V21.B16
-	FMOVQ 0(R6), F22
+	FMOVQ 0(R5), F22
 	VDUP V22.S[0], V24.S4
 	WORD $0x0e38c01e // smull v30.8h, v0.8b, v24.8b
 	WORD $0x4e38c01f // smull2 v31.8h, v0.16b, v24.16b
@@ -6355,7 +11878,7 @@ row21:
 	WORD $0x4e38c0ff // smull2 v31.8h, v7.16b, v24.16b
 	WORD $0x4e7fbfde // addp v30.8h, v30.8h, v31.8h
 	WORD $0x4e606bd5 // sadalp v21.4s, v30.8h
-	FMOVQ 16(R6), F23
+	FMOVQ 16(R5), F23
 	VDUP V23.S[0], V24.S4
 	WORD $0x0e38c11e // smull v30.8h, v8.8b, v24.8b
 	WORD $0x4e38c11f // smull2 v31.8h, v8.16b, v24.16b
@@ -6396,166 +11919,166 @@ row21:
 	WORD $0x4e21dab5 // scvtf v21.4s, v21.4s
 	WORD $0x6e30de94 // fmul v20.4s, v20.4s, v16.4s
 	WORD $0x6e31deb5 // fmul v21.4s, v21.4s, v17.4s
-	FMOVS 36(R6), F22
+	FMOVS 36(R5), F22
 	VDUP V22.S[0], V23.S4
 	VDUP V22.S[0], V22.S4
 	VFMLA V18.S4, V22.S4, V20.S4
 	VFMLA V19.S4, V23.S4, V21.S4
-	FMOVS 32(R6), F22
+	FMOVS 32(R5), F22
 	VDUP V22.S[0], V23.S4
 	VDUP V22.S[0], V22.S4
-	FLDPQ 0(R5), (F24, F25)
+	FLDPQ 0(R4), (F24, F25)
 	VFMLA V22.S4, V20.S4, V24.S4
 	VFMLA V23.S4, V21.S4, V25.S4
-	FSTPQ (F24, F25), 0(R5)
-	ADD R1<<2, R5, R5
-	ADD $48, R6, R6
-	SUB $1, R7, R7
-	CMP $1, R7
+	FSTPQ (F24, F25), 0(R4)
+	ADD R1<<2, R4, R4
+	ADD $48, R5, R5
+	SUB $1, R6, R6
+	CMP $1, R6
 	BGE row21
-	ADD $0, R6, R4
-	ADD $2624, R2, R16
+	ADD $0, R5, R3
+	ADD $2624, R9, R16
 	PRFM (R16), PLDL1KEEP
-	ADD $2688, R2, R16
+	ADD $2688, R9, R16
 	PRFM (R16), PLDL1KEEP
-	FLDPQ 32(R2), (F16, F17)
-	FMOVQ 224(R25), F24
-	FMOVQ 224(R25), F25
+	FLDPQ 32(R9), (F16, F17)
+	FMOVQ 272(R25), F24
+	FMOVQ 272(R25), F25
 	VUSHR $24, V16.S4, V16.S4
 	VUSHR $24, V17.S4, V17.S4
 	VAND V24.B16, V16.B16, V16.B16
 	VAND V25.B16, V17.B16, V17.B16
 	WORD $0x4e21da10 // scvtf v16.4s, v16.4s
 	WORD $0x4e21da31 // scvtf v17.4s, v17.4s
-	FMOVQ 0(R2), F22
+	FMOVQ 0(R9), F22
 	WORD $0x4e217ad7 // fcvtl2 v23.4s, v22.8h
 	WORD $0x0e217ad6 // fcvtl v22.4s, v22.4h
 	WORD $0x6e36de10 // fmul v16.4s, v16.4s, v22.4s
 	WORD $0x6e37de31 // fmul v17.4s, v17.4s, v23.4s
-	FLDPQ 64(R2), (F18, F19)
-	FMOVQ 224(R25), F24
-	FMOVQ 224(R25), F25
+	FLDPQ 64(R9), (F18, F19)
+	FMOVQ 272(R25), F24
+	FMOVQ 272(R25), F25
 	VUSHR $24, V18.S4, V18.S4
 	VUSHR $24, V19.S4, V19.S4
 	VAND V24.B16, V18.B16, V18.B16
 	VAND V25.B16, V19.B16, V19.B16
 	WORD $0x4e21da52 // scvtf v18.4s, v18.4s
 	WORD $0x4e21da73 // scvtf v19.4s, v19.4s
-	FMOVQ 16(R2), F22
+	FMOVQ 16(R9), F22
 	WORD $0x4e217ad7 // fcvtl2 v23.4s, v22.8h
 	WORD $0x0e217ad6 // fcvtl v22.4s, v22.4h
 	WORD $0x6e36de52 // fmul v18.4s, v18.4s, v22.4s
 	WORD $0x6e37de73 // fmul v19.4s, v19.4s, v23.4s
-	FMOVQ 240(R25), F22
-	FMOVQ 240(R25), F23
+	FMOVQ 288(R25), F22
+	FMOVQ 288(R25), F23
 	VEOR V22.B16, V18.B16, V18.B16
 	VEOR V23.B16, V19.B16, V19.B16
-	FLDPQ 640(R2), (F0, F1)
+	FLDPQ 640(R9), (F0, F1)
 	VUSHR $4, V0.S4, V0.S4
 	VUSHR $4, V1.S4, V1.S4
 	VAND V26.B16, V0.B16, V0.B16
 	VAND V27.B16, V1.B16, V1.B16
-	FLDPQ 672(R2), (F2, F3)
+	FLDPQ 672(R9), (F2, F3)
 	VUSHR $4, V2.S4, V2.S4
 	VUSHR $4, V3.S4, V3.S4
 	VAND V26.B16, V2.B16, V2.B16
 	VAND V27.B16, V3.B16, V3.B16
-	FLDPQ 704(R2), (F4, F5)
+	FLDPQ 704(R9), (F4, F5)
 	VUSHR $4, V4.S4, V4.S4
 	VUSHR $4, V5.S4, V5.S4
 	VAND V26.B16, V4.B16, V4.B16
 	VAND V27.B16, V5.B16, V5.B16
-	FLDPQ 736(R2), (F6, F7)
+	FLDPQ 736(R9), (F6, F7)
 	VUSHR $4, V6.S4, V6.S4
 	VUSHR $4, V7.S4, V7.S4
 	VAND V26.B16, V6.B16, V6.B16
 	VAND V27.B16, V7.B16, V7.B16
-	FLDPQ 768(R2), (F8, F9)
+	FLDPQ 768(R9), (F8, F9)
 	VUSHR $4, V8.S4, V8.S4
 	VUSHR $4, V9.S4, V9.S4
 	VAND V26.B16, V8.B16, V8.B16
 	VAND V27.B16, V9.B16, V9.B16
-	FLDPQ 800(R2), (F10, F11)
+	FLDPQ 800(R9), (F10, F11)
 	VUSHR $4, V10.S4, V10.S4
 	VUSHR $4, V11.S4, V11.S4
 	VAND V26.B16, V10.B16, V10.B16
 	VAND V27.B16, V11.B16, V11.B16
-	FLDPQ 832(R2), (F12, F13)
+	FLDPQ 832(R9), (F12, F13)
 	VUSHR $4, V12.S4, V12.S4
 	VUSHR $4, V13.S4, V13.S4
 	VAND V26.B16, V12.B16, V12.B16
 	VAND V27.B16, V13.B16, V13.B16
-	FLDPQ 864(R2), (F14, F15)
+	FLDPQ 864(R9), (F14, F15)
 	VUSHR $4, V14.S4, V14.S4
 	VUSHR $4, V15.S4, V15.S4
 	VAND V26.B16, V14.B16, V14.B16
 	VAND V27.B16, V15.B16, V15.B16
-	FMOVQ 208(R25), F24
-	FMOVQ 208(R25), F25
-	FLDPQ 128(R2), (F22, F23)
+	FMOVQ 256(R25), F24
+	FMOVQ 256(R25), F25
+	FLDPQ 128(R9), (F22, F23)
 	VSHL $1, V22.S4, V22.S4
 	VSHL $1, V23.S4, V23.S4
 	VAND V24.B16, V22.B16, V22.B16
 	VAND V25.B16, V23.B16, V23.B16
 	VORR V22.B16, V0.B16, V0.B16
 	VORR V23.B16, V1.B16, V1.B16
-	FLDPQ 160(R2), (F22, F23)
+	FLDPQ 160(R9), (F22, F23)
 	VSHL $1, V22.S4, V22.S4
 	VSHL $1, V23.S4, V23.S4
 	VAND V24.B16, V22.B16, V22.B16
 	VAND V25.B16, V23.B16, V23.B16
 	VORR V22.B16, V2.B16, V2.B16
 	VORR V23.B16, V3.B16, V3.B16
-	FLDPQ 192(R2), (F22, F23)
+	FLDPQ 192(R9), (F22, F23)
 	VSHL $1, V22.S4, V22.S4
 	VSHL $1, V23.S4, V23.S4
 	VAND V24.B16, V22.B16, V22.B16
 	VAND V25.B16, V23.B16, V23.B16
 	VORR V22.B16, V4.B16, V4.B16
 	VORR V23.B16, V5.B16, V5.B16
-	FLDPQ 224(R2), (F22, F23)
+	FLDPQ 224(R9), (F22, F23)
 	VSHL $1, V22.S4, V22.S4
 	VSHL $1, V23.S4, V23.S4
 	VAND V24.B16, V22.B16, V22.B16
 	VAND V25.B16, V23.B16, V23.B16
 	VORR V22.B16, V6.B16, V6.B16
 	VORR V23.B16, V7.B16, V7.B16
-	FLDPQ 256(R2), (F22, F23)
+	FLDPQ 256(R9), (F22, F23)
 	VSHL $1, V22.S4, V22.S4
 	VSHL $1, V23.S4, V23.S4
 	VAND V24.B16, V22.B16, V22.B16
 	VAND V25.B16, V23.B16, V23.B16
 	VORR V22.B16, V8.B16, V8.B16
 	VORR V23.B16, V9.B16, V9.B16
-	FLDPQ 288(R2), (F22, F23)
+	FLDPQ 288(R9), (F22, F23)
 	VSHL $1, V22.S4, V22.S4
 	VSHL $1, V23.S4, V23.S4
 	VAND V24.B16, V22.B16, V22.B16
 	VAND V25.B16, V23.B16, V23.B16
 	VORR V22.B16, V10.B16, V10.B16
 	VORR V23.B16, V11.B16, V11.B16
-	FLDPQ 320(R2), (F22, F23)
+	FLDPQ 320(R9), (F22, F23)
 	VSHL $1, V22.S4, V22.S4
 	VSHL $1, V23.S4, V23.S4
 	VAND V24.B16, V22.B16, V22.B16
 	VAND V25.B16, V23.B16, V23.B16
 	VORR V22.B16, V12.B16, V12.B16
 	VORR V23.B16, V13.B16, V13.B16
-	FLDPQ 352(R2), (F22, F23)
+	FLDPQ 352(R9), (F22, F23)
 	VSHL $1, V22.S4, V22.S4
 	VSHL $1, V23.S4, V23.S4
 	VAND V24.B16, V22.B16, V22.B16
 	VAND V25.B16, V23.B16, V23.B16
 	VORR V22.B16, V14.B16, V14.B16
 	VORR V23.B16, V15.B16, V15.B16
-	ADD $0, R0, R5
-	ADD $0, R4, R6
-	ADD $0, R3, R7
+	ADD $0, R0, R4
+	ADD $0, R3, R5
+	ADD $0, R2, R6
 
 row22:
 	VMOVI $0, V20.B16
 	VMOVI $0, V21.B16
-	FMOVQ 0(R6), F22
+	FMOVQ 0(R5), F22
 	VDUP V22.S[0], V24.S4
 	WORD $0x0e38c01e // smull v30.8h, v0.8b, v24.8b
 	WORD $0x4e38c01f // smull2 v31.8h, v0.16b, v24.16b
@@ -6592,7 +12115,7 @@ row22:
 	WORD $0x4e38c0ff // smull2 v31.8h, v7.16b, v24.16b
 	WORD $0x4e7fbfde // addp v30.8h, v30.8h, v31.8h
 	WORD $0x4e606bd5 // sadalp v21.4s, v30.8h
-	FMOVQ 16(R6), F23
+	FMOVQ 16(R5), F23
 	VDUP V23.S[0], V24.S4
 	WORD $0x0e38c11e // smull v30.8h, v8.8b, v24.8b
 	WORD $0x4e38c11f // smull2 v31.8h, v8.16b, v24.16b
@@ -6633,61 +12156,61 @@ row22:
 	WORD $0x4e21dab5 // scvtf v21.4s, v21.4s
 	WORD $0x6e30de94 // fmul v20.4s, v20.4s, v16.4s
 	WORD $0x6e31deb5 // fmul v21.4s, v21.4s, v17.4s
-	FMOVS 36(R6), F22
+	FMOVS 36(R5), F22
 	VDUP V22.S[0], V23.S4
 	VDUP V22.S[0], V22.S4
 	VFMLA V18.S4, V22.S4, V20.S4
 	VFMLA V19.S4, V23.S4, V21.S4
-	FMOVS 32(R6), F22
+	FMOVS 32(R5), F22
 	VDUP V22.S[0], V23.S4
 	VDUP V22.S[0], V22.S4
-	FLDPQ 0(R5), (F24, F25)
+	FLDPQ 0(R4), (F24, F25)
 	VFMLA V22.S4, V20.S4, V24.S4
 	VFMLA V23.S4, V21.S4, V25.S4
-	FSTPQ (F24, F25), 0(R5)
-	ADD R1<<2, R5, R5
-	ADD $48, R6, R6
-	SUB $1, R7, R7
-	CMP $1, R7
+	FSTPQ (F24, F25), 0(R4)
+	ADD R1<<2, R4, R4
+	ADD $48, R5, R5
+	SUB $1, R6, R6
+	CMP $1, R6
 	BGE row22
-	ADD $0, R6, R4
-	ADD $2752, R2, R16
+	ADD $0, R5, R3
+	ADD $2752, R9, R16
 	PRFM (R16), PLDL1KEEP
-	ADD $2816, R2, R16
+	ADD $2816, R9, R16
 	PRFM (R16), PLDL1KEEP
-	ADD $2880, R2, R16
+	ADD $2880, R9, R16
 	PRFM (R16), PLDL1KEEP
-	FLDPQ 32(R2), (F16, F17)
-	FMOVQ 256(R25), F24
-	FMOVQ 256(R25), F25
+	FLDPQ 32(R9), (F16, F17)
+	FMOVQ 304(R25), F24
+	FMOVQ 304(R25), F25
 	VUSHR $2, V16.S4, V16.S4
 	VUSHR $2, V17.S4, V17.S4
 	VAND V24.B16, V16.B16, V16.B16
 	VAND V25.B16, V17.B16, V17.B16
-	FLDPQ 96(R2), (F22, F23)
-	FMOVQ 272(R25), F24
-	FMOVQ 272(R25), F25
+	FLDPQ 96(R9), (F22, F23)
+	FMOVQ 320(R25), F24
+	FMOVQ 320(R25), F25
 	VAND V24.B16, V22.B16, V22.B16
 	VAND V25.B16, V23.B16, V23.B16
 	VORR V22.B16, V16.B16, V16.B16
 	VORR V23.B16, V17.B16, V17.B16
 	WORD $0x4e21da10 // scvtf v16.4s, v16.4s
 	WORD $0x4e21da31 // scvtf v17.4s, v17.4s
-	FMOVQ 0(R2), F22
+	FMOVQ 0(R9), F22
 	WORD $0x4e217ad7 // fcvtl2 v23.4s, v22.8h
 	WORD $0x0e217ad6 // fcvtl v22.4s, v22.4h
 	WORD $0x6e36de10 // fmul v16.4s, v16.4s, v22.4s
 	WORD $0x6e37de31 // fmul v17.4s, v17.4s, v23.4s
-	FLDPQ 64(R2), (F18, F19)
-	FMOVQ 256(R25), F24
-	FMOVQ 256(R25), F25
+	FLDPQ 64(R9), (F18, F19)
+	FMOVQ 304(R25), F24
+	FMOVQ 304(R25), F25
 	VUSHR $2, V18.S4, V18.S4
 	VUSHR $2, V19.S4, V19.S4
 	VAND V24.B16, V18.B16, V18.B16
 	VAND V25.B16, V19.B16, V19.B16
-	FLDPQ 96(R2), (F22, F23)
-	FMOVQ 272(R25), F24
-	FMOVQ 272(R25), F25
+	FLDPQ 96(R9), (F22, F23)
+	FMOVQ 320(R25), F24
+	FMOVQ 320(R25), F25
 	VUSHR $4, V22.S4, V22.S4
 	VUSHR $4, V23.S4, V23.S4
 	VAND V24.B16, V22.B16, V22.B16
@@ -6696,89 +12219,89 @@ row22:
 	VORR V23.B16, V19.B16, V19.B16
 	WORD $0x4e21da52 // scvtf v18.4s, v18.4s
 	WORD $0x4e21da73 // scvtf v19.4s, v19.4s
-	FMOVQ 16(R2), F22
+	FMOVQ 16(R9), F22
 	WORD $0x4e217ad7 // fcvtl2 v23.4s, v22.8h
 	WORD $0x0e217ad6 // fcvtl v22.4s, v22.4h
 	WORD $0x6e36de52 // fmul v18.4s, v18.4s, v22.4s
 	WORD $0x6e37de73 // fmul v19.4s, v19.4s, v23.4s
-	FMOVQ 240(R25), F22
-	FMOVQ 240(R25), F23
+	FMOVQ 288(R25), F22
+	FMOVQ 288(R25), F23
 	VEOR V22.B16, V18.B16, V18.B16
 	VEOR V23.B16, V19.B16, V19.B16
-	FLDPQ 896(R2), (F0, F1)
+	FLDPQ 896(R9), (F0, F1)
 	VAND V26.B16, V0.B16, V0.B16
 	VAND V27.B16, V1.B16, V1.B16
-	FLDPQ 928(R2), (F2, F3)
+	FLDPQ 928(R9), (F2, F3)
 	VAND V26.B16, V2.B16, V2.B16
 	VAND V27.B16, V3.B16, V3.B16
-	FLDPQ 960(R2), (F4, F5)
+	FLDPQ 960(R9), (F4, F5)
 	VAND V26.B16, V4.B16, V4.B16
 	VAND V27.B16, V5.B16, V5.B16
-	FLDPQ 992(R2), (F6, F7)
+	FLDPQ 992(R9), (F6, F7)
 	VAND V26.B16, V6.B16, V6.B16
 	VAND V27.B16, V7.B16, V7.B16
-	FLDPQ 1024(R2), (F8, F9)
+	FLDPQ 1024(R9), (F8, F9)
 	VAND V26.B16, V8.B16, V8.B16
 	VAND V27.B16, V9.B16, V9.B16
-	FLDPQ 1056(R2), (F10, F11)
+	FLDPQ 1056(R9), (F10, F11)
 	VAND V26.B16, V10.B16, V10.B16
 	VAND V27.B16, V11.B16, V11.B16
-	FLDPQ 1088(R2), (F12, F13)
+	FLDPQ 1088(R9), (F12, F13)
 	VAND V26.B16, V12.B16, V12.B16
 	VAND V27.B16, V13.B16, V13.B16
-	FLDPQ 1120(R2), (F14, F15)
+	FLDPQ 1120(R9), (F14, F15)
 	VAND V26.B16, V14.B16, V14.B16
 	VAND V27.B16, V15.B16, V15.B16
-	FMOVQ 208(R25), F24
-	FMOVQ 208(R25), F25
-	FLDPQ 128(R2), (F22, F23)
+	FMOVQ 256(R25), F24
+	FMOVQ 256(R25), F25
+	FLDPQ 128(R9), (F22, F23)
 	VAND V24.B16, V22.B16, V22.B16
 	VAND V25.B16, V23.B16, V23.B16
 	VORR V22.B16, V0.B16, V0.B16
 	VORR V23.B16, V1.B16, V1.B16
-	FLDPQ 160(R2), (F22, F23)
+	FLDPQ 160(R9), (F22, F23)
 	VAND V24.B16, V22.B16, V22.B16
 	VAND V25.B16, V23.B16, V23.B16
 	VORR V22.B16, V2.B16, V2.B16
 	VORR V23.B16, V3.B16, V3.B16
-	FLDPQ 192(R2), (F22, F23)
+	FLDPQ 192(R9), (F22, F23)
 	VAND V24.B16, V22.B16, V22.B16
 	VAND V25.B16, V23.B16, V23.B16
 	VORR V22.B16, V4.B16, V4.B16
 	VORR V23.B16, V5.B16, V5.B16
-	FLDPQ 224(R2), (F22, F23)
+	FLDPQ 224(R9), (F22, F23)
 	VAND V24.B16, V22.B16, V22.B16
 	VAND V25.B16, V23.B16, V23.B16
 	VORR V22.B16, V6.B16, V6.B16
 	VORR V23.B16, V7.B16, V7.B16
-	FLDPQ 256(R2), (F22, F23)
+	FLDPQ 256(R9), (F22, F23)
 	VAND V24.B16, V22.B16, V22.B16
 	VAND V25.B16, V23.B16, V23.B16
 	VORR V22.B16, V8.B16, V8.B16
 	VORR V23.B16, V9.B16, V9.B16
-	FLDPQ 288(R2), (F22, F23)
+	FLDPQ 288(R9), (F22, F23)
 	VAND V24.B16, V22.B16, V22.B16
 	VAND V25.B16, V23.B16, V23.B16
 	VORR V22.B16, V10.B16, V10.B16
 	VORR V23.B16, V11.B16, V11.B16
-	FLDPQ 320(R2), (F22, F23)
+	FLDPQ 320(R9), (F22, F23)
 	VAND V24.B16, V22.B16, V22.B16
 	VAND V25.B16, V23.B16, V23.B16
 	VORR V22.B16, V12.B16, V12.B16
 	VORR V23.B16, V13.B16, V13.B16
-	FLDPQ 352(R2), (F22, F23)
+	FLDPQ 352(R9), (F22, F23)
 	VAND V24.B16, V22.B16, V22.B16
 	VAND V25.B16, V23.B16, V23.B16
 	VORR V22.B16, V14.B16, V14.B16
 	VORR V23.B16, V15.B16, V15.B16
-	ADD $0, R0, R5
-	ADD $0, R4, R6
-	ADD $0, R3, R7
+	ADD $0, R0, R4
+	ADD $0, R3, R5
+	ADD $0, R2, R6
 
 row23:
 	VMOVI $0, V20.B16
 	VMOVI $0, V21.B16
-	FMOVQ 0(R6), F22
+	FMOVQ 0(R5), F22
 	VDUP V22.S[0], V24.S4
 	WORD $0x0e38c01e // smull v30.8h, v0.8b, v24.8b
 	WORD $0x4e38c01f // smull2 v31.8h, v0.16b, v24.16b
@@ -6815,7 +12338,7 @@ row23:
 	WORD $0x4e38c0ff // smull2 v31.8h, v7.16b, v24.16b
 	WORD $0x4e7fbfde // addp v30.8h, v30.8h, v31.8h
 	WORD $0x4e606bd5 // sadalp v21.4s, v30.8h
-	FMOVQ 16(R6), F23
+	FMOVQ 16(R5), F23
 	VDUP V23.S[0], V24.S4
 	WORD $0x0e38c11e // smull v30.8h, v8.8b, v24.8b
 	WORD $0x4e38c11f // smull2 v31.8h, v8.16b, v24.16b
@@ -6856,40 +12379,40 @@ row23:
 	WORD $0x4e21dab5 // scvtf v21.4s, v21.4s
 	WORD $0x6e30de94 // fmul v20.4s, v20.4s, v16.4s
 	WORD $0x6e31deb5 // fmul v21.4s, v21.4s, v17.4s
-	FMOVS 36(R6), F22
+	FMOVS 36(R5), F22
 	VDUP V22.S[0], V23.S4
 	VDUP V22.S[0], V22.S4
 	VFMLA V18.S4, V22.S4, V20.S4
 	VFMLA V19.S4, V23.S4, V21.S4
-	FMOVS 32(R6), F22
+	FMOVS 32(R5), F22
 	VDUP V22.S[0], V23.S4
 	VDUP V22.S[0], V22.S4
-	FLDPQ 0(R5), (F24, F25)
+	FLDPQ 0(R4), (F24, F25)
 	VFMLA V22.S4, V20.S4, V24.S4
 	VFMLA V23.S4, V21.S4, V25.S4
-	FSTPQ (F24, F25), 0(R5)
-	ADD R1<<2, R5, R5
-	ADD $48, R6, R6
-	SUB $1, R7, R7
-	CMP $1, R7
+	FSTPQ (F24, F25), 0(R4)
+	ADD R1<<2, R4, R4
+	ADD $48, R5, R5
+	SUB $1, R6, R6
+	CMP $1, R6
 	BGE row23
-	ADD $0, R6, R4
-	ADD $2944, R2, R16
+	ADD $0, R5, R3
+	ADD $2944, R9, R16
 	PRFM (R16), PLDL1KEEP
-	ADD $3008, R2, R16
+	ADD $3008, R9, R16
 	PRFM (R16), PLDL1KEEP
-	ADD $3072, R2, R16
+	ADD $3072, R9, R16
 	PRFM (R16), PLDL1KEEP
-	FLDPQ 32(R2), (F16, F17)
-	FMOVQ 256(R25), F24
-	FMOVQ 256(R25), F25
+	FLDPQ 32(R9), (F16, F17)
+	FMOVQ 304(R25), F24
+	FMOVQ 304(R25), F25
 	VUSHR $10, V16.S4, V16.S4
 	VUSHR $10, V17.S4, V17.S4
 	VAND V24.B16, V16.B16, V16.B16
 	VAND V25.B16, V17.B16, V17.B16
-	FLDPQ 96(R2), (F22, F23)
-	FMOVQ 272(R25), F24
-	FMOVQ 272(R25), F25
+	FLDPQ 96(R9), (F22, F23)
+	FMOVQ 320(R25), F24
+	FMOVQ 320(R25), F25
 	VUSHR $8, V22.S4, V22.S4
 	VUSHR $8, V23.S4, V23.S4
 	VAND V24.B16, V22.B16, V22.B16
@@ -6898,21 +12421,21 @@ row23:
 	VORR V23.B16, V17.B16, V17.B16
 	WORD $0x4e21da10 // scvtf v16.4s, v16.4s
 	WORD $0x4e21da31 // scvtf v17.4s, v17.4s
-	FMOVQ 0(R2), F22
+	FMOVQ 0(R9), F22
 	WORD $0x4e217ad7 // fcvtl2 v23.4s, v22.8h
 	WORD $0x0e217ad6 // fcvtl v22.4s, v22.4h
 	WORD $0x6e36de10 // fmul v16.4s, v16.4s, v22.4s
 	WORD $0x6e37de31 // fmul v17.4s, v17.4s, v23.4s
-	FLDPQ 64(R2), (F18, F19)
-	FMOVQ 256(R25), F24
-	FMOVQ 256(R25), F25
+	FLDPQ 64(R9), (F18, F19)
+	FMOVQ 304(R25), F24
+	FMOVQ 304(R25), F25
 	VUSHR $10, V18.S4, V18.S4
 	VUSHR $10, V19.S4, V19.S4
 	VAND V24.B16, V18.B16, V18.B16
 	VAND V25.B16, V19.B16, V19.B16
-	FLDPQ 96(R2), (F22, F23)
-	FMOVQ 272(R25), F24
-	FMOVQ 272(R25), F25
+	FLDPQ 96(R9), (F22, F23)
+	FMOVQ 320(R25), F24
+	FMOVQ 320(R25), F25
 	VUSHR $12, V22.S4, V22.S4
 	VUSHR $12, V23.S4, V23.S4
 	VAND V24.B16, V22.B16, V22.B16
@@ -6921,121 +12444,121 @@ row23:
 	VORR V23.B16, V19.B16, V19.B16
 	WORD $0x4e21da52 // scvtf v18.4s, v18.4s
 	WORD $0x4e21da73 // scvtf v19.4s, v19.4s
-	FMOVQ 16(R2), F22
+	FMOVQ 16(R9), F22
 	WORD $0x4e217ad7 // fcvtl2 v23.4s, v22.8h
 	WORD $0x0e217ad6 // fcvtl v22.4s, v22.4h
 	WORD $0x6e36de52 // fmul v18.4s, v18.4s, v22.4s
 	WORD $0x6e37de73 // fmul v19.4s, v19.4s, v23.4s
-	FMOVQ 240(R25), F22
-	FMOVQ 240(R25), F23
+	FMOVQ 288(R25), F22
+	FMOVQ 288(R25), F23
 	VEOR V22.B16, V18.B16, V18.B16
 	VEOR V23.B16, V19.B16, V19.B16
-	FLDPQ 896(R2), (F0, F1)
+	FLDPQ 896(R9), (F0, F1)
 	VUSHR $4, V0.S4, V0.S4
 	VUSHR $4, V1.S4, V1.S4
 	VAND V26.B16, V0.B16, V0.B16
 	VAND V27.B16, V1.B16, V1.B16
-	FLDPQ 928(R2), (F2, F3)
+	FLDPQ 928(R9), (F2, F3)
 	VUSHR $4, V2.S4, V2.S4
 	VUSHR $4, V3.S4, V3.S4
 	VAND V26.B16, V2.B16, V2.B16
 	VAND V27.B16, V3.B16, V3.B16
-	FLDPQ 960(R2), (F4, F5)
+	FLDPQ 960(R9), (F4, F5)
 	VUSHR $4, V4.S4, V4.S4
 	VUSHR $4, V5.S4, V5.S4
 	VAND V26.B16, V4.B16, V4.B16
 	VAND V27.B16, V5.B16, V5.B16
-	FLDPQ 992(R2), (F6, F7)
+	FLDPQ 992(R9), (F6, F7)
 	VUSHR $4, V6.S4, V6.S4
 	VUSHR $4, V7.S4, V7.S4
 	VAND V26.B16, V6.B16, V6.B16
 	VAND V27.B16, V7.B16, V7.B16
-	FLDPQ 1024(R2), (F8, F9)
+	FLDPQ 1024(R9), (F8, F9)
 	VUSHR $4, V8.S4, V8.S4
 	VUSHR $4, V9.S4, V9.S4
 	VAND V26.B16, V8.B16, V8.B16
 	VAND V27.B16, V9.B16, V9.B16
-	FLDPQ 1056(R2), (F10, F11)
+	FLDPQ 1056(R9), (F10, F11)
 	VUSHR $4, V10.S4, V10.S4
 	VUSHR $4, V11.S4, V11.S4
 	VAND V26.B16, V10.B16, V10.B16
 	VAND V27.B16, V11.B16, V11.B16
-	FLDPQ 1088(R2), (F12, F13)
+	FLDPQ 1088(R9), (F12, F13)
 	VUSHR $4, V12.S4, V12.S4
 	VUSHR $4, V13.S4, V13.S4
 	VAND V26.B16, V12.B16, V12.B16
 	VAND V27.B16, V13.B16, V13.B16
-	FLDPQ 1120(R2), (F14, F15)
+	FLDPQ 1120(R9), (F14, F15)
 	VUSHR $4, V14.S4, V14.S4
 	VUSHR $4, V15.S4, V15.S4
 	VAND V26.B16, V14.B16, V14.B16
 	VAND V27.B16, V15.B16, V15.B16
-	FMOVQ 208(R25), F24
-	FMOVQ 208(R25), F25
-	FLDPQ 128(R2), (F22, F23)
+	FMOVQ 256(R25), F24
+	FMOVQ 256(R25), F25
+	FLDPQ 128(R9), (F22, F23)
 	VUSHR $1, V22.S4, V22.S4
 	VUSHR $1, V23.S4, V23.S4
 	VAND V24.B16, V22.B16, V22.B16
 	VAND V25.B16, V23.B16, V23.B16
 	VORR V22.B16, V0.B16, V0.B16
 	VORR V23.B16, V1.B16, V1.B16
-	FLDPQ 160(R2), (F22, F23)
+	FLDPQ 160(R9), (F22, F23)
 	VUSHR $1, V22.S4, V22.S4
 	VUSHR $1, V23.S4, V23.S4
 	VAND V24.B16, V22.B16, V22.B16
 	VAND V25.B16, V23.B16, V23.B16
 	VORR V22.B16, V2.B16, V2.B16
 	VORR V23.B16, V3.B16, V3.B16
-	FLDPQ 192(R2), (F22, F23)
+	FLDPQ 192(R9), (F22, F23)
 	VUSHR $1, V22.S4, V22.S4
 	VUSHR $1, V23.S4, V23.S4
 	VAND V24.B16, V22.B16, V22.B16
 	VAND V25.B16, V23.B16, V23.B16
 	VORR V22.B16, V4.B16, V4.B16
 	VORR V23.B16, V5.B16, V5.B16
-	FLDPQ 224(R2), (F22, F23)
+	FLDPQ 224(R9), (F22, F23)
 	VUSHR $1, V22.S4, V22.S4
 	VUSHR $1, V23.S4, V23.S4
 	VAND V24.B16, V22.B16, V22.B16
 	VAND V25.B16, V23.B16, V23.B16
 	VORR V22.B16, V6.B16, V6.B16
 	VORR V23.B16, V7.B16, V7.B16
-	FLDPQ 256(R2), (F22, F23)
+	FLDPQ 256(R9), (F22, F23)
 	VUSHR $1, V22.S4, V22.S4
 	VUSHR $1, V23.S4, V23.S4
 	VAND V24.B16, V22.B16, V22.B16
 	VAND V25.B16, V23.B16, V23.B16
 	VORR V22.B16, V8.B16, V8.B16
 	VORR V23.B16, V9.B16, V9.B16
-	FLDPQ 288(R2), (F22, F23)
+	FLDPQ 288(R9), (F22, F23)
 	VUSHR $1, V22.S4, V22.S4
 	VUSHR $1, V23.S4, V23.S4
 	VAND V24.B16, V22.B16, V22.B16
 	VAND V25.B16, V23.B16, V23.B16
 	VORR V22.B16, V10.B16, V10.B16
 	VORR V23.B16, V11.B16, V11.B16
-	FLDPQ 320(R2), (F22, F23)
+	FLDPQ 320(R9), (F22, F23)
 	VUSHR $1, V22.S4, V22.S4
 	VUSHR $1, V23.S4, V23.S4
 	VAND V24.B16, V22.B16, V22.B16
 	VAND V25.B16, V23.B16, V23.B16
 	VORR V22.B16, V12.B16, V12.B16
 	VORR V23.B16, V13.B16, V13.B16
-	FLDPQ 352(R2), (F22, F23)
+	FLDPQ 352(R9), (F22, F23)
 	VUSHR $1, V22.S4, V22.S4
 	VUSHR $1, V23.S4, V23.S4
 	VAND V24.B16, V22.B16, V22.B16
 	VAND V25.B16, V23.B16, V23.B16
 	VORR V22.B16, V14.B16, V14.B16
 	VORR V23.B16, V15.B16, V15.B16
-	ADD $0, R0, R5
-	ADD $0, R4, R6
-	ADD $0, R3, R7
+	ADD $0, R0, R4
+	ADD $0, R3, R5
+	ADD $0, R2, R6
 
 row24:
 	VMOVI $0, V20.B16
 	VMOVI $0, V21.B16
-	FMOVQ 0(R6), F22
+	FMOVQ 0(R5), F22
 	VDUP V22.S[0], V24.S4
 	WORD $0x0e38c01e // smull v30.8h, v0.8b, v24.8b
 	WORD $0x4e38c01f // smull2 v31.8h, v0.16b, v24.16b
@@ -7072,7 +12595,7 @@ row24:
 	WORD $0x4e38c0ff // smull2 v31.8h, v7.16b, v24.16b
 	WORD $0x4e7fbfde // addp v30.8h, v30.8h, v31.8h
 	WORD $0x4e606bd5 // sadalp v21.4s, v30.8h
-	FMOVQ 16(R6), F23
+	FMOVQ 16(R5), F23
 	VDUP V23.S[0], V24.S4
 	WORD $0x0e38c11e // smull v30.8h, v8.8b, v24.8b
 	WORD $0x4e38c11f // smull2 v31.8h, v8.16b, v24.16b
@@ -7113,40 +12636,40 @@ row24:
 	WORD $0x4e21dab5 // scvtf v21.4s, v21.4s
 	WORD $0x6e30de94 // fmul v20.4s, v20.4s, v16.4s
 	WORD $0x6e31deb5 // fmul v21.4s, v21.4s, v17.4s
-	FMOVS 36(R6), F22
+	FMOVS 36(R5), F22
 	VDUP V22.S[0], V23.S4
 	VDUP V22.S[0], V22.S4
 	VFMLA V18.S4, V22.S4, V20.S4
 	VFMLA V19.S4, V23.S4, V21.S4
-	FMOVS 32(R6), F22
+	FMOVS 32(R5), F22
 	VDUP V22.S[0], V23.S4
 	VDUP V22.S[0], V22.S4
-	FLDPQ 0(R5), (F24, F25)
+	FLDPQ 0(R4), (F24, F25)
 	VFMLA V22.S4, V20.S4, V24.S4
 	VFMLA V23.S4, V21.S4, V25.S4
-	FSTPQ (F24, F25), 0(R5)
-	ADD R1<<2, R5, R5
-	ADD $48, R6, R6
-	SUB $1, R7, R7
-	CMP $1, R7
+	FSTPQ (F24, F25), 0(R4)
+	ADD R1<<2, R4, R4
+	ADD $48, R5, R5
+	SUB $1, R6, R6
+	CMP $1, R6
 	BGE row24
-	ADD $0, R6, R4
-	ADD $3136, R2, R16
+	ADD $0, R5, R3
+	ADD $3136, R9, R16
 	PRFM (R16), PLDL1KEEP
-	ADD $3200, R2, R16
+	ADD $3200, R9, R16
 	PRFM (R16), PLDL1KEEP
-	ADD $3264, R2, R16
+	ADD $3264, R9, R16
 	PRFM (R16), PLDL1KEEP
-	FLDPQ 32(R2), (F16, F17)
-	FMOVQ 256(R25), F24
-	FMOVQ 256(R25), F25
+	FLDPQ 32(R9), (F16, F17)
+	FMOVQ 304(R25), F24
+	FMOVQ 304(R25), F25
 	VUSHR $18, V16.S4, V16.S4
 	VUSHR $18, V17.S4, V17.S4
 	VAND V24.B16, V16.B16, V16.B16
 	VAND V25.B16, V17.B16, V17.B16
-	FLDPQ 96(R2), (F22, F23)
-	FMOVQ 272(R25), F24
-	FMOVQ 272(R25), F25
+	FLDPQ 96(R9), (F22, F23)
+	FMOVQ 320(R25), F24
+	FMOVQ 320(R25), F25
 	VUSHR $16, V22.S4, V22.S4
 	VUSHR $16, V23.S4, V23.S4
 	VAND V24.B16, V22.B16, V22.B16
@@ -7155,21 +12678,21 @@ row24:
 	VORR V23.B16, V17.B16, V17.B16
 	WORD $0x4e21da10 // scvtf v16.4s, v16.4s
 	WORD $0x4e21da31 // scvtf v17.4s, v17.4s
-	FMOVQ 0(R2), F22
+	FMOVQ 0(R9), F22
 	WORD $0x4e217ad7 // fcvtl2 v23.4s, v22.8h
 	WORD $0x0e217ad6 // fcvtl v22.4s, v22.4h
 	WORD $0x6e36de10 // fmul v16.4s, v16.4s, v22.4s
 	WORD $0x6e37de31 // fmul v17.4s, v17.4s, v23.4s
-	FLDPQ 64(R2), (F18, F19)
-	FMOVQ 256(R25), F24
-	FMOVQ 256(R25), F25
+	FLDPQ 64(R9), (F18, F19)
+	FMOVQ 304(R25), F24
+	FMOVQ 304(R25), F25
 	VUSHR $18, V18.S4, V18.S4
 	VUSHR $18, V19.S4, V19.S4
 	VAND V24.B16, V18.B16, V18.B16
 	VAND V25.B16, V19.B16, V19.B16
-	FLDPQ 96(R2), (F22, F23)
-	FMOVQ 272(R25), F24
-	FMOVQ 272(R25), F25
+	FLDPQ 96(R9), (F22, F23)
+	FMOVQ 320(R25), F24
+	FMOVQ 320(R25), F25
 	VUSHR $20, V22.S4, V22.S4
 	VUSHR $20, V23.S4, V23.S4
 	VAND V24.B16, V22.B16, V22.B16
@@ -7178,105 +12701,105 @@ row24:
 	VORR V23.B16, V19.B16, V19.B16
 	WORD $0x4e21da52 // scvtf v18.4s, v18.4s
 	WORD $0x4e21da73 // scvtf v19.4s, v19.4s
-	FMOVQ 16(R2), F22
+	FMOVQ 16(R9), F22
 	WORD $0x4e217ad7 // fcvtl2 v23.4s, v22.8h
 	WORD $0x0e217ad6 // fcvtl v22.4s, v22.4h
 	WORD $0x6e36de52 // fmul v18.4s, v18.4s, v22.4s
 	WORD $0x6e37de73 // fmul v19.4s, v19.4s, v23.4s
-	FMOVQ 240(R25), F22
-	FMOVQ 240(R25), F23
+	FMOVQ 288(R25), F22
+	FMOVQ 288(R25), F23
 	VEOR V22.B16, V18.B16, V18.B16
 	VEOR V23.B16, V19.B16, V19.B16
-	FLDPQ 1152(R2), (F0, F1)
+	FLDPQ 1152(R9), (F0, F1)
 	VAND V26.B16, V0.B16, V0.B16
 	VAND V27.B16, V1.B16, V1.B16
-	FLDPQ 1184(R2), (F2, F3)
+	FLDPQ 1184(R9), (F2, F3)
 	VAND V26.B16, V2.B16, V2.B16
 	VAND V27.B16, V3.B16, V3.B16
-	FLDPQ 1216(R2), (F4, F5)
+	FLDPQ 1216(R9), (F4, F5)
 	VAND V26.B16, V4.B16, V4.B16
 	VAND V27.B16, V5.B16, V5.B16
-	FLDPQ 1248(R2), (F6, F7)
+	FLDPQ 1248(R9), (F6, F7)
 	VAND V26.B16, V6.B16, V6.B16
 	VAND V27.B16, V7.B16, V7.B16
-	FLDPQ 1280(R2), (F8, F9)
+	FLDPQ 1280(R9), (F8, F9)
 	VAND V26.B16, V8.B16, V8.B16
 	VAND V27.B16, V9.B16, V9.B16
-	FLDPQ 1312(R2), (F10, F11)
+	FLDPQ 1312(R9), (F10, F11)
 	VAND V26.B16, V10.B16, V10.B16
 	VAND V27.B16, V11.B16, V11.B16
-	FLDPQ 1344(R2), (F12, F13)
+	FLDPQ 1344(R9), (F12, F13)
 	VAND V26.B16, V12.B16, V12.B16
 	VAND V27.B16, V13.B16, V13.B16
-	FLDPQ 1376(R2), (F14, F15)
+	FLDPQ 1376(R9), (F14, F15)
 	VAND V26.B16, V14.B16, V14.B16
 	VAND V27.B16, V15.B16, V15.B16
-	FMOVQ 208(R25), F24
-	FMOVQ 208(R25), F25
-	FLDPQ 128(R2), (F22, F23)
+	FMOVQ 256(R25), F24
+	FMOVQ 256(R25), F25
+	FLDPQ 128(R9), (F22, F23)
 	VUSHR $2, V22.S4, V22.S4
 	VUSHR $2, V23.S4, V23.S4
 	VAND V24.B16, V22.B16, V22.B16
 	VAND V25.B16, V23.B16, V23.B16
 	VORR V22.B16, V0.B16, V0.B16
 	VORR V23.B16, V1.B16, V1.B16
-	FLDPQ 160(R2), (F22, F23)
+	FLDPQ 160(R9), (F22, F23)
 	VUSHR $2, V22.S4, V22.S4
 	VUSHR $2, V23.S4, V23.S4
 	VAND V24.B16, V22.B16, V22.B16
 	VAND V25.B16, V23.B16, V23.B16
 	VORR V22.B16, V2.B16, V2.B16
 	VORR V23.B16, V3.B16, V3.B16
-	FLDPQ 192(R2), (F22, F23)
+	FLDPQ 192(R9), (F22, F23)
 	VUSHR $2, V22.S4, V22.S4
 	VUSHR $2, V23.S4, V23.S4
 	VAND V24.B16, V22.B16, V22.B16
 	VAND V25.B16, V23.B16, V23.B16
 	VORR V22.B16, V4.B16, V4.B16
 	VORR V23.B16, V5.B16, V5.B16
-	FLDPQ 224(R2), (F22, F23)
+	FLDPQ 224(R9), (F22, F23)
 	VUSHR $2, V22.S4, V22.S4
 	VUSHR $2, V23.S4, V23.S4
 	VAND V24.B16, V22.B16, V22.B16
 	VAND V25.B16, V23.B16, V23.B16
 	VORR V22.B16, V6.B16, V6.B16
 	VORR V23.B16, V7.B16, V7.B16
-	FLDPQ 256(R2), (F22, F23)
+	FLDPQ 256(R9), (F22, F23)
 	VUSHR $2, V22.S4, V22.S4
 	VUSHR $2, V23.S4, V23.S4
 	VAND V24.B16, V22.B16, V22.B16
 	VAND V25.B16, V23.B16, V23.B16
 	VORR V22.B16, V8.B16, V8.B16
 	VORR V23.B16, V9.B16, V9.B16
-	FLDPQ 288(R2), (F22, F23)
+	FLDPQ 288(R9), (F22, F23)
 	VUSHR $2, V22.S4, V22.S4
 	VUSHR $2, V23.S4, V23.S4
 	VAND V24.B16, V22.B16, V22.B16
 	VAND V25.B16, V23.B16, V23.B16
 	VORR V22.B16, V10.B16, V10.B16
 	VORR V23.B16, V11.B16, V11.B16
-	FLDPQ 320(R2), (F22, F23)
+	FLDPQ 320(R9), (F22, F23)
 	VUSHR $2, V22.S4, V22.S4
 	VUSHR $2, V23.S4, V23.S4
 	VAND V24.B16, V22.B16, V22.B16
 	VAND V25.B16, V23.B16, V23.B16
 	VORR V22.B16, V12.B16, V12.B16
 	VORR V23.B16, V13.B16, V13.B16
-	FLDPQ 352(R2), (F22, F23)
+	FLDPQ 352(R9), (F22, F23)
 	VUSHR $2, V22.S4, V22.S4
 	VUSHR $2, V23.S4, V23.S4
 	VAND V24.B16, V22.B16, V22.B16
 	VAND V25.B16, V23.B16, V23.B16
 	VORR V22.B16, V14.B16, V14.B16
 	VORR V23.B16, V15.B16, V15.B16
-	ADD $0, R0, R5
-	ADD $0, R4, R6
-	ADD $0, R3, R7
+	ADD $0, R0, R4
+	ADD $0, R3, R5
+	ADD $0, R2, R6
 
 row25:
 	VMOVI $0, V20.B16
 	VMOVI $0, V21.B16
-	FMOVQ 0(R6), F22
+	FMOVQ 0(R5), F22
 	VDUP V22.S[0], V24.S4
 	WORD $0x0e38c01e // smull v30.8h, v0.8b, v24.8b
 	WORD $0x4e38c01f // smull2 v31.8h, v0.16b, v24.16b
@@ -7313,7 +12836,7 @@ row25:
 	WORD $0x4e38c0ff // smull2 v31.8h, v7.16b, v24.16b
 	WORD $0x4e7fbfde // addp v30.8h, v30.8h, v31.8h
 	WORD $0x4e606bd5 // sadalp v21.4s, v30.8h
-	FMOVQ 16(R6), F23
+	FMOVQ 16(R5), F23
 	VDUP V23.S[0], V24.S4
 	WORD $0x0e38c11e // smull v30.8h, v8.8b, v24.8b
 	WORD $0x4e38c11f // smull2 v31.8h, v8.16b, v24.16b
@@ -7354,38 +12877,38 @@ row25:
 	WORD $0x4e21dab5 // scvtf v21.4s, v21.4s
 	WORD $0x6e30de94 // fmul v20.4s, v20.4s, v16.4s
 	WORD $0x6e31deb5 // fmul v21.4s, v21.4s, v17.4s
-	FMOVS 36(R6), F22
+	FMOVS 36(R5), F22
 	VDUP V22.S[0], V23.S4
 	VDUP V22.S[0], V22.S4
 	VFMLA V18.S4, V22.S4, V20.S4
 	VFMLA V19.S4, V23.S4, V21.S4
-	FMOVS 32(R6), F22
+	FMOVS 32(R5), F22
 	VDUP V22.S[0], V23.S4
 	VDUP V22.S[0], V22.S4
-	FLDPQ 0(R5), (F24, F25)
+	FLDPQ 0(R4), (F24, F25)
 	VFMLA V22.S4, V20.S4, V24.S4
 	VFMLA V23.S4, V21.S4, V25.S4
-	FSTPQ (F24, F25), 0(R5)
-	ADD R1<<2, R5, R5
-	ADD $48, R6, R6
-	SUB $1, R7, R7
-	CMP $1, R7
+	FSTPQ (F24, F25), 0(R4)
+	ADD R1<<2, R4, R4
+	ADD $48, R5, R5
+	SUB $1, R6, R6
+	CMP $1, R6
 	BGE row25
-	ADD $0, R6, R4
-	ADD $3328, R2, R16
+	ADD $0, R5, R3
+	ADD $3328, R9, R16
 	PRFM (R16), PLDL1KEEP
-	ADD $3392, R2, R16
+	ADD $3392, R9, R16
 	PRFM (R16), PLDL1KEEP
-	FLDPQ 32(R2), (F16, F17)
-	FMOVQ 256(R25), F24
-	FMOVQ 256(R25), F25
+	FLDPQ 32(R9), (F16, F17)
+	FMOVQ 304(R25), F24
+	FMOVQ 304(R25), F25
 	VUSHR $26, V16.S4, V16.S4
 	VUSHR $26, V17.S4, V17.S4
 	VAND V24.B16, V16.B16, V16.B16
 	VAND V25.B16, V17.B16, V17.B16
-	FLDPQ 96(R2), (F22, F23)
-	FMOVQ 272(R25), F24
-	FMOVQ 272(R25), F25
+	FLDPQ 96(R9), (F22, F23)
+	FMOVQ 320(R25), F24
+	FMOVQ 320(R25), F25
 	VUSHR $24, V22.S4, V22.S4
 	VUSHR $24, V23.S4, V23.S4
 	VAND V24.B16, V22.B16, V22.B16
@@ -7394,21 +12917,21 @@ row25:
 	VORR V23.B16, V17.B16, V17.B16
 	WORD $0x4e21da10 // scvtf v16.4s, v16.4s
 	WORD $0x4e21da31 // scvtf v17.4s, v17.4s
-	FMOVQ 0(R2), F22
+	FMOVQ 0(R9), F22
 	WORD $0x4e217ad7 // fcvtl2 v23.4s, v22.8h
 	WORD $0x0e217ad6 // fcvtl v22.4s, v22.4h
 	WORD $0x6e36de10 // fmul v16.4s, v16.4s, v22.4s
 	WORD $0x6e37de31 // fmul v17.4s, v17.4s, v23.4s
-	FLDPQ 64(R2), (F18, F19)
-	FMOVQ 256(R25), F24
-	FMOVQ 256(R25), F25
+	FLDPQ 64(R9), (F18, F19)
+	FMOVQ 304(R25), F24
+	FMOVQ 304(R25), F25
 	VUSHR $26, V18.S4, V18.S4
 	VUSHR $26, V19.S4, V19.S4
 	VAND V24.B16, V18.B16, V18.B16
 	VAND V25.B16, V19.B16, V19.B16
-	FLDPQ 96(R2), (F22, F23)
-	FMOVQ 272(R25), F24
-	FMOVQ 272(R25), F25
+	FLDPQ 96(R9), (F22, F23)
+	FMOVQ 320(R25), F24
+	FMOVQ 320(R25), F25
 	VUSHR $28, V22.S4, V22.S4
 	VUSHR $28, V23.S4, V23.S4
 	VAND V24.B16, V22.B16, V22.B16
@@ -7417,121 +12940,121 @@ row25:
 	VORR V23.B16, V19.B16, V19.B16
 	WORD $0x4e21da52 // scvtf v18.4s, v18.4s
 	WORD $0x4e21da73 // scvtf v19.4s, v19.4s
-	FMOVQ 16(R2), F22
+	FMOVQ 16(R9), F22
 	WORD $0x4e217ad7 // fcvtl2 v23.4s, v22.8h
 	WORD $0x0e217ad6 // fcvtl v22.4s, v22.4h
 	WORD $0x6e36de52 // fmul v18.4s, v18.4s, v22.4s
 	WORD $0x6e37de73 // fmul v19.4s, v19.4s, v23.4s
-	FMOVQ 240(R25), F22
-	FMOVQ 240(R25), F23
+	FMOVQ 288(R25), F22
+	FMOVQ 288(R25), F23
 	VEOR V22.B16, V18.B16, V18.B16
 	VEOR V23.B16, V19.B16, V19.B16
-	FLDPQ 1152(R2), (F0, F1)
+	FLDPQ 1152(R9), (F0, F1)
 	VUSHR $4, V0.S4, V0.S4
 	VUSHR $4, V1.S4, V1.S4
 	VAND V26.B16, V0.B16, V0.B16
 	VAND V27.B16, V1.B16, V1.B16
-	FLDPQ 1184(R2), (F2, F3)
+	FLDPQ 1184(R9), (F2, F3)
 	VUSHR $4, V2.S4, V2.S4
 	VUSHR $4, V3.S4, V3.S4
 	VAND V26.B16, V2.B16, V2.B16
 	VAND V27.B16, V3.B16, V3.B16
-	FLDPQ 1216(R2), (F4, F5)
+	FLDPQ 1216(R9), (F4, F5)
 	VUSHR $4, V4.S4, V4.S4
 	VUSHR $4, V5.S4, V5.S4
 	VAND V26.B16, V4.B16, V4.B16
 	VAND V27.B16, V5.B16, V5.B16
-	FLDPQ 1248(R2), (F6, F7)
+	FLDPQ 1248(R9), (F6, F7)
 	VUSHR $4, V6.S4, V6.S4
 	VUSHR $4, V7.S4, V7.S4
 	VAND V26.B16, V6.B16, V6.B16
 	VAND V27.B16, V7.B16, V7.B16
-	FLDPQ 1280(R2), (F8, F9)
+	FLDPQ 1280(R9), (F8, F9)
 	VUSHR $4, V8.S4, V8.S4
 	VUSHR $4, V9.S4, V9.S4
 	VAND V26.B16, V8.B16, V8.B16
 	VAND V27.B16, V9.B16, V9.B16
-	FLDPQ 1312(R2), (F10, F11)
+	FLDPQ 1312(R9), (F10, F11)
 	VUSHR $4, V10.S4, V10.S4
 	VUSHR $4, V11.S4, V11.S4
 	VAND V26.B16, V10.B16, V10.B16
 	VAND V27.B16, V11.B16, V11.B16
-	FLDPQ 1344(R2), (F12, F13)
+	FLDPQ 1344(R9), (F12, F13)
 	VUSHR $4, V12.S4, V12.S4
 	VUSHR $4, V13.S4, V13.S4
 	VAND V26.B16, V12.B16, V12.B16
 	VAND V27.B16, V13.B16, V13.B16
-	FLDPQ 1376(R2), (F14, F15)
+	FLDPQ 1376(R9), (F14, F15)
 	VUSHR $4, V14.S4, V14.S4
 	VUSHR $4, V15.S4, V15.S4
 	VAND V26.B16, V14.B16, V14.B16
 	VAND V27.B16, V15.B16, V15.B16
-	FMOVQ 208(R25), F24
-	FMOVQ 208(R25), F25
-	FLDPQ 128(R2), (F22, F23)
+	FMOVQ 256(R25), F24
+	FMOVQ 256(R25), F25
+	FLDPQ 128(R9), (F22, F23)
 	VUSHR $3, V22.S4, V22.S4
 	VUSHR $3, V23.S4, V23.S4
 	VAND V24.B16, V22.B16, V22.B16
 	VAND V25.B16, V23.B16, V23.B16
 	VORR V22.B16, V0.B16, V0.B16
 	VORR V23.B16, V1.B16, V1.B16
-	FLDPQ 160(R2), (F22, F23)
+	FLDPQ 160(R9), (F22, F23)
 	VUSHR $3, V22.S4, V22.S4
 	VUSHR $3, V23.S4, V23.S4
 	VAND V24.B16, V22.B16, V22.B16
 	VAND V25.B16, V23.B16, V23.B16
 	VORR V22.B16, V2.B16, V2.B16
 	VORR V23.B16, V3.B16, V3.B16
-	FLDPQ 192(R2), (F22, F23)
+	FLDPQ 192(R9), (F22, F23)
 	VUSHR $3, V22.S4, V22.S4
 	VUSHR $3, V23.S4, V23.S4
 	VAND V24.B16, V22.B16, V22.B16
 	VAND V25.B16, V23.B16, V23.B16
 	VORR V22.B16, V4.B16, V4.B16
 	VORR V23.B16, V5.B16, V5.B16
-	FLDPQ 224(R2), (F22, F23)
+	FLDPQ 224(R9), (F22, F23)
 	VUSHR $3, V22.S4, V22.S4
 	VUSHR $3, V23.S4, V23.S4
 	VAND V24.B16, V22.B16, V22.B16
 	VAND V25.B16, V23.B16, V23.B16
 	VORR V22.B16, V6.B16, V6.B16
 	VORR V23.B16, V7.B16, V7.B16
-	FLDPQ 256(R2), (F22, F23)
+	FLDPQ 256(R9), (F22, F23)
 	VUSHR $3, V22.S4, V22.S4
 	VUSHR $3, V23.S4, V23.S4
 	VAND V24.B16, V22.B16, V22.B16
 	VAND V25.B16, V23.B16, V23.B16
 	VORR V22.B16, V8.B16, V8.B16
 	VORR V23.B16, V9.B16, V9.B16
-	FLDPQ 288(R2), (F22, F23)
+	FLDPQ 288(R9), (F22, F23)
 	VUSHR $3, V22.S4, V22.S4
 	VUSHR $3, V23.S4, V23.S4
 	VAND V24.B16, V22.B16, V22.B16
 	VAND V25.B16, V23.B16, V23.B16
 	VORR V22.B16, V10.B16, V10.B16
 	VORR V23.B16, V11.B16, V11.B16
-	FLDPQ 320(R2), (F22, F23)
+	FLDPQ 320(R9), (F22, F23)
 	VUSHR $3, V22.S4, V22.S4
 	VUSHR $3, V23.S4, V23.S4
 	VAND V24.B16, V22.B16, V22.B16
 	VAND V25.B16, V23.B16, V23.B16
 	VORR V22.B16, V12.B16, V12.B16
 	VORR V23.B16, V13.B16, V13.B16
-	FLDPQ 352(R2), (F22, F23)
+	FLDPQ 352(R9), (F22, F23)
 	VUSHR $3, V22.S4, V22.S4
 	VUSHR $3, V23.S4, V23.S4
 	VAND V24.B16, V22.B16, V22.B16
 	VAND V25.B16, V23.B16, V23.B16
 	VORR V22.B16, V14.B16, V14.B16
 	VORR V23.B16, V15.B16, V15.B16
-	ADD $0, R0, R5
-	ADD $0, R4, R6
-	ADD $0, R3, R7
+	ADD $0, R0, R4
+	ADD $0, R3, R5
+	ADD $0, R2, R6
 
 row26:
 	VMOVI $0, V20.B16
 	VMOVI $0, V21.B16
-	FMOVQ 0(R6), F22
+	FMOVQ 0(R5), F22
 	VDUP V22.S[0], V24.S4
 	WORD $0x0e38c01e // smull v30.8h, v0.8b, v24.8b
 	WORD $0x4e38c01f // smull2 v31.8h, v0.16b, v24.16b
@@ -7568,7 +13091,7 @@ row26:
 	WORD $0x4e38c0ff // smull2 v31.8h, v7.16b, v24.16b
 	WORD $0x4e7fbfde // addp v30.8h, v30.8h, v31.8h
 	WORD $0x4e606bd5 // sadalp v21.4s, v30.8h
-	FMOVQ 16(R6), F23
+	FMOVQ 16(R5), F23
 	VDUP V23.S[0], V24.S4
 	WORD $0x0e38c11e // smull v30.8h, v8.8b, v24.8b
 	WORD $0x4e38c11f // smull2 v31.8h, v8.16b, v24.16b
@@ -7609,33 +13132,33 @@ row26:
 	WORD $0x4e21dab5 // scvtf v21.4s, v21.4s
 	WORD $0x6e30de94 // fmul v20.4s, v20.4s, v16.4s
 	WORD $0x6e31deb5 // fmul v21.4s, v21.4s, v17.4s
-	FMOVS 36(R6), F22
+	FMOVS 36(R5), F22
 	VDUP V22.S[0], V23.S4
 	VDUP V22.S[0], V22.S4
 	VFMLA V18.S4, V22.S4, V20.S4
 	VFMLA V19.S4, V23.S4, V21.S4
-	FMOVS 32(R6), F22
+	FMOVS 32(R5), F22
 	VDUP V22.S[0], V23.S4
 	VDUP V22.S[0], V22.S4
-	FLDPQ 0(R5), (F24, F25)
+	FLDPQ 0(R4), (F24, F25)
 	VFMLA V22.S4, V20.S4, V24.S4
 	VFMLA V23.S4, V21.S4, V25.S4
-	FSTPQ (F24, F25), 0(R5)
-	ADD R1<<2, R5, R5
-	ADD $48, R6, R6
-	SUB $1, R7, R7
-	CMP $1, R7
+	FSTPQ (F24, F25), 0(R4)
+	ADD R1<<2, R4, R4
+	ADD $48, R5, R5
+	SUB $1, R6, R6
+	CMP $1, R6
 	BGE row26
-	ADD $0, R6, R4
-	ADD $1408, R2, R2
-	SUB $1, R9, R9
-	CMP $1, R9
+	ADD $0, R5, R3
+	ADD $1408, R9, R9
+	SUB $1, R8, R8
+	CMP $1, R8
 	BGE loop18
 
 skip17:
 	ADD $32, R0, R0
-	SUB $1, R8, R8
-	CMP $1, R8
+	SUB $1, R7, R7
+	CMP $1, R7
 	BGE loop16
 
 skip15:
@@ -7643,40 +13166,3897 @@ skip15:
 done1:
 	RET
 
+TEXT ·dequantizeQ5_KToF32(SB), NOSPLIT, $48-56
+	MOVD $constants<>(SB), R25
+	MOVD dst_base+0(FP), R0
+	FMOVQ 144(R25), F26
+	FMOVQ 144(R25), F27
+	MOVD weights_base+24(FP), R1
+	MOVD blocks+48(FP), R2
+	CMP $1, R2
+	BLT skip1
+
+loop2:
+	ADD $2048, R1, R16
+	PRFM (R16), PLDL1KEEP
+	ADD $2112, R1, R16
+	PRFM (R16), PLDL1KEEP
+	ADD $2176, R1, R16
+	PRFM (R16), PLDL1KEEP
+	FLDPQ 32(R1), (F16, F17)
+	FMOVQ 272(R25), F24
+	FMOVQ 272(R25), F25
+	VAND V24.B16, V16.B16, V16.B16
+	VAND V25.B16, V17.B16, V17.B16
+	WORD $0x4e21da10 // scvtf v16.4s, v16.4s
+	WORD $0x4e21da31 // scvtf v17.4s, v17.4s
+	FMOVQ 0(R1), F22
+	WORD $0x4e217ad7 // fcvtl2 v23.4s, v22.8h
+	WORD $0x0e217ad6 // fcvtl v22.4s, v22.4h
+	WORD $0x6e36de10 // fmul v16.4s, v16.4s, v22.4s
+	WORD $0x6e37de31 // fmul v17.4s, v17.4s, v23.4s
+	FLDPQ 64(R1), (F18, F19)
+	FMOVQ 272(R25), F24
+	FMOVQ 272(R25), F25
+	VAND V24.B16, V18.B16, V18.B16
+	VAND V25.B16, V19.B16, V19.B16
+	WORD $0x4e21da52 // scvtf v18.4s, v18.4s
+	WORD $0x4e21da73 // scvtf v19.4s, v19.4s
+	FMOVQ 16(R1), F22
+	WORD $0x4e217ad7 // fcvtl2 v23.4s, v22.8h
+	WORD $0x0e217ad6 // fcvtl v22.4s, v22.4h
+	WORD $0x6e36de52 // fmul v18.4s, v18.4s, v22.4s
+	WORD $0x6e37de73 // fmul v19.4s, v19.4s, v23.4s
+	FMOVQ 288(R25), F22
+	FMOVQ 288(R25), F23
+	VEOR V22.B16, V18.B16, V18.B16
+	VEOR V23.B16, V19.B16, V19.B16
+	FLDPQ 384(R1), (F0, F1)
+	VAND V26.B16, V0.B16, V0.B16
+	VAND V27.B16, V1.B16, V1.B16
+	FLDPQ 416(R1), (F2, F3)
+	VAND V26.B16, V2.B16, V2.B16
+	VAND V27.B16, V3.B16, V3.B16
+	FLDPQ 448(R1), (F4, F5)
+	VAND V26.B16, V4.B16, V4.B16
+	VAND V27.B16, V5.B16, V5.B16
+	FLDPQ 480(R1), (F6, F7)
+	VAND V26.B16, V6.B16, V6.B16
+	VAND V27.B16, V7.B16, V7.B16
+	FLDPQ 512(R1), (F8, F9)
+	VAND V26.B16, V8.B16, V8.B16
+	VAND V27.B16, V9.B16, V9.B16
+	FLDPQ 544(R1), (F10, F11)
+	VAND V26.B16, V10.B16, V10.B16
+	VAND V27.B16, V11.B16, V11.B16
+	FLDPQ 576(R1), (F12, F13)
+	VAND V26.B16, V12.B16, V12.B16
+	VAND V27.B16, V13.B16, V13.B16
+	FLDPQ 608(R1), (F14, F15)
+	VAND V26.B16, V14.B16, V14.B16
+	VAND V27.B16, V15.B16, V15.B16
+	FMOVQ 256(R25), F24
+	FMOVQ 256(R25), F25
+	FLDPQ 128(R1), (F22, F23)
+	VSHL $4, V22.S4, V22.S4
+	VSHL $4, V23.S4, V23.S4
+	VAND V24.B16, V22.B16, V22.B16
+	VAND V25.B16, V23.B16, V23.B16
+	VORR V22.B16, V0.B16, V0.B16
+	VORR V23.B16, V1.B16, V1.B16
+	FLDPQ 160(R1), (F22, F23)
+	VSHL $4, V22.S4, V22.S4
+	VSHL $4, V23.S4, V23.S4
+	VAND V24.B16, V22.B16, V22.B16
+	VAND V25.B16, V23.B16, V23.B16
+	VORR V22.B16, V2.B16, V2.B16
+	VORR V23.B16, V3.B16, V3.B16
+	FLDPQ 192(R1), (F22, F23)
+	VSHL $4, V22.S4, V22.S4
+	VSHL $4, V23.S4, V23.S4
+	VAND V24.B16, V22.B16, V22.B16
+	VAND V25.B16, V23.B16, V23.B16
+	VORR V22.B16, V4.B16, V4.B16
+	VORR V23.B16, V5.B16, V5.B16
+	FLDPQ 224(R1), (F22, F23)
+	VSHL $4, V22.S4, V22.S4
+	VSHL $4, V23.S4, V23.S4
+	VAND V24.B16, V22.B16, V22.B16
+	VAND V25.B16, V23.B16, V23.B16
+	VORR V22.B16, V6.B16, V6.B16
+	VORR V23.B16, V7.B16, V7.B16
+	FLDPQ 256(R1), (F22, F23)
+	VSHL $4, V22.S4, V22.S4
+	VSHL $4, V23.S4, V23.S4
+	VAND V24.B16, V22.B16, V22.B16
+	VAND V25.B16, V23.B16, V23.B16
+	VORR V22.B16, V8.B16, V8.B16
+	VORR V23.B16, V9.B16, V9.B16
+	FLDPQ 288(R1), (F22, F23)
+	VSHL $4, V22.S4, V22.S4
+	VSHL $4, V23.S4, V23.S4
+	VAND V24.B16, V22.B16, V22.B16
+	VAND V25.B16, V23.B16, V23.B16
+	VORR V22.B16, V10.B16, V10.B16
+	VORR V23.B16, V11.B16, V11.B16
+	FLDPQ 320(R1), (F22, F23)
+	VSHL $4, V22.S4, V22.S4
+	VSHL $4, V23.S4, V23.S4
+	VAND V24.B16, V22.B16, V22.B16
+	VAND V25.B16, V23.B16, V23.B16
+	VORR V22.B16, V12.B16, V12.B16
+	VORR V23.B16, V13.B16, V13.B16
+	FLDPQ 352(R1), (F22, F23)
+	VSHL $4, V22.S4, V22.S4
+	VSHL $4, V23.S4, V23.S4
+	VAND V24.B16, V22.B16, V22.B16
+	VAND V25.B16, V23.B16, V23.B16
+	VORR V22.B16, V14.B16, V14.B16
+	VORR V23.B16, V15.B16, V15.B16
+	FMOVQ 208(R25), F22
+	FMOVQ 208(R25), F23
+	VAND V22.B16, V0.B16, V24.B16
+	VAND V23.B16, V1.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	FSTPQ (F24, F25), 0(R0)
+	VUSHR $8, V0.S4, V24.S4
+	VUSHR $8, V1.S4, V25.S4
+	VAND V22.B16, V24.B16, V24.B16
+	VAND V23.B16, V25.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	FSTPQ (F24, F25), 32(R0)
+	VUSHR $16, V0.S4, V24.S4
+	VUSHR $16, V1.S4, V25.S4
+	VAND V22.B16, V24.B16, V24.B16
+	VAND V23.B16, V25.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	FSTPQ (F24, F25), 64(R0)
+	VUSHR $24, V0.S4, V24.S4
+	VUSHR $24, V1.S4, V25.S4
+	VAND V22.B16, V24.B16, V24.B16
+	VAND V23.B16, V25.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	FSTPQ (F24, F25), 96(R0)
+	ADD $128, R0, R0
+	VAND V22.B16, V2.B16, V24.B16
+	VAND V23.B16, V3.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	FSTPQ (F24, F25), 0(R0)
+	VUSHR $8, V2.S4, V24.S4
+	VUSHR $8, V3.S4, V25.S4
+	VAND V22.B16, V24.B16, V24.B16
+	VAND V23.B16, V25.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	FSTPQ (F24, F25), 32(R0)
+	VUSHR $16, V2.S4, V24.S4
+	VUSHR $16, V3.S4, V25.S4
+	VAND V22.B16, V24.B16, V24.B16
+	VAND V23.B16, V25.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	FSTPQ (F24, F25), 64(R0)
+	VUSHR $24, V2.S4, V24.S4
+	VUSHR $24, V3.S4, V25.S4
+	VAND V22.B16, V24.B16, V24.B16
+	VAND V23.B16, V25.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	FSTPQ (F24, F25), 96(R0)
+	ADD $128, R0, R0
+	VAND V22.B16, V4.B16, V24.B16
+	VAND V23.B16, V5.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	FSTPQ (F24, F25), 0(R0)
+	VUSHR $8, V4.S4, V24.S4
+	VUSHR $8, V5.S4, V25.S4
+	VAND V22.B16, V24.B16, V24.B16
+	VAND V23.B16, V25.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	FSTPQ (F24, F25), 32(R0)
+	VUSHR $16, V4.S4, V24.S4
+	VUSHR $16, V5.S4, V25.S4
+	VAND V22.B16, V24.B16, V24.B16
+	VAND V23.B16, V25.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	FSTPQ (F24, F25), 64(R0)
+	VUSHR $24, V4.S4, V24.S4
+	VUSHR $24, V5.S4, V25.S4
+	VAND V22.B16, V24.B16, V24.B16
+	VAND V23.B16, V25.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	FSTPQ (F24, F25), 96(R0)
+	ADD $128, R0, R0
+	VAND V22.B16, V6.B16, V24.B16
+	VAND V23.B16, V7.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	FSTPQ (F24, F25), 0(R0)
+	VUSHR $8, V6.S4, V24.S4
+	VUSHR $8, V7.S4, V25.S4
+	VAND V22.B16, V24.B16, V24.B16
+	VAND V23.B16, V25.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	FSTPQ (F24, F25), 32(R0)
+	VUSHR $16, V6.S4, V24.S4
+	VUSHR $16, V7.S4, V25.S4
+	VAND V22.B16, V24.B16, V24.B16
+	VAND V23.B16, V25.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	FSTPQ (F24, F25), 64(R0)
+	VUSHR $24, V6.S4, V24.S4
+	VUSHR $24, V7.S4, V25.S4
+	VAND V22.B16, V24.B16, V24.B16
+	VAND V23.B16, V25.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	FSTPQ (F24, F25), 96(R0)
+	ADD $128, R0, R0
+	VAND V22.B16, V8.B16, V24.B16
+	VAND V23.B16, V9.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	FSTPQ (F24, F25), 0(R0)
+	VUSHR $8, V8.S4, V24.S4
+	VUSHR $8, V9.S4, V25.S4
+	VAND V22.B16, V24.B16, V24.B16
+	VAND V23.B16, V25.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	FSTPQ (F24, F25), 32(R0)
+	VUSHR $16, V8.S4, V24.S4
+	VUSHR $16, V9.S4, V25.S4
+	VAND V22.B16, V24.B16, V24.B16
+	VAND V23.B16, V25.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	FSTPQ (F24, F25), 64(R0)
+	VUSHR $24, V8.S4, V24.S4
+	VUSHR $24, V9.S4, V25.S4
+	VAND V22.B16, V24.B16, V24.B16
+	VAND V23.B16, V25.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	FSTPQ (F24, F25), 96(R0)
+	ADD $128, R0, R0
+	VAND V22.B16, V10.B16, V24.B16
+	VAND V23.B16, V11.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	FSTPQ (F24, F25), 0(R0)
+	VUSHR $8, V10.S4, V24.S4
+	VUSHR $8, V11.S4, V25.S4
+	VAND V22.B16, V24.B16, V24.B16
+	VAND V23.B16, V25.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	FSTPQ (F24, F25), 32(R0)
+	VUSHR $16, V10.S4, V24.S4
+	VUSHR $16, V11.S4, V25.S4
+	VAND V22.B16, V24.B16, V24.B16
+	VAND V23.B16, V25.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	FSTPQ (F24, F25), 64(R0)
+	VUSHR $24, V10.S4, V24.S4
+	VUSHR $24, V11.S4, V25.S4
+	VAND V22.B16, V24.B16, V24.B16
+	VAND V23.B16, V25.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	FSTPQ (F24, F25), 96(R0)
+	ADD $128, R0, R0
+	VAND V22.B16, V12.B16, V24.B16
+	VAND V23.B16, V13.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	FSTPQ (F24, F25), 0(R0)
+	VUSHR $8, V12.S4, V24.S4
+	VUSHR $8, V13.S4, V25.S4
+	VAND V22.B16, V24.B16, V24.B16
+	VAND V23.B16, V25.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	FSTPQ (F24, F25), 32(R0)
+	VUSHR $16, V12.S4, V24.S4
+	VUSHR $16, V13.S4, V25.S4
+	VAND V22.B16, V24.B16, V24.B16
+	VAND V23.B16, V25.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	FSTPQ (F24, F25), 64(R0)
+	VUSHR $24, V12.S4, V24.S4
+	VUSHR $24, V13.S4, V25.S4
+	VAND V22.B16, V24.B16, V24.B16
+	VAND V23.B16, V25.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	FSTPQ (F24, F25), 96(R0)
+	ADD $128, R0, R0
+	VAND V22.B16, V14.B16, V24.B16
+	VAND V23.B16, V15.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	FSTPQ (F24, F25), 0(R0)
+	VUSHR $8, V14.S4, V24.S4
+	VUSHR $8, V15.S4, V25.S4
+	VAND V22.B16, V24.B16, V24.B16
+	VAND V23.B16, V25.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	FSTPQ (F24, F25), 32(R0)
+	VUSHR $16, V14.S4, V24.S4
+	VUSHR $16, V15.S4, V25.S4
+	VAND V22.B16, V24.B16, V24.B16
+	VAND V23.B16, V25.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	FSTPQ (F24, F25), 64(R0)
+	VUSHR $24, V14.S4, V24.S4
+	VUSHR $24, V15.S4, V25.S4
+	VAND V22.B16, V24.B16, V24.B16
+	VAND V23.B16, V25.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	FSTPQ (F24, F25), 96(R0)
+	ADD $128, R0, R0
+	ADD $2240, R1, R16
+	PRFM (R16), PLDL1KEEP
+	ADD $2304, R1, R16
+	PRFM (R16), PLDL1KEEP
+	ADD $2368, R1, R16
+	PRFM (R16), PLDL1KEEP
+	FLDPQ 32(R1), (F16, F17)
+	FMOVQ 272(R25), F24
+	FMOVQ 272(R25), F25
+	VUSHR $8, V16.S4, V16.S4
+	VUSHR $8, V17.S4, V17.S4
+	VAND V24.B16, V16.B16, V16.B16
+	VAND V25.B16, V17.B16, V17.B16
+	WORD $0x4e21da10 // scvtf v16.4s, v16.4s
+	WORD $0x4e21da31 // scvtf v17.4s, v17.4s
+	FMOVQ 0(R1), F22
+	WORD $0x4e217ad7 // fcvtl2 v23.4s, v22.8h
+	WORD $0x0e217ad6 // fcvtl v22.4s, v22.4h
+	WORD $0x6e36de10 // fmul v16.4s, v16.4s, v22.4s
+	WORD $0x6e37de31 // fmul v17.4s, v17.4s, v23.4s
+	FLDPQ 64(R1), (F18, F19)
+	FMOVQ 272(R25), F24
+	FMOVQ 272(R25), F25
+	VUSHR $8, V18.S4, V18.S4
+	VUSHR $8, V19.S4, V19.S4
+	VAND V24.B16, V18.B16, V18.B16
+	VAND V25.B16, V19.B16, V19.B16
+	WORD $0x4e21da52 // scvtf v18.4s, v18.4s
+	WORD $0x4e21da73 // scvtf v19.4s, v19.4s
+	FMOVQ 16(R1), F22
+	WORD $0x4e217ad7 // fcvtl2 v23.4s, v22.8h
+	WORD $0x0e217ad6 // fcvtl v22.4s, v22.4h
+	WORD $0x6e36de52 // fmul v18.4s, v18.4s, v22.4s
+	WORD $0x6e37de73 // fmul v19.4s, v19.4s, v23.4s
+	FMOVQ 288(R25), F22
+	FMOVQ 288(R25), F23
+	VEOR V22.B16, V18.B16, V18.B16
+	VEOR V23.B16, V19.B16, V19.B16
+	FLDPQ 384(R1), (F0, F1)
+	VUSHR $4, V0.S4, V0.S4
+	VUSHR $4, V1.S4, V1.S4
+	VAND V26.B16, V0.B16, V0.B16
+	VAND V27.B16, V1.B16, V1.B16
+	FLDPQ 416(R1), (F2, F3)
+	VUSHR $4, V2.S4, V2.S4
+	VUSHR $4, V3.S4, V3.S4
+	VAND V26.B16, V2.B16, V2.B16
+	VAND V27.B16, V3.B16, V3.B16
+	FLDPQ 448(R1), (F4, F5)
+	VUSHR $4, V4.S4, V4.S4
+	VUSHR $4, V5.S4, V5.S4
+	VAND V26.B16, V4.B16, V4.B16
+	VAND V27.B16, V5.B16, V5.B16
+	FLDPQ 480(R1), (F6, F7)
+	VUSHR $4, V6.S4, V6.S4
+	VUSHR $4, V7.S4, V7.S4
+	VAND V26.B16, V6.B16, V6.B16
+	VAND V27.B16, V7.B16, V7.B16
+	FLDPQ 512(R1), (F8, F9)
+	VUSHR $4, V8.S4, V8.S4
+	VUSHR $4, V9.S4, V9.S4
+	VAND V26.B16, V8.B16, V8.B16
+	VAND V27.B16, V9.B16, V9.B16
+	FLDPQ 544(R1), (F10, F11)
+	VUSHR $4, V10.S4, V10.S4
+	VUSHR $4, V11.S4, V11.S4
+	VAND V26.B16, V10.B16, V10.B16
+	VAND V27.B16, V11.B16, V11.B16
+	FLDPQ 576(R1), (F12, F13)
+	VUSHR $4, V12.S4, V12.S4
+	VUSHR $4, V13.S4, V13.S4
+	VAND V26.B16, V12.B16, V12.B16
+	VAND V27.B16, V13.B16, V13.B16
+	FLDPQ 608(R1), (F14, F15)
+	VUSHR $4, V14.S4, V14.S4
+	VUSHR $4, V15.S4, V15.S4
+	VAND V26.B16, V14.B16, V14.B16
+	VAND V27.B16, V15.B16, V15.B16
+	FMOVQ 256(R25), F24
+	FMOVQ 256(R25), F25
+	FLDPQ 128(R1), (F22, F23)
+	VSHL $3, V22.S4, V22.S4
+	VSHL $3, V23.S4, V23.S4
+	VAND V24.B16, V22.B16, V22.B16
+	VAND V25.B16, V23.B16, V23.B16
+	VORR V22.B16, V0.B16, V0.B16
+	VORR V23.B16, V1.B16, V1.B16
+	FLDPQ 160(R1), (F22, F23)
+	VSHL $3, V22.S4, V22.S4
+	VSHL $3, V23.S4, V23.S4
+	VAND V24.B16, V22.B16, V22.B16
+	VAND V25.B16, V23.B16, V23.B16
+	VORR V22.B16, V2.B16, V2.B16
+	VORR V23.B16, V3.B16, V3.B16
+	FLDPQ 192(R1), (F22, F23)
+	VSHL $3, V22.S4, V22.S4
+	VSHL $3, V23.S4, V23.S4
+	VAND V24.B16, V22.B16, V22.B16
+	VAND V25.B16, V23.B16, V23.B16
+	VORR V22.B16, V4.B16, V4.B16
+	VORR V23.B16, V5.B16, V5.B16
+	FLDPQ 224(R1), (F22, F23)
+	VSHL $3, V22.S4, V22.S4
+	VSHL $3, V23.S4, V23.S4
+	VAND V24.B16, V22.B16, V22.B16
+	VAND V25.B16, V23.B16, V23.B16
+	VORR V22.B16, V6.B16, V6.B16
+	VORR V23.B16, V7.B16, V7.B16
+	FLDPQ 256(R1), (F22, F23)
+	VSHL $3, V22.S4, V22.S4
+	VSHL $3, V23.S4, V23.S4
+	VAND V24.B16, V22.B16, V22.B16
+	VAND V25.B16, V23.B16, V23.B16
+	VORR V22.B16, V8.B16, V8.B16
+	VORR V23.B16, V9.B16, V9.B16
+	FLDPQ 288(R1), (F22, F23)
+	VSHL $3, V22.S4, V22.S4
+	VSHL $3, V23.S4, V23.S4
+	VAND V24.B16, V22.B16, V22.B16
+	VAND V25.B16, V23.B16, V23.B16
+	VORR V22.B16, V10.B16, V10.B16
+	VORR V23.B16, V11.B16, V11.B16
+	FLDPQ 320(R1), (F22, F23)
+	VSHL $3, V22.S4, V22.S4
+	VSHL $3, V23.S4, V23.S4
+	VAND V24.B16, V22.B16, V22.B16
+	VAND V25.B16, V23.B16, V23.B16
+	VORR V22.B16, V12.B16, V12.B16
+	VORR V23.B16, V13.B16, V13.B16
+	FLDPQ 352(R1), (F22, F23)
+	VSHL $3, V22.S4, V22.S4
+	VSHL $3, V23.S4, V23.S4
+	VAND V24.B16, V22.B16, V22.B16
+	VAND V25.B16, V23.B16, V23.B16
+	VORR V22.B16, V14.B16, V14.B16
+	VORR V23.B16, V15.B16, V15.B16
+	FMOVQ 208(R25), F22
+	FMOVQ 208(R25), F23
+	VAND V22.B16, V0.B16, V24.B16
+	VAND V23.B16, V1.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	FSTPQ (F24, F25), 0(R0)
+	VUSHR $8, V0.S4, V24.S4
+	VUSHR $8, V1.S4, V25.S4
+	VAND V22.B16, V24.B16, V24.B16
+	VAND V23.B16, V25.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	FSTPQ (F24, F25), 32(R0)
+	VUSHR $16, V0.S4, V24.S4
+	VUSHR $16, V1.S4, V25.S4
+	VAND V22.B16, V24.B16, V24.B16
+	VAND V23.B16, V25.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	FSTPQ (F24, F25), 64(R0)
+	VUSHR $24, V0.S4, V24.S4
+	VUSHR $24, V1.S4, V25.S4
+	VAND V22.B16, V24.B16, V24.B16
+	VAND V23.B16, V25.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	FSTPQ (F24, F25), 96(R0)
+	ADD $128, R0, R0
+	VAND V22.B16, V2.B16, V24.B16
+	VAND V23.B16, V3.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	FSTPQ (F24, F25), 0(R0)
+	VUSHR $8, V2.S4, V24.S4
+	VUSHR $8, V3.S4, V25.S4
+	VAND V22.B16, V24.B16, V24.B16
+	VAND V23.B16, V25.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	FSTPQ (F24, F25), 32(R0)
+	VUSHR $16, V2.S4, V24.S4
+	VUSHR $16, V3.S4, V25.S4
+	VAND V22.B16, V24.B16, V24.B16
+	VAND V23.B16, V25.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	FSTPQ (F24, F25), 64(R0)
+	VUSHR $24, V2.S4, V24.S4
+	VUSHR $24, V3.S4, V25.S4
+	VAND V22.B16, V24.B16, V24.B16
+	VAND V23.B16, V25.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	FSTPQ (F24, F25), 96(R0)
+	ADD $128, R0, R0
+	VAND V22.B16, V4.B16, V24.B16
+	VAND V23.B16, V5.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	FSTPQ (F24, F25), 0(R0)
+	VUSHR $8, V4.S4, V24.S4
+	VUSHR $8, V5.S4, V25.S4
+	VAND V22.B16, V24.B16, V24.B16
+	VAND V23.B16, V25.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	FSTPQ (F24, F25), 32(R0)
+	VUSHR $16, V4.S4, V24.S4
+	VUSHR $16, V5.S4, V25.S4
+	VAND V22.B16, V24.B16, V24.B16
+	VAND V23.B16, V25.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	FSTPQ (F24, F25), 64(R0)
+	VUSHR $24, V4.S4, V24.S4
+	VUSHR $24, V5.S4, V25.S4
+	VAND V22.B16, V24.B16, V24.B16
+	VAND V23.B16, V25.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	FSTPQ (F24, F25), 96(R0)
+	ADD $128, R0, R0
+	VAND V22.B16, V6.B16, V24.B16
+	VAND V23.B16, V7.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	FSTPQ (F24, F25), 0(R0)
+	VUSHR $8, V6.S4, V24.S4
+	VUSHR $8, V7.S4, V25.S4
+	VAND V22.B16, V24.B16, V24.B16
+	VAND V23.B16, V25.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	FSTPQ (F24, F25), 32(R0)
+	VUSHR $16, V6.S4, V24.S4
+	VUSHR $16, V7.S4, V25.S4
+	VAND V22.B16, V24.B16, V24.B16
+	VAND V23.B16, V25.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	FSTPQ (F24, F25), 64(R0)
+	VUSHR $24, V6.S4, V24.S4
+	VUSHR $24, V7.S4, V25.S4
+	VAND V22.B16, V24.B16, V24.B16
+	VAND V23.B16, V25.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	FSTPQ (F24, F25), 96(R0)
+	ADD $128, R0, R0
+	VAND V22.B16, V8.B16, V24.B16
+	VAND V23.B16, V9.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	FSTPQ (F24, F25), 0(R0)
+	VUSHR $8, V8.S4, V24.S4
+	VUSHR $8, V9.S4, V25.S4
+	VAND V22.B16, V24.B16, V24.B16
+	VAND V23.B16, V25.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	FSTPQ (F24, F25), 32(R0)
+	VUSHR $16, V8.S4, V24.S4
+	VUSHR $16, V9.S4, V25.S4
+	VAND V22.B16, V24.B16, V24.B16
+	VAND V23.B16, V25.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	FSTPQ (F24, F25), 64(R0)
+	VUSHR $24, V8.S4, V24.S4
+	VUSHR $24, V9.S4, V25.S4
+	VAND V22.B16, V24.B16, V24.B16
+	VAND V23.B16, V25.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	FSTPQ (F24, F25), 96(R0)
+	ADD $128, R0, R0
+	VAND V22.B16, V10.B16, V24.B16
+	VAND V23.B16, V11.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	FSTPQ (F24, F25), 0(R0)
+	VUSHR $8, V10.S4, V24.S4
+	VUSHR $8, V11.S4, V25.S4
+	VAND V22.B16, V24.B16, V24.B16
+	VAND V23.B16, V25.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	FSTPQ (F24, F25), 32(R0)
+	VUSHR $16, V10.S4, V24.S4
+	VUSHR $16, V11.S4, V25.S4
+	VAND V22.B16, V24.B16, V24.B16
+	VAND V23.B16, V25.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	FSTPQ (F24, F25), 64(R0)
+	VUSHR $24, V10.S4, V24.S4
+	VUSHR $24, V11.S4, V25.S4
+	VAND V22.B16, V24.B16, V24.B16
+	VAND V23.B16, V25.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	FSTPQ (F24, F25), 96(R0)
+	ADD $128, R0, R0
+	VAND V22.B16, V12.B16, V24.B16
+	VAND V23.B16, V13.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	FSTPQ (F24, F25), 0(R0)
+	VUSHR $8, V12.S4, V24.S4
+	VUSHR $8, V13.S4, V25.S4
+	VAND V22.B16, V24.B16, V24.B16
+	VAND V23.B16, V25.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	FSTPQ (F24, F25), 32(R0)
+	VUSHR $16, V12.S4, V24.S4
+	VUSHR $16, V13.S4, V25.S4
+	VAND V22.B16, V24.B16, V24.B16
+	VAND V23.B16, V25.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	FSTPQ (F24, F25), 64(R0)
+	VUSHR $24, V12.S4, V24.S4
+	VUSHR $24, V13.S4, V25.S4
+	VAND V22.B16, V24.B16, V24.B16
+	VAND V23.B16, V25.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	FSTPQ (F24, F25), 96(R0)
+	ADD $128, R0, R0
+	VAND V22.B16, V14.B16, V24.B16
+	VAND V23.B16, V15.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	FSTPQ (F24, F25), 0(R0)
+	VUSHR $8, V14.S4, V24.S4
+	VUSHR $8, V15.S4, V25.S4
+	VAND V22.B16, V24.B16, V24.B16
+	VAND V23.B16, V25.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	FSTPQ (F24, F25), 32(R0)
+	VUSHR $16, V14.S4, V24.S4
+	VUSHR $16, V15.S4, V25.S4
+	VAND V22.B16, V24.B16, V24.B16
+	VAND V23.B16, V25.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	FSTPQ (F24, F25), 64(R0)
+	VUSHR $24, V14.S4, V24.S4
+	VUSHR $24, V15.S4, V25.S4
+	VAND V22.B16, V24.B16, V24.B16
+	VAND V23.B16, V25.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	FSTPQ (F24, F25), 96(R0)
+	ADD $128, R0, R0
+	ADD $2432, R1, R16
+	PRFM (R16), PLDL1KEEP
+	ADD $2496, R1, R16
+	PRFM (R16), PLDL1KEEP
+	ADD $2560, R1, R16
+	PRFM (R16), PLDL1KEEP
+	FLDPQ 32(R1), (F16, F17)
+	FMOVQ 272(R25), F24
+	FMOVQ 272(R25), F25
+	VUSHR $16, V16.S4, V16.S4
+	VUSHR $16, V17.S4, V17.S4
+	VAND V24.B16, V16.B16, V16.B16
+	VAND V25.B16, V17.B16, V17.B16
+	WORD $0x4e21da10 // scvtf v16.4s, v16.4s
+	WORD $0x4e21da31 // scvtf v17.4s, v17.4s
+	FMOVQ 0(R1), F22
+	WORD $0x4e217ad7 // fcvtl2 v23.4s, v22.8h
+	WORD $0x0e217ad6 // fcvtl v22.4s, v22.4h
+	WORD $0x6e36de10 // fmul v16.4s, v16.4s, v22.4s
+	WORD $0x6e37de31 // fmul v17.4s, v17.4s, v23.4s
+	FLDPQ 64(R1), (F18, F19)
+	FMOVQ 272(R25), F24
+	FMOVQ 272(R25), F25
+	VUSHR $16, V18.S4, V18.S4
+	VUSHR $16, V19.S4, V19.S4
+	VAND V24.B16, V18.B16, V18.B16
+	VAND V25.B16, V19.B16, V19.B16
+	WORD $0x4e21da52 // scvtf v18.4s, v18.4s
+	WORD $0x4e21da73 // scvtf v19.4s, v19.4s
+	FMOVQ 16(R1), F22
+	WORD $0x4e217ad7 // fcvtl2 v23.4s, v22.8h
+	WORD $0x0e217ad6 // fcvtl v22.4s, v22.4h
+	WORD $0x6e36de52 // fmul v18.4s, v18.4s, v22.4s
+	WORD $0x6e37de73 // fmul v19.4s, v19.4s, v23.4s
+	FMOVQ 288(R25), F22
+	FMOVQ 288(R25), F23
+	VEOR V22.B16, V18.B16, V18.B16
+	VEOR V23.B16, V19.B16, V19.B16
+	FLDPQ 640(R1), (F0, F1)
+	VAND V26.B16, V0.B16, V0.B16
+	VAND V27.B16, V1.B16, V1.B16
+	FLDPQ 672(R1), (F2, F3)
+	VAND V26.B16, V2.B16, V2.B16
+	VAND V27.B16, V3.B16, V3.B16
+	FLDPQ 704(R1), (F4, F5)
+	VAND V26.B16, V4.B16, V4.B16
+	VAND V27.B16, V5.B16, V5.B16
+	FLDPQ 736(R1), (F6, F7)
+	VAND V26.B16, V6.B16, V6.B16
+	VAND V27.B16, V7.B16, V7.B16
+	FLDPQ 768(R1), (F8, F9)
+	VAND V26.B16, V8.B16, V8.B16
+	VAND V27.B16, V9.B16, V9.B16
+	FLDPQ 800(R1), (F10, F11)
+	VAND V26.B16, V10.B16, V10.B16
+	VAND V27.B16, V11.B16, V11.B16
+	FLDPQ 832(R1), (F12, F13)
+	VAND V26.B16, V12.B16, V12.B16
+	VAND V27.B16, V13.B16, V13.B16
+	FLDPQ 864(R1), (F14, F15)
+	VAND V26.B16, V14.B16, V14.B16
+	VAND V27.B16, V15.B16, V15.B16
+	FMOVQ 256(R25), F24
+	FMOVQ 256(R25), F25
+	FLDPQ 128(R1), (F22, F23)
+	VSHL $2, V22.S4, V22.S4
+	VSHL $2, V23.S4, V23.S4
+	VAND V24.B16, V22.B16, V22.B16
+	VAND V25.B16, V23.B16, V23.B16
+	VORR V22.B16, V0.B16, V0.B16
+	VORR V23.B16, V1.B16, V1.B16
+	FLDPQ 160(R1), (F22, F23)
+	VSHL $2, V22.S4, V22.S4
+	VSHL $2, V23.S4, V23.S4
+	VAND V24.B16, V22.B16, V22.B16
+	VAND V25.B16, V23.B16, V23.B16
+	VORR V22.B16, V2.B16, V2.B16
+	VORR V23.B16, V3.B16, V3.B16
+	FLDPQ 192(R1), (F22, F23)
+	VSHL $2, V22.S4, V22.S4
+	VSHL $2, V23.S4, V23.S4
+	VAND V24.B16, V22.B16, V22.B16
+	VAND V25.B16, V23.B16, V23.B16
+	VORR V22.B16, V4.B16, V4.B16
+	VORR V23.B16, V5.B16, V5.B16
+	FLDPQ 224(R1), (F22, F23)
+	VSHL $2, V22.S4, V22.S4
+	VSHL $2, V23.S4, V23.S4
+	VAND V24.B16, V22.B16, V22.B16
+	VAND V25.B16, V23.B16, V23.B16
+	VORR V22.B16, V6.B16, V6.B16
+	VORR V23.B16, V7.B16, V7.B16
+	FLDPQ 256(R1), (F22, F23)
+	VSHL $2, V22.S4, V22.S4
+	VSHL $2, V23.S4, V23.S4
+	VAND V24.B16, V22.B16, V22.B16
+	VAND V25.B16, V23.B16, V23.B16
+	VORR V22.B16, V8.B16, V8.B16
+	VORR V23.B16, V9.B16, V9.B16
+	FLDPQ 288(R1), (F22, F23)
+	VSHL $2, V22.S4, V22.S4
+	VSHL $2, V23.S4, V23.S4
+	VAND V24.B16, V22.B16, V22.B16
+	VAND V25.B16, V23.B16, V23.B16
+	VORR V22.B16, V10.B16, V10.B16
+	VORR V23.B16, V11.B16, V11.B16
+	FLDPQ 320(R1), (F22, F23)
+	VSHL $2, V22.S4, V22.S4
+	VSHL $2, V23.S4, V23.S4
+	VAND V24.B16, V22.B16, V22.B16
+	VAND V25.B16, V23.B16, V23.B16
+	VORR V22.B16, V12.B16, V12.B16
+	VORR V23.B16, V13.B16, V13.B16
+	FLDPQ 352(R1), (F22, F23)
+	VSHL $2, V22.S4, V22.S4
+	VSHL $2, V23.S4, V23.S4
+	VAND V24.B16, V22.B16, V22.B16
+	VAND V25.B16, V23.B16, V23.B16
+	VORR V22.B16, V14.B16, V14.B16
+	VORR V23.B16, V15.B16, V15.B16
+	FMOVQ 208(R25), F22
+	FMOVQ 208(R25), F23
+	VAND V22.B16, V0.B16, V24.B16
+	VAND V23.B16, V1.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	FSTPQ (F24, F25), 0(R0)
+	VUSHR $8, V0.S4, V24.S4
+	VUSHR $8, V1.S4, V25.S4
+	VAND V22.B16, V24.B16, V24.B16
+	VAND V23.B16, V25.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	FSTPQ (F24, F25), 32(R0)
+	VUSHR $16, V0.S4, V24.S4
+	VUSHR $16, V1.S4, V25.S4
+	VAND V22.B16, V24.B16, V24.B16
+	VAND V23.B16, V25.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	FSTPQ (F24, F25), 64(R0)
+	VUSHR $24, V0.S4, V24.S4
+	VUSHR $24, V1.S4, V25.S4
+	VAND V22.B16, V24.B16, V24.B16
+	VAND V23.B16, V25.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	FSTPQ (F24, F25), 96(R0)
+	ADD $128, R0, R0
+	VAND V22.B16, V2.B16, V24.B16
+	VAND V23.B16, V3.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	FSTPQ (F24, F25), 0(R0)
+	VUSHR $8, V2.S4, V24.S4
+	VUSHR $8, V3.S4, V25.S4
+	VAND V22.B16, V24.B16, V24.B16
+	VAND V23.B16, V25.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	FSTPQ (F24, F25), 32(R0)
+	VUSHR $16, V2.S4, V24.S4
+	VUSHR $16, V3.S4, V25.S4
+	VAND V22.B16, V24.B16, V24.B16
+	VAND V23.B16, V25.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	FSTPQ (F24, F25), 64(R0)
+	VUSHR $24, V2.S4, V24.S4
+	VUSHR $24, V3.S4, V25.S4
+	VAND V22.B16, V24.B16, V24.B16
+	VAND V23.B16, V25.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	FSTPQ (F24, F25), 96(R0)
+	ADD $128, R0, R0
+	VAND V22.B16, V4.B16, V24.B16
+	VAND V23.B16, V5.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	FSTPQ (F24, F25), 0(R0)
+	VUSHR $8, V4.S4, V24.S4
+	VUSHR $8, V5.S4, V25.S4
+	VAND V22.B16, V24.B16, V24.B16
+	VAND V23.B16, V25.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	FSTPQ (F24, F25), 32(R0)
+	VUSHR $16, V4.S4, V24.S4
+	VUSHR $16, V5.S4, V25.S4
+	VAND V22.B16, V24.B16, V24.B16
+	VAND V23.B16, V25.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	FSTPQ (F24, F25), 64(R0)
+	VUSHR $24, V4.S4, V24.S4
+	VUSHR $24, V5.S4, V25.S4
+	VAND V22.B16, V24.B16, V24.B16
+	VAND V23.B16, V25.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	FSTPQ (F24, F25), 96(R0)
+	ADD $128, R0, R0
+	VAND V22.B16, V6.B16, V24.B16
+	VAND V23.B16, V7.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	FSTPQ (F24, F25), 0(R0)
+	VUSHR $8, V6.S4, V24.S4
+	VUSHR $8, V7.S4, V25.S4
+	VAND V22.B16, V24.B16, V24.B16
+	VAND V23.B16, V25.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	FSTPQ (F24, F25), 32(R0)
+	VUSHR $16, V6.S4, V24.S4
+	VUSHR $16, V7.S4, V25.S4
+	VAND V22.B16, V24.B16, V24.B16
+	VAND V23.B16, V25.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	FSTPQ (F24, F25), 64(R0)
+	VUSHR $24, V6.S4, V24.S4
+	VUSHR $24, V7.S4, V25.S4
+	VAND V22.B16, V24.B16, V24.B16
+	VAND V23.B16, V25.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	FSTPQ (F24, F25), 96(R0)
+	ADD $128, R0, R0
+	VAND V22.B16, V8.B16, V24.B16
+	VAND V23.B16, V9.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	FSTPQ (F24, F25), 0(R0)
+	VUSHR $8, V8.S4, V24.S4
+	VUSHR $8, V9.S4, V25.S4
+	VAND V22.B16, V24.B16, V24.B16
+	VAND V23.B16, V25.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	FSTPQ (F24, F25), 32(R0)
+	VUSHR $16, V8.S4, V24.S4
+	VUSHR $16, V9.S4, V25.S4
+	VAND V22.B16, V24.B16, V24.B16
+	VAND V23.B16, V25.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	FSTPQ (F24, F25), 64(R0)
+	VUSHR $24, V8.S4, V24.S4
+	VUSHR $24, V9.S4, V25.S4
+	VAND V22.B16, V24.B16, V24.B16
+	VAND V23.B16, V25.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	FSTPQ (F24, F25), 96(R0)
+	ADD $128, R0, R0
+	VAND V22.B16, V10.B16, V24.B16
+	VAND V23.B16, V11.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	FSTPQ (F24, F25), 0(R0)
+	VUSHR $8, V10.S4, V24.S4
+	VUSHR $8, V11.S4, V25.S4
+	VAND V22.B16, V24.B16, V24.B16
+	VAND V23.B16, V25.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	FSTPQ (F24, F25), 32(R0)
+	VUSHR $16, V10.S4, V24.S4
+	VUSHR $16, V11.S4, V25.S4
+	VAND V22.B16, V24.B16, V24.B16
+	VAND V23.B16, V25.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	FSTPQ (F24, F25), 64(R0)
+	VUSHR $24, V10.S4, V24.S4
+	VUSHR $24, V11.S4, V25.S4
+	VAND V22.B16, V24.B16, V24.B16
+	VAND V23.B16, V25.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	FSTPQ (F24, F25), 96(R0)
+	ADD $128, R0, R0
+	VAND V22.B16, V12.B16, V24.B16
+	VAND V23.B16, V13.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	FSTPQ (F24, F25), 0(R0)
+	VUSHR $8, V12.S4, V24.S4
+	VUSHR $8, V13.S4, V25.S4
+	VAND V22.B16, V24.B16, V24.B16
+	VAND V23.B16, V25.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	FSTPQ (F24, F25), 32(R0)
+	VUSHR $16, V12.S4, V24.S4
+	VUSHR $16, V13.S4, V25.S4
+	VAND V22.B16, V24.B16, V24.B16
+	VAND V23.B16, V25.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	FSTPQ (F24, F25), 64(R0)
+	VUSHR $24, V12.S4, V24.S4
+	VUSHR $24, V13.S4, V25.S4
+	VAND V22.B16, V24.B16, V24.B16
+	VAND V23.B16, V25.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	FSTPQ (F24, F25), 96(R0)
+	ADD $128, R0, R0
+	VAND V22.B16, V14.B16, V24.B16
+	VAND V23.B16, V15.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	FSTPQ (F24, F25), 0(R0)
+	VUSHR $8, V14.S4, V24.S4
+	VUSHR $8, V15.S4, V25.S4
+	VAND V22.B16, V24.B16, V24.B16
+	VAND V23.B16, V25.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	FSTPQ (F24, F25), 32(R0)
+	VUSHR $16, V14.S4, V24.S4
+	VUSHR $16, V15.S4, V25.S4
+	VAND V22.B16, V24.B16, V24.B16
+	VAND V23.B16, V25.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	FSTPQ (F24, F25), 64(R0)
+	VUSHR $24, V14.S4, V24.S4
+	VUSHR $24, V15.S4, V25.S4
+	VAND V22.B16, V24.B16, V24.B16
+	VAND V23.B16, V25.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	FSTPQ (F24, F25), 96(R0)
+	ADD $128, R0, R0
+	ADD $2624, R1, R16
+	PRFM (R16), PLDL1KEEP
+	ADD $2688, R1, R16
+	PRFM (R16), PLDL1KEEP
+	FLDPQ 32(R1), (F16, F17)
+	FMOVQ 272(R25), F24
+	FMOVQ 272(R25), F25
+	VUSHR $24, V16.S4, V16.S4
+	VUSHR $24, V17.S4, V17.S4
+	VAND V24.B16, V16.B16, V16.B16
+	VAND V25.B16, V17.B16, V17.B16
+	WORD $0x4e21da10 // scvtf v16.4s, v16.4s
+	WORD $0x4e21da31 // scvtf v17.4s, v17.4s
+	FMOVQ 0(R1), F22
+	WORD $0x4e217ad7 // fcvtl2 v23.4s, v22.8h
+	WORD $0x0e217ad6 // fcvtl v22.4s, v22.4h
+	WORD $0x6e36de10 // fmul v16.4s, v16.4s, v22.4s
+	WORD $0x6e37de31 // fmul v17.4s, v17.4s, v23.4s
+	FLDPQ 64(R1), (F18, F19)
+	FMOVQ 272(R25), F24
+	FMOVQ 272(R25), F25
+	VUSHR $24, V18.S4, V18.S4
+	VUSHR $24, V19.S4, V19.S4
+	VAND V24.B16, V18.B16, V18.B16
+	VAND V25.B16, V19.B16, V19.B16
+	WORD $0x4e21da52 // scvtf v18.4s, v18.4s
+	WORD $0x4e21da73 // scvtf v19.4s, v19.4s
+	FMOVQ 16(R1), F22
+	WORD $0x4e217ad7 // fcvtl2 v23.4s, v22.8h
+	WORD $0x0e217ad6 // fcvtl v22.4s, v22.4h
+	WORD $0x6e36de52 // fmul v18.4s, v18.4s, v22.4s
+	WORD $0x6e37de73 // fmul v19.4s, v19.4s, v23.4s
+	FMOVQ 288(R25), F22
+	FMOVQ 288(R25), F23
+	VEOR V22.B16, V18.B16, V18.B16
+	VEOR V23.B16, V19.B16, V19.B16
+	FLDPQ 640(R1), (F0, F1)
+	VUSHR $4, V0.S4, V0.S4
+	VUSHR $4, V1.S4, V1.S4
+	VAND V26.B16, V0.B16, V0.B16
+	VAND V27.B16, V1.B16, V1.B16
+	FLDPQ 672(R1), (F2, F3)
+	VUSHR $4, V2.S4, V2.S4
+	VUSHR $4, V3.S4, V3.S4
+	VAND V26.B16, V2.B16, V2.B16
+	VAND V27.B16, V3.B16, V3.B16
+	FLDPQ 704(R1), (F4, F5)
+	VUSHR $4, V4.S4, V4.S4
+	VUSHR $4, V5.S4, V5.S4
+	VAND V26.B16, V4.B16, V4.B16
+	VAND V27.B16, V5.B16, V5.B16
+	FLDPQ 736(R1), (F6, F7)
+	VUSHR $4, V6.S4, V6.S4
+	VUSHR $4, V7.S4, V7.S4
+	VAND V26.B16, V6.B16, V6.B16
+	VAND V27.B16, V7.B16, V7.B16
+	FLDPQ 768(R1), (F8, F9)
+	VUSHR $4, V8.S4, V8.S4
+	VUSHR $4, V9.S4, V9.S4
+	VAND V26.B16, V8.B16, V8.B16
+	VAND V27.B16, V9.B16, V9.B16
+	FLDPQ 800(R1), (F10, F11)
+	VUSHR $4, V10.S4, V10.S4
+	VUSHR $4, V11.S4, V11.S4
+	VAND V26.B16, V10.B16, V10.B16
+	VAND V27.B16, V11.B16, V11.B16
+	FLDPQ 832(R1), (F12, F13)
+	VUSHR $4, V12.S4, V12.S4
+	VUSHR $4, V13.S4, V13.S4
+	VAND V26.B16, V12.B16, V12.B16
+	VAND V27.B16, V13.B16, V13.B16
+	FLDPQ 864(R1), (F14, F15)
+	VUSHR $4, V14.S4, V14.S4
+	VUSHR $4, V15.S4, V15.S4
+	VAND V26.B16, V14.B16, V14.B16
+	VAND V27.B16, V15.B16, V15.B16
+	FMOVQ 256(R25), F24
+	FMOVQ 256(R25), F25
+	FLDPQ 128(R1), (F22, F23)
+	VSHL $1, V22.S4, V22.S4
+	VSHL $1, V23.S4, V23.S4
+	VAND V24.B16, V22.B16, V22.B16
+	VAND V25.B16, V23.B16, V23.B16
+	VORR V22.B16, V0.B16, V0.B16
+	VORR V23.B16, V1.B16, V1.B16
+	FLDPQ 160(R1), (F22, F23)
+	VSHL $1, V22.S4, V22.S4
+	VSHL $1, V23.S4, V23.S4
+	VAND V24.B16, V22.B16, V22.B16
+	VAND V25.B16, V23.B16, V23.B16
+	VORR V22.B16, V2.B16, V2.B16
+	VORR V23.B16, V3.B16, V3.B16
+	FLDPQ 192(R1), (F22, F23)
+	VSHL $1, V22.S4, V22.S4
+	VSHL $1, V23.S4, V23.S4
+	VAND V24.B16, V22.B16, V22.B16
+	VAND V25.B16, V23.B16, V23.B16
+	VORR V22.B16, V4.B16, V4.B16
+	VORR V23.B16, V5.B16, V5.B16
+	FLDPQ 224(R1), (F22, F23)
+	VSHL $1, V22.S4, V22.S4
+	VSHL $1, V23.S4, V23.S4
+	VAND V24.B16, V22.B16, V22.B16
+	VAND V25.B16, V23.B16, V23.B16
+	VORR V22.B16, V6.B16, V6.B16
+	VORR V23.B16, V7.B16, V7.B16
+	FLDPQ 256(R1), (F22, F23)
+	VSHL $1, V22.S4, V22.S4
+	VSHL $1, V23.S4, V23.S4
+	VAND V24.B16, V22.B16, V22.B16
+	VAND V25.B16, V23.B16, V23.B16
+	VORR V22.B16, V8.B16, V8.B16
+	VORR V23.B16, V9.B16, V9.B16
+	FLDPQ 288(R1), (F22, F23)
+	VSHL $1, V22.S4, V22.S4
+	VSHL $1, V23.S4, V23.S4
+	VAND V24.B16, V22.B16, V22.B16
+	VAND V25.B16, V23.B16, V23.B16
+	VORR V22.B16, V10.B16, V10.B16
+	VORR V23.B16, V11.B16, V11.B16
+	FLDPQ 320(R1), (F22, F23)
+	VSHL $1, V22.S4, V22.S4
+	VSHL $1, V23.S4, V23.S4
+	VAND V24.B16, V22.B16, V22.B16
+	VAND V25.B16, V23.B16, V23.B16
+	VORR V22.B16, V12.B16, V12.B16
+	VORR V23.B16, V13.B16, V13.B16
+	FLDPQ 352(R1), (F22, F23)
+	VSHL $1, V22.S4, V22.S4
+	VSHL $1, V23.S4, V23.S4
+	VAND V24.B16, V22.B16, V22.B16
+	VAND V25.B16, V23.B16, V23.B16
+	VORR V22.B16, V14.B16, V14.B16
+	VORR V23.B16, V15.B16, V15.B16
+	FMOVQ 208(R25), F22
+	FMOVQ 208(R25), F23
+	VAND V22.B16, V0.B16, V24.B16
+	VAND V23.B16, V1.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	FSTPQ (F24, F25), 0(R0)
+	VUSHR $8, V0.S4, V24.S4
+	VUSHR $8, V1.S4, V25.S4
+	VAND V22.B16, V24.B16, V24.B16
+	VAND V23.B16, V25.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	FSTPQ (F24, F25), 32(R0)
+	VUSHR $16, V0.S4, V24.S4
+	VUSHR $16, V1.S4, V25.S4
+	VAND V22.B16, V24.B16, V24.B16
+	VAND V23.B16, V25.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	FSTPQ (F24, F25), 64(R0)
+	VUSHR $24, V0.S4, V24.S4
+	VUSHR $24, V1.S4, V25.S4
+	VAND V22.B16, V24.B16, V24.B16
+	VAND V23.B16, V25.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	FSTPQ (F24, F25), 96(R0)
+	ADD $128, R0, R0
+	VAND V22.B16, V2.B16, V24.B16
+	VAND V23.B16, V3.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	FSTPQ (F24, F25), 0(R0)
+	VUSHR $8, V2.S4, V24.S4
+	VUSHR $8, V3.S4, V25.S4
+	VAND V22.B16, V24.B16, V24.B16
+	VAND V23.B16, V25.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	FSTPQ (F24, F25), 32(R0)
+	VUSHR $16, V2.S4, V24.S4
+	VUSHR $16, V3.S4, V25.S4
+	VAND V22.B16, V24.B16, V24.B16
+	VAND V23.B16, V25.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	FSTPQ (F24, F25), 64(R0)
+	VUSHR $24, V2.S4, V24.S4
+	VUSHR $24, V3.S4, V25.S4
+	VAND V22.B16, V24.B16, V24.B16
+	VAND V23.B16, V25.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	FSTPQ (F24, F25), 96(R0)
+	ADD $128, R0, R0
+	VAND V22.B16, V4.B16, V24.B16
+	VAND V23.B16, V5.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	FSTPQ (F24, F25), 0(R0)
+	VUSHR $8, V4.S4, V24.S4
+	VUSHR $8, V5.S4, V25.S4
+	VAND V22.B16, V24.B16, V24.B16
+	VAND V23.B16, V25.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	FSTPQ (F24, F25), 32(R0)
+	VUSHR $16, V4.S4, V24.S4
+	VUSHR $16, V5.S4, V25.S4
+	VAND V22.B16, V24.B16, V24.B16
+	VAND V23.B16, V25.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	FSTPQ (F24, F25), 64(R0)
+	VUSHR $24, V4.S4, V24.S4
+	VUSHR $24, V5.S4, V25.S4
+	VAND V22.B16, V24.B16, V24.B16
+	VAND V23.B16, V25.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	FSTPQ (F24, F25), 96(R0)
+	ADD $128, R0, R0
+	VAND V22.B16, V6.B16, V24.B16
+	VAND V23.B16, V7.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	FSTPQ (F24, F25), 0(R0)
+	VUSHR $8, V6.S4, V24.S4
+	VUSHR $8, V7.S4, V25.S4
+	VAND V22.B16, V24.B16, V24.B16
+	VAND V23.B16, V25.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	FSTPQ (F24, F25), 32(R0)
+	VUSHR $16, V6.S4, V24.S4
+	VUSHR $16, V7.S4, V25.S4
+	VAND V22.B16, V24.B16, V24.B16
+	VAND V23.B16, V25.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	FSTPQ (F24, F25), 64(R0)
+	VUSHR $24, V6.S4, V24.S4
+	VUSHR $24, V7.S4, V25.S4
+	VAND V22.B16, V24.B16, V24.B16
+	VAND V23.B16, V25.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	FSTPQ (F24, F25), 96(R0)
+	ADD $128, R0, R0
+	VAND V22.B16, V8.B16, V24.B16
+	VAND V23.B16, V9.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	FSTPQ (F24, F25), 0(R0)
+	VUSHR $8, V8.S4, V24.S4
+	VUSHR $8, V9.S4, V25.S4
+	VAND V22.B16, V24.B16, V24.B16
+	VAND V23.B16, V25.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	FSTPQ (F24, F25), 32(R0)
+	VUSHR $16, V8.S4, V24.S4
+	VUSHR $16, V9.S4, V25.S4
+	VAND V22.B16, V24.B16, V24.B16
+	VAND V23.B16, V25.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	FSTPQ (F24, F25), 64(R0)
+	VUSHR $24, V8.S4, V24.S4
+	VUSHR $24, V9.S4, V25.S4
+	VAND V22.B16, V24.B16, V24.B16
+	VAND V23.B16, V25.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	FSTPQ (F24, F25), 96(R0)
+	ADD $128, R0, R0
+	VAND V22.B16, V10.B16, V24.B16
+	VAND V23.B16, V11.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	FSTPQ (F24, F25), 0(R0)
+	VUSHR $8, V10.S4, V24.S4
+	VUSHR $8, V11.S4, V25.S4
+	VAND V22.B16, V24.B16, V24.B16
+	VAND V23.B16, V25.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	FSTPQ (F24, F25), 32(R0)
+	VUSHR $16, V10.S4, V24.S4
+	VUSHR $16, V11.S4, V25.S4
+	VAND V22.B16, V24.B16, V24.B16
+	VAND V23.B16, V25.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	FSTPQ (F24, F25), 64(R0)
+	VUSHR $24, V10.S4, V24.S4
+	VUSHR $24, V11.S4, V25.S4
+	VAND V22.B16, V24.B16, V24.B16
+	VAND V23.B16, V25.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	FSTPQ (F24, F25), 96(R0)
+	ADD $128, R0, R0
+	VAND V22.B16, V12.B16, V24.B16
+	VAND V23.B16, V13.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	FSTPQ (F24, F25), 0(R0)
+	VUSHR $8, V12.S4, V24.S4
+	VUSHR $8, V13.S4, V25.S4
+	VAND V22.B16, V24.B16, V24.B16
+	VAND V23.B16, V25.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	FSTPQ (F24, F25), 32(R0)
+	VUSHR $16, V12.S4, V24.S4
+	VUSHR $16, V13.S4, V25.S4
+	VAND V22.B16, V24.B16, V24.B16
+	VAND V23.B16, V25.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	FSTPQ (F24, F25), 64(R0)
+	VUSHR $24, V12.S4, V24.S4
+	VUSHR $24, V13.S4, V25.S4
+	VAND V22.B16, V24.B16, V24.B16
+	VAND V23.B16, V25.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	FSTPQ (F24, F25), 96(R0)
+	ADD $128, R0, R0
+	VAND V22.B16, V14.B16, V24.B16
+	VAND V23.B16, V15.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	FSTPQ (F24, F25), 0(R0)
+	VUSHR $8, V14.S4, V24.S4
+	VUSHR $8, V15.S4, V25.S4
+	VAND V22.B16, V24.B16, V24.B16
+	VAND V23.B16, V25.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	FSTPQ (F24, F25), 32(R0)
+	VUSHR $16, V14.S4, V24.S4
+	VUSHR $16, V15.S4, V25.S4
+	VAND V22.B16, V24.B16, V24.B16
+	VAND V23.B16, V25.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	FSTPQ (F24, F25), 64(R0)
+	VUSHR $24, V14.S4, V24.S4
+	VUSHR $24, V15.S4, V25.S4
+	VAND V22.B16, V24.B16, V24.B16
+	VAND V23.B16, V25.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	FSTPQ (F24, F25), 96(R0)
+	ADD $128, R0, R0
+	ADD $2752, R1, R16
+	PRFM (R16), PLDL1KEEP
+	ADD $2816, R1, R16
+	PRFM (R16), PLDL1KEEP
+	ADD $2880, R1, R16
+	PRFM (R16), PLDL1KEEP
+	FLDPQ 32(R1), (F16, F17)
+	FMOVQ 304(R25), F24
+	FMOVQ 304(R25), F25
+	VUSHR $2, V16.S4, V16.S4
+	VUSHR $2, V17.S4, V17.S4
+	VAND V24.B16, V16.B16, V16.B16
+	VAND V25.B16, V17.B16, V17.B16
+	FLDPQ 96(R1), (F22, F23)
+	FMOVQ 320(R25), F24
+	FMOVQ 320(R25), F25
+	VAND V24.B16, V22.B16, V22.B16
+	VAND V25.B16, V23.B16, V23.B16
+	VORR V22.B16, V16.B16, V16.B16
+	VORR V23.B16, V17.B16, V17.B16
+	WORD $0x4e21da10 // scvtf v16.4s, v16.4s
+	WORD $0x4e21da31 // scvtf v17.4s, v17.4s
+	FMOVQ 0(R1), F22
+	WORD $0x4e217ad7 // fcvtl2 v23.4s, v22.8h
+	WORD $0x0e217ad6 // fcvtl v22.4s, v22.4h
+	WORD $0x6e36de10 // fmul v16.4s, v16.4s, v22.4s
+	WORD $0x6e37de31 // fmul v17.4s, v17.4s, v23.4s
+	FLDPQ 64(R1), (F18, F19)
+	FMOVQ 304(R25), F24
+	FMOVQ 304(R25), F25
+	VUSHR $2, V18.S4, V18.S4
+	VUSHR $2, V19.S4, V19.S4
+	VAND V24.B16, V18.B16, V18.B16
+	VAND V25.B16, V19.B16, V19.B16
+	FLDPQ 96(R1), (F22, F23)
+	FMOVQ 320(R25), F24
+	FMOVQ 320(R25), F25
+	VUSHR $4, V22.S4, V22.S4
+	VUSHR $4, V23.S4, V23.S4
+	VAND V24.B16, V22.B16, V22.B16
+	VAND V25.B16, V23.B16, V23.B16
+	VORR V22.B16, V18.B16, V18.B16
+	VORR V23.B16, V19.B16, V19.B16
+	WORD $0x4e21da52 // scvtf v18.4s, v18.4s
+	WORD $0x4e21da73 // scvtf v19.4s, v19.4s
+	FMOVQ 16(R1), F22
+	WORD $0x4e217ad7 // fcvtl2 v23.4s, v22.8h
+	WORD $0x0e217ad6 // fcvtl v22.4s, v22.4h
+	WORD $0x6e36de52 // fmul v18.4s, v18.4s, v22.4s
+	WORD $0x6e37de73 // fmul v19.4s, v19.4s, v23.4s
+	FMOVQ 288(R25), F22
+	FMOVQ 288(R25), F23
+	VEOR V22.B16, V18.B16, V18.B16
+	VEOR V23.B16, V19.B16, V19.B16
+	FLDPQ 896(R1), (F0, F1)
+	VAND V26.B16, V0.B16, V0.B16
+	VAND V27.B16, V1.B16, V1.B16
+	FLDPQ 928(R1), (F2, F3)
+	VAND V26.B16, V2.B16, V2.B16
+	VAND V27.B16, V3.B16, V3.B16
+	FLDPQ 960(R1), (F4, F5)
+	VAND V26.B16, V4.B16, V4.B16
+	VAND V27.B16, V5.B16, V5.B16
+	FLDPQ 992(R1), (F6, F7)
+	VAND V26.B16, V6.B16, V6.B16
+	VAND V27.B16, V7.B16, V7.B16
+	FLDPQ 1024(R1), (F8, F9)
+	VAND V26.B16, V8.B16, V8.B16
+	VAND V27.B16, V9.B16, V9.B16
+	FLDPQ 1056(R1), (F10, F11)
+	VAND V26.B16, V10.B16, V10.B16
+	VAND V27.B16, V11.B16, V11.B16
+	FLDPQ 1088(R1), (F12, F13)
+	VAND V26.B16, V12.B16, V12.B16
+	VAND V27.B16, V13.B16, V13.B16
+	FLDPQ 1120(R1), (F14, F15)
+	VAND V26.B16, V14.B16, V14.B16
+	VAND V27.B16, V15.B16, V15.B16
+	FMOVQ 256(R25), F24
+	FMOVQ 256(R25), F25
+	FLDPQ 128(R1), (F22, F23)
+	VAND V24.B16, V22.B16, V22.B16
+	VAND V25.B16, V23.B16, V23.B16
+	VORR V22.B16, V0.B16, V0.B16
+	VORR V23.B16, V1.B16, V1.B16
+	FLDPQ 160(R1), (F22, F23)
+	VAND V24.B16, V22.B16, V22.B16
+	VAND V25.B16, V23.B16, V23.B16
+	VORR V22.B16, V2.B16, V2.B16
+	VORR V23.B16, V3.B16, V3.B16
+	FLDPQ 192(R1), (F22, F23)
+	VAND V24.B16, V22.B16, V22.B16
+	VAND V25.B16, V23.B16, V23.B16
+	VORR V22.B16, V4.B16, V4.B16
+	VORR V23.B16, V5.B16, V5.B16
+	FLDPQ 224(R1), (F22, F23)
+	VAND V24.B16, V22.B16, V22.B16
+	VAND V25.B16, V23.B16, V23.B16
+	VORR V22.B16, V6.B16, V6.B16
+	VORR V23.B16, V7.B16, V7.B16
+	FLDPQ 256(R1), (F22, F23)
+	VAND V24.B16, V22.B16, V22.B16
+	VAND V25.B16, V23.B16, V23.B16
+	VORR V22.B16, V8.B16, V8.B16
+	VORR V23.B16, V9.B16, V9.B16
+	FLDPQ 288(R1), (F22, F23)
+	VAND V24.B16, V22.B16, V22.B16
+	VAND V25.B16, V23.B16, V23.B16
+	VORR V22.B16, V10.B16, V10.B16
+	VORR V23.B16, V11.B16, V11.B16
+	FLDPQ 320(R1), (F22, F23)
+	VAND V24.B16, V22.B16, V22.B16
+	VAND V25.B16, V23.B16, V23.B16
+	VORR V22.B16, V12.B16, V12.B16
+	VORR V23.B16, V13.B16, V13.B16
+	FLDPQ 352(R1), (F22, F23)
+	VAND V24.B16, V22.B16, V22.B16
+	VAND V25.B16, V23.B16, V23.B16
+	VORR V22.B16, V14.B16, V14.B16
+	VORR V23.B16, V15.B16, V15.B16
+	FMOVQ 208(R25), F22
+	FMOVQ 208(R25), F23
+	VAND V22.B16, V0.B16, V24.B16
+	VAND V23.B16, V1.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	FSTPQ (F24, F25), 0(R0)
+	VUSHR $8, V0.S4, V24.S4
+	VUSHR $8, V1.S4, V25.S4
+	VAND V22.B16, V24.B16, V24.B16
+	VAND V23.B16, V25.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	FSTPQ (F24, F25), 32(R0)
+	VUSHR $16, V0.S4, V24.S4
+	VUSHR $16, V1.S4, V25.S4
+	VAND V22.B16, V24.B16, V24.B16
+	VAND V23.B16, V25.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	FSTPQ (F24, F25), 64(R0)
+	VUSHR $24, V0.S4, V24.S4
+	VUSHR $24, V1.S4, V25.S4
+	VAND V22.B16, V24.B16, V24.B16
+	VAND V23.B16, V25.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	FSTPQ (F24, F25), 96(R0)
+	ADD $128, R0, R0
+	VAND V22.B16, V2.B16, V24.B16
+	VAND V23.B16, V3.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	FSTPQ (F24, F25), 0(R0)
+	VUSHR $8, V2.S4, V24.S4
+	VUSHR $8, V3.S4, V25.S4
+	VAND V22.B16, V24.B16, V24.B16
+	VAND V23.B16, V25.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	FSTPQ (F24, F25), 32(R0)
+	VUSHR $16, V2.S4, V24.S4
+	VUSHR $16, V3.S4, V25.S4
+	VAND V22.B16, V24.B16, V24.B16
+	VAND V23.B16, V25.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	FSTPQ (F24, F25), 64(R0)
+	VUSHR $24, V2.S4, V24.S4
+	VUSHR $24, V3.S4, V25.S4
+	VAND V22.B16, V24.B16, V24.B16
+	VAND V23.B16, V25.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	FSTPQ (F24, F25), 96(R0)
+	ADD $128, R0, R0
+	VAND V22.B16, V4.B16, V24.B16
+	VAND V23.B16, V5.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	FSTPQ (F24, F25), 0(R0)
+	VUSHR $8, V4.S4, V24.S4
+	VUSHR $8, V5.S4, V25.S4
+	VAND V22.B16, V24.B16, V24.B16
+	VAND V23.B16, V25.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	FSTPQ (F24, F25), 32(R0)
+	VUSHR $16, V4.S4, V24.S4
+	VUSHR $16, V5.S4, V25.S4
+	VAND V22.B16, V24.B16, V24.B16
+	VAND V23.B16, V25.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	FSTPQ (F24, F25), 64(R0)
+	VUSHR $24, V4.S4, V24.S4
+	VUSHR $24, V5.S4, V25.S4
+	VAND V22.B16, V24.B16, V24.B16
+	VAND V23.B16, V25.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	FSTPQ (F24, F25), 96(R0)
+	ADD $128, R0, R0
+	VAND V22.B16, V6.B16, V24.B16
+	VAND V23.B16, V7.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	FSTPQ (F24, F25), 0(R0)
+	VUSHR $8, V6.S4, V24.S4
+	VUSHR $8, V7.S4, V25.S4
+	VAND V22.B16, V24.B16, V24.B16
+	VAND V23.B16, V25.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	FSTPQ (F24, F25), 32(R0)
+	VUSHR $16, V6.S4, V24.S4
+	VUSHR $16, V7.S4, V25.S4
+	VAND V22.B16, V24.B16, V24.B16
+	VAND V23.B16, V25.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	FSTPQ (F24, F25), 64(R0)
+	VUSHR $24, V6.S4, V24.S4
+	VUSHR $24, V7.S4, V25.S4
+	VAND V22.B16, V24.B16, V24.B16
+	VAND V23.B16, V25.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	FSTPQ (F24, F25), 96(R0)
+	ADD $128, R0, R0
+	VAND V22.B16, V8.B16, V24.B16
+	VAND V23.B16, V9.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	FSTPQ (F24, F25), 0(R0)
+	VUSHR $8, V8.S4, V24.S4
+	VUSHR $8, V9.S4, V25.S4
+	VAND V22.B16, V24.B16, V24.B16
+	VAND V23.B16, V25.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	FSTPQ (F24, F25), 32(R0)
+	VUSHR $16, V8.S4, V24.S4
+	VUSHR $16, V9.S4, V25.S4
+	VAND V22.B16, V24.B16, V24.B16
+	VAND V23.B16, V25.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	FSTPQ (F24, F25), 64(R0)
+	VUSHR $24, V8.S4, V24.S4
+	VUSHR $24, V9.S4, V25.S4
+	VAND V22.B16, V24.B16, V24.B16
+	VAND V23.B16, V25.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	FSTPQ (F24, F25), 96(R0)
+	ADD $128, R0, R0
+	VAND V22.B16, V10.B16, V24.B16
+	VAND V23.B16, V11.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	FSTPQ (F24, F25), 0(R0)
+	VUSHR $8, V10.S4, V24.S4
+	VUSHR $8, V11.S4, V25.S4
+	VAND V22.B16, V24.B16, V24.B16
+	VAND V23.B16, V25.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	FSTPQ (F24, F25), 32(R0)
+	VUSHR $16, V10.S4, V24.S4
+	VUSHR $16, V11.S4, V25.S4
+	VAND V22.B16, V24.B16, V24.B16
+	VAND V23.B16, V25.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	FSTPQ (F24, F25), 64(R0)
+	VUSHR $24, V10.S4, V24.S4
+	VUSHR $24, V11.S4, V25.S4
+	VAND V22.B16, V24.B16, V24.B16
+	VAND V23.B16, V25.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	FSTPQ (F24, F25), 96(R0)
+	ADD $128, R0, R0
+	VAND V22.B16, V12.B16, V24.B16
+	VAND V23.B16, V13.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	FSTPQ (F24, F25), 0(R0)
+	VUSHR $8, V12.S4, V24.S4
+	VUSHR $8, V13.S4, V25.S4
+	VAND V22.B16, V24.B16, V24.B16
+	VAND V23.B16, V25.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	FSTPQ (F24, F25), 32(R0)
+	VUSHR $16, V12.S4, V24.S4
+	VUSHR $16, V13.S4, V25.S4
+	VAND V22.B16, V24.B16, V24.B16
+	VAND V23.B16, V25.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	FSTPQ (F24, F25), 64(R0)
+	VUSHR $24, V12.S4, V24.S4
+	VUSHR $24, V13.S4, V25.S4
+	VAND V22.B16, V24.B16, V24.B16
+	VAND V23.B16, V25.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	FSTPQ (F24, F25), 96(R0)
+	ADD $128, R0, R0
+	VAND V22.B16, V14.B16, V24.B16
+	VAND V23.B16, V15.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	FSTPQ (F24, F25), 0(R0)
+	VUSHR $8, V14.S4, V24.S4
+	VUSHR $8, V15.S4, V25.S4
+	VAND V22.B16, V24.B16, V24.B16
+	VAND V23.B16, V25.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	FSTPQ (F24, F25), 32(R0)
+	VUSHR $16, V14.S4, V24.S4
+	VUSHR $16, V15.S4, V25.S4
+	VAND V22.B16, V24.B16, V24.B16
+	VAND V23.B16, V25.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	FSTPQ (F24, F25), 64(R0)
+	VUSHR $24, V14.S4, V24.S4
+	VUSHR $24, V15.S4, V25.S4
+	VAND V22.B16, V24.B16, V24.B16
+	VAND V23.B16, V25.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	FSTPQ (F24, F25), 96(R0)
+	ADD $128, R0, R0
+	ADD $2944, R1, R16
+	PRFM (R16), PLDL1KEEP
+	ADD $3008, R1, R16
+	PRFM (R16), PLDL1KEEP
+	ADD $3072, R1, R16
+	PRFM (R16), PLDL1KEEP
+	FLDPQ 32(R1), (F16, F17)
+	FMOVQ 304(R25), F24
+	FMOVQ 304(R25), F25
+	VUSHR $10, V16.S4, V16.S4
+	VUSHR $10, V17.S4, V17.S4
+	VAND V24.B16, V16.B16, V16.B16
+	VAND V25.B16, V17.B16, V17.B16
+	FLDPQ 96(R1), (F22, F23)
+	FMOVQ 320(R25), F24
+	FMOVQ 320(R25), F25
+	VUSHR $8, V22.S4, V22.S4
+	VUSHR $8, V23.S4, V23.S4
+	VAND V24.B16, V22.B16, V22.B16
+	VAND V25.B16, V23.B16, V23.B16
+	VORR V22.B16, V16.B16, V16.B16
+	VORR V23.B16, V17.B16, V17.B16
+	WORD $0x4e21da10 // scvtf v16.4s, v16.4s
+	WORD $0x4e21da31 // scvtf v17.4s, v17.4s
+	FMOVQ 0(R1), F22
+	WORD $0x4e217ad7 // fcvtl2 v23.4s, v22.8h
+	WORD $0x0e217ad6 // fcvtl v22.4s, v22.4h
+	WORD $0x6e36de10 // fmul v16.4s, v16.4s, v22.4s
+	WORD $0x6e37de31 // fmul v17.4s, v17.4s, v23.4s
+	FLDPQ 64(R1), (F18, F19)
+	FMOVQ 304(R25), F24
+	FMOVQ 304(R25), F25
+	VUSHR $10, V18.S4, V18.S4
+	VUSHR $10, V19.S4, V19.S4
+	VAND V24.B16, V18.B16, V18.B16
+	VAND V25.B16, V19.B16, V19.B16
+	FLDPQ 96(R1), (F22, F23)
+	FMOVQ 320(R25), F24
+	FMOVQ 320(R25), F25
+	VUSHR $12, V22.S4, V22.S4
+	VUSHR $12, V23.S4, V23.S4
+	VAND V24.B16, V22.B16, V22.B16
+	VAND V25.B16, V23.B16, V23.B16
+	VORR V22.B16, V18.B16, V18.B16
+	VORR V23.B16, V19.B16, V19.B16
+	WORD $0x4e21da52 // scvtf v18.4s, v18.4s
+	WORD $0x4e21da73 // scvtf v19.4s, v19.4s
+	FMOVQ 16(R1), F22
+	WORD $0x4e217ad7 // fcvtl2 v23.4s, v22.8h
+	WORD $0x0e217ad6 // fcvtl v22.4s, v22.4h
+	WORD $0x6e36de52 // fmul v18.4s, v18.4s, v22.4s
+	WORD $0x6e37de73 // fmul v19.4s, v19.4s, v23.4s
+	FMOVQ 288(R25), F22
+	FMOVQ 288(R25), F23
+	VEOR V22.B16, V18.B16, V18.B16
+	VEOR V23.B16, V19.B16, V19.B16
+	FLDPQ 896(R1), (F0, F1)
+	VUSHR $4, V0.S4, V0.S4
+	VUSHR $4, V1.S4, V1.S4
+	VAND V26.B16, V0.B16, V0.B16
+	VAND V27.B16, V1.B16, V1.B16
+	FLDPQ 928(R1), (F2, F3)
+	VUSHR $4, V2.S4, V2.S4
+	VUSHR $4, V3.S4, V3.S4
+	VAND V26.B16, V2.B16, V2.B16
+	VAND V27.B16, V3.B16, V3.B16
+	FLDPQ 960(R1), (F4, F5)
+	VUSHR $4, V4.S4, V4.S4
+	VUSHR $4, V5.S4, V5.S4
+	VAND V26.B16, V4.B16, V4.B16
+	VAND V27.B16, V5.B16, V5.B16
+	FLDPQ 992(R1), (F6, F7)
+	VUSHR $4, V6.S4, V6.S4
+	VUSHR $4, V7.S4, V7.S4
+	VAND V26.B16, V6.B16, V6.B16
+	VAND V27.B16, V7.B16, V7.B16
+	FLDPQ 1024(R1), (F8, F9)
+	VUSHR $4, V8.S4, V8.S4
+	VUSHR $4, V9.S4, V9.S4
+	VAND V26.B16, V8.B16, V8.B16
+	VAND V27.B16, V9.B16, V9.B16
+	FLDPQ 1056(R1), (F10, F11)
+	VUSHR $4, V10.S4, V10.S4
+	VUSHR $4, V11.S4, V11.S4
+	VAND V26.B16, V10.B16, V10.B16
+	VAND V27.B16, V11.B16, V11.B16
+	FLDPQ 1088(R1), (F12, F13)
+	VUSHR $4, V12.S4, V12.S4
+	VUSHR $4, V13.S4, V13.S4
+	VAND V26.B16, V12.B16, V12.B16
+	VAND V27.B16, V13.B16, V13.B16
+	FLDPQ 1120(R1), (F14, F15)
+	VUSHR $4, V14.S4, V14.S4
+	VUSHR $4, V15.S4, V15.S4
+	VAND V26.B16, V14.B16, V14.B16
+	VAND V27.B16, V15.B16, V15.B16
+	FMOVQ 256(R25), F24
+	FMOVQ 256(R25), F25
+	FLDPQ 128(R1), (F22, F23)
+	VUSHR $1, V22.S4, V22.S4
+	VUSHR $1, V23.S4, V23.S4
+	VAND V24.B16, V22.B16, V22.B16
+	VAND V25.B16, V23.B16, V23.B16
+	VORR V22.B16, V0.B16, V0.B16
+	VORR V23.B16, V1.B16, V1.B16
+	FLDPQ 160(R1), (F22, F23)
+	VUSHR $1, V22.S4, V22.S4
+	VUSHR $1, V23.S4, V23.S4
+	VAND V24.B16, V22.B16, V22.B16
+	VAND V25.B16, V23.B16, V23.B16
+	VORR V22.B16, V2.B16, V2.B16
+	VORR V23.B16, V3.B16, V3.B16
+	FLDPQ 192(R1), (F22, F23)
+	VUSHR $1, V22.S4, V22.S4
+	VUSHR $1, V23.S4, V23.S4
+	VAND V24.B16, V22.B16, V22.B16
+	VAND V25.B16, V23.B16, V23.B16
+	VORR V22.B16, V4.B16, V4.B16
+	VORR V23.B16, V5.B16, V5.B16
+	FLDPQ 224(R1), (F22, F23)
+	VUSHR $1, V22.S4, V22.S4
+	VUSHR $1, V23.S4, V23.S4
+	VAND V24.B16, V22.B16, V22.B16
+	VAND V25.B16, V23.B16, V23.B16
+	VORR V22.B16, V6.B16, V6.B16
+	VORR V23.B16, V7.B16, V7.B16
+	FLDPQ 256(R1), (F22, F23)
+	VUSHR $1, V22.S4, V22.S4
+	VUSHR $1, V23.S4, V23.S4
+	VAND V24.B16, V22.B16, V22.B16
+	VAND V25.B16, V23.B16, V23.B16
+	VORR V22.B16, V8.B16, V8.B16
+	VORR V23.B16, V9.B16, V9.B16
+	FLDPQ 288(R1), (F22, F23)
+	VUSHR $1, V22.S4, V22.S4
+	VUSHR $1, V23.S4, V23.S4
+	VAND V24.B16, V22.B16, V22.B16
+	VAND V25.B16, V23.B16, V23.B16
+	VORR V22.B16, V10.B16, V10.B16
+	VORR V23.B16, V11.B16, V11.B16
+	FLDPQ 320(R1), (F22, F23)
+	VUSHR $1, V22.S4, V22.S4
+	VUSHR $1, V23.S4, V23.S4
+	VAND V24.B16, V22.B16, V22.B16
+	VAND V25.B16, V23.B16, V23.B16
+	VORR V22.B16, V12.B16, V12.B16
+	VORR V23.B16, V13.B16, V13.B16
+	FLDPQ 352(R1), (F22, F23)
+	VUSHR $1, V22.S4, V22.S4
+	VUSHR $1, V23.S4, V23.S4
+	VAND V24.B16, V22.B16, V22.B16
+	VAND V25.B16, V23.B16, V23.B16
+	VORR V22.B16, V14.B16, V14.B16
+	VORR V23.B16, V15.B16, V15.B16
+	FMOVQ 208(R25), F22
+	FMOVQ 208(R25), F23
+	VAND V22.B16, V0.B16, V24.B16
+	VAND V23.B16, V1.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	FSTPQ (F24, F25), 0(R0)
+	VUSHR $8, V0.S4, V24.S4
+	VUSHR $8, V1.S4, V25.S4
+	VAND V22.B16, V24.B16, V24.B16
+	VAND V23.B16, V25.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	FSTPQ (F24, F25), 32(R0)
+	VUSHR $16, V0.S4, V24.S4
+	VUSHR $16, V1.S4, V25.S4
+	VAND V22.B16, V24.B16, V24.B16
+	VAND V23.B16, V25.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	FSTPQ (F24, F25), 64(R0)
+	VUSHR $24, V0.S4, V24.S4
+	VUSHR $24, V1.S4, V25.S4
+	VAND V22.B16, V24.B16, V24.B16
+	VAND V23.B16, V25.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	FSTPQ (F24, F25), 96(R0)
+	ADD $128, R0, R0
+	VAND V22.B16, V2.B16, V24.B16
+	VAND V23.B16, V3.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	FSTPQ (F24, F25), 0(R0)
+	VUSHR $8, V2.S4, V24.S4
+	VUSHR $8, V3.S4, V25.S4
+	VAND V22.B16, V24.B16, V24.B16
+	VAND V23.B16, V25.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	FSTPQ (F24, F25), 32(R0)
+	VUSHR $16, V2.S4, V24.S4
+	VUSHR $16, V3.S4, V25.S4
+	VAND V22.B16, V24.B16, V24.B16
+	VAND V23.B16, V25.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	FSTPQ (F24, F25), 64(R0)
+	VUSHR $24, V2.S4, V24.S4
+	VUSHR $24, V3.S4, V25.S4
+	VAND V22.B16, V24.B16, V24.B16
+	VAND V23.B16, V25.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	FSTPQ (F24, F25), 96(R0)
+	ADD $128, R0, R0
+	VAND V22.B16, V4.B16, V24.B16
+	VAND V23.B16, V5.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	FSTPQ (F24, F25), 0(R0)
+	VUSHR $8, V4.S4, V24.S4
+	VUSHR $8, V5.S4, V25.S4
+	VAND V22.B16, V24.B16, V24.B16
+	VAND V23.B16, V25.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	FSTPQ (F24, F25), 32(R0)
+	VUSHR $16, V4.S4, V24.S4
+	VUSHR $16, V5.S4, V25.S4
+	VAND V22.B16, V24.B16, V24.B16
+	VAND V23.B16, V25.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	FSTPQ (F24, F25), 64(R0)
+	VUSHR $24, V4.S4, V24.S4
+	VUSHR $24, V5.S4, V25.S4
+	VAND V22.B16, V24.B16, V24.B16
+	VAND V23.B16, V25.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	FSTPQ (F24, F25), 96(R0)
+	ADD $128, R0, R0
+	VAND V22.B16, V6.B16, V24.B16
+	VAND V23.B16, V7.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	FSTPQ (F24, F25), 0(R0)
+	VUSHR $8, V6.S4, V24.S4
+	VUSHR $8, V7.S4, V25.S4
+	VAND V22.B16, V24.B16, V24.B16
+	VAND V23.B16, V25.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	FSTPQ (F24, F25), 32(R0)
+	VUSHR $16, V6.S4, V24.S4
+	VUSHR $16, V7.S4, V25.S4
+	VAND V22.B16, V24.B16, V24.B16
+	VAND V23.B16, V25.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	FSTPQ (F24, F25), 64(R0)
+	VUSHR $24, V6.S4, V24.S4
+	VUSHR $24, V7.S4, V25.S4
+	VAND V22.B16, V24.B16, V24.B16
+	VAND V23.B16, V25.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	FSTPQ (F24, F25), 96(R0)
+	ADD $128, R0, R0
+	VAND V22.B16, V8.B16, V24.B16
+	VAND V23.B16, V9.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	FSTPQ (F24, F25), 0(R0)
+	VUSHR $8, V8.S4, V24.S4
+	VUSHR $8, V9.S4, V25.S4
+	VAND V22.B16, V24.B16, V24.B16
+	VAND V23.B16, V25.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	FSTPQ (F24, F25), 32(R0)
+	VUSHR $16, V8.S4, V24.S4
+	VUSHR $16, V9.S4, V25.S4
+	VAND V22.B16, V24.B16, V24.B16
+	VAND V23.B16, V25.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	FSTPQ (F24, F25), 64(R0)
+	VUSHR $24, V8.S4, V24.S4
+	VUSHR $24, V9.S4, V25.S4
+	VAND V22.B16, V24.B16, V24.B16
+	VAND V23.B16, V25.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	FSTPQ (F24, F25), 96(R0)
+	ADD $128, R0, R0
+	VAND V22.B16, V10.B16, V24.B16
+	VAND V23.B16, V11.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	FSTPQ (F24, F25), 0(R0)
+	VUSHR $8, V10.S4, V24.S4
+	VUSHR $8, V11.S4, V25.S4
+	VAND V22.B16, V24.B16, V24.B16
+	VAND V23.B16, V25.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	FSTPQ (F24, F25), 32(R0)
+	VUSHR $16, V10.S4, V24.S4
+	VUSHR $16, V11.S4, V25.S4
+	VAND V22.B16, V24.B16, V24.B16
+	VAND V23.B16, V25.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	FSTPQ (F24, F25), 64(R0)
+	VUSHR $24, V10.S4, V24.S4
+	VUSHR $24, V11.S4, V25.S4
+	VAND V22.B16, V24.B16, V24.B16
+	VAND V23.B16, V25.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	FSTPQ (F24, F25), 96(R0)
+	ADD $128, R0, R0
+	VAND V22.B16, V12.B16, V24.B16
+	VAND V23.B16, V13.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	FSTPQ (F24, F25), 0(R0)
+	VUSHR $8, V12.S4, V24.S4
+	VUSHR $8, V13.S4, V25.S4
+	VAND V22.B16, V24.B16, V24.B16
+	VAND V23.B16, V25.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	FSTPQ (F24, F25), 32(R0)
+	VUSHR $16, V12.S4, V24.S4
+	VUSHR $16, V13.S4, V25.S4
+	VAND V22.B16, V24.B16, V24.B16
+	VAND V23.B16, V25.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	FSTPQ (F24, F25), 64(R0)
+	VUSHR $24, V12.S4, V24.S4
+	VUSHR $24, V13.S4, V25.S4
+	VAND V22.B16, V24.B16, V24.B16
+	VAND V23.B16, V25.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	FSTPQ (F24, F25), 96(R0)
+	ADD $128, R0, R0
+	VAND V22.B16, V14.B16, V24.B16
+	VAND V23.B16, V15.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	FSTPQ (F24, F25), 0(R0)
+	VUSHR $8, V14.S4, V24.S4
+	VUSHR $8, V15.S4, V25.S4
+	VAND V22.B16, V24.B16, V24.B16
+	VAND V23.B16, V25.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	FSTPQ (F24, F25), 32(R0)
+	VUSHR $16, V14.S4, V24.S4
+	VUSHR $16, V15.S4, V25.S4
+	VAND V22.B16, V24.B16, V24.B16
+	VAND V23.B16, V25.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	FSTPQ (F24, F25), 64(R0)
+	VUSHR $24, V14.S4, V24.S4
+	VUSHR $24, V15.S4, V25.S4
+	VAND V22.B16, V24.B16, V24.B16
+	VAND V23.B16, V25.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	FSTPQ (F24, F25), 96(R0)
+	ADD $128, R0, R0
+	ADD $3136, R1, R16
+	PRFM (R16), PLDL1KEEP
+	ADD $3200, R1, R16
+	PRFM (R16), PLDL1KEEP
+	ADD $3264, R1, R16
+	PRFM (R16), PLDL1KEEP
+	FLDPQ 32(R1), (F16, F17)
+	FMOVQ 304(R25), F24
+	FMOVQ 304(R25), F25
+	VUSHR $18, V16.S4, V16.S4
+	VUSHR $18, V17.S4, V17.S4
+	VAND V24.B16, V16.B16, V16.B16
+	VAND V25.B16, V17.B16, V17.B16
+	FLDPQ 96(R1), (F22, F23)
+	FMOVQ 320(R25), F24
+	FMOVQ 320(R25), F25
+	VUSHR $16, V22.S4, V22.S4
+	VUSHR $16, V23.S4, V23.S4
+	VAND V24.B16, V22.B16, V22.B16
+	VAND V25.B16, V23.B16, V23.B16
+	VORR V22.B16, V16.B16, V16.B16
+	VORR V23.B16, V17.B16, V17.B16
+	WORD $0x4e21da10 // scvtf v16.4s, v16.4s
+	WORD $0x4e21da31 // scvtf v17.4s, v17.4s
+	FMOVQ 0(R1), F22
+	WORD $0x4e217ad7 // fcvtl2 v23.4s, v22.8h
+	WORD $0x0e217ad6 // fcvtl v22.4s, v22.4h
+	WORD $0x6e36de10 // fmul v16.4s, v16.4s, v22.4s
+	WORD $0x6e37de31 // fmul v17.4s, v17.4s, v23.4s
+	FLDPQ 64(R1), (F18, F19)
+	FMOVQ 304(R25), F24
+	FMOVQ 304(R25), F25
+	VUSHR $18, V18.S4, V18.S4
+	VUSHR $18, V19.S4, V19.S4
+	VAND V24.B16, V18.B16, V18.B16
+	VAND V25.B16, V19.B16, V19.B16
+	FLDPQ 96(R1), (F22, F23)
+	FMOVQ 320(R25), F24
+	FMOVQ 320(R25), F25
+	VUSHR $20, V22.S4, V22.S4
+	VUSHR $20, V23.S4, V23.S4
+	VAND V24.B16, V22.B16, V22.B16
+	VAND V25.B16, V23.B16, V23.B16
+	VORR V22.B16, V18.B16, V18.B16
+	VORR V23.B16, V19.B16, V19.B16
+	WORD $0x4e21da52 // scvtf v18.4s, v18.4s
+	WORD $0x4e21da73 // scvtf v19.4s, v19.4s
+	FMOVQ 16(R1), F22
+	WORD $0x4e217ad7 // fcvtl2 v23.4s, v22.8h
+	WORD $0x0e217ad6 // fcvtl v22.4s, v22.4h
+	WORD $0x6e36de52 // fmul v18.4s, v18.4s, v22.4s
+	WORD $0x6e37de73 // fmul v19.4s, v19.4s, v23.4s
+	FMOVQ 288(R25), F22
+	FMOVQ 288(R25), F23
+	VEOR V22.B16, V18.B16, V18.B16
+	VEOR V23.B16, V19.B16, V19.B16
+	FLDPQ 1152(R1), (F0, F1)
+	VAND V26.B16, V0.B16, V0.B16
+	VAND V27.B16, V1.B16, V1.B16
+	FLDPQ 1184(R1), (F2, F3)
+	VAND V26.B16, V2.B16, V2.B16
+	VAND V27.B16, V3.B16, V3.B16
+	FLDPQ 1216(R1), (F4, F5)
+	VAND V26.B16, V4.B16, V4.B16
+	VAND V27.B16, V5.B16, V5.B16
+	FLDPQ 1248(R1), (F6, F7)
+	VAND V26.B16, V6.B16, V6.B16
+	VAND V27.B16, V7.B16, V7.B16
+	FLDPQ 1280(R1), (F8, F9)
+	VAND V26.B16, V8.B16, V8.B16
+	VAND V27.B16, V9.B16, V9.B16
+	FLDPQ 1312(R1), (F10, F11)
+	VAND V26.B16, V10.B16, V10.B16
+	VAND V27.B16, V11.B16, V11.B16
+	FLDPQ 1344(R1), (F12, F13)
+	VAND V26.B16, V12.B16, V12.B16
+	VAND V27.B16, V13.B16, V13.B16
+	FLDPQ 1376(R1), (F14, F15)
+	VAND V26.B16, V14.B16, V14.B16
+	VAND V27.B16, V15.B16, V15.B16
+	FMOVQ 256(R25), F24
+	FMOVQ 256(R25), F25
+	FLDPQ 128(R1), (F22, F23)
+	VUSHR $2, V22.S4, V22.S4
+	VUSHR $2, V23.S4, V23.S4
+	VAND V24.B16, V22.B16, V22.B16
+	VAND V25.B16, V23.B16, V23.B16
+	VORR V22.B16, V0.B16, V0.B16
+	VORR V23.B16, V1.B16, V1.B16
+	FLDPQ 160(R1), (F22, F23)
+	VUSHR $2, V22.S4, V22.S4
+	VUSHR $2, V23.S4, V23.S4
+	VAND V24.B16, V22.B16, V22.B16
+	VAND V25.B16, V23.B16, V23.B16
+	VORR V22.B16, V2.B16, V2.B16
+	VORR V23.B16, V3.B16, V3.B16
+	FLDPQ 192(R1), (F22, F23)
+	VUSHR $2, V22.S4, V22.S4
+	VUSHR $2, V23.S4, V23.S4
+	VAND V24.B16, V22.B16, V22.B16
+	VAND V25.B16, V23.B16, V23.B16
+	VORR V22.B16, V4.B16, V4.B16
+	VORR V23.B16, V5.B16, V5.B16
+	FLDPQ 224(R1), (F22, F23)
+	VUSHR $2, V22.S4, V22.S4
+	VUSHR $2, V23.S4, V23.S4
+	VAND V24.B16, V22.B16, V22.B16
+	VAND V25.B16, V23.B16, V23.B16
+	VORR V22.B16, V6.B16, V6.B16
+	VORR V23.B16, V7.B16, V7.B16
+	FLDPQ 256(R1), (F22, F23)
+	VUSHR $2, V22.S4, V22.S4
+	VUSHR $2, V23.S4, V23.S4
+	VAND V24.B16, V22.B16, V22.B16
+	VAND V25.B16, V23.B16, V23.B16
+	VORR V22.B16, V8.B16, V8.B16
+	VORR V23.B16, V9.B16, V9.B16
+	FLDPQ 288(R1), (F22, F23)
+	VUSHR $2, V22.S4, V22.S4
+	VUSHR $2, V23.S4, V23.S4
+	VAND V24.B16, V22.B16, V22.B16
+	VAND V25.B16, V23.B16, V23.B16
+	VORR V22.B16, V10.B16, V10.B16
+	VORR V23.B16, V11.B16, V11.B16
+	FLDPQ 320(R1), (F22, F23)
+	VUSHR $2, V22.S4, V22.S4
+	VUSHR $2, V23.S4, V23.S4
+	VAND V24.B16, V22.B16, V22.B16
+	VAND V25.B16, V23.B16, V23.B16
+	VORR V22.B16, V12.B16, V12.B16
+	VORR V23.B16, V13.B16, V13.B16
+	FLDPQ 352(R1), (F22, F23)
+	VUSHR $2, V22.S4, V22.S4
+	VUSHR $2, V23.S4, V23.S4
+	VAND V24.B16, V22.B16, V22.B16
+	VAND V25.B16, V23.B16, V23.B16
+	VORR V22.B16, V14.B16, V14.B16
+	VORR V23.B16, V15.B16, V15.B16
+	FMOVQ 208(R25), F22
+	FMOVQ 208(R25), F23
+	VAND V22.B16, V0.B16, V24.B16
+	VAND V23.B16, V1.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	FSTPQ (F24, F25), 0(R0)
+	VUSHR $8, V0.S4, V24.S4
+	VUSHR $8, V1.S4, V25.S4
+	VAND V22.B16, V24.B16, V24.B16
+	VAND V23.B16, V25.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	FSTPQ (F24, F25), 32(R0)
+	VUSHR $16, V0.S4, V24.S4
+	VUSHR $16, V1.S4, V25.S4
+	VAND V22.B16, V24.B16, V24.B16
+	VAND V23.B16, V25.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	FSTPQ (F24, F25), 64(R0)
+	VUSHR $24, V0.S4, V24.S4
+	VUSHR $24, V1.S4, V25.S4
+	VAND V22.B16, V24.B16, V24.B16
+	VAND V23.B16, V25.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	FSTPQ (F24, F25), 96(R0)
+	ADD $128, R0, R0
+	VAND V22.B16, V2.B16, V24.B16
+	VAND V23.B16, V3.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	FSTPQ (F24, F25), 0(R0)
+	VUSHR $8, V2.S4, V24.S4
+	VUSHR $8, V3.S4, V25.S4
+	VAND V22.B16, V24.B16, V24.B16
+	VAND V23.B16, V25.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	FSTPQ (F24, F25), 32(R0)
+	VUSHR $16, V2.S4, V24.S4
+	VUSHR $16, V3.S4, V25.S4
+	VAND V22.B16, V24.B16, V24.B16
+	VAND V23.B16, V25.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	FSTPQ (F24, F25), 64(R0)
+	VUSHR $24, V2.S4, V24.S4
+	VUSHR $24, V3.S4, V25.S4
+	VAND V22.B16, V24.B16, V24.B16
+	VAND V23.B16, V25.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	FSTPQ (F24, F25), 96(R0)
+	ADD $128, R0, R0
+	VAND V22.B16, V4.B16, V24.B16
+	VAND V23.B16, V5.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	FSTPQ (F24, F25), 0(R0)
+	VUSHR $8, V4.S4, V24.S4
+	VUSHR $8, V5.S4, V25.S4
+	VAND V22.B16, V24.B16, V24.B16
+	VAND V23.B16, V25.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	FSTPQ (F24, F25), 32(R0)
+	VUSHR $16, V4.S4, V24.S4
+	VUSHR $16, V5.S4, V25.S4
+	VAND V22.B16, V24.B16, V24.B16
+	VAND V23.B16, V25.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	FSTPQ (F24, F25), 64(R0)
+	VUSHR $24, V4.S4, V24.S4
+	VUSHR $24, V5.S4, V25.S4
+	VAND V22.B16, V24.B16, V24.B16
+	VAND V23.B16, V25.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	FSTPQ (F24, F25), 96(R0)
+	ADD $128, R0, R0
+	VAND V22.B16, V6.B16, V24.B16
+	VAND V23.B16, V7.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	FSTPQ (F24, F25), 0(R0)
+	VUSHR $8, V6.S4, V24.S4
+	VUSHR $8, V7.S4, V25.S4
+	VAND V22.B16, V24.B16, V24.B16
+	VAND V23.B16, V25.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	FSTPQ (F24, F25), 32(R0)
+	VUSHR $16, V6.S4, V24.S4
+	VUSHR $16, V7.S4, V25.S4
+	VAND V22.B16, V24.B16, V24.B16
+	VAND V23.B16, V25.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	FSTPQ (F24, F25), 64(R0)
+	VUSHR $24, V6.S4, V24.S4
+	VUSHR $24, V7.S4, V25.S4
+	VAND V22.B16, V24.B16, V24.B16
+	VAND V23.B16, V25.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	FSTPQ (F24, F25), 96(R0)
+	ADD $128, R0, R0
+	VAND V22.B16, V8.B16, V24.B16
+	VAND V23.B16, V9.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	FSTPQ (F24, F25), 0(R0)
+	VUSHR $8, V8.S4, V24.S4
+	VUSHR $8, V9.S4, V25.S4
+	VAND V22.B16, V24.B16, V24.B16
+	VAND V23.B16, V25.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	FSTPQ (F24, F25), 32(R0)
+	VUSHR $16, V8.S4, V24.S4
+	VUSHR $16, V9.S4, V25.S4
+	VAND V22.B16, V24.B16, V24.B16
+	VAND V23.B16, V25.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	FSTPQ (F24, F25), 64(R0)
+	VUSHR $24, V8.S4, V24.S4
+	VUSHR $24, V9.S4, V25.S4
+	VAND V22.B16, V24.B16, V24.B16
+	VAND V23.B16, V25.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	FSTPQ (F24, F25), 96(R0)
+	ADD $128, R0, R0
+	VAND V22.B16, V10.B16, V24.B16
+	VAND V23.B16, V11.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	FSTPQ (F24, F25), 0(R0)
+	VUSHR $8, V10.S4, V24.S4
+	VUSHR $8, V11.S4, V25.S4
+	VAND V22.B16, V24.B16, V24.B16
+	VAND V23.B16, V25.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	FSTPQ (F24, F25), 32(R0)
+	VUSHR $16, V10.S4, V24.S4
+	VUSHR $16, V11.S4, V25.S4
+	VAND V22.B16, V24.B16, V24.B16
+	VAND V23.B16, V25.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	FSTPQ (F24, F25), 64(R0)
+	VUSHR $24, V10.S4, V24.S4
+	VUSHR $24, V11.S4, V25.S4
+	VAND V22.B16, V24.B16, V24.B16
+	VAND V23.B16, V25.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	FSTPQ (F24, F25), 96(R0)
+	ADD $128, R0, R0
+	VAND V22.B16, V12.B16, V24.B16
+	VAND V23.B16, V13.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	FSTPQ (F24, F25), 0(R0)
+	VUSHR $8, V12.S4, V24.S4
+	VUSHR $8, V13.S4, V25.S4
+	VAND V22.B16, V24.B16, V24.B16
+	VAND V23.B16, V25.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	FSTPQ (F24, F25), 32(R0)
+	VUSHR $16, V12.S4, V24.S4
+	VUSHR $16, V13.S4, V25.S4
+	VAND V22.B16, V24.B16, V24.B16
+	VAND V23.B16, V25.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	FSTPQ (F24, F25), 64(R0)
+	VUSHR $24, V12.S4, V24.S4
+	VUSHR $24, V13.S4, V25.S4
+	VAND V22.B16, V24.B16, V24.B16
+	VAND V23.B16, V25.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	FSTPQ (F24, F25), 96(R0)
+	ADD $128, R0, R0
+	VAND V22.B16, V14.B16, V24.B16
+	VAND V23.B16, V15.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	FSTPQ (F24, F25), 0(R0)
+	VUSHR $8, V14.S4, V24.S4
+	VUSHR $8, V15.S4, V25.S4
+	VAND V22.B16, V24.B16, V24.B16
+	VAND V23.B16, V25.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	FSTPQ (F24, F25), 32(R0)
+	VUSHR $16, V14.S4, V24.S4
+	VUSHR $16, V15.S4, V25.S4
+	VAND V22.B16, V24.B16, V24.B16
+	VAND V23.B16, V25.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	FSTPQ (F24, F25), 64(R0)
+	VUSHR $24, V14.S4, V24.S4
+	VUSHR $24, V15.S4, V25.S4
+	VAND V22.B16, V24.B16, V24.B16
+	VAND V23.B16, V25.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	FSTPQ (F24, F25), 96(R0)
+	ADD $128, R0, R0
+	ADD $3328, R1, R16
+	PRFM (R16), PLDL1KEEP
+	ADD $3392, R1, R16
+	PRFM (R16), PLDL1KEEP
+	FLDPQ 32(R1), (F16, F17)
+	FMOVQ 304(R25), F24
+	FMOVQ 304(R25), F25
+	VUSHR $26, V16.S4, V16.S4
+	VUSHR $26, V17.S4, V17.S4
+	VAND V24.B16, V16.B16, V16.B16
+	VAND V25.B16, V17.B16, V17.B16
+	FLDPQ 96(R1), (F22, F23)
+	FMOVQ 320(R25), F24
+	FMOVQ 320(R25), F25
+	VUSHR $24, V22.S4, V22.S4
+	VUSHR $24, V23.S4, V23.S4
+	VAND V24.B16, V22.B16, V22.B16
+	VAND V25.B16, V23.B16, V23.B16
+	VORR V22.B16, V16.B16, V16.B16
+	VORR V23.B16, V17.B16, V17.B16
+	WORD $0x4e21da10 // scvtf v16.4s, v16.4s
+	WORD $0x4e21da31 // scvtf v17.4s, v17.4s
+	FMOVQ 0(R1), F22
+	WORD $0x4e217ad7 // fcvtl2 v23.4s, v22.8h
+	WORD $0x0e217ad6 // fcvtl v22.4s, v22.4h
+	WORD $0x6e36de10 // fmul v16.4s, v16.4s, v22.4s
+	WORD $0x6e37de31 // fmul v17.4s, v17.4s, v23.4s
+	FLDPQ 64(R1), (F18, F19)
+	FMOVQ 304(R25), F24
+	FMOVQ 304(R25), F25
+	VUSHR $26, V18.S4, V18.S4
+	VUSHR $26, V19.S4, V19.S4
+	VAND V24.B16, V18.B16, V18.B16
+	VAND V25.B16, V19.B16, V19.B16
+	FLDPQ 96(R1), (F22, F23)
+	FMOVQ 320(R25), F24
+	FMOVQ 320(R25), F25
+	VUSHR $28, V22.S4, V22.S4
+	VUSHR $28, V23.S4, V23.S4
+	VAND V24.B16, V22.B16, V22.B16
+	VAND V25.B16, V23.B16, V23.B16
+	VORR V22.B16, V18.B16, V18.B16
+	VORR V23.B16, V19.B16, V19.B16
+	WORD $0x4e21da52 // scvtf v18.4s, v18.4s
+	WORD $0x4e21da73 // scvtf v19.4s, v19.4s
+	FMOVQ 16(R1), F22
+	WORD $0x4e217ad7 // fcvtl2 v23.4s, v22.8h
+	WORD $0x0e217ad6 // fcvtl v22.4s, v22.4h
+	WORD $0x6e36de52 // fmul v18.4s, v18.4s, v22.4s
+	WORD $0x6e37de73 // fmul v19.4s, v19.4s, v23.4s
+	FMOVQ 288(R25), F22
+	FMOVQ 288(R25), F23
+	VEOR V22.B16, V18.B16, V18.B16
+	VEOR V23.B16, V19.B16, V19.B16
+	FLDPQ 1152(R1), (F0, F1)
+	VUSHR $4, V0.S4, V0.S4
+	VUSHR $4, V1.S4, V1.S4
+	VAND V26.B16, V0.B16, V0.B16
+	VAND V27.B16, V1.B16, V1.B16
+	FLDPQ 1184(R1), (F2, F3)
+	VUSHR $4, V2.S4, V2.S4
+	VUSHR $4, V3.S4, V3.S4
+	VAND V26.B16, V2.B16, V2.B16
+	VAND V27.B16, V3.B16, V3.B16
+	FLDPQ 1216(R1), (F4, F5)
+	VUSHR $4, V4.S4, V4.S4
+	VUSHR $4, V5.S4, V5.S4
+	VAND V26.B16, V4.B16, V4.B16
+	VAND V27.B16, V5.B16, V5.B16
+	FLDPQ 1248(R1), (F6, F7)
+	VUSHR $4, V6.S4, V6.S4
+	VUSHR $4, V7.S4, V7.S4
+	VAND V26.B16, V6.B16, V6.B16
+	VAND V27.B16, V7.B16, V7.B16
+	FLDPQ 1280(R1), (F8, F9)
+	VUSHR $4, V8.S4, V8.S4
+	VUSHR $4, V9.S4, V9.S4
+	VAND V26.B16, V8.B16, V8.B16
+	VAND V27.B16, V9.B16, V9.B16
+	FLDPQ 1312(R1), (F10, F11)
+	VUSHR $4, V10.S4, V10.S4
+	VUSHR $4, V11.S4, V11.S4
+	VAND V26.B16, V10.B16, V10.B16
+	VAND V27.B16, V11.B16, V11.B16
+	FLDPQ 1344(R1), (F12, F13)
+	VUSHR $4, V12.S4, V12.S4
+	VUSHR $4, V13.S4, V13.S4
+	VAND V26.B16, V12.B16, V12.B16
+	VAND V27.B16, V13.B16, V13.B16
+	FLDPQ 1376(R1), (F14, F15)
+	VUSHR $4, V14.S4, V14.S4
+	VUSHR $4, V15.S4, V15.S4
+	VAND V26.B16, V14.B16, V14.B16
+	VAND V27.B16, V15.B16, V15.B16
+	FMOVQ 256(R25), F24
+	FMOVQ 256(R25), F25
+	FLDPQ 128(R1), (F22, F23)
+	VUSHR $3, V22.S4, V22.S4
+	VUSHR $3, V23.S4, V23.S4
+	VAND V24.B16, V22.B16, V22.B16
+	VAND V25.B16, V23.B16, V23.B16
+	VORR V22.B16, V0.B16, V0.B16
+	VORR V23.B16, V1.B16, V1.B16
+	FLDPQ 160(R1), (F22, F23)
+	VUSHR $3, V22.S4, V22.S4
+	VUSHR $3, V23.S4, V23.S4
+	VAND V24.B16, V22.B16, V22.B16
+	VAND V25.B16, V23.B16, V23.B16
+	VORR V22.B16, V2.B16, V2.B16
+	VORR V23.B16, V3.B16, V3.B16
+	FLDPQ 192(R1), (F22, F23)
+	VUSHR $3, V22.S4, V22.S4
+	VUSHR $3, V23.S4, V23.S4
+	VAND V24.B16, V22.B16, V22.B16
+	VAND V25.B16, V23.B16, V23.B16
+	VORR V22.B16, V4.B16, V4.B16
+	VORR V23.B16, V5.B16, V5.B16
+	FLDPQ 224(R1), (F22, F23)
+	VUSHR $3, V22.S4, V22.S4
+	VUSHR $3, V23.S4, V23.S4
+	VAND V24.B16, V22.B16, V22.B16
+	VAND V25.B16, V23.B16, V23.B16
+	VORR V22.B16, V6.B16, V6.B16
+	VORR V23.B16, V7.B16, V7.B16
+	FLDPQ 256(R1), (F22, F23)
+	VUSHR $3, V22.S4, V22.S4
+	VUSHR $3, V23.S4, V23.S4
+	VAND V24.B16, V22.B16, V22.B16
+	VAND V25.B16, V23.B16, V23.B16
+	VORR V22.B16, V8.B16, V8.B16
+	VORR V23.B16, V9.B16, V9.B16
+	FLDPQ 288(R1), (F22, F23)
+	VUSHR $3, V22.S4, V22.S4
+	VUSHR $3, V23.S4, V23.S4
+	VAND V24.B16, V22.B16, V22.B16
+	VAND V25.B16, V23.B16, V23.B16
+	VORR V22.B16, V10.B16, V10.B16
+	VORR V23.B16, V11.B16, V11.B16
+	FLDPQ 320(R1), (F22, F23)
+	VUSHR $3, V22.S4, V22.S4
+	VUSHR $3, V23.S4, V23.S4
+	VAND V24.B16, V22.B16, V22.B16
+	VAND V25.B16, V23.B16, V23.B16
+	VORR V22.B16, V12.B16, V12.B16
+	VORR V23.B16, V13.B16, V13.B16
+	FLDPQ 352(R1), (F22, F23)
+	VUSHR $3, V22.S4, V22.S4
+	VUSHR $3, V23.S4, V23.S4
+	VAND V24.B16, V22.B16, V22.B16
+	VAND V25.B16, V23.B16, V23.B16
+	VORR V22.B16, V14.B16, V14.B16
+	VORR V23.B16, V15.B16, V15.B16
+	FMOVQ 208(R25), F22
+	FMOVQ 208(R25), F23
+	VAND V22.B16, V0.B16, V24.B16
+	VAND V23.B16, V1.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	FSTPQ (F24, F25), 0(R0)
+	VUSHR $8, V0.S4, V24.S4
+	VUSHR $8, V1.S4, V25.S4
+	VAND V22.B16, V24.B16, V24.B16
+	VAND V23.B16, V25.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	FSTPQ (F24, F25), 32(R0)
+	VUSHR $16, V0.S4, V24.S4
+	VUSHR $16, V1.S4, V25.S4
+	VAND V22.B16, V24.B16, V24.B16
+	VAND V23.B16, V25.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	FSTPQ (F24, F25), 64(R0)
+	VUSHR $24, V0.S4, V24.S4
+	VUSHR $24, V1.S4, V25.S4
+	VAND V22.B16, V24.B16, V24.B16
+	VAND V23.B16, V25.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	FSTPQ (F24, F25), 96(R0)
+	ADD $128, R0, R0
+	VAND V22.B16, V2.B16, V24.B16
+	VAND V23.B16, V3.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	FSTPQ (F24, F25), 0(R0)
+	VUSHR $8, V2.S4, V24.S4
+	VUSHR $8, V3.S4, V25.S4
+	VAND V22.B16, V24.B16, V24.B16
+	VAND V23.B16, V25.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	FSTPQ (F24, F25), 32(R0)
+	VUSHR $16, V2.S4, V24.S4
+	VUSHR $16, V3.S4, V25.S4
+	VAND V22.B16, V24.B16, V24.B16
+	VAND V23.B16, V25.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	FSTPQ (F24, F25), 64(R0)
+	VUSHR $24, V2.S4, V24.S4
+	VUSHR $24, V3.S4, V25.S4
+	VAND V22.B16, V24.B16, V24.B16
+	VAND V23.B16, V25.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	FSTPQ (F24, F25), 96(R0)
+	ADD $128, R0, R0
+	VAND V22.B16, V4.B16, V24.B16
+	VAND V23.B16, V5.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	FSTPQ (F24, F25), 0(R0)
+	VUSHR $8, V4.S4, V24.S4
+	VUSHR $8, V5.S4, V25.S4
+	VAND V22.B16, V24.B16, V24.B16
+	VAND V23.B16, V25.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	FSTPQ (F24, F25), 32(R0)
+	VUSHR $16, V4.S4, V24.S4
+	VUSHR $16, V5.S4, V25.S4
+	VAND V22.B16, V24.B16, V24.B16
+	VAND V23.B16, V25.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	FSTPQ (F24, F25), 64(R0)
+	VUSHR $24, V4.S4, V24.S4
+	VUSHR $24, V5.S4, V25.S4
+	VAND V22.B16, V24.B16, V24.B16
+	VAND V23.B16, V25.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	FSTPQ (F24, F25), 96(R0)
+	ADD $128, R0, R0
+	VAND V22.B16, V6.B16, V24.B16
+	VAND V23.B16, V7.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	FSTPQ (F24, F25), 0(R0)
+	VUSHR $8, V6.S4, V24.S4
+	VUSHR $8, V7.S4, V25.S4
+	VAND V22.B16, V24.B16, V24.B16
+	VAND V23.B16, V25.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	FSTPQ (F24, F25), 32(R0)
+	VUSHR $16, V6.S4, V24.S4
+	VUSHR $16, V7.S4, V25.S4
+	VAND V22.B16, V24.B16, V24.B16
+	VAND V23.B16, V25.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	FSTPQ (F24, F25), 64(R0)
+	VUSHR $24, V6.S4, V24.S4
+	VUSHR $24, V7.S4, V25.S4
+	VAND V22.B16, V24.B16, V24.B16
+	VAND V23.B16, V25.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	FSTPQ (F24, F25), 96(R0)
+	ADD $128, R0, R0
+	VAND V22.B16, V8.B16, V24.B16
+	VAND V23.B16, V9.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	FSTPQ (F24, F25), 0(R0)
+	VUSHR $8, V8.S4, V24.S4
+	VUSHR $8, V9.S4, V25.S4
+	VAND V22.B16, V24.B16, V24.B16
+	VAND V23.B16, V25.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	FSTPQ (F24, F25), 32(R0)
+	VUSHR $16, V8.S4, V24.S4
+	VUSHR $16, V9.S4, V25.S4
+	VAND V22.B16, V24.B16, V24.B16
+	VAND V23.B16, V25.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	FSTPQ (F24, F25), 64(R0)
+	VUSHR $24, V8.S4, V24.S4
+	VUSHR $24, V9.S4, V25.S4
+	VAND V22.B16, V24.B16, V24.B16
+	VAND V23.B16, V25.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	FSTPQ (F24, F25), 96(R0)
+	ADD $128, R0, R0
+	VAND V22.B16, V10.B16, V24.B16
+	VAND V23.B16, V11.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	FSTPQ (F24, F25), 0(R0)
+	VUSHR $8, V10.S4, V24.S4
+	VUSHR $8, V11.S4, V25.S4
+	VAND V22.B16, V24.B16, V24.B16
+	VAND V23.B16, V25.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	FSTPQ (F24, F25), 32(R0)
+	VUSHR $16, V10.S4, V24.S4
+	VUSHR $16, V11.S4, V25.S4
+	VAND V22.B16, V24.B16, V24.B16
+	VAND V23.B16, V25.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	FSTPQ (F24, F25), 64(R0)
+	VUSHR $24, V10.S4, V24.S4
+	VUSHR $24, V11.S4, V25.S4
+	VAND V22.B16, V24.B16, V24.B16
+	VAND V23.B16, V25.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	FSTPQ (F24, F25), 96(R0)
+	ADD $128, R0, R0
+	VAND V22.B16, V12.B16, V24.B16
+	VAND V23.B16, V13.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	FSTPQ (F24, F25), 0(R0)
+	VUSHR $8, V12.S4, V24.S4
+	VUSHR $8, V13.S4, V25.S4
+	VAND V22.B16, V24.B16, V24.B16
+	VAND V23.B16, V25.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	FSTPQ (F24, F25), 32(R0)
+	VUSHR $16, V12.S4, V24.S4
+	VUSHR $16, V13.S4, V25.S4
+	VAND V22.B16, V24.B16, V24.B16
+	VAND V23.B16, V25.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	FSTPQ (F24, F25), 64(R0)
+	VUSHR $24, V12.S4, V24.S4
+	VUSHR $24, V13.S4, V25.S4
+	VAND V22.B16, V24.B16, V24.B16
+	VAND V23.B16, V25.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	FSTPQ (F24, F25), 96(R0)
+	ADD $128, R0, R0
+	VAND V22.B16, V14.B16, V24.B16
+	VAND V23.B16, V15.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	FSTPQ (F24, F25), 0(R0)
+	VUSHR $8, V14.S4, V24.S4
+	VUSHR $8, V15.S4, V25.S4
+	VAND V22.B16, V24.B16, V24.B16
+	VAND V23.B16, V25.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	FSTPQ (F24, F25), 32(R0)
+	VUSHR $16, V14.S4, V24.S4
+	VUSHR $16, V15.S4, V25.S4
+	VAND V22.B16, V24.B16, V24.B16
+	VAND V23.B16, V25.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	FSTPQ (F24, F25), 64(R0)
+	VUSHR $24, V14.S4, V24.S4
+	VUSHR $24, V15.S4, V25.S4
+	VAND V22.B16, V24.B16, V24.B16
+	VAND V23.B16, V25.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	FSTPQ (F24, F25), 96(R0)
+	ADD $128, R0, R0
+	ADD $1408, R1, R1
+	SUB $1, R2, R2
+	CMP $1, R2
+	BGE loop2
+
+skip1:
+	RET
+
 TEXT ·multiplyQ6_KInF32(SB), NOSPLIT, $48-105
 	MOVD $constants<>(SB), R25
 	MOVD sums_base+0(FP), R0
 	MOVD stride+24(FP), R1
-	MOVD weights_base+32(FP), R2
-	MOVD rows+96(FP), R3
-	MOVD panels+56(FP), R8
+	MOVD rows+96(FP), R2
+	MOVD panels+56(FP), R7
 	FMOVQ 144(R25), F26
 	FMOVQ 144(R25), F27
+	MOVD weights_base+32(FP), R9
 	FMOVQ 160(R25), F28
 	FMOVQ 160(R25), F29
 	MOVBU hasDot+104(FP), R10
 	CMP $1, R10
 	BLT skip2
-	CMP $1, R8
+	CMP $1, R7
 	BLT skip3
 
 loop4:
-	MOVD x_base+72(FP), R4
-	MOVD blocks+64(FP), R9
-	CMP $1, R9
+	MOVD x_base+72(FP), R3
+	MOVD blocks+64(FP), R8
+	CMP $1, R8
 	BLT skip5
 
 loop6:
-	FMOVQ 288(R25), F18
-	FMOVQ 288(R25), F19
-	ADD $2048, R2, R16
+	FMOVQ 336(R25), F18
+	FMOVQ 336(R25), F19
+	ADD $2048, R9, R16
 	PRFM (R16), PLDL1KEEP
-	ADD $2112, R2, R16
+	ADD $2112, R9, R16
 	PRFM (R16), PLDL1KEEP
-	FMOVQ 1664(R2), F8
+	FMOVQ 1664(R9), F8
 	WORD $0x4e217909 // fcvtl2 v9.4s, v8.8h
 	WORD $0x0e217908 // fcvtl v8.4s, v8.4h
-	FMOVD 1536(R2), F16
+	FMOVD 1536(R9), F16
 	WORD $0x0f08a610 // sxtl v16.8h, v16.8b
 	WORD $0x4f10a611 // sxtl2 v17.4s, v16.8h
 	WORD $0x0f10a610 // sxtl v16.4s, v16.4h
@@ -7684,56 +17064,56 @@ loop6:
 	WORD $0x4e21da31 // scvtf v17.4s, v17.4s
 	WORD $0x6e28de10 // fmul v16.4s, v16.4s, v8.4s
 	WORD $0x6e29de31 // fmul v17.4s, v17.4s, v9.4s
-	FLDPQ 0(R2), (F0, F1)
+	FLDPQ 0(R9), (F0, F1)
 	VAND V26.B16, V0.B16, V0.B16
 	VAND V27.B16, V1.B16, V1.B16
-	FLDPQ 32(R2), (F2, F3)
+	FLDPQ 32(R9), (F2, F3)
 	VAND V26.B16, V2.B16, V2.B16
 	VAND V27.B16, V3.B16, V3.B16
-	FLDPQ 64(R2), (F4, F5)
+	FLDPQ 64(R9), (F4, F5)
 	VAND V26.B16, V4.B16, V4.B16
 	VAND V27.B16, V5.B16, V5.B16
-	FLDPQ 96(R2), (F6, F7)
+	FLDPQ 96(R9), (F6, F7)
 	VAND V26.B16, V6.B16, V6.B16
 	VAND V27.B16, V7.B16, V7.B16
-	FMOVQ 304(R25), F24
-	FMOVQ 304(R25), F25
-	FLDPQ 1024(R2), (F22, F23)
+	FMOVQ 352(R25), F24
+	FMOVQ 352(R25), F25
+	FLDPQ 1024(R9), (F22, F23)
 	VSHL $4, V22.S4, V22.S4
 	VSHL $4, V23.S4, V23.S4
 	VAND V24.B16, V22.B16, V22.B16
 	VAND V25.B16, V23.B16, V23.B16
 	VORR V22.B16, V0.B16, V0.B16
 	VORR V23.B16, V1.B16, V1.B16
-	FLDPQ 1056(R2), (F22, F23)
+	FLDPQ 1056(R9), (F22, F23)
 	VSHL $4, V22.S4, V22.S4
 	VSHL $4, V23.S4, V23.S4
 	VAND V24.B16, V22.B16, V22.B16
 	VAND V25.B16, V23.B16, V23.B16
 	VORR V22.B16, V2.B16, V2.B16
 	VORR V23.B16, V3.B16, V3.B16
-	FLDPQ 1088(R2), (F22, F23)
+	FLDPQ 1088(R9), (F22, F23)
 	VSHL $4, V22.S4, V22.S4
 	VSHL $4, V23.S4, V23.S4
 	VAND V24.B16, V22.B16, V22.B16
 	VAND V25.B16, V23.B16, V23.B16
 	VORR V22.B16, V4.B16, V4.B16
 	VORR V23.B16, V5.B16, V5.B16
-	FLDPQ 1120(R2), (F22, F23)
+	FLDPQ 1120(R9), (F22, F23)
 	VSHL $4, V22.S4, V22.S4
 	VSHL $4, V23.S4, V23.S4
 	VAND V24.B16, V22.B16, V22.B16
 	VAND V25.B16, V23.B16, V23.B16
 	VORR V22.B16, V6.B16, V6.B16
 	VORR V23.B16, V7.B16, V7.B16
-	ADD $0, R0, R5
-	ADD $0, R4, R6
-	ADD $0, R3, R7
+	ADD $0, R0, R4
+	ADD $0, R3, R5
+	ADD $0, R2, R6
 
 row7:
 	VMOVI $0, V20.B16
 	VMOVI $0, V21.B16
-	FMOVQ 0(R6), F22
+	FMOVQ 0(R5), F22
 	WORD $0x4f96e014 // sdot v20.4s, v0.16b, v22.4b[0]
 	WORD $0x4f96e035 // sdot v21.4s, v1.16b, v22.4b[0]
 	WORD $0x4fb6e054 // sdot v20.4s, v2.16b, v22.4b[1]
@@ -7744,30 +17124,30 @@ row7:
 	WORD $0x4fb6e8f5 // sdot v21.4s, v7.16b, v22.4b[3]
 	WORD $0x4e21da94 // scvtf v20.4s, v20.4s
 	WORD $0x4e21dab5 // scvtf v21.4s, v21.4s
-	FMOVS 40(R6), F22
+	FMOVS 40(R5), F22
 	VDUP V22.S[0], V23.S4
 	VDUP V22.S[0], V22.S4
 	VFMLA V18.S4, V22.S4, V20.S4
 	VFMLA V19.S4, V23.S4, V21.S4
 	WORD $0x6e30de94 // fmul v20.4s, v20.4s, v16.4s
 	WORD $0x6e31deb5 // fmul v21.4s, v21.4s, v17.4s
-	FMOVS 32(R6), F22
+	FMOVS 32(R5), F22
 	VDUP V22.S[0], V23.S4
 	VDUP V22.S[0], V22.S4
-	FLDPQ 0(R5), (F24, F25)
+	FLDPQ 0(R4), (F24, F25)
 	VFMLA V22.S4, V20.S4, V24.S4
 	VFMLA V23.S4, V21.S4, V25.S4
-	FSTPQ (F24, F25), 0(R5)
-	ADD R1<<2, R5, R5
-	ADD $48, R6, R6
-	SUB $1, R7, R7
-	CMP $1, R7
+	FSTPQ (F24, F25), 0(R4)
+	ADD R1<<2, R4, R4
+	ADD $48, R5, R5
+	SUB $1, R6, R6
+	CMP $1, R6
 	BGE row7
-	ADD $2176, R2, R16
+	ADD $2176, R9, R16
 	PRFM (R16), PLDL1KEEP
-	ADD $2240, R2, R16
+	ADD $2240, R9, R16
 	PRFM (R16), PLDL1KEEP
-	FMOVD 1544(R2), F16
+	FMOVD 1544(R9), F16
 	WORD $0x0f08a610 // sxtl v16.8h, v16.8b
 	WORD $0x4f10a611 // sxtl2 v17.4s, v16.8h
 	WORD $0x0f10a610 // sxtl v16.4s, v16.4h
@@ -7775,56 +17155,56 @@ row7:
 	WORD $0x4e21da31 // scvtf v17.4s, v17.4s
 	WORD $0x6e28de10 // fmul v16.4s, v16.4s, v8.4s
 	WORD $0x6e29de31 // fmul v17.4s, v17.4s, v9.4s
-	FLDPQ 128(R2), (F0, F1)
+	FLDPQ 128(R9), (F0, F1)
 	VAND V26.B16, V0.B16, V0.B16
 	VAND V27.B16, V1.B16, V1.B16
-	FLDPQ 160(R2), (F2, F3)
+	FLDPQ 160(R9), (F2, F3)
 	VAND V26.B16, V2.B16, V2.B16
 	VAND V27.B16, V3.B16, V3.B16
-	FLDPQ 192(R2), (F4, F5)
+	FLDPQ 192(R9), (F4, F5)
 	VAND V26.B16, V4.B16, V4.B16
 	VAND V27.B16, V5.B16, V5.B16
-	FLDPQ 224(R2), (F6, F7)
+	FLDPQ 224(R9), (F6, F7)
 	VAND V26.B16, V6.B16, V6.B16
 	VAND V27.B16, V7.B16, V7.B16
-	FMOVQ 304(R25), F24
-	FMOVQ 304(R25), F25
-	FLDPQ 1152(R2), (F22, F23)
+	FMOVQ 352(R25), F24
+	FMOVQ 352(R25), F25
+	FLDPQ 1152(R9), (F22, F23)
 	VSHL $4, V22.S4, V22.S4
 	VSHL $4, V23.S4, V23.S4
 	VAND V24.B16, V22.B16, V22.B16
 	VAND V25.B16, V23.B16, V23.B16
 	VORR V22.B16, V0.B16, V0.B16
 	VORR V23.B16, V1.B16, V1.B16
-	FLDPQ 1184(R2), (F22, F23)
+	FLDPQ 1184(R9), (F22, F23)
 	VSHL $4, V22.S4, V22.S4
 	VSHL $4, V23.S4, V23.S4
 	VAND V24.B16, V22.B16, V22.B16
 	VAND V25.B16, V23.B16, V23.B16
 	VORR V22.B16, V2.B16, V2.B16
 	VORR V23.B16, V3.B16, V3.B16
-	FLDPQ 1216(R2), (F22, F23)
+	FLDPQ 1216(R9), (F22, F23)
 	VSHL $4, V22.S4, V22.S4
 	VSHL $4, V23.S4, V23.S4
 	VAND V24.B16, V22.B16, V22.B16
 	VAND V25.B16, V23.B16, V23.B16
 	VORR V22.B16, V4.B16, V4.B16
 	VORR V23.B16, V5.B16, V5.B16
-	FLDPQ 1248(R2), (F22, F23)
+	FLDPQ 1248(R9), (F22, F23)
 	VSHL $4, V22.S4, V22.S4
 	VSHL $4, V23.S4, V23.S4
 	VAND V24.B16, V22.B16, V22.B16
 	VAND V25.B16, V23.B16, V23.B16
 	VORR V22.B16, V6.B16, V6.B16
 	VORR V23.B16, V7.B16, V7.B16
-	ADD $0, R0, R5
-	ADD $0, R4, R6
-	ADD $0, R3, R7
+	ADD $0, R0, R4
+	ADD $0, R3, R5
+	ADD $0, R2, R6
 
 row8:
 	VMOVI $0, V20.B16
 	VMOVI $0, V21.B16
-	FMOVQ 16(R6), F22
+	FMOVQ 16(R5), F22
 	WORD $0x4f96e014 // sdot v20.4s, v0.16b, v22.4b[0]
 	WORD $0x4f96e035 // sdot v21.4s, v1.16b, v22.4b[0]
 	WORD $0x4fb6e054 // sdot v20.4s, v2.16b, v22.4b[1]
@@ -7835,29 +17215,29 @@ row8:
 	WORD $0x4fb6e8f5 // sdot v21.4s, v7.16b, v22.4b[3]
 	WORD $0x4e21da94 // scvtf v20.4s, v20.4s
 	WORD $0x4e21dab5 // scvtf v21.4s, v21.4s
-	FMOVS 44(R6), F22
+	FMOVS 44(R5), F22
 	VDUP V22.S[0], V23.S4
 	VDUP V22.S[0], V22.S4
 	VFMLA V18.S4, V22.S4, V20.S4
 	VFMLA V19.S4, V23.S4, V21.S4
 	WORD $0x6e30de94 // fmul v20.4s, v20.4s, v16.4s
 	WORD $0x6e31deb5 // fmul v21.4s, v21.4s, v17.4s
-	FMOVS 32(R6), F22
+	FMOVS 32(R5), F22
 	VDUP V22.S[0], V23.S4
 	VDUP V22.S[0], V22.S4
-	FLDPQ 0(R5), (F24, F25)
+	FLDPQ 0(R4), (F24, F25)
 	VFMLA V22.S4, V20.S4, V24.S4
 	VFMLA V23.S4, V21.S4, V25.S4
-	FSTPQ (F24, F25), 0(R5)
-	ADD R1<<2, R5, R5
-	ADD $48, R6, R6
-	SUB $1, R7, R7
-	CMP $1, R7
+	FSTPQ (F24, F25), 0(R4)
+	ADD R1<<2, R4, R4
+	ADD $48, R5, R5
+	SUB $1, R6, R6
+	CMP $1, R6
 	BGE row8
-	ADD $0, R6, R4
-	ADD $2304, R2, R16
+	ADD $0, R5, R3
+	ADD $2304, R9, R16
 	PRFM (R16), PLDL1KEEP
-	FMOVD 1552(R2), F16
+	FMOVD 1552(R9), F16
 	WORD $0x0f08a610 // sxtl v16.8h, v16.8b
 	WORD $0x4f10a611 // sxtl2 v17.4s, v16.8h
 	WORD $0x0f10a610 // sxtl v16.4s, v16.4h
@@ -7865,56 +17245,56 @@ row8:
 	WORD $0x4e21da31 // scvtf v17.4s, v17.4s
 	WORD $0x6e28de10 // fmul v16.4s, v16.4s, v8.4s
 	WORD $0x6e29de31 // fmul v17.4s, v17.4s, v9.4s
-	FLDPQ 256(R2), (F0, F1)
+	FLDPQ 256(R9), (F0, F1)
 	VAND V26.B16, V0.B16, V0.B16
 	VAND V27.B16, V1.B16, V1.B16
-	FLDPQ 288(R2), (F2, F3)
+	FLDPQ 288(R9), (F2, F3)
 	VAND V26.B16, V2.B16, V2.B16
 	VAND V27.B16, V3.B16, V3.B16
-	FLDPQ 320(R2), (F4, F5)
+	FLDPQ 320(R9), (F4, F5)
 	VAND V26.B16, V4.B16, V4.B16
 	VAND V27.B16, V5.B16, V5.B16
-	FLDPQ 352(R2), (F6, F7)
+	FLDPQ 352(R9), (F6, F7)
 	VAND V26.B16, V6.B16, V6.B16
 	VAND V27.B16, V7.B16, V7.B16
-	FMOVQ 304(R25), F24
-	FMOVQ 304(R25), F25
-	FLDPQ 1024(R2), (F22, F23)
+	FMOVQ 352(R25), F24
+	FMOVQ 352(R25), F25
+	FLDPQ 1024(R9), (F22, F23)
 	VSHL $2, V22.S4, V22.S4
 	VSHL $2, V23.S4, V23.S4
 	VAND V24.B16, V22.B16, V22.B16
 	VAND V25.B16, V23.B16, V23.B16
 	VORR V22.B16, V0.B16, V0.B16
 	VORR V23.B16, V1.B16, V1.B16
-	FLDPQ 1056(R2), (F22, F23)
+	FLDPQ 1056(R9), (F22, F23)
 	VSHL $2, V22.S4, V22.S4
 	VSHL $2, V23.S4, V23.S4
 	VAND V24.B16, V22.B16, V22.B16
 	VAND V25.B16, V23.B16, V23.B16
 	VORR V22.B16, V2.B16, V2.B16
 	VORR V23.B16, V3.B16, V3.B16
-	FLDPQ 1088(R2), (F22, F23)
+	FLDPQ 1088(R9), (F22, F23)
 	VSHL $2, V22.S4, V22.S4
 	VSHL $2, V23.S4, V23.S4
 	VAND V24.B16, V22.B16, V22.B16
 	VAND V25.B16, V23.B16, V23.B16
 	VORR V22.B16, V4.B16, V4.B16
 	VORR V23.B16, V5.B16, V5.B16
-	FLDPQ 1120(R2), (F22, F23)
+	FLDPQ 1120(R9), (F22, F23)
 	VSHL $2, V22.S4, V22.S4
 	VSHL $2, V23.S4, V23.S4
 	VAND V24.B16, V22.B16, V22.B16
 	VAND V25.B16, V23.B16, V23.B16
 	VORR V22.B16, V6.B16, V6.B16
 	VORR V23.B16, V7.B16, V7.B16
-	ADD $0, R0, R5
-	ADD $0, R4, R6
-	ADD $0, R3, R7
+	ADD $0, R0, R4
+	ADD $0, R3, R5
+	ADD $0, R2, R6
 
 row9:
 	VMOVI $0, V20.B16
 	VMOVI $0, V21.B16
-	FMOVQ 0(R6), F22
+	FMOVQ 0(R5), F22
 	WORD $0x4f96e014 // sdot v20.4s, v0.16b, v22.4b[0]
 	WORD $0x4f96e035 // sdot v21.4s, v1.16b, v22.4b[0]
 	WORD $0x4fb6e054 // sdot v20.4s, v2.16b, v22.4b[1]
@@ -7925,30 +17305,30 @@ row9:
 	WORD $0x4fb6e8f5 // sdot v21.4s, v7.16b, v22.4b[3]
 	WORD $0x4e21da94 // scvtf v20.4s, v20.4s
 	WORD $0x4e21dab5 // scvtf v21.4s, v21.4s
-	FMOVS 40(R6), F22
+	FMOVS 40(R5), F22
 	VDUP V22.S[0], V23.S4
 	VDUP V22.S[0], V22.S4
 	VFMLA V18.S4, V22.S4, V20.S4
 	VFMLA V19.S4, V23.S4, V21.S4
 	WORD $0x6e30de94 // fmul v20.4s, v20.4s, v16.4s
 	WORD $0x6e31deb5 // fmul v21.4s, v21.4s, v17.4s
-	FMOVS 32(R6), F22
+	FMOVS 32(R5), F22
 	VDUP V22.S[0], V23.S4
 	VDUP V22.S[0], V22.S4
-	FLDPQ 0(R5), (F24, F25)
+	FLDPQ 0(R4), (F24, F25)
 	VFMLA V22.S4, V20.S4, V24.S4
 	VFMLA V23.S4, V21.S4, V25.S4
-	FSTPQ (F24, F25), 0(R5)
-	ADD R1<<2, R5, R5
-	ADD $48, R6, R6
-	SUB $1, R7, R7
-	CMP $1, R7
+	FSTPQ (F24, F25), 0(R4)
+	ADD R1<<2, R4, R4
+	ADD $48, R5, R5
+	SUB $1, R6, R6
+	CMP $1, R6
 	BGE row9
-	ADD $2368, R2, R16
+	ADD $2368, R9, R16
 	PRFM (R16), PLDL1KEEP
-	ADD $2432, R2, R16
+	ADD $2432, R9, R16
 	PRFM (R16), PLDL1KEEP
-	FMOVD 1560(R2), F16
+	FMOVD 1560(R9), F16
 	WORD $0x0f08a610 // sxtl v16.8h, v16.8b
 	WORD $0x4f10a611 // sxtl2 v17.4s, v16.8h
 	WORD $0x0f10a610 // sxtl v16.4s, v16.4h
@@ -7956,56 +17336,56 @@ row9:
 	WORD $0x4e21da31 // scvtf v17.4s, v17.4s
 	WORD $0x6e28de10 // fmul v16.4s, v16.4s, v8.4s
 	WORD $0x6e29de31 // fmul v17.4s, v17.4s, v9.4s
-	FLDPQ 384(R2), (F0, F1)
+	FLDPQ 384(R9), (F0, F1)
 	VAND V26.B16, V0.B16, V0.B16
 	VAND V27.B16, V1.B16, V1.B16
-	FLDPQ 416(R2), (F2, F3)
+	FLDPQ 416(R9), (F2, F3)
 	VAND V26.B16, V2.B16, V2.B16
 	VAND V27.B16, V3.B16, V3.B16
-	FLDPQ 448(R2), (F4, F5)
+	FLDPQ 448(R9), (F4, F5)
 	VAND V26.B16, V4.B16, V4.B16
 	VAND V27.B16, V5.B16, V5.B16
-	FLDPQ 480(R2), (F6, F7)
+	FLDPQ 480(R9), (F6, F7)
 	VAND V26.B16, V6.B16, V6.B16
 	VAND V27.B16, V7.B16, V7.B16
-	FMOVQ 304(R25), F24
-	FMOVQ 304(R25), F25
-	FLDPQ 1152(R2), (F22, F23)
+	FMOVQ 352(R25), F24
+	FMOVQ 352(R25), F25
+	FLDPQ 1152(R9), (F22, F23)
 	VSHL $2, V22.S4, V22.S4
 	VSHL $2, V23.S4, V23.S4
 	VAND V24.B16, V22.B16, V22.B16
 	VAND V25.B16, V23.B16, V23.B16
 	VORR V22.B16, V0.B16, V0.B16
 	VORR V23.B16, V1.B16, V1.B16
-	FLDPQ 1184(R2), (F22, F23)
+	FLDPQ 1184(R9), (F22, F23)
 	VSHL $2, V22.S4, V22.S4
 	VSHL $2, V23.S4, V23.S4
 	VAND V24.B16, V22.B16, V22.B16
 	VAND V25.B16, V23.B16, V23.B16
 	VORR V22.B16, V2.B16, V2.B16
 	VORR V23.B16, V3.B16, V3.B16
-	FLDPQ 1216(R2), (F22, F23)
+	FLDPQ 1216(R9), (F22, F23)
 	VSHL $2, V22.S4, V22.S4
 	VSHL $2, V23.S4, V23.S4
 	VAND V24.B16, V22.B16, V22.B16
 	VAND V25.B16, V23.B16, V23.B16
 	VORR V22.B16, V4.B16, V4.B16
 	VORR V23.B16, V5.B16, V5.B16
-	FLDPQ 1248(R2), (F22, F23)
+	FLDPQ 1248(R9), (F22, F23)
 	VSHL $2, V22.S4, V22.S4
 	VSHL $2, V23.S4, V23.S4
 	VAND V24.B16, V22.B16, V22.B16
 	VAND V25.B16, V23.B16, V23.B16
 	VORR V22.B16, V6.B16, V6.B16
 	VORR V23.B16, V7.B16, V7.B16
-	ADD $0, R0, R5
-	ADD $0, R4, R6
-	ADD $0, R3, R7
+	ADD $0, R0, R4
+	ADD $0, R3, R5
+	ADD $0, R2, R6
 
 row10:
 	VMOVI $0, V20.B16
 	VMOVI $0, V21.B16
-	FMOVQ 16(R6), F22
+	FMOVQ 16(R5), F22
 	WORD $0x4f96e014 // sdot v20.4s, v0.16b, v22.4b[0]
 	WORD $0x4f96e035 // sdot v21.4s, v1.16b, v22.4b[0]
 	WORD $0x4fb6e054 // sdot v20.4s, v2.16b, v22.4b[1]
@@ -8016,31 +17396,31 @@ row10:
 	WORD $0x4fb6e8f5 // sdot v21.4s, v7.16b, v22.4b[3]
 	WORD $0x4e21da94 // scvtf v20.4s, v20.4s
 	WORD $0x4e21dab5 // scvtf v21.4s, v21.4s
-	FMOVS 44(R6), F22
+	FMOVS 44(R5), F22
 	VDUP V22.S[0], V23.S4
 	VDUP V22.S[0], V22.S4
 	VFMLA V18.S4, V22.S4, V20.S4
 	VFMLA V19.S4, V23.S4, V21.S4
 	WORD $0x6e30de94 // fmul v20.4s, v20.4s, v16.4s
 	WORD $0x6e31deb5 // fmul v21.4s, v21.4s, v17.4s
-	FMOVS 32(R6), F22
+	FMOVS 32(R5), F22
 	VDUP V22.S[0], V23.S4
 	VDUP V22.S[0], V22.S4
-	FLDPQ 0(R5), (F24, F25)
+	FLDPQ 0(R4), (F24, F25)
 	VFMLA V22.S4, V20.S4, V24.S4
 	VFMLA V23.S4, V21.S4, V25.S4
-	FSTPQ (F24, F25), 0(R5)
-	ADD R1<<2, R5, R5
-	ADD $48, R6, R6
-	SUB $1, R7, R7
-	CMP $1, R7
+	FSTPQ (F24, F25), 0(R4)
+	ADD R1<<2, R4, R4
+	ADD $48, R5, R5
+	SUB $1, R6, R6
+	CMP $1, R6
 	BGE row10
-	ADD $0, R6, R4
-	ADD $2496, R2, R16
+	ADD $0, R5, R3
+	ADD $2496, R9, R16
 	PRFM (R16), PLDL1KEEP
-	ADD $2560, R2, R16
+	ADD $2560, R9, R16
 	PRFM (R16), PLDL1KEEP
-	FMOVD 1568(R2), F16
+	FMOVD 1568(R9), F16
 	WORD $0x0f08a610 // sxtl v16.8h, v16.8b
 	WORD $0x4f10a611 // sxtl2 v17.4s, v16.8h
 	WORD $0x0f10a610 // sxtl v16.4s, v16.4h
@@ -8048,56 +17428,56 @@ row10:
 	WORD $0x4e21da31 // scvtf v17.4s, v17.4s
 	WORD $0x6e28de10 // fmul v16.4s, v16.4s, v8.4s
 	WORD $0x6e29de31 // fmul v17.4s, v17.4s, v9.4s
-	FLDPQ 0(R2), (F0, F1)
+	FLDPQ 0(R9), (F0, F1)
 	VUSHR $4, V0.S4, V0.S4
 	VUSHR $4, V1.S4, V1.S4
 	VAND V26.B16, V0.B16, V0.B16
 	VAND V27.B16, V1.B16, V1.B16
-	FLDPQ 32(R2), (F2, F3)
+	FLDPQ 32(R9), (F2, F3)
 	VUSHR $4, V2.S4, V2.S4
 	VUSHR $4, V3.S4, V3.S4
 	VAND V26.B16, V2.B16, V2.B16
 	VAND V27.B16, V3.B16, V3.B16
-	FLDPQ 64(R2), (F4, F5)
+	FLDPQ 64(R9), (F4, F5)
 	VUSHR $4, V4.S4, V4.S4
 	VUSHR $4, V5.S4, V5.S4
 	VAND V26.B16, V4.B16, V4.B16
 	VAND V27.B16, V5.B16, V5.B16
-	FLDPQ 96(R2), (F6, F7)
+	FLDPQ 96(R9), (F6, F7)
 	VUSHR $4, V6.S4, V6.S4
 	VUSHR $4, V7.S4, V7.S4
 	VAND V26.B16, V6.B16, V6.B16
 	VAND V27.B16, V7.B16, V7.B16
-	FMOVQ 304(R25), F24
-	FMOVQ 304(R25), F25
-	FLDPQ 1024(R2), (F22, F23)
+	FMOVQ 352(R25), F24
+	FMOVQ 352(R25), F25
+	FLDPQ 1024(R9), (F22, F23)
 	VAND V24.B16, V22.B16, V22.B16
 	VAND V25.B16, V23.B16, V23.B16
 	VORR V22.B16, V0.B16, V0.B16
 	VORR V23.B16, V1.B16, V1.B16
-	FLDPQ 1056(R2), (F22, F23)
+	FLDPQ 1056(R9), (F22, F23)
 	VAND V24.B16, V22.B16, V22.B16
 	VAND V25.B16, V23.B16, V23.B16
 	VORR V22.B16, V2.B16, V2.B16
 	VORR V23.B16, V3.B16, V3.B16
-	FLDPQ 1088(R2), (F22, F23)
+	FLDPQ 1088(R9), (F22, F23)
 	VAND V24.B16, V22.B16, V22.B16
 	VAND V25.B16, V23.B16, V23.B16
 	VORR V22.B16, V4.B16, V4.B16
 	VORR V23.B16, V5.B16, V5.B16
-	FLDPQ 1120(R2), (F22, F23)
+	FLDPQ 1120(R9), (F22, F23)
 	VAND V24.B16, V22.B16, V22.B16
 	VAND V25.B16, V23.B16, V23.B16
 	VORR V22.B16, V6.B16, V6.B16
 	VORR V23.B16, V7.B16, V7.B16
-	ADD $0, R0, R5
-	ADD $0, R4, R6
-	ADD $0, R3, R7
+	ADD $0, R0, R4
+	ADD $0, R3, R5
+	ADD $0, R2, R6
 
 row11:
 	VMOVI $0, V20.B16
 	VMOVI $0, V21.B16
-	FMOVQ 0(R6), F22
+	FMOVQ 0(R5), F22
 	WORD $0x4f96e014 // sdot v20.4s, v0.16b, v22.4b[0]
 	WORD $0x4f96e035 // sdot v21.4s, v1.16b, v22.4b[0]
 	WORD $0x4fb6e054 // sdot v20.4s, v2.16b, v22.4b[1]
@@ -8108,28 +17488,28 @@ row11:
 	WORD $0x4fb6e8f5 // sdot v21.4s, v7.16b, v22.4b[3]
 	WORD $0x4e21da94 // scvtf v20.4s, v20.4s
 	WORD $0x4e21dab5 // scvtf v21.4s, v21.4s
-	FMOVS 40(R6), F22
+	FMOVS 40(R5), F22
 	VDUP V22.S[0], V23.S4
 	VDUP V22.S[0], V22.S4
 	VFMLA V18.S4, V22.S4, V20.S4
 	VFMLA V19.S4, V23.S4, V21.S4
 	WORD $0x6e30de94 // fmul v20.4s, v20.4s, v16.4s
 	WORD $0x6e31deb5 // fmul v21.4s, v21.4s, v17.4s
-	FMOVS 32(R6), F22
+	FMOVS 32(R5), F22
 	VDUP V22.S[0], V23.S4
 	VDUP V22.S[0], V22.S4
-	FLDPQ 0(R5), (F24, F25)
+	FLDPQ 0(R4), (F24, F25)
 	VFMLA V22.S4, V20.S4, V24.S4
 	VFMLA V23.S4, V21.S4, V25.S4
-	FSTPQ (F24, F25), 0(R5)
-	ADD R1<<2, R5, R5
-	ADD $48, R6, R6
-	SUB $1, R7, R7
-	CMP $1, R7
+	FSTPQ (F24, F25), 0(R4)
+	ADD R1<<2, R4, R4
+	ADD $48, R5, R5
+	SUB $1, R6, R6
+	CMP $1, R6
 	BGE row11
-	ADD $2624, R2, R16
+	ADD $2624, R9, R16
 	PRFM (R16), PLDL1KEEP
-	FMOVD 1576(R2), F16
+	FMOVD 1576(R9), F16
 	WORD $0x0f08a610 // sxtl v16.8h, v16.8b
 	WORD $0x4f10a611 // sxtl2 v17.4s, v16.8h
 	WORD $0x0f10a610 // sxtl v16.4s, v16.4h
@@ -8137,56 +17517,56 @@ row11:
 	WORD $0x4e21da31 // scvtf v17.4s, v17.4s
 	WORD $0x6e28de10 // fmul v16.4s, v16.4s, v8.4s
 	WORD $0x6e29de31 // fmul v17.4s, v17.4s, v9.4s
-	FLDPQ 128(R2), (F0, F1)
+	FLDPQ 128(R9), (F0, F1)
 	VUSHR $4, V0.S4, V0.S4
 	VUSHR $4, V1.S4, V1.S4
 	VAND V26.B16, V0.B16, V0.B16
 	VAND V27.B16, V1.B16, V1.B16
-	FLDPQ 160(R2), (F2, F3)
+	FLDPQ 160(R9), (F2, F3)
 	VUSHR $4, V2.S4, V2.S4
 	VUSHR $4, V3.S4, V3.S4
 	VAND V26.B16, V2.B16, V2.B16
 	VAND V27.B16, V3.B16, V3.B16
-	FLDPQ 192(R2), (F4, F5)
+	FLDPQ 192(R9), (F4, F5)
 	VUSHR $4, V4.S4, V4.S4
 	VUSHR $4, V5.S4, V5.S4
 	VAND V26.B16, V4.B16, V4.B16
 	VAND V27.B16, V5.B16, V5.B16
-	FLDPQ 224(R2), (F6, F7)
+	FLDPQ 224(R9), (F6, F7)
 	VUSHR $4, V6.S4, V6.S4
 	VUSHR $4, V7.S4, V7.S4
 	VAND V26.B16, V6.B16, V6.B16
 	VAND V27.B16, V7.B16, V7.B16
-	FMOVQ 304(R25), F24
-	FMOVQ 304(R25), F25
-	FLDPQ 1152(R2), (F22, F23)
+	FMOVQ 352(R25), F24
+	FMOVQ 352(R25), F25
+	FLDPQ 1152(R9), (F22, F23)
 	VAND V24.B16, V22.B16, V22.B16
 	VAND V25.B16, V23.B16, V23.B16
 	VORR V22.B16, V0.B16, V0.B16
 	VORR V23.B16, V1.B16, V1.B16
-	FLDPQ 1184(R2), (F22, F23)
+	FLDPQ 1184(R9), (F22, F23)
 	VAND V24.B16, V22.B16, V22.B16
 	VAND V25.B16, V23.B16, V23.B16
 	VORR V22.B16, V2.B16, V2.B16
 	VORR V23.B16, V3.B16, V3.B16
-	FLDPQ 1216(R2), (F22, F23)
+	FLDPQ 1216(R9), (F22, F23)
 	VAND V24.B16, V22.B16, V22.B16
 	VAND V25.B16, V23.B16, V23.B16
 	VORR V22.B16, V4.B16, V4.B16
 	VORR V23.B16, V5.B16, V5.B16
-	FLDPQ 1248(R2), (F22, F23)
+	FLDPQ 1248(R9), (F22, F23)
 	VAND V24.B16, V22.B16, V22.B16
 	VAND V25.B16, V23.B16, V23.B16
 	VORR V22.B16, V6.B16, V6.B16
 	VORR V23.B16, V7.B16, V7.B16
-	ADD $0, R0, R5
-	ADD $0, R4, R6
-	ADD $0, R3, R7
+	ADD $0, R0, R4
+	ADD $0, R3, R5
+	ADD $0, R2, R6
 
 row12:
 	VMOVI $0, V20.B16
 	VMOVI $0, V21.B16
-	FMOVQ 16(R6), F22
+	FMOVQ 16(R5), F22
 	WORD $0x4f96e014 // sdot v20.4s, v0.16b, v22.4b[0]
 	WORD $0x4f96e035 // sdot v21.4s, v1.16b, v22.4b[0]
 	WORD $0x4fb6e054 // sdot v20.4s, v2.16b, v22.4b[1]
@@ -8197,31 +17577,31 @@ row12:
 	WORD $0x4fb6e8f5 // sdot v21.4s, v7.16b, v22.4b[3]
 	WORD $0x4e21da94 // scvtf v20.4s, v20.4s
 	WORD $0x4e21dab5 // scvtf v21.4s, v21.4s
-	FMOVS 44(R6), F22
+	FMOVS 44(R5), F22
 	VDUP V22.S[0], V23.S4
 	VDUP V22.S[0], V22.S4
 	VFMLA V18.S4, V22.S4, V20.S4
 	VFMLA V19.S4, V23.S4, V21.S4
 	WORD $0x6e30de94 // fmul v20.4s, v20.4s, v16.4s
 	WORD $0x6e31deb5 // fmul v21.4s, v21.4s, v17.4s
-	FMOVS 32(R6), F22
+	FMOVS 32(R5), F22
 	VDUP V22.S[0], V23.S4
 	VDUP V22.S[0], V22.S4
-	FLDPQ 0(R5), (F24, F25)
+	FLDPQ 0(R4), (F24, F25)
 	VFMLA V22.S4, V20.S4, V24.S4
 	VFMLA V23.S4, V21.S4, V25.S4
-	FSTPQ (F24, F25), 0(R5)
-	ADD R1<<2, R5, R5
-	ADD $48, R6, R6
-	SUB $1, R7, R7
-	CMP $1, R7
+	FSTPQ (F24, F25), 0(R4)
+	ADD R1<<2, R4, R4
+	ADD $48, R5, R5
+	SUB $1, R6, R6
+	CMP $1, R6
 	BGE row12
-	ADD $0, R6, R4
-	ADD $2688, R2, R16
+	ADD $0, R5, R3
+	ADD $2688, R9, R16
 	PRFM (R16), PLDL1KEEP
-	ADD $2752, R2, R16
+	ADD $2752, R9, R16
 	PRFM (R16), PLDL1KEEP
-	FMOVD 1584(R2), F16
+	FMOVD 1584(R9), F16
 	WORD $0x0f08a610 // sxtl v16.8h, v16.8b
 	WORD $0x4f10a611 // sxtl2 v17.4s, v16.8h
 	WORD $0x0f10a610 // sxtl v16.4s, v16.4h
@@ -8229,64 +17609,64 @@ row12:
 	WORD $0x4e21da31 // scvtf v17.4s, v17.4s
 	WORD $0x6e28de10 // fmul v16.4s, v16.4s, v8.4s
 	WORD $0x6e29de31 // fmul v17.4s, v17.4s, v9.4s
-	FLDPQ 256(R2), (F0, F1)
+	FLDPQ 256(R9), (F0, F1)
 	VUSHR $4, V0.S4, V0.S4
 	VUSHR $4, V1.S4, V1.S4
 	VAND V26.B16, V0.B16, V0.B16
 	VAND V27.B16, V1.B16, V1.B16
-	FLDPQ 288(R2), (F2, F3)
+	FLDPQ 288(R9), (F2, F3)
 	VUSHR $4, V2.S4, V2.S4
 	VUSHR $4, V3.S4, V3.S4
 	VAND V26.B16, V2.B16, V2.B16
 	VAND V27.B16, V3.B16, V3.B16
-	FLDPQ 320(R2), (F4, F5)
+	FLDPQ 320(R9), (F4, F5)
 	VUSHR $4, V4.S4, V4.S4
 	VUSHR $4, V5.S4, V5.S4
 	VAND V26.B16, V4.B16, V4.B16
 	VAND V27.B16, V5.B16, V5.B16
-	FLDPQ 352(R2), (F6, F7)
+	FLDPQ 352(R9), (F6, F7)
 	VUSHR $4, V6.S4, V6.S4
 	VUSHR $4, V7.S4, V7.S4
 	VAND V26.B16, V6.B16, V6.B16
 	VAND V27.B16, V7.B16, V7.B16
-	FMOVQ 304(R25), F24
-	FMOVQ 304(R25), F25
-	FLDPQ 1024(R2), (F22, F23)
+	FMOVQ 352(R25), F24
+	FMOVQ 352(R25), F25
+	FLDPQ 1024(R9), (F22, F23)
 	VUSHR $2, V22.S4, V22.S4
 	VUSHR $2, V23.S4, V23.S4
 	VAND V24.B16, V22.B16, V22.B16
 	VAND V25.B16, V23.B16, V23.B16
 	VORR V22.B16, V0.B16, V0.B16
 	VORR V23.B16, V1.B16, V1.B16
-	FLDPQ 1056(R2), (F22, F23)
+	FLDPQ 1056(R9), (F22, F23)
 	VUSHR $2, V22.S4, V22.S4
 	VUSHR $2, V23.S4, V23.S4
 	VAND V24.B16, V22.B16, V22.B16
 	VAND V25.B16, V23.B16, V23.B16
 	VORR V22.B16, V2.B16, V2.B16
 	VORR V23.B16, V3.B16, V3.B16
-	FLDPQ 1088(R2), (F22, F23)
+	FLDPQ 1088(R9), (F22, F23)
 	VUSHR $2, V22.S4, V22.S4
 	VUSHR $2, V23.S4, V23.S4
 	VAND V24.B16, V22.B16, V22.B16
 	VAND V25.B16, V23.B16, V23.B16
 	VORR V22.B16, V4.B16, V4.B16
 	VORR V23.B16, V5.B16, V5.B16
-	FLDPQ 1120(R2), (F22, F23)
+	FLDPQ 1120(R9), (F22, F23)
 	VUSHR $2, V22.S4, V22.S4
 	VUSHR $2, V23.S4, V23.S4
 	VAND V24.B16, V22.B16, V22.B16
 	VAND V25.B16, V23.B16, V23.B16
 	VORR V22.B16, V6.B16, V6.B16
 	VORR V23.B16, V7.B16, V7.B16
-	ADD $0, R0, R5
-	ADD $0, R4, R6
-	ADD $0, R3, R7
+	ADD $0, R0, R4
+	ADD $0, R3, R5
+	ADD $0, R2, R6
 
 row13:
 	VMOVI $0, V20.B16
 	VMOVI $0, V21.B16
-	FMOVQ 0(R6), F22
+	FMOVQ 0(R5), F22
 	WORD $0x4f96e014 // sdot v20.4s, v0.16b, v22.4b[0]
 	WORD $0x4f96e035 // sdot v21.4s, v1.16b, v22.4b[0]
 	WORD $0x4fb6e054 // sdot v20.4s, v2.16b, v22.4b[1]
@@ -8297,30 +17677,30 @@ row13:
 	WORD $0x4fb6e8f5 // sdot v21.4s, v7.16b, v22.4b[3]
 	WORD $0x4e21da94 // scvtf v20.4s, v20.4s
 	WORD $0x4e21dab5 // scvtf v21.4s, v21.4s
-	FMOVS 40(R6), F22
+	FMOVS 40(R5), F22
 	VDUP V22.S[0], V23.S4
 	VDUP V22.S[0], V22.S4
 	VFMLA V18.S4, V22.S4, V20.S4
 	VFMLA V19.S4, V23.S4, V21.S4
 	WORD $0x6e30de94 // fmul v20.4s, v20.4s, v16.4s
 	WORD $0x6e31deb5 // fmul v21.4s, v21.4s, v17.4s
-	FMOVS 32(R6), F22
+	FMOVS 32(R5), F22
 	VDUP V22.S[0], V23.S4
 	VDUP V22.S[0], V22.S4
-	FLDPQ 0(R5), (F24, F25)
+	FLDPQ 0(R4), (F24, F25)
 	VFMLA V22.S4, V20.S4, V24.S4
 	VFMLA V23.S4, V21.S4, V25.S4
-	FSTPQ (F24, F25), 0(R5)
-	ADD R1<<2, R5, R5
-	ADD $48, R6, R6
-	SUB $1, R7, R7
-	CMP $1, R7
+	FSTPQ (F24, F25), 0(R4)
+	ADD R1<<2, R4, R4
+	ADD $48, R5, R5
+	SUB $1, R6, R6
+	CMP $1, R6
 	BGE row13
-	ADD $2816, R2, R16
+	ADD $2816, R9, R16
 	PRFM (R16), PLDL1KEEP
-	ADD $2880, R2, R16
+	ADD $2880, R9, R16
 	PRFM (R16), PLDL1KEEP
-	FMOVD 1592(R2), F16
+	FMOVD 1592(R9), F16
 	WORD $0x0f08a610 // sxtl v16.8h, v16.8b
 	WORD $0x4f10a611 // sxtl2 v17.4s, v16.8h
 	WORD $0x0f10a610 // sxtl v16.4s, v16.4h
@@ -8328,64 +17708,64 @@ row13:
 	WORD $0x4e21da31 // scvtf v17.4s, v17.4s
 	WORD $0x6e28de10 // fmul v16.4s, v16.4s, v8.4s
 	WORD $0x6e29de31 // fmul v17.4s, v17.4s, v9.4s
-	FLDPQ 384(R2), (F0, F1)
+	FLDPQ 384(R9), (F0, F1)
 	VUSHR $4, V0.S4, V0.S4
 	VUSHR $4, V1.S4, V1.S4
 	VAND V26.B16, V0.B16, V0.B16
 	VAND V27.B16, V1.B16, V1.B16
-	FLDPQ 416(R2), (F2, F3)
+	FLDPQ 416(R9), (F2, F3)
 	VUSHR $4, V2.S4, V2.S4
 	VUSHR $4, V3.S4, V3.S4
 	VAND V26.B16, V2.B16, V2.B16
 	VAND V27.B16, V3.B16, V3.B16
-	FLDPQ 448(R2), (F4, F5)
+	FLDPQ 448(R9), (F4, F5)
 	VUSHR $4, V4.S4, V4.S4
 	VUSHR $4, V5.S4, V5.S4
 	VAND V26.B16, V4.B16, V4.B16
 	VAND V27.B16, V5.B16, V5.B16
-	FLDPQ 480(R2), (F6, F7)
+	FLDPQ 480(R9), (F6, F7)
 	VUSHR $4, V6.S4, V6.S4
 	VUSHR $4, V7.S4, V7.S4
 	VAND V26.B16, V6.B16, V6.B16
 	VAND V27.B16, V7.B16, V7.B16
-	FMOVQ 304(R25), F24
-	FMOVQ 304(R25), F25
-	FLDPQ 1152(R2), (F22, F23)
+	FMOVQ 352(R25), F24
+	FMOVQ 352(R25), F25
+	FLDPQ 1152(R9), (F22, F23)
 	VUSHR $2, V22.S4, V22.S4
 	VUSHR $2, V23.S4, V23.S4
 	VAND V24.B16, V22.B16, V22.B16
 	VAND V25.B16, V23.B16, V23.B16
 	VORR V22.B16, V0.B16, V0.B16
 	VORR V23.B16, V1.B16, V1.B16
-	FLDPQ 1184(R2), (F22, F23)
+	FLDPQ 1184(R9), (F22, F23)
 	VUSHR $2, V22.S4, V22.S4
 	VUSHR $2, V23.S4, V23.S4
 	VAND V24.B16, V22.B16, V22.B16
 	VAND V25.B16, V23.B16, V23.B16
 	VORR V22.B16, V2.B16, V2.B16
 	VORR V23.B16, V3.B16, V3.B16
-	FLDPQ 1216(R2), (F22, F23)
+	FLDPQ 1216(R9), (F22, F23)
 	VUSHR $2, V22.S4, V22.S4
 	VUSHR $2, V23.S4, V23.S4
 	VAND V24.B16, V22.B16, V22.B16
 	VAND V25.B16, V23.B16, V23.B16
 	VORR V22.B16, V4.B16, V4.B16
 	VORR V23.B16, V5.B16, V5.B16
-	FLDPQ 1248(R2), (F22, F23)
+	FLDPQ 1248(R9), (F22, F23)
 	VUSHR $2, V22.S4, V22.S4
 	VUSHR $2, V23.S4, V23.S4
 	VAND V24.B16, V22.B16, V22.B16
 	VAND V25.B16, V23.B16, V23.B16
 	VORR V22.B16, V6.B16, V6.B16
 	VORR V23.B16, V7.B16, V7.B16
-	ADD $0, R0, R5
-	ADD $0, R4, R6
-	ADD $0, R3, R7
+	ADD $0, R0, R4
+	ADD $0, R3, R5
+	ADD $0, R2, R6
 
 row14:
 	VMOVI $0, V20.B16
 	VMOVI $0, V21.B16
-	FMOVQ 16(R6), F22
+	FMOVQ 16(R5), F22
 	WORD $0x4f96e014 // sdot v20.4s, v0.16b, v22.4b[0]
 	WORD $0x4f96e035 // sdot v21.4s, v1.16b, v22.4b[0]
 	WORD $0x4fb6e054 // sdot v20.4s, v2.16b, v22.4b[1]
@@ -8396,29 +17776,29 @@ row14:
 	WORD $0x4fb6e8f5 // sdot v21.4s, v7.16b, v22.4b[3]
 	WORD $0x4e21da94 // scvtf v20.4s, v20.4s
 	WORD $0x4e21dab5 // scvtf v21.4s, v21.4s
-	FMOVS 44(R6), F22
+	FMOVS 44(R5), F22
 	VDUP V22.S[0], V23.S4
 	VDUP V22.S[0], V22.S4
 	VFMLA V18.S4, V22.S4, V20.S4
 	VFMLA V19.S4, V23.S4, V21.S4
 	WORD $0x6e30de94 // fmul v20.4s, v20.4s, v16.4s
 	WORD $0x6e31deb5 // fmul v21.4s, v21.4s, v17.4s
-	FMOVS 32(R6), F22
+	FMOVS 32(R5), F22
 	VDUP V22.S[0], V23.S4
 	VDUP V22.S[0], V22.S4
-	FLDPQ 0(R5), (F24, F25)
+	FLDPQ 0(R4), (F24, F25)
 	VFMLA V22.S4, V20.S4, V24.S4
 	VFMLA V23.S4, V21.S4, V25.S4
-	FSTPQ (F24, F25), 0(R5)
-	ADD R1<<2, R5, R5
-	ADD $48, R6, R6
-	SUB $1, R7, R7
-	CMP $1, R7
+	FSTPQ (F24, F25), 0(R4)
+	ADD R1<<2, R4, R4
+	ADD $48, R5, R5
+	SUB $1, R6, R6
+	CMP $1, R6
 	BGE row14
-	ADD $0, R6, R4
-	ADD $2944, R2, R16
+	ADD $0, R5, R3
+	ADD $2944, R9, R16
 	PRFM (R16), PLDL1KEEP
-	FMOVD 1600(R2), F16
+	FMOVD 1600(R9), F16
 	WORD $0x0f08a610 // sxtl v16.8h, v16.8b
 	WORD $0x4f10a611 // sxtl2 v17.4s, v16.8h
 	WORD $0x0f10a610 // sxtl v16.4s, v16.4h
@@ -8426,56 +17806,56 @@ row14:
 	WORD $0x4e21da31 // scvtf v17.4s, v17.4s
 	WORD $0x6e28de10 // fmul v16.4s, v16.4s, v8.4s
 	WORD $0x6e29de31 // fmul v17.4s, v17.4s, v9.4s
-	FLDPQ 512(R2), (F0, F1)
+	FLDPQ 512(R9), (F0, F1)
 	VAND V26.B16, V0.B16, V0.B16
 	VAND V27.B16, V1.B16, V1.B16
-	FLDPQ 544(R2), (F2, F3)
+	FLDPQ 544(R9), (F2, F3)
 	VAND V26.B16, V2.B16, V2.B16
 	VAND V27.B16, V3.B16, V3.B16
-	FLDPQ 576(R2), (F4, F5)
+	FLDPQ 576(R9), (F4, F5)
 	VAND V26.B16, V4.B16, V4.B16
 	VAND V27.B16, V5.B16, V5.B16
-	FLDPQ 608(R2), (F6, F7)
+	FLDPQ 608(R9), (F6, F7)
 	VAND V26.B16, V6.B16, V6.B16
 	VAND V27.B16, V7.B16, V7.B16
-	FMOVQ 304(R25), F24
-	FMOVQ 304(R25), F25
-	FLDPQ 1280(R2), (F22, F23)
+	FMOVQ 352(R25), F24
+	FMOVQ 352(R25), F25
+	FLDPQ 1280(R9), (F22, F23)
 	VSHL $4, V22.S4, V22.S4
 	VSHL $4, V23.S4, V23.S4
 	VAND V24.B16, V22.B16, V22.B16
 	VAND V25.B16, V23.B16, V23.B16
 	VORR V22.B16, V0.B16, V0.B16
 	VORR V23.B16, V1.B16, V1.B16
-	FLDPQ 1312(R2), (F22, F23)
+	FLDPQ 1312(R9), (F22, F23)
 	VSHL $4, V22.S4, V22.S4
 	VSHL $4, V23.S4, V23.S4
 	VAND V24.B16, V22.B16, V22.B16
 	VAND V25.B16, V23.B16, V23.B16
 	VORR V22.B16, V2.B16, V2.B16
 	VORR V23.B16, V3.B16, V3.B16
-	FLDPQ 1344(R2), (F22, F23)
+	FLDPQ 1344(R9), (F22, F23)
 	VSHL $4, V22.S4, V22.S4
 	VSHL $4, V23.S4, V23.S4
 	VAND V24.B16, V22.B16, V22.B16
 	VAND V25.B16, V23.B16, V23.B16
 	VORR V22.B16, V4.B16, V4.B16
 	VORR V23.B16, V5.B16, V5.B16
-	FLDPQ 1376(R2), (F22, F23)
+	FLDPQ 1376(R9), (F22, F23)
 	VSHL $4, V22.S4, V22.S4
 	VSHL $4, V23.S4, V23.S4
 	VAND V24.B16, V22.B16, V22.B16
 	VAND V25.B16, V23.B16, V23.B16
 	VORR V22.B16, V6.B16, V6.B16
 	VORR V23.B16, V7.B16, V7.B16
-	ADD $0, R0, R5
-	ADD $0, R4, R6
-	ADD $0, R3, R7
+	ADD $0, R0, R4
+	ADD $0, R3, R5
+	ADD $0, R2, R6
 
 row15:
 	VMOVI $0, V20.B16
 	VMOVI $0, V21.B16
-	FMOVQ 0(R6), F22
+	FMOVQ 0(R5), F22
 	WORD $0x4f96e014 // sdot v20.4s, v0.16b, v22.4b[0]
 	WORD $0x4f96e035 // sdot v21.4s, v1.16b, v22.4b[0]
 	WORD $0x4fb6e054 // sdot v20.4s, v2.16b, v22.4b[1]
@@ -8486,30 +17866,30 @@ row15:
 	WORD $0x4fb6e8f5 // sdot v21.4s, v7.16b, v22.4b[3]
 	WORD $0x4e21da94 // scvtf v20.4s, v20.4s
 	WORD $0x4e21dab5 // scvtf v21.4s, v21.4s
-	FMOVS 40(R6), F22
+	FMOVS 40(R5), F22
 	VDUP V22.S[0], V23.S4
 	VDUP V22.S[0], V22.S4
 	VFMLA V18.S4, V22.S4, V20.S4
 	VFMLA V19.S4, V23.S4, V21.S4
 	WORD $0x6e30de94 // fmul v20.4s, v20.4s, v16.4s
 	WORD $0x6e31deb5 // fmul v21.4s, v21.4s, v17.4s
-	FMOVS 32(R6), F22
+	FMOVS 32(R5), F22
 	VDUP V22.S[0], V23.S4
 	VDUP V22.S[0], V22.S4
-	FLDPQ 0(R5), (F24, F25)
+	FLDPQ 0(R4), (F24, F25)
 	VFMLA V22.S4, V20.S4, V24.S4
 	VFMLA V23.S4, V21.S4, V25.S4
-	FSTPQ (F24, F25), 0(R5)
-	ADD R1<<2, R5, R5
-	ADD $48, R6, R6
-	SUB $1, R7, R7
-	CMP $1, R7
+	FSTPQ (F24, F25), 0(R4)
+	ADD R1<<2, R4, R4
+	ADD $48, R5, R5
+	SUB $1, R6, R6
+	CMP $1, R6
 	BGE row15
-	ADD $3008, R2, R16
+	ADD $3008, R9, R16
 	PRFM (R16), PLDL1KEEP
-	ADD $3072, R2, R16
+	ADD $3072, R9, R16
 	PRFM (R16), PLDL1KEEP
-	FMOVD 1608(R2), F16
+	FMOVD 1608(R9), F16
 	WORD $0x0f08a610 // sxtl v16.8h, v16.8b
 	WORD $0x4f10a611 // sxtl2 v17.4s, v16.8h
 	WORD $0x0f10a610 // sxtl v16.4s, v16.4h
@@ -8517,56 +17897,56 @@ row15:
 	WORD $0x4e21da31 // scvtf v17.4s, v17.4s
 	WORD $0x6e28de10 // fmul v16.4s, v16.4s, v8.4s
 	WORD $0x6e29de31 // fmul v17.4s, v17.4s, v9.4s
-	FLDPQ 640(R2), (F0, F1)
+	FLDPQ 640(R9), (F0, F1)
 	VAND V26.B16, V0.B16, V0.B16
 	VAND V27.B16, V1.B16, V1.B16
-	FLDPQ 672(R2), (F2, F3)
+	FLDPQ 672(R9), (F2, F3)
 	VAND V26.B16, V2.B16, V2.B16
 	VAND V27.B16, V3.B16, V3.B16
-	FLDPQ 704(R2), (F4, F5)
+	FLDPQ 704(R9), (F4, F5)
 	VAND V26.B16, V4.B16, V4.B16
 	VAND V27.B16, V5.B16, V5.B16
-	FLDPQ 736(R2), (F6, F7)
+	FLDPQ 736(R9), (F6, F7)
 	VAND V26.B16, V6.B16, V6.B16
 	VAND V27.B16, V7.B16, V7.B16
-	FMOVQ 304(R25), F24
-	FMOVQ 304(R25), F25
-	FLDPQ 1408(R2), (F22, F23)
+	FMOVQ 352(R25), F24
+	FMOVQ 352(R25), F25
+	FLDPQ 1408(R9), (F22, F23)
 	VSHL $4, V22.S4, V22.S4
 	VSHL $4, V23.S4, V23.S4
 	VAND V24.B16, V22.B16, V22.B16
 	VAND V25.B16, V23.B16, V23.B16
 	VORR V22.B16, V0.B16, V0.B16
 	VORR V23.B16, V1.B16, V1.B16
-	FLDPQ 1440(R2), (F22, F23)
+	FLDPQ 1440(R9), (F22, F23)
 	VSHL $4, V22.S4, V22.S4
 	VSHL $4, V23.S4, V23.S4
 	VAND V24.B16, V22.B16, V22.B16
 	VAND V25.B16, V23.B16, V23.B16
 	VORR V22.B16, V2.B16, V2.B16
 	VORR V23.B16, V3.B16, V3.B16
-	FLDPQ 1472(R2), (F22, F23)
+	FLDPQ 1472(R9), (F22, F23)
 	VSHL $4, V22.S4, V22.S4
 	VSHL $4, V23.S4, V23.S4
 	VAND V24.B16, V22.B16, V22.B16
 	VAND V25.B16, V23.B16, V23.B16
 	VORR V22.B16, V4.B16, V4.B16
 	VORR V23.B16, V5.B16, V5.B16
-	FLDPQ 1504(R2), (F22, F23)
+	FLDPQ 1504(R9), (F22, F23)
 	VSHL $4, V22.S4, V22.S4
 	VSHL $4, V23.S4, V23.S4
 	VAND V24.B16, V22.B16, V22.B16
 	VAND V25.B16, V23.B16, V23.B16
 	VORR V22.B16, V6.B16, V6.B16
 	VORR V23.B16, V7.B16, V7.B16
-	ADD $0, R0, R5
-	ADD $0, R4, R6
-	ADD $0, R3, R7
+	ADD $0, R0, R4
+	ADD $0, R3, R5
+	ADD $0, R2, R6
 
 row16:
 	VMOVI $0, V20.B16
 	VMOVI $0, V21.B16
-	FMOVQ 16(R6), F22
+	FMOVQ 16(R5), F22
 	WORD $0x4f96e014 // sdot v20.4s, v0.16b, v22.4b[0]
 	WORD $0x4f96e035 // sdot v21.4s, v1.16b, v22.4b[0]
 	WORD $0x4fb6e054 // sdot v20.4s, v2.16b, v22.4b[1]
@@ -8577,31 +17957,31 @@ row16:
 	WORD $0x4fb6e8f5 // sdot v21.4s, v7.16b, v22.4b[3]
 	WORD $0x4e21da94 // scvtf v20.4s, v20.4s
 	WORD $0x4e21dab5 // scvtf v21.4s, v21.4s
-	FMOVS 44(R6), F22
+	FMOVS 44(R5), F22
 	VDUP V22.S[0], V23.S4
 	VDUP V22.S[0], V22.S4
 	VFMLA V18.S4, V22.S4, V20.S4
 	VFMLA V19.S4, V23.S4, V21.S4
 	WORD $0x6e30de94 // fmul v20.4s, v20.4s, v16.4s
 	WORD $0x6e31deb5 // fmul v21.4s, v21.4s, v17.4s
-	FMOVS 32(R6), F22
+	FMOVS 32(R5), F22
 	VDUP V22.S[0], V23.S4
 	VDUP V22.S[0], V22.S4
-	FLDPQ 0(R5), (F24, F25)
+	FLDPQ 0(R4), (F24, F25)
 	VFMLA V22.S4, V20.S4, V24.S4
 	VFMLA V23.S4, V21.S4, V25.S4
-	FSTPQ (F24, F25), 0(R5)
-	ADD R1<<2, R5, R5
-	ADD $48, R6, R6
-	SUB $1, R7, R7
-	CMP $1, R7
+	FSTPQ (F24, F25), 0(R4)
+	ADD R1<<2, R4, R4
+	ADD $48, R5, R5
+	SUB $1, R6, R6
+	CMP $1, R6
 	BGE row16
-	ADD $0, R6, R4
-	ADD $3136, R2, R16
+	ADD $0, R5, R3
+	ADD $3136, R9, R16
 	PRFM (R16), PLDL1KEEP
-	ADD $3200, R2, R16
+	ADD $3200, R9, R16
 	PRFM (R16), PLDL1KEEP
-	FMOVD 1616(R2), F16
+	FMOVD 1616(R9), F16
 	WORD $0x0f08a610 // sxtl v16.8h, v16.8b
 	WORD $0x4f10a611 // sxtl2 v17.4s, v16.8h
 	WORD $0x0f10a610 // sxtl v16.4s, v16.4h
@@ -8609,56 +17989,56 @@ row16:
 	WORD $0x4e21da31 // scvtf v17.4s, v17.4s
 	WORD $0x6e28de10 // fmul v16.4s, v16.4s, v8.4s
 	WORD $0x6e29de31 // fmul v17.4s, v17.4s, v9.4s
-	FLDPQ 768(R2), (F0, F1)
+	FLDPQ 768(R9), (F0, F1)
 	VAND V26.B16, V0.B16, V0.B16
 	VAND V27.B16, V1.B16, V1.B16
-	FLDPQ 800(R2), (F2, F3)
+	FLDPQ 800(R9), (F2, F3)
 	VAND V26.B16, V2.B16, V2.B16
 	VAND V27.B16, V3.B16, V3.B16
-	FLDPQ 832(R2), (F4, F5)
+	FLDPQ 832(R9), (F4, F5)
 	VAND V26.B16, V4.B16, V4.B16
 	VAND V27.B16, V5.B16, V5.B16
-	FLDPQ 864(R2), (F6, F7)
+	FLDPQ 864(R9), (F6, F7)
 	VAND V26.B16, V6.B16, V6.B16
 	VAND V27.B16, V7.B16, V7.B16
-	FMOVQ 304(R25), F24
-	FMOVQ 304(R25), F25
-	FLDPQ 1280(R2), (F22, F23)
+	FMOVQ 352(R25), F24
+	FMOVQ 352(R25), F25
+	FLDPQ 1280(R9), (F22, F23)
 	VSHL $2, V22.S4, V22.S4
 	VSHL $2, V23.S4, V23.S4
 	VAND V24.B16, V22.B16, V22.B16
 	VAND V25.B16, V23.B16, V23.B16
 	VORR V22.B16, V0.B16, V0.B16
 	VORR V23.B16, V1.B16, V1.B16
-	FLDPQ 1312(R2), (F22, F23)
+	FLDPQ 1312(R9), (F22, F23)
 	VSHL $2, V22.S4, V22.S4
 	VSHL $2, V23.S4, V23.S4
 	VAND V24.B16, V22.B16, V22.B16
 	VAND V25.B16, V23.B16, V23.B16
 	VORR V22.B16, V2.B16, V2.B16
 	VORR V23.B16, V3.B16, V3.B16
-	FLDPQ 1344(R2), (F22, F23)
+	FLDPQ 1344(R9), (F22, F23)
 	VSHL $2, V22.S4, V22.S4
 	VSHL $2, V23.S4, V23.S4
 	VAND V24.B16, V22.B16, V22.B16
 	VAND V25.B16, V23.B16, V23.B16
 	VORR V22.B16, V4.B16, V4.B16
 	VORR V23.B16, V5.B16, V5.B16
-	FLDPQ 1376(R2), (F22, F23)
+	FLDPQ 1376(R9), (F22, F23)
 	VSHL $2, V22.S4, V22.S4
 	VSHL $2, V23.S4, V23.S4
 	VAND V24.B16, V22.B16, V22.B16
 	VAND V25.B16, V23.B16, V23.B16
 	VORR V22.B16, V6.B16, V6.B16
 	VORR V23.B16, V7.B16, V7.B16
-	ADD $0, R0, R5
-	ADD $0, R4, R6
-	ADD $0, R3, R7
+	ADD $0, R0, R4
+	ADD $0, R3, R5
+	ADD $0, R2, R6
 
 row17:
 	VMOVI $0, V20.B16
 	VMOVI $0, V21.B16
-	FMOVQ 0(R6), F22
+	FMOVQ 0(R5), F22
 	WORD $0x4f96e014 // sdot v20.4s, v0.16b, v22.4b[0]
 	WORD $0x4f96e035 // sdot v21.4s, v1.16b, v22.4b[0]
 	WORD $0x4fb6e054 // sdot v20.4s, v2.16b, v22.4b[1]
@@ -8669,28 +18049,28 @@ row17:
 	WORD $0x4fb6e8f5 // sdot v21.4s, v7.16b, v22.4b[3]
 	WORD $0x4e21da94 // scvtf v20.4s, v20.4s
 	WORD $0x4e21dab5 // scvtf v21.4s, v21.4s
-	FMOVS 40(R6), F22
+	FMOVS 40(R5), F22
 	VDUP V22.S[0], V23.S4
 	VDUP V22.S[0], V22.S4
 	VFMLA V18.S4, V22.S4, V20.S4
 	VFMLA V19.S4, V23.S4, V21.S4
 	WORD $0x6e30de94 // fmul v20.4s, v20.4s, v16.4s
 	WORD $0x6e31deb5 // fmul v21.4s, v21.4s, v17.4s
-	FMOVS 32(R6), F22
+	FMOVS 32(R5), F22
 	VDUP V22.S[0], V23.S4
 	VDUP V22.S[0], V22.S4
-	FLDPQ 0(R5), (F24, F25)
+	FLDPQ 0(R4), (F24, F25)
 	VFMLA V22.S4, V20.S4, V24.S4
 	VFMLA V23.S4, V21.S4, V25.S4
-	FSTPQ (F24, F25), 0(R5)
-	ADD R1<<2, R5, R5
-	ADD $48, R6, R6
-	SUB $1, R7, R7
-	CMP $1, R7
+	FSTPQ (F24, F25), 0(R4)
+	ADD R1<<2, R4, R4
+	ADD $48, R5, R5
+	SUB $1, R6, R6
+	CMP $1, R6
 	BGE row17
-	ADD $3264, R2, R16
+	ADD $3264, R9, R16
 	PRFM (R16), PLDL1KEEP
-	FMOVD 1624(R2), F16
+	FMOVD 1624(R9), F16
 	WORD $0x0f08a610 // sxtl v16.8h, v16.8b
 	WORD $0x4f10a611 // sxtl2 v17.4s, v16.8h
 	WORD $0x0f10a610 // sxtl v16.4s, v16.4h
@@ -8698,56 +18078,56 @@ row17:
 	WORD $0x4e21da31 // scvtf v17.4s, v17.4s
 	WORD $0x6e28de10 // fmul v16.4s, v16.4s, v8.4s
 	WORD $0x6e29de31 // fmul v17.4s, v17.4s, v9.4s
-	FLDPQ 896(R2), (F0, F1)
+	FLDPQ 896(R9), (F0, F1)
 	VAND V26.B16, V0.B16, V0.B16
 	VAND V27.B16, V1.B16, V1.B16
-	FLDPQ 928(R2), (F2, F3)
+	FLDPQ 928(R9), (F2, F3)
 	VAND V26.B16, V2.B16, V2.B16
 	VAND V27.B16, V3.B16, V3.B16
-	FLDPQ 960(R2), (F4, F5)
+	FLDPQ 960(R9), (F4, F5)
 	VAND V26.B16, V4.B16, V4.B16
 	VAND V27.B16, V5.B16, V5.B16
-	FLDPQ 992(R2), (F6, F7)
+	FLDPQ 992(R9), (F6, F7)
 	VAND V26.B16, V6.B16, V6.B16
 	VAND V27.B16, V7.B16, V7.B16
-	FMOVQ 304(R25), F24
-	FMOVQ 304(R25), F25
-	FLDPQ 1408(R2), (F22, F23)
+	FMOVQ 352(R25), F24
+	FMOVQ 352(R25), F25
+	FLDPQ 1408(R9), (F22, F23)
 	VSHL $2, V22.S4, V22.S4
 	VSHL $2, V23.S4, V23.S4
 	VAND V24.B16, V22.B16, V22.B16
 	VAND V25.B16, V23.B16, V23.B16
 	VORR V22.B16, V0.B16, V0.B16
 	VORR V23.B16, V1.B16, V1.B16
-	FLDPQ 1440(R2), (F22, F23)
+	FLDPQ 1440(R9), (F22, F23)
 	VSHL $2, V22.S4, V22.S4
 	VSHL $2, V23.S4, V23.S4
 	VAND V24.B16, V22.B16, V22.B16
 	VAND V25.B16, V23.B16, V23.B16
 	VORR V22.B16, V2.B16, V2.B16
 	VORR V23.B16, V3.B16, V3.B16
-	FLDPQ 1472(R2), (F22, F23)
+	FLDPQ 1472(R9), (F22, F23)
 	VSHL $2, V22.S4, V22.S4
 	VSHL $2, V23.S4, V23.S4
 	VAND V24.B16, V22.B16, V22.B16
 	VAND V25.B16, V23.B16, V23.B16
 	VORR V22.B16, V4.B16, V4.B16
 	VORR V23.B16, V5.B16, V5.B16
-	FLDPQ 1504(R2), (F22, F23)
+	FLDPQ 1504(R9), (F22, F23)
 	VSHL $2, V22.S4, V22.S4
 	VSHL $2, V23.S4, V23.S4
 	VAND V24.B16, V22.B16, V22.B16
 	VAND V25.B16, V23.B16, V23.B16
 	VORR V22.B16, V6.B16, V6.B16
 	VORR V23.B16, V7.B16, V7.B16
-	ADD $0, R0, R5
-	ADD $0, R4, R6
-	ADD $0, R3, R7
+	ADD $0, R0, R4
+	ADD $0, R3, R5
+	ADD $0, R2, R6
 
 row18:
 	VMOVI $0, V20.B16
 	VMOVI $0, V21.B16
-	FMOVQ 16(R6), F22
+	FMOVQ 16(R5), F22
 	WORD $0x4f96e014 // sdot v20.4s, v0.16b, v22.4b[0]
 	WORD $0x4f96e035 // sdot v21.4s, v1.16b, v22.4b[0]
 	WORD $0x4fb6e054 // sdot v20.4s, v2.16b, v22.4b[1]
@@ -8758,31 +18138,31 @@ row18:
 	WORD $0x4fb6e8f5 // sdot v21.4s, v7.16b, v22.4b[3]
 	WORD $0x4e21da94 // scvtf v20.4s, v20.4s
 	WORD $0x4e21dab5 // scvtf v21.4s, v21.4s
-	FMOVS 44(R6), F22
+	FMOVS 44(R5), F22
 	VDUP V22.S[0], V23.S4
 	VDUP V22.S[0], V22.S4
 	VFMLA V18.S4, V22.S4, V20.S4
 	VFMLA V19.S4, V23.S4, V21.S4
 	WORD $0x6e30de94 // fmul v20.4s, v20.4s, v16.4s
 	WORD $0x6e31deb5 // fmul v21.4s, v21.4s, v17.4s
-	FMOVS 32(R6), F22
+	FMOVS 32(R5), F22
 	VDUP V22.S[0], V23.S4
 	VDUP V22.S[0], V22.S4
-	FLDPQ 0(R5), (F24, F25)
+	FLDPQ 0(R4), (F24, F25)
 	VFMLA V22.S4, V20.S4, V24.S4
 	VFMLA V23.S4, V21.S4, V25.S4
-	FSTPQ (F24, F25), 0(R5)
-	ADD R1<<2, R5, R5
-	ADD $48, R6, R6
-	SUB $1, R7, R7
-	CMP $1, R7
+	FSTPQ (F24, F25), 0(R4)
+	ADD R1<<2, R4, R4
+	ADD $48, R5, R5
+	SUB $1, R6, R6
+	CMP $1, R6
 	BGE row18
-	ADD $0, R6, R4
-	ADD $3328, R2, R16
+	ADD $0, R5, R3
+	ADD $3328, R9, R16
 	PRFM (R16), PLDL1KEEP
-	ADD $3392, R2, R16
+	ADD $3392, R9, R16
 	PRFM (R16), PLDL1KEEP
-	FMOVD 1632(R2), F16
+	FMOVD 1632(R9), F16
 	WORD $0x0f08a610 // sxtl v16.8h, v16.8b
 	WORD $0x4f10a611 // sxtl2 v17.4s, v16.8h
 	WORD $0x0f10a610 // sxtl v16.4s, v16.4h
@@ -8790,56 +18170,56 @@ row18:
 	WORD $0x4e21da31 // scvtf v17.4s, v17.4s
 	WORD $0x6e28de10 // fmul v16.4s, v16.4s, v8.4s
 	WORD $0x6e29de31 // fmul v17.4s, v17.4s, v9.4s
-	FLDPQ 512(R2), (F0, F1)
+	FLDPQ 512(R9), (F0, F1)
 	VUSHR $4, V0.S4, V0.S4
 	VUSHR $4, V1.S4, V1.S4
 	VAND V26.B16, V0.B16, V0.B16
 	VAND V27.B16, V1.B16, V1.B16
-	FLDPQ 544(R2), (F2, F3)
+	FLDPQ 544(R9), (F2, F3)
 	VUSHR $4, V2.S4, V2.S4
 	VUSHR $4, V3.S4, V3.S4
 	VAND V26.B16, V2.B16, V2.B16
 	VAND V27.B16, V3.B16, V3.B16
-	FLDPQ 576(R2), (F4, F5)
+	FLDPQ 576(R9), (F4, F5)
 	VUSHR $4, V4.S4, V4.S4
 	VUSHR $4, V5.S4, V5.S4
 	VAND V26.B16, V4.B16, V4.B16
 	VAND V27.B16, V5.B16, V5.B16
-	FLDPQ 608(R2), (F6, F7)
+	FLDPQ 608(R9), (F6, F7)
 	VUSHR $4, V6.S4, V6.S4
 	VUSHR $4, V7.S4, V7.S4
 	VAND V26.B16, V6.B16, V6.B16
 	VAND V27.B16, V7.B16, V7.B16
-	FMOVQ 304(R25), F24
-	FMOVQ 304(R25), F25
-	FLDPQ 1280(R2), (F22, F23)
+	FMOVQ 352(R25), F24
+	FMOVQ 352(R25), F25
+	FLDPQ 1280(R9), (F22, F23)
 	VAND V24.B16, V22.B16, V22.B16
 	VAND V25.B16, V23.B16, V23.B16
 	VORR V22.B16, V0.B16, V0.B16
 	VORR V23.B16, V1.B16, V1.B16
-	FLDPQ 1312(R2), (F22, F23)
+	FLDPQ 1312(R9), (F22, F23)
 	VAND V24.B16, V22.B16, V22.B16
 	VAND V25.B16, V23.B16, V23.B16
 	VORR V22.B16, V2.B16, V2.B16
 	VORR V23.B16, V3.B16, V3.B16
-	FLDPQ 1344(R2), (F22, F23)
+	FLDPQ 1344(R9), (F22, F23)
 	VAND V24.B16, V22.B16, V22.B16
 	VAND V25.B16, V23.B16, V23.B16
 	VORR V22.B16, V4.B16, V4.B16
 	VORR V23.B16, V5.B16, V5.B16
-	FLDPQ 1376(R2), (F22, F23)
+	FLDPQ 1376(R9), (F22, F23)
 	VAND V24.B16, V22.B16, V22.B16
 	VAND V25.B16, V23.B16, V23.B16
 	VORR V22.B16, V6.B16, V6.B16
 	VORR V23.B16, V7.B16, V7.B16
-	ADD $0, R0, R5
-	ADD $0, R4, R6
-	ADD $0, R3, R7
+	ADD $0, R0, R4
+	ADD $0, R3, R5
+	ADD $0, R2, R6
 
 row19:
 	VMOVI $0, V20.B16
 	VMOVI $0, V21.B16
-	FMOVQ 0(R6), F22
+	FMOVQ 0(R5), F22
 	WORD $0x4f96e014 // sdot v20.4s, v0.16b, v22.4b[0]
 	WORD $0x4f96e035 // sdot v21.4s, v1.16b, v22.4b[0]
 	WORD $0x4fb6e054 // sdot v20.4s, v2.16b, v22.4b[1]
@@ -8850,28 +18230,28 @@ row19:
 	WORD $0x4fb6e8f5 // sdot v21.4s, v7.16b, v22.4b[3]
 	WORD $0x4e21da94 // scvtf v20.4s, v20.4s
 	WORD $0x4e21dab5 // scvtf v21.4s, v21.4s
-	FMOVS 40(R6), F22
+	FMOVS 40(R5), F22
 	VDUP V22.S[0], V23.S4
 	VDUP V22.S[0], V22.S4
 	VFMLA V18.S4, V22.S4, V20.S4
 	VFMLA V19.S4, V23.S4, V21.S4
 	WORD $0x6e30de94 // fmul v20.4s, v20.4s, v16.4s
 	WORD $0x6e31deb5 // fmul v21.4s, v21.4s, v17.4s
-	FMOVS 32(R6), F22
+	FMOVS 32(R5), F22
 	VDUP V22.S[0], V23.S4
 	VDUP V22.S[0], V22.S4
-	FLDPQ 0(R5), (F24, F25)
+	FLDPQ 0(R4), (F24, F25)
 	VFMLA V22.S4, V20.S4, V24.S4
 	VFMLA V23.S4, V21.S4, V25.S4
-	FSTPQ (F24, F25), 0(R5)
-	ADD R1<<2, R5, R5
-	ADD $48, R6, R6
-	SUB $1, R7, R7
-	CMP $1, R7
+	FSTPQ (F24, F25), 0(R4)
+	ADD R1<<2, R4, R4
+	ADD $48, R5, R5
+	SUB $1, R6, R6
+	CMP $1, R6
 	BGE row19
-	ADD $3456, R2, R16
+	ADD $3456, R9, R16
 	PRFM (R16), PLDL1KEEP
-	FMOVD 1640(R2), F16
+	FMOVD 1640(R9), F16
 	WORD $0x0f08a610 // sxtl v16.8h, v16.8b
 	WORD $0x4f10a611 // sxtl2 v17.4s, v16.8h
 	WORD $0x0f10a610 // sxtl v16.4s, v16.4h
@@ -8879,56 +18259,56 @@ row19:
 	WORD $0x4e21da31 // scvtf v17.4s, v17.4s
 	WORD $0x6e28de10 // fmul v16.4s, v16.4s, v8.4s
 	WORD $0x6e29de31 // fmul v17.4s, v17.4s, v9.4s
-	FLDPQ 640(R2), (F0, F1)
+	FLDPQ 640(R9), (F0, F1)
 	VUSHR $4, V0.S4, V0.S4
 	VUSHR $4, V1.S4, V1.S4
 	VAND V26.B16, V0.B16, V0.B16
 	VAND V27.B16, V1.B16, V1.B16
-	FLDPQ 672(R2), (F2, F3)
+	FLDPQ 672(R9), (F2, F3)
 	VUSHR $4, V2.S4, V2.S4
 	VUSHR $4, V3.S4, V3.S4
 	VAND V26.B16, V2.B16, V2.B16
 	VAND V27.B16, V3.B16, V3.B16
-	FLDPQ 704(R2), (F4, F5)
+	FLDPQ 704(R9), (F4, F5)
 	VUSHR $4, V4.S4, V4.S4
 	VUSHR $4, V5.S4, V5.S4
 	VAND V26.B16, V4.B16, V4.B16
 	VAND V27.B16, V5.B16, V5.B16
-	FLDPQ 736(R2), (F6, F7)
+	FLDPQ 736(R9), (F6, F7)
 	VUSHR $4, V6.S4, V6.S4
 	VUSHR $4, V7.S4, V7.S4
 	VAND V26.B16, V6.B16, V6.B16
 	VAND V27.B16, V7.B16, V7.B16
-	FMOVQ 304(R25), F24
-	FMOVQ 304(R25), F25
-	FLDPQ 1408(R2), (F22, F23)
+	FMOVQ 352(R25), F24
+	FMOVQ 352(R25), F25
+	FLDPQ 1408(R9), (F22, F23)
 	VAND V24.B16, V22.B16, V22.B16
 	VAND V25.B16, V23.B16, V23.B16
 	VORR V22.B16, V0.B16, V0.B16
 	VORR V23.B16, V1.B16, V1.B16
-	FLDPQ 1440(R2), (F22, F23)
+	FLDPQ 1440(R9), (F22, F23)
 	VAND V24.B16, V22.B16, V22.B16
 	VAND V25.B16, V23.B16, V23.B16
 	VORR V22.B16, V2.B16, V2.B16
 	VORR V23.B16, V3.B16, V3.B16
-	FLDPQ 1472(R2), (F22, F23)
+	FLDPQ 1472(R9), (F22, F23)
 	VAND V24.B16, V22.B16, V22.B16
 	VAND V25.B16, V23.B16, V23.B16
 	VORR V22.B16, V4.B16, V4.B16
 	VORR V23.B16, V5.B16, V5.B16
-	FLDPQ 1504(R2), (F22, F23)
+	FLDPQ 1504(R9), (F22, F23)
 	VAND V24.B16, V22.B16, V22.B16
 	VAND V25.B16, V23.B16, V23.B16
 	VORR V22.B16, V6.B16, V6.B16
 	VORR V23.B16, V7.B16, V7.B16
-	ADD $0, R0, R5
-	ADD $0, R4, R6
-	ADD $0, R3, R7
+	ADD $0, R0, R4
+	ADD $0, R3, R5
+	ADD $0, R2, R6
 
 row20:
 	VMOVI $0, V20.B16
 	VMOVI $0, V21.B16
-	FMOVQ 16(R6), F22
+	FMOVQ 16(R5), F22
 	WORD $0x4f96e014 // sdot v20.4s, v0.16b, v22.4b[0]
 	WORD $0x4f96e035 // sdot v21.4s, v1.16b, v22.4b[0]
 	WORD $0x4fb6e054 // sdot v20.4s, v2.16b, v22.4b[1]
@@ -8939,31 +18319,31 @@ row20:
 	WORD $0x4fb6e8f5 // sdot v21.4s, v7.16b, v22.4b[3]
 	WORD $0x4e21da94 // scvtf v20.4s, v20.4s
 	WORD $0x4e21dab5 // scvtf v21.4s, v21.4s
-	FMOVS 44(R6), F22
+	FMOVS 44(R5), F22
 	VDUP V22.S[0], V23.S4
 	VDUP V22.S[0], V22.S4
 	VFMLA V18.S4, V22.S4, V20.S4
 	VFMLA V19.S4, V23.S4, V21.S4
 	WORD $0x6e30de94 // fmul v20.4s, v20.4s, v16.4s
 	WORD $0x6e31deb5 // fmul v21.4s, v21.4s, v17.4s
-	FMOVS 32(R6), F22
+	FMOVS 32(R5), F22
 	VDUP V22.S[0], V23.S4
 	VDUP V22.S[0], V22.S4
-	FLDPQ 0(R5), (F24, F25)
+	FLDPQ 0(R4), (F24, F25)
 	VFMLA V22.S4, V20.S4, V24.S4
 	VFMLA V23.S4, V21.S4, V25.S4
-	FSTPQ (F24, F25), 0(R5)
-	ADD R1<<2, R5, R5
-	ADD $48, R6, R6
-	SUB $1, R7, R7
-	CMP $1, R7
+	FSTPQ (F24, F25), 0(R4)
+	ADD R1<<2, R4, R4
+	ADD $48, R5, R5
+	SUB $1, R6, R6
+	CMP $1, R6
 	BGE row20
-	ADD $0, R6, R4
-	ADD $3520, R2, R16
+	ADD $0, R5, R3
+	ADD $3520, R9, R16
 	PRFM (R16), PLDL1KEEP
-	ADD $3584, R2, R16
+	ADD $3584, R9, R16
 	PRFM (R16), PLDL1KEEP
-	FMOVD 1648(R2), F16
+	FMOVD 1648(R9), F16
 	WORD $0x0f08a610 // sxtl v16.8h, v16.8b
 	WORD $0x4f10a611 // sxtl2 v17.4s, v16.8h
 	WORD $0x0f10a610 // sxtl v16.4s, v16.4h
@@ -8971,64 +18351,64 @@ row20:
 	WORD $0x4e21da31 // scvtf v17.4s, v17.4s
 	WORD $0x6e28de10 // fmul v16.4s, v16.4s, v8.4s
 	WORD $0x6e29de31 // fmul v17.4s, v17.4s, v9.4s
-	FLDPQ 768(R2), (F0, F1)
+	FLDPQ 768(R9), (F0, F1)
 	VUSHR $4, V0.S4, V0.S4
 	VUSHR $4, V1.S4, V1.S4
 	VAND V26.B16, V0.B16, V0.B16
 	VAND V27.B16, V1.B16, V1.B16
-	FLDPQ 800(R2), (F2, F3)
+	FLDPQ 800(R9), (F2, F3)
 	VUSHR $4, V2.S4, V2.S4
 	VUSHR $4, V3.S4, V3.S4
 	VAND V26.B16, V2.B16, V2.B16
 	VAND V27.B16, V3.B16, V3.B16
-	FLDPQ 832(R2), (F4, F5)
+	FLDPQ 832(R9), (F4, F5)
 	VUSHR $4, V4.S4, V4.S4
 	VUSHR $4, V5.S4, V5.S4
 	VAND V26.B16, V4.B16, V4.B16
 	VAND V27.B16, V5.B16, V5.B16
-	FLDPQ 864(R2), (F6, F7)
+	FLDPQ 864(R9), (F6, F7)
 	VUSHR $4, V6.S4, V6.S4
 	VUSHR $4, V7.S4, V7.S4
 	VAND V26.B16, V6.B16, V6.B16
 	VAND V27.B16, V7.B16, V7.B16
-	FMOVQ 304(R25), F24
-	FMOVQ 304(R25), F25
-	FLDPQ 1280(R2), (F22, F23)
+	FMOVQ 352(R25), F24
+	FMOVQ 352(R25), F25
+	FLDPQ 1280(R9), (F22, F23)
 	VUSHR $2, V22.S4, V22.S4
 	VUSHR $2, V23.S4, V23.S4
 	VAND V24.B16, V22.B16, V22.B16
 	VAND V25.B16, V23.B16, V23.B16
 	VORR V22.B16, V0.B16, V0.B16
 	VORR V23.B16, V1.B16, V1.B16
-	FLDPQ 1312(R2), (F22, F23)
+	FLDPQ 1312(R9), (F22, F23)
 	VUSHR $2, V22.S4, V22.S4
 	VUSHR $2, V23.S4, V23.S4
 	VAND V24.B16, V22.B16, V22.B16
 	VAND V25.B16, V23.B16, V23.B16
 	VORR V22.B16, V2.B16, V2.B16
 	VORR V23.B16, V3.B16, V3.B16
-	FLDPQ 1344(R2), (F22, F23)
+	FLDPQ 1344(R9), (F22, F23)
 	VUSHR $2, V22.S4, V22.S4
 	VUSHR $2, V23.S4, V23.S4
 	VAND V24.B16, V22.B16, V22.B16
 	VAND V25.B16, V23.B16, V23.B16
 	VORR V22.B16, V4.B16, V4.B16
 	VORR V23.B16, V5.B16, V5.B16
-	FLDPQ 1376(R2), (F22, F23)
+	FLDPQ 1376(R9), (F22, F23)
 	VUSHR $2, V22.S4, V22.S4
 	VUSHR $2, V23.S4, V23.S4
 	VAND V24.B16, V22.B16, V22.B16
 	VAND V25.B16, V23.B16, V23.B16
 	VORR V22.B16, V6.B16, V6.B16
 	VORR V23.B16, V7.B16, V7.B16
-	ADD $0, R0, R5
-	ADD $0, R4, R6
-	ADD $0, R3, R7
+	ADD $0, R0, R4
+	ADD $0, R3, R5
+	ADD $0, R2, R6
 
 row21:
 	VMOVI $0, V20.B16
 	VMOVI $0, V21.B16
-	FMOVQ 0(R6), F22
+	FMOVQ 0(R5), F22
 	WORD $0x4f96e014 // sdot v20.4s, v0.16b, v22.4b[0]
 	WORD $0x4f96e035 // sdot v21.4s, v1.16b, v22.4b[0]
 	WORD $0x4fb6e054 // sdot v20.4s, v2.16b, v22.4b[1]
@@ -9039,30 +18419,30 @@ row21:
 	WORD $0x4fb6e8f5 // sdot v21.4s, v7.16b, v22.4b[3]
 	WORD $0x4e21da94 // scvtf v20.4s, v20.4s
 	WORD $0x4e21dab5 // scvtf v21.4s, v21.4s
-	FMOVS 40(R6), F22
+	FMOVS 40(R5), F22
 	VDUP V22.S[0], V23.S4
 	VDUP V22.S[0], V22.S4
 	VFMLA V18.S4, V22.S4, V20.S4
 	VFMLA V19.S4, V23.S4, V21.S4
 	WORD $0x6e30de94 // fmul v20.4s, v20.4s, v16.4s
 	WORD $0x6e31deb5 // fmul v21.4s, v21.4s, v17.4s
-	FMOVS 32(R6), F22
+	FMOVS 32(R5), F22
 	VDUP V22.S[0], V23.S4
 	VDUP V22.S[0], V22.S4
-	FLDPQ 0(R5), (F24, F25)
+	FLDPQ 0(R4), (F24, F25)
 	VFMLA V22.S4, V20.S4, V24.S4
 	VFMLA V23.S4, V21.S4, V25.S4
-	FSTPQ (F24, F25), 0(R5)
-	ADD R1<<2, R5, R5
-	ADD $48, R6, R6
-	SUB $1, R7, R7
-	CMP $1, R7
+	FSTPQ (F24, F25), 0(R4)
+	ADD R1<<2, R4, R4
+	ADD $48, R5, R5
+	SUB $1, R6, R6
+	CMP $1, R6
 	BGE row21
-	ADD $3648, R2, R16
+	ADD $3648, R9, R16
 	PRFM (R16), PLDL1KEEP
-	ADD $3712, R2, R16
+	ADD $3712, R9, R16
 	PRFM (R16), PLDL1KEEP
-	FMOVD 1656(R2), F16
+	FMOVD 1656(R9), F16
 	WORD $0x0f08a610 // sxtl v16.8h, v16.8b
 	WORD $0x4f10a611 // sxtl2 v17.4s, v16.8h
 	WORD $0x0f10a610 // sxtl v16.4s, v16.4h
@@ -9070,64 +18450,64 @@ row21:
 	WORD $0x4e21da31 // scvtf v17.4s, v17.4s
 	WORD $0x6e28de10 // fmul v16.4s, v16.4s, v8.4s
 	WORD $0x6e29de31 // fmul v17.4s, v17.4s, v9.4s
-	FLDPQ 896(R2), (F0, F1)
+	FLDPQ 896(R9), (F0, F1)
 	VUSHR $4, V0.S4, V0.S4
 	VUSHR $4, V1.S4, V1.S4
 	VAND V26.B16, V0.B16, V0.B16
 	VAND V27.B16, V1.B16, V1.B16
-	FLDPQ 928(R2), (F2, F3)
+	FLDPQ 928(R9), (F2, F3)
 	VUSHR $4, V2.S4, V2.S4
 	VUSHR $4, V3.S4, V3.S4
 	VAND V26.B16, V2.B16, V2.B16
 	VAND V27.B16, V3.B16, V3.B16
-	FLDPQ 960(R2), (F4, F5)
+	FLDPQ 960(R9), (F4, F5)
 	VUSHR $4, V4.S4, V4.S4
 	VUSHR $4, V5.S4, V5.S4
 	VAND V26.B16, V4.B16, V4.B16
 	VAND V27.B16, V5.B16, V5.B16
-	FLDPQ 992(R2), (F6, F7)
+	FLDPQ 992(R9), (F6, F7)
 	VUSHR $4, V6.S4, V6.S4
 	VUSHR $4, V7.S4, V7.S4
 	VAND V26.B16, V6.B16, V6.B16
 	VAND V27.B16, V7.B16, V7.B16
-	FMOVQ 304(R25), F24
-	FMOVQ 304(R25), F25
-	FLDPQ 1408(R2), (F22, F23)
+	FMOVQ 352(R25), F24
+	FMOVQ 352(R25), F25
+	FLDPQ 1408(R9), (F22, F23)
 	VUSHR $2, V22.S4, V22.S4
 	VUSHR $2, V23.S4, V23.S4
 	VAND V24.B16, V22.B16, V22.B16
 	VAND V25.B16, V23.B16, V23.B16
 	VORR V22.B16, V0.B16, V0.B16
 	VORR V23.B16, V1.B16, V1.B16
-	FLDPQ 1440(R2), (F22, F23)
+	FLDPQ 1440(R9), (F22, F23)
 	VUSHR $2, V22.S4, V22.S4
 	VUSHR $2, V23.S4, V23.S4
 	VAND V24.B16, V22.B16, V22.B16
 	VAND V25.B16, V23.B16, V23.B16
 	VORR V22.B16, V2.B16, V2.B16
 	VORR V23.B16, V3.B16, V3.B16
-	FLDPQ 1472(R2), (F22, F23)
+	FLDPQ 1472(R9), (F22, F23)
 	VUSHR $2, V22.S4, V22.S4
 	VUSHR $2, V23.S4, V23.S4
 	VAND V24.B16, V22.B16, V22.B16
 	VAND V25.B16, V23.B16, V23.B16
 	VORR V22.B16, V4.B16, V4.B16
 	VORR V23.B16, V5.B16, V5.B16
-	FLDPQ 1504(R2), (F22, F23)
+	FLDPQ 1504(R9), (F22, F23)
 	VUSHR $2, V22.S4, V22.S4
 	VUSHR $2, V23.S4, V23.S4
 	VAND V24.B16, V22.B16, V22.B16
 	VAND V25.B16, V23.B16, V23.B16
 	VORR V22.B16, V6.B16, V6.B16
 	VORR V23.B16, V7.B16, V7.B16
-	ADD $0, R0, R5
-	ADD $0, R4, R6
-	ADD $0, R3, R7
+	ADD $0, R0, R4
+	ADD $0, R3, R5
+	ADD $0, R2, R6
 
 row22:
 	VMOVI $0, V20.B16
 	VMOVI $0, V21.B16
-	FMOVQ 16(R6), F22
+	FMOVQ 16(R5), F22
 	WORD $0x4f96e014 // sdot v20.4s, v0.16b, v22.4b[0]
 	WORD $0x4f96e035 // sdot v21.4s, v1.16b, v22.4b[0]
 	WORD $0x4fb6e054 // sdot v20.4s, v2.16b, v22.4b[1]
@@ -9138,61 +18518,61 @@ row22:
 	WORD $0x4fb6e8f5 // sdot v21.4s, v7.16b, v22.4b[3]
 	WORD $0x4e21da94 // scvtf v20.4s, v20.4s
 	WORD $0x4e21dab5 // scvtf v21.4s, v21.4s
-	FMOVS 44(R6), F22
+	FMOVS 44(R5), F22
 	VDUP V22.S[0], V23.S4
 	VDUP V22.S[0], V22.S4
 	VFMLA V18.S4, V22.S4, V20.S4
 	VFMLA V19.S4, V23.S4, V21.S4
 	WORD $0x6e30de94 // fmul v20.4s, v20.4s, v16.4s
 	WORD $0x6e31deb5 // fmul v21.4s, v21.4s, v17.4s
-	FMOVS 32(R6), F22
+	FMOVS 32(R5), F22
 	VDUP V22.S[0], V23.S4
 	VDUP V22.S[0], V22.S4
-	FLDPQ 0(R5), (F24, F25)
+	FLDPQ 0(R4), (F24, F25)
 	VFMLA V22.S4, V20.S4, V24.S4
 	VFMLA V23.S4, V21.S4, V25.S4
-	FSTPQ (F24, F25), 0(R5)
-	ADD R1<<2, R5, R5
-	ADD $48, R6, R6
-	SUB $1, R7, R7
-	CMP $1, R7
+	FSTPQ (F24, F25), 0(R4)
+	ADD R1<<2, R4, R4
+	ADD $48, R5, R5
+	SUB $1, R6, R6
+	CMP $1, R6
 	BGE row22
-	ADD $0, R6, R4
-	ADD $1680, R2, R2
-	SUB $1, R9, R9
-	CMP $1, R9
+	ADD $0, R5, R3
+	ADD $1680, R9, R9
+	SUB $1, R8, R8
+	CMP $1, R8
 	BGE loop6
 
 skip5:
 	ADD $32, R0, R0
-	SUB $1, R8, R8
-	CMP $1, R8
+	SUB $1, R7, R7
+	CMP $1, R7
 	BGE loop4
 
 skip3:
 	B done1
 
 skip2:
-	CMP $1, R8
+	CMP $1, R7
 	BLT skip23
 
 loop24:
-	MOVD x_base+72(FP), R4
-	MOVD blocks+64(FP), R9
-	CMP $1, R9
+	MOVD x_base+72(FP), R3
+	MOVD blocks+64(FP), R8
+	CMP $1, R8
 	BLT skip25
 
 loop26:
-	FMOVQ 288(R25), F18
-	FMOVQ 288(R25), F19
-	ADD $2048, R2, R16
+	FMOVQ 336(R25), F18
+	FMOVQ 336(R25), F19
+	ADD $2048, R9, R16
 	PRFM (R16), PLDL1KEEP
-	ADD $2112, R2, R16
+	ADD $2112, R9, R16
 	PRFM (R16), PLDL1KEEP
-	FMOVQ 1664(R2), F8
+	FMOVQ 1664(R9), F8
 	WORD $0x4e217909 // fcvtl2 v9.4s, v8.8h
 	WORD $0x0e217908 // fcvtl v8.4s, v8.4h
-	FMOVD 1536(R2), F16
+	FMOVD 1536(R9), F16
 	WORD $0x0f08a610 // sxtl v16.8h, v16.8b
 	WORD $0x4f10a611 // sxtl2 v17.4s, v16.8h
 	WORD $0x0f10a610 // sxtl v16.4s, v16.4h
@@ -9200,56 +18580,56 @@ loop26:
 	WORD $0x4e21da31 // scvtf v17.4s, v17.4s
 	WORD $0x6e28de10 // fmul v16.4s, v16.4s, v8.4s
 	WORD $0x6e29de31 // fmul v17.4s, v17.4s, v9.4s
-	FLDPQ 0(R2), (F0, F1)
+	FLDPQ 0(R9), (F0, F1)
 	VAND V26.B16, V0.B16, V0.B16
 	VAND V27.B16, V1.B16, V1.B16
-	FLDPQ 32(R2), (F2, F3)
+	FLDPQ 32(R9), (F2, F3)
 	VAND V26.B16, V2.B16, V2.B16
 	VAND V27.B16, V3.B16, V3.B16
-	FLDPQ 64(R2), (F4, F5)
+	FLDPQ 64(R9), (F4, F5)
 	VAND V26.B16, V4.B16, V4.B16
 	VAND V27.B16, V5.B16, V5.B16
-	FLDPQ 96(R2), (F6, F7)
+	FLDPQ 96(R9), (F6, F7)
 	VAND V26.B16, V6.B16, V6.B16
 	VAND V27.B16, V7.B16, V7.B16
-	FMOVQ 304(R25), F24
-	FMOVQ 304(R25), F25
-	FLDPQ 1024(R2), (F22, F23)
+	FMOVQ 352(R25), F24
+	FMOVQ 352(R25), F25
+	FLDPQ 1024(R9), (F22, F23)
 	VSHL $4, V22.S4, V22.S4
 	VSHL $4, V23.S4, V23.S4
 	VAND V24.B16, V22.B16, V22.B16
 	VAND V25.B16, V23.B16, V23.B16
 	VORR V22.B16, V0.B16, V0.B16
 	VORR V23.B16, V1.B16, V1.B16
-	FLDPQ 1056(R2), (F22, F23)
+	FLDPQ 1056(R9), (F22, F23)
 	VSHL $4, V22.S4, V22.S4
 	VSHL $4, V23.S4, V23.S4
 	VAND V24.B16, V22.B16, V22.B16
 	VAND V25.B16, V23.B16, V23.B16
 	VORR V22.B16, V2.B16, V2.B16
 	VORR V23.B16, V3.B16, V3.B16
-	FLDPQ 1088(R2), (F22, F23)
+	FLDPQ 1088(R9), (F22, F23)
 	VSHL $4, V22.S4, V22.S4
 	VSHL $4, V23.S4, V23.S4
 	VAND V24.B16, V22.B16, V22.B16
 	VAND V25.B16, V23.B16, V23.B16
 	VORR V22.B16, V4.B16, V4.B16
 	VORR V23.B16, V5.B16, V5.B16
-	FLDPQ 1120(R2), (F22, F23)
+	FLDPQ 1120(R9), (F22, F23)
 	VSHL $4, V22.S4, V22.S4
 	VSHL $4, V23.S4, V23.S4
 	VAND V24.B16, V22.B16, V22.B16
 	VAND V25.B16, V23.B16, V23.B16
 	VORR V22.B16, V6.B16, V6.B16
 	VORR V23.B16, V7.B16, V7.B16
-	ADD $0, R0, R5
-	ADD $0, R4, R6
-	ADD $0, R3, R7
+	ADD $0, R0, R4
+	ADD $0, R3, R5
+	ADD $0, R2, R6
 
 row27:
 	VMOVI $0, V20.B16
 	VMOVI $0, V21.B16
-	FMOVQ 0(R6), F22
+	FMOVQ 0(R5), F22
 	VDUP V22.S[0], V24.S4
 	WORD $0x0e38c01e // smull v30.8h, v0.8b, v24.8b
 	WORD $0x4e38c01f // smull2 v31.8h, v0.16b, v24.16b
@@ -9288,30 +18668,30 @@ row27:
 	WORD $0x4e606bd5 // sadalp v21.4s, v30.8h
 	WORD $0x4e21da94 // scvtf v20.4s, v20.4s
 	WORD $0x4e21dab5 // scvtf v21.4s, v21.4s
-	FMOVS 40(R6), F22
+	FMOVS 40(R5), F22
 	VDUP V22.S[0], V23.S4
 	VDUP V22.S[0], V22.S4
 	VFMLA V18.S4, V22.S4, V20.S4
 	VFMLA V19.S4, V23.S4, V21.S4
 	WORD $0x6e30de94 // fmul v20.4s, v20.4s, v16.4s
 	WORD $0x6e31deb5 // fmul v21.4s, v21.4s, v17.4s
-	FMOVS 32(R6), F22
+	FMOVS 32(R5), F22
 	VDUP V22.S[0], V23.S4
 	VDUP V22.S[0], V22.S4
-	FLDPQ 0(R5), (F24, F25)
+	FLDPQ 0(R4), (F24, F25)
 	VFMLA V22.S4, V20.S4, V24.S4
 	VFMLA V23.S4, V21.S4, V25.S4
-	FSTPQ (F24, F25), 0(R5)
-	ADD R1<<2, R5, R5
-	ADD $48, R6, R6
-	SUB $1, R7, R7
-	CMP $1, R7
+	FSTPQ (F24, F25), 0(R4)
+	ADD R1<<2, R4, R4
+	ADD $48, R5, R5
+	SUB $1, R6, R6
+	CMP $1, R6
 	BGE row27
-	ADD $2176, R2, R16
+	ADD $2176, R9, R16
 	PRFM (R16), PLDL1KEEP
-	ADD $2240, R2, R16
+	ADD $2240, R9, R16
 	PRFM (R16), PLDL1KEEP
-	FMOVD 1544(R2), F16
+	FMOVD 1544(R9), F16
 	WORD $0x0f08a610 // sxtl v16.8h, v16.8b
 	WORD $0x4f10a611 // sxtl2 v17.4s, v16.8h
 	WORD $0x0f10a610 // sxtl v16.4s, v16.4h
@@ -9319,56 +18699,56 @@ row27:
 	WORD $0x4e21da31 // scvtf v17.4s, v17.4s
 	WORD $0x6e28de10 // fmul v16.4s, v16.4s, v8.4s
 	WORD $0x6e29de31 // fmul v17.4s, v17.4s, v9.4s
-	FLDPQ 128(R2), (F0, F1)
+	FLDPQ 128(R9), (F0, F1)
 	VAND V26.B16, V0.B16, V0.B16
 	VAND V27.B16, V1.B16, V1.B16
-	FLDPQ 160(R2), (F2, F3)
+	FLDPQ 160(R9), (F2, F3)
 	VAND V26.B16, V2.B16, V2.B16
 	VAND V27.B16, V3.B16, V3.B16
-	FLDPQ 192(R2), (F4, F5)
+	FLDPQ 192(R9), (F4, F5)
 	VAND V26.B16, V4.B16, V4.B16
 	VAND V27.B16, V5.B16, V5.B16
-	FLDPQ 224(R2), (F6, F7)
+	FLDPQ 224(R9), (F6, F7)
 	VAND V26.B16, V6.B16, V6.B16
 	VAND V27.B16, V7.B16, V7.B16
-	FMOVQ 304(R25), F24
-	FMOVQ 304(R25), F25
-	FLDPQ 1152(R2), (F22, F23)
+	FMOVQ 352(R25), F24
+	FMOVQ 352(R25), F25
+	FLDPQ 1152(R9), (F22, F23)
 	VSHL $4, V22.S4, V22.S4
 	VSHL $4, V23.S4, V23.S4
 	VAND V24.B16, V22.B16, V22.B16
 	VAND V25.B16, V23.B16, V23.B16
 	VORR V22.B16, V0.B16, V0.B16
 	VORR V23.B16, V1.B16, V1.B16
-	FLDPQ 1184(R2), (F22, F23)
+	FLDPQ 1184(R9), (F22, F23)
 	VSHL $4, V22.S4, V22.S4
 	VSHL $4, V23.S4, V23.S4
 	VAND V24.B16, V22.B16, V22.B16
 	VAND V25.B16, V23.B16, V23.B16
 	VORR V22.B16, V2.B16, V2.B16
 	VORR V23.B16, V3.B16, V3.B16
-	FLDPQ 1216(R2), (F22, F23)
+	FLDPQ 1216(R9), (F22, F23)
 	VSHL $4, V22.S4, V22.S4
 	VSHL $4, V23.S4, V23.S4
 	VAND V24.B16, V22.B16, V22.B16
 	VAND V25.B16, V23.B16, V23.B16
 	VORR V22.B16, V4.B16, V4.B16
 	VORR V23.B16, V5.B16, V5.B16
-	FLDPQ 1248(R2), (F22, F23)
+	FLDPQ 1248(R9), (F22, F23)
 	VSHL $4, V22.S4, V22.S4
 	VSHL $4, V23.S4, V23.S4
 	VAND V24.B16, V22.B16, V22.B16
 	VAND V25.B16, V23.B16, V23.B16
 	VORR V22.B16, V6.B16, V6.B16
 	VORR V23.B16, V7.B16, V7.B16
-	ADD $0, R0, R5
-	ADD $0, R4, R6
-	ADD $0, R3, R7
+	ADD $0, R0, R4
+	ADD $0, R3, R5
+	ADD $0, R2, R6
 
 row28:
 	VMOVI $0, V20.B16
 	VMOVI $0, V21.B16
-	FMOVQ 16(R6), F22
+	FMOVQ 16(R5), F22
 	VDUP V22.S[0], V24.S4
 	WORD $0x0e38c01e // smull v30.8h, v0.8b, v24.8b
 	WORD $0x4e38c01f // smull2 v31.8h, v0.16b, v24.16b
@@ -9407,29 +18787,29 @@ row28:
 	WORD $0x4e606bd5 // sadalp v21.4s, v30.8h
 	WORD $0x4e21da94 // scvtf v20.4s, v20.4s
 	WORD $0x4e21dab5 // scvtf v21.4s, v21.4s
-	FMOVS 44(R6), F22
+	FMOVS 44(R5), F22
 	VDUP V22.S[0], V23.S4
 	VDUP V22.S[0], V22.S4
 	VFMLA V18.S4, V22.S4, V20.S4
 	VFMLA V19.S4, V23.S4, V21.S4
 	WORD $0x6e30de94 // fmul v20.4s, v20.4s, v16.4s
 	WORD $0x6e31deb5 // fmul v21.4s, v21.4s, v17.4s
-	FMOVS 32(R6), F22
+	FMOVS 32(R5), F22
 	VDUP V22.S[0], V23.S4
 	VDUP V22.S[0], V22.S4
-	FLDPQ 0(R5), (F24, F25)
+	FLDPQ 0(R4), (F24, F25)
 	VFMLA V22.S4, V20.S4, V24.S4
 	VFMLA V23.S4, V21.S4, V25.S4
-	FSTPQ (F24, F25), 0(R5)
-	ADD R1<<2, R5, R5
-	ADD $48, R6, R6
-	SUB $1, R7, R7
-	CMP $1, R7
+	FSTPQ (F24, F25), 0(R4)
+	ADD R1<<2, R4, R4
+	ADD $48, R5, R5
+	SUB $1, R6, R6
+	CMP $1, R6
 	BGE row28
-	ADD $0, R6, R4
-	ADD $2304, R2, R16
+	ADD $0, R5, R3
+	ADD $2304, R9, R16
 	PRFM (R16), PLDL1KEEP
-	FMOVD 1552(R2), F16
+	FMOVD 1552(R9), F16
 	WORD $0x0f08a610 // sxtl v16.8h, v16.8b
 	WORD $0x4f10a611 // sxtl2 v17.4s, v16.8h
 	WORD $0x0f10a610 // sxtl v16.4s, v16.4h
@@ -9437,56 +18817,56 @@ row28:
 	WORD $0x4e21da31 // scvtf v17.4s, v17.4s
 	WORD $0x6e28de10 // fmul v16.4s, v16.4s, v8.4s
 	WORD $0x6e29de31 // fmul v17.4s, v17.4s, v9.4s
-	FLDPQ 256(R2), (F0, F1)
+	FLDPQ 256(R9), (F0, F1)
 	VAND V26.B16, V0.B16, V0.B16
 	VAND V27.B16, V1.B16, V1.B16
-	FLDPQ 288(R2), (F2, F3)
+	FLDPQ 288(R9), (F2, F3)
 	VAND V26.B16, V2.B16, V2.B16
 	VAND V27.B16, V3.B16, V3.B16
-	FLDPQ 320(R2), (F4, F5)
+	FLDPQ 320(R9), (F4, F5)
 	VAND V26.B16, V4.B16, V4.B16
 	VAND V27.B16, V5.B16, V5.B16
-	FLDPQ 352(R2), (F6, F7)
+	FLDPQ 352(R9), (F6, F7)
 	VAND V26.B16, V6.B16, V6.B16
 	VAND V27.B16, V7.B16, V7.B16
-	FMOVQ 304(R25), F24
-	FMOVQ 304(R25), F25
-	FLDPQ 1024(R2), (F22, F23)
+	FMOVQ 352(R25), F24
+	FMOVQ 352(R25), F25
+	FLDPQ 1024(R9), (F22, F23)
 	VSHL $2, V22.S4, V22.S4
 	VSHL $2, V23.S4, V23.S4
 	VAND V24.B16, V22.B16, V22.B16
 	VAND V25.B16, V23.B16, V23.B16
 	VORR V22.B16, V0.B16, V0.B16
 	VORR V23.B16, V1.B16, V1.B16
-	FLDPQ 1056(R2), (F22, F23)
+	FLDPQ 1056(R9), (F22, F23)
 	VSHL $2, V22.S4, V22.S4
 	VSHL $2, V23.S4, V23.S4
 	VAND V24.B16, V22.B16, V22.B16
 	VAND V25.B16, V23.B16, V23.B16
 	VORR V22.B16, V2.B16, V2.B16
 	VORR V23.B16, V3.B16, V3.B16
-	FLDPQ 1088(R2), (F22, F23)
+	FLDPQ 1088(R9), (F22, F23)
 	VSHL $2, V22.S4, V22.S4
 	VSHL $2, V23.S4, V23.S4
 	VAND V24.B16, V22.B16, V22.B16
 	VAND V25.B16, V23.B16, V23.B16
 	VORR V22.B16, V4.B16, V4.B16
 	VORR V23.B16, V5.B16, V5.B16
-	FLDPQ 1120(R2), (F22, F23)
+	FLDPQ 1120(R9), (F22, F23)
 	VSHL $2, V22.S4, V22.S4
 	VSHL $2, V23.S4, V23.S4
 	VAND V24.B16, V22.B16, V22.B16
 	VAND V25.B16, V23.B16, V23.B16
 	VORR V22.B16, V6.B16, V6.B16
 	VORR V23.B16, V7.B16, V7.B16
-	ADD $0, R0, R5
-	ADD $0, R4, R6
-	ADD $0, R3, R7
+	ADD $0, R0, R4
+	ADD $0, R3, R5
+	ADD $0, R2, R6
 
 row29:
 	VMOVI $0, V20.B16
 	VMOVI $0, V21.B16
-	FMOVQ 0(R6), F22
+	FMOVQ 0(R5), F22
 	VDUP V22.S[0], V24.S4
 	WORD $0x0e38c01e // smull v30.8h, v0.8b, v24.8b
 	WORD $0x4e38c01f // smull2 v31.8h, v0.16b, v24.16b
@@ -9525,30 +18905,30 @@ row29:
 	WORD $0x4e606bd5 // sadalp v21.4s, v30.8h
 	WORD $0x4e21da94 // scvtf v20.4s, v20.4s
 	WORD $0x4e21dab5 // scvtf v21.4s, v21.4s
-	FMOVS 40(R6), F22
+	FMOVS 40(R5), F22
 	VDUP V22.S[0], V23.S4
 	VDUP V22.S[0], V22.S4
 	VFMLA V18.S4, V22.S4, V20.S4
 	VFMLA V19.S4, V23.S4, V21.S4
 	WORD $0x6e30de94 // fmul v20.4s, v20.4s, v16.4s
 	WORD $0x6e31deb5 // fmul v21.4s, v21.4s, v17.4s
-	FMOVS 32(R6), F22
+	FMOVS 32(R5), F22
 	VDUP V22.S[0], V23.S4
 	VDUP V22.S[0], V22.S4
-	FLDPQ 0(R5), (F24, F25)
+	FLDPQ 0(R4), (F24, F25)
 	VFMLA V22.S4, V20.S4, V24.S4
 	VFMLA V23.S4, V21.S4, V25.S4
-	FSTPQ (F24, F25), 0(R5)
-	ADD R1<<2, R5, R5
-	ADD $48, R6, R6
-	SUB $1, R7, R7
-	CMP $1, R7
+	FSTPQ (F24, F25), 0(R4)
+	ADD R1<<2, R4, R4
+	ADD $48, R5, R5
+	SUB $1, R6, R6
+	CMP $1, R6
 	BGE row29
-	ADD $2368, R2, R16
+	ADD $2368, R9, R16
 	PRFM (R16), PLDL1KEEP
-	ADD $2432, R2, R16
+	ADD $2432, R9, R16
 	PRFM (R16), PLDL1KEEP
-	FMOVD 1560(R2), F16
+	FMOVD 1560(R9), F16
 	WORD $0x0f08a610 // sxtl v16.8h, v16.8b
 	WORD $0x4f10a611 // sxtl2 v17.4s, v16.8h
 	WORD $0x0f10a610 // sxtl v16.4s, v16.4h
@@ -9556,56 +18936,56 @@ row29:
 	WORD $0x4e21da31 // scvtf v17.4s, v17.4s
 	WORD $0x6e28de10 // fmul v16.4s, v16.4s, v8.4s
 	WORD $0x6e29de31 // fmul v17.4s, v17.4s, v9.4s
-	FLDPQ 384(R2), (F0, F1)
+	FLDPQ 384(R9), (F0, F1)
 	VAND V26.B16, V0.B16, V0.B16
 	VAND V27.B16, V1.B16, V1.B16
-	FLDPQ 416(R2), (F2, F3)
+	FLDPQ 416(R9), (F2, F3)
 	VAND V26.B16, V2.B16, V2.B16
 	VAND V27.B16, V3.B16, V3.B16
-	FLDPQ 448(R2), (F4, F5)
+	FLDPQ 448(R9), (F4, F5)
 	VAND V26.B16, V4.B16, V4.B16
 	VAND V27.B16, V5.B16, V5.B16
-	FLDPQ 480(R2), (F6, F7)
+	FLDPQ 480(R9), (F6, F7)
 	VAND V26.B16, V6.B16, V6.B16
 	VAND V27.B16, V7.B16, V7.B16
-	FMOVQ 304(R25), F24
-	FMOVQ 304(R25), F25
-	FLDPQ 1152(R2), (F22, F23)
+	FMOVQ 352(R25), F24
+	FMOVQ 352(R25), F25
+	FLDPQ 1152(R9), (F22, F23)
 	VSHL $2, V22.S4, V22.S4
 	VSHL $2, V23.S4, V23.S4
 	VAND V24.B16, V22.B16, V22.B16
 	VAND V25.B16, V23.B16, V23.B16
 	VORR V22.B16, V0.B16, V0.B16
 	VORR V23.B16, V1.B16, V1.B16
-	FLDPQ 1184(R2), (F22, F23)
+	FLDPQ 1184(R9), (F22, F23)
 	VSHL $2, V22.S4, V22.S4
 	VSHL $2, V23.S4, V23.S4
 	VAND V24.B16, V22.B16, V22.B16
 	VAND V25.B16, V23.B16, V23.B16
 	VORR V22.B16, V2.B16, V2.B16
 	VORR V23.B16, V3.B16, V3.B16
-	FLDPQ 1216(R2), (F22, F23)
+	FLDPQ 1216(R9), (F22, F23)
 	VSHL $2, V22.S4, V22.S4
 	VSHL $2, V23.S4, V23.S4
 	VAND V24.B16, V22.B16, V22.B16
 	VAND V25.B16, V23.B16, V23.B16
 	VORR V22.B16, V4.B16, V4.B16
 	VORR V23.B16, V5.B16, V5.B16
-	FLDPQ 1248(R2), (F22, F23)
+	FLDPQ 1248(R9), (F22, F23)
 	VSHL $2, V22.S4, V22.S4
 	VSHL $2, V23.S4, V23.S4
 	VAND V24.B16, V22.B16, V22.B16
 	VAND V25.B16, V23.B16, V23.B16
 	VORR V22.B16, V6.B16, V6.B16
 	VORR V23.B16, V7.B16, V7.B16
-	ADD $0, R0, R5
-	ADD $0, R4, R6
-	ADD $0, R3, R7
+	ADD $0, R0, R4
+	ADD $0, R3, R5
+	ADD $0, R2, R6
 
 row30:
 	VMOVI $0, V20.B16
 	VMOVI $0, V21.B16
-	FMOVQ 16(R6), F22
+	FMOVQ 16(R5), F22
 	VDUP V22.S[0], V24.S4
 	WORD $0x0e38c01e // smull v30.8h, v0.8b, v24.8b
 	WORD $0x4e38c01f // smull2 v31.8h, v0.16b, v24.16b
@@ -9644,31 +19024,31 @@ row30:
 	WORD $0x4e606bd5 // sadalp v21.4s, v30.8h
 	WORD $0x4e21da94 // scvtf v20.4s, v20.4s
 	WORD $0x4e21dab5 // scvtf v21.4s, v21.4s
-	FMOVS 44(R6), F22
+	FMOVS 44(R5), F22
 	VDUP V22.S[0], V23.S4
 	VDUP V22.S[0], V22.S4
 	VFMLA V18.S4, V22.S4, V20.S4
 	VFMLA V19.S4, V23.S4, V21.S4
 	WORD $0x6e30de94 // fmul v20.4s, v20.4s, v16.4s
 	WORD $0x6e31deb5 // fmul v21.4s, v21.4s, v17.4s
-	FMOVS 32(R6), F22
+	FMOVS 32(R5), F22
 	VDUP V22.S[0], V23.S4
 	VDUP V22.S[0], V22.S4
-	FLDPQ 0(R5), (F24, F25)
+	FLDPQ 0(R4), (F24, F25)
 	VFMLA V22.S4, V20.S4, V24.S4
 	VFMLA V23.S4, V21.S4, V25.S4
-	FSTPQ (F24, F25), 0(R5)
-	ADD R1<<2, R5, R5
-	ADD $48, R6, R6
-	SUB $1, R7, R7
-	CMP $1, R7
+	FSTPQ (F24, F25), 0(R4)
+	ADD R1<<2, R4, R4
+	ADD $48, R5, R5
+	SUB $1, R6, R6
+	CMP $1, R6
 	BGE row30
-	ADD $0, R6, R4
-	ADD $2496, R2, R16
+	ADD $0, R5, R3
+	ADD $2496, R9, R16
 	PRFM (R16), PLDL1KEEP
-	ADD $2560, R2, R16
+	ADD $2560, R9, R16
 	PRFM (R16), PLDL1KEEP
-	FMOVD 1568(R2), F16
+	FMOVD 1568(R9), F16
 	WORD $0x0f08a610 // sxtl v16.8h, v16.8b
 	WORD $0x4f10a611 // sxtl2 v17.4s, v16.8h
 	WORD $0x0f10a610 // sxtl v16.4s, v16.4h
@@ -9676,56 +19056,56 @@ row30:
 	WORD $0x4e21da31 // scvtf v17.4s, v17.4s
 	WORD $0x6e28de10 // fmul v16.4s, v16.4s, v8.4s
 	WORD $0x6e29de31 // fmul v17.4s, v17.4s, v9.4s
-	FLDPQ 0(R2), (F0, F1)
+	FLDPQ 0(R9), (F0, F1)
 	VUSHR $4, V0.S4, V0.S4
 	VUSHR $4, V1.S4, V1.S4
 	VAND V26.B16, V0.B16, V0.B16
 	VAND V27.B16, V1.B16, V1.B16
-	FLDPQ 32(R2), (F2, F3)
+	FLDPQ 32(R9), (F2, F3)
 	VUSHR $4, V2.S4, V2.S4
 	VUSHR $4, V3.S4, V3.S4
 	VAND V26.B16, V2.B16, V2.B16
 	VAND V27.B16, V3.B16, V3.B16
-	FLDPQ 64(R2), (F4, F5)
+	FLDPQ 64(R9), (F4, F5)
 	VUSHR $4, V4.S4, V4.S4
 	VUSHR $4, V5.S4, V5.S4
 	VAND V26.B16, V4.B16, V4.B16
 	VAND V27.B16, V5.B16, V5.B16
-	FLDPQ 96(R2), (F6, F7)
+	FLDPQ 96(R9), (F6, F7)
 	VUSHR $4, V6.S4, V6.S4
 	VUSHR $4, V7.S4, V7.S4
 	VAND V26.B16, V6.B16, V6.B16
 	VAND V27.B16, V7.B16, V7.B16
-	FMOVQ 304(R25), F24
-	FMOVQ 304(R25), F25
-	FLDPQ 1024(R2), (F22, F23)
+	FMOVQ 352(R25), F24
+	FMOVQ 352(R25), F25
+	FLDPQ 1024(R9), (F22, F23)
 	VAND V24.B16, V22.B16, V22.B16
 	VAND V25.B16, V23.B16, V23.B16
 	VORR V22.B16, V0.B16, V0.B16
 	VORR V23.B16, V1.B16, V1.B16
-	FLDPQ 1056(R2), (F22, F23)
+	FLDPQ 1056(R9), (F22, F23)
 	VAND V24.B16, V22.B16, V22.B16
 	VAND V25.B16, V23.B16, V23.B16
 	VORR V22.B16, V2.B16, V2.B16
 	VORR V23.B16, V3.B16, V3.B16
-	FLDPQ 1088(R2), (F22, F23)
+	FLDPQ 1088(R9), (F22, F23)
 	VAND V24.B16, V22.B16, V22.B16
 	VAND V25.B16, V23.B16, V23.B16
 	VORR V22.B16, V4.B16, V4.B16
 	VORR V23.B16, V5.B16, V5.B16
-	FLDPQ 1120(R2), (F22, F23)
+	FLDPQ 1120(R9), (F22, F23)
 	VAND V24.B16, V22.B16, V22.B16
 	VAND V25.B16, V23.B16, V23.B16
 	VORR V22.B16, V6.B16, V6.B16
 	VORR V23.B16, V7.B16, V7.B16
-	ADD $0, R0, R5
-	ADD $0, R4, R6
-	ADD $0, R3, R7
+	ADD $0, R0, R4
+	ADD $0, R3, R5
+	ADD $0, R2, R6
 
 row31:
 	VMOVI $0, V20.B16
 	VMOVI $0, V21.B16
-	FMOVQ 0(R6), F22
+	FMOVQ 0(R5), F22
 	VDUP V22.S[0], V24.S4
 	WORD $0x0e38c01e // smull v30.8h, v0.8b, v24.8b
 	WORD $0x4e38c01f // smull2 v31.8h, v0.16b, v24.16b
@@ -9764,28 +19144,28 @@ row31:
 	WORD $0x4e606bd5 // sadalp v21.4s, v30.8h
 	WORD $0x4e21da94 // scvtf v20.4s, v20.4s
 	WORD $0x4e21dab5 // scvtf v21.4s, v21.4s
-	FMOVS 40(R6), F22
+	FMOVS 40(R5), F22
 	VDUP V22.S[0], V23.S4
 	VDUP V22.S[0], V22.S4
 	VFMLA V18.S4, V22.S4, V20.S4
 	VFMLA V19.S4, V23.S4, V21.S4
 	WORD $0x6e30de94 // fmul v20.4s, v20.4s, v16.4s
 	WORD $0x6e31deb5 // fmul v21.4s, v21.4s, v17.4s
-	FMOVS 32(R6), F22
+	FMOVS 32(R5), F22
 	VDUP V22.S[0], V23.S4
 	VDUP V22.S[0], V22.S4
-	FLDPQ 0(R5), (F24, F25)
+	FLDPQ 0(R4), (F24, F25)
 	VFMLA V22.S4, V20.S4, V24.S4
 	VFMLA V23.S4, V21.S4, V25.S4
-	FSTPQ (F24, F25), 0(R5)
-	ADD R1<<2, R5, R5
-	ADD $48, R6, R6
-	SUB $1, R7, R7
-	CMP $1, R7
+	FSTPQ (F24, F25), 0(R4)
+	ADD R1<<2, R4, R4
+	ADD $48, R5, R5
+	SUB $1, R6, R6
+	CMP $1, R6
 	BGE row31
-	ADD $2624, R2, R16
+	ADD $2624, R9, R16
 	PRFM (R16), PLDL1KEEP
-	FMOVD 1576(R2), F16
+	FMOVD 1576(R9), F16
 	WORD $0x0f08a610 // sxtl v16.8h, v16.8b
 	WORD $0x4f10a611 // sxtl2 v17.4s, v16.8h
 	WORD $0x0f10a610 // sxtl v16.4s, v16.4h
@@ -9793,56 +19173,56 @@ row31:
 	WORD $0x4e21da31 // scvtf v17.4s, v17.4s
 	WORD $0x6e28de10 // fmul v16.4s, v16.4s, v8.4s
 	WORD $0x6e29de31 // fmul v17.4s, v17.4s, v9.4s
-	FLDPQ 128(R2), (F0, F1)
+	FLDPQ 128(R9), (F0, F1)
 	VUSHR $4, V0.S4, V0.S4
 	VUSHR $4, V1.S4, V1.S4
 	VAND V26.B16, V0.B16, V0.B16
 	VAND V27.B16, V1.B16, V1.B16
-	FLDPQ 160(R2), (F2, F3)
+	FLDPQ 160(R9), (F2, F3)
 	VUSHR $4, V2.S4, V2.S4
 	VUSHR $4, V3.S4, V3.S4
 	VAND V26.B16, V2.B16, V2.B16
 	VAND V27.B16, V3.B16, V3.B16
-	FLDPQ 192(R2), (F4, F5)
+	FLDPQ 192(R9), (F4, F5)
 	VUSHR $4, V4.S4, V4.S4
 	VUSHR $4, V5.S4, V5.S4
 	VAND V26.B16, V4.B16, V4.B16
 	VAND V27.B16, V5.B16, V5.B16
-	FLDPQ 224(R2), (F6, F7)
+	FLDPQ 224(R9), (F6, F7)
 	VUSHR $4, V6.S4, V6.S4
 	VUSHR $4, V7.S4, V7.S4
 	VAND V26.B16, V6.B16, V6.B16
 	VAND V27.B16, V7.B16, V7.B16
-	FMOVQ 304(R25), F24
-	FMOVQ 304(R25), F25
-	FLDPQ 1152(R2), (F22, F23)
+	FMOVQ 352(R25), F24
+	FMOVQ 352(R25), F25
+	FLDPQ 1152(R9), (F22, F23)
 	VAND V24.B16, V22.B16, V22.B16
 	VAND V25.B16, V23.B16, V23.B16
 	VORR V22.B16, V0.B16, V0.B16
 	VORR V23.B16, V1.B16, V1.B16
-	FLDPQ 1184(R2), (F22, F23)
+	FLDPQ 1184(R9), (F22, F23)
 	VAND V24.B16, V22.B16, V22.B16
 	VAND V25.B16, V23.B16, V23.B16
 	VORR V22.B16, V2.B16, V2.B16
 	VORR V23.B16, V3.B16, V3.B16
-	FLDPQ 1216(R2), (F22, F23)
+	FLDPQ 1216(R9), (F22, F23)
 	VAND V24.B16, V22.B16, V22.B16
 	VAND V25.B16, V23.B16, V23.B16
 	VORR V22.B16, V4.B16, V4.B16
 	VORR V23.B16, V5.B16, V5.B16
-	FLDPQ 1248(R2), (F22, F23)
+	FLDPQ 1248(R9), (F22, F23)
 	VAND V24.B16, V22.B16, V22.B16
 	VAND V25.B16, V23.B16, V23.B16
 	VORR V22.B16, V6.B16, V6.B16
 	VORR V23.B16, V7.B16, V7.B16
-	ADD $0, R0, R5
-	ADD $0, R4, R6
-	ADD $0, R3, R7
+	ADD $0, R0, R4
+	ADD $0, R3, R5
+	ADD $0, R2, R6
 
 row32:
 	VMOVI $0, V20.B16
 	VMOVI $0, V21.B16
-	FMOVQ 16(R6), F22
+	FMOVQ 16(R5), F22
 	VDUP V22.S[0], V24.S4
 	WORD $0x0e38c01e // smull v30.8h, v0.8b, v24.8b
 	WORD $0x4e38c01f // smull2 v31.8h, v0.16b, v24.16b
@@ -9881,31 +19261,31 @@ row32:
 	WORD $0x4e606bd5 // sadalp v21.4s, v30.8h
 	WORD $0x4e21da94 // scvtf v20.4s, v20.4s
 	WORD $0x4e21dab5 // scvtf v21.4s, v21.4s
-	FMOVS 44(R6), F22
+	FMOVS 44(R5), F22
 	VDUP V22.S[0], V23.S4
 	VDUP V22.S[0], V22.S4
 	VFMLA V18.S4, V22.S4, V20.S4
 	VFMLA V19.S4, V23.S4, V21.S4
 	WORD $0x6e30de94 // fmul v20.4s, v20.4s, v16.4s
 	WORD $0x6e31deb5 // fmul v21.4s, v21.4s, v17.4s
-	FMOVS 32(R6), F22
+	FMOVS 32(R5), F22
 	VDUP V22.S[0], V23.S4
 	VDUP V22.S[0], V22.S4
-	FLDPQ 0(R5), (F24, F25)
+	FLDPQ 0(R4), (F24, F25)
 	VFMLA V22.S4, V20.S4, V24.S4
 	VFMLA V23.S4, V21.S4, V25.S4
-	FSTPQ (F24, F25), 0(R5)
-	ADD R1<<2, R5, R5
-	ADD $48, R6, R6
-	SUB $1, R7, R7
-	CMP $1, R7
+	FSTPQ (F24, F25), 0(R4)
+	ADD R1<<2, R4, R4
+	ADD $48, R5, R5
+	SUB $1, R6, R6
+	CMP $1, R6
 	BGE row32
-	ADD $0, R6, R4
-	ADD $2688, R2, R16
+	ADD $0, R5, R3
+	ADD $2688, R9, R16
 	PRFM (R16), PLDL1KEEP
-	ADD $2752, R2, R16
+	ADD $2752, R9, R16
 	PRFM (R16), PLDL1KEEP
-	FMOVD 1584(R2), F16
+	FMOVD 1584(R9), F16
 	WORD $0x0f08a610 // sxtl v16.8h, v16.8b
 	WORD $0x4f10a611 // sxtl2 v17.4s, v16.8h
 	WORD $0x0f10a610 // sxtl v16.4s, v16.4h
@@ -9913,64 +19293,64 @@ row32:
 	WORD $0x4e21da31 // scvtf v17.4s, v17.4s
 	WORD $0x6e28de10 // fmul v16.4s, v16.4s, v8.4s
 	WORD $0x6e29de31 // fmul v17.4s, v17.4s, v9.4s
-	FLDPQ 256(R2), (F0, F1)
+	FLDPQ 256(R9), (F0, F1)
 	VUSHR $4, V0.S4, V0.S4
 	VUSHR $4, V1.S4, V1.S4
 	VAND V26.B16, V0.B16, V0.B16
 	VAND V27.B16, V1.B16, V1.B16
-	FLDPQ 288(R2), (F2, F3)
+	FLDPQ 288(R9), (F2, F3)
 	VUSHR $4, V2.S4, V2.S4
 	VUSHR $4, V3.S4, V3.S4
 	VAND V26.B16, V2.B16, V2.B16
 	VAND V27.B16, V3.B16, V3.B16
-	FLDPQ 320(R2), (F4, F5)
+	FLDPQ 320(R9), (F4, F5)
 	VUSHR $4, V4.S4, V4.S4
 	VUSHR $4, V5.S4, V5.S4
 	VAND V26.B16, V4.B16, V4.B16
 	VAND V27.B16, V5.B16, V5.B16
-	FLDPQ 352(R2), (F6, F7)
+	FLDPQ 352(R9), (F6, F7)
 	VUSHR $4, V6.S4, V6.S4
 	VUSHR $4, V7.S4, V7.S4
 	VAND V26.B16, V6.B16, V6.B16
 	VAND V27.B16, V7.B16, V7.B16
-	FMOVQ 304(R25), F24
-	FMOVQ 304(R25), F25
-	FLDPQ 1024(R2), (F22, F23)
+	FMOVQ 352(R25), F24
+	FMOVQ 352(R25), F25
+	FLDPQ 1024(R9), (F22, F23)
 	VUSHR $2, V22.S4, V22.S4
 	VUSHR $2, V23.S4, V23.S4
 	VAND V24.B16, V22.B16, V22.B16
 	VAND V25.B16, V23.B16, V23.B16
 	VORR V22.B16, V0.B16, V0.B16
 	VORR V23.B16, V1.B16, V1.B16
-	FLDPQ 1056(R2), (F22, F23)
+	FLDPQ 1056(R9), (F22, F23)
 	VUSHR $2, V22.S4, V22.S4
 	VUSHR $2, V23.S4, V23.S4
 	VAND V24.B16, V22.B16, V22.B16
 	VAND V25.B16, V23.B16, V23.B16
 	VORR V22.B16, V2.B16, V2.B16
 	VORR V23.B16, V3.B16, V3.B16
-	FLDPQ 1088(R2), (F22, F23)
+	FLDPQ 1088(R9), (F22, F23)
 	VUSHR $2, V22.S4, V22.S4
 	VUSHR $2, V23.S4, V23.S4
 	VAND V24.B16, V22.B16, V22.B16
 	VAND V25.B16, V23.B16, V23.B16
 	VORR V22.B16, V4.B16, V4.B16
 	VORR V23.B16, V5.B16, V5.B16
-	FLDPQ 1120(R2), (F22, F23)
+	FLDPQ 1120(R9), (F22, F23)
 	VUSHR $2, V22.S4, V22.S4
 	VUSHR $2, V23.S4, V23.S4
 	VAND V24.B16, V22.B16, V22.B16
 	VAND V25.B16, V23.B16, V23.B16
 	VORR V22.B16, V6.B16, V6.B16
 	VORR V23.B16, V7.B16, V7.B16
-	ADD $0, R0, R5
-	ADD $0, R4, R6
-	ADD $0, R3, R7
+	ADD $0, R0, R4
+	ADD $0, R3, R5
+	ADD $0, R2, R6
 
 row33:
 	VMOVI $0, V20.B16
 	VMOVI $0, V21.B16
-	FMOVQ 0(R6), F22
+	FMOVQ 0(R5), F22
 	VDUP V22.S[0], V24.S4
 	WORD $0x0e38c01e // smull v30.8h, v0.8b, v24.8b
 	WORD $0x4e38c01f // smull2 v31.8h, v0.16b, v24.16b
@@ -10009,30 +19389,30 @@ row33:
 	WORD $0x4e606bd5 // sadalp v21.4s, v30.8h
 	WORD $0x4e21da94 // scvtf v20.4s, v20.4s
 	WORD $0x4e21dab5 // scvtf v21.4s, v21.4s
-	FMOVS 40(R6), F22
+	FMOVS 40(R5), F22
 	VDUP V22.S[0], V23.S4
 	VDUP V22.S[0], V22.S4
 	VFMLA V18.S4, V22.S4, V20.S4
 	VFMLA V19.S4, V23.S4, V21.S4
 	WORD $0x6e30de94 // fmul v20.4s, v20.4s, v16.4s
 	WORD $0x6e31deb5 // fmul v21.4s, v21.4s, v17.4s
-	FMOVS 32(R6), F22
+	FMOVS 32(R5), F22
 	VDUP V22.S[0], V23.S4
 	VDUP V22.S[0], V22.S4
-	FLDPQ 0(R5), (F24, F25)
+	FLDPQ 0(R4), (F24, F25)
 	VFMLA V22.S4, V20.S4, V24.S4
 	VFMLA V23.S4, V21.S4, V25.S4
-	FSTPQ (F24, F25), 0(R5)
-	ADD R1<<2, R5, R5
-	ADD $48, R6, R6
-	SUB $1, R7, R7
-	CMP $1, R7
+	FSTPQ (F24, F25), 0(R4)
+	ADD R1<<2, R4, R4
+	ADD $48, R5, R5
+	SUB $1, R6, R6
+	CMP $1, R6
 	BGE row33
-	ADD $2816, R2, R16
+	ADD $2816, R9, R16
 	PRFM (R16), PLDL1KEEP
-	ADD $2880, R2, R16
+	ADD $2880, R9, R16
 	PRFM (R16), PLDL1KEEP
-	FMOVD 1592(R2), F16
+	FMOVD 1592(R9), F16
 	WORD $0x0f08a610 // sxtl v16.8h, v16.8b
 	WORD $0x4f10a611 // sxtl2 v17.4s, v16.8h
 	WORD $0x0f10a610 // sxtl v16.4s, v16.4h
@@ -10040,64 +19420,64 @@ row33:
 	WORD $0x4e21da31 // scvtf v17.4s, v17.4s
 	WORD $0x6e28de10 // fmul v16.4s, v16.4s, v8.4s
 	WORD $0x6e29de31 // fmul v17.4s, v17.4s, v9.4s
-	FLDPQ 384(R2), (F0, F1)
+	FLDPQ 384(R9), (F0, F1)
 	VUSHR $4, V0.S4, V0.S4
 	VUSHR $4, V1.S4, V1.S4
 	VAND V26.B16, V0.B16, V0.B16
 	VAND V27.B16, V1.B16, V1.B16
-	FLDPQ 416(R2), (F2, F3)
+	FLDPQ 416(R9), (F2, F3)
 	VUSHR $4, V2.S4, V2.S4
 	VUSHR $4, V3.S4, V3.S4
 	VAND V26.B16, V2.B16, V2.B16
 	VAND V27.B16, V3.B16, V3.B16
-	FLDPQ 448(R2), (F4, F5)
+	FLDPQ 448(R9), (F4, F5)
 	VUSHR $4, V4.S4, V4.S4
 	VUSHR $4, V5.S4, V5.S4
 	VAND V26.B16, V4.B16, V4.B16
 	VAND V27.B16, V5.B16, V5.B16
-	FLDPQ 480(R2), (F6, F7)
+	FLDPQ 480(R9), (F6, F7)
 	VUSHR $4, V6.S4, V6.S4
 	VUSHR $4, V7.S4, V7.S4
 	VAND V26.B16, V6.B16, V6.B16
 	VAND V27.B16, V7.B16, V7.B16
-	FMOVQ 304(R25), F24
-	FMOVQ 304(R25), F25
-	FLDPQ 1152(R2), (F22, F23)
+	FMOVQ 352(R25), F24
+	FMOVQ 352(R25), F25
+	FLDPQ 1152(R9), (F22, F23)
 	VUSHR $2, V22.S4, V22.S4
 	VUSHR $2, V23.S4, V23.S4
 	VAND V24.B16, V22.B16, V22.B16
 	VAND V25.B16, V23.B16, V23.B16
 	VORR V22.B16, V0.B16, V0.B16
 	VORR V23.B16, V1.B16, V1.B16
-	FLDPQ 1184(R2), (F22, F23)
+	FLDPQ 1184(R9), (F22, F23)
 	VUSHR $2, V22.S4, V22.S4
 	VUSHR $2, V23.S4, V23.S4
 	VAND V24.B16, V22.B16, V22.B16
 	VAND V25.B16, V23.B16, V23.B16
 	VORR V22.B16, V2.B16, V2.B16
 	VORR V23.B16, V3.B16, V3.B16
-	FLDPQ 1216(R2), (F22, F23)
+	FLDPQ 1216(R9), (F22, F23)
 	VUSHR $2, V22.S4, V22.S4
 	VUSHR $2, V23.S4, V23.S4
 	VAND V24.B16, V22.B16, V22.B16
 	VAND V25.B16, V23.B16, V23.B16
 	VORR V22.B16, V4.B16, V4.B16
 	VORR V23.B16, V5.B16, V5.B16
-	FLDPQ 1248(R2), (F22, F23)
+	FLDPQ 1248(R9), (F22, F23)
 	VUSHR $2, V22.S4, V22.S4
 	VUSHR $2, V23.S4, V23.S4
 	VAND V24.B16, V22.B16, V22.B16
 	VAND V25.B16, V23.B16, V23.B16
 	VORR V22.B16, V6.B16, V6.B16
 	VORR V23.B16, V7.B16, V7.B16
-	ADD $0, R0, R5
-	ADD $0, R4, R6
-	ADD $0, R3, R7
+	ADD $0, R0, R4
+	ADD $0, R3, R5
+	ADD $0, R2, R6
 
 row34:
 	VMOVI $0, V20.B16
 	VMOVI $0, V21.B16
-	FMOVQ 16(R6), F22
+	FMOVQ 16(R5), F22
 	VDUP V22.S[0], V24.S4
 	WORD $0x0e38c01e // smull v30.8h, v0.8b, v24.8b
 	WORD $0x4e38c01f // smull2 v31.8h, v0.16b, v24.16b
@@ -10136,29 +19516,29 @@ row34:
 	WORD $0x4e606bd5 // sadalp v21.4s, v30.8h
 	WORD $0x4e21da94 // scvtf v20.4s, v20.4s
 	WORD $0x4e21dab5 // scvtf v21.4s, v21.4s
-	FMOVS 44(R6), F22
+	FMOVS 44(R5), F22
 	VDUP V22.S[0], V23.S4
 	VDUP V22.S[0], V22.S4
 	VFMLA V18.S4, V22.S4, V20.S4
 	VFMLA V19.S4, V23.S4, V21.S4
 	WORD $0x6e30de94 // fmul v20.4s, v20.4s, v16.4s
 	WORD $0x6e31deb5 // fmul v21.4s, v21.4s, v17.4s
-	FMOVS 32(R6), F22
+	FMOVS 32(R5), F22
 	VDUP V22.S[0], V23.S4
 	VDUP V22.S[0], V22.S4
-	FLDPQ 0(R5), (F24, F25)
+	FLDPQ 0(R4), (F24, F25)
 	VFMLA V22.S4, V20.S4, V24.S4
 	VFMLA V23.S4, V21.S4, V25.S4
-	FSTPQ (F24, F25), 0(R5)
-	ADD R1<<2, R5, R5
-	ADD $48, R6, R6
-	SUB $1, R7, R7
-	CMP $1, R7
+	FSTPQ (F24, F25), 0(R4)
+	ADD R1<<2, R4, R4
+	ADD $48, R5, R5
+	SUB $1, R6, R6
+	CMP $1, R6
 	BGE row34
-	ADD $0, R6, R4
-	ADD $2944, R2, R16
+	ADD $0, R5, R3
+	ADD $2944, R9, R16
 	PRFM (R16), PLDL1KEEP
-	FMOVD 1600(R2), F16
+	FMOVD 1600(R9), F16
 	WORD $0x0f08a610 // sxtl v16.8h, v16.8b
 	WORD $0x4f10a611 // sxtl2 v17.4s, v16.8h
 	WORD $0x0f10a610 // sxtl v16.4s, v16.4h
@@ -10166,56 +19546,56 @@ row34:
 	WORD $0x4e21da31 // scvtf v17.4s, v17.4s
 	WORD $0x6e28de10 // fmul v16.4s, v16.4s, v8.4s
 	WORD $0x6e29de31 // fmul v17.4s, v17.4s, v9.4s
-	FLDPQ 512(R2), (F0, F1)
+	FLDPQ 512(R9), (F0, F1)
 	VAND V26.B16, V0.B16, V0.B16
 	VAND V27.B16, V1.B16, V1.B16
-	FLDPQ 544(R2), (F2, F3)
+	FLDPQ 544(R9), (F2, F3)
 	VAND V26.B16, V2.B16, V2.B16
 	VAND V27.B16, V3.B16, V3.B16
-	FLDPQ 576(R2), (F4, F5)
+	FLDPQ 576(R9), (F4, F5)
 	VAND V26.B16, V4.B16, V4.B16
 	VAND V27.B16, V5.B16, V5.B16
-	FLDPQ 608(R2), (F6, F7)
+	FLDPQ 608(R9), (F6, F7)
 	VAND V26.B16, V6.B16, V6.B16
 	VAND V27.B16, V7.B16, V7.B16
-	FMOVQ 304(R25), F24
-	FMOVQ 304(R25), F25
-	FLDPQ 1280(R2), (F22, F23)
+	FMOVQ 352(R25), F24
+	FMOVQ 352(R25), F25
+	FLDPQ 1280(R9), (F22, F23)
 	VSHL $4, V22.S4, V22.S4
 	VSHL $4, V23.S4, V23.S4
 	VAND V24.B16, V22.B16, V22.B16
 	VAND V25.B16, V23.B16, V23.B16
 	VORR V22.B16, V0.B16, V0.B16
 	VORR V23.B16, V1.B16, V1.B16
-	FLDPQ 1312(R2), (F22, F23)
+	FLDPQ 1312(R9), (F22, F23)
 	VSHL $4, V22.S4, V22.S4
 	VSHL $4, V23.S4, V23.S4
 	VAND V24.B16, V22.B16, V22.B16
 	VAND V25.B16, V23.B16, V23.B16
 	VORR V22.B16, V2.B16, V2.B16
 	VORR V23.B16, V3.B16, V3.B16
-	FLDPQ 1344(R2), (F22, F23)
+	FLDPQ 1344(R9), (F22, F23)
 	VSHL $4, V22.S4, V22.S4
 	VSHL $4, V23.S4, V23.S4
 	VAND V24.B16, V22.B16, V22.B16
 	VAND V25.B16, V23.B16, V23.B16
 	VORR V22.B16, V4.B16, V4.B16
 	VORR V23.B16, V5.B16, V5.B16
-	FLDPQ 1376(R2), (F22, F23)
+	FLDPQ 1376(R9), (F22, F23)
 	VSHL $4, V22.S4, V22.S4
 	VSHL $4, V23.S4, V23.S4
 	VAND V24.B16, V22.B16, V22.B16
 	VAND V25.B16, V23.B16, V23.B16
 	VORR V22.B16, V6.B16, V6.B16
 	VORR V23.B16, V7.B16, V7.B16
-	ADD $0, R0, R5
-	ADD $0, R4, R6
-	ADD $0, R3, R7
+	ADD $0, R0, R4
+	ADD $0, R3, R5
+	ADD $0, R2, R6
 
 row35:
 	VMOVI $0, V20.B16
 	VMOVI $0, V21.B16
-	FMOVQ 0(R6), F22
+	FMOVQ 0(R5), F22
 	VDUP V22.S[0], V24.S4
 	WORD $0x0e38c01e // smull v30.8h, v0.8b, v24.8b
 	WORD $0x4e38c01f // smull2 v31.8h, v0.16b, v24.16b
@@ -10254,30 +19634,30 @@ row35:
 	WORD $0x4e606bd5 // sadalp v21.4s, v30.8h
 	WORD $0x4e21da94 // scvtf v20.4s, v20.4s
 	WORD $0x4e21dab5 // scvtf v21.4s, v21.4s
-	FMOVS 40(R6), F22
+	FMOVS 40(R5), F22
 	VDUP V22.S[0], V23.S4
 	VDUP V22.S[0], V22.S4
 	VFMLA V18.S4, V22.S4, V20.S4
 	VFMLA V19.S4, V23.S4, V21.S4
 	WORD $0x6e30de94 // fmul v20.4s, v20.4s, v16.4s
 	WORD $0x6e31deb5 // fmul v21.4s, v21.4s, v17.4s
-	FMOVS 32(R6), F22
+	FMOVS 32(R5), F22
 	VDUP V22.S[0], V23.S4
 	VDUP V22.S[0], V22.S4
-	FLDPQ 0(R5), (F24, F25)
+	FLDPQ 0(R4), (F24, F25)
 	VFMLA V22.S4, V20.S4, V24.S4
 	VFMLA V23.S4, V21.S4, V25.S4
-	FSTPQ (F24, F25), 0(R5)
-	ADD R1<<2, R5, R5
-	ADD $48, R6, R6
-	SUB $1, R7, R7
-	CMP $1, R7
+	FSTPQ (F24, F25), 0(R4)
+	ADD R1<<2, R4, R4
+	ADD $48, R5, R5
+	SUB $1, R6, R6
+	CMP $1, R6
 	BGE row35
-	ADD $3008, R2, R16
+	ADD $3008, R9, R16
 	PRFM (R16), PLDL1KEEP
-	ADD $3072, R2, R16
+	ADD $3072, R9, R16
 	PRFM (R16), PLDL1KEEP
-	FMOVD 1608(R2), F16
+	FMOVD 1608(R9), F16
 	WORD $0x0f08a610 // sxtl v16.8h, v16.8b
 	WORD $0x4f10a611 // sxtl2 v17.4s, v16.8h
 	WORD $0x0f10a610 // sxtl v16.4s, v16.4h
@@ -10285,56 +19665,56 @@ row35:
 	WORD $0x4e21da31 // scvtf v17.4s, v17.4s
 	WORD $0x6e28de10 // fmul v16.4s, v16.4s, v8.4s
 	WORD $0x6e29de31 // fmul v17.4s, v17.4s, v9.4s
-	FLDPQ 640(R2), (F0, F1)
+	FLDPQ 640(R9), (F0, F1)
 	VAND V26.B16, V0.B16, V0.B16
 	VAND V27.B16, V1.B16, V1.B16
-	FLDPQ 672(R2), (F2, F3)
+	FLDPQ 672(R9), (F2, F3)
 	VAND V26.B16, V2.B16, V2.B16
 	VAND V27.B16, V3.B16, V3.B16
-	FLDPQ 704(R2), (F4, F5)
+	FLDPQ 704(R9), (F4, F5)
 	VAND V26.B16, V4.B16, V4.B16
 	VAND V27.B16, V5.B16, V5.B16
-	FLDPQ 736(R2), (F6, F7)
+	FLDPQ 736(R9), (F6, F7)
 	VAND V26.B16, V6.B16, V6.B16
 	VAND V27.B16, V7.B16, V7.B16
-	FMOVQ 304(R25), F24
-	FMOVQ 304(R25), F25
-	FLDPQ 1408(R2), (F22, F23)
+	FMOVQ 352(R25), F24
+	FMOVQ 352(R25), F25
+	FLDPQ 1408(R9), (F22, F23)
 	VSHL $4, V22.S4, V22.S4
 	VSHL $4, V23.S4, V23.S4
 	VAND V24.B16, V22.B16, V22.B16
 	VAND V25.B16, V23.B16, V23.B16
 	VORR V22.B16, V0.B16, V0.B16
 	VORR V23.B16, V1.B16, V1.B16
-	FLDPQ 1440(R2), (F22, F23)
+	FLDPQ 1440(R9), (F22, F23)
 	VSHL $4, V22.S4, V22.S4
 	VSHL $4, V23.S4, V23.S4
 	VAND V24.B16, V22.B16, V22.B16
 	VAND V25.B16, V23.B16, V23.B16
 	VORR V22.B16, V2.B16, V2.B16
 	VORR V23.B16, V3.B16, V3.B16
-	FLDPQ 1472(R2), (F22, F23)
+	FLDPQ 1472(R9), (F22, F23)
 	VSHL $4, V22.S4, V22.S4
 	VSHL $4, V23.S4, V23.S4
 	VAND V24.B16, V22.B16, V22.B16
 	VAND V25.B16, V23.B16, V23.B16
 	VORR V22.B16, V4.B16, V4.B16
 	VORR V23.B16, V5.B16, V5.B16
-	FLDPQ 1504(R2), (F22, F23)
+	FLDPQ 1504(R9), (F22, F23)
 	VSHL $4, V22.S4, V22.S4
 	VSHL $4, V23.S4, V23.S4
 	VAND V24.B16, V22.B16, V22.B16
 	VAND V25.B16, V23.B16, V23.B16
 	VORR V22.B16, V6.B16, V6.B16
 	VORR V23.B16, V7.B16, V7.B16
-	ADD $0, R0, R5
-	ADD $0, R4, R6
-	ADD $0, R3, R7
+	ADD $0, R0, R4
+	ADD $0, R3, R5
+	ADD $0, R2, R6
 
 row36:
 	VMOVI $0, V20.B16
 	VMOVI $0, V21.B16
-	FMOVQ 16(R6), F22
+	FMOVQ 16(R5), F22
 	VDUP V22.S[0], V24.S4
 	WORD $0x0e38c01e // smull v30.8h, v0.8b, v24.8b
 	WORD $0x4e38c01f // smull2 v31.8h, v0.16b, v24.16b
@@ -10373,31 +19753,31 @@ row36:
 	WORD $0x4e606bd5 // sadalp v21.4s, v30.8h
 	WORD $0x4e21da94 // scvtf v20.4s, v20.4s
 	WORD $0x4e21dab5 // scvtf v21.4s, v21.4s
-	FMOVS 44(R6), F22
+	FMOVS 44(R5), F22
 	VDUP V22.S[0], V23.S4
 	VDUP V22.S[0], V22.S4
 	VFMLA V18.S4, V22.S4, V20.S4
 	VFMLA V19.S4, V23.S4, V21.S4
 	WORD $0x6e30de94 // fmul v20.4s, v20.4s, v16.4s
 	WORD $0x6e31deb5 // fmul v21.4s, v21.4s, v17.4s
-	FMOVS 32(R6), F22
+	FMOVS 32(R5), F22
 	VDUP V22.S[0], V23.S4
 	VDUP V22.S[0], V22.S4
-	FLDPQ 0(R5), (F24, F25)
+	FLDPQ 0(R4), (F24, F25)
 	VFMLA V22.S4, V20.S4, V24.S4
 	VFMLA V23.S4, V21.S4, V25.S4
-	FSTPQ (F24, F25), 0(R5)
-	ADD R1<<2, R5, R5
-	ADD $48, R6, R6
-	SUB $1, R7, R7
-	CMP $1, R7
+	FSTPQ (F24, F25), 0(R4)
+	ADD R1<<2, R4, R4
+	ADD $48, R5, R5
+	SUB $1, R6, R6
+	CMP $1, R6
 	BGE row36
-	ADD $0, R6, R4
-	ADD $3136, R2, R16
+	ADD $0, R5, R3
+	ADD $3136, R9, R16
 	PRFM (R16), PLDL1KEEP
-	ADD $3200, R2, R16
+	ADD $3200, R9, R16
 	PRFM (R16), PLDL1KEEP
-	FMOVD 1616(R2), F16
+	FMOVD 1616(R9), F16
 	WORD $0x0f08a610 // sxtl v16.8h, v16.8b
 	WORD $0x4f10a611 // sxtl2 v17.4s, v16.8h
 	WORD $0x0f10a610 // sxtl v16.4s, v16.4h
@@ -10405,56 +19785,56 @@ row36:
 	WORD $0x4e21da31 // scvtf v17.4s, v17.4s
 	WORD $0x6e28de10 // fmul v16.4s, v16.4s, v8.4s
 	WORD $0x6e29de31 // fmul v17.4s, v17.4s, v9.4s
-	FLDPQ 768(R2), (F0, F1)
+	FLDPQ 768(R9), (F0, F1)
 	VAND V26.B16, V0.B16, V0.B16
 	VAND V27.B16, V1.B16, V1.B16
-	FLDPQ 800(R2), (F2, F3)
+	FLDPQ 800(R9), (F2, F3)
 	VAND V26.B16, V2.B16, V2.B16
 	VAND V27.B16, V3.B16, V3.B16
-	FLDPQ 832(R2), (F4, F5)
+	FLDPQ 832(R9), (F4, F5)
 	VAND V26.B16, V4.B16, V4.B16
 	VAND V27.B16, V5.B16, V5.B16
-	FLDPQ 864(R2), (F6, F7)
+	FLDPQ 864(R9), (F6, F7)
 	VAND V26.B16, V6.B16, V6.B16
 	VAND V27.B16, V7.B16, V7.B16
-	FMOVQ 304(R25), F24
-	FMOVQ 304(R25), F25
-	FLDPQ 1280(R2), (F22, F23)
+	FMOVQ 352(R25), F24
+	FMOVQ 352(R25), F25
+	FLDPQ 1280(R9), (F22, F23)
 	VSHL $2, V22.S4, V22.S4
 	VSHL $2, V23.S4, V23.S4
 	VAND V24.B16, V22.B16, V22.B16
 	VAND V25.B16, V23.B16, V23.B16
 	VORR V22.B16, V0.B16, V0.B16
 	VORR V23.B16, V1.B16, V1.B16
-	FLDPQ 1312(R2), (F22, F23)
+	FLDPQ 1312(R9), (F22, F23)
 	VSHL $2, V22.S4, V22.S4
 	VSHL $2, V23.S4, V23.S4
 	VAND V24.B16, V22.B16, V22.B16
 	VAND V25.B16, V23.B16, V23.B16
 	VORR V22.B16, V2.B16, V2.B16
 	VORR V23.B16, V3.B16, V3.B16
-	FLDPQ 1344(R2), (F22, F23)
+	FLDPQ 1344(R9), (F22, F23)
 	VSHL $2, V22.S4, V22.S4
 	VSHL $2, V23.S4, V23.S4
 	VAND V24.B16, V22.B16, V22.B16
 	VAND V25.B16, V23.B16, V23.B16
 	VORR V22.B16, V4.B16, V4.B16
 	VORR V23.B16, V5.B16, V5.B16
-	FLDPQ 1376(R2), (F22, F23)
+	FLDPQ 1376(R9), (F22, F23)
 	VSHL $2, V22.S4, V22.S4
 	VSHL $2, V23.S4, V23.S4
 	VAND V24.B16, V22.B16, V22.B16
 	VAND V25.B16, V23.B16, V23.B16
 	VORR V22.B16, V6.B16, V6.B16
 	VORR V23.B16, V7.B16, V7.B16
-	ADD $0, R0, R5
-	ADD $0, R4, R6
-	ADD $0, R3, R7
+	ADD $0, R0, R4
+	ADD $0, R3, R5
+	ADD $0, R2, R6
 
 row37:
 	VMOVI $0, V20.B16
 	VMOVI $0, V21.B16
-	FMOVQ 0(R6), F22
+	FMOVQ 0(R5), F22
 	VDUP V22.S[0], V24.S4
 	WORD $0x0e38c01e // smull v30.8h, v0.8b, v24.8b
 	WORD $0x4e38c01f // smull2 v31.8h, v0.16b, v24.16b
@@ -10493,28 +19873,28 @@ row37:
 	WORD $0x4e606bd5 // sadalp v21.4s, v30.8h
 	WORD $0x4e21da94 // scvtf v20.4s, v20.4s
 	WORD $0x4e21dab5 // scvtf v21.4s, v21.4s
-	FMOVS 40(R6), F22
+	FMOVS 40(R5), F22
 	VDUP V22.S[0], V23.S4
 	VDUP V22.S[0], V22.S4
 	VFMLA V18.S4, V22.S4, V20.S4
 	VFMLA V19.S4, V23.S4, V21.S4
 	WORD $0x6e30de94 // fmul v20.4s, v20.4s, v16.4s
 	WORD $0x6e31deb5 // fmul v21.4s, v21.4s, v17.4s
-	FMOVS 32(R6), F22
+	FMOVS 32(R5), F22
 	VDUP V22.S[0], V23.S4
 	VDUP V22.S[0], V22.S4
-	FLDPQ 0(R5), (F24, F25)
+	FLDPQ 0(R4), (F24, F25)
 	VFMLA V22.S4, V20.S4, V24.S4
 	VFMLA V23.S4, V21.S4, V25.S4
-	FSTPQ (F24, F25), 0(R5)
-	ADD R1<<2, R5, R5
-	ADD $48, R6, R6
-	SUB $1, R7, R7
-	CMP $1, R7
+	FSTPQ (F24, F25), 0(R4)
+	ADD R1<<2, R4, R4
+	ADD $48, R5, R5
+	SUB $1, R6, R6
+	CMP $1, R6
 	BGE row37
-	ADD $3264, R2, R16
+	ADD $3264, R9, R16
 	PRFM (R16), PLDL1KEEP
-	FMOVD 1624(R2), F16
+	FMOVD 1624(R9), F16
 	WORD $0x0f08a610 // sxtl v16.8h, v16.8b
 	WORD $0x4f10a611 // sxtl2 v17.4s, v16.8h
 	WORD $0x0f10a610 // sxtl v16.4s, v16.4h
@@ -10522,56 +19902,56 @@ row37:
 	WORD $0x4e21da31 // scvtf v17.4s, v17.4s
 	WORD $0x6e28de10 // fmul v16.4s, v16.4s, v8.4s
 	WORD $0x6e29de31 // fmul v17.4s, v17.4s, v9.4s
-	FLDPQ 896(R2), (F0, F1)
+	FLDPQ 896(R9), (F0, F1)
 	VAND V26.B16, V0.B16, V0.B16
 	VAND V27.B16, V1.B16, V1.B16
-	FLDPQ 928(R2), (F2, F3)
+	FLDPQ 928(R9), (F2, F3)
 	VAND V26.B16, V2.B16, V2.B16
 	VAND V27.B16, V3.B16, V3.B16
-	FLDPQ 960(R2), (F4, F5)
+	FLDPQ 960(R9), (F4, F5)
 	VAND V26.B16, V4.B16, V4.B16
 	VAND V27.B16, V5.B16, V5.B16
-	FLDPQ 992(R2), (F6, F7)
+	FLDPQ 992(R9), (F6, F7)
 	VAND V26.B16, V6.B16, V6.B16
 	VAND V27.B16, V7.B16, V7.B16
-	FMOVQ 304(R25), F24
-	FMOVQ 304(R25), F25
-	FLDPQ 1408(R2), (F22, F23)
+	FMOVQ 352(R25), F24
+	FMOVQ 352(R25), F25
+	FLDPQ 1408(R9), (F22, F23)
 	VSHL $2, V22.S4, V22.S4
 	VSHL $2, V23.S4, V23.S4
 	VAND V24.B16, V22.B16, V22.B16
 	VAND V25.B16, V23.B16, V23.B16
 	VORR V22.B16, V0.B16, V0.B16
 	VORR V23.B16, V1.B16, V1.B16
-	FLDPQ 1440(R2), (F22, F23)
+	FLDPQ 1440(R9), (F22, F23)
 	VSHL $2, V22.S4, V22.S4
 	VSHL $2, V23.S4, V23.S4
 	VAND V24.B16, V22.B16, V22.B16
 	VAND V25.B16, V23.B16, V23.B16
 	VORR V22.B16, V2.B16, V2.B16
 	VORR V23.B16, V3.B16, V3.B16
-	FLDPQ 1472(R2), (F22, F23)
+	FLDPQ 1472(R9), (F22, F23)
 	VSHL $2, V22.S4, V22.S4
 	VSHL $2, V23.S4, V23.S4
 	VAND V24.B16, V22.B16, V22.B16
 	VAND V25.B16, V23.B16, V23.B16
 	VORR V22.B16, V4.B16, V4.B16
 	VORR V23.B16, V5.B16, V5.B16
-	FLDPQ 1504(R2), (F22, F23)
+	FLDPQ 1504(R9), (F22, F23)
 	VSHL $2, V22.S4, V22.S4
 	VSHL $2, V23.S4, V23.S4
 	VAND V24.B16, V22.B16, V22.B16
 	VAND V25.B16, V23.B16, V23.B16
 	VORR V22.B16, V6.B16, V6.B16
 	VORR V23.B16, V7.B16, V7.B16
-	ADD $0, R0, R5
-	ADD $0, R4, R6
-	ADD $0, R3, R7
+	ADD $0, R0, R4
+	ADD $0, R3, R5
+	ADD $0, R2, R6
 
 row38:
 	VMOVI $0, V20.B16
 	VMOVI $0, V21.B16
-	FMOVQ 16(R6), F22
+	FMOVQ 16(R5), F22
 	VDUP V22.S[0], V24.S4
 	WORD $0x0e38c01e // smull v30.8h, v0.8b, v24.8b
 	WORD $0x4e38c01f // smull2 v31.8h, v0.16b, v24.16b
@@ -10610,31 +19990,31 @@ row38:
 	WORD $0x4e606bd5 // sadalp v21.4s, v30.8h
 	WORD $0x4e21da94 // scvtf v20.4s, v20.4s
 	WORD $0x4e21dab5 // scvtf v21.4s, v21.4s
-	FMOVS 44(R6), F22
+	FMOVS 44(R5), F22
 	VDUP V22.S[0], V23.S4
 	VDUP V22.S[0], V22.S4
 	VFMLA V18.S4, V22.S4, V20.S4
 	VFMLA V19.S4, V23.S4, V21.S4
 	WORD $0x6e30de94 // fmul v20.4s, v20.4s, v16.4s
 	WORD $0x6e31deb5 // fmul v21.4s, v21.4s, v17.4s
-	FMOVS 32(R6), F22
+	FMOVS 32(R5), F22
 	VDUP V22.S[0], V23.S4
 	VDUP V22.S[0], V22.S4
-	FLDPQ 0(R5), (F24, F25)
+	FLDPQ 0(R4), (F24, F25)
 	VFMLA V22.S4, V20.S4, V24.S4
 	VFMLA V23.S4, V21.S4, V25.S4
-	FSTPQ (F24, F25), 0(R5)
-	ADD R1<<2, R5, R5
-	ADD $48, R6, R6
-	SUB $1, R7, R7
-	CMP $1, R7
+	FSTPQ (F24, F25), 0(R4)
+	ADD R1<<2, R4, R4
+	ADD $48, R5, R5
+	SUB $1, R6, R6
+	CMP $1, R6
 	BGE row38
-	ADD $0, R6, R4
-	ADD $3328, R2, R16
+	ADD $0, R5, R3
+	ADD $3328, R9, R16
 	PRFM (R16), PLDL1KEEP
-	ADD $3392, R2, R16
+	ADD $3392, R9, R16
 	PRFM (R16), PLDL1KEEP
-	FMOVD 1632(R2), F16
+	FMOVD 1632(R9), F16
 	WORD $0x0f08a610 // sxtl v16.8h, v16.8b
 	WORD $0x4f10a611 // sxtl2 v17.4s, v16.8h
 	WORD $0x0f10a610 // sxtl v16.4s, v16.4h
@@ -10642,56 +20022,56 @@ row38:
 	WORD $0x4e21da31 // scvtf v17.4s, v17.4s
 	WORD $0x6e28de10 // fmul v16.4s, v16.4s, v8.4s
 	WORD $0x6e29de31 // fmul v17.4s, v17.4s, v9.4s
-	FLDPQ 512(R2), (F0, F1)
+	FLDPQ 512(R9), (F0, F1)
 	VUSHR $4, V0.S4, V0.S4
 	VUSHR $4, V1.S4, V1.S4
 	VAND V26.B16, V0.B16, V0.B16
 	VAND V27.B16, V1.B16, V1.B16
-	FLDPQ 544(R2), (F2, F3)
+	FLDPQ 544(R9), (F2, F3)
 	VUSHR $4, V2.S4, V2.S4
 	VUSHR $4, V3.S4, V3.S4
 	VAND V26.B16, V2.B16, V2.B16
 	VAND V27.B16, V3.B16, V3.B16
-	FLDPQ 576(R2), (F4, F5)
+	FLDPQ 576(R9), (F4, F5)
 	VUSHR $4, V4.S4, V4.S4
 	VUSHR $4, V5.S4, V5.S4
 	VAND V26.B16, V4.B16, V4.B16
 	VAND V27.B16, V5.B16, V5.B16
-	FLDPQ 608(R2), (F6, F7)
+	FLDPQ 608(R9), (F6, F7)
 	VUSHR $4, V6.S4, V6.S4
 	VUSHR $4, V7.S4, V7.S4
 	VAND V26.B16, V6.B16, V6.B16
 	VAND V27.B16, V7.B16, V7.B16
-	FMOVQ 304(R25), F24
-	FMOVQ 304(R25), F25
-	FLDPQ 1280(R2), (F22, F23)
+	FMOVQ 352(R25), F24
+	FMOVQ 352(R25), F25
+	FLDPQ 1280(R9), (F22, F23)
 	VAND V24.B16, V22.B16, V22.B16
 	VAND V25.B16, V23.B16, V23.B16
 	VORR V22.B16, V0.B16, V0.B16
 	VORR V23.B16, V1.B16, V1.B16
-	FLDPQ 1312(R2), (F22, F23)
+	FLDPQ 1312(R9), (F22, F23)
 	VAND V24.B16, V22.B16, V22.B16
 	VAND V25.B16, V23.B16, V23.B16
 	VORR V22.B16, V2.B16, V2.B16
 	VORR V23.B16, V3.B16, V3.B16
-	FLDPQ 1344(R2), (F22, F23)
+	FLDPQ 1344(R9), (F22, F23)
 	VAND V24.B16, V22.B16, V22.B16
 	VAND V25.B16, V23.B16, V23.B16
 	VORR V22.B16, V4.B16, V4.B16
 	VORR V23.B16, V5.B16, V5.B16
-	FLDPQ 1376(R2), (F22, F23)
+	FLDPQ 1376(R9), (F22, F23)
 	VAND V24.B16, V22.B16, V22.B16
 	VAND V25.B16, V23.B16, V23.B16
 	VORR V22.B16, V6.B16, V6.B16
 	VORR V23.B16, V7.B16, V7.B16
-	ADD $0, R0, R5
-	ADD $0, R4, R6
-	ADD $0, R3, R7
+	ADD $0, R0, R4
+	ADD $0, R3, R5
+	ADD $0, R2, R6
 
 row39:
 	VMOVI $0, V20.B16
 	VMOVI $0, V21.B16
-	FMOVQ 0(R6), F22
+	FMOVQ 0(R5), F22
 	VDUP V22.S[0], V24.S4
 	WORD $0x0e38c01e // smull v30.8h, v0.8b, v24.8b
 	WORD $0x4e38c01f // smull2 v31.8h, v0.16b, v24.16b
@@ -10730,28 +20110,28 @@ row39:
 	WORD $0x4e606bd5 // sadalp v21.4s, v30.8h
 	WORD $0x4e21da94 // scvtf v20.4s, v20.4s
 	WORD $0x4e21dab5 // scvtf v21.4s, v21.4s
-	FMOVS 40(R6), F22
+	FMOVS 40(R5), F22
 	VDUP V22.S[0], V23.S4
 	VDUP V22.S[0], V22.S4
 	VFMLA V18.S4, V22.S4, V20.S4
 	VFMLA V19.S4, V23.S4, V21.S4
 	WORD $0x6e30de94 // fmul v20.4s, v20.4s, v16.4s
 	WORD $0x6e31deb5 // fmul v21.4s, v21.4s, v17.4s
-	FMOVS 32(R6), F22
+	FMOVS 32(R5), F22
 	VDUP V22.S[0], V23.S4
 	VDUP V22.S[0], V22.S4
-	FLDPQ 0(R5), (F24, F25)
+	FLDPQ 0(R4), (F24, F25)
 	VFMLA V22.S4, V20.S4, V24.S4
 	VFMLA V23.S4, V21.S4, V25.S4
-	FSTPQ (F24, F25), 0(R5)
-	ADD R1<<2, R5, R5
-	ADD $48, R6, R6
-	SUB $1, R7, R7
-	CMP $1, R7
+	FSTPQ (F24, F25), 0(R4)
+	ADD R1<<2, R4, R4
+	ADD $48, R5, R5
+	SUB $1, R6, R6
+	CMP $1, R6
 	BGE row39
-	ADD $3456, R2, R16
+	ADD $3456, R9, R16
 	PRFM (R16), PLDL1KEEP
-	FMOVD 1640(R2), F16
+	FMOVD 1640(R9), F16
 	WORD $0x0f08a610 // sxtl v16.8h, v16.8b
 	WORD $0x4f10a611 // sxtl2 v17.4s, v16.8h
 	WORD $0x0f10a610 // sxtl v16.4s, v16.4h
@@ -10759,56 +20139,56 @@ row39:
 	WORD $0x4e21da31 // scvtf v17.4s, v17.4s
 	WORD $0x6e28de10 // fmul v16.4s, v16.4s, v8.4s
 	WORD $0x6e29de31 // fmul v17.4s, v17.4s, v9.4s
-	FLDPQ 640(R2), (F0, F1)
+	FLDPQ 640(R9), (F0, F1)
 	VUSHR $4, V0.S4, V0.S4
 	VUSHR $4, V1.S4, V1.S4
 	VAND V26.B16, V0.B16, V0.B16
 	VAND V27.B16, V1.B16, V1.B16
-	FLDPQ 672(R2), (F2, F3)
+	FLDPQ 672(R9), (F2, F3)
 	VUSHR $4, V2.S4, V2.S4
 	VUSHR $4, V3.S4, V3.S4
 	VAND V26.B16, V2.B16, V2.B16
 	VAND V27.B16, V3.B16, V3.B16
-	FLDPQ 704(R2), (F4, F5)
+	FLDPQ 704(R9), (F4, F5)
 	VUSHR $4, V4.S4, V4.S4
 	VUSHR $4, V5.S4, V5.S4
 	VAND V26.B16, V4.B16, V4.B16
 	VAND V27.B16, V5.B16, V5.B16
-	FLDPQ 736(R2), (F6, F7)
+	FLDPQ 736(R9), (F6, F7)
 	VUSHR $4, V6.S4, V6.S4
 	VUSHR $4, V7.S4, V7.S4
 	VAND V26.B16, V6.B16, V6.B16
 	VAND V27.B16, V7.B16, V7.B16
-	FMOVQ 304(R25), F24
-	FMOVQ 304(R25), F25
-	FLDPQ 1408(R2), (F22, F23)
+	FMOVQ 352(R25), F24
+	FMOVQ 352(R25), F25
+	FLDPQ 1408(R9), (F22, F23)
 	VAND V24.B16, V22.B16, V22.B16
 	VAND V25.B16, V23.B16, V23.B16
 	VORR V22.B16, V0.B16, V0.B16
 	VORR V23.B16, V1.B16, V1.B16
-	FLDPQ 1440(R2), (F22, F23)
+	FLDPQ 1440(R9), (F22, F23)
 	VAND V24.B16, V22.B16, V22.B16
 	VAND V25.B16, V23.B16, V23.B16
 	VORR V22.B16, V2.B16, V2.B16
 	VORR V23.B16, V3.B16, V3.B16
-	FLDPQ 1472(R2), (F22, F23)
+	FLDPQ 1472(R9), (F22, F23)
 	VAND V24.B16, V22.B16, V22.B16
 	VAND V25.B16, V23.B16, V23.B16
 	VORR V22.B16, V4.B16, V4.B16
 	VORR V23.B16, V5.B16, V5.B16
-	FLDPQ 1504(R2), (F22, F23)
+	FLDPQ 1504(R9), (F22, F23)
 	VAND V24.B16, V22.B16, V22.B16
 	VAND V25.B16, V23.B16, V23.B16
 	VORR V22.B16, V6.B16, V6.B16
 	VORR V23.B16, V7.B16, V7.B16
-	ADD $0, R0, R5
-	ADD $0, R4, R6
-	ADD $0, R3, R7
+	ADD $0, R0, R4
+	ADD $0, R3, R5
+	ADD $0, R2, R6
 
 row40:
 	VMOVI $0, V20.B16
 	VMOVI $0, V21.B16
-	FMOVQ 16(R6), F22
+	FMOVQ 16(R5), F22
 	VDUP V22.S[0], V24.S4
 	WORD $0x0e38c01e // smull v30.8h, v0.8b, v24.8b
 	WORD $0x4e38c01f // smull2 v31.8h, v0.16b, v24.16b
@@ -10847,31 +20227,31 @@ row40:
 	WORD $0x4e606bd5 // sadalp v21.4s, v30.8h
 	WORD $0x4e21da94 // scvtf v20.4s, v20.4s
 	WORD $0x4e21dab5 // scvtf v21.4s, v21.4s
-	FMOVS 44(R6), F22
+	FMOVS 44(R5), F22
 	VDUP V22.S[0], V23.S4
 	VDUP V22.S[0], V22.S4
 	VFMLA V18.S4, V22.S4, V20.S4
 	VFMLA V19.S4, V23.S4, V21.S4
 	WORD $0x6e30de94 // fmul v20.4s, v20.4s, v16.4s
 	WORD $0x6e31deb5 // fmul v21.4s, v21.4s, v17.4s
-	FMOVS 32(R6), F22
+	FMOVS 32(R5), F22
 	VDUP V22.S[0], V23.S4
 	VDUP V22.S[0], V22.S4
-	FLDPQ 0(R5), (F24, F25)
+	FLDPQ 0(R4), (F24, F25)
 	VFMLA V22.S4, V20.S4, V24.S4
 	VFMLA V23.S4, V21.S4, V25.S4
-	FSTPQ (F24, F25), 0(R5)
-	ADD R1<<2, R5, R5
-	ADD $48, R6, R6
-	SUB $1, R7, R7
-	CMP $1, R7
+	FSTPQ (F24, F25), 0(R4)
+	ADD R1<<2, R4, R4
+	ADD $48, R5, R5
+	SUB $1, R6, R6
+	CMP $1, R6
 	BGE row40
-	ADD $0, R6, R4
-	ADD $3520, R2, R16
+	ADD $0, R5, R3
+	ADD $3520, R9, R16
 	PRFM (R16), PLDL1KEEP
-	ADD $3584, R2, R16
+	ADD $3584, R9, R16
 	PRFM (R16), PLDL1KEEP
-	FMOVD 1648(R2), F16
+	FMOVD 1648(R9), F16
 	WORD $0x0f08a610 // sxtl v16.8h, v16.8b
 	WORD $0x4f10a611 // sxtl2 v17.4s, v16.8h
 	WORD $0x0f10a610 // sxtl v16.4s, v16.4h
@@ -10879,64 +20259,64 @@ row40:
 	WORD $0x4e21da31 // scvtf v17.4s, v17.4s
 	WORD $0x6e28de10 // fmul v16.4s, v16.4s, v8.4s
 	WORD $0x6e29de31 // fmul v17.4s, v17.4s, v9.4s
-	FLDPQ 768(R2), (F0, F1)
+	FLDPQ 768(R9), (F0, F1)
 	VUSHR $4, V0.S4, V0.S4
 	VUSHR $4, V1.S4, V1.S4
 	VAND V26.B16, V0.B16, V0.B16
 	VAND V27.B16, V1.B16, V1.B16
-	FLDPQ 800(R2), (F2, F3)
+	FLDPQ 800(R9), (F2, F3)
 	VUSHR $4, V2.S4, V2.S4
 	VUSHR $4, V3.S4, V3.S4
 	VAND V26.B16, V2.B16, V2.B16
 	VAND V27.B16, V3.B16, V3.B16
-	FLDPQ 832(R2), (F4, F5)
+	FLDPQ 832(R9), (F4, F5)
 	VUSHR $4, V4.S4, V4.S4
 	VUSHR $4, V5.S4, V5.S4
 	VAND V26.B16, V4.B16, V4.B16
 	VAND V27.B16, V5.B16, V5.B16
-	FLDPQ 864(R2), (F6, F7)
+	FLDPQ 864(R9), (F6, F7)
 	VUSHR $4, V6.S4, V6.S4
 	VUSHR $4, V7.S4, V7.S4
 	VAND V26.B16, V6.B16, V6.B16
 	VAND V27.B16, V7.B16, V7.B16
-	FMOVQ 304(R25), F24
-	FMOVQ 304(R25), F25
-	FLDPQ 1280(R2), (F22, F23)
+	FMOVQ 352(R25), F24
+	FMOVQ 352(R25), F25
+	FLDPQ 1280(R9), (F22, F23)
 	VUSHR $2, V22.S4, V22.S4
 	VUSHR $2, V23.S4, V23.S4
 	VAND V24.B16, V22.B16, V22.B16
 	VAND V25.B16, V23.B16, V23.B16
 	VORR V22.B16, V0.B16, V0.B16
 	VORR V23.B16, V1.B16, V1.B16
-	FLDPQ 1312(R2), (F22, F23)
+	FLDPQ 1312(R9), (F22, F23)
 	VUSHR $2, V22.S4, V22.S4
 	VUSHR $2, V23.S4, V23.S4
 	VAND V24.B16, V22.B16, V22.B16
 	VAND V25.B16, V23.B16, V23.B16
 	VORR V22.B16, V2.B16, V2.B16
 	VORR V23.B16, V3.B16, V3.B16
-	FLDPQ 1344(R2), (F22, F23)
+	FLDPQ 1344(R9), (F22, F23)
 	VUSHR $2, V22.S4, V22.S4
 	VUSHR $2, V23.S4, V23.S4
 	VAND V24.B16, V22.B16, V22.B16
 	VAND V25.B16, V23.B16, V23.B16
 	VORR V22.B16, V4.B16, V4.B16
 	VORR V23.B16, V5.B16, V5.B16
-	FLDPQ 1376(R2), (F22, F23)
+	FLDPQ 1376(R9), (F22, F23)
 	VUSHR $2, V22.S4, V22.S4
 	VUSHR $2, V23.S4, V23.S4
 	VAND V24.B16, V22.B16, V22.B16
 	VAND V25.B16, V23.B16, V23.B16
 	VORR V22.B16, V6.B16, V6.B16
 	VORR V23.B16, V7.B16, V7.B16
-	ADD $0, R0, R5
-	ADD $0, R4, R6
-	ADD $0, R3, R7
+	ADD $0, R0, R4
+	ADD $0, R3, R5
+	ADD $0, R2, R6
 
 row41:
 	VMOVI $0, V20.B16
 	VMOVI $0, V21.B16
-	FMOVQ 0(R6), F22
+	FMOVQ 0(R5), F22
 	VDUP V22.S[0], V24.S4
 	WORD $0x0e38c01e // smull v30.8h, v0.8b, v24.8b
 	WORD $0x4e38c01f // smull2 v31.8h, v0.16b, v24.16b
@@ -10975,30 +20355,30 @@ row41:
 	WORD $0x4e606bd5 // sadalp v21.4s, v30.8h
 	WORD $0x4e21da94 // scvtf v20.4s, v20.4s
 	WORD $0x4e21dab5 // scvtf v21.4s, v21.4s
-	FMOVS 40(R6), F22
+	FMOVS 40(R5), F22
 	VDUP V22.S[0], V23.S4
 	VDUP V22.S[0], V22.S4
 	VFMLA V18.S4, V22.S4, V20.S4
 	VFMLA V19.S4, V23.S4, V21.S4
 	WORD $0x6e30de94 // fmul v20.4s, v20.4s, v16.4s
 	WORD $0x6e31deb5 // fmul v21.4s, v21.4s, v17.4s
-	FMOVS 32(R6), F22
+	FMOVS 32(R5), F22
 	VDUP V22.S[0], V23.S4
 	VDUP V22.S[0], V22.S4
-	FLDPQ 0(R5), (F24, F25)
+	FLDPQ 0(R4), (F24, F25)
 	VFMLA V22.S4, V20.S4, V24.S4
 	VFMLA V23.S4, V21.S4, V25.S4
-	FSTPQ (F24, F25), 0(R5)
-	ADD R1<<2, R5, R5
-	ADD $48, R6, R6
-	SUB $1, R7, R7
-	CMP $1, R7
+	FSTPQ (F24, F25), 0(R4)
+	ADD R1<<2, R4, R4
+	ADD $48, R5, R5
+	SUB $1, R6, R6
+	CMP $1, R6
 	BGE row41
-	ADD $3648, R2, R16
+	ADD $3648, R9, R16
 	PRFM (R16), PLDL1KEEP
-	ADD $3712, R2, R16
+	ADD $3712, R9, R16
 	PRFM (R16), PLDL1KEEP
-	FMOVD 1656(R2), F16
+	FMOVD 1656(R9), F16
 	WORD $0x0f08a610 // sxtl v16.8h, v16.8b
 	WORD $0x4f10a611 // sxtl2 v17.4s, v16.8h
 	WORD $0x0f10a610 // sxtl v16.4s, v16.4h
@@ -11006,64 +20386,64 @@ row41:
 	WORD $0x4e21da31 // scvtf v17.4s, v17.4s
 	WORD $0x6e28de10 // fmul v16.4s, v16.4s, v8.4s
 	WORD $0x6e29de31 // fmul v17.4s, v17.4s, v9.4s
-	FLDPQ 896(R2), (F0, F1)
+	FLDPQ 896(R9), (F0, F1)
 	VUSHR $4, V0.S4, V0.S4
 	VUSHR $4, V1.S4, V1.S4
 	VAND V26.B16, V0.B16, V0.B16
 	VAND V27.B16, V1.B16, V1.B16
-	FLDPQ 928(R2), (F2, F3)
+	FLDPQ 928(R9), (F2, F3)
 	VUSHR $4, V2.S4, V2.S4
 	VUSHR $4, V3.S4, V3.S4
 	VAND V26.B16, V2.B16, V2.B16
 	VAND V27.B16, V3.B16, V3.B16
-	FLDPQ 960(R2), (F4, F5)
+	FLDPQ 960(R9), (F4, F5)
 	VUSHR $4, V4.S4, V4.S4
 	VUSHR $4, V5.S4, V5.S4
 	VAND V26.B16, V4.B16, V4.B16
 	VAND V27.B16, V5.B16, V5.B16
-	FLDPQ 992(R2), (F6, F7)
+	FLDPQ 992(R9), (F6, F7)
 	VUSHR $4, V6.S4, V6.S4
 	VUSHR $4, V7.S4, V7.S4
 	VAND V26.B16, V6.B16, V6.B16
 	VAND V27.B16, V7.B16, V7.B16
-	FMOVQ 304(R25), F24
-	FMOVQ 304(R25), F25
-	FLDPQ 1408(R2), (F22, F23)
+	FMOVQ 352(R25), F24
+	FMOVQ 352(R25), F25
+	FLDPQ 1408(R9), (F22, F23)
 	VUSHR $2, V22.S4, V22.S4
 	VUSHR $2, V23.S4, V23.S4
 	VAND V24.B16, V22.B16, V22.B16
 	VAND V25.B16, V23.B16, V23.B16
 	VORR V22.B16, V0.B16, V0.B16
 	VORR V23.B16, V1.B16, V1.B16
-	FLDPQ 1440(R2), (F22, F23)
+	FLDPQ 1440(R9), (F22, F23)
 	VUSHR $2, V22.S4, V22.S4
 	VUSHR $2, V23.S4, V23.S4
 	VAND V24.B16, V22.B16, V22.B16
 	VAND V25.B16, V23.B16, V23.B16
 	VORR V22.B16, V2.B16, V2.B16
 	VORR V23.B16, V3.B16, V3.B16
-	FLDPQ 1472(R2), (F22, F23)
+	FLDPQ 1472(R9), (F22, F23)
 	VUSHR $2, V22.S4, V22.S4
 	VUSHR $2, V23.S4, V23.S4
 	VAND V24.B16, V22.B16, V22.B16
 	VAND V25.B16, V23.B16, V23.B16
 	VORR V22.B16, V4.B16, V4.B16
 	VORR V23.B16, V5.B16, V5.B16
-	FLDPQ 1504(R2), (F22, F23)
+	FLDPQ 1504(R9), (F22, F23)
 	VUSHR $2, V22.S4, V22.S4
 	VUSHR $2, V23.S4, V23.S4
 	VAND V24.B16, V22.B16, V22.B16
 	VAND V25.B16, V23.B16, V23.B16
 	VORR V22.B16, V6.B16, V6.B16
 	VORR V23.B16, V7.B16, V7.B16
-	ADD $0, R0, R5
-	ADD $0, R4, R6
-	ADD $0, R3, R7
+	ADD $0, R0, R4
+	ADD $0, R3, R5
+	ADD $0, R2, R6
 
 row42:
 	VMOVI $0, V20.B16
 	VMOVI $0, V21.B16
-	FMOVQ 16(R6), F22
+	FMOVQ 16(R5), F22
 	VDUP V22.S[0], V24.S4
 	WORD $0x0e38c01e // smull v30.8h, v0.8b, v24.8b
 	WORD $0x4e38c01f // smull2 v31.8h, v0.16b, v24.16b
@@ -11102,40 +20482,3734 @@ row42:
 	WORD $0x4e606bd5 // sadalp v21.4s, v30.8h
 	WORD $0x4e21da94 // scvtf v20.4s, v20.4s
 	WORD $0x4e21dab5 // scvtf v21.4s, v21.4s
-	FMOVS 44(R6), F22
+	FMOVS 44(R5), F22
 	VDUP V22.S[0], V23.S4
 	VDUP V22.S[0], V22.S4
 	VFMLA V18.S4, V22.S4, V20.S4
 	VFMLA V19.S4, V23.S4, V21.S4
 	WORD $0x6e30de94 // fmul v20.4s, v20.4s, v16.4s
 	WORD $0x6e31deb5 // fmul v21.4s, v21.4s, v17.4s
-	FMOVS 32(R6), F22
+	FMOVS 32(R5), F22
 	VDUP V22.S[0], V23.S4
 	VDUP V22.S[0], V22.S4
-	FLDPQ 0(R5), (F24, F25)
+	FLDPQ 0(R4), (F24, F25)
 	VFMLA V22.S4, V20.S4, V24.S4
 	VFMLA V23.S4, V21.S4, V25.S4
-	FSTPQ (F24, F25), 0(R5)
-	ADD R1<<2, R5, R5
-	ADD $48, R6, R6
-	SUB $1, R7, R7
-	CMP $1, R7
+	FSTPQ (F24, F25), 0(R4)
+	ADD R1<<2, R4, R4
+	ADD $48, R5, R5
+	SUB $1, R6, R6
+	CMP $1, R6
 	BGE row42
-	ADD $0, R6, R4
-	ADD $1680, R2, R2
-	SUB $1, R9, R9
-	CMP $1, R9
+	ADD $0, R5, R3
+	ADD $1680, R9, R9
+	SUB $1, R8, R8
+	CMP $1, R8
 	BGE loop26
 
 skip25:
 	ADD $32, R0, R0
-	SUB $1, R8, R8
-	CMP $1, R8
+	SUB $1, R7, R7
+	CMP $1, R7
 	BGE loop24
 
 skip23:
 
 done1:
+	RET
+
+TEXT ·dequantizeQ6_KToF32(SB), NOSPLIT, $48-56
+	MOVD $constants<>(SB), R25
+	MOVD dst_base+0(FP), R0
+	FMOVQ 144(R25), F26
+	FMOVQ 144(R25), F27
+	MOVD weights_base+24(FP), R1
+	MOVD blocks+48(FP), R2
+	CMP $1, R2
+	BLT skip1
+
+loop2:
+	FMOVQ 336(R25), F18
+	FMOVQ 336(R25), F19
+	ADD $2048, R1, R16
+	PRFM (R16), PLDL1KEEP
+	ADD $2112, R1, R16
+	PRFM (R16), PLDL1KEEP
+	FMOVQ 1664(R1), F8
+	WORD $0x4e217909 // fcvtl2 v9.4s, v8.8h
+	WORD $0x0e217908 // fcvtl v8.4s, v8.4h
+	FMOVD 1536(R1), F16
+	WORD $0x0f08a610 // sxtl v16.8h, v16.8b
+	WORD $0x4f10a611 // sxtl2 v17.4s, v16.8h
+	WORD $0x0f10a610 // sxtl v16.4s, v16.4h
+	WORD $0x4e21da10 // scvtf v16.4s, v16.4s
+	WORD $0x4e21da31 // scvtf v17.4s, v17.4s
+	WORD $0x6e28de10 // fmul v16.4s, v16.4s, v8.4s
+	WORD $0x6e29de31 // fmul v17.4s, v17.4s, v9.4s
+	FLDPQ 0(R1), (F0, F1)
+	VAND V26.B16, V0.B16, V0.B16
+	VAND V27.B16, V1.B16, V1.B16
+	FLDPQ 32(R1), (F2, F3)
+	VAND V26.B16, V2.B16, V2.B16
+	VAND V27.B16, V3.B16, V3.B16
+	FLDPQ 64(R1), (F4, F5)
+	VAND V26.B16, V4.B16, V4.B16
+	VAND V27.B16, V5.B16, V5.B16
+	FLDPQ 96(R1), (F6, F7)
+	VAND V26.B16, V6.B16, V6.B16
+	VAND V27.B16, V7.B16, V7.B16
+	FMOVQ 352(R25), F24
+	FMOVQ 352(R25), F25
+	FLDPQ 1024(R1), (F22, F23)
+	VSHL $4, V22.S4, V22.S4
+	VSHL $4, V23.S4, V23.S4
+	VAND V24.B16, V22.B16, V22.B16
+	VAND V25.B16, V23.B16, V23.B16
+	VORR V22.B16, V0.B16, V0.B16
+	VORR V23.B16, V1.B16, V1.B16
+	FLDPQ 1056(R1), (F22, F23)
+	VSHL $4, V22.S4, V22.S4
+	VSHL $4, V23.S4, V23.S4
+	VAND V24.B16, V22.B16, V22.B16
+	VAND V25.B16, V23.B16, V23.B16
+	VORR V22.B16, V2.B16, V2.B16
+	VORR V23.B16, V3.B16, V3.B16
+	FLDPQ 1088(R1), (F22, F23)
+	VSHL $4, V22.S4, V22.S4
+	VSHL $4, V23.S4, V23.S4
+	VAND V24.B16, V22.B16, V22.B16
+	VAND V25.B16, V23.B16, V23.B16
+	VORR V22.B16, V4.B16, V4.B16
+	VORR V23.B16, V5.B16, V5.B16
+	FLDPQ 1120(R1), (F22, F23)
+	VSHL $4, V22.S4, V22.S4
+	VSHL $4, V23.S4, V23.S4
+	VAND V24.B16, V22.B16, V22.B16
+	VAND V25.B16, V23.B16, V23.B16
+	VORR V22.B16, V6.B16, V6.B16
+	VORR V23.B16, V7.B16, V7.B16
+	FMOVQ 208(R25), F22
+	FMOVQ 208(R25), F23
+	VAND V22.B16, V0.B16, V24.B16
+	VAND V23.B16, V1.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	FSTPQ (F24, F25), 0(R0)
+	VUSHR $8, V0.S4, V24.S4
+	VUSHR $8, V1.S4, V25.S4
+	VAND V22.B16, V24.B16, V24.B16
+	VAND V23.B16, V25.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	FSTPQ (F24, F25), 32(R0)
+	VUSHR $16, V0.S4, V24.S4
+	VUSHR $16, V1.S4, V25.S4
+	VAND V22.B16, V24.B16, V24.B16
+	VAND V23.B16, V25.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	FSTPQ (F24, F25), 64(R0)
+	VUSHR $24, V0.S4, V24.S4
+	VUSHR $24, V1.S4, V25.S4
+	VAND V22.B16, V24.B16, V24.B16
+	VAND V23.B16, V25.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	FSTPQ (F24, F25), 96(R0)
+	ADD $128, R0, R0
+	VAND V22.B16, V2.B16, V24.B16
+	VAND V23.B16, V3.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	FSTPQ (F24, F25), 0(R0)
+	VUSHR $8, V2.S4, V24.S4
+	VUSHR $8, V3.S4, V25.S4
+	VAND V22.B16, V24.B16, V24.B16
+	VAND V23.B16, V25.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	FSTPQ (F24, F25), 32(R0)
+	VUSHR $16, V2.S4, V24.S4
+	VUSHR $16, V3.S4, V25.S4
+	VAND V22.B16, V24.B16, V24.B16
+	VAND V23.B16, V25.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	FSTPQ (F24, F25), 64(R0)
+	VUSHR $24, V2.S4, V24.S4
+	VUSHR $24, V3.S4, V25.S4
+	VAND V22.B16, V24.B16, V24.B16
+	VAND V23.B16, V25.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	FSTPQ (F24, F25), 96(R0)
+	ADD $128, R0, R0
+	VAND V22.B16, V4.B16, V24.B16
+	VAND V23.B16, V5.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	FSTPQ (F24, F25), 0(R0)
+	VUSHR $8, V4.S4, V24.S4
+	VUSHR $8, V5.S4, V25.S4
+	VAND V22.B16, V24.B16, V24.B16
+	VAND V23.B16, V25.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	FSTPQ (F24, F25), 32(R0)
+	VUSHR $16, V4.S4, V24.S4
+	VUSHR $16, V5.S4, V25.S4
+	VAND V22.B16, V24.B16, V24.B16
+	VAND V23.B16, V25.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	FSTPQ (F24, F25), 64(R0)
+	VUSHR $24, V4.S4, V24.S4
+	VUSHR $24, V5.S4, V25.S4
+	VAND V22.B16, V24.B16, V24.B16
+	VAND V23.B16, V25.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	FSTPQ (F24, F25), 96(R0)
+	ADD $128, R0, R0
+	VAND V22.B16, V6.B16, V24.B16
+	VAND V23.B16, V7.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	FSTPQ (F24, F25), 0(R0)
+	VUSHR $8, V6.S4, V24.S4
+	VUSHR $8, V7.S4, V25.S4
+	VAND V22.B16, V24.B16, V24.B16
+	VAND V23.B16, V25.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	FSTPQ (F24, F25), 32(R0)
+	VUSHR $16, V6.S4, V24.S4
+	VUSHR $16, V7.S4, V25.S4
+	VAND V22.B16, V24.B16, V24.B16
+	VAND V23.B16, V25.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	FSTPQ (F24, F25), 64(R0)
+	VUSHR $24, V6.S4, V24.S4
+	VUSHR $24, V7.S4, V25.S4
+	VAND V22.B16, V24.B16, V24.B16
+	VAND V23.B16, V25.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	FSTPQ (F24, F25), 96(R0)
+	ADD $128, R0, R0
+	ADD $2176, R1, R16
+	PRFM (R16), PLDL1KEEP
+	ADD $2240, R1, R16
+	PRFM (R16), PLDL1KEEP
+	FMOVD 1544(R1), F16
+	WORD $0x0f08a610 // sxtl v16.8h, v16.8b
+	WORD $0x4f10a611 // sxtl2 v17.4s, v16.8h
+	WORD $0x0f10a610 // sxtl v16.4s, v16.4h
+	WORD $0x4e21da10 // scvtf v16.4s, v16.4s
+	WORD $0x4e21da31 // scvtf v17.4s, v17.4s
+	WORD $0x6e28de10 // fmul v16.4s, v16.4s, v8.4s
+	WORD $0x6e29de31 // fmul v17.4s, v17.4s, v9.4s
+	FLDPQ 128(R1), (F0, F1)
+	VAND V26.B16, V0.B16, V0.B16
+	VAND V27.B16, V1.B16, V1.B16
+	FLDPQ 160(R1), (F2, F3)
+	VAND V26.B16, V2.B16, V2.B16
+	VAND V27.B16, V3.B16, V3.B16
+	FLDPQ 192(R1), (F4, F5)
+	VAND V26.B16, V4.B16, V4.B16
+	VAND V27.B16, V5.B16, V5.B16
+	FLDPQ 224(R1), (F6, F7)
+	VAND V26.B16, V6.B16, V6.B16
+	VAND V27.B16, V7.B16, V7.B16
+	FMOVQ 352(R25), F24
+	FMOVQ 352(R25), F25
+	FLDPQ 1152(R1), (F22, F23)
+	VSHL $4, V22.S4, V22.S4
+	VSHL $4, V23.S4, V23.S4
+	VAND V24.B16, V22.B16, V22.B16
+	VAND V25.B16, V23.B16, V23.B16
+	VORR V22.B16, V0.B16, V0.B16
+	VORR V23.B16, V1.B16, V1.B16
+	FLDPQ 1184(R1), (F22, F23)
+	VSHL $4, V22.S4, V22.S4
+	VSHL $4, V23.S4, V23.S4
+	VAND V24.B16, V22.B16, V22.B16
+	VAND V25.B16, V23.B16, V23.B16
+	VORR V22.B16, V2.B16, V2.B16
+	VORR V23.B16, V3.B16, V3.B16
+	FLDPQ 1216(R1), (F22, F23)
+	VSHL $4, V22.S4, V22.S4
+	VSHL $4, V23.S4, V23.S4
+	VAND V24.B16, V22.B16, V22.B16
+	VAND V25.B16, V23.B16, V23.B16
+	VORR V22.B16, V4.B16, V4.B16
+	VORR V23.B16, V5.B16, V5.B16
+	FLDPQ 1248(R1), (F22, F23)
+	VSHL $4, V22.S4, V22.S4
+	VSHL $4, V23.S4, V23.S4
+	VAND V24.B16, V22.B16, V22.B16
+	VAND V25.B16, V23.B16, V23.B16
+	VORR V22.B16, V6.B16, V6.B16
+	VORR V23.B16, V7.B16, V7.B16
+	FMOVQ 208(R25), F22
+	FMOVQ 208(R25), F23
+	VAND V22.B16, V0.B16, V24.B16
+	VAND V23.B16, V1.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	FSTPQ (F24, F25), 0(R0)
+	VUSHR $8, V0.S4, V24.S4
+	VUSHR $8, V1.S4, V25.S4
+	VAND V22.B16, V24.B16, V24.B16
+	VAND V23.B16, V25.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	FSTPQ (F24, F25), 32(R0)
+	VUSHR $16, V0.S4, V24.S4
+	VUSHR $16, V1.S4, V25.S4
+	VAND V22.B16, V24.B16, V24.B16
+	VAND V23.B16, V25.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	FSTPQ (F24, F25), 64(R0)
+	VUSHR $24, V0.S4, V24.S4
+	VUSHR $24, V1.S4, V25.S4
+	VAND V22.B16, V24.B16, V24.B16
+	VAND V23.B16, V25.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	FSTPQ (F24, F25), 96(R0)
+	ADD $128, R0, R0
+	VAND V22.B16, V2.B16, V24.B16
+	VAND V23.B16, V3.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	FSTPQ (F24, F25), 0(R0)
+	VUSHR $8, V2.S4, V24.S4
+	VUSHR $8, V3.S4, V25.S4
+	VAND V22.B16, V24.B16, V24.B16
+	VAND V23.B16, V25.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	FSTPQ (F24, F25), 32(R0)
+	VUSHR $16, V2.S4, V24.S4
+	VUSHR $16, V3.S4, V25.S4
+	VAND V22.B16, V24.B16, V24.B16
+	VAND V23.B16, V25.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	FSTPQ (F24, F25), 64(R0)
+	VUSHR $24, V2.S4, V24.S4
+	VUSHR $24, V3.S4, V25.S4
+	VAND V22.B16, V24.B16, V24.B16
+	VAND V23.B16, V25.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	FSTPQ (F24, F25), 96(R0)
+	ADD $128, R0, R0
+	VAND V22.B16, V4.B16, V24.B16
+	VAND V23.B16, V5.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	FSTPQ (F24, F25), 0(R0)
+	VUSHR $8, V4.S4, V24.S4
+	VUSHR $8, V5.S4, V25.S4
+	VAND V22.B16, V24.B16, V24.B16
+	VAND V23.B16, V25.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	FSTPQ (F24, F25), 32(R0)
+	VUSHR $16, V4.S4, V24.S4
+	VUSHR $16, V5.S4, V25.S4
+	VAND V22.B16, V24.B16, V24.B16
+	VAND V23.B16, V25.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	FSTPQ (F24, F25), 64(R0)
+	VUSHR $24, V4.S4, V24.S4
+	VUSHR $24, V5.S4, V25.S4
+	VAND V22.B16, V24.B16, V24.B16
+	VAND V23.B16, V25.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	FSTPQ (F24, F25), 96(R0)
+	ADD $128, R0, R0
+	VAND V22.B16, V6.B16, V24.B16
+	VAND V23.B16, V7.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	FSTPQ (F24, F25), 0(R0)
+	VUSHR $8, V6.S4, V24.S4
+	VUSHR $8, V7.S4, V25.S4
+	VAND V22.B16, V24.B16, V24.B16
+	VAND V23.B16, V25.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	FSTPQ (F24, F25), 32(R0)
+	VUSHR $16, V6.S4, V24.S4
+	VUSHR $16, V7.S4, V25.S4
+	VAND V22.B16, V24.B16, V24.B16
+	VAND V23.B16, V25.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	FSTPQ (F24, F25), 64(R0)
+	VUSHR $24, V6.S4, V24.S4
+	VUSHR $24, V7.S4, V25.S4
+	VAND V22.B16, V24.B16, V24.B16
+	VAND V23.B16, V25.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	FSTPQ (F24, F25), 96(R0)
+	ADD $128, R0, R0
+	ADD $2304, R1, R16
+	PRFM (R16), PLDL1KEEP
+	FMOVD 1552(R1), F16
+	WORD $0x0f08a610 // sxtl v16.8h, v16.8b
+	WORD $0x4f10a611 // sxtl2 v17.4s, v16.8h
+	WORD $0x0f10a610 // sxtl v16.4s, v16.4h
+	WORD $0x4e21da10 // scvtf v16.4s, v16.4s
+	WORD $0x4e21da31 // scvtf v17.4s, v17.4s
+	WORD $0x6e28de10 // fmul v16.4s, v16.4s, v8.4s
+	WORD $0x6e29de31 // fmul v17.4s, v17.4s, v9.4s
+	FLDPQ 256(R1), (F0, F1)
+	VAND V26.B16, V0.B16, V0.B16
+	VAND V27.B16, V1.B16, V1.B16
+	FLDPQ 288(R1), (F2, F3)
+	VAND V26.B16, V2.B16, V2.B16
+	VAND V27.B16, V3.B16, V3.B16
+	FLDPQ 320(R1), (F4, F5)
+	VAND V26.B16, V4.B16, V4.B16
+	VAND V27.B16, V5.B16, V5.B16
+	FLDPQ 352(R1), (F6, F7)
+	VAND V26.B16, V6.B16, V6.B16
+	VAND V27.B16, V7.B16, V7.B16
+	FMOVQ 352(R25), F24
+	FMOVQ 352(R25), F25
+	FLDPQ 1024(R1), (F22, F23)
+	VSHL $2, V22.S4, V22.S4
+	VSHL $2, V23.S4, V23.S4
+	VAND V24.B16, V22.B16, V22.B16
+	VAND V25.B16, V23.B16, V23.B16
+	VORR V22.B16, V0.B16, V0.B16
+	VORR V23.B16, V1.B16, V1.B16
+	FLDPQ 1056(R1), (F22, F23)
+	VSHL $2, V22.S4, V22.S4
+	VSHL $2, V23.S4, V23.S4
+	VAND V24.B16, V22.B16, V22.B16
+	VAND V25.B16, V23.B16, V23.B16
+	VORR V22.B16, V2.B16, V2.B16
+	VORR V23.B16, V3.B16, V3.B16
+	FLDPQ 1088(R1), (F22, F23)
+	VSHL $2, V22.S4, V22.S4
+	VSHL $2, V23.S4, V23.S4
+	VAND V24.B16, V22.B16, V22.B16
+	VAND V25.B16, V23.B16, V23.B16
+	VORR V22.B16, V4.B16, V4.B16
+	VORR V23.B16, V5.B16, V5.B16
+	FLDPQ 1120(R1), (F22, F23)
+	VSHL $2, V22.S4, V22.S4
+	VSHL $2, V23.S4, V23.S4
+	VAND V24.B16, V22.B16, V22.B16
+	VAND V25.B16, V23.B16, V23.B16
+	VORR V22.B16, V6.B16, V6.B16
+	VORR V23.B16, V7.B16, V7.B16
+	FMOVQ 208(R25), F22
+	FMOVQ 208(R25), F23
+	VAND V22.B16, V0.B16, V24.B16
+	VAND V23.B16, V1.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	FSTPQ (F24, F25), 0(R0)
+	VUSHR $8, V0.S4, V24.S4
+	VUSHR $8, V1.S4, V25.S4
+	VAND V22.B16, V24.B16, V24.B16
+	VAND V23.B16, V25.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	FSTPQ (F24, F25), 32(R0)
+	VUSHR $16, V0.S4, V24.S4
+	VUSHR $16, V1.S4, V25.S4
+	VAND V22.B16, V24.B16, V24.B16
+	VAND V23.B16, V25.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	FSTPQ (F24, F25), 64(R0)
+	VUSHR $24, V0.S4, V24.S4
+	VUSHR $24, V1.S4, V25.S4
+	VAND V22.B16, V24.B16, V24.B16
+	VAND V23.B16, V25.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	FSTPQ (F24, F25), 96(R0)
+	ADD $128, R0, R0
+	VAND V22.B16, V2.B16, V24.B16
+	VAND V23.B16, V3.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	FSTPQ (F24, F25), 0(R0)
+	VUSHR $8, V2.S4, V24.S4
+	VUSHR $8, V3.S4, V25.S4
+	VAND V22.B16, V24.B16, V24.B16
+	VAND V23.B16, V25.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	FSTPQ (F24, F25), 32(R0)
+	VUSHR $16, V2.S4, V24.S4
+	VUSHR $16, V3.S4, V25.S4
+	VAND V22.B16, V24.B16, V24.B16
+	VAND V23.B16, V25.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	FSTPQ (F24, F25), 64(R0)
+	VUSHR $24, V2.S4, V24.S4
+	VUSHR $24, V3.S4, V25.S4
+	VAND V22.B16, V24.B16, V24.B16
+	VAND V23.B16, V25.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	FSTPQ (F24, F25), 96(R0)
+	ADD $128, R0, R0
+	VAND V22.B16, V4.B16, V24.B16
+	VAND V23.B16, V5.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	FSTPQ (F24, F25), 0(R0)
+	VUSHR $8, V4.S4, V24.S4
+	VUSHR $8, V5.S4, V25.S4
+	VAND V22.B16, V24.B16, V24.B16
+	VAND V23.B16, V25.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	FSTPQ (F24, F25), 32(R0)
+	VUSHR $16, V4.S4, V24.S4
+	VUSHR $16, V5.S4, V25.S4
+	VAND V22.B16, V24.B16, V24.B16
+	VAND V23.B16, V25.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	FSTPQ (F24, F25), 64(R0)
+	VUSHR $24, V4.S4, V24.S4
+	VUSHR $24, V5.S4, V25.S4
+	VAND V22.B16, V24.B16, V24.B16
+	VAND V23.B16, V25.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	FSTPQ (F24, F25), 96(R0)
+	ADD $128, R0, R0
+	VAND V22.B16, V6.B16, V24.B16
+	VAND V23.B16, V7.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	FSTPQ (F24, F25), 0(R0)
+	VUSHR $8, V6.S4, V24.S4
+	VUSHR $8, V7.S4, V25.S4
+	VAND V22.B16, V24.B16, V24.B16
+	VAND V23.B16, V25.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	FSTPQ (F24, F25), 32(R0)
+	VUSHR $16, V6.S4, V24.S4
+	VUSHR $16, V7.S4, V25.S4
+	VAND V22.B16, V24.B16, V24.B16
+	VAND V23.B16, V25.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	FSTPQ (F24, F25), 64(R0)
+	VUSHR $24, V6.S4, V24.S4
+	VUSHR $24, V7.S4, V25.S4
+	VAND V22.B16, V24.B16, V24.B16
+	VAND V23.B16, V25.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	FSTPQ (F24, F25), 96(R0)
+	ADD $128, R0, R0
+	ADD $2368, R1, R16
+	PRFM (R16), PLDL1KEEP
+	ADD $2432, R1, R16
+	PRFM (R16), PLDL1KEEP
+	FMOVD 1560(R1), F16
+	WORD $0x0f08a610 // sxtl v16.8h, v16.8b
+	WORD $0x4f10a611 // sxtl2 v17.4s, v16.8h
+	WORD $0x0f10a610 // sxtl v16.4s, v16.4h
+	WORD $0x4e21da10 // scvtf v16.4s, v16.4s
+	WORD $0x4e21da31 // scvtf v17.4s, v17.4s
+	WORD $0x6e28de10 // fmul v16.4s, v16.4s, v8.4s
+	WORD $0x6e29de31 // fmul v17.4s, v17.4s, v9.4s
+	FLDPQ 384(R1), (F0, F1)
+	VAND V26.B16, V0.B16, V0.B16
+	VAND V27.B16, V1.B16, V1.B16
+	FLDPQ 416(R1), (F2, F3)
+	VAND V26.B16, V2.B16, V2.B16
+	VAND V27.B16, V3.B16, V3.B16
+	FLDPQ 448(R1), (F4, F5)
+	VAND V26.B16, V4.B16, V4.B16
+	VAND V27.B16, V5.B16, V5.B16
+	FLDPQ 480(R1), (F6, F7)
+	VAND V26.B16, V6.B16, V6.B16
+	VAND V27.B16, V7.B16, V7.B16
+	FMOVQ 352(R25), F24
+	FMOVQ 352(R25), F25
+	FLDPQ 1152(R1), (F22, F23)
+	VSHL $2, V22.S4, V22.S4
+	VSHL $2, V23.S4, V23.S4
+	VAND V24.B16, V22.B16, V22.B16
+	VAND V25.B16, V23.B16, V23.B16
+	VORR V22.B16, V0.B16, V0.B16
+	VORR V23.B16, V1.B16, V1.B16
+	FLDPQ 1184(R1), (F22, F23)
+	VSHL $2, V22.S4, V22.S4
+	VSHL $2, V23.S4, V23.S4
+	VAND V24.B16, V22.B16, V22.B16
+	VAND V25.B16, V23.B16, V23.B16
+	VORR V22.B16, V2.B16, V2.B16
+	VORR V23.B16, V3.B16, V3.B16
+	FLDPQ 1216(R1), (F22, F23)
+	VSHL $2, V22.S4, V22.S4
+	VSHL $2, V23.S4, V23.S4
+	VAND V24.B16, V22.B16, V22.B16
+	VAND V25.B16, V23.B16, V23.B16
+	VORR V22.B16, V4.B16, V4.B16
+	VORR V23.B16, V5.B16, V5.B16
+	FLDPQ 1248(R1), (F22, F23)
+	VSHL $2, V22.S4, V22.S4
+	VSHL $2, V23.S4, V23.S4
+	VAND V24.B16, V22.B16, V22.B16
+	VAND V25.B16, V23.B16, V23.B16
+	VORR V22.B16, V6.B16, V6.B16
+	VORR V23.B16, V7.B16, V7.B16
+	FMOVQ 208(R25), F22
+	FMOVQ 208(R25), F23
+	VAND V22.B16, V0.B16, V24.B16
+	VAND V23.B16, V1.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	FSTPQ (F24, F25), 0(R0)
+	VUSHR $8, V0.S4, V24.S4
+	VUSHR $8, V1.S4, V25.S4
+	VAND V22.B16, V24.B16, V24.B16
+	VAND V23.B16, V25.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	FSTPQ (F24, F25), 32(R0)
+	VUSHR $16, V0.S4, V24.S4
+	VUSHR $16, V1.S4, V25.S4
+	VAND V22.B16, V24.B16, V24.B16
+	VAND V23.B16, V25.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	FSTPQ (F24, F25), 64(R0)
+	VUSHR $24, V0.S4, V24.S4
+	VUSHR $24, V1.S4, V25.S4
+	VAND V22.B16, V24.B16, V24.B16
+	VAND V23.B16, V25.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	FSTPQ (F24, F25), 96(R0)
+	ADD $128, R0, R0
+	VAND V22.B16, V2.B16, V24.B16
+	VAND V23.B16, V3.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	FSTPQ (F24, F25), 0(R0)
+	VUSHR $8, V2.S4, V24.S4
+	VUSHR $8, V3.S4, V25.S4
+	VAND V22.B16, V24.B16, V24.B16
+	VAND V23.B16, V25.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	FSTPQ (F24, F25), 32(R0)
+	VUSHR $16, V2.S4, V24.S4
+	VUSHR $16, V3.S4, V25.S4
+	VAND V22.B16, V24.B16, V24.B16
+	VAND V23.B16, V25.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	FSTPQ (F24, F25), 64(R0)
+	VUSHR $24, V2.S4, V24.S4
+	VUSHR $24, V3.S4, V25.S4
+	VAND V22.B16, V24.B16, V24.B16
+	VAND V23.B16, V25.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	FSTPQ (F24, F25), 96(R0)
+	ADD $128, R0, R0
+	VAND V22.B16, V4.B16, V24.B16
+	VAND V23.B16, V5.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	FSTPQ (F24, F25), 0(R0)
+	VUSHR $8, V4.S4, V24.S4
+	VUSHR $8, V5.S4, V25.S4
+	VAND V22.B16, V24.B16, V24.B16
+	VAND V23.B16, V25.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	FSTPQ (F24, F25), 32(R0)
+	VUSHR $16, V4.S4, V24.S4
+	VUSHR $16, V5.S4, V25.S4
+	VAND V22.B16, V24.B16, V24.B16
+	VAND V23.B16, V25.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	FSTPQ (F24, F25), 64(R0)
+	VUSHR $24, V4.S4, V24.S4
+	VUSHR $24, V5.S4, V25.S4
+	VAND V22.B16, V24.B16, V24.B16
+	VAND V23.B16, V25.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	FSTPQ (F24, F25), 96(R0)
+	ADD $128, R0, R0
+	VAND V22.B16, V6.B16, V24.B16
+	VAND V23.B16, V7.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	FSTPQ (F24, F25), 0(R0)
+	VUSHR $8, V6.S4, V24.S4
+	VUSHR $8, V7.S4, V25.S4
+	VAND V22.B16, V24.B16, V24.B16
+	VAND V23.B16, V25.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	FSTPQ (F24, F25), 32(R0)
+	VUSHR $16, V6.S4, V24.S4
+	VUSHR $16, V7.S4, V25.S4
+	VAND V22.B16, V24.B16, V24.B16
+	VAND V23.B16, V25.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	FSTPQ (F24, F25), 64(R0)
+	VUSHR $24, V6.S4, V24.S4
+	VUSHR $24, V7.S4, V25.S4
+	VAND V22.B16, V24.B16, V24.B16
+	VAND V23.B16, V25.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	FSTPQ (F24, F25), 96(R0)
+	ADD $128, R0, R0
+	ADD $2496, R1, R16
+	PRFM (R16), PLDL1KEEP
+	ADD $2560, R1, R16
+	PRFM (R16), PLDL1KEEP
+	FMOVD 1568(R1), F16
+	WORD $0x0f08a610 // sxtl v16.8h, v16.8b
+	WORD $0x4f10a611 // sxtl2 v17.4s, v16.8h
+	WORD $0x0f10a610 // sxtl v16.4s, v16.4h
+	WORD $0x4e21da10 // scvtf v16.4s, v16.4s
+	WORD $0x4e21da31 // scvtf v17.4s, v17.4s
+	WORD $0x6e28de10 // fmul v16.4s, v16.4s, v8.4s
+	WORD $0x6e29de31 // fmul v17.4s, v17.4s, v9.4s
+	FLDPQ 0(R1), (F0, F1)
+	VUSHR $4, V0.S4, V0.S4
+	VUSHR $4, V1.S4, V1.S4
+	VAND V26.B16, V0.B16, V0.B16
+	VAND V27.B16, V1.B16, V1.B16
+	FLDPQ 32(R1), (F2, F3)
+	VUSHR $4, V2.S4, V2.S4
+	VUSHR $4, V3.S4, V3.S4
+	VAND V26.B16, V2.B16, V2.B16
+	VAND V27.B16, V3.B16, V3.B16
+	FLDPQ 64(R1), (F4, F5)
+	VUSHR $4, V4.S4, V4.S4
+	VUSHR $4, V5.S4, V5.S4
+	VAND V26.B16, V4.B16, V4.B16
+	VAND V27.B16, V5.B16, V5.B16
+	FLDPQ 96(R1), (F6, F7)
+	VUSHR $4, V6.S4, V6.S4
+	VUSHR $4, V7.S4, V7.S4
+	VAND V26.B16, V6.B16, V6.B16
+	VAND V27.B16, V7.B16, V7.B16
+	FMOVQ 352(R25), F24
+	FMOVQ 352(R25), F25
+	FLDPQ 1024(R1), (F22, F23)
+	VAND V24.B16, V22.B16, V22.B16
+	VAND V25.B16, V23.B16, V23.B16
+	VORR V22.B16, V0.B16, V0.B16
+	VORR V23.B16, V1.B16, V1.B16
+	FLDPQ 1056(R1), (F22, F23)
+	VAND V24.B16, V22.B16, V22.B16
+	VAND V25.B16, V23.B16, V23.B16
+	VORR V22.B16, V2.B16, V2.B16
+	VORR V23.B16, V3.B16, V3.B16
+	FLDPQ 1088(R1), (F22, F23)
+	VAND V24.B16, V22.B16, V22.B16
+	VAND V25.B16, V23.B16, V23.B16
+	VORR V22.B16, V4.B16, V4.B16
+	VORR V23.B16, V5.B16, V5.B16
+	FLDPQ 1120(R1), (F22, F23)
+	VAND V24.B16, V22.B16, V22.B16
+	VAND V25.B16, V23.B16, V23.B16
+	VORR V22.B16, V6.B16, V6.B16
+	VORR V23.B16, V7.B16, V7.B16
+	FMOVQ 208(R25), F22
+	FMOVQ 208(R25), F23
+	VAND V22.B16, V0.B16, V24.B16
+	VAND V23.B16, V1.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	FSTPQ (F24, F25), 0(R0)
+	VUSHR $8, V0.S4, V24.S4
+	VUSHR $8, V1.S4, V25.S4
+	VAND V22.B16, V24.B16, V24.B16
+	VAND V23.B16, V25.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	FSTPQ (F24, F25), 32(R0)
+	VUSHR $16, V0.S4, V24.S4
+	VUSHR $16, V1.S4, V25.S4
+	VAND V22.B16, V24.B16, V24.B16
+	VAND V23.B16, V25.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	FSTPQ (F24, F25), 64(R0)
+	VUSHR $24, V0.S4, V24.S4
+	VUSHR $24, V1.S4, V25.S4
+	VAND V22.B16, V24.B16, V24.B16
+	VAND V23.B16, V25.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	FSTPQ (F24, F25), 96(R0)
+	ADD $128, R0, R0
+	VAND V22.B16, V2.B16, V24.B16
+	VAND V23.B16, V3.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	FSTPQ (F24, F25), 0(R0)
+	VUSHR $8, V2.S4, V24.S4
+	VUSHR $8, V3.S4, V25.S4
+	VAND V22.B16, V24.B16, V24.B16
+	VAND V23.B16, V25.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	FSTPQ (F24, F25), 32(R0)
+	VUSHR $16, V2.S4, V24.S4
+	VUSHR $16, V3.S4, V25.S4
+	VAND V22.B16, V24.B16, V24.B16
+	VAND V23.B16, V25.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	FSTPQ (F24, F25), 64(R0)
+	VUSHR $24, V2.S4, V24.S4
+	VUSHR $24, V3.S4, V25.S4
+	VAND V22.B16, V24.B16, V24.B16
+	VAND V23.B16, V25.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	FSTPQ (F24, F25), 96(R0)
+	ADD $128, R0, R0
+	VAND V22.B16, V4.B16, V24.B16
+	VAND V23.B16, V5.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	FSTPQ (F24, F25), 0(R0)
+	VUSHR $8, V4.S4, V24.S4
+	VUSHR $8, V5.S4, V25.S4
+	VAND V22.B16, V24.B16, V24.B16
+	VAND V23.B16, V25.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	FSTPQ (F24, F25), 32(R0)
+	VUSHR $16, V4.S4, V24.S4
+	VUSHR $16, V5.S4, V25.S4
+	VAND V22.B16, V24.B16, V24.B16
+	VAND V23.B16, V25.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	FSTPQ (F24, F25), 64(R0)
+	VUSHR $24, V4.S4, V24.S4
+	VUSHR $24, V5.S4, V25.S4
+	VAND V22.B16, V24.B16, V24.B16
+	VAND V23.B16, V25.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	FSTPQ (F24, F25), 96(R0)
+	ADD $128, R0, R0
+	VAND V22.B16, V6.B16, V24.B16
+	VAND V23.B16, V7.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	FSTPQ (F24, F25), 0(R0)
+	VUSHR $8, V6.S4, V24.S4
+	VUSHR $8, V7.S4, V25.S4
+	VAND V22.B16, V24.B16, V24.B16
+	VAND V23.B16, V25.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	FSTPQ (F24, F25), 32(R0)
+	VUSHR $16, V6.S4, V24.S4
+	VUSHR $16, V7.S4, V25.S4
+	VAND V22.B16, V24.B16, V24.B16
+	VAND V23.B16, V25.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	FSTPQ (F24, F25), 64(R0)
+	VUSHR $24, V6.S4, V24.S4
+	VUSHR $24, V7.S4, V25.S4
+	VAND V22.B16, V24.B16, V24.B16
+	VAND V23.B16, V25.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	FSTPQ (F24, F25), 96(R0)
+	ADD $128, R0, R0
+	ADD $2624, R1, R16
+	PRFM (R16), PLDL1KEEP
+	FMOVD 1576(R1), F16
+	WORD $0x0f08a610 // sxtl v16.8h, v16.8b
+	WORD $0x4f10a611 // sxtl2 v17.4s, v16.8h
+	WORD $0x0f10a610 // sxtl v16.4s, v16.4h
+	WORD $0x4e21da10 // scvtf v16.4s, v16.4s
+	WORD $0x4e21da31 // scvtf v17.4s, v17.4s
+	WORD $0x6e28de10 // fmul v16.4s, v16.4s, v8.4s
+	WORD $0x6e29de31 // fmul v17.4s, v17.4s, v9.4s
+	FLDPQ 128(R1), (F0, F1)
+	VUSHR $4, V0.S4, V0.S4
+	VUSHR $4, V1.S4, V1.S4
+	VAND V26.B16, V0.B16, V0.B16
+	VAND V27.B16, V1.B16, V1.B16
+	FLDPQ 160(R1), (F2, F3)
+	VUSHR $4, V2.S4, V2.S4
+	VUSHR $4, V3.S4, V3.S4
+	VAND V26.B16, V2.B16, V2.B16
+	VAND V27.B16, V3.B16, V3.B16
+	FLDPQ 192(R1), (F4, F5)
+	VUSHR $4, V4.S4, V4.S4
+	VUSHR $4, V5.S4, V5.S4
+	VAND V26.B16, V4.B16, V4.B16
+	VAND V27.B16, V5.B16, V5.B16
+	FLDPQ 224(R1), (F6, F7)
+	VUSHR $4, V6.S4, V6.S4
+	VUSHR $4, V7.S4, V7.S4
+	VAND V26.B16, V6.B16, V6.B16
+	VAND V27.B16, V7.B16, V7.B16
+	FMOVQ 352(R25), F24
+	FMOVQ 352(R25), F25
+	FLDPQ 1152(R1), (F22, F23)
+	VAND V24.B16, V22.B16, V22.B16
+	VAND V25.B16, V23.B16, V23.B16
+	VORR V22.B16, V0.B16, V0.B16
+	VORR V23.B16, V1.B16, V1.B16
+	FLDPQ 1184(R1), (F22, F23)
+	VAND V24.B16, V22.B16, V22.B16
+	VAND V25.B16, V23.B16, V23.B16
+	VORR V22.B16, V2.B16, V2.B16
+	VORR V23.B16, V3.B16, V3.B16
+	FLDPQ 1216(R1), (F22, F23)
+	VAND V24.B16, V22.B16, V22.B16
+	VAND V25.B16, V23.B16, V23.B16
+	VORR V22.B16, V4.B16, V4.B16
+	VORR V23.B16, V5.B16, V5.B16
+	FLDPQ 1248(R1), (F22, F23)
+	VAND V24.B16, V22.B16, V22.B16
+	VAND V25.B16, V23.B16, V23.B16
+	VORR V22.B16, V6.B16, V6.B16
+	VORR V23.B16, V7.B16, V7.B16
+	FMOVQ 208(R25), F22
+	FMOVQ 208(R25), F23
+	VAND V22.B16, V0.B16, V24.B16
+	VAND V23.B16, V1.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	FSTPQ (F24, F25), 0(R0)
+	VUSHR $8, V0.S4, V24.S4
+	VUSHR $8, V1.S4, V25.S4
+	VAND V22.B16, V24.B16, V24.B16
+	VAND V23.B16, V25.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	FSTPQ (F24, F25), 32(R0)
+	VUSHR $16, V0.S4, V24.S4
+	VUSHR $16, V1.S4, V25.S4
+	VAND V22.B16, V24.B16, V24.B16
+	VAND V23.B16, V25.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	FSTPQ (F24, F25), 64(R0)
+	VUSHR $24, V0.S4, V24.S4
+	VUSHR $24, V1.S4, V25.S4
+	VAND V22.B16, V24.B16, V24.B16
+	VAND V23.B16, V25.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	FSTPQ (F24, F25), 96(R0)
+	ADD $128, R0, R0
+	VAND V22.B16, V2.B16, V24.B16
+	VAND V23.B16, V3.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	FSTPQ (F24, F25), 0(R0)
+	VUSHR $8, V2.S4, V24.S4
+	VUSHR $8, V3.S4, V25.S4
+	VAND V22.B16, V24.B16, V24.B16
+	VAND V23.B16, V25.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	FSTPQ (F24, F25), 32(R0)
+	VUSHR $16, V2.S4, V24.S4
+	VUSHR $16, V3.S4, V25.S4
+	VAND V22.B16, V24.B16, V24.B16
+	VAND V23.B16, V25.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	FSTPQ (F24, F25), 64(R0)
+	VUSHR $24, V2.S4, V24.S4
+	VUSHR $24, V3.S4, V25.S4
+	VAND V22.B16, V24.B16, V24.B16
+	VAND V23.B16, V25.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	FSTPQ (F24, F25), 96(R0)
+	ADD $128, R0, R0
+	VAND V22.B16, V4.B16, V24.B16
+	VAND V23.B16, V5.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	FSTPQ (F24, F25), 0(R0)
+	VUSHR $8, V4.S4, V24.S4
+	VUSHR $8, V5.S4, V25.S4
+	VAND V22.B16, V24.B16, V24.B16
+	VAND V23.B16, V25.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	FSTPQ (F24, F25), 32(R0)
+	VUSHR $16, V4.S4, V24.S4
+	VUSHR $16, V5.S4, V25.S4
+	VAND V22.B16, V24.B16, V24.B16
+	VAND V23.B16, V25.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	FSTPQ (F24, F25), 64(R0)
+	VUSHR $24, V4.S4, V24.S4
+	VUSHR $24, V5.S4, V25.S4
+	VAND V22.B16, V24.B16, V24.B16
+	VAND V23.B16, V25.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	FSTPQ (F24, F25), 96(R0)
+	ADD $128, R0, R0
+	VAND V22.B16, V6.B16, V24.B16
+	VAND V23.B16, V7.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	FSTPQ (F24, F25), 0(R0)
+	VUSHR $8, V6.S4, V24.S4
+	VUSHR $8, V7.S4, V25.S4
+	VAND V22.B16, V24.B16, V24.B16
+	VAND V23.B16, V25.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	FSTPQ (F24, F25), 32(R0)
+	VUSHR $16, V6.S4, V24.S4
+	VUSHR $16, V7.S4, V25.S4
+	VAND V22.B16, V24.B16, V24.B16
+	VAND V23.B16, V25.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	FSTPQ (F24, F25), 64(R0)
+	VUSHR $24, V6.S4, V24.S4
+	VUSHR $24, V7.S4, V25.S4
+	VAND V22.B16, V24.B16, V24.B16
+	VAND V23.B16, V25.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	FSTPQ (F24, F25), 96(R0)
+	ADD $128, R0, R0
+	ADD $2688, R1, R16
+	PRFM (R16), PLDL1KEEP
+	ADD $2752, R1, R16
+	PRFM (R16), PLDL1KEEP
+	FMOVD 1584(R1), F16
+	WORD $0x0f08a610 // sxtl v16.8h, v16.8b
+	WORD $0x4f10a611 // sxtl2 v17.4s, v16.8h
+	WORD $0x0f10a610 // sxtl v16.4s, v16.4h
+	WORD $0x4e21da10 // scvtf v16.4s, v16.4s
+	WORD $0x4e21da31 // scvtf v17.4s, v17.4s
+	WORD $0x6e28de10 // fmul v16.4s, v16.4s, v8.4s
+	WORD $0x6e29de31 // fmul v17.4s, v17.4s, v9.4s
+	FLDPQ 256(R1), (F0, F1)
+	VUSHR $4, V0.S4, V0.S4
+	VUSHR $4, V1.S4, V1.S4
+	VAND V26.B16, V0.B16, V0.B16
+	VAND V27.B16, V1.B16, V1.B16
+	FLDPQ 288(R1), (F2, F3)
+	VUSHR $4, V2.S4, V2.S4
+	VUSHR $4, V3.S4, V3.S4
+	VAND V26.B16, V2.B16, V2.B16
+	VAND V27.B16, V3.B16, V3.B16
+	FLDPQ 320(R1), (F4, F5)
+	VUSHR $4, V4.S4, V4.S4
+	VUSHR $4, V5.S4, V5.S4
+	VAND V26.B16, V4.B16, V4.B16
+	VAND V27.B16, V5.B16, V5.B16
+	FLDPQ 352(R1), (F6, F7)
+	VUSHR $4, V6.S4, V6.S4
+	VUSHR $4, V7.S4, V7.S4
+	VAND V26.B16, V6.B16, V6.B16
+	VAND V27.B16, V7.B16, V7.B16
+	FMOVQ 352(R25), F24
+	FMOVQ 352(R25), F25
+	FLDPQ 1024(R1), (F22, F23)
+	VUSHR $2, V22.S4, V22.S4
+	VUSHR $2, V23.S4, V23.S4
+	VAND V24.B16, V22.B16, V22.B16
+	VAND V25.B16, V23.B16, V23.B16
+	VORR V22.B16, V0.B16, V0.B16
+	VORR V23.B16, V1.B16, V1.B16
+	FLDPQ 1056(R1), (F22, F23)
+	VUSHR $2, V22.S4, V22.S4
+	VUSHR $2, V23.S4, V23.S4
+	VAND V24.B16, V22.B16, V22.B16
+	VAND V25.B16, V23.B16, V23.B16
+	VORR V22.B16, V2.B16, V2.B16
+	VORR V23.B16, V3.B16, V3.B16
+	FLDPQ 1088(R1), (F22, F23)
+	VUSHR $2, V22.S4, V22.S4
+	VUSHR $2, V23.S4, V23.S4
+	VAND V24.B16, V22.B16, V22.B16
+	VAND V25.B16, V23.B16, V23.B16
+	VORR V22.B16, V4.B16, V4.B16
+	VORR V23.B16, V5.B16, V5.B16
+	FLDPQ 1120(R1), (F22, F23)
+	VUSHR $2, V22.S4, V22.S4
+	VUSHR $2, V23.S4, V23.S4
+	VAND V24.B16, V22.B16, V22.B16
+	VAND V25.B16, V23.B16, V23.B16
+	VORR V22.B16, V6.B16, V6.B16
+	VORR V23.B16, V7.B16, V7.B16
+	FMOVQ 208(R25), F22
+	FMOVQ 208(R25), F23
+	VAND V22.B16, V0.B16, V24.B16
+	VAND V23.B16, V1.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	FSTPQ (F24, F25), 0(R0)
+	VUSHR $8, V0.S4, V24.S4
+	VUSHR $8, V1.S4, V25.S4
+	VAND V22.B16, V24.B16, V24.B16
+	VAND V23.B16, V25.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	FSTPQ (F24, F25), 32(R0)
+	VUSHR $16, V0.S4, V24.S4
+	VUSHR $16, V1.S4, V25.S4
+	VAND V22.B16, V24.B16, V24.B16
+	VAND V23.B16, V25.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	FSTPQ (F24, F25), 64(R0)
+	VUSHR $24, V0.S4, V24.S4
+	VUSHR $24, V1.S4, V25.S4
+	VAND V22.B16, V24.B16, V24.B16
+	VAND V23.B16, V25.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	FSTPQ (F24, F25), 96(R0)
+	ADD $128, R0, R0
+	VAND V22.B16, V2.B16, V24.B16
+	VAND V23.B16, V3.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	FSTPQ (F24, F25), 0(R0)
+	VUSHR $8, V2.S4, V24.S4
+	VUSHR $8, V3.S4, V25.S4
+	VAND V22.B16, V24.B16, V24.B16
+	VAND V23.B16, V25.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	FSTPQ (F24, F25), 32(R0)
+	VUSHR $16, V2.S4, V24.S4
+	VUSHR $16, V3.S4, V25.S4
+	VAND V22.B16, V24.B16, V24.B16
+	VAND V23.B16, V25.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	FSTPQ (F24, F25), 64(R0)
+	VUSHR $24, V2.S4, V24.S4
+	VUSHR $24, V3.S4, V25.S4
+	VAND V22.B16, V24.B16, V24.B16
+	VAND V23.B16, V25.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	FSTPQ (F24, F25), 96(R0)
+	ADD $128, R0, R0
+	VAND V22.B16, V4.B16, V24.B16
+	VAND V23.B16, V5.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	FSTPQ (F24, F25), 0(R0)
+	VUSHR $8, V4.S4, V24.S4
+	VUSHR $8, V5.S4, V25.S4
+	VAND V22.B16, V24.B16, V24.B16
+	VAND V23.B16, V25.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	FSTPQ (F24, F25), 32(R0)
+	VUSHR $16, V4.S4, V24.S4
+	VUSHR $16, V5.S4, V25.S4
+	VAND V22.B16, V24.B16, V24.B16
+	VAND V23.B16, V25.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	FSTPQ (F24, F25), 64(R0)
+	VUSHR $24, V4.S4, V24.S4
+	VUSHR $24, V5.S4, V25.S4
+	VAND V22.B16, V24.B16, V24.B16
+	VAND V23.B16, V25.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	FSTPQ (F24, F25), 96(R0)
+	ADD $128, R0, R0
+	VAND V22.B16, V6.B16, V24.B16
+	VAND V23.B16, V7.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	FSTPQ (F24, F25), 0(R0)
+	VUSHR $8, V6.S4, V24.S4
+	VUSHR $8, V7.S4, V25.S4
+	VAND V22.B16, V24.B16, V24.B16
+	VAND V23.B16, V25.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	FSTPQ (F24, F25), 32(R0)
+	VUSHR $16, V6.S4, V24.S4
+	VUSHR $16, V7.S4, V25.S4
+	VAND V22.B16, V24.B16, V24.B16
+	VAND V23.B16, V25.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	FSTPQ (F24, F25), 64(R0)
+	VUSHR $24, V6.S4, V24.S4
+	VUSHR $24, V7.S4, V25.S4
+	VAND V22.B16, V24.B16, V24.B16
+	VAND V23.B16, V25.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	FSTPQ (F24, F25), 96(R0)
+	ADD $128, R0, R0
+	ADD $2816, R1, R16
+	PRFM (R16), PLDL1KEEP
+	ADD $2880, R1, R16
+	PRFM (R16), PLDL1KEEP
+	FMOVD 1592(R1), F16
+	WORD $0x0f08a610 // sxtl v16.8h, v16.8b
+	WORD $0x4f10a611 // sxtl2 v17.4s, v16.8h
+	WORD $0x0f10a610 // sxtl v16.4s, v16.4h
+	WORD $0x4e21da10 // scvtf v16.4s, v16.4s
+	WORD $0x4e21da31 // scvtf v17.4s, v17.4s
+	WORD $0x6e28de10 // fmul v16.4s, v16.4s, v8.4s
+	WORD $0x6e29de31 // fmul v17.4s, v17.4s, v9.4s
+	FLDPQ 384(R1), (F0, F1)
+	VUSHR $4, V0.S4, V0.S4
+	VUSHR $4, V1.S4, V1.S4
+	VAND V26.B16, V0.B16, V0.B16
+	VAND V27.B16, V1.B16, V1.B16
+	FLDPQ 416(R1), (F2, F3)
+	VUSHR $4, V2.S4, V2.S4
+	VUSHR $4, V3.S4, V3.S4
+	VAND V26.B16, V2.B16, V2.B16
+	VAND V27.B16, V3.B16, V3.B16
+	FLDPQ 448(R1), (F4, F5)
+	VUSHR $4, V4.S4, V4.S4
+	VUSHR $4, V5.S4, V5.S4
+	VAND V26.B16, V4.B16, V4.B16
+	VAND V27.B16, V5.B16, V5.B16
+	FLDPQ 480(R1), (F6, F7)
+	VUSHR $4, V6.S4, V6.S4
+	VUSHR $4, V7.S4, V7.S4
+	VAND V26.B16, V6.B16, V6.B16
+	VAND V27.B16, V7.B16, V7.B16
+	FMOVQ 352(R25), F24
+	FMOVQ 352(R25), F25
+	FLDPQ 1152(R1), (F22, F23)
+	VUSHR $2, V22.S4, V22.S4
+	VUSHR $2, V23.S4, V23.S4
+	VAND V24.B16, V22.B16, V22.B16
+	VAND V25.B16, V23.B16, V23.B16
+	VORR V22.B16, V0.B16, V0.B16
+	VORR V23.B16, V1.B16, V1.B16
+	FLDPQ 1184(R1), (F22, F23)
+	VUSHR $2, V22.S4, V22.S4
+	VUSHR $2, V23.S4, V23.S4
+	VAND V24.B16, V22.B16, V22.B16
+	VAND V25.B16, V23.B16, V23.B16
+	VORR V22.B16, V2.B16, V2.B16
+	VORR V23.B16, V3.B16, V3.B16
+	FLDPQ 1216(R1), (F22, F23)
+	VUSHR $2, V22.S4, V22.S4
+	VUSHR $2, V23.S4, V23.S4
+	VAND V24.B16, V22.B16, V22.B16
+	VAND V25.B16, V23.B16, V23.B16
+	VORR V22.B16, V4.B16, V4.B16
+	VORR V23.B16, V5.B16, V5.B16
+	FLDPQ 1248(R1), (F22, F23)
+	VUSHR $2, V22.S4, V22.S4
+	VUSHR $2, V23.S4, V23.S4
+	VAND V24.B16, V22.B16, V22.B16
+	VAND V25.B16, V23.B16, V23.B16
+	VORR V22.B16, V6.B16, V6.B16
+	VORR V23.B16, V7.B16, V7.B16
+	FMOVQ 208(R25), F22
+	FMOVQ 208(R25), F23
+	VAND V22.B16, V0.B16, V24.B16
+	VAND V23.B16, V1.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	FSTPQ (F24, F25), 0(R0)
+	VUSHR $8, V0.S4, V24.S4
+	VUSHR $8, V1.S4, V25.S4
+	VAND V22.B16, V24.B16, V24.B16
+	VAND V23.B16, V25.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	FSTPQ (F24, F25), 32(R0)
+	VUSHR $16, V0.S4, V24.S4
+	VUSHR $16, V1.S4, V25.S4
+	VAND V22.B16, V24.B16, V24.B16
+	VAND V23.B16, V25.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	FSTPQ (F24, F25), 64(R0)
+	VUSHR $24, V0.S4, V24.S4
+	VUSHR $24, V1.S4, V25.S4
+	VAND V22.B16, V24.B16, V24.B16
+	VAND V23.B16, V25.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	FSTPQ (F24, F25), 96(R0)
+	ADD $128, R0, R0
+	VAND V22.B16, V2.B16, V24.B16
+	VAND V23.B16, V3.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	FSTPQ (F24, F25), 0(R0)
+	VUSHR $8, V2.S4, V24.S4
+	VUSHR $8, V3.S4, V25.S4
+	VAND V22.B16, V24.B16, V24.B16
+	VAND V23.B16, V25.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	FSTPQ (F24, F25), 32(R0)
+	VUSHR $16, V2.S4, V24.S4
+	VUSHR $16, V3.S4, V25.S4
+	VAND V22.B16, V24.B16, V24.B16
+	VAND V23.B16, V25.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	FSTPQ (F24, F25), 64(R0)
+	VUSHR $24, V2.S4, V24.S4
+	VUSHR $24, V3.S4, V25.S4
+	VAND V22.B16, V24.B16, V24.B16
+	VAND V23.B16, V25.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	FSTPQ (F24, F25), 96(R0)
+	ADD $128, R0, R0
+	VAND V22.B16, V4.B16, V24.B16
+	VAND V23.B16, V5.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	FSTPQ (F24, F25), 0(R0)
+	VUSHR $8, V4.S4, V24.S4
+	VUSHR $8, V5.S4, V25.S4
+	VAND V22.B16, V24.B16, V24.B16
+	VAND V23.B16, V25.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	FSTPQ (F24, F25), 32(R0)
+	VUSHR $16, V4.S4, V24.S4
+	VUSHR $16, V5.S4, V25.S4
+	VAND V22.B16, V24.B16, V24.B16
+	VAND V23.B16, V25.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	FSTPQ (F24, F25), 64(R0)
+	VUSHR $24, V4.S4, V24.S4
+	VUSHR $24, V5.S4, V25.S4
+	VAND V22.B16, V24.B16, V24.B16
+	VAND V23.B16, V25.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	FSTPQ (F24, F25), 96(R0)
+	ADD $128, R0, R0
+	VAND V22.B16, V6.B16, V24.B16
+	VAND V23.B16, V7.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	FSTPQ (F24, F25), 0(R0)
+	VUSHR $8, V6.S4, V24.S4
+	VUSHR $8, V7.S4, V25.S4
+	VAND V22.B16, V24.B16, V24.B16
+	VAND V23.B16, V25.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	FSTPQ (F24, F25), 32(R0)
+	VUSHR $16, V6.S4, V24.S4
+	VUSHR $16, V7.S4, V25.S4
+	VAND V22.B16, V24.B16, V24.B16
+	VAND V23.B16, V25.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	FSTPQ (F24, F25), 64(R0)
+	VUSHR $24, V6.S4, V24.S4
+	VUSHR $24, V7.S4, V25.S4
+	VAND V22.B16, V24.B16, V24.B16
+	VAND V23.B16, V25.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	FSTPQ (F24, F25), 96(R0)
+	ADD $128, R0, R0
+	ADD $2944, R1, R16
+	PRFM (R16), PLDL1KEEP
+	FMOVD 1600(R1), F16
+	WORD $0x0f08a610 // sxtl v16.8h, v16.8b
+	WORD $0x4f10a611 // sxtl2 v17.4s, v16.8h
+	WORD $0x0f10a610 // sxtl v16.4s, v16.4h
+	WORD $0x4e21da10 // scvtf v16.4s, v16.4s
+	WORD $0x4e21da31 // scvtf v17.4s, v17.4s
+	WORD $0x6e28de10 // fmul v16.4s, v16.4s, v8.4s
+	WORD $0x6e29de31 // fmul v17.4s, v17.4s, v9.4s
+	FLDPQ 512(R1), (F0, F1)
+	VAND V26.B16, V0.B16, V0.B16
+	VAND V27.B16, V1.B16, V1.B16
+	FLDPQ 544(R1), (F2, F3)
+	VAND V26.B16, V2.B16, V2.B16
+	VAND V27.B16, V3.B16, V3.B16
+	FLDPQ 576(R1), (F4, F5)
+	VAND V26.B16, V4.B16, V4.B16
+	VAND V27.B16, V5.B16, V5.B16
+	FLDPQ 608(R1), (F6, F7)
+	VAND V26.B16, V6.B16, V6.B16
+	VAND V27.B16, V7.B16, V7.B16
+	FMOVQ 352(R25), F24
+	FMOVQ 352(R25), F25
+	FLDPQ 1280(R1), (F22, F23)
+	VSHL $4, V22.S4, V22.S4
+	VSHL $4, V23.S4, V23.S4
+	VAND V24.B16, V22.B16, V22.B16
+	VAND V25.B16, V23.B16, V23.B16
+	VORR V22.B16, V0.B16, V0.B16
+	VORR V23.B16, V1.B16, V1.B16
+	FLDPQ 1312(R1), (F22, F23)
+	VSHL $4, V22.S4, V22.S4
+	VSHL $4, V23.S4, V23.S4
+	VAND V24.B16, V22.B16, V22.B16
+	VAND V25.B16, V23.B16, V23.B16
+	VORR V22.B16, V2.B16, V2.B16
+	VORR V23.B16, V3.B16, V3.B16
+	FLDPQ 1344(R1), (F22, F23)
+	VSHL $4, V22.S4, V22.S4
+	VSHL $4, V23.S4, V23.S4
+	VAND V24.B16, V22.B16, V22.B16
+	VAND V25.B16, V23.B16, V23.B16
+	VORR V22.B16, V4.B16, V4.B16
+	VORR V23.B16, V5.B16, V5.B16
+	FLDPQ 1376(R1), (F22, F23)
+	VSHL $4, V22.S4, V22.S4
+	VSHL $4, V23.S4, V23.S4
+	VAND V24.B16, V22.B16, V22.B16
+	VAND V25.B16, V23.B16, V23.B16
+	VORR V22.B16, V6.B16, V6.B16
+	VORR V23.B16, V7.B16, V7.B16
+	FMOVQ 208(R25), F22
+	FMOVQ 208(R25), F23
+	VAND V22.B16, V0.B16, V24.B16
+	VAND V23.B16, V1.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	FSTPQ (F24, F25), 0(R0)
+	VUSHR $8, V0.S4, V24.S4
+	VUSHR $8, V1.S4, V25.S4
+	VAND V22.B16, V24.B16, V24.B16
+	VAND V23.B16, V25.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	FSTPQ (F24, F25), 32(R0)
+	VUSHR $16, V0.S4, V24.S4
+	VUSHR $16, V1.S4, V25.S4
+	VAND V22.B16, V24.B16, V24.B16
+	VAND V23.B16, V25.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	FSTPQ (F24, F25), 64(R0)
+	VUSHR $24, V0.S4, V24.S4
+	VUSHR $24, V1.S4, V25.S4
+	VAND V22.B16, V24.B16, V24.B16
+	VAND V23.B16, V25.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	FSTPQ (F24, F25), 96(R0)
+	ADD $128, R0, R0
+	VAND V22.B16, V2.B16, V24.B16
+	VAND V23.B16, V3.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	FSTPQ (F24, F25), 0(R0)
+	VUSHR $8, V2.S4, V24.S4
+	VUSHR $8, V3.S4, V25.S4
+	VAND V22.B16, V24.B16, V24.B16
+	VAND V23.B16, V25.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	FSTPQ (F24, F25), 32(R0)
+	VUSHR $16, V2.S4, V24.S4
+	VUSHR $16, V3.S4, V25.S4
+	VAND V22.B16, V24.B16, V24.B16
+	VAND V23.B16, V25.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	FSTPQ (F24, F25), 64(R0)
+	VUSHR $24, V2.S4, V24.S4
+	VUSHR $24, V3.S4, V25.S4
+	VAND V22.B16, V24.B16, V24.B16
+	VAND V23.B16, V25.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	FSTPQ (F24, F25), 96(R0)
+	ADD $128, R0, R0
+	VAND V22.B16, V4.B16, V24.B16
+	VAND V23.B16, V5.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	FSTPQ (F24, F25), 0(R0)
+	VUSHR $8, V4.S4, V24.S4
+	VUSHR $8, V5.S4, V25.S4
+	VAND V22.B16, V24.B16, V24.B16
+	VAND V23.B16, V25.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	FSTPQ (F24, F25), 32(R0)
+	VUSHR $16, V4.S4, V24.S4
+	VUSHR $16, V5.S4, V25.S4
+	VAND V22.B16, V24.B16, V24.B16
+	VAND V23.B16, V25.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	FSTPQ (F24, F25), 64(R0)
+	VUSHR $24, V4.S4, V24.S4
+	VUSHR $24, V5.S4, V25.S4
+	VAND V22.B16, V24.B16, V24.B16
+	VAND V23.B16, V25.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	FSTPQ (F24, F25), 96(R0)
+	ADD $128, R0, R0
+	VAND V22.B16, V6.B16, V24.B16
+	VAND V23.B16, V7.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	FSTPQ (F24, F25), 0(R0)
+	VUSHR $8, V6.S4, V24.S4
+	VUSHR $8, V7.S4, V25.S4
+	VAND V22.B16, V24.B16, V24.B16
+	VAND V23.B16, V25.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	FSTPQ (F24, F25), 32(R0)
+	VUSHR $16, V6.S4, V24.S4
+	VUSHR $16, V7.S4, V25.S4
+	VAND V22.B16, V24.B16, V24.B16
+	VAND V23.B16, V25.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	FSTPQ (F24, F25), 64(R0)
+	VUSHR $24, V6.S4, V24.S4
+	VUSHR $24, V7.S4, V25.S4
+	VAND V22.B16, V24.B16, V24.B16
+	VAND V23.B16, V25.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	FSTPQ (F24, F25), 96(R0)
+	ADD $128, R0, R0
+	ADD $3008, R1, R16
+	PRFM (R16), PLDL1KEEP
+	ADD $3072, R1, R16
+	PRFM (R16), PLDL1KEEP
+	FMOVD 1608(R1), F16
+	WORD $0x0f08a610 // sxtl v16.8h, v16.8b
+	WORD $0x4f10a611 // sxtl2 v17.4s, v16.8h
+	WORD $0x0f10a610 // sxtl v16.4s, v16.4h
+	WORD $0x4e21da10 // scvtf v16.4s, v16.4s
+	WORD $0x4e21da31 // scvtf v17.4s, v17.4s
+	WORD $0x6e28de10 // fmul v16.4s, v16.4s, v8.4s
+	WORD $0x6e29de31 // fmul v17.4s, v17.4s, v9.4s
+	FLDPQ 640(R1), (F0, F1)
+	VAND V26.B16, V0.B16, V0.B16
+	VAND V27.B16, V1.B16, V1.B16
+	FLDPQ 672(R1), (F2, F3)
+	VAND V26.B16, V2.B16, V2.B16
+	VAND V27.B16, V3.B16, V3.B16
+	FLDPQ 704(R1), (F4, F5)
+	VAND V26.B16, V4.B16, V4.B16
+	VAND V27.B16, V5.B16, V5.B16
+	FLDPQ 736(R1), (F6, F7)
+	VAND V26.B16, V6.B16, V6.B16
+	VAND V27.B16, V7.B16, V7.B16
+	FMOVQ 352(R25), F24
+	FMOVQ 352(R25), F25
+	FLDPQ 1408(R1), (F22, F23)
+	VSHL $4, V22.S4, V22.S4
+	VSHL $4, V23.S4, V23.S4
+	VAND V24.B16, V22.B16, V22.B16
+	VAND V25.B16, V23.B16, V23.B16
+	VORR V22.B16, V0.B16, V0.B16
+	VORR V23.B16, V1.B16, V1.B16
+	FLDPQ 1440(R1), (F22, F23)
+	VSHL $4, V22.S4, V22.S4
+	VSHL $4, V23.S4, V23.S4
+	VAND V24.B16, V22.B16, V22.B16
+	VAND V25.B16, V23.B16, V23.B16
+	VORR V22.B16, V2.B16, V2.B16
+	VORR V23.B16, V3.B16, V3.B16
+	FLDPQ 1472(R1), (F22, F23)
+	VSHL $4, V22.S4, V22.S4
+	VSHL $4, V23.S4, V23.S4
+	VAND V24.B16, V22.B16, V22.B16
+	VAND V25.B16, V23.B16, V23.B16
+	VORR V22.B16, V4.B16, V4.B16
+	VORR V23.B16, V5.B16, V5.B16
+	FLDPQ 1504(R1), (F22, F23)
+	VSHL $4, V22.S4, V22.S4
+	VSHL $4, V23.S4, V23.S4
+	VAND V24.B16, V22.B16, V22.B16
+	VAND V25.B16, V23.B16, V23.B16
+	VORR V22.B16, V6.B16, V6.B16
+	VORR V23.B16, V7.B16, V7.B16
+	FMOVQ 208(R25), F22
+	FMOVQ 208(R25), F23
+	VAND V22.B16, V0.B16, V24.B16
+	VAND V23.B16, V1.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	FSTPQ (F24, F25), 0(R0)
+	VUSHR $8, V0.S4, V24.S4
+	VUSHR $8, V1.S4, V25.S4
+	VAND V22.B16, V24.B16, V24.B16
+	VAND V23.B16, V25.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	FSTPQ (F24, F25), 32(R0)
+	VUSHR $16, V0.S4, V24.S4
+	VUSHR $16, V1.S4, V25.S4
+	VAND V22.B16, V24.B16, V24.B16
+	VAND V23.B16, V25.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	FSTPQ (F24, F25), 64(R0)
+	VUSHR $24, V0.S4, V24.S4
+	VUSHR $24, V1.S4, V25.S4
+	VAND V22.B16, V24.B16, V24.B16
+	VAND V23.B16, V25.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	FSTPQ (F24, F25), 96(R0)
+	ADD $128, R0, R0
+	VAND V22.B16, V2.B16, V24.B16
+	VAND V23.B16, V3.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	FSTPQ (F24, F25), 0(R0)
+	VUSHR $8, V2.S4, V24.S4
+	VUSHR $8, V3.S4, V25.S4
+	VAND V22.B16, V24.B16, V24.B16
+	VAND V23.B16, V25.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	FSTPQ (F24, F25), 32(R0)
+	VUSHR $16, V2.S4, V24.S4
+	VUSHR $16, V3.S4, V25.S4
+	VAND V22.B16, V24.B16, V24.B16
+	VAND V23.B16, V25.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	FSTPQ (F24, F25), 64(R0)
+	VUSHR $24, V2.S4, V24.S4
+	VUSHR $24, V3.S4, V25.S4
+	VAND V22.B16, V24.B16, V24.B16
+	VAND V23.B16, V25.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	FSTPQ (F24, F25), 96(R0)
+	ADD $128, R0, R0
+	VAND V22.B16, V4.B16, V24.B16
+	VAND V23.B16, V5.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	FSTPQ (F24, F25), 0(R0)
+	VUSHR $8, V4.S4, V24.S4
+	VUSHR $8, V5.S4, V25.S4
+	VAND V22.B16, V24.B16, V24.B16
+	VAND V23.B16, V25.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	FSTPQ (F24, F25), 32(R0)
+	VUSHR $16, V4.S4, V24.S4
+	VUSHR $16, V5.S4, V25.S4
+	VAND V22.B16, V24.B16, V24.B16
+	VAND V23.B16, V25.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	FSTPQ (F24, F25), 64(R0)
+	VUSHR $24, V4.S4, V24.S4
+	VUSHR $24, V5.S4, V25.S4
+	VAND V22.B16, V24.B16, V24.B16
+	VAND V23.B16, V25.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	FSTPQ (F24, F25), 96(R0)
+	ADD $128, R0, R0
+	VAND V22.B16, V6.B16, V24.B16
+	VAND V23.B16, V7.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	FSTPQ (F24, F25), 0(R0)
+	VUSHR $8, V6.S4, V24.S4
+	VUSHR $8, V7.S4, V25.S4
+	VAND V22.B16, V24.B16, V24.B16
+	VAND V23.B16, V25.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	FSTPQ (F24, F25), 32(R0)
+	VUSHR $16, V6.S4, V24.S4
+	VUSHR $16, V7.S4, V25.S4
+	VAND V22.B16, V24.B16, V24.B16
+	VAND V23.B16, V25.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	FSTPQ (F24, F25), 64(R0)
+	VUSHR $24, V6.S4, V24.S4
+	VUSHR $24, V7.S4, V25.S4
+	VAND V22.B16, V24.B16, V24.B16
+	VAND V23.B16, V25.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	FSTPQ (F24, F25), 96(R0)
+	ADD $128, R0, R0
+	ADD $3136, R1, R16
+	PRFM (R16), PLDL1KEEP
+	ADD $3200, R1, R16
+	PRFM (R16), PLDL1KEEP
+	FMOVD 1616(R1), F16
+	WORD $0x0f08a610 // sxtl v16.8h, v16.8b
+	WORD $0x4f10a611 // sxtl2 v17.4s, v16.8h
+	WORD $0x0f10a610 // sxtl v16.4s, v16.4h
+	WORD $0x4e21da10 // scvtf v16.4s, v16.4s
+	WORD $0x4e21da31 // scvtf v17.4s, v17.4s
+	WORD $0x6e28de10 // fmul v16.4s, v16.4s, v8.4s
+	WORD $0x6e29de31 // fmul v17.4s, v17.4s, v9.4s
+	FLDPQ 768(R1), (F0, F1)
+	VAND V26.B16, V0.B16, V0.B16
+	VAND V27.B16, V1.B16, V1.B16
+	FLDPQ 800(R1), (F2, F3)
+	VAND V26.B16, V2.B16, V2.B16
+	VAND V27.B16, V3.B16, V3.B16
+	FLDPQ 832(R1), (F4, F5)
+	VAND V26.B16, V4.B16, V4.B16
+	VAND V27.B16, V5.B16, V5.B16
+	FLDPQ 864(R1), (F6, F7)
+	VAND V26.B16, V6.B16, V6.B16
+	VAND V27.B16, V7.B16, V7.B16
+	FMOVQ 352(R25), F24
+	FMOVQ 352(R25), F25
+	FLDPQ 1280(R1), (F22, F23)
+	VSHL $2, V22.S4, V22.S4
+	VSHL $2, V23.S4, V23.S4
+	VAND V24.B16, V22.B16, V22.B16
+	VAND V25.B16, V23.B16, V23.B16
+	VORR V22.B16, V0.B16, V0.B16
+	VORR V23.B16, V1.B16, V1.B16
+	FLDPQ 1312(R1), (F22, F23)
+	VSHL $2, V22.S4, V22.S4
+	VSHL $2, V23.S4, V23.S4
+	VAND V24.B16, V22.B16, V22.B16
+	VAND V25.B16, V23.B16, V23.B16
+	VORR V22.B16, V2.B16, V2.B16
+	VORR V23.B16, V3.B16, V3.B16
+	FLDPQ 1344(R1), (F22, F23)
+	VSHL $2, V22.S4, V22.S4
+	VSHL $2, V23.S4, V23.S4
+	VAND V24.B16, V22.B16, V22.B16
+	VAND V25.B16, V23.B16, V23.B16
+	VORR V22.B16, V4.B16, V4.B16
+	VORR V23.B16, V5.B16, V5.B16
+	FLDPQ 1376(R1), (F22, F23)
+	VSHL $2, V22.S4, V22.S4
+	VSHL $2, V23.S4, V23.S4
+	VAND V24.B16, V22.B16, V22.B16
+	VAND V25.B16, V23.B16, V23.B16
+	VORR V22.B16, V6.B16, V6.B16
+	VORR V23.B16, V7.B16, V7.B16
+	FMOVQ 208(R25), F22
+	FMOVQ 208(R25), F23
+	VAND V22.B16, V0.B16, V24.B16
+	VAND V23.B16, V1.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	FSTPQ (F24, F25), 0(R0)
+	VUSHR $8, V0.S4, V24.S4
+	VUSHR $8, V1.S4, V25.S4
+	VAND V22.B16, V24.B16, V24.B16
+	VAND V23.B16, V25.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	FSTPQ (F24, F25), 32(R0)
+	VUSHR $16, V0.S4, V24.S4
+	VUSHR $16, V1.S4, V25.S4
+	VAND V22.B16, V24.B16, V24.B16
+	VAND V23.B16, V25.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	FSTPQ (F24, F25), 64(R0)
+	VUSHR $24, V0.S4, V24.S4
+	VUSHR $24, V1.S4, V25.S4
+	VAND V22.B16, V24.B16, V24.B16
+	VAND V23.B16, V25.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	FSTPQ (F24, F25), 96(R0)
+	ADD $128, R0, R0
+	VAND V22.B16, V2.B16, V24.B16
+	VAND V23.B16, V3.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	FSTPQ (F24, F25), 0(R0)
+	VUSHR $8, V2.S4, V24.S4
+	VUSHR $8, V3.S4, V25.S4
+	VAND V22.B16, V24.B16, V24.B16
+	VAND V23.B16, V25.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	FSTPQ (F24, F25), 32(R0)
+	VUSHR $16, V2.S4, V24.S4
+	VUSHR $16, V3.S4, V25.S4
+	VAND V22.B16, V24.B16, V24.B16
+	VAND V23.B16, V25.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	FSTPQ (F24, F25), 64(R0)
+	VUSHR $24, V2.S4, V24.S4
+	VUSHR $24, V3.S4, V25.S4
+	VAND V22.B16, V24.B16, V24.B16
+	VAND V23.B16, V25.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	FSTPQ (F24, F25), 96(R0)
+	ADD $128, R0, R0
+	VAND V22.B16, V4.B16, V24.B16
+	VAND V23.B16, V5.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	FSTPQ (F24, F25), 0(R0)
+	VUSHR $8, V4.S4, V24.S4
+	VUSHR $8, V5.S4, V25.S4
+	VAND V22.B16, V24.B16, V24.B16
+	VAND V23.B16, V25.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	FSTPQ (F24, F25), 32(R0)
+	VUSHR $16, V4.S4, V24.S4
+	VUSHR $16, V5.S4, V25.S4
+	VAND V22.B16, V24.B16, V24.B16
+	VAND V23.B16, V25.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	FSTPQ (F24, F25), 64(R0)
+	VUSHR $24, V4.S4, V24.S4
+	VUSHR $24, V5.S4, V25.S4
+	VAND V22.B16, V24.B16, V24.B16
+	VAND V23.B16, V25.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	FSTPQ (F24, F25), 96(R0)
+	ADD $128, R0, R0
+	VAND V22.B16, V6.B16, V24.B16
+	VAND V23.B16, V7.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	FSTPQ (F24, F25), 0(R0)
+	VUSHR $8, V6.S4, V24.S4
+	VUSHR $8, V7.S4, V25.S4
+	VAND V22.B16, V24.B16, V24.B16
+	VAND V23.B16, V25.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	FSTPQ (F24, F25), 32(R0)
+	VUSHR $16, V6.S4, V24.S4
+	VUSHR $16, V7.S4, V25.S4
+	VAND V22.B16, V24.B16, V24.B16
+	VAND V23.B16, V25.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	FSTPQ (F24, F25), 64(R0)
+	VUSHR $24, V6.S4, V24.S4
+	VUSHR $24, V7.S4, V25.S4
+	VAND V22.B16, V24.B16, V24.B16
+	VAND V23.B16, V25.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	FSTPQ (F24, F25), 96(R0)
+	ADD $128, R0, R0
+	ADD $3264, R1, R16
+	PRFM (R16), PLDL1KEEP
+	FMOVD 1624(R1), F16
+	WORD $0x0f08a610 // sxtl v16.8h, v16.8b
+	WORD $0x4f10a611 // sxtl2 v17.4s, v16.8h
+	WORD $0x0f10a610 // sxtl v16.4s, v16.4h
+	WORD $0x4e21da10 // scvtf v16.4s, v16.4s
+	WORD $0x4e21da31 // scvtf v17.4s, v17.4s
+	WORD $0x6e28de10 // fmul v16.4s, v16.4s, v8.4s
+	WORD $0x6e29de31 // fmul v17.4s, v17.4s, v9.4s
+	FLDPQ 896(R1), (F0, F1)
+	VAND V26.B16, V0.B16, V0.B16
+	VAND V27.B16, V1.B16, V1.B16
+	FLDPQ 928(R1), (F2, F3)
+	VAND V26.B16, V2.B16, V2.B16
+	VAND V27.B16, V3.B16, V3.B16
+	FLDPQ 960(R1), (F4, F5)
+	VAND V26.B16, V4.B16, V4.B16
+	VAND V27.B16, V5.B16, V5.B16
+	FLDPQ 992(R1), (F6, F7)
+	VAND V26.B16, V6.B16, V6.B16
+	VAND V27.B16, V7.B16, V7.B16
+	FMOVQ 352(R25), F24
+	FMOVQ 352(R25), F25
+	FLDPQ 1408(R1), (F22, F23)
+	VSHL $2, V22.S4, V22.S4
+	VSHL $2, V23.S4, V23.S4
+	VAND V24.B16, V22.B16, V22.B16
+	VAND V25.B16, V23.B16, V23.B16
+	VORR V22.B16, V0.B16, V0.B16
+	VORR V23.B16, V1.B16, V1.B16
+	FLDPQ 1440(R1), (F22, F23)
+	VSHL $2, V22.S4, V22.S4
+	VSHL $2, V23.S4, V23.S4
+	VAND V24.B16, V22.B16, V22.B16
+	VAND V25.B16, V23.B16, V23.B16
+	VORR V22.B16, V2.B16, V2.B16
+	VORR V23.B16, V3.B16, V3.B16
+	FLDPQ 1472(R1), (F22, F23)
+	VSHL $2, V22.S4, V22.S4
+	VSHL $2, V23.S4, V23.S4
+	VAND V24.B16, V22.B16, V22.B16
+	VAND V25.B16, V23.B16, V23.B16
+	VORR V22.B16, V4.B16, V4.B16
+	VORR V23.B16, V5.B16, V5.B16
+	FLDPQ 1504(R1), (F22, F23)
+	VSHL $2, V22.S4, V22.S4
+	VSHL $2, V23.S4, V23.S4
+	VAND V24.B16, V22.B16, V22.B16
+	VAND V25.B16, V23.B16, V23.B16
+	VORR V22.B16, V6.B16, V6.B16
+	VORR V23.B16, V7.B16, V7.B16
+	FMOVQ 208(R25), F22
+	FMOVQ 208(R25), F23
+	VAND V22.B16, V0.B16, V24.B16
+	VAND V23.B16, V1.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	FSTPQ (F24, F25), 0(R0)
+	VUSHR $8, V0.S4, V24.S4
+	VUSHR $8, V1.S4, V25.S4
+	VAND V22.B16, V24.B16, V24.B16
+	VAND V23.B16, V25.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	FSTPQ (F24, F25), 32(R0)
+	VUSHR $16, V0.S4, V24.S4
+	VUSHR $16, V1.S4, V25.S4
+	VAND V22.B16, V24.B16, V24.B16
+	VAND V23.B16, V25.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	FSTPQ (F24, F25), 64(R0)
+	VUSHR $24, V0.S4, V24.S4
+	VUSHR $24, V1.S4, V25.S4
+	VAND V22.B16, V24.B16, V24.B16
+	VAND V23.B16, V25.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	FSTPQ (F24, F25), 96(R0)
+	ADD $128, R0, R0
+	VAND V22.B16, V2.B16, V24.B16
+	VAND V23.B16, V3.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	FSTPQ (F24, F25), 0(R0)
+	VUSHR $8, V2.S4, V24.S4
+	VUSHR $8, V3.S4, V25.S4
+	VAND V22.B16, V24.B16, V24.B16
+	VAND V23.B16, V25.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	FSTPQ (F24, F25), 32(R0)
+	VUSHR $16, V2.S4, V24.S4
+	VUSHR $16, V3.S4, V25.S4
+	VAND V22.B16, V24.B16, V24.B16
+	VAND V23.B16, V25.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	FSTPQ (F24, F25), 64(R0)
+	VUSHR $24, V2.S4, V24.S4
+	VUSHR $24, V3.S4, V25.S4
+	VAND V22.B16, V24.B16, V24.B16
+	VAND V23.B16, V25.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	FSTPQ (F24, F25), 96(R0)
+	ADD $128, R0, R0
+	VAND V22.B16, V4.B16, V24.B16
+	VAND V23.B16, V5.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	FSTPQ (F24, F25), 0(R0)
+	VUSHR $8, V4.S4, V24.S4
+	VUSHR $8, V5.S4, V25.S4
+	VAND V22.B16, V24.B16, V24.B16
+	VAND V23.B16, V25.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	FSTPQ (F24, F25), 32(R0)
+	VUSHR $16, V4.S4, V24.S4
+	VUSHR $16, V5.S4, V25.S4
+	VAND V22.B16, V24.B16, V24.B16
+	VAND V23.B16, V25.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	FSTPQ (F24, F25), 64(R0)
+	VUSHR $24, V4.S4, V24.S4
+	VUSHR $24, V5.S4, V25.S4
+	VAND V22.B16, V24.B16, V24.B16
+	VAND V23.B16, V25.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	FSTPQ (F24, F25), 96(R0)
+	ADD $128, R0, R0
+	VAND V22.B16, V6.B16, V24.B16
+	VAND V23.B16, V7.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	FSTPQ (F24, F25), 0(R0)
+	VUSHR $8, V6.S4, V24.S4
+	VUSHR $8, V7.S4, V25.S4
+	VAND V22.B16, V24.B16, V24.B16
+	VAND V23.B16, V25.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	FSTPQ (F24, F25), 32(R0)
+	VUSHR $16, V6.S4, V24.S4
+	VUSHR $16, V7.S4, V25.S4
+	VAND V22.B16, V24.B16, V24.B16
+	VAND V23.B16, V25.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	FSTPQ (F24, F25), 64(R0)
+	VUSHR $24, V6.S4, V24.S4
+	VUSHR $24, V7.S4, V25.S4
+	VAND V22.B16, V24.B16, V24.B16
+	VAND V23.B16, V25.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	FSTPQ (F24, F25), 96(R0)
+	ADD $128, R0, R0
+	ADD $3328, R1, R16
+	PRFM (R16), PLDL1KEEP
+	ADD $3392, R1, R16
+	PRFM (R16), PLDL1KEEP
+	FMOVD 1632(R1), F16
+	WORD $0x0f08a610 // sxtl v16.8h, v16.8b
+	WORD $0x4f10a611 // sxtl2 v17.4s, v16.8h
+	WORD $0x0f10a610 // sxtl v16.4s, v16.4h
+	WORD $0x4e21da10 // scvtf v16.4s, v16.4s
+	WORD $0x4e21da31 // scvtf v17.4s, v17.4s
+	WORD $0x6e28de10 // fmul v16.4s, v16.4s, v8.4s
+	WORD $0x6e29de31 // fmul v17.4s, v17.4s, v9.4s
+	FLDPQ 512(R1), (F0, F1)
+	VUSHR $4, V0.S4, V0.S4
+	VUSHR $4, V1.S4, V1.S4
+	VAND V26.B16, V0.B16, V0.B16
+	VAND V27.B16, V1.B16, V1.B16
+	FLDPQ 544(R1), (F2, F3)
+	VUSHR $4, V2.S4, V2.S4
+	VUSHR $4, V3.S4, V3.S4
+	VAND V26.B16, V2.B16, V2.B16
+	VAND V27.B16, V3.B16, V3.B16
+	FLDPQ 576(R1), (F4, F5)
+	VUSHR $4, V4.S4, V4.S4
+	VUSHR $4, V5.S4, V5.S4
+	VAND V26.B16, V4.B16, V4.B16
+	VAND V27.B16, V5.B16, V5.B16
+	FLDPQ 608(R1), (F6, F7)
+	VUSHR $4, V6.S4, V6.S4
+	VUSHR $4, V7.S4, V7.S4
+	VAND V26.B16, V6.B16, V6.B16
+	VAND V27.B16, V7.B16, V7.B16
+	FMOVQ 352(R25), F24
+	FMOVQ 352(R25), F25
+	FLDPQ 1280(R1), (F22, F23)
+	VAND V24.B16, V22.B16, V22.B16
+	VAND V25.B16, V23.B16, V23.B16
+	VORR V22.B16, V0.B16, V0.B16
+	VORR V23.B16, V1.B16, V1.B16
+	FLDPQ 1312(R1), (F22, F23)
+	VAND V24.B16, V22.B16, V22.B16
+	VAND V25.B16, V23.B16, V23.B16
+	VORR V22.B16, V2.B16, V2.B16
+	VORR V23.B16, V3.B16, V3.B16
+	FLDPQ 1344(R1), (F22, F23)
+	VAND V24.B16, V22.B16, V22.B16
+	VAND V25.B16, V23.B16, V23.B16
+	VORR V22.B16, V4.B16, V4.B16
+	VORR V23.B16, V5.B16, V5.B16
+	FLDPQ 1376(R1), (F22, F23)
+	VAND V24.B16, V22.B16, V22.B16
+	VAND V25.B16, V23.B16, V23.B16
+	VORR V22.B16, V6.B16, V6.B16
+	VORR V23.B16, V7.B16, V7.B16
+	FMOVQ 208(R25), F22
+	FMOVQ 208(R25), F23
+	VAND V22.B16, V0.B16, V24.B16
+	VAND V23.B16, V1.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	FSTPQ (F24, F25), 0(R0)
+	VUSHR $8, V0.S4, V24.S4
+	VUSHR $8, V1.S4, V25.S4
+	VAND V22.B16, V24.B16, V24.B16
+	VAND V23.B16, V25.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	FSTPQ (F24, F25), 32(R0)
+	VUSHR $16, V0.S4, V24.S4
+	VUSHR $16, V1.S4, V25.S4
+	VAND V22.B16, V24.B16, V24.B16
+	VAND V23.B16, V25.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	FSTPQ (F24, F25), 64(R0)
+	VUSHR $24, V0.S4, V24.S4
+	VUSHR $24, V1.S4, V25.S4
+	VAND V22.B16, V24.B16, V24.B16
+	VAND V23.B16, V25.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	FSTPQ (F24, F25), 96(R0)
+	ADD $128, R0, R0
+	VAND V22.B16, V2.B16, V24.B16
+	VAND V23.B16, V3.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	FSTPQ (F24, F25), 0(R0)
+	VUSHR $8, V2.S4, V24.S4
+	VUSHR $8, V3.S4, V25.S4
+	VAND V22.B16, V24.B16, V24.B16
+	VAND V23.B16, V25.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	FSTPQ (F24, F25), 32(R0)
+	VUSHR $16, V2.S4, V24.S4
+	VUSHR $16, V3.S4, V25.S4
+	VAND V22.B16, V24.B16, V24.B16
+	VAND V23.B16, V25.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	FSTPQ (F24, F25), 64(R0)
+	VUSHR $24, V2.S4, V24.S4
+	VUSHR $24, V3.S4, V25.S4
+	VAND V22.B16, V24.B16, V24.B16
+	VAND V23.B16, V25.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	FSTPQ (F24, F25), 96(R0)
+	ADD $128, R0, R0
+	VAND V22.B16, V4.B16, V24.B16
+	VAND V23.B16, V5.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	FSTPQ (F24, F25), 0(R0)
+	VUSHR $8, V4.S4, V24.S4
+	VUSHR $8, V5.S4, V25.S4
+	VAND V22.B16, V24.B16, V24.B16
+	VAND V23.B16, V25.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	FSTPQ (F24, F25), 32(R0)
+	VUSHR $16, V4.S4, V24.S4
+	VUSHR $16, V5.S4, V25.S4
+	VAND V22.B16, V24.B16, V24.B16
+	VAND V23.B16, V25.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	FSTPQ (F24, F25), 64(R0)
+	VUSHR $24, V4.S4, V24.S4
+	VUSHR $24, V5.S4, V25.S4
+	VAND V22.B16, V24.B16, V24.B16
+	VAND V23.B16, V25.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	FSTPQ (F24, F25), 96(R0)
+	ADD $128, R0, R0
+	VAND V22.B16, V6.B16, V24.B16
+	VAND V23.B16, V7.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	FSTPQ (F24, F25), 0(R0)
+	VUSHR $8, V6.S4, V24.S4
+	VUSHR $8, V7.S4, V25.S4
+	VAND V22.B16, V24.B16, V24.B16
+	VAND V23.B16, V25.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	FSTPQ (F24, F25), 32(R0)
+	VUSHR $16, V6.S4, V24.S4
+	VUSHR $16, V7.S4, V25.S4
+	VAND V22.B16, V24.B16, V24.B16
+	VAND V23.B16, V25.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	FSTPQ (F24, F25), 64(R0)
+	VUSHR $24, V6.S4, V24.S4
+	VUSHR $24, V7.S4, V25.S4
+	VAND V22.B16, V24.B16, V24.B16
+	VAND V23.B16, V25.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	FSTPQ (F24, F25), 96(R0)
+	ADD $128, R0, R0
+	ADD $3456, R1, R16
+	PRFM (R16), PLDL1KEEP
+	FMOVD 1640(R1), F16
+	WORD $0x0f08a610 // sxtl v16.8h, v16.8b
+	WORD $0x4f10a611 // sxtl2 v17.4s, v16.8h
+	WORD $0x0f10a610 // sxtl v16.4s, v16.4h
+	WORD $0x4e21da10 // scvtf v16.4s, v16.4s
+	WORD $0x4e21da31 // scvtf v17.4s, v17.4s
+	WORD $0x6e28de10 // fmul v16.4s, v16.4s, v8.4s
+	WORD $0x6e29de31 // fmul v17.4s, v17.4s, v9.4s
+	FLDPQ 640(R1), (F0, F1)
+	VUSHR $4, V0.S4, V0.S4
+	VUSHR $4, V1.S4, V1.S4
+	VAND V26.B16, V0.B16, V0.B16
+	VAND V27.B16, V1.B16, V1.B16
+	FLDPQ 672(R1), (F2, F3)
+	VUSHR $4, V2.S4, V2.S4
+	VUSHR $4, V3.S4, V3.S4
+	VAND V26.B16, V2.B16, V2.B16
+	VAND V27.B16, V3.B16, V3.B16
+	FLDPQ 704(R1), (F4, F5)
+	VUSHR $4, V4.S4, V4.S4
+	VUSHR $4, V5.S4, V5.S4
+	VAND V26.B16, V4.B16, V4.B16
+	VAND V27.B16, V5.B16, V5.B16
+	FLDPQ 736(R1), (F6, F7)
+	VUSHR $4, V6.S4, V6.S4
+	VUSHR $4, V7.S4, V7.S4
+	VAND V26.B16, V6.B16, V6.B16
+	VAND V27.B16, V7.B16, V7.B16
+	FMOVQ 352(R25), F24
+	FMOVQ 352(R25), F25
+	FLDPQ 1408(R1), (F22, F23)
+	VAND V24.B16, V22.B16, V22.B16
+	VAND V25.B16, V23.B16, V23.B16
+	VORR V22.B16, V0.B16, V0.B16
+	VORR V23.B16, V1.B16, V1.B16
+	FLDPQ 1440(R1), (F22, F23)
+	VAND V24.B16, V22.B16, V22.B16
+	VAND V25.B16, V23.B16, V23.B16
+	VORR V22.B16, V2.B16, V2.B16
+	VORR V23.B16, V3.B16, V3.B16
+	FLDPQ 1472(R1), (F22, F23)
+	VAND V24.B16, V22.B16, V22.B16
+	VAND V25.B16, V23.B16, V23.B16
+	VORR V22.B16, V4.B16, V4.B16
+	VORR V23.B16, V5.B16, V5.B16
+	FLDPQ 1504(R1), (F22, F23)
+	VAND V24.B16, V22.B16, V22.B16
+	VAND V25.B16, V23.B16, V23.B16
+	VORR V22.B16, V6.B16, V6.B16
+	VORR V23.B16, V7.B16, V7.B16
+	FMOVQ 208(R25), F22
+	FMOVQ 208(R25), F23
+	VAND V22.B16, V0.B16, V24.B16
+	VAND V23.B16, V1.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	FSTPQ (F24, F25), 0(R0)
+	VUSHR $8, V0.S4, V24.S4
+	VUSHR $8, V1.S4, V25.S4
+	VAND V22.B16, V24.B16, V24.B16
+	VAND V23.B16, V25.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	FSTPQ (F24, F25), 32(R0)
+	VUSHR $16, V0.S4, V24.S4
+	VUSHR $16, V1.S4, V25.S4
+	VAND V22.B16, V24.B16, V24.B16
+	VAND V23.B16, V25.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	FSTPQ (F24, F25), 64(R0)
+	VUSHR $24, V0.S4, V24.S4
+	VUSHR $24, V1.S4, V25.S4
+	VAND V22.B16, V24.B16, V24.B16
+	VAND V23.B16, V25.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	FSTPQ (F24, F25), 96(R0)
+	ADD $128, R0, R0
+	VAND V22.B16, V2.B16, V24.B16
+	VAND V23.B16, V3.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	FSTPQ (F24, F25), 0(R0)
+	VUSHR $8, V2.S4, V24.S4
+	VUSHR $8, V3.S4, V25.S4
+	VAND V22.B16, V24.B16, V24.B16
+	VAND V23.B16, V25.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	FSTPQ (F24, F25), 32(R0)
+	VUSHR $16, V2.S4, V24.S4
+	VUSHR $16, V3.S4, V25.S4
+	VAND V22.B16, V24.B16, V24.B16
+	VAND V23.B16, V25.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	FSTPQ (F24, F25), 64(R0)
+	VUSHR $24, V2.S4, V24.S4
+	VUSHR $24, V3.S4, V25.S4
+	VAND V22.B16, V24.B16, V24.B16
+	VAND V23.B16, V25.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	FSTPQ (F24, F25), 96(R0)
+	ADD $128, R0, R0
+	VAND V22.B16, V4.B16, V24.B16
+	VAND V23.B16, V5.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	FSTPQ (F24, F25), 0(R0)
+	VUSHR $8, V4.S4, V24.S4
+	VUSHR $8, V5.S4, V25.S4
+	VAND V22.B16, V24.B16, V24.B16
+	VAND V23.B16, V25.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	FSTPQ (F24, F25), 32(R0)
+	VUSHR $16, V4.S4, V24.S4
+	VUSHR $16, V5.S4, V25.S4
+	VAND V22.B16, V24.B16, V24.B16
+	VAND V23.B16, V25.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	FSTPQ (F24, F25), 64(R0)
+	VUSHR $24, V4.S4, V24.S4
+	VUSHR $24, V5.S4, V25.S4
+	VAND V22.B16, V24.B16, V24.B16
+	VAND V23.B16, V25.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	FSTPQ (F24, F25), 96(R0)
+	ADD $128, R0, R0
+	VAND V22.B16, V6.B16, V24.B16
+	VAND V23.B16, V7.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	FSTPQ (F24, F25), 0(R0)
+	VUSHR $8, V6.S4, V24.S4
+	VUSHR $8, V7.S4, V25.S4
+	VAND V22.B16, V24.B16, V24.B16
+	VAND V23.B16, V25.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	FSTPQ (F24, F25), 32(R0)
+	VUSHR $16, V6.S4, V24.S4
+	VUSHR $16, V7.S4, V25.S4
+	VAND V22.B16, V24.B16, V24.B16
+	VAND V23.B16, V25.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	FSTPQ (F24, F25), 64(R0)
+	VUSHR $24, V6.S4, V24.S4
+	VUSHR $24, V7.S4, V25.S4
+	VAND V22.B16, V24.B16, V24.B16
+	VAND V23.B16, V25.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	FSTPQ (F24, F25), 96(R0)
+	ADD $128, R0, R0
+	ADD $3520, R1, R16
+	PRFM (R16), PLDL1KEEP
+	ADD $3584, R1, R16
+	PRFM (R16), PLDL1KEEP
+	FMOVD 1648(R1), F16
+	WORD $0x0f08a610 // sxtl v16.8h, v16.8b
+	WORD $0x4f10a611 // sxtl2 v17.4s, v16.8h
+	WORD $0x0f10a610 // sxtl v16.4s, v16.4h
+	WORD $0x4e21da10 // scvtf v16.4s, v16.4s
+	WORD $0x4e21da31 // scvtf v17.4s, v17.4s
+	WORD $0x6e28de10 // fmul v16.4s, v16.4s, v8.4s
+	WORD $0x6e29de31 // fmul v17.4s, v17.4s, v9.4s
+	FLDPQ 768(R1), (F0, F1)
+	VUSHR $4, V0.S4, V0.S4
+	VUSHR $4, V1.S4, V1.S4
+	VAND V26.B16, V0.B16, V0.B16
+	VAND V27.B16, V1.B16, V1.B16
+	FLDPQ 800(R1), (F2, F3)
+	VUSHR $4, V2.S4, V2.S4
+	VUSHR $4, V3.S4, V3.S4
+	VAND V26.B16, V2.B16, V2.B16
+	VAND V27.B16, V3.B16, V3.B16
+	FLDPQ 832(R1), (F4, F5)
+	VUSHR $4, V4.S4, V4.S4
+	VUSHR $4, V5.S4, V5.S4
+	VAND V26.B16, V4.B16, V4.B16
+	VAND V27.B16, V5.B16, V5.B16
+	FLDPQ 864(R1), (F6, F7)
+	VUSHR $4, V6.S4, V6.S4
+	VUSHR $4, V7.S4, V7.S4
+	VAND V26.B16, V6.B16, V6.B16
+	VAND V27.B16, V7.B16, V7.B16
+	FMOVQ 352(R25), F24
+	FMOVQ 352(R25), F25
+	FLDPQ 1280(R1), (F22, F23)
+	VUSHR $2, V22.S4, V22.S4
+	VUSHR $2, V23.S4, V23.S4
+	VAND V24.B16, V22.B16, V22.B16
+	VAND V25.B16, V23.B16, V23.B16
+	VORR V22.B16, V0.B16, V0.B16
+	VORR V23.B16, V1.B16, V1.B16
+	FLDPQ 1312(R1), (F22, F23)
+	VUSHR $2, V22.S4, V22.S4
+	VUSHR $2, V23.S4, V23.S4
+	VAND V24.B16, V22.B16, V22.B16
+	VAND V25.B16, V23.B16, V23.B16
+	VORR V22.B16, V2.B16, V2.B16
+	VORR V23.B16, V3.B16, V3.B16
+	FLDPQ 1344(R1), (F22, F23)
+	VUSHR $2, V22.S4, V22.S4
+	VUSHR $2, V23.S4, V23.S4
+	VAND V24.B16, V22.B16, V22.B16
+	VAND V25.B16, V23.B16, V23.B16
+	VORR V22.B16, V4.B16, V4.B16
+	VORR V23.B16, V5.B16, V5.B16
+	FLDPQ 1376(R1), (F22, F23)
+	VUSHR $2, V22.S4, V22.S4
+	VUSHR $2, V23.S4, V23.S4
+	VAND V24.B16, V22.B16, V22.B16
+	VAND V25.B16, V23.B16, V23.B16
+	VORR V22.B16, V6.B16, V6.B16
+	VORR V23.B16, V7.B16, V7.B16
+	FMOVQ 208(R25), F22
+	FMOVQ 208(R25), F23
+	VAND V22.B16, V0.B16, V24.B16
+	VAND V23.B16, V1.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	FSTPQ (F24, F25), 0(R0)
+	VUSHR $8, V0.S4, V24.S4
+	VUSHR $8, V1.S4, V25.S4
+	VAND V22.B16, V24.B16, V24.B16
+	VAND V23.B16, V25.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	FSTPQ (F24, F25), 32(R0)
+	VUSHR $16, V0.S4, V24.S4
+	VUSHR $16, V1.S4, V25.S4
+	VAND V22.B16, V24.B16, V24.B16
+	VAND V23.B16, V25.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	FSTPQ (F24, F25), 64(R0)
+	VUSHR $24, V0.S4, V24.S4
+	VUSHR $24, V1.S4, V25.S4
+	VAND V22.B16, V24.B16, V24.B16
+	VAND V23.B16, V25.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	FSTPQ (F24, F25), 96(R0)
+	ADD $128, R0, R0
+	VAND V22.B16, V2.B16, V24.B16
+	VAND V23.B16, V3.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	FSTPQ (F24, F25), 0(R0)
+	VUSHR $8, V2.S4, V24.S4
+	VUSHR $8, V3.S4, V25.S4
+	VAND V22.B16, V24.B16, V24.B16
+	VAND V23.B16, V25.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	FSTPQ (F24, F25), 32(R0)
+	VUSHR $16, V2.S4, V24.S4
+	VUSHR $16, V3.S4, V25.S4
+	VAND V22.B16, V24.B16, V24.B16
+	VAND V23.B16, V25.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	FSTPQ (F24, F25), 64(R0)
+	VUSHR $24, V2.S4, V24.S4
+	VUSHR $24, V3.S4, V25.S4
+	VAND V22.B16, V24.B16, V24.B16
+	VAND V23.B16, V25.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	FSTPQ (F24, F25), 96(R0)
+	ADD $128, R0, R0
+	VAND V22.B16, V4.B16, V24.B16
+	VAND V23.B16, V5.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	FSTPQ (F24, F25), 0(R0)
+	VUSHR $8, V4.S4, V24.S4
+	VUSHR $8, V5.S4, V25.S4
+	VAND V22.B16, V24.B16, V24.B16
+	VAND V23.B16, V25.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	FSTPQ (F24, F25), 32(R0)
+	VUSHR $16, V4.S4, V24.S4
+	VUSHR $16, V5.S4, V25.S4
+	VAND V22.B16, V24.B16, V24.B16
+	VAND V23.B16, V25.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	FSTPQ (F24, F25), 64(R0)
+	VUSHR $24, V4.S4, V24.S4
+	VUSHR $24, V5.S4, V25.S4
+	VAND V22.B16, V24.B16, V24.B16
+	VAND V23.B16, V25.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	FSTPQ (F24, F25), 96(R0)
+	ADD $128, R0, R0
+	VAND V22.B16, V6.B16, V24.B16
+	VAND V23.B16, V7.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	FSTPQ (F24, F25), 0(R0)
+	VUSHR $8, V6.S4, V24.S4
+	VUSHR $8, V7.S4, V25.S4
+	VAND V22.B16, V24.B16, V24.B16
+	VAND V23.B16, V25.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	FSTPQ (F24, F25), 32(R0)
+	VUSHR $16, V6.S4, V24.S4
+	VUSHR $16, V7.S4, V25.S4
+	VAND V22.B16, V24.B16, V24.B16
+	VAND V23.B16, V25.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	FSTPQ (F24, F25), 64(R0)
+	VUSHR $24, V6.S4, V24.S4
+	VUSHR $24, V7.S4, V25.S4
+	VAND V22.B16, V24.B16, V24.B16
+	VAND V23.B16, V25.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	FSTPQ (F24, F25), 96(R0)
+	ADD $128, R0, R0
+	ADD $3648, R1, R16
+	PRFM (R16), PLDL1KEEP
+	ADD $3712, R1, R16
+	PRFM (R16), PLDL1KEEP
+	FMOVD 1656(R1), F16
+	WORD $0x0f08a610 // sxtl v16.8h, v16.8b
+	WORD $0x4f10a611 // sxtl2 v17.4s, v16.8h
+	WORD $0x0f10a610 // sxtl v16.4s, v16.4h
+	WORD $0x4e21da10 // scvtf v16.4s, v16.4s
+	WORD $0x4e21da31 // scvtf v17.4s, v17.4s
+	WORD $0x6e28de10 // fmul v16.4s, v16.4s, v8.4s
+	WORD $0x6e29de31 // fmul v17.4s, v17.4s, v9.4s
+	FLDPQ 896(R1), (F0, F1)
+	VUSHR $4, V0.S4, V0.S4
+	VUSHR $4, V1.S4, V1.S4
+	VAND V26.B16, V0.B16, V0.B16
+	VAND V27.B16, V1.B16, V1.B16
+	FLDPQ 928(R1), (F2, F3)
+	VUSHR $4, V2.S4, V2.S4
+	VUSHR $4, V3.S4, V3.S4
+	VAND V26.B16, V2.B16, V2.B16
+	VAND V27.B16, V3.B16, V3.B16
+	FLDPQ 960(R1), (F4, F5)
+	VUSHR $4, V4.S4, V4.S4
+	VUSHR $4, V5.S4, V5.S4
+	VAND V26.B16, V4.B16, V4.B16
+	VAND V27.B16, V5.B16, V5.B16
+	FLDPQ 992(R1), (F6, F7)
+	VUSHR $4, V6.S4, V6.S4
+	VUSHR $4, V7.S4, V7.S4
+	VAND V26.B16, V6.B16, V6.B16
+	VAND V27.B16, V7.B16, V7.B16
+	FMOVQ 352(R25), F24
+	FMOVQ 352(R25), F25
+	FLDPQ 1408(R1), (F22, F23)
+	VUSHR $2, V22.S4, V22.S4
+	VUSHR $2, V23.S4, V23.S4
+	VAND V24.B16, V22.B16, V22.B16
+	VAND V25.B16, V23.B16, V23.B16
+	VORR V22.B16, V0.B16, V0.B16
+	VORR V23.B16, V1.B16, V1.B16
+	FLDPQ 1440(R1), (F22, F23)
+	VUSHR $2, V22.S4, V22.S4
+	VUSHR $2, V23.S4, V23.S4
+	VAND V24.B16, V22.B16, V22.B16
+	VAND V25.B16, V23.B16, V23.B16
+	VORR V22.B16, V2.B16, V2.B16
+	VORR V23.B16, V3.B16, V3.B16
+	FLDPQ 1472(R1), (F22, F23)
+	VUSHR $2, V22.S4, V22.S4
+	VUSHR $2, V23.S4, V23.S4
+	VAND V24.B16, V22.B16, V22.B16
+	VAND V25.B16, V23.B16, V23.B16
+	VORR V22.B16, V4.B16, V4.B16
+	VORR V23.B16, V5.B16, V5.B16
+	FLDPQ 1504(R1), (F22, F23)
+	VUSHR $2, V22.S4, V22.S4
+	VUSHR $2, V23.S4, V23.S4
+	VAND V24.B16, V22.B16, V22.B16
+	VAND V25.B16, V23.B16, V23.B16
+	VORR V22.B16, V6.B16, V6.B16
+	VORR V23.B16, V7.B16, V7.B16
+	FMOVQ 208(R25), F22
+	FMOVQ 208(R25), F23
+	VAND V22.B16, V0.B16, V24.B16
+	VAND V23.B16, V1.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	FSTPQ (F24, F25), 0(R0)
+	VUSHR $8, V0.S4, V24.S4
+	VUSHR $8, V1.S4, V25.S4
+	VAND V22.B16, V24.B16, V24.B16
+	VAND V23.B16, V25.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	FSTPQ (F24, F25), 32(R0)
+	VUSHR $16, V0.S4, V24.S4
+	VUSHR $16, V1.S4, V25.S4
+	VAND V22.B16, V24.B16, V24.B16
+	VAND V23.B16, V25.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	FSTPQ (F24, F25), 64(R0)
+	VUSHR $24, V0.S4, V24.S4
+	VUSHR $24, V1.S4, V25.S4
+	VAND V22.B16, V24.B16, V24.B16
+	VAND V23.B16, V25.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	FSTPQ (F24, F25), 96(R0)
+	ADD $128, R0, R0
+	VAND V22.B16, V2.B16, V24.B16
+	VAND V23.B16, V3.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	FSTPQ (F24, F25), 0(R0)
+	VUSHR $8, V2.S4, V24.S4
+	VUSHR $8, V3.S4, V25.S4
+	VAND V22.B16, V24.B16, V24.B16
+	VAND V23.B16, V25.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	FSTPQ (F24, F25), 32(R0)
+	VUSHR $16, V2.S4, V24.S4
+	VUSHR $16, V3.S4, V25.S4
+	VAND V22.B16, V24.B16, V24.B16
+	VAND V23.B16, V25.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	FSTPQ (F24, F25), 64(R0)
+	VUSHR $24, V2.S4, V24.S4
+	VUSHR $24, V3.S4, V25.S4
+	VAND V22.B16, V24.B16, V24.B16
+	VAND V23.B16, V25.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	FSTPQ (F24, F25), 96(R0)
+	ADD $128, R0, R0
+	VAND V22.B16, V4.B16, V24.B16
+	VAND V23.B16, V5.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	FSTPQ (F24, F25), 0(R0)
+	VUSHR $8, V4.S4, V24.S4
+	VUSHR $8, V5.S4, V25.S4
+	VAND V22.B16, V24.B16, V24.B16
+	VAND V23.B16, V25.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	FSTPQ (F24, F25), 32(R0)
+	VUSHR $16, V4.S4, V24.S4
+	VUSHR $16, V5.S4, V25.S4
+	VAND V22.B16, V24.B16, V24.B16
+	VAND V23.B16, V25.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	FSTPQ (F24, F25), 64(R0)
+	VUSHR $24, V4.S4, V24.S4
+	VUSHR $24, V5.S4, V25.S4
+	VAND V22.B16, V24.B16, V24.B16
+	VAND V23.B16, V25.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	FSTPQ (F24, F25), 96(R0)
+	ADD $128, R0, R0
+	VAND V22.B16, V6.B16, V24.B16
+	VAND V23.B16, V7.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	FSTPQ (F24, F25), 0(R0)
+	VUSHR $8, V6.S4, V24.S4
+	VUSHR $8, V7.S4, V25.S4
+	VAND V22.B16, V24.B16, V24.B16
+	VAND V23.B16, V25.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	FSTPQ (F24, F25), 32(R0)
+	VUSHR $16, V6.S4, V24.S4
+	VUSHR $16, V7.S4, V25.S4
+	VAND V22.B16, V24.B16, V24.B16
+	VAND V23.B16, V25.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	FSTPQ (F24, F25), 64(R0)
+	VUSHR $24, V6.S4, V24.S4
+	VUSHR $24, V7.S4, V25.S4
+	VAND V22.B16, V24.B16, V24.B16
+	VAND V23.B16, V25.B16, V25.B16
+	WORD $0x4e21db18 // scvtf v24.4s, v24.4s
+	WORD $0x4e21db39 // scvtf v25.4s, v25.4s
+	WORD $0x4e32d718 // fadd v24.4s, v24.4s, v18.4s
+	WORD $0x4e33d739 // fadd v25.4s, v25.4s, v19.4s
+	WORD $0x6e30df18 // fmul v24.4s, v24.4s, v16.4s
+	WORD $0x6e31df39 // fmul v25.4s, v25.4s, v17.4s
+	FSTPQ (F24, F25), 96(R0)
+	ADD $128, R0, R0
+	ADD $1680, R1, R1
+	SUB $1, R2, R2
+	CMP $1, R2
+	BGE loop2
+
+skip1:
 	RET
 
 DATA constants<>+0(SB)/8, $0xffffffffffffffff
@@ -11160,22 +24234,28 @@ DATA constants<>+144(SB)/8, $0x0f0f0f0f0f0f0f0f
 DATA constants<>+152(SB)/8, $0x0f0f0f0f0f0f0f0f
 DATA constants<>+160(SB)/8, $0x0001000100010001
 DATA constants<>+168(SB)/8, $0x0001000100010001
-DATA constants<>+176(SB)/8, $0xc1000000c1000000
-DATA constants<>+184(SB)/8, $0xc1000000c1000000
-DATA constants<>+192(SB)/8, $0xc1800000c1800000
-DATA constants<>+200(SB)/8, $0xc1800000c1800000
-DATA constants<>+208(SB)/8, $0x1010101010101010
-DATA constants<>+216(SB)/8, $0x1010101010101010
-DATA constants<>+224(SB)/8, $0x0000003f0000003f
-DATA constants<>+232(SB)/8, $0x0000003f0000003f
-DATA constants<>+240(SB)/8, $0x8000000080000000
-DATA constants<>+248(SB)/8, $0x8000000080000000
-DATA constants<>+256(SB)/8, $0x0000003000000030
-DATA constants<>+264(SB)/8, $0x0000003000000030
-DATA constants<>+272(SB)/8, $0x0000000f0000000f
-DATA constants<>+280(SB)/8, $0x0000000f0000000f
-DATA constants<>+288(SB)/8, $0xc2000000c2000000
-DATA constants<>+296(SB)/8, $0xc2000000c2000000
-DATA constants<>+304(SB)/8, $0x3030303030303030
-DATA constants<>+312(SB)/8, $0x3030303030303030
-GLOBL constants<>(SB), RODATA|NOPTR, $320
+DATA constants<>+176(SB)/8, $0x8080808080808080
+DATA constants<>+184(SB)/8, $0x8080808080808080
+DATA constants<>+192(SB)/8, $0xc3000000c3000000
+DATA constants<>+200(SB)/8, $0xc3000000c3000000
+DATA constants<>+208(SB)/8, $0x000000ff000000ff
+DATA constants<>+216(SB)/8, $0x000000ff000000ff
+DATA constants<>+224(SB)/8, $0xc1000000c1000000
+DATA constants<>+232(SB)/8, $0xc1000000c1000000
+DATA constants<>+240(SB)/8, $0xc1800000c1800000
+DATA constants<>+248(SB)/8, $0xc1800000c1800000
+DATA constants<>+256(SB)/8, $0x1010101010101010
+DATA constants<>+264(SB)/8, $0x1010101010101010
+DATA constants<>+272(SB)/8, $0x0000003f0000003f
+DATA constants<>+280(SB)/8, $0x0000003f0000003f
+DATA constants<>+288(SB)/8, $0x8000000080000000
+DATA constants<>+296(SB)/8, $0x8000000080000000
+DATA constants<>+304(SB)/8, $0x0000003000000030
+DATA constants<>+312(SB)/8, $0x0000003000000030
+DATA constants<>+320(SB)/8, $0x0000000f0000000f
+DATA constants<>+328(SB)/8, $0x0000000f0000000f
+DATA constants<>+336(SB)/8, $0xc2000000c2000000
+DATA constants<>+344(SB)/8, $0xc2000000c2000000
+DATA constants<>+352(SB)/8, $0x3030303030303030
+DATA constants<>+360(SB)/8, $0x3030303030303030
+GLOBL constants<>(SB), RODATA|NOPTR, $368

@@ -12,13 +12,21 @@ import (
 func useAssembly() {
 	quantize = quantizeF32
 	products[quant.Q8_0] = multiplyQ8_0InF32
+	dequantizers[quant.Q8_0] = dequantizeQ8_0ToF32
 	products[quant.Q4_0] = multiplyQ4_0InF32
+	dequantizers[quant.Q4_0] = dequantizeQ4_0ToF32
 	products[quant.Q4_1] = multiplyQ4_1InF32
+	dequantizers[quant.Q4_1] = dequantizeQ4_1ToF32
 	products[quant.Q5_0] = multiplyQ5_0InF32
+	dequantizers[quant.Q5_0] = dequantizeQ5_0ToF32
 	products[quant.Q5_1] = multiplyQ5_1InF32
+	dequantizers[quant.Q5_1] = dequantizeQ5_1ToF32
 	products[quant.Q4_K] = multiplyQ4_KInF32
+	dequantizers[quant.Q4_K] = dequantizeQ4_KToF32
 	products[quant.Q5_K] = multiplyQ5_KInF32
+	dequantizers[quant.Q5_K] = dequantizeQ5_KToF32
 	products[quant.Q6_K] = multiplyQ6_KInF32
+	dequantizers[quant.Q6_K] = dequantizeQ6_KToF32
 }
 
 //go:noescape
@@ -28,22 +36,46 @@ func quantizeF32(dst []byte, step int, x []float32)
 func multiplyQ8_0InF32(sums []float32, stride int, weights []byte, panels, blocks int, x []byte, rows int, hasDot bool)
 
 //go:noescape
+func dequantizeQ8_0ToF32(dst []float32, weights []byte, blocks int)
+
+//go:noescape
 func multiplyQ4_0InF32(sums []float32, stride int, weights []byte, panels, blocks int, x []byte, rows int, hasDot bool)
+
+//go:noescape
+func dequantizeQ4_0ToF32(dst []float32, weights []byte, blocks int)
 
 //go:noescape
 func multiplyQ4_1InF32(sums []float32, stride int, weights []byte, panels, blocks int, x []byte, rows int, hasDot bool)
 
 //go:noescape
+func dequantizeQ4_1ToF32(dst []float32, weights []byte, blocks int)
+
+//go:noescape
 func multiplyQ5_0InF32(sums []float32, stride int, weights []byte, panels, blocks int, x []byte, rows int, hasDot bool)
+
+//go:noescape
+func dequantizeQ5_0ToF32(dst []float32, weights []byte, blocks int)
 
 //go:noescape
 func multiplyQ5_1InF32(sums []float32, stride int, weights []byte, panels, blocks int, x []byte, rows int, hasDot bool)
 
 //go:noescape
+func dequantizeQ5_1ToF32(dst []float32, weights []byte, blocks int)
+
+//go:noescape
 func multiplyQ4_KInF32(sums []float32, stride int, weights []byte, panels, blocks int, x []byte, rows int, hasDot bool)
+
+//go:noescape
+func dequantizeQ4_KToF32(dst []float32, weights []byte, blocks int)
 
 //go:noescape
 func multiplyQ5_KInF32(sums []float32, stride int, weights []byte, panels, blocks int, x []byte, rows int, hasDot bool)
 
 //go:noescape
+func dequantizeQ5_KToF32(dst []float32, weights []byte, blocks int)
+
+//go:noescape
 func multiplyQ6_KInF32(sums []float32, stride int, weights []byte, panels, blocks int, x []byte, rows int, hasDot bool)
+
+//go:noescape
+func dequantizeQ6_KToF32(dst []float32, weights []byte, blocks int)

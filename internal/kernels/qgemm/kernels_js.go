@@ -26,13 +26,21 @@ func useAssembly() {
 	}
 	quantize = caller0(447)
 	products[quant.Q8_0] = caller1(448)
-	products[quant.Q4_0] = caller1(449)
-	products[quant.Q4_1] = caller1(450)
-	products[quant.Q5_0] = caller1(451)
-	products[quant.Q5_1] = caller1(452)
-	products[quant.Q4_K] = caller1(453)
-	products[quant.Q5_K] = caller1(454)
-	products[quant.Q6_K] = caller1(455)
+	dequantizers[quant.Q8_0] = caller2(449)
+	products[quant.Q4_0] = caller1(450)
+	dequantizers[quant.Q4_0] = caller2(451)
+	products[quant.Q4_1] = caller1(452)
+	dequantizers[quant.Q4_1] = caller2(453)
+	products[quant.Q5_0] = caller1(454)
+	dequantizers[quant.Q5_0] = caller2(455)
+	products[quant.Q5_1] = caller1(456)
+	dequantizers[quant.Q5_1] = caller2(457)
+	products[quant.Q4_K] = caller1(458)
+	dequantizers[quant.Q4_K] = caller2(459)
+	products[quant.Q5_K] = caller1(460)
+	dequantizers[quant.Q5_K] = caller2(461)
+	products[quant.Q6_K] = caller1(462)
+	dequantizers[quant.Q6_K] = caller2(463)
 }
 
 //go:noinline
@@ -46,5 +54,12 @@ func caller0(kernel int) func(dst []byte, step int, x []float32) {
 func caller1(kernel int) func(sums []float32, stride int, weights []byte, panels, blocks int, x []byte, rows int, hasDot bool) {
 	return func(sums []float32, stride int, weights []byte, panels, blocks int, x []byte, rows int, hasDot bool) {
 		wasmsimd.Call(kernel, wasmsimd.Slice(sums), wasmsimd.Scalar(stride), wasmsimd.Slice(weights), wasmsimd.Scalar(panels), wasmsimd.Scalar(blocks), wasmsimd.Slice(x), wasmsimd.Scalar(rows), wasmsimd.Scalar(hasDot))
+	}
+}
+
+//go:noinline
+func caller2(kernel int) func(dst []float32, weights []byte, blocks int) {
+	return func(dst []float32, weights []byte, blocks int) {
+		wasmsimd.Call(kernel, wasmsimd.Slice(dst), wasmsimd.Slice(weights), wasmsimd.Scalar(blocks))
 	}
 }

@@ -15,11 +15,12 @@ import (
 // processor has dot products of bytes.
 type productKernel func(sums []float32, stride int, weights []byte, panels, blocks int, x []byte, rows int, hasDot bool)
 
-// The kernels, which useAssembly replaces. A nil product stands for multiplyGo.
+// The kernels, which useAssembly replaces. Those that stay nil leave their work to plain Go.
 var (
-	quantize = quantizeGo
-	products [quant.Q6_K + 1]productKernel
-	chosen   sync.Once
+	quantize     = quantizeGo
+	products     [quant.Q6_K + 1]productKernel
+	dequantizers [quant.Q6_K + 1]func(dst []float32, weights []byte, blocks int) // dst has each column's lanes in turn
+	chosen       sync.Once
 )
 
 // chooseKernels does what an init function would, but is linked only where it is used.

@@ -110,6 +110,24 @@ func checkProduct(t *testing.T, order quant.Panels, m, n int, nextByte func() by
 	}
 }
 
+func TestDequantize(t *testing.T) {
+	r := rand.New(rand.NewPCG(7, 8))
+	for _, f := range quant.Formats() {
+		order := quant.Panels{Format: f, Columns: 2*quant.MaxBlockLen + f.BlockLen()}
+		panel, values := randomWeights(t, order, quant.PanelRows, func() byte { return byte(r.Uint32()) })
+		for _, lanes := range [][2]int{{0, 8}, {0, 3}, {7, 8}} {
+			want := values[lanes[0]*order.Columns : lanes[1]*order.Columns]
+			got := fencedAtEnd[float32](t, len(want))
+			Dequantize(got, order, panel, lanes[0], new(Scratch))
+			for i := range got {
+				if math.Float32bits(got[i]) != math.Float32bits(want[i]) {
+					t.Fatalf("%v, rows %v: weight %d is %v, want %v", f, lanes, i, got[i], want[i])
+				}
+			}
+		}
+	}
+}
+
 func TestQuantize(t *testing.T) {
 	r := rand.New(rand.NewPCG(3, 4))
 	for _, magnitude := range []float64{1, 1e-30, 1e37, 1e-40, 0} {
