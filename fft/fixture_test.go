@@ -3,7 +3,9 @@ package fft_test
 import (
 	"math"
 	"math/rand/v2"
+	"runtime"
 	"slices"
+	"strings"
 	"testing"
 
 	"github.com/weftgpu/weft/dtype"
@@ -21,21 +23,35 @@ func scopeOn(t *testing.T, dev *tensor.Device) *ops.Scope {
 	return s
 }
 
-// downgraded opens a driver as a poorer adapter, or one of another class.
+// downgraded opens a driver as a poorer adapter, or one of another class. A fallback to a plainer
+// kernel fails the test, since it would hide a shader that does not compile.
 func downgraded(t *testing.T, driver string, to backend.Downgrade) *tensor.Device {
-	return testenv.WebGPUWith(backend.WithDowngrade(t.Context(), to), t, wgpu.Options{Driver: driver})
+	dev := testenv.WebGPUWith(backend.WithDowngrade(t.Context(), to), t, wgpu.Options{Driver: driver})
+	t.Cleanup(func() {
+		for _, notice := range dev.Notices() {
+			if strings.Contains(notice, "fourier") {
+				t.Error(notice)
+			}
+		}
+	})
+	return dev
 }
 
-// onEachDevice runs a subtest on the CPU, and on each driver. The last driver gets the kernels
-// that a GPU would, and a browser both those and a software adapter's.
+// inBrowser is set where the adapter is SwiftShader, which takes up to a minute to compile one
+// of the kernels that are meant for GPUs. So only TestBarriersSuitABrowser runs those there.
+const inBrowser = runtime.GOOS == "js"
+
+// onEachDevice runs a subtest on the CPU, and on each driver. The shared one gets the kernels
+// that a GPU would.
 func onEachDevice(t *testing.T, test func(t *testing.T, s *ops.Scope)) {
-	drivers := testenv.Drivers()
-	first, last := drivers[0], drivers[len(drivers)-1]
 	t.Run("cpu", func(t *testing.T) { test(t, scopeOn(t, testenv.CPU(t))) })
-	t.Run(first, func(t *testing.T) { test(t, scopeOn(t, downgraded(t, first, backend.Downgrade{}))) })
-	t.Run(last+"-hardware", func(t *testing.T) {
-		test(t, scopeOn(t, downgraded(t, last, backend.Downgrade{Class: backend.Discrete})))
-	})
+	for _, driver := range testenv.Drivers() {
+		var to backend.Downgrade
+		if driver == "shared" {
+			to.Class = backend.Discrete
+		}
+		t.Run(driver, func(t *testing.T) { test(t, scopeOn(t, downgraded(t, driver, to))) })
+	}
 }
 
 func onCPU(s *ops.Scope) bool { return s.Device().Info().API == "cpu" }

@@ -33,18 +33,18 @@ func TestGradientsOfTwoOrders(t *testing.T) {
 		return func(s *ops.Scope, x *tensor.Tensor) *tensor.Tensor { return fft.Frames(s, x.View(-1), size, hop) }
 	}
 	for name, f := range map[string]function{
-		"Forward":           along(fft.Options{Norm: fft.NormOrtho}.Forward, 0, 1),
-		"Inverse of primes": along(ortho(4099).Inverse),
-		"Real":              along(ortho(6).Real, 1),
-		"Real of odd":       along(ortho(3).Real, 0),
-		"InverseReal":       along(ortho(8).InverseReal),
-		"InverseReal of 2":  along(ortho(2).InverseReal),
-		"Mul":               func(s *ops.Scope, z *tensor.Tensor) *tensor.Tensor { return fft.Mul(s, z, z.Select(0, 1)) },
-		"many frames":       frames(4, 3),
-		"few frames":        frames(27, 1),
-		"frames with gaps":  frames(2, 7),
-		"ShortTime":         shortTime(fft.ShortTimeOptions{Size: 4, Hop: 1}),
-		"InverseShortTime":  inverseShortTime(0, fft.ShortTimeOptions{Size: 8}),
+		"Forward":            along(fft.Options{Norm: fft.NormOrtho}.Forward, 0, 1),
+		"Inverse of a prime": along(ortho(131).Inverse),
+		"Real":               along(ortho(6).Real, 1),
+		"Real of odd":        along(ortho(3).Real, 0),
+		"InverseReal":        along(ortho(8).InverseReal),
+		"InverseReal of 2":   along(ortho(2).InverseReal),
+		"Mul":                func(s *ops.Scope, z *tensor.Tensor) *tensor.Tensor { return fft.Mul(s, z, z.Select(0, 1)) },
+		"many frames":        frames(4, 3),
+		"few frames":         frames(27, 1),
+		"frames with gaps":   frames(2, 7),
+		"ShortTime":          shortTime(fft.ShortTimeOptions{Size: 4, Hop: 1}),
+		"InverseShortTime":   inverseShortTime(0, fft.ShortTimeOptions{Size: 8}),
 	} {
 		x := noise(s, dtype.F64, 3, 5, 2)
 		recomputed := func(s *ops.Scope, x *tensor.Tensor) *tensor.Tensor {

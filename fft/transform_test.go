@@ -136,8 +136,17 @@ func TestLongLinesFindTheirPeak(t *testing.T) {
 	}
 }
 
+// Only a browser checks that barriers are in uniform control flow. These three stages have each kind.
+func TestBarriersSuitABrowser(t *testing.T) {
+	s := scopeOn(t, downgraded(t, testenv.Drivers()[0], backend.Downgrade{Class: backend.Discrete}))
+	checkComplex(t, s, dtype.F32, [3]int{3, 128, 1})
+}
+
 func TestLowLimits(t *testing.T) {
 	limits := backend.Downgrade{Class: backend.Discrete, MaxBinding: 16 << 10, MaxWorkgroups: 3, MaxWork: 1 << 16, MaxInvocations: 128, MaxSharedMemory: 4 << 10}
+	if inBrowser {
+		limits.Class = ""
+	}
 	s := scopeOn(t, downgraded(t, testenv.Drivers()[0], limits))
 	checkReal(t, s, dtype.F32, [3]int{301, 30, 1})   // cut between lines
 	checkComplex(t, s, dtype.F32, [3]int{1, 640, 7}) // transposed first
