@@ -72,5 +72,10 @@ func (g *graph) eliminateDeadSteps() {
 		for st := range s.sources {
 			read[*st] = true
 		}
+		if s.kind.Traits().KeepsOutput { // it may compute one output from what another held
+			for _, out := range s.out {
+				read[out.storage] = true
+			}
+		}
 	}
 }
