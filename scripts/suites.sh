@@ -87,7 +87,7 @@ note_missing_natively() {
 
 # cpu_kernels FLAG... runs the kernels' own tests, then the case table on the CPU.
 cpu_kernels() {
-  go test "$@" -short ./internal/kernels/simd/... ./internal/kernels/vector/... ./internal/kernels/gemm/... ./internal/kernels/qgemm ./internal/kernels/fourier ./cpu/... &&
+  go test "$@" -short ./internal/kernels/simd/... ./internal/kernels/vector/... ./internal/kernels/gemm/... ./internal/kernels/qgemm ./internal/kernels/lapack ./internal/kernels/fourier ./cpu/... &&
     go test "$@" -short -run '^TestCases$/^cpu$' ./internal/testing/cases
 }
 

@@ -38,6 +38,7 @@ var packages = []target{
 	{name: "vector", all: vectorKernels, wide: vectorMappings},
 	{name: "qgemm", all: quantizedKernels, apart: true},
 	{name: "fourier", all: fourierKernels, apart: true},
+	{name: "lapack", all: lapackKernels, apart: true},
 }
 
 func main() {

@@ -37,7 +37,7 @@ var layers = []string{
 }
 
 // library lists what a user's program imports.
-var library = []string{".", "./dtype", "./tensor", "./ops", "./cpu", "./wgpu", "./fft", "./imaging", "./npy", "./safetensors", "./gguf", "./onnx", "./nn/...", "./models/...", "./wasm"}
+var library = []string{".", "./dtype", "./tensor", "./ops", "./cpu", "./wgpu", "./linalg", "./fft", "./imaging", "./npy", "./safetensors", "./gguf", "./onnx", "./nn/...", "./models/...", "./wasm"}
 
 func within(pkg, tree string) bool { return pkg == tree || strings.HasPrefix(pkg, tree+"/") }
 

@@ -21,6 +21,10 @@ type sample struct {
 
 	// binding is the most bytes that a binding shows, if the op must meet that limit.
 	binding int
+
+	// source, if it is set, takes the place of op. It is that of an ir.Custom which one of
+	// Weft's packages runs, and which no planner changes.
+	source func() (string, error)
 }
 
 const (
@@ -29,7 +33,7 @@ const (
 )
 
 func samples() []sample {
-	return slices.Concat(products(), quantizedOps(), convolutions(), attentions(), rowOps(), elementOps(), transforms())
+	return slices.Concat(products(), quantizedOps(), convolutions(), attentions(), rowOps(), elementOps(), transforms(), linalgKernels())
 }
 
 func products() []sample {

@@ -17,6 +17,9 @@ var notDefault = []string{"gemm_naive", "gemm_subgroup", "gemm_tiled"}
 func TestSamplesReachEveryKernel(t *testing.T) {
 	var keys strings.Builder // a key names each of its shader's templates, before a line break
 	for _, s := range samples() {
+		if s.source != nil {
+			continue
+		}
 		for _, p := range profiles {
 			if lowered, err := plan.Lower(&s.op, s.caps(p, drivers[len(drivers)-1])); err == nil {
 				for _, d := range lowered.Dispatches {

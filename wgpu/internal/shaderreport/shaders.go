@@ -101,6 +101,9 @@ func shadersOf(s sample, profiles []profile, drivers []driver) ([]*shader, error
 // work is held to the sample's floor, unless it was chosen for FXC's sake.
 func planFor(s sample, p profile, d driver) ([]*shader, error) {
 	caps := s.caps(p, d)
+	if s.source != nil {
+		return customShader(s, p, d, caps.F64)
+	}
 	lowered, err := plan.Lower(&s.op, caps)
 	switch {
 	case errors.Is(err, backend.ErrUnsupported) && s.op.In[0].DType.Size() == 8 && !caps.F64:
@@ -129,6 +132,17 @@ func planFor(s sample, p profile, d driver) ([]*shader, error) {
 		shaders[heaviest].floor = s.floor
 	}
 	return shaders, nil
+}
+
+// customShader returns the one shader of a sample that has a source, if the device can run it.
+func customShader(s sample, p profile, d driver, hasF64 bool) ([]*shader, error) {
+	source, err := s.source()
+	if err != nil || strings.Contains(source, "f64") && !hasF64 {
+		return nil, err
+	}
+	return []*shader{{
+		sample: s.name, kernel: "custom", profiles: []profile{p}, driver: d, source: source, buffers: strings.Count(source, "var<storage"),
+	}}, nil
 }
 
 // declareParams returns the declaration that the backend appends to a
