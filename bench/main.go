@@ -30,6 +30,7 @@ const help = `
 Usage: go run ./bench [OP ...] [flags]
        go run ./bench tokenize [flags]
        go run ./bench sweep [flags]
+       go run ./bench linalg [FUNCTION ...] [flags]
        go run ./bench onnx [MODEL ...] [flags]
 
 Installs pinned peers into the user's cache folder, runs them beside Weft, and writes
@@ -41,6 +42,9 @@ train-gpt) or "training". With no OP it runs a short list of each kind.
 
 The sweep times every op on the CPU beside NumPy, or PyTorch where NumPy has no such
 op. It writes a table, the worst rows first, and a JSON file.
+
+"linalg" times factorisations in f64 on the CPU beside NumPy and gonum. FUNCTION is
+solve, cholesky, qr, eigh or svd.
 
 "onnx" runs ONNX files beside ONNX Runtime, and reports as the sweep does. MODEL is
 minilm, minilm-quantised, piper, resnet50, vit, distilbert or whisper; add
@@ -72,6 +76,8 @@ type options struct {
 	rows   []sweep.Row
 	onnx   []onnxmodel.Model
 	peers  []peer
+
+	factorings []factoring
 
 	runner  bench.Runner
 	threads int
@@ -107,6 +113,11 @@ func parse(args []string, stdout io.Writer) (*options, error) {
 		o.tokenize = true
 		if len(names) > 1 || *peerList+*rowPattern != "" || o.threads > 1 || selection != (bench.Selection{DTypes: "f32"}) {
 			err = errors.New("tokenize runs alone, on one thread, with its own peer and texts")
+		}
+	case len(names) > 0 && names[0] == "linalg":
+		o.factorings, err = chooseFactorings(names[1:])
+		if *peerList+*rowPattern != "" || selection != (bench.Selection{DTypes: "f32"}) {
+			err = errors.New("linalg runs with its own peers and operands")
 		}
 	case isSweep && (len(names) > 1 || *peerList != "" || selection != bench.Selection{DTypes: "f32"}):
 		err = errors.New("the sweep runs alone, with its own peers and operands: choose among them with --rows")
@@ -151,6 +162,9 @@ func run(ctx context.Context, args []string, stdout io.Writer) error {
 	r, compare := report.New(), runWorks
 	if o.tokenize {
 		compare = runTokenizers
+	}
+	if o.factorings != nil {
+		compare = runFactorings
 	}
 	if o.rows != nil {
 		compare = runSweep

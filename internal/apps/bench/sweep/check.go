@@ -38,6 +38,9 @@ func (r Row) Task(reference Reference) bench.Task {
 // Positions implements [bench.Judge].
 func (r Reference) Positions() []int { return r.At }
 
+// Within returns the judge that allows an error of so much of a result's size.
+func (r Reference) Within(tolerance float64) bench.Judge { return closeTo{r, tolerance} }
+
 type closeTo struct {
 	Reference
 	tolerance float64
