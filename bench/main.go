@@ -18,6 +18,7 @@ import (
 
 	"github.com/weftgpu/weft/examples/cli"
 	"github.com/weftgpu/weft/internal/apps/bench"
+	"github.com/weftgpu/weft/internal/apps/bench/language"
 	"github.com/weftgpu/weft/internal/apps/bench/model"
 	"github.com/weftgpu/weft/internal/apps/bench/onnxmodel"
 	"github.com/weftgpu/weft/internal/apps/bench/report"
@@ -32,6 +33,7 @@ Usage: go run ./bench [OP ...] [flags]
        go run ./bench sweep [flags]
        go run ./bench linalg [FUNCTION ...] [flags]
        go run ./bench onnx [MODEL ...] [flags]
+       go run ./bench llm [FORMAT ...] [flags]
 
 Installs pinned peers into the user's cache folder, runs them beside Weft, and writes
 a table, a JSON file and an HTML report. OP is one of those of "weft bench", a model
@@ -49,6 +51,9 @@ solve, cholesky, qr, eigh or svd.
 "onnx" runs ONNX files beside ONNX Runtime, and reports as the sweep does. MODEL is
 minilm, minilm-quantised, piper, resnet50, vit, distilbert or whisper; add
 -torchscript or -dynamo to the last four for just one of PyTorch's exporters.
+
+"llm" runs SmolLM2 from GGUF files beside llama.cpp, which it builds. FORMAT is
+q8_0, q4_0, q4_k_m or bf16.
 
 Peers: %s
 `
@@ -85,6 +90,9 @@ type options struct {
 	output  string
 
 	onnxFolder string
+
+	formats  []string // of the language model's files
+	llamaCpp string
 }
 
 func parse(args []string, stdout io.Writer) (*options, error) {
@@ -101,6 +109,7 @@ func parse(args []string, stdout io.Writer) (*options, error) {
 	flags.IntVar(&o.threads, "threads", 0, "give each library on the CPU this `number` of threads (default GOMAXPROCS)")
 	flags.StringVar(&o.python, "python", "", "use this `interpreter` and its packages, and install none")
 	flags.StringVar(&o.onnxFolder, "onnx", "", "keep the ONNX models in this `folder`, and not in the cache")
+	flags.StringVar(&o.llamaCpp, "llama-cpp", "", "use the shared libraries of llama.cpp in this `folder`, and build none")
 	flags.StringVar(&o.output, "o", "weft-bench", "write `name`.json and name.html")
 	names, err := flags.Parse(args, stdout)
 	if err != nil {
@@ -118,6 +127,10 @@ func parse(args []string, stdout io.Writer) (*options, error) {
 		o.factorings, err = chooseFactorings(names[1:])
 		if *peerList+*rowPattern != "" || selection != (bench.Selection{DTypes: "f32"}) {
 			err = errors.New("linalg runs with its own peers and operands")
+		}
+	case len(names) > 0 && names[0] == language.Op:
+		if o.formats, err = chooseFormats(names[1:]); *peerList+*rowPattern != "" || selection != (bench.Selection{DTypes: "f32"}) {
+			err = errors.New("llm runs alone, with its own peer and files")
 		}
 	case isSweep && (len(names) > 1 || *peerList != "" || selection != bench.Selection{DTypes: "f32"}):
 		err = errors.New("the sweep runs alone, with its own peers and operands: choose among them with --rows")
@@ -165,6 +178,9 @@ func run(ctx context.Context, args []string, stdout io.Writer) error {
 	}
 	if o.factorings != nil {
 		compare = runFactorings
+	}
+	if o.formats != nil {
+		compare = runLanguageModels
 	}
 	if o.rows != nil {
 		compare = runSweep

@@ -18,6 +18,8 @@ func TestCommandLines(t *testing.T) {
 
 		"sweep gemm":             "runs alone",
 		"tokenize gemm":          "runs alone",
+		"llm --peers pytorch":    "runs alone",
+		"llm q2_k":               "unknown format",
 		"sweep --dtypes f64":     "runs alone",
 		"sweep --rows Flor":      "no row matches",
 		"sweep --rows (":         "missing closing )",
