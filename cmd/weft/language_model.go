@@ -15,6 +15,7 @@ import (
 	"github.com/weftgpu/weft/examples/cli"
 	"github.com/weftgpu/weft/models/llm"
 	"github.com/weftgpu/weft/ops"
+	"github.com/weftgpu/weft/tensor"
 )
 
 const modelHelp = `
@@ -101,8 +102,10 @@ func (f *languageFlags) withModel(ctx context.Context, name string, use func(*ll
 	defer dev.Close()
 	f.loading.Hub.Progress = cli.DownloadProgress()
 	model, err := llm.Open(ctx, dev, name, f.loading)
-	if err != nil {
-		return causeOf(err)
+	if failure, ok := errors.AsType[*tensor.OpError](err); ok { // keep the file and the tensor, but not the op and its line
+		return errors.New(strings.Replace(err.Error(), failure.Error(), failure.Err.Error(), 1))
+	} else if err != nil {
+		return err
 	}
 	defer model.Close()
 	return use(model)

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"runtime/debug"
 	"slices"
 
 	"github.com/weftgpu/weft/cpu"
@@ -16,10 +17,11 @@ import (
 )
 
 // A longer chunk of a prompt uses each weight more often, and takes more memory for its
-// activations. A CPU is at its full speed sooner than a GPU.
+// activations. Each of these is where the products have about reached their full speed.
 const (
-	cpuChunk = 128
-	gpuChunk = 512
+	cpuQuantizedChunk = 64
+	cpuChunk          = 128
+	gpuChunk          = 512
 )
 
 // A builder makes a network's layers from a checkpoint. Like a scope, it remembers its first
@@ -36,10 +38,11 @@ type builder struct {
 
 // buildNetwork loads a checkpoint onto dev, a band of a matrix at a time.
 func buildNetwork(ctx context.Context, dev *tensor.Device, c *config, source *checkpoint, format ops.BlockFormat) (*network, error) {
-	n := &network{config: c, dev: dev, owner: ops.NewScope(ctx, dev), chunk: gpuChunk}
-	if dev.Info().API == "cpu" {
-		n.chunk = cpuChunk
-	}
+	// Parsing the tokenizer has left several times its size in garbage, which would otherwise
+	// stay resident beside the weights. For a small model that is a tenth of the peak.
+	debug.FreeOSMemory()
+
+	n := &network{config: c, dev: dev, owner: ops.NewScope(ctx, dev)}
 	n.step = ops.Compile(n.next)
 	b := &builder{network: n, source: source, upload: uploader{ctx: ctx}, format: format}
 	if format != 0 {
@@ -51,6 +54,14 @@ func buildNetwork(ctx context.Context, dev *tensor.Device, c *config, source *ch
 	if err := cmp.Or(b.err, n.owner.Err(), source.checkAllTaken()); err != nil {
 		n.close()
 		return nil, err
+	}
+	switch {
+	case dev.Info().API != "cpu":
+		n.chunk = gpuChunk
+	case n.blocks[0].gate.blocks == nil:
+		n.chunk = cpuChunk
+	default:
+		n.chunk = cpuQuantizedChunk
 	}
 	dev.Trim() // of the bands
 	return n, nil
@@ -77,7 +88,7 @@ func (b *builder) build() {
 		})
 	}
 	s := b.owner
-	b.isValue = ops.FromSlice(s, slices.Concat(make([]bool, b.heads+b.keyHeads), slices.Repeat([]bool{true}, b.keyHeads))).View(-1, 1, 1)
+	b.isValue = ops.FromSlice(s, slices.Concat(make([]bool, b.heads+b.keyHeads), slices.Repeat([]bool{true}, b.keyHeads))).Unsqueeze(1)
 	b.frequencies = ops.FromSliceAs(s, dtype.F32, b.rope.frequencies(b.headWidth))
 	if b.source.has(slowdownsName) {
 		b.frequencies = s.Div(b.frequencies, b.vector(slowdownsName, b.take(slowdownsName, b.headWidth/2)))

@@ -123,7 +123,12 @@ func (d *Decoder) read(ctx context.Context, tokens []int32, run func(s *ops.Scop
 	if err := d.reserve(ctx, before+len(tokens)); err != nil {
 		return err
 	}
-	for chunk := range slices.Chunk(tokens, d.network.chunk) {
+	// Chunks of about one size reuse each other's memory, and leave no slow sliver at the end.
+	chunks := ceilDiv(len(tokens), d.network.chunk)
+	if len(tokens) > 1 {
+		defer d.network.dev.Trim() // the next prompt has another length, and so no use for these activations' buffers
+	}
+	for chunk := range slices.Chunk(tokens, ceilDiv(len(tokens), chunks)) {
 		s := ops.NewScope(ctx, d.network.dev)
 		err := run(s, d.inputs(s, chunk), len(d.tokens)-before+len(chunk))
 		if s.Close(); err != nil {
@@ -199,3 +204,5 @@ func (d *Decoder) reserve(ctx context.Context, length int) error {
 	}
 	return nil
 }
+
+func ceilDiv(a, b int) int { return (a + b - 1) / b }

@@ -20,7 +20,7 @@ type network struct {
 	norm              nn.RMSNorm
 
 	frequencies *tensor.Tensor // of RoPE
-	isValue     *tensor.Tensor // for each head of queries, keys and values, as [heads, 1, 1]
+	isValue     *tensor.Tensor // for each head of queries, keys and values, as [heads, 1]
 
 	// step reads one token. Caches are among its inputs, so decoders share its recordings too:
 	// there is one for each capacity. Longer chunks are not compiled, since their lengths vary,
@@ -58,6 +58,7 @@ func (n *network) close() {
 // A pass is some tokens on their way through the blocks.
 type pass struct {
 	positions *tensor.Tensor // of the tokens, which are consecutive
+	rotations *tensor.Tensor // the same for each head, as [heads, tokens], but 0 for the values' heads
 	length    *tensor.Tensor // of the sequence, with them
 	window    *tensor.Tensor // which of the cache's entries each token's sliding window shows, or nil for all
 }
@@ -75,7 +76,7 @@ func (n *network) logits(s *ops.Scope, x *tensor.Tensor) *tensor.Tensor {
 // forward adds the tokens' keys and values to the caches, which are f16 [2·keyHeads, capacity, headWidth].
 // It returns the final states of as many of the last tokens as are wanted.
 func (n *network) forward(s *ops.Scope, tokens, positions *tensor.Tensor, caches []*tensor.Tensor, wanted int) *tensor.Tensor {
-	p := pass{positions: positions, length: s.Add(positions.Select(0, -1), s.Scalar(1))}
+	p := pass{positions: positions, rotations: s.Where(n.isValue, s.Scalar(0), positions), length: s.Add(positions.Select(0, -1), s.Scalar(1))}
 	x := n.embedding.rows(s, tokens)
 	for i := range n.blocks {
 		if capacity := caches[i].Dim(1); p.window == nil && i >= n.firstWindowed && 0 < n.window && n.window < capacity {
@@ -94,20 +95,19 @@ func (n *network) forward(s *ops.Scope, tokens, positions *tensor.Tensor, caches
 	return x
 }
 
-// attend returns the last rows of x plus their attention. For one token it is six kernels,
-// since all heads go through each step together: the values are rotated too, and then put back.
+// attend returns the last rows of x plus their attention. For one token on a GPU it is six
+// dispatches, since all heads go through each step together: the values are rotated too, by nothing.
 func (n *network) attend(parent *ops.Scope, b *block, x, cache *tensor.Tensor, p pass, kept int) *tensor.Tensor {
 	s := parent.Child()
 	defer s.Close()
 	count := x.Dim(0)
 	last := func(t *tensor.Tensor, axis int) *tensor.Tensor { return t.Narrow(axis, count-kept, kept) }
 
-	projected := b.qkv.forward(s, b.attentionNorm.Forward(s, x)).View(count, -1, n.headWidth).Transpose(0, 1)
-	heads := projected
+	heads := b.qkv.forward(s, b.attentionNorm.Forward(s, x)).View(count, -1, n.headWidth).Transpose(0, 1)
 	if n.family.normsHeads {
-		heads = b.headNorm.Forward(s, heads)
+		heads = s.Where(n.isValue.Unsqueeze(-1), heads, b.headNorm.Forward(s, heads))
 	}
-	heads = s.Where(n.isValue, projected, s.RoPE(heads, p.positions, ops.RoPEOptions{Frequencies: n.frequencies}))
+	heads = s.RoPE(heads, p.rotations, ops.RoPEOptions{Frequencies: n.frequencies})
 	// A failed write fails its destination, so the error surfaces in the logits.
 	_ = s.IndexAssign(cache, 1, p.positions, heads.Narrow(0, n.heads, 2*n.keyHeads))
 

@@ -73,9 +73,12 @@ func (r reference) checkPrompt(t *testing.T, m *llm.Model, tolerance float64) {
 	wantClose(t, "the logits", logitsAfter(t, d, r.IDs[len(r.IDs)-1])[:len(r.Logits)], r.Logits, tolerance)
 }
 
+// These bound what quantising does to logits and scores. A weight moves by about 0.5% of the weights' size
+// in Q8_0 and by 9% in Q4_0, and the products add their errors up.
+const q8Error, q4Error = 0.04, 0.5
+
 func TestQuantizingAtLoad(t *testing.T) {
-	// A weight's rounding is about 0.5% of its size in Q8_0 and 9% in Q4_0, and a dozen products add theirs up.
-	tolerances := map[ops.BlockFormat]float64{ops.Q8_0: 0.04, ops.Q4_0: 0.5}
+	tolerances := map[ops.BlockFormat]float64{ops.Q8_0: q8Error, ops.Q4_0: q4Error}
 	onEachBackend(t, func(t *testing.T, dev *tensor.Device) {
 		for format, tolerance := range tolerances {
 			for _, name := range []string{"llama3", "qwen2"} {

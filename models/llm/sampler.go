@@ -123,13 +123,16 @@ func (s *sampler) topK(logits []float32, least float32) []candidate {
 
 // nucleus returns the fewest candidates that have a share p of the weight.
 func nucleus(all []candidate, p float64) []candidate {
-	total := totalWeight(all)
-	// Those under the mean weight of the share that is to go cannot add up to it, so they need no sorting.
-	heavy := lighterRemoved(all, (1-p)*total/float64(len(all)))
+	// Most of a vocabulary is far too light to be among them, and need not be sorted.
+	wanted, least := p*totalWeight(all, 0), 0.25
+	for least > 0 && totalWeight(all, least) < wanted {
+		least /= 8
+	}
+	heavy := lighterRemoved(all, least)
 	slices.SortFunc(heavy, heaviestFirst)
 	sum := 0.0
 	for i, c := range heavy {
-		if sum += float64(c.weight); sum >= p*total {
+		if sum += float64(c.weight); sum >= wanted {
 			return heavy[:i+1]
 		}
 	}
@@ -140,15 +143,18 @@ func lighterRemoved(all []candidate, least float64) []candidate {
 	return slices.DeleteFunc(all, func(c candidate) bool { return float64(c.weight) < least })
 }
 
-func totalWeight(all []candidate) (total float64) {
+// totalWeight adds up the weights that are no lower than least.
+func totalWeight(all []candidate, least float64) (total float64) {
 	for _, c := range all {
-		total += float64(c.weight)
+		if float64(c.weight) >= least {
+			total += float64(c.weight)
+		}
 	}
 	return total
 }
 
 func (s *sampler) draw(from []candidate) int32 {
-	left := s.random.Float64() * totalWeight(from)
+	left := s.random.Float64() * totalWeight(from, 0)
 	for _, c := range from {
 		if left -= float64(c.weight); left < 0 {
 			return c.id

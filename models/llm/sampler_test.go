@@ -54,7 +54,7 @@ func TestFiltersKeepWhatTheirDefinitionsDo(t *testing.T) {
 		}
 		logits := randomLogits(r, 1+r.IntN(300))
 		want, kept := definedProbabilities(logits, o), newSampler(&o, nil).narrow(logits, slices.Max(logits))
-		total := totalWeight(kept)
+		total := totalWeight(kept, 0)
 		for _, c := range kept {
 			want[c.id] -= float64(c.weight) / total
 		}

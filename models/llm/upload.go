@@ -24,7 +24,7 @@ type uploader struct {
 // bands returns how many rows of a matrix make a band, and how many bands there are.
 func (t stored) bands() (rows, count int) {
 	rows = max(bandBytes/t.rowBytes(t.shape[1]), 1)
-	return rows, (t.shape[0] + rows - 1) / rows
+	return rows, ceilDiv(t.shape[0], rows)
 }
 
 // next reads the next rows of a tensor of floats.
