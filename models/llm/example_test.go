@@ -14,22 +14,21 @@ import (
 	"github.com/weftgpu/weft/ops"
 )
 
+func must[T any](value T, err error) T {
+	if err != nil {
+		log.Fatal(err)
+	}
+	return value
+}
+
+// The first run downloads the model, which is 269 MB.
 func Example() {
 	ctx := context.Background()
-	dev, err := weft.Open(ctx)
-	if err != nil {
-		log.Fatal(err)
-	}
+	dev := must(weft.Open(ctx))
 	defer dev.Close()
-	model, err := llm.Open(ctx, dev, "HuggingFaceTB/SmolLM2-135M-Instruct", llm.Options{Quantize: ops.Q8_0})
-	if err != nil {
-		log.Fatal(err)
-	}
+	model := must(llm.Open(ctx, dev, "HuggingFaceTB/SmolLM2-135M-Instruct", llm.Options{Quantize: ops.Q8_0}))
 	defer model.Close()
-	chat, err := model.NewConversation(llm.ConversationOptions{})
-	if err != nil {
-		log.Fatal(err)
-	}
+	chat := must(model.NewConversation(llm.ConversationOptions{}))
 	defer chat.Close()
 
 	for _, question := range []string{"Why is the sky blue?", "And at sunset?"} {
@@ -46,15 +45,9 @@ func Example() {
 // The model here is a tiny one with random weights, and so writes nonsense.
 func ExampleModel_Generate() {
 	ctx := context.Background()
-	dev, err := weft.Open(ctx)
-	if err != nil {
-		log.Fatal(err)
-	}
+	dev := must(weft.Open(ctx))
 	defer dev.Close()
-	model, err := llm.Open(ctx, dev, "testdata/tiny/qwen3.gguf", llm.Options{})
-	if err != nil {
-		log.Fatal(err)
-	}
+	model := must(llm.Open(ctx, dev, "testdata/tiny/qwen3.gguf", llm.Options{}))
 	defer model.Close()
 
 	opts := llm.GenerateOptions{MaxTokens: 20, Stop: []string{","}}
@@ -69,27 +62,15 @@ func ExampleModel_Generate() {
 
 func ExampleDecoder_Score() {
 	ctx := context.Background()
-	dev, err := weft.Open(ctx)
-	if err != nil {
-		log.Fatal(err)
-	}
+	dev := must(weft.Open(ctx))
 	defer dev.Close()
-	model, err := llm.Open(ctx, dev, "testdata/tiny/llama2", llm.Options{})
-	if err != nil {
-		log.Fatal(err)
-	}
+	model := must(llm.Open(ctx, dev, "testdata/tiny/llama2", llm.Options{}))
 	defer model.Close()
-	text, err := model.Tokenizer().Encode("the cat sat on the mat, and the quick brown fox", tokenizer.EncodeOptions{})
-	if err != nil {
-		log.Fatal(err)
-	}
+	text := must(model.Tokenizer().Encode("the cat sat on the mat, and the quick brown fox", tokenizer.EncodeOptions{}))
 
 	decoder := model.NewDecoder()
 	defer decoder.Close()
-	scores, err := decoder.Score(ctx, text.IDs...)
-	if err != nil {
-		log.Fatal(err)
-	}
+	scores := must(decoder.Score(ctx, text.IDs...))
 	mean := 0.0
 	for _, score := range scores {
 		mean += float64(score) / float64(len(scores))

@@ -103,7 +103,7 @@ var noMerge = merge{rank: -1}
 
 func (m *bpe) split(w *workspace, dst []piece, word []byte) ([]piece, error) {
 	if m.ignoreMerges {
-		if id, ok := m.vocabulary.ids[string(word)]; ok {
+		if id := m.vocabulary.id(string(word)); id != noToken {
 			return append(dst, piece{id, 0, int32(len(word))}), nil
 		}
 	}

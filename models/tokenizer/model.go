@@ -100,7 +100,7 @@ type wordLevel struct {
 }
 
 func (m *wordLevel) split(_ *workspace, dst []piece, word []byte) ([]piece, error) {
-	if id, ok := m.vocabulary.ids[string(word)]; ok {
+	if id := m.vocabulary.id(string(word)); id != noToken {
 		return append(dst, piece{id, 0, int32(len(word))}), nil
 	}
 	return appendUnknown(dst, m.unknown, word)

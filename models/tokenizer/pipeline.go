@@ -129,7 +129,8 @@ func (t *Tokenizer) tokenizePlain(w *workspace, plain text) error {
 		w.tokens = slices.Grow(w.tokens, len(w.pieces))
 		for _, p := range w.pieces {
 			if w.trims {
-				w.spelling = append(w.spelling[:0], t.vocabulary.tokens[p.id]...)
+				token, _ := t.vocabulary.token(p.id) // the model chose it
+				w.spelling = append(w.spelling[:0], token...)
 			}
 			w.addToken(p.id, word.origin(int(p.start), int(p.end)), w.spelling)
 		}

@@ -119,10 +119,11 @@ func buildSteps[Step any](role string, c *component, build func(*component) ([]S
 
 // ID returns the id of a token as the vocabulary spells it, such as "##ing", "Ġthe" or "</s>".
 func (t *Tokenizer) ID(token string) (id int32, ok bool) {
-	if id, ok = t.added.ids[token]; !ok {
-		id, ok = t.vocabulary.ids[token]
+	if id, ok = t.added.ids[token]; ok {
+		return id, true
 	}
-	return id, ok
+	id = t.vocabulary.id(token)
+	return max(id, 0), id != noToken
 }
 
 // Token returns a token as the vocabulary spells it. To get its text, use [Tokenizer.Decode].
@@ -140,4 +141,4 @@ func (t *Tokenizer) IsSpecial(id int32) bool {
 }
 
 // VocabularySize returns one more than the highest id, counting the added tokens.
-func (t *Tokenizer) VocabularySize() int { return max(len(t.vocabulary.tokens), int(t.added.nextID)) }
+func (t *Tokenizer) VocabularySize() int { return max(len(t.vocabulary.byID), int(t.added.nextID)) }
