@@ -16,7 +16,7 @@ const (
 	// minMapped is the size from which a buffer comes straight from the system.
 	// That costs a system call and page faults, but the collector's heap goal
 	// does not double it, and freeing it is immediate.
-	minMapped = 128 << 10
+	minMapped = 64 << 10
 
 	// minSurveyed is the size from which an allocation first asks the system
 	// what is free now, which takes as long as filling a megabyte.
