@@ -49,11 +49,22 @@ func TestSlowSmolLM2MatchesTransformers(t *testing.T) {
 	})
 }
 
-func TestSlowSmolLM2QuantizedAtLoad(t *testing.T) {
-	r := smolLM2(t)
-	modeltest.EachBackend(t, func(t *testing.T, dev *tensor.Device) {
-		r.checkPrompt(t, open(t, dev, r.Model, llm.Options{Quantize: ops.Q8_0}), q8Error)
-	})
+// llama.cpp's Q8_0 file has a perplexity on this passage that is 1.4% above that of its floats.
+func TestSlowSmolLM2InQ8LosesLittle(t *testing.T) {
+	modeltest.Need(t)
+	passage, err := os.ReadFile("../../internal/apps/bench/model/passage.txt")
+	check(t, err)
+	perplexity := func(opts llm.Options) float64 {
+		m := open(t, testenv.CPU(t), smolLM2(t).Model, opts)
+		e, err := m.Tokenizer().Encode(string(passage), tokenizer.EncodeOptions{})
+		check(t, err)
+		scores, err := newDecoder(t, m).Score(t.Context(), e.IDs...)
+		check(t, err)
+		return language.Perplexity(scores)
+	}
+	if floats, blocks := perplexity(llm.Options{}), perplexity(llm.Options{Quantize: ops.Q8_0}); !(math.Abs(blocks/floats-1) < 0.014+language.Tolerance) {
+		t.Errorf("the perplexity is %.3f, and from floats %.3f", blocks, floats)
+	}
 }
 
 func TestSlowATokenOnADiscreteGPU(t *testing.T) {

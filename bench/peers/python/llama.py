@@ -10,6 +10,7 @@ with shared libraries that were built from the same source, nothing is built.
 
 import ctypes
 import importlib
+import itertools
 import json
 import os
 import platform
@@ -26,11 +27,16 @@ from typing import Any
 import numpy as np
 
 HERE = Path(__file__).parent
-PASSAGE = HERE.parents[2] / "internal/apps/bench/model/passage.txt"
+
+# About 2,000 tokens. Rounding the activations is noise, which moves the perplexity of 400 by up to 1%.
+PAGES = ["internal/apps/bench/model/passage.txt", "docs/architecture.md"]
+PASSAGE = "\n".join((HERE.parents[2] / page).read_text(encoding="utf-8") for page in PAGES)[:7500]
+
 REPO = "HuggingFaceTB/SmolLM2-135M-Instruct"
 QUANTISED = ["q8_0", "q4_0", "q4_k_m"]
 PROMPT = 128  # the tokens before those that are decoded
-CONTEXT = 512
+CHECKED_SINGLY = 256  # the last tokens of the passage, which the check of decoding reads one at a time
+CONTEXT = 4096
 
 
 def run(*command: str | Path) -> None:
@@ -83,8 +89,8 @@ class Model:
         settings.n_ctx, settings.n_threads, settings.n_threads_batch = CONTEXT, threads, threads
         self.context = library.llama_init_from_model(self.model, settings)
         self.vocabulary = library.llama_model_get_vocab(self.model)
-        self.batch = library.llama_batch_init(CONTEXT, 0, 1)
-        text, ids = PASSAGE.read_bytes(), (ctypes.c_int32 * CONTEXT)()
+        self.batch = library.llama_batch_init(PROMPT, 0, 1)
+        text, ids = PASSAGE.encode(), (ctypes.c_int32 * CONTEXT)()
         self.passage: list[int] = ids[: library.llama_tokenize(self.vocabulary, text, len(text), ids, CONTEXT, True, False)]
 
     def close(self) -> None:
@@ -104,19 +110,19 @@ class Model:
             raise ValueError("llama_decode failed")
         return self.library.llama_get_logits(self.context)
 
-    def perplexity(self, step: int) -> float:
-        """Returns the passage's perplexity, when it is read so many tokens at a time."""
+    def perplexity(self, singly: int) -> float:
+        """Returns the passage's perplexity. It is read a prompt's length at a time, but for so many tokens at its end."""
         scores, count = [], len(self.passage) - 1
-        for start in range(0, count, step):
-            targets = self.passage[start + 1 : start + 1 + step]
+        for start, end in itertools.pairwise([*range(0, count - singly, PROMPT), *range(count - singly, count + 1)]):
+            targets = self.passage[start + 1 : end + 1]
             shape = (len(targets), self.library.llama_vocab_n_tokens(self.vocabulary))
-            logits = np.ctypeslib.as_array(self.read(start, start + len(targets), len(targets)), shape).astype(np.float64)
-            scores += [row[target] - np.logaddexp.reduce(row) for row, target in zip(logits, targets, strict=True)]
+            logits = np.ctypeslib.as_array(self.read(start, end, len(targets)), shape).astype(np.float64)
+            scores += [-np.log(np.exp(row - row[target]).sum()) for row, target in zip(logits, targets, strict=True)]
         return float(np.exp(-np.mean(scores)))
 
 
-def write_models(folder: Path) -> None:
-    models, library = folder / "models", bindings(folder)
+def write_models(folder: Path, library: Any) -> None:
+    models = folder / "models"
     models.mkdir(exist_ok=True)
     hub = importlib.import_module("huggingface_hub")
     for name in ("config.json", "generation_config.json", "tokenizer.json", "tokenizer_config.json", "model.safetensors"):
@@ -128,12 +134,15 @@ def write_models(folder: Path) -> None:
         settings.ftype = getattr(library, f"LLAMA_FTYPE_MOSTLY_{name.upper()}")
         if library.llama_model_quantize(bytes(original), bytes(models / f"{name}.gguf"), ctypes.byref(settings)) != 0:
             sys.exit(f"llama.cpp could not quantise to {name}")
+
+
+def write_reference(models: Path, library: Any) -> None:
     files = []
     for name in [*QUANTISED, "bf16"]:
         model = Model(library, models / f"{name}.gguf", os.cpu_count() or 1)
-        files.append({"Name": name, "Perplexity": model.perplexity(PROMPT)})
+        files.append({"Name": name, "Perplexity": model.perplexity(0)})
         model.close()
-    (models / "reference.json").write_text(json.dumps({"Text": PASSAGE.read_text(), "IDs": model.passage, "Files": files}))
+    (models / "reference.json").write_text(json.dumps({"Text": PASSAGE, "IDs": model.passage, "Files": files}))
 
 
 def install(folder: Path) -> None:
@@ -146,9 +155,11 @@ def install(folder: Path) -> None:
         stamp.write_text(pins)
     if "LLAMA_CPP_LIB_PATH" not in os.environ and not (folder / "build/done").exists():
         build(folder / "source/vendor/llama.cpp", folder / "build")
-    reference = folder / "models/reference.json"
-    if not reference.exists() or json.loads(reference.read_text())["Text"] != PASSAGE.read_text():
-        write_models(folder)
+    reference, library = folder / "models/reference.json", bindings(folder)
+    if not reference.exists():
+        write_models(folder, library)
+    if not reference.exists() or json.loads(reference.read_text())["Text"] != PASSAGE:
+        write_reference(folder / "models", library)
 
 
 class Server:
@@ -172,7 +183,7 @@ class Server:
             case "prepare":
                 self.prepare(request["work"])
             case "sample":  # which also leaves the prompt in the cache
-                return {"values": [self.model.perplexity(self.steps[0][1] - self.steps[0][0])]}
+                return {"values": [self.model.perplexity(CHECKED_SINGLY if len(self.steps) > 1 else 0)]}
             case "run":
                 start = time.perf_counter()
                 for step in self.steps * request["runs"]:

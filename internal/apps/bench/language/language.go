@@ -25,6 +25,9 @@ const (
 	promptOp, promptTokens  = "llm-prompt", 128
 	decodeOp, decodedTokens = "llm-decode", 64 // which follow the prompt
 
+	// checkedSingly is how many of the text's last tokens the check of decoding reads one at a time.
+	checkedSingly = 256
+
 	// Tolerance is how far a perplexity may be from llama.cpp's, as a share of that.
 	Tolerance = 0.01
 )
@@ -54,8 +57,7 @@ func ReadReference(folder string) (*Reference, error) {
 // Path returns the GGUF file of a format.
 func (r *Reference) Path(format string) string { return filepath.Join(r.folder, format+".gguf") }
 
-// Tasks returns the work on each of some formats. A result is checked by the text's perplexity,
-// when all of it is read in the steps that are timed.
+// Tasks returns the work on each of some formats. A result is checked by the text's perplexity.
 func (r *Reference) Tasks(formats []string) (tasks []bench.Task) {
 	for _, w := range []bench.Work{{Op: decodeOp, Shape: []int{decodedTokens}}, {Op: promptOp, Shape: []int{promptTokens}}} {
 		for _, file := range r.Files {
@@ -115,14 +117,18 @@ type trial struct {
 
 // Sample also leaves the prompt in the cache.
 func (t *trial) Sample(ctx context.Context, _ []int) ([]float64, error) {
-	t.decoder.Truncate(0)
-	if !t.decodes {
-		scores, err := t.decoder.Score(ctx, t.ids...)
-		return []float64{Perplexity(scores)}, err
+	together := len(t.ids)
+	if t.decodes {
+		together -= checkedSingly
 	}
-	var scores []float32
-	for i, next := range t.ids[1:] {
-		logits, err := t.decoder.Append(ctx, t.ids[i])
+	t.decoder.Truncate(0)
+	scores, err := t.decoder.Score(ctx, t.ids[:together]...)
+	if err != nil {
+		return nil, err
+	}
+	t.decoder.Truncate(together - 1)
+	for _, next := range t.ids[together:] {
+		logits, err := t.decoder.Append(ctx, t.ids[t.decoder.Len()])
 		if err != nil {
 			return nil, err
 		}
