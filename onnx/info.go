@@ -26,7 +26,7 @@ type Info struct {
 	// Operators counts the nodes of each operator, with the model's functions inlined.
 	Operators map[string]int
 
-	// Unsupported lists what keeps the model from loading, in phrases such as "operator Det".
+	// Unsupported lists what keeps the model from loading, in phrases such as "operator StringSplit".
 	Unsupported []string
 
 	WeightBytes int64 // external data included

@@ -16,7 +16,7 @@ import (
 type Survey struct {
 	Inputs      []wire.ValueInfo // without those that are initializers
 	Operators   map[string]int   // how many nodes each has, with functions inlined
-	Unsupported []string         // sorted phrases, such as "operator Det"
+	Unsupported []string         // sorted phrases, such as "operator StringSplit"
 }
 
 // Build returns a model's graph, which can run only if the survey lists nothing as unsupported.

@@ -3,11 +3,13 @@ package operator
 import (
 	"strings"
 
+	"github.com/weftgpu/weft/linalg"
 	"github.com/weftgpu/weft/ops"
 )
 
 func productRows() map[string]row {
 	return map[string]row{
+		"Det":           {since: 11, in: arity{1, 1}, traits: widens, build: plain(func(c *call) *Tensor { return linalg.Det(c.Scope, c.in(0)) })},
 		"Einsum":        {since: 12, in: arity{1, many}, traits: mayOverflow, build: einsum},
 		"Gemm":          {in: arity{2, 3}, traits: mayOverflow, build: gemm},
 		"GroupedMatMul": {since: 29, in: arity{3, 4}, traits: Eager, build: groupedMatMul},
