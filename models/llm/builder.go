@@ -16,14 +16,6 @@ import (
 	"github.com/weftgpu/weft/tensor"
 )
 
-// A longer chunk of a prompt uses each weight more often, and takes more memory for its
-// activations. Each of these is where the products have about reached their full speed.
-const (
-	cpuQuantizedChunk = 64
-	cpuChunk          = 128
-	gpuChunk          = 512
-)
-
 // A builder makes a network's layers from a checkpoint. Like a scope, it remembers its first
 // error, so that they are put together with no checks in between.
 type builder struct {
@@ -31,6 +23,7 @@ type builder struct {
 	source *checkpoint
 	upload uploader
 	err    error
+	bytes  int // of the matrices so far
 
 	format ops.BlockFormat // for matrices of floats, or 0 to leave them
 	host   *tensor.Device  // which quantises them
@@ -55,16 +48,26 @@ func buildNetwork(ctx context.Context, dev *tensor.Device, c *config, source *ch
 		n.close()
 		return nil, err
 	}
-	switch {
-	case dev.Info().API != "cpu":
-		n.chunk = gpuChunk
-	case n.blocks[0].gate.blocks == nil:
-		n.chunk = cpuChunk
-	default:
-		n.chunk = cpuQuantizedChunk
-	}
+	n.chunk = b.chooseChunk()
 	dev.Trim() // of the bands
 	return n, nil
+}
+
+// chooseChunk returns how many tokens of a prompt to read at once. More use each weight more often,
+// up to where the products reach their full speed. A small model on the CPU takes fewer, so that the
+// activations add little to its memory.
+func (b *builder) chooseChunk() int {
+	const (
+		onGPU, leastOnCPU, mostOnCPU = 512, 32, 128
+
+		activationBytes = 48 // that a token takes in all of a block's steps, for each unit of the hidden width
+		weightsPerByte  = 25 // of activations
+	)
+	if b.dev.Info().API != "cpu" {
+		return onGPU
+	}
+	affordable := b.bytes / weightsPerByte / (activationBytes * b.hidden)
+	return min(max(affordable/leastOnCPU, 1)*leastOnCPU, mostOnCPU)
 }
 
 func (b *builder) build() {
@@ -210,6 +213,7 @@ func (c *config) formatOf(p part, asked ops.BlockFormat) ops.BlockFormat {
 }
 
 func (b *builder) load(t stored) (l linear, err error) {
+	b.bytes += t.shape[0] * t.rowBytes(t.shape[1])
 	if t.format == 0 {
 		l.Weight, err = b.upload.matrix(b.owner, t)
 	} else if l.blocks, err = ops.ReadQuantized(b.upload.ctx, b.dev, t.data, t.format, t.shape[0], t.shape[1]); err == nil {
