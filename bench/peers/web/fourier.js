@@ -21,17 +21,19 @@ export function fourierWithTFJS(tf, op, shape, operand, finish) {
   const points = shape.reduce((a, b) => a * b);
   if (shape.slice(1).some((n) => isSummed(n) && n * points > maxTerms)) return undefined;
 
-  const part = (/** @type {number} */ index) =>
-    tf.tensor(
-      operand.data.filter((_, i) => i % 2 === index),
-      shape,
-    );
-  const signal = tf.tidy(() => (op === "rfft" ? tf.tensor(operand.data, shape) : tf.complex(part(0), part(1))));
-  const turn = (/** @type {any} */ z) => tf.transpose(z, [0, 2, 1]);
+  // All its tensors are matrices of rows, since its WebGPU backend cannot reshape a complex one.
+  const rows = (/** @type {Float32Array} */ data) => tf.tensor(data, [points / shape[shape.length - 1], shape[shape.length - 1]]);
+  const part = (/** @type {number} */ index) => rows(operand.data.filter((_, i) => i % 2 === index));
+  const signal = tf.tidy(() => (op === "rfft" ? rows(operand.data) : tf.complex(part(0), part(1))));
+  const turn = (/** @type {any} */ z) => {
+    const [height, width] = [z.shape[0] / shape[0], z.shape[1]];
+    const turned = (/** @type {any} */ x) => tf.reshape(tf.transpose(tf.reshape(x, [-1, height, width]), [0, 2, 1]), [-1, height]);
+    return tf.complex(turned(tf.real(z)), turned(tf.imag(z)));
+  };
   const step = () =>
     tf.tidy(() => {
-      const rows = tf.spectral[op](signal);
-      return shape.length === 2 ? rows : turn(tf.spectral.fft(turn(rows)));
+      const spectra = tf.spectral[op](signal);
+      return shape.length === 2 ? spectra : turn(tf.spectral.fft(turn(spectra)));
     });
   return {
     async sample(at) {

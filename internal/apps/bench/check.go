@@ -59,7 +59,8 @@ func newAnswer(w Work) *answer {
 
 // forPeers allows for libraries that round the steps of an op on 16-bit floats to
 // 16 bits, as PyTorch does with attention's weights. Weft rounds only the result.
-func (a *answer) forPeers() *answer {
+// The tolerance is never below the least.
+func (a *answer) forPeers(least float64) *answer {
 	lenient := *a
 	switch a.dtype {
 	case dtype.F16:
@@ -67,6 +68,7 @@ func (a *answer) forPeers() *answer {
 	case dtype.BF16:
 		lenient.tolerance = 0x1p-7
 	}
+	lenient.tolerance = max(lenient.tolerance, least)
 	return &lenient
 }
 

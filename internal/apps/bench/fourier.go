@@ -28,7 +28,8 @@ func fourier(isReal bool) operation {
 			}
 			return [][]int{spectrum}, spectrum
 		},
-		referenceFor: func(s []int, in []operand) func(at int) (float64, float64) { return fourierReference(s, in[0], isReal) },
+		peerTolerance: 0x1p-14, // TF.js uses the sin and cos of WGSL, which are loose
+		referenceFor:  func(s []int, in []operand) func(at int) (float64, float64) { return fourierReference(s, in[0], isReal) },
 		weft: func(s *ops.Scope, in []*tensor.Tensor) *tensor.Tensor {
 			if rank := in[0].Rank(); rank == 4 || isReal && rank == 3 {
 				return transform(s, in[0], 1, 2)

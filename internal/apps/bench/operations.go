@@ -27,6 +27,9 @@ type operation struct {
 	// referenceFor takes its place where the results share much work.
 	referenceFor func(s []int, in []operand) func(at int) (want, scale float64)
 
+	// peerTolerance is the error that other libraries are allowed, if that is more than usual.
+	peerTolerance float64
+
 	// weft runs the op. It is nil for products and convolutions, which use plans.
 	weft func(s *ops.Scope, in []*tensor.Tensor) *tensor.Tensor
 

@@ -106,7 +106,7 @@ func TestOnlyALackIsUnavailable(t *testing.T) {
 
 func TestOnlyPeersMayRoundTheirSteps(t *testing.T) {
 	a := newAnswer(works(t, Selection{Shapes: "1x1x1x4x64x8", DTypes: "bf16"}, "attention")[0])
-	task, got := Task{Judge: a, peerJudge: a.forPeers()}, make([]float64, len(a.want))
+	task, got := Task{Judge: a, peerJudge: a.forPeers(0)}, make([]float64, len(a.want))
 	for i, want := range a.want {
 		got[i] = want + 0x1p-9*a.scale[i]
 	}

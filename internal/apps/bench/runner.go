@@ -129,7 +129,7 @@ func (r *Runner) Run(ctx context.Context, works []Work, contenders []Contender) 
 // attempt races the contenders that are likely to stay within the budget.
 func (r *Runner) attempt(ctx context.Context, w Work, contenders ...Contender) []Result {
 	a := newAnswer(w)
-	task := Task{Work: w, Judge: a, peerJudge: a.forPeers()}
+	task := Task{Work: w, Judge: a, peerJudge: a.forPeers(operations[w.Op].peerTolerance)}
 	task.Amount, task.Unit = w.Amount()
 	entrants := task.enter(contenders)
 	for _, e := range entrants {
