@@ -102,6 +102,17 @@ func TestGetters(t *testing.T) {
 			t.Errorf("%s as an int: got the error %v", key, err)
 		}
 	}
+	m.Set("int", 7)
+	if n, err := m.Int("int"); n != 7 {
+		t.Errorf("an int: got %d, %v", n, err)
+	}
+	m.Set("huge", uint64(1<<63))
+	if x, err := m.Float("huge"); x != 1<<63 {
+		t.Errorf("2⁶³ as a float: got %v, %v", x, err)
+	}
+	if _, err := m.Int("huge"); err == nil || !strings.Contains(err.Error(), "too large") {
+		t.Errorf("2⁶³ as an int: got the error %v", err)
+	}
 	if _, err := m.String("absent"); !errors.Is(err, gguf.ErrNotFound) {
 		t.Errorf("got the error %v", err)
 	}

@@ -56,11 +56,14 @@ func (m Metadata) Bool(key string) (bool, error) { return lookup[bool](m, key, "
 
 // Int returns the value of a key that holds an integer of any size.
 func (m Metadata) Int(key string) (int, error) {
-	n, ok := asInt(m.Value(key))
-	if !ok {
-		return 0, m.mismatch(key, "an int")
+	value := m.Value(key)
+	if n, ok := asInt(value); ok {
+		return n, nil
 	}
-	return n, nil
+	if n, ok := value.(uint64); ok {
+		return 0, wrap(fmt.Errorf("the key %q holds %d, which is too large for an int", key, n))
+	}
+	return 0, m.mismatch(key, "an integer")
 }
 
 // Float returns the value of a key that holds a float or an integer.
@@ -70,6 +73,8 @@ func (m Metadata) Float(key string) (float64, error) {
 		return float64(v), nil
 	case float64:
 		return v, nil
+	case uint64:
+		return float64(v), nil
 	default:
 		if n, ok := asInt(v); ok {
 			return float64(n), nil
@@ -104,6 +109,8 @@ func (m Metadata) mismatch(key, want string) error {
 
 func asInt(value any) (int, bool) {
 	switch v := value.(type) {
+	case int: // which no file has, but a caller may set
+		return v, true
 	case uint8:
 		return int(v), true
 	case int8:
