@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"path/filepath"
 	"strings"
 
 	"github.com/weftgpu/weft/examples/cli"
@@ -39,7 +40,7 @@ func quantize(ctx context.Context, args []string, stdout io.Writer) error {
 		return flags.Misuse("quantize needs an output file, such as -o model.gguf")
 	case opts.Format == 0:
 		return flags.Misuse("--type must be q8_0 or q4_0, not %q", *kind)
-	case isSameFile(operands[0], *output):
+	case isPartOfModel(*output, operands[0]):
 		return flags.Misuse("the result would replace the model in %s: give another output file", *output)
 	}
 	if err := checkOutput(*output); err != nil {
@@ -52,6 +53,12 @@ func quantize(ctx context.Context, args []string, stdout io.Writer) error {
 		fmt.Fprintf(stdout, "%s: %v, %s\n", *output, opts.Format, byteSize(info.Size()))
 	}
 	return nil
+}
+
+// isPartOfModel reports whether a path is the model's own file, or one in its folder that no earlier run wrote.
+func isPartOfModel(path, model string) bool {
+	name := filepath.Base(path)
+	return isSameFile(path, model) || isSameFile(path, filepath.Join(model, name)) && !strings.EqualFold(filepath.Ext(name), ".gguf")
 }
 
 func writeQuantized(ctx context.Context, model, output string, stdout io.Writer, opts llm.ConvertOptions) error {

@@ -33,3 +33,14 @@ func TestQuantize(t *testing.T) {
 		t.Errorf("the failures changed the output, or left one of %v: %v", entries, err)
 	}
 }
+
+func TestQuantizeSparesTheModelsFiles(t *testing.T) {
+	dir := t.TempDir()
+	if err := os.CopyFS(dir, os.DirFS("../../models/llm/testdata/tiny/qwen3")); err != nil {
+		t.Fatal(err)
+	}
+	fail(t, "would replace the model", "quantize", dir, "-o", filepath.Join(dir, "model.safetensors"))
+	for range 2 {
+		succeed(t, "quantize", dir, "-o", filepath.Join(dir, "model.gguf"))
+	}
+}

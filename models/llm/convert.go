@@ -43,6 +43,9 @@ func Convert(ctx context.Context, w io.Writer, model string, opts ConvertOptions
 		return err
 	}
 	c := &conversion{ctx: ctx, w: w, opts: opts, name: filepath.Base(model)}
+	if path, err := filepath.Abs(model); err == nil { // so that "." is named for its folder
+		c.name = filepath.Base(path)
+	}
 	if err := withModel(ctx, model, opts.Hub, c.fromFiles, c.fromGGUF); err != nil {
 		return fmt.Errorf("converting %s: %w", model, err)
 	}

@@ -102,6 +102,13 @@ func TestConvertingAgreesWithLlamaCpp(t *testing.T) {
 	}
 }
 
+func TestAConvertedModelIsNamedForItsFolder(t *testing.T) {
+	t.Chdir("testdata/tiny/qwen3")
+	if f, _ := converted(t, ".", 0); f.Metadata.Value("general.name") != "qwen3" {
+		t.Errorf("the name is %q", f.Metadata.Value("general.name"))
+	}
+}
+
 func TestConvertingQuantisesAnew(t *testing.T) {
 	wide, path := converted(t, "testdata/tiny/llama2", 0)
 	narrow, _ := converted(t, path, ops.Q4_0)

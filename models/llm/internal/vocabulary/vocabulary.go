@@ -37,8 +37,8 @@ const (
 
 const noToken = -1
 
-// endsOfTurn are the tokens that end an answer, whether or not the metadata names them or gives them the right type.
-// llama.cpp counts "</s>" among them, and so misreads that text with Qwen, in whose vocabulary it is an ordinary token.
+// endsOfTurn are read as control tokens, as in llama.cpp, since some files give them the wrong type.
+// llama.cpp counts "</s>" among them too, and so misreads that text with Qwen, in whose vocabulary it is an ordinary token.
 var endsOfTurn = []string{"<|eot_id|>", "<|eom_id|>", "<|im_end|>", "<|end|>", "<end_of_turn>", "<|endoftext|>", "<|end_of_text|>"}
 
 // FromGGUF returns a file's tokenizer, which adds BOS and EOS as the file says.

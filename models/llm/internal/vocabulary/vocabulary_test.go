@@ -53,6 +53,7 @@ func encode(t *testing.T, tok *tokenizer.Tokenizer, text string, opts tokenizer.
 }
 
 func TestTokens(t *testing.T) {
+	userDefinedAB := []int32{unknown, control, control, byteToken, byteToken, 1, 1, 1, 1, userDefined, 1, 1, 1, 1, 1, 1}
 	for _, c := range []struct {
 		name     string
 		metadata gguf.Metadata
@@ -68,6 +69,7 @@ func TestTokens(t *testing.T) {
 		{"the best score goes first", metadata(sentencePiece), "abc é", []int32{1, 11, 10, 5, 3, 4}},
 		{"of equal scores the leftmost", metadata(sentencePiece, "scores", make([]int32, 16)), "cabc bc", []int32{1, 5, 8, 9, 8, 5, 10}},
 		{"a space follows a special token", metadata(sentencePiece), "a</s>a", []int32{1, 11, 2, 11}},
+		{"a user's token stays whole", metadata(sentencePiece, "token_type", userDefinedAB), "aaba", []int32{1, 11, 9, 11}},
 		{"no space prefix", metadata(sentencePiece, "add_space_prefix", false), "ab?", []int32{1, 9, 0}},
 	} {
 		if got := encode(t, load(t, c.metadata), c.text, tokenizer.EncodeOptions{}); !slices.Equal(got, c.want) {
