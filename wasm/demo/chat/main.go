@@ -6,6 +6,7 @@ package main
 
 import (
 	"log"
+	"runtime/debug"
 
 	"github.com/weftgpu/weft/models/llm"
 	"github.com/weftgpu/weft/tensor"
@@ -19,7 +20,12 @@ type chat struct {
 	conversation *llm.Conversation
 }
 
+// heapLimit is under WebAssembly's 4 GiB. The weights lie in Go's heap, and the collector would
+// wait for that to double, so with a model above 2 GB the program would run out of memory first.
+const heapLimit = 3500 << 20
+
 func main() {
+	debug.SetMemoryLimit(heapLimit)
 	c := new(chat)
 	log.Fatal(wasm.Serve(map[string]any{
 		"checkFile": checkFile,
