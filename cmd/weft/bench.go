@@ -37,6 +37,10 @@ HTML report. With no OP it sweeps gemm from 128 to 4800, plain and transposed.
   fft, rfft   BATCHxN or BATCHxHxW, complex or real; all axes but the first
   all         every op
 
+With a block format for a dtype, gemm and gemv multiply f32 by quantised weights
+of NxK or ROWSxCOLUMNS. The formats are q8_0, q4_0, q4_1, q5_0, q5_1, q4_k, q5_k
+and q6_k.
+
 The kernel "tuned" is the one that Weft picks: the winner of "weft tune", or else
 its best guess. Lists are comma-separated, as in --shapes 512,128x3072x768.
 `

@@ -10,9 +10,11 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/weftgpu/weft/dtype"
 	"github.com/weftgpu/weft/internal/apps/bench"
 	"github.com/weftgpu/weft/internal/apps/bench/report"
 	"github.com/weftgpu/weft/internal/testing/testenv"
+	"github.com/weftgpu/weft/ops"
 )
 
 func textOf(t *testing.T, path string) string {
@@ -117,22 +119,61 @@ func TestReportKeepsTextAsText(t *testing.T) {
 }
 
 func TestBenchAndTuneRefuseBadArguments(t *testing.T) {
-	fail(t, `unknown op "fft"`, "bench", "fft")
+	fail(t, `unknown op "typo"`, "bench", "typo")
 	fail(t, `"4x5" is not of the form MxNxK`, "bench", "--shapes", "4x5")
 	fail(t, "above the limit", "bench", "--shapes", "100000")
 	fail(t, `dtype "int"`, "bench", "--dtypes", "int")
 	fail(t, `unknown layout "x"`, "tune", "--layouts", "x")
 	fail(t, "cannot write", "bench", "-o", "testdata/make_products.py/report")
-	fail(t, `unknown op "fft"`, "bench", "all", "fft")
+	fail(t, `unknown op "typo"`, "bench", "all", "typo")
 	fail(t, "-o needs a name or a folder", "bench", "-o", "-")
 	fail(t, `--kernels: the list "tuned," has an empty entry`, "bench", "--kernels", "tuned,")
 	fail(t, `--device: the list ",cpu" has an empty entry`, "bench", "--device", ",cpu")
 	for _, list := range []string{"typo", "tuned,typo"} {
 		fail(t, `algorithm "typo" is not supported`, "bench", "--shapes", "8", "--kernels", list, "--device", "cpu", "-o", filepath.Join(t.TempDir(), "run"))
 	}
+	fail(t, `with q4_k, the shape "576" must end in a multiple of 256`, "tune", "gemv", "--dtypes", "q4_k", "--shapes", "576")
+	fail(t, `conv cannot take dtype "q4_0"`, "tune", "conv", "--dtypes", "q4_0")
+	fail(t, "limit of 2³¹ quantised weights", "tune", "gemv", "--dtypes", "q4_0", "--shapes", "65536")
 	fail(t, "element-wise ops have no kernels", "tune", "exp")
 	fail(t, "HKV divides H", "bench", "attention", "--shapes", "1x4x3x8x8x16")
 	fail(t, "LQ is at most LK", "tune", "causal", "--shapes", "1x4x4x9x8x16")
+}
+
+func TestTuneServesQuantizedLinear(t *testing.T) {
+	s := ops.NewScope(t.Context(), testenv.WebGPU(t))
+	defer s.Close()
+	dir := t.TempDir()
+	t.Setenv("WEFT_CACHE_DIR", dir)
+	w, err := ops.Quantize(t.Context(), s.Ones(dtype.F32, 20, 64), ops.Q4_0)
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer w.Release()
+	for _, c := range []struct {
+		op, shape string
+		rows      int
+	}{{"gemv", "20x64", 1}, {"gemm", "9x20x64", 9}} {
+		succeed(t, "tune", c.op, "--dtypes", "q4_0", "--shapes", c.shape, "--candidates", "1", "--repeats", "1", "--device", "webgpu")
+		cache := textOf(t, filepath.Join(dir, "tuning"))
+		posed, err := ops.Tune(s, ops.PlanOptions{MaxAlgorithms: 1, Repeats: 1}, func(s *ops.Scope) {
+			s.QuantizedLinear(s.Uniform(dtype.F32, 1, c.rows, 64), w, ops.GemmOptions{Activation: ops.SiLU})
+		})
+		if err != nil || len(posed) != 1 || !strings.Contains(cache, "\t"+posed[0].Problem+"\t") {
+			t.Errorf("the cache %q lacks the problem of %+v, with the error %v", cache, posed, err)
+		}
+	}
+}
+
+func TestBenchTimesQuantizedProducts(t *testing.T) {
+	testenv.WebGPU(t)
+	var statuses []string
+	for _, r := range benchOnce(t, "--shapes", "3x9x256", "--dtypes", "q5_k", "--kernels", "naive,tuned", "--device", "cpu,webgpu") {
+		statuses = append(statuses, r.Status)
+	}
+	if !slices.Equal(statuses, []string{bench.Unavailable, bench.Measured, bench.Measured, bench.Measured}) {
+		t.Errorf("got %q", statuses)
+	}
 }
 
 func TestTuneFillsTheCache(t *testing.T) {

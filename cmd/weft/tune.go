@@ -23,7 +23,11 @@ Checks and times a device's kernels on each shape, and stores the winners in the
 tuning cache. Programs that use Weft then pick them for those very shapes, so give
 your own. OP is gemm (the default), all, or any op of "weft help bench" that is not
 element-wise; that page has the forms of their shapes. The CPU has a choice of
-kernels only for gemm, gemv and conv.
+kernels only for gemm, gemv and conv, and none for quantised weights.
+
+To tune a token's products by quantised weights, give their formats and shapes:
+
+  weft tune gemv --dtypes q4_0 --shapes 960x576,576x576,1536x576,576x1536
 
 The cache is in the user's cache folder, or in $WEFT_CACHE_DIR.
 `

@@ -26,12 +26,12 @@ func newAnswer(w Work) *answer {
 	d, shapes := w.dtype(), w.Operands()
 	in := make([]operand, len(shapes))
 	for i, shape := range shapes {
-		transposed := w.Transposed(i)
+		transposed, value := w.Transposed(i), w.values(i)
 		in[i] = func(at int) float64 {
 			if transposed {
 				at = at%shape[0]*shape[1] + at/shape[0]
 			}
-			return element.Round(d, value(d, i, at))
+			return element.Round(d, value(at))
 		}
 	}
 	a, n := &answer{dtype: w.resultDType()}, count(w.Result())

@@ -6,6 +6,8 @@ import (
 	"fmt"
 	"slices"
 	"time"
+
+	"github.com/weftgpu/weft/internal/core/intmath"
 )
 
 // trivial is an amount of work that is affordable anywhere.
@@ -172,6 +174,9 @@ func (w Work) halved() Work {
 		if size >= 32 {
 			w.Shape[i] /= 2
 		}
+	}
+	if f, depth := w.format(), &w.Shape[len(w.Shape)-1]; f != 0 {
+		*depth = intmath.RoundUp(*depth, f.BlockLen())
 	}
 	return w
 }

@@ -30,6 +30,8 @@ func TestAnswers(t *testing.T) {
 		works(t, Selection{Shapes: "3x4x70,5", DTypes: floats}, "rowsum", "colsum", "argmax", "logsoftmax", "rmsnorm"),
 		works(t, Selection{Shapes: "2x6x2x5x9x8,1x2x2x1x7x3", DTypes: "f32,f64,f16"}, "attention", "causal"),
 		works(t, Selection{Shapes: "2x3x7x6x4x3x2,1x3x5x5x2x2x1", DTypes: "f32,f16"}, "conv"),
+		works(t, Selection{Shapes: "3x5x96", DTypes: "q8_0,q4_0,Q4_1,q5_0,q5_1"}, "gemm"),
+		works(t, Selection{Shapes: "9x512", DTypes: "q4_k,q5_k,q6_k"}, "gemv"),
 	) {
 		trial, err := weft.Prepare(t.Context(), w)
 		if err != nil {
@@ -43,7 +45,7 @@ func TestAnswers(t *testing.T) {
 		if _, err := a.Check(got); err != nil {
 			t.Errorf("%v: %v", w, err)
 		}
-		got[0] += 0.01
+		got[0] += max(0.01, 4*a.tolerance*a.scale[0])
 		if _, err := a.Check(got); err == nil {
 			t.Errorf("%v: a wrong result passed", w)
 		}

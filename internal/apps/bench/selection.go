@@ -2,6 +2,7 @@ package bench
 
 import (
 	"cmp"
+	"errors"
 	"flag"
 	"slices"
 	"strings"
@@ -16,11 +17,12 @@ type Selection struct {
 // Define adds the selection's flags to a set.
 func (s *Selection) Define(flags *flag.FlagSet) {
 	flags.StringVar(&s.Shapes, "shapes", "", "use this `list` of shapes in place of the op's sweep")
-	flags.StringVar(&s.DTypes, "dtypes", "f32", "`list` of f32, f64, f16, bf16, f8e4m3fn, f8e5m2, i8, i32")
+	flags.StringVar(&s.DTypes, "dtypes", "f32", "`list` of f32, f64, f16, bf16, f8e4m3fn, f8e5m2, i8, i32, or block formats such as q4_0")
 	flags.StringVar(&s.Layouts, "layouts", "", "`list` of nn, nt, tn, tt: which factors are stored transposed (default nn,nt for gemm)")
 }
 
-// Works returns every combination for some ops.
+// Works returns every combination for some ops. A block format takes only those shapes
+// of a sweep that suit it.
 func (s *Selection) Works(ops []string) ([]Work, error) {
 	var works []Work
 	for _, op := range ops {
@@ -33,6 +35,9 @@ func (s *Selection) Works(ops []string) ([]Work, error) {
 			for _, shape := range shapes {
 				for _, order := range List(cmp.Or(s.Layouts, layouts)) {
 					w, err := NewWork(op, shape, dt, order)
+					if s.Shapes == "" && errors.Is(err, errPartialBlock) {
+						continue
+					}
 					if err != nil {
 						return nil, err
 					}

@@ -40,8 +40,10 @@ type plan interface {
 
 type weftTrial struct {
 	scope *ops.Scope
-	plan  plan                              // nil but for products and convolutions
+	plan  plan                              // nil but for plain products and convolutions
 	run   func(s *ops.Scope) *tensor.Tensor // does the work once
+
+	weights *ops.Quantized // if the work has any
 }
 
 // Prepare implements Contender.
@@ -100,6 +102,12 @@ func (t *weftTrial) bind(ctx context.Context, w Work, kernel string, opts ops.Pl
 	s := t.scope
 	var in []*tensor.Tensor
 	for i, shape := range w.Operands() {
+		if w.isWeights(i) {
+			if err := t.uploadWeights(ctx, w, i); err != nil {
+				return err
+			}
+			continue
+		}
 		stored, err := engine.FromBytes(ctx, (*engine.Device)(s.Device()), w.dtype(), shape, w.Data(i))
 		if err != nil {
 			return err
@@ -109,6 +117,10 @@ func (t *weftTrial) bind(ctx context.Context, w Work, kernel string, opts ops.Pl
 			x = x.T()
 		}
 		in = append(in, x)
+	}
+	if t.weights != nil {
+		t.run = t.quantizedLinear(in[0], kernel)
+		return nil
 	}
 	if o := operations[w.Op]; o.weft != nil {
 		t.run = func(s *ops.Scope) *tensor.Tensor { return o.weft(forcing(s, o.kind, kernel), in) }
@@ -176,5 +188,6 @@ func (t *weftTrial) Run(ctx context.Context, n int) (time.Duration, error) {
 
 func (t *weftTrial) Close() {
 	t.scope.Close()
+	t.weights.Release()
 	t.scope.Device().Trim()
 }

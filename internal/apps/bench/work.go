@@ -2,6 +2,7 @@
 package bench
 
 import (
+	"errors"
 	"fmt"
 	"slices"
 	"strconv"
@@ -15,11 +16,14 @@ import (
 // maxElements bounds each operand, since the host makes it whole.
 const maxElements = 1 << 29
 
+// errPartialBlock is the cause when a shape does not suit a block format.
+var errPartialBlock = errors.New("a row is a whole number of blocks")
+
 // A Work is one operation on made-up operands.
 type Work struct {
 	Op    string `json:"op"`
 	Shape []int  `json:"shape"` // as the op's form says
-	DType string `json:"dtype"`
+	DType string `json:"dtype"` // or a block format
 
 	// Layout has a letter for each matrix of a gemm or gemv: t if it is stored
 	// transposed, else n.
@@ -31,16 +35,20 @@ type Work struct {
 
 // NewWork checks a description from a user. Its shape is sizes separated by x.
 func NewWork(op, shape, dt, order string) (Work, error) {
-	w := Work{Op: op, DType: dt}
+	w, format := Work{Op: op, DType: dt}, blockFormat(dt)
 	o, known := operations[op]
 	if !known {
 		return w, fmt.Errorf("unknown op %q: use %s", op, strings.Join(Ops(), ", "))
 	}
-	if d := w.dtype(); !d.IsFloat() && (op != "gemm" || d != dtype.I8 && d != dtype.I32) {
-		return w, fmt.Errorf("%s cannot take dtype %q: use f32, f64, f16, bf16, f8e4m3fn, f8e5m2 or, for gemm, i8 or i32", op, dt)
+	if d := w.dtype(); !d.IsFloat() && (op != "gemm" || d != dtype.I8 && d != dtype.I32) || format != 0 && o.matrices == 0 {
+		return w, fmt.Errorf("%s cannot take dtype %q: use f32, f64, f16, bf16, f8e4m3fn or f8e5m2; for gemm also i8 or i32; for gemm and gemv also %s",
+			op, dt, blockFormatNames())
 	}
 	if len(order) != 2 || strings.Trim(order, "nt") != "" {
 		return w, fmt.Errorf("unknown layout %q: use nn, nt, tn or tt", order)
+	}
+	if format != 0 { // blocks run along the sum
+		w.DType, order = strings.ToLower(dt), "nt"
 	}
 	w.Layout = order[:o.matrices]
 	malformed := fmt.Errorf("the shape %q is not of the form %s", shape, o.form)
@@ -57,15 +65,26 @@ func NewWork(op, shape, dt, order string) (Work, error) {
 	if o.sizes > 0 && len(w.Shape) != o.sizes || o.valid != nil && !o.valid(w.Shape) {
 		return w, malformed
 	}
-	for _, operand := range append(w.Operands(), w.Result()) {
-		if layout.Check(operand) != nil || count(operand) > maxElements {
-			return w, fmt.Errorf("the shape %q needs an operand above the limit of 2²⁹ elements or 8 axes", shape)
+	for i, operand := range append(w.Operands(), w.Result()) {
+		switch err := layout.Check(operand); {
+		case !w.isWeights(i):
+			if err != nil || count(operand) > maxElements {
+				return w, fmt.Errorf("the shape %q needs an operand above the limit of 2²⁹ elements or 8 axes", shape)
+			}
+		case err != nil || count(operand)/4 > maxElements:
+			return w, fmt.Errorf("the shape %q is above the limit of 2³¹ quantised weights", shape)
+		case operand[1]%format.BlockLen() != 0:
+			return w, fmt.Errorf("%w: with %s, the shape %q must end in a multiple of %d", errPartialBlock, w.DType, shape, format.BlockLen())
 		}
 	}
 	return w, nil
 }
 
+// dtype returns that of the operands, apart from any quantised weights.
 func (w Work) dtype() dtype.DType {
+	if w.format() != 0 {
+		return dtype.F32
+	}
 	for d := dtype.F32; d <= dtype.Bool; d++ {
 		if d.String() == w.DType {
 			return d
@@ -146,23 +165,37 @@ func (w Work) Amount() (amount float64, unit string) {
 
 // Data returns the little-endian bytes of the i'th operand.
 func (w Work) Data(i int) []byte {
-	d := w.dtype()
+	if w.isWeights(i) {
+		return w.blocks(i)
+	}
+	d, value := w.dtype(), w.values(i)
 	data := make([]byte, count(w.Operands()[i])*d.Size())
 	for at := range len(data) / d.Size() {
-		element.Put(d, data[at*d.Size():], value(d, i, at))
+		element.Put(d, data[at*d.Size():], value(at))
 	}
 	return data
 }
 
-// value returns a stored element of an operand before it is rounded: a number
-// in [-1, 1), or a small integer.
-func value(d dtype.DType, operand, at int) float64 {
-	h := (uint64(at) + uint64(operand+1)<<40) * 0x9e3779b97f4a7c15
-	h = (h ^ h>>29) * 0xd6e8feb86659fd93
-	if d.IsFloat() {
-		return float64(int64(h)) / (1 << 63)
+// values returns the stored elements of the i'th operand, before they are rounded.
+func (w Work) values(i int) operand {
+	switch {
+	case w.isWeights(i):
+		return w.weights()
+	case w.format() != 0:
+		return activation
+	case w.dtype().IsFloat():
+		return func(at int) float64 { return uniform(i, at) }
+	default:
+		return func(at int) float64 { return float64(hash(i, at) >> 59) }
 	}
-	return float64(int64(h) >> 59)
+}
+
+// uniform returns a number in [-1, 1) for a position in an operand.
+func uniform(operand, at int) float64 { return float64(hash(operand, at)) / (1 << 63) }
+
+func hash(operand, at int) int64 {
+	h := (uint64(at) + uint64(operand+1)<<40) * 0x9e3779b97f4a7c15
+	return int64((h ^ h>>29) * 0xd6e8feb86659fd93)
 }
 
 func count(shape []int) int {
