@@ -78,6 +78,7 @@ func (b *backward) quantizedProduct(kind ir.QuantizedGemm) {
 		dx = b.op("QuantizedLinear").result(func() *tensor.Tensor { // a frame, which frees the floats
 			return b.Gemm(g.Narrow(1, first, count), b.dequantize(part), GemmOptions{Bias: earlier})
 		})
+		earlier.Release()
 	}
 	b.add(x, dx)
 }

@@ -89,6 +89,52 @@ func TestGradientOfALargeQuantizedProduct(t *testing.T) {
 	}
 }
 
+func TestGradientOfAQuantizedProductKeepsOnePartialSum(t *testing.T) {
+	dev, _ := spyDevice(t, engine.Config{})
+	s := scope(t, dev)
+	const parts, rows, columns, batch = 5, 64, 1 << 16, 64 // so a part's floats and the gradient have one size
+	w, x := quantize(t, s.Ones(dtype.F32, parts*rows, columns), ops.Q4_0), s.Contiguous(s.Ones(dtype.F32, batch, columns))
+	before := dev.Memory().Live
+	_, grads := s.Grad(tensors{x}, func(s *ops.Scope) *tensor.Tensor { return s.Sum(s.QuantizedLinear(x, w, ops.GemmOptions{})) })
+	expect(t, s.Min(grads[0]), parts*rows)
+	if peak := (dev.Memory().Peak - before) / (4 * batch * columns); peak > 3 {
+		t.Errorf("it took the memory of %d gradients", peak)
+	}
+}
+
+func TestSecondDerivativeOfARecomputedQuantizedProduct(t *testing.T) {
+	s := scope(t, testenv.CPU(t))
+	w, x := quantize(t, s.Normal(dtype.F32, 1, 4201, 1024), ops.Q4_0), s.Normal(dtype.F32, 2, 2, 1024) // two parts
+	program := ops.Compile(func(s *ops.Scope, in ...*tensor.Tensor) tensors {
+		_, second := s.Grad(in, func(s *ops.Scope) *tensor.Tensor {
+			_, first := s.Grad(in, func(s *ops.Scope) *tensor.Tensor {
+				y := s.Recompute(func(s *ops.Scope) *tensor.Tensor { return s.QuantizedLinear(in[0], w, ops.GemmOptions{}) })
+				return s.Sum(s.Mul(y, y))
+			})
+			return s.Sum(s.Mul(first[0], x))
+		})
+		return second
+	})
+	defer program.Close()
+	values := s.Dequantize(w)
+	want := s.Mul(s.MatMul(s.Linear(x, values, nil), values), s.Scalar(2))
+	if e := relativeError(t, s, program.Run(s, s.Neg(x))[0], want); !(e < 1e-5) {
+		t.Errorf("the relative error is %v", e)
+	}
+}
+
+func TestAProgramKeepsItsQuantizedMatrixAndChecksItsRows(t *testing.T) {
+	testenv.EachDevice(t, func(t *testing.T, dev *tensor.Device) {
+		s := scope(t, dev)
+		w := quantize(t, vector(s, 8, 16).Unsqueeze(1).BroadcastTo(2, 32), ops.Q4_0)
+		program := ops.Compile(func(s *ops.Scope, in ...*tensor.Tensor) tensors { return tensors{s.QuantizedRows(w, in[0])} })
+		defer program.Close()
+		expectError(t, readError(t, program.Run(s, index(s, 2))[0]), tensor.ErrIndex)
+		w.Release()
+		expect(t, program.Run(s, index(s, -1))[0], slices.Repeat([]float32{16}, 32)...)
+	})
+}
+
 func TestEmptyQuantizedMatrices(t *testing.T) {
 	s := scope(t, testenv.CPU(t))
 	noRows, noColumns := quantize(t, s.Zeros(dtype.F32, 0, 32), ops.Q4_0), quantize(t, s.Zeros(dtype.F32, 2, 0), ops.Q4_0)
