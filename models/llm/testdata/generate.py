@@ -66,8 +66,8 @@ def sentencepiece_tokenizer() -> Any:
 
 def byte_tokenizer() -> Any:
     tokens = [*string.ascii_lowercase, *"ĠĊ,.<>|_Ã©", "at", "Ġt", "he", "Ġthe"]
-    model = tokenizers.models.BPE({token: i for i, token in enumerate(tokens)}, [("a", "t"), ("Ġ", "t"), ("h", "e"), ("Ġt", "he")])
-    inner = tokenizers.Tokenizer(model)
+    merges = [("a", "t"), ("Ġ", "t"), ("h", "e"), ("Ġt", "he")]
+    inner = tokenizers.Tokenizer(tokenizers.models.BPE({token: i for i, token in enumerate(tokens)}, merges))
     inner.pre_tokenizer = tokenizers.pre_tokenizers.ByteLevel(add_prefix_space=False)
     inner.decoder = tokenizers.decoders.ByteLevel()
     inner.add_special_tokens(["<|im_start|>", "<|im_end|>", "<|endoftext|>"])
