@@ -20,29 +20,39 @@ const (
 
 // readSafetensors calls use with the checkpoint in a model's files, which stay open until it returns.
 func readSafetensors(ctx context.Context, files fs.FS, use func(*checkpoint) error) error {
-	names, err := listShards(files)
-	if err != nil {
-		return err
-	}
 	c := &checkpoint{tensors: map[string]stored{}, name: part.transformersName}
-	for _, name := range names {
+	var opened []fs.File
+	defer func() {
+		for _, file := range opened {
+			file.Close()
+		}
+	}()
+	add := func(name string) error { // a browser downloads a file each time that it is opened, so none is opened twice
 		file, err := files.Open(name)
 		if err != nil {
 			return err
 		}
-		defer file.Close()
+		opened = append(opened, file)
 		if err := c.addShard(ctx, file); err != nil {
 			return fmt.Errorf("%s: %w", name, err)
 		}
+		return nil
+	}
+	err := add(weightsFile)
+	if errors.Is(err, fs.ErrNotExist) {
+		var shards []string
+		for shards, err = listShards(files); err == nil && len(shards) > 0; shards = shards[1:] {
+			err = add(shards[0])
+		}
+	}
+	if err != nil {
+		return err
 	}
 	return use(c)
 }
 
-// listShards returns the names of the files that hold the weights.
+// listShards returns the names of the files that hold the weights, for a model that has several.
 func listShards(files fs.FS) ([]string, error) {
-	if _, err := fs.Stat(files, weightsFile); !errors.Is(err, fs.ErrNotExist) {
-		return []string{weightsFile}, err
-	}
 	var index struct {
 		Shards map[string]string `json:"weight_map"`
 	}
