@@ -51,6 +51,10 @@ func (r rig) wantUpper(what string, a mat.Matrix) {
 	}
 }
 
+// fewSizes reports whether to save the time that each size's shaders take to compile. The
+// logic of f64 is that of f32.
+func (r rig) fewSizes() bool { return !r.onCPU() && (testing.Short() || r.dt == dtype.F64) }
+
 // The sizes reach each kind of team and several blocks on WebGPU, and each level of blocking on the CPU.
 func (r rig) squareSizes() []int {
 	switch {
@@ -58,7 +62,7 @@ func (r rig) squareSizes() []int {
 		return []int{3, 45}
 	case r.onCPU():
 		return []int{1, 2, 3, 4, 7, 16, 17, 40, 45, 134}
-	case r.dt == dtype.F64: // each size takes more shaders, and the logic is that of f32
+	case r.fewSizes():
 		return []int{7, 35}
 	default:
 		return []int{1, 7, 19, 35}
@@ -67,10 +71,10 @@ func (r rig) squareSizes() []int {
 
 func (r rig) shapes() [][2]int {
 	shapes := [][2]int{{7, 3}}
-	if r.onCPU() || r.dt == dtype.F32 {
+	if !r.fewSizes() {
 		shapes = append(shapes, [2]int{3, 7}, [2]int{19, 35}, [2]int{2101, 3})
 	}
-	if r.onCPU() {
+	if r.onCPU() && !testing.Short() {
 		shapes = append(shapes, [2]int{1, 5}, [2]int{5, 1}, [2]int{140, 50}, [2]int{50, 140})
 	}
 	for _, n := range r.squareSizes() {
