@@ -23,8 +23,8 @@ func useAssembly() {
 	if !wasmsimd.Add(plainCode, fusedCode) {
 		return
 	}
-	rotate32 = caller0(482)
-	rotate64 = caller1(483)
+	rotate32 = caller0(490)
+	rotate64 = caller1(491)
 }
 
 //go:noinline
