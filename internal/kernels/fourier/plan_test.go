@@ -106,11 +106,15 @@ func TestPlansAgreeWithTheDefinition(t *testing.T) {
 	for n := range 40 {
 		lengths = append(lengths, n+1)
 	}
+	longest := 2052 // of several lines
+	if testing.Short() {
+		longest = 128
+	}
 	for _, n := range lengths {
 		for _, lines := range [][2]int{{1, 1}, {3, 1}, {11, 1}, {3, 3}, {2, 9}} {
 			for kind := range 4 {
 				p := Problem{Outer: lines[0], N: n, Inner: lines[1], Inverse: kind&1 != 0, Real: kind&2 != 0, Scale: 0.75}
-				if p.Real && n%2 != 0 || n > 1024 && p.Outer*p.Inner > 3 {
+				if p.Real && n%2 != 0 || n > longest && p.Outer*p.Inner > 1 {
 					continue
 				}
 				check[float32](t, p, 0x1p-23)
