@@ -105,7 +105,10 @@ func upright(img image.Image, orientation int) (image.Image, error) {
 }
 
 func readOrientation(file []byte, name string) (value int) {
-	container, ok := map[string]imagemeta.ImageFormat{"jpeg": imagemeta.JPEG, "png": imagemeta.PNG, "tiff": imagemeta.TIFF, "webp": imagemeta.WebP}[name]
+	if name == "jpeg" { // package imagemeta would lose its place at a fill byte
+		file, name = exifOf(file), "tiff"
+	}
+	container, ok := map[string]imagemeta.ImageFormat{"png": imagemeta.PNG, "tiff": imagemeta.TIFF, "webp": imagemeta.WebP}[name]
 	if !ok {
 		return 0
 	}

@@ -21,7 +21,7 @@ func decode(data []byte) (image.Image, error) { return imaging.Decode(bytes.NewR
 // Decoders of JPEG may differ by a level in each of Y, Cb and Cr. Repeating the colour samples
 // would put these pictures off by tens of levels.
 func TestJPEGsAreNearPillows(t *testing.T) {
-	for _, name := range []string{"444", "422", "420"} {
+	for _, name := range []string{"444", "422", "420", "narrow"} {
 		want := must(decode(file(name + ".png")))
 		got := must(imaging.Crop(must(decode(file(name+".jpg"))), want.Bounds()))
 		for i, v := range pix(want) {
@@ -63,6 +63,18 @@ func TestOrientationMayBeAnyInteger(t *testing.T) {
 		if size := must(decode(data)).Bounds().Size(); size != image.Pt(13, 19) {
 			t.Errorf("with an orientation stored as %s the size is %v", name, size)
 		}
+	}
+}
+
+func TestMarkersMayHaveFillBytes(t *testing.T) {
+	const quarterTurn = 6
+	body := append([]byte("Exif\x00\x00"), exif(tiffShort, quarterTurn)...)
+	data := slices.Insert(file("420.jpg"), 2, append([]byte{0xff, 0xff, 0xe1, 0, byte(2 + len(body))}, body...)...)
+	if size := must(decode(data)).Bounds().Size(); size != image.Pt(13, 19) {
+		t.Errorf("the turned picture has the size %v", size)
+	}
+	if _, err := decode(slices.Insert(file("restarts.jpg"), 2, 0xff, 0xff)); err == nil || !strings.Contains(err.Error(), "restart markers") {
+		t.Errorf("got %v, want the feature that is not supported", err)
 	}
 }
 

@@ -19,6 +19,7 @@ const (
 	endOfImage           = 0xd9
 	startOfScan          = 0xda
 	restartInterval      = 0xdd
+	application1         = 0xe1
 )
 
 // explainFailure returns the error for a file that did not decode. It tells a
@@ -66,7 +67,11 @@ func segments(file []byte) iter.Seq2[byte, []byte] {
 		rest, isJPEG := bytes.CutPrefix(file, []byte("\xff\xd8"))
 		for isJPEG && len(rest) >= 4 && rest[0] == 0xff {
 			marker, end := rest[1], 2+int(binary.BigEndian.Uint16(rest[2:]))
-			if marker == startOfScan {
+			switch marker {
+			case 0xff: // any marker may have fill bytes before it
+				rest = rest[1:]
+				continue
+			case startOfScan:
 				end = len(rest)
 			}
 			if end < 4 || end > len(rest) || !yield(marker, rest[4:end]) {
@@ -75,6 +80,16 @@ func segments(file []byte) iter.Seq2[byte, []byte] {
 			rest = rest[end:]
 		}
 	}
+}
+
+// exifOf returns a JPEG's EXIF metadata, which is laid out as a TIFF file, or nil.
+func exifOf(file []byte) []byte {
+	for marker, body := range segments(file) {
+		if tiff, ok := bytes.CutPrefix(body, []byte("Exif\x00\x00")); ok && marker == application1 {
+			return tiff
+		}
+	}
+	return nil
 }
 
 // upsampleChroma converts a JPEG whose colour samples each cover two columns, two rows or both.
@@ -96,6 +111,9 @@ func upsampleChroma(img image.Image) image.Image {
 	case image.YCbCrSubsampleRatio440:
 		across, down, bias = 0, 1, [2][2]int{{4, 4}, {8, 8}}
 	default:
+		return img
+	}
+	if across == 1 && ycc.Rect.Dx() <= 4 { // libjpeg too repeats the samples, if a row has only two
 		return img
 	}
 	out := newRaster(format{}, ycc.Rect.Size())

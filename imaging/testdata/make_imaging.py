@@ -68,6 +68,8 @@ def save_pictures() -> None:
     for name, subsampling in [("444", 0), ("422", 1), ("420", 2)]:
         picture.save(HERE / f"{name}.jpg", quality=90, subsampling=subsampling, optimize=True)
         Image.open(HERE / f"{name}.jpg").save(HERE / f"{name}.png")
+    noise("RGB", (4, 9)).save(HERE / "narrow.jpg", quality=90, subsampling=2, optimize=True)
+    Image.open(HERE / "narrow.jpg").save(HERE / "narrow.png")
     picture.resize((48, 36)).save(HERE / "restarts.jpg", progressive=True, restart_marker_rows=1)
 
 
