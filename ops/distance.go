@@ -2,6 +2,7 @@ package ops
 
 import (
 	"cmp"
+	"math"
 	"slices"
 
 	"github.com/weftgpu/weft/internal/core/ir"
@@ -30,10 +31,11 @@ type DistanceOptions struct {
 // of b [..., N, D], as SciPy's and PyTorch's cdist do. They are floats of one dtype, and their
 // leading axes broadcast.
 //
-// The error of a distance is relative to that distance, however near the points are and however
-// far from the origin, and equal points are exactly 0 apart. A Euclidean distance overflows or
-// underflows only where the true one does. Neither the op nor its gradient stores all M·N·D
-// differences. A distance of 0 has a gradient of 0.
+// Equal points are exactly 0 apart. The error of a distance is relative to that distance, however
+// near the points are and however far from the origin, except that of a cosine distance, which is
+// relative to its square root. A Euclidean distance overflows or underflows only where the true one
+// does. Neither the op nor its gradient stores all M·N·D differences. A distance of 0 has a
+// gradient of 0.
 func (s *Scope) PairwiseDistances(a, b *tensor.Tensor, opts DistanceOptions) *tensor.Tensor {
 	return s.op("PairwiseDistances", a, b).result(func() *tensor.Tensor {
 		batch, err := layout.Broadcast(leadingShape(a, 2), leadingShape(b, 2))
@@ -50,6 +52,9 @@ func (s *Scope) PairwiseDistances(a, b *tensor.Tensor, opts DistanceOptions) *te
 			return fail(err)
 		}
 		if slices.Contains(shape, 0) || a.Dim(-1) == 0 {
+			if opts.Metric == CosineDistance { // a point with no coordinates has no direction
+				return s.Full(a.DType(), math.NaN(), shape...)
+			}
 			return s.Zeros(a.DType(), shape...)
 		}
 		points := func(x *tensor.Tensor) *tensor.Tensor {

@@ -114,6 +114,9 @@ func Distances(a, b *Array, metric string) *Array {
 		case "chebyshev":
 			return peak, eps * peak
 		case "cosine":
+			if n == 0 {
+				return math.NaN(), 0
+			}
 			drift := 2 * (lengthError(n) + 3) * eps // of the two unit vectors
 			return d * d / 2, (11+log2(n))*eps*d*d/2 + drift*(d+drift)
 		default:
