@@ -171,6 +171,34 @@ func TestMatMulNBitsKeepsOnlyItsBlocks(t *testing.T) {
 	})
 }
 
+// The CPU splits activations in two, which must hold at any magnitude, and keep a NaN to its own row.
+func TestMatMulNBitsActivations(t *testing.T) {
+	c := nBitsCase{rows: 3, depth: 64, bits: 4, blockLen: 32}
+	weights, at := c.weights()
+	magnitudes := []float64{1e-25, 1e-8, math.NaN(), 1, math.Inf(1), 1e8, 1e30}
+	x := waves(4, len(magnitudes), c.depth)
+	for i, v := range x.values {
+		x.values[i] = float64(float32(v * magnitudes[i/c.depth]))
+	}
+	file := model(21, inputs("x"), outputs("y"), weight("b", weights["b"]), weight("scales", weights["scales"]),
+		c.node("y = com.microsoft.MatMulNBits x b scales"))
+	testenv.EachDevice(t, func(t *testing.T, dev *tensor.Device) {
+		got, err := run(t, dev, load(t, dev, file), arrays{"x": x})
+		if err != nil {
+			t.Fatal(err)
+		}
+		for i, y := range got["y"].values {
+			var want, size float64
+			for k, v := range x.values[i/c.rows*c.depth:][:c.depth] {
+				want, size = want+v*at(i%c.rows, k), size+math.Abs(v*at(i%c.rows, k))
+			}
+			if math.IsNaN(want) && !math.IsNaN(y) || !math.IsNaN(want) && !(math.Abs(y-want) <= errorOfTwoParts*size) {
+				t.Errorf("activations of %g: got %g, want %g", magnitudes[i/c.rows], y, want)
+			}
+		}
+	})
+}
+
 func TestMatMulNBitsCorners(t *testing.T) {
 	c, dev := nBitsCase{rows: 2, depth: 32, bits: 8, blockLen: 32}, testenv.CPU(t)
 	product := func(codes array) *onnx.Model {

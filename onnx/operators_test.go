@@ -180,3 +180,16 @@ func TestRandomNumbersDifferByRunAndRepeatBySeed(t *testing.T) {
 		t.Error("two models without a seed drew alike")
 	}
 }
+
+func TestDet(t *testing.T) {
+	testenv.EachDevice(t, func(t *testing.T, dev *tensor.Device) {
+		m := load(t, dev, model(22, inputs("x"), outputs("y"), node("y = Det x")))
+		wantOutputs(t, dev, m, arrays{"x": floats(0, 2, 3, 4, 1, 2, 2, 4).in(2, 2, 2)}, arrays{"y": floats(-6, 0)})
+		wantOutputs(t, dev, m, arrays{"x": floats().in(0, 2, 2)}, arrays{"y": floats()})
+		wantOutputs(t, dev, m, arrays{"x": floats().in(2, 0, 0)}, arrays{"y": floats(1, 1)})
+		// The products of these entries are beyond f16.
+		wantOutputs(t, dev, m, arrays{"x": vector(dtype.F16, 512, 512, 512, 513).in(1, 2, 2)}, arrays{"y": vector(dtype.F16, 512)})
+		_, err := run(t, dev, m, arrays{"x": floats(1, 2).in(1, 2)})
+		wantError(t, err, "Det", "[1 2]")
+	})
+}

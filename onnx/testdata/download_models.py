@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 import onnx
 from huggingface_hub import hf_hub_download
-from reference import make_chosen, quantise, tokenize, write_answers
+from reference import make_chosen, quantise, round_scales, tokenize, write_answers
 
 MINILM = "Xenova/all-MiniLM-L6-v2"
 VOICES = "rhasspy/piper-voices"
@@ -43,11 +43,13 @@ def minilm_quantised_first_layer(folder: Path) -> None:
 
 
 def minilm_4bit(folder: Path) -> None:
-    model = onnx.load(hf_hub_download(MINILM, "onnx/model.onnx"))
-    onnx.save(quantise(model, bits=4, block_size=32, is_symmetric=True), folder / "model.onnx")
-    # Weft rounds the f32 scales to f16. ONNX Runtime differs from itself by 3.4e-3 and 6.2e-4 if it is given those, and by
-    # 0.79 and 0.27 from the model that is not quantised.
-    write_answers(folder, tokenize(MINILM), worst=7e-3, typical=1.2e-3)
+    model = quantise(onnx.load(hf_hub_download(MINILM, "onnx/model.onnx")), bits=4, block_size=32, is_symmetric=True)
+    onnx.save(model, folder / "model.onnx")
+    # The file keeps its f32 scales, and the answers are for the rounded ones, so the tolerance need not cover that rounding.
+    # It moves ONNX Runtime's output by 3.4e-3 and 6.2e-4. What is left is the CPU's rounding of activations, which is a
+    # tenth as large in each product. The tolerance is three times that tenth.
+    round_scales(model)
+    write_answers(folder, tokenize(MINILM), worst=1e-3, typical=2e-4, model=model)
 
 
 def piper(folder: Path) -> None:

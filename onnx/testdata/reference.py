@@ -11,6 +11,7 @@ import onnx
 import onnxruntime
 from huggingface_hub import hf_hub_download
 from layout import Arrays, Tolerance, is_complete, write_data
+from onnx import numpy_helper
 from onnxruntime.quantization.matmul_nbits_quantizer import MatMulNBitsQuantizer
 from tokenizers import Tokenizer
 
@@ -52,12 +53,25 @@ def quantise(model: onnx.ModelProto, **options: Any) -> onnx.ModelProto:
     return quantiser.model.model
 
 
-def write_answers(folder: Path, inputs: Arrays, worst: float = 1e-4, typical: float = 1e-4) -> None:
-    """Runs the folder's model, which has one output, in ONNX Runtime.
+def round_scales(model: onnx.ModelProto) -> None:
+    """Rounds the scales of each MatMulNBits to the 11 bits of f16, as Weft does when it loads them."""
+    names = {node.input[2] for node in model.graph.node if node.op_type == "MatMulNBits"}
+    for weight in model.graph.initializer:
+        if weight.name in names:
+            fractions, exponents = np.frexp(numpy_helper.to_array(weight))
+            rounded = np.ldexp(fractions.astype(np.float16).astype(fractions.dtype), exponents)
+            weight.CopyFrom(numpy_helper.from_array(rounded, weight.name))
+
+
+def write_answers(
+    folder: Path, inputs: Arrays, worst: float = 1e-4, typical: float = 1e-4, model: onnx.ModelProto | None = None
+) -> None:
+    """Runs a model with one output in ONNX Runtime: the folder's, unless another is given.
 
     An element may then be off by worst times the largest one, and the whole by typical times its root mean square.
     """
-    session = onnxruntime.InferenceSession(folder / "model.onnx", providers=["CPUExecutionProvider"])
+    source = folder / "model.onnx" if model is None else model.SerializeToString()
+    session = onnxruntime.InferenceSession(source, providers=["CPUExecutionProvider"])
     [output] = session.run(None, dict(inputs))
     tolerance = Tolerance(atol=worst * float(np.abs(output).max()), rms=typical * float(np.sqrt(np.mean(output**2))))
     write_data(folder, inputs, {session.get_outputs()[0].name: output}, tolerance)
