@@ -14,12 +14,12 @@ import (
 )
 
 // exampleScope returns a scope on the CPU, and a function that closes the device.
-func exampleScope() (*ops.Scope, func() error) {
+func exampleScope() (*ops.Scope, func()) {
 	dev, err := cpu.Open(context.Background(), cpu.Options{})
 	if err != nil {
 		log.Fatal(err)
 	}
-	return ops.NewScope(context.Background(), dev), dev.Close
+	return ops.NewScope(context.Background(), dev), func() { dev.Close() }
 }
 
 func ExampleSolve() {

@@ -56,7 +56,8 @@ func (g onGPU) dispatch(l launch, in tensors, out ...*tensor.Tensor) {
 		return
 	}
 	info := g.engine().Device().Info()
-	if l.DType == dtype.F64 && !(slices.Contains(info.Features, "f64") && slices.Contains(info.Features, "i64")) {
+	hasF64 := slices.Contains(info.Features, "f64") && slices.Contains(info.Features, "i64") // for its bits
+	if l.DType == dtype.F64 && !hasF64 {
 		g.ok(engine.Errorf(tensor.ErrUnsupported, "this device has no f64 arithmetic: use f32, or the CPU"))
 		return
 	}

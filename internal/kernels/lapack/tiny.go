@@ -15,8 +15,8 @@ func (m *tiny[T]) load(a []T, n int) {
 		return
 	}
 	for i := range n {
-		for j, x := range a[i*n:][:n] {
-			m[i][j] = x
+		for j := range n {
+			m[i][j] = a[i*n+j]
 		}
 	}
 }
