@@ -110,7 +110,7 @@ func TestWritesAnAnimation(t *testing.T) {
 }
 
 func TestRefusesBadFlags(t *testing.T) {
-	for _, line := range []string{"--size 33", "--frames 0", "--viscosity NaN", "--flow lava"} {
+	for _, line := range []string{"--size 33", "--frames 0", "--viscosity NaN", "--flow lava", "-o . --frames 1"} {
 		if err := run(t.Context(), strings.Fields(line), io.Discard); err == nil || !strings.Contains(err.Error(), strings.Fields(line)[0]+" must") {
 			t.Errorf("%s gave %v", line, err)
 		}

@@ -74,6 +74,10 @@ func run(ctx context.Context, args []string, stdout io.Writer) error {
 		return flags.Misuse("--viscosity must be from 0 to 1e6")
 	}
 
+	if info, err := os.Stat(filepath.Clean(*path)); err == nil && !info.Mode().IsRegular() {
+		return flags.Misuse("-o must name a file, and not %q", *path)
+	}
+
 	// Opening the file first finds a bad path before the work, and renaming it leaves no half of one.
 	file, err := os.Create(filepath.Clean(*path) + ".partial")
 	if err != nil {
