@@ -17,6 +17,7 @@ func TestErrorsNameTheirCause(t *testing.T) {
 	s := scopeOn(t, testenv.CPU(t))
 	f32, x, z := dtype.F32, s.Ones(dtype.F32, 4, 6), s.Ones(dtype.F32, 4, 5, 2)
 	lengths := func(n ...int) fft.Options { return fft.Options{Lengths: n} }
+	broken := func(float64) float64 { return math.NaN() }
 	type frames = fft.ShortTimeOptions
 	for _, c := range []struct {
 		result *tensor.Tensor
@@ -55,6 +56,12 @@ func TestErrorsNameTheirCause(t *testing.T) {
 		{fft.ShortTime(s, x, frames{Size: 4, WindowSize: 5}), tensor.ErrArgument, "WindowSize is 5"},
 		{fft.ShortTime(s, x, frames{Edges: 3}), tensor.ErrArgument, "none of the Edges"},
 		{fft.ShortTime(s, x, frames{Edges: fft.EdgesNone}), tensor.ErrShape, "shorter than a frame of 256"},
+		{fft.ShortTime(s, x, frames{Size: 1 << 28, Window: broken, Edges: fft.EdgesNone}), tensor.ErrShape, "shorter than a frame"},
+		{fft.ShortTime(s, x, frames{Size: 4, Window: broken}), tensor.ErrArgument, "the window is NaN"},
+		{fft.ShortTime(s, s.Scalar(1), frames{}), tensor.ErrShape, "a scalar has no axis of samples"},
+		{fft.InverseShortTime(s, z, 0, frames{Size: 1 << 28, Window: broken}), tensor.ErrShape, "is not [..., frames,"},
+		{fft.InverseShortTime(s, z, 0, frames{Size: 8, Window: broken}), tensor.ErrArgument, "the window is NaN"},
+		{fft.InverseShortTime(s, z, 0, frames{Size: 8, Window: fft.Kaiser(22), Edges: fft.EdgesNone}), tensor.ErrArgument, "sample 0 has no weight"},
 		{fft.InverseShortTime(s, z, 0, frames{}), tensor.ErrShape, "is not [..., frames, 129, 2]"},
 		{fft.InverseShortTime(s, z, -1, frames{Size: 8}), tensor.ErrArgument, "the length is -1"},
 		{fft.InverseShortTime(s, z, 0, frames{Size: 8, Hop: 9}), tensor.ErrArgument, "leave gaps"},

@@ -5,6 +5,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/weftgpu/weft/dtype"
 	"github.com/weftgpu/weft/internal/core/intmath"
 	"github.com/weftgpu/weft/internal/core/layout"
 	"github.com/weftgpu/weft/ops"
@@ -43,33 +44,39 @@ const (
 
 // A framing is ShortTimeOptions that are checked, and have no defaults left.
 type framing struct {
-	size, hop int
-	margin    int       // the samples added at each end of the signal
-	weights   []float64 // for a whole frame
-	transform Options
+	size, hop  int
+	margin     int // the samples added at each end of the signal
+	window     Window
+	windowSize int
+	transform  Options
 }
 
 func (o *ShortTimeOptions) framing() (f framing, err error) {
 	f.size = cmp.Or(o.Size, 256)
 	f.hop, f.transform = cmp.Or(o.Hop, max(f.size/4, 1)), Options{Lengths: []int{f.size}, Norm: o.Norm}
-	width, window := cmp.Or(o.WindowSize, f.size), o.Window
+	f.window, f.windowSize = o.Window, cmp.Or(o.WindowSize, f.size)
 	switch {
 	case f.size < 1 || f.size > maxLength:
 		return f, argumentError("Size is %d, and must be 1 to %d", f.size, maxLength)
 	case f.hop < 1:
 		return f, argumentError("Hop is %d, and must be at least 1", f.hop)
-	case width < 1 || width > f.size:
-		return f, argumentError("WindowSize is %d, and must be 1 to the frame's %d", width, f.size)
+	case f.windowSize < 1 || f.windowSize > f.size:
+		return f, argumentError("WindowSize is %d, and must be 1 to the frame's %d", f.windowSize, f.size)
 	case o.Edges > EdgesNone:
 		return f, argumentError("%d is none of the Edges", o.Edges)
 	case o.Edges != EdgesNone:
 		f.margin = f.size / 2
 	}
-	if window == nil {
-		window = Hann
+	if f.window == nil {
+		f.window = Hann
 	}
-	f.weights = make([]float64, f.size)
-	return f, window.sample(f.weights[(f.size-width)/2:][:width], width)
+	return f, nil
+}
+
+// weights returns the window over a whole frame. A huge one takes seconds, so shapes are checked first.
+func (f *framing) weights() ([]float64, error) {
+	weights := make([]float64, f.size)
+	return weights, f.window.sample(weights[(f.size-f.windowSize)/2:][:f.windowSize], f.windowSize)
 }
 
 // ShortTime returns the short-time Fourier transform of real signals along x's last axis, as
@@ -81,8 +88,10 @@ func ShortTime(s *ops.Scope, x *tensor.Tensor, opts ShortTimeOptions) *tensor.Te
 		if err := cmp.Or(checkFloat(x), err); err != nil {
 			return fail(err)
 		}
+		if x.Rank() == 0 {
+			return fail(layout.Errorf("a scalar has no axis of samples"))
+		}
 		y, margins := widened(s, x), [2]int{f.margin, f.margin}
-		window := ops.FromSliceAs(s, y.DType(), f.weights)
 		switch opts.Edges {
 		case EdgesReflect:
 			y = s.PadWith(y, ops.PadReflect, margins)
@@ -90,7 +99,14 @@ func ShortTime(s *ops.Scope, x *tensor.Tensor, opts ShortTimeOptions) *tensor.Te
 			y = s.Pad(y, 0, margins)
 		case EdgesNone:
 		}
-		return s.Cast(f.transform.Real(s, s.Mul(frames(s, y, f.size, f.hop), window)), x.DType())
+		if y = frames(s, y, f.size, f.hop); hasFailed(y) {
+			return y
+		}
+		weights, err := f.weights()
+		if err != nil {
+			return fail(err)
+		}
+		return s.Cast(f.transform.Real(s, s.Mul(y, ops.FromSliceAs(s, y.DType(), weights))), x.DType())
 	}, x)
 }
 
@@ -99,7 +115,7 @@ func ShortTime(s *ops.Scope, x *tensor.Tensor, opts ShortTimeOptions) *tensor.Te
 // changed, the signals are those whose frames come closest to it, by least squares.
 //
 // It is an error if some sample has no weight in any frame, as the first has none with
-// [EdgesNone] and [Hann]. Samples beyond the last frame are zeros.
+// [EdgesNone] and [Hann], or so little that rounding hides it. Samples beyond the last frame are zeros.
 func InverseShortTime(s *ops.Scope, x *tensor.Tensor, length int, opts ShortTimeOptions) *tensor.Tensor {
 	return op(s, "fft.InverseShortTime", func() *tensor.Tensor {
 		f, err := opts.framing()
@@ -119,14 +135,18 @@ func InverseShortTime(s *ops.Scope, x *tensor.Tensor, length int, opts ShortTime
 		covered := (count-1)*f.hop + f.size
 		length := cmp.Or(length, covered-2*f.margin)
 		kept := min(length, covered-f.margin)
-		if sample := f.firstUnweighted(count, kept); sample >= 0 {
-			return fail(argumentError("sample %d has no weight in any frame, and cannot be recovered: use a smaller Hop, or another Window or Edges", sample))
+		weights, err := f.weights()
+		if err != nil {
+			return fail(err)
+		}
+		if sample := f.firstUnweighted(weights, negligible(x.DType()), count, kept); sample >= 0 {
+			return fail(argumentError("sample %d has no weight to speak of in any frame, and cannot be recovered: use a smaller Hop, or another Window or Edges", sample))
 		}
 		y := f.transform.InverseReal(s, widened(s, x))
 		if hasFailed(y) {
 			return y
 		}
-		window := ops.FromSliceAs(s, y.DType(), f.weights)
+		window := ops.FromSliceAs(s, y.DType(), weights)
 		sums := func(frames *tensor.Tensor) *tensor.Tensor {
 			return overlapAdd(s, s.Mul(frames, window), f.hop).Narrow(-1, f.margin, kept)
 		}
@@ -135,19 +155,27 @@ func InverseShortTime(s *ops.Scope, x *tensor.Tensor, length int, opts ShortTime
 	}, x)
 }
 
-// firstUnweighted returns the first of so many samples on which so many frames have next to no
-// weight, or −1. Away from the ends the weights repeat with the hop, so it looks only within two
-// frames of those.
-func (f *framing) firstUnweighted(count, samples int) int {
-	const negligible = 1e-12 // of the greatest weight, and above the rounding of one that should be 0
-	peak := max(slices.Max(f.weights), -slices.Min(f.weights))
+// negligible returns the share of a window's peak below which a sample is lost. The inverse divides
+// by the weight, and so magnifies the rounding of the whole frame.
+func negligible(dt dtype.DType) float64 {
+	if dt == dtype.F64 {
+		return 1e-12
+	}
+	return 1e-6
+}
+
+// firstUnweighted returns the first of so many samples on which so many frames have at most some
+// share of the greatest weight, or −1. Away from the ends the weights repeat with the hop, so it
+// looks only within two frames of those.
+func (f *framing) firstUnweighted(weights []float64, share float64, count, samples int) int {
+	least := share * max(slices.Max(weights), -slices.Min(weights))
 	for sample := 0; sample < samples; sample++ {
 		if sample == 2*f.size {
 			sample = max(sample, samples-2*f.size)
 		}
 		at, weighted := sample+f.margin, false
 		for frame := intmath.CeilDiv(max(at-f.size+1, 0), f.hop); !weighted && frame <= min(at/f.hop, count-1); frame++ {
-			weighted = math.Abs(f.weights[at-frame*f.hop]) > negligible*peak
+			weighted = math.Abs(weights[at-frame*f.hop]) > least
 		}
 		if !weighted {
 			return sample
