@@ -13,7 +13,7 @@ func (floats[T]) planFourier(k *kernel) {
 		Inverse: kind.Inverse, Real: kind.Real, Scale: kind.Scale,
 	}
 	dst := out
-	if p.NeedsRows() {
+	if fourier.NeedsRows[T](p) {
 		p.Outer, p.Inner = p.Outer*p.Inner, 1
 		src, dst = k.planDense(linesAsRows(src), src.DType), k.temporary(out.DType, out.Dim(0), out.Dim(2), out.Dim(1), out.Dim(3))
 	}

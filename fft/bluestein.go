@@ -1,7 +1,10 @@
 package fft
 
 import (
+	"fmt"
+
 	"github.com/weftgpu/weft/dtype"
+	"github.com/weftgpu/weft/internal/core/engine"
 	"github.com/weftgpu/weft/internal/kernels/unity"
 	"github.com/weftgpu/weft/ops"
 	"github.com/weftgpu/weft/tensor"
@@ -28,6 +31,9 @@ func (t transform) bluestein(s *ops.Scope, x *tensor.Tensor) *tensor.Tensor {
 	chirp, filter := upload(s, t, m)
 	forward, inverse := transform{n: m, scale: 1}, transform{n: m, inverse: true, scale: t.scale / float64(m)}
 	spectrum := forward.apply(s, resized(s, product(s, x, chirp), 1, m))
+	if hasFailed(spectrum) { // with an error that speaks of m points
+		return fail(fmt.Errorf("a length of %d has a large prime factor, and so needs a longer transform: %w", t.n, engine.Cause(spectrum.Err())))
+	}
 	return product(s, inverse.apply(s, product(s, spectrum, forward.apply(s, filter))).Narrow(1, 0, t.n), chirp)
 }
 

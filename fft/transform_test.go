@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"math"
 	"math/cmplx"
+	"runtime"
 	"slices"
 	"strings"
 	"testing"
@@ -136,6 +137,30 @@ func TestLongLinesFindTheirPeak(t *testing.T) {
 	}
 }
 
+// The device keeps the tables of each shape that it has met, and every recording has its own length.
+func TestChannelsOfManyLengthsKeepSmallTables(t *testing.T) {
+	heap := func() int {
+		var stats runtime.MemStats
+		runtime.GC()
+		runtime.ReadMemStats(&stats)
+		return int(stats.HeapAlloc)
+	}
+	parent := scopeOn(t, testenv.CPU(t))
+	var before int
+	for i, n := range []int{101 * 300, 101 * 299, 101 * 298, 101 * 297, 101 * 296, 101 * 295} {
+		s := parent.Child()
+		x := noise(s, dtype.F32, n, 2, 2)
+		wantClose(t, fmt.Sprint(n, " points"), fft.Inverse(s, fft.Forward(s, x, 0), 0), read(t, x), 2*bound(n))
+		s.Close()
+		if parent.Device().Trim(); i == 0 {
+			before = heap()
+		}
+	}
+	if grown := heap() - before; grown > 4<<20 {
+		t.Errorf("ten plans kept %d bytes", grown)
+	}
+}
+
 // Only a browser checks that barriers are in uniform control flow. These three stages have each kind.
 func TestBarriersSuitABrowser(t *testing.T) {
 	s := scopeOn(t, downgraded(t, testenv.Drivers()[0], backend.Downgrade{Class: backend.Discrete}))
@@ -153,6 +178,10 @@ func TestLowLimits(t *testing.T) {
 	err := fft.Real(s, s.Zeros(dtype.F32, 4096)).Err()
 	if !errors.Is(err, tensor.ErrUnsupported) || !strings.Contains(err.Error(), "a transform of 4096 points") {
 		t.Errorf("a line longer than a binding gave %v", err)
+	}
+	err = fft.Real(s, s.Zeros(dtype.F32, 1031)).Err()
+	if !errors.Is(err, tensor.ErrUnsupported) || !strings.Contains(err.Error(), "fft.Real: a length of 1031 has a large prime factor") {
+		t.Errorf("a prime whose convolution is longer than a binding gave %v", err)
 	}
 }
 

@@ -29,11 +29,17 @@ const (
 	maxColumnPoints = 1 << 15
 )
 
-// NeedsRows reports whether the lines are too long for a plan, unless Inner is made 1.
-func (p *Problem) NeedsRows() bool { return p.Inner > 1 && p.points() > maxColumnPoints }
+// NeedsRows reports whether the lines are too long for a plan, unless Inner is made 1. Columns
+// that cannot fill a block, such as the channels of a sound, count as rows.
+func NeedsRows[T simd.Float](p Problem) bool {
+	if p.Inner < simd.Lanes[T]() {
+		return p.Inner > 1 && p.points() > maxRowPoints
+	}
+	return p.points() > maxColumnPoints
+}
 
 // A Plan is the steps that solve a problem, one after another. It never changes, and its
-// tables grow only with the square root of a long line.
+// tables grow with the points of a block, which are about the square root of a long line's.
 type Plan[T simd.Float] struct {
 	Steps          []Step[T]
 	Scratch, Local int // elements of each that the steps need
