@@ -51,6 +51,7 @@ fn find_pivot(base: u32, j: u32, lane: u32) -> Pivot {
     workgroupBarrier();
   }
   best = Pivot(best_rows[0], best_values[0]);
+  workgroupBarrier();  // before the next column's are stored
   //#end
   return best;
 }

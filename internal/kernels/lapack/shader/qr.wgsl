@@ -38,6 +38,7 @@ fn dot_below(base: u32, j: u32, c: u32, lane: u32, across: u32) -> T {
     workgroupBarrier();
   }
   sum = partial[lane % across];
+  workgroupBarrier();  // before the next sum's are stored
   //#end
   meet();
   return sum;

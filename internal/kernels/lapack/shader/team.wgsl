@@ -15,7 +15,8 @@ fn main(@builtin(workgroup_id) workgroup: vec3<u32>, @builtin(local_invocation_i
   //#end
 }
 
-// Waits for the team, and for what it has written.
+// Waits for the team, and for what it has written to buffers. It does not order the uses
+// of workgroup memory.
 fn meet() {
   //#if TEAM > 1
   storageBarrier();
