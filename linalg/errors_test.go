@@ -85,6 +85,21 @@ func TestNaNAndInfinityAreNeitherLostNorEndless(t *testing.T) {
 	})
 }
 
+func TestLstsqKeepsNaNToItsColumn(t *testing.T) {
+	onCPUAndWebGPU(t, func(r rig) {
+		const rows = 2101 // enough to be cut into slices
+		a, b := r.s.Normal(r.dt, 1, rows, 1), r.s.Normal(r.dt, 2, rows, 2)
+		a = r.s.Concat(1, a, r.s.OnesLike(a))
+		want, _ := linalg.Lstsq(r.s, a, b, linalg.RankOptions{})
+		if err := r.s.Assign(b.Select(0, 3).Select(0, 0), r.s.Scalar(math.NaN())); err != nil {
+			r.Fatal(err)
+		}
+		x, _ := linalg.Lstsq(r.s, a, b, linalg.RankOptions{})
+		r.want("where x is NaN", r.s.IsNaN(x), 0, []float64{1, 0, 1, 0}, 2, 2)
+		r.wantSame("the other column", x.Select(1, 1), 100, want.Select(1, 1))
+	})
+}
+
 func TestBadArguments(t *testing.T) {
 	r := newRig(t, testenv.CPU(t), dtype.F32)
 	s, square := r.s, r.s.Eye(r.dt, 3, 3)

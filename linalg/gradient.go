@@ -39,11 +39,13 @@ func inverseGradient(s *ops.Scope, _, results, grads tensors) tensors {
 }
 
 func determinantGradient(s *ops.Scope, inputs, results, grads tensors) tensors {
-	return logDeterminantGradient(s, inputs, nil, tensors{nil, s.Mul(grads[0], results[0])})
+	inverse := invert(s, "the gradient of linalg.Det", inputs[0])
+	return tensors{s.Mul(s.Mul(grads[0], results[0]).Unsqueeze(-1, -2), transposed(inverse))}
 }
 
 func logDeterminantGradient(s *ops.Scope, inputs, _, grads tensors) tensors {
-	return tensors{s.Mul(grads[1].Unsqueeze(-1, -2), transposed(Inv(s, inputs[0])))}
+	inverse := invert(s, "the gradient of linalg.SlogDet", inputs[0])
+	return tensors{s.Mul(grads[1].Unsqueeze(-1, -2), transposed(inverse))}
 }
 
 func choleskyGradient(s *ops.Scope, _, results, grads tensors) tensors {
@@ -61,7 +63,7 @@ func qrGradient(s *ops.Scope, inputs, results, grads tensors) tensors {
 		dq = s.Add(dq, s.MatMul(a.Narrow(-1, k, extra), transposed(drExtra)))
 	}
 	inner := mirrorLower(s, s.Sub(s.MatMul(r, transposed(dr)), s.MatMul(transposed(dq), q)))
-	da := transposed(SolveTriangular(s, r, transposed(s.Add(dq, s.MatMul(q, inner))), TriangularOptions{}))
+	da := transposed(TriangularOptions{}.solve(s, "the gradient of linalg.QR", r, transposed(s.Add(dq, s.MatMul(q, inner)))))
 	if extra > 0 {
 		da = s.Concat(-1, da, s.MatMul(q, drExtra))
 	}

@@ -2,6 +2,7 @@ package linalg_test
 
 import (
 	"maps"
+	"math"
 	"slices"
 	"testing"
 
@@ -142,4 +143,32 @@ func TestGradientsAtTheIdentity(t *testing.T) {
 	r.want("Pinv", gradient(func(s *ops.Scope) *tensor.Tensor { return linalg.Pinv(s, a, linalg.RankOptions{}) }), 4, []float64{-1, -1, -1, -1}, 2, 2)
 	r.want("Cholesky", gradient(func(s *ops.Scope) *tensor.Tensor { return linalg.Cholesky(s, a) }), 4, []float64{0.5, 0.5, 0.5, 0.5}, 2, 2)
 	r.wantError(gradient(func(s *ops.Scope) *tensor.Tensor { return functions["LU"](s, all(a))[2] }), tensor.ErrNoGradient, "linalg.LU")
+}
+
+func TestFailedGradientsNameTheirFunction(t *testing.T) {
+	r := newRig(t, testenv.CPU(t), dtype.F64)
+	a := r.tensor([]float64{1, 0, 2, 0}, 2, 2)
+	for _, name := range []string{"Det", "SlogDet", "QR"} {
+		r.wantError(gradientOf(functions[name])(r.s, all(a))[0], linalg.ErrSingular, "the gradient of linalg."+name+": the matrix is singular")
+	}
+}
+
+// Under Grad an error starts many calls deep.
+func TestErrorsUnderGradNameTheLine(t *testing.T) {
+	r := newRig(t, testenv.CPU(t), dtype.F32)
+	x := all(r.spoiled(2, math.NaN()), r.s.Ones(r.dt, 2))
+	for _, name := range []string{"SVD", "Pinv", "Lstsq", "Cond", "MatrixNorm"} {
+		program := ops.Compile(func(s *ops.Scope, x ...*tensor.Tensor) tensors { return gradientOf(functions[name])(s, x) })
+		r.wantError(gradientOf(functions[name])(r.s, x)[0], linalg.ErrNoConvergence, "holds NaN")
+		r.wantError(program.Run(r.s, x...)[0], linalg.ErrNoConvergence, "holds NaN")
+		program.Close()
+	}
+}
+
+// As in PyTorch, a zero gets no gradient, though the slope beside it is infinite.
+func TestGradientOfALowNormAtZero(t *testing.T) {
+	r := newRig(t, testenv.CPU(t), dtype.F64)
+	x := r.tensor([]float64{0, 1, -4}, 3)
+	_, grads := r.s.Grad(all(x), func(s *ops.Scope) *tensor.Tensor { return linalg.VectorNorm(s, x, 0.5) })
+	r.want("the gradient", grads[0], 8, []float64{0, 3, -1.5}, 3)
 }

@@ -4,6 +4,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/weftgpu/weft/dtype"
 	"github.com/weftgpu/weft/internal/core/engine"
 	"github.com/weftgpu/weft/internal/core/layout"
 	"github.com/weftgpu/weft/ops"
@@ -11,8 +12,8 @@ import (
 )
 
 // VectorNorm returns (Σ |x|ᵖ)^(1/p) over some axes of a float tensor, or over all if none is
-// given. No power overflows on the way. As in NumPy, p = +Inf gives the greatest magnitude,
-// −Inf the least, and 0 the number of elements that are not zero.
+// given. No element's power overflows on the way. As in NumPy, p = +Inf gives the greatest
+// magnitude, −Inf the least, and 0 the number of elements that are not zero.
 func VectorNorm(s *ops.Scope, x *tensor.Tensor, p float64, axes ...int) *tensor.Tensor {
 	return run(s, "linalg.VectorNorm", 1, tensors{x}, func(c *call) tensors {
 		switch {
@@ -35,6 +36,8 @@ func (c *call) vectorNorm(x *tensor.Tensor, p float64, axes ...int) *tensor.Tens
 		return c.Sum(c.Abs(x), axes...)
 	case p == 0:
 		return c.Sum(c.Cast(c.NotEqual(x, c.Scalar(0)), x.DType()), axes...)
+	case x.DType().Size() < dtype.F32.Size(): // too narrow for the sum, and for the exponents
+		return c.Cast(c.vectorNorm(c.Cast(x, dtype.F32), p, axes...), x.DType())
 	}
 	magnitudes, extreme := c.Abs(x), c.Max
 	if p < 0 {
@@ -49,7 +52,11 @@ func (c *call) vectorNorm(x *tensor.Tensor, p float64, axes ...int) *tensor.Tens
 	decides := c.Or(c.Equal(dominant, c.Scalar(0)), c.IsInf(dominant))
 	kept := keptShape(x, axes)
 	ratios := c.Where(c.Reshape(decides, kept...), c.Scalar(1), c.Div(magnitudes, c.Reshape(c.Where(decides, c.Scalar(1), dominant), kept...)))
-	return c.Mul(dominant, c.Pow(c.Sum(c.Pow(ratios, c.Scalar(p)), axes...), c.Scalar(1/p)))
+
+	// Zeros go round Pow, whose slope there is infinite if p is under 1.
+	zero := c.Equal(ratios, c.Scalar(0))
+	powers := c.Where(zero, c.Scalar(0), c.Pow(c.Where(zero, c.Scalar(1), ratios), c.Scalar(p)))
+	return c.Mul(dominant, c.Pow(c.Sum(powers, axes...), c.Scalar(1/p)))
 }
 
 // keptShape returns x's shape with ones for the valid axes of a reduction.
@@ -111,7 +118,8 @@ func Cond(s *ops.Scope, a *tensor.Tensor) *tensor.Tensor {
 			c.ok(layout.Errorf("an empty matrix has no condition number: %v", a.Shape()))
 			return nil
 		}
-		values := SVDVals(c.Scope, a)
+		scale := c.scaleOf(c.Detach(a)) // or the greatest value might overflow
+		values := SVDVals(c.Scope, c.Div(a, scale.Unsqueeze(-1, -2)))
 		greatest, least := values.Select(-1, 0), values.Select(-1, -1)
 		return tensors{c.Where(c.Equal(least, c.Scalar(0)), c.Scalar(math.Inf(1)), c.Div(greatest, least))}
 	})[0]

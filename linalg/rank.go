@@ -31,8 +31,17 @@ func (o RankOptions) check(a *tensor.Tensor) error {
 	return checkMatrices(a)
 }
 
-// significant returns which of the singular values of a stack count.
-func (o RankOptions) significant(c *call, a, values *tensor.Tensor) *tensor.Tensor {
+// shrink returns a stack whose singular values cannot overflow, and what each matrix was divided
+// by [batch, 1, 1]. That is 1 for all but huge ones.
+func (c *call) shrink(a *tensor.Tensor) (shrunk, divisor *tensor.Tensor) {
+	const headroom = 0x1p32 // more than any matrix's norm over its greatest element
+	huge := c.IsInf(c.Mul(c.scaleOf(a), c.Scalar(headroom)))
+	divisor = c.Where(huge, c.Full(a.DType(), headroom), c.Scalar(1)).Unsqueeze(1, 2)
+	return c.Div(a, divisor), divisor
+}
+
+// significant returns which of the singular values of a shrunk stack count.
+func (o RankOptions) significant(c *call, a, values, divisor *tensor.Tensor) *tensor.Tensor {
 	if o == (RankOptions{}) {
 		short, long := float64(min(a.Dim(1), a.Dim(2))), float64(max(a.Dim(1), a.Dim(2)))
 		if a.DType() == dtype.F32 {
@@ -41,7 +50,8 @@ func (o RankOptions) significant(c *call, a, values *tensor.Tensor) *tensor.Tens
 		o.RelativeTolerance = long * epsilon(a.DType())
 	}
 	greatest := values.Narrow(1, 0, min(1, values.Dim(1)))
-	return c.Greater(values, c.Maximum(c.Mul(greatest, c.Scalar(o.RelativeTolerance)), c.Scalar(o.AbsoluteTolerance)))
+	absolute := c.Div(c.Scalar(o.AbsoluteTolerance), divisor.Squeeze(2))
+	return c.Greater(values, c.Maximum(c.Mul(greatest, c.Scalar(o.RelativeTolerance)), absolute))
 }
 
 // count returns how many of each row are true.
@@ -52,8 +62,12 @@ func (c *call) count(rows *tensor.Tensor) *tensor.Tensor { return c.Sum(c.Cast(r
 func MatrixRank(s *ops.Scope, a *tensor.Tensor, opts RankOptions) *tensor.Tensor {
 	const name = "linalg.MatrixRank"
 	return unary(s, name, a, opts.check, 1, noGradient(name), func(c *call, a *tensor.Tensor, batch []int) tensors {
+		a, divisor := c.shrink(a)
+		if !c.made(a) {
+			return nil
+		}
 		_, values, _ := c.svd(a, batch, false)
-		return tensors{c.count(opts.significant(c, a, values))}
+		return tensors{c.count(opts.significant(c, a, values, divisor))}
 	})[0]
 }
 
@@ -61,8 +75,13 @@ func MatrixRank(s *ops.Scope, a *tensor.Tensor, opts RankOptions) *tensor.Tensor
 // fails as [SVD] does.
 func Pinv(s *ops.Scope, a *tensor.Tensor, opts RankOptions) *tensor.Tensor {
 	return unary(s, "linalg.Pinv", a, opts.check, 1, pseudoInverseGradient, func(c *call, a *tensor.Tensor, batch []int) tensors {
+		a, divisor := c.shrink(a)
+		if !c.made(a) {
+			return nil
+		}
 		u, values, vt := c.svd(a, batch, true)
-		return tensors{c.MatMul(transposed(c.divideRows(vt, values, opts.significant(c, a, values))), transposed(u))}
+		v := transposed(c.divideRows(vt, values, opts.significant(c, a, values, divisor)))
+		return tensors{c.Div(c.MatMul(v, transposed(u)), divisor)}
 	})[0]
 }
 
@@ -81,12 +100,16 @@ func Lstsq(s *ops.Scope, a, b *tensor.Tensor, opts RankOptions) (x, rank *tensor
 			return nil
 		}
 		r := c.withGradient(opts.leastSquaresGradient, 2, tensors{sys.a, sys.b}, func(c *call, in tensors) tensors {
-			reduced, b := c.reduceRows(in[0], in[1])
+			shrunk, divisor := c.shrink(in[0])
+			if !c.made(shrunk) {
+				return nil
+			}
+			reduced, b := c.reduceRows(shrunk, c.Div(in[1], divisor))
 			if !c.made(reduced, b) {
 				return nil
 			}
 			u, values, vt := c.svd(reduced, batchOf(a), true)
-			kept := opts.significant(c, in[0], values)
+			kept := opts.significant(c, shrunk, values, divisor)
 			return tensors{c.MatMul(transposed(vt), c.divideRows(c.MatMul(transposed(u), b), values, kept)), c.count(kept)}
 		})
 		return tensors{sys.solution(c, r[0]), c.Reshape(r[1], batchOf(a)...)}
@@ -101,8 +124,11 @@ func (c *call) reduceRows(a, b *tensor.Tensor) (left, right *tensor.Tensor) {
 	if a.Len() == 0 || k > n || m < 2*(n+k) {
 		return a, b
 	}
-	_, r := c.quickestQR(c.Concat(2, a, b), false)
-	return block(r, 0, 0, n, n), block(r, 0, n, n, k)
+
+	// QR would spread NaN or an infinity from one column of b to those after it.
+	finite := c.All(c.Less(c.Abs(b), c.Scalar(math.Inf(1))), 1).Unsqueeze(1)
+	_, r := c.quickestQR(c.Concat(2, a, c.Where(finite, b, c.Scalar(0))), false)
+	return block(r, 0, 0, n, n), c.Where(finite, block(r, 0, n, n, k), c.Scalar(math.NaN()))
 }
 
 // divideRows divides each row by its value if that is kept, and otherwise clears it.

@@ -102,6 +102,34 @@ func TestNothingOverflowsOnTheWay(t *testing.T) {
 	})
 }
 
+// The elements of these matrices are in range, and their greatest singular values are not.
+func TestRanksOfHugeMatrices(t *testing.T) {
+	onCPUAndWebGPU(t, func(r rig) {
+		a := r.tensor([]float64{3e38, 3e38, 3e38, -3e38}, 2, 2)
+		r.want("the rank", linalg.MatrixRank(r.s, a, linalg.RankOptions{}), 0, []float64{2})
+		r.want("the rank above 1e38", linalg.MatrixRank(r.s, a, linalg.RankOptions{AbsoluteTolerance: 1e38}), 0, []float64{2})
+		r.want("Cond", linalg.Cond(r.s, a), 8, []float64{1})
+		for _, copies := range []int{1, 4} { // the taller is reduced by QR first
+			b := r.s.Repeat(r.tensor([]float64{9e30, 3e30}, 2), copies)
+			x, _ := linalg.Lstsq(r.s, r.s.Repeat(a, copies, 1), b, linalg.RankOptions{})
+			r.want("Lstsq", x, 8, []float64{2e-8, 1e-8}, 2)
+		}
+		if r.onCPU() { // a GPU may flush these to zero
+			r.want("Pinv", r.s.Mul(linalg.Pinv(r.s, a, linalg.RankOptions{}), r.s.Scalar(3e38)), 20, []float64{0.5, 0.5, 0.5, -0.5}, 2, 2)
+		}
+	})
+}
+
+func TestNormsOfNarrowFloats(t *testing.T) {
+	r := newRig(t, testenv.CPU(t), dtype.F32)
+	for _, dt := range []dtype.DType{dtype.F16, dtype.BF16} {
+		got := linalg.VectorNorm(r.s, r.s.Ones(dt, 1<<18), 3)
+		if r.want("the norm in "+dt.String(), got, 0, []float64{64}); got.DType() != dt {
+			r.Errorf("the norm of %v is %v", dt, got.DType())
+		}
+	}
+}
+
 func TestTolerances(t *testing.T) {
 	r := newRig(t, testenv.CPU(t), dtype.F32)
 	a := r.s.Mul(r.tensor([]float64{100, 1, 1e-2, 1e-6}, 4), r.s.Eye(r.dt, 4, 4))

@@ -28,9 +28,14 @@ type TriangularOptions struct {
 // SolveTriangular is [Solve] for one triangle of a, in n² steps for each right-hand side.
 // A zero on the diagonal is a late [ErrSingular].
 func SolveTriangular(s *ops.Scope, a, b *tensor.Tensor, opts TriangularOptions) *tensor.Tensor {
-	return solveSquare(s, "linalg.SolveTriangular", a, b, opts.gradient, func(c *call, a, b *tensor.Tensor, batch []int) *tensor.Tensor {
-		x := c.kernels().solveTriangular(a, lapack.Triangle{Lower: opts.Lower, Unit: opts.UnitDiagonal}, b)
-		if !opts.UnitDiagonal {
+	return opts.solve(s, "linalg.SolveTriangular", a, b)
+}
+
+// solve is SolveTriangular, with a name for its errors.
+func (o TriangularOptions) solve(s *ops.Scope, name string, a, b *tensor.Tensor) *tensor.Tensor {
+	return solveSquare(s, name, a, b, o.gradient, func(c *call, a, b *tensor.Tensor, batch []int) *tensor.Tensor {
+		x := c.kernels().solveTriangular(a, lapack.Triangle{Lower: o.Lower, Unit: o.UnitDiagonal}, b)
+		if !o.UnitDiagonal {
 			c.failIfSingular(a, batch, x)
 		}
 		return x
@@ -39,8 +44,11 @@ func SolveTriangular(s *ops.Scope, a, b *tensor.Tensor, opts TriangularOptions) 
 
 // Inv returns the inverse of each square matrix. A singular one is a late [ErrSingular].
 // To multiply by an inverse, [Solve] is quicker and more accurate.
-func Inv(s *ops.Scope, a *tensor.Tensor) *tensor.Tensor {
-	return unary(s, "linalg.Inv", a, checkSquare, 1, inverseGradient, func(c *call, a *tensor.Tensor, batch []int) tensors {
+func Inv(s *ops.Scope, a *tensor.Tensor) *tensor.Tensor { return invert(s, "linalg.Inv", a) }
+
+// invert is Inv, with a name for its errors.
+func invert(s *ops.Scope, name string, a *tensor.Tensor) *tensor.Tensor {
+	return unary(s, name, a, checkSquare, 1, inverseGradient, func(c *call, a *tensor.Tensor, batch []int) tensors {
 		b := c.identity(a, a.Dim(1), a.Dim(1))
 		if !c.made(b) || b.Len() == 0 {
 			return tensors{b}

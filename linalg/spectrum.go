@@ -1,6 +1,8 @@
 package linalg
 
 import (
+	"math"
+
 	"github.com/weftgpu/weft/dtype"
 	"github.com/weftgpu/weft/ops"
 	"github.com/weftgpu/weft/tensor"
@@ -89,10 +91,16 @@ func (c *call) svd(a *tensor.Tensor, batch []int, vectors bool) (u, values, vt *
 // [batch, 1] near its greatest element. No square then overflows, and a kernel can tell what
 // is negligible. The copy has a late error if an element is not finite.
 func (c *call) normalize(a *tensor.Tensor, batch []int) (scaled, scale *tensor.Tensor) {
-	scale = c.powerOfTwo(c.Max(c.Abs(a), 1, 2)).Unsqueeze(1)
+	scale = c.scaleOf(a).Unsqueeze(1)
 	scaled = c.Contiguous(c.Div(a, scale.Unsqueeze(1)))
 	c.failWhere(c.IsInf(scale), notFinite(batch), scaled)
 	return scaled, scale
+}
+
+// scaleOf returns a power of two near the greatest magnitude in each matrix, or +Inf for one
+// that is not finite.
+func (c *call) scaleOf(a *tensor.Tensor) *tensor.Tensor {
+	return c.powerOfTwo(c.vectorNorm(a, math.Inf(1), -2, -1))
 }
 
 // powerOfTwo rounds magnitudes down to normal powers of two, by which division is exact.
