@@ -2,11 +2,17 @@ package main
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"io"
 	"iter"
 	"os"
+	"slices"
 	"strings"
+	"unicode/utf8"
+
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
 
 	"github.com/weftgpu/weft/examples/cli"
 	"github.com/weftgpu/weft/models/llm"
@@ -34,15 +40,27 @@ func generate(ctx context.Context, args []string, stdout io.Writer) error {
 	}
 	prompt := operands[1]
 	if prompt == standardStream {
-		text, err := io.ReadAll(io.LimitReader(os.Stdin, maxPrompt+1))
-		if err != nil {
+		if prompt, err = readPrompt(os.Stdin); err != nil {
 			return fmt.Errorf("standard input: %w", err)
 		}
-		prompt = string(text)
 	}
 	return settings.withModel(ctx, operands[0], func(model *llm.Model) error {
 		return printTokens(stdout, model.Generate(ctx, prompt, settings.sampling))
 	})
+}
+
+// readPrompt returns a text, which must be UTF-8 unless a byte order mark says otherwise.
+func readPrompt(r io.Reader) (string, error) {
+	text, err := io.ReadAll(io.LimitReader(transform.NewReader(r, unicode.BOMOverride(transform.Nop)), maxPrompt+1))
+	switch {
+	case err != nil:
+		return "", err
+	case len(text) > maxPrompt:
+		return "", fmt.Errorf("it is larger than %d MiB", maxPrompt>>20)
+	case !utf8.Valid(text) || slices.Contains(text, 0):
+		return "", errors.New("it is not UTF-8 text: save it as UTF-8, or as UTF-16 with a byte order mark")
+	}
+	return string(text), nil
 }
 
 // printTokens writes text as it comes, and ends its line. A terminal gets no control characters that could command it.

@@ -55,3 +55,16 @@ func TestATerminalGetsNoControlCharacters(t *testing.T) {
 		t.Errorf("got %q", got)
 	}
 }
+
+func TestAPromptsEncoding(t *testing.T) {
+	for _, input := range []string{"é\n", "\ufeffé\n", "\xff\xfe\xe9\x00\n\x00"} {
+		if got, err := readPrompt(strings.NewReader(input)); got != "é\n" || err != nil {
+			t.Errorf("%q: got %q and %v", input, got, err)
+		}
+	}
+	for _, input := range []string{"caf\xe9", "a\x00b\x00"} {
+		if _, err := readPrompt(strings.NewReader(input)); err == nil || !strings.Contains(err.Error(), "not UTF-8") {
+			t.Errorf("%q: got %v", input, err)
+		}
+	}
+}
