@@ -2,6 +2,7 @@ package llm
 
 import (
 	"context"
+	"errors"
 	"slices"
 
 	"github.com/weftgpu/weft/dtype"
@@ -121,7 +122,7 @@ func (d *Decoder) read(ctx context.Context, tokens []int32, run func(s *ops.Scop
 	}
 	before := len(d.tokens)
 	if err := d.reserve(ctx, before+len(tokens)); err != nil {
-		return err
+		return d.explain(ctx, err)
 	}
 	// Chunks of about one size reuse each other's memory, and leave no slow sliver at the end.
 	chunks := ceilDiv(len(tokens), d.network.chunk)
@@ -136,11 +137,22 @@ func (d *Decoder) read(ctx context.Context, tokens []int32, run func(s *ops.Scop
 			for _, cache := range d.caches {
 				_ = cache.Recover() // a write that was cut short has spoilt only entries past the sequence
 			}
-			return err
+			return d.explain(ctx, err)
 		}
 		d.tokens = append(d.tokens, chunk...)
 	}
 	return nil
+}
+
+// explain returns the error of a call that was stopped from outside, in place of that of whichever op it had reached.
+func (d *Decoder) explain(ctx context.Context, err error) error {
+	switch {
+	case d.network.isClosed.Load():
+		return errClosed
+	case errors.Is(err, ctx.Err()):
+		return ctx.Err()
+	}
+	return err
 }
 
 func (d *Decoder) check(ctx context.Context, tokens []int32) error {
@@ -179,10 +191,12 @@ func (d *Decoder) inputs(s *ops.Scope, chunk []int32) []*tensor.Tensor {
 // and gives the old one back, so that the two sizes are never both in memory.
 func (d *Decoder) reserve(ctx context.Context, length int) error {
 	n := d.network
-	if d.caches[len(d.caches)-1].Dim(1) >= length {
+	// The first is larger if an earlier call failed part way. That is then finished, since the blocks share a window's mask.
+	first, last := d.caches[0].Dim(1), d.caches[len(d.caches)-1].Dim(1)
+	if first == last && last >= length {
 		return nil
 	}
-	capacity := max(d.caches[0].Dim(1), minCapacity) // the first is larger if an earlier call failed part way
+	capacity := max(first, minCapacity)
 	for capacity < length {
 		capacity *= 2
 	}

@@ -75,13 +75,38 @@ func TestAnInterruptionAnywhereLeavesTheSequence(t *testing.T) {
 				if err == nil {
 					break
 				}
-				if !errors.Is(err, context.Canceled) || d.Len() != known {
+				if !errors.Is(err, context.Canceled) || err.Error() != context.Canceled.Error() || d.Len() != known {
 					t.Fatalf("after %d checks: got %v, and %d tokens", checks, err, d.Len())
 				}
 				wantClose(t, "the logits", logitsAfter(t, d, ids[known:]...), want, 0)
 			}
 		}
 	})
+}
+
+func TestAnInterruptionWhileTheCacheGrowsLeavesTheSequence(t *testing.T) {
+	m, ids := loadTiny(t, "mistral"), someTokens(300)
+	for checks := range 12 {
+		d := newDecoder(t, m)
+		logitsAfter(t, d, ids[:20]...)
+		want := logitsAfter(t, d, ids[20])
+		d.Truncate(20)
+		_, err := d.Append(endingAfter(t, checks), ids[20:]...)
+		wantError(t, err, context.Canceled, "")
+		wantClose(t, "the logits", logitsAfter(t, d, ids[20]), want, cacheError)
+	}
+}
+
+func TestClosingTheModelInTheMiddleOfACall(t *testing.T) {
+	dev := testenv.CPU(t)
+	m := load(t, dev, tinyFiles(t, "llama2"), llm.Options{})
+	d, ctx := m.NewDecoder(), endingAfter(t, 0)
+	ctx.cancel = sync.OnceFunc(m.Close) // just after the call has found the model open
+	_, err := d.Append(ctx, someTokens(12)...)
+	wantError(t, err, tensor.ErrClosed, "")
+	if d.Close(); dev.Memory().Live != 0 {
+		t.Errorf("%d bytes are left", dev.Memory().Live)
+	}
 }
 
 func TestGoroutinesShareOneCopyOfTheWeights(t *testing.T) {
