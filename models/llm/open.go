@@ -16,7 +16,7 @@ import (
 
 // Open loads a model onto dev. The model is one of these:
 //
-//   - a GGUF file, or the first part of a split one
+//   - a GGUF file, or any part of a split one
 //   - a folder with config.json, tokenizer.json and safetensors
 //   - a name on the Hugging Face Hub, such as "HuggingFaceTB/SmolLM2-135M-Instruct"
 //   - such a name and a GGUF file in that repository, as in "owner/name/model-q4_0.gguf"
@@ -46,12 +46,7 @@ func withModel(ctx context.Context, model string, opts hub.Options, useFiles fun
 	info, err := os.Stat(model)
 	switch {
 	case err == nil && !info.IsDir():
-		f, err := gguf.Open(model)
-		if err != nil {
-			return err
-		}
-		defer f.Close()
-		return useGGUF(f)
+		return withGGUF(model, useGGUF)
 	case err != nil && strings.EqualFold(filepath.Ext(model), ".gguf"):
 		if parts := strings.SplitN(model, "/", 3); len(parts) == 3 && isOwner(parts[0]) {
 			return withHubGGUF(ctx, parts[0]+"/"+parts[1], parts[2], opts, useGGUF)
@@ -69,6 +64,15 @@ func withModel(ctx context.Context, model string, opts hub.Options, useFiles fun
 	return err
 }
 
+func withGGUF(path string, use func(*gguf.File) error) error {
+	f, err := gguf.Open(path)
+	if err != nil {
+		return err
+	}
+	defer f.Close()
+	return use(f)
+}
+
 // isOwner reports whether the start of a path may be an owner on the hub. If it is a folder
 // here, the path is a mistyped one, and the hub is not asked for it.
 func isOwner(name string) bool {
@@ -77,6 +81,9 @@ func isOwner(name string) bool {
 }
 
 func withHubGGUF(ctx context.Context, repo, name string, opts hub.Options, use func(*gguf.File) error) error {
+	if stem, count := splitName(name); count > 1 {
+		return withHubParts(ctx, repo, stem, count, opts, use)
+	}
 	files, err := hub.FS(ctx, repo, opts)
 	if err != nil {
 		return err
@@ -95,4 +102,27 @@ func withHubGGUF(ctx context.Context, repo, name string, opts hub.Options, use f
 		return err
 	}
 	return use(f)
+}
+
+// partSuffix ends the name of each part of a split file, with its number and how many there are.
+const partSuffix = "-%05d-of-%05d.gguf"
+
+// splitName returns what the names of a split file's parts start with, and their count. That is 0 for any other name.
+func splitName(name string) (stem string, count int) {
+	cut, number := max(len(name)-len(fmt.Sprintf(partSuffix, 0, 0)), 0), 0
+	if _, err := fmt.Sscanf(name[cut:], partSuffix, &number, &count); err != nil {
+		return "", 0
+	}
+	return name[:cut], count
+}
+
+// withHubParts downloads all the parts of a split file, which the cache keeps side by side.
+func withHubParts(ctx context.Context, repo, stem string, count int, opts hub.Options, use func(*gguf.File) error) (err error) {
+	var path string
+	for i := range count {
+		if path, err = hub.Download(ctx, repo, stem+fmt.Sprintf(partSuffix, i+1, count), opts); err != nil {
+			return err
+		}
+	}
+	return withGGUF(path, use)
 }
