@@ -1,6 +1,8 @@
 package llm
 
 import (
+	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -19,7 +21,8 @@ const (
 )
 
 // readSafetensors calls use with the checkpoint in a model's files, which stay open until it returns.
-func readSafetensors(ctx context.Context, files fs.FS, use func(*checkpoint) error) error {
+// It first unties the network's output layer, if the files have one that differs from the embeddings.
+func readSafetensors(ctx context.Context, files fs.FS, network *config, use func(*checkpoint) error) error {
 	c := &checkpoint{tensors: map[string]stored{}, name: part.transformersName}
 	var opened []fs.File
 	defer func() {
@@ -45,10 +48,36 @@ func readSafetensors(ctx context.Context, files fs.FS, use func(*checkpoint) err
 			err = add(shards[0])
 		}
 	}
+	// Fine-tuning may train the output layer apart, and leave the config as it was. Transformers then trusts the weights.
+	if output, ok := c.tensors[outputPart.transformersName(0)+weightSuffix]; ok && network.isTied && err == nil {
+		network.isTied, err = areEqual(ctx, output, c.tensors[embeddingPart.transformersName(0)+weightSuffix])
+	}
 	if err != nil {
 		return err
 	}
 	return use(c)
+}
+
+// areEqual reports whether two tensors of safetensors files are the same, and leaves them unread.
+func areEqual(ctx context.Context, a, b stored) (bool, error) {
+	first, _ := a.data.(*io.SectionReader)
+	second, _ := b.data.(*io.SectionReader)
+	if first == nil || second == nil || a.encoding != b.encoding || !slices.Equal(a.shape, b.shape) {
+		return false, nil
+	}
+	x, y := make([]byte, bandBytes), make([]byte, bandBytes)
+	for offset := int64(0); offset < first.Size(); offset += bandBytes {
+		size := min(bandBytes, first.Size()-offset)
+		_, errX := io.ReadFull(io.NewSectionReader(first, offset, size), x[:size])
+		_, errY := io.ReadFull(io.NewSectionReader(second, offset, size), y[:size])
+		if err := cmp.Or(errX, errY, ctx.Err()); err != nil {
+			return false, fmt.Errorf("comparing the output layer with the embeddings: %w", err)
+		}
+		if !bytes.Equal(x[:size], y[:size]) {
+			return false, nil
+		}
+	}
+	return true, nil
 }
 
 // listShards returns the names of the files that hold the weights, for a model that has several.

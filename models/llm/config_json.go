@@ -25,6 +25,7 @@ type configJSON struct {
 	Context       int      `json:"max_position_embeddings"`
 	Eps           float64  `json:"rms_norm_eps"`
 	IsTied        bool     `json:"tie_word_embeddings"`
+	IsCausal      bool     `json:"is_causal"`
 
 	Window        *int     `json:"sliding_window"`
 	UsesWindow    bool     `json:"use_sliding_window"`
@@ -36,7 +37,8 @@ type configJSON struct {
 	RotaryShare float64          `json:"partial_rotary_factor"`
 	RoPEScaling *json.RawMessage `json:"rope_scaling"`
 
-	RoPEParameters *json.RawMessage `json:"rope_parameters"`
+	RoPEParameters  *json.RawMessage `json:"rope_parameters"`
+	OriginalContext int              `json:"original_max_position_embeddings"` // which overrides the one in those
 
 	Quantization *struct {
 		Method string `json:"quant_method"`
@@ -60,6 +62,10 @@ type ropeJSON struct {
 	AttentionFactor float64 `json:"attention_factor"`
 	Truncates       bool    `json:"truncate"`
 	MScale          float64 `json:"mscale"`
+
+	// Some architectures nest the settings, with a set for each kind of layer.
+	FullLayers    any `json:"full_attention"`
+	SlidingLayers any `json:"sliding_attention"`
 }
 
 // readConfig reads config.json. A setting that would change the results, and that this
@@ -78,7 +84,7 @@ func readConfig(files fs.FS) (*config, error) {
 	}
 	f := all[i]
 	j := configJSON{
-		Activation: "silu", Eps: 1e-6, FirstWindowed: 28,
+		Activation: "silu", Eps: 1e-6, IsCausal: true, FirstWindowed: 28,
 		Context: f.context, KeyHeads: new(f.keyHeads), HeadWidth: new(f.headWidth), Window: new(f.window),
 	}
 	if err := readJSON(files, configFile, &j); err != nil {
@@ -96,6 +102,8 @@ func (j *configJSON) config(f family) (*config, error) {
 	switch {
 	case len(j.Architectures) > 0 && !slices.ContainsFunc(j.Architectures, isCausal):
 		return nil, unsupported("%s, which does not generate text,", j.Architectures[0])
+	case !j.IsCausal:
+		return nil, unsupported("attention that is not causal")
 	case j.Activation != "silu" && j.Activation != "swish":
 		return nil, unsupported("the activation %q", j.Activation)
 	case j.Quantization != nil:
@@ -106,7 +114,7 @@ func (j *configJSON) config(f family) (*config, error) {
 		heads: j.Heads, keyHeads: cmp.Or(orZero(j.KeyHeads), j.Heads), headWidth: cmp.Or(orZero(j.HeadWidth), j.Width/max(j.Heads, 1)),
 		context: j.Context, eps: j.Eps, isTied: j.IsTied,
 	}
-	if err := cmp.Or(j.setWindow(c), j.setRoPE(c)); err != nil {
+	if err := cmp.Or(j.setRoPE(c), j.setWindow(c)); err != nil {
 		return nil, err
 	}
 	return c, c.check()
@@ -120,16 +128,19 @@ func orZero(p *int) int {
 	return *p
 }
 
+// setWindow needs the context's final length, which RoPE's scaling may raise.
 func (j *configJSON) setWindow(c *config) error {
 	const sliding = "sliding_attention"
+	isMistral, window := c.family.modelType == "mistral", orZero(j.Window)
 	switch {
-	case c.family.modelType == "mistral":
-		c.window = orZero(j.Window)
-	case c.family.modelType == "llama" || !j.UsesWindow:
+	case c.family.modelType == "llama" || !isMistral && !j.UsesWindow:
+	case window >= c.context: // it hides nothing, whichever layers have it
+	case j.LayerTypes == nil && isMistral:
+		c.window = window
 	case j.LayerTypes == nil:
-		c.window, c.firstWindowed = orZero(j.Window), j.FirstWindowed
+		c.window, c.firstWindowed = window, j.FirstWindowed
 	case slices.Contains(j.LayerTypes, sliding):
-		c.window, c.firstWindowed = orZero(j.Window), slices.Index(j.LayerTypes, sliding)
+		c.window, c.firstWindowed = window, slices.Index(j.LayerTypes, sliding)
 		if slices.ContainsFunc(j.LayerTypes[c.firstWindowed:], func(kind string) bool { return kind != sliding }) {
 			return unsupported("a layer of full attention after one with a sliding window")
 		}
@@ -144,6 +155,10 @@ func (j *configJSON) setRoPE(c *config) error {
 			return fmt.Errorf("the settings of RoPE are damaged: %w", err)
 		}
 	}
+	if r.FullLayers != nil || r.SlidingLayers != nil {
+		return unsupported("RoPE with settings for each kind of layer")
+	}
+	r.OriginalContext = cmp.Or(j.OriginalContext, r.OriginalContext)
 	c.rope = rope{base: r.Base, scaling: cmp.Or(r.Type, r.LegacyType), factor: r.Factor, originalContext: r.OriginalContext}
 	switch c.rope.scaling {
 	case "default":

@@ -69,7 +69,7 @@ func (c *conversion) fromFiles(files fs.FS) error {
 	if err != nil {
 		return err
 	}
-	return readSafetensors(c.ctx, files, func(source *checkpoint) error {
+	return readSafetensors(c.ctx, files, network, func(source *checkpoint) error {
 		if network.rope.scaling == llama3Scaling {
 			source.tensors[slowdownsName] = storedVector(network.rope.slowdowns(network.headWidth))
 		}

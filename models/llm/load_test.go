@@ -36,9 +36,44 @@ func TestConfigsThatCannotBeHonoured(t *testing.T) {
 		`{"quantization_config": {"quant_method": "awq"}}`:      `the quantisation "awq"`,
 		`{"rope_scaling": {"type": "dynamic", "factor": 2}}`:    `the RoPE scaling "dynamic"`,
 		`{"partial_rotary_factor": 0.5}`:                        "partial_rotary_factor",
+		`{"is_causal": false}`:                                  "not causal",
+		`{"rope_parameters": {"full_attention": {}}}`:           "settings for each kind of layer",
 		`{"num_hidden_layers": 1}`:                              `a model with the tensor "model.layers.1.input_layernorm.weight"`,
 	} {
 		wantRefused(t, edit(t, tinyFiles(t, "llama2"), "config.json", change), llm.Options{}, errors.ErrUnsupported, text)
+	}
+	alternating := edit(t, tinyFiles(t, "mistral"), "config.json", `{"layer_types": ["sliding_attention", "full_attention"]}`)
+	wantRefused(t, alternating, llm.Options{}, errors.ErrUnsupported, "full attention after")
+}
+
+// Transformers gives each of these the results of the reference that it is listed with.
+func TestOtherWaysToWriteAConfig(t *testing.T) {
+	for change, name := range map[string]string{
+		`{"tie_word_embeddings": true}`:                                                   "llama2", // whose output layer is not its embeddings
+		`{"layer_types": ["full_attention", "full_attention"]}`:                           "no-window",
+		`{"layer_types": ["sliding_attention", "sliding_attention"]}`:                     "mistral",
+		`{"layer_types": ["sliding_attention", "full_attention"], "sliding_window": 600}`: "no-window",
+		`{"original_max_position_embeddings": 64, "rope_parameters": {"rope_type": "llama3", "rope_theta": 500, "factor": 8,
+			"low_freq_factor": 1, "high_freq_factor": 4, "original_max_position_embeddings": 512}}`: "llama3",
+	} {
+		r := tinyReference(t, name)
+		t.Run(name, func(t *testing.T) {
+			r.checkTiny(t, load(t, testenv.CPU(t), edit(t, tinyFiles(t, r.Model), "config.json", change), llm.Options{}))
+		})
+	}
+}
+
+func TestTiedWeightsThatAreStoredTwiceLoadOnce(t *testing.T) {
+	size := func(files fs.FS) int {
+		dev := testenv.CPU(t)
+		load(t, dev, files, llm.Options{})
+		return dev.Memory().Live
+	}
+	twice := rewritten(t, "llama3", func(_ *ops.Scope, all map[string]*tensor.Tensor) {
+		all["lm_head.weight"] = all["model.embed_tokens.weight"]
+	})
+	if got, want := size(twice), size(tinyFiles(t, "llama3")); got != want {
+		t.Errorf("the weights take %d bytes, want %d", got, want)
 	}
 }
 

@@ -75,7 +75,7 @@ func Load(ctx context.Context, dev *tensor.Device, files fs.FS, opts Options) (*
 	if err := opts.apply(c, m.text); err != nil {
 		return nil, err
 	}
-	err = readSafetensors(ctx, files, func(source *checkpoint) (err error) {
+	err = readSafetensors(ctx, files, c, func(source *checkpoint) (err error) {
 		m.network, err = buildNetwork(ctx, dev, c, source, opts.Quantize)
 		return err
 	})
@@ -87,8 +87,8 @@ func Load(ctx context.Context, dev *tensor.Device, files fs.FS, opts Options) (*
 
 func (m *Model) isLoaded() bool { return m != nil && m.network != nil }
 
-// Close frees the weights. Generation that is under way fails, and so does any that comes later.
-// Conversations and decoders hold their caches until they are closed themselves.
+// Close frees the weights. Generation that is under way fails with [tensor.ErrClosed], and so does any
+// that comes later. Conversations and decoders hold their caches until they are closed themselves.
 func (m *Model) Close() {
 	if m.isLoaded() {
 		m.network.close()
