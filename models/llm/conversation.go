@@ -89,6 +89,9 @@ func (c *Conversation) Reply(ctx context.Context, text string, opts GenerateOpti
 		}
 		defer c.isReplying.Store(false)
 
+		if err := c.model.text.checkLength(text, c.model.ContextLength()); err != nil {
+			return err
+		}
 		asked := append(slices.Clip(c.messages), Message{"user", text})
 		prompt, err := c.model.text.encodeChat(c.template, asked, c.variables)
 		if err != nil {

@@ -19,6 +19,7 @@ type GenerateOptions struct {
 	MaxTokens int
 
 	// Stop ends the text just before the first of these strings, even within a token or across several.
+	// One that spells a special token ends it at that token too.
 	Stop []string
 
 	// RepetitionPenalty, if above 1, makes each token that is in the prompt or has been generated less
@@ -88,6 +89,9 @@ func (m *Model) Generate(ctx context.Context, prompt string, opts GenerateOption
 		if ctx == nil || !m.isLoaded() {
 			return errNilToRun
 		}
+		if err := m.text.checkLength(prompt, m.ContextLength()); err != nil {
+			return err
+		}
 		ids, err := m.text.encodePrompt(prompt)
 		if err != nil {
 			return err
@@ -139,6 +143,8 @@ func (m *Model) generate(ctx context.Context, d *Decoder, prompt []int32, stream
 		switch {
 		case slices.Contains(m.text.ends, t.ID):
 			t.Finish = EndOfText
+		case m.text.isSpecialAmong(t.ID, opts.Stop):
+			t.Finish = StopString
 		case count == opts.MaxTokens:
 			t.Finish = TokenLimit
 		case d.Len() == m.ContextLength():

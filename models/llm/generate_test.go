@@ -32,6 +32,29 @@ func TestEveryStopStringEndsTheTextBeforeIt(t *testing.T) {
 	}
 }
 
+func TestAStopStringMayBeASpecialToken(t *testing.T) {
+	m := loadTiny(t, "qwen2")
+	start, _ := m.Tokenizer().ID("<|im_start|>")
+	for seed := range uint64(50) {
+		opts := llm.GenerateOptions{MaxTokens: 40, Temperature: 100, Seed: seed}
+		free := collect(m.Generate(t.Context(), "the", opts))
+		if i := slices.Index(free.ids, start); i >= 0 {
+			opts.Stop = []string{"<|im_start|>"}
+			if g := collect(m.Generate(t.Context(), "the", opts)); !slices.Equal(g.ids, free.ids[:i+1]) || g.finish != llm.StopString {
+				t.Errorf("got %+v, want %v", g, free.ids[:i+1])
+			}
+			return
+		}
+	}
+	t.Fatal("no seed drew the token")
+}
+
+func TestAHugeTextIsRefusedByItsStart(t *testing.T) {
+	m, huge := loadTiny(t, "qwen2"), strings.Repeat("the cat ", 1<<17)
+	wantError(t, collect(m.Generate(t.Context(), huge, llm.GenerateOptions{})).err, llm.ErrTooLong, "it has over 1200 tokens")
+	wantError(t, collect(converse(t, m).Reply(t.Context(), huge, llm.GenerateOptions{})).err, llm.ErrTooLong, "it has over 1200 tokens")
+}
+
 func TestTheModelEndsItsText(t *testing.T) {
 	r := tinyReference(t, "qwen2")
 	files := edit(t, tinyFiles(t, r.Model), "generation_config.json", fmt.Sprintf(`{"eos_token_id": [1000, %d]}`, r.Greedy[0]))

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"slices"
 
 	"github.com/weftgpu/weft/models/tokenizer"
 )
@@ -44,6 +45,28 @@ func (f *textFormat) encodePrompt(prompt string) ([]int32, error) {
 		return []int32{id}, nil
 	}
 	return nil, invalid("the prompt is empty, and the model has no token that begins a text")
+}
+
+// checkLength refuses a text whose start alone is far past the context. To encode all of a huge
+// one would take many seconds and much memory, only to learn the same.
+func (f *textFormat) checkLength(text string, context int) error {
+	const cutTokens = 64 // more than a word that is cut in two can add
+	for size := 16 * context; size < len(text); size *= 2 {
+		e, err := f.encode(text[:size], tokenizer.EncodeOptions{})
+		if err != nil {
+			return err
+		}
+		if len(e.IDs) > 2*context+cutTokens {
+			return fmt.Errorf("%w: it has over %d tokens, and the model's context holds %d", ErrTooLong, 2*context, context)
+		}
+	}
+	return nil
+}
+
+// isSpecialAmong reports whether a token is a special one, and so has no text, but is spelt as one of some strings.
+func (f *textFormat) isSpecialAmong(id int32, spellings []string) bool {
+	spelling, _ := f.tokenizer.Token(id)
+	return f.tokenizer.IsSpecial(id) && slices.Contains(spellings, spelling)
 }
 
 func (f *textFormat) newStream() *tokenizer.Stream {
