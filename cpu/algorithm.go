@@ -34,6 +34,8 @@ func choose(op *ir.Op, names []string) (string, error) {
 		return names[0], nil
 	case op.Algorithm == "" || slices.Contains(names, op.Algorithm):
 		return op.Algorithm, nil
+	case len(names) == 0:
+		return "", fmt.Errorf("algorithm %q is %w; the CPU has only one for a %s", op.Algorithm, backend.ErrUnsupported, op.Kind.Name())
 	default:
 		return "", fmt.Errorf("algorithm %q is %w; this %s can use %q", op.Algorithm, backend.ErrUnsupported, op.Kind.Name(), names)
 	}

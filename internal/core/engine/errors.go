@@ -120,7 +120,7 @@ func describeOperands(operands []*Tensor) string {
 type site []uintptr
 
 func callSite() site {
-	stack := make(site, 48)
+	stack := make(site, 96) // the gradients of package linalg go about half as deep
 	return stack[:runtime.Callers(2, stack)]
 }
 
