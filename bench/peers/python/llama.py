@@ -28,9 +28,9 @@ import numpy as np
 
 HERE = Path(__file__).parent
 
-# About 2,000 tokens. Rounding the activations is noise, which moves the perplexity of 400 by up to 1%.
-PAGES = ["internal/apps/bench/model/passage.txt", "docs/architecture.md"]
-PASSAGE = "\n".join((HERE.parents[2] / page).read_text(encoding="utf-8") for page in PAGES)[:7500]
+# About 2,000 tokens of prose and Markdown, whose meaning does not matter. A shorter text will not do: rounding
+# the activations is noise, which moves the perplexity of 400 tokens by about 1%.
+PASSAGE = (HERE / "perplexity.txt").read_text(encoding="utf-8")
 
 REPO = "HuggingFaceTB/SmolLM2-135M-Instruct"
 QUANTISED = ["q8_0", "q4_0", "q4_k_m"]
