@@ -161,6 +161,7 @@ func TestEndedContext(t *testing.T) {
 type arguments struct {
 	*rand.Rand
 	tensors tensors
+	weights []*ops.Quantized
 }
 
 func pick[T any](r *rand.Rand, from ...T) reflect.Value {
@@ -173,6 +174,9 @@ func (a arguments) make(t reflect.Type) reflect.Value {
 	case reflect.Pointer:
 		if t == reflect.TypeFor[*tensor.Tensor]() {
 			return pick(a.Rand, a.tensors...)
+		}
+		if t == reflect.TypeFor[*ops.Quantized]() {
+			return pick(a.Rand, a.weights...)
 		}
 		return a.make(t.Elem()).Addr()
 	case reflect.Int:
@@ -218,7 +222,10 @@ func TestNoArgumentsMakeAnOpPanic(t *testing.T) {
 		}
 		for range 12 {
 			s := ops.NewScope(t.Context(), dev)
-			a := arguments{random, awkwardTensors(s)}
+			a := arguments{random, awkwardTensors(s), []*ops.Quantized{nil, {}}}
+			for _, shape := range [][]int{{3, 32}, {2, 0}, {0, 32}} {
+				a.weights = append(a.weights, quantize(t, s.Ones(dtype.F32, shape...), ops.Q4_0))
+			}
 			for range 40 {
 				in := []reflect.Value{pick(random, s, s, s, s, s, s, s, s, s, nil)}
 				for i := 1; i < method.Type.NumIn(); i++ {
@@ -229,6 +236,9 @@ func TestNoArgumentsMakeAnOpPanic(t *testing.T) {
 						t.Fatalf("%s%v: %v", method.Name, in[1:], err)
 					}
 				}
+			}
+			for _, w := range a.weights {
+				w.Release()
 			}
 			s.Close()
 		}
