@@ -190,8 +190,7 @@ func (b *builder) sideBySide(layer int, parts ...part) (layers sideBySide) {
 
 // biases returns a part's one bias, or none.
 func (b *builder) biases(layer int, p part) []*tensor.Tensor {
-	isNeeded := b.family.hasQKVBias && (p == queryPart || p == keyPart || p == valuePart)
-	if !isNeeded && (!p.isInBlock() || !b.source.has(b.source.name(p, layer)+biasSuffix)) {
+	if !b.source.hasBias(b.family, p, layer) {
 		return nil
 	}
 	return []*tensor.Tensor{b.vector(b.takePart(layer, p, biasSuffix))}

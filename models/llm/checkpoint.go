@@ -46,6 +46,12 @@ func (c *checkpoint) has(name string) bool {
 	return ok
 }
 
+// hasBias reports whether a part of a layer has a bias: its family needs one, or the checkpoint has one.
+func (c *checkpoint) hasBias(f family, p part, layer int) bool {
+	isNeeded := f.hasQKVBias && (p == queryPart || p == keyPart || p == valuePart)
+	return isNeeded || p.isInBlock() && c.has(c.name(p, layer)+biasSuffix)
+}
+
 // take removes a tensor from the checkpoint, and checks that it is what the network needs.
 func (c *checkpoint) take(name string, shape ...int) (stored, error) {
 	t, ok := c.tensors[name]
@@ -77,8 +83,15 @@ func (t stored) joined(next stored) stored {
 }
 
 // deinterleaved puts the rows of each head back in Transformers' order, which has the first
-// member of every pair and then the second of every pair. Each element of a vector is a row.
-func (t stored) deinterleaved(headWidth int) stored {
+// member of every pair and then the second of every pair.
+func (t stored) deinterleaved(headWidth int) stored { return t.withRowsDealt(headWidth, 2) }
+
+// interleaved is the inverse of [stored.deinterleaved].
+func (t stored) interleaved(headWidth int) stored { return t.withRowsDealt(headWidth, headWidth/2) }
+
+// withRowsDealt deals the rows of each head out to some piles, and returns those one after
+// another. Each element of a vector is a row.
+func (t stored) withRowsDealt(headWidth, piles int) stored {
 	size, source := t.rowBytes(1), t.data
 	if len(t.shape) == 2 {
 		size = t.rowBytes(t.shape[1])
@@ -90,8 +103,8 @@ func (t stored) deinterleaved(headWidth int) stored {
 			return err
 		}
 		w.Grow(len(head))
-		for member := range 2 {
-			for row := member; row < headWidth; row += 2 {
+		for pile := range piles {
+			for row := pile; row < headWidth; row += piles {
 				w.Write(head[row*size:][:size])
 			}
 		}

@@ -66,8 +66,7 @@ func (p *tensorPlanner) addPart(part part, layer int) {
 	}
 	p.add(to+weightSuffix, weight, target, interleave)
 
-	needsBias := p.family.hasQKVBias && (part == queryPart || part == keyPart || part == valuePart)
-	if needsBias || part.isInBlock() && len(shape) == 2 && p.source.has(from+biasSuffix) {
+	if len(shape) == 2 && p.source.hasBias(p.family, part, layer) {
 		p.add(to+biasSuffix, p.take(from+biasSuffix, shape[0]), encoding{dtype: dtype.F32}, interleave)
 	}
 }
@@ -139,24 +138,4 @@ func storedVector(values []float64) stored {
 		data = binary.LittleEndian.AppendUint32(data, math.Float32bits(float32(value)))
 	}
 	return stored{encoding: encoding{dtype: dtype.F32}, shape: []int{len(values)}, data: bytes.NewReader(data)}
-}
-
-// interleaved is the inverse of [stored.deinterleaved].
-func (t stored) interleaved(headWidth int) stored {
-	size, source := t.rowBytes(1), t.data
-	if len(t.shape) == 2 {
-		size = t.rowBytes(t.shape[1])
-	}
-	head, pairs := make([]byte, headWidth*size), headWidth/2
-	t.data = &pieceReader{count: t.shape[0] / headWidth, write: func(_ int, w *bytes.Buffer) error {
-		if _, err := io.ReadFull(source, head); err != nil {
-			return err
-		}
-		for pair := range pairs {
-			w.Write(head[pair*size:][:size])
-			w.Write(head[(pairs+pair)*size:][:size])
-		}
-		return nil
-	}}
-	return t
 }
