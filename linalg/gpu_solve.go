@@ -2,6 +2,7 @@ package linalg
 
 import (
 	"github.com/weftgpu/weft/dtype"
+	"github.com/weftgpu/weft/internal/core/intmath"
 	"github.com/weftgpu/weft/internal/kernels/lapack"
 	"github.com/weftgpu/weft/internal/kernels/lapack/shader"
 	"github.com/weftgpu/weft/tensor"
@@ -89,7 +90,7 @@ func (g onGPU) solveBlocks(t *tensor.Tensor, part lapack.Triangle, x *tensor.Ten
 		g.substitute(t, part, x)
 		return
 	}
-	size := (n/2 + blockSize - 1) / blockSize * blockSize
+	size := intmath.RoundUp(n/2, blockSize)
 	first, second := 0, size
 	if !part.Lower {
 		first, second, size = size, 0, n-size
